@@ -1,0 +1,13 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, misspell, nilerr, unconvert]
+  settings:
+    staticcheck:
+      # Messages are sentences for users, and many open with a phrase that playbooks match.
+      checks: [all, -ST1005]
+run:
+  allow-parallel-runners: true
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

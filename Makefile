@@ -1,0 +1,49 @@
+# One set of flags for every build, so that tests, linters and releases share Go's cache.
+export CGO_ENABLED := 0
+export GOFLAGS := -buildvcs=false -trimpath
+
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+ENVIRONMENTS := newest oldest incumbent peers lint
+LINT := .tools/lint/bin
+
+.PHONY: build install generate demo check test lint tools clean
+
+build:
+	go build -ldflags='-s -w' -o bin/ ./cmd/...
+
+install: build
+	install -d '$(PREFIX)/bin'
+	install -m 755 bin/hawser bin/hawser-helm '$(PREFIX)/bin'
+	@case ":$$PATH:" in *':$(PREFIX)/bin:'*) ;; *) echo 'Add $(PREFIX)/bin to your PATH.';; esac
+
+generate:
+	go run ./tools/generate
+
+demo: build .tools/newest/.fetched
+	go build -o .tools/demo ./tools/demo
+	.tools/demo
+
+# The linters, and the tests that need no cluster.
+check: lint
+	go test -short ./...
+
+test: lint build tools
+	tools/run-tests
+
+lint: .tools/lint/.fetched
+	@unformatted=$$(gofmt -l cmd collection internal test tools); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
+	go vet ./...
+	$(LINT)/golangci-lint run
+	$(LINT)/ruff check --quiet
+	$(LINT)/ruff format --quiet --check
+	tools/mypy
+	go run ./tools/generate -check
+
+tools: $(ENVIRONMENTS:%=.tools/%/.fetched)
+
+.tools/%/.fetched: tools/envs/%.txt
+	tools/fetch $*
+	@touch $@
+
+clean:
+	rm -rf bin dist .tools

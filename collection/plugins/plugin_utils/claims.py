@@ -1,0 +1,38 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Tells the engine which task prunes a set, and which sets this playbook has already run."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ansible import constants
+
+
+def _path() -> str:
+    # Every fork shares this folder, and it goes when the playbook ends.
+    return os.path.join(constants.DEFAULT_LOCAL_TMP, "hawser-sets")
+
+
+def caller(task: Any, task_vars: dict[str, Any]) -> dict[str, Any]:
+    claims: dict[str, str] = {}
+    if os.path.exists(_path()):
+        with open(_path(), encoding="utf-8") as file:
+            for line in file:
+                claims.update(json.loads(line))
+    written = task.get_ds() or {}
+    name = task.args.get("set_name")
+    return {
+        "host": task_vars.get("inventory_hostname"),
+        "task": task.get_name(),
+        "loop": task.loop is not None,
+        "fixed_set_name": any(isinstance(args, Mapping) and args.get("set_name") == name for args in written.values()),
+        "claims": claims,
+    }
+
+
+def record(claim: Mapping[str, str]) -> None:
+    with open(_path(), "a", encoding="utf-8") as file:
+        file.write(json.dumps(claim) + "\n")

@@ -1,0 +1,55 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Finds the files that options name on the controller, and decrypts those that are in a vault."""
+
+from __future__ import annotations
+
+import base64
+import os
+from collections.abc import Callable
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+FILE_OPTIONS = (
+    "src",
+    "kubeconfig",
+    "kubeconfig_path",
+    "ca_cert",
+    "ssl_ca_cert",
+    "client_cert",
+    "cert_file",
+    "client_key",
+    "key_file",
+)
+VAULT_HEADER = b"$ANSIBLE_VAULT;"
+
+
+def resolve(args: dict[str, Any], loader: Any, search: Callable[[str], str] = os.path.expanduser) -> dict[str, str]:
+    """Rewrites the paths in args, and returns the content of the encrypted files, by path, in base64."""
+    decrypted = {}
+    for option in FILE_OPTIONS:
+        value = args.get(option)
+        if not isinstance(value, str) or not value or "://" in value or "\n" in value:
+            continue
+        several = option.startswith("kubeconfig") and not os.path.exists(value)
+        paths = [_found(path, search) for path in (value.split(os.pathsep) if several else [value]) if path]
+        args[option] = os.pathsep.join(paths)
+        for path in paths:
+            inside = [entry.path for entry in os.scandir(path)] if os.access(path + "/.", os.R_OK) else [path]
+            for file in filter(_is_encrypted, inside):
+                decrypted[os.path.normpath(file)] = base64.b64encode(loader._get_file_contents(file)[0]).decode()
+    return decrypted
+
+
+def _found(path: str, search: Callable[[str], str]) -> str:
+    try:
+        return os.path.normpath(path if os.path.isabs(path) else search(path))
+    except AnsibleError:
+        return path  # The engine, which may run as another user, reports a missing file.
+
+
+def _is_encrypted(path: str) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(VAULT_HEADER)) == VAULT_HEADER

@@ -1,0 +1,61 @@
+// Package cli is the hawser command, with one file for each subcommand.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/hawser-k8s/hawser/internal/interrupt"
+)
+
+// The exit codes, which are diff's.
+const (
+	exitChanges = 1
+	exitError   = 2
+)
+
+// ErrChanges ends a command with exit code 1 and no message: there are changes, or they were declined.
+var ErrChanges = errors.New("there are changes")
+
+// Main runs the hawser command and returns its exit code.
+func Main() int {
+	return Execute(collectionCommand(), versionCommand())
+}
+
+// Execute runs one of some subcommands of hawser and returns the exit code.
+func Execute(commands ...*cobra.Command) int {
+	klog.SetLogger(klog.Logger{})
+	root := &cobra.Command{
+		Use:           "hawser",
+		Short:         "Preview and apply Kubernetes manifests, and install the hawser.k8s Ansible collection",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
+	})
+	root.AddCommand(commands...)
+	err := root.ExecuteContext(interrupt.Context())
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, ErrChanges):
+		return exitChanges
+	}
+	fmt.Fprintln(os.Stderr, "Error:", err)
+	return exitError
+}
+
+// enginesDir returns the folder that holds this binary and its sibling.
+func enginesDir() (string, error) {
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	return filepath.Dir(self), err
+}

@@ -1,0 +1,168 @@
+package cluster
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/rest"
+)
+
+// Client talks JSON to one API server. It is safe for concurrent use.
+type Client struct {
+	Config *Config
+
+	http    *http.Client
+	timeout time.Duration
+	outage  outage
+	warn    func(string)
+	warned  sync.Map
+
+	discovery discovery
+	dryRun    struct {
+		sync.Mutex
+		supported bool
+	}
+}
+
+// New makes a client without contacting the server. warn receives each server warning once.
+func New(config *Config, warn func(string)) (*Client, error) {
+	c := &Client{Config: config, warn: warn}
+	var err error
+	if c.timeout, err = secondsFromEnv("HAWSER_REQUEST_TIMEOUT", defaultRequestTimeout); err != nil {
+		return nil, err
+	}
+	if c.outage.window, err = secondsFromEnv("HAWSER_RETRY_WINDOW", defaultRetryWindow); err != nil {
+		return nil, err
+	}
+	restConfig := rest.CopyConfig(config.REST)
+	if server, err := url.Parse(restConfig.Host); err == nil {
+		address, _ := netip.ParseAddr(server.Hostname())
+		restConfig.DisableCompression = restConfig.DisableCompression || address.IsLoopback() || server.Hostname() == "localhost"
+	}
+	transport, err := rest.TransportFor(restConfig)
+	if err != nil {
+		return nil, fmt.Errorf("Could not create API client: %w", err) // Playbooks match the phrase.
+	}
+	// The transport adds credentials to every request, so a redirect would hand them to another host.
+	c.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return c, nil
+}
+
+// MayReadStale reports whether reads may come from a cache, so that only a write can prove what an
+// object holds. An API server speaks TLS; plain HTTP means a proxy, such as an Ansible operator's.
+func (c *Client) MayReadStale() bool { return strings.HasPrefix(c.Config.REST.Host, "http://") }
+
+// Request is one call to the API server.
+type Request struct {
+	Method      string // GET by default
+	Path        string
+	Query       url.Values
+	Body        []byte
+	ContentType string // JSON by default
+	Accept      string // JSON by default
+	About       string // the object that warnings are about
+	DryRun      bool   // the query or body asks for a dry run
+	Once        bool   // fail instead of retrying
+}
+
+func (r Request) writes() bool { return r.Method != "" && r.Method != http.MethodGet }
+
+// Do sends a request and returns the answer's body. It retries faults that pass, except where a
+// write may already have happened: that is an [*UncertainError], and the caller must read before
+// it writes again. A write that has been sent runs to its end even if ctx is cancelled, so that
+// its outcome is known.
+func (c *Client) Do(ctx context.Context, request Request) ([]byte, error) {
+	if request.DryRun {
+		if err := c.requireDryRun(ctx); err != nil {
+			return nil, err
+		}
+	}
+	retry := c.Retry()
+	for {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		body, err := c.attempt(ctx, request)
+		fault := classify(err)
+		if fault == final {
+			c.outage.end(request.writes())
+			return body, err
+		}
+		if fault == unanswered && request.writes() && !request.DryRun {
+			return nil, &UncertainError{err}
+		}
+		if request.Once || !retry.wait(ctx, err, request.writes()) {
+			return nil, err
+		}
+	}
+}
+
+func (c *Client) attempt(ctx context.Context, request Request) ([]byte, error) {
+	if request.writes() && !request.DryRun {
+		ctx = context.WithoutCancel(ctx)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, &timeoutError{c.timeout})
+	defer cancel()
+	stream, err := c.Stream(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = stream.Close() }()
+	body, err := io.ReadAll(stream)
+	if err != nil {
+		return nil, c.unreachable(ctx, err)
+	}
+	return body, nil
+}
+
+// Stream sends a request once and returns the answer as it arrives, with no limit on its duration.
+func (c *Client) Stream(ctx context.Context, request Request) (io.ReadCloser, error) {
+	address := c.Config.REST.Host + request.Path
+	if len(request.Query) > 0 {
+		address += "?" + request.Query.Encode()
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, http.MethodGet), address, bytes.NewReader(request.Body))
+	if err != nil {
+		return nil, err
+	}
+	outgoing.Header.Set("Accept", cmp.Or(request.Accept, "application/json"))
+	if request.Body != nil {
+		outgoing.Header.Set("Content-Type", cmp.Or(request.ContentType, "application/json"))
+	}
+	response, err := c.http.Do(outgoing)
+	if err != nil {
+		return nil, c.unreachable(ctx, err)
+	}
+	c.outage.contacted.Store(true)
+	c.reportWarnings(request.About, response.Header["Warning"])
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer func() { _ = response.Body.Close() }()
+		return nil, statusError(response)
+	}
+	return response.Body, nil
+}
+
+// reportWarnings names the object, unless the same words came for no object: then they are about
+// the whole API, as a deprecation is.
+func (c *Client) reportWarnings(about string, headers []string) {
+	warnings, _ := utilnet.ParseWarningHeaders(headers)
+	for _, warning := range warnings {
+		message := warning.Text
+		if _, general := c.warned.Load(message); about != "" && !general {
+			message = about + ": " + message
+		}
+		if _, seen := c.warned.LoadOrStore(message, true); !seen {
+			c.warn(message)
+		}
+	}
+}

@@ -1,0 +1,172 @@
+// Package cluster reaches one Kubernetes API server: credentials, transport, retries and discovery.
+// Nothing is cached between processes, so no answer can be stale or belong to another cluster.
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubeconfigs with an oidc auth-provider
+	"k8s.io/client-go/rest"
+
+	"github.com/hawser-k8s/hawser/internal/text"
+	"github.com/hawser-k8s/hawser/internal/version"
+)
+
+const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+
+// Credentials is everything a user can say about which cluster to reach, and as whom.
+type Credentials struct {
+	Kubeconfig any // nil, a string of one or more paths, or the content as a mapping
+	Context    string
+	Files      text.Overlay
+
+	Host               string
+	Token              string
+	Username, Password string
+	ClientCert         string
+	ClientKey          string
+	CACert             string
+	VerifyTLS          *bool
+	Proxy              Proxy
+	ImpersonateUser    string
+	ImpersonateGroups  []string
+
+	PersistConfig bool // write refreshed auth-provider tokens back to the kubeconfig
+
+	// LikeKubectl selects the precedence of kubectl and helm instead of that of kubernetes.core:
+	// a kubeconfig wins over in-cluster credentials, the first of several files names the current
+	// context, and the namespace defaults to "default".
+	LikeKubectl bool
+}
+
+// Config is resolved credentials.
+type Config struct {
+	REST      *rest.Config
+	Namespace string // the context's, or ""
+}
+
+// Resolve loads the first source that applies, and lets the single options override it.
+func (c Credentials) Resolve() (*Config, error) {
+	config, err := c.load()
+	if err == nil {
+		err = c.override(config.REST)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("Could not create API client: %w", err) // Playbooks match the phrase.
+	}
+	if c.LikeKubectl {
+		config.Namespace = cmp.Or(config.Namespace, "default")
+	}
+	config.REST.UserAgent = "hawser/" + version.Number
+	config.REST.QPS = -1 // concurrency is bounded instead, and the server can answer 429
+	return config, nil
+}
+
+func (c Credentials) ownIdentity() bool {
+	return c.Token != "" || c.Username != "" && c.Password != "" || c.ClientCert != "" && c.ClientKey != ""
+}
+
+func (c Credentials) load() (*Config, error) {
+	named := c.Kubeconfig != nil && c.Kubeconfig != "" || c.Context != ""
+	if c.Host != "" && c.ownIdentity() && (!c.LikeKubectl || !named) {
+		return &Config{REST: &rest.Config{}}, nil
+	}
+	if !named && !c.LikeKubectl {
+		if config, ok := c.inCluster(); ok {
+			return config, nil
+		}
+	}
+	config, err := c.fromKubeconfig()
+	if !named && errors.Is(err, errNoKubeconfig) {
+		if c.Host != "" {
+			return &Config{REST: &rest.Config{}}, nil
+		}
+		if config, ok := c.inCluster(); ok {
+			return config, nil
+		}
+	}
+	return config, err
+}
+
+func (c Credentials) inCluster() (*Config, bool) {
+	restConfig, err := rest.InClusterConfig()
+	if err != nil {
+		return nil, false
+	}
+	config := &Config{REST: restConfig}
+	if c.LikeKubectl {
+		namespace, _ := os.ReadFile(podNamespaceFile)
+		config.Namespace = strings.TrimSpace(string(namespace))
+	}
+	return config, true
+}
+
+func (c Credentials) override(config *rest.Config) error {
+	config.Host = cmp.Or(c.Host, config.Host)
+	if c.ownIdentity() {
+		// The server prefers a certificate to a token, so one left from the kubeconfig would win.
+		config.BearerToken, config.BearerTokenFile, config.Username, config.Password = "", "", "", ""
+		config.CertFile, config.KeyFile, config.CertData, config.KeyData = "", "", nil, nil
+		config.ExecProvider, config.AuthProvider = nil, nil
+	}
+	if c.Token != "" {
+		config.BearerToken = strings.TrimSpace(c.Token)
+	} else if c.Username != "" && c.Password != "" {
+		config.Username, config.Password = c.Username, c.Password
+	}
+	if c.ClientCert != "" {
+		config.CertFile, config.CertData = c.ClientCert, c.Files[c.ClientCert]
+	}
+	if c.ClientKey != "" {
+		config.KeyFile, config.KeyData = c.ClientKey, c.Files[c.ClientKey]
+	}
+	if c.CACert != "" {
+		config.CAFile, config.CAData = c.CACert, c.Files[c.CACert]
+	}
+	if c.VerifyTLS != nil {
+		config.Insecure = !*c.VerifyTLS
+	}
+	if config.Insecure {
+		config.CAFile, config.CAData = "", nil
+	}
+	if c.ImpersonateUser != "" || len(c.ImpersonateGroups) > 0 {
+		config.Impersonate = rest.ImpersonationConfig{UserName: cmp.Or(c.ImpersonateUser, config.Impersonate.UserName), Groups: c.ImpersonateGroups}
+	}
+	if err := normaliseHost(config); err != nil {
+		return err
+	}
+	return c.Proxy.configure(config)
+}
+
+// normaliseHost also turns a user in the URL into basic authentication: the proxy of an Ansible
+// operator reads the owner reference from it, and error messages must not show it.
+func normaliseHost(config *rest.Config) error {
+	if !strings.Contains(config.Host, "://") {
+		config.Host = "https://" + config.Host
+	}
+	scheme, address, _ := strings.Cut(config.Host, "://")
+	if at := strings.LastIndex(address, "@"); at >= 0 {
+		if config.BearerToken == "" && config.Username == "" {
+			user, password, _ := strings.Cut(address[:at], ":")
+			config.Username, config.Password = unescaped(user), unescaped(password)
+		}
+		address = address[at+1:]
+	}
+	config.Host = scheme + "://" + strings.TrimRight(address, "/")
+	if parsed, err := url.Parse(config.Host); err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
+		return fmt.Errorf("the server address %q is not valid; write it like https://cluster.example.com:6443", config.Host)
+	}
+	return nil
+}
+
+func unescaped(s string) string {
+	if plain, err := url.PathUnescape(s); err == nil {
+		return plain
+	}
+	return s
+}

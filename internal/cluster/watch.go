@@ -1,0 +1,46 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/hawser-k8s/hawser/internal/object"
+)
+
+// ErrWatchEnded says that a watch stopped by itself; the caller should read again.
+var ErrWatchEnded = errors.New("the watch ended")
+
+// Watch calls handle with each change after resourceVersion, until handle returns true (then the
+// error is nil) or the watch cannot go on.
+func (c *Client) Watch(ctx context.Context, resource Resource, query Query, resourceVersion string, handle func(o object.Object, deleted bool) bool) error {
+	path, err := resource.CollectionPath(query.Namespace)
+	if err != nil {
+		return err
+	}
+	values := query.values()
+	values.Set("watch", "true")
+	values.Set("resourceVersion", resourceVersion)
+	stream, err := c.Stream(ctx, Request{Path: path, Query: values})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stream.Close() }()
+	for decoder := json.NewDecoder(stream); ; {
+		var event struct {
+			Type   string          `json:"type"`
+			Object json.RawMessage `json:"object"`
+		}
+		// Besides ERROR, this rules out the bare object that an Ansible operator's proxy sends.
+		if decoder.Decode(&event) != nil || event.Type != "ADDED" && event.Type != "MODIFIED" && event.Type != "DELETED" {
+			return ErrWatchEnded
+		}
+		changed, err := object.Decode(event.Object)
+		if err != nil {
+			return ErrWatchEnded
+		}
+		if handle(changed, event.Type == "DELETED") {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/object"
+	"github.com/hawser-k8s/hawser/internal/schema"
+)
+
+// sharing keeps an apply from removing what it never applied. When a definition drops all of its
+// labels, a three-way patch removes the whole mapping, with every other writer's labels in it.
+// Leaving an empty mapping in the definition makes the patch name each key instead.
+type sharing struct {
+	isDefault func(object.Path, any) bool
+}
+
+// spare edits record and definition in place.
+func (s sharing) spare(record, definition, live map[string]any, t schema.Type, path object.Path) {
+	for key, applied := range record {
+		if applied == nil && live[key] != storedNull {
+			delete(record, key) // The field was absent, so whatever is there now is not ours.
+			continue
+		}
+		field := t.Field(key)
+		if _, defined := definition[key]; !defined && s.shared(applied, live[key], field, path.Child(key)) {
+			if definition[key] = (map[string]any{}); field.Merges() {
+				definition[key] = []any{}
+			}
+		}
+		s.descend(applied, definition[key], live[key], field, path.Child(key))
+	}
+}
+
+func (s sharing) descend(applied, defined, live any, field schema.Field, path object.Path) {
+	switch was := applied.(type) {
+	case map[string]any:
+		is, stillDefined := defined.(map[string]any)
+		if current, _ := live.(map[string]any); stillDefined {
+			s.spare(was, is, current, field.Type, path)
+		}
+	case []any:
+		definedItems, _ := defined.([]any)
+		liveItems, _ := live.([]any)
+		for _, item := range was {
+			if identity, ok := identify(item, field.MergeKey()); ok {
+				s.descend(item, identity.in(definedItems), identity.in(liveItems), schema.Field{Type: field.Item()}, path)
+			}
+		}
+	}
+}
+
+// shared reports whether a live value holds something that was neither applied nor defaulted.
+func (s sharing) shared(applied, live any, field schema.Field, path object.Path) bool {
+	switch current := live.(type) {
+	case map[string]any:
+		was, wasMapping := applied.(map[string]any)
+		if !wasMapping && applied != nil {
+			return false
+		}
+		for key, item := range current {
+			// The scalars of a built-in struct may be defaults, which are invalid on their own.
+			if _, ours := was[key]; ours || field.IsStruct() {
+				if s.shared(was[key], item, field.Field(key), path.Child(key)) {
+					return true
+				}
+			} else if !s.isDefault(path.Child(key), item) {
+				return true
+			}
+		}
+	case []any:
+		was, _ := applied.([]any)
+		return field.Merges() && slices.ContainsFunc(current, func(item any) bool {
+			identity, keyed := identify(item, field.MergeKey())
+			if !keyed {
+				identity = step{value: item}
+			}
+			return identity.indexIn(was) < 0
+		})
+	}
+	return false
+}

@@ -1,0 +1,12 @@
+// Package heavy lists the plugins that the hawser-helm binary serves: those whose libraries would
+// slow the start of every other task.
+package heavy
+
+import "github.com/hawser-k8s/hawser/internal/task"
+
+// Plugins returns the plugins that hawser-helm serves.
+func Plugins() []task.Plugin {
+	var plugins []task.Plugin
+
+	return plugins
+}

@@ -1,0 +1,19 @@
+// Package module holds the Ansible plugins that the hawser binary serves, one in each file: its
+// documentation, its options and its result. The work itself is done by the engine's packages.
+package module
+
+import "github.com/hawser-k8s/hawser/internal/task"
+
+// Plugins returns the plugins of this package.
+func Plugins() []task.Plugin {
+	return []task.Plugin{
+		k8sPlugin,
+		infoPlugin,
+		clusterInfoPlugin,
+
+		k8sLookupPlugin,
+		kustomizeLookupPlugin,
+		apiVersionsLookupPlugin,
+		resourceNameFilterPlugin,
+	}
+}

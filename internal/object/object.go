@@ -1,0 +1,160 @@
+// Package object is the vocabulary that every engine package shares: a Kubernetes object as plain
+// JSON values, the way to name one, and paths into one.
+package object
+
+import "strings"
+
+// Object is a Kubernetes object. Its values are nil, bool, string, int64, float64, json.Number
+// (for an integer that int64 cannot hold), []any and map[string]any.
+type Object map[string]any
+
+// APIVersion returns the object's apiVersion, or "".
+func (o Object) APIVersion() string { return o.String("apiVersion") }
+
+// Kind returns the object's kind, or "".
+func (o Object) Kind() string { return o.String("kind") }
+
+// Name returns metadata.name, or "".
+func (o Object) Name() string { return o.String("metadata", "name") }
+
+// Namespace returns metadata.namespace, or "".
+func (o Object) Namespace() string { return o.String("metadata", "namespace") }
+
+// UID returns metadata.uid, or "".
+func (o Object) UID() string { return o.String("metadata", "uid") }
+
+// ResourceVersion returns metadata.resourceVersion, or "".
+func (o Object) ResourceVersion() string { return o.String("metadata", "resourceVersion") }
+
+// Annotation returns one annotation, or "".
+func (o Object) Annotation(key string) string { return o.String("metadata", "annotations", key) }
+
+// Label returns one label, or "".
+func (o Object) Label(key string) string { return o.String("metadata", "labels", key) }
+
+// Terminating reports whether the object's deletion has begun.
+func (o Object) Terminating() bool { return o.String("metadata", "deletionTimestamp") != "" }
+
+// Ref names the object.
+func (o Object) Ref() Ref {
+	return Ref{APIVersion: o.APIVersion(), Kind: o.Kind(), Namespace: o.Namespace(), Name: o.Name()}
+}
+
+// GroupKind returns the object's kind qualified by its group; see [Ref.GroupKind].
+func (o Object) GroupKind() string {
+	return Ref{APIVersion: o.APIVersion(), Kind: o.Kind()}.GroupKind()
+}
+
+// Lookup returns the value at a path and whether it is there; a null is there.
+func (o Object) Lookup(path ...string) (any, bool) { return Path(path).lookup(map[string]any(o)) }
+
+// Get returns the value at a path, or nil.
+func (o Object) Get(path ...string) any {
+	value, _ := o.Lookup(path...)
+	return value
+}
+
+// String returns the string at a path, or "".
+func (o Object) String(path ...string) string {
+	s, _ := o.Get(path...).(string)
+	return s
+}
+
+// Int returns the integer at a path, or 0.
+func (o Object) Int(path ...string) int64 {
+	n, _ := o.Get(path...).(int64)
+	return n
+}
+
+// Bool returns the boolean at a path, or false.
+func (o Object) Bool(path ...string) bool {
+	b, _ := o.Get(path...).(bool)
+	return b
+}
+
+// Map returns the mapping at a path, or nil. It is not a copy.
+func (o Object) Map(path ...string) map[string]any {
+	m, _ := o.Get(path...).(map[string]any)
+	return m
+}
+
+// List returns the list at a path, or nil. It is not a copy.
+func (o Object) List(path ...string) []any {
+	l, _ := o.Get(path...).([]any)
+	return l
+}
+
+// Objects returns the mappings in the list at a path. They are not copies.
+func (o Object) Objects(path ...string) []Object {
+	var found []Object
+	for _, item := range o.List(path...) {
+		if m, ok := item.(map[string]any); ok {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// Set stores a value under a path of mapping keys, making the mappings on the way.
+func (o Object) Set(value any, path ...string) {
+	parent := map[string]any(o)
+	for _, key := range path[:len(path)-1] {
+		child, ok := parent[key].(map[string]any)
+		if !ok {
+			child = map[string]any{}
+			parent[key] = child
+		}
+		parent = child
+	}
+	parent[path[len(path)-1]] = value
+}
+
+// Delete removes the value at a path, if there is one.
+func (o Object) Delete(path ...string) { Path(path).remove(map[string]any(o), false) }
+
+// Prune removes the value at a path, and then each parent that this leaves empty.
+func (o Object) Prune(path ...string) { Path(path).remove(map[string]any(o), true) }
+
+// Copy returns a deep copy; that of nil is nil.
+func (o Object) Copy() Object {
+	if o == nil {
+		return nil
+	}
+	return copyMap(o)
+}
+
+// Ref names one object.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// Group returns the API group, which is "" for the core group.
+func (r Ref) Group() string {
+	group, _, found := strings.Cut(r.APIVersion, "/")
+	if !found {
+		return ""
+	}
+	return group
+}
+
+// GroupKind returns "Deployment.apps", or a bare "Secret" for the core group.
+func (r Ref) GroupKind() string {
+	if group := r.Group(); group != "" {
+		return r.Kind + "." + group
+	}
+	return r.Kind
+}
+
+// ID is equal for two references to one object, whatever their API versions.
+func (r Ref) ID() string { return r.GroupKind() + "/" + r.Namespace + "/" + r.Name }
+
+// String returns "Kind namespace/name", or "Kind name" without a namespace.
+func (r Ref) String() string {
+	if r.Namespace == "" {
+		return strings.TrimSpace(r.Kind + " " + r.Name)
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}

@@ -1,0 +1,126 @@
+package object
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Path leads into an object. A step is a mapping key, or an index where it meets a list.
+type Path []string
+
+// ParsePath reads the syntax of hidden_fields, such as spec.containers[0].env or
+// metadata.annotations[example.com/owner].
+func ParsePath(text string) (Path, error) {
+	path, err := parsePath(text)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a field path: %w; write it like spec.containers[0].env or metadata.annotations[example.com/key]", text, err)
+	}
+	return path, nil
+}
+
+func parsePath(rest string) (Path, error) {
+	var path Path
+	for {
+		var step string
+		if bracketed, ok := strings.CutPrefix(rest, "["); ok {
+			if step, rest, ok = strings.Cut(bracketed, "]"); !ok {
+				return nil, errors.New("a [ is never closed")
+			}
+		} else {
+			end := strings.IndexAny(rest, ".[]")
+			if end < 0 {
+				end = len(rest)
+			}
+			step, rest = rest[:end], rest[end:]
+		}
+		if step == "" {
+			return nil, errors.New("a name is empty")
+		}
+		path = append(path, step)
+		switch {
+		case rest == "":
+			return path, nil
+		case rest[0] == '.':
+			rest = rest[1:]
+		case rest[0] != '[':
+			return nil, fmt.Errorf("a dot or [ is missing before %q", rest)
+		}
+	}
+}
+
+// String writes the path so that ParsePath reads it back.
+func (p Path) String() string {
+	var out strings.Builder
+	for i, step := range p {
+		switch {
+		case strings.ContainsAny(step, ".[") || strings.Trim(step, "0123456789") == "":
+			out.WriteString("[" + step + "]")
+		case i > 0:
+			out.WriteString("." + step)
+		default:
+			out.WriteString(step)
+		}
+	}
+	return out.String()
+}
+
+// Child returns a new path, one step longer.
+func (p Path) Child(step string) Path { return append(slices.Clip(p), step) }
+
+// Index returns a new path to an item of the list at p.
+func (p Path) Index(i int) Path { return p.Child(strconv.Itoa(i)) }
+
+func indexIn(list []any, step string) (int, bool) {
+	i, err := strconv.Atoi(step)
+	return i, err == nil && i >= 0 && i < len(list)
+}
+
+func (p Path) lookup(value any) (any, bool) {
+	for _, step := range p {
+		switch v := value.(type) {
+		case map[string]any:
+			child, found := v[step]
+			if !found {
+				return nil, false
+			}
+			value = child
+		case []any:
+			i, found := indexIn(v, step)
+			if !found {
+				return nil, false
+			}
+			value = v[i]
+		default:
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+// remove returns what is left of value, and whether the removal emptied it.
+func (p Path) remove(value any, prune bool) (left any, emptied bool) {
+	child, found := p[:1].lookup(value)
+	if !found {
+		return value, false
+	}
+	drop := true
+	if len(p) > 1 {
+		child, emptied = p[1:].remove(child, prune)
+		drop = emptied && prune
+	}
+	if list, ok := value.([]any); ok {
+		i, _ := indexIn(list, p[0])
+		if list[i] = child; drop {
+			list = slices.Delete(list, i, i+1)
+		}
+		return list, len(list) == 0
+	}
+	mapping, _ := value.(map[string]any)
+	if mapping[p[0]] = child; drop {
+		delete(mapping, p[0])
+	}
+	return mapping, len(mapping) == 0
+}

@@ -1,0 +1,166 @@
+package object
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// Decode reads one JSON object as the API server does, keeping integers as integers.
+func Decode(data []byte) (Object, error) {
+	var decoded map[string]any
+	err := kjson.Unmarshal(data, &decoded)
+	return decoded, err
+}
+
+// Number converts the text of a JSON number without losing a digit of an integer.
+func Number(n json.Number) any {
+	if i, err := n.Int64(); err == nil {
+		return i
+	}
+	if strings.ContainsAny(string(n), ".eE") {
+		if f, err := strconv.ParseFloat(string(n), 64); err == nil {
+			return f
+		}
+	}
+	return n
+}
+
+// Rewrite replaces each scalar under value, in place, with what replace returns for it.
+func Rewrite(value any, replace func(scalar any) any) any {
+	switch v := value.(type) {
+	case Object:
+		Rewrite(map[string]any(v), replace)
+	case map[string]any:
+		for key, item := range v {
+			v[key] = Rewrite(item, replace)
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = Rewrite(item, replace)
+		}
+	default:
+		return replace(value)
+	}
+	return value
+}
+
+// ResolveNumbers converts, in place, the numbers of a value decoded with UseNumber.
+func ResolveNumbers(value any) any {
+	return Rewrite(value, func(scalar any) any {
+		if n, ok := scalar.(json.Number); ok {
+			return Number(n)
+		}
+		return scalar
+	})
+}
+
+// CopyValue returns a deep copy of a JSON value.
+func CopyValue(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		return copyMap(v)
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = CopyValue(item)
+		}
+		return list
+	default:
+		return value
+	}
+}
+
+func copyMap(m map[string]any) map[string]any {
+	copied := make(map[string]any, len(m))
+	for key, item := range m {
+		copied[key] = CopyValue(item)
+	}
+	return copied
+}
+
+// Equal reports whether two JSON values mean the same; 1 and 1.0 do.
+func Equal(a, b any) bool {
+	if o, ok := b.(Object); ok {
+		b = map[string]any(o)
+	}
+	switch x := a.(type) {
+	case Object:
+		return Equal(map[string]any(x), b)
+	case map[string]any:
+		y, ok := b.(map[string]any)
+		if !ok || len(x) != len(y) {
+			return false
+		}
+		for key, item := range x {
+			if other, found := y[key]; !found || !Equal(item, other) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		y, ok := b.([]any)
+		if !ok || len(x) != len(y) {
+			return false
+		}
+		for i := range x {
+			if !Equal(x[i], y[i]) {
+				return false
+			}
+		}
+		return true
+	case int64:
+		if f, ok := b.(float64); ok {
+			return float64(x) == f
+		}
+	case float64:
+		if i, ok := b.(int64); ok {
+			return float64(i) == x
+		}
+	}
+	return a == b
+}
+
+// DropNulls removes, in place, each mapping key whose value is null. A null in a list is no field,
+// so it stays.
+func DropNulls(value any) {
+	switch v := value.(type) {
+	case Object:
+		DropNulls(map[string]any(v))
+	case map[string]any:
+		for key, item := range v {
+			if item == nil {
+				delete(v, key)
+			} else {
+				DropNulls(item)
+			}
+		}
+	case []any:
+		for _, item := range v {
+			DropNulls(item)
+		}
+	}
+}
+
+// HasNull reports whether any mapping under value has a null.
+func HasNull(value any) bool {
+	switch v := value.(type) {
+	case Object:
+		return HasNull(map[string]any(v))
+	case map[string]any:
+		for _, item := range v {
+			if item == nil || HasNull(item) {
+				return true
+			}
+		}
+	case []any:
+		for _, item := range v {
+			if HasNull(item) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,183 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/merge"
+	"github.com/hawser-k8s/hawser/internal/object"
+	"github.com/hawser-k8s/hawser/internal/schema"
+)
+
+// update writes to an object that exists.
+func (r *run) update(ctx context.Context, it *item, live object.Object) (step, error) {
+	base := withoutEmptyFields(live)
+	var target object.Object
+	var err error
+	switch {
+	case r.serverSide() && it.stored != nil && !r.cannotAsk(it):
+		return r.updateOnServer(ctx, it, live)
+	case r.Apply && !r.serverSide():
+		target, err = r.applied(ctx, it, base)
+	case r.Force && !r.Apply:
+		target, err = replacement(it, base)
+	default:
+		target, err = merge.Patch(base, it.forUpdate(), r.patchType(it))
+	}
+	if err != nil {
+		return step{}, err
+	}
+	if object.Equal(base, target) && r.trusts(it, live) {
+		return step{before: live, after: live, untouched: true}, nil
+	}
+	done := step{before: live, after: target}
+	if r.cannotAsk(it) {
+		done.predicted = true
+		return done, nil
+	}
+	if it.stored == nil { // An earlier document of this dry run would have created it.
+		target.DropBookkeeping()
+		created, err := r.create(ctx, it, target, true)
+		created.before = live
+		return created, err
+	}
+	written, err := r.send(ctx, it, target)
+	if err != nil {
+		done.predicted = true
+		return done, r.excuseMissing(err)
+	}
+	done.after = written
+	return done, nil
+}
+
+// trusts reports whether a read that matches the definition proves that nothing needs writing.
+func (r *run) trusts(it *item, live object.Object) bool {
+	precondition := it.definition().ResourceVersion()
+	return (precondition == "" || precondition == live.ResourceVersion() || it.attempt != nil) && (!r.client.MayReadStale() || it.stored == nil)
+}
+
+func (it *item) precondition() string {
+	return cmp.Or(it.definition().ResourceVersion(), it.stored.ResourceVersion())
+}
+
+func (r *run) mergeTypes() []string {
+	if len(r.MergeTypes) == 0 {
+		return []string{"strategic-merge", "merge"}
+	}
+	return r.MergeTypes
+}
+
+func (r *run) patchType(it *item) schema.Type {
+	if t, builtin := schema.For(it.Ref.APIVersion, it.Ref.Kind); builtin && r.mergeTypes()[0] == "strategic-merge" {
+		return t
+	}
+	return schema.Type{}
+}
+
+func (r *run) applied(ctx context.Context, it *item, live object.Object) (object.Object, error) {
+	record, err := merge.ReadRecord(live)
+	if err != nil {
+		return nil, err
+	}
+	desired := it.forUpdate()
+	for key := range it.desired {
+		if _, ours := desired[key]; !ours {
+			delete(record, key)
+		}
+	}
+	t, builtin := schema.For(it.Ref.APIVersion, it.Ref.Kind)
+	if builtin || it.Ref.GroupKind() == object.CRD {
+		delete(record, "status")
+	}
+	var schemaErr error
+	target, err := merge.ThreeWay(live, record, desired, t, func(path object.Path, value any) bool {
+		if builtin || path[0] == "metadata" {
+			return false
+		}
+		var custom schema.Custom
+		if custom, err = r.schemaOf(ctx, it.resource); err != nil {
+			schemaErr = err
+		}
+		for _, key := range path {
+			custom = custom.Field(key)
+		}
+		// Nobody shares a CRD's or an API service's spec: what is extra there is a default.
+		return custom.IsDefault(value) || it.Ref.GroupKind() == object.CRD || stageOf(it) == interceptors
+	})
+	if err = cmp.Or(err, schemaErr); err != nil {
+		return nil, err
+	}
+	merge.WriteRecord(target, it.written)
+	if record == nil || r.TakeOwnership {
+		return r.handleLeftovers(ctx, it, target)
+	}
+	return target, nil
+}
+
+// replacement returns a target that equals live if replacing it would be pointless.
+func replacement(it *item, live object.Object) (object.Object, error) {
+	desired := it.forUpdate()
+	target, err := merge.Replacement(live, desired)
+	if err != nil {
+		return nil, err
+	}
+	bare := live.Copy()
+	bare.DropBookkeeping()
+	for key, value := range live.Map("metadata") {
+		if bare.Get("metadata", key) == nil {
+			target.Set(value, "metadata", key)
+		}
+	}
+	if _, named := desired["status"]; !named && live["status"] != nil {
+		target["status"] = live["status"]
+	}
+	return target, nil
+}
+
+// send writes target over the stored object.
+func (r *run) send(ctx context.Context, it *item, target object.Object) (object.Object, error) {
+	options := r.writeOptions(r.DryRun)
+	if r.Force && !r.Apply {
+		target = target.Copy()
+		target.Set(it.precondition(), "metadata", "resourceVersion")
+		target.Delete("metadata", "managedFields")
+		return r.client.Replace(ctx, it.resource, target, options)
+	}
+	if r.serverMustMerge(it) {
+		patch := it.forUpdate().Copy()
+		patch.Set(it.precondition(), "metadata", "resourceVersion")
+		written, err := r.client.Patch(ctx, it.resource, it.Ref, types.StrategicMergePatchType, patch, options)
+		if !apierrors.IsUnsupportedMediaType(err) || !slices.Contains(r.mergeTypes(), "merge") {
+			return written, err
+		}
+		r.plain.Store(it.Ref.GroupKind(), true)
+	}
+	return r.patchTo(ctx, it, it.stored, target, it.precondition(), options)
+}
+
+// serverMustMerge is true for a kind that Hawser has no type for, until the server has said that
+// it is a custom resource: it may be an aggregated API's, whose lists merge by keys unknown here.
+func (r *run) serverMustMerge(it *item) bool {
+	_, builtin := schema.For(it.Ref.APIVersion, it.Ref.Kind)
+	_, plain := r.plain.Load(it.Ref.GroupKind())
+	return !r.Apply && !builtin && !plain && r.mergeTypes()[0] == "strategic-merge" && (!r.DryRun || it.previous == nil) && !merge.StoresNull(it.desired)
+}
+
+func (r *run) patchTo(ctx context.Context, it *item, from, target object.Object, resourceVersion string, options cluster.WriteOptions) (object.Object, error) {
+	from, target = withoutEmptyFields(from).Copy(), withoutEmptyFields(target).Copy()
+	// A target that was built on a dry run's answer has that answer's bookkeeping.
+	for _, key := range []string{"managedFields", "generation", "resourceVersion"} {
+		if value, has := from.Lookup("metadata", key); has {
+			target.Set(value, "metadata", key)
+		} else {
+			target.Delete("metadata", key)
+		}
+	}
+	patchType, patch := merge.Diff(from, target, resourceVersion)
+	return r.client.Patch(ctx, it.resource, it.Ref, patchType, patch, options)
+}

@@ -1,0 +1,85 @@
+package testenv
+
+import (
+	"crypto/tls"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"sync"
+	"testing"
+
+	"k8s.io/client-go/rest"
+)
+
+// Proxy stands on loopback in front of the real API server, to count requests and inject faults.
+// It passes a client's token on; a client certificate stops at it.
+type Proxy struct {
+	URL        string
+	Kubeconfig string // an administrator's, through the proxy
+
+	mu       sync.Mutex
+	requests []string
+}
+
+// Intercept handles a request, and may call next to let the API server answer it.
+type Intercept func(w http.ResponseWriter, r *http.Request, next http.Handler)
+
+// Upstream returns a handler that forwards to the API server, adding no credentials.
+func (c Cluster) Upstream(t testing.TB) http.Handler {
+	t.Helper()
+	target, err := url.Parse(c.Server)
+	Must(t, err)
+	forward := httputil.NewSingleHostReverseProxy(target)
+	forward.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(c.RESTConfig()))
+	Must(t, err)
+	forward.FlushInterval, forward.ErrorLog = -1, log.New(io.Discard, "", 0)
+	return forward
+}
+
+// ServeTLS serves a handler on loopback with a certificate that the cluster's CAFile signs.
+func (c Cluster) ServeTLS(t testing.TB, handler http.Handler) *httptest.Server {
+	t.Helper()
+	certificate, key, err := c.IssueCertificate("test server")
+	Must(t, err)
+	pair, err := tls.X509KeyPair(certificate, key)
+	Must(t, err)
+	server := httptest.NewUnstartedServer(handler)
+	server.TLS, server.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{pair}}, log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	return server
+}
+
+// Proxy starts a proxy. With a nil intercept it only counts.
+func (c Cluster) Proxy(t testing.TB, intercept Intercept) *Proxy {
+	t.Helper()
+	p, next := &Proxy{}, c.Upstream(t)
+	p.URL = c.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		p.mu.Lock()
+		p.requests = append(p.requests, r.Method+" "+r.URL.RequestURI())
+		p.mu.Unlock()
+		if intercept == nil {
+			next.ServeHTTP(w, r)
+		} else {
+			intercept(w, r, next)
+		}
+	})).URL
+	p.Kubeconfig = c.KubeconfigFor(t, p.URL, "", "")
+	return p
+}
+
+// Take returns the requests since the last call, each as "METHOD /path?query".
+func (p *Proxy) Take() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	taken := slices.Clone(p.requests)
+	p.requests = nil
+	return taken
+}

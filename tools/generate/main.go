@@ -1,0 +1,60 @@
+// Generate writes what follows from the plugins' declarations: the collection's routing, module
+// stubs and documentation, and the reference pages. With -check it only reports what is out of date.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/module"
+	"github.com/hawser-k8s/hawser/internal/module/heavy"
+)
+
+// generatedOnly are patterns under which every file is generated, so any other is stale.
+var generatedOnly = []string{"collection/plugins/modules/*.*", "collection/plugins/*/*.yml", "docs/reference/*"}
+
+func main() {
+	check := flag.Bool("check", false, "fail if a file is out of date, and write nothing")
+	flag.Parse()
+	if err := run(*check); err != nil {
+		fmt.Fprintln(os.Stderr, "generate:", err)
+		os.Exit(1)
+	}
+}
+
+func run(check bool) error {
+	plugins := slices.Concat(module.Plugins(), heavy.Plugins())
+	files := collectionFiles(plugins, heavy.Plugins())
+	maps.Copy(files, referencePages(plugins))
+	for _, pattern := range generatedOnly {
+		existing, _ := filepath.Glob(pattern)
+		for _, path := range existing {
+			if _, wanted := files[path]; !wanted {
+				files[path] = ""
+			}
+		}
+	}
+	for path, content := range files {
+		current, _ := os.ReadFile(path)
+		var err error
+		switch {
+		case string(current) == content:
+		case check:
+			err = fmt.Errorf("%s is out of date; run make generate", path)
+		case content == "":
+			err = os.Remove(path)
+		default:
+			if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
+				err = os.WriteFile(path, []byte(content), 0o644)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
