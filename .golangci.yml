@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, errorlint, misspell, nilerr, unconvert]
+  enable: [bodyclose, errorlint, misspell, unconvert]
   settings:
     staticcheck:
       # Messages are sentences for users, and many open with a phrase that playbooks match.

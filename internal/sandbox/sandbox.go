@@ -80,7 +80,7 @@ func (c *ControlPlane) start(ctx context.Context, options Options) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(options.Bin, "kube-controller-manager")); err != nil {
-		return nil //nolint:nilerr // It is optional.
+		return nil // It is optional.
 	}
 	c.Controllers = true
 	if _, err := c.launch(options.Bin, "kube-controller-manager", "--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0",
