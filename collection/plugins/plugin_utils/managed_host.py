@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import hashlib
 import os
@@ -95,10 +96,8 @@ def _builds(binary: str) -> dict[str, tuple[str, str]]:
     """Returns the path and checksum of each build of a binary, by platform."""
     pattern = os.path.join(glob.escape(engine.ENGINES), "*", binary)
     paths = {os.path.basename(os.path.dirname(path)): path for path in glob.glob(pattern)}
-    try:
+    with contextlib.suppress(AnsibleError):  # The managed host may have its own.
         paths[engine.own_platform()] = engine.find(binary)
-    except AnsibleError:
-        pass  # The managed host may have its own.
     return {platform: (path, _checksum(path)) for platform, path in paths.items()}
 
 
