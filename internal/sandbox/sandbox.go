@@ -69,7 +69,7 @@ func (c *ControlPlane) start(ctx context.Context, options Options) error {
 		"--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + ports[2],
 		"--endpoint-reconciler-type=none", "--tls-cert-file=server.crt", "--tls-private-key-file=server.key", "--client-ca-file=ca.crt",
 		"--service-account-key-file=server.key", "--service-account-signing-key-file=server.key", "--service-account-issuer=" + c.Server,
-		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--allow-privileged",
+		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--allow-privileged", "--kubelet-preferred-address-types=InternalIP",
 		// Even a Service's address is on loopback, so nothing that a manifest registers can lead out.
 		"--service-cluster-ip-range=127.96.0.0/16",
 	}, options.APIFlags...)...)
