@@ -49,10 +49,12 @@ func changedValue(was, is any, field schema.Field) (old, current any) {
 	return was, is
 }
 
-// changedItems returns nothing if only the order changed.
+// changedItems lists, as kubernetes.core does, the items that only one side has and then those that
+// differ. It returns nothing if only the order changed.
 func changedItems(before, after []any, field schema.Field) (old, current []any) {
 	key := field.MergeKey()
 	old, current = []any{}, []any{}
+	var oldParts, newParts []any
 	unmatched := slices.Clone(after)
 	for _, item := range before {
 		was, _ := item.(map[string]any)
@@ -73,7 +75,7 @@ func changedItems(before, after []any, field schema.Field) (old, current []any) 
 		unmatched = slices.Delete(unmatched, i, i+1)
 		from, to := changedFields(was, is, field.Item())
 		from[key], to[key] = was[key], is[key]
-		old, current = append(old, from), append(current, to)
+		oldParts, newParts = append(oldParts, from), append(newParts, to)
 	}
-	return old, append(current, unmatched...)
+	return append(old, oldParts...), append(append(current, unmatched...), newParts...)
 }

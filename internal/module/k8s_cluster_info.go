@@ -53,22 +53,22 @@ func (m *clusterInfo) Run(ctx context.Context, t *task.Task) (task.Result, error
 	if err != nil {
 		return nil, err
 	}
-	if len(m.kinds) == 0 { // kubernetes.core lists the generic List among the kinds.
-		resources = append(slices.Clip(resources), cluster.Resource{APIVersion: "v1", Kind: "List"})
-	}
 	apis := map[string]map[string]any{}
 	for _, r := range resources {
 		if apis[r.APIVersion] == nil {
 			apis[r.APIVersion] = map[string]any{}
 		}
 		singular := r.Singular
-		if singular == "" && r.Plural != "" { // Servers before 1.27 leave it out.
+		if singular == "" { // Servers before 1.27 leave it out.
 			singular = strings.ToLower(r.Kind)
 		}
 		apis[r.APIVersion][r.Kind] = map[string]any{
-			"name": orNull(r.Plural), "singular_name": orNull(singular), "namespaced": r.Namespaced, "preferred": r.Preferred,
+			"name": r.Plural, "singular_name": singular, "namespaced": r.Namespaced, "preferred": r.Preferred,
 			"short_names": append([]string{}, r.ShortNames...), "categories": append([]string{}, r.Categories...),
 		}
+	}
+	if len(m.kinds) == 0 && apis["v1"] != nil { // kubernetes.core counts the generic List as a kind.
+		apis["v1"]["List"] = map[string]any{"name": nil, "singular_name": nil, "namespaced": nil, "preferred": nil, "short_names": []string{}, "categories": []string{}}
 	}
 	return task.Result{
 		"apis":       apis,

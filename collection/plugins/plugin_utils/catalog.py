@@ -3,4 +3,5 @@
 VERSION = "0.1.0"
 
 # The plugins that hawser-helm serves.
-SECOND_ENGINE: list[str] = []
+SECOND_ENGINE: list[str] = [
+]
