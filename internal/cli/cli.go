@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/hawser-k8s/hawser/internal/change"
 	"github.com/hawser-k8s/hawser/internal/interrupt"
 )
 
@@ -24,7 +26,11 @@ var ErrChanges = errors.New("there are changes")
 
 // Main runs the hawser command and returns its exit code.
 func Main() int {
-	return Execute(collectionCommand(), versionCommand())
+	if isForHelm(os.Args[1:]) {
+		fmt.Fprintln(os.Stderr, "Error:", becomeHelm())
+		return exitError
+	}
+	return Execute(diffCommand(), applyCommand(), deleteCommand(), helmCommand(), collectionCommand(), versionCommand())
 }
 
 // Execute runs one of some subcommands of hawser and returns the exit code.
@@ -47,7 +53,7 @@ func Execute(commands ...*cobra.Command) int {
 	case errors.Is(err, ErrChanges):
 		return exitChanges
 	}
-	fmt.Fprintln(os.Stderr, "Error:", err)
+	fmt.Fprintln(os.Stderr, "Error:", forTerminal(err.Error()))
 	return exitError
 }
 
@@ -58,4 +64,24 @@ func enginesDir() (string, error) {
 		self, err = filepath.EvalSymlinks(self)
 	}
 	return filepath.Dir(self), err
+}
+
+// Warn prints a warning on standard error.
+func Warn(message string) { fmt.Fprintln(os.Stderr, "Warning:", forTerminal(message)) }
+
+// forTerminal makes a message safe to print, and names flags where the engine names options.
+func forTerminal(message string) string {
+	message = strings.NewReplacer(
+		"set recreate: true", "pass --recreate",
+		"set take_ownership: true", "pass --take-ownership",
+		"set force_conflicts: true", "pass --force-conflicts",
+		"set take_over_set: true", "pass --take-over-set",
+		"prune_kinds", "--prune-kinds",
+		", or set the kind option", "",
+	).Replace(message)
+	lines := strings.Split(message, "\n")
+	for i, line := range lines {
+		lines[i] = change.Printable(line)
+	}
+	return strings.Join(lines, "\n")
 }

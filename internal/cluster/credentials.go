@@ -170,3 +170,12 @@ func unescaped(s string) string {
 	}
 	return s
 }
+
+// Authority returns the certificates that the server's must be signed by, if any are named.
+func (c *Config) Authority() []byte {
+	if len(c.REST.CAData) > 0 {
+		return c.REST.CAData
+	}
+	content, _ := os.ReadFile(c.REST.CAFile)
+	return content
+}

@@ -62,6 +62,15 @@ func (c Credentials) fromKubeconfig() (*Config, error) {
 	return &Config{REST: config, Namespace: context.Namespace}, nil
 }
 
+// Contexts returns the names of the kubeconfig's contexts, or nil if it cannot be read.
+func (c Credentials) Contexts() []string {
+	merged, _, err := c.readKubeconfigs()
+	if err != nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(merged.Contexts))
+}
+
 // tolerate mends what kubernetes.core accepts in a kubeconfig and client-go refuses.
 func tolerate(user *api.AuthInfo, cluster *api.Cluster) {
 	if cluster.InsecureSkipTLSVerify || len(cluster.CertificateAuthorityData) > 0 {

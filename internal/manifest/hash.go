@@ -3,6 +3,7 @@ package manifest
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/object"
@@ -10,8 +11,8 @@ import (
 
 // AppendHash adds the content hash to the name, or else the generateName, of a ConfigMap or Secret.
 // The result must stay byte-identical to kubernetes.core's, or every pod that mounts one restarts.
-// That hash ignores stringData and binaryData; ignored names the one that the object uses.
-func AppendHash(o object.Object) (ignored string) {
+// That hash ignores stringData and binaryData, so an object that uses them gets a warning.
+func AppendHash(o object.Object, warn func(string)) {
 	nameKey := "name"
 	if o.Name() == "" {
 		nameKey = "generateName"
@@ -31,8 +32,7 @@ func AppendHash(o object.Object) (ignored string) {
 	o.Set(name+"-"+suffix, "metadata", nameKey)
 	for _, key := range []string{"stringData", "binaryData"} {
 		if len(o.Map(key)) > 0 {
-			return key
+			warn(fmt.Sprintf("%s: the hash in its name ignores %s, so a change there keeps the name; use data", o.Ref(), key))
 		}
 	}
-	return ""
 }

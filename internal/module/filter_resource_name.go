@@ -38,12 +38,6 @@ func (f *resourceNameFilter) Run(_ context.Context, t *task.Task) (task.Result, 
 	if o.Kind() != "ConfigMap" && o.Kind() != "Secret" {
 		return nil, errors.New("only the name of a ConfigMap or a Secret has a hash; check the definition's kind")
 	}
-	appendHash(t, o)
+	manifest.AppendHash(o, t.Warn)
 	return task.Result{"value": o.Name()}, nil
-}
-
-func appendHash(t *task.Task, o object.Object) {
-	if ignored := manifest.AppendHash(o); ignored != "" {
-		t.Warnf("%s: the hash in its name ignores %s, so a change there keeps the name; use data", o.Ref(), ignored)
-	}
 }

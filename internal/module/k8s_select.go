@@ -44,7 +44,7 @@ func (m *k8s) documents(ctx context.Context, t *task.Task) ([]manifest.Document,
 		}
 		if kind := canonicalKind(o.Kind()); m.appendHash && (kind == "ConfigMap" || kind == "Secret") && o.Name()+o.String("metadata", "generateName") != "" {
 			o["kind"] = kind
-			appendHash(t, o)
+			manifest.AppendHash(o, t.Warn)
 		}
 	}
 	return documents, nil

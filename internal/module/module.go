@@ -15,5 +15,6 @@ func Plugins() []task.Plugin {
 		kustomizeLookupPlugin,
 		apiVersionsLookupPlugin,
 		resourceNameFilterPlugin,
+		reportCallbackPlugin,
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/object"
 )
 
@@ -66,52 +65,17 @@ func (r *run) prune(ctx context.Context) error {
 // findDropped reads the recorded members that were not applied, and keeps those that still carry
 // this set's label.
 func (r *run) findDropped(ctx context.Context, applied map[string]bool) ([]object.Object, error) {
-	type candidate struct {
-		ref  object.Ref
-		live object.Object
-		err  error
-	}
-	var candidates []*candidate
+	var refs []object.Ref
 	for _, id := range slices.Sorted(maps.Keys(r.set.recorded)) {
 		if !applied[id] {
-			candidates = append(candidates, &candidate{ref: r.set.recorded[id]})
+			refs = append(refs, r.set.recorded[id])
 		}
 	}
-	each(candidates, r.Concurrency, func(c *candidate) { c.live, c.err = Read(ctx, r.client, c.ref) })
-	var dropped []object.Object
-	for _, c := range candidates {
-		if c.err != nil {
-			return nil, fmt.Errorf("cannot prune the set %s: cannot read %s: %w", r.Prune.Name, c.ref, c.err)
-		}
-		if c.live != nil && c.live.Label(object.PartOfSet) == r.set.id && !applied[c.live.UID()] {
-			dropped = append(dropped, c.live)
-		}
+	found, err := ReadAll(ctx, r.client, refs)
+	if err != nil {
+		return nil, fmt.Errorf("cannot prune the set %s: %w", r.Prune.Name, err)
 	}
-	return dropped, nil
-}
-
-// Read returns the object that a reference names, under another API version if its own is no
-// longer served, or nil if it cannot exist.
-func Read(ctx context.Context, client *cluster.Client, ref object.Ref) (object.Object, error) {
-	resource, err := client.Resolve(ctx, ref.APIVersion, ref.Kind)
-	if cluster.IsNotServed(err) {
-		catalog, err := client.Catalog(ctx)
-		if err != nil {
-			return nil, err
-		}
-		i := slices.IndexFunc(catalog.Resources, func(r cluster.Resource) bool { return r.Kind == ref.Kind && r.Group() == ref.Group() })
-		if i < 0 {
-			if slices.ContainsFunc(catalog.Unavailable, func(apiVersion string) bool { return object.Ref{APIVersion: apiVersion}.Group() == ref.Group() }) {
-				return nil, fmt.Errorf("the API %s is unavailable", ref.Group())
-			}
-			return nil, nil
-		}
-		resource = catalog.Resources[i]
-	} else if err != nil {
-		return nil, err
-	}
-	if ref.Name == "" || resource.Namespaced && ref.Namespace == "" || !resource.Readable() {
-		return nil, nil
-	}
-	return client.Get(ctx, resource, ref.Namespace, ref.Name)
+	return slices.DeleteFunc(found, func(live object.Object) bool {
+		return live.Label(object.PartOfSet) != r.set.id || applied[live.UID()]
+	}), nil
 }

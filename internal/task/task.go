@@ -1,6 +1,7 @@
 package task
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -24,6 +25,7 @@ type Request struct {
 	Files       text.Overlay      `json:"files"`
 	Rendered    []Rendered        `json:"rendered"`
 	Caller      Caller            `json:"caller"`
+	Sections    json.RawMessage   `json:"sections,omitempty"` // what the report callback collected
 }
 
 // Rendered is one file of the template option, as the controller rendered it.

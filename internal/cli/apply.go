@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hawser-k8s/hawser/internal/plan"
+	"github.com/hawser-k8s/hawser/internal/reconcile"
+)
+
+// withPlan are the flags that leave what a plan does as it is.
+var withPlan = []string{"plan", "yes", "kubeconfig", "context", "as", "as-group", "wait", "wait-timeout", "wait-condition", "wait-in-order"}
+
+func applyCommand() *cobra.Command {
+	var w writing
+	var c carrying
+	var planFile string
+	command := &cobra.Command{
+		Use:   "apply (-f FILE | -k FOLDER | --plan FILE)",
+		Short: "Show the changes, ask, and make them",
+		Long:  "Apply manifests as the k8s module does with apply: true.\n\nThe exit code is 0 when done, 1 if you decline and 2 for an error.",
+		Example: `  # See the diff, confirm, and wait for the rollouts
+  hawser apply -f manifests/ -n shop --wait
+
+  # In a pipeline
+  hawser apply -k overlays/production --prune --set-name shop --yes
+
+  # Carry out exactly what 'hawser diff --out' showed
+  hawser apply --plan shop.plan`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := c.prepare(command, &w.options); err != nil {
+				return err
+			}
+			if command.Flags().Changed("plan") {
+				return applyPlan(command, &w, &c, planFile)
+			}
+			if err := c.canAsk(&w.inputs); err != nil {
+				return err
+			}
+			client, targets, err := w.open(command, c.progress.warn)
+			if err != nil {
+				return err
+			}
+			return c.run(command.Context(), client, targets, w.options)
+		},
+	}
+	w.addFlags(command)
+	c.addFlags(command, "until the objects are ready")
+	command.Flags().StringVar(&c.condition, "wait-condition", "", "wait for a status condition in place of readiness: TYPE, TYPE=STATUS or TYPE=STATUS:REASON")
+	command.Flags().StringVar(&planFile, "plan", "", "carry out a saved plan, without asking")
+	return command
+}
+
+func applyPlan(command *cobra.Command, w *writing, c *carrying, path string) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(withPlan, flag.Name) {
+			err = fmt.Errorf("--%s cannot be used with --plan, which carries out exactly what was saved; give it to 'hawser diff --out'", flag.Name)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	p, err := plan.Load(path)
+	if err != nil {
+		return err
+	}
+	client, err := w.connect(c.progress.warn)
+	if err != nil {
+		return err
+	}
+	ctx := command.Context()
+	if err := p.CheckCluster(ctx, client); err != nil {
+		return err
+	}
+	return c.finish(ctx, func() (reconcile.Report, error) { return p.Carry(ctx, client, w.options) })
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/kustomize"
+	"github.com/hawser-k8s/hawser/internal/manifest"
+	"github.com/hawser-k8s/hawser/internal/reconcile"
+)
+
+// inputs is kubectl's flags for which objects, on which cluster.
+type inputs struct {
+	files                   []string
+	recursive               bool
+	kustomization, selector string
+	namespace               string
+	kubeconfig, context     string
+	user                    string
+	groups                  []string
+	appendHash              bool
+}
+
+func (in *inputs) addFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringSliceVarP(&in.files, "filename", "f", nil, "a manifest file, a folder, a URL, or - for standard input; may be repeated")
+	flags.BoolVarP(&in.recursive, "recursive", "R", false, "also read the folders inside a folder")
+	flags.StringVarP(&in.kustomization, "kustomize", "k", "", "a kustomization folder to build")
+	flags.StringVarP(&in.selector, "selector", "l", "", "use only the objects whose labels match")
+	flags.StringVarP(&in.namespace, "namespace", "n", "", "the namespace of objects that name none (default: the context's)")
+	flags.BoolVar(&in.appendHash, "append-hash", false, "add a hash of its content to the name of each ConfigMap and Secret")
+	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "the kubeconfig file (default: $KUBECONFIG, then ~/.kube/config)")
+	flags.StringVar(&in.context, "context", "", "the kubeconfig context to use")
+	flags.StringVar(&in.user, "as", "", "a user to act as")
+	flags.StringArrayVar(&in.groups, "as-group", nil, "a group to act as; may be repeated")
+	_ = command.MarkFlagFilename("filename", "yaml", "yml", "json")
+	_ = command.MarkFlagDirname("kustomize")
+	_ = command.RegisterFlagCompletionFunc("context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return in.credentials().Contexts(), cobra.ShellCompDirectiveNoFileComp
+	})
+	command.MarkFlagsMutuallyExclusive("filename", "kustomize")
+}
+
+func (in *inputs) credentials() cluster.Credentials {
+	return cluster.Credentials{Kubeconfig: in.kubeconfig, Context: in.context, ImpersonateUser: in.user, ImpersonateGroups: in.groups, LikeKubectl: true}
+}
+
+func (in *inputs) connect(warn func(string)) (*cluster.Client, error) {
+	config, err := in.credentials().Resolve()
+	if err != nil {
+		return nil, err
+	}
+	config.Namespace = cmp.Or(in.namespace, config.Namespace)
+	return cluster.New(config, warn)
+}
+
+func (in *inputs) readsStdin() bool { return slices.Contains(in.files, "-") }
+
+// open reads every input, and only then connects.
+func (in *inputs) open(ctx context.Context, warn func(string)) (*cluster.Client, []reconcile.Target, error) {
+	documents, err := in.read(ctx, warn)
+	if err != nil {
+		return nil, nil, err
+	}
+	client, err := in.connect(warn)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, document := range documents {
+		o := document.Object
+		if in.namespace != "" && o.Namespace() != "" && o.Namespace() != in.namespace {
+			if resource, err := client.Resolve(ctx, cmp.Or(o.APIVersion(), "v1"), o.Kind()); err != nil || resource.Namespaced {
+				return nil, nil, fmt.Errorf("%s is not in the namespace %s that -n names; drop -n, or change the manifest", document.Source.Describe(o.Ref()), in.namespace)
+			}
+		}
+		if in.appendHash && o.Name() != "" && (o.GroupKind() == "ConfigMap" || o.GroupKind() == "Secret") {
+			manifest.AppendHash(o, warn)
+		}
+	}
+	return client, reconcile.Targets(documents), nil
+}
+
+func (in *inputs) read(ctx context.Context, warn func(string)) ([]manifest.Document, error) {
+	matches, err := manifest.Matcher(in.selector)
+	if err != nil {
+		return nil, err
+	}
+	var set manifest.Set
+	if in.kustomization != "" {
+		var built string
+		if built, err = kustomize.Build(ctx, in.kustomization, kustomize.Options{}); err == nil {
+			err = set.AddText(in.kustomization+" as built", built)
+		}
+	} else if len(in.files) == 0 {
+		err = errors.New("name the manifests with -f or -k")
+	}
+	for _, file := range in.files {
+		if err == nil && file == "-" {
+			err = set.AddReader("standard input", os.Stdin)
+		} else if err == nil {
+			err = set.AddPath(ctx, file, manifest.Loader{Recursive: in.recursive})
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range set.Warnings {
+		warn(warning)
+	}
+	// As in kubectl: a generator that failed and printed nothing must not pass for "no changes".
+	if len(set.Documents) == 0 {
+		return nil, errors.New("the input holds no objects")
+	}
+	documents := slices.DeleteFunc(set.Documents, func(document manifest.Document) bool { return !matches(document.Object) })
+	if len(documents) == 0 {
+		return nil, fmt.Errorf("no object matches the selector %s", in.selector)
+	}
+	return documents, nil
+}

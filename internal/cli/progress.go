@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/hawser-k8s/hawser/internal/change"
+	"github.com/hawser-k8s/hawser/internal/reconcile"
+)
+
+const mostLiveLines = 10
+
+// progress prints a line for each object that is written or becomes ready. On a terminal, the
+// objects still waited for are redrawn below those; elsewhere each new reason is a plain line.
+type progress struct {
+	mu      sync.Mutex
+	live    bool
+	waiting map[string]string
+	drawn   int
+	warned  map[string]bool
+}
+
+func newProgress() *progress {
+	return &progress{live: isTerminal(os.Stdout), waiting: map[string]string{}, warned: map[string]bool{}}
+}
+
+func (p *progress) event(e reconcile.Event) {
+	p.update(func() {
+		name := change.Printable(e.Ref.String())
+		_, waitedFor := p.waiting[name]
+		switch {
+		case e.Written != nil:
+			fmt.Println(e.Written.Action.Past(), name)
+		case e.Waiting != "":
+			if p.waiting[name] = change.Printable(e.Waiting); !p.live {
+				fmt.Printf("waiting for %s: %s\n", name, p.waiting[name])
+			}
+		case waitedFor:
+			delete(p.waiting, name)
+			fmt.Println("done waiting for", name)
+		}
+	})
+}
+
+// warn says a thing once, though the preview and the run both find it.
+func (p *progress) warn(message string) {
+	p.update(func() {
+		if !p.warned[message] {
+			p.warned[message] = true
+			Warn(message)
+		}
+	})
+}
+
+func (p *progress) stop() { p.update(func() { clear(p.waiting) }) }
+
+func (p *progress) update(print func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.drawn > 0 {
+		fmt.Printf("\x1b[%dA\x1b[J", p.drawn)
+	}
+	print()
+	if !p.live {
+		return
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(p.waiting)) {
+		lines = append(lines, fmt.Sprintf("waiting for %s: %s", name, p.waiting[name]))
+	}
+	if len(lines) > mostLiveLines {
+		lines = append(lines[:mostLiveLines-1], fmt.Sprintf("and %d more", len(lines)-mostLiveLines+1))
+	}
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	for _, line := range lines {
+		// A line that wrapped could not be erased.
+		if runes := []rune(strings.ReplaceAll(line, "\t", " ")); width > 1 && len(runes) >= width {
+			line = string(runes[:width-2]) + "…"
+		}
+		fmt.Println(line)
+	}
+	p.drawn = len(lines)
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hawser-k8s/hawser/internal/change"
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/reconcile"
+)
+
+// showing is the flags for what a diff shows.
+type showing struct {
+	hiddenFields []string
+	showSecrets  bool
+}
+
+func (s *showing) addFlags(command *cobra.Command) {
+	command.Flags().StringArrayVar(&s.hiddenFields, "hidden-fields", nil, "a field to leave out of diffs, such as metadata.annotations[example.com/key]; may be repeated")
+	command.Flags().BoolVar(&s.showSecrets, "show-secrets", false, "show the values of Secrets in diffs")
+}
+
+// addPacingFlags adds the flags for how a run gets through many objects.
+func addPacingFlags(command *cobra.Command, options *reconcile.Options) {
+	command.Flags().IntVar(&options.Concurrency, "concurrency", reconcile.DefaultConcurrency, "how many objects to work on at once; 1 keeps the written order")
+	command.Flags().BoolVar(&options.ContinueOnError, "continue-on-error", false, "go on after an object fails; the exit code is still 2")
+}
+
+func (s *showing) complete(options *reconcile.Options) (err error) {
+	if options.Concurrency < 1 {
+		return errors.New("--concurrency must be 1 or more")
+	}
+	options.View, err = change.NewView(s.hiddenFields, s.showSecrets)
+	return err
+}
+
+// writing is the k8s module's options, as the flags of diff and apply.
+type writing struct {
+	inputs
+	showing
+	options    reconcile.Options
+	serverSide bool
+	manager    reconcile.ServerSide
+	validate   string
+	prune      bool
+	set        reconcile.Prune
+}
+
+var validations = map[string]string{"strict": metav1.FieldValidationStrict, "warn": "", "ignore": metav1.FieldValidationIgnore}
+
+func (w *writing) addFlags(command *cobra.Command) {
+	w.inputs.addFlags(command)
+	w.showing.addFlags(command)
+	addPacingFlags(command, &w.options)
+	flags, o := command.Flags(), &w.options
+	flags.BoolVar(&w.serverSide, "server-side", false, "apply on the server's side")
+	flags.StringVar(&w.manager.FieldManager, "field-manager", cluster.FieldManager, "with --server-side, the name that owns the applied fields")
+	flags.BoolVar(&w.manager.ForceConflicts, "force-conflicts", false, "with --server-side, take over fields that another manager owns")
+	flags.BoolVar(&o.Force, "force", false, "replace each object whole, instead of applying")
+	flags.BoolVar(&o.TakeOwnership, "take-ownership", false, "remove fields that the manifests lack and that Hawser, kubernetes.core or kubectl wrote")
+	flags.BoolVar(&o.Recreate, "recreate", false, "delete and create an object when an immutable field changes")
+	flags.BoolVar(&o.Preflight, "preflight", false, "dry-run every object first, and write nothing if one would be refused")
+	flags.StringVar(&w.validate, "validate", "warn", "what an unknown field does: strict, warn or ignore")
+	flags.BoolVar(&w.prune, "prune", false, "delete what an earlier run of the set applied and this one does not")
+	flags.StringVar(&w.set.Name, "set-name", "", "the name of the set to prune, and of the ConfigMap that records it")
+	flags.StringSliceVar(&w.set.Kinds, "prune-kinds", nil, "kinds that hold data and may be pruned all the same: "+strings.Join(reconcile.DataKinds, ", "))
+	flags.BoolVar(&w.set.TakeOver, "take-over-set", false, "take the set over from a playbook's task, and objects over from another set")
+	_ = command.RegisterFlagCompletionFunc("validate", cobra.FixedCompletions([]string{"strict", "warn", "ignore"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("prune-kinds", cobra.FixedCompletions(reconcile.DataKinds, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// open checks the flags, reads the inputs and connects.
+func (w *writing) open(command *cobra.Command, warn func(string)) (*cluster.Client, []reconcile.Target, error) {
+	if err := w.check(command); err != nil {
+		return nil, nil, err
+	}
+	o := &w.options
+	o.State, o.Apply, o.FieldValidation, o.Warn = reconcile.Present, !o.Force, validations[w.validate], warn
+	if w.serverSide {
+		o.ServerSide = &w.manager
+	}
+	if err := w.complete(o); err != nil {
+		return nil, nil, err
+	}
+	client, targets, err := w.inputs.open(command.Context(), warn)
+	if err == nil && w.prune {
+		w.set.Namespace, w.set.Owner = client.Config.Namespace, "the hawser command"
+		o.Prune = &w.set
+	}
+	return client, targets, err
+}
+
+func (w *writing) check(command *cobra.Command) error {
+	given := command.Flags().Changed
+	for _, pair := range [][2]string{
+		{"field-manager", "server-side"}, {"force-conflicts", "server-side"},
+		{"prune", "set-name"}, {"set-name", "prune"}, {"prune-kinds", "prune"}, {"take-over-set", "prune"},
+	} {
+		if given(pair[0]) && !given(pair[1]) {
+			return fmt.Errorf("--%s needs --%s", pair[0], pair[1])
+		}
+	}
+	_, validates := validations[w.validate]
+	switch {
+	case !validates:
+		return fmt.Errorf("--validate must be strict, warn or ignore, not %q", w.validate)
+	case w.options.Force && (w.serverSide || w.options.TakeOwnership):
+		return errors.New("--force replaces objects whole, so it cannot be used with --server-side or --take-ownership")
+	case w.prune && given("selector"):
+		return errors.New("--prune cannot be used with --selector: it would delete the objects that the selector leaves out")
+	case slices.ContainsFunc(w.set.Kinds, func(kind string) bool { return !slices.Contains(reconcile.DataKinds, kind) }):
+		return fmt.Errorf("--prune-kinds takes only %s; other kinds are pruned anyway", strings.Join(reconcile.DataKinds, ", "))
+	}
+	return nil
+}

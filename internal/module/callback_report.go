@@ -1,0 +1,55 @@
+package module
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/hawser-k8s/hawser/internal/change"
+	"github.com/hawser-k8s/hawser/internal/option"
+	"github.com/hawser-k8s/hawser/internal/task"
+	"github.com/hawser-k8s/hawser/internal/text"
+)
+
+var reportCallbackPlugin = task.Plugin{
+	Kind: task.Callback, Name: "report",
+	Summary: "Write one Markdown or JSON report of a playbook's Kubernetes changes",
+	Description: "Collects the changes of every Hawser task on every host, with or without `--check` and `--diff`, and writes them to one file when the playbook ends.\n\n" +
+		"The Markdown form fits a pull-request comment and says what it cut. Secrets are masked unless a task sets `show_secrets`, and of a `no_log` task it says only that it changed something.",
+	Examples: `# ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report HAWSER_REPORT_PATH=changes.md ansible-playbook site.yml --check
+`,
+	New: func() task.Runner { return &reportCallback{} },
+}
+
+type reportCallback struct {
+	path, format string
+	limit        int64
+}
+
+func (c *reportCallback) Declare(s *option.Set) {
+	s.Path(&c.path, "path", "The file to write.").Default("hawser-report.md").Env("HAWSER_REPORT_PATH")
+	s.String(&c.format, "format", "`auto` is JSON for a path that ends in `.json`, and Markdown otherwise.").Default("auto").Choices("auto", "markdown", "json").Env("HAWSER_REPORT_FORMAT")
+	s.Int(&c.limit, "limit", "The most characters of Markdown, at least 1000; 0 is no limit.").Default(change.CommentLimit).Env("HAWSER_REPORT_LIMIT")
+}
+
+func (c *reportCallback) Run(_ context.Context, t *task.Task) (task.Result, error) {
+	sections := []change.Section{}
+	if err := json.Unmarshal(t.Sections, &sections); err != nil {
+		return nil, err
+	}
+	var report string
+	switch {
+	case c.format == "json" || c.format == "auto" && filepath.Ext(c.path) == ".json":
+		report = change.PlaybookJSON(sections)
+	case c.limit != 0 && c.limit < 1000:
+		return nil, fmt.Errorf("limit must be 0 or at least 1000, got: %d", c.limit)
+	default:
+		report = change.Markdown(sections, int(c.limit))
+	}
+	if err := os.MkdirAll(filepath.Dir(c.path), 0o755); err != nil {
+		return nil, err
+	}
+	return nil, text.WriteFile(c.path, []byte(report), 0o600)
+}
