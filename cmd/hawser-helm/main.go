@@ -3,17 +3,19 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
+	"github.com/hawser-k8s/hawser/internal/charts"
+	"github.com/hawser-k8s/hawser/internal/cli"
+	"github.com/hawser-k8s/hawser/internal/cli/helmcli"
 	"github.com/hawser-k8s/hawser/internal/module/heavy"
 	"github.com/hawser-k8s/hawser/internal/task"
 )
 
 func main() {
+	charts.ServeAsHelm()
 	if len(os.Args) == 2 && os.Args[1] == task.Command {
 		os.Exit(task.Main(heavy.Plugins()))
 	}
-	fmt.Fprintln(os.Stderr, "hawser-helm is part of hawser; run hawser --help")
-	os.Exit(2)
+	os.Exit(cli.Execute(helmcli.Command()))
 }

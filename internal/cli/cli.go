@@ -76,6 +76,8 @@ func forTerminal(message string) string {
 		"set take_ownership: true", "pass --take-ownership",
 		"set force_conflicts: true", "pass --force-conflicts",
 		"set take_over_set: true", "pass --take-over-set",
+		"set dependency_update: true", "pass --dependency-update",
+		"set drift: correct to put that back", "pass --drift=correct to see how",
 		"prune_kinds", "--prune-kinds",
 		", or set the kind option", "",
 	).Replace(message)

@@ -4,4 +4,12 @@ VERSION = "0.1.0"
 
 # The plugins that hawser-helm serves.
 SECOND_ENGINE: list[str] = [
+    "helm",
+    "helm_info",
+    "helm_template",
+    "helm_repository",
+    "helm_pull",
+    "helm_registry_auth",
+    "helm_plugin",
+    "helm_plugin_info",
 ]

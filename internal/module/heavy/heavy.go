@@ -2,11 +2,15 @@
 // slow the start of every other task.
 package heavy
 
-import "github.com/hawser-k8s/hawser/internal/task"
+import (
+	"github.com/hawser-k8s/hawser/internal/module/helm"
+	"github.com/hawser-k8s/hawser/internal/task"
+)
 
 // Plugins returns the plugins that hawser-helm serves.
 func Plugins() []task.Plugin {
 	var plugins []task.Plugin
+	plugins = append(plugins, helm.Plugins()...)
 
 	return plugins
 }

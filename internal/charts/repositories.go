@@ -1,0 +1,156 @@
+package charts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/helmpath"
+	"helm.sh/helm/v4/pkg/repo/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/hawser-k8s/hawser/internal/change"
+	"github.com/hawser-k8s/hawser/internal/manifest"
+)
+
+func (h *Home) repositories() (*repo.File, error) {
+	path, file := h.Settings.RepositoryConfig, repo.NewFile()
+	content, err := h.Files.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return file, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := yaml.Unmarshal(content, file); err != nil {
+		return nil, manifest.Explain(path, string(content), err)
+	}
+	file.Repositories = slices.DeleteFunc(file.Repositories, func(entry *repo.Entry) bool { return entry == nil })
+	return file, nil
+}
+
+// Repository returns the repository with a name, or nil.
+func (h *Home) Repository(name string) (*repo.Entry, error) {
+	file, err := h.repositories()
+	if err != nil {
+		return nil, err
+	}
+	return file.Get(name), nil
+}
+
+// ErrRepositoryExists refuses to give a name to another URL.
+var ErrRepositoryExists = errors.New("the name belongs to another URL")
+
+// AddRepository downloads a repository's index and records it. It returns false if another process
+// added the same one first.
+func (h *Home) AddRepository(ctx context.Context, entry *repo.Entry, replace bool) (added bool, err error) {
+	err = h.editRepositories(ctx, func(file *repo.File) (bool, error) {
+		if existing := file.Get(entry.Name); existing != nil && !replace {
+			if !SameURL(existing.URL, entry.URL) {
+				return false, ErrRepositoryExists
+			}
+			return false, nil
+		}
+		if _, err := h.downloadIndex(ctx, entry, Access{TLS: TLS{Insecure: entry.InsecureSkipTLSVerify}}, h.Settings.RepositoryCache); err != nil {
+			return false, err
+		}
+		file.Update(entry)
+		added = true
+		return true, nil
+	})
+	return added && err == nil, err
+}
+
+// SameURL reports whether two URLs name one repository.
+func SameURL(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
+
+// RemoveRepository forgets a repository and its index.
+func (h *Home) RemoveRepository(ctx context.Context, name string) (removed bool, err error) {
+	err = h.editRepositories(ctx, func(file *repo.File) (bool, error) {
+		if removed = file.Remove(name); removed {
+			for _, cached := range []string{helmpath.CacheIndexFile(name), helmpath.CacheChartsFile(name)} {
+				_ = os.Remove(filepath.Join(h.Settings.RepositoryCache, cached)) // Nothing reads one that stays.
+			}
+		}
+		return removed, nil
+	})
+	return removed && err == nil, err
+}
+
+// editRepositories takes the same lock as helm repo add.
+func (h *Home) editRepositories(ctx context.Context, edit func(*repo.File) (changed bool, err error)) error {
+	path := h.Settings.RepositoryConfig
+	unlock, err := lock(ctx, strings.TrimSuffix(path, filepath.Ext(path))+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	file, err := h.repositories()
+	if err != nil {
+		return err
+	}
+	if changed, err := edit(file); !changed {
+		return err
+	}
+	content, err := yaml.Marshal(file)
+	if err != nil {
+		return err
+	}
+	if err := replaceFile(path, content, 0o600); err != nil {
+		return unwritable(err)
+	}
+	return nil
+}
+
+// UpdateRepositories downloads every repository's index. As in Helm 3, one that cannot be reached
+// is only a warning, since the task may not need it.
+func (h *Home) UpdateRepositories(ctx context.Context) error {
+	file, err := h.repositories()
+	if err != nil || len(file.Repositories) == 0 {
+		return err
+	}
+	if err := h.ensureCache(); err != nil {
+		return err
+	}
+	failures := make([]error, len(file.Repositories))
+	var updates sync.WaitGroup
+	for i, entry := range file.Repositories {
+		updates.Go(func() { _, failures[i] = h.downloadIndex(ctx, entry, Access{}, h.Settings.RepositoryCache) })
+	}
+	updates.Wait()
+	for i, failure := range failures {
+		if entry := file.Repositories[i]; failure != nil {
+			h.Warn(change.Scrub(fmt.Sprintf("the index of the repository %s is not updated: %v", entry.Name, failure), CredentialsIn(entry.URL)))
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// StoredCredentials returns what the repositories' URLs hold that a message must not show.
+func (h *Home) StoredCredentials() (found []string) {
+	if file, err := h.repositories(); err == nil {
+		for _, entry := range file.Repositories {
+			found = append(found, CredentialsIn(entry.URL)...)
+		}
+	}
+	return found
+}
+
+func (h *Home) downloadIndex(ctx context.Context, entry *repo.Entry, access Access, cache string) (path string, err error) {
+	repository, err := repo.NewChartRepository(entry, h.getters(ctx, access))
+	if err == nil {
+		repository.CachePath = cache
+		path, err = repository.DownloadIndexFile()
+	}
+	if path != "" && err != nil {
+		return "", unwritable(err)
+	} else if err != nil {
+		return "", fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", entry.URL, err)
+	}
+	return path, nil
+}
