@@ -6,6 +6,7 @@ linters:
     staticcheck:
       # Messages are sentences for users, and many open with a phrase that playbooks match.
       checks: [all, -ST1005]
+      dot-import-whitelist: [github.com/hawser-k8s/hawser/internal/testenv]
 run:
   allow-parallel-runners: true
 issues:

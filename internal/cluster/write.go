@@ -1,11 +1,14 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
+	"unicode/utf8"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -70,6 +73,9 @@ func (c *Client) write(ctx context.Context, resource Resource, ref object.Ref, r
 	if request.Body, err = json.Marshal(body); err != nil {
 		return nil, err
 	}
+	if request.ContentType == string(types.ApplyPatchType) {
+		request.Body = safeForYAML(request.Body)
+	}
 	request.About, request.DryRun, request.Query = ref.String(), options.DryRun, url.Values{}
 	if request.Method != http.MethodDelete {
 		request.Query.Set("fieldManager", cmp.Or(options.FieldManager, FieldManager))
@@ -84,4 +90,22 @@ func (c *Client) write(ctx context.Context, resource Resource, ref object.Ref, r
 		request.Query.Set("force", "true")
 	}
 	return c.object(ctx, resource, request)
+}
+
+// safeForYAML escapes the characters that JSON allows in a string and YAML, as which the server
+// reads an apply, refuses or folds.
+func safeForYAML(encoded []byte) []byte {
+	unsafe := func(r rune) bool { return r >= 0x7f && r <= 0x9f || r == 0xfeff || r == 0xfffe || r == 0xffff }
+	if !bytes.ContainsFunc(encoded, unsafe) {
+		return encoded
+	}
+	var safe []byte
+	for _, r := range string(encoded) {
+		if unsafe(r) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = utf8.AppendRune(safe, r)
+		}
+	}
+	return safe
 }

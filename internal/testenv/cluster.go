@@ -3,6 +3,7 @@ package testenv
 import (
 	"context"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -166,4 +167,17 @@ func Connect(t T, kubeconfig string) *cluster.Client {
 	client, err := cluster.New(config, func(string) {})
 	Must(t, err)
 	return client
+}
+
+// Kubectl runs kubectl as the administrator, and returns what it printed on standard output.
+func (c Cluster) Kubectl(t testing.TB, args ...string) string {
+	t.Helper()
+	command := exec.Command(Tool(t, Newest, "kubectl"), append([]string{"--kubeconfig", c.Kubeconfig}, args...)...)
+	var stderr strings.Builder
+	command.Env, command.Stderr = []string{"HOME=" + c.Dir}, &stderr
+	output, err := command.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, &stderr)
+	}
+	return string(output)
 }

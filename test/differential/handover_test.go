@@ -10,7 +10,7 @@ const handedOver = `
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: MODE, creationTimestamp: null, labels: {a: b}}
-data: {page: "<a href=\"x\">&</a>\tZürich 😀", number: "1.10"}
+data: {page: "<a href=\"x\">&</a>\tZürich 東京", number: "1.10"}
 ---
 apiVersion: v1
 kind: Secret

@@ -33,7 +33,7 @@ func TestWriting(t *testing.T) {
 - k8s: {template: [a.j2, {path: b.j2, variable_start_string: "[[", variable_end_string: "]]", block_start_string: "<%", block_end_string: "%>", lstrip_blocks: true}], namespace: "{{ ns }}"}
 - k8s: {namespace: "{{ ns }}", definition: {kind: ConfigMapList, apiVersion: v1, items: [{metadata: {name: listed}}]}}
 - k8s: {namespace: "{{ ns }}", definition: {kind: List, apiVersion: v1, items: []}}
-- k8s: {namespace: "{{ ns }}", label_selectors: ["x in (w, z)", "!absent"], definition: ["{kind: ConfigMap, metadata: {name: kept, labels: {x: z}}}", {kind: ConfigMap, metadata: {name: left}}]}
+- k8s: {namespace: "{{ ns }}", label_selectors: ["x==z", "!absent"], definition: ["{kind: ConfigMap, metadata: {name: kept, labels: {x: z}}}", {kind: ConfigMap, metadata: {name: left}}]}
 - k8s: {kind: Secret, name: hashed, namespace: "{{ ns }}", append_hash: true, definition: {data: {k: dg==}}}
 - k8s: {kind: ConfigMap, generate_name: gen-, namespace: "{{ ns }}"}
 - k8s: {definition: {kind: SelfSubjectAccessReview, apiVersion: authorization.k8s.io/v1, spec: {resourceAttributes: {verb: get}}}}

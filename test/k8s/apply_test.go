@@ -1,0 +1,168 @@
+package k8s
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hawser-k8s/hawser/internal/object"
+	. "github.com/hawser-k8s/hawser/internal/testenv"
+)
+
+func TestApplyKeepsWhatOthersPutInADroppedField(t *testing.T) {
+	l := newLab(t)
+	l.change("apply: true, definition: %s", deployment(`env: [{name: OURS, value: x}], livenessProbe: {httpGet: {port: 80}}, resources: {limits: {cpu: "1"}},`, "nodeSelector: {ours: x},", ""))
+	l.run("definition: %s", deployment(`env: [{name: THEIRS, value: x}], resources: {limits: {memory: 1Gi}},`, "nodeSelector: {theirs: x},", ""))
+	pod := object.Object(l.change("apply: true, definition: %s", deployment("", "", "")).Map("result", "spec", "template", "spec"))
+	Contains(t, pod, `"env":[{"name":"THEIRS"`, `"nodeSelector":{"theirs":"x"}`, `"limits":{"memory":"1Gi"}`)
+	Lacks(t, pod, "OURS", "livenessProbe")
+}
+
+func TestApplyDropsACustomFieldWithItsDefaults(t *testing.T) {
+	l := newLab(t)
+	part := `{type: object, properties: {ours: {type: string}, theirs: {type: string}, mode: {type: string, default: strict}}}`
+	l.run("definition: %s", crd(`{type: object, properties: {a: `+part+`, b: `+part+`, raw: `+freeForm+`}}`))
+	l.change(gadget + ", apply: true, definition: {metadata: {finalizers: [example.com/ours]}, spec: {a: {ours: x}, b: {ours: x}, raw: {$patch: delete}}}")
+	l.asController(gadget + ", definition: {metadata: {finalizers: [example.com/theirs]}, spec: {b: {theirs: x}}}")
+	r := l.change(gadget + ", apply: true, definition: {spec: {raw: {$patch: replace}}}")
+	Equal(t, "spec", JSON(r.Get("result", "spec")), `{"b":{"mode":"strict","theirs":"x"},"raw":{"$patch":"replace"}}`)
+	Equal(t, "finalizers", r.Get("result", "metadata", "finalizers"), []string{"example.com/theirs"})
+}
+
+func TestPortsThatShareANumber(t *testing.T) {
+	for name, mode := range modes {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			args := mode + ", kind: Service, name: dns, definition: {spec: {type: NodePort, ports: [%s]}}"
+			first := l.change(args, "{name: tcp, port: 53}").Objects("result", "spec", "ports")
+			ports := l.change(args, "{name: tcp, port: 53}, {name: udp, port: 53, protocol: UDP, targetPort: 5353}").Objects("result", "spec", "ports")
+			Equal(t, "ports", []any{len(ports), ports[0]["nodePort"], ports[1]["protocol"]}, []any{2, first[0]["nodePort"], "UDP"})
+			ports = l.change(args, "{name: udp, port: 53, protocol: UDP, targetPort: 54}").Objects("result", "spec", "ports")
+			Equal(t, "ports left", len(ports), map[bool]int{true: 2, false: 1}[name == "patch"])
+		})
+	}
+}
+
+func TestSwitchingStrategyClearsTheOldOnesDefaults(t *testing.T) {
+	l := newLab(t)
+	l.change("apply: true, definition: %s", deployment("", "", ""))
+	r := l.change("apply: true, definition: %s", deployment("", "", "strategy: {type: Recreate},"))
+	Equal(t, "strategy", r.Get("result", "spec", "strategy"), map[string]any{"type": "Recreate"})
+}
+
+func TestStringDataKeysAreDropped(t *testing.T) {
+	for _, name := range []string{"apply", "force", "ssa"} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.change(modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: first-value, b: x}}")
+			r := l.change(modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: second-value}}")
+			Equal(t, "data", r.Get("result", "data"), map[string]any{"a": "c2Vjb25kLXZhbHVl"})
+			Equal(t, "diff", []any{r.Get("diff", "before", "data"), r.Get("diff", "after", "data")}, []map[string]string{{"a": "*** (before)", "b": "***"}, {"a": "*** (after)"}})
+		})
+	}
+}
+
+func TestALargeRecordKeepsOnlyTheShape(t *testing.T) {
+	l := newLab(t)
+	big := strings.Repeat("x", 300_000)
+	r := l.change("apply: true, definition: %s", deployment(`env: [{name: BIG, value: `+big+`}, {name: GOES, value: x}], ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}],`, "", ""))
+	live := object.Object(r.Map("result"))
+	shape, err := object.Unpack(live.Annotation(object.AppliedShape))
+	Must(t, err)
+	Contains(t, shape, `{"name":"BIG","value":0}`)
+	Equal(t, "standard record", live.Annotation(object.LastApplied), "")
+
+	r = l.change("apply: true, definition: %s", deployment(`env: [{name: BIG, value: small}], ports: [{containerPort: 53}],`, "", ""))
+	live = r.Map("result")
+	Lacks(t, live["spec"], "GOES", "UDP")
+	Equal(t, "our record", live.Annotation(object.AppliedShape), "")
+	Contains(t, live.Annotation(object.LastApplied), `"value":"small"`)
+
+	l.run(`kind: ConfigMap, name: future, definition: {metadata: {annotations: {hawser.dev/applied-shape: "v2:?"}}}`)
+	Contains(t, l.fail("kind: ConfigMap, name: future, apply: true")["msg"], "a newer Hawser wrote it")
+}
+
+func TestKubectlAndHawserTakeTurns(t *testing.T) {
+	l := newLab(t)
+	kubectl := func(data string) {
+		file := WriteFile(t, t.TempDir(), "a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: "+data+"}")
+		l.Kubectl(t, "-n", l.ns, "apply", "-f", file)
+	}
+	kubectl("{a: x, b: x}")
+	l.rest("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x, b: x}}")
+	l.change("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x, c: x}}")
+	kubectl("{a: x}")
+	Equal(t, "data", l.get("ConfigMap", "a")["data"], map[string]any{"a": "x"})
+}
+
+func TestStartingToManageAnObjectIsAChange(t *testing.T) {
+	l := newLab(t)
+	l.run("kind: ConfigMap, name: a, definition: {data: {a: x}}")
+	Contains(t, l.change("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x}}").Get("diff", "prepared"), "an apply record is started")
+	Contains(t, l.change("kind: ConfigMap, name: a, definition: {data: {a: x}}, "+ssa).Get("diff", "prepared"), "test becomes a field manager")
+	Contains(t, l.rest("kind: ConfigMap, name: a, server_side_apply: {field_manager: x}")["warnings"], "ignored without apply")
+}
+
+func TestLeftovers(t *testing.T) {
+	for _, name := range []string{"apply", "ssa"} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.run("definition: %s", deployment(`env: [{name: OLD, value: x}, {name: KEPT, value: x}], livenessProbe: {httpGet: {port: 80}},`, "nodeSelector: {old: x},", ""))
+			l.run(`kind: Deployment, name: web, definition: {metadata: {labels: {example.com/old: x}, finalizers: [example.com/f]}}`)
+			l.Kubectl(t, "-n", l.ns, "rollout", "restart", "deployment/web")
+			l.asController("kind: Deployment, name: web, definition: {metadata: {labels: {theirs: x}}, spec: {replicas: 2}}")
+
+			args := modes[name] + ", definition: " + deployment(`env: [{name: KEPT, value: x}],`, "", "")
+			r := l.change(args)
+			Equal(t, "leftover_fields", r["leftover_fields"], []string{
+				"metadata.labels[example.com/old]", "spec.template.spec.containers[0].env[0]", "spec.template.spec.containers[0].livenessProbe", "spec.template.spec.nodeSelector",
+			})
+			Contains(t, r["warnings"], "take_ownership")
+			Equal(t, "leftovers of a later run", l.rest(args)["leftover_fields"], nil)
+
+			live := object.Object(l.change(args + ", take_ownership: true, hidden_fields: [metadata.managedFields]").Map("result"))
+			Lacks(t, live, "OLD", "livenessProbe", "nodeSelector", "example.com/old")
+			Contains(t, live, `"theirs":"x"`, `"replicas":2`, "example.com/f", "restartedAt", "KEPT")
+		})
+	}
+}
+
+func TestServerDefaultsAreNoLeftovers(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *lab) {
+		for _, definition := range []string{
+			"{kind: Service, metadata: {name: s}, spec: {type: NodePort, ports: [{port: 80}]}}",
+			"{kind: Namespace, metadata: {name: NS}}",
+			"{kind: PersistentVolumeClaim, metadata: {name: c}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}",
+			`{kind: Job, metadata: {name: j}, spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: "lab.test/a:1"}]}}}}`,
+			crd(freeForm),
+		} {
+			l.run("definition: %s", definition)
+			Equal(t, definition, l.change("apply: true, definition: %s", definition)["leftover_fields"], nil)
+			l.rest("apply: true, take_ownership: true, definition: %s", definition)
+		}
+	})
+}
+
+func TestAggregatedRulesAreLeftAlone(t *testing.T) {
+	for name, mode := range modes {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.NeedControllers(t)
+			l.run(`kind: ClusterRole, name: NS-part, definition: {metadata: {labels: {part: NS}}, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}`)
+			args := mode + ", kind: ClusterRole, name: NS, definition: {rules: [], aggregationRule: {clusterRoleSelectors: [{matchLabels: {part: NS}}]}}"
+			l.run(args)
+			Eventually(t, "aggregation", func() bool { return len(l.get("ClusterRole", l.ns).List("rules")) == 1 })
+			l.rest(args)
+		})
+	}
+}
+
+func TestAnyTextSurvives(t *testing.T) {
+	const text = `"del \x7F next \x85 line \u2028 mark \uFEFF 😀 <&> {{ x }} \t\r\n"`
+	for name, mode := range modes {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			r := l.change("%s, kind: ConfigMap, name: a, definition: {data: {k: %s}}", mode, text)
+			Equal(t, "data", r.Get("result", "data", "k"), "del \x7f next \u0085 line \u2028 mark \ufeff 😀 <&> {{ x }} \t\r\n")
+		})
+	}
+}

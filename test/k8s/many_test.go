@@ -1,0 +1,265 @@
+package k8s
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/testenv"
+)
+
+// written returns the resource of each write, in order.
+func written(requests []string) []string {
+	var resources []string
+	for _, request := range requests {
+		method, address, _ := strings.Cut(request, " ")
+		path, _, _ := strings.Cut(address, "?")
+		if steps := strings.Split(path, "/"); method == "POST" {
+			resources = append(resources, steps[len(steps)-1])
+		} else if method != "GET" {
+			resources = append(resources, steps[len(steps)-2])
+		}
+	}
+	return resources
+}
+
+var everyStage = `definition: [
+  {kind: ValidatingWebhookConfiguration, metadata: {name: NS}},
+  {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g, namespace: NS-new}},
+  {kind: Pod, metadata: {name: p, namespace: NS-new}, spec: {serviceAccountName: runner, containers: [{name: a, image: "lab.test/a:1"}]}},
+  {kind: ServiceAccount, metadata: {name: runner, namespace: NS-new}},
+  {kind: Namespace, metadata: {name: NS-new}}, ` + crd(freeForm) + `]`
+
+func TestStages(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *lab) {
+		proxy := l.Proxy(t, nil)
+		l.Engine.Kubeconfig = proxy.Kubeconfig
+		preview := l.check(everyStage)
+		Equal(t, "previewed, and warnings", []any{len(preview.List("diff")), preview["warnings"]}, []any{6, nil})
+		Contains(t, preview.Objects("diff")[1]["prepared"], "predicted")
+
+		proxy.Take()
+		r := l.run(everyStage)
+		Equal(t, "order of creation", written(proxy.Take())[2:], []string{"serviceaccounts", "pods", "gadgets", "validatingwebhookconfigurations"})
+		Equal(t, "first result", r.Objects("result", "results")[0].Get("result", "kind"), "ValidatingWebhookConfiguration")
+		l.rest(everyStage)
+
+		proxy.Take()
+		l.run("state: absent, " + everyStage)
+		Equal(t, "order of deletion", written(proxy.Take())[:4], []string{"gadgets", "validatingwebhookconfigurations", "pods", "serviceaccounts"})
+	})
+}
+
+func TestWrittenOrder(t *testing.T) {
+	for _, option := range []string{"concurrency: 1", "wait: true"} {
+		t.Run(option, func(t *testing.T) {
+			l := newLab(t)
+			proxy := l.Proxy(t, nil)
+			l.Engine.Kubeconfig = proxy.Kubeconfig
+			l.run(option + ", definition: [{kind: Service, metadata: {name: s}, spec: {ports: [{port: 1}]}}, {kind: Secret, metadata: {name: s}}, {kind: Namespace, metadata: {name: NS-2}}]")
+			Equal(t, "order", written(proxy.Take()), []string{"services", "secrets", "namespaces"})
+		})
+	}
+}
+
+func TestTwoDocumentsForOneObject(t *testing.T) {
+	l := newLab(t)
+	const args = "definition: [{kind: ConfigMap, metadata: {name: a}, data: {a: one}}, {kind: cm, metadata: {name: a}, data: {b: two}}, {kind: ConfigMap, metadata: {name: a}, data: {b: two}}]"
+	predicted, r := l.check(args), l.run(args)
+	Equal(t, "the prediction", predicted["diff"], r["diff"])
+	Equal(t, "changes", len(r.List("diff")), 2)
+	Equal(t, "data", l.get("ConfigMap", "a")["data"], map[string]any{"a": "one", "b": "two"})
+}
+
+func TestCheckModeWarnsOfWhatTheTaskDoesNotCreate(t *testing.T) {
+	l := newLab(t)
+	r := l.check("definition: [{kind: ConfigMap, metadata: {name: a, namespace: NS-none}}, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}]")
+	Equal(t, "changes", len(r.List("diff")), 2)
+	Contains(t, r["warnings"], "Namespace "+l.ns+"-none does not exist", "Gadget is not served")
+	l.Engine.Check = true
+	Contains(t, l.fail("api_version: apps/v1beta1, kind: Deployment, name: a")["msg"], "Failed to find exact match for apps/v1beta1.Deployment")
+}
+
+func TestCheckModeUsesTheCRDThatTheTaskWouldWrite(t *testing.T) {
+	l := newLab(t)
+	l.run("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {}}]", crd("{type: object}"))
+	r := l.change("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {size: 1}}]", crd("{type: object, properties: {size: {type: integer}}}"))
+	Equal(t, "changes", len(r.List("diff")), 2)
+	Equal(t, "predicted changes", len(l.check("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {more: 1}}]", crd("{type: object, properties: {more: {type: integer}}}")).List("diff")), 2)
+}
+
+func TestCheckModeRefusesAServerWithNoDryRun(t *testing.T) {
+	l := newLab(t)
+	proxy := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Path == "/version" {
+			_, _ = w.Write([]byte(`{"gitVersion": "v1.11.0+d4cacc0"}`))
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	l.Engine.Kubeconfig, l.Engine.Check = proxy.Kubeconfig, true
+	Contains(t, l.fail("kind: ConfigMap, name: a")["msg"], "v1.11.0")
+	Equal(t, "writes", written(proxy.Take()), nil)
+}
+
+func TestFailures(t *testing.T) {
+	l := newLab(t)
+	file := WriteFile(t, t.TempDir(), "app.yaml", "kind: ConfigMap\nmetadata: {name: a}\n---\nkind: ConfigMap\nmetadata:\n  name: B_\n---\nkind: Service\nmetadata: {name: s}\nspec: {ports: [{port: 1}]}\n")
+
+	r := l.fail("src: %q, preflight: true", file)
+	Contains(t, r["msg"], "ConfigMap "+l.ns+"/B_ ("+file+":6)", "nothing was written")
+	Equal(t, "after a preflight", []any{r["changed"], l.names("ConfigMap")}, []any{false, []string{}})
+	Contains(t, l.fail("preflight: true, definition: [{kind: Secret, metadata: {name: a}}, {kind: Secret, metadata: {name: a, namespace: NS-none}}]")["msg"], "nothing was written")
+
+	r = l.fail("src: %q, concurrency: 1", file)
+	Equal(t, "a failure midway", []any{r["changed"], r["error"], r["status"], r["reason"], len(r.List("diff"))}, []any{true, 422, 422, "Unprocessable Entity", 1})
+	Equal(t, "services", l.names("Service"), []string{})
+
+	r = l.run("src: %q, continue_on_error: true", file)
+	Equal(t, "reason", r.Objects("result", "results")[1].Get("error", "reason"), "Unprocessable Entity")
+	Equal(t, "services", l.names("Service"), []string{"s"})
+
+	broken := WriteFile(t, t.TempDir(), "app.yaml", "kind: Secret\nmetadata: {name: a}\n---\nkind: Secret\nmetadata:\n\tname: b\n")
+	Contains(t, l.fail("src: %q, continue_on_error: true", broken)["msg"], broken+":6", "tab")
+	Equal(t, "secrets", l.names("Secret"), []string{})
+}
+
+func TestSources(t *testing.T) {
+	l, dir := newLab(t), t.TempDir()
+	WriteFile(t, dir, "b.yml", "kind: ConfigMap\nmetadata: {name: b}\ndata: {k: one, k: two}")
+	WriteFile(t, dir, "a é.json", `{"kind": "ConfigMap", "metadata": {"name": "a"}}`)
+	WriteFile(t, dir, "README.md", "not: [yaml")
+	r := l.change("src: %q", dir)
+	Equal(t, "first", r.Objects("result", "results")[0].Get("result", "metadata", "name"), "a")
+	Contains(t, r["warnings"], "b.yml:3", "the last one wins")
+	Equal(t, "duplicate key", l.get("ConfigMap", "b").Get("data", "k"), "two")
+
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer server.Close()
+	l.rest("src: %q", server.URL+"/b.yml")
+	msg := l.fail("src: %q", server.URL+"/none.yml?token=hidden")["msg"]
+	Contains(t, msg, server.URL+"/none.yml", "404")
+	Lacks(t, msg, "hidden")
+	Contains(t, l.fail("src: /none.yml")["msg"], "Could not find or access '/none.yml'")
+	Contains(t, l.fail("definition: {metadata: {name: a}}")["msg"], "it has no kind")
+	l.rest("src: %q", WriteFile(t, t.TempDir(), "empty.yml", "# nothing\n"))
+}
+
+func TestTheOutputOfKubectlGet(t *testing.T) {
+	for name, mode := range modes {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.run(mode + ", definition: [{kind: ConfigMap, metadata: {name: a}, data: {k: 'yes'}}, {kind: Service, metadata: {name: s}, spec: {clusterIP: None}}]")
+			file := WriteFile(t, t.TempDir(), "saved.yaml", l.Kubectl(t, "-n", l.ns, "get", "configmap/a", "service/s", "-o", "yaml", "--show-managed-fields"))
+			if r := l.run("%s, src: %q", mode, file); name != "apply" {
+				Equal(t, "changed", r["changed"], false)
+			}
+			l.run("state: absent, src: %q", file)
+			l.run("%s, src: %q", mode, file)
+			Equal(t, "data", l.get("ConfigMap", "a")["data"], map[string]any{"k": "yes"})
+			Lacks(t, l.get("Service", "s").Map("metadata", "annotations"), "resourceVersion", "status")
+		})
+	}
+}
+
+func TestIntegersSurvive(t *testing.T) {
+	l := newLab(t)
+	l.run("definition: %s", crd(freeForm))
+	for _, mode := range modes {
+		l.run(gadget + ", state: absent")
+		l.change(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740993, half: 0.5, whole: 2.0}}")
+		r := l.change(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740992, half: 0.5, whole: 2.0}}")
+		Equal(t, mode, JSON(r.Get("diff", "before", "spec")), `{"big":9007199254740993}`)
+	}
+}
+
+func TestValidate(t *testing.T) {
+	l := newLab(t)
+	const typo = "kind: ConfigMap, name: a, definition: {dtaa: {a: b}}, "
+	Contains(t, l.fail(typo + "continue_on_error: true, validate: {fail_on_error: true}")["msg"], `unknown field "dtaa"`)
+	Contains(t, l.run(typo + "validate: {fail_on_error: false, version: '1.30'}")["warnings"], `unknown field \"dtaa\"`, "validate.version is not used")
+	Equal(t, "warnings", l.rest(typo + "validate: {fail_on_error: true, strict: false}")["warnings"], nil)
+	Contains(t, l.fail(typo + "validate: {fail_on_error: true}")["msg"], `unknown field "dtaa"`)
+}
+
+func TestMergeTypes(t *testing.T) {
+	l := newLab(t)
+	const ports = "kind: Service, name: s, merge_type: %s, definition: {spec: {ports: [{name: p%[2]d, port: %[2]d}]}}"
+	l.run(ports, "merge", 1)
+	Equal(t, "merged", len(l.change(ports, "strategic-merge", 2).List("result", "spec", "ports")), 2)
+	Equal(t, "replaced", len(l.change(ports, "[merge, strategic-merge]", 3).List("result", "spec", "ports")), 1)
+	l.run("definition: %s", crd(freeForm))
+	l.run(gadget)
+	Equal(t, "reason", l.fail(gadget + ", merge_type: strategic-merge, definition: {spec: {a: b}}")["reason"], "Unsupported Media Type")
+}
+
+func TestHiddenFields(t *testing.T) {
+	l := newLab(t)
+	const args = "kind: ConfigMap, name: a, hidden_fields: [data.hidden], "
+	l.run(args + "definition: {data: {hidden: one}}")
+	r := l.change(args + "definition: {data: {hidden: two}}")
+	Lacks(t, []any{r["diff"], r.Get("result", "data")}, "one", "two")
+	Equal(t, "a hidden field that the definition does not set", l.run(args + "force: true")["changed"], false)
+	Contains(t, l.fail("kind: ConfigMap, name: a, hidden_fields: ['a[b']")["msg"], `hidden_fields: "a[b" is not a field path`)
+}
+
+func TestOtherWritersDoNotMakeAChange(t *testing.T) {
+	l := newLab(t)
+	const args = `kind: ResourceQuota, name: q, definition: {spec: {hard: {cpu: 0.5}}}` // Only the server knows that this is 500m.
+	l.run(args)
+	rivalWrote := false
+	proxy := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method == http.MethodPatch && !rivalWrote {
+			rivalWrote = true
+			l.Apply(t, l.ns, "{kind: ResourceQuota, metadata: {name: q, labels: {rival: x}}}")
+		}
+		next.ServeHTTP(w, r)
+	})
+	l.Engine.Kubeconfig = proxy.Kubeconfig
+	r := l.run(args)
+	Equal(t, "changed, after the rival's write", []any{r["changed"], r.Get("result", "metadata", "labels", "rival")}, []any{false, "x"})
+}
+
+// Request counts do not depend on noise, so they pin the speed of the common paths.
+func TestRequestCounts(t *testing.T) {
+	l := newLab(t)
+	proxy := l.Proxy(t, nil)
+	l.Engine.Kubeconfig = proxy.Kubeconfig
+	expect := func(what string, want int) []string {
+		t.Helper()
+		requests := proxy.Take()
+		Equal(t, what, len(requests), want)
+		return requests
+	}
+	l.run(configMaps(1, "one"))
+	expect("create one", 2)
+	l.run(configMaps(1, "one"))
+	expect("nothing to change", 1)
+	l.run(configMaps(1, "two"))
+	expect("update one", 2)
+	l.check(configMaps(1, "one"))
+	expect("preview one: read, version, dry run", 3)
+	l.run("state: absent, " + configMaps(1, "one"))
+	expect("delete one", 2)
+	l.run("apply: true, " + configMaps(100, "one"))
+	expect("create 100", 101)
+	l.run("apply: true, " + configMaps(100, "one"))
+	expect("100 with nothing to change", 1)
+	l.Engine.Run(t, "k8s_info", l.args("kind: ConfigMap", nil))
+	expect("list", 1)
+	l.Engine.Run(t, "k8s_cluster_info", "kinds: [Ingress]")
+	expect("discovery and version", 3)
+	l.run("definition: %s", crd(freeForm))
+	l.run(gadget + ", apply: true")
+	proxy.Take()
+	l.run(gadget + ", apply: true")
+	expect("a custom resource with nothing to change", 2)
+
+	// A few objects in a much larger namespace: one page, then single reads.
+	l.run("apply: true, " + configMaps(300, "one"))
+	proxy.Take()
+	l.run(strings.ReplaceAll(configMaps(20, "one"), "name: c0", "name: c2"))
+	Equal(t, "lists", len(slices.DeleteFunc(expect("20 of 300", 21), func(r string) bool { return !strings.Contains(r, "limit=40") })), 1)
+}
