@@ -3,10 +3,11 @@ export CGO_ENABLED := 0
 export GOFLAGS := -buildvcs=false -trimpath
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 ENVIRONMENTS := newest oldest incumbent peers lint
 LINT := .tools/lint/bin
 
-.PHONY: build install generate demo check test lint tools clean
+.PHONY: build install dist generate demo bench check test lint tools clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -16,12 +17,20 @@ install: build
 	install -m 755 bin/hawser bin/hawser-helm '$(PREFIX)/bin'
 	@case ":$$PATH:" in *':$(PREFIX)/bin:'*) ;; *) echo 'Add $(PREFIX)/bin to your PATH.';; esac
 
+dist: .tools/newest/.fetched
+	tools/dist $(PLATFORMS)
+
 generate:
 	go run ./tools/generate
 
 demo: build .tools/newest/.fetched
 	go build -o .tools/demo ./tools/demo
 	.tools/demo
+
+# BENCH holds flags, such as -only=lookups or -runs=5.
+bench: build tools
+	go build -o .tools/bench ./tools/bench
+	.tools/bench $(BENCH)
 
 # The linters, and the tests that need no cluster.
 check: lint

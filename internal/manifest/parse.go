@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -47,7 +46,7 @@ func syntaxTrees(content string) iter.Seq2[*yaml.Node, error] {
 		return jsonTrees(content)
 	}
 	return func(yield func(*yaml.Node, error) bool) {
-		decoder := yaml.NewDecoder(strings.NewReader(restartAfterEndMarkers(content)))
+		decoder := yaml.NewDecoder(strings.NewReader(joinSurrogates(restartAfterEndMarkers(content))))
 		for {
 			var document yaml.Node
 			if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -61,15 +60,6 @@ func syntaxTrees(content string) iter.Seq2[*yaml.Node, error] {
 			}
 		}
 	}
-}
-
-// restartAfterEndMarkers lets a document follow "..." with no "---", as YAML 1.2 does and the
-// parser does not. No line moves.
-func restartAfterEndMarkers(content string) string {
-	if !strings.Contains(content, "\n...") {
-		return content
-	}
-	return regexp.MustCompile(`(?m)^\.\.\.([ \t\r]|$)`).ReplaceAllString(content, "---$1")
 }
 
 func finder(content string, index int) func(object.Path) int {

@@ -14,6 +14,7 @@ import (
 // step is what one write did, or would do.
 type step struct {
 	before, after object.Object
+	applied       object.Object // the answer to a server-side apply, if a patch followed it
 	predicted     bool
 	recreated     bool
 	untouched     bool // no write was needed

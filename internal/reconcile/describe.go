@@ -59,7 +59,8 @@ func (r *run) invisibleChanges(it *item, done step) []string {
 	case !change.Differs(done.before, done.after):
 		notes = append(notes, "only the apply record changes")
 	}
-	if r.serverSide() && !merge.AppliedBy(done.before, r.ServerSide.FieldManager) && merge.AppliedBy(done.after, r.ServerSide.FieldManager) {
+	manages := func(o object.Object) bool { return r.serverSide() && merge.AppliedBy(o, r.ServerSide.FieldManager) }
+	if !manages(done.before) && (manages(done.after) || manages(done.applied)) {
 		notes = append(notes, fmt.Sprintf("%s becomes a field manager", r.ServerSide.FieldManager))
 	}
 	if _, set := it.forUpdate()["status"]; set && !object.Equal(done.before["status"], done.after["status"]) {

@@ -53,7 +53,7 @@ func (r *run) updateOnServer(ctx context.Context, it *item, live object.Object) 
 	if err != nil {
 		return failed, err
 	}
-	return step{before: live, after: after}, nil
+	return step{before: live, after: after, applied: rehearsed}, nil
 }
 
 // withoutNulled removes from the outcome of an apply the fields that the definition sets to null.

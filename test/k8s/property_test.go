@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hawser-k8s/hawser/internal/change"
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/manifest"
 	"github.com/hawser-k8s/hawser/internal/object"
 	"github.com/hawser-k8s/hawser/internal/reconcile"
@@ -92,8 +93,8 @@ func kinds(namespace string) map[string]generator {
 		"ConfigMap": fields(m{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}, g{"data": words}),
 		"Secret":    fields(m{"apiVersion": "v1", "kind": "Secret", "metadata": metadata}, g{"stringData": words, "data": fields(nil, g{"a": oneOf("eA=="), "d": oneOf("eA==", "eQ==")})}),
 		"Service": fields(m{"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": fields(
-			m{"clusterIP": "None", "ports": some(1, port("port", "t", 53, "TCP"), port("port", "u", 53, "UDP"), port("port", "w", 80, "TCP"))},
-			g{"selector": words, "publishNotReadyAddresses": oneOf(true, false)},
+			m{"clusterIP": "None", "selector": fields(m{"app": "web"}, g{"a": word}), "ports": some(1, port("port", "t", 53, "TCP"), port("port", "u", 53, "UDP"), port("port", "w", 80, "TCP"))},
+			g{"publishNotReadyAddresses": oneOf(true, false)},
 		)}, nil),
 		// A PodTemplate has a workload's structure, and no controller that writes to it meanwhile.
 		"PodTemplate": fields(m{"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": fields(m{"spec": fields(
@@ -159,9 +160,9 @@ func checkProperties(t *rapid.T, l *lab, definition object.Object, options recon
 	changes, after, failure := run(false)
 	Equal(t, "the prediction", predicted, changes)
 	if failure != nil || predictedFailure != nil {
-		// The definitions are valid, so only ownership may stand in the way.
-		Contains(t, fmt.Sprint(failure), "force_conflicts")
-		Contains(t, fmt.Sprint(predictedFailure), "force_conflicts")
+		// The definitions are valid, so only the server's rules of ownership may stand in the way.
+		Equal(t, fmt.Sprint("a server-side apply, of ", failure), options.ServerSide != nil, true)
+		Equal(t, "the predicted refusal", cluster.Status(predictedFailure).Reason, cluster.Status(failure).Reason)
 		Equal(t, "the object after a failure", after, before[0])
 		return
 	}

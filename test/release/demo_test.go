@@ -1,0 +1,51 @@
+package release
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/testenv"
+)
+
+// demo prepares make demo for a user whose own cluster must not be contacted.
+func demo(t *testing.T) (command *exec.Cmd, checkCleanedUp func()) {
+	Hawser(t)
+	own, temporary := SharedCluster(t, Newest).Proxy(t, nil), t.TempDir()
+	command = exec.Command("make", "-C", Root(), "demo")
+	command.Env = append(os.Environ(), "TMPDIR="+temporary, "KUBECONFIG="+own.Kubeconfig, "K8S_AUTH_KUBECONFIG="+own.Kubeconfig, "K8S_AUTH_HOST="+own.URL)
+	return command, func() {
+		left, _ := os.ReadDir(temporary)
+		Equal(t, "files left, and requests to the user's cluster", []any{len(left), own.Take()}, []any{0, nil})
+	}
+}
+
+func TestTheDemo(t *testing.T) {
+	t.Parallel()
+	command, checkCleanedUp := demo(t)
+	output := run(t, command)
+	checkCleanedUp()
+	Equal(t, "recaps", regexp.MustCompile(`changed=\d`).FindAllString(output, -1), []string{"changed=2", "changed=2", "changed=2", "changed=0"})
+	Contains(t, output, "after: ConfigMap shop/greeter-words", "+  apple: 2 euros", "+  pin: '*** (after)'", "+  greeting: howdy")
+
+	// Ctrl-C reaches the whole process group.
+	command, checkCleanedUp = demo(t)
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	pipe, err := command.StdoutPipe()
+	Must(t, err)
+	Must(t, command.Start())
+	lines := bufio.NewReader(pipe)
+	for line := ""; err == nil && !strings.HasPrefix(line, "TASK"); {
+		line, err = lines.ReadString('\n')
+	}
+	Must(t, syscall.Kill(-command.Process.Pid, syscall.SIGINT))
+	rest, _ := io.ReadAll(lines)
+	Equal(t, "it failed", command.Wait() != nil, true)
+	Contains(t, string(rest), "The control plane is gone.")
+	checkCleanedUp()
+}
