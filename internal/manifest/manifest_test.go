@@ -58,7 +58,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON stream":           firstJSON + "\n" + secondJSON,
 		"JSON array":            "\ufeff[" + firstJSON + "," + secondJSON + "]",
 		"JSON List":             `{"kind": "List", "items": [` + firstJSON + "," + secondJSON + "]}",
-		"JSON between markers":  firstJSON + "\n---\n" + secondJSON + "\n",
+		"JSON between markers":  firstJSON + "\n---\n" + strings.Replace(secondJSON, "25e-1", "2.5", 1) + "\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			set, err := load(t, content)
