@@ -59,7 +59,7 @@ func (h *Home) download(ctx context.Context, source Source, verify downloader.Ve
 	fetcher := downloader.ChartDownloader{
 		Out: io.Discard, Verify: verify, Keyring: keyring, Getters: h.getters(ctx, source.Access),
 		Options:          []getter.Option{getter.WithBasicAuth(source.Username, source.Password), getter.WithPassCredentialsAll(source.PassCredentials)},
-		RepositoryConfig: h.Settings.RepositoryConfig, RepositoryCache: h.Settings.RepositoryCache, ContentCache: h.Settings.ContentCache,
+		RepositoryConfig: h.reachable(h.Settings.RepositoryConfig), RepositoryCache: h.Settings.RepositoryCache, ContentCache: h.Settings.ContentCache,
 	}
 	if registry.IsOCI(source.Ref) {
 		if fetcher.RegistryClient, err = h.registryClient(ctx, source.Access); err != nil {

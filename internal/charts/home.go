@@ -61,6 +61,17 @@ func (h *Home) ensureCache() (err error) {
 	return err
 }
 
+// reachable returns the path of one of Helm's files, for reading. Where its folder cannot be entered,
+// as another user's home under become, that is the path of a file that simply does not exist.
+func (h *Home) reachable(path string) string {
+	if _, err := os.Stat(path); err != nil && !os.IsNotExist(err) {
+		if dir, err := h.tempDir(); err == nil {
+			return filepath.Join(dir, filepath.Base(path))
+		}
+	}
+	return path
+}
+
 // lock waits until no other process holds the lock of a file, which it creates, or of a folder.
 func lock(ctx context.Context, path string) (unlock func(), err error) {
 	const patience = 10 * time.Minute

@@ -93,6 +93,9 @@ func (h *Home) RunPluginCommand(ctx context.Context, args ...string) (stdout, st
 	var out, complaints bytes.Buffer
 	command := exec.CommandContext(ctx, self)
 	command.Env = append(os.Environ(), asHelm+"="+string(encoded), "GIT_TERMINAL_PROMPT=0")
+	for name, value := range h.Settings.EnvVars() { // Hooks written for Helm 3 expect these.
+		command.Env = append(command.Env, name+"="+value)
+	}
 	command.Stdout, command.Stderr, command.WaitDelay = &out, &complaints, time.Second
 	// Git and the plugin's hooks must end with it.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -14,7 +14,7 @@ import (
 func (h *Home) registryClient(ctx context.Context, access Access) (*registry.Client, error) {
 	options := []registry.ClientOption{
 		registry.ClientOptEnableCache(true),
-		registry.ClientOptCredentialsFile(h.Settings.RegistryConfig),
+		registry.ClientOptCredentialsFile(h.reachable(h.Settings.RegistryConfig)),
 		registry.ClientOptBasicAuth(access.Username, access.Password),
 		registry.ClientOptHTTPClient(&http.Client{Transport: h.transport(ctx, access)}),
 	}

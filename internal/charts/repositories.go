@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +21,7 @@ import (
 func (h *Home) repositories() (*repo.File, error) {
 	path, file := h.Settings.RepositoryConfig, repo.NewFile()
 	content, err := h.Files.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, unreachable := os.Stat(path); unreachable != nil {
 		return file, nil
 	} else if err != nil {
 		return nil, err

@@ -38,6 +38,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("NS", namespace)
 			env.Setenv("KUBECONFIG", c.KubeconfigFor(t, "", "", namespace))
 			env.Setenv("OTHER_CLUSTER", other.Kubeconfig)
+			env.Setenv("HELM", testenv.Tool(t, testenv.Incumbent, "helm"))
 			env.Setenv("PATH", path)
 			env.Setenv("HOME", env.WorkDir)
 			return nil

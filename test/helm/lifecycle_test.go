@@ -1,0 +1,184 @@
+package helm
+
+import (
+	"testing"
+
+	"github.com/hawser-k8s/hawser/internal/testenv"
+)
+
+func TestAChartWithEverything(t *testing.T) {
+	for _, environment := range []string{testenv.Newest, testenv.Oldest} {
+		t.Run(environment, func(t *testing.T) {
+			l := labOn(t, environment)
+			l.ns += "-new"
+			shop, crd := l.shop(), "widgets."+l.ns+".test"
+
+			testenv.Equal(t, "warnings", l.check().helm(shop, "create_namespace: true")["warnings"], nil)
+			if l.Get(t, "Namespace", "", l.ns) != nil || l.Get(t, "CustomResourceDefinition", "", crd) != nil {
+				t.Fatal("check mode left a namespace or a CRD")
+			}
+			preview, _ := l.changes(shop, "create_namespace: true", "+Namespace NS", "+CustomResourceDefinition widgets.NS.test",
+				"+ConfigMap migrate", "+ConfigMap settings", "+Widget gear", "+Deployment web", "+Secret kept", "+Secret rolled")
+			testenv.Contains(t, entryFor(preview, "settings").String("after"), l.Get(t, "Namespace", "", "kube-system").UID(),
+				`widgets: "true"`, map[string]string{testenv.Newest: `kubernetes: "34"`, testenv.Oldest: `kubernetes: "24"`}[environment])
+			testenv.Contains(t, entryFor(preview, "migrate").String("prepared"), "pre-install,pre-upgrade hook")
+			testenv.Equal(t, "widgets", l.data("settings")["widgets"], "true")
+			l.rests(shop, "")
+
+			kept := l.Get(t, "Secret", l.ns, "kept").String("data", "password")
+			preview, real := l.changes(shop, "values: {greeting: howdy, extra: true}", "~ConfigMap migrate", "~ConfigMap settings", "~Widget gear", "+ConfigMap extra", "~Secret rolled")
+			testenv.Equal(t, "the preview against the real run", entryFor(preview, "settings"), entryFor(real, "settings"))
+			testenv.Contains(t, entryFor(real, "gear").String("before"), "hello")
+			testenv.Contains(t, entryFor(real, "gear").String("after"), "howdy")
+			testenv.Lacks(t, real, l.Get(t, "Secret", l.ns, "rolled").String("data", "password"))
+			testenv.Equal(t, "kept password", l.Get(t, "Secret", l.ns, "kept").String("data", "password"), kept)
+			l.rests(shop, "values: {greeting: howdy, extra: true}")
+
+			l.changes(shop, "values: {greeting: howdy, db: {enabled: false}}, disable_hook: true", "-ConfigMap extra", "-Secret kept", "-Secret rolled")
+			l.changes(shop, "state: absent, wait: true", "+ConfigMap farewell", "-ConfigMap settings", "-Widget gear", "-Deployment web")
+			testenv.Equal(t, "what is left", l.Names(t, "ConfigMap", l.ns), []string{"migrate"})
+			testenv.Equal(t, "state", l.state(), "")
+			l.rests(shop, "state: absent")
+		})
+	}
+}
+
+func TestSkipCRDs(t *testing.T) {
+	l := newLab(t)
+	shop := l.shop()
+	testenv.Contains(t, l.check().helm(shop, "skip_crds: true")["warnings"], "does not serve", "Widget")
+	l.fails(shop, "skip_crds: true", "Widget")
+	testenv.Equal(t, "CRD", l.Get(t, "CustomResourceDefinition", "", "widgets."+l.ns+".test"), nil)
+}
+
+func TestHistory(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(greeter)
+	l.changes(chart, "", "+ConfigMap words")
+	preview, _ := l.changes(chart, "values: {unused: 1}", "~Release app")
+	testenv.Contains(t, preview["diff"], "no object changes, but the values differ")
+	l.changes(chart, "values: {unused: 1}, force: true, history_max: 2", "~Release app")
+	testenv.Equal(t, "records", l.Names(t, "Secret", l.ns), []string{"sh.helm.release.v1.app.v2", "sh.helm.release.v1.app.v3"})
+	l.with("HELM_MAX_HISTORY=1").helm(chart, "")
+	testenv.Lacks(t, l.Names(t, "Secret", l.ns), "app.v2")
+
+	l.changes(chart, "state: absent, purge: false", "-ConfigMap words")
+	l.rests(chart, "state: absent")
+	testenv.Equal(t, "state", l.state(), "4 uninstalled")
+	l.changes(chart, "replace: true", "+ConfigMap words")
+	testenv.Equal(t, "state", l.state(), "5 deployed")
+	l.rests(chart, "replace: true")
+}
+
+func TestWhatIsSpared(t *testing.T) {
+	l := newLab(t)
+	kept := "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}\n"
+	full := l.chart(greeter + kept + configMap("given", ""))
+	l.helm(full, "")
+	l.changes(l.chart(greeter), "", "-ConfigMap given")
+	l.changes(full, "", "+ConfigMap given")
+	l.kubectl("annotate", "--overwrite", "configmap/given", "meta.helm.sh/release-name=other")
+	_, result := l.changes(full, "state: absent", "-ConfigMap words")
+	testenv.Contains(t, result["stdout"], "[ConfigMap] kept", "[ConfigMap] given")
+}
+
+func TestTakeOwnership(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(greeter)
+	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: words}, data: {greeting: old, other: stays}}")
+	l.check().fails(chart, "", "ConfigMap "+l.ns+"/words (demo/templates/all.yaml)", "take_ownership")
+	testenv.Equal(t, "changed", l.fails(chart, "", "cannot be imported")["changed"], false)
+	preview, real := l.changes(chart, "take_ownership: true", "~ConfigMap words")
+	testenv.Equal(t, "diff", preview["diff"], real["diff"])
+	testenv.Equal(t, "data", l.data("words"), map[string]any{"greeting": "hello", "other": "stays"})
+}
+
+func TestApplyMethods(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(greeter)
+	operation := func() string {
+		entry := l.Get(t, "ConfigMap", l.ns, "words").Objects("metadata", "managedFields")[0]
+		return entry.String("manager") + " " + entry.String("operation")
+	}
+	l.helm(chart, "")
+	testenv.Equal(t, "an install", operation(), "helm Update")
+	l.changes(chart, "values: {greeting: a}, server_side: true", "~ConfigMap words")
+	l.changes(chart, "values: {greeting: b}", "~ConfigMap words")
+	testenv.Equal(t, "an upgrade keeps the method", operation(), "helm Apply")
+
+	l.kubectl("patch", "configmap/words", "-p", `{"data": {"greeting": "mine", "added": "x"}}`)
+	l.check().fails(chart, "values: {greeting: c}", "conflict", "kubectl-patch")
+	l.changes(chart, "values: {greeting: c}, force_conflicts: true", "~ConfigMap words")
+	l.kubectl("patch", "configmap/words", "-p", `{"data": {"greeting": "mine"}}`)
+	l.changes(chart, "values: {greeting: c}, drift: correct", "~ConfigMap words")
+	l.changes(chart, "values: {greeting: d}", "~ConfigMap words")
+
+	preview, _ := l.changes(chart, "values: {greeting: d}, force: true", "~ConfigMap words")
+	testenv.Lacks(t, entryFor(preview, "words").String("after"), "added")
+	testenv.Equal(t, "replaced", l.data("words"), map[string]any{"greeting": "d"})
+	l.fails(chart, "force: true, server_side: true", "mutually exclusive")
+}
+
+func TestHandingOver(t *testing.T) {
+	for name, environment := range map[string]string{"Helm 3": testenv.Incumbent, "Helm 4": testenv.Peers} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			shop := l.shop()
+			l.run(environment, "helm", "install", "app", shop, "--set", "replicas=2")
+			l.rests(shop, "values: {replicas: 2}")
+			l.changes(shop, "values: {replicas: 3}", "~ConfigMap migrate", "~Deployment web", "~Secret rolled")
+			l.run(environment, "helm", "upgrade", "app", shop, "--set", "replicas=4,greeting=theirs")
+			l.rests(shop, "values: {replicas: 4, greeting: theirs}")
+			l.run(environment, "helm", "rollback", "app", "2")
+			l.rests(shop, "values: {replicas: 3}")
+			l.run(environment, "helm", "rollback", "app", "1")
+			l.rests(shop, "values: {replicas: 2}")
+			testenv.Equal(t, "replicas", l.Get(t, "Deployment", l.ns, "web").Int("spec", "replicas"), 2)
+		})
+	}
+}
+
+func TestConnecting(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(greeter)
+	l.helm(chart, "")
+	nowhere := l.with("KUBECONFIG=" + l.home + "/none")
+	for name, env := range map[string][]string{
+		"K8S_AUTH": {"K8S_AUTH_HOST=" + l.Server, "K8S_AUTH_API_KEY=" + l.Token, "K8S_AUTH_SSL_CA_CERT=" + l.CAFile},
+		"HELM":     {"HELM_KUBEAPISERVER=" + l.Server, "HELM_KUBETOKEN=" + l.Token, "HELM_KUBEINSECURE_SKIP_TLS_VERIFY=true"},
+		"a file":   {"K8S_AUTH_KUBECONFIG=" + l.Kubeconfig},
+	} {
+		testenv.Equal(t, name, nowhere.with(append(env, "SSL_CERT_FILE=")...).state(), "1 deployed")
+	}
+	l.with("HELM_KUBEASUSER=nobody").fails(chart, "", "nobody", "forbidden")
+	l.with("HELM_KUBECONTEXT=missing").fails(chart, "", `no context "missing"`)
+
+	other := l.with("HELM_DRIVER=configmap")
+	other.helm(other.chart(configMap("other", "")), "")
+	testenv.Contains(t, l.Names(t, "ConfigMap", l.ns), "sh.helm.release.v1.app.v1")
+}
+
+func TestAUserOfOneNamespace(t *testing.T) {
+	l := newLab(t)
+	user := l.LimitedUser(t, l.ns, `[{apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, create, update, patch, delete]}]`)
+	l.engine.Kubeconfig = l.KubeconfigFor(t, "", user, "")
+	chart := l.chart(greeter)
+	l.changes(chart, "wait: true", "+ConfigMap words")
+	l.rests(chart, "")
+	l.changes(chart, "state: absent, wait: true", "-ConfigMap words")
+}
+
+func TestRequestsWithNothingToChange(t *testing.T) {
+	l := newLab(t)
+	chart, proxy := l.chart(greeter), l.Proxy(t, nil)
+	l.helm(chart, "")
+	l.engine.Kubeconfig = proxy.Kubeconfig
+	history := "GET /api/v1/namespaces/" + l.ns + "/secrets?labelSelector=name%3Dapp%2Cowner%3Dhelm%2Cstatus%21%3Dsuperseded"
+	l.helm(chart, "")
+	testenv.Equal(t, "requests", proxy.Take(), []string{history, "GET /api/v1/namespaces/" + l.ns + "/configmaps/words"})
+	l.helm(chart, "drift: ignore")
+	testenv.Equal(t, "requests without drift", proxy.Take(), []string{history})
+	l.helm(l.chart(greeter+"# {{ .Capabilities.KubeVersion }}"), "drift: ignore")
+	testenv.Equal(t, "requests with .Capabilities", len(proxy.Take()), 4)
+	testenv.Equal(t, "files in the home folder", filesUnder(t, l.home), nil)
+}

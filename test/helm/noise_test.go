@@ -1,0 +1,95 @@
+package helm
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hawser-k8s/hawser/internal/testenv"
+)
+
+func TestNoiseIsNoChange(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(configMap("noisy", `random: "{{ randAlpha 8 }}", coin: "{{ randInt 0 2 }}", id: "{{ uuidv4 }}", time: "{{ now | date "15:04:05.000" }}",
+  revision: "{{ .Release.Revision }}", install: "{{ .Release.IsInstall }}", order: "{{ keys (dict "a" 1 "b" 2 "c" 3) }}"`) +
+		configMap("job-{{ randAlpha 5 | lower }}", `greeting: "{{ .Values.greeting }}"`))
+	for _, options := range []string{"", "values: {greeting: again}"} {
+		testenv.Equal(t, "changed", l.helm(chart, options)["changed"], true)
+		for range 3 {
+			l.rests(chart, options)
+		}
+	}
+}
+
+func TestAnObjectMadeOnlyIfMissingIsNotDeleted(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(`{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "once") }}` + "\n" + configMap("once", "") + "{{ end }}")
+	l.changes(chart, "", "+ConfigMap once")
+	l.rests(chart, "")
+}
+
+func TestEditsBehindNoiseAreChanges(t *testing.T) {
+	l := newLab(t)
+	subchart := func(template string, more ...string) string {
+		return l.chart("", append(more, "charts/db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 0.1.0\n", "charts/db/templates/a.yaml", template)...)
+	}
+	template := configMap("url", `url: "first/{{ randAlpha 8 }}"`)
+	l.helm(subchart(template), "")
+	l.rests(subchart(template, "README.md", "new", "templates/NOTES.txt", "new"), "")
+	edited := subchart(strings.Replace(template, "first", "second", 1))
+	l.changes(edited, "", "~ConfigMap url")
+	l.rests(edited, "")
+	testenv.Contains(t, l.Get(t, "Secret", l.ns, "sh.helm.release.v1.app.v2").Label("hawser.dev/digest"), "v1.2.")
+}
+
+func TestAnEditForUpgradesOnlyIsAChange(t *testing.T) {
+	l := newLab(t)
+	l.helm(l.chart(greeter), "")
+	l.rests(l.chart(greeter+"# only a comment\n"), "")
+	l.changes(l.chart(greeter+"{{ if .Release.IsUpgrade }}\n"+configMap("later", "")+"{{ end }}"), "", "+ConfigMap later")
+}
+
+func TestWhatALookupFindsIsAChange(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(configMap("copy", `found: "{{ (lookup "v1" "ConfigMap" .Release.Namespace "source").data.value }}", noise: "{{ randAlpha 8 }}"`))
+	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: source}, data: {value: one}}")
+	l.helm(chart, "")
+	l.rests(chart, "")
+	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: source}, data: {value: two}}")
+	l.changes(chart, "", "~ConfigMap copy")
+	testenv.Equal(t, "found", l.data("copy")["found"], "two")
+}
+
+func TestAChartThatInsistsOnItsPassword(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(`{{ $old := lookup "v1" "ConfigMap" .Release.Namespace "db" }}{{ if and .Release.IsUpgrade (not $old) }}{{ fail "give the password" }}{{ end }}` + "\n" +
+		configMap("db", `password: "{{ dig "data" "password" (randAlpha 9) $old }}", noise: "{{ randAlpha 8 }}"`))
+	l.helm(chart, "")
+	l.helm(chart, "values: {a: b}")
+	l.rests(chart, "values: {a: b}")
+}
+
+func TestDrift(t *testing.T) {
+	l := newLab(t)
+	shop := l.shop()
+	l.helm(shop, "")
+	password := l.Get(t, "Secret", l.ns, "rolled").String("data", "password")
+	l.kubectl("label", "configmap/settings", "added=by-hand")
+	l.kubectl("patch", "deployment/web", "--subresource=scale", "--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 5}}`)
+	l.rests(shop, "drift: correct")
+
+	l.kubectl("delete", "secret/rolled")
+	l.kubectl("set", "image", "deployment/web", "web=lab.test/web:2")
+	l.kubectl("patch", "widgets."+l.ns+".test/gear", "--type=merge", "-p", `{"spec": {"greeting": "edited"}}`)
+	l.rests(shop, "drift: ignore")
+	_, warned := l.changes(shop, "")
+	testenv.Contains(t, warned["warnings"], "Secret "+l.ns+"/rolled was deleted", "Deployment "+l.ns+"/web was edited", "Widget "+l.ns+"/gear was edited")
+
+	l.changes(shop, "drift: correct, wait: true", "+Secret rolled", "~Deployment web", "~Widget gear")
+	testenv.Equal(t, "the password is the same", l.Get(t, "Secret", l.ns, "rolled").String("data", "password"), password)
+	testenv.Equal(t, "the autoscaler's replicas", l.Get(t, "Deployment", l.ns, "web").Int("spec", "replicas"), 5)
+	testenv.Equal(t, "state", l.state(), "1 deployed")
+	l.rests(shop, "")
+
+	l.kubectl("scale", "deployment/web", "--replicas=0")
+	l.changes(shop, "drift: correct", "~Deployment web")
+}

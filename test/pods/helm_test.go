@@ -1,0 +1,59 @@
+package pods
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hawser-k8s/hawser/internal/testenv"
+)
+
+const helmTemplates = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      terminationGracePeriodSeconds: 0
+      containers: [{name: main, image: "{{ .Values.image }}", imagePullPolicy: Never}]
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}
+spec:
+  backoffLimit: 0
+  template:
+    spec:
+      restartPolicy: Never
+      containers: [{name: main, image: "` + testenv.Image + `", command: [sh, -c, "sleep 1; exit {{ .Values.code }}"]}]
+`
+
+func TestHelmHooksAndWaits(t *testing.T) {
+	t.Parallel()
+	l, chart := newLab(t, testenv.Newest), t.TempDir()
+	l.engine.Binary = "hawser-helm"
+	testenv.WriteFile(t, chart, "Chart.yaml", "apiVersion: v2\nname: demo\nversion: 0.1.0\n")
+	testenv.WriteFile(t, chart, "values.yaml", "code: 0\nimage: "+testenv.Image)
+	testenv.WriteFile(t, chart, "templates/all.yaml", helmTemplates)
+	release := fmt.Sprintf("name: app, namespace: %s, chart_ref: %q, wait: true", l.ns, chart)
+
+	l.engine.Run(t, "helm", "{%s}", release)
+	testenv.Equal(t, "hook pods that succeeded", l.Get(t, "Job", l.ns, "migrate").Int("status", "succeeded"), 1)
+	testenv.Equal(t, "replicas", l.Get(t, "Deployment", l.ns, "web").Int("status", "readyReplicas"), 1)
+
+	failed := l.engine.Fail(t, "helm", "{%s, values: {code: 3}}", release)
+	testenv.Contains(t, failed["msg"], "pre-upgrade hooks failed", "Job "+l.ns+"/migrate", "exit code 3")
+	testenv.Equal(t, "status", failed.String("status", "status"), "failed")
+
+	missing := fmt.Sprintf("{%s, values: {image: 'lab.test/missing:1'}, disable_hook: true, timeout: 3s}", release)
+	for attempt := 0; attempt < 20 && !strings.Contains(failed.String("msg"), "ErrImage"); attempt++ { // until the kubelet has tried
+		failed = l.engine.Fail(t, "helm", missing)
+	}
+	testenv.Contains(t, failed["msg"], "timed out", "Deployment "+l.ns+"/web", "ErrImageNeverPull", "lab.test/missing:1")
+
+	l.engine.Run(t, "helm", "{%s}", release)
+	l.engine.Run(t, "helm", "{%s, state: absent}", release)
+	testenv.Equal(t, "workloads", l.Names(t, "Deployment", l.ns), []string{})
+}
