@@ -28,17 +28,15 @@ const AnyVersion = ">0.0.0-0"
 
 // locate returns the folder or archive of a chart, after downloading it if need be.
 func (h *Home) locate(ctx context.Context, source Source) (string, error) {
-	if source.RepoURL == "" {
-		_, err := os.Stat(source.Ref)
-		if err == nil {
-			return filepath.Abs(source.Ref)
-		}
-		if filepath.IsAbs(source.Ref) || strings.HasPrefix(source.Ref, ".") {
-			if os.IsNotExist(err) {
-				return "", fmt.Errorf("path %q not found", source.Ref)
-			}
-			return "", err
-		}
+	_, err := os.Stat(source.Ref)
+	isPath := filepath.IsAbs(source.Ref) || strings.HasPrefix(source.Ref, ".")
+	switch {
+	case err == nil && (isPath || source.RepoURL == ""): // A folder must not stand in for a repository's chart of its name.
+		return filepath.Abs(source.Ref)
+	case isPath && os.IsNotExist(err):
+		return "", fmt.Errorf("path %q not found", source.Ref)
+	case isPath:
+		return "", err
 	}
 	path, _, err := h.download(ctx, source, downloader.VerifyNever, "")
 	return path, err

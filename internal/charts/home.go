@@ -57,8 +57,11 @@ func (h *Home) ensureCache() (err error) {
 		_ = probe.Close()
 		return os.Remove(probe.Name())
 	}
-	h.Settings.RepositoryCache, err = h.tempDir()
-	return err
+	if h.Settings.RepositoryCache, err = h.tempDir(); err != nil {
+		return err
+	}
+	// For a dependency in a repository that was never added, Helm ignores its settings and asks this.
+	return os.Setenv("HELM_CACHE_HOME", h.Settings.RepositoryCache)
 }
 
 // reachable returns the path of one of Helm's files, for reading. Where its folder cannot be entered,

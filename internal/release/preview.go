@@ -35,6 +35,12 @@ func (p *plan) preview(ctx context.Context) ([]change.Change, error) {
 		}
 		t.secrets.learn(objectsOf(originals)...)
 	}
+	// Charts give namespaces also to objects that have none, so keys match only once scopes are known.
+	for _, d := range slices.Concat(targets, originals) {
+		if resource, err := t.resolve(ctx, d.APIVersion(), d.Kind()); err == nil {
+			t.place(d.Object, resource.Namespaced)
+		}
+	}
 	before, after, err := t.previewHooks(ctx, p.spec.Run, p.next, p.previous, pre, post)
 	if err != nil {
 		return nil, err
@@ -52,9 +58,12 @@ func (p *plan) preview(ctx context.Context) ([]change.Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	staying := map[string]bool{}
+	for _, d := range targets {
+		staying[t.key(d.Object)] = true
+	}
 	deleted, err := t.previewDeletions(ctx, originals, func(d document, live object.Object) bool {
-		stays := func(target document) bool { return t.key(target.Object) == t.key(d.Object) }
-		return !slices.ContainsFunc(targets, stays) && live.Annotation(kube.ResourcePolicyAnno) != kube.KeepPolicy
+		return !staying[t.key(d.Object)] && live.Annotation(kube.ResourcePolicyAnno) != kube.KeepPolicy
 	})
 	return t.changes(slices.Concat(created, before, applied, deleted, after)), err
 }

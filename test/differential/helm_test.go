@@ -15,13 +15,13 @@ import (
 )
 
 var helmFiles = map[string]string{
-	"demo/Chart.yaml":           "apiVersion: v2\nname: demo\nversion: 0.1.0\nappVersion: '7'\n",
-	"demo/values.yaml":          "greeting: hello\nsize: 1\n",
-	"demo/templates/NOTES.txt":  "Say {{ .Values.greeting }}.\n",
-	"demo/templates/words.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: words\ndata:\n  all: {{ toJson .Values | quote }}\n  where: {{ .Release.Name }}\n",
-	"demo/templates/hook.yaml":  "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: hook, annotations: {helm.sh/hook: pre-install}}\n",
-	"values.yaml":               "size: 2\nlist: [a, 1.5]\n",
-	"plugin/plugin.yaml":        "name: hello\nversion: 0.1.0\ndescription: Says hello\ncommand: echo\n",
+	"src/Chart.yaml":           "apiVersion: v2\nname: demo\nversion: 0.1.0\nappVersion: '7'\n",
+	"src/values.yaml":          "greeting: hello\nsize: 1\n",
+	"src/templates/NOTES.txt":  "Say {{ .Values.greeting }}.\n",
+	"src/templates/words.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: words\ndata:\n  all: {{ toJson .Values | quote }}\n  where: {{ .Release.Name }}\n",
+	"src/templates/hook.yaml":  "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: hook, annotations: {helm.sh/hook: pre-install}}\n",
+	"values.yaml":              "size: 2\nlist: [a, 1.5]\n",
+	"plugin/plugin.yaml":       "name: hello\nversion: 0.1.0\ndescription: Says hello\ncommand: echo\n",
 }
 
 var (
@@ -30,7 +30,7 @@ var (
 )
 
 func TestHelmReleases(t *testing.T) {
-	const release = `name: app, namespace: "{{ ns }}", chart_ref: "{{ playbook_dir }}/demo"`
+	const release = `name: app, namespace: "{{ ns }}", chart_ref: "{{ playbook_dir }}/src"`
 	compare(t, testenv.Scenario{
 		Files: helmFiles,
 		Kinds: []string{"ConfigMap"},
@@ -69,7 +69,7 @@ func TestHelmWithoutACluster(t *testing.T) {
 	for name, content := range helmFiles {
 		testenv.WriteFile(t, dir, name, content)
 	}
-	for _, args := range [][]string{{"package", "demo"}, {"repo", "index", "."}} {
+	for _, args := range [][]string{{"package", "src"}, {"repo", "index", "."}} {
 		helm := exec.Command(testenv.Tool(t, testenv.Incumbent, "helm"), args...)
 		helm.Dir, helm.Env = dir, []string{"HOME=" + dir}
 		testenv.Must(t, helm.Run())
@@ -88,7 +88,7 @@ func TestHelmWithoutACluster(t *testing.T) {
 - helm_repository: {name: ours, url: "URL", force_update: true}
 - helm_template: {chart_ref: ours/demo, values: {size: 5}, release_name: mine}
 - helm_template: {chart_ref: demo, chart_repo_url: "URL", disable_hook: true, show_only: [templates/w*.yaml]}
-- helm_template: {chart_ref: "{{ playbook_dir }}/demo", output_dir: "{{ playbook_dir }}/out"}
+- helm_template: {chart_ref: "{{ playbook_dir }}/src", output_dir: "{{ playbook_dir }}/out"}
 - ansible.builtin.debug: {msg: "{{ lookup('file', playbook_dir ~ '/out/demo/templates/words.yaml', rstrip=false) }}"}
 - helm_pull: {chart_ref: ours/demo, chart_version: 0.1.0, destination: "{{ playbook_dir }}"}
 - helm_pull: {chart_ref: ours/demo, chart_version: 0.1.0, destination: "{{ playbook_dir }}"}

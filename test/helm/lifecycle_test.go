@@ -82,6 +82,14 @@ func TestWhatIsSpared(t *testing.T) {
 	testenv.Contains(t, result["stdout"], "[ConfigMap] kept", "[ConfigMap] given")
 }
 
+func TestAClusterScopedObjectWithANamespace(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: {{ .Release.Namespace }}, namespace: other, labels: {{ toJson .Values }} }}`)
+	l.changes(chart, "values: {a: b, c: d}", "+ClusterRole NS")
+	l.changes(chart, "values: {a: b}", "~ClusterRole NS")
+	l.rests(chart, "values: {a: b}")
+}
+
 func TestTakeOwnership(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(greeter)

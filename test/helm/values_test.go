@@ -74,6 +74,16 @@ func TestValuesFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestValuesInAVault(t *testing.T) {
+	l := newLab(t)
+	vault := "--vault-password-file=" + testenv.WriteFile(t, l.home, "password", "open-sesame")
+	ansible := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig, Dir: l.home, Args: []string{vault}}
+	_, err := ansible.Command(t, "ansible-vault", "encrypt", vault, testenv.WriteFile(t, l.home, "values.yaml", "greeting: opened")).CombinedOutput()
+	testenv.Must(t, err)
+	ansible.Tasks(t, "- helm: "+l.args(l.chart(greeter), "values_files: [values.yaml]"))
+	testenv.Equal(t, "greeting", l.data("words")["greeting"], "opened")
+}
+
 func TestBadValues(t *testing.T) {
 	l := newLab(t)
 	chart, huge := l.chart(greeter), testenv.WriteFile(t, l.home, "huge.yaml", "")

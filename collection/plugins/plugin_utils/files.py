@@ -38,6 +38,11 @@ def resolve(args: dict[str, Any], loader: Any, search: Callable[[str], str] = os
             inside = [entry.path for entry in os.scandir(path)] if os.access(path + "/.", os.R_OK) else [path]
             for file in filter(_is_encrypted, inside):
                 decrypted[os.path.normpath(file)] = base64.b64encode(loader._get_file_contents(file)[0]).decode()
+    values_files = args.get("values_files") or []
+    for name in values_files if isinstance(values_files, list) else [values_files]:
+        file = os.path.join(loader.get_basedir(), os.path.expanduser(str(name)))
+        if _is_encrypted(file):
+            decrypted[str(name)] = base64.b64encode(loader._get_file_contents(file)[0]).decode()
     return decrypted
 
 

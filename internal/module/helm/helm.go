@@ -109,7 +109,9 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	}
 	outcome, err := m.apply(ctx, t, home)
 	result, err := m.commandLine().result(stdoutOf(m.name, outcome, t.Check || err != nil), err)
-	result["changed"], result["status"] = outcome.Changed, statusOf(outcome.Revision)
+	if result["changed"] = outcome.Changed; err == nil || outcome.Revision != nil {
+		result["status"] = statusOf(outcome.Revision)
+	}
 	if t.Check && outcome.Changed {
 		result["status"] = checkModeStatus(outcome.Revision)
 	}

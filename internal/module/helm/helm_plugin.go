@@ -83,7 +83,7 @@ func (m *plugin) install(ctx context.Context, t *task.Task, home *charts.Home) (
 		}
 	}
 	result, _ := slices.Concat(command{"helm", "plugin"}, c, command{path}).resultWithCode("", errors.New("plugin already exists"))
-	result["msg"] = "Plugin already exists"
+	result["msg"], result["failed"] = "Plugin already exists", false // or Ansible would go by rc
 	return result, nil
 }
 
