@@ -47,12 +47,32 @@ func (r *run) update(ctx context.Context, it *item, live object.Object) (step, e
 		return created, err
 	}
 	written, err := r.send(ctx, it, target)
+	if apierrors.IsInvalid(err) && !r.Apply && !r.Force {
+		if plain := r.plainMerge(it, base, target); plain != nil {
+			if second, secondErr := r.send(ctx, it, plain); !apierrors.IsInvalid(secondErr) {
+				written, err, done.after = second, secondErr, plain
+			}
+		}
+	}
 	if err != nil {
 		done.predicted = true
 		return done, r.excuseMissing(err)
 	}
 	done.after = written
 	return done, nil
+}
+
+// plainMerge returns what to try after the server refuses a strategic merge, or nil. It replaces
+// lists, which is how a Service's only port gets another number: two ports would need names.
+func (r *run) plainMerge(it *item, live, refused object.Object) object.Object {
+	if !slices.Contains(r.mergeTypes(), "merge") {
+		return nil
+	}
+	target, err := merge.Patch(live, it.forUpdate(), schema.Type{})
+	if err != nil || object.Equal(target, refused) {
+		return nil
+	}
+	return target
 }
 
 // trusts reports whether a read that matches the definition proves that nothing needs writing.
