@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from typing import Any
 
@@ -31,7 +32,10 @@ class ActionModule(ActionBase):
             "environment": {key: str(value) for key, value in environment.items()},
         }
         if local:
-            request["files"] = files.resolve(args, self._loader, lambda path: self._find_needle("files", path))
+            search = functools.partial(self._find_needle, "files")
+            request["files"] = files.resolve(args, self._loader, search)
+            if name == "k8s_cp":
+                request["files"] |= files.resolve_upload(args, self._loader, search)
         # Most tasks need none of the modules imported below, and an import costs each task its time.
         if name == "k8s" and args.get("template") is not None:
             from ..plugin_utils import templates
@@ -48,7 +52,7 @@ class ActionModule(ActionBase):
         else:
             from ..plugin_utils import managed_host
 
-            result = managed_host.run(self, name, encoded, task_vars, local, request["environment"].get("PATH"))
+            result = managed_host.run(self, name, encoded, task_vars, local)
 
         if "hawser_claim" in result:
             claims.record(result.pop("hawser_claim"))

@@ -37,13 +37,27 @@ def resolve(args: dict[str, Any], loader: Any, search: Callable[[str], str] = os
         for path in paths:
             inside = [entry.path for entry in os.scandir(path)] if os.access(path + "/.", os.R_OK) else [path]
             for file in filter(_is_encrypted, inside):
-                decrypted[os.path.normpath(file)] = base64.b64encode(loader._get_file_contents(file)[0]).decode()
+                decrypted[os.path.normpath(file)] = _decrypted(file, loader)
     values_files = args.get("values_files") or []
     for name in values_files if isinstance(values_files, list) else [values_files]:
         file = os.path.join(loader.get_basedir(), os.path.expanduser(str(name)))
         if _is_encrypted(file):
-            decrypted[str(name)] = base64.b64encode(loader._get_file_contents(file)[0]).decode()
+            decrypted[str(name)] = _decrypted(file, loader)
     return decrypted
+
+
+def resolve_upload(args: dict[str, Any], loader: Any, search: Callable[[str], str]) -> dict[str, str]:
+    """Does the same for what k8s_cp sends. A folder keeps its final slash, and its files go as they are."""
+    given = args.get("local_path")
+    if not isinstance(given, str) or not given or args.get("state") == "from_pod":
+        return {}
+    path = _found(given, search)
+    args["local_path"] = os.path.join(path, "") if os.path.basename(given) in ("", ".", "..") else path
+    return {path: _decrypted(path, loader)} if _is_encrypted(path) else {}
+
+
+def _decrypted(path: str, loader: Any) -> str:
+    return base64.b64encode(loader._get_file_contents(path)[0]).decode()
 
 
 def _found(path: str, search: Callable[[str], str]) -> str:

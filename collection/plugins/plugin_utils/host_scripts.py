@@ -1,0 +1,76 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The shell commands that start the engine on a managed host, and install it there."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+
+MISSING = "hawser-engine-missing-for"
+
+# Runs %(body)s for each $cache that this user owns, once nobody else can write in it.
+EACH_CACHE = """
+for cache in "$HOME/.cache/hawser" "${TMPDIR:-/tmp}/hawser-$(id -u)" "/var/tmp/hawser-$(id -u)"; do
+  case $cache in "$HOME"/.cache/*)
+    [ -O "$HOME" ] && { [ -O "$HOME/.cache" ] || [ ! -e "$HOME/.cache" ]; } || continue;;
+  esac;
+  %(make)s
+  [ -O "$cache" ] && [ ! -L "$cache" ] && chmod 700 "$cache" 2>/dev/null || continue;
+  %(body)s
+done;
+"""
+
+PLATFORM = """
+set -- $(uname -sm);
+case $1 in Linux) system=linux;; Darwin) system=darwin;; *) system=$(echo "$1" | tr A-Z a-z);; esac;
+case $2 in x86_64) machine=amd64;; aarch64) machine=arm64;; *) machine=$2;; esac;
+"""
+
+# Each upload has its own name until it is whole and checked, so parallel forks cannot collide.
+INSTALL = """
+mkdir -p "$cache/%(digest)s" 2>/dev/null && [ -O "$cache/%(digest)s" ] || continue;
+part=$(mktemp "$cache/%(digest)s/part.XXXXXX" 2>/dev/null) || continue;
+chmod 700 "$part"; [ -x "$part" ] || { rm -f "$part"; continue; };
+trap 'rm -f "$part"' EXIT; trap 'exit 1' HUP TERM PIPE;
+cat %(upload)s > "$part" || exit 1;
+sum=$(sha256sum < "$part" || shasum -a 256 < "$part" || openssl dgst -sha256 < "$part") 2>/dev/null;
+case $sum in
+  *%(digest)s*) mv -f "$part" "$cache/%(digest)s/%(binary)s"; exit;;
+  "") echo "it has no sha256sum, shasum or openssl to check the copy with" >&2;;
+  *) echo "the copy does not match its checksum" >&2;;
+esac;
+exit 1;
+"""
+
+
+def start(binary: str, digests: Mapping[str, str], then: str, local_copy: str | None, drain: bool) -> str:
+    """Runs `then` with $engine set, or else prints MISSING and the host's platform."""
+    attempt = f'[ -x "$engine" ] && {then};'
+    cached = f'engine=$cache/$digest/{binary}; [ -O "$cache/$digest" ] && [ -O "$engine" ] && {attempt}'
+    choices = " ".join(f"{shlex.quote(platform)}) digest={digest};;" for platform, digest in digests.items())
+    return _command(
+        f"engine={shlex.quote(local_copy)}; {attempt}" if local_copy else "",
+        PLATFORM,
+        f"case $system-$machine in {choices} *) digest=;; esac;",
+        'if [ -n "$digest" ]; then',
+        EACH_CACHE % {"make": "", "body": cached},
+        f'else engine=$(PATH=$PATH:/usr/local/bin:$HOME/.local/bin; command -v {binary}); {attempt} fi;',
+        "cat > /dev/null;" if drain else "",
+        f"echo {MISSING} $system-$machine",
+    )
+
+
+def install(binary: str, digest: str, upload: str | None) -> str:
+    """Takes the engine from the file `upload`, or else from standard input."""
+    body = INSTALL % {"digest": digest, "binary": binary, "upload": shlex.quote(upload) if upload else ""}
+    return _command(
+        "umask 077;",
+        EACH_CACHE % {"make": 'mkdir -p "$cache" 2>/dev/null;', "body": body},
+        "" if upload else "cat > /dev/null;",
+        'echo "this user can write and run programs in none of ~/.cache, /tmp and /var/tmp" >&2; exit 1',
+    )
+
+
+def _command(*parts: str) -> str:
+    # On one line, since a login shell such as csh cannot take more.
+    return "/bin/sh -c " + shlex.quote(" ".join(line.strip() for part in parts for line in part.splitlines()))
