@@ -13,6 +13,16 @@ action_groups:
   - k8s
   - k8s_info
   - k8s_cluster_info
+  - k8s_json_patch
+  - k8s_scale
+  - k8s_rollback
+  - k8s_restart
+  - k8s_service
+  - k8s_taint
+  - k8s_exec
+  - k8s_log
+  - k8s_cp
+  - k8s_drain
 plugin_routing:
   modules:
     helm:
@@ -35,6 +45,28 @@ plugin_routing:
       action_plugin: hawser.k8s.run
     k8s_cluster_info:
       action_plugin: hawser.k8s.run
+    k8s_cp:
+      action_plugin: hawser.k8s.run
+    k8s_drain:
+      action_plugin: hawser.k8s.run
+    k8s_exec:
+      action_plugin: hawser.k8s.run
     k8s_info:
+      action_plugin: hawser.k8s.run
+    k8s_json_patch:
+      action_plugin: hawser.k8s.run
+    k8s_log:
+      action_plugin: hawser.k8s.run
+    k8s_restart:
+      action_plugin: hawser.k8s.run
+    k8s_rollback:
+      action_plugin: hawser.k8s.run
+    k8s_scale:
+      action_plugin: hawser.k8s.run
+    k8s_service:
+      action_plugin: hawser.k8s.run
+    k8s_taint:
+      action_plugin: hawser.k8s.run
+    kubeconfig:
       action_plugin: hawser.k8s.run
 requires_ansible: '>=2.16.0'

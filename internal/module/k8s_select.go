@@ -2,7 +2,6 @@ package module
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,7 +31,7 @@ func (m *k8s) documents(ctx context.Context, t *task.Task) ([]manifest.Document,
 		if m.kind == "" && (t.Options.Given("resource_definition") || t.Options.Given("src")) {
 			return nil, nil
 		} else if m.kind == "" {
-			return nil, errors.New("'kind' option is required to specify the resource type.") // Playbooks match it whole.
+			return nil, errNoKind
 		}
 		documents = []manifest.Document{{Object: object.Object{}}}
 	}

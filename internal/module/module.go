@@ -10,11 +10,22 @@ func Plugins() []task.Plugin {
 		k8sPlugin,
 		infoPlugin,
 		clusterInfoPlugin,
+		jsonPatchPlugin,
+		scalePlugin,
+		rollbackPlugin,
+		restartPlugin,
+		servicePlugin,
+		taintPlugin,
+		execPlugin,
+		logPlugin,
+		cpPlugin,
+		kubeconfigPlugin,
 
 		k8sLookupPlugin,
 		kustomizeLookupPlugin,
 		apiVersionsLookupPlugin,
 		resourceNameFilterPlugin,
 		reportCallbackPlugin,
+		kubectlConnectionPlugin,
 	}
 }

@@ -1,8 +1,13 @@
 package module
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"time"
 
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/object"
 	"github.com/hawser-k8s/hawser/internal/option"
 	"github.com/hawser-k8s/hawser/internal/ready"
 	"github.com/hawser-k8s/hawser/internal/reconcile"
@@ -36,4 +41,16 @@ func (w *waiting) settings() *reconcile.Wait {
 		wait.Condition = w.condition
 	}
 	return wait
+}
+
+// await waits for an object that was edited, and returns its last state and the seconds that it took.
+func await(ctx context.Context, waiter ready.Waiter, resource cluster.Resource, o object.Object) (object.Object, int, error) {
+	start := time.Now()
+	last, err := waiter.Ready(ctx, resource, o)
+	if failure, ok := errors.AsType[*ready.Error](err); ok && failure.TimedOut {
+		err = fmt.Errorf("Timed out waiting on resource %s: %w", o.Ref(), err) // Playbooks match the phrase.
+	} else if err != nil {
+		err = fmt.Errorf("Failed to wait for object: %s: %w", o.Ref(), err)
+	}
+	return last, int(time.Since(start).Seconds()), err
 }

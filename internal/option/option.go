@@ -11,17 +11,18 @@ import (
 
 // Option is one declared option. Its methods refine the declaration.
 type Option struct {
-	Name        string
-	Type        string // as Ansible names it
-	Elements    string // the type of a list's items
-	Description string // Markdown: `code` is allowed, and a blank line starts a paragraph
-	DefaultTo   any
-	AliasNames  []string
-	ChoiceNames []string
-	Variables   []string
-	IsRequired  bool
-	IsSecret    bool
-	Suboptions  *Set
+	Name          string
+	Type          string // as Ansible names it
+	Elements      string // the type of a list's items
+	Description   string // Markdown: `code` is allowed, and a blank line starts a paragraph
+	DefaultTo     any
+	AliasNames    []string
+	ChoiceNames   []string
+	Variables     []string
+	HostVariables []string // of a connection plugin
+	IsRequired    bool
+	IsSecret      bool
+	Suboptions    *Set
 
 	store func(value any, p *parser) error
 }
@@ -43,6 +44,9 @@ func (o *Option) Choices(names ...string) *Option { o.ChoiceNames = names; retur
 
 // Env names environment variables that stand in for the option; the first that is set wins.
 func (o *Option) Env(names ...string) *Option { o.Variables = names; return o }
+
+// Vars names the Ansible variables that set an option of a connection plugin.
+func (o *Option) Vars(names ...string) *Option { o.HostVariables = names; return o }
 
 // Required refuses a task without the option.
 func (o *Option) Required() *Option { o.IsRequired = true; return o }
@@ -211,7 +215,7 @@ func (s *Set) RequiredIf(option, value string, names ...string) {
 	s.rules = append(s.rules, func() error {
 		actual := s.given[option]
 		if actual == nil {
-			actual = s.find(option).DefaultTo
+			actual = s.Find(option).DefaultTo
 		}
 		if missing := s.missing(names); object.Equal(actual, value) && len(missing) > 0 {
 			return fmt.Errorf("%s is %s but all of the following are missing: %s", option, value, strings.Join(missing, ", "))

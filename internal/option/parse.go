@@ -114,7 +114,7 @@ func (s *Set) checkPresence() error {
 func (s *Set) checkKnown(p *parser, args map[string]any) error {
 	var unknown []string
 	for _, name := range slices.Sorted(maps.Keys(args)) {
-		if s.find(name) == nil {
+		if s.Find(name) == nil {
 			unknown = append(unknown, strings.Join(append(slices.Clip(p.parents), name), "."))
 		}
 	}
@@ -135,7 +135,8 @@ func (s *Set) checkKnown(p *parser, args map[string]any) error {
 	return fmt.Errorf("Unsupported parameters for (%s) module: %s. Supported parameters include: %s.", p.plugin, strings.Join(unknown, ", "), supported)
 }
 
-func (s *Set) find(name string) *Option {
+// Find returns the option with that name or alias, or nil.
+func (s *Set) Find(name string) *Option {
 	for _, o := range s.Options {
 		if o.Name == name || slices.Contains(o.AliasNames, name) {
 			return o

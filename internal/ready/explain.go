@@ -43,16 +43,30 @@ func Explain(ctx context.Context, client *cluster.Client, o object.Object) []str
 
 // PodsOf returns the pods that a workload or Job selects, or nil if they cannot be listed.
 func PodsOf(ctx context.Context, client *cluster.Client, o object.Object) []object.Object {
-	var selector metav1.LabelSelector
-	if o.Map("spec", "template") == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(o.Map("spec", "selector"), &selector) != nil {
+	selector := Selector(o)
+	if o.Map("spec", "template") == nil || selector == "" {
 		return nil
+	}
+	pods, _ := client.Find(ctx, cluster.MustBuiltin("Pod"), cluster.Query{Namespace: o.Namespace(), LabelSelector: selector})
+	return pods
+}
+
+// Selector returns an object's spec.selector as text, or "" if it has none. That of a Service or a
+// ReplicationController is a plain mapping of labels.
+func Selector(o object.Object) string {
+	written := o.Map("spec", "selector")
+	if written["matchLabels"] == nil && written["matchExpressions"] == nil {
+		written = map[string]any{"matchLabels": written}
+	}
+	var selector metav1.LabelSelector
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(written, &selector) != nil {
+		return ""
 	}
 	parsed, err := metav1.LabelSelectorAsSelector(&selector)
-	if err != nil || parsed.Empty() {
-		return nil
+	if err != nil {
+		return ""
 	}
-	pods, _ := client.Find(ctx, cluster.MustBuiltin("Pod"), cluster.Query{Namespace: o.Namespace(), LabelSelector: parsed.String()})
-	return pods
+	return parsed.String()
 }
 
 // podTroubles leaves out termination messages, which may be the tail of a log.

@@ -26,6 +26,7 @@ type Request struct {
 	Rendered    []Rendered        `json:"rendered"`
 	Caller      Caller            `json:"caller"`
 	Sections    json.RawMessage   `json:"sections,omitempty"` // what the report callback collected
+	Call        json.RawMessage   `json:"call,omitempty"`     // the operation that a connection plugin is to carry out
 }
 
 // Rendered is one file of the template option, as the controller rendered it.

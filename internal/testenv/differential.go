@@ -26,7 +26,9 @@ type Scenario struct {
 	Allowed []Difference
 	// Volatile matches paths whose values differ between any two runs; that both sides have them still counts.
 	Volatile string
-	Env      []string
+	// Unsettled matches paths that a controller writes in its own time, so that one side may lack them.
+	Unsettled string
+	Env       []string
 }
 
 // Difference is a way in which Hawser means to differ. One that a scenario does not show fails it.
@@ -88,7 +90,11 @@ func (c Cluster) runScenario(t *testing.T, tools string, scenario Scenario) map[
 	volatile := regexp.MustCompile(`^(` + alwaysVolatile + `|` + scenario.Volatile + `)$`)
 	neutral := strings.NewReplacer(dir, "DIR", namespace, "NS")
 	flat := map[string]string{}
+	unsettled := regexp.MustCompile(`^(` + scenario.Unsettled + `)$`)
 	record := func(path string, value any) {
+		if unsettled.MatchString(path) {
+			return
+		}
 		if flat[neutral.Replace(path)] = neutral.Replace(JSON(value)); volatile.MatchString(path) {
 			flat[neutral.Replace(path)] = "something"
 		}

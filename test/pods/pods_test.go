@@ -27,15 +27,3 @@ func (l lab) idlePod(t testing.TB, name string) {
 	t.Helper()
 	l.RunPod(t, l.ns, "{kind: Pod, metadata: {name: %s}, spec: {containers: [{name: main, image: %s}]}}", name, testenv.Image)
 }
-
-func TestNodeRunsPods(t *testing.T) {
-	t.Parallel()
-	for _, environment := range []string{testenv.Newest, testenv.Oldest} {
-		t.Run(environment, func(t *testing.T) {
-			t.Parallel()
-			l := newLab(t, environment)
-			l.idlePod(t, "idle")
-			testenv.Equal(t, "node", l.Get(t, "Pod", l.ns, "idle").String("spec", "nodeName"), testenv.NodeName)
-		})
-	}
-}

@@ -34,7 +34,10 @@ func collectionFiles(plugins, second []task.Plugin) map[string]string {
 	for _, p := range plugins {
 		folder := "collection/plugins/" + p.Kind + "/"
 		switch p.Kind {
-		case task.Connection, task.Callback: // Ansible reads their options from the Python file itself.
+		case task.Callback: // Ansible reads its options from the Python file itself.
+			continue
+		case task.Connection: // Likewise, but the file can include a fragment.
+			files["collection/plugins/doc_fragments/"+p.Name+".py"] = fragment(p)
 			continue
 		case task.Module:
 			folder = "collection/plugins/modules/"
@@ -109,10 +112,14 @@ func optionDocs(set *option.Set) map[string]any {
 }
 
 func described(o *option.Option) string {
-	if len(o.Variables) == 0 {
-		return o.Description
+	text := o.Description
+	if len(o.HostVariables) > 0 {
+		text += " Variables: " + codeList(o.HostVariables) + "."
 	}
-	return o.Description + " Environment: " + codeList(o.Variables) + "."
+	if len(o.Variables) > 0 {
+		text += " Environment: " + codeList(o.Variables) + "."
+	}
+	return text
 }
 
 func codeList(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }

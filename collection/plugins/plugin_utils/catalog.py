@@ -12,4 +12,5 @@ SECOND_ENGINE: list[str] = [
     "helm_registry_auth",
     "helm_plugin",
     "helm_plugin_info",
+    "k8s_drain",
 ]

@@ -3,6 +3,7 @@
 package heavy
 
 import (
+	"github.com/hawser-k8s/hawser/internal/module/drain"
 	"github.com/hawser-k8s/hawser/internal/module/helm"
 	"github.com/hawser-k8s/hawser/internal/task"
 )
@@ -12,5 +13,6 @@ func Plugins() []task.Plugin {
 	var plugins []task.Plugin
 	plugins = append(plugins, helm.Plugins()...)
 
+	plugins = append(plugins, drain.Plugin)
 	return plugins
 }

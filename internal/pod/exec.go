@@ -1,0 +1,88 @@
+package pod
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/remotecommand"
+	"k8s.io/client-go/util/exec"
+	"k8s.io/streaming/pkg/httpstream"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+)
+
+// Output is what a command left.
+type Output struct {
+	Code           int
+	Stdout, Stderr []byte
+}
+
+// Run runs a command to its end. An exit code other than 0 is no error. stdin may be nil.
+func (c Container) Run(ctx context.Context, command []string, stdin io.Reader) (Output, error) {
+	var stdout bytes.Buffer
+	output, err := c.stream(ctx, command, stdin, &stdout)
+	if err == nil {
+		output.Stdout = stdout.Bytes()
+	}
+	return output, err
+}
+
+// script runs a shell script that must succeed. Its args are $1 and on, so they stay text.
+func (c Container) script(ctx context.Context, script string, stdin io.Reader, stdout io.Writer, args ...string) error {
+	output, err := c.stream(ctx, append([]string{"sh", "-c", script, "sh"}, args...), stdin, stdout)
+	if err == nil && output.Code != 0 {
+		return fmt.Errorf("in %s: %s (exit code %d)", c, strings.TrimSpace(string(output.Stderr)), output.Code)
+	}
+	return err
+}
+
+func (c Container) stream(ctx context.Context, command []string, stdin io.Reader, stdout io.Writer) (Output, error) {
+	var stderr bytes.Buffer
+	err := c.negotiate(ctx, command, remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: &stderr})
+	if exit, ok := errors.AsType[exec.CodeExitError](err); ok || err == nil {
+		return Output{Code: exit.Code, Stderr: stderr.Bytes()}, nil
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // The URL holds the command.
+	}
+	return Output{}, fmt.Errorf("cannot run a command in %s: %w", c, err)
+}
+
+// negotiate tries WebSocket and then SPDY, which servers before 1.30 need. It moves on only while
+// the command cannot have started.
+func (c Container) negotiate(ctx context.Context, command []string, streams remotecommand.StreamOptions) error {
+	path, err := cluster.MustBuiltin("Pod").Path(c.Namespace, c.Pod)
+	if err != nil {
+		return err
+	}
+	query := url.Values{"command": command, "container": {c.Name}, "stdin": {strconv.FormatBool(streams.Stdin != nil)}, "stdout": {"true"}, "stderr": {"true"}}
+	config := c.Client.Config.REST
+	address, err := url.Parse(config.Host + path + "/exec?" + query.Encode())
+	if err != nil {
+		return err
+	}
+	webSocket, err := remotecommand.NewWebSocketExecutor(config, http.MethodGet, address.String())
+	if err != nil {
+		return err
+	}
+	if err := webSocket.StreamWithContext(ctx, streams); !httpstream.IsUpgradeFailure(err) && !httpstream.IsHTTPSProxyError(err) {
+		return err
+	}
+	// Roles written for kubectl allow create on pods/exec, and those for kubernetes.core get.
+	if err = streamSPDY(ctx, config, http.MethodPost, address, streams); apierrors.IsForbidden(err) {
+		if second := streamSPDY(ctx, config, http.MethodGet, address, streams); !apierrors.IsForbidden(second) {
+			return second
+		}
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package pod
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Source is what an upload sends. Its first entry, named ".", is the file or folder itself.
+type Source struct {
+	entries []entry
+	literal bool // it is content with no file, and so no name, mode or owner of its own
+}
+
+// Content is the source of one file, private to the container's user.
+func Content(content []byte) Source {
+	e := entry{name: ".", mode: 0o600}
+	e.setContent(content)
+	return Source{entries: []entry{e}, literal: true}
+}
+
+// Walk reads the names and checksums of a local file or tree. Of links it follows only local
+// itself. If decrypted is not nil, it stands for the content of the one file.
+func Walk(local string, decrypted []byte, warn func(string)) (Source, error) {
+	top, err := filepath.EvalSymlinks(local)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Source{}, fmt.Errorf("%s does not exist in local filesystem", local) // Playbooks match it.
+	} else if err != nil {
+		return Source{}, err
+	}
+	var source Source
+	err = filepath.Walk(top, func(path string, info fs.FileInfo, err error) error {
+		if err != nil {
+			return err
+		}
+		e := entry{mode: info.Mode()}
+		e.name, _ = filepath.Rel(top, path)
+		e.uid, e.gid = owner(info)
+		switch {
+		case e.isLink():
+			e.link, err = os.Readlink(path)
+		case e.mode.IsRegular() && decrypted != nil:
+			e.setContent(decrypted)
+		case e.mode.IsRegular():
+			e.size, e.open = info.Size(), func() (io.ReadCloser, error) { return os.Open(path) }
+			e.sum, err = e.copyTo(io.Discard)
+		case !e.mode.IsDir() && path == top:
+			return fmt.Errorf("%s is not a file or a folder", local)
+		case !e.mode.IsDir():
+			warn(fmt.Sprintf("%s was not copied: it is not a file, folder or link", path))
+			return nil
+		}
+		source.entries = append(source.entries, e)
+		return err
+	})
+	return source, err
+}
+
+func (e *entry) setContent(content []byte) {
+	e.size, e.open = int64(len(content)), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+	e.sum, _ = e.copyTo(io.Discard) // Neither side can fail.
+}
+
+// copyTo returns the checksum of what it copied.
+func (e entry) copyTo(w io.Writer) (string, error) {
+	file, err := e.open()
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	return checksum(io.TeeReader(file, w))
+}
+
+func writeArchive(w io.Writer, entries []entry) error {
+	archive := tar.NewWriter(w)
+	for _, e := range entries {
+		header := &tar.Header{Typeflag: tar.TypeReg, Name: "./" + e.name, Mode: int64(e.mode.Perm()), Size: e.size, Uid: e.uid, Gid: e.gid, ModTime: time.Now(), Format: tar.FormatGNU}
+		if e.mode.IsDir() {
+			header.Typeflag = tar.TypeDir
+		} else if e.isLink() {
+			header.Typeflag, header.Linkname = tar.TypeSymlink, e.link
+		}
+		if err := archive.WriteHeader(header); err != nil {
+			return err
+		}
+		if e.open == nil {
+			continue
+		}
+		if sum, err := e.copyTo(archive); errors.Is(err, tar.ErrWriteTooLong) || err == nil && sum != e.sum {
+			return fmt.Errorf("%s changed while it was being copied", e.name)
+		} else if err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}

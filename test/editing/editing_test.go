@@ -1,0 +1,98 @@
+// Package editing tests the modules that change an object according to what it holds.
+package editing
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/object"
+	"github.com/hawser-k8s/hawser/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+type lab struct {
+	testenv.Cluster
+	ns          string
+	real, check testenv.Engine
+}
+
+func newLab(t *testing.T) lab {
+	t.Helper()
+	t.Parallel()
+	c := testenv.SharedCluster(t, testenv.Newest)
+	return lab{c, c.Namespace(t), testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true}, testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true, Check: true}}
+}
+
+func (l lab) workload(t *testing.T, kind, name, image string) {
+	t.Helper()
+	l.Apply(t, l.ns, `{kind: %[1]s, metadata: {name: %[2]s, labels: {tier: web}, annotations: {owner: us}}, spec: {selector: {matchLabels: {app: %[2]s}},
+  template: {metadata: {labels: {app: %[2]s}}, spec: {nodeSelector: {no-such: node}, containers: [{name: main, image: "lab.test/%[3]s"}]}}}}`, kind, name, image)
+}
+
+// settle waits until a workload's controller has seen it.
+func (l lab) settle(t *testing.T, kind, name string) {
+	t.Helper()
+	l.NeedControllers(t)
+	testenv.Eventually(t, name+" to be seen", func() bool {
+		live := l.Get(t, kind, l.ns, name)
+		return live.Int("status", "observedGeneration") == live.Int("metadata", "generation")
+	})
+}
+
+// predicted runs a module in check mode and then for real. Check mode must leave the object's spec
+// and data alone, and both must report a change.
+func (l lab) predicted(t *testing.T, kind, name, module, args string, formatArgs ...any) object.Object {
+	t.Helper()
+	content := func() []any {
+		live := l.Get(t, kind, l.ns, name)
+		return []any{live["spec"], live["data"]}
+	}
+	before := content()
+	checked := l.check.Run(t, module, args, formatArgs...)
+	testenv.Equal(t, "after check mode", content(), before)
+	result := l.real.Run(t, module, args, formatArgs...)
+	testenv.Equal(t, "changed", []any{checked["changed"], result["changed"]}, []bool{true, true})
+	return result
+}
+
+func (l lab) as(t *testing.T, rules string) testenv.Engine {
+	t.Helper()
+	return testenv.Engine{Kubeconfig: l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, rules), "")}
+}
+
+// onFirstWrite returns an engine whose first write goes to intercept.
+func (l lab) onFirstWrite(t *testing.T, intercept testenv.Intercept) testenv.Engine {
+	t.Helper()
+	var done atomic.Bool
+	return testenv.Engine{Diff: true, Kubeconfig: l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method == http.MethodGet || done.Swap(true) {
+			next.ServeHTTP(w, r)
+		} else {
+			intercept(w, r, next)
+		}
+	}).Kubeconfig}
+}
+
+// losingAnswer carries a write out, runs then, and drops the connection.
+func losingAnswer(then func()) testenv.Intercept {
+	return func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
+		answer := httptest.NewRecorder()
+		next.ServeHTTP(answer, r)
+		then()
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func (l lab) patchStatus(t *testing.T, kind, name, status string) {
+	t.Helper()
+	resource := l.Resource(t, kind)
+	_, err := l.Client.Patch(context.Background(), resource, resource.Ref(l.ns, name), types.MergePatchType, testenv.YAML(t, "status: "+status), cluster.WriteOptions{Subresource: "status"})
+	testenv.Must(t, err)
+}

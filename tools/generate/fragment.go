@@ -1,0 +1,26 @@
+package main
+
+import (
+	"github.com/hawser-k8s/hawser/internal/change"
+	"github.com/hawser-k8s/hawser/internal/object"
+	"github.com/hawser-k8s/hawser/internal/task"
+)
+
+// fragment documents a connection plugin. Ansible also reads from it which variables set each option.
+func fragment(p task.Plugin) string {
+	doc, _ := documentation(p)["DOCUMENTATION"].(object.Object)
+	delete(doc, "name") // The plugin's own file has it, and Ansible refuses a second.
+	for _, o := range optionsOf(p).Options {
+		entry := object.Object(doc.Map("options", o.Name))
+		entry["description"] = paragraphs(o.Description)
+		if o.Type != "dict" {
+			delete(entry, "type") // The engine converts the value.
+		}
+		for key, names := range map[string][]string{"env": o.Variables, "vars": o.HostVariables} {
+			for _, name := range names {
+				entry.Set(append(entry.List(key), map[string]any{"name": name}), key)
+			}
+		}
+	}
+	return license + notice + "# ruff: noqa: E501\nfrom __future__ import annotations\n\n\nclass ModuleDocFragment:\n    DOCUMENTATION = r\"\"\"\n" + change.YAML(doc) + "\"\"\"\n"
+}
