@@ -79,6 +79,8 @@ func TestAsync(t *testing.T) {
     async: 300
     poll: 1
     register: refused
+    until: refused.attempts == 2
+    delay: 0
     ignore_errors: true
   - assert:
       that:

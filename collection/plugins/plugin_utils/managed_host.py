@@ -34,16 +34,14 @@ def run(action: Any, name: str, request: bytes, task_vars: dict[str, Any], local
 
     # Ansible's own machinery is needed, so a small Python module relays the request.
     start(host_scripts.start(binary, digests, "exit 0", local_copy, drain=False), None)
-    environment, action._task.environment = action._task.environment, []  # It is in the request.
-    try:
-        result: dict[str, Any] = action._execute_module(
-            module_name=f"hawser.k8s.{name}",
-            module_args={"command": serve, "request": request.decode()},
-            task_vars=task_vars,
-            wrap_async=action._task.async_val and not action._connection.has_native_async,
-        )
-    finally:
-        action._task.environment = environment
+    # It is in the request. Left on the task, it would be on the command line of the module and of each async poll.
+    action._task.environment = []
+    result: dict[str, Any] = action._execute_module(
+        module_name=f"hawser.k8s.{name}",
+        module_args={"command": serve, "request": request.decode()},
+        task_vars=task_vars,
+        wrap_async=action._task.async_val and not action._connection.has_native_async,
+    )
     return result
 
 
