@@ -54,7 +54,7 @@ def start(binary: str, digests: Mapping[str, str], then: str, local_copy: str | 
         f"case $system-$machine in {choices} *) digest=;; esac;",
         'if [ -n "$digest" ]; then',
         EACH_CACHE % {"make": "", "body": cached},
-        f'else engine=$(PATH=$PATH:/usr/local/bin:$HOME/.local/bin; command -v {binary}); {attempt} fi;',
+        f"else engine=$(PATH=$PATH:/usr/local/bin:$HOME/.local/bin; command -v {binary}); {attempt} fi;",
         "cat > /dev/null;" if drain else "",
         f"echo {MISSING} $system-$machine",
     )
