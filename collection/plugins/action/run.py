@@ -15,26 +15,23 @@ from ..plugin_utils import engine, files
 class ActionModule(ActionBase):
     _supports_async = True
 
-    @functools.cached_property
-    def _task_environment(self) -> dict[str, str]:
-        """Is kept for the attempts of `until`, since managed_host takes it off the task."""
-        environment: dict[str, Any] = {}
-        self._compute_environment_string(environment)
-        return {key: str(value) for key, value in environment.items()}
-
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
         super().run(tmp, task_vars)
         task, connection = self._task, self._connection
         name, args = task.action.rpartition(".")[2], dict(task.args)
         local = connection.transport == "local" or getattr(connection, "_remote_is_local", False)
+        # managed_host takes the environment off the task, so it is kept for the next attempt of `until`.
+        environment: dict[str, Any] = vars(task).setdefault("_hawser_environment", {})
+        if task.environment:
+            self._compute_environment_string(environment)
         request: dict[str, Any] = {
             "invoked_as": task.action,
             "args": args,
             "check": bool(task.check_mode),
             "diff": bool(task.diff),
             "report": "HAWSER_REPORT_ACTIVE" in os.environ and not task.no_log,
-            "environment": self._task_environment,
+            "environment": {key: str(value) for key, value in environment.items()},
         }
         if local:
             search = functools.partial(self._find_needle, "files")
