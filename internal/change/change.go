@@ -30,6 +30,8 @@ type Change struct {
 type View struct {
 	Hidden      []object.Path
 	ShowSecrets bool
+	// MaskObjects makes Hide mask a Secret too, for output that is printed unasked.
+	MaskObjects bool
 }
 
 // Change describes the step from before to after, either of which may be nil. The caller has

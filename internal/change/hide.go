@@ -18,12 +18,15 @@ func NewView(hiddenFields []string, showSecrets bool) (View, error) {
 // Hide returns an object without the hidden fields, nor their copies in the apply record. It is a
 // copy unless nothing is hidden.
 func (v View) Hide(o object.Object) object.Object {
-	if len(v.Hidden) == 0 || o == nil {
+	masked := v.MaskObjects && !v.ShowSecrets && o.GroupKind() == object.Secret
+	if len(v.Hidden) == 0 && !masked || o == nil {
 		return o
 	}
 	o = o.Copy()
 	v.hideInRecord(o)
-	v.hide(o)
+	if v.hide(o); masked {
+		mask(nil, o)
+	}
 	return o
 }
 

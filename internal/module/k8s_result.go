@@ -15,6 +15,7 @@ func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, fai
 	if len(report.Outcomes) == 0 && failure != nil {
 		return nil
 	}
+	m.options.View.MaskObjects = failure != nil // Ansible prints the whole result of a failed task.
 	results := make([]task.Result, len(entries))
 	for i, e := range entries {
 		results[i] = m.entryResult(t, e, report.Outcomes[e.first:e.first+e.count])

@@ -72,8 +72,8 @@ func (r *run) method(live object.Object) (method, verb string) {
 }
 
 func (r *run) worthRetrying(it *item, live object.Object, err error) bool {
-	if !apierrors.IsConflict(err) {
-		return true
+	if !apierrors.IsConflict(err) { // An object that already has a random name is a stranger's.
+		return !it.target.generated || it.attempt != nil
 	}
 	_, overOwnership := errors.AsType[*ownershipError](err)
 	return !overOwnership && !apierrors.HasStatusCause(err, "FieldManagerConflict") && (live == nil || it.definition().ResourceVersion() == "")

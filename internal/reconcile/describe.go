@@ -18,10 +18,10 @@ func (r *run) describe(it *item, done step) *change.Change {
 	}
 	var notes []string
 	if done.before != nil && !done.recreated {
-		notes = r.invisibleChanges(it, done)
 		// A hidden field counts only if the definition sets it.
 		ignored := slices.DeleteFunc(slices.Clone(r.View.Hidden), func(path object.Path) bool { return r.sets(it, path) })
-		if len(notes) == 0 && !change.Differs(done.before, done.after, ignored...) {
+		differs := change.Differs(done.before, done.after, ignored...)
+		if notes = r.invisibleChanges(it, done, differs); len(notes) == 0 && !differs {
 			return nil
 		}
 	}
@@ -45,7 +45,7 @@ func (r *run) sets(it *item, path object.Path) bool {
 	return true
 }
 
-func (r *run) invisibleChanges(it *item, done step) []string {
+func (r *run) invisibleChanges(it *item, done step, differs bool) []string {
 	var notes []string
 	record := func(o object.Object) string {
 		return o.Annotation(object.LastApplied) + o.Annotation(object.AppliedShape)
@@ -56,8 +56,8 @@ func (r *run) invisibleChanges(it *item, done step) []string {
 		notes = append(notes, "an apply record is started")
 	case after == "":
 		notes = append(notes, "the apply record is removed")
-	case !change.Differs(done.before, done.after):
-		notes = append(notes, "only the apply record changes")
+	case !differs:
+		notes = append(notes, "the apply record changes")
 	}
 	manages := func(o object.Object) bool { return r.serverSide() && merge.AppliedBy(o, r.ServerSide.FieldManager) }
 	if !manages(done.before) && (manages(done.after) || manages(done.applied)) {

@@ -48,7 +48,7 @@ func named(targets []Target, state State) []Target {
 	targets = slices.Clone(targets)
 	for i, target := range targets {
 		if base := target.Object.String("metadata", "generateName"); base != "" && target.Object.Name() == "" && state == Present {
-			targets[i].Object = target.Object.Copy()
+			targets[i].Object, targets[i].generated = target.Object.Copy(), true
 			targets[i].Object.Set(base[:min(len(base), longestName-randomLength)]+rand.String(randomLength), "metadata", "name")
 		}
 	}

@@ -91,6 +91,8 @@ type Target struct {
 	// Found is the live object, where a search chose the target. Only that very object is deleted,
 	// never a successor of its name.
 	Found object.Object
+
+	generated bool // its name is new, so there is nothing to read
 }
 
 // Targets makes a Target of each document.
@@ -103,7 +105,9 @@ func Targets(documents []manifest.Document) []Target {
 }
 
 // Found makes a Target of an object that a search returned.
-func Found(live object.Object) Target { return Target{manifest.Document{Object: live}, live} }
+func Found(live object.Object) Target {
+	return Target{Document: manifest.Document{Object: live}, Found: live}
+}
 
 // Outcome is what became of one target.
 type Outcome struct {

@@ -53,7 +53,7 @@ func newRun(client *cluster.Client, targets []Target, options Options) *run {
 func newItems(targets []Target) []*item {
 	items := make([]*item, len(targets))
 	for i, target := range targets {
-		items[i] = &item{target: target, Outcome: Outcome{Ref: target.Object.Ref()}, known: target.Found != nil, stored: target.Found}
+		items[i] = &item{target: target, Outcome: Outcome{Ref: target.Object.Ref()}, known: target.Found != nil || target.generated, stored: target.Found}
 	}
 	return items
 }

@@ -109,6 +109,12 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, in io.Reader) (Result,
 	if t.Args["template"] != nil && t.Name != "k8s" {
 		return nil, errors.New("'template' is only a supported parameter for the 'k8s' module.") // Playbooks match it.
 	}
+	for name := range t.Args {
+		if t.Kind == Lookup && !t.Options.Has(name) { // Ansible's lookups ignore what they do not know.
+			t.Warnf("the %s lookup has no option %s, and ignores it", t.Name, name)
+			delete(t.Args, name)
+		}
+	}
 	parsed, err := t.Options.Parse(t.InvokedAs, t.Args)
 	t.Conceal(parsed.Secrets...)
 	t.warnings = append(t.warnings, parsed.Warnings...)

@@ -263,3 +263,25 @@ func TestRequestCounts(t *testing.T) {
 	l.run(strings.ReplaceAll(configMaps(20, "one"), "name: c0", "name: c2"))
 	Equal(t, "lists", len(slices.DeleteFunc(expect("20 of 300", 21), func(r string) bool { return !strings.Contains(r, "limit=40") })), 1)
 }
+
+// Ansible prints a failed task's whole result, with no -v.
+func TestAFailedTaskMasksTheSecretsThatItWrote(t *testing.T) {
+	l := newLab(t)
+	const secret = "{kind: Secret, metadata: {name: s}, stringData: {k: hush-hush}}"
+	Lacks(t, l.fail("apply: true, definition: ["+secret+", {kind: Service, metadata: {name: B_}}]"), "hush-hush", "aHVzaC1odXNo")
+	Lacks(t, l.fail("wait: true, wait_timeout: 0, wait_condition: {type: Never}, definition: ["+secret+", "+secret+"]"), "hush-hush", "aHVzaC1odXNo")
+	Contains(t, l.run("definition: "+secret)["result"], "aHVzaC1odXNo")
+}
+
+func TestDroppingAHiddenFieldFromAnApplyIsAChange(t *testing.T) {
+	l := newLab(t)
+	l.run("kind: ConfigMap, name: a, apply: true, definition: {data: {hidden: x}}")
+	l.change("kind: ConfigMap, name: a, apply: true, hidden_fields: [data.hidden]")
+}
+
+func TestAGeneratedNameNeedsOnlyTheRightToCreate(t *testing.T) {
+	l := newLab(t)
+	l.Engine.Kubeconfig = l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, `[{apiGroups: [""], resources: [secrets], verbs: [create]}]`), "")
+	l.run("kind: Secret, generate_name: s-")
+	Equal(t, "secrets", len(l.names("Secret")), 1)
+}
