@@ -177,9 +177,6 @@ func nested[T any](s *Set, name, kind, description string, suboptions func(*Set,
 	return o
 }
 
-// Has reports whether an option or an alias has this name.
-func (s *Set) Has(name string) bool { return s.find(name) != nil }
-
 // Given reports, after parsing, whether the task or the environment set an option to anything but null.
 func (s *Set) Given(name string) bool { return s.given[name] != nil }
 

@@ -110,7 +110,7 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, in io.Reader) (Result,
 		return nil, errors.New("'template' is only a supported parameter for the 'k8s' module.") // Playbooks match it.
 	}
 	for name := range t.Args {
-		if t.Kind == Lookup && !t.Options.Has(name) { // Ansible's lookups ignore what they do not know.
+		if t.Kind == Lookup && t.Options.Find(name) == nil { // Ansible's lookups ignore what they do not know.
 			t.Warnf("the %s lookup has no option %s, and ignores it", t.Name, name)
 			delete(t.Args, name)
 		}
