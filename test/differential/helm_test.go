@@ -43,7 +43,8 @@ func TestHelmReleases(t *testing.T) {
   check_mode: true
 - helm:
     {RELEASE, values_files: ["{{ playbook_dir }}/values.yaml"], values: {size: 3}, history_max: 2,
-     set_values: [{value: "a=1,b=x"}, {value: c=1, value_type: string}, {value: 'd={"e": [1]}', value_type: json}]}
+     set_values: [{value: "a=1,b=x"}, {value: c=1, value_type: string}, {value: 'd={"e": [1]}', value_type: json},
+       {value: 'f\.g=1,h\\.i=2,"j\.k"="two words"'}, {value: 'l=two words,m\.n="1"', value_type: string}]}
 - helm: {RELEASE, values: {more: true}, reuse_values: true, reset_values: false}
 - helm_info: {name: app, namespace: "{{ ns }}"}
 - helm_info: {name: app, namespace: "{{ ns }}", get_all_values: true}

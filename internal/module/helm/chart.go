@@ -29,7 +29,7 @@ func (o *chartOptions) declare(s *option.Set) *option.Option {
 	s.Strings(&o.files, "values_files", "Values files or URLs. A later one wins.").Default([]any{})
 	s.Map(&o.inline, "release_values", "Values, which win over `values_files`.").Aliases("values").Default(map[string]any{})
 	option.List(s, &o.set, "set_values", "Values as on helm's command line, which win over the others. As in helm, `json` items are merged first, then `raw`, `string` and `file`.", func(s *option.Set, v *setValue) {
-		s.String(&v.value, "value", "`KEY=VALUE`.").Required()
+		s.String(&v.value, "value", "`KEY=VALUE`. A `raw` one is quoted as one word for a shell, so there a dot in a key is `\"a\\.b\"=c`.").Required()
 		s.String(&v.kind, "value_type", "Which of `--set`, `--set-string`, `--set-json` and `--set-file` to act as.").Choices("raw", "string", "json", "file").Default("raw")
 	})
 	return ref
@@ -50,6 +50,9 @@ func (o *chartOptions) load(ctx context.Context, home *charts.Home, check bool) 
 	sources := charts.Values{Files: o.files, Inline: o.inline}
 	lists := map[string]*[]string{"raw": &sources.Set, "string": &sources.SetString, "json": &sources.SetJSON, "file": &sources.SetFile}
 	for _, item := range o.set {
+		if item.kind == "raw" {
+			item.value = unquoted(item.value)
+		}
 		*lists[item.kind] = append(*lists[item.kind], item.value)
 	}
 	values, err := home.Merge(ctx, sources)
