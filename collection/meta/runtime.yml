@@ -24,6 +24,51 @@ action_groups:
   - k8s_cp
   - k8s_drain
 plugin_routing:
+  action:
+    helm:
+      redirect: hawser.k8s.run
+    helm_info:
+      redirect: hawser.k8s.run
+    helm_plugin:
+      redirect: hawser.k8s.run
+    helm_plugin_info:
+      redirect: hawser.k8s.run
+    helm_pull:
+      redirect: hawser.k8s.run
+    helm_registry_auth:
+      redirect: hawser.k8s.run
+    helm_repository:
+      redirect: hawser.k8s.run
+    helm_template:
+      redirect: hawser.k8s.run
+    k8s:
+      redirect: hawser.k8s.run
+    k8s_cluster_info:
+      redirect: hawser.k8s.run
+    k8s_cp:
+      redirect: hawser.k8s.run
+    k8s_drain:
+      redirect: hawser.k8s.run
+    k8s_exec:
+      redirect: hawser.k8s.run
+    k8s_info:
+      redirect: hawser.k8s.run
+    k8s_json_patch:
+      redirect: hawser.k8s.run
+    k8s_log:
+      redirect: hawser.k8s.run
+    k8s_restart:
+      redirect: hawser.k8s.run
+    k8s_rollback:
+      redirect: hawser.k8s.run
+    k8s_scale:
+      redirect: hawser.k8s.run
+    k8s_service:
+      redirect: hawser.k8s.run
+    k8s_taint:
+      redirect: hawser.k8s.run
+    kubeconfig:
+      redirect: hawser.k8s.run
   modules:
     helm:
       action_plugin: hawser.k8s.run

@@ -17,7 +17,8 @@ var reportCallbackPlugin = task.Plugin{
 	Kind: task.Callback, Name: "report",
 	Summary: "Write one Markdown or JSON report of a playbook's Kubernetes changes",
 	Description: "Collects the changes of every Hawser task on every host, with or without `--check` and `--diff`, and writes them to one file when the playbook ends.\n\n" +
-		"The Markdown form fits a pull-request comment and says what it cut. Secrets are masked unless a task sets `show_secrets`, and of a `no_log` task it says only that it changed something.",
+		"The Markdown form fits a pull-request comment and says what it cut. Secrets are masked unless a task sets `show_secrets`, and of a `no_log` task it says only that it changed something.\n\n" +
+		"Its options can also be set under `[hawser_report]` in `ansible.cfg`.",
 	Examples: `# ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report HAWSER_REPORT_PATH=changes.md ansible-playbook site.yml --check
 `,
 	New: func() task.Runner { return &reportCallback{} },

@@ -6,7 +6,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/task"
 )
 
-// fragment documents a connection plugin. Ansible also reads from it which variables set each option.
+// fragment documents a connection or callback plugin. Ansible also reads from it which variables set each option.
 func fragment(p task.Plugin) string {
 	doc, _ := documentation(p)["DOCUMENTATION"].(object.Object)
 	delete(doc, "name") // The plugin's own file has it, and Ansible refuses a second.
@@ -15,6 +15,9 @@ func fragment(p task.Plugin) string {
 		entry["description"] = paragraphs(o.Description)
 		if o.Type != "dict" {
 			delete(entry, "type") // The engine converts the value.
+		}
+		if p.Kind == task.Callback {
+			entry["ini"] = []any{map[string]any{"section": "hawser_" + p.Name, "key": o.Name}}
 		}
 		for key, names := range map[string][]string{"env": o.Variables, "vars": o.HostVariables} {
 			for _, name := range names {

@@ -11,12 +11,7 @@ from ..plugin_utils import engine
 DOCUMENTATION = """
 name: report
 type: aggregate
-short_description: Report
-description: [Report]
-options:
-  path: {description: x, env: [{name: HAWSER_REPORT_PATH}]}
-  format: {description: x}
-  limit: {description: x}
+extends_documentation_fragment: hawser.k8s.report
 """
 
 
@@ -39,7 +34,9 @@ class CallbackModule(CallbackBase):
 
     def _collect(self, outcome: Any, failed: bool = False) -> None:
         # ansible-core 2.19 made these attributes public.
-        result, task, host = (getattr(outcome, name, None) or getattr(outcome, f"_{name}") for name in ("result", "task", "host"))
+        result, task, host = (
+            getattr(outcome, name, None) or getattr(outcome, f"_{name}") for name in ("result", "task", "host")
+        )
         changes = result.get("hawser_changes", [])
         ours = (task.resolved_action or "").startswith("hawser.k8s.")
         hidden = ours and "censored" in result and bool(result.get("changed"))

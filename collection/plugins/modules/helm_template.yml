@@ -84,7 +84,7 @@ DOCUMENTATION:
       suboptions:
         value:
           description:
-          - C(KEY=VALUE). Except for C(json), it is quoted as one word for a shell, so a dot in a key is C("a\.b"=c).
+          - C(KEY=VALUE).
           required: true
           type: str
         value_type:

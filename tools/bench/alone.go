@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/hawser-k8s/hawser/internal/object"
+	"github.com/hawser-k8s/hawser/internal/task"
+	"github.com/hawser-k8s/hawser/internal/version"
+)
+
+// waitLatency times from the write that makes an object ready to the end of the whole playbook.
+func (l *lab) waitLatency() {
+	client := must(rest.HTTPClientFor(l.plane.RESTConfig()))
+	const status = `{"status":{"conditions":[{"type":"Ready","status":"True","reason":"Bench","message":"","lastTransitionTime":"2020-01-01T00:00:00Z"}]}}`
+	for _, peer := range []bool{false, true} {
+		var delays []time.Duration
+		for i := 0; i < *runs && (*peers || !peer); i++ {
+			p := place{l.direct, l.namespace()}
+			l.settle()
+			wait := l.start(l.playbook(peer, "ok=1", "kubernetes.core.k8s: {kind: Service, name: s, namespace: '{{ ns }}', definition: {spec: {clusterIP: None}}, wait: true, wait_condition: {type: Ready}}"), p)
+			time.Sleep(4*time.Second + time.Duration(i)*700*time.Millisecond) // at a different point between two polls each time
+			request := must(http.NewRequest(http.MethodPatch, l.plane.Server+"/api/v1/namespaces/"+p.namespace+"/services/s/status", strings.NewReader(status)))
+			request.Header.Set("Content-Type", "application/merge-patch+json")
+			ready := time.Now()
+			response, err := client.Do(request)
+			check(err)
+			check(response.Body.Close())
+			delays = append(delays, wait().Ended.Sub(ready))
+		}
+		if len(delays) > 0 {
+			fmt.Printf("From ready to the end of a playbook that waits, %s: %.2f s.\n\n", map[bool]string{false: "Hawser (target 0.3 s)", true: incumbent}[peer], median(delays).Seconds())
+		}
+	}
+}
+
+// growth times the engine alone, as the command and as the k8s module.
+func (l *lab) growth() {
+	fmt.Println("| Engine | 1,000 ConfigMaps | 10,000 | Growth (target 12×) |\n|---|--:|--:|--:|")
+	for _, name := range []string{"`apply`", "`k8s` module"} {
+		var results [2][2]figures // by run, first or second, and by size
+		for size, count := range []int{1000, 10000} {
+			file := l.write(configMaps(count))
+			var samples [2][]sample
+			for range *runs {
+				p := place{l.direct, l.namespace()}
+				c := hawser(p, "apply", "--yes", "-f", file)
+				if name != "`apply`" {
+					request := map[string]any{"version": version.Number, "kind": task.Module, "name": "k8s", "args": map[string]any{"src": file, "namespace": p.namespace, "apply": true}}
+					c = command{args: []string{hawserPath(), task.Command}, stdin: string(object.Canonical(request)), lacks: `"failed":true`}
+				}
+				for run := range samples {
+					l.settle()
+					samples[run] = append(samples[run], l.run(c, p))
+				}
+			}
+			results[0][size], results[1][size] = medians(samples[0]), medians(samples[1])
+		}
+		for run, word := range []string{"new", "again"} {
+			small, large := results[run][0], results[run][1]
+			fmt.Printf("| %s, %s | %.2f s, %d MB | %.2f s, %d MB | %.1f× time, %.1f× memory |\n", name, word, small.wall.Seconds(), small.megabytes,
+				large.wall.Seconds(), large.megabytes, large.wall.Seconds()/small.wall.Seconds(), float64(large.megabytes)/float64(small.megabytes))
+		}
+	}
+}

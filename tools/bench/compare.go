@@ -1,0 +1,64 @@
+package main
+
+import "fmt"
+
+// comparison is one piece of work for Hawser and a peer.
+type comparison struct {
+	name, peer string
+	target     float64 // how many times faster Hawser must be
+	relayed    bool
+	// do returns the command of one side.
+	do func(peer bool, p place) command
+	// seed, if set, prepares a side's namespace once. Otherwise each run has a new one.
+	seed func(peer bool, p place)
+	// tidy, if set, removes what would burden later runs, when a namespace is done with.
+	tidy func(p place)
+}
+
+// compare lets the sides take turns, so that a slow minute is slow for both.
+func (l *lab) compare(w comparison) {
+	sides := []bool{false, true}
+	if !*peers {
+		sides = sides[:1]
+	}
+	seeded, samples, results := map[bool]string{}, map[bool][]sample{}, map[bool]figures{}
+	once := func(peer bool, kubeconfig string) sample {
+		p := place{l.direct, seeded[peer]}
+		if p.namespace == "" {
+			if p.namespace = l.namespace(); w.seed != nil {
+				seeded[peer] = p.namespace
+				w.seed(peer, p)
+			}
+		}
+		l.settle()
+		l.requests.Store(0)
+		s := l.run(w.do(peer, place{kubeconfig, p.namespace}), place{kubeconfig, p.namespace})
+		if w.tidy != nil && w.seed == nil {
+			w.tidy(p)
+		}
+		return s
+	}
+	for range *runs {
+		for _, peer := range sides {
+			samples[peer] = append(samples[peer], once(peer, map[bool]string{false: l.direct, true: l.relayed}[w.relayed]))
+		}
+	}
+	for _, peer := range sides {
+		once(peer, l.counted)
+		f := medians(samples[peer])
+		f.requests = l.requests.Load()
+		results[peer] = f
+	}
+	for _, namespace := range seeded {
+		if w.tidy != nil {
+			w.tidy(place{l.direct, namespace})
+		}
+	}
+	ours, theirs := results[false], results[true]
+	ratio, verdict := theirs.wall.Seconds()/ours.wall.Seconds(), ""
+	if *peers && ratio < w.target {
+		verdict = ", **missed**"
+	}
+	fmt.Printf("| %s | %s | %.2f s | %.2f s | %.1f× | %g×%s | %d / %d | %d / %d |\n",
+		w.name, w.peer, ours.wall.Seconds(), theirs.wall.Seconds(), ratio, w.target, verdict, ours.megabytes, theirs.megabytes, ours.requests, theirs.requests)
+}

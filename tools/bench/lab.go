@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/hawser-k8s/hawser/internal/sandbox"
+)
+
+// lab is the control plane and the tools around it.
+type lab struct {
+	ctx   context.Context
+	plane *sandbox.ControlPlane
+	sshd  *sandbox.SSHD
+
+	direct, relayed, counted string // kubeconfigs
+	requests                 atomic.Int64
+	files, namespaces        int
+}
+
+// place is where one run happens.
+type place struct{ kubeconfig, namespace string }
+
+// command is a program with what it must print, so that it is known to have done the work.
+type command struct {
+	args   []string
+	env    []string
+	stdin  string
+	code   int
+	prints string
+	lacks  string
+}
+
+func tool(environment, name string) string {
+	return must(filepath.Abs(filepath.Join(".tools", environment, "bin", name)))
+}
+
+func hawserPath() string { return must(filepath.Abs("bin/hawser")) }
+
+func (l *lab) open() {
+	l.plane = must(sandbox.Start(l.ctx, sandbox.Options{Bin: tool("newest", "")}))
+	through := func(server string) string {
+		return l.write(strings.Replace(string(must(os.ReadFile(l.plane.Kubeconfig))), l.plane.Server, server, 1))
+	}
+	l.direct, l.relayed, l.counted = l.plane.Kubeconfig, through(l.startRelay()), through(l.startCounter())
+	l.run(command{args: []string{hawserPath(), "collection", "install", "--drop-in", "--path", filepath.Join(l.plane.Dir, "drop-in")}}, place{})
+
+	// Users have Python's bytecode and each tool's discovery cache warm, so the peers get that too.
+	for _, kubeconfig := range []string{l.direct, l.relayed, l.counted} {
+		p := place{kubeconfig, l.namespace()}
+		warm := []string{
+			"kubernetes.core.k8s: {kind: ConfigMap, name: a, namespace: '{{ ns }}'}",
+			"kubernetes.core.helm: {name: a, namespace: '{{ ns }}', chart_ref: " + chart() + "}",
+			"ansible.builtin.set_fact: {a: \"{{ query('kubernetes.core.k8s', kind='Namespace') }}\"}",
+		}
+		if l.run(l.playbook(false, "", warm...), p); *peers {
+			l.run(l.playbook(true, "", warm...), p)
+		}
+		l.run(kubectl(p, "apply", "--server-side", "-f", l.write(configMaps(1))), p)
+	}
+}
+
+func (l *lab) close() {
+	if l.sshd != nil {
+		l.sshd.Stop()
+	}
+	if l.plane != nil {
+		l.plane.Stop()
+	}
+}
+
+func (l *lab) write(content string) string {
+	l.files++
+	path := filepath.Join(l.plane.Dir, fmt.Sprintf("file%d.yaml", l.files))
+	check(os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func (l *lab) namespace() string {
+	l.namespaces++
+	p := place{l.direct, fmt.Sprintf("bench-%d", l.namespaces)}
+	l.run(kubectl(p, "create", "namespace", p.namespace), p)
+	return p.namespace
+}
+
+func kubectl(p place, args ...string) command {
+	return command{args: append([]string{tool("newest", "kubectl"), "--namespace", p.namespace}, args...)}
+}
+
+func hawser(p place, args ...string) command {
+	return command{args: append(append([]string{hawserPath()}, args...), "--namespace", p.namespace)}
+}
+
+// playbook runs tasks on kubernetes.core or on Hawser. It is the same ansible-core for both.
+func (l *lab) playbook(incumbent bool, prints string, tasks ...string) command {
+	collections := filepath.Join(l.plane.Dir, "drop-in")
+	if incumbent {
+		collections = filepath.Join(l.plane.Dir, "none")
+	}
+	play := "- hosts: \"{{ target | default('localhost') }}\"\n  gather_facts: false\n  vars: {ns: \"{{ lookup('env', 'BENCH_NAMESPACE') }}\"}\n  tasks:\n"
+	return command{
+		args:   []string{tool("incumbent", "ansible-playbook"), l.write(play + "    - " + strings.Join(tasks, "\n    - ") + "\n")},
+		env:    []string{"ANSIBLE_COLLECTIONS_PATH=" + collections, "ANSIBLE_PIPELINING=1"},
+		prints: prints,
+	}
+}
+
+func (l *lab) run(c command, p place) sample { return l.start(c, p)() }
+
+// start returns the function that waits for the command.
+func (l *lab) start(c command, p place) func() sample {
+	result, log := l.write(""), must(os.Create(l.write("")))
+	process := exec.CommandContext(l.ctx, must(os.Executable()), append([]string{measureArgument, result}, c.args...)...)
+	process.Env = append(append(sandbox.Environ(), "PATH="+tool("incumbent", "")+":/usr/bin:/bin", "HOME="+l.plane.Dir, "TMPDIR="+l.plane.Dir,
+		"XDG_CACHE_HOME=", "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "KUBECONFIG="+p.kubeconfig, "BENCH_NAMESPACE="+p.namespace), c.env...)
+	process.Stdin, process.Stdout, process.Stderr = strings.NewReader(c.stdin), log, log
+	check(process.Start())
+	return func() (s sample) {
+		err := process.Wait()
+		check(log.Close())
+		check(context.Cause(l.ctx))
+		output := string(must(os.ReadFile(log.Name())))
+		if err != nil || json.Unmarshal(must(os.ReadFile(result)), &s) != nil || s.Code != c.code || !strings.Contains(output, c.prints) || c.lacks != "" && strings.Contains(output, c.lacks) {
+			check(fmt.Errorf("%s should exit with %d and print %q but not %q, and exited with %d:\n%s", c.args, c.code, c.prints, c.lacks, s.Code, output[max(0, len(output)-3000):]))
+		}
+		check(os.Remove(log.Name()))
+		return s
+	}
+}
+
+// settle waits until the control plane has digested the last run, as it does for seconds after
+// large CRDs. Where the system does not say how busy it is, it does not wait.
+func (l *lab) settle() {
+	const interval, quiet, patience = 200 * time.Millisecond, 6, 150 // quiet is in hundredths of a second
+	busy := func() (ticks int) {
+		var user, nice, system int
+		stat, _ := os.ReadFile("/proc/stat")
+		_, _ = fmt.Sscanf(string(stat), "cpu %d %d %d", &user, &nice, &system)
+		return user + nice + system
+	}
+	for range patience {
+		before := busy()
+		if time.Sleep(interval); busy()-before <= quiet {
+			return
+		}
+	}
+}

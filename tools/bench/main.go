@@ -1,0 +1,102 @@
+// Bench runs Hawser beside its peers, in one run on one control plane, and prints a Markdown table.
+// make bench starts it from the top of the checkout.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/hawser-k8s/hawser/internal/interrupt"
+)
+
+var (
+	runs  = flag.Int("runs", 3, "timed runs of each side")
+	only  = flag.String("only", "", "a regular expression for the names of the work to run")
+	peers = flag.Bool("peers", true, "also run the peers")
+)
+
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == measureArgument {
+		os.Exit(measureChild(os.Args[2:]))
+	}
+	flag.Parse()
+	if err := run(interrupt.Context()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) (err error) {
+	selected, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	l := &lab{ctx: ctx}
+	defer l.close()
+	defer func() {
+		if stopped := recover(); stopped != nil {
+			failed, ours := stopped.(failure)
+			if !ours {
+				panic(stopped)
+			}
+			err = failed.error
+		}
+	}()
+	l.open()
+	fmt.Printf("Medians of %d runs on %d cores, %s/%s.\n\n", *runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	fmt.Println("| Work | Peer | Hawser | Peer took | Ratio | Target | Memory, MB (Hawser / peer) | Requests (Hawser / peer) |\n|---|---|--:|--:|--:|--:|--:|--:|")
+	for _, w := range l.comparisons() {
+		if selected.MatchString(w.name) {
+			l.compare(w)
+		}
+	}
+	fmt.Println()
+	if selected.MatchString("wait") {
+		l.waitLatency()
+	}
+	if selected.MatchString("growth") {
+		l.growth()
+	}
+	return nil
+}
+
+// failure ends the benchmark from any depth; a figure from a failed command would mean nothing.
+type failure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// figures are the medians of one side.
+type figures struct {
+	wall      time.Duration
+	megabytes int64
+	requests  int64
+}
+
+func medians(samples []sample) figures {
+	var walls []time.Duration
+	var sizes []int64
+	for _, s := range samples {
+		walls, sizes = append(walls, s.Wall), append(sizes, s.Kilobytes)
+	}
+	return figures{wall: median(walls), megabytes: median(sizes) >> 10}
+}
+
+func median[T ~int64](values []T) T {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}

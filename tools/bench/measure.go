@@ -1,0 +1,43 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+const measureArgument = "-measure-child"
+
+// sample is one whole process: its wall time, and the peak memory of the largest process under it.
+type sample struct {
+	Wall      time.Duration
+	Kilobytes int64
+	Code      int
+	Ended     time.Time
+}
+
+// measureChild runs a command and writes its sample to the file that args starts with. It is a
+// process of its own because a child's peak memory starts at its parent's, and the benchmark is large.
+func measureChild(args []string) int {
+	command := exec.Command(args[1], args[2:]...)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	start := time.Now()
+	if err := command.Run(); command.ProcessState == nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	s := sample{Wall: time.Since(start), Code: command.ProcessState.ExitCode(), Ended: time.Now()}
+	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		if s.Kilobytes = usage.Maxrss; runtime.GOOS == "darwin" {
+			s.Kilobytes >>= 10
+		}
+	}
+	if encoded, _ := json.Marshal(s); os.WriteFile(args[0], encoded, 0o600) != nil {
+		return 1
+	}
+	return 0
+}

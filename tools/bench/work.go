@@ -1,0 +1,133 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/object"
+	"github.com/hawser-k8s/hawser/internal/sandbox"
+)
+
+const incumbent, kubectlApply = "kubernetes.core", "kubectl"
+
+func repeated(count int, task string) []string {
+	tasks := make([]string, count)
+	for i := range tasks {
+		tasks[i] = strings.ReplaceAll(task, "NUMBER", strconv.Itoa(i))
+	}
+	return tasks
+}
+
+func (l *lab) comparisons() []comparison {
+	const plainTask = "kubernetes.core.k8s: {kind: ConfigMap, name: c-NUMBER, namespace: '{{ ns }}', definition: {data: {number: 'NUMBER', mode: fast}}}"
+	tasks := func(prints string, tasks ...string) func(bool, place) command {
+		return func(peer bool, _ place) command { return l.playbook(peer, prints, tasks...) }
+	}
+	// again runs a side's own command once beforehand, whatever that prints.
+	again := func(do func(bool, place) command) func(bool, place) {
+		return func(peer bool, p place) {
+			c := do(peer, p)
+			c.prints = ""
+			l.run(c, p)
+		}
+	}
+	existing := func(count int) func(bool, place) {
+		return func(_ bool, p place) { l.run(hawser(p, "apply", "--yes", "-f", l.write(configMaps(count))), p) }
+	}
+	thousand := l.write(configMaps(1000))
+	bulkTask := "kubernetes.core.k8s: {src: " + thousand + ", namespace: '{{ ns }}', apply: true}"
+	helmTasks := tasks("changed=0", repeated(20, "kubernetes.core.helm: {name: r-NUMBER, namespace: '{{ ns }}', chart_ref: "+chart()+", values: {greeting: hi}}")...)
+	bulk := func(prints string) func(bool, place) command {
+		return func(peer bool, p place) command { return apply(peer, p, thousand, prints) }
+	}
+	comparisons := []comparison{
+		{name: "50 `k8s` tasks, nothing to change", peer: incumbent, target: 15, do: tasks("changed=0", repeated(50, plainTask)...), seed: existing(50)},
+		{name: "50 `k8s` lookups", peer: incumbent, target: 7, seed: existing(50), do: tasks("ok=50",
+			repeated(50, `ansible.builtin.set_fact: {found: "{{ lookup('kubernetes.core.k8s', kind='ConfigMap', namespace=ns, resource_name='c-NUMBER').data }}"}`)...)},
+		{name: "20 `helm` tasks, nothing to change", peer: incumbent, target: 5, do: helmTasks, seed: again(helmTasks)},
+		{name: "10 `k8s` tasks over SSH, engine cached", peer: incumbent, target: 3, do: l.overSSH(repeated(10, plainTask)), seed: func(peer bool, p place) {
+			existing(10)(peer, p)
+			again(l.overSSH(repeated(1, plainTask)))(peer, p)
+		}},
+		{name: "One task, 1,000 ConfigMaps, new", peer: incumbent, target: 4, do: tasks("changed=1", bulkTask)},
+		{name: "One task, 1,000 ConfigMaps, again", peer: incumbent, target: 4, do: tasks("changed=0", bulkTask), seed: existing(1000)},
+		{name: "`apply`, 1,000 ConfigMaps, new", peer: kubectlApply, target: 2, do: bulk("1000 created.")},
+		{name: "`apply`, 1,000 ConfigMaps, again", peer: kubectlApply, target: 5, do: bulk("No changes."), seed: again(bulk(""))},
+		{name: "`apply`, 1,000 ConfigMaps, 20 ms away, new", peer: kubectlApply, target: 10, relayed: true, do: bulk("1000 created.")},
+		{name: "`apply`, 1,000 ConfigMaps, 20 ms away, again", peer: kubectlApply, target: 25, relayed: true, do: bulk("No changes."), seed: again(bulk(""))},
+	}
+	comparisons = append(comparisons, l.mixComparisons(again)...)
+	shared := ""
+	return append(comparisons, comparison{name: "`k8s_info`, 20,000 ConfigMaps", peer: incumbent, target: 2,
+		seed: func(peer bool, p place) {
+			if shared == "" { // Both sides read the same objects.
+				shared = p.namespace
+				existing(20000)(peer, p)
+			}
+		},
+		do: func(peer bool, _ place) command {
+			return l.playbook(peer, "ok=1", "kubernetes.core.k8s_info: {kind: ConfigMap, namespace: "+shared+"}\n      register: found")
+		},
+	})
+}
+
+func apply(peer bool, p place, file, prints string) command {
+	if peer {
+		return kubectl(p, "apply", "--server-side", "-f", file)
+	}
+	c := hawser(p, "apply", "--yes", "-f", file)
+	c.prints = prints
+	return c
+}
+
+// mixComparisons gives kubernetes.core a server-side apply, since its own fails on such CRDs.
+func (l *lab) mixComparisons(again func(func(bool, place) command) func(bool, place)) []comparison {
+	task := func(edition int, prints string, args ...string) func(bool, place) command {
+		return func(peer bool, p place) command {
+			options := map[bool]string{true: ", server_side_apply: {field_manager: bench}"}[peer]
+			c := l.playbook(peer, prints, "kubernetes.core.k8s: {src: "+l.write(mix(p.namespace, edition))+", namespace: '{{ ns }}', apply: true"+options+"}")
+			c.args = append(c.args, args...)
+			return c
+		}
+	}
+	cli := func(prints string) func(bool, place) command {
+		return func(peer bool, p place) command { return apply(peer, p, l.write(mix(p.namespace, 1)), prints) }
+	}
+	diff := func(peer bool, p place) command {
+		c := hawser(p, "diff", "-f", l.write(mix(p.namespace, 2)))
+		if peer {
+			c = kubectl(p, "diff", "--server-side", "-f", l.write(mix(p.namespace, 2)))
+		}
+		c.code, c.prints = 1, "edition 2"
+		return c
+	}
+	tidy := func(p place) { l.run(hawser(p, "delete", "--yes", "--wait", "-f", l.write(mix(p.namespace, 1))), p) }
+	return []comparison{
+		{name: "Mix, one task, new", peer: incumbent, target: 1, tidy: tidy, do: task(1, "changed=1")},
+		{name: "Mix, one task, again", peer: incumbent, target: 1, tidy: tidy, do: task(1, "changed=0"), seed: again(task(1, ""))},
+		{name: "Mix, one task, `--check --diff`", peer: incumbent, target: 1, tidy: tidy, do: task(2, "changed=1", "--check", "--diff"), seed: again(task(1, ""))},
+		{name: "Mix, `apply`, new", peer: kubectlApply, target: 1, tidy: tidy, do: cli("150 created.")},
+		{name: "Mix, `apply`, again", peer: kubectlApply, target: 1, tidy: tidy, do: cli("No changes."), seed: again(cli(""))},
+		{name: "Mix, `diff`", peer: kubectlApply, target: 1, tidy: tidy, do: diff, seed: again(cli(""))},
+	}
+}
+
+func (l *lab) overSSH(tasks []string) func(bool, place) command {
+	return func(peer bool, p place) command {
+		if l.sshd == nil {
+			l.sshd = must(sandbox.StartSSHD(l.ctx, tool("peers", "")))
+		}
+		host := map[string]any{"ansible_python_interpreter": tool("incumbent", "python")}
+		for name, value := range l.sshd.HostVars {
+			host[name] = value
+		}
+		withKubeconfig := strings.NewReplacer("{kind:", fmt.Sprintf("{kubeconfig: %s, kind:", p.kubeconfig))
+		c := l.playbook(peer, "changed=0", strings.Split(withKubeconfig.Replace(strings.Join(tasks, "\n")), "\n")...)
+		c.args = append(c.args, "-vvv", "-e", "target=far", "-i", l.write("all: {hosts: {far: "+string(object.Canonical(host))+"}}"))
+		if len(tasks) > 1 {
+			c.lacks = "> PUT " // No file is uploaded.
+		}
+		return c
+	}
+}
