@@ -62,21 +62,12 @@ func routing() object.Object {
 		for _, file := range files {
 			name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 			runtime.Set("hawser.k8s."+name, "plugin_routing", path.Dir(pattern), name, "redirect")
-			if path.Dir(pattern) == "modules" {
-				RouteAction(runtime, name)
-			}
 		}
 	}
 	for _, group := range []string{"k8s", "helm"} {
 		runtime.Set([]any{map[string]any{"metadata": map[string]any{"extend_group": []any{"hawser.k8s." + group}}}}, "action_groups", group)
 	}
 	return runtime
-}
-
-// RouteAction gives the action plugin a module's name. Ansible's main process looks for that name,
-// and so imports the plugin once, where otherwise each task's fork would.
-func RouteAction(runtime object.Object, module string) {
-	runtime.Set("hawser.k8s.run", "plugin_routing", "action", module, "redirect")
 }
 
 func (t Target) removeRedirects() error {

@@ -115,7 +115,8 @@ func TestRolesAndVaults(t *testing.T) {
 - ansible.builtin.assert: {that: "query('kubernetes.core.k8s', kind='Secret', namespace=ns, resource_name=hidden, kubeconfig=role_path ~ '/files/kubeconfig') | length == 1"}
 - kubernetes.core.k8s: {kubeconfig: kubeconfig, template: broken.j2}
   register: broken
-  failed_when: "'broken.j2' not in broken.msg or 'nobody' not in broken.msg"
+  ignore_errors: true
+- ansible.builtin.assert: {that: "'broken.j2' in broken.msg and 'nobody' in broken.msg"}
 `)
 		a.Kubeconfig = "/none"
 		a.Playbook(t, WriteFile(t, a.Dir, "site.yml", "- {hosts: localhost, gather_facts: false, roles: [app]}"), password)

@@ -36,12 +36,12 @@ func collectionFiles(plugins, second []task.Plugin) map[string]string {
 		switch p.Kind {
 		case task.Connection, task.Callback: // Ansible reads their options from the Python file, which includes this.
 			files["collection/plugins/doc_fragments/"+p.Name+".py"] = fragment(p)
+			files[folder+p.Name+".py"] = withExamples(folder+p.Name+".py", p)
 			continue
 		case task.Module:
 			folder = "collection/plugins/modules/"
 			files[folder+p.Name+".py"] = stub
 			runtime.Set("hawser.k8s.run", "plugin_routing", "modules", p.Name, "action_plugin")
-			install.RouteAction(runtime, p.Name)
 			if p.Group != "" {
 				runtime.Set(append(runtime.List("action_groups", p.Group), p.Name), "action_groups", p.Group)
 			}

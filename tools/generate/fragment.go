@@ -1,6 +1,9 @@
 package main
 
 import (
+	"os"
+	"regexp"
+
 	"github.com/hawser-k8s/hawser/internal/change"
 	"github.com/hawser-k8s/hawser/internal/object"
 	"github.com/hawser-k8s/hawser/internal/task"
@@ -26,4 +29,10 @@ func fragment(p task.Plugin) string {
 		}
 	}
 	return license + notice + "# ruff: noqa: E501\nfrom __future__ import annotations\n\n\nclass ModuleDocFragment:\n    DOCUMENTATION = r\"\"\"\n" + change.YAML(doc) + "\"\"\"\n"
+}
+
+// withExamples returns a plugin's own file with its EXAMPLES up to date; no fragment can hold those.
+func withExamples(path string, p task.Plugin) string {
+	source, _ := os.ReadFile(path)
+	return regexp.MustCompile(`(?s)\nEXAMPLES = r""".*?"""`).ReplaceAllLiteralString(string(source), "\nEXAMPLES = r\"\"\"\n"+p.Examples+`"""`)
 }

@@ -14,6 +14,11 @@ type: aggregate
 extends_documentation_fragment: hawser.k8s.report
 """
 
+# make generate writes these.
+EXAMPLES = r"""
+# ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report HAWSER_REPORT_PATH=changes.md ansible-playbook site.yml --check
+"""
+
 
 class CallbackModule(CallbackBase):
     CALLBACK_VERSION = 2.0

@@ -18,6 +18,17 @@ name: kubectl
 extends_documentation_fragment: hawser.k8s.kubectl
 """
 
+# make generate writes these.
+EXAMPLES = r"""
+- hosts: web-0
+  gather_facts: false
+  vars:
+    ansible_connection: hawser.k8s.kubectl
+    ansible_kubectl_namespace: shop
+  tasks:
+    - ansible.builtin.raw: cat /etc/os-release
+"""
+
 
 class Connection(ConnectionBase):
     transport = "hawser.k8s.kubectl"

@@ -84,7 +84,7 @@ DOCUMENTATION:
       suboptions:
         value:
           description:
-          - C(KEY=VALUE).
+          - C(KEY=VALUE). A C(raw) one is quoted as one word for a shell, so there a dot in a key is C("a\.b"=c).
           required: true
           type: str
         value_type:
