@@ -122,7 +122,7 @@ func blamedField(cause error) object.Path {
 // withoutEcho cuts out the whole object or patch that the server quotes when it cannot decode one,
 // and the whole structure that it prints for an immutable field.
 func withoutEcho(message string) string {
-	message = regexp.MustCompile(`Invalid value: "(\{|map\[)(\\.|[^"\\])*": `).ReplaceAllString(message, "")
+	message = regexp.MustCompile(`patch: Invalid value: "(\\.|[^"\\])*": `).ReplaceAllString(message, "")
 	return regexp.MustCompile(`Invalid value: ([\w.]*\{.{200,}?\}): field is immutable`).ReplaceAllString(message, "field is immutable")
 }
 
