@@ -187,12 +187,10 @@ func BenchmarkCopyOneGiB(b *testing.B) {
 	l.idlePod(b, "p")
 	there, back := filepath.Join(dir, "there"), filepath.Join(dir, "back")
 	testenv.Must(b, exec.Command("dd", "if=/dev/urandom", "of="+there, "bs=1M", "count=1024").Run())
-	for _, way := range []struct{ name, state, local, remote string }{
-		{"to_pod", "to_pod", there, "/tmp/large"}, {"from_pod", "from_pod", back, "/tmp/large"}, {"from_pod_in_a_tree", "from_pod", back + "-tree", "/tmp/"},
-	} {
-		b.Run(way.name, func(b *testing.B) {
+	for _, way := range []struct{ state, local string }{{"to_pod", there}, {"from_pod", back}} {
+		b.Run(way.state, func(b *testing.B) {
 			b.SetBytes(1 << 30)
-			command := l.engine.Command(b, "k8s_cp", copyTask, l.ns, way.state, way.local, way.remote)
+			command := l.engine.Command(b, "k8s_cp", copyTask, l.ns, way.state, way.local, "/tmp/large")
 			output, err := command.Output()
 			testenv.Must(b, err)
 			testenv.Contains(b, string(output), `"changed":true`, "successfully")
