@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/client-go/util/exec"
 	"k8s.io/streaming/pkg/httpstream"
@@ -79,10 +78,15 @@ func (c Container) negotiate(ctx context.Context, command []string, streams remo
 		return err
 	}
 	// Roles written for kubectl allow create on pods/exec, and those for kubernetes.core get.
-	if err = streamSPDY(ctx, config, http.MethodPost, address, streams); apierrors.IsForbidden(err) {
-		if second := streamSPDY(ctx, config, http.MethodGet, address, streams); !apierrors.IsForbidden(second) {
+	if err = streamSPDY(ctx, config, http.MethodPost, address, streams); isRefusedUpgrade(err) {
+		if second := streamSPDY(ctx, config, http.MethodGet, address, streams); !isRefusedUpgrade(second) {
 			return second
 		}
 	}
 	return err
+}
+
+// isRefusedUpgrade goes by the words, since the SPDY library keeps nothing else of the server's answer.
+func isRefusedUpgrade(err error) bool {
+	return err != nil && strings.HasPrefix(err.Error(), "unable to upgrade connection") && strings.Contains(err.Error(), "is forbidden")
 }
