@@ -22,7 +22,7 @@ class ActionModule(ActionBase):
         name, args = task.action.rpartition(".")[2], dict(task.args)
         local = connection.transport == "local" or getattr(connection, "_remote_is_local", False)
         # managed_host takes the environment off the task, so it is kept for the next attempt of `until`.
-        environment: dict[str, Any] = vars(task).setdefault("_hawser_environment", {})
+        environment: dict[str, Any] = task.__dict__.setdefault("_hawser_environment", {})
         if task.environment:
             self._compute_environment_string(environment)
         request: dict[str, Any] = {
