@@ -49,11 +49,15 @@ func likelyCause(content string, from int) (line int, cause string) {
 			literalIndent = indent
 		}
 		switch {
-		case line < from:
+		case line < from-1: // A key with no plain space after it runs on into the next line.
 		case line > from+1 && strings.HasPrefix(raw, "---"):
 			return 0, ""
 		case raw[indent] == '\t':
 			return line, "this line is indented with a tab, which YAML forbids; indent with spaces"
+		case strings.HasPrefix(raw, "```"):
+			return line, "this line is a Markdown fence; remove it and its partner"
+		case strings.Contains(raw, ":\u00a0"), strings.HasPrefix(raw[indent:], "\u00a0"):
+			return line, "this line has a no-break space, as text copied from a web page does; replace it with a plain space"
 		case unrendered.MatchString(raw):
 			return line, "this line holds a {{ }} or {% %} that was never rendered; render the file first, as the template option does, or put the value in quotes"
 		}

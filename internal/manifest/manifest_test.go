@@ -95,6 +95,8 @@ func TestMistakesNameFileLineAndCause(t *testing.T) {
 		"kind: A\n---\nhush\n":                                     {"app.yaml:3:", "must be a mapping"},
 		"kind: A\nk: !hush x\n":                                    {"app.yaml:2:", "tag"},
 		"kind: A\nk: *hush\n":                                      {"app.yaml", "no anchor"},
+		"```yaml\nkind: A\n```\n":                                  {"app.yaml:1:", "Markdown fence"},
+		"kind:\u00a0A\nk: v\n":                                     {"app.yaml:1:", "no-break space"},
 		"kind: A\nk: .inf\n":                                       {"app.yaml:2:", "JSON cannot hold"},
 		"kind: A\nk: caf\xe9\n":                                    {"app.yaml", "line 2 is not valid UTF-8"},
 		"kind: A\nk: &a [*a]\n":                                    {"app.yaml", "contains itself"},

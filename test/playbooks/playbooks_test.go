@@ -82,7 +82,7 @@ func TestTaskKeywords(t *testing.T) {
 - debug: {msg: "{{ query('kubernetes.core.k8s', kind='Secret', namespace=ns, kubeconfig='%[1]s', nmae='a') }}"}
 `, c.Kubeconfig)
 		Equal(t, "data", c.Get(t, "ConfigMap", ns, "a")["data"], map[string]any{"day": "2026-01-02", "k": "hush-hush"})
-		Lacks(t, printed, "+  k: hush-hush", `"k": "hush-hush"`, "DEPRECATION")
+		Lacks(t, printed, "+  k: hush-hush", `"k": "hush-hush"`, "Passing `warnings`")
 		Contains(t, results[1]["msg"], "no kubeconfig was found at /none")
 		Contains(t, printed, "[WARNING]: ConfigMap "+ns+"/b: unknown field")
 		Contains(t, printed, "[WARNING]: the k8s lookup has no option nmae")
