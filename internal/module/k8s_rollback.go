@@ -39,7 +39,7 @@ type rollback struct {
 }
 
 func (m *rollback) Declare(s *option.Set) {
-	m.identity.declare(s)
+	m.declare(s)
 	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that must all match. Ignored with `name`.").Default([]any{})
 	s.Strings(&m.fieldSelectors, "field_selectors", "Field selectors that must all match. Ignored with `name`.").Default([]any{})
 	m.auth.Declare(s)

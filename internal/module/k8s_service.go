@@ -48,7 +48,7 @@ func (m *service) Declare(s *option.Set) {
 	s.String(&m.serviceType, "type", "How the Service is exposed.").Choices("NodePort", "ClusterIP", "LoadBalancer", "ExternalName")
 	s.Map(&m.selector, "selector", "The labels of the pods that it leads to.")
 	s.Maps(&m.ports, "ports", "Its `spec.ports`.")
-	m.definitions.declare(s)
+	m.declare(s)
 	s.Find("resource_definition").Description = "The rest of the Service, as a mapping or a string of YAML or JSON."
 	s.Bool(&m.options.Apply, "apply", "Whether to apply as `kubectl apply` does.").Default(false)
 	s.Bool(&m.options.Force, "force", "Whether to replace an existing Service whole.").Default(false)

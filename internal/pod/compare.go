@@ -76,9 +76,10 @@ func judge(answer string, entries []entry, withModes bool) comparison {
 				same = fs.FileMode(mode).Perm() == e.mode.Perm()
 			}
 		}
-		if kind == "f" {
+		switch kind {
+		case "f":
 			file++
-		} else if kind == "unreadable-" {
+		case "unreadable-":
 			result.unchecked = true
 		}
 		if !same {
