@@ -9,6 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cli"
 	"github.com/hawser-k8s/hawser/internal/cli/helmcli"
 	"github.com/hawser-k8s/hawser/internal/module/heavy"
+	_ "github.com/hawser-k8s/hawser/internal/startup/latecollect"
+	_ "github.com/hawser-k8s/hawser/internal/startup/untranslated"
 	"github.com/hawser-k8s/hawser/internal/task"
 )
 

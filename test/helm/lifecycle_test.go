@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/hawser-k8s/hawser/internal/testenv"
@@ -189,4 +190,15 @@ func TestRequestsWithNothingToChange(t *testing.T) {
 	l.helm(l.chart(greeter+"# {{ .Capabilities.KubeVersion }}"), "drift: ignore")
 	testenv.Equal(t, "requests with .Capabilities", len(proxy.Take()), 4)
 	testenv.Equal(t, "files in the home folder", filesUnder(t, l.home), nil)
+}
+
+// Loading them takes a third of the binary's start, and only the order of initialisation prevents it.
+func TestKubectlsTranslationsAreNotLoaded(t *testing.T) {
+	l := newLab(t).with("GODEBUG=inittrace=1")
+	trace, err := l.engine.Command(t, "helm_plugin_info", "{}").CombinedOutput()
+	testenv.Must(t, err)
+	testenv.Contains(t, string(trace), "init k8s.io/kubectl/")
+	if heavy := regexp.MustCompile(`init k8s.io/kubectl/.* \d{7,} bytes`).Find(trace); heavy != nil {
+		t.Errorf("a megabyte or more: %s", heavy)
+	}
 }
