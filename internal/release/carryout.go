@@ -27,6 +27,7 @@ func (p *plan) carryOut(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return outcome, err
 	}
+	s.configuration.Capabilities = p.capabilities // Discovery can lag behind the CRDs of this very install.
 	labels, strategy := map[string]string{digestLabel: p.digest(p.revision)}, strategyFor(spec.Wait || spec.Atomic)
 	// After a signal no more writes start, so there is no rollback either: the revision is marked failed.
 	if p.action == Install {

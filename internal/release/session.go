@@ -7,11 +7,14 @@ import (
 	"io"
 	"strings"
 	"text/template"
+	"time"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
 )
 
 // session stands between Helm's actions and its Kubernetes client during a real run. It keeps the
@@ -59,7 +62,8 @@ func (s *session) Build(reader io.Reader, validate bool) (kube.ResourceList, err
 	documents, _ := parse("", string(manifests), false) // Helm reports what cannot be read.
 	s.journal.target.secrets.learn(objectsOf(documents)...)
 	resources, err := s.Interface.Build(bytes.NewReader(manifests), validate)
-	if err != nil && strings.Contains(err.Error(), "no matches for kind") {
+	const attempts, pause = 10, 200 * time.Millisecond // Discovery lags behind a new CRD.
+	for i := 0; i < attempts && err != nil && s.wrote && strings.Contains(err.Error(), "no matches for kind") && cluster.Sleep(s.ctx, pause); i++ {
 		s.connection.mapper.Reset()
 		resources, err = s.Interface.Build(bytes.NewReader(manifests), validate)
 	}

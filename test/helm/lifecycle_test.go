@@ -133,6 +133,9 @@ func TestHandingOver(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			shop := l.shop()
+			// Whether helm's own install sees a CRD that it has just made is a matter of timing.
+			l.Apply(t, "", l.read(shop, "crds/widget.yaml"))
+			testenv.WriteFile(t, shop, "templates/objects.yaml", regexp.MustCompile(`(?m)^  widgets: .*\n`).ReplaceAllString(l.read(shop, "templates/objects.yaml"), ""))
 			l.run(environment, "helm", "install", "app", shop, "--set", "replicas=2")
 			l.rests(shop, "values: {replicas: 2}")
 			l.changes(shop, "values: {replicas: 3}", "~ConfigMap migrate", "~Deployment web", "~Secret rolled")
