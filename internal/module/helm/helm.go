@@ -95,7 +95,7 @@ func (m *helmModule) Declare(s *option.Set) {
 	s.Bool(&m.purge, "purge", "Whether an uninstall also removes the release's history.").Default(true)
 	s.String(&m.drift, "drift", "What to do when the release needs no upgrade but its objects were deleted or edited: name them in a warning, put them back without a new revision, or not look. Fields that a controller has taken over are not drift.").Choices("warn", "correct", "ignore").Default("warn")
 	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff and the chart's notes show the values of Secrets.").Default(false)
-	m.connection.declare(s)
+	m.declare(s)
 	s.RequiredIf("release_state", "present", "chart_ref")
 	s.Exclusive("replace", "history_max")
 	s.Exclusive("wait_timeout", "timeout")

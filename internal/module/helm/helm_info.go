@@ -40,7 +40,7 @@ func (m *info) Declare(s *option.Set) {
 	s.String(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
 	s.Strings(&m.states, "release_state", "The states in which the release counts: `deployed`, `failed`, `pending`, `superseded`, `uninstalled`, `uninstalling` or `all`. None means the first two.").Default([]any{})
 	s.Bool(&m.allValues, "get_all_values", "Whether the values include the chart's defaults.").Default(false)
-	m.connection.declare(s)
+	m.declare(s)
 }
 
 func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
