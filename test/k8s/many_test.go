@@ -270,7 +270,7 @@ func TestAFailedTaskMasksTheSecretsThatItWrote(t *testing.T) {
 	const secret = "{kind: Secret, metadata: {name: s}, stringData: {k: hush-hush}}"
 	Lacks(t, l.fail("apply: true, definition: ["+secret+", {kind: Service, metadata: {name: B_}}]"), "hush-hush", "aHVzaC1odXNo")
 	Lacks(t, l.fail("wait: true, wait_timeout: 0, wait_condition: {type: Never}, definition: ["+secret+", "+secret+"]"), "hush-hush", "aHVzaC1odXNo")
-	Contains(t, l.run("definition: "+secret)["result"], "aHVzaC1odXNo")
+	Contains(t, l.run("definition: " + secret)["result"], "aHVzaC1odXNo")
 }
 
 func TestDroppingAHiddenFieldFromAnApplyIsAChange(t *testing.T) {

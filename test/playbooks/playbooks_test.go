@@ -78,17 +78,17 @@ func TestTaskKeywords(t *testing.T) {
 - k8s: {kind: ConfigMap, name: b, namespace: "{{ ns }}", wait: true, wait_condition: {type: Never}, kubeconfig: %[1]s}
   timeout: 1
 - kubernetes.core.k8s: {kind: ConfigMap, wait: maybe}
-- kubernetes.core.k8s: {kind: ConfigMap, nmae: a}
-- debug: {msg: "{{ query('kubernetes.core.k8s', kind='Secret', namespace=ns, kubeconfig='%[1]s', nmae='a') }}"}
+- kubernetes.core.k8s: {kind: ConfigMap, typo: a}
+- debug: {msg: "{{ query('kubernetes.core.k8s', kind='Secret', namespace=ns, kubeconfig='%[1]s', typo='a') }}"}
 `, c.Kubeconfig)
 		Equal(t, "data", c.Get(t, "ConfigMap", ns, "a")["data"], map[string]any{"day": "2026-01-02", "k": "hush-hush"})
 		Lacks(t, printed, "+  k: hush-hush", `"k": "hush-hush"`, "Passing `warnings`")
 		Contains(t, results[1]["msg"], "no kubeconfig was found at /none")
 		Contains(t, printed, "[WARNING]: ConfigMap "+ns+"/b: unknown field")
-		Contains(t, printed, "[WARNING]: the k8s lookup has no option nmae")
+		Contains(t, printed, "[WARNING]: the k8s lookup has no option typo")
 		Equal(t, "timed out", results[3]["failed"], true)
 		Contains(t, results[4]["msg"], "argument 'wait' is of type str and we were unable to convert to bool")
-		Contains(t, results[5]["msg"], "Unsupported parameters for (kubernetes.core.k8s) module: nmae. Supported parameters include: api_key")
+		Contains(t, results[5]["msg"], "Unsupported parameters for (kubernetes.core.k8s) module: typo. Supported parameters include: api_key")
 	})
 }
 
