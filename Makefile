@@ -1,6 +1,8 @@
 # One set of flags for every build, so that tests, linters and releases share Go's cache.
 export CGO_ENABLED := 0
 export GOFLAGS := -buildvcs=false -trimpath
+# Its cache holds absolute paths, so two checkouts cannot share one.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64

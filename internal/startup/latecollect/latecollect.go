@@ -1,14 +1,14 @@
-// Package latecollect, when imported, holds off the garbage collector for the first moments of the
-// process. Helm's libraries allocate enough as they initialise for several collections, which are
-// a quarter of a task with nothing to change. It imports only the standard library, so it runs early.
+// Package latecollect, when imported, puts off the first garbage collection until the heap reaches
+// 64 MB, which most tasks never do. It imports only the standard library, so it runs before the
+// libraries that allocate as they initialise.
 package latecollect
 
 import (
+	"runtime"
 	"runtime/debug"
-	"time"
 )
 
 func init() {
-	usual := debug.SetGCPercent(-1)
-	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(usual) })
+	usual := debug.SetGCPercent(1600) // of Go's smallest goal, 4 MB
+	runtime.AddCleanup(new([64]byte), func(int) { debug.SetGCPercent(usual) }, 0)
 }
