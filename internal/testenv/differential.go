@@ -36,7 +36,7 @@ type Difference struct {
 	// Path is a regular expression for whole paths, such as `r3.result.data.a` (in the result of the
 	// fourth task) or `live.ConfigMap.a.data.b`.
 	Path string
-	// Documented is a phrase that tells users of it, under "Differences from kubernetes.core" in docs/.
+	// Documented is a phrase that tells users of it, among the differences in docs/migration.md.
 	Documented string
 }
 
@@ -63,7 +63,7 @@ func (c Cluster) Compare(t *testing.T, scenario Scenario) {
 			t.Errorf("%s is allowed to differ but does not", difference.Path)
 		}
 		if !strings.Contains(documentedDifferences(t), difference.Documented) {
-			t.Errorf("the docs do not list the difference %q", difference.Documented)
+			t.Errorf("docs/migration.md does not list the difference %q", difference.Documented)
 		}
 		unexplained = slices.DeleteFunc(unexplained, matches)
 	}
@@ -136,14 +136,8 @@ func flatten(path string, value any, record func(string, any)) {
 }
 
 func documentedDifferences(t *testing.T) string {
-	return Once(t, "differences", func() (string, error) {
-		pages, err := filepath.Glob(filepath.Join(Root(), "docs", "*.md"))
-		var listed []string
-		for _, page := range pages {
-			content, _ := os.ReadFile(page)
-			_, section, _ := strings.Cut(string(content), "# Differences from kubernetes.core")
-			listed = append(listed, strings.Fields(section)...)
-		}
-		return strings.Join(listed, " "), err
-	})
+	content, err := os.ReadFile(filepath.Join(Root(), "docs", "migration.md"))
+	Must(t, err)
+	_, section, _ := strings.Cut(string(content), "## Differences from kubernetes.core")
+	return strings.Join(strings.Fields(section), " ")
 }

@@ -3,11 +3,9 @@ package main
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
-	"k8s.io/client-go/rest"
-
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/object"
 	"github.com/hawser-k8s/hawser/internal/task"
 	"github.com/hawser-k8s/hawser/internal/version"
@@ -15,7 +13,6 @@ import (
 
 // waitLatency times from the write that makes an object ready to the end of the whole playbook.
 func (l *lab) waitLatency() {
-	client := must(rest.HTTPClientFor(l.plane.RESTConfig()))
 	const status = `{"status":{"conditions":[{"type":"Ready","status":"True","reason":"Bench","message":"","lastTransitionTime":"2020-01-01T00:00:00Z"}]}}`
 	for _, peer := range []bool{false, true} {
 		var delays []time.Duration
@@ -24,12 +21,10 @@ func (l *lab) waitLatency() {
 			l.settle()
 			wait := l.start(l.playbook(peer, "ok=1", "kubernetes.core.k8s: {kind: Service, name: s, namespace: '{{ ns }}', definition: {spec: {clusterIP: None}}, wait: true, wait_condition: {type: Ready}}"), p)
 			time.Sleep(4*time.Second + time.Duration(i)*700*time.Millisecond) // at a different point between two polls each time
-			request := must(http.NewRequest(http.MethodPatch, l.plane.Server+"/api/v1/namespaces/"+p.namespace+"/services/s/status", strings.NewReader(status)))
-			request.Header.Set("Content-Type", "application/merge-patch+json")
+			must(l.admin.Do(l.ctx, cluster.Request{
+				Method: http.MethodPatch, Path: "/api/v1/namespaces/" + p.namespace + "/services/s/status", ContentType: "application/merge-patch+json", Body: []byte(status),
+			}))
 			ready := time.Now()
-			response, err := client.Do(request)
-			check(err)
-			check(response.Body.Close())
 			delays = append(delays, wait().Ended.Sub(ready))
 		}
 		if len(delays) > 0 {

@@ -21,7 +21,7 @@ func (l *lab) compare(w comparison) {
 	if !*peers {
 		sides = sides[:1]
 	}
-	seeded, samples, results := map[bool]string{}, map[bool][]sample{}, map[bool]figures{}
+	seeded, samples := map[bool]string{}, map[bool][]sample{}
 	once := func(peer bool, kubeconfig string) sample {
 		p := place{l.direct, seeded[peer]}
 		if p.namespace == "" {
@@ -30,9 +30,11 @@ func (l *lab) compare(w comparison) {
 				w.seed(peer, p)
 			}
 		}
+		timed := place{kubeconfig, p.namespace}
+		c, before := w.do(peer, timed), l.requests()
 		l.settle()
-		l.requests.Store(0)
-		s := l.run(w.do(peer, place{kubeconfig, p.namespace}), place{kubeconfig, p.namespace})
+		s := l.run(c, timed)
+		s.Requests = l.requests() - before
 		if w.tidy != nil && w.seed == nil {
 			w.tidy(p)
 		}
@@ -43,18 +45,12 @@ func (l *lab) compare(w comparison) {
 			samples[peer] = append(samples[peer], once(peer, map[bool]string{false: l.direct, true: l.relayed}[w.relayed]))
 		}
 	}
-	for _, peer := range sides {
-		once(peer, l.counted)
-		f := medians(samples[peer])
-		f.requests = l.requests.Load()
-		results[peer] = f
-	}
 	for _, namespace := range seeded {
 		if w.tidy != nil {
 			w.tidy(place{l.direct, namespace})
 		}
 	}
-	ours, theirs := results[false], results[true]
+	ours, theirs := medians(samples[false]), medians(samples[true])
 	ratio, verdict := theirs.wall.Seconds()/ours.wall.Seconds(), ""
 	if *peers && ratio < w.target {
 		verdict = ", **missed**"

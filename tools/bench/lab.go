@@ -8,9 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"time"
 
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/sandbox"
 )
 
@@ -19,10 +19,10 @@ type lab struct {
 	ctx   context.Context
 	plane *sandbox.ControlPlane
 	sshd  *sandbox.SSHD
+	admin *cluster.Client
 
-	direct, relayed, counted string // kubeconfigs
-	requests                 atomic.Int64
-	files, namespaces        int
+	direct, relayed   string // kubeconfigs
+	files, namespaces int
 }
 
 // place is where one run happens.
@@ -46,14 +46,14 @@ func hawserPath() string { return must(filepath.Abs("bin/hawser")) }
 
 func (l *lab) open() {
 	l.plane = must(sandbox.Start(l.ctx, sandbox.Options{Bin: tool("newest", "")}))
-	through := func(server string) string {
-		return l.write(strings.Replace(string(must(os.ReadFile(l.plane.Kubeconfig))), l.plane.Server, server, 1))
-	}
-	l.direct, l.relayed, l.counted = l.plane.Kubeconfig, through(l.startRelay()), through(l.startCounter())
+	l.admin = must(cluster.New(&cluster.Config{REST: l.plane.RESTConfig()}, func(string) {}))
+	setup := place{l.plane.Kubeconfig, "default"}
+	l.run(hawser(setup, "apply", "--yes", "-f", l.write(benchUser)), setup)
+	l.direct, l.relayed = l.kubeconfigFor(l.plane.Server), l.kubeconfigFor(l.startRelay())
 	l.run(command{args: []string{hawserPath(), "collection", "install", "--drop-in", "--path", filepath.Join(l.plane.Dir, "drop-in")}}, place{})
 
 	// Users have Python's bytecode and each tool's discovery cache warm, so the peers get that too.
-	for _, kubeconfig := range []string{l.direct, l.relayed, l.counted} {
+	for _, kubeconfig := range []string{l.direct, l.relayed} {
 		p := place{kubeconfig, l.namespace()}
 		warm := []string{
 			"kubernetes.core.k8s: {kind: ConfigMap, name: a, namespace: '{{ ns }}'}",

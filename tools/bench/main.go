@@ -89,14 +89,17 @@ type figures struct {
 
 func medians(samples []sample) figures {
 	var walls []time.Duration
-	var sizes []int64
+	var sizes, requests []int64
 	for _, s := range samples {
-		walls, sizes = append(walls, s.Wall), append(sizes, s.Kilobytes)
+		walls, sizes, requests = append(walls, s.Wall), append(sizes, s.Kilobytes), append(requests, s.Requests)
 	}
-	return figures{wall: median(walls), megabytes: median(sizes) >> 10}
+	return figures{wall: median(walls), megabytes: median(sizes) >> 10, requests: median(requests)}
 }
 
 func median[T ~int64](values []T) T {
+	if len(values) == 0 {
+		return 0
+	}
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

@@ -16,6 +16,7 @@ const measureArgument = "-measure-child"
 type sample struct {
 	Wall      time.Duration
 	Kilobytes int64
+	Requests  int64
 	Code      int
 	Ended     time.Time
 }

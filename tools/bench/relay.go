@@ -1,37 +1,12 @@
 package main
 
 import (
-	"crypto/tls"
-	"io"
-	"log"
 	"net"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"time"
-
-	"k8s.io/client-go/rest"
 )
 
 const roundTrip = 20 * time.Millisecond
-
-// startCounter returns the address of a proxy that counts requests. No timed run goes through it.
-func (l *lab) startCounter() string {
-	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(l.plane.Server)))
-	forward.Transport = must(rest.TransportFor(rest.AnonymousClientConfig(l.plane.RESTConfig())))
-	forward.FlushInterval, forward.ErrorLog = -1, log.New(io.Discard, "", 0)
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		l.requests.Add(1)
-		forward.ServeHTTP(w, r)
-	}))
-	certificate, key, err := l.plane.IssueCertificate("counter")
-	check(err)
-	server.TLS, server.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{must(tls.X509KeyPair(certificate, key))}}, forward.ErrorLog
-	server.StartTLS()
-	return server.URL
-}
 
 // startRelay returns the address of a TCP relay that adds a round trip, also to connecting.
 func (l *lab) startRelay() string {

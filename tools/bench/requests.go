@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+)
+
+// benchUser has its own flow schema, for which the API server counts requests. So counting needs no
+// proxy, and costs neither side anything. Like any administrator's, its requests are never queued.
+const benchUser = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: bench}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+subjects: [{kind: User, name: bench}]
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata: {name: bench}
+spec:
+  matchingPrecedence: 2
+  priorityLevelConfiguration: {name: exempt}
+  rules:
+    - subjects: [{kind: User, user: {name: bench}}]
+      nonResourceRules: [{verbs: ["*"], nonResourceURLs: ["*"]}]
+      resourceRules: [{verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}]
+`
+
+// kubeconfigFor returns the benchmark user's kubeconfig for an address.
+func (l *lab) kubeconfigFor(server string) string {
+	certificate, key, err := l.plane.IssueCertificate("bench")
+	check(err)
+	return l.write(fmt.Sprintf(`apiVersion: v1
+kind: Config
+clusters: [{name: bench, cluster: {server: %q, certificate-authority: %q}}]
+users: [{name: bench, user: {client-certificate: %q, client-key: %q}}]
+contexts: [{name: bench, context: {cluster: bench, user: bench}}]
+current-context: bench
+`, server, l.plane.CAFile, l.write(string(certificate)), l.write(string(key))))
+}
+
+// requests returns how many the benchmark user has made so far.
+func (l *lab) requests() int64 {
+	metrics := must(l.admin.Do(l.ctx, cluster.Request{Path: "/metrics", Accept: "text/plain"}))
+	match := regexp.MustCompile(`apiserver_flowcontrol_dispatched_requests_total\{flow_schema="bench".*\} (\S+)`).FindSubmatch(metrics)
+	if match == nil {
+		check(errors.New("the API server does not count the benchmark's requests"))
+	}
+	return int64(must(strconv.ParseFloat(string(match[1]), 64)))
+}
