@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/merge"
 	"github.com/hawser-k8s/hawser/internal/object"
 	"github.com/hawser-k8s/hawser/internal/schema"
@@ -16,6 +14,9 @@ import (
 
 // update writes to an object that exists.
 func (r *run) update(ctx context.Context, it *item, live object.Object) (step, error) {
+	if r.plainlyHolds(it, live) && r.trusts(it, live) {
+		return step{before: live, after: live, untouched: true}, nil
+	}
 	base := withoutEmptyFields(live)
 	var target object.Object
 	var err error
@@ -73,6 +74,15 @@ func (r *run) plainMerge(it *item, live, refused object.Object) object.Object {
 		return nil
 	}
 	return target
+}
+
+// plainlyHolds settles the commonest case, a patch or an apply that was made before, without a merge.
+func (r *run) plainlyHolds(it *item, live object.Object) bool {
+	if r.Apply {
+		recorded := live.Annotation(object.LastApplied) == string(object.Canonical(it.written)) && live.Annotation(object.AppliedShape) == ""
+		return recorded && !r.serverSide() && !r.TakeOwnership && merge.Holds(live, it.forUpdate())
+	}
+	return !r.Force && merge.Holds(live, it.forUpdate())
 }
 
 // trusts reports whether a read that matches the definition proves that nothing needs writing.
@@ -157,47 +167,4 @@ func replacement(it *item, live object.Object) (object.Object, error) {
 		target["status"] = live["status"]
 	}
 	return target, nil
-}
-
-// send writes target over the stored object.
-func (r *run) send(ctx context.Context, it *item, target object.Object) (object.Object, error) {
-	options := r.writeOptions(r.DryRun)
-	if r.Force && !r.Apply {
-		target = target.Copy()
-		target.Set(it.precondition(), "metadata", "resourceVersion")
-		target.Delete("metadata", "managedFields")
-		return r.client.Replace(ctx, it.resource, target, options)
-	}
-	if r.serverMustMerge(it) {
-		patch := it.forUpdate().Copy()
-		patch.Set(it.precondition(), "metadata", "resourceVersion")
-		written, err := r.client.Patch(ctx, it.resource, it.Ref, types.StrategicMergePatchType, patch, options)
-		if !apierrors.IsUnsupportedMediaType(err) || !slices.Contains(r.mergeTypes(), "merge") {
-			return written, err
-		}
-		r.plain.Store(it.Ref.GroupKind(), true)
-	}
-	return r.patchTo(ctx, it, it.stored, target, it.precondition(), options)
-}
-
-// serverMustMerge is true for a kind that Hawser has no type for, until the server has said that
-// it is a custom resource: it may be an aggregated API's, whose lists merge by keys unknown here.
-func (r *run) serverMustMerge(it *item) bool {
-	_, builtin := schema.For(it.Ref.APIVersion, it.Ref.Kind)
-	_, plain := r.plain.Load(it.Ref.GroupKind())
-	return !r.Apply && !builtin && !plain && r.mergeTypes()[0] == "strategic-merge" && (!r.DryRun || it.previous == nil) && !merge.StoresNull(it.desired)
-}
-
-func (r *run) patchTo(ctx context.Context, it *item, from, target object.Object, resourceVersion string, options cluster.WriteOptions) (object.Object, error) {
-	from, target = withoutEmptyFields(from).Copy(), withoutEmptyFields(target).Copy()
-	// A target that was built on a dry run's answer has that answer's bookkeeping.
-	for _, key := range []string{"managedFields", "generation", "resourceVersion"} {
-		if value, has := from.Lookup("metadata", key); has {
-			target.Set(value, "metadata", key)
-		} else {
-			target.Delete("metadata", key)
-		}
-	}
-	patchType, patch := merge.Diff(from, target, resourceVersion)
-	return r.client.Patch(ctx, it.resource, it.Ref, patchType, patch, options)
 }

@@ -129,6 +129,11 @@ func (t Type) Field(key string) Field {
 // Merges reports whether the field is a list whose items merge, rather than being replaced whole.
 func (f Field) Merges() bool { return slices.Contains(f.meta.GetPatchStrategies(), "merge") }
 
+// HasStrategy reports whether the field is patched in any but the plain way.
+func (f Field) HasStrategy() bool {
+	return slices.ContainsFunc(f.meta.GetPatchStrategies(), func(s string) bool { return s != "" })
+}
+
 // MergeKey returns the key that identifies an item of a merging list, or "".
 func (f Field) MergeKey() string { return f.meta.GetPatchMergeKey() }
 

@@ -166,3 +166,16 @@ func TestAnyTextSurvives(t *testing.T) {
 		})
 	}
 }
+
+// A selector is replaced whole, so a key that someone added to it is a difference.
+func TestAFieldThatIsReplacedWholeIsComparedWhole(t *testing.T) {
+	for _, name := range []string{"patch", "apply"} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			const budget = "kind: PodDisruptionBudget, name: b, definition: {spec: {minAvailable: 1, selector: {matchLabels: {%s}}}}, "
+			l.change(budget+modes[name], "a: b")
+			l.run(budget+"merge_type: merge", "extra: x")
+			Lacks(t, l.change(budget+modes[name], "a: b").Get("result", "spec"), "extra")
+		})
+	}
+}
