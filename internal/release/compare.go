@@ -3,7 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
-	"maps"
+	"encoding/base64"
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/object"
@@ -27,7 +27,7 @@ func (t *Target) outputOf(revision *Revision) (output, error) {
 	seen := map[string]bool{}
 	for _, d := range append(documents, hooks...) {
 		t.secrets.learn(d.Object)
-		d.FoldStringData()
+		decodeData(d.Object)
 		key := t.key(d.Object)
 		for seen[key] { // hooks for different events may share a name
 			key += "+"
@@ -38,6 +38,18 @@ func (t *Target) outputOf(revision *Revision) (output, error) {
 	// Helm 3 and Helm 4 order kinds differently.
 	slices.SortStableFunc(out, func(a, b keyed) int { return cmp.Compare(a.Kind(), b.Kind()) })
 	return out, err
+}
+
+// decodeData lets a Secret's files be compared as text.
+func decodeData(o object.Object) {
+	if o.FoldStringData(); o.GroupKind() != object.Secret {
+		return
+	}
+	for key := range o.Map("data") {
+		if plain, err := base64.StdEncoding.DecodeString(o.String("data", key)); err == nil && len(plain) > 0 {
+			o.Set(string(plain), "data", key)
+		}
+	}
 }
 
 func (r *renderer) output(ctx context.Context, scenes ...scene) (out output, err error) {
@@ -79,86 +91,4 @@ func (r *renderer) reproduces(ctx context.Context, revision *Revision) (bool, er
 		}
 	}
 	return false, nil // If it did not render, the upgrade's own render says why.
-}
-
-// agree reports whether stored is the same as two renders wherever those are the same.
-func agree(stored, first, second output) bool {
-	s, a, b := stored.byKey(), first.byKey(), second.byKey()
-	for key := range a {
-		if b[key] != nil && (s[key] == nil || !agreeValue(s[key], a[key], b[key])) {
-			return false
-		}
-	}
-	// What is left has noise in its name, or in whether it is there at all.
-	unshared := func(out output) output {
-		return slices.DeleteFunc(slices.Clone(out), func(k keyed) bool { return a[k.key] != nil && b[k.key] != nil })
-	}
-	stored, first, second = unshared(stored), unshared(first), unshared(second)
-	sameKinds := func(x, y output) bool {
-		return slices.EqualFunc(x, y, func(x, y keyed) bool { return x.Kind() == y.Kind() })
-	}
-	if !sameKinds(first, second) {
-		return sameKinds(stored, first) || sameKinds(stored, second)
-	}
-	for i := range min(len(stored), len(first)) {
-		if !agreeValue(map[string]any(stored[i].Object), map[string]any(first[i].Object), map[string]any(second[i].Object)) {
-			return false
-		}
-	}
-	return len(stored) == len(first)
-}
-
-func (out output) byKey() map[string]map[string]any {
-	objects := map[string]map[string]any{}
-	for _, k := range out {
-		objects[k.key] = k.Object
-	}
-	return objects
-}
-
-func agreeValue(stored, first, second any) bool {
-	if object.Equal(first, second) {
-		return object.Equal(stored, first)
-	}
-	switch a := first.(type) {
-	case map[string]any:
-		if b, ok := second.(map[string]any); ok {
-			s, _ := stored.(map[string]any)
-			for key := range a {
-				if _, shared := b[key]; shared && !agreeValue(s[key], a[key], b[key]) {
-					return false
-				}
-			}
-			keys := slices.Sorted(maps.Keys(a))
-			return !slices.Equal(keys, slices.Sorted(maps.Keys(b))) || slices.Equal(keys, slices.Sorted(maps.Keys(s)))
-		}
-	case []any:
-		if b, ok := second.([]any); ok && len(a) == len(b) {
-			s, _ := stored.([]any)
-			if len(s) != len(a) {
-				return false
-			}
-			if sameItems(a, b) { // Only the order is noise.
-				return sameItems(s, a)
-			}
-			for i := range a {
-				if !agreeValue(s[i], a[i], b[i]) {
-					return false
-				}
-			}
-		}
-	}
-	return true
-}
-
-func sameItems(a, b []any) bool {
-	spelled := func(items []any) []string {
-		texts := make([]string, len(items))
-		for i, item := range items {
-			texts[i] = string(object.Canonical(item))
-		}
-		slices.Sort(texts)
-		return texts
-	}
-	return slices.Equal(spelled(a), spelled(b))
 }

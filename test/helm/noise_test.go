@@ -59,6 +59,34 @@ func TestWhatALookupFindsIsAChange(t *testing.T) {
 	testenv.Equal(t, "found", l.data("copy")["found"], "two")
 }
 
+func TestAChangeBesideNoiseInOneFileIsAChange(t *testing.T) {
+	for _, kind := range []string{"ConfigMap", "Secret"} {
+		t.Run(kind, func(t *testing.T) {
+			l := newLab(t)
+			chart := l.chart(`{{ $source := (lookup "v1" "ConfigMap" .Release.Namespace "source").data }}
+apiVersion: v1
+kind: ` + kind + `
+metadata: {name: file}
+` + map[string]string{"ConfigMap": "data", "Secret": "stringData"}[kind] + `:
+  order.json: {{ keys (dict "a" 1 "b" 2 "c" 3 "d" 4) | toPrettyJson | quote }}
+  ca.pem: {{ (genCA "test" 1).Cert | quote }}
+  app.conf: |
+    password = {{ randAlpha 8 }}
+    {{- range $key, $value := $source }}
+    {{ $key }} = {{ $value }}
+    {{- end }}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: bytes}, data: {key: "{{ randBytes 2000 }}"}}
+`)
+			for _, source := range []string{"{host: one}", "{host: two}", "{port: '1'}", "{port: null}"} {
+				l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: source}, data: "+source+"}")
+				testenv.Equal(t, "changed by "+source, l.helm(chart, "")["changed"], true)
+				l.rests(chart, "")
+			}
+		})
+	}
+}
+
 func TestAChartThatInsistsOnItsPassword(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(`{{ $old := lookup "v1" "ConfigMap" .Release.Namespace "db" }}{{ if and .Release.IsUpgrade (not $old) }}{{ fail "give the password" }}{{ end }}` + "\n" +
