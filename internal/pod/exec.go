@@ -57,7 +57,8 @@ func (c Container) stream(ctx context.Context, command []string, stdin io.Reader
 	return Output{}, fmt.Errorf("cannot run a command in %s: %w", c, err)
 }
 
-// negotiate tries WebSocket and then SPDY, which servers before 1.30 need. It moves on only while
+// negotiate tries SPDY, and WebSocket only if something on the way does not pass that: the API server
+// tells a WebSocket client that a command succeeded when it loses the kubelet. It moves on only while
 // the command cannot have started.
 func (c Container) negotiate(ctx context.Context, command []string, streams remotecommand.StreamOptions) error {
 	path, err := cluster.MustBuiltin("Pod").Path(c.Namespace, c.Pod)
@@ -70,23 +71,24 @@ func (c Container) negotiate(ctx context.Context, command []string, streams remo
 	if err != nil {
 		return err
 	}
-	webSocket, err := remotecommand.NewWebSocketExecutor(config, http.MethodGet, address.String())
-	if err != nil {
-		return err
-	}
-	if err := webSocket.StreamWithContext(ctx, streams); !httpstream.IsUpgradeFailure(err) && !httpstream.IsHTTPSProxyError(err) {
-		return err
-	}
 	// Roles written for kubectl allow create on pods/exec, and those for kubernetes.core get.
-	if err = streamSPDY(ctx, config, http.MethodPost, address, streams); isRefusedUpgrade(err) {
-		if second := streamSPDY(ctx, config, http.MethodGet, address, streams); !isRefusedUpgrade(second) {
-			return second
-		}
+	err = streamSPDY(ctx, config, http.MethodPost, address, streams)
+	if refusal, ok := errors.AsType[*upgradeError](err); ok && refusal.code == http.StatusForbidden {
+		err = streamSPDY(ctx, config, http.MethodGet, address, streams)
 	}
-	return err
-}
-
-// isRefusedUpgrade goes by the words, since the SPDY library keeps nothing else of the server's answer.
-func isRefusedUpgrade(err error) bool {
-	return err != nil && strings.HasPrefix(err.Error(), "unable to upgrade connection") && strings.Contains(err.Error(), "is forbidden")
+	refusal, ok := errors.AsType[*upgradeError](err)
+	if !ok {
+		return err
+	}
+	webSocket, second := remotecommand.NewWebSocketExecutor(config, http.MethodGet, address.String())
+	if second == nil {
+		second = webSocket.StreamWithContext(ctx, streams)
+	}
+	switch {
+	case !httpstream.IsUpgradeFailure(second) && !httpstream.IsHTTPSProxyError(second):
+		return second
+	case refusal.explains:
+		return refusal
+	}
+	return fmt.Errorf("over SPDY: %s; over WebSocket: %s", refusal.Error(), second.Error())
 }

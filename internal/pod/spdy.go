@@ -17,6 +17,13 @@ import (
 
 var errCutOff = errors.New("the connection ended before the command did, so its exit code is not known")
 
+// upgradeError is a failure to connect, so the command has not started.
+type upgradeError struct {
+	error
+	code     int  // the HTTP status, if there was an answer
+	explains bool // the API server gave a reason, and it is not the protocol
+}
+
 // streamSPDY insists on the server's word that the command ended. client-go takes a connection that
 // is cut for exit code 0.
 func streamSPDY(ctx context.Context, config *rest.Config, method string, address *url.URL, streams remotecommand.StreamOptions) error {
@@ -24,27 +31,33 @@ func streamSPDY(ctx context.Context, config *rest.Config, method string, address
 	if err != nil {
 		return err
 	}
-	var told atomic.Bool
-	executor, err := remotecommand.NewSPDYExecutorForTransports(transport, watchedUpgrader{upgrader, &told}, method, address)
+	watched := &watchedUpgrader{Upgrader: upgrader}
+	executor, err := remotecommand.NewSPDYExecutorForTransports(transport, watched, method, address)
 	if err != nil {
 		return err
 	}
-	if err = executor.StreamWithContext(ctx, streams); err == nil && !told.Load() {
+	err = executor.StreamWithContext(ctx, streams)
+	switch {
+	case err == nil && !watched.told.Load():
 		return errCutOff
-	} else if err != nil && strings.Contains(err.Error(), address.RawQuery) { // The query holds the command.
-		return errors.New(strings.ReplaceAll(err.Error(), "?"+address.RawQuery, ""))
+	case err == nil || watched.upgraded:
+		return err
 	}
-	return err
+	message := strings.ReplaceAll(err.Error(), "?"+address.RawQuery, "") // The query holds the command.
+	return &upgradeError{errors.New(message), watched.code, watched.json && !strings.Contains(message, "Upgrade request required")}
 }
 
 type watchedUpgrader struct {
 	spdy.Upgrader
-	told *atomic.Bool
+	code           int
+	json, upgraded bool
+	told           atomic.Bool
 }
 
-func (u watchedUpgrader) NewConnection(response *http.Response) (httpstream.Connection, error) {
+func (u *watchedUpgrader) NewConnection(response *http.Response) (httpstream.Connection, error) {
 	connection, err := u.Upgrader.NewConnection(response)
-	return watchedConnection{connection, u.told}, err
+	u.code, u.json, u.upgraded = response.StatusCode, response.Header.Get("Content-Type") == "application/json", err == nil
+	return watchedConnection{connection, &u.told}, err
 }
 
 type watchedConnection struct {

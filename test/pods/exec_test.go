@@ -13,7 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/testenv"
 )
 
-// onBothVersions gives a test the pod p. Kubernetes 1.34 speaks WebSocket to it, and 1.24 SPDY.
+// onBothVersions gives a test the pod p.
 func onBothVersions(t *testing.T, test func(*testing.T, lab)) {
 	t.Parallel()
 	for _, environment := range []string{testenv.Newest, testenv.Oldest} {
