@@ -48,7 +48,7 @@ func TestTheReport(t *testing.T) {
 		report := func(name string, args ...string) string {
 			path := filepath.Join(a.Dir, "out", name)
 			a.Env = []string{"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH=" + path}
-			a.Playbook(t, playbook, append(args, "--inventory=one,two", "--connection=local")...)
+			a.Playbook(t, playbook, append(args, "--inventory=two,one", "--forks=1", "--connection=local")...)
 			content, err := os.ReadFile(path)
 			Must(t, err)
 			return strings.ReplaceAll(string(content), ns, "NS")

@@ -29,7 +29,7 @@ class CallbackModule(CallbackBase):
     def __init__(self) -> None:
         super().__init__()
         os.environ["HAWSER_REPORT_ACTIVE"] = "1"  # Workers inherit it, and then return their changes.
-        self._sections: dict[tuple[str, str, int], dict[str, Any]] = {}
+        self._sections: dict[tuple[int, str, str], dict[str, Any]] = {}
         self._started = 0
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
@@ -47,7 +47,7 @@ class CallbackModule(CallbackBase):
         hidden = ours and "censored" in result and bool(result.get("changed"))
         if changes or hidden or (ours and failed):
             section = self._sections.setdefault(
-                (task._uuid, host.get_name(), self._started),
+                (self._started, host.get_name(), task._uuid),
                 {"task": task.get_name(), "host": host.get_name(), "check": bool(task.check_mode), "changes": []},
             )
             section["changes"] += changes
@@ -65,7 +65,9 @@ class CallbackModule(CallbackBase):
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         options = {name: self.get_option(name) for name in ("path", "format", "limit")}
-        request = engine.encode("callback", "report", args=options, sections=list(self._sections.values()))
+        # Forks end in any order, and one run's report should read like the last one's.
+        sections = [self._sections[key] for key in sorted(self._sections, key=lambda key: key[:2])]
+        request = engine.encode("callback", "report", args=options, sections=sections)
         result = engine.run("report", request)
         if result.get("failed"):
             self._display.error(f"hawser.k8s.report: {result['msg']}")
