@@ -89,8 +89,11 @@ func TestAsync(t *testing.T) {
       - refused is failed and refused.status == 404
 `, s.Server, s.Token, s.CAFile), "-vvvv")
 		testenv.Lacks(t, output+strings.Join(s.sshCommands(t), ""), s.Token)
-		leftovers, _ := exec.Command("grep", "-rl", s.Token, s.tmp, s.sshd.Home).Output()
-		testenv.Equal(t, "files with the token", string(leftovers), "")
+		// Ansible's wrapper removes a job's files up to five seconds after the job.
+		testenv.Eventually(t, "no file to hold the token", func() bool {
+			leftovers, _ := exec.Command("grep", "-rl", s.Token, s.tmp, s.sshd.Home).Output()
+			return len(leftovers) == 0
+		})
 	})
 }
 
