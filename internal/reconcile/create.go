@@ -57,7 +57,7 @@ func (r *run) create(ctx context.Context, it *item, body object.Object, dryRun b
 func (r *run) applyOnServer(ctx context.Context, it *item, body object.Object, dryRun bool) (object.Object, error) {
 	options := r.writeOptions(dryRun)
 	options.ForceConflicts = r.ServerSide.ForceConflicts
-	return r.client.Patch(ctx, it.resource, it.Ref, types.ApplyPatchType, body, options)
+	return r.client.Patch(ctx, it.resource, it.Ref, types.ApplyPatchType, merge.Unfolded(body, it.written), options)
 }
 
 // requestProject is how a user of OpenShift who may not create projects gets one.

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -25,7 +26,8 @@ func (r *run) updateOnServer(ctx context.Context, it *item, live object.Object) 
 	var rehearsed, trimmed object.Object
 	var err error
 	firstMeeting := !merge.AppliedBy(live, r.ServerSide.FieldManager)
-	if r.DryRun || firstMeeting || r.TakeOwnership || len(merge.Nulled(live, desired)) > 0 {
+	dropped := merge.DroppedStringData(live, desired, r.ServerSide.FieldManager)
+	if r.DryRun || firstMeeting || r.TakeOwnership || len(dropped)+len(merge.Nulled(live, desired)) > 0 {
 		if rehearsed, err = r.applyOnServer(ctx, it, body, true); err != nil {
 			return failed, err
 		}
@@ -35,6 +37,15 @@ func (r *run) updateOnServer(ctx context.Context, it *item, live object.Object) 
 		if err != nil {
 			return failed, err
 		}
+	}
+	if trimmed = merge.Without(trimmed, dropped); len(dropped) > 0 && !r.DryRun {
+		// They go first, because the apply erases the only record of whose they were.
+		shorter, err := r.patchTo(ctx, it, live, merge.Without(live, dropped), it.precondition(), r.writeOptions(false))
+		if err != nil {
+			return failed, err
+		}
+		it.attempt, rehearsed = cmp.Or(it.attempt, &attempt{live, shorter}), merge.Without(rehearsed, dropped)
+		body.Set(shorter.ResourceVersion(), "metadata", "resourceVersion")
 	}
 	after, from := rehearsed, it.stored
 	if !r.DryRun {

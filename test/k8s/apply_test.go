@@ -49,6 +49,15 @@ func TestSwitchingStrategyClearsTheOldOnesDefaults(t *testing.T) {
 	Equal(t, "strategy", r.Get("result", "spec", "strategy"), map[string]any{"type": "Recreate"})
 }
 
+func TestStringDataOnTheServersSide(t *testing.T) {
+	onBoth(t, func(t *testing.T, l *lab) {
+		const task = "apply: true, server_side_apply: {field_manager: %s}, kind: Secret, name: s, definition: {%s}"
+		l.Kubectl(t, "apply", "--server-side", "-n", l.ns, "-f", WriteFile(t, t.TempDir(), "s.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: x, b: x, c: x}}"))
+		l.change(task, "other", "data: {c: eA==}")
+		Equal(t, "what stays", l.change(task, "kubectl", "stringData: {a: x}").Get("result", "data"), map[string]any{"a": "eA==", "c": "eA=="})
+	})
+}
+
 func TestStringDataKeysAreDropped(t *testing.T) {
 	for _, name := range []string{"apply", "force", "ssa"} {
 		t.Run(name, func(t *testing.T) {
