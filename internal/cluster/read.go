@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"net/url"
-	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -11,7 +10,6 @@ import (
 )
 
 const (
-	pageSize       = 500
 	acceptMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 	acceptMetaList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 )
@@ -61,12 +59,19 @@ func (c *Client) get(ctx context.Context, resource Resource, query Query) (objec
 	return found, err
 }
 
-// object sends a request about a resource and decodes the answer.
-func (c *Client) object(ctx context.Context, resource Resource, request Request) (object.Object, error) {
+// about sends a request about a resource.
+func (c *Client) about(ctx context.Context, resource Resource, request Request) ([]byte, error) {
 	body, err := c.Do(ctx, request)
 	if noSuchRoute(err) {
 		return nil, c.explainNoRoute(ctx, resource, err)
-	} else if err != nil {
+	}
+	return body, err
+}
+
+// object sends a request about a resource and decodes the answer.
+func (c *Client) object(ctx context.Context, resource Resource, request Request) (object.Object, error) {
+	body, err := c.about(ctx, resource, request)
+	if err != nil {
 		return nil, err
 	}
 	decoded, err := object.Decode(body)
@@ -89,92 +94,6 @@ func (c *Client) explainNoRoute(ctx context.Context, resource Resource, notFound
 		return c.notKubernetes(errNoCoreAPI)
 	}
 	return &NotServedError{resource.APIVersion, resource.Kind}
-}
-
-// Page is one part of a list.
-type Page struct {
-	Items           []object.Object
-	ResourceVersion string
-	Continue        string // "" on the last page
-	Remaining       int64  // after this page, if the server says
-}
-
-// ListPage reads one page. Every item has its kind and apiVersion.
-func (c *Client) ListPage(ctx context.Context, resource Resource, query Query, limit int, token string) (Page, error) {
-	path, err := resource.CollectionPath(query.Namespace)
-	if err != nil {
-		return Page{}, err
-	}
-	request := Request{Path: path, Query: query.values()}
-	if limit > 0 {
-		request.Query.Set("limit", strconv.Itoa(limit))
-	}
-	if token != "" {
-		request.Query.Set("continue", token)
-	}
-	if query.MetadataOnly {
-		request.Accept = acceptMetaList
-	}
-	list, err := c.object(ctx, resource, request)
-	if err != nil {
-		return Page{}, err
-	}
-	page := Page{
-		Items:           list.Objects("items"),
-		ResourceVersion: list.ResourceVersion(),
-		Continue:        list.String("metadata", "continue"),
-		Remaining:       list.Int("metadata", "remainingItemCount"),
-	}
-	// An Ansible operator's cache sends everything at once, with a token that leads nowhere.
-	if page.Continue == "continue-not-supported" {
-		page.Continue = ""
-	}
-	for _, item := range page.Items {
-		if item.Kind() == "" {
-			item["apiVersion"], item["kind"] = resource.APIVersion, resource.Kind
-		}
-	}
-	return page, nil
-}
-
-// Find returns what a query selects: the named object, if it exists, or every match.
-func (c *Client) Find(ctx context.Context, resource Resource, query Query) ([]object.Object, error) {
-	return Collect(ctx, c, resource, query, func(o object.Object) object.Object { return o })
-}
-
-// Collect is Find with each object converted as its page arrives, so that a long list need not be
-// held in decoded form.
-func Collect[T any](ctx context.Context, c *Client, resource Resource, query Query, convert func(object.Object) T) ([]T, error) {
-	collected := []T{}
-	add := func(o object.Object) {
-		if query.MetadataOnly { // also where a proxy ignored the Accept header
-			o = Metadata(o)
-		}
-		collected = append(collected, convert(o))
-	}
-	if query.Name != "" {
-		found, err := c.get(ctx, resource, query)
-		if found != nil {
-			add(found)
-		}
-		return collected, err
-	}
-	for limit, token := pageSize, ""; ; {
-		page, err := c.ListPage(ctx, resource, query, limit, token)
-		if token != "" && (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
-			// Start again in one piece, which needs no token that could expire.
-			collected, limit, token = collected[:0], 0, ""
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		for _, item := range page.Items {
-			add(item)
-		}
-		if token = page.Continue; token == "" {
-			return collected, nil
-		}
-	}
 }
 
 // Metadata returns an object as the server does for a request of its metadata alone.

@@ -87,6 +87,10 @@ func (m *info) find(ctx context.Context, t *task.Task, client *cluster.Client, e
 	if lacksNamespace(t, resource, query) {
 		return []json.RawMessage{}, nil
 	}
+	if !m.enabled && m.name == "" && !m.metadataOnly && len(m.hiddenFields) == 0 {
+		resources, err := client.ListJSON(ctx, resource, query)
+		return resources, readError(resource, query, err)
+	}
 	if !m.enabled {
 		query.MetadataOnly = m.metadataOnly
 		resources, err := cluster.Collect(ctx, client, resource, query, encode)

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 )
 
 // receive hands what a script prints to consume, and succeeds only if all of it arrived. A random
 // seal follows the output, since a relay on the way can turn a cut into a clean end. The script then
 // waits for its input to close, since runtimes drop output that is unread when a command ends.
 func (c Container) receive(ctx context.Context, script, path string, consume func(io.Reader) error) error {
+	runtime.GC() // Ends the wait for a first collection, or a long stream would fill 64 MB with garbage.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	hold, release := io.Pipe()

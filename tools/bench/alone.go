@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
@@ -11,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/version"
 )
 
-// waitLatency times from the write that makes an object ready to the end of the whole playbook.
+// waitLatency times from the write that makes an object ready to the task after the one that waits.
 func (l *lab) waitLatency() {
 	const status = `{"status":{"conditions":[{"type":"Ready","status":"True","reason":"Bench","message":"","lastTransitionTime":"2020-01-01T00:00:00Z"}]}}`
 	for _, peer := range []bool{false, true} {
@@ -19,16 +20,20 @@ func (l *lab) waitLatency() {
 		for i := 0; i < *runs && (*peers || !peer); i++ {
 			p := place{l.direct, l.namespace()}
 			l.settle()
-			wait := l.start(l.playbook(peer, "ok=1", "kubernetes.core.k8s: {kind: Service, name: s, namespace: '{{ ns }}', definition: {spec: {clusterIP: None}}, wait: true, wait_condition: {type: Ready}}"), p)
+			touched := l.write("")
+			wait := l.start(l.playbook(peer, "ok=2",
+				"kubernetes.core.k8s: {kind: Service, name: s, namespace: '{{ ns }}', definition: {spec: {clusterIP: None}}, wait: true, wait_condition: {type: Ready}}",
+				`ansible.builtin.set_fact: {a: "{{ lookup('pipe', 'touch ' ~ ('`+touched+`' | quote)) }}"}`), p)
 			time.Sleep(4*time.Second + time.Duration(i)*700*time.Millisecond) // at a different point between two polls each time
+			ready := time.Now()
 			must(l.admin.Do(l.ctx, cluster.Request{
 				Method: http.MethodPatch, Path: "/api/v1/namespaces/" + p.namespace + "/services/s/status", ContentType: "application/merge-patch+json", Body: []byte(status),
 			}))
-			ready := time.Now()
-			delays = append(delays, wait().Ended.Sub(ready))
+			wait()
+			delays = append(delays, must(os.Stat(touched)).ModTime().Sub(ready))
 		}
 		if len(delays) > 0 {
-			fmt.Printf("From ready to the end of a playbook that waits, %s: %.2f s.\n\n", map[bool]string{false: "Hawser (target 0.3 s)", true: incumbent}[peer], median(delays).Seconds())
+			fmt.Printf("From the write that makes an object ready to the next task, %s: %.2f s.\n\n", map[bool]string{false: "Hawser (target 0.3 s)", true: incumbent}[peer], median(delays).Seconds())
 		}
 	}
 }

@@ -18,7 +18,6 @@ type sample struct {
 	Kilobytes int64
 	Requests  int64
 	Code      int
-	Ended     time.Time
 }
 
 // measureChild runs a command and writes its sample to the file that args starts with. It is a
@@ -31,7 +30,7 @@ func measureChild(args []string) int {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
-	s := sample{Wall: time.Since(start), Code: command.ProcessState.ExitCode(), Ended: time.Now()}
+	s := sample{Wall: time.Since(start), Code: command.ProcessState.ExitCode()}
 	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		if s.Kilobytes = usage.Maxrss; runtime.GOOS == "darwin" {
 			s.Kilobytes >>= 10
