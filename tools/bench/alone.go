@@ -41,27 +41,25 @@ func (l *lab) waitLatency() {
 // growth times the engine alone, as the command and as the k8s module.
 func (l *lab) growth() {
 	fmt.Println("| Engine | 1,000 ConfigMaps | 10,000 | Growth (target 12×) |\n|---|--:|--:|--:|")
+	files := []string{l.write(configMaps(1000)), l.write(configMaps(10000))}
 	for _, name := range []string{"`apply`", "`k8s` module"} {
-		var results [2][2]figures // by run, first or second, and by size
-		for size, count := range []int{1000, 10000} {
-			file := l.write(configMaps(count))
-			var samples [2][]sample
-			for range *runs {
+		var samples [2][2][]sample // by run, first or second, and by size
+		for range *runs {
+			for _, size := range []int{0, 1, 0} { // in turns, so that a slow minute is slow for both
 				p := place{l.direct, l.namespace()}
-				c := hawser(p, "apply", "--yes", "-f", file)
+				c := hawser(p, "apply", "--yes", "-f", files[size])
 				if name != "`apply`" {
-					request := map[string]any{"version": version.Number, "kind": task.Module, "name": "k8s", "args": map[string]any{"src": file, "namespace": p.namespace, "apply": true}}
+					request := map[string]any{"version": version.Number, "kind": task.Module, "name": "k8s", "args": map[string]any{"src": files[size], "namespace": p.namespace, "apply": true}}
 					c = command{args: []string{hawserPath(), task.Command}, stdin: string(object.Canonical(request)), lacks: `"failed":true`}
 				}
 				for run := range samples {
 					l.settle()
-					samples[run] = append(samples[run], l.run(c, p))
+					samples[run][size] = append(samples[run][size], l.run(c, p))
 				}
 			}
-			results[0][size], results[1][size] = medians(samples[0]), medians(samples[1])
 		}
 		for run, word := range []string{"new", "again"} {
-			small, large := results[run][0], results[run][1]
+			small, large := medians(samples[run][0]), medians(samples[run][1])
 			fmt.Printf("| %s, %s | %.2f s, %d MB | %.2f s, %d MB | %.1f× time, %.1f× memory |\n", name, word, small.wall.Seconds(), small.megabytes,
 				large.wall.Seconds(), large.megabytes, large.wall.Seconds()/small.wall.Seconds(), float64(large.megabytes)/float64(small.megabytes))
 		}

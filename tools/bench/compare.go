@@ -1,6 +1,13 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
+
+// A short run catches a slow moment whole, where a long one averages it out. So in its turn, a side
+// whose work can be repeated runs until it has taken longEnough, or mostInATurn times.
+const longEnough, mostInATurn = 10 * time.Second, 3
 
 // comparison is one piece of work for Hawser and a peer.
 type comparison struct {
@@ -42,7 +49,10 @@ func (l *lab) compare(w comparison) {
 	}
 	for range *runs {
 		for _, peer := range sides {
-			samples[peer] = append(samples[peer], once(peer, map[bool]string{false: l.direct, true: l.relayed}[w.relayed]))
+			for count, spent := 0, time.Duration(0); count == 0 || w.seed != nil && count < mostInATurn && spent < longEnough; count++ {
+				s := once(peer, map[bool]string{false: l.direct, true: l.relayed}[w.relayed])
+				samples[peer], spent = append(samples[peer], s), spent+s.Wall
+			}
 		}
 	}
 	for _, namespace := range seeded {

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	runs  = flag.Int("runs", 3, "timed runs of each side")
+	runs  = flag.Int("runs", 3, "how many turns each side has")
 	only  = flag.String("only", "", "a regular expression for the names of the work to run")
 	peers = flag.Bool("peers", true, "also run the peers")
 )
@@ -49,7 +49,7 @@ func run(ctx context.Context) (err error) {
 		}
 	}()
 	l.open()
-	fmt.Printf("Medians of %d runs on %d cores, %s/%s.\n\n", *runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	fmt.Printf("Medians over %d turns on %d cores, %s/%s.\n\n", *runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	fmt.Println("| Work | Peer | Hawser | Peer took | Ratio | Target | Memory, MB (Hawser / peer) | Requests (Hawser / peer) |\n|---|---|--:|--:|--:|--:|--:|--:|")
 	for _, w := range l.comparisons() {
 		if selected.MatchString(w.name) {
