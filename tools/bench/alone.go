@@ -60,8 +60,8 @@ func (l *lab) growth() {
 		}
 		for run, word := range []string{"new", "again"} {
 			small, large := medians(samples[run][0]), medians(samples[run][1])
-			fmt.Printf("| %s, %s | %.2f s, %d MB | %.2f s, %d MB | %.1f× time, %.1f× memory |\n", name, word, small.wall.Seconds(), small.megabytes,
-				large.wall.Seconds(), large.megabytes, large.wall.Seconds()/small.wall.Seconds(), float64(large.megabytes)/float64(small.megabytes))
+			fmt.Printf("| %s, %s | %s | %s | %.1f× time, %.1f× CPU, %.1f× memory |\n", name, word, small, large,
+				large.wall.Seconds()/small.wall.Seconds(), large.cpu.Seconds()/small.cpu.Seconds(), float64(large.megabytes)/float64(small.megabytes))
 		}
 	}
 }

@@ -82,18 +82,23 @@ func must[T any](value T, err error) T {
 
 // figures are the medians of one side.
 type figures struct {
-	wall      time.Duration
+	wall, cpu time.Duration
 	megabytes int64
 	requests  int64
 }
 
+func (f figures) String() string {
+	return fmt.Sprintf("%.2f s, %.2f s of CPU, %d MB", f.wall.Seconds(), f.cpu.Seconds(), f.megabytes)
+}
+
 func medians(samples []sample) figures {
-	var walls []time.Duration
+	var walls, cpus []time.Duration
 	var sizes, requests []int64
 	for _, s := range samples {
-		walls, sizes, requests = append(walls, s.Wall), append(sizes, s.Kilobytes), append(requests, s.Requests)
+		walls, cpus = append(walls, s.Wall), append(cpus, s.CPU)
+		sizes, requests = append(sizes, s.Kilobytes), append(requests, s.Requests)
 	}
-	return figures{wall: median(walls), megabytes: median(sizes) >> 10, requests: median(requests)}
+	return figures{wall: median(walls), cpu: median(cpus), megabytes: median(sizes) >> 10, requests: median(requests)}
 }
 
 func median[T ~int64](values []T) T {

@@ -14,7 +14,7 @@ const measureArgument = "-measure-child"
 
 // sample is one whole process: its wall time, and the peak memory of the largest process under it.
 type sample struct {
-	Wall      time.Duration
+	Wall, CPU time.Duration
 	Kilobytes int64
 	Requests  int64
 	Code      int
@@ -30,7 +30,7 @@ func measureChild(args []string) int {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
-	s := sample{Wall: time.Since(start), Code: command.ProcessState.ExitCode()}
+	s := sample{Wall: time.Since(start), CPU: command.ProcessState.UserTime() + command.ProcessState.SystemTime(), Code: command.ProcessState.ExitCode()}
 	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		if s.Kilobytes = usage.Maxrss; runtime.GOOS == "darwin" {
 			s.Kilobytes >>= 10
