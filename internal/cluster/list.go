@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,10 +23,9 @@ const (
 
 // Page is one part of a list.
 type Page[T any] struct {
-	Items           []T
-	ResourceVersion string
-	Continue        string // "" on the last page
-	Remaining       int64  // after this page, if the server says
+	Items     []T
+	Continue  string // "" on the last page
+	Remaining int64  // after this page, if the server says
 
 	bytes int
 }
@@ -71,7 +71,7 @@ func readPage[T any](ctx context.Context, c *Client, resource Resource, query Qu
 	if err := kjson.Unmarshal(body, &list); err != nil || list == nil {
 		return Page[T]{}, c.notKubernetes(err)
 	}
-	page := Page[T]{Items: list.Items, ResourceVersion: list.Metadata.ResourceVersion, Continue: list.Metadata.Continue, bytes: len(body)}
+	page := Page[T]{Items: list.Items, Continue: list.Metadata.Continue, bytes: len(body)}
 	if remaining := list.Metadata.RemainingItemCount; remaining != nil {
 		page.Remaining = *remaining
 	}
@@ -114,7 +114,7 @@ func (c *Client) ListJSON(ctx context.Context, resource Resource, query Query) (
 		if !isMapping || bytes.HasPrefix(rest, []byte(`"apiVersion"`)) || bytes.HasPrefix(bytes.TrimSpace(rest), []byte("}")) {
 			return item
 		}
-		return append(opening[:len(opening):len(opening)], rest...) // If the item has these keys too, its own win.
+		return append(slices.Clip(opening), rest...) // If the item has these keys too, its own win.
 	})
 }
 

@@ -38,7 +38,10 @@ func (r *run) updateOnServer(ctx context.Context, it *item, live object.Object) 
 			return failed, err
 		}
 	}
-	if trimmed = merge.Without(trimmed, dropped); len(dropped) > 0 && !r.DryRun {
+	if len(dropped) > 0 {
+		trimmed = merge.Without(trimmed, dropped)
+	}
+	if len(dropped) > 0 && !r.DryRun {
 		// They go first, because the apply erases the only record of whose they were.
 		shorter, err := r.patchTo(ctx, it, live, merge.Without(live, dropped), it.precondition(), r.writeOptions(false))
 		if err != nil {

@@ -78,11 +78,13 @@ func (r *run) plainMerge(it *item, live, refused object.Object) object.Object {
 
 // plainlyHolds settles the commonest case, a patch or an apply that was made before, without a merge.
 func (r *run) plainlyHolds(it *item, live object.Object) bool {
-	if r.Apply {
-		recorded := live.Annotation(object.LastApplied) == string(object.Canonical(it.written)) && live.Annotation(object.AppliedShape) == ""
-		return recorded && !r.serverSide() && !r.TakeOwnership && merge.Holds(live, it.forUpdate())
+	if !r.Apply {
+		return !r.Force && merge.Holds(live, it.forUpdate())
 	}
-	return !r.Force && merge.Holds(live, it.forUpdate())
+	if r.serverSide() || r.TakeOwnership || live.Annotation(object.AppliedShape) != "" {
+		return false
+	}
+	return live.Annotation(object.LastApplied) == string(object.Canonical(it.written)) && merge.Holds(live, it.forUpdate())
 }
 
 // trusts reports whether a read that matches the definition proves that nothing needs writing.
