@@ -79,5 +79,5 @@ func applyPlan(command *cobra.Command, w *writing, c *confirmation, path string)
 	if err := p.CheckCluster(ctx, client); err != nil {
 		return err
 	}
-	return c.finish(ctx, func() (reconcile.Report, error) { return p.Carry(ctx, client, w.options) })
+	return c.finish(ctx, func() (reconcile.Report, error) { return p.Apply(ctx, client, w.options) })
 }

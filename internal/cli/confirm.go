@@ -94,7 +94,7 @@ func (c *confirmation) run(
 	}
 	// What was confirmed is a plan: if the cluster changed while the user read it, nothing is written.
 	return c.finish(ctx, func() (reconcile.Report, error) {
-		return plan.New(targets, options, previewed).Carry(ctx, client, options)
+		return plan.New(targets, options, previewed).Apply(ctx, client, options)
 	})
 }
 

@@ -15,9 +15,9 @@ import (
 
 // Logins makes Hawser run a credential plugin itself, with no terminal, and says where to keep its answers.
 type Logins struct {
-	Folder *runfolder.Folder // nil keeps none
-	Book   string
-	Learn  func(secrets ...string)
+	Folder    *runfolder.Folder // nil keeps none
+	StateName string
+	Learn     func(secrets ...string)
 
 	TasksDirectory string // where the playbook's tasks run, if this is a lookup
 }
@@ -98,31 +98,31 @@ func (p *pluginTransport) session(ctx context.Context, refused *session) (*sessi
 	return s, nil
 }
 
-// logIn holds a book while the plugin runs, so that other forks wait for its answer.
+// logIn holds a shared while the plugin runs, so that other forks wait for its answer.
 func (p *pluginTransport) logIn(ctx context.Context, s, refused *session) (err error) {
 	const margin = 10 * time.Second
 	directory := p.config.pluginDirectory()
 	key := p.config.loginKey(directory)
 	folder := p.config.Logins.Folder
-	name := p.config.Logins.Book
-	if folder != nil && folder.Path != "" { // Other logins need not wait. A managed host has only its own book.
+	name := p.config.Logins.StateName
+	if folder != nil && folder.Path != "" { // Other logins need not wait. A managed host has only its own shared.
 		name = key
 	}
-	return folder.Update(ctx, name, func(book *runfolder.Book) error {
+	return folder.Update(ctx, name, func(shared *runfolder.RunState) error {
 		var kept keptLogin
 		state := p.config.loginState(directory)
-		usable := book.Get(key, &kept) && time.Until(kept.Login.Expiry) > margin && kept.State == state
+		usable := shared.Get(key, &kept) && time.Until(kept.Login.Expiry) > margin && kept.State == state
 		if usable && (refused == nil || kept.Login.Token+kept.Login.Key != refused.Token+refused.Key) {
 			s.login = kept.Login
 			s.hasWorked.Store(refused == nil)
 			return nil
 		}
 		if s.login, err = runPlugin(ctx, p.config.REST, directory); err != nil || s.Expiry.IsZero() {
-			book.Put(key, keptLogin{})
+			shared.Put(key, keptLogin{})
 			return err
 		}
 		state.Caches = p.config.loginState(directory).Caches
-		book.Put(key, keptLogin{s.login, state})
+		shared.Put(key, keptLogin{s.login, state})
 		return nil
 	})
 }

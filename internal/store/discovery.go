@@ -15,13 +15,13 @@ func (s *Store) Resolve(ctx context.Context, apiVersion, kind string) (object.Re
 	return s.top.Resolve(ctx, apiVersion, kind)
 }
 
-// Place is Resolve for an object that is to be written. A dry run assumes, with a warning, that an
+// ResolveForWrite is Resolve for an object that is to be written. A dry run assumes, with a warning, that an
 // earlier step will have installed a custom kind that is not served.
-func (s *Store) Place(ctx context.Context, ref object.Ref) (object.Resource, error) {
+func (s *Store) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	if isTokenRequest(ref) {
 		return tokenRequests, nil
 	}
-	return s.top.Place(ctx, ref)
+	return s.top.ResolveForWrite(ctx, ref)
 }
 
 // Catalog discovers everything that the cluster serves.

@@ -23,7 +23,7 @@ func (s *Store) DryRun() *Store { return s.Preview(nil) }
 
 // Preview is a DryRun that goes on from the writes which the run's earlier tasks left in a book, and
 // leaves its own there.
-func (s *Store) Preview(book *runfolder.Book) *Store { return s.with(s.newDryRun(book)) }
+func (s *Store) Preview(book *runfolder.RunState) *Store { return s.with(s.newDryRun(book)) }
 
 // Preflight is a silent DryRun that runs just before the real one, so it does not assume that an
 // earlier step brings what is missing.
@@ -34,7 +34,7 @@ func (s *Store) Preflight() *Store {
 	return s.with(d)
 }
 
-func (s *Store) newDryRun(book *runfolder.Book) *dryRun {
+func (s *Store) newDryRun(book *runfolder.RunState) *dryRun {
 	return &dryRun{layer: s.top, warn: s.warn, memory: newMemory(book), standIn: cmp.Or(s.Config().Namespace, "default")}
 }
 
@@ -148,7 +148,7 @@ func (d *dryRun) judge(ctx context.Context, e entry, remembered bool, m mutation
 	if err == nil {
 		return outcome, nil
 	}
-	if reason := d.excuse(m, err); reason != "" {
+	if reason := d.reasonToPredict(m, err); reason != "" {
 		return predictedFrom(e, m, reason)
 	}
 	return outcome, err
@@ -174,12 +174,12 @@ func (e entry) after(m mutation.Mutation) (object.Object, error) {
 	return predict.Outcome(e.Now, m)
 }
 
-// excuse says why a refusal may not stand in the real run, or is "".
-func (d *dryRun) excuse(m mutation.Mutation, refusal error) string {
+// reasonToPredict says why a refusal may not stand in the real run, or is "".
+func (d *dryRun) reasonToPredict(m mutation.Mutation, refusal error) string {
 	status := cluster.Status(refusal)
 	missing, isMissing := predict.Missing(status)
 	if !isMissing {
-		if cause := predict.Excuse(status, m, d.memory.earlier); cause != "" {
+		if cause := predict.ReasonToDoubt(status, m, d.memory.earlier); cause != "" {
 			return fmt.Sprintf("the server refuses it now, but %s: %s", cause, status.Message)
 		}
 		return ""

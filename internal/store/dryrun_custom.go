@@ -46,7 +46,7 @@ func (d *dryRun) byCRD(e entry, m mutation.Mutation, crd object.Object) (mutatio
 	if err != nil || m.Removes() {
 		return outcome, err
 	}
-	if err := d.requireNamespace(m); err != nil && d.excuse(m, err) == "" {
+	if err := d.requireNamespace(m); err != nil && d.reasonToPredict(m, err) == "" {
 		return mutation.Outcome{}, err
 	}
 	unknown, err := predict.Conform(outcome.Answer, e.Now, crd, m)
@@ -94,7 +94,7 @@ func (d *dryRun) Resolve(ctx context.Context, apiVersion, kind string) (object.R
 	return resource, err
 }
 
-func (d *dryRun) Place(ctx context.Context, ref object.Ref) (object.Resource, error) {
+func (d *dryRun) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	resource, err := d.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 	if !cluster.IsNotServed(err) || d.strict || !strings.Contains(ref.Group(), ".") {
 		return resource, err

@@ -10,7 +10,7 @@ import (
 )
 
 // Foreseeing is Preview for a task that only reads. What was written is assumed to have become ready.
-func (s *Store) Foreseeing(book *runfolder.Book) *Store {
+func (s *Store) Foreseeing(book *runfolder.RunState) *Store {
 	d := s.newDryRun(book)
 	d.assumesReady = true
 	return s.with(d)
@@ -18,7 +18,7 @@ func (s *Store) Foreseeing(book *runfolder.Book) *Store {
 
 // Hinting returns a Store that reads live, and calls hint with each object or list that a book's
 // writes would have changed.
-func (s *Store) Hinting(book *runfolder.Book, hint func(object.Ref)) *Store {
+func (s *Store) Hinting(book *runfolder.RunState, hint func(object.Ref)) *Store {
 	return s.with(hinting{layer: s.top, remembered: s.newDryRun(book), hint: hint})
 }
 

@@ -67,7 +67,7 @@ func (g guard) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome
 	// writer took another way.
 	outcome, err := g.Try(ctx, m)
 	switch {
-	case apierrors.IsInvalid(err), apierrors.IsUnsupportedMediaType(err), Outraced(err):
+	case apierrors.IsInvalid(err), apierrors.IsUnsupportedMediaType(err), IsWriteConflict(err):
 		return outcome, err
 	case err == nil && outcome.Predicted == "" && !m.Changes(outcome.Answer):
 		return g.layer.Write(ctx, m)

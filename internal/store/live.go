@@ -21,7 +21,7 @@ func (live) IsLive() bool { return true }
 
 func (live) Permits(object.Ref, mutation.Action) bool { return true }
 
-func (l live) Place(ctx context.Context, ref object.Ref) (object.Resource, error) {
+func (l live) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	return l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 }
 

@@ -14,7 +14,7 @@ import (
 // memory is what the writes of a dry run would have left. With a book, it starts from what the
 // run's earlier tasks left there, and leaves its own. It is safe for concurrent use.
 type memory struct {
-	book *runfolder.Book
+	book *runfolder.RunState
 
 	mu      sync.Mutex
 	entries map[string]*entry // by ID; nil for one that the book is known to lack
@@ -51,7 +51,7 @@ type memoryState struct {
 	Owners map[string]bool `json:"owners"`
 }
 
-func newMemory(book *runfolder.Book) *memory {
+func newMemory(book *runfolder.RunState) *memory {
 	state := memoryState{Kinds: map[string]bool{}, Owners: map[string]bool{}}
 	book.Get(stateKey, &state)
 	return &memory{book: book, entries: map[string]*entry{}, kinds: state.Kinds, clock: state.Clock, owners: state.Owners}

@@ -9,15 +9,15 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
-	"github.com/hawser-k8s/hawser/internal/model/noise"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/secret"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // layer is one way of answering reads and carrying out writes. All but the live one wrap another.
 type layer interface {
 	Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error)
-	Place(ctx context.Context, ref object.Ref) (object.Resource, error)
+	ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error)
 	Catalog(ctx context.Context) (*cluster.Catalog, error)
 	Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error)
 	Page(ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor) (cluster.Page[object.Object], error)
@@ -37,7 +37,7 @@ type Store struct {
 	LearnsAll bool
 
 	// Noise is set while a plan is made, to hear what differs on every run.
-	Noise *noise.Set
+	Noise *unknown.Set
 
 	approver Approver
 	top      layer

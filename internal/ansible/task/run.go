@@ -58,7 +58,7 @@ type Run struct {
 // runState is what a task has to tell the run when it ends.
 type runState struct {
 	recorder *playbook.Recorder
-	secrets  *runfolder.Book
+	secrets  *runfolder.RunState
 	missing  string // a book that the request lacks
 	assumed  bool
 	ignored  []string
@@ -67,15 +67,15 @@ type runState struct {
 // Assumes reports whether the task sees what a preview has written, for which no wait would bring more.
 func (t *Task) Assumes() bool { return t.state.assumed }
 
-// PreviewBook returns what the tasks of a preview share on this host, or nil outside one.
-func (t *Task) PreviewBook() (*runfolder.Book, error) {
+// PreviewState returns what the tasks of a preview share on this host, or nil outside one.
+func (t *Task) PreviewState() (*runfolder.RunState, error) {
 	if t.Run.Preview == "" {
 		return nil, nil
 	}
 	return t.hostBook()
 }
 
-func (t *Task) hostBook() (*runfolder.Book, error) {
+func (t *Task) hostBook() (*runfolder.RunState, error) {
 	if t.Run.Folder == nil || t.Run.Preview == previewOff {
 		return nil, nil
 	}
@@ -85,7 +85,7 @@ func (t *Task) hostBook() (*runfolder.Book, error) {
 // Open is the one place where a task gets its Store, and so where check mode, a preview's memory
 // and a plan's guard are decided.
 func (t *Task) Open(config *cluster.Config) (*store.Store, error) {
-	config.Logins = &cluster.Logins{Folder: t.Run.Folder, Book: t.Run.Book, Learn: t.Secrets().Add}
+	config.Logins = &cluster.Logins{Folder: t.Run.Folder, StateName: t.Run.Book, Learn: t.Secrets().Add}
 	if t.Kind == Lookup {
 		config.Logins.TasksDirectory = t.Run.Directory
 	}

@@ -66,7 +66,7 @@ func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
 	}
 	c := &convergence{Writer: w, job: job, wanted: w.Prepare(job.Address, job.Definition, custom)}
 	c.journal.store = w.Store
-	err := w.Store.Settle(ctx, c.worthRetrying, func(first bool) error { return c.attempt(ctx, first) })
+	err := w.Store.Retry(ctx, c.worthRetrying, func(first bool) error { return c.attempt(ctx, first) })
 	if c.journal.written {
 		c.result.Change = w.describe(c.wanted, c.journal, err)
 		c.result.Object = c.journal.after
@@ -199,7 +199,7 @@ func (c *convergence) patch(ctx context.Context, facts Facts, update mutation.Mu
 func (c *convergence) worthRetrying(err error) bool {
 	_, overOwnership := errors.AsType[*OwnershipError](err)
 	switch {
-	case !store.Outraced(err) || overOwnership || !c.job.Resource.Readable():
+	case !store.IsWriteConflict(err) || overOwnership || !c.job.Resource.Readable():
 		return false
 	case c.journal.written:
 		return true

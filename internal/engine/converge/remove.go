@@ -46,8 +46,8 @@ func (d Deletion) isMeant(live object.Object) bool {
 // Remove deletes one object. Its Result has Found if there is an object whose end can be awaited.
 func (w *Writer) Remove(ctx context.Context, job Job, d Deletion) (Result, error) {
 	result := Result{Method: "delete"}
-	worthRetrying := func(err error) bool { return store.Outraced(err) && d.Options.Preconditions == nil }
-	err := w.Store.Settle(ctx, worthRetrying, func(first bool) error {
+	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && d.Options.Preconditions == nil }
+	err := w.Store.Retry(ctx, worthRetrying, func(first bool) error {
 		result = Result{Method: "delete", Verb: verbRead}
 		live, err := w.read(ctx, job, first)
 		switch {

@@ -91,7 +91,7 @@ func (c *convergence) switchOnServer(ctx context.Context, f Facts) error {
 	if f.Live, err = c.journal.write(ctx, apply); err != nil {
 		return err
 	}
-	return c.Store.Settle(ctx, store.Outraced, func(first bool) (err error) {
+	return c.Store.Retry(ctx, store.IsWriteConflict, func(first bool) (err error) {
 		if !first {
 			if f.Live, err = c.Store.Require(ctx, f.Resource, f.Namespace, f.Name); err != nil {
 				return err

@@ -43,8 +43,8 @@ func (e Editor) EditNamed(ctx context.Context, namespace, name string, plan Plan
 func (e Editor) Edit(ctx context.Context, live object.Object, plan Plan) (Edited, error) {
 	ref := live.Ref()
 	edited := Edited{Object: live}
-	worthRetrying := func(err error) bool { return store.Outraced(err) && !mutation.InDoubt(err) }
-	err := e.Store.Settle(ctx, worthRetrying, func(first bool) (err error) {
+	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && !mutation.InDoubt(err) }
+	err := e.Store.Retry(ctx, worthRetrying, func(first bool) (err error) {
 		if !first {
 			if live, err = e.Store.Require(ctx, e.Resource, ref.Namespace, ref.Name); err != nil {
 				return err

@@ -108,9 +108,9 @@ func (p *Plan) CheckCluster(ctx context.Context, s *store.Store) error {
 	return nil
 }
 
-// Carry checks that no planned object has changed, appeared or gone, and only then runs the plan.
+// Apply checks that no planned object has changed, appeared or gone, and only then runs the plan.
 // The guard checks each object again as it is written. extra supplies what a plan does not hold.
-func (p *Plan) Carry(ctx context.Context, s *store.Store, extra reconcile.Options) (reconcile.Report, error) {
+func (p *Plan) Apply(ctx context.Context, s *store.Store, extra reconcile.Options) (reconcile.Report, error) {
 	options := p.Options
 	options.Wait = extra.Wait
 	options.Patience = extra.Patience

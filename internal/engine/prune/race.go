@@ -17,7 +17,7 @@ import (
 // Begin records the old and the new members before any is written, so that a run killed halfway
 // loses track of nothing.
 func (s *Set) Begin(ctx context.Context) error {
-	return s.store.Settle(ctx, store.Outraced, func(first bool) (err error) {
+	return s.store.Retry(ctx, store.IsWriteConflict, func(first bool) (err error) {
 		if !first {
 			if s.record, err = s.load(ctx); err != nil {
 				return err
@@ -52,7 +52,7 @@ func (s *Set) End(ctx context.Context, e Ending) error {
 		return nil
 	}
 	lost := false
-	err := s.store.Settle(ctx, store.Outraced, func(first bool) (err error) {
+	err := s.store.Retry(ctx, store.IsWriteConflict, func(first bool) (err error) {
 		if first {
 			return s.save(ctx, s.record.owner, ours)
 		}

@@ -53,7 +53,7 @@ func (b *batch) place(ctx context.Context, items []*item) {
 	if b.options.State == Absent {
 		failures = b.resolveAll(ctx, items)
 	} else {
-		failures = b.resolveBy(ctx, items, b.store.Place)
+		failures = b.resolveBy(ctx, items, b.store.ResolveForWrite)
 	}
 	for it, err := range failures {
 		if cluster.IsNotServed(err) && b.options.State == Absent {

@@ -24,7 +24,7 @@ func (m mapper) RESTMapping(kind kschema.GroupKind, versions ...string) (*meta.R
 	b := m.bridge
 	versioned := kind.WithVersion(versions[0])
 	ref := object.Ref{APIVersion: versioned.GroupVersion().String(), Kind: kind.Kind, Namespace: b.namespace}
-	resource, err := b.store.Place(b.ctx, ref)
+	resource, err := b.store.ResolveForWrite(b.ctx, ref)
 	if cluster.IsNotServed(err) || err == nil && (resource.APIVersion != ref.APIVersion || resource.Kind != ref.Kind) {
 		if item, isList := strings.CutSuffix(kind.Kind, "List"); isList {
 			return m.listMapping(versioned, item)

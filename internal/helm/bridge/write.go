@@ -45,9 +45,9 @@ func (b *Bridge) write(address store.Address, request *http.Request, body []byte
 	}
 
 	// Helm replaces whatever is there; it names a resourceVersion only because some kinds need one.
-	overwrites := func(err error) bool { return c.method == http.MethodPut && store.Outraced(err) }
+	overwrites := func(err error) bool { return c.method == http.MethodPut && store.IsWriteConflict(err) }
 	var answer object.Object
-	err := b.store.Settle(b.ctx, overwrites, func(bool) (err error) {
+	err := b.store.Retry(b.ctx, overwrites, func(bool) (err error) {
 		answer, err = b.send(c)
 		return err
 	})

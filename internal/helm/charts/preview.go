@@ -14,14 +14,14 @@ import (
 
 // preview stands in for Helm's files where a task in check mode would have written them.
 type preview struct {
-	book    *runfolder.Book // what earlier tasks would have; nil outside a playbook's preview
-	updated bool            // the indexes would have been downloaded again
+	state   *runfolder.RunState // what earlier tasks would have; nil outside a playbook's preview
+	updated bool                // the indexes would have been downloaded again
 }
 
-// Preview makes the Home write none of the user's files, and remember in a book what it would have.
-func (h *Home) Preview(book *runfolder.Book) {
-	h.preview = &preview{book: book}
-	book.Get(h.previewKey("updated"), &h.preview.updated)
+// Preview makes the Home write none of the user's files, and remember in a state what it would have.
+func (h *Home) Preview(state *runfolder.RunState) {
+	h.preview = &preview{state: state}
+	state.Get(h.previewKey("updated"), &h.preview.updated)
 }
 
 func (h *Home) previewKey(name string) string {
@@ -30,20 +30,20 @@ func (h *Home) previewKey(name string) string {
 
 // RememberRepository notes that a repository would have been added or, with nil, removed.
 func (h *Home) RememberRepository(name string, entry *repo.Entry) {
-	h.preview.book.Put(h.previewKey("repository/"+name), entry)
+	h.preview.state.Put(h.previewKey("repository/"+name), entry)
 }
 
 func (h *Home) rememberUpdate() {
 	h.preview.updated = true
-	h.preview.book.Put(h.previewKey("updated"), true)
+	h.preview.state.Put(h.previewKey("updated"), true)
 }
 
 func (h *Home) rememberLogin(host string, credential auth.Credential) {
-	h.preview.book.Put(h.previewKey("login/"+host), credential)
+	h.preview.state.Put(h.previewKey("login/"+host), credential)
 }
 
 func (h *Home) rememberedLogin(host string) (credential auth.Credential, found bool) {
-	found = h.preview != nil && h.preview.book.Get(h.previewKey("login/"+host), &credential)
+	found = h.preview != nil && h.preview.state.Get(h.previewKey("login/"+host), &credential)
 	return credential, found
 }
 
@@ -53,9 +53,9 @@ func (h *Home) withRemembered(file *repo.File) *repo.File {
 		return file
 	}
 	prefix := h.previewKey("repository/")
-	for _, key := range h.preview.book.Keys(prefix) {
+	for _, key := range h.preview.state.Keys(prefix) {
 		var entry *repo.Entry
-		h.preview.book.Get(key, &entry)
+		h.preview.state.Get(key, &entry)
 		if entry == nil {
 			file.Remove(strings.TrimPrefix(key, prefix))
 		} else {
@@ -77,7 +77,7 @@ func (h *Home) asPreviewed(source Source) (Source, error) {
 		return source, nil
 	}
 	name, chart, _ := strings.Cut(source.Ref, "/")
-	remembered := h.preview.book.Get(h.previewKey("repository/"+name), new(any))
+	remembered := h.preview.state.Get(h.previewKey("repository/"+name), new(any))
 	if source.RepoURL != "" || strings.Contains(source.Ref, "://") || !remembered && !h.preview.updated {
 		return source, nil
 	}

@@ -18,7 +18,7 @@ func (t *Target) repair(
 ) (changes []mutation.Change, err error) {
 	for _, d := range drifted {
 		var made *mutation.Change
-		err := t.store.Settle(ctx, store.Outraced, func(bool) error {
+		err := t.store.Retry(ctx, store.IsWriteConflict, func(bool) error {
 			again, err := t.restore(ctx, revision, d, excuses)
 			made = cmp.Or(made, again)
 			return err
@@ -47,7 +47,7 @@ func (t *Target) confirmNewest(ctx context.Context, revision *Revision) error {
 
 func (t *Target) restore(ctx context.Context, revision *Revision, d document, excuses []Excuse) (*mutation.Change, error) {
 	wanted := t.wanted(d)
-	served, err := t.store.Place(ctx, object.Ref{APIVersion: d.APIVersion(), Kind: d.Kind(), Namespace: t.Namespace})
+	served, err := t.store.ResolveForWrite(ctx, object.Ref{APIVersion: d.APIVersion(), Kind: d.Kind(), Namespace: t.Namespace})
 	if err != nil {
 		return nil, err
 	}

@@ -19,39 +19,39 @@ import (
 )
 
 // Folder is a task's access to the run folder, as the collection describes it. On the controller it
-// has a Path and a Key. On a managed host it has neither, and the books come with the request.
+// has a Path and a Key. On a managed host it has neither, and the states come with the request.
 type Folder struct {
 	Path    string             `json:"path"`
 	Key     []byte             `json:"key"`
 	Carried map[string]Carried `json:"carried"` // by name
 
-	open []*Book
+	open []*RunState
 }
 
-// Carried is a book's sealed content, with the key to that book alone.
+// Carried is a state's sealed content, with the key to that state alone.
 type Carried struct {
 	Key     []byte `json:"key"`
 	Content []byte `json:"content"`
 }
 
-// MissingError asks the controller to send the request again, with one more book.
+// MissingError asks the controller to send the request again, with one more state.
 type MissingError struct{ Name string }
 
-func (e *MissingError) Error() string { return "the request lacks the run's book " + e.Name }
+func (e *MissingError) Error() string { return "the request lacks the run's state " + e.Name }
 
-// Read returns a book as it is now. What is put in it is added when the Folder is closed.
-func (f *Folder) Read(ctx context.Context, name string) (*Book, error) {
-	return f.book(ctx, name, false)
+// Read returns a state as it is now. What is put in it is added when the Folder is closed.
+func (f *Folder) Read(ctx context.Context, name string) (*RunState, error) {
+	return f.state(ctx, name, false)
 }
 
-// Take is Read, and makes other tasks wait for the book until the Folder is closed.
-func (f *Folder) Take(ctx context.Context, name string) (*Book, error) {
-	return f.book(ctx, name, true)
+// Take is Read, and makes other tasks wait for the state until the Folder is closed.
+func (f *Folder) Take(ctx context.Context, name string) (*RunState, error) {
+	return f.state(ctx, name, true)
 }
 
-// Update gives a function a book as it is now, and adds at once what it puts there. Other tasks wait
-// for the book meanwhile. The nil Folder gives the nil Book.
-func (f *Folder) Update(ctx context.Context, name string, update func(*Book) error) error {
+// Update gives a function a state as it is now, and adds at once what it puts there. Other tasks wait
+// for the state meanwhile. The nil Folder gives the nil RunState.
+func (f *Folder) Update(ctx context.Context, name string, update func(*RunState) error) error {
 	if f == nil {
 		return update(nil)
 	}
@@ -59,11 +59,11 @@ func (f *Folder) Update(ctx context.Context, name string, update func(*Book) err
 	if f.Path != "" {
 		own = &Folder{Path: f.Path, Key: f.Key}
 	}
-	book, err := own.Take(ctx, name)
+	state, err := own.Take(ctx, name)
 	if err != nil {
 		return err
 	}
-	err = update(book)
+	err = update(state)
 	if own != f {
 		_, unsaved := own.Close(ctx)
 		err = errors.Join(err, unsaved)
@@ -71,8 +71,8 @@ func (f *Folder) Update(ctx context.Context, name string, update func(*Book) err
 	return err
 }
 
-func (f *Folder) book(ctx context.Context, name string, keep bool) (*Book, error) {
-	if i := slices.IndexFunc(f.open, func(b *Book) bool { return b.name == name }); i >= 0 {
+func (f *Folder) state(ctx context.Context, name string, keep bool) (*RunState, error) {
+	if i := slices.IndexFunc(f.open, func(s *RunState) bool { return s.name == name }); i >= 0 {
 		return f.open[i], nil
 	}
 	carried, isCarried := f.Carried[name]
@@ -89,13 +89,13 @@ func (f *Folder) book(ctx context.Context, name string, keep bool) (*Book, error
 			_ = turn.Close() // Nothing was written.
 		}
 	}
-	book, err := unseal(name, carried)
+	state, err := unseal(name, carried)
 	if err != nil {
 		return nil, err
 	}
-	book.turn = turn
-	f.open = append(f.open, book)
-	return book, nil
+	state.turn = turn
+	f.open = append(f.open, state)
+	return state, nil
 }
 
 func (f *Folder) load(ctx context.Context, name string) (*flock.Flock, Carried, error) {
@@ -114,20 +114,20 @@ func await(ctx context.Context, turn *flock.Flock) error {
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-// Close adds to each book what was put in it, and ends the task's turn. On a managed host it
+// Close adds to each state what was put in it, and ends the task's turn. On a managed host it
 // returns the additions by name, for the controller to append.
 func (f *Folder) Close(ctx context.Context) (additions map[string][]byte, err error) {
 	additions = map[string][]byte{}
-	for _, book := range f.open {
-		sealed := book.seal()
+	for _, state := range f.open {
+		sealed := state.seal()
 		switch {
 		case len(sealed) > 0 && f.Path == "":
-			additions[book.name] = sealed
+			additions[state.name] = sealed
 		case len(sealed) > 0:
-			err = errors.Join(err, appendTo(ctx, book.turn, sealed))
+			err = errors.Join(err, appendTo(ctx, state.turn, sealed))
 		}
-		if book.turn != nil {
-			err = errors.Join(err, book.turn.Close())
+		if state.turn != nil {
+			err = errors.Join(err, state.turn.Close())
 		}
 	}
 	f.open = nil

@@ -13,9 +13,9 @@ import (
 )
 
 func put(t *testing.T, f Folder, key string, value any) map[string][]byte {
-	book, err := f.Take(t.Context(), "b")
+	state, err := f.Take(t.Context(), "b")
 	Must(t, err)
-	book.Put(key, value)
+	state.Put(key, value)
 	additions, err := f.Close(t.Context())
 	Must(t, err)
 	return additions
@@ -26,11 +26,11 @@ func TestTheLatestValueCountsAndNothingIsReadable(t *testing.T) {
 	for _, pair := range [][2]string{{"a/1", "first"}, {"a/\n\x00", "odd"}, {"b", "other"}, {"a/1", "password"}} {
 		put(t, f, pair[0], pair[1])
 	}
-	book, err := f.Read(t.Context(), "b")
+	state, err := f.Read(t.Context(), "b")
 	Must(t, err)
 	var latest, odd string
-	found := []bool{book.Get("a/1", &latest), book.Get("a/\n\x00", &odd), book.Get("c", new(string))}
-	Equal(t, "values", []any{found, latest, odd, len(book.Keys("a/"))}, []any{[]bool{true, true, false}, "password", "odd", 2})
+	found := []bool{state.Get("a/1", &latest), state.Get("a/\n\x00", &odd), state.Get("c", new(string))}
+	Equal(t, "values", []any{found, latest, odd, len(state.Keys("a/"))}, []any{[]bool{true, true, false}, "password", "odd", 2})
 	content, err := os.ReadFile(filepath.Join(f.Path, "b"))
 	Must(t, err)
 	Lacks(t, string(content), "password", "a/1")
@@ -49,9 +49,9 @@ func TestTasksTakeTurns(t *testing.T) {
 	shared := Folder{Path: t.TempDir(), Key: []byte("key")}
 	var tasks sync.WaitGroup
 	count := func(f Folder) (n int) {
-		book, _ := f.Take(context.Background(), "b")
-		book.Get("n", &n)
-		book.Put("n", n+1)
+		state, _ := f.Take(context.Background(), "b")
+		state.Get("n", &n)
+		state.Put("n", n+1)
 		_, _ = f.Close(context.Background())
 		return n
 	}
@@ -67,7 +67,7 @@ func TestAManagedHostAsksForABookAndReturnsWhatItAdds(t *testing.T) {
 	Equal(t, "the error", err, &MissingError{"b"})
 	key := bytes.Repeat([]byte{1}, 32)
 	additions := put(t, Folder{Carried: map[string]Carried{"b": {Key: key}}}, "k", true)
-	book, err := (&Folder{Carried: map[string]Carried{"b": {key, additions["b"]}}}).Read(t.Context(), "b")
+	state, err := (&Folder{Carried: map[string]Carried{"b": {key, additions["b"]}}}).Read(t.Context(), "b")
 	Must(t, err)
-	Equal(t, "keys", book.Keys(""), []string{"k"})
+	Equal(t, "keys", state.Keys(""), []string{"k"})
 }

@@ -56,8 +56,8 @@ func (c *connection) target(t *task.Task, home *charts.Home, namespace, name str
 func openHome(t *task.Task, addresses ...string) *charts.Home {
 	home := charts.Open(t.Files, t.Warn)
 	if t.Check {
-		book, err := t.PreviewBook()
-		home.Preview(book)
+		state, err := t.PreviewState()
+		home.Preview(state)
 		if err != nil {
 			t.Warnf("the repositories of earlier tasks are not known: %v", err)
 		}

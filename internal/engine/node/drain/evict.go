@@ -36,7 +36,7 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 	for i, pod := range pods {
 		group.Go(func() {
 			if !d.isLeaving(pod) {
-				written[i], failures[i] = d.insist(ctx, pod, deadline)
+				written[i], failures[i] = d.evictWithRetry(ctx, pod, deadline)
 			}
 			if failures[i] == nil && d.Timeout != nil && !d.NoWait {
 				waiter := wait.Waiter{Store: d.Store, Timeout: time.Until(deadline), Interval: d.Interval}
@@ -90,8 +90,8 @@ func (d Drain) isLeaving(pod object.Object) bool {
 	return pod.Terminating() && (d.GracePeriod == nil || *d.GracePeriod >= pod.Int("metadata", "deletionGracePeriodSeconds"))
 }
 
-// insist asks until the pod's disruption budget allows it, and reports whether the pod went on its word.
-func (d Drain) insist(ctx context.Context, pod object.Object, deadline time.Time) (bool, error) {
+// evictWithRetry asks until the pod's disruption budget allows it, and reports whether the pod went on its word.
+func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, deadline time.Time) (bool, error) {
 	const shortestPause = 100 * time.Millisecond
 	removal := mutation.NewDelete(object.MustBuiltin("Pod"), pod, metav1.DeleteOptions{GracePeriodSeconds: d.GracePeriod})
 	if !d.DisableEviction {

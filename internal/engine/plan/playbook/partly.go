@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hawser-k8s/hawser/internal/model/noise"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // Part is a fixed stretch of a text that is otherwise known only when applied.
@@ -18,7 +18,7 @@ type Part struct {
 }
 
 // parts returns those of the first outline that a text fits, or nil.
-func (c Cluster) parts(text string, outlines []noise.Outline) []Part {
+func (c Cluster) parts(text string, outlines []unknown.Outline) []Part {
 	const leeway = 64
 	for _, o := range outlines {
 		if len(o.Gaps) == 0 || strings.TrimSpace(strings.Join(o.Fixed, "")) == "" {
@@ -65,7 +65,7 @@ func (c Cluster) fits(text string, parts []Part) bool {
 func (c Cluster) misfits(w *Write, ref object.Ref, fields map[string]leaf) (names []string) {
 	for name, parts := range w.Partly {
 		l := fields[name]
-		if text, isText := l.value.(string); !isText || !c.fits(noise.PlainText(ref, l.path, text), parts) {
+		if text, isText := l.value.(string); !isText || !c.fits(unknown.PlainText(ref, l.path, text), parts) {
 			names = append(names, name)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/engine/plan"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
-	"github.com/hawser-k8s/hawser/internal/model/noise"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // Plan holds no secret value: the playbook supplies those again. It is a stored format.
@@ -75,7 +75,7 @@ func (w Write) covers(other Write) bool {
 
 func (w Write) isAbout(cluster string, ref object.Ref) bool {
 	return w.Cluster == cluster && w.Ref.GroupKind() == ref.GroupKind() && w.Ref.Namespace == ref.Namespace &&
-		noise.NameMatches(w.Ref.Name, ref.Name)
+		unknown.NameMatches(w.Ref.Name, ref.Name)
 }
 
 // index finds the writes that could be about an object.

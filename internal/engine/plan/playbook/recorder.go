@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
-	"github.com/hawser-k8s/hawser/internal/model/noise"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
@@ -22,9 +22,9 @@ type Recorder struct {
 	Cluster Cluster
 	Ignored []object.Path // the task's plan_ignore_fields
 	// Noise is nil in a real run, of which only the objects and actions are recorded.
-	Noise *noise.Set
+	Noise *unknown.Set
 
-	book   *runfolder.Book
+	book   *runfolder.RunState
 	mu     sync.Mutex
 	writes []Write
 }
@@ -36,11 +36,11 @@ const (
 )
 
 // Planning makes the Recorder one of a preview, whose earlier tasks' noise is in a book.
-func (r *Recorder) Planning(book *runfolder.Book) {
+func (r *Recorder) Planning(book *runfolder.RunState) {
 	var values []string
 	book.Get(randomKey, &values)
 	r.book = book
-	r.Noise = &noise.Set{Assigned: func(word string) bool { return book.Get(assignedKey+word, new(bool)) }}
+	r.Noise = &unknown.Set{Assigned: func(word string) bool { return book.Get(assignedKey+word, new(bool)) }}
 	r.Noise.AddValues(values...)
 }
 
@@ -109,7 +109,7 @@ func (r *Recorder) describe(w *Write, m mutation.Mutation, again bool) {
 		text, isText := l.value.(string)
 		switch {
 		case isText && within(field, pathNames(random)):
-			drawn = append(drawn, noise.PlainText(m.Ref, l.path, text))
+			drawn = append(drawn, unknown.PlainText(m.Ref, l.path, text))
 		case slices.Equal(l.path, alwaysUnknown), l.value != nil && r.Noise.In(fmt.Sprint(l.value)):
 			w.Unknown = append(w.Unknown, field)
 		}
@@ -140,17 +140,17 @@ func (r *Recorder) describe(w *Write, m mutation.Mutation, again bool) {
 }
 
 // knownParts binds the text around the noise in each unknown field that has some.
-func (r *Recorder) knownParts(ref object.Ref, i intent, unknown, random []string) map[string][]Part {
+func (r *Recorder) knownParts(ref object.Ref, i intent, fields, random []string) map[string][]Part {
 	known := map[string][]Part{}
-	for _, field := range unknown {
+	for _, field := range fields {
 		text, isText := i.target[field].value.(string)
 		if !isText || within(field, pathNames(r.Ignored)) {
 			continue
 		}
-		text = noise.PlainText(ref, i.target[field].path, text)
+		text = unknown.PlainText(ref, i.target[field].path, text)
 		outlines := r.Noise.Outlines(ref, field)
 		if !within(field, random) {
-			outlines = []noise.Outline{r.Noise.Around(text)}
+			outlines = []unknown.Outline{r.Noise.Around(text)}
 		}
 		if parts := r.Cluster.parts(text, outlines); parts != nil {
 			known[field] = parts

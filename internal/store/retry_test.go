@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func TestOutraced(t *testing.T) {
+func TestIsWriteConflict(t *testing.T) {
 	resource := object.MustBuiltin("ConfigMap")
 	ownership := apierrors.NewApplyConflict([]metav1.StatusCause{{Type: metav1.CauseTypeFieldManagerConflict}}, "")
 	for err, want := range map[error]bool{
@@ -21,7 +21,7 @@ func TestOutraced(t *testing.T) {
 		ownership:               false,
 		NotFound(resource, "c"): false,
 	} {
-		Equal(t, err.Error(), Outraced(err), want)
+		Equal(t, err.Error(), IsWriteConflict(err), want)
 	}
 }
 

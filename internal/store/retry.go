@@ -10,8 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 )
 
-// Outraced reports whether a write failed because another writer got in after the read.
-func Outraced(err error) bool {
+// IsWriteConflict reports whether a write failed because another writer got in after the read.
+func IsWriteConflict(err error) bool {
 	overOwnership := apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
 	return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) && !overOwnership
 }
@@ -26,9 +26,9 @@ func Rejected(err error) bool {
 	return denied || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
 
-// Settle calls attempt, which reads, decides and writes, until that fails in a way that again does
+// Retry calls attempt, which reads, decides and writes, until that fails in a way that again does
 // not accept. It keeps to the pauses and the window of the one retry policy.
-func (s *Store) Settle(ctx context.Context, again func(error) bool, attempt func(first bool) error) error {
+func (s *Store) Retry(ctx context.Context, again func(error) bool, attempt func(first bool) error) error {
 	first := true
 	return s.client.Repeat(ctx, func() (bool, error) {
 		err := attempt(first)

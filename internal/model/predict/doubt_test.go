@@ -11,7 +11,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func TestExcuse(t *testing.T) {
+func TestReasonToDoubt(t *testing.T) {
 	pod := mutation.NewCreate(object.MustBuiltin("Pod"), YAML(t, "metadata: {namespace: ns, name: p}"), mutation.Options{})
 	created := func(yaml string) mutation.Change { return mutation.Between(nil, YAML(t, yaml)) }
 	const (
@@ -25,7 +25,7 @@ func TestExcuse(t *testing.T) {
 	for name, c := range map[string]struct {
 		message string
 		earlier mutation.Change
-		excused bool
+		doubted bool
 	}{
 		"Pod Security after an unrelated write": {security, created("{apiVersion: v1, kind: ConfigMap}"), false},
 		"Pod Security after its namespace":      {security, created("{apiVersion: v1, kind: Namespace, metadata: {name: ns}}"), true},
@@ -36,7 +36,7 @@ func TestExcuse(t *testing.T) {
 		"a hook with no rights of its own":      {rights, created(fmt.Sprintf(hook, "default")), false},
 		"a hook with an account":                {rights, created(fmt.Sprintf(hook, "admin")), true},
 	} {
-		Equal(t, name, Excuse(metav1.Status{Code: 403, Message: c.message}, pod, func() []mutation.Change { return []mutation.Change{c.earlier} }) != "", c.excused)
+		Equal(t, name, ReasonToDoubt(metav1.Status{Code: 403, Message: c.message}, pod, func() []mutation.Change { return []mutation.Change{c.earlier} }) != "", c.doubted)
 	}
 }
 

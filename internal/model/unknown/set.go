@@ -1,6 +1,6 @@
-// Package noise keeps track of what differs on every run, and so is known only when it is applied:
+// Package unknown keeps track of what differs on every run, and so is known only when it is applied:
 // a chart's random output, what the server assigns, and the copies that later tasks make of both.
-package noise
+package unknown
 
 import (
 	"maps"
@@ -14,7 +14,7 @@ import (
 // shortestValue keeps a short random value from being found in every other.
 const shortestValue = 6
 
-// Set is the noise that one task knows of. It is safe for concurrent use.
+// Set is the unknown values that one task has met. It is safe for concurrent use.
 type Set struct {
 	// Assigned tells whether an earlier task got a word, such as a UID or an address, from the server.
 	Assigned func(word string) bool

@@ -1,4 +1,4 @@
-package noise
+package unknown
 
 import (
 	"cmp"
@@ -22,7 +22,7 @@ var token = lazy.Regexp(`(?s)-----BEGIN .*?-----END [^-]*-----|[\w+/=.$\\-]+| +|
 // span is a stretch of a text, in bytes.
 type span struct{ start, end int }
 
-// Outline is a text that is partly noise: Gaps[i] is a sample of what stands between Fixed[i] and Fixed[i+1].
+// Outline is a text that is partly unknown: Gaps[i] is a sample of what stands between Fixed[i] and Fixed[i+1].
 type Outline struct{ Fixed, Gaps []string }
 
 // PlainText returns the text of an object's field, out of its base64 in a Secret.
@@ -78,7 +78,7 @@ func (s *Set) In(text string) bool {
 	return len(s.copies(text)) > 0
 }
 
-// Around returns the outline of a text that holds copies of noise.
+// Around returns the outline of a text that holds copies of unknown values.
 func (s *Set) Around(text string) Outline { return outline(text, s.copies(text)) }
 
 func outline(text string, gaps []span) (o Outline) {
@@ -118,7 +118,7 @@ func (s *Set) shared(first, second string) Outline {
 	return outline(first, joined(gaps))
 }
 
-// perturbed adds a character to each copy of noise, and returns where those then are.
+// perturbed adds a character to each copy of an unknown value, and returns where those then are.
 func (s *Set) perturbed(text string) (string, []span) {
 	var changed strings.Builder
 	copies := s.copies(text)
@@ -131,7 +131,7 @@ func (s *Set) perturbed(text string) (string, []span) {
 	return changed.String() + text[from:], copies
 }
 
-// Perturb changes, in place, each text that holds noise. A render from the result shows what depends on it.
+// Perturb changes, in place, each text that holds an unknown value. A render from the result shows what depends on it.
 func (s *Set) Perturb(value any) {
 	object.Rewrite(value, func(scalar any) any {
 		text, isText := scalar.(string)

@@ -14,9 +14,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Excuse says why a dry run's refusal may not stand in the real run: the server has not seen the
+// ReasonToDoubt says why a dry run's refusal may not stand in the real run: the server has not seen the
 // run's earlier changes. It returns "" if none of them could settle it.
-func Excuse(refusal metav1.Status, m mutation.Mutation, earlier func() []mutation.Change) string {
+func ReasonToDoubt(refusal metav1.Status, m mutation.Mutation, earlier func() []mutation.Change) string {
 	if strings.Contains(refusal.Message, "does not support dry run") {
 		return "a webhook does not take part in dry runs"
 	}
