@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
@@ -31,8 +32,9 @@ type Client struct {
 	warned  sync.Map
 	audited atomic.Bool
 
-	discovery discovery
-	version   struct {
+	aggregated sync.Map // by API version, the answers of IsAggregated
+	discovery  discovery
+	version    struct {
 		sync.Mutex
 		info object.Object
 	}
@@ -87,7 +89,8 @@ type Request struct {
 	about       object.Ref // the object that warnings are about
 	subresource string
 	dryRun      bool // the query or body asks for a dry run
-	once        bool // fail instead of retrying
+	quiet       bool // drop the server's warnings
+	once        bool // fail instead of retrying, unless the server asks for a retry with a 429
 }
 
 func (r Request) writes() bool { return r.method != "" }
@@ -114,7 +117,7 @@ func (c *Client) Do(ctx context.Context, request Request) (body []byte, err erro
 		case fault == unanswered && request.writes() && !request.dryRun:
 			return false, &UncertainError{err}
 		}
-		return !request.once, err
+		return !request.once || apierrors.IsTooManyRequests(err), err
 	})
 	return body, err
 }
@@ -159,7 +162,9 @@ func (c *Client) stream(ctx context.Context, request Request) (io.ReadCloser, er
 	if response.Header.Get(auditHeader) != "" {
 		c.audited.Store(true)
 	}
-	c.reportWarnings(request.about.String(), response.Header["Warning"])
+	if !request.quiet {
+		c.reportWarnings(request.about.String(), response.Header["Warning"])
+	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer func() { _ = response.Body.Close() }()
 		return nil, c.statusError(response)

@@ -128,8 +128,8 @@ func (c *Client) discoverRoot(ctx context.Context, root string, catalog *Catalog
 		core := metav1.GroupVersionForDiscovery{GroupVersion: version}
 		answer.Groups = append(answer.Groups, metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{core}, PreferredVersion: core})
 	}
-	c.discoverOneByOne(ctx, answer.Groups, catalog)
-	return context.Cause(ctx)
+	err := c.discoverOneByOne(ctx, answer.Groups, catalog)
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 func (catalog *Catalog) addAggregated(group discoveryv2.APIGroupDiscovery) {
@@ -168,7 +168,7 @@ func (catalog *Catalog) addAggregated(group discoveryv2.APIGroupDiscovery) {
 	}
 }
 
-func (c *Client) discoverOneByOne(ctx context.Context, groups []metav1.APIGroup, catalog *Catalog) {
+func (c *Client) discoverOneByOne(ctx context.Context, groups []metav1.APIGroup, catalog *Catalog) error {
 	type answer struct {
 		apiVersion              string
 		preferred               bool
@@ -187,6 +187,9 @@ func (c *Client) discoverOneByOne(ctx context.Context, groups []metav1.APIGroup,
 	}
 	running.Wait()
 	for _, a := range answers {
+		if apierrors.IsTooManyRequests(a.err) { // The API is there, so its kinds must not look unserved.
+			return a.err
+		}
 		catalog.Subresources = append(catalog.Subresources, a.subresources...)
 		if a.err != nil && !fromAPIServer404(a.err) { // A 404 is a version that has just gone.
 			catalog.Unavailable = append(catalog.Unavailable, a.apiVersion)
@@ -196,6 +199,7 @@ func (c *Client) discoverOneByOne(ctx context.Context, groups []metav1.APIGroup,
 			catalog.Resources = append(catalog.Resources, resource)
 		}
 	}
+	return nil
 }
 
 func (c *Client) getJSON(ctx context.Context, request Request, into any) error {

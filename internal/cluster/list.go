@@ -73,7 +73,7 @@ func readPage[T any](ctx context.Context, c *Client, resource object.Resource, q
 	if err != nil {
 		return Page[T]{}, err
 	}
-	request := Request{Path: path, Query: query.values()}
+	request := Request{Path: path, Query: query.values(), quiet: query.Quiet}
 	if cursor.Limit > 0 {
 		request.Query.Set("limit", strconv.Itoa(cursor.Limit))
 	}

@@ -23,6 +23,7 @@ type Query struct {
 	LabelSelector string
 	FieldSelector string
 	MetadataOnly  bool
+	Quiet         bool // for a list that the user did not ask for, whose deprecation warnings would only confuse
 }
 
 func (q Query) values() url.Values {

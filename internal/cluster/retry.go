@@ -93,6 +93,7 @@ func containsAny(message string, phrases []string) bool {
 type outage struct {
 	window    time.Duration
 	contacted atomic.Bool
+	gaveUp    atomic.Int64
 	since     sync.Map // from "is a write" to a time
 }
 
@@ -133,11 +134,17 @@ func (c *Client) repeat(ctx context.Context, writes bool, attempt func() (again 
 			lasted = max(lasted, shared)
 		}
 		delay, worthIt := backOff(err, failures, lasted, window)
+		if !worthIt {
+			c.outage.gaveUp.Add(1)
+		}
 		if !worthIt || !Sleep(ctx, delay) {
 			return err
 		}
 	}
 }
+
+// Outages counts the requests that were still failing when their retries ran out.
+func (c *Client) Outages() int64 { return c.outage.gaveUp.Load() }
 
 // backOff says how long to wait after a number of failures in a row, unless it is time to give up.
 func backOff(err error, failures int, lasted, window time.Duration) (delay time.Duration, worthIt bool) {

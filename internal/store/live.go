@@ -10,6 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
 // live is the cluster itself.
@@ -25,7 +26,19 @@ func (l live) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resou
 	return l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 }
 
+// Try is the one place where a dry run is sent.
 func (l live) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+	aggregated, err := l.IsAggregated(ctx, m.Resource)
+	if err != nil {
+		return mutation.Outcome{}, err
+	}
+	if aggregated {
+		outcome := mutation.Outcome{Answer: m.Live, Predicted: "its API is aggregated, and that server might carry out a dry run"}
+		if !m.Removes() {
+			outcome.Answer, err = predict.Outcome(m.Live, m)
+		}
+		return outcome, err
+	}
 	answer, err := l.Send(ctx, m, true)
 	return mutation.Outcome{Answer: answer}, err
 }

@@ -1,0 +1,55 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// crdVerbs are the verbs of every custom resource, in the order in which kube-apiserver lists them.
+// Other resources have theirs sorted, so the order identifies a CRD to a user who may not read CRDs.
+var crdVerbs = []string{"delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"}
+
+// ownGroups are the groups under k8s.io that kube-apiserver serves itself. Others, such as metrics.k8s.io, are aggregated.
+var ownGroups = []string{
+	"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates", "coordination",
+	"discovery", "events", "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource", "scheduling", "storage",
+}
+
+var apiServices = object.Resource{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Plural: "apiservices"}
+
+// IsAggregated reports whether another server than kube-apiserver may answer for a resource. Such a
+// server has to honour dryRun itself, and some carry the write out. Without evidence, the answer is true.
+func (c *Client) IsAggregated(ctx context.Context, resource object.Resource) (bool, error) {
+	if servedByKubernetes(resource) {
+		return false, nil
+	}
+	if known, asked := c.aggregated.Load(resource.APIVersion); asked {
+		return known == true, nil
+	}
+	served, err := c.resourcesAt(ctx, resource.APIVersion)
+	if err != nil {
+		return true, err
+	}
+	aggregated := !slices.ContainsFunc(served, servedByKubernetes)
+	if aggregated {
+		group, version, _ := strings.Cut(resource.APIVersion, "/")
+		service, err := c.Get(ctx, apiServices, Query{Name: version + "." + group})
+		if err != nil && !apierrors.IsForbidden(err) {
+			return true, err
+		}
+		aggregated = service == nil || service.Map("spec", "service") != nil
+	}
+	c.aggregated.Store(resource.APIVersion, aggregated)
+	return aggregated, nil
+}
+
+// servedByKubernetes is true of built-in kinds and of custom resources.
+func servedByKubernetes(resource object.Resource) bool {
+	name, underK8s := strings.CutSuffix(resource.Group(), ".k8s.io")
+	return !strings.Contains(resource.Group(), ".") || underK8s && slices.Contains(ownGroups, name) || slices.Equal(resource.Verbs, crdVerbs)
+}
