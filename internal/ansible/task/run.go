@@ -239,7 +239,7 @@ func (t *Task) endRun(failure error) (string, error) {
 	if t.Run.Folder != nil {
 		t.passOnSecrets()
 		var additions map[string][]byte
-		if additions, err = t.Run.Folder.Close(t.ctx); len(additions) > 0 {
+		if additions, err = t.Run.Folder.Close(); len(additions) > 0 {
 			told["additions"] = additions
 		}
 	}

@@ -1,5 +1,5 @@
-// Package runfolder holds what the tasks of one playbook share. It lies inside Ansible's temporary
-// folder for the run, and its files are sealed with a key that is only in the run's memory, so what
+// Package runfolder holds what the tasks of one playbook share. It lies in a temporary folder
+// of the run, and its files are sealed with a key that is only in the run's memory, so what
 // a killed run leaves is unreadable.
 package runfolder
 
@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -24,7 +25,10 @@ type Folder struct {
 	Path    string             `json:"path"`
 	Key     []byte             `json:"key"`
 	Carried map[string]Carried `json:"carried"` // by name
+	Owned   bool               `json:"owned"`   // by a hawser command; see [Own]
+	Refused bool               `json:"refused"` // on a managed host, the answer of HasRefusal
 
+	mu   sync.Mutex
 	open []*RunState
 }
 
@@ -65,13 +69,15 @@ func (f *Folder) Update(ctx context.Context, name string, update func(*RunState)
 	}
 	err = update(state)
 	if own != f {
-		_, unsaved := own.Close(ctx)
+		_, unsaved := own.Close()
 		err = errors.Join(err, unsaved)
 	}
 	return err
 }
 
 func (f *Folder) state(ctx context.Context, name string, keep bool) (*RunState, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if i := slices.IndexFunc(f.open, func(s *RunState) bool { return s.name == name }); i >= 0 {
 		return f.open[i], nil
 	}
@@ -94,6 +100,7 @@ func (f *Folder) state(ctx context.Context, name string, keep bool) (*RunState, 
 		return nil, err
 	}
 	state.turn = turn
+	state.kept = keep
 	f.open = append(f.open, state)
 	return state, nil
 }
@@ -104,9 +111,14 @@ func (f *Folder) load(ctx context.Context, name string) (*flock.Flock, Carried, 
 		return nil, Carried{}, err
 	}
 	content, err := os.ReadFile(turn.Path())
-	derived := hmac.New(sha256.New, f.Key) // The collection derives it in the same way.
+	return turn, Carried{Key: f.keyOf(name), Content: content}, err
+}
+
+// keyOf derives the key of one file, in the same way as the collection does.
+func (f *Folder) keyOf(name string) []byte {
+	derived := hmac.New(sha256.New, f.Key)
 	derived.Write([]byte(name))
-	return turn, Carried{Key: derived.Sum(nil), Content: content}, err
+	return derived.Sum(nil)
 }
 
 func await(ctx context.Context, turn *flock.Flock) error {
@@ -116,15 +128,12 @@ func await(ctx context.Context, turn *flock.Flock) error {
 
 // Close adds to each state what was put in it, and ends the task's turn. On a managed host it
 // returns the additions by name, for the controller to append.
-func (f *Folder) Close(ctx context.Context) (additions map[string][]byte, err error) {
+func (f *Folder) Close() (additions map[string][]byte, err error) {
 	additions = map[string][]byte{}
 	for _, state := range f.open {
-		sealed := state.seal()
-		switch {
-		case len(sealed) > 0 && f.Path == "":
-			additions[state.name] = sealed
-		case len(sealed) > 0:
-			err = errors.Join(err, appendTo(ctx, state.turn, sealed))
+		err = errors.Join(err, state.Save())
+		if len(state.unsent) > 0 {
+			additions[state.name] = state.unsent
 		}
 		if state.turn != nil {
 			err = errors.Join(err, state.turn.Close())
@@ -132,16 +141,4 @@ func (f *Folder) Close(ctx context.Context) (additions map[string][]byte, err er
 	}
 	f.open = nil
 	return additions, err
-}
-
-func appendTo(ctx context.Context, turn *flock.Flock, sealed []byte) error {
-	if err := await(context.WithoutCancel(ctx), turn); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(turn.Path(), os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(sealed)
-	return errors.Join(err, file.Close())
 }

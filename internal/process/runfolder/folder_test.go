@@ -16,7 +16,7 @@ func put(t *testing.T, f Folder, key string, value any) map[string][]byte {
 	state, err := f.Take(t.Context(), "b")
 	Must(t, err)
 	state.Put(key, value)
-	additions, err := f.Close(t.Context())
+	additions, err := f.Close()
 	Must(t, err)
 	return additions
 }
@@ -52,7 +52,7 @@ func TestTasksTakeTurns(t *testing.T) {
 		state, _ := f.Take(context.Background(), "b")
 		state.Get("n", &n)
 		state.Put("n", n+1)
-		_, _ = f.Close(context.Background())
+		_, _ = f.Close()
 		return n
 	}
 	for range 20 {

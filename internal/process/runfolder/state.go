@@ -2,11 +2,14 @@ package runfolder
 
 import (
 	"bytes"
+	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -21,7 +24,9 @@ import (
 type RunState struct {
 	name   string
 	cipher cipher.AEAD
-	turn   *flock.Flock
+	turn   *flock.Flock // nil on a managed host
+	kept   bool         // the task holds the turn until the Folder is closed
+	unsent []byte       // on a managed host, the frames for the controller to append
 
 	mu     sync.Mutex
 	values map[string][]byte
@@ -30,15 +35,20 @@ type RunState struct {
 
 const lengthSize = 4
 
-func unseal(name string, c Carried) (*RunState, error) {
-	block, err := aes.NewCipher(c.Key)
+func newCipher(key []byte) (cipher.AEAD, error) {
+	block, err := aes.NewCipher(key)
 	if err != nil {
 		return nil, err
 	}
-	s := &RunState{name: name, values: map[string][]byte{}, added: map[string]any{}}
-	if s.cipher, err = cipher.NewGCMWithRandomNonce(block); err != nil {
+	return cipher.NewGCMWithRandomNonce(block)
+}
+
+func unseal(name string, c Carried) (*RunState, error) {
+	aead, err := newCipher(c.Key)
+	if err != nil {
 		return nil, err
 	}
+	s := &RunState{name: name, cipher: aead, values: map[string][]byte{}, added: map[string]any{}}
 	damaged := fmt.Errorf("the run's state %s is damaged, as by a full disk or a killed task; run the playbook again", name)
 	for rest := c.Content; len(rest) > 0; {
 		if len(rest) < lengthSize || len(rest)-lengthSize < int(binary.BigEndian.Uint32(rest)) {
@@ -67,7 +77,9 @@ func (s *RunState) seal() []byte {
 	for key, value := range s.added {
 		encoded, _ := json.Marshal(value) // The values are plain data.
 		lines = append(append(append(append(lines, key...), 0), encoded...), '\n')
+		s.values[key] = encoded
 	}
+	clear(s.added)
 	if len(lines) == 0 {
 		return nil
 	}
@@ -105,7 +117,7 @@ func (s *RunState) IsEmpty() bool { return s == nil || len(s.values) == 0 }
 // ReadOnly returns the state as one that drops what is put in it.
 func (s *RunState) ReadOnly() *RunState { return &RunState{values: s.values, added: map[string]any{}} }
 
-// Put leaves a value for later tasks. It is encoded when the Folder is closed.
+// Put leaves a value for later tasks. It is encoded by Save, or when the Folder is closed.
 func (s *RunState) Put(key string, value any) {
 	if s == nil {
 		return
@@ -113,4 +125,37 @@ func (s *RunState) Put(key string, value any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.added[plain.Replace(key)] = value
+}
+
+// Save adds to the file what has been put, so that Get finds it and a killed task does not lose it.
+// It must not be called at the same time as Get.
+func (s *RunState) Save() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sealed := s.seal()
+	if s.turn == nil || len(sealed) == 0 {
+		s.unsent = append(s.unsent, sealed...)
+		return nil
+	}
+	if err := await(context.Background(), s.turn); err != nil {
+		return err
+	}
+	err := appendWhole(s.turn.Path(), sealed)
+	if !s.kept {
+		err = errors.Join(err, s.turn.Close())
+	}
+	return err
+}
+
+// appendWhole takes back the part that a full disk has accepted, which would make the file unreadable.
+func appendWhole(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	written, err := file.Write(content)
+	if info, unknown := file.Stat(); err != nil && unknown == nil {
+		err = errors.Join(err, file.Truncate(info.Size()-int64(written)))
+	}
+	return errors.Join(err, file.Close())
 }
