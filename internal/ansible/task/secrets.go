@@ -2,6 +2,8 @@ package task
 
 import (
 	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
 // The tasks of a plan pass on, in their host's book, the secrets that they have met. A later task may
@@ -15,7 +17,7 @@ const (
 func (t *Task) recallSecrets() error {
 	book, err := t.hostBook()
 	for _, key := range book.Keys(secretKey) {
-		t.Secrets().AddDistinct(strings.TrimPrefix(key, secretKey))
+		t.Secrets().Import(secret.Export{Distinct: []string{strings.TrimPrefix(key, secretKey)}})
 	}
 	t.state.secrets = book
 	return err

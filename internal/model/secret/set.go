@@ -15,11 +15,17 @@ const Masked = "***"
 
 // Set is the secrets that one process knows. The zero Set is empty, and safe for concurrent use.
 type Set struct {
+	// NoLog says that the task has no_log, so that all which it defines is concealed.
+	NoLog bool
+
 	mu     sync.Mutex
 	unread []lesson // most tasks print nothing that could hold a secret, so these wait until one does
 	values map[string]bool
 	names  map[string]bool
 	latest *Known
+
+	unsearched []object.Object            // for credentials by their form
+	concealed  map[string]map[string]bool // by object, the values that no_log tasks have written
 }
 
 // lesson is a value as it was met.
@@ -71,6 +77,23 @@ func (s *Set) Learn(objects ...object.Object) {
 	}
 }
 
+// LearnByForm takes the credentials that any objects hold by their form, so that their copies are hidden too.
+// The objects must not change afterwards.
+func (s *Set) LearnByForm(objects ...object.Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, o := range objects {
+		if o != nil && !IsSecret(o) {
+			s.unsearched = append(s.unsearched, o)
+		}
+	}
+}
+
+// isUnlikeAWord keeps a default such as "postgres", or the name of a Secret, from being hidden in every image and reference.
+func isUnlikeAWord(value string) bool {
+	return len(value) >= shortestDistinct || len(value) >= shortestSuspect && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-") != ""
+}
+
 // LearnValues takes those of a release's values that look like credentials.
 func (s *Set) LearnValues(values map[string]any) {
 	s.mu.Lock()
@@ -92,17 +115,6 @@ func (s *Set) Add(credentials ...string) {
 	for _, value := range credentials {
 		s.note("", value, credential, lastKey)
 	}
-}
-
-// AddDistinct takes one spelling of a value that another Set has found distinct.
-func (s *Set) AddDistinct(spelling string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.values == nil {
-		s.values = map[string]bool{}
-	}
-	s.values[spelling] = true
-	s.latest = nil
 }
 
 func lastKey(_, key string) string { return key }
@@ -134,12 +146,20 @@ func (s *Set) note(key string, value any, from source, child func(parent, key st
 func (s *Set) Known() *Known {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.latest != nil && len(s.unread) == 0 {
+	if s.latest != nil && len(s.unread)+len(s.unsearched) == 0 {
 		return s.latest
 	}
 	if s.values == nil {
 		s.values = map[string]bool{}
 	}
+	for _, o := range s.unsearched {
+		for _, value := range CredentialsIn(o) {
+			if isUnlikeAWord(value) {
+				s.note("", value, credential, lastKey)
+			}
+		}
+	}
+	s.unsearched = nil
 	for _, l := range s.unread {
 		l.read(s.keep)
 	}

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -13,9 +14,53 @@ func (r *Redactor) States(before, after object.Object) {
 	if secret.IsSecret(before) || secret.IsSecret(after) {
 		r.Secrets.Learn(before, after)
 		mask(before, after, secretPaths(before, after))
+	} else {
+		r.concealed(before)
+		r.concealed(after)
 	}
+	byForm(before, after)
 	r.copies(before)
 	r.copies(after)
+}
+
+// byForm hides what has the form of a credential, in a way that shows whether it changed.
+func byForm(before, after object.Object) {
+	old, current := secret.CredentialsIn(before), secret.CredentialsIn(after)
+	marking := func(own, others []string, mark string) secret.Replacer {
+		isNewInOthers := func(other string) bool { return !slices.Contains(own, other) }
+		return func(credential string) string {
+			if !slices.Contains(others, credential) && slices.ContainsFunc(others, isNewInOthers) {
+				return Masked + mark
+			}
+			return Masked
+		}
+	}
+	marking(old, current, " (before)").InObject(before)
+	marking(current, old, " (after)").InObject(after)
+}
+
+// concealed hides what no_log tasks have written to an object, line by line.
+func (r *Redactor) concealed(o object.Object) {
+	values := r.Secrets.Concealed(o)
+	if len(values) == 0 {
+		return
+	}
+	ref := o.Ref()
+	object.Rewrite(o, func(scalar any) any {
+		text, isText := scalar.(string)
+		if !isText && scalar != nil && values[string(object.Canonical(scalar))] {
+			return Masked
+		} else if !isText || slices.Contains([]string{ref.APIVersion, ref.Kind, ref.Namespace, ref.Name}, text) {
+			return scalar
+		}
+		lines := strings.Split(text, "\n")
+		for i, line := range lines {
+			if values[strings.TrimSpace(line)] {
+				lines[i] = Masked
+			}
+		}
+		return strings.Join(lines, "\n")
+	})
 }
 
 // copies hides the copies of secrets that any object may hold.

@@ -47,7 +47,11 @@ func (r *Redactor) Message(message string) string {
 
 // Text hides the secrets that cannot be anything else. It is for what is mostly not secret, such as
 // a Job's arguments: hiding "admin" there would hide too much.
-func (r *Redactor) Text(text string) string { return secret.WithoutTokens(r.distinct().Replace(text)) }
+func (r *Redactor) Text(text string) string {
+	return secret.WithoutTokens(r.distinct().Replace(secret.Replacer(masked).InSentence(text)))
+}
+
+func masked(string) string { return Masked }
 
 func (r *Redactor) distinct() *strings.Replacer {
 	r.mu.Lock()

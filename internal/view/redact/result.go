@@ -77,6 +77,9 @@ func maskSecretsIn(value any) {
 			// A task with several objects has their results beside the one that a wait failed on.
 			mask(nil, o, slices.DeleteFunc(secretPaths(o), func(path object.Path) bool { return path[0] == "results" }))
 		}
+		if v["kind"] != nil && v["metadata"] != nil {
+			secret.Replacer(masked).InObject(v)
+		}
 		for key, item := range v {
 			if key != "diff" {
 				maskSecretsIn(item)

@@ -1,0 +1,162 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
+)
+
+// Names are matched in snake case.
+var (
+	camelHump = lazy.Regexp(`([a-z0-9])([A-Z])`)
+	separator = lazy.Regexp(`[^a-z0-9]+`)
+
+	credentialName = lazy.Regexp(`((^|_)(pass|pwd|pw|bindpw)|tokens?|secret|credentials?|erlang_?cookie|` +
+		`(api|access|secret|private|licen[sc]e|encryption|master|signing|routing|integration)_?key)(_base|_hash|_\d+)?$`)
+	passwordName = lazy.Regexp(`password|passwd|passphrase`)
+	// These say where a credential is, or how it is used.
+	referenceName = lazy.Regexp(`_(files?|path|dir|ref|key|env|length|policy|enabled|encryption|authentication|url|field)$`)
+	publicName    = lazy.Regexp(`name$|(^|_)existing_|pull_secret$|tls_secret$|public_key$|checksum`)
+	variableKey   = lazy.Regexp(`^[A-Z0-9_]+_KEY$`)
+)
+
+// IsCredentialName reports whether a field, a variable or a flag is named like a credential, as DB_PASSWORD and apiToken are.
+func IsCredentialName(name string) bool {
+	if !hasCredentialWord(name) && !strings.HasSuffix(strings.ToLower(name), "pw") {
+		return false
+	}
+	snake := separator().ReplaceAllString(strings.ToLower(camelHump().ReplaceAllString(name, "${1}_$2")), "_")
+	return !publicName().MatchString(snake) && (credentialName().MatchString(snake) || variableKey().MatchString(name) ||
+		passwordName().MatchString(snake) && !referenceName().MatchString(snake))
+}
+
+// The forms of a credential inside a text. A group called name must be a credential's name, and the other groups are its value.
+const (
+	anyName  = `(?P<name>[\w.-]*(?i:pass|pw|token|secret|credential|key|cookie)[\w.-]*)`
+	quoted   = `"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'`
+	anyValue = `(?:` + quoted + `|([^\s"';&,{}\[\]<]+))`
+)
+
+var (
+	// formsInSentences cannot be ordinary words, so they are masked in messages too.
+	formsInSentences = []form{
+		{"@", lazy.Regexp(`://[^\s:/@]*:([^\s/"]+|[^\s/@"\d][^\s@"]*)@(?:[^s]|s[^h]|sh[^a]|sha[^25])`)}, // An image's digest follows @sha256.
+		{"@", lazy.Regexp(`(?:^|[\s="'])[^\s:/@]+:(\S+)@(?:tcp|unix)\(`)},
+		{"PRIVATE KEY", lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
+	}
+	formsInObjects = append([]form{
+		{"", lazy.Regexp(`(?m)^[ \t]*(?:export |- )?["']?` + anyName + `["']?[ \t]*(?:=|:[ \t])[ \t]*(?:` + quoted + `|([^\s"'{\[].*))`)},
+		{"", lazy.Regexp(anyName + `["']?[ \t]*(?:=|:[ \t]|["']:)[ \t]*` + anyValue)},
+		{"--", lazy.Regexp(`--` + anyName + `[ \t]+(?:` + quoted + `|([^\s"'-]\S*))`)},
+		{"value", lazy.Regexp(`name["']?:\s*["']?` + anyName + `["']?,?\s*["']?value["']?:[ \t]*` + anyValue)},
+		{"</", lazy.Regexp(`<` + anyName + `>([^<]+)</`)},
+		{"Bearer ", bearerOrWebhook},
+		{"hooks", bearerOrWebhook},
+	}, formsInSentences...)
+	placeholder = lazy.Regexp(`^(\$\(.*|\$\{.*|\$[A-Z_]+|\$|\{\{.*|[|>][+-]?|(?i:true|false|null|none)|\*\*\*.*)$`)
+)
+
+// form is a pattern, with a sign that spares most texts the search. Without a sign, it needs a credential's word.
+type form struct {
+	sign    string
+	pattern func() *regexp.Regexp
+}
+
+// Replacer returns what to show in place of a credential.
+type Replacer func(credential string) string
+
+func (r Replacer) value(text string) string {
+	if strings.TrimSpace(text) == "" || placeholder().MatchString(text) {
+		return text
+	}
+	return r(text)
+}
+
+func (r Replacer) text(text string, forms []form) string {
+	hasWord := len(forms) > len(formsInSentences) && hasCredentialWord(text)
+	for _, f := range forms {
+		if f.sign == "" && !hasWord || !strings.Contains(text, f.sign) {
+			continue
+		}
+		pattern := f.pattern()
+		named := pattern.SubexpIndex("name")
+		for _, match := range slices.Backward(pattern.FindAllStringSubmatchIndex(text, -1)) {
+			if named > 0 && !IsCredentialName(text[match[2*named]:match[2*named+1]]) {
+				continue
+			}
+			for group := max(named, 0) + 1; group <= pattern.NumSubexp(); group++ {
+				if start, end := match[2*group], match[2*group+1]; start >= 0 {
+					text = text[:start] + r.value(text[start:end]) + text[end:]
+				}
+			}
+		}
+	}
+	return text
+}
+
+// InSentence replaces the passwords of URLs, and private keys.
+func (r Replacer) InSentence(text string) string { return r.text(text, formsInSentences) }
+
+// InObject replaces, in place, each credential that an object holds by its form. It writes to the
+// object only where the Replacer returns another text.
+func (r Replacer) InObject(o object.Object) {
+	if o.GroupKind() != object.CRD { // Its descriptions speak of passwords, and hold none.
+		r.walk("", map[string]any(o))
+	}
+}
+
+// walk returns the replacement of a value that stands under a name, and whether there is one.
+func (r Replacer) walk(name string, value any) (any, bool) {
+	switch v := value.(type) {
+	case map[string]any:
+		for key, field := range v {
+			under := key
+			if variable, isVariable := v["name"].(string); isVariable && key == "value" {
+				under = variable
+			} else if key == "value" {
+				under = name
+			}
+			if replaced, differs := r.walk(under, field); differs {
+				v[key] = replaced
+			}
+		}
+	case []any:
+		flag := ""
+		for i, item := range v {
+			text, _ := item.(string)
+			under := name
+			if strings.HasPrefix(flag, "--") && !strings.ContainsAny(flag, "= ") && !strings.HasPrefix(text, "--") {
+				under = flag
+			}
+			flag = text
+			if replaced, differs := r.walk(under, item); differs {
+				v[i] = replaced
+			}
+		}
+	case string:
+		if IsCredentialName(name) {
+			replaced := r.value(v)
+			return replaced, replaced != v
+		}
+		replaced := r.text(v, formsInObjects)
+		return replaced, replaced != v
+	case int64, float64:
+		if text := string(object.Canonical(v)); IsCredentialName(name) {
+			replaced := r(text)
+			return replaced, replaced != text
+		}
+	}
+	return nil, false
+}
+
+// CredentialsIn returns the values that an object holds in the form of a credential.
+func CredentialsIn(o object.Object) (found []string) {
+	Replacer(func(credential string) string {
+		found = append(found, credential)
+		return credential
+	}).InObject(o)
+	return found
+}

@@ -1,0 +1,133 @@
+package secret
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
+)
+
+// publicField matches the fields whose values many objects share, such as images and policies. Hiding a
+// no_log task's value of those in every other object would hide what a reviewer most needs to see.
+var publicField = lazy.Regexp(`(?i)(name|namespace|kind|version|image|policy|type|path|protocol|operator|key|groups?|resources|verbs|modes?|effect)$`)
+
+// subjectOf ignores the namespace and the group, which a definition may leave out.
+func subjectOf(o object.Object) string { return strings.ToLower(o.Kind()) + "/" + o.Name() }
+
+// Define is Learn for the objects that a task defines. Their credentials are found by form, and with NoLog all their values are concealed.
+func (s *Set) Define(objects ...object.Object) {
+	s.Learn(objects...)
+	s.LearnByForm(objects...)
+	for _, o := range objects {
+		if s.NoLog {
+			s.ConcealEdit(nil, o)
+		}
+	}
+}
+
+// ConcealEdit hides the values that a no_log task has set or replaced: each in that object, and a longer text also wherever it is copied to.
+func (s *Set) ConcealEdit(before, after object.Object) {
+	if after == nil || after.GroupKind() == object.CRD {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	subject := subjectOf(after)
+	before = before.Normalised()
+	after = after.Normalised()
+	paths := object.Differences(before, after)
+	if before == nil {
+		paths = []object.Path{nil}
+	}
+	for _, path := range paths {
+		s.conceal(subject, path, before.Get(path...))
+		s.conceal(subject, path, after.Get(path...))
+	}
+}
+
+// conceal needs the lock.
+func (s *Set) conceal(subject string, at object.Path, value any) {
+	switch v := value.(type) {
+	case nil:
+	case map[string]any:
+		for key, field := range v {
+			s.conceal(subject, at.Child(key), field)
+		}
+	case []any:
+		for _, item := range v {
+			s.conceal(subject, at, item)
+		}
+	default:
+		if slices.Contains([]string{"apiVersion", "kind", "metadata.name", "metadata.namespace"}, at.String()) {
+			return
+		}
+		text, isText := v.(string)
+		if !isText {
+			text = string(object.Canonical(v))
+		}
+		for line := range strings.Lines(text) {
+			s.addConcealed(subject, strings.TrimSpace(line))
+		}
+		isShared := slices.ContainsFunc(at, func(step string) bool { return step == "labels" || step == "selector" }) ||
+			at[0] != "data" && publicField().MatchString(at[len(at)-1])
+		if isText && len(text) >= shortestSuspect && !isShared && !strings.HasPrefix(subject, "secret/") {
+			s.unread = append(s.unread, lesson{"", text, credential})
+		}
+	}
+}
+
+func (s *Set) addConcealed(subject, value string) {
+	if s.concealed == nil {
+		s.concealed = map[string]map[string]bool{}
+	}
+	if s.concealed[subject] == nil {
+		s.concealed[subject] = map[string]bool{}
+	}
+	if value != "" {
+		s.concealed[subject][value] = true
+	}
+}
+
+// Concealed returns the values, and the lines of longer ones, that no_log tasks have written to an object.
+func (s *Set) Concealed(o object.Object) map[string]bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.concealed[subjectOf(o)])
+}
+
+// Export is what one task's Set passes on to the rest of its run.
+type Export struct {
+	Distinct  []string            `json:"distinct,omitempty"`
+	Concealed map[string][]string `json:"concealed,omitempty"`
+}
+
+// Export returns all that another task must hide as well.
+func (s *Set) Export() Export {
+	e := Export{Distinct: s.Known().Distinct, Concealed: map[string][]string{}}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for subject, values := range s.concealed {
+		e.Concealed[subject] = slices.Sorted(maps.Keys(values))
+	}
+	return e
+}
+
+// Import takes what another Set has exported.
+func (s *Set) Import(e Export) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.values == nil {
+		s.values = map[string]bool{}
+	}
+	for _, spelling := range e.Distinct {
+		s.values[spelling] = true
+	}
+	for subject, values := range e.Concealed {
+		for _, value := range values {
+			s.addConcealed(subject, value)
+		}
+	}
+	s.latest = nil
+}
