@@ -19,6 +19,7 @@ type Change struct {
 	Notes         []string
 	Predicted     string
 	Takes         *Takes
+	Cascade       *Cascade
 	OfStatus      bool   // the status is what was written, so it is shown
 	Hook          string // the events on which Helm runs it, if it is a hook
 }

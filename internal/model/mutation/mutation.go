@@ -3,6 +3,8 @@
 package mutation
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -61,6 +63,8 @@ type Mutation struct {
 	For object.Ref
 	// Undoes marks a write that takes back, after a failure, what the same task wrote.
 	Undoes bool
+	// AwaitsBudget marks an eviction that its writer repeats until a disruption budget allows it.
+	AwaitsBudget bool
 }
 
 // Options are the server's options for a write.
@@ -69,6 +73,27 @@ type Options struct {
 	FieldValidation string // "Strict", "Warn" or "Ignore"; the server's default is "Warn"
 	ForceConflicts  bool   // for a server-side apply
 	Subresource     string
+	Display
+}
+
+// Display is what a writer knows of how its write is to be shown. It changes nothing that is sent.
+type Display struct {
+	// Position orders a task's changes as the user wrote the objects, since concurrent writes end in any order.
+	// The writes to one object at one position add up to one change.
+	Position int `json:"position,omitempty"`
+	// Ignored are the hidden fields that the definition does not set. A difference in them is no change.
+	Ignored []object.Path `json:"ignored,omitempty"`
+	// MayRecreate says that the writer deletes and creates the object if the server finds a field immutable.
+	MayRecreate bool `json:"mayRecreate,omitempty"`
+	// Notes are shown beside the change.
+	Notes []string `json:"notes,omitempty"`
+	// OfRelease marks a write that Helm makes.
+	OfRelease bool `json:"ofRelease,omitempty"`
+	// Hook has the events on which Helm runs the object, if it is a hook.
+	Hook string `json:"hook,omitempty"`
+	// EarlierHook is the hook as the previous revision wrote it. A diff starts from that, because a Job
+	// that has run is full of the server's own fields.
+	EarlierHook object.Object `json:"earlierHook,omitempty"`
 }
 
 // NewCreate posts an object.
@@ -158,15 +183,35 @@ func (m Mutation) Removes() bool { return m.Verb == Remove || m.Verb == Evict }
 // IsApply reports whether it is a server-side apply.
 func (m Mutation) IsApply() bool { return m.PatchType == types.ApplyPatchType }
 
+// Cascades reports whether it is a deletion that takes the object's dependants with it. With no
+// policy, the server orphans those of a Job, of a ReplicationController and of an object with the orphan finalizer.
+func (m Mutation) Cascades() bool {
+	switch options := m.Deletion; {
+	case !m.Removes():
+		return false
+	case options.PropagationPolicy != nil:
+		return *options.PropagationPolicy != metav1.DeletePropagationOrphan
+	case slices.Contains(m.Live.List("metadata", "finalizers"), any(metav1.FinalizerOrphanDependents)):
+		return false
+	case slices.Contains(m.Live.List("metadata", "finalizers"), any(metav1.FinalizerDeleteDependents)):
+		return true
+	}
+	return m.Ref.GroupKind() != "Job.batch" && m.Ref.GroupKind() != "ReplicationController"
+}
+
+// SetsStatus reports whether the write asks for another status. Otherwise a status that differs
+// afterwards is a controller's work.
+func (m Mutation) SetsStatus() bool {
+	if m.Target != nil && m.Live != nil && m.Verb == Patch {
+		return !object.Equal(WithoutEmptyFields(m.Live)["status"], WithoutEmptyFields(m.Target)["status"])
+	}
+	body, _ := m.Body.(object.Object)
+	return body["status"] != nil || m.Subresource == "status"
+}
+
 // Takes reports whether a deletion takes another object with it: as its namespace, its CRD or its owner.
 func (m Mutation) Takes(other object.Object) bool {
 	return m.Removes() && m.Live.Holds(other.Ref()) || m.Cascades() && other.OwnedBy(m.Live.UID())
-}
-
-// Cascades reports whether it is a deletion that takes the object's dependants with it.
-func (m Mutation) Cascades() bool {
-	policy := m.Deletion.PropagationPolicy
-	return m.Removes() && (policy == nil || *policy != metav1.DeletePropagationOrphan)
 }
 
 // Changes reports whether a write that leaves the object as after is a change. A status counts only

@@ -16,11 +16,15 @@ var handTools = []string{
 	"OpenAPI-Generator", "python-requests", "curl", "Go-http-client", "before-first-apply",
 }
 
+func isHandTool(manager string) bool {
+	return slices.Contains(handTools, manager) || strings.HasPrefix(manager, "kubectl")
+}
+
 // DropControllerFields removes from wanted the fields that a controller has taken over in the live
 // object, such as replicas under an autoscaler.
 func DropControllerFields(wanted, live object.Object) {
 	for _, e := range entriesOf(live) {
-		if !slices.Contains(handTools, e.Name) && !strings.HasPrefix(e.Name, "kubectl") {
+		if !isHandTool(e.Name) {
 			dropOwned(map[string]any(wanted), e.fields(), nil)
 		}
 	}
@@ -44,15 +48,27 @@ func dropOwned(value any, owned *fieldpath.Set, keys map[string]any) {
 	}
 }
 
+func namesController(manager string) bool {
+	return slices.ContainsFunc([]string{"controller", "operator", "injector", "manager", "pilot-discovery"}, func(word string) bool {
+		return strings.Contains(manager, word)
+	})
+}
+
+// MadeByController reports whether an object has an owner, or has a controller as the manager of its own fields.
+func MadeByController(o object.Object) bool {
+	isController := func(e object.Object) bool { return e["subresource"] == nil && namesController(e.String("manager")) }
+	isPerson := func(e object.Object) bool { return isHandTool(e.String("manager")) }
+	managers := o.Objects("metadata", "managedFields")
+	return len(o.List("metadata", "ownerReferences")) > 0 ||
+		slices.ContainsFunc(managers, isController) && !slices.ContainsFunc(managers, isPerson)
+}
+
 // Controlled returns a test of whether a controller is among the managers of a field, or of the list
 // that holds it. Unlike drift, it takes a manager for a controller only on evidence.
 func Controlled(live object.Object) func(object.Path) bool {
 	theirs := fieldpath.NewSet()
 	for _, e := range entriesOf(live) {
-		named := slices.ContainsFunc([]string{"controller", "operator", "injector", "manager"}, func(word string) bool {
-			return strings.Contains(e.Name, word)
-		})
-		if named || e.subresource == "scale" && !strings.HasPrefix(e.Name, "kubectl") && e.Name != "hawser" {
+		if namesController(e.Name) || e.subresource == "scale" && !strings.HasPrefix(e.Name, "kubectl") && e.Name != "hawser" {
 			theirs = theirs.Union(e.fields())
 		}
 	}

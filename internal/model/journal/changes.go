@@ -1,0 +1,194 @@
+package journal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ownership"
+)
+
+// Changes returns what the entries of one Log add up to, in the order of their positions.
+func Changes(entries []Entry) []mutation.Change {
+	type subject struct {
+		position int
+		id       string
+	}
+	var groups [][]Entry
+	index := map[subject]int{}
+	for _, e := range entries {
+		key := subject{e.Position, e.Ref.ID()}
+		if _, seen := index[key]; !seen {
+			index[key] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[key]] = append(groups[index[key]], e)
+	}
+	slices.SortStableFunc(groups, func(a, b []Entry) int { return cmp.Compare(a[0].Position, b[0].Position) })
+	changes := []mutation.Change{}
+	for _, group := range groups {
+		if change := Change(group...); change != nil {
+			changes = append(changes, *change)
+		}
+	}
+	return changes
+}
+
+// Change returns what some writes to one object add up to, or nil if that is nothing. It is the one
+// way from writes to a change.
+func Change(entries ...Entry) *mutation.Change {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
+		return !e.Happened() || e.Record || e.Ref.GroupKind() == object.TokenRequest // A token is not stored.
+	})
+	if len(entries) == 0 {
+		return nil
+	}
+	first, last := entries[0], entries[len(entries)-1]
+	c := &mutation.Change{Ref: first.Ref, Before: first.Before, After: last.State(), Cascade: cascadeOf(entries)}
+	if first.Hook != "" {
+		describeHook(c, entries)
+	} else {
+		describeObject(c, entries)
+	}
+	if c.Action == mutation.None {
+		return nil
+	}
+	for _, e := range entries {
+		c.Predicted = cmp.Or(c.Predicted, e.Predicted)
+		c.Notes = append(c.Notes, e.Notes...)
+	}
+	if first.MayRecreate && c.Action == mutation.Update && c.Predicted != "" {
+		c.Notes = append(c.Notes, "if the server finds an immutable field changed, a run without a plan recreates it")
+	}
+	if last.Outcome == InDoubt {
+		c.Notes = append(c.Notes, mutation.DoubtNote)
+	}
+	return c
+}
+
+func removes(e Entry) bool { return e.Removes }
+
+// cascadeOf joins the cascades of some writes.
+func cascadeOf(entries []Entry) *mutation.Cascade {
+	var all mutation.Cascade
+	for _, e := range entries {
+		if e.Cascade == nil {
+			continue
+		}
+		all.Lost = append(all.Lost, e.Cascade.Lost...)
+		for _, unseen := range e.Cascade.Unseen {
+			if !slices.Contains(all.Unseen, unseen) {
+				all.Unseen = append(all.Unseen, unseen)
+			}
+		}
+	}
+	if len(all.Lost)+len(all.Unseen) == 0 {
+		return nil
+	}
+	return &all
+}
+
+func describeObject(c *mutation.Change, entries []Entry) {
+	switch {
+	case c.Before == nil && c.After == nil:
+	case c.Before == nil:
+		c.Action = mutation.Create
+	case c.After == nil:
+		c.Action = mutation.Delete
+	case slices.ContainsFunc(entries, removes):
+		c.Action = mutation.Recreate
+		if entries[len(entries)-1].Action == mutation.Recreate {
+			c.Notes = []string{"deleted and created again, because an immutable field changes"}
+		}
+	default:
+		differs := object.Differs(c.Before, c.After, entries[0].Ignored...)
+		c.OfStatus = entries[0].Subresource == "status"
+		if c.Notes = invisibleChanges(c, entries, differs); differs || len(c.Notes) > 0 || len(c.Cascade.Lasting()) > 0 {
+			c.Action = mutation.Update
+		}
+	}
+}
+
+// invisibleChanges names what an update changes that a diff leaves out.
+func invisibleChanges(c *mutation.Change, entries []Entry, differs bool) (notes []string) {
+	record := func(o object.Object) string {
+		return o.Annotation(object.LastApplied) + o.Annotation(object.AppliedShape)
+	}
+	switch before, after := record(c.Before), record(c.After); {
+	case before == after:
+	case before == "":
+		notes = append(notes, "an apply record is started")
+	case after == "":
+		notes = append(notes, "the apply record is removed")
+	case !differs:
+		notes = append(notes, "the apply record changes")
+	}
+	// Helm's move to server-side apply belongs to the release, and changes none of its objects.
+	becomesManager := func(e Entry) bool {
+		return e.Applier != "" && !e.OfRelease && !ownership.AppliedBy(c.Before, e.Applier) && ownership.AppliedBy(e.After, e.Applier)
+	}
+	if i := slices.IndexFunc(entries, becomesManager); i >= 0 {
+		notes = append(notes, fmt.Sprintf("%s becomes a field manager", entries[i].Applier))
+	}
+	setsStatus := func(e Entry) bool { return e.SetsStatus && !e.OfRelease }
+	if slices.ContainsFunc(entries, setsStatus) && !object.Equal(c.Before["status"], c.After["status"]) {
+		notes = append(notes, "its status changes")
+	}
+	return notes
+}
+
+// describeHook describes the run of a Helm hook: the deletion of an earlier one, its creation, and perhaps its own deletion.
+func describeHook(c *mutation.Change, entries []Entry) {
+	first := entries[0]
+	i := slices.IndexFunc(entries, func(e Entry) bool { return !e.Removes })
+	if i < 0 {
+		// Only the name is shown, since the content may hold the secrets of any earlier revision.
+		c.Action = mutation.Delete
+		c.Before = object.Object{"apiVersion": c.APIVersion, "kind": c.Kind, "metadata": map[string]any{"name": c.Name}}
+		if c.Namespace != "" {
+			c.Before.Set(c.Namespace, "metadata", "namespace")
+		}
+		return
+	}
+	c.Hook = first.Hook
+	c.After = entries[i].Request.Object.Copy()
+	c.Notes = []string{"runs as a " + c.Hook + " hook"}
+	if strings.Contains(c.After.Annotation("helm.sh/hook-delete-policy"), "hook-succeeded") {
+		c.Notes[0] += ", and is deleted when it has succeeded"
+	}
+	if first.Removes {
+		c.Notes = append(c.Notes, "the existing one is deleted first")
+	}
+	switch {
+	case c.Before == nil:
+		c.Action = mutation.Create
+		if c.After.String("metadata", "generateName") != "" {
+			c.After.Delete("metadata", "name") // It differs on every run.
+			c.Name = ""
+		}
+		return
+	case slices.ContainsFunc(entries, removes) && (object.HoldsData(c.Ref) || len(c.Cascade.Lasting()) > 0 || losesKeys(c.Before, c.After)):
+		c.Action = mutation.Recreate
+	default:
+		c.Action = mutation.Update
+	}
+	if earlier := entries[i].EarlierHook; earlier != nil {
+		c.Before = earlier
+	}
+}
+
+// losesKeys reports whether a ConfigMap or a Secret holds a key that its successor lacks.
+func losesKeys(before, after object.Object) bool {
+	after = after.Normalised()
+	for _, field := range []string{"data", "binaryData"} {
+		for key := range before.Map(field) {
+			if after.Get(field, key) == nil {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,57 @@
+package journal
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
+)
+
+// The arguments through which a task runs a command, writes a file and reads one.
+var (
+	commandArgs = []string{"_raw_params", "cmd", "argv"}
+	outputArgs  = []string{"dest", "destination", "output_dir", "creates", "local_path"}
+	inputArgs   = []string{"lookup", "src", "values_files", "chart_ref", "template", "path", "paths", "file", "dir", "local_path", "post_renderer"}
+)
+
+var (
+	// writesFile matches a redirection to a file, and the common programs that write one.
+	writesFile = lazy.Regexp(`>\s*([^&\s/]|/[^d])|(^|[\s|;&])(tee|cp|mv|tar|unzip|wget|git|sed\s+-i\S*|--output-dir\S*|--untar)(\s|$)`)
+	word       = lazy.Regexp(`[\w./~@+-]+`)
+	extension  = lazy.Regexp(`\.[A-Za-z]\w*$`)
+)
+
+func (s *Step) args(names ...string) (values []string) {
+	for _, name := range names {
+		values = append(values, s.Args[name]...)
+	}
+	return values
+}
+
+// mayUseFileOf reports whether a task may read a file that an earlier task, which the preview has not
+// carried out, would have written. Where the earlier one plainly writes some file, any file counts: a
+// chart or a kustomization reads files that no argument names.
+func (s *Step) mayUseFileOf(earlier *Step) bool {
+	read := s.args(inputArgs...)
+	if s.Reached && !s.Skipped {
+		read = append(read, s.args(commandArgs...)...)
+	}
+	command := strings.Join(earlier.args(commandArgs...), " ")
+	if len(read) > 0 && (earlier.WouldChange || len(earlier.args(outputArgs...)) > 0 || writesFile().MatchString(command)) {
+		return true
+	}
+	written := append(word().FindAllString(command, -1), earlier.args(append(outputArgs, "path")...)...)
+	return slices.ContainsFunc(append(read, s.Args["kubeconfig"]...), func(text string) bool {
+		return slices.ContainsFunc(word().FindAllString(text, -1), func(name string) bool {
+			return slices.ContainsFunc(written, func(file string) bool { return mayBeWithin(file, name) })
+		})
+	})
+}
+
+// mayBeWithin reports whether a file may be the one with a name, or lie in a folder of that name. Tasks
+// run in different folders, so the last part of a path is enough.
+func mayBeWithin(file, name string) bool {
+	isPath := func(text string) bool { return strings.Contains(text, "/") || extension().MatchString(text) }
+	return (isPath(file) || isPath(name)) && slices.Contains(strings.Split(file, "/"), path.Base(name))
+}

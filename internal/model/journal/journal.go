@@ -1,0 +1,149 @@
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/secret"
+)
+
+// Journal is all that the tasks and the callback of one run have recorded.
+type Journal struct {
+	Steps []*Step // in the order in which they began
+	Calls []*Call // in the order in which they began
+	Status
+	// Damaged says that some records could not be read, as after a full disk.
+	Damaged bool
+}
+
+// Status is how far a run came.
+type Status struct {
+	Check bool `json:"check"` // the run is --check
+	Ended bool `json:"ended"` // Ansible came to the end of the playbook, though hosts may have failed
+	// Stopped are the hosts that failed or were unreachable.
+	Stopped []string `json:"stopped"`
+}
+
+// Task names a task on a host.
+type Task struct {
+	// ID is the same in every run of the task as it is written. For a task that no guard sees, it covers the whole definition.
+	ID     string `json:"id,omitempty"`
+	Name   string `json:"name"`
+	Host   string `json:"host,omitempty"`
+	Action string `json:"action,omitempty"`
+	Place  string `json:"place,omitempty"` // its file's name and its line
+}
+
+// Call is one run of a Hawser module or lookup: a task, one item of its loop, or one attempt.
+type Call struct {
+	Step string `json:"step,omitempty"` // the Key of its Step
+	Item int    `json:"item,omitempty"` // how many calls of the step came before
+	Task Task   `json:"task,omitzero"`
+
+	Check       bool `json:"check,omitempty"`
+	AlwaysCheck bool `json:"alwaysCheck,omitempty"` // the task has check_mode: true, so a real run would not write either
+	NoLog       bool `json:"noLog,omitempty"`
+	// Remote says that the entries arrive only with the result, as from a managed host or an async job.
+	Remote  bool `json:"remote,omitempty"`
+	Ended   bool `json:"ended,omitempty"`
+	Failed  bool `json:"failed,omitempty"`  // also for one object under continue_on_error
+	Assumed bool `json:"assumed,omitempty"` // a wait was taken to end, because nothing changes in a preview
+
+	Hidden      []object.Path `json:"hidden,omitempty"`
+	ShowSecrets bool          `json:"showSecrets,omitempty"`
+	Secrets     secret.Export `json:"secrets,omitzero"`
+	Notices
+
+	Entries []Entry `json:"-"`
+}
+
+// Notices are what a task has to tell beside its changes.
+type Notices struct {
+	Releases []mutation.Release `json:"releases,omitempty"`
+	Drift    []mutation.Drift   `json:"drift,omitempty"`
+	Warnings []string           `json:"warnings,omitempty"`
+}
+
+// Record is one line of a stored journal. It sets some fields of a step, of a call, of a call's entry,
+// or with none of those of the run's Status. The collection writes records too.
+type Record struct {
+	Step   string          `json:"step,omitempty"`
+	Call   string          `json:"call,omitempty"`
+	Entry  *int            `json:"entry,omitempty"`
+	Fields json.RawMessage `json:"fields"`
+}
+
+// Decode adds up a journal's records.
+func Decode(records [][]byte) *Journal {
+	j := &Journal{}
+	steps, calls := map[string]*Step{}, map[string]*Call{}
+	for _, encoded := range records {
+		var r Record
+		var subject any = &j.Status
+		err := json.Unmarshal(encoded, &r)
+		switch {
+		case r.Step != "":
+			if steps[r.Step] == nil {
+				steps[r.Step] = &Step{Key: r.Step}
+				j.Steps = append(j.Steps, steps[r.Step])
+			}
+			subject = steps[r.Step]
+		case r.Call != "":
+			if calls[r.Call] == nil {
+				calls[r.Call] = &Call{}
+				j.Calls = append(j.Calls, calls[r.Call])
+			}
+			subject = calls[r.Call].subject(r.Entry)
+		}
+		j.Damaged = cmp.Or(err, kjson.Unmarshal(r.Fields, subject)) != nil || j.Damaged
+	}
+	return j
+}
+
+func (c *Call) subject(entry *int) any {
+	if entry == nil {
+		return c
+	}
+	for len(c.Entries) <= *entry {
+		c.Entries = append(c.Entries, Entry{})
+	}
+	return &c.Entries[*entry]
+}
+
+// OfCommand returns the journal of a command that has no tasks.
+func OfCommand(entries []Entry) *Journal {
+	return &Journal{Calls: []*Call{{Ended: true, Entries: entries}}, Status: Status{Ended: true}}
+}
+
+// Complete reports whether every host reached the end, and nothing of the record is lost.
+func (j *Journal) Complete() bool { return j.Ended && len(j.Stopped) == 0 && !j.Damaged }
+
+// Refusals returns each task that the guard refused, or refused a write of.
+func (j *Journal) Refusals() (tasks []Task) {
+	for _, step := range j.Steps {
+		if step.Refused {
+			tasks = append(tasks, step.Task)
+		}
+	}
+	for _, call := range j.Calls {
+		if slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Outcome == Refused }) {
+			tasks = append(tasks, call.Task)
+		}
+	}
+	return slices.Compact(tasks)
+}
+
+// UnguardedStarted names the tasks that can change something, that no guard sees, and that the run has started.
+func (j *Journal) UnguardedStarted() (names []string) {
+	for _, step := range j.Steps {
+		if step.Reached && step.CanChange() && !step.IsInclude() {
+			names = append(names, step.Name+" on "+step.Host)
+		}
+	}
+	return slices.Compact(names)
+}

@@ -1,0 +1,165 @@
+package journal
+
+import (
+	"maps"
+	"slices"
+)
+
+// Review is what a run's steps say of the tasks whose effects the journal has no entries for.
+type Review struct {
+	Skipped   []*Step // by check mode, or by a condition on ansible_check_mode
+	Unguarded []*Step // they change something, and no guard sees them
+	// MayRun are the unguarded tasks that the preview passed over, and that the real run may start.
+	MayRun []Finding
+	// Incomplete are the tasks that were not previewed and could matter. With any, "No changes" is not known.
+	Incomplete []Finding
+}
+
+// Finding is a step, and why it is listed.
+type Finding struct {
+	*Step
+	Reason string
+}
+
+// byCheckMode stands for ansible_check_mode among the origins of a variable.
+var byCheckMode = &Step{}
+
+// origins has, for each variable and host, the steps that the preview left undone and that its value depends on.
+type origins map[string]map[string][]*Step
+
+// of looks at every host, since a task can read another's variables through hostvars.
+func (o origins) of(s *Step) (found []*Step) {
+	for _, name := range s.Uses {
+		for steps := range maps.Values(o[name]) {
+			found = appendNew(found, steps...)
+		}
+	}
+	return found
+}
+
+func (o origins) set(s *Step, steps []*Step) {
+	for _, name := range s.Sets {
+		if o[name] == nil {
+			o[name] = map[string][]*Step{}
+		}
+		if !s.Reached && setFact().MatchString(s.Action) { // The variable keeps its earlier value.
+			steps = appendNew(steps, o[name][s.Host]...)
+		}
+		o[name][s.Host] = steps
+	}
+}
+
+func appendNew(steps []*Step, more ...*Step) []*Step {
+	for _, step := range more {
+		if !slices.Contains(steps, step) {
+			steps = append(slices.Clip(steps), step)
+		}
+	}
+	return steps
+}
+
+// Review judges the steps in their order.
+func (j *Journal) Review() (r Review) {
+	variables := origins{}
+	reasons := map[*Step]string{}
+	var undone []*Step
+	for _, s := range j.Steps {
+		if s.reportsChange() {
+			r.Unguarded = append(r.Unguarded, s)
+		}
+		if s.Standby != "" || !j.Check {
+			continue
+		}
+		depends := variables.of(s)
+		for _, origin := range depends {
+			explain(reasons, origin, "a later task uses its result")
+		}
+		for _, earlier := range undone {
+			if s.mayUseFileOf(earlier) {
+				explain(reasons, earlier, "a later task may use its file")
+				depends = appendNew(depends, earlier)
+			}
+		}
+		onCheckMode := s.usesCheckMode() || slices.Contains(depends, byCheckMode)
+		skipped := s.skippedByCheckMode() || s.PassedOver && !s.Reached && onCheckMode && !setFact().MatchString(s.Action)
+		depends = slices.DeleteFunc(depends, func(origin *Step) bool { return origin == byCheckMode })
+		if skipped {
+			r.Skipped = append(r.Skipped, s)
+		} else if s.CanChange() && (!s.Reached && len(depends) > 0 || s.IsInclude() && (len(depends) > 0 || onCheckMode)) {
+			r.MayRun = append(r.MayRun, Finding{s, "it depends on a task that the preview did not run"})
+		}
+		if skipped || s.leftUndone() {
+			undone = append(undone, s)
+			depends = append(depends, s)
+		}
+		if onCheckMode && setFact().MatchString(s.Action) {
+			depends = append(depends, byCheckMode)
+		}
+		variables.set(s, depends)
+	}
+	if j.Check {
+		r.MayRun = append(r.MayRun, j.standby()...)
+		r.Incomplete = append(incomplete(undone, reasons), j.failedWriters()...)
+	}
+	return r
+}
+
+func explain(reasons map[*Step]string, s *Step, reason string) {
+	if reasons[s] == "" {
+		reasons[s] = reason
+	}
+}
+
+func incomplete(undone []*Step, reasons map[*Step]string) (found []Finding) {
+	for _, s := range undone {
+		switch {
+		case s.Failed:
+			found = append(found, Finding{s, "it failed"})
+		case s.mayWrite():
+			found = append(found, Finding{s, "it may write"})
+		case reasons[s] != "":
+			found = append(found, Finding{s, reasons[s]})
+		}
+	}
+	return found
+}
+
+// failedWriters returns the guarded tasks that failed, or did not end, so that their writes are not all known.
+func (j *Journal) failedWriters() (found []Finding) {
+	failed := map[string]bool{}
+	for _, call := range j.Calls { // An until loop is judged by its last attempt.
+		if call.Task.Action != "" {
+			failed[call.Step] = call.Failed || !call.Ended || failed[call.Step] && !j.step(call.Step).Until
+		}
+	}
+	for _, s := range j.Steps {
+		if s.Guarded && !s.AlwaysCheck && (s.Failed || failed[s.Key]) {
+			found = append(found, Finding{s, "it failed"})
+		}
+	}
+	return found
+}
+
+func (j *Journal) step(key string) *Step {
+	if i := slices.IndexFunc(j.Steps, func(s *Step) bool { return s.Key == key }); i >= 0 {
+		return j.Steps[i]
+	}
+	return &Step{}
+}
+
+// standby returns the handlers and rescue tasks that can change something, and that the preview did not run.
+func (j *Journal) standby() (found []Finding) {
+	seen := map[[2]string]bool{}
+	for _, s := range j.Steps {
+		if s.Reached {
+			seen[[2]string{s.Host, s.ID}] = true
+		}
+	}
+	for _, s := range j.Steps {
+		if key := [2]string{s.Host, s.ID}; s.Standby != "" && s.CanChange() && !seen[key] {
+			seen[key] = true
+			found = append(found, Finding{s, map[string]string{"handler": "it is a handler", "rescue": "it is in a rescue block"}[s.Standby]})
+		}
+	}
+	return found
+}

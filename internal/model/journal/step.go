@@ -1,0 +1,97 @@
+package journal
+
+import (
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
+)
+
+// Step is one task on one host, as the callback saw it.
+type Step struct {
+	Key    string `json:"-"`
+	Number int    `json:"number"` // Ansible starts a task on several hosts under one number
+	Play   string `json:"play"`
+	Task
+
+	// What the task is.
+	Ours             bool `json:"ours"`    // a Hawser module
+	Guarded          bool `json:"guarded"` // one that writes objects through the Store
+	Until            bool `json:"until"`
+	RunOnce          bool `json:"runOnce"`
+	Check            bool `json:"check"`
+	AlwaysCheck      bool `json:"alwaysCheck"`
+	ChangedWhenFalse bool `json:"changedWhenFalse"`
+	// Standby is "handler" or "rescue" for a task that was not started, and that another run may start.
+	Standby string `json:"standby"`
+
+	// What became of it.
+	Reached     bool   `json:"reached"`     // its condition held, and its module was called
+	Skipped     bool   `json:"skipped"`     // its module skipped it
+	PassedOver  bool   `json:"passedOver"`  // Ansible reported it as skipped, for whatever reason
+	WouldChange bool   `json:"wouldChange"` // its module reported a change, whatever changed_when made of that
+	Changed     bool   `json:"changed"`
+	Failed      bool   `json:"failed"`
+	Stop        string `json:"stop"`    // "failed" or "unreachable", unless the failure was ignored
+	Refused     bool   `json:"refused"` // it was failed before it started, because the plan lacks it
+
+	// What links it to other tasks. These are recorded only in a preview.
+	Sets []string            `json:"sets"` // the variables that it registers or sets
+	Uses []string            `json:"uses"` // those of earlier tasks that its templates name, and ansible_check_mode
+	Args map[string][]string `json:"args"` // its arguments that are short texts, and under "lookup" the files of its lookups
+}
+
+// The actions that cannot change anything, as regular expressions. The collection matches them too.
+const (
+	builtin = `^(ansible\.(builtin|legacy)\.)?`
+	// InertActions work inside Ansible alone.
+	InertActions = builtin + `(debug|assert|fail|set_fact|set_stats|meta|add_host|group_by|include_vars|validate_argument_spec)$`
+	// ReadingActions only read from a host or a service.
+	ReadingActions = builtin + `(setup|gather_facts|stat|slurp|find|getent|ping|pause|wait_for|wait_for_connection|async_status)$` +
+		`|(_info|_facts|\bk8s_log|\bhelm_template)$`
+)
+
+var (
+	inert      = lazy.Regexp(InertActions)
+	reading    = lazy.Regexp(ReadingActions)
+	include    = lazy.Regexp(builtin + `include(_tasks|_role)?$`)
+	setFact    = lazy.Regexp(builtin + `set_fact$`)
+	remembered = lazy.Regexp(`\bhelm_repository$`) // A preview remembers repositories for its later tasks.
+)
+
+// IsInclude reports whether the task brings in other tasks.
+func (s *Step) IsInclude() bool { return include().MatchString(s.Action) }
+
+// mayWrite reports whether a preview that has not carried the task out must assume that it writes.
+func (s *Step) mayWrite() bool {
+	isOurReader := s.Ours && reading().MatchString(s.Action)
+	return s.Guarded || s.IsInclude() || !s.ChangedWhenFalse && !isOurReader && !inert().MatchString(s.Action)
+}
+
+// CanChange reports whether the task is one that no guard sees, and that a plan must therefore list.
+func (s *Step) CanChange() bool {
+	return !s.Guarded && !s.AlwaysCheck && s.mayWrite() && !reading().MatchString(s.Action)
+}
+
+// skippedByCheckMode reports whether the task's module has no check mode.
+func (s *Step) skippedByCheckMode() bool {
+	return s.Check && !s.AlwaysCheck && s.Reached && (s.Skipped || s.PassedOver) && !inert().MatchString(s.Action)
+}
+
+// leftUndone reports whether check mode kept the task from an effect that later tasks of the preview then lack.
+func (s *Step) leftUndone() bool {
+	isSimulated := s.Guarded || s.Ours && remembered().MatchString(s.Action) || inert().MatchString(s.Action)
+	failedToWrite := s.Failed && s.CanChange()
+	return s.skippedByCheckMode() || s.Check && !s.AlwaysCheck && !isSimulated && (s.WouldChange && !s.onlyRenders() || failedToWrite)
+}
+
+// onlyRenders is true of helm_template without a folder, which reports a change as kubernetes.core does, and makes none.
+func (s *Step) onlyRenders() bool {
+	return s.Ours && reading().MatchString(s.Action) && s.Args["output_dir"] == nil
+}
+
+// reportsChange reports whether a task that no guard sees has changed something, or would.
+func (s *Step) reportsChange() bool {
+	return s.Changed && !s.Guarded && !s.AlwaysCheck && !s.onlyRenders() && !inert().MatchString(s.Action)
+}
+
+func (s *Step) usesCheckMode() bool { return slices.Contains(s.Uses, "ansible_check_mode") }
