@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+)
+
+// Account is what a run under a plan has done. Each item names a write.
+type Account struct {
+	Written []string
+	InDoubt []string // they were or may have been sent, and no answer is known
+	Refused []string // with the guard's reasons
+	NotMade []string // the planned writes that were certainly not carried out
+}
+
+// Account compares a run's journal with the plan. With stillRunning, some engines have not ended, so their tasks may yet write.
+func (p *Plan) Account(j *journal.Journal, stillRunning bool) (a Account) {
+	met := map[int]bool{}
+	var unheard []journal.Task
+	for _, call := range j.Calls {
+		if call.Check {
+			continue
+		}
+		if !call.Ended && (call.Remote || stillRunning) {
+			unheard = append(unheard, call.Task)
+		}
+		for _, e := range call.Entries {
+			met[e.Planned] = met[e.Planned] || e.Happened()
+			a.add(call, e)
+		}
+	}
+	for _, step := range j.Steps {
+		if step.Refused {
+			a.Refused = append(a.Refused, "the task "+step.Name+" on "+step.Host+": the plan does not have it there")
+		}
+	}
+	for i, w := range p.Writes {
+		// Forks race, so a task may have made the write that the plan has for another host.
+		mayHaveMade := func(task journal.Task) bool {
+			return task.ID == w.Task.ID || w.Task.ID == "" && task.Name == w.Task.Name
+		}
+		switch {
+		case met[i+1] || w.Record || w.Optional:
+		case slices.ContainsFunc(unheard, mayHaveMade):
+			a.InDoubt = append(a.InDoubt, w.String())
+		default:
+			a.NotMade = append(a.NotMade, w.String())
+		}
+	}
+	return a
+}
+
+func (a *Account) add(call *journal.Call, e journal.Entry) {
+	name := Write{Task: call.Task, Ref: e.Ref, Action: e.Action}.String()
+	if e.Removes && e.Action == mutation.Recreate {
+		name += ": its deletion"
+	}
+	switch {
+	case e.Outcome == journal.Refused:
+		a.Refused = append(a.Refused, name+": "+e.Reason)
+	case e.Summary || !e.Happened() || e.Outcome == journal.Written && !e.Changes():
+	case e.Outcome == journal.InDoubt:
+		a.InDoubt = append(a.InDoubt, name)
+	case !slices.Contains(a.Written[max(0, len(a.Written)-1):], name):
+		a.Written = append(a.Written, name)
+	}
+}

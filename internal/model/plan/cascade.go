@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
+)
+
+// checkCascade refuses a write that has more to lose than the plan named, or whose losses cannot be found.
+func (g *Guard) checkCascade(w *Write, e journal.Entry) *Refusal {
+	if e.Cascade == nil {
+		return nil
+	}
+	var more, unseen []string
+	for _, lost := range e.Cascade.Lasting() {
+		if !g.isApproved(w, lost) && !g.cameWithTheRun(e, lost) {
+			more = append(more, lost.String())
+		}
+	}
+	if len(more) > 0 {
+		return refuse(MoreToLose, "it would also take %s, which the plan does not name", list(more))
+	}
+	for _, kind := range e.Cascade.Unseen {
+		if !previewMissed(w, kind.Kind) && g.mustSee(w, e, kind) {
+			unseen = append(unseen, kind.Kind)
+		}
+	}
+	if len(unseen) > 0 {
+		return refuse(CannotLook, "what it would take with it is not known, because these kinds cannot be listed now: %s", list(unseen))
+	}
+	return nil
+}
+
+// isApproved counts the name under any write of the plan: of two owners, either may be deleted last.
+func (g *Guard) isApproved(w *Write, lost mutation.Lost) bool {
+	return g.state.Get(namedKey(g.cluster.id, lost.String()), new(bool)) || previewMissed(w, lost.GroupKind()) ||
+		lost.ByController && slices.Contains(w.Counted, lost.Kind)
+}
+
+// previewMissed reports whether the report said that the preview could not list a kind.
+func previewMissed(w *Write, groupKind string) bool {
+	kind, group, _ := strings.Cut(groupKind, ".")
+	return slices.ContainsFunc(w.Unseen, func(unseen string) bool {
+		return unseen == groupKind || unseen == "*" || unseen == "*."+group || unseen == kind && kind != "*"
+	})
+}
+
+// cameWithTheRun is true of what the run has created, and of what a controller has since made for that,
+// such as the claims of a new StatefulSet. No preview can name the latter, and neither was there to be lost.
+func (g *Guard) cameWithTheRun(e journal.Entry, lost mutation.Lost) bool {
+	if g.created(lost.Ref, lost.UID) {
+		return true
+	}
+	return lost.ByController && slices.ContainsFunc(append([]object.Ref{e.Ref}, lost.Via...), func(owner object.Ref) bool {
+		h, _ := g.history(owner)
+		// A write that removes nothing loses only the claims of replicas, which the run may have added.
+		return h.Since != "" && lost.Created >= h.Since && (h.Created || !e.Removes)
+	})
+}
+
+// mustSee reports whether a kind that the preview could list stops a write if it cannot be listed now.
+// Any object can own any other, so an applier with fewer rights than the planner could otherwise delete
+// nothing. That user must be able to list only where there is reason to expect a loss.
+func (g *Guard) mustSee(w *Write, e journal.Entry, unseen mutation.Unseen) bool {
+	_, builtin := schema.For(e.Ref.APIVersion, e.Ref.Kind)
+	isHolder := object.HoldsData(e.Ref) && e.Ref.GroupKind() != object.Claim && e.Ref.GroupKind() != "PersistentVolume"
+	mayOwnClaims := (!builtin || e.Ref.GroupKind() == "StatefulSet.apps") && (unseen.Kind == object.Claim || unseen.Kind == "*")
+	kind, _, _ := strings.Cut(unseen.Kind, ".")
+	switch {
+	case g.created(e.Ref, e.Before.UID()) && !isHolder:
+		return mayOwnClaims && !unseen.Forbidden
+	case !unseen.Forbidden:
+		return true
+	case unseen.Outside:
+		return false
+	case e.Ref.GroupKind() == object.CRD && unseen.Kind == object.DefinedKind(e.Before):
+		return true
+	}
+	inNamespace := isHolder && e.Ref.GroupKind() != object.CRD
+	return inNamespace || mayOwnClaims || slices.ContainsFunc(w.Cascade, func(name string) bool { return strings.HasPrefix(name, kind+" ") })
+}

@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+)
+
+// share returns the planned write that an entry stands for, where one task creates an object on one
+// host and adds to it on others. Forks race, so in the real run any of them may be the one to create it.
+func (g *Guard) share(e journal.Entry, planned []*numbered) *numbered {
+	i := slices.IndexFunc(planned, func(w *numbered) bool { return w.Action == mutation.Create && w.After != nil })
+	if i < 0 || e.Removes || g.caller.Unreached {
+		return nil
+	}
+	whole := planned[i].Write
+	group := []*numbered{planned[i]}
+	for _, other := range planned {
+		if other.addsTo(whole) {
+			group = append(group, other)
+			whole = whole.with(other.Write)
+		}
+	}
+	own := slices.IndexFunc(group, func(w *numbered) bool { return g.isOwn(w) && !g.isUsed(w) })
+	if own < 0 { // Another host has made this one's write, and has left its own.
+		own = slices.IndexFunc(group, func(w *numbered) bool { return !g.isUsed(w) })
+	}
+	if len(group) == 1 || own < 0 || !g.cluster.isPartOf(e, whole, group[own].Write, g.isOwn(group[own])) || e.Cascade != nil {
+		return nil
+	}
+	return group[own]
+}
+
+// addsTo reports whether a write is another host's turn at a creation, and overwrites nothing of it.
+func (w Write) addsTo(creation Write) bool {
+	sameTask := w.Task.ID == creation.Task.ID && w.Task.Place == creation.Task.Place
+	if w.Action != mutation.Update || !sameTask || w.Task.Host == creation.Task.Host {
+		return false
+	}
+	for field, value := range w.After {
+		if earlier, isSet := creation.After[field]; value == removed || isSet && earlier != value {
+			return false
+		}
+	}
+	return true
+}
+
+// with returns a write that also sets the fields of another.
+func (w Write) with(other Write) Write {
+	w.Unknown = slices.Concat(w.Unknown, other.Unknown)
+	w.After = maps.Clone(w.After)
+	maps.Copy(w.After, other.After)
+	w.PartlyUnknown = maps.Collect(maps.All(w.PartlyUnknown))
+	maps.Copy(w.PartlyUnknown, other.PartlyUnknown)
+	return w
+}
+
+// isPartOf reports whether a write sets only fields of a whole object, to their planned values. If part
+// is the caller's own, the write must also leave all of that in place.
+func (c fingerprinter) isPartOf(e journal.Entry, whole, part Write, isOwn bool) bool {
+	s := speller{fingerprinter: c}
+	i := s.intentOf(e)
+	after := maps.Clone(whole.After)
+	maps.Copy(after, s.all(i.changed))
+	for name := range part.After {
+		if isOwn && i.target[name].value == nil {
+			return false
+		}
+	}
+	isWritten := func(field string) bool { return i.changed[field].path != nil }
+	return len(differences(whole.After, after, whole.Unknown)) == 0 && len(i.drops) == 0 &&
+		!slices.ContainsFunc(c.mismatchedFields(&whole, e.Ref, i.changed), isWritten)
+}

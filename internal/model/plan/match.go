@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+)
+
+// Mismatch names each way in which a new preview is not the plan.
+type Mismatch struct{ Differences []string }
+
+func (m *Mismatch) Error() string {
+	return "the preview is no longer what the plan has, so nothing was written; make a new plan:\n  " + strings.Join(m.Differences, "\n  ")
+}
+
+// Matches passes the writes of a new preview through the guard, as the real run will, and returns a
+// [*Mismatch] if any is refused or a planned one is left over.
+func (p *Plan) Matches(now *journal.Journal) error {
+	state := &Memory{}
+	if err := p.Load(state); err != nil {
+		return err
+	}
+	var lines []string
+	met := map[int]bool{}
+	admitted := p.Admitted()
+	for _, call := range now.Calls {
+		guards := map[journal.Cluster]*Guard{}
+		for _, e := range plannable(call) {
+			if guards[e.Cluster] == nil {
+				guards[e.Cluster] = NewGuard(state, e.Cluster, Caller{Task: call.Task, Unreached: !admitted.Reaches(call.Task)})
+			}
+			if line := p.replay(guards[e.Cluster], e, met); line != "" {
+				actual := outline(e)
+				actual.Task = call.Task
+				lines = append(lines, fmt.Sprintf("%s: %s", actual, line))
+			}
+		}
+	}
+	for i, w := range p.Writes {
+		if !met[i+1] && !w.Optional {
+			lines = append(lines, fmt.Sprintf("%s: it is in the plan, and would no longer happen", w))
+		}
+	}
+	if lines = slices.Compact(append(lines, p.otherTasks(now)...)); len(lines) > 0 {
+		return &Mismatch{lines}
+	}
+	return nil
+}
+
+// replay returns why a previewed write is not in the plan, or "". It adds to met the planned write that the entry stands for.
+func (p *Plan) replay(g *Guard, e journal.Entry, met map[int]bool) string {
+	refusal, isRefused := errors.AsType[*Refusal](g.Admit(&e))
+	if isRefused { // Later writes are judged as if this one had been made, so that each difference is named once.
+		g.noteStart(e)
+		e.Planned = refusal.planned
+		g.state.Put(usedKey(e.Planned), true)
+	}
+	g.noteEnd(e)
+	met[e.Planned] = true
+	// The guard lets a failed run delete what it has created, but a preview that does so differs from the plan.
+	isExtra := !isRefused && e.Planned == 0 && e.Removes && e.Hook == ""
+	switch {
+	case !e.Changes(), !isRefused && !isExtra:
+		return ""
+	case isRefused && refusal.Cause != Unplanned:
+		return refusal.Reason
+	}
+	for i, w := range p.Writes {
+		if !met[i+1] && w.Cluster != g.cluster.id && w.isAbout(e.Ref) && w.covers(e) {
+			met[i+1] = true
+			return "the plan has it on another cluster"
+		}
+	}
+	return "it is not in the plan"
+}

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// State holds a plan by object, and what a run has done of it. The tasks of a playbook share one, and
+// each reads only what it needs, however large the plan is.
+type State interface {
+	Get(key string, into any) bool
+	Put(key string, value any)
+	// Save makes what has been put last. It also fails if an earlier Get could not read.
+	Save() error
+}
+
+// Memory is a State for one process. With a parent, it starts from that and leaves it as it is.
+type Memory struct {
+	Parent State
+	values map[string][]byte
+}
+
+// Get decodes the value of a key, and reports whether there is any.
+func (m *Memory) Get(key string, into any) bool {
+	if encoded, found := m.values[key]; found {
+		return json.Unmarshal(encoded, into) == nil
+	}
+	return m.Parent != nil && m.Parent.Get(key, into)
+}
+
+// Put sets the value of a key.
+func (m *Memory) Put(key string, value any) {
+	if m.values == nil {
+		m.values = map[string][]byte{}
+	}
+	m.values[key], _ = json.Marshal(value) // The values are plain data.
+}
+
+// Save reports whether the parent could be read.
+func (m *Memory) Save() error {
+	if m.Parent == nil {
+		return nil
+	}
+	return m.Parent.Save()
+}
+
+const clustersKey = "clusters"
+
+// plannedKey is the same for all names of a kind that end in a random part.
+func plannedKey(cluster string, ref object.Ref) string {
+	if strings.HasSuffix(ref.Name, "*") {
+		ref.Name = "*"
+	}
+	return "planned/" + cluster + "/" + ref.ID()
+}
+
+func namedKey(cluster, name string) string             { return "named/" + cluster + "/" + name }
+func generatedKey(host, base string) string            { return "generated/" + host + "/" + base }
+func usedKey(number int) string                        { return "used/" + strconv.Itoa(number) }
+func historyKey(cluster string, ref object.Ref) string { return "history/" + cluster + "/" + ref.ID() }
+func deletedKey(uid string) string                     { return "deleted/" + uid }
+
+// numbered is a planned write with its place in the plan, from 1.
+type numbered struct {
+	Write
+	Number int `json:"number"`
+}
+
+// Load puts a plan in a State, before a run under it.
+func (p *Plan) Load(state State) error {
+	known := clusters{IDs: map[string]bool{}, Aliases: p.Aliases}
+	planned, generated := map[string][]numbered{}, map[string][]plannedName{}
+	for i, w := range p.Writes {
+		known.IDs[w.Cluster] = true
+		key := plannedKey(w.Cluster, w.Ref)
+		planned[key] = append(planned[key], numbered{w, i + 1})
+		for _, name := range w.Cascade {
+			state.Put(namedKey(w.Cluster, name), true)
+		}
+		if w.Removes && !w.Optional {
+			state.Put(namedKey(w.Cluster, w.Ref.String()), true)
+		}
+		if w.Generated != nil {
+			key := generatedKey(w.Task.Host, w.Generated.Base)
+			generated[key] = append(generated[key], plannedName{w.Generated.Name, w.Task.ID, w.Item})
+		}
+	}
+	for key, writes := range planned {
+		state.Put(key, writes)
+	}
+	for key, names := range generated {
+		state.Put(key, names)
+	}
+	state.Put(clustersKey, known)
+	return state.Save()
+}
