@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -107,4 +108,30 @@ func readPage[T any](ctx context.Context, c *Client, resource object.Resource, q
 		page.Continue = ""
 	}
 	return page, nil
+}
+
+// ReadPages reads a whole list, and converts each item as its page arrives.
+func ReadPages[In, Out any](read func(Cursor) (Page[In], error), convert func(In) Out) ([]Out, error) {
+	// The server counts what is left for each page, so pages of small objects grow after the first.
+	const firstPage, longestPage, bytesInAPage = 500, 5000, 4 << 20
+	all := []Out{}
+	for cursor := (Cursor{Limit: firstPage}); ; {
+		page, err := read(cursor)
+		if cursor.Token != "" && (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
+			// Start again in one piece, which needs no token that could expire.
+			all = all[:0]
+			cursor = Cursor{}
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for _, item := range page.Items {
+			all = append(all, convert(item))
+		}
+		if page.Continue == "" {
+			return all, nil
+		}
+		fitting := len(page.Items) * bytesInAPage / page.Bytes
+		cursor = Cursor{Limit: min(max(fitting, firstPage), longestPage), Token: page.Continue}
+	}
 }

@@ -1,0 +1,142 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
+)
+
+func crdOf(resource object.Resource) object.Ref {
+	return object.MustBuiltin("CustomResourceDefinition").Ref("", resource.CRDName())
+}
+
+// newSchema reports whether the server would judge an object by the wrong CRD, or by none. It
+// returns the right one if the dry run has it.
+func (l *Layer) newSchema(m mutation.Mutation) (crd object.Object, isNew bool) {
+	e, _ := l.memory.entry(crdOf(m.Resource))
+	changed := e.Now != nil && (e.Fresh || !m.Removes() && !object.Equal(e.Stored["spec"], e.Now["spec"]))
+	return e.Now, changed || l.isUnserved(m.Resource)
+}
+
+// applyNewSchema defaults and prunes, in place, what is read of a kind whose CRD the dry run has
+// changed. The server does that on every read.
+func (l *Layer) applyNewSchema(resource object.Resource, query cluster.Query, objects ...object.Object) {
+	crd, isNew := l.newSchema(mutation.Mutation{Resource: resource})
+	for _, o := range objects {
+		if isNew && crd != nil && o != nil && !query.MetadataOnly {
+			schema.FromCRD(crd, resource.APIVersion).Conform(o) // What is stored need not be valid.
+		}
+	}
+}
+
+// byCRD validates, prunes and defaults a custom resource here, as the server would.
+func (l *Layer) byCRD(e entry, m mutation.Mutation, crd object.Object) (mutation.Outcome, error) {
+	if crd == nil {
+		return predictedFrom(e, m, "the server cannot check it until its CRD exists")
+	}
+	outcome, err := predictedFrom(e, m, "it is checked by the schema of its new CRD, but not by the rules or webhooks of that")
+	if err != nil || m.Removes() {
+		return outcome, err
+	}
+	if err := l.requireNamespace(m); err != nil && l.reasonToPredict(m, err) == "" {
+		return mutation.Outcome{}, err
+	}
+	unknown, err := predict.Conform(outcome.Answer, e.Now, crd, m)
+	for _, warning := range unknown {
+		l.Warn(m.Ref.String() + ": " + warning)
+	}
+	return outcome, err
+}
+
+// defined returns the resources that remembered CRDs would serve.
+func (l *Layer) defined() []object.Resource {
+	var resources []object.Resource
+	for _, e := range l.memory.ofKind(object.CRD, "") {
+		resources = append(resources, object.ServedBy(e.Now)...)
+	}
+	return resources
+}
+
+// withdrawn reports whether a remembered write has deleted a resource's CRD, or stopped serving its version.
+func (l *Layer) withdrawn(resource object.Resource) bool {
+	e, remembered := l.memory.entry(crdOf(resource))
+	return remembered && !slices.ContainsFunc(object.ServedBy(e.Now), func(r object.Resource) bool {
+		return r.APIVersion == resource.APIVersion
+	})
+}
+
+func (l *Layer) isUnserved(resource object.Resource) bool {
+	_, unserved := l.unserved.Load(resource.Ref("", ""))
+	return unserved
+}
+
+// Resolve also knows the kinds of previewed CRDs.
+func (l *Layer) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
+	resource, err := l.below.Resolve(ctx, apiVersion, kind)
+	if err == nil && l.withdrawn(resource) {
+		return object.Resource{}, &cluster.NotServedError{APIVersion: apiVersion, Kind: kind}
+	}
+	if !cluster.IsNotServed(err) {
+		return resource, err
+	}
+	atVersion := slices.DeleteFunc(l.defined(), func(r object.Resource) bool { return !r.Serves(apiVersion) })
+	if matches := object.Named(atVersion, kind); len(matches) > 0 {
+		l.unserved.Store(matches[0].Ref("", ""), true)
+		return matches[0], nil
+	}
+	return resource, err
+}
+
+// ResolveForWrite assumes, with a warning, that an earlier step will have installed a custom kind that is not served.
+func (l *Layer) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
+	resource, err := l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
+	if !cluster.IsNotServed(err) || l.Strict || !strings.Contains(ref.Group(), ".") {
+		return resource, err
+	}
+	catalog, err := l.Catalog(ctx)
+	if err == nil {
+		err = catalog.ConfirmUnserved(ref.APIVersion, ref.Kind)
+	}
+	if err != nil {
+		return object.Resource{}, err
+	}
+	resource = object.Resource{
+		APIVersion: ref.APIVersion,
+		Kind:       ref.Kind,
+		Plural:     strings.ToLower(ref.Kind),
+		Namespaced: ref.Namespace != "",
+	}
+	l.unserved.Store(resource.Ref("", ""), true)
+	l.Warn(fmt.Sprintf("%s %s is not served and is not defined here, so its changes are predicted; "+
+		"a real run fails if the cluster does not serve it by then", ref.APIVersion, ref.Kind))
+	return resource, nil
+}
+
+// Catalog returns what the cluster would serve after the previewed writes.
+func (l *Layer) Catalog(ctx context.Context) (*cluster.Catalog, error) {
+	below, err := l.below.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	catalog := *below
+	catalog.Resources = slices.DeleteFunc(slices.Clone(below.Resources), l.withdrawn)
+	for _, resource := range l.defined() {
+		if slices.ContainsFunc(below.Resources, func(r object.Resource) bool { return r.Ref("", "") == resource.Ref("", "") }) {
+			continue
+		}
+		l.unserved.Store(resource.Ref("", ""), true)
+		catalog.Resources = append(slices.Clip(catalog.Resources), resource)
+		if !slices.Contains(catalog.Groups, resource.Group()) {
+			catalog.Groups = append(slices.Clip(catalog.Groups), resource.Group())
+		}
+	}
+	return &catalog, nil
+}

@@ -1,0 +1,63 @@
+package preview
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Hinting returns a Cluster that reads live, and calls hint with each object or list that this
+// preview's writes would have changed.
+func (l *Layer) Hinting(hint func(object.Ref)) Cluster {
+	return hinting{Cluster: l.below, remembered: l, hint: hint}
+}
+
+type hinting struct {
+	Cluster
+	remembered *Layer
+	hint       func(object.Ref)
+}
+
+// Simulates keeps a list from going round this layer.
+func (h hinting) Simulates(ref object.Ref) bool { return ref.Name == "" && h.remembered.Simulates(ref) }
+
+func (h hinting) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
+	resource, err := h.Cluster.Resolve(ctx, apiVersion, kind)
+	if _, foreseen := h.remembered.Resolve(ctx, apiVersion, kind); cluster.IsNotServed(err) != cluster.IsNotServed(foreseen) {
+		h.hint(object.Ref{APIVersion: apiVersion, Kind: kind})
+	}
+	return resource, err
+}
+
+func (h hinting) Catalog(ctx context.Context) (*cluster.Catalog, error) {
+	catalog, err := h.Cluster.Catalog(ctx)
+	if foreseen, _ := h.remembered.Catalog(ctx); err == nil && len(foreseen.Resources) != len(catalog.Resources) {
+		h.hint(object.MustBuiltin("CustomResourceDefinition").Ref("", ""))
+	}
+	return catalog, err
+}
+
+func (h hinting) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+	ref := resource.Ref(query.Namespace, query.Name)
+	e, _ := h.remembered.memory.entry(ref)
+	if object.Differs(e.Stored, e.Now) || h.remembered.takenAt(resource, ref.Namespace) > 0 {
+		h.hint(ref)
+	}
+	return h.Cluster.Get(ctx, resource, query)
+}
+
+func (h hinting) Page(
+	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
+) (cluster.Page[object.Object], error) {
+	ref := resource.Ref(query.Namespace, "")
+	matches, err := query.Matcher(resource)
+	differs := err == nil && slices.ContainsFunc(h.remembered.memory.ofKind(ref.GroupKind(), ref.Namespace), func(e entry) bool {
+		return (e.Stored != nil && matches(e.Stored) || e.Now != nil && matches(e.Now)) && object.Differs(e.Stored, e.Now)
+	})
+	if differs || h.remembered.takenAt(resource, ref.Namespace) > 0 {
+		h.hint(ref)
+	}
+	return h.Cluster.Page(ctx, resource, query, cursor)
+}

@@ -1,0 +1,178 @@
+package preview
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+)
+
+// memory is what the writes of a dry run would have left. With a RunState, it starts from what the
+// run's earlier tasks left there, and leaves its own. It is safe for concurrent use.
+type memory struct {
+	shared *runfolder.RunState
+
+	mu      sync.Mutex
+	entries map[string]*entry // by ID; nil for one that the shared state is known to lack
+	kinds   map[string]bool   // the GroupKinds of the entries
+	changes []mutation.Change // of this task
+	clock   int64
+	owners  map[string]bool // the UIDs whose deletion takes their dependants along
+}
+
+// entry is one object that a dry run has written.
+type entry struct {
+	Stored object.Object `json:"stored,omitempty"` // what the layer below has, or nil
+	Now    object.Object `json:"now,omitempty"`    // nil if it has been deleted
+	Fresh  bool          `json:"fresh,omitempty"`  // Now was created by the dry run, so the server knows nothing of it
+
+	Written int64 `json:"written"`           // by the clock
+	Deleted int64 `json:"deleted,omitempty"` // when it last was; a namespace or CRD then took its objects
+
+	Applier     string        `json:"applier,omitempty"`     // the manager of the latest write, if that was a server-side apply
+	BeforeApply object.Object `json:"beforeApply,omitempty"` // the state before that manager's applies
+	// Applied is the latest body of each manager that has applied a fresh object.
+	Applied map[string]object.Object `json:"applied,omitempty"`
+}
+
+// The keys of the shared state.
+const (
+	objectKey = "object/"
+	stateKey  = "state"
+)
+
+type memoryState struct {
+	Clock  int64           `json:"clock"`
+	Kinds  map[string]bool `json:"kinds"`
+	Owners map[string]bool `json:"owners"`
+}
+
+func newMemory(shared *runfolder.RunState) *memory {
+	state := memoryState{Kinds: map[string]bool{}, Owners: map[string]bool{}}
+	shared.Get(stateKey, &state)
+	return &memory{shared: shared, entries: map[string]*entry{}, kinds: state.Kinds, clock: state.Clock, owners: state.Owners}
+}
+
+// find needs the lock.
+func (m *memory) find(id string) *entry {
+	e, known := m.entries[id]
+	if !known {
+		if e = new(entry); !m.shared.Get(objectKey+id, e) {
+			e = nil
+		}
+		m.entries[id] = e
+	}
+	return e
+}
+
+// entry returns an object's own entry, whatever has become of its namespace or CRD.
+func (m *memory) entry(ref object.Ref) (entry, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.kinds[ref.GroupKind()] {
+		return entry{}, false
+	}
+	if e := m.find(ref.ID()); e != nil {
+		return *e, true
+	}
+	return entry{}, false
+}
+
+// withPrefix returns the entries whose IDs start with a prefix, in the order of those.
+func (m *memory) withPrefix(prefix string) []entry {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, key := range m.shared.Keys(objectKey + prefix) {
+		m.find(strings.TrimPrefix(key, objectKey))
+	}
+	var ids []string
+	for id, e := range m.entries {
+		if e != nil && strings.HasPrefix(id, prefix) {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	entries := make([]entry, len(ids))
+	for i, id := range ids {
+		entries[i] = *m.entries[id]
+	}
+	return entries
+}
+
+// ofKind returns the entries of a GroupKind in a namespace or, with "", in all.
+func (m *memory) ofKind(groupKind, namespace string) []entry {
+	if !m.hasKind(groupKind) {
+		return nil
+	}
+	return m.withPrefix(strings.TrimSuffix(groupKind+"/"+namespace, "/") + "/")
+}
+
+func (m *memory) hasKind(groupKind string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.kinds[groupKind]
+}
+
+// takesDependants reports whether the object with a UID has been deleted in a way that does. With
+// "", it asks whether any has.
+func (m *memory) takesDependants(uid string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.owners[uid] || uid == "" && len(m.owners) > 0
+}
+
+// earlier returns the changes so far. The hooks of other tasks are left out: they had other work.
+func (m *memory) earlier() []mutation.Change {
+	var changes []mutation.Change
+	if !m.shared.IsEmpty() {
+		for _, e := range m.withPrefix("") {
+			if (e.Stored != nil || e.Now != nil) && e.Now.Annotation(object.HelmHook) == "" {
+				changes = append(changes, mutation.Between(e.Stored, e.Now))
+			}
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return append(changes, m.changes...)
+}
+
+// remember records that a write took an object from the state in e to now.
+func (m *memory) remember(e entry, write mutation.Mutation, now object.Object) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !write.IsApply() {
+		e.Applier = ""
+		e.BeforeApply = nil
+	} else if e.Applier != write.FieldManager {
+		e.Applier = write.FieldManager
+		e.BeforeApply = e.Now
+	}
+	if e.Now != nil || now != nil {
+		m.changes = append(m.changes, mutation.Between(e.Now, now))
+	}
+	m.clock++
+	e.Fresh = e.Fresh || e.Now == nil
+	e.Written = m.clock
+	if body, _ := write.Body.(object.Object); e.Fresh && write.IsApply() {
+		applied := map[string]object.Object{}
+		maps.Copy(applied, e.Applied)
+		applied[write.FieldManager] = body
+		e.Applied = applied
+	}
+	if write.Removes() {
+		e.Deleted = m.clock
+		e.Applied = nil
+		if uid := e.Now.UID(); uid != "" && write.Cascades() {
+			m.owners[uid] = true
+		}
+	}
+	e.Now = now
+	m.entries[write.Ref.ID()] = &e
+	m.kinds[write.Ref.GroupKind()] = true
+	m.shared.Put(objectKey+write.Ref.ID(), &e)
+	m.shared.Put(stateKey, memoryState{Clock: m.clock, Kinds: m.kinds, Owners: m.owners})
+}

@@ -1,0 +1,230 @@
+// Package preview stands in for a cluster that is not to be written to. It asks the server what each
+// write would do, predicts where the server cannot say, and reads its own writes back.
+package preview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ownership"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+)
+
+// Cluster is what a Layer reads from, and asks about writes: the live cluster, or another Layer.
+type Cluster interface {
+	Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error)
+	ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error)
+	Catalog(ctx context.Context) (*cluster.Catalog, error)
+	Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error)
+	Page(ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor) (cluster.Page[object.Object], error)
+	Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error)
+	Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error)
+	Simulates(ref object.Ref) bool
+}
+
+// Options say how a Layer previews.
+type Options struct {
+	// Shared holds the writes of the run's earlier tasks, and gets those of this one. It may be nil.
+	Shared *runfolder.RunState
+	Warn   func(string)
+	// Strict is for a preview just before the real write, which cannot count on an earlier step to bring what is missing.
+	Strict bool
+	// StandIn is a namespace in which to ask about the objects of a namespace that does not exist yet.
+	StandIn string
+	// AssumesReady makes reads find each previewed object ready.
+	AssumesReady bool
+}
+
+// Layer is a Cluster that writes nothing. It is safe for concurrent use.
+type Layer struct {
+	Options
+	below Cluster
+
+	memory   *memory
+	quotas   quotas
+	unserved sync.Map // by API version and kind, the resources that the server does not have
+	allowed  sync.Map // the verbs that the user is known to have
+	orphaned sync.Map // by UID, whether an owner goes with one that has been deleted
+}
+
+// New returns a preview of a cluster.
+func New(below Cluster, options Options) *Layer {
+	return &Layer{Options: options, below: below, memory: newMemory(options.Shared)}
+}
+
+// Stored returns what the server holds of an object that the preview has edited. It is nil for an
+// object that the preview has created, or has not written.
+func (l *Layer) Stored(ref object.Ref) object.Object {
+	if e, _ := l.memory.entry(ref); !e.Fresh {
+		return e.Stored
+	}
+	return nil
+}
+
+// Simulates reports whether the preview has written an object or, with no name, any object of the kind.
+func (l *Layer) Simulates(ref object.Ref) bool {
+	_, remembered := l.memory.entry(ref)
+	if ref.Name == "" {
+		remembered = l.memory.hasKind(ref.GroupKind()) || l.memory.takesDependants("")
+	}
+	return remembered || l.below.Simulates(ref)
+}
+
+// Write returns what a write would do, and remembers it.
+func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+	e, remembered, err := l.recall(ctx, m)
+	if err != nil {
+		return mutation.Outcome{}, err
+	}
+	outcome, err := l.judge(ctx, e, remembered, m)
+	if err != nil {
+		return outcome, err
+	}
+	now := outcome.Answer
+	if m.Removes() {
+		now = nil
+		defer l.orphaned.Clear()
+	} else if now.UID() == "" && now.Name() != "" {
+		now.Set(string(uuid.NewUUID()), "metadata", "uid") // Later writes tell objects apart by it.
+	}
+	if isFresh := e.Fresh || e.Now == nil; isFresh && now != nil {
+		ownership.Assume(now, e.Now, map[bool]string{true: m.FieldManager}[m.IsApply()])
+	}
+	if err := l.charge(ctx, m, now); err != nil {
+		return mutation.Outcome{}, err
+	}
+	lasts := m.Resource.Readable() || m.Resource.GroupKind() == object.ProjectRequest
+	if m.Ref.Name != "" && lasts && slices.Contains([]string{"", "scale", "status"}, m.Subresource) {
+		l.memory.remember(e, m, now)
+	}
+	if m.Ref.GroupKind() == object.Namespace && e.Now == nil && now != nil && l.memory.shared != nil {
+		l.rememberDefaultAccount(m.Ref.Name)
+	}
+	return outcome, nil
+}
+
+// rememberDefaultAccount adds the one object that later tasks can count on a controller to make.
+func (l *Layer) rememberDefaultAccount(namespace string) {
+	account := predict.DefaultAccount(namespace)
+	account.Set(string(uuid.NewUUID()), "metadata", "uid")
+	l.memory.remember(entry{}, mutation.NewCreate(object.MustBuiltin("ServiceAccount"), account, mutation.Options{}), account)
+}
+
+// Try is Write without remembering.
+func (l *Layer) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+	e, remembered, err := l.recall(ctx, m)
+	if err != nil {
+		return mutation.Outcome{}, err
+	}
+	return l.judge(ctx, e, remembered, m)
+}
+
+// recall returns the state that a write meets, and whether that is not the server's.
+func (l *Layer) recall(ctx context.Context, m mutation.Mutation) (e entry, remembered bool, err error) {
+	e, remembered = l.memory.entry(m.Ref)
+	query := cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name}
+	mayBeStored := m.Ref.Name != "" && !l.isUnserved(m.Resource)
+	switch taken := l.takenAt(m.Resource, m.Ref.Namespace) > e.Written; {
+	case remembered && (taken || l.lostItsOwners(ctx, e.Now)):
+		e = entry{Stored: e.Stored}
+	case taken && mayBeStored:
+		e.Stored, err = l.below.Get(ctx, m.Resource, query)
+		remembered = true
+	case !remembered && m.Live == nil && mayBeStored && m.Resource.Readable() && l.memory.takesDependants(""):
+		// The server may still hold a dependant of this name, which the preview has deleted with its owner.
+		if stored, _ := l.below.Get(ctx, m.Resource, query); l.lostItsOwners(ctx, stored) { // The dry run reports a refusal.
+			e.Stored = stored
+			remembered = true
+		}
+	case !remembered:
+		e.Stored = m.Live
+		e.Now = m.Live
+	}
+	return e, remembered, err
+}
+
+func (l *Layer) judge(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (outcome mutation.Outcome, err error) {
+	switch {
+	case remembered && e.Now != nil && m.Verb == mutation.Post && m.Subresource == "":
+		return outcome, cluster.AlreadyExists(m.Resource, m.Ref.Name)
+	case remembered && e.Now == nil && m.Live != nil:
+		return outcome, cluster.NotFound(m.Resource, m.Ref.Name)
+	case m.Ref.GroupKind() == object.TokenRequest:
+		return l.pretendToken(ctx, m)
+	case m.Resource.GroupKind() == object.ProjectRequest:
+		return predicted(m, "OpenShift would carry out a dry run of a request")
+	}
+	if crd, isNew := l.newSchema(m); isNew {
+		return l.byCRD(e, m, crd)
+	}
+	if remembered {
+		outcome, err = l.askAfter(ctx, e, m)
+	} else if m.Live == nil && m.Subresource == "" {
+		outcome, err = l.askToCreate(ctx, nil, m)
+	} else {
+		outcome, err = l.below.Try(ctx, m)
+	}
+	if err == nil {
+		return outcome, nil
+	}
+	if m.AwaitsBudget && cluster.IsOverBudget(err) {
+		l.Warn(fmt.Sprintf("%s is held by a disruption budget for now; a real run would wait for it", m.Ref))
+		return mutation.Outcome{Answer: m.Live}, nil
+	}
+	if reason := l.reasonToPredict(m, err); reason != "" {
+		return predictedFrom(e, m, reason)
+	}
+	return outcome, err
+}
+
+func predicted(m mutation.Mutation, reason string) (mutation.Outcome, error) {
+	return predictedFrom(entry{Now: m.Live}, m, reason)
+}
+
+func predictedFrom(e entry, m mutation.Mutation, reason string) (mutation.Outcome, error) {
+	if m.Removes() {
+		return mutation.Outcome{Answer: m.Live, Predicted: reason}, nil
+	}
+	answer, err := e.after(m)
+	return mutation.Outcome{Answer: answer, Predicted: reason}, err
+}
+
+// after predicts what a creation or an update makes of an entry's object.
+func (e entry) after(m mutation.Mutation) (object.Object, error) {
+	if last := e.Applied[m.FieldManager]; last != nil && m.IsApply() {
+		return predict.Reapplied(e.Now, last, m)
+	}
+	return predict.Outcome(e.Now, m)
+}
+
+// reasonToPredict says why a refusal may not stand in the real run, or is "".
+func (l *Layer) reasonToPredict(m mutation.Mutation, refusal error) string {
+	status := cluster.Status(refusal)
+	missing, isMissing := predict.Missing(status)
+	if !isMissing {
+		if cause := predict.ReasonToDoubt(status, m, l.memory.earlier); cause != "" {
+			return fmt.Sprintf("the server refuses it now, but %s: %s", cause, status.Message)
+		}
+		return ""
+	}
+	made := slices.ContainsFunc(missing.Makers(m.Ref.Namespace), func(ref object.Ref) bool {
+		e, _ := l.memory.entry(ref)
+		return e.Now != nil
+	})
+	if !made && l.Strict {
+		return ""
+	}
+	if !made {
+		l.Warn(fmt.Sprintf("%s %s does not exist and is not defined here, so the changes that need it are predicted; "+
+			"a real run fails unless an earlier step creates it", missing.Kind, missing.Name))
+	}
+	return fmt.Sprintf("the server cannot check it until %s %s exists", missing.Kind, missing.Name)
+}

@@ -1,0 +1,131 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ready"
+)
+
+// takenAt returns when the namespace or the CRD of some objects was last deleted, or 0.
+func (l *Layer) takenAt(resource object.Resource, namespace string) int64 {
+	crd, _ := l.memory.entry(crdOf(resource))
+	holder, _ := l.namespaceEntry(namespace)
+	return max(crd.Deleted, holder.Deleted)
+}
+
+// current returns an entry's object, or nil if that has gone, by itself or with another.
+func (l *Layer) current(ctx context.Context, resource object.Resource, e entry) object.Object {
+	if e.Now == nil || l.takenAt(resource, e.Now.Namespace()) > e.Written || l.lostItsOwners(ctx, e.Now) {
+		return nil
+	}
+	return e.Now
+}
+
+// lostItsOwners reports whether the garbage collector would delete an object, as it does a pod
+// whose ReplicaSet's Deployment has been deleted.
+func (l *Layer) lostItsOwners(ctx context.Context, o object.Object) bool {
+	owners := o.Objects("metadata", "ownerReferences")
+	if len(owners) == 0 || !l.memory.takesDependants("") {
+		return false
+	}
+	return !slices.ContainsFunc(owners, func(owner object.Object) bool { return !l.hasGone(ctx, o.Namespace(), owner) })
+}
+
+func (l *Layer) hasGone(ctx context.Context, namespace string, owner object.Object) bool {
+	uid := owner.String("uid")
+	if l.memory.takesDependants(uid) {
+		return true
+	}
+	if known, asked := l.orphaned.LoadOrStore(uid, false); asked { // That also ends a circle of owners.
+		return known == true
+	}
+	resource, err := l.below.Resolve(ctx, owner.APIVersion(), owner.Kind())
+	if err != nil {
+		return false
+	}
+	// An owner that cannot be read is taken to stay.
+	live, _ := l.below.Get(ctx, resource, cluster.Query{Namespace: namespace, Name: owner.String("name"), MetadataOnly: true})
+	gone := l.lostItsOwners(ctx, live)
+	l.orphaned.Store(uid, gone)
+	return gone
+}
+
+// onlyInMemory reports whether the server has none of some objects, so that there is no need to ask.
+func (l *Layer) onlyInMemory(resource object.Resource, namespace string) bool {
+	return l.isUnserved(resource) || l.takenAt(resource, namespace) > 0 || l.namespaceIsNew(namespace)
+}
+
+// Get returns an object as the previewed writes would have left it.
+func (l *Layer) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+	ref := resource.Ref(query.Namespace, query.Name)
+	if e, remembered := l.memory.entry(ref); remembered {
+		return l.asRead(l.current(ctx, resource, e), resource, query), nil
+	}
+	if l.onlyInMemory(resource, ref.Namespace) {
+		return nil, nil
+	}
+	live, err := l.below.Get(ctx, resource, query)
+	if l.lostItsOwners(ctx, live) {
+		return nil, nil
+	}
+	l.applyNewSchema(resource, query, live)
+	return live, err
+}
+
+// Page leaves what is remembered out of each page, and adds it to the last.
+func (l *Layer) Page(
+	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
+) (page cluster.Page[object.Object], err error) {
+	namespace := resource.Ref(query.Namespace, "").Namespace
+	if !l.onlyInMemory(resource, namespace) {
+		if page, err = l.below.Page(ctx, resource, query, cursor); err != nil {
+			return page, err
+		}
+	}
+	page.Items = slices.DeleteFunc(page.Items, func(o object.Object) bool {
+		_, remembered := l.memory.entry(resource.Ref(o.Namespace(), o.Name()))
+		return remembered || l.current(ctx, resource, entry{Now: o}) == nil
+	})
+	l.applyNewSchema(resource, query, page.Items...)
+	if page.Continue != "" || !l.memory.hasKind(resource.GroupKind()) {
+		return page, nil
+	}
+	matches, err := query.Matcher(resource)
+	if err != nil {
+		return page, err
+	}
+	for _, e := range l.memory.ofKind(resource.GroupKind(), namespace) {
+		if now := l.asRead(l.current(ctx, resource, e), resource, cluster.Query{}); now != nil && matches(now) {
+			page.Items = append(page.Items, trimmed(now, query))
+		}
+	}
+	slices.SortStableFunc(page.Items, func(a, b object.Object) int {
+		return cmp.Compare(a.Namespace()+"/"+a.Name(), b.Namespace()+"/"+b.Name())
+	})
+	return page, nil
+}
+
+// asRead does not convert between API versions, which only the server can do.
+func (l *Layer) asRead(remembered object.Object, resource object.Resource, query cluster.Query) object.Object {
+	if remembered == nil {
+		return nil
+	}
+	o := remembered.Copy()
+	l.applyNewSchema(resource, cluster.Query{}, o)
+	o["apiVersion"] = resource.APIVersion
+	if l.AssumesReady {
+		ready.Assume(o)
+	}
+	return trimmed(o, query)
+}
+
+func trimmed(o object.Object, query cluster.Query) object.Object {
+	if query.MetadataOnly {
+		return o.MetadataOnly()
+	}
+	return o
+}

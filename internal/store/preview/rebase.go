@@ -1,0 +1,138 @@
+package preview
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/merge"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ownership"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
+)
+
+// askAfter asks about a write to an object that the dry run has written before. The server has not
+// seen that, so the question is put in terms of what it has.
+func (l *Layer) askAfter(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+	switch {
+	case e.Now == nil:
+		return l.askToCreate(ctx, e.Stored, m)
+	case e.Fresh:
+		return l.askOfFresh(ctx, e, m)
+	case m.Removes():
+		return l.below.Try(ctx, m)
+	case m.IsApply() && !switches(e, m):
+		return l.askToApply(ctx, e, m)
+	}
+	target, err := predict.Outcome(e.Now, m)
+	if err != nil {
+		return mutation.Outcome{}, err
+	}
+	if m.Subresource != "" { // The server would look at nothing else of the target.
+		return mutation.Outcome{Answer: target}, l.checkRight(ctx, m)
+	}
+	return l.below.Try(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
+}
+
+// switches reports whether a remembered write has moved to an apply's alternative, which the server would still refuse.
+func switches(e entry, apply mutation.Mutation) bool {
+	body, _ := apply.Body.(object.Object)
+	return len(merge.Superseded(e.Stored, body)) > 0 && len(merge.Superseded(e.Now, body)) == 0
+}
+
+func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+	if body, isObject := m.Body.(object.Object); isObject {
+		body = body.Copy()
+		body.Delete("metadata", "resourceVersion")
+		m.Body = body
+	}
+	m.Live = e.Stored
+	ask := l.below.Try
+	if e.Applier == "" && ownership.AppliedBy(e.Now, m.FieldManager) && !ownership.AppliedBy(e.Stored, m.FieldManager) {
+		ask = l.askAfterHandover
+	}
+	outcome, err := ask(ctx, m)
+	if err != nil {
+		return outcome, err
+	}
+	base := e.Now
+	if e.Applier == m.FieldManager { // An apply takes the place of the same manager's last one.
+		base = e.BeforeApply
+	}
+	outcome.Answer, err = predict.Replay(base, e.Stored, outcome.Answer)
+	return outcome, err
+}
+
+// askAfterHandover asks about the first apply of a manager that has just turned its earlier updates
+// into an apply, as Helm does. The server still takes those for a rival's.
+func (l *Layer) askAfterHandover(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+	outcome, err := l.below.Try(ctx, m)
+	if details := cluster.Status(err).Details; apierrors.IsConflict(err) && details != nil {
+		withAnother := func(cause metav1.StatusCause) bool {
+			return !strings.Contains(cause.Message, strconv.Quote(m.FieldManager))
+		}
+		if m.ForceConflicts = !slices.ContainsFunc(details.Causes, withAnother); m.ForceConflicts {
+			outcome, err = l.below.Try(ctx, m)
+		}
+	}
+	if err != nil {
+		return outcome, err
+	}
+	body, _ := m.Body.(object.Object)
+	body = body.Copy()
+	body.FoldStringData()
+	target := merge.Without(outcome.Answer, ownership.Relinquished(outcome.Answer, body, m.FieldManager))
+	return l.below.Try(ctx, mutation.NewDifference(m.Resource, m.Live, target, "", mutation.Options{FieldManager: m.FieldManager}))
+}
+
+// askOfFresh asks about an object that only memory has, as the creation of what it would become.
+func (l *Layer) askOfFresh(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+	if err := l.checkRight(ctx, m); err != nil || m.Removes() {
+		return mutation.Outcome{Answer: e.Now}, err
+	}
+	target, err := e.after(m)
+	// A record is large, and was accepted a moment ago.
+	if err != nil || m.Record || m.Subresource != "" || object.Equal(target, mutation.WithoutEmptyFields(e.Now)) {
+		return mutation.Outcome{Answer: target}, err
+	}
+	outcome := mutation.Outcome{Answer: target}
+	if target.GroupKind() != "Job.batch" { // The server would refuse the selector that it generated.
+		body := target.Copy()
+		body.DropBookkeeping()
+		putBack := predict.WithholdAllocated(body, e.Now)
+		if outcome, err = l.askToCreate(ctx, e.Stored, mutation.NewCreate(m.Resource, body, m.Options)); err != nil {
+			return outcome, err
+		}
+		putBack(outcome.Answer)
+		predict.KeepIdentity(outcome.Answer, e.Now)
+	}
+	return outcome, predict.Immutable(e.Now, outcome.Answer)
+}
+
+// checkRight learns whether the user has a verb for an object that does not exist: the server
+// looks at rights first.
+func (l *Layer) checkRight(ctx context.Context, m mutation.Mutation) error {
+	key := strings.Join([]string{string(m.Verb), m.Ref.GroupKind(), m.Subresource, m.Ref.Namespace}, " ")
+	if _, known := l.allowed.Load(key); known {
+		return nil
+	}
+	m.Deletion = metav1.DeleteOptions{PropagationPolicy: m.Deletion.PropagationPolicy}
+	m.PatchType = ""
+	m.Body = object.Object{"apiVersion": m.Ref.APIVersion, "kind": m.Ref.Kind, "metadata": map[string]any{"name": m.Ref.Name}}
+	if m.Verb == mutation.Patch {
+		m.PatchType = types.MergePatchType
+		m.Body = object.Object{}
+	}
+	if _, err := l.below.Try(ctx, m); apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") {
+		return err
+	}
+	l.allowed.Store(key, true)
+	return nil
+}

@@ -1,0 +1,24 @@
+package preview
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// pretendToken does not ask the server, which may answer a dry run with a real token.
+func (l *Layer) pretendToken(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+	accounts := object.MustBuiltin("ServiceAccount")
+	account, err := l.Get(ctx, accounts, cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name})
+	if err == nil && account == nil && m.Ref.Name != "default" {
+		l.Warn(fmt.Sprintf("%s does not exist; a real run fails unless an earlier step creates it",
+			accounts.Ref(m.Ref.Namespace, m.Ref.Name)))
+	}
+	answer := m.Target.Copy()
+	answer.Set("known-only-when-applied-"+rand.Text(), "status", "token")
+	return mutation.Outcome{Answer: answer, Predicted: "a preview gets no token"}, nil
+}
