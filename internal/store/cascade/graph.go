@@ -1,0 +1,156 @@
+package cascade
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ownership"
+)
+
+// item is what a survey keeps of one object.
+type item struct {
+	mutation.Lost
+	owners      []ownerReference
+	crd         string // the name that the CRD of its kind would have
+	terminating bool
+}
+
+type ownerReference struct {
+	object.Ref // with the dependant's namespace
+	uid        string
+}
+
+func itemOf(resource object.Resource, o object.Object) *item {
+	it := &item{crd: resource.CRDName(), terminating: o.Terminating(), Lost: mutation.Lost{
+		Ref: resource.Ref(o.Namespace(), o.Name()), UID: o.UID(), Created: o.String("metadata", "creationTimestamp"),
+		ByController: ownership.MadeByController(o),
+	}}
+	for _, owner := range o.Objects("metadata", "ownerReferences") {
+		ref := object.Ref{APIVersion: owner.APIVersion(), Kind: owner.Kind(), Namespace: o.Namespace(), Name: owner.String("name")}
+		it.owners = append(it.owners, ownerReference{ref, owner.String("uid")})
+	}
+	return it
+}
+
+// survey is the objects of one scope, with who owns which.
+type survey struct {
+	items   []*item
+	byUID   map[string]*item
+	byOwner map[string][]*item
+	unseen  []mutation.Unseen
+}
+
+func newSurvey(items []*item, unseen []mutation.Unseen) *survey {
+	s := &survey{items: items, byUID: map[string]*item{}, byOwner: map[string][]*item{}, unseen: unseen}
+	for _, it := range items {
+		s.byUID[it.UID] = it
+		for _, owner := range it.owners {
+			s.byOwner[owner.uid] = append(s.byOwner[owner.uid], it)
+		}
+	}
+	return s
+}
+
+// cascade follows the garbage collector from the deletion of root, which deletes a dependant once none
+// of its owners is left. gone has the UIDs that earlier writes have destroyed. The nil survey finds nothing.
+func (s *survey) cascade(root object.Object, withDependants bool, gone map[string]bool, exists func(ownerReference) bool) *mutation.Cascade {
+	if s == nil {
+		return nil
+	}
+	found := &mutation.Cascade{Unseen: s.unseen}
+	going := map[string]bool{root.UID(): true}
+	keeps := func(owner ownerReference) bool { return !going[owner.uid] && !gone[owner.uid] && exists(owner) }
+	take := func(it *item, via []object.Ref, ownerIsEphemeral bool) {
+		if !going[it.UID] && !gone[it.UID] {
+			going[it.UID] = true
+			lost := it.Lost
+			lost.Via = via
+			lost.Ephemeral = isEphemeral(it) || ownerIsEphemeral && !object.HoldsData(it.Ref)
+			found.Lost = append(found.Lost, lost)
+		}
+	}
+	follow := func(parent mutation.Lost, via []object.Ref, withDependants bool) {
+		for _, it := range s.contents(parent.Ref) {
+			take(it, slices.Concat(via, s.ownersOf(it)), slices.ContainsFunc(s.ancestors(it), isEphemeral))
+		}
+		for _, it := range s.byOwner[parent.UID] {
+			if withDependants && !slices.ContainsFunc(it.owners, keeps) {
+				take(it, via, parent.Ephemeral)
+			}
+		}
+	}
+	isOwnedPod := root.GroupKind() == "Pod" && len(root.List("metadata", "ownerReferences")) > 0
+	follow(mutation.Lost{Ref: root.Ref(), UID: root.UID(), Ephemeral: isOwnedPod}, nil, withDependants)
+	if withDependants && object.DeletesClaims(root) { // The controller adds the owner references a moment after the policy is set.
+		for _, it := range s.items {
+			if ordinal, isOurs := ordinalOf(root, it.Ref); isOurs && hasReplica(root, ordinal) && !slices.ContainsFunc(it.owners, keeps) {
+				take(it, nil, false)
+			}
+		}
+	}
+	for i := 0; i < len(found.Lost); i++ {
+		parent := found.Lost[i]
+		follow(parent, append(slices.Clip(parent.Via), parent.Ref), true)
+	}
+	found.Lost = slices.DeleteFunc(found.Lost, comesWithEveryNamespace)
+	slices.SortFunc(found.Lost, func(a, b mutation.Lost) int { return cmp.Compare(a.ID(), b.ID()) })
+	if len(found.Lost)+len(found.Unseen) == 0 {
+		return nil
+	}
+	return found
+}
+
+// contents returns the objects of a namespace or of a CRD, and nothing for any other kind.
+func (s *survey) contents(holder object.Ref) (held []*item) {
+	if !holdsObjects(holder) {
+		return nil
+	}
+	for _, it := range s.items {
+		if holder.GroupKind() == object.CRD && it.crd == holder.Name || holder.GroupKind() != object.CRD && it.Namespace == holder.Name {
+			held = append(held, it)
+		}
+	}
+	return held
+}
+
+// ancestors returns an object's owners at any depth, as far as they were listed.
+func (s *survey) ancestors(it *item) []*item {
+	found := []*item{it}
+	for i := 0; i < len(found); i++ {
+		for _, reference := range found[i].owners {
+			if owner := s.byUID[reference.uid]; owner != nil && !slices.Contains(found, owner) {
+				found = append(found, owner)
+			}
+		}
+	}
+	return found[1:]
+}
+
+func (s *survey) ownersOf(it *item) (refs []object.Ref) {
+	for _, owner := range s.ancestors(it) {
+		refs = append(refs, owner.Ref)
+	}
+	return refs
+}
+
+// replaceable are the kinds whose owned objects a controller replaces under other names.
+var replaceable = []string{"Pod", "ReplicaSet.apps", "ControllerRevision.apps", "Job.batch", "EndpointSlice.discovery.k8s.io"}
+
+// isEphemeral is true of what controllers make and replace all the time, and of what is being deleted already.
+func isEphemeral(it *item) bool {
+	// A generic ephemeral volume's claim is named after its pod, and is meant to go with it.
+	isPodVolume := func(owner ownerReference) bool {
+		return owner.Kind == "Pod" && strings.HasPrefix(it.Name, owner.Name+"-")
+	}
+	if it.GroupKind() == object.Claim {
+		return slices.ContainsFunc(it.owners, isPodVolume)
+	}
+	return it.terminating || it.GroupKind() == "Lease.coordination.k8s.io" || len(it.owners) > 0 && slices.Contains(replaceable, it.GroupKind())
+}
+
+func comesWithEveryNamespace(lost mutation.Lost) bool {
+	return lost.GroupKind() == "ServiceAccount" && lost.Name == "default" || lost.GroupKind() == "ConfigMap" && lost.Name == "kube-root-ca.crt"
+}

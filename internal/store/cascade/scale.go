@@ -1,0 +1,106 @@
+package cascade
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
+)
+
+// scaledAway returns the claims that a StatefulSet with whenScaled: Delete loses to a write.
+func (f *Finder) scaledAway(ctx context.Context, m mutation.Mutation) *mutation.Cascade {
+	if m.Ref.GroupKind() != "StatefulSet.apps" {
+		return nil
+	}
+	after, _ := predict.Outcome(m.Live, m)
+	if !deletesWhenScaled(after) {
+		return nil
+	}
+	// Only the server knows that an apply without replicas takes the set back to one.
+	if tried, err := f.cluster.Try(ctx, m); err == nil && m.Live != nil {
+		after = tried.Answer
+	}
+	if deletesWhenScaled(m.Live) && !dropsReplicas(m.Live, after) {
+		return nil
+	}
+	claims, err := f.list(ctx, object.MustBuiltin(object.Claim), m.Ref.Namespace)
+	found := &mutation.Cascade{}
+	if err != nil {
+		claims = claimsByName(m.Live)
+		found.Unseen = []mutation.Unseen{{Kind: object.Claim, Forbidden: apierrors.IsForbidden(err)}}
+	}
+	// The controller deletes the claims of each surplus pod that it finds, also one that it has just adopted.
+	pods, _ := f.list(ctx, object.MustBuiltin("Pod"), m.Ref.Namespace) // Without them, the old number of replicas decides.
+	found.Lost = surplusClaims(m.Live, after, claims, pods)
+	if len(found.Lost) == 0 {
+		return nil
+	}
+	return found
+}
+
+func surplusClaims(before, after object.Object, claims, pods []*item) (lost []mutation.Lost) {
+	for _, claim := range claims {
+		ordinal, isOurs := ordinalOf(after, claim.Ref)
+		if !isOurs || hasReplica(after, ordinal) || !deletesWhenScaled(after) {
+			continue
+		}
+		isItsPod := func(pod *item) bool { return pod.Name == fmt.Sprintf("%s-%d", after.Name(), ordinal) }
+		if before != nil && hasReplica(before, ordinal) || slices.ContainsFunc(pods, isItsPod) {
+			lost = append(lost, claim.Lost)
+		}
+	}
+	return lost
+}
+
+func deletesWhenScaled(set object.Object) bool {
+	return set.String("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete"
+}
+
+// ordinals returns the first ordinal of a StatefulSet's pods, and the one after the last.
+func ordinals(set object.Object) (first, end int64) {
+	first = set.Int("spec", "ordinals", "start")
+	if set.Get("spec", "replicas") == nil {
+		return first, first + 1
+	}
+	return first, first + set.Int("spec", "replicas")
+}
+
+func hasReplica(set object.Object, ordinal int64) bool {
+	first, end := ordinals(set)
+	return first <= ordinal && ordinal < end
+}
+
+func dropsReplicas(before, after object.Object) bool {
+	first, end := ordinals(before)
+	return first < end && (!hasReplica(after, first) || !hasReplica(after, end-1))
+}
+
+// ordinalOf reports whether a claim is one of a StatefulSet's, which are named TEMPLATE-SET-ORDINAL.
+func ordinalOf(set object.Object, claim object.Ref) (int64, bool) {
+	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
+		rest, matches := strings.CutPrefix(claim.Name, template.Name()+"-"+set.Name()+"-")
+		if ordinal, err := strconv.ParseInt(rest, 10, 64); matches && err == nil && claim.GroupKind() == object.Claim {
+			return ordinal, true
+		}
+	}
+	return 0, false
+}
+
+// claimsByName returns the claims that a StatefulSet's replicas have, for a user who cannot list them.
+func claimsByName(set object.Object) (claims []*item) {
+	first, end := ordinals(set)
+	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
+		for ordinal := first; ordinal < end; ordinal++ {
+			name := fmt.Sprintf("%s-%s-%d", template.Name(), set.Name(), ordinal)
+			claims = append(claims, &item{Lost: mutation.Lost{Ref: object.MustBuiltin(object.Claim).Ref(set.Namespace(), name)}})
+		}
+	}
+	return claims
+}
