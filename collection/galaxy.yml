@@ -10,4 +10,4 @@ license:
 name: k8s
 namespace: hawser
 readme: README.md
-version: 0.2.0
+version: 0.3.0

@@ -7,6 +7,10 @@ releases:
       release_summary: >-
         The first release: the plugins of kubernetes.core on a Go engine, a drop-in for existing playbooks, pruning,
         saved plans, a report callback, and the ``hawser`` command.
+  0.3.0:
+    changes:
+      release_summary: TODO
+    release_date: '2026-12-30'
   0.2.0:
     release_date: '2026-12-27'
     changes:

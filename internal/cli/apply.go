@@ -7,8 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hawser-k8s/hawser/internal/engine/plan"
-	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
+	"github.com/hawser-k8s/hawser/internal/process/interrupt"
+	"github.com/hawser-k8s/hawser/internal/run"
+	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
 
 // withPlan are the flags that leave what a plan does as it is.
@@ -46,7 +47,7 @@ func applyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.run(command.Context(), client, targets, w.options, w.view)
+			return c.run(command.Context(), run.Manifests{Connection: client, Targets: targets, Options: w.options}, w.view)
 		},
 	}
 	w.addFlags(command)
@@ -67,7 +68,7 @@ func applyPlan(command *cobra.Command, w *writing, c *confirmation, path string)
 	if err != nil {
 		return err
 	}
-	p, err := plan.Load(path)
+	p, err := planfile.LoadManifests(path)
 	if err != nil {
 		return err
 	}
@@ -76,8 +77,9 @@ func applyPlan(command *cobra.Command, w *writing, c *confirmation, path string)
 		return err
 	}
 	ctx := command.Context()
+	interrupt.OutlastClosedPipes()
 	if err := p.CheckCluster(ctx, client); err != nil {
 		return err
 	}
-	return c.finish(ctx, func() (reconcile.Report, error) { return p.Apply(ctx, client, w.options) })
+	return c.finish(run.Manifests{Connection: client, Options: w.options}.ApplyPlan(ctx, p))
 }

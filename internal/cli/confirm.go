@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hawser-k8s/hawser/internal/engine/plan"
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
-	"github.com/hawser-k8s/hawser/internal/store"
+	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
@@ -72,41 +72,33 @@ func (c *confirmation) canAsk(in *inputs) (err error) {
 	return err
 }
 
-func (c *confirmation) run(
-	ctx context.Context, client *store.Store, targets []reconcile.Target, options reconcile.Options, view change.View,
-) error {
+func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.View) error {
 	if c.yes {
-		return c.finish(ctx, func() (reconcile.Report, error) { return reconcile.Run(ctx, client, targets, options) })
+		interrupt.OutlastClosedPipes()
+		return c.finish(m.Apply(ctx))
 	}
-	previewed, err := preview(ctx, client, targets, options)
+	p, entries, err := m.Plan(ctx)
 	if err != nil {
 		return err
 	}
-	run := runOf(view.ShowAll(previewed.Changes()), report.Notices{})
-	if err := (&Output{}).PrintRun(run); errors.Is(err, ErrChanges) {
-		question := fmt.Sprintf("Make these changes on %s?", Redactor.Message(client.Config().REST.Host))
-		if !c.terminal.confirm(ctx, run.Text(false), question) {
+	shown := runOf(view.ShowAll(journal.Changes(entries)), journal.Notices{})
+	if err := (&Output{}).PrintRun(shown); errors.Is(err, ErrChanges) {
+		question := fmt.Sprintf("Make these changes on %s?", Redactor.Message(m.Connection.Config().REST.Host))
+		if !c.terminal.confirm(ctx, shown.Text(false), question) {
 			fmt.Fprintln(os.Stderr, "Nothing was written.")
 			return ErrChanges
 		}
-	} else if err != nil || options.Wait == nil {
+	} else if err != nil || m.Options.Wait == nil {
 		return err
 	}
 	// What was confirmed is a plan: if the cluster changed while the user read it, nothing is written.
-	return c.finish(ctx, func() (reconcile.Report, error) {
-		return plan.New(targets, options, previewed).Apply(ctx, client, options)
-	})
+	interrupt.OutlastClosedPipes()
+	return c.finish(m.ApplyPlan(ctx, p))
 }
 
 // finish prints what a run changed, also if it failed.
-func (c *confirmation) finish(ctx context.Context, run func() (reconcile.Report, error)) error {
-	interrupt.OutlastClosedPipes()
-	done, err := run()
-	var entries []change.Entry
-	for _, made := range done.Changes() {
-		entries = append(entries, change.Entry{Action: made.Action})
-	}
-	err = everyFailure(ctx, done, err)
+func (c *confirmation) finish(written []journal.Entry, err error) error {
+	entries := change.Counted(journal.Changes(written))
 	c.progress.stop()
 	if err == nil || len(entries) > 0 {
 		summary := report.Summarise(entries).Done()

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 var cascades = map[string]metav1.DeletionPropagation{
@@ -56,7 +57,7 @@ func deleteCommand() *cobra.Command {
 					target.Object.Set(client.Config().Namespace, "metadata", "namespace")
 				}
 			}
-			return c.run(command.Context(), client, targets, options, s.view)
+			return c.run(command.Context(), run.Manifests{Connection: client, Targets: targets, Options: options}, s.view)
 		},
 	}
 	in.addFlags(command)

@@ -1,15 +1,11 @@
 package cli
 
 import (
-	"context"
-	"errors"
-
 	"github.com/spf13/cobra"
 
-	"github.com/hawser-k8s/hawser/internal/engine/plan"
-	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
-	"github.com/hawser-k8s/hawser/internal/store"
-	"github.com/hawser-k8s/hawser/internal/view/report"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/run"
+	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
 
 func diffCommand() *cobra.Command {
@@ -33,48 +29,23 @@ func diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			previewed, err := preview(ctx, client, targets, w.options)
+			p, entries, err := run.Manifests{Connection: client, Targets: targets, Options: w.options}.Plan(ctx)
 			if err != nil {
 				return err
 			}
 			if out != "" {
-				p := plan.New(targets, w.options, previewed)
-				if p.Cluster, err = plan.Identify(ctx, client); err == nil {
+				if p.Cluster, err = planfile.Identify(ctx, client); err == nil {
 					err = p.Save(out)
 				}
 				if err != nil {
 					return err
 				}
 			}
-			return output.Print(w.view.ShowAll(previewed.Changes()), report.Notices{})
+			return output.Print(w.view.ShowAll(journal.Changes(entries)), journal.Notices{})
 		},
 	}
 	w.addFlags(command)
 	output.AddFlag(command)
 	command.Flags().StringVar(&out, "out", "", "save a plan in this file; it holds the values of Secrets")
 	return command
-}
-
-// preview is a dry run that fails if any object does: a preview with holes cannot be approved.
-func preview(ctx context.Context, client *store.Store, targets []reconcile.Target, options reconcile.Options) (reconcile.Report, error) {
-	options.ContinueOnError = true
-	options.Preflight = false
-	options.Wait = nil
-	options.Progress = nil
-	done, err := reconcile.Run(ctx, client.DryRun().Surveying(), targets, options)
-	return done, everyFailure(ctx, done, err)
-}
-
-// everyFailure adds the failures that ContinueOnError excused.
-func everyFailure(ctx context.Context, done reconcile.Report, err error) error {
-	var failures reconcile.Errors
-	for _, outcome := range append(done.Outcomes, done.Pruned...) {
-		if outcome.Err != nil {
-			failures = append(failures, outcome.Err)
-		}
-	}
-	if _, some := errors.AsType[reconcile.Errors](err); len(failures) > 0 && ctx.Err() == nil && (err == nil || some) {
-		return failures
-	}
-	return err
 }

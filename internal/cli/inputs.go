@@ -63,19 +63,19 @@ func (in *inputs) credentials() cluster.Credentials {
 	}
 }
 
-func (in *inputs) connect(warn func(string)) (*store.Store, error) {
+func (in *inputs) connect(warn func(string)) (*store.Connection, error) {
 	config, err := in.credentials().Resolve()
 	if err != nil {
 		return nil, err
 	}
 	config.Namespace = cmp.Or(in.namespace, config.Namespace)
-	return store.Open(config, &Redactor.Secrets, warn)
+	return store.Connect(config, &Redactor.Secrets, warn)
 }
 
 func (in *inputs) readsStdin() bool { return slices.Contains(in.files, "-") }
 
 // open reads every input, and only then connects.
-func (in *inputs) open(ctx context.Context, warn func(string)) (*store.Store, []reconcile.Target, error) {
+func (in *inputs) open(ctx context.Context, warn func(string)) (*store.Connection, []reconcile.Target, error) {
 	documents, err := interrupt.Await(ctx, func() ([]manifest.Document, error) { return in.read(ctx, warn) })
 	if err != nil {
 		return nil, nil, err
@@ -87,7 +87,7 @@ func (in *inputs) open(ctx context.Context, warn func(string)) (*store.Store, []
 	for _, document := range documents {
 		o := document.Object
 		if in.namespace != "" && o.Namespace() != "" && o.Namespace() != in.namespace {
-			if resource, err := client.Resolve(ctx, cmp.Or(o.APIVersion(), "v1"), o.Kind()); err != nil || resource.Namespaced {
+			if resource, err := client.Open(store.Options{}).Resolve(ctx, cmp.Or(o.APIVersion(), "v1"), o.Kind()); err != nil || resource.Namespaced {
 				return nil, nil, fmt.Errorf("%s is not in the namespace %s that -n names; drop -n, or change the manifest",
 					document.Source.Describe(o.Ref()), in.namespace)
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
@@ -25,18 +26,18 @@ func (o *Output) AddFlag(command *cobra.Command) {
 }
 
 // Print prints a command's preview on standard output. It returns ErrChanges if there are any.
-func (o *Output) Print(changes []change.Change, notices report.Notices) error {
+func (o *Output) Print(changes []change.Change, notices journal.Notices) error {
 	return o.PrintRun(runOf(changes, notices))
 }
 
-func runOf(changes []change.Change, notices report.Notices) report.Run {
+func runOf(changes []change.Change, notices journal.Notices) report.Run {
 	warned.Lock()
 	defer warned.Unlock()
 	notices.Warnings = slices.Clone(warned.messages)
 	return report.OfCommand(change.Entries(changes), notices)
 }
 
-// PrintRun is Print for a playbook.
+// PrintRun is Print for a playbook. A preview that is incomplete counts as one with changes.
 func (o *Output) PrintRun(run report.Run) error {
 	var view string
 	switch o.format {
@@ -49,7 +50,7 @@ func (o *Output) PrintRun(run report.Run) error {
 	default:
 		view = run.Text(isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "")
 	}
-	if _, err := io.WriteString(os.Stdout, view); err != nil || !run.HasChanges() {
+	if _, err := io.WriteString(os.Stdout, view); err != nil || run.IsIdle() {
 		return err
 	}
 	return ErrChanges

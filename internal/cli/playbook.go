@@ -3,31 +3,32 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/install"
-	"github.com/hawser-k8s/hawser/internal/engine/plan/playbook"
-	"github.com/hawser-k8s/hawser/internal/view/report"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/run"
+	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
+
+// enginePatience is how long the engines of an interrupted run get to finish the writes that they have sent.
+const enginePatience = 20 * time.Second
 
 func playbookCommand() *cobra.Command {
 	command := &cobra.Command{Use: "playbook", Short: "Preview a whole playbook, and apply exactly that"}
 	command.AddCommand(playbookDiffCommand(), playbookApplyCommand())
 	return command
 }
-
-// playbookRun is the arguments of ansible-playbook.
-type playbookRun []string
 
 // playbookArgs takes one playbook, and after -- anything.
 func playbookArgs(command *cobra.Command, args []string) error {
@@ -37,47 +38,88 @@ func playbookArgs(command *cobra.Command, args []string) error {
 	return nil
 }
 
-// run lets Ansible have the terminal, for its prompts. variable is HAWSER_PLAN or HAWSER_PLAN_OUT.
-func (r playbookRun) run(ctx context.Context, variable, path string, stdout *os.File, flags ...string) error {
-	command := exec.CommandContext(ctx, "ansible-playbook", slices.Concat(flags, r)...)
-	command.Stdin = os.Stdin
-	command.Stdout = stdout
-	command.Stderr = os.Stderr
-	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
-	callbacks := append(install.EnabledCallbacks(ctx), "hawser.k8s.plan")
-	command.Env = append(os.Environ(), "HAWSER_PLAN=", "HAWSER_PLAN_OUT=", variable+"="+path,
-		"ANSIBLE_CALLBACKS_ENABLED="+strings.Join(callbacks, ","))
-	if err := command.Run(); err != nil {
-		return fmt.Errorf("ansible-playbook: %w", cmp.Or(context.Cause(ctx), err))
-	}
-	return nil
+// playbook starts ansible-playbook. This process owns the run's folder and its key, so it can read the
+// journal however Ansible ends.
+type playbook struct {
+	args      []string
+	callbacks []string
 }
 
-// preview returns a plan also if the run failed, as far as it came.
-func (r playbookRun) preview(ctx context.Context) (*playbook.Plan, report.Run, error) {
-	var run report.Run
-	dir, err := os.MkdirTemp("", "hawser-plan-")
+func newPlaybook(ctx context.Context, args []string) playbook {
+	return playbook{args, append(install.EnabledCallbacks(ctx), "hawser.k8s.plan")}
+}
+
+// finished is a run of Ansible that has ended.
+type finished struct {
+	journal      *journal.Journal
+	failure      error
+	stillRunning bool // some engines did not end in time
+}
+
+// run lets Ansible have the terminal, for its prompts. approved may be nil in a preview.
+func (p playbook) run(ctx context.Context, approved *planfile.Playbook, check bool) (done finished, err error) {
+	folder, abandon, err := runfolder.Own()
 	if err != nil {
-		return nil, run, err
+		return done, fmt.Errorf("cannot make a folder for the run: %w", err)
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	path := filepath.Join(dir, "plan")
-	failure := r.run(ctx, "HAWSER_PLAN_OUT", path, os.Stderr, "--check")
-	made, err := playbook.Load(path)
+	defer func() { _ = os.RemoveAll(folder.Path) }()
+	command, err := p.command(ctx, folder, approved, check)
+	if err != nil {
+		return done, err
+	}
+	defer func() { _ = command.ExtraFiles[0].Close() }()
+	if err := command.Run(); err != nil {
+		done.failure = fmt.Errorf("ansible-playbook: %w", cmp.Or(context.Cause(ctx), err))
+	}
+	done.stillRunning = abandon() != nil || !folder.AwaitWriters(enginePatience)
+	done.journal, err = run.ReadJournal(folder)
+	return done, err
+}
+
+func (p playbook) command(ctx context.Context, folder *runfolder.Folder, approved *planfile.Playbook, check bool) (*exec.Cmd, error) {
+	command := exec.CommandContext(ctx, "ansible-playbook", p.args...)
+	command.Stdin = os.Stdin
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
+	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
+	command.Env = append(os.Environ(), "HAWSER_PLAN=", "HAWSER_PLAN_OUT=", "HAWSER_RUN_FOLDER="+folder.Path,
+		"ANSIBLE_CALLBACKS_ENABLED="+strings.Join(p.callbacks, ","))
+	if check {
+		command.Args = slices.Insert(command.Args, 1, "--check")
+		command.Stdout = os.Stderr
+		command.Env = append(command.Env, "HAWSER_PLAN_OUT="+filepath.Join(folder.Path, "preview.plan"), "ANSIBLE_CHECK_MODE_MARKERS=1")
+	}
+	if approved != nil { // The run gets a copy, so that nothing can change the plan under it.
+		path := filepath.Join(folder.Path, "approved.plan")
+		if err := (&planfile.Playbook{Complete: true, Plan: approved.Plan}).Save(path); err != nil {
+			return nil, err
+		}
+		command.Env = append(command.Env, "HAWSER_PLAN="+path)
+	}
+	// The key goes through a pipe, as file descriptor 3. In the environment, every task could print it.
+	key, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	command.ExtraFiles = []*os.File{key}
+	_, err = writer.Write(folder.Key)
+	return command, errors.Join(err, writer.Close())
+}
+
+// preview returns a journal also if the run failed, as far as it came. It is nil if no task was started.
+func (p playbook) preview(ctx context.Context, approved *planfile.Playbook) (*journal.Journal, error) {
+	done, err := p.run(ctx, approved, true)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && failure != nil:
-		return nil, run, fmt.Errorf("the preview did not reach its end: %w", failure)
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, run, errors.New("Ansible ran no task under the callback hawser.k8s.plan; " +
-			"run 'hawser collection install', and see 'hawser collection status'")
 	case err != nil:
-		return nil, run, err
+		return nil, err
+	case len(done.journal.Steps) == 0 && done.failure != nil:
+		return nil, fmt.Errorf("the preview did not reach its end: %w", done.failure)
+	case len(done.journal.Steps) == 0:
+		return nil, errors.New("Ansible ran no task under the callback hawser.k8s.plan; " +
+			"run 'hawser collection install', and see 'hawser collection status'")
+	case done.failure != nil || !done.journal.Complete():
+		done.journal.Damaged = done.journal.Damaged || done.journal.Complete() // Its report must not say that it ended well.
+		return done.journal, errors.Join(errors.New("the preview did not reach its end"), done.failure)
 	}
-	if err := json.Unmarshal(made.Report, &run); err != nil {
-		return nil, run, err
-	}
-	if failure != nil || !made.Complete {
-		return made, run, errors.Join(errors.New("the preview did not reach its end"), failure)
-	}
-	return made, run, nil
+	return done.journal, nil
 }

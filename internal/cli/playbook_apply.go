@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hawser-k8s/hawser/internal/engine/plan/playbook"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/process/interrupt"
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
+	"github.com/hawser-k8s/hawser/internal/run"
+	"github.com/hawser-k8s/hawser/internal/run/planfile"
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
@@ -29,7 +32,7 @@ func playbookApplyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "apply PLAYBOOK [--plan FILE] [-- ANSIBLE_ARGS]",
 		Short: "Preview a playbook, ask, and run it under that plan",
-		Long: "Preview a playbook, ask, and run it. A write that the preview did not show fails before it is sent.\n" +
+		Long: "Preview a playbook, ask, and run it. A write or a task that the preview did not show fails before it starts.\n" +
 			"With --plan it does not ask, and writes nothing if the preview differs from the plan.\n\n" +
 			"The exit code is 0 when done, 1 if you decline and 2 for an error.",
 		Example: `  # Carry out exactly what 'hawser playbook diff --out' showed
@@ -47,45 +50,54 @@ func playbookApplyCommand() *cobra.Command {
 	return command
 }
 
-func (a *playbookApply) run(ctx context.Context, r playbookRun) error {
-	if slices.ContainsFunc(r, checkFlag().MatchString) {
+func (a *playbookApply) run(ctx context.Context, args []string) error {
+	if slices.ContainsFunc(args, checkFlag().MatchString) {
 		return errors.New("--check would apply nothing; use 'hawser playbook diff' to preview")
 	}
 	approved, err := a.prepare()
 	if err != nil {
 		return err
 	}
-	made, run, err := r.preview(ctx)
-	switch {
-	case err != nil:
+	p := newPlaybook(ctx, args)
+	fmt.Fprintln(os.Stderr, `Run 1 of 2 is the preview. It writes nothing to a cluster, and its "changed" means "would change".`)
+	previewed, err := p.preview(ctx, approved)
+	if err != nil {
 		return fmt.Errorf("%w\nNothing was written.", err)
-	case approved != nil:
-		err = approved.Matches(made)
-	default:
-		approved = made
-		err = a.confirm(ctx, run)
 	}
+	if approved, err = a.approve(ctx, approved, previewed); err != nil {
+		return err
+	}
+	interrupt.OutlastClosedPipes()
+	fmt.Fprintln(os.Stderr, "Run 2 of 2 is the real one, under the plan.")
+	done, err := p.run(ctx, approved, false)
 	if err != nil {
 		return err
 	}
-	// The run gets a copy, so that nothing can change the plan under it.
-	dir, err := os.MkdirTemp("", "hawser-plan-")
-	if err != nil {
-		return err
+	account, refusal := run.Conclude(&approved.Plan, done.journal, done.failure != nil, done.stillRunning)
+	fmt.Fprint(os.Stderr, forTerminal(account))
+	return errors.Join(refusal, done.failure)
+}
+
+// approve returns the plan for the real run: the saved one if the preview still matches it, or the preview's own once it is confirmed.
+func (a *playbookApply) approve(ctx context.Context, saved *planfile.Playbook, previewed *journal.Journal) (*planfile.Playbook, error) {
+	if saved == nil {
+		made, shown := run.PlanOf(previewed)
+		return made, a.confirm(ctx, shown)
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	path := filepath.Join(dir, "plan")
-	if err := approved.Save(path); err != nil {
-		return err
+	err := run.Match(&saved.Plan, previewed)
+	if len(saved.Hosts) == 0 { // A plan of version 1 binds no tasks, so the run is held to those of the preview that matched it.
+		now := plan.New(previewed)
+		saved.Hosts = now.Hosts
+		saved.Tasks = now.Tasks
 	}
-	return r.run(ctx, "HAWSER_PLAN", path, os.Stdout)
+	return saved, err
 }
 
 // prepare refuses, before any work, a plan that cannot be applied or a run that nobody could confirm.
-func (a *playbookApply) prepare() (approved *playbook.Plan, err error) {
+func (a *playbookApply) prepare() (approved *planfile.Playbook, err error) {
 	switch {
 	case a.planFile != "":
-		return playbook.LoadApproved(a.planFile)
+		return planfile.LoadPlaybook(a.planFile)
 	case !a.yes:
 		if a.terminal, err = findTerminal(false); err != nil {
 			err = errors.New("there is no terminal to ask on; pass --yes or --plan, or use 'hawser playbook diff' to preview")
@@ -94,12 +106,12 @@ func (a *playbookApply) prepare() (approved *playbook.Plan, err error) {
 	return approved, err
 }
 
-func (a *playbookApply) confirm(ctx context.Context, run report.Run) error {
-	if err := (&Output{}).PrintRun(run); err != nil && !errors.Is(err, ErrChanges) {
+func (a *playbookApply) confirm(ctx context.Context, shown report.Run) error {
+	if err := (&Output{}).PrintRun(shown); err != nil && !errors.Is(err, ErrChanges) {
 		return err
 	}
-	idle := !run.HasChanges() && len(run.Skipped)+len(run.Unguarded) == 0
-	if !a.yes && !idle && !a.terminal.confirm(ctx, run.Text(false), "Run the playbook?") {
+	idle := shown.IsIdle() && len(shown.Skipped)+len(shown.Unguarded)+len(shown.MayRun) == 0
+	if !a.yes && !idle && !a.terminal.confirm(ctx, shown.Text(false), "Run the playbook?") {
 		fmt.Fprintln(os.Stderr, "Nothing was written.")
 		return ErrChanges
 	}

@@ -88,7 +88,7 @@ func (w *writing) addFlags(command *cobra.Command) {
 }
 
 // open checks the flags, reads the inputs and connects.
-func (w *writing) open(command *cobra.Command, warn func(string)) (*store.Store, []reconcile.Target, error) {
+func (w *writing) open(command *cobra.Command, warn func(string)) (*store.Connection, []reconcile.Target, error) {
 	if err := w.check(command); err != nil {
 		return nil, nil, err
 	}

@@ -68,6 +68,9 @@ func (s *Store) listFor(ctx context.Context, group []Address) map[object.Ref]obj
 			if ref, isWanted := wanted[found.Name()]; isWanted {
 				s.Secrets.Learn(found)
 				settled[ref] = found
+				if s.Guard != nil && s.Guard.AwaitsEnd(found) { // Only a read of its own waits for that.
+					delete(settled, ref)
+				}
 				delete(wanted, found.Name())
 			}
 		}

@@ -1,76 +1,116 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
 
-// Approver knows what a plan allows.
-type Approver interface {
-	// Admit returns why a write may not be sent, or nil.
-	Admit(mutation.Mutation) error
-	// Permits reports whether the plan has an action for an object.
-	Permits(object.Ref, mutation.Action) bool
-}
-
-// ErrNotApproved is inside the error for a write that the plan lacks.
-var ErrNotApproved = errors.New("make a new plan")
-
-// NotApproved reports whether an error is a guard's refusal. It goes by the text, which is all that Helm keeps.
-func NotApproved(err error) bool {
-	return err != nil && strings.Contains(err.Error(), ErrNotApproved.Error())
-}
-
-// Guarded returns a Store that refuses, before it is sent, a write that a plan did not show.
-func (s *Store) Guarded(approver Approver) *Store {
-	guarded := s.with(guard{s.top, approver})
-	guarded.approver = approver
-	return guarded
-}
-
-// Rehearsal returns a guarded Store's Preflight under the same guard, for work that must not be
-// refused halfway. It is nil for a Store with no guard.
-func (s *Store) Rehearsal() *Store {
-	if s.approver == nil {
+// admit asks the guard about a write. A plan lacks the updates that change nothing and the writes that
+// the server rejects, and a rescue may put an object back. Only a dry run tells those from the rest.
+func (s *Store) admit(ctx context.Context, m mutation.Mutation, e *journal.Entry) error {
+	if s.Guard == nil {
 		return nil
 	}
-	preflight := s.Preflight()
-	preflight.approver = nil // A rehearsal needs none of its own.
-	return preflight.with(guard{preflight.top, s.approver})
-}
-
-type guard struct {
-	layer
-	approver Approver
-}
-
-func (g guard) Permits(ref object.Ref, action mutation.Action) bool {
-	return g.approver.Permits(ref, action)
-}
-
-func (g guard) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	refusal := g.approver.Admit(m)
-	if refusal == nil || m.Undoes {
-		return g.layer.Write(ctx, m)
+	err := s.Guard.Admit(e)
+	refusal, isRefusal := errors.AsType[*plan.Refusal](err)
+	if !isRefusal || m.Removes() || m.Record || !m.Resource.Readable() {
+		return err
 	}
-	if m.Live == nil || m.Removes() {
-		return mutation.Outcome{}, fmt.Errorf("%w; %w", refusal, ErrNotApproved)
+	if m.Live == nil && refusal.Cause != plan.Unplanned && !s.Guard.FoundAtStart(m.Ref) {
+		return refusal
 	}
-	// A plan lacks the updates that changed nothing, and those that the server refused before their
-	// writer took another way.
-	outcome, err := g.Try(ctx, m)
+	answer, err := s.top.Try(ctx, m)
 	switch {
-	case apierrors.IsInvalid(err), apierrors.IsUnsupportedMediaType(err), IsWriteConflict(err):
-		return outcome, err
-	case err == nil && outcome.Predicted == "" && !m.Changes(outcome.Answer):
-		return g.layer.Write(ctx, m)
+	case err == nil:
+		return s.Guard.AdmitByAnswer(e, answer, refusal)
+	case standsInsteadOf(refusal, m, err):
+		return err
 	}
-	return mutation.Outcome{}, fmt.Errorf("%w; %w", refusal, ErrNotApproved)
+	return refusal
+}
+
+// standsInsteadOf reports whether the server's rejection of a write is reported in place of the guard's
+// refusal. The writer may then read again or take another way, or the playbook may expect the failure.
+func standsInsteadOf(refusal *plan.Refusal, m mutation.Mutation, rejection error) bool {
+	hasAnotherWay := apierrors.IsInvalid(rejection) || apierrors.IsUnsupportedMediaType(rejection) || IsWriteConflict(rejection)
+	return m.Live != nil && hasAnotherWay || refusal.Cause == plan.Unplanned && (Rejected(rejection) || apierrors.IsNotFound(rejection))
+}
+
+func (s *Store) noteRefusal(e journal.Entry) error {
+	return errors.Join(s.tellGuard(e), s.Journal.Append(&e))
+}
+
+func (s *Store) tellGuard(e journal.Entry) error {
+	if s.Guard == nil {
+		return nil
+	}
+	return s.Guard.Complete(e)
+}
+
+// Permits reports whether the approved plan, if there is one, has an action for an object.
+func (s *Store) Permits(ref object.Ref, action mutation.Action) bool {
+	return s.Guard == nil || s.Guard.Permits(ref, action)
+}
+
+// CreatedByRun reports whether a run under a plan has created an object.
+func (s *Store) CreatedByRun(ref object.Ref) bool { return s.Guard != nil && s.Guard.Created(ref) }
+
+// Rehearse previews some work under the guard, for work that must not be refused halfway. It returns
+// an error if the guard refused a write, or if a fault kept the work from being checked to its end.
+// Any other failure is left for the real attempt to report. Without a guard it does nothing.
+func (s *Store) Rehearse(work func(*Store) error) error {
+	if s.Guard == nil || s.rehearse {
+		return nil
+	}
+	dry := s.Preflight()
+	dry.Options = Options{Guard: s.Guard.Rehearsal(), Journal: &journal.Log{}, Cluster: s.Cluster}
+	dry.rehearse = true
+	outages := s.client.Outages()
+	failure := work(dry)
+	var refusal error
+	for _, e := range dry.Journal.Entries() {
+		if e.Outcome == journal.Refused {
+			refusal = cmp.Or(failure, fmt.Errorf("%s: %w", e.Ref, &plan.Refusal{Reason: e.Reason}))
+			_ = s.noteRefusal(e) // The journal keeps its own failure.
+		}
+	}
+	if refusal == nil && s.client.Outages() > outages {
+		return failure
+	}
+	return refusal
+}
+
+// awaitingDeletions is the layer that lets a planned creation follow the run's own deletion of the same name.
+type awaitingDeletions struct {
+	preview.Cluster
+	guard *plan.Guard
+}
+
+// Get returns once the object that it finds is not one whose end the task must wait for.
+func (a awaitingDeletions) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+	const patience, pause = 5 * time.Minute, 250 * time.Millisecond
+	for start := time.Now(); ; {
+		live, err := a.Cluster.Get(ctx, resource, query)
+		switch {
+		case err != nil || live == nil || !a.guard.AwaitsEnd(live):
+			return live, err
+		case time.Since(start) > patience:
+			return nil, fmt.Errorf("this run has deleted it and is to create it again, but it is still there after %v; its finalizers are %v",
+				patience, live.List("metadata", "finalizers"))
+		case !cluster.Sleep(ctx, pause):
+			return nil, context.Cause(ctx)
+		}
+	}
 }

@@ -18,10 +18,6 @@ type live struct{ *cluster.Client }
 
 func (live) Simulates(object.Ref) bool { return false }
 
-func (live) IsLive() bool { return true }
-
-func (live) Permits(object.Ref, mutation.Action) bool { return true }
-
 func (l live) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	return l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 }

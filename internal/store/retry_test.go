@@ -7,19 +7,21 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
 )
 
 func TestIsWriteConflict(t *testing.T) {
 	resource := object.MustBuiltin("ConfigMap")
 	ownership := apierrors.NewApplyConflict([]metav1.StatusCause{{Type: metav1.CauseTypeFieldManagerConflict}}, "")
 	for err, want := range map[error]bool{
-		Conflict(resource, "c", errors.New("moved")):            true,
-		&mutation.DoubtError{Err: AlreadyExists(resource, "c")}: true,
-		ownership:               false,
-		NotFound(resource, "c"): false,
+		cluster.Conflict(resource, "c", errors.New("moved")):            true,
+		&mutation.DoubtError{Err: cluster.AlreadyExists(resource, "c")}: true,
+		ownership:                       false,
+		cluster.NotFound(resource, "c"): false,
 	} {
 		Equal(t, err.Error(), IsWriteConflict(err), want)
 	}
@@ -27,15 +29,15 @@ func TestIsWriteConflict(t *testing.T) {
 
 func TestRejected(t *testing.T) {
 	resource := object.MustBuiltin("Service")
-	quota := apierrors.NewForbidden(groupResource(resource), "s", errors.New("exceeded quota"))
+	quota := apierrors.NewForbidden(cluster.GroupResource(resource), "s", errors.New("exceeded quota"))
 	for err, want := range map[error]bool{
 		quota: true,
 		apierrors.NewInternalError(errors.New(`admission webhook "hosts" denied the request`)): true,
 		apierrors.NewInternalError(errors.New("etcd is away")):                                 false,
 		apierrors.NewTooManyRequests("later", 1):                                               false,
 		&mutation.DoubtError{Err: quota}:                                                       false,
-		AlreadyExists(resource, "s"):                                                           false,
-		ErrNotApproved:                                                                         false,
+		cluster.AlreadyExists(resource, "s"):                                                   false,
+		&plan.Refusal{}:                                                                        false,
 	} {
 		Equal(t, err.Error(), Rejected(err), want)
 	}

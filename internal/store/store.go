@@ -1,110 +1,128 @@
-// Package store is the one way to a cluster: it reads objects and carries out Mutations. Check mode
-// and an approved plan are layers round the live Store, chosen once where a task starts.
+// Package store is the one way to a cluster: it reads objects and carries out Mutations. A Store is
+// built once, where a task or a command starts, so no writer knows whether it is in a preview or under a plan.
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
-	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/model/secret"
-	"github.com/hawser-k8s/hawser/internal/model/unknown"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/store/cascade"
+	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
 
-// layer is one way of answering reads and carrying out writes. All but the live one wrap another.
-type layer interface {
-	Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error)
-	ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error)
-	Catalog(ctx context.Context) (*cluster.Catalog, error)
-	Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error)
-	Page(ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor) (cluster.Page[object.Object], error)
-	Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error)
-	Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error)
-	Simulates(ref object.Ref) bool
-	IsLive() bool
-	Permits(ref object.Ref, action mutation.Action) bool
-}
+// Mode says what a Store's reads see, and where its writes go.
+type Mode int
 
-// Store is one cluster, as its layers show it. It is safe for concurrent use.
-type Store struct {
-	// Secrets learns every Secret that is read or written, before the server can quote it.
-	Secrets *secret.Set
+// The modes.
+const (
+	// Live reads and writes the cluster.
+	Live Mode = iota
+	// Preview writes nothing, and reads its own writes and those of earlier tasks back.
+	Preview
+	// PreviewReader is Preview for a task that only reads. What was written is assumed to have become ready.
+	PreviewReader
+	// HintingReader reads the cluster, and calls Hint where a preview's writes would have changed the answer.
+	HintingReader
+)
 
-	// LearnsAll makes it learn also those that a result was asked for.
+// Options are all that a Store is built from. With none, it is the live cluster and keeps no record.
+type Options struct {
+	Mode Mode
+	// Shared holds the previewed writes of the run's earlier tasks. It may be nil.
+	Shared *runfolder.RunState
+	Hint   func(object.Ref)
+	// Quiet drops a preview's warnings, for one that repeats what the user has seen.
+	Quiet bool
+
+	// Journal gets an entry for each write, with Cluster as its cluster.
+	Journal *journal.Log
+	Cluster journal.Cluster
+	// FindsCascades makes each entry say what its write destroys. That takes a list of every kind. A Guard implies it.
+	FindsCascades bool
+	// Unknown is set while a plan is made, to find what differs on every run.
+	Unknown *plan.UnknownTracker
+
+	// Guard refuses the writes that an approved plan lacks, and Names gives that plan's generated names.
+	Guard *plan.Guard
+	Names *plan.Names
+
+	// LearnsAll makes Secrets learn also the Secrets that a result was asked for.
 	LearnsAll bool
-
-	// Noise is set while a plan is made, to hear what differs on every run.
-	Noise *unknown.Set
-
-	approver Approver
-	top      layer
-	client   *cluster.Client
-	warn     func(string)
-	schemas  *schemas
 }
 
-// Open returns the live Store, without contacting the server. warn hears the server and the layers.
+// Store is one cluster, as its Options show it. It is safe for concurrent use.
+type Store struct {
+	*Connection
+	Options
+
+	top      preview.Cluster // the uppermost layer
+	preview  *preview.Layer  // nil if writes reach the cluster
+	cascades *cascade.Finder
+	schemas  schemas
+	rehearse bool // it is a rehearsal, which needs none of its own
+}
+
+// Open returns the live Store of a cluster, without contacting the server.
 func Open(config *cluster.Config, secrets *secret.Set, warn func(string)) (*Store, error) {
-	secrets.Add(config.Secrets()...)
-	client, err := cluster.New(config, warn)
+	connection, err := Connect(config, secrets, warn)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{Secrets: secrets, top: live{client}, client: client, warn: warn, schemas: &schemas{}}, nil
+	return connection.Open(Options{}), nil
 }
 
-// Warn tells the user of something that the cluster has left unknown.
-func (s *Store) Warn(message string) { s.warn(message) }
-
-func (s *Store) with(top layer) *Store {
-	wrapped := *s
-	wrapped.top = top
-	wrapped.schemas = &schemas{}
-	return &wrapped
-}
-
-// Write carries out a Mutation. It absorbs the faults that pass, and learns what became of a lost
-// answer; where it cannot, the error is a [*mutation.DoubtError].
-func (s *Store) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	if m.Ref.GroupKind() == object.CRD {
-		defer s.schemas.forget()
+// Open builds a Store. Its layers are, from the bottom: the cluster, the wait for deletions that a plan
+// counts on, and the preview. [Store.Write] adds the cascade, the guard and the journal.
+func (c *Connection) Open(options Options) *Store {
+	s := &Store{Connection: c, Options: options, top: live{c.client}}
+	if s.Guard != nil {
+		s.top = awaitingDeletions{s.top, s.Guard}
 	}
-	s.learn(m)
-	outcome, err := s.top.Write(ctx, m)
-	if m.Ref.GroupKind() == object.TokenRequest {
-		s.Secrets.Add(outcome.Answer.String("status", "token"))
+	settings := c.previewOptions(options.Quiet)
+	settings.Shared = options.Shared
+	settings.AssumesReady = options.Mode == PreviewReader
+	switch options.Mode {
+	case Preview, PreviewReader:
+		s.preview = preview.New(s.top, settings)
+		s.top = s.preview
+	case HintingReader:
+		s.top = preview.New(s.top, settings).Hinting(options.Hint)
 	}
-	return outcome, err
+	s.cascades = cascade.NewFinder(s.top, s.Guard != nil)
+	return s
 }
 
-// Try returns what Write would, and changes nothing.
-func (s *Store) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	s.learn(m)
-	return s.top.Try(ctx, m)
+func (c *Connection) previewOptions(quiet bool) preview.Options {
+	options := preview.Options{Warn: c.warn, StandIn: cmp.Or(c.Config().Namespace, "default")}
+	if quiet {
+		options.Warn = func(string) {}
+	}
+	return options
 }
 
-func (s *Store) learn(m mutation.Mutation) {
-	body, _ := m.Body.(object.Object)
-	s.Secrets.Learn(m.Live, m.Target, body)
+// Preflight returns a silent preview of this Store, with no guard and no journal. It runs just before the
+// real writes, so it does not assume that an earlier step brings what is missing.
+func (s *Store) Preflight() *Store {
+	settings := s.previewOptions(true)
+	settings.Strict = true
+	layer := preview.New(s.top, settings)
+	return &Store{Connection: s.Connection, top: layer, preview: layer, cascades: cascade.NewFinder(layer, false)}
 }
 
-// Simulates reports whether an object's state is a layer's own, which no controller will act on.
+// Simulates reports whether an object's state is a preview's own, which no controller will act on.
 // There is nothing to wait for then. With no name, it asks about any object of the kind.
 func (s *Store) Simulates(ref object.Ref) bool { return s.top.Simulates(ref) }
 
 // IsLive reports whether writes reach the cluster. It is for what lies beyond the Store, such as a database.
-func (s *Store) IsLive() bool { return s.top.IsLive() }
-
-// Permits reports whether the approved plan, if there is one, has an action for an object.
-func (s *Store) Permits(ref object.Ref, action mutation.Action) bool {
-	return s.top.Permits(ref, action)
-}
-
-// Config says which cluster it is, and as whom it is reached.
-func (s *Store) Config() *cluster.Config { return s.client.Config }
+func (s *Store) IsLive() bool { return s.preview == nil }
 
 // StreamConfig is for a stream to a container; see [cluster.Client.StreamConfig].
 func (s *Store) StreamConfig(ctx context.Context) (*rest.Config, error) {

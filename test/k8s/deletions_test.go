@@ -19,6 +19,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 // inventory returns by UID the objects that a run could delete, apart from those on their way out.
@@ -86,7 +87,7 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 			before := l.inventory(r, kinds...)
 			asking := options
 			asking.ContinueOnError = true
-			preview, _ := reconcile.Run(context.Background(), l.Client.DryRun(), targets, asking)
+			preview, _ := reconcile.Run(context.Background(), l.Client.Open(store.Options{Mode: store.Preview}), targets, asking)
 
 			fault, _ := FaultAt(rapid.IntRange(0, 6).Draw(r, "step"), IsWrite, Faults[rapid.SampledFrom(faults).Draw(r, "fault")])
 			intercept.Store(&fault)

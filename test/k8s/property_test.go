@@ -16,6 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
@@ -149,7 +150,7 @@ func checkProperties(t *rapid.T, l *lab, definition object.Object, options recon
 	run := func(dryRun bool) ([]change.Change, object.Object, error) {
 		s := l.Client
 		if dryRun {
-			s = s.DryRun()
+			s = s.Open(store.Options{Mode: store.Preview})
 		}
 		report, failure := reconcile.Run(context.Background(), s, []reconcile.Target{{Document: manifest.Document{Object: definition.Copy()}}}, options)
 		live, err := l.Client.ReadAll(context.Background(), []object.Ref{definition.Ref()})

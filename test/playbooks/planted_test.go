@@ -100,7 +100,7 @@ func TestPlantedValues(t *testing.T) {
 			hidden := []string{"PLANTED", base64.StdEncoding.EncodeToString([]byte("PLANTED-h")), c.Token}
 			for _, check := range []bool{true, false} {
 				for i, task := range slices.Concat(tasks, others) {
-					engine := Engine{Kubeconfig: proxy.Kubeconfig, Check: check, Diff: true, Report: true}
+					engine := Engine{Kubeconfig: proxy.Kubeconfig, Check: check, Diff: true}
 					if strings.HasPrefix(task[0], "helm") || task[0] == "k8s_drain" {
 						engine.Binary = "hawser-helm"
 					}

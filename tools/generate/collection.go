@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/install"
@@ -10,6 +11,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/version"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 const (
@@ -45,7 +47,8 @@ func collectionFiles(plugins, second []task.Plugin) map[string]string {
 	}
 	files["collection/meta/runtime.yml"] = notice + object.YAML(runtime)
 
-	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number, moduleNames(plugins), moduleNames(second))
+	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number, moduleNames(plugins), moduleNames(second),
+		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Use != run.Writes })))
 	files["collection/"+install.LocationFile] = install.Location("")
 	return files
 }
@@ -57,6 +60,10 @@ MODULES: list[str] = [
 
 # The plugins that hawser-helm serves.
 SECOND_ENGINE: list[str] = [
+%s]
+
+# The modules that write objects, and so pass through a plan's guard.
+GUARDED: list[str] = [
 %s]
 `
 

@@ -22,13 +22,13 @@ var generatedOnly = []string{
 func main() {
 	check := flag.Bool("check", false, "fail if a file is out of date, and write nothing")
 	flag.Parse()
-	if err := run(*check); err != nil {
+	if err := generate(*check); err != nil {
 		fmt.Fprintln(os.Stderr, "generate:", err)
 		os.Exit(1)
 	}
 }
 
-func run(check bool) error {
+func generate(check bool) error {
 	plugins := slices.Concat(module.Plugins(), helmbinary.Plugins())
 	files := collectionFiles(plugins, helmbinary.Plugins())
 	maps.Copy(files, referencePages(plugins))

@@ -4,13 +4,13 @@
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
 
 from ..plugin_utils import defaults, engine, files, internals, progress, shared
+from ..plugin_utils.catalog import GUARDED
 
 
 class ActionModule(internals.Action):
@@ -27,7 +27,6 @@ class ActionModule(internals.Action):
             "from_groups": defaults.from_groups(self, module),
             "check": bool(task.check_mode),
             "diff": bool(task.diff),
-            "report": "HAWSER_REPORT_ACTIVE" in os.environ and not task.no_log,
             "environment": self.environment(),
         }
         if local:
@@ -46,17 +45,16 @@ class ActionModule(internals.Action):
             request["caller"] = claims.caller(task, task_vars)
 
         host = str(task_vars.get("inventory_hostname", ""))
-        run = shared.describe(task, task_vars, self.account(host, local, task_vars))
-        if run.get("question") and run["planning"]:
-            request["report"] = False
+        run = shared.describe(task, task_vars, self.account(host, local, task_vars), is_module=True)
         limit = task.async_val
-        if run.get("preview", "off") != "off":
+        if run.get("preview", "off") != "off" and (task.check_mode or name in GUARDED or name.endswith("_info")):
             task.async_val = 0  # A job in the background could not reach the preview's memory.
         result = self.call(name, request, run, task_vars)
-        shared.conclude(task, host, result)
+        if shared.conclude(result).get("assumed") and task.until:
+            task.until = [True]  # Nothing will change while a preview waits.
         if limit != task.async_val and not task.poll:  # A later task will ask for the job.
             task.async_val = limit
-            result |= self.call(name, {**request, "report": False, "diff": False}, {}, task_vars)
+            result |= self.call(name, {**request, "check": True, "diff": False}, {}, task_vars)
         if "hawser_claim" in result:
             claims.record(result.pop("hawser_claim"))
         for stream in ("stdout", "stderr"):
@@ -79,10 +77,10 @@ class ActionModule(internals.Action):
                 encoded = engine.encode("module", name, **request, run=run, progress=path)
                 return managed_host.run(self, name, encoded, task_vars, local)
 
-        return shared.carry(run, send, with_books=not task.async_val)
+        return shared.carry(run, send, in_background=bool(task.async_val))
 
     def account(self, host: str, local: bool, task_vars: dict[str, Any]) -> str:
-        """Names the user on a host as whom the engine runs. Each has a book of their own."""
+        """Names the user on a host as whom the engine runs. Each has a state of their own."""
         task = self.task
         where = "local" if local else f"{task.delegate_to or host} {task_vars.get('ansible_user', task.remote_user)}"
         return f"{where} {self.connection.become.get_option('become_user')}" if self.connection.become else where

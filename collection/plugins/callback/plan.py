@@ -1,13 +1,18 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 from __future__ import annotations
 
+import atexit
+import contextlib
 import os
+import shutil
+import signal
 import sys
+import threading
 from typing import Any
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import collector, engine, internals, shared
+from ..plugin_utils import collector, engine, folder, gate, internals, shared
 
 DOCUMENTATION = """
 name: plan
@@ -29,11 +34,25 @@ class CallbackModule(collector.Collector):
     def v2_playbook_on_start(self, playbook: Any) -> None:
         # The tasks read the variables, also where ansible.cfg has given the options.
         for option, variable in (("path", "HAWSER_PLAN"), ("out", "HAWSER_PLAN_OUT")):
-            if value := self.get_option(option):
+            if not folder.is_owned() and (value := self.get_option(option)):
                 os.environ[variable] = os.path.abspath(os.path.expanduser(value))
-        os.environ[shared.ACTIVE] = "1"
-        self._call("start")
+        is_first, shared.Callbacks.plan_is_active = not shared.Callbacks.plan_is_active, True
         super().v2_playbook_on_start(playbook)
+        if is_first and shared.involves_plan():
+            try:
+                self._begin()
+            except Exception as error:
+                self._stop(str(error))
+
+    def _begin(self) -> None:
+        if folder.is_owned():
+            threading.Thread(target=_end_with_owner, daemon=True).start()
+        if shared.plan_path() or not folder.is_owned():
+            rules = self._call("start").get("gate", {})
+            if self.recorder is None:
+                self._stop("the run's journal cannot be kept")
+            elif rules.get("admitted") and not internals.run_is_check():
+                self.recorder.gate = gate.Gate(rules)
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
         super().v2_playbook_on_task_start(task, is_conditional)
@@ -43,29 +62,30 @@ class CallbackModule(collector.Collector):
                 "which no plan can guard; 'hawser collection status' says why"
             )
 
-    def _collect(self, outcome: Any, failed: bool = False) -> None:
-        super()._collect(outcome, failed)
-        result, task, host = collector.parts_of(outcome)
-        if "hawser_run" in result:  # That of an async job has not passed the action plugin.
-            shared.conclude(task, host.get_name(), dict(result))
-
-    def finish(self, account: dict[str, Any]) -> None:
-        if shared.involves_plan() and account["ended"] and self.latest_task is None:
+    def finish(self, ended: bool) -> None:
+        if shared.involves_plan() and ended and not self.started_a_task:
             self._stop("no task ran on any host; check the inventory, --limit and --tags")
-        self._call("end", sections=account)
+        if shared.involves_plan() and not folder.is_owned():  # A hawser command reads the journal itself.
+            self._call("end")
 
-    def _call(self, moment: str, **request: Any) -> None:
-        if not shared.involves_plan():
-            return
+    def _call(self, moment: str) -> dict[str, Any]:
         args = {"path": shared.plan_path(), "out": os.environ.get("HAWSER_PLAN_OUT", "")}
-        call = {"moment": moment, "ledger": shared.ledger()}
-        check = internals.run_is_check()
-        result = engine.run("plan", engine.encode("callback", "plan", args=args, call=call, check=check, **request))
+        request = {"call": {"moment": moment}, "check": internals.run_is_check(), "run": {"folder": folder.describe()}}
+        result = engine.run("plan", engine.encode("callback", "plan", args=args, **request))
         for warning in result.get("warnings", ()):
-            Display().warning(warning)
+            Display().display(warning.rstrip(), stderr=True)
         if result.get("failed"):
             self._stop(result["msg"])
+        return result
 
     def _stop(self, message: str) -> None:
         Display().error(f"hawser.k8s.plan: {message}", wrap_text=False)
         sys.exit(2)  # Ansible would only warn of any other exception, and go on.
+
+
+def _end_with_owner() -> None:
+    """Interrupts Ansible if the hawser command that started it is killed."""
+    with contextlib.suppress(FileNotFoundError):
+        folder.await_owners_end()
+    atexit.register(shutil.rmtree, folder.path(), ignore_errors=True)
+    os.kill(os.getpid(), signal.SIGINT)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import collector, engine
+from ..plugin_utils import collector, engine, folder, internals, shared
 
 DOCUMENTATION = """
 name: report
@@ -24,11 +24,12 @@ class CallbackModule(collector.Collector):
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
         super().v2_playbook_on_start(playbook)
-        self.finish(self.account(False, []))  # A run that is killed must not leave an earlier one's report.
+        self.finish(False)  # A run that is killed must not leave an earlier one's report.
 
-    def finish(self, account: dict[str, Any]) -> None:
+    def finish(self, ended: bool) -> None:
         options = {name: self.get_option(name) for name in ("path", "format", "limit")}
-        request = engine.encode("callback", "report", args=options, sections=account)
+        run = {"folder": folder.describe(), "planning": shared.involves_plan() and internals.run_is_check()}
+        request = engine.encode("callback", "report", args=options, run=run)
         result = engine.run("report", request)
         if result.get("failed"):
             Display().error(f"hawser.k8s.report: {result['msg']}")

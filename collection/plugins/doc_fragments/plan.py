@@ -9,7 +9,7 @@ class ModuleDocFragment:
 author: The Hawser authors
 description:
 - What C(hawser playbook diff) and C(apply) do, for AWX and others that start C(ansible-playbook) themselves.
-- With C(--check) and C(out), it saves a plan. With C(--check) and C(path), it names each difference from that plan, and ends the run with exit code 2 if there is one. With C(path) in a real run, a write that the plan lacks fails before it is sent. Both imply C(HAWSER_PREVIEW=all).
+- With C(--check) and C(out), it saves a plan. With C(--check) and C(path), it names each difference from that plan, and ends the run with exit code 2 if there is one. With C(path) in a real run, a write that the plan lacks fails before it is sent, and so does a task that it lacks.  Both imply C(HAWSER_PREVIEW=all).
 options:
   out:
     description:

@@ -9,7 +9,7 @@ class ModuleDocFragment:
 author: The Hawser authors
 description:
 - Collects the changes of every Hawser task on every host, with or without C(--check) and C(--diff), and writes them to one file when the playbook ends or is interrupted.
-- The Markdown form fits a pull-request comment and says what it cut. Secrets are masked unless a task sets C(show_secrets), and of a C(no_log) task it says only that it changed something.
+- The Markdown form fits a pull-request comment and says what it cut. Secrets are masked unless a task sets C(show_secrets), and a C(no_log) task's changes are counted, with only its deletions named.
 - Its options can also be set under C([hawser_report]) in C(ansible.cfg).
 options:
   format:

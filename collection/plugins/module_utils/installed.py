@@ -1,3 +1,3 @@
 # Written by make generate, and again by hawser collection install.
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 ENGINES = ""

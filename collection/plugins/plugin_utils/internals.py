@@ -1,7 +1,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """All that the collection uses of Ansible's private API, which can change in any release.
 
-Each name is needed on ansible-core 2.16 to 2.20, unless other versions are given beside it. Where a
+Each name is needed on ansible-core 2.16 to 2.22, unless other versions are given beside it. Where a
 name is missing, a public way is taken if there is one; otherwise the task fails and says what to do.
 """
 
@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import multiprocessing
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -27,7 +28,7 @@ def _need(owner: Any, name: str) -> Any:
         pass
     raise AnsibleError(
         f"This ansible-core has no {name}, which hawser.k8s {VERSION} needs for this task. "
-        "Upgrade Hawser and run 'hawser collection install', or use ansible-core 2.16 to 2.20."
+        "Upgrade Hawser and run 'hawser collection install', or use ansible-core 2.16 to 2.22."
     )
 
 
@@ -90,6 +91,84 @@ def always_checks(task: Any) -> bool:
             return written["check_mode"] is True
         part, play = (part._parent, play) if getattr(part, "_parent", None) else (play, None)
     return False
+
+
+def around_actions(around: Callable[[Any, Callable[[], Any]], Any]) -> None:
+    """Has each action run through around, with its task, after the task's condition and arguments are rendered."""
+    executor = _need("ansible.executor.task_executor", "TaskExecutor")
+    get_handler = _need(executor, "_get_action_handler_with_module_context")
+
+    def get_wrapped_handler(*args: Any, **kwargs: Any) -> Any:
+        handler, context = get_handler(*args, **kwargs)
+        run = handler.run
+        handler.run = lambda *args, **kwargs: around(_need(handler, "_task"), lambda: run(*args, **kwargs))
+        return handler, context
+
+    executor._get_action_handler_with_module_context = get_wrapped_handler
+
+
+def after_async_status(take: Callable[[dict[str, Any]], Any]) -> None:
+    """Gives take each result of an async job as it comes from the host, before no_log or masking can alter it."""
+    execute = _need(ActionBase, "_execute_module")
+
+    def execute_and_take(action: Any, *args: Any, **kwargs: Any) -> Any:
+        result = execute(action, *args, **kwargs)
+        if "async_status" in str(kwargs.get("module_name")):
+            take(result)
+        return result
+
+    ActionBase._execute_module = execute_and_take
+
+
+def on_uncompiled_templates(note: Callable[[Any], None]) -> None:
+    """Up to 2.18, Ansible answers a template that is one variable with a number or a boolean without Jinja."""
+    template = importlib.import_module("ansible.template")
+    if not hasattr(template, "trust_as_template"):
+        render = template.Templar.template
+
+        def note_and_render(templar: Any, variable: Any, *args: Any, **kwargs: Any) -> Any:
+            if isinstance(variable, str) and variable.startswith("{{"):
+                note(variable)
+            return render(templar, variable, *args, **kwargs)
+
+        template.Templar.template = note_and_render
+
+
+def _blocks_in(parts: list[Any]) -> Iterator[Any]:
+    for part in parts:
+        if hasattr(part, "rescue"):
+            yield part
+            yield from _blocks_in([*part.block, *part.rescue, *part.always])
+
+
+def tasks_in(parts: list[Any]) -> list[Any]:
+    """Returns the tasks of a list of tasks and blocks, at any depth."""
+    return [
+        task
+        for part in parts
+        for task in (tasks_in([*part.block, *part.rescue, *part.always]) if hasattr(part, "rescue") else [part])
+    ]
+
+
+def on_blocks(note: Callable[[Any], None]) -> None:
+    """Gives note each block that the run may enter, also those of roles and included files."""
+    block = _need("ansible.playbook.block", "Block")
+    keep_tagged = _need(block, "filter_tagged_tasks")
+
+    def keep_tagged_and_note(*args: Any, **kwargs: Any) -> Any:
+        kept = keep_tagged(*args, **kwargs)
+        for one in _blocks_in([kept]):
+            note(one)
+        return kept
+
+    block.filter_tagged_tasks = keep_tagged_and_note
+
+
+def includes_of(task: Any) -> Iterator[Any]:
+    """Yields the tasks that have included a task, the nearest first."""
+    while (task := getattr(task, "_parent", None)) is not None:
+        if not hasattr(task, "rescue"):
+            yield task
 
 
 def running_task() -> Any:

@@ -25,6 +25,10 @@ class EngineLookup(LookupBase):
                 item for term in terms for item in (term if isinstance(term, (list, tuple)) else [term])
             ]
         decrypted = files.resolve(kwargs, internals.loader_of(self))
+        if shared.Callbacks.note_file and self.plugin == "kustomize":
+            shared.Callbacks.note_file(kwargs.get("dir", "."))
+        elif shared.Callbacks.note_file and kwargs.get("src"):
+            shared.Callbacks.note_file(kwargs["src"])
         run = shared.describe(internals.running_task(), variables or {})
         values: list[Any] = engine.evaluate("lookup", self.plugin, kwargs, files=decrypted, run=run)
         return values

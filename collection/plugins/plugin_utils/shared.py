@@ -1,29 +1,39 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What the tasks of one playbook share: a plugin's credentials, a preview's memory, and the plan.
+"""Tells an engine of the run that its task is part of.
 
-The engine keeps the first two in books, which are sealed files in the run's folder. An engine on the
-controller opens them itself. For any other, they are carried with the request.
+An engine on the controller opens the run's folder itself. For any other, the files that it needs are
+carried with the request, and what it adds to them comes back with the result.
 """
 
 from __future__ import annotations
 
 import base64
 import contextlib
-import fcntl
 import hashlib
-import hmac
 import json
-import multiprocessing
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, BinaryIO
 
 from ansible.errors import AnsibleError
 
-from . import internals
+from . import folder, internals
 
 Send = Callable[[dict[str, Any]], dict[str, Any]]
-ACTIVE = "HAWSER_PLAN_ACTIVE"  # The plan callback sets it, and the forks inherit it.
+
+PLAN_FILES = [f"plan-{number}" for number in range(128)]
+
+
+class Callbacks:
+    """What the callbacks have set up in Ansible's main process. Each task's fork inherits it."""
+
+    plan_is_active = False
+    # It is set while a journal is kept, and returns the settings that place an engine's call in it.
+    begin_call: Callable[[bool], dict[str, Any]] | None = None
+    record: Callable[..., None] | None = None
+    # It is set in a preview, and notes a file that a lookup reads.
+    note_file: Callable[[Any], None] | None = None
 
 
 def plan_path() -> str:
@@ -34,87 +44,90 @@ def involves_plan() -> bool:
     return bool(plan_path() or os.environ.get("HAWSER_PLAN_OUT"))
 
 
-def _key() -> bytes:
-    # Each process makes this at random when it starts, and its forks inherit it. It is never on disk.
-    return hmac.digest(multiprocessing.current_process().authkey, b"hawser", "sha256")
+def never_changes(task: Any) -> bool:
+    """Tells whether a task says `changed_when: false`."""
+    conditions = task.changed_when if isinstance(task.changed_when, list) else [task.changed_when]
+    return any(str(condition).strip().lower() in ("false", "no") for condition in conditions)
 
 
-def _text(content: bytes) -> str:
-    return base64.b64encode(content).decode()
-
-
-def _folder() -> str:
-    path = os.path.join(internals.run_folder(), "hawser")
-    os.makedirs(path, mode=0o700, exist_ok=True)
-    return path
-
-
-def name_of(task: Any, host: str = "") -> dict[str, str]:
-    place = os.path.basename(task.get_path() or "")
-    return {"name": task.get_name(), "host": host, "action": task.action, "place": place}
-
-
-def describe(task: Any, variables: Mapping[str, Any], host: str = "local") -> dict[str, Any]:
+def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_module: bool = False) -> dict[str, Any]:
     """Returns what the engine needs to know of the run."""
     checking, planned = bool(variables.get("ansible_check_mode")), involves_plan()
-    if planned and ACTIVE not in os.environ:
+    if planned and not Callbacks.plan_is_active:
         raise AnsibleError("A plan needs its callback: add hawser.k8s.plan to ANSIBLE_CALLBACKS_ENABLED.")
-    run: dict[str, Any] = {"book": "host-" + hashlib.sha256(host.encode()).hexdigest()[:16]}
-    run["directory"] = str(variables.get("playbook_dir", ""))
-    if task is not None and planned:
-        run["task"] = name_of(task, str(variables.get("inventory_hostname", "")))
-    if not checking:
-        run["plan_path"] = plan_path()
-        run["refused"] = os.path.exists(os.path.join(_folder(), "refused"))
-    elif task is None or task.check_mode:
+    run: dict[str, Any] = {
+        "host_state": "host-" + hashlib.sha256(host.encode()).hexdigest()[:16],
+        "directory": str(variables.get("playbook_dir", "")),
+        "planning": checking and planned,
+        "approved": bool(plan_path()),
+    }
+    if checking and (planned or task is None or task.check_mode):
         run["preview"] = "all" if planned else os.environ.get("HAWSER_PREVIEW") or "writes"
-        run["question"] = task is not None and internals.always_checks(task)
-    run["planning"] = checking and planned
+        run["always_check"] = task is not None and internals.always_checks(task)
+    if is_module:
+        run |= {"no_log": bool(task.no_log), "changed_when_false": never_changes(task)}
+    if Callbacks.begin_call:
+        run |= Callbacks.begin_call(is_module)
     try:
-        run["folder"] = {"path": _folder(), "key": _text(_key())}
+        run["folder"] = folder.describe()
     except (AnsibleError, OSError):
-        if planned:
+        if planned or Callbacks.begin_call:
             raise
     return run
 
 
-def carry(run: dict[str, Any], send: Send, with_books: bool) -> dict[str, Any]:
+def carry(run: dict[str, Any], send: Send, in_background: bool) -> dict[str, Any]:
     """Sends a request to an engine that cannot reach the controller's files."""
-    run = dict(run)
-    if path := run.pop("plan_path", ""):
-        with open(path, "rb") as file:
-            run["plan"] = _text(file.read())
-    if not run.pop("folder", None) or not with_books:
+    if not run.get("folder"):
         return _opened(send(run))
-    wanted = os.path.join(_folder(), run["book"] + ".wants")
+    run = {**run, "folder": {"refused": folder.has_refusal()}}
+    carried = {name: _read(name) for name in PLAN_FILES} if run["approved"] else {}
+    if Callbacks.record:  # If no result comes, the journal still says that the engine may have written.
+        call = {"remote": True, "step": run["step"], "task": run["task"], "check": bool(run.get("preview"))}
+        Callbacks.record(call, call=run["label"])
+        carried[folder.JOURNAL] = {"key": folder.text(folder.key_of(f"{folder.JOURNAL} {run['label']}"))}
+    if in_background:  # The request is kept on the host's disk, so it gets no key to a state with secrets.
+        return _opened(send({**run, "host_state": "", "folder": {**run["folder"], "carried": carried}}))
+    return _carry_states(run, send, carried)
+
+
+def _carry_states(run: dict[str, Any], send: Send, carried: dict[str, Any]) -> dict[str, Any]:
+    """Adds the host's own state, and the previews of the clusters that its tasks have asked for."""
+    wanted = folder.path(run["host_state"] + ".wants")
     while True:
-        with open(wanted, "a+", encoding="ascii") as file, contextlib.ExitStack() as turns:
+        with open(wanted, "a+", encoding="ascii") as file, contextlib.ExitStack() as locks:
             file.seek(0)
-            held = {name: turns.enter_context(_turn(name)) for name in sorted(set(file.read().split()))}
-            carried = {name: _carried(name, book) for name, book in held.items()}
-            with _turn(run["book"]) as book:  # Other tasks of this host need not wait for it.
-                carried[run["book"]] = _carried(run["book"], book)
-            result = _opened(send({**run, "folder": {"carried": carried}}))
-            told = result.get("hawser_run", {})
-            for name, addition in told.pop("additions", {}).items():
-                if name in carried:
-                    with contextlib.nullcontext(held[name]) if name in held else _turn(name) as book:
-                        book.write(base64.b64decode(addition))
-            missing = told.pop("missing", "")
+            held = {name: locks.enter_context(folder.lock(name)) for name in sorted(set(file.read().split()))}
+            carried |= {name: _content(name, state) for name, state in held.items()}
+            carried[run["host_state"]] = _read(run["host_state"])  # Other tasks of this host need not wait for it.
+            result = _opened(send({**run, "folder": {**run["folder"], "carried": carried}}))
+            ended = result.get("hawser_run", {})
+            _append(ended, held, carried.__contains__)
+            missing = ended.pop("missing", "")
             if missing in carried or not missing.removeprefix("preview-").isalnum():
                 return result
             file.write(missing + "\n")
 
 
-def _turn(name: str) -> BinaryIO:
-    book = open(os.path.join(_folder(), name), "a+b")  # noqa: SIM115 (Closing it ends the turn.)
-    fcntl.flock(book, fcntl.LOCK_EX)
-    return book
+def _read(name: str) -> dict[str, str]:
+    with folder.lock(name) as file:
+        return _content(name, file)
 
 
-def _carried(name: str, book: BinaryIO) -> dict[str, str]:
-    book.seek(0)
-    return {"key": _text(hmac.digest(_key(), name.encode(), "sha256")), "content": _text(book.read())}
+def _content(name: str, file: BinaryIO) -> dict[str, str]:
+    file.seek(0)
+    return {"key": folder.text(folder.key_of(name)), "content": folder.text(file.read())}
+
+
+def _append(ended: dict[str, Any], held: Mapping[str, BinaryIO], is_expected: Callable[[str], Any]) -> None:
+    if ended.get("refused"):
+        folder.mark_refusal()
+    for name, addition in sorted(ended.pop("additions", {}).items()):
+        if name == folder.JOURNAL:
+            folder.append_to_journal(base64.b64decode(addition))
+        elif is_expected(name):
+            with contextlib.nullcontext(held[name]) if name in held else folder.lock(name) as file:
+                file.write(base64.b64decode(addition))
 
 
 def _opened(result: dict[str, Any]) -> dict[str, Any]:
@@ -123,21 +136,8 @@ def _opened(result: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def conclude(task: Any, host: str, result: dict[str, Any]) -> None:
-    """Takes out of a result what the engine had to tell the run."""
-    told = _opened(result).pop("hawser_run", {})
-    told["assumed"] = bool(told.get("assumed") and task.until)
-    if told["assumed"]:
-        task.until = [True]  # Nothing will change while a preview waits.
-    if told.get("refused"):
-        _turn("refused").close()  # Later tasks look for the file.
-    if involves_plan() and any(told.values()):
-        with _turn("ledger") as ledger:
-            ledger.write(json.dumps({**told, "task": name_of(task, host)}).encode() + b"\n")
-
-
-def ledger() -> list[Any]:
-    """Returns what each task has told. It holds fingerprints, and no values."""
-    with _turn("ledger") as file:
-        file.seek(0)
-        return [json.loads(line) for line in file]
+def conclude(result: dict[str, Any]) -> dict[str, Any]:
+    """Takes out of a result what the engine had to tell the run, and returns that."""
+    ended: dict[str, Any] = _opened(result).pop("hawser_run", {})
+    _append(ended, {}, re.compile(r"plan-\d+").fullmatch)  # Those of an async job have not been appended yet.
+    return ended

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -98,6 +99,25 @@ func EnabledCallbacks(ctx context.Context) []string {
 	if enabled := os.Getenv("ANSIBLE_CALLBACKS_ENABLED"); enabled != "" {
 		return strings.Split(enabled, ",")
 	}
+	if !slices.ContainsFunc(configFiles(), mayEnableCallbacks) { // Asking Ansible takes as long as several tasks.
+		return nil
+	}
 	enabled, _ := listSetting(ctx, "CALLBACKS_ENABLED")
 	return enabled
+}
+
+// configFiles returns every file that Ansible may take its settings from.
+func configFiles() []string {
+	home, _ := os.UserHomeDir() // Without one, Ansible has no file there either.
+	files := []string{"ansible.cfg", filepath.Join(home, ".ansible.cfg"), "/etc/ansible/ansible.cfg"}
+	if named := os.Getenv("ANSIBLE_CONFIG"); named != "" {
+		files = append(files, named, filepath.Join(named, "ansible.cfg"))
+	}
+	return files
+}
+
+func mayEnableCallbacks(file string) bool {
+	content, _ := os.ReadFile(file) // Ansible passes over a file that it cannot read.
+	isExpandedByAnsible := strings.ContainsAny(file, "~$")
+	return isExpandedByAnsible || regexp.MustCompile(`(?im)^\s*callback(s_enabled|_whitelist)`).Match(content)
 }

@@ -2,7 +2,6 @@ package module
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/input/text"
+	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
@@ -20,7 +20,7 @@ var reportCallbackPlugin = task.Plugin{
 	Description: "Collects the changes of every Hawser task on every host, with or without `--check` and `--diff`, " +
 		"and writes them to one file when the playbook ends or is interrupted.\n\n" +
 		"The Markdown form fits a pull-request comment and says what it cut. " +
-		"Secrets are masked unless a task sets `show_secrets`, and of a `no_log` task it says only that it changed something.\n\n" +
+		"Secrets are masked unless a task sets `show_secrets`, and a `no_log` task's changes are counted, with only its deletions named.\n\n" +
 		"Its options can also be set under `[hawser_report]` in `ansible.cfg`.",
 	Examples: `# ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report HAWSER_REPORT_PATH=changes.md ansible-playbook site.yml --check
 `,
@@ -41,10 +41,11 @@ func (c *reportCallback) Declare(s *option.Set) {
 }
 
 func (c *reportCallback) Run(_ context.Context, t *task.Task) (task.Result, error) {
-	var run report.Run
-	if err := json.Unmarshal(t.Sections, &run); err != nil {
+	j, err := run.ReadJournal(t.Run.Folder)
+	if err != nil {
 		return nil, err
 	}
+	shown := report.OfJournal(j, t.Run.Planning)
 	format := c.format
 	if format == "auto" {
 		format = strings.TrimPrefix(filepath.Ext(c.path), ".")
@@ -52,13 +53,13 @@ func (c *reportCallback) Run(_ context.Context, t *task.Task) (task.Result, erro
 	var content string
 	switch {
 	case format == "json":
-		content = run.JSON()
+		content = shown.JSON()
 	case format == "html":
-		content = run.HTML()
+		content = shown.HTML()
 	case c.limit != 0 && c.limit < 1000:
 		return nil, fmt.Errorf("limit must be 0 or at least 1000, got: %d", c.limit)
 	default:
-		content = run.Markdown(int(c.limit))
+		content = shown.Markdown(int(c.limit))
 	}
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o755); err != nil {
 		return nil, err

@@ -9,10 +9,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/converge"
 	"github.com/hawser-k8s/hawser/internal/engine/prune"
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 var k8sPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s", Group: "k8s", Diff: true, Use: task.Writes,
+	Kind: task.Module, Name: "k8s", Group: "k8s", Diff: true, Use: run.Writes,
 	Summary: "Create, update and delete Kubernetes objects",
 	Description: "Brings objects to the state that their definitions describe. " +
 		"In a definition, `null` means that the field is absent.\n\n" +

@@ -10,11 +10,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/version"
+	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 var clusterInfoPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_cluster_info", Group: "k8s", Use: task.Reads,
+	Kind: task.Module, Name: "k8s_cluster_info", Group: "k8s", Use: run.Reads,
 	Summary:     "Describe a cluster's APIs and version",
 	Description: "Returns the APIs that a cluster serves, its version, and how it was reached.",
 	Examples: `- name: Ask which versions serve Ingress

@@ -72,6 +72,9 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if m.Remote == "" || m.Local == "" && !t.Options.Given("content") {
 		return nil, errors.New("remote_path and local_path must not be empty")
 	}
+	if m.state == "to_pod" {
+		t.PreviewInPlan()
+	}
 	m.DryRun = t.Check
 	m.Warn = t.Warn
 	m.Timeout = time.Duration(m.timeout) * time.Second

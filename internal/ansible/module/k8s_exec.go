@@ -71,6 +71,9 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	} else if len(words) == 0 {
 		return nil, errors.New("command is empty")
 	}
+	if !t.Run.ChangedWhenFalse { // Otherwise the user has said that the command only reads.
+		t.PreviewInPlan()
+	}
 	if t.Check {
 		result := commandResult(pod.Output{})
 		result["changed"] = false

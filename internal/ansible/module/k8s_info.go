@@ -11,11 +11,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 var infoPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_info", Group: "k8s", Use: task.Reads,
+	Kind: task.Module, Name: "k8s_info", Group: "k8s", Use: run.Reads,
 	Summary: "Read Kubernetes objects",
 	Description: "Returns one object by name, or all that match. Long lists are read in pages.\n\n" +
 		"With `wait`, it first waits for a match, then for each match to be ready. " +

@@ -13,10 +13,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 var jsonPatchPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_json_patch", Group: "k8s", Diff: true, Use: task.Writes,
+	Kind: task.Module, Name: "k8s_json_patch", Group: "k8s", Diff: true, Use: run.Writes,
 	Summary: "Apply a JSON patch to an existing object",
 	Description: "Applies the operations of an RFC 6902 patch, all or none. " +
 		"A patch is applied once, also when the server's answer is lost.",
@@ -63,9 +64,10 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 	if err := t.View.Configure(m.hiddenFields, false); err != nil {
 		return nil, fmt.Errorf("hidden_fields: %w", err)
 	}
+	t.Secrets().Define(object.Object{"kind": editor.Resource.Kind, "metadata": map[string]any{"name": m.name}, "patch": t.Args["patch"]})
 	edited, err := editor.EditNamed(ctx, cmp.Or(m.namespace, editor.Store.Config().Namespace), m.name, m.plan)
 	result := task.Result{"changed": edited.Change != nil}
-	t.ShowOne(result, edited.Change)
+	t.ShowOne(result)
 	if err != nil {
 		return result, err
 	}

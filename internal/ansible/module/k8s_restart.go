@@ -11,12 +11,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/engine/edit"
 	"github.com/hawser-k8s/hawser/internal/engine/workload"
-	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 var restartPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_restart", Group: "k8s", Diff: true, Use: task.Writes,
+	Kind: task.Module, Name: "k8s_restart", Group: "k8s", Diff: true, Use: run.Writes,
 	Summary: "Restart the pods of Deployments, StatefulSets and DaemonSets",
 	Description: "Starts a rollout, as `kubectl rollout restart` does. Every run is a change, so it suits a handler. " +
 		"With `wait`, several objects are restarted one after the other, and a failure spares the rest.",
@@ -70,22 +70,20 @@ func (m *restart) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	start := time.Now()
 	restarted := []object.Object{}
-	var changes []mutation.Change
 	for _, live := range found {
 		var edited edit.Edited
 		if edited, err = m.restart(ctx, t, editor, live); edited.Change != nil {
 			restarted = append(restarted, edited.Object)
-			changes = append(changes, *edited.Change)
 		}
 		if err != nil {
 			break
 		}
 	}
-	result := task.Result{"changed": len(changes) > 0, "resources": restarted}
+	result := task.Result{"changed": len(restarted) > 0, "resources": restarted}
 	if m.enabled && !t.Check {
 		result["duration"] = int(time.Since(start).Seconds())
 	}
-	t.ShowMany(result, changes)
+	t.ShowMany(result)
 	return result, err
 }
 

@@ -23,12 +23,11 @@ func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, fai
 	if len(entries) == 1 {
 		result = maps.Clone(results[0])
 	}
-	changes := report.Changes()
-	result["changed"] = len(changes) > 0
+	result["changed"] = len(report.Changes()) > 0
 	if len(entries) == 1 && entries[0].count == 1 && !entries[0].bySelector && !m.prune {
-		t.ShowOne(result, report.Outcomes[0].Change)
+		t.ShowOne(result)
 	} else {
-		t.ShowMany(result, changes)
+		t.ShowMany(result)
 	}
 	if failure != nil {
 		delete(result, "error")

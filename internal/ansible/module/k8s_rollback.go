@@ -12,12 +12,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/engine/edit"
 	"github.com/hawser-k8s/hawser/internal/engine/workload"
-	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 var rollbackPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_rollback", Group: "k8s", Diff: true, Use: task.Writes,
+	Kind: task.Module, Name: "k8s_rollback", Group: "k8s", Diff: true, Use: run.Writes,
 	Summary: "Roll Deployments and DaemonSets back to their previous revision",
 	Description: "Puts back the previous pod template, as `kubectl rollout undo` does; a second run undoes the first. " +
 		"An object with no earlier revision gets a warning.",
@@ -78,25 +78,20 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		}
 	}
 	entries := []task.Result{}
-	var changes []mutation.Change
 	for _, live := range found {
 		var entry task.Result
-		var changed *mutation.Change
-		entry, changed, err = rollBack(ctx, t, editor, live)
+		entry, err = rollBack(ctx, t, editor, live)
 		entries = append(entries, entry)
-		if changed != nil {
-			changes = append(changes, *changed)
-		}
 		if err != nil {
 			break
 		}
 	}
-	result := task.Result{"changed": len(changes) > 0, "rollback_info": entries}
-	t.ShowMany(result, changes)
+	result := task.Result{"changed": len(t.Changes()) > 0, "rollback_info": entries}
+	t.ShowMany(result)
 	return result, err
 }
 
-func rollBack(ctx context.Context, t *task.Task, editor edit.Editor, live object.Object) (task.Result, *mutation.Change, error) {
+func rollBack(ctx context.Context, t *task.Task, editor edit.Editor, live object.Object) (task.Result, error) {
 	var previous *workload.Revision
 	edited, err := editor.Edit(ctx, live, func(live object.Object) (_ object.Object, err error) {
 		if previous, err = workload.Previous(ctx, editor.Store, live); previous == nil {
@@ -113,7 +108,7 @@ func rollBack(ctx context.Context, t *task.Task, editor edit.Editor, live object
 		entry["body"] = revisionAsPatch(live.Kind(), *previous)
 		entry["resources"] = edited.Object
 	}
-	return entry, edited.Change, err
+	return entry, err
 }
 
 // revisionAsPatch has the shapes in which kubernetes.core returns a revision.

@@ -15,11 +15,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ready"
+	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 var scalePlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_scale", Group: "k8s", Diff: true, Use: task.Writes,
+	Kind: task.Module, Name: "k8s_scale", Group: "k8s", Diff: true, Use: run.Writes,
 	Summary: "Set the replicas of a workload, or the parallelism of a Job",
 	Description: "Scales one object by name, or all that match. With neither `name` nor `label_selectors` it scales every object of " +
 		"`kind` in `namespace`. Of a definition, only the kind, name and namespace are used.",
@@ -97,15 +98,13 @@ func (m *scale) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		return nil, err
 	}
 	var results []task.Result
-	var changes []mutation.Change
-	var changed *mutation.Change
+	anyChanged := false
 	for _, target := range targets {
 		var result task.Result
+		var changed *mutation.Change
 		result, changed, err = m.scale(ctx, t, edit.Editor{Store: client, Resource: target.resource}, target.live)
 		results = append(results, result)
-		if changed != nil {
-			changes = append(changes, *changed)
-		}
+		anyChanged = anyChanged || changed != nil
 		goOn := err == nil || m.continueOnError && len(targets) > 1 && ctx.Err() == nil
 		if precondition, ok := errors.AsType[unmet](err); ok {
 			t.Warn(precondition.Error())
@@ -123,12 +122,12 @@ func (m *scale) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		}
 	}
 	if len(targets) > 1 {
-		result := task.Result{"changed": len(changes) > 0, "results": results}
-		t.ShowMany(result, changes)
+		result := task.Result{"changed": anyChanged, "results": results}
+		t.ShowMany(result)
 		return result, err
 	}
 	result := append(results, m.untouched())[0]
-	t.ShowOne(result, changed)
+	t.ShowOne(result)
 	return result, err
 }
 

@@ -11,10 +11,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 var servicePlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_service", Group: "k8s", Diff: true, Use: task.Writes,
+	Kind: task.Module, Name: "k8s_service", Group: "k8s", Diff: true, Use: run.Writes,
 	Summary: "Create, update and delete a Service",
 	Description: "A short form of `k8s` for one Service. The options win over a definition. " +
 		"A `type`, `selector` or `ports` that neither gives is removed from the Service, so without `type` it becomes a ClusterIP.",
@@ -80,7 +81,7 @@ func (m *service) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	result := outcomeResult(t, report.Outcomes[0])
 	delete(result, "error")
-	t.ShowOne(result, report.Outcomes[0].Change)
+	t.ShowOne(result)
 	return result, err
 }
 

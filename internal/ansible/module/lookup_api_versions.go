@@ -7,10 +7,11 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 var apiVersionsLookupPlugin = task.Plugin{
-	Kind: task.Lookup, Name: "api_versions", Use: task.Reads,
+	Kind: task.Lookup, Name: "api_versions", Use: run.Reads,
 	Summary:     "List the API versions that serve a kind",
 	Description: "Gives the served versions of a kind, preferred first, or `[]` if the cluster does not serve it.",
 	Examples: `- name: Create a ServiceMonitor only where the Prometheus operator is installed

@@ -10,11 +10,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 var k8sLookupPlugin = task.Plugin{
-	Kind: task.Lookup, Name: "k8s", Use: task.Reads,
+	Kind: task.Lookup, Name: "k8s", Use: run.Reads,
 	Summary: "Read Kubernetes objects in a template",
 	Description: "`query` always gives a flat list of objects, each with `kind` and `apiVersion`. " +
 		"Bare `lookup` gives the object for one match, however it was selected, and a list otherwise. No match is `[]`.\n\n" +

@@ -3,29 +3,32 @@ package task
 import (
 	"strings"
 
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// ShowOne reports the change, or nil, of a task about one object. In diff mode before and after are
-// mappings of the changed fields, since playbooks read them.
-func (t *Task) ShowOne(result Result, made *mutation.Change) {
-	if made != nil {
-		t.record(result, []mutation.Change{*made})
-	}
-	if t.Diff {
-		result["diff"] = t.FieldDiff(made)
-	}
-}
+// Changes returns what the task's writes so far add up to.
+func (t *Task) Changes() []mutation.Change { return journal.Changes(t.call.Log.Entries()) }
 
-// ShowMany reports the changes of a task about several objects, in diff mode as a list that stock
-// Ansible prints.
-func (t *Task) ShowMany(result Result, made []mutation.Change) {
-	t.record(result, made)
+// ShowOne adds the diff of a task about one object, in diff mode. Its before and after are mappings of
+// the changed fields, since playbooks read them.
+func (t *Task) ShowOne(result Result) {
 	if !t.Diff {
 		return
 	}
-	changes := t.View.ShowAll(made)
+	result["diff"] = t.FieldDiff(nil)
+	for _, made := range t.Changes() {
+		result["diff"] = t.FieldDiff(&made)
+	}
+}
+
+// ShowMany adds the diff of a task about several objects, in diff mode, as a list that stock Ansible prints.
+func (t *Task) ShowMany(result Result) {
+	if !t.Diff {
+		return
+	}
+	changes := t.View.ShowAll(t.Changes())
 	diffs := make([]map[string]any, len(changes))
 	for i, c := range changes {
 		diffs[i] = diffEntry(c, change.YAML(c.Before), change.YAML(c.After))
@@ -60,20 +63,4 @@ func diffEntry(c change.Change, before, after any) map[string]any {
 		entry["prepared"] = c.String() + ": " + strings.Join(remarks, "; ") + "\n"
 	}
 	return entry
-}
-
-// record hands the changes to the report callback, which can only see results.
-func (t *Task) record(result Result, made []mutation.Change) {
-	view := t.View
-	view.ShowSecrets = view.ShowSecrets && !t.Run.Planning // A plan holds the report.
-	if t.Report && len(made) > 0 {
-		result["hawser_changes"] = change.Entries(view.ShowAll(made))
-	}
-}
-
-func (t *Task) tellNotices(result Result) {
-	n := t.Notices
-	if n.Warnings = t.warnings; t.Report && len(n.Releases)+len(n.Drift)+len(n.Warnings) > 0 {
-		result["hawser_notices"] = n
-	}
 }

@@ -18,6 +18,9 @@ import (
 // Failure describes an error as kubernetes.core does: its msg and, if the server refused, the HTTP
 // phrase as reason and the code as status. The msg ends with the words that playbooks match.
 func (t *Task) Failure(err error) Result {
+	t.mu.Lock()
+	t.partlyFailed = true
+	t.mu.Unlock()
 	failure := Result{}
 	message := err.Error()
 	refused := refusalIn(err)

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 // The kinds of plugin, as Ansible names them.
@@ -27,14 +28,14 @@ type Plugin struct {
 	Examples    string // YAML
 	Returns     []Return
 	Diff        bool // whether it has a diff to show
-	Use         Use
+	Use         run.Use
 	New         func() Runner
 }
 
 // Declare declares a Runner's options and, for a plugin that writes, the one that plans need.
 func (p Plugin) Declare(runner Runner, s *option.Set, planIgnoreFields *[]string) {
 	runner.Declare(s)
-	if p.Use == Writes {
+	if p.Use == run.Writes {
 		s.Strings(planIgnoreFields, "plan_ignore_fields",
 			"Fields that differ on every run, such as a timestamp, in the syntax of `hidden_fields`. A playbook's plan does not bind them.")
 	}

@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
 	"github.com/hawser-k8s/hawser/internal/process/version"
+	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
@@ -70,11 +72,18 @@ func setEnvironment(variables []string) {
 
 func answer(ctx context.Context, plugins []Plugin, request Request, unread error, out io.Writer) error {
 	t := &Task{Request: request, ctx: ctx, Options: &option.Set{}, View: change.View{Redactor: &redact.Redactor{}}}
+	t.Secrets().NoLog = t.Run.NoLog
+	t.call = &run.Call{
+		Settings: t.Run, Check: t.Check, Diff: t.Diff, IsLookup: t.Kind == Lookup, Secrets: t.Secrets(), Warn: t.Warn, Describe: t.describe,
+	}
 	result, err := t.run(ctx, plugins, unread, out)
 	if result == nil {
 		result = Result{}
 	}
-	told, unsaved := t.endRun(err)
+	if err = cmp.Or(err, t.call.Err()); !t.Diff && (err != nil || len(t.warnings) > 0) {
+		_ = t.call.RecallSecrets(ctx) // The failure at hand is the one to report.
+	}
+	ended, unsaved := t.call.End(ctx, err != nil)
 	err = cmp.Or(err, unsaved)
 	if _, set := result["changed"]; !set {
 		result["changed"] = false
@@ -99,14 +108,15 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 	if len(t.warnings) > 0 {
 		result["warnings"] = t.warnings
 	}
-	t.tellNotices(result)
 	// Ansible prints the whole result of a failed task, unasked.
 	encoded, err := t.View.Redactor.Result(result, err != nil && !t.View.ShowSecrets)
 	if err != nil {
 		return err
 	}
-	if told != "" { // It holds no secret, and masking a short password in it would damage it.
-		encoded = fmt.Appendf(encoded[:len(encoded)-1], `,"hawser_run":%q}`, told)
+	// As base64 it passes Ansible's cleaning of results. It is sealed, and masking a short password in it would damage it.
+	if !ended.IsZero() {
+		forCollection, _ := json.Marshal(ended) // It is plain data.
+		encoded = fmt.Appendf(encoded[:len(encoded)-1], `,"hawser_run":%q}`, base64.StdEncoding.EncodeToString(forCollection))
 	}
 	_, err = out.Write(append(encoded, '\n'))
 	return err
@@ -133,8 +143,10 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 	}
 	object.ResolveNumbers(t.Args)
 	runner := plugins[i].New()
-	t.use = plugins[i].Use
-	plugins[i].Declare(runner, t.Options, &t.state.ignored)
+	if t.call.Use = plugins[i].Use; t.call.Use != 0 {
+		t.PreviewInPlan()
+	}
+	plugins[i].Declare(runner, t.Options, &t.call.IgnoredFields)
 	t.Options.DropUnknown(t.Args, t.FromGroups)
 	if t.Args["template"] != nil && t.Name != "k8s" {
 		return nil, errors.New("'template' is only a supported parameter for the 'k8s' module.") // Playbooks match it.
@@ -150,6 +162,11 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 	t.warnings = append(t.warnings, parsed.Warnings...)
 	if err != nil {
 		return nil, err
+	}
+	if t.Diff {
+		if err := t.call.RecallSecrets(ctx); err != nil {
+			return nil, err
+		}
 	}
 	ctx, end := t.withProgress(ctx, out)
 	defer end()

@@ -10,10 +10,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/input/text"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/secret"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/store"
 	"github.com/hawser-k8s/hawser/internal/view/change"
-	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
 // Request is what the collection's Python sends. It is private to one version of Hawser.
@@ -26,15 +28,13 @@ type Request struct {
 	FromGroups  []string          `json:"from_groups"` // the Args that only an action group's defaults gave
 	Check       bool              `json:"check"`
 	Diff        bool              `json:"diff"`
-	Report      bool              `json:"report"`   // the report callback wants the changes
 	Progress    string            `json:"progress"` // where waits say what they wait for
 	Environment map[string]string `json:"environment"`
 	Files       text.Overlay      `json:"files"`
 	Rendered    []Rendered        `json:"rendered"`
-	Run         Run               `json:"run"`
+	Run         run.Settings      `json:"run"`
 	Caller      Caller            `json:"caller"`
-	Sections    json.RawMessage   `json:"sections,omitempty"` // what the report callback collected
-	Call        json.RawMessage   `json:"call,omitempty"`     // the operation that a connection plugin is to carry out
+	Call        json.RawMessage   `json:"call,omitempty"` // the operation that a connection plugin is to carry out
 }
 
 // Rendered is one file of the template option, as the controller rendered it.
@@ -59,12 +59,11 @@ type Task struct {
 	// View holds the redactor, and what the user wants to see of objects.
 	View change.View
 	// Notices are for the report.
-	Notices report.Notices
+	Notices journal.Notices
 
-	ctx    context.Context
-	use    Use
-	state  runState
-	hinted sync.Once
+	ctx          context.Context
+	call         *run.Call
+	partlyFailed bool // some object has failed, though the task may go on
 
 	mu       sync.Mutex
 	warnings []string
@@ -96,4 +95,33 @@ func (t *Task) Connect(credentials cluster.Credentials) (*store.Store, error) {
 		return nil, err
 	}
 	return t.Open(config)
+}
+
+// Open returns the task's Store, whose mode the run decides.
+func (t *Task) Open(config *cluster.Config) (*store.Store, error) { return t.call.Open(t.ctx, config) }
+
+// Assumes reports whether the task sees what a preview has written, for which no wait would bring more.
+func (t *Task) Assumes() bool { return t.call.Assumes() }
+
+// PreviewState returns what the tasks of a preview share on this host, or nil outside one.
+func (t *Task) PreviewState() (*runfolder.RunState, error) { return t.call.PreviewState(t.ctx) }
+
+// PreviewInPlan puts the task in check mode if the run makes a plan, whatever its check_mode says.
+// Every module that reads or writes objects gets that. Others that can write to a cluster ask for it.
+func (t *Task) PreviewInPlan() {
+	t.Check = t.Check || t.Run.Planning
+	t.call.Check = t.Check
+}
+
+// describe adds to the call's record how its changes are to be shown.
+func (t *Task) describe(call *journal.Call) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	call.Hidden = t.View.Hidden
+	call.ShowSecrets = t.View.ShowSecrets
+	call.Failed = t.partlyFailed
+	call.Notices = t.Notices
+	for _, warning := range t.warnings {
+		call.Warnings = append(call.Warnings, t.View.Redactor.Message(warning))
+	}
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
 	"github.com/hawser-k8s/hawser/internal/store"
 	"github.com/hawser-k8s/hawser/internal/view/change"
-	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
 // Command returns "helm" with its subcommands.
@@ -64,12 +64,13 @@ func diffCommand() *cobra.Command {
 			defer home.Close()
 			home.Preview(nil)
 			secrets.Add(append(home.StoredCredentials(), u.source.Password)...)
-			outcome, err := u.preview(command.Context(), home, args[0])
+			log := &journal.Log{}
+			outcome, err := u.preview(command.Context(), home, args[0], log)
 			if err != nil && (len(outcome.Drift) == 0 || u.spec.Drift != release.FailOnDrift) {
 				return err
 			}
-			changes := change.View{Redactor: cli.Redactor, ShowSecrets: u.showSecrets}.ShowAll(outcome.Changes)
-			return cmp.Or(err, output.Print(changes, report.Notices{Releases: outcome.Releases(), Drift: outcome.Drift}))
+			changes := change.View{Redactor: cli.Redactor, ShowSecrets: u.showSecrets}.ShowAll(journal.Changes(log.Entries()))
+			return cmp.Or(err, output.Print(changes, journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift}))
 		},
 	}
 	u.addFlags(command)
@@ -77,7 +78,7 @@ func diffCommand() *cobra.Command {
 	return command
 }
 
-func (u *upgrade) preview(ctx context.Context, home *charts.Home, name string) (outcome release.Outcome, _ error) {
+func (u *upgrade) preview(ctx context.Context, home *charts.Home, name string, log *journal.Log) (outcome release.Outcome, _ error) {
 	spec, err := u.settled()
 	if err != nil {
 		return outcome, err
@@ -91,17 +92,19 @@ func (u *upgrade) preview(ctx context.Context, home *charts.Home, name string) (
 	if spec.PostRenderer, err = home.PostRenderer(ctx, u.postRenderer, u.postRendererArgs...); err != nil {
 		return outcome, err
 	}
-	target, err := release.Connect(home, u.credentials, dryRun, u.namespace, name)
+	target, err := release.Connect(home, u.credentials, previewInto(log), u.namespace, name)
 	if err != nil {
 		return outcome, err
 	}
 	return target.Ensure(ctx, spec)
 }
 
-func dryRun(config *cluster.Config) (*store.Store, error) {
-	s, err := store.Open(config, &cli.Redactor.Secrets, cli.Warn)
-	if err != nil {
-		return nil, err
+func previewInto(log *journal.Log) release.Opener {
+	return func(config *cluster.Config) (*store.Store, error) {
+		connection, err := store.Connect(config, &cli.Redactor.Secrets, cli.Warn)
+		if err != nil {
+			return nil, err
+		}
+		return connection.Open(store.Options{Mode: store.Preview, Journal: log, FindsCascades: true}), nil
 	}
-	return s.DryRun().Surveying(), nil
 }

@@ -3,7 +3,9 @@ package sample
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/change"
@@ -54,7 +56,12 @@ func Upgrade(relabelled int) report.Run {
 	}
 	release = append(release, mutation.Between(secret("old-password"), secret("new-password")))
 	retired := mutation.Between(object.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": "legacy"}}, nil)
-	retired.Takes = &mutation.Takes{Claims: []string{"legacy/orders"}, Counts: map[string]int{"ConfigMap": 3, "Pod": 2}}
+	retired.Cascade = &mutation.Cascade{}
+	for _, name := range []string{"PersistentVolumeClaim orders", "ConfigMap a", "ConfigMap b", "ConfigMap c", "Pod db-0", "Pod db-1"} {
+		kind, name, _ := strings.Cut(name, " ")
+		lost := mutation.Lost{Ref: object.MustBuiltin(kind).Ref("legacy", name), Ephemeral: kind == "Pod"}
+		retired.Cascade.Lost = append(retired.Cascade.Lost, lost)
+	}
 	widget := mutation.Between(nil, object.Object{
 		"apiVersion": "example.com/v1",
 		"kind":       "Widget",
@@ -66,11 +73,11 @@ func Upgrade(relabelled int) report.Run {
 		Ended:   true,
 		Skipped: []report.Step{{Task: "Warm the cache", Host: "localhost", Action: "ansible.builtin.command"}},
 		Tasks: []report.Section{
-			{Play: "Shop", Task: "Upgrade the shop", Host: "localhost", Check: true, Changes: entries(release...), Notices: report.Notices{
+			{Play: "Shop", Task: "Upgrade the shop", Host: "localhost", Check: true, Changes: entries(release...), Notices: journal.Notices{
 				Releases: []mutation.Release{{Namespace: "shop", Name: "shop", Action: "upgrade", From: "shop-1.4.2", To: "shop-1.5.0"}},
 				Warnings: []string{"policy/v1beta1 is deprecated"},
 			}},
-			{Play: "Shop", Task: "Check the limits", Host: "localhost", Check: true, Notices: report.Notices{
+			{Play: "Shop", Task: "Check the limits", Host: "localhost", Check: true, Notices: journal.Notices{
 				Drift: []mutation.Drift{drift}, Warnings: []string{"release shop/limits" + mutation.Drifted + drift.String()},
 			}},
 			{Play: "Tidy", Task: "Retire the old shop", Host: "localhost", Check: true, Changes: entries(retired, widget)},
@@ -88,6 +95,6 @@ func Attack() report.Run {
 	step := []report.Step{{Task: Hostile, Host: Hostile, Action: Hostile}}
 	return report.Run{Stops: step, Skipped: step, Tasks: []report.Section{{
 		Play: Hostile, Task: Hostile, Host: Hostile, Changes: entries(update, update, update, mutation.Between(nil, after)),
-		Notices: report.Notices{Warnings: []string{Hostile}},
+		Notices: journal.Notices{Warnings: []string{Hostile}},
 	}}}
 }

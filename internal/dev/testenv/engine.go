@@ -19,7 +19,6 @@ type Engine struct {
 	Binary      string // "hawser" by default
 	Kubeconfig  string
 	Check, Diff bool
-	Report      bool     // as if the report callback were on
 	Env         []string // NAME=value
 	Caller      task.Caller
 }
@@ -38,7 +37,6 @@ func (e Engine) Command(t testing.TB, module, args string, formatArgs ...any) *e
 		InvokedAs: module,
 		Check:     e.Check,
 		Diff:      e.Diff,
-		Report:    e.Report,
 		Caller:    e.Caller,
 		Args:      YAML(t, "args:\n  "+strings.ReplaceAll(args, "\n", "\n  "), formatArgs...).Map("args"),
 	}

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
@@ -33,6 +35,7 @@ type Job struct {
 	Definition object.Object
 	Read       *Read // if the object has been read already
 	Generated  bool  // its name is random, so an object that has it is a stranger's
+	Position   int   // see [mutation.Display.Position]
 }
 
 // Read is the answer to a read: an object, nil if there is none, or an error.
@@ -65,12 +68,8 @@ func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
 		}
 	}
 	c := &convergence{Writer: w, job: job, wanted: w.Prepare(job.Address, job.Definition, custom)}
-	c.journal.store = w.Store
 	err := w.Store.Retry(ctx, c.worthRetrying, func(first bool) error { return c.attempt(ctx, first) })
-	if c.journal.written {
-		c.result.Change = w.describe(c.wanted, c.journal, err)
-		c.result.Object = c.journal.after
-	}
+	c.result.Change = journal.Change(c.entries...)
 	if err != nil {
 		c.result.Object = nil
 	}
@@ -82,10 +81,27 @@ type convergence struct {
 	*Writer
 	job     Job
 	wanted  Wanted
-	journal journal
+	entries []journal.Entry // of the writes that may have got through
 	result  Result
 	live    object.Object // as last read
 }
+
+// send carries out a Mutation, and returns the object afterwards.
+func (c *convergence) send(ctx context.Context, m mutation.Mutation) (object.Object, error) {
+	m.Display = mutation.Display{
+		Position:    c.job.Position,
+		Ignored:     slices.DeleteFunc(slices.Clone(c.Hidden), c.wanted.sets),
+		MayRecreate: c.Recreate,
+	}
+	entry, err := c.Store.Write(ctx, m)
+	if entry.Happened() {
+		c.entries = append(c.entries, entry)
+		c.result.Object = entry.After
+	}
+	return entry.After, err
+}
+
+func (c *convergence) written() bool { return len(c.entries) > 0 }
 
 func (w *Writer) read(ctx context.Context, job Job, first bool) (object.Object, error) {
 	switch {
@@ -109,11 +125,10 @@ func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 	case err != nil:
 		return err
 	}
-	if !c.journal.written {
+	if !c.written() {
 		c.result.Found = c.live
 	}
 	c.result.Object = c.live
-	c.journal.saw(c.live)
 	c.result.Method, c.result.Verb = c.method(c.live)
 	if c.Admit != nil {
 		if err := c.Admit(c.live); err != nil {
@@ -144,7 +159,7 @@ func (c *convergence) write(ctx context.Context) error {
 	case decided == nil:
 		return nil
 	case c.live == nil:
-		_, err = c.journal.write(ctx, *decided)
+		_, err = c.send(ctx, *decided)
 		return err
 	case c.appliesOnServer():
 		err = c.applyOnServer(ctx, facts)
@@ -155,7 +170,7 @@ func (c *convergence) write(ctx context.Context) error {
 		return c.recreate(ctx, *decided, err)
 	}
 	if details := cluster.Status(err).Details; apierrors.IsNotFound(err) && details != nil && details.Kind == c.job.Resource.Plural {
-		return store.Conflict(c.job.Resource, c.job.Name, errors.New("it was deleted while it was being updated"))
+		return cluster.Conflict(c.job.Resource, c.job.Name, errors.New("it was deleted while it was being updated"))
 	}
 	return err
 }
@@ -163,7 +178,7 @@ func (c *convergence) write(ctx context.Context) error {
 func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
 	facts := Facts{Wanted: c.wanted, Live: c.live}
 	_, facts.NoStrategicMerge = c.noStrategicMerge.Load(c.job.GroupKind())
-	if c.journal.written {
+	if c.written() {
 		facts.precondition = "" // It held when the first write was made.
 	}
 	fresh := !c.Store.MayReadStale() || c.Store.Simulates(c.job.Ref)
@@ -182,12 +197,12 @@ func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
 
 // patch sends an update, and then its fallback. If both are invalid, the first refusal is the one to read.
 func (c *convergence) patch(ctx context.Context, facts Facts, update mutation.Mutation) error {
-	_, err := c.journal.write(ctx, update)
+	_, err := c.send(ctx, update)
 	fallback := c.Fallback(facts, update, err)
 	if fallback == nil {
 		return err
 	}
-	_, second := c.journal.write(ctx, *fallback)
+	_, second := c.send(ctx, *fallback)
 	if apierrors.IsUnsupportedMediaType(err) {
 		c.noStrategicMerge.Store(c.job.GroupKind(), true)
 	} else if apierrors.IsInvalid(second) {
@@ -201,7 +216,7 @@ func (c *convergence) worthRetrying(err error) bool {
 	switch {
 	case !store.IsWriteConflict(err) || overOwnership || !c.job.Resource.Readable():
 		return false
-	case c.journal.written:
+	case c.written():
 		return true
 	case c.live == nil:
 		return !c.job.Generated

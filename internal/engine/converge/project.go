@@ -42,9 +42,8 @@ func (c *convergence) requestProject(ctx context.Context) error {
 	body := project.Copy()
 	body["kind"] = requests.Kind
 	request := mutation.NewCreate(requests, body, c.options())
-	request.Ref = c.job.Ref
 	request.Target = project
-	_, err = c.journal.write(ctx, request)
+	_, err = c.send(ctx, request)
 	switch {
 	case !apierrors.IsAlreadyExists(err):
 		return err

@@ -13,7 +13,6 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
-	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 // RecreateError says why an object whose immutable field changes was not recreated.
@@ -32,7 +31,7 @@ func (c *convergence) recreate(ctx context.Context, refused mutation.Mutation, r
 	}
 	body := c.successor(c.wanted, c.live, refused.Target)
 	// The server validates and admits a creation before it finds the name taken.
-	if _, err := c.Store.Try(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !store.TakenBy(c.live, err) {
+	if _, err := c.Store.Try(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !cluster.IsTakenBy(c.live, err) {
 		return fmt.Errorf("it was not recreated, because the new object is not valid: %w", err)
 	}
 	propagation, reason := cascade(c.live, body, c.ownsData(ctx))
@@ -43,7 +42,7 @@ func (c *convergence) recreate(ctx context.Context, refused mutation.Mutation, r
 	creation := c.creation(c.wanted, body)
 	deletion.Action = mutation.Recreate
 	creation.Action = mutation.Recreate
-	if _, err := c.journal.write(ctx, deletion); err != nil && !apierrors.IsNotFound(err) {
+	if _, err := c.send(ctx, deletion); err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
 
@@ -56,7 +55,7 @@ func (c *convergence) recreate(ctx context.Context, refused mutation.Mutation, r
 	if err := waiter.Gone(ctx, c.job.Resource, c.live); err != nil {
 		return fmt.Errorf("it was deleted to be recreated, but %w; once it is gone, only another run creates it", err)
 	}
-	if _, err := c.journal.write(ctx, creation); err != nil {
+	if _, err := c.send(ctx, creation); err != nil {
 		return fmt.Errorf("it was deleted to be recreated and is gone, because the new one could not be created: %w", err)
 	}
 	return nil
@@ -112,9 +111,13 @@ func (c *convergence) ownsData(ctx context.Context) bool {
 	if c.live.Kind() != "Pod" {
 		kinds = append(kinds, object.Claim)
 	}
-	return slices.ContainsFunc(kinds, func(kind string) bool {
-		found, err := c.Store.Find(ctx, object.MustBuiltin(kind), cluster.Query{Namespace: c.job.Namespace, MetadataOnly: true})
-		owned := slices.ContainsFunc(found, func(o object.Object) bool { return o.OwnedBy(c.live.UID()) })
-		return owned || err != nil && !apierrors.IsForbidden(err)
-	})
+	owned := c.Store.Dependants(ctx, c.live)
+	if owned == nil {
+		return false
+	}
+	isData := func(lost mutation.Lost) bool { return slices.Contains(kinds, lost.GroupKind()) }
+	mayBeData := func(unseen mutation.Unseen) bool {
+		return !unseen.Forbidden && (unseen.Kind == "*" || slices.Contains(kinds, unseen.Kind))
+	}
+	return slices.ContainsFunc(owned.Lasting(), isData) || slices.ContainsFunc(owned.Unseen, mayBeData)
 }

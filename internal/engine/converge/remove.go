@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -65,12 +66,13 @@ func (w *Writer) Remove(ctx context.Context, job Job, d Deletion) (Result, error
 			result.Object = live
 			return nil
 		}
-		outcome, err := w.Store.Write(ctx, *deletion)
+		deletion.Position = job.Position
+		entry, err := w.Store.Write(ctx, *deletion)
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
-		result.Object = outcome.Answer
-		result.Change = mutation.Made(*deletion, outcome, err)
+		result.Object = entry.Answer
+		result.Change = journal.Change(entry)
 		return err
 	})
 	return result, err

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -33,7 +34,7 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 	mayHaveLeftovers := c.TakeOwnership || !ownership.AppliedBy(f.Live, c.Manager())
 	dropped := ownership.DroppedFields(f.Live, desired, c.Manager())
 	if !mayHaveLeftovers && len(dropped) == 0 && len(merge.Nulled(f.Live, desired)) == 0 {
-		_, err := c.journal.write(ctx, c.serverSideUpdate(f))
+		_, err := c.send(ctx, c.serverSideUpdate(f))
 		return err
 	}
 
@@ -51,16 +52,16 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 	}
 
 	if len(dropped) > 0 { // They go first, because the apply erases the only record of whose they were.
-		if f.Live, err = c.journal.write(ctx, c.difference(f, merge.Without(f.Live, dropped))); err != nil {
+		if f.Live, err = c.send(ctx, c.difference(f, merge.Without(f.Live, dropped))); err != nil {
 			return err
 		}
 		f.precondition = ""
 	}
-	if f.Live, err = c.journal.write(ctx, c.serverSideUpdate(f)); err != nil || object.Equal(applied, trimmed) {
+	if f.Live, err = c.send(ctx, c.serverSideUpdate(f)); err != nil || object.Equal(applied, trimmed) {
 		return err
 	}
 	f.precondition = ""
-	_, err = c.journal.write(ctx, c.difference(f, trimmed))
+	_, err = c.send(ctx, c.difference(f, trimmed))
 	return err
 }
 
@@ -81,14 +82,14 @@ func (c *convergence) switchOnServer(ctx context.Context, f Facts) error {
 	dropped := append(merge.Superseded(base, desired), ownership.NoLongerApplied(base, desired, c.Manager())...)
 	patch := c.difference(f, merge.Without(target, dropped))
 	patch.FieldManager = switchManager
-	if f.Live, err = c.journal.write(ctx, patch); err != nil {
+	if f.Live, err = c.send(ctx, patch); err != nil {
 		return err
 	}
 	// From here on a controller's write of the status is no reason to start again.
 	apply := c.serverSideUpdate(f)
 	body, _ := apply.Body.(object.Object)
 	body.Delete("metadata", "resourceVersion")
-	if f.Live, err = c.journal.write(ctx, apply); err != nil {
+	if f.Live, err = c.send(ctx, apply); err != nil {
 		return err
 	}
 	return c.Store.Retry(ctx, store.IsWriteConflict, func(first bool) (err error) {
@@ -102,7 +103,7 @@ func (c *convergence) switchOnServer(ctx context.Context, f Facts) error {
 			"managedFields":   ownership.WithoutManager(f.Live, switchManager),
 		}
 		disown := mutation.NewPatch(f.Resource, f.Live, types.MergePatchType, object.Object{"metadata": metadata}, c.options())
-		_, err = c.Store.Write(ctx, disown)
+		_, err = c.send(ctx, disown)
 		return err
 	})
 }
@@ -121,7 +122,7 @@ func (c *convergence) withoutNulled(ctx context.Context, applied object.Object) 
 	}
 	if len(conflicts) > 0 {
 		cause := fmt.Errorf("null would remove another manager's field: %s", strings.Join(conflicts, ", "))
-		return nil, &OwnershipError{store.Conflict(c.job.Resource, c.job.Name, cause)}
+		return nil, &OwnershipError{cluster.Conflict(c.job.Resource, c.job.Name, cause)}
 	}
 	return merge.Without(applied, fields), nil
 }

@@ -9,17 +9,17 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
-	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 // writeSubresource patches an object's status, or its replicas, and nothing else of it.
 func (c *convergence) writeSubresource(ctx context.Context) error {
 	if c.live == nil {
 		c.result.Verb = "patch"
-		return store.NotFound(c.job.Resource, c.job.Name)
+		return cluster.NotFound(c.job.Resource, c.job.Name)
 	}
 	decide := c.statusUpdate
 	if c.Subresource == "scale" {
@@ -31,7 +31,7 @@ func (c *convergence) writeSubresource(ctx context.Context) error {
 	if err != nil || object.Equal(mutation.WithoutEmptyFields(c.live), m.Target) && !c.Store.MayReadStale() {
 		return err
 	}
-	if _, err = c.journal.write(ctx, m); apierrors.IsNotFound(err) {
+	if _, err = c.send(ctx, m); apierrors.IsNotFound(err) {
 		return fmt.Errorf("%w; a %s may have no %s subresource, in which case leave the option out", err, c.job.Kind, c.Subresource)
 	}
 	return err

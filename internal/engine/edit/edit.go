@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -68,27 +69,10 @@ func (e Editor) attempt(ctx context.Context, live object.Object, plan Plan) (Edi
 		write = e.Write(live, target)
 	}
 	write.Undoes = e.Undoes
-	outcome, err := e.Store.Write(ctx, write)
-	edited := Edited{Object: outcome.Answer, Change: ifChanged(mutation.Made(write, outcome, err))}
+	entry, err := e.Store.Write(ctx, write)
+	edited := Edited{Object: entry.Answer, Change: journal.Change(entry)}
 	if err != nil {
 		edited.Object = live
 	}
 	return edited, err
-}
-
-// ifChanged counts even a new status or apply record, since nobody else wrote in between.
-func ifChanged(c *mutation.Change) *mutation.Change {
-	if c == nil {
-		return nil
-	}
-	was, is := c.Before.Copy(), c.After.Copy()
-	was.DropBookkeeping()
-	is.DropBookkeeping()
-	if object.Equal(was, is) {
-		return nil
-	}
-	if !object.Differs(was, is) {
-		c.Notes = append(c.Notes, "only its status or apply record changes")
-	}
-	return c
 }

@@ -32,6 +32,7 @@ type facts struct {
 	permits func(object.Ref, mutation.Action) bool
 
 	listPods, listClaims lister
+	dependants           func(owner object.Object) *mutation.Cascade
 }
 
 // lister returns the objects of one kind in a namespace, or with "" in all.
@@ -77,6 +78,7 @@ func (s *Set) Choose(ctx context.Context, applied []object.Object, manager strin
 	f := facts{parent: s.Parent, kinds: s.options.Kinds, manager: manager, staying: applied, permits: s.store.Permits}
 	f.listPods = listerOf(ctx, s.store, "Pod", false)
 	f.listClaims = listerOf(ctx, s.store, object.Claim, true)
+	f.dependants = func(owner object.Object) *mutation.Cascade { return s.store.Dependants(ctx, owner) }
 	choice := choose(f, dropped)
 	if len(choice.Delete) > 0 {
 		err = s.confirmAlone(ctx)

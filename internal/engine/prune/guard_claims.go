@@ -3,9 +3,11 @@ package prune
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
@@ -19,11 +21,23 @@ func ownsClaims(f facts, live object.Object) string {
 	if err != nil && !apierrors.IsForbidden(err) {
 		return fmt.Sprintf("it may own claims, and they cannot be listed: %v", err)
 	}
-	for _, claim := range claims {
-		if claim.OwnedBy(live.UID()) {
-			owned := object.MustBuiltin(object.Claim).Ref(claim.Namespace(), claim.Name())
-			return fmt.Sprintf("%s would go with it; add %s to prune_kinds to allow that", owned, object.Claim)
+	// Following the owners takes a list of every kind, which is needless where no claim has any.
+	if !slices.ContainsFunc(claims, func(claim object.Object) bool { return len(claim.List("metadata", "ownerReferences")) > 0 }) {
+		return ""
+	}
+	owned := f.dependants(live)
+	for _, lost := range owned.Lasting() {
+		if lost.GroupKind() == object.Claim {
+			return fmt.Sprintf("%s would go with it; add %s to prune_kinds to allow that", lost.Ref, object.Claim)
+		}
+	}
+	if owned != nil {
+		if i := slices.IndexFunc(owned.Unseen, func(unseen mutation.Unseen) bool { return !unseen.Forbidden && !isAggregated(unseen) }); i >= 0 {
+			return fmt.Sprintf("it may own claims through %s, which cannot be listed", owned.Unseen[i].Kind)
 		}
 	}
 	return ""
 }
+
+// isAggregated is true of an API that is unavailable. One that is down for good, as a metrics server often is, must not end all pruning.
+func isAggregated(unseen mutation.Unseen) bool { return strings.HasPrefix(unseen.Kind, "*.") }

@@ -3,7 +3,6 @@ package prune
 import (
 	"fmt"
 
-	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
@@ -12,15 +11,13 @@ func holder(f facts, live object.Object) string {
 	if live.Holds(f.parent) {
 		return "it holds the record of the set"
 	}
-	deletion := mutation.Mutation{Verb: mutation.Remove, Live: live}
 	for _, other := range f.staying {
-		if !deletion.Takes(other) {
-			continue
-		}
 		if other.OwnedBy(live.UID()) {
 			return fmt.Sprintf("it owns %s, which is still in the set", other.Ref())
 		}
-		return fmt.Sprintf("it holds objects that are still in the set, such as %s", other.Ref())
+		if live.Holds(other.Ref()) {
+			return fmt.Sprintf("it holds objects that are still in the set, such as %s", other.Ref())
+		}
 	}
 	return ""
 }

@@ -32,6 +32,7 @@ type batch struct {
 type item struct {
 	Outcome
 	target   Target
+	position int
 	resource object.Resource
 	read     *converge.Read // if it has been read ahead
 	previous *item          // the last item before this one for the same object
@@ -44,8 +45,8 @@ func newBatch(s *store.Store, targets []Target, options Options) *batch {
 	b.writer = &converge.Writer{Mode: options.mode(), Store: s, Warn: options.Warn}
 	b.deletion = converge.Deletion{Options: options.Delete}
 	b.pace = schedule.Pace{Deleting: options.State == Absent, AsWritten: options.Concurrency == 1 || options.waitsForEach()}
-	for _, target := range targets {
-		it := &item{target: target, Outcome: Outcome{Ref: target.Object.Ref()}}
+	for i, target := range targets {
+		it := &item{target: target, position: i, Outcome: Outcome{Ref: target.Object.Ref()}}
 		if target.Found != nil || target.generated {
 			it.read = &converge.Read{Object: target.Found}
 		}

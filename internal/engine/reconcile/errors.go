@@ -116,6 +116,8 @@ func hint(it *item, cause error) string {
 		return "; set force_conflicts: true to take the field over"
 	case apierrors.IsConflict(cause) && it.target.Object.ResourceVersion() != "" && it.Method != "delete":
 		return "; the definition's metadata.resourceVersion is a precondition, so remove it to write regardless"
+	case apierrors.IsAlreadyExists(cause) && it.target.generated:
+		return "; a plan fixes its generated names, so if this run follows one, that has been applied before; make a new plan"
 	case cluster.IsNamespaceMissing(cause):
 		return "; create the namespace first"
 	case strings.Contains(message, "expected string, got"), strings.Contains(message, "of type string"):

@@ -12,6 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
@@ -74,9 +75,9 @@ func changesOf(outcomes []Outcome) []mutation.Change {
 // ContinueOnError excuses them; each is an [*Error].
 func Run(ctx context.Context, s *store.Store, targets []Target, options Options) (Report, error) {
 	options = options.withDefaults()
-	targets = named(targets, options.State)
+	targets = named(targets, options.State, s.Names)
 	for _, target := range targets {
-		s.Secrets.Learn(target.Object)
+		s.Secrets.Define(target.Object)
 	}
 	if options.Preflight {
 		rehearsal := newBatch(s.Preflight(), targets, options.silent())
@@ -90,10 +91,14 @@ func Run(ctx context.Context, s *store.Store, targets []Target, options Options)
 
 // named gives each object with a generateName its name, as the server would. Knowing the name
 // before the write is what lets a create whose answer was lost be retried without making two.
-func named(targets []Target, state State) []Target {
+// Under a plan the name is the plan's, so that applying the plan again makes no second object either.
+func named(targets []Target, state State, planned *plan.Names) []Target {
 	targets = slices.Clone(targets)
 	for i, target := range targets {
 		if generated := target.Object.WithGeneratedName(); generated != nil && state == Present {
+			if name := planned.For(generated.String("metadata", "generateName")); name != "" {
+				generated.Set(name, "metadata", "name")
+			}
 			targets[i].Object = generated
 			targets[i].generated = true
 		}

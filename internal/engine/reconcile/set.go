@@ -120,6 +120,9 @@ func newDeleter(b *batch, doomed []object.Object) *batch {
 		targets[i] = Found(live)
 	}
 	deleter := newBatch(b.store, targets, options)
+	for _, it := range deleter.items {
+		it.position += len(b.items)
+	}
 	deleter.pace.Unordered = true
 	deleter.exhaustive = b.exhaustive
 	// Another set may be claiming the object at this moment.

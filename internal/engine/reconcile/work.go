@@ -18,6 +18,7 @@ func (b *batch) work(ctx context.Context, it *item, final bool) (again bool) {
 	it.Started = true
 	it.Err = nil
 	job := converge.Job{Address: it.address(), Definition: it.target.Object, Read: it.read, Generated: it.target.generated}
+	job.Position = it.position
 	if it.previous != nil {
 		job.Read = nil
 		if it.previous.Err == nil { // A read could be stale.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
@@ -25,10 +26,14 @@ type Bridge struct {
 	namespace string
 
 	// Wrote, if set, hears of each write, from several goroutines.
-	Wrote func(mutation.Mutation, mutation.Outcome, error)
+	Wrote func(journal.Entry, error)
+	// Display, if set, says how the write of an object is to be shown.
+	Display func(mutation.Mutation) mutation.Display
 
 	// Undoing says that what Helm writes from now on takes back a failed revision.
 	Undoing atomic.Bool
+	// Restoring says that the whole action puts the release back as it was when a run under a plan began.
+	Restoring bool
 
 	resources sync.Map // by API version and plural, those that Helm has been told of
 	known     known

@@ -81,7 +81,7 @@ func (b *Bridge) answer(request *http.Request, body []byte) (any, error) {
 	}
 	found, err := b.Read(address)
 	if err == nil && found == nil {
-		err = store.NotFound(resource, p.name)
+		err = cluster.NotFound(resource, p.name)
 	}
 	return found, err
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -67,10 +68,13 @@ func (b *Bridge) send(c call) (object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Undoes = b.Undoing.Load()
-	outcome, err := b.store.Write(b.ctx, m)
+	m.Undoes = b.Undoing.Load() || b.Restoring
+	if b.Display != nil && !m.Record {
+		m.Display = b.Display(m)
+	}
+	entry, err := b.store.Write(b.ctx, m)
 	if b.Wrote != nil {
-		b.Wrote(m, outcome, err)
+		b.Wrote(entry, err)
 	}
 	b.known.drop(func(ref object.Ref, _ answer) bool { return ref == c.Ref })
 	switch {
@@ -79,8 +83,8 @@ func (b *Bridge) send(c call) (object.Object, error) {
 	case m.Removes():
 		return object.Object{"apiVersion": "v1", "kind": "Status", "status": metav1.StatusSuccess}, nil
 	}
-	b.known.keep(c.Ref, outcome.Answer, nil)
-	return outcome.Answer, nil
+	b.known.keep(c.Ref, entry.Answer, nil)
+	return entry.Answer, nil
 }
 
 // assumed is what a write takes an object to be that cannot be read.
@@ -104,13 +108,13 @@ func (c call) mutation(live object.Object) (m mutation.Mutation, err error) {
 	}
 	switch {
 	case c.method == http.MethodPost && live != nil:
-		return m, store.AlreadyExists(c.Resource, c.Name)
+		return m, cluster.AlreadyExists(c.Resource, c.Name)
 	case c.method == http.MethodPost:
 		m = mutation.NewCreate(c.Resource, body, c.options)
 	case c.patchType == types.ApplyPatchType:
 		m = mutation.NewApply(c.Resource, live, body, c.options)
 	case live == nil:
-		return m, store.NotFound(c.Resource, c.Name)
+		return m, cluster.NotFound(c.Resource, c.Name)
 	case c.method == http.MethodPut:
 		if body.ResourceVersion() != "" {
 			body.Set(live.ResourceVersion(), "metadata", "resourceVersion")
@@ -124,7 +128,6 @@ func (c call) mutation(live object.Object) (m mutation.Mutation, err error) {
 		var options metav1.DeleteOptions
 		err = json.Unmarshal(c.raw, &options)
 		m = mutation.NewDelete(c.Resource, live, options)
-		m.FieldManager = "helm"
 	default:
 		return m, fmt.Errorf("Helm may not %s %s", c.method, c.Ref)
 	}

@@ -35,6 +35,7 @@ func (p *plan) carryOut(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return outcome, err
 	}
+	p.spec.restores = p.target.restores(ctx, p.history.last(), rendered)
 	s, err := p.target.begin(ctx, p.history, p.spec.Run)
 	if err != nil {
 		return outcome, err

@@ -35,7 +35,7 @@ func (t *Target) learn(revision *Revision) ([]document, error) {
 	t.store.Secrets.LearnValues(revision.Config)
 	hooks, _ := hooksOf(revision, false) // Helm reports a hook that cannot be read.
 	documents, err := parse("", revision.Manifest, false)
-	t.store.Secrets.Learn(objectsOf(append(hooks, documents...))...)
+	t.store.Secrets.Define(objectsOf(append(hooks, documents...))...)
 	return documents, err
 }
 
@@ -66,7 +66,7 @@ func explainOwnership(s *session, err error) error {
 		}
 		live, _ := s.bridge.Read(address) // Helm has just read it.
 		owner := cmp.Or(s.target.otherOwner(live), "no release")
-		return fmt.Errorf("%s belongs to %s; set take_ownership: true to adopt it: %w", s.journal.describe(address.Ref), owner, err)
+		return fmt.Errorf("%s belongs to %s; set take_ownership: true to adopt it: %w", s.progress.describe(address.Ref), owner, err)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
@@ -19,10 +20,10 @@ import (
 type chartCRD struct{ wanted, live object.Object }
 
 // attendToCRDs warns of the CRDs in crds/ that Helm would leave behind or, with UpgradeCRDs, applies them.
-func (p *plan) attendToCRDs(ctx context.Context) (changes []mutation.Change, err error) {
+func (p *plan) attendToCRDs(ctx context.Context) (changed bool, err error) {
 	t := p.target
 	if p.spec.SkipCRDs || len(p.spec.Chart.CRDObjects()) == 0 {
-		return nil, nil
+		return false, nil
 	}
 	stale, err := p.staleCRDs(ctx)
 	if !p.spec.UpgradeCRDs {
@@ -36,26 +37,25 @@ func (p *plan) attendToCRDs(ctx context.Context) (changes []mutation.Change, err
 		} else if err != nil && !apierrors.IsForbidden(err) {
 			t.warn(fmt.Sprintf("%s: cannot compare its CRDs with the chart's: %v", t, err))
 		}
-		return nil, nil
+		return false, nil
 	}
 	writes := make([]mutation.Mutation, len(stale))
 	for i := 0; i < len(stale) && err == nil; i++ {
 		writes[i], err = t.crdUpgrade(ctx, stale[i])
 	}
 	for i := 0; i < len(writes) && err == nil; i++ {
-		var outcome mutation.Outcome
-		outcome, err = t.store.Write(ctx, writes[i])
-		if made := mutation.Made(writes[i], outcome, err); made != nil && object.Differs(made.Before, made.After) {
-			changes = append(changes, *made)
-		}
+		var entry journal.Entry
+		writes[i].OfRelease = true
+		entry, err = t.store.Write(ctx, writes[i])
+		changed = changed || journal.Change(entry) != nil
 		if err == nil {
-			err = wait.Served(ctx, t.store, outcome.Answer, p.spec.Timeout)
+			err = wait.Served(ctx, t.store, entry.Answer, p.spec.Timeout)
 		}
 		if err != nil {
 			err = fmt.Errorf("%s: %w", writes[i].Ref, err)
 		}
 	}
-	return changes, err
+	return changed, err
 }
 
 func (p *plan) staleCRDs(ctx context.Context) ([]chartCRD, error) {

@@ -59,10 +59,10 @@ func (t *Target) checkDrift(ctx context.Context, h history, spec Spec) (Outcome,
 		return outcome, errors.New("it" + driftSentence(drifts))
 	}
 	outcome.Action = Repair
-	outcome.Changes, err = t.repair(ctx, revision, drifted, spec.DriftIgnore)
-	outcome.Changed = len(outcome.Changes) > 0
+	repaired, err := t.repair(ctx, revision, drifted, spec.DriftIgnore)
+	outcome.Changed = len(repaired) > 0
 	if err == nil && (spec.Wait || spec.Atomic) {
-		err = t.awaitRepair(ctx, h, outcome.Changes, spec.Run)
+		err = t.awaitRepair(ctx, h, repaired, spec.Run)
 	}
 	return outcome, err
 }
@@ -95,7 +95,7 @@ func (t *Target) driftOf(ctx context.Context, d document, serverSide bool, excus
 	if err != nil || !object.Differs(live, outcome.Answer) {
 		return nil, err
 	}
-	return mutation.Made(*m, outcome, nil), nil
+	return new(mutation.Between(live, outcome.Answer)), nil
 }
 
 func changeOf(m *mutation.Mutation) *mutation.Change {

@@ -32,6 +32,9 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	if err != nil {
 		return outcome, t.fail(ctx, err)
 	}
+	if t.store.Secrets.NoLog && h.last() != nil { // What it wrote in an earlier run stays hidden in this one.
+		_, _ = t.learn(h.last())
+	}
 	atOnce := spec
 	atOnce.Wait = false
 	atOnce.Atomic = false
@@ -50,7 +53,7 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 			return outcome, t.fail(ctx, err)
 		}
 	}
-	crds, err := p.attendToCRDs(ctx)
+	changedCRDs, err := p.attendToCRDs(ctx)
 	if err == nil {
 		err = p.decide(ctx)
 	}
@@ -59,14 +62,13 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	case p.action == None:
 		outcome, err = t.checkDrift(ctx, h, spec)
 	default:
-		p.noteNoise(ctx)
+		p.noteUnknown(ctx)
 		outcome, err = p.carryOut(ctx)
 	}
-	if err == nil && p.action != None && len(outcome.Changes) == 0 {
-		outcome.Changes = t.ownChange(p.previous, &Revision{Version: p.revision, Chart: spec.Chart.Chart}, p.reason)
+	if err == nil && p.action != None && !outcome.changedObjects {
+		err = t.summarise(p.previous, &Revision{Version: p.revision, Chart: spec.Chart.Chart}, p.reason)
 	}
-	outcome.Changes = append(crds, outcome.Changes...)
-	outcome.Changed = outcome.Changed || len(crds) > 0
+	outcome.Changed = outcome.Changed || changedCRDs
 	return outcome, t.fail(ctx, err)
 }
 

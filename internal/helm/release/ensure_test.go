@@ -25,7 +25,7 @@ func rendererFor(t *testing.T, version, template, values string) *renderer {
 		{Name: "templates/all.yaml", Data: []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n  k: " + template)},
 	})
 	Must(t, err)
-	target := &Target{Name: "app", Namespace: "ns", store: &store.Store{Secrets: &secret.Set{}}}
+	target := &Target{Name: "app", Namespace: "ns", store: &store.Store{Connection: &store.Connection{Secrets: &secret.Set{}}}}
 	return &renderer{target: target, spec: Spec{Chart: charts.Chart{Chart: loaded}}, values: YAML(t, values), capabilities: common.DefaultCapabilities.Copy(), lookups: &lookups{}}
 }
 

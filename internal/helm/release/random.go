@@ -2,18 +2,16 @@ package release
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
-	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// noteNoise tells a plan that is being made which fields of the next revision differ on every run.
-func (p *plan) noteNoise(ctx context.Context) {
-	found := p.target.store.Noise
-	if found == nil {
+// noteUnknown tells a plan that is being made which fields of the next revision differ on every run.
+func (p *plan) noteUnknown(ctx context.Context) {
+	if p.target.store.Unknown == nil {
 		return
 	}
+	found := p.target.store.Unknown.Set
 	revision := p.renderedAs()
 	first, err := p.output(ctx, firstCases(revision)...)
 	if err != nil {
@@ -43,18 +41,4 @@ func (p *plan) noteNoise(ctx context.Context) {
 			found.Compare(first[i].Object, second[i].Object)
 		}
 	}
-}
-
-// rehearse does some work under a plan's guard without writing, since a release that the guard
-// stopped halfway would be left failed.
-func (t *Target) rehearse(work func(*Target) (Outcome, error)) error {
-	dry := t.store.Rehearsal()
-	if dry == nil {
-		return nil
-	}
-	_, err := work(&Target{Name: t.Name, Namespace: t.Namespace, store: dry, warn: func(string) {}})
-	if store.NotApproved(err) {
-		return fmt.Errorf("%w\nNothing of the release was written.", err)
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -23,7 +24,7 @@ func (t *Target) repair(
 			made = cmp.Or(made, again)
 			return err
 		})
-		if made != nil && object.Differs(made.Before, made.After) {
+		if made != nil {
 			changes = append(changes, *made)
 		}
 		if err == nil && made != nil && made.GroupKind() == object.CRD {
@@ -64,8 +65,9 @@ func (t *Target) restore(ctx context.Context, revision *Revision, d document, ex
 	if err := t.confirmNewest(ctx, revision); err != nil {
 		return nil, err
 	}
-	outcome, err := t.store.Write(ctx, *m)
-	return mutation.Made(*m, outcome, err), err
+	m.OfRelease = true
+	entry, err := t.store.Write(ctx, *m)
+	return journal.Change(entry), err
 }
 
 func (t *Target) awaitRepair(ctx context.Context, h history, changes []mutation.Change, run Run) error {

@@ -36,8 +36,8 @@ func (t *Target) RollBack(ctx context.Context, number int, spec Spec) (Outcome, 
 	if err := cmp.Or(t.recoverPending(ctx, h, spec.RecoverPendingAfter), t.busy(h)); err != nil {
 		return outcome, t.fail(ctx, err)
 	}
-	if outcome, err = t.rollBack(ctx, h, to, spec); err == nil && len(outcome.Changes) == 0 {
-		outcome.Changes = t.ownChange(h.last(), outcome.Revision, fmt.Sprintf("the release goes back to revision %d", to.Version))
+	if outcome, err = t.rollBack(ctx, h, to, spec); err == nil && !outcome.changedObjects {
+		err = t.summarise(h.last(), outcome.Revision, fmt.Sprintf("the release goes back to revision %d", to.Version))
 	}
 	return outcome, t.fail(ctx, err)
 }
@@ -104,6 +104,7 @@ func (t *Target) rollBack(ctx context.Context, h history, to *Revision, spec Spe
 		handled = append(handled, documents...)
 	}
 	t.nameStrays(ctx, "rollback", h, handled)
+	spec.restores = t.restores(ctx, h.last(), to)
 	s, err := t.begin(ctx, h, spec.Run)
 	if err != nil {
 		return outcome, err

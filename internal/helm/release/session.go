@@ -16,11 +16,12 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
 	"github.com/hawser-k8s/hawser/internal/helm/bridge"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// session stands between Helm's actions and its Kubernetes client. It keeps the journal, and it
+// session stands between Helm's actions and its Kubernetes client. It follows their progress, and it
 // turns a signal into an ordinary failure: cancelling Helm's own context would leave its writes
 // running and the release pending.
 type session struct {
@@ -30,7 +31,7 @@ type session struct {
 	bridge        *bridge.Bridge
 	configuration *action.Configuration
 	records       *records
-	journal       *journal
+	progress      *progress
 	built         []store.Address // the objects of the latest manifest
 
 	existed, spared map[string]bool // by ID, the objects that were there before the run, and that it has not deleted
@@ -52,7 +53,7 @@ func (t *Target) begin(ctx context.Context, h history, run Run) (*session, error
 	}
 	s := &session{
 		Interface: configuration.KubeClient, ctx: ctx, target: t, bridge: b, configuration: configuration,
-		records: &records{Driver: configuration.Releases.Driver, base: h.last()}, journal: newJournal(t, h.current()),
+		records: &records{Driver: configuration.Releases.Driver, base: h.last()}, progress: newProgress(t, h.current()),
 		existed: map[string]bool{}, spared: map[string]bool{}, patience: run.Timeout, onInterrupt: func() {},
 	}
 	if overlaid := h.overlaid(); overlaid != nil { // A diff may show an object as any of these left it.
@@ -60,7 +61,9 @@ func (t *Target) begin(ctx context.Context, h history, run Run) (*session, error
 			_, _ = t.learn(revision) // Helm reports the manifests that it needs and cannot read.
 		}
 	}
-	b.Wrote = s.journal.record
+	b.Wrote = s.progress.record
+	b.Display = s.progress.display
+	b.Restoring = run.restores
 	s.records.undoing = &b.Undoing
 	configuration.KubeClient = s
 	configuration.Releases.Driver = s.records
@@ -89,8 +92,8 @@ func (s *session) Build(reader io.Reader, _ bool) (kube.ResourceList, error) {
 		return nil, err
 	}
 	documents, _ := parse("", string(manifests), false) // Helm reports what cannot be read.
-	s.target.store.Secrets.Learn(objectsOf(documents)...)
-	s.journal.noteSources(documents)
+	s.target.store.Secrets.Define(objectsOf(documents)...)
+	s.progress.noteSources(documents)
 	// A hook may need a CRD of the same run.
 	if err := cmp.Or(s.awaitCRDs(), s.target.checkCRDOrder(s.ctx, documents)); err != nil {
 		return nil, s.failed(err)
@@ -109,7 +112,7 @@ func (s *session) Build(reader io.Reader, _ bool) (kube.ResourceList, error) {
 }
 
 func (s *session) awaitCRDs() error {
-	for _, crd := range s.journal.takeCRDs() {
+	for _, crd := range s.progress.takeCRDs() {
 		if err := wait.Served(s.ctx, s.target.store, crd, s.patience); err != nil {
 			return fmt.Errorf("%s: %w", crd.Ref(), err)
 		}
@@ -140,17 +143,17 @@ func strategyFor(waits bool) kube.WaitStrategy {
 	return kube.HookOnlyStrategy
 }
 
-// account completes an outcome from the journal and from what is stored now, and an error with
+// account completes an outcome from the writes and from what is stored now, and an error with
 // what Helm leaves out of it.
 func (s *session) account(outcome Outcome, failure error) (Outcome, error) {
-	failure = s.journal.explain(failure)
+	failure = s.progress.explain(failure)
 	for _, untold := range []error{s.failure, s.records.failure()} {
 		if failure != nil && untold != nil && !strings.Contains(failure.Error(), untold.Error()) {
 			failure = fmt.Errorf("%w: %w", failure, untold)
 		}
 	}
-	outcome.Changes = s.journal.changes()
-	outcome.Changed = s.journal.wrote || s.records.wrote
+	outcome.changedObjects = len(journal.Changes(s.progress.entries)) > 0
+	outcome.Changed = len(s.progress.entries) > 0 || s.records.wrote
 	h, unread := s.target.history(context.WithoutCancel(s.ctx))
 	if unread == nil {
 		outcome.Revision = h.last()

@@ -38,6 +38,8 @@ type Spec struct {
 
 // Run is what installing, upgrading and uninstalling have in common.
 type Run struct {
+	restores bool // the action puts the release back as it was when a run under a plan began
+
 	NoHooks bool
 	Wait    bool
 	Timeout time.Duration // for each wait and each hook
@@ -95,11 +97,12 @@ const (
 type Outcome struct {
 	Action   Action
 	Changed  bool
-	Changes  []mutation.Change
 	Previous *Revision // the newest one before, or nil
 	Revision *Revision // the newest one afterwards, or nil
 	Notes    string    // the chart's, or what an uninstall kept
 	Drift    []mutation.Drift
+
+	changedObjects bool
 }
 
 // Releases describes the action, if there is one, for a report.

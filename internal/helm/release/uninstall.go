@@ -28,8 +28,8 @@ func (t *Target) Remove(ctx context.Context, run Run, keepHistory bool) (Outcome
 	}
 	outcome.Action = Uninstall
 	outcome, err = t.uninstall(ctx, h, outcome, run, keepHistory)
-	if err == nil && len(outcome.Changes) == 0 {
-		outcome.Changes = t.ownChange(h.last(), nil, "the release is uninstalled")
+	if err == nil && !outcome.changedObjects {
+		err = t.summarise(h.last(), nil, "the release is uninstalled")
 	}
 	return outcome, t.fail(ctx, err)
 }
@@ -76,12 +76,13 @@ func (t *Target) uninstall(ctx context.Context, h history, outcome Outcome, run 
 	if err != nil {
 		return outcome, err
 	}
+	run.restores = t.restores(ctx, h.last(), nil)
 	s, err := t.begin(ctx, h, run)
 	if err != nil {
 		return outcome, err
 	}
 	s.mustRead = true
-	s.journal.previous = h.last()
+	s.progress.previous = h.last()
 	s.kept = kept
 	s.records.uninstall = &resumption{unfinished: func() bool { return s.failure != nil || s.records.moved != nil }}
 	uninstall := action.NewUninstall(s.configuration)

@@ -36,7 +36,7 @@ func (s *session) prepare(resources ...kube.ResourceList) error {
 	if err := cmp.Or(s.interrupted(), s.failed(s.records.moved)); err != nil {
 		return err
 	}
-	s.journal.expect(addressesOf(all), areHooks(all))
+	s.progress.expect(all)
 	s.bridge.ReadAhead(addressesOf(all))
 	return nil
 }

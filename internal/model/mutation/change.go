@@ -7,7 +7,6 @@ type Outcome struct {
 	Answer    object.Object // the object afterwards; for a deletion, whatever the server said
 	Predicted string        // why the server could not judge it, or ""
 	Recovered bool          // the answer was lost, so Answer was read back and may hold others' writes
-	Takes     *Takes        // of a deletion, if the Store surveys them
 }
 
 // Change is what one or more Mutations did to an object. It holds secrets, so only the redactor
@@ -18,7 +17,6 @@ type Change struct {
 	Before, After object.Object // nil where there is no object
 	Notes         []string
 	Predicted     string
-	Takes         *Takes
 	Cascade       *Cascade
 	OfStatus      bool   // the status is what was written, so it is shown
 	Hook          string // the events on which Helm runs it, if it is a hook
@@ -36,27 +34,4 @@ func Between(before, after object.Object) Change {
 		c.Ref = before.Ref()
 	}
 	return c
-}
-
-// Made describes what one write did, given the Store's answer to it. It is nil if the write failed.
-func Made(m Mutation, outcome Outcome, err error) *Change {
-	if err != nil && !InDoubt(err) {
-		return nil
-	}
-	after := outcome.Answer
-	if m.Removes() {
-		after = nil
-	} else if m.Target != nil && (err != nil || outcome.Recovered) {
-		after = m.Target
-	} else if after == nil {
-		after = m.Live
-	}
-	change := Between(m.Live, after)
-	change.Ref = m.Ref
-	change.Predicted = outcome.Predicted
-	change.Takes = outcome.Takes
-	if err != nil {
-		change.Notes = []string{DoubtNote}
-	}
-	return &change
 }

@@ -54,9 +54,6 @@ type Mutation struct {
 	Options
 	Deletion metav1.DeleteOptions // with its preconditions
 
-	// Contents are what someone has put in a namespace or a CRD that is to be deleted, if a Store has looked.
-	Contents []object.Ref
-
 	// Record marks a tool's own notes, such as a set's members or a Helm revision. They are no change.
 	Record bool
 	// For is the object that warnings are about, if Ref only stands in for it.
@@ -207,19 +204,4 @@ func (m Mutation) SetsStatus() bool {
 	}
 	body, _ := m.Body.(object.Object)
 	return body["status"] != nil || m.Subresource == "status"
-}
-
-// Takes reports whether a deletion takes another object with it: as its namespace, its CRD or its owner.
-func (m Mutation) Takes(other object.Object) bool {
-	return m.Removes() && m.Live.Holds(other.Ref()) || m.Cascades() && other.OwnedBy(m.Live.UID())
-}
-
-// Changes reports whether a write that leaves the object as after is a change. A status counts only
-// if the write sets it, since controllers move it all the time.
-func (m Mutation) Changes(after object.Object) bool {
-	if m.Live == nil || m.Removes() || object.Differs(m.Live, after) {
-		return true
-	}
-	body, _ := m.Body.(object.Object)
-	return (body["status"] != nil || m.Subresource == "status") && !object.Equal(m.Live["status"], after["status"])
 }

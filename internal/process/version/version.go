@@ -2,4 +2,4 @@
 package version
 
 // Number is the version of the engine, the CLI and the collection, which are released together.
-const Number = "0.2.0"
+const Number = "0.3.0"

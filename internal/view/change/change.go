@@ -28,13 +28,15 @@ type View struct {
 }
 
 // Show makes a change safe to show.
-func (v View) Show(made mutation.Change) Change {
+func (v View) Show(made mutation.Change) Change { return v.ShowAll([]mutation.Change{made})[0] }
+
+func (v View) show(made mutation.Change) Change {
 	c := Change{Ref: made.Ref, Action: made.Action, Before: made.Before.Normalised(), After: made.After.Normalised()}
 	if made.OfStatus {
 		c.Before["status"] = object.CopyValue(made.Before["status"])
 		c.After["status"] = object.CopyValue(made.After["status"])
 	}
-	c.Takes = made.Takes
+	c.Cascade = lossesOf(made.Cascade)
 	c.Hook = made.Hook
 	c.Restarts = restarts(made)
 	for _, note := range made.Notes {
@@ -56,7 +58,6 @@ func (v View) Show(made mutation.Change) Change {
 			v.hide(c.After)
 		})
 	}
-	v.Redactor.Secrets.Learn(made.Before, made.After)
 	for _, note := range changesInSecretFiles(c.Before, c.After) {
 		c.Notes = append(c.Notes, v.Redactor.Text(note))
 	}
@@ -71,23 +72,18 @@ func (v View) Show(made mutation.Change) Change {
 func (v View) ShowAll(made []mutation.Change) []Change {
 	for _, c := range made {
 		v.Redactor.Secrets.Learn(c.Before, c.After)
+		v.Redactor.Secrets.LearnByForm(c.Before, c.After)
 	}
 	changes := make([]Change, len(made))
 	for i, c := range made {
-		changes[i] = v.Show(c)
+		changes[i] = v.show(c)
 	}
 	return changes
 }
 
 // Remarks returns the lines that a view shows beside the diff.
 func (c Change) Remarks() []string {
-	remarks := slices.Clip(c.Notes)
-	if c.Action == mutation.Recreate {
-		remarks = append(remarks, "deleted and created again, because an immutable field changes")
-	}
-	if takes := c.Takes.String(); takes != "" {
-		remarks = append(remarks, takes)
-	}
+	remarks := slices.Concat(c.Notes, c.Cascade.Remarks())
 	if c.Predicted != "" {
 		remarks = append(remarks, "predicted: "+c.Predicted)
 	}

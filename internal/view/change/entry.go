@@ -21,10 +21,10 @@ type Entry struct {
 
 // Entries renders changes.
 func Entries(changes []Change) []Entry {
-	entries := make([]Entry, len(changes))
-	for i, c := range changes {
+	entries := make([]Entry, 0, len(changes))
+	for _, c := range changes {
 		lines := compare(YAML(c.Before), YAML(c.After))
-		entries[i] = Entry{
+		entry := Entry{
 			Ref:       c.Ref,
 			Action:    c.Action,
 			Predicted: c.Predicted != "",
@@ -33,8 +33,18 @@ func Entries(changes []Change) []Entry {
 			Impact:    c.Impact,
 		}
 		if c.Action == mutation.Update {
-			entries[i].Places = places(lines)
+			entry.Places = places(lines)
 		}
+		entries = append(append(entries, entry), c.scaledAway()...)
+	}
+	return entries
+}
+
+// Counted returns the entries of changes with their actions alone, for a summary that needs no diffs.
+func Counted(made []mutation.Change) (entries []Entry) {
+	for _, c := range made {
+		shown := Change{Ref: c.Ref, Action: c.Action, Impact: Impact{Cascade: lossesOf(c.Cascade)}}
+		entries = append(append(entries, Entry{Action: c.Action}), shown.scaledAway()...)
 	}
 	return entries
 }

@@ -7,10 +7,10 @@ import (
 
 // Impact is what a change means beyond its fields.
 type Impact struct {
-	Takes    *mutation.Takes `json:"takes,omitempty"`
-	Restarts bool            `json:"restarts,omitempty"` // its pods are replaced
-	Images   []Image         `json:"images,omitempty"`
-	Hook     string          `json:"hook,omitempty"`
+	Cascade  *Losses `json:"takes,omitempty"`
+	Restarts bool    `json:"restarts,omitempty"` // its pods are replaced
+	Images   []Image `json:"images,omitempty"`
+	Hook     string  `json:"hook,omitempty"`
 }
 
 // Image is one that changes. From or To is "" for a container that comes or goes.

@@ -80,12 +80,7 @@ func (r Run) addTable(page *fitting) {
 		rank: onDemand,
 	})
 	for _, s := range r.acting() {
-		outcome := s.outcome()
-		numbers := counts(s)
-		if s.Hidden {
-			numbers = "? | ? | ? | ?"
-		}
-		row := fmt.Sprintf("| %s | %s | %s | %s |\n", inline(s.Task), inline(s.Host), outcome, numbers)
+		row := fmt.Sprintf("| %s | %s | %s | %s |\n", inline(s.Task), inline(s.Host), s.outcome(), counts(s))
 		page.add(&piece{text: row, under: head, rank: rankTable, noun: "rows of the table"})
 	}
 }

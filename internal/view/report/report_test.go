@@ -12,6 +12,7 @@ import (
 
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/dev/sample"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/change"
@@ -49,7 +50,7 @@ func TestTextFromManifestsStaysText(t *testing.T) {
 	Lacks(t, outsideFences, "\x1b", "\n# c", "\u202e", "b</code>", "| a|b", "<img", "\n```")
 
 	entry := change.Entry{Ref: object.Ref{Kind: "A"}, Action: mutation.Create, Diff: "@@\n ```\n ``````\n+\r```\x1b[2J\n"}
-	page := report.OfCommand([]change.Entry{entry}, report.Notices{}).Markdown(0)
+	page := report.OfCommand([]change.Entry{entry}, journal.Notices{}).Markdown(0)
 	Lacks(t, page, "\r", "\x1b")
 	Equal(t, "fences", strings.Count(page, "\n"+strings.Repeat("`", 12)), 2)
 }
@@ -96,7 +97,7 @@ func TestARepeatedEditIsShownOnce(t *testing.T) {
 
 func TestARepeatedEditOfATopLevelFieldHasAPlace(t *testing.T) {
 	entry := change.Entry{Action: mutation.Update, Diff: "@@ -1,0 +2 @@\n+immutable: true\n", Places: []string{""}}
-	Contains(t, report.OfCommand([]change.Entry{entry, entry, entry}, report.Notices{}).Text(false), "@@ (top level) @@\n+immutable: true")
+	Contains(t, report.OfCommand([]change.Entry{entry, entry, entry}, journal.Notices{}).Text(false), "@@ (top level) @@\n+immutable: true")
 }
 
 func TestTheVerdictSaysWhatItCounts(t *testing.T) {
@@ -108,7 +109,7 @@ func TestTheVerdictSaysWhatItCounts(t *testing.T) {
 		"The count includes 2 CRD updates.":           {crd, crd},
 		"The count includes 1 hook and 1 CRD update.": {hook, crd},
 	} {
-		run := report.OfCommand(entries, report.Notices{})
+		run := report.OfCommand(entries, journal.Notices{})
 		for _, form := range []string{run.Text(false), run.Markdown(0), run.HTML()} {
 			Contains(t, form, want)
 		}
@@ -120,6 +121,6 @@ func TestTheDiffsOfHooksAreCutFirst(t *testing.T) {
 	diff := func(word string) string { return "+" + strings.Repeat(word, 1000) + "\n" }
 	hook := change.Entry{Ref: object.Ref{APIVersion: "batch/v1", Kind: "Job"}, Action: mutation.Create, Diff: diff("hook"), Impact: change.Impact{Hook: "pre-upgrade"}}
 	lasting := change.Entry{Ref: object.Ref{Kind: "ConfigMap"}, Action: mutation.Create, Diff: diff("stays")}
-	page := report.OfCommand([]change.Entry{hook, lasting}, report.Notices{}).Markdown(7000)
+	page := report.OfCommand([]change.Entry{hook, lasting}, journal.Notices{}).Markdown(7000)
 	Contains(t, page, lasting.Diff, "(diffs: 1)")
 }

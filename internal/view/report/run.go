@@ -5,7 +5,7 @@ package report
 import (
 	"slices"
 
-	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
@@ -19,6 +19,10 @@ type Run struct {
 	Skipped   []Step `json:"skipped"`   // by check mode
 	Unguarded []Step `json:"unguarded"` // they change something, and no plan holds them to it
 	Assumed   []Step `json:"assumed"`   // their until loops were taken to end
+	// MayRun are the unguarded tasks that the preview passed over, and that the real run may start.
+	MayRun []Step `json:"mayRun"`
+	// Incomplete are the tasks that were not previewed and could matter.
+	Incomplete []Step `json:"incomplete"`
 	// Unknown are the objects with fields that are known only when applied.
 	Unknown []Unknown `json:"unknown"`
 
@@ -26,7 +30,7 @@ type Run struct {
 }
 
 // OfCommand returns the Run of a command's preview.
-func OfCommand(changes []change.Entry, notices Notices) Run {
+func OfCommand(changes []change.Entry, notices journal.Notices) Run {
 	return Run{Ended: true, isCommand: true, Tasks: []Section{{Check: true, Changes: changes, Notices: notices}}}
 }
 
@@ -37,16 +41,9 @@ type Section struct {
 	Host    string         `json:"host"`
 	Check   bool           `json:"check"`  // a preview
 	Failed  bool           `json:"failed"` // the changes are those made before the failure
-	Hidden  bool           `json:"hidden"` // no_log: it changed something, and that is all that may be said
+	Hidden  bool           `json:"hidden"` // no_log: its changes have no diffs, and only deletions have names
 	Changes []change.Entry `json:"changes"`
-	Notices
-}
-
-// Notices are what a task has to tell beside its changes.
-type Notices struct {
-	Releases []mutation.Release `json:"releases,omitempty"`
-	Drift    []mutation.Drift   `json:"drift,omitempty"`
-	Warnings []string           `json:"warnings,omitempty"`
+	journal.Notices
 }
 
 // Step is one task on one host.
@@ -54,7 +51,7 @@ type Step struct {
 	Task   string `json:"task"`
 	Host   string `json:"host"`
 	Action string `json:"action"`
-	Reason string `json:"reason,omitempty"` // of a stop: failed, unreachable or interrupted
+	Reason string `json:"reason,omitempty"` // why it stopped, may run or could matter
 }
 
 // Unknown is an object's fields that are known only when applied.
@@ -63,10 +60,13 @@ type Unknown struct {
 	Fields []string `json:"fields"`
 }
 
+// IsIdle reports whether the run is known to change nothing.
+func (r Run) IsIdle() bool { return !r.HasChanges() && len(r.Incomplete) == 0 }
+
 // HasChanges reports whether any Hawser task changes anything.
 func (r Run) HasChanges() bool { return slices.ContainsFunc(r.Tasks, Section.hasChanges) }
 
-func (s Section) hasChanges() bool { return len(s.Changes) > 0 || s.Hidden }
+func (s Section) hasChanges() bool { return len(s.Changes) > 0 }
 
 func (s Section) title() string { return s.Task + " on " + s.Host }
 

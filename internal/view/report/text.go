@@ -65,11 +65,11 @@ func (r Run) Text(colour bool) string {
 		own = rest[:len(section.Changes)]
 		rest = rest[len(section.Changes):]
 		own = slices.DeleteFunc(own, func(e change.Entry) bool { return e.Action == mutation.None })
-		if !r.isCommand && (len(own) > 0 || section.Hidden) {
+		if !r.isCommand && len(own) > 0 {
 			p.line(bold, "# "+section.title())
 		}
 		if section.Hidden {
-			p.WriteString("(its changes are hidden by no_log)\n\n")
+			p.WriteString("(the contents of its changes are hidden by no_log)\n\n")
 		}
 		for _, e := range own {
 			p.line(bold, fmt.Sprintf("%s %s", e.Action, e.Ref))

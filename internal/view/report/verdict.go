@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/change"
@@ -29,17 +30,54 @@ func (r Run) headline() string {
 		line = summary.Done()
 	}
 	if slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Hidden }) {
-		line = strings.TrimPrefix(line+" ", "No changes. ") + "Some changes are hidden by no_log."
+		line = line + " Some changes are hidden by no_log."
 	}
 	switch {
 	case !r.Ended && !r.HasChanges():
 		return "The run failed to reach its end, so its changes are not known."
 	case !r.Ended:
 		return "The run failed to reach its end, so this is not all: " + line
+	case len(r.Incomplete) > 0 && !r.HasChanges():
+		return r.incompleteness() + " The rest changes nothing."
+	case len(r.Incomplete) > 0:
+		return r.incompleteness() + " The rest: " + line
 	case slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Failed }):
 		return line + " Some tasks failed, so this may not be all."
 	}
 	return line
+}
+
+func (r Run) incompleteness() string {
+	tasks := map[[2]string]bool{}
+	for _, step := range r.Incomplete {
+		tasks[[2]string{step.Task, step.Action}] = true
+	}
+	if len(tasks) == 1 {
+		return "The preview is incomplete: 1 task that could matter was not previewed."
+	}
+	return fmt.Sprintf("The preview is incomplete: %d tasks that could matter were not previewed.", len(tasks))
+}
+
+// withReasons adds to each step why it could matter, if it could.
+func (r Run) withReasons(steps []Step) []Step {
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		if j := slices.IndexFunc(r.Incomplete, step.isSame); j >= 0 {
+			steps[i] = r.Incomplete[j]
+		}
+	}
+	return steps
+}
+
+// otherIncomplete returns the steps that could matter and stand under no other heading.
+func (r Run) otherIncomplete() []Step {
+	return slices.DeleteFunc(slices.Clone(r.Incomplete), func(step Step) bool {
+		return slices.ContainsFunc(slices.Concat(r.Stops, r.Skipped, r.Unguarded), step.isSame)
+	})
+}
+
+func (s Step) isSame(other Step) bool {
+	return s.Task == other.Task && s.Host == other.Host && s.Action == other.Action
 }
 
 // standing is what follows the headline.
@@ -83,7 +121,7 @@ func destroys(e change.Entry) bool {
 }
 
 // notices gathers those of every task, each once. Drift has a heading of its own, so its warning goes.
-func (r Run) notices() (all Notices) {
+func (r Run) notices() (all journal.Notices) {
 	seen := map[string]bool{}
 	for _, s := range r.Tasks {
 		all.Releases = append(all.Releases, s.Releases...)
@@ -113,7 +151,7 @@ func (r Run) findings() []finding {
 	withImages := func(e change.Entry) string { return e.String() + ": " + images(e) }
 	return slices.DeleteFunc([]finding{
 		{"Stopped at", each(r.Stops, Step.String)},
-		{"Destroyed", about(destroys, func(e change.Entry) string { return fmt.Sprintf("%s %s: %s", e.Action, e.Ref, e.Takes) })},
+		{"Destroyed", about(destroys, func(e change.Entry) string { return fmt.Sprintf("%s %s: %s", e.Action, e.Ref, e.Cascade) })},
 		{"Restarted", about(func(e change.Entry) bool { return e.Restarts }, withImages)},
 		{"Other images", about(func(e change.Entry) bool { return len(e.Images) > 0 && !e.Restarts && e.Hook == "" }, withImages)},
 		{"Releases", each(notices.Releases, func(one mutation.Release) string {
@@ -122,8 +160,10 @@ func (r Run) findings() []finding {
 		{"Hooks", about(func(e change.Entry) bool { return e.Hook != "" }, func(e change.Entry) string {
 			return fmt.Sprintf("%s (%s): %s", e.Ref, e.Hook, images(e))
 		})},
-		{"Skipped by check mode", each(r.Skipped, Step.String)},
-		{"Other changes, which are not guarded", each(r.Unguarded, Step.String)},
+		{"Skipped by check mode", each(r.withReasons(r.Skipped), Step.String)},
+		{"Not previewed", each(r.otherIncomplete(), Step.String)},
+		{"Other changes, which are not guarded", each(r.withReasons(r.Unguarded), Step.String)},
+		{"May also run, and are not guarded", each(r.MayRun, Step.String)},
 		{"Drift", each(notices.Drift, mutation.Drift.String)},
 		{"Warnings", each(notices.Warnings, func(warning string) string { return warning })},
 		{"Waits that are assumed to end", each(r.Assumed, Step.String)},

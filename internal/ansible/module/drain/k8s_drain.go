@@ -16,14 +16,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/edit"
 	"github.com/hawser-k8s/hawser/internal/engine/node"
 	"github.com/hawser-k8s/hawser/internal/engine/node/drain"
-	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/run"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 // Plugin is the k8s_drain module.
 var Plugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_drain", Group: "k8s", Diff: true, Use: task.Writes,
+	Kind: task.Module, Name: "k8s_drain", Group: "k8s", Diff: true, Use: run.Writes,
 	Summary: "Drain, cordon or uncordon a node",
 	Description: "Cordons a node and evicts its pods, choosing them as `kubectl drain` does. " +
 		"If a pod may not be evicted under the options given, none is, and a node that this task cordoned is uncordoned again.\n\n" +
@@ -95,32 +95,31 @@ func (m *runner) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, summary, err := m.carryOut(ctx, t, client)
-	result := task.Result{"changed": len(changes) > 0}
+	summary, err := m.drain(ctx, t, client)
+	result := task.Result{"changed": len(t.Changes()) > 0}
 	if err == nil {
 		result["result"] = summary
 	}
-	t.ShowMany(result, changes)
+	t.ShowMany(result)
 	return result, err
 }
 
-func (m *runner) carryOut(ctx context.Context, t *task.Task, client *store.Store) (changes []mutation.Change, summary string, err error) {
+func (m *runner) drain(ctx context.Context, t *task.Task, client *store.Store) (summary string, err error) {
 	editor := edit.Editor{Store: client, Resource: object.MustBuiltin("Node")}
 	marked, err := editor.EditNamed(ctx, "", m.name, node.Cordon(m.state != "uncordon"))
 	already := "already "
 	mark := "unschedulable"
 	if marked.Change != nil {
 		already = ""
-		changes = append(changes, *marked.Change)
 	}
 	if m.state == "uncordon" {
 		mark = "schedulable"
 	}
 	summary = fmt.Sprintf("node %s %smarked %s.", m.name, already, mark)
 	if apierrors.IsNotFound(err) {
-		return changes, "", fmt.Errorf("Node %s not found.", m.name) // Playbooks match it.
+		return "", fmt.Errorf("Node %s not found.", m.name) // Playbooks match it.
 	} else if err != nil || m.state != "drain" {
-		return changes, summary, err
+		return summary, err
 	}
 
 	d := m.settings(t, client)
@@ -129,21 +128,18 @@ func (m *runner) carryOut(ctx context.Context, t *task.Task, client *store.Store
 		if marked.Change != nil {
 			editor.Undoes = true
 			if _, undoErr := editor.Edit(context.WithoutCancel(ctx), marked.Object, node.Cordon(false)); undoErr != nil {
-				return changes, "", errors.Join(err, fmt.Errorf("The node stays cordoned: %w", undoErr))
+				return "", errors.Join(err, fmt.Errorf("The node stays cordoned: %w", undoErr))
 			}
 		}
-		return nil, "", err
+		return "", err
 	}
 	removed, err := d.Remove(ctx, pods)
-	for _, pod := range removed {
-		changes = append(changes, mutation.Between(pod, nil))
-	}
 	if len(removed) > 0 && t.Check {
 		summary += fmt.Sprintf(" Would have deleted %d Pod(s) from node if not in check mode.", len(removed))
 	} else if len(removed) > 0 {
 		summary += fmt.Sprintf(" %d Pod(s) deleted from node.", len(removed))
 	}
-	return changes, summary, err
+	return summary, err
 }
 
 func (m *runner) settings(t *task.Task, client *store.Store) drain.Drain {

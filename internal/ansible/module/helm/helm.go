@@ -10,6 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 // Plugins returns the Helm modules.
@@ -21,7 +22,7 @@ func Plugins() []task.Plugin {
 }
 
 var helmPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm", Group: "helm", Diff: true, Use: task.Writes,
+	Kind: task.Module, Name: "helm", Group: "helm", Diff: true, Use: run.Writes,
 	Summary: "Install, upgrade or uninstall a Helm release",
 	Description: "Makes real Helm releases through Helm's own library, so the `helm` command can take them over. " +
 		"Neither that command nor helm-diff is needed.\n\nA release is upgraded when `force` is set, " +
@@ -182,7 +183,7 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	default:
 		result["status"] = statusOf(outcome.Revision)
 	}
-	t.ShowMany(result, outcome.Changes)
+	t.ShowMany(result)
 	return result, err
 }
 

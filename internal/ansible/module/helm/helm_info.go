@@ -10,10 +10,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 var infoPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm_info", Group: "helm", Use: task.Reads,
+	Kind: task.Module, Name: "helm_info", Group: "helm", Use: run.Reads,
 	Summary:     "Read a Helm release",
 	Description: "Returns the newest revision of a release as it is stored, Secrets included.",
 	Examples: `- name: Read a release

@@ -8,10 +8,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/run"
 )
 
 var rollbackPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm_rollback", Group: "helm", Diff: true, Use: task.Writes,
+	Kind: task.Module, Name: "helm_rollback", Group: "helm", Diff: true, Use: run.Writes,
 	Summary: "Roll a Helm release back",
 	Description: "Makes a new revision from an earlier one, as `helm rollback` does. " +
 		"It is `ok` when the deployed revision already is that one, or a rollback to it.\n\n" +
@@ -90,6 +91,6 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	t.View.ShowSecrets = m.showSecrets
 	t.Notices.Releases = outcome.Releases()
-	t.ShowMany(result, outcome.Changes)
+	t.ShowMany(result)
 	return result, err
 }

@@ -36,7 +36,7 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 	for i, pod := range pods {
 		group.Go(func() {
 			if !d.isLeaving(pod) {
-				written[i], failures[i] = d.evictWithRetry(ctx, pod, deadline)
+				written[i], failures[i] = d.evictWithRetry(ctx, pod, i+1, deadline)
 			}
 			if failures[i] == nil && d.Timeout != nil && !d.NoWait {
 				waiter := wait.Waiter{Store: d.Store, Timeout: time.Until(deadline), Interval: d.Interval}
@@ -91,9 +91,11 @@ func (d Drain) isLeaving(pod object.Object) bool {
 }
 
 // evictWithRetry asks until the pod's disruption budget allows it, and reports whether the pod went on its word.
-func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, deadline time.Time) (bool, error) {
+func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, position int, deadline time.Time) (bool, error) {
 	const shortestPause = 100 * time.Millisecond
 	removal := mutation.NewDelete(object.MustBuiltin("Pod"), pod, metav1.DeleteOptions{GracePeriodSeconds: d.GracePeriod})
+	removal.Position = position
+	removal.AwaitsBudget = d.Timeout != nil
 	if !d.DisableEviction {
 		removal.Verb = mutation.Evict
 	}
@@ -108,9 +110,6 @@ func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, deadline t
 			return mutation.InDoubt(err), err
 		case d.Timeout == nil:
 			return false, fmt.Errorf("%w Set delete_options.wait_timeout to keep trying", err)
-		case d.NoWait:
-			d.Warn(fmt.Sprintf("%s is held by a disruption budget for now; a real run would wait for it", pod.Ref()))
-			return true, nil
 		case !time.Now().Before(deadline) || !cluster.Sleep(ctx, min(max(d.Interval, shortestPause), time.Until(deadline))):
 			return false, err
 		}

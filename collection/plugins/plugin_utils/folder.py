@@ -1,0 +1,81 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The folder that the tasks of one playbook share. The engine's package runfolder defines its files."""
+
+from __future__ import annotations
+
+import base64
+import fcntl
+import hmac
+import multiprocessing
+import os
+from typing import Any, BinaryIO
+
+from . import internals
+
+JOURNAL = "journal"
+
+_owned: dict[str, Any] = {}  # The path and the key, if a hawser command has made the folder. Forks inherit them.
+
+
+def adopt() -> None:
+    """Takes over the folder of the hawser command that started this process, if one did."""
+    if made := os.environ.pop("HAWSER_RUN_FOLDER", ""):
+        with open(3, "rb") as pipe:
+            _owned.update(path=made, key=pipe.read())
+
+
+def is_owned() -> bool:
+    return bool(_owned)
+
+
+def path(name: str = "") -> str:
+    if _owned:
+        return os.path.join(_owned["path"], name)
+    own = os.path.join(internals.run_folder(), "hawser")
+    os.makedirs(own, mode=0o700, exist_ok=True)
+    return os.path.join(own, name)
+
+
+def _key() -> bytes:
+    # Each process makes its authkey at random when it starts, and its forks inherit it. It is never on disk.
+    return _owned.get("key") or hmac.digest(multiprocessing.current_process().authkey, b"hawser", "sha256")
+
+
+def key_of(name: str) -> bytes:
+    return hmac.digest(_key(), name.encode(), "sha256")
+
+
+def text(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def describe() -> dict[str, Any]:
+    """Returns the folder as an engine on the controller opens it."""
+    return {"path": path(), "key": text(_key()), "owned": is_owned()}
+
+
+def lock(name: str) -> BinaryIO:
+    """Opens a file once no other task has it. Closing it lets the next one in."""
+    file = open(path(name), "a+b")  # noqa: SIM115
+    fcntl.flock(file, fcntl.LOCK_EX)
+    return file
+
+
+def append_to_journal(lines: bytes) -> None:
+    """Takes no lock, since one write to the end of a file is not mixed with another."""
+    with open(path(JOURNAL), "ab", buffering=0) as file:
+        if file.write(lines) != len(lines):
+            raise OSError("the disk is full")
+
+
+def mark_refusal() -> None:
+    lock("refused").close()
+
+
+def has_refusal() -> bool:
+    return os.path.exists(path("refused"))
+
+
+def await_owners_end() -> None:
+    with open(path("owner"), "rb") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)

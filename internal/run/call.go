@@ -1,0 +1,231 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/model/secret"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// planState is the name of the state that holds the approved plan, and what the run has done of it.
+const planState = "plan"
+
+// Call is one module's or lookup's part in a run.
+type Call struct {
+	Settings
+	Use         Use
+	Check, Diff bool
+	IsLookup    bool
+	// IgnoredFields is the task's plan_ignore_fields.
+	IgnoredFields []string
+	Secrets       *secret.Set
+	Warn          func(string)
+	// Describe adds to the call's record what only the module knows, such as its hidden fields.
+	Describe func(*journal.Call)
+
+	// Log has the entries of the call's writes.
+	Log journal.Log
+
+	writer  *runfolder.JournalWriter
+	missing string // a state that the request lacks
+	assumed bool
+	hinted  sync.Once
+}
+
+// Assumes reports whether the task sees what a preview has written, for which no wait would bring more.
+func (c *Call) Assumes() bool { return c.assumed }
+
+// PreviewState returns what the tasks of a preview share on this host, or nil outside one.
+func (c *Call) PreviewState(ctx context.Context) (*runfolder.RunState, error) {
+	if !c.remembers() {
+		return nil, nil
+	}
+	return c.hostState(ctx)
+}
+
+func (c *Call) hostState(ctx context.Context) (*runfolder.RunState, error) {
+	if !c.hasState() {
+		return nil, nil
+	}
+	return c.Folder.Read(ctx, c.HostState)
+}
+
+// hasState is false for an async job, which gets the plan and none of the other states.
+func (c *Call) hasState() bool { return c.Folder != nil && c.HostState != "" }
+
+// Open is the one place where a task gets its Store.
+func (c *Call) Open(ctx context.Context, config *cluster.Config) (*store.Store, error) {
+	if err := c.shareLogins(config); err != nil {
+		return nil, err
+	}
+	connection, err := store.Connect(config, c.Secrets, c.Warn)
+	if err != nil {
+		return nil, err
+	}
+	options := store.Options{Journal: &c.Log, LearnsAll: c.Label != "", FindsCascades: c.Use == Writes && (c.Diff || c.Label != "")}
+	if c.Label != "" {
+		c.Log.Sink = &journal.Sink{Begin: c.begin, Complete: c.complete}
+	}
+	guarded := c.Use == Writes && c.Approved && !c.Check
+	switch {
+	case c.Use != 0 && c.remembers():
+		err = c.joinPreview(ctx, connection, &options)
+	case guarded:
+		options.Cluster, err = c.identify(ctx, connection)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if options.Mode, err = c.mode(c.Use, c.Check, !options.Shared.IsEmpty()); err != nil {
+		return nil, err
+	}
+	if c.Use == Writes && c.Approved && !c.AlwaysCheck {
+		state := c.Folder.Sharded(ctx, planState)
+		options.Names = &plan.Names{State: state, Task: c.Task, Item: c.Item}
+		if guarded {
+			caller := plan.Caller{Task: c.Task, Unreached: c.Unreached, AfterRefusal: c.Folder.HasRefusal}
+			options.Guard = plan.NewGuard(state, options.Cluster, caller)
+		}
+	}
+	return connection.Open(options), nil
+}
+
+func (c *Call) shareLogins(config *cluster.Config) error {
+	config.Logins = &cluster.Logins{StateName: c.HostState, Learn: c.Secrets.Add}
+	if c.IsLookup {
+		config.Logins.TasksDirectory = c.Directory
+	}
+	switch setting := os.Getenv("HAWSER_CREDENTIAL_CACHE"); strings.ToLower(setting) {
+	case "off", "false": // YAML reads a bare off as a boolean.
+	case "", "on", "true":
+		if c.hasState() {
+			config.Logins.Folder = c.Folder
+		}
+	default:
+		return fmt.Errorf("HAWSER_CREDENTIAL_CACHE is %q; set it to on or off", setting)
+	}
+	return nil
+}
+
+// joinPreview opens the previewed writes of the run's earlier tasks. A task that writes locks them until
+// it ends, so parallel forks cannot overwrite each other.
+func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, options *store.Options) (err error) {
+	if !c.hasState() {
+		c.Warn("this run has no folder for its tasks to share, so each is previewed as if no earlier one had run")
+		return nil
+	}
+	if options.Cluster, err = c.identify(ctx, connection); err != nil && c.Planning {
+		return err
+	}
+	open := c.Folder.Read
+	if c.Use == Writes {
+		open = c.Folder.Take
+	}
+	options.Shared, err = open(ctx, "preview-"+plan.ClusterID(options.Cluster))
+	if missing, isMissing := errors.AsType[*runfolder.MissingError](err); isMissing {
+		c.missing = missing.Name
+	}
+	if err != nil {
+		return err
+	}
+	c.assumed = c.Preview == previewAll && (c.Use == Writes || !options.Shared.IsEmpty())
+	options.Hint = func(ref object.Ref) { c.hint(ctx, ref) }
+	if c.AlwaysCheck {
+		options.Shared = options.Shared.ReadOnly()
+	} else if c.Use == Writes && c.Planning {
+		options.Unknown, err = c.trackUnknown(options.Shared)
+	}
+	return err
+}
+
+func (c *Call) trackUnknown(shared *runfolder.RunState) (*plan.UnknownTracker, error) {
+	var ignored []object.Path
+	for _, field := range c.IgnoredFields {
+		path, err := object.ParsePath(field)
+		if err != nil {
+			return nil, fmt.Errorf("plan_ignore_fields: %w", err)
+		}
+		ignored = append(ignored, path)
+	}
+	return plan.TrackUnknown(shared, ignored), nil
+}
+
+// identify asks once for each host and address.
+func (c *Call) identify(ctx context.Context, connection *store.Connection) (identity journal.Cluster, err error) {
+	state, err := c.hostState(ctx)
+	key := "cluster/" + connection.Address()
+	if err != nil || state.Get(key, &identity) {
+		return identity, err
+	}
+	if identity, err = connection.Identify(ctx); err == nil {
+		state.Put(key, identity)
+	}
+	return identity, err
+}
+
+func (c *Call) hint(ctx context.Context, ref object.Ref) {
+	state, _ := c.hostState(ctx) // It has been read.
+	c.hinted.Do(func() {
+		if !state.Get("hinted", new(bool)) {
+			state.Put("hinted", true)
+			c.Warn(fmt.Sprintf("this reads the live cluster, where an earlier task has yet to write %s; "+
+				"set HAWSER_PREVIEW=all for reads to see the preview's writes", ref))
+		}
+	})
+}
+
+// Result is what the collection needs to know when a call has ended.
+type Result struct {
+	// Additions are, from a managed host, what the controller is to append to the folder's files.
+	Additions map[string][]byte `json:"additions,omitempty"`
+	// Missing names a state with which the controller is to send the request again.
+	Missing string `json:"missing,omitempty"`
+	Assumed bool   `json:"assumed,omitempty"`
+	Refused bool   `json:"refused,omitempty"`
+}
+
+// IsZero reports whether there is nothing to tell.
+func (r Result) IsZero() bool {
+	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused
+}
+
+// Err returns what must fail the task although its module may have gone on, as it does with
+// continue_on_error: a refusal of the guard, or a journal that could not be written.
+func (c *Call) Err() error {
+	for _, e := range c.Log.Entries() {
+		if e.Outcome == journal.Refused {
+			return fmt.Errorf("%s: %w", e.Ref, &plan.Refusal{Reason: e.Reason})
+		}
+	}
+	return c.Log.Err()
+}
+
+// End leaves in the run's folder what later tasks and the report need.
+func (c *Call) End(ctx context.Context, failed bool) (Result, error) {
+	_, refused := errors.AsType[*plan.Refusal](c.Err())
+	result := Result{Missing: c.missing, Assumed: c.assumed, Refused: refused}
+	if c.Folder == nil {
+		return result, nil
+	}
+	c.passOnSecrets(ctx)
+	var err error
+	if result.Additions, err = c.Folder.Close(); c.Label == "" {
+		return result, err
+	}
+	lines, unwritten := c.endJournal(failed && c.missing == "" || err != nil)
+	if len(lines) > 0 {
+		result.Additions["journal"] = lines
+	}
+	return result, cmp.Or(err, unwritten)
+}

@@ -1,0 +1,132 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/run/planfile"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// Manifests is the run of a command that applies or deletes manifests.
+type Manifests struct {
+	Connection *store.Connection
+	Targets    []reconcile.Target
+	Options    reconcile.Options
+}
+
+// Plan previews the run, and returns its plan and its entries. It fails if any object does, since a preview with holes cannot be approved.
+func (m Manifests) Plan(ctx context.Context) (*planfile.Manifests, []journal.Entry, error) {
+	done, entries, err := m.preview(ctx, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := &planfile.Manifests{Options: m.Options, Plan: *plan.New(journal.OfCommand(entries))}
+	for i, outcome := range done.Outcomes {
+		// What the context or chance decided in the preview is decided for good.
+		definition := m.Targets[i].Object.Copy()
+		if outcome.Ref.Name != "" {
+			definition.Set(outcome.Ref.Name, "metadata", "name")
+		}
+		if outcome.Ref.Namespace != "" {
+			definition.Set(outcome.Ref.Namespace, "metadata", "namespace")
+		}
+		source := m.Targets[i].Source
+		p.Objects = append(p.Objects, planfile.Object{Definition: definition, File: source.Name, Line: source.Line})
+	}
+	return p, entries, nil
+}
+
+func (m Manifests) preview(ctx context.Context, quiet bool) (reconcile.Report, []journal.Entry, error) {
+	options := m.Options
+	options.ContinueOnError = true
+	options.Preflight = false
+	options.Wait = nil
+	options.Progress = nil
+	if quiet {
+		options.Warn = nil
+	}
+	log := &journal.Log{}
+	s := m.Connection.Open(store.Options{Mode: store.Preview, Quiet: quiet, Journal: log, FindsCascades: true})
+	done, err := reconcile.Run(ctx, s, m.Targets, options)
+	return done, log.Entries(), everyFailure(ctx, done, err)
+}
+
+// Apply makes the changes with no plan. The entries are true also if it fails.
+func (m Manifests) Apply(ctx context.Context) ([]journal.Entry, error) { return m.write(ctx, nil) }
+
+// ApplyPlan previews a plan's objects again, and writes nothing if that differs from the plan. Otherwise
+// it makes the changes under the guard. It takes from the Manifests the options that a plan does not hold.
+func (m Manifests) ApplyPlan(ctx context.Context, p *planfile.Manifests) ([]journal.Entry, error) {
+	m.Targets = p.Targets()
+	m.Options = p.OptionsWith(m.Options)
+	if err := m.checkUnchanged(ctx, p.Version1); err != nil {
+		return nil, err
+	}
+	_, previewed, err := m.preview(ctx, true)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nThe plan no longer passes a preview, so nothing was written.", err)
+	}
+	now := journal.OfCommand(previewed)
+	approved := p.Approved(now)
+	state := &plan.Memory{}
+	if err := errors.Join(approved.Matches(now), approved.Load(state)); err != nil {
+		return nil, err
+	}
+	return m.write(ctx, plan.NewGuard(state, journal.Cluster{}, plan.Caller{}))
+}
+
+func (m Manifests) write(ctx context.Context, guard *plan.Guard) ([]journal.Entry, error) {
+	log := &journal.Log{}
+	done, err := reconcile.Run(ctx, m.Connection.Open(store.Options{Journal: log, Guard: guard}), m.Targets, m.Options)
+	return log.Entries(), everyFailure(ctx, done, err)
+}
+
+// checkUnchanged holds the cluster to a plan of version 1, which has one fingerprint of each whole object.
+func (m Manifests) checkUnchanged(ctx context.Context, planned []planfile.Version1Object) error {
+	refs := make([]object.Ref, len(planned))
+	for i, one := range planned {
+		refs[i] = one.Ref
+	}
+	found, err := m.Connection.Open(store.Options{}).ReadAll(ctx, refs)
+	if err != nil {
+		return err
+	}
+	var stale []string
+	for i, one := range planned {
+		switch {
+		case one.Fingerprint == object.Fingerprint(found[i]):
+		case one.Fingerprint == "":
+			stale = append(stale, one.Ref.String()+" has appeared")
+		case found[i] == nil:
+			stale = append(stale, one.Ref.String()+" has gone")
+		default:
+			stale = append(stale, one.Ref.String()+" has changed")
+		}
+	}
+	if len(stale) > 0 {
+		return fmt.Errorf("the cluster is no longer as it was previewed, so nothing was written; preview again:\n  %s",
+			strings.Join(stale, "\n  "))
+	}
+	return nil
+}
+
+// everyFailure adds the failures that ContinueOnError excused.
+func everyFailure(ctx context.Context, done reconcile.Report, err error) error {
+	var failures reconcile.Errors
+	for _, outcome := range append(done.Outcomes, done.Pruned...) {
+		if outcome.Err != nil {
+			failures = append(failures, outcome.Err)
+		}
+	}
+	if _, some := errors.AsType[reconcile.Errors](err); len(failures) > 0 && ctx.Err() == nil && (err == nil || some) {
+		return failures
+	}
+	return err
+}

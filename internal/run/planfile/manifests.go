@@ -1,0 +1,144 @@
+package planfile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
+	"github.com/hawser-k8s/hawser/internal/input/manifest"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// Manifests is the plan of 'hawser diff'. It holds the definitions, and so the values of Secrets.
+type Manifests struct {
+	Cluster Cluster           `json:"cluster"`
+	Options reconcile.Options `json:"options"`
+	Objects []Object          `json:"objects"`
+	plan.Plan
+
+	// Version1 is set in place of the Plan, for a file of that version.
+	Version1 []Version1Object `json:"-"`
+}
+
+// Object is one definition.
+type Object struct {
+	Definition object.Object `json:"definition,omitempty"`
+	File       string        `json:"file,omitempty"`
+	Line       int           `json:"line,omitempty"`
+}
+
+// Version1Object is one object that a plan of version 1 depends on. One that is pruned, and the record of a set, has no definition.
+type Version1Object struct {
+	Ref         object.Ref      `json:"ref"`
+	Action      mutation.Action `json:"action,omitempty"`
+	Fingerprint string          `json:"fingerprint,omitempty"` // of the live object; missing if there was none
+	Object
+}
+
+// Cluster identifies a cluster.
+type Cluster struct {
+	Server string `json:"server"`
+	// UID is that of the kube-system namespace, which is the same under any address. It is missing
+	// if the user may not read it; then the address and the certificate authority must match.
+	UID       string `json:"uid,omitempty"`
+	Authority string `json:"authority"`
+}
+
+// Identify returns the identity of the cluster that a connection reaches.
+func Identify(ctx context.Context, connection *store.Connection) (Cluster, error) {
+	identity, err := connection.Identify(ctx)
+	return Cluster{Server: connection.Config().REST.Host, UID: identity.UID, Authority: connection.AuthorityDigest()}, err
+}
+
+// CheckCluster refuses another cluster than the one that the plan was made on.
+func (p *Manifests) CheckCluster(ctx context.Context, connection *store.Connection) error {
+	actual, err := Identify(ctx, connection)
+	if err != nil {
+		return err
+	}
+	same := actual.UID == p.Cluster.UID
+	if actual.UID == "" || p.Cluster.UID == "" {
+		same = actual.Server == p.Cluster.Server && actual.Authority == p.Cluster.Authority
+	}
+	if !same {
+		return fmt.Errorf("the plan was made for another cluster, then at %s, not for the one now at %s; nothing was written",
+			p.Cluster.Server, actual.Server)
+	}
+	return nil
+}
+
+// Targets returns the plan's definitions.
+func (p *Manifests) Targets() (targets []reconcile.Target) {
+	for _, o := range p.Objects {
+		source := manifest.Source{Name: o.File, Line: o.Line}
+		targets = append(targets, reconcile.Target{Document: manifest.Document{Object: o.Definition, Source: source}})
+	}
+	return targets
+}
+
+// OptionsWith returns the plan's options, with those that are not stored taken from extra.
+func (p *Manifests) OptionsWith(extra reconcile.Options) reconcile.Options {
+	options := p.Options
+	options.Wait = extra.Wait
+	options.Patience = extra.Patience
+	options.Hidden = extra.Hidden
+	options.Warn = extra.Warn
+	options.Progress = extra.Progress
+	return options
+}
+
+// Approved returns the planned writes. A plan of version 1 has none, so they are taken from a new preview
+// of its unchanged objects, without the deletions that it lacks. It names no cascade, so none is approved.
+func (p *Manifests) Approved(now *journal.Journal) *plan.Plan {
+	if p.Version1 == nil {
+		return &p.Plan
+	}
+	approved := plan.New(now)
+	approved.Writes = slices.DeleteFunc(approved.Writes, func(w plan.Write) bool {
+		return !slices.ContainsFunc(p.Version1, func(o Version1Object) bool {
+			return o.Ref.ID() == w.Ref.ID() && (o.Action == w.Action || !w.Removes)
+		})
+	})
+	for i := range approved.Writes {
+		approved.Writes[i].Cascade = nil
+	}
+	return approved
+}
+
+// Save writes the plan.
+func (p *Manifests) Save(path string) error { return ofManifests.save(path, p) }
+
+// LoadManifests reads a plan of any version.
+func LoadManifests(path string) (*Manifests, error) { return read(path, decodeManifests) }
+
+func decodeManifests(content []byte) (*Manifests, error) {
+	var p Manifests
+	var old struct {
+		Cluster *Cluster           `json:"cluster"`
+		Options *reconcile.Options `json:"options"`
+		Objects *[]Version1Object  `json:"objects"`
+	}
+	old.Cluster, old.Options, old.Objects = &p.Cluster, &p.Options, &p.Version1
+	if _, err := ofManifests.decode(content, &old, &p); err != nil {
+		return nil, err
+	}
+	if p.Options.State != reconcile.Present || p.Options.Concurrency < 0 || p.Cluster.Server == "" {
+		return nil, ofManifests.damaged()
+	}
+	for _, o := range p.Version1 {
+		if o.Definition != nil {
+			p.Objects = append(p.Objects, o.Object)
+		}
+	}
+	for _, o := range p.Objects {
+		if object.ResolveNumbers(o.Definition); o.Definition == nil {
+			return nil, ofManifests.damaged()
+		}
+	}
+	return &p, nil
+}

@@ -1,0 +1,79 @@
+package planfile
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/view/change"
+	"github.com/hawser-k8s/hawser/internal/view/report"
+)
+
+// playbookVersion1 is the plan of a playbook as release 0.2.0 saved it.
+type playbookVersion1 struct {
+	Complete bool `json:"complete"`
+	Writes   []struct {
+		plan.Write
+		Contents []string `json:"contents"` // the objects of a namespace or a CRD that have no owner
+	} `json:"writes"`
+	// Live are the Hawser tasks with check_mode: false, and Others the tasks of other collections that were skipped or changed something.
+	Live   []journal.Task  `json:"live"`
+	Others []journal.Task  `json:"others"`
+	Report json.RawMessage `json:"report"`
+}
+
+// migrate takes from the report what version 1 showed a reviewer and did not bind: the rest of each cascade.
+func (old playbookVersion1) migrate() (*Playbook, error) {
+	var run report.Run
+	if json.Unmarshal(old.Report, &run) != nil {
+		return nil, ofPlaybook.damaged()
+	}
+	shown := map[string]*change.Losses{}
+	for _, task := range run.Tasks {
+		for _, c := range task.Changes {
+			if c.Cascade != nil {
+				shown[c.ID()] = c.Cascade
+			}
+		}
+	}
+	p := &Playbook{Complete: old.Complete, Report: old.Report}
+	seed := sha256.Sum256(old.Report)
+	for i, one := range old.Writes {
+		w := one.Write
+		w.Cascade = one.Contents
+		w.Drops = []string{""}
+		if losses := shown[w.Ref.ID()]; losses != nil && w.Removes {
+			addLosses(&w, losses)
+		}
+		// The report has the preview's random name, so the derived one differs from plan to plan.
+		if base, isPattern := strings.CutSuffix(w.Ref.Name, "*"); isPattern && w.After["metadata.generateName"] != "" {
+			w.Generated = &plan.Generated{Base: base, Name: fmt.Sprintf("%s%.5s", base, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(seed[:], i))))}
+		}
+		p.Writes = append(p.Writes, w)
+	}
+	for _, task := range slices.Concat(old.Live, old.Others) {
+		p.Tasks = append(p.Tasks, plan.Task{Task: task, Listed: true})
+	}
+	return p, nil
+}
+
+func addLosses(w *plan.Write, losses *change.Losses) {
+	for _, claim := range losses.Claims {
+		w.Cascade = append(w.Cascade, object.Claim+" "+claim)
+	}
+	w.Counted = slices.Sorted(maps.Keys(losses.Counts))
+	for _, unseen := range losses.Unseen {
+		if group, _, isAPI := strings.Cut(unseen, "/"); isAPI {
+			unseen = "*." + group
+		} else if unseen == "any kind" {
+			unseen = "*"
+		}
+		w.Unseen = append(w.Unseen, unseen)
+	}
+}

@@ -1,0 +1,85 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/run/planfile"
+	"github.com/hawser-k8s/hawser/internal/view/report"
+)
+
+// Gate is what the plan callback needs to fail a task before it starts.
+type Gate struct {
+	Admitted plan.Admitted `json:"admitted"`
+	// Inert and Reading match the actions that need no place in a plan.
+	Inert   string `json:"inert"`
+	Reading string `json:"reading"`
+}
+
+// Begin puts an approved plan in a run's folder, where each task finds its own part of it.
+func Begin(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (Gate, error) {
+	if err := approved.Load(folder.Sharded(ctx, planState)); err != nil {
+		return Gate{}, fmt.Errorf("cannot keep the plan in the run's folder: %w", err)
+	}
+	return Gate{approved.Admitted(), journal.InertActions, journal.ReadingActions}, nil
+}
+
+// PlanOf returns the plan and the report of a preview, as far as that came.
+func PlanOf(j *journal.Journal) (*planfile.Playbook, report.Run) {
+	run := report.OfJournal(j, true)
+	made := &planfile.Playbook{Complete: j.Complete(), Plan: *plan.New(j)}
+	redactor := report.RedactorOf(j)
+	for i, w := range made.Writes { // A task's name is a template too.
+		made.Writes[i].Task.Name = redactor.Text(w.Task.Name)
+	}
+	for i, task := range made.Tasks {
+		made.Tasks[i].Name = redactor.Text(task.Name)
+	}
+	made.Report, _ = json.Marshal(run) // It holds only strings, numbers and booleans.
+	return made, run
+}
+
+// Match returns an error that names each way in which a new preview is not the plan.
+func Match(approved *plan.Plan, now *journal.Journal) error {
+	err := approved.Matches(now)
+	if mismatch, differs := errors.AsType[*plan.Mismatch](err); differs {
+		redactor := report.RedactorOf(now)
+		for i, line := range mismatch.Differences {
+			mismatch.Differences[i] = redactor.Text(line)
+		}
+	}
+	return err
+}
+
+// Conclude returns the account of a real run under a plan, and an error if the run left that plan. After
+// a run that went well, the account names only what the user would not expect, and may be "".
+func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool) (account string, err error) {
+	redactor := report.RedactorOf(j)
+	if refused := j.Refusals(); len(refused) > 0 {
+		err = fmt.Errorf("the guard refused a write of the task %q on %s, so the run did not follow its plan; make a new plan",
+			redactor.Text(refused[0].Name), refused[0].Host)
+	}
+	a := approved.Account(j, stillRunning)
+	var text strings.Builder
+	section := func(heading string, lines []string) {
+		if len(lines) > 0 {
+			text.WriteString(heading + ":\n  " + strings.Join(lines, "\n  ") + "\n")
+		}
+	}
+	if failed || err != nil || !j.Complete() || len(a.InDoubt) > 0 {
+		if section("These writes were made", a.Written); len(a.Written)+len(a.InDoubt) == 0 {
+			text.WriteString("No guarded task wrote to a cluster.\n")
+		}
+		section("These tasks were started, and no guard saw what they did", j.UnguardedStarted())
+	}
+	section("These writes are in doubt, and may have been made", a.InDoubt)
+	section("The guard refused", a.Refused)
+	section("These planned writes were not made", a.NotMade)
+	return redactor.Text(text.String()), err
+}

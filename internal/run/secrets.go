@@ -1,0 +1,60 @@
+package run
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/secret"
+)
+
+// A report is masked at the end of the run. Ansible prints a task's own diff and errors at once, so for
+// those each task passes on, in its host's state, the secrets that it has met.
+const (
+	secretKey    = "secret/"
+	concealedKey = "concealed/"
+	// A longer value is a file, and the credentials in it are passed on by themselves.
+	longestPassedOn = 256
+)
+
+// RecallSecrets learns what the earlier tasks on this host have met.
+func (c *Call) RecallSecrets(ctx context.Context) error {
+	state, err := c.hostState(context.WithoutCancel(ctx))
+	earlier := secret.Export{Concealed: map[string][]string{}}
+	for _, key := range state.Keys(secretKey) {
+		var value string
+		state.Get(key, &value)
+		earlier.Distinct = append(earlier.Distinct, value)
+	}
+	for _, key := range state.Keys(concealedKey) {
+		var values []string
+		state.Get(key, &values)
+		earlier.Concealed[strings.TrimPrefix(key, concealedKey)] = values
+	}
+	c.Secrets.Import(earlier)
+	return err
+}
+
+func (c *Call) passOnSecrets(ctx context.Context) {
+	if c.Label == "" && !c.NoLog && !c.Diff {
+		return
+	}
+	if c.NoLog {
+		for _, e := range c.Log.Entries() {
+			c.Secrets.ConcealEdit(e.Before, e.Request.Object)
+		}
+	}
+	state, _ := c.hostState(context.WithoutCancel(ctx)) // A later task that needs it reports that it cannot be read.
+	met := c.Secrets.Export()
+	for _, value := range met.Distinct {
+		if len(value) <= longestPassedOn && !state.Get(secretKey+value, new(string)) {
+			state.Put(secretKey+value, value)
+		}
+	}
+	for subject, values := range met.Concealed {
+		var earlier []string
+		if c.NoLog {
+			state.Get(concealedKey+subject, &earlier)
+			state.Put(concealedKey+subject, append(earlier, values...))
+		}
+	}
+}

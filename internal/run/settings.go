@@ -1,0 +1,72 @@
+// Package run is what the tasks of one playbook share: its mode, journal, plan and secrets. It also
+// draws the conclusions from a finished run, for the callbacks and for the hawser command alike.
+package run
+
+import (
+	"fmt"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// Use is what a plugin does with a cluster, which decides the mode of its Store.
+type Use int
+
+// The uses. A plugin with none, such as k8s_log, always meets the live cluster.
+const (
+	Reads Use = iota + 1
+	Writes
+)
+
+// The values of HAWSER_PREVIEW.
+const (
+	previewOff    = "off"
+	previewWrites = "writes"
+	previewAll    = "all"
+)
+
+// Settings are what the collection tells an engine of the playbook that it is part of.
+type Settings struct {
+	Folder    *runfolder.Folder `json:"folder"`
+	HostState string            `json:"host_state"` // the name of the state of the host that runs the engine
+	Directory string            `json:"directory"`  // the playbook's
+
+	// Label is set if the run keeps a journal, and names this call in it.
+	Label string       `json:"label"`
+	Step  string       `json:"step"`
+	Item  int          `json:"item"`
+	Task  journal.Task `json:"task"`
+
+	// Preview is the value of HAWSER_PREVIEW, for a task that a --check run previews.
+	Preview string `json:"preview"`
+	// AlwaysCheck marks a task that a real run would only check too, so that its writes are not remembered.
+	AlwaysCheck      bool `json:"always_check"`
+	NoLog            bool `json:"no_log"`
+	ChangedWhenFalse bool `json:"changed_when_false"`
+
+	// Planning says that the run is a preview under the plan callback.
+	Planning bool `json:"planning"`
+	// Approved says that the folder holds a plan. In a real run, it guards the writes.
+	Approved bool `json:"approved"`
+	// Unreached says that the plan's preview did not run this task on this host.
+	Unreached bool `json:"unreached"`
+}
+
+// remembers reports whether the task is part of a preview whose tasks share their writes.
+func (s Settings) remembers() bool { return s.Preview != "" && s.Preview != previewOff }
+
+// mode picks a Store's mode. hasWrites says that earlier tasks of the preview have written something.
+func (s Settings) mode(use Use, check, hasWrites bool) (store.Mode, error) {
+	switch {
+	case use != 0 && s.remembers() && s.Preview != previewWrites && s.Preview != previewAll:
+		return store.Live, fmt.Errorf("HAWSER_PREVIEW is %q; set it to off, writes or all", s.Preview)
+	case use != Reads && check:
+		return store.Preview, nil
+	case use != Reads || !hasWrites:
+		return store.Live, nil
+	case s.Preview == previewAll:
+		return store.PreviewReader, nil
+	}
+	return store.HintingReader, nil
+}

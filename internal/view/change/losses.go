@@ -1,0 +1,121 @@
+package change
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Losses is a cascade as a report shows it.
+type Losses struct {
+	Claims []string       `json:"claims,omitempty"` // as NAMESPACE/NAME
+	Counts map[string]int `json:"counts,omitempty"` // the rest, by kind
+	// Objects names those of the rest that are not ephemeral, which a plan binds as it does the claims.
+	Objects []object.Ref `json:"objects,omitempty"`
+	Unseen  []string     `json:"unseen,omitempty"` // the kinds that could not be listed
+	// UnseenOutside says that the user may not look for a namespace's dependants outside it.
+	UnseenOutside bool `json:"unseenOutside,omitempty"`
+}
+
+func lossesOf(c *mutation.Cascade) *Losses {
+	if c == nil {
+		return nil
+	}
+	l := &Losses{Counts: map[string]int{}}
+	for _, lost := range c.Lost {
+		if lost.GroupKind() == object.Claim {
+			l.Claims = append(l.Claims, lost.Namespace+"/"+lost.Name)
+			continue
+		}
+		l.Counts[lost.Kind]++
+		if !lost.Ephemeral {
+			l.Objects = append(l.Objects, lost.Ref)
+		}
+	}
+	for _, unseen := range c.Unseen {
+		switch kind, group, _ := strings.Cut(unseen.Kind, "."); {
+		case unseen.Outside && unseen.Forbidden:
+			l.UnseenOutside = true
+		case kind != "*":
+			l.Unseen = append(l.Unseen, kind)
+		case group != "":
+			l.Unseen = append(l.Unseen, "the API "+group)
+		default:
+			l.Unseen = append(l.Unseen, "any kind")
+		}
+	}
+	return l
+}
+
+// String names the objects that hold data, and counts the rest. It is "" if nothing goes.
+func (l *Losses) String() string {
+	const mostUnseen = 5
+	if l == nil {
+		return ""
+	}
+	var taken, parts []string
+	for _, claim := range l.Claims {
+		taken = append(taken, object.Claim+" "+claim)
+	}
+	counts := maps.Clone(l.Counts)
+	for _, ref := range l.Objects {
+		if object.HoldsData(ref) {
+			taken = append(taken, ref.String())
+			delete(counts, ref.Kind)
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		taken = append(taken, fmt.Sprintf("%s (%d)", kind, counts[kind]))
+	}
+	if len(taken) > 0 {
+		parts = append(parts, "takes with it "+strings.Join(taken, ", "))
+	}
+	if unseen := l.Unseen; len(unseen) > mostUnseen {
+		parts = append(parts, fmt.Sprintf("could not look for what else goes, of %s and %d more kinds",
+			strings.Join(unseen[:mostUnseen], ", "), len(unseen)-mostUnseen))
+	} else if len(unseen) > 0 {
+		parts = append(parts, "could not look for what else goes, of "+strings.Join(unseen, ", "))
+	}
+	if l.UnseenOutside {
+		parts = append(parts, "could not look for dependants outside it")
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Remarks returns String, and the names of the objects that String only counts.
+func (l *Losses) Remarks() (remarks []string) {
+	if l.String() == "" {
+		return nil
+	}
+	var names []string
+	for _, ref := range l.Objects {
+		if !object.HoldsData(ref) {
+			names = append(names, ref.String())
+		}
+	}
+	if remarks = []string{l.String()}; len(names) > 0 {
+		remarks = append(remarks, "among them "+strings.Join(names, ", "))
+	}
+	return remarks
+}
+
+// scaledAway returns a deletion for each claim that a write loses although it deletes no object itself,
+// so that the claims are counted and listed as destroyed.
+func (c Change) scaledAway() (entries []Entry) {
+	if c.Cascade == nil || c.Action == mutation.Delete || c.Action == mutation.Recreate {
+		return nil
+	}
+	for _, claim := range c.Cascade.Claims {
+		namespace, name, _ := strings.Cut(claim, "/")
+		entries = append(entries, Entry{
+			Ref:    object.MustBuiltin(object.Claim).Ref(namespace, name),
+			Action: mutation.Delete,
+			Notes:  []string{"goes with a replica of " + c.Ref.String()},
+		})
+	}
+	return entries
+}
