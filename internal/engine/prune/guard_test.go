@@ -40,6 +40,13 @@ func TestOwnsClaims(t *testing.T) {
 	listClaims := func(namespace string) ([]object.Object, error) {
 		return []object.Object{YAML(t, "metadata: {namespace: shop, name: data, ownerReferences: [{uid: owner}]}")}, refusals[namespace]
 	}
+	dependants := func(owner object.Object) *mutation.Cascade {
+		return map[string]*mutation.Cascade{
+			"owner": {Lost: []mutation.Lost{{Ref: object.MustBuiltin(object.Claim).Ref("shop", "data")}}},
+			"blind": {Unseen: []mutation.Unseen{{Kind: "Part.example.com"}}},
+			"down":  {Unseen: []mutation.Unseen{{Kind: "*.metrics.k8s.io"}, {Kind: "Role", Forbidden: true}}},
+		}[owner.UID()]
+	}
 	const database = "{apiVersion: example.com/v1, kind: Database, metadata: {uid: owner}}"
 	verdicts{
 		"an owner":                {database, "PersistentVolumeClaim shop/data would go"},
@@ -47,7 +54,9 @@ func TestOwnsClaims(t *testing.T) {
 		"a pod":                   {"{apiVersion: v1, kind: Pod, metadata: {uid: owner}}", ""},
 		"no right to list":        {"metadata: {namespace: closed}", ""},
 		"a fault hides the claim": {"metadata: {namespace: broken}", "cannot be listed"},
-	}.check(t, ownsClaims, facts{listClaims: listClaims})
+		"a fault hides its owner": {"metadata: {uid: blind}", "through Part.example.com"},
+		"an API that is down":     {"metadata: {uid: down}", ""},
+	}.check(t, ownsClaims, facts{listClaims: listClaims, dependants: dependants})
 	verdicts{"claims may go": {database, ""}}.check(t, ownsClaims, facts{kinds: []string{object.Claim}})
 }
 

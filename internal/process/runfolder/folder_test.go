@@ -12,7 +12,7 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 )
 
-func put(t *testing.T, f Folder, key string, value any) map[string][]byte {
+func put(t *testing.T, f *Folder, key string, value any) map[string][]byte {
 	state, err := f.Take(t.Context(), "b")
 	Must(t, err)
 	state.Put(key, value)
@@ -22,7 +22,7 @@ func put(t *testing.T, f Folder, key string, value any) map[string][]byte {
 }
 
 func TestTheLatestValueCountsAndNothingIsReadable(t *testing.T) {
-	f := Folder{Path: t.TempDir(), Key: []byte("key")}
+	f := &Folder{Path: t.TempDir(), Key: []byte("key")}
 	for _, pair := range [][2]string{{"a/1", "first"}, {"a/\n\x00", "odd"}, {"b", "other"}, {"a/1", "password"}} {
 		put(t, f, pair[0], pair[1])
 	}
@@ -46,9 +46,10 @@ func TestTheLatestValueCountsAndNothingIsReadable(t *testing.T) {
 }
 
 func TestTasksTakeTurns(t *testing.T) {
-	shared := Folder{Path: t.TempDir(), Key: []byte("key")}
+	path := t.TempDir()
 	var tasks sync.WaitGroup
-	count := func(f Folder) (n int) {
+	count := func() (n int) {
+		f := &Folder{Path: path, Key: []byte("key")}
 		state, _ := f.Take(context.Background(), "b")
 		state.Get("n", &n)
 		state.Put("n", n+1)
@@ -56,17 +57,17 @@ func TestTasksTakeTurns(t *testing.T) {
 		return n
 	}
 	for range 20 {
-		tasks.Go(func() { count(shared) })
+		tasks.Go(func() { count() })
 	}
 	tasks.Wait()
-	Equal(t, "turns", count(shared), 20)
+	Equal(t, "turns", count(), 20)
 }
 
-func TestAManagedHostAsksForABookAndReturnsWhatItAdds(t *testing.T) {
+func TestAManagedHostAsksForAStateAndReturnsWhatItAdds(t *testing.T) {
 	_, err := (&Folder{}).Read(t.Context(), "b")
 	Equal(t, "the error", err, &MissingError{"b"})
 	key := bytes.Repeat([]byte{1}, 32)
-	additions := put(t, Folder{Carried: map[string]Carried{"b": {Key: key}}}, "k", true)
+	additions := put(t, &Folder{Carried: map[string]Carried{"b": {Key: key}}}, "k", true)
 	state, err := (&Folder{Carried: map[string]Carried{"b": {key, additions["b"]}}}).Read(t.Context(), "b")
 	Must(t, err)
 	Equal(t, "keys", state.Keys(""), []string{"k"})

@@ -1,0 +1,136 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// write goes from one state of an object, given as its fields or as "" for none, to another.
+func write(t *testing.T, kind, before, after string, failure error) Entry {
+	state := func(fields string) object.Object {
+		return YAML(t, "{apiVersion: v1, kind: %s, metadata: {namespace: ns, name: o, uid: u}, %s}", kind, fields)
+	}
+	resource := object.MustBuiltin(kind)
+	var m mutation.Mutation
+	switch {
+	case before == "":
+		m = mutation.NewCreate(resource, state(after), mutation.Options{})
+	case after == "":
+		m = mutation.NewDelete(resource, state(before), metav1.DeleteOptions{})
+	default:
+		m = mutation.NewDifference(resource, state(before), state(after), "", mutation.Options{})
+	}
+	e := Begin(m)
+	if failure == nil {
+		e.Complete(m, mutation.Outcome{Answer: m.Target}, nil)
+	} else {
+		e.Complete(m, mutation.Outcome{}, failure)
+	}
+	return e
+}
+
+func summary(c *mutation.Change) string {
+	if c == nil {
+		return "nothing"
+	}
+	return strings.TrimSpace(fmt.Sprint(c.Action, " ", strings.Join(c.Notes, "; ")))
+}
+
+func TestWhatWritesAddUpTo(t *testing.T) {
+	const a, b = "data: {k: a}", "data: {k: b}"
+	step := func(before, after string) Entry { return write(t, "ConfigMap", before, after, nil) }
+	with := func(e Entry, edit func(*Entry)) Entry {
+		edit(&e)
+		return e
+	}
+	doubt := &mutation.DoubtError{Err: errors.New("reset")}
+	for name, c := range map[string]struct {
+		entries []Entry
+		want    string
+	}{
+		"a creation":                    {[]Entry{step("", a)}, "create"},
+		"a creation and an update":      {[]Entry{step("", a), step(a, b)}, "create"},
+		"an update that is taken back":  {[]Entry{step(a, b), step(b, a)}, "nothing"},
+		"a creation that is taken back": {[]Entry{step("", a), step(a, "")}, "nothing"},
+		"a deletion that is taken back": {[]Entry{step(a, ""), step("", a)}, "recreate"},
+		"a rejected write":              {[]Entry{write(t, "ConfigMap", a, b, errors.New("no"))}, "nothing"},
+		"a refused write":               {[]Entry{with(step(a, b), func(e *Entry) { e.Outcome = Refused })}, "nothing"},
+		"a lost answer":                 {[]Entry{write(t, "ConfigMap", a, b, doubt)}, "update " + mutation.DoubtNote},
+		"a write of a killed engine":    {[]Entry{with(step(a, b), func(e *Entry) { e.Result = Result{Outcome: InDoubt} })}, "update " + mutation.DoubtNote},
+		"a record":                      {[]Entry{with(step("", a), func(e *Entry) { e.Record = true })}, "nothing"},
+		"a hidden field":                {[]Entry{with(step(a, b), func(e *Entry) { e.Ignored = []object.Path{{"data"}} })}, "nothing"},
+		"a status that the write sets":  {[]Entry{step("status: {k: a}", "status: {k: b}")}, "update its status changes"},
+		"a controller's status":         {[]Entry{with(step(a, a), func(e *Entry) { e.After = step(a, a+", status: {k: b}").After })}, "nothing"},
+	} {
+		Equal(t, name, summary(Change(c.entries...)), c.want)
+	}
+}
+
+func TestWhichHooksAreDestroyed(t *testing.T) {
+	losing := &mutation.Cascade{Lost: []mutation.Lost{{Ref: object.MustBuiltin(object.Claim).Ref("ns", "data")}}}
+	pods := &mutation.Cascade{Lost: []mutation.Lost{{Ephemeral: true}}}
+	for name, c := range map[string]struct {
+		kind, before, after string
+		cascade             *mutation.Cascade
+		want                mutation.Action
+	}{
+		"a first run":                   {"Pod", "", "spec: {}", nil, mutation.Create},
+		"a finished pod":                {"Pod", "spec: {}", "spec: {}", pods, mutation.Update},
+		"an owner of a claim":           {"Pod", "spec: {}", "spec: {}", losing, mutation.Recreate},
+		"a claim":                       {object.Claim, "spec: {}", "spec: {}", nil, mutation.Recreate},
+		"a ConfigMap with a new value":  {"ConfigMap", "data: {k: a}", "data: {k: b}", nil, mutation.Update},
+		"a ConfigMap that loses a key":  {"ConfigMap", "data: {k: a, added: a}", "data: {k: a}", nil, mutation.Recreate},
+		"one that could not be created": {"Pod", "spec: {}", "", nil, mutation.Delete},
+	} {
+		var entries []Entry
+		if c.before != "" {
+			entries = append(entries, write(t, c.kind, c.before, "", nil))
+			entries[0].Cascade = c.cascade
+		}
+		if c.after != "" {
+			entries = append(entries, write(t, c.kind, "", c.after, nil))
+		}
+		entries[0].Hook = "pre-upgrade"
+		Equal(t, name, Change(entries...).Action, c.want)
+	}
+}
+
+func TestChangesAreInTheOrderOfTheirPositions(t *testing.T) {
+	second, first := write(t, "Secret", "", "data: {}", nil), write(t, "ConfigMap", "", "data: {}", nil)
+	second.Position = 1
+	changes := Changes([]Entry{second, first})
+	Equal(t, "kinds", []string{changes[0].Kind, changes[1].Kind}, []string{"ConfigMap", "Secret"})
+}
+
+func TestAWriteIsNotLoggedIfItsEntryCannotBeStored(t *testing.T) {
+	full := errors.New("the disk is full")
+	log := &Log{Sink: &Sink{Begin: func(Entry) error { return full }}}
+	Contains(t, log.Append(&Entry{}), "full")
+	Equal(t, "entries", len(log.Entries()), 0)
+	Contains(t, log.Err(), "full")
+}
+
+func TestRecordsAddUp(t *testing.T) {
+	j := Decode([][]byte{
+		[]byte(`{"step":"s","fields":{"name":"deploy","reached":true}}`),
+		[]byte(`{"call":"c","entry":0,"fields":{"action":"create","outcome":"in doubt","request":{"object":{"n":9007199254740993}}}}`),
+		[]byte(`{"call":"c","entry":1,"fields":{"action":"delete","outcome":"in doubt"}}`),
+		[]byte(`{"call":"c","entry":0,"fields":{"outcome":"written"}}`),
+		[]byte(`{"step":"s","fields":{"failed":true}}`),
+		[]byte(`{"fields":{"ended":true}}`),
+	})
+	entries := j.Calls[0].Entries
+	Equal(t, "the step", []any{j.Steps[0].Name, j.Steps[0].Reached, j.Steps[0].Failed}, []any{"deploy", true, true})
+	Equal(t, "the entries", []any{entries[0].Action, entries[0].Outcome, entries[1].Outcome}, []any{"create", Written, InDoubt})
+	Contains(t, entries[0].Request, "9007199254740993")
+	Equal(t, "complete", j.Complete(), true)
+	Equal(t, "complete with a damaged record", Decode([][]byte{[]byte(`{"fields":{"ended":true}}`), []byte(`{`)}).Complete(), false)
+}

@@ -1,0 +1,205 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+var (
+	here     = journal.Cluster{UID: "uid", Address: "address"}
+	someTask = journal.Task{ID: "1", Name: "t", Host: "h"}
+)
+
+// admitted is the Cause of no refusal.
+const admitted Cause = 0
+
+func resourceOf(o object.Object) object.Resource {
+	return object.Resource{APIVersion: o.APIVersion(), Kind: o.Kind(), Namespaced: o.Namespace() != ""}
+}
+
+// entryOf is a write that the server has answered with just what was asked for.
+func entryOf(m mutation.Mutation) journal.Entry {
+	e := journal.Begin(m)
+	e.Cluster = here
+	e.Complete(m, mutation.Outcome{Answer: m.Target}, nil)
+	return e
+}
+
+// step goes from one state of an object to another. Either may be nil.
+func step(before, after object.Object) journal.Entry {
+	switch {
+	case before == nil:
+		return entryOf(mutation.NewCreate(resourceOf(after), after, mutation.Options{}))
+	case after == nil:
+		return entryOf(mutation.NewDelete(resourceOf(before), before, metav1.DeleteOptions{}))
+	}
+	return entryOf(mutation.NewDifference(resourceOf(before), before, after, "", mutation.Options{}))
+}
+
+// configMap has the UID u, unless its metadata gives one. It is nil without data.
+func configMap(t *testing.T, metadata, data string) object.Object {
+	if data == "" {
+		return nil
+	}
+	o := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: ns, name: %s}, data: {%s}}", metadata, data)
+	if o.UID() == "" {
+		o.Set("u", "metadata", "uid")
+	}
+	return o
+}
+
+// write goes from one state of a ConfigMap, given as its data or as "" for none, to another.
+func write(t *testing.T, name, before, after string) journal.Entry {
+	return step(configMap(t, name, before), configMap(t, name, after))
+}
+
+func previewOf(entries ...journal.Entry) *journal.Journal {
+	tracker := TrackUnknown(&Memory{}, []object.Path{{"data", "at"}})
+	for i := range entries {
+		tracker.Annotate(&entries[i])
+	}
+	return &journal.Journal{Calls: []*journal.Call{{Task: someTask, Entries: entries}}}
+}
+
+func planOf(entries ...journal.Entry) *Plan { return New(previewOf(entries...)) }
+
+func loaded(t *testing.T, p *Plan) State {
+	state := &Memory{}
+	Must(t, p.Load(state))
+	return state
+}
+
+func guardOf(t *testing.T, p *Plan) *Guard {
+	return NewGuard(loaded(t, p), here, Caller{Task: someTask})
+}
+
+// try passes a write through a guard as the Store does, and returns the cause of its refusal.
+func try(g *Guard, e journal.Entry) Cause {
+	refusal, refused := errors.AsType[*Refusal](g.Admit(&e))
+	if refused && !e.Removes {
+		refusal, refused = errors.AsType[*Refusal](g.AdmitByAnswer(&e, mutation.Outcome{Answer: e.After}, refusal))
+	}
+	if refused {
+		e.Outcome = journal.Refused
+	}
+	_ = g.Complete(e)
+	if refused {
+		return refusal.Cause
+	}
+	return admitted
+}
+
+func example(t *testing.T) *Plan {
+	return planOf(write(t, "new", "", "k: a, at: x"), write(t, "old", "k: a, o: a", "k: b, o: a"), write(t, "gone", "k: a", ""))
+}
+
+func TestAPlanHoldsNoValue(t *testing.T) {
+	Lacks(t, planOf(write(t, "c", "k: old-value", "k: new-value")), "old-value", "new-value", `"uid"`, `"address":"address"`)
+}
+
+func TestWhatAPlanLeavesOut(t *testing.T) {
+	rejected, unchanged, predicted := write(t, "c", "", "k: a"), write(t, "c", "k: a", "k: a"), write(t, "c", "k: a", "k: a")
+	rejected.Outcome = journal.Rejected
+	predicted.Predicted = "its API is aggregated"
+	record := func(name string, action mutation.Action) journal.Entry {
+		return journal.Entry{Ref: object.Ref{Name: name}, Record: true, Action: action, Result: journal.Result{Outcome: journal.Written}}
+	}
+	for name, c := range map[string]struct {
+		entry journal.Entry
+		want  string
+	}{
+		"a write that the server rejects":  {rejected, "left out"},
+		"an update that changes nothing":   {unchanged, "left out"},
+		"one that is only predicted to":    {predicted, "optional"},
+		"the record of a set":              {record("hawser-set", mutation.Create), "left out"},
+		"the status of a revision":         {record("sh.helm.release.v1.a.v2", mutation.Update), "left out"},
+		"a new revision":                   {record("sh.helm.release.v1.a.v2", mutation.Create), "bound"},
+		"the removal of a finished hook":   {hookRemoval(t, "batch/v1", "Job"), "optional"},
+		"the removal of a hook with data":  {hookRemoval(t, "v1", "PersistentVolumeClaim"), "bound"},
+		"a write with every part in place": {write(t, "c", "k: a", "k: b"), "bound"},
+	} {
+		got := "left out"
+		for _, w := range planOf(c.entry).Writes {
+			got = map[bool]string{true: "optional", false: "bound"}[w.Optional]
+		}
+		Equal(t, name, got, c.want)
+	}
+}
+
+func hookRemoval(t *testing.T, apiVersion, kind string) journal.Entry {
+	e := step(YAML(t, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: hook, uid: u}}", apiVersion, kind), nil)
+	e.Hook = "pre-upgrade"
+	return e
+}
+
+func TestEachDifferenceOfANewPreviewIsNamed(t *testing.T) {
+	Must(t, example(t).Matches(previewOf(write(t, "new", "", "k: a, at: y"), write(t, "old", "k: a, o: z", "k: b, o: z"), write(t, "gone", "k: a", ""))))
+
+	now := previewOf(write(t, "new", "", "k: b"), write(t, "old", "k: z, o: a", "k: b, o: a"), write(t, "more", "", "k: a"))
+	mismatch, _ := errors.AsType[*Mismatch](example(t).Matches(now))
+	Equal(t, "differences", len(mismatch.Differences), 4)
+	Contains(t, mismatch, "ns/new (t): it would get another data.k", "ns/old (t): its data.k has changed",
+		"ns/more (t): it is not in the plan", "ns/gone (t): it is in the plan, and would no longer happen")
+
+	elsewhere := write(t, "gone", "k: a", "")
+	elsewhere.Cluster = journal.Cluster{UID: "another"}
+	Contains(t, example(t).Matches(previewOf(elsewhere)), "ns/gone (t): the plan has it on another cluster")
+
+	creation := write(t, "new", "", "k: a")
+	Contains(t, planOf(creation).Matches(previewOf(creation, write(t, "new", "k: a", ""))), "delete ConfigMap ns/new (t): it is not in the plan")
+}
+
+func TestWhichClusterAPlanIsFor(t *testing.T) {
+	withUID, without := here, journal.Cluster{Address: here.Address}
+	for name, c := range map[string]struct {
+		planner, applier journal.Cluster
+		want             Cause
+	}{
+		"the same cluster at another address":     {withUID, journal.Cluster{UID: "uid", Address: "other"}, admitted},
+		"an applier who may not read the UID":     {withUID, without, admitted},
+		"a planner who may not read the UID":      {without, withUID, admitted},
+		"a cluster built anew at the address":     {withUID, journal.Cluster{UID: "other", Address: here.Address}, Unplanned},
+		"another address, and no UID to tell by":  {withUID, journal.Cluster{Address: "other"}, Unplanned},
+		"another address than the planner's only": {without, journal.Cluster{UID: "uid", Address: "other"}, Unplanned},
+	} {
+		e := write(t, "c", "k: a", "k: b")
+		e.Cluster = c.planner
+		Equal(t, name, try(NewGuard(loaded(t, planOf(e)), c.applier, Caller{Task: someTask}), e), c.want)
+	}
+}
+
+func TestTheAccountOfARun(t *testing.T) {
+	p := planOf(write(t, "a", "", "k: a"), write(t, "b", "", "k: a"))
+	first := func(outcome journal.Outcome) []journal.Entry {
+		e := write(t, "a", "", "k: a")
+		e.Result = journal.Result{Outcome: outcome, Planned: 1, Reason: "why"}
+		return []journal.Entry{e}
+	}
+	for name, c := range map[string]struct {
+		call         journal.Call
+		stillRunning bool
+		want         string // written, in doubt, refused and not made
+	}{
+		"a task that stopped after one write":     {journal.Call{Ended: true, Entries: first(journal.Written)}, false, "[a] [] [] [b]"},
+		"an engine that was killed in a write":    {journal.Call{Entries: first(journal.InDoubt)}, false, "[] [a] [] [b]"},
+		"a write that the server rejected":        {journal.Call{Ended: true, Entries: first(journal.Rejected)}, false, "[] [] [] [a b]"},
+		"a write that the guard refused":          {journal.Call{Ended: true, Entries: first(journal.Refused)}, false, "[] [] [a: why] [a b]"},
+		"a managed host that gave no result":      {journal.Call{Remote: true}, false, "[] [a b] [] []"},
+		"an engine that has not ended":            {journal.Call{Entries: first(journal.Written)}, true, "[a] [b] [] []"},
+		"a task that only checks in the real run": {journal.Call{Check: true, Entries: first(journal.Written)}, false, "[] [] [] [a b]"},
+	} {
+		c.call.Task = someTask
+		a := p.Account(&journal.Journal{Calls: []*journal.Call{&c.call}}, c.stillRunning)
+		got := strings.NewReplacer("create ConfigMap ns/", "", " (t)", "").Replace(fmt.Sprint(a.Written, a.InDoubt, a.Refused, a.NotMade))
+		Equal(t, name, got, c.want)
+	}
+}

@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+)
+
+func TestWhichTasksAPlanAdmits(t *testing.T) {
+	type step = journal.Step
+	task := func(id, host string) journal.Task {
+		return journal.Task{ID: id, Name: id, Host: host, Action: "command"}
+	}
+	preview := func(steps ...*step) *journal.Journal {
+		return &journal.Journal{Steps: steps, Status: journal.Status{Check: true}}
+	}
+	skipped := func(id, host string) *step {
+		return &step{Task: task(id, host), Check: true, Reached: true, Skipped: true}
+	}
+	once := skipped("once", "a")
+	once.RunOnce = true
+	p := New(preview(
+		skipped("skipped", "a"), once,
+		&step{Task: task("unchanged", "a"), Check: true, Reached: true},
+		&step{Task: task("false", "a"), PassedOver: true},
+		&step{Task: task("handler", "b"), Standby: "handler"},
+	))
+	Equal(t, "admitted, and whether listed", p.Admitted(), Admitted{
+		"a": {"skipped": true, "once": true, "unchanged": false},
+		"b": {"once": true, "handler": true},
+	})
+	for name, c := range map[string]struct {
+		now  *step
+		want string
+	}{
+		"a planned task":                    {skipped("skipped", "a"), "<nil>"},
+		"a handler that is now notified":    {skipped("handler", "b"), "<nil>"},
+		"a planned task on another host":    {skipped("skipped", "b"), `"skipped" (command) would run unguarded on b`},
+		"a task whose condition now holds":  {skipped("false", "a"), `"false" (command) would run unguarded on a`},
+		"a task that now changes something": {&step{Task: task("unchanged", "a"), Reached: true, Changed: true}, "would run unguarded"},
+		"another host":                      {&step{Task: task("false", "c"), PassedOver: true}, "the host c is not in the plan"},
+	} {
+		Contains(t, fmt.Sprint(name, ": ", p.Matches(preview(c.now))), c.want)
+	}
+}

@@ -1,0 +1,76 @@
+package secret_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/secret"
+)
+
+func TestWhichNamesAreThoseOfCredentials(t *testing.T) {
+	for want, names := range map[bool]string{
+		true: "DB_PASSWORD PGPASSWORD DB_PASSWORD_OLD password adminPassword DB_PASS bindPW MYSQL_PWD apiToken GITHUB_TOKEN clientSecret " +
+			"AWS_SECRET_ACCESS_KEY api-key APIKEY STRIPE_KEY SECRET_KEY_BASE --db-password spring.datasource.password",
+		false: "DB_PASSWORD_FILE passwordKey secretName existingSecret imagePullSecret tlsSecret key topologyKey bypass compass secrets " +
+			"tokenExpirationSeconds checksum/secret SSH_PUBLIC_KEY AWS_ACCESS_KEY_ID password_encryption",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			Equal(t, name, secret.IsCredentialName(name), want)
+		}
+	}
+}
+
+func TestWhatHasTheFormOfACredential(t *testing.T) {
+	for name, c := range map[string]struct{ fields, want string }{
+		"a variable":             {"env: [{name: DB_PASSWORD, value: pw}, {name: DB_HOST, value: db}]", "pw"},
+		"a field":                {"spec: {auth: {password: pw, user: app}}", "pw"},
+		"a field with a value":   {"spec: {password: {value: pw}}", "pw"},
+		"a number":               {"spec: {password: 1234}", "1234"},
+		"a flag":                 {"args: [--password=pw, --port=80]", "pw"},
+		"a flag and its value":   {"args: [--api-token, pw, --verbose, word]", "pw"},
+		"a flag in a script":     {"command: ['login --password pw && run']", "pw"},
+		"a variable in a script": {`command: ['PGPASSWORD="p w" psql']`, "p w"},
+		"a URL":                  {"data: {url: 'postgres://app:p@w@db/app'}", "p@w"},
+		"a URL without a user":   {"data: {url: 'redis://:pw@cache:6379'}", "pw"},
+		"a URL with a slash":     {"data: {url: 'amqp://app:p/w@queue'}", "p/w"},
+		"a host like a digest":   {"data: {url: 'amqp://app:pw@shard-1'}", "pw"},
+		"a connection string":    {"data: {dsn: 'app:pw@tcp(db:3306)/app'}", "pw"},
+		"one with fields":        {"data: {dsn: 'Server=db;Password=pw;User=app'}", "pw"},
+		"a line of YAML":         {`data: {file: "db:\n  password: two words\n  host: db"}`, "two words"},
+		"a line of settings":     {`data: {file: "host = db\ndb.password = pw\n"}`, "pw"},
+		"JSON":                   {`data: {file: '{"user":"app","password":"pw"}'}`, "pw"},
+		"a variable in JSON":     {`data: {file: '[{"name":"DB_PASSWORD","value":"pw"}]'}`, "pw"},
+		"XML":                    {"data: {file: '<user>app</user><password>pw</password>'}", "pw"},
+		"a private key":          {`data: {file: "-----BEGIN RSA PRIVATE KEY-----\nAAAA\n-----END RSA PRIVATE KEY-----\n"}`, "AAAA"},
+		"a reference":            {"env: [{name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: db, key: password}}}]", ""},
+		"a placeholder":          {"env: [{name: URL, value: 'postgres://app:$(DB_PASSWORD)@db'}, {name: TOKEN, value: '${TOKEN}'}]", ""},
+		"a switch":               {"spec: {automountServiceAccountToken: false, env: [{name: USE_PASSWORD, value: 'true'}]}", ""},
+		"an image with a digest": {"images: ['app:1@sha256:abc', 'docker://app:1@sha256:abc']", ""},
+		"a port and an at sign":  {"data: {url: 'http://registry:4873/@scope/name'}", ""},
+		"the subject of a role":  {"subjects: [{name: 'oidc:alice@example.com'}]", ""},
+		"the prose of a CRD":     {"apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, description: 'password: what to log in with'", ""},
+	} {
+		o := YAML(t, "{%s}", c.fields)
+		secret.Replacer(func(string) string { return secret.Masked }).InObject(o)
+		Equal(t, name+", once masked", secret.CredentialsIn(o), []string(nil))
+		found := secret.CredentialsIn(YAML(t, "{%s}", c.fields))
+		Equal(t, name, slices.Contains(found, c.want) || c.want == "" && found == nil, true)
+	}
+}
+
+func TestWhatANoLogTaskConceals(t *testing.T) {
+	set := &secret.Set{NoLog: true}
+	written := YAML(t, `{kind: ConfigMap, metadata: {name: c, labels: {app: storefront}},
+  data: {mode: a, licence: a-long-licence, file: "first line\nsecond line"}, spec: {image: registry/app}}`)
+	set.Define(written)
+	later := &secret.Set{}
+	later.Import(set.Export())
+	for _, value := range []string{"a", "storefront", "registry/app", "second line"} {
+		Equal(t, value+" is concealed in the object", later.Concealed(written)[value], true)
+	}
+	Equal(t, "in another object", len(later.Concealed(YAML(t, "{kind: ConfigMap, metadata: {name: other}}"))), 0)
+	Contains(t, later.Known().Distinct, `"a-long-licence"`)
+	Lacks(t, later.Known().Distinct, `"a"`, "storefront", "registry/app")
+}

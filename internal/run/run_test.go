@@ -1,0 +1,131 @@
+package run
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/model/secret"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+func TestWhichModeATaskGets(t *testing.T) {
+	for name, c := range map[string]struct {
+		use              Use
+		preview          string
+		check, hasWrites bool
+		want             store.Mode
+	}{
+		"a writer":                        {Writes, "", false, false, store.Live},
+		"a writer in check mode":          {Writes, "", true, false, store.Preview},
+		"a writer in a preview":           {Writes, previewWrites, true, true, store.Preview},
+		"a writer with no memory":         {Writes, previewOff, true, false, store.Preview},
+		"a reader before any write":       {Reads, previewAll, true, false, store.Live},
+		"a reader that sees the preview":  {Reads, previewAll, true, true, store.PreviewReader},
+		"a lookup that sees the preview":  {Reads, previewAll, false, true, store.PreviewReader},
+		"a reader that stays live":        {Reads, previewWrites, true, true, store.HintingReader},
+		"any other module in check mode":  {0, previewAll, true, false, store.Preview},
+		"any other module that runs live": {0, previewAll, false, false, store.Live},
+	} {
+		mode, err := Settings{Preview: c.preview}.mode(c.use, c.check, c.hasWrites)
+		Must(t, err)
+		Equal(t, name, mode, c.want)
+	}
+	_, err := Settings{Preview: "everything"}.mode(Writes, true, false)
+	Contains(t, err, "off, writes or all")
+}
+
+func owned(t *testing.T) (*runfolder.Folder, func() error) {
+	t.Setenv("TMPDIR", t.TempDir())
+	folder, abandon, err := runfolder.Own()
+	Must(t, err)
+	t.Cleanup(func() { _ = abandon() })
+	return folder, abandon
+}
+
+func callIn(folder *runfolder.Folder) *Call {
+	c := &Call{Settings: Settings{Folder: folder, HostState: "host", Label: "l"}, Secrets: &secret.Set{}, Describe: func(*journal.Call) {}}
+	c.Log.Sink = &journal.Sink{Begin: c.begin, Complete: c.complete}
+	return c
+}
+
+func TestWhichWritesStartOnceTheCommandHasEnded(t *testing.T) {
+	for name, c := range map[string]struct {
+		entry  journal.Entry
+		starts bool
+	}{
+		"a creation":                      {journal.Entry{Action: mutation.Create}, false},
+		"a new revision":                  {journal.Entry{Action: mutation.Create, Record: true}, false},
+		"the deletion of a recreation":    {journal.Entry{Action: mutation.Recreate, Removes: true}, false},
+		"the creation that must follow":   {journal.Entry{Action: mutation.Recreate}, true},
+		"the mark that a revision failed": {journal.Entry{Action: mutation.Update, Record: true}, true},
+	} {
+		folder, abandon := owned(t)
+		call := callIn(folder)
+		Must(t, call.Log.Append(&c.entry))
+		Must(t, abandon())
+		Equal(t, name, !errors.Is(call.Log.Append(&c.entry), ErrAbandoned), c.starts)
+	}
+}
+
+func TestTheJournalOfAKilledCallHasItsWriteAndItsSecrets(t *testing.T) {
+	folder, _ := owned(t)
+	call := callIn(folder)
+	call.Secrets.Add("a-made-up-token")
+	Must(t, call.Log.Append(&journal.Entry{Action: mutation.Delete, Result: journal.Result{Outcome: journal.InDoubt}}))
+	j, err := ReadJournal(folder)
+	Must(t, err)
+	Equal(t, "the entry", []any{j.Calls[0].Ended, j.Calls[0].Entries[0].Outcome}, []any{false, journal.InDoubt})
+	Contains(t, j.Calls[0].Secrets, "a-made-up-token")
+}
+
+func TestARefusalFailsItsTaskAndReachesTheOthers(t *testing.T) {
+	folder, _ := owned(t)
+	call := callIn(folder)
+	Must(t, call.Err())
+	Must(t, call.Log.Append(&journal.Entry{Result: journal.Result{Outcome: journal.Refused, Reason: "unplanned"}}))
+	_, isRefusal := errors.AsType[*plan.Refusal](call.Err())
+	result, err := call.End(t.Context(), true)
+	Must(t, err)
+	Equal(t, "the task, its result and the folder", []bool{isRefusal, result.Refused, folder.HasRefusal()}, []bool{true, true, true})
+}
+
+func TestAJournalThatCannotBeWrittenFailsItsTask(t *testing.T) {
+	folder, _ := owned(t)
+	Must(t, os.Mkdir(filepath.Join(folder.Path, "journal"), 0o700))
+	call := callIn(folder)
+	Contains(t, call.Log.Append(&journal.Entry{}), "no write is sent")
+	Contains(t, call.Err(), "cannot write the run's journal")
+}
+
+func TestWhatApplySaysAtItsEnd(t *testing.T) {
+	write := func(name string, planned int, outcome journal.Outcome) journal.Entry {
+		return journal.Entry{Ref: object.Ref{Kind: "K", Name: name}, Action: mutation.Create, Result: journal.Result{Outcome: outcome, Planned: planned}}
+	}
+	a, b := write("a", 1, journal.Written), write("b", 2, journal.Written)
+	approved := &plan.Plan{Writes: []plan.Write{{Ref: a.Ref, Action: a.Action}, {Ref: b.Ref, Action: b.Action}}}
+	const made, notMade = "These writes were made:\n  create K a\n", "These planned writes were not made:\n  create K b\n"
+	for name, c := range map[string]struct {
+		entries         []journal.Entry
+		failed, refused bool
+		want            string
+	}{
+		"all went well":       {[]journal.Entry{a, b}, false, false, ""},
+		"a write was not run": {[]journal.Entry{a}, false, false, notMade},
+		"a failure":           {[]journal.Entry{a}, true, false, made + notMade},
+		"a lost answer": {
+			[]journal.Entry{a, write("b", 2, journal.InDoubt)}, false, false, made + "These writes are in doubt, and may have been made:\n  create K b\n",
+		},
+		"a swallowed refusal": {[]journal.Entry{a, write("c", 0, journal.Refused)}, false, true, made + "The guard refused:\n  create K c: \n" + notMade},
+	} {
+		account, err := Conclude(approved, journal.OfCommand(c.entries), c.failed, false)
+		Equal(t, name, []any{account, err != nil}, []any{c.want, c.refused})
+	}
+}

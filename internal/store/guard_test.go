@@ -1,0 +1,35 @@
+package store
+
+import (
+	"errors"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+)
+
+func TestWhenTheServersRejectionStandsInsteadOfARefusal(t *testing.T) {
+	update, creation := mutation.Mutation{Live: object.Object{}}, mutation.Mutation{}
+	invalid := apierrors.NewInvalid(schema.GroupKind{}, "c", nil)
+	forbidden := apierrors.NewForbidden(schema.GroupResource{}, "c", errors.New("no"))
+	for name, c := range map[string]struct {
+		cause     plan.Cause
+		write     mutation.Mutation
+		rejection error
+		want      bool
+	}{
+		"an immutable field, before a planned recreation": {plan.OtherAction, update, invalid, true},
+		"a conflict, after which the writer reads again":  {plan.Moved, update, cluster.Conflict(object.Resource{}, "c", errors.New("moved")), true},
+		"a write that failed in the preview too":          {plan.Unplanned, creation, forbidden, true},
+		"another value than planned, and no right":        {plan.OtherValue, update, forbidden, false},
+		"a fault that keeps the server from judging":      {plan.Unplanned, update, apierrors.NewInternalError(errors.New("etcd")), false},
+	} {
+		Equal(t, name, standsInsteadOf(&plan.Refusal{Cause: c.cause}, c.write, c.rejection), c.want)
+	}
+}
