@@ -10,7 +10,7 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 ENVIRONMENTS := newest oldest incumbent peers ansible-lint lint
 LINT := .tools/lint/bin
 
-.PHONY: build install dist generate demo bench check test race lint tools clean
+.PHONY: build install dist generate demo bench check test test-next-ansible race lint tools clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -41,6 +41,12 @@ check: lint
 
 test: lint build tools
 	tools/run-tests
+
+# The tests that run playbooks, on the ansible-core of Debian unstable. It is outside CI, because that version is not pinned.
+ANSIBLE_TESTS := ./test/preview ./test/report ./test/playbooks ./test/remote ./test/dropin ./test/acceptance
+test-next-ansible: build tools .tools/next/.fetched
+	tools/fetch-next-ansible
+	HAWSER_TEST_ANSIBLE=next tools/run-tests $(ANSIBLE_TESTS)
 
 # The packages that share memory between goroutines. The race detector needs a C compiler, and compiles
 # every dependency again, so Helm's SDK stays out and the Kubernetes libraries are not optimised.

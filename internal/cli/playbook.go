@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +68,10 @@ func (p playbook) run(ctx context.Context, approved *planfile.Playbook, check bo
 	}
 	defer func() { _ = command.ExtraFiles[0].Close() }()
 	if err := command.Run(); err != nil {
-		done.failure = fmt.Errorf("ansible-playbook: %w", cmp.Or(context.Cause(ctx), err))
+		done.failure = fmt.Errorf("ansible-playbook: %w", err)
+		if ctx.Err() != nil {
+			done.failure = errors.New("ansible-playbook was interrupted")
+		}
 	}
 	done.stillRunning = abandon() != nil || !folder.AwaitWriters(enginePatience)
 	done.journal, err = run.ReadJournal(folder)

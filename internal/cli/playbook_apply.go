@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -59,12 +60,13 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 		return err
 	}
 	p := newPlaybook(ctx, args)
-	fmt.Fprintln(os.Stderr, `Run 1 of 2 is the preview. It writes nothing to a cluster, and its "changed" means "would change".`)
+	fmt.Fprintln(os.Stderr, `Run 1 of 2 is the preview. In it, "changed" means "would change".`)
 	previewed, err := p.preview(ctx, approved)
 	if err != nil {
-		return fmt.Errorf("%w\nNothing was written.", err)
+		return fmt.Errorf("%w\n%s", err, nothingWritten(previewed))
 	}
 	if approved, err = a.approve(ctx, approved, previewed); err != nil {
+		fmt.Fprintln(os.Stderr, forTerminal(nothingWritten(previewed)))
 		return err
 	}
 	interrupt.OutlastClosedPipes()
@@ -76,6 +78,15 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 	account, refusal := run.Conclude(&approved.Plan, done.journal, done.failure != nil, done.stillRunning)
 	fmt.Fprint(os.Stderr, forTerminal(account))
 	return errors.Join(refusal, done.failure)
+}
+
+// nothingWritten is the account of a run that ends after its preview. That has really run the unguarded tasks with check_mode: false.
+func nothingWritten(previewed *journal.Journal) string {
+	if previewed == nil || len(previewed.UnguardedStarted()) == 0 {
+		return "Nothing was written."
+	}
+	ran := report.RedactorOf(previewed).Text(strings.Join(previewed.UnguardedStarted(), ", "))
+	return "Nothing was written by a guarded task. These tasks have check_mode: false, and ran in the preview: " + ran
 }
 
 // approve returns the plan for the real run: the saved one if the preview still matches it, or the preview's own once it is confirmed.
@@ -112,7 +123,6 @@ func (a *playbookApply) confirm(ctx context.Context, shown report.Run) error {
 	}
 	idle := shown.IsIdle() && len(shown.Skipped)+len(shown.Unguarded)+len(shown.MayRun) == 0
 	if !a.yes && !idle && !a.terminal.confirm(ctx, shown.Text(false), "Run the playbook?") {
-		fmt.Fprintln(os.Stderr, "Nothing was written.")
 		return ErrChanges
 	}
 	return nil

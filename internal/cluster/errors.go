@@ -30,6 +30,12 @@ func IsUncertain(err error) bool {
 	return ok
 }
 
+// IsTimeout reports whether the client, a gateway or the server has given up waiting for a request's end.
+func IsTimeout(err error) bool {
+	_, timedOut := errors.AsType[*timeoutError](err)
+	return timedOut || Status(err).Code == http.StatusGatewayTimeout
+}
+
 // NotServedError says that the cluster has no such kind at that API version.
 type NotServedError struct{ APIVersion, Kind string }
 

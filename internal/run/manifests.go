@@ -76,7 +76,9 @@ func (m Manifests) ApplyPlan(ctx context.Context, p *planfile.Manifests) ([]jour
 	now := journal.OfCommand(previewed)
 	approved := p.Approved(now)
 	state := &plan.Memory{}
-	if err := errors.Join(approved.Matches(now), approved.Load(state)); err != nil {
+	if err := errors.Join(approved.Matches(now), approved.Load(state)); err != nil && p.Version1 != nil {
+		return nil, fmt.Errorf("%w\nThe plan is from Hawser 0.2.0 or earlier, which did not record what a deletion takes with it.", err)
+	} else if err != nil {
 		return nil, err
 	}
 	return m.write(ctx, plan.NewGuard(state, journal.Cluster{}, plan.Caller{}))

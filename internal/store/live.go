@@ -44,7 +44,7 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 	if m.Ref.GroupKind() == object.CRD {
 		defer l.Forget()
 	}
-	unanswered := false
+	unanswered, timedOut := false, false
 	fate := mutation.Missed
 	err = l.Repeat(ctx, func() (bool, error) {
 		answer, err := l.Send(ctx, m, false)
@@ -52,6 +52,7 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 			outcome.Answer = answer
 			return false, err
 		}
+		timedOut = timedOut || cluster.IsTimeout(err)
 		// A refusal now may be of the second copy of a write that was slow.
 		var now object.Object
 		if now, fate = l.fateOf(ctx, m); fate == mutation.Landed || m.Removes() && apierrors.IsNotFound(err) {
@@ -60,7 +61,8 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 		}
 		return cluster.IsUncertain(err), err
 	})
-	if err != nil && fate == mutation.Unknown {
+	// The server goes on with a request that has timed out, so it may land after the object was read back.
+	if err != nil && (fate == mutation.Unknown || timedOut && cluster.IsUncertain(err)) {
 		err = &mutation.DoubtError{Err: err}
 	}
 	if err == nil && m.Ref.GroupKind() == object.CRD && m.Action == mutation.Update {

@@ -258,8 +258,10 @@ func TestRequestCounts(t *testing.T) {
 	expect("update one", 2)
 	l.check(configMaps(1, "one"))
 	expect("preview one: read, version, dry run", 3)
+	l.Engine.Diff = false // A diff names what a deletion takes with it, and that takes a list of each kind.
 	l.run("state: absent, " + configMaps(1, "one"))
 	expect("delete one", 2)
+	l.Engine.Diff = true
 	l.run("apply: true, " + configMaps(100, "one"))
 	expect("create 100", 101)
 	l.run("apply: true, " + configMaps(100, "one"))

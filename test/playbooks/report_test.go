@@ -63,6 +63,6 @@ func TestTheReport(t *testing.T) {
 		Lacks(t, content, "marked-value", "bWFya2VkLXZhbHVl", "silent")
 		decoded, err := object.Decode([]byte(content))
 		Must(t, err)
-		Equal(t, "summary", []any{decoded["version"], decoded.Get("summary", "create"), len(decoded.List("tasks")), decoded.Get("tasks", "0", "check")}, []any{1, 6, 6, false})
+		Equal(t, "summary", []any{decoded["version"], decoded.Get("summary", "create"), len(decoded.List("tasks")), decoded.Get("tasks", "0", "check")}, []any{1, 7, 6, false})
 	})
 }

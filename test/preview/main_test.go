@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
@@ -29,7 +31,12 @@ type site struct {
 func newSite(t *testing.T) *site {
 	t.Helper()
 	t.Parallel()
-	s := &site{Cluster: SharedCluster(t, Newest), T: t, dir: t.TempDir()}
+	return siteOn(t, SharedCluster(t, Newest))
+}
+
+func siteOn(t *testing.T, c Cluster) *site {
+	t.Helper()
+	s := &site{Cluster: c, T: t, dir: t.TempDir()}
 	s.NeedControllers(t)
 	s.ns = s.Namespace(t)
 	s.fresh = s.ns + "-new"
@@ -64,11 +71,55 @@ func (s *site) run(args ...string) string {
 
 func (s *site) setenv(variables ...string) { s.ansible.Env = append(s.ansible.Env, variables...) }
 
+// command prepares "hawser playbook VERB site.yml" with more words.
+func (s *site) command(words string, ansibleArgs ...string) *exec.Cmd {
+	args := slices.Insert(strings.Fields("playbook "+words), 2, "site.yml")
+	return s.ansible.Hawser(s, slices.Concat(args, []string{"--"}, s.ansible.Args, ansibleArgs)...)
+}
+
+// through sends the playbook's requests through a proxy, and gives up on a fault after a second.
+func (s *site) through(intercept Intercept) *Proxy {
+	proxy := s.Proxy(s, intercept)
+	s.ansible.Kubeconfig = proxy.Kubeconfig
+	s.setenv("HAWSER_RETRY_WINDOW=1")
+	return proxy
+}
+
+// diffJSON previews the playbook, saves site.plan and returns the report.
+func (s *site) diffJSON(code int, ansibleArgs ...string) object.Object {
+	s.Helper()
+	stdout, _ := s.hawser(code, "diff -o json --out site.plan", ansibleArgs...)
+	decoded, err := object.Decode([]byte(stdout))
+	Must(s, err)
+	return decoded
+}
+
+// chart writes a chart of one template, and returns a task that installs it as the release app with more arguments.
+func (s *site) chart(template string) func(arguments string) string {
+	WriteFile(s, s.dir, "chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}")
+	WriteFile(s, s.dir, "chart/templates/all.yaml", template)
+	return func(arguments string) string {
+		return "\n- helm: {name: app, namespace: '{{ ns }}', chart_ref: '{{ playbook_dir }}/chart', " + arguments + "}"
+	}
+}
+
+// exists reports whether an object is there, and is not being deleted.
+func (s *site) exists(kind, namespace, name string) bool {
+	live := s.Get(s, kind, namespace, name)
+	return live != nil && !live.Terminating()
+}
+
+// ownedBy returns the metadata field that makes an object a dependant of one in the site's namespace.
+func (s *site) ownedBy(kind, name string) string {
+	owner := s.Get(s, kind, s.ns, name)
+	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %s, blockOwnerDeletion: true}]",
+		owner.APIVersion(), owner.Kind(), name, owner.UID())
+}
+
 // hawser runs "hawser playbook VERB site.yml" with more words, and checks the exit code.
 func (s *site) hawser(code int, words string, ansibleArgs ...string) (stdout, stderr string) {
 	s.Helper()
-	args := slices.Insert(strings.Fields("playbook "+words), 2, "site.yml")
-	command := s.ansible.Hawser(s, slices.Concat(args, []string{"--"}, s.ansible.Args, ansibleArgs)...)
+	command := s.command(words, ansibleArgs...)
 	var out, errs bytes.Buffer
 	command.Stdout, command.Stderr = &out, &errs
 	if _ = command.Run(); command.ProcessState.ExitCode() != code {
@@ -138,3 +189,29 @@ func deployment(namespace, name, tag string) string {
 }
 
 const freshNamespace = "\n- k8s: {kind: Namespace, name: '{{ fresh }}'}"
+
+const claimSpec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}"
+
+func claim(metadata string) string {
+	return "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: " + metadata + "}, " + claimSpec + "}"
+}
+
+func deletion(kind, name string) string {
+	return fmt.Sprintf("\n- k8s: {kind: %s, namespace: '{{ ns }}', name: '%s', state: absent}", kind, name)
+}
+
+// kubectl is a task that the preview skips, and that moves the cluster in the middle of the real run.
+func kubectl(words string) string { return "\n- command: " + JSON("kubectl -n {{ ns }} "+words) }
+
+// statefulSet loses the claims of the replicas that it is scaled down by.
+func statefulSet(replicas any) string {
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: %v, podManagementPolicy: Parallel,
+  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, selector: {matchLabels: {app: db} },
+  template: {metadata: {labels: {app: db} }, spec: {terminationGracePeriodSeconds: 0, containers: [{name: c, image: lab.test/db}]} },
+  volumeClaimTemplates: [{metadata: {name: data}, %s}]} }`, replicas, claimSpec)
+}
+
+func (s *site) awaitClaims(count int) {
+	s.Helper()
+	Eventually(s, "the claims", func() bool { return len(s.Names(s, object.Claim, s.ns)) == count })
+}

@@ -142,9 +142,9 @@ func TestATasksOwnCheckModeHasNoMemory(t *testing.T) {
 
 	s.write(configMap("ns", "asked", "a") + "\n  check_mode: true" + configMap("ns", "asked", "a") + configMap("ns", "real", "a") + "\n  check_mode: false")
 	stdout, _ := s.hawser(1, "diff")
-	Equal(t, "written by the preview", s.Names(t, "ConfigMap", s.ns), []string{"real"})
+	Equal(t, "written by the preview", s.Names(t, "ConfigMap", s.ns), []string{})
 	Equal(t, "creations of the object that was first asked about", strings.Count(stdout, "create ConfigMap "+s.ns+"/asked"), 1)
-	Contains(t, stdout, "not guarded")
+	Contains(t, stdout, "create ConfigMap "+s.ns+"/real")
 }
 
 func TestAnObjectThatTheServerWouldRefuseFailsThePreview(t *testing.T) {

@@ -40,11 +40,11 @@ func TestAPlanIsBinding(t *testing.T) {
 	refused([]string{"create ConfigMap " + s.ns + "/app", "data.colour"}, "-e", "colour=green")
 
 	s.write(configMap("ns", "more", "a") + configMap("ns", "old", "b") + withSecrets + "\n- command: 'true'")
-	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}, data: {other: theirs}}")
-	refused([]string{"/more (k8s): it is not in the plan", "/new (k8s): it is in the plan", "data.other has changed", "would run unguarded"})
+	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}, data: {k: theirs}}")
+	refused([]string{"/more (k8s): it is not in the plan", "/new (k8s): it is in the plan", "data.k has changed", "would run unguarded"})
 
 	s.write(tasks)
-	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}, data: {other: a}}")
+	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}, data: {k: a, other: theirs}}")
 	s.hawser(0, "apply --plan site.plan")
 	Equal(t, "applied", s.Names(t, "ConfigMap", s.ns), []string{"app", "new", "old"})
 	stdout, _ = s.hawser(0, "diff")
@@ -250,7 +250,7 @@ func TestAFileThatIsNotThePlanOfAPlaybook(t *testing.T) {
 	for content, phrase := range map[string]string{
 		good[:len(good)/2]: "damaged",
 		strings.Replace(good, `"create"`, `"delete"`, 1):         "damaged",
-		strings.Replace(good, `"version": 1`, `"version": 9`, 1): "upgrade Hawser",
+		strings.Replace(good, `"version": 2`, `"version": 9`, 1): "upgrade Hawser",
 		string(manifests): "carry it out with 'hawser apply --plan'",
 		"":                "it is not a plan",
 	} {

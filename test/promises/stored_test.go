@@ -113,6 +113,47 @@ func restore(t *testing.T, c Cluster, folder string) (kubeconfig string) {
 	return c.KubeconfigFor(t, proxy.URL, "", namespace)
 }
 
+// plannedTasks change, create and delete objects of a restored cluster, and have a task that no guard sees.
+const plannedTasks = `- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s: {kind: ConfigMap, namespace: stored, name: updated, definition: {data: {key: b}}}
+    - kubernetes.core.k8s: {kind: ConfigMap, namespace: stored, generate_name: made-}
+    - kubernetes.core.k8s: {kind: ConfigMap, namespace: stored, name: pruned, state: absent}
+    - kubernetes.core.helm: {name: plain, namespace: stored, state: absent}
+    - {name: a script, command: "true"}
+`
+
+// playbook runs "hawser playbook VERB" on plannedTasks, and returns its exit code.
+func (b build) playbook(verb string, args ...string) int {
+	command := b.ansible.Hawser(b.t, append([]string{"playbook", verb, WriteFile(b.t, b.t.TempDir(), "site.yml", plannedTasks)}, args...)...)
+	command.Path = b.binary
+	output, _ := command.CombinedOutput()
+	b.t.Logf("%s", output)
+	return command.ProcessState.ExitCode()
+}
+
+// Its recording needs that of the objects, so it is made in a second run with -record.
+func TestAPlaybooksPlanIsStillCarriedOut(t *testing.T) {
+	t.Parallel()
+	const file = "playbook.plan"
+	recordPlan := func(t *testing.T, folder string) {
+		code := install(t, *record, restore(t, OwnCluster(t), folder)).playbook("diff", "--out", filepath.Join(folder, file))
+		Equal(t, "the exit code", code, 1)
+	}
+	forEachRelease(t, file, recordPlan, func(t *testing.T, folder string) {
+		if filepath.Base(folder) == "0.1.0" { // It had no plans of playbooks.
+			return
+		}
+		c := OwnCluster(t)
+		now := install(t, Hawser(t), restore(t, c, folder))
+		Equal(t, "the exit code", now.playbook("apply", "--plan", filepath.Join(folder, file)), 0)
+		Equal(t, "the update", c.Get(t, "ConfigMap", namespace, "updated").String("data", "key"), "b")
+		Contains(t, c.Names(t, "ConfigMap", namespace), `"made-`)
+		Lacks(t, c.Names(t, "ConfigMap", namespace), `"pruned"`, `"plain"`)
+	})
+}
+
 func TestAllThatWasStoredStillOpens(t *testing.T) {
 	t.Parallel()
 	forEachRelease(t, objectsFile, recordStored, func(t *testing.T, folder string) {

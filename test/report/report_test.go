@@ -111,8 +111,8 @@ func TestWhatADeletionTakesWithIt(t *testing.T) {
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, vault, s.Get(t, vault+" Vault", s.ns, "a").UID())
 	engine, claim := Engine{Kubeconfig: s.Kubeconfig, Check: true, Diff: true}, "takes with it PersistentVolumeClaim "+s.ns+"/orders"
 	for what, want := range map[string]string{
-		"kind: Namespace, name: " + s.ns: claim + ", Vault (2)\n",
-		"api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: vaults." + s.ns + ".example.com": "takes with it Vault (2)\n",
+		"kind: Namespace, name: " + s.ns: claim + ", Vault (2); among them Vault " + s.ns + "/a, Vault " + s.ns + "/b\n",
+		"api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: vaults." + s.ns + ".example.com": claim + ", Vault (2);",
 		"api_version: " + vault + ", kind: Vault, name: a, namespace: " + s.ns:                                        claim + "\n",
 	} {
 		Contains(t, engine.Run(t, "k8s", "{state: absent, %s}", what).String("diff", "prepared"), want)

@@ -3,14 +3,16 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 )
 
-// previews measures what a preview's memory costs.
+const small = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', definition: {data: {number: 'NUMBER'}}}"
+
+// previews measures what a preview's memory, a journal and a plan cost.
 func (l *lab) previews() {
-	const small = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', " +
-		"definition: {data: {number: 'NUMBER'}}}"
 	p := place{l.direct, l.namespace()}
 	preview := func(mode string, tasks ...string) sample {
 		c := l.playbook(false, "failed=0", tasks...)
@@ -27,6 +29,22 @@ func (l *lab) previews() {
 		first, last := l.write(""), l.write("")
 		preview("writes", append(append(append(before, touch(first)), repeated(20, small)...), touch(last))...)
 		return must(os.Stat(last)).ModTime().Sub(must(os.Stat(first)).ModTime()) / 20
+	}
+	// whole times a command on 50 tasks that each create an object.
+	whole := func(prepare func(*command)) func() time.Duration {
+		return func() time.Duration {
+			c, fresh := l.playbook(false, "changed=50", repeated(50, small)...), place{l.direct, l.namespace()}
+			prepare(&c)
+			l.settle()
+			return l.run(c, fresh).Wall
+		}
+	}
+	plain := whole(func(*command) {})
+	through := func(code int, words ...string) func() time.Duration {
+		return whole(func(c *command) {
+			c.args = slices.Concat([]string{hawserPath(), "playbook"}, words, c.args[1:])
+			c.code = code
+		})
 	}
 	rows := []struct {
 		name   string
@@ -45,6 +63,9 @@ func (l *lab) previews() {
 			func() time.Duration { return smallAfter() },
 			func() time.Duration { return smallAfter(many(10000)) },
 		}},
+		{"50 tasks, a plain run and `playbook diff`", 1.3, [2]func() time.Duration{plain, through(1, "diff")}},
+		{"50 tasks, a plain run and `playbook apply --yes`", 2.4, [2]func() time.Duration{plain, through(0, "apply", "--yes")}},
+		{"50 tasks under an empty plan, and under one of 5,000 writes", 1.3, [2]func() time.Duration{l.underPlan(0), l.underPlan(5000)}},
 	}
 	fmt.Println("| Preview | First | Second | Ratio | At most |\n|---|--:|--:|--:|--:|")
 	for _, row := range rows {
@@ -58,6 +79,29 @@ func (l *lab) previews() {
 		fmt.Printf("| %s | %.2f s | %.2f s | %.2f× | %g× |\n", row.name, first, second, second/first, row.target)
 	}
 	fmt.Println()
+}
+
+// underPlan times 50 tasks with nothing to change, in a real run under a plan of other writes. Only the preview makes those.
+func (l *lab) underPlan(writes int) func() time.Duration {
+	prepare := sync.OnceValues(func() (command, place) {
+		p, plan := place{l.direct, l.namespace()}, l.write("")
+		tasks := repeated(50, small)
+		l.run(l.playbook(false, "changed=50", tasks...), p)
+		if writes > 0 {
+			many := "{kubernetes.core.k8s: {src: " + l.write(configMaps(writes)) + ", namespace: '{{ ns }}'}, when: ansible_check_mode}"
+			tasks = append(tasks, many)
+		}
+		c := l.playbook(false, "ok=5", tasks...)
+		c.env = append(c.env, "ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan")
+		l.run(command{args: append(slices.Clip(c.args), "--check"), env: append(slices.Clip(c.env), "HAWSER_PLAN_OUT="+plan)}, p)
+		c.env = append(c.env, "HAWSER_PLAN="+plan)
+		return c, p
+	})
+	return func() time.Duration {
+		c, p := prepare()
+		l.settle()
+		return l.run(c, p).Wall
+	}
 }
 
 // touch is a task that marks a moment in a file.

@@ -53,7 +53,7 @@ func (l *lab) comparisons() []comparison {
 			do:     tasks("changed=0", repeated(50, plainTask)...),
 			seed:   existing(50),
 		},
-		{name: "50 `k8s` lookups", peer: incumbent, target: 7, seed: existing(50), do: tasks("ok=50",
+		{name: "50 `k8s` lookups", peer: incumbent, target: 8, seed: existing(50), do: tasks("ok=50",
 			repeated(50, `ansible.builtin.set_fact: `+
 				`{found: "{{ lookup('kubernetes.core.k8s', kind='ConfigMap', namespace=ns, resource_name='c-NUMBER').data }}"}`)...)},
 		{name: "20 `helm` tasks, nothing to change", peer: incumbent, target: 5, do: helmTasks, seed: again(helmTasks)},

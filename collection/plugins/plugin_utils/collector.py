@@ -101,7 +101,8 @@ class Collector(CallbackBase):
         self._record("start_step", task, host.get_name())
 
     def _note(self, outcome: Any, **fields: Any) -> None:
-        self._record("note", internals.outcome_part(outcome, "host").get_name(), **fields)
+        if not steps.is_meta(internals.outcome_part(outcome, "task")):  # It has no step on the host.
+            self._record("note", internals.outcome_part(outcome, "host").get_name(), **fields)
 
     def v2_runner_on_ok(self, result: Any) -> None:
         if result.is_changed():

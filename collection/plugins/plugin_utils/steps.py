@@ -53,6 +53,18 @@ def id_of(task: Any) -> str:
     return hashlib.sha256(json.dumps(definition, skipkeys=True, default=lambda _: "").encode()).hexdigest()[:16]
 
 
+def is_meta(task: Any) -> bool:
+    return bool(task.action.rpartition(".")[2] == "meta")
+
+
+def _harmless_uses_of_check_mode(task: Any) -> list[str]:
+    """Returns the task's templates that name ansible_check_mode, and that cannot change what it writes."""
+    keywords = [task.ignore_errors, task.failed_when, task.changed_when, task.until, task.diff, task.no_log]
+    values = keywords + [task.args.get(option) for option in ("wait", "atomic")]
+    texts = [text for value in values for text in (value if isinstance(value, list) else [value])]
+    return [text for text in texts if isinstance(text, str) and CHECK_MODE in text and text not in str(task.when)]
+
+
 def _variables_set_by(task: Any) -> list[str]:
     registered = task.register or []
     names = [registered] if isinstance(registered, str) else list(registered)
@@ -77,6 +89,7 @@ class Step:
         self.key = f"{number} {host} {self.task['id']} {standby}"
         self.is_guarded = module_of(task) in GUARDED
         self.sets = _variables_set_by(task)
+        self.harmless = _harmless_uses_of_check_mode(task)
         self.uses: set[str] = set()
         self.args: dict[str, list[str]] = {}
         self.calls = 0
@@ -146,7 +159,7 @@ class Recorder:
     def start_task(self, task: Any) -> None:
         self._number += 1
         self._name = task.get_name()
-        if task.action.rpartition(".")[2] == "meta":  # It has no fork, and no host of its own.
+        if is_meta(task):  # It has no fork, and no host of its own.
             self._step(task, "").note_uses(self._variables & set(NAME.findall(str(task.when))))
 
     def start_step(self, task: Any, host: str) -> None:
@@ -192,7 +205,8 @@ class Recorder:
 
         def note_source(source: Any) -> None:
             if (step := self._own_step()) and isinstance(source, str):
-                step.note_uses(self._variables.intersection(NAME.findall(source)))
+                names = self._variables.intersection(NAME.findall(source))
+                step.note_uses(names - {CHECK_MODE} if any(text in source for text in step.harmless) else names)
 
         def noting_preprocess(environment: Any, source: str, *args: Any, **kwargs: Any) -> str:
             note_source(source)

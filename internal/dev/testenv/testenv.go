@@ -84,6 +84,10 @@ func Tool(t testing.TB, environment, name string) string {
 	if testing.Short() {
 		t.Skip("needs " + name + "; make test runs it")
 	}
+	// make test-next-ansible puts another Ansible in the place of the newest.
+	if other := os.Getenv("HAWSER_TEST_ANSIBLE"); other != "" && environment == Newest && (strings.HasPrefix(name, "ansible") || name == "python") {
+		environment = other
+	}
 	path := filepath.Join(Root(), ".tools", environment, "bin", name)
 	if _, err := os.Stat(path); err != nil {
 		Skip(t, "%s is not in .tools/%s; make tools installs it where there is micromamba, mamba or conda", name, environment)

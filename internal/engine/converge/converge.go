@@ -96,9 +96,12 @@ func (c *convergence) send(ctx context.Context, m mutation.Mutation) (object.Obj
 	entry, err := c.Store.Write(ctx, m)
 	if entry.Happened() {
 		c.entries = append(c.entries, entry)
-		c.result.Object = entry.After
+		c.result.Object = entry.Answer
 	}
-	return entry.After, err
+	if entry.Answer == nil { // The write is in doubt.
+		return entry.After, err
+	}
+	return entry.Answer, err
 }
 
 func (c *convergence) written() bool { return len(c.entries) > 0 }

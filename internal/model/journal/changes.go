@@ -170,7 +170,7 @@ func describeHook(c *mutation.Change, entries []Entry) {
 			c.Name = ""
 		}
 		return
-	case slices.ContainsFunc(entries, removes) && (object.HoldsData(c.Ref) || len(c.Cascade.Lasting()) > 0 || losesKeys(c.Before, c.After)):
+	case slices.ContainsFunc(entries, removes) && (first.FindsHookOfValue() || losesKeys(c.Before, c.After)):
 		c.Action = mutation.Recreate
 	default:
 		c.Action = mutation.Update

@@ -85,6 +85,7 @@ func TestWhichHooksAreDestroyed(t *testing.T) {
 		"a first run":                   {"Pod", "", "spec: {}", nil, mutation.Create},
 		"a finished pod":                {"Pod", "spec: {}", "spec: {}", pods, mutation.Update},
 		"an owner of a claim":           {"Pod", "spec: {}", "spec: {}", losing, mutation.Recreate},
+		"a Service that is no hook":     {"Service", "spec: {}", "spec: {}", nil, mutation.Recreate},
 		"a claim":                       {object.Claim, "spec: {}", "spec: {}", nil, mutation.Recreate},
 		"a ConfigMap with a new value":  {"ConfigMap", "data: {k: a}", "data: {k: b}", nil, mutation.Update},
 		"a ConfigMap that loses a key":  {"ConfigMap", "data: {k: a, added: a}", "data: {k: a}", nil, mutation.Recreate},
@@ -94,6 +95,9 @@ func TestWhichHooksAreDestroyed(t *testing.T) {
 		if c.before != "" {
 			entries = append(entries, write(t, c.kind, c.before, "", nil))
 			entries[0].Cascade = c.cascade
+			if !strings.Contains(name, "no hook") {
+				entries[0].Before.Set("pre-upgrade", "metadata", "annotations", object.HelmHook)
+			}
 		}
 		if c.after != "" {
 			entries = append(entries, write(t, c.kind, "", c.after, nil))

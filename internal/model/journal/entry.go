@@ -8,6 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
@@ -150,7 +151,8 @@ func (e *Entry) Complete(m mutation.Mutation, outcome mutation.Outcome, err erro
 	if e.Removes || e.Record {
 		return
 	}
-	if e.After = outcome.Answer; e.After == nil {
+	// An object that was read back after a lost answer may hold the writes of others too.
+	if e.After = outcome.Answer; e.After == nil || outcome.Recovered && m.Live != nil && m.Target != nil {
 		e.After, _ = predict.Outcome(m.Live, m)
 	}
 }
@@ -172,4 +174,12 @@ func (e Entry) Changes() bool {
 	after := e.State()
 	return e.Record || e.Before == nil || e.Removes || object.Differs(e.Before, after) ||
 		e.SetsStatus && !object.Equal(e.Before["status"], after["status"])
+}
+
+// FindsHookOfValue reports whether the write of a Helm hook meets an object that is more than what an
+// earlier run of the hook has left: one that holds data or owns some, a custom resource, or no hook at all.
+func (e Entry) FindsHookOfValue() bool {
+	_, builtin := schema.For(e.Ref.APIVersion, e.Ref.Kind)
+	isStranger := e.Before.UID() != "" && e.Before.Annotation(object.HelmHook) == "" // Helm needs no right to read a hook.
+	return isStranger || !builtin || object.HoldsData(e.Ref) || len(e.Cascade.Lasting()) > 0
 }

@@ -102,6 +102,11 @@ func Decode(records [][]byte) *Journal {
 		}
 		j.Damaged = cmp.Or(err, kjson.Unmarshal(r.Fields, subject)) != nil || j.Damaged
 	}
+	for _, call := range j.Calls { // A plan's preview puts a Hawser module in check mode, whatever its task says.
+		if step := steps[call.Step]; step != nil && call.Check {
+			step.Check = true
+		}
+	}
 	return j
 }
 
@@ -138,10 +143,10 @@ func (j *Journal) Refusals() (tasks []Task) {
 	return slices.Compact(tasks)
 }
 
-// UnguardedStarted names the tasks that can change something, that no guard sees, and that the run has started.
+// UnguardedStarted names the tasks that can change something, that no guard sees, and that the run has carried out.
 func (j *Journal) UnguardedStarted() (names []string) {
 	for _, step := range j.Steps {
-		if step.Reached && step.CanChange() && !step.IsInclude() {
+		if step.Reached && !step.Check && step.CanChange() && !step.IsInclude() {
 			names = append(names, step.Name+" on "+step.Host)
 		}
 	}

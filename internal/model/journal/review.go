@@ -92,6 +92,9 @@ func (j *Journal) Review() (r Review) {
 			undone = append(undone, s)
 			depends = append(depends, s)
 		}
+		if finding := otherwiseIncomplete(s, onCheckMode); finding != nil && !slices.Contains(undone, s) {
+			r.Incomplete = append(r.Incomplete, *finding)
+		}
 		if onCheckMode && setFact().MatchString(s.Action) {
 			depends = append(depends, byCheckMode)
 		}
@@ -99,9 +102,20 @@ func (j *Journal) Review() (r Review) {
 	}
 	if j.Check {
 		r.MayRun = append(r.MayRun, j.standby()...)
-		r.Incomplete = append(incomplete(undone, reasons), j.failedWriters()...)
+		r.Incomplete = slices.Concat(incomplete(undone, reasons), r.Incomplete, j.failedWriters())
 	}
 	return r
+}
+
+// otherwiseIncomplete judges a task that check mode has not held back.
+func otherwiseIncomplete(s *Step, onCheckMode bool) *Finding {
+	switch {
+	case onCheckMode && !s.AlwaysCheck && (s.mayWrite() || meta().MatchString(s.Action)):
+		return &Finding{s, "it depends on ansible_check_mode, so a real run may do otherwise"}
+	case s.ranACommand():
+		return &Finding{s, "it ran for real, and may have written"}
+	}
+	return nil
 }
 
 func explain(reasons map[*Step]string, s *Step, reason string) {

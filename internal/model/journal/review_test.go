@@ -39,6 +39,8 @@ func described(findings []Finding) string {
 
 func TestWhichTasksLeaveAPreviewIncomplete(t *testing.T) {
 	const writes, result, file = "1: it may write", "1: a later task uses its result", "1: a later task may use its file"
+	const branches = ": it depends on ansible_check_mode, so a real run may do otherwise"
+	const forReal = "action: command, reached: true, check: false, wouldChange: true, args: {cmd: [script]}"
 	const quietTemplate = template + ", changedWhenFalse: true, args: {dest: [/tmp/values.yml]}"
 	for name, c := range map[string]struct {
 		steps []string
@@ -49,7 +51,13 @@ func TestWhichTasksLeaveAPreviewIncomplete(t *testing.T) {
 		"one whose result a later task uses":     {[]string{probe + ", sets: [r]", release + ", uses: [r]"}, result},
 		"one whose variable is set again first":  {[]string{probe + ", sets: [r]", release + ", sets: [r]", release + ", uses: [r]"}, ""},
 		"one whose result another host uses":     {[]string{probe + ", sets: [r]", release + ", host: other, uses: [r]"}, result},
-		"a command that ran for real":            {[]string{"action: command, reached: true, check: false, wouldChange: true, changed: true"}, ""},
+		"a command that ran for real":            {[]string{forReal + ", changed: true"}, "1: it ran for real, and may have written"},
+		"one that only read":                     {[]string{forReal + ", changedWhenFalse: true"}, ""},
+		"a file that was written for real":       {[]string{template + ", check: false, changed: true", release}, ""},
+		"an end of the play in check mode":       {[]string{"action: meta, uses: [ansible_check_mode]"}, "1" + branches},
+		"a write that depends on check mode":     {[]string{release + ", uses: [ansible_check_mode]"}, "1" + branches},
+		"an include that does":                   {[]string{"action: include_tasks, uses: [ansible_check_mode]"}, "1" + branches},
+		"a fact that only a real run sets":       {[]string{"action: set_fact, passedOver: true, sets: [f], uses: [ansible_check_mode]", release + ", uses: [f]"}, "2" + branches},
 		"a command whose condition is false":     {[]string{unmet}, ""},
 		"a condition on check mode":              {[]string{unmet + ", uses: [ansible_check_mode]"}, writes},
 		"one through a fact":                     {[]string{"action: set_fact, reached: true, sets: [dry], uses: [ansible_check_mode]", unmet + ", uses: [dry]"}, "2: it may write"},

@@ -54,6 +54,7 @@ var (
 	inert      = lazy.Regexp(InertActions)
 	reading    = lazy.Regexp(ReadingActions)
 	include    = lazy.Regexp(builtin + `include(_tasks|_role)?$`)
+	meta       = lazy.Regexp(builtin + `meta$`)
 	setFact    = lazy.Regexp(builtin + `set_fact$`)
 	remembered = lazy.Regexp(`\bhelm_repository$`) // A preview remembers repositories for its later tasks.
 )
@@ -92,6 +93,11 @@ func (s *Step) onlyRenders() bool {
 // reportsChange reports whether a task that no guard sees has changed something, or would.
 func (s *Step) reportsChange() bool {
 	return s.Changed && !s.Guarded && !s.AlwaysCheck && !s.onlyRenders() && !inert().MatchString(s.Action)
+}
+
+// ranACommand reports whether a preview has really run a command that reports a change, as check_mode: false asks.
+func (s *Step) ranACommand() bool {
+	return !s.Check && s.reportsChange() && len(s.args(commandArgs...)) > 0
 }
 
 func (s *Step) usesCheckMode() bool { return slices.Contains(s.Uses, "ansible_check_mode") }

@@ -85,12 +85,16 @@ func TestWhatCameWithTheRunMayGo(t *testing.T) {
 func TestWhichHooksMayBeDeletedUnplanned(t *testing.T) {
 	owning := hookRemoval(t, "batch/v1", "Job")
 	owning.Cascade = &mutation.Cascade{Lost: []mutation.Lost{claim("data")}}
+	stranger := hookRemoval(t, "v1", "Service")
+	stranger.Before.Delete("metadata", "annotations")
 	for name, c := range map[string]struct {
 		removal journal.Entry
 		allowed bool
 	}{
 		"a Job that is left from a run since the plan": {hookRemoval(t, "batch/v1", "Job"), true},
 		"a Job that owns a claim":                      {owning, false},
+		"a Service that is no hook":                    {stranger, false},
+		"a custom resource":                            {hookRemoval(t, "example.com/v1", "Database"), false},
 		"a claim":                                      {hookRemoval(t, "v1", "PersistentVolumeClaim"), false},
 	} {
 		creation := step(nil, c.removal.Before)

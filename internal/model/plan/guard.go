@@ -143,8 +143,8 @@ func (g *Guard) check(w *numbered, e journal.Entry, all []*numbered) *Refusal {
 		return refuse(Used, "the plan has that write, and the run has already made it")
 	case !g.mayUse(w):
 		return refuse(OtherTask, "the plan has that write for the task %q on %s", w.Task.Name, w.Task.Host)
-	case e.Removes && w.Before == nil && !g.mayRemoveUnbound(w, e):
-		return refuse(Moved, "the plan deletes an object that the run was to create, and this is another")
+	case e.Removes && w.Before == nil && !g.mayRemoveUnbound(w, e, all):
+		return refuse(Moved, "it is another object than the one that the plan deletes")
 	}
 	// Forks may make an object's other writes first.
 	anyOrder := slices.ContainsFunc(all, func(other *numbered) bool {
@@ -154,12 +154,16 @@ func (g *Guard) check(w *numbered, e journal.Entry, all []*numbered) *Refusal {
 }
 
 // mayRemoveUnbound judges a planned deletion that does not say which object it is, as when the preview had created it.
-func (g *Guard) mayRemoveUnbound(w *numbered, e journal.Entry) bool {
-	if w.Optional && e.Hook != "" {
-		return isDisposableHook(e) || g.created(e.Ref, e.Before.UID())
+func (g *Guard) mayRemoveUnbound(w *numbered, e journal.Entry, all []*numbered) bool {
+	switch {
+	case w.Record || w.Replaceable || isDefaultServiceAccount(e.Ref) || g.created(e.Ref, e.Before.UID()):
+		return true
+	case e.Hook != "": // The planner could not read it, or it is one that a TTL may or may not have removed.
+		e.Cascade = nil // That is checked by itself, with a better reason.
+		return isDisposableHook(e) || !w.Optional && !e.FindsHookOfValue()
 	}
-	h, written := g.history(e.Ref)
-	return w.Record || w.Replaceable || e.Hook != "" || isDefaultServiceAccount(e.Ref) || written && (h.UID == "" || h.UID == e.Before.UID())
+	// A plan of version 1 says which object it is only at the first write to it.
+	return slices.ContainsFunc(all, func(other *numbered) bool { return other.Before[uidField] == g.cluster.fingerprint(e.Before.UID()) })
 }
 
 // needsNoPlan is true of the writes that follow from planned ones, or take them back.
@@ -195,13 +199,16 @@ func unplanned(e journal.Entry, planned []*numbered) *Refusal {
 	if len(planned) == 0 || planned[0].Action == outline(e).Action {
 		return refuse(Unplanned, "the plan does not %s it", e.Action)
 	}
-	w, why := planned[0], ""
-	if e.Action == mutation.Create && w.Action == mutation.Update {
-		why = "it has gone, so "
-	} else if e.Action == mutation.Update && w.Action == mutation.Create {
-		why = "it has appeared, so "
+	w := planned[0]
+	refusal := refuse(OtherAction, "it would be %s, and the plan has it %s", e.Action.Past(), w.Action.Past())
+	switch {
+	case e.Action == mutation.Recreate:
+		refusal.Reason = "it would be recreated, which the plan did not show"
+	case e.Action == mutation.Create && w.Action == mutation.Update:
+		refusal.found = "has gone"
+	case e.Action == mutation.Update && w.Action == mutation.Create:
+		refusal.found = "has appeared"
 	}
-	refusal := refuse(OtherAction, "%sit would be %s, and the plan has it %s", why, e.Action.Past(), w.Action.Past())
 	refusal.planned = w.Number
 	return refusal
 }

@@ -129,7 +129,9 @@ func TestAnEarlierEditLeavesTheRestOfAnObjectBound(t *testing.T) {
 func TestADeletionOfWhatThePreviewCreatedSparesAStranger(t *testing.T) {
 	deletion := write(t, "c", "k: a", "")
 	deletion.Simulated = true
-	Equal(t, "the cause", try(guardOf(t, planOf(write(t, "c", "", "k: a"), deletion)), write(t, "c", "k: a", "")), Moved)
+	g := guardOf(t, planOf(write(t, "c", "", "k: a"), deletion))
+	Equal(t, "a write that changes nothing of it", try(g, write(t, "c", "k: a", "k: a")), admitted)
+	Equal(t, "its deletion", try(g, write(t, "c", "k: a", "")), Moved)
 }
 
 func TestACreationWaitsForTheRunsOwnDeletion(t *testing.T) {

@@ -32,10 +32,8 @@ func (p *Plan) Matches(now *journal.Journal) error {
 			if guards[e.Cluster] == nil {
 				guards[e.Cluster] = NewGuard(state, e.Cluster, Caller{Task: call.Task, Unreached: !admitted.Reaches(call.Task)})
 			}
-			if line := p.replay(guards[e.Cluster], e, met); line != "" {
-				actual := outline(e)
-				actual.Task = call.Task
-				lines = append(lines, fmt.Sprintf("%s: %s", actual, line))
+			if refusal := p.replay(guards[e.Cluster], e, met); refusal != nil {
+				lines = append(lines, difference(call.Task, e, refusal))
 			}
 		}
 	}
@@ -50,8 +48,17 @@ func (p *Plan) Matches(now *journal.Journal) error {
 	return nil
 }
 
-// replay returns why a previewed write is not in the plan, or "". It adds to met the planned write that the entry stands for.
-func (p *Plan) replay(g *Guard, e journal.Entry, met map[int]bool) string {
+func difference(task journal.Task, e journal.Entry, refusal *Refusal) string {
+	if task.Name == "" && refusal.found != "" { // Manifests are fixed by their plan, so only the cluster can have moved.
+		return fmt.Sprintf("%s %s: %s", e.Ref, refusal.found, refusal.Reason)
+	}
+	actual := outline(e)
+	actual.Task = task
+	return fmt.Sprintf("%s: %s", actual, refusal.Reason)
+}
+
+// replay returns why a previewed write is not in the plan, or nil. It adds to met the planned write that the entry stands for.
+func (p *Plan) replay(g *Guard, e journal.Entry, met map[int]bool) *Refusal {
 	refusal, isRefused := errors.AsType[*Refusal](g.Admit(&e))
 	if isRefused { // Later writes are judged as if this one had been made, so that each difference is named once.
 		g.noteStart(e)
@@ -64,15 +71,15 @@ func (p *Plan) replay(g *Guard, e journal.Entry, met map[int]bool) string {
 	isExtra := !isRefused && e.Planned == 0 && e.Removes && e.Hook == ""
 	switch {
 	case !e.Changes(), !isRefused && !isExtra:
-		return ""
+		return nil
 	case isRefused && refusal.Cause != Unplanned:
-		return refusal.Reason
+		return refusal
 	}
 	for i, w := range p.Writes {
 		if !met[i+1] && w.Cluster != g.cluster.id && w.isAbout(e.Ref) && w.covers(e) {
 			met[i+1] = true
-			return "the plan has it on another cluster"
+			return refuse(Unplanned, "the plan has it on another cluster")
 		}
 	}
-	return "it is not in the plan"
+	return refuse(Unplanned, "it is not in the plan")
 }

@@ -136,7 +136,7 @@ func TestWhatAPlanLeavesOut(t *testing.T) {
 }
 
 func hookRemoval(t *testing.T, apiVersion, kind string) journal.Entry {
-	e := step(YAML(t, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: hook, uid: u}}", apiVersion, kind), nil)
+	e := step(YAML(t, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: hook, uid: u, annotations: {helm.sh/hook: x}}}", apiVersion, kind), nil)
 	e.Hook = "pre-upgrade"
 	return e
 }

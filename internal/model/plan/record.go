@@ -52,8 +52,7 @@ func isIncidental(e journal.Entry) bool {
 
 // isDisposableHook is true of the removal of a hook that holds nothing, such as a finished Job.
 func isDisposableHook(e journal.Entry) bool {
-	holdsData := object.HoldsData(e.Ref) || len(e.Before.Map("data"))+len(e.Before.Map("binaryData")) > 0
-	return e.Hook != "" && e.Removes && !holdsData && len(e.Cascade.Lasting()) == 0
+	return e.Hook != "" && e.Removes && !e.FindsHookOfValue() && len(e.Before.Map("data"))+len(e.Before.Map("binaryData")) == 0
 }
 
 // outline returns what a write does to which object.

@@ -27,7 +27,8 @@ type Refusal struct {
 	Cause  Cause
 	Reason string
 
-	planned int // the number of the planned write that it comes nearest to, or 0
+	found   string // "has changed", "has appeared" or "has gone", if that is why the object is refused
+	planned int    // the number of the planned write that it comes nearest to, or 0
 }
 
 func (r *Refusal) Error() string { return r.Reason + "; make a new plan" }
@@ -42,10 +43,12 @@ func otherValue(names []string) *Refusal {
 }
 
 func moved(names []string) *Refusal {
+	refusal := refuse(Moved, "its %s has changed in the cluster since the plan was made", list(names))
 	if slices.Contains(names, uidField) {
-		return refuse(Moved, "it has been deleted and created again since the plan was made")
+		refusal.Reason = "it has been deleted and created again since the plan was made"
 	}
-	return refuse(Moved, "its %s has changed in the cluster since the plan was made", list(names))
+	refusal.found = "has changed"
+	return refusal
 }
 
 func list(names []string) string {

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
@@ -18,7 +19,7 @@ type history struct {
 	Content []string `json:"content,omitempty"`
 	UID     string   `json:"uid,omitempty"`     // after the latest write
 	Created bool     `json:"created,omitempty"` // the run has created the object with that UID
-	Since   string   `json:"since,omitempty"`   // when the run created or first changed it, by the server's clock
+	Since   string   `json:"since,omitempty"`   // when the run created or first changed it
 }
 
 func (g *Guard) history(ref object.Ref) (h history, written bool) {
@@ -80,6 +81,8 @@ func (g *Guard) noteEnd(e journal.Entry) {
 		h.Since = e.After.String("metadata", "creationTimestamp")
 	case h.Since == "" && latestEdit(e.After) > latestEdit(e.Before):
 		h.Since = latestEdit(e.After)
+	case h.Since == "" && e.Changes(): // A write of the scale subresource leaves no time.
+		h.Since = max(latestEdit(e.Before), time.Now().UTC().Format(time.RFC3339))
 	}
 	for _, lost := range e.Cascade.Lasting() {
 		if len(g.about(lost.Ref)) > 0 {

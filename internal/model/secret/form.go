@@ -1,13 +1,19 @@
 package secret
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
+
+// longestParsed bounds the texts that are read as YAML or JSON.
+const longestParsed = 256 << 10
 
 // Names are matched in snake case.
 var (
@@ -43,15 +49,15 @@ const (
 var (
 	// formsInSentences cannot be ordinary words, so they are masked in messages too.
 	formsInSentences = []form{
-		{"@", lazy.Regexp(`://[^\s:/@]*:([^\s/"]+|[^\s/@"\d][^\s@"]*)@(?:[^s]|s[^h]|sh[^a]|sha[^25])`)}, // An image's digest follows @sha256.
+		{"@", lazy.Regexp(`://[^\s:/@]*:([^\s/"]+|[^\s@"]*[^\s@"/])@(?:[^s]|s[^h]|sh[^a]|sha[^25])`)}, // An image's digest follows @sha256.
 		{"@", lazy.Regexp(`(?:^|[\s="'])[^\s:/@]+:(\S+)@(?:tcp|unix)\(`)},
 		{"PRIVATE KEY", lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
 	}
 	formsInObjects = append([]form{
 		{"", lazy.Regexp(`(?m)^[ \t]*(?:export |- )?["']?` + anyName + `["']?[ \t]*(?:=|:[ \t])[ \t]*(?:` + quoted + `|([^\s"'{\[].*))`)},
-		{"", lazy.Regexp(anyName + `["']?[ \t]*(?:=|:[ \t]|["']:)[ \t]*` + anyValue)},
+		{"", lazy.Regexp(anyName + `[ \t]*=[ \t]*(?:` + quoted + `|([^\s"';&]+))`)},
+		{"", lazy.Regexp(anyName + `(?::[ \t]|["'][ \t]*:)[ \t]*` + anyValue)},
 		{"--", lazy.Regexp(`--` + anyName + `[ \t]+(?:` + quoted + `|([^\s"'-]\S*))`)},
-		{"value", lazy.Regexp(`name["']?:\s*["']?` + anyName + `["']?,?\s*["']?value["']?:[ \t]*` + anyValue)},
 		{"</", lazy.Regexp(`<` + anyName + `>([^<]+)</`)},
 		{"Bearer ", bearerOrWebhook},
 		{"hooks", bearerOrWebhook},
@@ -116,7 +122,7 @@ func (r Replacer) walk(name string, value any) (any, bool) {
 			under := key
 			if variable, isVariable := v["name"].(string); isVariable && key == "value" {
 				under = variable
-			} else if key == "value" {
+			} else if key == "value" || holdsCredentials(name, key) {
 				under = name
 			}
 			if replaced, differs := r.walk(under, field); differs {
@@ -141,7 +147,7 @@ func (r Replacer) walk(name string, value any) (any, bool) {
 			replaced := r.value(v)
 			return replaced, replaced != v
 		}
-		replaced := r.text(v, formsInObjects)
+		replaced := r.file(v)
 		return replaced, replaced != v
 	case int64, float64:
 		if text := string(object.Canonical(v)); IsCredentialName(name) {
@@ -150,6 +156,53 @@ func (r Replacer) walk(name string, value any) (any, bool) {
 		}
 	}
 	return nil, false
+}
+
+// holdsCredentials reports whether a key of a mapping is one of several credentials, as in passwords: {admin: ...}.
+func holdsCredentials(mapping, key string) bool {
+	isPlural := slices.Contains([]string{"passwords", "tokens", "credentials"}, strings.ToLower(mapping))
+	return isPlural && !slices.Contains([]string{"source", "type", "namespace", "key"}, key) && !publicName().MatchString(strings.ToLower(key))
+}
+
+// file replaces the credentials in a text. If that is YAML or JSON, they may also stand apart from their
+// names, as in a block scalar or in a list of variables.
+func (r Replacer) file(text string) string {
+	var inLines []string
+	replaced := Replacer(func(credential string) string {
+		inLines = append(inLines, credential)
+		return r(credential)
+	}).text(text, formsInObjects)
+	if !hasCredentialWord(text) || len(text) > longestParsed || !strings.Contains(text, "\n") && !json.Valid([]byte(text)) {
+		return replaced
+	}
+	for document := range strings.SplitSeq(text, "\n---") {
+		var parsed any
+		_ = yaml.Unmarshal([]byte(document), &parsed) // Any other text has been searched line by line.
+		if _, isText := parsed.(string); isText {
+			continue
+		}
+		for _, credential := range CredentialsIn(object.Object{"file": parsed}) {
+			for line := range strings.Lines(credential) {
+				if line = strings.TrimSpace(line); !slices.Contains(inLines, line) {
+					replaced = replaceWords(replaced, line, r)
+				}
+			}
+		}
+	}
+	return replaced
+}
+
+// replaceWords also finds a value that YAML has folded over several lines.
+func replaceWords(text, value string, r Replacer) string {
+	const shortest = 3 // A shorter one could be a part of any word.
+	if len(value) < shortest {
+		return text
+	}
+	pattern, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(value), " ", `\s+`))
+	if err != nil {
+		return text
+	}
+	return pattern.ReplaceAllStringFunc(text, r.value)
 }
 
 // CredentialsIn returns the values that an object holds in the form of a credential.

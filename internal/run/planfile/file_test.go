@@ -80,8 +80,10 @@ func TestWhatAPlaybooksPlanOfVersion1TakesFromItsReport(t *testing.T) {
 writes:
   - {object: {apiVersion: v1, kind: Namespace, name: shop}, action: delete, removes: true, contents: [Secret shop/s]}
   - {object: {apiVersion: v1, kind: Pod, name: run-*}, action: create, after: {metadata.generateName: x}}
+  - {object: {apiVersion: v1, kind: ConfigMap, name: hook}, action: create}
 others: [{name: script, host: h, action: command}]
-report: {tasks: [{changes: [{apiVersion: v1, kind: Namespace, name: shop,
+report: {tasks: [{changes: [{apiVersion: v1, kind: ConfigMap, name: hook, action: update, hook: pre-upgrade},
+  {apiVersion: v1, kind: Namespace, name: shop,
   takes: {claims: [shop/rows], counts: {Secret: 2}, unseen: [Role, metrics.k8s.io/v1beta1]}}]}]}`))), &old))
 	p, err := old.migrate()
 	Must(t, err)
@@ -89,6 +91,7 @@ report: {tasks: [{changes: [{apiVersion: v1, kind: Namespace, name: shop,
 	Equal(t, "the cascade", [][]string{deletion.Cascade, deletion.Counted, deletion.Unseen},
 		[][]string{{"Secret shop/s", "PersistentVolumeClaim shop/rows"}, {"Secret"}, {"Role", "*.metrics.k8s.io"}})
 	Equal(t, "the length of the generated name", len(p.Writes[1].Generated.Name), len("run-")+5)
+	Equal(t, "the hook", []string{p.Writes[2].String(), p.Writes[3].String()}, []string{"delete ConfigMap hook", "create ConfigMap hook"})
 	Equal(t, "tasks", p.Tasks[0].Name, "script")
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/view/change"
@@ -35,8 +36,10 @@ func (old playbookVersion1) migrate() (*Playbook, error) {
 		return nil, ofPlaybook.damaged()
 	}
 	shown := map[string]*change.Losses{}
+	replacedHooks := map[string]bool{}
 	for _, task := range run.Tasks {
 		for _, c := range task.Changes {
+			replacedHooks[c.ID()] = c.Hook != "" && c.Action == mutation.Update
 			if c.Cascade != nil {
 				shown[c.ID()] = c.Cascade
 			}
@@ -54,6 +57,11 @@ func (old playbookVersion1) migrate() (*Playbook, error) {
 		// The report has the preview's random name, so the derived one differs from plan to plan.
 		if base, isPattern := strings.CutSuffix(w.Ref.Name, "*"); isPattern && w.After["metadata.generateName"] != "" {
 			w.Generated = &plan.Generated{Base: base, Name: fmt.Sprintf("%s%.5s", base, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(seed[:], i))))}
+		}
+		// Version 1 has no deletions of hooks. Those of a ConfigMap or a Secret need a planned write.
+		if kind := w.Ref.GroupKind(); replacedHooks[w.Ref.ID()] && (kind == "ConfigMap" || kind == object.Secret) {
+			p.Writes = append(p.Writes, plan.Write{Task: w.Task, Cluster: w.Cluster, Ref: w.Ref, Action: mutation.Delete, Removes: true})
+			delete(replacedHooks, w.Ref.ID())
 		}
 		p.Writes = append(p.Writes, w)
 	}

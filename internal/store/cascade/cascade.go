@@ -1,5 +1,6 @@
 // Package cascade finds what a write destroys beside its own object: the contents of a namespace or a
-// CRD, dependants at any depth and of any kind, and the claims of replicas that are scaled away.
+// CRD, dependants at any depth and of any kind, the claims of replicas that are scaled away, and an
+// object that an update leaves to the garbage collector.
 package cascade
 
 import (
@@ -37,7 +38,7 @@ func (f *Finder) Find(ctx context.Context, m mutation.Mutation) (_ *mutation.Cas
 	case m.Record:
 		return nil, func() {}
 	case !m.Removes():
-		return f.scaledAway(ctx, m), func() {}
+		return f.ofUpdate(ctx, m), func() {}
 	}
 	var s *survey
 	if m.Cascades() || holdsObjects(m.Ref) {
@@ -91,14 +92,18 @@ func (f *Finder) ownerLookup(ctx context.Context, s *survey) func(ownerReference
 		if listed, isListed := s.byUID[owner.uid]; isListed {
 			return !listed.terminating
 		}
-		resource, err := f.cluster.Resolve(ctx, owner.APIVersion, owner.Kind)
-		if err != nil {
-			return false
-		}
-		ref := resource.Ref(owner.Namespace, owner.Name)
-		live, _ := f.cluster.Get(ctx, resource, cluster.Query{Namespace: ref.Namespace, Name: ref.Name, MetadataOnly: true})
+		live, _ := f.readOwner(ctx, owner)
 		return live.UID() == owner.uid && !live.Terminating()
 	}
+}
+
+func (f *Finder) readOwner(ctx context.Context, owner ownerReference) (object.Object, error) {
+	resource, err := f.cluster.Resolve(ctx, owner.APIVersion, owner.Kind)
+	if err != nil {
+		return nil, err
+	}
+	ref := resource.Ref(owner.Namespace, owner.Name)
+	return f.cluster.Get(ctx, resource, cluster.Query{Namespace: ref.Namespace, Name: ref.Name, MetadataOnly: true})
 }
 
 func holdsObjects(ref object.Ref) bool {

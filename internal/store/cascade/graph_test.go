@@ -117,3 +117,22 @@ func TestAStatefulSetTakesItsClaimsBeforeItOwnsThem(t *testing.T) {
 	set := statefulSet(t, "replicas: 2, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}")
 	Equal(t, "lost", namesOf(newSurvey(itemsOf(claimsOfDB...), nil).cascade(set, true, nil, nil).Lost), "data-db-0 data-db-1")
 }
+
+func TestWhichUpdatesEndTheirObject(t *testing.T) {
+	const dying = "deletionTimestamp: now, "
+	for name, c := range map[string]struct {
+		before, after string
+		want          bool
+	}{
+		"the last finalizer of an object that is being deleted": {dying + "finalizers: [a]", dying, true},
+		"one of two":                       {dying + "finalizers: [a, b]", dying + "finalizers: [b]", false},
+		"the finalizer of any other":       {"finalizers: [a]", "", false},
+		"an owner that does not exist":     {"", "ownerReferences: [{uid: absent}]", true},
+		"one beside an owner that does":    {"", "ownerReferences: [{uid: absent}, {uid: there}]", false},
+		"the removal of the one that does": {"ownerReferences: [{uid: absent}, {uid: there}]", "ownerReferences: [{uid: absent}]", true},
+		"the removal of every owner":       {"ownerReferences: [{uid: there}]", "", false},
+	} {
+		before, after := YAML(t, "metadata: {%s}", c.before), YAML(t, "metadata: {%s}", c.after)
+		Equal(t, name, endsObject(object.Resource{}, before, after, func(o ownerReference) bool { return o.uid == "absent" }), c.want)
+	}
+}

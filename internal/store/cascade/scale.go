@@ -9,18 +9,16 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
-	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
+const statefulSetKind = "StatefulSet.apps"
+
 // scaledAway returns the claims that a StatefulSet with whenScaled: Delete loses to a write.
-func (f *Finder) scaledAway(ctx context.Context, m mutation.Mutation) *mutation.Cascade {
-	if m.Ref.GroupKind() != "StatefulSet.apps" {
-		return nil
-	}
-	after, _ := predict.Outcome(m.Live, m)
-	if !deletesWhenScaled(after) {
+func (f *Finder) scaledAway(ctx context.Context, m mutation.Mutation, after object.Object) *mutation.Cascade {
+	if m.Ref.GroupKind() != statefulSetKind || !deletesWhenScaled(after) {
 		return nil
 	}
 	// Only the server knows that an apply without replicas takes the set back to one.
@@ -36,6 +34,7 @@ func (f *Finder) scaledAway(ctx context.Context, m mutation.Mutation) *mutation.
 		claims = claimsByName(m.Live)
 		found.Unseen = []mutation.Unseen{{Kind: object.Claim, Forbidden: apierrors.IsForbidden(err)}}
 	}
+	claims = f.withPredictedClaims(ctx, claims, m.Ref)
 	// The controller deletes the claims of each surplus pod that it finds, also one that it has just adopted.
 	pods, _ := f.list(ctx, object.MustBuiltin("Pod"), m.Ref.Namespace) // Without them, the old number of replicas decides.
 	found.Lost = surplusClaims(m.Live, after, claims, pods)
@@ -84,23 +83,39 @@ func dropsReplicas(before, after object.Object) bool {
 
 // ordinalOf reports whether a claim is one of a StatefulSet's, which are named TEMPLATE-SET-ORDINAL.
 func ordinalOf(set object.Object, claim object.Ref) (int64, bool) {
+	isNear := claim.GroupKind() == object.Claim && claim.Namespace == set.Namespace()
 	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
 		rest, matches := strings.CutPrefix(claim.Name, template.Name()+"-"+set.Name()+"-")
-		if ordinal, err := strconv.ParseInt(rest, 10, 64); matches && err == nil && claim.GroupKind() == object.Claim {
+		if ordinal, err := strconv.ParseInt(rest, 10, 64); matches && err == nil && isNear {
 			return ordinal, true
 		}
 	}
 	return 0, false
 }
 
-// claimsByName returns the claims that a StatefulSet's replicas have, for a user who cannot list them.
+// claimsByName returns the claims that a StatefulSet's replicas have, without listing them.
 func claimsByName(set object.Object) (claims []*item) {
 	first, end := ordinals(set)
 	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
 		for ordinal := first; ordinal < end; ordinal++ {
 			name := fmt.Sprintf("%s-%s-%d", template.Name(), set.Name(), ordinal)
-			claims = append(claims, &item{Lost: mutation.Lost{Ref: object.MustBuiltin(object.Claim).Ref(set.Namespace(), name)}})
+			ref := object.MustBuiltin(object.Claim).Ref(set.Namespace(), name)
+			claims = append(claims, &item{Lost: mutation.Lost{Ref: ref, UID: ref.ID(), ByController: true}})
 		}
 	}
 	return claims
+}
+
+// withPredictedClaims adds the claims that the controller will have made for a StatefulSet that a preview has created or scaled up.
+func (f *Finder) withPredictedClaims(ctx context.Context, items []*item, ref object.Ref) []*item {
+	if ref.GroupKind() != statefulSetKind || !f.cluster.Simulates(ref) {
+		return items
+	}
+	set, _ := f.cluster.Get(ctx, object.MustBuiltin(ref.Kind), cluster.Query{Namespace: ref.Namespace, Name: ref.Name}) // It is in memory.
+	for _, claim := range claimsByName(set) {
+		if !slices.ContainsFunc(items, func(it *item) bool { return it.Ref == claim.Ref }) {
+			items = append(items, claim)
+		}
+	}
+	return items
 }

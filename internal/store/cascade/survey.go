@@ -75,6 +75,9 @@ func (f *Finder) listEverything(ctx context.Context, where scope) *survey {
 		all.items = append(all.items, one.items...)
 		all.unseen = append(all.unseen, one.unseen...)
 	}
+	for _, it := range all.items {
+		all.items = f.withPredictedClaims(ctx, all.items, it.Ref)
+	}
 	for _, apiVersion := range catalog.Unavailable {
 		all.unseen = append(all.unseen, mutation.Unseen{Kind: "*." + object.Ref{APIVersion: apiVersion}.Group()})
 	}

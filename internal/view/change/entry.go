@@ -35,7 +35,7 @@ func Entries(changes []Change) []Entry {
 		if c.Action == mutation.Update {
 			entry.Places = places(lines)
 		}
-		entries = append(append(entries, entry), c.scaledAway()...)
+		entries = append(append(entries, entry), c.lostToUpdate()...)
 	}
 	return entries
 }
@@ -44,7 +44,7 @@ func Entries(changes []Change) []Entry {
 func Counted(made []mutation.Change) (entries []Entry) {
 	for _, c := range made {
 		shown := Change{Ref: c.Ref, Action: c.Action, Impact: Impact{Cascade: lossesOf(c.Cascade)}}
-		entries = append(append(entries, Entry{Action: c.Action}), shown.scaledAway()...)
+		entries = append(append(entries, Entry{Action: c.Action}), shown.lostToUpdate()...)
 	}
 	return entries
 }

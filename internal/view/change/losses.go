@@ -103,19 +103,20 @@ func (l *Losses) Remarks() (remarks []string) {
 	return remarks
 }
 
-// scaledAway returns a deletion for each claim that a write loses although it deletes no object itself,
-// so that the claims are counted and listed as destroyed.
-func (c Change) scaledAway() (entries []Entry) {
+// lostToUpdate returns a deletion for each object that a write loses although it deletes nothing itself,
+// as a scale-down loses claims, so that those are counted and listed as destroyed.
+func (c Change) lostToUpdate() (entries []Entry) {
 	if c.Cascade == nil || c.Action == mutation.Delete || c.Action == mutation.Recreate {
 		return nil
 	}
+	var refs []object.Ref
 	for _, claim := range c.Cascade.Claims {
 		namespace, name, _ := strings.Cut(claim, "/")
-		entries = append(entries, Entry{
-			Ref:    object.MustBuiltin(object.Claim).Ref(namespace, name),
-			Action: mutation.Delete,
-			Notes:  []string{"goes with a replica of " + c.Ref.String()},
-		})
+		refs = append(refs, object.MustBuiltin(object.Claim).Ref(namespace, name))
+	}
+	for _, ref := range append(refs, c.Cascade.Objects...) {
+		note := fmt.Sprintf("follows from the %s of %s", c.Action, c.Ref)
+		entries = append(entries, Entry{Ref: ref, Action: mutation.Delete, Notes: []string{note}})
 	}
 	return entries
 }

@@ -96,7 +96,9 @@ func (r reporter) stops() (stops []Step) {
 		for _, s := range slices.Backward(r.Steps) {
 			if which(s) {
 				stop := r.step(s)
-				stop.Reason = cmp.Or(reason, s.Stop)
+				if stop.Reason = cmp.Or(reason, s.Stop); reason != "" {
+					stop.Host = "" // The whole run has stopped.
+				}
 				stops = append(stops, stop)
 				return
 			}
@@ -116,7 +118,7 @@ func (s Section) isEmpty() bool {
 }
 
 func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
-	s := Section{Play: step.Play, Task: r.step(step).Task, Host: step.Host, Check: step.Check, Changes: []change.Entry{}}
+	s := Section{Play: r.redactor.Text(step.Play), Task: r.step(step).Task, Host: step.Host, Check: step.Check, Changes: []change.Entry{}}
 	s.Failed = step.Ours && step.Failed
 	for _, call := range calls {
 		s.Check = s.Check || call.Check

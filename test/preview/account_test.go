@@ -1,0 +1,145 @@
+package preview
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+)
+
+// The headings of apply's account.
+const (
+	made    = "These writes were made"
+	inDoubt = "These writes are in doubt, and may have been made"
+	notMade = "These planned writes were not made"
+)
+
+// under returns the writes under a heading of the account, as "ACTION KIND NAMESPACE/NAME".
+func under(heading, stderr string) []string {
+	writes := []string{}
+	_, rest, _ := strings.Cut(stderr, heading+":\n")
+	for line := range strings.Lines(rest) {
+		if !strings.HasPrefix(line, "  ") {
+			break
+		}
+		write, _, _ := strings.Cut(strings.TrimSpace(line), " (")
+		writes = append(writes, write)
+	}
+	return writes
+}
+
+// started is a hawser command that a test can signal. wait returns once Ansible has closed its output too.
+type started struct {
+	*exec.Cmd
+	stdout, stderr bytes.Buffer
+}
+
+func (s *site) prepare(words string) *started {
+	c := &started{Cmd: s.command(words)}
+	c.Stdout, c.Stderr = &c.stdout, &c.stderr
+	return c
+}
+
+func (c *started) wait() int {
+	_ = c.Run()
+	return c.ProcessState.ExitCode()
+}
+
+// ansible returns the process id of the command's own child.
+func (c *started) ansible() int {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", c.Process.Pid))
+	for _, list := range lists {
+		content, _ := os.ReadFile(list)
+		if pid, err := strconv.Atoi(strings.TrimSpace(string(content))); err == nil {
+			return pid
+		}
+	}
+	panic("hawser has no child")
+}
+
+func writeTo(name string) func(*http.Request) bool {
+	return func(r *http.Request) bool { return IsWrite(r) && strings.HasSuffix(r.URL.Path, name) }
+}
+
+func TestAfterASignalApplySaysWhatWasWritten(t *testing.T) {
+	s := newSite(t)
+	release := s.chart(unready)
+	s.write(release("values: {image: old}"))
+	s.run()
+	var command *started
+	signal, _ := FaultAt(0, writeTo("/deployments/app"), func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		next.ServeHTTP(w, r)
+		Must(t, command.Process.Signal(syscall.SIGTERM))
+	})
+	s.through(signal)
+	s.write(release("atomic: true, values: {image: new}") + configMap("ns", "later", "a"))
+	command = s.prepare("apply --yes")
+	Equal(t, "the exit code", command.wait(), 2)
+	stderr := command.stderr.String()
+	Contains(t, under(made, stderr), "update ConfigMap "+s.ns+"/app", "update Deployment "+s.ns+"/app")
+	Equal(t, "not made", under(notMade, stderr), []string{"create ConfigMap " + s.ns + "/later"})
+	Contains(t, stderr, "Run 1 of 2 is the preview", "[CHECK MODE]", "Run 2 of 2 is the real one")
+	Lacks(t, command.stdout.String()[strings.Index(command.stdout.String(), "PLAY"):], "CHECK MODE")
+}
+
+func TestAWriteWhoseAnswerIsLostIsInDoubt(t *testing.T) {
+	s := newSite(t)
+	down := false
+	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if writeTo("/secrets")(r) && !down {
+			Swallow(r, next)
+			down = true
+		}
+		if down {
+			Reset(w)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	s.write(configMap("ns", "first", "a") + "\n- {k8s: {kind: Secret, namespace: '{{ ns }}', name: second}, no_log: true}" + configMap("ns", "third", "a"))
+	_, stderr := s.hawser(2, "apply --yes")
+	Equal(t, "made, in doubt and not made", [][]string{under(made, stderr), under(inDoubt, stderr), under(notMade, stderr)},
+		[][]string{{"create ConfigMap " + s.ns + "/first"}, {"create Secret " + s.ns + "/second"}, {"create ConfigMap " + s.ns + "/third"}})
+}
+
+func TestWithAFullDiskNoWriteIsSentAndTheAccountHolds(t *testing.T) {
+	s := newSite(t)
+	disk := t.TempDir()
+	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk).CombinedOutput(); err != nil {
+		Skip(t, "needs to mount a small tmpfs: %s", output)
+	}
+	t.Cleanup(func() { _ = exec.Command("umount", "--lazy", disk).Run() })
+	s.setenv("TMPDIR="+disk, "ANSIBLE_CALLBACKS_ENABLED=")
+	fill, _ := FaultAt(1, IsWrite, Meanwhile(func() { _ = os.WriteFile(filepath.Join(disk, "filler"), make([]byte, 4<<20), 0o600) }))
+	s.through(fill)
+	large := strings.Repeat("x", 20_000) // Its entry does not fit the rest of the journal's last block.
+	s.write(configMap("ns", "first", "a") + configMap("ns", "second", large) + "\n  ignore_errors: true" + configMap("ns", "third", large))
+	_, stderr := s.hawser(2, "apply --yes")
+	Equal(t, "written", s.Names(t, "ConfigMap", s.ns), []string{"first", "second"})
+	Equal(t, "made, in doubt and not made", [][]string{under(made, stderr), under(inDoubt, stderr), under(notMade, stderr)},
+		[][]string{{"create ConfigMap " + s.ns + "/first"}, {"create ConfigMap " + s.ns + "/second"}, {"create ConfigMap " + s.ns + "/third"}})
+}
+
+func TestOnceHawserIsKilledItsPlaybookStartsNoMoreWrites(t *testing.T) {
+	s := newSite(t)
+	left := t.TempDir()
+	s.setenv("TMPDIR=" + left)
+	var command *started
+	kill, _ := FaultAt(0, IsWrite, Meanwhile(func() { Must(t, command.Process.Kill()) }))
+	s.through(kill)
+	s.write("\n- k8s: {namespace: '{{ ns }}', definition: [{kind: ConfigMap, metadata: {name: first}}, {kind: ConfigMap, metadata: {name: second}}]}" +
+		"\n  ignore_errors: true" + kubectl("create configmap third") + configMap("ns", "fourth", "a"))
+	command = s.prepare("apply --yes")
+	command.wait()
+	Equal(t, "written", s.Names(t, "ConfigMap", s.ns), []string{"first"})
+	folders, _ := filepath.Glob(filepath.Join(left, "hawser-run-*"))
+	Equal(t, "folders that are left", len(folders), 0)
+}
