@@ -7,10 +7,6 @@ releases:
       release_summary: >-
         The first release: the plugins of kubernetes.core on a Go engine, a drop-in for existing playbooks, pruning,
         saved plans, a report callback, and the ``hawser`` command.
-  0.3.0:
-    changes:
-      release_summary: TODO
-    release_date: '2026-12-30'
   0.2.0:
     release_date: '2026-12-27'
     changes:
@@ -183,3 +179,68 @@ releases:
           k8s - dropping ``serviceAccountName``, or setting it to ``null``, removes it. Its old name,
           ``serviceAccount``, brought it back.
         - k8s - a manifest with escaped emoji on more than 1,000 lines is read.
+  0.3.0:
+    release_date: '2026-12-30'
+    changes:
+      release_summary: >-
+        A run keeps one journal, and its report, plan and exit code come from that. A plan binds hosts, tasks and all
+        that a deletion takes with it. Plans made by 0.1.0 and 0.2.0 still open.
+      major_changes:
+        - >-
+          A preview names all that a write destroys: dependants at any depth and of any kind, the claims of a
+          scale-down, and hooks that hold data. The guard refuses a write that would destroy more.
+        - >-
+          After a failure, a signal or a full disk, ``hawser playbook apply`` lists the writes that were made, those
+          that are in doubt and those that were not made.
+        - >-
+          A ``rescue`` can put an object or a release back as it was when the run began.
+      minor_changes:
+        - >-
+          A plan binds only the fields that its writes change, so another writer's edit of other fields does not void
+          it. Nor does a finalizer between a deletion and a creation, or an applier with other rights than the planner.
+        - >-
+          ansible-core 2.22 is supported.
+        - >-
+          The size of a plan no longer slows each task down.
+        - >-
+          The JSON report gains ``incomplete`` and ``mayRun``, and ``takes`` gains ``objects`` and ``unseenOutside``.
+      breaking_changes:
+        - >-
+          Under ``hawser playbook`` and the ``plan`` callback, Hawser's tasks with ``check_mode: false`` are previewed
+          and guarded like the others. If a later task of the preview needs such a write to be real, move it to a
+          playbook that runs first. Give a ``k8s_exec`` that only reads ``changed_when: false`` as well.
+        - >-
+          ``hawser playbook diff`` exits 1 if a task that could matter was not previewed, such as a skipped
+          ``command``. Give a task that only reads ``changed_when: false``.
+        - >-
+          Under a plan, an unguarded task that the preview did not reach on its host fails before it starts, unless the
+          report lists it. Move a task that follows a failure into a ``rescue`` block, and plan with the same
+          ``--limit`` and ``--tags`` as you apply.
+        - >-
+          A plan of manifests from an earlier release is refused if one of its deletions takes other objects with it,
+          and a playbook's plan if it replaces a hook that holds data. They did not record that. Make a new plan.
+        - >-
+          The counts of a report include ``no_log`` tasks, and the deletions of those are named.
+      security_fixes:
+        - >-
+          A report and a plan could hold the copy of a Secret's value that an earlier task had made, or what a
+          ``no_log`` task had written. They are now masked at the end, with all that the run has met.
+        - >-
+          A value under a name such as ``DB_PASSWORD``, a URL's password and a private key are masked in any object.
+        - >-
+          Check mode sends no write to an aggregated API, whose server may ignore ``dryRun``. Those changes are predicted.
+      bugfixes:
+        - >-
+          ``continue_on_error`` no longer hides a refusal of the guard.
+        - >-
+          A planned write is used once, and a plan that is applied again makes no second ``generate_name`` object.
+        - >-
+          When ``hawser playbook apply`` is killed, its playbook starts no more writes.
+        - >-
+          A report no longer says that a Job's pods go with it when the server leaves them.
+        - >-
+          Pruning and ``recreate`` also spare an object that owns a claim through other objects.
+        - >-
+          A write that timed out is in doubt, even if it had not landed when it was read back.
+        - >-
+          A 429 during discovery is retried, and no longer makes a kind look unserved.

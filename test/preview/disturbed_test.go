@@ -154,8 +154,10 @@ func drawDisturbance(r *rand.Rand, seed uint64) disturbance {
 func TestADisturbedRunDestroysOnlyWhatWasNamedAndSaysWhatItDid(t *testing.T) {
 	t.Parallel()
 	log := filepath.Join(t.TempDir(), "audit.log")
-	policy := WriteFile(t, t.TempDir(), "policy.yaml", `{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived],
-  rules: [{level: Metadata, verbs: [create, update, patch, delete]}]}`)
+	policy := WriteFile(t, t.TempDir(), "policy.yaml", `apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules: [{level: Metadata, verbs: [create, update, patch, delete]}]`)
 	c := OwnCluster(t, "--audit-policy-file="+policy, "--audit-log-path="+log)
 	for seed := *firstSeed; seed < *firstSeed+2**seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -25,7 +25,7 @@ func TestMaskingDoesNotDependOnTheOrderOfTasks(t *testing.T) {
 	Lacks(t, stdout, ofNoLog, short) // The no_log task has nothing to write this time.
 	Contains(t, stdout, "lock: '***'", "+  mode: second")
 
-	s.setenv("ANSIBLE_CALLBACKS_ENABLED=")
+	s.ansible.Unset = "ANSIBLE_CALLBACKS_ENABLED"
 	s.write(`
 - k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: b, definition: {data: {licence: ` + ofNoLog + `, lock: ` + short + `}}}
   no_log: true` + deletion("ConfigMap", "b"))

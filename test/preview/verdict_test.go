@@ -51,7 +51,7 @@ func TestNoChangesNeedsEveryTaskThatCouldMatter(t *testing.T) {
 - {name: the end, meta: end_play, when: ansible_check_mode}`)+"  vars: {wanted: true, dry: '{{ ansible_check_mode }}'}\n")
 			stdout, _ = s.hawser(1, "diff")
 			Equal(t, "the first line", strings.HasPrefix(stdout, "The preview is incomplete: 7 tasks"), true)
-			Lacks(t, stdout, "No changes", "not wanted", "a message", "only reads (command) on localhost:")
+			Lacks(t, stdout, "No changes", "not wanted", "a message (debug) on localhost:", "only reads (command) on localhost:")
 			Contains(t, stdout, "may write (command) on localhost: it may write", "quiet (command) on localhost: it may write",
 				"only for real (command) on localhost: it may write", "result in a file (command) on localhost: a later task uses its result",
 				"stale file (copy) on localhost: a later task may use its file",

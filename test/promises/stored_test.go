@@ -133,7 +133,7 @@ func (b build) playbook(verb string, args ...string) int {
 	return command.ProcessState.ExitCode()
 }
 
-// Its recording needs that of the objects, so it is made in a second run with -record.
+// Its recording needs that of the objects, so it takes a second run with -record.
 func TestAPlaybooksPlanIsStillCarriedOut(t *testing.T) {
 	t.Parallel()
 	const file = "playbook.plan"

@@ -4,7 +4,6 @@ from __future__ import annotations
 import atexit
 import contextlib
 import os
-import shutil
 import signal
 import sys
 import threading
@@ -87,5 +86,5 @@ def _end_with_owner() -> None:
     """Interrupts Ansible if the hawser command that started it is killed."""
     with contextlib.suppress(FileNotFoundError):
         folder.await_owners_end()
-    atexit.register(shutil.rmtree, folder.path(), ignore_errors=True)
+    atexit.register(folder.remove)
     os.kill(os.getpid(), signal.SIGINT)

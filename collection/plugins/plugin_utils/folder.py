@@ -4,10 +4,12 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import fcntl
 import hmac
 import multiprocessing
 import os
+import shutil
 from typing import Any, BinaryIO
 
 from . import internals
@@ -79,3 +81,9 @@ def has_refusal() -> bool:
 def await_owners_end() -> None:
     with open(path("owner"), "rb") as file:
         fcntl.flock(file, fcntl.LOCK_SH)
+
+
+def remove() -> None:
+    """Waits for the engines that are finishing a write, which hold the journal's lock."""
+    with contextlib.suppress(FileNotFoundError), lock(JOURNAL):
+        shutil.rmtree(path(), ignore_errors=True)

@@ -121,7 +121,10 @@ class Step:
 
     def note_args(self, args: Mapping[str, Any]) -> None:
         """Keeps those of every item of a loop."""
-        more = {name: [text for text in texts if text not in self.args.get(name, ())] for name, texts in _texts(args).items()}
+        more = {
+            name: [text for text in texts if text not in self.args.get(name, ())]
+            for name, texts in _texts(args).items()
+        }
         if added := {name: self.args.get(name, []) + texts for name, texts in more.items() if texts}:
             self.args |= added
             self.note(args=added)
