@@ -84,10 +84,11 @@ func (in *inputs) open(ctx context.Context, warn func(string)) (*store.Connectio
 	if err != nil {
 		return nil, nil, err
 	}
+	live := client.Open(store.Options{})
 	for _, document := range documents {
 		o := document.Object
 		if in.namespace != "" && o.Namespace() != "" && o.Namespace() != in.namespace {
-			if resource, err := client.Open(store.Options{}).Resolve(ctx, cmp.Or(o.APIVersion(), "v1"), o.Kind()); err != nil || resource.Namespaced {
+			if resource, err := live.Resolve(ctx, cmp.Or(o.APIVersion(), "v1"), o.Kind()); err != nil || resource.Namespaced {
 				return nil, nil, fmt.Errorf("%s is not in the namespace %s that -n names; drop -n, or change the manifest",
 					document.Source.Describe(o.Ref()), in.namespace)
 			}

@@ -51,5 +51,6 @@ func (c *Client) IsAggregated(ctx context.Context, resource object.Resource) (bo
 // servedByKubernetes is true of built-in kinds and of custom resources.
 func servedByKubernetes(resource object.Resource) bool {
 	name, underK8s := strings.CutSuffix(resource.Group(), ".k8s.io")
-	return !strings.Contains(resource.Group(), ".") || underK8s && slices.Contains(ownGroups, name) || slices.Equal(resource.Verbs, crdVerbs)
+	return !strings.Contains(resource.Group(), ".") || underK8s && slices.Contains(ownGroups, name) ||
+		slices.Equal(resource.Verbs, crdVerbs)
 }

@@ -107,7 +107,7 @@ func (a awaitingDeletions) Get(ctx context.Context, resource object.Resource, qu
 		case err != nil || live == nil || !a.guard.AwaitsEnd(live):
 			return live, err
 		case time.Since(start) > patience:
-			return nil, fmt.Errorf("this run has deleted it and is to create it again, but it is still there after %v; its finalizers are %v",
+			return nil, fmt.Errorf("this run has deleted it to create it again, but it is still there after %v; its finalizers are %v",
 				patience, live.List("metadata", "finalizers"))
 		case !cluster.Sleep(ctx, pause):
 			return nil, context.Cause(ctx)

@@ -3,11 +3,17 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
-from . import engine
+from . import engine, files, internals, shared
+
+# In a task's fork, Ansible next reads the lookup's documentation, and the engine starts meanwhile.
+with contextlib.suppress(AnsibleError, OSError):  # The lookup meets it again, and reports it.
+    engine.start("k8s")
 
 
 class EngineLookup(LookupBase):
@@ -16,9 +22,6 @@ class EngineLookup(LookupBase):
 
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
         engine.start(self.plugin)
-        # Ansible compiles these again in each task's fork, so the engine starts meanwhile.
-        from . import files, internals, shared
-
         kwargs.pop("wantlist", None)
         if self.takes_terms:
             kwargs["_terms"] = [

@@ -211,7 +211,7 @@ class Recorder:
                 names = self._variables.intersection(NAME.findall(source))
                 step.note_uses(names - {CHECK_MODE} if any(text in source for text in step.harmless) else names)
 
-        def noting_preprocess(environment: Any, source: str, *args: Any, **kwargs: Any) -> str:
+        def noting_preprocess(environment: Any, source: str, *args: Any, **kwargs: Any) -> Any:
             note_source(source)
             return preprocess(environment, source, *args, **kwargs)
 
@@ -219,7 +219,7 @@ class Recorder:
             self.note_file(needle)
             return find_file(lookup, variables, subdir, needle, *args, **kwargs)
 
-        jinja2.Environment.preprocess = noting_preprocess  # type: ignore[assignment,method-assign]
+        jinja2.Environment.preprocess = noting_preprocess
         LookupBase.find_file_in_search_path = noting_find_file
         internals.on_uncompiled_templates(note_source)
         shared.Callbacks.note_file = self.note_file

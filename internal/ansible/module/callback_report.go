@@ -20,7 +20,8 @@ var reportCallbackPlugin = task.Plugin{
 	Description: "Collects the changes of every Hawser task on every host, with or without `--check` and `--diff`, " +
 		"and writes them to one file when the playbook ends or is interrupted.\n\n" +
 		"The Markdown form fits a pull-request comment and says what it cut. " +
-		"Secrets are masked unless a task sets `show_secrets`, and a `no_log` task's changes are counted, with only its deletions named.\n\n" +
+		"Secrets are masked unless a task sets `show_secrets`, " +
+		"and a `no_log` task's changes are counted, with only its deletions named.\n\n" +
 		"Its options can also be set under `[hawser_report]` in `ansible.cfg`.",
 	Examples: `# ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report HAWSER_REPORT_PATH=changes.md ansible-playbook site.yml --check
 `,

@@ -85,7 +85,8 @@ func Tool(t testing.TB, environment, name string) string {
 		t.Skip("needs " + name + "; make test runs it")
 	}
 	// make test-next-ansible puts another Ansible in the place of the newest.
-	if other := os.Getenv("HAWSER_TEST_ANSIBLE"); other != "" && environment == Newest && (strings.HasPrefix(name, "ansible") || name == "python") {
+	isOfAnsible := strings.HasPrefix(name, "ansible") || name == "python"
+	if other := os.Getenv("HAWSER_TEST_ANSIBLE"); other != "" && environment == Newest && isOfAnsible {
 		environment = other
 	}
 	path := filepath.Join(Root(), ".tools", environment, "bin", name)

@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,13 +32,11 @@ func ownsClaims(f facts, live object.Object) string {
 			return fmt.Sprintf("%s would go with it; add %s to prune_kinds to allow that", lost.Ref, object.Claim)
 		}
 	}
-	if owned != nil {
-		if i := slices.IndexFunc(owned.Unseen, func(unseen mutation.Unseen) bool { return !unseen.Forbidden && !isAggregated(unseen) }); i >= 0 {
-			return fmt.Sprintf("it may own claims through %s, which cannot be listed", owned.Unseen[i].Kind)
+	for _, unseen := range cmp.Or(owned, &mutation.Cascade{}).Unseen {
+		// An API that is down for good, as a metrics server often is, must not end all pruning.
+		if !unseen.Forbidden && !strings.HasPrefix(unseen.Kind, "*.") {
+			return fmt.Sprintf("it may own claims through %s, which cannot be listed", unseen.Kind)
 		}
 	}
 	return ""
 }
-
-// isAggregated is true of an API that is unavailable. One that is down for good, as a metrics server often is, must not end all pruning.
-func isAggregated(unseen mutation.Unseen) bool { return strings.HasPrefix(unseen.Kind, "*.") }

@@ -12,7 +12,9 @@ import (
 var (
 	commandArgs = []string{"_raw_params", "cmd", "argv"}
 	outputArgs  = []string{"dest", "destination", "output_dir", "creates", "local_path"}
-	inputArgs   = []string{"lookup", "src", "values_files", "chart_ref", "template", "path", "paths", "file", "dir", "local_path", "post_renderer"}
+	inputArgs   = []string{
+		"lookup", "src", "values_files", "chart_ref", "template", "path", "paths", "file", "dir", "local_path", "post_renderer",
+	}
 )
 
 var (

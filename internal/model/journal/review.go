@@ -163,6 +163,7 @@ func (j *Journal) step(key string) *Step {
 
 // standby returns the handlers and rescue tasks that can change something, and that the preview did not run.
 func (j *Journal) standby() (found []Finding) {
+	reasons := map[string]string{"handler": "it is a handler", "rescue": "it is in a rescue block"}
 	seen := map[[2]string]bool{}
 	for _, s := range j.Steps {
 		if s.Reached {
@@ -172,7 +173,7 @@ func (j *Journal) standby() (found []Finding) {
 	for _, s := range j.Steps {
 		if key := [2]string{s.Host, s.ID}; s.Standby != "" && s.CanChange() && !seen[key] {
 			seen[key] = true
-			found = append(found, Finding{s, map[string]string{"handler": "it is a handler", "rescue": "it is in a rescue block"}[s.Standby]})
+			found = append(found, Finding{s, reasons[s.Standby]})
 		}
 	}
 	return found

@@ -81,5 +81,6 @@ func (g *Guard) mustSee(w *Write, e journal.Entry, unseen mutation.Unseen) bool 
 		return true
 	}
 	inNamespace := isHolder && e.Ref.GroupKind() != object.CRD
-	return inNamespace || mayOwnClaims || slices.ContainsFunc(w.Cascade, func(name string) bool { return strings.HasPrefix(name, kind+" ") })
+	isOfKind := func(name string) bool { return strings.HasPrefix(name, kind+" ") }
+	return inNamespace || mayOwnClaims || slices.ContainsFunc(w.Cascade, isOfKind)
 }

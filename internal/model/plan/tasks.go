@@ -84,7 +84,8 @@ func (p *Plan) otherTasks(now *journal.Journal) (lines []string) {
 			isKnown = !p.lacksInVersion1(task, now)
 		}
 		if !isKnown && !isGuarded {
-			lines = append(lines, fmt.Sprintf("the task %q (%s) would run unguarded on %s, and is not in the plan", task.Name, task.Action, task.Host))
+			lines = append(lines, fmt.Sprintf("the task %q (%s) would run unguarded on %s, and is not in the plan",
+				task.Name, task.Action, task.Host))
 		}
 	}
 	return lines

@@ -161,7 +161,8 @@ func (r Replacer) walk(name string, value any) (any, bool) {
 // holdsCredentials reports whether a key of a mapping is one of several credentials, as in passwords: {admin: ...}.
 func holdsCredentials(mapping, key string) bool {
 	isPlural := slices.Contains([]string{"passwords", "tokens", "credentials"}, strings.ToLower(mapping))
-	return isPlural && !slices.Contains([]string{"source", "type", "namespace", "key"}, key) && !publicName().MatchString(strings.ToLower(key))
+	return isPlural && !slices.Contains([]string{"source", "type", "namespace", "key"}, key) &&
+		!publicName().MatchString(strings.ToLower(key))
 }
 
 // file replaces the credentials in a text. If that is YAML or JSON, they may also stand apart from their

@@ -11,7 +11,8 @@ import (
 
 // publicField matches the fields whose values many objects share, such as images and policies. Hiding a
 // no_log task's value of those in every other object would hide what a reviewer most needs to see.
-var publicField = lazy.Regexp(`(?i)(name|namespace|kind|version|image|policy|type|path|protocol|operator|key|groups?|resources|verbs|modes?|effect)$`)
+var publicField = lazy.Regexp(`(?i)(name|namespace|kind|version|image|policy|type|path|protocol|` +
+	`operator|key|groups?|resources|verbs|modes?|effect)$`)
 
 // subjectOf ignores the namespace and the group, which a definition may leave out.
 func subjectOf(o object.Object) string { return strings.ToLower(o.Kind()) + "/" + o.Name() }
@@ -27,7 +28,8 @@ func (s *Set) Define(objects ...object.Object) {
 	}
 }
 
-// ConcealEdit hides the values that a no_log task has set or replaced: each in that object, and a longer text also wherever it is copied to.
+// ConcealEdit hides the values that a no_log task has set or replaced: each in that object, and a
+// longer text also wherever it is copied to.
 func (s *Set) ConcealEdit(before, after object.Object) {
 	if after == nil || after.GroupKind() == object.CRD {
 		return

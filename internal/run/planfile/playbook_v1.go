@@ -46,6 +46,7 @@ func (old playbookVersion1) migrate() (*Playbook, error) {
 		}
 	}
 	p := &Playbook{Complete: old.Complete, Report: old.Report}
+	const randomLength = 5
 	seed := sha256.Sum256(old.Report)
 	for i, one := range old.Writes {
 		w := one.Write
@@ -56,7 +57,8 @@ func (old playbookVersion1) migrate() (*Playbook, error) {
 		}
 		// The report has the preview's random name, so the derived one differs from plan to plan.
 		if base, isPattern := strings.CutSuffix(w.Ref.Name, "*"); isPattern && w.After["metadata.generateName"] != "" {
-			w.Generated = &plan.Generated{Base: base, Name: fmt.Sprintf("%s%.5s", base, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(seed[:], i))))}
+			suffix := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(seed[:], i)))
+			w.Generated = &plan.Generated{Base: base, Name: base + suffix[:randomLength]}
 		}
 		// Version 1 has no deletions of hooks. Those of a ConfigMap or a Secret need a planned write.
 		if kind := w.Ref.GroupKind(); replacedHooks[w.Ref.ID()] && (kind == "ConfigMap" || kind == object.Secret) {

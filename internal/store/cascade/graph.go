@@ -56,7 +56,9 @@ func newSurvey(items []*item, unseen []mutation.Unseen) *survey {
 
 // cascade follows the garbage collector from the deletion of root, which deletes a dependant once none
 // of its owners is left. gone has the UIDs that earlier writes have destroyed. The nil survey finds nothing.
-func (s *survey) cascade(root object.Object, withDependants bool, gone map[string]bool, exists func(ownerReference) bool) *mutation.Cascade {
+func (s *survey) cascade(
+	root object.Object, withDependants bool, gone map[string]bool, exists func(ownerReference) bool,
+) *mutation.Cascade {
 	if s == nil {
 		return nil
 	}
@@ -148,9 +150,11 @@ func isEphemeral(it *item) bool {
 	if it.GroupKind() == object.Claim {
 		return slices.ContainsFunc(it.owners, isPodVolume)
 	}
-	return it.terminating || it.GroupKind() == "Lease.coordination.k8s.io" || len(it.owners) > 0 && slices.Contains(replaceable, it.GroupKind())
+	return it.terminating || it.GroupKind() == "Lease.coordination.k8s.io" ||
+		len(it.owners) > 0 && slices.Contains(replaceable, it.GroupKind())
 }
 
 func comesWithEveryNamespace(lost mutation.Lost) bool {
-	return lost.GroupKind() == "ServiceAccount" && lost.Name == "default" || lost.GroupKind() == "ConfigMap" && lost.Name == "kube-root-ca.crt"
+	return lost.GroupKind() == "ServiceAccount" && lost.Name == "default" ||
+		lost.GroupKind() == "ConfigMap" && lost.Name == "kube-root-ca.crt"
 }
