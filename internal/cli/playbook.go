@@ -66,7 +66,6 @@ func (p playbook) run(ctx context.Context, approved *planfile.Playbook, check bo
 	if err != nil {
 		return done, err
 	}
-	defer func() { _ = command.ExtraFiles[0].Close() }()
 	if err := command.Run(); err != nil {
 		done.failure = fmt.Errorf("ansible-playbook: %w", err)
 		if ctx.Err() != nil {
@@ -98,14 +97,7 @@ func (p playbook) command(ctx context.Context, folder *runfolder.Folder, approve
 		}
 		command.Env = append(command.Env, "HAWSER_PLAN="+path)
 	}
-	// The key goes through a pipe, as file descriptor 3. In the environment, every task could print it.
-	key, writer, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	command.ExtraFiles = []*os.File{key}
-	_, err = writer.Write(folder.Key)
-	return command, errors.Join(err, writer.Close())
+	return command, nil
 }
 
 // preview returns a journal also if the run failed, as far as it came. It is nil if no task was started.

@@ -28,9 +28,6 @@ func (s *Store) admit(ctx context.Context, m mutation.Mutation, e *journal.Entry
 	if !isRefusal || m.Removes() || m.Record || !m.Resource.Readable() {
 		return err
 	}
-	if m.Live == nil && refusal.Cause != plan.Unplanned && !s.Guard.FoundAtStart(m.Ref) {
-		return refusal
-	}
 	answer, err := s.top.Try(ctx, m)
 	switch {
 	case err == nil:
@@ -45,7 +42,10 @@ func (s *Store) admit(ctx context.Context, m mutation.Mutation, e *journal.Entry
 // refusal. The writer may then read again or take another way, or the playbook may expect the failure.
 func standsInsteadOf(refusal *plan.Refusal, m mutation.Mutation, rejection error) bool {
 	hasAnotherWay := apierrors.IsInvalid(rejection) || apierrors.IsUnsupportedMediaType(rejection) || IsWriteConflict(rejection)
-	return m.Live != nil && hasAnotherWay || refusal.Cause == plan.Unplanned && (Rejected(rejection) || apierrors.IsNotFound(rejection))
+	// Another fork may have created the object since it was read. A generated name is not read again.
+	lostARace := apierrors.IsAlreadyExists(rejection) && m.Target.String("metadata", "generateName") == ""
+	return m.Live != nil && hasAnotherWay || lostARace ||
+		refusal.Cause == plan.Unplanned && (Rejected(rejection) || apierrors.IsNotFound(rejection))
 }
 
 func (s *Store) noteRefusal(e journal.Entry) error {

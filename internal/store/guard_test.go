@@ -17,6 +17,7 @@ import (
 func TestWhenTheServersRejectionStandsInsteadOfARefusal(t *testing.T) {
 	update, creation := mutation.Mutation{Live: object.Object{}}, mutation.Mutation{}
 	invalid := apierrors.NewInvalid(schema.GroupKind{}, "c", nil)
+	taken := cluster.AlreadyExists(object.Resource{}, "c")
 	forbidden := apierrors.NewForbidden(schema.GroupResource{}, "c", errors.New("no"))
 	for name, c := range map[string]struct {
 		cause     plan.Cause
@@ -26,6 +27,8 @@ func TestWhenTheServersRejectionStandsInsteadOfARefusal(t *testing.T) {
 	}{
 		"an immutable field, before a planned recreation": {plan.OtherAction, update, invalid, true},
 		"a conflict, after which the writer reads again":  {plan.Moved, update, cluster.Conflict(object.Resource{}, "c", errors.New("moved")), true},
+		"a creation that another fork has made":           {plan.Used, creation, taken, true},
+		"one more of a generated name":                    {plan.Used, mutation.Mutation{Target: YAML(t, "metadata: {generateName: a}")}, taken, false},
 		"a write that failed in the preview too":          {plan.Unplanned, creation, forbidden, true},
 		"another value than planned, and no right":        {plan.OtherValue, update, forbidden, false},
 		"a fault that keeps the server from judging":      {plan.Unplanned, update, apierrors.NewInternalError(errors.New("etcd")), false},

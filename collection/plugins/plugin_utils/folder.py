@@ -22,8 +22,9 @@ _owned: dict[str, Any] = {}  # The path and the key, if a hawser command has mad
 def adopt() -> None:
     """Takes over the folder of the hawser command that started this process, if one did."""
     if made := os.environ.pop("HAWSER_RUN_FOLDER", ""):
-        with open(3, "rb") as pipe:
-            _owned.update(path=made, key=pipe.read())
+        pipe = os.open(os.path.join(made, "key"), os.O_RDONLY | os.O_NONBLOCK)
+        _owned.update(path=made, key=os.read(pipe, 1024))
+        os.close(pipe)
 
 
 def is_owned() -> bool:

@@ -35,7 +35,9 @@ func (t *Target) learn(revision *Revision) ([]document, error) {
 	t.store.Secrets.LearnValues(revision.Config)
 	hooks, _ := hooksOf(revision, false) // Helm reports a hook that cannot be read.
 	documents, err := parse("", revision.Manifest, false)
-	t.store.Secrets.Define(objectsOf(append(hooks, documents...))...)
+	for _, d := range append(hooks, documents...) {
+		t.store.Secrets.Define(d.Copy()) // The callers go on to change their documents.
+	}
 	return documents, err
 }
 

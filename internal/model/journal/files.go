@@ -31,6 +31,24 @@ func (s *Step) args(names ...string) (values []string) {
 	return values
 }
 
+// fileMakers are the steps that a preview has left undone, and whose files later steps may therefore lack.
+type fileMakers struct {
+	byHost map[string][]*Step
+	firsts []*Step // of each task, the step of its first host
+}
+
+func (f *fileMakers) add(s *Step) {
+	f.byHost[s.Host] = append(f.byHost[s.Host], s)
+	if len(f.firsts) == 0 || f.firsts[len(f.firsts)-1].Number != s.Number {
+		f.firsts = append(f.firsts, s)
+	}
+}
+
+// before returns the steps of a step's own host. Hosts also share the controller's files, and for that one host stands for all.
+func (f *fileMakers) before(s *Step) []*Step {
+	return appendNew(f.byHost[s.Host], f.firsts...)
+}
+
 // mayUseFileOf reports whether a task may read a file that an earlier task, which the preview has not
 // carried out, would have written. Where the earlier one plainly writes some file, any file counts: a
 // chart or a kustomization reads files that no argument names.
@@ -38,6 +56,9 @@ func (s *Step) mayUseFileOf(earlier *Step) bool {
 	read := s.args(inputArgs...)
 	if s.Reached && !s.Skipped {
 		read = append(read, s.args(commandArgs...)...)
+	}
+	if len(read)+len(s.Args["kubeconfig"]) == 0 {
+		return false
 	}
 	command := strings.Join(earlier.args(commandArgs...), " ")
 	if len(read) > 0 && (earlier.WouldChange || len(earlier.args(outputArgs...)) > 0 || writesFile().MatchString(command)) {

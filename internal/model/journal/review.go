@@ -63,6 +63,7 @@ func (j *Journal) Review() (r Review) {
 	variables := origins{}
 	reasons := map[*Step]string{}
 	var undone []*Step
+	files := fileMakers{byHost: map[string][]*Step{}}
 	for _, s := range j.Steps {
 		if s.reportsChange() {
 			r.Unguarded = append(r.Unguarded, s)
@@ -74,7 +75,7 @@ func (j *Journal) Review() (r Review) {
 		for _, origin := range depends {
 			explain(reasons, origin, "a later task uses its result")
 		}
-		for _, earlier := range undone {
+		for _, earlier := range files.before(s) {
 			if s.mayUseFileOf(earlier) {
 				explain(reasons, earlier, "a later task may use its file")
 				depends = appendNew(depends, earlier)
@@ -91,8 +92,8 @@ func (j *Journal) Review() (r Review) {
 		if skipped || s.leftUndone() {
 			undone = append(undone, s)
 			depends = append(depends, s)
-		}
-		if finding := otherwiseIncomplete(s, onCheckMode); finding != nil && !slices.Contains(undone, s) {
+			files.add(s)
+		} else if finding := otherwiseIncomplete(s, onCheckMode); finding != nil {
 			r.Incomplete = append(r.Incomplete, *finding)
 		}
 		if onCheckMode && setFact().MatchString(s.Action) {

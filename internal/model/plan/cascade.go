@@ -56,9 +56,12 @@ func (g *Guard) cameWithTheRun(e journal.Entry, lost mutation.Lost) bool {
 		return true
 	}
 	return lost.ByController && slices.ContainsFunc(append([]object.Ref{e.Ref}, lost.Via...), func(owner object.Ref) bool {
-		h, _ := g.history(owner)
-		// A write that removes nothing loses only the claims of replicas, which the run may have added.
-		return h.Since != "" && lost.Created >= h.Since && (h.Created || !e.Removes)
+		if c, isCreated := g.creationOf(owner); isCreated {
+			return c.Time != "" && lost.Created >= c.Time
+		}
+		// A scale-down loses only the claims of replicas, which the run may have added.
+		edited := g.startOf(owner).Edited
+		return !e.Removes && e.Ref.GroupKind() == "StatefulSet.apps" && edited != "" && lost.Created >= edited
 	})
 }
 

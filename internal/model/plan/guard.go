@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -77,9 +78,20 @@ func (g *Guard) mayUse(w *numbered) bool {
 	return !g.caller.Unreached && (g.isOwn(w) || w.Task.Host != g.caller.Host)
 }
 
-func (g *Guard) isUsed(w *numbered) (used bool) {
-	g.state.Get(usedKey(w.Number), &used)
-	return used
+// isUsed reports whether a planned write has been made, or is on its way.
+func (g *Guard) isUsed(w *numbered) bool {
+	var sending bool
+	g.state.Get(sendingKey(w.Number, g.senderOf(w)), &sending)
+	return sending || g.state.Get(usedKey(w.Number), new(bool))
+}
+
+// senderOf says whose sending of a planned write uses it up. Forks may send the write of one name at the
+// same time, since the server lets only one of them make it. With a random name, each would make an object.
+func (g *Guard) senderOf(w *numbered) string {
+	if strings.HasSuffix(w.Ref.Name, "*") {
+		return ""
+	}
+	return g.caller.Host
 }
 
 // Permits reports whether the plan has an action for an object.
@@ -103,7 +115,7 @@ func (g *Guard) Admit(e *journal.Entry) error {
 	}
 	if w != nil {
 		e.Planned = w.Number
-		g.state.Put(usedKey(w.Number), true)
+		g.state.Put(sendingKey(w.Number, g.senderOf(w)), true)
 	}
 	g.noteStart(*e)
 	return g.state.Save()
@@ -173,9 +185,11 @@ func (g *Guard) needsNoPlan(e journal.Entry, planned []*numbered) bool {
 		return true
 	case !e.Removes || e.Record:
 		return e.Undoes
+	case e.Before.UID() != "" && g.state.Get(deletedKey(e.Before.UID()), new(bool)) && len(planned) > 0:
+		return true // Another fork has deleted this very object since it was read.
 	case g.created(e.Ref, e.Before.UID()):
-		h, _ := g.history(e.Ref)
-		return h.Start == nil || e.Hook != ""
+		c, _ := g.creationOf(e.Ref)
+		return c.IsNew || e.Hook != ""
 	}
 	// The cascade is checked by itself, with a better reason.
 	e.Cascade = nil
@@ -235,8 +249,10 @@ func (g *Guard) Complete(e journal.Entry) error {
 		return nil
 	}
 	// A write in doubt is safe to send again, because it names its object or its precondition.
-	if e.Planned != 0 && e.Outcome != journal.Written {
-		g.state.Put(usedKey(e.Planned), false)
+	if e.Planned != 0 && e.Outcome == journal.Written {
+		g.state.Put(usedKey(e.Planned), true)
+	} else if i := slices.IndexFunc(g.about(e.Ref), func(w *numbered) bool { return w.Number == e.Planned }); i >= 0 {
+		g.state.Put(sendingKey(e.Planned, g.senderOf(g.about(e.Ref)[i])), false)
 	}
 	g.noteEnd(e)
 	return g.state.Save()

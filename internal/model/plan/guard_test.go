@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"testing"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
@@ -204,4 +205,27 @@ func TestHostsMayMakeASharedObjectInAnyOrder(t *testing.T) {
 		g := NewGuard(loaded(t, p), here, Caller{Task: on("b")})
 		Equal(t, name, try(g, write(t, "shared", c.before, c.after)) == admitted, c.allowed)
 	}
+}
+
+func TestForksMayRaceForOneName(t *testing.T) {
+	on := func(state State, host string) *Guard {
+		return NewGuard(state, here, Caller{Task: journal.Task{ID: "1", Host: host}})
+	}
+	state := loaded(t, example(t))
+	first, second := write(t, "new", "", "k: a"), write(t, "new", "", "k: a")
+	Must(t, on(state, "h").Admit(&first))
+	Equal(t, "the same host, while it is on its way", try(on(state, "h"), second), Used)
+	Must(t, on(state, "other").Admit(&second))
+	second.Outcome = journal.Rejected
+	Must(t, errors.Join(on(state, "h").Complete(first), on(state, "other").Complete(second)))
+	Equal(t, "the loser, once it has been made", try(on(state, "other"), write(t, "new", "", "k: a")), Used)
+
+	Equal(t, "a deletion", try(on(state, "h"), write(t, "gone, uid: u", "k: a", "")), admitted)
+	Equal(t, "the same one by another fork", try(on(state, "other"), write(t, "gone, uid: u", "k: a", "")), admitted)
+	Equal(t, "that of a successor", try(on(state, "other"), write(t, "gone, uid: next", "k: a", "")), Used)
+
+	generated := func(name string) journal.Entry { return write(t, name+", generateName: job-", "", "k: a") }
+	state = loaded(t, planOf(generated("job-a")))
+	Must(t, on(state, "h").Admit(new(generated("job-a"))))
+	Equal(t, "a random name, while it is on its way", try(on(state, "other"), generated("job-b")), Used)
 }

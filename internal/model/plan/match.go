@@ -63,8 +63,8 @@ func (p *Plan) replay(g *Guard, e journal.Entry, met map[int]bool) *Refusal {
 	if isRefused { // Later writes are judged as if this one had been made, so that each difference is named once.
 		g.noteStart(e)
 		e.Planned = refusal.planned
-		g.state.Put(usedKey(e.Planned), true)
 	}
+	g.state.Put(usedKey(e.Planned), true)
 	g.noteEnd(e)
 	met[e.Planned] = true
 	// The guard lets a failed run delete what it has created, but a preview that does so differs from the plan.

@@ -11,26 +11,36 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// history is what a run has done to one object.
-type history struct {
-	// Start has the fields that the object had before the run's first write. It is nil if there was no object.
-	Start Fields `json:"start,omitempty"`
-	// Content names the fields of Start that a write must set to make the object again.
+// start is an object as a run found it, before its first write to it.
+type start struct {
+	Fields Fields `json:"fields"`
+	// Content names the fields that a write must set to make the object again.
 	Content []string `json:"content,omitempty"`
-	UID     string   `json:"uid,omitempty"`     // after the latest write
-	Created bool     `json:"created,omitempty"` // the run has created the object with that UID
-	Since   string   `json:"since,omitempty"`   // when the run created or first changed it
+	Edited  string   `json:"edited,omitempty"` // when the run first changed it
 }
 
-func (g *Guard) history(ref object.Ref) (h history, written bool) {
-	written = g.state.Get(historyKey(g.cluster.id, ref), &h)
-	return h, written
+// creation is an object that a run has created. It has a key of its own, so that a fork which
+// raced for the object cannot overwrite it.
+type creation struct {
+	UID   string `json:"uid"`
+	Time  string `json:"time"`
+	IsNew bool   `json:"isNew"` // there was none of its name when the run began
+}
+
+func (g *Guard) startOf(ref object.Ref) (s start) {
+	g.state.Get(startKey(g.cluster.id, ref), &s)
+	return s
+}
+
+func (g *Guard) creationOf(ref object.Ref) (c creation, isCreated bool) {
+	isCreated = g.state.Get(creationKey(g.cluster.id, ref), &c)
+	return c, isCreated
 }
 
 // created reports whether the run has created the object that now has a name.
 func (g *Guard) created(ref object.Ref, uid string) bool {
-	h, _ := g.history(ref)
-	return h.Created && (h.UID == uid || uid == "")
+	c, isCreated := g.creationOf(ref)
+	return isCreated && (c.UID == uid || uid == "")
 }
 
 // Created reports whether the run has created an object, such as the record of a revision.
@@ -40,56 +50,42 @@ func (g *Guard) Created(ref object.Ref) bool {
 	return g.created(ref, "")
 }
 
-// FoundAtStart reports whether the run has written an object that it found in the cluster, so that a creation could put it back.
-func (g *Guard) FoundAtStart(ref object.Ref) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	h, _ := g.history(ref)
-	return h.Start != nil
-}
-
 // noteStart keeps the state before the run's first write to an object. It comes before the write, which may be the task's last act.
 func (g *Guard) noteStart(e journal.Entry) {
-	if _, written := g.history(e.Ref); written {
+	if _, isCreated := g.creationOf(e.Ref); isCreated || e.Before == nil || g.startOf(e.Ref).Fields != nil {
 		return
 	}
-	h := history{UID: e.Before.UID()}
-	if e.Before != nil {
-		start := speller{}.leaves(e.Before)
-		h.Start = g.cluster.all(start)
-		isControlled := ownership.Controlled(e.Before)
-		for name, l := range start {
-			if l.path[0] != "metadata" && l.path[0] != "status" && !isControlled(l.path) {
-				h.Content = append(h.Content, name)
-			}
+	values := speller{}.leaves(e.Before)
+	s := start{Fields: g.cluster.all(values)}
+	isControlled := ownership.Controlled(e.Before)
+	for name, l := range values {
+		if l.path[0] != "metadata" && l.path[0] != "status" && !isControlled(l.path) {
+			s.Content = append(s.Content, name)
 		}
 	}
-	g.state.Put(historyKey(g.cluster.id, e.Ref), h)
+	g.state.Put(startKey(g.cluster.id, e.Ref), s)
 }
 
 func (g *Guard) noteEnd(e journal.Entry) {
 	if !e.Happened() {
 		return
 	}
-	h, _ := g.history(e.Ref)
-	switch {
+	switch s := g.startOf(e.Ref); {
 	case e.Removes:
 		g.state.Put(deletedKey(e.Before.UID()), true)
-	case e.Action != mutation.Update:
-		h.Created = e.Outcome == journal.Written
-		h.UID = e.After.UID()
-		h.Since = e.After.String("metadata", "creationTimestamp")
-	case h.Since == "" && latestEdit(e.After) > latestEdit(e.Before):
-		h.Since = latestEdit(e.After)
-	case h.Since == "" && e.Changes(): // A write of the scale subresource leaves no time.
-		h.Since = max(latestEdit(e.Before), time.Now().UTC().Format(time.RFC3339))
+	case e.Action != mutation.Update && e.Outcome == journal.Written:
+		g.state.Put(creationKey(g.cluster.id, e.Ref), creation{e.After.UID(), e.After.String("metadata", "creationTimestamp"), s.Fields == nil})
+	case s.Fields != nil && s.Edited == "" && e.Changes():
+		if s.Edited = latestEdit(e.After); s.Edited <= latestEdit(e.Before) { // A write of the scale subresource leaves no time.
+			s.Edited = max(s.Edited, time.Now().UTC().Format(time.RFC3339))
+		}
+		g.state.Put(startKey(g.cluster.id, e.Ref), s)
 	}
 	for _, lost := range e.Cascade.Lasting() {
 		if len(g.about(lost.Ref)) > 0 {
 			g.state.Put(deletedKey(lost.UID), true)
 		}
 	}
-	g.state.Put(historyKey(g.cluster.id, e.Ref), h)
 }
 
 func latestEdit(o object.Object) (latest string) {
@@ -132,20 +128,20 @@ func (g *Guard) AdmitByAnswer(e *journal.Entry, answer mutation.Outcome, refusal
 
 // restores reports whether every field that a write changes goes back to the value that it had when the run began.
 func (g *Guard) restores(e journal.Entry) bool {
-	h, _ := g.history(e.Ref)
-	if h.Start == nil {
+	found := g.startOf(e.Ref)
+	if found.Fields == nil {
 		return false
 	}
 	s := speller{fingerprinter: g.cluster}
 	i := s.between(e.Before, e.After, e.SetsStatus)
 	if e.Before == nil { // The server assigns some values anew, such as a Service's address.
-		if slices.ContainsFunc(h.Content, func(name string) bool { return i.target[name].value == nil }) {
+		if slices.ContainsFunc(found.Content, func(name string) bool { return i.target[name].value == nil }) {
 			return false
 		}
 		i = s.intentOf(e)
 	}
 	for name, l := range i.changed {
-		if s.of(l) != cmp.Or(h.Start[name], removed) {
+		if s.of(l) != cmp.Or(found.Fields[name], removed) {
 			return false
 		}
 	}

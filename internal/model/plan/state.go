@@ -57,11 +57,15 @@ func plannedKey(cluster string, ref object.Ref) string {
 	return "planned/" + cluster + "/" + ref.ID()
 }
 
-func namedKey(cluster, name string) string             { return "named/" + cluster + "/" + name }
-func generatedKey(host, base string) string            { return "generated/" + host + "/" + base }
-func usedKey(number int) string                        { return "used/" + strconv.Itoa(number) }
-func historyKey(cluster string, ref object.Ref) string { return "history/" + cluster + "/" + ref.ID() }
-func deletedKey(uid string) string                     { return "deleted/" + uid }
+func namedKey(cluster, name string) string              { return "named/" + cluster + "/" + name }
+func generatedKey(host, base string) string             { return "generated/" + host + "/" + base }
+func usedKey(number int) string                         { return "used/" + strconv.Itoa(number) }
+func startKey(cluster string, ref object.Ref) string    { return "start/" + cluster + "/" + ref.ID() }
+func creationKey(cluster string, ref object.Ref) string { return "created/" + cluster + "/" + ref.ID() }
+func sendingKey(number int, host string) string {
+	return "sending/" + strconv.Itoa(number) + "/" + host
+}
+func deletedKey(uid string) string { return "deleted/" + uid }
 
 // numbered is a planned write with its place in the plan, from 1.
 type numbered struct {

@@ -77,13 +77,16 @@ func (p *Plan) otherTasks(now *journal.Journal) (lines []string) {
 			lines = append(lines, fmt.Sprintf("the host %s is not in the plan", host))
 		}
 	}
+	guarded := map[string]bool{}
+	for _, s := range now.Steps {
+		guarded[s.ID] = s.Guarded
+	}
 	for _, task := range tasks {
-		isGuarded := slices.ContainsFunc(now.Steps, func(s *journal.Step) bool { return s.Guarded && s.ID == task.ID })
 		isKnown := admitted.Reaches(task.Task) && (!task.Listed || admitted[task.Host][task.ID])
 		if admitted == nil {
 			isKnown = !p.lacksInVersion1(task, now)
 		}
-		if !isKnown && !isGuarded {
+		if !isKnown && !guarded[task.ID] {
 			lines = append(lines, fmt.Sprintf("the task %q (%s) would run unguarded on %s, and is not in the plan",
 				task.Name, task.Action, task.Host))
 		}

@@ -5,13 +5,15 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gofrs/flock"
 )
 
-// Two files of the folder say something by themselves. The collection uses them too.
+// Three files of the folder hold no sealed records. The collection uses them too.
 const (
 	ownerName   = "owner"   // locked for as long as the hawser command that started the playbook lives
+	keyName     = "key"     // a named pipe, from which the callback reads the key. In the environment, every task could print that.
 	refusedName = "refused" // it exists once the guard has refused a write or a task
 )
 
@@ -22,8 +24,24 @@ func Own() (f *Folder, abandon func() error, err error) {
 	if f.Path, err = os.MkdirTemp("", "hawser-run-"); err != nil {
 		return nil, nil, err
 	}
+	pipe, err := offer(filepath.Join(f.Path, keyName), f.Key)
+	if err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(f.Path))
+	}
 	lock := flock.New(filepath.Join(f.Path, ownerName))
-	return f, lock.Close, lock.Lock()
+	return f, func() error { return errors.Join(lock.Close(), pipe.Close()) }, lock.Lock()
+}
+
+// offer puts a key in a named pipe. It stays there, in memory alone, until it is read or the pipe is closed.
+func offer(path string, key []byte) (*os.File, error) {
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		return nil, err
+	}
+	pipe, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err == nil {
+		_, err = pipe.Write(key)
+	}
+	return pipe, err
 }
 
 // Abandoned reports whether the process that owns the folder has ended, as when it was killed.

@@ -13,6 +13,9 @@ import (
 
 // ofUpdate returns what a creation or an update destroys.
 func (f *Finder) ofUpdate(ctx context.Context, m mutation.Mutation) *mutation.Cascade {
+	if m.Live == nil && m.Ref.GroupKind() != statefulSetKind {
+		return nil
+	}
 	after, _ := predict.Outcome(m.Live, m) // The server refuses a patch that does not merge here.
 	isAbsent := func(owner ownerReference) bool { return f.isAbsent(ctx, owner) }
 	if m.Live == nil || after == nil || !endsObject(m.Resource, m.Live, after, isAbsent) {

@@ -80,3 +80,24 @@ func TestResult(t *testing.T) {
 	Must(t, err)
 	Lacks(t, string(unasked), "eA==", "t0ken")
 }
+
+func TestADiffShowsThatAMaskedCredentialChanges(t *testing.T) {
+	for name, c := range map[string]struct{ before, after, want string }{
+		"one that stays":    {"password: a", "password: a", `[{"password":"***"},{"password":"***"}]`},
+		"one that changes":  {"password: a", "password: b", `[{"password":"*** (before)"},{"password":"*** (after)"}]`},
+		"one that is added": {"user: a", "user: a, password: b", `[{"user":"a"},{"password":"***","user":"a"}]`},
+	} {
+		before, after := YAML(t, "data: {%s}", c.before), YAML(t, "data: {%s}", c.after)
+		(&Redactor{}).States(before, after)
+		Equal(t, name, JSON([]any{before["data"], after["data"]}), c.want)
+	}
+}
+
+func TestAFileThatANoLogTaskWroteIsHiddenLineByLine(t *testing.T) {
+	const file = `{kind: ConfigMap, metadata: {name: c}, data: {file: "pin 1\n%s"}}`
+	r := &Redactor{}
+	r.Secrets.ConcealEdit(nil, YAML(t, file, "x"))
+	edited := YAML(t, file, "added")
+	r.States(nil, edited)
+	Equal(t, "the file", edited.String("data", "file"), "***\nadded")
+}

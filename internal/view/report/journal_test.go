@@ -1,0 +1,68 @@
+package report_test
+
+import (
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/view/report"
+)
+
+func written(m mutation.Mutation) []journal.Entry {
+	e := journal.Begin(m)
+	e.Complete(m, mutation.Outcome{Answer: m.Target}, nil)
+	return []journal.Entry{e}
+}
+
+// previewOf has one task for each call.
+func previewOf(calls ...journal.Call) *journal.Journal {
+	j := &journal.Journal{Status: journal.Status{Check: true, Ended: true}}
+	for i, call := range calls {
+		step := &journal.Step{Key: JSON(i), Number: i, Play: "deploy made-up-password", Check: true, Ours: true, Guarded: true, Reached: true}
+		call.Step, call.Ended = step.Key, true
+		j.Steps, j.Calls = append(j.Steps, step), append(j.Calls, &call)
+	}
+	return j
+}
+
+func TestWhatAReportShowsOfACall(t *testing.T) {
+	settings := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {login: made-up-password}}")
+	secret := YAML(t, "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: made-up-password}}")
+	creation := written(mutation.NewCreate(object.MustBuiltin("ConfigMap"), settings, mutation.Options{}))
+	deletion := written(mutation.NewDelete(object.MustBuiltin("ConfigMap"), settings, metav1.DeleteOptions{}))
+	later := journal.Call{Entries: written(mutation.NewCreate(object.MustBuiltin("Secret"), secret, mutation.Options{})), NoLog: true}
+	for name, c := range map[string]struct {
+		call         journal.Call
+		has, lacking string
+	}{
+		"the copy of a later task's Secret": {journal.Call{Entries: creation}, "login: '***'", "made-up"},
+		"show_secrets, in a plan":           {journal.Call{Entries: creation, ShowSecrets: true}, "login: '***'", "made-up"},
+		"a hidden field":                    {journal.Call{Entries: creation, Hidden: []object.Path{{"data"}}}, "settings", "login:"},
+		"a no_log creation":                 {journal.Call{Entries: creation, NoLog: true}, "2 to create", "settings"},
+		"a no_log deletion":                 {journal.Call{Entries: deletion, NoLog: true}, `"name": "settings"`, "login:"},
+		"a no_log warning":                  {journal.Call{NoLog: true, Notices: journal.Notices{Warnings: []string{"quoted"}}}, "1 to create", "quoted"},
+		"a task that only ever checks":      {journal.Call{Entries: creation, AlwaysCheck: true}, "1 to create", "settings"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			shown := report.OfJournal(previewOf(c.call, later), true).JSON()
+			Contains(t, shown, c.has)
+			Lacks(t, shown, c.lacking)
+		})
+	}
+}
+
+func TestAnIncompletePreviewIsNeverIdle(t *testing.T) {
+	j := previewOf(journal.Call{})
+	Equal(t, "with nothing to do", report.OfJournal(j, true).Text(false), "No changes.\n")
+	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, Reached: true, Skipped: true})
+	run := report.OfJournal(j, true)
+	Equal(t, "idle", run.IsIdle(), false)
+	for _, view := range []string{run.Text(false), run.Markdown(0), run.JSON(), run.HTML()} {
+		Contains(t, view, "The preview is incomplete", "script")
+		Lacks(t, view, "No changes")
+	}
+}
