@@ -44,8 +44,8 @@ func (c *Call) complete(e journal.Entry) error { return c.record(&e.Number, e.Re
 
 func (c *Call) description() journal.Call {
 	call := journal.Call{Check: c.Check, AlwaysCheck: c.AlwaysCheck, NoLog: c.NoLog, Assumed: c.assumed, Secrets: c.Secrets.Export()}
+	call.Step = c.Step
 	if !c.IsLookup {
-		call.Step = c.Step
 		call.Item = c.Item
 		call.Task = c.Task
 		c.Describe(&call)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -57,6 +58,10 @@ func Match(approved *plan.Plan, now *journal.Journal) error {
 	return err
 }
 
+func failedInDoubt(call *journal.Call) bool {
+	return call.Failed && slices.ContainsFunc(call.Entries, func(e journal.Entry) bool { return e.Outcome == journal.InDoubt })
+}
+
 // Conclude returns the account of a real run under a plan, and an error if the run left that plan. After
 // a run that went well, the account names only what the user would not expect, and may be "".
 func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool) (account string, err error) {
@@ -64,6 +69,9 @@ func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool
 	if refused := j.Refusals(); len(refused) > 0 {
 		err = fmt.Errorf("the guard refused a write of the task %q on %s, so the run did not follow its plan; make a new plan",
 			redactor.Text(refused[0].Name), refused[0].Host)
+	}
+	if err == nil && !failed && slices.ContainsFunc(j.Calls, failedInDoubt) {
+		err = errors.New("the playbook went on after a write that is in doubt, so it is not known to have followed its plan")
 	}
 	a := approved.Account(j, stillRunning)
 	var text strings.Builder

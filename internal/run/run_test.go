@@ -129,3 +129,10 @@ func TestWhatApplySaysAtItsEnd(t *testing.T) {
 		Equal(t, name, []any{account, err != nil}, []any{c.want, c.refused})
 	}
 }
+
+func TestIgnoreErrorsCannotHideAWriteInDoubt(t *testing.T) {
+	j := journal.OfCommand([]journal.Entry{{Result: journal.Result{Outcome: journal.InDoubt}}})
+	j.Calls[0].Failed = true
+	_, err := Conclude(&plan.Plan{}, j, false, false)
+	Contains(t, err, "in doubt")
+}

@@ -38,7 +38,7 @@ func TestInstallingOverTheDropInOfTheFirstRelease(t *testing.T) {
 	Equal(t, "manager and version", []any{manager(results[0]), results[1]["major"]}, []any{"hawser", "1"})
 
 	exits(t, 0, a.Hawser(t, "collection", "uninstall"))
-	exits(t, 0, exec.Command("diff", "-r", filepath.Join(bundled(t), core), filepath.Join(root, core)))
+	exits(t, 0, exec.Command("diff", "-r", "-x", "__pycache__", filepath.Join(bundled(t), core), filepath.Join(root, core)))
 }
 
 func TestTasksOutliveTheRealCopy(t *testing.T) {

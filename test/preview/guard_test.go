@@ -2,8 +2,12 @@ package preview
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"net/http/httptest"
+	"path"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
@@ -179,4 +183,36 @@ func TestARescueCanPutThingsBack(t *testing.T) {
 			Lacks(t, s.Names(t, "ConfigMap", s.ns), "maintenance", "created")
 		})
 	}
+}
+
+func TestHostsThatMakeTheSameWritesAreNotRefused(t *testing.T) {
+	s := newSite(t)
+	s.Apply(t, s.ns, "[{kind: ConfigMap, metadata: {name: edited}}, {kind: ConfigMap, metadata: {name: deleted}}]")
+	// Each host gets its answer once all three have read, so that each decides to write.
+	var mu sync.Mutex
+	reads, isReal := map[string]int{}, false
+	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		answer := httptest.NewRecorder()
+		next.ServeHTTP(answer, r)
+		if name := path.Base(r.URL.Path); isReal && r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/configmaps/") {
+			arrived := func(more int) int {
+				mu.Lock()
+				defer mu.Unlock()
+				reads[name] += more
+				return reads[name]
+			}
+			arrived(1)
+			Eventually(t, "every host's read of "+name, func() bool { return arrived(0) >= 3 })
+		}
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		_, _ = answer.Body.WriteTo(w)
+	})
+	hosts := []string{"-i", "a,b,c", "-c", "local"}
+	WriteFile(t, s.dir, "site.yml", play("all", configMap("ns", "made", "a")+configMap("ns", "edited", "a")+deletion("ConfigMap", "deleted")))
+	s.diffJSON(1, hosts...)
+	isReal = true
+	s.setenv("ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
+	Lacks(t, s.run(hosts...), "were not made")
+	Equal(t, "what is left", s.Names(t, "ConfigMap", s.ns), []string{"edited", "made"})
 }

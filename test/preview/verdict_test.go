@@ -152,3 +152,15 @@ func TestA429InDiscoveryDoesNotMakeAKindLookUnserved(t *testing.T) {
 	always := Engine{Kubeconfig: s.Proxy(t, withImages(t, Faults["429"])).Kubeconfig, Env: []string{"HAWSER_RETRY_WINDOW=1"}}
 	Contains(t, always.Fail(t, "k8s_info", read)["msg"], "cannot discover")
 }
+
+func TestAFailedReadIsNoEvidence(t *testing.T) {
+	s := newSite(t)
+	s.ansible.Kubeconfig = s.KubeconfigFor(t, "", s.LimitedUser(t, s.ns, "[]"), "")
+	s.write(`
+- {name: a read, k8s_info: {kind: ConfigMap, namespace: '{{ ns }}', name: a}, register: found, failed_when: false}` +
+		deletion("ConfigMap", "a") + "\n  when: found.resources | default([]) | length > 0" + deletion("ConfigMap", "b") + `
+  name: a lookup
+  when: query('kubernetes.core.k8s', kind='ConfigMap', namespace=ns, errors='ignore') | length > 0`)
+	stdout, _ := s.hawser(1, "diff")
+	Contains(t, stdout, "a read (k8s_info) on localhost: it failed, and a later task uses its result", "a lookup (k8s) on localhost: it failed")
+}

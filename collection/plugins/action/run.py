@@ -77,7 +77,7 @@ class ActionModule(internals.Action):
                 encoded = engine.encode("module", name, **request, run=run, progress=path)
                 return managed_host.run(self, name, encoded, task_vars, local)
 
-        return shared.carry(run, send, in_background=bool(task.async_val))
+        return shared.carry(run, send, bool(task.async_val), request["check"])
 
     def account(self, host: str, local: bool, task_vars: dict[str, Any]) -> str:
         """Names the user on a host as whom the engine runs. Each has a state of their own."""

@@ -76,14 +76,14 @@ def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_mo
     return run
 
 
-def carry(run: dict[str, Any], send: Send, in_background: bool) -> dict[str, Any]:
+def carry(run: dict[str, Any], send: Send, in_background: bool, in_check_mode: bool) -> dict[str, Any]:
     """Sends a request to an engine that cannot reach the controller's files."""
     if not run.get("folder"):
         return _opened(send(run))
     run = {**run, "folder": {"refused": folder.has_refusal()}}
     carried = {name: _read(name) for name in PLAN_FILES} if run["approved"] else {}
     if Callbacks.record:  # If no result comes, the journal still says that the engine may have written.
-        call = {"remote": True, "step": run["step"], "task": run["task"], "check": bool(run.get("preview"))}
+        call = {"remote": True, "step": run["step"], "task": run["task"], "check": in_check_mode}
         Callbacks.record(call, call=run["label"])
         carried[folder.JOURNAL] = {"key": folder.text(folder.key_of(f"{folder.JOURNAL} {run['label']}"))}
     if in_background:  # The request is kept on the host's disk, so it gets no key to a state with secrets.

@@ -143,7 +143,7 @@ class Recorder:
         self._variables = {CHECK_MODE}  # Those that tasks have set so far.
         self._latest: dict[str, Step] = {}  # By host.
         self._current: Step | None = None  # In a fork, its own step.
-        self._rescues: dict[str, list[Any]] = {}  # By a task's file and line, the tasks that run if it fails.
+        self._rescues: dict[str, dict[str, Any]] = {}  # By a task's file and line, the tasks that run if it fails.
         self._on_standby: set[tuple[str, str]] = set()
         shared.Callbacks.begin_call = self._begin_call
         shared.Callbacks.record = record
@@ -169,7 +169,9 @@ class Recorder:
         """Is called just before Ansible forks for a task."""
         step = self._latest[host] = self._current = self._step(task, host)
         self._variables.update(step.sets)
-        self._stand_by("rescue", self._rescues.get(task.get_path(), ()), [host])
+        if rescue := list(self._rescues.get(task.get_path(), {}).values()):
+            step.note(rescue=sorted({id_of(one) for one in rescue}))
+            self._stand_by("rescue", rescue, [host])
 
     def _step(self, task: Any, host: str) -> Step:
         step = Step(self._number, self._play, task, host)
@@ -197,7 +199,8 @@ class Recorder:
 
     def _note_rescues(self, block: Any) -> None:
         for task in internals.tasks_in(block.block) if block.rescue else ():
-            self._rescues.setdefault(task.get_path(), []).extend(internals.tasks_in(block.rescue))
+            known = self._rescues.setdefault(task.get_path(), {})
+            known.update({one.get_path(): one for one in internals.tasks_in(block.rescue)})
 
     def _own_step(self) -> Step | None:
         return self._current if os.getpid() != self._main_process else None
@@ -253,8 +256,10 @@ class Recorder:
 
     def _begin_call(self, is_module: bool) -> dict[str, Any]:
         settings: dict[str, Any] = {"label": os.urandom(8).hex()}
-        if is_module and (step := self._own_step()):
-            settings |= {"step": step.key, "item": step.calls, "task": step.task}
+        if step := self._own_step():
+            settings["step"] = step.key
+        if step and is_module:
+            settings |= {"item": step.calls, "task": step.task}
             settings["unreached"] = bool(self.gate and not self.gate.reaches(step.task))
             step.calls += 1
         return settings

@@ -102,9 +102,9 @@ func Decode(records [][]byte) *Journal {
 		}
 		j.Damaged = cmp.Or(err, kjson.Unmarshal(r.Fields, subject)) != nil || j.Damaged
 	}
-	for _, call := range j.Calls { // A plan's preview puts a Hawser module in check mode, whatever its task says.
-		if step := steps[call.Step]; step != nil && call.Check {
-			step.Check = true
+	for _, call := range j.Calls {
+		if step := steps[call.Step]; step != nil {
+			step.add(call)
 		}
 	}
 	return j

@@ -103,7 +103,7 @@ func (j *Journal) Review() (r Review) {
 	}
 	if j.Check {
 		r.MayRun = append(r.MayRun, j.standby()...)
-		r.Incomplete = slices.Concat(incomplete(undone, reasons), r.Incomplete, j.failedWriters())
+		r.Incomplete = append(j.incomplete(undone, reasons), r.Incomplete...)
 	}
 	return r
 }
@@ -125,41 +125,26 @@ func explain(reasons map[*Step]string, s *Step, reason string) {
 	}
 }
 
-func incomplete(undone []*Step, reasons map[*Step]string) (found []Finding) {
+func (j *Journal) incomplete(undone []*Step, reasons map[*Step]string) (found []Finding) {
+	writers := map[string]bool{}
+	for _, s := range j.Steps {
+		writers[s.ID] = s.mayWrite()
+	}
 	for _, s := range undone {
 		switch {
-		case s.Failed:
+		case s.hasFailed() && s.mayWrite():
 			found = append(found, Finding{s, "it failed"})
 		case s.mayWrite():
 			found = append(found, Finding{s, "it may write"})
+		case s.hasFailed() && reasons[s] != "":
+			found = append(found, Finding{s, "it failed, and " + reasons[s]})
 		case reasons[s] != "":
 			found = append(found, Finding{s, reasons[s]})
+		case s.skippedByCheckMode() && slices.ContainsFunc(s.Rescue, func(id string) bool { return writers[id] }):
+			found = append(found, Finding{s, "its failure would start a rescue that may write"})
 		}
 	}
 	return found
-}
-
-// failedWriters returns the guarded tasks that failed, or did not end, so that their writes are not all known.
-func (j *Journal) failedWriters() (found []Finding) {
-	failed := map[string]bool{}
-	for _, call := range j.Calls { // An until loop is judged by its last attempt.
-		if call.Task.Action != "" {
-			failed[call.Step] = call.Failed || !call.Ended || failed[call.Step] && !j.step(call.Step).Until
-		}
-	}
-	for _, s := range j.Steps {
-		if s.Guarded && !s.AlwaysCheck && (s.Failed || failed[s.Key]) {
-			found = append(found, Finding{s, "it failed"})
-		}
-	}
-	return found
-}
-
-func (j *Journal) step(key string) *Step {
-	if i := slices.IndexFunc(j.Steps, func(s *Step) bool { return s.Key == key }); i >= 0 {
-		return j.Steps[i]
-	}
-	return &Step{}
 }
 
 // standby returns the handlers and rescue tasks that can change something, and that the preview did not run.

@@ -74,6 +74,9 @@ func TestWhichTasksLeaveAPreviewIncomplete(t *testing.T) {
 		"a repository that is remembered":        {[]string{"action: helm_repository, ours: true, reached: true, wouldChange: true"}, ""},
 		"a render without a folder":              {[]string{"action: helm_template, ours: true, reached: true, wouldChange: true", release + ", args: {src: [a]}"}, ""},
 		"a writer whose failure is ignored":      {[]string{release + ", failed: true"}, "1: it failed"},
+		"a failed reader whose result is used":   {[]string{"action: k8s_info, ours: true, reached: true, failed: true, sets: [r]", unmet + ", uses: [r]"}, "1: it failed, and a later task uses its result"},
+		"a probe whose rescue writes":            {[]string{probe + ", rescue: ['2']", release + ", standby: rescue"}, "1: its failure would start a rescue that may write"},
+		"a probe whose rescue only prints":       {[]string{probe + ", rescue: ['2']", "action: debug, standby: rescue"}, ""},
 		"a reader whose failure is ignored":      {[]string{"action: k8s_info, ours: true, reached: true, failed: true"}, ""},
 	} {
 		Equal(t, name, described(previewOf(t, c.steps).Review().Incomplete), c.want)
@@ -93,8 +96,7 @@ func TestAWriterThatWentOnAfterAFailureLeavesAPreviewIncomplete(t *testing.T) {
 	} {
 		j := previewOf(t, []string{c.step})
 		for _, call := range c.calls {
-			call.Step, call.Task = "1", j.Steps[0].Task
-			j.Calls = append(j.Calls, &call)
+			j.Steps[0].add(&call)
 		}
 		Equal(t, name, described(j.Review().Incomplete), c.want)
 	}

@@ -34,10 +34,14 @@ type Step struct {
 	Stop        string `json:"stop"`    // "failed" or "unreachable", unless the failure was ignored
 	Refused     bool   `json:"refused"` // it was failed before it started, because the plan lacks it
 
+	// CallFailed says that a Hawser module or lookup failed or did not end, whatever failed_when made of that.
+	CallFailed bool `json:"-"`
+
 	// What links it to other tasks. These are recorded only in a preview.
-	Sets []string            `json:"sets"` // the variables that it registers or sets
-	Uses []string            `json:"uses"` // those of earlier tasks that its templates name, and ansible_check_mode
-	Args map[string][]string `json:"args"` // its arguments that are short texts, and under "lookup" the files of its lookups
+	Rescue []string            `json:"rescue"` // the IDs of the tasks that run if it fails
+	Sets   []string            `json:"sets"`   // the variables that it registers or sets
+	Uses   []string            `json:"uses"`   // those of earlier tasks that its templates name, and ansible_check_mode
+	Args   map[string][]string `json:"args"`   // its arguments that are short texts, and under "lookup" the files of its lookups
 }
 
 // The actions that cannot change anything, as regular expressions. The collection matches them too.
@@ -59,6 +63,17 @@ var (
 	remembered = lazy.Regexp(`\bhelm_repository$`) // A preview remembers repositories for its later tasks.
 )
 
+// add takes what only a call knows of its step. An until loop is judged by its last attempt.
+func (s *Step) add(call *Call) {
+	s.Check = s.Check || call.Check // A plan's preview puts a Hawser module in check mode, whatever its task says.
+	s.CallFailed = call.Failed || !call.Ended || s.CallFailed && !s.Until
+}
+
+// hasFailed reports whether the task's writes, or its result, are not all known.
+func (s *Step) hasFailed() bool {
+	return !s.AlwaysCheck && (s.CallFailed || s.Failed && (s.Ours || s.Check && s.CanChange()))
+}
+
 // IsInclude reports whether the task brings in other tasks.
 func (s *Step) IsInclude() bool { return include().MatchString(s.Action) }
 
@@ -78,11 +93,10 @@ func (s *Step) skippedByCheckMode() bool {
 	return s.Check && !s.AlwaysCheck && s.Reached && (s.Skipped || s.PassedOver) && !inert().MatchString(s.Action)
 }
 
-// leftUndone reports whether check mode kept the task from an effect that later tasks of the preview then lack.
+// leftUndone reports whether check mode or a failure kept the task from an effect that later tasks of the preview then lack.
 func (s *Step) leftUndone() bool {
 	isSimulated := s.Guarded || s.Ours && remembered().MatchString(s.Action) || inert().MatchString(s.Action)
-	failedToWrite := s.Failed && s.CanChange()
-	return s.skippedByCheckMode() || s.Check && !s.AlwaysCheck && !isSimulated && (s.WouldChange && !s.onlyRenders() || failedToWrite)
+	return s.skippedByCheckMode() || s.hasFailed() || s.Check && !s.AlwaysCheck && !isSimulated && s.WouldChange && !s.onlyRenders()
 }
 
 // onlyRenders is true of helm_template without a folder, which reports a change as kubernetes.core does, and makes none.

@@ -146,7 +146,12 @@ func (g *Guard) find(e journal.Entry) (*numbered, *Refusal) {
 	if g.needsNoPlan(e, planned) {
 		return nil, g.checkCascade(baseline(planned), e)
 	}
-	return nil, cmp.Or(nearest, unplanned(e, planned))
+	refusal := cmp.Or(nearest, unplanned(e, planned))
+	if g.caller.Unreached {
+		refusal.Reason += ", because the preview did not reach this task (if it follows a command that only reads, " +
+			"give that check_mode: false and changed_when: false; otherwise run that command before you plan)"
+	}
+	return nil, refusal
 }
 
 func (g *Guard) check(w *numbered, e journal.Entry, all []*numbered) *Refusal {

@@ -74,7 +74,8 @@ func (g *Guard) noteEnd(e journal.Entry) {
 	case e.Removes:
 		g.state.Put(deletedKey(e.Before.UID()), true)
 	case e.Action != mutation.Update && e.Outcome == journal.Written:
-		g.state.Put(creationKey(g.cluster.id, e.Ref), creation{e.After.UID(), e.After.String("metadata", "creationTimestamp"), s.Fields == nil})
+		made := creation{e.After.UID(), e.After.String("metadata", "creationTimestamp"), s.Fields == nil}
+		g.state.Put(creationKey(g.cluster.id, e.Ref), made)
 	case s.Fields != nil && s.Edited == "" && e.Changes():
 		if s.Edited = latestEdit(e.After); s.Edited <= latestEdit(e.Before) { // A write of the scale subresource leaves no time.
 			s.Edited = max(s.Edited, time.Now().UTC().Format(time.RFC3339))

@@ -20,13 +20,14 @@ var (
 	camelHump = lazy.Regexp(`([a-z0-9])([A-Z])`)
 	separator = lazy.Regexp(`[^a-z0-9]+`)
 
-	credentialName = lazy.Regexp(`((^|_)(pass|pwd|pw|bindpw)|tokens?|secret|credentials?|erlang_?cookie|` +
+	credentialName = lazy.Regexp(`((^|_)(pass|pwd|pw|bindpw|requirepass|salt)|tokens?|secret|credentials?|erlang_?cookie|` +
 		`(api|access|secret|private|licen[sc]e|encryption|master|signing|routing|integration)_?key)(_base|_hash|_\d+)?$`)
 	passwordName = lazy.Regexp(`password|passwd|passphrase`)
 	// These say where a credential is, or how it is used.
 	referenceName = lazy.Regexp(`_(files?|path|dir|ref|key|env|length|policy|enabled|encryption|authentication|url|field)$`)
-	publicName    = lazy.Regexp(`name$|(^|_)existing_|pull_secret$|tls_secret$|public_key$|checksum`)
-	variableKey   = lazy.Regexp(`^[A-Z0-9_]+_KEY$`)
+	publicName    = lazy.Regexp(`name$|(^|_)existing_|pull_secret$|tls_secret$|` +
+		`(public|partition|sort|hash|range|primary|cache)_key$|checksum`)
+	variableKey = lazy.Regexp(`^[A-Z0-9_]+_KEY$`)
 )
 
 // IsCredentialName reports whether a field, a variable or a flag is named like a credential, as DB_PASSWORD and apiToken are.
@@ -41,7 +42,7 @@ func IsCredentialName(name string) bool {
 
 // The forms of a credential inside a text. A group called name must be a credential's name, and the other groups are its value.
 const (
-	anyName  = `(?P<name>[\w.-]*(?i:pass|pw|token|secret|credential|key|cookie)[\w.-]*)`
+	anyName  = `(?P<name>[\w.-]*(?i:pass|pw|token|secret|credential|key|cookie|salt)[\w.-]*)`
 	quoted   = `"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'`
 	anyValue = `(?:` + quoted + `|([^\s"';&,{}\[\]<]+))`
 )
@@ -54,15 +55,18 @@ var (
 		{"PRIVATE KEY", lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
 	}
 	formsInObjects = append([]form{
-		{"", lazy.Regexp(`(?m)^[ \t]*(?:export |- )?["']?` + anyName + `["']?[ \t]*(?:=|:[ \t])[ \t]*(?:` + quoted + `|([^\s"'{\[].*))`)},
-		{"", lazy.Regexp(anyName + `[ \t]*=[ \t]*(?:` + quoted + `|([^\s"';&]+))`)},
+		{"", lazy.Regexp(`(?m)^[ \t]*(?:export |- )?["']?` + anyName + `["']?[ \t]*(?:=|:[ \t])[ \t]*(?:` + quoted + `|([^\s"'{\[>].*))`)},
+		{"", lazy.Regexp(`(?m)^[ \t]*` + anyName + `[ \t]+(?:` + quoted + `|([^\s"'=:]\S*?));?[ \t]*$`)},
+		{"=>", lazy.Regexp(anyName + `["']?[ \t]*=>[ \t]*` + anyValue)},
+		{"(", lazy.Regexp(`\(["']` + anyName + `["'],[ \t]*(?:` + quoted + `)\)`)},
+		{"", lazy.Regexp(anyName + `[ \t]*=[ \t]*(?:` + quoted + `|([^\s"';&>][^\s"';&]*))`)},
 		{"", lazy.Regexp(anyName + `(?::[ \t]|["'][ \t]*:)[ \t]*` + anyValue)},
 		{"--", lazy.Regexp(`--` + anyName + `[ \t]+(?:` + quoted + `|([^\s"'-]\S*))`)},
 		{"</", lazy.Regexp(`<` + anyName + `>([^<]+)</`)},
 		{"Bearer ", bearerOrWebhook},
 		{"hooks", bearerOrWebhook},
 	}, formsInSentences...)
-	placeholder = lazy.Regexp(`^(\$\(.*|\$\{.*|\$[A-Z_]+|\$|\{\{.*|[|>][+-]?|(?i:true|false|null|none)|\*\*\*.*)$`)
+	placeholder = lazy.Regexp(`^(\$\(.*|\$\{.*|\$[A-Z_]+|\$|\{\{.*|[|>][+-]?|(?i:true|false|yes|no|on|off|null|none)|\*\*\*.*)$`)
 )
 
 // form is a pattern, with a sign that spares most texts the search. Without a sign, it needs a credential's word.

@@ -48,6 +48,10 @@ func TestWhatHasTheFormOfACredential(t *testing.T) {
 		"one of several":          {"spec: {passwords: {admin: pw}, credentials: {secretName: s}}", "pw"},
 		"a comma in a script":     {"command: ['env DB_PASSWORD=p,w run']", "p,w"},
 		"a URL with digits first": {"data: {url: 'amqp://app:12/x@queue'}", "12/x"},
+		"PHP":                     {`data: {file: "['password' => 'p w', 'host' => 'a']"}`, "p w"},
+		"a PHP constant":          {`data: {file: "define('DB_PASSWORD', 'pw');"}`, "pw"},
+		"a directive":             {`data: {file: "port 6379\nrequirepass pw\n"}`, "pw"},
+		"a security switch":       {"env: [{name: ALLOW_EMPTY_PASSWORD, value: 'yes'}, {name: PARTITION_KEY, value: id}]", ""},
 		"XML":                     {"data: {file: '<user>app</user><password>pw</password>'}", "pw"},
 		"a private key":           {`data: {file: "-----BEGIN RSA PRIVATE KEY-----\nAAAA\n-----END RSA PRIVATE KEY-----\n"}`, "AAAA"},
 		"a reference":             {"env: [{name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: db, key: password}}}]", ""},
@@ -71,12 +75,13 @@ func TestWhatANoLogTaskConceals(t *testing.T) {
 	written := YAML(t, `{kind: ConfigMap, metadata: {name: c, labels: {app: storefront}},
   data: {mode: a, licence: a-long-licence, file: "first line\nsecond line"}, spec: {image: registry/app}}`)
 	set.Define(written)
+	set.Define(YAML(t, "{kind: Secret, metadata: {name: s}, stringData: {p: Fourteen-bytes, user: postgres}}"))
 	later := &secret.Set{}
 	later.Import(set.Export())
 	for _, value := range []string{"a", "storefront", "registry/app", "second line"} {
 		Equal(t, value+" is concealed in the object", later.Concealed(written)[value], true)
 	}
 	Equal(t, "in another object", len(later.Concealed(YAML(t, "{kind: ConfigMap, metadata: {name: other}}"))), 0)
-	Contains(t, later.Known().Distinct, `"a-long-licence"`)
-	Lacks(t, later.Known().Distinct, `"a"`, "storefront", "registry/app")
+	Contains(t, later.Known().Distinct, `"a-long-licence"`, `"Fourteen-bytes"`)
+	Lacks(t, later.Known().Distinct, `"a"`, "storefront", "registry/app", `"postgres"`)
 }

@@ -147,6 +147,6 @@ func matchesIn(text string, pattern func() *regexp.Regexp, signs ...string) [][]
 // hasCredentialWord spares most texts the slow search.
 func hasCredentialWord(text string) bool {
 	text = strings.ToLower(text)
-	words := []string{"pass", "pwd", "token", "secret", "credential", "key", "bindpw", "cookie"}
+	words := []string{"pass", "pwd", "token", "secret", "credential", "key", "bindpw", "cookie", "salt"}
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"encoding/base64"
 	"maps"
 	"slices"
 	"strings"
@@ -74,7 +75,12 @@ func (s *Set) conceal(subject string, at object.Path, value any) {
 		}
 		isShared := slices.ContainsFunc(at, func(step string) bool { return step == "labels" || step == "selector" }) ||
 			at[0] != "data" && publicField().MatchString(at[len(at)-1])
-		if isText && len(text) >= shortestSuspect && !isShared && !strings.HasPrefix(subject, "secret/") {
+		isDistinct := isText && len(text) >= shortestSuspect
+		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && strings.HasPrefix(subject, "secret/") && at[0] == "data" {
+			text = string(decoded)
+			isDistinct = isUnlikeAWord(text) // A Secret also holds names, such as "postgres".
+		}
+		if isDistinct && !isShared {
 			s.unread = append(s.unread, lesson{"", text, credential})
 		}
 	}

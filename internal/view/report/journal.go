@@ -16,13 +16,15 @@ type reporter struct {
 	*journal.Journal
 	redactor *redact.Redactor
 	forPlan  bool
+	// ambiguous has the names and actions that several tasks share.
+	ambiguous map[[2]string]bool
 }
 
 // OfJournal returns the report of a playbook. It first learns every secret of the whole run, and masks
 // only then, so the order of the tasks does not matter. A plan's report leaves out the tasks that a real
 // run would only check too, and masks despite show_secrets.
 func OfJournal(j *journal.Journal, forPlan bool) Run {
-	r := reporter{j, RedactorOf(j), forPlan}
+	r := reporter{j, RedactorOf(j), forPlan, ambiguousNames(j.Steps)}
 	review := j.Review()
 	run := Run{
 		Ended: j.Complete(), Stops: r.stops(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
@@ -70,7 +72,23 @@ func inOrder(steps []*journal.Step) []*journal.Step {
 }
 
 func (r reporter) step(s *journal.Step) Step {
-	return Step{Task: r.redactor.Text(s.Name), Host: s.Host, Action: s.Action}
+	step := Step{Task: r.redactor.Text(s.Name), Host: s.Host, Action: s.Action}
+	if r.ambiguous[[2]string{s.Name, s.Action}] {
+		step.Place = s.Place
+	}
+	return step
+}
+
+func ambiguousNames(steps []*journal.Step) map[[2]string]bool {
+	places, ambiguous := map[[2]string]string{}, map[[2]string]bool{}
+	for _, s := range steps {
+		name := [2]string{s.Name, s.Action}
+		if place, seen := places[name]; seen && place != s.Place {
+			ambiguous[name] = true
+		}
+		places[name] = s.Place
+	}
+	return ambiguous
 }
 
 func (r reporter) steps(steps []*journal.Step) (shown []Step) {

@@ -51,6 +51,8 @@ type Step struct {
 	Task   string `json:"task"`
 	Host   string `json:"host"`
 	Action string `json:"action"`
+	// Place is its file and line, where its name alone does not tell it from another task.
+	Place  string `json:"place,omitempty"`
 	Reason string `json:"reason,omitempty"` // why it stopped, may run or could matter
 }
 

@@ -48,9 +48,9 @@ func (r Run) headline() string {
 }
 
 func (r Run) incompleteness() string {
-	tasks := map[[2]string]bool{}
+	tasks := map[Step]bool{}
 	for _, step := range r.Incomplete {
-		tasks[[2]string{step.Task, step.Action}] = true
+		tasks[Step{Task: step.Task, Action: step.Action, Place: step.Place}] = true
 	}
 	if len(tasks) == 1 {
 		return "The preview is incomplete: 1 task that could matter was not previewed."
@@ -77,7 +77,7 @@ func (r Run) otherIncomplete() []Step {
 }
 
 func (s Step) isSame(other Step) bool {
-	return s.Task == other.Task && s.Host == other.Host && s.Action == other.Action
+	return s.Task == other.Task && s.Host == other.Host && s.Action == other.Action && s.Place == other.Place
 }
 
 // standing is what follows the headline.
@@ -185,6 +185,9 @@ func (s Step) String() string {
 	text := s.Task
 	if s.Action != s.Task {
 		text += " (" + s.Action + ")"
+	}
+	if s.Place != "" {
+		text += " at " + s.Place
 	}
 	if s.Host != "" {
 		text += " on " + s.Host
