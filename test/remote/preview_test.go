@@ -52,6 +52,7 @@ func TestTheAccountOfManagedHosts(t *testing.T) {
 - hosts: box1
   gather_facts: false
   ignore_errors: true
+  vars: {ansible_async_dir: "{{ playbook_dir }}/async"}
   tasks:
     - {name: made, no_log: true, kubernetes.core.k8s: {kind: ConfigMap, namespace: "{{ ns }}", name: made}}
     - {name: never collected, async: 60, poll: 0, kubernetes.core.k8s: {kind: ConfigMap, namespace: "{{ ns }}", name: job}}

@@ -16,8 +16,11 @@ from ..plugin_utils.catalog import GUARDED
 class ActionModule(internals.Action):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
-        super().run(tmp, task_vars)
         task, loader, local = self.task, internals.loader_of(self), self.is_local()
+        # The base class of ansible-core 2.16 refuses `async` in check mode, and such a task can be previewed.
+        limit, task.async_val = task.async_val, 0
+        super().run(tmp, task_vars)
+        task.async_val = limit
         module = self.module_name()
         name = module.rpartition(".")[2]
         args = {**task.args, **defaults.of_other_name(self, module, task_vars)}
@@ -46,7 +49,6 @@ class ActionModule(internals.Action):
 
         host = str(task_vars.get("inventory_hostname", ""))
         run = shared.describe(task, task_vars, self.account(host, local, task_vars), is_module=True)
-        limit = task.async_val
         if run.get("preview", "off") != "off" and (task.check_mode or name in GUARDED or name.endswith("_info")):
             task.async_val = 0  # A job in the background could not reach the preview's memory.
         result = self.call(name, request, run, task_vars)
