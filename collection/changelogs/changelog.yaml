@@ -203,7 +203,7 @@ releases:
         - >-
           The size of a plan no longer slows each task down.
         - >-
-          The JSON report gains ``incomplete`` and ``mayRun``, and ``takes`` gains ``objects`` and ``unseenOutside``.
+          The JSON report gains ``incomplete``, ``mayRun`` and a task's ``place``, and ``takes`` gains ``objects`` and ``unseenOutside``.
       breaking_changes:
         - >-
           Under ``hawser playbook`` and the ``plan`` callback, Hawser's tasks with ``check_mode: false`` are previewed
