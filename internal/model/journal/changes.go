@@ -104,6 +104,7 @@ func describeObject(c *mutation.Change, entries []Entry) {
 			c.Notes = []string{"deleted and created again, because an immutable field changes"}
 		}
 	default:
+		c.Before = withOthersEdits(c.Before, c.After, entries)
 		differs := object.Differs(c.Before, c.After, entries[0].Ignored...)
 		c.OfStatus = entries[0].Subresource == "status"
 		if c.Notes = invisibleChanges(c, entries, differs); differs || len(c.Notes) > 0 || len(c.Cascade.Lasting()) > 0 {

@@ -74,6 +74,28 @@ func TestWhatWritesAddUpTo(t *testing.T) {
 	}
 }
 
+func TestAnEditBetweenTwoWritesIsNotTheirChange(t *testing.T) {
+	for name, c := range map[string]struct {
+		states [4]string // before and after the first write, and before and after the second
+		want   string
+	}{
+		"a write that is taken back": {[4]string{"", "a: 1", "a: 1, theirs: 1", "theirs: 1"}, "nothing"},
+		"a write that stays":         {[4]string{"", "a: 1", "a: 1, theirs: 1", "a: 2, theirs: 1"}, "[spec.a]"},
+		"a field that they remove":   {[4]string{"theirs: 1", "a: 1, theirs: 1", "a: 1", "a: 2"}, "[spec.a]"},
+		"a mapping that both fill":   {[4]string{"", "m: {a: 1}", "m: {a: 1, theirs: 1}", "m: {a: 2, theirs: 1}"}, "[spec.m.a]"},
+		"a field that both edit":     {[4]string{"a: 0", "a: 1", "a: 5", "a: 5, b: 1"}, "[spec.a spec.b]"},
+		"a list that both edit":      {[4]string{"l: [0]", "l: [0, 1]", "l: [0, 1, 5]", "l: [0, 5]"}, "[spec.l]"},
+		"no other writer":            {[4]string{"a: 0", "m: {a: 1}", "m: {a: 1}", "m: {a: 1}, e: {}"}, "[spec.a spec.e spec.m.a]"},
+	} {
+		spec := func(i int) string { return "spec: {" + c.states[i] + "}" }
+		got := "nothing"
+		if change := Change(write(t, "Node", spec(0), spec(1), nil), write(t, "Node", spec(2), spec(3), nil)); change != nil {
+			got = fmt.Sprint(object.Differences(change.Before, change.After))
+		}
+		Equal(t, name, got, c.want)
+	}
+}
+
 func TestWhichHooksAreDestroyed(t *testing.T) {
 	losing := &mutation.Cascade{Lost: []mutation.Lost{{Ref: object.MustBuiltin(object.Claim).Ref("ns", "data")}}}
 	pods := &mutation.Cascade{Lost: []mutation.Lost{{Ephemeral: true}}}
