@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
 )
 
 // Mismatch names each way in which a new preview is not the plan.
@@ -39,7 +40,7 @@ func (p *Plan) Matches(now *journal.Journal) error {
 	}
 	for i, w := range p.Writes {
 		if !met[i+1] && !w.Optional {
-			lines = append(lines, fmt.Sprintf("%s: it is in the plan, and would no longer happen", w))
+			lines = append(lines, leftOver(w))
 		}
 	}
 	if lines = slices.Compact(append(lines, p.otherTasks(now)...)); len(lines) > 0 {
@@ -55,6 +56,14 @@ func difference(task journal.Task, e journal.Entry, refusal *Refusal) string {
 	actual := outline(e)
 	actual.Task = task
 	return fmt.Sprintf("%s: %s", actual, refusal.Reason)
+}
+
+// leftOver describes a planned write that the new preview does not make.
+func leftOver(w Write) string {
+	if w.Task.Name == "" && w.Action == mutation.Create { // Only the cluster can have moved, as in difference.
+		return fmt.Sprintf("%s has appeared: the plan has it created, which would no longer happen", w.Ref)
+	}
+	return fmt.Sprintf("%s: it is in the plan, and would no longer happen", w)
 }
 
 // replay returns why a previewed write is not in the plan, or nil. It adds to met the planned write that the entry stands for.
