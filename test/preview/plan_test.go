@@ -331,6 +331,9 @@ func TestAKilledPreviewLeavesNoSecretReadable(t *testing.T) {
 	Contains(t, command.Wait(), "killed")
 	books := 0
 	Must(t, filepath.WalkDir(left, func(path string, entry fs.DirEntry, err error) error {
+		if !entry.Type().IsRegular() { // The key's named pipe stores nothing, and opening it would wait for a writer.
+			return nil
+		}
 		if content, _ := os.ReadFile(path); len(content) > 0 {
 			Lacks(t, string(content), plantedForms...)
 			books += strings.Count(entry.Name(), "preview-")

@@ -41,8 +41,10 @@ func main() {
 		case e.Action == "pass" && e.Test == "":
 			fmt.Printf("ok  \t%s\t%.1fs\n", e.Package, e.Elapsed)
 		case e.Test != "" && (e.Action == "pass" || e.Action == "fail" || e.Action == "skip"):
-			if counts[e.Action]++; e.Action != "pass" {
-				fmt.Print(strings.Join(output[key], ""))
+			// go test gives the stacks of a timeout to the test that ended last, even if that one passed.
+			text := strings.Join(output[key], "")
+			if counts[e.Action]++; e.Action != "pass" || strings.Contains(text, "panic: test timed out") {
+				fmt.Print(text)
 			}
 			delete(output, key)
 		}
