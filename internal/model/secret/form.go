@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"sigs.k8s.io/yaml"
 
@@ -32,12 +33,17 @@ var (
 
 // IsCredentialName reports whether a field, a variable or a flag is named like a credential, as DB_PASSWORD and apiToken are.
 func IsCredentialName(name string) bool {
-	if !hasCredentialWord(name) && !strings.HasSuffix(strings.ToLower(name), "pw") {
+	if !mayBeCredentialName(name) {
 		return false
 	}
 	snake := separator().ReplaceAllString(strings.ToLower(camelHump().ReplaceAllString(name, "${1}_$2")), "_")
 	return !publicName().MatchString(snake) && (credentialName().MatchString(snake) || variableKey().MatchString(name) ||
 		passwordName().MatchString(snake) && !referenceName().MatchString(snake))
+}
+
+// mayBeCredentialName spares most names the patterns.
+func mayBeCredentialName(name string) bool {
+	return hasCredentialWord(name) || strings.HasSuffix(strings.ToLower(name), "pw")
 }
 
 // The forms of a credential inside a text. A group called name must be a credential's name, and the other groups are its value.
@@ -54,13 +60,16 @@ var (
 		{"@", lazy.Regexp(`(?:^|[\s="'])[^\s:/@]+:(\S+)@(?:tcp|unix)\(`)},
 		{"PRIVATE KEY", lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
 	}
-	formsInObjects = append([]form{
+	// formsInLines have no sign, and are slow to look for. Only a line that holds a credential's name is searched.
+	formsInLines = []form{
 		{"", lazy.Regexp(`(?m)^[ \t]*(?:export |- )?["']?` + anyName + `["']?[ \t]*(?:=|:[ \t])[ \t]*(?:` + quoted + `|([^\s"'{\[>].*))`)},
 		{"", lazy.Regexp(`(?m)^[ \t]*` + anyName + `[ \t]+(?:` + quoted + `|([^\s"'=:]\S*?));?[ \t]*$`)},
-		{"=>", lazy.Regexp(anyName + `["']?[ \t]*=>[ \t]*` + anyValue)},
-		{"(", lazy.Regexp(`\(["']` + anyName + `["'],[ \t]*(?:` + quoted + `)\)`)},
 		{"", lazy.Regexp(anyName + `[ \t]*=[ \t]*(?:` + quoted + `|([^\s"';&>][^\s"';&]*))`)},
 		{"", lazy.Regexp(anyName + `(?::[ \t]|["'][ \t]*:)[ \t]*` + anyValue)},
+	}
+	formsInObjects = append([]form{
+		{"=>", lazy.Regexp(anyName + `["']?[ \t]*=>[ \t]*` + anyValue)},
+		{"(", lazy.Regexp(`\(["']` + anyName + `["'],[ \t]*(?:` + quoted + `)\)`)},
 		{"--", lazy.Regexp(`--` + anyName + `[ \t]+(?:` + quoted + `|([^\s"'-]\S*))`)},
 		{"</", lazy.Regexp(`<` + anyName + `>([^<]+)</`)},
 		{"Bearer ", bearerOrWebhook},
@@ -69,7 +78,7 @@ var (
 	placeholder = lazy.Regexp(`^(\$\(.*|\$\{.*|\$[A-Z_]+|\$|\{\{.*|[|>][+-]?|(?i:true|false|yes|no|on|off|null|none)|\*\*\*.*)$`)
 )
 
-// form is a pattern, with a sign that spares most texts the search. Without a sign, it needs a credential's word.
+// form is a pattern, with a sign that spares most texts the search.
 type form struct {
 	sign    string
 	pattern func() *regexp.Regexp
@@ -86,9 +95,8 @@ func (r Replacer) value(text string) string {
 }
 
 func (r Replacer) text(text string, forms []form) string {
-	hasWord := len(forms) > len(formsInSentences) && hasCredentialWord(text)
 	for _, f := range forms {
-		if f.sign == "" && !hasWord || !strings.Contains(text, f.sign) {
+		if !strings.Contains(text, f.sign) {
 			continue
 		}
 		pattern := f.pattern()
@@ -105,6 +113,36 @@ func (r Replacer) text(text string, forms []form) string {
 		}
 	}
 	return text
+}
+
+// lines replaces the credentials that stand beside their names.
+func (r Replacer) lines(text string) string {
+	if !hasCredentialWord(text) && !strings.Contains(strings.ToLower(text), "pw") {
+		return text
+	}
+	judged := map[string]bool{} // A file repeats its names, and judging one takes several patterns.
+	isName := func(word string) bool {
+		if !mayBeCredentialName(word) {
+			return false
+		}
+		if _, known := judged[word]; !known {
+			judged[word] = IsCredentialName(word)
+		}
+		return judged[word]
+	}
+	var replaced strings.Builder
+	for line := range strings.Lines(text) {
+		if slices.ContainsFunc(strings.FieldsFunc(line, endsName), isName) {
+			line = r.text(line, formsInLines)
+		}
+		replaced.WriteString(line)
+	}
+	return replaced.String()
+}
+
+// endsName is true of the characters that anyName does not match.
+func endsName(c rune) bool {
+	return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '.' && c != '-'
 }
 
 // InSentence replaces the passwords of URLs, and private keys.
@@ -173,10 +211,11 @@ func holdsCredentials(mapping, key string) bool {
 // names, as in a block scalar or in a list of variables.
 func (r Replacer) file(text string) string {
 	var inLines []string
-	replaced := Replacer(func(credential string) string {
+	noting := Replacer(func(credential string) string {
 		inLines = append(inLines, credential)
 		return r(credential)
-	}).text(text, formsInObjects)
+	})
+	replaced := noting.text(noting.lines(text), formsInObjects)
 	if !hasCredentialWord(text) || len(text) > longestParsed || !strings.Contains(text, "\n") && !json.Valid([]byte(text)) {
 		return replaced
 	}

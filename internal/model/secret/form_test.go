@@ -40,6 +40,8 @@ func TestWhatHasTheFormOfACredential(t *testing.T) {
 		"one with fields":         {"data: {dsn: 'Server=db;Password=pw;User=app'}", "pw"},
 		"a line of YAML":          {`data: {file: "db:\n  password: two words\n  host: db"}`, "two words"},
 		"a line of settings":      {`data: {file: "host = db\ndb.password = pw\n"}`, "pw"},
+		"one among like names":    {`data: {file: "key 1 = a\ntopologyKey = b\né:api_key = pw\nkey 2 = c"}`, "pw"},
+		"a short name in a file":  {`data: {file: "host = db\ndb_pw = made-up\n"}`, "made-up"},
 		"JSON":                    {`data: {file: '{"user":"app","password":"pw"}'}`, "pw"},
 		"a variable in JSON":      {`data: {file: '[{"name":"DB_PASSWORD","value":"made-up"}]'}`, "made-up"},
 		"a value before its name": {`data: {file: "- value: made-up\n  name: DB_PASSWORD\n"}`, "made-up"},
