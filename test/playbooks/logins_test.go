@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -272,6 +273,40 @@ func TestTheItemsOfATaskShareAConnectionAndNothingElse(t *testing.T) {
 		count++
 	}
 	Equal(t, "outcomes and connections", []any{outcomes, count}, []any{[]any{true, 401, true, false, true}, 2})
+}
+
+// The collection guesses whether a task has one request, so that its engine can end early.
+func TestALookupThatIsCalledAgainIsAnswered(t *testing.T) {
+	t.Parallel()
+	c := SharedCluster(t, Newest)
+	const read = "lookup('hawser.k8s.k8s', kind='Namespace', resource_name='default').kind"
+	const inJinjaLoop = `"{% for _ in range(3) %}{{ ` + read + ` }}{% endfor %}"`
+	for name, row := range map[string]struct {
+		task        string
+		answers     int
+		connections int
+	}{
+		"one call":         {`debug: {msg: "{{ ` + read + ` }}"}`, 1, 1},
+		"two calls":        {`debug: {msg: "{{ ` + read + ` }}{{ ` + read + ` }}"}`, 2, 1},
+		"in a variable":    {"debug: {msg: '{{ found }}'}\n  vars: {found: " + inJinjaLoop + "}", 3, 1},
+		"a wrong guess":    {"debug: {msg: " + inJinjaLoop + "}", 3, 2},
+		"in a task's loop": {"debug: {msg: " + inJinjaLoop + "}\n  loop: [1]", 3, 1},
+	} {
+		for _, tools := range []string{Newest, Oldest} {
+			var connections sync.Map
+			proxy := c.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+				connections.Store(r.RemoteAddr, true)
+				next.ServeHTTP(w, r)
+			})
+			results, _ := Ansible{Tools: tools, Kubeconfig: proxy.Kubeconfig}.Tasks(t, "- %s", row.task)
+			count := 0
+			for range connections.Range {
+				count++
+			}
+			result := append(results[0].Objects("results"), results[0])[0]
+			Equal(t, name+" on "+tools, []any{result["msg"], count}, []any{strings.Repeat("Namespace", row.answers), row.connections})
+		}
+	}
 }
 
 func TestAnEngineStartsWhileAnsiblePreparesItsTask(t *testing.T) {

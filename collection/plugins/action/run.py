@@ -71,7 +71,8 @@ class ActionModule(internals.Action):
         show = progress.shower(str(task_vars.get("inventory_hostname", "")))
         if local and not self.connection.become and not task.async_val:
             encoded = engine.encode("module", name, **request, run=run, progress="" if task.no_log else "-")
-            return engine.run(name, encoded, internals.loader_of(self).get_basedir(), request["environment"], show)
+            folder = internals.loader_of(self).get_basedir()
+            return engine.run(name, encoded, folder, request["environment"], show, last=not internals.repeats(task))
         from ..plugin_utils import managed_host
 
         def send(run: dict[str, Any]) -> dict[str, Any]:

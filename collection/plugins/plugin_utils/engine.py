@@ -87,6 +87,15 @@ def decode(code: int, stdout: str, stderr: str) -> dict[str, Any]:
     return result
 
 
+def _await_end(process: Any) -> None:
+    """Reaps an engine, which the first process of a container might never do."""
+    with contextlib.suppress(BrokenPipeError):
+        process.stdin.close()
+    with process.stdout:
+        process.stdout.read()
+    process.wait()
+
+
 class Engine:
     """A process that answers one request after another, and ends when its input does."""
 
@@ -97,19 +106,26 @@ class Engine:
         ansible = multiprocessing.parent_process() or multiprocessing.current_process()
         command, pipe = [find(binary), "ansible", str(ansible.pid)], subprocess.PIPE
         self._process: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._errors, cwd=cwd)
-        self.close = multiprocessing.util.Finalize(self, self._process.communicate, exitpriority=0)
+        self.close = multiprocessing.util.Finalize(self, _await_end, [self._process], exitpriority=0)
 
     def serves(self, environment: Mapping[str, str]) -> bool:
         """Go reads some variables only once, so other variables need another process."""
-        return self._owner == os.getpid() and self._environment in (None, environment) and self._process.poll() is None
+        is_open = self._owner == os.getpid() and not self._process.stdin.closed and self._process.poll() is None
+        return is_open and self._environment in (None, environment)
 
-    def ask(self, request: bytes, environment: Mapping[str, str], show: Callable[[str], None]) -> dict[str, Any]:
+    def ask(
+        self, request: bytes, environment: Mapping[str, str], show: Callable[[str], None], last: bool
+    ) -> dict[str, Any]:
+        """If its first request is said to be the last, the engine ends while Ansible deals with the result."""
+        last = last and self._environment is None
         self._environment = dict(environment)
         start, process = self._errors.seek(0, os.SEEK_END), self._process
         try:
             with contextlib.suppress(BrokenPipeError):  # Its errors say why.
                 process.stdin.write(request + b"\n")
                 process.stdin.flush()
+                if last:
+                    process.stdin.close()
             while (line := process.stdout.readline().decode()).startswith(PROGRESS):
                 show(line)
         except BaseException:  # A task timeout, or Ctrl-C.
@@ -136,16 +152,21 @@ def run(
     cwd: str | None = None,
     environment: Mapping[str, str] | None = None,
     show: Callable[[str], None] = print,
+    last: bool = False,
 ) -> dict[str, Any]:
-    """Keeps the engine for the rest of the task: its other items, attempts and lookups."""
+    """Keeps the engine for the rest of the task: its other items, attempts and lookups.
+
+    Ansible starts a host's next task only once this one's fork has ended, and the fork waits for its engine.
+    So a caller that expects no other request says that this is the last. If another comes, it gets a new engine.
+    """
     key, environment = (binary_for(name), cwd), environment or {}
     if multiprocessing.parent_process():  # This is the task's own fork, which ends with the task.
         # Ansible copies a result several times, and Python's collector would walk a large one again and again.
         gc.set_threshold(max(gc.get_threshold()[0], 50_000))
     engine = _engines.pop(key, None)
     if engine is None or not engine.serves(environment):
-        engine = Engine(*key)
-    result = engine.ask(request, environment, show)
+        engine, last = Engine(*key), last and engine is None
+    result = engine.ask(request, environment, show, last)
     # Helm's plugin commands keep state of their own.
     if multiprocessing.parent_process() and not name.startswith("helm_plugin"):
         _engines[key] = engine
@@ -154,9 +175,9 @@ def run(
     return result
 
 
-def evaluate(kind: str, name: str, args: Mapping[str, Any], **request: Any) -> Any:
+def evaluate(kind: str, name: str, args: Mapping[str, Any], last: bool = False, **request: Any) -> Any:
     """Runs a lookup or a filter."""
-    result = run(name, encode(kind, name, invoked_as=name, args=args, **request))
+    result = run(name, encode(kind, name, invoked_as=name, args=args, **request), last=last)
     for warning in result.get("warnings", ()):
         Display().warning(warning)
     if result.get("failed"):

@@ -15,6 +15,8 @@ from typing import Any, BinaryIO
 from . import internals
 
 JOURNAL = "journal"
+# Each process makes its authkey at random when it starts, and its forks inherit it. It is never on disk.
+_OWN_KEY = hmac.digest(multiprocessing.current_process().authkey, b"hawser", "sha256")
 
 _owned: dict[str, Any] = {}  # The path and the key, if a hawser command has made the folder. Forks inherit them.
 
@@ -40,8 +42,7 @@ def path(name: str = "") -> str:
 
 
 def _key() -> bytes:
-    # Each process makes its authkey at random when it starts, and its forks inherit it. It is never on disk.
-    return _owned.get("key") or hmac.digest(multiprocessing.current_process().authkey, b"hawser", "sha256")
+    return _owned.get("key") or _OWN_KEY
 
 
 def key_of(name: str) -> bytes:

@@ -176,6 +176,11 @@ def running_task() -> Any:
     return getattr(multiprocessing.current_process(), "_task", None)
 
 
+def repeats(task: Any) -> bool:
+    """Tells whether a task may run its action more than once."""
+    return bool(task.loop or task.loop_with or task.until or task.retries)
+
+
 def expected_module() -> tuple[str, str] | None:
     """Guesses, in a new fork, which of our modules it will run on the controller, and in which folder."""
     worker: Any = multiprocessing.current_process()

@@ -9,11 +9,16 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
-from . import engine, files, internals, shared
+from . import engine
 
-# In a task's fork, Ansible next reads the lookup's documentation, and the engine starts meanwhile.
+# A task's fork may be the first to import this, and the engine starts while it imports the rest.
 with contextlib.suppress(AnsibleError, OSError):  # The lookup meets it again, and reports it.
     engine.start("k8s")
+
+
+def _calls_in(arguments: dict[str, Any]) -> int:
+    """Counts the calls of lookups that a task's arguments spell out."""
+    return sum(text.count("lookup(") + text.count("query(") for text in arguments.values() if isinstance(text, str))
 
 
 class EngineLookup(LookupBase):
@@ -22,6 +27,9 @@ class EngineLookup(LookupBase):
 
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
         engine.start(self.plugin)
+        from . import files, internals, shared
+
+        internals.preload()
         kwargs.pop("wantlist", None)
         if self.takes_terms:
             kwargs["_terms"] = [
@@ -32,6 +40,8 @@ class EngineLookup(LookupBase):
             shared.Callbacks.note_file(kwargs.get("dir", "."))
         elif shared.Callbacks.note_file and kwargs.get("src"):
             shared.Callbacks.note_file(kwargs["src"])
-        run = shared.describe(internals.running_task(), variables or {})
-        values: list[Any] = engine.evaluate("lookup", self.plugin, kwargs, files=decrypted, run=run)
+        task = internals.running_task()
+        run = shared.describe(task, variables or {})
+        last = task is not None and not internals.repeats(task) and _calls_in(task.args) == 1
+        values: list[Any] = engine.evaluate("lookup", self.plugin, kwargs, last, files=decrypted, run=run)
         return values

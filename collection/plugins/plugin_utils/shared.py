@@ -12,7 +12,6 @@ import contextlib
 import hashlib
 import json
 import os
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, BinaryIO
 
@@ -139,5 +138,5 @@ def _opened(result: dict[str, Any]) -> dict[str, Any]:
 def conclude(result: dict[str, Any]) -> dict[str, Any]:
     """Takes out of a result what the engine had to tell the run, and returns that."""
     ended: dict[str, Any] = _opened(result).pop("hawser_run", {})
-    _append(ended, {}, re.compile(r"plan-\d+").fullmatch)  # Those of an async job have not been appended yet.
+    _append(ended, {}, PLAN_FILES.__contains__)  # Those of an async job have not been appended yet.
     return ended
