@@ -103,6 +103,9 @@ class Engine:
         self._owner = os.getpid()
         self._environment: dict[str, str] | None = None
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (It lasts as long as the process.)
+        if multiprocessing.parent_process():  # This is the task's own fork, which ends with the task.
+            # Ansible copies a result several times, and Python's collector would walk a large one again and again.
+            gc.set_threshold(max(gc.get_threshold()[0], 50_000))
         ansible = multiprocessing.parent_process() or multiprocessing.current_process()
         command, pipe = [find(binary), "ansible", str(ansible.pid)], subprocess.PIPE
         self._process: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._errors, cwd=cwd)
@@ -160,9 +163,6 @@ def run(
     So a caller that expects no other request says that this is the last. If another comes, it gets a new engine.
     """
     key, environment = (binary_for(name), cwd), environment or {}
-    if multiprocessing.parent_process():  # This is the task's own fork, which ends with the task.
-        # Ansible copies a result several times, and Python's collector would walk a large one again and again.
-        gc.set_threshold(max(gc.get_threshold()[0], 50_000))
     engine = _engines.pop(key, None)
     if engine is None or not engine.serves(environment):
         engine, last = Engine(*key), last and engine is None
