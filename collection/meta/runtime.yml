@@ -32,50 +32,28 @@ action_groups:
       - kubernetes.core.routed_to_hawser_k8s
 plugin_routing:
   modules:
-    helm:
+    helm: &run
       action_plugin: hawser.k8s.run
-    helm_info:
-      action_plugin: hawser.k8s.run
-    helm_plugin:
-      action_plugin: hawser.k8s.run
-    helm_plugin_info:
-      action_plugin: hawser.k8s.run
-    helm_pull:
-      action_plugin: hawser.k8s.run
-    helm_registry_auth:
-      action_plugin: hawser.k8s.run
-    helm_repository:
-      action_plugin: hawser.k8s.run
-    helm_rollback:
-      action_plugin: hawser.k8s.run
-    helm_template:
-      action_plugin: hawser.k8s.run
-    k8s:
-      action_plugin: hawser.k8s.run
-    k8s_cluster_info:
-      action_plugin: hawser.k8s.run
-    k8s_cp:
-      action_plugin: hawser.k8s.run
-    k8s_drain:
-      action_plugin: hawser.k8s.run
-    k8s_exec:
-      action_plugin: hawser.k8s.run
-    k8s_info:
-      action_plugin: hawser.k8s.run
-    k8s_json_patch:
-      action_plugin: hawser.k8s.run
-    k8s_log:
-      action_plugin: hawser.k8s.run
-    k8s_restart:
-      action_plugin: hawser.k8s.run
-    k8s_rollback:
-      action_plugin: hawser.k8s.run
-    k8s_scale:
-      action_plugin: hawser.k8s.run
-    k8s_service:
-      action_plugin: hawser.k8s.run
-    k8s_taint:
-      action_plugin: hawser.k8s.run
-    kubeconfig:
-      action_plugin: hawser.k8s.run
+    helm_info: *run
+    helm_plugin: *run
+    helm_plugin_info: *run
+    helm_pull: *run
+    helm_registry_auth: *run
+    helm_repository: *run
+    helm_rollback: *run
+    helm_template: *run
+    k8s: *run
+    k8s_cluster_info: *run
+    k8s_cp: *run
+    k8s_drain: *run
+    k8s_exec: *run
+    k8s_info: *run
+    k8s_json_patch: *run
+    k8s_log: *run
+    k8s_restart: *run
+    k8s_rollback: *run
+    k8s_scale: *run
+    k8s_service: *run
+    k8s_taint: *run
+    kubeconfig: *run
 requires_ansible: '>=2.16.0'

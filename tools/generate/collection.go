@@ -45,7 +45,7 @@ func collectionFiles(plugins, second []task.Plugin) map[string]string {
 	for group := range runtime.Map("action_groups") {
 		runtime.Set(append(runtime.List("action_groups", group), install.DropInMembers(group)), "action_groups", group)
 	}
-	files["collection/meta/runtime.yml"] = notice + object.YAML(runtime)
+	files["collection/meta/runtime.yml"] = notice + install.RoutingYAML(runtime)
 
 	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number, moduleNames(plugins), moduleNames(second),
 		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Use != run.Writes })))

@@ -81,7 +81,7 @@ func writeStandIns(staged string) error {
 }
 
 func writeMetadata(staged string, runtime object.Object) error {
-	if err := write(staged, "meta/runtime.yml", object.YAML(runtime)); err != nil {
+	if err := write(staged, "meta/runtime.yml", RoutingYAML(runtime)); err != nil {
 		return err
 	}
 	if err := write(staged, marker, "This collection routes tasks to hawser.k8s. 'hawser collection uninstall' removes it.\n"); err != nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -39,6 +40,17 @@ func routing(real object.Object) object.Object {
 		runtime.Set(append(others, extending(membersGroup(group), "hawser.k8s."+group)), "action_groups", group)
 	}
 	return runtime
+}
+
+// RoutingYAML returns the text of a meta/runtime.yml. A task with a lookup may have to parse it again,
+// so the modules share their route through an alias, which leaves less to parse.
+func RoutingYAML(runtime object.Object) string {
+	const route = "\n      action_plugin: hawser.k8s.run\n"
+	before, after, found := strings.Cut(object.YAML(runtime), route)
+	if !found {
+		return before
+	}
+	return before + " &run" + route + strings.ReplaceAll(after, route, " *run\n")
 }
 
 // membersGroup holds the drop-in's modules. The real kubernetes.core has no such group, so a group
