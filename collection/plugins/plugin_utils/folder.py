@@ -6,6 +6,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import fcntl
+import hashlib
 import hmac
 import multiprocessing
 import os
@@ -15,8 +16,6 @@ from typing import Any, BinaryIO
 from . import internals
 
 JOURNAL = "journal"
-# Each process makes its authkey at random when it starts, and its forks inherit it. It is never on disk.
-_OWN_KEY = hmac.digest(multiprocessing.current_process().authkey, b"hawser", "sha256")
 
 _owned: dict[str, Any] = {}  # The path and the key, if a hawser command has made the folder. Forks inherit them.
 
@@ -42,7 +41,8 @@ def path(name: str = "") -> str:
 
 
 def _key() -> bytes:
-    return _owned.get("key") or _OWN_KEY
+    # Each process makes its authkey at random when it starts, and its forks inherit it. It is never on disk.
+    return _owned.get("key") or hashlib.sha256(b"hawser" + multiprocessing.current_process().authkey).digest()
 
 
 def key_of(name: str) -> bytes:
