@@ -20,5 +20,6 @@ def _start_engine(_: object) -> None:
 
 
 multiprocessing.util.register_after_fork(run, _start_engine)
-internals.preload()
+# From 2.19, Ansible checks our tasks' arguments with the action `normal`.
+internals.preload(action="ansible.legacy.normal", connection="local", shell="sh")
 jinja2.Environment(trim_blocks=True).parse("")  # Compiles the regular expressions that read a template.

@@ -32,13 +32,11 @@ def _need(owner: Any, name: str) -> Any:
     )
 
 
-def preload() -> None:
-    """Loads the plugins that every task uses. Without it, each task loads them itself."""
+def preload(**plugins: str) -> None:
+    """Loads a plugin of each kind that is given. Without it, Ansible loads them when it needs them."""
     with contextlib.suppress(AnsibleError, AttributeError, TypeError):
-        # From 2.19, Ansible checks our tasks' arguments with this one.
-        _need("ansible.plugins.loader", "action_loader").get("ansible.legacy.normal", class_only=True)
-        _need("ansible.plugins.loader", "connection_loader").get("local", class_only=True)
-        _need("ansible.plugins.loader", "shell_loader").get("sh", class_only=True)
+        for kind, name in plugins.items():
+            _need("ansible.plugins.loader", f"{kind}_loader").get(name, class_only=True)
 
 
 def run_folder() -> str:

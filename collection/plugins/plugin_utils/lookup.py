@@ -29,7 +29,7 @@ class EngineLookup(LookupBase):
         engine.start(self.plugin)
         from . import files, internals, shared
 
-        internals.preload()
+        internals.preload(connection="local", shell="sh")  # Ansible needs them next, and the engine is still starting.
         kwargs.pop("wantlist", None)
         if self.takes_terms:
             kwargs["_terms"] = [
