@@ -133,7 +133,10 @@ func TestOnceHawserIsKilledItsPlaybookStartsNoMoreWrites(t *testing.T) {
 	left := t.TempDir()
 	s.setenv("TMPDIR=" + left)
 	var command *started
-	kill, _ := FaultAt(0, IsWrite, Meanwhile(func() { Must(t, command.Process.Kill()) }))
+	kill, _ := FaultAt(0, IsWrite, Meanwhile(func() {
+		Must(t, command.Process.Kill()) // It returns before the process has ended.
+		Eventually(t, "hawser's end", func() bool { return syscall.Kill(command.Process.Pid, 0) != nil })
+	}))
 	s.through(kill)
 	s.write("\n- k8s: {namespace: '{{ ns }}', definition: [{kind: ConfigMap, metadata: {name: first}}, {kind: ConfigMap, metadata: {name: second}}]}" +
 		"\n  ignore_errors: true" + kubectl("create configmap third") + configMap("ns", "fourth", "a"))
