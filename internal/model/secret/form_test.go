@@ -53,6 +53,7 @@ func TestWhatHasTheFormOfACredential(t *testing.T) {
 		"PHP":                     {`data: {file: "['password' => 'p w', 'host' => 'a']"}`, "p w"},
 		"a PHP constant":          {`data: {file: "define('DB_PASSWORD', 'pw');"}`, "pw"},
 		"a directive":             {`data: {file: "port 6379\nrequirepass pw\n"}`, "pw"},
+		"one with CRLF":           {`data: {file: "port 6379\r\nrequirepass pw\r\n"}`, "pw"},
 		"a security switch":       {"env: [{name: ALLOW_EMPTY_PASSWORD, value: 'yes'}, {name: PARTITION_KEY, value: id}]", ""},
 		"XML":                     {"data: {file: '<user>app</user><password>pw</password>'}", "pw"},
 		"a private key":           {`data: {file: "-----BEGIN RSA PRIVATE KEY-----\nAAAA\n-----END RSA PRIVATE KEY-----\n"}`, "AAAA"},

@@ -50,7 +50,7 @@ var (
 	formsInObjects = append([]form{{"Bearer ", bearerOrWebhook}, {"hooks", bearerOrWebhook}}, formsInSentences...)
 	namedForms     = []namedForm{
 		named("", `^[ \t]*(?:export |- )?["']?`+anyName+`["']?[ \t]*(?:=|:[ \t])[ \t]*`, quoted+`|([^\s"'{\[>].*)`),
-		named("", `^[ \t]*`+anyName+`[ \t]+`, `(?:`+quoted+`|([^\s"'=:]\S*?));?[ \t]*(?m:$)`),
+		named("", `^[ \t]*`+anyName+`[ \t]+`, `(?:`+quoted+`|([^\s"'=:]\S*?));?[ \t\r]*(?m:$)`),
 		named("=", anyName+`[ \t]*=[ \t]*`, quoted+`|([^\s"';&>][^\s"';&]*)`),
 		named(":", anyName+`(?::[ \t]|["'][ \t]*:)[ \t]*`, anyValue),
 		named("=>", anyName+`["']?[ \t]*=>[ \t]*`, anyValue),
