@@ -53,6 +53,12 @@ func (c *started) wait() int {
 	return c.ProcessState.ExitCode()
 }
 
+// kill returns once the process has ended, which is later than the signal is sent.
+func (c *started) kill(t testing.TB) {
+	Must(t, c.Process.Kill())
+	Eventually(t, "hawser's end", func() bool { return syscall.Kill(c.Process.Pid, 0) != nil })
+}
+
 // ansible returns the process id of the command's own child.
 func (c *started) ansible() int {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", c.Process.Pid))
@@ -133,10 +139,7 @@ func TestOnceHawserIsKilledItsPlaybookStartsNoMoreWrites(t *testing.T) {
 	left := t.TempDir()
 	s.setenv("TMPDIR=" + left)
 	var command *started
-	kill, _ := FaultAt(0, IsWrite, Meanwhile(func() {
-		Must(t, command.Process.Kill()) // It returns before the process has ended.
-		Eventually(t, "hawser's end", func() bool { return syscall.Kill(command.Process.Pid, 0) != nil })
-	}))
+	kill, _ := FaultAt(0, IsWrite, Meanwhile(func() { command.kill(t) }))
 	s.through(kill)
 	s.write("\n- k8s: {namespace: '{{ ns }}', definition: [{kind: ConfigMap, metadata: {name: first}}, {kind: ConfigMap, metadata: {name: second}}]}" +
 		"\n  ignore_errors: true" + kubectl("create configmap third") + configMap("ns", "fourth", "a"))

@@ -196,9 +196,14 @@ func (s *site) checkDisturbed(log string, d disturbance) {
 				}
 			}
 			if writes == d.killAt {
-				pid := map[string]int{"hawser": command.Process.Pid, "a signal": command.Process.Pid, "Ansible": command.ansible()}[d.kill]
-				Must(s, syscall.Kill(pid, map[bool]syscall.Signal{true: syscall.SIGTERM, false: syscall.SIGKILL}[d.kill == "a signal"]))
-				Eventually(s, "hawser's end", func() bool { return d.kill != "hawser" || syscall.Kill(pid, 0) != nil })
+				switch d.kill {
+				case "hawser":
+					command.kill(s)
+				case "Ansible":
+					Must(s, syscall.Kill(command.ansible(), syscall.SIGKILL))
+				default:
+					Must(s, command.Process.Signal(syscall.SIGTERM))
+				}
 			} else if d.killAt >= 0 && writes > d.killAt && r.Method != http.MethodPut {
 				afterKill++
 			}
