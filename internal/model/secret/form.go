@@ -48,31 +48,42 @@ func isValue(text string) bool {
 // Replacer returns what to show in place of a credential.
 type Replacer func(credential string) string
 
-// InSentence replaces the passwords of URLs, and private keys.
-func (r Replacer) InSentence(text string) string {
-	return r.replace(text, spansOf(text, formsInSentences))
+// InObject replaces, in place, each credential that an object holds by its form, and in the same step
+// masks what known finds. It writes to the object only where a value changes.
+func (r Replacer) InObject(o object.Object, known Finder) {
+	if o.GroupKind() == object.CRD { // Its descriptions speak of passwords, and hold none.
+		walk("", o, func(_, text string) string { return Mask(text, known(text)) })
+		return
+	}
+	walk("", o, func(name, text string) string { return r.replace(text, spansUnder(name, text), known(text)) })
 }
 
-// InObject replaces, in place, each credential that an object holds by its form. It writes to the
-// object only where the Replacer returns another text.
-func (r Replacer) InObject(o object.Object) {
-	if o.GroupKind() != object.CRD { // Its descriptions speak of passwords, and hold none.
-		r.walk("", map[string]any(o))
+// spansUnder finds the credentials in a text that stands under a name.
+func spansUnder(name, text string) []Span {
+	switch {
+	case !IsCredentialName(name):
+		return spansInFile(text)
+	case isValue(text):
+		return []Span{{0, len(text)}}
 	}
+	return nil
 }
 
 // walk returns the replacement of a value that stands under a name, and whether there is one.
-func (r Replacer) walk(name string, value any) (any, bool) {
+func walk(name string, value any, replace func(name, text string) string) (any, bool) {
 	switch v := value.(type) {
+	case object.Object:
+		return walk(name, map[string]any(v), replace)
 	case map[string]any:
+		variable, isVariable := v["name"].(string) // It is read first, since it may be masked itself.
 		for key, field := range v {
 			under := key
-			if variable, isVariable := v["name"].(string); isVariable && key == "value" {
+			if isVariable && key == "value" {
 				under = variable
 			} else if key == "value" || holdsCredentials(name, key) {
 				under = name
 			}
-			if replaced, differs := r.walk(under, field); differs {
+			if replaced, differs := walk(under, field, replace); differs {
 				v[key] = replaced
 			}
 		}
@@ -85,21 +96,16 @@ func (r Replacer) walk(name string, value any) (any, bool) {
 				under = flag
 			}
 			flag = text
-			if replaced, differs := r.walk(under, item); differs {
+			if replaced, differs := walk(under, item, replace); differs {
 				v[i] = replaced
 			}
 		}
 	case string:
-		replaced := v
-		if !IsCredentialName(name) {
-			replaced = r.replace(v, spansInFile(v))
-		} else if isValue(v) {
-			replaced = r(v)
-		}
+		replaced := replace(name, v)
 		return replaced, replaced != v
 	case int64, float64:
 		if text := string(object.Canonical(v)); IsCredentialName(name) {
-			replaced := r(text)
+			replaced := replace(name, text)
 			return replaced, replaced != text
 		}
 	}
@@ -118,6 +124,6 @@ func CredentialsIn(o object.Object) (found []string) {
 	Replacer(func(credential string) string {
 		found = append(found, credential)
 		return credential
-	}).InObject(o)
+	}).InObject(o, FindNothing)
 	return found
 }

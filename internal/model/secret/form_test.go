@@ -66,7 +66,7 @@ func TestWhatHasTheFormOfACredential(t *testing.T) {
 		"the prose of a CRD":      {"apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, description: 'password: what to log in with'", ""},
 	} {
 		o := YAML(t, "{%s}", c.fields)
-		secret.Replacer(func(string) string { return secret.Masked }).InObject(o)
+		secret.Replacer(func(string) string { return secret.Masked }).InObject(o, secret.FindNothing)
 		Equal(t, name+", once masked", secret.CredentialsIn(o), []string(nil))
 		found := secret.CredentialsIn(YAML(t, "{%s}", c.fields))
 		Equal(t, name, slices.Contains(found, c.want) || c.want == "" && found == nil, true)

@@ -31,7 +31,7 @@ var (
 	// These are credentials by their form, whatever they are called.
 	bearerOrWebhook = lazy.Regexp(`(?:Bearer |hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)([\w.~+/=@-]{12,})`)
 	privateKey      = lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END`)
-	webToken        = lazy.Regexp(`eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+`)
+	webToken        = lazy.Regexp(`(eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+)`)
 	keyLine         = lazy.Regexp(`[A-Za-z0-9+/=]{16,}`)
 	registryLogin   = lazy.Regexp(`"auth"\s*:\s*"([A-Za-z0-9+/=]+)"`)
 )
@@ -127,14 +127,9 @@ func credentialsByForm(text string) (found []string) {
 	return found
 }
 
-// WithoutTokens masks JSON web tokens, such as a service account's. They need not be learnt, so a
+// FindWebTokens finds JSON web tokens, such as a service account's. They need not be learnt, so a
 // task also hides the one that an earlier task or run asked for.
-func WithoutTokens(text string) string {
-	if !strings.Contains(text, ".eyJ") {
-		return text
-	}
-	return webToken().ReplaceAllLiteralString(text, Masked)
-}
+func FindWebTokens(text string) []Span { return spansOf(text, []form{{".eyJ", webToken}}) }
 
 // matchesIn searches only a text that has one of the signs.
 func matchesIn(text string, pattern func() *regexp.Regexp, signs ...string) [][]string {

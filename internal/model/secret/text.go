@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -41,13 +40,13 @@ const (
 )
 
 var (
-	// formsInSentences cannot be ordinary words, so they are masked in messages too.
-	formsInSentences = []form{
+	// urlAndKeyForms cannot be ordinary words, so they are masked in messages too.
+	urlAndKeyForms = []form{
 		{"@", lazy.Regexp(`://[^\s:/@]*:([^\s/"]+|[^\s@"]*[^\s@"/])@(?:[^s]|s[^h]|sh[^a]|sha[^25])`)}, // An image's digest follows @sha256.
 		{"@", lazy.Regexp(`(?:^|[\s="'])[^\s:/@]+:(\S+)@(?:tcp|unix)\(`)},
 		{"PRIVATE KEY", lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
 	}
-	formsInObjects = append([]form{{"Bearer ", bearerOrWebhook}, {"hooks", bearerOrWebhook}}, formsInSentences...)
+	formsInObjects = append([]form{{"Bearer ", bearerOrWebhook}, {"hooks", bearerOrWebhook}}, urlAndKeyForms...)
 	namedForms     = []namedForm{
 		named("", `^[ \t]*(?:export |- )?["']?`+anyName+`["']?[ \t]*(?:=|:[ \t])[ \t]*`, quoted+`|([^\s"'{\[>].*)`),
 		named("", `^[ \t]*`+anyName+`[ \t]+`, `(?:`+quoted+`|([^\s"'=:]\S*?));?[ \t\r]*(?m:$)`),
@@ -60,43 +59,18 @@ var (
 	}
 )
 
-// span is where a credential stands in a text.
-type span struct{ start, end int }
-
-func (s span) in(text string) string { return text[s.start:s.end] }
-
-// inOrder sorts spans by their start, puts each before those that it contains, and drops repeats.
-func inOrder(spans []span) []span {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
-	return slices.Compact(spans)
-}
-
-// replace is the only step that changes a text. Every form is looked for before it, since masking what
-// one form found could remove the sign by which another is known.
-func (r Replacer) replace(text string, spans []span) string {
-	var replaced strings.Builder
-	done := 0
-	for _, s := range inOrder(spans) {
-		if shown := r(s.in(text)); shown != s.in(text) && s.end > done {
-			replaced.WriteString(text[done:max(done, s.start)] + shown)
-			done = s.end
-		}
-	}
-	return replaced.String() + text[done:]
-}
-
 // valueOf returns the group that matched, in a search that began at an offset of the text.
-func valueOf(text string, offset int, match []int) (span, bool) {
+func valueOf(text string, offset int, match []int) (Span, bool) {
 	for i := 2; i < len(match); i += 2 {
 		if match[i] >= 0 {
-			value := span{offset + match[i], offset + match[i+1]}
+			value := Span{offset + match[i], offset + match[i+1]}
 			return value, isValue(value.in(text))
 		}
 	}
-	return span{}, false
+	return Span{}, false
 }
 
-func spansOf(text string, forms []form) (spans []span) {
+func spansOf(text string, forms []form) (spans []Span) {
 	for _, f := range forms {
 		if !strings.Contains(text, f.sign) {
 			continue
@@ -110,14 +84,17 @@ func spansOf(text string, forms []form) (spans []span) {
 	return spans
 }
 
+// FindURLPasswordsAndPrivateKeys is a Finder for the forms that are masked in any text.
+func FindURLPasswordsAndPrivateKeys(text string) []Span { return spansOf(text, urlAndKeyForms) }
+
 // spansInFile finds the credentials in any text that an object holds.
-func spansInFile(text string) []span {
+func spansInFile(text string) []Span {
 	spans := inOrder(append(spansOf(text, formsInObjects), spansAfterNames(text)...))
 	return append(spans, spansInDocuments(text, spans)...)
 }
 
 // spansAfterNames searches only the lines that hold a credential's name, since the patterns are slow.
-func spansAfterNames(text string) (spans []span) {
+func spansAfterNames(text string) (spans []Span) {
 	if !hasCredentialWord(text) && !strings.Contains(strings.ToLower(text), "pw") {
 		return nil
 	}
@@ -135,7 +112,7 @@ func spansAfterNames(text string) (spans []span) {
 	for line := range strings.Lines(text) {
 		if slices.ContainsFunc(strings.FieldsFunc(line, endsName), isName) {
 			for _, f := range namedForms {
-				spans = append(spans, f.spans(text, span{start, start + len(line)}, isName)...)
+				spans = append(spans, f.spans(text, Span{start, start + len(line)}, isName)...)
 			}
 		}
 		start += len(line)
@@ -144,19 +121,19 @@ func spansAfterNames(text string) (spans []span) {
 }
 
 // spans finds the values whose names stand in one line of a text. A value may end in a later line.
-func (f namedForm) spans(text string, at span, isName func(string) bool) (spans []span) {
+func (f namedForm) spans(text string, at Span, isName func(string) bool) (spans []Span) {
 	line := at.in(text)
 	if !strings.Contains(line, f.sign) {
 		return nil
 	}
 	done := 0
 	for _, match := range f.name().FindAllStringSubmatchIndex(line, -1) {
-		start := at.start + match[1]
+		start := at.Start + match[1]
 		if start < done || !isName(line[match[2]:match[3]]) {
 			continue
 		}
 		if value, found := valueOf(text, start, f.value().FindStringSubmatchIndex(text[start:])); found {
-			spans, done = append(spans, value), value.end
+			spans, done = append(spans, value), value.End
 		}
 	}
 	return spans
@@ -169,7 +146,7 @@ func endsName(c rune) bool {
 
 // spansInDocuments finds the credentials of YAML or JSON that stand apart from their names, as in a block scalar
 // or in a list of variables. Their places are not known, so every copy counts, unless known has found them all.
-func spansInDocuments(text string, known []span) (spans []span) {
+func spansInDocuments(text string, known []Span) (spans []Span) {
 	if !hasCredentialWord(text) || len(text) > longestParsed || !strings.Contains(text, "\n") && !json.Valid([]byte(text)) {
 		return nil
 	}
@@ -198,7 +175,7 @@ func spansInDocuments(text string, known []span) (spans []span) {
 }
 
 // copiesOf also finds a value that YAML has folded over several lines.
-func copiesOf(text, value string) (spans []span) {
+func copiesOf(text, value string) (spans []Span) {
 	const shortest = 3 // A shorter one could be a part of any word.
 	if len(value) < shortest || !isValue(value) {
 		return nil
@@ -208,7 +185,7 @@ func copiesOf(text, value string) (spans []span) {
 		return nil
 	}
 	for _, match := range pattern.FindAllStringIndex(text, -1) {
-		spans = append(spans, span{match[0], match[1]})
+		spans = append(spans, Span{match[0], match[1]})
 	}
 	return spans
 }

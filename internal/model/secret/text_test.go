@@ -31,7 +31,21 @@ func TestOneFormDoesNotHideACredentialFromAnother(t *testing.T) {
 		"password: postgres\n---\ntoken: postgres\nimage: postgres\n": "password: ***\n---\ntoken: ***\nimage: postgres\n",
 	} {
 		o := object.Object{"file": text}
-		secret.Replacer(func(string) string { return secret.Masked }).InObject(o)
+		secret.Replacer(func(string) string { return secret.Masked }).InObject(o, secret.FindNothing)
 		Equal(t, text, o["file"], any(want))
+	}
+}
+
+func TestWhatIsFoundInAMessage(t *testing.T) {
+	for text, want := range map[string]string{
+		"cannot reach pg://app:hunter2@db":            "cannot reach pg://app:***@db",
+		"bad DSN app:hunter2@tcp(db)/app":             "bad DSN app:***@tcp(db)/app",
+		"-----BEGIN PRIVATE KEY-----\nAAAA":           "-----BEGIN PRIVATE KEY-----\n***",
+		"token eyJhbGci.eyJzdWIi.c2ln has expired":    "token *** has expired",
+		"pg://app:$(PASSWORD)@db":                     "pg://app:$(PASSWORD)@db",
+		"the password: field of app:1@sha256:abc too": "the password: field of app:1@sha256:abc too",
+	} {
+		spans := append(secret.FindURLPasswordsAndPrivateKeys(text), secret.FindWebTokens(text)...)
+		Equal(t, text, secret.Mask(text, spans), want)
 	}
 }

@@ -11,20 +11,14 @@ import (
 // States hides, in place, the secrets in two states of one object, either of which may be nil. Of a
 // Secret it shows which keys changed.
 func (r *Redactor) States(before, after object.Object) {
+	inBefore, inAfter := r.find, r.find
 	if secret.IsSecret(before) || secret.IsSecret(after) {
 		r.Secrets.Learn(before, after)
 		mask(before, after, secretPaths(before, after))
 	} else {
-		r.concealed(before)
-		r.concealed(after)
+		inBefore, inAfter = r.concealed(before), r.concealed(after)
 	}
-	byForm(before, after)
-	r.copies(before)
-	r.copies(after)
-}
-
-// byForm hides what has the form of a credential, in a way that shows whether it changed.
-func byForm(before, after object.Object) {
+	// What has the form of a credential is hidden in a way that shows whether it changed.
 	old, current := secret.CredentialsIn(before), secret.CredentialsIn(after)
 	marking := func(own, others []string, mark string) secret.Replacer {
 		isNewInOthers := func(other string) bool { return !slices.Contains(own, other) }
@@ -35,45 +29,38 @@ func byForm(before, after object.Object) {
 			return Masked
 		}
 	}
-	marking(old, current, " (before)").InObject(before)
-	marking(current, old, " (after)").InObject(after)
+	marking(old, current, " (before)").InObject(before, inBefore)
+	marking(current, old, " (after)").InObject(after, inAfter)
 }
 
-// concealed hides what no_log tasks have written to an object, line by line.
-func (r *Redactor) concealed(o object.Object) {
+// concealed hides the numbers and booleans that no_log tasks have written to an object. It returns a Finder
+// of the lines that they have written, and of the secrets that any text may hold.
+func (r *Redactor) concealed(o object.Object) secret.Finder {
 	values := r.Secrets.Concealed(o)
 	if len(values) == 0 {
-		return
+		return r.find
 	}
-	ref := o.Ref()
 	object.Rewrite(o, func(scalar any) any {
-		text, isText := scalar.(string)
-		if !isText && scalar != nil && values[string(object.Canonical(scalar))] {
+		if _, isText := scalar.(string); !isText && scalar != nil && values[string(object.Canonical(scalar))] {
 			return Masked
-		} else if !isText || slices.Contains([]string{ref.APIVersion, ref.Kind, ref.Namespace, ref.Name}, text) {
-			return scalar
-		}
-		lines := strings.Split(text, "\n")
-		for i, line := range lines {
-			if values[strings.TrimSpace(line)] {
-				lines[i] = Masked
-			}
-		}
-		return strings.Join(lines, "\n")
-	})
-}
-
-// copies hides the copies of secrets that any object may hold.
-func (r *Redactor) copies(o object.Object) {
-	if o == nil {
-		return
-	}
-	object.Rewrite(o, func(scalar any) any {
-		if text, isText := scalar.(string); isText {
-			return r.Text(text)
 		}
 		return scalar
 	})
+	ref := o.Ref()
+	return func(text string) []secret.Span {
+		spans := r.find(text)
+		if slices.Contains([]string{ref.APIVersion, ref.Kind, ref.Namespace, ref.Name}, text) {
+			return spans
+		}
+		start := 0
+		for line := range strings.SplitSeq(text, "\n") {
+			if values[strings.TrimSpace(line)] {
+				spans = append(spans, secret.Span{Start: start, End: start + len(line)})
+			}
+			start += len(line) + 1
+		}
+		return spans
+	}
 }
 
 func secretPaths(states ...object.Object) []object.Path {

@@ -47,19 +47,39 @@ func (r *Redactor) Message(message string) string {
 
 // Text hides the secrets that cannot be anything else. It is for what is mostly not secret, such as
 // a Job's arguments: hiding "admin" there would hide too much.
-func (r *Redactor) Text(text string) string {
-	return secret.WithoutTokens(r.distinct().Replace(secret.Replacer(masked).InSentence(text)))
+func (r *Redactor) Text(text string) string { return secret.Mask(text, r.find(text)) }
+
+// find returns where a text holds what Text hides.
+func (r *Redactor) find(text string) []secret.Span {
+	spans := append(secret.FindURLPasswordsAndPrivateKeys(text), secret.FindWebTokens(text)...)
+	inverted := r.distinct().Replace(text)
+	for i := 0; i < len(text); i++ {
+		start := i
+		for i < len(text) && inverted[i] != text[i] {
+			i++
+		}
+		if i > start {
+			spans = append(spans, secret.Span{Start: start, End: i})
+		}
+	}
+	return spans
 }
 
 func masked(string) string { return Masked }
 
+// distinct inverts each byte of the learnt secrets in a text. A strings.Replacer searches for thousands of
+// them at once, but does not say where it found them; the bytes that differ do.
 func (r *Redactor) distinct() *strings.Replacer {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if known := r.Secrets.Known(); known != r.known {
 		var pairs []string
 		for _, spelling := range spellings(known.Distinct) {
-			pairs = append(pairs, spelling, Masked)
+			inverted := []byte(spelling)
+			for i := range inverted {
+				inverted[i] = ^inverted[i]
+			}
+			pairs = append(pairs, spelling, string(inverted))
 		}
 		r.known = known
 		r.replacer = strings.NewReplacer(pairs...)

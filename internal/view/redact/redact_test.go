@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"fmt"
 	"testing"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
@@ -100,4 +101,45 @@ func TestAFileThatANoLogTaskWroteIsHiddenLineByLine(t *testing.T) {
 	edited := YAML(t, file, "added")
 	r.States(nil, edited)
 	Equal(t, "the file", edited.String("data", "file"), "***\nadded")
+}
+
+func TestMaskingAPartOfASecretDoesNotShowTheRest(t *testing.T) {
+	const (
+		url    = "https://app:hunter2@store/x?sig=made-up"
+		file   = `password = hunter2\nlicence = made-up`
+		config = `{kind: ConfigMap, metadata: {name: c}, data: {file: "%s"}}`
+		key    = `-----BEGIN PRIVATE KEY-----\n%s\n-----END PRIVATE KEY-----`
+	)
+	for name, c := range map[string]struct{ inSecret, noLog, text, want string }{
+		"a URL with a password":            {inSecret: url, text: "get " + url, want: "get ***"},
+		"a file with a password":           {inSecret: file, text: file + `\nport = 1`, want: "***\nport = 1"},
+		"a file with a no_log line":        {inSecret: `pin 1\nlicence = made-up`, noLog: "pin 1", text: `pin 1\nlicence = made-up`, want: "***"},
+		"a no_log line with a password":    {noLog: "made-up pw=a", text: `made-up pw=a\nadded`, want: "***\nadded"},
+		"a key in place of a no_log one":   {noLog: fmt.Sprintf(key, "AAAA"), text: fmt.Sprintf(key, "made-up"), want: "***\n***\n***"},
+		"a token that holds a known value": {inSecret: "eyJhbGciOiJSUzI1NiJ9", text: "eyJhbGciOiJSUzI1NiJ9.eyJzdWIi.made-up", want: "***"},
+	} {
+		r := &Redactor{}
+		r.Secrets.Learn(YAML(t, `{apiVersion: v1, kind: Secret, stringData: {k: "%s"}}`, c.inSecret))
+		r.Secrets.ConcealEdit(nil, YAML(t, config, c.noLog))
+		o := YAML(t, config, c.text)
+		if c.noLog == "" {
+			Equal(t, name+", in a message", r.Message(o.String("data", "file")), c.want)
+			failed, err := r.Result(map[string]any{"result": YAML(t, config, c.text)}, true)
+			Must(t, err)
+			Lacks(t, string(failed), "made-up")
+		}
+		r.States(nil, o)
+		Equal(t, name, o.String("data", "file"), c.want)
+	}
+}
+
+func TestACredentialIsHiddenWhenItsNameIsHiddenToo(t *testing.T) {
+	const pod = "{kind: Pod, metadata: {name: p}, env: [{name: DB_PASSWORD, value: %s}]}"
+	for range 50 { // The keys of a map are visited in a random order.
+		r := &Redactor{}
+		r.Secrets.ConcealEdit(nil, YAML(t, pod, "old"))
+		edited := YAML(t, pod, "new")
+		r.States(nil, edited)
+		Equal(t, "env", JSON(edited["env"]), `[{"name":"***","value":"***"}]`)
+	}
 }

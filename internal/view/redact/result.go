@@ -36,8 +36,13 @@ func (r *Redactor) Result(result map[string]any, unasked bool) ([]byte, error) {
 	}
 	object.Rewrite(decoded, func(scalar any) any { return conceal(scalar, concealed) })
 	if unasked {
-		maskSecretsIn(decoded)
-		r.copies(object.Object{"result": decoded})
+		r.maskSecretsIn(decoded)
+		object.Rewrite(decoded, func(scalar any) any {
+			if text, isText := scalar.(string); isText {
+				return r.Text(text)
+			}
+			return scalar
+		})
 	}
 	return json.Marshal(decoded)
 }
@@ -70,7 +75,7 @@ func conceal(scalar any, credentials []string) any {
 }
 
 // maskSecretsIn leaves alone a diff, whose Secrets are masked already in a way that says more.
-func maskSecretsIn(value any) {
+func (r *Redactor) maskSecretsIn(value any) {
 	switch v := value.(type) {
 	case map[string]any:
 		if o := object.Object(v); secret.IsSecret(o) && o["metadata"] != nil {
@@ -78,16 +83,16 @@ func maskSecretsIn(value any) {
 			mask(nil, o, slices.DeleteFunc(secretPaths(o), func(path object.Path) bool { return path[0] == "results" }))
 		}
 		if v["kind"] != nil && v["metadata"] != nil {
-			secret.Replacer(masked).InObject(v)
+			secret.Replacer(masked).InObject(v, r.find)
 		}
 		for key, item := range v {
 			if key != "diff" {
-				maskSecretsIn(item)
+				r.maskSecretsIn(item)
 			}
 		}
 	case []any:
 		for _, item := range v {
-			maskSecretsIn(item)
+			r.maskSecretsIn(item)
 		}
 	}
 }
