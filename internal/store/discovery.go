@@ -15,6 +15,15 @@ func (s *Store) Resolve(ctx context.Context, apiVersion, kind string) (object.Re
 	return s.top.Resolve(ctx, apiVersion, kind)
 }
 
+// ResolveExactly takes only the kind itself at its own API version, as Helm does. Resolve also finds a Deployment at "v1".
+func (s *Store) ResolveExactly(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
+	resource, err := s.Resolve(ctx, apiVersion, kind)
+	if err == nil && (resource.APIVersion != apiVersion || resource.Kind != kind) {
+		err = &cluster.NotServedError{APIVersion: apiVersion, Kind: kind}
+	}
+	return resource, err
+}
+
 // ResolveForWrite is Resolve for an object that is to be written. A dry run assumes, with a warning, that an
 // earlier step will have installed a custom kind that is not served.
 func (s *Store) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/drift"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
 )
 
@@ -102,7 +103,7 @@ func (u *upgrade) settled() (release.Spec, error) {
 	for _, text := range u.excuses {
 		which, field, _ := strings.Cut(text, "=")
 		kind, name, _ := strings.Cut(which, "/")
-		excuse, err := release.NewExcuse(kind, name, strings.Fields(field))
+		excuse, err := drift.NewIgnore(kind, name, strings.Fields(field))
 		if err != nil {
 			return spec, fmt.Errorf("--drift-ignore: %w", err)
 		}

@@ -1,173 +1,163 @@
 package release
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
-	"helm.sh/helm/v4/pkg/chart/common"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	releasecommon "helm.sh/helm/v4/pkg/release/common"
 
-	"github.com/hawser-k8s/hawser/internal/helm/charts"
-	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/helm/crds"
+	"github.com/hawser-k8s/hawser/internal/helm/drift"
+	"github.com/hawser-k8s/hawser/internal/helm/render"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
-
-// plan is an install or an upgrade that has been decided on.
-type plan struct {
-	*renderer
-	action   Action
-	reason   string
-	history  history
-	previous *Revision // what an upgrade starts from; nil for an install
-	revision int
-}
 
 // Ensure makes the release match a Spec.
 func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	t.store.Secrets.LearnValues(spec.Values)
-	h, err := t.history(ctx)
+	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)
 	if err != nil {
 		return outcome, t.fail(ctx, err)
 	}
-	if t.store.Secrets.NoLog && h.last() != nil { // What it wrote in an earlier run stays hidden in this one.
-		_, _ = t.learn(h.last())
+	if t.store.Secrets.NoLog && h.Last() != nil { // What it wrote in an earlier run stays hidden in this one.
+		revision.LearnSecrets(t.store.Secrets, h.Last())
 	}
-	atOnce := spec
-	atOnce.Wait = false
-	atOnce.Atomic = false
-	if err := t.rehearse(func(dry *Target) (Outcome, error) { return dry.Ensure(ctx, atOnce) }); err != nil {
+	if err := t.rehearse(func(dry *Target) (Outcome, error) { return dry.Ensure(ctx, spec.withoutWaits()) }); err != nil {
 		return outcome, err
 	}
-	p, err := t.plan(ctx, spec, h)
+	d := &deployment{target: t, spec: spec, history: h, outcome: outcome}
+	if err = d.decide(ctx); err == nil {
+		err = d.act(ctx)
+	}
+	return d.outcome, t.fail(ctx, err)
+}
+
+// deployment is one call of Ensure.
+type deployment struct {
+	target  *Target
+	spec    Spec
+	history revision.History
+	outcome Outcome
+
+	// What decide finds:
+	state   state.State
+	next    *revision.Revision // the revision to make, or nil
+	crds    []crds.CRD         // those of crds/ to upgrade first
+	drifted []drift.Drifted    // the objects to put back
+}
+
+// decide finds all that is to be done, and writes nothing.
+func (d *deployment) decide(ctx context.Context) error {
+	d.state = state.OfHistory(d.history, d.spec.policy(), time.Now())
+	if d.state.Status == state.Locked {
+		return errors.New(d.state.Reason)
+	}
+	r, err := d.renderer(ctx)
+	if err == nil && d.state.Status == state.Deployed {
+		d.state, err = state.OfDeployed(ctx, d.history.Last(), r, d.spec.policy())
+	}
 	if err != nil {
-		return outcome, t.fail(ctx, err)
+		return err
 	}
-	// The gate comes before any write, since an upgrade would undo the edits unseen. After a failed
-	// revision, the objects are not expected to match any manifest.
-	gated := spec.Drift == FailOnDrift && p.action == Upgrade && h.last().Info.Status == releasecommon.StatusDeployed
-	if gated {
-		if outcome, err = t.checkDrift(ctx, h, spec); err != nil {
-			return outcome, t.fail(ctx, err)
+	for _, warning := range d.state.Warnings {
+		d.target.warn(warning)
+	}
+	// An upgrade would undo the edits unseen. After a failed revision, the objects are not expected to match any manifest.
+	if d.state.Status == state.InSync || d.state.Status == state.OutOfSync && d.spec.Drift == FailOnDrift {
+		if err := d.findDrift(ctx); err != nil || d.state.Status == state.InSync {
+			return err
 		}
 	}
-	changedCRDs, err := p.attendToCRDs(ctx)
-	if err == nil {
-		err = p.decide(ctx)
-	}
-	switch {
-	case err != nil, gated && p.action == None:
-	case p.action == None:
-		outcome, err = t.checkDrift(ctx, h, spec)
-	default:
-		p.noteUnknown(ctx)
-		outcome, err = p.carryOut(ctx)
-	}
-	if err == nil && p.action != None && !outcome.changedObjects {
-		err = t.summarise(p.previous, &Revision{Version: p.revision, Chart: spec.Chart.Chart}, p.reason)
-	}
-	outcome.Changed = outcome.Changed || changedCRDs
-	return outcome, t.fail(ctx, err)
+	return d.renderNext(ctx, r)
 }
 
-// plan tells an install from an upgrade, and settles the values.
-func (t *Target) plan(ctx context.Context, spec Spec, h history) (*plan, error) {
-	r := &renderer{
-		target:       t,
-		spec:         spec,
-		values:       spec.Values,
-		capabilities: common.DefaultCapabilities,
-		lookups:      &lookups{ctx: ctx, target: t},
+// renderer returns the Renderer of the next revision, which sees the CRDs that are written before it.
+func (d *deployment) renderer(ctx context.Context) (*render.Renderer, error) {
+	t, spec := d.target, d.spec
+	input := render.Input{
+		Release: t.Release, Chart: spec.Chart, Values: spec.Values, PostRenderer: spec.PostRenderer, SkipSchema: spec.SkipSchemaValidation,
 	}
-	p := &plan{renderer: r, action: Install, reason: "it is not installed", history: h, revision: 1}
-	last := h.last()
-	if last == nil {
-		return p, nil
+	if previous := d.previous(); previous != nil {
+		t.store.Secrets.LearnValues(previous.Config)
+		if err := spec.Reuse.merge(&input, previous); err != nil {
+			return nil, err
+		}
+	} else if err := chartutil.ValidateReleaseName(t.Name); err != nil {
+		return nil, fmt.Errorf("release name is invalid: %s: %w", t.Name, err)
 	}
-	if err := cmp.Or(t.recoverPending(ctx, h, spec.RecoverPendingAfter), t.busy(h)); err != nil {
-		return nil, err
-	}
-	p.revision = last.Version + 1
-	if status := last.Info.Status; status == releasecommon.StatusUninstalled || status == releasecommon.StatusFailed && spec.Replace {
-		return p, nil
-	}
-	p.action = Upgrade
-	p.previous = h.current()
-	return p, r.reuse(p.previous)
+	expected, err := d.findCRDs(ctx, input)
+	r := render.New(t.store, input)
+	r.Expect(expected)
+	return r, err
 }
 
-// decide finds whether an upgrade is needed, and prepares the render.
-func (p *plan) decide(ctx context.Context) (err error) {
-	if p.action == Install {
-		return p.prepareInstall(ctx)
-	}
-	if p.reason, err = p.difference(ctx, p.history.last()); err != nil || p.reason == "" {
-		p.action = None
-		return err
-	}
-	if _, err := p.target.storedDocuments(ctx, p.previous); err != nil {
-		return err
-	}
-	return p.discover(ctx)
-}
-
-func (p *plan) prepareInstall(ctx context.Context) error {
-	if err := chartutil.ValidateReleaseName(p.target.Name); err != nil {
-		return fmt.Errorf("release name is invalid: %s: %w", p.target.Name, err)
-	}
-	if err := p.discover(ctx); err != nil || p.spec.SkipCRDs {
-		return err
-	}
-	return p.expectCRDs()
-}
-
-// reuse differs from Helm in keeping a null, which Helm drops on every other upgrade.
-func (r *renderer) reuse(previous *Revision) (err error) {
-	r.target.store.Secrets.LearnValues(previous.Config)
-	switch how := r.spec.Reuse; {
-	case how == Reset, how == ReuseIfNoneGiven && len(r.values) > 0:
+// previous returns the revision that an upgrade starts from, and nil for an install.
+func (d *deployment) previous() *revision.Revision {
+	if d.state.Status == state.Absent {
 		return nil
-	case how == ReuseAll:
-		if r.defaults, err = charts.WithDefaults(previous.Chart, previous.Config); err != nil {
-			return fmt.Errorf("cannot rebuild the previous values: %w", err)
-		}
 	}
-	r.values = loader.MergeMaps(previous.Config, r.values)
+	return d.history.Current()
+}
+
+func (d *deployment) renderNext(ctx context.Context, r *render.Renderer) (err error) {
+	number := 1
+	if last := d.history.Last(); last != nil {
+		number = last.Version + 1
+	}
+	renderedAs := number
+	if d.outcome.Action = Upgrade; d.state.Status == state.Absent {
+		d.outcome.Action = Install
+		renderedAs = 1 // also over an uninstalled release, as in Helm
+	}
+	if err := r.Discover(ctx); err != nil {
+		return err
+	}
+	r.NoteUnknown(ctx, renderedAs)
+	if d.next, err = r.Render(ctx, render.Case{Revision: renderedAs}); err != nil {
+		return err
+	}
+	d.next.Version = number
+	d.next.Labels = r.Labels(number)
 	return nil
 }
 
-// difference says why a release needs an upgrade, or is "".
-func (r *renderer) difference(ctx context.Context, last *Revision) (string, error) {
-	was, is := last.Chart.Metadata, r.spec.Chart.Metadata
+// act makes the writes that decide has found.
+func (d *deployment) act(ctx context.Context) error {
+	t := d.target
+	if err := t.failAbandoned(ctx, d.history, d.state, d.spec); err != nil {
+		return err
+	}
+	changedCRDs, err := crds.Upgrade(ctx, t.store, t.Release, d.crds, d.spec.Timeout)
+	defer func() { d.outcome.Changed = d.outcome.Changed || changedCRDs }()
 	switch {
-	case r.spec.Force:
-		return "force is set", nil
-	case last.Info.Status != releasecommon.StatusDeployed:
-		return fmt.Sprintf("revision %d is %s", last.Version, last.Info.Status), nil
-	case was.Name != is.Name || was.Version != is.Version || was.AppVersion != is.AppVersion:
-		return "the chart's version differs", nil
-	case !object.Equal(charts.AsStored(last.Config), charts.AsStored(r.values)):
-		return "the values differ", nil
+	case err != nil:
+		return err
+	case d.next == nil:
+		return d.repair(ctx)
+	case d.outcome.Action == Install:
+		d.outcome.Result, err = t.helm().Install(ctx, d.history, d.next, d.spec.Options)
+	default:
+		d.outcome.Result, err = t.helm().Upgrade(ctx, d.history, d.next, d.spec.Options)
 	}
-	// Most of the cost of a task with nothing to do would be discovery, so first try without.
-	if !r.needsCapabilities() {
-		if same, _ := r.reproduces(ctx, last); same {
-			return "", nil
-		}
+	if err == nil && !d.outcome.ChangedObjects {
+		err = t.summarise(d.previous(), d.next, d.state.Reason)
 	}
-	if err := r.discover(ctx); err != nil {
-		return "", err
+	return err
+}
+
+// failAbandoned marks the newest revision as failed, in h too, if it has been pending for too long.
+func (t *Target) failAbandoned(ctx context.Context, h revision.History, found state.State, spec Spec) error {
+	if !found.Abandoned {
+		return nil
 	}
-	if same, err := r.reproduces(ctx, last); same || err != nil {
-		return "", err
+	stood, limit := h.Last().Info.Status, spec.RecoverPendingAfter
+	if err := t.helm().MarkFailed(ctx, h, fmt.Sprintf("Marked as failed after more than %s as %s", limit, stood)); err != nil {
+		return err
 	}
-	if same, err := r.reproducedEarlier(ctx, last); !same {
-		return "the rendered manifests or hooks differ", err
-	}
-	r.target.warn(r.target.String() + " is unchanged, but its next upgrade will render it differently: " +
-		"Hawser treats nulls as Helm 3 does, and a reused integer such as 1000000 becomes 1e+06; " +
-		"see the difference with force: true in check mode")
-	return "", nil
+	t.warn(fmt.Sprintf("%s: revision %d has been %s for more than %s, so it is marked as failed", t, h.Last().Version, stood, limit))
+	return nil
 }

@@ -1,127 +1,41 @@
 package release
 
 import (
-	"cmp"
 	"errors"
 	"time"
 
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
-	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/helm/drift"
+	"github.com/hawser-k8s/hawser/internal/helm/sdk"
+	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// Spec is the release that should exist.
+// Spec is the release that should exist, and how to get there.
 type Spec struct {
-	Chart               charts.Chart
-	Values              map[string]any
-	Reuse               Reuse
-	PostRenderer        charts.PostRenderer
-	Drift               Drift
-	DriftIgnore         []Excuse
-	RecoverPendingAfter time.Duration // 0 is never
-	Run
-
-	ServerSide     string // "true", "false", "auto", or "" for Helm 3's way on an install
-	ForceConflicts bool
-	Force          bool // upgrade in any case, replacing objects
-	Atomic         bool
-	WaitForJobs    bool // a wait also lasts until Jobs have ended
-	CleanupOnFail  bool // a failed upgrade deletes what it created
-	Replace        bool // install over a failed release instead of upgrading it
-	HistoryMax     int  // 0 keeps all
-
-	CreateNamespace      bool
-	SkipCRDs             bool
-	UpgradeCRDs          bool
+	Chart                charts.Chart
+	Values               map[string]any
+	Reuse                Reuse
+	PostRenderer         charts.PostRenderer
 	SkipSchemaValidation bool
-	TakeOwnership        bool
+
+	Drift               Drift
+	DriftIgnore         []drift.Ignore
+	RecoverPendingAfter time.Duration // 0 is never
+	Replace             bool          // install over a failed release instead of upgrading it
+	UpgradeCRDs         bool
+	sdk.Options
 }
 
-// Run is what installing, upgrading and uninstalling have in common.
-type Run struct {
-	restores bool // the action puts the release back as it was when a run under a plan began
-
-	NoHooks bool
-	Wait    bool
-	Timeout time.Duration // for each wait and each hook
+func (s Spec) policy() state.Policy {
+	return state.Policy{Force: s.Force, Replace: s.Replace, ReusesValues: s.Reuse != Reset, RecoverPendingAfter: s.RecoverPendingAfter}
 }
 
-// Reuse says what becomes of the values of the previous revision.
-type Reuse int
-
-// The ways, as helm upgrade has them.
-const (
-	ReuseIfNoneGiven Reuse = iota
-	Reset
-	ReuseAll       // also the previous chart's defaults
-	ResetThenReuse // only the user's
-)
-
-// ReuseFor gives the precedence of helm's three flags.
-func ReuseFor(reset, reuse, resetThenReuse bool) Reuse {
-	switch {
-	case reset:
-		return Reset
-	case reuse:
-		return ReuseAll
-	case resetThenReuse:
-		return ResetThenReuse
-	}
-	return ReuseIfNoneGiven
+// withoutWaits is for a rehearsal, in which nothing becomes ready and a failure leaves nothing to undo.
+func (s Spec) withoutWaits() Spec {
+	s.Wait = false
+	s.Atomic = false
+	return s
 }
-
-// Drift says what to do about live objects that were deleted or edited since the release.
-type Drift string
-
-// The choices. The zero value does not look.
-const (
-	WarnOfDrift  Drift = "warn"
-	CorrectDrift Drift = "correct"
-	FailOnDrift  Drift = "fail"
-	IgnoreDrift  Drift = "ignore"
-)
-
-// Action is what is done to a release.
-type Action string
-
-// The actions.
-const (
-	None      Action = ""
-	Install   Action = "install"
-	Upgrade   Action = "upgrade"
-	Repair    Action = "repair" // drift is corrected, with no new revision
-	Rollback  Action = "rollback"
-	Uninstall Action = "uninstall"
-)
-
-// Outcome is what happened. It is true also beside an error.
-type Outcome struct {
-	Action   Action
-	Changed  bool
-	Previous *Revision // the newest one before, or nil
-	Revision *Revision // the newest one afterwards, or nil
-	Notes    string    // the chart's, or what an uninstall kept
-	Drift    []mutation.Drift
-
-	changedObjects bool
-}
-
-// Releases describes the action, if there is one, for a report.
-func (o Outcome) Releases() []mutation.Release {
-	named := cmp.Or(o.Revision, o.Previous)
-	if o.Action == None || !o.Changed || named == nil {
-		return nil
-	}
-	one := mutation.Release{Namespace: named.Namespace, Name: named.Name, Action: string(o.Action)}
-	if o.Action != Install && o.Previous != nil {
-		one.From = ChartName(o.Previous.Chart)
-	}
-	if o.Action != Uninstall && o.Revision != nil {
-		one.To = ChartName(o.Revision.Chart)
-	}
-	return []mutation.Release{one}
-}
-
-func unchanged(h history) Outcome { return Outcome{Previous: h.last(), Revision: h.last()} }
 
 // Check refuses settings that contradict each other.
 func (s Spec) Check() error {
@@ -140,17 +54,13 @@ func (s Spec) Check() error {
 	return nil
 }
 
-// serverSide decides the apply method. previous is nil for an install.
-func (s Spec) serverSide(previous *Revision) bool {
-	switch {
-	case s.Force || s.ServerSide == "false":
-		return false
-	case s.ForceConflicts || s.ServerSide == "true":
-		return true
-	case previous == nil:
-		return s.ServerSide == "auto"
-	}
-	return appliedServerSide(previous)
-}
+// Drift says what to do about live objects that were deleted or edited since the release.
+type Drift string
 
-func appliedServerSide(revision *Revision) bool { return revision.ApplyMethod == "ssa" }
+// The choices. The zero value does not look.
+const (
+	WarnOfDrift  Drift = "warn"
+	CorrectDrift Drift = "correct"
+	FailOnDrift  Drift = "fail"
+	IgnoreDrift  Drift = "ignore"
+)

@@ -1,33 +1,24 @@
-// Package release installs, upgrades and uninstalls real Helm releases through Helm's SDK, and says
-// what that changes. It classifies the release's state first, and then picks one action. A preview
-// is the same code on another Store.
+// Package release installs, upgrades, rolls back and uninstalls Helm releases. It classifies the release's
+// state first, and then picks one action. A preview is the same code on another Store.
 package release
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/action"
-	"helm.sh/helm/v4/pkg/kube"
-	"helm.sh/helm/v4/pkg/storage"
-	"helm.sh/helm/v4/pkg/storage/driver"
-
 	"github.com/hawser-k8s/hawser/internal/cluster"
-	"github.com/hawser-k8s/hawser/internal/helm/bridge"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/helm/sdk"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// fieldManager is the helm command's. Under any other name, the two would conflict.
-const fieldManager = "helm"
-
 // Target is one release in one cluster, whether or not it exists.
 type Target struct {
-	Name, Namespace string
+	revision.Release
 
 	store *store.Store
 	warn  func(string)
@@ -57,30 +48,10 @@ func Connect(home *charts.Home, credentials cluster.Credentials, open Opener, na
 		return nil, err
 	}
 	config.REST.ServerName = cmp.Or(env.KubeTLSServerName, config.REST.ServerName)
-	kube.ManagedFieldsManager = fieldManager
-	t := &Target{Name: name, Namespace: cmp.Or(namespace, os.Getenv("HELM_NAMESPACE"), config.Namespace), warn: home.Warn}
+	namespace = cmp.Or(namespace, os.Getenv("HELM_NAMESPACE"), config.Namespace)
+	t := &Target{Release: revision.Release{Name: name, Namespace: namespace}, warn: home.Warn}
 	t.store, err = open(config)
 	return t, err
-}
-
-func (t *Target) String() string { return "release " + t.Namespace + "/" + t.Name }
-
-// configuration is Helm's access to the cluster and to the stored releases.
-func (t *Target) configuration(b *bridge.Bridge) (*action.Configuration, error) {
-	configuration := action.NewConfiguration()
-	if err := configuration.Init(b, t.Namespace, os.Getenv("HELM_DRIVER")); err != nil {
-		return nil, err
-	}
-	if configuration.Releases.Name() != driver.SQLDriverName || t.store.IsLive() {
-		return configuration, nil
-	}
-	// A database is beyond the Store's reach, so a preview works on a copy.
-	h, err := t.readHistory(configuration.Releases)
-	configuration.Releases = storage.Init(driver.NewMemory())
-	for _, revision := range h {
-		err = errors.Join(err, configuration.Releases.Create(revision))
-	}
-	return configuration, err
 }
 
 // fail words an error for the user.
@@ -93,4 +64,33 @@ func (t *Target) fail(ctx context.Context, err error) error {
 		message = cause.Error() + ": " + message
 	}
 	return fmt.Errorf("%s: %s", t, message)
+}
+
+func (t *Target) helm() sdk.Client {
+	return sdk.Client{Release: t.Release, Store: t.store, Warn: t.warn}
+}
+
+// Last returns the newest revision, or nil if there is none.
+func (t *Target) Last(ctx context.Context) (*revision.Revision, error) {
+	h, err := t.helm().History(ctx)
+	return h.Last(), t.fail(ctx, err)
+}
+
+// History returns every stored revision, the newest first.
+func (t *Target) History(ctx context.Context) (revision.History, error) {
+	h, err := t.helm().WholeHistory(ctx)
+	return h, t.fail(ctx, err)
+}
+
+// rehearse does some work under a plan's guard without writing, since a release that the guard
+// stopped halfway would be left failed.
+func (t *Target) rehearse(work func(*Target) (Outcome, error)) error {
+	err := t.store.Rehearse(func(dry *store.Store) error {
+		_, err := work(&Target{Release: t.Release, store: dry, warn: func(string) {}})
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("%w\nNothing of the release was written.", err)
+	}
+	return nil
 }

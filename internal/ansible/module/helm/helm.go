@@ -9,6 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/drift"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
 	"github.com/hawser-k8s/hawser/internal/run"
 )
@@ -190,9 +191,10 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 // settle turns the options into the Spec, apart from what must be read from files.
 func (m *helmModule) settle(t *task.Task, home *charts.Home) error {
 	spec := &m.spec
+	spec.KeepHistory = !m.purge
 	spec.Drift = release.Drift(m.drift)
 	for _, e := range m.excuses {
-		excuse, err := release.NewExcuse(e.kind, e.name, e.fields)
+		excuse, err := drift.NewIgnore(e.kind, e.name, e.fields)
 		if err != nil {
 			return fmt.Errorf("drift_ignore: %w", err)
 		}
@@ -218,7 +220,7 @@ func (m *helmModule) apply(ctx context.Context, t *task.Task, home *charts.Home)
 		spec.Atomic = false
 	}
 	if m.state == "absent" {
-		return target.Remove(ctx, spec.Run, !m.purge)
+		return target.Remove(ctx, spec)
 	}
 	if spec.Chart, spec.Values, err = m.chart.load(ctx, home, t.Check); err != nil {
 		return outcome, err

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
-	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/run"
 )
 
@@ -67,7 +68,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err != nil {
 		return list.result("", err)
 	}
-	revision, err := target.Last(ctx)
+	rev, err := target.Last(ctx)
 	if err != nil {
 		return list.result("", err)
 	}
@@ -79,12 +80,12 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		}
 		result["history"] = historyRows(revisions)
 	}
-	if revision == nil || !m.counts(revision, t) {
+	if rev == nil || !m.counts(rev, t) {
 		return result, nil
 	}
-	status := statusOf(revision)
+	status := statusOf(rev)
 	if m.allValues {
-		values, err := charts.WithDefaults(revision.Chart, revision.Config)
+		values, err := charts.WithDefaults(rev.Chart, rev.Config)
 		if err != nil {
 			return nil, err
 		}
@@ -92,27 +93,30 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		status["release_values"] = values
 	}
 	status["notes"] = ""
-	if revision.Info.Notes != "" {
-		status["notes"] = "NOTES:\n" + revision.Info.Notes + "\n"
+	if rev.Info.Notes != "" {
+		status["notes"] = "NOTES:\n" + rev.Info.Notes + "\n"
 	}
-	status["manifest"], status["hooks"], err = release.Objects(revision)
+	manifest, unreadable := revision.Parse("", rev.Manifest, false)
+	hooks, err := revision.Hooks(rev, false)
+	status["manifest"] = revision.Objects(manifest)
+	status["hooks"] = revision.Objects(hooks)
 	result["status"] = status
-	return result, err
+	return result, cmp.Or(unreadable, err)
 }
 
 // historyRows is what helm history prints as JSON.
-func historyRows(revisions []*release.Revision) []map[string]any {
+func historyRows(revisions []*revision.Revision) []map[string]any {
 	rows := []map[string]any{}
 	for _, r := range slices.Backward(revisions) {
 		rows = append(rows, map[string]any{
 			"revision": r.Version, "updated": r.Info.LastDeployed.Format(time.RFC3339Nano), "status": r.Info.Status.String(),
-			"chart": release.ChartName(r.Chart), "app_version": r.Chart.Metadata.AppVersion, "description": r.Info.Description,
+			"chart": revision.ChartName(r.Chart), "app_version": r.Chart.Metadata.AppVersion, "description": r.Info.Description,
 		})
 	}
 	return rows
 }
 
-func (m *info) counts(revision *release.Revision, t *task.Task) bool {
+func (m *info) counts(rev *revision.Revision, t *task.Task) bool {
 	known := []string{"deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling", "all"}
 	var states []string
 	for _, state := range m.states {
@@ -125,6 +129,6 @@ func (m *info) counts(revision *release.Revision, t *task.Task) bool {
 	if len(states) == 0 {
 		states = known[:2]
 	}
-	state, _, _ := strings.Cut(revision.Info.Status.String(), "-")
+	state, _, _ := strings.Cut(rev.Info.Status.String(), "-")
 	return slices.Contains(states, state) || slices.Contains(states, "all")
 }

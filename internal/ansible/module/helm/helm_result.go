@@ -11,34 +11,35 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
 // statusOf is a row of helm list, with the user's values.
-func statusOf(revision *release.Revision) map[string]any {
-	if revision == nil {
+func statusOf(rev *revision.Revision) map[string]any {
+	if rev == nil {
 		return nil
 	}
-	values := charts.AsStored(revision.Config)
+	values := charts.AsStored(rev.Config)
 	return map[string]any{
-		"name": revision.Name, "namespace": revision.Namespace, "revision": strconv.Itoa(revision.Version),
-		"status": revision.Info.Status.String(), "updated": revision.Info.LastDeployed.String(),
-		"chart": release.ChartName(revision.Chart), "app_version": revision.Chart.Metadata.AppVersion,
+		"name": rev.Name, "namespace": rev.Namespace, "revision": strconv.Itoa(rev.Version),
+		"status": rev.Info.Status.String(), "updated": rev.Info.LastDeployed.String(),
+		"chart": revision.ChartName(rev.Chart), "app_version": rev.Chart.Metadata.AppVersion,
 		"values": values, "release_values": values,
 	}
 }
 
 // failedStatus keeps the keys of the values and masks the rest: Ansible always prints a failed result.
-func failedStatus(revision *release.Revision) map[string]any {
-	status := statusOf(revision)
+func failedStatus(rev *revision.Revision) map[string]any {
+	status := statusOf(rev)
 	redact.Values(status["values"])
 	return status
 }
 
 // checkModeStatus has the shape that kubernetes.core gives, in which "declared" is the stored release.
-func checkModeStatus(revision *release.Revision) map[string]any {
+func checkModeStatus(rev *revision.Revision) map[string]any {
 	values := map[string]any{"current": map[string]any{}, "declared": map[string]any{}}
-	if status := statusOf(revision); status != nil {
+	if status := statusOf(rev); status != nil {
 		values = map[string]any{"current": status["values"], "declared": status}
 	}
 	return map[string]any{"values": values, "release_values": values}

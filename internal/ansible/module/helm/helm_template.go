@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
-	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/helm/render"
 )
 
 var templatePlugin = task.Plugin{
@@ -30,7 +30,7 @@ var templatePlugin = task.Plugin{
 
 type templateModule struct {
 	chart     chartOptions
-	template  release.Template
+	template  render.Template
 	outputDir string
 }
 
@@ -82,7 +82,7 @@ func (m *templateModule) render(ctx context.Context, home *charts.Home, check bo
 	if m.outputDir == "" {
 		return cmp.Or(out.String(), "\n"), nil
 	}
-	if err := release.WriteRendered(m.outputDir, documents); err != nil {
+	if err := render.WriteRendered(m.outputDir, documents); err != nil {
 		return "", err
 	}
 	return out.String() + "\n", nil

@@ -1,0 +1,101 @@
+// Package drift finds the objects of a release that were deleted or edited since its revision, and puts them back.
+package drift
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/process/parallel"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+const concurrentReads = 32
+
+// Checker compares the live objects with one revision.
+type Checker struct {
+	Release  revision.Release
+	Revision *revision.Revision
+	Ignores  []Ignore
+	Store    *store.Store
+	Warn     func(string)
+}
+
+// Drifted is an object that has left its revision.
+type Drifted struct {
+	mutation.Drift
+	document revision.Document
+}
+
+// Find returns the objects that have drifted. If lenient is set, one that cannot be checked is only a warning.
+func (c Checker) Find(ctx context.Context, lenient bool) ([]Drifted, error) {
+	documents, err := revision.Parse("", c.Revision.Manifest, false)
+	if err != nil {
+		return nil, err
+	}
+	found, err := parallel.Map(documents, concurrentReads, func(d revision.Document) (*mutation.Change, error) {
+		undoing, err := c.undoing(ctx, d)
+		if err != nil && lenient && ctx.Err() == nil {
+			c.Warn(fmt.Sprintf("%s: cannot check for drift: %s: %v", c.Release, d.Describe(), err))
+			return nil, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", d.Describe(), err)
+		}
+		return undoing, nil
+	})
+	var drifted []Drifted
+	for i, undoing := range found {
+		if undoing != nil {
+			drifted = append(drifted, Drifted{describe(*undoing), documents[i]})
+		}
+	}
+	return drifted, err
+}
+
+// undoing returns what putting an object back would change, or nil.
+func (c Checker) undoing(ctx context.Context, d revision.Document) (*mutation.Change, error) {
+	wanted := wantedOf(c.Release, d)
+	var live object.Object
+	served, err := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind())
+	if err == nil {
+		c.Release.Place(wanted, served.Namespaced)
+	}
+	if err == nil && wanted.Name() != "" {
+		live, err = c.Store.Get(ctx, served, wanted.Namespace(), wanted.Name())
+	}
+	switch {
+	case err != nil && !cluster.IsNotServed(err):
+		return nil, err
+	case dropIgnored(c.Ignores, wanted, live):
+		return nil, nil
+	case err != nil:
+		return new(mutation.Between(nil, wanted)), nil
+	}
+	if other := c.Release.OtherOwner(live); other != "" {
+		c.Warn(fmt.Sprintf("%s: %s now belongs to %s, and is left alone", c.Release, wanted.Ref(), other))
+		return nil, nil
+	}
+	if live.Terminating() {
+		c.Warn(fmt.Sprintf("%s: %s is being deleted, so it will not stay", c.Release, wanted.Ref()))
+	}
+	m, err := restoration(served, live, wanted, revision.AppliedServerSide(c.Revision), "")
+	if m == nil || live == nil {
+		return changeOf(m), err
+	}
+	// Only the server can say that it differs: it fills defaults, and writes 0.5 as 500m.
+	outcome, err := c.Store.Try(ctx, *m)
+	if err != nil || !object.Differs(live, outcome.Answer) {
+		return nil, err
+	}
+	return new(mutation.Between(live, outcome.Answer)), nil
+}
+
+func changeOf(m *mutation.Mutation) *mutation.Change {
+	if m == nil {
+		return nil
+	}
+	return new(mutation.Between(m.Live, m.Target))
+}

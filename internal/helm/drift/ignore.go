@@ -1,0 +1,59 @@
+package drift
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/merge"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Ignore names edits that are meant. With no Name it covers every object of the kind, and with no Fields any edit or a deletion.
+type Ignore struct {
+	Kind, Name string
+	Fields     []object.Path
+}
+
+// NewIgnore takes fields in the syntax of hidden_fields.
+func NewIgnore(kind, name string, fields []string) (Ignore, error) {
+	e := Ignore{Kind: kind, Name: name}
+	for _, field := range fields {
+		path, err := object.ParsePath(field)
+		if err != nil {
+			return e, err
+		}
+		identity := []object.Path{{"apiVersion"}, {"kind"}, {"metadata"}, {"metadata", "name"}, {"metadata", "namespace"}}
+		if slices.ContainsFunc(identity, func(p object.Path) bool { return slices.Equal(p, path) }) {
+			return e, fmt.Errorf("%s names the object, so it cannot be excused; name the fields inside it", path)
+		}
+		if path[0] == "stringData" {
+			path[0] = "data"
+		}
+		e.Fields = append(e.Fields, path)
+	}
+	return e, nil
+}
+
+// dropIgnored removes the ignored fields from wanted, and reports whether the whole object is ignored.
+func dropIgnored(ignores []Ignore, wanted, live object.Object) (whole bool) {
+	var fields []merge.Field
+	for _, e := range ignores {
+		if !strings.EqualFold(e.Kind, wanted.Kind()) || e.Name != "" && e.Name != wanted.Name() {
+			continue
+		}
+		if len(e.Fields) == 0 {
+			return true
+		}
+		for _, path := range e.Fields {
+			fields = append(fields, merge.FieldAt(path, live, wanted))
+		}
+	}
+	if live != nil && len(fields) > 0 { // One that has gone is made whole.
+		left := merge.Without(wanted, fields)
+		clear(wanted)
+		maps.Copy(wanted, left)
+	}
+	return false
+}

@@ -1,0 +1,62 @@
+package drift
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/hawser-k8s/hawser/internal/engine/wait"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// Repair writes the stored manifest again, in its order, which is the one Helm installs in. An upgrade would
+// also run hooks and rotate generated passwords. confirmNewest must fail if another run has made a revision,
+// since what looks like drift may then be its work.
+func (c Checker) Repair(ctx context.Context, drifted []Drifted, confirmNewest func() error) (changes []mutation.Change, err error) {
+	for _, d := range drifted {
+		var made *mutation.Change
+		err := c.Store.Retry(ctx, store.IsWriteConflict, func(bool) error {
+			again, err := c.restore(ctx, d.document, confirmNewest)
+			made = cmp.Or(made, again)
+			return err
+		})
+		if made != nil {
+			changes = append(changes, *made)
+		}
+		if err == nil && made != nil && made.GroupKind() == object.CRD {
+			err = wait.Served(ctx, c.Store, made.After, 0)
+		}
+		if err != nil {
+			return changes, fmt.Errorf("%s: %w", d.document.Describe(), err)
+		}
+	}
+	return changes, confirmNewest()
+}
+
+func (c Checker) restore(ctx context.Context, d revision.Document, confirmNewest func() error) (*mutation.Change, error) {
+	wanted := wantedOf(c.Release, d)
+	served, err := c.Store.ResolveForWrite(ctx, object.Ref{APIVersion: d.APIVersion(), Kind: d.Kind(), Namespace: c.Release.Namespace})
+	if err != nil {
+		return nil, err
+	}
+	c.Release.Place(wanted, served.Namespaced)
+	live, err := c.Store.Get(ctx, served, wanted.Namespace(), wanted.Name())
+	if err != nil || c.Release.OtherOwner(live) != "" || dropIgnored(c.Ignores, wanted, live) {
+		return nil, err
+	}
+	m, err := restoration(served, live, wanted, revision.AppliedServerSide(c.Revision), live.ResourceVersion())
+	if m == nil {
+		return nil, err
+	}
+	// After the read, because an upgrade stores its revision before it writes an object.
+	if err := confirmNewest(); err != nil {
+		return nil, err
+	}
+	m.OfRelease = true
+	entry, err := c.Store.Write(ctx, *m)
+	return journal.Change(entry), err
+}

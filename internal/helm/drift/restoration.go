@@ -1,0 +1,43 @@
+package drift
+
+import (
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/merge"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ownership"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
+)
+
+// wantedOf returns a stored document as it should be in the cluster.
+func wantedOf(r revision.Release, d revision.Document) object.Object {
+	wanted := r.Claimed(d.Object)
+	wanted.FoldStringData()
+	object.DropNulls(wanted)
+	wanted.DropBookkeeping()
+	delete(wanted, "status")
+	return wanted
+}
+
+// restoration returns the write that puts an object back, or nil if it has plainly not drifted.
+func restoration(served object.Resource, live, wanted object.Object, serverSide bool, resourceVersion string) (*mutation.Mutation, error) {
+	options := mutation.Options{FieldManager: revision.FieldManager, ForceConflicts: serverSide}
+	switch {
+	case wanted.Name() == "", live == nil && wanted.Get("spec", "ttlSecondsAfterFinished") != nil:
+		return nil, nil // It cannot be found again, or was meant to go.
+	case live == nil && serverSide:
+		return new(mutation.NewApply(served, nil, wanted, options)), nil
+	case live == nil:
+		return new(mutation.NewCreate(served, wanted, options)), nil
+	}
+	ownership.DropControllerFields(wanted, live)
+	structure, _ := schema.For(wanted.APIVersion(), wanted.Kind())
+	target, err := merge.Patch(live, wanted, structure)
+	switch {
+	case err != nil || !object.Differs(live, target):
+		return nil, err
+	case serverSide:
+		return new(mutation.NewApply(served, live, wanted, options)), nil
+	}
+	return new(mutation.NewDifference(served, live, target, resourceVersion, options)), nil
+}

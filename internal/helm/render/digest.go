@@ -1,0 +1,105 @@
+package render
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// digestLabel holds "FORMAT.REVISION.HASH" on the record of a revision. The helm command copies labels
+// to the revisions that it makes, so one that names another revision says nothing.
+const digestLabel = "hawser.dev/digest"
+
+// The formats. Hawser 0.1.0 rendered by Helm 4's rules, and left nulls out of its digest.
+const (
+	digestFormat      = "v2"
+	firstDigestFormat = "v1"
+)
+
+func digestPrefix(format string, number int) string { return fmt.Sprintf("%s.%d.", format, number) }
+
+// digestOf returns a revision's own digest, if it has one in that format.
+func digestOf(rev *revision.Revision, format string) string {
+	if label := rev.Labels[digestLabel]; strings.HasPrefix(label, digestPrefix(format, rev.Version)) {
+		return label
+	}
+	return ""
+}
+
+// Labels returns the labels for the record of the revision with a number.
+func (i Input) Labels(number int) map[string]string {
+	return map[string]string{digestLabel: i.digest(digestFormat, number)}
+}
+
+// MayHaveHelm4Nulls is false for a revision that is known to have been rendered by Helm 3's rules.
+func MayHaveHelm4Nulls(rev *revision.Revision) bool { return digestOf(rev, digestFormat) == "" }
+
+// digest covers all that a render can read of the chart, its subcharts and the values.
+func (i Input) digest(format string, number int) string {
+	files := readsFiles(i.Chart.Chart)
+	normal := charts.AsStored
+	if format == firstDigestFormat {
+		normal = withoutNulls
+	}
+	var parts []string
+	charts.Walk(i.Chart.Chart, func(c *chart.Chart) {
+		part := []any{c.ChartFullPath(), c.Metadata.Version, c.Metadata.AppVersion, normal(c.Values), sources(c, files)}
+		parts = append(parts, string(object.Canonical(part)))
+	})
+	slices.Sort(parts) // Helm loads subcharts in no fixed order.
+	sum := sha256.Sum256(append(object.Canonical(normal(i.Values)), strings.Join(parts, "")...))
+	return fmt.Sprintf("%s%x", digestPrefix(format, number), sum[:20])
+}
+
+// Made reports whether a revision was made from this chart. Without a digest, only the top
+// chart can be compared: a stored release has no subcharts.
+func (i Input) Made(stored *revision.Revision) bool {
+	for _, format := range []string{digestFormat, firstDigestFormat} {
+		if label := digestOf(stored, format); label != "" {
+			return label == i.digest(format, stored.Version)
+		}
+	}
+	c := i.Chart.Chart
+	files := readsFiles(c)
+	return object.Equal(sources(stored.Chart, files), sources(c, files)) &&
+		(i.Defaults != nil || len(c.Dependencies()) > 0 || object.Equal(effective(stored.Chart, stored.Config), effective(c, i.Values)))
+}
+
+func effective(c *chart.Chart, values map[string]any) map[string]any {
+	merged, _ := charts.WithDefaults(c, values) // A render reports the same fault.
+	return withoutNulls(merged)
+}
+
+func withoutNulls(values map[string]any) map[string]any {
+	values = charts.AsStored(values)
+	object.DropNulls(values)
+	return values
+}
+
+// sources returns the hash of each template, and of each other file if templates read those.
+func sources(c *chart.Chart, withFiles bool) map[string]any {
+	files := c.Templates
+	if withFiles {
+		files = append(files[:len(files):len(files)], c.Files...)
+	}
+	hashes := map[string]any{}
+	for _, file := range files {
+		if path.Base(file.Name) != "NOTES.txt" && file.Name != "README.md" {
+			hashes[file.Name] = fmt.Sprintf("%x", sha256.Sum256(file.Data))
+		}
+	}
+	return hashes
+}
+
+func readsFiles(c *chart.Chart) (reads bool) {
+	charts.Walk(c, func(c *chart.Chart) { reads = reads || mentions(c.Templates, "Files") })
+	return reads
+}

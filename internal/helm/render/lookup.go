@@ -1,0 +1,99 @@
+package render
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/merge"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// lookups answers a chart's lookup function. It asks the server once for each question, so that
+// several renders see the same cluster, and needs no discovery for a built-in kind.
+type lookups struct {
+	store   *store.Store
+	planned []revision.Document // what the run writes before the release's own objects
+	answers map[question][]object.Object
+}
+
+// question is the arguments of one lookup.
+type question struct{ apiVersion, kind, namespace, name string }
+
+// Expect lets the renders see objects that the run will write first, as an install does its crds/.
+// It must be called before the first render.
+func (r *Renderer) Expect(planned []revision.Document) { r.lookups.planned = planned }
+
+type lookupFunc = func(apiVersion, kind, namespace, name string) (map[string]any, error)
+
+// function returns lookup itself, to which the objects that hidden picks do not exist.
+func (l *lookups) function(ctx context.Context, hidden func(object.Object) bool) lookupFunc {
+	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		found, err := l.find(ctx, question{apiVersion, kind, namespace, name})
+		if cluster.IsNotServed(err) {
+			return map[string]any{}, nil
+		} else if err != nil {
+			return nil, err
+		}
+		items := []any{}
+		for _, o := range found {
+			if !hidden(o) {
+				items = append(items, map[string]any(o.Copy())) // A template may change it.
+			}
+		}
+		switch {
+		case name == "":
+			return map[string]any{"apiVersion": apiVersion, "kind": kind + "List", "metadata": map[string]any{}, "items": items}, nil
+		case len(items) == 0:
+			return map[string]any{}, nil
+		}
+		return items[0].(map[string]any), nil
+	}
+}
+
+func (l *lookups) find(ctx context.Context, q question) ([]object.Object, error) {
+	if found, asked := l.answers[q]; asked {
+		return found, nil
+	}
+	served, err := l.store.ResolveExactly(ctx, q.apiVersion, q.kind)
+	if err != nil {
+		return nil, err
+	}
+	var found []object.Object
+	if q.name == "" || q.namespace != "" || !served.Namespaced {
+		if found, err = l.store.Find(ctx, served, cluster.Query{Namespace: q.namespace, Name: q.name}); err != nil {
+			return nil, err
+		}
+	}
+	for _, d := range l.planned {
+		if d.APIVersion() != q.apiVersion || d.Kind() != q.kind || q.name != "" && q.name != d.Name() {
+			continue
+		}
+		if i := slices.IndexFunc(found, func(o object.Object) bool { return o.Name() == d.Name() }); i < 0 {
+			found = append(found, d.Object)
+		} else if found[i], err = merge.Patch(found[i], d.Object, schema.Type{}); err != nil {
+			return nil, err
+		}
+	}
+	l.store.Secrets.Learn(found...)
+	l.answers[q] = found
+	return found, nil
+}
+
+// withLookupsEdited returns a Renderer to which lookup gives edited copies of what it has found so far.
+func (r *Renderer) withLookupsEdited(edit func(object.Object)) *Renderer {
+	other := *r
+	other.lookups = &lookups{store: r.store, planned: r.lookups.planned, answers: map[question][]object.Object{}}
+	for q, answers := range r.lookups.answers {
+		other.lookups.answers[q] = nil
+		for _, answer := range answers {
+			answer = answer.Copy()
+			edit(answer)
+			other.lookups.answers[q] = append(other.lookups.answers[q], answer)
+		}
+	}
+	return &other
+}

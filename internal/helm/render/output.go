@@ -1,0 +1,77 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Output is the objects and hooks of a revision, ready to be compared.
+type Output []Keyed
+
+// Keyed is an object with the key that identifies it in its Output.
+type Keyed struct {
+	Key string
+	object.Object
+}
+
+// OutputOf returns the Output of any revision of the release.
+func (r *Renderer) OutputOf(rev *revision.Revision) (Output, error) {
+	documents, err := revision.Parse("", rev.Manifest, true)
+	if err != nil {
+		return nil, err
+	}
+	hooks, err := revision.Hooks(rev, true)
+	var out Output
+	seen := map[string]bool{}
+	for _, d := range append(documents, hooks...) {
+		r.store.Secrets.Learn(d.Object)
+		decodeData(d.Object)
+		key := r.Release.Key(d.Object)
+		for seen[key] { // hooks for different events may share a name
+			key += "+"
+		}
+		seen[key] = true
+		out = append(out, Keyed{key, d.Object})
+	}
+	// Helm 3 and Helm 4 order kinds differently.
+	slices.SortStableFunc(out, func(a, b Keyed) int { return cmp.Compare(a.Kind(), b.Kind()) })
+	return out, err
+}
+
+// decodeData lets a Secret's files be compared as text.
+func decodeData(o object.Object) {
+	o.FoldStringData()
+	if o.GroupKind() != object.Secret {
+		return
+	}
+	for key := range o.Map("data") {
+		if plain, err := base64.StdEncoding.DecodeString(o.String("data", key)); err == nil && len(plain) > 0 {
+			o.Set(string(plain), "data", key)
+		}
+	}
+}
+
+// Output renders the first case that the chart accepts. A chart may refuse, say, an upgrade that cannot find its password.
+func (r *Renderer) Output(ctx context.Context, cases ...Case) (out Output, err error) {
+	for _, s := range cases {
+		var rev *revision.Revision
+		if rev, err = r.Render(ctx, s); err == nil {
+			return r.OutputOf(rev)
+		}
+	}
+	return nil, err
+}
+
+// ByKey returns the objects by their keys.
+func (out Output) ByKey() map[string]map[string]any {
+	objects := map[string]map[string]any{}
+	for _, k := range out {
+		objects[k.Key] = k.Object
+	}
+	return objects
+}

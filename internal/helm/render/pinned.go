@@ -1,0 +1,80 @@
+package render
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strings"
+	"text/template"
+	"time"
+)
+
+// PinnedFunctions returns the template functions of the first of two renders, or with second those of the other.
+// Left to chance, two renders could agree on the day or on a small random number. With these they are sure to differ.
+func PinnedFunctions(second bool) template.FuncMap {
+	letter := "a"
+	digit := "1"
+	shift := time.Duration(0)
+	if second {
+		// Every part of the date and the time differs, the weekday too.
+		letter = "b"
+		digit = "2"
+		shift = 402*24*time.Hour + 13*time.Hour + time.Minute + time.Second
+	}
+	repeat := func(s string) func(int) string { return func(n int) string { return strings.Repeat(s, max(n, 0)) } }
+	keys := func(dicts ...map[string]any) []string {
+		all := []string{}
+		for _, dict := range dicts {
+			all = slices.AppendSeq(all, maps.Keys(dict))
+		}
+		slices.Sort(all)
+		if second {
+			slices.Reverse(all)
+		}
+		return all
+	}
+	return template.FuncMap{
+		"randAlpha": repeat(letter), "randAlphaNum": repeat(letter), "randAscii": repeat(letter), "randNumeric": repeat(digit),
+		"randBytes": func(n int) string { return base64.StdEncoding.EncodeToString([]byte(repeat(letter)(n))) },
+		"randInt": func(low, high int) int {
+			if second {
+				return high - 1
+			}
+			return low
+		},
+		"now":  func() time.Time { return time.Now().Add(shift) },
+		"keys": keys,
+		"values": func(dict map[string]any) []any {
+			all := []any{}
+			for _, key := range keys(dict) {
+				all = append(all, dict[key])
+			}
+			return all
+		},
+		"shuffle": func(s string) string {
+			runes := []rune(s)
+			if second {
+				slices.Reverse(runes)
+			}
+			return string(runes)
+		},
+	}
+}
+
+// FirstCases are the cases for the first of two renders that are to show which output varies.
+func FirstCases(number int) []Case {
+	return []Case{{Revision: number, Functions: PinnedFunctions(false)}, {Revision: number}}
+}
+
+// SecondCases differ from FirstCases in all that varies between two runs with the same inputs.
+func SecondCases(number int) []Case {
+	if number > 1 {
+		number++
+	}
+	// What a chart looks up of its own objects was not there when they were made.
+	return []Case{
+		{Revision: number, Functions: PinnedFunctions(true), HelmVersion: "v4.999.0", OwnHidden: true},
+		{Revision: number, Functions: PinnedFunctions(true), HelmVersion: "v4.999.0"},
+		{Revision: number},
+	}
+}

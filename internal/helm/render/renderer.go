@@ -1,0 +1,121 @@
+// Package render turns a chart and values into a revision, as Helm 3 does. It reads the cluster, and writes nothing.
+package render
+
+import (
+	"context"
+	"maps"
+	"text/template"
+	"time"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	helm "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// Input is what a release is rendered from.
+type Input struct {
+	Release revision.Release
+	Chart   charts.Chart
+	Values  map[string]any // the user's, with those that are reused
+	// Defaults, if set, replaces the chart's own values, as --reuse-values does.
+	Defaults     map[string]any
+	PostRenderer charts.PostRenderer
+	SkipSchema   bool
+	Helm4Nulls   bool // only to recognise a revision that Helm 4's rules made
+}
+
+// Renderer renders one Input as often as it is asked. Each render sees the same cluster.
+type Renderer struct {
+	Input
+	// ReadClock is set once a render with a pinned time has asked for it.
+	ReadClock bool
+	// Discovered is the cluster's .Capabilities, once Discover has read them.
+	Discovered *common.Capabilities
+
+	store   *store.Store
+	lookups *lookups
+}
+
+// New returns a Renderer that only reads from a Store.
+func New(s *store.Store, input Input) *Renderer {
+	return &Renderer{Input: input, store: s, lookups: &lookups{store: s, answers: map[question][]object.Object{}}}
+}
+
+// Case is the circumstances of one render.
+type Case struct {
+	Revision    int // 1 is an install
+	Functions   template.FuncMap
+	OwnHidden   bool // lookup does not see the release's own objects
+	HelmVersion string
+}
+
+// copies returns a chart and values that Helm may change.
+func (i Input) copies() (*chart.Chart, map[string]any, error) {
+	c, err := i.Chart.Copy()
+	if err == nil && i.Defaults != nil {
+		c.Values = object.Object(i.Defaults).Copy()
+	}
+	return c, object.Object(i.Values).Copy(), err
+}
+
+// EnabledChart returns the chart without the subcharts that the values disable.
+func (i Input) EnabledChart() (*chart.Chart, error) {
+	c, values, err := i.copies()
+	if err != nil {
+		return nil, err
+	}
+	return c, chartutil.ProcessDependencies(c, values)
+}
+
+// Render returns the revision that the chart gives. It costs no request but the chart's lookups.
+func (r *Renderer) Render(ctx context.Context, s Case) (*revision.Revision, error) {
+	c, values, err := r.copies()
+	if err != nil {
+		return nil, err
+	}
+	hidden := func(o object.Object) bool { return s.OwnHidden && r.isOwn(o) }
+	run := rendering{
+		chart: c, values: values, capabilities: r.Capabilities(), skipSchema: r.SkipSchema, helm4Nulls: r.Helm4Nulls,
+		functions: template.FuncMap{"lookup": r.lookups.function(ctx, hidden)},
+		release: common.ReleaseOptions{
+			Name: r.Release.Name, Namespace: r.Release.Namespace, Revision: s.Revision, IsInstall: s.Revision == 1, IsUpgrade: s.Revision > 1,
+		},
+	}
+	maps.Copy(run.functions, s.Functions)
+	if now, pinned := s.Functions["now"].(func() time.Time); pinned {
+		run.functions["now"] = func() time.Time {
+			r.ReadClock = true
+			return now()
+		}
+	}
+	if s.HelmVersion != "" {
+		run.capabilities.HelmVersion.Version = s.HelmVersion
+	}
+	files, notes, err := run.files(ctx)
+	rev := &revision.Revision{
+		Name:      r.Release.Name,
+		Namespace: r.Release.Namespace,
+		Version:   s.Revision,
+		Chart:     c,
+		Config:    values,
+		Info:      &helm.Info{Notes: notes},
+	}
+	if err == nil {
+		err = watchedRenderer{r.PostRenderer, r.store.Secrets}.assemble(ctx, rev, files)
+	}
+	if err != nil {
+		return nil, Explain(c, values, r.store.Secrets, err)
+	}
+	return rev, nil
+}
+
+// isOwn reports whether a live object is the release's, or may be one of its hooks.
+func (r *Renderer) isOwn(o object.Object) bool {
+	return r.Release.Owns(o) || o.Annotation(object.HelmHook) != ""
+}

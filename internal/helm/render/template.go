@@ -1,0 +1,109 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/model/secret"
+)
+
+// Template is a render that needs no cluster, as helm template does it.
+type Template struct {
+	Name, Namespace string
+	Chart           charts.Chart
+	Values          map[string]any
+	IncludeCRDs     bool
+	NoHooks         bool
+	Secrets         *secret.Set // learns what an error might quote
+	ShowOnly        []string    // patterns of paths inside the chart
+}
+
+// Rendered is one document, and the chart file that gave it.
+type Rendered struct{ Source, Text string }
+
+// String returns the document as helm template prints it.
+func (r Rendered) String() string { return sourceMark + r.Source + "\n" + r.Text + "\n" }
+
+const sourceMark = "---\n# Source: "
+
+// Render returns the documents in Helm's order.
+func (t Template) Render(ctx context.Context) ([]Rendered, error) {
+	c, err := t.Chart.Copy()
+	if err != nil {
+		return nil, err
+	}
+	t.Secrets.LearnValues(t.Values)
+	if err := chartutil.ValidateReleaseName(t.Name); err != nil {
+		return nil, fmt.Errorf("release name %q: %w", t.Name, err)
+	}
+	release := common.ReleaseOptions{Name: t.Name, Namespace: t.Namespace, Revision: 1, IsInstall: true}
+	files, _, err := rendering{chart: c, values: t.Values, release: release, capabilities: offlineCapabilities(c)}.files(ctx)
+	if err != nil {
+		return nil, Explain(c, t.Values, t.Secrets, err)
+	}
+	documents, hooks, err := sortFiles(files)
+	if err != nil {
+		return nil, Explain(c, t.Values, t.Secrets, err)
+	}
+	var all []Rendered
+	if t.IncludeCRDs {
+		for _, crd := range c.CRDObjects() {
+			all = append(all, Rendered{crd.Filename, string(crd.File.Data)})
+		}
+	}
+	all = append(all, documents...)
+	if !t.NoHooks {
+		for _, hook := range hooks {
+			all = append(all, Rendered{hook.Path, hook.Manifest})
+		}
+	}
+	return t.selected(all)
+}
+
+func (t Template) selected(all []Rendered) ([]Rendered, error) {
+	if len(t.ShowOnly) == 0 {
+		return all, nil
+	}
+	var shown []Rendered
+	for _, pattern := range t.ShowOnly {
+		before := len(shown)
+		for _, r := range all {
+			_, inChart, _ := strings.Cut(r.Source, "/")
+			if matches, _ := path.Match(pattern, inChart); matches {
+				shown = append(shown, r)
+			}
+		}
+		if len(shown) == before {
+			return nil, fmt.Errorf("could not find template %s in chart", pattern)
+		}
+	}
+	return shown, nil
+}
+
+// WriteRendered saves documents under a folder, each in the file that its source names.
+func WriteRendered(dir string, documents []Rendered) error {
+	files := map[string]string{}
+	for _, r := range documents {
+		if !filepath.IsLocal(r.Source) {
+			return fmt.Errorf("the chart names a file, %s, outside the output folder", r.Source)
+		}
+		files[filepath.Join(dir, r.Source)] += r.String()
+	}
+	for name, content := range files {
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(name, []byte(content), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package revision
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	helm "helm.sh/helm/v4/pkg/release/v1"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Document is one object of a chart or release, and the chart file that gave it.
+type Document struct {
+	object.Object
+	Source string
+}
+
+// Describe names the object and its chart file.
+func (d Document) Describe() string {
+	if d.Source == "" { // A post-renderer may drop comments.
+		return d.Ref().String()
+	}
+	return fmt.Sprintf("%s (%s)", d.Ref(), d.Source)
+}
+
+// Parse reads manifests as Helm does, which is not as the k8s module does. Helm 3 trims each
+// document and Helm 4 does not, which can change a block scalar at the end; trim evens that out.
+func Parse(source, manifests string, trim bool) ([]Document, error) {
+	var documents []Document
+	sourceLine := regexp.MustCompile(`(?m)^# Source: (.+)$`)
+	for reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifests))); ; {
+		content, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if named := sourceLine.FindSubmatch(content); named != nil {
+			source = string(named[1])
+		}
+		if trim {
+			content = append(bytes.TrimRight(content, " \t\r\n"), '\n')
+		}
+		if err == nil {
+			content, err = yaml.YAMLToJSON(content)
+		}
+		if err == nil && string(content) == "null" {
+			continue
+		}
+		var o object.Object
+		if err == nil {
+			o, err = object.Decode(content)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("YAML parse error on %s: %w", source, err)
+		}
+		items := []object.Object{o}
+		if _, isList := o["items"]; isList && strings.HasSuffix(o.Kind(), "List") {
+			items = o.Objects("items")
+		}
+		for _, item := range items {
+			documents = append(documents, Document{item, source})
+		}
+	}
+}
+
+// Hooks returns the hooks for some events, or with none all of them.
+func Hooks(rev *Revision, trim bool, events ...helm.HookEvent) ([]Document, error) {
+	var documents []Document
+	for _, hook := range rev.Hooks {
+		if len(events) == 0 || slices.ContainsFunc(hook.Events, func(e helm.HookEvent) bool { return slices.Contains(events, e) }) {
+			more, err := Parse(hook.Path, hook.Manifest, trim)
+			if err != nil {
+				return nil, err
+			}
+			documents = append(documents, more...)
+		}
+	}
+	return documents, nil
+}
+
+// CRDs returns what is in the crds/ folders of a chart whose disabled subcharts are gone.
+func CRDs(c *chart.Chart) ([]Document, error) {
+	var documents []Document
+	for _, file := range c.CRDObjects() {
+		more, err := Parse(file.Filename, string(file.File.Data), false)
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, more...)
+	}
+	return documents, nil
+}
+
+// Objects returns the objects of some documents.
+func Objects(documents []Document) []object.Object {
+	objects := make([]object.Object, len(documents))
+	for i, d := range documents {
+		objects[i] = d.Object
+	}
+	return objects
+}
+
+// ServedBy returns the resources that the CRDs among some documents define.
+func ServedBy(documents []Document) (resources []object.Resource) {
+	for _, d := range documents {
+		if d.GroupKind() == object.CRD {
+			resources = append(resources, object.ServedBy(d.Object)...)
+		}
+	}
+	return resources
+}

@@ -1,0 +1,116 @@
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	anyrelease "helm.sh/helm/v4/pkg/release"
+	status "helm.sh/helm/v4/pkg/release/common"
+	"helm.sh/helm/v4/pkg/storage"
+	"helm.sh/helm/v4/pkg/storage/driver"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedv1 "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/hawser-k8s/hawser/internal/helm/bridge"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// History returns the revisions, the newest first. If that one is deployed, those before it may be missing.
+func (c Client) History(ctx context.Context) (revision.History, error) {
+	if chartutil.ValidateReleaseName(c.Release.Name) != nil {
+		return nil, nil // There can be no such release; an install says why.
+	}
+	b := bridge.New(ctx, c.Store, c.Release.Namespace)
+	if kind := os.Getenv("HELM_DRIVER"); kind == "" || kind == "secret" || kind == "secrets" {
+		config, _ := b.ToRESTConfig()
+		client, err := typedv1.NewForConfig(config)
+		if err != nil {
+			return nil, err
+		}
+		h, err := c.readHistory(storage.Init(driver.NewSecrets(unsuperseded{client.Secrets(c.Release.Namespace)})))
+		if err != nil || h.Last() != nil && h.Last().Info.Status == status.StatusDeployed {
+			return h, err
+		}
+	}
+	return c.WholeHistory(ctx)
+}
+
+// WholeHistory returns every stored revision, the newest first.
+func (c Client) WholeHistory(ctx context.Context) (revision.History, error) {
+	if chartutil.ValidateReleaseName(c.Release.Name) != nil {
+		return nil, nil
+	}
+	configuration, err := c.configuration(bridge.New(ctx, c.Store, c.Release.Namespace))
+	if err != nil {
+		return nil, err
+	}
+	return c.readHistory(configuration.Releases)
+}
+
+// unsuperseded spares a healthy release the download of ten revisions, each holding a whole chart.
+type unsuperseded struct{ typedv1.SecretInterface }
+
+func (u unsuperseded) List(ctx context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
+	options.LabelSelector += ",status!=superseded"
+	return u.SecretInterface.List(ctx, options)
+}
+
+func (c Client) readHistory(revisions *storage.Storage) (revision.History, error) {
+	stored, err := revisions.History(c.Release.Name)
+	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
+		return nil, fmt.Errorf("cannot read its history: %w", err)
+	}
+	h, err := historyOf(stored)
+	if h.Last() != nil {
+		c.Store.Secrets.LearnValues(h.Last().Config)
+	}
+	return h, err
+}
+
+func historyOf(stored []anyrelease.Releaser) (revision.History, error) {
+	var h revision.History
+	for _, item := range stored {
+		rev, ok := item.(*revision.Revision)
+		if !ok || rev.Info == nil || rev.Chart == nil || rev.Chart.Metadata == nil {
+			return nil, errors.New("one of its stored revisions is damaged, or in a format that this Hawser does not know")
+		}
+		h = append(h, rev)
+	}
+	slices.SortFunc(h, func(a, b *revision.Revision) int { return cmp.Compare(b.Version, a.Version) })
+	return h, nil
+}
+
+// MarkFailed marks the newest revision as failed, in h too.
+func (c Client) MarkFailed(ctx context.Context, h revision.History, description string) error {
+	s, err := c.begin(ctx, h, Options{})
+	if err == nil { // This notices a run that has ended after all.
+		_, err = s.configuration.Releases.History(c.Release.Name)
+	}
+	if err != nil {
+		return err
+	}
+	h.Last().SetStatus(status.StatusFailed, description)
+	return s.configuration.Releases.Update(h.Last())
+}
+
+// restores reports whether an action puts the release back as it was when a run under a plan began.
+// next is what the release is to become, or nil for an uninstall.
+func (c Client) restores(ctx context.Context, last, next *revision.Revision) bool {
+	isOfRun := func(rev *revision.Revision) bool {
+		return slices.ContainsFunc([]string{object.Secret, "ConfigMap"}, func(kind string) bool {
+			return c.Store.CreatedByRun(object.MustBuiltin(kind).Ref(c.Release.Namespace, revision.RecordName(rev)))
+		})
+	}
+	if last == nil || !isOfRun(last) {
+		return false
+	}
+	h, err := c.WholeHistory(ctx)
+	return err == nil && h.RestoredBy(next, isOfRun)
+}

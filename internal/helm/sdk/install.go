@@ -1,0 +1,55 @@
+package sdk
+
+import (
+	"context"
+
+	"helm.sh/helm/v4/pkg/action"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	anyrelease "helm.sh/helm/v4/pkg/release"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// Install makes a rendered revision the first of a release. h is empty, or ends in a revision that is uninstalled or failed.
+func (c Client) Install(ctx context.Context, h revision.History, next *revision.Revision, options Options) (Result, error) {
+	s, err := c.begin(ctx, h, options)
+	if err != nil {
+		return Result{Revision: h.Last()}, err
+	}
+	s.serverSide = options.serverSide(nil)
+	install := action.NewInstall(s.configuration)
+	install.ReleaseName = c.Release.Name
+	install.Namespace = c.Release.Namespace
+	install.Labels = next.Labels
+	install.WaitStrategy = strategyFor(options.Wait || options.Atomic)
+	install.WaitForJobs = options.WaitForJobs
+	install.Timeout = options.Timeout
+	install.ServerSideApply = s.serverSide
+	install.ForceConflicts = options.ForceConflicts
+	install.TakeOwnership = options.TakeOwnership
+	install.DisableHooks = options.NoHooks
+	install.SkipCRDs = options.SkipCRDs
+	install.CreateNamespace = options.CreateNamespace && !s.namespaceExists()
+	install.Replace = len(h) > 0
+	install.RollbackOnFailure = options.Atomic
+	s.onInterrupt = func() { install.RollbackOnFailure = false }
+	return s.deploy(next, func(standIn *chart.Chart) (anyrelease.Releaser, error) { return install.Run(standIn, next.Config) })
+}
+
+// namespaceExists spares a user who may not create namespaces the attempt. One who may not read the
+// namespace either has shown that it exists by holding the right to list its Secrets alone.
+func (s *session) namespaceExists() bool {
+	namespaces := object.MustBuiltin("Namespace")
+	address := store.Address{Resource: namespaces, Ref: namespaces.Ref("", s.client.Release.Namespace)}
+	live, err := s.bridge.Read(address)
+	if !apierrors.IsForbidden(err) {
+		return live != nil
+	}
+	bare := object.Object{"apiVersion": "v1", "kind": object.Namespace, "metadata": map[string]any{"name": address.Name}}
+	_, err = s.client.Store.Try(s.ctx, mutation.NewCreate(namespaces, bare, mutation.Options{}))
+	return apierrors.IsForbidden(err) || apierrors.IsAlreadyExists(err)
+}

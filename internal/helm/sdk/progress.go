@@ -1,0 +1,146 @@
+package sdk
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/kube"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// progress follows the writes of one Helm action, to say how each is shown and to explain a failure.
+type progress struct {
+	client   Client
+	previous *revision.Revision
+
+	mu        sync.Mutex
+	hook      string // the events of the hook that is being written, or ""
+	positions map[slot]int
+	entries   []journal.Entry
+	sources   map[string]string // by key, the chart file of each object
+	refused   []object.Ref
+	crds      []object.Object // written, and not yet waited for
+}
+
+// slot keeps a hook apart from an object of the same name.
+type slot struct {
+	id   string
+	hook bool
+}
+
+func newProgress(c Client, previous *revision.Revision) *progress {
+	return &progress{client: c, previous: previous, positions: map[slot]int{}, sources: map[string]string{}}
+}
+
+func (p *progress) noteSources(documents []revision.Document) {
+	for _, d := range documents {
+		if d.Source != "" {
+			p.sources[p.client.Release.Key(d.Object)] = d.Source
+		}
+	}
+}
+
+// expect gives objects their places in Helm's order, since their writes end in any.
+func (p *progress) expect(resources kube.ResourceList) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.hook = ""
+	if areHooks(resources) {
+		p.hook = objectOf(resources[0]).Annotation(object.HelmHook)
+	}
+	for _, address := range addressesOf(resources) {
+		p.position(address.Ref)
+	}
+}
+
+// position needs the lock. It starts at 1, after the CRDs of crds/.
+func (p *progress) position(ref object.Ref) int {
+	at := slot{ref.ID(), p.hook != ""}
+	if p.positions[at] == 0 {
+		p.positions[at] = len(p.positions) + 1
+	}
+	return p.positions[at]
+}
+
+func (p *progress) display(m mutation.Mutation) mutation.Display {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	display := mutation.Display{Position: p.position(m.Ref), OfRelease: true, Hook: p.hook}
+	if p.hook != "" && !m.Removes() {
+		display.EarlierHook = p.client.earlierHook(m.Ref, p.previous)
+	}
+	return display
+}
+
+func (p *progress) record(e journal.Entry, err error) {
+	if e.Record {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !e.Happened() {
+		if (!e.Removes || !apierrors.IsNotFound(err)) && !slices.Contains(p.refused, e.Ref) {
+			p.refused = append(p.refused, e.Ref)
+		}
+		return
+	}
+	if !e.Undoes { // A second try has passed.
+		p.refused = slices.DeleteFunc(p.refused, func(ref object.Ref) bool { return ref == e.Ref })
+	}
+	p.entries = append(p.entries, e)
+	if e.Ref.GroupKind() == object.CRD && !e.Removes && err == nil {
+		p.crds = append(p.crds, e.After)
+	}
+}
+
+func (p *progress) takeCRDs() []object.Object {
+	crds := p.crds
+	p.crds = nil
+	return crds
+}
+
+// explain puts in front of Helm's error the objects that were refused, with their chart files.
+func (p *progress) explain(failure error) error {
+	if failure == nil {
+		return nil
+	}
+	var names []string
+	for _, ref := range p.refused {
+		if strings.Contains(failure.Error(), ref.Name) || len(p.refused) == 1 {
+			names = append(names, p.describe(ref))
+		}
+	}
+	slices.Sort(names)
+	if len(names) > 0 {
+		return fmt.Errorf("%s: %w", strings.Join(slices.Compact(names), ", "), failure)
+	}
+	return failure
+}
+
+func (p *progress) describe(ref object.Ref) string {
+	if source := p.sources[p.client.Release.KeyOf(ref)]; source != "" {
+		return fmt.Sprintf("%s (%s)", ref, source)
+	}
+	return ref.String()
+}
+
+// earlierHook returns a hook as the previous revision wrote it, or nil.
+func (c Client) earlierHook(ref object.Ref, previous *revision.Revision) object.Object {
+	if previous == nil {
+		return nil
+	}
+	earlier, _ := revision.Hooks(previous, false) // Helm reports a hook that cannot be read.
+	i := slices.IndexFunc(earlier, func(d revision.Document) bool { return c.Release.Key(d.Object) == c.Release.KeyOf(ref) })
+	if i < 0 {
+		return nil
+	}
+	c.Release.Place(earlier[i].Object, ref.Namespace != "")
+	return earlier[i].Object
+}

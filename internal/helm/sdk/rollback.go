@@ -1,0 +1,54 @@
+package sdk
+
+import (
+	"context"
+	"strconv"
+
+	"helm.sh/helm/v4/pkg/action"
+	status "helm.sh/helm/v4/pkg/release/common"
+
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+)
+
+// Rollback makes a new revision from an earlier one.
+func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.Revision, options Options) (Result, error) {
+	var handled []revision.Document
+	for _, rev := range (revision.History{h.Last(), to}) {
+		documents, err := c.storedDocuments(ctx, rev)
+		if err != nil {
+			return Result{Revision: h.Last()}, err
+		}
+		handled = append(handled, documents...)
+	}
+	c.nameStrays(ctx, "rollback", h, handled)
+	s, err := c.begin(ctx, h, options)
+	if err != nil {
+		return Result{Revision: h.Last()}, err
+	}
+	s.bridge.Restoring = c.restores(ctx, h.Last(), to)
+	s.serverSide = options.serverSide(to)
+	rollback := action.NewRollback(s.configuration)
+	rollback.Version = to.Version
+	rollback.MaxHistory = options.HistoryMax
+	rollback.DisableHooks = options.NoHooks
+	rollback.WaitStrategy = strategyFor(options.Wait)
+	rollback.WaitForJobs = options.WaitForJobs
+	rollback.Timeout = options.Timeout
+	rollback.ServerSideApply = strconv.FormatBool(s.serverSide)
+	rollback.ForceConflicts = options.ForceConflicts
+	rollback.ForceReplace = options.Force
+	rollback.CleanupOnFail = options.CleanupOnFail
+	result, err := s.account(rollback.Run(c.Release.Name))
+	if err != nil {
+		s.endRollback(result.Revision)
+	}
+	return result, err
+}
+
+// endRollback marks a run's own rollback as failed. Helm leaves it pending when one of its hooks fails.
+func (s *session) endRollback(last *revision.Revision) {
+	if last != nil && last.Version == s.records.created && last.Info.Status == status.StatusPendingRollback {
+		last.SetStatus(status.StatusFailed, "Rollback failed")
+		_ = s.configuration.Releases.Update(last) // The first failure is the one to report.
+	}
+}

@@ -1,0 +1,177 @@
+package sdk
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/kube"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/engine/wait"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ready"
+)
+
+// waiter waits for what Helm 3 waits for. Unlike Helm's, it watches instead of polling every two
+// seconds, and says which object is not ready and why.
+type waiter struct {
+	*session
+	hooksOnly bool
+}
+
+func (w waiter) Wait(resources kube.ResourceList, timeout time.Duration) error {
+	return w.untilReady(resources, timeout, false)
+}
+
+func (w waiter) WaitWithJobs(resources kube.ResourceList, timeout time.Duration) error {
+	return w.untilReady(resources, timeout, true)
+}
+
+func (w waiter) untilReady(resources kube.ResourceList, timeout time.Duration, jobs bool) error {
+	if w.hooksOnly {
+		return nil
+	}
+	clientset, err := w.configuration.KubernetesClientSet()
+	if err = cmp.Or(err, w.awaitCRDs()); err != nil {
+		return w.failed(err)
+	}
+	checker := kube.NewReadyChecker(clientset, kube.PausedAsReady(true))
+	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, live object.Object) error {
+		follow.Rule = func(o object.Object) ready.Verdict {
+			w.bridge.Forget()
+			isReady, err := checker.IsReady(w.ctx, info)
+			return helmVerdict(o, isReady, err)
+		}
+		switch {
+		case live.GroupKind() == "Job.batch" && jobs:
+			follow.Rule = nil
+			follow.MustRun = true
+		case !slices.Contains(awaitedKinds, live.GroupKind()):
+			return nil
+		}
+		_, err := follow.Ready(w.ctx, kind, live)
+		return err
+	})
+}
+
+var awaitedKinds = []string{
+	"Pod", "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", "Service", object.Claim,
+}
+
+// helmVerdict takes Helm's word on whether an object is ready, and Hawser's on why not.
+func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
+	verdict := ready.Status(o)
+	switch {
+	case unknown != nil: // for instance, the user may not list a Deployment's ReplicaSets
+		return verdict
+	case isReady:
+		return ready.Done
+	case verdict.State == ready.Failed && o.GroupKind() != "Deployment.apps":
+		return verdict
+	case verdict.Reason != "":
+		return ready.Verdict{Reason: verdict.Reason}
+	case o.GroupKind() == "Service":
+		return ready.Pendingf("it has no address yet")
+	case o.GroupKind() == object.Claim:
+		return ready.Pendingf("it is not bound")
+	}
+	return ready.Pendingf("it is not ready")
+}
+
+// WatchUntilReady waits for the end of a hook.
+func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Duration) error {
+	if err := w.awaitCRDs(); err != nil {
+		return w.failed(err)
+	}
+	return w.all(resources, timeout, func(_ *resource.Info, follow wait.Waiter, kind object.Resource, live object.Object) error {
+		switch live.GroupKind() {
+		case "Pod":
+			follow.Rule = podEnded
+		case "Job.batch":
+			follow.MustRun = true
+		default:
+			return nil
+		}
+		_, err := follow.Ready(w.ctx, kind, live)
+		return err
+	})
+}
+
+func podEnded(pod object.Object) ready.Verdict {
+	if phase := pod.String("status", "phase"); phase != "Succeeded" && phase != "Failed" {
+		return ready.Pendingf("it has not ended")
+	}
+	return ready.Status(pod)
+}
+
+// WaitForDelete always waits for a hook, since the next run of it needs the name.
+func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
+	if w.hooksOnly && !areHooks(resources) {
+		return nil
+	}
+	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, _ object.Object) error {
+		if info.Name == "" || w.spared[addressOf(info).ID()] {
+			return nil
+		}
+		live, err := follow.Store.Get(w.ctx, kind, info.Namespace, info.Name)
+		if cluster.IsNotServed(err) {
+			return nil
+		} else if live == nil {
+			return err
+		}
+		return follow.Gone(w.ctx, kind, live)
+	})
+}
+
+// all waits for objects in turn, until one deadline, and then names every one that is late.
+func (w waiter) all(
+	resources kube.ResourceList, timeout time.Duration, await func(*resource.Info, wait.Waiter, object.Resource, object.Object) error,
+) error {
+	defer w.bridge.Forget()
+	deadline := time.Now().Add(timeout)
+	var late []string
+	for _, info := range resources {
+		address := addressOf(info)
+		follow := wait.Waiter{Store: w.client.Store, Timeout: time.Until(deadline), Interval: 2 * time.Second}
+		err := await(info, follow, address.Resource, objectOf(info))
+		if err == nil {
+			continue
+		}
+		if err := w.interrupted(); err != nil {
+			return err
+		}
+		if failure, ok := errors.AsType[*wait.Error](err); !ok || !failure.TimedOut {
+			return w.failed(fmt.Errorf("%s: %w", address.Ref, err))
+		}
+		late = append(late, fmt.Sprintf("%s: %v", address.Ref, err))
+	}
+	if len(late) > 0 {
+		return w.failed(fmt.Errorf("timed out waiting for the condition after %s: %s", timeout, strings.Join(late, "\n")))
+	}
+	return nil
+}
+
+// Wait waits, as an upgrade does, for objects that were written without Helm.
+func (c Client) Wait(ctx context.Context, h revision.History, written []object.Object, options Options) error {
+	var manifest bytes.Buffer
+	for _, o := range written {
+		manifest.Write(object.Canonical(o))
+	}
+	s, err := c.begin(ctx, h, options)
+	if err != nil {
+		return err
+	}
+	resources, err := s.Build(&manifest, false)
+	if err != nil {
+		return err
+	}
+	return waiter{session: s}.Wait(resources, options.Timeout)
+}

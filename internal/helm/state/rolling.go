@@ -1,0 +1,40 @@
+package state
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/helm/render"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// warnOfRolling names the workloads whose pod annotations hold the time or a random value, which
+// is how a chart asks for new pods on every deploy.
+func (c *comparison) warnOfRolling(ctx context.Context, r *render.Renderer, number int, first render.Output) {
+	// Only the time and chance differ here. Another order of keys asks for nothing.
+	functions := render.PinnedFunctions(true)
+	for _, name := range []string{"keys", "values"} {
+		functions[name] = render.PinnedFunctions(false)[name]
+	}
+	again, err := r.Output(ctx, render.Case{Revision: number, Functions: functions})
+	if names := rolling(first, again); err == nil && len(names) > 0 {
+		c.warnings = append(c.warnings, r.Release.String()+" is unchanged, so the pods of "+strings.Join(names, ", ")+" were not replaced, "+
+			"though the chart asks for that with the time or a random value in a pod annotation; set force: true to upgrade on every run")
+	}
+}
+
+// rolling returns the workloads whose pod annotations differ between two renders.
+func rolling(first, second render.Output) []string {
+	names := map[string]bool{}
+	others := second.ByKey()
+	path := []string{"spec", "template", "metadata", "annotations"}
+	for _, one := range first {
+		other := object.Object(others[one.Key])
+		if other != nil && one.Annotation(object.HelmHook) == "" && !object.Equal(one.Map(path...), other.Map(path...)) {
+			names[one.Kind()+" "+one.Name()] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}

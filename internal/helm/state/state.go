@@ -1,0 +1,100 @@
+// Package state classifies a release, with a reason, before anything is done to it. It writes nothing.
+package state
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	status "helm.sh/helm/v4/pkg/release/common"
+
+	"github.com/hawser-k8s/hawser/internal/helm/render"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+)
+
+// Status is where a release stands.
+type Status int
+
+// The statuses.
+const (
+	Absent    Status = iota // an install is needed
+	Locked                  // another operation is under way, so nothing may be done
+	Failed                  // the newest revision is not deployed
+	Deployed                // the newest revision is deployed, and has yet to be compared with the chart
+	OutOfSync               // the deployed revision is not what the chart and values give
+	InSync                  // no new revision is needed
+)
+
+// State is a Status with its reason.
+type State struct {
+	Status Status
+	Reason string // empty for Deployed and InSync
+	// Abandoned says that the newest revision is pending, and must be marked as failed before anything else is written.
+	Abandoned bool
+	Warnings  []string
+}
+
+// Policy is the options that bear on the state.
+type Policy struct {
+	Force               bool          // a deployed release is always out of sync
+	Replace             bool          // a failed release counts as absent
+	ReusesValues        bool          // the values include those of the previous revision
+	RecoverPendingAfter time.Duration // a revision that has been pending for this long counts as failed; 0 is never
+}
+
+// OfHistory classifies a release as far as its history alone allows.
+func OfHistory(h revision.History, policy Policy, now time.Time) State {
+	last := h.Last()
+	if last == nil || last.Info.Status == status.StatusUninstalled {
+		return State{Status: Absent, Reason: "it is not installed"}
+	}
+	stands := last.Info.Status
+	abandoned := stands.IsPending() && policy.RecoverPendingAfter > 0 && now.Sub(last.Info.LastDeployed) >= policy.RecoverPendingAfter
+	if abandoned {
+		stands = status.StatusFailed
+	}
+	switch {
+	case stands.IsPending() || stands == status.StatusUninstalling:
+		return State{Status: Locked, Reason: whyLocked(h, now)}
+	case stands == status.StatusFailed && policy.Replace:
+		return State{Status: Absent, Reason: "it is not installed", Abandoned: abandoned}
+	case stands != status.StatusDeployed:
+		return State{Status: Failed, Reason: fmt.Sprintf("revision %d is %s", last.Version, stands), Abandoned: abandoned}
+	case policy.Force:
+		return State{Status: OutOfSync, Reason: "force is set"}
+	}
+	return State{Status: Deployed}
+}
+
+// OfDeployed tells whether a Deployed release is OutOfSync or InSync.
+func OfDeployed(ctx context.Context, deployed *revision.Revision, r *render.Renderer, policy Policy) (State, error) {
+	c := comparison{deployed: deployed}
+	reason, err := c.difference(ctx, r, policy.ReusesValues)
+	if reason != "" || err != nil {
+		return State{Status: OutOfSync, Reason: reason}, err
+	}
+	return State{Status: InSync, Warnings: c.warnings}, nil
+}
+
+// whyLocked explains a revision that blocks upgrades, with the ways out.
+func whyLocked(h revision.History, now time.Time) string {
+	last := h.Last()
+	since := last.Info.LastDeployed
+	record := revision.RecordName(last)
+	wayOut := "remove the release with state: absent or 'helm uninstall'"
+	switch {
+	case last.Info.Status == status.StatusUninstalling:
+		since = last.Info.Deleted
+	case h.Current() != last:
+		wayOut = fmt.Sprintf("run 'helm rollback %s %d --namespace %s', or delete the revision's record, %s",
+			last.Name, h.Current().Version, last.Namespace, record)
+	default:
+		wayOut += ", or keep its objects and delete the revision's record, " + record
+	}
+	if last.Info.Status.IsPending() {
+		wayOut = "set recover_pending_after to less than that, or " + wayOut
+	}
+	return fmt.Sprintf("another operation (install/upgrade/rollback) is in progress: revision %d has been %s for %s; "+
+		"if nothing is working on it any more, %s",
+		last.Version, last.Info.Status, max(now.Sub(since), 0).Round(time.Second), wayOut)
+}
