@@ -9,13 +9,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/cli"
 	"github.com/hawser-k8s/hawser/internal/cli/helmcli"
-	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/plugin"
 	_ "github.com/hawser-k8s/hawser/internal/process/startup/latecollect"
 	_ "github.com/hawser-k8s/hawser/internal/process/startup/untranslated"
 )
 
 func main() {
-	charts.ServeAsHelm()
+	plugin.ServeAsHelm()
 	if len(os.Args) >= 2 && os.Args[1] == task.Command {
 		os.Exit(task.Main(helmbinary.Plugins()))
 	}

@@ -11,7 +11,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cli"
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/download"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/helm/repository"
+	"github.com/hawser-k8s/hawser/internal/helm/values"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -59,11 +63,11 @@ func diffCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			u.source.Ref = args[1]
 			secrets := &cli.Redactor.Secrets
-			secrets.Add(charts.CredentialsIn(append([]string{u.source.Ref, u.source.RepoURL}, u.values.Files...)...)...)
-			home := charts.Open(nil, cli.Warn)
+			secrets.Add(download.CredentialsIn(append([]string{u.source.Ref, u.source.RepoURL}, u.values.Files...)...)...)
+			home := home.Open(nil, cli.Warn)
 			defer home.Close()
 			home.Preview(nil)
-			secrets.Add(append(home.StoredCredentials(), u.source.Password)...)
+			secrets.Add(append(repository.StoredCredentials(home), u.source.Password)...)
 			log := &journal.Log{}
 			outcome, err := u.preview(command.Context(), home, args[0], log)
 			if err != nil && (len(outcome.Drift) == 0 || u.spec.Drift != release.FailOnDrift) {
@@ -78,18 +82,18 @@ func diffCommand() *cobra.Command {
 	return command
 }
 
-func (u *upgrade) preview(ctx context.Context, home *charts.Home, name string, log *journal.Log) (outcome release.Outcome, _ error) {
+func (u *upgrade) preview(ctx context.Context, home *home.Home, name string, log *journal.Log) (outcome release.Outcome, _ error) {
 	spec, err := u.settled()
 	if err != nil {
 		return outcome, err
 	}
-	if spec.Values, err = interrupt.Await(ctx, func() (map[string]any, error) { return home.Merge(ctx, u.values) }); err != nil {
+	if spec.Values, err = interrupt.Await(ctx, func() (map[string]any, error) { return values.Merge(ctx, home, u.values) }); err != nil {
 		return outcome, err
 	}
-	if spec.Chart, err = home.Load(ctx, u.source, charts.DependenciesFor(u.updateDependencies, true)); err != nil {
+	if spec.Chart, err = charts.Load(ctx, home, u.source, charts.DependenciesFor(u.updateDependencies, true)); err != nil {
 		return outcome, err
 	}
-	if spec.PostRenderer, err = home.PostRenderer(ctx, u.postRenderer, u.postRendererArgs...); err != nil {
+	if spec.PostRenderer, err = charts.FindPostRenderer(ctx, home, u.postRenderer, u.postRendererArgs...); err != nil {
 		return outcome, err
 	}
 	target, err := release.Connect(home, u.credentials, previewInto(log), u.namespace, name)

@@ -13,13 +13,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/helm/drift"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/helm/values"
 )
 
 // upgrade is the flags of helm upgrade --install that bear on what it changes.
 type upgrade struct {
 	spec                         release.Spec
 	source                       charts.Source
-	values                       charts.Values
+	values                       values.Sources
 	credentials                  cluster.Credentials
 	namespace, kubeconfig        string
 	postRenderer                 string

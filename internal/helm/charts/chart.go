@@ -1,3 +1,4 @@
+// Package charts finds, downloads and loads charts, with their dependencies and default values.
 package charts
 
 import (
@@ -11,6 +12,8 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/values"
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
 )
 
@@ -37,14 +40,14 @@ const (
 )
 
 // Load fetches and reads a chart that can be installed.
-func (h *Home) Load(ctx context.Context, source Source, dependencies Dependencies) (Chart, error) {
-	path, err := h.locate(ctx, source)
+func Load(ctx context.Context, h *home.Home, source Source, dependencies Dependencies) (Chart, error) {
+	path, err := locate(ctx, h, source)
 	if err != nil {
 		return Chart{}, err
 	}
 	var loaded *chart.Chart
 	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && dependencies != AsTheyAre {
-		loaded, err = h.loadUpdated(ctx, path, source.Access, dependencies == UpdateInACopy)
+		loaded, err = loadUpdated(ctx, h, path, source.Access, dependencies == UpdateInACopy)
 	} else {
 		loaded, err = loader.Load(path)
 	}
@@ -77,6 +80,9 @@ func Walk(c *chart.Chart, visit func(*chart.Chart)) {
 		Walk(subchart, visit)
 	}
 }
+
+// AsStored returns a copy of values with every number a float, as a stored release gives them.
+func AsStored(given map[string]any) map[string]any { return values.AsStored(given) }
 
 // DependenciesFor picks the choice for a real run or a dry one.
 func DependenciesFor(update, dryRun bool) Dependencies {

@@ -12,11 +12,16 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/downloader"
 	"sigs.k8s.io/yaml"
+
+	"github.com/hawser-k8s/hawser/internal/helm/download"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/registry"
+	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
 // loadUpdated holds the folder's lock, since the forks of a play often share one chart.
-func (h *Home) loadUpdated(ctx context.Context, dir string, access Access, inACopy bool) (*chart.Chart, error) {
-	unlock, err := lock(ctx, dir)
+func loadUpdated(ctx context.Context, h *home.Home, dir string, access download.Access, inACopy bool) (*chart.Chart, error) {
+	unlock, err := home.Lock(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -26,11 +31,11 @@ func (h *Home) loadUpdated(ctx context.Context, dir string, access Access, inACo
 		return original, err
 	}
 	if inACopy {
-		if dir, err = h.copyChart(original, dir); err != nil {
+		if dir, err = copyChart(h, original, dir); err != nil {
 			return nil, err
 		}
 	}
-	if err := h.updateDependencies(ctx, dir, access); err != nil {
+	if err := updateDependencies(ctx, h, dir, access); err != nil {
 		return nil, fmt.Errorf("cannot update its dependencies: %w", err)
 	}
 	for _, file := range original.Raw {
@@ -46,8 +51,8 @@ func (h *Home) loadUpdated(ctx context.Context, dir string, access Access, inACo
 func namesDependencies(file string) bool { return file == "Chart.yaml" || file == "requirements.yaml" }
 
 // copyChart keeps relative file:// dependencies pointing at the same folders.
-func (h *Home) copyChart(original *chart.Chart, from string) (string, error) {
-	dir, err := h.tempDir()
+func copyChart(h *home.Home, original *chart.Chart, from string) (string, error) {
+	dir, err := h.TempDir()
 	if err != nil {
 		return "", err
 	}
@@ -85,20 +90,21 @@ func withAbsolutePaths(content []byte, base string) ([]byte, error) {
 	return yaml.Marshal(metadata)
 }
 
-func (h *Home) updateDependencies(ctx context.Context, dir string, access Access) error {
-	if err := h.ensureCache(); err != nil {
+func updateDependencies(ctx context.Context, h *home.Home, dir string, access download.Access) error {
+	if err := h.EnsureCache(); err != nil {
 		return err
 	}
 	// The chart's own credentials are not meant for the hosts of its dependencies.
 	access.Username = ""
 	access.Password = ""
-	client, err := h.registryClient(ctx, access)
+	client, err := registry.NewClient(ctx, h, access)
 	if err != nil {
 		return err
 	}
 	manager := downloader.Manager{
-		Out: io.Discard, ChartPath: dir, Getters: h.getters(ctx, access), RegistryClient: client,
-		RepositoryConfig: h.reachable(h.Settings.RepositoryConfig),
+		Out: io.Discard, ChartPath: dir, RegistryClient: client,
+		Getters:          repository.Client(h, access.TLS).Getters(ctx, h.Settings),
+		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig),
 		RepositoryCache:  h.Settings.RepositoryCache,
 		ContentCache:     h.Settings.ContentCache,
 	}

@@ -1,9 +1,7 @@
 package charts
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -13,8 +11,13 @@ import (
 
 	"helm.sh/helm/v4/pkg/downloader"
 	"helm.sh/helm/v4/pkg/getter"
-	"helm.sh/helm/v4/pkg/registry"
+	helmregistry "helm.sh/helm/v4/pkg/registry"
 	"helm.sh/helm/v4/pkg/repo/v1"
+
+	"github.com/hawser-k8s/hawser/internal/helm/download"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/registry"
+	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
 // Source says where a chart is.
@@ -22,14 +25,14 @@ type Source struct {
 	Ref     string // a folder, an archive, a URL, REPOSITORY/NAME, or a name in RepoURL
 	RepoURL string
 	Version string // a version or a constraint; the newest by default
-	Access
+	download.Access
 }
 
 // AnyVersion is the constraint that prereleases meet too.
 const AnyVersion = ">0.0.0-0"
 
 // locate returns the folder or archive of a chart, after downloading it if need be.
-func (h *Home) locate(ctx context.Context, source Source) (string, error) {
+func locate(ctx context.Context, h *home.Home, source Source) (string, error) {
 	_, err := os.Stat(source.Ref)
 	isPath := filepath.IsAbs(source.Ref) || strings.HasPrefix(source.Ref, ".")
 	switch {
@@ -40,41 +43,41 @@ func (h *Home) locate(ctx context.Context, source Source) (string, error) {
 	case isPath:
 		return "", err
 	}
-	path, _, err := h.download(ctx, source, downloader.VerifyNever, "")
+	path, _, err := fetch(ctx, h, source, downloader.VerifyNever, "")
 	return path, err
 }
 
-// download saves a chart in a folder of its own, where no other process can meet it half written.
+// fetch saves a chart in a folder of its own, where no other process can meet it half written.
 // signature says who signed it, if it was verified.
-func (h *Home) download(
-	ctx context.Context, source Source, verify downloader.VerificationStrategy, keyring string,
+func fetch(
+	ctx context.Context, h *home.Home, source Source, verify downloader.VerificationStrategy, keyring string,
 ) (path, signature string, err error) {
-	dir, err := h.tempDir()
+	dir, err := h.TempDir()
 	if err != nil {
 		return "", "", err
 	}
-	if source, err = h.asPreviewed(source); err != nil {
+	if source, err = asPreviewed(h, source); err != nil {
 		return "", "", err
 	}
 	if source.RepoURL != "" {
-		if source, err = h.findInIndex(ctx, source); err != nil {
+		if source, err = findInIndex(ctx, h, source); err != nil {
 			return "", "", err
 		}
 	}
-	cache, err := h.cacheFor(source)
+	cache, err := repository.CacheFor(h, source.Ref, source.Version)
 	if err != nil {
 		return "", "", err
 	}
 	fetcher := downloader.ChartDownloader{
-		Out: io.Discard, Verify: verify, Keyring: keyring, Getters: h.getters(ctx, source.Access),
+		Out: io.Discard, Verify: verify, Keyring: keyring, Getters: repository.Client(h, source.TLS).Getters(ctx, h.Settings),
 		Options: []getter.Option{
 			getter.WithBasicAuth(source.Username, source.Password),
 			getter.WithPassCredentialsAll(source.PassCredentials),
 		},
-		RepositoryConfig: h.reachable(h.Settings.RepositoryConfig), RepositoryCache: cache, ContentCache: h.Settings.ContentCache,
+		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig), RepositoryCache: cache, ContentCache: h.Settings.ContentCache,
 	}
-	if registry.IsOCI(source.Ref) {
-		if fetcher.RegistryClient, err = h.registryClient(ctx, source.Access); err != nil {
+	if helmregistry.IsOCI(source.Ref) {
+		if fetcher.RegistryClient, err = registry.NewClient(ctx, h, source.Access); err != nil {
 			return "", "", err
 		}
 		fetcher.Options = append(fetcher.Options, getter.WithRegistryClient(fetcher.RegistryClient))
@@ -95,8 +98,8 @@ func (h *Home) download(
 }
 
 // findInIndex turns a name in a repository into a URL. Helm's own search needs a writable home.
-func (h *Home) findInIndex(ctx context.Context, source Source) (Source, error) {
-	if registry.IsOCI(source.RepoURL) {
+func findInIndex(ctx context.Context, h *home.Home, source Source) (Source, error) {
+	if helmregistry.IsOCI(source.RepoURL) {
 		source.Ref = strings.TrimSuffix(source.RepoURL, "/") + "/" + source.Ref
 		return source, nil
 	}
@@ -107,25 +110,10 @@ func (h *Home) findInIndex(ctx context.Context, source Source) (Source, error) {
 		Password:           source.Password,
 		PassCredentialsAll: source.PassCredentials,
 	}
-	_, index, err := h.fetchIndex(ctx, entry, source.Access)
-	if err != nil {
+	var err error
+	if source.Ref, source.Version, err = repository.Find(ctx, h, entry, source.TLS, source.Ref, source.Version); err != nil {
 		return source, err
 	}
-	found, _, err := h.lookUp(index, source.Ref, strings.TrimSpace(source.Version))
-	if err != nil {
-		return source, notARepository(entry, cmp.Or(errors.Unwrap(err), err))
-	}
-	if found == nil || len(found.URLs) == 0 {
-		wanted := fmt.Sprintf("chart %q", source.Ref)
-		if source.Version != "" {
-			wanted += fmt.Sprintf(" version %q", source.Version)
-		}
-		return source, fmt.Errorf("%s not found in %s repository", wanted, source.RepoURL)
-	}
-	if source.Ref, err = repo.ResolveReferenceURL(source.RepoURL, found.URLs[0]); err != nil {
-		return source, err
-	}
-	source.Version = found.Version
 	if !source.PassCredentials && origin(source.Ref) != origin(source.RepoURL) {
 		source.Username = ""
 		source.Password = ""

@@ -10,6 +10,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/postrenderer"
 
+	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
@@ -19,9 +20,9 @@ type PostRenderer struct {
 	IsPlugin bool
 }
 
-// PostRenderer finds a plugin, which sees hooks as in Helm 4, or else an executable, which as in
+// FindPostRenderer finds a plugin, which sees hooks as in Helm 4, or else an executable, which as in
 // Helm 3 does not.
-func (h *Home) PostRenderer(ctx context.Context, name string, args ...string) (PostRenderer, error) {
+func FindPostRenderer(ctx context.Context, h *home.Home, name string, args ...string) (PostRenderer, error) {
 	if name == "" {
 		return PostRenderer{}, nil
 	}

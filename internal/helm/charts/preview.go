@@ -5,83 +5,29 @@ import (
 	"fmt"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/registry"
-	"helm.sh/helm/v4/pkg/repo/v1"
-	"oras.land/oras-go/v2/registry/remote/auth"
+	helmregistry "helm.sh/helm/v4/pkg/registry"
 
-	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/registry"
+	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
-// preview stands in for Helm's files where a task in check mode would have written them.
-type preview struct {
-	state   *runfolder.RunState // what earlier tasks would have; nil outside a playbook's preview
-	updated bool                // the indexes would have been downloaded again
-}
-
-// Preview makes the Home write none of the user's files, and remember in a state what it would have.
-func (h *Home) Preview(state *runfolder.RunState) {
-	h.preview = &preview{state: state}
-	state.Get(h.previewKey("updated"), &h.preview.updated)
-}
-
-func (h *Home) previewKey(name string) string {
-	return "helm/" + h.Settings.RepositoryConfig + "/" + name
-}
-
-// RememberRepository notes that a repository would have been added or, with nil, removed.
-func (h *Home) RememberRepository(name string, entry *repo.Entry) {
-	h.preview.state.Put(h.previewKey("repository/"+name), entry)
-}
-
-func (h *Home) rememberUpdate() {
-	h.preview.updated = true
-	h.preview.state.Put(h.previewKey("updated"), true)
-}
-
-func (h *Home) rememberLogin(host string, credential auth.Credential) {
-	h.preview.state.Put(h.previewKey("login/"+host), credential)
-}
-
-func (h *Home) rememberedLogin(host string) (credential auth.Credential, found bool) {
-	found = h.preview != nil && h.preview.state.Get(h.previewKey("login/"+host), &credential)
-	return credential, found
-}
-
-// withRemembered gives a file the repositories that it would have by now.
-func (h *Home) withRemembered(file *repo.File) *repo.File {
-	if h.preview == nil {
-		return file
-	}
-	prefix := h.previewKey("repository/")
-	for _, key := range h.preview.state.Keys(prefix) {
-		var entry *repo.Entry
-		h.preview.state.Get(key, &entry)
-		if entry == nil {
-			file.Remove(strings.TrimPrefix(key, prefix))
-		} else {
-			file.Update(entry)
-		}
-	}
-	return file
-}
-
 // asPreviewed spells out a source whose repository, index or login is not in Helm's files.
-func (h *Home) asPreviewed(source Source) (Source, error) {
-	if h.preview == nil || source.Username != "" {
+func asPreviewed(h *home.Home, source Source) (Source, error) {
+	if !h.IsPreview() || source.Username != "" {
 		return source, nil
 	}
-	if address := cmp.Or(source.RepoURL, source.Ref); registry.IsOCI(address) {
-		login, _ := h.rememberedLogin(RegistryHost(address))
+	if address := cmp.Or(source.RepoURL, source.Ref); helmregistry.IsOCI(address) {
+		login, _ := registry.RememberedLogin(h, registry.Host(address))
 		source.Username = login.Username
 		source.Password = login.Password
 		return source, nil
 	}
 	name, chart, _ := strings.Cut(source.Ref, "/")
-	remembered := h.preview.state.Get(h.previewKey("repository/"+name), new(any))
-	if source.RepoURL != "" || strings.Contains(source.Ref, "://") || !remembered && !h.preview.updated {
+	if source.RepoURL != "" || strings.Contains(source.Ref, "://") || !repository.IsRemembered(h, name) && !h.IndexesAreStale() {
 		return source, nil
 	}
-	entry, err := h.Repository(name)
+	entry, err := repository.Get(h, name)
 	if entry == nil {
 		return source, cmp.Or(err, fmt.Errorf("cannot fetch the chart %s: repo %s not found", source.Ref, name))
 	}

@@ -13,6 +13,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/downloader"
 
+	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
@@ -50,16 +51,16 @@ func (p Pull) keyring() string {
 	return cmp.Or(p.Keyring, filepath.Join(cmp.Or(os.Getenv("GNUPGHOME"), text.ExpandPath("~/.gnupg")), "pubring.gpg"))
 }
 
-// Pull downloads a chart, and says who signed it if it was verified. Nothing reaches the
+// Run downloads a chart, and says who signed it if it was verified. Nothing reaches the
 // destination before that has succeeded.
-func (h *Home) Pull(ctx context.Context, p Pull) (signature string, err error) {
+func (p Pull) Run(ctx context.Context, h *home.Home) (signature string, err error) {
 	verify := downloader.VerifyNever
 	if p.Verify {
 		verify = downloader.VerifyAlways
 	} else if p.Provenance {
 		verify = downloader.VerifyLater
 	}
-	archive, signature, err := h.download(ctx, p.Source, verify, p.keyring())
+	archive, signature, err := fetch(ctx, h, p.Source, verify, p.keyring())
 	if err != nil {
 		return "", err
 	}
@@ -69,7 +70,7 @@ func (h *Home) Pull(ctx context.Context, p Pull) (signature string, err error) {
 	for _, suffix := range []string{".prov", ""} {
 		content, err := os.ReadFile(archive + suffix)
 		if err == nil {
-			err = saveFile(filepath.Join(p.Destination, filepath.Base(archive)+suffix), content, 0o644)
+			err = home.SaveFile(filepath.Join(p.Destination, filepath.Base(archive)+suffix), content, 0o644)
 		} else if suffix != "" {
 			err = nil
 			if p.Provenance {
@@ -91,7 +92,7 @@ func unpack(ctx context.Context, archive, destination string, replace bool) erro
 	if err := os.MkdirAll(destination, 0o755); err != nil {
 		return err
 	}
-	unlock, err := lock(ctx, destination)
+	unlock, err := home.Lock(ctx, destination)
 	if err != nil {
 		return err
 	}

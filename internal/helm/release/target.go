@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
-	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/helm/sdk"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -29,7 +29,7 @@ type Opener func(*cluster.Config) (*store.Store, error)
 
 // Connect makes a Target without contacting the server. What credentials leave open, the HELM_*
 // variables fill in; an empty namespace is HELM_NAMESPACE or the context's.
-func Connect(home *charts.Home, credentials cluster.Credentials, open Opener, namespace, name string) (*Target, error) {
+func Connect(home *home.Home, credentials cluster.Credentials, open Opener, namespace, name string) (*Target, error) {
 	env := home.Settings
 	c := &credentials
 	c.LikeKubectl = true

@@ -5,6 +5,9 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/repository"
+	"github.com/hawser-k8s/hawser/internal/helm/values"
 )
 
 // chartOptions are the options that say which chart to render, and with which values.
@@ -48,15 +51,15 @@ func (o *chartOptions) addresses() []string {
 	return append([]string{o.source.Ref, o.source.RepoURL}, o.files...)
 }
 
-func (o *chartOptions) updateRepositories(ctx context.Context, home *charts.Home) error {
+func (o *chartOptions) updateRepositories(ctx context.Context, home *home.Home) error {
 	if !o.updateCache {
 		return nil
 	}
-	return home.UpdateRepositories(ctx)
+	return repository.UpdateAll(ctx, home)
 }
 
-func (o *chartOptions) load(ctx context.Context, home *charts.Home, check bool) (charts.Chart, map[string]any, error) {
-	sources := charts.Values{Files: o.files, Inline: o.inline}
+func (o *chartOptions) load(ctx context.Context, home *home.Home, check bool) (charts.Chart, map[string]any, error) {
+	sources := values.Sources{Files: o.files, Inline: o.inline}
 	lists := map[string]*[]string{"raw": &sources.Set, "string": &sources.SetString, "json": &sources.SetJSON, "file": &sources.SetFile}
 	for _, item := range o.set {
 		if item.kind == "raw" {
@@ -64,12 +67,12 @@ func (o *chartOptions) load(ctx context.Context, home *charts.Home, check bool) 
 		}
 		*lists[item.kind] = append(*lists[item.kind], item.value)
 	}
-	values, err := home.Merge(ctx, sources)
+	merged, err := values.Merge(ctx, home, sources)
 	if err != nil {
 		return charts.Chart{}, nil, err
 	}
-	chart, err := home.Load(ctx, o.source, charts.DependenciesFor(o.updateDependencies, check))
-	return chart, values, err
+	chart, err := charts.Load(ctx, home, o.source, charts.DependenciesFor(o.updateDependencies, check))
+	return chart, merged, err
 }
 
 // addTo stars every value, since any of them may end up in a Secret.
@@ -86,11 +89,11 @@ func (o *chartOptions) addTo(c *command) {
 	for _, item := range o.set {
 		switch item.kind {
 		case "raw":
-			*c = append(*c, "--set", charts.Starred(item.value))
+			*c = append(*c, "--set", values.Starred(item.value))
 		case "file":
 			*c = append(*c, "--set-file", item.value)
 		default:
-			*c = append(*c, "--set-"+item.kind, charts.Starred(item.value))
+			*c = append(*c, "--set-"+item.kind, values.Starred(item.value))
 		}
 	}
 }

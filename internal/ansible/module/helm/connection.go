@@ -4,8 +4,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/cluster"
-	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/download"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
+	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
 // connection is the options that say which cluster to reach.
@@ -44,7 +46,7 @@ func declareBinaryPath(s *option.Set) {
 	s.Path(new(string), "binary_path", "Accepted and unused: Helm is built in.")
 }
 
-func (c *connection) target(t *task.Task, home *charts.Home, namespace, name string) (*release.Target, error) {
+func (c *connection) target(t *task.Task, home *home.Home, namespace, name string) (*release.Target, error) {
 	credentials := c.credentials
 	if !c.verify { // The default must not undo a kubeconfig's insecure-skip-tls-verify.
 		credentials.VerifyTLS = &c.verify
@@ -53,8 +55,8 @@ func (c *connection) target(t *task.Task, home *charts.Home, namespace, name str
 }
 
 // openHome keeps the credentials in some addresses, and in Helm's own settings, out of the result.
-func openHome(t *task.Task, addresses ...string) *charts.Home {
-	home := charts.Open(t.Files, t.Warn)
+func openHome(t *task.Task, addresses ...string) *home.Home {
+	home := home.Open(t.Files, t.Warn)
 	if t.Check {
 		state, err := t.PreviewState()
 		home.Preview(state)
@@ -62,6 +64,6 @@ func openHome(t *task.Task, addresses ...string) *charts.Home {
 			t.Warnf("the repositories of earlier tasks are not known: %v", err)
 		}
 	}
-	t.Conceal(append(append(charts.CredentialsIn(addresses...), home.StoredCredentials()...), home.Settings.KubeToken)...)
+	t.Conceal(append(append(download.CredentialsIn(addresses...), repository.StoredCredentials(home)...), home.Settings.KubeToken)...)
 	return home
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/helm/drift"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
 	"github.com/hawser-k8s/hawser/internal/run"
 )
@@ -189,7 +190,7 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 }
 
 // settle turns the options into the Spec, apart from what must be read from files.
-func (m *helmModule) settle(t *task.Task, home *charts.Home) error {
+func (m *helmModule) settle(t *task.Task, home *home.Home) error {
 	spec := &m.spec
 	spec.KeepHistory = !m.purge
 	spec.Drift = release.Drift(m.drift)
@@ -206,7 +207,7 @@ func (m *helmModule) settle(t *task.Task, home *charts.Home) error {
 	return cmp.Or(m.limits.settle(spec, home), spec.Check())
 }
 
-func (m *helmModule) apply(ctx context.Context, t *task.Task, home *charts.Home) (outcome release.Outcome, err error) {
+func (m *helmModule) apply(ctx context.Context, t *task.Task, home *home.Home) (outcome release.Outcome, err error) {
 	if err := m.chart.updateRepositories(ctx, home); err != nil {
 		return outcome, err
 	}
@@ -225,7 +226,7 @@ func (m *helmModule) apply(ctx context.Context, t *task.Task, home *charts.Home)
 	if spec.Chart, spec.Values, err = m.chart.load(ctx, home, t.Check); err != nil {
 		return outcome, err
 	}
-	if spec.PostRenderer, err = home.PostRenderer(ctx, m.postRenderer); err != nil {
+	if spec.PostRenderer, err = charts.FindPostRenderer(ctx, home, m.postRenderer); err != nil {
 		return outcome, err
 	}
 	return target.Ensure(ctx, spec)

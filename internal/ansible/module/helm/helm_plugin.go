@@ -9,7 +9,8 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/plugin"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
@@ -25,15 +26,15 @@ var pluginPlugin = task.Plugin{
     verify: false
 `,
 	Returns: append([]task.Return{rcReturn, {Name: "msg", Type: "str", When: "always", Description: "What happened."}}, commandReturns...),
-	New:     func() task.Runner { return &plugin{} },
+	New:     func() task.Runner { return &pluginModule{} },
 }
 
-type plugin struct {
+type pluginModule struct {
 	name, path, version, state, keyring string
 	verify                              bool
 }
 
-func (m *plugin) Declare(s *option.Set) {
+func (m *pluginModule) Declare(s *option.Set) {
 	s.String(&m.state, "state",
 		"`present` installs `plugin_path` unless it is installed, `latest` updates `plugin_name`, and `absent` removes it.").
 		Choices("absent", "present", "latest").Default("present")
@@ -51,7 +52,7 @@ func (m *plugin) Declare(s *option.Set) {
 	s.Exclusive("plugin_name", "plugin_path")
 }
 
-func (m *plugin) Run(ctx context.Context, t *task.Task) (task.Result, error) {
+func (m *pluginModule) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t, m.path)
 	defer home.Close()
 	if m.state == "present" {
@@ -65,8 +66,8 @@ func (m *plugin) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		done = "Plugin updated successfully"
 		missing = "Plugin not found"
 	}
-	installed := home.Plugins()
-	if !slices.ContainsFunc(installed, func(p charts.Plugin) bool { return p.Name == m.name }) {
+	installed := plugin.Installed(home)
+	if !slices.ContainsFunc(installed, func(p plugin.Plugin) bool { return p.Name == m.name }) {
 		result := pluginList(installed)
 		result["msg"] = missing
 		return result, nil
@@ -74,14 +75,14 @@ func (m *plugin) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	return runPluginCommand(ctx, t, home, command{verb}, m.name, done)
 }
 
-func (m *plugin) install(ctx context.Context, t *task.Task, home *charts.Home) (task.Result, error) {
+func (m *pluginModule) install(ctx context.Context, t *task.Task, home *home.Home) (task.Result, error) {
 	const done = "Plugin installed successfully"
 	c := command{"install"}
 	c.value("--version", m.version)
 	c.value("--keyring", m.keyring)
 	c.flag("--verify=false", !m.verify)
 	path := text.ExpandPath(m.path)
-	if !home.HasPluginFrom(path) {
+	if !plugin.IsInstalledFrom(home, path) {
 		result, err := runPluginCommand(ctx, t, home, c, path, done)
 		if err != nil && strings.Contains(err.Error(), "does not support verification") && !t.Options.Given("verify") {
 			t.Warnf("the plugin at %s has no signature to verify; set verify: false to accept that", m.path)
@@ -97,11 +98,11 @@ func (m *plugin) install(ctx context.Context, t *task.Task, home *charts.Home) (
 	return result, nil
 }
 
-func runPluginCommand(ctx context.Context, t *task.Task, home *charts.Home, c command, subject, done string) (task.Result, error) {
+func runPluginCommand(ctx context.Context, t *task.Task, home *home.Home, c command, subject, done string) (task.Result, error) {
 	var stdout, stderr string
 	var err error
 	if !t.Check {
-		stdout, stderr, err = home.RunPluginCommand(ctx, slices.Concat(c, command{"--", subject})...)
+		stdout, stderr, err = plugin.RunCommand(ctx, home, slices.Concat(c, command{"--", subject})...)
 	}
 	result, err := slices.Concat(command{"helm", "plugin"}, c, command{subject}).resultWithCode(stdout, err)
 	result["stderr"] = stderr

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/plugin"
 )
 
 var pluginInfoPlugin = task.Plugin{
@@ -38,14 +38,14 @@ func (m *pluginInfo) Declare(s *option.Set) {
 func (m *pluginInfo) Run(_ context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t)
 	defer home.Close()
-	installed := home.Plugins()
+	installed := plugin.Installed(home)
 	result := pluginList(installed)
-	result["plugin_list"] = slices.DeleteFunc(installed, func(p charts.Plugin) bool { return m.name != "" && p.Name != m.name })
+	result["plugin_list"] = slices.DeleteFunc(installed, func(p plugin.Plugin) bool { return m.name != "" && p.Name != m.name })
 	return result, nil
 }
 
 // pluginList is the result of Helm 3's helm plugin list.
-func pluginList(plugins []charts.Plugin) task.Result {
+func pluginList(plugins []plugin.Plugin) task.Result {
 	table := uitable.New()
 	table.AddRow("NAME", "VERSION", "DESCRIPTION")
 	for _, p := range plugins {

@@ -78,7 +78,7 @@ func (m *pull) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if m.devel {
 		m.Version = charts.AnyVersion
 	}
-	return c.resultWithCode(home.Pull(ctx, m.Pull))
+	return c.resultWithCode(m.Pull.Run(ctx, home))
 }
 
 func (m *pull) commandLine() command {

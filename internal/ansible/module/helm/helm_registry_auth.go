@@ -6,7 +6,8 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/download"
+	"github.com/hawser-k8s/hawser/internal/helm/registry"
 )
 
 var registryAuthPlugin = task.Plugin{
@@ -25,7 +26,7 @@ var registryAuthPlugin = task.Plugin{
 }
 
 type registryAuth struct {
-	charts.Access
+	download.Access
 	host, state string
 }
 
@@ -47,14 +48,14 @@ func (m *registryAuth) Declare(s *option.Set) {
 func (m *registryAuth) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t, m.host)
 	defer home.Close()
-	host := charts.RegistryHost(m.host)
+	host := registry.Host(m.host)
 	c := command{"helm", "registry", "logout", host}
 	said := "Removing login credentials for " + host + "\n"
 	var changed bool
 	var err error
 	switch {
 	case m.state == "absent":
-		changed, err = home.Logout(ctx, host, t.Check)
+		changed, err = registry.Logout(ctx, home, host, t.Check)
 	case m.Password == "":
 		return nil, errors.New("logging in needs username and password")
 	default:
@@ -65,7 +66,7 @@ func (m *registryAuth) Run(ctx context.Context, t *task.Task) (task.Result, erro
 		c.value("--ca-file", m.CAFile)
 		c.value("--cert-file", m.CertFile)
 		c.value("--key-file", m.KeyFile)
-		changed, err = home.Login(ctx, host, m.Access, t.Check)
+		changed, err = registry.Login(ctx, home, host, m.Access, t.Check)
 	}
 	result, err := c.result("", err)
 	result["changed"] = changed

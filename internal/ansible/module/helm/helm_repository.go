@@ -10,7 +10,8 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
 var repositoryPlugin = task.Plugin{
@@ -30,16 +31,16 @@ var repositoryPlugin = task.Plugin{
 		{Name: "repo_name", Type: "str", When: "not changed", Description: "The name that the task gave."},
 		{Name: "repo_url", Type: "str", When: "not changed", Description: "The URL that the task gave."},
 	},
-	New: func() task.Runner { return &repository{} },
+	New: func() task.Runner { return &repositoryModule{} },
 }
 
-type repository struct {
+type repositoryModule struct {
 	entry repo.Entry
 	state string
 	force bool
 }
 
-func (m *repository) Declare(s *option.Set) {
+func (m *repositoryModule) Declare(s *option.Set) {
 	e := &m.entry
 	s.String(&e.Name, "repo_name", "The repository's name.").Aliases("name").Required()
 	s.String(&e.URL, "repo_url", "The repository's URL.").Aliases("url")
@@ -60,10 +61,10 @@ func (m *repository) Declare(s *option.Set) {
 	s.RequiredIf("repo_state", "present", "repo_url")
 }
 
-func (m *repository) Run(ctx context.Context, t *task.Task) (task.Result, error) {
+func (m *repositoryModule) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t, m.entry.URL)
 	defer home.Close()
-	existing, err := home.Repository(m.entry.Name)
+	existing, err := repository.Get(home, m.entry.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -75,12 +76,12 @@ func (m *repository) Run(ctx context.Context, t *task.Task) (task.Result, error)
 		stdout = "%q has been added to your repositories\n"
 		changed, err = m.add(ctx, t, home, existing)
 	} else if changed && t.Check {
-		home.RememberRepository(m.entry.Name, nil)
+		repository.Remember(home, m.entry.Name, nil)
 	} else if changed {
-		changed, err = home.RemoveRepository(ctx, m.entry.Name)
+		changed, err = repository.Remove(ctx, home, m.entry.Name)
 	}
 	switch {
-	case errors.Is(err, charts.ErrRepositoryExists):
+	case errors.Is(err, repository.ErrExists):
 		// Playbooks match the phrase.
 		return nil, fmt.Errorf("Repository already have a repository named %s, with another URL; set force_update: true to replace it",
 			m.entry.Name)
@@ -100,7 +101,7 @@ func (m *repository) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	return result, err
 }
 
-func (m *repository) add(ctx context.Context, t *task.Task, home *charts.Home, existing *repo.Entry) (bool, error) {
+func (m *repositoryModule) add(ctx context.Context, t *task.Task, home *home.Home, existing *repo.Entry) (bool, error) {
 	wanted := &m.entry
 	switch {
 	case wanted.Name == "" || strings.Contains(wanted.Name, "/"):
@@ -110,12 +111,12 @@ func (m *repository) add(ctx context.Context, t *task.Task, home *charts.Home, e
 			"give chart_ref the oci:// URL, after helm_registry_auth if it needs a password")
 	case existing == nil || m.force:
 		if t.Check {
-			home.RememberRepository(wanted.Name, wanted)
+			repository.Remember(home, wanted.Name, wanted)
 			return true, nil
 		}
-		return home.AddRepository(ctx, wanted, m.force)
-	case !charts.SameURL(existing.URL, wanted.URL):
-		return false, charts.ErrRepositoryExists
+		return repository.Add(ctx, home, wanted, m.force)
+	case !repository.SameURL(existing.URL, wanted.URL):
+		return false, repository.ErrExists
 	case wanted.Username != "" && (existing.Username != wanted.Username || existing.Password != wanted.Password),
 		wanted.InsecureSkipTLSVerify && !existing.InsecureSkipTLSVerify, wanted.PassCredentialsAll && !existing.PassCredentialsAll:
 		t.Warnf("the repository %s keeps the other credentials or settings that it has; set force_update: true to replace them",
@@ -124,7 +125,7 @@ func (m *repository) add(ctx context.Context, t *task.Task, home *charts.Home, e
 	return false, nil
 }
 
-func (m *repository) addCommand() command {
+func (m *repositoryModule) addCommand() command {
 	c := command{"helm", "repo", "add", m.entry.Name, m.entry.URL}
 	c.credentials(m.entry.Username, m.entry.Password)
 	c.flag("--pass-credentials", m.entry.PassCredentialsAll)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/render"
 )
 
@@ -55,7 +55,7 @@ func (m *templateModule) Run(ctx context.Context, t *task.Task) (task.Result, er
 	return m.commandLine().resultWithCode(m.render(ctx, home, t.Check))
 }
 
-func (m *templateModule) render(ctx context.Context, home *charts.Home, check bool) (stdout string, err error) {
+func (m *templateModule) render(ctx context.Context, home *home.Home, check bool) (stdout string, err error) {
 	template := m.template
 	template.Name = cmp.Or(template.Name, "release-name")
 	if template.Namespace == "" {

@@ -1,4 +1,5 @@
-package charts
+// Package download is the HTTP transport under Helm's getters and its registry client.
+package download
 
 import (
 	"context"
@@ -13,71 +14,75 @@ import (
 	"sync"
 	"time"
 
+	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/repo/v1"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
 // Limits on one download. The index of a large public repository is about 30 MiB.
 const (
-	MaxDownload     = 256 << 20
-	longestDownload = 10 * time.Minute
+	maxSize     = 256 << 20
+	MaxDuration = 10 * time.Minute
 )
 
-var errTooLarge = fmt.Errorf("the download is larger than the limit of %d MiB", MaxDownload>>20)
+var errTooLarge = fmt.Errorf("the download is larger than the limit of %d MiB", maxSize>>20)
 
-// getters returns Helm's downloaders, those of plugins included, held to the limits.
-func (h *Home) getters(ctx context.Context, access Access) getter.Providers {
-	// Helm takes only a concrete Transport, so this one hands every request on.
-	shell := &http.Transport{TLSNextProto: map[string]func(string, *tls.Conn) http.RoundTripper{}}
-	bounded := h.transport(ctx, access)
-	shell.RegisterProtocol("http", bounded)
-	shell.RegisterProtocol("https", bounded)
-	return getter.All(h.Settings, getter.WithTransport(shell), getter.WithTimeout(0))
+// Client is what the downloads of one operation have in common.
+type Client struct {
+	TLS          TLS
+	Repositories []*repo.Entry // Their TLS settings serve their own hosts, unless TLS is set.
+	Files        text.Overlay
 }
 
-// downloads adds what Helm's own transport lacks: a size limit, a timeout, and an end at a signal.
-type downloads struct {
-	ctx    context.Context
-	home   *Home
-	access Access
-	repos  []*repo.Entry
+// Getters returns Helm's downloaders, those of plugins included, held to the limits.
+func (c Client) Getters(ctx context.Context, settings *cli.EnvSettings) getter.Providers {
+	// Helm takes only a concrete Transport, so this one hands every request on.
+	shell := &http.Transport{TLSNextProto: map[string]func(string, *tls.Conn) http.RoundTripper{}}
+	bounded := &transport{Client: c, ctx: ctx}
+	shell.RegisterProtocol("http", bounded)
+	shell.RegisterProtocol("https", bounded)
+	return getter.All(settings, getter.WithTransport(shell), getter.WithTimeout(0))
+}
+
+// ForRegistry returns the HTTP client of an OCI registry's client.
+func (c Client) ForRegistry(ctx context.Context) *http.Client {
+	return &http.Client{Transport: &transport{Client: c, ctx: ctx, isRegistry: true}}
+}
+
+// transport adds what Helm's own transport lacks: a size limit, a timeout, and an end at a signal.
+type transport struct {
+	Client
+	ctx context.Context
 	// isRegistry allows plain HTTP to this machine, as Helm 3 does.
 	isRegistry bool
 	pool       sync.Map // from TLS to *http.Transport
 }
 
-func (h *Home) transport(ctx context.Context, access Access) *downloads {
-	d := &downloads{ctx: ctx, home: h, access: access}
-	if file, err := h.repositories(); err == nil { // What needs the file reports its fault.
-		d.repos = file.Repositories
-	}
-	return d
-}
-
-func (d *downloads) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	timeout, err := cluster.RequestTimeout()
 	if err != nil {
 		return nil, err
 	}
-	transport, err := d.transportFor(request.URL, timeout)
+	base, err := t.transportFor(request.URL, timeout)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(d.ctx, longestDownload, fmt.Errorf("the download from %s timed out after %s",
-		request.URL.Host, longestDownload))
-	response, err := transport.RoundTrip(request.WithContext(ctx))
-	if d.isRegistry && lacksTLS(err) && isLoopback(request.URL.Hostname()) {
+	ctx, cancel := context.WithTimeoutCause(t.ctx, MaxDuration, fmt.Errorf("the download from %s timed out after %s",
+		request.URL.Host, MaxDuration))
+	response, err := base.RoundTrip(request.WithContext(ctx))
+	if t.isRegistry && lacksTLS(err) && isLoopback(request.URL.Hostname()) {
 		plain := request.Clone(ctx)
 		plain.URL.Scheme = "http"
-		response, err = transport.RoundTrip(plain)
-	} else if d.isRegistry && lacksTLS(err) {
+		response, err = base.RoundTrip(plain)
+	} else if t.isRegistry && lacksTLS(err) {
 		err = fmt.Errorf("%w; set plain_http: true for a registry without TLS", http.ErrSchemeMismatch)
 	}
 	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() && ctx.Err() == nil {
 		err = fmt.Errorf("%s timed out after %s with no answer (HAWSER_REQUEST_TIMEOUT sets the seconds)", request.URL.Host, timeout)
-	} else if err == nil && response.ContentLength > MaxDownload {
+	} else if err == nil && response.ContentLength > maxSize {
 		_ = response.Body.Close()
 		err = errTooLarge
 	}
@@ -85,7 +90,7 @@ func (d *downloads) RoundTrip(request *http.Request) (*http.Response, error) {
 		cancel()
 		return nil, err
 	}
-	response.Body = &boundedBody{response.Body, MaxDownload, cancel}
+	response.Body = &boundedBody{response.Body, maxSize, cancel}
 	return response, nil
 }
 
@@ -96,30 +101,30 @@ func lacksTLS(err error) bool {
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
-func (d *downloads) transportFor(address *url.URL, timeout time.Duration) (*http.Transport, error) {
-	settings := d.access.TLS
-	if entry := d.repositoryOf(address); settings == (TLS{}) && entry != nil {
+func (t *transport) transportFor(address *url.URL, timeout time.Duration) (*http.Transport, error) {
+	settings := t.TLS
+	if entry := t.repositoryOf(address); settings == (TLS{}) && entry != nil {
 		settings = TLS{CAFile: entry.CAFile, CertFile: entry.CertFile, KeyFile: entry.KeyFile, Insecure: entry.InsecureSkipTLSVerify}
 	}
-	if stored, ok := d.pool.Load(settings); ok {
+	if stored, ok := t.pool.Load(settings); ok {
 		return stored.(*http.Transport), nil
 	}
-	config, err := settings.config(d.home.Files)
+	config, err := settings.config(t.Files)
 	if err != nil {
 		return nil, err
 	}
-	transport := &http.Transport{
+	base := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DialContext: (&net.Dialer{Timeout: timeout}).DialContext,
 		TLSHandshakeTimeout: timeout, ResponseHeaderTimeout: timeout,
 		DisableCompression: true, // or a .tgz served with Content-Encoding would be unpacked
 	}
-	d.pool.Store(settings, transport)
-	return transport, nil
+	t.pool.Store(settings, base)
+	return base, nil
 }
 
 // repositoryOf returns the repository that an address is under, or else one on its host.
-func (d *downloads) repositoryOf(address *url.URL) (found *repo.Entry) {
-	for _, entry := range d.repos {
+func (t *transport) repositoryOf(address *url.URL) (found *repo.Entry) {
+	for _, entry := range t.Repositories {
 		if base, err := url.Parse(entry.URL); err == nil && base.Host == address.Host {
 			if strings.HasPrefix(address.Path, strings.TrimSuffix(base.Path, "/")+"/") {
 				return entry

@@ -1,4 +1,4 @@
-package charts
+package repository
 
 import (
 	"strings"
@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
 func TestAChartIsFoundWithoutParsingTheWholeIndex(t *testing.T) {
@@ -46,17 +47,17 @@ generated: "2026-01-01T00:00:00Z"
 `
 	asJSON, err := yaml.YAMLToJSON([]byte(index))
 	Must(t, err)
-	home := &Home{}
-	defer home.Close()
+	h := &home.Home{}
+	defer h.Close()
 	for _, c := range []struct {
 		name, wanted, found string
 		inExcerpt           bool
 	}{
-		{"app", "", "1.10.0", true}, {"app", "1.0.0", "1.0.0", true}, {"app", "~1.0", "1.0.0", true}, {"app", AnyVersion, "2.0.0-rc.1", true},
+		{"app", "", "1.10.0", true}, {"app", "1.0.0", "1.0.0", true}, {"app", "~1.0", "1.0.0", true}, {"app", ">0.0.0-0", "2.0.0-rc.1", true},
 		{"app-two", "3.0.0", "3.0.0", true}, {"app-two", "", "3.1.0", false}, {"flow", "", "4.0.0", false}, {"app", "8.0.0", "", false}, {"none", "", "", false},
 	} {
 		for form, text := range map[string]string{"YAML": index, "CRLF": strings.ReplaceAll(index, "\n", "\r\n"), "JSON": string(asJSON)} {
-			found, holder, err := home.lookUp([]byte(text), c.name, c.wanted)
+			found, holder, err := lookUp(h, []byte(text), c.name, c.wanted)
 			Must(t, err)
 			version := ""
 			if found != nil {
@@ -82,8 +83,8 @@ entries:
 generated: "2026-01-01T00:00:00Z"
 `
 	const newest, between = "version: 1.10.0\n", "1.2.0\n  - name"
-	home := &Home{}
-	defer home.Close()
+	h := &home.Home{}
+	defer h.Close()
 	for name, c := range map[string]struct{ old, new, found string }{
 		"a comment":                {newest, "version: 1.10.0 # latest\n", "1.10.0"},
 		"an anchor":                {newest, "version: &w 1.10.0\n", "1.10.0"},
@@ -102,7 +103,7 @@ generated: "2026-01-01T00:00:00Z"
 		"a line that ends with CR": {between, "1.2.0\n  - name: app\n    version: 0.1.0\n    home: a\r  - {name: app, version: 2.0.0}\n  - name", "2.0.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			found, _, err := home.lookUp([]byte(strings.Replace(index, c.old, c.new, 1)), "app", "")
+			found, _, err := lookUp(h, []byte(strings.Replace(index, c.old, c.new, 1)), "app", "")
 			Must(t, err)
 			Equal(t, "version", found.Version, c.found)
 		})

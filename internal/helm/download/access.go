@@ -1,4 +1,4 @@
-package charts
+package download
 
 import (
 	"cmp"

@@ -1,4 +1,5 @@
-package charts
+// Package values reads the user's values files and --set arguments, and merges them as Helm does.
+package values
 
 import (
 	"bytes"
@@ -17,45 +18,49 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 	"sigs.k8s.io/yaml"
 
+	"github.com/hawser-k8s/hawser/internal/helm/download"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/repository"
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Values is every source of values, in the order in which Helm merges them.
-type Values struct {
+// Sources is every source of values, in the order in which Helm merges them.
+type Sources struct {
 	Files                                        []string // paths, URLs, or "-" for standard input
 	Inline                                       map[string]any
 	SetJSON, Set, SetString, SetFile, SetLiteral []string
 }
 
 // Merge reads and merges values. Its errors quote none of them, which Helm's do.
-func (h *Home) Merge(ctx context.Context, values Values) (map[string]any, error) {
+func Merge(ctx context.Context, h *home.Home, sources Sources) (map[string]any, error) {
 	merged := map[string]any{}
-	for _, name := range values.Files {
-		next, err := h.readValues(ctx, name)
+	for _, name := range sources.Files {
+		next, err := readValues(ctx, h, name)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read values: %w", err)
 		}
 		merged = loader.MergeMaps(merged, next)
 	}
-	merged = loader.MergeMaps(merged, AsStored(values.Inline))
+	merged = loader.MergeMaps(merged, AsStored(sources.Inline))
 	var unreadable error
 	readFile := func(name []rune) (any, error) {
 		var content []byte
-		content, unreadable = h.read(ctx, string(name))
+		content, unreadable = read(ctx, h, string(name))
 		return string(content), unreadable
 	}
+	parseFile := func(item string, into map[string]any) error { return strvals.ParseIntoFile(item, into, readFile) }
 	for _, kind := range []struct {
 		flag  string
 		items []string
 		parse func(string, map[string]any) error
 	}{
-		{"--set-json", values.SetJSON, parseJSON},
-		{"--set", values.Set, strvals.ParseInto},
-		{"--set-string", values.SetString, strvals.ParseIntoString},
-		{"--set-file", values.SetFile, func(item string, into map[string]any) error { return strvals.ParseIntoFile(item, into, readFile) }},
-		{"--set-literal", values.SetLiteral, strvals.ParseLiteralInto},
+		{"--set-json", sources.SetJSON, parseJSON},
+		{"--set", sources.Set, strvals.ParseInto},
+		{"--set-string", sources.SetString, strvals.ParseIntoString},
+		{"--set-file", sources.SetFile, parseFile},
+		{"--set-literal", sources.SetLiteral, strvals.ParseLiteralInto},
 	} {
 		for _, item := range kind.items {
 			if err := kind.parse(item, merged); unreadable != nil {
@@ -99,8 +104,8 @@ func parseJSON(item string, into map[string]any) error {
 	return err
 }
 
-func (h *Home) readValues(ctx context.Context, name string) (map[string]any, error) {
-	content, err := h.read(ctx, name)
+func readValues(ctx context.Context, h *home.Home, name string) (map[string]any, error) {
+	content, err := read(ctx, h, name)
 	if err == nil {
 		content, err = text.Read(name, bytes.NewReader(content))
 	}
@@ -146,13 +151,13 @@ func mergeJSON(content []byte) (merged map[string]any, isJSON bool) {
 }
 
 // read returns the bytes of a file, a URL or standard input.
-func (h *Home) read(ctx context.Context, name string) ([]byte, error) {
+func read(ctx context.Context, h *home.Home, name string) ([]byte, error) {
 	if content, decrypted := h.Files[name]; decrypted {
 		return content, nil
 	}
 	var source io.Reader = os.Stdin
 	if address, err := url.Parse(name); err == nil && strings.Contains(name, "://") {
-		fetcher, err := h.getters(ctx, Access{}).ByScheme(address.Scheme)
+		fetcher, err := repository.Client(h, download.TLS{}).Getters(ctx, h.Settings).ByScheme(address.Scheme)
 		if err == nil {
 			source, err = fetcher.Get(name, getter.WithURL(name))
 		}

@@ -1,4 +1,4 @@
-package charts
+package repository
 
 import (
 	"bytes"
@@ -13,9 +13,11 @@ import (
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/helmpath"
-	"helm.sh/helm/v4/pkg/registry"
-	repo "helm.sh/helm/v4/pkg/repo/v1"
+	helmregistry "helm.sh/helm/v4/pkg/registry"
+	"helm.sh/helm/v4/pkg/repo/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
 // Parsing an index of 10 MB takes over a second. So Helm is given an excerpt, cut from the text of
@@ -112,8 +114,8 @@ func (item *indexItem) read(line []byte) bool {
 }
 
 // lookUp finds a chart's version in the text of an index, and returns the file that holds it.
-func (h *Home) lookUp(index []byte, name, version string) (found *repo.ChartVersion, holder []byte, err error) {
-	dir, err := h.tempDir()
+func lookUp(h *home.Home, index []byte, name, version string) (found *repo.ChartVersion, holder []byte, err error) {
+	dir, err := h.TempDir()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -133,24 +135,24 @@ func (h *Home) lookUp(index []byte, name, version string) (found *repo.ChartVers
 	return found, holder, err
 }
 
-// cacheFor returns a repository cache with no more than Helm needs of the real one to resolve a source.
-func (h *Home) cacheFor(source Source) (string, error) {
-	file, err := h.repositories()
-	if err != nil || registry.IsOCI(source.Ref) {
+// CacheFor returns a repository cache with no more than Helm needs of the real one to resolve a chart.
+func CacheFor(h *home.Home, ref, version string) (string, error) {
+	file, err := load(h)
+	if err != nil || helmregistry.IsOCI(ref) {
 		return h.Settings.RepositoryCache, nil // Helm reports the fault.
 	}
-	dir, err := h.tempDir()
-	owner, name, _ := strings.Cut(source.Ref, "/")
-	isURL := strings.Contains(source.Ref, "://")
+	dir, err := h.TempDir()
+	owner, name, _ := strings.Cut(ref, "/")
+	isURL := strings.Contains(ref, "://")
 	for _, entry := range file.Repositories {
 		if err != nil || !isURL && entry.Name != owner {
 			continue
 		}
 		index, unread := os.ReadFile(filepath.Join(h.Settings.RepositoryCache, helmpath.CacheIndexFile(entry.Name)))
 		if unread == nil && isURL {
-			index = indexOfURL(index, source.Ref)
+			index = indexOfURL(index, ref)
 		} else if unread == nil {
-			_, index, unread = h.lookUp(index, name, strings.TrimSpace(source.Version))
+			_, index, unread = lookUp(h, index, name, strings.TrimSpace(version))
 		}
 		if unread != nil {
 			return h.Settings.RepositoryCache, nil

@@ -1,4 +1,4 @@
-package charts_test
+package values_test
 
 import (
 	"fmt"
@@ -7,18 +7,20 @@ import (
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/values"
 )
 
 func TestErrorsQuoteNoValue(t *testing.T) {
-	home := charts.Open(nil, func(string) {})
+	h := home.Open(nil, func(string) {})
 	for _, content := range []string{
 		"k: *hush", "k: &hush [*hush]", "k: !!int hush", "k: !!float \"hush\\nhush\"", "null: hush", "{[hush]: x}", "k: v\n--- {k: hush}", "k: hush: x",
 	} {
 		t.Run(content, func(t *testing.T) {
 			dir := t.TempDir()
 			WriteFile(t, dir, "Chart.yaml", "apiVersion: v2\nname: demo\nversion: 1.0.0\n")
-			_, asFile := home.Merge(t.Context(), charts.Values{Files: []string{WriteFile(t, dir, "values.yaml", content)}})
-			_, inChart := home.Load(t.Context(), charts.Source{Ref: dir}, charts.AsTheyAre)
+			_, asFile := values.Merge(t.Context(), h, values.Sources{Files: []string{WriteFile(t, dir, "values.yaml", content)}})
+			_, inChart := charts.Load(t.Context(), h, charts.Source{Ref: dir}, charts.AsTheyAre)
 			for _, err := range []error{asFile, inChart} {
 				Contains(t, err, "values.yaml")
 				Lacks(t, strings.ReplaceAll(fmt.Sprint(err), dir, ""), "hush")
@@ -32,8 +34,8 @@ func TestDocumentsThatHelm3IgnoresGetAWarning(t *testing.T) {
 		"a: 1\n---\nb: 2": 1, "---\n# none\n---\nb: 2": 1, "# top\n---\na: 1": 0, "a: 1\n---\n# none": 0, "a: |\n  b\n  ---\n  c": 0,
 	} {
 		warnings := 0
-		home := charts.Open(nil, func(string) { warnings++ })
-		_, err := home.Merge(t.Context(), charts.Values{Files: []string{WriteFile(t, t.TempDir(), "values.yaml", content)}})
+		h := home.Open(nil, func(string) { warnings++ })
+		_, err := values.Merge(t.Context(), h, values.Sources{Files: []string{WriteFile(t, t.TempDir(), "values.yaml", content)}})
 		Must(t, err)
 		Equal(t, "warnings for "+content, warnings, want)
 	}

@@ -1,0 +1,75 @@
+// Package home holds Helm's settings and the folders that Hawser shares with the helm command. It
+// locks those files, makes temporary folders, and remembers what a preview would have written.
+package home
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"helm.sh/helm/v4/pkg/cli"
+
+	"github.com/hawser-k8s/hawser/internal/input/text"
+)
+
+// Home is Helm's files and settings, as the HELM_* variables name them.
+type Home struct {
+	Settings *cli.EnvSettings
+	Files    text.Overlay
+	Warn     func(string)
+
+	scratch string
+	preview *preview // nil in a real run
+}
+
+// Open reads the environment and touches no file. The caller must Close the Home.
+func Open(files text.Overlay, warn func(string)) *Home {
+	// Helm logs values and errors as they are, secrets included.
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	return &Home{Settings: cli.New(), Files: files, Warn: warn}
+}
+
+// Close removes the temporary files.
+func (h *Home) Close() {
+	if h.scratch != "" {
+		_ = os.RemoveAll(h.scratch)
+	}
+}
+
+// TempDir returns a new private folder that lasts until Close.
+func (h *Home) TempDir() (dir string, err error) {
+	if h.scratch == "" {
+		if h.scratch, err = os.MkdirTemp("", "hawser-helm-"); err != nil {
+			return "", fmt.Errorf("cannot make a temporary folder; set TMPDIR to one that is writable: %w", err)
+		}
+	}
+	return os.MkdirTemp(h.scratch, "")
+}
+
+// EnsureCache moves the repository cache to a temporary folder in a preview, or if Helm's cannot be written.
+func (h *Home) EnsureCache() (err error) {
+	if h.preview == nil {
+		_ = os.MkdirAll(h.Settings.RepositoryCache, 0o755) // The probe tells.
+		if probe, err := os.CreateTemp(h.Settings.RepositoryCache, ".probe"); err == nil {
+			_ = probe.Close()
+			return os.Remove(probe.Name())
+		}
+	}
+	if h.Settings.RepositoryCache, err = h.TempDir(); err != nil {
+		return err
+	}
+	// For a dependency in a repository that was never added, Helm ignores its settings and asks this.
+	return os.Setenv("HELM_CACHE_HOME", h.Settings.RepositoryCache)
+}
+
+// Reachable returns the path of one of Helm's files, for reading. Where its folder cannot be entered,
+// as another user's home under become, that is the path of a file that simply does not exist.
+func (h *Home) Reachable(path string) string {
+	if _, err := os.Stat(path); err != nil && !os.IsNotExist(err) {
+		if dir, err := h.TempDir(); err == nil {
+			return filepath.Join(dir, filepath.Base(path))
+		}
+	}
+	return path
+}

@@ -1,0 +1,99 @@
+// Package registry makes clients for OCI registries, and keeps the logins that it shares with the helm command.
+package registry
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	helmregistry "helm.sh/helm/v4/pkg/registry"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+
+	"github.com/hawser-k8s/hawser/internal/helm/download"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/helm/repository"
+)
+
+// NewClient returns a registry client that uses the stored logins, unless access has a password.
+func NewClient(ctx context.Context, h *home.Home, access download.Access) (*helmregistry.Client, error) {
+	options := []helmregistry.ClientOption{
+		helmregistry.ClientOptEnableCache(true),
+		helmregistry.ClientOptCredentialsFile(h.Reachable(h.Settings.RegistryConfig)),
+		helmregistry.ClientOptBasicAuth(access.Username, access.Password),
+		helmregistry.ClientOptHTTPClient(repository.Client(h, access.TLS).ForRegistry(ctx)),
+	}
+	if access.PlainHTTP {
+		options = append(options, helmregistry.ClientOptPlainHTTP())
+	}
+	return helmregistry.NewClient(options...)
+}
+
+// Host returns the host and port of a registry, which people also write as a URL.
+func Host(address string) string {
+	if _, rest, isURL := strings.Cut(address, "://"); isURL {
+		address = rest
+	}
+	host, _, _ := strings.Cut(address, "/")
+	return host
+}
+
+// Login checks credentials against a registry and stores them. It reports whether they are new.
+func Login(ctx context.Context, h *home.Home, host string, access download.Access, dryRun bool) (changed bool, err error) {
+	wanted := auth.Credential{Username: access.Username, Password: access.Password}
+	return setCredential(ctx, h, host, wanted, dryRun, func() error {
+		client, err := NewClient(ctx, h, access)
+		if err != nil {
+			return err
+		}
+		return client.Login(host, helmregistry.LoginOptBasicAuth(access.Username, access.Password))
+	})
+}
+
+// Logout removes a registry's credentials, and reports whether there were any.
+func Logout(ctx context.Context, h *home.Home, host string, dryRun bool) (changed bool, err error) {
+	return setCredential(ctx, h, host, auth.EmptyCredential, dryRun, func() error {
+		client, err := NewClient(ctx, h, download.Access{})
+		if err != nil {
+			return err
+		}
+		return client.Logout(host)
+	})
+}
+
+// setCredential runs write under a lock, since Helm rewrites the whole file from what it read before.
+func setCredential(ctx context.Context, h *home.Home, host string, wanted auth.Credential, dryRun bool, write func() error) (bool, error) {
+	stored, err := credential(ctx, h, host)
+	h.Remember(previewPrefix+host, wanted)
+	if err != nil || dryRun || stored == wanted && wanted == auth.EmptyCredential {
+		return err == nil && stored != wanted, err
+	}
+	unlock, err := home.Lock(ctx, h.Settings.RegistryConfig+".lock")
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	if stored, err = credential(ctx, h, host); err == nil {
+		err = write()
+	}
+	return err == nil && stored != wanted, err
+}
+
+func credential(ctx context.Context, h *home.Home, host string) (auth.Credential, error) {
+	if login, remembered := RememberedLogin(h, host); remembered {
+		return login, nil
+	}
+	store, err := credentials.NewStore(h.Settings.RegistryConfig, credentials.StoreOptions{DetectDefaultNativeStore: true})
+	if err != nil {
+		return auth.EmptyCredential, fmt.Errorf("cannot read %s: %w", h.Settings.RegistryConfig, err)
+	}
+	return store.Get(ctx, credentials.ServerAddressFromHostname(credentials.ServerAddressFromRegistry(host)))
+}
+
+const previewPrefix = "login/"
+
+// RememberedLogin returns what an earlier task of a preview would have stored for a host. After a logout that is empty.
+func RememberedLogin(h *home.Home, host string) (login auth.Credential, found bool) {
+	found = h.Recall(previewPrefix+host, &login)
+	return login, found
+}

@@ -1,0 +1,129 @@
+package repository
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/getter"
+	"helm.sh/helm/v4/pkg/helmpath"
+	"helm.sh/helm/v4/pkg/repo/v1"
+
+	"github.com/hawser-k8s/hawser/internal/helm/download"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+)
+
+// Client returns a download client that knows the TLS settings of the added repositories.
+func Client(h *home.Home, settings download.TLS) download.Client {
+	client := download.Client{TLS: settings, Files: h.Files}
+	if file, err := load(h); err == nil { // What needs the file reports its fault.
+		client.Repositories = file.Repositories
+	}
+	return client
+}
+
+// UpdateAll downloads every repository's index. As in Helm 3, one that cannot be reached
+// is only a warning, since the task may not need it.
+func UpdateAll(ctx context.Context, h *home.Home) error {
+	if h.IsPreview() {
+		h.MarkIndexesStale()
+		return nil
+	}
+	file, err := load(h)
+	if err != nil || len(file.Repositories) == 0 {
+		return err
+	}
+	if err := h.EnsureCache(); err != nil {
+		return err
+	}
+	failures := make([]error, len(file.Repositories))
+	var updates sync.WaitGroup
+	for i, entry := range file.Repositories {
+		updates.Go(func() { failures[i] = downloadIndex(ctx, h, entry, download.TLS{}) })
+	}
+	updates.Wait()
+	for i, failure := range failures {
+		if entry := file.Repositories[i]; failure != nil {
+			h.Warn(fmt.Sprintf("the index of the repository %s is not updated: %v", entry.Name, failure))
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// Find downloads a repository's index, and returns the URL and the exact version of a chart in it.
+func Find(
+	ctx context.Context, h *home.Home, entry *repo.Entry, settings download.TLS, name, version string,
+) (address, exactVersion string, err error) {
+	_, index, err := fetchIndex(ctx, h, entry, settings)
+	if err != nil {
+		return "", "", err
+	}
+	found, _, err := lookUp(h, index, name, strings.TrimSpace(version))
+	if err != nil {
+		return "", "", notARepository(entry, cmp.Or(errors.Unwrap(err), err))
+	}
+	if found == nil || len(found.URLs) == 0 {
+		wanted := fmt.Sprintf("chart %q", name)
+		if version != "" {
+			wanted += fmt.Sprintf(" version %q", version)
+		}
+		return "", "", fmt.Errorf("%s not found in %s repository", wanted, entry.URL)
+	}
+	address, err = repo.ResolveReferenceURL(entry.URL, found.URLs[0])
+	return address, found.Version, err
+}
+
+// fetchIndex returns a repository's index as text.
+func fetchIndex(ctx context.Context, h *home.Home, entry *repo.Entry, settings download.TLS) (*repo.ChartRepository, []byte, error) {
+	repository, err := repo.NewChartRepository(entry, Client(h, settings).Getters(ctx, h.Settings))
+	var address string
+	if err == nil {
+		address, err = repo.ResolveReferenceURL(entry.URL, "index.yaml")
+	}
+	var index *bytes.Buffer
+	if err == nil {
+		index, err = repository.Client.Get(address, getter.WithURL(entry.URL), getter.WithBasicAuth(entry.Username, entry.Password),
+			getter.WithPassCredentialsAll(entry.PassCredentialsAll), getter.WithInsecureSkipVerifyTLS(entry.InsecureSkipTLSVerify),
+			getter.WithTLSClientConfig(entry.CertFile, entry.KeyFile, entry.CAFile))
+	}
+	if err != nil {
+		return nil, nil, notARepository(entry, err)
+	}
+	return repository, index.Bytes(), nil
+}
+
+func notARepository(entry *repo.Entry, cause error) error {
+	return fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", entry.URL, cause)
+}
+
+// fetched is a getter whose download is done.
+type fetched []byte
+
+func (f fetched) Get(string, ...getter.Option) (*bytes.Buffer, error) { return bytes.NewBuffer(f), nil }
+
+// downloadIndex has Helm check and save an index, unless it is the one in the cache.
+func downloadIndex(ctx context.Context, h *home.Home, entry *repo.Entry, settings download.TLS) error {
+	repository, index, err := fetchIndex(ctx, h, entry, settings)
+	if err != nil {
+		return err
+	}
+	cacheFile := filepath.Join(h.Settings.RepositoryCache, helmpath.CacheIndexFile(entry.Name))
+	if cached, err := os.ReadFile(cacheFile); err == nil && bytes.Equal(cached, index) {
+		return nil
+	}
+	repository.Client = fetched(index)
+	repository.CachePath = h.Settings.RepositoryCache
+	path, err := repository.DownloadIndexFile()
+	if path != "" && err != nil {
+		return home.Unwritable(err)
+	} else if err != nil {
+		return notARepository(entry, err)
+	}
+	return nil
+}
