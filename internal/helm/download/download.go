@@ -30,6 +30,16 @@ const (
 
 var errTooLarge = fmt.Errorf("the download is larger than the limit of %d MiB", maxSize>>20)
 
+// silenceError is deliberately no net.Error, since a registry's client would retry such a timeout.
+type silenceError struct {
+	host    string
+	timeout time.Duration
+}
+
+func (e *silenceError) Error() string {
+	return fmt.Sprintf("%s timed out after %s with no answer (HAWSER_REQUEST_TIMEOUT sets the seconds)", e.host, e.timeout)
+}
+
 // Client is what the downloads of one operation have in common.
 type Client struct {
 	TLS          TLS
@@ -45,11 +55,6 @@ func (c Client) Getters(ctx context.Context, settings *cli.EnvSettings) getter.P
 	shell.RegisterProtocol("http", bounded)
 	shell.RegisterProtocol("https", bounded)
 	return getter.All(settings, getter.WithTransport(shell), getter.WithTimeout(0))
-}
-
-// ForRegistry returns the HTTP client of an OCI registry's client.
-func (c Client) ForRegistry(ctx context.Context) *http.Client {
-	return &http.Client{Transport: &transport{Client: c, ctx: ctx, isRegistry: true}}
 }
 
 // transport adds what Helm's own transport lacks: a size limit, a timeout, and an end at a signal.
@@ -81,7 +86,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		err = fmt.Errorf("%w; set plain_http: true for a registry without TLS", http.ErrSchemeMismatch)
 	}
 	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() && ctx.Err() == nil {
-		err = fmt.Errorf("%s timed out after %s with no answer (HAWSER_REQUEST_TIMEOUT sets the seconds)", request.URL.Host, timeout)
+		err = &silenceError{request.URL.Host, timeout}
 	} else if err == nil && response.ContentLength > maxSize {
 		_ = response.Body.Close()
 		err = errTooLarge
