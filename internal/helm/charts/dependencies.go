@@ -35,7 +35,7 @@ func loadUpdated(ctx context.Context, h *home.Home, dir string, access download.
 			return nil, err
 		}
 	}
-	if err := updateDependencies(ctx, h, dir, access); err != nil {
+	if err := updateDependencies(ctx, h, dir, original.Metadata.Dependencies, access); err != nil {
 		return nil, fmt.Errorf("cannot update its dependencies: %w", err)
 	}
 	for _, file := range original.Raw {
@@ -90,7 +90,7 @@ func withAbsolutePaths(content []byte, base string) ([]byte, error) {
 	return yaml.Marshal(metadata)
 }
 
-func updateDependencies(ctx context.Context, h *home.Home, dir string, access download.Access) error {
+func updateDependencies(ctx context.Context, h *home.Home, dir string, wanted []*chart.Dependency, access download.Access) error {
 	if err := h.EnsureCache(); err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func updateDependencies(ctx context.Context, h *home.Home, dir string, access do
 	}
 	manager := downloader.Manager{
 		Out: io.Discard, ChartPath: dir, RegistryClient: client,
-		Getters:          repository.Client(h, access.TLS).Getters(ctx, h.Settings),
+		Getters:          repository.ClientForDependencies(h, access.TLS, wanted).Getters(ctx, h.Settings),
 		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig),
 		RepositoryCache:  h.Settings.RepositoryCache,
 		ContentCache:     h.Settings.ContentCache,

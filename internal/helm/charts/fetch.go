@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,6 +27,8 @@ type Source struct {
 	RepoURL string
 	Version string // a version or a constraint; the newest by default
 	download.Access
+
+	owner *repo.Entry // the added repository that RepoURL stands for in a preview
 }
 
 // AnyVersion is the constraint that prereleases meet too.
@@ -64,17 +67,19 @@ func fetch(
 			return "", "", err
 		}
 	}
-	cache, err := repository.CacheFor(h, source.Ref, source.Version)
+	resolved, err := repository.Resolve(h, source.Ref, source.Version)
 	if err != nil {
 		return "", "", err
 	}
+	client := repository.ClientFor(h, source.TLS, cmp.Or(source.owner, resolved.Owner))
 	fetcher := downloader.ChartDownloader{
-		Out: io.Discard, Verify: verify, Keyring: keyring, Getters: repository.Client(h, source.TLS).Getters(ctx, h.Settings),
+		Out: io.Discard, Verify: verify, Keyring: keyring, Getters: client.Getters(ctx, h.Settings),
 		Options: []getter.Option{
 			getter.WithBasicAuth(source.Username, source.Password),
 			getter.WithPassCredentialsAll(source.PassCredentials),
 		},
-		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig), RepositoryCache: cache, ContentCache: h.Settings.ContentCache,
+		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig),
+		RepositoryCache:  resolved.Cache, ContentCache: h.Settings.ContentCache,
 	}
 	if helmregistry.IsOCI(source.Ref) {
 		if fetcher.RegistryClient, err = registry.NewClient(ctx, h, source.Access); err != nil {
@@ -110,8 +115,9 @@ func findInIndex(ctx context.Context, h *home.Home, source Source) (Source, erro
 		Password:           source.Password,
 		PassCredentialsAll: source.PassCredentials,
 	}
+	client := repository.ClientFor(h, source.TLS, source.owner)
 	var err error
-	if source.Ref, source.Version, err = repository.Find(ctx, h, entry, source.TLS, source.Ref, source.Version); err != nil {
+	if source.Ref, source.Version, err = repository.Find(ctx, h, entry, client, source.Ref, source.Version); err != nil {
 		return source, err
 	}
 	if !source.PassCredentials && origin(source.Ref) != origin(source.RepoURL) {

@@ -31,14 +31,11 @@ func asPreviewed(h *home.Home, source Source) (Source, error) {
 	if entry == nil {
 		return source, cmp.Or(err, fmt.Errorf("cannot fetch the chart %s: repo %s not found", source.Ref, name))
 	}
+	source.owner = entry
 	source.Ref = chart
 	source.RepoURL = entry.URL
 	source.Username = entry.Username
 	source.Password = entry.Password
 	source.PassCredentials = entry.PassCredentialsAll
-	source.CAFile = entry.CAFile
-	source.CertFile = entry.CertFile
-	source.KeyFile = entry.KeyFile
-	source.Insecure = source.Insecure || entry.InsecureSkipTLSVerify
 	return source, nil
 }

@@ -10,13 +10,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
 	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/getter"
-	"helm.sh/helm/v4/pkg/repo/v1"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/input/text"
@@ -42,9 +40,9 @@ func (e *silenceError) Error() string {
 
 // Client is what the downloads of one operation have in common.
 type Client struct {
-	TLS          TLS
-	Repositories []*repo.Entry // Their TLS settings serve their own hosts, unless TLS is set.
-	Files        text.Overlay
+	// TLSFor chooses the settings for a URL, which also serve its redirects, as in Helm. Nil means the defaults.
+	TLSFor func(*url.URL) TLS
+	Files  text.Overlay
 }
 
 // Getters returns Helm's downloaders, those of plugins included, held to the limits.
@@ -71,7 +69,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	base, err := t.transportFor(request.URL, timeout)
+	base, err := t.transportFor(t.settingsFor(request), timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -106,11 +104,17 @@ func lacksTLS(err error) bool {
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
-func (t *transport) transportFor(address *url.URL, timeout time.Duration) (*http.Transport, error) {
-	settings := t.TLS
-	if entry := t.repositoryOf(address); settings == (TLS{}) && entry != nil {
-		settings = TLS{CAFile: entry.CAFile, CertFile: entry.CertFile, KeyFile: entry.KeyFile, Insecure: entry.InsecureSkipTLSVerify}
+func (t *transport) settingsFor(request *http.Request) TLS {
+	if t.TLSFor == nil {
+		return TLS{}
 	}
+	for request.Response != nil && request.Response.Request != nil {
+		request = request.Response.Request
+	}
+	return t.TLSFor(request.URL)
+}
+
+func (t *transport) transportFor(settings TLS, timeout time.Duration) (*http.Transport, error) {
 	if stored, ok := t.pool.Load(settings); ok {
 		return stored.(*http.Transport), nil
 	}
@@ -125,19 +129,6 @@ func (t *transport) transportFor(address *url.URL, timeout time.Duration) (*http
 	}
 	t.pool.Store(settings, base)
 	return base, nil
-}
-
-// repositoryOf returns the repository that an address is under, or else one on its host.
-func (t *transport) repositoryOf(address *url.URL) (found *repo.Entry) {
-	for _, entry := range t.Repositories {
-		if base, err := url.Parse(entry.URL); err == nil && base.Host == address.Host {
-			if strings.HasPrefix(address.Path, strings.TrimSuffix(base.Path, "/")+"/") {
-				return entry
-			}
-			found = entry
-		}
-	}
-	return found
 }
 
 type boundedBody struct {

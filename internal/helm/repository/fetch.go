@@ -7,26 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"helm.sh/helm/v4/pkg/getter"
-	"helm.sh/helm/v4/pkg/helmpath"
 	"helm.sh/helm/v4/pkg/repo/v1"
 
 	"github.com/hawser-k8s/hawser/internal/helm/download"
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
-
-// Client returns a download client that knows the TLS settings of the added repositories.
-func Client(h *home.Home, settings download.TLS) download.Client {
-	client := download.Client{TLS: settings, Files: h.Files}
-	if file, err := load(h); err == nil { // What needs the file reports its fault.
-		client.Repositories = file.Repositories
-	}
-	return client
-}
 
 // UpdateAll downloads every repository's index. As in Helm 3, one that cannot be reached
 // is only a warning, since the task may not need it.
@@ -45,7 +34,7 @@ func UpdateAll(ctx context.Context, h *home.Home) error {
 	failures := make([]error, len(file.Repositories))
 	var updates sync.WaitGroup
 	for i, entry := range file.Repositories {
-		updates.Go(func() { failures[i] = downloadIndex(ctx, h, entry, download.TLS{}) })
+		updates.Go(func() { failures[i] = downloadIndex(ctx, h, entry) })
 	}
 	updates.Wait()
 	for i, failure := range failures {
@@ -58,9 +47,9 @@ func UpdateAll(ctx context.Context, h *home.Home) error {
 
 // Find downloads a repository's index, and returns the URL and the exact version of a chart in it.
 func Find(
-	ctx context.Context, h *home.Home, entry *repo.Entry, settings download.TLS, name, version string,
+	ctx context.Context, h *home.Home, entry *repo.Entry, client download.Client, name, version string,
 ) (address, exactVersion string, err error) {
-	_, index, err := fetchIndex(ctx, h, entry, settings)
+	_, index, err := fetchIndex(ctx, h, entry, client)
 	if err != nil {
 		return "", "", err
 	}
@@ -80,8 +69,8 @@ func Find(
 }
 
 // fetchIndex returns a repository's index as text.
-func fetchIndex(ctx context.Context, h *home.Home, entry *repo.Entry, settings download.TLS) (*repo.ChartRepository, []byte, error) {
-	repository, err := repo.NewChartRepository(entry, Client(h, settings).Getters(ctx, h.Settings))
+func fetchIndex(ctx context.Context, h *home.Home, entry *repo.Entry, client download.Client) (*repo.ChartRepository, []byte, error) {
+	repository, err := repo.NewChartRepository(entry, client.Getters(ctx, h.Settings))
 	var address string
 	if err == nil {
 		address, err = repo.ResolveReferenceURL(entry.URL, "index.yaml")
@@ -108,13 +97,12 @@ type fetched []byte
 func (f fetched) Get(string, ...getter.Option) (*bytes.Buffer, error) { return bytes.NewBuffer(f), nil }
 
 // downloadIndex has Helm check and save an index, unless it is the one in the cache.
-func downloadIndex(ctx context.Context, h *home.Home, entry *repo.Entry, settings download.TLS) error {
-	repository, index, err := fetchIndex(ctx, h, entry, settings)
+func downloadIndex(ctx context.Context, h *home.Home, entry *repo.Entry) error {
+	repository, index, err := fetchIndex(ctx, h, entry, ClientFor(h, download.TLS{}, entry))
 	if err != nil {
 		return err
 	}
-	cacheFile := filepath.Join(h.Settings.RepositoryCache, helmpath.CacheIndexFile(entry.Name))
-	if cached, err := os.ReadFile(cacheFile); err == nil && bytes.Equal(cached, index) {
+	if cached, err := os.ReadFile(cachedIndex(h, entry)); err == nil && bytes.Equal(cached, index) {
 		return nil
 	}
 	repository.Client = fetched(index)

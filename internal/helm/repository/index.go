@@ -5,15 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/helmpath"
-	helmregistry "helm.sh/helm/v4/pkg/registry"
 	"helm.sh/helm/v4/pkg/repo/v1"
 	"sigs.k8s.io/yaml"
 
@@ -133,51 +130,4 @@ func lookUp(h *home.Home, index []byte, name, version string) (found *repo.Chart
 		}
 	}
 	return found, holder, err
-}
-
-// CacheFor returns a repository cache with no more than Helm needs of the real one to resolve a chart.
-func CacheFor(h *home.Home, ref, version string) (string, error) {
-	file, err := load(h)
-	if err != nil || helmregistry.IsOCI(ref) {
-		return h.Settings.RepositoryCache, nil // Helm reports the fault.
-	}
-	dir, err := h.TempDir()
-	owner, name, _ := strings.Cut(ref, "/")
-	isURL := strings.Contains(ref, "://")
-	for _, entry := range file.Repositories {
-		if err != nil || !isURL && entry.Name != owner {
-			continue
-		}
-		index, unread := os.ReadFile(filepath.Join(h.Settings.RepositoryCache, helmpath.CacheIndexFile(entry.Name)))
-		if unread == nil && isURL {
-			index = indexOfURL(index, ref)
-		} else if unread == nil {
-			_, index, unread = lookUp(h, index, name, strings.TrimSpace(version))
-		}
-		if unread != nil {
-			return h.Settings.RepositoryCache, nil
-		}
-		err = os.WriteFile(filepath.Join(dir, helmpath.CacheIndexFile(entry.Name)), index, 0o600)
-	}
-	return dir, err
-}
-
-// indexOfURL has only the addresses with a URL's file name, by which Helm finds whose credentials it needs.
-func indexOfURL(index []byte, address string) []byte {
-	const delimiters = " \t\r\n\"',[]"
-	name, _, _ := strings.Cut(path.Base(address), "?")
-	addresses := []string{}
-	index = append(index, '\n')
-	for from := 0; name != ""; {
-		at := bytes.Index(index[from:], []byte(name))
-		if at < 0 {
-			break
-		}
-		start := bytes.LastIndexAny(index[:from+at], delimiters) + 1
-		length := bytes.IndexAny(index[from+at:], delimiters)
-		from += at + max(length, 1)
-		addresses = append(addresses, string(index[start:from]))
-	}
-	listed, _ := json.Marshal(addresses)
-	return fmt.Appendf(nil, `{"apiVersion": "v1", "entries": {"chart": [{"name": "chart", "version": "1.0.0", "urls": %s}]}}`, listed)
 }

@@ -57,7 +57,7 @@ func Add(ctx context.Context, h *home.Home, entry *repo.Entry, replace bool) (ad
 			}
 			return false, nil
 		}
-		if err := downloadIndex(ctx, h, entry, download.TLS{Insecure: entry.InsecureSkipTLSVerify}); err != nil {
+		if err := downloadIndex(ctx, h, entry); err != nil {
 			return false, err
 		}
 		file.Update(entry)
