@@ -97,7 +97,7 @@ func updateDependencies(ctx context.Context, h *home.Home, dir string, wanted []
 	// The chart's own credentials are not meant for the hosts of its dependencies.
 	access.Username = ""
 	access.Password = ""
-	client, err := registry.NewClient(ctx, h, access)
+	client, err := registry.NewClient(ctx, h, access, nil)
 	if err != nil {
 		return err
 	}

@@ -67,26 +67,11 @@ func fetch(
 			return "", "", err
 		}
 	}
-	resolved, err := repository.Resolve(h, source.Ref, source.Version)
+	fetcher, err := newDownloader(ctx, h, source)
 	if err != nil {
 		return "", "", err
 	}
-	client := repository.ClientFor(h, source.TLS, cmp.Or(source.owner, resolved.Owner))
-	fetcher := downloader.ChartDownloader{
-		Out: io.Discard, Verify: verify, Keyring: keyring, Getters: client.Getters(ctx, h.Settings),
-		Options: []getter.Option{
-			getter.WithBasicAuth(source.Username, source.Password),
-			getter.WithPassCredentialsAll(source.PassCredentials),
-		},
-		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig),
-		RepositoryCache:  resolved.Cache, ContentCache: h.Settings.ContentCache,
-	}
-	if helmregistry.IsOCI(source.Ref) {
-		if fetcher.RegistryClient, err = registry.NewClient(ctx, h, source.Access); err != nil {
-			return "", "", err
-		}
-		fetcher.Options = append(fetcher.Options, getter.WithRegistryClient(fetcher.RegistryClient))
-	}
+	fetcher.Verify, fetcher.Keyring = verify, keyring
 	path, verified, err := fetcher.DownloadTo(source.Ref, strings.TrimSpace(source.Version), dir)
 	if err != nil {
 		advice := strings.NewReplacer("try 'helm repo update'", "try update_repo_cache: true, or 'helm repo update'")
@@ -100,6 +85,34 @@ func fetch(
 			verified.SignedBy.PrimaryKey.Fingerprint, verified.FileHash)
 	}
 	return path, signature, nil
+}
+
+func newDownloader(ctx context.Context, h *home.Home, source Source) (*downloader.ChartDownloader, error) {
+	resolved, err := repository.Resolve(h, source.Ref, source.Version)
+	if err != nil {
+		return nil, err
+	}
+	owner := cmp.Or(source.owner, resolved.Owner)
+	fetcher := &downloader.ChartDownloader{
+		Out:     io.Discard,
+		Getters: repository.ClientFor(h, source.TLS, owner).Getters(ctx, h.Settings),
+		Options: []getter.Option{
+			getter.WithBasicAuth(source.Username, source.Password),
+			getter.WithPassCredentialsAll(source.PassCredentials),
+		},
+		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig),
+		RepositoryCache:  resolved.Cache,
+		ContentCache:     h.Settings.ContentCache,
+	}
+	if !helmregistry.IsOCI(cmp.Or(resolved.URL, source.Ref)) {
+		return fetcher, nil
+	}
+	if resolved.URL != "" && !source.PassCredentials { // The password is the repository's, and the registry is another host.
+		source.Username, source.Password = "", ""
+	}
+	fetcher.RegistryClient, err = registry.NewClient(ctx, h, source.Access, owner)
+	fetcher.Options = append(fetcher.Options, getter.WithRegistryClient(fetcher.RegistryClient))
+	return fetcher, err
 }
 
 // findInIndex turns a name in a repository into a URL. Helm's own search needs a writable home.

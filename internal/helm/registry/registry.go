@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	helmregistry "helm.sh/helm/v4/pkg/registry"
+	"helm.sh/helm/v4/pkg/repo/v1"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
@@ -16,12 +17,13 @@ import (
 )
 
 // NewClient returns a registry client that uses the stored logins, unless access has a password.
-func NewClient(ctx context.Context, h *home.Home, access download.Access) (*helmregistry.Client, error) {
+// The owner is the repository whose index names the registry, or nil.
+func NewClient(ctx context.Context, h *home.Home, access download.Access, owner *repo.Entry) (*helmregistry.Client, error) {
 	options := []helmregistry.ClientOption{
 		helmregistry.ClientOptEnableCache(true),
 		helmregistry.ClientOptCredentialsFile(h.Reachable(h.Settings.RegistryConfig)),
 		helmregistry.ClientOptBasicAuth(access.Username, access.Password),
-		helmregistry.ClientOptHTTPClient(repository.Client(h, access.TLS).ForRegistry(ctx)),
+		helmregistry.ClientOptHTTPClient(repository.ClientFor(h, access.TLS, owner).ForRegistry(ctx)),
 	}
 	if access.PlainHTTP {
 		options = append(options, helmregistry.ClientOptPlainHTTP())
@@ -42,7 +44,7 @@ func Host(address string) string {
 func Login(ctx context.Context, h *home.Home, host string, access download.Access, dryRun bool) (changed bool, err error) {
 	wanted := auth.Credential{Username: access.Username, Password: access.Password}
 	return setCredential(ctx, h, host, wanted, dryRun, func() error {
-		client, err := NewClient(ctx, h, access)
+		client, err := NewClient(ctx, h, access, nil)
 		if err != nil {
 			return err
 		}
@@ -53,7 +55,7 @@ func Login(ctx context.Context, h *home.Home, host string, access download.Acces
 // Logout removes a registry's credentials, and reports whether there were any.
 func Logout(ctx context.Context, h *home.Home, host string, dryRun bool) (changed bool, err error) {
 	return setCredential(ctx, h, host, auth.EmptyCredential, dryRun, func() error {
-		client, err := NewClient(ctx, h, download.Access{})
+		client, err := NewClient(ctx, h, download.Access{}, nil)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ import (
 type Resolution struct {
 	Cache string      // a repository cache with no more than Helm needs to resolve the reference
 	Owner *repo.Entry // the repository that the reference names or whose index lists it; nil if none
+	URL   string      // where the index says that a REPOSITORY/NAME is
 }
 
 // Resolve looks up a URL or a REPOSITORY/NAME. If it cannot, Helm gets the real cache and reports the fault.
@@ -49,7 +51,7 @@ func Resolve(h *home.Home, ref, version string) (Resolution, error) {
 		}
 		if isURL {
 			index = indexOfURL(index, ref)
-		} else if _, index, err = lookUp(h, index, name, strings.TrimSpace(version)); err != nil {
+		} else if index, resolved.URL, err = indexOfName(h, index, name, strings.TrimSpace(version)); err != nil {
 			return unresolved, nil
 		}
 		if err := os.WriteFile(filepath.Join(resolved.Cache, helmpath.CacheIndexFile(entry.Name)), index, 0o600); err != nil {
@@ -67,6 +69,22 @@ func cachedIndex(h *home.Home, entry *repo.Entry) string {
 func lists(index []byte, address string) bool {
 	return slices.Contains(namesakes(index, address), address)
 }
+
+// indexOfName returns an index with only the version of a chart that Helm would choose, and its URL.
+func indexOfName(h *home.Home, index []byte, name, version string) (reduced []byte, address string, err error) {
+	found, holder, err := lookUp(h, index, name, version)
+	if found == nil || len(found.URLs) == 0 {
+		return holder, "", err
+	}
+	// Helm 3 ignores the digest. Helm 4 uses it only as the key of its cache, but fails unless it is SHA-256.
+	if !sha256Digest.MatchString(found.Digest) {
+		found.Digest = ""
+	}
+	reduced, err = json.Marshal(repo.IndexFile{APIVersion: repo.APIVersionV1, Entries: map[string]repo.ChartVersions{name: {found}}})
+	return reduced, found.URLs[0], err
+}
+
+var sha256Digest = regexp.MustCompile(`^(sha256:)?[0-9a-fA-F]{64}$`)
 
 // indexOfURL has only the addresses with a URL's file name, by which Helm finds whose credentials it needs.
 func indexOfURL(index []byte, address string) []byte {

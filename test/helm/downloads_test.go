@@ -1,0 +1,61 @@
+package helm
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/hawser-k8s/hawser/internal/dev/testenv"
+)
+
+// serve serves a handler without TLS until the test ends.
+func (l lab) serve(handler http.Handler) *httptest.Server {
+	server := httptest.NewServer(handler)
+	l.t.Cleanup(server.Close)
+	return server
+}
+
+// editIndex replaces what matches a pattern in a folder's index.
+func (l lab) editIndex(dir, pattern, replacement string) {
+	testenv.WriteFile(l.t, dir, "index.yaml", regexp.MustCompile(pattern).ReplaceAllString(l.read(dir, "index.yaml"), replacement))
+}
+
+// renders checks that helm_template gets version 1.0.0 of "demo", in check mode and for real.
+func (l lab) renders(options string, formatArgs ...any) {
+	l.t.Helper()
+	for _, l := range []lab{l.check(), l} {
+		testenv.Contains(l.t, l.engine.Run(l.t, "helm_template", "{"+options+"}", formatArgs...)["stdout"], "v1.0.0")
+	}
+}
+
+func TestAnIndexThatNamesARegistry(t *testing.T) {
+	l := newLab(t)
+	dir, registry := l.publish(t.TempDir(), "1.0.0"), newRegistry()
+	var busy atomic.Bool
+	base := strings.Replace(l.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if busy.Swap(false) {
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		registry.ServeHTTP(w, r)
+	})).URL, "http", "oci", 1)
+	l.run(testenv.Incumbent, "helm", "push", dir+"/demo-1.0.0.tgz", base, "--plain-http")
+	l.editIndex(dir, `demo-1.0.0.tgz`, base+"/demo:1.0.0")
+	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", l.serve(http.FileServer(http.Dir(dir))).URL)
+	l.run(testenv.Incumbent, "helm", "template", "ours/demo", "--plain-http")
+	busy.Store(true)
+	l.renders("chart_ref: ours/demo, plain_http: true")
+	l.renders("chart_ref: ours/demo, plain_http: true, update_repo_cache: true")
+}
+
+func TestAnIndexWhoseDigestsAreNotSHA256(t *testing.T) {
+	l := newLab(t)
+	dir := l.publish(t.TempDir(), "1.0.0")
+	l.editIndex(dir, `digest: \w+`, "digest: d41d8cd98f00b204e9800998ecf8427e")
+	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", l.serve(http.FileServer(http.Dir(dir))).URL)
+	l.run(testenv.Incumbent, "helm", "template", "ours/demo")
+	l.renders("chart_ref: ours/demo")
+}
