@@ -1,8 +1,10 @@
 package helm
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -58,4 +60,16 @@ func TestAnIndexWhoseDigestsAreNotSHA256(t *testing.T) {
 	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", l.serve(http.FileServer(http.Dir(dir))).URL)
 	l.run(testenv.Incumbent, "helm", "template", "ours/demo")
 	l.renders("chart_ref: ours/demo")
+}
+
+func TestADownloaderPluginGetsTheTLSFiles(t *testing.T) {
+	l := newLab(t)
+	dir, plugin := l.publish(t.TempDir(), "1.0.0"), l.home+"/.local/share/helm/plugins/shelf"
+	testenv.WriteFile(t, plugin, "plugin.yaml", "name: shelf\nversion: 1.0.0\ndownloaders: [{command: get, protocols: [shelf]}]\n")
+	script := fmt.Sprintf("#!/bin/sh\ntest \"$3\" = %q && cat %q/\"${4##*/}\"\n", l.CAFile, dir)
+	testenv.Must(t, os.Chmod(testenv.WriteFile(t, plugin, "get", script), 0o755))
+	l.run(testenv.Incumbent, "helm", "pull", "demo", "--repo", "shelf://charts", "--ca-file", l.CAFile, "-d", t.TempDir())
+	into := t.TempDir()
+	l.engine.Run(t, "helm_pull", "{chart_ref: demo, repo_url: 'shelf://charts', chart_ca_cert: %q, destination: %q}", l.CAFile, into)
+	testenv.Equal(t, "files", filesUnder(t, into), []string{"demo-1.0.0.tgz"})
 }

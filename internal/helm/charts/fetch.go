@@ -93,12 +93,14 @@ func newDownloader(ctx context.Context, h *home.Home, source Source) (*downloade
 		return nil, err
 	}
 	owner := cmp.Or(source.owner, resolved.Owner)
+	files := repository.TLSFiles(source.TLS, owner)
 	fetcher := &downloader.ChartDownloader{
 		Out:     io.Discard,
 		Getters: repository.ClientFor(h, source.TLS, owner).Getters(ctx, h.Settings),
 		Options: []getter.Option{
 			getter.WithBasicAuth(source.Username, source.Password),
 			getter.WithPassCredentialsAll(source.PassCredentials),
+			getter.WithTLSClientConfig(files.CertFile, files.KeyFile, files.CAFile), // Only a downloader plugin reads these.
 		},
 		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig),
 		RepositoryCache:  resolved.Cache,
@@ -121,12 +123,16 @@ func findInIndex(ctx context.Context, h *home.Home, source Source) (Source, erro
 		source.Ref = strings.TrimSuffix(source.RepoURL, "/") + "/" + source.Ref
 		return source, nil
 	}
+	files := repository.TLSFiles(source.TLS, source.owner)
 	entry := &repo.Entry{
 		Name:               "index",
 		URL:                source.RepoURL,
 		Username:           source.Username,
 		Password:           source.Password,
 		PassCredentialsAll: source.PassCredentials,
+		CAFile:             files.CAFile,
+		CertFile:           files.CertFile,
+		KeyFile:            files.KeyFile,
 	}
 	client := repository.ClientFor(h, source.TLS, source.owner)
 	var err error

@@ -53,6 +53,11 @@ func ClientForDependencies(h *home.Home, given download.TLS, dependencies []*cha
 	}}
 }
 
+// TLSFiles returns the files that a downloader plugin gets as its arguments. The owner may be nil.
+func TLSFiles(given download.TLS, owner *repo.Entry) download.TLS {
+	return withEntry(given, cmp.Or(owner, &repo.Entry{}))
+}
+
 // added returns the added repositories. What needs the file reports a fault in it.
 func added(h *home.Home) []*repo.Entry {
 	file, err := load(h)
