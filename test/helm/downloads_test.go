@@ -62,6 +62,13 @@ func TestAnIndexWhoseDigestsAreNotSHA256(t *testing.T) {
 	l.renders("chart_ref: ours/demo")
 }
 
+func TestSpaceAroundAChartsName(t *testing.T) {
+	l := newLab(t)
+	archive := l.publish(t.TempDir(), "1.0.0") + "/demo-1.0.0.tgz\n"
+	l.run(testenv.Incumbent, "helm", "template", archive)
+	l.renders("chart_ref: %q", archive)
+}
+
 func TestADownloaderPluginGetsTheTLSFiles(t *testing.T) {
 	l := newLab(t)
 	dir, plugin := l.publish(t.TempDir(), "1.0.0"), l.home+"/.local/share/helm/plugins/shelf"

@@ -36,6 +36,7 @@ const AnyVersion = ">0.0.0-0"
 
 // locate returns the folder or archive of a chart, after downloading it if need be.
 func locate(ctx context.Context, h *home.Home, source Source) (string, error) {
+	source.Ref = strings.TrimSpace(source.Ref)
 	_, err := os.Stat(source.Ref)
 	isPath := filepath.IsAbs(source.Ref) || strings.HasPrefix(source.Ref, ".")
 	switch {
