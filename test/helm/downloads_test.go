@@ -80,3 +80,25 @@ func TestADownloaderPluginGetsTheTLSFiles(t *testing.T) {
 	l.engine.Run(t, "helm_pull", "{chart_ref: demo, repo_url: 'shelf://charts', chart_ca_cert: %q, destination: %q}", l.CAFile, into)
 	testenv.Equal(t, "files", filesUnder(t, into), []string{"demo-1.0.0.tgz"})
 }
+
+func TestAPreviewOfDependenciesUsesTheCachedIndexes(t *testing.T) {
+	l := newLab(t)
+	files := http.FileServer(http.Dir(l.publish(t.TempDir(), "1.0.0")))
+	url, gone := l.serve(files).URL, l.serve(files)
+	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", url)
+	l.run(testenv.Incumbent, "helm", "repo", "add", "gone", gone.URL)
+	gone.Close()
+	l.run(testenv.Incumbent, "helm", "dependency", "update", l.dependentChart(url))
+	l.renders("chart_ref: %q, dep_up: true", l.dependentChart(url))
+}
+
+func TestADependencyInARepositoryWithTwoNames(t *testing.T) {
+	l := newLab(t)
+	dir := l.publish(t.TempDir(), "0.9.0")
+	url := l.serve(http.FileServer(http.Dir(dir))).URL
+	for _, name := range []string{"first", "second"} {
+		l.run(testenv.Incumbent, "helm", "repo", "add", name, url)
+	}
+	l.publish(dir, "1.0.0")
+	l.renders("chart_ref: %q, dep_up: true", l.dependentChart(url))
+}

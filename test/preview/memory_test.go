@@ -215,3 +215,22 @@ func TestAFirstInstallFromARepositoryThatIsNotAddedYet(t *testing.T) {
 		"create Secret app", "create ConfigMap app", "create Deployment app")
 	s.hawser(0, "diff")
 }
+
+func TestADependencyInARepositoryThatIsNotAddedYet(t *testing.T) {
+	s := newSite(t)
+	served, source, top := t.TempDir(), t.TempDir(), t.TempDir()
+	WriteFile(t, source, "Chart.yaml", "{apiVersion: v2, name: part, version: 1.0.0}")
+	WriteFile(t, source, "templates/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: part}}")
+	WriteFile(t, top, "Chart.yaml", "{apiVersion: v2, name: top, version: 1.0.0, dependencies: [{name: part, version: 1.0.0, repository: '@fresh'}]}")
+	for _, args := range [][]string{{"package", source, "-d", served}, {"repo", "index", served}} {
+		helm := exec.Command(Tool(t, Incumbent, "helm"), args...)
+		helm.Env = []string{"HOME=" + t.TempDir()}
+		Must(t, helm.Run())
+	}
+	server := httptest.NewServer(http.FileServer(http.Dir(served)))
+	defer server.Close()
+	s.write(`
+- helm_repository: {name: fresh, repo_url: ` + server.URL + `}
+- helm: {name: top, namespace: ` + s.ns + `, chart_ref: ` + top + `, dependency_update: true}`)
+	s.planAndApply("create ConfigMap part")
+}

@@ -91,7 +91,8 @@ func withAbsolutePaths(content []byte, base string) ([]byte, error) {
 }
 
 func updateDependencies(ctx context.Context, h *home.Home, dir string, wanted []*chart.Dependency, access download.Access) error {
-	if err := h.EnsureCache(); err != nil {
+	repositories, err := repository.PrepareForDependencies(ctx, h)
+	if err != nil {
 		return err
 	}
 	// The chart's own credentials are not meant for the hosts of its dependencies.
@@ -104,7 +105,7 @@ func updateDependencies(ctx context.Context, h *home.Home, dir string, wanted []
 	manager := downloader.Manager{
 		Out: io.Discard, ChartPath: dir, RegistryClient: client,
 		Getters:          repository.ClientForDependencies(h, access.TLS, wanted).Getters(ctx, h.Settings),
-		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig),
+		RepositoryConfig: repositories,
 		RepositoryCache:  h.Settings.RepositoryCache,
 		ContentCache:     h.Settings.ContentCache,
 	}

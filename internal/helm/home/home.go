@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/cli"
 
@@ -56,11 +57,31 @@ func (h *Home) EnsureCache() (err error) {
 			return os.Remove(probe.Name())
 		}
 	}
+	original := h.Settings.RepositoryCache
 	if h.Settings.RepositoryCache, err = h.TempDir(); err != nil {
+		return err
+	}
+	if err := copyIndexes(original, h.Settings.RepositoryCache); err != nil {
 		return err
 	}
 	// For a dependency in a repository that was never added, Helm ignores its settings and asks this.
 	return os.Setenv("HELM_CACHE_HOME", h.Settings.RepositoryCache)
+}
+
+// copyIndexes copies the readable indexes of a cache, on which Helm falls back when a repository is down.
+func copyIndexes(from, to string) error {
+	files, _ := os.ReadDir(from) // Without the folder there is nothing to copy.
+	for _, file := range files {
+		if !strings.HasSuffix(file.Name(), "-index.yaml") {
+			continue
+		}
+		if index, err := os.ReadFile(filepath.Join(from, file.Name())); err == nil {
+			if err := os.WriteFile(filepath.Join(to, file.Name()), index, 0o600); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Reachable returns the path of one of Helm's files, for reading. Where its folder cannot be entered,
