@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
@@ -90,6 +91,19 @@ func TestAPreviewOfDependenciesUsesTheCachedIndexes(t *testing.T) {
 	gone.Close()
 	l.run(testenv.Incumbent, "helm", "dependency", "update", l.dependentChart(url))
 	l.renders("chart_ref: %q, dep_up: true", l.dependentChart(url))
+}
+
+func TestADownloadThatStalls(t *testing.T) {
+	l := newLab(t).with("HAWSER_REQUEST_TIMEOUT=1")
+	server := l.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte("apiVersion: v1\n"))
+		w.(http.Flusher).Flush()
+		select {
+		case <-r.Context().Done():
+		case <-time.After(10 * time.Second):
+		}
+	}))
+	testenv.Contains(t, l.engine.Fail(t, "helm_template", "{chart_ref: demo, chart_repo_url: %q}", server.URL), "timed out after 1s")
 }
 
 func TestADependencyInARepositoryWithTwoNames(t *testing.T) {

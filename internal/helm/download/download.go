@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -75,6 +74,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(t.ctx, MaxDuration, fmt.Errorf("the download from %s timed out after %s",
 		request.URL.Host, MaxDuration))
+	silence := &silenceError{request.URL.Host, timeout}
 	response, err := base.RoundTrip(request.WithContext(ctx))
 	if t.isRegistry && lacksTLS(err) && isLoopback(request.URL.Hostname()) {
 		plain := request.Clone(ctx)
@@ -84,7 +84,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		err = fmt.Errorf("%w; set plain_http: true for a registry without TLS", http.ErrSchemeMismatch)
 	}
 	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() && ctx.Err() == nil {
-		err = &silenceError{request.URL.Host, timeout}
+		err = silence
 	} else if err == nil && response.ContentLength > maxSize {
 		_ = response.Body.Close()
 		err = errTooLarge
@@ -93,7 +93,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		cancel()
 		return nil, err
 	}
-	response.Body = &boundedBody{response.Body, maxSize, cancel}
+	response.Body = &boundedBody{ReadCloser: response.Body, left: maxSize, cancel: cancel, silence: silence}
 	return response, nil
 }
 
@@ -129,23 +129,4 @@ func (t *transport) transportFor(settings TLS, timeout time.Duration) (*http.Tra
 	}
 	t.pool.Store(settings, base)
 	return base, nil
-}
-
-type boundedBody struct {
-	io.ReadCloser
-	left   int64
-	cancel func()
-}
-
-func (b *boundedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.left -= int64(n); b.left < 0 {
-		return n, errTooLarge
-	}
-	return n, err
-}
-
-func (b *boundedBody) Close() error {
-	defer b.cancel()
-	return b.ReadCloser.Close()
 }
