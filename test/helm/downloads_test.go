@@ -106,6 +106,37 @@ func TestADownloadThatStalls(t *testing.T) {
 	testenv.Contains(t, l.engine.Fail(t, "helm_template", "{chart_ref: demo, chart_repo_url: %q}", server.URL), "timed out after 1s")
 }
 
+func TestAnEmptyFileOfLogins(t *testing.T) {
+	l := newLab(t)
+	host := l.registry()
+	testenv.WriteFile(t, l.home, ".config/helm/registry/config.json", "")
+	l.twice("helm_registry_auth", "{host: %q, %s}", host, login)
+}
+
+func TestACredentialHelperOfDocker(t *testing.T) {
+	l := newLab(t)
+	host, bin := l.registry(), t.TempDir()
+	script := fmt.Sprintf("#!/bin/sh\necho '{\"Username\": \"deploy\", \"Secret\": %q}'\n", password)
+	testenv.Must(t, os.Chmod(testenv.WriteFile(t, bin, "docker-credential-test", script), 0o755))
+	testenv.WriteFile(t, l.home, ".docker/config.json", fmt.Sprintf(`{"credHelpers": {%q: "test"}}`, host))
+	l = l.with("PATH=" + bin + ":/usr/bin:/bin")
+	l.run(testenv.Incumbent, "helm", "push", l.publish(t.TempDir(), "1.0.0")+"/demo-1.0.0.tgz", "oci://"+host)
+	l.renders("chart_ref: oci://%s/demo", host)
+}
+
+func TestARepositoryBehindAProxy(t *testing.T) {
+	l := newLab(t)
+	files := http.FileServer(http.Dir(l.publish(t.TempDir(), "1.0.0")))
+	proxy := l.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		testenv.Equal(t, "host", r.Host, "charts.test")
+		testenv.Contains(t, r.UserAgent(), "Helm/")
+		files.ServeHTTP(w, r)
+	}))
+	l = l.with("HTTP_PROXY="+proxy.URL, "http_proxy="+proxy.URL, "NO_PROXY=", "no_proxy=")
+	l.run(testenv.Incumbent, "helm", "template", "demo", "--repo", "http://charts.test")
+	l.renders("chart_ref: demo, chart_repo_url: 'http://charts.test'")
+}
+
 func TestADependencyInARepositoryWithTwoNames(t *testing.T) {
 	l := newLab(t)
 	dir := l.publish(t.TempDir(), "0.9.0")
