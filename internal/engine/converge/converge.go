@@ -25,6 +25,8 @@ type Writer struct {
 	Warn  func(string)
 	// Admit, if set, may refuse to write to an object, which is nil if it does not exist.
 	Admit func(live object.Object) error
+	// Siblings are all the definitions of the task, among which may be the autoscaler of a workload.
+	Siblings []object.Object
 
 	noStrategicMerge sync.Map // the GroupKinds for which the server has refused one
 }
@@ -150,6 +152,9 @@ func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 func (c *convergence) write(ctx context.Context) error {
 	var schemaErr error
 	facts := c.facts(ctx, &schemaErr)
+	if err := c.leaveReplicasToAutoscaler(ctx, &facts); err != nil {
+		return err
+	}
 	decided, err := c.Decide(facts)
 	if err = cmp.Or(err, schemaErr); err != nil {
 		return err
@@ -170,7 +175,7 @@ func (c *convergence) write(ctx context.Context) error {
 		err = c.patch(ctx, facts, *decided)
 	}
 	if c.Recreate && IsImmutable(err) {
-		return c.recreate(ctx, *decided, err)
+		return c.recreate(ctx, facts.Wanted, *decided, err)
 	}
 	if details := cluster.Status(err).Details; apierrors.IsNotFound(err) && details != nil && details.Kind == c.job.Resource.Plural {
 		return cluster.Conflict(c.job.Resource, c.job.Name, errors.New("it was deleted while it was being updated"))
@@ -194,7 +199,9 @@ func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
 		}
 		return custom.IsDefault(value)
 	}
-	facts.Trim = func(target object.Object) (object.Object, error) { return c.trimLeftovers(ctx, target) }
+	facts.Trim = func(wanted Wanted, target object.Object) (object.Object, error) {
+		return c.trimLeftovers(ctx, wanted, target)
+	}
 	return facts
 }
 

@@ -26,7 +26,7 @@ type Facts struct {
 	// IsDefault tells whether a value in a custom resource is its schema's default.
 	IsDefault func(path object.Path, value any) bool
 	// Trim returns a target without the leftover fields that are to go.
-	Trim func(target object.Object) (object.Object, error)
+	Trim func(wanted Wanted, target object.Object) (object.Object, error)
 }
 
 // Decide returns the write that takes the live object to what is wanted, or nil if none is needed.

@@ -24,7 +24,7 @@ func factsFor(t *testing.T, m Mode, definition, live string) Facts {
 	}
 	f := Facts{Trusted: true, Wanted: m.Prepare(store.Address{Resource: resource, Ref: resource.Ref("ns", o.Name())}, o, schema.Custom{})}
 	f.IsDefault = func(object.Path, any) bool { return false }
-	f.Trim = func(target object.Object) (object.Object, error) { return target, nil }
+	f.Trim = func(_ Wanted, target object.Object) (object.Object, error) { return target, nil }
 	if live != "" {
 		f.Live = YAML(t, live)
 		f.Live["apiVersion"], f.Live["kind"] = o.APIVersion(), o.Kind()

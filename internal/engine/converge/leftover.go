@@ -17,8 +17,8 @@ import (
 
 // trimLeftovers reports the fields of target that people wrote and the definition lacks or, with
 // TakeOwnership, removes them.
-func (c *convergence) trimLeftovers(ctx context.Context, target object.Object) (object.Object, error) {
-	candidates := ownership.LeftoverCandidates(target, merge.Settled(c.wanted.desired))
+func (c *convergence) trimLeftovers(ctx context.Context, wanted Wanted, target object.Object) (object.Object, error) {
+	candidates := ownership.LeftoverCandidates(target, merge.Settled(wanted.desired))
 	fields, judged, err := c.removable(ctx, target, candidates)
 	if c.TakeOwnership && (judged || err != nil) {
 		return merge.Without(target, fields), err
@@ -27,8 +27,12 @@ func (c *convergence) trimLeftovers(ctx context.Context, target object.Object) (
 	c.result.Leftovers = nil
 	if judged && len(fields) > 0 {
 		c.result.Leftovers = merge.Names(fields, target)
-		c.Warn(fmt.Sprintf("%s keeps fields that its definition lacks, because no earlier apply recorded them: %s; "+
-			"set take_ownership: true to remove them", c.job.Ref, strings.Join(c.result.Leftovers, ", ")))
+		reason := "no earlier apply recorded them"
+		if c.appliesOnServer() {
+			reason = "a client-side write owns them"
+		}
+		c.Warn(fmt.Sprintf("%s keeps fields that its definition lacks, because %s: %s; set take_ownership: true to remove them",
+			c.job.Ref, reason, strings.Join(c.result.Leftovers, ", ")))
 	}
 	return target, nil
 }

@@ -25,11 +25,11 @@ func (e *RecreateError) Error() string { return e.Refusal.Error() + "; " + e.Rea
 func (e *RecreateError) Unwrap() error { return e.Refusal }
 
 // recreate deletes an object and creates it again, once the new one is known to be valid.
-func (c *convergence) recreate(ctx context.Context, refused mutation.Mutation, refusal error) error {
+func (c *convergence) recreate(ctx context.Context, wanted Wanted, refused mutation.Mutation, refusal error) error {
 	if object.HoldsData(c.job.Ref) {
 		return &RecreateError{refusal, fmt.Sprintf("a %s is never recreated, because its data would go with it", c.job.Kind)}
 	}
-	body := c.successor(c.wanted, c.live, refused.Target)
+	body := c.successor(wanted, c.live, refused.Target)
 	// The server validates and admits a creation before it finds the name taken.
 	if _, err := c.Store.Try(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !cluster.IsTakenBy(c.live, err) {
 		return fmt.Errorf("it was not recreated, because the new object is not valid: %w", err)
@@ -39,7 +39,7 @@ func (c *convergence) recreate(ctx context.Context, refused mutation.Mutation, r
 		return &RecreateError{refusal, reason}
 	}
 	deletion := mutation.NewDelete(c.job.Resource, c.live, metav1.DeleteOptions{PropagationPolicy: &propagation})
-	creation := c.creation(c.wanted, body)
+	creation := c.creation(wanted, body)
 	deletion.Action = mutation.Recreate
 	creation.Action = mutation.Recreate
 	if _, err := c.send(ctx, deletion); err != nil && !apierrors.IsNotFound(err) {

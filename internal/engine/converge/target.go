@@ -34,6 +34,15 @@ func (m Mode) patchStructure(ref object.Ref) (structure schema.Type) {
 	return structure
 }
 
+// records returns what earlier client-side applies wrote.
+func (m Mode) records(f Facts) ([]object.Object, error) {
+	record, err := merge.ReadRecord(f.Live)
+	if record == nil {
+		return nil, err
+	}
+	return []object.Object{record}, nil
+}
+
 func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 	record, err := merge.ReadRecord(live)
 	if err != nil {
@@ -62,7 +71,7 @@ func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 	}
 	merge.WriteRecord(target, f.recorded)
 	if record == nil || m.TakeOwnership {
-		return f.Trim(target)
+		return f.Trim(f.Wanted, target)
 	}
 	return target, nil
 }

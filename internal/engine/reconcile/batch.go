@@ -51,6 +51,7 @@ func newBatch(s *store.Store, targets []Target, options Options) *batch {
 			it.read = &converge.Read{Object: target.Found}
 		}
 		b.items = append(b.items, it)
+		b.writer.Siblings = append(b.writer.Siblings, target.Object)
 	}
 	return b
 }

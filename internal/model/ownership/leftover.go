@@ -45,9 +45,14 @@ func NoLongerApplied(o, definition object.Object, manager string) []merge.Field 
 	return undefinedFields(o, definition, func(e entry) bool { return e.appliesAs(manager) })
 }
 
+// undefinedFields returns the topmost fields that a definition lacks, and that only the entries which isOurs picks own.
 func undefinedFields(o, definition object.Object, isOurs func(entry) bool) []merge.Field {
+	return undefinedAmong(entriesOf(o), o, definition, isOurs)
+}
+
+func undefinedAmong(entries []entry, o, definition object.Object, isOurs func(entry) bool) []merge.Field {
 	ours, theirs := fieldpath.NewSet(), fieldpath.NewSet()
-	for _, e := range entriesOf(o) {
+	for _, e := range entries {
 		if isOurs(e) {
 			ours = ours.Union(e.fields())
 		} else {

@@ -84,10 +84,16 @@ func LastEditor(live object.Object, path object.Path, except string) string {
 	return editor.Name
 }
 
-// WithoutManager returns an object's managedFields without the entries of one manager.
-func WithoutManager(o object.Object, manager string) []any {
+// UpdatedBy reports whether one of some managers owns fields of an object through a write that was no server-side apply.
+func UpdatedBy(o object.Object, managers ...string) bool {
+	return len(WithoutUpdatesBy(o, managers...)) < len(o.List("metadata", "managedFields"))
+}
+
+// WithoutUpdatesBy returns an object's managedFields without what some managers wrote other than by server-side apply.
+func WithoutUpdatesBy(o object.Object, managers ...string) []any {
 	return slices.DeleteFunc(slices.Clone(o.List("metadata", "managedFields")), func(item any) bool {
 		fields, _ := item.(map[string]any)
-		return fields["manager"] == manager
+		e := object.Object(fields)
+		return slices.Contains(managers, e.String("manager")) && e["operation"] == "Update" && e["subresource"] == nil
 	})
 }

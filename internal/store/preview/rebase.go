@@ -28,7 +28,7 @@ func (l *Layer) askAfter(ctx context.Context, e entry, m mutation.Mutation) (mut
 		return l.askOfFresh(ctx, e, m)
 	case m.Removes():
 		return l.below.Try(ctx, m)
-	case m.IsApply() && !switches(e, m):
+	case m.IsApply() && m.Target == nil && !switches(e, m):
 		return l.askToApply(ctx, e, m)
 	}
 	target, err := predict.Outcome(e.Now, m)
@@ -41,10 +41,13 @@ func (l *Layer) askAfter(ctx context.Context, e entry, m mutation.Mutation) (mut
 	return l.below.Try(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
 }
 
-// switches reports whether a remembered write has moved to an apply's alternative, which the server would still refuse.
+// switches reports whether a remembered write has moved to an apply's alternative or port number, which the server would still refuse.
 func switches(e entry, apply mutation.Mutation) bool {
 	body, _ := apply.Body.(object.Object)
-	return len(merge.Superseded(e.Stored, body)) > 0 && len(merge.Superseded(e.Now, body)) == 0
+	clashes := func(o object.Object) bool {
+		return len(merge.Superseded(o, body))+len(merge.RenumberedPorts(o, body)) > 0
+	}
+	return clashes(e.Stored) && !clashes(e.Now)
 }
 
 func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {

@@ -1,0 +1,75 @@
+package converge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ownership"
+)
+
+var replicasPath = object.Path{"spec", "replicas"}
+
+// dropsReplicas reports whether a write of the definition would take a workload back to the default of one replica.
+func (m Mode) dropsReplicas(f Facts) bool {
+	current, hasReplicas := f.Live.Get(replicasPath...).(int64)
+	switch _, defined := f.desired.Lookup(replicasPath...); {
+	case defined || !hasReplicas || current == 1 || m.patches():
+		return false
+	case m.replaces() || m.TakeOwnership:
+		return true
+	case m.appliesOnServer():
+		isOurs := func(manager ownership.Manager) bool { return manager.Name == m.Manager() }
+		return slices.ContainsFunc(ownership.ManagersOf(f.Live, replicasPath...), isOurs)
+	}
+	records, _ := m.records(f) // The merge reports a record that cannot be read.
+	return slices.ContainsFunc(records, func(record object.Object) bool { return record.Get(replicasPath...) != nil })
+}
+
+// leaveReplicasToAutoscaler makes a definition that drops spec.replicas keep the live number, if an autoscaler
+// scales the workload. The number is not recorded as applied.
+func (c *convergence) leaveReplicasToAutoscaler(ctx context.Context, f *Facts) error {
+	if !c.dropsReplicas(*f) {
+		return nil
+	}
+	autoscaled, err := c.isAutoscaled(ctx)
+	if autoscaled {
+		f.desired = f.desired.Copy()
+		f.desired.Set(f.Live.Get(replicasPath...), replicasPath...)
+	}
+	return err
+}
+
+// isAutoscaled also looks for the autoscaler itself, because one that has never changed the number is not its manager.
+func (c *convergence) isAutoscaled(ctx context.Context) (bool, error) {
+	targetsIt := func(autoscaler object.Object) bool { return scales(autoscaler, c.live.Ref()) }
+	if ownership.Controlled(c.live)(replicasPath) || slices.ContainsFunc(c.Siblings, targetsIt) {
+		return true, nil
+	}
+	var autoscalers []object.Object
+	served, err := c.Store.Resolve(ctx, "autoscaling/v2", "HorizontalPodAutoscaler")
+	if err == nil {
+		autoscalers, err = c.Store.Find(ctx, served, cluster.Query{Namespace: c.live.Namespace()})
+	}
+	switch {
+	case apierrors.IsForbidden(err):
+		c.Warn(fmt.Sprintf("%s keeps its %d replicas, because an autoscaler may scale it and this user may not list those; "+
+			"set spec.replicas to change the number", c.job.Ref, c.live.Int(replicasPath...)))
+		return true, nil
+	case err != nil && !cluster.IsNotServed(err):
+		return false, fmt.Errorf("cannot tell whether an autoscaler scales it: %w", err)
+	}
+	return slices.ContainsFunc(autoscalers, targetsIt), nil
+}
+
+// scales reports whether an object is an autoscaler of a workload, as a HorizontalPodAutoscaler or KEDA's ScaledObject is.
+func scales(autoscaler object.Object, workload object.Ref) bool {
+	target := object.Object(autoscaler.Map("spec", "scaleTargetRef"))
+	return target.String("name") == workload.Name && cmp.Or(target.Kind(), "Deployment") == workload.Kind &&
+		cmp.Or(autoscaler.Namespace(), workload.Namespace) == workload.Namespace
+}

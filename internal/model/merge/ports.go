@@ -1,0 +1,52 @@
+package merge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
+)
+
+// RenumberedPorts returns the ports of live whose name a definition gives to another number or protocol.
+// Ports merge by number, so the merged list would have the name twice.
+func RenumberedPorts(live, definition object.Object) []Field {
+	t, _ := schema.For(live.APIVersion(), live.Kind())
+	return renumbered(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
+}
+
+func renumbered(live, defined any, field schema.Field, at Field) (found []Field) {
+	switch d := defined.(type) {
+	case map[string]any:
+		was, _ := live.(map[string]any)
+		for key := range d {
+			if was[key] != nil && field.IsStruct() {
+				found = append(found, renumbered(was[key], d[key], field.Field(key), at.Child(Step{Name: key}))...)
+			}
+		}
+	case []any:
+		items, _ := live.([]any)
+		index, key := IndexOf(d), field.MergeKey()
+		for _, item := range items {
+			identity, keyed := stepTo(item, key)
+			if keyed && key != "port" && key != "containerPort" {
+				found = append(found, renumbered(item, index.At(identity), schema.Field{Type: field.Item()}, at.Child(identity))...)
+			} else if keyed && isRenumbered(item, d, key) {
+				found = append(found, at.Child(identity))
+			}
+		}
+	}
+	return found
+}
+
+// isRenumbered takes a missing name for a name in a Service, whose only port needs none, and not in a container.
+func isRenumbered(port any, defined []any, key string) bool {
+	name := Step{Name: "name"}
+	number := func(port any) string {
+		fields, _ := port.(map[string]any)
+		return fmt.Sprint(fields[key], "/", secondaryKeyOf(fields, key))
+	}
+	return (name.In(port) != nil || key == "port") &&
+		slices.ContainsFunc(defined, func(other any) bool { return object.Equal(name.In(other), name.In(port)) }) &&
+		!slices.ContainsFunc(defined, func(other any) bool { return number(other) == number(port) })
+}
