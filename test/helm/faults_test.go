@@ -58,7 +58,6 @@ func TestARefusedObject(t *testing.T) {
 
 func TestFailedWaits(t *testing.T) {
 	l := newLab(t)
-	claim := "---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}\n"
 	l.fails(l.chart(greeter+neverReady), "atomic: true, timeout: 2s", "Deployment "+l.ns+"/stuck: ", "has been uninstalled")
 	testenv.Equal(t, "state", l.state(), "")
 
@@ -66,7 +65,7 @@ func TestFailedWaits(t *testing.T) {
 	result := l.fails(l.chart(greeter+neverReady), "atomic: true, timeout: 2s, values: {greeting: new}", "has been rolled back")
 	testenv.Equal(t, "after the rollback", []any{l.state(), l.data("words")["greeting"], l.summary(result)}, []any{"3 deployed", "hello", nil})
 
-	l.fails(l.chart(neverReady+claim), "wait: true, wait_timeout: 1s", "timed out", "Deployment "+l.ns+"/stuck: ", "PersistentVolumeClaim "+l.ns+"/disk: it is not bound")
+	l.fails(l.chart(neverReady+claim("disk", "")), "wait: true, wait_timeout: 1s", "timed out", "Deployment "+l.ns+"/stuck: ", "PersistentVolumeClaim "+l.ns+"/disk: it is not bound")
 	testenv.Equal(t, "state", l.state(), "4 failed")
 }
 

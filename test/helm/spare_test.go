@@ -20,15 +20,14 @@ func TestAnUpgradeSparesWhatAnotherReleaseHasTaken(t *testing.T) {
 }
 
 func TestANamespaceStaysWithWhatItHolds(t *testing.T) {
-	const keep = "helm.sh/resource-policy: keep"
 	for name, c := range map[string]struct {
 		annotations string
 		stays       bool // in the chart
 		options     string
 	}{
 		"an object of the chart":        {"", true, ""},
-		"a kept object in an upgrade":   {keep, false, ""},
-		"a kept object in an uninstall": {keep, false, "state: absent, wait: true"},
+		"a kept object in an upgrade":   {keepPolicy, false, ""},
+		"a kept object in an uninstall": {keepPolicy, false, "state: absent, wait: true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
@@ -39,7 +38,7 @@ func TestANamespaceStaysWithWhatItHolds(t *testing.T) {
 				inner = ""
 			}
 			_, real := l.changes(l.chart(inner), c.options, "-ConfigMap words")
-			testenv.Contains(t, real["warnings"], "Namespace "+team+" is not deleted, because it holds Secret "+team+"/inner")
+			testenv.Contains(t, real["warnings"], "Namespace "+team, "because it holds Secret "+team+"/inner")
 			testenv.Equal(t, "terminating", l.Get(t, "Namespace", "", team).Terminating(), false)
 		})
 	}

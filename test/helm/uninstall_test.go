@@ -88,16 +88,15 @@ spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name
 	testenv.Equal(t, "objects", l.Names(t, "ConfigMap", l.ns), []string{})
 }
 
-// A failed upgrade leaves the objects of two revisions, and Helm uninstalls only the newest.
+// A failed upgrade leaves the objects of two revisions, of which Helm would uninstall only the newest.
 func TestAnUninstallAfterAFailedUpgrade(t *testing.T) {
 	l := newLab(t)
 	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: HIDDEN-word}}\n"
 	l.helm(l.chart(secret+configMap("words", "copy: HIDDEN-word")), "")
 	chart := l.chart(configMap("words", "") + hook("name: Bad", "pre-upgrade", "hook-failed"))
 	l.fails(chart, "", "Bad")
-	preview, real := l.changes(chart, "state: absent", "-ConfigMap words")
+	preview, real := l.changes(chart, "state: absent", "-ConfigMap words", "-Secret login")
 	for _, result := range []object.Object{preview, real} {
-		testenv.Contains(t, result["warnings"], "/login, because only revision 1 has it")
 		testenv.Lacks(t, result["diff"], "HIDDEN")
 	}
 }

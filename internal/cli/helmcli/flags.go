@@ -68,6 +68,7 @@ func (u *upgrade) addFlags(command *cobra.Command) {
 	flags.BoolVar(&spec.NoHooks, "no-hooks", false, "leave out hooks")
 	flags.BoolVar(&spec.TakeOwnership, "take-ownership", false, "adopt objects that do not belong to the release")
 	flags.BoolVar(&spec.Force, "force-replace", false, "upgrade in any case, replacing objects (also --force)")
+	flags.BoolVar(&spec.Recreate, "recreate", false, "delete and create an object whose immutable field changes")
 	flags.BoolVar(&spec.ForceConflicts, "force-conflicts", false, "apply on the server's side, taking fields from other managers")
 	flags.StringVar(&spec.ServerSide, "server-side", "",
 		"true, false or auto (default: client-side for an install, else the release's method)")

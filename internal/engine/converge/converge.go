@@ -27,6 +27,8 @@ type Writer struct {
 	Admit func(live object.Object) error
 	// Siblings are all the definitions of the task, among which may be the autoscaler of a workload.
 	Siblings []object.Object
+	// Write, if set, stands in for the Store's.
+	Write func(context.Context, mutation.Mutation) (journal.Entry, error)
 
 	noStrategicMerge sync.Map // the GroupKinds for which the server has refused one
 }
@@ -37,7 +39,9 @@ type Job struct {
 	Definition object.Object
 	Read       *Read // if the object has been read already
 	Generated  bool  // its name is random, so an object that has it is a stranger's
-	Position   int   // see [mutation.Display.Position]
+	// Applied are the definitions that Helm has written before, or may have.
+	Applied  []object.Object
+	Position int // see [mutation.Display.Position]
 }
 
 // Read is the answer to a read: an object, nil if there is none, or an error.
@@ -95,7 +99,11 @@ func (c *convergence) send(ctx context.Context, m mutation.Mutation) (object.Obj
 		Ignored:     slices.DeleteFunc(slices.Clone(c.Hidden), c.wanted.sets),
 		MayRecreate: c.Recreate,
 	}
-	entry, err := c.Store.Write(ctx, m)
+	write := c.Store.Write
+	if c.Write != nil {
+		write = c.Write
+	}
+	entry, err := write(ctx, m)
 	if entry.Happened() {
 		c.entries = append(c.entries, entry)
 		c.result.Object = entry.Answer
@@ -184,7 +192,7 @@ func (c *convergence) write(ctx context.Context) error {
 }
 
 func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
-	facts := Facts{Wanted: c.wanted, Live: c.live}
+	facts := Facts{Wanted: c.wanted, Live: c.live, Applied: c.job.Applied}
 	_, facts.NoStrategicMerge = c.noStrategicMerge.Load(c.job.GroupKind())
 	if c.written() {
 		facts.precondition = "" // It held when the first write was made.

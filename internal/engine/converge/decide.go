@@ -17,7 +17,8 @@ import (
 // Facts are all that a decision rests on.
 type Facts struct {
 	Wanted
-	Live object.Object // nil if there is no object
+	Live    object.Object   // nil if there is no object
+	Applied []object.Object // see [Job.Applied]
 	// Trusted says that a read which matches the definition proves that nothing needs writing.
 	Trusted bool
 	// NoStrategicMerge says that the server has refused one for this kind.
@@ -77,7 +78,7 @@ func (m Mode) Fallback(f Facts, refused mutation.Mutation, refusal error) *mutat
 // firstBody returns the object as it is first sent.
 func (m Mode) firstBody(w Wanted) object.Object {
 	body := merge.Settled(w.desired)
-	if m.appliesHere() {
+	if m.appliesHere() && !m.ForHelm {
 		merge.WriteRecord(body, w.recorded)
 	}
 	return body
@@ -105,7 +106,7 @@ func (m Mode) plainlyHolds(f Facts) bool {
 	if m.patches() {
 		return merge.Holds(f.Live, f.forUpdate())
 	}
-	if !m.appliesHere() || m.TakeOwnership || f.Live.Annotation(object.AppliedShape) != "" {
+	if !m.appliesHere() || m.ForHelm || m.TakeOwnership || f.Live.Annotation(object.AppliedShape) != "" {
 		return false
 	}
 	sameRecord := f.Live.Annotation(object.LastApplied) == string(object.Canonical(f.recorded))

@@ -28,12 +28,20 @@ import (
 const switchManager = "hawser-switch"
 
 // formerManagers are those whose updates an apply takes over.
-func (m Mode) formerManagers() []string { return []string{switchManager} }
+func (m Mode) formerManagers() []string {
+	if m.ForHelm {
+		return []string{switchManager, m.Manager()}
+	}
+	return []string{switchManager}
+}
 
 // clientSideRemains returns the fields that a client-side write owns and that are to go. That needs evidence that
 // this manager has succeeded that writer, and is not one that applies a few fields of its object: it must have
 // applied all that the record of the client-side apply has.
 func (m Mode) clientSideRemains(f Facts) []merge.Field {
+	if m.ForHelm {
+		return m.helmsRemains(f)
+	}
 	held := ownership.HeldByClientSide(f.Live, f.forUpdate(), m.Manager())
 	if len(held) == 0 {
 		return nil

@@ -21,6 +21,8 @@ type Mode struct {
 	Recreate        bool
 	FieldValidation string
 	Subresource     string // "status" or "scale", to write only that
+	// ForHelm makes the writes those of a Helm release; see helm.go. It needs Apply or Force.
+	ForHelm bool
 	// Hidden fields count as a change only where the definition sets them.
 	Hidden []object.Path
 }
@@ -33,7 +35,10 @@ type ServerSide struct {
 
 // Manager returns the name under which the writes appear in managedFields.
 func (m Mode) Manager() string {
-	if m.appliesOnServer() {
+	switch {
+	case m.ForHelm:
+		return object.HelmManager
+	case m.appliesOnServer():
 		return m.ServerSide.FieldManager
 	}
 	return cluster.FieldManager

@@ -60,9 +60,10 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 }
 
 // mayHaveLeftovers is true of a manager's first apply, and of one that drops a field which a client-side write still owns.
+// What Helm has never written is not its own to name.
 func (m Mode) mayHaveLeftovers(f Facts) bool {
-	return m.TakeOwnership || !ownership.AppliedBy(f.Live, m.Manager()) ||
-		len(ownership.HeldByClientSide(f.Live, f.forUpdate(), m.Manager())) > 0
+	return !m.ForHelm && (m.TakeOwnership || !ownership.AppliedBy(f.Live, m.Manager()) ||
+		len(ownership.HeldByClientSide(f.Live, f.forUpdate(), m.Manager())) > 0)
 }
 
 // withoutNulled removes from the outcome of an apply the fields that the definition sets to null.

@@ -20,7 +20,10 @@ func (m Mode) target(f Facts, base object.Object) (object.Object, error) {
 }
 
 func (m Mode) merged(f Facts, base object.Object) (object.Object, error) {
-	if m.Apply {
+	switch {
+	case m.ForHelm:
+		return m.appliedForHelm(f, base)
+	case m.Apply:
 		return m.applied(f, base)
 	}
 	return merge.Patch(base, f.forUpdate(), m.patchStructure(f.Ref))
@@ -35,7 +38,13 @@ func (m Mode) patchStructure(ref object.Ref) (structure schema.Type) {
 }
 
 // records returns what earlier client-side applies wrote.
-func (m Mode) records(f Facts) ([]object.Object, error) {
+func (m Mode) records(f Facts) (records []object.Object, _ error) {
+	if m.ForHelm {
+		for _, definition := range f.Applied {
+			records = append(records, merge.AsRecord(asHelmInstalls(definition)))
+		}
+		return records, nil
+	}
 	record, err := merge.ReadRecord(f.Live)
 	if record == nil {
 		return nil, err
@@ -57,15 +66,7 @@ func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 	if statusIsTheServers(f.Ref) {
 		delete(record, "status")
 	}
-	structure, builtin := schema.For(f.APIVersion, f.Kind)
-	// Nobody shares the spec of a CRD, an API service or a webhook: what is extra there is a default.
-	unshared := f.GroupKind() == object.CRD || object.Intercepts(f.Ref)
-	target, err := merge.ThreeWay(live, record, desired, structure, func(path object.Path, value any) bool {
-		if ownership.AdmissionDefault(live, record, path) {
-			return true
-		}
-		return !builtin && path[0] != "metadata" && (unshared || f.IsDefault(path, value))
-	})
+	target, err := threeWay(f, live, record, desired)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +75,18 @@ func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 		return f.Trim(f.Wanted, target)
 	}
 	return target, nil
+}
+
+func threeWay(f Facts, live, record, desired object.Object) (object.Object, error) {
+	structure, builtin := schema.For(f.APIVersion, f.Kind)
+	// Nobody shares the spec of a CRD, an API service or a webhook: what is extra there is a default.
+	unshared := f.GroupKind() == object.CRD || object.Intercepts(f.Ref)
+	return merge.ThreeWay(live, record, desired, structure, func(path object.Path, value any) bool {
+		if ownership.AdmissionDefault(live, record, path) {
+			return true
+		}
+		return !builtin && path[0] != "metadata" && (unshared || f.IsDefault(path, value))
+	})
 }
 
 // replacement returns a target that equals live if replacing it would be pointless.

@@ -23,6 +23,9 @@ func NeedsSchema(ref object.Ref, definition object.Object) bool {
 
 // Prepare completes a definition with its address.
 func (m Mode) Prepare(address store.Address, definition object.Object, custom schema.Custom) Wanted {
+	if m.ForHelm {
+		definition = asHelmInstalls(definition)
+	}
 	recorded := definition.Copy()
 	recorded["apiVersion"] = address.APIVersion
 	recorded["kind"] = address.Kind
@@ -45,6 +48,9 @@ func (m Mode) Prepare(address store.Address, definition object.Object, custom sc
 	}
 	if NeedsSchema(address.Ref, desired) {
 		merge.MarkStoredNulls(desired, custom, m.appliesOnServer() || m.replaces())
+	}
+	if m.ForHelm && m.appliesOnServer() { // A chart's empty field is no request to take another manager's away.
+		object.DropNulls(desired)
 	}
 	return Wanted{Address: address, recorded: recorded, desired: desired, precondition: definition.ResourceVersion()}
 }

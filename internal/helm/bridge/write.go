@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -68,23 +70,32 @@ func (b *Bridge) send(c call) (object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Undoes = b.Undoing.Load() || b.Restoring
-	if b.Display != nil && !m.Record {
-		m.Display = b.Display(m)
-	}
-	entry, err := b.store.Write(b.ctx, m)
-	if b.Wrote != nil {
-		b.Wrote(entry, err)
-	}
-	b.known.drop(func(ref object.Ref, _ answer) bool { return ref == c.Ref })
+	entry, err := b.Write(b.ctx, m)
 	switch {
 	case err != nil:
 		return nil, err
 	case m.Removes():
 		return object.Object{"apiVersion": "v1", "kind": "Status", "status": metav1.StatusSuccess}, nil
 	}
-	b.known.keep(c.Ref, entry.Answer, nil)
 	return entry.Answer, nil
+}
+
+// Write carries out a Mutation as one of the release's.
+func (b *Bridge) Write(ctx context.Context, m mutation.Mutation) (journal.Entry, error) {
+	m.Undoes = b.Undoing.Load() || b.Restoring
+	if b.Display != nil && !m.Record {
+		m.Display = b.Display(m)
+	}
+	entry, err := b.store.Write(ctx, m)
+	if b.Wrote != nil {
+		b.Wrote(entry, err)
+	}
+	if err == nil && !m.Removes() {
+		b.known.keep(m.Ref, entry.Answer, nil)
+	} else {
+		b.known.drop(func(ref object.Ref, _ answer) bool { return ref == m.Ref })
+	}
+	return entry, err
 }
 
 // assumed is what a write takes an object to be that cannot be read.

@@ -58,6 +58,6 @@ func upgradeOf(r revision.Release, crd CRD) (m mutation.Mutation, err error) {
 	if authority := (object.Path{"spec", "conversion", "webhook", "clientConfig", "caBundle"}); crd.Live.Get(authority...) != nil {
 		body.Delete(authority...) // A controller has put it there.
 	}
-	options := mutation.Options{FieldManager: revision.FieldManager, ForceConflicts: true, Display: mutation.Display{OfRelease: true}}
+	options := mutation.Options{FieldManager: object.HelmManager, ForceConflicts: true, Display: mutation.Display{OfRelease: true}}
 	return mutation.NewApply(object.MustBuiltin("CustomResourceDefinition"), crd.Live, body, options), nil
 }

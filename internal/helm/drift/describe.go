@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
-	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
@@ -20,7 +19,7 @@ func describe(undoing mutation.Change) mutation.Drift {
 	for _, path := range object.Differences(undoing.Before.Normalised(), undoing.After.Normalised()) {
 		drift.Fields = append(drift.Fields, mutation.DriftedField{
 			Path: path.String(),
-			By:   ownership.LastEditor(undoing.Before, path, revision.FieldManager),
+			By:   ownership.LastEditor(undoing.Before, path, object.HelmManager),
 		})
 	}
 	return drift

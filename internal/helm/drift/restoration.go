@@ -21,7 +21,7 @@ func wantedOf(r revision.Release, d revision.Document) object.Object {
 
 // restoration returns the write that puts an object back, or nil if it has plainly not drifted.
 func restoration(served object.Resource, live, wanted object.Object, serverSide bool, resourceVersion string) (*mutation.Mutation, error) {
-	options := mutation.Options{FieldManager: revision.FieldManager, ForceConflicts: serverSide}
+	options := mutation.Options{FieldManager: object.HelmManager, ForceConflicts: serverSide}
 	switch {
 	case wanted.Name() == "", live == nil && wanted.Get("spec", "ttlSecondsAfterFinished") != nil:
 		return nil, nil // It cannot be found again, or was meant to go.

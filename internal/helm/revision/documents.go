@@ -3,6 +3,7 @@ package revision
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,8 @@ import (
 type Document struct {
 	object.Object
 	Source string
+	// Policy is its resource policy, or that of the List which holds it. It is nil if there is none.
+	Policy *string
 }
 
 // Describe names the object and its chart file.
@@ -66,9 +69,16 @@ func Parse(source, manifests string, trim bool) ([]Document, error) {
 			items = o.Objects("items")
 		}
 		for _, item := range items {
-			documents = append(documents, Document{item, source})
+			documents = append(documents, Document{item, source, cmp.Or(policyOf(item), policyOf(o))})
 		}
 	}
+}
+
+func policyOf(o object.Object) *string {
+	if _, annotated := o.Lookup("metadata", "annotations", object.HelmPolicy); annotated {
+		return new(o.Annotation(object.HelmPolicy))
+	}
+	return nil
 }
 
 // Hooks returns the hooks for some events, or with none all of them.

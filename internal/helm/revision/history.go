@@ -31,27 +31,36 @@ func (h History) Current() *Revision {
 	return h.Last()
 }
 
-// Overlaid returns the revisions before the newest whose objects may still be live: those since the
-// last good one, which failures have only partly replaced. After a failed rollback none is deployed.
-func (h History) Overlaid() History {
-	if h.Last() == nil || h.Last().Info.Status == status.StatusUninstalled {
-		return nil
+// InCluster returns the revisions whose objects may be in the cluster: the last good one, and all since, which
+// may have failed at any point. After a failed rollback none is deployed, and after a failed install none is good.
+func (h History) InCluster() History {
+	for i, rev := range h {
+		// An install over an uninstalled revision marks it as superseded.
+		if rev.Info.Status == status.StatusUninstalled || rev.Info.Status == status.StatusSuperseded && !rev.Info.Deleted.IsZero() {
+			return h[:i]
+		}
+		if rev.Info.Status == status.StatusDeployed || wasGood(rev) && h.Current().Info.Status != status.StatusDeployed {
+			return h[:i+1]
+		}
 	}
-	good, _ := h.LastGood()
-	if i := slices.Index(h, good); i >= 1 {
-		return h[1 : i+1]
-	}
-	return nil
+	return h
 }
 
-// LastGood returns the newest revision that was deployed. It mistrusts "superseded", which Helm also calls a
-// failed revision that another has followed.
+// Succeeded reports whether a revision is deployed, or was.
+func Succeeded(rev *Revision) bool { return rev.Info.Status == status.StatusDeployed || wasGood(rev) }
+
+// wasGood mistrusts "superseded", which Helm also calls a failed revision that another has followed.
+func wasGood(rev *Revision) bool {
+	return rev.Info.Status == status.StatusSuperseded && !strings.Contains(strings.ToLower(rev.Info.Description), "failed")
+}
+
+// LastGood returns the newest revision that was deployed.
 func (h History) LastGood() (*Revision, error) {
 	if current := h.Current(); current.Info.Status == status.StatusDeployed {
 		return current, nil
 	}
 	for _, r := range h {
-		if r.Info.Status == status.StatusSuperseded && !strings.Contains(strings.ToLower(r.Info.Description), "failed") {
+		if wasGood(r) {
 			return r, nil
 		}
 	}

@@ -2,7 +2,9 @@ package revision
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	status "helm.sh/helm/v4/pkg/release/common"
@@ -45,5 +47,30 @@ func TestMovedSince(t *testing.T) {
 	Must(t, MovedSince(at(1, "deployed"), at(1, "deployed")))
 	for _, now := range []*Revision{nil, at(2, "deployed"), at(1, "uninstalling")} {
 		Contains(t, fmt.Sprint(MovedSince(at(1, "deployed"), now)), "got in first")
+	}
+}
+
+func TestWhichRevisionsMayBeInTheCluster(t *testing.T) {
+	for history, want := range map[string]int{ // the newest first
+		"":                                      0,
+		"deployed, failed, superseded":          1,
+		"failed, failed, deployed, superseded":  3,
+		"failed, failed":                        2,
+		"pending-upgrade, superseded, deployed": 3,
+		"failed, superseded:failed, superseded": 3,
+		"failed, superseded, superseded":        2,
+		"uninstalled, superseded":               0,
+		"failed, superseded:uninstalled":        1,
+	} {
+		var h History
+		for entry := range strings.FieldsSeq(strings.ReplaceAll(history, ",", "")) {
+			stands, before, _ := strings.Cut(entry, ":")
+			info := &helm.Info{Status: status.Status(stands), Description: before}
+			if before == "uninstalled" {
+				info.Deleted = time.Now()
+			}
+			h = append(h, &Revision{Info: info})
+		}
+		Equal(t, history, len(h.InCluster()), want)
 	}
 }

@@ -7,9 +7,6 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// FieldManager is the helm command's. Under any other name, the two would conflict.
-const FieldManager = "helm"
-
 // Release names a release, whether or not it exists.
 type Release struct{ Name, Namespace string }
 

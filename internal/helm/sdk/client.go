@@ -15,6 +15,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/helm/bridge"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
@@ -35,6 +36,7 @@ type Options struct {
 	ServerSide     string // "true", "false", "auto", or "" for Helm 3's way on an install
 	ForceConflicts bool
 	Force          bool // replace objects instead of patching them
+	Recreate       bool // delete and create an object whose immutable field changes
 	Atomic         bool
 	CleanupOnFail  bool // a failed upgrade deletes what it created
 	HistoryMax     int  // 0 keeps all
@@ -85,4 +87,4 @@ func (c Client) configuration(b *bridge.Bridge) (*action.Configuration, error) {
 }
 
 // Under the binary's own name, which is the default, Helm's writes would conflict with those of the helm command.
-func init() { kube.ManagedFieldsManager = revision.FieldManager }
+func init() { kube.ManagedFieldsManager = object.HelmManager }

@@ -6,18 +6,18 @@ import (
 	"strings"
 	"sync"
 
-	"helm.sh/helm/v4/pkg/kube"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 // progress follows the writes of one Helm action, to say how each is shown and to explain a failure.
 type progress struct {
-	client   Client
+	release  revision.Release
 	previous *revision.Revision
 
 	mu        sync.Mutex
@@ -35,27 +35,24 @@ type slot struct {
 	hook bool
 }
 
-func newProgress(c Client, previous *revision.Revision) *progress {
-	return &progress{client: c, previous: previous, positions: map[slot]int{}, sources: map[string]string{}}
+func newProgress(release revision.Release, previous *revision.Revision) *progress {
+	return &progress{release: release, previous: previous, positions: map[slot]int{}, sources: map[string]string{}}
 }
 
 func (p *progress) noteSources(documents []revision.Document) {
 	for _, d := range documents {
 		if d.Source != "" {
-			p.sources[p.client.Release.Key(d.Object)] = d.Source
+			p.sources[p.release.Key(d.Object)] = d.Source
 		}
 	}
 }
 
 // expect gives objects their places in Helm's order, since their writes end in any.
-func (p *progress) expect(resources kube.ResourceList) {
+func (p *progress) expect(addresses []store.Address, hookEvents string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.hook = ""
-	if areHooks(resources) {
-		p.hook = objectOf(resources[0]).Annotation(object.HelmHook)
-	}
-	for _, address := range addressesOf(resources) {
+	p.hook = hookEvents
+	for _, address := range addresses {
 		p.position(address.Ref)
 	}
 }
@@ -72,9 +69,9 @@ func (p *progress) position(ref object.Ref) int {
 func (p *progress) display(m mutation.Mutation) mutation.Display {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	display := mutation.Display{Position: p.position(m.Ref), OfRelease: true, Hook: p.hook}
-	if p.hook != "" && !m.Removes() {
-		display.EarlierHook = p.client.earlierHook(m.Ref, p.previous)
+	display := mutation.Display{Position: p.position(m.Ref), OfRelease: true, Hook: p.hook, MayRecreate: m.MayRecreate}
+	if p.hook != "" && m.Live == nil {
+		display.EarlierHook = p.earlierHook(m.Ref)
 	}
 	return display
 }
@@ -98,6 +95,12 @@ func (p *progress) record(e journal.Entry, err error) {
 	if e.Ref.GroupKind() == object.CRD && !e.Removes && err == nil {
 		p.crds = append(p.crds, e.After)
 	}
+}
+
+// created reports whether the run's first write to an object has created it.
+func (p *progress) created(ref object.Ref) bool {
+	i := slices.IndexFunc(p.entries, func(e journal.Entry) bool { return e.Ref.ID() == ref.ID() })
+	return i >= 0 && p.entries[i].Before == nil
 }
 
 func (p *progress) takeCRDs() []object.Object {
@@ -125,22 +128,22 @@ func (p *progress) explain(failure error) error {
 }
 
 func (p *progress) describe(ref object.Ref) string {
-	if source := p.sources[p.client.Release.KeyOf(ref)]; source != "" {
+	if source := p.sources[p.release.KeyOf(ref)]; source != "" {
 		return fmt.Sprintf("%s (%s)", ref, source)
 	}
 	return ref.String()
 }
 
 // earlierHook returns a hook as the previous revision wrote it, or nil.
-func (c Client) earlierHook(ref object.Ref, previous *revision.Revision) object.Object {
-	if previous == nil {
+func (p *progress) earlierHook(ref object.Ref) object.Object {
+	if p.previous == nil {
 		return nil
 	}
-	earlier, _ := revision.Hooks(previous, false) // Helm reports a hook that cannot be read.
-	i := slices.IndexFunc(earlier, func(d revision.Document) bool { return c.Release.Key(d.Object) == c.Release.KeyOf(ref) })
+	earlier, _ := revision.Hooks(p.previous, false) // Helm reports a hook that cannot be read.
+	i := slices.IndexFunc(earlier, func(d revision.Document) bool { return p.release.Key(d.Object) == p.release.KeyOf(ref) })
 	if i < 0 {
 		return nil
 	}
-	c.Release.Place(earlier[i].Object, ref.Namespace != "")
+	p.release.Place(earlier[i].Object, ref.Namespace != "")
 	return earlier[i].Object
 }

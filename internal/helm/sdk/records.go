@@ -25,9 +25,11 @@ type records struct {
 	undoing *atomic.Bool // set once the run's own revision has failed, so that what follows is its rollback
 
 	wrote   bool
-	created int // the number of the newest revision that this run has stored
-	moved   error
-	unsaved map[string]error // the failure of the latest write of each revision that is still not stored
+	created revision.History // the revisions that this run has stored, the newest first
+	// uninstalling is set once the release is marked so, also by an atomic install that has failed.
+	uninstalling bool
+	moved        error
+	unsaved      map[string]error // the failure of the latest write of each revision that is still not stored
 
 	// uninstall is set for a run that is one.
 	uninstall *resumption
@@ -60,7 +62,7 @@ func (r *records) Create(key string, created anyrelease.Releaser) error {
 	}
 	if rev, ok := created.(*revision.Revision); ok && err == nil {
 		r.wrote = true
-		r.created = rev.Version
+		r.created = slices.Insert(r.created, 0, rev)
 	}
 	return err
 }
@@ -74,6 +76,7 @@ func (r *records) Update(key string, updated anyrelease.Releaser) error {
 	if stands := rev.Info.Status; isOwn && (stands == status.StatusFailed || stands == status.StatusUninstalling) {
 		r.undoing.Store(true)
 	}
+	r.uninstalling = r.uninstalling || rev.Info.Status == status.StatusUninstalling
 	if r.uninstall != nil {
 		if rev.Info.Status == status.StatusUninstalled && r.uninstall.unfinished() {
 			return nil

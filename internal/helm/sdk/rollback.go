@@ -12,15 +12,10 @@ import (
 
 // Rollback makes a new revision from an earlier one.
 func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.Revision, options Options) (Result, error) {
-	var handled []revision.Document
-	for _, rev := range (revision.History{h.Last(), to}) {
-		documents, err := c.storedDocuments(ctx, rev)
-		if err != nil {
-			return Result{Revision: h.Last()}, err
-		}
-		handled = append(handled, documents...)
+	if err := c.requireServed(ctx, to); err != nil {
+		return Result{Revision: h.Last()}, err
 	}
-	c.nameStrays(ctx, "rollback", h, handled)
+	revision.LearnSecrets(c.Store.Secrets, to)
 	s, err := c.begin(ctx, h, options)
 	if err != nil {
 		return Result{Revision: h.Last()}, err
@@ -47,7 +42,7 @@ func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.R
 
 // endRollback marks a run's own rollback as failed. Helm leaves it pending when one of its hooks fails.
 func (s *session) endRollback(last *revision.Revision) {
-	if last != nil && last.Version == s.records.created && last.Info.Status == status.StatusPendingRollback {
+	if last != nil && s.wanted() != nil && last.Version == s.wanted().Version && last.Info.Status == status.StatusPendingRollback {
 		last.SetStatus(status.StatusFailed, "Rollback failed")
 		_ = s.configuration.Releases.Update(last) // The first failure is the one to report.
 	}

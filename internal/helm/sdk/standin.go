@@ -1,13 +1,10 @@
 package sdk
 
 import (
-	"bytes"
-	"io"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/kube"
 	anyrelease "helm.sh/helm/v4/pkg/release"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
@@ -28,25 +25,13 @@ func (s *session) standIn(rendered *revision.Revision) *chart.Chart {
 	for _, crd := range rendered.Chart.CRDObjects() {
 		c.Files = append(c.Files, crd.File)
 	}
-	s.configuration.KubeClient = standInClient{s, rendered.Manifest}
+	s.rendered = rendered
 	s.configuration.Releases.Driver = standInRecords{s.records, c, rendered}
 	return c
 }
 
-type standInClient struct {
-	*session
-	manifest string
-}
-
-func (c standInClient) Build(reader io.Reader, validate bool) (kube.ResourceList, error) {
-	manifest, err := io.ReadAll(reader)
-	if err != nil {
-		return nil, err
-	}
-	if bytes.HasSuffix(bytes.TrimSpace(manifest), []byte(placeholder)) {
-		return c.session.Build(strings.NewReader(c.manifest), validate)
-	}
-	return c.session.Build(bytes.NewReader(manifest), validate)
+func isPlaceholder(manifest string) bool {
+	return strings.HasSuffix(strings.TrimSpace(manifest), placeholder)
 }
 
 type standInRecords struct {

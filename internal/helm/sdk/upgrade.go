@@ -15,13 +15,11 @@ import (
 
 // Upgrade makes a rendered revision the next one of a release.
 func (c Client) Upgrade(ctx context.Context, h revision.History, next *revision.Revision, options Options) (Result, error) {
-	if _, err := c.storedDocuments(ctx, h.Current()); err != nil {
-		return Result{Revision: h.Last()}, err
-	}
 	s, err := c.begin(ctx, h, options)
 	if err != nil {
 		return Result{Revision: h.Last()}, err
 	}
+	s.base = h.Current()
 	s.serverSide = options.serverSide(h.Last())
 	upgrade := action.NewUpgrade(s.configuration)
 	upgrade.Namespace = c.Release.Namespace

@@ -114,7 +114,7 @@ func podEnded(pod object.Object) ready.Verdict {
 
 // WaitForDelete always waits for a hook, since the next run of it needs the name.
 func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
-	if w.hooksOnly && !areHooks(resources) {
+	if w.hooksOnly && !w.areHooks(resources) {
 		return nil
 	}
 	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, _ object.Object) error {
@@ -169,7 +169,7 @@ func (c Client) Wait(ctx context.Context, h revision.History, written []object.O
 	if err != nil {
 		return err
 	}
-	resources, err := s.Build(&manifest, false)
+	resources, err := s.build(manifest.String())
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,9 @@ func ReadRecord(live object.Object) (object.Object, error) {
 	return normalizeRecord(record), nil
 }
 
+// AsRecord returns the record that an apply of a definition would have left.
+func AsRecord(definition object.Object) object.Object { return normalizeRecord(definition.Copy()) }
+
 // normalizeRecord reduces a record to what matters for removal. It edits record in place.
 func normalizeRecord(record object.Object) object.Object {
 	record.FoldStringData()

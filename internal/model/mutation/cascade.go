@@ -21,6 +21,8 @@ type Lost struct {
 	// Via are the objects between the written object and this one, such as the ReplicaSet of a Deployment's pod.
 	Via          []object.Ref `json:"via,omitempty"`
 	ByController bool         `json:"byController,omitempty"`
+	// Kept says that it has Helm's keep policy.
+	Kept bool `json:"-"`
 	// Ephemeral is true of what controllers make and replace all the time, such as a workload's pods.
 	// A report counts them, and a plan does not bind them.
 	Ephemeral bool `json:"ephemeral,omitempty"`

@@ -3,6 +3,7 @@ package object
 import (
 	"encoding/base64"
 	"slices"
+	"strings"
 )
 
 // Kinds that several packages treat specially, as [Object.GroupKind] spells them.
@@ -22,7 +23,14 @@ const (
 	HelmHook      = "helm.sh/hook"
 	HelmRelease   = "meta.helm.sh/release-name"
 	HelmNamespace = "meta.helm.sh/release-namespace"
+	HelmPolicy    = "helm.sh/resource-policy"
 )
+
+// HelmManager is the helm command's field manager. Under any other name, Hawser's writes would conflict with that command's.
+const HelmManager = "helm"
+
+// IsKeepPolicy reports whether a value of the HelmPolicy annotation forbids a deletion.
+func IsKeepPolicy(policy string) bool { return strings.EqualFold(strings.TrimSpace(policy), "keep") }
 
 // The two annotations that can hold the record of a client-side apply.
 const (

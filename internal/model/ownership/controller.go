@@ -66,9 +66,20 @@ func MadeByController(o object.Object) bool {
 // Controlled returns a test of whether a controller is among the managers of a field, or of the list
 // that holds it. Unlike drift, it takes a manager for a controller only on evidence.
 func Controlled(live object.Object) func(object.Path) bool {
+	return managedBy(live, func(e entry) bool {
+		return namesController(e.Name) || e.subresource == "scale" && !strings.HasPrefix(e.Name, "kubectl") && e.Name != "hawser"
+	})
+}
+
+// TakenOver is Controlled with drift's idea of a controller: any manager but the tools that people use.
+func TakenOver(live object.Object) func(object.Path) bool {
+	return managedBy(live, func(e entry) bool { return !isHandTool(e.Name) })
+}
+
+func managedBy(live object.Object, picks func(entry) bool) func(object.Path) bool {
 	theirs := fieldpath.NewSet()
 	for _, e := range entriesOf(live) {
-		if namesController(e.Name) || e.subresource == "scale" && !strings.HasPrefix(e.Name, "kubectl") && e.Name != "hawser" {
+		if picks(e) {
 			theirs = theirs.Union(e.fields())
 		}
 	}
@@ -80,4 +91,11 @@ func Controlled(live object.Object) func(object.Path) bool {
 		}
 		return lists(theirs, pathOf(path...))
 	}
+}
+
+// CreatedByHand reports whether a tool other than Helm wrote to an object in the second in which it was created.
+func CreatedByHand(live object.Object) bool {
+	return slices.ContainsFunc(entriesOf(live), func(e entry) bool {
+		return isHandTool(e.Name) && e.Name != object.HelmManager && e.time == live.String("metadata", "creationTimestamp")
+	})
 }

@@ -194,7 +194,7 @@ func (g *Guard) needsNoPlan(e journal.Entry, planned []*numbered) bool {
 		return true // Another fork has deleted this very object since it was read.
 	case g.created(e.Ref, e.Before.UID()):
 		c, _ := g.creationOf(e.Ref)
-		return c.IsNew || e.Hook != ""
+		return c.IsNew || e.Hook != "" || e.Undoes && e.Action == mutation.Recreate
 	}
 	// The cascade is checked by itself, with a better reason.
 	e.Cascade = nil

@@ -26,7 +26,7 @@ type ownerReference struct {
 func itemOf(resource object.Resource, o object.Object) *item {
 	it := &item{crd: resource.CRDName(), terminating: o.Terminating(), Lost: mutation.Lost{
 		Ref: resource.Ref(o.Namespace(), o.Name()), UID: o.UID(), Created: o.String("metadata", "creationTimestamp"),
-		ByController: ownership.MadeByController(o),
+		ByController: ownership.MadeByController(o), Kept: object.IsKeepPolicy(o.Annotation(object.HelmPolicy)),
 	}}
 	for _, owner := range o.Objects("metadata", "ownerReferences") {
 		ref := object.Ref{APIVersion: owner.APIVersion(), Kind: owner.Kind(), Namespace: o.Namespace(), Name: owner.String("name")}

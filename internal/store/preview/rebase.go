@@ -2,19 +2,15 @@ package preview
 
 import (
 	"context"
-	"slices"
-	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
-	"github.com/hawser-k8s/hawser/internal/model/ownership"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
@@ -57,11 +53,7 @@ func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (m
 		m.Body = body
 	}
 	m.Live = e.Stored
-	ask := l.below.Try
-	if e.Applier == "" && ownership.AppliedBy(e.Now, m.FieldManager) && !ownership.AppliedBy(e.Stored, m.FieldManager) {
-		ask = l.askAfterHandover
-	}
-	outcome, err := ask(ctx, m)
+	outcome, err := l.below.Try(ctx, m)
 	if err != nil {
 		return outcome, err
 	}
@@ -71,28 +63,6 @@ func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (m
 	}
 	outcome.Answer, err = predict.Replay(base, e.Stored, outcome.Answer)
 	return outcome, err
-}
-
-// askAfterHandover asks about the first apply of a manager that has just turned its earlier updates
-// into an apply, as Helm does. The server still takes those for a rival's.
-func (l *Layer) askAfterHandover(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	outcome, err := l.below.Try(ctx, m)
-	if details := cluster.Status(err).Details; apierrors.IsConflict(err) && details != nil {
-		withAnother := func(cause metav1.StatusCause) bool {
-			return !strings.Contains(cause.Message, strconv.Quote(m.FieldManager))
-		}
-		if m.ForceConflicts = !slices.ContainsFunc(details.Causes, withAnother); m.ForceConflicts {
-			outcome, err = l.below.Try(ctx, m)
-		}
-	}
-	if err != nil {
-		return outcome, err
-	}
-	body, _ := m.Body.(object.Object)
-	body = body.Copy()
-	body.FoldStringData()
-	target := merge.Without(outcome.Answer, ownership.Relinquished(outcome.Answer, body, m.FieldManager))
-	return l.below.Try(ctx, mutation.NewDifference(m.Resource, m.Live, target, "", mutation.Options{FieldManager: m.FieldManager}))
 }
 
 // askOfFresh asks about an object that only memory has, as the creation of what it would become.

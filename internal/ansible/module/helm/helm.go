@@ -128,6 +128,7 @@ func (m *helmModule) Declare(s *option.Set) {
 	s.Bool(&spec.Force, "force",
 		"Whether to upgrade even if nothing differs, and replace objects instead of patching them. It implies client-side apply.").
 		Default(false)
+	declareRecreate(s, spec)
 	s.Bool(&spec.Replace, "replace",
 		"Whether to install over a failed release instead of upgrading it. An uninstalled one is always installed over.").Default(false)
 	s.Bool(&spec.TakeOwnership, "take_ownership", "Whether to adopt objects that exist and do not belong to the release.").Default(false)
@@ -154,6 +155,12 @@ func (m *helmModule) Declare(s *option.Set) {
 	s.RequiredIf("release_state", "present", "chart_ref")
 	s.Exclusive("replace", "history_max")
 	s.Exclusive("wait_timeout", "timeout")
+}
+
+func declareRecreate(s *option.Set, spec *release.Spec) {
+	s.Bool(&spec.Recreate, "recreate",
+		"Whether to delete and create an object whose immutable field changes, as the `k8s` module does. "+
+			"Claims, volumes, namespaces, CRDs and objects with the `keep` policy are never recreated.").Default(false)
 }
 
 func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error) {

@@ -61,6 +61,7 @@ func (m *rollback) Declare(s *option.Set) {
 	s.Bool(&spec.NoHooks, "disable_hook", "Whether to skip the chart's hooks.").Default(false)
 	s.Bool(&spec.CleanupOnFail, "cleanup_on_fail", "Whether a failed rollback deletes the objects that it created.").Default(false)
 	s.Bool(&spec.Force, "force", "Whether to replace objects instead of patching them.").Default(false)
+	declareRecreate(s, spec)
 	s.Bool(&spec.ForceConflicts, "force_conflicts", "Whether to take fields from other managers. It implies server-side apply.").
 		Default(false)
 	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff shows the values of Secrets.").Default(false)

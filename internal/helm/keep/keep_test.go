@@ -1,0 +1,75 @@
+package keep
+
+import (
+	"cmp"
+	"testing"
+	"time"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+var web = revision.Release{Name: "web", Namespace: "shop"}
+
+// live returns an object of the release, in its namespace unless the kind has none. It was created at noon.
+func live(t *testing.T, kind, name, more string) object.Object {
+	o := web.Claimed(YAML(t, "{kind: %s, %s}", kind, more))
+	served, builtin := object.Builtin("v1", kind)
+	o["apiVersion"] = cmp.Or(served.APIVersion, "example.com/v1")
+	for key, value := range map[string]string{"name": name, "uid": kind + name, "creationTimestamp": "2026-01-01T12:00:00Z"} {
+		o.Set(value, "metadata", key)
+	}
+	web.Place(o, served.Namespaced || !builtin)
+	return o
+}
+
+func nothingLost(object.Object) ([]mutation.Lost, error) { return nil, nil }
+
+func TestWhyAnObjectStaysByItself(t *testing.T) {
+	settings, claim := live(t, "ConfigMap", "c", ""), live(t, object.Claim, "data", "")
+	crd := live(t, "CustomResourceDefinition", "a.test", "")
+	edited := func(value any, path ...string) object.Object {
+		o := settings.Copy()
+		o.Set(value, append([]string{"metadata"}, path...)...)
+		return o
+	}
+	policy := func(value string) []revision.Document { return []revision.Document{{Policy: &value}} }
+	asHook := []object.Object{YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}")}
+	noon := time.Date(2026, 1, 1, 12, 0, 0, 5e8, time.UTC)
+	byHand := edited([]any{map[string]any{"manager": "kubectl-create", "time": "2026-01-01T12:00:00Z"}}, "managedFields")
+	never := func(object.Ref) bool { return false }
+	for name, c := range map[string]struct {
+		rules     Rules
+		candidate Candidate
+		want      string
+	}{
+		"dropped from the chart":            {Rules{}, Candidate{Live: settings}, ""},
+		"a dropped claim":                   {Rules{}, Candidate{Live: claim}, ""},
+		"keep in the chart":                 {Rules{}, Candidate{Live: settings, Documents: policy(" Keep")}, "has the annotation"},
+		"keep only on the live object":      {Rules{Uninstalls: true}, Candidate{Live: edited("keep", "annotations", object.HelmPolicy)}, "has the annotation"},
+		"another policy in an upgrade":      {Rules{}, Candidate{Live: settings, Documents: policy("delete")}, ""},
+		"another policy in an uninstall":    {Rules{Uninstalls: true}, Candidate{Live: settings, Documents: policy("")}, "has the annotation"},
+		"another release's":                 {Rules{}, Candidate{Live: edited("db", "annotations", object.HelmRelease)}, "belongs to the release shop/db"},
+		"unmarked in an upgrade":            {Rules{}, Candidate{Live: edited(nil, "labels")}, ""},
+		"unmarked in an uninstall":          {Rules{Uninstalls: true}, Candidate{Live: edited(nil, "labels")}, "belongs to no release"},
+		"moved to crds/":                    {Rules{CRDs: []object.Object{crd}}, Candidate{Live: crd}, "the chart has it in crds/"},
+		"now a hook":                        {Rules{Hooks: asHook}, Candidate{Live: settings}, "now a hook"},
+		"a hook of its name elsewhere":      {Rules{Hooks: asHook}, Candidate{Live: edited("other", "namespace")}, ""},
+		"also a hook, in an uninstall":      {Rules{Hooks: asHook, Uninstalls: true}, Candidate{Live: settings}, ""},
+		"older than a failed run":           {Rules{CreatedByRun: never}, Candidate{Live: settings}, "there before this run"},
+		"made by a failed run":              {Rules{CreatedByRun: func(object.Ref) bool { return true }}, Candidate{Live: settings}, ""},
+		"made by a failed revision":         {Rules{}, Candidate{Live: settings, Overlooked: true, FailedSince: noon}, ""},
+		"adopted by a failed revision":      {Rules{}, Candidate{Live: settings, Overlooked: true, FailedSince: noon.Add(time.Second)}, "adopted it"},
+		"adopted in the second it was made": {Rules{}, Candidate{Live: byHand, Overlooked: true, FailedSince: noon}, "adopted it"},
+		"a claim of a failed revision":      {Rules{}, Candidate{Live: claim, Overlooked: true, FailedSince: noon}, "may hold data"},
+		"the record's namespace":            {Rules{}, Candidate{Live: live(t, "Namespace", "shop", "")}, "holds the record"},
+		"that namespace, in an uninstall":   {Rules{Uninstalls: true}, Candidate{Live: live(t, "Namespace", "shop", "")}, ""},
+	} {
+		c.rules.Release, c.rules.Losses = web, nothingLost
+		reason := c.rules.Reasons([]Candidate{c.candidate})[c.candidate.Live.Ref().ID()]
+		Equal(t, name+" stays", reason != "", c.want != "")
+		Contains(t, reason, c.want)
+	}
+}

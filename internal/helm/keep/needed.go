@@ -1,0 +1,87 @@
+package keep
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// neededBy says how an object that stays, or a hook, depends on a candidate.
+func (r Rules) neededBy(staying []object.Object, live object.Object) string {
+	if user := r.mounterOf(staying, live.Ref()); user != "" {
+		return user + " still mounts it"
+	}
+	for _, o := range staying {
+		switch {
+		case live.Holds(o.Ref()):
+			return fmt.Sprintf("it holds %s, which stays", o.Ref())
+		case o.GroupKind() == object.Claim && live.GroupKind() == "PersistentVolume" && o.String("spec", "volumeName") == live.Name():
+			return fmt.Sprintf("it is the volume of %s, which stays", o.Ref())
+		}
+	}
+	return ""
+}
+
+// takesAlong names an object that must stay, and that would go with a candidate.
+func (r Rules) takesAlong(staying []object.Object, live object.Object) string {
+	losses, err := r.Losses(live)
+	if err != nil {
+		return fmt.Sprintf("it is not known what would go with it: %v", err)
+	}
+	for _, lost := range losses {
+		switch user := r.mounterOf(staying, lost.Ref); {
+		case lost.Kept:
+			return fmt.Sprintf("%s would go with it, and has the annotation %s", lost.Ref, object.HelmPolicy)
+		case user != "":
+			return fmt.Sprintf("%s would go with it, and %s still mounts that", lost.Ref, user)
+		case slices.ContainsFunc(staying, func(o object.Object) bool { return o.UID() == lost.UID }):
+			return fmt.Sprintf("%s would go with it, and is to stay", lost.Ref)
+		}
+	}
+	return ""
+}
+
+// mounterOf names an object that stays, or a hook, that mounts a claim. It is "" if there is none, and for any other kind.
+func (r Rules) mounterOf(staying []object.Object, claim object.Ref) string {
+	if claim.GroupKind() != object.Claim {
+		return ""
+	}
+	if !r.Uninstalls {
+		staying = slices.Concat(staying, r.Hooks)
+	}
+	for _, o := range staying {
+		if cmp.Or(o.Namespace(), r.Release.Namespace) == claim.Namespace && (namesClaim(o["spec"], claim.Name) || makesClaim(o, claim.Name)) {
+			return o.Ref().String()
+		}
+	}
+	return ""
+}
+
+// namesClaim searches a whole spec, since custom kinds keep their volumes anywhere, as in existingClaim or pvcName.
+func namesClaim(value any, name string) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		for key, item := range v {
+			key = strings.ToLower(key)
+			if item == name && (strings.Contains(key, "claim") || strings.Contains(key, "pvc")) || namesClaim(item, name) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return namesClaim(item, name) })
+	}
+	return false
+}
+
+// makesClaim reports whether a StatefulSet's pods get a claim of that name from one of its templates.
+func makesClaim(o object.Object, name string) bool {
+	return slices.ContainsFunc(o.Objects("spec", "volumeClaimTemplates"), func(template object.Object) bool {
+		ordinal, isOfTemplate := strings.CutPrefix(name, template.Name()+"-"+o.Name()+"-")
+		_, err := strconv.Atoi(ordinal)
+		return isOfTemplate && err == nil
+	})
+}

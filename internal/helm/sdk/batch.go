@@ -1,0 +1,62 @@
+package sdk
+
+import (
+	"cmp"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/kube"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	"github.com/hawser-k8s/hawser/internal/engine/schedule"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// concurrency is how many objects of one kind are written at once.
+const concurrency = 32
+
+// byKind cuts a list into runs of one kind, which keeps Helm's order between kinds.
+func byKind(resources kube.ResourceList) []kube.ResourceList {
+	var runs []kube.ResourceList
+	for i, info := range resources {
+		if i == 0 || info.Mapping.GroupVersionKind.Kind != resources[i-1].Mapping.GroupVersionKind.Kind {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], info)
+	}
+	return runs
+}
+
+func (s *session) prepare(resources ...kube.ResourceList) error {
+	all := slices.Concat(resources...)
+	if err := cmp.Or(s.interrupted(), s.failed(s.records.moved)); err != nil {
+		return err
+	}
+	s.progress.expect(addressesOf(all), s.eventsOf(all))
+	s.bridge.ReadAhead(addressesOf(all))
+	return nil
+}
+
+// writeAll writes objects of one kind at once, and returns what became of each.
+func writeAll(run kube.ResourceList, write func(*resource.Info) (*kube.Result, error)) ([]*kube.Result, []error) {
+	results, errs := make([]*kube.Result, len(run)), make([]error, len(run))
+	schedule.Together(chainsOf(run), concurrency, func(i int, final bool) bool {
+		results[i], errs[i] = write(run[i])
+		return !final && store.Rejected(errs[i])
+	})
+	return results, errs
+}
+
+// chainsOf keeps together, in order, the indexes of the documents that a chart has for one object.
+func chainsOf(run kube.ResourceList) [][]int {
+	var chains [][]int
+	chainOf := map[string]int{}
+	for i, info := range run {
+		id := addressOf(info).ID()
+		if _, seen := chainOf[id]; !seen {
+			chainOf[id] = len(chains)
+			chains = append(chains, nil)
+		}
+		chains[chainOf[id]] = append(chains[chainOf[id]], i)
+	}
+	return chains
+}

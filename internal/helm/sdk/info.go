@@ -1,0 +1,43 @@
+package sdk
+
+import (
+	"helm.sh/helm/v4/pkg/kube"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// objectOf returns what Helm holds of an object: its manifest, or after a write the server's answer.
+func objectOf(info *resource.Info) object.Object {
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(info.Object) // Helm builds unstructured objects.
+	return object.Object(content)
+}
+
+func addressOf(info *resource.Info) store.Address {
+	kind := info.Mapping.GroupVersionKind
+	served := object.Resource{
+		APIVersion: kind.GroupVersion().String(),
+		Kind:       kind.Kind,
+		Plural:     info.Mapping.Resource.Resource,
+		Namespaced: info.Namespaced(),
+	}
+	return store.Address{Resource: served, Ref: served.Ref(info.Namespace, info.Name)}
+}
+
+func addressesOf(resources kube.ResourceList) []store.Address {
+	addresses := make([]store.Address, len(resources))
+	for i, info := range resources {
+		addresses[i] = addressOf(info)
+	}
+	return addresses
+}
+
+func objectsOf(resources kube.ResourceList) []object.Object {
+	objects := make([]object.Object, len(resources))
+	for i, info := range resources {
+		objects[i] = objectOf(info)
+	}
+	return objects
+}

@@ -1,0 +1,184 @@
+package helm
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hawser-k8s/hawser/internal/dev/testenv"
+)
+
+const keepPolicy = "helm.sh/resource-policy: keep"
+
+func claim(name, annotations string) string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s, annotations: {%s}},\n"+
+		"  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}\n", name, annotations)
+}
+
+// workload returns a Deployment that makes no pods, with more of its spec, of its pod's spec and of its container.
+func workload(spec, pod, container string) string {
+	return fmt.Sprintf(`---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec: {%s paused: true, selector: {matchLabels: {app: web} },
+  template: {metadata: {labels: {app: web} }, spec: {%s containers: [{%s name: web, image: "lab.test/web:1"}]} } }
+`, spec, pod, container)
+}
+
+// gadgets returns the CRD of the test's own Gadget, whose last version is the stored one.
+func (l lab) gadgets(versions ...string) string {
+	var defined []string
+	for i, version := range versions {
+		defined = append(defined, fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true} } }",
+			version, i == len(versions)-1))
+	}
+	return fmt.Sprintf("---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.%[1]s.test},\n"+
+		"  spec: {group: %[1]s.test, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [%[2]s]} }\n", l.ns, strings.Join(defined, ", "))
+}
+
+func (l lab) gadget(version, metadata, spec string) string {
+	return fmt.Sprintf("---\n{apiVersion: %s.test/%s, kind: Gadget, metadata: {%s}, spec: {%s} }\n", l.ns, version, metadata, spec)
+}
+
+// stands fails unless an object is there, is not being deleted, and has a UID if one is given.
+func (l lab) stands(kind, name, uid string) {
+	l.t.Helper()
+	live := l.Get(l.t, kind, l.ns, name)
+	if live == nil || live.Terminating() || uid != "" && live.UID() != uid {
+		l.t.Fatalf("%s %s has been deleted", kind, name)
+	}
+}
+
+// leaves checks that the preview and the run both make some changes, and name what they leave.
+func (l lab) leaves(chart, options, warning string, want ...string) {
+	l.t.Helper()
+	preview, real := l.changes(chart, options, want...)
+	testenv.Contains(l.t, preview["warnings"], warning)
+	testenv.Equal(l.t, "the warnings of the run", real["warnings"], preview["warnings"])
+}
+
+func TestAKeptObjectIsLeftAndNamed(t *testing.T) {
+	t.Parallel()
+	list := func(metadata, item string) string {
+		return fmt.Sprintf("---\n{apiVersion: v1, kind: List, metadata: {%s}, items: [%s]}\n", metadata, strings.TrimPrefix(item, "---"))
+	}
+	for name, template := range map[string]string{
+		"in the chart":         claim("data", keepPolicy),
+		"an item of a List":    list("", claim("data", keepPolicy)),
+		"in a kept List":       list("annotations: {"+keepPolicy+"}", claim("data", "")),
+		"only the live object": claim("data", ""),
+	} {
+		for _, options := range []string{"", "state: absent"} {
+			t.Run(name+" "+options, func(t *testing.T) {
+				l := newLab(t)
+				l.helm(l.chart(greeter+template), "")
+				if !strings.Contains(template, keepPolicy) {
+					l.kubectl("annotate", "pvc/data", "helm.sh/resource-policy=keep")
+				}
+				l.leaves(l.chart(""), options, "because it has the annotation helm.sh/resource-policy", "-ConfigMap words")
+				l.stands("PersistentVolumeClaim", "data", "")
+			})
+		}
+	}
+}
+
+func TestAReplacementKeepsAPolicyThatWasAddedByHand(t *testing.T) {
+	l := newLab(t)
+	l.helm(l.chart(greeter), "")
+	l.kubectl("annotate", "configmap/words", "helm.sh/resource-policy=keep")
+	l.helm(l.chart(greeter), "force: true")
+	l.leaves(l.chart(greeter), "state: absent", "/words, because it has the annotation", "-Release app")
+}
+
+func TestACRDThatMovesToTheCRDsFolderStays(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ options, file string }{
+		"by default":        {"", "crds/gadget.yaml"},
+		"with upgrade_crds": {"upgrade_crds: true", "crds/gadget.yaml"},
+		"with skip_crds":    {"skip_crds: true", "crds/gadget.yaml"},
+		"of a subchart":     {"", "charts/crds/crds/gadget.yaml"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.helm(l.chart(l.gadgets("v1")+greeter), "wait: true")
+			l.Apply(t, l.ns, l.gadget("v1", "name: mine", ""))
+			moved := l.chart("", c.file, l.gadgets("v1"), "charts/crds/Chart.yaml", "{apiVersion: v2, name: crds, version: 1.0.0}")
+			l.leaves(moved, c.options, ".test is not deleted, because the chart has it in crds/", "-ConfigMap words")
+			l.helm(moved, "state: absent")
+			l.stands(l.ns+".test/v1 Gadget", "mine", "")
+		})
+	}
+}
+
+func TestAnObjectThatBecomesAHookStays(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ kind, annotations, want string }{
+		"a ConfigMap":               {"ConfigMap", "helm.sh/hook: pre-upgrade", "~ConfigMap data"},
+		"one for after the upgrade": {"ConfigMap", "helm.sh/hook: post-upgrade", "~ConfigMap data"},
+		"one that does not run now": {"ConfigMap", "helm.sh/hook: pre-install", "~Release app"},
+		"a claim":                   {"PersistentVolumeClaim", "helm.sh/hook: pre-upgrade", "~PersistentVolumeClaim data"},
+		"a claim to be deleted":     {"PersistentVolumeClaim", "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded", "~PersistentVolumeClaim data"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			chart := func(annotations string) string {
+				if c.kind == "ConfigMap" {
+					return l.chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: data, annotations: {" + annotations + "} } }")
+				}
+				return l.chart(claim("data", annotations))
+			}
+			l.helm(chart(""), "")
+			uid := l.Get(t, c.kind, l.ns, "data").UID()
+			l.leaves(chart(c.annotations), "", "/data is not deleted, because it is now a hook", c.want)
+			l.changes(chart(c.annotations), "values: {again: true}", "~Release app")
+			l.helm(chart(""), "")
+			l.stands(c.kind, "data", uid)
+			testenv.Equal(t, "back among the objects", l.Get(t, c.kind, l.ns, "data").Annotation("helm.sh/hook"), "")
+		})
+	}
+}
+
+func TestAKeptHookIsUpdatedInPlace(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(strings.Replace(greeter, "name: words", "name: words\n  annotations: {helm.sh/hook: 'pre-install,pre-upgrade', "+keepPolicy+"}", 1))
+	l.helm(chart, "")
+	uid := l.Get(t, "ConfigMap", l.ns, "words").UID()
+	l.changes(chart, "values: {greeting: hi}", "~ConfigMap words")
+	l.stands("ConfigMap", "words", uid)
+	testenv.Equal(t, "the greeting", l.data("words")["greeting"], "hi")
+}
+
+const mountsData = "volumes: [{name: v, persistentVolumeClaim: {claimName: data} }],"
+
+func TestAClaimThatIsStillMountedStays(t *testing.T) {
+	l := newLab(t)
+	l.helm(l.chart(claim("data", "")+claim("unused", "")+workload("", mountsData, "")), "")
+	l.leaves(l.chart(workload("", mountsData, "")), "", "/data is not deleted, because Deployment "+l.ns+"/web still mounts it", "-PersistentVolumeClaim unused")
+	l.stands("PersistentVolumeClaim", "data", "")
+}
+
+func TestNothingThatMustStayGoesByCascade(t *testing.T) {
+	t.Parallel()
+	t.Run("a claim of an owner", func(t *testing.T) {
+		l := newLab(t)
+		l.Apply(t, "", l.gadgets("v1"))
+		l.helm(l.chart(l.gadget("v1", "name: db", "")), "")
+		l.Apply(t, l.ns, strings.Replace(claim("data", ""), "name: data", "name: data, ownerReferences: [{apiVersion: %s.test/v1, kind: Gadget, name: db, uid: %s}]", 1),
+			l.ns, l.Get(t, l.ns+".test/v1 Gadget", l.ns, "db").UID())
+		l.leaves(l.chart(workload("", mountsData, "")), "", "/db is not deleted, because PersistentVolumeClaim "+l.ns+"/data would go with it", "+Deployment web")
+	})
+	t.Run("a kept object of a CRD", func(t *testing.T) {
+		l := newLab(t)
+		l.helm(l.chart(l.gadgets("v1")+greeter), "wait: true")
+		l.Apply(t, l.ns, l.gadget("v1", "name: mine, annotations: {"+keepPolicy+"}", ""))
+		l.leaves(l.chart(""), "state: absent", "because Gadget "+l.ns+"/mine would go with it", "-ConfigMap words")
+	})
+	t.Run("what an earlier upgrade kept in a namespace", func(t *testing.T) {
+		l := newLab(t)
+		team := l.ns + "-team"
+		l.helm(l.chart(greeter+namespace(team)+strings.Replace(claim("data", keepPolicy), "name: data", "name: data, namespace: "+team, 1)), "")
+		l.helm(l.chart(greeter+namespace(team)), "")
+		l.leaves(l.chart(""), "state: absent", "because PersistentVolumeClaim "+team+"/data would go with it", "-ConfigMap words")
+	})
+}

@@ -1,0 +1,53 @@
+package helm
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hawser-k8s/hawser/internal/dev/testenv"
+)
+
+func frozen(value, annotations string) string {
+	return "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: frozen, annotations: {" + annotations + "} }, immutable: true, data: {k: " + value + "} }\n"
+}
+
+func TestRecreateGetsPastAnImmutableField(t *testing.T) {
+	eachMethod(t, func(l lab, install, upgrade string) {
+		l.helm(l.chart(workload("", "", "")+frozen("a", "")), install)
+		chart := l.chart(strings.ReplaceAll(workload("", "", ""), "app: web", "app: shop") + frozen("b", ""))
+		l.check().fails(chart, upgrade, "immutable", "set recreate: true")
+		preview, _ := l.changes(chart, "recreate: true, "+upgrade, "~ConfigMap frozen", "~Deployment web")
+		testenv.Contains(l.t, entryFor(preview, "web")["prepared"], "deleted and created again")
+		l.expect("Deployment", "web", "{app: shop}", "spec", "selector", "matchLabels")
+		l.rests(chart, "")
+		l.engine.Run(l.t, "helm_rollback", "{name: app, namespace: %s, revision: 1, recreate: true}", l.ns)
+		l.expect("ConfigMap", "frozen", "{k: a}", "data")
+	})
+}
+
+func TestWhatIsNeverRecreated(t *testing.T) {
+	t.Parallel()
+	for want, c := range map[string]struct{ kind, name, before, after string }{
+		"its data would go with it":  {"PersistentVolumeClaim", "data", claim("data", ""), strings.Replace(claim("data", ""), "Once", "Many", 1)},
+		"it has the annotation helm": {"ConfigMap", "frozen", frozen("a", keepPolicy), frozen("b", keepPolicy)},
+		"the new object is not valid": {"Deployment", "web", workload("", "", ""),
+			strings.ReplaceAll(workload("minReadySeconds: -1,", "", ""), "app: web", "app: shop")},
+	} {
+		t.Run(want, func(t *testing.T) {
+			l := newLab(t)
+			l.helm(l.chart(c.before), "")
+			uid := l.Get(t, c.kind, l.ns, c.name).UID()
+			for _, l := range []lab{l.check(), l} {
+				l.fails(l.chart(c.after), "recreate: true", want)
+			}
+			l.stands(c.kind, c.name, uid)
+		})
+	}
+}
+
+func TestAtomicTakesARecreationBack(t *testing.T) {
+	l := newLab(t)
+	l.helm(l.chart(frozen("a", "")), "")
+	l.fails(l.chart(frozen("b", "")+refusedService), "recreate: true, atomic: true", "has been rolled back")
+	l.expect("ConfigMap", "frozen", "{k: a}", "data")
+}
