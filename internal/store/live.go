@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -50,7 +51,7 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 		answer, err := l.Send(ctx, m, false)
 		if unanswered = unanswered || cluster.IsUncertain(err); err == nil || !unanswered {
 			outcome.Answer = answer
-			return false, err
+			return lostRaceForQuota(m, err), err
 		}
 		timedOut = timedOut || cluster.IsTimeout(err)
 		// A refusal now may be of the second copy of a write that was slow.
@@ -69,6 +70,14 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 		l.awaitSchema(ctx, m.Live, outcome.Answer)
 	}
 	return outcome, err
+}
+
+// lostRaceForQuota reports whether admission has refused a write because another was charged to the same quota at
+// the same moment. The write itself is sound, and can be sent again as it is.
+func lostRaceForQuota(m mutation.Mutation, refusal error) bool {
+	details := cluster.Status(refusal).Details
+	aboutAQuota := details != nil && strings.HasSuffix(details.Kind, "resourcequotas") && details.Kind != m.Resource.Plural
+	return apierrors.IsConflict(refusal) && (aboutAQuota || m.Verb == mutation.Post && m.Subresource == "")
 }
 
 // fateOf reads an object back. After an interrupt it still does, briefly, to give a true account.

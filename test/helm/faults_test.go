@@ -137,3 +137,21 @@ func TestABusyServer(t *testing.T) {
 	l.changes(l.chart(greeter), "", "+ConfigMap words")
 	testenv.Equal(t, "state", l.state(), "1 deployed")
 }
+
+func TestARaceForAQuotaIsRetried(t *testing.T) {
+	l := newLab(t)
+	var raced sync.Map
+	l.engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if _, again := raced.LoadOrStore(r.Method+r.URL.RequestURI(), true); r.Method != http.MethodPost || again {
+			next.ServeHTTP(w, r)
+			return
+		}
+		w.WriteHeader(http.StatusConflict)
+		_, _ = w.Write([]byte(`{"kind": "Status", "code": 409, "reason": "Conflict", "details": {"name": "limits", "kind": "resourcequotas"}}`))
+	}).Kubeconfig
+	for _, options := range []string{"", "values: {second: true}"} {
+		raced.Clear()
+		l.helm(l.chart(swept), options)
+	}
+	testenv.Equal(t, "history", l.history(), []string{"superseded", "deployed"})
+}
