@@ -2,12 +2,14 @@ package helm
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -102,7 +104,7 @@ func TestSignals(t *testing.T) {
 	result := l.signalAt("watch=", syscall.SIGINT, chart, "wait: true")
 	testenv.Contains(t, result, "interrupted", `"changed":true`)
 	testenv.Equal(t, "after an install", l.state(), "1 failed")
-	testenv.Contains(t, l.signalAt("watch=", syscall.SIGTERM, chart, "atomic: true"), "interrupted")
+	testenv.Contains(t, l.signalAt("watch=", syscall.SIGTERM, chart, "wait: true"), "interrupted")
 	testenv.Equal(t, "after an upgrade", l.state(), "2 failed")
 	l.helm(chart, "")
 
@@ -112,6 +114,35 @@ func TestSignals(t *testing.T) {
 	}
 	l.kubectl("delete", "secret", "sh.helm.release.v1.app.v4")
 	l.rests(chart, "")
+}
+
+func TestASignalDuringAnAtomicRunUndoesIt(t *testing.T) {
+	l := newLab(t)
+	hooks := hook("name: cleanup", "pre-delete,pre-rollback", "before-hook-creation")
+	result := l.signalAt("watch=", syscall.SIGINT, l.chart(greeter+neverReady+hooks), "atomic: true")
+	testenv.Contains(t, result["msg"], "interrupted", "has been uninstalled")
+	testenv.Equal(t, "after an install", []any{l.state(), l.Names(t, "ConfigMap", l.ns)}, []any{"", []string{"cleanup"}})
+
+	l.helm(l.chart(greeter+hooks), "")
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		result = l.signalAt("watch=", signal, l.chart(greeter+neverReady), "atomic: true, values: {greeting: new}")
+		testenv.Contains(t, result["msg"], "interrupted", "has been rolled back")
+		testenv.Equal(t, "after an upgrade", []any{l.data("words")["greeting"], l.Names(t, "Deployment", l.ns)}, []any{"hello", []string{}})
+	}
+	testenv.Equal(t, "state", l.state(), "5 deployed")
+}
+
+func TestASecondSignalEndsARollback(t *testing.T) {
+	l := newLab(t)
+	l.helm(l.chart(greeter+neverReady), "")
+	command := l.engine.Command(t, "helm", l.args(l.chart(greeter+neverReady), "atomic: true, values: {greeting: new}"))
+	testenv.Must(t, command.Start())
+	for _, state := range []string{"2 pending-upgrade", "3 pending-rollback"} {
+		testenv.Eventually(t, state, func() bool { return l.state() == state })
+		time.Sleep(1500 * time.Millisecond) // A second signal that comes sooner is the same Ctrl-C, passed on by a parent.
+		testenv.Must(t, command.Process.Signal(syscall.SIGTERM))
+	}
+	testenv.Contains(t, fmt.Sprint(command.Wait()), "signal: terminated")
 }
 
 func TestServersThatNeverAnswer(t *testing.T) {

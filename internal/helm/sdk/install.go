@@ -37,7 +37,6 @@ func (c Client) Install(ctx context.Context, h revision.History, next *revision.
 	install.CreateNamespace = options.CreateNamespace && !s.namespaceExists()
 	install.Replace = len(h) > 0
 	install.RollbackOnFailure = options.Atomic
-	s.onInterrupt = func() { install.RollbackOnFailure = false }
 	return s.deploy(next, func(standIn *chart.Chart) (anyrelease.Releaser, error) { return install.Run(standIn, next.Config) })
 }
 

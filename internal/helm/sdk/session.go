@@ -95,9 +95,14 @@ func (s *session) interrupted() error {
 	return s.failed(cause)
 }
 
+// failed notes a failure that Helm is about to hear of. If Helm goes on to undo the revision, a signal does not stop
+// that, or the release would be left halfway. A second signal ends the process.
 func (s *session) failed(err error) error {
 	if err != nil {
 		s.failure = err
+	}
+	if err != nil && s.options.Atomic && len(s.records.created) > 0 {
+		s.ctx = s.detached()
 	}
 	return err
 }

@@ -36,10 +36,7 @@ func (c Client) Upgrade(ctx context.Context, h revision.History, next *revision.
 	upgrade.MaxHistory = options.HistoryMax
 	upgrade.RollbackOnFailure = options.Atomic
 	upgrade.CleanupOnFail = options.CleanupOnFail
-	s.onInterrupt = func() {
-		upgrade.RollbackOnFailure = false
-		upgrade.CleanupOnFail = false
-	}
+	s.onInterrupt = func() { upgrade.CleanupOnFail = false } // as in Helm
 	return s.deploy(next, func(standIn *chart.Chart) (anyrelease.Releaser, error) {
 		return upgrade.Run(c.Release.Name, standIn, next.Config)
 	})
