@@ -1,7 +1,6 @@
 package pods
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
@@ -20,12 +19,8 @@ spec:
 `
 
 func TestHelmWaitsForJobs(t *testing.T) {
-	t.Parallel()
-	l, chart := newLab(t, testenv.Newest), t.TempDir()
-	l.engine.Binary = "hawser-helm"
-	testenv.WriteFile(t, chart, "Chart.yaml", "apiVersion: v2\nname: demo\nversion: 0.1.0\n")
-	testenv.WriteFile(t, chart, "templates/job.yaml", helmJob)
-	release := fmt.Sprintf("namespace: %s, chart_ref: %q, wait: true", l.ns, chart)
+	l, release := helmLab(t, helmJob)
+	release += ", wait: true"
 
 	l.engine.Run(t, "helm", "{%s, name: endless, values: {run: sleep 9999}}", release)
 

@@ -31,13 +31,8 @@ spec:
 `
 
 func TestHelmHooksAndWaits(t *testing.T) {
-	t.Parallel()
-	l, chart := newLab(t, testenv.Newest), t.TempDir()
-	l.engine.Binary = "hawser-helm"
-	testenv.WriteFile(t, chart, "Chart.yaml", "apiVersion: v2\nname: demo\nversion: 0.1.0\n")
-	testenv.WriteFile(t, chart, "values.yaml", "code: 0\nimage: "+testenv.Image)
-	testenv.WriteFile(t, chart, "templates/all.yaml", helmTemplates)
-	release := fmt.Sprintf("name: app, namespace: %s, chart_ref: %q, wait: true", l.ns, chart)
+	l, release := helmLab(t, helmTemplates)
+	release += ", name: app, wait: true"
 
 	l.engine.Run(t, "helm", "{%s}", release)
 	testenv.Equal(t, "hook pods that succeeded", l.Get(t, "Job", l.ns, "migrate").Int("status", "succeeded"), 1)
@@ -56,4 +51,40 @@ func TestHelmHooksAndWaits(t *testing.T) {
 	l.engine.Run(t, "helm", "{%s}", release)
 	l.engine.Run(t, "helm", "{%s, state: absent}", release)
 	testenv.Equal(t, "workloads", l.Names(t, "Deployment", l.ns), []string{})
+}
+
+// helmLab returns a lab for the Helm modules, and the arguments that name a release of a chart with one template.
+func helmLab(t *testing.T, template string) (l lab, release string) {
+	t.Parallel()
+	l, chart := newLab(t, testenv.Newest), t.TempDir()
+	l.engine.Binary = "hawser-helm"
+	testenv.WriteFile(t, chart, "Chart.yaml", "apiVersion: v2\nname: demo\nversion: 0.1.0\n")
+	testenv.WriteFile(t, chart, "values.yaml", "code: 0\nimage: "+testenv.Image)
+	testenv.WriteFile(t, chart, "templates/all.yaml", template)
+	return l, fmt.Sprintf("namespace: %s, chart_ref: %q", l.ns, chart)
+}
+
+func TestHelmWaitsForOnePod(t *testing.T) {
+	t.Parallel()
+	for kind, spec := range map[string]string{
+		"Deployment": "replicas: {{ .Values.replicas }}, strategy: {rollingUpdate: {maxUnavailable: 1} },",
+		"DaemonSet":  "",
+	} {
+		t.Run(kind, func(t *testing.T) {
+			l, release := helmLab(t, `{apiVersion: apps/v1, kind: `+kind+`, metadata: {name: web}, spec: {`+spec+` selector: {matchLabels: {app: web} },
+  template: {metadata: {labels: {app: web} }, spec: {terminationGracePeriodSeconds: 0,
+    containers: [{name: main, image: "{{ .Values.image }}", imagePullPolicy: Never}]} } } }`)
+			release += ", name: app, wait: true"
+			for range 2 { // an install, and an upgrade from a pod that is ready
+				failed := l.engine.Fail(t, "helm", "{%s, values: {replicas: 1, image: 'lab.test/missing:1'}, timeout: 4s}", release)
+				testenv.Contains(t, failed["msg"], "timed out", kind+" "+l.ns+"/web")
+				l.engine.Run(t, "helm", "{%s, values: {replicas: 1}}", release)
+				status := l.Get(t, kind, l.ns, "web")
+				testenv.Equal(t, "ready pods", status.Int("status", "readyReplicas")+status.Int("status", "numberReady"), 1)
+			}
+			if kind == "Deployment" {
+				l.engine.Run(t, "helm", "{%s, values: {replicas: 0, image: 'lab.test/missing:1'}}", release)
+			}
+		})
+	}
 }

@@ -73,7 +73,7 @@ func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
 	case unknown != nil: // for instance, the user may not list a Deployment's ReplicaSets
 		return verdict
 	case isReady:
-		return ready.Done
+		return ready.OnePod(o)
 	case verdict.State == ready.Failed && o.GroupKind() != "Deployment.apps":
 		return verdict
 	case verdict.Reason != "":

@@ -88,3 +88,25 @@ func StatusSince(start object.Object) Rule {
 }
 
 const deadlinePassed = "ProgressDeadlineExceeded"
+
+// OnePod is ready once a rolling Deployment or DaemonSet that wants any pod has a ready one of its newest template.
+// Helm is content with none if maxUnavailable allows that. Any other object is ready.
+func OnePod(o object.Object) Verdict {
+	var wanted, readyPods, oldPods int64
+	switch {
+	case o.GroupKind() == "Deployment.apps" && !o.Bool("spec", "paused"):
+		wanted, readyPods = o.Int("spec", "replicas"), o.Int("status", "readyReplicas")
+		oldPods = o.Int("status", "replicas") - o.Int("status", "updatedReplicas")
+	case o.GroupKind() == "DaemonSet.apps" && o.String("spec", "updateStrategy", "type") != "OnDelete":
+		wanted, readyPods = o.Int("status", "desiredNumberScheduled"), o.Int("status", "numberReady")
+		oldPods = wanted - o.Int("status", "updatedNumberScheduled")
+	default:
+		return Done
+	}
+	return observed(o, func(object.Object) Verdict {
+		if wanted > 0 && readyPods <= oldPods { // The status does not say which pods are the ready ones.
+			return Pendingf("none of its new pods is ready")
+		}
+		return Done
+	})
+}
