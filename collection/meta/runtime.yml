@@ -3,6 +3,7 @@ action_groups:
   helm:
   - helm
   - helm_rollback
+  - helm_test
   - helm_info
   - helm_template
   - helm_repository
@@ -42,6 +43,7 @@ plugin_routing:
     helm_repository: *run
     helm_rollback: *run
     helm_template: *run
+    helm_test: *run
     k8s: *run
     k8s_cluster_info: *run
     k8s_cp: *run

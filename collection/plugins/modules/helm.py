@@ -38,6 +38,7 @@ OPTIONS = {
     "post_renderer": {"type": "str"},
     "purge": {"type": "bool"},
     "recover_pending_after": {"type": "str"},
+    "recreate": {"type": "bool"},
     "release_name": {"aliases": ["name"], "required": True, "type": "str"},
     "release_namespace": {"aliases": ["namespace"], "required": True, "type": "str"},
     "release_state": {"aliases": ["state"], "choices": ["present", "absent"], "type": "str"},

@@ -156,6 +156,11 @@ DOCUMENTATION:
       description:
       - How long a revision may be pending, such as C(30m), before it counts as left by a killed run. It is then marked as failed, and the task goes on. Choose more than any run takes.
       type: str
+    recreate:
+      default: false
+      description:
+      - Whether to delete and create an object whose immutable field changes, as the C(k8s) module does. Claims, volumes, namespaces, CRDs and objects with the C(keep) policy are never recreated.
+      type: bool
     release_name:
       aliases:
       - name
@@ -238,7 +243,7 @@ DOCUMENTATION:
     show_secrets:
       default: false
       description:
-      - Whether the diff and the chart's notes show the values of Secrets.
+      - Whether the diff, the chart's notes and the logs of hooks show the values of Secrets.
       type: bool
     skip_crds:
       default: false

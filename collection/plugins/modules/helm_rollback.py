@@ -18,6 +18,7 @@ OPTIONS = {
     "kubeconfig": {"aliases": ["kubeconfig_path"], "type": "raw"},
     "plan_ignore_fields": {"elements": "str", "type": "list"},
     "recover_pending_after": {"type": "str"},
+    "recreate": {"type": "bool"},
     "release_name": {"aliases": ["name"], "required": True, "type": "str"},
     "release_namespace": {"aliases": ["namespace"], "required": True, "type": "str"},
     "revision": {"type": "int"},

@@ -76,6 +76,11 @@ DOCUMENTATION:
       description:
       - How long a revision may be pending, such as C(30m), before it counts as left by a killed run. It is then marked as failed, and the task goes on. Choose more than any run takes.
       type: str
+    recreate:
+      default: false
+      description:
+      - Whether to delete and create an object whose immutable field changes, as the C(k8s) module does. Claims, volumes, namespaces, CRDs and objects with the C(keep) policy are never recreated.
+      type: bool
     release_name:
       aliases:
       - name
@@ -97,7 +102,7 @@ DOCUMENTATION:
     show_secrets:
       default: false
       description:
-      - Whether the diff shows the values of Secrets.
+      - Whether the diff and the logs of hooks show the values of Secrets.
       type: bool
     timeout:
       description:
@@ -148,3 +153,8 @@ RETURN:
     - What the C(helm) module returns as C(status) in a real run.
     returned: the release exists
     type: dict
+  stderr:
+    description:
+    - The logs that hooks ask for with C(helm.sh/hook-output-log-policy).
+    returned: always
+    type: str

@@ -18,6 +18,7 @@ MODULES: list[str] = [
     "kubeconfig",
     "helm",
     "helm_rollback",
+    "helm_test",
     "helm_info",
     "helm_template",
     "helm_repository",
@@ -32,6 +33,7 @@ MODULES: list[str] = [
 SECOND_ENGINE: list[str] = [
     "helm",
     "helm_rollback",
+    "helm_test",
     "helm_info",
     "helm_template",
     "helm_repository",
@@ -53,5 +55,6 @@ GUARDED: list[str] = [
     "k8s_taint",
     "helm",
     "helm_rollback",
+    "helm_test",
     "k8s_drain",
 ]

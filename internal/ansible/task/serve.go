@@ -99,7 +99,10 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 			addConnectionPhrases(result)
 		}
 		if stderr, isText := result["stderr"].(string); isText {
-			result["stderr"] = t.View.Redactor.Message(stderr)
+			result["stderr"] = t.View.Redactor.Message(stderr) + t.Postscript
+		}
+		if t.Postscript != "" {
+			result["msg"] = fmt.Sprintf("%s\n%s", result["msg"], strings.TrimSuffix(t.Postscript, "\n"))
 		}
 	}
 	for i, warning := range t.warnings {

@@ -60,6 +60,8 @@ type Task struct {
 	View change.View
 	// Notices are for the report.
 	Notices journal.Notices
+	// Postscript, which is masked already, ends the message and the stderr of a failure.
+	Postscript string
 
 	ctx          context.Context
 	call         *run.Call

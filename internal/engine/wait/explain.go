@@ -24,7 +24,7 @@ func Explain(ctx context.Context, s *store.Store, o object.Object) []string {
 		reasons = ready.PodTroubles(o)
 	}
 	reasons = append(reasons, latestWarning(ctx, s, o)...)
-	pods, _ := podsOf(ctx, s, o)
+	pods, _ := PodsOf(ctx, s, o)
 	pods = slices.DeleteFunc(pods, func(p object.Object) bool { return p.Terminating() || ready.Status(p).State == ready.Ready })
 	for _, p := range pods[:min(len(pods), mostPods)] {
 		troubles := append(ready.PodTroubles(p), latestWarning(ctx, s, p)...)
@@ -41,8 +41,8 @@ func Explain(ctx context.Context, s *store.Store, o object.Object) []string {
 	return reasons
 }
 
-// podsOf returns the pods that a workload or Job selects.
-func podsOf(ctx context.Context, s *store.Store, o object.Object) ([]object.Object, error) {
+// PodsOf returns the pods that a workload or Job selects.
+func PodsOf(ctx context.Context, s *store.Store, o object.Object) ([]object.Object, error) {
 	selector := ready.Selector(o)
 	if o.Map("spec", "template") == nil || selector == "" {
 		return nil, nil

@@ -54,7 +54,7 @@ type state struct {
 func (w Waiter) describe(ctx context.Context, ref object.Ref, latest state) string {
 	ctx, cancel := context.WithTimeout(ctx, wordInterval)
 	defer cancel()
-	pods, _ := podsOf(ctx, w.Store, latest.object) // The reason stands without them.
+	pods, _ := PodsOf(ctx, w.Store, latest.object) // The reason stands without them.
 	if latest.object.GroupKind() == "Pod" {
 		pods = []object.Object{latest.object}
 	}

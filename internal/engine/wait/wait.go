@@ -80,7 +80,7 @@ func (w Waiter) podsEnded(ctx context.Context, workload object.Object, deadline 
 	if !w.Shrinking && workload.Get("spec", "replicas") != int64(0) {
 		return nil
 	}
-	pods, err := podsOf(ctx, w.Store, workload)
+	pods, err := PodsOf(ctx, w.Store, workload)
 	if apierrors.IsForbidden(err) { // kubernetes.core needs no such right.
 		w.Store.Warn(fmt.Sprintf("%s: its pods may not be listed, so some may still be running", workload.Ref()))
 	} else if err != nil {

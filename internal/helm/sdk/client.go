@@ -53,6 +53,7 @@ type Result struct {
 	ChangedObjects bool               // an object or a hook changed
 	Revision       *revision.Revision // the newest one afterwards, or nil
 	Notes          string             // the chart's, or what an uninstall kept
+	HookRuns       []HookRun
 }
 
 // serverSide decides the apply method. previous is nil for an install.

@@ -31,6 +31,8 @@ type records struct {
 	moved        error
 	unsaved      map[string]error // the failure of the latest write of each revision that is still not stored
 
+	// testing makes Update store nothing, since Helm would store a revision without the tests that a filter leaves out.
+	testing bool
 	// uninstall is set for a run that is one.
 	uninstall *resumption
 }
@@ -68,7 +70,7 @@ func (r *records) Create(key string, created anyrelease.Releaser) error {
 }
 
 func (r *records) Update(key string, updated anyrelease.Releaser) error {
-	if r.moved != nil {
+	if r.moved != nil || r.testing {
 		return r.moved
 	}
 	rev, _ := updated.(*revision.Revision)

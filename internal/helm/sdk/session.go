@@ -41,6 +41,7 @@ type session struct {
 	hookOf map[*resource.Info]*helm.Hook
 	spared map[string]bool // by ID, the objects that Helm has asked to delete in vain
 
+	hookRuns    []HookRun
 	onInterrupt func()
 	failure     error // the latest, since Helm does not always say why it failed, or that it did
 }
@@ -135,7 +136,7 @@ func (s *session) account(failure error) (Result, error) {
 			failure = fmt.Errorf("%w: %w", failure, untold)
 		}
 	}
-	result := Result{Revision: s.records.base}
+	result := Result{Revision: s.records.base, HookRuns: s.hookRuns}
 	result.ChangedObjects = len(journal.Changes(s.progress.entries)) > 0
 	result.Changed = len(s.progress.entries) > 0 || s.records.wrote
 	h, unread := s.client.History(s.detached())

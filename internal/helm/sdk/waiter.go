@@ -86,32 +86,6 @@ func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
 	return ready.Pendingf("it is not ready")
 }
 
-// WatchUntilReady waits for the end of a hook.
-func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Duration) error {
-	if err := w.awaitCRDs(); err != nil {
-		return w.failed(err)
-	}
-	return w.all(resources, timeout, func(_ *resource.Info, follow wait.Waiter, kind object.Resource, live object.Object) error {
-		switch live.GroupKind() {
-		case "Pod":
-			follow.Rule = podEnded
-		case "Job.batch":
-			follow.MustRun = true
-		default:
-			return nil
-		}
-		_, err := follow.Ready(w.ctx, kind, live)
-		return err
-	})
-}
-
-func podEnded(pod object.Object) ready.Verdict {
-	if phase := pod.String("status", "phase"); phase != "Succeeded" && phase != "Failed" {
-		return ready.Pendingf("it has not ended")
-	}
-	return ready.Status(pod)
-}
-
 // WaitForDelete always waits for a hook, since the next run of it needs the name.
 func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
 	if w.hooksOnly && !w.areHooks(resources) {

@@ -62,7 +62,7 @@ func (r Replacer) InObject(o object.Object, known Finder) {
 func spansUnder(name, text string) []Span {
 	switch {
 	case !IsCredentialName(name):
-		return spansInFile(text)
+		return FindInFile(text)
 	case isValue(text):
 		return []Span{{0, len(text)}}
 	}

@@ -87,8 +87,8 @@ func spansOf(text string, forms []form) (spans []Span) {
 // FindURLPasswordsAndPrivateKeys is a Finder for the forms that are masked in any text.
 func FindURLPasswordsAndPrivateKeys(text string) []Span { return spansOf(text, urlAndKeyForms) }
 
-// spansInFile finds the credentials in any text that an object holds.
-func spansInFile(text string) []Span {
+// FindInFile is a Finder for the credentials in any text that an object holds, or that a program prints.
+func FindInFile(text string) []Span {
 	spans := inOrder(append(spansOf(text, formsInObjects), spansAfterNames(text)...))
 	return append(spans, spansInDocuments(text, spans)...)
 }

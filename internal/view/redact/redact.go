@@ -30,9 +30,15 @@ type Redactor struct {
 
 // Message hides every secret in a sentence, also where it is quoted or escaped. A value that could
 // be an ordinary word goes only where it stands alone, and one under four bytes only in quotes.
-func (r *Redactor) Message(message string) string {
+func (r *Redactor) Message(message string) string { return r.withoutPlain(r.Text(message)) }
+
+// Log is Message for what a container has printed, in which credentials are also recognised by their form.
+func (r *Redactor) Log(log string) string {
+	return r.withoutPlain(secret.Mask(log, append(r.find(log), secret.FindInFile(log)...)))
+}
+
+func (r *Redactor) withoutPlain(message string) string {
 	const shortest = 4
-	message = r.Text(message)
 	plain := r.Secrets.Known().Plain
 	plain = slices.DeleteFunc(slices.Clone(plain), func(value string) bool { return len(value) > len(message) })
 	for _, spelling := range spellings(plain) {

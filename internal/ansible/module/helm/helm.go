@@ -18,7 +18,7 @@ import (
 // Plugins returns the Helm modules.
 func Plugins() []task.Plugin {
 	return []task.Plugin{
-		helmPlugin, rollbackPlugin, infoPlugin, templatePlugin, repositoryPlugin,
+		helmPlugin, rollbackPlugin, testPlugin, infoPlugin, templatePlugin, repositoryPlugin,
 		pullPlugin, registryAuthPlugin, pluginPlugin, pluginInfoPlugin,
 	}
 }
@@ -150,7 +150,7 @@ func (m *helmModule) Declare(s *option.Set) {
 			s.Strings(&e.fields, "fields",
 				"The fields, in the syntax of `hidden_fields`. Without any, all edits and a deletion are excused.")
 		})
-	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff and the chart's notes show the values of Secrets.").Default(false)
+	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff, the chart's notes and the logs of hooks show the values of Secrets.").Default(false)
 	m.connection.declare(s)
 	s.RequiredIf("release_state", "present", "chart_ref")
 	s.Exclusive("replace", "history_max")
@@ -182,6 +182,7 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 		outcome.Changed = outcome.Changed && err == nil
 	}
 	result, err := m.commandLine().resultUnder(m.errorHeading(outcome), stdoutOf(m.name, outcome, t.Check || err != nil), err)
+	showHookLogs(t, result, outcome.HookRuns)
 	result["changed"] = outcome.Changed
 	switch {
 	case err != nil && outcome.Revision == nil:

@@ -36,6 +36,7 @@ var rollbackPlugin = task.Plugin{
 			When:        "the release exists",
 			Description: "What the `helm` module returns as `status` in a real run.",
 		},
+		{Name: "stderr", Type: "str", When: "always", Description: "The logs that hooks ask for with `helm.sh/hook-output-log-policy`."},
 		{Name: "diff", Type: "list", When: "diff mode", Description: "One entry for each object that changes."},
 	},
 	New: func() task.Runner { return &rollback{} },
@@ -64,7 +65,7 @@ func (m *rollback) Declare(s *option.Set) {
 	declareRecreate(s, spec)
 	s.Bool(&spec.ForceConflicts, "force_conflicts", "Whether to take fields from other managers. It implies server-side apply.").
 		Default(false)
-	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff shows the values of Secrets.").Default(false)
+	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff and the logs of hooks show the values of Secrets.").Default(false)
 	m.connection.declare(s)
 	s.Exclusive("wait_timeout", "timeout")
 }
@@ -91,6 +92,7 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		result["status"] = failedStatus(outcome.Revision)
 	}
 	t.View.ShowSecrets = m.showSecrets
+	showHookLogs(t, result, outcome.HookRuns)
 	t.Notices.Releases = outcome.Releases()
 	t.ShowMany(result)
 	return result, err

@@ -32,11 +32,8 @@ func (l *limits) settle(spec *release.Spec, home *home.Home) (err error) {
 	if l.historyMax != nil {
 		spec.HistoryMax = int(*l.historyMax)
 	}
-	if spec.Timeout, err = duration("timeout", cmp.Or(l.timeout, l.waitTimeout, "5m")); err != nil {
+	if spec.Timeout, err = timeout(cmp.Or(l.timeout, l.waitTimeout)); err != nil {
 		return err
-	}
-	if spec.Timeout == 0 { // Helm 3's "for ever"
-		spec.Timeout = 365 * 24 * time.Hour
 	}
 	if l.recoverAfter == "" {
 		return nil
@@ -45,6 +42,12 @@ func (l *limits) settle(spec *release.Spec, home *home.Home) (err error) {
 		err = errors.New("recover_pending_after is 0, which would fail a run that is under way; give more than any run takes")
 	}
 	return err
+}
+
+// timeout has Helm 3's default, and its meaning of 0: for ever.
+func timeout(text string) (time.Duration, error) {
+	parsed, err := duration("timeout", cmp.Or(text, "5m"))
+	return cmp.Or(parsed, 365*24*time.Hour), err
 }
 
 // duration takes a bare number for seconds.

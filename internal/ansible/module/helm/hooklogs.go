@@ -1,0 +1,55 @@
+package helm
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/ansible/task"
+	"github.com/hawser-k8s/hawser/internal/helm/hooklog"
+	"github.com/hawser-k8s/hawser/internal/helm/sdk"
+)
+
+// How much of a failed hook's log ends the error.
+const tailLines, longestLine = 20, 1000
+
+// maskedLog returns the output of some of a hook's pods. It is withheld if the secrets that it may hold are not all known.
+func maskedLog(t *task.Task, log hooklog.Log, pods []string) string {
+	text := strings.ToValidUTF8(strings.Join(pods, ""), "\uFFFD")
+	switch {
+	case log.Unread != nil:
+		return t.View.Redactor.Message(fmt.Sprintf("(It cannot be read: %v)\n", log.Unread))
+	case t.View.ShowSecrets:
+		return text
+	case log.Unmaskable != "":
+		return fmt.Sprintf("(It is not shown, because the Secret %s cannot be read, and so cannot be masked. Set show_secrets: true to see it.)\n", log.Unmaskable)
+	}
+	return t.View.Redactor.Log(text)
+}
+
+// showHookLogs puts the logs that hooks ask for at the start of stderr, as Helm does. The error of a failed hook
+// ends with the last lines of its newest pod.
+func showHookLogs(t *task.Task, result task.Result, runs []sdk.HookRun) {
+	var asked string
+	for _, run := range runs {
+		if run.ShowsLog {
+			asked += maskedLog(t, run.Log, run.Log.Pods)
+		}
+		if newest := run.Log.Pods[max(len(run.Log.Pods)-1, 0):]; run.Failed && (len(newest) > 0 || run.Log.Unread != nil) {
+			t.Postscript += fmt.Sprintf("The log of %s ends:\n%s", run.Ref, tail(maskedLog(t, run.Log, newest)))
+		}
+	}
+	stderr, _ := result["stderr"].(string)
+	result["stderr"] = asked + stderr
+}
+
+// tail comes after the masking, because a secret that has been cut could not be recognised.
+func tail(log string) (end string) {
+	lines := strings.Split(strings.TrimSuffix(log, "\n"), "\n")
+	for _, line := range lines[max(len(lines)-tailLines, 0):] {
+		if runes := []rune(line); len(runes) > longestLine {
+			line = string(runes[:longestLine]) + "..."
+		}
+		end += line + "\n"
+	}
+	return end
+}

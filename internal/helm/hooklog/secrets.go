@@ -1,0 +1,42 @@
+package hooklog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// learnSecrets teaches the redactor all that a pod has been given, which need not be the release's. It returns the
+// name of a Secret that cannot be read, or "".
+func learnSecrets(ctx context.Context, s *store.Store, p object.Object) (unreadable string) {
+	s.Secrets.LearnByForm(p)
+	for _, name := range secretsOf(p["spec"]) {
+		if _, err := s.Get(ctx, object.MustBuiltin(object.Secret), p.Namespace(), name); err != nil {
+			unreadable = name
+		}
+	}
+	return unreadable
+}
+
+// secretsOf returns the names of the Secrets that a pod's spec puts into its variables or its files.
+func secretsOf(value any) (names []string) {
+	switch v := value.(type) {
+	case map[string]any:
+		for key, item := range v {
+			if key == "secretKeyRef" || key == "secretRef" || key == "secret" {
+				reference := object.Object(v)
+				names = append(names, cmp.Or(reference.String(key, "name"), reference.String(key, "secretName")))
+			}
+			names = append(names, secretsOf(item)...)
+		}
+	case []any:
+		for _, item := range v {
+			names = append(names, secretsOf(item)...)
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}

@@ -1,0 +1,63 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	helm "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/hawser-k8s/hawser/internal/helm/sdk"
+	"github.com/hawser-k8s/hawser/internal/helm/state"
+)
+
+// Filter picks tests by name, as helm test's --filter does.
+type Filter struct{ Only, Except []string }
+
+func (f Filter) picks(hook *helm.Hook) bool {
+	return slices.Contains(hook.Events, helm.HookTest) && !slices.Contains(f.Except, hook.Name) &&
+		(len(f.Only) == 0 || slices.Contains(f.Only, hook.Name))
+}
+
+// check refuses a name that no test has, which would otherwise pass without testing anything.
+func (f Filter) check(hooks []*helm.Hook) error {
+	var names []string
+	for _, hook := range hooks {
+		if (Filter{}).picks(hook) {
+			names = append(names, hook.Name)
+		}
+	}
+	for _, name := range f.Only {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("it has no test %s; its tests are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+		}
+	}
+	return nil
+}
+
+// Test runs the release's tests, and returns them with their outcomes; see [sdk.Client.Test].
+func (t *Target) Test(ctx context.Context, filter Filter, timeout time.Duration) ([]*helm.Hook, Outcome, error) {
+	h, err := t.helm().History(ctx)
+	outcome := unchanged(h)
+	switch found := state.OfHistory(h, state.Policy{}, time.Now()); {
+	case err != nil:
+	case found.Status == state.Absent || found.Status == state.Locked:
+		err = errors.New(found.Reason)
+	default:
+		err = filter.check(h.Last().Hooks)
+	}
+	if err != nil {
+		return nil, outcome, t.fail(ctx, err)
+	}
+	if !slices.ContainsFunc(h.Last().Hooks, filter.picks) {
+		t.warn(t.String() + " has no tests to run")
+		return nil, outcome, nil
+	}
+	tests, result, err := t.helm().Test(ctx, h, filter.picks, sdk.Options{Timeout: timeout})
+	outcome.Result = result
+	return tests, outcome, t.fail(ctx, err)
+}

@@ -1,0 +1,63 @@
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"helm.sh/helm/v4/pkg/action"
+	helm "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+)
+
+// Test runs the test hooks of the newest revision that a filter picks, in Helm's order, until one fails. It returns
+// those hooks, each with its LastRun, which is empty for one that was not reached.
+func (c Client) Test(ctx context.Context, h revision.History, picks func(*helm.Hook) bool, options Options) ([]*helm.Hook, Result, error) {
+	s, err := c.begin(ctx, h, options)
+	if err != nil {
+		return nil, Result{Revision: h.Last()}, err
+	}
+	s.serverSide = revision.AppliedServerSide(h.Last())
+	s.records.testing = true
+	test := action.NewReleaseTesting(s.configuration)
+	test.Timeout = options.Timeout
+	var tests []*helm.Hook
+	for _, hook := range h.Last().Hooks {
+		if picks(hook) {
+			tests = append(tests, hook)
+			test.Filters[action.IncludeNameFilter] = append(test.Filters[action.IncludeNameFilter], hook.Name)
+		}
+	}
+	slices.SortStableFunc(tests, func(a, b *helm.Hook) int { return cmp.Or(a.Weight-b.Weight, cmp.Compare(a.Name, b.Name)) })
+	began := time.Now()
+	tested, applyDeletePolicies, err := test.Run(c.Release.Name)
+	err = cmp.Or(err, applyDeletePolicies())
+	if tested, ok := tested.(*revision.Revision); ok && s.records.moved == nil {
+		err = cmp.Or(err, s.storeTestRuns(tested, began))
+	}
+	result, err := s.account(err)
+	for i, hook := range tests {
+		if hook.LastRun.StartedAt.Before(began) {
+			tests[i] = &helm.Hook{Name: hook.Name, Kind: hook.Kind}
+		}
+	}
+	return tests, result, err
+}
+
+// storeTestRuns copies the outcomes from Helm's copy of the revision, and stores them for helm status. If another
+// run has got in meanwhile it stores nothing, since that would mark this revision as deployed again.
+func (s *session) storeTestRuns(tested *revision.Revision, began time.Time) error {
+	for _, hook := range tested.Hooks {
+		if !hook.LastRun.StartedAt.Before(began) {
+			s.hookWith(hook.Manifest).LastRun = hook.LastRun
+		}
+	}
+	now, err := s.client.History(s.detached())
+	if err != nil || revision.MovedSince(s.records.base, now.Last()) != nil {
+		return err
+	}
+	s.records.testing = false
+	return s.configuration.Releases.Update(s.records.base)
+}
