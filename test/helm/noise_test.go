@@ -3,6 +3,7 @@ package helm
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
@@ -120,4 +121,47 @@ func TestDrift(t *testing.T) {
 
 	l.kubectl("scale", "deployment/web", "--replicas=0")
 	l.changes(shop, "drift: correct", "~Deployment web")
+}
+
+func TestARotatedPasswordBesideARandomValue(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		line     string
+		upgrades bool
+	}{
+		"in JSON":      {`dict "db" $password "salt" (randAlphaNum 16) | toJson`, true},
+		"beside a key": {`print $password "\n" (genPrivateKey "ecdsa")`, true},
+		"hashed":       {`print $password uuidv4 | sha256sum`, false},
+		"in htpasswd":  {`htpasswd "admin" $password`, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			chart := l.chart(`{{ $password := (lookup "v1" "Secret" .Release.Namespace "db").data.password | b64dec }}
+{apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {settings: {{ ` + c.line + ` | quote }} } }`)
+			l.Apply(t, l.ns, "{kind: Secret, metadata: {name: db}, stringData: {password: made-up<first>}}")
+			l.helm(chart, "")
+			l.rests(chart, "")
+			time.Sleep(time.Second) // The server's times are in whole seconds.
+			l.Apply(t, l.ns, "{kind: Secret, metadata: {name: db}, stringData: {password: made-up<second>}}")
+			options := ""
+			if !c.upgrades {
+				l.leaves(chart, "", "may be stale: Secret "+l.ns+"/db changed after revision 1")
+				time.Sleep(time.Second)
+				options = "force: true"
+			}
+			l.changes(chart, options, "~Secret app")
+			l.rests(chart, "")
+		})
+	}
+}
+
+func TestAnUnusedKeyOfALookedUpSecretIsNoChange(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart(`{{ $password := (lookup "v1" "Secret" .Release.Namespace "db").data.password | b64dec }}` + "\n" +
+		configMap("app", `url: "{{ $password }}/{{ randAlpha 8 }}", ca: {{ (genCA "test" 1).Cert | quote }}`))
+	l.Apply(t, l.ns, "{kind: Secret, metadata: {name: db}, stringData: {password: made-up}}")
+	l.helm(chart, "")
+	time.Sleep(time.Second)
+	l.Apply(t, l.ns, "{kind: Secret, metadata: {name: db}, stringData: {other: made-up-too}}")
+	l.rests(chart, "")
 }

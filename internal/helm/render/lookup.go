@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
@@ -83,8 +84,8 @@ func (l *lookups) find(ctx context.Context, q question) ([]object.Object, error)
 	return found, nil
 }
 
-// withLookupsEdited returns a Renderer to which lookup gives edited copies of what it has found so far.
-func (r *Renderer) withLookupsEdited(edit func(object.Object)) *Renderer {
+// WithLookupsEdited returns a Renderer to which lookup gives edited copies of what it has found so far.
+func (r *Renderer) WithLookupsEdited(edit func(object.Object)) *Renderer {
 	other := *r
 	other.lookups = &lookups{store: r.store, planned: r.lookups.planned, answers: map[question][]object.Object{}}
 	for q, answers := range r.lookups.answers {
@@ -96,4 +97,9 @@ func (r *Renderer) withLookupsEdited(edit func(object.Object)) *Renderer {
 		}
 	}
 	return &other
+}
+
+// ForeignLookups returns the objects that lookup has found so far, apart from the release's own.
+func (r *Renderer) ForeignLookups() []object.Object {
+	return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(r.lookups.answers))...), r.isOwn)
 }

@@ -1,7 +1,9 @@
 package render
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -77,4 +79,14 @@ func SecondCases(number int) []Case {
 		{Revision: number, Functions: PinnedFunctions(true), HelmVersion: "v4.999.0"},
 		{Revision: number},
 	}
+}
+
+// SaltlessCase is the first of FirstCases, with the functions that salt or encrypt their arguments made repeatable too.
+func SaltlessCase(number int) Case {
+	functions := PinnedFunctions(false)
+	digest := func(arguments ...string) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, arguments))) }
+	for _, name := range []string{"bcrypt", "htpasswd", "encryptAES", "uuidv4"} {
+		functions[name] = digest
+	}
+	return Case{Revision: number, Functions: functions}
 }

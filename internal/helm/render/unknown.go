@@ -17,7 +17,7 @@ func (r *Renderer) NoteUnknown(ctx context.Context, number int) {
 		return // The run's own render says why.
 	}
 	// What earlier tasks drew at random reaches this chart through its values and its lookups.
-	other := r.withLookupsEdited(func(answer object.Object) { found.Perturb([]any{answer["data"], answer["spec"]}) })
+	other := r.WithLookupsEdited(func(answer object.Object) { found.Perturb([]any{answer["data"], answer["spec"]}) })
 	other.Values = object.Object(r.Values).Copy()
 	found.Perturb(other.Values)
 	secondCases := []Case{{Revision: number, Functions: PinnedFunctions(true)}, {Revision: number}}

@@ -81,7 +81,7 @@ func (c *comparison) matchesRenders(ctx context.Context, one, other *render.Rend
 		if failure == nil {
 			second, failure = other.Output(ctx, render.SecondCases(number)...)
 		}
-		if failure == nil && matchesWhereStable(stored, first, second) {
+		if failure == nil && matchesWhereStable(stored, first, second) && c.holdsLookups(ctx, one, number, stored, first, second) {
 			if len(rolling(first, second)) > 0 {
 				c.warnOfRolling(ctx, one, number, first)
 			}
