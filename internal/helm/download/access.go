@@ -23,6 +23,8 @@ type Access struct {
 type TLS struct {
 	CAFile, CertFile, KeyFile string
 	Insecure                  bool
+	// SystemToo makes CAFile add to the system's authorities, where it would replace them.
+	SystemToo bool
 }
 
 func (t TLS) config(files text.Overlay) (*tls.Config, error) {
@@ -32,7 +34,13 @@ func (t TLS) config(files text.Overlay) (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		config.RootCAs = x509.NewCertPool()
+		if t.SystemToo {
+			if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+				return nil, err
+			}
+		}
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("%s holds no certificate in PEM form", t.CAFile)
 		}
 	}

@@ -43,7 +43,9 @@ func ClientForDependencies(h *home.Home, given download.TLS, dependencies []*cha
 		for _, owner := range owners {
 			index, _ := os.ReadFile(cachedIndex(h, owner)) // Helm has just updated it, and reports one that is missing.
 			if lists(index, address.String()) {
-				return withEntry(given, owner)
+				settings := byOwner(given, owner, address)
+				settings.Insecure = settings.Insecure || owner.InsecureSkipTLSVerify
+				return settings
 			}
 		}
 		if entry := containing(entries, address); entry != nil {
@@ -83,11 +85,13 @@ func withEntry(given download.TLS, entry *repo.Entry) download.TLS {
 }
 
 // byOwner lets a repository's files serve any host. Helm 3 verifies a chart's host even if the
-// repository is marked as insecure, so that mark counts only on the repository's own host.
+// repository is marked as insecure, so that mark counts only on the repository's own host. Unlike Helm,
+// it still trusts the system's authorities on another host, which may be a public one.
 func byOwner(given download.TLS, owner *repo.Entry, address *url.URL) download.TLS {
 	settings := withEntry(given, owner)
 	if !isOnHost(owner, address) {
 		settings.Insecure = given.Insecure
+		settings.SystemToo = owner.CAFile != ""
 	}
 	return settings
 }

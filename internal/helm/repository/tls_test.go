@@ -30,7 +30,7 @@ func TestTheSettingsForARepositorysChart(t *testing.T) {
 		address     string
 		given, want TLS
 	}{
-		"its files serve another host":      {files, other, TLS{}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key"}},
+		"its files serve another host":      {files, other, TLS{}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", SystemToo: true}},
 		"its files win over the task's":     {files, own, TLS{CAFile: "a", CertFile: "b"}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key"}},
 		"an insecure task keeps its files":  {files, own, TLS{Insecure: true}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", Insecure: true}},
 		"the task fills what it leaves out": {repo.Entry{CAFile: "ca"}, own, TLS{CertFile: "b"}, TLS{CAFile: "ca", CertFile: "b"}},
@@ -59,7 +59,7 @@ func TestTheSettingsForADependency(t *testing.T) {
 	for _, field := range []string{"@ours", "alias:ours", "https://own.test/ours"} {
 		client := ClientForDependencies(h, download.TLS{}, []*chart.Dependency{{Repository: field}})
 		for address, want := range map[string]download.TLS{
-			"https://other.test/app.tgz":       {CAFile: "ca"},
+			"https://other.test/app.tgz":       {CAFile: "ca", SystemToo: true},
 			"https://own.test/ours/index.yaml": {CAFile: "ca"},
 			"https://own.test/index.yaml":      {Insecure: true},
 			"https://other.test/unused.tgz":    {},
