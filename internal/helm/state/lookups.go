@@ -151,10 +151,10 @@ func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer
 		}
 	}))
 	hidesOne := func(at textPlace) bool {
-		repeated, unchanged, held := countLines(again[at]), countLines(changed[at]), countLines(stored[at])
+		unchanged, held := countLines(changed[at]), countLines(stored[at])
 		for line := range countLines(once[at]) {
-			if repeated[line] > 0 && unchanged[line] == 0 && held[line] == 0 {
-				return true
+			if unchanged[line] == 0 && held[line] == 0 {
+				return once[at] == again[at] // A generated key differs anyway.
 			}
 		}
 		return false
