@@ -181,6 +181,17 @@ func TestAUserOfOneNamespace(t *testing.T) {
 	l.changes(chart, "state: absent, wait: true", "-ConfigMap words")
 }
 
+func TestDriftInALargeReleaseTakesOneList(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart("{{ range until 40 }}\n" + configMap("c{{ . }}", "k: v") + "{{ end }}")
+	l.helm(chart, "")
+	l.kubectl("delete", "configmap/c7")
+	proxy := l.Proxy(t, nil)
+	l.engine.Kubeconfig = proxy.Kubeconfig
+	testenv.Contains(t, l.helm(chart, "")["warnings"], "has drifted: ConfigMap "+l.ns+"/c7 was deleted;")
+	testenv.Equal(t, "requests", len(proxy.Take()), 2)
+}
+
 func TestRequestsWithNothingToChange(t *testing.T) {
 	l := newLab(t)
 	chart, proxy := l.chart(greeter), l.Proxy(t, nil)

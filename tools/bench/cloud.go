@@ -29,6 +29,11 @@ func (l *lab) cloudComparisons() []comparison {
 			"values: {edition: %d}}", l.wideChart(), edition))
 	}
 	installed := func(peer bool, p place) { l.run(upgrade(peer, p), p) }
+	unchanged := func(name, chart string) comparison {
+		same := repeated(10, "kubernetes.core.helm: {name: wide, namespace: '{{ ns }}', chart_ref: "+chart+", values: {edition: 0}}")
+		install := func(peer bool, p place) { l.run(l.playbook(peer, "changed=1", same[0]), p) }
+		return comparison{name: name, peer: incumbent, target: 3, through: l.relayed, do: tasks("changed=0", same...), seed: install}
+	}
 	comparisons := []comparison{
 		{
 			name:    "Cloud: 50 `k8s` tasks",
@@ -55,11 +60,13 @@ func (l *lab) cloudComparisons() []comparison {
 		{
 			name:    "Upgrade of a chart of 200 objects, 20 ms away",
 			peer:    incumbent,
-			target:  4,
+			target:  7,
 			through: l.relayed,
 			do:      upgrade,
 			seed:    installed,
 		},
+		unchanged("10 unchanged `helm` tasks of those 200 objects, 20 ms away", l.wideChart()),
+		unchanged("10 unchanged `helm` tasks of 200 objects of seven kinds, 20 ms away", l.mixedChart()),
 		{
 			name:   "Ansible's floor: 50 `k8s` tasks",
 			peer:   "50 `set_fact` tasks",
@@ -113,11 +120,20 @@ func (l *lab) serviceAccountToken() string {
 }
 
 func (l *lab) wideChart() string {
-	dir := filepath.Join(l.plane.Dir, "wide")
+	return l.chartOf("wide", strings.ReplaceAll(configMaps(200), "mode: fast", "edition: '{{ .Values.edition }}'"))
+}
+
+// mixedChart is 28 applications of seven objects, and four ConfigMaps.
+func (l *lab) mixedChart() string {
+	applications := strings.ReplaceAll(strings.Join(repeated(28, application), ""), "EDITION", "{{ .Values.edition }}")
+	return l.chartOf("mixed", applications+configMaps(4))
+}
+
+func (l *lab) chartOf(name, template string) string {
+	dir := filepath.Join(l.plane.Dir, name)
 	check(os.MkdirAll(filepath.Join(dir, "templates"), 0o700))
-	check(os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte("{apiVersion: v2, name: wide, version: 1.0.0}"), 0o600))
-	objects := strings.ReplaceAll(configMaps(200), "mode: fast", "edition: '{{ .Values.edition }}'")
-	check(os.WriteFile(filepath.Join(dir, "templates", "all.yaml"), []byte(objects), 0o600))
+	check(os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte("{apiVersion: v2, name: "+name+", version: 1.0.0}"), 0o600))
+	check(os.WriteFile(filepath.Join(dir, "templates", "all.yaml"), []byte(template), 0o600))
 	return dir
 }
 

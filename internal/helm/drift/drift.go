@@ -2,6 +2,7 @@
 package drift
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -36,8 +37,9 @@ func (c Checker) Find(ctx context.Context, lenient bool) ([]Drifted, error) {
 	if err != nil {
 		return nil, err
 	}
+	read := c.readInBulk(ctx, documents)
 	found, err := parallel.Map(documents, concurrentReads, func(d revision.Document) (*mutation.Change, error) {
-		undoing, err := c.undoing(ctx, d)
+		undoing, err := c.undoing(ctx, d, read)
 		if err != nil && lenient && ctx.Err() == nil {
 			c.Warn(fmt.Sprintf("%s: cannot check for drift: %s: %v", c.Release, d.Describe(), err))
 			return nil, nil
@@ -55,15 +57,24 @@ func (c Checker) Find(ctx context.Context, lenient bool) ([]Drifted, error) {
 	return drifted, err
 }
 
+// readInBulk reads with one list the objects of which a namespace has many of one kind.
+func (c Checker) readInBulk(ctx context.Context, documents []revision.Document) map[object.Ref]object.Object {
+	addresses, _ := parallel.Map(documents, concurrentReads, func(d revision.Document) (store.Address, error) {
+		served, _ := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind()) // The object's own check reports a failure.
+		return store.Address{Resource: served, Ref: served.Ref(cmp.Or(d.Namespace(), c.Release.Namespace), d.Name())}, nil
+	})
+	return c.Store.ReadInBulk(ctx, addresses)
+}
+
 // undoing returns what putting an object back would change, or nil.
-func (c Checker) undoing(ctx context.Context, d revision.Document) (*mutation.Change, error) {
+func (c Checker) undoing(ctx context.Context, d revision.Document, read map[object.Ref]object.Object) (*mutation.Change, error) {
 	wanted := wantedOf(c.Release, d)
-	var live object.Object
 	served, err := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind())
 	if err == nil {
 		c.Release.Place(wanted, served.Namespaced)
 	}
-	if err == nil && wanted.Name() != "" {
+	live, isRead := read[wanted.Ref()]
+	if err == nil && wanted.Name() != "" && !isRead {
 		live, err = c.Store.Get(ctx, served, wanted.Namespace(), wanted.Name())
 	}
 	switch {

@@ -31,6 +31,9 @@ func restoration(served object.Resource, live, wanted object.Object, serverSide 
 		return new(mutation.NewCreate(served, wanted, options)), nil
 	}
 	ownership.DropControllerFields(wanted, live)
+	if merge.Holds(live, wanted) {
+		return nil, nil
+	}
 	structure, _ := schema.For(wanted.APIVersion(), wanted.Kind())
 	target, err := merge.Patch(live, wanted, structure)
 	switch {

@@ -56,15 +56,23 @@ func decodeData(o object.Object) {
 	}
 }
 
-// Output renders the first case that the chart accepts. A chart may refuse, say, an upgrade that cannot find its password.
-func (r *Renderer) Output(ctx context.Context, cases ...Case) (out Output, err error) {
+// RenderAny renders the first case that the chart accepts. A chart may refuse, say, an upgrade that cannot find its password.
+func (r *Renderer) RenderAny(ctx context.Context, cases ...Case) (rev *revision.Revision, err error) {
 	for _, s := range cases {
-		var rev *revision.Revision
 		if rev, err = r.Render(ctx, s); err == nil {
-			return r.OutputOf(rev)
+			break
 		}
 	}
-	return nil, err
+	return rev, err
+}
+
+// Output returns the Output of RenderAny.
+func (r *Renderer) Output(ctx context.Context, cases ...Case) (Output, error) {
+	rev, err := r.RenderAny(ctx, cases...)
+	if err != nil {
+		return nil, err
+	}
+	return r.OutputOf(rev)
 }
 
 // ByKey returns the objects by their keys.

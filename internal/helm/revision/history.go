@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	status "helm.sh/helm/v4/pkg/release/common"
-	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -118,7 +117,5 @@ func (h History) RestoredBy(next *Revision, isOfRun func(*Revision) bool) bool {
 		return false
 	}
 	was, err := start.LastGood()
-	sameHook := func(a, b *helm.Hook) bool { return a.Manifest == b.Manifest }
-	return err == nil && was.Manifest == next.Manifest && slices.EqualFunc(was.Hooks, next.Hooks, sameHook) &&
-		object.Equal(charts.AsStored(was.Config), charts.AsStored(next.Config))
+	return err == nil && SameText(was, next) && object.Equal(charts.AsStored(was.Config), charts.AsStored(next.Config))
 }

@@ -2,6 +2,7 @@ package revision
 
 import (
 	"fmt"
+	"slices"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	helm "helm.sh/helm/v4/pkg/release/v1"
@@ -44,4 +45,9 @@ func MovedSince(planned, now *Revision) error {
 	}
 	return fmt.Errorf("another operation (install/upgrade/rollback) got in first: the release was %s and is now %s, "+
 		"so this one was not made; run it again", state(planned), state(now))
+}
+
+// SameText reports whether two revisions have the very same manifest and hooks.
+func SameText(a, b *Revision) bool {
+	return a.Manifest == b.Manifest && slices.EqualFunc(a.Hooks, b.Hooks, func(a, b *helm.Hook) bool { return a.Manifest == b.Manifest })
 }

@@ -61,32 +61,44 @@ func (c *comparison) reproducedBy(ctx context.Context, r *render.Renderer) (bool
 
 // matchesRenders reports whether the revision agrees with two renders wherever those agree.
 func (c *comparison) matchesRenders(ctx context.Context, one, other *render.Renderer) (bool, error) {
-	stored, err := one.OutputOf(c.deployed)
-	if err != nil {
-		return false, err
-	}
 	renderedAs := []int{c.deployed.Version}
 	if c.deployed.Version > 1 && c.deployed.Info.Description != "Upgrade complete" {
 		renderedAs = append(renderedAs, 1) // A rollback or a second install may hold an install's output.
 	}
 	for _, number := range renderedAs {
-		first, failure := one.Output(ctx, render.FirstCases(number)...)
-		if failure == nil && matchesWhereStable(stored, first, first) {
-			if one.ReadClock { // It may still be the same second, or day.
-				c.warnOfRolling(ctx, one, number, first)
-			}
-			return true, nil
-		}
-		var second render.Output
-		if failure == nil {
-			second, failure = other.Output(ctx, render.SecondCases(number)...)
-		}
-		if failure == nil && matchesWhereStable(stored, first, second) && c.holdsLookups(ctx, one, number, stored, first, second) {
-			if len(rolling(first, second)) > 0 {
-				c.warnOfRolling(ctx, one, number, first)
-			}
-			return true, nil
+		if same, err := c.matchesRendersAs(ctx, number, one, other); same || err != nil {
+			return same, err
 		}
 	}
-	return false, nil // If it did not render, the upgrade's own render says why.
+	return false, nil
+}
+
+// matchesRendersAs is false for a chart that does not render. The upgrade's own render then says why.
+func (c *comparison) matchesRendersAs(ctx context.Context, number int, one, other *render.Renderer) (bool, error) {
+	rendered, failure := one.RenderAny(ctx, render.FirstCases(number)...)
+	if failure != nil {
+		return false, nil
+	}
+	if revision.SameText(rendered, c.deployed) && !one.ReadClock { // This spares most releases the parsing of both.
+		return true, nil
+	}
+	stored, err := one.OutputOf(c.deployed)
+	first, failure := one.OutputOf(rendered)
+	if err != nil || failure != nil {
+		return false, err
+	}
+	if matchesWhereStable(stored, first, first) {
+		if one.ReadClock { // It may still be the same second, or day.
+			c.warnOfRolling(ctx, one, number, first)
+		}
+		return true, nil
+	}
+	second, failure := other.Output(ctx, render.SecondCases(number)...)
+	if failure != nil || !matchesWhereStable(stored, first, second) || !c.holdsLookups(ctx, one, number, stored, first, second) {
+		return false, nil
+	}
+	if len(rolling(first, second)) > 0 {
+		c.warnOfRolling(ctx, one, number, first)
+	}
+	return true, nil
 }

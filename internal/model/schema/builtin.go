@@ -121,11 +121,24 @@ func (t Type) Field(key string) Field {
 	if !t.IsStruct() {
 		return Field{}
 	}
+	if known, isKnown := structFields.Load(structField{t.goType, key}); isKnown {
+		return known.(Field)
+	}
+	var field Field
 	found, meta, err := strategicpatch.PatchMetaFromStruct{T: t.goType}.LookupPatchMetadataForStruct(key)
 	if fromStruct, ok := found.(strategicpatch.PatchMetaFromStruct); ok && err == nil {
-		return Field{typeOf(fromStruct.T), meta}
+		field = Field{typeOf(fromStruct.T), meta}
 	}
-	return Field{}
+	structFields.Store(structField{t.goType, key}, field)
+	return field
+}
+
+// structFields remembers each Field by its structField, since the library's search took half the time of a merge.
+var structFields sync.Map
+
+type structField struct {
+	goType reflect.Type
+	key    string
 }
 
 // Merges reports whether the field is a list whose items merge, rather than being replaced whole.
