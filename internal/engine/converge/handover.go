@@ -69,25 +69,23 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Ob
 		return nil, nil
 	}
 	desired := f.forUpdate()
+	remains = append(remains, ownership.DroppedFields(f.Live, desired, c.Manager())...)
 	target, err := c.tryApply(ctx, f)
 	switch {
 	case apierrors.IsInvalid(err): // The server looks for conflicts first, so there are none.
+		dropped := slices.Concat(remains, superseded,
+			ownership.NoLongerApplied(f.Live, desired, c.Manager()), ownership.DroppedFromAtomic(f.Live, desired))
 		structure, _ := schema.For(f.APIVersion, f.Kind)
-		target, err = merge.Patch(mutation.WithoutEmptyFields(f.Live), desired, structure)
-		remains = slices.Concat(remains, superseded, ownership.NoLongerApplied(f.Live, desired, c.Manager()))
+		target, err = merge.Patch(merge.Without(mutation.WithoutEmptyFields(f.Live), dropped), desired, structure)
 	case err == nil && needsPatch:
-		target, err = c.withoutNulled(ctx, target)
+		target, err = c.withoutNulled(ctx, merge.Without(target, remains))
 	default:
 		return nil, err
 	}
-	if err != nil {
-		return nil, err
-	}
-	target = merge.Without(target, append(remains, ownership.DroppedFields(f.Live, desired, c.Manager())...))
-	if c.mayHaveLeftovers(f) {
+	if err == nil && c.mayHaveLeftovers(f) {
 		return c.trimLeftovers(ctx, f.Wanted, target)
 	}
-	return target, nil
+	return target, err
 }
 
 // tryApply returns the outcome of a dry run of the apply, in which a conflict with a former manager is none.

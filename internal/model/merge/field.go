@@ -47,7 +47,7 @@ func (s Step) indexIn(items []any) int {
 		for key, value := range s.Keys {
 			if object.Equal(fields[key], value) {
 				matches++
-			} else if fields[key] != nil {
+			} else if fields[key] != nil || !s.isDefault(key) {
 				matches = 0
 				break
 			}
@@ -58,6 +58,16 @@ func (s Step) indexIn(items []any) int {
 		}
 	}
 	return best
+}
+
+// isDefault is false for a secondary key, such as a port's protocol, that has another value than an item without it gets.
+func (s Step) isDefault(key string) bool {
+	for mergeKey := range s.Keys {
+		if secondary := secondaryKeys[mergeKey]; secondary.name == key {
+			return s.Keys[key] == secondary.fallback
+		}
+	}
+	return true
 }
 
 // In returns what the step leads to from a value, or nil.

@@ -23,3 +23,10 @@ func TestRenumberedPorts(t *testing.T) {
 		Equal(t, name, strings.Join(Names(RenumberedPorts(live, YAML(t, c.kind, c.defined)), live), " "), c.want)
 	}
 }
+
+func TestAPortWithNoProtocolIsTCP(t *testing.T) {
+	ports := YAML(t, "ports: [{port: 53}]")["ports"]
+	for protocol, want := range map[string]bool{"TCP": true, "UDP": false} {
+		Equal(t, protocol, Step{Keys: map[string]any{"port": int64(53), "protocol": protocol}}.In(ports) != nil, want)
+	}
+}

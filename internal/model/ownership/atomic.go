@@ -1,0 +1,35 @@
+package ownership
+
+import (
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/hawser-k8s/hawser/internal/model/merge"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// DroppedFromAtomic returns the keys that a definition lacks in the mappings that an apply replaces whole, such as
+// a nodeSelector. managedFields lists such a mapping without its keys.
+func DroppedFromAtomic(o, definition object.Object) []merge.Field {
+	owned := fieldpath.NewSet()
+	for _, e := range entriesOf(o) {
+		owned = owned.Union(e.fields())
+	}
+	return droppedFromAtomic(owned, map[string]any(o), map[string]any(definition), nil)
+}
+
+func droppedFromAtomic(owned *fieldpath.Set, value, defined any, at merge.Field) (found []merge.Field) {
+	if defined == nil {
+		return nil
+	}
+	for _, element := range elements(owned) {
+		step := stepOf(element)
+		found = append(found, droppedFromAtomic(owned.WithPrefix(element), step.In(value), step.In(defined), at.Child(step))...)
+	}
+	fields, _ := value.(map[string]any)
+	for key := range fields {
+		if step := (merge.Step{Name: key}); owned.Empty() && len(at) > 0 && step.In(defined) == nil {
+			found = append(found, at.Child(step))
+		}
+	}
+	return found
+}

@@ -1,0 +1,142 @@
+package helm
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hawser-k8s/hawser/internal/dev/testenv"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+var lives = flag.Int("lives", 6, "how many seeds the property test tries")
+
+// chance draws chart versions and edits.
+type chance struct{ *rand.Rand }
+
+func (c chance) one(choices ...string) string { return choices[c.IntN(len(choices))] }
+
+// some keeps the order of the items, and gives each ? a digit.
+func (c chance) some(items ...string) string {
+	items = slices.DeleteFunc(slices.Clone(items), func(string) bool { return c.IntN(3) == 0 })
+	return regexp.MustCompile(`\?`).ReplaceAllStringFunc(strings.Join(items, ", "), func(string) string { return c.one("1", "2") })
+}
+
+// version returns the template of a chart. Server-side apply refuses a variable that is listed twice.
+func (c chance) version(l lab, serverSide bool) string {
+	variables := []string{"{name: A, value: a?}", "{name: B, " + c.one("value: b?", "valueFrom: {fieldRef: {fieldPath: metadata.name} }") + "}"}
+	if !serverSide {
+		variables = append(variables, "{name: A, value: again?}")
+	}
+	web := workload(
+		c.some("replicas: ?", "strategy: {type: "+c.one("Recreate", "RollingUpdate, rollingUpdate: {maxSurge: ?}")+"}", "minReadySeconds: ?")+", revisionHistoryLimit: 1,",
+		c.some("nodeSelector: {"+c.some("a: x?", "b: x?")+"}", "serviceAccountName: s?")+", hostname: web,",
+		c.some("env: ["+c.some(variables...)+"]", "livenessProbe: {"+c.one("exec: {command: [x?]}", "httpGet: {port: 8?}")+"}", "ports: [{name: http, containerPort: 8?}]")+", args: [x],")
+	objects := []string{
+		strings.ReplaceAll(regexp.MustCompile(`\{, `).ReplaceAllString(web, "{"), "app: web", "app: "+c.one("web", "web", "web", "shop")),
+		configMap("first", c.some("a: x?", "b: x?", "c: x?")),
+		"---\n{apiVersion: v1, kind: ConfigMap, data: {a: x}, metadata: {name: second, labels: {" + c.some("a: x?", "b: x?") + "}, annotations: {" + c.one("", "", "", keepPolicy) + "} } }\n",
+		"---\n{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {" + c.some("a: word?", "b: word?") + "}, data: {" + c.some("c: eA==") + "} }\n",
+		service(strings.TrimSuffix("{name: http, port: "+c.one("80", "81")+"}, "+c.some("{name: tcp, port: 53}", "{name: udp, port: 53, protocol: UDP}"), ", ")),
+		l.gadget("v1", "name: gear", c.some("a: x?", "list: ["+c.some("x?", "y?")+"]", "inner: {b: x, "+c.some("a: x?", "c: x?")+"}")),
+		claim("data", ""),
+	}
+	return strings.Join(slices.DeleteFunc(objects, func(string) bool { return c.IntN(5) == 0 }), "")
+}
+
+// objects returns what is in a namespace, without what differs between two installs and without the keys named hand.
+func (l lab) objects(namespace string) map[string]object.Object {
+	list, err := object.Decode([]byte(l.kubectl("get", "-n", namespace, "-o", "json", "-l", "app.kubernetes.io/managed-by=Helm",
+		"configmaps,secrets,services,deployments,pvc,gadgets."+l.ns+".test")))
+	testenv.Must(l.t, err)
+	objects := map[string]object.Object{}
+	for _, o := range list.Objects("items") {
+		if o.Terminating() {
+			continue
+		}
+		o = o.Normalised()
+		for _, path := range []string{"metadata.namespace", "metadata.finalizers", "spec.clusterIP", "spec.clusterIPs", "metadata.labels.hand",
+			"metadata.annotations[meta.helm.sh/release-namespace]", "metadata.annotations[deployment.kubernetes.io/revision]"} {
+			parsed, err := object.ParsePath(path)
+			testenv.Must(l.t, err)
+			o.Prune(parsed...)
+		}
+		objects[o.Kind()+" "+o.Name()] = o
+	}
+	return objects
+}
+
+// editByHand changes what the chart has written, adds a label, or deletes an object.
+func (c chance) editByHand(l lab) {
+	edits := [][]string{
+		{"ConfigMap", "first", "data", "a"}, {"Secret", "login", "data", "b"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "inner", "b"},
+		{"Deployment", "web", "spec", "template", "spec", "hostname"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "a"},
+	}
+	edit := edits[c.IntN(len(edits))]
+	live := l.Get(l.t, edit[0], l.ns, edit[1])
+	switch {
+	case live.Get(edit[2:]...) == nil:
+	case c.IntN(4) == 0:
+		l.Delete(l.t, edit[0], l.ns, edit[1])
+	default:
+		patch := object.Object{"apiVersion": live.APIVersion(), "kind": live.Kind(), "metadata": map[string]any{"name": edit[1], "labels": map[string]any{"hand": "x"}}}
+		patch.Set("hand", edit[2:]...)
+		l.Apply(l.t, l.ns, testenv.JSON(patch))
+	}
+}
+
+// A release goes through random versions of a chart, with failed upgrades and edits by hand between them. After each
+// success it equals what Helm 3 installs of that version, and the preview has shown the very changes.
+func TestAReleaseEndsAsAFreshInstallWould(t *testing.T) {
+	t.Parallel()
+	failures := []string{refusedService, hook("name: Bad", "pre-install,pre-upgrade", "hook-failed"), hook("name: Bad", "post-install,post-upgrade", "hook-failed")}
+	namedAsLeft := regexp.MustCompile(`(\w+) \S+/(\S+) is not deleted`)
+	for seed := range *lives {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			l, c := newLab(t), chance{rand.New(rand.NewPCG(20270101, uint64(seed)))}
+			l.Apply(t, "", l.gadgets("v1"))
+			left := map[string]bool{}
+			noteLeft := func(result object.Object) {
+				for _, named := range namedAsLeft.FindAllStringSubmatch(fmt.Sprint(result["warnings"]), -1) {
+					left[named[1]+" "+named[2]] = true
+				}
+			}
+			for step := range 5 {
+				serverSide := seed%3 == 1 && step >= 2
+				options := fmt.Sprintf("recreate: true, force_conflicts: %t, values: {step: %d}", serverSide, step)
+				for range c.IntN(3) {
+					failure := strings.Replace(c.one(failures...), "name: dns", "name: refused", 1)
+					noteLeft(l.fails(l.chart(c.version(l, serverSide)+failure), options+c.one("", "", ", cleanup_on_fail: true")))
+					c.editByHand(l)
+				}
+				c.editByHand(l)
+				template := c.version(l, serverSide)
+				t.Logf("step %d, with {%s}:\n%s", step, options, template)
+				preview, real := l.check().helm(l.chart(template), options), l.helm(l.chart(template), options)
+				testenv.Equal(t, "the preview", withoutAssigned(preview), withoutAssigned(real))
+				noteLeft(real)
+
+				fresh := l.Namespace(t)
+				l.helm3("install", "app", l.chart(template), "-n", fresh)
+				got, want := l.objects(l.ns), l.objects(fresh)
+				for name := range left {
+					delete(got, name)
+					delete(want, name)
+				}
+				if testenv.Equal(t, "the objects", got, want); t.Failed() {
+					return
+				}
+			}
+		})
+	}
+}
+
+// withoutAssigned returns a diff without the lines that the server or a controller assigns.
+func withoutAssigned(result object.Object) string {
+	assigned := regexp.MustCompile(`\d+\.\d+\.\d+\.\d+|\\n *deployment.kubernetes.io/revision: [^\n]*?\d+\\"`)
+	return assigned.ReplaceAllString(testenv.JSON(result["diff"]), "")
+}
