@@ -194,6 +194,12 @@ releases:
           that are in doubt and those that were not made.
         - >-
           A ``rescue`` can put an object or a release back as it was when the run began.
+        - >-
+          helm - an upgrade ends where the chart says. It merges as ``k8s`` does, and removes the keys and objects that
+          failed revisions added.
+        - >-
+          helm - an upgrade or an uninstall leaves, and names, a claim that is still mounted, a CRD that moves to
+          ``crds/``, an object that becomes a hook, and every object with the ``keep`` policy.
       minor_changes:
         - >-
           A plan binds only the fields that its writes change, so another writer's edit of other fields does not void
@@ -204,6 +210,16 @@ releases:
           The size of a plan no longer slows each task down.
         - >-
           The JSON report gains ``incomplete``, ``mayRun`` and a task's ``place``, and ``takes`` gains ``objects`` and ``unseenOutside``.
+        - >-
+          helm_test - a new module, which runs a release's tests and returns their outcomes and logs.
+        - >-
+          helm, helm_rollback - ``recreate`` gets past an immutable field. A failed hook's error ends with its log, and
+          ``hook-output-log-policy`` works.
+        - >-
+          helm - a release whose stored manifest has a kind or a version that is no longer served can be upgraded and
+          uninstalled.
+        - >-
+          helm - the drift check of a large release takes one list for each kind.
       breaking_changes:
         - >-
           Under ``hawser playbook`` and the ``plan`` callback, Hawser's tasks with ``check_mode: false`` are previewed
@@ -221,6 +237,15 @@ releases:
           and a playbook's plan if it replaces a hook that holds data. They did not record that. Make a new plan.
         - >-
           The counts of a report include ``no_log`` tasks, and the deletions of those are named.
+        - >-
+          helm - an upgrade now undoes a hand edit of a custom object, as it does for other kinds, and an upgrade, a
+          rollback or an uninstall deletes the objects that a failed operation has left. Put such an edit into the
+          values, and give an object that is to stay the annotation ``helm.sh/resource-policy=keep``.
+        - >-
+          helm - ``wait`` lasts until a Deployment or a DaemonSet has one new pod ready, also where ``maxUnavailable``
+          allows none. Leave out ``wait`` for a release whose pods cannot start yet.
+        - >-
+          helm - a signal during an ``atomic`` run now rolls it back. Send a second signal to end at once.
       security_fixes:
         - >-
           A report and a plan could hold the copy of a Secret's value that an earlier task had made, or what a
@@ -244,3 +269,18 @@ releases:
           A write that timed out is in doubt, even if it had not landed when it was read back.
         - >-
           A 429 during discovery is retried, and no longer makes a kind look unserved.
+        - >-
+          k8s, helm - dropping ``replicas`` from a workload that an autoscaler scales no longer takes it to one replica.
+        - >-
+          k8s, helm - after a move to server-side apply, a dropped key goes or is named, and a named port can take a new
+          number.
+        - >-
+          helm - a rotated password that a chart looks up and puts beside a random value is an upgrade, or a warning.
+        - >-
+          helm - nothing is written, not even a CRD under ``upgrade_crds``, before the new revision has been rendered.
+        - >-
+          helm - a quota's 409 and a registry's 429 or 503 are retried, and a download that stalls times out.
+        - >-
+          helm - a repository's ``caFile`` and client certificate serve its charts on other hosts. An index may name an
+          OCI registry, downloader plugins get the task's TLS files, and a dependency update finds the repositories that
+          Helm 3 does.

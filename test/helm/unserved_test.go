@@ -1,7 +1,13 @@
 package helm
 
 import (
+	"strings"
 	"testing"
+
+	release "helm.sh/helm/v4/pkg/release/v1"
+	"helm.sh/helm/v4/pkg/storage"
+	"helm.sh/helm/v4/pkg/storage/driver"
+	typedv1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
@@ -38,6 +44,29 @@ func TestAVersionThatIsNoLongerServed(t *testing.T) {
 				testenv.Contains(t, back["msg"], "revision 1 has it at "+l.ns+".test/v1beta1, which the cluster no longer serves")
 				testenv.Equal(t, "state", l.state(), "2 deployed")
 			}
+		})
+	}
+}
+
+// Until Kubernetes 1.22 an Ingress was also served in the group extensions, and releases of that time still say so.
+func TestAKindThatHasChangedItsGroup(t *testing.T) {
+	t.Parallel()
+	ingress := func(name string) string {
+		return "---\n{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: " + name + "}, spec: {rules: [{host: a.test}]} }\n"
+	}
+	for options, want := range map[string][]string{"": {"-Ingress dropped"}, "state: absent": {"-Ingress dropped", "-Ingress stays"}} {
+		t.Run(options, func(t *testing.T) {
+			l := newLab(t)
+			l.helm(l.chart(ingress("stays")+ingress("dropped")), "")
+			client, err := typedv1.NewForConfig(l.RESTConfig())
+			testenv.Must(t, err)
+			records := storage.Init(driver.NewSecrets(client.Secrets(l.ns)))
+			stored, err := records.Last("app")
+			testenv.Must(t, err)
+			revision := stored.(*release.Release)
+			revision.Manifest = strings.ReplaceAll(revision.Manifest, "networking.k8s.io/v1", "extensions/v1beta1")
+			testenv.Must(t, records.Update(revision))
+			l.changes(l.chart(ingress("stays")), options, want...)
 		})
 	}
 }

@@ -94,9 +94,8 @@ func (f *Follower) End(ctx context.Context, wanted bool) Log {
 		f.read(ctx, p)
 	}
 	var log Log
-	oldestFirst := func(a, b podLog) int {
-		return cmp.Compare(a.pod.String("metadata", "creationTimestamp")+a.pod.Name(), b.pod.String("metadata", "creationTimestamp")+b.pod.Name())
-	}
+	created := func(l podLog) string { return l.pod.String("metadata", "creationTimestamp") + l.pod.Name() }
+	oldestFirst := func(a, b podLog) int { return cmp.Compare(created(a), created(b)) }
 	for _, one := range slices.SortedFunc(maps.Values(f.pods), oldestFirst) {
 		log.Pods = append(log.Pods, one.text)
 		log.Unmaskable = cmp.Or(log.Unmaskable, learnSecrets(ctx, f.store, one.pod))
@@ -133,8 +132,9 @@ func (f *Follower) read(ctx context.Context, p object.Object) {
 		}
 		container := pod.Container{Store: f.store, Namespace: p.Namespace(), Pod: p.Name(), Name: status.String("name")}
 		text, err := container.Log(ctx, pod.LogOptions{Previous: restarted, TailLines: new(int64(mostLines))})
+		f.unread = cmp.Or(f.unread, err)
 		// The kubelet answers for a container that it has removed with a sentence, and no error.
-		if f.unread = cmp.Or(f.unread, err); err != nil || len(text) == 0 || bytes.HasPrefix(text, []byte("unable to retrieve container logs")) {
+		if err != nil || len(text) == 0 || bytes.HasPrefix(text, []byte("unable to retrieve container logs")) {
 			continue
 		}
 		lines := strings.TrimSuffix(string(text), "\n") + "\n"

@@ -54,7 +54,8 @@ func (r Rules) mounterOf(staying []object.Object, claim object.Ref) string {
 		staying = slices.Concat(staying, r.Hooks)
 	}
 	for _, o := range staying {
-		if cmp.Or(o.Namespace(), r.Release.Namespace) == claim.Namespace && (namesClaim(o["spec"], claim.Name) || makesClaim(o, claim.Name)) {
+		namespace := cmp.Or(o.Namespace(), r.Release.Namespace)
+		if namespace == claim.Namespace && (namesClaim(o["spec"], claim.Name) || makesClaim(o, claim.Name)) {
 			return o.Ref().String()
 		}
 	}

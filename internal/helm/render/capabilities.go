@@ -36,7 +36,7 @@ func (r *Renderer) Discover(ctx context.Context) error {
 			Major:   version.String("major"),
 			Minor:   version.String("minor"),
 		},
-		APIVersions: apiVersions(catalog, r.Input.texts), HelmVersion: common.DefaultCapabilities.HelmVersion,
+		APIVersions: apiVersions(catalog, r.texts), HelmVersion: common.DefaultCapabilities.HelmVersion,
 	}
 	return nil
 }

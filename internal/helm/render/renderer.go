@@ -84,7 +84,8 @@ func (r *Renderer) Render(ctx context.Context, s Case) (*revision.Revision, erro
 		chart: c, values: values, capabilities: r.Capabilities(), skipSchema: r.SkipSchema, helm4Nulls: r.Helm4Nulls,
 		functions: template.FuncMap{"lookup": r.lookups.function(ctx, hidden)},
 		release: common.ReleaseOptions{
-			Name: r.Release.Name, Namespace: r.Release.Namespace, Revision: s.Revision, IsInstall: s.Revision == 1, IsUpgrade: s.Revision > 1,
+			Name: r.Release.Name, Namespace: r.Release.Namespace, Revision: s.Revision,
+			IsInstall: s.Revision == 1, IsUpgrade: s.Revision > 1,
 		},
 	}
 	maps.Copy(run.functions, s.Functions)

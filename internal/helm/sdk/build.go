@@ -106,8 +106,9 @@ func (c Client) requireServed(ctx context.Context, rev *revision.Revision) error
 	documents, err := revision.Parse("", rev.Manifest, false)
 	for _, d := range documents {
 		if _, err := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind()); cluster.IsNotServed(err) {
-			return fmt.Errorf("%s: revision %d has it at %s, which the cluster no longer serves (no matches for kind %q in version %[3]q); "+
-				"serve that API again, or upgrade to a chart that does without it", d.Describe(), rev.Version, d.APIVersion(), d.Kind())
+			return fmt.Errorf("%s: revision %d has it at %s, which the cluster no longer serves "+
+				"(no matches for kind %q in version %[3]q); serve that API again, or upgrade to a chart that does without it",
+				d.Describe(), rev.Version, d.APIVersion(), d.Kind())
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", d.Describe(), err)
 		}

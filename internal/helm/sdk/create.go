@@ -43,7 +43,8 @@ func (s *session) Create(resources kube.ResourceList, options ...kube.ClientCrea
 
 // create is Helm's client-side creation, without the lock that lets only one run at a time.
 func create(info *resource.Info) error {
-	created, err := resource.NewHelper(info.Client, info.Mapping).WithFieldManager(object.HelmManager).Create(info.Namespace, true, info.Object)
+	helper := resource.NewHelper(info.Client, info.Mapping).WithFieldManager(object.HelmManager)
+	created, err := helper.Create(info.Namespace, true, info.Object)
 	if err != nil {
 		return err
 	}

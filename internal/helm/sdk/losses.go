@@ -72,6 +72,7 @@ func (l *losses) isWorthASearch(live object.Object) (bool, error) {
 	if err != nil && !apierrors.IsForbidden(err) {
 		return false, err
 	}
-	l.ownedClaims[namespace] = slices.ContainsFunc(claims, func(claim object.Object) bool { return claim.List("metadata", "ownerReferences") != nil })
+	hasOwner := func(claim object.Object) bool { return claim.List("metadata", "ownerReferences") != nil }
+	l.ownedClaims[namespace] = slices.ContainsFunc(claims, hasOwner)
 	return l.ownedClaims[namespace], nil
 }

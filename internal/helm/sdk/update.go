@@ -89,7 +89,8 @@ func (s *session) write(target *resource.Info, mode converge.Mode, applied, sibl
 	}
 	isKept := keep.Annotated(live) || keep.Annotated(definition)
 	mode.Recreate = mode.Recreate && !isKept
-	if mode.Force && keep.Annotated(live) && !slices.ContainsFunc(applied, keep.Annotated) { // Somebody has put it there to protect the object.
+	// A replacement must not take away a policy that somebody has added to protect the object.
+	if mode.Force && keep.Annotated(live) && !slices.ContainsFunc(applied, keep.Annotated) {
 		definition = definition.Copy()
 		definition.Set(live.Annotation(object.HelmPolicy), "metadata", "annotations", object.HelmPolicy)
 	}

@@ -93,7 +93,8 @@ func spellings(found object.Object, text string) []string {
 		return nil
 	}
 	inJSON, _ := json.Marshal(text) // Any text can be encoded.
-	return []string{strings.TrimSpace(text), string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(text), base64.StdEncoding.EncodeToString([]byte(text))}
+	inBase64 := base64.StdEncoding.EncodeToString([]byte(text))
+	return []string{strings.TrimSpace(text), string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(text), inBase64}
 }
 
 // lacksLookedUpValue reports whether both renders put a looked-up value into a text that varies, and stored does not have it there.
@@ -167,8 +168,8 @@ func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer
 		names = append(names, o.Ref().String())
 	}
 	slices.Sort(names)
-	c.warnings = append(c.warnings, fmt.Sprintf("%s may be stale: %s changed after revision %d was made, and the chart mixes what it looks up "+
-		"there with a random value, so the two cannot be compared; set force: true once to upgrade",
+	c.warnings = append(c.warnings, fmt.Sprintf("%s may be stale: %s changed after revision %d was made, "+
+		"and the chart mixes what it looks up there with a random value, so the two cannot be compared; set force: true once to upgrade",
 		r.Release, strings.Join(slices.Compact(names), ", "), c.deployed.Version))
 }
 

@@ -20,8 +20,9 @@ func (c *comparison) warnOfRolling(ctx context.Context, r *render.Renderer, numb
 	}
 	again, err := r.Output(ctx, render.Case{Revision: number, Functions: functions})
 	if names := rolling(first, again); err == nil && len(names) > 0 {
-		c.warnings = append(c.warnings, r.Release.String()+" is unchanged, so the pods of "+strings.Join(names, ", ")+" were not replaced, "+
-			"though the chart asks for that with the time or a random value in a pod annotation; set force: true to upgrade on every run")
+		c.warnings = append(c.warnings, r.Release.String()+" is unchanged, so the pods of "+strings.Join(names, ", ")+
+			" were not replaced, though the chart asks for that with the time or a random value in a pod annotation; "+
+			"set force: true to upgrade on every run")
 	}
 }
 

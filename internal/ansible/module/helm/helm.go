@@ -150,7 +150,8 @@ func (m *helmModule) Declare(s *option.Set) {
 			s.Strings(&e.fields, "fields",
 				"The fields, in the syntax of `hidden_fields`. Without any, all edits and a deletion are excused.")
 		})
-	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff, the chart's notes and the logs of hooks show the values of Secrets.").Default(false)
+	s.Bool(&m.showSecrets, "show_secrets", "Whether the diff, the chart's notes and the logs of hooks show the values of Secrets.").
+		Default(false)
 	m.connection.declare(s)
 	s.RequiredIf("release_state", "present", "chart_ref")
 	s.Exclusive("replace", "history_max")

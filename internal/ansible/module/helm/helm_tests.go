@@ -48,7 +48,8 @@ type testModule struct {
 func (m *testModule) Declare(s *option.Set) {
 	s.String(&m.name, "release_name", "The release's name.").Aliases("name").Required()
 	s.String(&m.namespace, "release_namespace", "The release's namespace.").Aliases("namespace").Required()
-	s.Strings(&m.filter.Only, "include", "The names of the only tests to run. Name also the test hooks that they need, such as a ConfigMap.")
+	s.Strings(&m.filter.Only, "include",
+		"The names of the only tests to run. Name also the test hooks that they need, such as a ConfigMap.")
 	s.Strings(&m.filter.Except, "exclude", "The names of tests to leave out.")
 	s.String(&m.timeout, "timeout", "How long each test may take, such as `90s` or `10m`. The default is `5m`.")
 	s.Bool(&m.showSecrets, "show_secrets", "Whether the logs and the diff show the values of Secrets.").Default(false)

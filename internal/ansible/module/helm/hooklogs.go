@@ -21,7 +21,8 @@ func maskedLog(t *task.Task, log hooklog.Log, pods []string) string {
 	case t.View.ShowSecrets:
 		return text
 	case log.Unmaskable != "":
-		return fmt.Sprintf("(It is not shown, because the Secret %s cannot be read, and so cannot be masked. Set show_secrets: true to see it.)\n", log.Unmaskable)
+		return fmt.Sprintf("(It is not shown, because the Secret %s cannot be read, and so cannot be masked. "+
+			"Set show_secrets: true to see it.)\n", log.Unmaskable)
 	}
 	return t.View.Redactor.Log(text)
 }
