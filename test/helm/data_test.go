@@ -117,6 +117,7 @@ func TestAnObjectThatBecomesAHookStays(t *testing.T) {
 		"a ConfigMap":               {"ConfigMap", "helm.sh/hook: pre-upgrade", "~ConfigMap data"},
 		"one for after the upgrade": {"ConfigMap", "helm.sh/hook: post-upgrade", "~ConfigMap data"},
 		"one that does not run now": {"ConfigMap", "helm.sh/hook: pre-install", "~Release app"},
+		"one to be deleted":         {"ConfigMap", "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded", "~ConfigMap data"},
 		"a claim":                   {"PersistentVolumeClaim", "helm.sh/hook: pre-upgrade", "~PersistentVolumeClaim data"},
 		"a claim to be deleted":     {"PersistentVolumeClaim", "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded", "~PersistentVolumeClaim data"},
 	} {
@@ -144,9 +145,52 @@ func TestAKeptHookIsUpdatedInPlace(t *testing.T) {
 	chart := l.chart(strings.Replace(greeter, "name: words", "name: words\n  annotations: {helm.sh/hook: 'pre-install,pre-upgrade', "+keepPolicy+"}", 1))
 	l.helm(chart, "")
 	uid := l.Get(t, "ConfigMap", l.ns, "words").UID()
-	l.changes(chart, "values: {greeting: hi}", "~ConfigMap words")
+	l.leaves(chart, "values: {greeting: hi}", "/words is updated in place and not deleted", "~ConfigMap words")
 	l.stands("ConfigMap", "words", uid)
 	testenv.Equal(t, "the greeting", l.data("words")["greeting"], "hi")
+}
+
+func TestAHookOverwritesNothingThatHelmWouldRefuse(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ existing, policy string }{
+		"its policy deletes nothing first": {keepPolicy, "hook-failed"},
+		"it is another release's":          {keepPolicy + ", meta.helm.sh/release-name: other", "before-hook-creation"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: taken, annotations: {%s}}, data: {only: copy}}", c.existing)
+			l.fails(l.chart(hook("name: taken", "pre-install", c.policy)+"data: {only: new}"), "", "already exists")
+			testenv.Equal(t, "its data", l.data("taken")["only"], "copy")
+		})
+	}
+}
+
+func TestAnImmutableObjectThatBecomesAHookIsNotRecreatedUnasked(t *testing.T) {
+	l := newLab(t)
+	l.helm(l.chart(frozen("a", "")), "")
+	l.fails(l.chart(frozen("b", "helm.sh/hook: pre-upgrade")), "", "set recreate: true")
+	l.expect("ConfigMap", "frozen", "{k: a}", "data")
+}
+
+func TestAHookThatHoldsWhatStaysIsNotDeleted(t *testing.T) {
+	l := newLab(t)
+	const runs = "helm.sh/hook: 'pre-install,pre-upgrade'"
+	team := l.ns + "-team"
+	chart := l.chart(claim("data", runs) + workload("", mountsData, "") + strings.Replace(namespace(team), "name: "+team, "name: "+team+", annotations: {"+runs+"} ", 1) +
+		strings.Replace(configMap("inner", ""), "name: inner", "name: inner\n  namespace: "+team, 1))
+	l.helm(chart, "")
+	uid := l.Get(t, "PersistentVolumeClaim", l.ns, "data").UID()
+	_, real := l.changes(chart, "values: {again: true}", "~Release app")
+	testenv.Contains(t, real["warnings"], "Deployment web still mounts it", "it holds ConfigMap "+team+"/inner")
+	l.stands("PersistentVolumeClaim", "data", uid)
+}
+
+func TestATypedListWhoseItemsHaveNoKind(t *testing.T) {
+	l := newLab(t)
+	chart := l.chart("{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: '{{ .Values.name }}'} }]}")
+	l.helm(chart, "values: {name: a}")
+	l.changes(chart, "values: {name: b}", "+ConfigMap b", "-ConfigMap a")
+	l.changes(chart, "state: absent", "-ConfigMap b")
 }
 
 const mountsData = "volumes: [{name: v, persistentVolumeClaim: {claimName: data} }],"

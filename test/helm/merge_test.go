@@ -2,6 +2,7 @@ package helm
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
@@ -146,4 +147,13 @@ func TestAFailedRevisionTakesNothingThatItDidNotMake(t *testing.T) {
 
 	l.fails(l.chart(greeter+refusedService), "", "99999")
 	l.refusing(http.MethodGet, "/services/dns").leaves(l.chart(greeter), "", "/dns is not deleted, because it cannot be read", "~Release app")
+}
+
+func TestARevisionThatWroteNothingTakesNoFieldAway(t *testing.T) {
+	l := newLab(t)
+	l.helm(l.chart(greeter), "")
+	l.kubectl("patch", "configmap/words", "--field-manager=operator", "-p", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}, "data": {"token": "theirs"}}`)
+	claims := strings.Replace(configMap("words", "greeting: hello, token: ours"), "name: words", "name: words\n  annotations: {"+keepPolicy+"}", 1)
+	l.fails(l.chart(claims+hook("name: Bad", "pre-upgrade", "hook-failed")), "", "Bad")
+	l.changes(l.chart(greeter), "", "~Release app")
 }

@@ -70,11 +70,15 @@ func (l lab) objects(namespace string) map[string]object.Object {
 	return objects
 }
 
-// editByHand changes what the chart has written, adds a label, or deletes an object.
-func (c chance) editByHand(l lab) {
+// editByHand changes what the chart has written, adds a label, or deletes an object. After a failure it keeps to the fields
+// that every version has, since an edit would make a field that only the failed revision has the editor's own.
+func (c chance) editByHand(l lab, afterFailure bool) {
 	edits := [][]string{
-		{"ConfigMap", "first", "data", "a"}, {"Secret", "login", "data", "b"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "inner", "b"},
-		{"Deployment", "web", "spec", "template", "spec", "hostname"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "a"},
+		{"Deployment", "web", "spec", "template", "spec", "hostname"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "inner", "b"},
+		{"ConfigMap", "first", "data", "a"}, {"Secret", "login", "data", "b"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "a"},
+	}
+	if afterFailure {
+		edits = edits[:2]
 	}
 	edit := edits[c.IntN(len(edits))]
 	live := l.Get(l.t, edit[0], l.ns, edit[1])
@@ -108,12 +112,12 @@ func TestAReleaseEndsAsAFreshInstallWould(t *testing.T) {
 			for step := range 5 {
 				serverSide := seed%3 == 1 && step >= 2
 				options := fmt.Sprintf("recreate: true, force_conflicts: %t, values: {step: %d}", serverSide, step)
+				c.editByHand(l, false)
 				for range c.IntN(3) {
 					failure := strings.Replace(c.one(failures...), "name: dns", "name: refused", 1)
 					noteLeft(l.fails(l.chart(c.version(l, serverSide)+failure), options+c.one("", "", ", cleanup_on_fail: true")))
-					c.editByHand(l)
+					c.editByHand(l, true)
 				}
-				c.editByHand(l)
 				template := c.version(l, serverSide)
 				t.Logf("step %d, with {%s}:\n%s", step, options, template)
 				preview, real := l.check().helm(l.chart(template), options), l.helm(l.chart(template), options)

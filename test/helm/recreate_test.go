@@ -27,9 +27,13 @@ func TestRecreateGetsPastAnImmutableField(t *testing.T) {
 
 func TestWhatIsNeverRecreated(t *testing.T) {
 	t.Parallel()
+	keptList := func(item string) string {
+		return "{apiVersion: v1, kind: List, metadata: {annotations: {" + keepPolicy + "} }, items: [" + strings.TrimPrefix(item, "---") + "]}"
+	}
 	for want, c := range map[string]struct{ kind, name, before, after string }{
-		"its data would go with it":  {"PersistentVolumeClaim", "data", claim("data", ""), strings.Replace(claim("data", ""), "Once", "Many", 1)},
-		"it has the annotation helm": {"ConfigMap", "frozen", frozen("a", keepPolicy), frozen("b", keepPolicy)},
+		"its data would go with it":   {"PersistentVolumeClaim", "data", claim("data", ""), strings.Replace(claim("data", ""), "Once", "Many", 1)},
+		"it has the annotation helm":  {"ConfigMap", "frozen", frozen("a", keepPolicy), frozen("b", keepPolicy)},
+		"never recreated, because it": {"ConfigMap", "frozen", keptList(frozen("a", "")), keptList(frozen("b", ""))},
 		"the new object is not valid": {"Deployment", "web", workload("", "", ""),
 			strings.ReplaceAll(workload("minReadySeconds: -1,", "", ""), "app: web", "app: shop")},
 	} {

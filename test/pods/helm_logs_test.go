@@ -12,7 +12,7 @@ import (
 
 // talkative prints a Secret that is not the release's, a password by its form, and 30 lines. Then it ends as the values say.
 const talkative = `containers: [{name: main, image: "` + testenv.Image + `", env: [{name: OUTER, valueFrom: {secretKeyRef: {name: outer, key: k} } }],
-  command: [sh, -c, 'echo first line; seq 30; echo using $OUTER; echo DB_PASSWORD=$((1000+234))-HIDDEN; echo column $((40+2)); {{ .Values.end }}']}]`
+  command: [sh, -c, 'echo first line; seq 30; echo using $OUTER -p${OUTER#* }; echo DB_PASSWORD=$((1000+234))-HIDDEN; echo column $((40+2)); {{ .Values.end }}']}]`
 
 func hookJob(annotations, spec, restartPolicy string) string {
 	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {%s} },
@@ -20,7 +20,7 @@ func hookJob(annotations, spec, restartPolicy string) string {
 }
 
 func (l lab) outerSecret(t *testing.T) {
-	l.Apply(t, l.ns, "{kind: Secret, metadata: {name: outer}, stringData: {k: outer-HIDDEN-word}}")
+	l.Apply(t, l.ns, "{kind: Secret, metadata: {name: outer}, stringData: {k: 'outer-HIDDEN-word 4829HIDDEN'}}")
 }
 
 func TestAFailedHookEndsWithItsLog(t *testing.T) {
@@ -41,7 +41,7 @@ func TestAFailedHookEndsWithItsLog(t *testing.T) {
 			for _, key := range []string{"msg", "stderr"} {
 				text := strings.TrimSpace(failed.String(key))
 				testenv.Contains(t, text, "/migrate ends:\n14\n")
-				testenv.Equal(t, "the end of "+key, text[strings.LastIndex(text, "\n30\n"):], "\n30\nusing ***\nDB_PASSWORD=***\ncolumn 42")
+				testenv.Equal(t, "the end of "+key, text[strings.LastIndex(text, "\n30\n"):], "\n30\nusing *** -p***\nDB_PASSWORD=***\ncolumn 42")
 			}
 			testenv.Lacks(t, failed, "outer-HIDDEN", "1234-HIDDEN", "first line\\n")
 			testenv.Lacks(t, l.engine.Run(t, "helm_info", "{name: app, namespace: %s, history: true}", l.ns)["history"], "column 42")

@@ -24,7 +24,7 @@ type upgrade struct {
 	credentials                  cluster.Credentials
 	namespace, kubeconfig        string
 	postRenderer                 string
-	postRendererArgs, excuses    []string
+	postRendererArgs, ignores    []string
 	reset, reuse, resetThenReuse bool
 	devel, updateDependencies    bool
 	showSecrets                  bool
@@ -76,7 +76,7 @@ func (u *upgrade) addFlags(command *cobra.Command) {
 	flags.StringArrayVar(&u.postRendererArgs, "post-renderer-args", nil, "an argument for it; may be repeated")
 	flags.StringVar((*string)(&spec.Drift), "drift", "warn",
 		"for objects that were deleted or edited: warn, correct (show them as changes), fail or ignore")
-	flags.StringArrayVar(&u.excuses, "drift-ignore", nil, "KIND[/NAME][=FIELD], an edit that is not drift; may be repeated")
+	flags.StringArrayVar(&u.ignores, "drift-ignore", nil, "KIND[/NAME][=FIELD], an edit that is not drift; may be repeated")
 	flags.BoolVar(&spec.UpgradeCRDs, "upgrade-crds", false, "first apply the CRDs in crds/ that are missing or differ")
 	flags.BoolVar(&u.showSecrets, "show-secrets", false, "show the values of Secrets")
 
@@ -102,14 +102,14 @@ func (u *upgrade) settled() (release.Spec, error) {
 	if u.devel && u.source.Version == "" {
 		u.source.Version = charts.AnyVersion
 	}
-	for _, text := range u.excuses {
+	for _, text := range u.ignores {
 		which, field, _ := strings.Cut(text, "=")
 		kind, name, _ := strings.Cut(which, "/")
-		excuse, err := drift.NewIgnore(kind, name, strings.Fields(field))
+		ignore, err := drift.NewIgnore(kind, name, strings.Fields(field))
 		if err != nil {
 			return spec, fmt.Errorf("--drift-ignore: %w", err)
 		}
-		spec.DriftIgnore = append(spec.DriftIgnore, excuse)
+		spec.DriftIgnore = append(spec.DriftIgnore, ignore)
 	}
 	spec.Reuse = release.ReuseFor(u.reset, u.reuse, u.resetThenReuse)
 	switch {

@@ -39,9 +39,9 @@ type Job struct {
 	Definition object.Object
 	Read       *Read // if the object has been read already
 	Generated  bool  // its name is random, so an object that has it is a stranger's
-	// Applied are the definitions that Helm has written before, or may have.
-	Applied  []object.Object
-	Position int // see [mutation.Display.Position]
+	// Applied are the definitions that Helm has written before. Attempted are those of failed revisions, which it may have.
+	Applied, Attempted []object.Object
+	Position           int // see [mutation.Display.Position]
 }
 
 // Read is the answer to a read: an object, nil if there is none, or an error.
@@ -192,7 +192,7 @@ func (c *convergence) write(ctx context.Context) error {
 }
 
 func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
-	facts := Facts{Wanted: c.wanted, Live: c.live, Applied: c.job.Applied}
+	facts := Facts{Wanted: c.wanted, Live: c.live, Applied: c.job.Applied, Attempted: c.job.Attempted}
 	_, facts.NoStrategicMerge = c.noStrategicMerge.Load(c.job.GroupKind())
 	if c.written() {
 		facts.precondition = "" // It held when the first write was made.

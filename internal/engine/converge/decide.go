@@ -17,8 +17,8 @@ import (
 // Facts are all that a decision rests on.
 type Facts struct {
 	Wanted
-	Live    object.Object   // nil if there is no object
-	Applied []object.Object // see [Job.Applied]
+	Live               object.Object   // nil if there is no object
+	Applied, Attempted []object.Object // see [Job]
 	// Trusted says that a read which matches the definition proves that nothing needs writing.
 	Trusted bool
 	// NoStrategicMerge says that the server has refused one for this kind.

@@ -35,12 +35,12 @@ func (m Mode) formerManagers() []string {
 	return []string{switchManager}
 }
 
-// clientSideRemains returns the fields that a client-side write owns and that are to go. That needs evidence that
+// clientSideFieldsToRemove returns the fields that a client-side write owns and that are to go. That needs evidence that
 // this manager has succeeded that writer, and is not one that applies a few fields of its object: it must have
 // applied all that the record of the client-side apply has.
-func (m Mode) clientSideRemains(f Facts) []merge.Field {
+func (m Mode) clientSideFieldsToRemove(f Facts) []merge.Field {
 	if m.ForHelm {
-		return m.helmsRemains(f)
+		return m.releaseClientSideFields(f)
 	}
 	held := ownership.HeldByClientSide(f.Live, f.forUpdate(), m.Manager())
 	if len(held) == 0 {
@@ -63,7 +63,7 @@ func (m Mode) supersededOnServer(f Facts) []merge.Field {
 
 // targetBeyondApply returns what the object is to become, or nil if an apply gets it there.
 func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Object, error) {
-	remains, superseded := c.clientSideRemains(f), c.supersededOnServer(f)
+	remains, superseded := c.clientSideFieldsToRemove(f), c.supersededOnServer(f)
 	needsPatch := len(remains) > 0 || ownership.UpdatedBy(f.Live, c.formerManagers()...)
 	if !needsPatch && len(superseded) == 0 {
 		return nil, nil

@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 )
 
-func TestClientSideRemains(t *testing.T) {
+func TestClientSideFieldsToRemove(t *testing.T) {
 	const record = `kubectl.kubernetes.io/last-applied-configuration: '{"data": {"a": "x", "b": "x", "c": "x"}}'`
 	owning := func(manager, operation string, keys ...string) string {
 		return managedBy(manager, operation, "'f:data': {'f:"+strings.Join(keys, "': {}, 'f:")+"': {}}")
@@ -30,7 +30,7 @@ func TestClientSideRemains(t *testing.T) {
 	} {
 		f := factsFor(t, serverSide, settings, fmt.Sprintf("{metadata: {annotations: {%s}, managedFields: [%s]}, data: {a: x, b: x, c: x, patched: x}}",
 			c.annotations, strings.Join(c.managers, ", ")))
-		removed := strings.Join(merge.Names(serverSide.clientSideRemains(f), f.Live), " ")
+		removed := strings.Join(merge.Names(serverSide.clientSideFieldsToRemove(f), f.Live), " ")
 		Equal(t, name, []any{removed, serverSide.mayHaveLeftovers(f)}, []any{c.removed, c.named})
 	}
 }

@@ -30,12 +30,24 @@ func asHelmInstalls(definition object.Object) object.Object {
 	return definition
 }
 
+// helmRecords returns the records of Applied, and then those of Attempted. A failed revision may have ended before it
+// got to the object, so only the fields that managedFields credits to Helm count as written by it.
+func helmRecords(f Facts) (records []object.Object) {
+	for _, definition := range f.Applied {
+		records = append(records, merge.AsRecord(asHelmInstalls(definition)))
+	}
+	for _, definition := range f.Attempted {
+		records = append(records, ownership.PartManagedBy(object.HelmManager, merge.AsRecord(asHelmInstalls(definition)), f.Live))
+	}
+	return records
+}
+
 // appliedForHelm merges a definition in, and removes what any of the records has and the definition lacks.
-func (m Mode) appliedForHelm(f Facts, live object.Object) (target object.Object, err error) {
+func appliedForHelm(f Facts, live object.Object) (target object.Object, err error) {
 	desired := f.forUpdate().Copy()
-	records, _ := m.records(f) // Only an annotation can be unreadable.
-	if !isBuiltin(f.Ref) && len(records) > 0 {
-		leaveToControllers(nil, desired, records, ownership.TakenOver(live))
+	records := helmRecords(f)
+	if !isBuiltin(f.Ref) && len(f.Applied) > 0 {
+		leaveToControllers(nil, desired, records[:len(f.Applied)], ownership.TakenOver(live))
 	}
 	if len(records) == 0 {
 		records = []object.Object{nil}
@@ -71,11 +83,11 @@ func leaveToControllers(at object.Path, desired object.Object, records []object.
 	}
 }
 
-// helmsRemains returns the fields that a server-side apply would keep only because the release, or the tool
+// releaseClientSideFields returns the fields that a server-side apply would keep only because the release, or the tool
 // from which it adopted the object, wrote them client-side. Defaults are among them, and come back.
-func (m Mode) helmsRemains(f Facts) []merge.Field {
+func (m Mode) releaseClientSideFields(f Facts) []merge.Field {
 	desired := f.forUpdate()
-	records, _ := m.records(f) // Only an annotation can be unreadable.
+	records := helmRecords(f)
 	remains := append(ownership.HeldByClientSide(f.Live, desired, m.Manager()), ownership.RecordedLeftovers(f.Live, desired, records)...)
 	if ownership.UpdatedBy(f.Live, m.Manager()) {
 		remains = append(remains, ownership.Relinquished(f.Live, desired, m.Manager())...)

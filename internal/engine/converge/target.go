@@ -22,7 +22,7 @@ func (m Mode) target(f Facts, base object.Object) (object.Object, error) {
 func (m Mode) merged(f Facts, base object.Object) (object.Object, error) {
 	switch {
 	case m.ForHelm:
-		return m.appliedForHelm(f, base)
+		return appliedForHelm(f, base)
 	case m.Apply:
 		return m.applied(f, base)
 	}
@@ -38,12 +38,9 @@ func (m Mode) patchStructure(ref object.Ref) (structure schema.Type) {
 }
 
 // records returns what earlier client-side applies wrote.
-func (m Mode) records(f Facts) (records []object.Object, _ error) {
+func (m Mode) records(f Facts) ([]object.Object, error) {
 	if m.ForHelm {
-		for _, definition := range f.Applied {
-			records = append(records, merge.AsRecord(asHelmInstalls(definition)))
-		}
-		return records, nil
+		return helmRecords(f), nil
 	}
 	record, err := merge.ReadRecord(f.Live)
 	if record == nil {

@@ -29,6 +29,8 @@ type Log struct {
 	Pods []string
 	// Unread says why there is no output, if that is because it could not be read.
 	Unread error
+	// Secrets are the parts of the Secrets that the pods use; see [secret.Parts].
+	Secrets []string
 	// Unmaskable names a Secret that a pod uses and that could not be read, so that its values cannot be recognised.
 	Unmaskable string
 }
@@ -87,7 +89,7 @@ func (f *Follower) End(ctx context.Context, wanted bool) Log {
 	if !wanted || f.store.Simulates(f.hook.Ref()) {
 		return Log{}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
 	defer cancel()
 	pods, err := f.currentPods(ctx)
 	for _, p := range pods {
@@ -98,7 +100,7 @@ func (f *Follower) End(ctx context.Context, wanted bool) Log {
 	oldestFirst := func(a, b podLog) int { return cmp.Compare(created(a), created(b)) }
 	for _, one := range slices.SortedFunc(maps.Values(f.pods), oldestFirst) {
 		log.Pods = append(log.Pods, one.text)
-		log.Unmaskable = cmp.Or(log.Unmaskable, learnSecrets(ctx, f.store, one.pod))
+		log.learnSecrets(ctx, f.store, one.pod)
 	}
 	if len(log.Pods) == 0 {
 		log.Unread = cmp.Or(err, f.unread)
@@ -106,8 +108,8 @@ func (f *Follower) End(ctx context.Context, wanted bool) Log {
 	return log
 }
 
-// patience is how long the reading of logs may delay a result.
-const patience = 20 * time.Second
+// readTimeout is how long the reading of logs may delay a result.
+const readTimeout = 20 * time.Second
 
 func (f *Follower) currentPods(ctx context.Context) ([]object.Object, error) {
 	if f.hook.Kind() == "Pod" {
@@ -122,7 +124,7 @@ func statusesOf(p object.Object) []object.Object {
 
 // read keeps the output of a pod's containers, with those that have failed last. What it cannot read leaves the earlier output in place.
 func (f *Follower) read(ctx context.Context, p object.Object) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
 	defer cancel()
 	var passed, failed string
 	for _, status := range statusesOf(p) {

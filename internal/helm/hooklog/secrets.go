@@ -6,19 +6,20 @@ import (
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/secret"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// learnSecrets teaches the redactor all that a pod has been given, which need not be the release's. It returns the
-// name of a Secret that cannot be read, or "".
-func learnSecrets(ctx context.Context, s *store.Store, p object.Object) (unreadable string) {
+// learnSecrets reads all that a pod has been given, which need not be the release's.
+func (l *Log) learnSecrets(ctx context.Context, s *store.Store, p object.Object) {
 	s.Secrets.LearnByForm(p)
 	for _, name := range secretsOf(p["spec"]) {
-		if _, err := s.Get(ctx, object.MustBuiltin(object.Secret), p.Namespace(), name); err != nil {
-			unreadable = name
+		found, err := s.Get(ctx, object.MustBuiltin(object.Secret), p.Namespace(), name)
+		if err != nil {
+			l.Unmaskable = name
 		}
+		l.Secrets = append(l.Secrets, secret.Parts(found)...)
 	}
-	return unreadable
 }
 
 // secretsOf returns the names of the Secrets that a pod's spec puts into its variables or its files.

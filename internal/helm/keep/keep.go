@@ -17,8 +17,8 @@ type Candidate struct {
 	Live object.Object
 	// Documents are the object as the revisions that may be in the cluster have it.
 	Documents []revision.Document
-	// Overlooked says that the revision from which Helm works lacks it, because an operation has failed.
-	Overlooked bool
+	// LeftByFailure says that the revision from which Helm works lacks it, because an operation has failed.
+	LeftByFailure bool
 	// FailedSince is when the first revision that has it began, if none of those revisions succeeded.
 	FailedSince time.Time
 }
@@ -56,7 +56,7 @@ func (r Rules) Reasons(candidates []Candidate) map[string]string {
 	// What stays may need more: a workload its claim, and the claim its volume and its namespace.
 	for more := true; more; {
 		more = judge(func(c Candidate) string { return r.neededBy(staying, c.Live) }) ||
-			judge(func(c Candidate) string { return r.takesAlong(staying, c.Live) })
+			judge(func(c Candidate) string { return r.losesWithIt(staying, c.Live) })
 	}
 	return reasons
 }
@@ -81,13 +81,13 @@ func (r Rules) ownReason(c Candidate) string {
 		return "it belongs to " + other
 	case slices.ContainsFunc(r.CRDs, isIt):
 		return "the chart has it in crds/"
-	case slices.ContainsFunc(r.Hooks, isIt) && (!r.Uninstalls || c.Overlooked):
+	case slices.ContainsFunc(r.Hooks, isIt) && (!r.Uninstalls || c.LeftByFailure):
 		return "it is now a hook of the release"
-	case (r.Uninstalls || c.Overlooked) && !r.Release.Owns(live):
+	case (r.Uninstalls || c.LeftByFailure) && !r.Release.Owns(live):
 		return "it belongs to no release"
-	case c.Overlooked && object.HoldsData(live.Ref()):
+	case c.LeftByFailure && object.HoldsData(live.Ref()):
 		return "a failed operation has left it, and it may hold data; delete it if it does not"
-	case c.Overlooked && isOlder(live, c.FailedSince):
+	case c.LeftByFailure && isOlder(live, c.FailedSince):
 		return "it was there before the failed revision that adopted it"
 	case live.GroupKind() == object.Namespace && live.Name() == r.Release.Namespace && !r.Uninstalls:
 		return "it holds the record of the release"

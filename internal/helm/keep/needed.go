@@ -26,8 +26,8 @@ func (r Rules) neededBy(staying []object.Object, live object.Object) string {
 	return ""
 }
 
-// takesAlong names an object that must stay, and that would go with a candidate.
-func (r Rules) takesAlong(staying []object.Object, live object.Object) string {
+// losesWithIt names an object that must stay, and that would go with a candidate.
+func (r Rules) losesWithIt(staying []object.Object, live object.Object) string {
 	losses, err := r.Losses(live)
 	if err != nil {
 		return fmt.Sprintf("it is not known what would go with it: %v", err)

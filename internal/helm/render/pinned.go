@@ -81,8 +81,8 @@ func SecondCases(number int) []Case {
 	}
 }
 
-// SaltlessCase is the first of FirstCases, with the functions that salt or encrypt their arguments made repeatable too.
-func SaltlessCase(number int) Case {
+// RepeatableCase is the first of FirstCases, with the functions that salt or encrypt their arguments made repeatable too.
+func RepeatableCase(number int) Case {
 	functions := PinnedFunctions(false)
 	digest := func(arguments ...string) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, arguments))) }
 	for _, name := range []string{"bcrypt", "htpasswd", "encryptAES", "uuidv4"} {

@@ -69,6 +69,9 @@ func Parse(source, manifests string, trim bool) ([]Document, error) {
 			items = o.Objects("items")
 		}
 		for _, item := range items {
+			if item.Kind() == "" && item.APIVersion() == "" && o["items"] != nil { // as in a ConfigMapList
+				item["apiVersion"], item["kind"] = o.APIVersion(), strings.TrimSuffix(o.Kind(), "List")
+			}
 			documents = append(documents, Document{item, source, cmp.Or(policyOf(item), policyOf(o))})
 		}
 	}

@@ -2,10 +2,8 @@ package sdk
 
 import (
 	"cmp"
-	"slices"
 
 	"helm.sh/helm/v4/pkg/kube"
-	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/hawser-k8s/hawser/internal/engine/schedule"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -26,24 +24,23 @@ func byKind(resources kube.ResourceList) []kube.ResourceList {
 	return runs
 }
 
-func (s *session) prepare(resources ...kube.ResourceList) error {
-	all := slices.Concat(resources...)
+func (s *session) prepare(all kube.ResourceList) error {
 	if err := cmp.Or(s.interrupted(), s.failed(s.records.moved)); err != nil {
 		return err
 	}
-	s.progress.expect(addressesOf(all), s.eventsOf(all))
+	s.progress.expect(addressesOf(all), s.hooks.eventsOf(all))
 	s.bridge.ReadAhead(addressesOf(all))
 	return nil
 }
 
 // writeAll writes objects of one kind at once, and returns what became of each.
-func writeAll(run kube.ResourceList, write func(*resource.Info) (*kube.Result, error)) ([]*kube.Result, []error) {
-	results, errs := make([]*kube.Result, len(run)), make([]error, len(run))
+func writeAll(run kube.ResourceList, write writeFunc) (missing []bool, errs []error) {
+	missing, errs = make([]bool, len(run)), make([]error, len(run))
 	schedule.Together(chainsOf(run), concurrency, func(i int, final bool) bool {
-		results[i], errs[i] = write(run[i])
+		missing[i], errs[i] = write(run[i])
 		return !final && store.Rejected(errs[i])
 	})
-	return results, errs
+	return missing, errs
 }
 
 // chainsOf keeps together, in order, the indexes of the documents that a chart has for one object.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/kube"
+	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
@@ -22,8 +23,8 @@ func (s *session) Build(reader io.Reader, _ bool) (resources kube.ResourceList, 
 		return nil, s.failed(err)
 	}
 	manifest := string(content)
-	isEarlier := slices.IndexFunc(s.earlier(), func(rev *revision.Revision) bool { return rev.Manifest == manifest })
-	switch hook, wanted := s.hookWith(manifest), s.wanted(); {
+	isEarlier := slices.IndexFunc(s.records.earlier(), func(rev *revision.Revision) bool { return rev.Manifest == manifest })
+	switch hook, wanted := s.records.hookWith(manifest), s.records.wanted(); {
 	case isPlaceholder(manifest):
 		resources, err = s.buildWanted(s.rendered.Manifest)
 	case hook != nil:
@@ -33,7 +34,7 @@ func (s *session) Build(reader io.Reader, _ bool) (resources kube.ResourceList, 
 	case wanted != nil && wanted.Manifest == manifest:
 		resources, err = s.buildWanted(manifest)
 	case isEarlier >= 0:
-		resources, err = s.buildEarlier(s.earlier()[isEarlier])
+		resources, err = s.buildEarlier(s.records.earlier()[isEarlier])
 	default: // It is a file of crds/, or the namespace.
 		resources, err = s.build(manifest)
 	}
@@ -43,7 +44,7 @@ func (s *session) Build(reader io.Reader, _ bool) (resources kube.ResourceList, 
 
 // build leaves validation to the server, which spares the download of its OpenAPI.
 func (s *session) build(manifest string) (kube.ResourceList, error) {
-	documents, _ := s.parse(manifest) // Helm reports what cannot be read.
+	documents, _ := s.inventory.Parse(manifest) // Helm reports what cannot be read.
 	s.client.Store.Secrets.Define(revision.Objects(documents)...)
 	s.progress.noteSources(documents)
 	if err := s.client.checkCRDOrder(s.ctx, documents); err != nil {
@@ -57,16 +58,34 @@ func (s *session) buildWanted(manifest string) (_ kube.ResourceList, err error) 
 	return s.manifest, err
 }
 
+func (s *session) buildHook(hook *helm.Hook) (resources kube.ResourceList, err error) {
+	manifest := hook.Manifest
+	var gone []revision.Document
+	if s.records.uninstall != nil { // No new chart can replace the hooks of an uninstall.
+		if manifest, gone, err = s.inventory.AsServed(hook); err != nil {
+			return nil, err
+		}
+	}
+	for _, d := range gone {
+		s.client.Warn(fmt.Sprintf("%s: the hook %s is left out, because its kind is no longer served", s.client.Release, d.Describe()))
+	}
+	resources, err = s.build(manifest)
+	for _, info := range resources {
+		s.hooks.of[info] = hook
+	}
+	return resources, err
+}
+
 // buildEarlier gives Helm the objects that can still exist, where it would fail on an API that is no longer served.
 func (s *session) buildEarlier(rev *revision.Revision) (kube.ResourceList, error) {
-	members, err := s.membersOf(rev)
+	members, err := s.inventory.Members(rev)
 	if err != nil {
 		return nil, err
 	}
 	for _, m := range members {
-		s.progress.noteSources(m.documents)
+		s.progress.noteSources(m.Documents)
 	}
-	return s.infosOf(members)
+	return infosOf(s.Interface, members)
 }
 
 // checkCRDOrder refuses an object whose kind comes only with the same manifest.

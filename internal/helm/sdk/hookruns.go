@@ -44,7 +44,7 @@ func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Durati
 		}
 		log := hooklog.Follow(w.ctx, w.client.Store, live)
 		_, err := follow.Ready(w.ctx, kind, live)
-		run := HookRun{Hook: cmp.Or(w.hookOf[info], &helm.Hook{}), Ref: live.Ref(), Failed: err != nil}
+		run := HookRun{Hook: cmp.Or(w.hooks.of[info], &helm.Hook{}), Ref: live.Ref(), Failed: err != nil}
 		policy := helm.HookOutputOnSucceeded
 		if run.Failed {
 			policy = helm.HookOutputOnFailed

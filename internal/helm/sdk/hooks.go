@@ -17,106 +17,74 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// hookWith returns the hook of the newest revision that has a manifest, or nil.
-func (s *session) hookWith(manifest string) *helm.Hook {
-	if newest := s.revisions().Last(); newest != nil {
-		for _, hook := range newest.Hooks {
-			if hook.Manifest == manifest {
-				return hook
-			}
-		}
-	}
-	return nil
+// hooks knows which of Helm's objects are hooks, and keeps their delete policies from what must stay.
+type hooks struct {
+	writer    *writer
+	deletions *deletions
+	of        map[*resource.Info]*helm.Hook
+	spared    map[string]bool // by ID, whether the latest deletion that a policy asked for was left out
 }
 
-func (s *session) buildHook(hook *helm.Hook) (resources kube.ResourceList, err error) {
-	manifest := hook.Manifest
-	if s.records.uninstall != nil { // No new chart can replace the hooks of an uninstall.
-		if manifest, err = s.asServed(hook); err != nil {
-			return nil, err
-		}
-	}
-	resources, err = s.build(manifest)
-	for _, info := range resources {
-		s.hookOf[info] = hook
-	}
-	return resources, err
-}
-
-// asServed returns a stored hook at API versions that are still served, and without the objects whose kind is gone.
-func (s *session) asServed(hook *helm.Hook) (string, error) {
-	documents, err := revision.Parse(hook.Path, hook.Manifest, false)
-	var manifest strings.Builder
-	for _, d := range documents {
-		served, err := s.servedAs(d)
-		if err != nil {
-			return "", err
-		} else if served.Kind == "" {
-			s.client.Warn(fmt.Sprintf("%s: the hook %s is left out, because its kind is no longer served", s.client.Release, d.Describe()))
-			continue
-		}
-		d.Object["apiVersion"] = served.APIVersion
-		fmt.Fprintf(&manifest, "---\n# Source: %s\n%s\n", hook.Path, object.Canonical(d.Object))
-	}
-	return manifest.String(), err
-}
-
-// areHooks looks at the first, since Helm never passes hooks and other objects together.
-func (s *session) areHooks(resources kube.ResourceList) bool {
-	return len(resources) > 0 && s.hookOf[resources[0]] != nil
+// are looks at the first, since Helm never passes hooks and other objects together.
+func (h *hooks) are(resources kube.ResourceList) bool {
+	return len(resources) > 0 && h.of[resources[0]] != nil
 }
 
 // eventsOf returns the events on which a hook runs, as the chart spells them. It is "" for other objects.
-func (s *session) eventsOf(resources kube.ResourceList) string {
-	if !s.areHooks(resources) {
+func (h *hooks) eventsOf(resources kube.ResourceList) string {
+	if !h.are(resources) {
 		return ""
 	}
 	var events []string
-	for _, event := range s.hookOf[resources[0]].Events {
+	for _, event := range h.of[resources[0]].Events {
 		events = append(events, event.String())
 	}
 	return cmp.Or(objectOf(resources[0]).Annotation(object.HelmHook), strings.Join(events, ","))
 }
 
-// liveHook returns the object that has a hook's name, or nil. Helm needs no right to read one.
-func (s *session) liveHook(info *resource.Info) (live object.Object) {
+// live returns the object that has a hook's name, or nil. Helm needs no right to read one.
+func (h *hooks) live(info *resource.Info) (live object.Object) {
 	if address := addressOf(info); address.Complete() {
-		live, _ = s.bridge.Read(address) // The write reports any other failure.
+		live, _ = h.writer.bridge.Read(address) // The write reports any other failure.
 	}
 	return live
 }
 
-func (s *session) mayDeleteHook(info *resource.Info) bool {
-	transient := slices.Contains(s.hookOf[info].DeletePolicies, helm.HookSucceeded)
-	reason := keep.Hook(s.client.Release, objectOf(info), s.liveHook(info), transient)
-	s.spared[addressOf(info).ID()] = reason != ""
-	if reason != "" && transient {
-		s.leave(addressOf(info).Ref, reason)
+func (h *hooks) mayDelete(info *resource.Info) bool {
+	d, ref := h.deletions, addressOf(info).Ref
+	var manifest []object.Object
+	if wanted := d.records.wanted(); wanted != nil {
+		documents, _ := d.inventory.Parse(wanted.Manifest) // Helm has parsed it.
+		manifest = revision.Objects(documents)
+	}
+	reason := d.rules(manifest).Hook(objectOf(info), h.live(info), d.progress.created(ref))
+	if h.spared[ref.ID()] = reason != ""; reason != "" {
+		d.client.Warn(fmt.Sprintf("%s: the hook %s is updated in place and not deleted, because %s", d.client.Release, ref, reason))
 	}
 	return reason == "" && info.Name != "" // An object that the server named cannot be found again.
 }
 
-// updateHooksInPlace writes the hooks whose objects are not deleted to be made again, and returns the rest.
-func (s *session) updateHooksInPlace(resources kube.ResourceList) (missing kube.ResourceList, _ error) {
-	if !s.areHooks(resources) {
+// updateInPlace writes the hooks that find an object which Helm would have deleted, and returns the rest.
+func (h *hooks) updateInPlace(resources kube.ResourceList, recreate bool) (missing kube.ResourceList, _ error) {
+	if !h.are(resources) {
 		return resources, nil
 	}
+	release := h.writer.client.Release
 	for _, info := range resources {
-		live := s.liveHook(info)
-		if keep.Hook(s.client.Release, objectOf(info), live, false) == "" {
+		live := h.live(info)
+		wouldBeGone := h.spared[addressOf(info).ID()] || slices.Contains(h.of[info].DeletePolicies, helm.HookSucceeded) && keep.Annotated(live)
+		if !keep.CanUpdateHook(live) || release.OtherOwner(live) != "" || !wouldBeGone && !release.Owns(live) {
 			missing = append(missing, info)
 			continue
 		}
-		appliedBefore, err := s.appliedBefore()
+		if release.Owns(live) { // The marks tell the next upgrade to spare it too.
+			info.Object = &unstructured.Unstructured{Object: release.Claimed(objectOf(info))}
+		}
+		write, err := h.writer.prepare(nil, converge.Mode{ForHelm: true, Apply: true, Recreate: recreate})
+		if err == nil {
+			_, err = write(info)
+		}
 		if err != nil {
-			return nil, err
-		}
-		if s.client.Release.Owns(live) { // The marks tell the next upgrade to spare it too.
-			info.Object = &unstructured.Unstructured{Object: s.client.Release.Claimed(objectOf(info))}
-		}
-		// Helm would have got past an immutable field, by deleting the object.
-		mode := converge.Mode{ForHelm: true, Apply: true, Recreate: true}
-		if _, err := s.write(info, mode, appliedBefore(addressOf(info).Ref), nil); err != nil {
 			return nil, err
 		}
 	}

@@ -1,10 +1,13 @@
 package sdk
 
 import (
+	"bytes"
+
 	"helm.sh/helm/v4/pkg/kube"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/resource"
 
+	"github.com/hawser-k8s/hawser/internal/helm/inventory"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
@@ -40,4 +43,14 @@ func objectsOf(resources kube.ResourceList) []object.Object {
 		objects[i] = objectOf(info)
 	}
 	return objects
+}
+
+// infosOf returns what Helm needs to find or delete some members.
+func infosOf(helm kube.Interface, members []*inventory.Member) (kube.ResourceList, error) {
+	var manifest bytes.Buffer
+	for _, m := range members {
+		metadata := map[string]any{"namespace": m.Namespace, "name": m.Name}
+		manifest.Write(object.Canonical(object.Object{"apiVersion": m.APIVersion, "kind": m.Kind, "metadata": metadata}))
+	}
+	return helm.Build(&manifest, false)
 }

@@ -20,7 +20,7 @@ func (c Client) Install(ctx context.Context, h revision.History, next *revision.
 	if err != nil {
 		return Result{Revision: h.Last()}, err
 	}
-	s.base = nil // An install over a failed release looks at none of its revisions.
+	s.deletions.base = nil // An install over a failed release looks at none of its revisions.
 	s.serverSide = options.serverSide(nil)
 	install := action.NewInstall(s.configuration)
 	install.ReleaseName = c.Release.Name

@@ -16,11 +16,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// records stands between Helm and the stored revisions, to keep two runs from undoing each other,
+// records condition between Helm and the stored revisions, to keep two runs from undoing each other,
 // and to hear the failures that Helm only logs.
 type records struct {
 	driver.Driver
-	base *revision.Revision // the newest when the run was planned, or nil
+	base      *revision.Revision // the newest when the run was planned, or nil
+	inCluster revision.History   // the revisions whose objects may have been live then
 
 	undoing *atomic.Bool // set once the run's own revision has failed, so that what follows is its rollback
 
@@ -75,7 +76,7 @@ func (r *records) Update(key string, updated anyrelease.Releaser) error {
 	}
 	rev, _ := updated.(*revision.Revision)
 	isOwn := r.uninstall == nil && (r.base == nil || rev.Version > r.base.Version)
-	if stands := rev.Info.Status; isOwn && (stands == status.StatusFailed || stands == status.StatusUninstalling) {
+	if condition := rev.Info.Status; isOwn && (condition == status.StatusFailed || condition == status.StatusUninstalling) {
 		r.undoing.Store(true)
 	}
 	r.uninstalling = r.uninstalling || rev.Info.Status == status.StatusUninstalling

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
 	"github.com/hawser-k8s/hawser/internal/helm/bridge"
+	"github.com/hawser-k8s/hawser/internal/helm/inventory"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
@@ -32,14 +32,13 @@ type session struct {
 	records       *records
 	progress      *progress
 
-	inCluster revision.History   // the revisions whose objects may have been live when the run began
-	base      *revision.Revision // the one among them from which Helm's action works
-	rendered  *revision.Revision // what an install or an upgrade makes
-	manifest  kube.ResourceList  // the objects of the revision that is being made
+	inventory *inventory.Inventory
+	writer    *writer
+	deletions *deletions
+	hooks     *hooks
 
-	parsed map[string][]revision.Document // by the text of a manifest
-	hookOf map[*resource.Info]*helm.Hook
-	spared map[string]bool // by ID, the objects that Helm has asked to delete in vain
+	rendered *revision.Revision // what an install or an upgrade makes
+	manifest kube.ResourceList  // the objects of the revision that is being made
 
 	hookRuns    []HookRun
 	onInterrupt func()
@@ -48,18 +47,21 @@ type session struct {
 
 // begin prepares a run that starts from a history.
 func (c Client) begin(ctx context.Context, h revision.History, options Options) (*session, error) {
-	b := bridge.New(context.WithoutCancel(ctx), c.Store, c.Release.Namespace)
+	detached := context.WithoutCancel(ctx) // A signal must not leave a batch of writes half done.
+	b := bridge.New(detached, c.Store, c.Release.Namespace)
 	configuration, err := c.configuration(b)
 	if err != nil {
 		return nil, err
 	}
 	s := &session{
 		Interface: configuration.KubeClient, ctx: ctx, client: c, options: options, bridge: b, configuration: configuration,
-		records:  &records{Driver: configuration.Releases.Driver, base: h.Last(), undoing: &b.Undoing},
-		progress: newProgress(c.Release, h.Current()), inCluster: h.InCluster(), base: h.Last(), onInterrupt: func() {},
-		parsed: map[string][]revision.Document{}, hookOf: map[*resource.Info]*helm.Hook{}, spared: map[string]bool{},
+		records:  &records{Driver: configuration.Releases.Driver, base: h.Last(), inCluster: h.InCluster(), undoing: &b.Undoing},
+		progress: newProgress(c.Release, h.Current()), inventory: inventory.New(detached, c.Store, c.Release), onInterrupt: func() {},
 	}
-	for _, rev := range s.inCluster { // A diff may show an object as any of these left it.
+	s.writer = &writer{ctx: detached, client: c, bridge: b, inventory: s.inventory, records: s.records}
+	s.deletions = &deletions{client: c, bridge: b, inventory: s.inventory, records: s.records, progress: s.progress, base: h.Last()}
+	s.hooks = &hooks{writer: s.writer, deletions: s.deletions, of: map[*resource.Info]*helm.Hook{}, spared: map[string]bool{}}
+	for _, rev := range s.records.inCluster { // A diff may show an object as any of these left it.
 		revision.LearnSecrets(c.Store.Secrets, rev)
 	}
 	b.Wrote = s.progress.record
@@ -68,25 +70,6 @@ func (c Client) begin(ctx context.Context, h revision.History, options Options) 
 	configuration.Releases.Driver = s.records
 	return s, context.Cause(ctx)
 }
-
-// revisions returns those whose objects may be live or are being written, the newest first.
-func (s *session) revisions() revision.History { return slices.Concat(s.records.created, s.inCluster) }
-
-// wanted returns the revision that is being made, once Helm has stored it. It is nil in an uninstall.
-func (s *session) wanted() *revision.Revision {
-	if s.records.uninstalling {
-		return nil
-	}
-	return s.records.created.Last()
-}
-
-// earlier returns the revisions that wanted replaces.
-func (s *session) earlier() revision.History {
-	return slices.DeleteFunc(s.revisions(), func(rev *revision.Revision) bool { return rev == s.wanted() })
-}
-
-// detached is for the requests of a step that a signal must not leave half done.
-func (s *session) detached() context.Context { return context.WithoutCancel(s.ctx) }
 
 func (s *session) interrupted() error {
 	cause := context.Cause(s.ctx)
@@ -103,7 +86,7 @@ func (s *session) failed(err error) error {
 		s.failure = err
 	}
 	if err != nil && s.options.Atomic && len(s.records.created) > 0 {
-		s.ctx = s.detached()
+		s.ctx = context.WithoutCancel(s.ctx)
 	}
 	return err
 }
@@ -139,7 +122,7 @@ func (s *session) account(failure error) (Result, error) {
 	result := Result{Revision: s.records.base, HookRuns: s.hookRuns}
 	result.ChangedObjects = len(journal.Changes(s.progress.entries)) > 0
 	result.Changed = len(s.progress.entries) > 0 || s.records.wrote
-	h, unread := s.client.History(s.detached())
+	h, unread := s.client.History(context.WithoutCancel(s.ctx))
 	if unread == nil {
 		result.Revision = h.Last()
 	}

@@ -51,10 +51,10 @@ func (c Client) Test(ctx context.Context, h revision.History, picks func(*helm.H
 func (s *session) storeTestRuns(tested *revision.Revision, began time.Time) error {
 	for _, hook := range tested.Hooks {
 		if !hook.LastRun.StartedAt.Before(began) {
-			s.hookWith(hook.Manifest).LastRun = hook.LastRun
+			s.records.hookWith(hook.Manifest).LastRun = hook.LastRun
 		}
 	}
-	now, err := s.client.History(s.detached())
+	now, err := s.client.History(context.WithoutCancel(s.ctx))
 	if err != nil || revision.MovedSince(s.records.base, now.Last()) != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v4/pkg/kube"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
+	"github.com/hawser-k8s/hawser/internal/helm/inventory"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
@@ -43,9 +44,9 @@ func (c Client) Uninstall(ctx context.Context, h revision.History, options Optio
 
 // checkReadable fails before a hook has run or anything has gone, where Helm would pass over an object that it cannot read.
 func (s *session) checkReadable() error {
-	members, err := s.membersOf(s.inCluster...)
+	members, err := s.inventory.Members(s.records.inCluster...)
 	if err == nil {
-		_, err = s.candidates(members)
+		_, err = s.deletions.candidates(members)
 	}
 	if err != nil {
 		return fmt.Errorf("it was not uninstalled: %w", err)
@@ -55,16 +56,16 @@ func (s *session) checkReadable() error {
 
 // buildDeletable returns what an uninstall is to delete, in Helm's order.
 func (s *session) buildDeletable() (kube.ResourceList, error) {
-	members, err := s.membersOf(s.revisions()...)
+	members, err := s.inventory.Members(s.records.revisions()...)
 	if err != nil {
 		return nil, err
 	}
-	rank := func(m *member) int {
+	rank := func(m *inventory.Member) int {
 		if i := slices.Index(releaseutil.UninstallOrder, m.Kind); i >= 0 {
 			return i
 		}
 		return len(releaseutil.UninstallOrder)
 	}
-	slices.SortStableFunc(members, func(a, b *member) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Kind, b.Kind)) })
+	slices.SortStableFunc(members, func(a, b *inventory.Member) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Kind, b.Kind)) })
 	return s.deletable(members, nil)
 }

@@ -88,11 +88,11 @@ func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
 
 // WaitForDelete always waits for a hook, since the next run of it needs the name.
 func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
-	if w.hooksOnly && !w.areHooks(resources) {
+	if w.hooksOnly && !w.hooks.are(resources) {
 		return nil
 	}
 	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, _ object.Object) error {
-		if info.Name == "" || w.spared[addressOf(info).ID()] {
+		if info.Name == "" || w.hooks.spared[addressOf(info).ID()] {
 			return nil
 		}
 		live, err := follow.Store.Get(w.ctx, kind, info.Namespace, info.Name)

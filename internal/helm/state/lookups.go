@@ -5,13 +5,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/hawser-k8s/hawser/internal/helm/render"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
@@ -46,7 +43,7 @@ type textPlace struct{ object, field string }
 func textsOf(out render.Output) texts {
 	all := texts{}
 	for _, o := range out {
-		eachText(map[string]any(o.Object), "", func(field, text string) { all[textPlace{o.Key, field}] += text + "\n" })
+		eachText(map[string]any(o.Object), "", func(field, text string) { all[textPlace{o.Key, field}] += "\n" + text + "\n" })
 	}
 	return all
 }
@@ -103,10 +100,8 @@ func lacksLookedUpValue(stored, first, second texts, found []object.Object) bool
 	for _, o := range found {
 		for _, value := range valuesOf(o) {
 			for _, place := range places {
-				for _, holds := range []func(text, value string) bool{strings.Contains, holdsWord} {
-					if holds(first[place], value) && holds(second[place], value) && !holds(stored[place], value) {
-						return true
-					}
+				if strings.Contains(first[place], value) && strings.Contains(second[place], value) && !strings.Contains(stored[place], value) {
+					return true
 				}
 			}
 		}
@@ -114,29 +109,12 @@ func lacksLookedUpValue(stored, first, second texts, found []object.Object) bool
 	return false
 }
 
-// holdsWord tells a password from an earlier one that merely contains it.
-func holdsWord(text, value string) bool {
-	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-	for {
-		before, after, found := strings.Cut(text, value)
-		if !found {
-			return false
-		}
-		previous, _ := utf8.DecodeLastRuneInString(before)
-		next, _ := utf8.DecodeRuneInString(after)
-		if !inWord(previous) && !inWord(next) {
-			return true
-		}
-		text = after
-	}
-}
-
 // warnOfHiddenLookups names the Secrets and ConfigMaps that have changed since the revision was rendered, if the chart
-// mixes one of their values with chance beyond recognition, as htpasswd does.
+// hashes or encrypts one of their values together with a random one, as htpasswd does. It finds that by changing the
+// values, and rendering with the random functions pinned.
 func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer, number int, stored, first, second texts) {
-	whole := strings.Join(slices.Collect(maps.Values(first)), "")
-	saltless := func(r *render.Renderer) texts {
-		out, _ := r.Output(ctx, render.SaltlessCase(number)) // A chart that refuses a changed value depends on it.
+	repeatable := func(r *render.Renderer) texts {
+		out, _ := r.Output(ctx, render.RepeatableCase(number)) // A chart that refuses a changed value depends on it.
 		return textsOf(out)
 	}
 	suspects := slices.DeleteFunc(r.ForeignLookups(), func(o object.Object) bool {
@@ -145,10 +123,10 @@ func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer
 	if len(suspects) == 0 {
 		return
 	}
-	once, again := saltless(r), saltless(r)
-	changed := saltless(r.WithLookupsEdited(func(o object.Object) {
+	once, again := repeatable(r), repeatable(r)
+	changed := repeatable(r.WithLookupsEdited(func(o object.Object) {
 		if slices.ContainsFunc(suspects, func(suspect object.Object) bool { return suspect.Ref() == o.Ref() }) {
-			changeUnseenValues(o, whole)
+			changeUnconfirmedValues(o, stored, first, second)
 		}
 	}))
 	hidesOne := func(at textPlace) bool {
@@ -173,14 +151,36 @@ func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer
 		r.Release, strings.Join(slices.Compact(names), ", "), c.deployed.Version))
 }
 
-// changeUnseenValues changes the values of a Secret or a ConfigMap that a render does not hold as they are.
-func changeUnseenValues(o object.Object, rendered string) {
+// changeUnconfirmedValues changes the values of a Secret or a ConfigMap that the stored revision is not seen to hold.
+func changeUnconfirmedValues(o object.Object, stored, first, second texts) {
 	for key := range o.Map("data") {
 		value := o.String("data", key)
-		if !slices.ContainsFunc(spellings(o, value), func(spelling string) bool { return strings.Contains(rendered, spelling) }) {
+		if !slices.ContainsFunc(spellings(o, value), func(spelling string) bool { return isConfirmed(spelling, stored, first, second) }) {
 			o.Set("eHh4"+value, "data", key) // The prefix keeps base64 valid.
 		}
 	}
+}
+
+// isConfirmed reports whether stored has a value where the renders have it, and between the same characters.
+// Those tell a password from an earlier one that merely contains it.
+func isConfirmed(value string, stored, first, second texts) bool {
+	for place, text := range first {
+		before, after, found := strings.Cut(text, value)
+		if !found {
+			continue
+		}
+		sought := value
+		if longer := before[max(len(before)-1, 0):] + sought; strings.Contains(second[place], longer) {
+			sought = longer
+		}
+		if longer := sought + after[:min(len(after), 1)]; strings.Contains(second[place], longer) {
+			sought = longer
+		}
+		if strings.Contains(stored[place], sought) {
+			return true
+		}
+	}
+	return false
 }
 
 // changedSince reports whether an object was written after a revision was rendered. The server's times are in whole

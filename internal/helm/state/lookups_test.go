@@ -21,7 +21,6 @@ func TestLacksLookedUpValue(t *testing.T) {
 	}{
 		"the same password":          {"word-one", "word-one:x1", "word-one:SALT", false},
 		"a new password":             {"word-two", "word-one:x1", "word-two:SALT", true},
-		"a part of the old one":      {"word1", "word12:x1", "word1:SALT", true},
 		"right beside the salt":      {"word-two", "word-onex1", "word-twoSALT", true},
 		"escaped for JSON":           {"a<b>c", `"old",x1`, `"a\u003cb\u003ec",SALT`, true},
 		"in base64":                  {"word-two", "b2xk x1", "d29yZC10d28= SALT", true},
@@ -32,6 +31,22 @@ func TestLacksLookedUpValue(t *testing.T) {
 		found := YAML(t, "{apiVersion: v1, kind: Secret, data: {password: %q}}", base64.StdEncoding.EncodeToString([]byte(c.password)))
 		first, second := line(strings.ReplaceAll(c.rendered, "SALT", "aaaa")), line(strings.ReplaceAll(c.rendered, "SALT", "bbbb"))
 		Equal(t, name, lacksLookedUpValue(line(c.stored), first, second, []object.Object{found}), c.want)
+	}
+}
+
+func TestIsConfirmed(t *testing.T) {
+	for name, c := range map[string]struct {
+		stored, rendered string
+		want             bool
+	}{
+		"between the same characters": {"pw=Winter;x1", "pw=Winter;SALT", true},
+		"right beside the salt":       {"pw=Winterx1", "pw=WinterSALT", true},
+		"the start of an earlier one": {"pw=Winter-2026;x1", "pw=Winter;SALT", false},
+		"the end of an earlier one":   {"pw=MidWinter;x1", "pw=Winter;SALT", false},
+		"not in the render":           {"x1", "SALT", false},
+	} {
+		line := func(text, salt string) texts { return texts{{"c", "k"}: strings.ReplaceAll(text, "SALT", salt)} }
+		Equal(t, name, isConfirmed("Winter", line(c.stored, ""), line(c.rendered, "aa"), line(c.rendered, "bb")), c.want)
 	}
 }
 

@@ -48,18 +48,18 @@ func OfHistory(h revision.History, policy Policy, now time.Time) State {
 	if last == nil || last.Info.Status == status.StatusUninstalled {
 		return State{Status: Absent, Reason: "it is not installed"}
 	}
-	stands := last.Info.Status
-	abandoned := stands.IsPending() && policy.RecoverPendingAfter > 0 && now.Sub(last.Info.LastDeployed) >= policy.RecoverPendingAfter
+	condition := last.Info.Status
+	abandoned := condition.IsPending() && policy.RecoverPendingAfter > 0 && now.Sub(last.Info.LastDeployed) >= policy.RecoverPendingAfter
 	if abandoned {
-		stands = status.StatusFailed
+		condition = status.StatusFailed
 	}
 	switch {
-	case stands.IsPending() || stands == status.StatusUninstalling:
+	case condition.IsPending() || condition == status.StatusUninstalling:
 		return State{Status: Locked, Reason: whyLocked(h, now)}
-	case stands == status.StatusFailed && policy.Replace:
+	case condition == status.StatusFailed && policy.Replace:
 		return State{Status: Absent, Reason: "it is not installed", Abandoned: abandoned}
-	case stands != status.StatusDeployed:
-		return State{Status: Failed, Reason: fmt.Sprintf("revision %d is %s", last.Version, stands), Abandoned: abandoned}
+	case condition != status.StatusDeployed:
+		return State{Status: Failed, Reason: fmt.Sprintf("revision %d is %s", last.Version, condition), Abandoned: abandoned}
 	case policy.Force:
 		return State{Status: OutOfSync, Reason: "force is set"}
 	}

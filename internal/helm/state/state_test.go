@@ -14,8 +14,8 @@ import (
 func TestOfHistory(t *testing.T) {
 	now := time.Now()
 	history := func(newestFirst ...status.Status) (h revision.History) {
-		for i, stands := range newestFirst {
-			info := &helm.Info{Status: stands, LastDeployed: now.Add(-time.Hour), Deleted: now.Add(-time.Minute)}
+		for i, condition := range newestFirst {
+			info := &helm.Info{Status: condition, LastDeployed: now.Add(-time.Hour), Deleted: now.Add(-time.Minute)}
 			h = append(h, &revision.Revision{Name: "app", Namespace: "ns", Version: len(newestFirst) - i, Info: info})
 		}
 		return h

@@ -33,8 +33,9 @@ type Redactor struct {
 func (r *Redactor) Message(message string) string { return r.withoutPlain(r.Text(message)) }
 
 // Log is Message for what a container has printed, in which credentials are also recognised by their form.
-func (r *Redactor) Log(log string) string {
-	return r.withoutPlain(secret.Mask(log, append(r.find(log), secret.FindInFile(log)...)))
+// given are the [secret.Parts] of the Secrets that the container has been given.
+func (r *Redactor) Log(log string, given []string) string {
+	return r.withoutPlain(secret.Mask(log, slices.Concat(r.find(log), secret.FindInFile(log), secret.FindCopies(log, given))))
 }
 
 func (r *Redactor) withoutPlain(message string) string {

@@ -78,7 +78,7 @@ type helmModule struct {
 	name, namespace, state string
 	drift, postRenderer    string
 	limits
-	excuses                            []driftIgnore
+	ignores                            []driftIgnore
 	purge, showSecrets                 bool
 	reset, reuse, resetThenReuseValues bool
 }
@@ -142,7 +142,7 @@ func (m *helmModule) Declare(s *option.Set) {
 		"What to do when the release needs no upgrade but its objects were deleted or edited: name the fields in a warning, "+
 			"put them back without a new revision, fail, or not look. `fail` also stops an upgrade, which would undo the edits. "+
 			"Fields that a controller has taken over are not drift.").Choices("warn", "correct", "fail", "ignore").Default("warn")
-	option.List(s, &m.excuses, "drift_ignore",
+	option.List(s, &m.ignores, "drift_ignore",
 		"Edits that are meant. They are not drift, and `correct` leaves them alone. An upgrade still undoes them.",
 		func(s *option.Set, e *driftIgnore) {
 			s.String(&e.kind, "kind", "The object's kind.").Required()
@@ -203,12 +203,12 @@ func (m *helmModule) settle(t *task.Task, home *home.Home) error {
 	spec := &m.spec
 	spec.KeepHistory = !m.purge
 	spec.Drift = release.Drift(m.drift)
-	for _, e := range m.excuses {
-		excuse, err := drift.NewIgnore(e.kind, e.name, e.fields)
+	for _, e := range m.ignores {
+		ignore, err := drift.NewIgnore(e.kind, e.name, e.fields)
 		if err != nil {
 			return fmt.Errorf("drift_ignore: %w", err)
 		}
-		spec.DriftIgnore = append(spec.DriftIgnore, excuse)
+		spec.DriftIgnore = append(spec.DriftIgnore, ignore)
 	}
 	// The default of reset_values must not cancel a reuse that the task asks for.
 	reset := m.reset && (t.Options.Given("reset_values") || !m.reuse && !m.resetThenReuseValues)

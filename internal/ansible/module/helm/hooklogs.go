@@ -24,7 +24,7 @@ func maskedLog(t *task.Task, log hooklog.Log, pods []string) string {
 		return fmt.Sprintf("(It is not shown, because the Secret %s cannot be read, and so cannot be masked. "+
 			"Set show_secrets: true to see it.)\n", log.Unmaskable)
 	}
-	return t.View.Redactor.Log(text)
+	return t.View.Redactor.Log(text, log.Secrets)
 }
 
 // showHookLogs puts the logs that hooks ask for at the start of stderr, as Helm does. The error of a failed hook

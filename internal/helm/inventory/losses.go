@@ -1,8 +1,7 @@
-package sdk
+package inventory
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 
@@ -16,22 +15,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// losses finds what a deletion would take with it. A full search lists every kind, so it is made only where a
-// claim or a kept object could be lost. What the user may not list cannot be looked at.
-type losses struct {
-	ctx         context.Context
-	store       *store.Store
-	ownedClaims map[string]bool // by namespace, whether a claim there has an owner
-}
-
-func (l *losses) of(live object.Object) ([]mutation.Lost, error) {
+// Losses returns what the deletion of an object would take with it. A full search lists every kind, so it is made only
+// where a claim or a kept object could be lost. What the user may not list cannot be looked at.
+func (v *Inventory) Losses(live object.Object) ([]mutation.Lost, error) {
 	if live.GroupKind() == object.CRD {
-		return l.objectsOf(live)
+		return v.objectsOf(live)
 	}
-	if worthIt, err := l.isWorthASearch(live); !worthIt {
+	if worthIt, err := v.isWorthASearch(live); !worthIt {
 		return nil, err
 	}
-	cascade := l.store.Dependants(l.ctx, live)
+	cascade := v.store.Dependants(v.ctx, live)
 	for _, unseen := range cmp.Or(cascade, &mutation.Cascade{}).Unseen {
 		if !unseen.Forbidden && (unseen.Kind == "*" || unseen.Kind == object.Claim) {
 			return nil, errors.New("the claims cannot be listed")
@@ -40,7 +33,7 @@ func (l *losses) of(live object.Object) ([]mutation.Lost, error) {
 	return cascade.Lasting(), nil
 }
 
-func (l *losses) objectsOf(crd object.Object) ([]mutation.Lost, error) {
+func (v *Inventory) objectsOf(crd object.Object) ([]mutation.Lost, error) {
 	served := object.ServedBy(crd)
 	if len(served) == 0 {
 		return nil, nil
@@ -48,7 +41,7 @@ func (l *losses) objectsOf(crd object.Object) ([]mutation.Lost, error) {
 	// The version in which the objects are stored needs no conversion webhook, which may be gone.
 	isStored := func(r object.Resource) bool { return object.DefinedVersion(crd, r.APIVersion).Bool("storage") }
 	kind := served[max(slices.IndexFunc(served, isStored), 0)]
-	lost, err := store.Collect(l.ctx, l.store, kind, cluster.Query{MetadataOnly: true, Quiet: true}, func(o object.Object) mutation.Lost {
+	lost, err := store.Collect(v.ctx, v.store, kind, cluster.Query{MetadataOnly: true, Quiet: true}, func(o object.Object) mutation.Lost {
 		return mutation.Lost{Ref: kind.Ref(o.Namespace(), o.Name()), UID: o.UID(), Kept: keep.Annotated(o)}
 	})
 	if apierrors.IsForbidden(err) || cluster.IsNotServed(err) {
@@ -57,10 +50,10 @@ func (l *losses) objectsOf(crd object.Object) ([]mutation.Lost, error) {
 	return lost, err
 }
 
-func (l *losses) isWorthASearch(live object.Object) (bool, error) {
+func (v *Inventory) isWorthASearch(live object.Object) (bool, error) {
 	namespace := live.Namespace()
 	_, builtin := schema.For(live.APIVersion(), live.Kind())
-	switch owned, known := l.ownedClaims[namespace]; {
+	switch owned, known := v.ownedClaims[namespace]; {
 	case live.GroupKind() == object.Namespace || live.GroupKind() == object.Project || object.DeletesClaims(live):
 		return true, nil
 	case builtin || namespace == "":
@@ -68,11 +61,11 @@ func (l *losses) isWorthASearch(live object.Object) (bool, error) {
 	case known:
 		return owned, nil
 	}
-	claims, err := l.store.Find(l.ctx, object.MustBuiltin(object.Claim), cluster.Query{Namespace: namespace, MetadataOnly: true})
+	claims, err := v.store.Find(v.ctx, object.MustBuiltin(object.Claim), cluster.Query{Namespace: namespace, MetadataOnly: true})
 	if err != nil && !apierrors.IsForbidden(err) {
 		return false, err
 	}
 	hasOwner := func(claim object.Object) bool { return claim.List("metadata", "ownerReferences") != nil }
-	l.ownedClaims[namespace] = slices.ContainsFunc(claims, hasOwner)
-	return l.ownedClaims[namespace], nil
+	v.ownedClaims[namespace] = slices.ContainsFunc(claims, hasOwner)
+	return v.ownedClaims[namespace], nil
 }

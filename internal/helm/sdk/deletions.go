@@ -1,0 +1,108 @@
+package sdk
+
+import (
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/helm/bridge"
+	"github.com/hawser-k8s/hawser/internal/helm/inventory"
+	"github.com/hawser-k8s/hawser/internal/helm/keep"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// deletions gathers what package keep needs to decide on a deletion, and names what is left.
+type deletions struct {
+	client    Client
+	bridge    *bridge.Bridge
+	inventory *inventory.Inventory
+	records   *records
+	progress  *progress
+	base      *revision.Revision // the revision from which Helm's action works
+}
+
+// deletable returns those of some members that exist and may go, and names the others in warnings.
+// written has the objects of the revision that takes their place, if there is one.
+func (d *deletions) deletable(members []*inventory.Member, written []object.Object) ([]*inventory.Member, error) {
+	if len(members) == 0 {
+		return nil, nil
+	}
+	rules := d.rules(written)
+	candidates, err := d.candidates(members)
+	if err != nil {
+		return nil, err
+	}
+	// One object can be served by two API groups, as OpenShift's roles are.
+	candidates = slices.DeleteFunc(candidates, func(c keep.Candidate) bool {
+		return slices.ContainsFunc(rules.Manifest, func(o object.Object) bool { return o.UID() == c.Live.UID() })
+	})
+	reasons := rules.Reasons(candidates)
+	goes := map[string]bool{}
+	for _, c := range candidates {
+		ref := c.Live.Ref()
+		if reason := reasons[ref.ID()]; reason != "" {
+			d.leave(ref, reason)
+		} else {
+			goes[ref.ID()] = true
+		}
+	}
+	return slices.DeleteFunc(members, func(m *inventory.Member) bool { return !goes[m.ID()] }), nil
+}
+
+// leave names an object that is not deleted.
+func (d *deletions) leave(ref object.Ref, reason string) {
+	words := "%s: %s is not deleted, because %s"
+	if d.records.uninstall != nil {
+		words = "%s: the uninstall leaves %s, because %s"
+	}
+	d.client.Warn(fmt.Sprintf(words, d.client.Release, ref, reason))
+}
+
+// candidates reads some members, and returns those that exist and that the release may have written.
+func (d *deletions) candidates(members []*inventory.Member) (candidates []keep.Candidate, _ error) {
+	addresses := make([]store.Address, len(members))
+	for i, m := range members {
+		addresses[i] = m.Address
+	}
+	d.bridge.ReadAhead(addresses)
+	// What undoes a failure works from the revision that has failed.
+	base := d.base
+	if d.records.undoing.Load() {
+		base = d.records.created[len(d.records.created)-1]
+	}
+	for _, m := range members {
+		live, err := d.bridge.Read(m.Address)
+		c := keep.Candidate{Live: live, Documents: m.Documents, LeftByFailure: !slices.Contains(m.Revisions, base)}
+		if !slices.ContainsFunc(m.Revisions, revision.Succeeded) {
+			c.FailedSince = m.Revisions[len(m.Revisions)-1].Info.LastDeployed
+		}
+		switch onlyFailed := c.LeftByFailure && !c.FailedSince.IsZero(); {
+		case onlyFailed && apierrors.IsForbidden(err): // That may be why its revision failed.
+			d.leave(m.Ref, "it cannot be read, if a failed revision has made it at all")
+		case err != nil && !cluster.IsNotServed(err):
+			return nil, fmt.Errorf("cannot read %s, so it cannot be deleted: %w", m.Ref, err)
+		case live != nil && (!onlyFailed || d.client.Release.Owns(live)):
+			candidates = append(candidates, c)
+		}
+	}
+	return candidates, nil
+}
+
+// rules returns what decides on a deletion. written is nil unless a revision takes the place of what is deleted.
+func (d *deletions) rules(written []object.Object) keep.Rules {
+	rules := keep.Rules{Release: d.client.Release, Uninstalls: d.records.uninstalling, Manifest: written, Losses: d.inventory.Losses}
+	if d.records.undoing.Load() {
+		rules.CreatedByRun = d.progress.created
+	}
+	// Helm reports the hooks and the CRDs that it needs and cannot read.
+	newest := d.records.revisions().Last()
+	crds, _ := revision.CRDs(newest.Chart)
+	hooks, _ := revision.Hooks(newest, false)
+	rules.CRDs = revision.Objects(crds)
+	rules.Hooks = revision.Objects(hooks)
+	return rules
+}

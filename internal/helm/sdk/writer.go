@@ -1,0 +1,107 @@
+package sdk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/kube"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	"github.com/hawser-k8s/hawser/internal/engine/converge"
+	"github.com/hawser-k8s/hawser/internal/helm/bridge"
+	"github.com/hawser-k8s/hawser/internal/helm/inventory"
+	"github.com/hawser-k8s/hawser/internal/helm/keep"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// writer creates and updates the objects of a release, with the merge that the k8s module has.
+type writer struct {
+	ctx       context.Context
+	client    Client
+	bridge    *bridge.Bridge
+	inventory *inventory.Inventory
+	records   *records
+}
+
+// writeFunc writes one object, and reports whether it was missing.
+type writeFunc func(target *resource.Info) (missing bool, err error)
+
+// prepare returns the function that writes each of some objects. It is safe for concurrent use.
+func (w *writer) prepare(targets kube.ResourceList, mode converge.Mode) (writeFunc, error) {
+	earlier, err := w.inventory.Records(w.records.earlier()...)
+	if err != nil {
+		return nil, err
+	}
+	all, err := w.inventory.Records(w.records.revisions()...)
+	siblings := objectsOf(targets)
+	return func(target *resource.Info) (bool, error) {
+		address := addressOf(target)
+		live, err := w.bridge.Read(address)
+		switch {
+		case err != nil:
+			return true, fmt.Errorf("could not get information about the resource: %w", err)
+		case live == nil && mode.ServerSide == nil:
+			if err = create(target); err != nil {
+				err = fmt.Errorf("failed to create resource: %w", err)
+			}
+			return true, err
+		}
+		record := earlier(address.Ref)
+		record.Kept = all(address.Ref).Kept || keep.Annotated(live)
+		return live == nil, w.converge(target, live, record, mode, siblings)
+	}, err
+}
+
+func (w *writer) converge(
+	target *resource.Info, live object.Object, record inventory.Record, mode converge.Mode, siblings []object.Object,
+) error {
+	address, definition := addressOf(target), objectOf(target)
+	mode.Recreate = mode.Recreate && !record.Kept
+	// A replacement must not take away a policy that somebody has added to protect the object.
+	if mode.Force && keep.Annotated(live) && !slices.ContainsFunc(record.Applied, keep.Annotated) {
+		definition = definition.Copy()
+		definition.Set(live.Annotation(object.HelmPolicy), "metadata", "annotations", object.HelmPolicy)
+	}
+	writer := &converge.Writer{Mode: mode, Store: w.client.Store, Warn: w.client.Warn, Write: w.bridge.Write, Siblings: siblings}
+	written, err := writer.Converge(w.ctx, converge.Job{
+		Address: address, Definition: definition, Read: &converge.Read{Object: live}, Applied: record.Applied, Attempted: record.Attempted,
+	})
+	if err != nil {
+		return inHelmsWords(target, mode, live == nil, withAdvice(err, address.Ref, record.Kept))
+	}
+	return target.Refresh(&unstructured.Unstructured{Object: written.Object}, true)
+}
+
+// withAdvice says what would get past an immutable field.
+func withAdvice(err error, ref object.Ref, isKept bool) error {
+	_, declined := errors.AsType[*converge.RecreateError](err)
+	switch {
+	case !converge.IsImmutable(err) || object.HoldsData(ref) || declined:
+		return err
+	case isKept:
+		return fmt.Errorf("%w; it is never recreated, because it has the annotation %s", err, object.HelmPolicy)
+	}
+	return fmt.Errorf("%w; set recreate: true to delete and create it", err)
+}
+
+// inHelmsWords puts before an error the phrase that Helm has for it, which playbooks match.
+func inHelmsWords(target *resource.Info, mode converge.Mode, creates bool, err error) error {
+	kind := target.Mapping.GroupVersionKind
+	switch {
+	case mode.Force:
+		return fmt.Errorf("failed to replace object: %w", err)
+	case mode.ServerSide == nil:
+		return fmt.Errorf("cannot patch %q with kind %s: %w", target.Name, kind.Kind, err)
+	case apierrors.IsConflict(err):
+		return fmt.Errorf("conflict occurred while applying object %s/%s %s: %w", target.Namespace, target.Name, kind, err)
+	}
+	err = fmt.Errorf("server-side apply failed for object %s/%s %s: %w", target.Namespace, target.Name, kind, err)
+	if creates {
+		return fmt.Errorf("failed to create resource: %w", err)
+	}
+	return err
+}

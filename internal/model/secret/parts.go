@@ -1,0 +1,45 @@
+package secret
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Parts returns the values of a Secret, and the lines and words in them that are unlike ordinary words. A program that has
+// been given the Secret may print any of those alone, or joined to other text as in -pWORD.
+func Parts(o object.Object) (parts []string) {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;:=<>{}[]`, r) }
+	for key := range o.Map("data") {
+		decoded, _ := base64.StdEncoding.DecodeString(o.String("data", key)) // The server has checked it.
+		value := strings.TrimSpace(string(decoded))
+		if len(value) >= shortestCredential {
+			parts = append(parts, value)
+		}
+		for _, part := range append(strings.FieldsFunc(value, isSeparator), strings.Split(value, "\n")...) {
+			if part = strings.TrimSpace(part); isUnlikeAWord(part) {
+				parts = append(parts, part)
+			}
+		}
+	}
+	slices.Sort(parts)
+	return slices.Compact(parts)
+}
+
+// FindCopies is a Finder of some values.
+func FindCopies(text string, values []string) (spans []Span) {
+	for _, value := range values {
+		for from := 0; value != ""; {
+			at := strings.Index(text[from:], value)
+			if at < 0 {
+				break
+			}
+			spans = append(spans, Span{from + at, from + at + len(value)})
+			from += at + len(value)
+		}
+	}
+	return spans
+}
