@@ -57,11 +57,11 @@ type finished struct {
 
 // run lets Ansible have the terminal, for its prompts. approved may be nil in a preview.
 func (p playbook) run(ctx context.Context, approved *planfile.Playbook, check bool) (done finished, err error) {
-	folder, abandon, err := runfolder.Own()
+	folder, release, err := runfolder.Own()
 	if err != nil {
 		return done, fmt.Errorf("cannot make a folder for the run: %w", err)
 	}
-	defer func() { _ = os.RemoveAll(folder.Path) }()
+	defer func() { _ = errors.Join(release(), os.RemoveAll(folder.Path)) }()
 	command, err := p.command(ctx, folder, approved, check)
 	if err != nil {
 		return done, err
@@ -72,9 +72,25 @@ func (p playbook) run(ctx context.Context, approved *planfile.Playbook, check bo
 			done.failure = errors.New("ansible-playbook was interrupted")
 		}
 	}
-	done.stillRunning = abandon() != nil || !folder.AwaitWriters(enginePatience)
+	if folder.MarkEnd() != nil { // The disk may be full. Without an owner, the engines start no more writes either.
+		_ = release()
+	}
+	done.stillRunning = !awaitEngines(folder)
 	done.journal, err = run.ReadJournal(folder)
 	return done, err
+}
+
+// awaitEngines reports whether all engines have ended. One that is rolling a release back has its task's own timeouts.
+func awaitEngines(folder *runfolder.Folder) bool {
+	const beforeLooking, forever = 2 * time.Second, 365 * 24 * time.Hour
+	if folder.AwaitWriters(beforeLooking) {
+		return true
+	}
+	if j, err := run.ReadJournal(folder); err != nil || !j.Undoing() {
+		return folder.AwaitWriters(enginePatience)
+	}
+	fmt.Fprintln(os.Stderr, "Waiting for a release to be rolled back. Another signal ends the wait.")
+	return folder.AwaitWriters(forever)
 }
 
 func (p playbook) command(ctx context.Context, folder *runfolder.Folder, approved *planfile.Playbook, check bool) (*exec.Cmd, error) {

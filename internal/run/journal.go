@@ -28,7 +28,8 @@ func (c *Call) begin(e journal.Entry) error {
 		}
 	}
 	// The journal is open by now, so a hawser command that is about to read it waits for this call.
-	if c.Folder.Abandoned() && !finishesEarlierWrite(e) {
+	// A rollback under atomic may outlast Ansible, as long as the command is there to wait for it.
+	if (c.Folder.Abandoned() || c.Folder.HasEnded() && !e.Undoes) && !finishesEarlierWrite(e) {
 		return ErrAbandoned
 	}
 	return c.record(&e.Number, e)

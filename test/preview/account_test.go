@@ -86,7 +86,7 @@ func TestAfterASignalApplySaysWhatWasWritten(t *testing.T) {
 		Must(t, command.Process.Signal(syscall.SIGTERM))
 	})
 	s.through(signal)
-	s.write(release("atomic: true, values: {image: new}") + configMap("ns", "later", "a"))
+	s.write(release("wait: true, values: {image: new}") + configMap("ns", "later", "a"))
 	command = s.prepare("apply --yes")
 	Equal(t, "the exit code", command.wait(), 2)
 	stderr := command.stderr.String()

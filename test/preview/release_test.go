@@ -1,7 +1,12 @@
 package preview
 
 import (
+	"net/http"
+	"strings"
+	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
@@ -42,4 +47,28 @@ func TestAtomicTakesARecreationBackUnderAPlan(t *testing.T) {
 	stdout, stderr := s.hawser(2, "apply --yes")
 	Contains(t, stdout+stderr, "has been rolled back")
 	Equal(t, "the value", s.Get(t, "ConfigMap", s.ns, "frozen").String("data", "k"), "a")
+}
+
+func TestCtrlCRollsAnAtomicUpgradeBack(t *testing.T) {
+	s := newSite(t)
+	release := s.chart(versioned + "\n{{ if .Values.image }}\n---\n" + unready + "\n{{ end }}")
+	s.write(release("values: {frozen: a, port: 80}"))
+	s.run()
+	var command *started
+	var interrupt sync.Once
+	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Query().Has("watch") {
+			interrupt.Do(func() { Must(t, syscall.Kill(-command.Process.Pid, syscall.SIGINT)) })
+		} else if IsWrite(r) && strings.HasSuffix(r.URL.Path, ".v2") {
+			time.Sleep(3 * time.Second) // Ansible ends before the rollback begins.
+		}
+		next.ServeHTTP(w, r)
+	})
+	s.write(release("values: {frozen: a, port: 81, image: new}, atomic: true"))
+	command = s.prepare("apply --yes")
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	Equal(t, "the exit code", command.wait(), 2)
+	Contains(t, command.stderr.String(), "Waiting for a release to be rolled back")
+	Equal(t, "the rollback", s.Get(t, "Secret", s.ns, "sh.helm.release.v1.app.v3").Label("status"), "deployed")
+	Equal(t, "what is left", []any{s.Get(t, "Service", s.ns, "web").Int("spec", "ports", "0", "port"), s.Names(t, "Deployment", s.ns)}, []any{80, []string{}})
 }

@@ -87,6 +87,7 @@ func (s *session) failed(err error) error {
 	}
 	if err != nil && s.options.Atomic && len(s.records.created) > 0 {
 		s.ctx = context.WithoutCancel(s.ctx)
+		s.bridge.Undoing.Store(true)
 	}
 	return err
 }

@@ -152,3 +152,10 @@ func (j *Journal) UnguardedStarted() (names []string) {
 	}
 	return slices.Compact(names)
 }
+
+// Undoing reports whether some task has begun to take back a failed release.
+func (j *Journal) Undoing() bool {
+	return slices.ContainsFunc(j.Calls, func(call *Call) bool {
+		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Undoes })
+	})
+}

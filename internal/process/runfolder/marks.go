@@ -10,16 +10,17 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Three files of the folder hold no sealed records. The collection uses them too.
+// These files of the folder hold no sealed records. The collection uses the first three too.
 const (
 	ownerName   = "owner"   // locked for as long as the hawser command that started the playbook lives
 	keyName     = "key"     // a named pipe, from which the callback reads the key. In the environment, every task could print that.
 	refusedName = "refused" // it exists once the guard has refused a write or a task
+	endedName   = "ended"   // it exists once Ansible has ended, while the hawser command waits for the engines
 )
 
-// Own makes a folder for a playbook that this process starts. After abandon, its tasks start no more
-// writes. The caller removes the folder.
-func Own() (f *Folder, abandon func() error, err error) {
+// Own makes a folder for a playbook that this process starts. After release, or the end of this process,
+// the folder is Abandoned. The caller removes it.
+func Own() (f *Folder, release func() error, err error) {
 	f = &Folder{Key: []byte(rand.Text()), Owned: true}
 	if f.Path, err = os.MkdirTemp("", "hawser-run-"); err != nil {
 		return nil, nil, err
@@ -53,6 +54,18 @@ func (f *Folder) Abandoned() bool {
 	defer func() { _ = lock.Close() }()
 	free, err := lock.TryRLock()
 	return free || err != nil
+}
+
+// MarkEnd tells the engines that are still at work that Ansible has ended.
+func (f *Folder) MarkEnd() error { return os.WriteFile(filepath.Join(f.Path, endedName), nil, 0o600) }
+
+// HasEnded reports whether MarkEnd has been called.
+func (f *Folder) HasEnded() bool {
+	if !f.Owned || f.Path == "" {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(f.Path, endedName))
+	return !errors.Is(err, os.ErrNotExist)
 }
 
 // MarkRefusal tells every task of the run that the guard has refused something. On a managed host, the
