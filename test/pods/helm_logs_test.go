@@ -111,3 +111,12 @@ func TestHelmTest(t *testing.T) {
 	testenv.Must(t, err)
 	testenv.Contains(t, string(printed), "STATUS: deployed", "Phase:          Succeeded", "Phase:          Failed")
 }
+
+func TestNoLogKeepsAHooksLogOffTheConsole(t *testing.T) {
+	l, release := helmLab(t, hookJob("helm.sh/hook: pre-install", "backoffLimit: 0,", "Never"))
+	l.outerSecret(t)
+	l.engine.NoLog = true
+	failed := l.engine.Fail(t, "helm", "{%s, name: app, values: {end: exit 3}}", release)
+	testenv.Lacks(t, failed["msg"], "column 42")
+	testenv.Contains(t, failed["stderr"], "column 42")
+}

@@ -101,7 +101,7 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 		if stderr, isText := result["stderr"].(string); isText {
 			result["stderr"] = t.View.Redactor.Message(stderr) + t.Postscript
 		}
-		if t.Postscript != "" {
+		if t.Postscript != "" && !t.Run.NoLog { // Ansible prints the msg of a failure despite no_log.
 			result["msg"] = fmt.Sprintf("%s\n%s", result["msg"], strings.TrimSuffix(t.Postscript, "\n"))
 		}
 	}

@@ -19,6 +19,7 @@ type Engine struct {
 	Binary      string // "hawser" by default
 	Kubeconfig  string
 	Check, Diff bool
+	NoLog       bool
 	Env         []string // NAME=value
 	Caller      task.Caller
 }
@@ -40,6 +41,7 @@ func (e Engine) Command(t testing.TB, module, args string, formatArgs ...any) *e
 		Caller:    e.Caller,
 		Args:      YAML(t, "args:\n  "+strings.ReplaceAll(args, "\n", "\n  "), formatArgs...).Map("args"),
 	}
+	request.Run.NoLog = e.NoLog
 	command := exec.Command(binary, task.Command)
 	command.Stdin = strings.NewReader(JSON(request))
 	command.Env = append(append(sandbox.Environ(), "KUBECONFIG="+e.Kubeconfig, "HOME="+Scratch(t)+"/no-home"), e.Env...)
