@@ -55,3 +55,17 @@ func TestAtomicTakesARecreationBack(t *testing.T) {
 	l.fails(l.chart(frozen("b", "")+refusedService), "recreate: true, atomic: true", "has been rolled back")
 	l.expect("ConfigMap", "frozen", "{k: a}", "data")
 }
+
+func TestAHeadlessServiceThatIsToGetAnAddress(t *testing.T) {
+	eachMethod(t, func(l lab, install, upgrade string) {
+		plain := service("{port: 53}")
+		headless := strings.Replace(plain, "spec: {", "spec: {clusterIP: None, ", 1)
+		isHeadless := func() bool { return l.Get(l.t, "Service", l.ns, "dns").String("spec", "clusterIP") == "None" }
+		l.helm(l.chart(headless), install)
+		testenv.Contains(l.t, l.check().helm(l.chart(plain), upgrade)["warnings"], "/dns stays headless")
+		l.changes(l.chart(plain), "recreate: true, "+upgrade, "~Service dns")
+		testenv.Equal(l.t, "headless after the upgrade", isHeadless(), false)
+		l.fails(l.chart(headless+neverReady), "recreate: true, atomic: true, timeout: 1s", "has been rolled back")
+		testenv.Equal(l.t, "headless after a rollback", isHeadless(), false)
+	})
+}

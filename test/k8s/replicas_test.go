@@ -1,6 +1,7 @@
 package k8s
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
@@ -47,4 +48,19 @@ func TestDroppedReplicasStayIfAutoscalersCannotBeListed(t *testing.T) {
 	result := l.change("apply: true, definition: %s", deployment("", "", "paused: true,"))
 	Contains(t, result["warnings"], "keeps its 6 replicas")
 	Equal(t, "replicas", l.get("Deployment", "web").Int("spec", "replicas"), 6)
+}
+
+func TestARecreatedWorkloadKeepsItsAutoscaledReplicas(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"apply", "force", "ssa"} {
+		t.Run(mode, func(t *testing.T) {
+			l := newLab(t)
+			web := deployment("", "", "paused: true,")
+			l.run("%s, definition: %s", modes[mode], web)
+			l.Kubectl(t, "patch", "-n", l.ns, "deployment/web", "--subresource=scale", "--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 6}}`)
+			l.Apply(t, l.ns, autoscaler)
+			l.change("%s, recreate: true, definition: %s", modes[mode], strings.ReplaceAll(web, "app: web", "app: shop"))
+			Equal(t, "replicas", l.get("Deployment", "web").Int("spec", "replicas"), 6)
+		})
+	}
 }

@@ -177,10 +177,16 @@ func (c *convergence) write(ctx context.Context) error {
 	case c.live == nil:
 		_, err = c.send(ctx, *decided)
 		return err
+	case c.staysHeadless(facts) && c.Recreate:
+		return c.recreate(ctx, facts.Wanted, *decided, errors.New("a headless Service cannot get an address"))
 	case c.appliesOnServer():
 		err = c.applyOnServer(ctx, facts)
 	default:
 		err = c.patch(ctx, facts, *decided)
+	}
+	if err == nil && c.staysHeadless(facts) {
+		c.Warn(fmt.Sprintf("%s stays headless, because only a new Service can get an address; "+
+			"set recreate: true to delete and create it", c.job.Ref))
 	}
 	if c.Recreate && IsImmutable(err) {
 		return c.recreate(ctx, facts.Wanted, *decided, err)

@@ -52,7 +52,7 @@ func appliedForHelm(f Facts, live object.Object) (target object.Object, err erro
 	if len(records) == 0 {
 		records = []object.Object{nil}
 	}
-	target = merge.Without(live, merge.RenumberedPorts(live, desired))
+	target = live
 	for _, record := range records {
 		delete(record, "status")
 		if desired["aggregationRule"] != nil {
@@ -93,4 +93,12 @@ func (m Mode) releaseClientSideFields(f Facts) []merge.Field {
 		remains = append(remains, ownership.Relinquished(f.Live, desired, m.Manager())...)
 	}
 	return remains
+}
+
+// staysHeadless reports whether a chart drops a Service's "clusterIP: None". The server would keep that without a word,
+// where it refuses any other change of the field.
+func (m Mode) staysHeadless(f Facts) bool {
+	isHeadless := func(o object.Object) bool { return o.String("spec", "clusterIP") == "None" }
+	wantsAddress := f.desired.String("spec", "clusterIP") == "" && f.desired.String("spec", "type") != "ExternalName"
+	return m.ForHelm && f.GroupKind() == "Service" && isHeadless(f.Live) && wantsAddress && slices.ContainsFunc(helmRecords(f), isHeadless)
 }

@@ -30,6 +30,13 @@ func (c *convergence) recreate(ctx context.Context, wanted Wanted, refused mutat
 		return &RecreateError{refusal, fmt.Sprintf("a %s is never recreated, because its data would go with it", c.job.Kind)}
 	}
 	body := c.successor(wanted, c.live, refused.Target)
+	if current, hasReplicas := c.live.Get(replicasPath...).(int64); hasReplicas && current != 1 && body.Get(replicasPath...) == nil {
+		if autoscaled, err := c.isAutoscaled(ctx); err != nil {
+			return err
+		} else if autoscaled {
+			body.Set(current, replicasPath...)
+		}
+	}
 	// The server validates and admits a creation before it finds the name taken.
 	if _, err := c.Store.Try(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !cluster.IsTakenBy(c.live, err) {
 		return fmt.Errorf("it was not recreated, because the new object is not valid: %w", err)

@@ -78,6 +78,9 @@ func threeWay(f Facts, live, record, desired object.Object) (object.Object, erro
 	structure, builtin := schema.For(f.APIVersion, f.Kind)
 	// Nobody shares the spec of a CRD, an API service or a webhook: what is extra there is a default.
 	unshared := f.GroupKind() == object.CRD || object.Intercepts(f.Ref)
+	if ports := merge.RenumberedPorts(live, desired); len(ports) > 0 { // No record has them if another tool wrote them.
+		live = merge.Without(live, ports)
+	}
 	return merge.ThreeWay(live, record, desired, structure, func(path object.Path, value any) bool {
 		if ownership.AdmissionDefault(live, record, path) {
 			return true
