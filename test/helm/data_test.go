@@ -105,6 +105,9 @@ func TestACRDThatMovesToTheCRDsFolderStays(t *testing.T) {
 			l.Apply(t, l.ns, l.gadget("v1", "name: mine", ""))
 			moved := l.chart("", c.file, l.gadgets("v1"), "charts/crds/Chart.yaml", "{apiVersion: v2, name: crds, version: 1.0.0}")
 			l.leaves(moved, c.options, ".test is not deleted, because the chart has it in crds/", "-ConfigMap words")
+			for _, revision := range []int{1, 2} {
+				l.engine.Run(t, "helm_rollback", "{name: app, namespace: %s, revision: %d}", l.ns, revision)
+			}
 			l.helm(moved, "state: absent")
 			l.stands(l.ns+".test/v1 Gadget", "mine", "")
 		})

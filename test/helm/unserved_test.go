@@ -70,3 +70,12 @@ func TestAKindThatHasChangedItsGroup(t *testing.T) {
 		})
 	}
 }
+
+func TestAtomicGoesBackToARevisionWhoseVersionIsGone(t *testing.T) {
+	l := newLab(t)
+	l.Apply(t, "", l.gadgets("v1beta1", "v1"))
+	l.helm(l.chart(l.gadget("v1beta1", "name: g", "old: x")), "")
+	l.Apply(t, "", l.gadgets("v1"))
+	l.fails(l.chart(l.gadget("v1", "name: g", "new: x")+neverReady), "atomic: true, timeout: 1s", "has been rolled back")
+	l.expect(l.ns+".test/v1 Gadget", "g", "{old: x}", "spec")
+}

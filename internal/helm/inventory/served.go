@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	helm "helm.sh/helm/v4/pkg/release/v1"
-
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
@@ -31,20 +29,32 @@ func (v *Inventory) servedAs(d revision.Document) (object.Resource, error) {
 	return served, nil
 }
 
-// AsServed returns a stored hook at API versions that are still served. gone are the objects that it leaves out, because their kind is not.
-func (v *Inventory) AsServed(hook *helm.Hook) (_ string, gone []revision.Document, _ error) {
-	documents, err := revision.Parse(hook.Path, hook.Manifest, false)
-	var manifest strings.Builder
+// Served is a stored manifest at the API versions that are served now.
+type Served struct {
+	Manifest string
+	Moved    bool                // some object has another API version in it
+	Gone     []revision.Document // the objects that it leaves out, because their kind is gone
+}
+
+// AsServed changes nothing of an object but its apiVersion, as the mapkubeapis plugin does.
+func (v *Inventory) AsServed(source, manifest string) (Served, error) {
+	documents, err := revision.Parse(source, manifest, false)
+	var result Served
+	var rewritten strings.Builder
 	for _, d := range documents {
 		served, err := v.servedAs(d)
 		if err != nil {
-			return "", nil, err
+			return result, err
 		} else if served.Kind == "" {
-			gone = append(gone, d)
+			result.Gone = append(result.Gone, d)
 			continue
 		}
+		result.Moved = result.Moved || served.APIVersion != d.APIVersion()
 		d.Object["apiVersion"] = served.APIVersion
-		fmt.Fprintf(&manifest, "---\n# Source: %s\n%s\n", hook.Path, object.Canonical(d.Object))
+		fmt.Fprintf(&rewritten, "---\n# Source: %s\n%s\n", d.Source, object.Canonical(d.Object))
 	}
-	return manifest.String(), gone, err
+	if result.Manifest = manifest; result.Moved || len(result.Gone) > 0 {
+		result.Manifest = rewritten.String()
+	}
+	return result, err
 }

@@ -27,6 +27,7 @@ type Candidate struct {
 type Rules struct {
 	Release    revision.Release
 	Uninstalls bool
+	RollsBack  bool // to a stored revision, at the user's request
 	// Manifest has the objects of the new revision as they have been written. Hooks and CRDs are those of the newest revision.
 	Manifest, Hooks, CRDs []object.Object
 	// CreatedByRun is set once a run has failed. Helm then deletes all that the new revision has and the
@@ -81,6 +82,8 @@ func (r Rules) ownReason(c Candidate) string {
 		return "it belongs to " + other
 	case slices.ContainsFunc(r.CRDs, isIt):
 		return "the chart has it in crds/"
+	case r.RollsBack && live.GroupKind() == object.CRD: // Helm does not store subcharts.
+		return "a subchart of that revision may have it in crds/"
 	case slices.ContainsFunc(r.Hooks, isIt) && (!r.Uninstalls || c.LeftByFailure):
 		return "it is now a hook of the release"
 	case (r.Uninstalls || c.LeftByFailure) && !r.Release.Owns(live):

@@ -55,6 +55,7 @@ func TestWhyAnObjectStaysByItself(t *testing.T) {
 		"unmarked in an upgrade":            {Rules{}, Candidate{Live: edited(nil, "labels")}, ""},
 		"unmarked in an uninstall":          {Rules{Uninstalls: true}, Candidate{Live: edited(nil, "labels")}, "belongs to no release"},
 		"moved to crds/":                    {Rules{CRDs: []object.Object{crd}}, Candidate{Live: crd}, "the chart has it in crds/"},
+		"a CRD in a rollback":               {Rules{RollsBack: true}, Candidate{Live: crd}, "a subchart of that revision"},
 		"now a hook":                        {Rules{Hooks: asHook}, Candidate{Live: settings}, "now a hook"},
 		"a hook of its name elsewhere":      {Rules{Hooks: asHook}, Candidate{Live: edited("other", "namespace")}, ""},
 		"also a hook, in an uninstall":      {Rules{Hooks: asHook, Uninstalls: true}, Candidate{Live: settings}, ""},

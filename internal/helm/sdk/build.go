@@ -54,22 +54,32 @@ func (s *session) build(manifest string) (kube.ResourceList, error) {
 }
 
 func (s *session) buildWanted(manifest string) (_ kube.ResourceList, err error) {
-	s.manifest, err = s.build(manifest)
+	if manifest, err = s.asServed("", manifest); err == nil {
+		s.manifest, err = s.build(manifest)
+	}
 	return s.manifest, err
 }
 
-func (s *session) buildHook(hook *helm.Hook) (resources kube.ResourceList, err error) {
-	manifest := hook.Manifest
-	var gone []revision.Document
-	if s.records.uninstall != nil { // No new chart can replace the hooks of an uninstall.
-		if manifest, gone, err = s.inventory.AsServed(hook); err != nil {
-			return nil, err
-		}
+// asServed rewrites a stored manifest for the APIs that are served now. That is for an uninstall and for the undoing of a
+// failure, where no new chart can take its place.
+func (s *session) asServed(source, manifest string) (string, error) {
+	if s.records.uninstall == nil && !s.bridge.Undoing.Load() {
+		return manifest, nil
 	}
-	for _, d := range gone {
-		s.client.Warn(fmt.Sprintf("%s: the hook %s is left out, because its kind is no longer served", s.client.Release, d.Describe()))
+	served, err := s.inventory.AsServed(source, manifest)
+	for _, d := range served.Gone {
+		s.client.Warn(fmt.Sprintf("%s: %s is left out, because its kind is no longer served", s.client.Release, d.Describe()))
 	}
-	resources, err = s.build(manifest)
+	s.strict = s.strict || served.Moved
+	return served.Manifest, err
+}
+
+func (s *session) buildHook(hook *helm.Hook) (kube.ResourceList, error) {
+	manifest, err := s.asServed(hook.Path, hook.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	resources, err := s.build(manifest)
 	for _, info := range resources {
 		s.hooks.of[info] = hook
 	}

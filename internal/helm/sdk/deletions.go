@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	status "helm.sh/helm/v4/pkg/release/common"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
@@ -97,6 +98,8 @@ func (d *deletions) rules(written []object.Object) keep.Rules {
 	rules := keep.Rules{Release: d.client.Release, Uninstalls: d.records.uninstalling, Manifest: written, Losses: d.inventory.Losses}
 	if d.records.undoing.Load() {
 		rules.CreatedByRun = d.progress.created
+	} else {
+		rules.RollsBack = d.records.revisions().Last().Info.Status == status.StatusPendingRollback && !rules.Uninstalls
 	}
 	// Helm reports the hooks and the CRDs that it needs and cannot read.
 	newest := d.records.revisions().Last()

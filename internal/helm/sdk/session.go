@@ -39,6 +39,7 @@ type session struct {
 
 	rendered *revision.Revision // what an install or an upgrade makes
 	manifest kube.ResourceList  // the objects of the revision that is being made
+	strict   bool               // some of those have moved to another API version, which must not drop their fields unseen
 
 	hookRuns    []HookRun
 	onInterrupt func()

@@ -19,7 +19,7 @@ func (s *session) Update(_, targets kube.ResourceList, _ ...kube.ClientUpdateOpt
 	if err := s.prepare(targets); err != nil {
 		return result, err
 	}
-	write, err := s.writer.prepare(targets, s.options.mode(s.serverSide))
+	write, err := s.writer.prepare(targets, s.mode())
 	if err != nil {
 		return result, s.failed(err)
 	}
@@ -59,10 +59,12 @@ func joinAsHelm(failures []error) error {
 	return errors.New(strings.Join(messages, " && "))
 }
 
-func (o Options) mode(serverSide bool) converge.Mode {
-	mode := converge.Mode{ForHelm: true, Apply: !o.Force, Force: o.Force, Recreate: o.Recreate}
-	if serverSide {
-		mode.ServerSide = &converge.ServerSide{ForceConflicts: o.ForceConflicts}
+func (s *session) mode() converge.Mode {
+	mode := converge.Mode{ForHelm: true, Apply: !s.options.Force, Force: s.options.Force, Recreate: s.options.Recreate}
+	if s.serverSide {
+		mode.ServerSide = &converge.ServerSide{ForceConflicts: s.options.ForceConflicts}
+	}
+	if s.serverSide || s.strict {
 		mode.FieldValidation = metav1.FieldValidationStrict
 	}
 	return mode

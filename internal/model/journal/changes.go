@@ -157,7 +157,7 @@ func describeHook(c *mutation.Change, entries []Entry) {
 	c.Hook = first.Hook
 	c.After = entries[i].Request.Object.Copy()
 	c.Notes = []string{"runs as a " + c.Hook + " hook"}
-	if strings.Contains(c.After.Annotation("helm.sh/hook-delete-policy"), "hook-succeeded") {
+	if strings.Contains(c.After.Annotation("helm.sh/hook-delete-policy"), "hook-succeeded") && entries[i].Before == nil {
 		c.Notes[0] += ", and is deleted when it has succeeded"
 	}
 	if first.Removes {
