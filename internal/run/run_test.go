@@ -75,6 +75,17 @@ func TestWhichWritesStartOnceTheCommandHasEnded(t *testing.T) {
 	}
 }
 
+func TestOnlyARollbackGoesOnOnceAnsibleHasEnded(t *testing.T) {
+	folder, release := owned(t)
+	starts := func(undoes bool) bool {
+		return callIn(folder).Log.Append(&journal.Entry{Action: mutation.Update, Undoes: undoes}) == nil
+	}
+	Must(t, folder.MarkEnd())
+	Equal(t, "while the command waits", []bool{starts(false), starts(true)}, []bool{false, true})
+	Must(t, release())
+	Equal(t, "once the command has ended", starts(true), false)
+}
+
 func TestTheJournalOfAKilledCallHasItsWriteAndItsSecrets(t *testing.T) {
 	folder, _ := owned(t)
 	call := callIn(folder)

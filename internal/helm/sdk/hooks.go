@@ -72,7 +72,8 @@ func (h *hooks) updateInPlace(resources kube.ResourceList, recreate bool) (missi
 	release := h.writer.client.Release
 	for _, info := range resources {
 		live := h.live(info)
-		wouldBeGone := h.spared[addressOf(info).ID()] || slices.Contains(h.of[info].DeletePolicies, helm.HookSucceeded) && keep.Annotated(live)
+		keptLastTime := slices.Contains(h.of[info].DeletePolicies, helm.HookSucceeded) && keep.Annotated(live)
+		wouldBeGone := h.spared[addressOf(info).ID()] || keptLastTime
 		if !keep.CanUpdateHook(live) || release.OtherOwner(live) != "" || !wouldBeGone && !release.Owns(live) {
 			missing = append(missing, info)
 			continue

@@ -42,7 +42,8 @@ func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.R
 
 // endRollback marks a run's own rollback as failed. Helm leaves it pending when one of its hooks fails.
 func (s *session) endRollback(last *revision.Revision) {
-	if last != nil && s.records.wanted() != nil && last.Version == s.records.wanted().Version && last.Info.Status == status.StatusPendingRollback {
+	own := s.records.wanted()
+	if last != nil && own != nil && last.Version == own.Version && last.Info.Status == status.StatusPendingRollback {
 		last.SetStatus(status.StatusFailed, "Rollback failed")
 		_ = s.configuration.Releases.Update(last) // The first failure is the one to report.
 	}

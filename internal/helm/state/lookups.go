@@ -100,7 +100,8 @@ func lacksLookedUpValue(stored, first, second texts, found []object.Object) bool
 	for _, o := range found {
 		for _, value := range valuesOf(o) {
 			for _, place := range places {
-				if strings.Contains(first[place], value) && strings.Contains(second[place], value) && !strings.Contains(stored[place], value) {
+				isRendered := strings.Contains(first[place], value) && strings.Contains(second[place], value)
+				if isRendered && !strings.Contains(stored[place], value) {
 					return true
 				}
 			}
