@@ -49,7 +49,7 @@ func TestRollingBackAFailure(t *testing.T) {
 	Equal(t, "afterwards", []any{l.colour(), l.statuses()[1:]}, []any{"red", []string{"superseded", "failed", "failed", "deployed"}})
 }
 
-func TestARollbackNamesWhatAFailedOneLeft(t *testing.T) {
+func TestARollbackDeletesWhatAFailedOneLeft(t *testing.T) {
 	l := newLab(t)
 	l.try("helm", "values: {colour: green}")
 	l.try("helm", "")
@@ -63,7 +63,9 @@ func TestARollbackNamesWhatAFailedOneLeft(t *testing.T) {
 	}).Kubeconfig
 	Equal(t, "the first one fails", l.try("helm_rollback", "revision: 1")["failed"], true)
 	l.engine.Kubeconfig = direct
-	Contains(t, l.expect("changed", "helm_rollback", "revision: 1")["warnings"], "the rollback leaves Secret "+l.ns+"/only-red", "only revision 2 has it")
+	Equal(t, "it has left the Secret", l.Get(t, "Secret", l.ns, "only-red") != nil, true)
+	l.expect("changed", "helm_rollback", "revision: 1")
+	Equal(t, "the Secret after the next one", l.Get(t, "Secret", l.ns, "only-red"), nil)
 }
 
 func TestARollbacksHooks(t *testing.T) {

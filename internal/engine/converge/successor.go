@@ -37,7 +37,7 @@ func assigned(live, next object.Object) []object.Path {
 		return paths
 	case "Service":
 		if live.String("spec", "clusterIP") != next.String("spec", "clusterIP") {
-			return []object.Path{{"spec", "clusterIPs"}}
+			return []object.Path{{"spec", "clusterIPs"}, {"spec", "ipFamilies"}, {"spec", "ipFamilyPolicy"}}
 		}
 	}
 	return nil

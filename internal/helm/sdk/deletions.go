@@ -24,6 +24,7 @@ type deletions struct {
 	records   *records
 	progress  *progress
 	base      *revision.Revision // the revision from which Helm's action works
+	left      []object.Ref
 }
 
 // deletable returns those of some members that exist and may go, and names the others in warnings.
@@ -56,6 +57,7 @@ func (d *deletions) deletable(members []*inventory.Member, written []object.Obje
 
 // leave names an object that is not deleted.
 func (d *deletions) leave(ref object.Ref, reason string) {
+	d.left = append(d.left, ref)
 	words := "%s: %s is not deleted, because %s"
 	if d.records.uninstall != nil {
 		words = "%s: the uninstall leaves %s, because %s"

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/helm/inventory"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
 // Uninstall deletes the objects of a release, and then its records.
@@ -34,12 +36,26 @@ func (c Client) Uninstall(ctx context.Context, h revision.History, options Optio
 	response, err := uninstall.Run(c.Release.Name)
 	result, err := s.account(cmp.Or(s.records.moved, err, s.failure))
 	if response != nil {
-		result.Notes = response.Info
+		result.Notes = withLeft(response.Info, s.deletions.left)
 	}
 	if err != nil && s.records.wrote && s.records.moved == nil && result.Revision != nil {
 		err = fmt.Errorf("%w; its record is kept, and the next run finishes the uninstall", err)
 	}
 	return result, err
+}
+
+// withLeft adds to Helm's list of kept objects those that Helm was never asked to delete.
+func withLeft(kept string, left []object.Ref) string {
+	var more string
+	for _, ref := range left {
+		if line := fmt.Sprintf("[%s] %s\n", ref.Kind, ref.Name); !strings.Contains(kept+more, line) {
+			more += line
+		}
+	}
+	if more == "" {
+		return kept
+	}
+	return kept + "These resources were not deleted, for the reasons in the warnings:\n" + more
 }
 
 // checkReadable fails before a hook has run or anything has gone, where Helm would pass over an object that it cannot read.
