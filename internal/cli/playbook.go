@@ -82,15 +82,17 @@ func (p playbook) run(ctx context.Context, approved *planfile.Playbook, check bo
 
 // awaitEngines reports whether all engines have ended. One that is rolling a release back has its task's own timeouts.
 func awaitEngines(folder *runfolder.Folder) bool {
-	const beforeLooking, forever = 2 * time.Second, 365 * 24 * time.Hour
-	if folder.AwaitWriters(beforeLooking) {
-		return true
+	const betweenLooks, forever = 2 * time.Second, 365 * 24 * time.Hour
+	for range enginePatience / betweenLooks {
+		if folder.AwaitWriters(betweenLooks) {
+			return true
+		}
+		if j, err := run.ReadJournal(folder); err == nil && j.Undoing() {
+			fmt.Fprintln(os.Stderr, "Waiting for a release to be rolled back. Another signal ends the wait.")
+			return folder.AwaitWriters(forever)
+		}
 	}
-	if j, err := run.ReadJournal(folder); err != nil || !j.Undoing() {
-		return folder.AwaitWriters(enginePatience)
-	}
-	fmt.Fprintln(os.Stderr, "Waiting for a release to be rolled back. Another signal ends the wait.")
-	return folder.AwaitWriters(forever)
+	return false
 }
 
 func (p playbook) command(ctx context.Context, folder *runfolder.Folder, approved *planfile.Playbook, check bool) (*exec.Cmd, error) {

@@ -157,6 +157,7 @@ func TestAHookOverwritesNothingThatHelmWouldRefuse(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ existing, policy string }{
 		"its policy deletes nothing first": {keepPolicy, "hook-failed"},
+		"it never was this hook":           {keepPolicy, "hook-succeeded"},
 		"it is another release's":          {keepPolicy + ", meta.helm.sh/release-name: other", "before-hook-creation"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -185,6 +186,21 @@ func TestAHookThatHoldsWhatStaysIsNotDeleted(t *testing.T) {
 	uid := l.Get(t, "PersistentVolumeClaim", l.ns, "data").UID()
 	_, real := l.changes(chart, "values: {again: true}", "~Release app")
 	testenv.Contains(t, real["warnings"], "Deployment web still mounts it", "it holds ConfigMap "+team+"/inner")
+	l.stands("PersistentVolumeClaim", "data", uid)
+}
+
+func TestAnObjectThatIsAlsoANewHookEndsAsTheManifestSays(t *testing.T) {
+	l := newLab(t)
+	l.helm(l.chart(greeter), "")
+	l.helm(l.chart(greeter+hook("name: words", "pre-upgrade", "before-hook-creation")+"data: {migrate: x}"), "")
+	l.expect("ConfigMap", "words", "{greeting: hello}", "data")
+}
+
+func TestATestSparesAMountedClaim(t *testing.T) {
+	l := newLab(t)
+	l.helm(l.chart(claim("data", "helm.sh/hook: 'pre-install,test'")+workload("", mountsData, "")), "")
+	uid := l.Get(t, "PersistentVolumeClaim", l.ns, "data").UID()
+	l.engine.Run(t, "helm_test", "{name: app, namespace: %s}", l.ns)
 	l.stands("PersistentVolumeClaim", "data", uid)
 }
 

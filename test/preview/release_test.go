@@ -51,13 +51,18 @@ func TestAtomicTakesARecreationBackUnderAPlan(t *testing.T) {
 
 func TestCtrlCRollsAnAtomicUpgradeBack(t *testing.T) {
 	s := newSite(t)
-	release := s.chart(versioned + "\n{{ if .Values.image }}\n---\n" + unready + "\n{{ end }}")
+	const slowHook = `{apiVersion: v1, kind: Pod, metadata: {name: slow, annotations: {helm.sh/hook: pre-rollback} },
+  spec: {automountServiceAccountToken: false, containers: [{name: c, image: lab.test/c}]} }`
+	release := s.chart(versioned + "\n---\n" + slowHook + "\n{{ if .Values.image }}\n---\n" + unready + "\n{{ end }}")
 	s.write(release("values: {frozen: a, port: 80}"))
 	s.run()
 	var command *started
 	var interrupt sync.Once
 	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.URL.Query().Has("watch") {
+		if r.URL.Query().Has("watch") && strings.HasSuffix(r.URL.Path, "/pods") {
+			time.Sleep(4 * time.Second) // The wait reports its progress meanwhile.
+			s.PatchStatus(t, "Pod", s.ns, "slow", "{phase: Succeeded}")
+		} else if r.URL.Query().Has("watch") {
 			interrupt.Do(func() { Must(t, syscall.Kill(-command.Process.Pid, syscall.SIGINT)) })
 		} else if IsWrite(r) && strings.HasSuffix(r.URL.Path, ".v2") {
 			time.Sleep(3 * time.Second) // Ansible ends before the rollback begins.

@@ -32,7 +32,8 @@ const Command = "ansible"
 // there is a result, since a failed task is a result too.
 func Main(plugins []Plugin) int {
 	out := os.Stdout
-	os.Stdout = os.Stderr // What a library prints must not mix with the result.
+	os.Stdout = os.Stderr          // What a library prints must not mix with the result.
+	interrupt.OutlastClosedPipes() // A rollback under atomic goes on after Ansible has ended, and reports its progress to nobody.
 	klog.SetLogger(klog.Logger{})
 	ansible, _ := strconv.Atoi(os.Args[len(os.Args)-1]) // On the controller, its process id follows the command.
 	if err := Serve(interrupt.WithParent(interrupt.Context(), ansible), plugins, os.Stdin, out); err != nil {

@@ -186,7 +186,7 @@ func (c *convergence) write(ctx context.Context) error {
 	}
 	if err == nil && c.staysHeadless(facts) {
 		c.Warn(fmt.Sprintf("%s stays headless, because only a new Service can get an address; "+
-			"set recreate: true to delete and create it", c.job.Ref))
+			"delete it and run again with drift: correct, or give such an upgrade recreate: true", c.job.Ref))
 	}
 	if c.Recreate && IsImmutable(err) {
 		return c.recreate(ctx, facts.Wanted, *decided, err)

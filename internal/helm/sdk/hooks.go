@@ -53,8 +53,8 @@ func (h *hooks) live(info *resource.Info) (live object.Object) {
 func (h *hooks) mayDelete(info *resource.Info) bool {
 	d, ref := h.deletions, addressOf(info).Ref
 	var manifest []object.Object
-	if wanted := d.records.wanted(); wanted != nil {
-		documents, _ := d.inventory.Parse(wanted.Manifest) // Helm has parsed it.
+	if d.records.uninstall == nil && !d.records.uninstalling {
+		documents, _ := d.inventory.Parse(d.records.revisions().Last().Manifest) // Helm has parsed it.
 		manifest = revision.Objects(documents)
 	}
 	reason := d.rules(manifest).Hook(objectOf(info), h.live(info), d.progress.created(ref))
@@ -72,7 +72,8 @@ func (h *hooks) updateInPlace(resources kube.ResourceList, recreate bool) (missi
 	release := h.writer.client.Release
 	for _, info := range resources {
 		live := h.live(info)
-		keptLastTime := slices.Contains(h.of[info].DeletePolicies, helm.HookSucceeded) && keep.Annotated(live)
+		keptLastTime := slices.Contains(h.of[info].DeletePolicies, helm.HookSucceeded) &&
+			keep.Annotated(live) && live.Annotation(object.HelmHook) != ""
 		wouldBeGone := h.spared[addressOf(info).ID()] || keptLastTime
 		if !keep.CanUpdateHook(live) || release.OtherOwner(live) != "" || !wouldBeGone && !release.Owns(live) {
 			missing = append(missing, info)

@@ -15,6 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/bridge"
 	"github.com/hawser-k8s/hawser/internal/helm/inventory"
 	"github.com/hawser-k8s/hawser/internal/helm/keep"
+	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
@@ -32,7 +33,11 @@ type writeFunc func(target *resource.Info) (missing bool, err error)
 
 // prepare returns the function that writes each of some objects. It is safe for concurrent use.
 func (w *writer) prepare(targets kube.ResourceList, mode converge.Mode) (writeFunc, error) {
-	earlier, err := w.inventory.Records(w.records.earlier()...)
+	written := w.records.earlier()
+	if wanted := w.records.wanted(); wanted != nil { // One of its hooks may have the name of one of its objects.
+		written = append(written, &revision.Revision{Info: wanted.Info, Hooks: wanted.Hooks})
+	}
+	earlier, err := w.inventory.Records(written...)
 	if err != nil {
 		return nil, err
 	}

@@ -167,17 +167,8 @@ func changeUnconfirmedValues(o object.Object, stored, first, second texts) {
 func isConfirmed(value string, stored, first, second texts) bool {
 	for place, text := range first {
 		before, after, found := strings.Cut(text, value)
-		if !found {
-			continue
-		}
-		sought := value
-		if longer := before[max(len(before)-1, 0):] + sought; strings.Contains(second[place], longer) {
-			sought = longer
-		}
-		if longer := sought + after[:min(len(after), 1)]; strings.Contains(second[place], longer) {
-			sought = longer
-		}
-		if strings.Contains(stored[place], sought) {
+		sought := before[max(len(before)-1, 0):] + value + after[:min(len(after), 1)]
+		if found && strings.Contains(second[place], sought) && strings.Contains(stored[place], sought) {
 			return true
 		}
 	}

@@ -40,7 +40,7 @@ func TestIsConfirmed(t *testing.T) {
 		want             bool
 	}{
 		"between the same characters": {"pw=Winter;x1", "pw=Winter;SALT", true},
-		"right beside the salt":       {"pw=Winterx1", "pw=WinterSALT", true},
+		"right beside the salt":       {"pw=Winterx1", "pw=WinterSALT", false},
 		"the start of an earlier one": {"pw=Winter-2026;x1", "pw=Winter;SALT", false},
 		"the end of an earlier one":   {"pw=MidWinter;x1", "pw=Winter;SALT", false},
 		"not in the render":           {"x1", "SALT", false},

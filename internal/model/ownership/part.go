@@ -12,24 +12,23 @@ import (
 // managedFields, nothing can be told, and it returns the whole.
 func PartManagedBy(manager string, definition, live object.Object) object.Object {
 	entries := entriesOf(live)
-	owned := fieldpath.NewSet()
+	owned, anyones := fieldpath.NewSet(), fieldpath.NewSet()
 	for _, e := range entries {
+		anyones = anyones.Union(e.fields())
 		if e.Name == manager {
 			owned = owned.Union(e.fields())
 		}
 	}
 	if len(entries) == 0 {
 		return definition
-	} else if owned.Empty() {
-		return object.Object{}
 	}
-	part, _ := partIn(owned, map[string]any(definition)).(map[string]any)
+	part, _ := partIn(owned, anyones, map[string]any(definition)).(map[string]any)
 	return part
 }
 
-// partIn takes an empty set for a leaf, which is owned with all that is in it.
-func partIn(owned *fieldpath.Set, value any) any {
-	if owned.Empty() {
+// partIn takes a field inside which no manager lists anything for a leaf, which is owned with all that is in it.
+func partIn(owned, anyones *fieldpath.Set, value any) any {
+	if anyones.Empty() {
 		return value
 	}
 	switch v := value.(type) {
@@ -37,7 +36,7 @@ func partIn(owned *fieldpath.Set, value any) any {
 		part := map[string]any{}
 		for key, item := range v {
 			if element := fieldpath.FieldNameElement(key); mentions(owned, element) {
-				part[key] = partIn(owned.WithPrefix(element), item)
+				part[key] = partIn(owned.WithPrefix(element), anyones.WithPrefix(element), item)
 			}
 		}
 		return part
@@ -45,7 +44,8 @@ func partIn(owned *fieldpath.Set, value any) any {
 		part, steps := []any{}, elements(owned)
 		for _, item := range v {
 			if i := slices.IndexFunc(steps, func(step fieldpath.PathElement) bool { return stepOf(step).In([]any{item}) != nil }); i >= 0 {
-				part = append(part, withKeys(partIn(owned.WithPrefix(steps[i]), item), stepOf(steps[i]).Keys))
+				inside := partIn(owned.WithPrefix(steps[i]), anyones.WithPrefix(steps[i]), item)
+				part = append(part, withKeys(inside, stepOf(steps[i]).Keys))
 			}
 		}
 		return part
