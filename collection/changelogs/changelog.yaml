@@ -275,6 +275,8 @@ releases:
           k8s, helm - after a move to server-side apply, a dropped key goes or is named, and a named port can take a new
           number.
         - >-
+          k8s, helm - a server-side apply that empties a mapping or a keyed list of a custom object no longer fails, or stores null.
+        - >-
           helm - a rotated password that a chart looks up and puts beside a random value is an upgrade, or a warning.
         - >-
           helm - nothing is written, not even a CRD under ``upgrade_crds``, before the new revision has been rendered.

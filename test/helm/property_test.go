@@ -42,7 +42,7 @@ func (c chance) version(l lab, serverSide bool) string {
 		"---\n{apiVersion: v1, kind: ConfigMap, data: {a: x}, metadata: {name: second, labels: {" + c.some("a: x?", "b: x?") + "}, annotations: {" + c.one("", "", "", keepPolicy) + "} } }\n",
 		"---\n{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {" + c.some("a: word?", "b: word?") + "}, data: {" + c.some("c: eA==") + "} }\n",
 		service(strings.TrimSuffix("{name: http, port: "+c.one("80", "81")+"}, "+c.some("{name: tcp, port: 53}", "{name: udp, port: 53, protocol: UDP}"), ", ")),
-		l.gadget("v1", "name: gear", c.some("a: x?", "list: ["+c.some("x?", "y?")+"]", "inner: {b: x, "+c.some("a: x?", "c: x?")+"}")),
+		l.gadget("v1", "name: gear", "size: x, "+c.some("a: x?", "list: ["+c.some("x?", "y?")+"]", "inner: {"+c.some("a: x?", "b: x?")+"}")),
 		claim("data", ""),
 	}
 	return strings.Join(slices.DeleteFunc(objects, func(string) bool { return c.IntN(5) == 0 }), "")
@@ -74,8 +74,9 @@ func (l lab) objects(namespace string) map[string]object.Object {
 // that every version has, since an edit would make a field that only the failed revision has the editor's own.
 func (c chance) editByHand(l lab, afterFailure bool) {
 	edits := [][]string{
-		{"Deployment", "web", "spec", "template", "spec", "hostname"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "inner", "b"},
+		{"Deployment", "web", "spec", "template", "spec", "hostname"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "size"},
 		{"ConfigMap", "first", "data", "a"}, {"Secret", "login", "data", "b"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "a"},
+		{l.ns + ".test/v1 Gadget", "gear", "spec", "inner", "b"},
 	}
 	if afterFailure {
 		edits = edits[:2]

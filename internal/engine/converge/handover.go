@@ -21,8 +21,9 @@ import (
 
 // A server-side apply cannot remove what another manager owns, or a default, which nobody owns. That matters in a
 // move to another alternative, such as the Recreate strategy, and after a move from client-side to server-side
-// apply. Removing such fields first could leave an invalid object, and removing them afterwards would roll a
-// workload twice. So one patch makes the whole change, and the apply after it takes the fields back.
+// apply. Nor can it empty a mapping of a custom object. Removing such fields first could leave an invalid object,
+// and removing them afterwards would roll a workload twice. So one patch makes the whole change, and the apply
+// after it takes the fields back.
 
 // switchManager makes that patch, and then gives the fields up.
 const switchManager = "hawser-switch"
@@ -64,13 +65,14 @@ func (m Mode) supersededOnServer(f Facts) []merge.Field {
 // targetBeyondApply returns what the object is to become, or nil if an apply gets it there.
 func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Object, error) {
 	remains, superseded := c.clientSideFieldsToRemove(f), c.supersededOnServer(f)
-	needsPatch := len(remains) > 0 || ownership.UpdatedBy(f.Live, c.formerManagers()...)
+	desired := f.forUpdate()
+	emptied := ownership.DroppedFromEmptied(f.Live, desired, c.Manager())
+	needsPatch := len(remains)+len(emptied) > 0 || ownership.UpdatedBy(f.Live, c.formerManagers()...)
 	if !needsPatch && len(superseded) == 0 {
 		return nil, nil
 	}
-	desired := f.forUpdate()
-	remains = append(remains, ownership.DroppedFields(f.Live, desired, c.Manager())...)
-	target, err := c.tryApply(ctx, f)
+	remains = slices.Concat(remains, emptied, ownership.DroppedFields(f.Live, desired, c.Manager()))
+	target, err := c.tryApply(ctx, f, emptied)
 	switch {
 	case apierrors.IsInvalid(err): // The server looks for conflicts first, so there are none.
 		dropped := slices.Concat(remains, superseded,
@@ -89,8 +91,13 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Ob
 }
 
 // tryApply returns the outcome of a dry run of the apply, in which a conflict with a former manager is none.
-func (c *convergence) tryApply(ctx context.Context, f Facts) (object.Object, error) {
+// The mappings and lists that hold the emptied fields are sent as they are now.
+func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Field) (object.Object, error) {
 	apply := c.serverSideUpdate(f)
+	body, _ := apply.Body.(object.Object)
+	for _, field := range emptied {
+		field.Parent().CopyTo(body, f.Live)
+	}
 	outcome, err := c.Store.Try(ctx, apply)
 	if conflictsOnlyWith(c.formerManagers(), err) {
 		apply.ForceConflicts = true

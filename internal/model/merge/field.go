@@ -21,6 +21,9 @@ type Step struct {
 // Child returns a new field, one step longer.
 func (f Field) Child(next Step) Field { return append(slices.Clip(f), next) }
 
+// Parent returns the mapping or the list that holds the field.
+func (f Field) Parent() Field { return f[:len(f)-1] }
+
 // stepTo returns the step to an item of a list that has a merge key.
 func stepTo(item any, mergeKey string) (Step, bool) {
 	fields, _ := item.(map[string]any)
@@ -107,6 +110,13 @@ func (f Field) valueIn(o object.Object) any {
 		return o.Get(path...)
 	}
 	return nil
+}
+
+// CopyTo gives a mapping's key the value that it has in another state of the object, if both have it.
+func (f Field) CopyTo(o, from object.Object) {
+	if path, value := f.Locate(o), f.valueIn(from); path != nil && value != nil && f[len(f)-1].Name != "" {
+		o.Map(path[:len(path)-1]...)[f[len(f)-1].Name] = object.CopyValue(value)
+	}
 }
 
 // Without returns a copy of an object with some fields removed.

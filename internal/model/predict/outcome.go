@@ -75,8 +75,24 @@ func Replay(base, before, after object.Object) (object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	structure, _ := schema.For(replayed.APIVersion(), replayed.Kind())
+	dropEmptyMaps(replayed, structure)
 	replayed.Set(after.Get("metadata", "managedFields"), "metadata", "managedFields")
 	return replayed, nil
+}
+
+// dropEmptyMaps removes the maps, such as labels or a Secret's data, that the server omits when they have no keys.
+func dropEmptyMaps(fields map[string]any, structure schema.Type) {
+	for key, value := range fields {
+		mapping, isMapping := value.(map[string]any)
+		switch field := structure.Field(key); {
+		case !isMapping || !field.Known():
+		case field.IsStruct():
+			dropEmptyMaps(mapping, field.Type)
+		case len(mapping) == 0:
+			delete(fields, key)
+		}
+	}
 }
 
 // Reapplied is the Outcome of a server-side apply whose manager's last one is known.
@@ -96,7 +112,7 @@ func Reapplied(base, last object.Object, m mutation.Mutation) (object.Object, er
 	}
 	// Unlike that merge, the server keeps an old alternative that the manager never applied.
 	for _, field := range merge.Superseded(base, body) {
-		if parent := field[:len(field)-1].Locate(outcome); parent != nil && field.Locate(last) == nil {
+		if parent := field.Parent().Locate(outcome); parent != nil && field.Locate(last) == nil {
 			outcome.Map(parent...)[field[len(field)-1].Name] = object.CopyValue(base.Get(field.Locate(base)...))
 		}
 	}

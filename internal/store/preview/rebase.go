@@ -11,6 +11,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ownership"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
@@ -37,11 +38,13 @@ func (l *Layer) askAfter(ctx context.Context, e entry, m mutation.Mutation) (mut
 	return l.below.Try(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
 }
 
-// switches reports whether a remembered write has moved to an apply's alternative or port number, which the server would still refuse.
+// switches reports whether a remembered write has moved to an apply's alternative, port number or empty mapping, which
+// the server would still refuse.
 func switches(e entry, apply mutation.Mutation) bool {
 	body, _ := apply.Body.(object.Object)
 	clashes := func(o object.Object) bool {
-		return len(merge.Superseded(o, body))+len(merge.RenumberedPorts(o, body)) > 0
+		return len(merge.Superseded(o, body))+len(merge.RenumberedPorts(o, body))+
+			len(ownership.DroppedFromEmptied(o, body, apply.FieldManager)) > 0
 	}
 	return clashes(e.Stored) && !clashes(e.Now)
 }

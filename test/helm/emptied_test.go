@@ -1,0 +1,45 @@
+package helm
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTheLastKeysOfASecretGo(t *testing.T) {
+	eachMethod(t, func(l lab, install, upgrade string) {
+		const secret = "{apiVersion: v1, kind: Secret, metadata: {name: login}, "
+		l.helm(l.chart(secret+"stringData: {a: one}, data: {b: eA==} }"), install)
+		l.upgrades(l.chart(secret+"data: {} }"), upgrade, "~Secret login")
+		l.expect("Secret", "login", "null", "data")
+	})
+}
+
+func TestADroppedMappingGoesWithAKeyThatWasEditedByHand(t *testing.T) {
+	l := newLab(t)
+	l.Apply(t, "", l.gadgets("v1"))
+	l.helm(l.chart(l.gadget("v1", "name: gear", "size: 1, inner: {a: x, b: x}")), "")
+	l.Apply(t, l.ns, l.gadget("v1", "name: gear", "inner: {b: hand}"))
+	l.upgrades(l.chart(l.gadget("v1", "name: gear", "size: 1")), "server_side: true", "~Gadget gear")
+	l.expect(l.ns+".test/v1 Gadget", "gear", "{size: 1}", "spec")
+}
+
+// A server-side apply turns a mapping or a keyed list that it empties into null, which a schema refuses.
+func TestAChartEmptiesAFieldOfACustomObject(t *testing.T) {
+	t.Parallel()
+	const open = "x-kubernetes-preserve-unknown-fields: true"
+	const typed = `properties: {spec: {type: object, properties: {limits: {type: object, additionalProperties: {type: string} },
+  ports: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name],
+    items: {type: object, required: [name], properties: {name: {type: string} } } } } } }`
+	for name, schema := range map[string]string{"without a schema": open, "with a schema": typed} {
+		t.Run(name, func(t *testing.T) {
+			eachMethod(t, func(l lab, install, upgrade string) {
+				l.Apply(l.t, "", strings.Replace(l.gadgets("v1"), open, schema, 1))
+				l.helm(l.chart(l.gadget("v1", "name: gear", "limits: {cpu: a}, ports: [{name: a}]")), install)
+				for _, spec := range []string{"limits: {}, ports: [{name: a}]", "limits: {}, ports: []", "ports: [{name: b}]", ""} {
+					l.upgrades(l.chart(l.gadget("v1", "name: gear", spec)), upgrade, "~Gadget gear")
+					l.expect(l.ns+".test/v1 Gadget", "gear", "{"+spec+"}", "spec")
+				}
+			})
+		})
+	}
+}
