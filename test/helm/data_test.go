@@ -158,6 +158,7 @@ func TestAHookOverwritesNothingThatHelmWouldRefuse(t *testing.T) {
 	for name, c := range map[string]struct{ existing, policy string }{
 		"its policy deletes nothing first": {keepPolicy, "hook-failed"},
 		"it never was this hook":           {keepPolicy, "hook-succeeded"},
+		"it is a hook that was to stay":    {keepPolicy + ", helm.sh/hook: post-install", "hook-succeeded"},
 		"it is another release's":          {keepPolicy + ", meta.helm.sh/release-name: other", "before-hook-creation"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -200,6 +201,10 @@ func TestATestSparesAMountedClaim(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(claim("data", "helm.sh/hook: 'pre-install,test'")+workload("", mountsData, "")), "")
 	uid := l.Get(t, "PersistentVolumeClaim", l.ns, "data").UID()
+	l.engine.Run(t, "helm_test", "{name: app, namespace: %s}", l.ns)
+	l.stands("PersistentVolumeClaim", "data", uid)
+
+	l.fails(l.chart(claim("data", "helm.sh/hook: 'pre-install,test'")+workload("", "", "")+hook("name: Bad", "pre-upgrade", "hook-failed")), "", "Bad")
 	l.engine.Run(t, "helm_test", "{name: app, namespace: %s}", l.ns)
 	l.stands("PersistentVolumeClaim", "data", uid)
 }

@@ -3,7 +3,6 @@ package sdk
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/kube"
@@ -53,9 +52,9 @@ func (h *hooks) live(info *resource.Info) (live object.Object) {
 func (h *hooks) mayDelete(info *resource.Info) bool {
 	d, ref := h.deletions, addressOf(info).Ref
 	var manifest []object.Object
-	if d.records.uninstall == nil && !d.records.uninstalling {
-		documents, _ := d.inventory.Parse(d.records.revisions().Last().Manifest) // Helm has parsed it.
-		manifest = revision.Objects(documents)
+	for _, rev := range d.records.staying() {
+		documents, _ := d.inventory.Parse(rev.Manifest) // Helm has parsed it.
+		manifest = append(manifest, revision.Objects(documents)...)
 	}
 	reason := d.rules(manifest).Hook(objectOf(info), h.live(info), d.progress.created(ref))
 	if h.spared[ref.ID()] = reason != ""; reason != "" {
@@ -72,8 +71,7 @@ func (h *hooks) updateInPlace(resources kube.ResourceList, recreate bool) (missi
 	release := h.writer.client.Release
 	for _, info := range resources {
 		live := h.live(info)
-		keptLastTime := slices.Contains(h.of[info].DeletePolicies, helm.HookSucceeded) &&
-			keep.Annotated(live) && live.Annotation(object.HelmHook) != ""
+		keptLastTime := keep.Annotated(live) && strings.Contains(live.Annotation(helm.HookDeleteAnnotation), helm.HookSucceeded.String())
 		wouldBeGone := h.spared[addressOf(info).ID()] || keptLastTime
 		if !keep.CanUpdateHook(live) || release.OtherOwner(live) != "" || !wouldBeGone && !release.Owns(live) {
 			missing = append(missing, info)

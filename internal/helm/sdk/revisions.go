@@ -19,6 +19,17 @@ func (r *records) wanted() *revision.Revision {
 	return r.created.Last()
 }
 
+// staying returns the revisions whose objects are to be there after the run. A test leaves those of failed ones too.
+func (r *records) staying() revision.History {
+	switch {
+	case r.uninstall != nil || r.uninstalling:
+		return nil
+	case r.testing:
+		return r.revisions()
+	}
+	return r.revisions()[:1]
+}
+
 // earlier returns the revisions that wanted replaces.
 func (r *records) earlier() revision.History {
 	return slices.DeleteFunc(r.revisions(), func(rev *revision.Revision) bool { return rev == r.wanted() })
