@@ -277,6 +277,8 @@ releases:
         - >-
           k8s, helm - a server-side apply that empties a mapping or a keyed list of a custom object no longer fails, or stores null.
         - >-
+          k8s - a preview no longer shows ``ok`` for a server-side apply that undoes what an earlier task has written.
+        - >-
           helm - a rotated password that a chart looks up and puts beside a random value is an upgrade, or a warning.
         - >-
           helm - nothing is written, not even a CRD under ``upgrade_crds``, before the new revision has been rendered.

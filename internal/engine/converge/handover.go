@@ -66,20 +66,20 @@ func (m Mode) supersededOnServer(f Facts) []merge.Field {
 func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Object, error) {
 	remains, superseded := c.clientSideFieldsToRemove(f), c.supersededOnServer(f)
 	desired := f.forUpdate()
-	emptied := ownership.DroppedFromEmptied(f.Live, desired, c.Manager())
-	needsPatch := len(remains)+len(emptied) > 0 || ownership.UpdatedBy(f.Live, c.formerManagers()...)
-	if !needsPatch && len(superseded) == 0 {
+	emptied := ownership.EmptiedByApply(f.Live, desired, c.Manager())
+	needsPatch := len(remains) > 0 || ownership.UpdatedBy(f.Live, c.formerManagers()...)
+	if !needsPatch && len(superseded)+len(emptied) == 0 {
 		return nil, nil
 	}
-	remains = slices.Concat(remains, emptied, ownership.DroppedFields(f.Live, desired, c.Manager()))
+	remains = append(remains, ownership.DroppedFields(f.Live, desired, c.Manager())...)
 	target, err := c.tryApply(ctx, f, emptied)
 	switch {
-	case apierrors.IsInvalid(err): // The server looks for conflicts first, so there are none.
+	case apierrors.IsInvalid(err) && (needsPatch || len(superseded) > 0): // The server looks for conflicts first, so there are none.
 		dropped := slices.Concat(remains, superseded,
 			ownership.NoLongerApplied(f.Live, desired, c.Manager()), ownership.DroppedFromAtomic(f.Live, desired))
 		structure, _ := schema.For(f.APIVersion, f.Kind)
 		target, err = merge.Patch(merge.Without(mutation.WithoutEmptyFields(f.Live), dropped), desired, structure)
-	case err == nil && needsPatch:
+	case err == nil && (needsPatch || len(emptied) > 0):
 		target, err = c.withoutNulled(ctx, merge.Without(target, remains))
 	default:
 		return nil, err
@@ -91,17 +91,20 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Ob
 }
 
 // tryApply returns the outcome of a dry run of the apply, in which a conflict with a former manager is none.
-// The mappings and lists that hold the emptied fields are sent as they are now.
+// The mappings and lists that it empties are sent as they are now, and emptied in the answer.
 func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Field) (object.Object, error) {
 	apply := c.serverSideUpdate(f)
 	body, _ := apply.Body.(object.Object)
 	for _, field := range emptied {
-		field.Parent().CopyTo(body, f.Live)
+		field.CopyTo(body, f.Live)
 	}
 	outcome, err := c.Store.Try(ctx, apply)
 	if conflictsOnlyWith(c.formerManagers(), err) {
 		apply.ForceConflicts = true
 		outcome, err = c.Store.Try(ctx, apply)
+	}
+	for _, field := range emptied {
+		field.CopyTo(outcome.Answer, merge.Settled(f.forUpdate()))
 	}
 	return outcome.Answer, err
 }

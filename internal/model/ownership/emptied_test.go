@@ -10,19 +10,24 @@ import (
 
 const gadget = "apiVersion: example.test/v1, kind: Gadget, "
 
-func TestDroppedFromEmptied(t *testing.T) {
-	const fields = "metadata: {labels: {a: x}}, data: {a: x, b: x}, ports: [{name: a}]"
+func TestEmptiedByApply(t *testing.T) {
+	const data, ports = "data: {a: x}", "ports: [{name: a}]"
 	const owned = `'f:metadata': {'f:labels': {'f:a': {}}}, 'f:data': {'f:a': {}}, 'f:ports': {'k:{"name":"a"}': {'f:name': {}}}`
-	for name, c := range map[string]struct{ kind, definition, want string }{
-		"a mapping, without another's key": {gadget, "data: {}", "data.a"},
-		"a keyed list":                     {gadget, "ports: []", "ports[0]"},
-		"a mapping that gets another key":  {gadget, "data: {c: x}", ""},
-		"a mapping that is dropped":        {gadget, "", ""},
-		"labels":                           {gadget, "metadata: {labels: {}}", ""},
-		"a built-in kind":                  {configMap, "data: {}", ""},
+	for name, c := range map[string]struct{ kind, live, definition, theirs, want string }{
+		"a mapping":                {gadget, data, "data: {}", "", "data"},
+		"by a null":                {gadget, data, "data: {a: null}", "", "data"},
+		"a keyed list":             {gadget, ports, "ports: []", "", "ports"},
+		"another manager's key":    {gadget, data, "data: {}", "'f:data': {'f:a': {}}", ""},
+		"a key that nobody owns":   {gadget, "data: {a: x, b: x}", "data: {}", "", ""},
+		"an item that nobody owns": {gadget, "ports: [{name: a}, {name: b}]", "ports: []", "", ""},
+		"it gets another key":      {gadget, data, "data: {c: x}", "", ""},
+		"it is dropped":            {gadget, data, "", "", ""},
+		"it is empty already":      {gadget, "data: {}", "data: {}", "", ""},
+		"labels":                   {gadget, "metadata: {labels: {a: x}}", "metadata: {labels: {}}", "", ""},
+		"a built-in kind":          {configMap, data, "data: {}", "", ""},
 	} {
-		live := parse(t, c.kind+fields, applied("m", owned), applied("other", "'f:data': {'f:b': {}}"))
-		Equal(t, name, strings.Join(merge.Names(DroppedFromEmptied(live, parse(t, c.kind+c.definition), "m"), live), " "), c.want)
+		live := parse(t, c.kind+c.live, applied("m", owned), applied("other", c.theirs))
+		Equal(t, name, strings.Join(merge.Names(EmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "), c.want)
 	}
 }
 
@@ -30,14 +35,15 @@ func TestWithEmptiedParents(t *testing.T) {
 	const inner = "'f:spec': {'f:inner': {'.': {}}}"
 	removed := []merge.Field{{{Name: "spec"}, {Name: "inner"}, {Name: "a"}}}
 	for name, c := range map[string]struct{ keys, definition, writer, want string }{
-		"the last key":            {"a: x", "spec: {}", "m", "spec.inner spec.inner.a"},
-		"two levels":              {"a: x", "", "m", "spec spec.inner spec.inner.a"},
-		"made by hand":            {"a: x", "spec: {}", "kubectl-edit", "spec.inner spec.inner.a"},
-		"made by a controller":    {"a: x", "spec: {}", "operator", "spec.inner.a"},
-		"still in the definition": {"a: x", "spec: {inner: {}}", "m", "spec.inner.a"},
-		"another key stays":       {"a: x, b: x", "spec: {}", "m", "spec.inner.a"},
+		"the last key":            {"a: x", "spec: {}", updated("m", inner), "spec.inner spec.inner.a"},
+		"two levels":              {"a: x", "", updated("m", inner), "spec spec.inner spec.inner.a"},
+		"made by hand":            {"a: x", "spec: {}", updated("kubectl-edit", inner), "spec.inner spec.inner.a"},
+		"applied by hand":         {"a: x", "spec: {}", applied("kubectl", inner), "spec.inner.a"},
+		"made by a controller":    {"a: x", "spec: {}", updated("operator", inner), "spec.inner.a"},
+		"still in the definition": {"a: x", "spec: {inner: {}}", updated("m", inner), "spec.inner.a"},
+		"another key stays":       {"a: x, b: x", "spec: {}", updated("m", inner), "spec.inner.a"},
 	} {
-		live := parse(t, gadget+"spec: {inner: {"+c.keys+"}}", updated(c.writer, inner))
+		live := parse(t, gadget+"spec: {inner: {"+c.keys+"}}", c.writer)
 		Equal(t, name, strings.Join(merge.Names(WithEmptiedParents(live, parse(t, c.definition), removed, "m"), live), " "), c.want)
 	}
 }

@@ -52,6 +52,19 @@ func (e entry) fields() *fieldpath.Set {
 	return set
 }
 
+// splitFields returns the fields of the entries that isOurs picks, and those of the rest.
+func splitFields(entries []entry, isOurs func(entry) bool) (ours, theirs *fieldpath.Set) {
+	ours, theirs = fieldpath.NewSet(), fieldpath.NewSet()
+	for _, e := range entries {
+		if isOurs(e) {
+			ours = ours.Union(e.fields())
+		} else {
+			theirs = theirs.Union(e.fields())
+		}
+	}
+	return ours, theirs
+}
+
 // elements returns the first steps of a set's paths, each once.
 func elements(set *fieldpath.Set) []fieldpath.PathElement {
 	found := slices.Collect(set.Members.All())

@@ -51,14 +51,7 @@ func undefinedFields(o, definition object.Object, isOurs func(entry) bool) []mer
 }
 
 func undefinedAmong(entries []entry, o, definition object.Object, isOurs func(entry) bool) []merge.Field {
-	ours, theirs := fieldpath.NewSet(), fieldpath.NewSet()
-	for _, e := range entries {
-		if isOurs(e) {
-			ours = ours.Union(e.fields())
-		} else {
-			theirs = theirs.Union(e.fields())
-		}
-	}
+	ours, theirs := splitFields(entries, isOurs)
 	kept := fieldpath.NewSet()
 	for _, path := range neverLeftover {
 		if o.Get(path...) != nil {

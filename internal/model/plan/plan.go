@@ -90,5 +90,8 @@ func (w Write) covers(e journal.Entry) bool {
 	if w.Replaceable && w.Ref.Name != actual.Ref.Name {
 		return false // It is the pod of another controller, or of none, whose name begins alike.
 	}
+	if !w.Optional && len(w.After) > 0 && !e.Request.Whole && !e.Changes() {
+		return false // A patch of managedFields alone must not use up a later apply that only drops fields.
+	}
 	return (w.Replaceable || w.isAbout(e.Ref)) && w.Action == actual.Action && w.Removes == actual.Removes
 }

@@ -35,7 +35,7 @@ type entry struct {
 
 	Applier     string        `json:"applier,omitempty"`     // the manager of the latest write, if that was a server-side apply
 	BeforeApply object.Object `json:"beforeApply,omitempty"` // the state before that manager's applies
-	// Applied is the latest body of each manager that has applied a fresh object.
+	// Applied is the latest body of each manager that has applied the object in the dry run.
 	Applied map[string]object.Object `json:"applied,omitempty"`
 }
 
@@ -157,7 +157,7 @@ func (m *memory) remember(e entry, write mutation.Mutation, now object.Object) {
 	m.clock++
 	e.Fresh = e.Fresh || e.Now == nil
 	e.Written = m.clock
-	if body, _ := write.Body.(object.Object); e.Fresh && write.IsApply() {
+	if body, _ := write.Body.(object.Object); write.IsApply() {
 		applied := map[string]object.Object{}
 		maps.Copy(applied, e.Applied)
 		applied[write.FieldManager] = body

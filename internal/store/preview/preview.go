@@ -199,7 +199,7 @@ func predictedFrom(e entry, m mutation.Mutation, reason string) (mutation.Outcom
 
 // after predicts what a creation or an update makes of an entry's object.
 func (e entry) after(m mutation.Mutation) (object.Object, error) {
-	if last := e.Applied[m.FieldManager]; last != nil && m.IsApply() {
+	if last := e.Applied[m.FieldManager]; last != nil && m.IsApply() && (e.Fresh || m.Target == nil) {
 		return predict.Reapplied(e.Now, last, m)
 	}
 	return predict.Outcome(e.Now, m)

@@ -28,7 +28,7 @@ func (l *Layer) askAfter(ctx context.Context, e entry, m mutation.Mutation) (mut
 	case m.IsApply() && m.Target == nil && !switches(e, m):
 		return l.askToApply(ctx, e, m)
 	}
-	target, err := predict.Outcome(e.Now, m)
+	target, err := e.after(m)
 	if err != nil {
 		return mutation.Outcome{}, err
 	}
@@ -44,7 +44,7 @@ func switches(e entry, apply mutation.Mutation) bool {
 	body, _ := apply.Body.(object.Object)
 	clashes := func(o object.Object) bool {
 		return len(merge.Superseded(o, body))+len(merge.RenumberedPorts(o, body))+
-			len(ownership.DroppedFromEmptied(o, body, apply.FieldManager)) > 0
+			len(ownership.EmptiedByApply(o, body, apply.FieldManager)) > 0
 	}
 	return clashes(e.Stored) && !clashes(e.Now)
 }
@@ -60,11 +60,23 @@ func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (m
 	if err != nil {
 		return outcome, err
 	}
-	base := e.Now
 	if e.Applier == m.FieldManager { // An apply takes the place of the same manager's last one.
-		base = e.BeforeApply
+		e.Now = e.BeforeApply
+		e.Applied = nil
 	}
-	outcome.Answer, err = predict.Replay(base, e.Stored, outcome.Answer)
+	untouched := object.Equal(e.Now, e.Stored)
+	if outcome.Answer, err = predict.Replay(e.Now, e.Stored, outcome.Answer); err != nil || untouched {
+		return outcome, err
+	}
+	// The server's answer lacks what the apply undoes of the remembered writes.
+	e.Now = outcome.Answer
+	target, err := e.after(m)
+	if err != nil || object.Equal(target, mutation.WithoutEmptyFields(e.Now)) {
+		return outcome, err
+	}
+	if outcome, err = l.below.Try(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options)); err == nil {
+		outcome.Answer.Set(e.Now.Get("metadata", "managedFields"), "metadata", "managedFields")
+	}
 	return outcome, err
 }
 
