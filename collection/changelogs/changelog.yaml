@@ -275,7 +275,8 @@ releases:
           k8s, helm - after a move to server-side apply, a dropped key goes or is named, and a named port can take a new
           number.
         - >-
-          k8s, helm - a server-side apply that empties a mapping or a keyed list of a custom object no longer fails, or stores null.
+          k8s, helm - a server-side apply that empties a mapping or a keyed list of a custom object leaves it empty.
+          It used to fail, or to store null.
         - >-
           k8s - a preview no longer shows ``ok`` for a server-side apply that undoes what an earlier task has written.
         - >-

@@ -66,7 +66,7 @@ func (m Mode) supersededOnServer(f Facts) []merge.Field {
 func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Object, error) {
 	remains, superseded := c.clientSideFieldsToRemove(f), c.supersededOnServer(f)
 	desired := f.forUpdate()
-	emptied := ownership.EmptiedByApply(f.Live, desired, c.Manager())
+	emptied := ownership.FieldsEmptiedByApply(f.Live, desired, c.Manager())
 	needsPatch := len(remains) > 0 || ownership.UpdatedBy(f.Live, c.formerManagers()...)
 	if !needsPatch && len(superseded)+len(emptied) == 0 {
 		return nil, nil
@@ -96,15 +96,18 @@ func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Fie
 	apply := c.serverSideUpdate(f)
 	body, _ := apply.Body.(object.Object)
 	for _, field := range emptied {
-		field.CopyTo(body, f.Live)
+		merge.CopyField(body, f.Live, field)
 	}
 	outcome, err := c.Store.Try(ctx, apply)
 	if conflictsOnlyWith(c.formerManagers(), err) {
 		apply.ForceConflicts = true
 		outcome, err = c.Store.Try(ctx, apply)
 	}
-	for _, field := range emptied {
-		field.CopyTo(outcome.Answer, merge.Settled(f.forUpdate()))
+	if len(emptied) > 0 {
+		desired := merge.Settled(f.forUpdate())
+		for _, field := range emptied {
+			merge.CopyField(outcome.Answer, desired, field)
+		}
 	}
 	return outcome.Answer, err
 }

@@ -92,7 +92,7 @@ func (m Mode) releaseClientSideFields(f Facts) []merge.Field {
 	if ownership.UpdatedBy(f.Live, m.Manager()) {
 		remains = append(remains, ownership.Relinquished(f.Live, desired, m.Manager())...)
 	}
-	return ownership.WithEmptiedParents(f.Live, desired, remains, m.Manager())
+	return append(remains, ownership.ParentsLeftEmpty(f.Live, desired, remains, m.Manager())...)
 }
 
 // staysHeadless reports whether a chart drops a Service's "clusterIP: None". The server would keep that without a word,

@@ -71,7 +71,7 @@ func (h *hooks) updateInPlace(resources kube.ResourceList, recreate bool) (missi
 	release := h.writer.client.Release
 	for _, info := range resources {
 		live := h.live(info)
-		keptLastTime := keep.Annotated(live) && strings.Contains(live.Annotation(helm.HookDeleteAnnotation), helm.HookSucceeded.String())
+		keptLastTime := keep.Annotated(live) && live.HasHookSucceededPolicy()
 		wouldBeGone := h.spared[addressOf(info).ID()] || keptLastTime
 		if !keep.CanUpdateHook(live) || release.OtherOwner(live) != "" || !wouldBeGone && !release.Owns(live) {
 			missing = append(missing, info)

@@ -19,7 +19,8 @@ func (r *records) wanted() *revision.Revision {
 	return r.created.Last()
 }
 
-// staying returns the revisions whose objects are to be there after the run. A test leaves those of failed ones too.
+// staying returns the revisions whose objects are to be there after the run. After helm_test, that includes
+// the failed revisions, since it changes no object of the release.
 func (r *records) staying() revision.History {
 	switch {
 	case r.uninstall != nil || r.uninstalling:

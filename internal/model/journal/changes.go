@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -157,7 +156,7 @@ func describeHook(c *mutation.Change, entries []Entry) {
 	c.Hook = first.Hook
 	c.After = entries[i].Request.Object.Copy()
 	c.Notes = []string{"runs as a " + c.Hook + " hook"}
-	if strings.Contains(c.After.Annotation("helm.sh/hook-delete-policy"), "hook-succeeded") && entries[i].Before == nil {
+	if c.After.HasHookSucceededPolicy() && entries[i].Before == nil {
 		c.Notes[0] += ", and is deleted when it has succeeded"
 	}
 	if first.Removes {

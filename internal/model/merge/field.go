@@ -112,10 +112,15 @@ func (f Field) valueIn(o object.Object) any {
 	return nil
 }
 
-// CopyTo gives a mapping's key the value that it has in another state of the object, if both have it.
-func (f Field) CopyTo(o, from object.Object) {
-	if path, value := f.Locate(o), f.valueIn(from); path != nil && value != nil && f[len(f)-1].Name != "" {
-		o.Map(path[:len(path)-1]...)[f[len(f)-1].Name] = object.CopyValue(value)
+// CopyField gives a mapping's key in dst the value that it has in src. It does nothing if dst lacks the mapping, or src the key.
+func CopyField(dst, src object.Object, field Field) {
+	var parent any = map[string]any(dst)
+	for _, step := range field.Parent() {
+		parent = step.In(parent)
+	}
+	mapping, _ := parent.(map[string]any)
+	if key, value := field[len(field)-1].Name, field.valueIn(src); mapping != nil && value != nil {
+		mapping[key] = object.CopyValue(value)
 	}
 }
 

@@ -29,6 +29,11 @@ const (
 // HelmManager is the helm command's field manager. Under any other name, Hawser's writes would conflict with that command's.
 const HelmManager = "helm"
 
+// HasHookSucceededPolicy reports whether the object is a hook that Helm deletes when it has succeeded.
+func (o Object) HasHookSucceededPolicy() bool {
+	return strings.Contains(o.Annotation("helm.sh/hook-delete-policy"), "hook-succeeded")
+}
+
 // IsKeepPolicy reports whether a value of the HelmPolicy annotation forbids a deletion.
 func IsKeepPolicy(policy string) bool { return strings.EqualFold(strings.TrimSpace(policy), "keep") }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// EmptiedByApply returns the mappings and lists of a custom object that a definition gives as {} or [], and whose
+// FieldsEmptiedByApply returns the mappings and lists of a custom object that a definition gives as {} or [], and whose
 // contents only its manager has applied. The server turns those into null, which it then stores or refuses.
-func EmptiedByApply(live, definition object.Object, manager string) []merge.Field {
+func FieldsEmptiedByApply(live, definition object.Object, manager string) []merge.Field {
 	if _, builtin := schema.For(live.APIVersion(), live.Kind()); builtin {
 		return nil
 	}
@@ -40,22 +40,24 @@ func emptiedAmong(ours, theirs *fieldpath.Set, value, defined any, at merge.Fiel
 	return found
 }
 
-// WithEmptiedParents adds to some fields the mappings that their removal would leave empty, if the definition lacks
-// those and nobody else wants them. An edit by hand is no such wish, but another server-side apply is.
-func WithEmptiedParents(live, definition object.Object, fields []merge.Field, manager string) []merge.Field {
+// ParentsLeftEmpty returns the mappings and lists that the definition lacks and that the removal of some fields leaves
+// empty. It leaves out those that a controller owns, or that another manager has applied on the server's side.
+func ParentsLeftEmpty(live, definition object.Object, fields []merge.Field, manager string) (parents []merge.Field) {
+	if len(fields) == 0 {
+		return nil
+	}
 	others := slices.DeleteFunc(entriesOf(live), func(e entry) bool { return e.Name == manager || e.writtenByHand() && !e.Applied })
 	rest := merge.Without(live, fields)
-	all := slices.Clone(fields)
 	for _, field := range fields {
 		for parent := field.Parent(); isEmptyAt(rest, parent) && parent.Locate(definition) == nil; parent = parent.Parent() {
 			if slices.ContainsFunc(others, func(e entry) bool { return owns(e.fields(), parent) }) {
 				break
 			}
 			rest.Delete(parent.Locate(rest)...)
-			all = append(all, parent)
+			parents = append(parents, parent)
 		}
 	}
-	return all
+	return parents
 }
 
 func isEmptyAt(o object.Object, field merge.Field) bool {

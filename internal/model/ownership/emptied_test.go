@@ -10,7 +10,7 @@ import (
 
 const gadget = "apiVersion: example.test/v1, kind: Gadget, "
 
-func TestEmptiedByApply(t *testing.T) {
+func TestFieldsEmptiedByApply(t *testing.T) {
 	const data, ports = "data: {a: x}", "ports: [{name: a}]"
 	const owned = `'f:metadata': {'f:labels': {'f:a': {}}}, 'f:data': {'f:a': {}}, 'f:ports': {'k:{"name":"a"}': {'f:name': {}}}`
 	for name, c := range map[string]struct{ kind, live, definition, theirs, want string }{
@@ -27,11 +27,11 @@ func TestEmptiedByApply(t *testing.T) {
 		"a built-in kind":          {configMap, data, "data: {}", "", ""},
 	} {
 		live := parse(t, c.kind+c.live, applied("m", owned), applied("other", c.theirs))
-		Equal(t, name, strings.Join(merge.Names(EmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "), c.want)
+		Equal(t, name, strings.Join(merge.Names(FieldsEmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "), c.want)
 	}
 }
 
-func TestWithEmptiedParents(t *testing.T) {
+func TestParentsLeftEmpty(t *testing.T) {
 	const inner = "'f:spec': {'f:inner': {'.': {}}}"
 	removed := []merge.Field{{{Name: "spec"}, {Name: "inner"}, {Name: "a"}}}
 	for name, c := range map[string]struct{ keys, definition, writer, want string }{
@@ -44,6 +44,7 @@ func TestWithEmptiedParents(t *testing.T) {
 		"another key stays":       {"a: x, b: x", "spec: {}", updated("m", inner), "spec.inner.a"},
 	} {
 		live := parse(t, gadget+"spec: {inner: {"+c.keys+"}}", c.writer)
-		Equal(t, name, strings.Join(merge.Names(WithEmptiedParents(live, parse(t, c.definition), removed, "m"), live), " "), c.want)
+		all := append(ParentsLeftEmpty(live, parse(t, c.definition), removed, "m"), removed...)
+		Equal(t, name, strings.Join(merge.Names(all, live), " "), c.want)
 	}
 }

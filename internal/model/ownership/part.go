@@ -12,17 +12,11 @@ import (
 // managedFields, nothing can be told, and it returns the whole.
 func PartManagedBy(manager string, definition, live object.Object) object.Object {
 	entries := entriesOf(live)
-	owned, anyones := fieldpath.NewSet(), fieldpath.NewSet()
-	for _, e := range entries {
-		anyones = anyones.Union(e.fields())
-		if e.Name == manager {
-			owned = owned.Union(e.fields())
-		}
-	}
 	if len(entries) == 0 {
 		return definition
 	}
-	part, _ := partIn(owned, anyones, map[string]any(definition)).(map[string]any)
+	owned, others := splitFields(entries, func(e entry) bool { return e.Name == manager })
+	part, _ := partIn(owned, owned.Union(others), map[string]any(definition)).(map[string]any)
 	return part
 }
 

@@ -52,6 +52,25 @@ func TestAPlannedWriteIsUsedOnce(t *testing.T) {
 	Equal(t, "after a rehearsal", try(g, write(t, "new", "", "k: a")), admitted)
 }
 
+func TestAPatchThatChangesNothingUsesUpNoPlannedWrite(t *testing.T) {
+	for name, c := range map[string]struct {
+		planned      Write
+		after        string
+		whole, wants bool
+	}{
+		"a patch that changes a field":    {Write{Edit: Edit{After: Fields{"data.k": "x"}}}, "k: b", false, true},
+		"a patch that changes nothing":    {Write{Edit: Edit{After: Fields{"data.k": "x"}}}, "k: a", false, false},
+		"an apply, which may drop a key":  {Write{Edit: Edit{After: Fields{"data.k": "x"}}}, "k: a", true, true},
+		"the planned write is optional":   {Write{Edit: Edit{After: Fields{"data.k": "x"}}, Optional: true}, "k: a", false, true},
+		"only a webhook was to change it": {Write{}, "k: a", false, true},
+	} {
+		e := write(t, "old", "k: a", c.after)
+		e.Request.Whole = c.whole
+		c.planned.Ref, c.planned.Action = e.Ref, e.Action
+		Equal(t, name, c.planned.covers(e), c.wants)
+	}
+}
+
 func TestWhoMayMakeAPlannedWrite(t *testing.T) {
 	for name, c := range map[string]struct {
 		caller Caller

@@ -112,8 +112,8 @@ func Reapplied(base, last object.Object, m mutation.Mutation) (object.Object, er
 	}
 	// Unlike that merge, the server keeps an old alternative that the manager never applied.
 	for _, field := range merge.Superseded(base, body) {
-		if parent := field.Parent().Locate(outcome); parent != nil && field.Locate(last) == nil {
-			outcome.Map(parent...)[field[len(field)-1].Name] = object.CopyValue(base.Get(field.Locate(base)...))
+		if field.Locate(last) == nil {
+			merge.CopyField(outcome, base, field)
 		}
 	}
 	return outcome, nil

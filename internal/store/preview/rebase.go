@@ -44,7 +44,7 @@ func switches(e entry, apply mutation.Mutation) bool {
 	body, _ := apply.Body.(object.Object)
 	clashes := func(o object.Object) bool {
 		return len(merge.Superseded(o, body))+len(merge.RenumberedPorts(o, body))+
-			len(ownership.EmptiedByApply(o, body, apply.FieldManager)) > 0
+			len(ownership.FieldsEmptiedByApply(o, body, apply.FieldManager)) > 0
 	}
 	return clashes(e.Stored) && !clashes(e.Now)
 }
@@ -64,17 +64,22 @@ func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (m
 		e.Now = e.BeforeApply
 		e.Applied = nil
 	}
-	untouched := object.Equal(e.Now, e.Stored)
-	if outcome.Answer, err = predict.Replay(e.Now, e.Stored, outcome.Answer); err != nil || untouched {
+	if outcome.Answer, err = predict.Replay(e.Now, e.Stored, outcome.Answer); err != nil || object.Equal(e.Now, e.Stored) {
 		return outcome, err
 	}
-	// The server's answer lacks what the apply undoes of the remembered writes.
-	e.Now = outcome.Answer
+	return l.askToRevert(ctx, e, m, outcome)
+}
+
+// askToRevert adds to the replayed answer of an apply what that undoes of the remembered writes. For example, an
+// earlier task sets size from 1 to 2, and the apply says 1. The server still has 1, so its answer shows no change.
+func (l *Layer) askToRevert(ctx context.Context, e entry, m mutation.Mutation, replayed mutation.Outcome) (mutation.Outcome, error) {
+	e.Now = replayed.Answer
 	target, err := e.after(m)
 	if err != nil || object.Equal(target, mutation.WithoutEmptyFields(e.Now)) {
-		return outcome, err
+		return replayed, err
 	}
-	if outcome, err = l.below.Try(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options)); err == nil {
+	outcome, err := l.below.Try(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
+	if err == nil {
 		outcome.Answer.Set(e.Now.Get("metadata", "managedFields"), "metadata", "managedFields")
 	}
 	return outcome, err
