@@ -1,0 +1,150 @@
+// Package table makes the rows that "kubectl get" prints. The API server makes them for the objects
+// that it stores, and cannot for an object that exists only in a preview.
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+const (
+	none    = "<none>"
+	unknown = "<unknown>"
+)
+
+// row is an object at the time when it is printed.
+type row struct {
+	object.Object
+	now time.Time
+}
+
+// cell gives a row's value in one column: a string, an int64 or a bool.
+type cell func(row) any
+
+var anyKind = map[string]cell{
+	"Name":       text("metadata.name", ""),
+	"Age":        func(r row) any { return between(r.created(), r.now) },
+	"Created At": func(r row) any { return r.created().UTC().Format(time.RFC3339) },
+}
+
+// Cells returns the cells of a built-in object's row, for the columnDefinitions that the server gave for its kind.
+// A column that it does not know gets "<unknown>".
+func Cells(o object.Object, columns []metav1.TableColumnDefinition, now time.Time) []any {
+	cells := make([]any, len(columns))
+	for i, column := range columns {
+		cells[i] = unknown
+		if value, known := kinds[o.GroupKind()][column.Name]; known {
+			cells[i] = value(row{o, now})
+		} else if value, known := anyKind[column.Name]; known {
+			cells[i] = value(row{o, now})
+		}
+	}
+	return cells
+}
+
+func (r row) created() time.Time { return r.timeAt("metadata.creationTimestamp") }
+
+// timeAt returns the present for a time that is not set, since a previewed object has only just been written.
+func (r row) timeAt(path string) time.Time {
+	if at, err := time.Parse(time.RFC3339, r.String(steps(path)...)); err == nil {
+		return at
+	}
+	return r.now
+}
+
+func between(start, end time.Time) string { return duration.HumanDuration(end.Sub(start)) }
+
+func steps(path string) []string { return strings.Split(path, ".") }
+
+// text takes a fallback both for placeholders such as "<none>" and for the server's defaults, which a predicted object may lack.
+func text(path, fallback string) cell {
+	return func(r row) any {
+		if value := r.Get(steps(path)...); value != nil && value != "" {
+			return fmt.Sprint(value)
+		}
+		return fallback
+	}
+}
+
+func number(path string) cell { return func(r row) any { return r.Int(steps(path)...) } }
+
+func flag(path string) cell { return func(r row) any { return r.Bool(steps(path)...) } }
+
+func length(path string) cell { return func(r row) any { return int64(len(r.List(steps(path)...))) } }
+
+// joined gives one field of each item in a list.
+func joined(path, field string) cell {
+	return func(r row) any { return strings.Join(pluck(r.Objects(steps(path)...), field), ",") }
+}
+
+// pluck returns one field of the items that have it.
+func pluck(items []object.Object, field string) (values []string) {
+	for _, item := range items {
+		if value := item.String(field); value != "" {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// where returns the items whose field has a value.
+func where(items []object.Object, field string, value any) (found []object.Object) {
+	for _, item := range items {
+		if item[field] == value {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+// condition returns the condition of a type, or nil.
+func (r row) condition(conditionType string) object.Object {
+	return first(where(r.Objects("status", "conditions"), "type", conditionType))
+}
+
+func (r row) is(conditionType string) bool {
+	return r.condition(conditionType).String("status") == "True"
+}
+
+func first[T any](items []T) (item T) {
+	if len(items) > 0 {
+		return items[0]
+	}
+	return item
+}
+
+func listOr(items []string, fallback string) string {
+	return cmp.Or(strings.Join(items, ","), fallback)
+}
+
+func firstThree(items []string) string {
+	if len(items) > 3 {
+		return fmt.Sprintf("%s + %d more...", strings.Join(items[:3], ","), len(items)-3)
+	}
+	return strings.Join(items, ",")
+}
+
+func selector(path string) cell {
+	return func(r row) any { return formatSelector(r.Map(steps(path)...)) }
+}
+
+// labelMap is for a selector that is a plain mapping, as a Service's is.
+func labelMap(path string) cell {
+	return func(r row) any { return formatSelector(map[string]any{"matchLabels": r.Get(steps(path)...)}) }
+}
+
+func formatSelector(fields map[string]any) string {
+	var parsed metav1.LabelSelector
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &parsed) != nil {
+		return unknown
+	}
+	return metav1.FormatLabelSelector(&parsed)
+}
