@@ -13,8 +13,9 @@ func collectionCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check [DIR]",
 		Short: "Name the tasks that meet a difference from kubernetes.core",
-		Long: `Read the playbooks and roles in DIR, by default the current folder, and name each task that meets a
-difference from kubernetes.core, with what to do. Nothing is run, so what a variable holds is not seen.
+		Long: `Read the playbooks and roles in DIR, by default the current folder, and print each difference from
+kubernetes.core that they meet, with what to do and the tasks that meet it. Nothing is run, so what a
+variable holds is not seen.
 
 The exit code is 0 if there is no such task, and 1 if there is.`,
 		Example: "  hawser collection check .",
@@ -29,8 +30,8 @@ The exit code is 0 if there is no such task, and 1 if there is.`,
 			if err != nil {
 				return err
 			}
-			for _, finding := range findings {
-				linePrinter(command)("%s", change.Printable(finding.String()))
+			for _, line := range migration.Lines(findings) {
+				linePrinter(command)("%s", change.Printable(line))
 			}
 			if len(findings) > 0 {
 				return ErrChanges

@@ -18,11 +18,27 @@ type Finding struct {
 	File   string
 	Line   int
 	Module string
-	Advice string
+	Advice string // the same for every task that meets the difference
 }
 
-func (f Finding) String() string {
-	return fmt.Sprintf("%s:%d: %s: %s", f.File, f.Line, f.Module, f.Advice)
+// Lines gives each advice once, with the tasks that it is for below it, because one difference can
+// be met by hundreds of tasks. The differences keep the order in which they were first found.
+func Lines(findings []Finding) (lines []string) {
+	var advices []string
+	places := map[string][]string{}
+	for _, f := range findings {
+		if places[f.Advice] == nil {
+			advices = append(advices, f.Advice)
+		}
+		places[f.Advice] = append(places[f.Advice], fmt.Sprintf("  %s:%d: %s", f.File, f.Line, f.Module))
+	}
+	for i, advice := range advices {
+		if i > 0 {
+			lines = append(lines, "")
+		}
+		lines = append(append(lines, advice), places[advice]...)
+	}
+	return lines
 }
 
 // Check reads the playbooks and roles under path, which may also be one file. It calls skip for

@@ -99,7 +99,7 @@ func TestRules(t *testing.T) {
 			findings, skipped := check(t, files)
 			Equal(t, "skipped", len(skipped), 0)
 			if len(findings) != 1 || findings[0].File != "0.yml" || findings[0].Advice != rules[i].advice {
-				t.Errorf("only 0.yml should meet a rule, and only this one: %q", findings)
+				t.Errorf("only 0.yml should meet a rule, and only this one: %v", findings)
 			}
 		})
 	}
