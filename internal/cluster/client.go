@@ -142,6 +142,26 @@ func (c *Client) attempt(ctx context.Context, request Request) ([]byte, error) {
 
 // stream sends a request once and returns the answer as it arrives, with no limit on its duration.
 func (c *Client) stream(ctx context.Context, request Request) (io.ReadCloser, error) {
+	response, err := c.exchange(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if !request.quiet {
+		c.reportWarnings(request.about.String(), response.Header["Warning"])
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer func() { _ = response.Body.Close() }()
+		return nil, c.statusError(response)
+	}
+	return response.Body, nil
+}
+
+// Relay sends a read once, for a program that has its own retries. It returns the answer as it is, also a refusal.
+func (c *Client) Relay(ctx context.Context, request Request) (*http.Response, error) {
+	return c.exchange(ctx, Request{Path: request.Path, Query: request.Query, Accept: request.Accept})
+}
+
+func (c *Client) exchange(ctx context.Context, request Request) (*http.Response, error) {
 	address := c.Config.REST.Host + request.Path
 	if len(request.Query) > 0 {
 		address += "?" + request.Query.Encode()
@@ -162,14 +182,7 @@ func (c *Client) stream(ctx context.Context, request Request) (io.ReadCloser, er
 	if response.Header.Get(auditHeader) != "" {
 		c.audited.Store(true)
 	}
-	if !request.quiet {
-		c.reportWarnings(request.about.String(), response.Header["Warning"])
-	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		defer func() { _ = response.Body.Close() }()
-		return nil, c.statusError(response)
-	}
-	return response.Body, nil
+	return response, nil
 }
 
 // reportWarnings names the object, unless the same words came for no object: then they are about

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
@@ -23,6 +24,7 @@ type Credentials struct {
 	Kubeconfig any // nil, a string of one or more paths, or the content as a mapping
 	Context    string
 	Files      text.Overlay
+	Shadow     *shadow.Shadow // has the kubeconfigs, and the files that they name, which a preview has written
 
 	Host               string
 	Token              string

@@ -170,7 +170,11 @@ func addMissing[T any](into, from map[string]*T) {
 }
 
 func (c Credentials) readKubeconfig(path string) (*api.Config, error) {
-	content, err := c.Files.ReadFile(path)
+	located, err := c.Shadow.Locate(path, true)
+	if err != nil {
+		return nil, err
+	}
+	content, err := c.Files.ReadFile(located)
 	if err != nil {
 		return nil, err
 	}
@@ -191,5 +195,16 @@ func (c Credentials) readKubeconfig(path string) (*api.Config, error) {
 	for _, user := range config.AuthInfos {
 		user.LocationOfOrigin = path
 	}
-	return config, clientcmd.ResolveLocalPaths(config)
+	if err := clientcmd.ResolveLocalPaths(config); err != nil || c.Shadow == nil {
+		return config, err
+	}
+	for _, user := range config.AuthInfos {
+		user.LocationOfOrigin = located // A refreshed token is saved there.
+	}
+	for _, file := range clientcmd.GetConfigFileReferences(config) {
+		if *file, err = c.Shadow.Locate(*file, true); err != nil {
+			return nil, err
+		}
+	}
+	return config, nil
 }

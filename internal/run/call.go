@@ -37,14 +37,18 @@ type Call struct {
 	// Log has the entries of the call's writes.
 	Log journal.Log
 
-	writer  *runfolder.JournalWriter
-	missing string // a state that the request lacks
-	assumed bool
-	hinted  sync.Once
+	previews map[*runfolder.RunState]*clusterPreview // A command can reach one cluster through several Stores.
+	writer   *runfolder.JournalWriter
+	missing  string // a state that the request lacks
+	assumed  bool
+	hinted   sync.Once
 }
 
 // Assumes reports whether the task sees what a preview has written, for which no wait would bring more.
 func (c *Call) Assumes() bool { return c.assumed }
+
+// NeedsState reports whether the request lacks a state, with which the controller will send it again.
+func (c *Call) NeedsState() bool { return c.missing != "" }
 
 // PreviewState returns what the tasks of a preview share on this host, or nil outside one.
 func (c *Call) PreviewState(ctx context.Context) (*runfolder.RunState, error) {
@@ -65,11 +69,11 @@ func (c *Call) hostState(ctx context.Context) (*runfolder.RunState, error) {
 func (c *Call) hasState() bool { return c.Folder != nil && c.HostState != "" }
 
 // Open is the one place where a task gets its Store.
-func (c *Call) Open(ctx context.Context, config *cluster.Config) (*store.Store, error) {
+func (c *Call) Open(ctx context.Context, config *cluster.Config, warn func(string)) (*store.Store, error) {
 	if err := c.shareLogins(config); err != nil {
 		return nil, err
 	}
-	connection, err := store.Connect(config, c.Secrets, c.Warn)
+	connection, err := store.Connect(config, c.Secrets, warn)
 	if err != nil {
 		return nil, err
 	}
@@ -77,17 +81,18 @@ func (c *Call) Open(ctx context.Context, config *cluster.Config) (*store.Store, 
 	if c.Label != "" {
 		c.Log.Sink = &journal.Sink{Begin: c.begin, Complete: c.complete}
 	}
+	hasWrites := false
 	guarded := c.Use == Writes && c.Approved && !c.Check
 	switch {
 	case c.Use != 0 && c.remembers():
-		err = c.joinPreview(ctx, connection, &options)
+		hasWrites, err = c.joinPreview(ctx, connection, &options)
 	case guarded:
 		options.Cluster, err = c.identify(ctx, connection)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if options.Mode, err = c.mode(c.Use, c.Check, !options.Shared.IsEmpty()); err != nil {
+	if options.Mode, err = c.mode(c.Use, c.Check, hasWrites); err != nil {
 		return nil, err
 	}
 	if c.Use == Writes && c.Approved && !c.AlwaysCheck {
@@ -116,49 +121,6 @@ func (c *Call) shareLogins(config *cluster.Config) error {
 		return fmt.Errorf("HAWSER_CREDENTIAL_CACHE is %q; set it to on or off", setting)
 	}
 	return nil
-}
-
-// joinPreview opens the previewed writes of the run's earlier tasks. A task that writes locks them until
-// it ends, so parallel forks cannot overwrite each other.
-func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, options *store.Options) (err error) {
-	if !c.hasState() {
-		c.Warn("this run has no folder for its tasks to share, so each is previewed as if no earlier one had run")
-		return nil
-	}
-	if options.Cluster, err = c.identify(ctx, connection); err != nil && c.Planning {
-		return err
-	}
-	open := c.Folder.Read
-	if c.Use == Writes {
-		open = c.Folder.Take
-	}
-	options.Shared, err = open(ctx, "preview-"+plan.ClusterID(options.Cluster))
-	if missing, isMissing := errors.AsType[*runfolder.MissingError](err); isMissing {
-		c.missing = missing.Name
-	}
-	if err != nil {
-		return err
-	}
-	c.assumed = c.Preview == previewAll && (c.Use == Writes || !options.Shared.IsEmpty())
-	options.Hint = func(ref object.Ref) { c.hint(ctx, ref) }
-	if c.AlwaysCheck {
-		options.Shared = options.Shared.ReadOnly()
-	} else if c.Use == Writes && c.Planning {
-		options.Unknown, err = c.trackUnknown(options.Shared)
-	}
-	return err
-}
-
-func (c *Call) trackUnknown(shared *runfolder.RunState) (*plan.UnknownTracker, error) {
-	var ignored []object.Path
-	for _, field := range c.IgnoredFields {
-		path, err := object.ParsePath(field)
-		if err != nil {
-			return nil, fmt.Errorf("plan_ignore_fields: %w", err)
-		}
-		ignored = append(ignored, path)
-	}
-	return plan.TrackUnknown(shared, ignored), nil
 }
 
 // identify asks once for each host and address.

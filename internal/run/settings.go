@@ -5,6 +5,7 @@ package run
 import (
 	"fmt"
 
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -47,6 +48,10 @@ type Settings struct {
 
 	// Planning says that the run is a preview under the plan callback.
 	Planning bool `json:"planning"`
+	// Shadow is where a plan's preview writes this user's files on this host.
+	Shadow *shadow.Shadow `json:"shadow"`
+	// AfterSkipped says that the preview has left an earlier task undone, so what this one looks for may be missing.
+	AfterSkipped bool `json:"after_skipped"`
 	// Approved says that the folder holds a plan. In a real run, it guards the writes.
 	Approved bool `json:"approved"`
 	// Unreached says that the plan's preview did not run this task on this host.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -86,4 +87,9 @@ func (s *Store) Watch(
 // Fetch reads what is not an object, such as a log or a schema.
 func (s *Store) Fetch(ctx context.Context, request cluster.Request) ([]byte, error) {
 	return s.client.Do(ctx, request)
+}
+
+// Relay sends a read to the server, and returns its answer as it is; see [cluster.Client.Relay].
+func (s *Store) Relay(ctx context.Context, request cluster.Request) (*http.Response, error) {
+	return s.client.Relay(ctx, request)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/model/secret"
-	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 	"github.com/hawser-k8s/hawser/internal/store/cascade"
 	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
@@ -36,8 +35,8 @@ const (
 // Options are all that a Store is built from. With none, it is the live cluster and keeps no record.
 type Options struct {
 	Mode Mode
-	// Shared holds the previewed writes of the run's earlier tasks. It may be nil.
-	Shared *runfolder.RunState
+	// Memory holds the previewed writes of the run's earlier tasks. It may be nil.
+	Memory *preview.Memory
 	Hint   func(object.Ref)
 	// Quiet drops a preview's warnings, for one that repeats what the user has seen.
 	Quiet bool
@@ -87,7 +86,7 @@ func (c *Connection) Open(options Options) *Store {
 		s.top = awaitingDeletions{s.top, s.Guard}
 	}
 	settings := c.previewOptions(options.Quiet)
-	settings.Shared = options.Shared
+	settings.Memory = options.Memory
 	settings.AssumesReady = options.Mode == PreviewReader
 	switch options.Mode {
 	case Preview, PreviewReader:
@@ -120,6 +119,22 @@ func (s *Store) Preflight() *Store {
 // Simulates reports whether an object's state is a preview's own, which no controller will act on.
 // There is nothing to wait for then. With no name, it asks about any object of the kind.
 func (s *Store) Simulates(ref object.Ref) bool { return s.top.Simulates(ref) }
+
+// PreviewAffects reports whether previewed writes change what a read of some objects finds.
+func (s *Store) PreviewAffects(resource object.Resource, namespace string) bool {
+	return s.preview != nil && s.preview.Affects(resource, namespace)
+}
+
+// HasPreviewedWrites reports whether reads see a cluster that differs from the real one.
+func (s *Store) HasPreviewedWrites() bool { return s.preview != nil && s.preview.HasWrites() }
+
+// PreviewedGroups returns the API groups in which a preview has written or deleted a CRD.
+func (s *Store) PreviewedGroups() []string {
+	if s.preview == nil {
+		return nil
+	}
+	return s.preview.DefinedGroups()
+}
 
 // IsLive reports whether writes reach the cluster. It is for what lies beyond the Store, such as a database.
 func (s *Store) IsLive() bool { return s.preview == nil }

@@ -11,6 +11,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/engine/pod"
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
 )
 
 var cpPlugin = task.Plugin{
@@ -72,10 +73,9 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if m.Remote == "" || m.Local == "" && !t.Options.Given("content") {
 		return nil, errors.New("remote_path and local_path must not be empty")
 	}
-	if m.state == "to_pod" {
-		t.PreviewInPlan()
+	if err := m.locate(t); err != nil {
+		return nil, err
 	}
-	m.DryRun = t.Check
 	m.Warn = t.Warn
 	m.Timeout = time.Duration(m.timeout) * time.Second
 	var err error
@@ -94,6 +94,24 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		result["diff"] = map[string]any{"prepared": "+ " + strings.Join(changed, "\n+ ") + "\n"}
 	}
 	return result, err
+}
+
+// locate decides whether the copy is made, and gives a preview the local path in its shadow.
+func (m *cp) locate(t *task.Task) (err error) {
+	local := m.Local
+	if m.state == "to_pod" {
+		t.PreviewInPlan()
+		m.DryRun = t.Check
+		local, err = t.Run.Shadow.ReadWithLinks(local)
+	} else if disk, writes := t.WritesFiles(); writes {
+		local, err = disk.Write(local, shadow.Tree)
+	} else {
+		m.DryRun = true
+	}
+	if err == nil {
+		m.Local = local
+	}
+	return err
 }
 
 // copy words its summaries as kubernetes.core does.

@@ -10,6 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/engine/kubeconfig"
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/redact"
@@ -108,13 +109,24 @@ func (m *kubeconfigFile) Run(_ context.Context, t *task.Task) (task.Result, erro
 	if m.path == "" {
 		return nil, errors.New("path is empty")
 	}
-	path, dest := text.ExpandPath(m.path), text.ExpandPath(cmp.Or(m.dest, m.path))
-	if !t.Check {
+	disk, writes := t.WritesFiles()
+	dest, err := t.Run.Shadow.Locate(text.ExpandPath(cmp.Or(m.dest, m.path)), true)
+	if err != nil {
+		return nil, err
+	}
+	if writes {
+		if dest, err = disk.Write(text.ExpandPath(cmp.Or(m.dest, m.path)), shadow.File); err != nil {
+			return nil, err
+		}
 		unlock, err := kubeconfig.Lock(dest)
 		if err != nil {
 			return nil, fmt.Errorf("cannot write %s: %w", dest, err)
 		}
 		defer unlock()
+	}
+	path, err := t.Run.Shadow.Locate(text.ExpandPath(m.path), true)
+	if err != nil {
+		return nil, err
 	}
 	config, err := kubeconfig.Read(path)
 	if err != nil {
@@ -128,7 +140,7 @@ func (m *kubeconfigFile) Run(_ context.Context, t *task.Task) (task.Result, erro
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	changed := before == nil || !object.Equal(before, config)
-	if changed && !t.Check {
+	if changed && writes {
 		if err := kubeconfig.Write(dest, config); err != nil {
 			return nil, fmt.Errorf("cannot write %s: %w", dest, err)
 		}

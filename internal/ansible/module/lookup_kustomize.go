@@ -32,8 +32,8 @@ type kustomizeLookup struct {
 }
 
 func (l *kustomizeLookup) Declare(s *option.Set) {
-	s.Path(&l.dir, "dir", "The folder that holds `kustomization.yaml`, or a git URL, which needs `git`.").Default(".")
-	s.Path(&l.binaryPath, "binary_path", "A kustomize or kubectl binary to run in place of the built-in kustomize.")
+	s.Input(&l.dir, "dir", "The folder that holds `kustomization.yaml`, or a git URL, which needs `git`.").Default(".")
+	s.Input(&l.binaryPath, "binary_path", "A kustomize or kubectl binary to run in place of the built-in kustomize.")
 	s.Strings(&l.optDirs, "opt_dirs", "More folders in which to look for `helm` and `git`.")
 	s.Bool(&l.enableHelm, "enable_helm", "Whether to inflate `helmCharts`, which needs a `helm` binary.").Default(false)
 	s.String(&l.restrictor, "load_restrictor", "`LoadRestrictionsNone` lets an overlay use files above its folder.").
@@ -42,7 +42,7 @@ func (l *kustomizeLookup) Declare(s *option.Set) {
 		Default(map[string]any{})
 }
 
-func (l *kustomizeLookup) Run(ctx context.Context, _ *task.Task) (task.Result, error) {
+func (l *kustomizeLookup) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	variables, isMapping := l.environment.(map[string]any)
 	if pairs, _ := l.environment.(string); !isMapping {
 		variables = map[string]any{}
@@ -62,6 +62,13 @@ func (l *kustomizeLookup) Run(ctx context.Context, _ *task.Task) (task.Result, e
 			return nil, fmt.Errorf("cannot set the environment variable %q: %w", name, err)
 		}
 	}
-	built, err := kustomize.Build(ctx, l.dir, kustomize.Options{EnableHelm: l.enableHelm, Binary: l.binaryPath, Restrictor: l.restrictor})
+	dir, err := l.dir, error(nil)
+	if l.enableHelm { // Kustomize then downloads charts into the folder.
+		dir, err = t.Run.Shadow.Copy(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	built, err := kustomize.Build(ctx, dir, kustomize.Options{EnableHelm: l.enableHelm, Binary: l.binaryPath, Restrictor: l.restrictor})
 	return task.Result{"value": []string{built}}, err
 }

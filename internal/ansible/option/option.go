@@ -58,6 +58,8 @@ func (o *Option) Secret() *Option { o.IsSecret = true; return o }
 // each to a variable.
 type Set struct {
 	Options []*Option
+	// Locate, if set, returns the path at which the file or folder that an option names is to be read.
+	Locate func(string) (string, error)
 
 	rules []func() error
 	given map[string]any
@@ -87,7 +89,18 @@ func (s *Set) String(into *string, name, description string) *Option {
 	return declare(s, into, name, "str", description, toString)
 }
 
-// Path declares a path, in which ~ and $VARIABLES are expanded.
+// Input is Path for a file or folder that the plugin reads. In a preview, it gets what earlier tasks have written there.
+func (s *Set) Input(into *string, name, description string) *Option {
+	return declare(s, into, name, "path", description, func(value any) (string, error) {
+		path, err := toPath(value)
+		if err != nil || s.Locate == nil {
+			return path, err
+		}
+		return s.Locate(path)
+	})
+}
+
+// Path declares a path, in which ~ and $VARIABLES are expanded. A plugin that reads it declares an Input instead.
 func (s *Set) Path(into *string, name, description string) *Option {
 	return declare(s, into, name, "path", description, toPath)
 }

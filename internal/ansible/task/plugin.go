@@ -16,6 +16,8 @@ const (
 	Filter     = "filter"
 	Connection = "connection"
 	Callback   = "callback"
+	// Internal is not Ansible's: it is work that the collection has the engine do for a task of another collection.
+	Internal = "internal"
 )
 
 // Plugin is one Ansible plugin: its documentation and the way to run it.

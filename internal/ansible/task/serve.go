@@ -74,6 +74,8 @@ func setEnvironment(variables []string) {
 func answer(ctx context.Context, plugins []Plugin, request Request, unread error, out io.Writer) error {
 	t := &Task{Request: request, ctx: ctx, Options: &option.Set{}, View: change.View{Redactor: &redact.Redactor{}}}
 	t.Secrets().NoLog = t.Run.NoLog
+	t.Options.Locate = t.Run.Shadow.Read
+	defer t.Run.Shadow.Close()
 	t.call = &run.Call{
 		Settings: t.Run, Check: t.Check, Diff: t.Diff, IsLookup: t.Kind == Lookup, Secrets: t.Secrets(), Warn: t.Warn, Describe: t.describe,
 	}
@@ -116,6 +118,9 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 	encoded, err := t.View.Redactor.Result(result, err != nil && !t.View.ShowSecrets)
 	if err != nil {
 		return err
+	}
+	if t.Run.Shadow != nil && t.Kind != Internal {
+		encoded = []byte(t.Run.Shadow.Real(string(encoded)))
 	}
 	// As base64 it passes Ansible's cleaning of results. It is sealed, and masking a short password in it would damage it.
 	if !ended.IsZero() {
@@ -174,5 +179,5 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 	}
 	ctx, end := t.withProgress(ctx, out)
 	defer end()
-	return runner.Run(ctx, t)
+	return t.runInShadow(ctx, runner)
 }

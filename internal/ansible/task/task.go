@@ -60,6 +60,8 @@ type Task struct {
 	View change.View
 	// Notices are for the report.
 	Notices journal.Notices
+	// Preview says how a task that check mode would have held back was previewed all the same.
+	Preview journal.Preview
 	// Postscript, which is masked already, ends the message and the stderr of a failure.
 	Postscript string
 
@@ -92,6 +94,7 @@ func (t *Task) Conceal(credentials ...string) { t.View.Redactor.Conceal(credenti
 // Connect returns the Store of the cluster that some credentials reach, without contacting it.
 func (t *Task) Connect(credentials cluster.Credentials) (*store.Store, error) {
 	credentials.Files = t.Files
+	credentials.Shadow = t.Run.Shadow
 	config, err := credentials.Resolve()
 	if err != nil {
 		return nil, err
@@ -100,7 +103,17 @@ func (t *Task) Connect(credentials cluster.Credentials) (*store.Store, error) {
 }
 
 // Open returns the task's Store, whose mode the run decides.
-func (t *Task) Open(config *cluster.Config) (*store.Store, error) { return t.call.Open(t.ctx, config) }
+func (t *Task) Open(config *cluster.Config) (*store.Store, error) {
+	return t.OpenWithWarnings(config, t.Warn)
+}
+
+// OpenWithWarnings is Open with another ear for the warnings of the server and the preview.
+func (t *Task) OpenWithWarnings(config *cluster.Config, warn func(string)) (*store.Store, error) {
+	return t.call.Open(t.ctx, config, warn)
+}
+
+// NeedsState reports whether the controller will send the request again, with a state that the task has asked for.
+func (t *Task) NeedsState() bool { return t.call.NeedsState() }
 
 // Assumes reports whether the task sees what a preview has written, for which no wait would bring more.
 func (t *Task) Assumes() bool { return t.call.Assumes() }
@@ -115,6 +128,22 @@ func (t *Task) PreviewInPlan() {
 	t.call.Check = t.Check
 }
 
+// SetUse is for a plugin whose use of a cluster depends on its arguments.
+func (t *Task) SetUse(use run.Use) {
+	t.call.Use = use
+	t.PreviewInPlan()
+}
+
+// MarkFailed says that some of the task's writes are not known, though its result is its own to give.
+func (t *Task) MarkFailed() { t.partlyFailed = true }
+
+// Discard makes the preview forget what the task has written so far, in clusters and in files.
+func (t *Task) Discard() error {
+	t.Preview.Discarded = !t.NeedsState() // Otherwise the same call is made again.
+	t.call.Discard()
+	return t.Run.Shadow.Undo()
+}
+
 // describe adds to the call's record how its changes are to be shown.
 func (t *Task) describe(call *journal.Call) {
 	t.mu.Lock()
@@ -123,7 +152,8 @@ func (t *Task) describe(call *journal.Call) {
 	call.ShowSecrets = t.View.ShowSecrets
 	call.Failed = t.partlyFailed
 	call.Notices = t.Notices
+	call.Preview = t.describePreview()
 	for _, warning := range t.warnings {
-		call.Warnings = append(call.Warnings, t.View.Redactor.Message(warning))
+		call.Warnings = append(call.Warnings, t.View.Redactor.Message(t.Run.Shadow.Real(warning)))
 	}
 }

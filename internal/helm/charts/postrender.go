@@ -31,7 +31,10 @@ func FindPostRenderer(ctx context.Context, h *home.Home, name string, args ...st
 			return PostRenderer{Renderer: plugin, IsPlugin: true}, nil
 		}
 	}
-	path, err := exec.LookPath(text.ExpandPath(name))
+	path, err := h.Shadow.Locate(text.ExpandPath(name), true)
+	if err == nil {
+		path, err = exec.LookPath(path)
+	}
 	if err != nil {
 		return PostRenderer{}, fmt.Errorf("the post-renderer %s is neither an installed plugin nor an executable: %w", name, err)
 	}

@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/downloader"
 
 	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
@@ -26,19 +27,25 @@ type Pull struct {
 	Provenance  bool // also save the .prov file
 	Verify      bool
 	Keyring     string
+	// Shadow, in a preview, takes what is saved.
+	Shadow *shadow.Shadow
 }
 
 // Done reports whether the destination already holds the very version that is asked for.
-func (p Pull) Done() bool {
+func (p Pull) Done(h *home.Home) bool {
 	name := strings.TrimSuffix(strings.TrimSuffix(path.Base(p.Ref), ".tgz"), "-"+p.Version)
 	held := filepath.Join(p.Destination, name)
 	if !p.Untar {
 		held += "-" + p.Version + ".tgz"
-		if _, err := os.Stat(held + ".prov"); err != nil && (p.Provenance || p.Verify) {
+	}
+	signature, _ := h.Shadow.Read(held + ".prov") // What cannot be read is not there.
+	held, _ = h.Shadow.Read(held)
+	if !p.Untar {
+		if _, err := os.Stat(signature); err != nil && (p.Provenance || p.Verify) {
 			return false
 		}
 		if p.Verify {
-			if _, err := downloader.VerifyChart(held, held+".prov", p.keyring()); err != nil {
+			if _, err := downloader.VerifyChart(held, signature, p.keyring()); err != nil {
 				return false
 			}
 		}
@@ -65,12 +72,12 @@ func (p Pull) Run(ctx context.Context, h *home.Home) (signature string, err erro
 		return "", err
 	}
 	if p.Untar {
-		return signature, unpack(ctx, archive, p.Destination, p.Replace)
+		return signature, p.unpack(ctx, archive)
 	}
 	for _, suffix := range []string{".prov", ""} {
 		content, err := os.ReadFile(archive + suffix)
 		if err == nil {
-			err = home.SaveFile(filepath.Join(p.Destination, filepath.Base(archive)+suffix), content, 0o644)
+			err = p.save(filepath.Base(archive)+suffix, content)
 		} else if suffix != "" {
 			err = nil
 			if p.Provenance {
@@ -84,8 +91,23 @@ func (p Pull) Run(ctx context.Context, h *home.Home) (signature string, err erro
 	return signature, nil
 }
 
-func unpack(ctx context.Context, archive, destination string, replace bool) error {
+func (p Pull) save(name string, content []byte) error {
+	path, err := p.Shadow.Write(filepath.Join(p.Destination, name), shadow.File)
+	if err != nil {
+		return err
+	}
+	return home.SaveFile(path, content, 0o644)
+}
+
+func (p Pull) unpack(ctx context.Context, archive string) error {
 	loaded, err := loader.Load(archive)
+	if err != nil {
+		return err
+	}
+	if _, err := p.Shadow.Write(filepath.Join(p.Destination, loaded.Name()), shadow.Tree); err != nil {
+		return err
+	}
+	destination, err := p.Shadow.Uncounted().Write(p.Destination, shadow.Folder)
 	if err != nil {
 		return err
 	}
@@ -103,7 +125,7 @@ func unpack(ctx context.Context, archive, destination string, replace bool) erro
 		switch {
 		case err != nil || filepath.Dir(target) != filepath.Clean(destination):
 			return fmt.Errorf("failed to untar: %s already exists and is not a chart; move it away", target)
-		case !replace:
+		case !p.Replace:
 			return fmt.Errorf("failed to untar: %s already exists, at version %s; set force: true to replace it", target, existing.Version)
 		}
 		if err := os.RemoveAll(target); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/cli"
 
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
@@ -19,9 +20,12 @@ type Home struct {
 	Settings *cli.EnvSettings
 	Files    text.Overlay
 	Warn     func(string)
+	// Shadow has the files that a plan's preview has written. It is nil in any other run.
+	Shadow *shadow.Shadow
 
-	scratch string
-	preview *preview // nil in a real run
+	scratch  string
+	preview  *preview // nil in a real run
+	shadowed bool     // the repositories file and the cache are the shadow's
 }
 
 // Open reads the environment and touches no file. The caller must Close the Home.
@@ -48,9 +52,9 @@ func (h *Home) TempDir() (dir string, err error) {
 	return os.MkdirTemp(h.scratch, "")
 }
 
-// EnsureCache moves the repository cache to a temporary folder in a preview, or if Helm's cannot be written.
+// EnsureCache moves the repository cache to a temporary folder if Helm's must not or cannot be written.
 func (h *Home) EnsureCache() (err error) {
-	if h.preview == nil {
+	if h.WritesRepositories() {
 		_ = os.MkdirAll(h.Settings.RepositoryCache, 0o755) // The probe tells.
 		if probe, err := os.CreateTemp(h.Settings.RepositoryCache, ".probe"); err == nil {
 			_ = probe.Close()

@@ -67,6 +67,9 @@ func Logout(ctx context.Context, h *home.Home, host string, dryRun bool) (change
 func setCredential(ctx context.Context, h *home.Home, host string, wanted auth.Credential, dryRun bool, write func() error) (bool, error) {
 	stored, err := credential(ctx, h, host)
 	h.Remember(previewPrefix+host, wanted)
+	if err == nil && dryRun && stored != wanted && h.UseShadow(true) == nil && h.WritesRepositories() {
+		err = storeInFile(ctx, h, host, wanted)
+	}
 	if err != nil || dryRun || stored == wanted && wanted == auth.EmptyCredential {
 		return err == nil && stored != wanted, err
 	}
@@ -79,6 +82,18 @@ func setCredential(ctx context.Context, h *home.Home, host string, wanted auth.C
 		err = write()
 	}
 	return err == nil && stored != wanted, err
+}
+
+// storeInFile gives a previewed helm command the login. Helm itself might put it in the user's keychain instead.
+func storeInFile(ctx context.Context, h *home.Home, host string, login auth.Credential) error {
+	file, err := credentials.NewFileStore(h.Settings.RegistryConfig)
+	if err != nil {
+		return err
+	}
+	if login == auth.EmptyCredential {
+		return file.Delete(ctx, credentials.ServerAddressFromRegistry(host))
+	}
+	return file.Put(ctx, credentials.ServerAddressFromRegistry(host), login)
 }
 
 func credential(ctx context.Context, h *home.Home, host string) (auth.Credential, error) {

@@ -57,10 +57,7 @@ func (t *Target) summarise(previous, next *revision.Revision, reason string) err
 		if rev == nil {
 			return nil
 		}
-		return object.Object{
-			"apiVersion": "helm.sh/v1", "kind": "Release", "metadata": map[string]any{"namespace": t.Namespace, "name": t.Name},
-			"revision": int64(rev.Version), "chart": revision.ChartName(rev.Chart),
-		}
+		return mutation.ReleaseObject(t.Namespace, t.Name, int64(rev.Version), revision.ChartName(rev.Chart))
 	}
 	c := mutation.Between(describe(previous), describe(next))
 	c.Notes = []string{"no object changes, but " + reason}

@@ -34,6 +34,7 @@ func Connect(home *home.Home, credentials cluster.Credentials, open Opener, name
 	c := &credentials
 	c.LikeKubectl = true
 	c.Files = home.Files
+	c.Shadow = home.Shadow
 	c.Context = cmp.Or(c.Context, env.KubeContext)
 	c.Host = cmp.Or(c.Host, env.KubeAPIServer)
 	c.Token = cmp.Or(c.Token, env.KubeToken)

@@ -20,7 +20,7 @@ import (
 // UpdateAll downloads every repository's index. As in Helm 3, one that cannot be reached
 // is only a warning, since the task may not need it.
 func UpdateAll(ctx context.Context, h *home.Home) error {
-	if h.IsPreview() {
+	if h.UseShadow(true) != nil || !h.WritesRepositories() {
 		h.MarkIndexesStale()
 		return nil
 	}

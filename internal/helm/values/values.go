@@ -152,6 +152,10 @@ func mergeJSON(content []byte) (merged map[string]any, isJSON bool) {
 
 // read returns the bytes of a file, a URL or standard input.
 func read(ctx context.Context, h *home.Home, name string) ([]byte, error) {
+	path, err := h.Shadow.Locate(text.ExpandPath(name), true)
+	if err != nil {
+		return nil, err
+	}
 	if content, decrypted := h.Files[name]; decrypted {
 		return content, nil
 	}
@@ -165,7 +169,7 @@ func read(ctx context.Context, h *home.Home, name string) ([]byte, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	} else if name != "-" {
-		file, err := os.Open(text.ExpandPath(name))
+		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}

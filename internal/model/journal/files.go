@@ -78,3 +78,54 @@ func mayBeWithin(file, name string) bool {
 	isPath := func(text string) bool { return strings.Contains(text, "/") || extension().MatchString(text) }
 	return (isPath(file) || isPath(name)) && slices.Contains(strings.Split(file, "/"), path.Base(name))
 }
+
+// File is a path that a task has changed in a shadow.
+type File struct {
+	Path      string `json:"path"`
+	IsNew     bool   `json:"isNew,omitempty"` // the real disk does not have it
+	Removes   bool   `json:"removes,omitempty"`
+	Temporary bool   `json:"temporary,omitempty"` // it has a new name in each run, as from tempfile
+}
+
+func (f File) liesIn(folder File) bool {
+	return f.Path == folder.Path || strings.HasPrefix(f.Path, folder.Path+"/")
+}
+
+// changingFiles returns the steps that leave a file otherwise than the run found it. What lies in a temporary
+// folder does not count, nor does what the run makes and removes again, nor a task that says changed_when: false.
+func (j *Journal) changingFiles() (steps []*Step) {
+	temporary, removed := map[string][]File{}, map[string][]File{} // by shadow
+	for _, s := range j.Steps {
+		for _, f := range s.Files {
+			if f.Temporary {
+				temporary[s.Shadow] = append(temporary[s.Shadow], f)
+			}
+		}
+	}
+	for _, s := range slices.Backward(j.Steps) {
+		lasts := false
+		for _, f := range slices.Backward(s.Files) {
+			if f.Removes {
+				removed[s.Shadow] = append(removed[s.Shadow], f)
+			}
+			passes := slices.ContainsFunc(temporary[s.Shadow], f.liesIn) || f.IsNew && slices.ContainsFunc(removed[s.Shadow], f.liesIn)
+			lasts = lasts || !passes
+		}
+		if lasts && !s.ChangedWhenFalse {
+			steps = append(steps, s)
+		}
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// hasOnlyPassingFiles is true of a step that [Journal.changingFiles] has left out, if the shadow has seen all that it does.
+func (s *Step) hasOnlyPassingFiles() bool { return len(s.Files) > 0 && s.NotPreviewed == "" }
+
+// mayUseShadowOf reports whether a task may read, or write again, a file that an earlier task has changed in a shadow.
+func (s *Step) mayUseShadowOf(earlier *Step) bool {
+	named := s.args(slices.Concat(inputArgs, outputArgs, commandArgs, []string{"kubeconfig", "chdir"})...)
+	return slices.ContainsFunc(word().FindAllString(strings.Join(named, " "), -1), func(name string) bool {
+		return slices.ContainsFunc(earlier.Files, func(f File) bool { return mayBeWithin(f.Path, name) || File{Path: name}.liesIn(f) })
+	})
+}

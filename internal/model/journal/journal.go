@@ -27,6 +27,8 @@ type Status struct {
 	Ended bool `json:"ended"` // Ansible came to the end of the playbook, though hosts may have failed
 	// Stopped are the hosts that failed or were unreachable.
 	Stopped []string `json:"stopped"`
+	// Unsupported says why this ansible-core cannot be followed task by task, so that a preview cannot be complete.
+	Unsupported string `json:"unsupported"`
 }
 
 // Task names a task on a host.
@@ -58,6 +60,7 @@ type Call struct {
 	ShowSecrets bool          `json:"showSecrets,omitempty"`
 	Secrets     secret.Export `json:"secrets,omitzero"`
 	Notices
+	Preview
 
 	Entries []Entry `json:"-"`
 }
@@ -106,6 +109,12 @@ func Decode(records [][]byte) *Journal {
 		if step := steps[call.Step]; step != nil {
 			step.add(call)
 		}
+		if call.Discarded {
+			call.Entries = nil
+		}
+	}
+	for _, step := range j.Steps {
+		step.Guarded = step.Guarded || step.Endpoint && step.NotPreviewed == ""
 	}
 	return j
 }

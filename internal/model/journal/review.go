@@ -13,6 +13,8 @@ type Review struct {
 	MayRun []Finding
 	// Incomplete are the tasks that were not previewed and could matter. With any, "No changes" is not known.
 	Incomplete []Finding
+	// Files are the tasks that ran into a shadow, and whose change to a file lasts beyond the run.
+	Files []*Step
 }
 
 // Finding is a step, and why it is listed.
@@ -64,8 +66,10 @@ func (j *Journal) Review() (r Review) {
 	reasons := map[*Step]string{}
 	var undone []*Step
 	files := fileMakers{byHost: map[string][]*Step{}}
+	shadowed := map[string][]*Step{} // by host
+	r.Files = j.changingFiles()
 	for _, s := range j.Steps {
-		if s.reportsChange() {
+		if slices.Contains(r.Files, s) || s.reportsChange() && !s.hasOnlyPassingFiles() {
 			r.Unguarded = append(r.Unguarded, s)
 		}
 		if s.Standby != "" || !j.Check {
@@ -80,6 +84,15 @@ func (j *Journal) Review() (r Review) {
 				explain(reasons, earlier, "a later task may use its file")
 				depends = appendNew(depends, earlier)
 			}
+		}
+		for _, earlier := range shadowed[s.Host] {
+			if s.Shadow != "" && s.Shadow != earlier.Shadow && s.mayUseShadowOf(earlier) {
+				r.Incomplete = append(r.Incomplete, Finding{s, "it may use a file that an earlier task wrote as another user"})
+				break
+			}
+		}
+		if len(s.Files) > 0 {
+			shadowed[s.Host] = append(shadowed[s.Host], s)
 		}
 		onCheckMode := s.usesCheckMode() || slices.Contains(depends, byCheckMode)
 		skipped := s.skippedByCheckMode() || s.PassedOver && !s.Reached && onCheckMode && !setFact().MatchString(s.Action)
@@ -104,6 +117,9 @@ func (j *Journal) Review() (r Review) {
 	if j.Check {
 		r.MayRun = append(r.MayRun, j.standby()...)
 		r.Incomplete = append(j.incomplete(undone, reasons), r.Incomplete...)
+		if j.Unsupported != "" {
+			r.Incomplete = append(r.Incomplete, Finding{&Step{Task: Task{Name: "every task"}}, j.Unsupported})
+		}
 	}
 	return r
 }
@@ -131,6 +147,7 @@ func (j *Journal) incomplete(undone []*Step, reasons map[*Step]string) (found []
 		writers[s.ID] = s.mayWrite()
 	}
 	for _, s := range undone {
+		before := len(found)
 		switch {
 		case s.hasFailed() && s.mayWrite():
 			found = append(found, Finding{s, "it failed"})
@@ -142,6 +159,9 @@ func (j *Journal) incomplete(undone []*Step, reasons map[*Step]string) (found []
 			found = append(found, Finding{s, reasons[s]})
 		case s.skippedByCheckMode() && slices.ContainsFunc(s.Rescue, func(id string) bool { return writers[id] }):
 			found = append(found, Finding{s, "its failure would start a rescue that may write"})
+		}
+		if len(found) > before && s.NotPreviewed != "" {
+			found[before].Reason += "; " + s.NotPreviewed
 		}
 	}
 	return found

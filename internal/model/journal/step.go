@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
@@ -34,6 +35,8 @@ type Step struct {
 	Stop        string `json:"stop"`    // "failed" or "unreachable", unless the failure was ignored
 	Refused     bool   `json:"refused"` // it was failed before it started, because the plan lacks it
 
+	Preview
+
 	// CallFailed says that a Hawser module or lookup failed or did not end, whatever failed_when made of that.
 	CallFailed bool `json:"-"`
 
@@ -42,6 +45,33 @@ type Step struct {
 	Sets   []string            `json:"sets"`   // the variables that it registers or sets
 	Uses   []string            `json:"uses"`   // those of earlier tasks that its templates name, and ansible_check_mode
 	Args   map[string][]string `json:"args"`   // its arguments that are short texts, and under "lookup" the files of its lookups
+}
+
+// Preview is how a task that check mode would have held back was previewed all the same. A Call has it for one item.
+type Preview struct {
+	// Shadow is the folder of the shadow that the task wrote in, or read from.
+	Shadow string `json:"shadow,omitempty"`
+	// Shadowed says that it ran into that shadow, and Files are the paths that it changed there.
+	Shadowed bool   `json:"shadowed,omitempty"`
+	Files    []File `json:"files,omitempty"`
+	// Endpoint says that it is a command or another collection's module, and that it ran against an endpoint.
+	Endpoint bool `json:"endpoint,omitempty"`
+	// NotPreviewed says why it, or one of its items, was left to check mode after all.
+	NotPreviewed string `json:"notPreviewed,omitempty"`
+	// Discarded says that it was given up halfway, and that the preview has forgotten its writes.
+	Discarded bool `json:"discarded,omitempty"`
+	// NamesWrite says that a command holds a verb that writes to a cluster, whatever changed_when says.
+	NamesWrite bool `json:"namesWrite,omitempty"`
+}
+
+func (p *Preview) add(item Preview) {
+	p.Shadow = cmp.Or(p.Shadow, item.Shadow)
+	p.Shadowed = p.Shadowed || item.Shadowed
+	p.Files = append(p.Files, item.Files...)
+	p.Endpoint = p.Endpoint || item.Endpoint
+	p.NotPreviewed = cmp.Or(p.NotPreviewed, item.NotPreviewed)
+	p.Discarded = p.Discarded || item.Discarded
+	p.NamesWrite = p.NamesWrite || item.NamesWrite
 }
 
 // The actions that cannot change anything, as regular expressions. The collection matches them too.
@@ -67,6 +97,7 @@ var (
 func (s *Step) add(call *Call) {
 	s.Check = s.Check || call.Check // A plan's preview puts a Hawser module in check mode, whatever its task says.
 	s.CallFailed = call.Failed || !call.Ended || s.CallFailed && !s.Until
+	s.Preview.add(call.Preview)
 }
 
 // hasFailed reports whether the task's writes, or its result, are not all known.
@@ -80,7 +111,7 @@ func (s *Step) IsInclude() bool { return include().MatchString(s.Action) }
 // mayWrite reports whether a preview that has not carried the task out must assume that it writes.
 func (s *Step) mayWrite() bool {
 	isOurReader := s.Ours && reading().MatchString(s.Action)
-	return s.Guarded || s.IsInclude() || !s.ChangedWhenFalse && !isOurReader && !inert().MatchString(s.Action)
+	return s.Guarded || s.NamesWrite || s.IsInclude() || !s.ChangedWhenFalse && !isOurReader && !inert().MatchString(s.Action)
 }
 
 // CanChange reports whether the task is one that no guard sees, and that a plan must therefore list.
@@ -95,7 +126,7 @@ func (s *Step) skippedByCheckMode() bool {
 
 // leftUndone reports whether check mode or a failure kept the task from an effect that later tasks of the preview then lack.
 func (s *Step) leftUndone() bool {
-	isSimulated := s.Guarded || s.Ours && remembered().MatchString(s.Action) || inert().MatchString(s.Action)
+	isSimulated := s.Guarded || s.Shadowed && s.NotPreviewed == "" || s.Ours && remembered().MatchString(s.Action) || inert().MatchString(s.Action)
 	return s.skippedByCheckMode() || s.hasFailed() || s.Check && !s.AlwaysCheck && !isSimulated && s.WouldChange && !s.onlyRenders()
 }
 

@@ -16,6 +16,14 @@ type Release struct {
 	To        string `json:"to"`
 }
 
+// ReleaseObject stands for a release in a diff, where a revision changes no real object.
+func ReleaseObject(namespace, name string, revision int64, chart string) object.Object {
+	return object.Object{
+		"apiVersion": "helm.sh/v1", "kind": "Release", "metadata": map[string]any{"namespace": namespace, "name": name},
+		"revision": revision, "chart": chart,
+	}
+}
+
 // Drifted is in every warning of drift.
 const Drifted = " has drifted: "
 

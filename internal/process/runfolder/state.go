@@ -127,6 +127,13 @@ func (s *RunState) Put(key string, value any) {
 	s.added[plain.Replace(key)] = value
 }
 
+// Discard drops what has been put and not saved.
+func (s *RunState) Discard() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.added)
+}
+
 // Save adds to the file what has been put, so that Get finds it and a killed task does not lose it.
 // It must not be called at the same time as Get.
 func (s *RunState) Save() error {

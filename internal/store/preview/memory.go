@@ -11,9 +11,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// memory is what the writes of a dry run would have left. With a RunState, it starts from what the
+// Memory is what the writes of a dry run would have left. With a RunState, it starts from what the
 // run's earlier tasks left there, and leaves its own. It is safe for concurrent use.
-type memory struct {
+type Memory struct {
 	shared *runfolder.RunState
 
 	mu      sync.Mutex
@@ -51,14 +51,15 @@ type memoryState struct {
 	Owners map[string]bool `json:"owners"`
 }
 
-func newMemory(shared *runfolder.RunState) *memory {
+// NewMemory starts from what earlier tasks have left in a state, which may be nil.
+func NewMemory(shared *runfolder.RunState) *Memory {
 	state := memoryState{Kinds: map[string]bool{}, Owners: map[string]bool{}}
 	shared.Get(stateKey, &state)
-	return &memory{shared: shared, entries: map[string]*entry{}, kinds: state.Kinds, clock: state.Clock, owners: state.Owners}
+	return &Memory{shared: shared, entries: map[string]*entry{}, kinds: state.Kinds, clock: state.Clock, owners: state.Owners}
 }
 
 // find needs the lock.
-func (m *memory) find(id string) *entry {
+func (m *Memory) find(id string) *entry {
 	e, known := m.entries[id]
 	if !known {
 		if e = new(entry); !m.shared.Get(objectKey+id, e) {
@@ -70,7 +71,7 @@ func (m *memory) find(id string) *entry {
 }
 
 // entry returns an object's own entry, whatever has become of its namespace or CRD.
-func (m *memory) entry(ref object.Ref) (entry, bool) {
+func (m *Memory) entry(ref object.Ref) (entry, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.kinds[ref.GroupKind()] {
@@ -83,7 +84,7 @@ func (m *memory) entry(ref object.Ref) (entry, bool) {
 }
 
 // withPrefix returns the entries whose IDs start with a prefix, in the order of those.
-func (m *memory) withPrefix(prefix string) []entry {
+func (m *Memory) withPrefix(prefix string) []entry {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, key := range m.shared.Keys(objectKey + prefix) {
@@ -104,14 +105,14 @@ func (m *memory) withPrefix(prefix string) []entry {
 }
 
 // ofKind returns the entries of a GroupKind in a namespace or, with "", in all.
-func (m *memory) ofKind(groupKind, namespace string) []entry {
+func (m *Memory) ofKind(groupKind, namespace string) []entry {
 	if !m.hasKind(groupKind) {
 		return nil
 	}
 	return m.withPrefix(strings.TrimSuffix(groupKind+"/"+namespace, "/") + "/")
 }
 
-func (m *memory) hasKind(groupKind string) bool {
+func (m *Memory) hasKind(groupKind string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.kinds[groupKind]
@@ -119,14 +120,14 @@ func (m *memory) hasKind(groupKind string) bool {
 
 // takesDependants reports whether the object with a UID has been deleted in a way that does. With
 // "", it asks whether any has.
-func (m *memory) takesDependants(uid string) bool {
+func (m *Memory) takesDependants(uid string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.owners[uid] || uid == "" && len(m.owners) > 0
 }
 
 // earlier returns the changes so far. The hooks of other tasks are left out: they had other work.
-func (m *memory) earlier() []mutation.Change {
+func (m *Memory) earlier() []mutation.Change {
 	var changes []mutation.Change
 	if !m.shared.IsEmpty() {
 		for _, e := range m.withPrefix("") {
@@ -141,7 +142,7 @@ func (m *memory) earlier() []mutation.Change {
 }
 
 // remember records that a write took an object from the state in e to now.
-func (m *memory) remember(e entry, write mutation.Mutation, now object.Object) {
+func (m *Memory) remember(e entry, write mutation.Mutation, now object.Object) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !write.IsApply() {

@@ -36,7 +36,7 @@ func TestWhatALaterTaskRemembers(t *testing.T) {
 			folder := &runfolder.Folder{Path: path, Key: []byte("key")}
 			shared, err := folder.Take(t.Context(), "preview")
 			Must(t, err)
-			work(New(nil, Options{Shared: shared}))
+			work(New(nil, Options{Memory: NewMemory(shared)}))
 			_, err = folder.Close()
 			Must(t, err)
 		}

@@ -15,7 +15,6 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
-	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
 // Cluster is what a Layer reads from, and asks about writes: the live cluster, or another Layer.
@@ -32,8 +31,8 @@ type Cluster interface {
 
 // Options say how a Layer previews.
 type Options struct {
-	// Shared holds the writes of the run's earlier tasks, and gets those of this one. It may be nil.
-	Shared *runfolder.RunState
+	// Memory holds the writes of the run's earlier tasks, and gets those of this one. It may be nil.
+	Memory *Memory
 	Warn   func(string)
 	// Strict is for a preview just before the real write, which cannot count on an earlier step to bring what is missing.
 	Strict bool
@@ -48,7 +47,7 @@ type Layer struct {
 	Options
 	below Cluster
 
-	memory   *memory
+	memory   *Memory
 	quotas   quotas
 	unserved sync.Map // by API version and kind, the resources that the server does not have
 	allowed  sync.Map // the verbs that the user is known to have
@@ -57,7 +56,10 @@ type Layer struct {
 
 // New returns a preview of a cluster.
 func New(below Cluster, options Options) *Layer {
-	return &Layer{Options: options, below: below, memory: newMemory(options.Shared)}
+	if options.Memory == nil {
+		options.Memory = NewMemory(nil)
+	}
+	return &Layer{Options: options, below: below, memory: options.Memory}
 }
 
 // Stored returns what the server holds of an object that the preview has edited. It is nil for an
@@ -76,6 +78,19 @@ func (l *Layer) Simulates(ref object.Ref) bool {
 		remembered = l.memory.hasKind(ref.GroupKind()) || l.memory.takesDependants("")
 	}
 	return remembered || l.below.Simulates(ref)
+}
+
+// Affects reports whether the previewed writes change what a read of some objects finds.
+func (l *Layer) Affects(resource object.Resource, namespace string) bool {
+	_, hasNewSchema := l.newSchema(mutation.Mutation{Resource: resource})
+	return hasNewSchema || l.Simulates(resource.Ref(namespace, "")) || l.takenAt(resource, namespace) > 0
+}
+
+// HasWrites reports whether the preview has written anything so far.
+func (l *Layer) HasWrites() bool {
+	l.memory.mu.Lock()
+	defer l.memory.mu.Unlock()
+	return l.memory.clock > 0
 }
 
 // Write returns what a write would do, and remembers it.

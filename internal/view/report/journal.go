@@ -28,7 +28,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 	review := j.Review()
 	run := Run{
 		Ended: j.Complete(), Stops: r.stops(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
-		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete),
+		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete), Files: r.steps(review.Files),
 	}
 	calls := map[string][]*journal.Call{}
 	for _, call := range j.Calls {
@@ -101,7 +101,7 @@ func (r reporter) steps(steps []*journal.Step) (shown []Step) {
 func (r reporter) withReasons(findings []journal.Finding) (shown []Step) {
 	for _, finding := range findings {
 		step := r.step(finding.Step)
-		if step.Reason = finding.Reason; !slices.Contains(shown, step) {
+		if step.Reason = r.redactor.Text(finding.Reason); !slices.Contains(shown, step) {
 			shown = append(shown, step)
 		}
 	}

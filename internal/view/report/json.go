@@ -67,7 +67,7 @@ func (r Run) JSON() string {
 		view.Run = &Run{
 			Ended: r.Ended, Stops: notNull(r.Stops), Tasks: notNull(r.acting()), Skipped: notNull(r.Skipped),
 			Unguarded: notNull(r.Unguarded), Assumed: notNull(r.Assumed), Unknown: notNull(r.Unknown),
-			MayRun: notNull(r.MayRun), Incomplete: notNull(r.Incomplete),
+			MayRun: notNull(r.MayRun), Incomplete: notNull(r.Incomplete), Files: notNull(r.Files),
 		}
 	}
 	var out bytes.Buffer

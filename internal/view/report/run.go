@@ -23,6 +23,8 @@ type Run struct {
 	MayRun []Step `json:"mayRun"`
 	// Incomplete are the tasks that were not previewed and could matter.
 	Incomplete []Step `json:"incomplete"`
+	// Files are the tasks that change files for good. They are among the unguarded ones.
+	Files []Step `json:"files"`
 	// Unknown are the objects with fields that are known only when applied.
 	Unknown []Unknown `json:"unknown"`
 
@@ -63,7 +65,7 @@ type Unknown struct {
 }
 
 // IsIdle reports whether the run is known to change nothing.
-func (r Run) IsIdle() bool { return !r.HasChanges() && len(r.Incomplete) == 0 }
+func (r Run) IsIdle() bool { return !r.HasChanges() && len(r.Incomplete)+len(r.Files) == 0 }
 
 // HasChanges reports whether any Hawser task changes anything.
 func (r Run) HasChanges() bool { return slices.ContainsFunc(r.Tasks, Section.hasChanges) }

@@ -29,6 +29,9 @@ func (r Run) headline() string {
 	if !slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Check }) {
 		line = summary.Done()
 	}
+	if len(r.Files) > 0 && !r.HasChanges() {
+		line = "No object changes, but files do."
+	}
 	if slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Hidden }) {
 		line = line + " Some changes are hidden by no_log."
 	}
@@ -37,7 +40,7 @@ func (r Run) headline() string {
 		return "The run failed to reach its end, so its changes are not known."
 	case !r.Ended:
 		return "The run failed to reach its end, so this is not all: " + line
-	case len(r.Incomplete) > 0 && !r.HasChanges():
+	case len(r.Incomplete) > 0 && len(r.Files) == 0 && !r.HasChanges():
 		return r.incompleteness() + " The rest changes nothing."
 	case len(r.Incomplete) > 0:
 		return r.incompleteness() + " The rest: " + line

@@ -1,6 +1,8 @@
 package helm
 
 import (
+	"cmp"
+
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/cluster"
@@ -25,7 +27,7 @@ func (c *connection) declare(s *option.Set) {
 		Aliases("kube_context").Env("K8S_AUTH_CONTEXT")
 	s.String(&c.credentials.Host, "host", "The API server's URL; by default `HELM_KUBEAPISERVER`.").Env("K8S_AUTH_HOST")
 	s.String(&c.credentials.Token, "api_key", "A bearer token; by default `HELM_KUBETOKEN`.").Env("K8S_AUTH_API_KEY").Secret()
-	s.Path(&c.credentials.CACert, "ca_cert",
+	s.Input(&c.credentials.CACert, "ca_cert",
 		"A file of the certificate authorities that may sign the API server's certificate; by default `HELM_KUBECAFILE`.").
 		Aliases("ssl_ca_cert").Env("K8S_AUTH_SSL_CA_CERT")
 	s.Bool(&c.verify, "validate_certs", "Whether to verify the API server's certificate.").
@@ -57,10 +59,14 @@ func (c *connection) target(t *task.Task, home *home.Home, namespace, name strin
 // openHome keeps the credentials in some addresses, and in Helm's own settings, out of the result.
 func openHome(t *task.Task, addresses ...string) *home.Home {
 	home := home.Open(t.Files, t.Warn)
+	// A plugin's own hooks install it, so no shadow can take it, and check_mode: false keeps its meaning.
+	if home.Shadow = t.Run.Shadow; home.Shadow != nil && t.Name != pluginPlugin.Name {
+		t.PreviewInPlan()
+	}
 	if t.Check {
 		state, err := t.PreviewState()
 		home.Preview(state)
-		if err != nil {
+		if err = cmp.Or(err, home.UseShadow(false)); err != nil {
 			t.Warnf("the repositories of earlier tasks are not known: %v", err)
 		}
 	}

@@ -44,7 +44,7 @@ func (m *pluginModule) Declare(s *option.Set) {
 	s.Bool(&m.verify, "verify",
 		"Whether to verify the signature of an archive or OCI artifact. "+
 			"A Git repository has none: it is refused if this is given as `true`, and otherwise installed with a warning.").Default(true)
-	s.Path(&m.keyring, "keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
+	s.Input(&m.keyring, "keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
 	declareUnusedConnection(s)
 	s.RequiredIf("state", "present", "plugin_path")
 	s.RequiredIf("state", "absent", "plugin_name")
@@ -81,7 +81,10 @@ func (m *pluginModule) install(ctx context.Context, t *task.Task, home *home.Hom
 	c.value("--version", m.version)
 	c.value("--keyring", m.keyring)
 	c.flag("--verify=false", !m.verify)
-	path := text.ExpandPath(m.path)
+	path, err := t.Run.Shadow.Read(text.ExpandPath(m.path))
+	if err != nil {
+		return nil, err
+	}
 	if !plugin.IsInstalledFrom(home, path) {
 		result, err := runPluginCommand(ctx, t, home, c, path, done)
 		if err != nil && strings.Contains(err.Error(), "does not support verification") && !t.Options.Given("verify") {

@@ -51,28 +51,30 @@ func (m *pull) Declare(s *option.Set) {
 	s.Bool(&m.PlainHTTP, "plain_http", "Whether to reach an OCI registry without TLS.").Default(false)
 	s.Bool(&m.Insecure, "skip_tls_certs_check", "Whether to skip checking the server's certificate.").
 		Aliases("insecure_skip_tls_verify").Default(false)
-	s.Path(&m.CAFile, "chart_ca_cert", "A file of the certificate authorities that may sign the server's certificate.")
-	s.Path(&m.CertFile, "chart_ssl_cert_file", "A client certificate file.")
-	s.Path(&m.KeyFile, "chart_ssl_key_file", "The client certificate's key file.")
+	s.Input(&m.CAFile, "chart_ca_cert", "A file of the certificate authorities that may sign the server's certificate.")
+	s.Input(&m.CertFile, "chart_ssl_cert_file", "A client certificate file.")
+	s.Input(&m.KeyFile, "chart_ssl_key_file", "The client certificate's key file.")
 	s.Bool(&m.Provenance, "provenance", "Whether to also save the provenance file, without verifying it.").Default(false)
 	s.Bool(&m.Verify, "verify_chart", "Whether to verify the chart's signature. A chart that fails is not saved.").Default(false)
-	s.Path(&m.Keyring, "verify_chart_keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
+	s.Input(&m.Keyring, "verify_chart_keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
 	declareBinaryPath(s)
 	s.Together("repo_username", "repo_password")
 	s.Exclusive("chart_version", "chart_devel")
 }
 
 func (m *pull) Run(ctx context.Context, t *task.Task) (task.Result, error) {
+	var writes bool
+	m.Shadow, writes = t.WritesFiles()
 	home := openHome(t, m.Ref, m.RepoURL)
 	defer home.Close()
-	if m.Version != "" && !m.Replace && m.Done() {
+	if m.Version != "" && !m.Replace && m.Done(home) {
 		result, _ := command{}.resultWithCode("", nil)
 		result["changed"] = false
 		result["msg"] = fmt.Sprintf("Chart %s version %s already exists in destination directory", m.Ref, m.Version)
 		return result, nil
 	}
 	c := m.commandLine()
-	if t.Check {
+	if !writes {
 		return c.resultWithCode("", nil)
 	}
 	if m.devel {

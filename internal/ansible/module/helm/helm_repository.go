@@ -64,6 +64,11 @@ func (m *repositoryModule) Declare(s *option.Set) {
 func (m *repositoryModule) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t, m.entry.URL)
 	defer home.Close()
+	if shadow, _ := t.WritesFiles(); shadow != nil {
+		if err := home.UseShadow(true); err != nil {
+			return nil, err
+		}
+	}
 	existing, err := repository.Get(home, m.entry.Name)
 	if err != nil {
 		return nil, err
@@ -75,7 +80,7 @@ func (m *repositoryModule) Run(ctx context.Context, t *task.Task) (task.Result, 
 		c = m.addCommand()
 		stdout = "%q has been added to your repositories\n"
 		changed, err = m.add(ctx, t, home, existing)
-	} else if changed && t.Check {
+	} else if changed && !home.WritesRepositories() {
 		repository.Remember(home, m.entry.Name, nil)
 	} else if changed {
 		changed, err = repository.Remove(ctx, home, m.entry.Name)
@@ -91,7 +96,7 @@ func (m *repositoryModule) Run(ctx context.Context, t *task.Task) (task.Result, 
 			result["repo_url"] = m.entry.URL
 		}
 		return result, nil
-	case err != nil || t.Check:
+	case err != nil || !home.WritesRepositories():
 		stdout = ""
 	default:
 		stdout = fmt.Sprintf(stdout, m.entry.Name)
@@ -110,7 +115,7 @@ func (m *repositoryModule) add(ctx context.Context, t *task.Task, home *home.Hom
 		return false, errors.New("an OCI registry is not added as a repository; " +
 			"give chart_ref the oci:// URL, after helm_registry_auth if it needs a password")
 	case existing == nil || m.force:
-		if t.Check {
+		if !home.WritesRepositories() {
 			repository.Remember(home, wanted.Name, wanted)
 			return true, nil
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/render"
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
 )
 
 var templatePlugin = task.Plugin{
@@ -52,10 +53,10 @@ func (m *templateModule) Run(ctx context.Context, t *task.Task) (task.Result, er
 	home := openHome(t, m.chart.addresses()...)
 	defer home.Close()
 	m.template.Secrets = t.Secrets()
-	return m.commandLine().resultWithCode(m.render(ctx, home, t.Check))
+	return m.commandLine().resultWithCode(m.render(ctx, t, home))
 }
 
-func (m *templateModule) render(ctx context.Context, home *home.Home, check bool) (stdout string, err error) {
+func (m *templateModule) render(ctx context.Context, t *task.Task, home *home.Home) (stdout string, err error) {
 	template := m.template
 	template.Name = cmp.Or(template.Name, "release-name")
 	if template.Namespace == "" {
@@ -64,28 +65,36 @@ func (m *templateModule) render(ctx context.Context, home *home.Home, check bool
 	if err := m.chart.updateRepositories(ctx, home); err != nil {
 		return "", err
 	}
-	if template.Chart, template.Values, err = m.chart.load(ctx, home, check); err != nil {
+	if template.Chart, template.Values, err = m.chart.load(ctx, home, t.Check); err != nil {
 		return "", err
 	}
 	documents, err := template.Render(ctx)
-	if err != nil || check && m.outputDir != "" {
+	if err != nil {
 		return "", err
 	}
 	var out strings.Builder
-	for _, document := range documents {
-		if m.outputDir == "" {
-			out.WriteString(document.String())
-		} else {
-			out.WriteString("wrote " + filepath.Join(m.outputDir, document.Source) + "\n")
-		}
-	}
 	if m.outputDir == "" {
+		for _, document := range documents {
+			out.WriteString(document.String())
+		}
 		return cmp.Or(out.String(), "\n"), nil
 	}
-	if err := render.WriteRendered(m.outputDir, documents); err != nil {
+	disk, writes := t.WritesFiles()
+	if !writes {
+		return "", nil
+	}
+	for _, document := range documents {
+		path := filepath.Join(m.outputDir, document.Source)
+		if _, err := disk.Write(path, shadow.File); err != nil {
+			return "", err
+		}
+		out.WriteString("wrote " + path + "\n")
+	}
+	folder, err := disk.Uncounted().Write(filepath.Clean(m.outputDir), shadow.Folder)
+	if err != nil {
 		return "", err
 	}
-	return out.String() + "\n", nil
+	return out.String() + "\n", render.WriteRendered(folder, documents)
 }
 
 func (m *templateModule) commandLine() command {

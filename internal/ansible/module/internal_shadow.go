@@ -1,0 +1,142 @@
+package module
+
+import (
+	"context"
+	"crypto/sha1"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/ansible/option"
+	"github.com/hawser-k8s/hawser/internal/ansible/task"
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
+	"github.com/hawser-k8s/hawser/internal/input/text"
+)
+
+// ShadowPlugin tells the collection which paths to give Ansible's own file modules and lookups in a preview.
+var ShadowPlugin = task.Plugin{Kind: task.Internal, Name: "shadow", New: func() task.Runner { return shadowQuestions{} }}
+
+type shadowQuestions struct{}
+
+// pathQuestion asks what to use in the place of one path. Its Use is a [shadow.Use], or one of the reads in ask.
+type pathQuestion struct {
+	Path string `json:"path"`
+	Use  string `json:"use"`
+	// Inside is the name of the file that is written if the path is a folder.
+	Inside string `json:"inside"`
+}
+
+type pathAnswer struct {
+	// Given is the path with ~ and variables expanded, as a module's result would have it.
+	Given string   `json:"given"`
+	Path  string   `json:"path"`
+	Paths []string `json:"paths"`
+	// Unsafe says why the path cannot be shadowed. Path is then where it can be read.
+	Unsafe string         `json:"unsafe"`
+	Stat   map[string]any `json:"stat,omitempty"`
+}
+
+func (shadowQuestions) Declare(*option.Set) {}
+
+func (shadowQuestions) Run(_ context.Context, t *task.Task) (task.Result, error) {
+	var questions []pathQuestion
+	if err := json.Unmarshal(t.Call, &questions); err != nil {
+		return nil, err
+	}
+	// The views must outlast this request, since Ansible reads them afterwards.
+	s := t.Run.Shadow.Uncounted()
+	answers := make([]pathAnswer, len(questions))
+	for i, q := range questions {
+		a := &answers[i]
+		a.Given = text.ExpandPath(q.Path)
+		if err := q.ask(s, a); err != nil {
+			a.Unsafe = err.Error()
+			if a.Path, err = s.Locate(a.Given, false); err != nil {
+				a.Path = a.Given
+			}
+		}
+	}
+	return task.Result{"answers": answers, "written": s.Written()}, nil
+}
+
+func (q pathQuestion) ask(s *shadow.Shadow, a *pathAnswer) (err error) {
+	switch q.Use {
+	case "read":
+		a.Path, err = s.Read(a.Given)
+	case "read with links":
+		a.Path, err = s.ReadWithLinks(a.Given)
+	case "locate", "locate link":
+		a.Path, err = s.Locate(a.Given, q.Use == "locate")
+	case "stat", "stat link":
+		a.Stat, err = statOf(s, a.Given, q.Use == "stat")
+	case "layers":
+		a.Paths, err = s.Layers(a.Given)
+	case "glob":
+		a.Paths = s.Glob(a.Given)
+	case "names":
+		entries, _ := s.ReadDir(a.Given) // The module reports a folder that cannot be read.
+		for _, e := range entries {
+			a.Paths = append(a.Paths, e.Name())
+		}
+	case "temporary folder":
+		a.Path, err = s.Write(os.TempDir(), shadow.Folder)
+	case "scratch":
+		if a.Path, err = s.Write(os.TempDir(), shadow.Folder); err == nil {
+			a.Path, err = os.MkdirTemp(a.Path, "hawser-scratch-")
+		}
+	case "if shadowed":
+		a.Path, err = s.IfShadowed(a.Given)
+	case "checkout":
+		if a.Path, err = s.Write(a.Given, shadow.Checkout); err == nil {
+			err = shadow.CheckRepository(a.Path)
+		}
+	case string(shadow.File), string(shadow.Folder), string(shadow.Tree), string(shadow.Link), string(shadow.Removal):
+		a.Path, err = q.write(s, a.Given)
+	default:
+		err = fmt.Errorf("a path cannot have the use %q", q.Use)
+	}
+	return err
+}
+
+func (q pathQuestion) write(s *shadow.Shadow, path string) (string, error) {
+	if info, err := s.Stat(path, true); q.Inside == "" || !strings.HasSuffix(path, "/") && (err != nil || !info.IsDir()) {
+		return s.Write(path, shadow.Use(q.Use))
+	}
+	if _, err := s.Write(path+"/"+q.Inside, shadow.Use(q.Use)); err != nil {
+		return "", err
+	}
+	return s.Uncounted().Write(path, shadow.Folder)
+}
+
+// statOf answers what Ansible's copy, assemble and unarchive ask of the module stat, which would take longer than all the rest.
+func statOf(s *shadow.Shadow, path string, follow bool) (map[string]any, error) {
+	info, err := s.Stat(path, follow)
+	if errors.Is(err, fs.ErrNotExist) {
+		return map[string]any{"exists": false}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	stat := map[string]any{"exists": true, "isdir": info.IsDir(), "islnk": info.Mode()&fs.ModeSymlink != 0}
+	located, err := s.Locate(path, true)
+	if target, dangling := filepath.EvalSymlinks(located); stat["islnk"] == true && dangling == nil {
+		stat["lnk_source"] = s.Real(target)
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return stat, err
+	}
+	file, err := os.Open(located)
+	if err != nil {
+		return stat, nil // The module gives no checksum either.
+	}
+	defer func() { _ = file.Close() }()
+	sum := sha1.New()
+	_, err = io.Copy(sum, file)
+	stat["checksum"] = hex.EncodeToString(sum.Sum(nil))
+	return stat, err
+}

@@ -1,0 +1,39 @@
+package task
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+)
+
+// WritesFiles reports whether the task is to write its files, and returns the shadow that takes them in a
+// plan's preview. That holds whatever the task's check_mode says. The nil Shadow is the disk itself.
+func (t *Task) WritesFiles() (*shadow.Shadow, bool) {
+	if t.Run.Shadow == nil || t.Run.AlwaysCheck || t.Preview.NotPreviewed != "" {
+		return nil, !t.Check
+	}
+	t.PreviewInPlan()
+	t.Preview.Shadowed = true
+	return t.Run.Shadow, true
+}
+
+// runInShadow runs a module again, in plain check mode, if one of its files cannot be shadowed.
+func (t *Task) runInShadow(ctx context.Context, runner Runner) (Result, error) {
+	result, err := runner.Run(ctx, t)
+	if unsafe, isUnsafe := errors.AsType[*shadow.UnsafeError](err); isUnsafe && t.Preview.Shadowed {
+		t.Preview.NotPreviewed = unsafe.Error()
+		return runner.Run(ctx, t)
+	}
+	return result, err
+}
+
+func (t *Task) describePreview() journal.Preview {
+	preview := t.Preview
+	if t.Run.Shadow != nil {
+		preview.Shadow = t.Run.Shadow.Dir
+		preview.Files = t.Run.Shadow.Changed()
+	}
+	return preview
+}

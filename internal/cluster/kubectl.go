@@ -1,0 +1,82 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
+	"github.com/hawser-k8s/hawser/internal/process/version"
+)
+
+// KubectlFlags are how one kubectl, oc or helm command names its cluster.
+type KubectlFlags struct {
+	// Kubeconfig is the file that a flag names. Otherwise Kubeconfigs are read, of which those that are missing count as empty.
+	Kubeconfig  string
+	Kubeconfigs []string
+	Overrides   clientcmd.ConfigOverrides
+	// Environment has the command's variables, as NAME=value, for a credential plugin.
+	Environment []string
+	Shadow      *shadow.Shadow `json:"-"`
+}
+
+// Resolve gives the command the cluster and the identity that it would have had by itself. Unlike the options of
+// kubernetes.core, a flag never takes the place of the whole kubeconfig, so client-go's own rules are applied.
+func (f KubectlFlags) Resolve() (*Config, error) {
+	c := Credentials{
+		Kubeconfig: cmp.Or(f.Kubeconfig, strings.Join(f.Kubeconfigs, string(filepath.ListSeparator))), LikeKubectl: true, Shadow: f.Shadow,
+	}
+	merged, _, err := c.readKubeconfigs()
+	if f.Kubeconfig == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoKubeconfig)) {
+		merged = api.NewConfig()
+	} else if err != nil {
+		return nil, err
+	}
+	loader := clientcmd.NewNonInteractiveClientConfig(*merged, "", &f.Overrides, nil)
+	config := &Config{kubeconfigs: append(f.Kubeconfigs, f.Kubeconfig)}
+	if config.REST, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
+		c = Credentials{
+			LikeKubectl: true, Token: f.Overrides.AuthInfo.Token, CACert: f.Overrides.ClusterInfo.CertificateAuthority,
+			ImpersonateUser: f.Overrides.AuthInfo.Impersonate, ImpersonateGroups: f.Overrides.AuthInfo.ImpersonateGroups,
+		}
+		var isInPod bool
+		if config, isInPod = c.inCluster(); !isInPod {
+			return nil, fmt.Errorf("%w at %s", errNoKubeconfig, strings.Join(f.Kubeconfigs, " or "))
+		}
+	} else if err != nil {
+		return nil, err
+	} else {
+		config.Namespace, _, _ = loader.Namespace() // It has no error that ClientConfig lacks.
+		f.setUpLogin(c, config, merged)
+	}
+	config.REST.UserAgent = "hawser/" + version.Number
+	config.REST.QPS = -1
+	return config, c.override(config.REST)
+}
+
+func (f KubectlFlags) setUpLogin(c Credentials, config *Config, merged *api.Config) {
+	context := cmp.Or(merged.Contexts[cmp.Or(f.Overrides.CurrentContext, merged.CurrentContext)], &api.Context{})
+	name := cmp.Or(f.Overrides.Context.AuthInfo, context.AuthInfo)
+	user := cmp.Or(merged.AuthInfos[name], &api.AuthInfo{})
+	config.userFolder = filepath.Dir(user.LocationOfOrigin)
+	if config.REST.AuthProvider != nil {
+		c.setUpOIDC(config, user, name)
+	}
+	if plugin := config.REST.ExecProvider; plugin != nil {
+		var exported []api.ExecEnvVar
+		for _, variable := range slices.Sorted(slices.Values(f.Environment)) {
+			if name, value, _ := strings.Cut(variable, "="); os.Getenv(name) != value {
+				exported = append(exported, api.ExecEnvVar{Name: name, Value: value})
+			}
+		}
+		plugin.Env = append(exported, plugin.Env...)
+	}
+}

@@ -1,0 +1,60 @@
+package shadow
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
+)
+
+// reachesOut matches the settings of a git repository that start a program, or that name another folder to work in.
+// Hooks and the file system monitor are not among them, since the collection turns those off.
+var reachesOut = lazy.Regexp(`(?im)^\s*(\[\s*(filter|merge|include|includeIf|hook)\b|(\[.*\]\s*)?` +
+	`(worktree\s*=\s*"?[/~]|worktreeConfig|sshCommand|gitProxy|askPass|helper|uploadpack|program|alternateRefsCommand|update\s*=\s*"?!))`)
+
+// CheckRepository returns an [*UnsafeError] if git, in the shadow's copy of a checkout, could write outside of it.
+func CheckRepository(checkout string) error {
+	return filepath.WalkDir(checkout, func(path string, e fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if reason := faultOfRepository(checkout, path, e); reason != "" {
+			return &UnsafeError{strings.TrimPrefix(path, checkout+"/"), reason}
+		}
+		return nil
+	})
+}
+
+func faultOfRepository(checkout, path string, e fs.DirEntry) string {
+	// A bare repository has its files at the top.
+	_, noHead := os.Lstat(filepath.Join(checkout, "HEAD"))
+	isOfGit := strings.Contains(strings.TrimPrefix(path, checkout)+"/", "/.git/") || noHead == nil
+	switch {
+	case !isOfGit || e.IsDir():
+		return ""
+	case e.Type()&fs.ModeSymlink != 0 && filepath.Base(filepath.Dir(path)) != "hooks":
+		return "it is a link among a repository's own files"
+	case e.Name() == "commondir":
+		return "it belongs to another repository"
+	case e.Name() != "config" && e.Name() != ".git":
+		return ""
+	}
+	content, _ := os.ReadFile(path) // git reports a file that cannot be read.
+	if e.Name() == "config" && reachesOut().Match(content) {
+		return "it names a program, or a folder outside the repository"
+	}
+	for line := range strings.Lines(string(content)) {
+		name, folder, _ := strings.Cut(strings.NewReplacer("=", ":", `"`, "").Replace(line), ":")
+		name, folder = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(folder)
+		isInside := !filepath.IsAbs(folder) && within(filepath.Join(filepath.Dir(path), folder), filepath.Clean(checkout))
+		if (name == "gitdir" || strings.HasSuffix(name, "worktree")) && !isInside {
+			return "it names a folder outside the repository"
+		}
+	}
+	return ""
+}

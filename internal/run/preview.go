@@ -1,0 +1,90 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/store"
+	"github.com/hawser-k8s/hawser/internal/store/preview"
+)
+
+// clusterPreview is what the Stores of one call share of one cluster.
+type clusterPreview struct {
+	memory  *preview.Memory
+	unknown *plan.UnknownTracker
+}
+
+// joinPreview opens the previewed writes of the run's earlier tasks, and reports whether there are any.
+func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, options *store.Options) (hasWrites bool, err error) {
+	if !c.hasState() {
+		c.Warn("this run has no folder for its tasks to share, so each is previewed as if no earlier one had run")
+		return false, nil
+	}
+	if options.Cluster, err = c.identify(ctx, connection); err != nil && c.Planning {
+		return false, err
+	}
+	shared, err := c.openPreview(ctx, "preview-"+plan.ClusterID(options.Cluster))
+	if err != nil {
+		return false, err
+	}
+	c.assumed = c.assumed || c.Preview == previewAll && (c.Use == Writes || !shared.IsEmpty())
+	options.Hint = func(ref object.Ref) { c.hint(ctx, ref) }
+	if c.AlwaysCheck {
+		options.Memory = preview.NewMemory(shared.ReadOnly())
+		return !shared.IsEmpty(), nil
+	}
+	if c.previews == nil {
+		c.previews = map[*runfolder.RunState]*clusterPreview{}
+	}
+	if c.previews[shared] == nil {
+		c.previews[shared] = &clusterPreview{memory: preview.NewMemory(shared)}
+		if c.Use == Writes && c.Planning {
+			c.previews[shared].unknown, err = c.trackUnknown(shared)
+		}
+	}
+	options.Memory, options.Unknown = c.previews[shared].memory, c.previews[shared].unknown
+	return !shared.IsEmpty(), err
+}
+
+// openPreview locks the state for a task that writes, until it ends, so parallel forks cannot overwrite each other.
+func (c *Call) openPreview(ctx context.Context, name string) (*runfolder.RunState, error) {
+	const patience = 2 * time.Minute
+	open := c.Folder.Read
+	if c.Use == Writes {
+		open = c.Folder.Take
+	}
+	if len(c.previews) > 0 { // The commands of two hosts may each hold the cluster that the other waits for.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, patience, errors.New("another host's task holds this cluster's preview; add throttle: 1"))
+		defer cancel()
+	}
+	shared, err := open(ctx, name)
+	if missing, isMissing := errors.AsType[*runfolder.MissingError](err); isMissing {
+		c.missing = missing.Name
+	}
+	return shared, err
+}
+
+// Discard keeps the call's previewed writes from the later tasks.
+func (c *Call) Discard() {
+	for shared := range c.previews {
+		shared.Discard()
+	}
+}
+
+func (c *Call) trackUnknown(shared *runfolder.RunState) (*plan.UnknownTracker, error) {
+	var ignored []object.Path
+	for _, field := range c.IgnoredFields {
+		path, err := object.ParsePath(field)
+		if err != nil {
+			return nil, fmt.Errorf("plan_ignore_fields: %w", err)
+		}
+		ignored = append(ignored, path)
+	}
+	return plan.TrackUnknown(shared, ignored), nil
+}
