@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -49,7 +50,7 @@ func (k *known) drop(which func(object.Ref, answer) bool) {
 // Forget makes the next read of each object a real one, as is needed once time has passed. The
 // records of revisions stay known, since only this run writes them.
 func (b *Bridge) Forget() {
-	b.known.drop(func(_ object.Ref, a answer) bool { return !isRecord(a.found) })
+	b.known.drop(func(_ object.Ref, a answer) bool { return !endpoint.IsRevision(a.found) })
 }
 
 // Read returns an object, or nil, as it was last read or written.

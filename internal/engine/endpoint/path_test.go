@@ -1,4 +1,4 @@
-package bridge
+package endpoint
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 )
 
 func TestParsePath(t *testing.T) {
-	for path, want := range map[string]place{
+	for path, want := range map[string]Path{
 		"/version":                                {},
 		"/apis/apps/v1":                           {},
 		"/api/v1/namespaces/shop":                 {"v1", "", "namespaces", "shop", ""},
@@ -16,7 +16,7 @@ func TestParsePath(t *testing.T) {
 		"/api/v1/namespaces/shop/pods/web/log":    {"v1", "shop", "pods", "web", "log"},
 		"/apis/example.com/v1/gadgets/namespaces": {"example.com/v1", "", "gadgets", "namespaces", ""},
 	} {
-		got, _ := parsePath(path)
+		got, _ := ParsePath(path)
 		Equal(t, path, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
 	}
 }

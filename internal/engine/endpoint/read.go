@@ -1,0 +1,204 @@
+package endpoint
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ready"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// anyVersion is the resourceVersion of a list that the preview has made. Nothing changes while a program watches one.
+const anyVersion = "1"
+
+// read leaves to the server whatever no previewed write has changed, so that its answer is the server's own.
+func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) error {
+	if !s.store.HasPreviewedWrites() || p.Subresource == "log" {
+		return s.relay(w, request, p.Plural == "secrets")
+	}
+	address, err := s.address(request.Context(), p)
+	switch query := request.URL.Query(); {
+	case err != nil:
+		return err
+	case !s.store.PreviewAffects(address.Resource, address.Namespace):
+		return s.relay(w, request, p.Plural == "secrets")
+	case query.Get("watch") == "true" || query.Get("watch") == "1":
+		return s.watch(w, request, address)
+	}
+	found, err := s.find(request, address)
+	if err != nil {
+		return err
+	}
+	if address.Name != "" && len(found) == 0 {
+		s.note(func(o *Outcome) { o.MissedRemoved = o.MissedRemoved || s.store.Simulates(address.Ref) })
+		return cluster.NotFound(address.Resource, address.Name)
+	}
+	var answer any
+	switch accept := request.Header.Get("Accept"); {
+	case p.Subresource == "scale":
+		answer = scaleOf(found[0])
+	case strings.Contains(accept, "as=Table"):
+		answer, err = s.table(request, address, found)
+	case address.Name != "":
+		answer = asAccepted(found[0], accept)
+	default:
+		answer = listOf(address, found, accept)
+	}
+	if err == nil {
+		respond(w, http.StatusOK, answer)
+	}
+	return err
+}
+
+func (s *Session) find(request *http.Request, address store.Address) ([]object.Object, error) {
+	query := request.URL.Query()
+	found, err := s.store.Find(request.Context(), address.Resource, cluster.Query{
+		Namespace: address.Namespace, Name: address.Name, LabelSelector: query.Get("labelSelector"), FieldSelector: query.Get("fieldSelector"),
+	})
+	for _, o := range found {
+		if s.store.Simulates(o.Ref()) {
+			assumeReady(o)
+		}
+	}
+	return found, err
+}
+
+// assumeReady ends the waits on a previewed object. A pod that is a Helm hook is ready once it has succeeded.
+func assumeReady(o object.Object) {
+	if o.Int("metadata", "generation") == 0 && o["spec"] != nil {
+		o.Set(int64(1), "metadata", "generation") // kubectl rollout status waits for one.
+	}
+	ready.Assume(o)
+	if o.GroupKind() == "Pod" && o.Annotation(object.HelmHook) != "" {
+		o.Set("Succeeded", "status", "phase")
+	}
+}
+
+func asAccepted(o object.Object, accept string) object.Object {
+	if !strings.Contains(accept, "as=PartialObjectMetadata") {
+		return o
+	}
+	return object.Object{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": o["metadata"]}
+}
+
+func listOf(address store.Address, found []object.Object, accept string) object.Object {
+	items := make([]object.Object, len(found))
+	for i, o := range found {
+		items[i] = asAccepted(o, accept)
+	}
+	of := asAccepted(object.Object{"apiVersion": address.APIVersion, "kind": address.Kind}, accept)
+	return object.Object{
+		"apiVersion": of["apiVersion"], "kind": of.Kind() + "List", "metadata": map[string]any{"resourceVersion": anyVersion}, "items": items,
+	}
+}
+
+func scaleOf(o object.Object) object.Object {
+	metadata := map[string]any{"name": o.Name(), "namespace": o.Namespace(), "uid": o.UID(), "resourceVersion": o.ResourceVersion()}
+	return object.Object{
+		"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": metadata,
+		"spec": map[string]any{"replicas": o.Int("spec", "replicas")}, "status": map[string]any{"replicas": o.Int("status", "replicas")},
+	}
+}
+
+// watch sends the objects as they are, if the client asks for that, and then stays silent.
+func (s *Session) watch(w http.ResponseWriter, request *http.Request, address store.Address) error {
+	query := request.URL.Query()
+	var events []any
+	wantsEnd := query.Get("sendInitialEvents") == "true"
+	if since := query.Get("resourceVersion"); since == "" || since == "0" || wantsEnd {
+		found, err := s.find(request, address)
+		if err != nil {
+			return err
+		}
+		for _, o := range found {
+			events = append(events, map[string]any{"type": "ADDED", "object": asAccepted(o, request.Header.Get("Accept"))})
+		}
+	}
+	if wantsEnd {
+		metadata := map[string]any{"resourceVersion": anyVersion, "annotations": map[string]any{"k8s.io/initial-events-end": "true"}}
+		end := object.Object{"apiVersion": address.APIVersion, "kind": address.Kind, "metadata": metadata}
+		events = append(events, map[string]any{"type": "BOOKMARK", "object": asAccepted(end, request.Header.Get("Accept"))})
+	}
+	w.Header().Set("Content-Type", "application/json")
+	for _, event := range events {
+		_ = json.NewEncoder(w).Encode(event) // The client has gone.
+	}
+	_ = http.NewResponseController(w).Flush()
+	var timeout <-chan time.Time
+	if seconds, _ := strconv.Atoi(query.Get("timeoutSeconds")); seconds > 0 {
+		timeout = time.After(time.Duration(seconds) * time.Second)
+	}
+	select {
+	case <-timeout:
+	case <-request.Context().Done():
+	}
+	return nil
+}
+
+// fetch sends a read to the server with the program's own query.
+func (s *Session) fetch(request *http.Request, accept string) (*http.Response, error) {
+	return s.store.Relay(request.Context(), cluster.Request{Path: request.URL.EscapedPath(), Query: request.URL.Query(), Accept: accept})
+}
+
+// relay passes the server's answer on as it arrives. The run learns the Secrets in it, so that its report masks their copies.
+func (s *Session) relay(w http.ResponseWriter, request *http.Request, hasSecrets bool) error {
+	accept := request.Header.Get("Accept")
+	if hasSecrets && strings.HasPrefix(accept, protobufType) {
+		accept = "application/json"
+	}
+	response, err := s.fetch(request, accept)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	// kubectl tries several forms of OpenAPI, and goes on without an API service that is down.
+	_, namesObjects := ParsePath(request.URL.Path)
+	s.noteCode(response.StatusCode, !namesObjects && response.StatusCode != http.StatusUnauthorized)
+	for _, name := range []string{"Content-Type", "Warning", "Retry-After", "Location"} {
+		w.Header()[name] = response.Header[name]
+	}
+	if location := response.Header.Get("Location"); !strings.HasPrefix(location, "/") || strings.HasPrefix(location, "//") {
+		w.Header().Del("Location") // The program would take its token to another server.
+	}
+	w.WriteHeader(response.StatusCode)
+	var secrets bytes.Buffer
+	var body io.Reader = response.Body
+	if hasSecrets && request.URL.Query().Get("watch") == "" {
+		_, err = secrets.ReadFrom(body)
+		s.learn(secrets.Bytes())
+		body = &secrets
+	}
+	if _, broken := io.Copy(flushing{w}, body); broken != nil || err != nil {
+		panic(http.ErrAbortHandler) // This is how a handler breaks off an answer, so that the client does not take it for whole.
+	}
+	return nil
+}
+
+func (s *Session) learn(answer []byte) {
+	decoded, _ := object.Decode(answer) // What is no object holds no Secret.
+	s.store.Secrets.Learn(decoded)
+	for _, item := range decoded.Objects("items") {
+		item["apiVersion"], item["kind"] = "v1", object.Secret
+		if !IsRevision(item) {
+			s.store.Secrets.Learn(item)
+		}
+	}
+}
+
+// flushing sends each part of a watch or a log at once.
+type flushing struct{ http.ResponseWriter }
+
+func (f flushing) Write(part []byte) (int, error) {
+	written, err := f.ResponseWriter.Write(part)
+	if err == nil {
+		err = http.NewResponseController(f.ResponseWriter).Flush()
+	}
+	return written, err
+}

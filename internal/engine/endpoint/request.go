@@ -1,0 +1,110 @@
+package endpoint
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// Write is a client's request to write an object, decoded. Helm's SDK and the endpoint's programs both make them.
+type Write struct {
+	store.Address
+	Method    string
+	PatchType types.PatchType
+	Options   mutation.Options
+	Body      object.Object // nil for a JSON patch, which is a list
+
+	raw json.RawMessage
+}
+
+// DecodeWrite takes a request's body as JSON.
+func DecodeWrite(address store.Address, request *http.Request, body []byte) Write {
+	query := request.URL.Query()
+	w := Write{Address: address, Method: request.Method, raw: body}
+	if w.Method == http.MethodPatch {
+		mediaType, _, _ := strings.Cut(request.Header.Get("Content-Type"), ";")
+		w.PatchType = types.PatchType(mediaType)
+	}
+	w.Options = mutation.Options{
+		FieldManager: query.Get("fieldManager"), FieldValidation: query.Get("fieldValidation"),
+		ForceConflicts: strings.EqualFold(query.Get("force"), "true"),
+	}
+	w.Body, _ = object.Decode(body)
+	return w
+}
+
+// Unread is what a write takes an object to be that the user may not read.
+func (w Write) Unread() object.Object {
+	if w.Method == http.MethodPost {
+		return nil
+	}
+	return object.Object{"apiVersion": w.APIVersion, "kind": w.Kind, "metadata": map[string]any{"namespace": w.Namespace, "name": w.Name}}
+}
+
+// Mutation returns the write, or the refusal that the server would give. live is nil if there is no object.
+func (w Write) Mutation(live object.Object) (m mutation.Mutation, err error) {
+	body := w.Body.Copy()
+	if body != nil && w.Method != http.MethodDelete && (w.Method != http.MethodPatch || w.PatchType == types.ApplyPatchType) {
+		// Typed clients leave these out.
+		body["apiVersion"] = w.APIVersion
+		body["kind"] = w.Kind
+		if w.Resource.Namespaced {
+			body.Set(w.Namespace, "metadata", "namespace")
+		} else {
+			body.Delete("metadata", "namespace")
+		}
+	}
+	switch {
+	case w.Method == http.MethodPost && live != nil:
+		return m, cluster.AlreadyExists(w.Resource, w.Name)
+	case w.Method == http.MethodPost:
+		m = mutation.NewCreate(w.Resource, body, w.Options)
+	case w.PatchType == types.ApplyPatchType:
+		m = mutation.NewApply(w.Resource, live, body, w.Options)
+	case live == nil:
+		return m, cluster.NotFound(w.Resource, w.Name)
+	case w.Method == http.MethodPut:
+		m = mutation.NewReplace(w.Resource, live, body, w.Options)
+	case w.Method == http.MethodPatch && body != nil:
+		m = mutation.NewPatch(w.Resource, live, w.PatchType, body, w.Options)
+	case w.Method == http.MethodPatch:
+		m = mutation.NewPatch(w.Resource, live, w.PatchType, w.raw, w.Options)
+	case w.Method == http.MethodDelete:
+		var options metav1.DeleteOptions
+		if len(w.raw) > 0 {
+			err = json.Unmarshal(w.raw, &options)
+		}
+		m = mutation.NewDelete(w.Resource, live, options)
+	default:
+		return m, fmt.Errorf("%s is no way to write %s", w.Method, w.Ref)
+	}
+	m.Record = IsRevision(live) || IsRevision(body)
+	return m, err
+}
+
+// IsRevision recognises the Secret or ConfigMap in which Helm keeps a revision.
+func IsRevision(o object.Object) bool {
+	isStorage := o.GroupKind() == object.Secret || o.GroupKind() == "ConfigMap"
+	return isStorage && o.Label("owner") == "helm" && strings.HasPrefix(o.Name(), "sh.helm.release.")
+}
+
+// StatusOf makes a refusal of every failure, since client-go would retry what the Store has given up on.
+func StatusOf(err error) metav1.Status {
+	status := cluster.Status(err)
+	status.APIVersion = "v1"
+	status.Kind = "Status"
+	status.Status = metav1.StatusFailure
+	status.Code = cmp.Or(status.Code, http.StatusBadGateway)
+	status.Message = err.Error()
+	return status
+}

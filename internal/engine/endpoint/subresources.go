@@ -1,0 +1,47 @@
+package endpoint
+
+import (
+	"encoding/json"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
+)
+
+// scaling returns the write of a whole object that a request to its scale subresource comes to.
+func scaling(w Write, live object.Object) (mutation.Mutation, error) {
+	scale := w.Body
+	if w.Method == http.MethodPatch {
+		var err error
+		if scale, err = predict.Outcome(scaleOf(live), mutation.Mutation{PatchType: w.PatchType, Body: w.raw}); err != nil {
+			return mutation.Mutation{}, apierrors.NewBadRequest(err.Error())
+		}
+	}
+	replicas := scale.Int("spec", "replicas")
+	target := live.Copy()
+	target.Set(replicas, "spec", "replicas")
+	return mutation.NewScale(w.Resource, live, target, replicas, w.Body.ResourceVersion(), w.Options), nil
+}
+
+// eviction is sent again by its program until a disruption budget allows it.
+func eviction(w Write, live object.Object) (mutation.Mutation, error) {
+	var body struct{ DeleteOptions metav1.DeleteOptions }
+	err := json.Unmarshal(w.raw, &body)
+	m := mutation.NewDelete(w.Resource, live, body.DeleteOptions)
+	m.Verb = mutation.Evict
+	m.AwaitsBudget = true
+	return m, err
+}
+
+func (s *Session) tokenRequest(w Write) (mutation.Mutation, error) {
+	ref := object.Ref{APIVersion: "authentication.k8s.io/v1", Kind: "TokenRequest", Namespace: w.Namespace, Name: w.Name}
+	resource, err := s.store.ResolveForWrite(s.ctx, ref)
+	body := object.Object{
+		"apiVersion": ref.APIVersion, "kind": ref.Kind, "spec": w.Body["spec"], "metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name},
+	}
+	return mutation.NewCreate(resource, body, mutation.Options{Display: mutation.Display{Position: s.Position}}), err
+}

@@ -1,0 +1,86 @@
+package endpoint
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/table"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+const acceptTable = "application/json;as=Table;v=v1;g=meta.k8s.io"
+
+// tableAnswer is a [metav1.Table] whose rows hold plain objects.
+type tableAnswer struct {
+	metav1.TypeMeta
+	Columns []metav1.TableColumnDefinition `json:"columnDefinitions"`
+	Rows    []tableRow                     `json:"rows"`
+}
+
+type tableRow struct {
+	Cells  []any         `json:"cells"`
+	Object object.Object `json:"object,omitempty"`
+}
+
+// table gives what kubectl get prints. The columns, and the rows of the objects that the preview has left alone, are the server's.
+func (s *Session) table(request *http.Request, address store.Address, found []object.Object) (tableAnswer, error) {
+	now := time.Now()
+	answer := tableAnswer{TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "Table"}, Rows: []tableRow{}}
+	servers := s.serversTable(request, address)
+	answer.Columns = servers.Columns
+	cells := func(o object.Object) []any { return table.Cells(o, answer.Columns, now) }
+	if crd := s.crdOf(request, address.Resource); crd != nil {
+		answer.Columns = table.CustomColumns(crd, address.APIVersion)
+		cells = func(o object.Object) []any { return table.CustomCells(o, crd, now) }
+		servers.Rows = nil
+	} else if len(answer.Columns) == 0 {
+		answer.Columns = []metav1.TableColumnDefinition{{Name: "Name", Type: "string", Format: "name"}, {Name: "Age", Type: "string"}}
+	}
+	printed := map[string][]any{}
+	for _, row := range servers.Rows {
+		printed[row.Object.UID()] = row.Cells
+	}
+	for _, o := range found {
+		row := tableRow{Cells: printed[o.UID()], Object: o}
+		if row.Cells == nil || s.store.Simulates(o.Ref()) {
+			row.Cells = cells(o)
+		}
+		if request.URL.Query().Get("includeObject") != string(metav1.IncludeObject) {
+			row.Object = asAccepted(o, "as=PartialObjectMetadata")
+		}
+		answer.Rows = append(answer.Rows, row)
+	}
+	return answer, nil
+}
+
+// serversTable asks for a list even for one object, since the server may not have that. It is empty if the server gives none.
+func (s *Session) serversTable(request *http.Request, address store.Address) (answer tableAnswer) {
+	path, query := request.URL.EscapedPath(), request.URL.Query()
+	query.Del("limit")
+	query.Del("includeObject")
+	if address.Name != "" {
+		path = path[:strings.LastIndex(path, "/")]
+		query = url.Values{"fieldSelector": {"metadata.name=" + address.Name}}
+	}
+	body, err := s.store.Fetch(request.Context(), cluster.Request{Path: path, Query: query, Accept: acceptTable})
+	if err != nil || json.Unmarshal(body, &answer) != nil {
+		return tableAnswer{}
+	}
+	return answer
+}
+
+// crdOf returns nil for a kind that has no CRD, and for a user who may not read it.
+func (s *Session) crdOf(request *http.Request, resource object.Resource) object.Object {
+	if !strings.Contains(resource.Group(), ".") {
+		return nil
+	}
+	crd, _ := s.store.Get(request.Context(), object.MustBuiltin("CustomResourceDefinition"), "", resource.CRDName())
+	return crd
+}

@@ -1,0 +1,202 @@
+package endpoint
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/yaml"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/input/text"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
+)
+
+const protobufType = "application/vnd.kubernetes.protobuf"
+
+func (s *Session) write(w http.ResponseWriter, request *http.Request, p Path) error {
+	body, err := jsonBody(request)
+	if err != nil {
+		return err
+	}
+	address, err := s.address(s.ctx, p)
+	if err != nil {
+		return err
+	}
+	write := DecodeWrite(address, request, body)
+	write.Options.Subresource = p.Subresource
+	// The server names a client that gives no manager after its program.
+	write.Options.FieldManager = cmp.Or(write.Options.FieldManager, strings.Split(request.UserAgent(), "/")[0])
+	s.endpoint.writing.Lock()
+	defer s.endpoint.writing.Unlock()
+	m, err := s.mutation(write, request)
+	if err != nil {
+		return err
+	}
+	wasSimulated := s.store.Simulates(m.Ref)
+	answer, err := s.send(m, request.URL.Query().Has("dryRun") || len(m.Deletion.DryRun) > 0)
+	s.passWarnings(w, m.Ref)
+	if err != nil {
+		return err
+	}
+	code := http.StatusOK
+	switch {
+	case m.Removes() && answer == nil, m.Verb == mutation.Evict:
+		answer = object.Object{"apiVersion": "v1", "kind": "Status", "status": metav1.StatusSuccess}
+	case m.Subresource == "scale":
+		answer = scaleOf(answer)
+	case m.Action == mutation.Create:
+		code = http.StatusCreated
+	case wasSimulated && !m.Removes(): // kubectl compares it with what it has read.
+		answer = answer.Copy()
+		assumeReady(answer)
+	}
+	respond(w, code, answer)
+	return nil
+}
+
+// jsonBody also reads protobuf, in which client-go's typed clients send the built-in kinds.
+func jsonBody(request *http.Request) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(request.Body, text.MaxSize))
+	switch contentType := request.Header.Get("Content-Type"); {
+	case err != nil || len(body) == 0 || json.Valid(body):
+		return body, err
+	case strings.HasPrefix(contentType, protobufType):
+		typed, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
+		if err != nil {
+			return nil, &unsupportedError{"that kind in protobuf"}
+		}
+		return json.Marshal(typed)
+	case strings.Contains(contentType, "yaml"):
+		return yaml.YAMLToJSON(body)
+	}
+	return nil, apierrors.NewBadRequest("the request's body is not JSON")
+}
+
+func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation, err error) {
+	subresource := w.Options.Subresource
+	switch {
+	case subresource == "token":
+		return s.tokenRequest(w)
+	case w.Method == http.MethodPost && subresource == "":
+		s.name(&w)
+	case w.Method != http.MethodDelete && w.Body.Name() != "" && w.Body.Name() != w.Name:
+		return m, apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", w.Body.Name(), w.Name))
+	}
+	var live object.Object
+	if w.Name != "" && w.Resource.Readable() {
+		if live, err = s.store.Get(s.ctx, w.Resource, w.Namespace, w.Name); apierrors.IsForbidden(err) {
+			live = w.Unread()
+		} else if err != nil {
+			return m, err
+		}
+	}
+	switch _, isBuiltin := schema.For(w.APIVersion, w.Kind); {
+	case live == nil && subresource != "":
+		return m, cluster.NotFound(w.Resource, w.Name)
+	case subresource == "scale":
+		m, err = scaling(w, live)
+	case subresource == "eviction":
+		m, err = eviction(w, live)
+	case w.PatchType == types.StrategicMergePatchType && !isBuiltin && s.store.Simulates(w.Ref) && s.crdOf(request, w.Resource) != nil:
+		return m, apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, w.Method, cluster.GroupResource(w.Resource), w.Name, "", 0, false)
+	default:
+		s.withoutAssumptions(w, live)
+		m, err = w.Mutation(live)
+	}
+	return s.completed(m, request), err
+}
+
+// name gives an object with a generateName its name, so that a lost answer cannot lead to two. Under a plan it is the plan's.
+func (s *Session) name(w *Write) {
+	if generated := w.Body.WithGeneratedName(); generated != nil {
+		if planned := s.store.Names.For(generated.String("metadata", "generateName")); planned != "" && !s.IsHelm {
+			generated.Set(planned, "metadata", "name")
+		}
+		w.Body = generated
+	}
+	w.Name = w.Body.Name()
+}
+
+// withoutAssumptions takes out of a replacement the status that the program has only sent back. A controller moves
+// that between the preview and the real run, and the server ignores it wherever status is a subresource.
+func (s *Session) withoutAssumptions(w Write, live object.Object) {
+	if w.Body == nil || w.Method == http.MethodPatch || w.Method == http.MethodDelete || w.Options.Subresource != "" {
+		return
+	}
+	seen := live.Copy()
+	if live != nil && s.store.Simulates(w.Ref) {
+		assumeReady(seen)
+	}
+	if _, isBuiltin := schema.For(w.APIVersion, w.Kind); isBuiltin && w.Kind != "Node" || object.Equal(seen["status"], w.Body["status"]) {
+		if delete(w.Body, "status"); live["status"] != nil {
+			w.Body["status"] = live["status"]
+		}
+	}
+}
+
+// completed adds what only the request's query, or the program, says of a write.
+func (s *Session) completed(m mutation.Mutation, request *http.Request) mutation.Mutation {
+	if policy := metav1.DeletionPropagation(request.URL.Query().Get("propagationPolicy")); policy != "" && m.Deletion.PropagationPolicy == nil {
+		m.Deletion.PropagationPolicy = &policy
+	}
+	m.Position = s.Position
+	// kubectl may delete a revision as it does any Secret, and that is a change to show.
+	if m.Record = m.Record && s.IsHelm; s.IsHelm {
+		body, _ := m.Body.(object.Object)
+		m.OfRelease = true
+		m.Hook = cmp.Or(body.Annotation(object.HelmHook), map[bool]string{true: m.Live.Annotation(object.HelmHook)}[m.Removes()])
+		m.Undoes = s.undoing
+		s.undoing = s.undoing || m.Record && body.Label("status") == "failed"
+	}
+	return m
+}
+
+func (s *Session) send(m mutation.Mutation, isDryRun bool) (object.Object, error) {
+	// A review, as of kubectl auth can-i, is a question. The server stores nothing, and answers a dry run alike.
+	isQuestion := !m.Resource.Readable() && strings.HasSuffix(m.Ref.Kind, "Review")
+	if isDryRun || isQuestion {
+		m.Deletion.DryRun = nil
+		outcome, err := s.store.Try(s.ctx, m)
+		if err == nil && isQuestion && outcome.Predicted != "" {
+			err = &unsupportedError{m.Resource.Plural}
+		}
+		return outcome.Answer, err
+	}
+	if !s.MayWrite {
+		return nil, &unsupportedError{"a write by a command that should only read"}
+	}
+	entry, err := s.store.Write(s.ctx, m)
+	if refusal, isRefused := errors.AsType[*plan.Refusal](err); isRefused {
+		return nil, apierrors.NewForbidden(cluster.GroupResource(m.Resource), m.Ref.Name, refusal)
+	}
+	if err == nil && s.Wrote != nil {
+		s.Wrote(m, entry)
+	}
+	return entry.Answer, err
+}
+
+// passWarnings gives the program the server's warnings in the server's own words.
+func (s *Session) passWarnings(w http.ResponseWriter, about object.Ref) {
+	const miscellaneous = 299
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, warning := range s.warnings {
+		if header, err := utilnet.NewWarningHeader(miscellaneous, "-", strings.TrimPrefix(warning, about.String()+": ")); err == nil {
+			w.Header().Add("Warning", header)
+		}
+	}
+	s.warnings = nil
+}
