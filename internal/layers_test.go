@@ -16,7 +16,7 @@ import (
 )
 
 // layers are the folders from the bottom up. A package may import its own and those before it.
-var layers = []string{"process", "model", "input", "cluster", "store", "engine", "helm", "view", "run", "ansible", "cli", "dev"}
+var layers = []string{"process", "model", "input", "cluster", "store", "engine", "helm", "command", "view", "run", "ansible", "cli", "dev"}
 
 const prefix = "github.com/hawser-k8s/hawser/internal/"
 

@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 
+	"github.com/hawser-k8s/hawser/internal/ansible/module/command"
 	"github.com/hawser-k8s/hawser/internal/ansible/module/helmbinary"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/cli"
@@ -17,7 +18,7 @@ import (
 func main() {
 	plugin.ServeAsHelm()
 	if len(os.Args) >= 2 && os.Args[1] == task.Command {
-		os.Exit(task.Main(helmbinary.Plugins()))
+		os.Exit(task.Main(append(helmbinary.Plugins(), command.Plugins()...)))
 	}
 	os.Exit(cli.Execute(helmcli.Command()))
 }

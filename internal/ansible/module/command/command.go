@@ -1,0 +1,207 @@
+// Package command holds what the engine does for the tasks of other collections that reach a cluster: the modules
+// command and shell, and some Python modules. The collection calls it under a plan only.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/hawser-k8s/hawser/internal/ansible/option"
+	"github.com/hawser-k8s/hawser/internal/ansible/task"
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/command/known"
+	"github.com/hawser-k8s/hawser/internal/command/script"
+	"github.com/hawser-k8s/hawser/internal/input/text"
+	"github.com/hawser-k8s/hawser/internal/run"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+// Plugins returns the plugins of this package.
+func Plugins() []task.Plugin {
+	return []task.Plugin{
+		{Kind: task.Internal, Name: "command", New: func() task.Runner { return &command{} }},
+		{Kind: task.Internal, Name: "module", New: func() task.Runner { return &pythonModule{} }},
+	}
+}
+
+// command gives the result that Ansible's own module would. If it does not run the command, its result says why under "left".
+type command struct {
+	argv                        []string
+	script, shell, stdin        string
+	chdir, creates, removes     string
+	addsNewline, strips, expand bool
+	readOnly, maySkip           bool
+}
+
+func (m *command) Declare(s *option.Set) {
+	s.Strings(&m.argv, "argv", "The words of a command without a shell.")
+	s.String(&m.script, "script", "The text for the shell.")
+	s.String(&m.shell, "shell", "The shell's program.")
+	s.String(&m.stdin, "stdin", "As in Ansible.")
+	s.Path(&m.chdir, "chdir", "As in Ansible.")
+	s.Path(&m.creates, "creates", "As in Ansible.")
+	s.Path(&m.removes, "removes", "As in Ansible.")
+	s.Bool(&m.addsNewline, "stdin_add_newline", "As in Ansible.").Default(true)
+	s.Bool(&m.strips, "strip_empty_ends", "As in Ansible.").Default(true)
+	s.Bool(&m.expand, "expand_argument_vars", "As in Ansible.").Default(true)
+	s.Bool(&m.readOnly, "read_only", "Whether only to say what the command is, without looking at this host.")
+	s.Bool(&m.maySkip, "may_skip", "Whether a preview skips the command if it fails for want of what only the real run brings.")
+}
+
+func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
+	s, err := m.parse()
+	if m.readOnly {
+		return m.describe(s, err), nil
+	}
+	dir, unreachable := m.folder(t)
+	if err == nil && unreachable == nil {
+		err = s.CheckPrograms(dir, t.Run.Shadow)
+	}
+	if unreachable != nil && t.Run.AfterSkipped && m.maySkip {
+		err = known.Unknownf("its folder does not exist yet")
+	}
+	if t.Run.Planning && t.Run.Shadow == nil {
+		err = known.Unknownf("its host has no shadow")
+	}
+	if err != nil {
+		return task.Result{"left": err.Error()}, nil
+	}
+	t.SetUse(map[bool]run.Use{false: run.Reads, true: run.Writes}[s.Writes])
+	t.Preview.Endpoint = true
+	result := task.Result{"cmd": m.script, "stdout": "", "stderr": "", "rc": nil, "start": nil, "end": nil, "delta": nil, "msg": ""}
+	if m.script == "" {
+		result["cmd"] = m.argv
+	}
+	if unreachable != nil {
+		t.MarkFailed()
+		result["failed"], result["msg"] = true, "Unable to change directory before execution: "+unreachable.Error()
+		return result, nil
+	}
+	if m.isNeedless(t, dir, result) {
+		return result, nil
+	}
+	return m.run(ctx, t, s, dir, result)
+}
+
+func (m *command) parse() (*script.Script, error) {
+	if m.script != "" {
+		return script.Parse(m.script, m.shell)
+	}
+	argv := make([]string, len(m.argv))
+	for i, word := range m.argv {
+		if argv[i] = word; m.expand {
+			argv[i] = text.ExpandPath(word)
+		}
+	}
+	return script.ParseArgs(argv)
+}
+
+func (m *command) describe(s *script.Script, unknown error) task.Result {
+	mentions := known.MentionsIn(m.script + strings.Join(m.argv, " "))
+	result := task.Result{"names_write": mentions.Write, "may_write": mentions.MayWrite}
+	if unknown != nil {
+		result["left"] = unknown.Error()
+	} else {
+		result["uses_cluster"], result["writes_files"] = s.UsesCluster, s.WritesFiles
+	}
+	return result
+}
+
+// folder returns the one that the command starts in.
+func (m *command) folder(t *task.Task) (string, error) {
+	dir, err := filepath.Abs(m.chdir)
+	if err != nil {
+		return "", err
+	}
+	info, err := t.Run.Shadow.Stat(dir, true)
+	if err == nil && !info.IsDir() {
+		err = &os.PathError{Op: "chdir", Path: dir, Err: errors.New("not a directory")}
+	}
+	return dir, err
+}
+
+// isNeedless fills in the result of a command that creates or removes holds back. Playbooks match its phrases.
+func (m *command) isNeedless(t *task.Task, dir string, result task.Result) bool {
+	exists := func(pattern string) bool {
+		if !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(dir, pattern)
+		}
+		return len(t.Run.Shadow.Glob(pattern)) > 0
+	}
+	path, state := m.creates, "exists"
+	if m.creates == "" || !exists(m.creates) {
+		if path, state = m.removes, "does not exist"; m.removes == "" || exists(m.removes) {
+			return false
+		}
+	}
+	result["msg"] = fmt.Sprintf("Did not run command since '%s' %s", path, state)
+	result["stdout"] = fmt.Sprintf("skipped, since %s %s", path, state)
+	result["rc"] = 0
+	return true
+}
+
+func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir string, result task.Result) (task.Result, error) {
+	options := script.Options{Dir: dir, Stdin: m.stdin, Shadow: t.Run.Shadow, AfterSkipped: t.Run.AfterSkipped}
+	if m.stdin != "" && m.addsNewline {
+		options.Stdin += "\n"
+	}
+	options.Open = func(config *cluster.Config, warn func(string)) (*store.Store, error) { return open(t, config, warn) }
+	start := time.Now()
+	ended, err := s.Run(ctx, options)
+	if err == nil && ended.Code != 0 && ended.MayBeEarly && m.maySkip {
+		err = known.Unknownf("it fails in the preview, perhaps for want of what a controller or a skipped task brings")
+	}
+	if left, err := leave(t, err); left != nil || err != nil {
+		return left, err
+	}
+	if ended.Unfinished {
+		t.MarkFailed()
+	}
+	t.Notices.Releases = ended.Releases
+	m.fill(result, ended, t.Run.Shadow.Real, start, time.Now())
+	return result, nil
+}
+
+// fill spells times as Python does.
+func (m *command) fill(result task.Result, ended script.Result, real func(string) string, start, end time.Time) {
+	const pythonTime = "2006-01-02 15:04:05.000000"
+	took := end.Sub(start)
+	result["start"], result["end"] = start.Format(pythonTime), end.Format(pythonTime)
+	result["delta"] = fmt.Sprintf("%d%s", int(took.Hours()), time.Time{}.Add(took).Format(":04:05.000000"))
+	result["changed"], result["rc"] = true, ended.Code
+	for name, printed := range map[string]string{"stdout": ended.Stdout, "stderr": ended.Stderr} {
+		if result[name] = real(printed); m.strips {
+			result[name] = strings.TrimRight(real(printed), "\r\n")
+		}
+	}
+	if ended.Code != 0 {
+		result["failed"], result["msg"] = true, "non-zero return code"
+	}
+}
+
+// open lets the program print the server's warnings in a real run. Those of a preview are for its report.
+func open(t *task.Task, config *cluster.Config, warn func(string)) (*store.Store, error) {
+	if t.Check {
+		warn = t.Warn
+	}
+	return t.OpenWithWarnings(config, warn)
+}
+
+// leave turns a program that is given up halfway into one that the preview has skipped. In a real run it fails the task.
+func leave(t *task.Task, err error) (task.Result, error) {
+	unknown, isUnknown := errors.AsType[*known.Error](err)
+	switch {
+	case t.NeedsState():
+		return task.Result{}, t.Discard()
+	case isUnknown && t.Check:
+		return task.Result{"left": unknown.Error(), "discarded": true}, t.Discard()
+	case isUnknown:
+		return nil, fmt.Errorf("the command was stopped, since the plan has it guarded, and %w", unknown)
+	}
+	return nil, err
+}

@@ -1,0 +1,129 @@
+package known
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
+)
+
+// filter is a program that only turns its input into output, as far as its flags here go.
+type filter struct {
+	flags flags
+	// script is the flag that can give its pattern or program in the place of its first operand, if it takes one.
+	script string
+	// isPure tells whether such a program can neither start another nor write a file.
+	isPure func(string) bool
+	// operands is the role of its other operands, and most is how many it may have, if that is limited.
+	operands role
+	most     int
+}
+
+const digits = " -0 -1 -2 -3 -4 -5 -6 -7 -8 -9"
+
+var filters = sync.OnceValue(func() map[string]filter {
+	grep := filter{script: "--regexp", operands: readsPath, flags: switches("-E,--extended-regexp -F,--fixed-strings -P,--perl-regexp "+
+		"-i,--ignore-case -v,--invert-match -w,--word-regexp -x,--line-regexp -c,--count -o,--only-matching -q,--quiet,--silent "+
+		"-s,--no-messages -n,--line-number -h,--no-filename -a,--text -z --color"+digits).
+		with(plain, "--regexp,-e -m,--max-count -A,--after-context -B,--before-context -C,--context")}
+	lines := filter{operands: readsPath, flags: switches("-q"+digits).with(plain, "-n,--lines -c,--bytes")}
+	awk := filter{script: "program", isPure: isPureAwk, operands: readsPath, flags: values("-F -v")}
+	reader := func(f flags) filter { return filter{flags: f, operands: readsPath} }
+	return map[string]filter{
+		"grep": grep, "egrep": grep, "fgrep": grep, "head": lines, "tail": lines, "awk": awk, "gawk": awk, "mawk": awk,
+		"jq": {script: "program", operands: readsPath, flags: switches("-r,--raw-output -j,--join-output -c,--compact-output "+
+			"-e,--exit-status -s,--slurp -n,--null-input -R,--raw-input -S,--sort-keys -M,--monochrome-output -a,--ascii-output --tab").
+			with(plain, "--indent").with(twoValues, "--arg --argjson").with(readsAfterName, "--rawfile --slurpfile")},
+		"sed": {script: "--expression", isPure: isPureSed, operands: readsPath,
+			flags: switches("-n,--quiet,--silent -E,-r,--regexp-extended -z").with(plain, "--expression,-e")},
+		"cat":    reader(switches("-n -s")),
+		"base64": reader(switches("-d,-D,--decode -i,--ignore-garbage").with(plain, "-w,--wrap")),
+		"cut":    reader(switches("-s --complement").with(plain, "-d,--delimiter -f,--fields -c,--characters -b,--bytes")),
+		"wc":     reader(switches("-l,--lines -w,--words -c,--bytes -m,--chars")),
+		"sort":   reader(switches("-n -r,--reverse -u,--unique -V,--version-sort -h -f -b -s -g").with(plain, "-k,--key -t")),
+		"paste":  reader(switches("-s").with(plain, "-d")),
+		"rev":    reader(nil), "tac": reader(nil), "md5sum": reader(nil), "sha1sum": reader(nil), "sha256sum": reader(nil),
+		"uniq":     {flags: switches("-c -d -u -i"), operands: readsPath, most: 1}, // A second operand is a file to write.
+		"tee":      {flags: switches("-a,--append"), operands: writesFile},
+		"tr":       {flags: switches("-d,--delete -s,--squeeze-repeats -c,-C")},
+		"basename": {}, "dirname": {}, "envsubst": {},
+		// These two are the shell's own in a script, and programs for the module command.
+		"echo": {flags: switches("-n -e -E")}, "printf": {},
+	}
+})
+
+func (c *Command) parseFilter(args []string) error {
+	f := filters()[c.Program]
+	if err := c.takeRest(args, f.flags); err != nil {
+		return err
+	}
+	operands, scripts := c.operands(), c.Values(f.script)
+	if f.script == "" {
+		scripts = nil
+	} else if len(scripts) == 0 && len(operands) > 0 {
+		scripts, operands = []string{operands[0].value}, operands[1:]
+	}
+	if f.isPure != nil && slices.ContainsFunc(scripts, func(script string) bool { return !f.isPure(script) }) {
+		return Unknownf("the program of its %s may write a file or start a command", c.Program)
+	}
+	if f.most > 0 && len(operands) > f.most {
+		return Unknownf("%s would write a file", c.Program)
+	}
+	for _, w := range operands {
+		w.role = f.operands
+	}
+	return nil
+}
+
+// awkReachesOut matches system, getline, a pipe, gawk's @load and @include, and any > after a print.
+var awkReachesOut = lazy.Regexp(`(?s)system|getline|@|\||print.*>|\\\n`)
+
+func isPureAwk(program string) bool {
+	return !awkReachesOut().MatchString(strings.ReplaceAll(program, "||", ""))
+}
+
+// The parts of a sed script that are known. A bracket must close before the next slash, since seds differ on a slash inside one.
+var (
+	sedAddress = lazy.Regexp(`^[\s;]*((\d+|\$|/(\\.|\[[^]/\\]+\]|[^[\\/\n])*/I?)\s*,?\s*){0,2}!?\s*`)
+	sedSimple  = lazy.Regexp(`^(\{|[dpqn=}]?\s*(;|\}|\n|$))`)
+	sedFlags   = lazy.Regexp(`^[gpIi\d]*\s*(;|\}|\n|$)`)
+)
+
+// isPureSed knows the commands d, n, p, q, s and y. That leaves out e, r and w, also as flags of s.
+func isPureSed(script string) bool {
+	for script != "" {
+		script = script[len(sedAddress().FindString(script)):]
+		rest, isKnown := script, sedSimple().MatchString(script)
+		if isKnown {
+			rest = script[len(sedSimple().FindString(script)):]
+		} else if len(script) > 2 && strings.Contains("sy", script[:1]) && strings.Contains("/|#,:@!%_", script[1:2]) {
+			rest, isKnown = afterSubstitution(script[2:], script[1])
+		}
+		if script = rest; !isKnown {
+			return false
+		}
+	}
+	return true
+}
+
+func afterSubstitution(text string, delimiter byte) (rest string, isKnown bool) {
+	brackets, ends := 0, 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == delimiter && brackets > 0, c == '\n', c == '\\' && brackets > 0 && i+1 < len(text) && text[i+1] == delimiter:
+			return "", false
+		case c == '\\' && brackets == 0:
+			i++
+		case c == '[' && ends == 0:
+			brackets++
+		case c == ']' && brackets > 0 && text[i-1] != '[' && !strings.HasSuffix(text[:i], "[^"):
+			brackets--
+		case c == delimiter:
+			if ends++; ends == 2 {
+				return text[i+1+len(sedFlags().FindString(text[i+1:])):], sedFlags().MatchString(text[i+1:])
+			}
+		}
+	}
+	return "", false
+}

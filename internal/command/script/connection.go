@@ -1,0 +1,95 @@
+package script
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/command/known"
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
+)
+
+// setting returns the last value of a flag that names the cluster or, for Helm, that of the variable behind it.
+func (p process) setting(flag, helmFlag, helmVariable string) string {
+	if p.Program != known.Helm {
+		return last(p.Connection(flag), "")
+	}
+	return last(p.Connection(helmFlag), p.variables[helmVariable])
+}
+
+func last(values []string, fallback string) string {
+	return append([]string{fallback}, values...)[len(values)]
+}
+
+// flagsOf gathers every way in which a command can name its cluster.
+func (r *run) flagsOf(p process) (f cluster.KubectlFlags, err error) {
+	path := func(given string) string {
+		if given == "" {
+			return ""
+		}
+		return inDir(p.dir, given)
+	}
+	file := func(given string) string {
+		located, failure := r.Shadow.Locate(path(given), true)
+		err = cmp.Or(err, failure)
+		return located
+	}
+	f = cluster.KubectlFlags{Kubeconfig: path(p.setting("--kubeconfig", "--kubeconfig", "")), Environment: p.environment(), Shadow: r.Shadow}
+	for _, given := range filepath.SplitList(cmp.Or(p.variables["KUBECONFIG"], filepath.Join(p.variables["HOME"], ".kube/config"))) {
+		if given != "" {
+			f.Kubeconfigs = append(f.Kubeconfigs, path(given))
+		}
+	}
+	server, user := &f.Overrides.ClusterInfo, &f.Overrides.AuthInfo
+	f.Overrides.CurrentContext = p.setting("--context", "--kube-context", "HELM_KUBECONTEXT")
+	f.Overrides.Context.Cluster = p.setting("--cluster", "", "")
+	f.Overrides.Context.AuthInfo = p.setting("--user", "", "")
+	f.Overrides.ClusterDefaults.Server = p.variables["KUBERNETES_MASTER"]
+	server.Server = p.setting("--server", "--kube-apiserver", "HELM_KUBEAPISERVER")
+	server.CertificateAuthority = file(p.setting("--certificate-authority", "--kube-ca-file", "HELM_KUBECAFILE"))
+	server.TLSServerName = p.setting("--tls-server-name", "--kube-tls-server-name", "HELM_KUBETLS_SERVER_NAME")
+	server.InsecureSkipTLSVerify, _ = strconv.ParseBool( // Nothing is false.
+		p.setting("--insecure-skip-tls-verify", "--kube-insecure-skip-tls-verify", "HELM_KUBEINSECURE_SKIP_TLS_VERIFY"))
+	user.Token = p.setting("--token", "--kube-token", "HELM_KUBETOKEN")
+	user.Username, user.Password = p.setting("--username", "", ""), p.setting("--password", "", "")
+	user.ClientCertificate, user.ClientKey = file(p.setting("--client-certificate", "", "")), file(p.setting("--client-key", "", ""))
+	user.Impersonate, user.ImpersonateUID = p.setting("--as", "--kube-as-user", "HELM_KUBEASUSER"), p.setting("--as-uid", "", "")
+	user.ImpersonateGroups = slices.Concat(p.Connection("--as-group"), p.Connection("--kube-as-group"))
+	if groups := strings.Trim(p.variables["HELM_KUBEASGROUPS"], ","); p.Program == known.Helm && user.ImpersonateGroups == nil && groups != "" {
+		user.ImpersonateGroups = strings.Split(groups, ",")
+	}
+	return f, err
+}
+
+// harmlessDefault matches the flags to which a kuberc may give a default: they name no cluster and no file.
+var (
+	kubercOption    = lazy.Regexp(`(?m)\bname["']?\s*:\s*["']?([\w-]+)`)
+	harmlessDefault = []string{"server-side", "force-conflicts", "interactive", "output", "namespace", "show-labels"}
+	kubercDefaults  = lazy.Regexp(`(?ms)^(defaults|overrides):.*?(^[a-zA-Z]|\z)|^\s*\{.*`)
+)
+
+// checkSettings refuses the settings outside a command that would make it do more than its words say.
+func (r *run) checkSettings(p process) error {
+	switch {
+	case p.Program == known.Helm && !slices.Contains([]string{"", "secret", "secrets", "configmap", "configmaps"}, p.variables["HELM_DRIVER"]):
+		return known.Unknownf("HELM_DRIVER keeps its releases outside the cluster")
+	case p.Verb == "diff" && p.variables["KUBECTL_EXTERNAL_DIFF"] != "":
+		return known.Unknownf("KUBECTL_EXTERNAL_DIFF would start a program")
+	case p.Program == known.Helm || p.variables["KUBERC"] == "off" || p.variables["KUBECTL_KUBERC"] == "false":
+		return nil
+	}
+	// An alias cannot take the name of a verb, so only the defaults count.
+	content, _ := os.ReadFile(inDir(p.dir, cmp.Or(p.variables["KUBERC"], filepath.Join(p.variables["HOME"], ".kube/kuberc"))))
+	for _, defaults := range kubercDefaults().FindAllString(string(content), -1) {
+		for _, option := range kubercOption().FindAllStringSubmatch(defaults, -1) {
+			if !slices.Contains(harmlessDefault, option[1]) {
+				return known.Unknownf("the user's kuberc sets --%s", option[1])
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package script
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"mvdan.cc/sh/v3/interp"
+
+	"github.com/hawser-k8s/hawser/internal/command/known"
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
+)
+
+func isDevice(path string) bool {
+	path = filepath.Clean(path)
+	return strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/") || strings.HasPrefix(path, "/proc/")
+}
+
+func isStream(path string) bool {
+	return slices.Contains([]string{os.DevNull, "/dev/stdin", "/dev/stdout", "/dev/stderr"}, path)
+}
+
+// inDir does not clean the path, since a link may stand before its "..".
+func inDir(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + path
+}
+
+// stream is one of the script's own, which /dev/stdout would otherwise confuse with the engine's.
+type stream struct {
+	io.Reader
+	io.Writer
+}
+
+func (stream) Close() error { return nil }
+
+// open serves the redirections.
+func (r *run) open(ctx context.Context, name string, flag int, mode os.FileMode) (io.ReadWriteCloser, error) {
+	shell := interp.HandlerCtx(ctx)
+	path := inDir(shell.Dir, name)
+	var err error
+	switch {
+	case path == "/dev/stdin":
+		return stream{shell.Stdin, io.Discard}, nil
+	case path == "/dev/stdout" || path == "/dev/stderr":
+		return stream{strings.NewReader(""), map[string]io.Writer{"/dev/stdout": shell.Stdout, "/dev/stderr": shell.Stderr}[path]}, nil
+	case path == os.DevNull:
+	case isDevice(path):
+		err = known.Unknownf("a redirection to a device is not known")
+	case flag&(os.O_WRONLY|os.O_RDWR) == 0:
+		path, err = r.Shadow.Locate(path, true)
+	default:
+		path, err = r.Shadow.Write(path, shadow.File)
+		mode = 0o666 // as in a shell, less the umask
+	}
+	if err != nil {
+		return nil, r.giveUp(err)
+	}
+	return os.OpenFile(path, flag, mode)
+}
+
+func (r *run) readDir(_ context.Context, path string) ([]fs.DirEntry, error) {
+	return r.Shadow.ReadDir(path)
+}
+
+func (r *run) stat(_ context.Context, path string, follow bool) (fs.FileInfo, error) {
+	return r.Shadow.Stat(path, follow)
+}
+
+func (r *run) access(_ context.Context, path string, mode interp.AccessMode) error {
+	located, err := r.Shadow.Locate(path, true)
+	if err != nil {
+		return err
+	}
+	return syscall.Access(located, uint32(mode))
+}
+
+// movePaths gives a command of a preview the shadow's paths, and returns the folder to start it in.
+func (r *run) movePaths(c *known.Command, dir string) (startIn string, err error) {
+	if startIn, err = r.Shadow.Locate(dir, true); err != nil || r.Shadow == nil {
+		return startIn, err
+	}
+	return startIn, c.MovePaths(func(given string, access known.Access) (moved string, err error) {
+		path := inDir(dir, given)
+		switch {
+		case isStream(path):
+			return given, nil
+		case access == known.WritesFile:
+			return r.Shadow.Write(path, shadow.File)
+		case access == known.WritesTree:
+			return r.Shadow.Write(path, shadow.Tree)
+		case access == known.WritesChart:
+			if info, err := r.Shadow.Stat(path, true); err == nil && info.IsDir() {
+				return r.Shadow.Uncounted().WriteChart(path)
+			}
+		}
+		moved, err = r.Shadow.Read(path)
+		// What is not there may be the name of a chart in a repository.
+		if _, absent := os.Lstat(path); moved == path && (startIn == dir || absent != nil) {
+			return given, err
+		}
+		return moved, err
+	})
+}

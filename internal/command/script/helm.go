@@ -1,0 +1,91 @@
+package script
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
+	"github.com/hawser-k8s/hawser/internal/helm/home"
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
+)
+
+func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session, scratch string) (code int, err error) {
+	paths := helmPaths(p)
+	finish := func() error { return nil }
+	if r.Shadow != nil {
+		if paths, err = paths.InShadow(r.Shadow); err != nil {
+			return 0, err
+		}
+		for _, name := range []string{"HELM_CACHE_HOME", "HELM_CONTENT_CACHE", "HELM_DATA_HOME", "HELM_PLUGINS"} {
+			p.variables[name] = filepath.Join(scratch, name)
+		}
+		// They wait for pods, which a preview does not have. The last two only matter once Helm has failed, and imply the first.
+		p.Remove("--wait", "--wait-for-jobs", "--atomic", "--rollback-on-failure")
+		if p.Verb == "pull" || p.Verb == "fetch" {
+			if finish, err = r.pullIntoShadow(p); err != nil {
+				return 0, err
+			}
+		}
+	}
+	p.variables["HELM_REPOSITORY_CONFIG"] = paths.RepositoryConfig
+	p.variables["HELM_REPOSITORY_CACHE"] = paths.RepositoryCache
+	p.variables["HELM_REGISTRY_CONFIG"] = paths.RegistryConfig
+	release := &releaseWatcher{session: session, verb: p.Verb}
+	session.Wrote = release.wrote
+	if code, err = r.runInSession(ctx, p, session); err != nil || code != 0 {
+		return code, err
+	}
+	releases, err := release.conclude()
+	r.update(func() { r.result.Releases = append(r.result.Releases, releases...) })
+	return 0, cmp.Or(err, finish())
+}
+
+// helmPaths returns the files that a helm command would use with its flags and variables.
+func helmPaths(p process) home.Paths {
+	folder := func(own, xdg, onLinux, onMac string) string {
+		usual := filepath.Join(p.variables["HOME"], map[bool]string{false: onLinux, true: onMac}[runtime.GOOS == "darwin"])
+		return cmp.Or(p.variables[own], filepath.Join(cmp.Or(p.variables[xdg], usual), "helm"))
+	}
+	config := folder("HELM_CONFIG_HOME", "XDG_CONFIG_HOME", ".config", "Library/Preferences")
+	cache := folder("HELM_CACHE_HOME", "XDG_CACHE_HOME", ".cache", "Library/Caches")
+	choose := func(flag, variable, usual string) string {
+		return inDir(p.dir, cmp.Or(p.setting("", flag, variable), usual))
+	}
+	return home.Paths{
+		RepositoryConfig: choose("--repository-config", "HELM_REPOSITORY_CONFIG", config+"/repositories.yaml"),
+		RepositoryCache:  choose("--repository-cache", "HELM_REPOSITORY_CACHE", cache+"/repository"),
+		RegistryConfig:   choose("--registry-config", "HELM_REGISTRY_CONFIG", config+"/registry/config.json"),
+	}
+}
+
+// pullIntoShadow takes over only those entries of the destination that are named after a chart, since it may be as
+// large as /tmp. The function that it returns counts what Helm has added as written.
+func (r *run) pullIntoShadow(p process) (finish func() error, err error) {
+	folder := inDir(p.dir, cmp.Or(p.Value("--destination"), "."))
+	if p.Value("--untar") == "true" {
+		folder = inDir(folder, cmp.Or(p.Value("--untardir"), "."))
+	}
+	takeOver := func() (err error) {
+		entries, _ := r.Shadow.ReadDir(folder) // Helm reports a folder that is missing, or makes it.
+		for _, e := range entries {
+			isOfChart := func(chart string) bool { return strings.HasPrefix(e.Name(), strings.Split(path.Base(chart), "-")[0]) }
+			if err == nil && slices.ContainsFunc(p.Operands(), isOfChart) {
+				_, err = r.Shadow.Write(folder+"/"+e.Name(), shadow.Tree)
+			}
+		}
+		return err
+	}
+	moved, err := r.Shadow.Uncounted().Write(folder, shadow.Folder)
+	if err == nil && p.Value("--untar") == "true" {
+		err = os.MkdirAll(moved, 0o755)
+	}
+	p.Add("--destination", moved)
+	p.Add("--untardir", ".")
+	return takeOver, cmp.Or(err, takeOver())
+}

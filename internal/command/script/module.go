@@ -1,0 +1,53 @@
+package script
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/command/known"
+	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
+)
+
+// RunModule runs the command with which Ansible starts a Python module that takes the variables of kubernetes.core.
+// The module's arguments must name no cluster, so that it takes the endpoint from K8S_AUTH_KUBECONFIG.
+func RunModule(ctx context.Context, command string, stdin []byte, session *endpoint.Session) (Result, error) {
+	scratch, err := os.MkdirTemp("", "hawser-command-")
+	if err != nil {
+		return Result{}, fmt.Errorf("cannot make a temporary folder; set TMPDIR to one that is writable: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	e, err := endpoint.Start()
+	if err != nil {
+		return Result{}, err
+	}
+	defer e.Close()
+	kubeconfig, end := e.Admit(ctx, session, "")
+	defer end()
+	path := filepath.Join(scratch, "kubeconfig")
+	var stdout, stderr output
+	p := process{variables: map[string]string{}, stdin: bytes.NewReader(stdin), stdout: &stdout, stderr: &stderr}
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); !strings.HasPrefix(name, "K8S_AUTH_") && !namesCluster().MatchString(name) {
+			p.variables[name] = value
+		}
+	}
+	p.variables["KUBECONFIG"], p.variables["K8S_AUTH_KUBECONFIG"] = path, path
+	p.variables["TMPDIR"] = scratch // The Python client caches discovery there, by the server's address.
+	for _, name := range []string{"NO_PROXY", "no_proxy"} {
+		p.variables[name] = strings.TrimPrefix(p.variables[name]+",127.0.0.1", ",")
+	}
+	if err := os.WriteFile(path, kubeconfig, 0o600); err != nil {
+		return Result{}, err
+	}
+	code, err := p.start(ctx, "/bin/sh", []string{"/bin/sh", "-c", command}, "")
+	outcome := session.Outcome()
+	if outcome.Unsupported != "" {
+		err = known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
+	}
+	return Result{Code: code, Stdout: stdout.String(), Stderr: stderr.String(), Unfinished: code != 0}, cmp.Or(context.Cause(ctx), err)
+}

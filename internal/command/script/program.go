@@ -1,0 +1,190 @@
+package script
+
+import (
+	"context"
+	"debug/buildinfo"
+	"debug/elf"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/interp"
+
+	"github.com/hawser-k8s/hawser/internal/command/known"
+	"github.com/hawser-k8s/hawser/internal/input/shadow"
+)
+
+// CheckPrograms returns a [*known.Error] unless each program is on this host, and is what its name says.
+func (s *Script) CheckPrograms(dir string, disk *shadow.Shadow) error {
+	for _, name := range s.Programs {
+		// A script may find its programs by a PATH or in a folder of its own, so each is checked again before it starts.
+		if _, err := findProgram(name, dir, os.Getenv("PATH"), disk); err != nil && (s.file == nil || !errors.Is(err, exec.ErrNotFound)) {
+			return err
+		}
+	}
+	return nil
+}
+
+// findProgram looks as a shell does, but also in the shadow, where a playbook may just have put the program.
+func findProgram(name, dir, searchPath string, disk *shadow.Shadow) (string, error) {
+	folders := filepath.SplitList(searchPath)
+	if strings.Contains(name, "/") {
+		folders = []string{""}
+	}
+	for _, folder := range folders {
+		path := inDir(dir, inDir(inDir(dir, folder), name))
+		if located, err := disk.Locate(path, true); err == nil {
+			if _, err := exec.LookPath(located); err == nil {
+				return located, checkProgram(name, located)
+			}
+		}
+	}
+	return "", notFound{known.Unknownf("%s is not on this host", filepath.Base(name))}
+}
+
+type notFound struct{ error }
+
+func (e notFound) Unwrap() []error { return []error{e.error, exec.ErrNotFound} }
+
+var (
+	systemFolders = []string{"/bin", "/usr/bin"}
+	// OpenShift's client is also installed as kubectl.
+	mainPackages = map[string][]string{
+		known.Kubectl: {"k8s.io/kubernetes/cmd/kubectl", "github.com/openshift/oc/cmd/oc"},
+		known.OC:      {"github.com/openshift/oc/cmd/oc"},
+		known.Helm:    {"helm.sh/helm/v3/cmd/helm", "helm.sh/helm/v4/cmd/helm"},
+	}
+)
+
+// checkProgram refuses a wrapper, which could start anything, or give kubectl the real cluster after all.
+func checkProgram(name, path string) error {
+	program := known.ProgramOf(name)
+	target, _ := filepath.EvalSymlinks(path) // It has just been found.
+	if mainPackages[program] == nil {
+		if slices.Contains(systemFolders, filepath.Dir(path)) || !strings.Contains(name, "/") && !isScript(path) {
+			return nil
+		}
+		return known.Unknownf("its %s is not the system's own", program)
+	}
+	main, isGo := mainPackageOf(path)
+	// Kubernetes was once built without modules, and then only its file's name tells.
+	isUnnamed := isGo && slices.Contains([]string{"", "command-line-arguments"}, main) && known.ProgramOf(target) == program
+	if !isUnnamed && !slices.Contains(mainPackages[program], main) {
+		return known.Unknownf("its %s is a wrapper or another program, which could reach the cluster by itself", program)
+	}
+	return nil
+}
+
+// mainPackageOf reads the section itself if it must: conda and Nix edit a binary with patchelf, after which Go cannot find it.
+func mainPackageOf(path string) (main string, isGo bool) {
+	if built, err := buildinfo.ReadFile(path); err == nil {
+		return built.Path, true
+	}
+	file, err := elf.Open(path)
+	if err != nil {
+		return "", false
+	}
+	defer func() { _ = file.Close() }()
+	section := file.Section(".go.buildinfo")
+	if section == nil {
+		return "", false
+	}
+	content, err := section.Data()
+	_, rest, _ := strings.Cut(string(content), "path\t")
+	main, _, _ = strings.Cut(rest, "\n")
+	return main, err == nil
+}
+
+func isScript(path string) bool {
+	start := make([]byte, len("\x7fELF"))
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = file.Close() }()
+	_, err = io.ReadFull(file, start)
+	return err != nil || string(start) != "\x7fELF" && start[0] < 0x80 // Mach-O begins with a byte above ASCII.
+}
+
+// process is a program that is about to start.
+type process struct {
+	*known.Command
+	path, dir      string // dir is the folder that the script is in, as the user knows it
+	variables      map[string]string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// execute serves each command that is not the interpreter's own. Its first word is the mark that [run.call] has added.
+func (r *run) execute(ctx context.Context, marked []string) error {
+	shell := interp.HandlerCtx(ctx)
+	p := process{dir: shell.Dir, variables: map[string]string{}, stdin: shell.Stdin, stdout: shell.Stdout, stderr: shell.Stderr}
+	shell.Env.Each(func(name string, variable expand.Variable) bool {
+		if delete(p.variables, name); variable.Exported && variable.IsSet() {
+			p.variables[name] = variable.String()
+		}
+		return true
+	})
+	argv := marked[1:]
+	var code int
+	var err error
+	if marked[0] == byTheShell {
+		code, err = p.start(ctx, r.shell, append([]string{r.shell, "-c", argv[0] + ` "$@"`}, argv...), "/")
+	} else if p.Command, err = known.Parse(argv); err == nil {
+		if p.path, err = findProgram(argv[0], p.dir, shell.Env.Get("PATH").String(), r.Shadow); err == nil {
+			code, err = r.runKnown(ctx, p)
+		}
+	}
+	if err != nil || code == 0 {
+		return r.giveUp(err)
+	}
+	return interp.ExitStatus(code)
+}
+
+func (r *run) runKnown(ctx context.Context, p process) (int, error) {
+	if p.UsesCluster() {
+		return r.runAgainstEndpoint(ctx, p)
+	}
+	startIn, err := r.movePaths(p.Command, p.dir)
+	if err != nil {
+		return 0, err
+	}
+	return p.start(ctx, p.path, p.Args(), startIn)
+}
+
+// start returns the program's exit code, as a shell would give it.
+func (p process) start(ctx context.Context, path string, argv []string, dir string) (int, error) {
+	const patience, signalled = 15 * time.Second, 128 // Helm marks its release as failed before it ends.
+	command := exec.CommandContext(ctx, path)
+	command.Args, command.Dir, command.Env = argv, dir, p.environment()
+	command.Stdin, command.Stdout, command.Stderr = p.stdin, p.stdout, p.stderr
+	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+	command.WaitDelay = patience
+	err := command.Run()
+	exit, hasExited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case errors.Is(err, syscall.EPIPE): // A later command of the pipeline has stopped reading.
+		return signalled + int(syscall.SIGPIPE), nil
+	case !hasExited:
+		return 0, err
+	}
+	if status, _ := exit.Sys().(syscall.WaitStatus); status.Signaled() {
+		return signalled + int(status.Signal()), nil
+	}
+	return exit.ExitCode(), nil
+}
+
+func (p process) environment() []string {
+	variables := []string{}
+	for name, value := range p.variables {
+		variables = append(variables, name+"="+value)
+	}
+	return variables
+}

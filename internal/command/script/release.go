@@ -1,0 +1,92 @@
+package script
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// releaseWatcher tells from the writes of one helm command what it has done to its release.
+type releaseWatcher struct {
+	session *endpoint.Session
+	verb    string
+
+	previous, next object.Object // revisions, as Helm stores them
+	changed        bool          // some object, other than a revision
+}
+
+func (w *releaseWatcher) wrote(m mutation.Mutation, entry journal.Entry) {
+	switch {
+	case !m.Record:
+		w.changed = w.changed || journal.Change(entry) != nil
+	case m.Action == mutation.Create:
+		w.next = m.Target
+	case m.Live.Name() != w.next.Name() && !m.Removes(): // It is marked as superseded, or as being uninstalled.
+		w.previous = m.Live
+	case w.previous == nil && w.next == nil:
+		w.previous = m.Live
+	}
+}
+
+// conclude describes the release for the report. If no object has changed but the release has, that becomes a change of
+// its own. A new revision of the same chart and values, which helm upgrade always makes, is none.
+func (w *releaseWatcher) conclude() ([]mutation.Release, error) {
+	before, after := decodeRevision(w.previous), decodeRevision(w.next)
+	named := map[bool]object.Object{true: after, false: before}[after != nil]
+	if named == nil {
+		return nil, nil
+	}
+	release := mutation.Release{Namespace: named.String("namespace"), Name: named.String("name"), From: chartOf(before), To: chartOf(after)}
+	switch {
+	case after == nil:
+		release.Action = "uninstall"
+	case before == nil && after.Int("version") == 1:
+		release.Action = "install"
+	default:
+		release.Action = cmp.Or(map[string]string{"rollback": "rollback"}[w.verb], "upgrade")
+	}
+	if w.changed || release.From == release.To && object.Equal(before["config"], after["config"]) {
+		return []mutation.Release{release}, nil
+	}
+	describe := func(revision object.Object) object.Object {
+		if revision == nil {
+			return nil
+		}
+		return mutation.ReleaseObject(release.Namespace, release.Name, revision.Int("version"), chartOf(revision))
+	}
+	change := mutation.Between(describe(before), describe(after))
+	change.Notes = []string{fmt.Sprintf("no object changes, but the %s changes the release's chart or values", release.Action)}
+	s, err := w.session.Store()
+	if err == nil {
+		err = s.Summarise(change)
+	}
+	return []mutation.Release{release}, err
+}
+
+func chartOf(revision object.Object) string {
+	return strings.Trim(revision.String("chart", "metadata", "name")+"-"+revision.String("chart", "metadata", "version"), "-")
+}
+
+// decodeRevision returns nil for what it cannot read. Helm stores gzipped JSON in base64, which a Secret encodes once more.
+func decodeRevision(stored object.Object) object.Object {
+	encoded, _ := base64.StdEncoding.DecodeString(stored.String("data", "release"))
+	if stored.GroupKind() == object.Secret {
+		encoded, _ = base64.StdEncoding.DecodeString(string(encoded))
+	}
+	unzipped, err := gzip.NewReader(bytes.NewReader(encoded))
+	if err != nil {
+		return nil
+	}
+	content, _ := io.ReadAll(unzipped)
+	revision, _ := object.Decode(content)
+	return revision
+}
