@@ -11,7 +11,7 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import collector, engine, folder, gate, internals, shared
+from ..plugin_utils import collector, engine, folder, gate, internals, shadow_places, shared, steps
 
 DOCUMENTATION = """
 name: plan
@@ -46,12 +46,15 @@ class CallbackModule(collector.Collector):
     def _begin(self) -> None:
         if folder.is_owned():
             threading.Thread(target=_end_with_owner, daemon=True).start()
-        if shared.plan_path() or not folder.is_owned():
-            rules = self._call("start").get("gate", {})
-            if self.recorder is None:
-                self._stop("the run's journal cannot be kept")
-            elif rules.get("admitted") and not internals.run_is_check():
-                self.recorder.gate = gate.Gate(rules)
+        rules = self._call("start").get("gate", {}) if shared.plan_path() or not folder.is_owned() else {}
+        if self.recorder is None:
+            self._stop("the run's journal cannot be kept")
+            return
+        if rules.get("admitted") and not internals.run_is_check():
+            self.recorder.gate = gate.Gate(rules, steps.id_of)
+        shadow_places.sweep_controller()
+        # A plan of version 1 binds no tasks, and has no writes of commands.
+        self.recorder.intercept(uses_endpoints=not rules or bool(rules.get("admitted")))
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
         super().v2_playbook_on_task_start(task, is_conditional)
@@ -62,6 +65,8 @@ class CallbackModule(collector.Collector):
             )
 
     def finish(self, ended: bool) -> None:
+        if self.recorder:
+            self.recorder.remove_shadows()
         if shared.involves_plan() and ended and not self.started_a_task:
             self._stop("no task ran on any host; check the inventory, --limit and --tags")
         if shared.involves_plan() and not folder.is_owned():  # A hawser command reads the journal itself.

@@ -26,7 +26,7 @@ ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
 def binary_for(plugin: str) -> str:
-    return "hawser-helm" if plugin in SECOND_ENGINE else "hawser"
+    return "hawser-helm" if plugin in (*SECOND_ENGINE, "command", "module") else "hawser"
 
 
 def platform_name(system: str, machine: str) -> str:

@@ -80,6 +80,15 @@ def has_refusal() -> bool:
     return os.path.exists(path("refused"))
 
 
+def mark_skipped() -> None:
+    """Tells the later tasks of a preview that they may not find what this one would have made."""
+    lock("skipped").close()
+
+
+def has_skipped() -> bool:
+    return os.path.exists(path("skipped"))
+
+
 def await_owners_end() -> None:
     with open(path("owner"), "rb") as file:
         fcntl.flock(file, fcntl.LOCK_SH)

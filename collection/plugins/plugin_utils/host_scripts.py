@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The shell commands that start the engine on a managed host, and install it there."""
+"""The shell commands that start the engine on a managed host, install it there, and look after its shadows."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Mapping
 
 MISSING = "hawser-engine-missing-for"
+SURVEYED = "hawser-survey"
 
 # Runs %(body)s for each $cache that this user owns, once nobody else can write in it.
 EACH_CACHE = """
@@ -43,12 +44,14 @@ exit 1;
 """
 
 
-def start(binary: str, digests: Mapping[str, str], then: str, local_copy: str | None, drain: bool) -> str:
-    """Runs `then` with $engine set, or else prints MISSING and the host's platform."""
-    attempt = f'[ -x "$engine" ] && {then};'
+def start(binary: str, digests: Mapping[str, str], then: str, local_copy: str | None, drain: bool, first: str) -> str:
+    """Runs `first`, and then `then` with $engine set, or else prints MISSING and the host's platform."""
+    attempt = '[ -x "$engine" ] && serve;'
     cached = f'engine=$cache/$digest/{binary}; [ -O "$cache/$digest" ] && [ -O "$engine" ] && {attempt}'
     choices = " ".join(f"{shlex.quote(platform)}) digest={digest};;" for platform, digest in digests.items())
     return _command(
+        first,
+        f"serve() {{ {then}; }};",
         f"engine={shlex.quote(local_copy)}; {attempt}" if local_copy else "",
         PLATFORM,
         f"case $system-$machine in {choices} *) digest=;; esac;",
@@ -68,6 +71,23 @@ def install(binary: str, digest: str, upload: str | None) -> str:
         EACH_CACHE % {"make": 'mkdir -p "$cache" 2>/dev/null;', "body": body},
         "" if upload else "cat > /dev/null;",
         'echo "this user can write and run programs in none of ~/.cache, /tmp and /var/tmp" >&2; exit 1',
+    )
+
+
+def survey(temporary: str) -> str:
+    """Prints the user's ID, a temporary folder, the shadows in it, and with ./ those that are over a day old."""
+    return _command(
+        f"cd {shlex.quote(temporary)} || exit;" if temporary else 'cd "${TMPDIR:-/tmp}" || exit;',
+        f"echo {SURVEYED}; id -u; pwd -P; ls -1d hawser-shadow-* 2>/dev/null;",
+        'find . ! -name . -prune -name "hawser-shadow-*" -mtime +0 2>/dev/null; exit 0',
+    )
+
+
+def remove(shadows: list[str]) -> str:
+    """A shadow may have folders that their owner may not write in."""
+    return _command(
+        f"for shadow in {' '.join(map(shlex.quote, shadows))}; do",
+        'rm -rf "$shadow" 2>/dev/null || { chmod -R u+rwX "$shadow"; rm -rf "$shadow"; }; done',
     )
 
 

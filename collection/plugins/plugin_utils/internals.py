@@ -8,10 +8,13 @@ name is missing, a public way is taken if there is one; otherwise the task fails
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
+import inspect
 import multiprocessing
+import os
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
@@ -19,6 +22,8 @@ from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
 
 from .catalog import MODULES, VERSION
+
+AnyAction = TypeVar("AnyAction", bound="Action")
 
 
 def _need(owner: Any, name: str) -> Any:
@@ -91,15 +96,19 @@ def always_checks(task: Any) -> bool:
     return False
 
 
-def around_actions(around: Callable[[Any, Callable[[], Any]], Any]) -> None:
-    """Has each action run through around, with its task, after the task's condition and arguments are rendered."""
+def around_actions(around: Callable[[Any, Any, dict[str, Any], Callable[[], Any]], Any]) -> None:
+    """Has each action run through around, with its task and variables, once its condition and arguments are rendered."""
     executor = _need("ansible.executor.task_executor", "TaskExecutor")
     get_handler = _need(executor, "_get_action_handler_with_module_context")
 
     def get_wrapped_handler(*args: Any, **kwargs: Any) -> Any:
         handler, context = get_handler(*args, **kwargs)
         run = handler.run
-        handler.run = lambda *args, **kwargs: around(_need(handler, "_task"), lambda: run(*args, **kwargs))
+
+        def run_around(*args: Any, **kwargs: Any) -> Any:
+            return around(_need(handler, "_task"), handler, kwargs["task_vars"], lambda: run(*args, **kwargs))
+
+        handler.run = run_around
         return handler, context
 
     executor._get_action_handler_with_module_context = get_wrapped_handler
@@ -116,6 +125,109 @@ def after_async_status(take: Callable[[dict[str, Any]], Any]) -> None:
         return result
 
     ActionBase._execute_module = execute_and_take
+
+
+def require_interception() -> None:
+    """Raises AnsibleError, before anything is changed, unless tasks can be run into a shadow or against an endpoint."""
+    for name in ("_execute_module", "_execute_remote_stat", "_low_level_execute_command"):
+        _need(ActionBase, name)
+    _need(_need("ansible.parsing.dataloader", "DataLoader"), "path_dwim_relative_stack")
+    for loader in ("module_loader", "action_loader", "lookup_loader"):
+        _need(_need("ansible.plugins.loader", loader), "find_plugin_with_context")
+
+
+def module_name(action: str, collections: list[str] | None) -> str:
+    """Returns the full name of the module that an action stands for, such as ansible.builtin.copy."""
+    return _module_name(str(action), tuple(collections or ()))
+
+
+@functools.cache
+def _module_name(action: str, collections: tuple[str, ...]) -> str:
+    return str(_find_module(action, list(collections) or None).resolved_fqcn or action)
+
+
+def _is_ansibles(path: str | None) -> bool:
+    return bool(path and path.startswith(os.path.dirname(os.path.dirname(inspect.getfile(ActionBase))) + os.sep))
+
+
+def runs_modules_plainly(handler: Any, inner_actions: tuple[str, ...] | None) -> bool:
+    """Tells whether each module of an action passes around_modules. It does not under Mitogen, for one.
+
+    With inner_actions, the action and those that it calls must also be Ansible's own, and not a project's.
+    """
+    if type(handler)._execute_module is not ActionBase._execute_module:
+        return False
+    if inner_actions is None or type(handler).__module__.startswith("ansible_collections.ansible.posix."):
+        return True
+    loader = _need("ansible.plugins.loader", "action_loader")
+    paths = [loader.find_plugin(f"ansible.legacy.{name}") for name in inner_actions]
+    return all(map(_is_ansibles, [type(handler).run.__code__.co_filename, *paths]))
+
+
+def around_modules(around: Callable[[Any, str, dict[str, Any], Callable[[dict[str, Any]], Any]], Any]) -> None:
+    """Has each module run through around, with its action, name and arguments, just before it is sent to its host."""
+    execute = ActionBase._execute_module
+
+    def execute_around(action: Any, module_name: Any = None, module_args: Any = None, *args: Any, **kwargs: Any) -> Any:
+        def run(arguments: dict[str, Any]) -> Any:
+            return execute(action, module_name=module_name, module_args=dict(arguments), *args, **kwargs)  # noqa: B026
+
+        task = action._task
+        return around(action, module_name or task.action, task.args if module_args is None else module_args, run)
+
+    ActionBase._execute_module = execute_around
+
+
+def instead_of_stat(answer: Callable[[str, bool], dict[str, Any] | None]) -> None:
+    """Lets answer say what an action wants to know of a path on its host. After None, the module stat is run."""
+    stat = ActionBase._execute_remote_stat
+
+    def answer_or_stat(action: Any, path: str, all_vars: Any, follow: bool, *args: Any, **kwargs: Any) -> Any:
+        return answer(path, follow) or stat(action, path, all_vars, follow, *args, **kwargs)
+
+    ActionBase._execute_remote_stat = answer_or_stat
+
+
+@contextlib.contextmanager
+def replacing_command(handler: Any, mark: str, start: Callable[[str, Any], dict[str, Any]]) -> Iterator[None]:
+    """Gives start each command of an action that holds a mark, with its standard input, to run in its own way."""
+    execute = handler._low_level_execute_command
+
+    def execute_or_start(command: str, sudoable: bool = True, in_data: Any = None, *args: Any, **kwargs: Any) -> Any:
+        return start(command, in_data) if mark in command else execute(command, sudoable, in_data, *args, **kwargs)
+
+    handler._low_level_execute_command = execute_or_start
+    try:
+        yield
+    finally:
+        del handler._low_level_execute_command
+
+
+def around_file_search(around: Callable[[Callable[[], str]], str]) -> None:
+    """Wraps the search by which actions and lookups find a file in a role or beside the playbook."""
+    loader = _need("ansible.parsing.dataloader", "DataLoader")
+    search = loader.path_dwim_relative_stack
+    loader.path_dwim_relative_stack = lambda *args, **kwargs: around(lambda: search(*args, **kwargs))
+
+
+def around_lookup(name: str, around: Callable[[Callable[[], Any]], Any]) -> None:
+    """Wraps one of Ansible's lookups. It loads the same file once for each spelling of the name."""
+    loader = _need("ansible.plugins.loader", "lookup_loader")
+    for lookup in {
+        loader.get(prefix + name, class_only=True) for prefix in ("", "ansible.builtin.", "ansible.legacy.")
+    }:
+        lookup.run = functools.partialmethod(_run_around, around, lookup.run)
+
+
+def _run_around(lookup: Any, around: Callable[[Callable[[], Any]], Any], run: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return around(lambda: run(lookup, *args, **kwargs))
+
+
+def variables_folder(task: Any, given: str) -> str:
+    """Returns the folder that the option dir of include_vars means."""
+    if role := getattr(task, "_role", None):
+        return str(os.path.join(role._role_path, "" if given.split("/")[0] == "vars" else "vars", given))
+    return str(os.path.join(os.path.dirname(task.get_path().rpartition(":")[0]), given))
 
 
 def on_uncompiled_templates(note: Callable[[Any], None]) -> None:
@@ -172,6 +284,12 @@ def includes_of(task: Any) -> Iterator[Any]:
 def running_task() -> Any:
     """Returns the task in whose fork a lookup runs, or None."""
     return getattr(multiprocessing.current_process(), "_task", None)
+
+
+def running_folder() -> str | None:
+    """Returns the folder in which the fork's engine runs, if it has one already."""
+    loader = getattr(multiprocessing.current_process(), "_loader", None)
+    return str(loader.get_basedir()) if loader else None
 
 
 def repeats(task: Any) -> bool:
@@ -234,6 +352,12 @@ def outcome_part(outcome: Any, name: str) -> Any:
 class Action(ActionBase):
     _supports_async = True
 
+    @classmethod
+    def beside(cls: type[AnyAction], handler: Any) -> AnyAction:
+        """Returns an action for the same task and connection as another collection's."""
+        names = ("_task", "_connection", "_play_context", "_loader", "_templar", "_shared_loader_obj")
+        return cls(*(_need(handler, name) for name in names))
+
     @property
     def task(self) -> Any:
         return _need(self, "_task")
@@ -270,8 +394,18 @@ class Action(ActionBase):
             return False
         return bool(self._is_pipelining_enabled("new"))
 
-    def run_command(self, command: str, stdin: bytes | None = None) -> dict[str, Any]:
-        return dict(_need(self, "_low_level_execute_command")(command, in_data=stdin))
+    def run_command(self, command: str, stdin: bytes | None = None, become: bool = True) -> dict[str, Any]:
+        return dict(_need(self, "_low_level_execute_command")(command, sudoable=become, in_data=stdin))
+
+    def reconnect(self) -> None:
+        """Is for a copy of the fork. Most connections start a process for each command, and need nothing."""
+        if self.connection.transport.endswith(("paramiko", "libssh")):
+            self.connection._connected = False
+            for cache in ("SSH_CONNECTION_CACHE", "SFTP_CONNECTION_CACHE"):
+                type(self.connection)._connect.__globals__.get(cache, {}).clear()
+
+    def default_shell(self) -> str:
+        return str(_need(self, "_play_context").executable or "/bin/sh")
 
     def run_module(self, name: str, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         wrap_async = self.task.async_val and not self.connection.has_native_async

@@ -41,7 +41,7 @@ class EngineLookup(LookupBase):
         elif shared.Callbacks.note_file and kwargs.get("src"):
             shared.Callbacks.note_file(kwargs["src"])
         task = internals.running_task()
-        run = shared.describe(task, variables or {})
+        run = shared.describe(task, variables or {}) | shared.describe_shadow(None, {}, False)
         last = task is not None and not internals.repeats(task) and _calls_in(task.args) == 1
         values: list[Any] = engine.evaluate("lookup", self.plugin, kwargs, last, files=decrypted, run=run)
         return values

@@ -4,9 +4,11 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import glob
 import hashlib
 import os
+import shlex
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError
@@ -15,30 +17,45 @@ from . import engine, host_scripts
 
 
 def run(action: Any, name: str, request: bytes, task_vars: dict[str, Any], local: bool) -> dict[str, Any]:
-    binary, piped = engine.binary_for(name), action.can_pipe()
-    builds = _builds(binary)
-    digests = {platform: digest for platform, (_, digest) in builds.items()}
-    local_copy = engine.find(binary) if local else None  # It will do, unless the become user cannot read it.
-
-    def start(command: str, stdin: bytes | None) -> dict[str, Any]:
-        answer: dict[str, Any] = action.run_command(command, stdin)
-        if platform := _lacking(answer):
-            _upload(action, binary, platform, builds, piped)
-            answer = action.run_command(command, stdin)
-        return answer
-
-    serve = host_scripts.start(binary, digests, 'exec "$engine" ansible', local_copy, drain=True)
-    if piped and not action.task.async_val:
-        answer = start(serve, request)
+    binary = engine.binary_for(name)
+    serve = _script(binary, 'exec "$engine" ansible', local, drain=True)
+    if action.can_pipe() and not action.task.async_val:
+        answer = _start(action, binary, serve, request)
         return engine.decode(answer["rc"], answer["stdout"], answer["stderr"])
 
     # Ansible's own machinery is needed, so a small Python module relays the request.
-    start(host_scripts.start(binary, digests, "exit 0", local_copy, drain=False), None)
+    _start(action, binary, _script(binary, "exit 0", local, drain=False), None)
     # It is in the request. Left on the task, it would be on the command line of the module and of each async poll.
     action.task.environment = []
     arguments = {"command": serve, "request": request.decode()}
     result: dict[str, Any] = action.run_module("hawser.k8s.internal.relay", arguments, task_vars)
     return result
+
+
+def ask(action: Any, name: str, request: bytes, needs: str) -> dict[str, Any]:
+    """Sends a short request that holds no secret on the command line, which works with any connection.
+
+    If a folder that it needs is not on the host, no engine is started or installed, and the result is empty.
+    """
+    binary = engine.binary_for(name)
+    serve = f'{{ printf %s {shlex.quote(request.decode())} | "$engine" ansible; exit; }}'
+    first = f"[ -d {shlex.quote(needs)} ] || {{ echo {{}}; exit; }};" if needs else ""
+    answer = _start(action, binary, _script(binary, serve, action.is_local(), drain=False, first=first), None)
+    return engine.decode(answer["rc"], answer["stdout"], answer["stderr"])
+
+
+def _script(binary: str, then: str, local: bool, drain: bool, first: str = "") -> str:
+    digests = {platform: digest for platform, (_, digest) in _builds(binary).items()}
+    local_copy = engine.find(binary) if local else None  # It will do, unless the become user cannot read it.
+    return host_scripts.start(binary, digests, then, local_copy, drain, first)
+
+
+def _start(action: Any, binary: str, command: str, stdin: bytes | None) -> dict[str, Any]:
+    answer: dict[str, Any] = action.run_command(command, stdin)
+    if platform := _lacking(answer):
+        _upload(action, binary, platform, _builds(binary), action.can_pipe())
+        answer = action.run_command(command, stdin)
+    return answer
 
 
 def _lacking(answer: dict[str, Any]) -> str | None:
@@ -47,6 +64,7 @@ def _lacking(answer: dict[str, Any]) -> str | None:
     return str(last[1]) if len(last) == 2 and last[0] == host_scripts.MISSING and "}" not in last[1] else None
 
 
+@functools.cache
 def _builds(binary: str) -> dict[str, tuple[str, str]]:
     """Returns the path and checksum of each build of a binary, by platform."""
     pattern = os.path.join(glob.escape(engine.ENGINES), "*", binary)

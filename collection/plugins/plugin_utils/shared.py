@@ -33,6 +33,8 @@ class Callbacks:
     record: Callable[..., None] | None = None
     # It is set in a preview, and notes a file that a lookup reads.
     note_file: Callable[[Any], None] | None = None
+    # It is set in a plan's preview, and returns the place of the shadow that an action is to use.
+    shadow_of: Callable[[Any, Mapping[str, Any], bool], Any] | None = None
 
 
 def plan_path() -> str:
@@ -73,6 +75,12 @@ def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_mo
         if planned or Callbacks.begin_call:
             raise
     return run
+
+
+def describe_shadow(action: Any, variables: Mapping[str, Any], writes: bool) -> dict[str, Any]:
+    """Returns what the engine needs to know of a preview's files. Without an action, it is for the controller."""
+    place = Callbacks.shadow_of(action, variables, writes) if Callbacks.shadow_of else None
+    return {"shadow": place and place.describe(), "after_skipped": bool(Callbacks.shadow_of) and folder.has_skipped()}
 
 
 def carry(run: dict[str, Any], send: Send, in_background: bool, in_check_mode: bool) -> dict[str, Any]:

@@ -7,15 +7,17 @@ in the task's own fork, and the callbacks add only whether it changed, failed or
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import jinja2
+from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
@@ -94,6 +96,9 @@ class Step:
         self.args: dict[str, list[str]] = {}
         self.calls = 0
         self.has_run = False
+        self.has_rescue = False
+        self._files: list[dict[str, Any]] = []
+        self._shadow = ""
         self.note(
             **self.task,
             number=number,
@@ -116,8 +121,36 @@ class Step:
         if self.has_run:  # Then its own variable is its own result, as in changed_when.
             names -= set(self.sets)
         if names - self.uses:
+            if CHECK_MODE in names - self.uses:
+                folder.mark_skipped()
             self.uses |= names
             self.note(uses=sorted(self.uses))
+
+    def note_shadow(self, shadow: str) -> None:
+        if shadow != self._shadow:
+            self._shadow = shadow
+            self.note(shadow=shadow)
+
+    def note_files(self, files: list[dict[str, Any]]) -> None:
+        self._files += [file for file in files if file not in self._files]
+
+    def note_unpreviewed(self, reason: str, task: Any, may_change: bool) -> None:
+        """A reason may quote a part of the task."""
+        self.note(notPreviewed="the reason is hidden by no_log" if task.no_log else reason, check=True)
+        if may_change:
+            self.note(wouldChange=True)
+        folder.mark_skipped()
+
+    def note_result(self, result: Mapping[str, Any]) -> None:
+        if self._files:
+            self.note(files=self._files)
+        if result.get("skipped"):
+            self.note(skipped=True)
+        elif result.get("changed"):
+            self.note(wouldChange=True)
+
+    def handles_failure(self, task: Any) -> bool:
+        return bool(self.has_rescue or task.ignore_errors or task.failed_when)
 
     def note_args(self, args: Mapping[str, Any]) -> None:
         """Keeps those of every item of a loop."""
@@ -147,11 +180,38 @@ class Recorder:
         self._on_standby: set[tuple[str, str]] = set()
         shared.Callbacks.begin_call = self._begin_call
         shared.Callbacks.record = record
-        internals.around_actions(self._run_action)
-        internals.after_async_status(shared.conclude)
+        self._interceptor: Any = None
+        self._is_supported = True
+        with self._or_incomplete():
+            internals.around_actions(self._run_action)
+            internals.after_async_status(shared.conclude)
         if self._checking:
             self._watch_templates()
             internals.on_blocks(self._note_rescues)
+
+    @contextlib.contextmanager
+    def _or_incomplete(self) -> Iterator[None]:
+        """A preview goes on in plain check mode if this ansible-core lacks a private name. A real run cannot."""
+        try:
+            yield
+        except AnsibleError as error:
+            if not self._checking:
+                raise
+            self._is_supported = False
+            record({"unsupported": f"files and commands cannot be previewed. {error}"})
+
+    def intercept(self, uses_endpoints: bool) -> None:
+        """Has files and commands previewed, or commands guarded, as a plan needs."""
+        from .interception import Interceptor
+
+        with self._or_incomplete():
+            if self._is_supported:
+                self._interceptor = Interceptor(self.gate, self._checking, uses_endpoints)
+
+    def remove_shadows(self) -> None:
+        if self._interceptor and self._interceptor.places:
+            places, self._interceptor.places = self._interceptor.places, None
+            places.remove()
 
     def note_status(self, **status: Any) -> None:
         record({"check": self._checking, **status})
@@ -167,9 +227,12 @@ class Recorder:
 
     def start_step(self, task: Any, host: str) -> None:
         """Is called just before Ansible forks for a task."""
+        if not self._is_supported and shared.involves_plan():
+            task.check_mode = True  # Nothing could shadow a task with check_mode: false.
         step = self._latest[host] = self._current = self._step(task, host)
         self._variables.update(step.sets)
         if rescue := list(self._rescues.get(task.get_path(), {}).values()):
+            step.has_rescue = True
             step.note(rescue=sorted({id_of(one) for one in rescue}))
             self._stand_by("rescue", rescue, [host])
 
@@ -231,12 +294,12 @@ class Recorder:
         if step := self._own_step():
             step.note_args({"lookup": name})
 
-    def _run_action(self, task: Any, run: Callable[[], Any]) -> Any:
+    def _run_action(self, task: Any, handler: Any, task_vars: dict[str, Any], run: Callable[[], Any]) -> Any:
         """Runs in the fork, for each item and attempt whose condition holds."""
         step = self._own_step()
         if step is None:
             return run()
-        if self.gate and (refusal := self.gate.refusal(step.task, step.is_guarded, task, id_of)):
+        if self.gate and (refusal := self.gate.refusal(step.task, step.is_guarded, task)):
             step.note(refused=True)
             folder.mark_refusal()
             return {"failed": True, "msg": refusal}
@@ -245,13 +308,11 @@ class Recorder:
         if self._checking:
             step.note_args(task.args)
         try:
-            result = run()
+            result = self._interceptor.run(handler, task_vars, step, run) if self._interceptor else run()
         finally:
             step.has_run = True
-        if self._checking and result.get("skipped"):
-            step.note(skipped=True)
-        elif self._checking and result.get("changed"):
-            step.note(wouldChange=True)
+        if self._checking:
+            step.note_result(result)
         return result
 
     def _begin_call(self, is_module: bool) -> dict[str, Any]:

@@ -1,0 +1,57 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Calls the engine for a task, wherever the task runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleActionFail
+
+from . import engine, internals, progress, shared
+
+
+class EngineAction(internals.Action):
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        return dict(super().run(tmp, task_vars))
+
+    def is_direct(self) -> bool:
+        """Tells whether the engine can be a child of the task's own fork."""
+        return self.is_local() and not self.connection.become
+
+    def call(
+        self, name: str, request: dict[str, Any], run: dict[str, Any], task_vars: dict[str, Any], kind: str = "module"
+    ) -> dict[str, Any]:
+        task, local = self.task, self.is_local()
+        show = progress.shower(str(task_vars.get("inventory_hostname", "")))
+        if self.is_direct() and not task.async_val:
+            encoded = engine.encode(kind, name, **request, run=run, progress="" if task.no_log else "-")
+            folder = internals.loader_of(self).get_basedir()
+            return engine.run(name, encoded, folder, request["environment"], show, last=not internals.repeats(task))
+        from . import managed_host
+
+        def send(run: dict[str, Any]) -> dict[str, Any]:
+            with progress.from_host(self, show) as path:
+                encoded = engine.encode(kind, name, **request, run=run, progress=path)
+                return managed_host.run(self, name, encoded, task_vars, local)
+
+        return shared.carry(run, send, bool(task.async_val), request["check"])
+
+    def account(self, task_vars: Mapping[str, Any]) -> str:
+        """Names the user on a host as whom the engine runs. Each has a state of their own."""
+        task, where = self.task, "local"
+        if not self.is_local():
+            host = task.delegate_to or task_vars.get("inventory_hostname", "")
+            where = f"{host} {task_vars.get('ansible_user', task.remote_user)}"
+        return f"{where} {self.connection.become.get_option('become_user')}" if self.connection.become else where
+
+    def environment(self) -> dict[str, str]:
+        # managed_host takes the environment off the task, so it is kept for the next attempt of `until`.
+        merged: dict[str, str] = vars(self.task).setdefault("hawser_environment", {})
+        layers = self.task.environment
+        for layer in filter(None, layers if isinstance(layers, list) else [layers]):
+            variables = self.templar.template(layer)
+            if not isinstance(variables, Mapping):
+                raise AnsibleActionFail(f"environment must be a dictionary, not {type(variables).__name__}")
+            merged.update({key: str(value) for key, value in variables.items()})
+        return merged

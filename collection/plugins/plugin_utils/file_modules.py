@@ -1,0 +1,241 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Gives each of Ansible's file modules the paths at which it writes into the shadow, and nowhere else.
+
+Each function changes a module's arguments in place, or raises Unsafe. An argument that is not listed for its
+module is unsafe too, since a later ansible-core may add one that writes elsewhere.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from .shadow import Shadow, Unsafe
+
+Args = dict[str, Any]
+
+ATTRIBUTES = ("mode", "owner", "group")
+# Left out are the SELinux options, whose labels depend on the real path, and `attributes`, which can forbid a removal.
+COMMON = "mode owner group unsafe_writes follow backup validate _original_basename"
+ARCHIVE_OPTION = re.compile(
+    r"--(strip(-components)?|transform|xform|exclude|wildcards|no-anchored|no-same-(owner|permissions)"
+    r"|show-(stored|transformed)-names)([= ].*)?|-j|[^-].*"
+)
+# git reads these settings for every repository. The last one keeps a URL's password out of the user's files.
+NO_HOOKS = "'core.hooksPath=/dev/null' 'core.fsmonitor=false' 'gc.auto=0' 'maintenance.auto=false'"
+NO_HELPER = "'credential.helper='"
+GIT_PLACES = re.compile(r"GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|CONFIG_PARAMETERS|TRACE\w*)")
+
+
+class Call(NamedTuple):
+    """One run of a module."""
+
+    shadow: Shadow
+    args: Args
+    environment: dict[str, str]  # The task's variables. What is added here is set for the module.
+    run: Callable[[Args], Args]  # Runs the module for real, with other arguments.
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        value = self.args.get(name)
+        return default if value is None else bool(boolean(value, strict=False))
+
+    def move(self, use: str, *names: str, inside: str = "") -> None:
+        """Replaces the path under each of an option's names."""
+        for name in names:
+            if self.args.get(name) is not None:
+                self.args[name] = self.shadow.path(use, self.args[name], inside)
+
+    def first(self, *names: str) -> str:
+        return next((str(self.args[name]) for name in reversed(names) if self.args.get(name) is not None), "")
+
+    def sets_attributes(self) -> bool:
+        return any(self.args.get(name) is not None for name in ATTRIBUTES)
+
+    def move_folder(self, name: str, entries: list[str], sets_attributes: bool) -> None:
+        """Takes over only the entries that are written, since the folder may be as large as /tmp."""
+        for answer in self.shadow.ask("tree", *(os.path.join(self.args[name], entry) for entry in entries)):
+            if answer["unsafe"]:
+                raise Unsafe(answer["unsafe"])
+        self.move("file" if sets_attributes else "folder", name)
+
+
+def _tempfile(call: Call) -> None:
+    if "/" in f"{call.args.get('prefix')}{call.args.get('suffix')}":
+        raise Unsafe("its prefix or suffix names a folder")
+    if call.args.get("path") is None:
+        call.args["path"] = call.shadow.path("temporary folder", "")
+    else:
+        call.move("folder", "path")
+
+
+def _copy(call: Call) -> None:
+    source = call.first("src")
+    if call.flag("remote_src") and call.shadow.one("stat", source)["stat"].get("isdir"):
+        entries = call.shadow.one("names", source)["paths"] or [] if source.endswith("/") else [_name_of(source)]
+        call.move("read" if call.flag("local_follow", True) else "read with links", "src")
+        if not source.endswith("/") and _name_of(call.args["src"]) != _name_of(source):
+            raise Unsafe(f"{source} is a link to a folder that the preview has changed")
+        call.move_folder("dest", entries, call.sets_attributes())
+        return
+    if call.flag("remote_src"):
+        call.move("read", "src")
+    call.move("file", "dest", inside=call.first("_original_basename") or _name_of(source))
+
+
+def _name_of(path: str) -> str:
+    return os.path.basename(path.rstrip("/"))
+
+
+def _file(call: Call) -> None:
+    names, state = ("path", "dest", "name"), call.args.get("state")
+    if state == "hard":
+        raise Unsafe("a hard link would share the user's file")
+    if state == "link" and call.args.get("src") is not None:
+        _link(call, names)
+    elif state == "absent":
+        call.move("removal", *names)
+    elif call.args.pop("src", None) is not None and state is None and _is_link(call, call.first(*names)):
+        raise Unsafe("it changes a link without state: link")
+    elif call.flag("recurse"):
+        call.move("tree", *names)
+    else:
+        call.move("file", *names, inside=call.first("_original_basename"))
+
+
+def _is_link(call: Call, path: str) -> bool:
+    return bool(call.shadow.one("stat link", path)["stat"].get("islnk"))
+
+
+def _link(call: Call, names: tuple[str, ...]) -> None:
+    """The link gets a target in the shadow. That need not be copied there, unless the module sets its attributes."""
+    path, source = call.first(*names), call.shadow.one("stat link", call.args["src"])["given"]
+    target = os.path.join(os.path.dirname(path), source)
+    if call.sets_attributes():
+        call.shadow.path("file", target)
+    elif call.shadow.one("stat", target)["stat"]["exists"]:
+        present = call.shadow.one("stat link", path)["stat"]
+        call.args |= {"follow": False, "force": call.flag("force") or not present["exists"] or present["islnk"]}
+    call.args["src"] = f"{call.shadow.place.dir}/files{source}" if os.path.isabs(source) else source
+    call.move("link", *names)
+
+
+def _edit(call: Call) -> None:
+    call.move("file", "path", "dest", "destfile", "name")
+
+
+def _assemble(call: Call) -> None:
+    call.move("read", "src")
+    call.move("file", "dest")
+
+
+def _get_url(call: Call) -> None:
+    url = urlsplit(call.first("url"))
+    if url.scheme == "file" and call.shadow.holds(source := call.shadow.path("read", unquote(url.path))):
+        call.args["url"] = "file://" + source
+    call.args.pop("tmp_dest", None)
+    call.move("locate", "client_cert", "client_key", "ca_path")
+    if call.shadow.one("stat", call.first("dest"))["stat"].get("isdir"):
+        # The server may choose the file's name, so a first download finds it.
+        trial = call.run(_without_attributes(call.args) | {"dest": call.shadow.path("scratch", "")})
+        call.move("file", "dest", inside=_name_of(url.path if trial.get("failed") else trial["dest"]) or "index.html")
+    else:
+        call.move("file", "dest")
+
+
+def _without_attributes(args: Args) -> Args:
+    return {name: value for name, value in args.items() if name not in ATTRIBUTES}
+
+
+def _unarchive(call: Call) -> None:
+    options = call.args.get("extra_opts") or []
+    for option in str(options).split(",") if not isinstance(options, list) else options:
+        if not ARCHIVE_OPTION.fullmatch(str(option).strip()):
+            raise Unsafe(f"it is not known what {str(option).partition('=')[0]} in extra_opts writes")
+    if call.flag("remote_src") and "://" not in call.first("src"):
+        call.move("read", "src")
+    # A first extraction shows which entries the archive writes, and whether it has links that lead out of its folder.
+    scratch = call.shadow.path("scratch", "")
+    if (trial := call.run(_without_attributes(call.args) | {"dest": scratch})).get("failed"):
+        raise Unsafe(f"its archive cannot be unpacked: {call.shadow.real(str(trial.get('msg')))[:200]}")
+    counted = len(call.shadow.written)
+    call.shadow.path("tree", scratch)
+    del call.shadow.written[counted:]
+    call.move_folder("dest", call.shadow.one("names", scratch)["paths"] or [], False)
+
+
+def _git(call: Call) -> None:
+    if names := sorted(filter(GIT_PLACES.fullmatch, call.environment)):
+        raise Unsafe(f"its environment sets {names[0]}")
+    repository = call.first("repo", "name")
+    call.environment["GIT_CONFIG_PARAMETERS"] = NO_HOOKS + (f" {NO_HELPER}" if urlsplit(repository).password else "")
+    if repository.startswith(("/", "~", "file://")):
+        if call.shadow.holds(source := call.shadow.path("read with links", repository.removeprefix("file://"))):
+            call.args.pop("name", None)
+            call.args["repo"] = source
+    elif repository.startswith("ssh://") or "://" not in repository:
+        options = f"{call.first('ssh_opts')} -o UpdateHostKeys=no"
+        if call.flag("accept_hostkey") or call.flag("accept_newhostkey") or "StrictHostKeyChecking" in options:
+            counted = len(call.shadow.written)
+            options += f" -o UserKnownHostsFile={call.shadow.path('file', '~/.ssh/known_hosts')}"
+            del call.shadow.written[counted:]
+        call.args["ssh_opts"] = options.strip()
+    call.move("locate", "key_file")
+    call.move("checkout", "dest")
+
+
+class Writer(NamedTuple):
+    prepare: Callable[[Call], None]
+    arguments: str
+
+
+URL_OPTIONS = "validate_certs client_cert client_key ca_path url_username url_password username password use_proxy"
+EDITED = "path dest destfile name encoding"
+
+WRITERS = {
+    "tempfile": Writer(_tempfile, "state path prefix suffix"),
+    "copy": Writer(_copy, "src dest content force directory_mode remote_src local_follow checksum decrypt"),
+    "file": Writer(
+        _file,
+        "path dest name state src recurse force access_time access_time_format modification_time "
+        "modification_time_format",
+    ),
+    "lineinfile": Writer(
+        _edit,
+        f"{EDITED} state regexp regex search_string line value insertafter insertbefore backrefs create firstmatch",
+    ),
+    "blockinfile": Writer(
+        _edit,
+        f"{EDITED} state marker marker_begin marker_end block content insertafter insertbefore create append_newline "
+        "prepend_newline",
+    ),
+    "replace": Writer(_edit, f"{EDITED} regexp replace after before"),
+    "assemble": Writer(_assemble, "src dest delimiter regexp remote_src ignore_hidden decrypt"),
+    "get_url": Writer(
+        _get_url,
+        f"{URL_OPTIONS} url dest force checksum timeout headers tmp_dest http_agent force_basic_auth use_gssapi "
+        "unredirected_headers decompress ciphers use_netrc",
+    ),
+    "unarchive": Writer(
+        _unarchive,
+        "src dest remote_src copy creates list_files keep_newer exclude include extra_opts validate_certs decrypt "
+        "io_buffer_size",
+    ),
+    "git": Writer(
+        _git,
+        "repo name dest version remote refspec force depth clone update verify_commit gpg_allowlist gpg_whitelist "
+        "accept_hostkey accept_newhostkey key_file ssh_opts bare recursive single_branch track_submodules umask",
+    ),
+}
+
+
+def prepare(module: str, call: Call) -> None:
+    writer = WRITERS[module]
+    known = f"{COMMON} {writer.arguments}".split()
+    if unknown := sorted(name for name, value in call.args.items() if name not in known and value is not None):
+        raise Unsafe(f"its option {unknown[0]} cannot be shadowed")
+    writer.prepare(call)

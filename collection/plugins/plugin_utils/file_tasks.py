@@ -1,0 +1,203 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Runs one task of a plan's preview so that its modules write into the shadow, and read from it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from . import file_modules, file_readers, file_sync, internals
+from .calls import EngineAction
+from .shadow import Shadow, Unsafe
+from .shadow_places import Places
+
+Args = dict[str, Any]
+Run = Callable[[Args], Args]
+
+BUILTIN = "ansible.builtin."
+WRITING_TASKS = {BUILTIN + name for name in ("template", *file_modules.WRITERS)} | {file_sync.MODULE}
+READERS = {BUILTIN + name for name in ("stat", "slurp", "find")}
+
+
+@contextlib.contextmanager
+def check_mode(task: Any, is_on: bool) -> Iterator[None]:
+    """The variable ansible_check_mode stays as it is."""
+    before, task.check_mode = task.check_mode, is_on
+    try:
+        yield
+    finally:
+        task.check_mode = before
+
+
+class FileTask:
+    """One item of a task."""
+
+    def __init__(self, places: Places, handler: Any, task_vars: Mapping[str, Any], step: Any) -> None:
+        self._places, self._handler, self._task_vars, self._step = places, handler, task_vars, step
+        self._action = EngineAction.beside(handler)
+        self._task = self._action.task
+        self._writes = False  # The action runs with check mode off.
+        self._in_module = False
+
+    def _shadow(self, writes: bool) -> Shadow | None:
+        try:
+            place = self._places.of(self._action, self._task_vars, writes)
+        except AnsibleConnectionFailure:
+            raise
+        except AnsibleError as error:
+            raise Unsafe(str(error)) from error
+        if place:
+            self._step.note_shadow(place.dir)
+        return place and Shadow(place, self._action)
+
+    def _own_shadow(self) -> Shadow:
+        shadow = self._shadow(True)
+        assert shadow is not None  # A writer always gets one.
+        return shadow
+
+    def _controllers_shadow(self) -> Shadow:
+        return Shadow(self._places.controller, folder=internals.loader_of(self._action).get_basedir())
+
+    def write(self, module: str, run: Callable[[], Args]) -> Args:
+        """Runs a task that writes files. One that cannot be shadowed gets check mode, whatever its own setting."""
+        task = self._task
+        try:
+            self._check(module)
+            shadow = self._own_shadow()
+            if module.endswith(".unarchive") and task.args.get("creates"):  # Its action looks without a module.
+                task.args["creates"] = shadow.path("locate", task.args["creates"])
+        except Unsafe as error:
+            self._step.note_unpreviewed(str(error), task, True)
+            with check_mode(task, True):
+                return run()
+        self._writes = True
+        self._step.note(shadowed=True, check=True)
+        task.async_val = 0
+        with check_mode(task, False):
+            result: Args = shadow.restore(run())
+        return result
+
+    def _check(self, module: str) -> None:
+        args = self._task.args
+        if self._task.async_val and not self._task.poll:
+            raise Unsafe("it runs in the background")
+        if boolean(args.get("raw") or False, strict=False):
+            raise Unsafe("its option raw cannot be shadowed")
+        if not internals.runs_modules_plainly(self._handler, ("copy",) if module.endswith(".template") else ()):
+            raise Unsafe("a plugin has taken the place of Ansible's own")
+        if module == file_sync.MODULE:
+            file_sync.check_task(args)
+
+    def read_variables(self, run: Callable[[], Args]) -> Args:
+        """Runs include_vars. It finds a file as other actions do, but walks a folder by itself."""
+        shadow, args = self._controllers_shadow(), self._task.args
+        if args.get("dir"):
+            folder = internals.variables_folder(self._task, str(args["dir"]))
+            if (located := shadow.ask("read", folder)[0]["path"]) != folder:
+                args["dir"] = located
+        result = run()
+        return result | shadow.restore({key: value for key, value in result.items() if key != "ansible_facts"})
+
+    def run_module(self, action: Any, name: str, args: Args, run: Run) -> Args:
+        """Is called for each module that the task's action runs."""
+        if self._in_module or name.startswith("hawser.k8s."):
+            return run(args)
+        self._in_module = True
+        module, args = internals.module_name(name, self._task.collections), dict(args)
+        try:
+            if module in READERS or args.get("_diff_peek"):
+                return self._read(module.removeprefix(BUILTIN), args, run)
+            if self._writes:
+                return self._write(action, module, args, run)
+            return self._run_other(module, args, run)
+        finally:
+            self._in_module = False
+
+    def stat(self, path: str, follow: bool) -> Args | None:
+        """Answers a writing action's own question about its destination, or leaves that to the module."""
+        with contextlib.suppress(Unsafe):
+            if self._writes:
+                stat: Args = self._own_shadow().one("stat" if follow else "stat link", path)["stat"]
+                return {"checksum": "" if stat["exists"] else "1"} | stat
+        return None
+
+    def _read(self, module: str, args: Args, run: Run) -> Args:
+        try:
+            shadow = self._shadow(False)
+            result: Args = shadow.restore(file_readers.read(module, shadow, args, run)) if shadow else run(args)
+        except Unsafe as error:
+            return {"failed": True, "msg": f"The preview cannot tell whether an earlier task has changed it: {error}"}
+        return result
+
+    def _run_other(self, module: str, args: Args, run: Run) -> Args:
+        is_command = module == BUILTIN + "command"
+        if is_command and self._task.check_mode:  # It only looks at creates and removes.
+            named = {name: args[name] for name in ("chdir", "creates", "removes") if args.get(name)}
+        else:
+            named = {name: args[name] for name in args if is_command or file_readers.PATH_OPTION.fullmatch(name)}
+        with contextlib.suppress(Unsafe):
+            if named and self._places.any_written() and (shadow := self._shadow(not self._task.check_mode)):
+                file_readers.redirect_other(shadow, named, is_command)
+                result: Args = shadow.restore(run(args | named))
+                return result
+        return run(args)
+
+    def _write(self, action: Any, module: str, args: Args, run: Run) -> Args:
+        shadow, environment = self._own_shadow(), self._action.environment()
+        call = file_modules.Call(shadow, dict(args), dict(environment), run)
+        shadows = [shadow, self._controllers_shadow()]
+        try:
+            self._prepare(action, module, call, shadows[1])
+        except Unsafe as error:
+            return self._check_only(args, run, str(error), shadow)
+        validates = call.args.pop("validate", None)
+        added = {name: value for name, value in call.environment.items() if environment.get(name) != value}
+        layers = self._task.environment
+        self._task.environment = [*(layers if isinstance(layers, list) else [layers]), added]
+        try:
+            result = run(call.args)
+        finally:
+            self._task.environment = layers
+        if module.endswith(".tempfile") and result.get("path"):
+            shadow.ask("file", result["path"])
+            shadow.written = [file | {"temporary": True} for file in shadow.written[-1:]]
+        if result.get("changed"):
+            self._step.note_files([file for one in shadows for file in one.written])
+            if validates:
+                self._step.note_unpreviewed("its validate command was not run", self._task, True)
+        for one in shadows:
+            result = one.restore(result)
+        return result
+
+    def _prepare(self, action: Any, module: str, call: file_modules.Call, controllers: Shadow) -> None:
+        if module.startswith(BUILTIN) and module.removeprefix(BUILTIN) in file_modules.WRITERS:
+            file_modules.prepare(module.removeprefix(BUILTIN), call)
+            return
+        if module != file_sync.MODULE:
+            raise Unsafe(f"it runs the module {module}, which is not Ansible's own")
+        # Unless both paths are on one host, the action has swapped its connection for one to the controller.
+        is_on_controller = EngineAction.beside(action).connection is not self._action.connection
+
+        def shadow_of(is_remote: bool) -> Shadow:
+            if is_remote and not is_on_controller:
+                raise Unsafe("it is delegated, so its other host cannot be reached")
+            return controllers if is_on_controller and not is_remote else call.shadow
+
+        file_sync.prepare(call, shadow_of)
+
+    def _check_only(self, args: Args, run: Run, reason: str, shadow: Shadow) -> Args:
+        """Check mode looks at the real disk, so even its "ok" is in doubt where the shadow has taken over a path."""
+        with check_mode(self._task, True):
+            result = run(args)
+        paths = [os.fspath(args[name]) for name in ("path", "dest", "name") if isinstance(args.get(name), str)]
+        is_stale = True
+        with contextlib.suppress(Unsafe):
+            is_stale = any(shadow.holds(answer["path"]) for answer in shadow.ask("locate link", *paths))
+        if is_stale or any(result.get(key) for key in ("changed", "skipped", "failed")):
+            self._step.note_unpreviewed(reason, self._task, True)
+        return result

@@ -1,0 +1,106 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Decides, under a plan, which tasks of other collections run into a shadow or against an endpoint."""
+
+from __future__ import annotations
+
+import functools
+import multiprocessing
+import os
+from collections.abc import Callable
+from typing import Any
+
+from . import commands, file_readers, file_tasks, folder, internals, other_modules, shared
+from .calls import EngineAction
+from .gate import Gate
+from .shadow import Shadow
+from .shadow_places import Places
+
+Result = dict[str, Any]
+Run = Callable[[], Result]
+
+
+class Interceptor:
+    """Is made in Ansible's main process. It raises AnsibleError if this ansible-core lacks what it needs."""
+
+    def __init__(self, gate: Gate | None, is_preview: bool, uses_endpoints: bool) -> None:
+        internals.require_interception()
+        self._gate, self._is_preview, self._uses_endpoints = gate, is_preview, uses_endpoints
+        self._file_task: file_tasks.FileTask | None = None
+        self._other_module: Callable[..., Result] | None = None
+        self.places = Places() if is_preview else None
+        internals.around_modules(self._run_module)
+        if self.places:
+            shared.Callbacks.shadow_of = self.places.of
+            file_readers.ControllerFiles(self._controllers_shadow)
+            internals.instead_of_stat(lambda *args: self._file_task.stat(*args) if self._file_task else None)
+
+    def _controllers_shadow(self) -> Shadow | None:
+        """The main process reads a playbook's own files, such as vars_files, and keeps them for the whole run."""
+        task = internals.running_task()
+        if self.places and task and multiprocessing.parent_process() and os.path.isdir(self.places.controller.dir):
+            return Shadow(self.places.controller, folder=internals.running_folder())
+        return None
+
+    def run(self, handler: Any, task_vars: dict[str, Any], step: Any, run: Run) -> Result:
+        """Runs in the fork, for each item and attempt."""
+        action = EngineAction.beside(handler)
+        task = action.task
+        module = internals.module_name(task.action, task.collections)
+        if self.places:
+            self._file_task = file_tasks.FileTask(self.places, handler, task_vars, step)
+        is_checked_anyway = internals.always_checks(task) if self._is_preview else task.check_mode
+        if is_checked_anyway:
+            return run()
+        if self._file_task and module in file_tasks.WRITING_TASKS:
+            return self._file_task.write(module, run)
+        if self._file_task and module == "ansible.builtin.include_vars":
+            return self._file_task.read_variables(run)
+        if module not in commands.MODULES | other_modules.MODULES or not self._uses_endpoint(step, task):
+            result = run()
+            is_held_back = task.check_mode and not step.is_guarded and (result.get("changed") or result.get("skipped"))
+            if self._is_preview and is_held_back:
+                folder.mark_skipped()
+            return result
+        try:
+            if not internals.runs_modules_plainly(handler, ("command",) if module in commands.MODULES else None):
+                raise commands.LeftToAnsible("a plugin has taken the place of Ansible's own", True)
+            if module in commands.MODULES:
+                return commands.run(action, module, task_vars, step.handles_failure(task))
+            return self._run_other(action, task_vars, run)
+        except commands.LeftToAnsible as left:
+            return self._leave(left, module, step, task, run)
+
+    def _uses_endpoint(self, step: Any, task: Any) -> bool:
+        return self._uses_endpoints and (self._is_preview or bool(self._gate and self._gate.guards(step.task, task)))
+
+    def _run_other(self, action: EngineAction, task_vars: dict[str, Any], run: Run) -> Result:
+        if action.task.async_val:
+            raise commands.LeftToAnsible("it runs in the background", True)
+        self._other_module = functools.partial(other_modules.run, action, task_vars=task_vars)
+        try:
+            return run()
+        finally:
+            self._other_module = None
+
+    def _leave(self, left: commands.LeftToAnsible, module: str, step: Any, task: Any, run: Run) -> Result:
+        """Lets Ansible do with a task what it would without Hawser, unless that could write past the plan."""
+        if not self._is_preview:
+            if str(left) and self._gate and self._gate.previewed_whole(step.task):
+                step.note(refused=True)
+                folder.mark_refusal()
+                return {"failed": True, "msg": f"The plan has this task guarded, and now {left}; make a new plan."}
+            return run()
+        must_not_run = left.must_not_run or module in other_modules.MODULES
+        if not must_not_run and not task.check_mode:
+            return run()
+        step.note_unpreviewed(str(left), task, False)
+        step.note(check=True, namesWrite=left.names_write or module in other_modules.MODULES)
+        if module in commands.MODULES and task.until:
+            task.until = [True]  # A skipped command has nothing to wait for.
+        with file_tasks.check_mode(task, True):
+            return run()
+
+    def _run_module(self, action: Any, name: str, args: Result, run: Callable[[Result], Result]) -> Result:
+        if (other := self._other_module) and internals.module_name(name, None) in other_modules.MODULES:
+            run = functools.partial(other, action, run_module=run)
+        return self._file_task.run_module(action, name, args, run) if self._file_task else run(args)

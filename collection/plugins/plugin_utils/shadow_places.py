@@ -1,0 +1,169 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Chooses the folder of each user's shadow on each host, and removes those folders again.
+
+A shadow lies in its host's temporary folder. Its name says which run of which controller it belongs to, so that
+a later run can tell what a killed one has left.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import select
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ansible.errors import AnsibleError
+from ansible.utils.display import Display
+
+from . import folder, host_scripts
+
+PREFIX = "hawser-shadow-"
+PLACES = "shadows"  # In the run's folder, a line of JSON for each account.
+PATIENCE = 60  # In seconds, for the removal on managed hosts.
+
+
+class Place(NamedTuple):
+    dir: str
+    owner: int
+
+    def describe(self) -> dict[str, Any]:
+        return {"dir": self.dir, "owner": self.owner}
+
+
+def _controller() -> str:
+    """Is the same for the runs whose process IDs can be compared."""
+    namespace = ""
+    with contextlib.suppress(OSError), open("/proc/sys/kernel/random/boot_id", encoding="ascii") as boot:
+        namespace = boot.read() + os.readlink("/proc/self/ns/pid")
+    return hashlib.sha256(f"{os.uname().nodename} {namespace}".encode()).hexdigest()[:8]
+
+
+def _has_ended(name: str) -> bool:
+    """Tells whether a shadow belongs to a run of this controller that no longer exists."""
+    controller, _, rest = name.removeprefix(PREFIX).partition("-")
+    try:
+        return controller == _controller() and os.kill(int(rest.partition("-")[0]), 0) is not None
+    except ProcessLookupError:
+        return True
+    except (OSError, ValueError):
+        return False
+
+
+def _abandoned(temporary: str, names: Iterable[str], old: Iterable[str], owner: int) -> list[str]:
+    """Of another controller's shadow nothing is known, so it goes once it is a day old."""
+    own = [name for name in names if name.startswith(PREFIX) and name.partition(".")[0].endswith(f"-{owner}")]
+    return [f"{temporary}/{name}" for name in own if name in old or _has_ended(name)]
+
+
+def _survey(printed: str) -> tuple[int, str, list[str], list[str]]:
+    """Reads what host_scripts.SURVEY has printed: the user, the temporary folder, its shadows, and the old ones."""
+    lines = [line.strip() for line in printed.rpartition(host_scripts.SURVEYED)[2].strip().splitlines()]
+    if len(lines) < 2 or not lines[0].isdigit() or not lines[1].startswith("/"):
+        raise AnsibleError("its host has no POSIX shell, or no temporary folder")
+    return int(lines[0]), lines[1], lines[2:], [line[2:] for line in lines[2:] if line.startswith("./")]
+
+
+def _run_here(command: str) -> str:
+    return subprocess.run(command, shell=True, capture_output=True, text=True, check=False).stdout
+
+
+def sweep_controller() -> None:
+    """Removes what killed runs have left on the controller."""
+    with os.scandir(tempfile.gettempdir()) as entries:
+        if not any(entry.name.startswith(PREFIX) for entry in entries):
+            return
+    user, temporary, names, old = _survey(_run_here(host_scripts.survey(tempfile.gettempdir())))
+    _run_here(host_scripts.remove(_abandoned(temporary, names, old, user)))
+
+
+class Places:
+    """The shadows of one preview. It is made in Ansible's main process, and each fork inherits it."""
+
+    def __init__(self) -> None:
+        self._name = f"{PREFIX}{_controller()}-{os.getpid()}-{os.urandom(8).hex()}"
+        self.controller = self._place(os.path.realpath(tempfile.gettempdir()), os.geteuid())
+        # Whoever reads the first pipe learns of the run's end, also if Ansible is killed.
+        self._ended, self._running = os.pipe()
+        self._removed, self._removing = os.pipe()
+        self._remover = subprocess.Popen(
+            f"cat; {host_scripts.remove([self.controller.dir])}",
+            shell=True,
+            stdin=self._ended,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def _place(self, temporary: str, owner: int) -> Place:
+        return Place(f"{temporary.rstrip('/')}/{self._name}-{owner}", owner)
+
+    def any_written(self) -> bool:
+        return os.path.isdir(self.controller.dir) or os.path.exists(folder.path(PLACES))
+
+    def of(self, action: Any, task_vars: Mapping[str, Any], writes: bool) -> Place | None:
+        """Returns the place of a task's user on its host. For a reader, it is None while no task has written."""
+        if action is None or action.is_direct():
+            return self.controller
+        if not writes and not self.any_written():
+            return None
+        with folder.lock(PLACES + hashlib.sha256(action.account(task_vars).encode()).hexdigest()[:16]) as file:
+            file.seek(0)
+            known = [json.loads(line) for line in file]
+            place = Place(*known[0]["place"]) if known else self._find(action)
+            if starts := writes and not any(line["removed"] for line in known):
+                folder.lock(PLACES).close()
+                self._remove_later(action, place)
+            if starts or not known:
+                file.write(json.dumps({"place": place, "removed": starts}).encode() + b"\n")
+        return place
+
+    def _find(self, action: Any) -> Place:
+        """Root shares the shadow of the user who has logged in. Any other user that a task becomes has their own."""
+        owner, temporary, names, old = _survey(action.run_command(host_scripts.survey(""), become=False)["stdout"])
+        if action.connection.become:
+            other = _survey(action.run_command(host_scripts.survey("/tmp"))["stdout"])
+            if other[0] not in (0, owner):
+                owner, temporary, names, old = other
+        if abandoned := _abandoned(temporary, names, old, owner):
+            action.run_command(host_scripts.remove(abandoned))
+        return self._place(temporary, owner)
+
+    def _remove_later(self, action: Any, place: Place) -> None:
+        """Leaves a copy of this fork waiting for the run's end. Only a fork has the task's connection and passwords."""
+        if child := os.fork():
+            os.waitpid(child, 0)
+            return
+        try:
+            os.setsid()  # Ctrl-C must not reach it.
+            if os.fork() == 0:
+                _drop_files(keep={self._ended, self._removing})
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                Display().verbosity = 0  # Ansible's queue is gone.
+                os.read(self._ended, 1)
+                signal.alarm(PATIENCE)
+                action.reconnect()
+                action.run_command(host_scripts.remove([place.dir]))
+        finally:
+            os.kill(os.getpid(), signal.SIGKILL)  # None of its parent's code may run here.
+
+    def remove(self) -> None:
+        """Returns once every shadow has been removed."""
+        for pipe in (self._running, self._removing):
+            os.close(pipe)
+        if not select.select([self._removed], [], [], PATIENCE)[0]:
+            Display().warning(f"A host may still have the preview's folder {self._name}; the next run removes it.")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._remover.wait(PATIENCE)
+
+
+def _drop_files(keep: set[int]) -> None:
+    """Lets go of pipes and locks for which others wait. Their numbers stay taken, since Python objects still hold them."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for number in {int(name) for name in os.listdir("/dev/fd")} - keep:
+        os.dup2(nothing, number)
