@@ -14,6 +14,8 @@ func TestParsePath(t *testing.T) {
 		"/api/v1/namespaces/shop":                 {"v1", "", "namespaces", "shop", ""},
 		"/api/v1/namespaces/shop/secrets":         {"v1", "shop", "secrets", "", ""},
 		"/api/v1/namespaces/shop/pods/web/log":    {"v1", "shop", "pods", "web", "log"},
+		"/api/v1/namespaces/shop/finalize":        {"v1", "", "namespaces", "shop", "finalize"},
+		"/api/v1/nodes/one/proxy/metrics":         {"v1", "", "nodes", "one", "proxy/metrics"},
 		"/apis/example.com/v1/gadgets/namespaces": {"example.com/v1", "", "gadgets", "namespaces", ""},
 	} {
 		got, _ := ParsePath(path)

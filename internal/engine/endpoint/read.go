@@ -168,6 +168,7 @@ func (s *Session) relay(w http.ResponseWriter, request *http.Request, hasSecrets
 		w.Header().Del("Location") // The program would take its token to another server.
 	}
 	w.WriteHeader(response.StatusCode)
+	_ = http.NewResponseController(w).Flush() // A client waits for these even if a watch has no event.
 	var secrets bytes.Buffer
 	var body io.Reader = response.Body
 	if hasSecrets && request.URL.Query().Get("watch") == "" {

@@ -70,6 +70,8 @@ func (s *Shadow) takeOver(path string, use Use) error {
 	}
 	switch {
 	case r.info == nil:
+	case len(r.missing) > 0: // A file stands where the path needs a folder, as the program will find.
+		return d.copyUp(r.entry)
 	case r.isLink():
 		err = d.pass(r.entry)
 	case use == Folder && r.isDir():
@@ -115,10 +117,8 @@ func (d *disk) pass(e entry) error {
 		if err := errors.Join(os.Mkdir(copied, 0o700), d.giveToOwner(copied)); err != nil {
 			return err
 		}
-		if e.info.Mode()&fs.ModeSetgid != 0 && os.Chown(copied, -1, int(statOf(e.info).Gid)) == nil {
-			return os.Chmod(copied, 0o700|fs.ModeSetgid) // New files get the folder's group.
-		}
-		return nil
+		_ = os.Chown(copied, -1, int(statOf(e.info).Gid)) // With setgid, new files get this group. Not every user may give it.
+		return os.Chmod(copied, e.info.Mode()|0o700)
 	}
 	target, err := d.target(e)
 	if err != nil {

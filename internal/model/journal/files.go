@@ -94,11 +94,12 @@ func (f File) liesIn(folder File) bool {
 // changingFiles returns the steps that leave a file otherwise than the run found it. What lies in a temporary
 // folder does not count, nor does what the run makes and removes again, nor a task that says changed_when: false.
 func (j *Journal) changingFiles() (steps []*Step) {
-	temporary, removed := map[string][]File{}, map[string][]File{} // by shadow
+	var temporary []File
+	removed := map[string][]File{} // by host
 	for _, s := range j.Steps {
 		for _, f := range s.Files {
 			if f.Temporary {
-				temporary[s.Shadow] = append(temporary[s.Shadow], f)
+				temporary = append(temporary, f)
 			}
 		}
 	}
@@ -106,9 +107,9 @@ func (j *Journal) changingFiles() (steps []*Step) {
 		lasts := false
 		for _, f := range slices.Backward(s.Files) {
 			if f.Removes {
-				removed[s.Shadow] = append(removed[s.Shadow], f)
+				removed[s.Host] = append(removed[s.Host], f)
 			}
-			passes := slices.ContainsFunc(temporary[s.Shadow], f.liesIn) || f.IsNew && slices.ContainsFunc(removed[s.Shadow], f.liesIn)
+			passes := slices.ContainsFunc(temporary, f.liesIn) || f.IsNew && slices.ContainsFunc(removed[s.Host], f.liesIn)
 			lasts = lasts || !passes
 		}
 		if lasts && !s.ChangedWhenFalse {

@@ -121,12 +121,14 @@ func (s *Step) CanChange() bool {
 
 // skippedByCheckMode reports whether the task's module has no check mode.
 func (s *Step) skippedByCheckMode() bool {
-	return s.Check && !s.AlwaysCheck && s.Reached && (s.Skipped || s.PassedOver) && !inert().MatchString(s.Action)
+	return s.Check && !s.AlwaysCheck && !s.ranIntoShadow() && s.Reached && (s.Skipped || s.PassedOver) && !inert().MatchString(s.Action)
 }
+
+func (s *Step) ranIntoShadow() bool { return s.Shadowed && s.NotPreviewed == "" }
 
 // leftUndone reports whether check mode or a failure kept the task from an effect that later tasks of the preview then lack.
 func (s *Step) leftUndone() bool {
-	isSimulated := s.Guarded || s.Shadowed && s.NotPreviewed == "" || s.Ours && remembered().MatchString(s.Action) || inert().MatchString(s.Action)
+	isSimulated := s.Guarded || s.ranIntoShadow() || s.Ours && remembered().MatchString(s.Action) || inert().MatchString(s.Action)
 	return s.skippedByCheckMode() || s.hasFailed() || s.Check && !s.AlwaysCheck && !isSimulated && s.WouldChange && !s.onlyRenders()
 }
 
