@@ -20,6 +20,9 @@ type filter struct {
 	most     int
 }
 
+// firstOperand is the script flag of a filter that has none.
+const firstOperand = "(none)"
+
 const digits = " -0 -1 -2 -3 -4 -5 -6 -7 -8 -9"
 
 var filters = sync.OnceValue(func() map[string]filter {
@@ -28,11 +31,11 @@ var filters = sync.OnceValue(func() map[string]filter {
 		"-s,--no-messages -n,--line-number -h,--no-filename -a,--text -z --color"+digits).
 		with(plain, "--regexp,-e -m,--max-count -A,--after-context -B,--before-context -C,--context")}
 	lines := filter{operands: readsPath, flags: switches("-q"+digits).with(plain, "-n,--lines -c,--bytes")}
-	awk := filter{script: "program", isPure: isPureAwk, operands: readsPath, flags: values("-F -v")}
+	awk := filter{script: firstOperand, isPure: isPureAwk, operands: readsPath, flags: values("-F -v")}
 	reader := func(f flags) filter { return filter{flags: f, operands: readsPath} }
 	return map[string]filter{
 		"grep": grep, "egrep": grep, "fgrep": grep, "head": lines, "tail": lines, "awk": awk, "gawk": awk, "mawk": awk,
-		"jq": {script: "program", operands: readsPath, flags: switches("-r,--raw-output -j,--join-output -c,--compact-output "+
+		"jq": {script: firstOperand, operands: readsPath, flags: switches("-r,--raw-output -j,--join-output -c,--compact-output "+
 			"-e,--exit-status -s,--slurp -n,--null-input -R,--raw-input -S,--sort-keys -M,--monochrome-output -a,--ascii-output --tab").
 			with(plain, "--indent").with(twoValues, "--arg --argjson").with(readsAfterName, "--rawfile --slurpfile")},
 		"sed": {script: "--expression", isPure: isPureSed, operands: readsPath,

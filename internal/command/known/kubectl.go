@@ -133,6 +133,7 @@ var oc = sync.OnceValue(func() *tool {
 	}
 	for _, name := range []string{"cordon", "uncordon", "drain", "taint"} {
 		t.add("adm", name, t.verbs[name])
+		delete(t.verbs, name)
 	}
 	t.add("adm groups", "new, add-users, remove-users", verb{writes: true})
 	t.add("secrets", "link, unlink", verb{writes: true, flags: values("--for")})

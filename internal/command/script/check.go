@@ -3,6 +3,7 @@
 package script
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,9 +22,10 @@ type Script struct {
 	UsesCluster, Writes bool
 	WritesFiles         bool
 
-	file  *syntax.File // nil for a command without a shell
-	argv  []string
-	shell string
+	file   *syntax.File // nil for a command without a shell
+	argv   []string
+	shell  string
+	isDash bool
 }
 
 // ParseArgs takes the command of a task without a shell. Its error is a [*known.Error].
@@ -37,25 +39,58 @@ func ParseArgs(argv []string) (*Script, error) {
 
 // Parse takes a script for a shell. Its error is a [*known.Error].
 func Parse(text, shell string) (*Script, error) {
-	s := &Script{shell: shell}
-	language := syntax.LangBash
-	switch resolved, _ := filepath.EvalSymlinks(shell); {
-	case !slices.Contains([]string{"sh", "bash", "dash"}, filepath.Base(shell)):
+	if !slices.Contains([]string{"sh", "bash", "dash"}, filepath.Base(shell)) {
 		return nil, known.Unknownf("the shell %s is not known", filepath.Base(shell))
-	case filepath.Base(resolved) == "dash":
-		language = syntax.LangPOSIX
 	}
+	resolved, _ := filepath.EvalSymlinks(shell) // Running it reports a shell that is missing.
+	s := &Script{shell: shell, isDash: filepath.Base(resolved) == "dash"}
 	var err error
-	if s.file, err = syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(text), ""); err != nil {
+	if s.isDash {
+		_, err = syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(text), "")
+	}
+	if err == nil { // The interpreter needs Bash's reading, also of export.
+		s.file, err = syntax.NewParser().Parse(strings.NewReader(text), "")
+	}
+	if err != nil {
 		return nil, known.Unknownf("it is not written in the language of %s", shell) // The parser's own words may quote a secret.
 	}
 	syntax.Walk(s.file, func(node syntax.Node) bool {
 		if err == nil && node != nil {
-			err = s.check(node, language)
+			err = cmp.Or(refuseIf(s.isDash && needsBash(node), "Bash's syntax in dash"), s.check(node))
 		}
 		return err == nil
 	})
 	return s, err
+}
+
+// needsBash is true of what dash accepts, but with another meaning than the interpreter would give it.
+func needsBash(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.TestClause:
+		return true
+	case *syntax.SglQuoted:
+		return node.Dollar
+	case *syntax.DblQuoted:
+		return node.Dollar
+	case *syntax.Assign:
+		return node.Append
+	case *syntax.WordIter:
+		return slices.ContainsFunc(node.Items, hasBraces)
+	case *syntax.CallExpr:
+		isBuiltin := len(node.Args) > 0 && slices.Contains([]string{"set", "test", "["}, node.Args[0].Lit())
+		isOfBash := func(word *syntax.Word) bool { return isBuiltin && (word.Lit() == "pipefail" || word.Lit() == "==") }
+		return slices.ContainsFunc(node.Args, hasBraces) || slices.ContainsFunc(node.Args, isOfBash)
+	}
+	return false
+}
+
+func hasBraces(word *syntax.Word) bool {
+	split := &syntax.Word{Parts: slices.Clone(word.Parts)}
+	syntax.SplitBraces(split)
+	return slices.ContainsFunc(split.Parts, func(part syntax.WordPart) bool {
+		_, isBraces := part.(*syntax.BraceExp)
+		return isBraces
+	})
 }
 
 // The variables by which a script could make a known program start another, or reach a cluster in a way that is not
@@ -66,7 +101,7 @@ var (
 )
 
 // check lists the syntax that is known. Whatever else the parser has, now or in a later release, is refused.
-func (s *Script) check(node syntax.Node, language syntax.LangVariant) error {
+func (s *Script) check(node syntax.Node) error {
 	switch node := node.(type) {
 	case *syntax.File, *syntax.Comment, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted, *syntax.CmdSubst, *syntax.Block,
 		*syntax.Subshell, *syntax.IfClause, *syntax.CaseClause, *syntax.CaseItem, *syntax.TestClause, *syntax.BinaryTest,
@@ -99,7 +134,7 @@ func (s *Script) check(node syntax.Node, language syntax.LangVariant) error {
 	case *syntax.Redirect:
 		return s.checkRedirect(node)
 	case *syntax.CallExpr:
-		return s.checkCall(node, language)
+		return s.checkCall(node)
 	}
 	return known.Unknownf("some of its shell syntax is not known")
 }
@@ -144,7 +179,7 @@ func (s *Script) checkRedirect(r *syntax.Redirect) error {
 	return refuseIf(isDevice(target) && !isStream(target), "a redirection to a device")
 }
 
-func (s *Script) checkCall(call *syntax.CallExpr, language syntax.LangVariant) error {
+func (s *Script) checkCall(call *syntax.CallExpr) error {
 	if len(call.Args) == 0 {
 		return nil
 	}
@@ -152,7 +187,7 @@ func (s *Script) checkCall(call *syntax.CallExpr, language syntax.LangVariant) e
 	for i, word := range call.Args {
 		argv[i] = spell(word)
 	}
-	if isBuiltin, err := checkBuiltin(argv, language); isBuiltin {
+	if isBuiltin, err := checkBuiltin(argv); isBuiltin {
 		return err
 	}
 	return s.addCommand(argv)
@@ -178,7 +213,7 @@ var (
 )
 
 // checkBuiltin is called before the script runs, and again with each command's real words.
-func checkBuiltin(argv []string, language syntax.LangVariant) (isBuiltin bool, err error) {
+func checkBuiltin(argv []string) (isBuiltin bool, err error) {
 	switch argv[0] {
 	case "true", "false", ":", "test", "[", "echo", "cd", "pwd", "exit", "break", "continue", "sleep":
 	case "printf":
@@ -186,10 +221,7 @@ func checkBuiltin(argv []string, language syntax.LangVariant) (isBuiltin bool, e
 	case "set":
 		isOther := func(word string) bool { return !shellOption().MatchString(word) }
 		err = refuseIf(len(argv) == 1 || slices.ContainsFunc(argv[1:], isOther), "that use of set")
-		if err == nil && language == syntax.LangPOSIX { // Whether it fails depends on the release of dash.
-			err = refuseIf(slices.Contains(argv, "pipefail"), "pipefail in dash")
-		}
-	case "export", "unset", "read":
+	case "unset", "read":
 		for _, word := range argv[1:] {
 			if name, _, _ := strings.Cut(word, "="); err == nil && word != "-r" {
 				if err = refuseIf(strings.HasPrefix(word, "-"), "that use of "+argv[0]); err == nil {

@@ -152,11 +152,30 @@ func (r *run) runKnown(ctx context.Context, p process) (int, error) {
 	if p.UsesCluster() {
 		return r.runAgainstEndpoint(ctx, p)
 	}
+	given := p.Args()
 	startIn, err := r.movePaths(p.Command, p.dir)
 	if err != nil {
 		return 0, err
+	} else if slices.Equal(p.Args(), given) {
+		return p.start(ctx, p.path, given, startIn)
 	}
-	return p.start(ctx, p.path, p.Args(), startIn)
+	return p.startWithMovedPaths(ctx, given, startIn)
+}
+
+// startWithMovedPaths puts the user's names back into a filter's output, where grep and wc, for two, print them.
+func (p process) startWithMovedPaths(ctx context.Context, given []string, dir string) (int, error) {
+	var names []string
+	for i, moved := range p.Args() {
+		if moved != given[i] {
+			names = append(names, moved, given[i])
+		}
+	}
+	var printed output
+	stdout := p.stdout
+	p.stdout = &printed
+	code, err := p.start(ctx, p.path, p.Args(), dir)
+	_, _ = strings.NewReplacer(names...).WriteString(stdout, printed.String()) // A later command may have stopped reading.
+	return code, err
 }
 
 // start returns the program's exit code, as a shell would give it.

@@ -118,7 +118,7 @@ const byTheShell = "\x00shell"
 
 // call sees each command before the interpreter looks whether it has a builtin of that name.
 func (r *run) call(_ context.Context, argv []string) ([]string, error) {
-	isBuiltin, err := checkBuiltin(argv, syntax.LangBash)
+	isBuiltin, err := checkBuiltin(argv)
 	switch {
 	case r.file == nil || !isBuiltin && known.ProgramOf(argv[0]) != "":
 		return append([]string{""}, argv...), nil
