@@ -60,7 +60,8 @@ func (c *Call) openPreview(ctx context.Context, name string) (*runfolder.RunStat
 	}
 	if len(c.previews) > 0 { // The commands of two hosts may each hold the cluster that the other waits for.
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, patience, errors.New("another host's task holds this cluster's preview; add throttle: 1"))
+		held := errors.New("another host's task holds this cluster's preview; add throttle: 1")
+		ctx, cancel = context.WithTimeoutCause(ctx, patience, held)
 		defer cancel()
 	}
 	shared, err := open(ctx, name)

@@ -39,7 +39,7 @@ class ActionModule(ActionBase):
 `)
 }
 
-func TestWhatImportsTheRealCopyWorks(t *testing.T) {
+func defineVirtualMachines(t *testing.T) {
 	SharedCluster(t, Newest).Apply(t, "", `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -48,7 +48,13 @@ spec:
   group: kubevirt.io
   scope: Namespaced
   names: {kind: VirtualMachine, plural: virtualmachines}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`)
+  versions: [{name: v1, served: true, storage: true, subresources: {status: {}},
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true,
+      properties: {spec: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {runStrategy: {type: string}}}}}}}]`)
+}
+
+func TestWhatImportsTheRealCopyWorks(t *testing.T) {
+	defineVirtualMachines(t)
 	onBoth(t, func(t *testing.T, tools string) {
 		a := beforeRealCopy(t, tools)
 		WriteFile(t, a.Dir, "library/server_version.py", ownModule)

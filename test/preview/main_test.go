@@ -200,8 +200,9 @@ func deletion(kind, name string) string {
 	return fmt.Sprintf("\n- k8s: {kind: %s, namespace: '{{ ns }}', name: '%s', state: absent}", kind, name)
 }
 
-// kubectl is a task that the preview skips, and that moves the cluster in the middle of the real run.
-func kubectl(words string) string { return "\n- command: " + JSON("kubectl -n {{ ns }} "+words) }
+// kubectl is a task that the preview skips, since it does not know env,
+// and that moves the cluster in the middle of the real run.
+func kubectl(words string) string { return "\n- command: " + JSON("env kubectl -n {{ ns }} "+words) }
 
 // statefulSet loses the claims of the replicas that it is scaled down by.
 func statefulSet(replicas any) string {

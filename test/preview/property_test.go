@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
 var (
@@ -66,11 +68,49 @@ func (a *author) release(name string) string {
 		name, a.namespace(), a.pick("red", "blue"), a.pick("true", "false"))
 }
 
+// fileTask writes, edits or removes one of the manifests that other tasks apply, or applies one.
+func (a *author) fileTask() string {
+	path := "{{ playbook_dir }}/" + a.pick("one", "two") + ".yml"
+	switch a.IntN(8) {
+	case 0:
+		return fmt.Sprintf("\n- file: {path: '%s', state: absent}", path)
+	case 1:
+		return fmt.Sprintf("\n- replace: {path: '%s', regexp: 'red|blue', replace: %s}", path, a.pick("red", "blue"))
+	case 2, 3:
+		return fmt.Sprintf("\n- k8s: {src: '%s', namespace: '{{ %s }}'}", path, a.namespace())
+	}
+	return a.manifest(path, a.pick("a", "b"), a.pick("red", "blue"))
+}
+
+func (a *author) manifest(path, name, label string) string {
+	return fmt.Sprintf("\n- copy: {dest: '%s', content: \"apiVersion: v1\\nkind: ConfigMap\\nmetadata: {name: %s, labels: {team: %s} }\\ndata: {%s: v}\"}",
+		path, name, label, a.pick("x", "z"))
+}
+
+// commandTask is a command that writes, or one that reads what other tasks have written.
+func (a *author) commandTask(name string) string {
+	kubectl, kind := "kubectl -n {{ "+a.namespace()+" }} ", a.pick("configmap", "configmap", "secret", "service", "deployment")
+	return "\n- shell: " + JSON(a.pick(
+		kubectl+"apply -f "+a.pick("one", "two")+".yml",
+		kubectl+"create configmap "+name+" --from-literal x="+a.pick("1", "2")+" --dry-run=client -o yaml | "+kubectl+"apply -f -",
+		kubectl+"label --overwrite "+kind+" "+name+" team="+a.pick("red", "blue"),
+		kubectl+"delete "+kind+" "+a.pick(name, "-l team=blue"),
+		kubectl+"patch configmap "+name+` -p '{"data": {"z": "`+a.pick("1", "2")+`"} }'`,
+		kubectl+"scale deployment "+name+" --replicas "+a.pick("0", "2"),
+		kubectl+"annotate --overwrite configmap "+name+" seen=$("+kubectl+"get "+kind+" -l team=red --no-headers | wc -l)",
+		kubectl+"get configmap "+name+" -o jsonpath={.metadata.labels.team} > team && sed s/red/$(cat team)/ one.yml > two.yml",
+	))
+}
+
 // anyTask may undo what an earlier one did.
 func (a *author) anyTask() string {
 	address, content := a.anySubject()
 	name := a.pick("a", "a", "b")
-	switch a.IntN(20) {
+	switch a.IntN(28) {
+	case 20, 21, 22:
+		return a.fileTask()
+	case 23, 24, 25, 26, 27:
+		return a.commandTask(name)
 	case 0:
 		if a.hasNamespace = !a.hasNamespace; a.hasNamespace {
 			return freshNamespace
@@ -110,6 +150,7 @@ func (a *author) steadyTasks() []string {
 		tasks = append(tasks, task, task)
 	}
 	a.Shuffle(len(tasks), func(i, j int) { tasks[i], tasks[j] = tasks[j], tasks[i] })
+	tasks = append(tasks, a.manifest("{{ playbook_dir }}/steady.yml", "steady", "red"), "\n- command: kubectl apply -n {{ fresh }} -f steady.yml")
 	return append([]string{freshNamespace, crd("")}, tasks...)
 }
 
@@ -136,6 +177,7 @@ func TestRandomPlaybooksArePreviewedExactly(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s, a := newSite(t), &author{Rand: rand.New(rand.NewPCG(seed, 0))}
+			preview := s.watched()
 			for _, steady := range []bool{true, false, true} {
 				var tasks []string
 				if steady {
@@ -148,7 +190,7 @@ func TestRandomPlaybooksArePreviewedExactly(t *testing.T) {
 					tasks[i] += fmt.Sprintf("\n  name: task %d", i)
 				}
 				s.write(strings.Join(tasks, ""))
-				s.hawser(1, "diff --out site.plan")
+				preview(1)
 				previewed := s.outcomes()
 				stdout, stderr := s.hawser(0, "apply --plan site.plan")
 				if refusal := regexp.MustCompile(".*(make a new plan|were not made).*").FindString(stdout + stderr); refusal != "" {

@@ -3,7 +3,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
@@ -55,3 +56,12 @@ class EngineAction(internals.Action):
                 raise AnsibleActionFail(f"environment must be a dictionary, not {type(variables).__name__}")
             merged.update({key: str(value) for key, value in variables.items()})
         return merged
+
+    @contextlib.contextmanager
+    def more_environment(self, variables: Mapping[str, str]) -> Iterator[None]:
+        layers = self.task.environment
+        self.task.environment = [*(layers if isinstance(layers, list) else [layers]), dict(variables)]
+        try:
+            yield
+        finally:
+            self.task.environment = layers

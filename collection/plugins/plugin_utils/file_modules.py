@@ -26,9 +26,11 @@ ARCHIVE_OPTION = re.compile(
     r"--(strip(-components)?|transform|xform|exclude|wildcards|no-anchored|no-same-(owner|permissions)"
     r"|show-(stored|transformed)-names)([= ].*)?|-j|[^-].*"
 )
-# git reads these settings for every repository. The last one keeps a URL's password out of the user's files.
+# git takes these settings from its environment. Without a helper, it saves no URL's password among the user's files.
 NO_HOOKS = "'core.hooksPath=/dev/null' 'core.fsmonitor=false' 'gc.auto=0' 'maintenance.auto=false'"
 NO_HELPER = "'credential.helper='"
+# Even in check mode, git status would rewrite the index.
+GIT_ONLY_LOOKS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_PARAMETERS": NO_HOOKS}
 GIT_PLACES = re.compile(r"GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|CONFIG_PARAMETERS|TRACE\w*)")
 
 
@@ -119,7 +121,7 @@ def _link(call: Call, names: tuple[str, ...]) -> None:
         call.shadow.path("file", target)
     elif call.shadow.one("stat", target)["stat"]["exists"]:
         present = call.shadow.one("stat link", path)["stat"]
-        call.args |= {"follow": False, "force": call.flag("force") or not present["exists"] or present["islnk"]}
+        call.args.update({"follow": False, "force": call.flag("force") or not present["exists"] or present["islnk"]})
     call.args["src"] = f"{call.shadow.place.dir}/files{source}" if os.path.isabs(source) else source
     call.move("link", *names)
 

@@ -37,7 +37,7 @@ def read(module: str, shadow: Shadow, args: Args, run: Run) -> Args:
 
 def _find(shadow: Shadow, args: Args, run: Run) -> Args:
     """Searches the disk and the shadow, and keeps each entry from the one that it counts in."""
-    given = next((args.pop(name) for name in ("paths", "path", "name") if args.get(name) is not None), [])
+    given: Any = next((args.pop(name) for name in ("paths", "path", "name") if args.get(name) is not None), [])
     answers = shadow.ask("layers", *(given if isinstance(given, list) else str(given).split(",")))
     folders = {layer: one["given"] for one in answers for layer in one["paths"] or [one["given"]]}
     result = run(args | {"paths": list(folders)})

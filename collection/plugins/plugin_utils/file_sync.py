@@ -15,7 +15,7 @@ ARGUMENTS = (
     "src dest dest_port mode archive checksum compress existing_only delete dirs recursive links copy_links perms "
     "times owner group rsync_timeout set_remote_user use_ssh_args ssh_connection_multiplexing rsync_opts partial "
     "verify_host private_key delay_updates quiet"
-).split()
+)
 # The options that only choose what is copied, and with which attributes.
 RSYNC_OPTION = re.compile(
     r"--(exclude|include|chmod|chown|bwlimit|timeout|max-size|min-size)[= ].*|--(exclude|include|delete(-\w+)?"
@@ -27,7 +27,7 @@ REMOTE = re.compile(r"((?:\[[^]]*\]|[^/:]*):)?(.*)", re.DOTALL)
 
 def check_task(args: dict[str, object]) -> None:
     """Takes the arguments as the task has them, before the action adds the host to one of the paths."""
-    if unknown := sorted(name for name, value in args.items() if name not in ARGUMENTS and value is not None):
+    if unknown := sorted(name for name, value in args.items() if name not in ARGUMENTS.split() and value is not None):
         raise Unsafe(f"its option {unknown[0]} cannot be shadowed")
     options = args.get("rsync_opts") or []
     for option in options if isinstance(options, list) else str(options).split(","):
@@ -46,7 +46,7 @@ def prepare(call: Call, shadow_of: Callable[[bool], Shadow]) -> None:
     takes_content = os.path.basename(source) in ("", ".")
     if not takes_content and os.path.basename(located) != os.path.basename(source):
         raise Unsafe(f"{source} is a link to a folder that the preview has changed")
-    call.args |= {"src": source_host + located, "dest": dest}
+    call.args.update({"src": source_host + located, "dest": dest})
     if not takes_content:
         writing.move("tree", "dest", inside=os.path.basename(source))
     elif call.flag("delete") or "--delete" in str(call.args.get("rsync_opts")):

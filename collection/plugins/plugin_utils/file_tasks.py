@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -22,16 +22,6 @@ Run = Callable[[Args], Args]
 BUILTIN = "ansible.builtin."
 WRITING_TASKS = {BUILTIN + name for name in ("template", *file_modules.WRITERS)} | {file_sync.MODULE}
 READERS = {BUILTIN + name for name in ("stat", "slurp", "find")}
-
-
-@contextlib.contextmanager
-def check_mode(task: Any, is_on: bool) -> Iterator[None]:
-    """The variable ansible_check_mode stays as it is."""
-    before, task.check_mode = task.check_mode, is_on
-    try:
-        yield
-    finally:
-        task.check_mode = before
 
 
 class FileTask:
@@ -73,12 +63,12 @@ class FileTask:
                 task.args["creates"] = shadow.path("locate", task.args["creates"])
         except Unsafe as error:
             self._step.note_unpreviewed(str(error), task, True)
-            with check_mode(task, True):
+            with self._action.check_mode(True):
                 return run()
         self._writes = True
         self._step.note(shadowed=True, check=True)
         task.async_val = 0
-        with check_mode(task, False):
+        with self._action.check_mode(False):
             result: Args = shadow.restore(run())
         return result
 
@@ -101,7 +91,8 @@ class FileTask:
             if (located := shadow.ask("read", folder)[0]["path"]) != folder:
                 args["dir"] = located
         result = run()
-        return result | shadow.restore({key: value for key, value in result.items() if key != "ansible_facts"})
+        result.update(shadow.restore({key: value for key, value in result.items() if key != "ansible_facts"}))
+        return result
 
     def run_module(self, action: Any, name: str, args: Args, run: Run) -> Args:
         """Is called for each module that the task's action runs."""
@@ -113,7 +104,7 @@ class FileTask:
             if module in READERS or args.get("_diff_peek"):
                 return self._read(module.removeprefix(BUILTIN), args, run)
             if self._writes:
-                return self._write(action, module, args, run)
+                return self._write(EngineAction.beside(action), module, args, run)
             return self._run_other(module, args, run)
         finally:
             self._in_module = False
@@ -147,22 +138,19 @@ class FileTask:
                 return result
         return run(args)
 
-    def _write(self, action: Any, module: str, args: Args, run: Run) -> Args:
+    def _write(self, action: EngineAction, module: str, args: Args, run: Run) -> Args:
+        """The action that runs the module may have a copy of the task, as the one that template calls has."""
         shadow, environment = self._own_shadow(), self._action.environment()
         call = file_modules.Call(shadow, dict(args), dict(environment), run)
         shadows = [shadow, self._controllers_shadow()]
         try:
             self._prepare(action, module, call, shadows[1])
         except Unsafe as error:
-            return self._check_only(args, run, str(error), shadow)
+            return self._check_only(action, args, run, str(error), shadow)
         validates = call.args.pop("validate", None)
         added = {name: value for name, value in call.environment.items() if environment.get(name) != value}
-        layers = self._task.environment
-        self._task.environment = [*(layers if isinstance(layers, list) else [layers]), added]
-        try:
+        with action.more_environment(added):
             result = run(call.args)
-        finally:
-            self._task.environment = layers
         if module.endswith(".tempfile") and result.get("path"):
             shadow.ask("file", result["path"])
             shadow.written = [file | {"temporary": True} for file in shadow.written[-1:]]
@@ -174,14 +162,14 @@ class FileTask:
             result = one.restore(result)
         return result
 
-    def _prepare(self, action: Any, module: str, call: file_modules.Call, controllers: Shadow) -> None:
+    def _prepare(self, action: EngineAction, module: str, call: file_modules.Call, controllers: Shadow) -> None:
         if module.startswith(BUILTIN) and module.removeprefix(BUILTIN) in file_modules.WRITERS:
             file_modules.prepare(module.removeprefix(BUILTIN), call)
             return
         if module != file_sync.MODULE:
             raise Unsafe(f"it runs the module {module}, which is not Ansible's own")
         # Unless both paths are on one host, the action has swapped its connection for one to the controller.
-        is_on_controller = EngineAction.beside(action).connection is not self._action.connection
+        is_on_controller = action.connection is not self._action.connection
 
         def shadow_of(is_remote: bool) -> Shadow:
             if is_remote and not is_on_controller:
@@ -190,9 +178,9 @@ class FileTask:
 
         file_sync.prepare(call, shadow_of)
 
-    def _check_only(self, args: Args, run: Run, reason: str, shadow: Shadow) -> Args:
+    def _check_only(self, action: EngineAction, args: Args, run: Run, reason: str, shadow: Shadow) -> Args:
         """Check mode looks at the real disk, so even its "ok" is in doubt where the shadow has taken over a path."""
-        with check_mode(self._task, True):
+        with action.check_mode(True), action.more_environment(file_modules.GIT_ONLY_LOOKS):
             result = run(args)
         paths = [os.fspath(args[name]) for name in ("path", "dest", "name") if isinstance(args.get(name), str)]
         is_stale = True

@@ -68,7 +68,7 @@ class Interceptor:
                 return commands.run(action, module, task_vars, step.handles_failure(task))
             return self._run_other(action, task_vars, run)
         except commands.LeftToAnsible as left:
-            return self._leave(left, module, step, task, run)
+            return self._leave(left, module, step, action, run)
 
     def _uses_endpoint(self, step: Any, task: Any) -> bool:
         return self._uses_endpoints and (self._is_preview or bool(self._gate and self._gate.guards(step.task, task)))
@@ -82,8 +82,9 @@ class Interceptor:
         finally:
             self._other_module = None
 
-    def _leave(self, left: commands.LeftToAnsible, module: str, step: Any, task: Any, run: Run) -> Result:
+    def _leave(self, left: commands.LeftToAnsible, module: str, step: Any, action: EngineAction, run: Run) -> Result:
         """Lets Ansible do with a task what it would without Hawser, unless that could write past the plan."""
+        task = action.task
         if not self._is_preview:
             if str(left) and self._gate and self._gate.previewed_whole(step.task):
                 step.note(refused=True)
@@ -97,7 +98,7 @@ class Interceptor:
         step.note(check=True, namesWrite=left.names_write or module in other_modules.MODULES)
         if module in commands.MODULES and task.until:
             task.until = [True]  # A skipped command has nothing to wait for.
-        with file_tasks.check_mode(task, True):
+        with action.check_mode(True):
             return run()
 
     def _run_module(self, action: Any, name: str, args: Result, run: Callable[[Result], Result]) -> Result:

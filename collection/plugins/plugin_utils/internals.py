@@ -97,7 +97,7 @@ def always_checks(task: Any) -> bool:
 
 
 def around_actions(around: Callable[[Any, Any, dict[str, Any], Callable[[], Any]], Any]) -> None:
-    """Has each action run through around, with its task and variables, once its condition and arguments are rendered."""
+    """Has each action run through around, with its task and variables, once its arguments are rendered."""
     executor = _need("ansible.executor.task_executor", "TaskExecutor")
     get_handler = _need(executor, "_get_action_handler_with_module_context")
 
@@ -403,6 +403,17 @@ class Action(ActionBase):
             self.connection._connected = False
             for cache in ("SSH_CONNECTION_CACHE", "SFTP_CONNECTION_CACHE"):
                 type(self.connection)._connect.__globals__.get(cache, {}).clear()
+
+    @contextlib.contextmanager
+    def check_mode(self, is_on: bool) -> Iterator[None]:
+        """The variable ansible_check_mode stays as it is. In 2.16, some actions ask the play's context."""
+        task, context = self.task, _need(self, "_play_context")
+        before = task.check_mode, context.check_mode
+        task.check_mode = context.check_mode = is_on
+        try:
+            yield
+        finally:
+            task.check_mode, context.check_mode = before
 
     def default_shell(self) -> str:
         return str(_need(self, "_play_context").executable or "/bin/sh")

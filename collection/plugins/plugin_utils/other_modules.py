@@ -17,7 +17,7 @@ MODULES = {"operator_sdk.util.k8s_status", "community.okd.k8s", "kubevirt.core.k
 CONNECTION = (
     "kubeconfig context host api_key username password client_cert cert_file client_key key_file ca_cert ssl_ca_cert "
     "validate_certs verify_ssl proxy no_proxy proxy_headers impersonate_user impersonate_groups persist_config"
-).split()
+)
 # Ansible puts a task's variables only before the command that starts its module, which is how that is told from others.
 MARK = "HAWSER_MODULE_COMMAND"
 
@@ -25,8 +25,9 @@ MARK = "HAWSER_MODULE_COMMAND"
 def run(action: EngineAction, handler: Any, args: Args, run_module: Callable[[Args], Args], task_vars: Args) -> Args:
     """Has the engine start the module, so that the endpoint lasts exactly as long as the module runs."""
     task, environment = action.task, action.environment()
-    connection = {name: value for name, value in args.items() if name in CONNECTION and value is not None}
-    args = {name: value for name, value in args.items() if name not in CONNECTION}
+    names = CONNECTION.split()
+    connection = {name: value for name, value in args.items() if name in names and value is not None}
+    args = {name: value for name, value in args.items() if name not in names}
     if task_vars.get("ansible_check_mode") and args.get("wait"):
         args["wait"] = False  # Nothing will change while a preview waits.
     outcome: Args = {}

@@ -48,11 +48,12 @@ def _has_ended(name: str) -> bool:
     """Tells whether a shadow belongs to a run of this controller that no longer exists."""
     controller, _, rest = name.removeprefix(PREFIX).partition("-")
     try:
-        return controller == _controller() and os.kill(int(rest.partition("-")[0]), 0) is not None
+        os.kill(int(rest.partition("-")[0]), 0)
     except ProcessLookupError:
-        return True
-    except (OSError, ValueError):
-        return False
+        return controller == _controller()
+    except (OSError, ValueError, OverflowError):
+        pass
+    return False
 
 
 def _abandoned(temporary: str, names: Iterable[str], old: Iterable[str], owner: int) -> list[str]:
@@ -163,7 +164,7 @@ class Places:
 
 
 def _drop_files(keep: set[int]) -> None:
-    """Lets go of pipes and locks for which others wait. Their numbers stay taken, since Python objects still hold them."""
+    """Lets go of pipes and locks for which others wait. Their numbers stay taken, as Python still holds them."""
     nothing = os.open(os.devnull, os.O_RDWR)
     for number in {int(name) for name in os.listdir("/dev/fd")} - keep:
         os.dup2(nothing, number)

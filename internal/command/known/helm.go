@@ -22,7 +22,8 @@ var helm = sync.OnceValue(func() *tool {
 	t.add("", "upgrade", verb{true, release().with(plain, "--server-side"), checkRelease})
 	t.add("", "template", verb{false, release().with(switchOnly, "--include-crds --skip-tests --is-upgrade --validate --release-name").
 		with(plain, "--show-only,-s --api-versions,-a --kube-version --name-template").with(writesTree, "--output-dir"), checkRelease})
-	t.add("", "uninstall, delete, del, un", verb{writes: true, flags: switches("--keep-history --ignore-not-found").with(plain, "--cascade")})
+	t.add("", "uninstall, delete, del, un",
+		verb{writes: true, flags: switches("--keep-history --ignore-not-found").with(plain, "--cascade")})
 	t.add("", "rollback", verb{writes: true})
 	t.add("", "list, ls", verb{flags: switches("--all,-a --all-namespaces,-A --short,-q --deployed --failed --pending --superseded "+
 		"--uninstalled --uninstalling --date,-d --reverse,-r --no-headers").with(plain, "--filter,-f --selector,-l --max,-m --offset")})

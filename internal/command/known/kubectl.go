@@ -83,8 +83,8 @@ func addKubectlWrites(t *tool) {
 		"--cluster-ip --external-ip --load-balancer-ip --session-affinity --overrides --hostname --path")})
 	t.add("", "run", verb{writes: true, flags: values("--image --image-pull-policy --restart --env --port --labels,-l --annotations "+
 		"--overrides").with(switchOnly, "--command --privileged --expose")})
-	t.add("", "drain", verb{writes: true, flags: switches("--ignore-daemonsets --delete-emptydir-data --delete-local-data --disable-eviction").
-		with(plain, "--pod-selector --skip-wait-for-delete-timeout")})
+	t.add("", "drain", verb{writes: true, flags: values("--pod-selector --skip-wait-for-delete-timeout").
+		with(switchOnly, "--ignore-daemonsets --delete-emptydir-data --delete-local-data --disable-eviction")})
 	t.add("rollout", "restart, pause, resume, undo", verb{writes: true, flags: values("--to-revision")})
 	t.add("auth", "reconcile", verb{writes: true, flags: switches("--remove-extra-permissions --remove-extra-subjects")})
 	t.add("set", "image, serviceaccount, sa, selector", verb{writes: true})

@@ -20,7 +20,7 @@ var (
 	invocation = lazy.Regexp(`(?:^|[\s/;&|("'` + "`" + `])(kubectl|oc|helm)[\d.]*[ \t]((?:\\\n|[^\n;&|])*)`)
 	dryRun     = lazy.Regexp(`--dry-run(\s|$|=(client|server|true))|--local\b|--list\b`)
 
-	otherWrites = []string{"edit", "debug", "certificate", "new-app", "new-build", "start-build", "new-project", "tag", "import-image", "test"}
+	otherWrites = strings.Fields("edit debug certificate new-app new-build start-build new-project tag import-image test")
 	inPods      = []string{"exec", "cp", "rsh", "rsync", "attach", "port-forward", "proxy", "login", "logout", "use-context", "set-context"}
 )
 

@@ -96,8 +96,9 @@ func hasBraces(word *syntax.Word) bool {
 // The variables by which a script could make a known program start another, or reach a cluster in a way that is not
 // looked at, and those that differ on every run.
 var (
-	unsafeVariable = lazy.Regexp(`(?i)^(LD_.*|DYLD_.*|BASH_.*|ENV|PS4|GCONV_PATH|GIT_.*|.*_PROXY|KUBERNETES_.*|GREP_OPTIONS|AWK(LIB)?PATH)$`)
-	chance         = []string{"RANDOM", "SRANDOM", "SECONDS", "EPOCHSECONDS", "EPOCHREALTIME", "PPID", "BASHPID", "$", "!", "0", "_", "-"}
+	unsafeVariable = lazy.Regexp(`(?i)^(LD_.*|DYLD_.*|BASH_.*|ENV|PS4|GCONV_PATH|GIT_.*|.*_PROXY|KUBERNETES_.*|` +
+		`GREP_OPTIONS|AWK(LIB)?PATH)$`)
+	chance = []string{"RANDOM", "SRANDOM", "SECONDS", "EPOCHSECONDS", "EPOCHREALTIME", "PPID", "BASHPID", "$", "!", "0", "_", "-"}
 )
 
 // check lists the syntax that is known. Whatever else the parser has, now or in a later release, is refused.

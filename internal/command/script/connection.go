@@ -38,7 +38,8 @@ func (r *run) flagsOf(p process) (f cluster.KubectlFlags, err error) {
 		err = cmp.Or(err, failure)
 		return located
 	}
-	f = cluster.KubectlFlags{Kubeconfig: path(p.setting("--kubeconfig", "--kubeconfig", "")), Environment: p.environment(), Shadow: r.Shadow}
+	f = cluster.KubectlFlags{Environment: p.environment(), Shadow: r.Shadow}
+	f.Kubeconfig = path(p.setting("--kubeconfig", "--kubeconfig", ""))
 	for _, given := range filepath.SplitList(cmp.Or(p.variables["KUBECONFIG"], filepath.Join(p.variables["HOME"], ".kube/config"))) {
 		if given != "" {
 			f.Kubeconfigs = append(f.Kubeconfigs, path(given))
@@ -59,7 +60,8 @@ func (r *run) flagsOf(p process) (f cluster.KubectlFlags, err error) {
 	user.ClientCertificate, user.ClientKey = file(p.setting("--client-certificate", "", "")), file(p.setting("--client-key", "", ""))
 	user.Impersonate, user.ImpersonateUID = p.setting("--as", "--kube-as-user", "HELM_KUBEASUSER"), p.setting("--as-uid", "", "")
 	user.ImpersonateGroups = slices.Concat(p.Connection("--as-group"), p.Connection("--kube-as-group"))
-	if groups := strings.Trim(p.variables["HELM_KUBEASGROUPS"], ","); p.Program == known.Helm && user.ImpersonateGroups == nil && groups != "" {
+	groups := strings.Trim(p.variables["HELM_KUBEASGROUPS"], ",")
+	if p.Program == known.Helm && user.ImpersonateGroups == nil && groups != "" {
 		user.ImpersonateGroups = strings.Split(groups, ",")
 	}
 	return f, err
@@ -74,8 +76,8 @@ var (
 
 // checkSettings refuses the settings outside a command that would make it do more than its words say.
 func (r *run) checkSettings(p process) error {
-	switch {
-	case p.Program == known.Helm && !slices.Contains([]string{"", "secret", "secrets", "configmap", "configmaps"}, p.variables["HELM_DRIVER"]):
+	switch drivers := []string{"", "secret", "secrets", "configmap", "configmaps"}; {
+	case p.Program == known.Helm && !slices.Contains(drivers, p.variables["HELM_DRIVER"]):
 		return known.Unknownf("HELM_DRIVER keeps its releases outside the cluster")
 	case p.Verb == "diff" && p.variables["KUBECTL_EXTERNAL_DIFF"] != "":
 		return known.Unknownf("KUBECTL_EXTERNAL_DIFF would start a program")

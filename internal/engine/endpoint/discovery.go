@@ -148,7 +148,8 @@ func (s *Session) listGroups(w http.ResponseWriter, request *http.Request, names
 func plainGroup(group discoveryv2.APIGroupDiscovery) metav1.APIGroup {
 	plain := metav1.APIGroup{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroup"}, Name: group.Name}
 	for _, v := range group.Versions {
-		plain.Versions = append(plain.Versions, metav1.GroupVersionForDiscovery{GroupVersion: group.Name + "/" + v.Version, Version: v.Version})
+		version := metav1.GroupVersionForDiscovery{GroupVersion: group.Name + "/" + v.Version, Version: v.Version}
+		plain.Versions = append(plain.Versions, version)
 	}
 	plain.PreferredVersion = plain.Versions[0]
 	return plain

@@ -60,7 +60,8 @@ func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) err
 func (s *Session) find(request *http.Request, address store.Address) ([]object.Object, error) {
 	query := request.URL.Query()
 	found, err := s.store.Find(request.Context(), address.Resource, cluster.Query{
-		Namespace: address.Namespace, Name: address.Name, LabelSelector: query.Get("labelSelector"), FieldSelector: query.Get("fieldSelector"),
+		Namespace: address.Namespace, Name: address.Name,
+		LabelSelector: query.Get("labelSelector"), FieldSelector: query.Get("fieldSelector"),
 	})
 	for _, o := range found {
 		if s.store.Simulates(o.Ref()) {
@@ -95,7 +96,8 @@ func listOf(address store.Address, found []object.Object, accept string) object.
 	}
 	of := asAccepted(object.Object{"apiVersion": address.APIVersion, "kind": address.Kind}, accept)
 	return object.Object{
-		"apiVersion": of["apiVersion"], "kind": of.Kind() + "List", "metadata": map[string]any{"resourceVersion": anyVersion}, "items": items,
+		"apiVersion": of["apiVersion"], "kind": of.Kind() + "List", "items": items,
+		"metadata": map[string]any{"resourceVersion": anyVersion},
 	}
 }
 

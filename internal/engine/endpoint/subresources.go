@@ -41,7 +41,8 @@ func (s *Session) tokenRequest(w Write) (mutation.Mutation, error) {
 	ref := object.Ref{APIVersion: "authentication.k8s.io/v1", Kind: "TokenRequest", Namespace: w.Namespace, Name: w.Name}
 	resource, err := s.store.ResolveForWrite(s.ctx, ref)
 	body := object.Object{
-		"apiVersion": ref.APIVersion, "kind": ref.Kind, "spec": w.Body["spec"], "metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name},
+		"apiVersion": ref.APIVersion, "kind": ref.Kind, "spec": w.Body["spec"],
+		"metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name},
 	}
 	return mutation.NewCreate(resource, body, mutation.Options{Display: mutation.Display{Position: s.Position}}), err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -93,7 +92,7 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 	case w.Method == http.MethodPost && subresource == "":
 		s.name(&w)
 	case w.Method != http.MethodDelete && w.Body.Name() != "" && w.Body.Name() != w.Name:
-		return m, apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", w.Body.Name(), w.Name))
+		return m, apierrors.NewBadRequest("the name of the object does not match the name on the URL")
 	}
 	var live object.Object
 	if w.Name != "" && w.Resource.Readable() {
@@ -111,7 +110,8 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 	case subresource == "eviction":
 		m, err = eviction(w, live)
 	case w.PatchType == types.StrategicMergePatchType && !isBuiltin && s.store.Simulates(w.Ref) && s.crdOf(request, w.Resource) != nil:
-		return m, apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, w.Method, cluster.GroupResource(w.Resource), w.Name, "", 0, false)
+		resource := cluster.GroupResource(w.Resource)
+		return m, apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, w.Method, resource, w.Name, "", 0, false)
 	default:
 		s.withoutAssumptions(w, live)
 		m, err = w.Mutation(live)
@@ -149,7 +149,8 @@ func (s *Session) withoutAssumptions(w Write, live object.Object) {
 
 // completed adds what only the request's query, or the program, says of a write.
 func (s *Session) completed(m mutation.Mutation, request *http.Request) mutation.Mutation {
-	if policy := metav1.DeletionPropagation(request.URL.Query().Get("propagationPolicy")); policy != "" && m.Deletion.PropagationPolicy == nil {
+	policy := metav1.DeletionPropagation(request.URL.Query().Get("propagationPolicy"))
+	if policy != "" && m.Deletion.PropagationPolicy == nil {
 		m.Deletion.PropagationPolicy = &policy
 	}
 	m.Position = s.Position

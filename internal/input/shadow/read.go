@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -122,8 +121,9 @@ func (s *Shadow) Glob(pattern string) (matches []string) {
 		if name == "" && err == nil {
 			matches = append(matches, folder)
 		}
-		for _, e := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name()[0] == '.' && !strings.HasPrefix(name, ".") }) {
-			if matched, _ := filepath.Match(strings.ReplaceAll(name, "[!", "[^"), e.Name()); matched {
+		for _, e := range entries {
+			isHidden := strings.HasPrefix(e.Name(), ".") && !strings.HasPrefix(name, ".")
+			if matched, _ := filepath.Match(strings.ReplaceAll(name, "[!", "[^"), e.Name()); matched && !isHidden {
 				matches = append(matches, folder+e.Name())
 			}
 		}

@@ -144,7 +144,8 @@ func (l *Layer) Catalog(ctx context.Context) (*cluster.Catalog, error) {
 // DefinedGroups returns the API groups in which the preview has written or deleted a CRD.
 func (l *Layer) DefinedGroups() (groups []string) {
 	for _, e := range l.memory.ofKind(object.CRD, "") {
-		if group := cmp.Or(e.Now.String("spec", "group"), e.Stored.String("spec", "group")); group != "" && !slices.Contains(groups, group) {
+		group := cmp.Or(e.Now.String("spec", "group"), e.Stored.String("spec", "group"))
+		if group != "" && !slices.Contains(groups, group) {
 			groups = append(groups, group)
 		}
 	}

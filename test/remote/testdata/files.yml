@@ -1,0 +1,51 @@
+# Every kind of file task, on files that exist and on new ones, and then the readers of what they wrote.
+# The test compares each task's result in a preview with that of the real run.
+- hosts: "{{ target }}"
+  gather_facts: false
+  tasks:
+    - {name: new folder, file: {path: "{{ work }}/new/deep", state: directory, mode: "0750"}}
+    - {name: same folder, file: {path: "{{ work }}/new/deep", state: directory, mode: "0750"}}
+    - {name: folder's mode, file: {path: "{{ work }}/kept", state: directory, mode: "0700"}}
+    - {name: template, template: {src: word.j2, dest: "{{ work }}/new/deep/word", mode: "0600"}, notify: handler}
+    - {name: template into a folder, template: {src: word.j2, dest: "{{ work }}/new/deep/"}}
+    - {name: template as it is, template: {src: word.j2, dest: "{{ work }}/current"}, notify: no handler}
+    - {name: despite check_mode, copy: {content: new, dest: "{{ work }}/old", backup: true}, check_mode: false}
+    - {name: not forced, copy: {content: newer, dest: "{{ work }}/old", force: false}}
+    - {name: through a link, lineinfile: {path: "{{ work }}/absolute", line: added}}
+    - {name: through a folder's link and .., blockinfile: {path: "{{ work }}/relative/../b", block: text, create: true}}
+    - {name: over a link, copy: {content: mine, dest: "{{ work }}/replaced"}}
+    - {name: following a link, copy: {content: followed, dest: "{{ work }}/absolute", follow: true}}
+    - {name: replace, replace: {path: "{{ work }}/kept/a", regexp: followed, replace: replaced}}
+    - {name: no match, replace: {path: "{{ work }}/kept/a", regexp: followed, replace: replaced}}
+    - {name: new link, file: {src: "{{ work }}/new/deep/word", dest: "{{ work }}/link", state: link}}
+    - {name: same link, file: {src: "{{ work }}/kept/a", dest: "{{ work }}/absolute", state: link}}
+    - {name: link with a mode, file: {src: kept/inner/c, dest: "{{ work }}/moded", state: link, mode: "0600"}}
+    - {name: folder, copy: {src: bundle, dest: "{{ work }}/kept"}}
+    - {name: on the host, copy: {src: "{{ work }}/kept/bundle/", dest: "{{ work }}/copied", remote_src: true}}
+    - {name: removal, file: {path: "{{ work }}/kept/gone", state: absent}}
+    - {name: second removal, file: {path: "{{ work }}/kept/gone/d", state: absent}}
+    - {name: assemble, assemble: {src: "{{ work }}/kept", dest: "{{ work }}/assembled"}}
+    - {name: recursive mode, file: {path: "{{ work }}/kept/inner", state: directory, recurse: true, mode: "u=rwX,go="}}
+    - {name: download, get_url: {url: "{{ server }}/bundle.tar.gz", dest: "{{ work }}/new"}}
+    - {name: same download, get_url: {url: "{{ server }}/bundle.tar.gz", dest: "{{ work }}/new/bundle.tar.gz", force: true}}
+    - {name: unarchive, unarchive: {src: "{{ work }}/new/bundle.tar.gz", dest: "{{ work }}", remote_src: true}}
+    - {name: same unarchive, unarchive: {src: bundle.tar.gz, dest: "{{ work }}"}}
+    - {name: creates, unarchive: {src: bundle.tar.gz, dest: "{{ work }}/new", creates: "{{ work }}/bundle/one.yml"}}
+    - {name: clone, git: {repo: "{{ repository }}", dest: "{{ work }}/new/clone"}}
+    - {name: same clone, git: {repo: "{{ repository }}", dest: "{{ work }}/new/clone"}}
+    - {name: pull, git: {repo: "{{ repository }}", dest: "{{ work }}/checkout"}}
+    - {name: synchronize, ansible.posix.synchronize: {src: bundle/, dest: "{{ work }}/synced", delete: true}, when: synchronizes}
+    - {name: same synchronize, ansible.posix.synchronize: {src: bundle/, dest: "{{ work }}/synced"}, when: synchronizes}
+    - {name: redirection, shell: "cat link kept/a | tr a-z A-Z > new/upper", args: {chdir: "{{ work }}"}}
+    - {name: temporary, tempfile: {state: directory}, register: scratch}
+    - {name: in temporary, copy: {content: "{kind: ConfigMap, metadata: {name: made}}", dest: "{{ scratch.path }}/made.yml"}}
+    - {name: manifest, kubernetes.core.k8s: {src: "{{ scratch.path }}/made.yml", namespace: "{{ ns }}"}}
+    - {name: end of temporary, file: {path: "{{ scratch.path }}", state: absent}}
+    - {name: manifests, kubernetes.core.k8s: {src: "{{ work }}/bundle", namespace: "{{ ns }}"}}
+    - {name: command, command: "{{ kubectl }} apply -n {{ ns }} -f checkout/second.yml", args: {chdir: "{{ work }}"}}
+    - {name: stat, stat: {path: "{{ work }}/{{ item }}"}, loop: [link, moded, replaced, kept, kept/gone/d, kept/inner/c, synced/stale]}
+    - {name: slurp, slurp: {src: "{{ work }}/{{ item }}"}, loop: [link, absolute, kept/b, assembled, new/upper, copied/one.yml]}
+    - {name: find, find: {paths: "{{ work }}", recurse: true, file_type: any, excludes: "old.*", depth: 3}}
+  handlers:
+    - {name: handler, debug: {msg: notified}}
+    - {name: no handler, debug: {msg: notified}}
