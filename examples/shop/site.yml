@@ -20,3 +20,24 @@
         chart_ref: "{{ playbook_dir }}/greeter"
         values:
           greeting: "{{ greeting }}"
+
+    - name: Make a folder for the poster
+      ansible.builtin.tempfile:
+        state: directory
+      register: scratch
+
+    - name: Write the poster
+      ansible.builtin.template:
+        src: poster.txt.j2
+        dest: "{{ scratch.path }}/poster.txt"
+        mode: "0644"
+
+    - name: Hang the poster with kubectl
+      ansible.builtin.shell:
+        cmd: kubectl create configmap poster --from-file=poster.txt --dry-run=client -o yaml | kubectl apply -n shop -f -
+        chdir: "{{ scratch.path }}"
+
+    - name: Remove the folder
+      ansible.builtin.file:
+        path: "{{ scratch.path }}"
+        state: absent

@@ -64,9 +64,7 @@ func run(ctx context.Context) (err error) {
 	if selected.MatchString("wait") {
 		l.waitLatency()
 	}
-	if selected.MatchString("preview") {
-		l.previews()
-	}
+	l.previews(selected)
 	if selected.MatchString("page") {
 		l.page()
 	}

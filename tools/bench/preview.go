@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -11,8 +12,15 @@ import (
 
 const small = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', definition: {data: {number: 'NUMBER'}}}"
 
+// previewRow has two sides, of which the second may take at most target times as long as the first.
+type previewRow struct {
+	name   string
+	target float64
+	sides  [2]func() time.Duration
+}
+
 // previews measures what a preview's memory, a journal and a plan cost.
-func (l *lab) previews() {
+func (l *lab) previews(selected *regexp.Regexp) {
 	p := place{l.direct, l.namespace()}
 	preview := func(mode string, tasks ...string) sample {
 		c := l.playbook(false, "failed=0", tasks...)
@@ -42,15 +50,10 @@ func (l *lab) previews() {
 	plain := whole(func(*command) {})
 	through := func(code int, words ...string) func() time.Duration {
 		return whole(func(c *command) {
-			c.args = slices.Concat([]string{hawserPath(), "playbook"}, words, c.args[1:])
-			c.code = code
+			*c = underHawser(*c, code, words...)
 		})
 	}
-	rows := []struct {
-		name   string
-		target float64
-		sides  [2]func() time.Duration
-	}{
+	rows := []previewRow{
 		{"50 tasks, without memory and with it", 1.2, [2]func() time.Duration{
 			func() time.Duration { return preview("off", repeated(50, small)...).Wall },
 			func() time.Duration { return preview("writes", repeated(50, small)...).Wall },
@@ -66,6 +69,12 @@ func (l *lab) previews() {
 		{"50 tasks, a plain run and `playbook diff`", 1.3, [2]func() time.Duration{plain, through(1, "diff")}},
 		{"50 tasks, a plain run and `playbook apply --yes`", 2.4, [2]func() time.Duration{plain, through(0, "apply", "--yes")}},
 		{"50 tasks under an empty plan, and under one of 5,000 writes", 1.3, [2]func() time.Duration{l.underPlan(0), l.underPlan(5000)}},
+		{"50 `kubectl` tasks, a plain run and `playbook diff`", 1.5, l.kubectlTasks()},
+		{"100 `template` tasks, a plain `--check` and `playbook diff`", 1.3, l.templateTasks()},
+	}
+	rows = slices.DeleteFunc(rows, func(row previewRow) bool { return !selected.MatchString("preview: " + row.name) })
+	if len(rows) == 0 {
+		return
 	}
 	fmt.Println("| Preview | First | Second | Ratio | At most |\n|---|--:|--:|--:|--:|")
 	for _, row := range rows {
@@ -79,6 +88,49 @@ func (l *lab) previews() {
 		fmt.Printf("| %s | %.2f s | %.2f s | %.2f× | %g× |\n", row.name, first, second, second/first, row.target)
 	}
 	fmt.Println()
+}
+
+func underHawser(c command, code int, words ...string) command {
+	c.args = slices.Concat([]string{hawserPath(), "playbook"}, words, c.args[1:])
+	c.code = code
+	return c
+}
+
+// kubectlTasks times the real run of 50 commands without Hawser, and their preview. Each pass of five creates an object.
+func (l *lab) kubectlTasks() [2]func() time.Duration {
+	program := tool("newest", "kubectl") + " -n {{ ns }} "
+	var tasks []string
+	for i := range 10 {
+		name := fmt.Sprint("map-", i)
+		for _, words := range []string{
+			"apply -f " + l.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: "+name+"}"), "get configmap " + name + " -o json",
+			"label configmap " + name + " a=b", "get configmaps", "create secret generic " + name + " --from-literal a=b",
+		} {
+			tasks = append(tasks, "ansible.builtin.command: "+program+words)
+		}
+	}
+	plain := l.playbook(true, "changed=50", tasks...)
+	previewed := underHawser(l.playbook(false, "20 to create, 10 to update", tasks...), 1, "diff")
+	return [2]func() time.Duration{l.timer(plain), l.timer(previewed)}
+}
+
+// templateTasks times Ansible's own check of 100 new files that nothing reads, and their preview.
+func (l *lab) templateTasks() [2]func() time.Duration {
+	source := l.write("namespace: {{ ns }}\n")
+	plain := l.playbook(false, "changed=100", repeated(100, "ansible.builtin.template: {src: "+source+", dest: "+source+".NUMBER}")...)
+	previewed := underHawser(plain, 1, "diff")
+	previewed.lacks = "incomplete"
+	plain.args = append(plain.args, "--check")
+	return [2]func() time.Duration{l.timer(plain), l.timer(previewed)}
+}
+
+// timer times a command in a new namespace.
+func (l *lab) timer(c command) func() time.Duration {
+	return func() time.Duration {
+		fresh := place{l.direct, l.namespace()}
+		l.settle()
+		return l.run(c, fresh).Wall
+	}
 }
 
 // underPlan times 50 tasks with nothing to change, in a real run under a plan of other writes. Only the preview makes those.
