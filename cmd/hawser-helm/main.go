@@ -10,6 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/cli"
 	"github.com/hawser-k8s/hawser/internal/cli/helmcli"
+	"github.com/hawser-k8s/hawser/internal/command/script"
 	"github.com/hawser-k8s/hawser/internal/helm/plugin"
 	_ "github.com/hawser-k8s/hawser/internal/process/startup/latecollect"
 	_ "github.com/hawser-k8s/hawser/internal/process/startup/untranslated"
@@ -17,6 +18,9 @@ import (
 
 func main() {
 	plugin.ServeAsHelm()
+	if len(os.Args) > 2 && os.Args[1] == script.ShimCommand {
+		os.Exit(script.ServeAsShim(os.Args[2:]))
+	}
 	if len(os.Args) >= 2 && os.Args[1] == task.Command {
 		os.Exit(task.Main(append(helmbinary.Plugins(), command.Plugins()...)))
 	}

@@ -1,5 +1,5 @@
-// Package script runs the command of a command or shell task, with kubectl, oc and helm pointed at an endpoint. It
-// interprets the shell's part itself, so that it sees each program's real arguments and each file before they are used.
+// Package script runs the command of a command or shell task, with kubectl, oc and helm pointed at an endpoint. In a
+// preview it interprets the shell's part itself, so that it sees each program's arguments and each file before they are used.
 package script
 
 import (
@@ -22,10 +22,13 @@ type Script struct {
 	UsesCluster, Writes bool
 	WritesFiles         bool
 
-	file   *syntax.File // nil for a command without a shell
-	argv   []string
-	shell  string
-	isDash bool
+	file         *syntax.File // nil for a command without a shell
+	argv         []string
+	text         string
+	clusterCalls []int // where in the text each kubectl, oc and helm begins
+	exitsOnError bool  // it has set -e
+	shell        string
+	isDash       bool
 }
 
 // ParseArgs takes the command of a task without a shell. Its error is a [*known.Error].
@@ -43,7 +46,7 @@ func Parse(text, shell string) (*Script, error) {
 		return nil, known.Unknownf("the shell %s is not known", filepath.Base(shell))
 	}
 	resolved, _ := filepath.EvalSymlinks(shell) // Running it reports a shell that is missing.
-	s := &Script{shell: shell, isDash: filepath.Base(resolved) == "dash"}
+	s := &Script{text: text, shell: shell, isDash: filepath.Base(resolved) == "dash"}
 	var err error
 	if s.isDash {
 		_, err = syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(text), "")
@@ -60,45 +63,19 @@ func Parse(text, shell string) (*Script, error) {
 		}
 		return err == nil
 	})
+	if err == nil && s.exitsOnError {
+		err = s.checkExitOnError()
+	}
 	return s, err
 }
 
-// needsBash is true of what dash accepts, but with another meaning than the interpreter would give it.
-func needsBash(node syntax.Node) bool {
-	switch node := node.(type) {
-	case *syntax.TestClause:
-		return true
-	case *syntax.SglQuoted:
-		return node.Dollar
-	case *syntax.DblQuoted:
-		return node.Dollar
-	case *syntax.Assign:
-		return node.Append
-	case *syntax.WordIter:
-		return slices.ContainsFunc(node.Items, hasBraces)
-	case *syntax.CallExpr:
-		isBuiltin := len(node.Args) > 0 && slices.Contains([]string{"set", "test", "["}, node.Args[0].Lit())
-		isOfBash := func(word *syntax.Word) bool { return isBuiltin && (word.Lit() == "pipefail" || word.Lit() == "==") }
-		return slices.ContainsFunc(node.Args, hasBraces) || slices.ContainsFunc(node.Args, isOfBash)
-	}
-	return false
-}
-
-func hasBraces(word *syntax.Word) bool {
-	split := &syntax.Word{Parts: slices.Clone(word.Parts)}
-	syntax.SplitBraces(split)
-	return slices.ContainsFunc(split.Parts, func(part syntax.WordPart) bool {
-		_, isBraces := part.(*syntax.BraceExp)
-		return isBraces
-	})
-}
-
 // The variables by which a script could make a known program start another, or reach a cluster in a way that is not
-// looked at, and those that differ on every run.
+// looked at, and those that a shell sets for itself.
 var (
 	unsafeVariable = lazy.Regexp(`(?i)^(LD_.*|DYLD_.*|BASH_.*|ENV|PS4|GCONV_PATH|GIT_.*|.*_PROXY|KUBERNETES_.*|` +
 		`GREP_OPTIONS|AWK(LIB)?PATH)$`)
-	chance = []string{"RANDOM", "SRANDOM", "SECONDS", "EPOCHSECONDS", "EPOCHREALTIME", "PPID", "BASHPID", "$", "!", "0", "_", "-"}
+	setByShell = lazy.Regexp(`^(S?RANDOM|SECONDS|EPOCH.*|PPID|BASH.*|E?UID|GID|GROUPS|(OS|HOST|MACH)TYPE|SHLVL|LINENO|PIPESTATUS|` +
+		`SHELLOPTS|DIRSTACK|FUNCNAME|PS\d|[$!0_-])$`)
 )
 
 // check lists the syntax that is known. Whatever else the parser has, now or in a later release, is refused.
@@ -158,7 +135,7 @@ func checkExpansion(e *syntax.ParamExp) error {
 	if e.Exp != nil && (e.Exp.Op == syntax.AssignUnset || e.Exp.Op == syntax.AssignUnsetOrNull) {
 		return checkVariable(e.Param.Value)
 	}
-	return refuseIf(slices.Contains(chance, e.Param.Value), "the value of $"+e.Param.Value)
+	return refuseIf(setByShell().MatchString(e.Param.Value), "the value of $"+e.Param.Value)
 }
 
 func (s *Script) checkRedirect(r *syntax.Redirect) error {
@@ -189,7 +166,11 @@ func (s *Script) checkCall(call *syntax.CallExpr) error {
 		argv[i] = spell(word)
 	}
 	if isBuiltin, err := checkBuiltin(argv); isBuiltin {
+		s.exitsOnError = s.exitsOnError || argv[0] == "set" && slices.ContainsFunc(argv[1:], exitOnError().MatchString)
 		return err
+	}
+	if (&known.Command{Program: known.ProgramOf(argv[0])}).UsesCluster() {
+		s.clusterCalls = append(s.clusterCalls, int(call.Args[0].Pos().Offset()))
 	}
 	return s.addCommand(argv)
 }
@@ -210,6 +191,7 @@ func (s *Script) addCommand(argv []string) error {
 
 var (
 	shellOption = lazy.Regexp(`^([-+][euxf]*o?|errexit|nounset|xtrace|pipefail|noglob)$`)
+	exitOnError = lazy.Regexp(`^(-\w*e|errexit)`)
 	escape      = lazy.Regexp(`\\(.)`)
 )
 

@@ -84,6 +84,10 @@ export BASH_ENV=a
 for HTTPS_PROXY in a; do :; done
 KUBERNETES_SERVICE_HOST=a kubectl get pods
 set -a
+echo $UID $OSTYPE
+set -e; for a in b; do false && echo; done; echo
+set -eu; if true; then ! true; fi; echo
+set -o errexit; a=$(false; echo b)
 echo a > /dev/tcp/127.0.0.1/80
 echo a > /proc/sys/a
 echo a 3> b

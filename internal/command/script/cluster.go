@@ -3,6 +3,7 @@ package script
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -107,6 +108,9 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	}
 	code, err := p.start(ctx, p.path, p.Args(), startIn)
 	outcome := session.Outcome()
+	if code != 0 && outcome.Unopened != nil && !strings.Contains(said.String(), outcome.Unopened.Error()) {
+		_, _ = fmt.Fprintln(stderr, "error:", outcome.Unopened) // As with the program's own output, nobody hears of a failure.
+	}
 	switch {
 	case outcome.Unsupported != "":
 		return 0, known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
@@ -139,8 +143,8 @@ var (
 
 // judgeFailure says of a failed command whether its work is unknown, and whether the real run would fail alike.
 func judgeFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSkipped bool) (unfinished, isCertain bool) {
-	if outcome.Fault {
-		return true, true
+	if outcome.Fault { // A skipped task may bring the cluster, its kubeconfig or a login.
+		return true, outcome.Invalid || !afterSkipped
 	}
 	needless := false
 	for line := range strings.Lines(stderr) {

@@ -98,7 +98,7 @@ func (r *run) movePaths(c *known.Command, dir string) (startIn string, err error
 			return r.Shadow.Write(path, shadow.Tree)
 		case access == known.WritesChart:
 			if info, err := r.Shadow.Stat(path, true); err == nil && info.IsDir() {
-				return r.Shadow.Uncounted().WriteChart(path)
+				return r.Shadow.WriteChart(path)
 			}
 		}
 		moved, err = r.Shadow.Read(path)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,12 +31,10 @@ func RunModule(ctx context.Context, command string, stdin []byte, session *endpo
 	defer end()
 	path := filepath.Join(scratch, "kubeconfig")
 	var stdout, stderr output
-	p := process{variables: map[string]string{}, stdin: bytes.NewReader(stdin), stdout: &stdout, stderr: &stderr}
-	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); !strings.HasPrefix(name, "K8S_AUTH_") && !namesCluster().MatchString(name) {
-			p.variables[name] = value
-		}
-	}
+	p := process{variables: variablesOf(os.Environ()), stdin: bytes.NewReader(stdin), stdout: &stdout, stderr: &stderr}
+	maps.DeleteFunc(p.variables, func(name, _ string) bool {
+		return strings.HasPrefix(name, "K8S_AUTH_") || namesCluster().MatchString(name)
+	})
 	p.variables["KUBECONFIG"], p.variables["K8S_AUTH_KUBECONFIG"] = path, path
 	p.variables["TMPDIR"] = scratch // The Python client caches discovery there, by the server's address.
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {

@@ -135,12 +135,15 @@ func (r *run) execute(ctx context.Context, marked []string) error {
 	argv := marked[1:]
 	var code int
 	var err error
-	if marked[0] == byTheShell {
-		code, err = p.start(ctx, r.shell, append([]string{r.shell, "-c", argv[0] + ` "$@"`}, argv...), "/")
-	} else if p.Command, err = known.Parse(argv); err == nil {
-		if p.path, err = findProgram(argv[0], p.dir, shell.Env.Get("PATH").String(), r.Shadow); err == nil {
-			code, err = r.runKnown(ctx, p)
+	if marked[0] == byTheShell { // On its command line, other users could read the words.
+		var text strings.Builder
+		for _, word := range argv {
+			text.WriteString(quote(word) + " ")
 		}
+		p.stdin = strings.NewReader(text.String())
+		code, err = p.start(ctx, r.shell, []string{r.shell, "-s"}, "/")
+	} else {
+		code, err = r.runProgram(ctx, p, argv, shell.Env.Get("PATH").String())
 	}
 	if err != nil || code == 0 {
 		return r.giveUp(err)
@@ -148,7 +151,14 @@ func (r *run) execute(ctx context.Context, marked []string) error {
 	return interp.ExitStatus(code)
 }
 
-func (r *run) runKnown(ctx context.Context, p process) (int, error) {
+// runProgram checks a command with its real words, and runs it.
+func (r *run) runProgram(ctx context.Context, p process, argv []string, searchPath string) (_ int, err error) {
+	if p.Command, err = known.Parse(argv); err != nil {
+		return 0, err
+	}
+	if p.path, err = findProgram(argv[0], p.dir, searchPath, r.Shadow); err != nil {
+		return 0, err
+	}
 	if p.UsesCluster() {
 		return r.runAgainstEndpoint(ctx, p)
 	}
@@ -178,13 +188,17 @@ func (p process) startWithMovedPaths(ctx context.Context, given []string, dir st
 	return code, err
 }
 
-// start returns the program's exit code, as a shell would give it.
 func (p process) start(ctx context.Context, path string, argv []string, dir string) (int, error) {
-	const patience, signalled = 15 * time.Second, 128 // Helm marks its release as failed before it ends.
 	command := exec.CommandContext(ctx, path)
 	command.Args, command.Dir, command.Env = argv, dir, p.environment()
 	command.Stdin, command.Stdout, command.Stderr = p.stdin, p.stdout, p.stderr
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+	return wait(command)
+}
+
+// wait runs a program, and returns its exit code as a shell would give it.
+func wait(command *exec.Cmd) (int, error) {
+	const patience, signalled = 15 * time.Second, 128 // After a signal, Helm marks its release as failed before it ends.
 	command.WaitDelay = patience
 	err := command.Run()
 	exit, hasExited := errors.AsType[*exec.ExitError](err)

@@ -54,6 +54,7 @@ type run struct {
 	*Script
 	Options
 	scratch  string
+	shim     string // what a real run has put before each kubectl, oc and helm
 	endpoint func() (*endpoint.Endpoint, error)
 	stop     context.CancelCauseFunc
 
@@ -80,7 +81,11 @@ func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
 		return started, err
 	})
 	var stdout, stderr output
-	err = r.interpret(ctx, &stdout, &stderr)
+	if r.Shadow == nil && r.file != nil {
+		err = r.runInShell(ctx, &stdout, &stderr)
+	} else {
+		err = r.interpret(ctx, &stdout, &stderr)
+	}
 	if started != nil {
 		started.Close()
 	}
@@ -89,10 +94,14 @@ func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
 		return Result{}, errors.Join(cause, map[bool]error{true: err}[cause == nil])
 	}
 	r.result.Code, r.result.Stdout, r.result.Stderr = int(status), stdout.String(), stderr.String()
+	if r.shim != "" { // set -x prints it.
+		r.result.Stderr = strings.ReplaceAll(r.result.Stderr, r.shim, "")
+	}
 	r.result.MayBeEarly = !r.isCertain && (r.AfterSkipped || r.result.Assumed)
 	return r.result, nil
 }
 
+// interpret runs a preview's script, in which the shell itself must see the shadow, or a command without a shell.
 func (r *run) interpret(ctx context.Context, stdout, stderr io.Writer) error {
 	runner, err := interp.New(
 		interp.StdIO(strings.NewReader(r.Stdin), stdout, stderr), interp.Env(expand.ListEnviron(os.Environ()...)), interp.Dir("/"),
@@ -104,13 +113,27 @@ func (r *run) interpret(ctx context.Context, stdout, stderr io.Writer) error {
 	}
 	runner.Dir = r.Dir // The option would look for it on the real disk.
 	if r.file != nil {
-		return runner.Run(ctx, r.file)
+		return runner.Run(ctx, r.withHostName())
 	}
 	call := &syntax.CallExpr{}
 	for _, word := range r.argv {
-		call.Args = append(call.Args, &syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: word}}})
+		call.Args = append(call.Args, literal(word))
 	}
 	return runner.Run(ctx, call)
+}
+
+// withHostName returns the script with the one variable that is known of those which Bash sets for itself.
+func (r *run) withHostName() *syntax.File {
+	name, _ := os.Hostname() // Bash too leaves it empty then.
+	if r.isDash || os.Getenv("HOSTNAME") != "" {
+		return r.file
+	}
+	assign := &syntax.Assign{Name: &syntax.Lit{Value: "HOSTNAME"}, Value: literal(name)}
+	return &syntax.File{Stmts: append([]*syntax.Stmt{{Cmd: &syntax.CallExpr{Assigns: []*syntax.Assign{assign}}}}, r.file.Stmts...)}
+}
+
+func literal(text string) *syntax.Word {
+	return &syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: text}}}
 }
 
 // byTheShell marks a command that the user's shell runs: echo and printf differ from one shell to the next.
@@ -124,9 +147,9 @@ func (r *run) call(_ context.Context, argv []string) ([]string, error) {
 		return append([]string{""}, argv...), nil
 	case !isBuiltin:
 		err = known.Unknownf("the program %s is not known", filepath.Base(argv[0]))
-	case argv[0] == "sleep" && r.Shadow != nil: // Nothing will change while a preview waits.
+	case argv[0] == "sleep": // Nothing will change while a preview waits.
 		return []string{"true"}, nil
-	case argv[0] == "echo" || argv[0] == "printf" || argv[0] == "sleep":
+	case argv[0] == "echo" || argv[0] == "printf":
 		return append([]string{byTheShell}, argv...), nil
 	}
 	return argv, r.giveUp(err)

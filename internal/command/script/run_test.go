@@ -36,6 +36,7 @@ cat <<EOF¶$WORDS \$a \\ "q" 'r' $(echo s) a\¶b¶EOF¶cat <<-EOF¶	tab¶	EOF
 n=0; cat a.txt | while read -r line; do n=1; echo "$line."; done; echo $n; echo | exit 3; echo $?
 false && echo a || echo b; ! true; echo $?; false | true; echo $?; (exit 4); echo $?; a=$(false); echo $?
 set -e; false || true; if false; then :; fi; ! true; grep -q none a.txt; echo never
+x=$(printf %0200000d 0); echo "$x" | wc -c; echo $HOSTNAME; echo "it's"
 set -u; echo $NONE; echo never
 for f in *.txt sub/* none* "with space"; do [ -f "$f" ] && echo "$f"; done; case a.txt in *.txt|b) echo match;; *) echo no;; esac
 echo new > c.txt; echo more >> a.txt; cat *.txt; [ -s c.txt ] && test ! -e none && wc -l < a.txt; grep -c o a.txt c.txt
@@ -76,7 +77,9 @@ PATH=$PWD; cat a.txt
 		Must(t, os.WriteFile(dir+"/cat", []byte("#!/bin/sh\n: > made"), 0o755))
 		s, err := Parse(text+"; echo > later", "/bin/bash")
 		if err == nil {
-			_, err = s.Run(t.Context(), Options{Dir: dir})
+			disk := newShadow(t)
+			_, err = s.Run(t.Context(), Options{Dir: dir, Shadow: disk})
+			Lacks(t, disk.Written(), "later")
 		}
 		Equal(t, text, isUnknown(err), true)
 		for _, name := range []string{"made", "later"} {
@@ -98,6 +101,8 @@ func TestJudgeFailure(t *testing.T) {
 		"a read finds nothing":                {stderr: missing},
 		"a read of what the preview deleted":  {stderr: missing, outcome: endpoint.Outcome{MissedRemoved: true}, isCertain: true},
 		"a read meets a fault":                {outcome: endpoint.Outcome{Fault: true}, unfinished: true, isCertain: true},
+		"the same after a skipped task":       {outcome: endpoint.Outcome{Fault: true}, afterSkipped: true, unfinished: true},
+		"an invalid object after one":         {outcome: endpoint.Outcome{Fault: true, Invalid: true}, afterSkipped: true, unfinished: true, isCertain: true},
 		"a deletion is not needed":            {writes: true, stderr: "Warning: old\n" + missing},
 		"a creation is not needed":            {writes: true, stderr: exists, isCertain: true},
 		"one is not needed, and one fails":    {writes: true, stderr: exists + "\n" + noKind, unfinished: true, isCertain: true},

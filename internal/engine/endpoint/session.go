@@ -52,6 +52,10 @@ type Outcome struct {
 	Unsupported string
 	// Fault says that the cluster could not be asked, or that it refused the user or a write.
 	Fault bool
+	// Invalid says that the server refused an object for what it holds.
+	Invalid bool
+	// Unopened is why the cluster could not be reached at all. A program that meets it in discovery does not print it.
+	Unopened error
 	// MissedRemoved says that the program asked for an object that the preview has deleted.
 	MissedRemoved bool
 	// SawPreview says that the cluster, as the program saw it, had previewed writes.
@@ -62,6 +66,7 @@ type Outcome struct {
 func (s *Session) Outcome() Outcome {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.outcome.Unopened = s.unopened
 	s.outcome.SawPreview = s.store != nil && s.store.HasPreviewedWrites()
 	return s.outcome
 }
@@ -117,7 +122,7 @@ func (s *Session) serve(w http.ResponseWriter, request *http.Request) {
 
 func (s *Session) noteCode(code int, isExpected bool) {
 	if code >= http.StatusBadRequest && code != http.StatusNotFound && !isExpected {
-		s.note(func(o *Outcome) { o.Fault = true })
+		s.note(func(o *Outcome) { o.Fault, o.Invalid = true, o.Invalid || code == http.StatusUnprocessableEntity })
 	}
 }
 
