@@ -187,6 +187,12 @@ releases:
         that a deletion takes with it. Plans made by 0.1.0 and 0.2.0 still open.
       major_changes:
         - >-
+          A playbook's preview runs ``template``, ``copy``, ``git`` and other file tasks into a private shadow, which later
+          tasks read. The user's files do not change.
+        - >-
+          ``kubectl``, ``oc`` and ``helm`` in ``command`` and ``shell`` tasks are previewed, planned and guarded. So are
+          ``community.okd.k8s``, ``kubevirt.core.kubevirt_vm`` and ``operator_sdk.util.k8s_status``.
+        - >-
           A preview names all that a write destroys: dependants at any depth and of any kind, the claims of a
           scale-down, and hooks that hold data. The guard refuses a write that would destroy more.
         - >-
@@ -209,7 +215,9 @@ releases:
         - >-
           The size of a plan no longer slows each task down.
         - >-
-          The JSON report gains ``incomplete``, ``mayRun`` and a task's ``place``, and ``takes`` gains ``objects`` and ``unseenOutside``.
+          ``hawser collection check`` prints each difference once, with the tasks that meet it below.
+        - >-
+          The JSON report gains ``incomplete``, ``mayRun``, ``files`` and a task's ``place``, and ``takes`` gains ``objects`` and ``unseenOutside``.
         - >-
           helm_test - a new module, which runs a release's tests and returns their outcomes and logs.
         - >-
@@ -226,8 +234,12 @@ releases:
           and guarded like the others. If a later task of the preview needs such a write to be real, move it to a
           playbook that runs first. Give a ``k8s_exec`` that only reads ``changed_when: false`` as well.
         - >-
-          ``hawser playbook diff`` exits 1 if a task that could matter was not previewed, such as a skipped
-          ``command``. Give a task that only reads ``changed_when: false``.
+          In a playbook's preview, a file task with ``check_mode: false`` writes into the shadow, and a command with it that
+          writes to a cluster is previewed or skipped. If a script needs such a file, name the file in its command. Move
+          a write that must be real to a playbook that runs first.
+        - >-
+          ``hawser playbook diff`` exits 1 if a task that could matter was not previewed, such as a skipped script, or
+          if a file would change. Give a task that only reads, or whose file does not matter, ``changed_when: false``.
         - >-
           Under a plan, an unguarded task that the preview did not reach on its host fails before it starts, unless the
           report lists it. Move a task that follows a failure into a ``rescue`` block, and plan with the same

@@ -17,9 +17,8 @@ import (
 
 // Gate is what the plan callback needs to fail a task before it starts.
 type Gate struct {
-	Admitted plan.Admitted `json:"admitted"`
-	// Endpoint has, by host, the commands that must go through an endpoint.
-	Endpoint map[string][]string `json:"endpoint"`
+	Admitted plan.Admitted                          `json:"admitted"`
+	Commands map[string]map[string]plan.CommandMode `json:"commands"`
 	// Inert and Reading match the actions that need no place in a plan.
 	Inert   string `json:"inert"`
 	Reading string `json:"reading"`
@@ -30,7 +29,7 @@ func Begin(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (
 	if err := approved.Load(folder.Sharded(ctx, planState)); err != nil {
 		return Gate{}, fmt.Errorf("cannot keep the plan in the run's folder: %w", err)
 	}
-	return Gate{approved.Admitted(), approved.ThroughEndpoint(), journal.InertActions, journal.ReadingActions}, nil
+	return Gate{approved.Admitted(), approved.Commands, journal.InertActions, journal.ReadingActions}, nil
 }
 
 // PlanOf returns the plan and the report of a preview, as far as that came.

@@ -117,10 +117,12 @@ func TestAFailingCommandOfAPreview(t *testing.T) {
 		"a write that the server refuses":        {configMap("ns", "a", "1") + "\n- command: kubectl create cm Bad_Name -n {{ ns }}", 2, nil},
 		"a file that is missing":                 {configMap("ns", "a", "1") + "\n- command: kubectl apply -f none.yml", 2, nil},
 		"a file that a skipped task makes":       {"\n- {name: y, command: make}\n- {name: x, command: kubectl apply -f none.yml}", 1, map[string]string{"y": "it may write; the program make is not known", "x": skipped}},
-		"a creation that is not needed":          {"\n- {command: 'kubectl create cm there -n {{ ns }}', ignore_errors: true}", 0, map[string]string{}},
-		"an ignored failure of a write":          {"\n- {name: x, command: kubectl apply -f none.yml, ignore_errors: true}", 1, map[string]string{"x": "it failed"}},
-		"a rescue that creates":                  {"\n- {block: [command: 'kubectl get cm none -n {{ ns }}'], rescue: [command: 'kubectl create cm none -n {{ ns }}']}", 1, map[string]string{}},
-		"a wait for pods":                        {deployment("ns", "web", "1") + "\n- command: kubectl wait pod -l app=web --for condition=Ready -n {{ ns }} --timeout 1h", 1, map[string]string{}},
+		"a cluster that a skipped task brings": {"\n- {name: y, command: make}\n- {name: x, command: kubectl --kubeconfig none get ns, until: false, delay: 60}", 1,
+			map[string]string{"y": "it may write; the program make is not known", "x": skipped}},
+		"a creation that is not needed": {"\n- {command: 'kubectl create cm there -n {{ ns }}', ignore_errors: true}", 0, map[string]string{}},
+		"an ignored failure of a write": {"\n- {name: x, command: kubectl apply -f none.yml, ignore_errors: true}", 1, map[string]string{"x": "it failed"}},
+		"a rescue that creates":         {"\n- {block: [command: 'kubectl get cm none -n {{ ns }}'], rescue: [command: 'kubectl create cm none -n {{ ns }}']}", 1, map[string]string{}},
+		"a wait for pods":               {deployment("ns", "web", "1") + "\n- command: kubectl wait pod -l app=web --for condition=Ready -n {{ ns }} --timeout 1h", 1, map[string]string{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -131,6 +133,13 @@ func TestAFailingCommandOfAPreview(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACommandSaysWhyItsClusterCannotBeOpened(t *testing.T) {
+	s := newSite(t)
+	s.write("\n- command: kubectl --kubeconfig none get namespaces")
+	_, printed := s.hawser(2, "diff")
+	Contains(t, printed, s.path("none")+": no such file")
 }
 
 func TestAnIgnoredFaultOfACommandIsNotNoChanges(t *testing.T) {
@@ -200,9 +209,46 @@ func TestACommandsSecretsStayOutOfTheReportAndThePlan(t *testing.T) {
 	s.write(`
 - {shell: "kubectl get secret source -n {{ ns }} -o jsonpath={.data.k} | base64 -d", register: got}
 - command: kubectl create configmap copy -n {{ ns }} --from-literal=note={{ got.stdout }}
-- shell: kubectl create secret generic made --from-literal k=` + written + ` --dry-run=client -o yaml | kubectl apply -n {{ ns }} -f -
-- command: kubectl create secret generic other --unknown=` + written)
-	stdout, stderr := s.hawser(1, "diff --out site.plan")
+- shell: kubectl create secret generic made --from-literal k={{ written }} --dry-run=client -o yaml | kubectl apply -n {{ ns }} -f -
+- {command: "kubectl create secret generic Bad_Name --from-literal k={{ written }}", ignore_errors: true}
+- command: kubectl create secret generic other --unknown={{ written }}`)
+	stdout, stderr := s.hawser(1, "diff --out site.plan", "-e", "written="+written)
 	Contains(t, stdout, "create ConfigMap", "create Secret", "--unknown")
+	Contains(t, stderr, "Bad_Name")
 	Lacks(t, stdout+stderr+s.read("site.plan"), "MARKED", "TUFSS0VE")
+}
+
+func TestAQuietCommandThatThePreviewLeftToAnsibleStillRuns(t *testing.T) {
+	s := newSite(t)
+	WriteFile(t, s.dir, "one.yml", "- {command: '{{ item }}', changed_when: false}")
+	s.write(`
+- {command: "{{ item }}", loop: [kubectl get namespace default, uname], check_mode: false, changed_when: false}
+- {include_tasks: one.yml, loop: [kubectl get namespace default, uname]}
+- {shell: "flag=--help; kubectl get $flag", changed_when: false}`)
+	s.hawser(0, "apply --yes")
+}
+
+func TestTheUsersShellRunsAGuardedScript(t *testing.T) {
+	s := newSite(t)
+	s.write(`
+- shell: |
+    set -x; kubectl create configmap a -n {{ ns }} --dry-run=client -o yaml > a.yml
+    A=b kubectl apply -f - < a.yml | tr a-z A-Z > out; set +x; cat out; kubectl get namespace none 2>&1 | cat; cd none
+  failed_when: false
+  register: r
+- debug: {msg: "<<0 {{ r.rc }} {{ r.stdout_lines }} {{ r.stderr_lines | select('search', 'create|cd') }}>>"}`)
+	stdout, _ := s.hawser(0, "apply --yes")
+	s.Delete(t, "ConfigMap", s.ns, "a")
+	Equal(t, "the result", outputs(stdout), outputs(s.run()))
+
+	// A word that only the real run has must not lead past the guard, nor may the script go on.
+	s.write("\n- shell: kubectl delete configmap a -n {{ ns }} $(cat flag) | cat; echo > later")
+	WriteFile(t, s.dir, "flag", "")
+	s.hawser(1, "diff --out site.plan")
+	WriteFile(t, s.dir, "flag", "--profile=none")
+	s.setenv("ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
+	printed, _ := s.ansible.TryPlaybook(t, s.path("site.yml"))
+	Contains(t, printed, "the command was stopped", "--profile")
+	Equal(t, "left", s.Names(t, "ConfigMap", s.ns), []string{"a"})
+	Lacks(t, ReadDisk(t, s.dir), "later")
 }

@@ -216,3 +216,56 @@ func TestACommandThatRunsForRealGetsTheShadowsFiles(t *testing.T) {
 - k8s: {kind: ConfigMap, namespace: "{{ ns }}", name: "{{ lookup('file', scratch.path + '/out') }}"}`)
 	s.applies(preview, "create ConfigMap word")
 }
+
+func TestTheControllerItselfReadsTheShadow(t *testing.T) {
+	for _, tools := range []string{Newest, Oldest} {
+		t.Run(tools, func(t *testing.T) {
+			s := newSite(t)
+			s.ansible.Tools = tools
+			preview := s.watched()
+			WriteFile(t, s.dir, "piped.txt", "old")
+			WriteFile(t, s.dir, "tasks.in", configMap("ns", "included", "a"))
+			WriteFile(t, s.dir, "site.yml", play("localhost", `
+- {tempfile: {state: directory}, register: scratch}
+- {copy: {content: "{{ item.value }}", dest: "{{ playbook_dir }}/{{ item.key }}"}, with_dict: {piped.txt: piped, later.yml: "word: varied"}}
+- copy: {src: tasks.in, dest: "{{ playbook_dir }}/tasks.yml"}
+- fetch: {src: "{{ playbook_dir }}/piped.txt", dest: "{{ scratch.path }}"}
+  check_mode: false
+- include_tasks: tasks.yml
+- {command: "sh -c 'cat $WORDS'", environment: {WORDS: "{{ playbook_dir }}/piped.txt"}, check_mode: false, changed_when: false, register: read}`+
+				configMap("ns", `{{ read.stdout }}-{{ lookup("pipe", "cat piped.txt") }}`, "a")+`
+  when: (scratch.path ~ '/localhost' ~ playbook_dir ~ '/piped.txt') is file and scratch.path is ansible.builtin.directory`)+
+				play("localhost", configMap("ns", "{{ word }}", "a"))+"  vars_files: [later.yml]\n")
+			s.applies(preview, "create ConfigMap included", "create ConfigMap piped-piped", "create ConfigMap varied")
+		})
+	}
+}
+
+func TestWhatAShadowCannotShowIsNamed(t *testing.T) {
+	s := newSite(t)
+	preview := s.watched()
+	WriteFile(t, s.dir, "overlay/a", "old")
+	s.write(`
+- {copy: {content: new, dest: "{{ playbook_dir }}/overlay/a"}, changed_when: false}
+- {name: bare word, debug: {msg: "{{ lookup('pipe', 'ls overlay') }}"}}
+- {name: script, command: mkdir made}
+- {name: into its folder, copy: {content: x, dest: "{{ playbook_dir }}/made/a"}}
+- {name: download, unarchive: {src: "http://127.0.0.1:9/a.tgz?token=MARKED", dest: "{{ playbook_dir }}", remote_src: true}, ignore_errors: true}`)
+	report := preview(1)
+	got := reasons(report, "incomplete")
+	Contains(t, got["bare word"], "only to its shadow")
+	Contains(t, got["into its folder"], "for want of what a skipped task brings")
+	Lacks(t, JSON(report)+s.read("site.plan"), "MARKED")
+}
+
+func TestADependencyThatACommandReplacesIsAChange(t *testing.T) {
+	s := newSite(t)
+	preview := s.watched()
+	WriteFile(t, s.dir, "app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: dep, version: '*', repository: 'file://../dep'}]}")
+	WriteFile(t, s.dir, "dep/Chart.yaml", "{apiVersion: v2, name: dep, version: 1.0.0}")
+	s.write("\n- command: helm dependency update app")
+	s.run()
+	preview(0)
+	WriteFile(t, s.dir, "dep/Chart.yaml", "{apiVersion: v2, name: dep, version: 2.0.0}")
+	Equal(t, "the verdict", preview(1).Get("verdict", "headline"), "No object changes, but files do.")
+}

@@ -86,7 +86,7 @@ func TestAPlanBindsItsTasks(t *testing.T) {
   rescue:
     - `+touch("rescuer")+"}")
 			WriteFile(t, s.dir, "site.yml", play("localhost", `
-- {name: probe, command: echo yes, register: probe, notify: handler}
+- {name: probe, command: env echo yes, register: probe, notify: handler}
 - `+touch("conditional")+`, when: wanted}
 - {name: an include, include_tasks: later.yml, when: probe.stdout == 'yes'}
 - include_tasks: risky.yml

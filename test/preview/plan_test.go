@@ -71,7 +71,7 @@ func TestTheGuardStopsAWriteWhenTheClusterMovesInMidRun(t *testing.T) {
 			s := newSite(t)
 			s.write(configMap("ns", "old", "a") + strings.Replace(release, "%s", "red", 1))
 			s.run()
-			s.write("\n- command: " + JSON("kubectl -n {{ ns }} "+c.meanwhile) + c.task)
+			s.write(kubectl(c.meanwhile) + c.task)
 			stdout, _ := s.hawser(2, "apply --yes")
 			Contains(t, stdout, c.refusal, "make a new plan")
 			Equal(t, "what is left", s.Get(t, "ConfigMap", s.ns, c.object).String("data", c.field), c.left)
@@ -161,7 +161,7 @@ func TestADeletionTakesOnlyWhatItWasPlannedWith(t *testing.T) {
 	s.write(freshNamespace + configMap("fresh", "seen", "a"))
 	s.run()
 	const deletion = "\n- {k8s: {kind: Namespace, name: '{{ fresh }}', state: absent}, no_log: true}"
-	s.write("\n- command: kubectl -n {{ fresh }} create secret generic since" + deletion)
+	s.write("\n- command: env kubectl -n {{ fresh }} create secret generic since" + deletion)
 	s.hawser(1, "diff --out site.plan")
 	s.hawser(2, "apply --plan site.plan")
 	_, stderr := s.hawser(2, "apply --plan site.plan")

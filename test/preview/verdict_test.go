@@ -40,12 +40,12 @@ func TestNoChangesNeedsEveryTaskThatCouldMatter(t *testing.T) {
 			Equal(t, "the first line", strings.HasPrefix(stdout, "No changes."), true)
 
 			WriteFile(t, s.dir, "site.yml", play("localhost", harmless+`
-- {name: may write, command: kubectl delete configmap precious, when: wanted}
-- {name: quiet, command: kubectl delete configmap precious, when: wanted, no_log: true}
+- {name: may write, command: sudo kubectl delete configmap precious, when: wanted}
+- {name: quiet, command: sudo kubectl delete configmap precious, when: wanted, no_log: true}
 - {name: only for real, command: 'true', when: not dry}
 - {name: result in a file, command: 'true', changed_when: false, register: in_a_file}
 - debug: {msg: "{{ lookup('template', 'size.j2') }}"}
-- {name: stale file, copy: {content: 'size: 2', dest: '{{ playbook_dir }}/values.yml'}, changed_when: false}
+- {name: stale file, copy: {content: 'size: 2', dest: '{{ playbook_dir }}/values.yml', attributes: +a}, changed_when: false}
 - debug: {msg: "{{ lookup('file', 'values.yml') }}"}
 - {name: a real command, command: 'true', check_mode: false}
 - {name: the end, meta: end_play, when: ansible_check_mode}`)+"  vars: {wanted: true, dry: '{{ ansible_check_mode }}'}\n")

@@ -38,12 +38,13 @@ class EngineAction(internals.Action):
 
         return shared.carry(run, send, bool(task.async_val), request["check"])
 
+    def machine(self, task_vars: Mapping[str, Any]) -> str:
+        return str(self.task.delegate_to or task_vars.get("inventory_hostname", ""))
+
     def account(self, task_vars: Mapping[str, Any]) -> str:
         """Names the user on a host as whom the engine runs. Each has a state of their own."""
-        task, where = self.task, "local"
-        if not self.is_local():
-            host = task.delegate_to or task_vars.get("inventory_hostname", "")
-            where = f"{host} {task_vars.get('ansible_user', task.remote_user)}"
+        user = task_vars.get("ansible_user", self.task.remote_user)
+        where = "local" if self.is_local() else f"{self.machine(task_vars)} {user}"
         return f"{where} {self.connection.become.get_option('become_user')}" if self.connection.become else where
 
     def environment(self) -> dict[str, str]:

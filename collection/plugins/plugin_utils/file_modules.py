@@ -115,7 +115,7 @@ def _is_link(call: Call, path: str) -> bool:
 
 def _link(call: Call, names: tuple[str, ...]) -> None:
     """The link gets a target in the shadow. That need not be copied there, unless the module sets its attributes."""
-    path, source = call.first(*names), call.shadow.one("stat link", call.args["src"])["given"]
+    path, source = call.first(*names), call.shadow.ask("locate link", call.args["src"])[0]["given"]
     target = os.path.join(os.path.dirname(path), source)
     if call.sets_attributes():
         call.shadow.path("file", target)
@@ -149,6 +149,11 @@ def _get_url(call: Call) -> None:
         call.move("file", "dest")
 
 
+def name_of_option(option: Any) -> str:
+    """Leaves out its value, which may be secret."""
+    return re.split(r"[= ]", str(option).strip())[0]
+
+
 def _without_attributes(args: Args) -> Args:
     return {name: value for name, value in args.items() if name not in ATTRIBUTES}
 
@@ -157,13 +162,13 @@ def _unarchive(call: Call) -> None:
     options = call.args.get("extra_opts") or []
     for option in str(options).split(",") if not isinstance(options, list) else options:
         if not ARCHIVE_OPTION.fullmatch(str(option).strip()):
-            raise Unsafe(f"it is not known what {str(option).partition('=')[0]} in extra_opts writes")
+            raise Unsafe(f"it is not known what {name_of_option(option)} in extra_opts writes")
     if call.flag("remote_src") and "://" not in call.first("src"):
         call.move("read", "src")
     # A first extraction shows which entries the archive writes, and whether it has links that lead out of its folder.
     scratch = call.shadow.path("scratch", "")
-    if (trial := call.run(_without_attributes(call.args) | {"dest": scratch})).get("failed"):
-        raise Unsafe(f"its archive cannot be unpacked: {call.shadow.real(str(trial.get('msg')))[:200]}")
+    if call.run(_without_attributes(call.args) | {"dest": scratch}).get("failed"):
+        raise Unsafe("its archive cannot be unpacked")  # The module's own words may quote a URL's token.
     counted = len(call.shadow.written)
     call.shadow.path("tree", scratch)
     del call.shadow.written[counted:]

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable
 
-from .file_modules import Call
+from .file_modules import Call, name_of_option
 from .shadow import Shadow, Unsafe
 
 MODULE = "ansible.posix.synchronize"
@@ -32,7 +32,7 @@ def check_task(args: dict[str, object]) -> None:
     options = args.get("rsync_opts") or []
     for option in options if isinstance(options, list) else str(options).split(","):
         if not RSYNC_OPTION.fullmatch(str(option).strip()):
-            raise Unsafe(f"it is not known what {str(option).partition('=')[0]} in rsync_opts writes")
+            raise Unsafe(f"it is not known what {name_of_option(option)} in rsync_opts writes")
     if any(re.search(r"[:*?\[]", str(args.get(name))) for name in ("src", "dest")):
         raise Unsafe("its src or dest names a host of its own, or has a wildcard")
 

@@ -8,10 +8,10 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from . import file_modules, file_readers, file_sync, internals
+from . import file_modules, file_readers, file_sync, folder, internals
 from .calls import EngineAction
 from .shadow import Shadow, Unsafe
 from .shadow_places import Places
@@ -28,7 +28,10 @@ class FileTask:
     """One item of a task."""
 
     def __init__(self, places: Places, handler: Any, task_vars: Mapping[str, Any], step: Any) -> None:
-        self._places, self._handler, self._task_vars, self._step = places, handler, task_vars, step
+        self._places = places
+        self._handler = handler
+        self._task_vars = task_vars
+        self._step = step
         self._action = EngineAction.beside(handler)
         self._task = self._action.task
         self._writes = False  # The action runs with check mode off.
@@ -55,22 +58,63 @@ class FileTask:
 
     def write(self, module: str, run: Callable[[], Args]) -> Args:
         """Runs a task that writes files. One that cannot be shadowed gets check mode, whatever its own setting."""
-        task = self._task
+        task, given = self._task, dict(self._task.args)
         try:
             self._check(module)
             shadow = self._own_shadow()
             if module.endswith(".unarchive") and task.args.get("creates"):  # Its action looks without a module.
                 task.args["creates"] = shadow.path("locate", task.args["creates"])
         except Unsafe as error:
-            self._step.note_unpreviewed(str(error), task, True)
-            with self._action.check_mode(True):
-                return run()
+            return self._leave(str(error), run)
+        task.async_val = 0
+        result: Args = shadow.restore(self._run_for_real(run, given))
+        return result
+
+    def _run_for_real(self, run: Callable[[], Args], given: Args) -> Args:
+        """A task may fail for want of a folder or a user that a skipped task makes, which check mode overlooks."""
+        may_fall_back = self._task.check_mode and folder.has_skipped()
         self._writes = True
         self._step.note(shadowed=True, check=True)
-        task.async_val = 0
-        with self._action.check_mode(False):
-            result: Args = shadow.restore(run())
+        try:
+            with self._action.check_mode(False):
+                result = run()
+        except AnsibleActionFail:
+            if not may_fall_back:
+                raise
+            result = {"failed": True}
+        finally:
+            self._writes = False
+        if not (result.get("failed") and may_fall_back):
+            return result
+        self._task.args = given
+        return self._leave("it fails in the shadow, perhaps for want of what a skipped task brings", run)
+
+    def fetch(self, run: Callable[[], Args]) -> Args:
+        """Its action writes on the controller by itself, so it is given the one path that it would work out."""
+        args, given, controllers = self._task.args, dict(self._task.args), self._controllers_shadow()
+        try:
+            if not isinstance(args.get("src"), str) or not isinstance(args.get("dest"), str):
+                raise Unsafe("its src or dest is not a text")
+            self._check("")
+            shadow = self._own_shadow()
+            source, dest = shadow.one("locate", args["src"]), args["dest"]
+            if not boolean(args.get("flat") or False, strict=False):
+                dest = f"{dest}/{self._task_vars['inventory_hostname']}/{source['given']}"
+            elif dest.endswith("/"):
+                dest += os.path.basename(source["given"])
+            dest = controllers.path("file", internals.loader_of(self._action).path_dwim(os.path.normpath(dest)))
+        except Unsafe as error:
+            return self._leave(str(error), run)
+        args.update(src=source["path"], dest=dest, flat=True)
+        result: Args = controllers.restore(shadow.restore(self._run_for_real(run, given)))
+        if result.get("changed"):
+            self._step.note_files([file | {"onController": True} for file in controllers.written])
         return result
+
+    def _leave(self, reason: str, run: Callable[[], Args]) -> Args:
+        self._step.note_unpreviewed(reason, self._task, True)
+        with self._action.check_mode(True):
+            return run()
 
     def _check(self, module: str) -> None:
         args = self._task.args
@@ -87,8 +131,8 @@ class FileTask:
         """Runs include_vars. It finds a file as other actions do, but walks a folder by itself."""
         shadow, args = self._controllers_shadow(), self._task.args
         if args.get("dir"):
-            folder = internals.variables_folder(self._task, str(args["dir"]))
-            if (located := shadow.ask("read", folder)[0]["path"]) != folder:
+            path = internals.variables_folder(self._task, str(args["dir"]))
+            if (located := shadow.ask("read", path)[0]["path"]) != path:
                 args["dir"] = located
         result = run()
         result.update(shadow.restore({key: value for key, value in result.items() if key != "ansible_facts"}))
@@ -126,15 +170,21 @@ class FileTask:
         return result
 
     def _run_other(self, module: str, args: Args, run: Run) -> Args:
-        is_command = module == BUILTIN + "command"
-        if is_command and self._task.check_mode:  # It only looks at creates and removes.
-            named = {name: args[name] for name in ("chdir", "creates", "removes") if args.get(name)}
-        else:
-            named = {name: args[name] for name in args if is_command or file_readers.PATH_OPTION.fullmatch(name)}
+        runs_command = module == BUILTIN + "command" and not self._task.check_mode
+        commands = {name: args[name] for name in file_readers.COMMAND_OPTIONS if runs_command and args.get(name)}
+        named = commands | {name: args[name] for name in args if file_readers.PATH_OPTION.fullmatch(name)}
+        # What root copies into the shadow, only root can remove again.
+        leaves_files = not self._task.check_mode or bool(self._action.connection.become)
         with contextlib.suppress(Unsafe):
-            if named and self._places.any_written() and (shadow := self._shadow(not self._task.check_mode)):
-                file_readers.redirect_other(shadow, named, is_command)
-                result: Args = shadow.restore(run(args | named))
+            if named and self._places.any_written() and (shadow := self._shadow(leaves_files)):
+                words = [word for text in commands.values() for word in (text if isinstance(text, list) else [text])]
+                if words and not args.get("chdir") and file_readers.misses_shadow(shadow, " ".join(map(str, words))):
+                    self._step.note(missesShadow=True)
+                file_readers.redirect_other(shadow, named)
+                variables = {name: path for name, path in self._action.environment().items() if path.startswith("/")}
+                paths = file_readers.moved(shadow, list(variables.values()))
+                with self._action.more_environment({name: paths.get(path, path) for name, path in variables.items()}):
+                    result: Args = shadow.restore(run(args | named))
                 return result
         return run(args)
 
@@ -155,7 +205,7 @@ class FileTask:
             shadow.ask("file", result["path"])
             shadow.written = [file | {"temporary": True} for file in shadow.written[-1:]]
         if result.get("changed"):
-            self._step.note_files([file for one in shadows for file in one.written])
+            self._step.note_files(shadow.written + [file | {"onController": True} for file in shadows[1].written])
             if validates:
                 self._step.note_unpreviewed("its validate command was not run", self._task, True)
         for one in shadows:

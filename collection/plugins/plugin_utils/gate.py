@@ -14,7 +14,7 @@ class Gate:
     def __init__(self, rules: Mapping[str, Any], id_of: Callable[[Any], str]) -> None:
         """Takes the engine's rules: by host, the IDs of the admitted tasks and whether the report lists each."""
         self._admitted: dict[str, dict[str, bool]] = rules["admitted"]
-        self._endpoint: dict[str, list[str]] = rules["endpoint"]
+        self._commands: dict[str, dict[str, str]] = rules["commands"] or {}
         self._id_of = id_of
         self._harmless = re.compile(f"{rules['inert']}|{rules['reading']}")
 
@@ -37,17 +37,17 @@ class Gate:
         """Tells whether an include that the report lists has brought a task in."""
         return any(self._admitted.get(host, {}).get(self._id_of(one)) for one in internals.includes_of(task))
 
-    def _is_listed(self, name: Mapping[str, str]) -> bool:
-        return self._admitted.get(name["host"], {}).get(name["id"], False)
-
-    def _ran_against_endpoint(self, name: Mapping[str, str]) -> bool:
-        return name["id"] in self._endpoint.get(name["host"], ())
+    def _command_mode(self, name: Mapping[str, str]) -> str:
+        """Returns one of the engine's plan.CommandMode, or "" for a command that the preview did not reach."""
+        modes = (self._commands.get(host, {}).get(name["id"]) for host in (name["host"], ""))
+        return next(filter(None, modes), "")
 
     def guards(self, name: Mapping[str, str], task: Any) -> bool:
         """Tells whether a command goes through an endpoint. One that the report lists as not guarded runs as it is."""
-        runs_as_it_is = self._is_listed(name) or not self.reaches(name) and self._is_included(name["host"], task)
-        return self._ran_against_endpoint(name) or not runs_as_it_is
+        if mode := self._command_mode(name):
+            return mode != "unguarded"
+        is_listed = self._admitted.get(name["host"], {}).get(name["id"])
+        return not is_listed and not self._is_included(name["host"], task)
 
     def previewed_whole(self, name: Mapping[str, str]) -> bool:
-        """Tells whether the plan has each item of a command guarded."""
-        return self._ran_against_endpoint(name) and not self._is_listed(name)
+        return self._command_mode(name) == "guarded"

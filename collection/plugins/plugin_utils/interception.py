@@ -4,15 +4,12 @@
 from __future__ import annotations
 
 import functools
-import multiprocessing
-import os
 from collections.abc import Callable
 from typing import Any
 
-from . import commands, file_readers, file_tasks, folder, internals, other_modules, shared
+from . import commands, controller_files, file_tasks, folder, internals, other_modules, shared
 from .calls import EngineAction
 from .gate import Gate
-from .shadow import Shadow
 from .shadow_places import Places
 
 Result = dict[str, Any]
@@ -22,24 +19,21 @@ Run = Callable[[], Result]
 class Interceptor:
     """Is made in Ansible's main process. It raises AnsibleError if this ansible-core lacks what it needs."""
 
-    def __init__(self, gate: Gate | None, is_preview: bool, uses_endpoints: bool) -> None:
+    def __init__(
+        self, gate: Gate | None, is_preview: bool, uses_endpoints: bool, current_step: Callable[[], Any]
+    ) -> None:
         internals.require_interception()
-        self._gate, self._is_preview, self._uses_endpoints = gate, is_preview, uses_endpoints
+        self._gate = gate
+        self._is_preview = is_preview
+        self._uses_endpoints = uses_endpoints
         self._file_task: file_tasks.FileTask | None = None
         self._other_module: Callable[..., Result] | None = None
         self.places = Places() if is_preview else None
         internals.around_modules(self._run_module)
         if self.places:
             shared.Callbacks.shadow_of = self.places.of
-            file_readers.ControllerFiles(self._controllers_shadow)
+            controller_files.ControllerFiles(self.places.controller, current_step)
             internals.instead_of_stat(lambda *args: self._file_task.stat(*args) if self._file_task else None)
-
-    def _controllers_shadow(self) -> Shadow | None:
-        """The main process reads a playbook's own files, such as vars_files, and keeps them for the whole run."""
-        task = internals.running_task()
-        if self.places and task and multiprocessing.parent_process() and os.path.isdir(self.places.controller.dir):
-            return Shadow(self.places.controller, folder=internals.running_folder())
-        return None
 
     def run(self, handler: Any, task_vars: dict[str, Any], step: Any, run: Run) -> Result:
         """Runs in the fork, for each item and attempt."""
@@ -47,12 +41,16 @@ class Interceptor:
         task = action.task
         module = internals.module_name(task.action, task.collections)
         if self.places:
+            if not action.is_local():
+                step.note(machine=action.machine(task_vars))
             self._file_task = file_tasks.FileTask(self.places, handler, task_vars, step)
         is_checked_anyway = internals.always_checks(task) if self._is_preview else task.check_mode
         if is_checked_anyway:
             return run()
         if self._file_task and module in file_tasks.WRITING_TASKS:
             return self._file_task.write(module, run)
+        if self._file_task and module == "ansible.builtin.fetch":
+            return self._file_task.fetch(run)
         if self._file_task and module == "ansible.builtin.include_vars":
             return self._file_task.read_variables(run)
         if module not in commands.MODULES | other_modules.MODULES or not self._uses_endpoint(step, task):
@@ -91,6 +89,7 @@ class Interceptor:
                 folder.mark_refusal()
                 return {"failed": True, "msg": f"The plan has this task guarded, and now {left}; make a new plan."}
             return run()
+        step.note(leftToAnsible=True)
         must_not_run = left.must_not_run or module in other_modules.MODULES
         if not must_not_run and not task.check_mode:
             return run()

@@ -132,6 +132,8 @@ def require_interception() -> None:
     for name in ("_execute_module", "_execute_remote_stat", "_low_level_execute_command"):
         _need(ActionBase, name)
     _need(_need("ansible.parsing.dataloader", "DataLoader"), "path_dwim_relative_stack")
+    _need(_need("ansible.plugins.strategy", "StrategyBase"), "_load_included_file")
+    _plugins_of_jinja()
     for loader in ("module_loader", "action_loader", "lookup_loader"):
         _need(_need("ansible.plugins.loader", loader), "find_plugin_with_context")
 
@@ -210,17 +212,44 @@ def around_file_search(around: Callable[[Callable[[], str]], str]) -> None:
     loader.path_dwim_relative_stack = lambda *args, **kwargs: around(lambda: search(*args, **kwargs))
 
 
-def around_lookup(name: str, around: Callable[[Callable[[], Any]], Any]) -> None:
-    """Wraps one of Ansible's lookups. It loads the same file once for each spelling of the name."""
+def around_lookup(name: str, around: Callable[[list[Any], Callable[[list[Any]], Any]], Any]) -> None:
+    """Wraps one of Ansible's lookups, with its terms. Ansible loads the same file once for each form of the name."""
     loader = _need("ansible.plugins.loader", "lookup_loader")
-    for lookup in {
-        loader.get(prefix + name, class_only=True) for prefix in ("", "ansible.builtin.", "ansible.legacy.")
-    }:
-        lookup.run = functools.partialmethod(_run_around, around, lookup.run)
+
+    def wrap(run: Any) -> Any:
+        return lambda lookup, terms, *args, **kwargs: around(terms, lambda given: run(lookup, given, *args, **kwargs))
+
+    for lookup in {loader.get(start + name, class_only=True) for start in ("", "ansible.builtin.", "ansible.legacy.")}:
+        lookup.run = wrap(lookup.run)
 
 
-def _run_around(lookup: Any, around: Callable[[Callable[[], Any]], Any], run: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return around(lambda: run(lookup, *args, **kwargs))
+def _plugins_of_jinja() -> Any:
+    is_old = not hasattr(importlib.import_module("ansible.template"), "trust_as_template")  # Up to 2.18.
+    module = "ansible.template" if is_old else "ansible._internal._templating._jinja_plugins"
+    return _need(module, "JinjaPluginIntercept")
+
+
+def around_tests(wrap: Callable[[str, Any], Any]) -> None:
+    """Lets wrap replace each test, and also each filter, that a template asks for by name."""
+    plugins = _plugins_of_jinja()
+    get = plugins.__getitem__
+    plugins.__getitem__ = lambda self, name: wrap(str(name), get(self, name))
+
+
+def around_included_files(locate: Callable[[str], str]) -> None:
+    """Has include_tasks read its file where locate says."""
+    strategy = _need("ansible.plugins.strategy", "StrategyBase")
+    load = strategy._load_included_file
+
+    def load_located(self: Any, included_file: Any, *args: Any, **kwargs: Any) -> Any:
+        given = included_file._filename
+        included_file._filename = locate(given)
+        try:
+            return load(self, included_file, *args, **kwargs)
+        finally:
+            included_file._filename = given
+
+    strategy._load_included_file = load_located
 
 
 def variables_folder(task: Any, given: str) -> str:

@@ -13,7 +13,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from . import engine, internals
 from .shadow_places import Place
 
-WRITING = ("file", "folder", "tree", "checkout", "link", "removal", "temporary folder", "scratch", "if shadowed")
+WRITING = ("file", "folder", "tree", "checkout", "link", "removal", "temporary folder", "scratch")
 LONGEST_BATCH = 100  # A request to a managed host is part of a command line.
 
 

@@ -36,6 +36,11 @@ class Place(NamedTuple):
         return {"dir": self.dir, "owner": self.owner}
 
 
+class Pipe(NamedTuple):
+    reader: int
+    writer: int
+
+
 def _controller() -> str:
     """Is the same for the runs whose process IDs can be compared."""
     namespace = ""
@@ -90,12 +95,12 @@ class Places:
         self._name = f"{PREFIX}{_controller()}-{os.getpid()}-{os.urandom(8).hex()}"
         self.controller = self._place(os.path.realpath(tempfile.gettempdir()), os.geteuid())
         # Whoever reads the first pipe learns of the run's end, also if Ansible is killed.
-        self._ended, self._running = os.pipe()
-        self._removed, self._removing = os.pipe()
+        self._running = Pipe(*os.pipe())
+        self._removing = Pipe(*os.pipe())
         self._remover = subprocess.Popen(
             f"cat; {host_scripts.remove([self.controller.dir])}",
             shell=True,
-            stdin=self._ended,
+            stdin=self._running.reader,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
@@ -143,10 +148,10 @@ class Places:
         try:
             os.setsid()  # Ctrl-C must not reach it.
             if os.fork() == 0:
-                _drop_files(keep={self._ended, self._removing})
+                _drop_files(keep={self._running.reader, self._removing.writer})
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
                 Display().verbosity = 0  # Ansible's queue is gone.
-                os.read(self._ended, 1)
+                os.read(self._running.reader, 1)
                 signal.alarm(PATIENCE)
                 action.reconnect()
                 action.run_command(host_scripts.remove([place.dir]))
@@ -156,8 +161,8 @@ class Places:
     def remove(self) -> None:
         """Returns once every shadow has been removed."""
         for pipe in (self._running, self._removing):
-            os.close(pipe)
-        if not select.select([self._removed], [], [], PATIENCE)[0]:
+            os.close(pipe.writer)
+        if not select.select([self._removing.reader], [], [], PATIENCE)[0]:
             Display().warning(f"A host may still have the preview's folder {self._name}; the next run removes it.")
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._remover.wait(PATIENCE)

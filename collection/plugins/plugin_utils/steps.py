@@ -206,7 +206,7 @@ class Recorder:
 
         with self._or_incomplete():
             if self._is_supported:
-                self._interceptor = Interceptor(self.gate, self._checking, uses_endpoints)
+                self._interceptor = Interceptor(self.gate, self._checking, uses_endpoints, self._own_step)
 
     def remove_shadows(self) -> None:
         if self._interceptor and self._interceptor.places:

@@ -1,9 +1,10 @@
 package shadow
 
 import (
-	"bytes"
+	"crypto/sha256"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,20 +48,35 @@ func (s *Shadow) Written() (files []journal.File) {
 	return files
 }
 
-// Changed returns those written paths at which the shadow now holds a file that the disk lacks, or has with other content.
-func (s *Shadow) Changed() []journal.File {
-	return slices.DeleteFunc(s.Written(), func(file journal.File) bool {
-		differs := false
-		_ = filepath.WalkDir(filepath.Join(s.Dir, "files", file.Path), func(path string, e fs.DirEntry, err error) error {
-			if err == nil && e.Type().IsRegular() && !differs {
-				copied, _ := os.ReadFile(path)
-				real, err := os.ReadFile(s.Real(path))
-				differs = err != nil || !bytes.Equal(copied, real)
+// Changed returns those written paths at which the shadow and the disk do not hold the same files.
+func (s *Shadow) Changed() (files []journal.File) {
+	if s == nil {
+		return nil
+	}
+	for _, w := range s.written {
+		copied := filepath.Join(s.Dir, "files", w.Path)
+		isCounted := (w.use != Folder || w.wasAbsent) && !slices.Contains(files, w.File)
+		if isCounted && !maps.Equal(digests(copied, w.use != chart), digests(w.Path, w.use != chart)) {
+			files = append(files, w.File)
+		}
+	}
+	return files
+}
+
+// digests has one for each file at or below a path. Without content, they are all the same.
+func digests(top string, withContent bool) map[string][sha256.Size]byte {
+	found := map[string][sha256.Size]byte{}
+	_ = filepath.WalkDir(top, func(path string, e fs.DirEntry, err error) error {
+		if err == nil && e.Type().IsRegular() {
+			var content []byte
+			if withContent {
+				content, _ = os.ReadFile(path)
 			}
-			return nil // What cannot be walked has not been written.
-		})
-		return !differs
+			found[path[len(top):]] = sha256.Sum256(content)
+		}
+		return nil // What cannot be read has not been written.
 	})
+	return found
 }
 
 // Undo puts back the single files that this process has written, for a command that is given up halfway.

@@ -27,6 +27,8 @@ const (
 	Link Use = "link"
 	// Removal is for removing a path with all that it holds.
 	Removal Use = "removal"
+	// chart is Tree where only the names of files count as a change, since Helm packs a dependency anew each time.
+	chart Use = "chart"
 )
 
 // Write returns the path at which a program is to write. Whatever the program does there within its Use, it stays in
@@ -81,7 +83,7 @@ func (s *Shadow) takeOver(path string, use Use) error {
 	case use == File || !r.isDir():
 		err = d.copyUp(r.entry)
 	default:
-		err = d.copyTree(r.entry, use == Tree)
+		err = d.copyTree(r.entry, use != Checkout)
 	}
 	if err == nil {
 		d.noteWrite(r, use)
@@ -246,19 +248,19 @@ func (s *Shadow) WriteChart(path string) (string, error) {
 	charts := []string{path}
 	for range deepest {
 		var named []string
-		for _, chart := range charts {
-			file, _ := s.Locate(chart+"/Chart.yaml", true) // Helm reports a chart that cannot be read.
+		for _, folder := range charts {
+			file, _ := s.Locate(folder+"/Chart.yaml", true) // Helm reports a chart that cannot be read.
 			content, _ := os.ReadFile(file)
 			for _, name := range references(content) {
-				named = append(named, chart+"/"+name)
-				if _, err := s.Write(chart+"/"+name, Checkout); err != nil {
+				named = append(named, folder+"/"+name)
+				if _, err := s.Uncounted().Write(folder+"/"+name, Checkout); err != nil {
 					return "", err
 				}
 			}
 		}
 		charts = named
 	}
-	return s.Write(path, Tree)
+	return s.Write(path, chart)
 }
 
 // IfShadowed is for a program of which it is not known what it does with a path. It returns the shadow's path if

@@ -85,6 +85,8 @@ type File struct {
 	IsNew     bool   `json:"isNew,omitempty"` // the real disk does not have it
 	Removes   bool   `json:"removes,omitempty"`
 	Temporary bool   `json:"temporary,omitempty"` // it has a new name in each run, as from tempfile
+	// OnController marks a file that a task of a managed host has written on the controller, as fetch does.
+	OnController bool `json:"onController,omitempty"`
 }
 
 func (f File) liesIn(folder File) bool {
@@ -95,7 +97,7 @@ func (f File) liesIn(folder File) bool {
 // folder does not count, nor does what the run makes and removes again, nor a task that says changed_when: false.
 func (j *Journal) changingFiles() (steps []*Step) {
 	var temporary []File
-	removed := map[string][]File{} // by host
+	removed := map[string][]File{} // by machine
 	for _, s := range j.Steps {
 		for _, f := range s.Files {
 			if f.Temporary {
@@ -106,10 +108,11 @@ func (j *Journal) changingFiles() (steps []*Step) {
 	for _, s := range slices.Backward(j.Steps) {
 		lasts := false
 		for _, f := range slices.Backward(s.Files) {
+			machine := map[bool]string{false: s.Machine}[f.OnController]
 			if f.Removes {
-				removed[s.Host] = append(removed[s.Host], f)
+				removed[machine] = append(removed[machine], f)
 			}
-			passes := slices.ContainsFunc(temporary, f.liesIn) || f.IsNew && slices.ContainsFunc(removed[s.Host], f.liesIn)
+			passes := slices.ContainsFunc(temporary, f.liesIn) || f.IsNew && slices.ContainsFunc(removed[machine], f.liesIn)
 			lasts = lasts || !passes
 		}
 		if lasts && !s.ChangedWhenFalse {
@@ -127,6 +130,8 @@ func (s *Step) hasOnlyPassingFiles() bool { return len(s.Files) > 0 && s.NotPrev
 func (s *Step) mayUseShadowOf(earlier *Step) bool {
 	named := s.args(slices.Concat(inputArgs, outputArgs, commandArgs, []string{"kubeconfig", "chdir"})...)
 	return slices.ContainsFunc(word().FindAllString(strings.Join(named, " "), -1), func(name string) bool {
-		return slices.ContainsFunc(earlier.Files, func(f File) bool { return mayBeWithin(f.Path, name) || File{Path: name}.liesIn(f) })
+		return slices.ContainsFunc(earlier.Files, func(f File) bool {
+			return !f.OnController && (mayBeWithin(f.Path, name) || File{Path: name}.liesIn(f))
+		})
 	})
 }

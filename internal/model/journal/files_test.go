@@ -23,7 +23,7 @@ func TestWhichChangesToFilesLast(t *testing.T) {
 		"a new file that is removed":       {[]string{shadowed("path: /b/a, isNew: true"), shadowed("path: /b, isNew: true, removes: true")}, ""},
 		"one that is made again":           {[]string{shadowed("path: /a, isNew: true, removes: true"), shadowed("path: /a, isNew: true")}, "2"},
 		"the user's file that is removed":  {[]string{shadowed("path: /a"), shadowed("path: /a, removes: true")}, "1 2"},
-		"a removal on another host":        {[]string{shadowed("path: /a, isNew: true"), shadowed("path: /a, isNew: true, removes: true") + ", host: other"}, "1"},
+		"a removal on another host":        {[]string{shadowed("path: /a, isNew: true"), shadowed("path: /a, isNew: true, removes: true") + ", machine: other"}, "1"},
 	} {
 		review := previewOf(t, c.steps).Review()
 		var names []string
@@ -44,8 +44,10 @@ func TestWhatAShadowOrAnEndpointLeavesIncomplete(t *testing.T) {
 		"one in another user's":          {[]string{shadowed("path: /a"), reader + ", shadow: other"}, "2: it may use a file that an earlier task wrote as another user"},
 		"another file in another user's": {[]string{shadowed("path: /c"), reader + ", shadow: other"}, ""},
 		"a task that creates has spared": {[]string{"action: unarchive, reached: true, skipped: true, shadowed: true"}, ""},
-		"a task left to check mode":      {[]string{shadowed("path: /a") + ", notPreviewed: why"}, "1: it may write; why"},
-		"a quiet command that writes":    {[]string{probe + ", namesWrite: true"}, "1: it may write"},
+		"a program that misses the shadow": {[]string{"action: debug, reached: true, missesShadow: true"},
+			"1: it ran a program that may read a file which the preview has written only to its shadow"},
+		"a task left to check mode":   {[]string{shadowed("path: /a") + ", notPreviewed: why"}, "1: it may write; why"},
+		"a quiet command that writes": {[]string{probe + ", namesWrite: true"}, "1: it may write"},
 	} {
 		Equal(t, name, described(previewOf(t, c.steps).Review().Incomplete), c.want)
 	}
@@ -53,7 +55,7 @@ func TestWhatAShadowOrAnEndpointLeavesIncomplete(t *testing.T) {
 
 func TestAStepIsGuardedOnlyIfEachItemRanAgainstTheEndpoint(t *testing.T) {
 	const step, entry = `{"step": "s", "fields": {"reached": true}}`, `{"call": "c", "entry": 0, "fields": {"outcome": "written"}}`
-	const call, left = `{"call": "c", "fields": {"step": "s", "endpoint": true, "ended": true}}`, `{"step": "s", "fields": {"notPreviewed": "why"}}`
+	const call, left = `{"call": "c", "fields": {"step": "s", "endpoint": true, "ended": true}}`, `{"step": "s", "fields": {"leftToAnsible": true}}`
 	for name, c := range map[string]struct {
 		records []string
 		guarded bool

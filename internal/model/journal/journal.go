@@ -114,7 +114,7 @@ func Decode(records [][]byte) *Journal {
 		}
 	}
 	for _, step := range j.Steps {
-		step.Guarded = step.Guarded || step.Endpoint && step.NotPreviewed == ""
+		step.Guarded = step.Guarded || step.Endpoint && !step.LeftToAnsible
 	}
 	return j
 }

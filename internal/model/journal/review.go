@@ -66,7 +66,7 @@ func (j *Journal) Review() (r Review) {
 	reasons := map[*Step]string{}
 	var undone []*Step
 	files := fileMakers{byHost: map[string][]*Step{}}
-	shadowed := map[string][]*Step{} // by host
+	shadowed := map[string][]*Step{} // by machine
 	r.Files = j.changingFiles()
 	for _, s := range j.Steps {
 		if slices.Contains(r.Files, s) || s.reportsChange() && !s.hasOnlyPassingFiles() {
@@ -85,14 +85,14 @@ func (j *Journal) Review() (r Review) {
 				depends = appendNew(depends, earlier)
 			}
 		}
-		for _, earlier := range shadowed[s.Host] {
+		for _, earlier := range shadowed[s.Machine] {
 			if s.Shadow != "" && s.Shadow != earlier.Shadow && s.mayUseShadowOf(earlier) {
 				r.Incomplete = append(r.Incomplete, Finding{s, "it may use a file that an earlier task wrote as another user"})
 				break
 			}
 		}
 		if len(s.Files) > 0 {
-			shadowed[s.Host] = append(shadowed[s.Host], s)
+			shadowed[s.Machine] = append(shadowed[s.Machine], s)
 		}
 		onCheckMode := s.usesCheckMode() || slices.Contains(depends, byCheckMode)
 		skipped := s.skippedByCheckMode() || s.PassedOver && !s.Reached && onCheckMode && !setFact().MatchString(s.Action)
@@ -129,6 +129,8 @@ func otherwiseIncomplete(s *Step, onCheckMode bool) *Finding {
 	switch {
 	case onCheckMode && !s.AlwaysCheck && (s.mayWrite() || meta().MatchString(s.Action)):
 		return &Finding{s, "it depends on ansible_check_mode, so a real run may do otherwise"}
+	case s.MissesShadow:
+		return &Finding{s, "it ran a program that may read a file which the preview has written only to its shadow"}
 	case s.ranACommand():
 		return &Finding{s, "it ran for real, and may have written"}
 	}

@@ -40,6 +40,11 @@ type Step struct {
 	// CallFailed says that a Hawser module or lookup failed or did not end, whatever failed_when made of that.
 	CallFailed bool `json:"-"`
 
+	// Machine is the host that it ran on, which may be a delegate. It is "" for the controller.
+	Machine string `json:"machine"`
+	// MissesShadow says that it ran a program for real which may read, from the real disk, what the shadow has changed.
+	MissesShadow bool `json:"missesShadow"`
+
 	// What links it to other tasks. These are recorded only in a preview.
 	Rescue []string            `json:"rescue"` // the IDs of the tasks that run if it fails
 	Sets   []string            `json:"sets"`   // the variables that it registers or sets
@@ -56,6 +61,8 @@ type Preview struct {
 	Files    []File `json:"files,omitempty"`
 	// Endpoint says that it is a command or another collection's module, and that it ran against an endpoint.
 	Endpoint bool `json:"endpoint,omitempty"`
+	// LeftToAnsible says that it is such a task, and that it or one of its items did not.
+	LeftToAnsible bool `json:"leftToAnsible,omitempty"`
 	// NotPreviewed says why it, or one of its items, was left to check mode after all.
 	NotPreviewed string `json:"notPreviewed,omitempty"`
 	// Discarded says that it was given up halfway, and that the preview has forgotten its writes.
@@ -64,11 +71,13 @@ type Preview struct {
 	NamesWrite bool `json:"namesWrite,omitempty"`
 }
 
-func (p *Preview) add(item Preview) {
+// Add takes in another item of the same task.
+func (p *Preview) Add(item Preview) {
 	p.Shadow = cmp.Or(p.Shadow, item.Shadow)
 	p.Shadowed = p.Shadowed || item.Shadowed
 	p.Files = append(p.Files, item.Files...)
 	p.Endpoint = p.Endpoint || item.Endpoint
+	p.LeftToAnsible = p.LeftToAnsible || item.LeftToAnsible
 	p.NotPreviewed = cmp.Or(p.NotPreviewed, item.NotPreviewed)
 	p.Discarded = p.Discarded || item.Discarded
 	p.NamesWrite = p.NamesWrite || item.NamesWrite
@@ -97,7 +106,7 @@ var (
 func (s *Step) add(call *Call) {
 	s.Check = s.Check || call.Check // A plan's preview puts a Hawser module in check mode, whatever its task says.
 	s.CallFailed = call.Failed || !call.Ended || s.CallFailed && !s.Until
-	s.Preview.add(call.Preview)
+	s.Add(call.Preview)
 }
 
 // hasFailed reports whether the task's writes, or its result, are not all known.

@@ -16,6 +16,8 @@ type Plan struct {
 	// Hosts are those on which the preview started a task. A plan without any binds no tasks.
 	Hosts []string `json:"hosts,omitempty"`
 	Tasks []Task   `json:"tasks,omitempty"`
+	// Commands has, by host and task ID, how each command that the preview reached is to run.
+	Commands map[string]map[string]CommandMode `json:"commands,omitempty"`
 }
 
 // Write is one write of a preview.

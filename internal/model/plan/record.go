@@ -16,6 +16,7 @@ import (
 func New(j *journal.Journal) *Plan {
 	p := &Plan{Writes: []Write{}}
 	p.Hosts, p.Tasks = tasksOf(j)
+	p.Commands = commandsOf(j)
 	aliased := map[journal.Cluster]bool{}
 	for _, call := range j.Calls {
 		for _, e := range plannable(call) {

@@ -13,8 +13,6 @@ type Task struct {
 	// Listed says that the report names it, as one that no guard sees. All that a listed include brings in may start too.
 	Listed  bool `json:"listed,omitempty"`
 	RunOnce bool `json:"runOnce,omitempty"` // so any host of the plan may be the one to run it
-	// Endpoint says that the preview ran it, or some of its items, against an endpoint. The real run then does so too.
-	Endpoint bool `json:"endpoint,omitempty"`
 }
 
 func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
@@ -31,7 +29,7 @@ func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
 		if s.Host != "" {
 			hosts = append(hosts, s.Host)
 		}
-		task := Task{Task: s.Task, Listed: listed[s] && !s.Guarded, RunOnce: s.RunOnce, Endpoint: s.Endpoint && !s.Discarded}
+		task := Task{Task: s.Task, Listed: listed[s] && !s.Guarded, RunOnce: s.RunOnce}
 		needsEntry := s.Guarded && s.Reached || s.CanChange() && (listed[s] || s.Reached && !s.IsInclude())
 		if needsEntry && !seen[task] {
 			seen[task] = true
@@ -62,19 +60,6 @@ func (p *Plan) Admitted() Admitted {
 		}
 	}
 	return admitted
-}
-
-// ThroughEndpoint has, for each host of a plan, the IDs of the tasks that ran there against an endpoint.
-func (p *Plan) ThroughEndpoint() map[string][]string {
-	ids := map[string][]string{}
-	for _, task := range p.Tasks {
-		for _, host := range p.Hosts {
-			if task.Endpoint && (host == task.Host || task.RunOnce) {
-				ids[host] = append(ids[host], task.ID)
-			}
-		}
-	}
-	return ids
 }
 
 // Reaches reports whether a task may start on its host.

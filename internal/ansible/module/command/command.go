@@ -164,7 +164,23 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 	}
 	t.Notices.Releases = ended.Releases
 	m.fill(result, ended, t.Run.Shadow.Real, start, time.Now())
+	if ended.Code != 0 && t.Check {
+		m.mask(t, result)
+	}
 	return result, nil
+}
+
+// mask hides the secrets in a preview's failed result, which Ansible prints unasked. kubectl quotes a whole patch in its
+// errors. The output is left as it is if later tasks may use it.
+func (m *command) mask(t *task.Task, result task.Result) {
+	for _, name := range []string{"cmd", "stderr", "stdout"} {
+		if printed, isText := result[name].(string); isText && (name != "stdout" || m.maySkip) {
+			result[name] = t.View.Redactor.Message(printed)
+		}
+	}
+	for i, word := range m.argv {
+		m.argv[i] = t.View.Redactor.Message(word)
+	}
 }
 
 // fill spells times as Python does.

@@ -1,0 +1,137 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Has Ansible's own lookups, tests and includes look in the controller's shadow first."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import glob
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from . import file_readers, internals
+from .shadow import Shadow, Unsafe
+from .shadow_places import Place
+
+# Jinja's tests of paths, and whether each follows a link.
+FILE_TESTS = dict.fromkeys(("exists", "file", "is_file", "directory", "is_dir", "same_file", "is_same_file"), True)
+FILE_TESTS |= dict.fromkeys(("link", "is_link", "link_exists"), False)
+
+
+class ControllerFiles:
+    """Ansible finds the controller's files with os.path.exists and glob.glob, which see the shadow while it does."""
+
+    def __init__(self, place: Place, current_step: Callable[[], Any]) -> None:
+        self._place = place
+        self._current_step = current_step
+        self._lists_names = False
+        internals.around_file_search(self._search)
+        internals.around_included_files(self._written_or_real)
+        internals.around_tests(self._test)
+        for lookup in ("fileglob", "first_found"):
+            internals.around_lookup(lookup, self._list_names)
+        for lookup in ("pipe", "lines"):
+            internals.around_lookup(lookup, self._run_commands)
+
+    def _shadow(self) -> Shadow | None:
+        return Shadow(self._place, folder=internals.running_folder()) if os.path.isdir(self._place.dir) else None
+
+    def _written_or_real(self, path: Any) -> str:
+        """Needs no engine, so the main process can afford it for each task. It does not see a removal."""
+        written = f"{self._place.dir}/files{os.path.realpath(os.fsdecode(path))}"
+        return written if os.path.isfile(written) else os.fsdecode(path)
+
+    def _search(self, search: Callable[[], str]) -> str:
+        """Returns the path at which to read the file that a task, a lookup or vars_files names."""
+        shadow = self._shadow()
+        if shadow is None or self._lists_names:
+            return search()
+        if self._current_step() is None:
+            exists = os.path.exists
+            os.path.exists = lambda path: exists(self._written_or_real(path))
+            try:
+                return self._written_or_real(search())
+            finally:
+                os.path.exists = exists
+        with _seeing(shadow):
+            found = search()
+        with _as_ansible_error():
+            return shadow.path("read", found)
+
+    def _list_names(self, terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
+        """Runs a lookup whose results are paths, which must be the user's."""
+        shadow = self._shadow()
+        if shadow is None or self._lists_names:
+            return lookup(terms)
+        self._lists_names = True
+        try:
+            with _seeing(shadow):
+                return lookup(terms)
+        finally:
+            self._lists_names = False
+
+    def _run_commands(self, terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
+        if (shadow := self._shadow()) is None:
+            return lookup(terms)
+        with _as_ansible_error():
+            if (step := self._current_step()) and any(file_readers.misses_shadow(shadow, str(term)) for term in terms):
+                step.note(missesShadow=True)
+            terms = [file_readers.redirect_command(shadow, str(term)) for term in terms]
+        return shadow.restore(lookup(terms))
+
+    def _test(self, name: str, test: Callable[..., Any]) -> Callable[..., Any]:
+        name = name.removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")
+        if name not in FILE_TESTS:
+            return test
+
+        def locate(path: Any) -> Any:
+            # Unlike a module, a test expands neither ~ nor a variable.
+            if not isinstance(path, str) or path[:1] in ("", "~") or "$" in path or not (shadow := self._shadow()):
+                return path
+            with _as_ansible_error():
+                return shadow.ask("locate" if FILE_TESTS[name] else "locate link", os.path.abspath(path))[0]["path"]
+
+        return functools.wraps(test)(lambda *args, **kwargs: test(*map(locate, args), **kwargs))
+
+
+@contextlib.contextmanager
+def _as_ansible_error() -> Iterator[None]:
+    try:
+        yield
+    except Unsafe as error:
+        raise AnsibleError(f"The preview cannot read it: {error}") from error
+
+
+@contextlib.contextmanager
+def _seeing(shadow: Shadow) -> Iterator[None]:
+    originals = (os.path.exists, os.path.isfile, glob.glob)
+
+    def install(functions: Any) -> None:
+        os.path.exists, os.path.isfile, glob.glob = functions
+
+    def ask(use: str, path: Any) -> dict[str, Any]:
+        install(originals)  # Starting an engine uses them too.
+        try:
+            with _as_ansible_error():
+                return shadow.ask(use, os.fsdecode(path))[0]
+        finally:
+            install(seeing)
+
+    def seeing_glob(pattern: Any, **_: Any) -> list[Any]:
+        return [
+            os.fsencode(path) if isinstance(pattern, bytes) else path for path in ask("glob", pattern)["paths"] or ()
+        ]
+
+    seeing = (
+        lambda path: originals[0](ask("locate", path)["path"]),
+        lambda path: originals[1](ask("locate", path)["path"]),
+        seeing_glob,
+    )
+    install(seeing)
+    try:
+        yield
+    finally:
+        install(originals)

@@ -1,0 +1,28 @@
+package plan
+
+import (
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+)
+
+func TestHowACommandRunsUnderThePlan(t *testing.T) {
+	known, left := journal.Preview{Endpoint: true}, journal.Preview{LeftToAnsible: true}
+	for name, c := range map[string]struct {
+		steps []journal.Preview
+		want  CommandMode
+	}{
+		"not reached":                   {[]journal.Preview{{}}, ""},
+		"known":                         {[]journal.Preview{known, known}, Guarded},
+		"not known":                     {[]journal.Preview{left}, Unguarded},
+		"known in one include of two":   {[]journal.Preview{known, left}, PartlyGuarded},
+		"given up halfway in the other": {[]journal.Preview{known, {Endpoint: true, LeftToAnsible: true, Discarded: true}}, Unguarded},
+	} {
+		j := &journal.Journal{}
+		for _, preview := range c.steps {
+			j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{ID: "task", Host: "host"}, Preview: preview})
+		}
+		Equal(t, name, commandsOf(j)["host"]["task"], c.want)
+	}
+}
