@@ -67,7 +67,7 @@ func Logout(ctx context.Context, h *home.Home, host string, dryRun bool) (change
 func setCredential(ctx context.Context, h *home.Home, host string, wanted auth.Credential, dryRun bool, write func() error) (bool, error) {
 	stored, err := credential(ctx, h, host)
 	h.Remember(previewPrefix+host, wanted)
-	if err == nil && dryRun && stored != wanted && h.UseShadow(true) == nil && h.WritesRepositories() {
+	if err == nil && dryRun && stored != wanted && h.WritesRepositories() {
 		err = storeInFile(ctx, h, host, wanted)
 	}
 	if err != nil || dryRun || stored == wanted && wanted == auth.EmptyCredential {

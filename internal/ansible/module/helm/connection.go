@@ -73,3 +73,11 @@ func openHome(t *task.Task, addresses ...string) *home.Home {
 	t.Conceal(append(append(download.CredentialsIn(addresses...), repository.StoredCredentials(home)...), home.Settings.KubeToken)...)
 	return home
 }
+
+// writeHomeInShadow is for a task that changes Helm's repositories or logins. Outside a plan's preview it does nothing.
+func writeHomeInShadow(t *task.Task, home *home.Home) error {
+	if shadow, _ := t.WritesFiles(); shadow == nil {
+		return nil
+	}
+	return home.UseShadow(true)
+}

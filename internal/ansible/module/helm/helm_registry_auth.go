@@ -48,6 +48,9 @@ func (m *registryAuth) Declare(s *option.Set) {
 func (m *registryAuth) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t, m.host)
 	defer home.Close()
+	if err := writeHomeInShadow(t, home); err != nil {
+		return nil, err
+	}
 	host := registry.Host(m.host)
 	c := command{"helm", "registry", "logout", host}
 	said := "Removing login credentials for " + host + "\n"

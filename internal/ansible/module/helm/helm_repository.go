@@ -64,10 +64,8 @@ func (m *repositoryModule) Declare(s *option.Set) {
 func (m *repositoryModule) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t, m.entry.URL)
 	defer home.Close()
-	if shadow, _ := t.WritesFiles(); shadow != nil {
-		if err := home.UseShadow(true); err != nil {
-			return nil, err
-		}
+	if err := writeHomeInShadow(t, home); err != nil {
+		return nil, err
 	}
 	existing, err := repository.Get(home, m.entry.Name)
 	if err != nil {
