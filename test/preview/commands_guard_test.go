@@ -10,6 +10,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
+const mayWrite = "it may write, and is not guarded; "
+
 func TestCommandsArePlannedAndGuarded(t *testing.T) {
 	s := newSite(t)
 	preview := s.watched()
@@ -62,10 +64,10 @@ func TestACommandThatIsNotWhollyKnownIsSkippedAndRunsAsItIs(t *testing.T) {
 	report := preview(1)
 	Equal(t, "previewed", s.changes(), []string{"delete ConfigMap a", "delete ConfigMap f"})
 	Equal(t, "skipped", reasons(report, "incomplete"), map[string]string{
-		"mixed": "it may write; the program touch is not known", "quiet": "it may write; the program xargs is not known",
-		"wrapper":  "it may write; its kubectl is a wrapper or another program, which could reach the cluster by itself",
-		"late":     "it may write; the flag --help of kubectl get is not known",
-		"in a pod": "it may write; kubectl exec is not known", "items": "it may write; the program xargs is not known",
+		"mixed": mayWrite + "the program touch is not known", "quiet": mayWrite + "the program xargs is not known",
+		"wrapper":  mayWrite + "its kubectl is a wrapper or another program, which could reach the cluster by itself",
+		"late":     mayWrite + "the flag --help of kubectl get is not known",
+		"in a pod": mayWrite + "kubectl exec is not known", "items": mayWrite + "the program xargs is not known",
 	})
 	_, printed := s.hawser(0, "apply --plan site.plan")
 	Lacks(t, printed, "were not made")
@@ -105,7 +107,7 @@ func TestNoWayOfNamingAClusterLeadsToTheRealOne(t *testing.T) {
 }
 
 func TestAFailingCommandOfAPreview(t *testing.T) {
-	const skipped = "it may write; it fails in the preview, perhaps for want of what a controller or a skipped task brings"
+	const skipped = mayWrite + "it fails in the preview, perhaps for want of what a controller or a skipped task brings"
 	for name, c := range map[string]struct {
 		tasks      string
 		code       int
@@ -116,9 +118,9 @@ func TestAFailingCommandOfAPreview(t *testing.T) {
 		"a read of what the preview has deleted": {deletion("ConfigMap", "there") + "\n- command: kubectl get cm there -n {{ ns }}", 2, nil},
 		"a write that the server refuses":        {configMap("ns", "a", "1") + "\n- command: kubectl create cm Bad_Name -n {{ ns }}", 2, nil},
 		"a file that is missing":                 {configMap("ns", "a", "1") + "\n- command: kubectl apply -f none.yml", 2, nil},
-		"a file that a skipped task makes":       {"\n- {name: y, command: make}\n- {name: x, command: kubectl apply -f none.yml}", 1, map[string]string{"y": "it may write; the program make is not known", "x": skipped}},
+		"a file that a skipped task makes":       {"\n- {name: y, command: make}\n- {name: x, command: kubectl apply -f none.yml}", 1, map[string]string{"y": mayWrite + "the program make is not known", "x": skipped}},
 		"a cluster that a skipped task brings": {"\n- {name: y, command: make}\n- {name: x, command: kubectl --kubeconfig none get ns, until: false, delay: 60}", 1,
-			map[string]string{"y": "it may write; the program make is not known", "x": skipped}},
+			map[string]string{"y": mayWrite + "the program make is not known", "x": skipped}},
 		"a creation that is not needed": {"\n- {command: 'kubectl create cm there -n {{ ns }}', ignore_errors: true}", 0, map[string]string{}},
 		"an ignored failure of a write": {"\n- {name: x, command: kubectl apply -f none.yml, ignore_errors: true}", 1, map[string]string{"x": "it failed"}},
 		"a rescue that creates":         {"\n- {block: [command: 'kubectl get cm none -n {{ ns }}'], rescue: [command: 'kubectl create cm none -n {{ ns }}']}", 1, map[string]string{}},

@@ -46,8 +46,9 @@ class ActionModule(EngineAction):
             request["caller"] = claims.caller(task, task_vars)
 
         run = shared.describe(task, task_vars, self.account(task_vars), is_module=True)
-        run |= shared.describe_shadow(self, task_vars, name.startswith(("helm", "kubeconfig", "k8s_cp")))
-        is_previewed = task.check_mode or name in GUARDED or name.endswith("_info") or run.get("shadow")
+        writes_files = name.startswith(("helm", "kubeconfig", "k8s_cp"))
+        run |= shared.describe_shadow(self, task_vars, writes_files)
+        is_previewed = task.check_mode or name in GUARDED or name.endswith("_info") or (writes_files and run["shadow"])
         if run.get("preview", "off") != "off" and is_previewed:
             task.async_val = 0  # A job in the background could not reach the preview's memory.
         result = self.call(name, request, run, task_vars)

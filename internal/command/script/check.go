@@ -45,6 +45,9 @@ func Parse(text, shell string) (*Script, error) {
 	if !slices.Contains([]string{"sh", "bash", "dash"}, filepath.Base(shell)) {
 		return nil, known.Unknownf("the shell %s is not known", filepath.Base(shell))
 	}
+	if strings.Contains(text, "\r") { // The parser drops one at the end of a line, and a shell keeps it.
+		return nil, known.Unknownf("a carriage return is not known")
+	}
 	resolved, _ := filepath.EvalSymlinks(shell) // Running it reports a shell that is missing.
 	s := &Script{text: text, shell: shell, isDash: filepath.Base(resolved) == "dash"}
 	var err error

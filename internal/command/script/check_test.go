@@ -10,7 +10,7 @@ import (
 )
 
 func scripts(text string) []string {
-	return strings.Split(strings.ReplaceAll(strings.ReplaceAll(strings.TrimSpace(text), "\n", "\x01"), "¶", "\n"), "\x01")
+	return strings.Split(strings.NewReplacer("\n", "\x01", "¶", "\n", "␍", "\r").Replace(strings.TrimSpace(text)), "\x01")
 }
 
 func TestScriptsThatRun(t *testing.T) {
@@ -42,6 +42,7 @@ func TestScriptsThatAreSkipped(t *testing.T) {
 	for _, text := range scripts(`
 kubectl get pods && touch a
 kubectl get pods | xargs kubectl delete
+kubectl delete configmap a␍¶kubectl get pods
 kubectl get $(rm a)
 kubectl get "${a:-$(rm a)}"
 kubectl apply -f - <<EOF¶$(rm a)¶EOF

@@ -117,6 +117,22 @@ func TestAFolderThatOthersCanEnterIsNoShadow(t *testing.T) {
 	Contains(t, fmt.Sprint(err), "not private")
 }
 
+func TestRootLeavesTheShadowToTheUserWhoLoggedIn(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give a file away")
+	}
+	dir, s := userFiles(t, "")
+	s.Owner = 65534
+	write(t, s, dir+"/a", "1")
+	for _, name := range []string{".", "files", marksName} {
+		info, err := os.Stat(filepath.Join(s.Dir, name))
+		Must(t, err)
+		Equal(t, "the owner of "+name, int(statOf(info).Uid), s.Owner)
+	}
+	_, err := (&Shadow{Dir: s.Dir, Owner: 1}).Write(dir+"/a", File)
+	Contains(t, fmt.Sprint(err), "not private")
+}
+
 func write(t *testing.T, s *Shadow, path, content string) {
 	moved, err := s.Write(path, File)
 	Must(t, err)

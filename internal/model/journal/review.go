@@ -153,6 +153,8 @@ func (j *Journal) incomplete(undone []*Step, reasons map[*Step]string) (found []
 		switch {
 		case s.hasFailed() && s.mayWrite():
 			found = append(found, Finding{s, "it failed"})
+		case s.mayWrite() && s.LeftToAnsible:
+			found = append(found, Finding{s, "it may write, and is not guarded"})
 		case s.mayWrite():
 			found = append(found, Finding{s, "it may write"})
 		case s.hasFailed() && reasons[s] != "":
