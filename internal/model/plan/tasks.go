@@ -24,6 +24,14 @@ func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
 	for _, finding := range review.MayRun {
 		listed[finding.Step] = true
 	}
+	// Hosts that write one file race for it, so the change may be another's in the next run.
+	changesFile := map[[2]string]bool{}
+	for s := range listed {
+		changesFile[[2]string{s.ID, s.Machine}] = changesFile[[2]string{s.ID, s.Machine}] || s.Shadowed
+	}
+	for _, s := range j.Steps {
+		listed[s] = listed[s] || s.Shadowed && changesFile[[2]string{s.ID, s.Machine}]
+	}
 	seen := map[Task]bool{}
 	for _, s := range j.Steps {
 		if s.Host != "" {

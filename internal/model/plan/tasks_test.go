@@ -45,3 +45,19 @@ func TestWhichTasksAPlanAdmits(t *testing.T) {
 		Contains(t, fmt.Sprint(name, ": ", p.Matches(preview(c.now))), c.want)
 	}
 }
+
+func TestHostsThatShareAFileMayChangeItInAnyOrder(t *testing.T) {
+	preview := func(changer, machineOfB string) *journal.Journal {
+		j := &journal.Journal{Status: journal.Status{Check: true}}
+		for host, machine := range map[string]string{"a": "", "b": machineOfB} {
+			s := &journal.Step{Task: journal.Task{ID: "1", Name: "folder", Host: host, Action: "file"}, Check: true, Reached: true, Machine: machine}
+			if s.Shadowed = true; host == changer {
+				s.Changed, s.Files = true, []journal.File{{Path: "/out", IsNew: true}}
+			}
+			j.Steps = append(j.Steps, s)
+		}
+		return j
+	}
+	Must(t, New(preview("a", "")).Matches(preview("b", "")))
+	Contains(t, fmt.Sprint(New(preview("a", "b")).Matches(preview("b", "b"))), "would run unguarded on b")
+}
