@@ -18,7 +18,12 @@ func Assume(outcome, before object.Object, applier string) {
 		if before == nil { // What stood in for the apply was a creation.
 			entries = nil
 		}
-		outcome.Set(append(entries, map[string]any{"manager": applier, "operation": "Apply"}), "metadata", "managedFields")
+		// Which fields it owns is not known, but a client such as Helm 4 cannot read an entry that has no list of them.
+		applied := map[string]any{
+			"manager": applier, "operation": "Apply", "apiVersion": outcome.APIVersion(),
+			"fieldsType": "FieldsV1", "fieldsV1": map[string]any{},
+		}
+		outcome.Set(append(entries, applied), "metadata", "managedFields")
 	} else if entries == nil {
 		outcome.Delete("metadata", "managedFields")
 	}
