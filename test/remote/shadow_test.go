@@ -190,11 +190,12 @@ func TestRootSharesTheShadowOfTheUserWhoLoggedIn(t *testing.T) {
   tasks:
     - {copy: {content: "{kind: ConfigMap, metadata: {name: made}}", dest: "{{ tmp }}/made.yml"}, become: true}
     - {kubernetes.core.k8s: {src: "{{ tmp }}/made.yml", namespace: "{{ ns }}"}}
-    - {name: other user, stat: {path: "{{ tmp }}/made.yml"}, become: true, become_user: nobody}`)
+    - {name: other user, stat: {path: "{{ tmp }}/made.yml"}, become: true, become_user: nobody}
+    - {name: cannot find it, command: "cat {{ tmp }}/made.yml", become: true, become_user: nobody}`)
 	s.letNobodyWork(t, s.ansible.Dir)
 	_, report := s.hawser(t, 1, "diff", "-o", "json")
 	Equal(t, "objects", report.Get("summary", "create"), 1)
-	Equal(t, "incomplete", len(report.List("incomplete")), 1)
+	Equal(t, "incomplete", report.String("verdict", "headline")[:34], "The preview is incomplete: 2 tasks")
 	Contains(t, report["incomplete"], "other user", "wrote as another user")
 }
 

@@ -24,13 +24,14 @@ from ansible.utils.display import Display
 from . import folder, host_scripts
 
 PREFIX = "hawser-shadow-"
-PLACES = "shadows"  # In the run's folder, a line of JSON for each account.
+PLACES = "shadows"  # In the run's folder, a line for each machine and user with a shadow.
 PATIENCE = 60  # In seconds, for the removal on managed hosts.
 
 
 class Place(NamedTuple):
     dir: str
     owner: int
+    is_partial: bool = False  # Another user of its machine has a shadow too, whose files this one lacks.
 
     def describe(self) -> dict[str, Any]:
         return {"dir": self.dir, "owner": self.owner}
@@ -115,19 +116,29 @@ class Places:
     def of(self, action: Any, task_vars: Mapping[str, Any], writes: bool) -> Place | None:
         """Returns the place of a task's user on its host. For a reader, it is None while no task has written."""
         if action is None or action.is_direct():
-            return self.controller
+            return self._beside_others(self.controller, "")
         if not writes and not self.any_written():
             return None
+        machine = "" if action.is_local() else action.machine(task_vars)
         with folder.lock(PLACES + hashlib.sha256(action.account(task_vars).encode()).hexdigest()[:16]) as file:
             file.seek(0)
             known = [json.loads(line) for line in file]
             place = Place(*known[0]["place"]) if known else self._find(action)
             if starts := writes and not any(line["removed"] for line in known):
-                folder.lock(PLACES).close()
+                with folder.lock(PLACES) as places:
+                    places.write(json.dumps([machine, place.owner]).encode() + b"\n")
                 self._remove_later(action, place)
             if starts or not known:
                 file.write(json.dumps({"place": place, "removed": starts}).encode() + b"\n")
-        return place
+        return self._beside_others(place, machine)
+
+    def _beside_others(self, place: Place, machine: str) -> Place:
+        writers = [["", self.controller.owner]] if os.path.isdir(self.controller.dir) else []
+        if os.path.exists(folder.path(PLACES)):
+            with folder.lock(PLACES) as places:
+                places.seek(0)
+                writers += [json.loads(line) for line in places]
+        return place._replace(is_partial=any(where == machine and owner != place.owner for where, owner in writers))
 
     def _find(self, action: Any) -> Place:
         """Root shares the shadow of the user who has logged in. Any other user that a task becomes has their own."""

@@ -80,7 +80,8 @@ def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_mo
 def describe_shadow(action: Any, variables: Mapping[str, Any], writes: bool) -> dict[str, Any]:
     """Returns what the engine needs to know of a preview's files. Without an action, it is for the controller."""
     place = Callbacks.shadow_of(action, variables, writes) if Callbacks.shadow_of else None
-    return {"shadow": place and place.describe(), "after_skipped": bool(Callbacks.shadow_of) and folder.has_skipped()}
+    may_miss_files = bool(Callbacks.shadow_of) and (folder.has_skipped() or bool(place and place.is_partial))
+    return {"shadow": place and place.describe(), "after_skipped": may_miss_files}
 
 
 def carry(run: dict[str, Any], send: Send, in_background: bool, in_check_mode: bool) -> dict[str, Any]:
