@@ -204,6 +204,26 @@ func TestAnAtomicHelmCommandUndoesItsFailureUnderTheGuard(t *testing.T) {
 	Equal(t, "the value", s.Get(t, "ConfigMap", s.ns, "a").Get("data", "k"), "1")
 }
 
+func TestAnAtomicHelmCommandUninstallsItsFailureUnderTheGuard(t *testing.T) {
+	for _, command := range []string{"helm install --atomic", "helm4 install --rollback-on-failure"} {
+		t.Run(command, func(t *testing.T) {
+			s := newSite(t)
+			s.watched()
+			s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {
+  helm.sh/hook: "pre-install,pre-delete", helm.sh/hook-delete-policy: hook-succeeded} } }
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {a: b} },
+  template: {metadata: {labels: {a: b} }, spec: {containers: [{name: c, image: lab.test/app}]} } } }`)
+			s.write("\n- command: " + command + " app ./chart -n {{ ns }} --timeout 2s")
+			stdout, stderr := s.hawser(2, "apply --yes")
+			Contains(t, stdout, "has been uninstalled")
+			Lacks(t, stderr, "The guard refused")
+			Equal(t, "revisions", s.Names(t, "Secret", s.ns), []string{})
+			Equal(t, "the Deployment", s.exists("Deployment", s.ns, "web"), false)
+		})
+	}
+}
+
 func TestACommandsSecretsStayOutOfTheReportAndThePlan(t *testing.T) {
 	const read, written = "MARKED-read-by-a-command", "MARKED-written-by-a-command"
 	s := newSite(t)

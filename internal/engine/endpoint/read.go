@@ -66,6 +66,7 @@ func (s *Session) find(request *http.Request, address store.Address) ([]object.O
 	for _, o := range found {
 		if s.store.Simulates(o.Ref()) {
 			assumeReady(o)
+			s.note(func(o *Outcome) { o.ReadPreviewed = true })
 		}
 	}
 	return found, err

@@ -39,7 +39,8 @@ type Session struct {
 	opening  sync.Once
 	store    *store.Store
 	unopened error
-	undoing  bool // Helm has marked its revision as failed, so what it writes now takes that back.
+	revised  bool // Helm has created a revision.
+	undoing  bool // It has marked that as failed, or as being uninstalled, so what it writes now takes it back.
 
 	mu       sync.Mutex
 	outcome  Outcome
@@ -58,6 +59,8 @@ type Outcome struct {
 	Unopened error
 	// MissedRemoved says that the program asked for an object that the preview has deleted.
 	MissedRemoved bool
+	// ReadPreviewed says that the program was given an object as the preview has written it.
+	ReadPreviewed bool
 	// SawPreview says that the cluster, as the program saw it, had previewed writes.
 	SawPreview bool
 }

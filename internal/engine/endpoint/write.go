@@ -159,8 +159,10 @@ func (s *Session) completed(m mutation.Mutation, request *http.Request) mutation
 		body, _ := m.Body.(object.Object)
 		m.OfRelease = true
 		m.Hook = cmp.Or(body.Annotation(object.HelmHook), map[bool]string{true: m.Live.Annotation(object.HelmHook)}[m.Removes()])
+		s.undoing = s.undoing || s.revised && m.Record && body.Label("status") == "uninstalling"
 		m.Undoes = s.undoing
 		s.undoing = s.undoing || m.Record && body.Label("status") == "failed"
+		s.revised = s.revised || m.Record && m.Action == mutation.Create
 	}
 	return m
 }
