@@ -170,3 +170,46 @@ helm uninstall fetched -n NS; helm uninstall fetched -n NS; helm list -q -n NS`,
 		})
 	}
 }
+
+func TestKubectlFindsTheShadowsFilesHoweverTheyAreNamed(t *testing.T) {
+	s := newSite(t)
+	preview := s.watched()
+	const folder = `a,b="c[d]`
+	for _, name := range []string{"edited", "removed", "kept"} {
+		WriteFile(t, s.dir, folder+"/"+name+".yml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: "+name+"}}")
+	}
+	WriteFile(t, s.dir, folder+"/template", "old")
+	s.write(`
+- {set_fact: {folder: '{{ playbook_dir }}/` + folder + `'}}
+- replace: {path: "{{ folder }}/edited.yml", regexp: edited, replace: new}
+- file: {path: "{{ folder }}/removed.yml", state: absent}
+- copy: {dest: "{{ folder }}/.hid,den.yml", content: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: hidden}"}
+- copy: {dest: "{{ folder }}/template", content: new}
+- command: {cmd: "test ! -f removed.yml", chdir: "{{ folder }}"}
+- command: sleep 0
+- command: {cmd: "kubectl apply -n {{ ns }} -f *.yml", chdir: "{{ folder }}"}
+- command: {cmd: "kubectl apply -n {{ ns }} -f edited.yml", chdir: "{{ folder }}"}
+- command: {cmd: "kubectl create configmap file -n {{ ns }} --from-file template", chdir: "{{ folder }}"}
+- {command: {cmd: "kubectl get -n {{ ns }} -f removed*", chdir: "{{ folder }}"}, register: r, failed_when: "'does not exist' not in r.stderr"}
+- {command: {cmd: "kubectl get ns {{ ns }} -o go-template-file --template template", chdir: "{{ folder }}"}, register: r, failed_when: r.stdout != "new"}`)
+	s.applies(preview, "create ConfigMap hidden", "create ConfigMap new", "create ConfigMap kept", "create ConfigMap file")
+}
+
+func TestARollbackOfWhatThePreviewHasWritten(t *testing.T) {
+	s := newSite(t)
+	preview := s.watched()
+	s.chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: {{ .Values.k }} } }")
+	s.write("\n- shell: helm4 install app chart -n {{ ns }} --set k=a && helm4 upgrade app chart -n {{ ns }} --set k=b && helm4 rollback app -n {{ ns }}")
+	s.applies(preview, "create ConfigMap a", "update ConfigMap a", "update ConfigMap a")
+
+	for _, tag := range []string{"1", "2"} {
+		s.write(deployment("ns", "web", tag))
+		s.run()
+	}
+	Eventually(t, "the revisions", func() bool { return len(s.Names(t, "ReplicaSet", s.ns)) == 2 })
+	const undo = "\n- {name: undo, command: 'kubectl rollout undo deploy/web -n {{ ns }}'}"
+	s.write(deployment("ns", "web", "3") + undo)
+	Contains(t, reasons(preview(1), "incomplete")["undo"], "a revision that a controller makes")
+	s.write(undo)
+	s.applies(preview, "update Deployment web")
+}

@@ -17,6 +17,7 @@ func (s *site) watched() func(code int, ansibleArgs ...string) object.Object {
 	outside, tools := s.TempDir(), s.TempDir()
 	for name, path := range map[string]string{
 		"helm": Tool(s, Incumbent, "helm"), "helm4": Tool(s, Peers, "helm"), "oc": Tool(s, Peers, "oc"), "jq": Tool(s, Peers, "jq"),
+		"kubectl": Tool(s, s.ansible.Tools, "kubectl"),
 	} {
 		Must(s, os.Symlink(path, filepath.Join(tools, name)))
 	}

@@ -4,6 +4,7 @@
 package known
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -125,7 +126,7 @@ func (c *Command) parseVerb(args []string) (err error) {
 		err = v.check(c)
 	}
 	if err == nil {
-		err = c.checkSchemes()
+		err = cmp.Or(c.checkSchemes(), c.checkLists())
 	}
 	return err
 }

@@ -17,6 +17,7 @@ const (
 	connectionSwitch             // the same, as a switch
 	readsPath                    // a file or a folder that is read
 	readsPaths                   // several of them, with commas between
+	readsPatterns                // the same, each perhaps with wildcards that the program expands
 	readsNamedPaths              // the same, each perhaps after NAME=
 	readsAfterName               // as jq's --rawfile NAME FILE
 	readsFormat                  // an output format, which may be go-template-file=FILE

@@ -48,7 +48,7 @@ func newKubectl() *tool {
 		"--ignore-not-found --no-headers --show-labels --show-kind --show-managed-fields --allow-missing-template-keys --cascade --wait").
 		with(plain, "--selector,-l --field-selector --field-manager --template --timeout --grace-period --resource-version --chunk-size "+
 			"--subresource --sort-by").
-		with(readsPaths, "--filename,-f").with(readsPath, "--kustomize,-k").with(readsFormat, "--output,-o")
+		with(readsPatterns, "--filename,-f").with(readsPath, "--kustomize,-k").with(readsFormat, "--output,-o")
 	addKubectlReads(t)
 	addKubectlWrites(t)
 	addKubectlCreations(t)

@@ -37,7 +37,15 @@ func ParseArgs(argv []string) (*Script, error) {
 	if len(argv) == 0 {
 		return nil, known.Unknownf("it is empty")
 	}
+	if isLikeBuiltin(argv[0]) {
+		return s, nil
+	}
 	return s, s.addCommand(argv)
+}
+
+// isLikeBuiltin is true of the programs for which the interpreter's builtin can stand in a task without a shell.
+func isLikeBuiltin(name string) bool {
+	return slices.Contains([]string{"sleep", "test", "true", "false"}, name)
 }
 
 // Parse takes a script for a shell. Its error is a [*known.Error].

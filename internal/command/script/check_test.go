@@ -42,6 +42,7 @@ func TestScriptsThatAreSkipped(t *testing.T) {
 	for _, text := range scripts(`
 kubectl get pods && touch a
 kubectl get pods | xargs kubectl delete
+kubectl apply -f '"a,b"'
 kubectl delete configmap a␍¶kubectl get pods
 kubectl get $(rm a)
 kubectl get "${a:-$(rm a)}"

@@ -114,6 +114,8 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	switch {
 	case outcome.Unsupported != "":
 		return 0, known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
+	case outcome.ReadPreviewed && p.Verb == "rollout undo":
+		return 0, known.Unknownf("it goes back to a revision that a controller makes only in the real run")
 	case code != 0 && r.Shadow != nil && session.IsHelm && needsPlugin().MatchString(said.String()):
 		return 0, known.Unknownf("one of its repositories needs a plugin")
 	}

@@ -81,31 +81,3 @@ func (r *run) access(_ context.Context, path string, mode interp.AccessMode) err
 	}
 	return syscall.Access(located, uint32(mode))
 }
-
-// movePaths gives a command of a preview the shadow's paths, and returns the folder to start it in.
-func (r *run) movePaths(c *known.Command, dir string) (startIn string, err error) {
-	if startIn, err = r.Shadow.Locate(dir, true); err != nil || r.Shadow == nil {
-		return startIn, err
-	}
-	return startIn, c.MovePaths(func(given string, access known.Access) (moved string, err error) {
-		path := inDir(dir, given)
-		switch {
-		case isStream(path):
-			return given, nil
-		case access == known.WritesFile:
-			return r.Shadow.Write(path, shadow.File)
-		case access == known.WritesTree:
-			return r.Shadow.Write(path, shadow.Tree)
-		case access == known.WritesChart:
-			if info, err := r.Shadow.Stat(path, true); err == nil && info.IsDir() {
-				return r.Shadow.WriteChart(path)
-			}
-		}
-		moved, err = r.Shadow.Read(path)
-		// What is not there may be the name of a chart in a repository.
-		if _, absent := os.Lstat(path); moved == path && (startIn == dir || absent != nil) {
-			return given, err
-		}
-		return moved, err
-	})
-}

@@ -143,7 +143,7 @@ const byTheShell = "\x00shell"
 func (r *run) call(_ context.Context, argv []string) ([]string, error) {
 	isBuiltin, err := checkBuiltin(argv)
 	switch {
-	case r.file == nil || !isBuiltin && known.ProgramOf(argv[0]) != "":
+	case r.file == nil && !isLikeBuiltin(argv[0]) || !isBuiltin && known.ProgramOf(argv[0]) != "":
 		return append([]string{""}, argv...), nil
 	case !isBuiltin:
 		err = known.Unknownf("the program %s is not known", filepath.Base(argv[0]))

@@ -101,7 +101,14 @@ func (s *Shadow) Stat(path string, follow bool) (fs.FileInfo, error) {
 }
 
 // Glob returns the paths that match a pattern. As in a shell, a wildcard does not match a leading dot.
-func (s *Shadow) Glob(pattern string) (matches []string) {
+func (s *Shadow) Glob(pattern string) []string {
+	return s.glob(strings.ReplaceAll(pattern, "[!", "[^"), false)
+}
+
+// GlobAsGo is [filepath.Glob], by which kubectl expands a pattern.
+func (s *Shadow) GlobAsGo(pattern string) []string { return s.glob(pattern, true) }
+
+func (s *Shadow) glob(pattern string, matchesDot bool) (matches []string) {
 	if !strings.ContainsAny(pattern, "*?[") {
 		if _, err := s.Stat(pattern, false); err == nil {
 			return []string{pattern}
@@ -111,7 +118,7 @@ func (s *Shadow) Glob(pattern string) (matches []string) {
 	folder, name := filepath.Split(pattern)
 	folders := []string{folder}
 	if strings.ContainsAny(folder, "*?[") {
-		folders = s.Glob(strings.TrimRight(folder, "/"))
+		folders = s.glob(strings.TrimRight(folder, "/"), matchesDot)
 	}
 	for _, folder := range folders {
 		if folder != "" && !strings.HasSuffix(folder, "/") {
@@ -122,11 +129,14 @@ func (s *Shadow) Glob(pattern string) (matches []string) {
 			matches = append(matches, folder)
 		}
 		for _, e := range entries {
-			isHidden := strings.HasPrefix(e.Name(), ".") && !strings.HasPrefix(name, ".")
-			if matched, _ := filepath.Match(strings.ReplaceAll(name, "[!", "[^"), e.Name()); matched && !isHidden {
+			isHidden := !matchesDot && strings.HasPrefix(e.Name(), ".") && !strings.HasPrefix(name, ".")
+			if matched, _ := filepath.Match(name, e.Name()); matched && !isHidden {
 				matches = append(matches, folder+e.Name())
 			}
 		}
 	}
 	return matches
 }
+
+// Nowhere returns a path at which there is nothing, and which [Shadow.Real] turns into the given one.
+func (s *Shadow) Nowhere(path string) string { return s.Dir + "/view-0" + path }

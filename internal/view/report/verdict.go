@@ -170,9 +170,9 @@ func (r Run) findings() []finding {
 		{"Drift", each(notices.Drift, mutation.Drift.String)},
 		{"Warnings", each(notices.Warnings, func(warning string) string { return warning })},
 		{"Waits that are assumed to end", each(r.Assumed, Step.String)},
-		{"Known only when applied", each(r.Unknown, func(u Unknown) string {
+		{"Known only when applied", slices.Compact(each(r.Unknown, func(u Unknown) string {
 			return fmt.Sprintf("%s: %s", u.Ref, strings.Join(u.Fields, ", "))
-		})},
+		}))},
 	}, func(f finding) bool { return len(f.lines) == 0 })
 }
 
