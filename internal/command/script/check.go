@@ -45,7 +45,7 @@ func ParseArgs(argv []string) (*Script, error) {
 
 // isLikeBuiltin is true of the programs for which the interpreter's builtin can stand in a task without a shell.
 func isLikeBuiltin(name string) bool {
-	return slices.Contains([]string{"sleep", "test", "true", "false"}, name)
+	return name == "sleep" || name == "test"
 }
 
 // Parse takes a script for a shell. Its error is a [*known.Error].
