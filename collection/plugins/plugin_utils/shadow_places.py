@@ -138,7 +138,8 @@ class Places:
             with folder.lock(PLACES) as places:
                 places.seek(0)
                 writers += [json.loads(line) for line in places]
-        return place._replace(is_partial=any(where == machine and owner != place.owner for where, owner in writers))
+        is_partial = any(where == machine and owner != place.owner for where, owner in writers)
+        return Place(place.dir, place.owner, is_partial)
 
     def _find(self, action: Any) -> Place:
         """Root shares the shadow of the user who has logged in. Any other user that a task becomes has their own."""
