@@ -213,3 +213,13 @@ func TestARollbackOfWhatThePreviewHasWritten(t *testing.T) {
 	s.write(undo)
 	s.applies(preview, "update Deployment web")
 }
+
+func TestKubectlSaysThatALaterPatchChangesNothing(t *testing.T) {
+	s := newSite(t)
+	preview := s.watched()
+	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: a}, data: {k: old}}")
+	const patch = `kubectl patch configmap a -n {{ ns }} --type json -p '[{"op": "add", "path": "/data", "value": {"k": "v"} }]'`
+	s.write("\n- command: " + JSON(patch) + "\n- pause: {seconds: 1}\n- command: " + JSON(patch) +
+		"\n  register: again\n  failed_when: \"'no change' not in again.stdout\"")
+	s.applies(preview, "update ConfigMap a")
+}

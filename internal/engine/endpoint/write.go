@@ -188,6 +188,10 @@ func (s *Session) send(m mutation.Mutation, isDryRun bool) (object.Object, error
 	if err == nil && s.Wrote != nil {
 		s.Wrote(m, entry)
 	}
+	// Each dry run has a new time in managedFields, which kubectl would take for a change.
+	if err == nil && entry.Simulated && m.Subresource == "" && !entry.Changes() {
+		return m.Live, nil
+	}
 	return entry.Answer, err
 }
 
