@@ -50,7 +50,7 @@ func (o *Output) PrintRun(run report.Run) error {
 	default:
 		view = run.Text(isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "")
 	}
-	if _, err := io.WriteString(os.Stdout, view); err != nil || run.IsIdle() {
+	if _, err := io.WriteString(os.Stdout, view); err != nil || run.ChangesNothing() {
 		return err
 	}
 	return ErrChanges

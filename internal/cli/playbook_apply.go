@@ -121,7 +121,7 @@ func (a *playbookApply) confirm(ctx context.Context, shown report.Run) error {
 	if err := (&Output{}).PrintRun(shown); err != nil && !errors.Is(err, ErrChanges) {
 		return err
 	}
-	idle := shown.IsIdle() && len(shown.Skipped)+len(shown.Unguarded)+len(shown.MayRun) == 0
+	idle := shown.ChangesNothing() && len(shown.Skipped)+len(shown.Unguarded)+len(shown.MayRun) == 0
 	if !a.yes && !idle && !a.terminal.confirm(ctx, shown.Text(false), "Run the playbook?") {
 		return ErrChanges
 	}

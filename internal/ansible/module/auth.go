@@ -31,11 +31,11 @@ func (a *Auth) Declare(s *option.Set) {
 	s.String(&c.Token, "api_key", "A bearer token.").Env("K8S_AUTH_API_KEY").Secret()
 	s.String(&c.Username, "username", "The user name for basic authentication.").Env("K8S_AUTH_USERNAME")
 	s.String(&c.Password, "password", "The password for basic authentication.").Env("K8S_AUTH_PASSWORD").Secret()
-	s.Input(&c.ClientCert, "client_cert", "A client certificate file.").
+	s.InputPath(&c.ClientCert, "client_cert", "A client certificate file.").
 		Aliases("cert_file").Env("K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE")
-	s.Input(&c.ClientKey, "client_key", "The client certificate's key file.").
+	s.InputPath(&c.ClientKey, "client_key", "The client certificate's key file.").
 		Aliases("key_file").Env("K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE")
-	s.Input(&c.CACert, "ca_cert", "A file of the certificate authorities that may sign the server's certificate.").
+	s.InputPath(&c.CACert, "ca_cert", "A file of the certificate authorities that may sign the server's certificate.").
 		Aliases("ssl_ca_cert").Env("K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT")
 	s.OptionalBool(&c.VerifyTLS, "validate_certs", "Whether to verify the server's certificate.").
 		Aliases("verify_ssl").Env("K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL")

@@ -54,7 +54,7 @@ func (d *definitions) declare(s *option.Set) {
 	s.Raw(&d.inline, "resource_definition",
 		"The objects: a mapping, a string of YAML or JSON documents, or a list of those. List kinds are flattened. "+
 			"A definition wins over `api_version`, `kind`, `name` and `namespace`.").Aliases("definition", "inline")
-	s.Input(&d.src, "src",
+	s.InputPath(&d.src, "src",
 		"A manifest file, a URL, or a folder whose `.yaml`, `.yml` and `.json` files are read in name order. "+
 			"Paths are those of the host that runs the task; "+
 			"on a local connection they are also searched for in `files/` and may be encrypted with Ansible Vault.")

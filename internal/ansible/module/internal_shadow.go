@@ -50,7 +50,7 @@ func (shadowQuestions) Run(_ context.Context, t *task.Task) (task.Result, error)
 		return nil, err
 	}
 	// The views must outlast this request, since Ansible reads them afterwards.
-	s := t.Run.Shadow.Uncounted()
+	s := t.Run.Shadow.Untracked()
 	answers := make([]pathAnswer, len(questions))
 	for i, q := range questions {
 		a := &answers[i]
@@ -91,7 +91,7 @@ func (q pathQuestion) ask(s *shadow.Shadow, a *pathAnswer) (err error) {
 			a.Path, err = os.MkdirTemp(a.Path, "hawser-scratch-")
 		}
 	case "if shadowed":
-		a.Path, err = s.IfShadowed(a.Given)
+		a.Path, err = s.WriteIfShadowed(a.Given)
 	case "checkout":
 		if a.Path, err = s.Write(a.Given, shadow.Checkout); err == nil {
 			err = shadow.CheckRepository(a.Path)
@@ -111,7 +111,7 @@ func (q pathQuestion) write(s *shadow.Shadow, path string) (string, error) {
 	if _, err := s.Write(path+"/"+q.Inside, shadow.Use(q.Use)); err != nil {
 		return "", err
 	}
-	return s.Uncounted().Write(path, shadow.Folder)
+	return s.Untracked().Write(path, shadow.Folder)
 }
 
 // statOf answers what Ansible's copy, assemble and unarchive ask of the module stat, which would take longer than all the rest.
@@ -125,7 +125,7 @@ func statOf(s *shadow.Shadow, path string, follow bool) (map[string]any, error) 
 	stat := map[string]any{"exists": true, "isdir": info.IsDir(), "islnk": info.Mode()&fs.ModeSymlink != 0}
 	located, err := s.Locate(path, true)
 	if target, dangling := filepath.EvalSymlinks(located); stat["islnk"] == true && dangling == nil {
-		stat["lnk_source"] = s.Real(target)
+		stat["lnk_source"] = s.RealPaths(target)
 	}
 	if err != nil || !info.Mode().IsRegular() {
 		return stat, err

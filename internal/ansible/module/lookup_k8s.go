@@ -49,7 +49,7 @@ func (l *k8sLookup) Declare(s *option.Set) {
 	s.Strings(&l.labelSelector, "label_selector", "A label selector. Ignored with `resource_name`.")
 	s.Strings(&l.fieldSelector, "field_selector", "A field selector. Ignored with `resource_name`.")
 	s.Raw(&l.inline, "resource_definition", "Definitions whose live objects to read.")
-	s.Input(&l.src, "src", "A manifest file on the controller whose live objects to read.")
+	s.InputPath(&l.src, "src", "A manifest file on the controller whose live objects to read.")
 	s.String(&l.clusterInfo, "cluster_info", "Gives, in place of objects, the server's `version` or the names of its `api_groups`.").
 		Choices("version", "api_groups")
 	l.auth.Declare(s)

@@ -32,8 +32,8 @@ type kustomizeLookup struct {
 }
 
 func (l *kustomizeLookup) Declare(s *option.Set) {
-	s.Input(&l.dir, "dir", "The folder that holds `kustomization.yaml`, or a git URL, which needs `git`.").Default(".")
-	s.Input(&l.binaryPath, "binary_path", "A kustomize or kubectl binary to run in place of the built-in kustomize.")
+	s.InputPath(&l.dir, "dir", "The folder that holds `kustomization.yaml`, or a git URL, which needs `git`.").Default(".")
+	s.InputPath(&l.binaryPath, "binary_path", "A kustomize or kubectl binary to run in place of the built-in kustomize.")
 	s.Strings(&l.optDirs, "opt_dirs", "More folders in which to look for `helm` and `git`.")
 	s.Bool(&l.enableHelm, "enable_helm", "Whether to inflate `helmCharts`, which needs a `helm` binary.").Default(false)
 	s.String(&l.restrictor, "load_restrictor", "`LoadRestrictionsNone` lets an overlay use files above its folder.").

@@ -89,8 +89,8 @@ func (s *Set) String(into *string, name, description string) *Option {
 	return declare(s, into, name, "str", description, toString)
 }
 
-// Input is Path for a file or folder that the plugin reads. In a preview, it gets what earlier tasks have written there.
-func (s *Set) Input(into *string, name, description string) *Option {
+// InputPath is Path for a file or folder that the plugin reads. In a preview, it gets what earlier tasks have written there.
+func (s *Set) InputPath(into *string, name, description string) *Option {
 	return declare(s, into, name, "path", description, func(value any) (string, error) {
 		path, err := toPath(value)
 		if err != nil || s.Locate == nil {

@@ -120,7 +120,7 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 		return err
 	}
 	if t.Run.Shadow != nil && t.Kind != Internal {
-		encoded = []byte(t.Run.Shadow.Real(string(encoded)))
+		encoded = []byte(t.Run.Shadow.RealPaths(string(encoded)))
 	}
 	// As base64 it passes Ansible's cleaning of results. It is sealed, and masking a short password in it would damage it.
 	if !ended.IsZero() {

@@ -154,6 +154,6 @@ func (t *Task) describe(call *journal.Call) {
 	call.Notices = t.Notices
 	call.Preview = t.describePreview()
 	for _, warning := range t.warnings {
-		call.Warnings = append(call.Warnings, t.View.Redactor.Message(t.Run.Shadow.Real(warning)))
+		call.Warnings = append(call.Warnings, t.View.Redactor.Message(t.Run.Shadow.RealPaths(warning)))
 	}
 }

@@ -40,7 +40,7 @@ func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err 
 		return r.Open(config, warn)
 	}
 	// After a signal, Helm must still be able to mark its release as failed.
-	kubeconfig, end := e.Admit(context.WithoutCancel(ctx), session, cmp.Or(config, &cluster.Config{}).Namespace)
+	kubeconfig, end := e.AddSession(context.WithoutCancel(ctx), session, cmp.Or(config, &cluster.Config{}).Namespace)
 	defer end()
 	folder := filepath.Join(r.scratch, strconv.Itoa(session.Position))
 	if err := cmp.Or(os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "kubeconfig"), kubeconfig, 0o600)); err != nil {

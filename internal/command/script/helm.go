@@ -81,7 +81,7 @@ func (r *run) pullIntoShadow(p process) (finish func() error, err error) {
 		}
 		return err
 	}
-	moved, err := r.Shadow.Uncounted().Write(folder, shadow.Folder)
+	moved, err := r.Shadow.Untracked().Write(folder, shadow.Folder)
 	if err == nil && p.Value("--untar") == "true" {
 		err = os.MkdirAll(moved, 0o755)
 	}

@@ -27,7 +27,7 @@ func RunModule(ctx context.Context, command string, stdin []byte, session *endpo
 		return Result{}, err
 	}
 	defer e.Close()
-	kubeconfig, end := e.Admit(ctx, session, "")
+	kubeconfig, end := e.AddSession(ctx, session, "")
 	defer end()
 	path := filepath.Join(scratch, "kubeconfig")
 	var stdout, stderr output

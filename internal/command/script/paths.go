@@ -61,9 +61,9 @@ func (r *run) move(path string, access known.Access) (string, error) {
 // moveMatches expands a pattern in kubectl's place, and returns the matches as the line of CSV that its flag takes.
 func (r *run) moveMatches(dir, pattern string) (list string, err error) {
 	literalDir := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(dir)
-	matches := r.Shadow.GlobAsGo(inDir(literalDir, pattern))
+	matches := r.Shadow.GlobWithDotfiles(inDir(literalDir, pattern))
 	if len(matches) == 0 { // The pattern must not match what the preview has removed.
-		return quoteField(r.Shadow.Nowhere(inDir(dir, pattern))), nil
+		return quoteField(r.Shadow.MissingPath(inDir(dir, pattern))), nil
 	}
 	slices.Sort(matches)
 	for i, match := range matches {

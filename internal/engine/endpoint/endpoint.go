@@ -77,9 +77,9 @@ func (e *Endpoint) Close() {
 	e.sessions.Clear()
 }
 
-// Admit returns a kubeconfig with a token that leads to a Session, and a function that makes the token void.
+// AddSession returns a kubeconfig with a token that leads to a Session, and a function that makes the token void.
 // The Session's reads and writes end with ctx.
-func (e *Endpoint) Admit(ctx context.Context, s *Session, namespace string) (kubeconfig []byte, end func()) {
+func (e *Endpoint) AddSession(ctx context.Context, s *Session, namespace string) (kubeconfig []byte, end func()) {
 	token := rand.Text()
 	s.ctx, s.endpoint = ctx, e
 	e.sessions.Store(sha256.Sum256([]byte(token)), s)

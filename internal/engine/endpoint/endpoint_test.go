@@ -47,8 +47,8 @@ func TestWhatAnEndpointServes(t *testing.T) {
 	Must(t, err)
 	Contains(t, e.URL, "https://127.0.0.1:")
 	open := func(func(string)) (*store.Store, error) { return Connect(t, c.Kubeconfig), nil } // It is the live cluster.
-	forWriter, end := e.Admit(t.Context(), &endpoint.Session{Open: open, MayWrite: true}, "")
-	forReader, _ := e.Admit(t.Context(), &endpoint.Session{Open: open}, "")
+	forWriter, end := e.AddSession(t.Context(), &endpoint.Session{Open: open, MayWrite: true}, "")
+	forReader, _ := e.AddSession(t.Context(), &endpoint.Session{Open: open}, "")
 	Lacks(t, string(forWriter), c.Token, c.Server)
 	writer, reader, stranger := client(t, forWriter, ""), client(t, forReader, ""), client(t, forWriter, c.Token)
 	maps, pod := "/api/v1/namespaces/"+ns+"/configmaps", "/api/v1/namespaces/"+ns+"/pods/a"

@@ -43,8 +43,8 @@ func DecodeWrite(address store.Address, request *http.Request, body []byte) Writ
 	return w
 }
 
-// Unread is what a write takes an object to be that the user may not read.
-func (w Write) Unread() object.Object {
+// Placeholder is what a write takes an object to be that the user may not read.
+func (w Write) Placeholder() object.Object {
 	if w.Method == http.MethodPost {
 		return nil
 	}

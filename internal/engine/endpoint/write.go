@@ -97,7 +97,7 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 	var live object.Object
 	if w.Name != "" && w.Resource.Readable() {
 		if live, err = s.store.Get(s.ctx, w.Resource, w.Namespace, w.Name); apierrors.IsForbidden(err) {
-			live = w.Unread()
+			live = w.Placeholder()
 		} else if err != nil {
 			return m, err
 		}

@@ -45,7 +45,7 @@ func (b *Bridge) write(address store.Address, request *http.Request, body []byte
 func (b *Bridge) send(c endpoint.Write) (object.Object, error) {
 	live, err := b.Read(c.Address)
 	if apierrors.IsForbidden(err) { // Helm needs no right to read a hook.
-		live = c.Unread()
+		live = c.Placeholder()
 		err = nil
 	}
 	if err != nil {

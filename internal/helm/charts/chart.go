@@ -48,7 +48,7 @@ func Load(ctx context.Context, h *home.Home, source Source, dependencies Depende
 	var loaded *chart.Chart
 	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && dependencies != AsTheyAre {
 		if dependencies == UpdateInACopy && h.Shadow != nil { // Later tasks may need what it fetches.
-			if inShadow, unsafe := h.Shadow.Uncounted().WriteChart(h.Shadow.Real(path)); unsafe == nil && h.UseShadow(true) == nil {
+			if inShadow, unsafe := h.Shadow.Untracked().WriteChart(h.Shadow.RealPaths(path)); unsafe == nil && h.UseShadow(true) == nil {
 				path, dependencies = inShadow, Update
 			}
 		}

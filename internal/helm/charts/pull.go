@@ -107,7 +107,7 @@ func (p Pull) unpack(ctx context.Context, archive string) error {
 	if _, err := p.Shadow.Write(filepath.Join(p.Destination, loaded.Name()), shadow.Tree); err != nil {
 		return err
 	}
-	destination, err := p.Shadow.Uncounted().Write(p.Destination, shadow.Folder)
+	destination, err := p.Shadow.Untracked().Write(p.Destination, shadow.Folder)
 	if err != nil {
 		return err
 	}

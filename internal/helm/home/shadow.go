@@ -15,7 +15,7 @@ type Paths struct{ RepositoryConfig, RepositoryCache, RegistryConfig string }
 // InShadow returns the paths at which Helm can read and write those files in a preview. Of the cache, only the
 // indexes are taken over, since the rest is charts that Helm downloads again anyway.
 func (p Paths) InShadow(s *shadow.Shadow) (moved Paths, err error) {
-	s = s.Uncounted()
+	s = s.Untracked()
 	write := func(path string, use shadow.Use) string {
 		to, unsafe := s.Write(path, use)
 		err = cmp.Or(err, unsafe)
@@ -53,7 +53,7 @@ func (h *Home) UseShadow(write bool) error {
 
 func (h *Home) isInShadow(path string) bool {
 	layers, _ := h.Shadow.Layers(filepath.Dir(path)) // Reading the file reports a path that cannot be followed.
-	return len(layers) > 1 || h.Shadow.Real(layers[0]) != layers[0]
+	return len(layers) > 1 || h.Shadow.RealPaths(layers[0]) != layers[0]
 }
 
 // WritesRepositories reports whether the repositories file and the cache may be written: in a real run, or in the shadow.

@@ -96,8 +96,8 @@ func (s *Shadow) Undo() (err error) {
 	return err
 }
 
-// Uncounted returns the same shadow for writes that are no change to the user, such as those to Helm's cache.
-func (s *Shadow) Uncounted() *Shadow {
+// Untracked returns the same shadow for writes that are no change to the user, such as those to Helm's cache.
+func (s *Shadow) Untracked() *Shadow {
 	if s == nil {
 		return nil
 	}

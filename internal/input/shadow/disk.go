@@ -183,5 +183,5 @@ func (d *disk) resolve(path string, follow bool) (r route, err error) {
 // target returns a link's text as the real run would have it.
 func (d *disk) target(link entry) (string, error) {
 	target, err := os.Readlink(link.at)
-	return d.Real(target), err
+	return d.RealPaths(target), err
 }

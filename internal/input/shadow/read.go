@@ -105,8 +105,8 @@ func (s *Shadow) Glob(pattern string) []string {
 	return s.glob(strings.ReplaceAll(pattern, "[!", "[^"), false)
 }
 
-// GlobAsGo is [filepath.Glob], by which kubectl expands a pattern.
-func (s *Shadow) GlobAsGo(pattern string) []string { return s.glob(pattern, true) }
+// GlobWithDotfiles is [filepath.Glob], by which kubectl expands a pattern.
+func (s *Shadow) GlobWithDotfiles(pattern string) []string { return s.glob(pattern, true) }
 
 func (s *Shadow) glob(pattern string, matchesDot bool) (matches []string) {
 	if !strings.ContainsAny(pattern, "*?[") {
@@ -138,5 +138,5 @@ func (s *Shadow) glob(pattern string, matchesDot bool) (matches []string) {
 	return matches
 }
 
-// Nowhere returns a path at which there is nothing, and which [Shadow.Real] turns into the given one.
-func (s *Shadow) Nowhere(path string) string { return s.Dir + "/view-0" + path }
+// MissingPath returns a path at which there is nothing, and which [Shadow.RealPaths] turns into the given one.
+func (s *Shadow) MissingPath(path string) string { return s.Dir + "/view-0" + path }

@@ -38,8 +38,8 @@ func (e *UnsafeError) Error() string {
 	return fmt.Sprintf("%s cannot be shadowed: %s", e.Path, e.Reason)
 }
 
-// Real turns each path of the shadow in a text into the path that it stands for.
-func (s *Shadow) Real(text string) string {
+// RealPaths turns each path of the shadow in a text into the path that it stands for.
+func (s *Shadow) RealPaths(text string) string {
 	if s == nil || !strings.Contains(text, s.Dir) {
 		return text
 	}
@@ -126,7 +126,7 @@ func statOf(info fs.FileInfo) *syscall.Stat_t {
 // absolute does not clean the path, since a link may stand before its "..".
 func (s *Shadow) absolute(path string) (string, error) {
 	if filepath.IsAbs(path) {
-		return s.Real(path), nil
+		return s.RealPaths(path), nil
 	}
 	cwd, err := syscall.Getwd()
 	return cwd + "/" + path, err

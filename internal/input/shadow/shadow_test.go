@@ -154,7 +154,7 @@ echo 'repository: "file://../common"' > chart/Chart.yaml; echo kept > common/kep
 		Must(t, err)
 		content, err := os.ReadFile(view + inside)
 		Equal(t, path, []any{string(content), err, filepath.Base(view)}, []any{"new", nil, path})
-		Equal(t, "its real path", strings.HasPrefix(s.Real(view), dir), true)
+		Equal(t, "its real path", strings.HasPrefix(s.RealPaths(view), dir), true)
 	}
 	s.Close()
 	left, _ := filepath.Glob(s.Dir + "/view-*")

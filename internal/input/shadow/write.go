@@ -42,7 +42,7 @@ func (s *Shadow) Write(path string, use Use) (string, error) {
 		err = s.takeOver(absolute, use)
 	}
 	if _, isUnsafe := errors.AsType[*UnsafeError](err); err != nil && !isUnsafe {
-		err = &UnsafeError{path, s.Real(err.Error())}
+		err = &UnsafeError{path, s.RealPaths(err.Error())}
 	}
 	if err != nil {
 		return "", err
@@ -253,7 +253,7 @@ func (s *Shadow) WriteChart(path string) (string, error) {
 			content, _ := os.ReadFile(file)
 			for _, name := range references(content) {
 				named = append(named, folder+"/"+name)
-				if _, err := s.Uncounted().Write(folder+"/"+name, Checkout); err != nil {
+				if _, err := s.Untracked().Write(folder+"/"+name, Checkout); err != nil {
 					return "", err
 				}
 			}
@@ -263,9 +263,9 @@ func (s *Shadow) WriteChart(path string) (string, error) {
 	return s.Write(path, chart)
 }
 
-// IfShadowed is for a program of which it is not known what it does with a path. It returns the shadow's path if
+// WriteIfShadowed is for a program of which it is not known what it does with a path. It returns the shadow's path if
 // earlier tasks have written there, and otherwise the path itself. A folder as general as /tmp is not taken over.
-func (s *Shadow) IfShadowed(path string) (string, error) {
+func (s *Shadow) WriteIfShadowed(path string) (string, error) {
 	var r route
 	_, err := s.reading(filepath.Dir(path), true, func(d *disk, _ route) (string, error) {
 		absolute, err := s.absolute(path)

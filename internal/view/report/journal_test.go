@@ -60,7 +60,7 @@ func TestAnIncompletePreviewIsNeverIdle(t *testing.T) {
 	Equal(t, "with nothing to do", report.OfJournal(j, true).Text(false), "No changes.\n")
 	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, Reached: true, Skipped: true})
 	run := report.OfJournal(j, true)
-	Equal(t, "idle", run.IsIdle(), false)
+	Equal(t, "idle", run.ChangesNothing(), false)
 	for _, view := range []string{run.Text(false), run.Markdown(0), run.JSON(), run.HTML()} {
 		Contains(t, view, "The preview is incomplete", "script")
 		Lacks(t, view, "No changes")

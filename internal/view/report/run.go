@@ -64,8 +64,8 @@ type Unknown struct {
 	Fields []string `json:"fields"`
 }
 
-// IsIdle reports whether the run is known to change nothing.
-func (r Run) IsIdle() bool { return !r.HasChanges() && len(r.Incomplete)+len(r.Files) == 0 }
+// ChangesNothing reports whether the run is known to change nothing.
+func (r Run) ChangesNothing() bool { return !r.HasChanges() && len(r.Incomplete)+len(r.Files) == 0 }
 
 // HasChanges reports whether any Hawser task changes anything.
 func (r Run) HasChanges() bool { return slices.ContainsFunc(r.Tasks, Section.hasChanges) }

@@ -163,7 +163,7 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 		t.MarkFailed()
 	}
 	t.Notices.Releases = ended.Releases
-	m.fill(result, ended, t.Run.Shadow.Real, start, time.Now())
+	m.fill(result, ended, t.Run.Shadow.RealPaths, start, time.Now())
 	if ended.Code != 0 && t.Check {
 		m.mask(t, result)
 	}

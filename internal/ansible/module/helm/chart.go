@@ -23,7 +23,7 @@ type setValue struct{ value, kind string }
 
 // declare returns chart_ref.
 func (o *chartOptions) declare(s *option.Set) *option.Option {
-	ref := s.Input(&o.source.Ref, "chart_ref",
+	ref := s.InputPath(&o.source.Ref, "chart_ref",
 		"The chart: a folder, an archive, an `https://` or `oci://` URL, `REPOSITORY/NAME`, or a name in `chart_repo_url`.")
 	s.String(&o.source.RepoURL, "chart_repo_url", "The repository in which to find `chart_ref`.")
 	s.String(&o.source.Version, "chart_version",

@@ -27,7 +27,7 @@ func (c *connection) declare(s *option.Set) {
 		Aliases("kube_context").Env("K8S_AUTH_CONTEXT")
 	s.String(&c.credentials.Host, "host", "The API server's URL; by default `HELM_KUBEAPISERVER`.").Env("K8S_AUTH_HOST")
 	s.String(&c.credentials.Token, "api_key", "A bearer token; by default `HELM_KUBETOKEN`.").Env("K8S_AUTH_API_KEY").Secret()
-	s.Input(&c.credentials.CACert, "ca_cert",
+	s.InputPath(&c.credentials.CACert, "ca_cert",
 		"A file of the certificate authorities that may sign the API server's certificate; by default `HELM_KUBECAFILE`.").
 		Aliases("ssl_ca_cert").Env("K8S_AUTH_SSL_CA_CERT")
 	s.Bool(&c.verify, "validate_certs", "Whether to verify the API server's certificate.").

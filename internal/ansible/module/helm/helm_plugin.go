@@ -44,7 +44,7 @@ func (m *pluginModule) Declare(s *option.Set) {
 	s.Bool(&m.verify, "verify",
 		"Whether to verify the signature of an archive or OCI artifact. "+
 			"A Git repository has none: it is refused if this is given as `true`, and otherwise installed with a warning.").Default(true)
-	s.Input(&m.keyring, "keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
+	s.InputPath(&m.keyring, "keyring", "The public keys to verify with; by default `~/.gnupg/pubring.gpg`.")
 	declareUnusedConnection(s)
 	s.RequiredIf("state", "present", "plugin_path")
 	s.RequiredIf("state", "absent", "plugin_name")

@@ -90,7 +90,7 @@ func (m *templateModule) render(ctx context.Context, t *task.Task, home *home.Ho
 		}
 		out.WriteString("wrote " + path + "\n")
 	}
-	folder, err := disk.Uncounted().Write(filepath.Clean(m.outputDir), shadow.Folder)
+	folder, err := disk.Untracked().Write(filepath.Clean(m.outputDir), shadow.Folder)
 	if err != nil {
 		return "", err
 	}
