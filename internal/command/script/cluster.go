@@ -113,7 +113,7 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	}
 	switch {
 	case outcome.Unsupported != "":
-		return 0, known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
+		return 0, unsupported(outcome)
 	case outcome.ReadPreviewed && p.Verb == "rollout undo":
 		return 0, known.Unknownf("it goes back to a revision that a controller makes only in the real run")
 	case code != 0 && r.Shadow != nil && session.IsHelm && needsPlugin().MatchString(said.String()):
@@ -128,6 +128,10 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 		}
 	})
 	return code, err
+}
+
+func unsupported(outcome endpoint.Outcome) error {
+	return known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
 }
 
 // kubectl, oc and helm give exit code 1 for every failure, so only their words tell one from another.

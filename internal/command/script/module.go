@@ -4,22 +4,20 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/hawser-k8s/hawser/internal/command/known"
 	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
 )
 
 // RunModule runs the command with which Ansible starts a Python module that takes the variables of kubernetes.core.
 // The module's arguments must name no cluster, so that it takes the endpoint from K8S_AUTH_KUBECONFIG.
 func RunModule(ctx context.Context, command string, stdin []byte, session *endpoint.Session) (Result, error) {
-	scratch, err := os.MkdirTemp("", "hawser-command-")
+	scratch, err := makeScratch()
 	if err != nil {
-		return Result{}, fmt.Errorf("cannot make a temporary folder; set TMPDIR to one that is writable: %w", err)
+		return Result{}, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	e, err := endpoint.Start()
@@ -46,7 +44,7 @@ func RunModule(ctx context.Context, command string, stdin []byte, session *endpo
 	code, err := p.start(ctx, "/bin/sh", []string{"/bin/sh", "-c", command}, "")
 	outcome := session.Outcome()
 	if outcome.Unsupported != "" {
-		err = known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
+		err = unsupported(outcome)
 	}
 	return Result{Code: code, Stdout: stdout.String(), Stderr: stderr.String(), Unfinished: code != 0}, cmp.Or(context.Cause(ctx), err)
 }

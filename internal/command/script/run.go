@@ -2,6 +2,7 @@ package script
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,9 +68,9 @@ type run struct {
 // Run runs a Script to its end. Its error is a [*known.Error] if a command, once it had its real arguments, was not
 // known after all. That command has not run, and nor has any later one.
 func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
-	scratch, err := os.MkdirTemp("", "hawser-command-")
+	scratch, err := makeScratch()
 	if err != nil {
-		return Result{}, fmt.Errorf("cannot make a temporary folder; set TMPDIR to one that is writable: %w", err)
+		return Result{}, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -91,7 +92,7 @@ func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
 	}
 	status, hasExited := errors.AsType[interp.ExitStatus](err)
 	if cause := context.Cause(ctx); cause != nil || err != nil && !hasExited {
-		return Result{}, errors.Join(cause, map[bool]error{true: err}[cause == nil])
+		return Result{}, cmp.Or(cause, err)
 	}
 	r.result.Code, r.result.Stdout, r.result.Stderr = int(status), stdout.String(), stderr.String()
 	if r.shim != "" { // set -x prints it.
@@ -99,6 +100,14 @@ func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
 	}
 	r.result.MayBeEarly = !r.isCertain && (r.AfterSkipped || r.result.Assumed)
 	return r.result, nil
+}
+
+func makeScratch() (string, error) {
+	folder, err := os.MkdirTemp("", "hawser-command-")
+	if err != nil {
+		return "", fmt.Errorf("cannot make a temporary folder; set TMPDIR to one that is writable: %w", err)
+	}
+	return folder, nil
 }
 
 // interpret runs a preview's script, in which the shell itself must see the shadow, or a command without a shell.

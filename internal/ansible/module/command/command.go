@@ -191,9 +191,10 @@ func (m *command) fill(result task.Result, ended script.Result, real func(string
 	result["delta"] = fmt.Sprintf("%d%s", int(took.Hours()), time.Time{}.Add(took).Format(":04:05.000000"))
 	result["changed"], result["rc"] = true, ended.Code
 	for name, printed := range map[string]string{"stdout": ended.Stdout, "stderr": ended.Stderr} {
-		if result[name] = real(printed); m.strips {
-			result[name] = strings.TrimRight(real(printed), "\r\n")
+		if printed = real(printed); m.strips {
+			printed = strings.TrimRight(printed, "\r\n")
 		}
+		result[name] = printed
 	}
 	if ended.Code != 0 {
 		result["failed"], result["msg"] = true, "non-zero return code"
