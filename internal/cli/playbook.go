@@ -42,10 +42,18 @@ func playbookArgs(command *cobra.Command, args []string) error {
 type playbook struct {
 	args      []string
 	callbacks []string
+	previewFlags
 }
 
-func newPlaybook(ctx context.Context, args []string) playbook {
-	return playbook{args, append(install.EnabledCallbacks(ctx), "hawser.k8s.plan")}
+// previewFlags say how a playbook is previewed.
+type previewFlags struct{ readOnly bool }
+
+func (f *previewFlags) addFlags(command *cobra.Command) {
+	command.Flags().BoolVar(&f.readOnly, "read-only", false, "preview with reads alone, and predict each change instead of asking for a dry run")
+}
+
+func newPlaybook(ctx context.Context, args []string, flags previewFlags) playbook {
+	return playbook{args, append(install.EnabledCallbacks(ctx), "hawser.k8s.plan"), flags}
 }
 
 // finished is a run of Ansible that has ended.
@@ -107,6 +115,9 @@ func (p playbook) command(ctx context.Context, folder *runfolder.Folder, approve
 		command.Args = slices.Insert(command.Args, 1, "--check")
 		command.Stdout = os.Stderr
 		command.Env = append(command.Env, "HAWSER_PLAN_OUT="+filepath.Join(folder.Path, "preview.plan"), "ANSIBLE_CHECK_MODE_MARKERS=1")
+	}
+	if check && p.readOnly {
+		command.Env = append(command.Env, "HAWSER_READ_ONLY=true")
 	}
 	if approved != nil { // The run gets a copy, so that nothing can change the plan under it.
 		path := filepath.Join(folder.Path, "approved.plan")

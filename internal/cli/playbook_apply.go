@@ -26,6 +26,7 @@ type playbookApply struct {
 	planFile string
 	yes      bool
 	terminal *terminal
+	previewFlags
 }
 
 func playbookApplyCommand() *cobra.Command {
@@ -46,6 +47,7 @@ func playbookApplyCommand() *cobra.Command {
 			return a.run(command.Context(), args)
 		},
 	}
+	a.addFlags(command)
 	command.Flags().StringVar(&a.planFile, "plan", "", "carry out a saved plan, without asking")
 	command.Flags().BoolVarP(&a.yes, "yes", "y", false, "skip the question")
 	return command
@@ -59,7 +61,7 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	p := newPlaybook(ctx, args)
+	p := newPlaybook(ctx, args, a.previewFlags)
 	fmt.Fprintln(os.Stderr, `Run 1 of 2 is the preview. In it, "changed" means "would change".`)
 	previewed, err := p.preview(ctx, approved)
 	if err != nil {

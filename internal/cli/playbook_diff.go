@@ -11,6 +11,7 @@ import (
 func playbookDiffCommand() *cobra.Command {
 	var output Output
 	var out string
+	var flags previewFlags
 	command := &cobra.Command{
 		Use:   "diff PLAYBOOK [-- ANSIBLE_ARGS]",
 		Short: "Show what a playbook would change",
@@ -24,7 +25,7 @@ func playbookDiffCommand() *cobra.Command {
   hawser playbook diff site.yml -o markdown --out site.plan -- -i production`,
 		Args: playbookArgs,
 		RunE: func(command *cobra.Command, args []string) error {
-			j, err := newPlaybook(command.Context(), args).preview(command.Context(), nil)
+			j, err := newPlaybook(command.Context(), args, flags).preview(command.Context(), nil)
 			if j == nil {
 				return err
 			}
@@ -35,6 +36,7 @@ func playbookDiffCommand() *cobra.Command {
 			return cmp.Or(err, output.PrintRun(shown))
 		},
 	}
+	flags.addFlags(command)
 	output.AddFlag(command)
 	command.Flags().StringVar(&out, "out", "", "save a plan in this file; it holds the masked report, and fingerprints")
 	return command

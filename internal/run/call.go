@@ -41,6 +41,7 @@ type Call struct {
 	writer   *runfolder.JournalWriter
 	missing  string // a state that the request lacks
 	assumed  bool
+	madeUp   refSet
 	hinted   sync.Once
 }
 
@@ -78,6 +79,10 @@ func (c *Call) Open(ctx context.Context, config *cluster.Config, warn func(strin
 		return nil, err
 	}
 	options := store.Options{Journal: &c.Log, LearnsAll: c.Label != "", FindsCascades: c.Use == Writes && (c.Diff || c.Label != "")}
+	options.NoteAssumed = c.madeUp.add
+	if options.ReadOnly, err = c.isReadOnly(); err != nil {
+		return nil, err
+	}
 	if c.Label != "" {
 		c.Log.Sink = &journal.Sink{Begin: c.begin, Complete: c.complete}
 	}

@@ -1,9 +1,13 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -88,4 +92,25 @@ func (c *Call) trackUnknown(shared *runfolder.RunState) (*plan.UnknownTracker, e
 		ignored = append(ignored, path)
 	}
 	return plan.TrackUnknown(shared, ignored), nil
+}
+
+// refSet collects objects, each once. It is safe for concurrent use.
+type refSet struct {
+	mu   sync.Mutex
+	refs map[object.Ref]bool
+}
+
+func (s *refSet) add(ref object.Ref) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.refs == nil {
+		s.refs = map[object.Ref]bool{}
+	}
+	s.refs[ref] = true
+}
+
+func (s *refSet) sorted() []object.Ref {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.SortedFunc(maps.Keys(s.refs), func(a, b object.Ref) int { return cmp.Compare(a.ID(), b.ID()) })
 }

@@ -4,6 +4,7 @@ package run
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/input/shadow"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -41,6 +42,8 @@ type Settings struct {
 
 	// Preview is the value of HAWSER_PREVIEW, for a task that a --check run previews.
 	Preview string `json:"preview"`
+	// ReadOnly is the value of HAWSER_READ_ONLY, for each task of a --check run.
+	ReadOnly string `json:"read_only"`
 	// AlwaysCheck marks a task that a real run would only check too, so that its writes are not remembered.
 	AlwaysCheck      bool `json:"always_check"`
 	NoLog            bool `json:"no_log"`
@@ -74,4 +77,15 @@ func (s Settings) mode(use Use, check, hasWrites bool) (store.Mode, error) {
 		return store.PreviewReader, nil
 	}
 	return store.HintingReader, nil
+}
+
+// isReadOnly reports whether the task may send nothing but reads.
+func (s Settings) isReadOnly() (bool, error) {
+	switch strings.ToLower(s.ReadOnly) {
+	case "", "0", "false", "no", "off":
+		return false, nil
+	case "1", "true", "yes", "on":
+		return true, nil
+	}
+	return false, fmt.Errorf("HAWSER_READ_ONLY is %q; set it to true or false", s.ReadOnly)
 }

@@ -38,6 +38,10 @@ type Options struct {
 	// Memory holds the previewed writes of the run's earlier tasks. It may be nil.
 	Memory *preview.Memory
 	Hint   func(object.Ref)
+	// NoteAssumed is called for each object that a preview's read finds only because a controller is assumed to make it.
+	NoteAssumed func(object.Ref)
+	// ReadOnly makes the Store send nothing but reads.
+	ReadOnly bool
 	// Quiet drops a preview's warnings, for one that repeats what the user has seen.
 	Quiet bool
 
@@ -87,6 +91,7 @@ func (c *Connection) Open(options Options) *Store {
 	}
 	settings := c.previewOptions(options.Quiet)
 	settings.Memory = options.Memory
+	settings.NoteAssumed = options.NoteAssumed
 	settings.AssumesReady = options.Mode == PreviewReader
 	switch options.Mode {
 	case Preview, PreviewReader:

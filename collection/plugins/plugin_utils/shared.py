@@ -62,6 +62,8 @@ def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_mo
         "planning": checking and planned,
         "approved": bool(plan_path()),
     }
+    if checking:
+        run["read_only"] = os.environ.get("HAWSER_READ_ONLY", "")
     if checking and (planned or task is None or task.check_mode):
         run["preview"] = "all" if planned else os.environ.get("HAWSER_PREVIEW") or "writes"
         run["always_check"] = task is not None and internals.always_checks(task)

@@ -55,6 +55,8 @@ type Call struct {
 	Ended   bool `json:"ended,omitempty"`
 	Failed  bool `json:"failed,omitempty"`  // also for one object under continue_on_error
 	Assumed bool `json:"assumed,omitempty"` // a wait was taken to end, because nothing changes in a preview
+	// AssumedObjects are those that its reads found with a name or an address that the preview made up.
+	AssumedObjects []object.Ref `json:"assumedObjects,omitempty"`
 
 	Hidden      []object.Path `json:"hidden,omitempty"`
 	ShowSecrets bool          `json:"showSecrets,omitempty"`

@@ -40,6 +40,8 @@ type Options struct {
 	StandIn string
 	// AssumesReady makes reads find each previewed object ready.
 	AssumesReady bool
+	// NoteAssumed is called for each object that a read finds with a name or an address that the preview made up. It may be nil.
+	NoteAssumed func(object.Ref)
 }
 
 // Layer is a Cluster that writes nothing. It is safe for concurrent use.

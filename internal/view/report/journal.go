@@ -45,6 +45,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 		}
 		run.Unknown = append(run.Unknown, unknownOf(calls[step.Key])...)
 	}
+	run.AssumedObjects = assumedObjects(j.Calls)
 	return run
 }
 
@@ -201,4 +202,14 @@ func unknownOf(calls []*journal.Call) (found []Unknown) {
 		}
 	}
 	return found
+}
+
+func assumedObjects(calls []*journal.Call) (refs []object.Ref) {
+	for _, call := range calls {
+		if !call.NoLog {
+			refs = append(refs, call.AssumedObjects...)
+		}
+	}
+	slices.SortFunc(refs, func(a, b object.Ref) int { return cmp.Compare(a.ID(), b.ID()) })
+	return slices.Compact(refs)
 }

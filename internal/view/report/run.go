@@ -28,6 +28,9 @@ type Run struct {
 	// Unknown are the objects with fields that are known only when applied.
 	Unknown []Unknown `json:"unknown"`
 
+	// AssumedObjects are those that reads found because Kubernetes would make them, or give them an address. They are no changes.
+	AssumedObjects []object.Ref `json:"assumedObjects"`
+
 	isCommand bool
 }
 

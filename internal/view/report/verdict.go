@@ -170,6 +170,7 @@ func (r Run) findings() []finding {
 		{"Drift", each(notices.Drift, mutation.Drift.String)},
 		{"Warnings", each(notices.Warnings, func(warning string) string { return warning })},
 		{"Waits that are assumed to end", each(r.Assumed, Step.String)},
+		{"Assumed to be there, and not counted", each(r.AssumedObjects, object.Ref.String)},
 		{"Known only when applied", slices.Compact(each(r.Unknown, func(u Unknown) string {
 			return fmt.Sprintf("%s: %s", u.Ref, strings.Join(u.Fields, ", "))
 		}))},
