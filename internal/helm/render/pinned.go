@@ -9,6 +9,8 @@ import (
 	"strings"
 	"text/template"
 	"time"
+
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // PinnedFunctions returns the template functions of the first of two renders, or with second those of the other.
@@ -18,10 +20,9 @@ func PinnedFunctions(second bool) template.FuncMap {
 	digit := "1"
 	shift := time.Duration(0)
 	if second {
-		// Every part of the date and the time differs, the weekday too.
 		letter = "b"
 		digit = "2"
-		shift = 402*24*time.Hour + 13*time.Hour + time.Minute + time.Second
+		shift = unknown.ClockShift
 	}
 	repeat := func(s string) func(int) string { return func(n int) string { return strings.Repeat(s, max(n, 0)) } }
 	keys := func(dicts ...map[string]any) []string {

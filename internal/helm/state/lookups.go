@@ -13,6 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/render"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // A line that holds a random value cannot be compared, so a password that a chart looks up and puts on such a line
@@ -131,8 +132,8 @@ func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer
 		}
 	}))
 	hidesOne := func(at textPlace) bool {
-		unchanged, held := countLines(changed[at]), countLines(stored[at])
-		for line := range countLines(once[at]) {
+		unchanged, held := unknown.CountLines(changed[at]), unknown.CountLines(stored[at])
+		for line := range unknown.CountLines(once[at]) {
 			if unchanged[line] == 0 && held[line] == 0 {
 				return once[at] == again[at] // A generated key differs anyway.
 			}

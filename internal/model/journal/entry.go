@@ -80,16 +80,8 @@ type Result struct {
 	Predicted string        `json:"predicted,omitempty"` // why the server could not judge the write
 	Reason    string        `json:"reason,omitempty"`    // of a refusal
 	// Planned is the number of the planned write that the guard took it for, from 1.
-	Planned int      `json:"planned,omitempty"`
-	Unknown *Unknown `json:"unknown,omitempty"`
-}
-
-// Unknown is what a preview cannot know of a write.
-type Unknown struct {
-	Name   string   `json:"name,omitempty"`   // a pattern, if the real run will use another name
-	Fields []string `json:"fields,omitempty"` // in the syntax of hidden_fields
-	// Outlines has the fixed text around the unknown value, for those fields that have any.
-	Outlines map[string][]unknown.Outline `json:"outlines,omitempty"`
+	Planned int              `json:"planned,omitempty"`
+	Unknown *unknown.Finding `json:"unknown,omitempty"`
 }
 
 // Begin returns the entry of a write that is about to be sent.
@@ -166,6 +158,14 @@ func (e Entry) State() object.Object {
 		return e.After
 	}
 	return e.Request.Object
+}
+
+// Live returns the object as the cluster had it before the run's previewed writes, or nil.
+func (e Entry) Live() object.Object {
+	if e.Simulated {
+		return e.Stored
+	}
+	return e.Before
 }
 
 // Changes reports whether the write leaves the object otherwise than it was. A status counts only if

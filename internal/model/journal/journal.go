@@ -19,6 +19,8 @@ type Journal struct {
 	Status
 	// Damaged says that some records could not be read, as after a full disk.
 	Damaged bool
+	// StageEnd is the step before which a run with stages has ended, or nil.
+	StageEnd *Step
 }
 
 // Status is how far a run came.
@@ -29,6 +31,9 @@ type Status struct {
 	Stopped []string `json:"stopped"`
 	// Unsupported says why this ansible-core cannot be followed task by task, so that a preview cannot be complete.
 	Unsupported string `json:"unsupported"`
+	// Warning is about the run as a whole.
+	Warning string `json:"warning"`
+	Drawn
 }
 
 // Task names a task on a host.
@@ -43,9 +48,10 @@ type Task struct {
 
 // Call is one run of a Hawser module or lookup: a task, one item of its loop, or one attempt.
 type Call struct {
-	Step string `json:"step,omitempty"` // the Key of its Step
-	Item int    `json:"item,omitempty"` // how many calls of the step came before
-	Task Task   `json:"task,omitzero"`
+	Label string `json:"-"`
+	Step  string `json:"step,omitempty"` // the Key of its Step
+	Item  int    `json:"item,omitempty"` // how many calls of the step came before
+	Task  Task   `json:"task,omitzero"`
 
 	Check       bool `json:"check,omitempty"`
 	AlwaysCheck bool `json:"alwaysCheck,omitempty"` // the task has check_mode: true, so a real run would not write either
@@ -58,6 +64,8 @@ type Call struct {
 	// AssumedObjects are those that its reads found with a name or an address that the preview made up.
 	AssumedObjects []object.Ref `json:"assumedObjects,omitempty"`
 
+	Lacks Lack `json:"lacks,omitempty"`
+
 	Hidden      []object.Path `json:"hidden,omitempty"`
 	ShowSecrets bool          `json:"showSecrets,omitempty"`
 	Secrets     secret.Export `json:"secrets,omitzero"`
@@ -65,6 +73,8 @@ type Call struct {
 	Preview
 
 	Entries []Entry `json:"-"`
+	// Forgotten are the entries that a preview has taken back. They are no changes, but they may hold secrets.
+	Forgotten []Entry `json:"-"`
 }
 
 // Notices are what a task has to tell beside its changes.
@@ -100,7 +110,7 @@ func Decode(records [][]byte) *Journal {
 			subject = steps[r.Step]
 		case r.Call != "":
 			if calls[r.Call] == nil {
-				calls[r.Call] = &Call{}
+				calls[r.Call] = &Call{Label: r.Call}
 				j.Calls = append(j.Calls, calls[r.Call])
 			}
 			subject = calls[r.Call].subject(r.Entry)
@@ -112,12 +122,13 @@ func Decode(records [][]byte) *Journal {
 			step.add(call)
 		}
 		if call.Discarded {
-			call.Entries = nil
+			call.Forgotten, call.Entries = call.Entries, nil
 		}
 	}
 	for _, step := range j.Steps {
 		step.Guarded = step.Guarded || step.Endpoint && !step.LeftToAnsible
 	}
+	j.endStage()
 	return j
 }
 

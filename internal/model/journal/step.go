@@ -35,7 +35,12 @@ type Step struct {
 	Stop        string `json:"stop"`    // "failed" or "unreachable", unless the failure was ignored
 	Refused     bool   `json:"refused"` // it was failed before it started, because the plan lacks it
 
+	// EndsStage says why the stage ends before it. Occurrence counts how often the run has started the task before.
+	EndsStage  string `json:"endsStage"`
+	Occurrence int    `json:"occurrence"`
+
 	Preview
+	Drawn
 
 	// CallFailed says that a Hawser module or lookup failed or did not end, whatever failed_when made of that.
 	CallFailed bool `json:"-"`
@@ -46,10 +51,12 @@ type Step struct {
 	MissesShadow bool `json:"missesShadow"`
 
 	// What links it to other tasks. These are recorded only in a preview.
-	Rescue []string            `json:"rescue"` // the IDs of the tasks that run if it fails
-	Sets   []string            `json:"sets"`   // the variables that it registers or sets
-	Uses   []string            `json:"uses"`   // those of earlier tasks that its templates name, and ansible_check_mode
-	Args   map[string][]string `json:"args"`   // its arguments that are short texts, and under "lookup" the files of its lookups
+	Rescue []string `json:"rescue"` // the IDs of the tasks that run if it fails
+	Sets   []string `json:"sets"`   // the variables that it registers or sets
+	Uses   []string `json:"uses"`   // those of earlier tasks that its templates name, and ansible_check_mode
+	// UsesInValues are those of Uses that it needs for more than a condition.
+	UsesInValues []string            `json:"usesInValues"`
+	Args         map[string][]string `json:"args"` // its arguments that are short texts, and under "lookup" the files of its lookups
 }
 
 // Preview is how a task that check mode would have held back was previewed all the same. A Call has it for one item.
@@ -69,6 +76,8 @@ type Preview struct {
 	Discarded bool `json:"discarded,omitempty"`
 	// NamesWrite says that a command holds a verb that writes to a cluster, whatever changed_when says.
 	NamesWrite bool `json:"namesWrite,omitempty"`
+	// RendersChart says that a helm command has rendered a chart, whose output may be random.
+	RendersChart bool `json:"rendersChart,omitempty"`
 }
 
 // Add takes in another item of the same task.

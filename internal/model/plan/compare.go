@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // compare is the one test of whether a write is the planned one. A new preview and the real run both
@@ -57,7 +58,7 @@ func (s speller) compareEdit(planned Edit, e journal.Entry, i intent, anyOrder b
 // the labels, annotations and finalizers that others keep on it out of account.
 func (i intent) touches(name string, removes bool) bool {
 	if removes {
-		return !within(name, []string{"metadata"})
+		return !unknown.Within(name, []string{"metadata"})
 	}
 	_, isChanged := i.changed[name]
 	return isChanged || slices.Contains(i.drops, name)
@@ -73,7 +74,7 @@ func (s speller) otherValues(planned Edit, i intent) []string {
 	}
 	names := differences(planned.After, after, planned.Unknown)
 	for _, name := range i.drops {
-		if !within(name, planned.Drops) && !within(name, planned.Unknown) {
+		if !unknown.Within(name, planned.Drops) && !unknown.Within(name, planned.Unknown) {
 			names = append(names, name)
 		}
 	}

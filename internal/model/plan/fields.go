@@ -3,10 +3,10 @@ package plan
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // Fields are fingerprints by path, in the syntax of hidden_fields.
@@ -155,22 +155,15 @@ func (c fingerprinter) all(values leaves) Fields {
 	return fields
 }
 
-// differences returns the fields that two sets do not have alike, apart from the unknown ones.
-func differences(a, b Fields, unknown []string) []string {
+// differences returns the fields that a planned set and an actual one do not have alike, apart from the unknown ones.
+func differences(a, b Fields, unknownFields []string) []string {
 	var names []string
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b))) {
-		if a[name] != b[name] && a[name] != unbound && b[name] != unbound && !within(name, unknown) {
+		isUnknown := unknown.Within(name, unknownFields) || a[name] == "" && unknown.MayBeAdded(name, unknownFields)
+		if a[name] != b[name] && a[name] != unbound && b[name] != unbound && !isUnknown {
 			names = append(names, name)
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// within reports whether a field is one of some fields, or lies inside one.
-func within(name string, parents []string) bool {
-	return slices.ContainsFunc(parents, func(parent string) bool {
-		rest, has := strings.CutPrefix(name, parent)
-		return has && (rest == "" || parent == "" || rest[0] == '.' || rest[0] == '[')
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
 // Caller is the task whose writes a Guard checks. A command has the zero Caller.
@@ -49,9 +50,7 @@ func (g *Guard) Rehearsal() *Guard {
 
 // about returns the planned writes that could be about an object, the caller's own first.
 func (g *Guard) about(ref object.Ref) (found []*numbered) {
-	anyName := ref
-	anyName.Name = "*"
-	for _, key := range slices.Compact([]string{plannedKey(g.cluster.id, ref), plannedKey(g.cluster.id, anyName)}) {
+	for _, key := range g.keysOf(ref) {
 		writes, known := g.planned[key]
 		if !known {
 			g.state.Get(key, &writes)
@@ -66,6 +65,28 @@ func (g *Guard) about(ref object.Ref) (found []*numbered) {
 	isOthers := func(w *numbered) int { return map[bool]int{false: 1}[g.isOwn(w)] }
 	slices.SortStableFunc(found, func(a, b *numbered) int { return cmp.Compare(isOthers(a), isOthers(b)) })
 	return found
+}
+
+// keysOf returns the keys under which a write of an object may be planned. A namespace with a random name is one that
+// the run has created, so its pattern never stands for a namespace that was there before.
+func (g *Guard) keysOf(ref object.Ref) (keys []string) {
+	namespaces := []string{ref.Namespace}
+	if ref.Namespace != "" && slices.ContainsFunc(predict.NamespaceMakers(ref.Namespace), g.isNew) {
+		namespaces = append(namespaces, "*")
+	}
+	for _, name := range []string{ref.Name, "*"} {
+		for _, ref.Namespace = range namespaces {
+			ref.Name = name
+			keys = append(keys, plannedKey(g.cluster.id, ref))
+		}
+	}
+	return slices.Compact(keys)
+}
+
+// isNew reports whether the run has created an object whose name was free when it began.
+func (g *Guard) isNew(ref object.Ref) bool {
+	c, _ := g.creationOf(ref)
+	return c.IsNew
 }
 
 // isOwn reports whether a write was planned for the caller. A plan of version 1 has no task IDs.
@@ -88,7 +109,7 @@ func (g *Guard) isUsed(w *numbered) bool {
 // senderOf says whose sending of a planned write uses it up. Forks may send the write of one name at the
 // same time, since the server lets only one of them make it. With a random name, each would make an object.
 func (g *Guard) senderOf(w *numbered) string {
-	if strings.HasSuffix(w.Ref.Name, "*") {
+	if strings.HasSuffix(w.Ref.Name, "*") || strings.HasSuffix(w.Ref.Namespace, "*") {
 		return ""
 	}
 	return g.caller.Host

@@ -7,6 +7,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // intent is an entry's request, field by field.
@@ -30,9 +31,9 @@ func (s speller) intentOf(e journal.Entry) intent {
 			delete(i.changed, name)
 		}
 	}
-	if dropped := pathNames(e.Request.Drops); len(dropped) > 0 {
+	if dropped := unknown.FieldNames(e.Request.Drops); len(dropped) > 0 {
 		for name, l := range s.leaves(e.Before) {
-			if within(l.path.String(), dropped) {
+			if unknown.Within(l.path.String(), dropped) {
 				i.drops = append(i.drops, name)
 			}
 		}
@@ -83,16 +84,4 @@ func createsDefaultServiceAccount(e journal.Entry) bool {
 
 func isDefaultServiceAccount(ref object.Ref) bool {
 	return ref.ID() == predict.DefaultAccount(ref.Namespace).Ref().ID()
-}
-
-// pathNames spells a Secret's stringData as the data that it becomes.
-func pathNames(paths []object.Path) []string {
-	names := make([]string, len(paths))
-	for i, path := range paths {
-		names[i] = path.String()
-		if len(path) > 0 && path[0] == "stringData" {
-			names[i] = append(object.Path{"data"}, path[1:]...).String()
-		}
-	}
-	return names
 }

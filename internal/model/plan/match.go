@@ -39,11 +39,11 @@ func (p *Plan) Matches(now *journal.Journal) error {
 		}
 	}
 	for i, w := range p.Writes {
-		if !met[i+1] && !w.Optional {
+		if !met[i+1] && !w.Optional && !w.MayBeUnchanged {
 			lines = append(lines, leftOver(w))
 		}
 	}
-	if lines = slices.Compact(append(lines, p.otherTasks(now)...)); len(lines) > 0 {
+	if lines = slices.Compact(slices.Concat(p.otherEnd(now), lines, p.otherTasks(now))); len(lines) > 0 {
 		return &Mismatch{lines}
 	}
 	return nil

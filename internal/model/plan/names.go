@@ -2,52 +2,11 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
-
-// plannedName returns a pattern for a name that will differ in the real run, and otherwise the name.
-// hasUnknownData says that the object's content will differ.
-func (t *UnknownTracker) plannedName(e journal.Entry, hasUnknownData bool) string {
-	name := e.Ref.Name
-	isNew := e.Before == nil
-	rendered, _ := t.Set.Of(e.Ref)
-	base, isHashed := object.WithoutHash(name)
-	isUnknown := t.Set.In(name)
-	named := e.Before
-	if isNew {
-		named = e.Request.Object
-	}
-	switch generated := generatedPattern(named); {
-	case !isNew && !e.Simulated: // The cluster has it by that name.
-		return name
-	case generated != "" && (isNew || isUnknown):
-		return generated
-	case rendered != name:
-		return rendered
-	case isHashed && (isNew && hasUnknownData || isUnknown):
-		return base + "*"
-	case isNew && (isUnknown || slices.Contains(pathNames(t.ignored), "metadata.name")):
-		return "*"
-	}
-	return name
-}
-
-// generatedPattern returns the pattern of a name that the server has made up, or "".
-func generatedPattern(o object.Object) string {
-	const longestBase = 58
-	base := o.String("metadata", "generateName")
-	if base = base[:min(len(base), longestBase)]; base == "" || !strings.HasPrefix(o.Name(), base) {
-		return ""
-	}
-	// A rollout gives a Deployment's pods another hash.
-	if hash := o.Label("pod-template-hash"); hash != "" {
-		base = strings.TrimSuffix(base, hash+"-")
-	}
-	return base + "*"
-}
 
 // replaceablePod returns the name under which the removal of a controller's pod is planned, or "" for
 // any other write. The real run may meet a successor: by the same name in a StatefulSet, else by another.
@@ -59,7 +18,7 @@ func replaceablePod(e journal.Entry) string {
 	case slices.ContainsFunc(owners, func(owner object.Object) bool { return owner.Kind() == "StatefulSet" }):
 		return e.Ref.Name
 	}
-	return generatedPattern(e.Before)
+	return unknown.GeneratedName(e.Before)
 }
 
 // Names gives a task's objects with a generateName the names that its plan has for them.

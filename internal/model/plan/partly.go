@@ -21,7 +21,7 @@ type Part struct {
 func (c fingerprinter) parts(text string, outlines []unknown.Outline) []Part {
 	const leeway = 64
 	for _, o := range outlines {
-		if len(o.Gaps) == 0 || strings.TrimSpace(strings.Join(o.Fixed, "")) == "" {
+		if !o.Binds() {
 			continue
 		}
 		parts := make([]Part, len(o.Fixed))

@@ -18,6 +18,8 @@ type Plan struct {
 	Tasks []Task   `json:"tasks,omitempty"`
 	// Commands has, by host and task ID, how each command that the preview reached is to run.
 	Commands map[string]map[string]CommandMode `json:"commands,omitempty"`
+	// End is set in the plan of a stage.
+	End *End `json:"end,omitempty"`
 }
 
 // Write is one write of a preview.
@@ -25,7 +27,7 @@ type Write struct {
 	Task    journal.Task `json:"task,omitzero"`
 	Item    int          `json:"item,omitempty"` // see [journal.Call.Item]
 	Cluster string       `json:"cluster"`
-	// Ref has a name that ends in * if the rest of it is random.
+	// Ref has a name or a namespace that ends in * if the rest of it is random.
 	Ref     object.Ref      `json:"object"`
 	Action  mutation.Action `json:"action"`
 	Removes bool            `json:"removes,omitempty"` // which half of a recreation it is
@@ -34,6 +36,8 @@ type Write struct {
 	Replaceable bool `json:"replaceable,omitempty"`
 	// Optional marks a write that a run may not need, such as the removal of an old hook that a TTL may forestall.
 	Optional bool `json:"optional,omitempty"`
+	// MayBeUnchanged marks an update of unknown fields alone. Another draw may give the values that the object has.
+	MayBeUnchanged bool `json:"mayBeUnchanged,omitempty"`
 	// Generated is the name that the run gives an object with a generateName. A second run then finds it taken.
 	Generated *Generated `json:"generated,omitempty"`
 
@@ -83,7 +87,8 @@ func (w Write) String() string {
 }
 
 func (w Write) isAbout(ref object.Ref) bool {
-	return w.Ref.GroupKind() == ref.GroupKind() && w.Ref.Namespace == ref.Namespace && unknown.NameMatches(w.Ref.Name, ref.Name)
+	return w.Ref.GroupKind() == ref.GroupKind() && unknown.NameMatches(w.Ref.Namespace, ref.Namespace) &&
+		unknown.NameMatches(w.Ref.Name, ref.Name)
 }
 
 // covers reports whether a planned write is about the same object as an entry, and does the same to it.

@@ -14,7 +14,7 @@ import (
 
 // New returns the plan that a preview's journal adds up to.
 func New(j *journal.Journal) *Plan {
-	p := &Plan{Writes: []Write{}}
+	p := &Plan{Writes: []Write{}, End: endOf(j)}
 	p.Hosts, p.Tasks = tasksOf(j)
 	p.Commands = commandsOf(j)
 	aliased := map[journal.Cluster]bool{}
@@ -72,6 +72,7 @@ func outline(e journal.Entry) Write {
 func (c fingerprinter) record(e journal.Entry) Write {
 	w := outline(e)
 	w.Cluster = c.id
+	w.Ref = e.Unknown.Rename(w.Ref)
 	if e.Record {
 		return w
 	}
@@ -85,8 +86,8 @@ func (c fingerprinter) record(e journal.Entry) Write {
 			w.Unseen = append(w.Unseen, unseen.Kind)
 		}
 	}
-	open := cmp.Or(e.Unknown, &journal.Unknown{})
-	w.Ref.Name = cmp.Or(open.Name, w.Ref.Name)
+	open := cmp.Or(e.Unknown, &unknown.Finding{})
+	w.MayBeUnchanged = e.Action == mutation.Update && e.Unknown != nil && !object.Differs(e.Before, e.State(), open.Paths()...)
 	if base := e.Request.Object.String("metadata", "generateName"); base != "" && e.Before == nil && !e.OfRelease && open.Name != "" {
 		w.Generated = &Generated{base, e.Ref.Name}
 	}
@@ -115,7 +116,7 @@ func (s speller) edit(e journal.Entry, unknownFields []string) Edit {
 		}
 	}
 	for _, fields := range []Fields{edit.After, edit.Before} {
-		maps.DeleteFunc(fields, func(field, _ string) bool { return field != uidField && within(field, edit.Unknown) })
+		maps.DeleteFunc(fields, func(field, _ string) bool { return field != uidField && unknown.Within(field, edit.Unknown) })
 	}
 	return edit
 }
@@ -133,7 +134,7 @@ func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
 	}
 	var unknownFields []string
 	for name, l := range s.leaves(e.Request.Object) {
-		if within(l.path.String(), byIndex.Unknown) {
+		if unknown.Within(l.path.String(), byIndex.Unknown) {
 			unknownFields = append(unknownFields, name)
 		}
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,12 +48,17 @@ func (m *Memory) Save() error {
 	return m.Parent.Save()
 }
 
-const clustersKey = "clusters"
+const (
+	clustersKey = "clusters"
+	countKey    = "count"
+)
 
-// plannedKey is the same for all names of a kind that end in a random part.
+// plannedKey is the same for all names of a kind that end in a random part, and for all such namespaces.
 func plannedKey(cluster string, ref object.Ref) string {
-	if strings.HasSuffix(ref.Name, "*") {
-		ref.Name = "*"
+	for _, name := range []*string{&ref.Name, &ref.Namespace} {
+		if strings.HasSuffix(*name, "*") {
+			*name = "*"
+		}
 	}
 	return "planned/" + cluster + "/" + ref.ID()
 }
@@ -73,14 +79,18 @@ type numbered struct {
 	Number int `json:"number"`
 }
 
-// Load puts a plan in a State, before a run under it.
+// Load puts a plan in a State, before a run under it. It adds to a plan that is there.
 func (p *Plan) Load(state State) error {
-	known := clusters{IDs: map[string]bool{}, Aliases: p.Aliases}
+	known, earlier := clusters{IDs: map[string]bool{}}, 0
+	state.Get(clustersKey, &known)
+	state.Get(countKey, &earlier)
+	state.Put(countKey, earlier+len(p.Writes))
+	known.Aliases = slices.CompactFunc(append(known.Aliases, p.Aliases...), func(a, b Alias) bool { return a.Address == b.Address })
 	planned, generated := map[string][]numbered{}, map[string][]plannedName{}
 	for i, w := range p.Writes {
 		known.IDs[w.Cluster] = true
 		key := plannedKey(w.Cluster, w.Ref)
-		planned[key] = append(planned[key], numbered{w, i + 1})
+		planned[key] = append(planned[key], numbered{w, earlier + i + 1})
 		for _, name := range w.Cascade {
 			state.Put(namedKey(w.Cluster, name), true)
 		}
@@ -93,10 +103,14 @@ func (p *Plan) Load(state State) error {
 		}
 	}
 	for key, writes := range planned {
-		state.Put(key, writes)
+		var loaded []numbered
+		state.Get(key, &loaded)
+		state.Put(key, append(loaded, writes...))
 	}
 	for key, names := range generated {
-		state.Put(key, names)
+		var loaded []plannedName
+		state.Get(key, &loaded)
+		state.Put(key, append(names, loaded...))
 	}
 	state.Put(clustersKey, known)
 	return state.Save()

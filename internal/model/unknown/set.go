@@ -1,11 +1,7 @@
-// Package unknown keeps track of what differs on every run, and so is known only when it is applied:
-// a chart's random output, what the server assigns, and the copies that later tasks make of both.
 package unknown
 
 import (
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -16,13 +12,31 @@ const shortestValue = 6
 
 // Set is the unknown values that one task has met. It is safe for concurrent use.
 type Set struct {
-	// Assigned tells whether an earlier task got a word, such as a UID or an address, from the server.
-	Assigned func(word string) bool
+	shared State
 
 	mu       sync.Mutex
 	objects  []varying
 	values   []string
 	assigned map[string]bool
+}
+
+// State is where the tasks of a preview pass unknown values on.
+type State interface {
+	Get(key string, into any) bool
+	Put(key string, value any)
+}
+
+// The keys of the State.
+const (
+	randomKey   = "unknown/random"
+	assignedKey = "unknown/assigned/"
+)
+
+// Continue returns a Set that starts from what earlier tasks have left in a State, and leaves its own values there.
+func Continue(shared State) *Set {
+	s := &Set{shared: shared}
+	shared.Get(randomKey, &s.values)
+	return s
 }
 
 // varying is an object of a chart.
@@ -39,12 +53,14 @@ func (s *Set) Compare(first, second object.Object) {
 	v := varying{
 		groupKind: first.GroupKind(),
 		name:      commonName(first.Name(), second.Name()),
-		fields:    differences(nil, map[string]any(first), map[string]any(second)),
+		fields:    differences(first, second),
 		outlines:  map[string]Outline{},
 	}
 	for _, path := range v.fields {
 		if text, isText := first.Get(path...).(string); isText {
-			v.outlines[path.String()] = s.shared(PlainText(first.Ref(), path, text), PlainText(first.Ref(), path, second.String(path...)))
+			// The second render had perturbed input, so the first one's copies are perturbed alike.
+			text, copies := s.perturbed(PlainText(first.Ref(), path, text))
+			v.outlines[path.String()] = outlineOf(text, PlainText(first.Ref(), path, second.String(path...)), copies)
 		}
 	}
 	s.mu.Lock()
@@ -52,45 +68,6 @@ func (s *Set) Compare(first, second object.Object) {
 		s.objects = append(s.objects, v)
 	}
 	s.mu.Unlock()
-}
-
-// commonName keeps the whole words that two names begin with.
-func commonName(a, b string) string {
-	if a == b {
-		return a
-	}
-	same := 0
-	for same < min(len(a), len(b)) && a[same] == b[same] {
-		same++
-	}
-	return a[:strings.LastIndexAny(a[:same], "-.")+1] + "*"
-}
-
-// NameMatches reports whether a name is the one that a pattern, which may end in *, stands for.
-func NameMatches(pattern, name string) bool {
-	prefix, varies := strings.CutSuffix(pattern, "*")
-	return pattern == name || varies && strings.HasPrefix(name, prefix)
-}
-
-func differences(at object.Path, first, second any) (paths []object.Path) {
-	a, isMapping := first.(map[string]any)
-	b, _ := second.(map[string]any)
-	x, isList := first.([]any)
-	y, _ := second.([]any)
-	switch {
-	case object.Equal(first, second):
-	case isMapping && slices.Equal(slices.Sorted(maps.Keys(a)), slices.Sorted(maps.Keys(b))):
-		for key := range a {
-			paths = append(paths, differences(at.Child(key), a[key], b[key])...)
-		}
-	case isList && len(x) == len(y):
-		for i := range x {
-			paths = append(paths, differences(at.Index(i), x[i], y[i])...)
-		}
-	default:
-		paths = append(paths, at)
-	}
-	return paths
 }
 
 // Of returns the pattern of an object's name, and the fields in which its chart's renders differ.
@@ -130,21 +107,21 @@ func (s *Set) AddValues(values ...string) {
 			s.values = append(s.values, value)
 		}
 	}
+	if s.shared != nil && len(values) > 0 {
+		s.shared.Put(randomKey, s.values)
+	}
 }
 
-// Values returns the random values so far.
-func (s *Set) Values() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.values)
-}
-
-// AddAssigned takes note of a word that the server has assigned.
-func (s *Set) AddAssigned(word string) {
+// AddAssigned takes note of words that the server has assigned, such as a UID or an address.
+func (s *Set) AddAssigned(words ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.assigned == nil {
 		s.assigned = map[string]bool{}
 	}
-	s.assigned[word] = true
+	for _, word := range words {
+		if s.assigned[word] = true; s.shared != nil {
+			s.shared.Put(assignedKey+word, true)
+		}
+	}
 }

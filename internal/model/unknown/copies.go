@@ -16,14 +16,8 @@ import (
 // range, which a network policy or a proxy's settings may well name.
 var network = lazy.Regexp(`(^|[^/\d.])(\d+\.){3}\d+/([12]?\d|3[01])\b`)
 
-// token keeps whole what a chart can generate, such as a key, a hash or a UUID, whose parts may agree by chance.
-var token = lazy.Regexp(`(?s)-----BEGIN .*?-----END [^-]*-----|[\w+/=.$\\-]+| +|.`)
-
 // span is a stretch of a text, in bytes.
 type span struct{ start, end int }
-
-// Outline is a text that is partly unknown: Gaps[i] is a sample of what stands between Fixed[i] and Fixed[i+1].
-type Outline struct{ Fixed, Gaps []string }
 
 // PlainText returns the text of an object's field, out of its base64 in a Secret.
 func PlainText(ref object.Ref, path object.Path, text string) string {
@@ -50,7 +44,7 @@ func (s *Set) copies(text string) (found []span) {
 	end := 0
 	for word := range strings.FieldsFuncSeq(text, ends) {
 		end += strings.Index(text[end:], word) + len(word)
-		if s.assigned[word] || s.Assigned != nil && s.Assigned(word) {
+		if s.assigned[word] || s.shared != nil && s.shared.Get(assignedKey+word, new(bool)) {
 			found = append(found, span{end - len(word), end})
 		}
 	}
@@ -79,44 +73,7 @@ func (s *Set) In(text string) bool {
 }
 
 // Around returns the outline of a text that holds copies of unknown values.
-func (s *Set) Around(text string) Outline { return outline(text, s.copies(text)) }
-
-func outline(text string, gaps []span) (o Outline) {
-	from := 0
-	for _, gap := range gaps {
-		o.Fixed = append(o.Fixed, text[from:gap.start])
-		o.Gaps = append(o.Gaps, text[gap.start:gap.end])
-		from = gap.end
-	}
-	o.Fixed = append(o.Fixed, text[from:])
-	return o
-}
-
-// shared returns the outline of a text from two renders, the second with perturbed input. It is empty
-// if they differ in more than some words: in their shape, or in their order.
-func (s *Set) shared(first, second string) Outline {
-	const shortestMoved = 3 // Shorter words, as in a date, meet by chance.
-	first, gaps := s.perturbed(first)
-	a, b := token().FindAllString(first, -1), token().FindAllString(second, -1)
-	if len(a) != len(b) {
-		return Outline{}
-	}
-	end := 0
-	replaced := map[string]bool{}
-	for i, word := range a {
-		end += len(word)
-		if word != b[i] {
-			gaps = append(gaps, span{end - len(word), end})
-			replaced[word] = true
-		}
-	}
-	for i, word := range b {
-		if word != a[i] && replaced[word] && len(word) >= shortestMoved {
-			return Outline{}
-		}
-	}
-	return outline(first, joined(gaps))
-}
+func (s *Set) Around(text string) Outline { return withGaps(text, s.copies(text)) }
 
 // perturbed adds a character to each copy of an unknown value, and returns where those then are.
 func (s *Set) perturbed(text string) (string, []span) {

@@ -1,0 +1,114 @@
+package journal
+
+import "slices"
+
+// Drawn says what a task, or Ansible between tasks, has used that is otherwise in each run.
+type Drawn struct {
+	Random bool `json:"random,omitempty"`
+	Clock  bool `json:"clock,omitempty"`
+}
+
+// DrewAtRandom reports whether one of a task's templates or commands has drawn a random value or a temporary name.
+func (s *Step) DrewAtRandom() bool {
+	return s.Random || slices.ContainsFunc(s.Files, func(f File) bool { return f.Temporary })
+}
+
+// DrewOnClock reports whether one of a task's templates or commands has asked for the date or the time.
+func (s *Step) DrewOnClock() bool { return s.Clock }
+
+// ReadsClock reports whether anything in the run has asked for the date or the time.
+func (j *Journal) ReadsClock() bool {
+	return j.Clock || slices.ContainsFunc(j.Steps, (*Step).DrewOnClock)
+}
+
+// NeedsSecondPreview says why a preview's writes may hold values that are otherwise in each run, or is "".
+func (j *Journal) NeedsSecondPreview() string {
+	calls := j.CallsByStep()
+	writes := func(s *Step) bool { return s.Guarded && s.Reached }
+	hasWriter := func(derived map[*Step]*Step) bool {
+		return slices.ContainsFunc(j.Steps, func(s *Step) bool { return writes(s) && derived[s] != nil })
+	}
+	readsAssumed := func(s *Step) bool {
+		return slices.ContainsFunc(calls[s.Key], func(call *Call) bool { return len(call.AssumedObjects) > 0 })
+	}
+	switch {
+	case !slices.ContainsFunc(j.Steps, writes):
+		return ""
+	case j.Random || slices.ContainsFunc(j.Steps, (*Step).DrewAtRandom):
+		return "a random value or a temporary name"
+	case j.ReadsClock():
+		return "the date or the time"
+	case slices.ContainsFunc(j.Calls, func(call *Call) bool { return call.RendersChart && !call.Discarded }):
+		return "a chart that the helm command renders"
+	case hasWriter(j.Derived(readsAssumed)) || slices.ContainsFunc(j.Steps, j.passesOnInFile(readsAssumed)):
+		return "an object that it only assumes"
+	case hasWriter(j.Derived(j.readsDrawnChart(calls))) || slices.ContainsFunc(j.Steps, j.passesOnInFile(j.readsDrawnChart(calls))):
+		return "a chart's random output"
+	}
+	return ""
+}
+
+// passesOnInFile returns a test for a step that writes a file with what a source has given it. Any later task may read that.
+func (j *Journal) passesOnInFile(isSource func(*Step) bool) func(*Step) bool {
+	derived := j.Derived(isSource)
+	return func(s *Step) bool { return derived[s] != nil && len(s.Files) > 0 }
+}
+
+// readsDrawnChart returns a test for a step that could pass on what an earlier chart has drawn: by a result that it
+// registers, by a lookup, or by a command.
+func (j *Journal) readsDrawnChart(calls map[string][]*Call) func(*Step) bool {
+	draws := func(call *Call) bool {
+		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Unknown != nil && e.Unknown.FromChart })
+	}
+	first := slices.IndexFunc(j.Steps, func(s *Step) bool { return slices.ContainsFunc(calls[s.Key], draws) })
+	return func(s *Step) bool {
+		isLookup := func(call *Call) bool { return call.Task.ID == "" }
+		reads := s.Endpoint || slices.ContainsFunc(calls[s.Key], isLookup) || len(calls[s.Key]) > 0 && len(s.Sets) > 0 && !s.Guarded
+		return first >= 0 && s.Number > j.Steps[first].Number && reads
+	}
+}
+
+// Derived returns, for each step that is a source or uses a variable that comes from one, that source.
+func (j *Journal) Derived(isSource func(*Step) bool) map[*Step]*Step {
+	derived := map[*Step]*Step{}
+	variables := origins{}
+	for _, s := range j.Steps {
+		if s.Standby != "" {
+			continue
+		}
+		sources := variables.of(s)
+		if isSource(s) {
+			sources = append(sources, s)
+		}
+		if len(sources) > 0 {
+			derived[s] = slices.MaxFunc(sources, func(a, b *Step) int { return a.Number - b.Number })
+		}
+		variables.set(s, sources)
+	}
+	return derived
+}
+
+// CallsByStep returns the calls under the Key of their step.
+func (j *Journal) CallsByStep() map[string][]*Call {
+	calls := map[string][]*Call{}
+	for _, call := range j.Calls {
+		calls[call.Step] = append(calls[call.Step], call)
+	}
+	return calls
+}
+
+// Counterparts returns for each step the same one of another run of the playbook, if that has it.
+func (j *Journal) Counterparts(other *Journal) map[*Step]*Step {
+	keyOf := func(s *Step) [4]string { return [4]string{s.ID, s.Place, s.Host, s.Standby} }
+	waiting := map[[4]string][]*Step{}
+	for _, s := range other.Steps {
+		waiting[keyOf(s)] = append(waiting[keyOf(s)], s)
+	}
+	found := map[*Step]*Step{}
+	for _, s := range j.Steps {
+		if queue := waiting[keyOf(s)]; len(queue) > 0 {
+			found[s], waiting[keyOf(s)] = queue[0], queue[1:]
+		}
+	}
+	return found
+}

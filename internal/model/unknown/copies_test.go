@@ -1,0 +1,39 @@
+package unknown
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+)
+
+func TestWhatIsFixedInAText(t *testing.T) {
+	var s Set
+	s.AddValues("s3cr3t#value")
+	s.AddAssigned("10.0.0.1")
+	for text, want := range map[string]string{
+		"u:s3cr3t#value@10.0.0.1/db":      "u:*@*/db",
+		"10.0.0.12 10.0.0.1/8 é 10.0.0.1": "10.0.0.12 10.0.0.1/8 é *",
+		"s3cr3t#values3cr3t#value":        "*",
+	} {
+		Equal(t, text, strings.Join(s.Around(text).Fixed, "*"), want)
+	}
+	const key = "-----BEGIN KEY-----\n%\n-----END KEY-----"
+	for name, c := range map[string][3]string{
+		"a word":                  {"id = aaa\nauth = on\n", "id = bbb\nauth = on\n", "id = *\nauth = on\n"},
+		"half of a UUID":          {"id: 12-4a-ff,", "id: 34-4a-ee,", "id: *,"},
+		"a copy, its hash":        {"//10.0.0.1/a 1f", "//10.0.0.10/a 2e", "//*/a *"},
+		"a longer key":            {"k: " + strings.Replace(key, "%", "a", 1) + "\nx", "k: " + strings.Replace(key, "%", "b\nc", 1) + "\nx", "k: *\nx"},
+		"a time":                  {"at 12:13", "at 01:12", "at *"},
+		"a time of the same hour": {`at: "2027-01-02 11:31:05Z"`, `at: "2027-01-02 11:31:09Z"`, `at: "*"`},
+		"a password with commas":  {"u:ab,c:d@host/db\nx", "u:efghij@host/db\nx", "u:*@host/db\nx"},
+		"two on one line":         {"a,b1 first c2 last", "d3 first e:f4 last", "* first * last"},
+		"one more line":           {"a\nb", "c\nb\nd", ""},
+		"two words swapped":       {"one two", "two one", ""},
+		"another order":           {"one\ntwo\nsix\n", "six\ntwo\none\n", ""},
+		"another shape":           {"a b", "a b c", ""},
+	} {
+		first, copies := s.perturbed(c[0])
+		Equal(t, name, strings.Join(outlineOf(first, c[1], copies).Fixed, "*"), c[2])
+	}
+}

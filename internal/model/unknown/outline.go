@@ -1,0 +1,98 @@
+package unknown
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
+)
+
+// token keeps whole what can be generated, such as a key, a time, a hash or a UUID, whose parts may agree by chance.
+var token = lazy.Regexp(`(?s)-----BEGIN .*?-----END [^-]*-----|[\w+/=.$%\\-]*(\d\d )?\d\d:\d\d[\w:.+-]*|[\w+/=.$%\\-]+| +|.`)
+
+// shortestWord is the length below which two texts can share a word by chance, as two dates do.
+const shortestWord = 3
+
+// Outline is a text that is partly unknown: Gaps[i] is a sample of what stands between Fixed[i] and Fixed[i+1].
+type Outline struct{ Fixed, Gaps []string }
+
+// Binds reports whether an outline has both a gap and some fixed text.
+func (o Outline) Binds() bool {
+	return len(o.Gaps) > 0 && strings.TrimSpace(strings.Join(o.Fixed, "")) != ""
+}
+
+func withGaps(text string, gaps []span) (o Outline) {
+	from := 0
+	for _, gap := range gaps {
+		o.Fixed = append(o.Fixed, text[from:gap.start])
+		o.Gaps = append(o.Gaps, text[gap.start:gap.end])
+		from = gap.end
+	}
+	o.Fixed = append(o.Fixed, text[from:])
+	return o
+}
+
+// outlineOf returns the outline of the first of two draws of a text, in which some gaps are already known. It is empty
+// if they differ in more than some words: in their number of lines, by a word that one lacks, or in their order.
+func outlineOf(first, second string, gaps []span) Outline {
+	a, b := linesOfTokens(first), linesOfTokens(second)
+	if len(a) != len(b) {
+		return Outline{}
+	}
+	var found alignment
+	for i := range a {
+		found.align(a[i], b[i])
+	}
+	isMoved := func(word string) bool { return isWord(word) && slices.Contains(found.replacing, word) }
+	if found.isUneven || slices.ContainsFunc(found.replaced, isMoved) {
+		return Outline{}
+	}
+	return withGaps(first, joined(append(gaps, found.gaps...)))
+}
+
+// linesOfTokens keeps a key or a certificate on one line.
+func linesOfTokens(text string) [][]string {
+	lines := [][]string{nil}
+	for _, word := range token().FindAllString(text, -1) {
+		if lines[len(lines)-1] = append(lines[len(lines)-1], word); word == "\n" {
+			lines = append(lines, nil)
+		}
+	}
+	return lines
+}
+
+func isWord(token string) bool { return len(strings.TrimSpace(token)) >= shortestWord }
+
+// alignment finds where two texts differ. A password can hold punctuation, so two draws need not have as many tokens.
+type alignment struct {
+	end                 int // how much of the first text has been passed
+	gaps                []span
+	replaced, replacing []string // the tokens of the first and the second text in those gaps
+	isUneven            bool     // one text has something where the other has nothing
+}
+
+// align passes the tokens that two lines begin and end with, and divides the rest at each word that both have.
+func (l *alignment) align(a, b []string) {
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		l.end += len(a[0])
+		a, b = a[1:], b[1:]
+	}
+	suffix := 0
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		suffix += len(a[len(a)-1])
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	if i := slices.IndexFunc(a, func(word string) bool { return isWord(word) && slices.Contains(b, word) }); i >= 0 {
+		j := slices.Index(b, a[i])
+		l.align(a[:i], b[:j])
+		l.align(a[i:], b[j:])
+	} else if len(a)+len(b) > 0 {
+		start := l.end
+		l.end += len(strings.Join(a, ""))
+		l.gaps = append(l.gaps, span{start, l.end})
+		l.replaced = append(l.replaced, a...)
+		l.replacing = append(l.replacing, b...)
+		l.isUneven = l.isUneven || len(a) == 0 || len(b) == 0
+	}
+	l.end += suffix
+}

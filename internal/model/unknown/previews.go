@@ -1,0 +1,54 @@
+package unknown
+
+import (
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Between adds to what is already found to be unknown of a write all in which it differs from the same write of
+// a second preview. It returns nil if all is known. The Set needs only the words that the first preview was assigned.
+func (s *Set) Between(first, second Write, known *Finding) *Finding {
+	found := known.clone()
+	one, other := comparable(first.Request), comparable(second.Request)
+	written := FieldNames(slices.Concat(first.Changed, second.Changed))
+	for _, path := range differences(one, other) {
+		// A field that neither write changes differs because the cluster has moved, or by an earlier write.
+		field := path.String()
+		if !isWritten(path, written) || field == nameField || field == namespaceField {
+			continue
+		}
+		text, isText := one.Get(path...).(string)
+		if isText && (!Within(field, found.Fields) || slices.ContainsFunc(found.Outlines[field], Outline.Binds)) {
+			text = PlainText(first.Ref, path, text)
+			found.Outlines[field] = []Outline{outlineOf(text, PlainText(first.Ref, path, other.String(path...)), s.copies(text))}
+		}
+		found.Fields = append(found.Fields, field)
+	}
+	if first.IsLive || second.IsLive { // Which object of the cluster is changed must be known.
+		return found.orNil()
+	}
+	if first.Ref.Name != second.Ref.Name && (found.Name == "" || found.Name == "*" || !NameMatches(found.Name, second.Ref.Name)) {
+		found.Name = commonName(first.Ref.Name, second.Ref.Name)
+		found.Fields = append(found.Fields, nameField)
+	}
+	if first.Ref.Namespace != second.Ref.Namespace {
+		found.Namespace = commonName(first.Ref.Namespace, second.Ref.Namespace)
+		found.Fields = append(found.Fields, namespaceField)
+	}
+	return found.orNil()
+}
+
+// isWritten reports whether a path leads to one of the written fields, or into one.
+func isWritten(path object.Path, written []string) bool {
+	if path[len(path)-1] == anyKey {
+		path = path[:len(path)-1]
+	}
+	field := []string{path.String()}
+	return Within(field[0], written) || slices.ContainsFunc(written, func(one string) bool { return Within(one, field) })
+}
+
+// Distance counts the fields in which two writes differ. Of several with random names, the nearest are the same write.
+func Distance(first, second Write) int {
+	return len(differences(comparable(first.Request), comparable(second.Request)))
+}
