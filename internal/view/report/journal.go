@@ -37,14 +37,21 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 		}
 	}
 	for _, step := range inOrder(j.Steps) {
+		unknowns := unknownOf(calls[step.Key])
 		if section := r.section(step, calls[step.Key]); !section.isEmpty() {
+			markUnknown(section.Changes, unknowns)
 			run.Tasks = append(run.Tasks, section)
 		}
 		if step.Until && slices.ContainsFunc(calls[step.Key], func(call *journal.Call) bool { return call.Assumed }) {
 			run.Assumed = append(run.Assumed, r.step(step))
 		}
-		run.Unknown = append(run.Unknown, unknownOf(calls[step.Key])...)
+		run.Unknown = append(run.Unknown, unknowns...)
 	}
+	if end := j.StageEnd; end != nil {
+		run.StageEnd = &r.withReasons([]journal.Finding{{Step: end, Reason: end.EndsStage}})[0]
+		run.StageEnd.Place = end.Place
+	}
+	run.Warning = r.redactor.Text(j.Warning)
 	run.AssumedObjects = assumedObjects(j.Calls)
 	return run
 }
@@ -54,7 +61,7 @@ func RedactorOf(j *journal.Journal) *redact.Redactor {
 	redactor := &redact.Redactor{}
 	for _, call := range j.Calls {
 		redactor.Secrets.Import(call.Secrets)
-		for _, e := range call.Entries {
+		for _, e := range slices.Concat(call.Entries, call.Forgotten) {
 			redactor.Secrets.Learn(e.Before, e.State(), e.EarlierHook)
 			redactor.Secrets.LearnByForm(e.Before, e.State())
 			if call.NoLog {
@@ -117,6 +124,8 @@ func (r reporter) stops() (stops []Step) {
 				stop := r.step(s)
 				if stop.Reason = cmp.Or(reason, s.Stop); reason != "" {
 					stop.Host = "" // The whole run has stopped.
+				} else if wanting := r.Wanting(s); r.Check && s.Stop == "failed" && wanting != "" {
+					stop.Reason += "; " + r.redactor.Text(wanting)
 				}
 				stops = append(stops, stop)
 				return
@@ -188,20 +197,6 @@ func hidden(e change.Entry) change.Entry {
 		shown.Ref = object.Ref{APIVersion: e.APIVersion, Kind: e.Kind, Name: redact.Masked}
 	}
 	return shown
-}
-
-func unknownOf(calls []*journal.Call) (found []Unknown) {
-	for _, call := range calls {
-		entries := slices.SortedStableFunc(slices.Values(call.Entries), func(a, b journal.Entry) int { return a.Position - b.Position })
-		for _, e := range entries {
-			if e.Unknown != nil && !call.NoLog && e.Changes() && (!e.Removes || e.Hook == "") {
-				ref := e.Ref
-				ref.Name = cmp.Or(e.Unknown.Name, ref.Name)
-				found = append(found, Unknown{ref, e.Unknown.Fields})
-			}
-		}
-	}
-	return found
 }
 
 func assumedObjects(calls []*journal.Call) (refs []object.Ref) {

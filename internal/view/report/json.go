@@ -68,7 +68,7 @@ func (r Run) JSON() string {
 			Ended: r.Ended, Stops: notNull(r.Stops), Tasks: notNull(r.acting()), Skipped: notNull(r.Skipped),
 			Unguarded: notNull(r.Unguarded), Assumed: notNull(r.Assumed), Unknown: notNull(r.Unknown),
 			MayRun: notNull(r.MayRun), Incomplete: notNull(r.Incomplete), Files: notNull(r.Files),
-			AssumedObjects: notNull(r.AssumedObjects),
+			AssumedObjects: notNull(r.AssumedObjects), StageEnd: r.StageEnd,
 		}
 	}
 	var out bytes.Buffer

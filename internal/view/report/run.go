@@ -31,6 +31,12 @@ type Run struct {
 	// AssumedObjects are those that reads found because Kubernetes would make them, or give them an address. They are no changes.
 	AssumedObjects []object.Ref `json:"assumedObjects"`
 
+	// StageEnd is the task before which a stage ends, and why. The tasks from there on are not in the report.
+	StageEnd *Step `json:"stageEnd,omitempty"`
+	// Warning is about the run as a whole. The verdict has it among those of the tasks.
+	Warning string `json:"-"`
+
+	isOneTask bool
 	isCommand bool
 }
 
@@ -61,14 +67,16 @@ type Step struct {
 	Reason string `json:"reason,omitempty"` // why it stopped, may run or could matter
 }
 
-// Unknown is an object's fields that are known only when applied.
-type Unknown struct {
-	object.Ref
-	Fields []string `json:"fields"`
+// ChangesNothing reports whether the run is known to change nothing.
+func (r Run) ChangesNothing() bool {
+	return !r.HasChanges() && len(r.Incomplete)+len(r.Files) == 0 && r.StageEnd == nil
 }
 
-// ChangesNothing reports whether the run is known to change nothing.
-func (r Run) ChangesNothing() bool { return !r.HasChanges() && len(r.Incomplete)+len(r.Files) == 0 }
+// OfOneTask returns the Run of a task that was previewed by itself, which says nothing of the playbook's end.
+func (r Run) OfOneTask() Run {
+	r.isOneTask = true
+	return r
+}
 
 // HasChanges reports whether any Hawser task changes anything.
 func (r Run) HasChanges() bool { return slices.ContainsFunc(r.Tasks, Section.hasChanges) }

@@ -40,6 +40,10 @@ func (r Run) headline() string {
 		return "The run failed to reach its end, so its changes are not known."
 	case !r.Ended:
 		return "The run failed to reach its end, so this is not all: " + line
+	case r.StageEnd != nil && len(r.Files) == 0 && !r.HasChanges():
+		return "This stage changes no object, and what follows it is not known."
+	case r.StageEnd != nil:
+		return "This is one stage, and what follows it is not known: " + line
 	case len(r.Incomplete) > 0 && len(r.Files) == 0 && !r.HasChanges():
 		return r.incompleteness() + " The rest changes nothing."
 	case len(r.Incomplete) > 0:
@@ -86,7 +90,7 @@ func (s Step) isSame(other Step) bool {
 // standing is what follows the headline.
 func (r Run) standing() string {
 	var sentences []string
-	if r.Ended && !r.isCommand {
+	if r.Ended && !r.isCommand && !r.isOneTask && r.StageEnd == nil {
 		sentences = append(sentences, "The run reached its end.")
 	}
 	if included := r.included(); included != "" {
@@ -126,6 +130,9 @@ func destroys(e change.Entry) bool {
 // notices gathers those of every task, each once. Drift has a heading of its own, so its warning goes.
 func (r Run) notices() (all journal.Notices) {
 	seen := map[string]bool{}
+	if r.Warning != "" {
+		all.Warnings = []string{r.Warning}
+	}
 	for _, s := range r.Tasks {
 		all.Releases = append(all.Releases, s.Releases...)
 		all.Drift = append(all.Drift, s.Drift...)
@@ -154,7 +161,9 @@ func (r Run) findings() []finding {
 	withImages := func(e change.Entry) string { return e.String() + ": " + images(e) }
 	return slices.DeleteFunc([]finding{
 		{"Stopped at", each(r.Stops, Step.String)},
+		{"The stage ends before", each(r.stageEnds(), Step.String)},
 		{"Destroyed", about(destroys, func(e change.Entry) string { return fmt.Sprintf("%s %s: %s", e.Action, e.Ref, e.Cascade) })},
+		{"Live values that are replaced by new ones on each run", slices.Compact(each(r.replacements(), Unknown.String))},
 		{"Restarted", about(func(e change.Entry) bool { return e.Restarts }, withImages)},
 		{"Other images", about(func(e change.Entry) bool { return len(e.Images) > 0 && !e.Restarts && e.Hook == "" }, withImages)},
 		{"Releases", each(notices.Releases, func(one mutation.Release) string {
@@ -171,10 +180,15 @@ func (r Run) findings() []finding {
 		{"Warnings", each(notices.Warnings, func(warning string) string { return warning })},
 		{"Waits that are assumed to end", each(r.Assumed, Step.String)},
 		{"Assumed to be there, and not counted", each(r.AssumedObjects, object.Ref.String)},
-		{"Known only when applied", slices.Compact(each(r.Unknown, func(u Unknown) string {
-			return fmt.Sprintf("%s: %s", u.Ref, strings.Join(u.Fields, ", "))
-		}))},
+		{"Known only when applied", slices.Compact(each(r.Unknown, Unknown.String))},
 	}, func(f finding) bool { return len(f.lines) == 0 })
+}
+
+func (r Run) stageEnds() []Step {
+	if r.StageEnd == nil {
+		return nil
+	}
+	return []Step{*r.StageEnd}
 }
 
 func each[T any](items []T, say func(T) string) []findingLine {

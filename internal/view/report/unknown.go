@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
+	"github.com/hawser-k8s/hawser/internal/view/change"
+	"github.com/hawser-k8s/hawser/internal/view/redact"
+)
+
+// Unknown is an object's fields that are known only when applied.
+type Unknown struct {
+	object.Ref
+	Fields []string `json:"fields"`
+	// Replaces are those of the fields for which the cluster has another value now. For a password, that is a rotation.
+	Replaces []string `json:"replaces,omitempty"`
+
+	previewed object.Ref // with the names of this preview
+}
+
+func (u Unknown) String() string { return fmt.Sprintf("%s: %s", u.Ref, strings.Join(u.Fields, ", ")) }
+
+// unknownOf names a no_log task's object only by its kind, and only if a live value is replaced.
+func unknownOf(calls []*journal.Call) (found []Unknown) {
+	for _, call := range calls {
+		entries := slices.SortedStableFunc(slices.Values(call.Entries), func(a, b journal.Entry) int { return a.Position - b.Position })
+		live := map[string]object.Object{}
+		for _, e := range entries {
+			if _, isKnown := live[e.Ref.ID()]; !isKnown {
+				live[e.Ref.ID()] = e.Live()
+			}
+			if e.Unknown == nil || e.Record || !e.Changes() || e.Removes && e.Hook != "" {
+				continue
+			}
+			u := Unknown{e.Unknown.Rename(e.Ref), e.Unknown.Fields, replaced(e, live[e.Ref.ID()]), e.Ref}
+			switch masked := []string{redact.Masked}; {
+			case !call.NoLog:
+				found = append(found, u)
+			case len(u.Replaces) > 0:
+				ref := object.Ref{APIVersion: u.APIVersion, Kind: u.Kind, Name: redact.Masked}
+				found = append(found, Unknown{Ref: ref, Fields: masked, Replaces: masked})
+			}
+		}
+	}
+	return found
+}
+
+// replaced leaves out the time of a restart, which the report has under Restarted.
+func replaced(e journal.Entry, live object.Object) (fields []string) {
+	if live == nil || e.Removes {
+		return nil
+	}
+	after := e.State().Normalised()
+	for _, path := range e.Unknown.Paths() {
+		if was := live.Get(path...); was != nil && !object.Equal(was, after.Get(path...)) && !slices.Equal(path, unknown.RestartedAt) {
+			fields = append(fields, path.String())
+		}
+	}
+	return fields
+}
+
+// markUnknown notes on each change which of the values in its diff are only stand-ins.
+func markUnknown(changes []change.Entry, unknowns []Unknown) {
+	byObject := map[object.Ref]Unknown{}
+	for _, u := range unknowns {
+		byObject[u.previewed] = u
+	}
+	for i, e := range changes {
+		if u, hasAny := byObject[e.Ref]; hasAny && e.Diff != "" {
+			changes[i].Notes = append(e.Notes, "known only when applied: "+strings.Join(u.Fields, ", "))
+		}
+	}
+}
+
+// replacements returns the objects in which a live value gives way to an unknown one, with those fields alone.
+func (r Run) replacements() (found []Unknown) {
+	for _, u := range r.Unknown {
+		if len(u.Replaces) > 0 {
+			found = append(found, Unknown{Ref: u.Ref, Fields: u.Replaces})
+		}
+	}
+	return found
+}
