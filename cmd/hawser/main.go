@@ -13,7 +13,7 @@ import (
 
 func main() {
 	if len(os.Args) >= 2 && os.Args[1] == task.Command {
-		os.Exit(task.Main(append(module.Plugins(), module.ShadowPlugin)))
+		os.Exit(task.Main(append(module.Plugins(), module.ShadowPlugin, module.RunPlugin)))
 	}
 	os.Exit(cli.Main())
 }

@@ -17,14 +17,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// The exit codes, which are diff's.
+// The exit codes. The first two are diff's.
 const (
 	exitChanges = 1
 	exitError   = 2
+	exitStage   = 3
 )
 
 // ErrChanges ends a command with exit code 1 and no message: there are changes, or they were declined.
 var ErrChanges = errors.New("there are changes")
+
+// errStageEnded ends a command with exit code 3 and no message.
+var errStageEnded = errors.New("a stage has ended")
 
 // Redactor hides the secrets in all that the process prints.
 var Redactor = &redact.Redactor{}
@@ -58,6 +62,8 @@ func Execute(commands ...*cobra.Command) int {
 		return 0
 	case errors.Is(err, ErrChanges):
 		return exitChanges
+	case errors.Is(err, errStageEnded):
+		return exitStage
 	}
 	fmt.Fprintln(os.Stderr, "Error:", forTerminal(err.Error()))
 	return exitError

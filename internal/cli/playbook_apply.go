@@ -36,7 +36,9 @@ func playbookApplyCommand() *cobra.Command {
 		Short: "Preview a playbook, ask, and run it under that plan",
 		Long: "Preview a playbook, ask, and run it. A write or a task that the preview did not show fails before it starts.\n" +
 			"With --plan it does not ask, and writes nothing if the preview differs from the plan.\n\n" +
-			"The exit code is 0 when done, 1 if you decline and 2 for an error.",
+			"With --staged and --plan, it stops before the first task that would write beyond the plan. With --staged alone, it shows\n" +
+			"each such task's changes and asks; with --yes it goes on, but not into a deletion that no preview has shown.\n\n" +
+			"The exit code is 0 when done, 1 if you decline, 2 for an error and 3 if a stage is done and more remains.",
 		Example: `  # Carry out exactly what 'hawser playbook diff --out' showed
   hawser playbook apply site.yml --plan site.plan -- -i production`,
 		Args: playbookArgs,
@@ -73,13 +75,29 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 	}
 	interrupt.OutlastClosedPipes()
 	fmt.Fprintln(os.Stderr, "Run 2 of 2 is the real one, under the plan.")
-	done, err := p.run(ctx, approved, false)
+	ansible := p.ansible()
+	ansible.Variables = append(ansible.Variables, "HAWSER_LATER_TASKS="+a.laterTasks())
+	done, err := ansible.Run(ctx, approved)
 	if err != nil {
 		return err
 	}
-	account, refusal := run.Conclude(&approved.Plan, done.journal, done.failure != nil, done.stillRunning)
+	account, refusal := run.Conclude(&approved.Plan, done.Journal, done.Failure != nil, done.StillRunning)
 	fmt.Fprint(os.Stderr, forTerminal(account))
-	return errors.Join(refusal, done.failure)
+	if err = errors.Join(refusal, done.Failure); err == nil && done.Journal.StageEnd != nil {
+		return errStageEnded
+	}
+	return err
+}
+
+// laterTasks tells the callback what to do at a task that would write beyond the plan of a stage.
+func (a *playbookApply) laterTasks() string {
+	switch {
+	case a.planFile != "":
+		return "stop"
+	case a.yes:
+		return "go on"
+	}
+	return "ask"
 }
 
 // nothingWritten is the account of a run that ends after its preview. That has really run the unguarded tasks with check_mode: false.
@@ -110,7 +128,9 @@ func (a *playbookApply) approve(ctx context.Context, saved *planfile.Playbook, p
 func (a *playbookApply) prepare() (approved *planfile.Playbook, err error) {
 	switch {
 	case a.planFile != "":
-		return planfile.LoadPlaybook(a.planFile)
+		if approved, err = planfile.LoadPlaybook(a.planFile); err == nil && approved.End != nil && !a.staged {
+			err = fmt.Errorf("%s is the plan of one stage, which ends %s; pass --staged to carry it out", a.planFile, approved.End)
+		}
 	case !a.yes:
 		if a.terminal, err = findTerminal(false); err != nil {
 			err = errors.New("there is no terminal to ask on; pass --yes or --plan, or use 'hawser playbook diff' to preview")

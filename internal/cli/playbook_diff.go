@@ -19,7 +19,7 @@ func playbookDiffCommand() *cobra.Command {
 			"Ansible's own output goes to standard error.\n\n" +
 			"The report and the plan mask the values of Secrets, what no_log tasks write, and what has the form of a credential:\n" +
 			"a value under a name such as DB_PASSWORD, a URL's password, a private key. Other values are shown, also vaulted ones.\n\n" +
-			"The exit code is 0 for no change, 1 for changes or a skipped task that could matter,\n" +
+			"The exit code is 0 for no change, 1 for changes, a skipped task that could matter or the end of a stage,\n" +
 			"and 2 for an error or a preview that did not reach the end.",
 		Example: `  # Write a pull-request comment, and save the plan for 'hawser playbook apply --plan'
   hawser playbook diff site.yml -o markdown --out site.plan -- -i production`,

@@ -160,11 +160,13 @@ type Result struct {
 	Missing string `json:"missing,omitempty"`
 	Assumed bool   `json:"assumed,omitempty"`
 	Refused bool   `json:"refused,omitempty"`
+	// Drew says that the call has met something that is otherwise in each preview.
+	Drew bool `json:"drew,omitempty"`
 }
 
 // IsZero reports whether there is nothing to tell.
 func (r Result) IsZero() bool {
-	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused
+	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.Drew
 }
 
 // Err returns what must fail the task although its module may have gone on, as it does with
@@ -187,6 +189,11 @@ func (c *Call) End(ctx context.Context, failed bool) (Result, error) {
 	}
 	c.passOnSecrets(ctx)
 	var err error
+	if result.Drew = c.Planning && c.drew(); result.Drew {
+		if err := c.Folder.MarkChance(); err != nil {
+			return result, unwritable(err)
+		}
+	}
 	if result.Additions, err = c.Folder.Close(); c.Label == "" {
 		return result, err
 	}

@@ -19,6 +19,7 @@ import (
 type Gate struct {
 	Admitted plan.Admitted                          `json:"admitted"`
 	Commands map[string]map[string]plan.CommandMode `json:"commands"`
+	End      *plan.End                              `json:"end"`
 	// Inert and Reading match the actions that need no place in a plan.
 	Inert   string `json:"inert"`
 	Reading string `json:"reading"`
@@ -29,7 +30,7 @@ func Begin(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (
 	if err := approved.Load(folder.Sharded(ctx, planState)); err != nil {
 		return Gate{}, fmt.Errorf("cannot keep the plan in the run's folder: %w", err)
 	}
-	return Gate{approved.Admitted(), approved.Commands, journal.InertActions, journal.ReadingActions}, nil
+	return Gate{approved.Admitted(), approved.Commands, approved.End, journal.InertActions, journal.ReadingActions}, nil
 }
 
 // PlanOf returns the plan and the report of a preview, as far as that came.
@@ -42,6 +43,9 @@ func PlanOf(j *journal.Journal) (*planfile.Playbook, report.Run) {
 	}
 	for i, task := range made.Tasks {
 		made.Tasks[i].Name = redactor.Text(task.Name)
+	}
+	if made.End != nil {
+		made.End.Name = redactor.Text(made.End.Name)
 	}
 	made.Report, _ = json.Marshal(run) // It holds only strings, numbers and booleans.
 	return made, run
@@ -90,5 +94,13 @@ func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool
 	section("These writes are in doubt, and may have been made", a.InDoubt)
 	section("The guard refused", a.Refused)
 	section("These planned writes were not made", a.NotMade)
+	if end := j.StageEnd; end != nil {
+		fmt.Fprintf(&text, "The stage has ended before the task %q on %s: %s. Make the next plan with --staged.\n", end.Name, end.Host, end.EndsStage)
+	}
 	return redactor.Text(text.String()), err
+}
+
+// StagedHint is for a preview that has stopped for want of a value. how says how to turn stages on.
+func StagedHint(how string) string {
+	return "the preview stopped for want of what only an operator or a skipped task gives; " + how + " to plan and apply it in stages"
 }

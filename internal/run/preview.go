@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
@@ -113,4 +114,11 @@ func (s *refSet) sorted() []object.Ref {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.SortedFunc(maps.Keys(s.refs), func(a, b object.Ref) int { return cmp.Compare(a.ID(), b.ID()) })
+}
+
+// drew reports whether the call has met something for which the run may need a second preview.
+func (c *Call) drew() bool {
+	call := c.description()
+	return call.RendersChart || len(call.AssumedObjects) > 0 ||
+		slices.ContainsFunc(c.Log.Entries(), func(e journal.Entry) bool { return e.Unknown != nil && e.Unknown.FromChart })
 }

@@ -11,7 +11,7 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import collector, engine, folder, gate, internals, shadow_places, shared, steps
+from ..plugin_utils import collector, engine, folder, internals, shadow_places, shared, stages
 
 DOCUMENTATION = """
 name: plan
@@ -35,6 +35,7 @@ class CallbackModule(collector.Collector):
         for option, variable in (("path", "HAWSER_PLAN"), ("out", "HAWSER_PLAN_OUT")):
             if not folder.is_owned() and (value := self.get_option(option)):
                 os.environ[variable] = os.path.abspath(os.path.expanduser(value))
+        os.environ["HAWSER_STAGED"] = str(bool(self.get_option("staged"))).lower()
         is_first, shared.Callbacks.plan_is_active = not shared.Callbacks.plan_is_active, True
         super().v2_playbook_on_start(playbook)
         if is_first and shared.involves_plan():
@@ -42,6 +43,8 @@ class CallbackModule(collector.Collector):
                 self._begin()
             except Exception as error:
                 self._stop(str(error))
+        if self.recorder:
+            self.recorder.start_playbook(playbook)
 
     def _begin(self) -> None:
         if folder.is_owned():
@@ -50,11 +53,8 @@ class CallbackModule(collector.Collector):
         if self.recorder is None:
             self._stop("the run's journal cannot be kept")
             return
-        if rules.get("admitted") and not internals.run_is_check():
-            self.recorder.gate = gate.Gate(rules, steps.id_of)
         shadow_places.sweep_controller()
-        # A plan of version 1 binds no tasks, and has no writes of commands.
-        self.recorder.intercept(uses_endpoints=not rules or bool(rules.get("admitted")))
+        self.recorder.begin_plan(rules)
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
         super().v2_playbook_on_task_start(task, is_conditional)
@@ -71,9 +71,11 @@ class CallbackModule(collector.Collector):
             self._stop("no task ran on any host; check the inventory, --limit and --tags")
         if shared.involves_plan() and not folder.is_owned():  # A hawser command reads the journal itself.
             self._call("end")
+            if ended and folder.has_stage_end() and not internals.run_is_check():
+                sys.exit(3)
 
     def _call(self, moment: str) -> dict[str, Any]:
-        args = {"path": shared.plan_path(), "out": os.environ.get("HAWSER_PLAN_OUT", "")}
+        args = {"path": shared.plan_path(), "out": os.environ.get("HAWSER_PLAN_OUT", ""), "staged": stages.is_on()}
         request = {"call": {"moment": moment}, "check": internals.run_is_check(), "run": {"folder": folder.describe()}}
         result = engine.run("plan", engine.encode("callback", "plan", args=args, **request))
         for warning in result.get("warnings", ()):

@@ -27,5 +27,14 @@ options:
     ini:
     - key: path
       section: hawser_plan
+  staged:
+    default: false
+    description:
+    - Whether a plan may end at a task that needs what only an operator or a skipped task gives. A real run then ends with exit code 3 before the first task that would write beyond its plan.
+    env:
+    - name: HAWSER_STAGED
+    ini:
+    - key: staged
+      section: hawser_plan
 short_description: Save the plan of a playbook's preview, or hold a run to one
 """

@@ -14,6 +14,7 @@ from ansible.plugins.callback import CallbackBase
 from ansible.utils.display import Display
 
 from . import folder, internals, shared, steps
+from .recorder import Recorder
 
 
 class Collector(CallbackBase):
@@ -21,12 +22,12 @@ class Collector(CallbackBase):
     CALLBACK_TYPE = "aggregate"
     CALLBACK_NEEDS_ENABLED = True
 
-    recorder: ClassVar[steps.Recorder | None] = None
+    recorder: ClassVar[Recorder | None] = None
 
     def __init__(self) -> None:
         super().__init__()
         folder.adopt()
-        self._recorder: steps.Recorder | None = None  # Of several callbacks, only the first records.
+        self._recorder: Recorder | None = None  # Of several callbacks, only the first records.
         self._play: Any = None
         self.started_a_task = False
         self._running_in: int | None = None  # The process, while a playbook runs. Forks inherit the handlers below.
@@ -55,7 +56,7 @@ class Collector(CallbackBase):
     def v2_playbook_on_start(self, playbook: Any) -> None:
         try:
             if Collector.recorder is None:
-                Collector.recorder = self._recorder = steps.Recorder()
+                Collector.recorder = self._recorder = Recorder()
         except Exception as error:
             self.cannot_record(error)
         self._record("note_status", ended=False, stopped=[])
@@ -65,6 +66,8 @@ class Collector(CallbackBase):
         self._end_play()
         stopped = sorted(host for host in stats.processed if stats.failures.get(host) or stats.dark.get(host))
         self._record("note_status", ended=True, stopped=stopped)
+        if not stopped:
+            self._record("end_preview")
         self._running_in = None
         self.finish(not stopped)
 

@@ -44,6 +44,11 @@ def _arguments(action: EngineAction, module: str) -> dict[str, Any]:
         raise LeftToAnsible("its quotes do not match") from error
 
 
+def text_of(task: Any) -> str:
+    command = task.args.get("_raw_params") or task.args.get("cmd") or task.args.get("argv") or ""
+    return " ".join(map(str, command)) if isinstance(command, list) else str(command)
+
+
 def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_failure: bool) -> Result:
     task, args = action.task, _arguments(action, module)
     # It is first read on the controller, so a host gets no engine for a command that is not known.

@@ -35,6 +35,7 @@ class ControllerFiles:
             internals.around_lookup(lookup, self._list_names)
         for lookup in ("pipe", "lines"):
             internals.around_lookup(lookup, self._run_commands)
+        internals.around_lookup("password", self._keep_password)
 
     def _shadow(self) -> Shadow | None:
         return Shadow(self._place, folder=internals.running_folder()) if os.path.isdir(self._place.dir) else None
@@ -81,6 +82,15 @@ class ControllerFiles:
                 step.note(missesShadow=True)
             terms = [file_readers.redirect_command(shadow, str(term)) for term in terms]
         return shadow.restore(lookup(terms))
+
+    def _keep_password(self, terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
+        """The lookup makes the file's folder and a lock there, even if it only reads."""
+        shadow = Shadow(self._place, folder=internals.running_folder())
+        with (
+            _as_ansible_error(),
+            internals.moving_paths(lambda path: path if path == os.devnull else shadow.path("file", path)),
+        ):
+            return lookup(terms)
 
     def _test(self, name: str, test: Callable[..., Any]) -> Callable[..., Any]:
         name = name.removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")

@@ -175,6 +175,12 @@ def run(
     return result
 
 
+def close_all() -> None:
+    """Waits for the engines of a process that will end without Python's own clean-up."""
+    for engine in _engines.values():
+        engine.close()
+
+
 def evaluate(kind: str, name: str, args: Mapping[str, Any], last: bool = False, **request: Any) -> Any:
     """Runs a lookup or a filter."""
     result = run(name, encode(kind, name, invoked_as=name, args=args, **request), last=last)

@@ -11,30 +11,32 @@ import hmac
 import multiprocessing
 import os
 import shutil
+import tempfile
 from typing import Any, BinaryIO
 
 from . import internals
 
 JOURNAL = "journal"
 
-_owned: dict[str, Any] = {}  # The path and the key, if a hawser command has made the folder. Forks inherit them.
+# The path and the key, if a hawser command has made the folder or this fork previews one task. Forks inherit them.
+_given: dict[str, Any] = {}
 
 
 def adopt() -> None:
     """Takes over the folder of the hawser command that started this process, if one did."""
     if made := os.environ.pop("HAWSER_RUN_FOLDER", ""):
         pipe = os.open(os.path.join(made, "key"), os.O_RDONLY | os.O_NONBLOCK)
-        _owned.update(path=made, key=os.read(pipe, 1024))
+        _given.update(path=made, key=os.read(pipe, 1024), owned=True)
         os.close(pipe)
 
 
 def is_owned() -> bool:
-    return bool(_owned)
+    return bool(_given.get("owned"))
 
 
 def path(name: str = "") -> str:
-    if _owned:
-        return os.path.join(_owned["path"], name)
+    if _given:
+        return os.path.join(_given["path"], name)
     own = os.path.join(internals.run_folder(), "hawser")
     os.makedirs(own, mode=0o700, exist_ok=True)
     return os.path.join(own, name)
@@ -42,7 +44,7 @@ def path(name: str = "") -> str:
 
 def _key() -> bytes:
     # Each process makes its authkey at random when it starts, and its forks inherit it. It is never on disk.
-    return _owned.get("key") or hashlib.sha256(b"hawser" + multiprocessing.current_process().authkey).digest()
+    return _given.get("key") or hashlib.sha256(b"hawser" + multiprocessing.current_process().authkey).digest()
 
 
 def key_of(name: str) -> bytes:
@@ -56,6 +58,19 @@ def text(content: bytes) -> str:
 def describe() -> dict[str, Any]:
     """Returns the folder as an engine on the controller opens it."""
     return {"path": path(), "key": text(_key()), "owned": is_owned()}
+
+
+def add_preview() -> dict[str, Any]:
+    """Makes and describes a folder for the preview of one task of a real run."""
+    return {"path": tempfile.mkdtemp(prefix="task-", dir=path()), "key": text(os.urandom(32))}
+
+
+def enter_preview(preview: dict[str, Any]) -> None:
+    _given.update(path=preview["path"], key=base64.b64decode(preview["key"]), owned=False)
+
+
+def remove_preview(preview: dict[str, Any]) -> None:
+    shutil.rmtree(preview["path"], ignore_errors=True)
 
 
 def lock(name: str) -> BinaryIO:
@@ -87,6 +102,23 @@ def mark_skipped() -> None:
 
 def has_skipped() -> bool:
     return os.path.exists(path("skipped"))
+
+
+def mark_chance() -> None:
+    """Says that a preview has met something that is otherwise in each run."""
+    lock("chance").close()
+
+
+def has_chance(preview: dict[str, Any] | None = None) -> bool:
+    return os.path.exists(os.path.join(preview["path"] if preview else path(), "chance"))
+
+
+def mark_stage_end() -> None:
+    lock("stage-end").close()
+
+
+def has_stage_end() -> bool:
+    return os.path.exists(path("stage-end"))
 
 
 def await_owners_end() -> None:

@@ -13,7 +13,7 @@ from . import internals, shared
 class Gate:
     def __init__(self, rules: Mapping[str, Any], id_of: Callable[[Any], str]) -> None:
         """Takes the engine's rules: by host, the IDs of the admitted tasks and whether the report lists each."""
-        self._admitted: dict[str, dict[str, bool]] = rules["admitted"]
+        self._admitted: dict[str, dict[str, bool]] = rules["admitted"] or {}
         self._commands: dict[str, dict[str, str]] = rules["commands"] or {}
         self._id_of = id_of
         self._harmless = re.compile(f"{rules['inert']}|{rules['reading']}")
@@ -21,10 +21,18 @@ class Gate:
     def reaches(self, name: Mapping[str, str]) -> bool:
         return name["id"] in self._admitted.get(name["host"], {})
 
+    def is_harmless(self, task: Any) -> bool:
+        return bool(self._harmless.search(task.action) or task.check_mode)
+
+    def lacks(self, name: Mapping[str, str], is_guarded: bool, task: Any) -> bool:
+        """Tells whether the preview has passed a task over, on a host that the plan has."""
+        is_unreached = not self.reaches(name) if is_guarded else bool(self.refusal(name, False, task))
+        return name["host"] in self._admitted and is_unreached
+
     def refusal(self, name: Mapping[str, str], is_guarded: bool, task: Any) -> str:
         """Returns why a task may not start, or ""."""
         host = name["host"]
-        if self._harmless.search(task.action) or task.check_mode or self.reaches(name):
+        if self.is_harmless(task) or self.reaches(name):
             return ""
         if host not in self._admitted:
             return f"The plan does not have the host {host}, so this task was not started; make a new plan."

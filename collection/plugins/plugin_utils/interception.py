@@ -7,8 +7,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from . import commands, controller_files, file_tasks, folder, internals, other_modules, shared
+from . import commands, controller_files, file_tasks, folder, internals, other_modules, shared, uri
 from .calls import EngineAction
+from .chance import Chance
 from .gate import Gate
 from .shadow_places import Places
 
@@ -17,13 +18,15 @@ Run = Callable[[], Result]
 
 
 class Interceptor:
-    """Is made in Ansible's main process. It raises AnsibleError if this ansible-core lacks what it needs."""
+    """Is made in Ansible's main process."""
 
     def __init__(
-        self, gate: Gate | None, is_preview: bool, uses_endpoints: bool, current_step: Callable[[], Any]
+        self, gate: Gate | None, chance: Chance | None, uses_endpoints: bool, current_step: Callable[[], Any]
     ) -> None:
-        internals.require_interception()
-        self._gate = gate
+        """A preview has a Chance, and a real run a Gate."""
+        is_preview = chance is not None
+        self.gate = gate
+        self._chance = chance
         self._is_preview = is_preview
         self._uses_endpoints = uses_endpoints
         self._file_task: file_tasks.FileTask | None = None
@@ -53,6 +56,10 @@ class Interceptor:
             return self._file_task.fetch(run)
         if self._file_task and module == "ansible.builtin.include_vars":
             return self._file_task.read_variables(run)
+        if self._is_preview and module == uri.MODULE and task.check_mode and uri.only_fetches(task):
+            with action.check_mode(False):
+                if not (answer := run()).get("failed"):  # The service may be one that the playbook has yet to start.
+                    return answer
         if module not in commands.MODULES | other_modules.MODULES or not self._uses_endpoint(step, task):
             result = run()
             is_held_back = task.check_mode and not step.is_guarded and (result.get("changed") or result.get("skipped"))
@@ -69,7 +76,7 @@ class Interceptor:
             return self._leave(left, module, step, action, run)
 
     def _uses_endpoint(self, step: Any, task: Any) -> bool:
-        return self._uses_endpoints and (self._is_preview or bool(self._gate and self._gate.guards(step.task, task)))
+        return self._uses_endpoints and (self._is_preview or bool(self.gate and self.gate.guards(step.task, task)))
 
     def _run_other(self, action: EngineAction, task_vars: dict[str, Any], run: Run) -> Result:
         if action.task.async_val:
@@ -83,22 +90,27 @@ class Interceptor:
     def _leave(self, left: commands.LeftToAnsible, module: str, step: Any, action: EngineAction, run: Run) -> Result:
         """Lets Ansible do with a task what it would without Hawser, unless that could write past the plan."""
         task = action.task
-        if not self._is_preview:
-            if str(left) and self._gate and self._gate.previewed_whole(step.task):
+        if self._chance is None:
+            if str(left) and self.gate and self.gate.previewed_whole(step.task):
                 step.note(refused=True)
                 folder.mark_refusal()
                 return {"failed": True, "msg": f"The plan has this task guarded, and now {left}; make a new plan."}
             return run()
         step.note(leftToAnsible=True)
         must_not_run = left.must_not_run or module in other_modules.MODULES
+        text = commands.text_of(task) if module in commands.MODULES and task.register else ""
         if not must_not_run and not task.check_mode:
+            self._chance.note_command(text)
             return run()
         step.note_unpreviewed(str(left), task, False)
         step.note(check=True, namesWrite=left.names_write or module in other_modules.MODULES)
         if module in commands.MODULES and task.until:
             task.until = [True]  # A skipped command has nothing to wait for.
         with action.check_mode(True):
-            return run()
+            result = run()
+        if not must_not_run:
+            self._chance.stand_in(text, result)
+        return result
 
     def _run_module(self, action: Any, name: str, args: Result, run: Callable[[Result], Result]) -> Result:
         if (other := self._other_module) and internals.module_name(name, None) in other_modules.MODULES:

@@ -14,7 +14,7 @@ import inspect
 import multiprocessing
 import os
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
@@ -114,6 +114,69 @@ def around_actions(around: Callable[[Any, Any, dict[str, Any], Callable[[], Any]
     executor._get_action_handler_with_module_context = get_wrapped_handler
 
 
+class Failure(NamedTuple):
+    message: str
+    is_ignored: bool
+
+
+def after_tasks(counts_as_skipped: Callable[[Any, Failure | None], bool]) -> None:
+    """Asks in the fork, once a task has ended in any way, whether Ansible is to be told that it was skipped."""
+    executor = _need("ansible.executor.task_executor", "TaskExecutor")
+    run = _need(executor, "run")
+
+    def run_and_ask(self: Any) -> Any:
+        result, task = run(self), running_task()
+        is_dict = isinstance(result, dict)  # Up to 2.20.
+        field = result.get if is_dict else lambda name: getattr(result, name, None)
+        is_ignored = (task.ignore_errors if is_dict else result.ignore_errors) is True
+        if not counts_as_skipped(task, Failure(str(field("msg") or ""), is_ignored) if field("failed") else None):
+            return result
+        skipped = {"skipped": True, "changed": False, "msg": "The stage ends before this task."}
+        if is_dict:
+            return skipped
+        with type(result).create_and_record(skipped) as replacement:
+            return replacement
+
+    executor.run = run_and_ask
+
+
+def _is_ordinary(state: Any) -> bool:
+    inner = filter(None, (state.tasks_child_state, state.rescue_child_state, state.always_child_state))
+    return not state.fail_state and state.run_state.name != "HANDLERS" and all(map(_is_ordinary, inner))
+
+
+def passing_over_tasks(passes_over: Callable[[str, Any, bool], bool]) -> None:
+    """Asks, before a strategy gets a host's next task, whether it is to get the one after that.
+
+    The last argument is false for a handler, and for a rescue or an always section after a failure.
+    """
+    iterator = _need("ansible.executor.play_iterator", "PlayIterator")
+    next_task = _need(iterator, "get_next_task_for_host")
+
+    def next_wanted_task(self: Any, host: Any, peek: bool = False) -> Any:
+        state, task = next_task(self, host, peek=True)
+        while task is not None and passes_over(host.name, task, _is_ordinary(state)):
+            self.set_state_for_host(host.name, state)
+            state, task = next_task(self, host, peek=True)
+        if not peek:
+            self.set_state_for_host(host.name, state)
+        return state, task
+
+    iterator.get_next_task_for_host = next_wanted_task
+
+
+def after_variables(change: Callable[[dict[str, Any]], None]) -> None:
+    """Lets change alter each set of variables that Ansible puts together for a host."""
+    manager = _need("ansible.vars.manager", "VariableManager")
+    get_vars = _need(manager, "get_vars")
+
+    def get_changed_vars(*args: Any, **kwargs: Any) -> Any:
+        change(variables := get_vars(*args, **kwargs))
+        return variables
+
+    manager.get_vars = get_changed_vars
+
+
 def after_async_status(take: Callable[[dict[str, Any]], Any]) -> None:
     """Gives take each result of an async job as it comes from the host, before no_log or masking can alter it."""
     execute = _need(ActionBase, "_execute_module")
@@ -210,6 +273,18 @@ def around_file_search(around: Callable[[Callable[[], str]], str]) -> None:
     loader = _need("ansible.parsing.dataloader", "DataLoader")
     search = loader.path_dwim_relative_stack
     loader.path_dwim_relative_stack = lambda *args, **kwargs: around(lambda: search(*args, **kwargs))
+
+
+@contextlib.contextmanager
+def moving_paths(move: Callable[[str], str]) -> Iterator[None]:
+    """Gives move each path that a plugin has Ansible make absolute."""
+    loader = _need("ansible.parsing.dataloader", "DataLoader")
+    make_absolute = loader.path_dwim
+    loader.path_dwim = lambda self, given: move(make_absolute(self, given))
+    try:
+        yield
+    finally:
+        loader.path_dwim = make_absolute
 
 
 def around_lookup(name: str, around: Callable[[list[Any], Callable[[list[Any]], Any]], Any]) -> None:

@@ -132,6 +132,8 @@ def _content(name: str, file: BinaryIO) -> dict[str, str]:
 def _append(ended: dict[str, Any], held: Mapping[str, BinaryIO], is_expected: Callable[[str], Any]) -> None:
     if ended.get("refused"):
         folder.mark_refusal()
+    if ended.get("drew"):
+        folder.mark_chance()
     for name, addition in sorted(ended.pop("additions", {}).items()):
         if name == folder.JOURNAL:
             folder.append_to_journal(base64.b64decode(addition))

@@ -27,11 +27,16 @@ var planCallbackPlugin = task.Plugin{
 	New: func() task.Runner { return &planCallback{} },
 }
 
-type planCallback struct{ path, out string }
+type planCallback struct {
+	path, out string
+	staged    bool
+}
 
 func (c *planCallback) Declare(s *option.Set) {
 	s.Path(&c.path, "path", "The approved plan.").Env("HAWSER_PLAN")
 	s.Path(&c.out, "out", "Where a `--check` run saves its plan.").Env("HAWSER_PLAN_OUT")
+	s.Bool(&c.staged, "staged", "Whether a plan may end at a task that needs what only an operator or a skipped task gives. "+
+		"A real run then ends with exit code 3 before the first task that would write beyond its plan.").Default(false).Env("HAWSER_STAGED")
 }
 
 func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, err error) {
@@ -55,6 +60,8 @@ func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, er
 		return nil, c.end(t, approved)
 	case approved == nil:
 		return nil, nil
+	case approved.End != nil && !c.staged:
+		return nil, errors.New("the plan is that of one stage; set HAWSER_STAGED=true to carry it out")
 	}
 	gate, err := run.Begin(ctx, t.Run.Folder, &approved.Plan)
 	return task.Result{"gate": gate}, err
@@ -81,6 +88,8 @@ func (c *planCallback) end(t *task.Task, approved *planfile.Playbook) error {
 	switch {
 	case err != nil:
 		return err
+	case j.WantingStop() != nil:
+		return errors.New(run.StagedHint("set HAWSER_STAGED=true"))
 	case j.Damaged:
 		return errors.New("the run's journal is damaged, as by a full disk, so the preview is not complete")
 	case approved != nil && j.Complete():

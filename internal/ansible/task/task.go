@@ -3,12 +3,17 @@ package task
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/engine/wait"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/secret"
@@ -67,6 +72,7 @@ type Task struct {
 
 	ctx          context.Context
 	call         *run.Call
+	lacks        journal.Lack
 	partlyFailed bool // some object has failed, though the task may go on
 
 	mu       sync.Mutex
@@ -137,6 +143,20 @@ func (t *Task) SetUse(use run.Use) {
 // MarkFailed says that some of the task's writes are not known, though its result is its own to give.
 func (t *Task) MarkFailed() { t.partlyFailed = true }
 
+// MarkLacking says that the task may have failed for want of an object.
+func (t *Task) MarkLacking() { t.lacks = journal.LacksObject }
+
+// noteLack tells the journal whether the task has failed for want of something that a later stage may bring.
+func (t *Task) noteLack(err error) {
+	_, timedOut := errors.AsType[*wait.Error](err)
+	switch {
+	case timedOut || apierrors.IsNotFound(err) || cluster.IsNotServed(err):
+		t.lacks = journal.LacksObject
+	case errors.Is(err, fs.ErrNotExist):
+		t.lacks = journal.LacksFile
+	}
+}
+
 // Discard makes the preview forget what the task has written so far, in clusters and in files.
 func (t *Task) Discard() error {
 	t.Preview.Discarded = !t.NeedsState() // Otherwise the same call is made again.
@@ -151,6 +171,7 @@ func (t *Task) describe(call *journal.Call) {
 	call.Hidden = t.View.Hidden
 	call.ShowSecrets = t.View.ShowSecrets
 	call.Failed = t.partlyFailed
+	call.Lacks = t.lacks
 	call.Notices = t.Notices
 	call.Preview = t.describePreview()
 	for _, warning := range t.warnings {

@@ -18,9 +18,10 @@ var helm = sync.OnceValue(func() *tool {
 			"--reset-then-reuse-values --skip-crds --dependency-update --disable-openapi-validation --render-subchart-notes "+
 			"--hide-notes --hide-secret --take-ownership").with(plain, "--labels,-l")
 	}
-	t.add("", "install", verb{true, release().with(switchOnly, "--server-side"), checkRelease})
+	t.add("", "install", verb{true, release().with(switchOnly, "--server-side --generate-name,-g").with(plain, "--name-template"),
+		checkRelease})
 	t.add("", "upgrade", verb{true, release().with(plain, "--server-side"), checkRelease})
-	t.add("", "template", verb{false, release().with(switchOnly, "--include-crds --skip-tests --is-upgrade --validate --release-name").
+	t.add("", "template", verb{false, release().with(switchOnly, "--include-crds --skip-tests --is-upgrade --validate --release-name --generate-name,-g").
 		with(plain, "--show-only,-s --api-versions,-a --kube-version --name-template").with(writesTree, "--output-dir"), checkRelease})
 	t.add("", "uninstall, delete, del, un",
 		verb{writes: true, flags: switches("--keep-history --ignore-not-found").with(plain, "--cascade")})

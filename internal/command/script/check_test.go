@@ -153,7 +153,6 @@ helm install a b -f c,secrets://d
 helm install a b --set-file c=vals://d
 helm install a s3://b
 helm repo add a s3://b
-helm install -g a
 sed -i s/a/b/ c
 sed s/a/b/ c --in-place
 sed -f script

@@ -42,7 +42,10 @@ func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session,
 		return code, err
 	}
 	releases, err := release.conclude()
-	r.update(func() { r.result.Releases = append(r.result.Releases, releases...) })
+	r.update(func() {
+		r.result.Releases = append(r.result.Releases, releases...)
+		r.result.RendersChart = r.result.RendersChart || slices.Contains([]string{"install", "upgrade", "template"}, p.Verb)
+	})
 	return 0, cmp.Or(err, finish())
 }
 

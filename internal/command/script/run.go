@@ -46,6 +46,8 @@ type Result struct {
 	Unfinished bool
 	// MayBeEarly says that, in a preview, a failure may be for want of something that only the real run brings.
 	MayBeEarly bool
+	// RendersChart says that helm has rendered a chart, whose output may be random.
+	RendersChart bool
 	// Assumed says that a wait was taken to end, or that the commands saw previewed writes.
 	Assumed bool
 }

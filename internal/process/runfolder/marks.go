@@ -10,11 +10,12 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// These files of the folder hold no sealed records. The collection uses the first three too.
+// These files of the folder hold no sealed records. The collection uses the first four too.
 const (
 	ownerName   = "owner"   // locked for as long as the hawser command that started the playbook lives
 	keyName     = "key"     // a named pipe, from which the callback reads the key. In the environment, every task could print that.
 	refusedName = "refused" // it exists once the guard has refused a write or a task
+	chanceName  = "chance"  // it exists once a preview has met something that is otherwise in each run
 	endedName   = "ended"   // it exists once Ansible has ended, while the hawser command waits for the engines
 )
 
@@ -70,11 +71,16 @@ func (f *Folder) HasEnded() bool {
 
 // MarkRefusal tells every task of the run that the guard has refused something. On a managed host, the
 // controller does that once it has the task's result.
-func (f *Folder) MarkRefusal() error {
+func (f *Folder) MarkRefusal() error { return f.mark(refusedName) }
+
+// MarkChance tells the callback to ask whether the run needs a second preview. On a managed host it is as with MarkRefusal.
+func (f *Folder) MarkChance() error { return f.mark(chanceName) }
+
+func (f *Folder) mark(name string) error {
 	if f.Path == "" {
 		return nil
 	}
-	return os.WriteFile(filepath.Join(f.Path, refusedName), nil, 0o600)
+	return os.WriteFile(filepath.Join(f.Path, name), nil, 0o600)
 }
 
 // HasRefusal reports whether the guard has refused something in this run.

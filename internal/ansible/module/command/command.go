@@ -162,6 +162,10 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 	if ended.Unfinished {
 		t.MarkFailed()
 	}
+	if ended.Code != 0 && ended.MayBeEarly {
+		t.MarkLacking()
+	}
+	t.Preview.RendersChart = ended.RendersChart
 	t.Notices.Releases = ended.Releases
 	m.fill(result, ended, t.Run.Shadow.RealPaths, start, time.Now())
 	if ended.Code != 0 && t.Check {

@@ -1,0 +1,176 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Notes when a preview draws on chance or the clock, and makes sure that a second preview draws otherwise.
+
+It decides nothing: the engine compares the two previews.
+"""
+
+from __future__ import annotations
+
+import datetime
+import functools
+import inspect
+import os
+import random
+import re
+import time
+from collections.abc import Callable, Mapping
+from types import FrameType
+from typing import Any
+
+import jinja2
+
+from . import internals
+
+PLUGIN = re.compile(r"\.(lookup|filter|test)\.|^jinja2\.(filters|utils)$")
+# What these draw, even for a plugin, does not reach its result.
+INCIDENTAL = re.compile(r"^(importlib|tempfile|ansible_collections\.(hawser|kubernetes\.core))\b")
+# These choose among few values, so two previews would often agree.
+CHOOSING = re.compile(r"\.(filter\.(\w+_)?core|lookup\.(\w+_)?random_choice)$")
+MOST_STEERED = 10_000  # A template may draw until it gets a certain value.
+
+NAMES_THE_DATE = re.compile(r"\b(ansible_date_time|date_time|template_run_date)\b")
+RANDOM_COMMAND = re.compile(
+    r"\b(openssl\s+(rand|genrsa|genpkey)|uuidgen|pwgen|mkpasswd|shuf|genkey|uuid4|secrets\.token_\w+)\b"
+    r"|/dev/u?random|/random/uuid|\$\{?S?RANDOM\b"
+)
+TEMPORARY_COMMAND = re.compile(r"\bmktemp\b")
+CLOCK_COMMAND = re.compile(r"(^|[;|&(`\n]|bin/)\s*date(\s|$|[)`])")
+MORE_THAN_A_PIPELINE = re.compile(r"[\n;&]|(?<!2)>")
+
+DATE_FACTS = {
+    "year": "%Y",
+    "month": "%m",
+    "weekday": "%A",
+    "weekday_number": "%w",
+    "weeknumber": "%W",
+    "day": "%d",
+    "hour": "%H",
+    "minute": "%M",
+    "second": "%S",
+    "epoch": "%s",
+    "epoch_int": "%s",
+    "date": "%Y-%m-%d",
+    "time": "%H:%M:%S",
+    "iso8601_micro": "%Y-%m-%dT%H:%M:%S.%fZ",
+    "iso8601": "%Y-%m-%dT%H:%M:%SZ",
+    "iso8601_basic": "%Y%m%dT%H%M%S%f",
+    "iso8601_basic_short": "%Y%m%dT%H%M%S",
+}
+
+
+def _drawing_plugin() -> str:
+    """Returns the module of the lookup, filter or test for which a random number is being drawn, or ""."""
+    frame: FrameType | None = inspect.currentframe()
+    while frame:
+        module = str(frame.f_globals.get("__name__"))
+        if INCIDENTAL.search(module) and module != __name__:
+            return ""
+        if PLUGIN.search(module):
+            return module
+        frame = frame.f_back
+    return ""
+
+
+class Chance:
+    """Is made before Ansible forks. shift is how many seconds later a second preview believes it to be, or 0."""
+
+    def __init__(self, note: Callable[[str], None], shift: int) -> None:
+        self._note = note
+        self._shift = shift
+        self._steered = 0
+        self._watch_random_numbers()
+        self._watch_templates()
+        internals.around_tests(self._filter)
+        for lookup in ("pipe", "lines"):
+            internals.around_lookup(lookup, self._run_commands)
+        if shift:
+            internals.after_variables(self._shift_facts)
+
+    def _watch_random_numbers(self) -> None:
+        """Watches Python's own sources, so the plugins of every collection are seen. A seeded generator is not."""
+        shared_generator = random.choice.__self__  # type: ignore[attr-defined]
+        for source in (random.SystemRandom, shared_generator, random):
+            source.getrandbits = self._noting(source.getrandbits, steers=True)  # type: ignore[union-attr]
+            source.random = self._noting(source.random)  # type: ignore[union-attr]
+        random.SystemRandom.randbytes = self._noting(random.SystemRandom.randbytes)  # type: ignore[method-assign]
+        os.urandom = self._noting(os.urandom)
+        seed, noting_seed = random.Random.seed, self._noting(random.Random.seed)
+        random.Random.seed = lambda own, a=None, *args: (noting_seed if a is None else seed)(own, a, *args)  # type: ignore[method-assign,misc]
+
+    def _noting(self, draw: Callable[..., Any], steers: bool = False) -> Callable[..., Any]:
+        def draw_and_note(*args: Any) -> Any:
+            drawn = draw(*args)
+            if plugin := _drawing_plugin():
+                self._note("random")
+            if steers and CHOOSING.search(plugin) and args[-1] > 1 and self._steered < MOST_STEERED:
+                self._steered += 1
+                return drawn & ~1 | bool(self._shift)  # The first preview draws even numbers, and the second odd ones.
+            return drawn
+
+        return draw_and_note
+
+    def _watch_templates(self) -> None:
+        preprocess = jinja2.Environment.preprocess
+
+        def watching_preprocess(environment: Any, source: str, *args: Any, **kwargs: Any) -> Any:
+            if NAMES_THE_DATE.search(source):
+                self._note("clock")
+            now = environment.globals.get("now")
+            if now and not hasattr(now, "is_watched"):
+                environment.globals["now"] = self._watched_now(now)
+            return preprocess(environment, source, *args, **kwargs)
+
+        jinja2.Environment.preprocess = watching_preprocess
+
+    def _watched_now(self, now: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(now)
+        def watched(utc: Any = False, fmt: Any = None) -> Any:
+            self._note("clock")
+            moment = now(utc) + datetime.timedelta(seconds=self._shift)
+            return moment.strftime(fmt) if fmt else moment
+
+        watched.is_watched = True  # type: ignore[attr-defined]
+        return watched
+
+    def _filter(self, name: str, plugin: Callable[..., Any]) -> Callable[..., Any]:
+        if name.removeprefix("ansible.builtin.").removeprefix("ansible.legacy.") != "strftime":
+            return plugin
+
+        @functools.wraps(plugin)
+        def strftime(string_format: Any, second: Any = None, *args: Any, **kwargs: Any) -> Any:
+            if second is None:
+                self._note("clock")
+                second = time.time() + self._shift
+            return plugin(string_format, second, *args, **kwargs)
+
+        return strftime
+
+    def _shift_facts(self, variables: dict[str, Any]) -> None:
+        """Changes only what templates see, since a fact cache may outlast the run."""
+        moment = datetime.datetime.now() + datetime.timedelta(seconds=self._shift)
+        later = {name: moment.strftime(form) for name, form in DATE_FACTS.items()}
+        if isinstance(facts := variables.get("ansible_facts"), Mapping) and "date_time" in facts:
+            variables["ansible_facts"] = {**facts, "date_time": {**facts["date_time"], **later}}
+            if "ansible_date_time" in variables:
+                variables["ansible_date_time"] = variables["ansible_facts"]["date_time"]
+
+    def note_command(self, text: str) -> bool:
+        """Tells whether a command's output is otherwise in each run, as far as its words say."""
+        is_random, is_clock = RANDOM_COMMAND.search(text) or TEMPORARY_COMMAND.search(text), CLOCK_COMMAND.search(text)
+        for source, found in (("random", is_random), ("clock", is_clock)):
+            if found:
+                self._note(source)
+        return bool(is_random or is_clock)
+
+    def _run_commands(self, terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
+        # Only GNU's date has this option. Any other gives the real time.
+        later = f'date() {{ command date -d "+{self._shift} seconds" "$@" 2>/dev/null || command date "$@"; }}; '
+        shifted = [later + str(term) if self.note_command(str(term)) and self._shift else term for term in terms]
+        return lookup(shifted)
+
+    def stand_in(self, text: str, result: dict[str, Any]) -> None:
+        """Gives a skipped command that only prints a random value or the time an output that differs in each preview."""
+        is_generator = not MORE_THAN_A_PIPELINE.search(text.strip()) and not TEMPORARY_COMMAND.search(text)
+        if result.get("skipped") and is_generator and self.note_command(text):
+            printed = os.urandom(16).hex()
+            result.update(stdout=printed, stdout_lines=[printed])

@@ -1,0 +1,79 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Previews a task that the plan of a stage does not have, just before the real run would start it, and decides on it."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Callable
+from typing import Any
+
+from . import engine, folder, internals, questions
+from .stages import Stage
+
+# What is done at a task that would change something. The hawser command sets the last two.
+STOP, ASK, GO_ON = "stop", "ask", "go on"
+LONGEST_ANSWER = 25 * 3600 + 61  # A second preview believes it to be so many seconds later.
+
+
+class LaterTasks:
+    """Is made in Ansible's main process, since a task's fork may have no terminal."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._choice = os.environ.get("HAWSER_LATER_TASKS", STOP) if folder.is_owned() else STOP
+        if self._choice == ASK:
+            self._keyboard = os.dup(0)
+            self._screen = os.dup(2 if os.isatty(2) else 0)
+
+    def concerns(self, step: Any, is_planned: bool) -> bool:
+        """Where nobody can approve more, a handler or a rescue is left to the guard."""
+        if self._stage.can_end_before(step):
+            return self._stage.is_beyond_plan or not is_planned
+        return self._stage.is_beyond_plan and self._choice != STOP
+
+    def decide(self, step: Any, preview: Callable[[int], None]) -> dict[str, Any] | None:
+        """Returns the gate's rules for a task that may start. Otherwise it ends the stage, if that can end here."""
+        previews = [_in_a_fork(preview, 0)]
+        try:
+            if folder.has_chance(previews[0]):
+                previews.append(_in_a_fork(preview, LONGEST_ANSWER))
+            verdict = questions.ask("judge", previews=previews)
+            if "gate" in verdict:
+                return dict(verdict["gate"])
+            with folder.lock("question"):  # Hosts take turns.
+                if not (objection := self._objection(step, verdict)):
+                    return dict(questions.ask("approve", previews=previews[:1])["gate"])
+        finally:
+            for one in previews:
+                folder.remove_preview(one)
+        if self._stage.can_end_before(step):
+            self._stage.end_before(step, objection)
+        return None
+
+    def _objection(self, step: Any, verdict: dict[str, Any]) -> str:
+        if self._choice == ASK:
+            question = f"{verdict['report']}Carry out this task on {step.task['host']}? [y/N] "
+            os.write(self._screen, question.encode())
+            is_approved = os.read(self._keyboard, 1024).strip().lower() in (b"y", b"yes")
+            return "" if is_approved else "you have declined it"
+        if self._choice != GO_ON:
+            return "it would change what the plan does not have"
+        internals.display_on_stderr(verdict["report"].rstrip())
+        return "it may delete what no preview has shown" if verdict["may_delete"] else ""
+
+
+def _in_a_fork(preview: Callable[[int], None], shift: int) -> dict[str, Any]:
+    """The preview changes Ansible's classes and the task, and gets a folder of its own. If it breaks, its journal has no end."""
+    own = folder.add_preview()
+    if child := os.fork():
+        os.waitpid(child, 0)
+        return own
+    try:
+        folder.enter_preview(own)
+        os.environ.update(HAWSER_PLAN="", HAWSER_PLAN_OUT=folder.path("preview.plan"))
+        preview(shift)
+        engine.close_all()
+    finally:
+        os.kill(os.getpid(), signal.SIGKILL)  # None of its parent's code may run here.
+    return own

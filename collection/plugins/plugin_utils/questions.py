@@ -1,0 +1,20 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Asks the engine what the run's journal says so far."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from . import engine, folder
+
+
+def ask(question: str, **details: Any) -> dict[str, Any]:
+    request = engine.encode(
+        "internal", "run", call={"question": question, **details}, run={"folder": folder.describe()}
+    )
+    result = engine.run("run", request)
+    if result.get("failed"):
+        raise AnsibleError(result["msg"])
+    return result

@@ -1,0 +1,81 @@
+package module
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/hawser-k8s/hawser/internal/ansible/option"
+	"github.com/hawser-k8s/hawser/internal/ansible/task"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/run"
+)
+
+// RunPlugin answers what the plan callback asks of a run's journal while Ansible is still at work.
+var RunPlugin = task.Plugin{Kind: task.Internal, Name: "run", New: func() task.Runner { return &runQuestion{} }}
+
+type runQuestion struct {
+	Question string `json:"question"`
+	// Step is the key of a step that has just ended.
+	Step string `json:"step"`
+	// Command started Ansible, and Terminal says that it can prompt.
+	Command  []string `json:"command"`
+	Terminal bool     `json:"terminal"`
+	// Previews are those of one task beyond the plan.
+	Previews []*runfolder.Folder `json:"previews"`
+}
+
+func (*runQuestion) Declare(*option.Set) {}
+
+func (q *runQuestion) Run(ctx context.Context, t *task.Task) (task.Result, error) {
+	if err := json.Unmarshal(t.Call, q); err != nil {
+		return nil, err
+	}
+	switch q.Question {
+	case "preview again":
+		return nil, q.previewAgain(ctx, t.Run.Folder)
+	case "judge", "approve":
+		return q.laterTask(ctx, t.Run.Folder)
+	}
+	j, err := run.ReadJournal(t.Run.Folder)
+	switch step := j.Step(q.Step); {
+	case err != nil:
+		return nil, err
+	case q.Question == "chance":
+		return task.Result{"reason": j.NeedsSecondPreview()}, nil
+	case step == nil: // Another host has ended the stage at the same task.
+		return task.Result{"reason": ""}, nil
+	case q.Question == "wanting":
+		return task.Result{"reason": j.Wanting(step)}, nil
+	case q.Question == "guessing":
+		return task.Result{"reason": j.Guessing(step)}, nil
+	}
+	return nil, fmt.Errorf("there is no question %q", q.Question)
+}
+
+// previewAgain prints nothing but Ansible's prompts.
+func (q *runQuestion) previewAgain(ctx context.Context, folder *runfolder.Folder) (err error) {
+	again := run.Ansible{Command: q.Command, Check: true}
+	if terminal, unavailable := os.OpenFile("/dev/tty", os.O_RDWR, 0); unavailable == nil {
+		defer func() { err = errors.Join(err, terminal.Close()) }()
+		if q.Terminal {
+			again.Stdin, again.Stdout = terminal, terminal
+		}
+	}
+	return run.PreviewAgain(ctx, folder, again)
+}
+
+func (q *runQuestion) laterTask(ctx context.Context, folder *runfolder.Folder) (task.Result, error) {
+	later, err := run.ReadLaterTask(folder, q.Previews)
+	if err != nil {
+		return nil, err
+	}
+	if q.Question == "approve" || !later.NeedsApproval() {
+		gate, err := later.Approve(ctx)
+		return task.Result{"gate": gate}, err
+	}
+	text, err := later.Report()
+	return task.Result{"report": text, "may_delete": later.MayDelete(ctx)}, err
+}

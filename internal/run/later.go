@@ -1,0 +1,67 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+	"github.com/hawser-k8s/hawser/internal/view/report"
+)
+
+// LaterTask is a task beyond the end of a stage's plan, which the real run has previewed by itself just before it would start.
+type LaterTask struct {
+	run     *runfolder.Folder
+	preview *journal.Journal
+	plan    *plan.Plan
+}
+
+// ReadLaterTask reads the task's preview, and compares it with a second one if there are two.
+func ReadLaterTask(run *runfolder.Folder, previews []*runfolder.Folder) (*LaterTask, error) {
+	preview, err := ReadJournal(previews[0])
+	if err == nil && len(previews) > 1 {
+		var second *journal.Journal
+		if second, err = ReadJournal(previews[1]); err == nil {
+			preview, err = amend(previews[0], plan.ComparePreviews(preview, second).Records)
+		}
+	}
+	if err == nil && (!preview.Complete() || len(preview.Steps) != 1) {
+		err = errors.New("the preview of a task beyond the plan was cut short")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &LaterTask{run, preview, plan.New(preview)}, nil
+}
+
+// NeedsApproval is false for a task that changes nothing. A guarded one that fails with no write may fail for real too,
+// since its until loop may be waiting for an object.
+func (t *LaterTask) NeedsApproval() bool {
+	if step := t.preview.Steps[0]; step.Guarded && step.NotPreviewed == "" && len(step.Files) == 0 {
+		return len(t.plan.Writes) > 0
+	}
+	shown := report.OfJournal(t.preview, true)
+	return !shown.ChangesNothing() || len(shown.Unguarded)+len(t.plan.Writes) > 0
+}
+
+// Report returns the task's changes as text, masked with all that the run has met.
+func (t *LaterTask) Report() (string, error) {
+	whole, err := ReadJournal(t.run)
+	withSecrets := *t.preview
+	for _, call := range whole.Calls {
+		earlier := &journal.Call{Secrets: call.Secrets, NoLog: call.NoLog, Forgotten: call.Entries}
+		withSecrets.Calls = append(slices.Clip(withSecrets.Calls), earlier)
+	}
+	return report.OfJournal(&withSecrets, true).OfOneTask().Text(false), err
+}
+
+// MayDelete reports whether the task destroys something that the approved plan does not name, or is a command that could.
+func (t *LaterTask) MayDelete(ctx context.Context) bool {
+	step := t.preview.Steps[0]
+	return step.NamesWrite && !step.Guarded || len(t.plan.NewDeletions(t.run.Sharded(ctx, planState))) > 0
+}
+
+// Approve adds the task's writes to the run's plan, and returns the Gate that lets it start.
+func (t *LaterTask) Approve(ctx context.Context) (Gate, error) { return Begin(ctx, t.run, t.plan) }

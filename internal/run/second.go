@@ -1,0 +1,74 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
+	"github.com/hawser-k8s/hawser/internal/process/runfolder"
+)
+
+// PreviewAgain makes a second preview of the run in a folder, and adds to its journal what differs between the two.
+// again starts the same command as the first.
+func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) error {
+	first, err := ReadJournal(folder)
+	if err != nil {
+		return err
+	}
+	// A playbook may stop or take another way a year from now, as when a token has expired by then.
+	shifts := []time.Duration{unknown.ClockShift}
+	if first.ReadsClock() {
+		shifts = append(shifts, time.Minute+time.Second)
+	}
+	cluster.Sleep(ctx, time.Until(time.Now().Truncate(time.Second).Add(time.Second))) // The helm command has the real clock.
+	var missed []*journal.Step
+	for attempt, shift := range shifts {
+		again.Variables = []string{"ANSIBLE_STDOUT_CALLBACK=" + PlanCallback, fmt.Sprintf("HAWSER_SECOND_PREVIEW=%.0f", shift.Seconds())}
+		second, err := again.Run(ctx, nil)
+		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+			return fmt.Errorf("cannot make the second preview: %w", err)
+		}
+		found := plan.ComparePreviews(first, second.Journal)
+		if attempt > 0 {
+			found.Missed = slices.DeleteFunc(found.Missed, func(s *journal.Step) bool {
+				return !slices.ContainsFunc(missed, func(before *journal.Step) bool { return before.Key == s.Key })
+			})
+		}
+		if missed = found.Missed; len(missed) > 0 && attempt == len(shifts)-1 {
+			found.Records = append(found.Records, warningOf(missed[0]))
+		}
+		if first, err = amend(folder, found.Records); err != nil || len(missed) == 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+func warningOf(missed *journal.Step) journal.Record {
+	fields, _ := json.Marshal(map[string]string{"warning": fmt.Sprintf( // A text can be encoded.
+		"the second preview did not carry out the task %q, so if that writes a random value or the time, the plan will be refused", missed.Name)})
+	return journal.Record{Fields: fields}
+}
+
+// amend appends records to a journal, and returns it as it then is.
+func amend(folder *runfolder.Folder, records []journal.Record) (*journal.Journal, error) {
+	writer, err := folder.OpenJournal("second")
+	if err != nil {
+		return nil, unwritable(err)
+	}
+	for _, record := range records {
+		encoded, _ := json.Marshal(record) // Its fields are JSON.
+		err = cmp.Or(err, writer.Append(encoded))
+	}
+	if _, unclosed := writer.Close(); cmp.Or(err, unclosed) != nil {
+		return nil, unwritable(cmp.Or(err, unclosed))
+	}
+	return ReadJournal(folder)
+}
