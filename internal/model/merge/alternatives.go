@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -74,4 +75,19 @@ func isSwitchedFrom(structure, member string, live, defined map[string]any) bool
 		}
 	}
 	return false
+}
+
+// ExcludedMembers returns the members of a Go structure that its type, or another of its members, rules out.
+func ExcludedMembers(structure string, fields map[string]any) (excluded []string) {
+	if byType[structure] == nil && oneOf[structure] == nil && structure != "Volume" {
+		return nil
+	}
+	for member := range fields {
+		others := maps.Clone(fields)
+		if delete(others, member); isSwitchedFrom(structure, member, nil, others) {
+			excluded = append(excluded, member)
+		}
+	}
+	slices.Sort(excluded)
+	return excluded
 }
