@@ -1,0 +1,102 @@
+package defaults
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Assign sets, in place, what the server and its built-in admission give one object, such as a Service's address or
+// a Job's selector. It follows [Server.Fill], and needs the object's UID.
+func (s Server) Assign(o object.Object) {
+	switch kind, isNew := o.GroupKind(), s.Stored == nil; {
+	case kind == "Service":
+		allocate(o, s.Stored)
+	case kind == "DaemonSet.apps":
+		s.countTemplates(o)
+	case kind == "Pod":
+		s.admitPod(o)
+	case kind == "HorizontalPodAutoscaler.autoscaling": // In autoscaling/v1, these stand for a part of the status.
+		keep(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions")
+		keep(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/current-metrics")
+	case kind == object.Namespace && isNew:
+		addOnce(o, "kubernetes", "spec", "finalizers")
+	case kind == object.Namespace: // Only the finalize subresource changes them.
+		o["spec"] = object.CopyValue(s.Stored["spec"])
+	case kind == object.Claim && isNew:
+		addOnce(o, "kubernetes.io/pvc-protection", "metadata", "finalizers")
+	case kind == "PersistentVolume" && isNew:
+		addOnce(o, "kubernetes.io/pv-protection", "metadata", "finalizers")
+	case kind == "Job.batch" && isNew && !o.Bool("spec", "manualSelector"):
+		s.generateSelector(o)
+	}
+}
+
+// keep gives a field that a write leaves out its stored value.
+func keep(o, stored object.Object, path ...string) {
+	if value := stored.Get(path...); value != nil {
+		set(o, object.CopyValue(value), path...)
+	}
+}
+
+func addOnce(o object.Object, item any, path ...string) {
+	if !slices.Contains(o.List(path...), item) {
+		o.Set(append(o.List(path...), item), path...)
+	}
+}
+
+func (s Server) countTemplates(daemonSet object.Object) {
+	const annotation = "deprecated.daemonset.template.generation"
+	count, _ := strconv.Atoi(s.Stored.Annotation(annotation))
+	Respell(daemonSet["spec"], s.Stored["spec"])
+	if !object.Equal(daemonSet.Get("spec", "template"), s.Stored.Get("spec", "template")) {
+		count++
+	}
+	daemonSet.Set(strconv.Itoa(count), "metadata", "annotations", annotation)
+}
+
+func (s Server) generateSelector(job object.Object) {
+	prefixes := []string{""}
+	if s.Minor() >= 27 {
+		prefixes = append(prefixes, "batch.kubernetes.io/")
+	}
+	labels := []string{"spec", "template", "metadata", "labels"}
+	// A Job with no labels of its own shares those of its template.
+	sharesLabels := job.Get(labels...) != nil && object.Equal(job.Get(labels...), job.Get("metadata", "labels"))
+	for _, prefix := range prefixes {
+		set(job, job.Name(), append(labels, prefix+"job-name")...)
+		set(job, job.UID(), append(labels, prefix+"controller-uid")...)
+	}
+	set(job, job.UID(), "spec", "selector", "matchLabels", prefixes[len(prefixes)-1]+"controller-uid")
+	if sharesLabels {
+		job.Delete("metadata", "labels")
+	}
+	setLabels(job, job.Map(labels...), "metadata", "labels")
+}
+
+// admitPod leaves out the volume with the service account's token, whose name is random.
+func (s Server) admitPod(pod object.Object) {
+	spec := object.Object(pod.Map("spec"))
+	for _, taint := range []string{"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"} {
+		tolerates := func(toleration object.Object) bool {
+			return (toleration["key"] == nil || toleration["key"] == taint) && (toleration["effect"] == nil || toleration["effect"] == "NoExecute")
+		}
+		if !slices.ContainsFunc(spec.Objects("tolerations"), tolerates) && (s.Stored == nil || s.Stored.Get("spec", "tolerations") != nil) {
+			toleration := fields{"key": taint, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": int64(300)}
+			spec["tolerations"] = append(spec.List("tolerations"), toleration)
+		}
+	}
+	if s.Stored != nil {
+		keep(pod, s.Stored, "spec", "priority")
+		keep(pod, s.Stored, "spec", "preemptionPolicy")
+		return
+	}
+	set(spec, "default", "serviceAccountName")
+	set(spec, "default", "serviceAccount")
+	if spec["priorityClassName"] == nil {
+		set(spec, int64(0), "priority")
+		set(spec, "PreemptLowerPriority", "preemptionPolicy")
+	}
+	pod.Set("Pending", "status", "phase")
+}

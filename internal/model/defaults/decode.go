@@ -1,0 +1,87 @@
+package defaults
+
+import (
+	"errors"
+	"maps"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
+)
+
+// newestKnown is the minor version of Kubernetes whose Go types are linked.
+const newestKnown = 37
+
+// Decode passes an object through its Go type, as the server does. That drops empty and unknown fields, and writes
+// each quantity in its canonical form, such as 500m for 0.5. Of a kind with no Go type, only the metadata is passed.
+// It returns a warning for each unknown field.
+func (s Server) Decode(o object.Object) (decoded object.Object, warnings []string, err error) {
+	structure, isBuiltin := schema.For(o.APIVersion(), o.Kind())
+	given := o
+	if !isBuiltin {
+		given = object.Object{"metadata": o["metadata"]}
+	}
+	typed := structure.New()
+	err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(given, typed, true)
+	strict, isStrict := runtime.AsStrictDecodingError(err)
+	if err != nil && !isStrict {
+		return nil, nil, err
+	}
+	if decoded, err = runtime.DefaultUnstructuredConverter.ToUnstructured(typed); err != nil {
+		return nil, nil, err
+	}
+	if !isBuiltin {
+		whole := o.Copy()
+		maps.Copy(whole, decoded)
+		decoded = whole
+	}
+	if isStrict {
+		warnings, err = s.handleUnknown(o, decoded, strict.Errors())
+	}
+	return decoded, warnings, err
+}
+
+// handleUnknown puts back the fields that the server may know although the Go types do not. Dropping one of those
+// would hide a change.
+func (s Server) handleUnknown(given, decoded object.Object, unknown []error) (warnings []string, err error) {
+	for _, complaint := range unknown {
+		name, _ := strconv.Unquote(strings.TrimPrefix(complaint.Error(), "unknown field "))
+		path, unparsed := object.ParsePath(name)
+		if unparsed != nil || s.Stored.Get(path...) == nil && s.Minor() <= newestKnown {
+			warnings = append(warnings, complaint.Error())
+		} else if parent := decoded.Map(path[:len(path)-1]...); parent != nil {
+			parent[path[len(path)-1]] = object.CopyValue(given.Get(path...))
+		} else {
+			return nil, errors.New("cannot predict the " + complaint.Error())
+		}
+	}
+	return warnings, nil
+}
+
+// Respell writes, in place, the empty fields of an outcome as the server does in the stored object. Kubernetes 1.33
+// prints "creationTimestamp: null" in a pod template, for example, and later versions leave it out.
+func Respell(outcome, stored any) {
+	switch v := outcome.(type) {
+	case []any:
+		items, _ := stored.([]any)
+		for i := range min(len(v), len(items)) {
+			Respell(v[i], items[i])
+		}
+	case map[string]any:
+		was, isMapping := stored.(map[string]any)
+		for key, value := range was {
+			if _, has := v[key]; value == nil && !has {
+				v[key] = nil
+			}
+		}
+		for key, value := range v {
+			if _, had := was[key]; value == nil && isMapping && !had {
+				delete(v, key)
+			}
+			Respell(value, was[key])
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package defaults
+
+import (
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
+)
+
+// The Go types of CRDs and API services are not linked, so Decode has not dropped their empty fields.
+
+func fillCRD(crd object.Object) {
+	dropEmpty(crd.Map("spec"))
+	dropEmpty(crd.Map("spec", "names"))
+	for _, version := range crd.Objects("spec", "versions") {
+		dropEmpty(version)
+		set(version, false, "served")
+		set(version, false, "storage")
+		for _, column := range version.Objects("additionalPrinterColumns") {
+			dropEmpty(column)
+		}
+		dropEmptyKeywords(version.Map("schema", "openAPIV3Schema"))
+	}
+	predict.DefaultCRD(crd)
+	if client := crd.Map("spec", "conversion", "webhook", "clientConfig"); client != nil {
+		if dropEmpty(client); client["service"] != nil {
+			set(client, int64(443), "service", "port")
+		}
+	}
+}
+
+func fillAPIService(o object.Object) {
+	dropEmpty(o.Map("spec"))
+	if o.Map("spec", "service") != nil {
+		set(o, int64(443), "spec", "service", "port")
+	}
+}
+
+// dropEmpty removes the fields that are null, false, 0, an empty text or an empty list.
+func dropEmpty(o map[string]any) {
+	for key, value := range o {
+		if isEmpty(value) {
+			delete(o, key)
+		}
+	}
+}
+
+func isEmpty(value any) bool {
+	items, isList := value.([]any)
+	return value == nil || value == false || value == "" || value == int64(0) || isList && len(items) == 0
+}
+
+func dropEmptyKeywords(node object.Object) {
+	for keyword, value := range node {
+		switch keyword {
+		case "properties":
+			for name := range node.Map(keyword) {
+				dropEmptyKeywords(node.Map(keyword, name))
+			}
+			if len(node.Map(keyword)) == 0 {
+				delete(node, keyword)
+			}
+		case "items", "additionalProperties", "not":
+			dropEmptyKeywords(node.Map(keyword))
+		case "allOf", "anyOf", "oneOf", "x-kubernetes-validations":
+			for _, item := range node.Objects(keyword) {
+				dropEmptyKeywords(item)
+			}
+		}
+		// Zero is a bound, and anything but null can be a default.
+		mayBeEmpty := keyword == "default" || keyword == "example" || keyword == "additionalProperties" || value == int64(0)
+		if value == nil || isEmpty(value) && !mayBeEmpty {
+			delete(node, keyword)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package defaults
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// pullPolicy is Always for the tag latest, which is also that of an image with neither a tag nor a digest.
+func pullPolicy(image string) string {
+	name, _, hasDigest := strings.Cut(image, "@")
+	_, tag, hasTag := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
+	if tag == "latest" || image != "" && !hasTag && !hasDigest {
+		return "Always"
+	}
+	return "IfNotPresent"
+}
+
+func containersOf(podSpec object.Object) []object.Object {
+	return slices.Concat(podSpec.Objects("initContainers"), podSpec.Objects("containers"))
+}
+
+func (s Server) fillPodSpec(spec object.Object) {
+	if spec["serviceAccount"] != nil {
+		set(spec, spec["serviceAccount"], "serviceAccountName")
+	}
+	if spec["serviceAccountName"] != nil {
+		spec["serviceAccount"] = spec["serviceAccountName"]
+	}
+	if spec.Bool("hostNetwork") && s.Minor() < 28 { // Since then, only a Pod gets them.
+		fillHostPorts(spec)
+	}
+}
+
+func fillHostPorts(podSpec object.Object) {
+	for _, container := range containersOf(podSpec) {
+		for _, port := range container.Objects("ports") {
+			set(port, port["containerPort"], "hostPort")
+		}
+	}
+}
+
+func fillPod(pod object.Object) {
+	set(pod, true, "spec", "enableServiceLinks")
+	for _, container := range containersOf(pod.Map("spec")) {
+		for resource, limit := range container.Map("resources", "limits") {
+			set(container, limit, "resources", "requests", resource)
+		}
+	}
+	if pod.Bool("spec", "hostNetwork") {
+		fillHostPorts(pod.Map("spec"))
+	}
+}
+
+func fillRollingUpdate(strategy object.Object, maxSurge, maxUnavailable any) {
+	if set(strategy, "RollingUpdate", "type"); strategy["type"] == "RollingUpdate" {
+		set(strategy, maxSurge, "rollingUpdate", "maxSurge")
+		set(strategy, maxUnavailable, "rollingUpdate", "maxUnavailable")
+	}
+}
+
+func (s Server) fillStatefulSet(o object.Object) {
+	strategy := object.Object(o.Map("spec", "updateStrategy"))
+	if strategy["type"] == nil {
+		strategy["type"] = "RollingUpdate"
+		set(strategy, map[string]any{}, "rollingUpdate")
+	}
+	if strategy["type"] == "RollingUpdate" && strategy["rollingUpdate"] != nil {
+		set(strategy, int64(0), "rollingUpdate", "partition")
+	}
+	s.setSince(27, o, "Retain", "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	s.setSince(27, o, "Retain", "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+}
+
+// fillJob is not for the template in a CronJob, which gets none of these.
+func (s Server) fillJob(job object.Object) {
+	spec := object.Object(job.Map("spec"))
+	if spec["parallelism"] == nil {
+		set(spec, int64(1), "completions")
+	}
+	if spec["backoffLimitPerIndex"] != nil {
+		set(spec, int64(math.MaxInt32), "backoffLimit")
+	}
+	for key, value := range (fields{"parallelism": int64(1), "backoffLimit": int64(6), "completionMode": "NonIndexed", "suspend": false}) {
+		set(spec, value, key)
+	}
+	for _, rule := range spec.Objects("podFailurePolicy", "rules") {
+		for _, pattern := range rule.Objects("onPodConditions") {
+			set(pattern, "True", "status")
+		}
+	}
+	if spec["podFailurePolicy"] != nil {
+		s.setSince(29, job, "Failed", "spec", "podReplacementPolicy")
+	}
+	s.setSince(29, job, "TerminatingOrFailed", "spec", "podReplacementPolicy")
+	s.setSince(29, job, false, "spec", "manualSelector")
+	setLabels(job, spec.Map("template", "metadata", "labels"), "metadata", "labels")
+}
+
+func fillAutoscaler(o object.Object) {
+	const cpuUtilization = int64(80)
+	if o.APIVersion() == "autoscaling/v1" {
+		if o.Annotation("autoscaling.alpha.kubernetes.io/metrics") == "" {
+			set(o, cpuUtilization, "spec", "targetCPUUtilizationPercentage")
+		}
+		return
+	}
+	cpu := fields{"name": "cpu", "target": fields{"type": "Utilization", "averageUtilization": cpuUtilization}}
+	set(o, []any{fields{"type": "Resource", "resource": cpu}}, "spec", "metrics")
+	if behavior := object.Object(o.Map("spec", "behavior")); behavior != nil {
+		policy := func(unit string, value int64) any {
+			return fields{"type": unit, "value": value, "periodSeconds": int64(15)}
+		}
+		set(behavior, int64(0), "scaleUp", "stabilizationWindowSeconds")
+		set(behavior, "Max", "scaleUp", "selectPolicy")
+		set(behavior, []any{policy("Pods", 4), policy("Percent", 100)}, "scaleUp", "policies")
+		set(behavior, "Max", "scaleDown", "selectPolicy")
+		set(behavior, []any{policy("Percent", 100)}, "scaleDown", "policies")
+	}
+}

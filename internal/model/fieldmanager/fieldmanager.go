@@ -1,0 +1,110 @@
+// Package fieldmanager does what the API server's field manager does: it carries out a server-side apply, and keeps
+// managedFields up to date. The server's own library parses a schema as it is loaded, which would make the start of
+// every task a tenth slower.
+package fieldmanager
+
+import (
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
+)
+
+// The operations in managedFields.
+const (
+	applies = "Apply"
+	updates = "Update"
+)
+
+// Writer is one manager's write to one kind.
+type Writer struct {
+	Manager     string
+	Subresource string
+	// Custom is the schema of a custom resource.
+	Custom schema.Custom
+	// IgnoresStatus says that the write cannot change the status, because that is a subresource.
+	IgnoresStatus bool
+}
+
+func (w Writer) shapeOf(o object.Object) shape {
+	structure, _ := schema.For(o.APIVersion(), o.Kind())
+	return shape{builtin: schema.Field{Type: structure}, custom: w.Custom}
+}
+
+// Apply returns what a server-side apply makes of a stored object, before defaults. stored is nil for a creation.
+// Unless force is set, it refuses to change a field that another manager owns.
+func (w Writer) Apply(stored, applied object.Object, force bool) (object.Object, error) {
+	s, writer := w.shapeOf(applied), identity{w.Manager, applies, w.Subresource}
+	all := entriesOf(stored)
+	if stored != nil && len(all) == 0 {
+		all.own(identity{"before-first-apply", updates, ""}, stored.APIVersion()).fields = w.ownable(s.compare(nil, stored).changed)
+	}
+	fields := fieldpath.NewSet()
+	s.addFields(fields, nil, map[string]any(applied))
+	own := all.own(writer, applied.APIVersion())
+	last := own.fields
+	own.fields = w.ownable(fields)
+
+	merged, _ := s.prune(s.merge(map[string]any(stored), map[string]any(applied)), last, all.owned().Union(fields)).(map[string]any)
+	outcome := object.Object(merged).Copy()
+	c := s.compare(stored, outcome)
+	c.changed = w.ownable(c.changed)
+	if err := all.conflicts(writer, c.changed.Difference(w.inherited(s, stored))); err != nil && !force {
+		return nil, err
+	}
+	all.takeFromOthers(writer, c)
+	all.writeTo(outcome)
+	if w.Manager == kubectl && outcome.Annotation(object.LastApplied) != "" {
+		record := applied.Copy()
+		record.Prune("metadata", "annotations", object.LastApplied)
+		outcome.Set(string(object.Canonical(record))+"\n", "metadata", "annotations", object.LastApplied)
+	}
+	return outcome, nil
+}
+
+// kubectl is the one manager whose apply takes over from a client-side apply, and keeps the record of that up to date.
+const kubectl = "kubectl"
+
+// inherited returns the fields that kubectl may change without a conflict: those that are as its client-side apply left them.
+func (w Writer) inherited(s shape, stored object.Object) *fieldpath.Set {
+	fields := fieldpath.NewSet()
+	if w.Manager != kubectl {
+		return fields
+	}
+	record, err := object.Decode([]byte(stored.Annotation(object.LastApplied)))
+	if err != nil {
+		return fields
+	}
+	s.addFields(fields, nil, map[string]any(record))
+	since := s.compare(record, stored)
+	return fields.Difference(since.changed).Difference(since.removed)
+}
+
+// Update sets the managedFields of the outcome of any other write. stored is nil for a creation.
+func (w Writer) Update(stored, outcome object.Object) {
+	all := entriesOf(outcome) // A write may set them itself.
+	if len(all) == 0 {
+		all = entriesOf(stored)
+	}
+	if len(all) > 0 || stored == nil {
+		writer := identity{w.Manager, updates, w.Subresource}
+		c := w.shapeOf(outcome).compare(stored, outcome)
+		c.changed = w.ownable(c.changed)
+		all.takeFromOthers(writer, c)
+		own := all.own(writer, outcome.APIVersion())
+		own.fields = own.fields.Difference(c.removed).Union(c.changed)
+	}
+	all.writeTo(outcome)
+}
+
+// ownable leaves out of a set the fields that no manager can own.
+func (w Writer) ownable(fields *fieldpath.Set) *fieldpath.Set {
+	unowned := fieldpath.NewSet(fieldpath.MakePathOrDie("apiVersion"), fieldpath.MakePathOrDie("kind"))
+	for _, key := range []string{"name", "namespace", "creationTimestamp", "uid", "generation", "managedFields", "resourceVersion"} {
+		unowned.Insert(fieldpath.MakePathOrDie("metadata", key))
+	}
+	if w.IgnoresStatus {
+		unowned.Insert(fieldpath.MakePathOrDie("status"))
+	}
+	return fields.RecursiveDifference(unowned).Difference(fieldpath.NewSet(fieldpath.MakePathOrDie("metadata")))
+}

@@ -1,0 +1,115 @@
+package fieldmanager
+
+import (
+	"reflect"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// addFields adds to a set the fields that an apply of a value owns.
+func (s shape) addFields(set *fieldpath.Set, at fieldpath.Path, applied any) {
+	parts, merges := s.parts(applied)
+	if _, isMapping := applied.(map[string]any); !merges || isMapping && len(parts) == 0 {
+		set.Insert(at)
+	}
+	for _, p := range parts {
+		path := append(slices.Clip(at), p.element)
+		if p.shape.addFields(set, path, p.value); !p.declared {
+			set.Insert(path)
+		}
+	}
+}
+
+// merge returns a stored value with an applied one merged in. The result shares parts with both.
+func (s shape) merge(stored, applied any) any {
+	have, storedMerges := s.parts(stored)
+	if applied == nil && len(have) > 0 {
+		return stored
+	}
+	want, appliedMerges := s.parts(applied)
+	if !storedMerges || !appliedMerges || reflect.TypeOf(stored) != reflect.TypeOf(applied) {
+		return applied
+	}
+	old := byID(have)
+	for i, p := range want {
+		want[i].value = p.shape.merge(old[p.id].value, p.value)
+	}
+	return joined(applied, interleave(have, want))
+}
+
+// interleave orders a merged list as the server does. The applied items keep their order. Each of the others stays
+// before the next stored item that is applied too.
+func interleave(stored, applied []part) (merged []part) {
+	isStored, isApplied := byID(stored), byID(applied)
+	has := func(parts map[string]part, p part) bool { _, found := parts[p.id]; return found }
+	for len(stored)+len(applied) > 0 {
+		next := slices.IndexFunc(applied, func(p part) bool { return has(isStored, p) })
+		switch {
+		case len(stored) > 0 && !has(isApplied, stored[0]):
+			merged = append(merged, stored[0])
+			stored = stored[1:]
+		case len(stored) > 0 && (len(applied) == 0 || next >= 0 && applied[next].id != stored[0].id):
+			stored = stored[1:]
+		default:
+			if len(stored) > 0 && (next < 0 || stored[0].id == applied[0].id) {
+				stored = stored[1:]
+			}
+			merged = append(merged, applied[0])
+			applied = applied[1:]
+		}
+	}
+	return merged
+}
+
+// prune removes what a manager's last apply had, and what no manager has now.
+func (s shape) prune(merged any, last, owned *fieldpath.Set) any {
+	parts, merges := s.parts(merged)
+	if !merges || last.Empty() {
+		return merged
+	}
+	var kept []part
+	for _, p := range parts {
+		isIn := func(set *fieldpath.Set) bool {
+			return set.Members.Has(p.element) || p.declared && !set.WithPrefix(p.element).Empty()
+		}
+		if !isIn(last) || isIn(owned) {
+			p.value = p.shape.prune(p.value, last.WithPrefix(p.element), owned.WithPrefix(p.element))
+			kept = append(kept, p)
+		}
+	}
+	return joined(merged, kept)
+}
+
+// comparison is the fields in which two states of an object differ.
+type comparison struct{ changed, removed *fieldpath.Set }
+
+func (s shape) compare(before, after object.Object) comparison {
+	c := comparison{fieldpath.NewSet(), fieldpath.NewSet()}
+	c.add(s, nil, map[string]any(before), map[string]any(after))
+	return c
+}
+
+func (c comparison) add(s shape, at fieldpath.Path, before, after any) {
+	if object.Equal(before, after) {
+		return
+	}
+	was, wasMerging := s.parts(before)
+	is, isMerging := s.parts(after)
+	switch {
+	case after == nil:
+		c.removed.Insert(at)
+	case before == nil || !wasMerging || !isMerging:
+		c.changed.Insert(at)
+	}
+	old := byID(was)
+	for _, p := range is {
+		c.add(p.shape, append(slices.Clip(at), p.element), old[p.id].value, p.value)
+		delete(old, p.id)
+	}
+	for _, p := range old {
+		c.add(p.shape, append(slices.Clip(at), p.element), p.value, nil)
+	}
+}
