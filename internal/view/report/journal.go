@@ -30,6 +30,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 		Ended: j.Complete(), Stops: r.stops(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
 		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete), Files: r.steps(review.Files),
 	}
+	run.Uncompared = uncomparedObjects(j.Calls)
 	calls := map[string][]*journal.Call{}
 	for _, call := range j.Calls {
 		if !forPlan || !call.AlwaysCheck {

@@ -22,6 +22,8 @@ type verdict struct {
 	Releases  []mutation.Release `json:"releases"`
 	Drift     []mutation.Drift   `json:"drift"`
 	Warnings  []string           `json:"warnings"`
+
+	Uncompared []object.Ref `json:"uncompared,omitempty"`
 }
 
 type impact struct {
@@ -60,6 +62,8 @@ func (r Run) JSON() string {
 		Releases:  notNull(notices.Releases),
 		Drift:     notNull(notices.Drift),
 		Warnings:  notNull(notices.Warnings),
+
+		Uncompared: r.Uncompared,
 	}}
 	if r.isCommand {
 		view.Changes = new(notNull(entries))

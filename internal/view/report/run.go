@@ -23,6 +23,8 @@ type Run struct {
 	MayRun []Step `json:"mayRun"`
 	// Incomplete are the tasks that were not previewed and could matter.
 	Incomplete []Step `json:"incomplete"`
+	// Uncompared are the Secrets and Helm releases that a read-only preview could not read.
+	Uncompared []object.Ref `json:"uncompared,omitempty"`
 	// Files are the tasks that change files for good. They are among the unguarded ones.
 	Files []Step `json:"files"`
 	// Unknown are the objects with fields that are known only when applied.
@@ -69,7 +71,7 @@ type Step struct {
 
 // ChangesNothing reports whether the run is known to change nothing.
 func (r Run) ChangesNothing() bool {
-	return !r.HasChanges() && len(r.Incomplete)+len(r.Files) == 0 && r.StageEnd == nil
+	return !r.HasChanges() && len(r.Incomplete)+len(r.Files)+len(r.Uncompared) == 0 && r.StageEnd == nil
 }
 
 // OfOneTask returns the Run of a task that was previewed by itself, which says nothing of the playbook's end.

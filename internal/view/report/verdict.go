@@ -23,7 +23,9 @@ type findingLine struct {
 	entry int // the index of the change that it is about, or -1
 }
 
-func (r Run) headline() string {
+func (r Run) headline() string { return r.withUncompared(r.headlineOfCompared()) }
+
+func (r Run) headlineOfCompared() string {
 	summary := Summarise(r.entries())
 	line := summary.Planned()
 	if !slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Check }) {
@@ -127,7 +129,7 @@ func destroys(e change.Entry) bool {
 	return e.Action == mutation.Delete || e.Action == mutation.Recreate
 }
 
-// notices gathers those of every task, each once. Drift has a heading of its own, so its warning goes.
+// notices gathers those of every task, each once. A warning goes if what it says has a heading of its own.
 func (r Run) notices() (all journal.Notices) {
 	seen := map[string]bool{}
 	if r.Warning != "" {
@@ -137,7 +139,9 @@ func (r Run) notices() (all journal.Notices) {
 		all.Releases = append(all.Releases, s.Releases...)
 		all.Drift = append(all.Drift, s.Drift...)
 		for _, warning := range s.Warnings {
-			if !seen[warning] && (len(s.Drift) == 0 || !strings.Contains(warning, mutation.Drifted)) {
+			hasHeading := len(s.Drift) > 0 && strings.Contains(warning, mutation.Drifted) ||
+				len(r.Uncompared) > 0 && strings.Contains(warning, journal.NotCompared)
+			if !seen[warning] && !hasHeading {
 				seen[warning] = true
 				all.Warnings = append(all.Warnings, warning)
 			}
@@ -174,6 +178,7 @@ func (r Run) findings() []finding {
 		})},
 		{"Skipped by check mode", each(r.withReasons(r.Skipped), Step.String)},
 		{"Not previewed", each(r.otherIncomplete(), Step.String)},
+		{"Not compared, because this user may not read Secrets", each(r.Uncompared, object.Ref.String)},
 		{"Other changes, which are not guarded", each(r.withReasons(r.Unguarded), Step.String)},
 		{"May also run, and are not guarded", each(r.MayRun, Step.String)},
 		{"Drift", each(notices.Drift, mutation.Drift.String)},

@@ -1,0 +1,45 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/view/redact"
+)
+
+// uncomparedObjects gives only the kind of what a no_log task could not compare.
+func uncomparedObjects(calls []*journal.Call) (refs []object.Ref) {
+	var seen []object.Ref
+	for _, call := range calls {
+		for _, ref := range journal.UncomparedIn(call.Entries) {
+			if call.AlwaysCheck || slices.Contains(seen, ref) {
+				continue
+			}
+			if seen = append(seen, ref); call.NoLog {
+				ref = object.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: redact.Masked}
+			}
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// withUncompared opens a headline with the objects that could not be compared, if there are any.
+func (r Run) withUncompared(rest string) string {
+	count := fmt.Sprintf("%d Secrets or releases", len(r.Uncompared))
+	switch {
+	case len(r.Uncompared) == 0:
+		return rest
+	case len(r.Uncompared) == 1:
+		count = "1 " + r.Uncompared[0].Kind
+	}
+	switch {
+	case !r.Ended || len(r.Incomplete) > 0:
+		return fmt.Sprintf("%s Also, %s could not be compared.", rest, count)
+	case !r.HasChanges() && len(r.Files) == 0:
+		return fmt.Sprintf("The preview is incomplete: %s could not be compared. The rest changes nothing.", count)
+	}
+	return fmt.Sprintf("The preview is incomplete: %s could not be compared. The rest: %s", count, rest)
+}
