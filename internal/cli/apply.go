@@ -13,7 +13,9 @@ import (
 )
 
 // withPlan are the flags that leave what a plan does as it is.
-var withPlan = []string{"plan", "yes", "kubeconfig", "context", "as", "as-group", "wait", "wait-timeout", "wait-condition", "wait-in-order"}
+var withPlan = []string{
+	"plan", "yes", "read-only", "kubeconfig", "context", "as", "as-group", "wait", "wait-timeout", "wait-condition", "wait-in-order",
+}
 
 func applyCommand() *cobra.Command {
 	var w writing
@@ -81,5 +83,5 @@ func applyPlan(command *cobra.Command, w *writing, c *confirmation, path string)
 	if err := p.CheckCluster(ctx, client); err != nil {
 		return err
 	}
-	return c.finish(run.Manifests{Connection: client, Options: w.options}.ApplyPlan(ctx, p))
+	return c.finish(run.Manifests{Connection: client, Options: w.options, ReadOnly: c.readOnly.On}.ApplyPlan(ctx, p))
 }

@@ -27,6 +27,7 @@ type confirmation struct {
 	yes, wait, inOrder bool
 	timeout            time.Duration
 	condition          string
+	readOnly           ReadOnly
 	progress           *progress
 	terminal           *terminal
 }
@@ -37,9 +38,13 @@ func (c *confirmation) addFlags(command *cobra.Command, until string) {
 	flags.BoolVar(&c.wait, "wait", false, "write everything, then wait "+until)
 	flags.BoolVar(&c.inOrder, "wait-in-order", false, "go in the written order, and wait for each object before the next")
 	flags.DurationVar(&c.timeout, "wait-timeout", 2*time.Minute, "how long to wait")
+	c.readOnly.AddFlag(command)
 }
 
 func (c *confirmation) prepare(command *cobra.Command, options *reconcile.Options) error {
+	if given := command.Flags().Changed; c.yes && given("read-only") && c.readOnly.On && !given("plan") {
+		return errors.New("--read-only is for the preview, which --yes skips; to write nothing, use 'hawser diff --read-only'")
+	}
 	c.progress = newProgress()
 	options.Warn = c.progress.warn
 	options.Progress = c.progress.event
@@ -77,11 +82,12 @@ func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.Vie
 		interrupt.OutlastClosedPipes()
 		return c.finish(m.Apply(ctx))
 	}
+	m.ReadOnly = c.readOnly.On
 	p, entries, err := m.Plan(ctx)
 	if err != nil {
 		return err
 	}
-	shown := runOf(view.ShowAll(journal.Changes(entries)), journal.Notices{})
+	shown := runOf(view, entries, journal.Notices{})
 	if err := (&Output{}).PrintRun(shown); errors.Is(err, ErrChanges) {
 		question := fmt.Sprintf("Make these changes on %s?", Redactor.Message(m.Connection.Config().REST.Host))
 		if !c.terminal.confirm(ctx, shown.Text(false), question) {

@@ -12,10 +12,11 @@ func diffCommand() *cobra.Command {
 	var w writing
 	var output Output
 	var out string
+	var readOnly ReadOnly
 	command := &cobra.Command{
 		Use:   "diff (-f FILE | -k FOLDER)",
 		Short: "Show what apply would change",
-		Long: "Show what apply would change, by the server's dry run.\n\n" +
+		Long: "Show what apply would change, by the server's dry run or, with --read-only, by prediction.\n\n" +
 			"The exit code is 0 for no change, 1 for changes and 2 for an error.",
 		Example: `  # Preview a folder of manifests
   hawser diff -f manifests/ -n shop
@@ -29,7 +30,7 @@ func diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			p, entries, err := run.Manifests{Connection: client, Targets: targets, Options: w.options}.Plan(ctx)
+			p, entries, err := run.Manifests{Connection: client, Targets: targets, Options: w.options, ReadOnly: readOnly.On}.Plan(ctx)
 			if err != nil {
 				return err
 			}
@@ -41,11 +42,12 @@ func diffCommand() *cobra.Command {
 					return err
 				}
 			}
-			return output.Print(w.view.ShowAll(journal.Changes(entries)), journal.Notices{})
+			return output.Print(w.view, entries, journal.Notices{})
 		},
 	}
 	w.addFlags(command)
 	output.AddFlag(command)
+	readOnly.AddFlag(command)
 	command.Flags().StringVar(&out, "out", "", "save a plan in this file; it holds the values of Secrets")
 	return command
 }

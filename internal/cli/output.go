@@ -25,16 +25,19 @@ func (o *Output) AddFlag(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(report.Formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// Print prints a command's preview on standard output. It returns ErrChanges if there are any.
-func (o *Output) Print(changes []change.Change, notices journal.Notices) error {
-	return o.PrintRun(runOf(changes, notices))
+// Print prints a command's preview on standard output. It returns ErrChanges unless that is known to change nothing.
+func (o *Output) Print(view change.View, entries []journal.Entry, notices journal.Notices) error {
+	return o.PrintRun(runOf(view, entries, notices))
 }
 
-func runOf(changes []change.Change, notices journal.Notices) report.Run {
+func runOf(view change.View, entries []journal.Entry, notices journal.Notices) report.Run {
+	changes := view.ShowAll(journal.Changes(entries))
 	warned.Lock()
 	defer warned.Unlock()
 	notices.Warnings = slices.Clone(warned.messages)
-	return report.OfCommand(change.Entries(changes), notices)
+	run := report.OfCommand(change.Entries(changes), notices)
+	run.Uncompared = journal.UncomparedIn(entries)
+	return run
 }
 
 // PrintRun is Print for a playbook. A preview that is incomplete counts as one with changes.

@@ -50,7 +50,11 @@ func (c *Client) IsAggregated(ctx context.Context, resource object.Resource) (bo
 
 // servedByKubernetes is true of built-in kinds and of custom resources.
 func servedByKubernetes(resource object.Resource) bool {
-	name, underK8s := strings.CutSuffix(resource.Group(), ".k8s.io")
-	return !strings.Contains(resource.Group(), ".") || underK8s && slices.Contains(ownGroups, name) ||
-		slices.Equal(resource.Verbs, crdVerbs)
+	return IsBuiltinGroup(resource.Group()) || slices.Equal(resource.Verbs, crdVerbs)
+}
+
+// IsBuiltinGroup reports whether an API group is one of kube-apiserver's own.
+func IsBuiltinGroup(group string) bool {
+	name, underK8s := strings.CutSuffix(group, ".k8s.io")
+	return !strings.Contains(group, ".") || underK8s && slices.Contains(ownGroups, name)
 }

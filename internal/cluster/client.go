@@ -25,12 +25,13 @@ import (
 type Client struct {
 	Config *Config
 
-	http    *http.Client
-	timeout time.Duration
-	outage  outage
-	warn    func(string)
-	warned  sync.Map
-	audited atomic.Bool
+	readOnly bool
+	http     *http.Client
+	timeout  time.Duration
+	outage   outage
+	warn     func(string)
+	warned   sync.Map
+	audited  atomic.Bool
 
 	aggregated sync.Map // by API version, the answers of IsAggregated
 	discovery  discovery
@@ -162,6 +163,9 @@ func (c *Client) Relay(ctx context.Context, request Request) (*http.Response, er
 }
 
 func (c *Client) exchange(ctx context.Context, request Request) (*http.Response, error) {
+	if c.readOnly && request.writes() {
+		return nil, ErrReadOnly
+	}
 	address := c.Config.REST.Host + request.Path
 	if len(request.Query) > 0 {
 		address += "?" + request.Query.Encode()

@@ -129,6 +129,9 @@ func (p *pluginTransport) logIn(ctx context.Context, s, refused *session) (err e
 
 // StreamConfig is for the requests that need a connection of their own. It holds a plugin's answer in place of the plugin.
 func (c *Client) StreamConfig(ctx context.Context) (*rest.Config, error) {
+	if c.readOnly {
+		return nil, errNoStream
+	}
 	p, hasPlugin := c.http.Transport.(*pluginTransport)
 	if !hasPlugin {
 		return c.Config.REST, nil

@@ -19,6 +19,8 @@ type Manifests struct {
 	Connection *store.Connection
 	Targets    []reconcile.Target
 	Options    reconcile.Options
+	// ReadOnly makes the previews send nothing but reads.
+	ReadOnly bool
 }
 
 // Plan previews the run, and returns its plan and its entries. It fails if any object does, since a preview with holes cannot be approved.
@@ -53,7 +55,7 @@ func (m Manifests) preview(ctx context.Context, quiet bool) (reconcile.Report, [
 		options.Warn = nil
 	}
 	log := &journal.Log{}
-	s := m.Connection.Open(store.Options{Mode: store.Preview, Quiet: quiet, Journal: log, FindsCascades: true})
+	s := m.Connection.Open(store.Options{Mode: store.Preview, ReadOnly: m.ReadOnly, Quiet: quiet, Journal: log, FindsCascades: true})
 	done, err := reconcile.Run(ctx, s, m.Targets, options)
 	return done, log.Entries(), everyFailure(ctx, done, err)
 }

@@ -80,12 +80,15 @@ func (s Settings) mode(use Use, check, hasWrites bool) (store.Mode, error) {
 }
 
 // isReadOnly reports whether the task may send nothing but reads.
-func (s Settings) isReadOnly() (bool, error) {
-	switch strings.ToLower(s.ReadOnly) {
+func (s Settings) isReadOnly() (bool, error) { return ParseReadOnly(s.ReadOnly) }
+
+// ParseReadOnly reads a value of HAWSER_READ_ONLY.
+func ParseReadOnly(value string) (bool, error) {
+	switch strings.ToLower(value) {
 	case "", "0", "false", "no", "off":
 		return false, nil
 	case "1", "true", "yes", "on":
 		return true, nil
 	}
-	return false, fmt.Errorf("HAWSER_READ_ONLY is %q; set it to true or false", s.ReadOnly)
+	return false, fmt.Errorf("HAWSER_READ_ONLY is %q; set it to true or false", value)
 }

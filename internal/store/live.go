@@ -12,10 +12,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/store/readonly"
 )
 
 // live is the cluster itself.
-type live struct{ *cluster.Client }
+type live struct {
+	*cluster.Client
+	predictor *readonly.Predictor // it answers in place of a dry run, if the client is read-only
+}
 
 func (live) Simulates(object.Ref) bool { return false }
 
@@ -35,6 +39,9 @@ func (l live) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, e
 			outcome.Answer, err = predict.Outcome(m.Live, m)
 		}
 		return outcome, err
+	}
+	if l.predictor != nil {
+		return l.predictor.Try(ctx, m)
 	}
 	answer, err := l.Send(ctx, m, true)
 	return mutation.Outcome{Answer: answer}, err

@@ -59,13 +59,22 @@ func (s *Store) readSchema(ctx context.Context, resource object.Resource) (schem
 
 // published returns a kind's schema in the server's OpenAPI, which is empty if it cannot be had.
 func published(ctx context.Context, client *cluster.Client, resource object.Resource) (schema.Custom, error) {
-	body, err := client.Do(ctx, cluster.Request{Path: "/openapi/v3/apis/" + resource.APIVersion})
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		return schema.Custom{}, nil
-	} else if err != nil {
-		return schema.Custom{}, fmt.Errorf("cannot read the schema of %s: %w", resource.Kind, err)
+	document, err := openAPI(ctx, client, resource)
+	if document == nil {
+		return schema.Custom{}, err
 	}
-	return schema.FromOpenAPI(body, resource)
+	return schema.FromOpenAPI(document, resource)
+}
+
+// openAPI returns the document of a resource's API version, or nil if it cannot be had.
+func openAPI(ctx context.Context, client *cluster.Client, resource object.Resource) ([]byte, error) {
+	document, err := client.Do(ctx, cluster.Request{Path: "/openapi/v3/apis/" + resource.APIVersion})
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the schema of %s: %w", resource.Kind, err)
+	}
+	return document, nil
 }
 
 // awaiting is held by the one write that polls OpenAPI, whose documents can take megabytes.

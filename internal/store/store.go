@@ -40,7 +40,7 @@ type Options struct {
 	Hint   func(object.Ref)
 	// NoteAssumed is called for each object that a preview's read finds only because a controller is assumed to make it.
 	NoteAssumed func(object.Ref)
-	// ReadOnly makes the Store send nothing but reads.
+	// ReadOnly makes the Store send nothing but reads. It predicts what a dry run would answer, and refuses a real write.
 	ReadOnly bool
 	// Quiet drops a preview's warnings, for one that repeats what the user has seen.
 	Quiet bool
@@ -85,7 +85,11 @@ func Open(config *cluster.Config, secrets *secret.Set, warn func(string)) (*Stor
 // Open builds a Store. Its layers are, from the bottom: the cluster, the wait for deletions that a plan
 // counts on, and the preview. [Store.Write] adds the cascade, the guard and the journal.
 func (c *Connection) Open(options Options) *Store {
-	s := &Store{Connection: c, Options: options, top: live{c.client}}
+	bottom := live{Client: c.client}
+	if options.ReadOnly {
+		c, bottom = c.readOnly(options.Quiet)
+	}
+	s := &Store{Connection: c, Options: options, top: bottom}
 	if s.Guard != nil {
 		s.top = awaitingDeletions{s.top, s.Guard}
 	}
@@ -142,7 +146,7 @@ func (s *Store) PreviewedGroups() []string {
 }
 
 // IsLive reports whether writes reach the cluster. It is for what lies beyond the Store, such as a database.
-func (s *Store) IsLive() bool { return s.preview == nil }
+func (s *Store) IsLive() bool { return s.preview == nil && !s.ReadOnly }
 
 // StreamConfig is for a stream to a container; see [cluster.Client.StreamConfig].
 func (s *Store) StreamConfig(ctx context.Context) (*rest.Config, error) {

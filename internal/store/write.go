@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/store/readonly"
 )
 
 // Write carries out a Mutation, and returns its entry in the journal. It finds the cascade, asks the
@@ -48,7 +50,9 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 		return e, errors.Join(err, s.tellGuard(e))
 	}
 	outcome, err := s.send(ctx, m)
-	e.Complete(m, outcome, err)
+	if e.Complete(m, outcome, err); s.ReadOnly && e.Happened() && e.Changes() {
+		e.Predicted = cmp.Or(e.Predicted, readonly.Reason)
+	}
 	s.Unknown.Annotate(&e)
 	s.Journal.Complete(e)
 	if unsaved := s.tellGuard(e); unsaved != nil {
@@ -68,13 +72,14 @@ func (s *Store) send(ctx context.Context, m mutation.Mutation) (mutation.Outcome
 	if !m.Removes() && !m.Record {
 		s.cascades.Forget()
 	}
-	return outcome, err
+	return outcome, s.withReadOnlyHint(err)
 }
 
 // Try returns what a write would do. It changes nothing, and leaves no entry.
 func (s *Store) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	s.learn(m)
-	return s.top.Try(ctx, m)
+	outcome, err := s.top.Try(ctx, m)
+	return outcome, s.withReadOnlyHint(err)
 }
 
 func (s *Store) learn(m mutation.Mutation) {

@@ -7,6 +7,7 @@ import base64
 import os
 from typing import Any, NoReturn
 
+from ansible import context
 from ansible.errors import AnsibleConnectionFailure, AnsibleError, AnsibleFileNotFound
 from ansible.utils.display import Display
 
@@ -65,7 +66,8 @@ class Connection(internals.StatelessConnection):
         # Ansible has read the variables and the environment, so no option is left for the engine to look up.
         args = {name: "" if value is None else value for name, value in self.get_options().items()}
         args["kubectl_local_env_vars"] = args["kubectl_local_env_vars"] or {}
-        request = engine.encode("connection", "kubectl", invoked_as="kubectl", args=args, call=call)
+        run = {"read_only": os.environ.get("HAWSER_READ_ONLY", "")} if context.CLIARGS.get("check") else {}
+        request = engine.encode("connection", "kubectl", invoked_as="kubectl", args=args, call=call, run=run)
         result = engine.run("kubectl", request)
         if result.get("failed"):
             raise (AnsibleConnectionFailure if result.get("unreachable") else AnsibleError)(result["msg"])

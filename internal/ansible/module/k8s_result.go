@@ -23,7 +23,7 @@ func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, fai
 	if len(entries) == 1 {
 		result = maps.Clone(results[0])
 	}
-	result["changed"] = len(report.Changes()) > 0
+	result["changed"] = report.MayChange()
 	if len(entries) == 1 && entries[0].count == 1 && !entries[0].bySelector && !m.prune {
 		t.ShowOne(result)
 	} else {
@@ -89,7 +89,7 @@ func (m *k8s) entryResult(t *task.Task, e entry, outcomes []reconcile.Outcome) t
 
 // outcomeResult returns the keys that describe one object.
 func outcomeResult(t *task.Task, outcome reconcile.Outcome) task.Result {
-	result := task.Result{"changed": outcome.Change != nil, "result": object.Object{}}
+	result := task.Result{"changed": outcome.MayChange(), "result": object.Object{}}
 	if outcome.Object != nil {
 		result["result"] = t.View.Hide(outcome.Object)
 	}

@@ -73,12 +73,13 @@ func diffCommand() *cobra.Command {
 			if err != nil && (len(outcome.Drift) == 0 || u.spec.Drift != release.FailOnDrift) {
 				return err
 			}
-			changes := change.View{Redactor: cli.Redactor, ShowSecrets: u.showSecrets}.ShowAll(journal.Changes(log.Entries()))
-			return cmp.Or(err, output.Print(changes, journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift}))
+			view := change.View{Redactor: cli.Redactor, ShowSecrets: u.showSecrets}
+			return cmp.Or(err, output.Print(view, log.Entries(), journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift}))
 		},
 	}
 	u.addFlags(command)
 	output.AddFlag(command)
+	u.readOnly.AddFlag(command)
 	return command
 }
 
@@ -96,19 +97,19 @@ func (u *upgrade) preview(ctx context.Context, home *home.Home, name string, log
 	if spec.PostRenderer, err = charts.FindPostRenderer(ctx, home, u.postRenderer, u.postRendererArgs...); err != nil {
 		return outcome, err
 	}
-	target, err := release.Connect(home, u.credentials, previewInto(log), u.namespace, name)
+	target, err := release.Connect(home, u.credentials, u.previewInto(log), u.namespace, name)
 	if err != nil {
 		return outcome, err
 	}
 	return target.Ensure(ctx, spec)
 }
 
-func previewInto(log *journal.Log) release.Opener {
+func (u *upgrade) previewInto(log *journal.Log) release.Opener {
 	return func(config *cluster.Config) (*store.Store, error) {
 		connection, err := store.Connect(config, &cli.Redactor.Secrets, cli.Warn)
 		if err != nil {
 			return nil, err
 		}
-		return connection.Open(store.Options{Mode: store.Preview, Journal: log, FindsCascades: true}), nil
+		return connection.Open(store.Options{Mode: store.Preview, ReadOnly: u.readOnly.On, Journal: log, FindsCascades: true}), nil
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/hawser-k8s/hawser/internal/cli"
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/helm/drift"
@@ -28,6 +29,7 @@ type upgrade struct {
 	reset, reuse, resetThenReuse bool
 	devel, updateDependencies    bool
 	showSecrets                  bool
+	readOnly                     cli.ReadOnly
 }
 
 var (

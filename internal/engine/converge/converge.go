@@ -59,6 +59,8 @@ type Result struct {
 	Change    *mutation.Change // nil if nothing changed
 	Leftovers []string
 	Warnings  []string // also given to Writer.Warn
+	// Uncompared says that a read-only preview could not read the object, so it may or may not change. Object is then its definition.
+	Uncompared bool
 }
 
 const verbRead = "retrieve requested"
@@ -132,6 +134,11 @@ func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 	switch {
 	case c.needsProjectRequest(err):
 		return c.requestProject(ctx)
+	case c.Store.GoesOnWithout(c.job.Ref, err):
+		c.Store.Secrets.Learn(c.wanted.desired)
+		c.result.Object = c.wanted.desired.Normalised()
+		c.result.Uncompared = true
+		return nil
 	case err != nil && !c.job.Complete():
 		c.result.Verb = "create"
 		return err

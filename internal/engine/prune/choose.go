@@ -15,6 +15,8 @@ import (
 type Choice struct {
 	Delete []object.Object
 	Spare  []Spared
+	// Uncompared are the Secrets that a read-only preview could not read, and that a real run may delete.
+	Uncompared []object.Ref
 }
 
 // Spared is an object that stays in its set.
@@ -63,9 +65,13 @@ func (s *Set) Choose(ctx context.Context, applied []object.Object, manager strin
 		kept[o.Ref().ID()] = true
 		kept[o.UID()] = true
 	}
-	var refs []object.Ref
+	var refs, uncompared []object.Ref
 	for _, id := range s.record.members.ids() {
-		if _, defined := s.current[id]; !defined && !kept[id] {
+		switch _, defined := s.current[id]; {
+		case defined || kept[id]:
+		case s.cannotCompare(ctx, s.record.members[id]):
+			uncompared = append(uncompared, s.record.members[id])
+		default:
 			refs = append(refs, s.record.members[id])
 		}
 	}
@@ -80,10 +86,20 @@ func (s *Set) Choose(ctx context.Context, applied []object.Object, manager strin
 	f.listClaims = listerOf(ctx, s.store, object.Claim, true)
 	f.dependants = func(owner object.Object) *mutation.Cascade { return s.store.Dependants(ctx, owner) }
 	choice := choose(f, dropped)
+	choice.Uncompared = uncompared
 	if len(choice.Delete) > 0 {
 		err = s.confirmAlone(ctx)
 	}
 	return choice, err
+}
+
+// cannotCompare reports whether a member is a Secret that a read-only preview has to leave out.
+func (s *Set) cannotCompare(ctx context.Context, member object.Ref) bool {
+	if !s.store.ReadOnly || member.GroupKind() != object.Secret {
+		return false
+	}
+	_, err := s.store.Get(ctx, object.MustBuiltin(object.Secret), member.Namespace, member.Name)
+	return s.store.GoesOnWithout(member, err)
 }
 
 // choose asks the holder guard last and again, since what one guard spares another object may hold.

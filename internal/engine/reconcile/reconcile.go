@@ -61,6 +61,14 @@ func (r Report) Changes() []mutation.Change {
 	return append(changesOf(r.Outcomes), changesOf(r.Pruned)...)
 }
 
+// MayChange reports whether the run changes anything, or has an object that it could not compare.
+func (r Report) MayChange() bool {
+	return slices.ContainsFunc(slices.Concat(r.Outcomes, r.Pruned), Outcome.MayChange)
+}
+
+// MayChange reports whether the object changes, or could not be compared.
+func (o Outcome) MayChange() bool { return o.Change != nil || o.Uncompared }
+
 func changesOf(outcomes []Outcome) []mutation.Change {
 	changes := []mutation.Change{}
 	for _, outcome := range outcomes {

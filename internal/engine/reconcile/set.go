@@ -35,6 +35,9 @@ func runAsSet(ctx context.Context, b *batch) (Report, error) {
 		deleter = newDeleter(b, choice.Delete)
 		ending = deleteChosen(ctx, b, deleter, choice)
 		report.Pruned = deleter.outcomes()
+		for _, ref := range choice.Uncompared {
+			report.Pruned = append(report.Pruned, Outcome{Ref: ref, Result: converge.Result{Uncompared: true}})
+		}
 	}
 	ending.Changed = len(report.Changes()) > 0
 	if ctx.Err() == nil {

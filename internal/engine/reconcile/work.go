@@ -21,7 +21,7 @@ func (b *batch) work(ctx context.Context, it *item, final bool) (again bool) {
 	job.Position = it.position
 	if it.previous != nil {
 		job.Read = nil
-		if it.previous.Err == nil { // A read could be stale.
+		if it.previous.Err == nil && !it.previous.Uncompared { // A read could be stale.
 			job.Read = &converge.Read{Object: it.previous.Object}
 		}
 	}

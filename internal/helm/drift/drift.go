@@ -78,6 +78,8 @@ func (c Checker) undoing(ctx context.Context, d revision.Document, read map[obje
 		live, err = c.Store.Get(ctx, served, wanted.Namespace(), wanted.Name())
 	}
 	switch {
+	case c.Store.GoesOnWithout(wanted.Ref(), err):
+		return nil, nil
 	case err != nil && !cluster.IsNotServed(err):
 		return nil, err
 	case dropIgnored(c.Ignores, wanted, live):

@@ -21,7 +21,7 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)
 	if err != nil {
-		return outcome, t.fail(ctx, err)
+		return t.withoutHistory(ctx, outcome, err)
 	}
 	if t.store.Secrets.NoLog && h.Last() != nil { // What it wrote in an earlier run stays hidden in this one.
 		revision.LearnSecrets(t.store.Secrets, h.Last())

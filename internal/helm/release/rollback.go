@@ -18,7 +18,7 @@ func (t *Target) RollBack(ctx context.Context, number int, spec Spec) (Outcome, 
 		err = errors.New("it is not installed, so there is nothing to roll back")
 	}
 	if err != nil {
-		return outcome, t.fail(ctx, err)
+		return t.withoutHistory(ctx, outcome, err)
 	}
 	if err := t.rehearse(func(dry *Target) (Outcome, error) { return dry.RollBack(ctx, number, spec.withoutWaits()) }); err != nil {
 		return outcome, err

@@ -13,6 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/helm/sdk"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
@@ -65,6 +66,16 @@ func (t *Target) fail(ctx context.Context, err error) error {
 		message = cause.Error() + ": " + message
 	}
 	return fmt.Errorf("%s: %s", t, message)
+}
+
+// withoutHistory ends the work on a release whose history could not be read. A read-only preview goes on without a
+// release that the user may not read, and cannot call it unchanged.
+func (t *Target) withoutHistory(ctx context.Context, outcome Outcome, err error) (Outcome, error) {
+	if t.store.GoesOnWithout(mutation.ReleaseObject(t.Namespace, t.Name, 0, "").Ref(), err) {
+		outcome.Changed = true
+		return outcome, nil
+	}
+	return outcome, t.fail(ctx, err)
 }
 
 func (t *Target) helm() sdk.Client {

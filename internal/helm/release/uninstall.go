@@ -11,8 +11,11 @@ import (
 func (t *Target) Remove(ctx context.Context, spec Spec) (Outcome, error) {
 	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)
-	if err != nil || state.OfHistory(h, state.Policy{}, time.Now()).Status == state.Absent {
-		return outcome, t.fail(ctx, err)
+	if err != nil {
+		return t.withoutHistory(ctx, outcome, err)
+	}
+	if state.OfHistory(h, state.Policy{}, time.Now()).Status == state.Absent {
+		return outcome, nil
 	}
 	if err := t.rehearse(func(dry *Target) (Outcome, error) { return dry.Remove(ctx, spec.withoutWaits()) }); err != nil {
 		return outcome, err

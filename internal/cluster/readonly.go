@@ -1,0 +1,15 @@
+package cluster
+
+import "errors"
+
+const readOnlyPreview = "the preview is read-only (--read-only or HAWSER_READ_ONLY)"
+
+// ErrReadOnly is a read-only client's refusal of a write.
+var ErrReadOnly = errors.New(readOnlyPreview + ", so nothing is written, even with check_mode: false")
+
+var errNoStream = errors.New(readOnlyPreview + ", so no command is run in a container")
+
+// ReadOnly returns a client on the same connections that refuses every write, dry run and stream to a container.
+func (c *Client) ReadOnly() *Client {
+	return &Client{Config: c.Config, readOnly: true, http: c.http, timeout: c.timeout, outage: outage{window: c.outage.window}, warn: c.warn}
+}

@@ -1,0 +1,72 @@
+package readonly
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// admitCreation does the part of a creation that depends on other objects.
+func (p *Predictor) admitCreation(ctx context.Context, m mutation.Mutation, created object.Object) error {
+	if err := p.checkNamespace(ctx, m); err != nil {
+		return err
+	}
+	if created.GroupKind() == object.Claim && created.Get("spec", "storageClassName") == nil &&
+		created.Annotation("volume.beta.kubernetes.io/storage-class") == "" {
+		if class := p.defaultClass(ctx); class != "" {
+			created.Set(class, "spec", "storageClassName")
+		}
+	}
+	if m.Ref.Name == "" || m.For != (object.Ref{}) { // The name is random, or the real namespace is new.
+		return nil
+	}
+	taken, err := p.Client.Get(ctx, m.Resource, cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name, MetadataOnly: true})
+	if taken != nil {
+		return cluster.AlreadyExists(m.Resource, m.Ref.Name)
+	}
+	return err
+}
+
+// checkNamespace takes a namespace that the user may not read to exist.
+func (p *Predictor) checkNamespace(ctx context.Context, m mutation.Mutation) error {
+	namespaces, name := object.MustBuiltin("Namespace"), m.Ref.Namespace
+	if name == "" {
+		return nil
+	}
+	namespace, err := once(p, namespaces.Ref("", name), func() (object.Object, error) {
+		return p.Client.Get(ctx, namespaces, cluster.Query{Name: name, MetadataOnly: true})
+	})
+	switch {
+	case apierrors.IsForbidden(err):
+		return nil
+	case err == nil && namespace == nil:
+		return cluster.NotFound(namespaces, name)
+	case namespace.Terminating():
+		cause := fmt.Errorf("unable to create new content in namespace %s because it is being terminated", name)
+		return apierrors.NewForbidden(cluster.GroupResource(m.Resource), m.Ref.Name, cause)
+	}
+	return err
+}
+
+// defaultClass returns the newest default StorageClass. It is "" if there is none, or if the user may not list them.
+func (p *Predictor) defaultClass(ctx context.Context) string {
+	page, _ := once(p, "storage classes", func() (cluster.Page[object.Object], error) {
+		return p.Client.Page(ctx, object.MustBuiltin("StorageClass"), cluster.Query{MetadataOnly: true, Quiet: true}, cluster.Cursor{})
+	})
+	classes := slices.DeleteFunc(slices.Clone(page.Items), func(class object.Object) bool {
+		return class.Annotation("storageclass.kubernetes.io/is-default-class") != "true"
+	})
+	if len(classes) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(classes, func(a, b object.Object) int {
+		return cmp.Compare(a.String("metadata", "creationTimestamp"), b.String("metadata", "creationTimestamp"))
+	}).Name()
+}

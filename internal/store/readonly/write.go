@@ -1,0 +1,180 @@
+package readonly
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/defaults"
+	"github.com/hawser-k8s/hawser/internal/model/fieldmanager"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/schema"
+)
+
+// write is one creation or update, with all that its outcome depends on.
+type write struct {
+	mutation.Mutation
+	stored object.Object // nil for a creation
+	crd    object.Object // nil unless it is a custom resource
+	server defaults.Server
+
+	warnings []string
+}
+
+// outcome returns what the server would store, or its refusal.
+func (w *write) outcome() (object.Object, error) {
+	if err := w.checkRequest(); err != nil {
+		return nil, err
+	}
+	o, err := w.merged()
+	if err != nil {
+		return nil, err
+	}
+	if o, err = w.decoded(w.confined(o)); err != nil {
+		return nil, err
+	}
+	w.identify(o)
+	if w.server.Fill(o); w.crd != nil {
+		unknown, err := predict.Conform(o, w.stored, w.crd, w.Mutation)
+		if w.warnings = append(w.warnings, unknown...); err != nil {
+			return nil, err
+		}
+	}
+	if !w.IsApply() {
+		w.manager().Update(w.stored, o)
+	}
+	if w.server.Assign(o); w.crd == nil {
+		defaults.Respell(map[string]any(o), map[string]any(w.stored))
+	}
+	w.countGeneration(o)
+	return o, validate(w.stored, o)
+}
+
+func (w *write) checkRequest() error {
+	resource := cluster.GroupResource(w.Resource)
+	body, _ := w.Body.(object.Object)
+	if patch, isMapping := w.Body.(map[string]any); isMapping {
+		body = patch
+	}
+	version := object.DefinedVersion(w.crd, w.Ref.APIVersion)
+	switch {
+	case w.Resource.Namespaced && w.Ref.Namespace == "":
+		_, err := cluster.Path(w.Resource, "", w.Ref.Name)
+		return err
+	case w.crd != nil && w.Subresource != "" && version.Get("subresources", w.Subresource) == nil:
+		return cluster.NotFound(w.Resource, w.Ref.Name)
+	case w.crd != nil && w.PatchType == types.StrategicMergePatchType:
+		return apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, http.MethodPatch, resource, w.Ref.Name, "", 0, false)
+	case w.stored != nil && body.ResourceVersion() != "" && body.ResourceVersion() != w.stored.ResourceVersion():
+		return cluster.Conflict(w.Resource, w.Ref.Name,
+			errors.New("the object has been modified; please apply your changes to the latest version and try again"))
+	}
+	return nil
+}
+
+// merged returns the stored object with the request merged in.
+func (w *write) merged() (object.Object, error) {
+	m := w.Mutation
+	if m.IsApply() {
+		encoded, err := json.Marshal(m.Body)
+		body, undecoded := object.Decode(encoded)
+		if err = cmp.Or(err, undecoded); err != nil {
+			return nil, apierrors.NewBadRequest(err.Error())
+		}
+		return w.manager().Apply(w.stored, body, m.ForceConflicts)
+	}
+	if m.Verb == mutation.Patch && m.Subresource != "scale" && m.PatchType == types.MergePatchType && m.Target != nil {
+		// A target that was built on an earlier answer has that answer's managers, which its patch does not send.
+		m.Target = m.Target.Copy()
+		m.Target.Delete("metadata", "managedFields")
+	}
+	o, err := predict.Outcome(w.stored, m)
+	if err != nil {
+		return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", cluster.GroupResource(m.Resource), "", "", 0, false)
+	}
+	return o, nil
+}
+
+func (w *write) manager() fieldmanager.Writer {
+	return fieldmanager.Writer{
+		Manager: cmp.Or(w.FieldManager, cluster.FieldManager), Subresource: w.Subresource,
+		Custom: schema.FromCRD(w.crd, w.Ref.APIVersion), IgnoresStatus: w.ignoresStatus(),
+	}
+}
+
+// ignoresStatus is true of a write to an object whose status is a subresource. A Node is created with its status.
+func (w *write) ignoresStatus() bool {
+	if w.crd != nil {
+		return w.Subresource != "status" && object.DefinedVersion(w.crd, w.Ref.APIVersion).Get("subresources", "status") != nil
+	}
+	return w.Subresource != "status" && (w.stored != nil || w.Ref.GroupKind() != "Node")
+}
+
+// confined undoes the part of a write that belongs to another subresource.
+func (w *write) confined(o object.Object) object.Object {
+	from := w.stored
+	if w.Subresource == "status" {
+		from, o = o, w.stored.Copy()
+	} else if !w.ignoresStatus() {
+		return o
+	}
+	if delete(o, "status"); from["status"] != nil {
+		o["status"] = object.CopyValue(from["status"])
+	}
+	return o
+}
+
+func (w *write) decoded(o object.Object) (object.Object, error) {
+	o.FoldStringData()
+	o["apiVersion"], o["kind"] = w.Resource.APIVersion, w.Resource.Kind
+	if o.Delete("metadata", "namespace"); w.Resource.Namespaced {
+		o.Set(w.Ref.Namespace, "metadata", "namespace")
+	}
+	decoded, unknown, err := w.server.Decode(o)
+	switch {
+	case err != nil:
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("it cannot be handled as a %s: %v", w.Ref.Kind, err))
+	case len(unknown) > 0 && (w.IsApply() || w.FieldValidation == metav1.FieldValidationStrict):
+		return nil, apierrors.NewBadRequest("strict decoding error: " + strings.Join(unknown, ", "))
+	case w.FieldValidation != metav1.FieldValidationIgnore:
+		w.warnings = unknown
+	}
+	return decoded, nil
+}
+
+// identify sets the metadata that only the server writes.
+func (w *write) identify(o object.Object) {
+	if named := o.WithGeneratedName(); named != nil {
+		o.Set(named.Name(), "metadata", "name")
+	}
+	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"} {
+		if o.Delete("metadata", key); w.stored.Get("metadata", key) != nil {
+			o.Set(w.stored.Get("metadata", key), "metadata", key)
+		}
+	}
+	if w.stored == nil {
+		o.Set(string(uuid.NewUUID()), "metadata", "uid")
+		o.Set(time.Now().UTC().Format(time.RFC3339), "metadata", "creationTimestamp")
+	}
+}
+
+// countGeneration goes by the spec, which is what counts for most kinds that have a generation.
+func (w *write) countGeneration(o object.Object) {
+	generation := w.stored.Int("metadata", "generation")
+	hasOne := generation > 0 || w.stored == nil && (w.crd != nil || o.Ref().Group() != "" && o["spec"] != nil)
+	if hasOne && (w.stored == nil || !object.Equal(w.stored["spec"], o["spec"])) {
+		o.Set(generation+1, "metadata", "generation")
+	}
+}
