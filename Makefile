@@ -7,7 +7,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
-ENVIRONMENTS := newest oldest incumbent peers ansible-lint lint
+ENVIRONMENTS := newest oldest incumbent peers ansible-lint runner lint
 LINT := .tools/lint/bin
 
 .PHONY: build install dist generate demo bench check test test-next-ansible race lint tools clean

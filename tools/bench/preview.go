@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -68,6 +69,10 @@ func (l *lab) previews(selected *regexp.Regexp) {
 		}},
 		{"50 tasks, a plain run and `playbook diff`", 1.3, [2]func() time.Duration{plain, through(1, "diff")}},
 		{"50 tasks, a plain run and `playbook apply --yes`", 2.4, [2]func() time.Duration{plain, through(0, "apply", "--yes")}},
+		{"50 tasks, `playbook diff` with dry runs and `--read-only`", 1, [2]func() time.Duration{
+			through(1, "diff"), through(1, "diff", "--read-only"),
+		}},
+		{"700 objects, `hawser diff --server-side` with dry runs and `--read-only`", 1, l.changedApplications()},
 		{"50 tasks under an empty plan, and under one of 5,000 writes", 1.3, [2]func() time.Duration{l.underPlan(0), l.underPlan(5000)}},
 		{"50 `kubectl` tasks, a plain run and `playbook diff`", 1.5, l.kubectlTasks()},
 		{"100 `template` tasks, a plain `--check` and `playbook diff`", 1.3, l.templateTasks()},
@@ -112,6 +117,28 @@ func (l *lab) kubectlTasks() [2]func() time.Duration {
 	plain := l.playbook(true, "changed=50", tasks...)
 	previewed := underHawser(l.playbook(false, "20 to create, 10 to update", tasks...), 1, "diff")
 	return [2]func() time.Duration{l.timer(plain), l.timer(previewed)}
+}
+
+// changedApplications times both previews of 100 applications, of which each has two objects that change.
+func (l *lab) changedApplications() [2]func() time.Duration {
+	edition := func(number string) string {
+		return l.write(strings.ReplaceAll(strings.Join(repeated(100, application), ""), "EDITION", number))
+	}
+	prepare := sync.OnceValues(func() (place, string) {
+		p := place{l.direct, l.namespace()}
+		l.run(hawser(p, "apply", "--server-side", "--yes", "-f", edition("1")), p)
+		return p, edition("2")
+	})
+	diff := func(flags ...string) func() time.Duration {
+		return func() time.Duration {
+			p, manifests := prepare()
+			c := hawser(p, append([]string{"diff", "--server-side", "-f", manifests}, flags...)...)
+			c.code, c.prints = 1, "200 to update"
+			l.settle()
+			return l.run(c, p).Wall
+		}
+	}
+	return [2]func() time.Duration{diff(), diff("--read-only")}
 }
 
 // templateTasks times Ansible's own check of 100 new files that nothing reads, and their preview.
