@@ -36,7 +36,7 @@ func (r Run) withUncompared(rest string) string {
 		count = "1 " + r.Uncompared[0].Kind
 	}
 	switch {
-	case !r.Ended || len(r.Incomplete) > 0:
+	case !r.Ended || r.StageEnd != nil || len(r.Incomplete) > 0:
 		return fmt.Sprintf("%s Also, %s could not be compared.", rest, count)
 	case !r.HasChanges() && len(r.Files) == 0:
 		return fmt.Sprintf("The preview is incomplete: %s could not be compared. The rest changes nothing.", count)
