@@ -35,7 +35,7 @@ class CallbackModule(collector.Collector):
         for option, variable in (("path", "HAWSER_PLAN"), ("out", "HAWSER_PLAN_OUT")):
             if not folder.is_owned() and (value := self.get_option(option)):
                 os.environ[variable] = os.path.abspath(os.path.expanduser(value))
-        os.environ["HAWSER_STAGED"] = str(bool(self.get_option("staged"))).lower()
+        os.environ["HAWSER_STAGED"] = str(self.get_option("staged") or False)
         is_first, shared.Callbacks.plan_is_active = not shared.Callbacks.plan_is_active, True
         super().v2_playbook_on_start(playbook)
         if is_first and shared.involves_plan():

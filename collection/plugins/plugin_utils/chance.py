@@ -25,7 +25,7 @@ PLUGIN = re.compile(r"\.(lookup|filter|test)\.|^jinja2\.(filters|utils)$")
 # What these draw, even for a plugin, does not reach its result.
 INCIDENTAL = re.compile(r"^(importlib|tempfile|ansible_collections\.(hawser|kubernetes\.core))\b")
 # These choose among few values, so two previews would often agree.
-CHOOSING = re.compile(r"\.(filter\.(\w+_)?core|lookup\.(\w+_)?random_choice)$")
+CHOOSING = re.compile(r"^ansible\.plugins\.(filter|lookup)\.(\w+_)?(core|random_choice)(_\w+)?$")
 MOST_STEERED = 10_000  # A template may draw until it gets a certain value.
 
 NAMES_THE_DATE = re.compile(r"\b(ansible_date_time|date_time|template_run_date)\b")

@@ -60,6 +60,8 @@ class Interceptor:
             with action.check_mode(False):
                 if not (answer := run()).get("failed"):  # The service may be one that the playbook has yet to start.
                     return answer
+        if self._chance and module in commands.MODULES:
+            self._chance.note_command(commands.text_of(task))
         if module not in commands.MODULES | other_modules.MODULES or not self._uses_endpoint(step, task):
             result = run()
             is_held_back = task.check_mode and not step.is_guarded and (result.get("changed") or result.get("skipped"))
@@ -98,9 +100,7 @@ class Interceptor:
             return run()
         step.note(leftToAnsible=True)
         must_not_run = left.must_not_run or module in other_modules.MODULES
-        text = commands.text_of(task) if module in commands.MODULES and task.register else ""
         if not must_not_run and not task.check_mode:
-            self._chance.note_command(text)
             return run()
         step.note_unpreviewed(str(left), task, False)
         step.note(check=True, namesWrite=left.names_write or module in other_modules.MODULES)
@@ -108,8 +108,8 @@ class Interceptor:
             task.until = [True]  # A skipped command has nothing to wait for.
         with action.check_mode(True):
             result = run()
-        if not must_not_run:
-            self._chance.stand_in(text, result)
+        if not must_not_run and task.register:
+            self._chance.stand_in(commands.text_of(task), result)
         return result
 
     def _run_module(self, action: Any, name: str, args: Result, run: Callable[[Result], Result]) -> Result:

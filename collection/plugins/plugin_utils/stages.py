@@ -8,13 +8,13 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from . import folder, internals, questions
+from ansible.module_utils.parsing.convert_bool import boolean
 
-LONGEST_MESSAGE = 300
+from . import folder, internals, questions
 
 
 def is_on() -> bool:
-    return os.environ.get("HAWSER_STAGED") == "true"
+    return bool(boolean(os.environ.get("HAWSER_STAGED") or False))
 
 
 class Stage:
@@ -63,8 +63,9 @@ class Stage:
         if step is None or not self.can_end_before(step):
             return False
         if self._is_preview and (reason := self._wanting(step, failure)):
-            said = f" ({failure.message[:LONGEST_MESSAGE]})" if failure and failure.message and not task.no_log else ""
-            self.end_before(step, reason + said)
+            self.end_before(step, reason)
+            if failure and not task.no_log:  # Ansible would have printed it too.
+                internals.display_on_stderr(f"The stage ends before this task, which fails for now: {failure.message}")
         return bool(failure) and (step.ends_stage or self._is_preview and folder.has_stage_end())
 
     def _wanting(self, step: Any, failure: internals.Failure | None) -> str:

@@ -86,7 +86,7 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 	if err = cmp.Or(err, t.call.Err()); !t.Diff && (err != nil || len(t.warnings) > 0) {
 		_ = t.call.RecallSecrets(ctx) // The failure at hand is the one to report.
 	}
-	t.noteLack(err)
+	t.noteFailure(err)
 	ended, unsaved := t.call.End(ctx, err != nil)
 	err = cmp.Or(err, unsaved)
 	if _, set := result["changed"]; !set {

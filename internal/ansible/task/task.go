@@ -73,6 +73,7 @@ type Task struct {
 	ctx          context.Context
 	call         *run.Call
 	lacks        journal.Lack
+	rejected     bool
 	partlyFailed bool // some object has failed, though the task may go on
 
 	mu       sync.Mutex
@@ -146,14 +147,16 @@ func (t *Task) MarkFailed() { t.partlyFailed = true }
 // MarkLacking says that the task may have failed for want of an object.
 func (t *Task) MarkLacking() { t.lacks = journal.LacksObject }
 
-// noteLack tells the journal whether the task has failed for want of something that a later stage may bring.
-func (t *Task) noteLack(err error) {
+// noteFailure tells the journal whether the server has refused the task, or it lacks something that a later stage may bring.
+func (t *Task) noteFailure(err error) {
 	_, timedOut := errors.AsType[*wait.Error](err)
 	switch {
 	case timedOut || apierrors.IsNotFound(err) || cluster.IsNotServed(err):
 		t.lacks = journal.LacksObject
 	case errors.Is(err, fs.ErrNotExist):
 		t.lacks = journal.LacksFile
+	case err != nil:
+		t.rejected = refusalIn(err).code != 0
 	}
 }
 
@@ -172,6 +175,7 @@ func (t *Task) describe(call *journal.Call) {
 	call.ShowSecrets = t.View.ShowSecrets
 	call.Failed = t.partlyFailed
 	call.Lacks = t.lacks
+	call.Rejected = t.rejected
 	call.Notices = t.Notices
 	call.Preview = t.describePreview()
 	for _, warning := range t.warnings {

@@ -20,7 +20,7 @@ const (
 	Incumbent   = "incumbent" // kubernetes.core and Helm 3
 	Peers       = "peers"     // Helm 4, kustomize and OpenSSH
 	AnsibleLint = "ansible-lint"
-	Runner = "runner" // ansible-runner, with no Ansible of its own
+	Runner      = "runner" // ansible-runner, with no Ansible of its own
 )
 
 var (

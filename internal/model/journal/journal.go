@@ -64,7 +64,9 @@ type Call struct {
 	// AssumedObjects are those that its reads found with a name or an address that the preview made up.
 	AssumedObjects []object.Ref `json:"assumedObjects,omitempty"`
 
-	Lacks Lack `json:"lacks,omitempty"`
+	// Rejected says that it failed because the server has refused a request.
+	Rejected bool `json:"rejected,omitempty"`
+	Lacks    Lack `json:"lacks,omitempty"`
 
 	Hidden      []object.Path `json:"hidden,omitempty"`
 	ShowSecrets bool          `json:"showSecrets,omitempty"`

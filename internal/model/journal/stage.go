@@ -73,7 +73,7 @@ func needsResultOf(skipped *Step) string {
 
 // wasRejected reports whether a call has failed at a write that the server refuses, other than for a missing object.
 func (c *Call) wasRejected() bool {
-	return c.Failed && c.Lacks == "" && slices.ContainsFunc(c.Entries, func(e Entry) bool { return e.Outcome == Rejected })
+	return c.Rejected || c.Failed && c.Lacks == "" && slices.ContainsFunc(c.Entries, func(e Entry) bool { return e.Outcome == Rejected })
 }
 
 // writesUpTo reports whether the run has changed an object before a step has ended. Only then can a controller make more.

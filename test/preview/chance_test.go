@@ -1,0 +1,206 @@
+package preview
+
+import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+const previewedAgain = "It is made once more"
+
+// unknownFields returns the fields that a JSON report lists as known only when applied, by each object's kind and name.
+func unknownFields(shown object.Object) map[string]string {
+	found := map[string]string{}
+	for _, u := range shown.Objects("unknown") {
+		found[u.String("kind")+" "+u.String("name")] = strings.Trim(fmt.Sprint(u["fields"]), "[]")
+	}
+	return found
+}
+
+func (s *site) secretValue(name, key string) string {
+	s.Helper()
+	decoded, err := base64.StdEncoding.DecodeString(s.Get(s, "Secret", s.ns, name).String("data", key))
+	Must(s, err)
+	return string(decoded)
+}
+
+func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
+	sources := map[string]string{
+		"password":  `lookup('password', '/dev/null length=24')`,
+		"hashed":    `drawn | hash('sha256')`,
+		"encoded":   `drawn | b64encode`,
+		"coin":      `2 | random`,
+		"shuffled":  `['a', 'b'] | shuffle | join`,
+		"choice":    `lookup('random_choice', 'a', 'b')`,
+		"uuid":      `999999 | random | to_uuid`,
+		"year":      `now(fmt='%Y')`,
+		"moment":    `now(utc=true).isoformat()`,
+		"day":       `'%Y-%m-%d' | strftime`,
+		"fact":      `ansible_facts.date_time.date`,
+		"weekday":   `hostvars.localhost.ansible_facts.date_time.weekday`,
+		"temporary": `scratch.path | basename`,
+		"piped":     `lookup('pipe', 'date +%F')`,
+		"generated": `generated.stdout`,
+		"plugin":    `'x' | salted`,
+	}
+	data, want := map[string]string{"fixed": "{{ fixed }}", "seeded": "{{ 99 | random(seed='a') }}x"}, []string{}
+	for name, expression := range sources {
+		data[name] = "is {{ " + expression + " }}"
+		want = append(want, "data."+name)
+	}
+	slices.Sort(want)
+	for _, tools := range []string{Newest, Oldest} {
+		t.Run(tools, func(t *testing.T) {
+			s := newSite(t)
+			s.ansible.Tools = tools
+			WriteFile(s, s.dir, "filter_plugins/salt.py",
+				"import uuid\nclass FilterModule:\n    def filters(self):\n        return {'salted': lambda text: text + uuid.uuid4().hex}\n")
+			s.write(`
+- setup: {gather_subset: ['!all', '!min', date_time]}
+- {tempfile: {path: '{{ playbook_dir }}'}, register: scratch}
+- {shell: 'head -c 9 /dev/urandom | base64', register: generated, changed_when: false}
+- set_fact: {drawn: "{{ lookup('password', '/dev/null') }}"}
+- k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: all, definition: {data: ` + JSON(data) + `}}`)
+			Equal(s, "unknown", unknownFields(s.diffJSON(1, "-e", "fixed=a")), map[string]string{"ConfigMap all": strings.Join(want, " ")})
+			_, printed := s.hawser(2, "apply --plan site.plan", "-e", "fixed=b")
+			Contains(s, printed, "another data.fixed than the plan has")
+			s.hawser(0, "apply --plan site.plan", "-e", "fixed=a")
+			Equal(s, "the field beside them", s.Get(s, "ConfigMap", s.ns, "all").String("data", "fixed"), "a")
+		})
+	}
+}
+
+func TestAPlaybookWithoutChanceIsPreviewedOnce(t *testing.T) {
+	s := newSite(t)
+	WriteFile(s, s.dir, "credentials/db", "kept-password\n")
+	s.write(`
+- setup: {gather_subset: ['!all', '!min', date_time]}
+- debug: {msg: "{{ lookup('pipe', 'echo once >> count') }} {{ 9 | random(seed=inventory_hostname) }} {{ '%Y' | strftime(0) }}"}` +
+		deployment("ns", "web", "1") + `
+- k8s_info: {kind: Pod, namespace: '{{ ns }}', label_selectors: [app=web]}
+- k8s: {kind: Secret, namespace: '{{ ns }}', name: db, definition: {stringData: {k: "{{ lookup('password', 'credentials/db') }}"}}}`)
+	shown, printed := s.hawser(1, "diff")
+	Equal(s, "the previews", s.read("count"), "once\n")
+	Lacks(s, shown+printed, previewedAgain, "Known only when applied", "kept-password")
+}
+
+func TestThePasswordLookupWritesIntoTheShadow(t *testing.T) {
+	s := newSite(t)
+	s.write(`
+- k8s:
+    kind: Secret
+    namespace: '{{ ns }}'
+    name: db
+    definition:
+      stringData:
+        password: "{{ lookup('password', 'credentials/db') }}"
+        url: "postgres://app:{{ lookup('password', 'credentials/db') }}@{{ host }}/app"
+- assert: {that: "lookup('file', 'credentials/db') == lookup('password', 'credentials/db')"}`)
+	Equal(s, "unknown", unknownFields(s.diffJSON(1, "-e", "host=staging")), map[string]string{"Secret db": "data.password data.url"})
+	_, printed := s.hawser(2, "apply --plan site.plan", "-e", "host=production")
+	Contains(s, printed, "another data.url than the plan has")
+	_, err := os.Stat(s.path("credentials"))
+	Equal(s, "no preview has made the folder", os.IsNotExist(err), true)
+	s.hawser(0, "apply --plan site.plan", "-e", "host=staging")
+	Equal(s, "the password", s.secretValue("db", "password")+"\n", s.read("credentials/db"))
+	_, printed = s.hawser(0, "diff", "-e", "host=staging")
+	Lacks(s, printed, previewedAgain)
+}
+
+func TestTheReportSaysThatAPasswordIsRotated(t *testing.T) {
+	s := newSite(t)
+	secret := "\n- k8s: {kind: Secret, namespace: '{{ ns }}', name: %s, " +
+		`definition: {data: {user: YQ==, password: "{{ lookup('password', '/dev/null length=24') | b64encode }}"}}}`
+	s.write(fmt.Sprintf(secret, "login") + fmt.Sprintf(secret, "private") + "\n  no_log: true")
+	const heading = "Live values that are replaced"
+	shown, _ := s.hawser(1, "diff --out site.plan")
+	Contains(s, shown, "(known only when applied: data.password)")
+	Lacks(s, shown, heading)
+	s.hawser(0, "apply --plan site.plan")
+	first := s.secretValue("login", "password")
+	shown, _ = s.hawser(1, "diff --out site.plan")
+	_, replaced, _ := strings.Cut(shown, heading)
+	Contains(s, replaced, "(2):\n  Secret "+s.ns+"/login: data.password\n  Secret *")
+	Lacks(s, shown+s.read("report.json"), first, "private")
+	s.hawser(0, "apply --plan site.plan")
+	Equal(s, "rotated", s.secretValue("login", "password") != first, true)
+}
+
+func TestADrawThatHappensToBeTheLiveValueIsStillAChange(t *testing.T) {
+	s := newSite(t)
+	s.write(configMap("ns", "coin", "side 0"))
+	s.run()
+	s.write(configMap("ns", "coin", "side {{ 2 | random }}"))
+	Equal(s, "unknown", unknownFields(s.diffJSON(1)), map[string]string{"ConfigMap coin": "data.k"})
+	s.hawser(0, "apply --plan site.plan")
+}
+
+func TestRandomNamesArePlannedByTheirBeginning(t *testing.T) {
+	s := newSite(t)
+	s.write(`
+- set_fact: {trial: "{{ ns }}-{{ 99999 | random }}", stamp: "{{ now(fmt='%s') }}"}
+- k8s: {kind: Namespace, name: '{{ trial }}'}` + configMap("trial", "settings", "a") + configMap("ns", "backup-{{ stamp }}", "a") + `
+- k8s: {kind: ConfigMap, namespace: '{{ trial }}', name: settings, definition: "{{ {'data': {'k': 'b', 'at-' ~ stamp: 'x'} } }}"}
+- k8s: {kind: Namespace, name: '{{ trial }}', state: absent}`)
+	s.hawser(1, "diff --out site.plan")
+	Contains(s, s.read("site.plan"), `"namespace": "`+s.ns+`-*"`, `"name": "backup-*"`)
+	_, printed := s.hawser(0, "apply --plan site.plan")
+	Lacks(s, printed, "were not made")
+}
+
+func TestAPlaybookThatWouldStopAYearFromNowIsStillPlanned(t *testing.T) {
+	s := newSite(t)
+	s.write(`
+- assert: {that: "now().timestamp() < (playbook_dir | mtime) + 86400"}` + configMap("ns", "at", "{{ now().isoformat() }}"))
+	WriteFile(s, s.dir, "filter_plugins/mtime.py",
+		"import os\nclass FilterModule:\n    def filters(self):\n        return {'mtime': os.path.getmtime}\n")
+	shown := s.diffJSON(1)
+	Equal(s, "unknown", unknownFields(shown), map[string]string{"ConfigMap at": "data.k"})
+	Equal(s, "warnings", shown.List("verdict", "warnings"), []any{})
+	s.hawser(0, "apply --plan site.plan")
+}
+
+const randomChart = `{apiVersion: v1, kind: Secret, metadata: {name: '{{ .Release.Name }}-login'},
+  stringData: {user: '{{ .Values.user }}', password: '{{ randAlphaNum 20 }}'}}`
+
+func TestAChartThatTheHelmCommandRendersMayBeRandom(t *testing.T) {
+	s := newSite(t)
+	s.watched()
+	s.chart(randomChart)
+	s.write(`
+- command: helm upgrade --install app chart -n {{ ns }} --set user={{ user }}
+- command: helm install -g chart -n {{ ns }} --set user=a
+- shell: helm template piped chart --set user=a | kubectl apply -n {{ ns }} -f -`)
+	found := unknownFields(s.diffJSON(1, "-e", "user=a"))
+	Equal(s, "unknown", []string{found["Secret app-login"], found["Secret piped-login"]}, []string{"data.password", "data.password"})
+	Contains(s, found["Secret chart-*"], "data.password", "metadata.name")
+	_, printed := s.hawser(2, "apply --plan site.plan", "-e", "user=b")
+	Contains(s, printed, "another data.user than the plan has")
+	s.hawser(0, "apply --plan site.plan", "-e", "user=a")
+}
+
+func TestAHashOfAChartsPasswordIsUnknownToo(t *testing.T) {
+	s := newSite(t)
+	s.write(s.chart(randomChart)("values: {user: a}") + `
+- {k8s_info: {kind: Secret, namespace: '{{ ns }}', name: app-login}, register: login}` +
+		configMap("ns", "sum", `{{ login.resources[0].data.password | hash("sha1") }}`))
+	Equal(s, "unknown", unknownFields(s.diffJSON(1)), map[string]string{"Secret app-login": "data.password", "ConfigMap sum": "data.k"})
+	s.hawser(0, "apply --plan site.plan")
+}
+
+func TestTheCallbackAloneMakesTheSecondPreview(t *testing.T) {
+	s := newSite(t)
+	s.write(configMap("ns", "drawn", `{{ lookup("password", "/dev/null") }}`))
+	s.setenv("ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report,hawser.k8s.plan", "HAWSER_PLAN_OUT="+s.path("site.plan"))
+	Equal(s, "the plays that are printed", strings.Count(s.run("--check"), "PLAY RECAP"), 1)
+	Equal(s, "the report's unknown fields", s.reported().Unknown[0].Fields, []string{"data.k"})
+	s.setenv("HAWSER_PLAN_OUT=", "HAWSER_PLAN="+s.path("site.plan"))
+	s.run()
+	Equal(s, "made", s.changes(), []string{"create ConfigMap drawn"})
+}

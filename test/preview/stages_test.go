@@ -1,0 +1,237 @@
+package preview
+
+import (
+	"bufio"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+)
+
+// awaitToken has a controller make a token, which no preview can know, and registers its Secret as got.
+const awaitToken = `
+- k8s: {kind: ServiceAccount, name: robot, namespace: '{{ ns }}'}
+- k8s:
+    kind: Secret
+    name: robot
+    namespace: '{{ ns }}'
+    definition: {type: kubernetes.io/service-account-token, metadata: {annotations: {kubernetes.io/service-account.name: robot}}}
+  notify: announce
+- name: await
+  k8s_info: {kind: Secret, name: robot, namespace: '{{ ns }}'}
+  register: got
+  until: got.resources[0].data.token is defined
+  delay: 1
+  retries: 20`
+
+const copyToken = `
+- name: copy
+  k8s: {kind: Secret, name: copy, namespace: '{{ ns }}', definition: {data: {token: '{{ got.resources[0].data.token }}'}}}`
+
+// writeStaged adds the handler that awaitToken notifies, and more plays.
+func (s *site) writeStaged(tasks, later string) {
+	handler := "  handlers:\n  - {name: announce, k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: announced}}\n"
+	WriteFile(s, s.dir, "site.yml", play("localhost", tasks)+handler+later)
+}
+
+func (s *site) has(kind, name string) bool { return s.exists(kind, s.ns, name) }
+
+func TestTwoStagesCarryOutWhatNeedsAControllersValue(t *testing.T) {
+	for _, tools := range []string{Newest, Oldest} {
+		t.Run(tools, func(t *testing.T) {
+			s := newSite(t)
+			s.ansible.Tools = tools
+			indent := strings.NewReplacer("\n", "\n  ").Replace
+			s.writeStaged(awaitToken+"\n- any_errors_fatal: true\n  block:"+indent(copyToken)+"\n  rescue:"+indent(configMap("ns", "rescued", "a"))+
+				"\n- set_fact: {later: localhost}\n- copy: {content: a, dest: '{{ playbook_dir }}/written'}",
+				play(`"{{ hostvars.localhost.later }}"`, configMap("ns", "last", "a")))
+			shown, _ := s.hawser(1, "diff --staged --out site.plan")
+			Contains(s, shown, "This is one stage", "The stage ends before (1):\n  copy (k8s) at site.yml:", `it needs what "await" finds only once`)
+			Lacks(s, shown, "reached its end", "rescued")
+			_, printed := s.hawser(2, "apply --plan site.plan")
+			Contains(s, printed, "pass --staged")
+			_, printed = s.hawser(3, "apply --staged --plan site.plan")
+			Contains(s, printed, `The stage has ended before the task "copy"`)
+			Equal(s, "the first stage", s.changes(), []string{"create ServiceAccount robot", "create Secret robot", "create ConfigMap announced"})
+			_, err := os.Stat(s.path("written"))
+			Equal(s, "the later file is not there", os.IsNotExist(err), true)
+
+			shown, _ = s.hawser(1, "diff --staged --out site.plan")
+			Contains(s, shown, "reached its end")
+			s.hawser(0, "apply --staged --plan site.plan")
+			Equal(s, "the second stage", s.changes(), []string{"create Secret copy", "create ConfigMap last"})
+		})
+	}
+}
+
+func TestWhichStopsEndAStage(t *testing.T) {
+	for name, c := range map[string]struct {
+		tasks string
+		ends  string // the reason, or "" for an error
+	}{
+		"a controller's value": {awaitToken + copyToken, `what "await" finds`},
+		"an object that an operator makes": {configMap("ns", "a", "a") +
+			"\n- k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: '{{ ns }}', name: made, replicas: 2}", "what is there only once"},
+		"a skipped task's file": {"\n- {name: make, command: touch made}\n- slurp: {src: made}", `what "make" leaves`},
+		"a skipped task's output": {"\n- {name: ask, command: 'true', register: asked}" + configMap("ns", "a", "{{ asked.stdout | from_json }}"),
+			`the result of "ask"`},
+		"a refusal by the server":      {awaitToken + configMap("ns", "Bad_{{ got.resources | length }}", "a"), ""},
+		"a variable that is misspelt":  {awaitToken + configMap("ns", "a", "{{ gto }}"), ""},
+		"a file that is misspelt":      {awaitToken + "\n- k8s: {src: missing.yml}", ""},
+		"an object that nothing makes": {"\n- k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: '{{ ns }}', name: a, replicas: 2}", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.writeStaged(c.tasks, "")
+			_, printed := s.hawser(2, "diff")
+			Equal(s, "the error names the flag", strings.Contains(printed, "pass --staged"), c.ends != "")
+			if c.ends == "" {
+				s.hawser(2, "diff --staged --out site.plan")
+				_, err := os.Stat(s.path("site.plan"))
+				Equal(s, "no plan is saved", os.IsNotExist(err), true)
+				return
+			}
+			Contains(s, s.diffStaged(), c.ends)
+		})
+	}
+}
+
+func (s *site) diffStaged() string {
+	s.Helper()
+	shown, _ := s.hawser(1, "diff --staged --out site.plan")
+	return shown
+}
+
+func TestAStageEndsBeforeATaskThatWouldWriteASkippedTasksEmptyOutput(t *testing.T) {
+	s := newSite(t)
+	s.write("\n- {name: ask, command: env echo real, register: asked}" + configMap("ns", "guarded", "a") + "\n  when: asked.rc == 0" +
+		configMap("ns", "answer", "{{ asked.stdout }}"))
+	Contains(s, s.diffStaged(), `the result of "ask", which every preview skips`, "1 to create")
+	s.hawser(0, "apply --staged --yes")
+	Equal(s, "the answer", s.Get(s, "ConfigMap", s.ns, "answer").String("data", "k"), "real")
+}
+
+func TestAStageGoesOnThroughTasksThatChangeNothing(t *testing.T) {
+	s := newSite(t)
+	s.write(configMap("ns", "same", "a"))
+	s.run()
+	s.writeStaged(awaitToken+"\n- debug: {msg: '{{ got.resources[0].data.token | length }}'}"+configMap("ns", "same", "a")+`
+- command: kubectl get -n {{ ns }} secret robot
+- file: {path: '{{ playbook_dir }}', state: directory}`, "")
+	s.diffStaged()
+	s.hawser(0, "apply --staged --plan site.plan")
+	Equal(s, "the handler has run", s.has("ConfigMap", "announced"), true)
+}
+
+func TestNoKindOfTaskWritesBeyondThePlanOfAStage(t *testing.T) {
+	for name, task := range map[string]string{
+		"a kubectl command":                 "\n- command: kubectl create -n {{ ns }} configmap beyond",
+		"a script":                          kubectl("create configmap beyond") + "\n  changed_when: false",
+		"a chart":                           "",
+		"a deletion of what the run made":   deletion("ServiceAccount", "robot"),
+		"a set, which would write a record": "\n- hawser.k8s.k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: member, set_name: beyond}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			if task == "" {
+				task = s.chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: beyond}}")("")
+			}
+			s.writeStaged(awaitToken+"\n- assert: {that: 'got.resources[0].data.token is defined'}"+task, "")
+			s.diffStaged()
+			s.hawser(3, "apply --staged --plan site.plan")
+			Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced"})
+			Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"robot"})
+		})
+	}
+}
+
+func TestAStageEndsInTheRightTurnOfALoop(t *testing.T) {
+	s := newSite(t)
+	WriteFile(s, s.dir, "turn.yml", configMap("ns", "turn-{{ item }}", `is {{ got.resources[0].data.token | length if item == 2 else 0 }}`))
+	s.writeStaged(awaitToken+"\n- {include_tasks: turn.yml, loop: [1, 2, 3]}", "")
+	s.diffStaged()
+	s.hawser(3, "apply --staged --plan site.plan")
+	Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced", "turn-1"})
+}
+
+func TestAHandlerThatNeedsALaterStageIsAnError(t *testing.T) {
+	s := newSite(t)
+	WriteFile(s, s.dir, "site.yml", play("localhost", awaitToken)+"  handlers:"+
+		strings.ReplaceAll(strings.Replace(copyToken, "name: copy", "name: announce", 1), "\n", "\n  "))
+	s.hawser(2, "diff --staged --out site.plan")
+}
+
+func TestAFailureBeyondThePlanIsNoEndOfAStage(t *testing.T) {
+	s := newSite(t)
+	s.writeStaged(awaitToken+`
+- block: [{assert: {that: 'got.resources[0].data.token == 0'}}]
+  rescue: [{k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: rescued}}]`, "")
+	s.diffStaged()
+	s.hawser(2, "apply --staged --plan site.plan")
+	Equal(s, "the rescue has written", s.has("ConfigMap", "rescued"), false)
+}
+
+func TestWithYesAStageGoesOnButNotIntoADeletion(t *testing.T) {
+	s := newSite(t)
+	s.write(configMap("ns", "precious", "a"))
+	s.run()
+	s.watched()
+	s.chart(randomChart)
+	s.writeStaged(awaitToken+copyToken+`
+- copy: {content: '{apiVersion: v1, kind: ConfigMap, metadata: {name: from-file}}', dest: '{{ playbook_dir }}/made.yml'}
+- command: kubectl apply -n {{ ns }} -f made.yml
+- command: helm upgrade --install app chart -n {{ ns }} --set user=a`+deletion("ConfigMap", "precious")+configMap("ns", "last", "a"), "")
+	_, printed := s.hawser(3, "apply --staged --yes")
+	Contains(s, printed, "create Secret "+s.ns+"/copy", "delete ConfigMap "+s.ns+"/precious", "it may delete what no preview has shown")
+	Lacks(s, printed, s.Get(s, "Secret", s.ns, "copy").String("data", "token"))
+	Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced", "from-file", "precious"})
+	Equal(s, "the chart's Secret", s.has("Secret", "app-login"), true)
+}
+
+func TestOnATerminalEachLaterTaskIsShownAndAsked(t *testing.T) {
+	s := newSite(t)
+	s.writeStaged(awaitToken+copyToken+configMap("ns", "declined", "a")+configMap("ns", "last", "a"), "")
+	command := s.command("apply --staged")
+	terminal, err := pty.Start(command)
+	Must(s, err)
+	defer func() { _ = terminal.Close() }()
+	screen := bufio.NewReader(terminal)
+	for _, turn := range []struct{ shown, answer string }{
+		{"create Secret " + s.ns + "/robot", "y"}, {"create Secret " + s.ns + "/copy", "y"},
+		{"create ConfigMap " + s.ns + "/declined", "n"}, {"create ConfigMap " + s.ns + "/announced", "y"},
+	} {
+		shown := ""
+		for !strings.HasSuffix(shown, "[y/N]") {
+			more, err := screen.ReadString(']')
+			if shown += more; err != nil {
+				s.Fatalf("no question after %s", tail(shown))
+			}
+		}
+		Contains(s, shown, turn.shown)
+		_, err = terminal.WriteString(turn.answer + "\n")
+		Must(s, err)
+	}
+	rest, _ := screen.ReadString(0) // It ends with the terminal.
+	_ = command.Wait()
+	Contains(s, rest, "you have declined it")
+	Equal(s, "the exit code", command.ProcessState.ExitCode(), 3)
+	Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced"})
+	Equal(s, "the approved copy", s.has("Secret", "copy"), true)
+}
+
+func TestStagesUnderTheCallbackAlone(t *testing.T) {
+	s := newSite(t)
+	s.writeStaged(awaitToken+copyToken, "")
+	s.setenv("ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN_OUT="+s.path("site.plan"))
+	printed, _ := s.ansible.TryPlaybook(s, s.path("site.yml"), "--check")
+	Contains(s, printed, "set HAWSER_STAGED=true")
+	s.setenv("HAWSER_STAGED=true")
+	s.run("--check")
+	s.setenv("HAWSER_PLAN_OUT=", "HAWSER_PLAN="+s.path("site.plan"))
+	_, err := s.ansible.TryPlaybook(s, s.path("site.yml"))
+	Contains(s, err.Error(), "exit status 3")
+	Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"robot"})
+}
