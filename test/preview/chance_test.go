@@ -3,9 +3,12 @@ package preview
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
@@ -203,4 +206,31 @@ func TestTheCallbackAloneMakesTheSecondPreview(t *testing.T) {
 	s.setenv("HAWSER_PLAN_OUT=", "HAWSER_PLAN="+s.path("site.plan"))
 	s.run()
 	Equal(s, "made", s.changes(), []string{"create ConfigMap drawn"})
+}
+
+func TestOnlyAGetWhoseAnswerIsUsedRunsInAPreview(t *testing.T) {
+	s := newSite(t)
+	var asked sync.Map
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked.Store(r.URL.Path, true)
+		w.Header().Set("Content-Type", "application/json")
+		if r.URL.Path == "/down" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		_, _ = w.Write([]byte(`{"name": "v2"}`))
+	}))
+	defer server.Close()
+	s.write(`
+- {uri: {url: '{{ url }}/latest'}, register: latest}
+- {uri: {url: '{{ url }}/trigger'}, register: triggered}
+- {uri: {url: '{{ url }}/post', method: POST}, register: posted}
+- {uri: {url: '{{ url }}/polled'}, register: polled, until: polled.json is defined, retries: 0, failed_when: false}
+- {name: down, uri: {url: '{{ url }}/down'}, register: down}
+- debug: {msg: '{{ posted.json | default(0) }} {{ down.json | default(0) }}'}` + configMap("ns", "release", "{{ latest.json.name }}"))
+	shown, _ := s.hawser(1, "diff", "-e", "url="+server.URL)
+	Contains(s, shown, "k: v2", "down (uri) on localhost")
+	for path, want := range map[string]bool{"/latest": true, "/down": true, "/trigger": false, "/post": false, "/polled": false} {
+		_, wasAsked := asked.Load(path)
+		Equal(s, path, wasAsked, want)
+	}
 }

@@ -38,8 +38,7 @@ func refuse(cause Cause, format string, args ...any) *Refusal {
 }
 
 func otherValue(names []string) *Refusal {
-	return refuse(OtherValue, "it would get another %s than the plan has "+
-		"(if a field differs on every run, name it in the task's plan_ignore_fields)", list(names))
+	return refuse(OtherValue, "it would get another %s than the plan has", list(names))
 }
 
 func moved(names []string) *Refusal {

@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+)
+
+func TestANewPreviewMustEndWhereThePlanDoes(t *testing.T) {
+	ending := func(host, place string, occurrence int) *journal.Journal {
+		return &journal.Journal{StageEnd: &journal.Step{Task: journal.Task{ID: "1", Host: host, Place: place}, Occurrence: occurrence}}
+	}
+	for name, c := range map[string]struct {
+		planned, now *journal.Journal
+		matches      bool
+	}{
+		"the same task":             {ending("a", "site.yml:3", 0), ending("a", "site.yml:3", 0), true},
+		"another host stops first":  {ending("a", "site.yml:3", 0), ending("b", "site.yml:3", 0), true},
+		"another task of that name": {ending("a", "site.yml:3", 0), ending("a", "site.yml:9", 0), false},
+		"another turn of a loop":    {ending("a", "site.yml:3", 0), ending("a", "site.yml:3", 1), false},
+		"it now reaches the end":    {ending("a", "site.yml:3", 0), &journal.Journal{}, false},
+		"it no longer reaches that": {&journal.Journal{}, ending("a", "site.yml:3", 0), false},
+	} {
+		Equal(t, name, New(c.planned).Matches(c.now) == nil, c.matches)
+	}
+}
+
+func TestALaterTasksPlanIsAddedToTheRuns(t *testing.T) {
+	state := loaded(t, planOf(write(t, "a", "", "k: x")))
+	Equal(t, "the first plan's write", try(NewGuard(state, here, Caller{Task: someTask}), write(t, "a", "", "k: x")), admitted)
+	Must(t, planOf(write(t, "a", "k: x", "k: z")).Load(state))
+	g := NewGuard(state, here, Caller{Task: someTask})
+	Equal(t, "the later one", try(g, write(t, "a", "k: x", "k: z")), admitted)
+	Equal(t, "the first again", try(g, write(t, "a", "", "k: x")), Used)
+}
+
+func TestWhichDeletionsNoPreviewHasShown(t *testing.T) {
+	approved := loaded(t, planOf(write(t, "shown", "k: x", "")))
+	later := planOf(write(t, "shown", "k: x", ""), write(t, "new", "", "k: x"), write(t, "edited", "k: x", "k: z"), write(t, "gone", "k: x", ""))
+	later.Writes[2].Cascade = []string{"PersistentVolumeClaim ns/data"}
+	Equal(t, "the deletions", later.NewDeletions(approved), []string{"PersistentVolumeClaim ns/data", "ConfigMap ns/gone"})
+}
