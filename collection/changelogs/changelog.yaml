@@ -187,6 +187,19 @@ releases:
         that a deletion takes with it. Plans made by 0.1.0 and 0.2.0 still open.
       major_changes:
         - >-
+          Random passwords, the date, temporary names and the random output of the ``helm`` command can be planned with no edit.
+          Such a playbook is previewed twice, and the report says which fields are known only when applied and which of them
+          replace a live value.
+        - >-
+          ``--staged`` plans and applies a playbook in stages, where a task needs what only an operator or a skipped task gives.
+          ``apply`` then exits 3 while more remains.
+        - >-
+          ``--read-only`` and ``HAWSER_READ_ONLY`` preview with reads alone, so a pull request needs no right to write. The
+          documented jobs for GitHub, GitLab and AWX use that.
+        - >-
+          Reads in a playbook's preview find the pods of a new workload, a bound claim and a load balancer's address. They are
+          marked as assumed.
+        - >-
           A playbook's preview runs ``template``, ``copy``, ``git`` and other file tasks into a private shadow, which later
           tasks read. The user's files do not change.
         - >-
@@ -208,6 +221,8 @@ releases:
           ``crds/``, an object that becomes a hook, and every object with the ``keep`` policy.
       minor_changes:
         - >-
+          A playbook's preview sends the GET of a ``uri`` task whose answer the playbook reads.
+        - >-
           A plan binds only the fields that its writes change, so another writer's edit of other fields does not void
           it. Nor does a finalizer between a deletion and a creation, or an applier with other rights than the planner.
         - >-
@@ -217,7 +232,7 @@ releases:
         - >-
           ``hawser collection check`` prints each difference once, with the tasks that meet it below.
         - >-
-          The JSON report gains ``incomplete``, ``mayRun``, ``files`` and a task's ``place``, and ``takes`` gains ``objects`` and ``unseenOutside``.
+          The JSON report gains ``stageEnd``, ``assumedObjects``, ``incomplete``, ``mayRun``, ``files`` and a task's ``place``, and ``takes`` gains ``objects`` and ``unseenOutside``.
         - >-
           helm_test - a new module, which runs a release's tests and returns their outcomes and logs.
         - >-
@@ -229,6 +244,10 @@ releases:
         - >-
           helm - the drift check of a large release takes one list for each kind.
       breaking_changes:
+        - >-
+          A playbook that draws on chance or the clock is previewed twice, so its tasks with ``check_mode: false`` run once
+          more, and Ansible prompts once more. In a preview, the ``password`` lookup no longer writes its real file; the real
+          run does. If a script needs that file after ``diff`` alone, run the lookup in a playbook of its own.
         - >-
           Under ``hawser playbook`` and the ``plan`` callback, Hawser's tasks with ``check_mode: false`` are previewed
           and guarded like the others. If a later task of the preview needs such a write to be real, move it to a

@@ -50,6 +50,7 @@ func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
 		"temporary": `scratch.path | basename`,
 		"piped":     `lookup('pipe', 'date +%F')`,
 		"generated": `generated.stdout`,
+		"rendered":  `lookup('template', 'stamp.j2')`,
 		"plugin":    `'x' | salted`,
 	}
 	data, want := map[string]string{"fixed": "{{ fixed }}", "seeded": "{{ 99 | random(seed='a') }}x"}, []string{}
@@ -64,6 +65,7 @@ func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
 			s.ansible.Tools = tools
 			WriteFile(s, s.dir, "filter_plugins/salt.py",
 				"import uuid\nclass FilterModule:\n    def filters(self):\n        return {'salted': lambda text: text + uuid.uuid4().hex}\n")
+			WriteFile(s, s.dir, "stamp.j2", "{{ template_run_date.isoformat() }}")
 			s.write(`
 - setup: {gather_subset: ['!all', '!min', date_time]}
 - {tempfile: {path: '{{ playbook_dir }}'}, register: scratch}

@@ -80,15 +80,16 @@ func TestTheGuardStopsAWriteWhenTheClusterMovesInMidRun(t *testing.T) {
 	}
 }
 
-func TestAValueThatDiffersOnEveryRun(t *testing.T) {
+func TestAValueFromOutsideThatDiffersOnEveryRun(t *testing.T) {
 	s := newSite(t)
-	const task = "\n- k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: a, definition: {data: {k: a, at: '{{ now().isoformat() }}'}}"
+	const task = "\n- k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: a, definition: {data: {k: a, at: 'job {{ job }}'}}"
 	s.write(task + "}")
-	s.hawser(1, "diff --out site.plan")
-	_, stderr := s.hawser(2, "apply --plan site.plan")
-	Contains(t, stderr, "another data.at than", "plan_ignore_fields")
+	s.hawser(1, "diff --out site.plan", "-e", "job=1")
+	_, stderr := s.hawser(2, "apply --plan site.plan", "-e", "job=2")
+	Contains(t, stderr, "another data.at than")
 	s.write(task + ", plan_ignore_fields: [data.at]}")
-	s.planAndApply("create ConfigMap a")
+	s.hawser(1, "diff --out site.plan", "-e", "job=1")
+	s.hawser(0, "apply --plan site.plan", "-e", "job=2")
 }
 
 func TestTheTextAroundAGeneratedValueIsBound(t *testing.T) {

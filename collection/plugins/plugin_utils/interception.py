@@ -60,8 +60,6 @@ class Interceptor:
             with action.check_mode(False):
                 if not (answer := run()).get("failed"):  # The service may be one that the playbook has yet to start.
                     return answer
-        if self._chance and module in commands.MODULES:
-            self._chance.note_command(commands.text_of(task))
         if module not in commands.MODULES | other_modules.MODULES or not self._uses_endpoint(step, task):
             result = run()
             is_held_back = task.check_mode and not step.is_guarded and (result.get("changed") or result.get("skipped"))
@@ -72,10 +70,15 @@ class Interceptor:
             if not internals.runs_modules_plainly(handler, ("command",) if module in commands.MODULES else None):
                 raise commands.LeftToAnsible("a plugin has taken the place of Ansible's own", True)
             if module in commands.MODULES:
-                return commands.run(action, module, task_vars, step.handles_failure(task))
+                return self._noting_chance(task, commands.run(action, module, task_vars, step.handles_failure(task)))
             return self._run_other(action, task_vars, run)
         except commands.LeftToAnsible as left:
             return self._leave(left, module, step, action, run)
+
+    def _noting_chance(self, task: Any, result: Result) -> Result:
+        if self._chance:
+            self._chance.note_command(commands.text_of(task))
+        return result
 
     def _uses_endpoint(self, step: Any, task: Any) -> bool:
         return self._uses_endpoints and (self._is_preview or bool(self.gate and self.gate.guards(step.task, task)))
@@ -101,7 +104,7 @@ class Interceptor:
         step.note(leftToAnsible=True)
         must_not_run = left.must_not_run or module in other_modules.MODULES
         if not must_not_run and not task.check_mode:
-            return run()
+            return self._noting_chance(task, run())
         step.note_unpreviewed(str(left), task, False)
         step.note(check=True, namesWrite=left.names_write or module in other_modules.MODULES)
         if module in commands.MODULES and task.until:
