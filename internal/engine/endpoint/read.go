@@ -11,7 +11,6 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/object"
-	"github.com/hawser-k8s/hawser/internal/model/ready"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
@@ -20,6 +19,9 @@ const anyVersion = "1"
 
 // read leaves to the server whatever no previewed write has changed, so that its answer is the server's own.
 func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) error {
+	if p.Subresource == "log" && s.store.HidesLivePod(request.Context(), p.Namespace, p.Name) {
+		return &unsupportedError{"the log of a pod that does not run yet"}
+	}
 	if !s.store.HasPreviewedWrites() || p.Subresource == "log" {
 		return s.relay(w, request, p.Plural == "secrets")
 	}
@@ -65,7 +67,7 @@ func (s *Session) find(request *http.Request, address store.Address) ([]object.O
 	})
 	for _, o := range found {
 		if s.store.Simulates(o.Ref()) {
-			assumeReady(o)
+			s.assumeReady(o)
 			s.note(func(o *Outcome) { o.ReadPreviewed = true })
 		}
 	}
@@ -73,11 +75,11 @@ func (s *Session) find(request *http.Request, address store.Address) ([]object.O
 }
 
 // assumeReady ends the waits on a previewed object. A pod that is a Helm hook is ready once it has succeeded.
-func assumeReady(o object.Object) {
+func (s *Session) assumeReady(o object.Object) {
 	if o.Int("metadata", "generation") == 0 && o["spec"] != nil {
 		o.Set(int64(1), "metadata", "generation") // kubectl rollout status waits for one.
 	}
-	ready.Assume(o)
+	s.store.AssumeReady(s.ctx, o)
 	if o.GroupKind() == "Pod" && o.Annotation(object.HelmHook) != "" {
 		o.Set("Succeeded", "status", "phase")
 	}

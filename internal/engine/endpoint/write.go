@@ -60,7 +60,7 @@ func (s *Session) write(w http.ResponseWriter, request *http.Request, p Path) er
 		code = http.StatusCreated
 	case wasSimulated && !m.Removes(): // kubectl compares it with what it has read.
 		answer = answer.Copy()
-		assumeReady(answer)
+		s.assumeReady(answer)
 	}
 	respond(w, code, answer)
 	return nil
@@ -138,7 +138,7 @@ func (s *Session) withoutAssumptions(w Write, live object.Object) {
 	}
 	seen := live.Copy()
 	if live != nil && s.store.Simulates(w.Ref) {
-		assumeReady(seen)
+		s.assumeReady(seen)
 	}
 	if _, isBuiltin := schema.For(w.APIVersion, w.Kind); isBuiltin && w.Kind != "Node" || object.Equal(seen["status"], w.Body["status"]) {
 		if delete(w.Body, "status"); live["status"] != nil {

@@ -1,6 +1,8 @@
 package ready
 
 import (
+	"cmp"
+
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
@@ -29,11 +31,12 @@ func Assume(o object.Object) {
 		count(max(o.Int("status", "desiredNumberScheduled"), 1),
 			"desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled", "numberReady", "numberAvailable")
 	case "Job.batch":
-		o.Set(max(o.Int("spec", "completions"), 1), "status", "succeeded")
-		assumeConditions(o, "Complete")
+		assumeComplete(o)
 	case "Pod":
-		o.Set("Running", "status", "phase")
-		assumeConditions(o, "Initialized", "Ready", "ContainersReady", "PodScheduled")
+		if o.String("status", "phase") != "Succeeded" {
+			o.Set("Running", "status", "phase")
+			assumeConditions(o, "Initialized", "Ready", "ContainersReady", "PodScheduled")
+		}
 	case object.Claim:
 		o.Set("Bound", "status", "phase")
 	case object.CRD:
@@ -43,6 +46,21 @@ func Assume(o object.Object) {
 			assumeConditions(o, "Ready")
 		}
 	}
+}
+
+func assumeComplete(job object.Object) {
+	if Suspended(job) {
+		assumeConditions(job, "Suspended")
+		return
+	}
+	job.Set(cmp.Or(job.Int("spec", "completions"), job.Int("spec", "parallelism"), 1), "status", "succeeded")
+	job.Delete("status", "active")
+	for _, field := range []string{"startTime", "completionTime"} {
+		if created := job.Get("metadata", "creationTimestamp"); created != nil && job.Get("status", field) == nil {
+			job.Set(created, "status", field)
+		}
+	}
+	assumeConditions(job, "Complete")
 }
 
 func assumeConditions(o object.Object, types ...string) {

@@ -26,8 +26,11 @@ type Finder struct {
 	deleting map[string]bool // the UIDs that this Store's writes have destroyed, or are about to
 }
 
-// NewFinder returns a Finder that reads from a cluster.
+// NewFinder returns a Finder that reads from a cluster. The pods that a preview assumes are not there to be lost.
 func NewFinder(c preview.Cluster, alwaysFresh bool) *Finder {
+	if layer, isPreview := c.(*preview.Layer); isPreview {
+		c = layer.WithoutAssumptions()
+	}
 	return &Finder{cluster: c, alwaysFresh: alwaysFresh, surveys: map[scope]*surveys{}, deleting: map[string]bool{}}
 }
 

@@ -1,11 +1,15 @@
 package preview
 
 import (
+	"cmp"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/hawser-k8s/hawser/internal/model/assume"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
@@ -15,6 +19,7 @@ import (
 // run's earlier tasks left there, and leaves its own. It is safe for concurrent use.
 type Memory struct {
 	shared *runfolder.RunState
+	seed   assume.Seed
 
 	mu      sync.Mutex
 	entries map[string]*entry // by ID; nil for one that the shared state is known to lack
@@ -37,6 +42,10 @@ type entry struct {
 	BeforeApply object.Object `json:"beforeApply,omitempty"` // the state before that manager's applies
 	// Applied is the latest body of each manager that has applied the object in the dry run.
 	Applied map[string]object.Object `json:"applied,omitempty"`
+
+	// Ref and Pods are set for a workload. Pods is what the writes have done to its pods and claims.
+	Ref  object.Ref      `json:"ref,omitzero"`
+	Pods *assume.History `json:"pods,omitempty"`
 }
 
 // The keys of the shared state.
@@ -49,13 +58,17 @@ type memoryState struct {
 	Clock  int64           `json:"clock"`
 	Kinds  map[string]bool `json:"kinds"`
 	Owners map[string]bool `json:"owners"`
+	Seed   assume.Seed     `json:"seed"`
 }
 
 // NewMemory starts from what earlier tasks have left in a state, which may be nil.
 func NewMemory(shared *runfolder.RunState) *Memory {
 	state := memoryState{Kinds: map[string]bool{}, Owners: map[string]bool{}}
 	shared.Get(stateKey, &state)
-	return &Memory{shared: shared, entries: map[string]*entry{}, kinds: state.Kinds, clock: state.Clock, owners: state.Owners}
+	return &Memory{
+		shared: shared, seed: cmp.Or(state.Seed, assume.Seed(rand.Text())),
+		entries: map[string]*entry{}, kinds: state.Kinds, clock: state.Clock, owners: state.Owners,
+	}
 }
 
 // find needs the lock.
@@ -110,6 +123,14 @@ func (m *Memory) ofKind(groupKind, namespace string) []entry {
 		return nil
 	}
 	return m.withPrefix(strings.TrimSuffix(groupKind+"/"+namespace, "/") + "/")
+}
+
+// workloads returns the entries of the workloads whose pods the writes have changed, in a namespace or, with "", in all.
+func (m *Memory) workloads(namespace string) (entries []entry) {
+	for _, kind := range assume.WorkloadKinds {
+		entries = append(entries, m.ofKind(kind, namespace)...)
+	}
+	return slices.DeleteFunc(entries, func(e entry) bool { return e.Pods == nil || !e.Pods.Changed })
 }
 
 func (m *Memory) hasKind(groupKind string) bool {
@@ -171,9 +192,14 @@ func (m *Memory) remember(e entry, write mutation.Mutation, now object.Object) {
 			m.owners[uid] = true
 		}
 	}
+	if m.shared != nil && !write.Record {
+		if e.Pods = e.Pods.After(e.Now, now, write.Cascades(), time.Now()); e.Pods != nil {
+			e.Ref = write.Ref
+		}
+	}
 	e.Now = now
 	m.entries[write.Ref.ID()] = &e
 	m.kinds[write.Ref.GroupKind()] = true
 	m.shared.Put(objectKey+write.Ref.ID(), &e)
-	m.shared.Put(stateKey, memoryState{Clock: m.clock, Kinds: m.kinds, Owners: m.owners})
+	m.shared.Put(stateKey, memoryState{Clock: m.clock, Kinds: m.kinds, Owners: m.owners, Seed: m.seed})
 }

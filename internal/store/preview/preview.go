@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/assume"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
@@ -54,6 +55,10 @@ type Layer struct {
 	unserved sync.Map // by API version and kind, the resources that the server does not have
 	allowed  sync.Map // the verbs that the user is known to have
 	orphaned sync.Map // by UID, whether an owner goes with one that has been deleted
+	assumed  sync.Map // the IDs of the objects that reads have found, and that only a controller would make
+
+	listingNodes sync.Once
+	listedNodes  []object.Object
 }
 
 // New returns a preview of a cluster.
@@ -67,19 +72,19 @@ func New(below Cluster, options Options) *Layer {
 // Stored returns what the server holds of an object that the preview has edited. It is nil for an
 // object that the preview has created, or has not written.
 func (l *Layer) Stored(ref object.Ref) object.Object {
-	if e, _ := l.memory.entry(ref); !e.Fresh {
+	if e, _ := l.memory.entry(ref); !e.Fresh && !l.isAssumed(ref) {
 		return e.Stored
 	}
 	return nil
 }
 
-// Simulates reports whether the preview has written an object or, with no name, any object of the kind.
+// Simulates reports whether the preview has written or assumed an object or, with no name, any object of the kind.
 func (l *Layer) Simulates(ref object.Ref) bool {
 	_, remembered := l.memory.entry(ref)
 	if ref.Name == "" {
-		remembered = l.memory.hasKind(ref.GroupKind()) || l.memory.takesDependants("")
+		remembered = l.memory.hasKind(ref.GroupKind()) || l.memory.takesDependants("") || l.controllersAffect(ref.GroupKind(), ref.Namespace)
 	}
-	return remembered || l.below.Simulates(ref)
+	return remembered || l.isAssumed(ref) || l.below.Simulates(ref)
 }
 
 // Affects reports whether the previewed writes change what a read of some objects finds.
@@ -150,6 +155,8 @@ func (l *Layer) recall(ctx context.Context, m mutation.Mutation) (e entry, remem
 	query := cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name}
 	mayBeStored := m.Ref.Name != "" && !l.isUnserved(m.Resource)
 	switch taken := l.takenAt(m.Resource, m.Ref.Namespace) > e.Written; {
+	case assume.IsMade(m.Live):
+		e.Now, e.Fresh, remembered = m.Live, true, true
 	case remembered && (taken || l.lostItsOwners(ctx, e.Now)):
 		e = entry{Stored: e.Stored}
 	case taken && mayBeStored:
@@ -174,6 +181,8 @@ func (l *Layer) judge(ctx context.Context, e entry, remembered bool, m mutation.
 		return outcome, cluster.AlreadyExists(m.Resource, m.Ref.Name)
 	case remembered && e.Now == nil && m.Live != nil:
 		return outcome, cluster.NotFound(m.Resource, m.Ref.Name)
+	case assume.IsMade(m.Live):
+		return l.writeToAssumed(ctx, e, m)
 	case m.Ref.GroupKind() == object.TokenRequest:
 		return l.pretendToken(ctx, m)
 	case m.Resource.GroupKind() == object.ProjectRequest:

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/assume"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
@@ -26,7 +27,7 @@ const usageKey = "usage/"
 func (l *Layer) charge(ctx context.Context, m mutation.Mutation, now object.Object) error {
 	namespace := m.Ref.Namespace
 	q := &l.quotas
-	if namespace == "" {
+	if namespace == "" || assume.IsMade(m.Live) { // What a controller makes has not been charged.
 		return nil
 	}
 	requested := predict.UsageOf(m.Resource, now).Minus(predict.UsageOf(m.Resource, m.Live))

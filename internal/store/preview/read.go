@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/assume"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
@@ -59,8 +60,8 @@ func (l *Layer) onlyInMemory(resource object.Resource, namespace string) bool {
 	return l.isUnserved(resource) || l.takenAt(resource, namespace) > 0 || l.namespaceIsNew(namespace)
 }
 
-// Get returns an object as the previewed writes would have left it.
-func (l *Layer) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+// get returns an object as the previewed writes would have left it.
+func (l *Layer) get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	ref := resource.Ref(query.Namespace, query.Name)
 	if e, remembered := l.memory.entry(ref); remembered {
 		return l.asRead(l.current(ctx, resource, e), resource, query), nil
@@ -76,8 +77,8 @@ func (l *Layer) Get(ctx context.Context, resource object.Resource, query cluster
 	return live, err
 }
 
-// Page leaves what is remembered out of each page, and adds it to the last.
-func (l *Layer) Page(
+// page leaves what is remembered out of each page, and adds it to the last.
+func (l *Layer) page(
 	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
 ) (page cluster.Page[object.Object], err error) {
 	namespace := resource.Ref(query.Namespace, "").Namespace
@@ -103,10 +104,14 @@ func (l *Layer) Page(
 			page.Items = append(page.Items, trimmed(now, query))
 		}
 	}
-	slices.SortStableFunc(page.Items, func(a, b object.Object) int {
-		return cmp.Compare(a.Namespace()+"/"+a.Name(), b.Namespace()+"/"+b.Name())
-	})
+	sortByName(page.Items)
 	return page, nil
+}
+
+func sortByName(objects []object.Object) {
+	slices.SortStableFunc(objects, func(a, b object.Object) int {
+		return cmp.Compare(a.Namespace()+"/"+assume.SortingName(a), b.Namespace()+"/"+assume.SortingName(b))
+	})
 }
 
 // asRead does not convert between API versions, which only the server can do.

@@ -1,0 +1,94 @@
+// Package assume says what Kubernetes' own controllers will make of previewed objects: the pods of a workload, the
+// claims of a StatefulSet, and the addresses of pods and load balancers. What an operator makes is never assumed.
+package assume
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Seed is the source of made-up names and addresses. Each preview has its own, so that all its tasks
+// read the same values and a second preview reads other values.
+type Seed string
+
+// For returns the seed of one object or field.
+func (s Seed) For(parts ...any) Seed {
+	sum := sha256.Sum256(object.Canonical(append([]any{string(s)}, parts...)))
+	return Seed(fmt.Sprintf("%x", sum))
+}
+
+func (s Seed) bytes() [sha256.Size]byte { return sha256.Sum256([]byte(s)) }
+
+// word returns some of the characters that Kubernetes uses in generated names.
+func (s Seed) word(length int) string {
+	sum := s.bytes()
+	letters := make([]rune, length)
+	for i := range letters {
+		letters[i] = rune(sum[i] & 0x7f)
+	}
+	return rand.SafeEncodeString(string(letters))
+}
+
+func (s Seed) uid() string {
+	b := s.For("uid").bytes()
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:16])
+}
+
+// address returns an address in 198.18.0.0/15, which RFC 2544 reserves for benchmarks.
+func (s Seed) address() string {
+	b := s.For("address").bytes()
+	return fmt.Sprintf("198.%d.%d.%d", 18+b[0]%2, b[1], 1+b[2]%254)
+}
+
+// Manager is the field manager that marks an assumed object. A label or an annotation would end up in the
+// plan if a playbook copied it.
+const Manager = "assumed-by-preview"
+
+// mark adds the Manager to an object. With the subresource "status", it says that only the status is assumed.
+func mark(o object.Object, subresource string) {
+	entry := map[string]any{
+		"manager": Manager, "operation": "Update", "apiVersion": o.APIVersion(), "fieldsType": "FieldsV1", "fieldsV1": map[string]any{},
+	}
+	if subresource != "" {
+		entry["subresource"] = subresource
+	}
+	o.Set(append(o.List("metadata", "managedFields"), entry), "metadata", "managedFields")
+}
+
+// IsMade reports whether an object exists only because a controller is assumed to make it.
+func IsMade(o object.Object) bool {
+	return slices.ContainsFunc(o.Objects("metadata", "managedFields"), func(entry object.Object) bool {
+		return entry["manager"] == Manager && entry["subresource"] == nil
+	})
+}
+
+// made returns a marked object with the labels, annotations and spec of a template.
+func made(kind, namespace, name string, template object.Object, seed Seed, created string) object.Object {
+	o := object.Object{"apiVersion": "v1", "kind": kind, "metadata": map[string]any{
+		"namespace": namespace, "name": name, "uid": seed.uid(), "resourceVersion": "1", "creationTimestamp": created,
+	}}
+	for _, path := range [][]string{{"metadata", "labels"}, {"metadata", "annotations"}, {"spec"}} {
+		if value := template.Map(path...); value != nil {
+			o.Set(object.CopyValue(value), path...)
+		}
+	}
+	mark(o, "")
+	return o
+}
+
+func setController(o object.Object, apiVersion, kind, name, uid string) {
+	o.Set([]any{map[string]any{
+		"apiVersion": apiVersion, "kind": kind, "name": name, "uid": uid, "controller": true, "blockOwnerDeletion": true,
+	}}, "metadata", "ownerReferences")
+}
+
+func setDefault(o object.Object, value any, path ...string) {
+	if held := o.Get(path...); held == nil || held == "" {
+		o.Set(value, path...)
+	}
+}

@@ -1,0 +1,102 @@
+package assume
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// soleNode returns the only node on which a pod can run. If the scheduler has a choice, the node is made up.
+// A replacement avoids a cordoned node, while the other pods may have started before the cordon.
+func (w Workload) soleNode(pod object.Object, replaces bool) object.Object {
+	nodes := slices.DeleteFunc(slices.Clone(w.Nodes()), func(node object.Object) bool {
+		return !fits(pod, node, false) || replaces && node.Bool("spec", "unschedulable")
+	})
+	switch named := pod.String("spec", "nodeName"); {
+	case len(nodes) == 1:
+		return nodes[0]
+	case named != "":
+		return nodeNamed(named)
+	}
+	return w.madeUpNode(pod.Name())
+}
+
+func nodeNamed(name string) object.Object {
+	return object.Object{"metadata": map[string]any{"name": name}}
+}
+
+func (w Workload) madeUpNode(key string) object.Object {
+	return nodeNamed("assumed-node-" + w.Seed.For("node", key).word(8))
+}
+
+// daemonNodes returns the nodes of a DaemonSet's pods: those of the live pods if they stay, and otherwise all that fit.
+// With no node to be seen, there is one made-up node.
+func (w Workload) daemonNodes(survivors []object.Object) (nodes []object.Object) {
+	for _, pod := range survivors {
+		if name := pod.String("spec", "nodeName"); name != "" {
+			nodes = append(nodes, nodeNamed(name))
+		}
+	}
+	switch all := w.Nodes(); {
+	case w.History.Survivors > 0:
+		return nodes
+	case len(all) == 0:
+		return []object.Object{w.madeUpNode(w.Ref.ID())}
+	default:
+		return slices.DeleteFunc(slices.Clone(all), func(node object.Object) bool { return !fits(w.History.Template, node, true) })
+	}
+}
+
+// fits judges by a pod's node name, node selector, required node affinity and tolerations. It does not count resources.
+func fits(pod, node object.Object, isDaemon bool) bool {
+	if name := pod.String("spec", "nodeName"); name != "" {
+		return name == node.Name()
+	}
+	for key, value := range pod.Map("spec", "nodeSelector") {
+		if node.Get("metadata", "labels", key) != value {
+			return false
+		}
+	}
+	terms := pod.Objects("spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
+	if len(terms) > 0 && !slices.ContainsFunc(terms, func(term object.Object) bool { return matchesTerm(node, term) }) {
+		return false
+	}
+	return !slices.ContainsFunc(node.Objects("spec", "taints"), func(taint object.Object) bool {
+		isWaived := taint["effect"] == "PreferNoSchedule" || isDaemon && strings.HasPrefix(taint.String("key"), "node.kubernetes.io/")
+		return !isWaived && !slices.ContainsFunc(pod.Objects("spec", "tolerations"), func(t object.Object) bool { return tolerates(t, taint) })
+	})
+}
+
+func tolerates(toleration, taint object.Object) bool {
+	agrees := func(field string) bool { return toleration.String(field) == "" || toleration[field] == taint[field] }
+	return agrees("key") && agrees("effect") && (toleration["operator"] == "Exists" || toleration.String("value") == taint.String("value"))
+}
+
+func matchesTerm(node, term object.Object) bool {
+	nodeLabels := labels.Set{}
+	for key := range node.Map("metadata", "labels") {
+		nodeLabels[key] = node.Label(key)
+	}
+	return matchesAll(term.Objects("matchExpressions"), nodeLabels) &&
+		matchesAll(term.Objects("matchFields"), labels.Set{"metadata.name": node.Name()})
+}
+
+func matchesAll(expressions []object.Object, set labels.Set) bool {
+	return !slices.ContainsFunc(expressions, func(expression object.Object) bool {
+		operator := selection.Operator(strings.ToLower(expression.String("operator")))
+		if expression["operator"] == "DoesNotExist" {
+			operator = selection.DoesNotExist
+		}
+		var values []string
+		for _, value := range expression.List("values") {
+			text, _ := value.(string)
+			values = append(values, text)
+		}
+		requirement, err := labels.NewRequirement(expression.String("key"), operator, values)
+		return err != nil || !requirement.Matches(set)
+	})
+}

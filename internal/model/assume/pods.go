@@ -1,0 +1,163 @@
+package assume
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Workload is all that decides which pods and claims a workload has in a preview.
+type Workload struct {
+	Ref object.Ref
+	// Object is nil if the workload has been deleted.
+	Object  object.Object
+	History *History
+	// Written is when the preview last wrote the workload, by the clock of DeletedAt.
+	Written int64
+	Seed    Seed
+	// DeletedAt returns when the preview last deleted an object, or 0.
+	DeletedAt func(object.Ref) int64
+	// Nodes returns the cluster's nodes. It is called only if a pod needs a node.
+	Nodes func() []object.Object
+}
+
+// Running returns the state by which the workload's pods run, or nil if they have gone with it.
+func (w Workload) Running() object.Object {
+	if w.Object == nil {
+		return w.History.Orphaning
+	}
+	return w.Object
+}
+
+// Controls reports whether a pod is one of the workload's.
+func (w Workload) Controls(pod object.Object) bool {
+	ref, _ := WorkloadOf(pod)
+	return ref.ID() == w.Ref.ID() && (ref.GroupKind() != job || pod.OwnedBy(w.Running().UID()))
+}
+
+func (w Workload) podDeletedAt(name string) int64 {
+	return w.DeletedAt(object.MustBuiltin("Pod").Ref(w.Ref.Namespace, name))
+}
+
+// Pods returns the live pods that stay, and the pods that the controller adds to them.
+func (w Workload) Pods(live []object.Object) (kept, added []object.Object) {
+	if w.Running() == nil || w.History.Template == nil {
+		return nil, nil
+	}
+	survivors := w.survivors(live)
+	kept = slices.DeleteFunc(slices.Clone(survivors), func(pod object.Object) bool { return w.podDeletedAt(pod.Name()) > 0 })
+	switch w.Ref.GroupKind() {
+	case statefulSet:
+		return kept, w.statefulPods(kept)
+	case daemonSet:
+		return kept, w.daemonPods(survivors, kept)
+	case job:
+		return kept, w.jobPods()
+	}
+	return kept, w.replicas(survivors, kept)
+}
+
+// survivors returns the live pods that no rollout or scale-down has ended. A scale-down spares the oldest.
+func (w Workload) survivors(live []object.Object) []object.Object {
+	count := w.History.Survivors
+	isSpared := map[string]bool{}
+	for replica := range min(count, podCount(w.Running())) {
+		isSpared[podName(w.Running(), replica)] = true
+	}
+	pods := slices.DeleteFunc(slices.Clone(live), func(pod object.Object) bool {
+		hasEnded := pod.Terminating() || slices.Contains([]string{"Failed", "Succeeded"}, pod.String("status", "phase"))
+		return !w.Controls(pod) || hasEnded && w.Ref.GroupKind() != job || w.Ref.GroupKind() == statefulSet && !isSpared[pod.Name()]
+	})
+	slices.SortStableFunc(pods, func(a, b object.Object) int {
+		return cmp.Compare(a.String("metadata", "creationTimestamp"), b.String("metadata", "creationTimestamp"))
+	})
+	return pods[:min(int64(len(pods)), count)]
+}
+
+// replicas returns the pods that a Deployment, a ReplicaSet or a ReplicationController lacks.
+func (w Workload) replicas(survivors, kept []object.Object) (pods []object.Object) {
+	originals := int(podCount(w.Running())) - len(survivors)
+	for i := 0; int64(len(kept)+len(pods)) < podCount(w.Running()); i++ {
+		b := w.builder(i >= originals)
+		prefix := w.Ref.Name + "-"
+		if w.Ref.GroupKind() == deployment {
+			prefix = b.joinReplicaSet(survivors) + "-"
+		}
+		if pod := b.generated(prefix, i); w.podDeletedAt(pod.Name()) == 0 {
+			pods = append(pods, b.start(pod, w.soleNode(pod, b.replaces)))
+		}
+	}
+	return pods
+}
+
+func (w Workload) statefulPods(kept []object.Object) (pods []object.Object) {
+	set := w.Running()
+	for replica := range podCount(set) {
+		name := podName(set, replica)
+		if slices.ContainsFunc(kept, func(pod object.Object) bool { return pod.Name() == name }) {
+			continue
+		}
+		b := w.builder(w.podDeletedAt(name) > 0)
+		b.labels["controller-revision-hash"] = set.Name() + "-" + b.hash()
+		b.labels["statefulset.kubernetes.io/pod-name"] = name
+		b.labels["apps.kubernetes.io/pod-index"] = name[len(set.Name())+1:]
+		pod := b.named(set.Name()+"-", name)
+		giveIdentity(pod, set)
+		pods = append(pods, b.start(pod, w.soleNode(pod, b.replaces)))
+	}
+	return pods
+}
+
+// giveIdentity adds to a StatefulSet's pod its host name and the volumes of its claims.
+func giveIdentity(pod, set object.Object) {
+	pod.Set(pod.Name(), "spec", "hostname")
+	if service := set.String("spec", "serviceName"); service != "" {
+		pod.Set(service, "spec", "subdomain")
+	}
+	for i, template := range set.Objects("spec", "volumeClaimTemplates") {
+		volume := map[string]any{"name": template.Name(), "persistentVolumeClaim": map[string]any{"claimName": claimName(template, pod.Name())}}
+		pod.Set(slices.Insert(pod.List("spec", "volumes"), i, any(volume)), "spec", "volumes")
+	}
+}
+
+func (w Workload) daemonPods(survivors, kept []object.Object) (pods []object.Object) {
+	for _, node := range w.daemonNodes(survivors) {
+		isThere := func(pod object.Object) bool { return pod.String("spec", "nodeName") == node.Name() }
+		for i, isServed := 0, slices.ContainsFunc(kept, isThere); !isServed; i++ {
+			b := w.builder(i > 0 || slices.ContainsFunc(survivors, isThere))
+			b.labels["controller-revision-hash"] = b.hash()
+			pod := b.generated(w.Ref.Name+"-", node.Name(), i)
+			if isServed = w.podDeletedAt(pod.Name()) == 0; isServed {
+				pods = append(pods, b.start(pod, node))
+			}
+		}
+	}
+	return pods
+}
+
+// jobPods returns the pods of a Job that the preview has started. The Job is complete, so it replaces no deleted pod.
+func (w Workload) jobPods() (pods []object.Object) {
+	if w.History.Survivors > 0 {
+		return nil
+	}
+	for i := range podCount(w.Running()) {
+		b := w.builder(false)
+		prefix := w.Ref.Name + "-"
+		if !w.Running().Bool("spec", "manualSelector") {
+			for _, domain := range []string{"", "batch.kubernetes.io/"} {
+				b.labels[domain+"job-name"], b.labels[domain+"controller-uid"] = w.Ref.Name, w.Running().UID()
+			}
+		}
+		if w.Running().String("spec", "completionMode") == "Indexed" {
+			b.labels["batch.kubernetes.io/job-completion-index"] = strconv.FormatInt(i, 10)
+			prefix = fmt.Sprintf("%s%d-", prefix, i)
+		}
+		if pod := b.generated(prefix, w.Running().UID(), i); w.podDeletedAt(pod.Name()) == 0 {
+			pods = append(pods, succeed(b.start(pod, w.soleNode(pod, false))))
+		}
+	}
+	return pods
+}

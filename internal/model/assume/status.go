@@ -1,0 +1,99 @@
+package assume
+
+import (
+	"cmp"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ready"
+)
+
+// Assign gives a previewed Service, claim or Pod, in place, the address, volume or node that it still lacks. It reports
+// whether it has made anything up. nodes is called only for a Pod.
+func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
+	seed = seed.For(o.Ref().ID())
+	switch kind := o.GroupKind(); {
+	case LacksAddress(o):
+		ingress := map[string]any{"ip": seed.address(), "hostname": seed.word(10) + ".invalid"} // Clouds differ in which they give.
+		if asked := o.String("spec", "loadBalancerIP"); asked != "" {
+			ingress["ip"] = asked
+		}
+		o.Set([]any{ingress}, "status", "loadBalancer", "ingress")
+	case kind == object.Claim && o.String("spec", "volumeName") == "":
+		bind(o, seed)
+	case kind == "Pod" && o.String("status", "podIP") == "":
+		run(o, Workload{Seed: seed, Nodes: nodes}.soleNode(o, false), seed)
+	default:
+		return false
+	}
+	mark(o, "status")
+	return true
+}
+
+// LacksAddress reports whether an object is a Service that waits for its load balancer.
+func LacksAddress(o object.Object) bool {
+	return o.GroupKind() == "Service" && o.String("spec", "type") == "LoadBalancer" && len(o.List("status", "loadBalancer", "ingress")) == 0
+}
+
+// run makes a pod running and ready on a node.
+func run(pod, node object.Object, seed Seed) {
+	pod.Set(node.Name(), "spec", "nodeName")
+	hostIP := seed.For("host").address()
+	for _, address := range node.Objects("status", "addresses") {
+		if address["type"] == "InternalIP" {
+			hostIP = address.String("address")
+			break
+		}
+	}
+	podIP := map[bool]string{true: hostIP, false: seed.address()}[pod.Bool("spec", "hostNetwork")]
+	for field, ip := range map[string]string{"hostIP": hostIP, "podIP": podIP} {
+		pod.Set(ip, "status", field)
+		pod.Set([]any{map[string]any{"ip": ip}}, "status", field+"s")
+	}
+	pod.Set(startOf(pod), "status", "startTime")
+	ready.Assume(pod)
+	for list, statuses := range map[string]string{"containers": "containerStatuses", "initContainers": "initContainerStatuses"} {
+		pod.Delete("status", statuses)
+		for _, container := range pod.Objects("spec", list) {
+			status := containerStatus(pod, container, seed.For(container["name"]))
+			if list == "initContainers" && container["restartPolicy"] != "Always" {
+				complete(status, pod)
+			}
+			pod.Set(append(pod.List("status", statuses), map[string]any(status)), "status", statuses)
+		}
+	}
+}
+
+// startOf has a fixed time for a predicted Pod, which lacks the time of its creation.
+func startOf(pod object.Object) string {
+	return cmp.Or(pod.String("metadata", "creationTimestamp"), "1970-01-01T00:00:00Z")
+}
+
+func containerStatus(pod, container object.Object, seed Seed) object.Object {
+	return object.Object{
+		"name": container["name"], "image": container["image"], "ready": true, "started": true, "restartCount": int64(0),
+		"imageID": container.String("image") + "@sha256:" + string(seed.For("image")), "containerID": "assumed://" + string(seed),
+		"state": map[string]any{"running": map[string]any{"startedAt": startOf(pod)}}, "lastState": map[string]any{},
+	}
+}
+
+func complete(status, pod object.Object) {
+	status["started"] = false
+	status["state"] = map[string]any{"terminated": map[string]any{
+		"exitCode": int64(0), "reason": "Completed", "startedAt": startOf(pod), "finishedAt": startOf(pod),
+	}}
+}
+
+// succeed makes a running pod one whose containers have all ended well.
+func succeed(pod object.Object) object.Object {
+	pod.Set("Succeeded", "status", "phase")
+	for _, status := range pod.Objects("status", "containerStatuses") {
+		complete(status, pod)
+		status["ready"] = false
+	}
+	for _, condition := range pod.Objects("status", "conditions") {
+		if condition["type"] == "Ready" || condition["type"] == "ContainersReady" {
+			condition["status"], condition["reason"] = "False", "PodCompleted"
+		}
+	}
+	return pod
+}

@@ -1,0 +1,37 @@
+package assume
+
+import (
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+var shortNames = map[string]string{
+	"Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds", "Job": "job", "ReplicaSet": "rs", "ReplicationController": "rc",
+}
+
+// WordsForNewPods returns the words by which kubectl could choose a workload's pod that is not live, without reading its name first.
+func (h *History) WordsForNewPods(workload object.Object) (words []string) {
+	if workload == nil || h.Template == nil {
+		return nil
+	}
+	for replica := h.Survivors; workload.GroupKind() == statefulSet && replica < podCount(workload); replica++ {
+		words = append(words, podName(workload, replica))
+	}
+	if h.Survivors > 0 {
+		return words
+	}
+	kind := strings.ToLower(workload.Kind())
+	for _, spelling := range []string{shortNames[workload.Kind()], kind, kind + "s", strings.ToLower(workload.GroupKind())} {
+		words = append(words, spelling+"/"+workload.Name())
+	}
+	return append(words, LabelsOf(h.Template)...)
+}
+
+// LabelsOf returns an object's labels as KEY=VALUE.
+func LabelsOf(o object.Object) (labels []string) {
+	for key := range o.Map("metadata", "labels") {
+		labels = append(labels, key+"="+o.Label(key))
+	}
+	return labels
+}

@@ -1,0 +1,69 @@
+package assume
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+const (
+	deployment  = "Deployment.apps"
+	statefulSet = "StatefulSet.apps"
+	daemonSet   = "DaemonSet.apps"
+	job         = "Job.batch"
+
+	templateHash = "pod-template-hash"
+)
+
+// WorkloadKinds are the GroupKinds whose pods are assumed.
+var WorkloadKinds = []string{deployment, statefulSet, daemonSet, job, "ReplicaSet.apps", "ReplicationController"}
+
+// WorkloadOf returns the workload that controls a pod. For a pod of a Deployment, that is the Deployment.
+func WorkloadOf(pod object.Object) (_ object.Ref, found bool) {
+	owner := controllerOf(pod)
+	ref := object.Ref{APIVersion: owner.APIVersion(), Kind: owner.Kind(), Namespace: pod.Namespace(), Name: owner.String("name")}
+	if name, isHashed := strings.CutSuffix(ref.Name, "-"+pod.Label(templateHash)); isHashed && ref.Kind == "ReplicaSet" {
+		ref.Kind, ref.Name = "Deployment", name
+	}
+	return ref, slices.Contains(WorkloadKinds, ref.GroupKind())
+}
+
+func controllerOf(o object.Object) object.Object {
+	for _, owner := range o.Objects("metadata", "ownerReferences") {
+		if owner.Bool("controller") {
+			return owner
+		}
+	}
+	return nil
+}
+
+// mostPods keeps a mistyped number of replicas from filling the memory.
+const mostPods = 5000
+
+// podCount returns how many pods a workload other than a DaemonSet wants.
+func podCount(workload object.Object) int64 {
+	for _, field := range []string{"replicas", "completions", "parallelism"} {
+		if count, isSet := workload.Get("spec", field).(int64); isSet {
+			return min(max(count, 0), mostPods)
+		}
+	}
+	return 1
+}
+
+func templateOf(workload object.Object) object.Object {
+	template := object.Object(workload.Map("spec", "template")).Copy()
+	object.DropNulls(template)
+	return template
+}
+
+// isHeld reports whether a controller starts no pods from a new template for now.
+func isHeld(workload object.Object) bool {
+	return workload.Bool("spec", "paused") || workload.Bool("spec", "suspend")
+}
+
+// rollsOut reports whether a workload replaces its pods when its template changes.
+func rollsOut(workload object.Object) bool {
+	return slices.Contains([]string{deployment, statefulSet, daemonSet}, workload.GroupKind()) &&
+		!isHeld(workload) && workload.String("spec", "updateStrategy", "type") != "OnDelete"
+}

@@ -1,0 +1,143 @@
+package preview
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/assume"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ready"
+)
+
+// Get returns an object as the previewed writes, and the controllers that follow them, would have left it.
+func (l *Layer) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+	found, err := l.get(ctx, resource, query)
+	if err != nil {
+		return nil, err
+	}
+	work := l.controllersWork(ctx, resource, query)
+	if i := slices.IndexFunc(work.added, func(o object.Object) bool { return o.Name() == query.Name }); i >= 0 {
+		found = trimmed(work.added[i], query)
+	} else if found == nil || work.ends(found) {
+		return nil, nil
+	}
+	l.finishRead(ctx, resource, found)
+	return found, nil
+}
+
+// Page leaves out of each page the pods that a controller would end, and adds to the last page what it would make.
+func (l *Layer) Page(
+	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
+) (cluster.Page[object.Object], error) {
+	page, err := l.page(ctx, resource, query, cursor)
+	if err != nil {
+		return page, err
+	}
+	work := l.controllersWork(ctx, resource, query)
+	page.Items = slices.DeleteFunc(page.Items, work.ends)
+	if page.Continue == "" && len(work.added) > 0 {
+		matches, err := query.Matcher(resource)
+		if err != nil {
+			return page, err
+		}
+		for _, o := range work.added {
+			if matches(o) {
+				page.Items = append(page.Items, trimmed(o, query))
+			}
+		}
+		sortByName(page.Items)
+	}
+	for _, o := range page.Items {
+		l.finishRead(ctx, resource, o)
+	}
+	return page, nil
+}
+
+// finishRead takes note of an assumed object that a read returns, and gives a previewed object its address.
+func (l *Layer) finishRead(ctx context.Context, resource object.Resource, o object.Object) {
+	if assume.IsMade(o) {
+		ref := resource.Ref(o.Namespace(), o.Name())
+		l.assumed.Store(ref.ID(), true)
+		l.memory.noteMadeUp(ref)
+		l.noteAssumed(ref)
+	} else if l.AssumesReady {
+		l.assign(ctx, o)
+	}
+}
+
+func (l *Layer) noteAssumed(ref object.Ref) {
+	if l.NoteAssumed != nil {
+		l.NoteAssumed(ref)
+	}
+}
+
+// AssumeReady gives a previewed object, in place, the status and the address that a reader of the preview finds.
+func (l *Layer) AssumeReady(ctx context.Context, o object.Object) {
+	ready.Assume(o)
+	l.assign(ctx, o)
+}
+
+// assign leaves alone an object whose spec is the live one: if that has no address now, the run will not give it any.
+func (l *Layer) assign(ctx context.Context, o object.Object) {
+	e, _ := l.memory.entry(o.Ref())
+	if e.Now == nil || !e.Fresh && object.Equal(e.Stored["spec"], e.Now["spec"]) {
+		return
+	}
+	if assume.Assign(o, l.memory.seed, func() []object.Object { return l.nodes(ctx) }) {
+		l.noteAssumed(o.Ref())
+	}
+}
+
+// isAssumed reports whether a read of this Layer has found an object that only a controller would make.
+func (l *Layer) isAssumed(ref object.Ref) bool {
+	_, found := l.assumed.Load(ref.ID())
+	return found
+}
+
+// HidesLivePod reports whether the pod that a name stands for in the real run is not a live pod: the preview has created
+// or deleted it, or a controller would. A pod that cannot be read is taken for live.
+func (l *Layer) HidesLivePod(ctx context.Context, namespace, name string) bool {
+	pods := object.MustBuiltin("Pod")
+	ref := pods.Ref(namespace, name)
+	if !l.Affects(pods, namespace) {
+		return false
+	}
+	query := cluster.Query{Namespace: namespace, Name: name, MetadataOnly: true}
+	found, err := l.Get(ctx, pods, query)
+	if e, _ := l.memory.entry(ref); err != nil || found != nil {
+		return assume.IsMade(found) || e.Fresh
+	}
+	live, _ := l.below.Get(ctx, pods, query)
+	return live != nil
+}
+
+// writeToAssumed predicts a write to an object that a controller has yet to make. The server can judge only the user's rights.
+func (l *Layer) writeToAssumed(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+	if err := l.checkRight(ctx, m); err != nil {
+		return mutation.Outcome{}, err
+	}
+	return predictedFrom(e, m, "a controller has yet to make it")
+}
+
+// WithoutAssumptions returns the preview with nothing that a controller is assumed to make.
+func (l *Layer) WithoutAssumptions() Cluster { return unassuming{l} }
+
+type unassuming struct{ *Layer }
+
+func (u unassuming) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+	found, err := u.get(ctx, resource, query)
+	if assume.IsMade(found) {
+		return nil, err
+	}
+	return found, err
+}
+
+func (u unassuming) Page(
+	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
+) (cluster.Page[object.Object], error) {
+	page, err := u.page(ctx, resource, query, cursor)
+	page.Items = slices.DeleteFunc(page.Items, assume.IsMade)
+	return page, err
+}

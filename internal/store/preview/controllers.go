@@ -1,0 +1,147 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/assume"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ready"
+)
+
+// work is what the controllers of some workloads would do to the objects of one kind.
+type work struct {
+	workloads []assume.Workload
+	added     []object.Object
+	stays     map[string]bool // the UIDs of the live and remembered pods that are left to those workloads
+}
+
+func (w work) ends(pod object.Object) bool {
+	return !w.stays[pod.UID()] && slices.ContainsFunc(w.workloads, func(workload assume.Workload) bool { return workload.Controls(pod) })
+}
+
+// controllersAffect reports, without asking the server, whether a controller may add or end objects of a kind in a namespace.
+// Only a run of several tasks leaves the controllers time for that.
+func (l *Layer) controllersAffect(groupKind, namespace string) bool {
+	if l.memory.shared == nil || groupKind != "Pod" && groupKind != object.Claim {
+		return false
+	}
+	return slices.ContainsFunc(l.memory.workloads(namespace), func(e entry) bool { return groupKind == "Pod" || len(e.Pods.Claims) > 0 }) ||
+		groupKind == "Pod" && len(l.bereftWorkloads(namespace)) > 0
+}
+
+func (l *Layer) controllersWork(ctx context.Context, resource object.Resource, query cluster.Query) (found work) {
+	if !l.controllersAffect(resource.GroupKind(), query.Namespace) {
+		return found
+	}
+	found.stays = map[string]bool{}
+	for _, workload := range l.workloads(ctx, query) {
+		if resource.GroupKind() == object.Claim {
+			l.addClaims(ctx, &found, workload, query)
+		} else {
+			l.addPods(ctx, &found, workload)
+		}
+	}
+	return found
+}
+
+// bereftWorkloads returns the workloads of the live pods that the preview has deleted or evicted.
+func (l *Layer) bereftWorkloads(namespace string) (refs []object.Ref) {
+	for _, e := range l.memory.ofKind("Pod", namespace) {
+		if ref, found := assume.WorkloadOf(e.Stored); found && e.Deleted > 0 && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// workloads returns those whose pods are not the live ones, and which could have made what a query asks for.
+func (l *Layer) workloads(ctx context.Context, query cluster.Query) (found []assume.Workload) {
+	refs := l.bereftWorkloads(query.Namespace)
+	for _, e := range l.memory.workloads(query.Namespace) {
+		if !slices.Contains(refs, e.Ref) {
+			refs = append(refs, e.Ref)
+		}
+	}
+	for _, ref := range refs {
+		if query.Name == "" || mayBeNamedAfter(query.Name, ref.Name) {
+			if workload, isKnown := l.workload(ctx, ref); isKnown {
+				found = append(found, workload)
+			}
+		}
+	}
+	return found
+}
+
+// mayBeNamedAfter allows for the server, which cuts a long generateName short.
+func mayBeNamedAfter(name, workload string) bool {
+	const longestPrefix = 58
+	return strings.Contains(name, workload[:min(len(workload), longestPrefix)])
+}
+
+func (l *Layer) workload(ctx context.Context, ref object.Ref) (_ assume.Workload, isKnown bool) {
+	resource := object.MustBuiltin(ref.Kind)
+	e, remembered := l.memory.entry(ref)
+	now, err := l.get(ctx, resource, cluster.Query{Namespace: ref.Namespace, Name: ref.Name})
+	history := cmp.Or(e.Pods, assume.Live(now))
+	if l.takenAt(resource, ref.Namespace) > e.Written {
+		history = &assume.History{}
+	}
+	return assume.Workload{
+		Ref: ref, Object: now, History: history, Written: e.Written, Seed: l.memory.seed,
+		Nodes: func() []object.Object { return l.nodes(ctx) },
+		DeletedAt: func(ref object.Ref) int64 {
+			e, _ := l.memory.entry(ref)
+			return e.Deleted
+		},
+	}, err == nil && (remembered || now != nil)
+}
+
+// addPods assumes nothing of a workload whose live pods are needed and cannot be listed.
+func (l *Layer) addPods(ctx context.Context, found *work, workload assume.Workload) {
+	var live cluster.Page[object.Object]
+	if workload.History.Survivors > 0 && workload.Running() != nil {
+		query := cluster.Query{Namespace: workload.Ref.Namespace, LabelSelector: ready.Selector(workload.Running()), Quiet: true}
+		var err error
+		if live, err = l.below.Page(ctx, object.MustBuiltin("Pod"), query, cluster.Cursor{}); err != nil {
+			return
+		}
+	}
+	found.workloads = append(found.workloads, workload)
+	kept, added := workload.Pods(live.Items)
+	for _, pod := range kept {
+		found.stays[pod.UID()] = true
+	}
+	for _, pod := range added {
+		e, _ := l.memory.entry(pod.Ref())
+		if written := l.current(ctx, object.MustBuiltin("Pod"), e); written.UID() == pod.UID() {
+			found.stays[pod.UID()] = true
+		} else if written == nil || workload.Controls(written) {
+			found.added = append(found.added, pod)
+		}
+	}
+}
+
+func (l *Layer) addClaims(ctx context.Context, found *work, workload assume.Workload, query cluster.Query) {
+	for _, claim := range workload.Claims() {
+		if query.Name != "" && query.Name != claim.Name() {
+			continue
+		}
+		byName := cluster.Query{Namespace: claim.Namespace(), Name: claim.Name(), MetadataOnly: true}
+		if existing, err := l.get(ctx, object.MustBuiltin(object.Claim), byName); existing == nil && err == nil {
+			found.added = append(found.added, claim)
+		}
+	}
+}
+
+// nodes lists the nodes once. For a user who may not list them there are none, so their names are made up.
+func (l *Layer) nodes(ctx context.Context) []object.Object {
+	l.listingNodes.Do(func() {
+		page, _ := l.page(ctx, object.MustBuiltin("Node"), cluster.Query{Quiet: true}, cluster.Cursor{})
+		l.listedNodes = page.Items
+	})
+	return l.listedNodes
+}
