@@ -194,7 +194,7 @@ func (g *Guard) check(w *numbered, e journal.Entry, all []*numbered) *Refusal {
 // mayRemoveUnbound judges a planned deletion that does not say which object it is, as when the preview had created it.
 func (g *Guard) mayRemoveUnbound(w *numbered, e journal.Entry, all []*numbered) bool {
 	switch {
-	case w.Record || w.Replaceable || isDefaultServiceAccount(e.Ref) || g.created(e.Ref, e.Before.UID()):
+	case w.Record || w.Replaceable || isDefaultServiceAccount(e.Ref) || g.created(e.Ref, e.Before.UID()) || g.isClaimOfTheRun(e):
 		return true
 	case e.Hook != "": // The planner could not read it, or it is one that a TTL may or may not have removed.
 		e.Cascade = nil // That is checked by itself, with a better reason.
