@@ -62,7 +62,14 @@ const (
 )
 
 // Connect makes the client, without contacting the server.
-func (a *Auth) Connect(t *task.Task) (*store.Store, error) {
+func (a *Auth) Connect(t *task.Task) (*store.Store, error) { return t.Connect(a.withProxyHeaders()) }
+
+// ConnectForPods is Connect for a module that works in a container.
+func (a *Auth) ConnectForPods(t *task.Task) (*store.Store, error) {
+	return t.ConnectForPods(a.withProxyHeaders())
+}
+
+func (a *Auth) withProxyHeaders() cluster.Credentials {
 	credentials := a.credentials
 	// The variables of the suboptions count also when the option itself is not given.
 	headers := cmp.Or(a.proxyHeaders, &cluster.Proxy{
@@ -73,5 +80,5 @@ func (a *Auth) Connect(t *task.Task) (*store.Store, error) {
 	credentials.Proxy.ProxyAuth = headers.ProxyAuth
 	credentials.Proxy.BasicAuth = headers.BasicAuth
 	credentials.Proxy.UserAgent = headers.UserAgent
-	return t.Connect(credentials)
+	return credentials
 }

@@ -73,15 +73,17 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if m.Remote == "" || m.Local == "" && !t.Options.Given("content") {
 		return nil, errors.New("remote_path and local_path must not be empty")
 	}
+	var err error
+	if m.Container.Store, err = m.auth.ConnectForPods(t); err != nil {
+		return nil, err
+	} else if m.Container.AwaitsRealRun(ctx) {
+		return skipForPod(t, m.Container, task.Result{}), nil
+	}
 	if err := m.locate(t); err != nil {
 		return nil, err
 	}
 	m.Warn = t.Warn
 	m.Timeout = time.Duration(m.timeout) * time.Second
-	var err error
-	if m.Container.Store, err = m.auth.Connect(t); err != nil {
-		return nil, err
-	}
 	if m.Container, err = m.Container.Running(ctx); err != nil {
 		return nil, err
 	}

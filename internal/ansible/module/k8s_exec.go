@@ -75,14 +75,12 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		t.PreviewInPlan()
 	}
 	if t.Check {
-		result := commandResult(pod.Output{})
-		result["changed"] = false
-		result["skipped"] = true
-		result["msg"] = "The command is not run in check mode."
-		return result, nil
+		return t.Skip(commandResult(pod.Output{}), "The command is not run in check mode."), nil
 	}
-	if m.container.Store, err = m.auth.Connect(t); err != nil {
+	if m.container.Store, err = m.auth.ConnectForPods(t); err != nil {
 		return nil, err
+	} else if m.container.AwaitsRealRun(ctx) {
+		return skipForPod(t, m.container, commandResult(pod.Output{})), nil
 	}
 	var stdin io.Reader
 	if t.Options.Given("stdin") {
@@ -99,6 +97,12 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		err = fmt.Errorf("the command in %s ended with exit code %d", container, output.Code)
 	}
 	return commandResult(output), err
+}
+
+// skipForPod ends a task whose pod only the real run will have.
+func skipForPod(t *task.Task, c pod.Container, result task.Result) task.Result {
+	t.Preview.NotPreviewed = "its pod does not run yet"
+	return t.Skip(result, fmt.Sprintf("The preview skips this, because only the real run can reach Pod %s/%s.", c.Namespace, c.Pod))
 }
 
 func commandResult(output pod.Output) task.Result {

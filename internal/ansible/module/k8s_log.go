@@ -68,13 +68,15 @@ func (m *logs) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if _, err := strconv.ParseUint(cmp.Or(m.options.SinceSeconds, "1"), 10, 63); err != nil {
 		return nil, fmt.Errorf("since_seconds must be a whole number of seconds, got: %s", m.options.SinceSeconds)
 	}
-	client, err := m.auth.Connect(t)
+	client, err := m.auth.ConnectForPods(t)
 	if err != nil {
 		return nil, err
 	}
 	container := pod.Container{Store: client, Namespace: cmp.Or(m.namespace, client.Config().Namespace), Name: m.container}
 	if err := m.findPod(ctx, &container); err != nil {
 		return nil, err
+	} else if container.AwaitsRealRun(ctx) {
+		return skipForPod(t, container, logResult("")), nil
 	}
 	log, err := m.read(ctx, container)
 	if status := cluster.Status(err); apierrors.IsNotFound(err) && status.Details != nil && status.Details.Name == container.Pod {
@@ -82,7 +84,11 @@ func (m *logs) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("Unable to retrieve log from Pod due to: %w", err)
 	}
-	return task.Result{"log": log, "log_lines": strings.Split(log, "\n")}, nil
+	return logResult(log), nil
+}
+
+func logResult(log string) task.Result {
+	return task.Result{"log": log, "log_lines": strings.Split(log, "\n")}
 }
 
 // findPod words its errors as kubernetes.core does.

@@ -100,13 +100,17 @@ func (t *Task) Conceal(credentials ...string) { t.View.Redactor.Conceal(credenti
 
 // Connect returns the Store of the cluster that some credentials reach, without contacting it.
 func (t *Task) Connect(credentials cluster.Credentials) (*store.Store, error) {
-	credentials.Files = t.Files
-	credentials.Shadow = t.Run.Shadow
-	config, err := credentials.Resolve()
+	config, err := t.resolve(credentials)
 	if err != nil {
 		return nil, err
 	}
 	return t.Open(config)
+}
+
+func (t *Task) resolve(credentials cluster.Credentials) (*cluster.Config, error) {
+	credentials.Files = t.Files
+	credentials.Shadow = t.Run.Shadow
+	return credentials.Resolve()
 }
 
 // Open returns the task's Store, whose mode the run decides.
