@@ -8,7 +8,7 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from . import engine, internals, shared
+from . import engine, folder, internals, shared
 from .calls import EngineAction
 
 Result = dict[str, Any]
@@ -52,14 +52,17 @@ def text_of(task: Any) -> str:
 def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_failure: bool) -> Result:
     task, args = action.task, _arguments(action, module)
     # It is first read on the controller, so a host gets no engine for a command that is not known.
-    folder = internals.loader_of(action).get_basedir()
-    read = engine.run("command", engine.encode("internal", "command", args=args | {"read_only": True}), folder)
+    directory = internals.loader_of(action).get_basedir()
+    is_preview = bool(task_vars.get("ansible_check_mode"))
+    state = {"folder": folder.describe()} if is_preview and not task.check_mode else {}
+    request = engine.encode("internal", "command", args=args | {"read_only": True}, run=state)
+    read = engine.run("command", request, directory)
     names_write = bool(read.get("names_write"))
     # As with k8s_exec, check_mode: false holds for a command in a pod only beside changed_when: false.
     must_not_run = names_write or bool(read.get("may_write")) and not shared.never_changes(task)
+    must_not_run |= bool(read.get("needs_new_pod"))
     if read.get("failed") or read.get("left"):
         raise LeftToAnsible(read.get("left") or read["msg"], must_not_run, names_write)
-    is_preview = bool(task_vars.get("ansible_check_mode"))
     if not is_preview and not read["uses_cluster"]:
         raise LeftToAnsible("")
     args["may_skip"] = bool(task.check_mode) and (bool(task.until) or not handles_failure)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +57,7 @@ func (m *command) Declare(s *option.Set) {
 func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	s, err := m.parse()
 	if m.readOnly {
-		return m.describe(s, err), nil
+		return m.describe(ctx, t, s, err)
 	}
 	dir, unreachable := m.folder(t)
 	if err == nil && unreachable == nil {
@@ -101,15 +102,23 @@ func (m *command) parse() (*script.Script, error) {
 	return script.ParseArgs(argv)
 }
 
-func (m *command) describe(s *script.Script, unknown error) task.Result {
+func (m *command) describe(ctx context.Context, t *task.Task, s *script.Script, unknown error) (task.Result, error) {
 	mentions := known.MentionsIn(m.script + strings.Join(m.argv, " "))
 	result := task.Result{"names_write": mentions.Write, "may_write": mentions.MayWrite}
-	if unknown != nil {
-		result["left"] = unknown.Error()
-	} else {
+	if unknown == nil {
 		result["uses_cluster"], result["writes_files"] = s.UsesCluster, s.WritesFiles
+		return result, nil
 	}
-	return result
+	result["left"] = unknown.Error()
+	words, namespaces := known.PodWords(m.script + strings.Join(m.argv, " "))
+	if len(words) == 0 {
+		return result, nil
+	}
+	newPods, err := t.Run.WordsForNewPods(ctx, namespaces)
+	if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(newPods, word) }) {
+		result["left"], result["needs_new_pod"] = "its pod does not run yet", true
+	}
+	return result, err
 }
 
 // folder returns the one that the command starts in.
