@@ -37,6 +37,7 @@ func (p *Plan) Matches(now *journal.Journal) error {
 				lines = append(lines, difference(call.Task, e, refusal))
 			}
 		}
+		meetMispredicted(state, call, met)
 	}
 	for i, w := range p.Writes {
 		if !met[i+1] && !w.Optional && !w.MayBeUnchanged {
