@@ -74,7 +74,9 @@ func (s *Store) GoesOnWithout(ref object.Ref, err error) bool {
 	if !s.ReadOnly || s.Mode != Preview || !deniesSecrets {
 		return false
 	}
-	if !s.Quiet {
+	if s.Secrets.NoLog { // Ansible prints the warnings of a no_log task too.
+		s.Warn("a " + ref.Kind + journal.NotCompared)
+	} else if !s.Quiet {
 		s.Warn(ref.String() + journal.NotCompared)
 	}
 	return s.Journal.Append(&journal.Entry{Cluster: s.Cluster, Ref: ref, Result: journal.Result{Outcome: journal.Uncompared}}) == nil

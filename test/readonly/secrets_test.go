@@ -16,7 +16,7 @@ func TestSecretsThatMayNotBeReadAreListedAndThePlanAdmitsNoChangeToThem(t *testi
 {kind: Secret, metadata: {name: old}}`)
 	reader := s.kubeconfigOf("pull-request", "")
 	secrets := `
-- k8s: {kind: Secret, name: password, namespace: "{{ ns }}", wait: true, definition: {stringData: {a: second-password}}}
+- k8s: {kind: Secret, name: password, namespace: "{{ ns }}", wait: true, definition: {stringData: {a: s3cond-Passw0rd}}}
   register: password
   failed_when: password is not changed
 - k8s: {kind: Secret, name: concealed, namespace: "{{ ns }}"}
@@ -27,7 +27,7 @@ func TestSecretsThatMayNotBeReadAreListedAndThePlanAdmitsNoChangeToThem(t *testi
 	report, printed := s.hawser(reader, 1, "playbook diff site.yml --read-only --out site.plan")
 	Contains(t, report, "The preview is incomplete: 3 Secrets or releases could not be compared. The rest: 1 to create",
 		"Secret "+s.ns+"/password", "Secret "+s.ns+"/old")
-	Lacks(t, report+printed+s.read("site.plan"), "second-password", "concealed")
+	Lacks(t, report+printed+s.read("site.plan"), "s3cond-Passw0rd", "concealed")
 
 	_, refusal := s.hawser(s.Kubeconfig, 2, "playbook apply site.yml --plan site.plan")
 	Contains(t, refusal, "update Secret "+s.ns+"/password", "delete Secret "+s.ns+"/old", "Nothing was written")

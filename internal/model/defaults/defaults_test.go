@@ -1,0 +1,78 @@
+package defaults
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// The test in test/readonly compares the defaults with a real server's. These are the decisions that it does not reach.
+
+func at(minor int, stored object.Object) Server {
+	return Server{Stored: stored, Minor: func() int { return minor }}
+}
+
+func TestPullPolicy(t *testing.T) {
+	for image, want := range map[string]string{
+		"app": "Always", "app:latest": "Always", "lab.test:5000/app": "Always", "app:latest@sha256:01": "Always",
+		"app:1": "IfNotPresent", "lab.test:5000/app:1": "IfNotPresent", "app@sha256:01": "IfNotPresent",
+	} {
+		Equal(t, image, pullPolicy(image), want)
+	}
+}
+
+func TestALaterDefaultFollowsTheStoredObjectBeforeTheVersion(t *testing.T) {
+	const driver = "{apiVersion: storage.k8s.io/v1, kind: CSIDriver, spec: {%s}}"
+	for name, c := range map[string]struct {
+		server Server
+		want   any
+	}{
+		"created on an old server": {at(26, nil), nil},
+		"created on a new server":  {at(27, nil), false},
+		"switched on early":        {at(26, YAML(t, driver, "seLinuxMount: true")), false},
+		"switched off":             {at(27, YAML(t, driver, "")), nil},
+	} {
+		o := YAML(t, driver, "")
+		c.server.Fill(o)
+		Equal(t, name, o.Get("spec", "seLinuxMount"), c.want)
+	}
+}
+
+func TestAFieldThatOnlyTheServerMayKnowIsKept(t *testing.T) {
+	const pod = "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, later: %d}]}}"
+	for name, c := range map[string]struct {
+		server   Server
+		want     any
+		warnings []string
+	}{
+		"a mistake":      {at(newestKnown, nil), nil, []string{`unknown field "spec.containers[0].later"`}},
+		"a newer server": {at(newestKnown+1, nil), 2, nil},
+		"it is stored":   {at(newestKnown, YAML(t, pod, 1)), 2, nil},
+	} {
+		decoded, warnings, err := c.server.Decode(YAML(t, pod, 2))
+		Must(t, err)
+		Equal(t, name, []any{decoded.Get("spec", "containers", "0", "later"), warnings}, []any{c.want, c.warnings})
+	}
+}
+
+func TestNewestKnownIsTheVersionOfTheGoTypes(t *testing.T) {
+	modules, err := os.ReadFile("../../../go.mod")
+	Must(t, err)
+	Contains(t, string(modules), fmt.Sprintf("k8s.io/api v0.%d.", newestKnown))
+}
+
+func TestRespellMovesOnlyNulls(t *testing.T) {
+	for name, c := range map[string][3]string{
+		"the server prints one":  {"{a: [{}]}", "{a: [{b: null}]}", "{a: [{b: null}]}"},
+		"the server prints none": {"{a: {b: null}}", "{a: {}}", "{a: {}}"},
+		"a value goes":           {"{a: null}", "{a: 1, b: 1}", "{a: null}"},
+		"a value comes":          {"{a: 1}", "{a: null}", "{a: 1}"},
+	} {
+		outcome := YAML(t, c[0])
+		Respell(map[string]any(outcome), map[string]any(YAML(t, c[1])))
+		Equal(t, name, outcome, YAML(t, c[2]))
+	}
+}

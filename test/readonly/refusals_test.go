@@ -1,0 +1,58 @@
+package readonly
+
+import (
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/store"
+)
+
+func TestAPredictionRefusesWhatTheServerPlainlyWould(t *testing.T) {
+	s := newSite(t)
+	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: a}, data: {a: a}}")
+	maps, live, none := object.MustBuiltin("ConfigMap"), s.Get(t, "ConfigMap", s.ns, "a"), mutation.Options{}
+	create := func(namespace, name string) mutation.Mutation {
+		return mutation.NewCreate(maps, YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s}}", namespace, name), none)
+	}
+	remove := func(preconditions metav1.Preconditions) mutation.Mutation {
+		return mutation.NewDelete(maps, live, metav1.DeleteOptions{Preconditions: &preconditions})
+	}
+	failingTest := []any{map[string]any{"op": "test", "path": "/data/a", "value": "b"}}
+	system := s.Get(t, "Namespace", "", "default")
+	for name, c := range map[string]struct {
+		write mutation.Mutation
+		want  metav1.StatusReason
+	}{
+		"a missing namespace":      {create("missing", "a"), metav1.StatusReasonNotFound},
+		"a name that is taken":     {create(s.ns, "a"), metav1.StatusReasonAlreadyExists},
+		"an invalid name":          {create(s.ns, "A_"), metav1.StatusReasonInvalid},
+		"a stale update":           {mutation.NewDifference(maps, live, live, "1", none), metav1.StatusReasonConflict},
+		"a JSON patch's test":      {mutation.NewPatch(maps, live, types.JSONPatchType, failingTest, none), metav1.StatusReasonInvalid},
+		"a stale deletion":         {remove(metav1.Preconditions{ResourceVersion: new("1")}), metav1.StatusReasonConflict},
+		"another object's removal": {remove(metav1.Preconditions{UID: new(types.UID("a"))}), metav1.StatusReasonConflict},
+		"the default namespace": {
+			mutation.NewDelete(object.MustBuiltin("Namespace"), system, metav1.DeleteOptions{}), metav1.StatusReasonForbidden,
+		},
+	} {
+		for _, readOnly := range []bool{false, true} {
+			_, err := s.Client.Open(store.Options{ReadOnly: readOnly}).Try(t.Context(), c.write)
+			Equal(t, name, cluster.Status(err).Reason, c.want)
+		}
+	}
+}
+
+func TestANewClaimGetsTheDefaultClass(t *testing.T) {
+	s := newSite(t)
+	s.Apply(t, "", `{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: example.com/a,
+  metadata: {name: usual, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`)
+	WriteFile(t, s.dir, "a.yaml", `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
+	report, _ := s.hawser(s.Kubeconfig, 1, "diff -n NS -f a.yaml --read-only")
+	Contains(t, report, "storageClassName: usual")
+}
