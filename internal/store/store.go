@@ -122,7 +122,8 @@ func (s *Store) Preflight() *Store {
 	settings := s.previewOptions(true)
 	settings.Strict = true
 	layer := preview.New(s.top, settings)
-	return &Store{Connection: s.Connection, top: layer, preview: layer, cascades: cascade.NewFinder(layer, false)}
+	options := Options{Mode: s.Mode, ReadOnly: s.ReadOnly, Quiet: true}
+	return &Store{Connection: s.Connection, Options: options, top: layer, preview: layer, cascades: cascade.NewFinder(layer, false)}
 }
 
 // Simulates reports whether an object's state is a preview's own, which no controller will act on.

@@ -16,7 +16,7 @@ func TestSecretsThatMayNotBeReadAreListedAndThePlanAdmitsNoChangeToThem(t *testi
 {kind: Secret, metadata: {name: old}}`)
 	reader := s.kubeconfigOf("pull-request", "")
 	secrets := `
-- k8s: {kind: Secret, name: password, namespace: "{{ ns }}", wait: true, definition: {stringData: {a: s3cond-Passw0rd}}}
+- k8s: {kind: Secret, name: password, namespace: "{{ ns }}", wait: true, preflight: true, definition: {stringData: {a: s3cond-Passw0rd}}}
   register: password
   failed_when: password is not changed
 - k8s: {kind: Secret, name: concealed, namespace: "{{ ns }}"}
@@ -35,6 +35,18 @@ func TestSecretsThatMayNotBeReadAreListedAndThePlanAdmitsNoChangeToThem(t *testi
 	printed, _ = guarded.TryPlaybook(t, s.dir+"/site.yml")
 	Contains(t, printed, "the plan does not update it")
 	Equal(t, "the password", s.Get(t, "Secret", s.ns, "password").String("data", "a"), "Zmlyc3QtcGFzc3dvcmQ=")
+
+	s.write(`
+- k8s: {kind: Namespace, name: "{{ ns }}", state: absent}`)
+	report, _ = s.hawser(reader, 1, "playbook diff site.yml --read-only -o json")
+	Contains(t, YAML(t, report).Get("verdict", "destroyed"), "Secret")
+	s.write(`
+- k8s_info: {kind: Secret, name: password, namespace: "{{ ns }}"}
+  ignore_errors: true
+- command: kubectl apply -f -
+  args: {stdin: '{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "password"} }'}`)
+	_, printed = s.hawser(reader, 2, "playbook diff site.yml --read-only")
+	Contains(t, printed, "cannot get resource", "failed=1", "ignored=1")
 
 	report, _ = s.hawser(reader, 1, "helm diff app ./app --read-only")
 	Contains(t, report, "1 Release could not be compared. The rest changes nothing.", "Release "+s.ns+"/app")

@@ -71,20 +71,23 @@ func (all entries) conflicts(writer identity, changed *fieldpath.Set) error {
 	var causes []metav1.StatusCause
 	var lines []string
 	for _, e := range all {
-		if e.identity == writer {
+		shared := e.fields.Intersection(changed)
+		if e.identity == writer || shared.Empty() {
 			continue
 		}
-		for path := range e.fields.Intersection(changed).All() {
-			cause := metav1.StatusCause{Type: metav1.CauseTypeFieldManagerConflict, Message: "conflict with " + e.String(), Field: path.String()}
+		lines = append(lines, "conflicts with "+e.String()+":")
+		cause := metav1.StatusCause{Type: metav1.CauseTypeFieldManagerConflict, Message: "conflict with " + e.String()}
+		for path := range shared.All() {
+			cause.Field = path.String()
 			causes = append(causes, cause)
-			lines = append(lines, cause.Message+": "+cause.Field)
+			lines = append(lines, "- "+cause.Field)
 		}
 	}
 	switch len(causes) {
 	case 0:
 		return nil
 	case 1:
-		return apierrors.NewApplyConflict(causes, "Apply failed with 1 conflict: "+lines[0])
+		return apierrors.NewApplyConflict(causes, "Apply failed with 1 conflict: "+causes[0].Message+": "+causes[0].Field)
 	}
 	return apierrors.NewApplyConflict(causes, fmt.Sprintf("Apply failed with %d conflicts: %s", len(causes), strings.Join(lines, "\n")))
 }

@@ -4,6 +4,11 @@
 package fieldmanager
 
 import (
+	"fmt"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -35,6 +40,10 @@ func (w Writer) shapeOf(o object.Object) shape {
 // Unless force is set, it refuses to change a field that another manager owns.
 func (w Writer) Apply(stored, applied object.Object, force bool) (object.Object, error) {
 	s, writer := w.shapeOf(applied), identity{w.Manager, applies, w.Subresource}
+	if path := s.repeated(nil, map[string]any(applied)); path != nil {
+		message := fmt.Sprintf("failed to create typed patch object: %s: duplicate entries for key %s", path[:len(path)-1], path[len(path)-1])
+		return nil, &apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusInternalServerError, Message: message}}
+	}
 	all := entriesOf(stored)
 	if stored != nil && len(all) == 0 {
 		all.own(identity{"before-first-apply", updates, ""}, stored.APIVersion()).fields = w.ownable(s.compare(nil, stored).changed)

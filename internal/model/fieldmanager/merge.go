@@ -23,6 +23,23 @@ func (s shape) addFields(set *fieldpath.Set, at fieldpath.Path, applied any) {
 	}
 }
 
+// repeated returns the path of an item whose key stands twice in its list, or nil.
+func (s shape) repeated(at fieldpath.Path, applied any) fieldpath.Path {
+	parts, _ := s.parts(applied)
+	seen := map[string]bool{}
+	for _, p := range parts {
+		path := append(slices.Clip(at), p.element)
+		if seen[p.id] {
+			return path
+		}
+		seen[p.id] = true
+		if inside := p.shape.repeated(path, p.value); inside != nil {
+			return inside
+		}
+	}
+	return nil
+}
+
 // merge returns a stored value with an applied one merged in. The result shares parts with both.
 func (s shape) merge(stored, applied any) any {
 	have, storedMerges := s.parts(stored)

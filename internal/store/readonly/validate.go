@@ -92,6 +92,9 @@ func invalidFields(value any, structure schema.Type, at *field.Path) (causes fie
 }
 
 func invalidStructure(name string, o object.Object, at *field.Path) (causes field.ErrorList) {
+	if name == "DaemonSetUpdateStrategy" { // The server lets rollingUpdate stay beside the type OnDelete.
+		return nil
+	}
 	for _, member := range merge.ExcludedMembers(name, o) {
 		causes = append(causes, field.Forbidden(at.Child(member), "may not be specified together with its alternative"))
 	}

@@ -95,6 +95,19 @@ spec:
     metadata: {labels: {app: agent}}
     spec: {hostNetwork: true, hostPID: false, containers: [{name: agent, image: "lab.test/agent:<<1|2>>", ports: [{containerPort: 9100}]}]}
 ---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: manual}
+spec:
+  selector: {matchLabels: {app: manual}}
+  updateStrategy: {<<|type: OnDelete>>}
+  template: {metadata: {labels: {app: manual}}, spec: {containers: [{name: agent, image: "lab.test/agent:1"}]}}
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: repeats}
+template: {spec: {containers: [{name: a, image: "lab.test/a:1", env: [{name: A, value: a}<<|, {name: A, value: b}>>]}]}}
+---
 apiVersion: batch/v1
 kind: Job
 metadata: {name: migrate}
