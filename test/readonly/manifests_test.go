@@ -1,12 +1,17 @@
 package readonly
 
 import (
+	"bufio"
 	"encoding/json"
+	"errors"
+	"io"
 	"net/http"
 	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/creack/pty"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -76,4 +81,25 @@ func TestAPlanHoldsWhereAWebhookProvesThePredictionWrong(t *testing.T) {
 	s.hawser(s.Kubeconfig, 2, "apply --plan a.plan")
 	s.hawser(s.Kubeconfig, 2, "apply --plan a.plan --read-only")
 	Equal(t, "the value", s.Get(t, "ConfigMap", s.ns, "a").String("data", "a"), "rewritten")
+}
+
+func TestOnATerminalOnlyThePreviewIsReadOnly(t *testing.T) {
+	s := newSite(t)
+	WriteFile(t, s.dir, "a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
+	proxy := s.Proxy(t, nil)
+	for _, c := range []struct{ verb, method string }{{"apply", "POST"}, {"delete", "DELETE"}} {
+		command := s.ansible(proxy.Kubeconfig).Hawser(t, c.verb, "-n", s.ns, "-f", "a.yaml", "--read-only")
+		screen, err := pty.Start(command)
+		Must(t, err)
+		shown, _ := bufio.NewReader(screen).ReadString('?')
+		Contains(t, shown, "the preview is read-only", "Make these changes")
+		Equal(t, "the writes before the answer", writesAmong(proxy.Take()), []string{})
+		_, _ = screen.WriteString("y\n")
+		_, _ = io.Copy(io.Discard, screen)
+		Must(t, errors.Join(command.Wait(), screen.Close()))
+		writes := writesAmong(proxy.Take())
+		Equal(t, "the writes after it", len(writes), 1)
+		Contains(t, writes, c.method)
+		Lacks(t, writes, "dryRun")
+	}
 }
