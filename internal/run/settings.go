@@ -82,6 +82,12 @@ func (s Settings) mode(use Use, check, hasWrites bool) (store.Mode, error) {
 // isReadOnly reports whether the task may send nothing but reads.
 func (s Settings) isReadOnly() (bool, error) { return ParseReadOnly(s.ReadOnly) }
 
+// SendsOnlyReads reports whether the task is part of a read-only preview. A value that is not valid counts as true.
+func (s Settings) SendsOnlyReads() bool {
+	isSet, err := s.isReadOnly()
+	return isSet || err != nil
+}
+
 // ParseReadOnly reads a value of HAWSER_READ_ONLY.
 func ParseReadOnly(value string) (bool, error) {
 	switch strings.ToLower(value) {

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from typing import Any
 
@@ -54,13 +55,14 @@ def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_fa
     # It is first read on the controller, so a host gets no engine for a command that is not known.
     directory = internals.loader_of(action).get_basedir()
     is_preview = bool(task_vars.get("ansible_check_mode"))
-    state = {"folder": folder.describe()} if is_preview and not task.check_mode else {}
+    runs_for_real = is_preview and not task.check_mode
+    state = {"folder": folder.describe(), "read_only": os.environ.get("HAWSER_READ_ONLY", "")} if runs_for_real else {}
     request = engine.encode("internal", "command", args=args | {"read_only": True}, run=state)
     read = engine.run("command", request, directory)
     names_write = bool(read.get("names_write"))
     # As with k8s_exec, check_mode: false holds for a command in a pod only beside changed_when: false.
     must_not_run = names_write or bool(read.get("may_write")) and not shared.never_changes(task)
-    must_not_run |= bool(read.get("needs_new_pod"))
+    must_not_run |= bool(read.get("needs_new_pod") or read.get("needs_more_than_reads"))
     if read.get("failed") or read.get("left"):
         raise LeftToAnsible(read.get("left") or read["msg"], must_not_run, names_write)
     if not is_preview and not read["uses_cluster"]:

@@ -73,6 +73,9 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if m.Remote == "" || m.Local == "" && !t.Options.Given("content") {
 		return nil, errors.New("remote_path and local_path must not be empty")
 	}
+	if (t.Check || t.Run.Planning) && t.Run.SendsOnlyReads() {
+		return skipAsReadOnly(t, task.Result{}), nil
+	}
 	var err error
 	if m.Container.Store, err = m.auth.ConnectForPods(t); err != nil {
 		return nil, err

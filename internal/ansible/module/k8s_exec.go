@@ -77,6 +77,9 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if t.Check {
 		return t.Skip(commandResult(pod.Output{}), "The command is not run in check mode."), nil
 	}
+	if t.Run.Planning && t.Run.SendsOnlyReads() {
+		return skipAsReadOnly(t, commandResult(pod.Output{})), nil
+	}
 	if m.container.Store, err = m.auth.ConnectForPods(t); err != nil {
 		return nil, err
 	} else if m.container.AwaitsRealRun(ctx) {
@@ -103,6 +106,12 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 func skipForPod(t *task.Task, c pod.Container, result task.Result) task.Result {
 	t.Preview.NotPreviewed = "its pod does not run yet"
 	return t.Skip(result, fmt.Sprintf("The preview skips this, because only the real run can reach Pod %s/%s.", c.Namespace, c.Pod))
+}
+
+// skipAsReadOnly ends a task that would run a command in a container, even to compare files.
+func skipAsReadOnly(t *task.Task, result task.Result) task.Result {
+	t.Preview.NotPreviewed = "the preview is read-only"
+	return t.Skip(result, "A read-only preview skips this, because it runs no command in a container.")
 }
 
 func commandResult(output pod.Output) task.Result {

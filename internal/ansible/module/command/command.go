@@ -110,6 +110,10 @@ func (m *command) describe(ctx context.Context, t *task.Task, s *script.Script, 
 		return result, nil
 	}
 	result["left"] = unknown.Error()
+	if t.Run.SendsOnlyReads() && known.SendsMoreThanReads(m.script+strings.Join(m.argv, " ")) {
+		result["left"], result["needs_more_than_reads"] = "the preview is read-only", true
+		return result, nil
+	}
 	words, namespaces := known.PodWords(m.script + strings.Join(m.argv, " "))
 	if len(words) == 0 {
 		return result, nil
