@@ -106,9 +106,12 @@ func TestNoTaskOfAReadOnlyCheckWritesOrReachesAContainer(t *testing.T) {
 - k8s_exec: {pod: tool, namespace: "{{ ns }}", command: date}
   check_mode: false
   changed_when: false
-- k8s_cp: {pod: tool, namespace: "{{ ns }}", content: a, remote_path: /a}`)
+- k8s_cp: {pod: tool, namespace: "{{ ns }}", content: a, remote_path: /a}
+- command: kubectl -n {{ ns }} exec tool -- date
+  check_mode: false
+  changed_when: false`)
 	report, _ := s.hawser(proxy.Kubeconfig, 1, "playbook diff site.yml --read-only")
-	Contains(t, report, "The preview is incomplete", "Skipped by check mode", "k8s_exec", "k8s_cp", "read-only")
+	Contains(t, report, "The preview is incomplete", "Skipped by check mode (3)", "k8s_exec", "k8s_cp", "read-only")
 	Equal(t, "the writes", writesAmong(proxy.Take()), []string{})
 }
 

@@ -9,21 +9,21 @@ import (
 func TestSecretsThatMayNotBeReadAreListedAndThePlanAdmitsNoChangeToThem(t *testing.T) {
 	s := newSite(t)
 	s.chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: released}}")
-	s.Apply(t, s.ns, `{kind: Secret, metadata: {name: password}, stringData: {a: first-password}}
+	s.Apply(t, s.ns, `{kind: Secret, metadata: {name: password}, stringData: {password: first-password}}
 ---
 {kind: Secret, metadata: {name: concealed}}
 ---
 {kind: Secret, metadata: {name: old}}`)
 	reader := s.kubeconfigOf("pull-request", "")
 	secrets := `
-- k8s: {kind: Secret, name: password, namespace: "{{ ns }}", wait: true, preflight: true, definition: {stringData: {a: s3cond-Passw0rd}}}
+- k8s: {kind: Secret, name: password, namespace: "{{ ns }}", wait: true, preflight: true, definition: {stringData: {password: s3cond-Passw0rd}}}
   register: password
   failed_when: password is not changed
 - k8s: {kind: Secret, name: concealed, namespace: "{{ ns }}"}
   no_log: true
 - k8s: {kind: Secret, name: old, namespace: "{{ ns }}", state: absent}`
 	s.write(secrets + `
-- k8s: {kind: ConfigMap, name: copy, namespace: "{{ ns }}", definition: {data: {a: "{{ password.result.data.a | b64decode }}"}}}`)
+- k8s: {kind: ConfigMap, name: copy, namespace: "{{ ns }}", definition: {data: {a: "{{ password.result.data.password | b64decode }}"}}}`)
 	report, printed := s.hawser(reader, 1, "playbook diff site.yml --read-only --out site.plan")
 	Contains(t, report, "The preview is incomplete: 3 Secrets or releases could not be compared. The rest: 1 to create",
 		"Secret "+s.ns+"/password", "Secret "+s.ns+"/old")
@@ -34,7 +34,7 @@ func TestSecretsThatMayNotBeReadAreListedAndThePlanAdmitsNoChangeToThem(t *testi
 	guarded := s.ansible(s.Kubeconfig, "ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.dir+"/site.plan")
 	printed, _ = guarded.TryPlaybook(t, s.dir+"/site.yml")
 	Contains(t, printed, "the plan does not update it")
-	Equal(t, "the password", s.Get(t, "Secret", s.ns, "password").String("data", "a"), "Zmlyc3QtcGFzc3dvcmQ=")
+	Equal(t, "the password", s.Get(t, "Secret", s.ns, "password").String("data", "password"), "Zmlyc3QtcGFzc3dvcmQ=")
 
 	s.write(`
 - k8s: {kind: Namespace, name: "{{ ns }}", state: absent}`)

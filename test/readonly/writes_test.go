@@ -1,6 +1,8 @@
 package readonly
 
 import (
+	"encoding/json"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,4 +57,34 @@ func TestANewClaimGetsTheDefaultClass(t *testing.T) {
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
 	report, _ := s.hawser(s.Kubeconfig, 1, "diff -n NS -f a.yaml --read-only")
 	Contains(t, report, "storageClassName: usual")
+}
+
+func TestPatchesAndSubresourcesArePredictedAsTheServerAnswers(t *testing.T) {
+	s := newSite(t)
+	s.Apply(t, s.ns, strings.ReplaceAll(workload, "NAME", "db"))
+	sets := object.MustBuiltin("StatefulSet")
+	Eventually(t, "its status", func() bool { return s.Get(t, "StatefulSet", s.ns, "db").Get("status", "observedGeneration") != nil })
+	live := s.Get(t, "StatefulSet", s.ns, "db")
+	scaled := live.Copy()
+	scaled.Set(int64(2), "spec", "replicas")
+	patch := func(patchType types.PatchType, subresource, text string) mutation.Mutation {
+		return mutation.NewPatch(sets, live, patchType, json.RawMessage(text), mutation.Options{Subresource: subresource})
+	}
+	const both = `{"spec": {"replicas": 2}, "status": {"collisionCount": 5}}`
+	for name, write := range map[string]mutation.Mutation{
+		"the scale":     mutation.NewScale(sets, live, scaled, 2, "", mutation.Options{Subresource: "scale"}),
+		"the status":    patch(types.MergePatchType, "status", both),
+		"a merge patch": patch(types.MergePatchType, "", both),
+		"a JSON patch":  patch(types.JSONPatchType, "", `[{"op": "remove", "path": "/spec/template/spec/containers/0/ports/0/protocol"}]`),
+		"a strategic merge": patch(types.StrategicMergePatchType, "",
+			`{"spec": {"template": {"spec": {"containers": [{"name": "db", "$patch": "delete"}, {"name": "b", "image": "b"}]}}}}`),
+	} {
+		var outcomes [2]any
+		for i, readOnly := range []bool{true, false} {
+			outcome, err := s.Client.Open(store.Options{ReadOnly: readOnly}).Try(t.Context(), write)
+			Must(t, err)
+			outcomes[i] = []any{outcome.Answer.Normalised(), outcome.Answer.Get("status", "collisionCount")}
+		}
+		Equal(t, name, outcomes[0], outcomes[1])
+	}
 }
