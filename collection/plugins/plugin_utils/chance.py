@@ -88,14 +88,18 @@ class Chance:
 
     def _watch_random_numbers(self) -> None:
         """Watches Python's own sources, so the plugins of every collection are seen. A seeded generator is not."""
-        shared_generator = random.choice.__self__  # type: ignore[attr-defined]
-        for source in (random.SystemRandom, shared_generator, random):
-            source.getrandbits = self._noting(source.getrandbits, steers=True)  # type: ignore[union-attr]
-            source.random = self._noting(source.random)  # type: ignore[union-attr]
-        random.SystemRandom.randbytes = self._noting(random.SystemRandom.randbytes)  # type: ignore[method-assign]
+        module: Any = random
+        for source in (module.SystemRandom, module.choice.__self__, module):  # The second serves random.choice.
+            source.getrandbits = self._noting(source.getrandbits, steers=True)
+            source.random = self._noting(source.random)
+        module.SystemRandom.randbytes = self._noting(module.SystemRandom.randbytes)
         os.urandom = self._noting(os.urandom)
-        seed, noting_seed = random.Random.seed, self._noting(random.Random.seed)
-        random.Random.seed = lambda own, a=None, *args: (noting_seed if a is None else seed)(own, a, *args)  # type: ignore[method-assign,misc]
+        seed, noting_seed = module.Random.seed, self._noting(module.Random.seed)
+
+        def seed_or_note(generator: Any, a: Any = None, version: int = 2) -> None:
+            (noting_seed if a is None else seed)(generator, a, version)
+
+        module.Random.seed = seed_or_note
 
     def _noting(self, draw: Callable[..., Any], steers: bool = False) -> Callable[..., Any]:
         def draw_and_note(*args: Any) -> Any:
@@ -169,7 +173,7 @@ class Chance:
         return lookup(shifted)
 
     def stand_in(self, text: str, result: dict[str, Any]) -> None:
-        """Gives a skipped command that only prints a random value or the time an output that differs in each preview."""
+        """Makes up the output of a skipped command that only prints a random value or the time."""
         is_generator = not MORE_THAN_A_PIPELINE.search(text.strip()) and not TEMPORARY_COMMAND.search(text)
         if result.get("skipped") and is_generator and self.note_command(text):
             printed = os.urandom(16).hex()

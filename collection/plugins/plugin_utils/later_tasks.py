@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Previews a task that the plan of a stage does not have, just before the real run would start it, and decides on it."""
+"""Previews a task beyond the plan of a stage, just before the real run would start it, and decides on it."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ class LaterTasks:
 
 
 def _in_a_fork(preview: Callable[[int], None], shift: int) -> dict[str, Any]:
-    """The preview changes Ansible's classes and the task, and gets a folder of its own. If it breaks, its journal has no end."""
+    """A preview changes Ansible's classes and the task. If it breaks, its journal has no end."""
     own = folder.add_preview()
     if child := os.fork():
         os.waitpid(child, 0)
