@@ -21,6 +21,25 @@ func (o Outline) Binds() bool {
 	return len(o.Gaps) > 0 && strings.TrimSpace(strings.Join(o.Fixed, "")) != ""
 }
 
+// gapsIn returns where the gaps are in a text that has the outline's fixed parts, or nil.
+func (o Outline) gapsIn(text string) (gaps []span) {
+	if !o.Binds() || !strings.HasPrefix(text, o.Fixed[0]) {
+		return nil
+	}
+	from := len(o.Fixed[0])
+	for i, fixed := range o.Fixed[1:] {
+		length := strings.Index(text[from:], fixed)
+		if isLast := i == len(o.Gaps)-1; isLast && strings.HasSuffix(text[from:], fixed) {
+			length = len(text) - from - len(fixed)
+		} else if isLast || length < 0 {
+			return nil
+		}
+		gaps = append(gaps, span{from, from + length})
+		from += length + len(fixed)
+	}
+	return gaps
+}
+
 func withGaps(text string, gaps []span) (o Outline) {
 	from := 0
 	for _, gap := range gaps {

@@ -18,10 +18,10 @@ func (s *Set) Between(first, second Write, known *Finding) *Finding {
 		if !isWritten(path, written) || field == nameField || field == namespaceField {
 			continue
 		}
-		text, isText := one.Get(path...).(string)
-		if isText && (!Within(field, found.Fields) || slices.ContainsFunc(found.Outlines[field], Outline.Binds)) {
+		if text, isText := one.Get(path...).(string); isText {
 			text = PlainText(first.Ref, path, text)
-			found.Outlines[field] = []Outline{outlineOf(text, PlainText(first.Ref, path, other.String(path...)), s.copies(text))}
+			outline := outlineOf(text, PlainText(first.Ref, path, other.String(path...)), s.knownGaps(text, field, found))
+			found.Outlines[field] = []Outline{outline}
 		}
 		found.Fields = append(found.Fields, field)
 	}
@@ -37,6 +37,20 @@ func (s *Set) Between(first, second Write, known *Finding) *Finding {
 		found.Fields = append(found.Fields, namespaceField)
 	}
 	return found.orNil()
+}
+
+// knownGaps returns where a field's text is already found to be unknown. Two previews can agree there, as on the hash
+// of an address that each dry run hands out.
+func (s *Set) knownGaps(text, field string, known *Finding) []span {
+	if !Within(field, known.Fields) {
+		return s.copies(text)
+	}
+	for _, outline := range known.Outlines[field] {
+		if gaps := outline.gapsIn(text); gaps != nil {
+			return gaps
+		}
+	}
+	return []span{{0, len(text)}}
 }
 
 // isWritten reports whether a path leads to one of the written fields, or into one.

@@ -1,0 +1,34 @@
+package unknown
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+func TestASecondPreviewAddsToTheGapsThatAreKnown(t *testing.T) {
+	write := func(text string) Write {
+		o := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: '%s'}}", text)
+		return Write{Ref: o.Ref(), Request: o, Changed: []object.Path{{"data", "k"}}}
+	}
+	known := func(fixed ...string) *Finding {
+		outline := Outline{Fixed: fixed, Gaps: make([]string, max(len(fixed)-1, 0))}
+		return &Finding{Fields: []string{"data.k"}, Outlines: map[string][]Outline{"data.k": {outline}}}
+	}
+	var s Set
+	s.AddAssigned("10.0.0.1")
+	for name, c := range map[string]struct {
+		known *Finding
+		want  string
+	}{
+		"only an assigned address":        {nil, "host * sum 1f password *"},
+		"a hash that a chart has found":   {known("host ", " sum ", " password one"), "host * sum * password *"},
+		"a field with no fixed text":      {known(), "*"},
+		"an outline of some other object": {known("port ", ""), "*"},
+	} {
+		found := s.Between(write("host 10.0.0.1 sum 1f password one"), write("host 10.0.0.1 sum 1f password two"), c.known)
+		Equal(t, name, strings.Join(found.Outlines["data.k"][0].Fixed, "*"), c.want)
+	}
+}
