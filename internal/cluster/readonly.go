@@ -11,5 +11,7 @@ var errNoStream = errors.New(readOnlyPreview + ", so no command is run in a cont
 
 // ReadOnly returns a client on the same connections that refuses every write, dry run and stream to a container.
 func (c *Client) ReadOnly() *Client {
-	return &Client{Config: c.Config, readOnly: true, http: c.http, timeout: c.timeout, outage: outage{window: c.outage.window}, warn: c.warn}
+	reader := &Client{Config: c.Config, readOnly: true, http: c.http, timeout: c.timeout, warn: c.warn}
+	reader.outage.window = c.outage.window
+	return reader
 }

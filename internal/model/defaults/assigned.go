@@ -80,7 +80,8 @@ func (s Server) admitPod(pod object.Object) {
 	spec := object.Object(pod.Map("spec"))
 	for _, taint := range []string{"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"} {
 		tolerates := func(toleration object.Object) bool {
-			return (toleration["key"] == nil || toleration["key"] == taint) && (toleration["effect"] == nil || toleration["effect"] == "NoExecute")
+			key, effect := toleration["key"], toleration["effect"]
+			return (key == nil || key == taint) && (effect == nil || effect == "NoExecute")
 		}
 		if !slices.ContainsFunc(spec.Objects("tolerations"), tolerates) && (s.Stored == nil || s.Stored.Get("spec", "tolerations") != nil) {
 			toleration := fields{"key": taint, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": int64(300)}

@@ -26,9 +26,11 @@ var constants = sync.OnceValue(func() map[string]fields {
 		"ContainerPort":       tcp,
 		"ObjectFieldSelector": {"apiVersion": "v1"},
 		"FileKeySelector":     {"optional": false},
-		"Probe":               {"timeoutSeconds": int64(1), "periodSeconds": int64(10), "successThreshold": int64(1), "failureThreshold": int64(3)},
-		"HTTPGetAction":       {"path": "/", "scheme": "HTTP"},
-		"GRPCAction":          {"service": ""},
+		"Probe": {
+			"timeoutSeconds": int64(1), "periodSeconds": int64(10), "successThreshold": int64(1), "failureThreshold": int64(3),
+		},
+		"HTTPGetAction": {"path": "/", "scheme": "HTTP"},
+		"GRPCAction":    {"service": ""},
 
 		"SecretVolumeSource":            fileMode,
 		"ConfigMapVolumeSource":         fileMode,
@@ -68,8 +70,10 @@ var constants = sync.OnceValue(func() map[string]fields {
 		"IngressClassParametersReference": {"scope": "Cluster"},
 		"RoleRef":                         {"apiGroup": rbacGroup},
 
-		"ValidatingWebhook":             webhook(fields{"failurePolicy": "Fail", "timeoutSeconds": int64(10)}),
-		"MutatingWebhook":               webhook(fields{"failurePolicy": "Fail", "timeoutSeconds": int64(10), "reinvocationPolicy": "Never"}),
+		"ValidatingWebhook": webhook(fields{"failurePolicy": "Fail", "timeoutSeconds": int64(10)}),
+		"MutatingWebhook": webhook(fields{
+			"failurePolicy": "Fail", "timeoutSeconds": int64(10), "reinvocationPolicy": "Never",
+		}),
 		"MatchResources":                webhook(fields{}),
 		"RuleWithOperations":            {"scope": "*"},
 		"NamedRuleWithOperations":       {"scope": "*"},

@@ -41,7 +41,8 @@ func (w Writer) shapeOf(o object.Object) shape {
 func (w Writer) Apply(stored, applied object.Object, force bool) (object.Object, error) {
 	s, writer := w.shapeOf(applied), identity{w.Manager, applies, w.Subresource}
 	if path := s.repeated(nil, map[string]any(applied)); path != nil {
-		message := fmt.Sprintf("failed to create typed patch object: %s: duplicate entries for key %s", path[:len(path)-1], path[len(path)-1])
+		list, key := path[:len(path)-1], path[len(path)-1]
+		message := fmt.Sprintf("failed to create typed patch object: %s: duplicate entries for key %s", list, key)
 		return nil, &apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusInternalServerError, Message: message}}
 	}
 	all := entriesOf(stored)

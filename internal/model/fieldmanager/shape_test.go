@@ -44,7 +44,7 @@ func compareShapes(t *testing.T, ours shape, all *smd.Schema, ref smd.TypeRef, s
 	}
 	isAtomic := theirs.Map.ElementRelationship == smd.Atomic
 	Equal(t, "whether "+ours.name+", a "+ours.builtin.Name()+", is atomic", ours.isAtomicMapping(), isAtomic)
-	for _, field := range theirs.Map.Fields {
+	for _, field := range theirs.Fields {
 		if !isAtomic && field.Name != "status" {
 			compareShapes(t, ours.field(field.Name), all, field.Type, seen)
 		}

@@ -102,7 +102,8 @@ func (w *write) merged() (object.Object, error) {
 	}
 	o, err := predict.Outcome(w.stored, m)
 	if err != nil {
-		return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", cluster.GroupResource(m.Resource), "", "", 0, false)
+		resource := cluster.GroupResource(m.Resource) // The server does not say why a patch failed either.
+		return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", resource, "", "", 0, false)
 	}
 	return o, nil
 }
@@ -159,7 +160,8 @@ func (w *write) identify(o object.Object) {
 	if named := o.WithGeneratedName(); named != nil {
 		o.Set(named.Name(), "metadata", "name")
 	}
-	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"} {
+	keys := []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"}
+	for _, key := range keys {
 		if o.Delete("metadata", key); w.stored.Get("metadata", key) != nil {
 			o.Set(w.stored.Get("metadata", key), "metadata", key)
 		}
