@@ -52,7 +52,8 @@ func (s *site) rewrite(value func() string) {
 	s.Apply(s, "", `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: %[1]s}, webhooks: [{
   name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %[2]q, caBundle: %[3]s},
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}, objectSelector: {matchLabels: {rewritten: "true"}},
-  rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}]}]}`, s.ns, server.URL, JSON(authority))
+  rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}]}]}`,
+		s.ns, server.URL, JSON(authority))
 }
 
 func TestAPlanHoldsWhereAWebhookProvesThePredictionWrong(t *testing.T) {

@@ -69,8 +69,10 @@ func TestTheDocumentedPipelinesPreviewWithReadsAloneAndAnotherUserAppliesThePlan
 				return printed
 			}
 			proxy := s.Proxy(t, nil)
-			Contains(t, run(steps[0], s.kubeconfigOf("pull-request", proxy.URL)), "incomplete: 1 Release could not be compared", "1 to create")
-			Contains(t, run(steps[0], s.kubeconfigOf("plan", proxy.URL)), "colour: blue", "1 to create, 1 to update", "the preview is read-only")
+			report := run(steps[0], s.kubeconfigOf("pull-request", proxy.URL))
+			Contains(t, report, "incomplete: 1 Release could not be compared", "1 to create")
+			report = run(steps[0], s.kubeconfigOf("plan", proxy.URL))
+			Contains(t, report, "colour: blue", "1 to create, 1 to update", "the preview is read-only")
 			Equal(t, "the writes", writesAmong(proxy.Take()), []string{})
 			s.expectShop("red")
 			run(steps[1], s.Kubeconfig)

@@ -16,7 +16,8 @@ func TestSecretsThatMayNotBeReadAreListedAndThePlanAdmitsNoChangeToThem(t *testi
 {kind: Secret, metadata: {name: old}}`)
 	reader := s.kubeconfigOf("pull-request", "")
 	secrets := `
-- k8s: {kind: Secret, name: password, namespace: "{{ ns }}", wait: true, preflight: true, definition: {stringData: {password: s3cond-Passw0rd}}}
+- k8s: {kind: Secret, name: password, namespace: "{{ ns }}", wait: true, preflight: true,
+    definition: {stringData: {password: s3cond-Passw0rd}}}
   register: password
   failed_when: password is not changed
 - k8s: {kind: Secret, name: concealed, namespace: "{{ ns }}"}

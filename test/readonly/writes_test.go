@@ -20,7 +20,8 @@ func TestAPredictionRefusesWhatTheServerPlainlyWould(t *testing.T) {
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: a}, data: {a: a}}")
 	maps, live, none := object.MustBuiltin("ConfigMap"), s.Get(t, "ConfigMap", s.ns, "a"), mutation.Options{}
 	create := func(namespace, name string) mutation.Mutation {
-		return mutation.NewCreate(maps, YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s}}", namespace, name), none)
+		body := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s}}", namespace, name)
+		return mutation.NewCreate(maps, body, none)
 	}
 	remove := func(preconditions metav1.Preconditions) mutation.Mutation {
 		return mutation.NewDelete(maps, live, metav1.DeleteOptions{Preconditions: &preconditions})
