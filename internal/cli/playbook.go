@@ -42,7 +42,7 @@ type previewFlags struct{ readOnly, staged bool }
 
 func (f *previewFlags) addFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&f.staged, "staged", false, "end the plan at a task that needs what only an operator or a skipped task gives")
-	command.Flags().BoolVar(&f.readOnly, "read-only", false, "preview with reads alone, and predict each change instead of asking for a dry run")
+	command.Flags().BoolVar(&f.readOnly, "read-only", false, "preview with reads alone, and predict each change")
 }
 
 func newPlaybook(ctx context.Context, args []string, flags previewFlags) playbook {

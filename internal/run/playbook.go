@@ -95,7 +95,8 @@ func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool
 	section("The guard refused", a.Refused)
 	section("These planned writes were not made", a.NotMade)
 	if end := j.StageEnd; end != nil {
-		fmt.Fprintf(&text, "The stage has ended before the task %q on %s: %s. Make the next plan with --staged.\n", end.Name, end.Host, end.EndsStage)
+		fmt.Fprintf(&text, "The stage has ended before the task %q on %s: %s. Make the next plan with --staged.\n",
+			end.Name, end.Host, end.EndsStage)
 	}
 	return redactor.Text(text.String()), err
 }

@@ -52,8 +52,9 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 }
 
 func warningOf(missed *journal.Step) journal.Record {
-	fields, _ := json.Marshal(map[string]string{"warning": fmt.Sprintf( // A text can be encoded.
-		"the second preview did not carry out the task %q, so if that writes a random value or the time, the plan will be refused", missed.Name)})
+	warning := fmt.Sprintf("the second preview did not carry out the task %q, "+
+		"so if that writes a random value or the time, the plan will be refused", missed.Name)
+	fields, _ := json.Marshal(map[string]string{"warning": warning}) // A text can be encoded.
 	return journal.Record{Fields: fields}
 }
 

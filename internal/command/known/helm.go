@@ -21,7 +21,8 @@ var helm = sync.OnceValue(func() *tool {
 	t.add("", "install", verb{true, release().with(switchOnly, "--server-side --generate-name,-g").with(plain, "--name-template"),
 		checkRelease})
 	t.add("", "upgrade", verb{true, release().with(plain, "--server-side"), checkRelease})
-	t.add("", "template", verb{false, release().with(switchOnly, "--include-crds --skip-tests --is-upgrade --validate --release-name --generate-name,-g").
+	t.add("", "template", verb{false, release().with(switchOnly, "--include-crds --skip-tests --is-upgrade --validate --release-name").
+		with(switchOnly, "--generate-name,-g").
 		with(plain, "--show-only,-s --api-versions,-a --kube-version --name-template").with(writesTree, "--output-dir"), checkRelease})
 	t.add("", "uninstall, delete, del, un",
 		verb{writes: true, flags: switches("--keep-history --ignore-not-found").with(plain, "--cascade")})

@@ -76,7 +76,8 @@ func (c *Comparison) adopt(calls []*journal.Call, others []placed) {
 func assignedIn(j *journal.Journal) *unknown.Set {
 	set := &unknown.Set{}
 	for _, e := range writesOf(j.Calls) {
-		set.AddAssigned(unknown.AssignedTo(unknown.Write{Ref: e.Ref, Before: e.Before, Request: e.Request.Object, After: e.After}, false)...)
+		created := unknown.Write{Ref: e.Ref, Before: e.Before, Request: e.Request.Object, After: e.After}
+		set.AddAssigned(unknown.AssignedTo(created, false)...)
 	}
 	return set
 }

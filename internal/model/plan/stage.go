@@ -29,11 +29,18 @@ func (e *End) String() string {
 	return fmt.Sprintf("before the task %q at %s", e.Name, e.Place)
 }
 
+// place leaves out the task's name, which may be a template.
+func (e *End) place() End {
+	if e == nil {
+		return End{}
+	}
+	return End{journal.Task{ID: e.ID, Place: e.Place}, e.Occurrence}
+}
+
 // otherEnd says that a new preview ends elsewhere than the plan, if it does.
 func (p *Plan) otherEnd(now *journal.Journal) []string {
 	planned, actual := p.End, endOf(now)
-	if planned == nil && actual == nil ||
-		planned != nil && actual != nil && planned.ID == actual.ID && planned.Place == actual.Place && planned.Occurrence == actual.Occurrence {
+	if planned.place() == actual.place() {
 		return nil
 	}
 	return []string{fmt.Sprintf("the plan ends %s, and the preview now ends %s", planned, actual)}
