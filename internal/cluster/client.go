@@ -91,6 +91,7 @@ type Request struct {
 	subresource string
 	dryRun      bool // the query or body asks for a dry run
 	quiet       bool // drop the server's warnings
+	inStandIn   bool // the object is tried in another namespace than its own
 	once        bool // fail instead of retrying, unless the server asks for a retry with a 429
 }
 
@@ -148,7 +149,7 @@ func (c *Client) stream(ctx context.Context, request Request) (io.ReadCloser, er
 		return nil, err
 	}
 	if !request.quiet {
-		c.reportWarnings(request.about.String(), response.Header["Warning"])
+		c.reportWarnings(request.about.String(), request.warningsIn(response.Header))
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer func() { _ = response.Body.Close() }()

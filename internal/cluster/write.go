@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,6 +42,7 @@ func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 	request = Request{
 		Query:       url.Values{},
 		about:       cmp.Or(m.For, m.Ref),
+		inStandIn:   m.For.Namespace != "" && m.For.Namespace != m.Ref.Namespace,
 		dryRun:      dryRun,
 		subresource: m.Subresource,
 		contentType: string(m.PatchType),
@@ -73,6 +76,13 @@ func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 		request.Query.Set("force", "true")
 	}
 	return request, nil
+}
+
+// warningsIn leaves out the warnings of policies that hold only in the namespace which stands in for the object's own.
+func (r Request) warningsIn(header http.Header) []string {
+	return slices.DeleteFunc(slices.Clone(header["Warning"]), func(warning string) bool {
+		return r.inStandIn && (strings.Contains(warning, "violate PodSecurity") || strings.Contains(warning, "ValidatingAdmissionPolicy"))
+	})
 }
 
 func pathFor(m mutation.Mutation) (string, error) {
