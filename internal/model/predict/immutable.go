@@ -78,8 +78,8 @@ func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []stri
 			o["status"] = before["status"]
 		}
 	}
-	unknown, causes := schema.FromCRD(crd, o.APIVersion()).Conform(o)
-	for _, path := range unknown {
+	custom := schema.FromCRD(crd, o.APIVersion())
+	for _, path := range custom.Conform(o) {
 		warnings = append(warnings, fmt.Sprintf("unknown field %q", path))
 	}
 	switch {
@@ -88,5 +88,9 @@ func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []stri
 	case m.FieldValidation == metav1.FieldValidationIgnore:
 		warnings = nil
 	}
-	return warnings, invalid(o, causes)
+	if before != nil { // The server reads what it has stored by the new schema.
+		before = before.Copy()
+		custom.Conform(before)
+	}
+	return warnings, invalid(o, append(schema.InvalidMetadata(o), custom.Validate(o, before)...))
 }

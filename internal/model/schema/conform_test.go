@@ -23,7 +23,9 @@ func TestACustomResourceIsPrunedDefaultedAndValidated(t *testing.T) {
 		{"size: 1, tags: [b]", "", "", "spec.tags[0]"},
 	} {
 		o := YAML(t, "{apiVersion: g/v1, kind: Widget, metadata: {name: w}, spec: {%s}}", c.given)
-		unknown, causes := schema.FromCRD(crd, "g/v1").Conform(o)
+		custom := schema.FromCRD(crd, "g/v1")
+		unknown := custom.Conform(o)
+		causes := custom.Validate(o, nil)
 		Equal(t, c.given+" is refused", len(causes) > 0, c.refusal != "")
 		if Contains(t, unknown, c.unknown); len(causes) > 0 {
 			Contains(t, causes.ToAggregate(), c.refusal)

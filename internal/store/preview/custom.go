@@ -32,7 +32,7 @@ func (l *Layer) applyNewSchema(resource object.Resource, query cluster.Query, ob
 	crd, isNew := l.newSchema(mutation.Mutation{Resource: resource})
 	for _, o := range objects {
 		if isNew && crd != nil && o != nil && !query.MetadataOnly {
-			schema.FromCRD(crd, resource.APIVersion).Conform(o) // What is stored need not be valid.
+			schema.FromCRD(crd, resource.APIVersion).Conform(o)
 		}
 	}
 }

@@ -1,0 +1,56 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// InvalidMetadata checks a custom resource's name, labels, annotations, owners and finalizers. No ratcheting applies to these.
+func InvalidMetadata(o object.Object) field.ErrorList {
+	if generated := o.WithGeneratedName(); generated != nil {
+		o = generated
+	}
+	return invalidMetadata(o["metadata"], "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+}
+
+func invalidMetadata(value any, defaultName string, isName apivalidation.ValidateNameFunc, at *field.Path) field.ErrorList {
+	var metadata metav1.ObjectMeta
+	if err := json.Unmarshal(object.Canonical(value), &metadata); err != nil {
+		return field.ErrorList{field.Invalid(at, field.OmitValueType{}, err.Error())}
+	}
+	metadata.Name = cmp.Or(metadata.Name, defaultName)
+	metadata.ManagedFields = nil
+	return apivalidation.ValidateObjectMeta(&metadata, metadata.Namespace != "", isName, at)
+}
+
+// invalidEmbedded checks the type and the metadata of an object inside a custom resource.
+func (c Custom) invalidEmbedded(value any, at *field.Path) (causes field.ErrorList) {
+	fields, isMapping := value.(map[string]any)
+	if !isMapping || !c.isEmbeddedResource() || at == nil {
+		return nil
+	}
+	o := object.Object(fields)
+	if o.APIVersion() == "" || !succeeds(kschema.ParseGroupVersion(o.APIVersion())) {
+		causes = append(causes, field.Invalid(at.Child("apiVersion"), o["apiVersion"], "must be an API version, such as apps/v1"))
+	}
+	if len(validation.IsDNS1035Label(strings.ToLower(o.Kind()))) > 0 {
+		causes = append(causes, field.Invalid(at.Child("kind"), o["kind"], "must be a kind, such as Deployment"))
+	}
+	isName := func(name string, isPrefix bool) []string {
+		if isPrefix {
+			return content.IsPathSegmentPrefix(name)
+		}
+		return content.IsPathSegmentName(name)
+	}
+	return append(causes, invalidMetadata(o["metadata"], "unnamed", isName, at.Child("metadata"))...)
+}
