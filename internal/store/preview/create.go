@@ -2,10 +2,6 @@ package preview
 
 import (
 	"context"
-	"fmt"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
@@ -39,7 +35,9 @@ func (l *Layer) withDefaults(ctx context.Context, m mutation.Mutation, body obje
 	standIn := body.Copy()
 	standIn.Delete("metadata", "name")
 	standIn.Set("hawser-", "metadata", "generateName")
-	outcome, err := l.below.Try(ctx, mutation.NewCreate(m.Resource, standIn, m.Options))
+	renamed := mutation.NewCreate(m.Resource, standIn, m.Options)
+	renamed.For = m.For
+	outcome, err := l.below.Try(ctx, renamed)
 	if err != nil || outcome.Answer.Name() == "" {
 		body = body.Copy()
 		body.FoldStringData()
@@ -80,34 +78,4 @@ func (l *Layer) requireNamespace(m mutation.Mutation) error {
 		return cluster.NotFound(object.MustBuiltin("Namespace"), m.Ref.Namespace)
 	}
 	return nil
-}
-
-// askInStandIn asks about a creation in a namespace that only memory has, by moving it to one that
-// exists. There, only a refusal of the object itself counts, and not one for rights, a quota or a policy.
-func (l *Layer) askInStandIn(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	body, _ := m.Body.(object.Object)
-	body = body.Copy()
-	body.Set(l.StandIn, "metadata", "namespace")
-	moved := mutation.NewCreate(m.Resource, body, m.Options)
-	if m.IsApply() {
-		moved.FieldValidation = metav1.FieldValidationStrict // An apply never takes an unknown field.
-	}
-	moved.For = m.Ref
-	outcome, err := l.below.Try(ctx, moved)
-	if apierrors.IsAlreadyExists(err) {
-		outcome = mutation.Outcome{Answer: l.withDefaults(ctx, moved, body)}
-		err = nil
-	}
-	namespace, _ := l.namespaceEntry(m.Ref.Namespace)
-	unjudged := fmt.Sprintf("the server cannot check it until Namespace %s exists", m.Ref.Namespace)
-	switch status := cluster.Status(err); {
-	case err != nil && (status.Code == 0 || predict.IsAboutTheObject(status)):
-		return outcome, err
-	case err != nil:
-		return predicted(m, unjudged)
-	case m.Ref.GroupKind() == "Pod" && namespace.Now.Label("pod-security.kubernetes.io/enforce") != "":
-		outcome.Predicted = unjudged
-	}
-	outcome.Answer.Set(m.Ref.Namespace, "metadata", "namespace")
-	return outcome, nil
 }

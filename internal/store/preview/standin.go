@@ -1,0 +1,104 @@
+package preview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/defaults"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/predict"
+)
+
+// askInStandIn asks about a creation in a namespace that only memory has, by moving it to one that
+// exists. There, only a refusal of the object itself counts, and not one for rights, a quota or a policy.
+func (l *Layer) askInStandIn(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+	body, _ := m.Body.(object.Object)
+	outcome, err := l.tryInStandIn(ctx, m, forStandIn(body, l.StandIn))
+	namespace, _ := l.namespaceEntry(m.Ref.Namespace)
+	unjudged := fmt.Sprintf("the server cannot check it until Namespace %s exists", m.Ref.Namespace)
+	switch status := cluster.Status(err); {
+	case err != nil && (status.Code == 0 || predict.IsAboutTheObject(status)):
+		return outcome, err
+	case err != nil:
+		outcome, err = predicted(m, unjudged)
+		if err == nil {
+			outcome.Answer = defaulted(outcome.Answer)
+		}
+		return outcome, err
+	case m.Ref.GroupKind() == "Pod":
+		outcome.Answer = outOfStandIn(body, outcome.Answer)
+		if namespace.Now.Label("pod-security.kubernetes.io/enforce") != "" {
+			outcome.Predicted = unjudged
+		}
+	}
+	outcome.Answer.Set(m.Ref.Namespace, "metadata", "namespace")
+	return outcome, nil
+}
+
+func (l *Layer) tryInStandIn(ctx context.Context, m mutation.Mutation, body object.Object) (mutation.Outcome, error) {
+	moved := mutation.NewCreate(m.Resource, body, m.Options)
+	if m.IsApply() {
+		moved.FieldValidation = metav1.FieldValidationStrict // An apply never takes an unknown field.
+	}
+	moved.For = m.Ref
+	outcome, err := l.below.Try(ctx, moved)
+	if apierrors.IsAlreadyExists(err) {
+		return mutation.Outcome{Answer: l.withDefaults(ctx, moved, body)}, nil
+	}
+	return outcome, err
+}
+
+// forStandIn returns an object for a dry run in another namespace than its own. A Pod's requests get equal limits
+// where they have none, since the default limit of a LimitRange there could be lower and make the Pod invalid.
+func forStandIn(o object.Object, namespace string) object.Object {
+	moved := o.Copy()
+	moved.Set(namespace, "metadata", "namespace")
+	if o.GroupKind() != "Pod" {
+		return moved
+	}
+	for _, container := range slices.Concat(moved.Objects("spec", "containers"), moved.Objects("spec", "initContainers")) {
+		for _, name := range []string{"cpu", "memory", "ephemeral-storage"} {
+			if request := container.Get("resources", "requests", name); request != nil && container.Get("resources", "limits", name) == nil {
+				container.Set(request, "resources", "limits", name)
+			}
+		}
+	}
+	return moved
+}
+
+// outOfStandIn returns a Pod with only that part of a dry run's answer which no namespace has a say in. A namespace's
+// LimitRange, service account, node selector and sidecar injection all change its pods.
+func outOfStandIn(pod, answer object.Object) object.Object {
+	created := defaulted(pod)
+	for _, path := range []object.Path{
+		{"metadata", "name"}, {"metadata", "uid"}, {"metadata", "creationTimestamp"}, {"metadata", "generation"},
+		{"spec", "priority"}, {"spec", "priorityClassName"}, {"spec", "preemptionPolicy"}, {"spec", "overhead"},
+	} {
+		if value := answer.Get(path...); value != nil {
+			created.Set(value, path...)
+		}
+	}
+	return created
+}
+
+// defaulted returns a new object with the server's common defaults, apart from those that only newer servers have.
+// An object that does not fit its kind is returned as it is.
+func defaulted(o object.Object) object.Object {
+	const oldestMinor = 27
+	server := defaults.Server{Minor: func() int { return oldestMinor }}
+	created := o.Copy()
+	if decoded, _, err := server.Decode(created); err == nil {
+		created = decoded
+		created.Set(string(uuid.NewUUID()), "metadata", "uid")
+		server.Fill(created)
+		server.Assign(created)
+	}
+	return created
+}
