@@ -127,6 +127,16 @@ func TestAPlanHoldsForWritesToAssumedPodsAndClaims(t *testing.T) {
 	Lacks(t, printed, "were not made")
 }
 
+func TestADrainEvictsAnAssumedPod(t *testing.T) {
+	s := newSite(t)
+	pinned := strings.Replace(deployment("ns", "web", "1"), "{containers", "{nodeName: '{{ ns }}', containers", 1)
+	s.write("\n- k8s: {kind: Node, name: '{{ ns }}'}" + pinned +
+		"\n- k8s_drain: {name: '{{ ns }}', delete_options: {wait_timeout: 5} }")
+	s.hawser(1, "diff")
+	Equal(t, "assumed", s.assumedKinds(), []string{"Pod"})
+	Contains(t, s.changes(), "delete Pod web-")
+}
+
 func TestAssumedPodsAreInNoCascade(t *testing.T) {
 	s := newSite(t)
 	s.write(freshNamespace + deployment("fresh", "web", "1") + "\n- k8s: {kind: Namespace, name: '{{ fresh }}', state: absent}")
