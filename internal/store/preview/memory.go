@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hawser-k8s/hawser/internal/model/assume"
+	"github.com/hawser-k8s/hawser/internal/model/fieldmanager"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
@@ -46,6 +47,8 @@ type entry struct {
 	// Ref and Pods are set for a workload. Pods is what the writes have done to its pods and claims.
 	Ref  object.Ref      `json:"ref,omitzero"`
 	Pods *assume.History `json:"pods,omitempty"`
+
+	manager *fieldmanager.Writer // set only while a server-side apply to a Fresh object is judged
 }
 
 // The keys of the shared state.

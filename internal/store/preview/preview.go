@@ -14,7 +14,6 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/assume"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
-	"github.com/hawser-k8s/hawser/internal/model/ownership"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
@@ -57,6 +56,7 @@ type Layer struct {
 	orphaned sync.Map // by UID, whether an owner goes with one that has been deleted
 	assumed  sync.Map // the IDs of the objects that reads have found, and that only a controller would make
 
+	definitions  sync.Map // by name, a function that reads a live CRD once
 	listingNodes sync.Once
 	listedNodes  []object.Object
 }
@@ -117,9 +117,6 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcom
 	} else if now.UID() == "" && now.Name() != "" {
 		now.Set(string(uuid.NewUUID()), "metadata", "uid") // Later writes tell objects apart by it.
 	}
-	if isFresh := e.Fresh || e.Now == nil; isFresh && now != nil {
-		ownership.Assume(now, e.Now, map[bool]string{true: m.FieldManager}[m.IsApply()])
-	}
 	if err := l.charge(ctx, m, now); err != nil {
 		return mutation.Outcome{}, err
 	}
@@ -175,7 +172,19 @@ func (l *Layer) recall(ctx context.Context, m mutation.Mutation) (e entry, remem
 	return e, remembered, err
 }
 
-func (l *Layer) judge(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (outcome mutation.Outcome, err error) {
+// judge returns what a write would do to the state in an entry.
+func (l *Layer) judge(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (mutation.Outcome, error) {
+	if e.Fresh && e.Now != nil && m.IsApply() {
+		e.manager = new(l.fieldManager(ctx, m))
+	}
+	outcome, err := l.ask(ctx, e, remembered, m)
+	if err == nil && (e.Fresh || e.Now == nil) && !m.Removes() && m.Resource.Readable() && outcome.Answer != nil {
+		l.setManagers(ctx, e.Now, outcome.Answer, m)
+	}
+	return outcome, err
+}
+
+func (l *Layer) ask(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (outcome mutation.Outcome, err error) {
 	switch {
 	case remembered && e.Now != nil && m.Verb == mutation.Post && m.Subresource == "":
 		return outcome, cluster.AlreadyExists(m.Resource, m.Ref.Name)
@@ -225,7 +234,10 @@ func predictedFrom(e entry, m mutation.Mutation, reason string) (mutation.Outcom
 
 // after predicts what a creation or an update makes of an entry's object.
 func (e entry) after(m mutation.Mutation) (object.Object, error) {
-	if last := e.Applied[m.FieldManager]; last != nil && m.IsApply() && (e.Fresh || m.Target == nil) {
+	if e.manager != nil {
+		return applied(*e.manager, e.Now, m)
+	}
+	if last := e.Applied[m.FieldManager]; last != nil && m.IsApply() && m.Target == nil {
 		return predict.Reapplied(e.Now, last, m)
 	}
 	return predict.Outcome(e.Now, m)
