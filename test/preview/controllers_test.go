@@ -117,7 +117,8 @@ func TestAPlanHoldsForWritesToAssumedPodsAndClaims(t *testing.T) {
 	const until = "\n  until: found.resources | length == 1\n  retries: 60\n  delay: 1"
 	s.write(deployment("ns", "web", "1") + define(statefulSet(1)) + find("found", "kind: Pod, label_selectors: [app=db]") + until +
 		find("found", "kind: Pod, label_selectors: [app=web]") + until + `
-- k8s: {kind: Pod, namespace: '{{ ns }}', name: '{{ found.resources[0].metadata.name }}', definition: {metadata: {labels: {seen: 'yes'} } } }
+- k8s: {kind: Pod, namespace: '{{ ns }}', name: '{{ found.resources[0].metadata.name }}',
+    definition: {metadata: {labels: {seen: 'yes'} } } }
 - k8s: {kind: Pod, namespace: '{{ ns }}', label_selectors: [seen=yes], state: absent}
 - command: kubectl -n {{ ns }} delete pod db-0` + deletion("StatefulSet", "db") + deletion(object.Claim, "data-db-0"))
 	s.hawser(1, "diff --out site.plan")

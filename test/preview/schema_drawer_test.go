@@ -42,7 +42,8 @@ func (d drawer) rule(of string) fields {
 			return d.pick(fields{"minLength": 2}, fields{"maxLength": 1}, fields{"pattern": "^a"}, fields{"enum": []any{"a", "ab"}})
 		},
 		"integer": func() any {
-			return d.pick(fields{"minimum": 1}, fields{"maximum": 4, "exclusiveMaximum": true}, fields{"multipleOf": 2}, fields{"enum": []any{1, 2}})
+			return d.pick(fields{"minimum": 1}, fields{"maximum": 4, "exclusiveMaximum": true},
+				fields{"multipleOf": 2}, fields{"enum": []any{1, 2}})
 		},
 		"number": func() any {
 			return d.pick(fields{"minimum": 1, "exclusiveMinimum": true}, fields{"minimum": 0.5}, fields{"maximum": 1.5},

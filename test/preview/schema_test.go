@@ -58,7 +58,8 @@ func randomWrites(s *site, d drawer, schemas fields) (writes []mutation.Mutation
 	for i := range len(schemas) {
 		key := fmt.Sprint("f", i)
 		schema := schemas[key].(fields)
-		created, err := s.Client.Write(s.Context(), mutation.NewCreate(kind, box(fields{"name": key}, key, d.value(schema)), mutation.Options{}))
+		stored := box(fields{"name": key}, key, d.value(schema))
+		created, err := s.Client.Write(s.Context(), mutation.NewCreate(kind, stored, mutation.Options{}))
 		Must(s, err)
 		for range writesOfEach {
 			metadata := fields{"name": key, "resourceVersion": created.After.ResourceVersion(), "labels": d.labels()}
@@ -97,9 +98,11 @@ func TestRandomSchemasAreJudgedAsTheServerJudgesThem(t *testing.T) {
 			for _, m := range writes {
 				ours, ourRefusal := preview.Try(t.Context(), m)
 				theirs, theirRefusal := s.Client.Try(t.Context(), m)
-				if (ourRefusal == nil) != (theirRefusal == nil) || ourRefusal == nil && !object.Equal(ours.Answer["spec"], theirs.Answer["spec"]) {
+				if (ourRefusal == nil) != (theirRefusal == nil) ||
+					!object.Equal(ours.Answer["spec"], theirs.Answer["spec"]) && ourRefusal == nil {
 					for key := range m.Target.Map("spec") {
-						t.Errorf("%s of %s\nbefore: %s\nschema: %s\npreview: %s %v\nserver: %s %v", m.Action, JSON(m.Target), JSON(m.Live["spec"]),
+						t.Errorf("%s of %s\nbefore: %s\nschema: %s\npreview: %s %v\nserver: %s %v",
+							m.Action, JSON(m.Target), JSON(m.Live["spec"]),
 							JSON(schemas[key]), JSON(ours.Answer["spec"]), ourRefusal, JSON(theirs.Answer["spec"]), theirRefusal)
 					}
 				}

@@ -16,7 +16,8 @@ func TestNothingOfTheContextsNamespaceShowsInANewOne(t *testing.T) {
 	for name, rules := range map[string]string{
 		"defaults": fmt.Sprintf(limits, "{type: Container, default: {memory: 77Mi}}") + "\n---\n" + fmt.Sprintf(labelled, "warn") +
 			"\n---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}, imagePullSecrets: [{name: foreign}]}",
-		"refusals": fmt.Sprintf(limits, "{type: PersistentVolumeClaim, min: {storage: 77Mi}}") + "\n---\n" + fmt.Sprintf(labelled, "enforce") +
+		"refusals": fmt.Sprintf(limits, "{type: PersistentVolumeClaim, min: {storage: 77Mi}}") +
+			"\n---\n" + fmt.Sprintf(labelled, "enforce") +
 			"\n---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: foreign}, spec: {hard: {count/deployments.apps: 0}}}",
 	} {
 		t.Run(name, func(t *testing.T) {

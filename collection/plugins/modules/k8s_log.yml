@@ -9,7 +9,7 @@ DOCUMENTATION:
       support: none
   author: The Hawser authors
   description:
-  - Reads the log of a pod by name, or of the first pod, in name order, that C(label_selectors) or a workload's own selector matches.
+  - Reads the log of a pod by name, or of the first pod, in name order, that C(label_selectors) or a workload's own selector matches. A plan's preview skips it, with an empty log, if the pod does not run yet.
   module: k8s_log
   options:
     all_containers:

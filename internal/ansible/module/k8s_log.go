@@ -22,7 +22,8 @@ var logPlugin = task.Plugin{
 	Kind: task.Module, Name: "k8s_log", Group: "k8s",
 	Summary: "Read the log of a pod",
 	Description: "Reads the log of a pod by name, or of the first pod, in name order, " +
-		"that `label_selectors` or a workload's own selector matches.",
+		"that `label_selectors` or a workload's own selector matches. " +
+		"A plan's preview skips it, with an empty log, if the pod does not run yet.",
 	Examples: `- name: Read the end of a Job's log
   hawser.k8s.k8s_log:
     kind: Job

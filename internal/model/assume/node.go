@@ -67,7 +67,8 @@ func fits(pod, node object.Object, isDaemon bool) bool {
 	}
 	return !slices.ContainsFunc(node.Objects("spec", "taints"), func(taint object.Object) bool {
 		isWaived := taint["effect"] == "PreferNoSchedule" || isDaemon && strings.HasPrefix(taint.String("key"), "node.kubernetes.io/")
-		return !isWaived && !slices.ContainsFunc(pod.Objects("spec", "tolerations"), func(t object.Object) bool { return tolerates(t, taint) })
+		covers := func(toleration object.Object) bool { return tolerates(toleration, taint) }
+		return !isWaived && !slices.ContainsFunc(pod.Objects("spec", "tolerations"), covers)
 	})
 }
 

@@ -118,7 +118,8 @@ func giveIdentity(pod, set object.Object) {
 		pod.Set(service, "spec", "subdomain")
 	}
 	for i, template := range set.Objects("spec", "volumeClaimTemplates") {
-		volume := map[string]any{"name": template.Name(), "persistentVolumeClaim": map[string]any{"claimName": claimName(template, pod.Name())}}
+		source := map[string]any{"claimName": claimName(template, pod.Name())}
+		volume := map[string]any{"name": template.Name(), "persistentVolumeClaim": source}
 		pod.Set(slices.Insert(pod.List("spec", "volumes"), i, any(volume)), "spec", "volumes")
 	}
 }

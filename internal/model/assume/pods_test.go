@@ -91,7 +91,8 @@ func TestWhichPodsAWorkloadHas(t *testing.T) {
 			got = append(got, pod.Name())
 		}
 		for _, pod := range added {
-			got = append(got, regexp.MustCompile(`\w{5,}`).ReplaceAllString(pod.Name(), "*")+":"+pod.String("spec", "containers", "0", "image"))
+			pattern := regexp.MustCompile(`\w{5,}`).ReplaceAllString(pod.Name(), "*")
+			got = append(got, pattern+":"+pod.String("spec", "containers", "0", "image"))
 			Equal(t, name+": marked, and the workload's own", assume.IsMade(pod) && w.Controls(pod), true)
 		}
 		Equal(t, name, strings.Join(got, " "), c.want)

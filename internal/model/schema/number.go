@@ -50,7 +50,7 @@ func (c Custom) notAMultiple(value any, at *field.Path) field.ErrorList {
 	case !isSet || factor > 0 && isMultiple:
 		return nil
 	case factor <= 0:
-		return field.ErrorList{field.Invalid(at, value, fmt.Sprintf("the server cannot check it against multipleOf %v", c.node["multipleOf"]))}
+		return field.ErrorList{field.Invalid(at, value, "the server takes no integer if multipleOf is less than 1")}
 	}
 	return field.ErrorList{field.Invalid(at, value, fmt.Sprintf("should be a multiple of %v", c.node["multipleOf"]))}
 }

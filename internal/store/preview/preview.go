@@ -82,7 +82,8 @@ func (l *Layer) Stored(ref object.Ref) object.Object {
 func (l *Layer) Simulates(ref object.Ref) bool {
 	_, remembered := l.memory.entry(ref)
 	if ref.Name == "" {
-		remembered = l.memory.hasKind(ref.GroupKind()) || l.memory.takesDependants("") || l.controllersAffect(ref.GroupKind(), ref.Namespace)
+		remembered = l.memory.hasKind(ref.GroupKind()) || l.memory.takesDependants("") ||
+			l.controllersAffect(ref.GroupKind(), ref.Namespace)
 	}
 	return remembered || l.isAssumed(ref) || l.below.Simulates(ref)
 }

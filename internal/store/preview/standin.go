@@ -65,7 +65,8 @@ func forStandIn(o object.Object, namespace string) object.Object {
 	}
 	for _, container := range slices.Concat(moved.Objects("spec", "containers"), moved.Objects("spec", "initContainers")) {
 		for _, name := range []string{"cpu", "memory", "ephemeral-storage"} {
-			if request := container.Get("resources", "requests", name); request != nil && container.Get("resources", "limits", name) == nil {
+			request := container.Get("resources", "requests", name)
+			if request != nil && container.Get("resources", "limits", name) == nil {
 				container.Set(request, "resources", "limits", name)
 			}
 		}

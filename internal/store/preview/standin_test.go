@@ -8,7 +8,8 @@ import (
 )
 
 func podWith(t *testing.T, resources, spec string) object.Object {
-	return YAML(t, "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, resources: {%s}}], %s}}", resources, spec)
+	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, resources: {%s}}], %s}}"
+	return YAML(t, pod, resources, spec)
 }
 
 func TestALimitRangeOfTheStandInHasNoLimitToAddToARequest(t *testing.T) {
