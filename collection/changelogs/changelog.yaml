@@ -287,6 +287,13 @@ releases:
           Check mode sends no write to an aggregated API, whose server may ignore ``dryRun``. Those changes are predicted.
       bugfixes:
         - >-
+          A preview checks an object of a new CRD as the server does, also its list keys, sets, name and labels.
+        - >-
+          The LimitRange or Pod Security of the context's namespace no longer fails the preview of a new namespace, or shows in
+          it.
+        - >-
+          The guard no longer refuses a second server-side apply to an object that the same run has created.
+        - >-
           ``continue_on_error`` no longer hides a refusal of the guard.
         - >-
           A planned write is used once, and a plan that is applied again makes no second ``generate_name`` object.
