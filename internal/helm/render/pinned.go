@@ -18,10 +18,12 @@ import (
 func PinnedFunctions(second bool) template.FuncMap {
 	letter := "a"
 	digit := "1"
+	sign := "^" // A real draw of randAscii may hold a space, which a sample of letters would rule out.
 	shift := time.Duration(0)
 	if second {
 		letter = "b"
 		digit = "2"
+		sign = "~"
 		shift = unknown.ClockShift
 	}
 	repeat := func(s string) func(int) string { return func(n int) string { return strings.Repeat(s, max(n, 0)) } }
@@ -37,7 +39,8 @@ func PinnedFunctions(second bool) template.FuncMap {
 		return all
 	}
 	return template.FuncMap{
-		"randAlpha": repeat(letter), "randAlphaNum": repeat(letter), "randAscii": repeat(letter), "randNumeric": repeat(digit),
+		"randAlpha": repeat(letter), "randAlphaNum": repeat(letter), "randNumeric": repeat(digit),
+		"randAscii": func(n int) string { return repeat(letter)(n-1) + repeat(sign)(min(n, 1)) },
 		"randBytes": func(n int) string { return base64.StdEncoding.EncodeToString([]byte(repeat(letter)(n))) },
 		"randInt": func(low, high int) int {
 			if second {

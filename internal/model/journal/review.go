@@ -129,6 +129,8 @@ func otherwiseIncomplete(s *Step, onCheckMode bool) *Finding {
 	switch {
 	case onCheckMode && !s.AlwaysCheck && (s.mayWrite() || meta().MatchString(s.Action)):
 		return &Finding{s, "it depends on ansible_check_mode, so a real run may do otherwise"}
+	case s.WritesByChance:
+		return &Finding{s, "with another random value it writes more"}
 	case s.MissesShadow:
 		return &Finding{s, "it ran a program that may read a file which the preview has written only to its shadow"}
 	case s.ranACommand():

@@ -26,7 +26,7 @@ func (j *Journal) Wanting(s *Step) string {
 	skipped := j.Derived(isSkipped)[s]
 	reader := j.Derived(func(one *Step) bool { return one != s && readsPreview(one) })[s]
 	switch {
-	case hasCall(s, (*Call).wasRejected):
+	case s.LacksVariable || hasCall(s, (*Call).wasRejected):
 		return ""
 	case skipped != nil:
 		return needsResultOf(skipped)

@@ -23,6 +23,7 @@ func TestWhichFailuresAreForWantOfALaterStage(t *testing.T) {
 		"the same through set_fact":             {[]string{created, awaited, "action: set_fact, reached: true, uses: [got], sets: [a]", undefined + ", uses: [a]"}, `what "2" finds`},
 		"a read of a cluster with no changes":   {[]string{awaited, undefined + ", uses: [got]"}, ""},
 		"a variable that is misspelt":           {[]string{created, awaited, undefined}, ""},
+		"the same beside such a value":          {[]string{created, awaited, undefined + ", uses: [got], lacksVariable: true"}, ""},
 		"a refusal by the server":               {[]string{created, awaited, writer + ", uses: [got] | failed: true, rejected: true"}, ""},
 		"a command that the server refuses":     {[]string{created, awaited, writer + ", uses: [got] | failed: true | outcome: rejected"}, ""},
 		"an object that is missing":             {[]string{created, writer + " | assumed: true, failed: true, lacks: object"}, later},

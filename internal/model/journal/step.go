@@ -35,12 +35,16 @@ type Step struct {
 	Stop        string `json:"stop"`    // "failed" or "unreachable", unless the failure was ignored
 	Refused     bool   `json:"refused"` // it was failed before it started, because the plan lacks it
 
+	// LacksVariable says that it failed at a variable that no task sets.
+	LacksVariable bool `json:"lacksVariable"`
 	// EndsStage says why the stage ends before it. Occurrence counts how often the run has started the task before.
 	EndsStage  string `json:"endsStage"`
 	Occurrence int    `json:"occurrence"`
 
 	Preview
 	Drawn
+	// WritesByChance says that a second preview, with other random values, makes a write that this one does not.
+	WritesByChance bool `json:"writesByChance"`
 
 	// CallFailed says that a Hawser module or lookup failed or did not end, whatever failed_when made of that.
 	CallFailed bool `json:"-"`

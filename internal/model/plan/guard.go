@@ -3,13 +3,13 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // Caller is the task whose writes a Guard checks. A command has the zero Caller.
@@ -109,7 +109,7 @@ func (g *Guard) isUsed(w *numbered) bool {
 // senderOf says whose sending of a planned write uses it up. Forks may send the write of one name at the
 // same time, since the server lets only one of them make it. With a random name, each would make an object.
 func (g *Guard) senderOf(w *numbered) string {
-	if strings.HasSuffix(w.Ref.Name, "*") || strings.HasSuffix(w.Ref.Namespace, "*") {
+	if unknown.IsPattern(w.Ref.Name) || unknown.IsPattern(w.Ref.Namespace) {
 		return ""
 	}
 	return g.caller.Host

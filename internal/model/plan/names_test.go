@@ -85,9 +85,10 @@ func TestOnlyTheGeneratedValueInATextMayDiffer(t *testing.T) {
 		"url = u:*@staging\n":                    false,
 		"":                                       false,
 	} {
-		Equal(t, text+" is admitted", try(guardOf(t, p), file(text, "a longer @staging draw")) == admitted, allowed)
+		Equal(t, text+" is admitted", try(guardOf(t, p), file(text, "a-longer@staging-draw")) == admitted, allowed)
 		Equal(t, text+" matches", p.Matches(previewed(text, "second-draw")) == nil, allowed)
 	}
+	Equal(t, "more words", try(guardOf(t, p), file("url = u:*@staging\nkey = x --drop\n", "x")), OtherValue)
 	Equal(t, "a far longer value", try(guardOf(t, p), file("url = u:*@staging\nkey = x\n", strings.Repeat("x", 200))), OtherValue)
 	Equal(t, "another field", try(guardOf(t, p), write(t, "app", "", "other: a")), OtherValue)
 }

@@ -6,16 +6,21 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
 // Part is a fixed stretch of a text that is otherwise known only when applied.
 type Part struct {
-	// Gap is the most bytes that may come before the part. They end no line, unless Lines is set.
+	// Gap is the most bytes that may come before the part. They end no line, unless Lines is set. With OneWord they hold no space either.
 	Gap         int    `json:"gap,omitempty"`
 	Lines       bool   `json:"lines,omitempty"`
+	OneWord     bool   `json:"oneWord,omitempty"`
 	Length      int    `json:"length"`
 	Fingerprint string `json:"fingerprint"`
 }
+
+// plainWord matches a sample that is not drawn from all printable characters, among which would be the space.
+var plainWord = lazy.Regexp(`^["']?[\w.:,/+=%-]+["',]*$`)
 
 // parts returns those of the first outline that a text fits, or nil.
 func (c fingerprinter) parts(text string, outlines []unknown.Outline) []Part {
@@ -30,6 +35,7 @@ func (c fingerprinter) parts(text string, outlines []unknown.Outline) []Part {
 			if i > 0 {
 				parts[i].Gap = 2*len(o.Gaps[i-1]) + leeway
 				parts[i].Lines = strings.Contains(o.Gaps[i-1], "\n")
+				parts[i].OneWord = plainWord().MatchString(o.Gaps[i-1])
 			}
 		}
 		if c.fits(text, parts) {
@@ -45,6 +51,9 @@ func (c fingerprinter) fits(text string, parts []Part) bool {
 		latest := min(part.Gap, len(text)-part.Length)
 		if lineEnd := strings.IndexByte(text, '\n'); lineEnd >= 0 && !part.Lines {
 			latest = min(latest, lineEnd)
+		}
+		if wordEnd := strings.IndexAny(text, " \t"); wordEnd >= 0 && part.OneWord {
+			latest = min(latest, wordEnd)
 		}
 		start := 0
 		if i == len(parts)-1 {

@@ -27,7 +27,7 @@ type Write struct {
 	Task    journal.Task `json:"task,omitzero"`
 	Item    int          `json:"item,omitempty"` // see [journal.Call.Item]
 	Cluster string       `json:"cluster"`
-	// Ref has a name or a namespace that ends in * if the rest of it is random.
+	// Ref has a name or a namespace with a * for its random part, if it has one.
 	Ref     object.Ref      `json:"object"`
 	Action  mutation.Action `json:"action"`
 	Removes bool            `json:"removes,omitempty"` // which half of a recreation it is

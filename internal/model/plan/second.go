@@ -44,8 +44,14 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 				c.add(p[0].call, p[0].Number, map[string]any{"unknown": found})
 			}
 		}
-		if random[step] != nil && clock[step] == nil { // At a later time a task may rightly do more, such as renew a certificate.
-			c.adopt(calls, others)
+		if random[step] == nil {
+			continue
+		}
+		if clock[step] == nil { // At a later time a task may rightly do more, such as renew a certificate.
+			others = c.adopt(calls, others)
+		}
+		if len(others) > 0 {
+			c.Records = append(c.Records, journal.Record{Step: step.Key, Fields: json.RawMessage(`{"writesByChance":true}`)})
 		}
 	}
 	return c
@@ -56,12 +62,13 @@ func (c *Comparison) add(call *journal.Call, number int, fields any) {
 	c.Records = append(c.Records, journal.Record{Call: call.Label, Entry: &number, Fields: encoded})
 }
 
-// adopt gives a step the updates that only its second preview makes, with all that they change as unknown.
-func (c *Comparison) adopt(calls []*journal.Call, others []placed) {
+// adopt gives a step the updates that only its second preview makes, with all that they change as unknown. It returns the other writes.
+func (c *Comparison) adopt(calls []*journal.Call, others []placed) (left []placed) {
 	added := map[*journal.Call]int{}
 	for _, e := range others {
 		i := slices.IndexFunc(calls, func(call *journal.Call) bool { return call.Task.ID != "" && call.Item == e.call.Item })
 		if i < 0 || e.Action != mutation.Update || e.Record || e.Before == nil || len(e.Cascade.Lasting()) > 0 {
+			left = append(left, e)
 			continue
 		}
 		edit := e.Entry
@@ -71,6 +78,7 @@ func (c *Comparison) adopt(calls []*journal.Call, others []placed) {
 		added[calls[i]]++
 		c.add(calls[i], e.Number, e.Entry)
 	}
+	return left
 }
 
 func assignedIn(j *journal.Journal) *unknown.Set {

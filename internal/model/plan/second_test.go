@@ -23,6 +23,10 @@ func runOf(drawn journal.Drawn, entries ...journal.Entry) *journal.Journal {
 func planOfTwo(t *testing.T, drawn journal.Drawn, first, second []journal.Entry) *Plan {
 	j := runOf(drawn, first...)
 	for _, record := range ComparePreviews(j, runOf(drawn, second...)).Records {
+		if record.Entry == nil {
+			Must(t, json.Unmarshal(record.Fields, j.Steps[0]))
+			continue
+		}
 		if call := j.Calls[0]; *record.Entry == len(call.Entries) {
 			call.Entries = append(call.Entries, journal.Entry{})
 		}
@@ -42,6 +46,8 @@ func TestWhatAPlanOfTwoPreviewsAdmits(t *testing.T) {
 		"another text round it":          {change{"a", "", "p: one@here"}, change{"a", "", "p: two@here"}, change{"a", "", "p: six@there"}, false},
 		"a third random key":             {change{"a", "", "k: x, r1: x"}, change{"a", "", "k: x, r2: x"}, change{"a", "", "k: x, r3: x"}, true},
 		"a value beside a random key":    {change{"a", "", "k: x, r1: x"}, change{"a", "", "k: x, r2: x"}, change{"a", "", "k: z, r3: x"}, false},
+		"another key beside a dated one": {change{"a", "", "at-1: x"}, change{"a", "", "at-2: x"}, change{"a", "", "at-3: x, admin: x"}, false},
+		"a name that ends otherwise":     {change{"1-viewer", "", "k: x"}, change{"2-viewer", "", "k: x"}, change{"3-admin", "", "k: x"}, false},
 		"a key beside one by chance":     {change{"a", "", "k: x, r: x"}, change{"a", "", "k: x"}, change{"a", "", "k: x, more: x"}, false},
 		"a third name":                   {change{"run-1", "", "k: x"}, change{"run-2", "", "k: x"}, change{"run-3", "", "k: x"}, true},
 		"a name that begins otherwise":   {change{"run-1", "", "k: x"}, change{"run-2", "", "k: x"}, change{"other-3", "", "k: x"}, false},
@@ -71,6 +77,17 @@ func TestWhichWritesOfTheSecondPreviewAloneArePlanned(t *testing.T) {
 		p := planOfTwo(t, c.drawn, nil, []journal.Entry{write(t, "a", c.before, c.after)})
 		Equal(t, name, len(p.Writes), c.planned)
 		Must(t, p.Matches(runOf(c.drawn)))
+	}
+}
+
+func TestAWriteOfTheSecondPreviewAloneLeavesTheFirstIncomplete(t *testing.T) {
+	for drawn, want := range map[journal.Drawn]int{{Random: true}: 1, {Random: true, Clock: true}: 1, {Clock: true}: 0} {
+		first := runOf(drawn)
+		first.Check = true
+		for _, record := range ComparePreviews(first, runOf(drawn, write(t, "a", "", "k: x"))).Records {
+			Must(t, json.Unmarshal(record.Fields, first.Steps[0]))
+		}
+		Equal(t, JSON(drawn), len(first.Review().Incomplete), want)
 	}
 }
 

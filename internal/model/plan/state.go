@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
 // State holds a plan by object, and what a run has done of it. The tasks of a playbook share one, and
@@ -53,10 +53,10 @@ const (
 	countKey    = "count"
 )
 
-// plannedKey is the same for all names of a kind that end in a random part, and for all such namespaces.
+// plannedKey is the same for all names of a kind that have a random part, and for all such namespaces.
 func plannedKey(cluster string, ref object.Ref) string {
 	for _, name := range []*string{&ref.Name, &ref.Namespace} {
-		if strings.HasSuffix(*name, "*") {
+		if unknown.IsPattern(*name) {
 			*name = "*"
 		}
 	}

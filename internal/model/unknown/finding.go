@@ -22,7 +22,7 @@ type Finding struct {
 	// Name and Namespace are patterns, if the real run will use others.
 	Name      string `json:"name,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
-	// Fields are in the syntax of hidden_fields. One that ends in .* stands for a mapping's keys with random names.
+	// Fields are in the syntax of hidden_fields. A * stands for the random part of a key.
 	Fields []string `json:"fields,omitempty"`
 	// Outlines has the fixed text around the unknown value, for those fields that have any.
 	Outlines map[string][]Outline `json:"outlines,omitempty"`
@@ -38,6 +38,11 @@ func (f *Finding) Paths() (paths []object.Path) {
 		}
 	}
 	return paths
+}
+
+// IsPartly reports whether a field is a text of which only a part is unknown.
+func (f *Finding) IsPartly(field string) bool {
+	return slices.ContainsFunc(f.Outlines[field], Outline.Binds)
 }
 
 // Rename returns an object's Ref with the patterns of its name and its namespace.
@@ -58,26 +63,17 @@ func (f *Finding) orNil() *Finding {
 	return f
 }
 
-// anyKey is the last step of a path that stands for the keys with random names.
-const anyKey = "*"
-
-// differences returns the paths at which two draws of one object differ. If each has a key that the other lacks,
-// a third draw would have yet another.
-func differences(first, second object.Object) (paths []object.Path) {
-	var onlyFirst, onlySecond []string
-	for _, path := range object.Differences(first, second) {
-		parent := path[:len(path)-1]
-		paths = append(paths, path)
-		switch {
-		case second.Get(path...) == nil:
-			onlyFirst = append(onlyFirst, parent.String())
-		case first.Get(path...) == nil:
-			onlySecond = append(onlySecond, parent.String())
-		}
-		key := parent.Child(anyKey)
-		isListed := slices.ContainsFunc(paths, func(p object.Path) bool { return slices.Equal(p, key) })
-		if !isListed && len(parent) > 0 && slices.Contains(onlyFirst, parent.String()) && slices.Contains(onlySecond, parent.String()) {
-			paths = append(paths, key)
+// differences returns the paths at which two draws of one object differ. If each has a key that the other lacks in
+// one mapping, a third draw would have yet another, and a path ends in the pattern of that.
+func differences(first, second object.Object) []object.Path {
+	paths := object.Differences(first, second)
+	onlySecond := slices.DeleteFunc(slices.Clone(paths), func(path object.Path) bool { return first.Get(path...) != nil })
+	for _, path := range paths {
+		last := len(path) - 1
+		i := slices.IndexFunc(onlySecond, func(other object.Path) bool { return slices.Equal(other[:len(other)-1], path[:last]) })
+		if i >= 0 && last > 0 && second.Get(path...) == nil {
+			paths = append(paths, path[:last].Child(commonName(path[last], onlySecond[i][last])))
+			onlySecond = slices.Delete(onlySecond, i, i+1)
 		}
 	}
 	return paths
@@ -91,11 +87,15 @@ func Within(field string, parents []string) bool {
 	})
 }
 
-// MayBeAdded reports whether a field lies in a mapping that has keys with random names, by a Finding's Fields.
+// MayBeAdded reports whether a field lies under a key with a random name, by a Finding's Fields.
 func MayBeAdded(field string, fields []string) bool {
 	return slices.ContainsFunc(fields, func(one string) bool {
-		mapping, hasRandomKeys := strings.CutSuffix(one, "."+anyKey)
-		return hasRandomKeys && Within(field, []string{mapping})
+		if !IsPattern(one) {
+			return false
+		}
+		pattern, _ := object.ParsePath(one) // A key with a ] in it has no spelling, and matches nothing.
+		path, _ := object.ParsePath(field)
+		return len(pattern) > 0 && len(path) >= len(pattern) && slices.EqualFunc(pattern, path[:len(pattern)], NameMatches)
 	})
 }
 

@@ -6,22 +6,31 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// commonName keeps the whole words that two names begin with.
+// commonName keeps the whole words that two names begin and end with, and has a * for the rest.
 func commonName(a, b string) string {
 	if a == b {
 		return a
 	}
-	same := 0
-	for same < min(len(a), len(b)) && a[same] == b[same] {
-		same++
+	one, other := token().FindAllString(a, -1), token().FindAllString(b, -1)
+	shortest := min(len(one), len(other))
+	start, end := 0, 0
+	for start < shortest && one[start] == other[start] {
+		start++
 	}
-	return a[:strings.LastIndexAny(a[:same], "-.")+1] + "*"
+	for start+end < shortest && one[len(one)-1-end] == other[len(other)-1-end] {
+		end++
+	}
+	return strings.Join(one[:start], "") + "*" + strings.Join(one[len(one)-end:], "")
 }
 
-// NameMatches reports whether a name is the one that a pattern, which may end in *, stands for.
+// IsPattern reports whether a name has a * for a random part.
+func IsPattern(name string) bool { return strings.Contains(name, "*") }
+
+// NameMatches reports whether a name is one that a pattern stands for.
 func NameMatches(pattern, name string) bool {
-	prefix, varies := strings.CutSuffix(pattern, "*")
-	return pattern == name || varies && strings.HasPrefix(name, prefix)
+	prefix, suffix, varies := strings.Cut(pattern, "*")
+	rest, begins := strings.CutPrefix(name, prefix)
+	return pattern == name || varies && begins && strings.HasSuffix(rest, suffix)
 }
 
 // GeneratedName returns the pattern of a name that the server has made up, or "".

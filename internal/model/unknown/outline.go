@@ -3,12 +3,25 @@ package unknown
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// token keeps whole what can be generated, such as a key, a time, a hash or a UUID, whose parts may agree by chance.
-var token = lazy.Regexp(`(?s)-----BEGIN .*?-----END [^-]*-----|[\w+/=.$%\\-]*(\d\d )?\d\d:\d\d[\w:.+-]*|[\w+/=.$%\\-]+| +|.`)
+// token finds the words of a text, and the single characters between them. It keeps whole what can be generated and has
+// parts that two draws may share, though a third would not.
+var token = lazy.Regexp(`(?s)` + strings.Join([]string{
+	`-----BEGIN .*?-----END [^-]*-----`,
+	`(\d{4}-\d\d-\d\d[T _])?\d\d:\d\d[\d:.+]*Z?|\d{4}-\d\d-\d\d(T[\d-]+)?`,
+	`(\d+\.){3}\d+\b`,
+	`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`,
+	`(assumed-node-|assumed://|known-only-when-applied-)\w+|\w+\.invalid\b`, // what a preview makes up
+	`[A-Za-z0-9+$%\\]+| +|.`,
+}, "|"))
+
+// year is the same in two draws for another reason: this year's next year is the second preview's own.
+var year = lazy.Regexp(`^2\d\d\d$`)
 
 // shortestWord is the length below which two texts can share a word by chance, as two dates do.
 const shortestWord = 3
@@ -66,7 +79,10 @@ func outlineOf(first, second string, gaps []span) Outline {
 	if found.isUneven || slices.ContainsFunc(found.replaced, isMoved) {
 		return Outline{}
 	}
-	return withGaps(first, joined(append(gaps, found.gaps...)))
+	for _, gap := range found.gaps {
+		gaps = append(gaps, widened(first, gap))
+	}
+	return withGaps(first, joined(gaps))
 }
 
 // linesOfTokens keeps a key or a certificate on one line.
@@ -80,7 +96,28 @@ func linesOfTokens(text string) [][]string {
 	return lines
 }
 
-func isWord(token string) bool { return len(strings.TrimSpace(token)) >= shortestWord }
+func isWord(token string) bool {
+	return len(strings.TrimSpace(token)) >= shortestWord && !year().MatchString(token)
+}
+
+func isPunctuation(r rune) bool {
+	return r < utf8.RuneSelf && (unicode.IsPunct(r) || unicode.IsSymbol(r))
+}
+
+// widened adds to a gap the punctuation beside it, with which both draws of a password may happen to begin or end.
+// The character that parts it from a fixed word stays, so that @prod cannot become @nonprod.
+func widened(text string, gap span) span {
+	isInWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	before, after := strings.TrimRightFunc(text[:gap.start], isPunctuation), strings.TrimLeftFunc(text[gap.end:], isPunctuation)
+	wide := span{len(before), len(text) - len(after)}
+	if last, _ := utf8.DecodeLastRuneInString(before); isInWord(last) {
+		wide.start = min(wide.start+1, gap.start)
+	}
+	if first, _ := utf8.DecodeRuneInString(after); isInWord(first) {
+		wide.end = max(wide.end-1, gap.end)
+	}
+	return wide
+}
 
 // alignment finds where two texts differ. A password can hold punctuation, so two draws need not have as many tokens.
 type alignment struct {

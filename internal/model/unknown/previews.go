@@ -55,7 +55,7 @@ func (s *Set) knownGaps(text, field string, known *Finding) []span {
 
 // isWritten reports whether a path leads to one of the written fields, or into one.
 func isWritten(path object.Path, written []string) bool {
-	if path[len(path)-1] == anyKey {
+	if IsPattern(path[len(path)-1]) {
 		path = path[:len(path)-1]
 	}
 	field := []string{path.String()}

@@ -33,3 +33,16 @@ func TestWhichTextsHoldNoise(t *testing.T) {
 		Equal(t, text, s.In(text), want)
 	}
 }
+
+func TestWhatTwoNamesHaveInCommon(t *testing.T) {
+	for want, names := range map[string][2]string{
+		"run-*":       {"run-12a", "run-12b"},
+		"*-viewer":    {"2027-01-02-viewer", "2027-01-03-viewer"},
+		"chart-*-web": {"chart-1798-web", "chart-1799-web"},
+		"probe-*":     {"probe-assumed-node-a", "probe-assumed-node-b"},
+		"*":           {"abc", "abd"},
+	} {
+		Equal(t, want, commonName(names[0], names[1]), want)
+		Equal(t, want+" matches", []bool{NameMatches(want, names[0]), NameMatches(want, "-")}, []bool{true, want == "*"})
+	}
+}

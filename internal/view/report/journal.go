@@ -53,7 +53,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 		run.StageEnd.Place = end.Place
 	}
 	run.Warning = r.redactor.Text(j.Warning)
-	run.AssumedObjects = assumedObjects(j.Calls)
+	run.AssumedObjects = assumedObjects(j.Calls, run.entries())
 	return run
 }
 
@@ -200,12 +200,16 @@ func hidden(e change.Entry) change.Entry {
 	return shown
 }
 
-func assumedObjects(calls []*journal.Call) (refs []object.Ref) {
+// assumedObjects leaves out those that a task changes, which are counted.
+func assumedObjects(calls []*journal.Call, changes []change.Entry) (refs []object.Ref) {
 	for _, call := range calls {
 		if !call.NoLog {
 			refs = append(refs, call.AssumedObjects...)
 		}
 	}
+	refs = slices.DeleteFunc(refs, func(ref object.Ref) bool {
+		return slices.ContainsFunc(changes, func(e change.Entry) bool { return e.Ref.ID() == ref.ID() })
+	})
 	slices.SortFunc(refs, func(a, b object.Ref) int { return cmp.Compare(a.ID(), b.ID()) })
 	return slices.Compact(refs)
 }

@@ -20,6 +20,7 @@ type Unknown struct {
 	Replaces []string `json:"replaces,omitempty"`
 
 	previewed object.Ref // with the names of this preview
+	finding   *unknown.Finding
 }
 
 func (u Unknown) String() string { return fmt.Sprintf("%s: %s", u.Ref, strings.Join(u.Fields, ", ")) }
@@ -36,7 +37,7 @@ func unknownOf(calls []*journal.Call) (found []Unknown) {
 			if e.Unknown == nil || e.Record || !e.Changes() || e.Removes && e.Hook != "" {
 				continue
 			}
-			u := Unknown{e.Unknown.Rename(e.Ref), e.Unknown.Fields, replaced(e, live[e.Ref.ID()]), e.Ref}
+			u := Unknown{e.Unknown.Rename(e.Ref), e.Unknown.Fields, replaced(e, live[e.Ref.ID()]), e.Ref, e.Unknown}
 			switch masked := []string{redact.Masked}; {
 			case !call.NoLog:
 				found = append(found, u)
@@ -71,7 +72,13 @@ func markUnknown(changes []change.Entry, unknowns []Unknown) {
 	}
 	for i, e := range changes {
 		if u, hasAny := byObject[e.Ref]; hasAny && e.Diff != "" {
-			changes[i].Notes = append(e.Notes, "known only when applied: "+strings.Join(u.Fields, ", "))
+			fields := slices.Clone(u.Fields)
+			for j, field := range fields {
+				if u.finding.IsPartly(field) {
+					fields[j] = "a part of " + field
+				}
+			}
+			changes[i].Notes = append(e.Notes, "known only when applied: "+strings.Join(fields, ", "))
 		}
 	}
 }
