@@ -28,7 +28,9 @@ type Ansible struct {
 	Check     bool // the command has --check
 	Callbacks []string
 	// Variables are added to the environment.
-	Variables      []string
+	Variables []string
+	// Handover is for the callback alone, which reads it from the descriptor 3.
+	Handover       []byte
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -51,6 +53,14 @@ func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Fin
 	if err != nil {
 		return done, err
 	}
+	if a.Handover != nil {
+		reader, err := pipeOf(a.Handover)
+		if err != nil {
+			return done, err
+		}
+		defer func() { _ = reader.Close() }() // It is only read.
+		command.ExtraFiles = []*os.File{reader}
+	}
 	if err := command.Run(); err != nil {
 		done.Failure = fmt.Errorf("ansible-playbook: %w", err)
 		if ctx.Err() != nil {
@@ -63,6 +73,17 @@ func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Fin
 	done.StillRunning = !awaitEngines(folder)
 	done.Journal, err = ReadJournal(folder)
 	return done, err
+}
+
+func pipeOf(content []byte) (*os.File, error) {
+	reader, writer, err := os.Pipe()
+	if err == nil {
+		go func() {
+			_, _ = writer.Write(content) // Ansible may end before it reads.
+			_ = writer.Close()
+		}()
+	}
+	return reader, err
 }
 
 // awaitEngines reports whether all engines have ended. One that is rolling a release back has its task's own timeouts.

@@ -46,6 +46,9 @@ func (t *LaterTask) NeedsApproval() bool {
 	return !shown.ChangesNothing() || len(shown.Unguarded)+len(t.plan.Writes) > 0
 }
 
+// ReportsChange reports whether the task's module says that it changed something, as a command always does.
+func (t *LaterTask) ReportsChange() bool { return t.preview.Steps[0].WouldChange }
+
 // Report returns the task's changes as text, masked with all that the run has met.
 func (t *LaterTask) Report() (string, error) {
 	whole, err := ReadJournal(t.run)

@@ -78,6 +78,9 @@ func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool
 	if err == nil && !failed && slices.ContainsFunc(j.Calls, failedInDoubt) {
 		err = errors.New("the playbook went on after a write that is in doubt, so it is not known to have followed its plan")
 	}
+	if end := j.StageEnd; err == nil && end != nil && end.Failed {
+		err = fmt.Errorf("the task %q has failed on %s", redactor.Text(end.Name), end.Host)
+	}
 	a := approved.Account(j, stillRunning)
 	var text strings.Builder
 	section := func(heading string, lines []string) {
@@ -94,7 +97,7 @@ func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool
 	section("These writes are in doubt, and may have been made", a.InDoubt)
 	section("The guard refused", a.Refused)
 	section("These planned writes were not made", a.NotMade)
-	if end := j.StageEnd; end != nil {
+	if end := j.StageEnd; end != nil && !end.Failed {
 		fmt.Fprintf(&text, "The stage has ended before the task %q on %s: %s. Make the next plan with --staged.\n",
 			end.Name, end.Host, end.EndsStage)
 	}

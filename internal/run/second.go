@@ -22,11 +22,7 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 	if err != nil {
 		return err
 	}
-	// A playbook may stop or take another way a year from now, as when a token has expired by then.
-	shifts := []time.Duration{unknown.ClockShift}
-	if first.ReadsClock() {
-		shifts = append(shifts, time.Minute+time.Second)
-	}
+	shifts := clockShifts(first)
 	cluster.Sleep(ctx, time.Until(time.Now().Truncate(time.Second).Add(time.Second))) // The helm command has the real clock.
 	var missed []*journal.Step
 	for attempt, shift := range shifts {
@@ -49,6 +45,17 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 		}
 	}
 	return nil
+}
+
+// clockShifts returns how far ahead the clock is to be in each attempt at a second preview. A playbook may stop a year
+// from now, as when a token has expired by then. And a task that really runs must never be told a wrong date: it may
+// be a clean-up of all that is older than a month.
+func clockShifts(first *journal.Journal) []time.Duration {
+	const slight = time.Minute + time.Second
+	if !first.ReadsClock() || len(first.UnguardedStarted()) > 0 {
+		return []time.Duration{slight}
+	}
+	return []time.Duration{unknown.ClockShift, slight}
 }
 
 func warningOf(missed *journal.Step) journal.Record {

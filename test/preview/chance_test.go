@@ -6,10 +6,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -47,8 +50,8 @@ func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
 		"day":       `'%Y-%m-%d' | strftime`,
 		"fact":      `ansible_facts.date_time.date`,
 		"weekday":   `hostvars.localhost.ansible_facts.date_time.weekday`,
-		"temporary": `scratch.path | basename`,
-		"piped":     `lookup('pipe', 'date +%F')`,
+		"piped":     `lookup('pipe', 'TZ=UTC /bin/date +%F')`,
+		"command":   `today.stdout`,
 		"generated": `generated.stdout`,
 		"rendered":  `lookup('template', 'stamp.j2')`,
 		"plugin":    `'x' | salted`,
@@ -65,10 +68,10 @@ func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
 			s.ansible.Tools = tools
 			WriteFile(s, s.dir, "filter_plugins/salt.py",
 				"import uuid\nclass FilterModule:\n    def filters(self):\n        return {'salted': lambda text: text + uuid.uuid4().hex}\n")
-			WriteFile(s, s.dir, "stamp.j2", "{{ template_run_date.isoformat() }}")
+			WriteFile(s, s.dir, "stamp.j2", "{{ template_run_date.year }}")
 			s.write(`
 - setup: {gather_subset: ['!all', '!min', date_time]}
-- {tempfile: {path: '{{ playbook_dir }}'}, register: scratch}
+- {command: date +%Y%m%d, register: today, check_mode: false, changed_when: false}
 - {shell: 'head -c 9 /dev/urandom | base64', register: generated, changed_when: false}
 - set_fact: {drawn: "{{ lookup('password', '/dev/null') }}"}
 - k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: all, definition: {data: ` + JSON(data) + `}}`)
@@ -184,7 +187,7 @@ func TestAChartThatTheHelmCommandRendersMayBeRandom(t *testing.T) {
 - shell: helm template piped chart --set user=a | kubectl apply -n {{ ns }} -f -`)
 	found := unknownFields(s.diffJSON(1, "-e", "user=a"))
 	Equal(s, "unknown", []string{found["Secret app-login"], found["Secret piped-login"]}, []string{"data.password", "data.password"})
-	Contains(s, found["Secret chart-*"], "data.password", "metadata.name")
+	Contains(s, found["Secret chart-*-login"], "data.password", "metadata.name")
 	_, printed := s.hawser(2, "apply --plan site.plan", "-e", "user=b")
 	Contains(s, printed, "another data.user than the plan has")
 	s.hawser(0, "apply --plan site.plan", "-e", "user=a")
@@ -224,7 +227,10 @@ func TestOnlyAGetWhoseAnswerIsUsedRunsInAPreview(t *testing.T) {
 	defer server.Close()
 	s.write(`
 - {uri: {url: '{{ url }}/latest'}, register: latest}
+- {slurp: {src: site.yml}, register: triggered}
+- debug: {msg: '{{ triggered.content | length }}'}
 - {uri: {url: '{{ url }}/trigger'}, register: triggered}
+# It does not use triggered.json.
 - {uri: {url: '{{ url }}/post', method: POST}, register: posted}
 - {uri: {url: '{{ url }}/polled'}, register: polled, until: polled.json is defined, retries: 0, failed_when: false}
 - {name: down, uri: {url: '{{ url }}/down'}, register: down}
@@ -235,4 +241,42 @@ func TestOnlyAGetWhoseAnswerIsUsedRunsInAPreview(t *testing.T) {
 		_, wasAsked := asked.Load(path)
 		Equal(s, path, wasAsked, want)
 	}
+}
+
+func TestATemporaryNameIsKnownOnlyWhenApplied(t *testing.T) {
+	s := newSite(t)
+	s.write("\n- {tempfile: {path: '{{ playbook_dir }}'}, register: scratch}" + configMap("ns", "a", "{{ scratch.path }}"))
+	shown, _ := s.hawser(1, "diff --out site.plan")
+	Contains(s, shown, "(known only when applied: a part of data.k)")
+	s.hawser(0, "apply --plan site.plan")
+}
+
+func TestNothingRealIsToldTheSecondPreviewsDate(t *testing.T) {
+	year := strconv.Itoa(time.Now().Year())
+	for name, task := range map[string]string{
+		"a command that really runs":   "- {shell: 'env echo {{ now().year }} >> told', check_mode: false}",
+		"one that would run only then": "- {shell: 'env echo {{ now().year }} >> told', check_mode: false, when: now().year > " + year + "}",
+		"a fact cache":                 "- set_fact: {told: '{{ now().year }}', cacheable: true}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.setenv("ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+s.path("cache"))
+			s.write("\n" + task + configMap("ns", "a", "{{ now().isoformat() }}"))
+			Equal(s, "unknown", unknownFields(s.diffJSON(1)), map[string]string{"ConfigMap a": "data.k"})
+			s.shell("cat told cache/* >kept 2>/dev/null || true")
+			for _, told := range regexp.MustCompile(`\b2\d\d\d\b`).FindAllString(s.read("kept"), -1) {
+				Equal(s, "the year", told, year)
+			}
+		})
+	}
+}
+
+func TestTheSecondPreviewGetsTheFirstOnesAnswers(t *testing.T) {
+	s := newSite(t)
+	WriteFile(s, s.dir, "site.yml", play("localhost", "\n- {pause: {prompt: 'Which size]'}, register: size}"+
+		configMap("ns", "a", "{{ colour }} {{ size.user_input }}")+configMap("ns", "b", "is {{ 9 | random }}"))+
+		"  vars_prompt: [{name: colour, prompt: 'Which colour]', private: false}]\n")
+	screen, code := s.converse("diff", [3]string{"Which colour]", "", "red"}, [3]string{"Which size]", "", "large"})
+	Equal(s, "the exit code", code, 1)
+	Contains(s, screen, "k: red large", "Known only when applied (1):")
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -79,7 +80,7 @@ func TestWhichStopsEndAStage(t *testing.T) {
 		"a skipped task's output": {"\n- {name: ask, command: 'true', register: asked}" + configMap("ns", "a", "{{ asked.stdout | from_json }}"),
 			`the result of "ask"`},
 		"a refusal by the server":      {awaitToken + configMap("ns", "Bad_{{ got.resources | length }}", "a"), ""},
-		"a variable that is misspelt":  {awaitToken + configMap("ns", "a", "{{ gto }}"), ""},
+		"a variable that is misspelt":  {awaitToken + configMap("ns", "a", "{{ got.resources | length }} {{ gto }}"), ""},
 		"a file that is misspelt":      {awaitToken + "\n- k8s: {src: missing.yml}", ""},
 		"an object that nothing makes": {"\n- k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: '{{ ns }}', name: a, replicas: 2}", ""},
 	} {
@@ -164,16 +165,6 @@ func TestAHandlerThatNeedsALaterStageIsAnError(t *testing.T) {
 	s.hawser(2, "diff --staged --out site.plan")
 }
 
-func TestAFailureBeyondThePlanIsNoEndOfAStage(t *testing.T) {
-	s := newSite(t)
-	s.writeStaged(awaitToken+`
-- block: [{assert: {that: 'got.resources[0].data.token == 0'}}]
-  rescue: [{k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: rescued}}]`, "")
-	s.diffStaged()
-	s.hawser(2, "apply --staged --plan site.plan")
-	Equal(s, "the rescue has written", s.has("ConfigMap", "rescued"), false)
-}
-
 func TestWithYesAStageGoesOnButNotIntoADeletion(t *testing.T) {
 	s := newSite(t)
 	s.write(configMap("ns", "precious", "a"))
@@ -191,35 +182,100 @@ func TestWithYesAStageGoesOnButNotIntoADeletion(t *testing.T) {
 	Equal(s, "the chart's Secret", s.has("Secret", "app-login"), true)
 }
 
-func TestOnATerminalEachLaterTaskIsShownAndAsked(t *testing.T) {
-	s := newSite(t)
-	s.writeStaged(awaitToken+copyToken+configMap("ns", "declined", "a")+configMap("ns", "last", "a"), "")
-	command := s.command("apply --staged")
+// converse runs a command on a terminal. Each turn is the end of a question, what is shown before it, and the answer.
+func (s *site) converse(words string, turns ...[3]string) (rest string, code int) {
+	s.Helper()
+	command := s.command(words)
 	terminal, err := pty.Start(command)
 	Must(s, err)
 	defer func() { _ = terminal.Close() }()
 	screen := bufio.NewReader(terminal)
-	for _, turn := range []struct{ shown, answer string }{
-		{"create Secret " + s.ns + "/robot", "y"}, {"create Secret " + s.ns + "/copy", "y"},
-		{"create ConfigMap " + s.ns + "/declined", "n"}, {"create ConfigMap " + s.ns + "/announced", "y"},
-	} {
+	for _, turn := range turns {
 		shown := ""
-		for !strings.HasSuffix(shown, "[y/N]") {
+		for !strings.HasSuffix(shown, turn[0]) {
 			more, err := screen.ReadString(']')
 			if shown += more; err != nil {
 				s.Fatalf("no question after %s", tail(shown))
 			}
 		}
-		Contains(s, shown, turn.shown)
-		_, err = terminal.WriteString(turn.answer + "\n")
+		Contains(s, shown, turn[1])
+		time.Sleep(time.Second) // pause drops what is typed while it sets the terminal up.
+		_, err = terminal.WriteString(turn[2] + "\r")
 		Must(s, err)
 	}
-	rest, _ := screen.ReadString(0) // It ends with the terminal.
+	rest, _ = screen.ReadString(0) // It ends with the terminal.
 	_ = command.Wait()
-	Contains(s, rest, "you have declined it")
-	Equal(s, "the exit code", command.ProcessState.ExitCode(), 3)
-	Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced"})
-	Equal(s, "the approved copy", s.has("Secret", "copy"), true)
+	return rest, command.ProcessState.ExitCode()
+}
+
+func TestOnATerminalEachLaterTaskIsShownAndAsked(t *testing.T) {
+	for answer, want := range map[string][]string{"y": {"announced"}, "n": {}} {
+		t.Run("the handler gets "+answer, func(t *testing.T) {
+			s := newSite(t)
+			s.writeStaged(awaitToken+copyToken+configMap("ns", "declined", "a")+configMap("ns", "last", "a"), "")
+			asked := func(kind, name, answer string) [3]string {
+				return [3]string{"[y/N]", "create " + kind + " " + s.ns + "/" + name, answer}
+			}
+			rest, code := s.converse("apply --staged",
+				asked("Secret", "robot", "y"), asked("Secret", "copy", "y"), asked("ConfigMap", "declined", "n"), asked("ConfigMap", "announced", answer))
+			Contains(s, rest, "you have declined it")
+			Equal(s, "the exit code", code, 3)
+			Equal(s, "the ConfigMaps", append([]string{}, s.Names(s, "ConfigMap", s.ns)...), want)
+			Equal(s, "the approved copy", s.has("Secret", "copy"), true)
+		})
+	}
+}
+
+func TestTheHandlersOfTheApprovedPartRunWhateverFollows(t *testing.T) {
+	const needs = "\n- debug: {msg: '{{ got.resources[0].data.token | length }}'}"
+	for name, c := range map[string]struct {
+		tasks string
+		code  int
+	}{
+		"a later task fails":                         {needs + "\n- fail:", 2},
+		"its rescue is refused":                      {needs + "\n- block: [fail: ]\n  rescue: [k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: rescued}]", 2},
+		"a later task changes nothing, and notifies": {needs + "\n- {command: 'kubectl get -n {{ ns }} secret robot', notify: unplanned}", 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.writeStaged(awaitToken+c.tasks, "")
+			unplanned := "  handlers:\n  - {name: unplanned, k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: unplanned}}\n"
+			WriteFile(s, s.dir, "site.yml", strings.Replace(s.read("site.yml"), "  handlers:\n", unplanned, 1))
+			s.diffStaged()
+			s.hawser(c.code, "apply --staged --plan site.plan")
+			Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced"})
+		})
+	}
+}
+
+func TestAProbeWithARescueEndsNoStage(t *testing.T) {
+	s := newSite(t)
+	s.write(configMap("ns", "first", "a") + `
+- block: [{k8s_info: {kind: ConfigMap, namespace: '{{ ns }}', name: once}, register: found, failed_when: not found.resources}]
+  rescue: [k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: once}]`)
+	Contains(s, s.diffStaged(), "2 to create.", "The run reached its end.")
+	s.hawser(0, "apply --staged --plan site.plan")
+}
+
+func TestHostsThatRunFreeEndAStageTogether(t *testing.T) {
+	s := newSite(t)
+	WriteFile(s, s.dir, "site.yml", play("all", `
+- {command: env sleep 2, check_mode: false, changed_when: false, when: inventory_hostname == slow}`+configMap("ns", "{{ inventory_hostname }}", "a")+`
+- {k8s_info: {kind: Secret, namespace: '{{ ns }}', name: none}, register: got}`+copyToken)+"  strategy: free\n  connection: local\n")
+	shown, _ := s.hawser(1, "diff --staged", "-i", "a,b", "-e", "slow=b", "-e", "ansible_python_interpreter="+Tool(s, Newest, "python"))
+	Contains(s, shown, "2 to create")
+}
+
+func TestWithYesAStageEndsBeforeAScriptThatNamesAWrite(t *testing.T) {
+	for name, task := range map[string]string{"raw": "raw: kubectl delete -n {{ ns }} secret robot", "script": "script: delete.sh {{ ns }}"} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			WriteFile(s, s.dir, "delete.sh", "#!/bin/sh\nkubectl delete -n $1 secret robot\n")
+			s.writeStaged(awaitToken+copyToken+"\n- "+task, "")
+			s.hawser(3, "apply --staged --yes")
+			Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"copy", "robot"})
+		})
+	}
 }
 
 func TestStagesUnderTheCallbackAlone(t *testing.T) {

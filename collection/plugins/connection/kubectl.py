@@ -7,7 +7,6 @@ import base64
 import os
 from typing import Any, NoReturn
 
-from ansible import context
 from ansible.errors import AnsibleConnectionFailure, AnsibleError, AnsibleFileNotFound
 from ansible.utils.display import Display
 
@@ -66,7 +65,7 @@ class Connection(internals.StatelessConnection):
         # Ansible has read the variables and the environment, so no option is left for the engine to look up.
         args = {name: "" if value is None else value for name, value in self.get_options().items()}
         args["kubectl_local_env_vars"] = args["kubectl_local_env_vars"] or {}
-        run = {"read_only": os.environ.get("HAWSER_READ_ONLY", "")} if context.CLIARGS.get("check") else {}
+        run = {"read_only": os.environ.get("HAWSER_READ_ONLY", "")} if internals.run_is_check() else {}
         request = engine.encode("connection", "kubectl", invoked_as="kubectl", args=args, call=call, run=run)
         result = engine.run("kubectl", request)
         if result.get("failed"):

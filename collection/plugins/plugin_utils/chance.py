@@ -34,7 +34,9 @@ RANDOM_COMMAND = re.compile(
     r"|/dev/u?random|/random/uuid|\$\{?S?RANDOM\b"
 )
 TEMPORARY_COMMAND = re.compile(r"\bmktemp\b")
-CLOCK_COMMAND = re.compile(r"(^|[;|&(`\n]|bin/)\s*date(\s|$|[)`])")
+DATE = r"\s*(\w+=\S*\s+)*(\S*bin/)?date(\s|$|[)`])"
+CLOCK_COMMAND = re.compile(rf"(^|[;|&(`\n]){DATE}")
+DAY = 24 * 3600
 MORE_THAN_A_PIPELINE = re.compile(r"[\n;&]|(?<!2)>")
 
 DATE_FACTS = {
@@ -78,6 +80,7 @@ class Chance:
         self._note = note
         self._shift = shift
         self._steered = 0
+        self.is_far_ahead = shift > DAY
         self._watch_random_numbers()
         self._watch_templates()
         internals.around_tests(self._filter)
@@ -119,6 +122,7 @@ class Chance:
         def watching_preprocess(environment: Any, source: str, *args: Any, **kwargs: Any) -> Any:
             if NAMES_THE_DATE.search(source):
                 self._note("clock")
+                source = re.sub(r"\btemplate_run_date\b", "now()", source) if self._shift else source
             now = environment.globals.get("now")
             if now and not hasattr(now, "is_watched"):
                 environment.globals["now"] = self._watched_now(now)
@@ -166,15 +170,37 @@ class Chance:
                 self._note(source)
         return bool(is_random or is_clock)
 
+    def _shifted_output(self, text: str, printed: Any) -> Any:
+        """The program date has the real clock, so each number that it has printed is replaced by a neighbour."""
+        is_only_date = re.match(DATE, text) and not MORE_THAN_A_PIPELINE.search(text.strip())
+        if not (self.is_far_ahead and is_only_date and isinstance(printed, str)):
+            return printed
+        neighbours = {"00": "01", "01": "02", "0": "1", "1": "2"}  # The others go down, so a date stays valid.
+        return re.sub(
+            r"\d\d?", lambda found: neighbours.get(found[0], f"{int(found[0]) - 1:0{len(found[0])}}"), printed
+        )
+
     def _run_commands(self, terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
-        # Only GNU's date has this option. Any other gives the real time.
-        later = f'date() {{ command date -d "+{self._shift} seconds" "$@" 2>/dev/null || command date "$@"; }}; '
-        shifted = [later + str(term) if self.note_command(str(term)) and self._shift else term for term in terms]
-        return lookup(shifted)
+        text = "\n".join(map(str, terms))
+        self.note_command(text)
+        return [self._shifted_output(text, printed) for printed in lookup(terms)]
+
+    def after_command(self, text: str, result: dict[str, Any]) -> dict[str, Any]:
+        """Takes the result of a command that the preview has run."""
+        if self.note_command(text) and isinstance(result.get("stdout"), str):
+            result["stdout"] = self._shifted_output(text, result["stdout"])
+            result["stdout_lines"] = result["stdout"].splitlines()
+        return result
 
     def stand_in(self, text: str, result: dict[str, Any]) -> None:
         """Makes up the output of a skipped command that only prints a random value or the time."""
         is_generator = not MORE_THAN_A_PIPELINE.search(text.strip()) and not TEMPORARY_COMMAND.search(text)
         if result.get("skipped") and is_generator and self.note_command(text):
-            printed = os.urandom(16).hex()
+            prints_words = re.match(DATE, text) and not re.search(r"\s\+\S+$", text.strip())
+            printed = os.urandom(16).hex(" ", 8) if prints_words else os.urandom(16).hex()
             result.update(stdout=printed, stdout_lines=[printed])
+
+    def keep_out_of_cache(self, task: Any) -> None:
+        """A fact cache on disk must not keep what only a second preview believes."""
+        if self._shift and task.args.get("cacheable") and internals.caches_facts():
+            task.args["cacheable"] = False

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shlex
 from typing import Any
@@ -16,6 +17,7 @@ Result = dict[str, Any]
 
 SHELL = "ansible.builtin.shell"
 MODULES = {"ansible.builtin.command", SHELL}
+OTHER_RUNNERS = {"ansible.builtin.raw", "ansible.builtin.script", "ansible.builtin.expect"}
 OPTIONS = ("chdir", "creates", "removes", "stdin", "stdin_add_newline", "strip_empty_ends", "expand_argument_vars")
 
 
@@ -48,6 +50,18 @@ def _arguments(action: EngineAction, module: str) -> dict[str, Any]:
 def text_of(task: Any) -> str:
     command = task.args.get("_raw_params") or task.args.get("cmd") or task.args.get("argv") or ""
     return " ".join(map(str, command)) if isinstance(command, list) else str(command)
+
+
+def names_write(action: EngineAction, module: str) -> bool:
+    """Tells whether a task of one of the OTHER_RUNNERS holds a verb of kubectl, oc or helm that writes."""
+    task, loader = action.task, internals.loader_of(action)
+    text = text_of(task) or str(task.args.get("command") or "")
+    if module.endswith(".script") and text.split():
+        with contextlib.suppress(AnsibleError, OSError):  # The task itself reports a file that is missing.
+            path = loader.path_dwim_relative_stack(task.get_search_path(), "files", text.split()[0])
+            text += "\n" + internals.read_file(loader, path).decode(errors="replace")
+    request = engine.encode("internal", "command", args={"script": text, "shell": "/bin/sh", "read_only": True})
+    return bool(engine.run("command", request, loader.get_basedir()).get("names_write"))
 
 
 def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_failure: bool) -> Result:

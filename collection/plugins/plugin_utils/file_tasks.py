@@ -202,6 +202,7 @@ class FileTask:
         with action.more_environment(added):
             result = run(call.args)
         if module.endswith(".tempfile") and result.get("path"):
+            folder.mark_chance()
             shadow.ask("file", result["path"])
             shadow.written = [file | {"temporary": True} for file in shadow.written[-1:]]
         if result.get("changed"):

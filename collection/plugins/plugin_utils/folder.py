@@ -113,12 +113,18 @@ def has_chance(preview: dict[str, Any] | None = None) -> bool:
     return os.path.exists(os.path.join(preview["path"] if preview else path(), "chance"))
 
 
-def mark_stage_end() -> None:
-    lock("stage-end").close()
+def _stage_end(host: str) -> str:
+    return "stage-end" + (hashlib.sha256(host.encode()).hexdigest()[:16] if host else "")
 
 
-def has_stage_end() -> bool:
-    return os.path.exists(path("stage-end"))
+def mark_stage_end(host: str) -> None:
+    for name in (_stage_end(host), _stage_end("")):
+        lock(name).close()
+
+
+def has_stage_end(host: str = "") -> bool:
+    """Tells whether a task of a host, or of any, has ended the stage."""
+    return os.path.exists(path(_stage_end(host)))
 
 
 def await_owners_end() -> None:

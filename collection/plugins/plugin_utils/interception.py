@@ -61,11 +61,7 @@ class Interceptor:
                 if not (answer := run()).get("failed"):  # The service may be one that the playbook has yet to start.
                     return answer
         if module not in commands.MODULES | other_modules.MODULES or not self._uses_endpoint(step, task):
-            result = run()
-            is_held_back = task.check_mode and not step.is_guarded and (result.get("changed") or result.get("skipped"))
-            if self._is_preview and is_held_back:
-                folder.mark_skipped()
-            return result
+            return self._run_as_it_is(module, action, step, run)
         try:
             if not internals.runs_modules_plainly(handler, ("command",) if module in commands.MODULES else None):
                 raise commands.LeftToAnsible("a plugin has taken the place of Ansible's own", True)
@@ -76,8 +72,23 @@ class Interceptor:
             return self._leave(left, module, step, action, run)
 
     def _noting_chance(self, task: Any, result: Result) -> Result:
-        if self._chance:
-            self._chance.note_command(commands.text_of(task))
+        return self._chance.after_command(commands.text_of(task), result) if self._chance else result
+
+    def _believes_wrong_date(self, task: Any) -> bool:
+        """Tells whether a task must not really run, because the second preview's clock is far ahead."""
+        return bool(self._chance and self._chance.is_far_ahead) and not shared.never_changes(task)
+
+    def _run_as_it_is(self, module: str, action: EngineAction, step: Any, run: Run) -> Result:
+        if not self._chance:
+            return run()
+        task = action.task
+        self._chance.keep_out_of_cache(task)
+        if module in commands.OTHER_RUNNERS and commands.names_write(action, module):
+            step.note(namesWrite=True)
+        with action.check_mode(bool(task.check_mode) or self._believes_wrong_date(task)):
+            result = run()
+        if task.check_mode and not step.is_guarded and (result.get("changed") or result.get("skipped")):
+            folder.mark_skipped()
         return result
 
     def _uses_endpoint(self, step: Any, task: Any) -> bool:
@@ -103,7 +114,7 @@ class Interceptor:
             return run()
         step.note(leftToAnsible=True)
         must_not_run = left.must_not_run or module in other_modules.MODULES
-        if not must_not_run and not task.check_mode:
+        if not must_not_run and not task.check_mode and not self._believes_wrong_date(task):
             return self._noting_chance(task, run())
         step.note_unpreviewed(str(left), task, False)
         step.note(check=True, namesWrite=left.names_write or module in other_modules.MODULES)

@@ -54,6 +54,11 @@ def run_is_check() -> bool:
     return bool(_need("ansible.context", "CLIARGS").get("check"))
 
 
+def caches_facts() -> bool:
+    """Tells whether facts outlast the run."""
+    return not str(_need("ansible.constants", "CACHE_PLUGIN")).endswith("memory")
+
+
 def _find_module(action: str, collections: list[str] | None) -> Any:
     find = _need(_need("ansible.plugins.loader", "module_loader"), "find_plugin_with_context")
     return find(action, collection_list=collections, ignore_deprecated=True)
@@ -140,22 +145,33 @@ def after_tasks(counts_as_skipped: Callable[[Any, Failure | None], bool]) -> Non
     executor.run = run_and_ask
 
 
-def _is_ordinary(state: Any) -> bool:
-    inner = filter(None, (state.tasks_child_state, state.rescue_child_state, state.always_child_state))
-    return not state.fail_state and state.run_state.name != "HANDLERS" and all(map(_is_ordinary, inner))
+class Position(NamedTuple):
+    """Is where a host stands in its play."""
+
+    in_handler: bool
+    after_failure: bool  # It is in a rescue section, or in an always section after a failure.
+    has_notified: bool
 
 
-def passing_over_tasks(passes_over: Callable[[str, Any, bool], bool]) -> None:
-    """Asks, before a strategy gets a host's next task, whether it is to get the one after that.
+def _position(state: Any) -> Position:
+    inner = [
+        _position(one) for one in (state.tasks_child_state, state.rescue_child_state, state.always_child_state) if one
+    ]
+    return Position(
+        state.run_state.name == "HANDLERS",
+        bool(state.fail_state) or any(one.after_failure for one in inner),
+        bool(state.handler_notifications),
+    )
 
-    The last argument is false for a handler, and for a rescue or an always section after a failure.
-    """
+
+def passing_over_tasks(passes_over: Callable[[str, Any, Position], bool]) -> None:
+    """Asks, before a strategy gets a host's next task, whether it is to get the one after that."""
     iterator = _need("ansible.executor.play_iterator", "PlayIterator")
     next_task = _need(iterator, "get_next_task_for_host")
 
     def next_wanted_task(self: Any, host: Any, peek: bool = False) -> Any:
         state, task = next_task(self, host, peek=True)
-        while task is not None and passes_over(host.name, task, _is_ordinary(state)):
+        while task is not None and passes_over(host.name, task, _position(state)):
             self.set_state_for_host(host.name, state)
             state, task = next_task(self, host, peek=True)
         if not peek:

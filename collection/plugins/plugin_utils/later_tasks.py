@@ -8,7 +8,7 @@ import signal
 from collections.abc import Callable
 from typing import Any
 
-from . import engine, folder, internals, questions
+from . import engine, folder, internals, questions, shared
 from .stages import Stage
 
 # What is done at a task that would change something. The hawser command sets the last two.
@@ -28,18 +28,21 @@ class LaterTasks:
 
     def concerns(self, step: Any, is_planned: bool) -> bool:
         """Where nobody can approve more, a handler or a rescue is left to the guard."""
-        if self._stage.can_end_before(step):
+        if self._stage.is_ordinary(step):
             return self._stage.is_beyond_plan or not is_planned
         return self._stage.is_beyond_plan and self._choice != STOP
 
-    def decide(self, step: Any, preview: Callable[[int], None]) -> dict[str, Any] | None:
-        """Returns the gate's rules for a task that may start. Otherwise it ends the stage, if that can end here."""
+    def decide(self, step: Any, task: Any, preview: Callable[[int], None]) -> dict[str, Any] | None:
+        """Returns the gate's rules for a task that may start. Otherwise it ends the stage."""
         previews = [_in_a_fork(preview, 0)]
         try:
             if folder.has_chance(previews[0]):
                 previews.append(_in_a_fork(preview, LONGEST_ANSWER))
             verdict = questions.ask("judge", previews=previews)
-            if "gate" in verdict:
+            may_notify = (
+                task.notify and (verdict.get("reports_change") or task.changed_when) and not shared.never_changes(task)
+            )
+            if "gate" in verdict and not (may_notify and self._choice == STOP):
                 return dict(verdict["gate"])
             with folder.lock("question"):  # Hosts take turns.
                 if not (objection := self._objection(step, verdict)):
@@ -47,8 +50,7 @@ class LaterTasks:
         finally:
             for one in previews:
                 folder.remove_preview(one)
-        if self._stage.can_end_before(step):
-            self._stage.end_before(step, objection)
+        self._stage.end_before(step, objection)
         return None
 
     def _objection(self, step: Any, verdict: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -20,6 +21,8 @@ from ansible.plugins.lookup import LookupBase
 from . import folder, internals, shared
 from .gate import Gate
 from .steps import CHECK_MODE, NAME, Step, id_of, is_meta, place_of, record
+
+UNDEFINED = re.compile(r"'(\w+)' is undefined")
 
 
 class Recorder:
@@ -71,9 +74,22 @@ class Recorder:
             self._gate = self._plan_gate = Gate(rules, id_of)
         # A plan of version 1 binds no tasks, and has no writes of commands.
         self._intercept(not rules or bool(rules.get("admitted")), second_preview.clock_shift())
+        if self._is_supported and (self._checking or stages.is_on()):
+            internals.after_tasks(self._conclude)
+        if self._checking and not shared.plan_path():
+            second_preview.Answers.watch()
         if stages.is_on():
+            if not self._checking:
+                internals.on_blocks(self._note_rescues)
             self._stage = stages.Stage(self._checking, rules.get("end"), self._own_step)
             self._later_tasks = later_tasks.LaterTasks(self._stage) if self._gate else None
+
+    def _conclude(self, task: Any, failure: internals.Failure | None) -> bool:
+        """Runs in the fork when a task has ended. No later stage can bring a variable that no task sets."""
+        undefined = UNDEFINED.search(failure.message) if failure else None
+        if undefined and undefined[1] not in self._variables and (step := self._own_step()):
+            step.note(lacksVariable=True)
+        return bool(self._stage and self._stage.conclude(task, failure))
 
     def _intercept(self, uses_endpoints: bool, clock_shift: int) -> None:
         """Has files and commands previewed, or commands guarded."""
@@ -112,6 +128,8 @@ class Recorder:
 
     def start_play(self, play: Any) -> None:
         self._play = play.get_name()
+        if self._stage:
+            self._stage.start_play(play)
 
     def start_task(self, task: Any) -> None:
         self._number += 1
@@ -129,6 +147,8 @@ class Recorder:
         self._variables.update(step.sets)
         if rescue := list(self._rescues.get(task.get_path(), {}).values()):
             step.has_rescue = True
+            step.rescue_fails = any(one.action.rpartition(".")[2] in ("fail", "assert") for one in rescue)
+        if rescue and self._checking:
             step.note(rescue=sorted({id_of(one) for one in rescue}))
             self._stand_by("rescue", rescue, [host])
 
@@ -224,7 +244,7 @@ class Recorder:
         self._gate = self._plan_gate
         if self._later_tasks.concerns(step, not self._gate.lacks(step.task, step.is_guarded, task)):
             preview = functools.partial(self._preview_alone, task, handler, task_vars, run, step.task["host"])
-            if rules := self._later_tasks.decide(step, preview):
+            if rules := self._later_tasks.decide(step, task, preview):
                 self._gate = Gate(rules, id_of)
         self._interceptor.gate = self._gate
         return not step.ends_stage

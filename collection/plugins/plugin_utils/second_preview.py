@@ -3,8 +3,11 @@
 
 from __future__ import annotations
 
+import inspect
+import json
 import os
 import sys
+from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
@@ -14,6 +17,42 @@ from . import folder, questions, shared
 def clock_shift() -> int:
     """Returns how many seconds later a second preview is to believe it to be, or 0 in any other run."""
     return int(os.environ.get("HAWSER_SECOND_PREVIEW") or 0) if folder.is_owned() else 0
+
+
+class Answers:
+    """What the user has typed at vars_prompt and pause. A second preview gets the same, and asks nothing."""
+
+    given: ClassVar[dict[str, list[str]]] = {"variables": [], "pauses": []}
+
+    @classmethod
+    def watch(cls) -> None:
+        display: Any = Display
+        ask_variable, pause, main_process = display.do_var_prompt, display.prompt_until, os.getpid()
+        if is_second := bool(clock_shift()):
+            with open(3, encoding="utf-8") as handover:
+                cls.given = json.load(handover)
+
+        def ask_variable_once(*args: Any, **kwargs: Any) -> Any:
+            call = inspect.signature(ask_variable).bind(*args, **kwargs)
+            if is_second and cls.given["variables"]:  # Without a terminal, Ansible takes the default.
+                call.arguments["default"] = cls.given["variables"].pop(0)
+                if call.arguments.get("salt"):  # The answer is its hash already, and a new one would be the same.
+                    call.arguments["encrypt"] = None
+            answer = ask_variable(*call.args, **call.kwargs)
+            if not is_second:
+                cls.given["variables"].append(answer)
+            return answer
+
+        def pause_once(*args: Any, **kwargs: Any) -> Any:
+            is_asking = os.getpid() == main_process  # A fork passes its question on.
+            if is_asking and is_second and cls.given["pauses"]:
+                return cls.given["pauses"].pop(0).encode("latin-1")
+            answer = pause(*args, **kwargs)
+            if is_asking and not is_second:
+                cls.given["pauses"].append(answer.decode("latin-1"))
+            return answer
+
+        display.do_var_prompt, display.prompt_until = ask_variable_once, pause_once
 
 
 def make_if_needed() -> None:
@@ -28,4 +67,4 @@ def make_if_needed() -> None:
         )
         return
     Display().display(f"The preview drew on {reason}. It is made once more, to find what that affects.", stderr=True)
-    questions.ask("preview again", command=[sys.executable, *sys.orig_argv[1:]], terminal=os.isatty(0))
+    questions.ask("preview again", command=[sys.executable, *sys.orig_argv[1:]], answers=Answers.given)

@@ -25,16 +25,20 @@ class Stage:
         self._end = end
         self._current_step = current_step
         self._starts: collections.Counter[tuple[str, str]] = collections.Counter()
-        self._is_ordinary: dict[str, bool] = {}  # By host.
+        self._positions: dict[str, internals.Position] = {}  # By host.
         self._occurrence = 0
         self.is_beyond_plan = False
         internals.passing_over_tasks(self._passes_over)
-        internals.after_tasks(self._conclude)
 
     def start_playbook(self, playbook: Any) -> None:
         """A later play may name hosts or files that only a later stage has."""
         plays = playbook.get_plays()
         playbook.get_plays = lambda: _Plays(plays)
+
+    def start_play(self, play: Any) -> None:
+        """If hosts ran free, the end of a stage would depend on which of them is fastest."""
+        if str(play.strategy).rpartition(".")[2] in ("free", "host_pinned"):
+            play.strategy = "linear"
 
     def start_task(self, task_id: str, place: str) -> None:
         self._occurrence = self._starts[task_id, place]
@@ -42,39 +46,57 @@ class Stage:
         if (end := self._end) and (end["id"], end["place"], end["occurrence"]) == (task_id, place, self._occurrence):
             self.is_beyond_plan = True
 
-    def can_end_before(self, step: Any) -> bool:
-        """A handler, or what follows a failure, cannot wait for a later stage."""
-        return self._is_ordinary[step.task["host"]]
+    def is_ordinary(self, step: Any) -> bool:
+        """Is false for a handler and for what follows a failure, which cannot wait for a later stage."""
+        position = self._positions[step.task["host"]]
+        return not position.in_handler and not position.after_failure
 
-    def _passes_over(self, host: str, task: Any, is_ordinary: bool) -> bool:
-        """Ansible's own meta tasks are those that run the handlers."""
-        self._is_ordinary[host] = is_ordinary
+    def _passes_over(self, host: str, task: Any, position: internals.Position) -> bool:
+        """Ansible's own meta tasks are those that run the handlers. Another host's rescue goes on to its end."""
+        self._positions[host] = position
         is_ansibles = task.implicit and task.action.endswith("meta")
-        return is_ordinary and not is_ansibles and folder.has_stage_end()
+        return (
+            not position.in_handler and not is_ansibles and folder.has_stage_end(host if position.after_failure else "")
+        )
 
     def end_before(self, step: Any, reason: str) -> None:
         step.note(endsStage=reason, occurrence=self._occurrence)
         step.ends_stage = True
-        folder.mark_stage_end()
+        folder.mark_stage_end(step.task["host"])
 
-    def _conclude(self, task: Any, failure: internals.Failure | None) -> bool:
+    def conclude(self, task: Any, failure: internals.Failure | None) -> bool:
         """Runs in the fork, and tells whether the task is to count as skipped."""
         step = self._current_step()
-        if step is None or not self.can_end_before(step):
+        if step is None:
             return False
-        if self._is_preview and (reason := self._wanting(step, failure)):
+        if step.ends_stage:
+            return bool(failure)
+        if self._is_preview and self.is_ordinary(step) and (reason := self._wanting(step, failure)):
             self.end_before(step, reason)
-            if failure and not task.no_log:  # Ansible would have printed it too.
-                internals.display_on_stderr(f"The stage ends before this task, which fails for now: {failure.message}")
-        return bool(failure) and (step.ends_stage or self._is_preview and folder.has_stage_end())
+        elif failure and self._would_lose_handlers(step, failure):
+            step.note(failed=True)
+            self.end_before(step, "it has failed")
+        if failure and step.ends_stage:  # Ansible would have printed it too.
+            message = "its message is hidden by no_log" if task.no_log else failure.message
+            internals.display_on_stderr(f"The stage ends at this task, which fails: {message}")
+        is_other_hosts_end = self._is_preview and self.is_ordinary(step) and folder.has_stage_end()
+        return bool(failure) and (step.ends_stage or is_other_hosts_end)
+
+    def _would_lose_handlers(self, step: Any, failure: internals.Failure) -> bool:
+        """Ansible runs no handler on a host that has failed, but those of the approved part must run."""
+        position = self._positions[step.task["host"]]
+        is_final = not failure.is_ignored and not step.has_rescue and not position.in_handler
+        return self.is_beyond_plan and position.has_notified and is_final
 
     def _wanting(self, step: Any, failure: internals.Failure | None) -> str:
-        """A task that only looks, and whose failure is ignored, is how a playbook asks whether something is there."""
-        if failure and (step.is_guarded or not failure.is_ignored):
-            return str(questions.ask("wanting", step=step.key)["reason"])
-        if step.uses_in_values and folder.has_skipped():
-            return str(questions.ask("guessing", step=step.key)["reason"])
-        return ""
+        """A playbook asks whether something is there with a task that only looks, and gets over its failure."""
+        if not failure:
+            is_suspect = step.uses_in_values and folder.has_skipped()
+            return str(questions.ask("guessing", step=step.key)["reason"]) if is_suspect else ""
+        is_probe = not step.is_guarded and (failure.is_ignored or step.has_rescue and not step.rescue_fails)
+        if is_probe:
+            return ""
+        return str(questions.ask("wanting", step=step.key)["reason"])
 
 
 class _Plays(list[Any]):

@@ -101,6 +101,7 @@ class Step:
         self.calls = 0
         self.has_run = False
         self.has_rescue = False
+        self.rescue_fails = False  # Its rescue ends in a failure of its own, as one that only cleans up does.
         self._files: list[dict[str, Any]] = []
         self._shadow = ""
         self.note(

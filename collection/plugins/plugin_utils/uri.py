@@ -17,5 +17,8 @@ def only_fetches(task: Any) -> bool:
     is_plain_get = str(args.get("method") or "GET").upper() == "GET" and not any(map(args.get, WRITING_OPTIONS))
     if not is_plain_get or task.until or task.async_val or not isinstance(task.register, str) or not file.is_file():
         return False
-    use = rf"\b{re.escape(task.register)}(\.|\[['\"])(json|content)\b"
-    return bool(re.search(use.encode(), file.read_bytes()))
+    lines = file.read_text(errors="replace").splitlines()[int(task.get_path().rpartition(":")[2]) - 1 :]
+    text, name = "\n".join(line for line in lines if not line.lstrip().startswith("#")), re.escape(task.register)
+    # What follows the task's own register is about its result, until another task takes the same name.
+    after = re.split(rf"\bregister:\s*['\"]?{name}\b", text)[1:2]
+    return any(re.search(rf"\b{name}(\.|\[['\"])(json|content)\b", part) for part in after)

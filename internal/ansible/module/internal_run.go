@@ -3,9 +3,7 @@ package module
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
@@ -20,9 +18,9 @@ type runQuestion struct {
 	Question string `json:"question"`
 	// Step is the key of a step that has just ended.
 	Step string `json:"step"`
-	// Command started Ansible, and Terminal says that it can prompt.
-	Command  []string `json:"command"`
-	Terminal bool     `json:"terminal"`
+	// Command started Ansible, and Answers are what the user has typed at its prompts.
+	Command []string        `json:"command"`
+	Answers json.RawMessage `json:"answers"`
 	// Previews are those of one task beyond the plan.
 	Previews []*runfolder.Folder `json:"previews"`
 }
@@ -35,7 +33,7 @@ func (q *runQuestion) Run(ctx context.Context, t *task.Task) (task.Result, error
 	}
 	switch q.Question {
 	case "preview again":
-		return nil, q.previewAgain(ctx, t.Run.Folder)
+		return nil, run.PreviewAgain(ctx, t.Run.Folder, run.Ansible{Command: q.Command, Check: true, Handover: q.Answers})
 	case "judge", "approve":
 		return q.laterTask(ctx, t.Run.Folder)
 	}
@@ -55,18 +53,6 @@ func (q *runQuestion) Run(ctx context.Context, t *task.Task) (task.Result, error
 	return nil, fmt.Errorf("there is no question %q", q.Question)
 }
 
-// previewAgain prints nothing but Ansible's prompts.
-func (q *runQuestion) previewAgain(ctx context.Context, folder *runfolder.Folder) (err error) {
-	again := run.Ansible{Command: q.Command, Check: true}
-	if terminal, unavailable := os.OpenFile("/dev/tty", os.O_RDWR, 0); unavailable == nil {
-		defer func() { err = errors.Join(err, terminal.Close()) }()
-		if q.Terminal {
-			again.Stdin, again.Stdout = terminal, terminal
-		}
-	}
-	return run.PreviewAgain(ctx, folder, again)
-}
-
 func (q *runQuestion) laterTask(ctx context.Context, folder *runfolder.Folder) (task.Result, error) {
 	later, err := run.ReadLaterTask(folder, q.Previews)
 	if err != nil {
@@ -74,7 +60,7 @@ func (q *runQuestion) laterTask(ctx context.Context, folder *runfolder.Folder) (
 	}
 	if q.Question == "approve" || !later.NeedsApproval() {
 		gate, err := later.Approve(ctx)
-		return task.Result{"gate": gate}, err
+		return task.Result{"gate": gate, "reports_change": later.ReportsChange()}, err
 	}
 	text, err := later.Report()
 	return task.Result{"report": text, "may_delete": later.MayDelete(ctx)}, err
