@@ -246,7 +246,7 @@ releases:
       breaking_changes:
         - >-
           A playbook that draws on chance or the clock is previewed twice, so its tasks with ``check_mode: false`` run once
-          more, and Ansible prompts once more. In a preview, the ``password`` lookup no longer writes its real file; the real
+          more, and it asks for passwords again. In a preview, the ``password`` lookup no longer writes its real file; the real
           run does. If a script needs that file after ``diff`` alone, run the lookup in a playbook of its own.
         - >-
           Under ``hawser playbook`` and the ``plan`` callback, Hawser's tasks with ``check_mode: false`` are previewed
