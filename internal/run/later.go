@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -39,12 +40,25 @@ func ReadLaterTask(run *runfolder.Folder, previews []*runfolder.Folder) (*LaterT
 // NeedsApproval is false for a task that changes nothing. A guarded one that fails with no write may fail for real too,
 // since its until loop may be waiting for an object.
 func (t *LaterTask) NeedsApproval() bool {
-	if step := t.preview.Steps[0]; step.Guarded && step.NotPreviewed == "" && len(step.Files) == 0 {
+	if t.isOnlyGuarded() {
 		return len(t.plan.Writes) > 0
 	}
 	shown := report.OfJournal(t.preview, true)
 	return !shown.ChangesNothing() || len(shown.Unguarded)+len(t.plan.Writes) > 0
 }
+
+// IsPlanned reports whether the task is guarded, and makes only writes that have been approved already, as a handler may.
+func (t *LaterTask) IsPlanned(ctx context.Context) bool {
+	return t.isOnlyGuarded() && len(t.plan.Writes) > 0 && plan.IsApproved(t.preview, t.run.Sharded(ctx, planState))
+}
+
+func (t *LaterTask) isOnlyGuarded() bool {
+	step := t.preview.Steps[0]
+	return step.Guarded && step.NotPreviewed == "" && len(step.Files) == 0
+}
+
+// Gate returns what lets the task start, and adds no write to the run's plan.
+func (t *LaterTask) Gate() Gate { return gateOf(t.plan) }
 
 // ReportsChange reports whether the task's module says that it changed something, as a command always does.
 func (t *LaterTask) ReportsChange() bool { return t.preview.Steps[0].WouldChange }
@@ -53,6 +67,8 @@ func (t *LaterTask) ReportsChange() bool { return t.preview.Steps[0].WouldChange
 func (t *LaterTask) Report() (string, error) {
 	whole, err := ReadJournal(t.run)
 	withSecrets := *t.preview
+	withSecrets.Passwords = maps.Collect(maps.All(whole.Passwords))
+	maps.Copy(withSecrets.Passwords, t.preview.Passwords)
 	for _, call := range whole.Calls {
 		earlier := &journal.Call{Secrets: call.Secrets, NoLog: call.NoLog, Forgotten: call.Entries}
 		withSecrets.Calls = append(slices.Clip(withSecrets.Calls), earlier)

@@ -30,7 +30,11 @@ func Begin(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (
 	if err := approved.Load(folder.Sharded(ctx, planState)); err != nil {
 		return Gate{}, fmt.Errorf("cannot keep the plan in the run's folder: %w", err)
 	}
-	return Gate{approved.Admitted(), approved.Commands, approved.End, journal.InertActions, journal.ReadingActions}, nil
+	return gateOf(approved), nil
+}
+
+func gateOf(p *plan.Plan) Gate {
+	return Gate{p.Admitted(), p.Commands, p.End, journal.InertActions, journal.ReadingActions}
 }
 
 // PlanOf returns the plan and the report of a preview, as far as that came.
@@ -78,10 +82,10 @@ func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool
 	if err == nil && !failed && slices.ContainsFunc(j.Calls, failedInDoubt) {
 		err = errors.New("the playbook went on after a write that is in doubt, so it is not known to have followed its plan")
 	}
-	if end := j.StageEnd; err == nil && end != nil && end.Failed {
-		err = fmt.Errorf("the task %q has failed on %s", redactor.Text(end.Name), end.Host)
-	}
 	a := approved.Account(j, stillRunning)
+	if problem := stageProblem(approved, j, a); err == nil && problem != "" {
+		err = errors.New(redactor.Text(problem))
+	}
 	var text strings.Builder
 	section := func(heading string, lines []string) {
 		if len(lines) > 0 {
@@ -97,11 +101,29 @@ func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool
 	section("These writes are in doubt, and may have been made", a.InDoubt)
 	section("The guard refused", a.Refused)
 	section("These planned writes were not made", a.NotMade)
-	if end := j.StageEnd; end != nil && !end.Failed {
+	if end := j.StageEnd; end != nil && err == nil {
 		fmt.Fprintf(&text, "The stage has ended before the task %q on %s: %s. Make the next plan with --staged.\n",
 			end.Name, end.Host, end.EndsStage)
 	}
 	return redactor.Text(text.String()), err
+}
+
+// stageProblem says why the end of a stage is an error, or is "". A pipeline repeats a stage that ends well, so one
+// after which the next plan would be the same must not.
+func stageProblem(approved *plan.Plan, j *journal.Journal, a plan.Account) string {
+	switch end := j.StageEnd; {
+	case end == nil:
+	case end.Failed:
+		return fmt.Sprintf("the task %q has failed on %s", end.Name, end.Host)
+	case end.Handler:
+		return fmt.Sprintf("the handler %q was not run on %s: %s; another run may not notify it again, so carry it out yourself",
+			end.Name, end.Host, end.EndsStage)
+	case j.UnderPlanAlone && len(a.Written) == 0 && (approved.End == nil || approved.End.Stays):
+		return fmt.Sprintf("the stage has ended before the task %q on %s (%s), and has written nothing. If that task depends on one that "+
+			"check mode skips, no plan will have it: give the skipped task check_mode: false if it only reads, or use --staged without a plan",
+			end.Name, end.Host, end.EndsStage)
+	}
+	return ""
 }
 
 // StagedHint is for a preview that has stopped for want of a value. how says how to turn stages on.

@@ -22,38 +22,41 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 	if err != nil {
 		return err
 	}
-	shifts := clockShifts(first)
 	cluster.Sleep(ctx, time.Until(time.Now().Truncate(time.Second).Add(time.Second))) // The helm command has the real clock.
-	var missed []*journal.Step
-	for attempt, shift := range shifts {
+	var found plan.Comparison
+	for attempt, shift := range clockShifts(first) {
+		if attempt > 0 && len(found.Missed) == 0 && !found.AddsTasks {
+			break
+		}
 		again.Variables = []string{"ANSIBLE_STDOUT_CALLBACK=" + PlanCallback, fmt.Sprintf("HAWSER_SECOND_PREVIEW=%.0f", shift.Seconds())}
 		second, err := again.Run(ctx, nil)
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return fmt.Errorf("cannot make the second preview: %w", err)
 		}
-		found := plan.ComparePreviews(first, second.Journal)
-		if attempt > 0 {
+		before := found.Missed
+		if found = plan.ComparePreviews(first, second.Journal); attempt > 0 {
 			found.Missed = slices.DeleteFunc(found.Missed, func(s *journal.Step) bool {
-				return !slices.ContainsFunc(missed, func(before *journal.Step) bool { return before.Key == s.Key })
+				return !slices.ContainsFunc(before, func(missed *journal.Step) bool { return missed.Key == s.Key })
 			})
 		}
-		if missed = found.Missed; len(missed) > 0 && attempt == len(shifts)-1 {
-			found.Records = append(found.Records, warningOf(missed[0]))
-		}
-		if first, err = amend(folder, found.Records); err != nil || len(missed) == 0 {
+		if first, err = amend(folder, found.Records); err != nil {
 			return err
 		}
 	}
-	return nil
+	if len(found.Missed) > 0 {
+		_, err = amend(folder, []journal.Record{warningOf(found.Missed[0])})
+	}
+	return err
 }
 
-// clockShifts returns how far ahead the clock is to be in each attempt at a second preview. A playbook may stop a year
-// from now, as when a token has expired by then. And a task that really runs must never be told a wrong date: it may
+// clockShifts returns how far ahead the clock is to be in each attempt at a second preview. The last is only for what the
+// one before has left open. A playbook may stop a year from now, as when a token has expired by then.
+// And a task that really runs must never be told a wrong date: it may
 // be a clean-up of all that is older than a month.
 func clockShifts(first *journal.Journal) []time.Duration {
 	const slight = time.Minute + time.Second
 	if !first.ReadsClock() || len(first.UnguardedStarted()) > 0 {
-		return []time.Duration{slight}
+		return []time.Duration{slight, 2 * slight}
 	}
 	return []time.Duration{unknown.ClockShift, slight}
 }
@@ -61,7 +64,7 @@ func clockShifts(first *journal.Journal) []time.Duration {
 func warningOf(missed *journal.Step) journal.Record {
 	warning := fmt.Sprintf("the second preview did not carry out the task %q, "+
 		"so if that writes a random value or the time, the plan will be refused", missed.Name)
-	fields, _ := json.Marshal(map[string]string{"warning": warning}) // A text can be encoded.
+	fields, _ := json.Marshal(map[string]any{"warnings": map[string]bool{warning: true}}) // A text can be encoded.
 	return journal.Record{Fields: fields}
 }
 

@@ -144,9 +144,13 @@ func TestADrawThatHappensToBeTheLiveValueIsStillAChange(t *testing.T) {
 	s := newSite(t)
 	s.write(configMap("ns", "coin", "side 0"))
 	s.run()
-	s.write(configMap("ns", "coin", "side {{ 2 | random }}"))
-	Equal(s, "unknown", unknownFields(s.diffJSON(1)), map[string]string{"ConfigMap coin": "data.k"})
-	s.hawser(0, "apply --plan site.plan")
+	// A preview draws an even number first, and the real run gets the other side from the variable.
+	WriteFile(s, s.dir, "site.yml", play("localhost", configMap("ns", "coin", "side {{ side | default(2 | random) }}")+"\n  notify: stamp")+
+		"  handlers:"+strings.ReplaceAll(configMap("ns", "stamp", "{{ now().isoformat() }}")+"\n  name: stamp", "\n", "\n  "))
+	Equal(s, "unknown", unknownFields(s.diffJSON(1)), map[string]string{"ConfigMap coin": "data.k", "ConfigMap stamp": "data.k"})
+	s.hawser(0, "apply --plan site.plan", "-e", "side=0")
+	s.hawser(0, "apply --plan site.plan", "-e", "side=1")
+	Equal(s, "made", s.changes(), []string{"update ConfigMap coin", "create ConfigMap stamp"})
 }
 
 func TestRandomNamesArePlannedByTheirBeginning(t *testing.T) {

@@ -81,6 +81,7 @@ func TestWhichStopsEndAStage(t *testing.T) {
 			`the result of "ask"`},
 		"a refusal by the server":      {awaitToken + configMap("ns", "Bad_{{ got.resources | length }}", "a"), ""},
 		"a variable that is misspelt":  {awaitToken + configMap("ns", "a", "{{ got.resources | length }} {{ gto }}"), ""},
+		"the same in a loop":           {awaitToken + configMap("ns", "a{{ item }}", "x{{ gto if item else got }}") + "\n  loop: [0, 1]", ""},
 		"a file that is misspelt":      {awaitToken + "\n- k8s: {src: missing.yml}", ""},
 		"an object that nothing makes": {"\n- k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: '{{ ns }}', name: a, replicas: 2}", ""},
 	} {
@@ -209,21 +210,72 @@ func (s *site) converse(words string, turns ...[3]string) (rest string, code int
 }
 
 func TestOnATerminalEachLaterTaskIsShownAndAsked(t *testing.T) {
-	for answer, want := range map[string][]string{"y": {"announced"}, "n": {}} {
-		t.Run("the handler gets "+answer, func(t *testing.T) {
+	s := newSite(t)
+	s.writeStaged(awaitToken+copyToken+configMap("ns", "declined", "a")+configMap("ns", "last", "a"), "")
+	rest, code := s.converse("apply --staged",
+		s.asked("create Secret", "robot", "y"), s.asked("create Secret", "copy", "y"), s.asked("create ConfigMap", "declined", "n"))
+	Contains(s, rest, "you have declined it")
+	Equal(s, "the exit code", code, 3)
+	Equal(s, "the ConfigMaps", s.Names(s, "ConfigMap", s.ns), []string{"announced"})
+	Equal(s, "the approved copy", s.has("Secret", "copy"), true)
+}
+
+func (s *site) asked(change, name, answer string) [3]string {
+	return [3]string{"[y/N]", change + " " + s.ns + "/" + name, answer}
+}
+
+// withDeletingHandler writes a playbook whose task beyond the first stage notifies a handler that deletes a Secret.
+func (s *site) withDeletingHandler() {
+	s.writeStaged(awaitToken+copyToken+"\n  notify: drop", "  - {name: drop, command: 'kubectl delete -n {{ ns }} secret copy'}\n")
+}
+
+func TestADeclinedHandlerIsNotRun(t *testing.T) {
+	s := newSite(t)
+	s.withDeletingHandler()
+	rest, code := s.converse("apply --staged",
+		s.asked("create Secret", "robot", "y"), s.asked("create Secret", "copy", "y"), s.asked("delete Secret", "copy", "n"))
+	Contains(s, rest, `the handler "drop" was not run`)
+	Equal(s, "the exit code", code, 2)
+	Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"copy", "robot"})
+}
+
+func TestWithYesAStageEndsBeforeATaskWhoseHandlerDeletes(t *testing.T) {
+	s := newSite(t)
+	s.withDeletingHandler()
+	_, printed := s.hawser(3, "apply --staged --yes")
+	Contains(s, printed, `it would notify the handler "drop"`)
+	Equal(s, "the Secrets", s.Names(s, "Secret", s.ns), []string{"robot"})
+}
+
+func TestAStageAfterWhichTheNextPlanWouldBeTheSameIsAnError(t *testing.T) {
+	for name, task := range map[string]string{
+		"a value":     configMap("ns", "a", "{{ asked.stdout }}"),
+		"a condition": configMap("ns", "a", "a") + "\n  when: asked.stdout == 'real'",
+	} {
+		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
-			s.writeStaged(awaitToken+copyToken+configMap("ns", "declined", "a")+configMap("ns", "last", "a"), "")
-			asked := func(kind, name, answer string) [3]string {
-				return [3]string{"[y/N]", "create " + kind + " " + s.ns + "/" + name, answer}
-			}
-			rest, code := s.converse("apply --staged",
-				asked("Secret", "robot", "y"), asked("Secret", "copy", "y"), asked("ConfigMap", "declined", "n"), asked("ConfigMap", "announced", answer))
-			Contains(s, rest, "you have declined it")
-			Equal(s, "the exit code", code, 3)
-			Equal(s, "the ConfigMaps", append([]string{}, s.Names(s, "ConfigMap", s.ns)...), want)
-			Equal(s, "the approved copy", s.has("Secret", "copy"), true)
+			s.write("\n- {command: env echo real, register: asked}" + task)
+			s.diffStaged()
+			_, printed := s.hawser(2, "apply --staged --plan site.plan")
+			Contains(s, printed, "no plan will have it")
+			s.hawser(0, "apply --staged --yes")
 		})
 	}
+}
+
+func TestAStageWarnsOfALaterTaskThatWaitsForItsChange(t *testing.T) {
+	s := newSite(t)
+	s.writeStaged(configMap("ns", "settings", "a")+"\n  register: settings"+awaitToken+copyToken+
+		configMap("ns", "restart", "a")+"\n  name: restart\n  when: settings is changed", "")
+	Contains(s, s.diffStaged(), `the task "restart" lies beyond this stage`)
+}
+
+func TestALaterTasksReportMasksAGeneratedPassword(t *testing.T) {
+	s := newSite(t)
+	s.writeStaged(awaitToken+copyToken+configMap("ns", "client", `mysql -p{{ lookup("password", "kept") }}`), "")
+	shown, printed := s.hawser(0, "apply --staged --yes")
+	Contains(s, printed, "k: mysql -p***")
+	Lacks(s, shown+printed, strings.TrimSpace(s.read("kept")))
 }
 
 func TestTheHandlersOfTheApprovedPartRunWhateverFollows(t *testing.T) {

@@ -124,6 +124,12 @@ class Failure(NamedTuple):
     is_ignored: bool
 
 
+def _message_of_failure(item: Any) -> Any:
+    if isinstance(item, dict):
+        return item.get("failed") and item.get("msg")
+    return getattr(item, "failed", None) and item.msg
+
+
 def after_tasks(counts_as_skipped: Callable[[Any, Failure | None], bool]) -> None:
     """Asks in the fork, once a task has ended in any way, whether Ansible is to be told that it was skipped."""
     executor = _need("ansible.executor.task_executor", "TaskExecutor")
@@ -134,7 +140,10 @@ def after_tasks(counts_as_skipped: Callable[[Any, Failure | None], bool]) -> Non
         is_dict = isinstance(result, dict)  # Up to 2.20.
         field = result.get if is_dict else lambda name: getattr(result, name, None)
         is_ignored = (task.ignore_errors if is_dict else result.ignore_errors) is True
-        if not counts_as_skipped(task, Failure(str(field("msg") or ""), is_ignored) if field("failed") else None):
+        items = (result.get("results") if is_dict else result.loop_results) if field("failed") else None
+        messages = [field("msg"), *(_message_of_failure(item) for item in (items if isinstance(items, list) else ()))]
+        failure = Failure(" ".join(str(message) for message in messages if message), is_ignored)
+        if not counts_as_skipped(task, failure if field("failed") else None):
             return result
         skipped = {"skipped": True, "changed": False, "msg": "The stage ends before this task."}
         if is_dict:

@@ -4,15 +4,18 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 from collections.abc import Callable
 from typing import Any
 
 from . import engine, folder, internals, questions, shared
 from .stages import Stage
+from .steps import record
 
 # What is done at a task that would change something. The hawser command sets the last two.
 STOP, ASK, GO_ON = "stop", "ask", "go on"
+DELETING = re.compile(r"\b(absent|delete|uninstall|prune|drain|k8s_drain)\b")
 LONGEST_ANSWER = 25 * 3600 + 61  # A second preview believes it to be so many seconds later.
 
 
@@ -22,6 +25,8 @@ class LaterTasks:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._choice = os.environ.get("HAWSER_LATER_TASKS", STOP) if folder.is_owned() else STOP
+        self.play: Any = None
+        record({"underPlanAlone": self._choice == STOP})
         if self._choice == ASK:
             self._keyboard = os.dup(0)
             self._screen = os.dup(2 if os.isatty(2) else 0)
@@ -39,19 +44,31 @@ class LaterTasks:
             if folder.has_chance(previews[0]):
                 previews.append(_in_a_fork(preview, LONGEST_ANSWER))
             verdict = questions.ask("judge", previews=previews)
-            may_notify = (
-                task.notify and (verdict.get("reports_change") or task.changed_when) and not shared.never_changes(task)
-            )
-            if "gate" in verdict and not (may_notify and self._choice == STOP):
+            objection = self._objection_to_handlers(task, verdict)
+            if "gate" in verdict and not objection:
                 return dict(verdict["gate"])
             with folder.lock("question"):  # Hosts take turns.
-                if not (objection := self._objection(step, verdict)):
+                if not (objection := objection or self._objection(step, verdict)):
                     return dict(questions.ask("approve", previews=previews[:1])["gate"])
         finally:
             for one in previews:
                 folder.remove_preview(one)
         self._stage.end_before(step, objection)
         return None
+
+    def _objection_to_handlers(self, task: Any, verdict: dict[str, Any]) -> str:
+        """A task must not notify a handler that then may not run, since the next stage would not notify it again."""
+        reports_change = "gate" not in verdict or verdict.get("reports_change") or task.changed_when
+        if not task.notify or not reports_change or shared.never_changes(task) or self._choice == ASK:
+            return ""
+        if self._choice == STOP:
+            return "" if "report" in verdict else "it would notify a handler"
+        names = set(map(str, task.notify))
+        for handler in internals.tasks_in(self.play.handlers):
+            is_notified = names & {handler.name, handler.get_name(), *handler.listen}
+            if is_notified and DELETING.search(f"{handler.action} {handler.args}"):
+                return f'it would notify the handler "{handler.name}", which may delete what no preview has shown'
+        return ""
 
     def _objection(self, step: Any, verdict: dict[str, Any]) -> str:
         if self._choice == ASK:

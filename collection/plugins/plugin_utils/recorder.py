@@ -22,7 +22,15 @@ from . import folder, internals, shared
 from .gate import Gate
 from .steps import CHECK_MODE, NAME, Step, id_of, is_meta, place_of, record
 
+SHORTEST_PASSWORD = 12
 UNDEFINED = re.compile(r"'(\w+)' is undefined")
+
+
+def _noting_passwords(terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
+    """Has the report mask them in any object. Playbooks draw shorter ones for the ends of names."""
+    drawn = lookup(terms)
+    record({"passwords": {str(password): True for password in drawn if len(password) >= SHORTEST_PASSWORD}})
+    return drawn
 
 
 class Recorder:
@@ -76,6 +84,7 @@ class Recorder:
         self._intercept(not rules or bool(rules.get("admitted")), second_preview.clock_shift())
         if self._is_supported and (self._checking or stages.is_on()):
             internals.after_tasks(self._conclude)
+            internals.around_lookup("password", _noting_passwords)
         if self._checking and not shared.plan_path():
             second_preview.Answers.watch()
         if stages.is_on():
@@ -130,6 +139,8 @@ class Recorder:
         self._play = play.get_name()
         if self._stage:
             self._stage.start_play(play)
+        if self._later_tasks:
+            self._later_tasks.play = play
 
     def start_task(self, task: Any) -> None:
         self._number += 1
@@ -162,6 +173,8 @@ class Recorder:
     def note(self, host: str, **fields: Any) -> None:
         if host in self._latest:
             self._latest[host].note(**fields)
+            if self._stage and fields.get("changed"):
+                self._stage.changed.update(self._latest[host].sets)
 
     def end_play(self, play: Any) -> None:
         """Comes last, since an included role adds its handlers when it is included."""

@@ -11,6 +11,7 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from . import folder, internals, questions
+from .steps import NAME, record
 
 
 def is_on() -> bool:
@@ -28,6 +29,7 @@ class Stage:
         self._positions: dict[str, internals.Position] = {}  # By host.
         self._occurrence = 0
         self.is_beyond_plan = False
+        self.changed: set[str] = set()  # The registered results that report a change.
         internals.passing_over_tasks(self._passes_over)
 
     def start_playbook(self, playbook: Any) -> None:
@@ -55,12 +57,23 @@ class Stage:
         """Ansible's own meta tasks are those that run the handlers. Another host's rescue goes on to its end."""
         self._positions[host] = position
         is_ansibles = task.implicit and task.action.endswith("meta")
-        return (
-            not position.in_handler and not is_ansibles and folder.has_stage_end(host if position.after_failure else "")
-        )
+        has_ended = folder.has_stage_end(host if position.after_failure else "")
+        if passes_over := has_ended and not position.in_handler and not is_ansibles:
+            self._warn_of_lost_change(task)
+        return passes_over
+
+    def _warn_of_lost_change(self, task: Any) -> None:
+        """The next stage finds this one's changes made, so a task that waits for `result is changed` may never run."""
+        condition = str(task.when)
+        if self._is_preview and "changed" in condition and self.changed.intersection(NAME.findall(condition)):
+            warning = (
+                f'the task "{task.get_name()}" lies beyond this stage and runs only after a change that this stage '
+                "makes, so a later stage may pass it over; apply --staged without a plan does not"
+            )
+            record({"warnings": {warning: True}})
 
     def end_before(self, step: Any, reason: str) -> None:
-        step.note(endsStage=reason, occurrence=self._occurrence)
+        step.note(endsStage=reason, occurrence=self._occurrence, handler=self._positions[step.task["host"]].in_handler)
         step.ends_stage = True
         folder.mark_stage_end(step.task["host"])
 

@@ -58,6 +58,9 @@ func (q *runQuestion) laterTask(ctx context.Context, folder *runfolder.Folder) (
 	if err != nil {
 		return nil, err
 	}
+	if q.Question == "judge" && later.IsPlanned(ctx) {
+		return task.Result{"gate": later.Gate()}, nil
+	}
 	if q.Question == "approve" || !later.NeedsApproval() {
 		gate, err := later.Approve(ctx)
 		return task.Result{"gate": gate, "reports_change": later.ReportsChange()}, err

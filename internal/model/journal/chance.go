@@ -1,6 +1,9 @@
 package journal
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Drawn says what a task, or Ansible between tasks, has used that is otherwise in each run.
 type Drawn struct {
@@ -97,16 +100,22 @@ func (j *Journal) CallsByStep() map[string][]*Call {
 	return calls
 }
 
+// AdoptedKey ends the Key of a step that a journal has taken over from a second preview.
+const AdoptedKey = " by chance"
+
 // Counterparts returns for each step the same one of another run of the playbook, if that has it.
 func (j *Journal) Counterparts(other *Journal) map[*Step]*Step {
 	keyOf := func(s *Step) [4]string { return [4]string{s.ID, s.Place, s.Host, s.Standby} }
-	waiting := map[[4]string][]*Step{}
+	waiting, byKey := map[[4]string][]*Step{}, map[string]*Step{}
 	for _, s := range other.Steps {
 		waiting[keyOf(s)] = append(waiting[keyOf(s)], s)
+		byKey[s.Key] = s
 	}
 	found := map[*Step]*Step{}
 	for _, s := range j.Steps {
-		if queue := waiting[keyOf(s)]; len(queue) > 0 {
+		if key, isAdopted := strings.CutSuffix(s.Key, AdoptedKey); isAdopted {
+			found[s] = byKey[key]
+		} else if queue := waiting[keyOf(s)]; len(queue) > 0 {
 			found[s], waiting[keyOf(s)] = queue[0], queue[1:]
 		}
 	}

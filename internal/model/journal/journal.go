@@ -21,6 +21,8 @@ type Journal struct {
 	Damaged bool
 	// StageEnd is the step before which a run with stages has ended, or nil.
 	StageEnd *Step
+	// StageEndStays says that the step needs a skipped task's result, which the next preview will lack too.
+	StageEndStays bool
 }
 
 // Status is how far a run came.
@@ -31,8 +33,11 @@ type Status struct {
 	Stopped []string `json:"stopped"`
 	// Unsupported says why this ansible-core cannot be followed task by task, so that a preview cannot be complete.
 	Unsupported string `json:"unsupported"`
-	// Warning is about the run as a whole.
-	Warning string `json:"warning"`
+	// Warnings are about the run as a whole. Passwords are what the password lookup has given. Each record adds to these sets.
+	Warnings  map[string]bool `json:"warnings"`
+	Passwords map[string]bool `json:"passwords"`
+	// UnderPlanAlone says that a run with stages has nobody to approve a task beyond its plan.
+	UnderPlanAlone bool `json:"underPlanAlone"`
 	Drawn
 }
 
@@ -67,6 +72,9 @@ type Call struct {
 	// Rejected says that it failed because the server has refused a request.
 	Rejected bool `json:"rejected,omitempty"`
 	Lacks    Lack `json:"lacks,omitempty"`
+
+	// ByChance says that only a second preview has made it, after a change that depends on a random value.
+	ByChance bool `json:"byChance,omitempty"`
 
 	Hidden      []object.Path `json:"hidden,omitempty"`
 	ShowSecrets bool          `json:"showSecrets,omitempty"`

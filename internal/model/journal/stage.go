@@ -20,7 +20,7 @@ func (j *Journal) Wanting(s *Step) string {
 	calls := j.CallsByStep()
 	hasCall := func(one *Step, which func(*Call) bool) bool { return slices.ContainsFunc(calls[one.Key], which) }
 	readsPreview := func(one *Step) bool {
-		return hasCall(one, func(call *Call) bool { return call.Assumed }) && j.writesUpTo(one, calls)
+		return hasCall(one, func(call *Call) bool { return call.Assumed }) && j.writesUpTo(one, one != s, calls)
 	}
 	isSkipped := func(one *Step) bool { return one != s && one.Standby == "" && one.leftUndone() && !one.hasFailed() }
 	skipped := j.Derived(isSkipped)[s]
@@ -76,13 +76,14 @@ func (c *Call) wasRejected() bool {
 	return c.Rejected || c.Failed && c.Lacks == "" && slices.ContainsFunc(c.Entries, func(e Entry) bool { return e.Outcome == Rejected })
 }
 
-// writesUpTo reports whether the run has changed an object before a step has ended. Only then can a controller make more.
-func (j *Journal) writesUpTo(last *Step, calls map[string][]*Call) bool {
+// writesUpTo reports whether the run has changed an object before a step, or with isIncluded in it. Only then can a
+// controller make more.
+func (j *Journal) writesUpTo(last *Step, isIncluded bool, calls map[string][]*Call) bool {
 	changes := func(call *Call) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Happened() && e.Changes() })
 	}
 	return slices.ContainsFunc(j.Steps, func(s *Step) bool {
-		return (s.Number < last.Number || s == last && !s.hasFailed()) && slices.ContainsFunc(calls[s.Key], changes)
+		return (s.Number < last.Number || s == last && isIncluded) && slices.ContainsFunc(calls[s.Key], changes)
 	})
 }
 
@@ -117,6 +118,7 @@ func (j *Journal) endStage() {
 	if j.StageEnd = j.Steps[i]; !j.Check {
 		return
 	}
+	j.StageEndStays = j.Derived(func(s *Step) bool { return s != j.StageEnd && s.skippedByCheckMode() })[j.StageEnd] != nil
 	calls := j.CallsByStep()
 	j.Steps = slices.DeleteFunc(j.Steps, func(s *Step) bool {
 		isLast := s.Number == j.StageEnd.Number && s.Standby == ""

@@ -28,6 +28,7 @@ func TestWhichFailuresAreForWantOfALaterStage(t *testing.T) {
 		"a command that the server refuses":     {[]string{created, awaited, writer + ", uses: [got] | failed: true | outcome: rejected"}, ""},
 		"an object that is missing":             {[]string{created, writer + " | assumed: true, failed: true, lacks: object"}, later},
 		"the same in a cluster with no changes": {[]string{writer + " | assumed: true, failed: true, lacks: object"}, ""},
+		"a loop whose first item has written":   {[]string{writer + creation}, ""},
 		"a wrong option":                        {[]string{command, created, writer + " | assumed: true, failed: true"}, ""},
 		"a file that is missing":                {[]string{created, writer + " | assumed: true, failed: true, lacks: file"}, ""},
 		"the same after a skipped script":       {[]string{command, writer + " | assumed: true, failed: true, lacks: file"}, `what "1" leaves`},

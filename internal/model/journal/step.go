@@ -39,6 +39,7 @@ type Step struct {
 	LacksVariable bool `json:"lacksVariable"`
 	// EndsStage says why the stage ends before it. Occurrence counts how often the run has started the task before.
 	EndsStage  string `json:"endsStage"`
+	Handler    bool   `json:"handler"` // It is one, which is noted only where it ends a stage.
 	Occurrence int    `json:"occurrence"`
 
 	Preview

@@ -40,7 +40,7 @@ func (p *Plan) Matches(now *journal.Journal) error {
 		meetMispredicted(state, call, met)
 	}
 	for i, w := range p.Writes {
-		if !met[i+1] && !w.Optional && !w.MayBeUnchanged {
+		if !met[i+1] && !w.Optional && !w.MayBeNeedless {
 			lines = append(lines, leftOver(w))
 		}
 	}

@@ -36,8 +36,8 @@ type Write struct {
 	Replaceable bool `json:"replaceable,omitempty"`
 	// Optional marks a write that a run may not need, such as the removal of an old hook that a TTL may forestall.
 	Optional bool `json:"optional,omitempty"`
-	// MayBeUnchanged marks an update of unknown fields alone. Another draw may give the values that the object has.
-	MayBeUnchanged bool `json:"mayBeUnchanged,omitempty"`
+	// MayBeNeedless marks an update of unknown fields alone, and what follows from one. Another draw may give the live values.
+	MayBeNeedless bool `json:"mayBeNeedless,omitempty"`
 	// Generated is the name that the run gives an object with a generateName. A second run then finds it taken.
 	Generated *Generated `json:"generated,omitempty"`
 

@@ -23,6 +23,7 @@ func New(j *journal.Journal) *Plan {
 			w := fingerprinterFor(e.Cluster).record(e)
 			w.Task = call.Task
 			w.Item = call.Item
+			w.MayBeNeedless = w.MayBeNeedless || call.ByChance
 			p.Writes = append(p.Writes, w)
 			if e.Cluster.UID != "" && !aliased[e.Cluster] {
 				aliased[e.Cluster] = true
@@ -87,7 +88,7 @@ func (c fingerprinter) record(e journal.Entry) Write {
 		}
 	}
 	open := cmp.Or(e.Unknown, &unknown.Finding{})
-	w.MayBeUnchanged = e.Action == mutation.Update && e.Unknown != nil && !object.Differs(e.Before, e.State(), open.Paths()...)
+	w.MayBeNeedless = e.Action == mutation.Update && e.Unknown != nil && !object.Differs(e.Before, e.State(), open.Paths()...)
 	if base := e.Request.Object.String("metadata", "generateName"); base != "" && e.Before == nil && !e.OfRelease && open.Name != "" {
 		w.Generated = &Generated{base, e.Ref.Name}
 	}

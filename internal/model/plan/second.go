@@ -16,6 +16,10 @@ type Comparison struct {
 	Records []journal.Record
 	// Missed are the tasks that write in the first preview, and that the second did not carry out.
 	Missed []*journal.Step
+	// AddsTasks says that the Records add tasks of the second preview, of which it is not yet known what is unknown.
+	AddsTasks bool
+
+	adopts bool
 }
 
 // placed is an entry with its call.
@@ -25,7 +29,8 @@ type placed struct {
 }
 
 // ComparePreviews finds what is known only when applied. The plan stays that of the first preview: a write that only the
-// second makes is not approved, apart from an update for which the first happened to draw the value that the object has.
+// second makes is not approved, apart from an update for which the first happened to draw the value that the object has,
+// and the tasks that follow from that.
 func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 	assigned := assignedIn(first)
 	counterparts := first.Counterparts(second)
@@ -44,7 +49,7 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 				c.add(p[0].call, p[0].Number, map[string]any{"unknown": found})
 			}
 		}
-		if random[step] == nil {
+		if random[step] == nil || !step.Reached {
 			continue
 		}
 		if clock[step] == nil { // At a later time a task may rightly do more, such as renew a certificate.
@@ -54,12 +59,39 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 			c.Records = append(c.Records, journal.Record{Step: step.Key, Fields: json.RawMessage(`{"writesByChance":true}`)})
 		}
 	}
+	if c.adopts && !first.ReadsClock() {
+		c.adoptTasks(second, second.Counterparts(first), callsOfSecond)
+	}
 	return c
 }
 
-func (c *Comparison) add(call *journal.Call, number int, fields any) {
+// adoptTasks adds the tasks that only the second preview has carried out, such as a handler that an adopted update notifies.
+func (c *Comparison) adoptTasks(second *journal.Journal, inFirst map[*journal.Step]*journal.Step, calls map[string][]*journal.Call) {
+	for _, step := range second.Steps {
+		if first := inFirst[step]; !step.Reached || first != nil && first.Reached {
+			continue
+		}
+		c.AddsTasks = true
+		key := step.Key + journal.AdoptedKey
+		c.Records = append(c.Records, journal.Record{Step: key, Fields: encode(step)})
+		for _, call := range calls[step.Key] {
+			added := *call
+			added.Step, added.ByChance = key, true
+			c.Records = append(c.Records, journal.Record{Call: call.Label, Fields: encode(added)})
+			for _, e := range call.Entries {
+				c.add(call, e.Number, e)
+			}
+		}
+	}
+}
+
+func encode(fields any) json.RawMessage {
 	encoded, _ := json.Marshal(fields) // They came from a journal.
-	c.Records = append(c.Records, journal.Record{Call: call.Label, Entry: &number, Fields: encoded})
+	return encoded
+}
+
+func (c *Comparison) add(call *journal.Call, number int, fields any) {
+	c.Records = append(c.Records, journal.Record{Call: call.Label, Entry: &number, Fields: encode(fields)})
 }
 
 // adopt gives a step the updates that only its second preview makes, with all that they change as unknown. It returns the other writes.
@@ -76,6 +108,7 @@ func (c *Comparison) adopt(calls []*journal.Call, others []placed) (left []place
 		e.Unknown = &unknown.Finding{Fields: unknown.FieldNames(asWrite(edit).Changed)}
 		e.Number = len(calls[i].Entries) + added[calls[i]]
 		added[calls[i]]++
+		c.adopts = true
 		c.add(calls[i], e.Number, e.Entry)
 	}
 	return left

@@ -11,13 +11,15 @@ type End struct {
 	journal.Task
 	// Occurrence counts how often the run starts the same task before, as in the loop of an include.
 	Occurrence int `json:"occurrence"`
+	// Stays says that the task needs a skipped task's result, so the next plan will end there too.
+	Stays bool `json:"stays,omitempty"`
 }
 
 func endOf(j *journal.Journal) *End {
 	if j.StageEnd == nil {
 		return nil
 	}
-	end := &End{j.StageEnd.Task, j.StageEnd.Occurrence}
+	end := &End{j.StageEnd.Task, j.StageEnd.Occurrence, j.StageEndStays}
 	end.Host = "" // Of several hosts, any may be the first to stop.
 	return end
 }
@@ -34,7 +36,7 @@ func (e *End) place() End {
 	if e == nil {
 		return End{}
 	}
-	return End{journal.Task{ID: e.ID, Place: e.Place}, e.Occurrence}
+	return End{Task: journal.Task{ID: e.ID, Place: e.Place}, Occurrence: e.Occurrence}
 }
 
 // otherEnd says that a new preview ends elsewhere than the plan, if it does.
@@ -63,4 +65,16 @@ func (p *Plan) NewDeletions(approved State) (names []string) {
 		}
 	}
 	return names
+}
+
+// IsApproved reports whether each write of a preview is one that the plan in a State has, and the run has yet to make.
+func IsApproved(now *journal.Journal, approved State) bool {
+	state := &Memory{Parent: approved}
+	for _, e := range writesOf(now.Calls) {
+		g := NewGuard(state, e.Cluster, Caller{Task: e.call.Task})
+		if g.Admit(&e.Entry) != nil || e.Planned == 0 || g.Complete(e.Entry) != nil {
+			return false
+		}
+	}
+	return true
 }

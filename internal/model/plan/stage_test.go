@@ -41,3 +41,12 @@ func TestWhichDeletionsNoPreviewHasShown(t *testing.T) {
 	later.Writes[2].Cascade = []string{"PersistentVolumeClaim ns/data"}
 	Equal(t, "the deletions", later.NewDeletions(approved), []string{"PersistentVolumeClaim ns/data", "ConfigMap ns/gone"})
 }
+
+func TestWhichLaterWritesAreApprovedAlready(t *testing.T) {
+	state := loaded(t, planOf(write(t, "a", "", "k: x")))
+	Equal(t, "the planned write", IsApproved(previewOf(write(t, "a", "", "k: x")), state), true)
+	Equal(t, "another value", IsApproved(previewOf(write(t, "a", "", "k: z")), state), false)
+	Equal(t, "a deletion of what it creates", IsApproved(previewOf(write(t, "a", "", "k: x"), write(t, "a", "k: x", "")), state), false)
+	Equal(t, "the run", try(NewGuard(state, here, Caller{Task: someTask}), write(t, "a", "", "k: x")), admitted)
+	Equal(t, "once it is made", IsApproved(previewOf(write(t, "a", "", "k: x")), state), false)
+}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -52,7 +53,9 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 		run.StageEnd = &r.withReasons([]journal.Finding{{Step: end, Reason: end.EndsStage}})[0]
 		run.StageEnd.Place = end.Place
 	}
-	run.Warning = r.redactor.Text(j.Warning)
+	for _, warning := range slices.Sorted(maps.Keys(j.Warnings)) {
+		run.Warnings = append(run.Warnings, r.redactor.Text(warning))
+	}
 	run.AssumedObjects = assumedObjects(j.Calls, run.entries())
 	return run
 }
@@ -60,6 +63,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 // RedactorOf returns a redactor that knows all that a run has met.
 func RedactorOf(j *journal.Journal) *redact.Redactor {
 	redactor := &redact.Redactor{}
+	redactor.Secrets.Add(slices.Collect(maps.Keys(j.Passwords))...)
 	for _, call := range j.Calls {
 		redactor.Secrets.Import(call.Secrets)
 		for _, e := range slices.Concat(call.Entries, call.Forgotten) {
@@ -208,7 +212,7 @@ func assumedObjects(calls []*journal.Call, changes []change.Entry) (refs []objec
 		}
 	}
 	refs = slices.DeleteFunc(refs, func(ref object.Ref) bool {
-		return slices.ContainsFunc(changes, func(e change.Entry) bool { return e.Ref.ID() == ref.ID() })
+		return slices.ContainsFunc(changes, func(e change.Entry) bool { return e.ID() == ref.ID() })
 	})
 	slices.SortFunc(refs, func(a, b object.Ref) int { return cmp.Compare(a.ID(), b.ID()) })
 	return slices.Compact(refs)

@@ -35,8 +35,8 @@ type Run struct {
 
 	// StageEnd is the task before which a stage ends, and why. The tasks from there on are not in the report.
 	StageEnd *Step `json:"stageEnd,omitempty"`
-	// Warning is about the run as a whole. The verdict has it among those of the tasks.
-	Warning string `json:"-"`
+	// Warnings are about the run as a whole. The verdict has them with those of the tasks.
+	Warnings []string `json:"-"`
 
 	isOneTask bool
 	isCommand bool

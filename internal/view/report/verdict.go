@@ -132,9 +132,7 @@ func destroys(e change.Entry) bool {
 // notices gathers those of every task, each once. A warning goes if what it says has a heading of its own.
 func (r Run) notices() (all journal.Notices) {
 	seen := map[string]bool{}
-	if r.Warning != "" {
-		all.Warnings = []string{r.Warning}
-	}
+	all.Warnings = slices.Clone(r.Warnings)
 	for _, s := range r.Tasks {
 		all.Releases = append(all.Releases, s.Releases...)
 		all.Drift = append(all.Drift, s.Drift...)
