@@ -120,8 +120,8 @@ func stageProblem(approved *plan.Plan, j *journal.Journal, a plan.Account) strin
 			end.Name, end.Host, end.EndsStage)
 	case j.UnderPlanAlone && len(a.Written) == 0 && (approved.End == nil || approved.End.Stays):
 		return fmt.Sprintf("the stage has ended before the task %q on %s (%s), and has written nothing. If that task depends on one that "+
-			"check mode skips, no plan will have it: give the skipped task check_mode: false if it only reads, or use --staged without a plan",
-			end.Name, end.Host, end.EndsStage)
+			"check mode skips, no plan will have it: give the skipped task check_mode: false if it only reads, "+
+			"or use --staged without a plan", end.Name, end.Host, end.EndsStage)
 	}
 	return ""
 }

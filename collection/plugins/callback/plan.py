@@ -12,6 +12,7 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ..plugin_utils import collector, engine, folder, internals, shadow_places, shared, stages
+from ..plugin_utils.planned_run import PlannedRun
 
 DOCUMENTATION = """
 name: plan
@@ -30,6 +31,10 @@ EXAMPLES = r"""
 class CallbackModule(collector.Collector):
     CALLBACK_NAME = "hawser.k8s.plan"
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._run: PlannedRun | None = None  # If Ansible loads this callback twice, only the first has it.
+
     def v2_playbook_on_start(self, playbook: Any) -> None:
         # The tasks read the variables, also where ansible.cfg has given the options.
         for option, variable in (("path", "HAWSER_PLAN"), ("out", "HAWSER_PLAN_OUT")):
@@ -43,8 +48,16 @@ class CallbackModule(collector.Collector):
                 self._begin()
             except Exception as error:
                 self._stop(str(error))
-        if self.recorder:
-            self.recorder.start_playbook(playbook)
+        if stage := self._stage():
+            stage.start_playbook(playbook)
+
+    def _stage(self) -> stages.Stage | None:
+        return self._run.stage if self._run else None
+
+    def v2_playbook_on_play_start(self, play: Any) -> None:
+        super().v2_playbook_on_play_start(play)
+        if stage := self._stage():
+            stage.start_play(play)
 
     def _begin(self) -> None:
         if folder.is_owned():
@@ -54,10 +67,12 @@ class CallbackModule(collector.Collector):
             self._stop("the run's journal cannot be kept")
             return
         shadow_places.sweep_controller()
-        self.recorder.begin_plan(rules)
+        self._run = self.recorder.plan = PlannedRun(self.recorder, rules)
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
         super().v2_playbook_on_task_start(task, is_conditional)
+        if stage := self._stage():
+            stage.start_task(task)
         if shared.involves_plan() and internals.reaches_real_module(task.action, task.collections):
             self._stop(
                 f"the task {task.get_name()!r} ({task.get_path()}) would run the real {task.action}, "
@@ -65,8 +80,8 @@ class CallbackModule(collector.Collector):
             )
 
     def finish(self, ended: bool) -> None:
-        if self.recorder:
-            self.recorder.remove_shadows()
+        if self._run:
+            self._run.remove_shadows()
         if shared.involves_plan() and ended and not self.started_a_task:
             self._stop("no task ran on any host; check the inventory, --limit and --tags")
         if shared.involves_plan() and not folder.is_owned():  # A hawser command reads the journal itself.

@@ -67,7 +67,7 @@ class Collector(CallbackBase):
         stopped = sorted(host for host in stats.processed if stats.failures.get(host) or stats.dark.get(host))
         self._record("note_status", ended=True, stopped=stopped)
         if not stopped:
-            self._record("end_preview")
+            self._record("end_playbook")
         self._running_in = None
         self.finish(not stopped)
 

@@ -25,7 +25,6 @@ class LaterTasks:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._choice = os.environ.get("HAWSER_LATER_TASKS", STOP) if folder.is_owned() else STOP
-        self.play: Any = None
         record({"underPlanAlone": self._choice == STOP})
         if self._choice == ASK:
             self._keyboard = os.dup(0)
@@ -64,7 +63,7 @@ class LaterTasks:
         if self._choice == STOP:
             return "" if "report" in verdict else "it would notify a handler"
         names = set(map(str, task.notify))
-        for handler in internals.tasks_in(self.play.handlers):
+        for handler in internals.tasks_in(self._stage.play.handlers):
             is_notified = names & {handler.name, handler.get_name(), *handler.listen}
             if is_notified and DELETING.search(f"{handler.action} {handler.args}"):
                 return f'it would notify the handler "{handler.name}", which may delete what no preview has shown'

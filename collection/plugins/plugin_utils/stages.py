@@ -11,7 +11,7 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from . import folder, internals, questions
-from .steps import NAME, record
+from .steps import NAME, id_of, place_of, record
 
 
 def is_on() -> bool:
@@ -29,6 +29,7 @@ class Stage:
         self._positions: dict[str, internals.Position] = {}  # By host.
         self._occurrence = 0
         self.is_beyond_plan = False
+        self.play: Any = None
         self.changed: set[str] = set()  # The registered results that report a change.
         internals.passing_over_tasks(self._passes_over)
 
@@ -39,10 +40,12 @@ class Stage:
 
     def start_play(self, play: Any) -> None:
         """If hosts ran free, the end of a stage would depend on which of them is fastest."""
+        self.play = play
         if str(play.strategy).rpartition(".")[2] in ("free", "host_pinned"):
             play.strategy = "linear"
 
-    def start_task(self, task_id: str, place: str) -> None:
+    def start_task(self, task: Any) -> None:
+        task_id, place = id_of(task), place_of(task)
         self._occurrence = self._starts[task_id, place]
         self._starts[task_id, place] += 1
         if (end := self._end) and (end["id"], end["place"], end["occurrence"]) == (task_id, place, self._occurrence):
