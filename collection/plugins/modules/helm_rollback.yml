@@ -69,7 +69,7 @@ DOCUMENTATION:
       type: raw
     plan_ignore_fields:
       description:
-      - Fields that differ on every run, such as a timestamp, in the syntax of C(hidden_fields). A playbook's plan does not bind them.
+      - Fields that differ on every run for a reason that no preview sees, such as a CI job's number, in the syntax of C(hidden_fields). A playbook's plan does not bind them.
       elements: str
       type: list
     recover_pending_after:

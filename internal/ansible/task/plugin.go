@@ -39,7 +39,8 @@ func (p Plugin) Declare(runner Runner, s *option.Set, planIgnoreFields *[]string
 	runner.Declare(s)
 	if p.Use == run.Writes {
 		s.Strings(planIgnoreFields, "plan_ignore_fields",
-			"Fields that differ on every run, such as a timestamp, in the syntax of `hidden_fields`. A playbook's plan does not bind them.")
+			"Fields that differ on every run for a reason that no preview sees, such as a CI job's number, "+
+				"in the syntax of `hidden_fields`. A playbook's plan does not bind them.")
 	}
 }
 
