@@ -75,6 +75,15 @@ func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Fin
 	return done, err
 }
 
+// interruptAnsible signals a preview once more if it goes on, since Python drops an interrupt that comes while it forks.
+func interruptAnsible(process *os.Process, isPreview bool) error {
+	const patience = 2 * time.Second
+	if isPreview {
+		time.AfterFunc(patience, func() { _ = process.Signal(os.Interrupt) }) // It fails if the process has ended.
+	}
+	return process.Signal(os.Interrupt)
+}
+
 func pipeOf(content []byte) (*os.File, error) {
 	reader, writer, err := os.Pipe()
 	if err == nil {
@@ -106,7 +115,7 @@ func (a Ansible) command(ctx context.Context, folder *runfolder.Folder, approved
 	command.Stdin = a.Stdin
 	command.Stdout = a.Stdout
 	command.Stderr = a.Stderr
-	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
+	command.Cancel = func() error { return interruptAnsible(command.Process, a.Check) }
 	command.Env = append(os.Environ(), "HAWSER_PLAN=", "HAWSER_PLAN_OUT=", "HAWSER_RUN_FOLDER="+folder.Path,
 		"ANSIBLE_CALLBACKS_ENABLED="+strings.Join(append(a.Callbacks, PlanCallback), ","))
 	if a.Check {

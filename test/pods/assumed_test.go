@@ -43,7 +43,7 @@ func TestAFirstInstallThatWorksInItsOwnPodIsPlannedAndApplied(t *testing.T) {
 	if exit, _ := errors.AsType[*exec.ExitError](err); exit == nil || exit.ExitCode() != 1 {
 		t.Fatalf("%v: %s", err, previewed)
 	}
-	Contains(t, string(previewed), "1 to create", "Fill the store", "Assumed to be there")
+	Contains(t, string(previewed), "1 to create", "Fill the store", "Assumed to be made")
 
 	if printed, err := ansible.Hawser(t, "playbook", "apply", "site.yml", "--plan", "site.plan").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, printed)

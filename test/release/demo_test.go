@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -20,8 +21,9 @@ func demo(t *testing.T) (command *exec.Cmd, checkCleanedUp func()) {
 	command = exec.Command("make", "-C", Root(), "demo")
 	command.Env = append(os.Environ(), "TMPDIR="+temporary, "KUBECONFIG="+own.Kubeconfig, "K8S_AUTH_KUBECONFIG="+own.Kubeconfig, "K8S_AUTH_HOST="+own.URL)
 	return command, func() {
-		left, _ := os.ReadDir(temporary)
-		Equal(t, "files left, and requests to the user's cluster", []any{len(left), own.Take()}, []any{0, nil})
+		t.Helper()
+		left, _ := filepath.Glob(temporary + "/*")
+		Equal(t, "files left, and requests to the user's cluster", []any{left, own.Take()}, []any{nil, nil})
 	}
 }
 

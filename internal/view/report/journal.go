@@ -56,7 +56,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 	for _, warning := range slices.Sorted(maps.Keys(j.Warnings)) {
 		run.Warnings = append(run.Warnings, r.redactor.Text(warning))
 	}
-	run.AssumedObjects = assumedObjects(j.Calls, run.entries())
+	run.AssumedObjects = assumedObjects(j.Calls)
 	return run
 }
 
@@ -204,16 +204,12 @@ func hidden(e change.Entry) change.Entry {
 	return shown
 }
 
-// assumedObjects leaves out those that a task changes, which are counted.
-func assumedObjects(calls []*journal.Call, changes []change.Entry) (refs []object.Ref) {
+func assumedObjects(calls []*journal.Call) (refs []object.Ref) {
 	for _, call := range calls {
 		if !call.NoLog {
 			refs = append(refs, call.AssumedObjects...)
 		}
 	}
-	refs = slices.DeleteFunc(refs, func(ref object.Ref) bool {
-		return slices.ContainsFunc(changes, func(e change.Entry) bool { return e.ID() == ref.ID() })
-	})
 	slices.SortFunc(refs, func(a, b object.Ref) int { return cmp.Compare(a.ID(), b.ID()) })
 	return slices.Compact(refs)
 }

@@ -182,7 +182,7 @@ func (r Run) findings() []finding {
 		{"Drift", each(notices.Drift, mutation.Drift.String)},
 		{"Warnings", each(notices.Warnings, func(warning string) string { return warning })},
 		{"Waits that are assumed to end", each(r.Assumed, Step.String)},
-		{"Assumed to be there, and not counted", each(r.AssumedObjects, object.Ref.String)},
+		{"Assumed to be made or completed by Kubernetes", each(r.AssumedObjects, object.Ref.String)},
 		{"Known only when applied", slices.Compact(each(r.Unknown, Unknown.String))},
 	}, func(f finding) bool { return len(f.lines) == 0 })
 }
