@@ -23,6 +23,14 @@ type live struct {
 
 func (live) Simulates(object.Ref) bool { return false }
 
+func (l live) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+	found, err := l.Client.Get(ctx, resource, query)
+	if found == nil && err == nil {
+		l.predictor.NoteAbsent(resource.Ref(query.Namespace, query.Name))
+	}
+	return found, err
+}
+
 func (l live) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	return l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 }

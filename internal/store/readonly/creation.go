@@ -27,6 +27,9 @@ func (p *Predictor) admitCreation(ctx context.Context, m mutation.Mutation, crea
 	if m.Ref.Name == "" || m.For != (object.Ref{}) { // The name is random, or the real namespace is new.
 		return nil
 	}
+	if _, isFree := p.absent.Load(m.Ref.ID()); isFree {
+		return nil
+	}
 	taken, err := p.Client.Get(ctx, m.Resource, cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name, MetadataOnly: true})
 	if taken != nil {
 		return cluster.AlreadyExists(m.Resource, m.Ref.Name)

@@ -29,7 +29,15 @@ type Predictor struct {
 	// Definition returns the CRD of a custom resource. It returns nil for another kind.
 	Definition func(context.Context, object.Resource) (object.Object, error)
 
-	reads sync.Map // by what is read, a function that reads it once
+	reads  sync.Map // by what is read, a function that reads it once
+	absent sync.Map // the IDs of the objects that a read has not found
+}
+
+// NoteAbsent spares the creation of an object a second look at whether its name is free. The nil Predictor does nothing.
+func (p *Predictor) NoteAbsent(ref object.Ref) {
+	if p != nil {
+		p.absent.Store(ref.ID(), true)
+	}
 }
 
 // Try returns what a dry run of a write would. The outcome does not count as predicted, so that a write which seems to
