@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -76,10 +77,11 @@ func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Fin
 }
 
 // interruptAnsible signals a preview once more if it goes on, since Python drops an interrupt that comes while it forks.
+// A second SIGINT would end Ansible at once, while after SIGTERM the callback still removes the shadows.
 func interruptAnsible(process *os.Process, isPreview bool) error {
 	const patience = 2 * time.Second
 	if isPreview {
-		time.AfterFunc(patience, func() { _ = process.Signal(os.Interrupt) }) // It fails if the process has ended.
+		time.AfterFunc(patience, func() { _ = process.Signal(syscall.SIGTERM) }) // It fails if the process has ended.
 	}
 	return process.Signal(os.Interrupt)
 }
