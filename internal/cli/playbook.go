@@ -77,7 +77,7 @@ func (p playbook) preview(ctx context.Context, approved *planfile.Playbook) (*jo
 			"run 'hawser collection install', and see 'hawser collection status'")
 	case done.Failure != nil || !done.Journal.Complete():
 		done.Journal.Damaged = done.Journal.Damaged || done.Journal.Complete() // Its report must not say that it ended well.
-		if done.Journal.WantingStop() != nil {
+		if done.Journal.NeedsStages() {
 			done.Failure = errors.New(run.StagedHint("pass --staged"))
 		}
 		return done.Journal, errors.Join(errors.New("the preview did not reach its end"), done.Failure)

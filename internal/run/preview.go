@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,7 +112,7 @@ func (s *refSet) add(ref object.Ref) {
 func (s *refSet) sorted() []object.Ref {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(s.refs), func(a, b object.Ref) int { return cmp.Compare(a.ID(), b.ID()) })
+	return object.SortedRefs(slices.Collect(maps.Keys(s.refs)))
 }
 
 // drew reports whether the call has met something for which the run may need a second preview.

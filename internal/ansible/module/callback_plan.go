@@ -88,7 +88,7 @@ func (c *planCallback) end(t *task.Task, approved *planfile.Playbook) error {
 	switch {
 	case err != nil:
 		return err
-	case j.WantingStop() != nil:
+	case j.NeedsStages():
 		return errors.New(run.StagedHint("set HAWSER_STAGED=true"))
 	case j.Damaged:
 		return errors.New("the run's journal is damaged, as by a full disk, so the preview is not complete")

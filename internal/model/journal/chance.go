@@ -28,8 +28,10 @@ func (j *Journal) ReadsClock() bool {
 func (j *Journal) NeedsSecondPreview() string {
 	calls := j.CallsByStep()
 	writes := func(s *Step) bool { return s.Guarded && s.Reached }
-	hasWriter := func(derived map[*Step]*Step) bool {
-		return slices.ContainsFunc(j.Steps, func(s *Step) bool { return writes(s) && derived[s] != nil })
+	// Any later task may read a file, so one that gets the value counts as a write.
+	isPassedOn := func(isSource func(*Step) bool) bool {
+		derived := j.Derived(isSource)
+		return slices.ContainsFunc(j.Steps, func(s *Step) bool { return derived[s] != nil && (writes(s) || len(s.Files) > 0) })
 	}
 	readsAssumed := func(s *Step) bool {
 		return slices.ContainsFunc(calls[s.Key], func(call *Call) bool { return len(call.AssumedObjects) > 0 })
@@ -43,18 +45,12 @@ func (j *Journal) NeedsSecondPreview() string {
 		return "the date or the time"
 	case slices.ContainsFunc(j.Calls, func(call *Call) bool { return call.RendersChart && !call.Discarded }):
 		return "a chart that the helm command renders"
-	case hasWriter(j.Derived(readsAssumed)) || slices.ContainsFunc(j.Steps, j.passesOnInFile(readsAssumed)):
+	case isPassedOn(readsAssumed):
 		return "an object that it only assumes"
-	case hasWriter(j.Derived(j.readsDrawnChart(calls))) || slices.ContainsFunc(j.Steps, j.passesOnInFile(j.readsDrawnChart(calls))):
+	case isPassedOn(j.readsDrawnChart(calls)):
 		return "a chart's random output"
 	}
 	return ""
-}
-
-// passesOnInFile returns a test for a step that writes a file with what a source has given it. Any later task may read that.
-func (j *Journal) passesOnInFile(isSource func(*Step) bool) func(*Step) bool {
-	derived := j.Derived(isSource)
-	return func(s *Step) bool { return derived[s] != nil && len(s.Files) > 0 }
 }
 
 // readsDrawnChart returns a test for a step that could pass on what an earlier chart has drawn: by a result that it

@@ -95,17 +95,14 @@ func (j *Journal) Step(key string) *Step {
 	return nil
 }
 
-// WantingStop returns the step at which a preview has stopped for want of a value, or nil.
-func (j *Journal) WantingStop() *Step {
+// NeedsStages reports whether a preview has stopped for want of a value that a later stage could have.
+func (j *Journal) NeedsStages() bool {
 	for _, s := range slices.Backward(j.Steps) {
 		if s.Stop == "failed" && slices.Contains(j.Stopped, s.Host) {
-			if j.StageEnd == nil && j.Wanting(s) != "" {
-				return s
-			}
-			break
+			return j.StageEnd == nil && j.Wanting(s) != ""
 		}
 	}
-	return nil
+	return false
 }
 
 // endStage finds where the stage has ended. A preview then forgets that task on every host, since its plan ends before it.

@@ -1,9 +1,6 @@
 package journal
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
@@ -21,6 +18,5 @@ func UncomparedIn(entries []Entry) (refs []object.Ref) {
 			refs = append(refs, e.Ref)
 		}
 	}
-	slices.SortFunc(refs, func(a, b object.Ref) int { return strings.Compare(a.ID(), b.ID()) })
-	return slices.Compact(refs)
+	return object.SortedRefs(refs)
 }

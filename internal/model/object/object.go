@@ -2,7 +2,10 @@
 // JSON values, the way to name one, and paths into one.
 package object
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Object is a Kubernetes object. Its values are nil, bool, string, int64, float64, json.Number
 // (for an integer that int64 cannot hold), []any and map[string]any.
@@ -157,4 +160,10 @@ func (r Ref) String() string {
 		return strings.TrimSpace(r.Kind + " " + r.Name)
 	}
 	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+// SortedRefs puts references in the order of their IDs, and drops those that repeat.
+func SortedRefs(refs []Ref) []Ref {
+	slices.SortFunc(refs, func(a, b Ref) int { return strings.Compare(a.ID(), b.ID()) })
+	return slices.Compact(refs)
 }

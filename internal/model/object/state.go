@@ -22,6 +22,15 @@ func (o Object) Normalised() Object {
 	return o
 }
 
+// NormalisedWithStatus is Normalised for a plan, which also binds a status that is written.
+func (o Object) NormalisedWithStatus() Object {
+	normalised := o.Normalised()
+	if o["status"] != nil {
+		normalised["status"] = o["status"]
+	}
+	return normalised
+}
+
 // Differs reports whether two states of an object differ in anything that a diff would show, were
 // nothing hidden or masked, apart from the ignored paths.
 func Differs(before, after Object, ignored ...Path) bool {

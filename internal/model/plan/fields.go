@@ -104,10 +104,7 @@ func (s speller) keysOf(at object.Path, list []any) []string {
 }
 
 func plain(o object.Object) object.Object {
-	p := o.Normalised()
-	if o["status"] != nil {
-		p["status"] = o["status"]
-	}
+	p := o.NormalisedWithStatus()
 	p.Delete("apiVersion")
 	if taints := p.List("spec", "taints"); o.GroupKind() == "Node" && taints != nil { // Kubernetes' own come and go, as after a cordon.
 		p.Set(slices.DeleteFunc(taints, isNodeCondition), "spec", "taints")

@@ -10,7 +10,7 @@ import (
 // a second preview. It returns nil if all is known. The Set needs only the words that the first preview was assigned.
 func (s *Set) Between(first, second Write, known *Finding) *Finding {
 	found := known.clone()
-	one, other := comparable(first.Request), comparable(second.Request)
+	one, other := first.Request.NormalisedWithStatus(), second.Request.NormalisedWithStatus()
 	written := FieldNames(slices.Concat(first.Changed, second.Changed))
 	for _, path := range differences(one, other) {
 		// A field that neither write changes differs because the cluster has moved, or by an earlier write.
@@ -64,5 +64,5 @@ func isWritten(path object.Path, written []string) bool {
 
 // Distance counts the fields in which two writes differ. Of several with random names, the nearest are the same write.
 func Distance(first, second Write) int {
-	return len(differences(comparable(first.Request), comparable(second.Request)))
+	return len(differences(first.Request.NormalisedWithStatus(), second.Request.NormalisedWithStatus()))
 }

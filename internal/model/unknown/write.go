@@ -28,7 +28,7 @@ func (s *Set) Find(w Write, ignored []object.Path) *Finding {
 	_, paths := s.Of(w.Ref)
 	rendered := FieldNames(paths)
 	found := &Finding{Fields: slices.Concat(rendered, FieldNames(ignored)), Outlines: map[string][]Outline{}, FromChart: len(paths) > 0}
-	request := comparable(w.Request)
+	request := w.Request.NormalisedWithStatus()
 	var drawn []string
 	hasUnknownData := false
 	for _, path := range w.Changed {
@@ -64,15 +64,6 @@ const (
 	nameField      = "metadata.name"
 	namespaceField = "metadata.namespace"
 )
-
-// comparable returns an object as a plan binds it.
-func comparable(o object.Object) object.Object {
-	normalised := o.Normalised()
-	if o["status"] != nil {
-		normalised["status"] = o["status"]
-	}
-	return normalised
-}
 
 // nameOf returns a pattern for a name that will differ in the real run, and otherwise the name.
 func (s *Set) nameOf(w Write, hasUnknownData, isIgnored bool) string {

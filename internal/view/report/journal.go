@@ -210,6 +210,5 @@ func assumedObjects(calls []*journal.Call) (refs []object.Ref) {
 			refs = append(refs, call.AssumedObjects...)
 		}
 	}
-	slices.SortFunc(refs, func(a, b object.Ref) int { return cmp.Compare(a.ID(), b.ID()) })
-	return slices.Compact(refs)
+	return object.SortedRefs(refs)
 }
