@@ -21,12 +21,12 @@ func (c *Call) OpenForPods(ctx context.Context, config *cluster.Config, warn fun
 	return c.Open(ctx, config, warn)
 }
 
-// EndWaiting ends the task's until loop in a preview whose reads see its writes.
-func (c *Call) EndWaiting() { c.assumed = c.assumed || c.Preview == previewAll }
+// EndUntilLoop ends the task's until loop in a preview whose reads see its writes.
+func (c *Call) EndUntilLoop() { c.assumed = c.assumed || c.Preview == previewAll }
 
-// WordsForNewPods returns the words by which a command could choose a pod that only the preview has, in any of its clusters.
+// NewPodIdentifiers returns the words by which a command could choose a pod that only the preview has, in any of its clusters.
 // It is for an engine on the controller.
-func (s Settings) WordsForNewPods(ctx context.Context, namespaces []string) (words []string, err error) {
+func (s Settings) NewPodIdentifiers(ctx context.Context, namespaces []string) (words []string, err error) {
 	if s.Folder == nil || s.Folder.Path == "" {
 		return nil, nil
 	}
@@ -36,7 +36,7 @@ func (s Settings) WordsForNewPods(ctx context.Context, namespaces []string) (wor
 		if err != nil {
 			return nil, err
 		}
-		words = append(words, preview.NewMemory(shared).WordsForNewPods(namespaces)...)
+		words = append(words, preview.NewMemory(shared).NewPodIdentifiers(namespaces)...)
 	}
 	return words, nil
 }

@@ -55,7 +55,7 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 // be a clean-up of all that is older than a month.
 func clockShifts(first *journal.Journal) []time.Duration {
 	const slight = time.Minute + time.Second
-	if !first.ReadsClock() || len(first.UnguardedStarted()) > 0 {
+	if !first.UsesClock() || len(first.UnguardedStarted()) > 0 {
 		return []time.Duration{slight, 2 * slight}
 	}
 	return []time.Duration{unknown.ClockShift, slight}

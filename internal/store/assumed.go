@@ -13,8 +13,8 @@ func (s *Store) AssumeReady(ctx context.Context, o object.Object) {
 	}
 }
 
-// HidesLivePod reports whether a preview has put another pod, or none, in the place of the live pod of some name.
+// IsPodSimulated reports whether a preview has put another pod, or none, in the place of the live pod of some name.
 // No container of that pod can be reached before the real run.
-func (s *Store) HidesLivePod(ctx context.Context, namespace, name string) bool {
-	return s.preview != nil && s.preview.HidesLivePod(ctx, namespace, name)
+func (s *Store) IsPodSimulated(ctx context.Context, namespace, name string) bool {
+	return s.preview != nil && s.preview.IsPodSimulated(ctx, namespace, name)
 }

@@ -67,9 +67,9 @@ func lacksRightToWrite(err error) bool {
 	return apierrors.IsForbidden(err) && (verb == "create" || verb == "update" || verb == "patch" || verb == "delete")
 }
 
-// GoesOnWithout reports whether a read-only preview leaves an object out, because err says that the user may not read
+// SkipIfSecretsForbidden reports whether a read-only preview leaves an object out, because err says that the user may not read
 // Secrets. The object is a Secret, or the Helm release that is stored in some. The journal and a warning then name it.
-func (s *Store) GoesOnWithout(ref object.Ref, err error) bool {
+func (s *Store) SkipIfSecretsForbidden(ref object.Ref, err error) bool {
 	deniesSecrets := apierrors.IsForbidden(err) && strings.Contains(cluster.Status(err).Message, ` resource "secrets" `)
 	if !s.ReadOnly || s.Mode != Preview || !deniesSecrets {
 		return false

@@ -46,9 +46,9 @@ func (q *runQuestion) Run(ctx context.Context, t *task.Task) (task.Result, error
 	case step == nil: // Another host has ended the stage at the same task.
 		return task.Result{"reason": ""}, nil
 	case q.Question == "wanting":
-		return task.Result{"reason": j.Wanting(step)}, nil
+		return task.Result{"reason": j.MissingValueReason(step)}, nil
 	case q.Question == "guessing":
-		return task.Result{"reason": j.Guessing(step)}, nil
+		return task.Result{"reason": j.SkippedOutputReason(step)}, nil
 	}
 	return nil, fmt.Errorf("there is no question %q", q.Question)
 }

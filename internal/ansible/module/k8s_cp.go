@@ -79,7 +79,7 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	var err error
 	if m.Container.Store, err = m.auth.ConnectForPods(t); err != nil {
 		return nil, err
-	} else if m.Container.AwaitsRealRun(ctx) {
+	} else if m.Container.IsSimulated(ctx) {
 		return skipForPod(t, m.Container, task.Result{}), nil
 	}
 	if err := m.locate(t); err != nil {

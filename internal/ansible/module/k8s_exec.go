@@ -82,7 +82,7 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	if m.container.Store, err = m.auth.ConnectForPods(t); err != nil {
 		return nil, err
-	} else if m.container.AwaitsRealRun(ctx) {
+	} else if m.container.IsSimulated(ctx) {
 		return skipForPod(t, m.container, commandResult(pod.Output{})), nil
 	}
 	var stdin io.Reader

@@ -76,7 +76,7 @@ func (m *logs) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	container := pod.Container{Store: client, Namespace: cmp.Or(m.namespace, client.Config().Namespace), Name: m.container}
 	if err := m.findPod(ctx, &container); err != nil {
 		return nil, err
-	} else if container.AwaitsRealRun(ctx) {
+	} else if container.IsSimulated(ctx) {
 		return skipForPod(t, container, logResult("")), nil
 	}
 	log, err := m.read(ctx, container)

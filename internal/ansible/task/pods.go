@@ -18,7 +18,7 @@ func (t *Task) ConnectForPods(credentials cluster.Credentials) (*store.Store, er
 // The report names the task, and its until loop ends.
 func (t *Task) Skip(result Result, reason string) Result {
 	t.PreviewInPlan()
-	t.call.EndWaiting()
+	t.call.EndUntilLoop()
 	result["changed"], result["skipped"], result["msg"] = false, true, reason
 	return result
 }

@@ -72,7 +72,7 @@ type Task struct {
 
 	ctx          context.Context
 	call         *run.Call
-	lacks        journal.Lack
+	lacks        journal.Missing
 	rejected     bool
 	partlyFailed bool // some object has failed, though the task may go on
 
@@ -148,17 +148,17 @@ func (t *Task) SetUse(use run.Use) {
 // MarkFailed says that some of the task's writes are not known, though its result is its own to give.
 func (t *Task) MarkFailed() { t.partlyFailed = true }
 
-// MarkLacking says that the task may have failed for want of an object.
-func (t *Task) MarkLacking() { t.lacks = journal.LacksObject }
+// MarkMissingObject says that the task may have failed for want of an object.
+func (t *Task) MarkMissingObject() { t.lacks = journal.MissingObject }
 
 // noteFailure tells the journal whether the server has refused the task, or it lacks something that a later stage may bring.
 func (t *Task) noteFailure(err error) {
 	_, timedOut := errors.AsType[*wait.Error](err)
 	switch {
 	case timedOut || apierrors.IsNotFound(err) || cluster.IsNotServed(err):
-		t.lacks = journal.LacksObject
+		t.lacks = journal.MissingObject
 	case errors.Is(err, fs.ErrNotExist):
-		t.lacks = journal.LacksFile
+		t.lacks = journal.MissingFile
 	case err != nil:
 		t.rejected = refusalIn(err).code != 0
 	}

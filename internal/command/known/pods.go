@@ -13,9 +13,9 @@ var (
 	podWord       = lazy.Regexp(`[\w./=-]+:?`)
 )
 
-// PodWords returns the words by which a script that runs kubectl or oc in a pod may choose that pod, and the namespaces
+// PodIdentifiers returns the words by which a script that runs kubectl or oc in a pod may choose that pod, and the namespaces
 // that it names. A pod is given by its bare name. There are no namespaces if any of them is computed.
-func PodWords(text string) (words, namespaces []string) {
+func PodIdentifiers(text string) (words, namespaces []string) {
 	usesPod := false
 	for _, match := range invocation().FindAllStringSubmatch(text, -1) {
 		usesPod = usesPod || worksInPod().MatchString(" "+match[2])

@@ -134,7 +134,7 @@ func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 	switch {
 	case c.needsProjectRequest(err):
 		return c.requestProject(ctx)
-	case c.Store.GoesOnWithout(c.job.Ref, err):
+	case c.Store.SkipIfSecretsForbidden(c.job.Ref, err):
 		c.Store.Secrets.Learn(c.wanted.desired)
 		c.result.Object = c.wanted.desired.Normalised()
 		c.result.Uncompared = true

@@ -56,7 +56,7 @@ func (w *Writer) Remove(ctx context.Context, job Job, d Deletion) (Result, error
 			return w.Store.ConfirmUnserved(ctx, job.APIVersion, job.Kind)
 		case apierrors.IsForbidden(err) && job.GroupKind() == object.Project:
 			return nil // OpenShift says so of a project that does not exist.
-		case w.Store.GoesOnWithout(job.Ref, err):
+		case w.Store.SkipIfSecretsForbidden(job.Ref, err):
 			result.Uncompared = true
 			return nil
 		case err != nil || live == nil || !d.isMeant(live):

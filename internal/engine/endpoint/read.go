@@ -19,7 +19,7 @@ const anyVersion = "1"
 
 // read leaves to the server whatever no previewed write has changed, so that its answer is the server's own.
 func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) error {
-	if p.Subresource == "log" && s.store.HidesLivePod(request.Context(), p.Namespace, p.Name) {
+	if p.Subresource == "log" && s.store.IsPodSimulated(request.Context(), p.Namespace, p.Name) {
 		return &unsupportedError{"the log of a pod that does not run yet"}
 	}
 	if !s.store.HasPreviewedWrites() || p.Subresource == "log" {

@@ -34,9 +34,9 @@ func (c Container) read(ctx context.Context) (object.Object, error) {
 	return c.Store.Require(ctx, object.MustBuiltin("Pod"), c.Namespace, c.Pod)
 }
 
-// AwaitsRealRun reports whether the pod is one that a preview has only created, assumed or deleted.
-func (c Container) AwaitsRealRun(ctx context.Context) bool {
-	return c.Store.HidesLivePod(ctx, c.Namespace, c.Pod)
+// IsSimulated reports whether the pod is one that a preview has only created, assumed or deleted.
+func (c Container) IsSimulated(ctx context.Context) bool {
+	return c.Store.IsPodSimulated(ctx, c.Namespace, c.Pod)
 }
 
 // OrDefault names, if no container is named, the one that kubectl would choose. Reading the pod

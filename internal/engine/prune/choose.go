@@ -99,7 +99,7 @@ func (s *Set) cannotCompare(ctx context.Context, member object.Ref) bool {
 		return false
 	}
 	_, err := s.store.Get(ctx, object.MustBuiltin(object.Secret), member.Namespace, member.Name)
-	return s.store.GoesOnWithout(member, err)
+	return s.store.SkipIfSecretsForbidden(member, err)
 }
 
 // choose asks the holder guard last and again, since what one guard spares another object may hold.

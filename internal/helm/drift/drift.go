@@ -78,7 +78,7 @@ func (c Checker) undoing(ctx context.Context, d revision.Document, read map[obje
 		live, err = c.Store.Get(ctx, served, wanted.Namespace(), wanted.Name())
 	}
 	switch {
-	case c.Store.GoesOnWithout(wanted.Ref(), err):
+	case c.Store.SkipIfSecretsForbidden(wanted.Ref(), err):
 		return nil, nil
 	case err != nil && !cluster.IsNotServed(err):
 		return nil, err

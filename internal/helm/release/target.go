@@ -71,7 +71,7 @@ func (t *Target) fail(ctx context.Context, err error) error {
 // withoutHistory ends the work on a release whose history could not be read. A read-only preview goes on without a
 // release that the user may not read, and cannot call it unchanged.
 func (t *Target) withoutHistory(ctx context.Context, outcome Outcome, err error) (Outcome, error) {
-	if t.store.GoesOnWithout(mutation.ReleaseObject(t.Namespace, t.Name, 0, "").Ref(), err) {
+	if t.store.SkipIfSecretsForbidden(mutation.ReleaseObject(t.Namespace, t.Name, 0, "").Ref(), err) {
 		outcome.Changed = true
 		return outcome, nil
 	}

@@ -60,8 +60,8 @@ func mark(o object.Object, subresource string) {
 	o.Set(append(o.List("metadata", "managedFields"), entry), "metadata", "managedFields")
 }
 
-// IsMade reports whether an object exists only because a controller is assumed to make it.
-func IsMade(o object.Object) bool {
+// IsAssumed reports whether an object exists only because a controller is assumed to make it.
+func IsAssumed(o object.Object) bool {
 	return slices.ContainsFunc(o.Objects("metadata", "managedFields"), func(entry object.Object) bool {
 		return entry["manager"] == Manager && entry["subresource"] == nil
 	})

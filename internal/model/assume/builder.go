@@ -55,10 +55,10 @@ func (b *builder) generated(prefix string, key ...any) object.Object {
 
 const suffixLength = 5
 
-// SortingName is an object's name without a made-up end. An assumed pod thus comes before its live siblings in every
+// SortKey is an object's name without a made-up end. An assumed pod thus comes before its live siblings in every
 // preview, so that a playbook which takes the first pod is not bound to a live pod by chance.
-func SortingName(o object.Object) string {
-	if owner, isOwned := WorkloadOf(o); isOwned && owner.GroupKind() != statefulSet && IsMade(o) {
+func SortKey(o object.Object) string {
+	if owner, isOwned := WorkloadOf(o); isOwned && owner.GroupKind() != statefulSet && IsAssumed(o) {
 		return o.Name()[:max(len(o.Name())-suffixLength, 0)]
 	}
 	return o.Name()

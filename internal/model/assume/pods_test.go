@@ -93,7 +93,7 @@ func TestWhichPodsAWorkloadHas(t *testing.T) {
 		for _, pod := range added {
 			pattern := regexp.MustCompile(`\w{5,}`).ReplaceAllString(pod.Name(), "*")
 			got = append(got, pattern+":"+pod.String("spec", "containers", "0", "image"))
-			Equal(t, name+": marked, and the workload's own", assume.IsMade(pod) && w.Controls(pod), true)
+			Equal(t, name+": marked, and the workload's own", assume.IsAssumed(pod) && w.Controls(pod), true)
 		}
 		Equal(t, name, strings.Join(got, " "), c.want)
 	}
@@ -174,6 +174,6 @@ func TestWhatIsAssignedToAnObject(t *testing.T) {
 		o := YAML(t, "{apiVersion: v1, metadata: {name: o}, %s}", definition)
 		Equal(t, definition, assume.Assign(o, "seed", func() []object.Object { return nil }), want != "")
 		Contains(t, string(object.Canonical(o)), want)
-		Equal(t, "taken for a controller's own object", assume.IsMade(o), false)
+		Equal(t, "taken for a controller's own object", assume.IsAssumed(o), false)
 	}
 }

@@ -12,7 +12,7 @@ import (
 func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
 	seed = seed.For(o.Ref().ID())
 	switch kind := o.GroupKind(); {
-	case LacksAddress(o):
+	case AwaitsLoadBalancer(o):
 		ingress := map[string]any{"ip": seed.address(), "hostname": seed.word(10) + ".invalid"} // Clouds differ in which they give.
 		if asked := o.String("spec", "loadBalancerIP"); asked != "" {
 			ingress["ip"] = asked
@@ -29,8 +29,8 @@ func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
 	return true
 }
 
-// LacksAddress reports whether an object is a Service that waits for its load balancer.
-func LacksAddress(o object.Object) bool {
+// AwaitsLoadBalancer reports whether an object is a Service that waits for its load balancer.
+func AwaitsLoadBalancer(o object.Object) bool {
 	return o.GroupKind() == "Service" && o.String("spec", "type") == "LoadBalancer" && len(o.List("status", "loadBalancer", "ingress")) == 0
 }
 

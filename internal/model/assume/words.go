@@ -10,8 +10,8 @@ var shortNames = map[string]string{
 	"Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds", "Job": "job", "ReplicaSet": "rs", "ReplicationController": "rc",
 }
 
-// WordsForNewPods returns the words by which kubectl could choose a workload's pod that is not live, without reading its name first.
-func (h *History) WordsForNewPods(workload object.Object) (words []string) {
+// NewPodIdentifiers returns the words by which kubectl could choose a workload's pod that is not live, without reading its name first.
+func (h *History) NewPodIdentifiers(workload object.Object) (words []string) {
 	if workload == nil || h.Template == nil {
 		return nil
 	}

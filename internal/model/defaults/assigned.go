@@ -49,7 +49,7 @@ func addOnce(o object.Object, item any, path ...string) {
 func (s Server) countTemplates(daemonSet object.Object) {
 	const annotation = "deprecated.daemonset.template.generation"
 	count, _ := strconv.Atoi(s.Stored.Annotation(annotation))
-	Respell(daemonSet["spec"], s.Stored["spec"])
+	KeepStoredSpelling(daemonSet["spec"], s.Stored["spec"])
 	if !object.Equal(daemonSet.Get("spec", "template"), s.Stored.Get("spec", "template")) {
 		count++
 	}

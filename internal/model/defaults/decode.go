@@ -61,14 +61,14 @@ func (s Server) handleUnknown(given, decoded object.Object, unknown []error) (wa
 	return warnings, nil
 }
 
-// Respell writes, in place, the empty fields of an outcome as the server does in the stored object. Kubernetes 1.33
+// KeepStoredSpelling writes, in place, the empty fields of an outcome as the server does in the stored object. Kubernetes 1.33
 // prints "creationTimestamp: null" in a pod template, for example, and later versions leave it out.
-func Respell(outcome, stored any) {
+func KeepStoredSpelling(outcome, stored any) {
 	switch v := outcome.(type) {
 	case []any:
 		items, _ := stored.([]any)
 		for i := range min(len(v), len(items)) {
-			Respell(v[i], items[i])
+			KeepStoredSpelling(v[i], items[i])
 		}
 	case map[string]any:
 		was, isMapping := stored.(map[string]any)
@@ -81,7 +81,7 @@ func Respell(outcome, stored any) {
 			if _, had := was[key]; value == nil && isMapping && !had {
 				delete(v, key)
 			}
-			Respell(value, was[key])
+			KeepStoredSpelling(value, was[key])
 		}
 	}
 }

@@ -72,7 +72,7 @@ func TestRespellMovesOnlyNulls(t *testing.T) {
 		"a value comes":          {"{a: 1}", "{a: null}", "{a: 1}"},
 	} {
 		outcome := YAML(t, c[0])
-		Respell(map[string]any(outcome), map[string]any(YAML(t, c[1])))
+		KeepStoredSpelling(map[string]any(outcome), map[string]any(YAML(t, c[1])))
 		Equal(t, name, outcome, YAML(t, c[2]))
 	}
 }

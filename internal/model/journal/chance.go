@@ -11,17 +11,17 @@ type Drawn struct {
 	Clock  bool `json:"clock,omitempty"`
 }
 
-// DrewAtRandom reports whether one of a task's templates or commands has drawn a random value or a temporary name.
-func (s *Step) DrewAtRandom() bool {
+// UsesRandomValue reports whether one of a task's templates or commands has drawn a random value or a temporary name.
+func (s *Step) UsesRandomValue() bool {
 	return s.Random || slices.ContainsFunc(s.Files, func(f File) bool { return f.Temporary })
 }
 
-// DrewOnClock reports whether one of a task's templates or commands has asked for the date or the time.
-func (s *Step) DrewOnClock() bool { return s.Clock }
+// UsesClock reports whether one of a task's templates or commands has asked for the date or the time.
+func (s *Step) UsesClock() bool { return s.Clock }
 
-// ReadsClock reports whether anything in the run has asked for the date or the time.
-func (j *Journal) ReadsClock() bool {
-	return j.Clock || slices.ContainsFunc(j.Steps, (*Step).DrewOnClock)
+// UsesClock reports whether anything in the run has asked for the date or the time.
+func (j *Journal) UsesClock() bool {
+	return j.Clock || slices.ContainsFunc(j.Steps, (*Step).UsesClock)
 }
 
 // NeedsSecondPreview says why a preview's writes may hold values that are otherwise in each run, or is "".
@@ -39,9 +39,9 @@ func (j *Journal) NeedsSecondPreview() string {
 	switch {
 	case !slices.ContainsFunc(j.Steps, writes):
 		return ""
-	case j.Random || slices.ContainsFunc(j.Steps, (*Step).DrewAtRandom):
+	case j.Random || slices.ContainsFunc(j.Steps, (*Step).UsesRandomValue):
 		return "a random value or a temporary name"
-	case j.ReadsClock():
+	case j.UsesClock():
 		return "the date or the time"
 	case slices.ContainsFunc(j.Calls, func(call *Call) bool { return call.RendersChart && !call.Discarded }):
 		return "a chart that the helm command renders"

@@ -70,8 +70,8 @@ type Call struct {
 	AssumedObjects []object.Ref `json:"assumedObjects,omitempty"`
 
 	// Rejected says that it failed because the server has refused a request.
-	Rejected bool `json:"rejected,omitempty"`
-	Lacks    Lack `json:"lacks,omitempty"`
+	Rejected bool    `json:"rejected,omitempty"`
+	Lacks    Missing `json:"lacks,omitempty"`
 
 	// ByChance says that only a second preview has made it, after a change that depends on a random value.
 	ByChance bool `json:"byChance,omitempty"`

@@ -5,18 +5,18 @@ import (
 	"slices"
 )
 
-// Lack is what a call has failed for want of.
-type Lack string
+// Missing is what a call has failed for want of.
+type Missing string
 
-// The lacks.
+// What can be missing.
 const (
-	LacksObject Lack = "object" // or its kind, or a state of it that the call waited for
-	LacksFile   Lack = "file"
+	MissingObject Missing = "object" // or its kind, or a state of it that the call waited for
+	MissingFile   Missing = "file"
 )
 
-// Wanting says what a failed step of a preview lacks, if only a controller or a skipped task can give that. It is "" for
+// MissingValueReason says what a failed step of a preview lacks, if only a controller or a skipped task can give that. It is "" for
 // any other failure, such as a refusal by the server or a variable that is misspelt.
-func (j *Journal) Wanting(s *Step) string {
+func (j *Journal) MissingValueReason(s *Step) string {
 	calls := j.CallsByStep()
 	hasCall := func(one *Step, which func(*Call) bool) bool { return slices.ContainsFunc(calls[one.Key], which) }
 	readsPreview := func(one *Step) bool {
@@ -34,7 +34,7 @@ func (j *Journal) Wanting(s *Step) string {
 		return fmt.Sprintf("it needs what %q finds only once the earlier changes are made", reader.Name)
 	case hasCall(s, func(call *Call) bool { return call.Failed && call.Lacks == "" }):
 		return ""
-	case readsPreview(s) && !hasCall(s, func(call *Call) bool { return call.Lacks == LacksFile }):
+	case readsPreview(s) && !hasCall(s, func(call *Call) bool { return call.Lacks == MissingFile }):
 		return "it needs what is there only once the earlier changes are made"
 	}
 	// A module that fails on its host may lack what any earlier task would have left there.
@@ -47,9 +47,9 @@ func (j *Journal) Wanting(s *Step) string {
 	return ""
 }
 
-// Guessing says which skipped task's result a step has written in the place of the real one, or is "". Check mode gives
+// SkippedOutputReason says which skipped task's result a step has written in the place of the real one, or is "". Check mode gives
 // a command an empty output, so the step need not fail. A command that only prints a random value has had a stand-in.
-func (j *Journal) Guessing(s *Step) string {
+func (j *Journal) SkippedOutputReason(s *Step) string {
 	derived := j.Derived(func(one *Step) bool { return one.skippedByCheckMode() && !one.Random && !one.Clock })
 	seen := map[string]bool{}
 	for _, earlier := range slices.Backward(j.Steps) {
@@ -99,7 +99,7 @@ func (j *Journal) Step(key string) *Step {
 func (j *Journal) NeedsStages() bool {
 	for _, s := range slices.Backward(j.Steps) {
 		if s.Stop == "failed" && slices.Contains(j.Stopped, s.Host) {
-			return j.StageEnd == nil && j.Wanting(s) != ""
+			return j.StageEnd == nil && j.MissingValueReason(s) != ""
 		}
 	}
 	return false

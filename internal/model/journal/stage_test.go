@@ -37,7 +37,7 @@ func TestWhichFailuresAreForWantOfALaterStage(t *testing.T) {
 		"an assertion that uses nothing":        {[]string{command, created, "action: assert, reached: true"}, ""},
 	} {
 		j := withCalls(t, c.steps...)
-		got := j.Wanting(j.Steps[len(j.Steps)-1])
+		got := j.MissingValueReason(j.Steps[len(j.Steps)-1])
 		Equal(t, name+": "+got, strings.Contains(got, c.want) && (got == "") == (c.want == ""), true)
 	}
 }
@@ -56,7 +56,7 @@ func TestWhichWritesHoldTheOutputOfASkippedTask(t *testing.T) {
 		"a variable that is set anew":   {[]string{asked, "action: set_fact, reached: true, sets: [asked]", writer + using}, false},
 	} {
 		j := withCalls(t, c.steps...)
-		Equal(t, name, j.Guessing(j.Steps[len(j.Steps)-1]) != "", c.want)
+		Equal(t, name, j.SkippedOutputReason(j.Steps[len(j.Steps)-1]) != "", c.want)
 	}
 }
 

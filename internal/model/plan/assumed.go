@@ -24,5 +24,5 @@ func (g *Guard) isClaimOfTheRun(e journal.Entry) bool {
 	for start := 1; start < len(parts)-1; start++ {
 		claim.Via = append(claim.Via, object.MustBuiltin("StatefulSet").Ref(e.Ref.Namespace, strings.Join(parts[start:len(parts)-1], "-")))
 	}
-	return e.Simulated && assume.IsMade(e.Before) || g.cameWithTheRun(e, claim)
+	return e.Simulated && assume.IsAssumed(e.Before) || g.cameWithTheRun(e, claim)
 }

@@ -156,7 +156,7 @@ func (c fingerprinter) all(values leaves) Fields {
 func differences(a, b Fields, unknownFields []string) []string {
 	var names []string
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b))) {
-		isUnknown := unknown.Within(name, unknownFields) || a[name] == "" && unknown.MayBeAdded(name, unknownFields)
+		isUnknown := unknown.Within(name, unknownFields) || a[name] == "" && unknown.IsUnderRandomKey(name, unknownFields)
 		if a[name] != b[name] && a[name] != unbound && b[name] != unbound && !isUnknown {
 			names = append(names, name)
 		}

@@ -26,7 +26,7 @@ var plainWord = lazy.Regexp(`^["']?[\w.:,/+=%-]+["',]*$`)
 func (c fingerprinter) parts(text string, outlines []unknown.Outline) []Part {
 	const leeway = 64
 	for _, o := range outlines {
-		if !o.Binds() {
+		if !o.HasFixedText() {
 			continue
 		}
 		parts := make([]Part, len(o.Fixed))

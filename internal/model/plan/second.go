@@ -35,7 +35,7 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 	assigned := assignedIn(first)
 	counterparts := first.Counterparts(second)
 	callsOfFirst, callsOfSecond := first.CallsByStep(), second.CallsByStep()
-	random, clock := first.Derived((*journal.Step).DrewAtRandom), first.Derived((*journal.Step).DrewOnClock)
+	random, clock := first.Derived((*journal.Step).UsesRandomValue), first.Derived((*journal.Step).UsesClock)
 	for _, step := range first.Steps {
 		calls := callsOfFirst[step.Key]
 		writes := writesOf(calls)
@@ -59,7 +59,7 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 			c.Records = append(c.Records, journal.Record{Step: step.Key, Fields: json.RawMessage(`{"writesByChance":true}`)})
 		}
 	}
-	if c.adopts && !first.ReadsClock() {
+	if c.adopts && !first.UsesClock() {
 		c.adoptTasks(second, second.Counterparts(first), callsOfSecond)
 	}
 	return c

@@ -18,7 +18,7 @@ type UnknownTracker struct {
 
 // TrackUnknown goes on from what earlier tasks have left in a state. ignored is the task's plan_ignore_fields.
 func TrackUnknown(shared State, ignored []object.Path) *UnknownTracker {
-	return &UnknownTracker{Set: unknown.Continue(shared), ignored: ignored}
+	return &UnknownTracker{Set: unknown.NewSharedSet(shared), ignored: ignored}
 }
 
 // Annotate sets the Unknown of a completed entry. The nil UnknownTracker does nothing.

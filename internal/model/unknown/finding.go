@@ -40,9 +40,9 @@ func (f *Finding) Paths() (paths []object.Path) {
 	return paths
 }
 
-// IsPartly reports whether a field is a text of which only a part is unknown.
-func (f *Finding) IsPartly(field string) bool {
-	return slices.ContainsFunc(f.Outlines[field], Outline.Binds)
+// IsPartlyUnknown reports whether a field is a text of which only a part is unknown.
+func (f *Finding) IsPartlyUnknown(field string) bool {
+	return slices.ContainsFunc(f.Outlines[field], Outline.HasFixedText)
 }
 
 // Rename returns an object's Ref with the patterns of its name and its namespace.
@@ -87,8 +87,8 @@ func Within(field string, parents []string) bool {
 	})
 }
 
-// MayBeAdded reports whether a field lies under a key with a random name, by a Finding's Fields.
-func MayBeAdded(field string, fields []string) bool {
+// IsUnderRandomKey reports whether a field lies under a key with a random name, by a Finding's Fields.
+func IsUnderRandomKey(field string, fields []string) bool {
 	return slices.ContainsFunc(fields, func(one string) bool {
 		if !IsPattern(one) {
 			return false

@@ -29,14 +29,14 @@ const shortestWord = 3
 // Outline is a text that is partly unknown: Gaps[i] is a sample of what stands between Fixed[i] and Fixed[i+1].
 type Outline struct{ Fixed, Gaps []string }
 
-// Binds reports whether an outline has both a gap and some fixed text.
-func (o Outline) Binds() bool {
+// HasFixedText reports whether an outline has both a gap and some fixed text.
+func (o Outline) HasFixedText() bool {
 	return len(o.Gaps) > 0 && strings.TrimSpace(strings.Join(o.Fixed, "")) != ""
 }
 
 // gapsIn returns where the gaps are in a text that has the outline's fixed parts, or nil.
 func (o Outline) gapsIn(text string) (gaps []span) {
-	if !o.Binds() || !strings.HasPrefix(text, o.Fixed[0]) {
+	if !o.HasFixedText() || !strings.HasPrefix(text, o.Fixed[0]) {
 		return nil
 	}
 	from := len(o.Fixed[0])

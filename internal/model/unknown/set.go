@@ -32,8 +32,8 @@ const (
 	assignedKey = "unknown/assigned/"
 )
 
-// Continue returns a Set that starts from what earlier tasks have left in a State, and leaves its own values there.
-func Continue(shared State) *Set {
+// NewSharedSet returns a Set that starts from what earlier tasks have left in a State, and leaves its own values there.
+func NewSharedSet(shared State) *Set {
 	s := &Set{shared: shared}
 	shared.Get(randomKey, &s.values)
 	return s

@@ -57,7 +57,7 @@ func (l *Layer) Page(
 
 // finishRead takes note of an assumed object that a read returns, and gives a previewed object its address.
 func (l *Layer) finishRead(ctx context.Context, resource object.Resource, o object.Object) {
-	if assume.IsMade(o) {
+	if assume.IsAssumed(o) {
 		ref := resource.Ref(o.Namespace(), o.Name())
 		l.assumed.Store(ref.ID(), true)
 		l.memory.noteMadeUp(ref)
@@ -96,9 +96,9 @@ func (l *Layer) isAssumed(ref object.Ref) bool {
 	return found
 }
 
-// HidesLivePod reports whether the pod that a name stands for in the real run is not a live pod: the preview has created
+// IsPodSimulated reports whether the pod that a name stands for in the real run is not a live pod: the preview has created
 // or deleted it, or a controller would. A pod that cannot be read is taken for live.
-func (l *Layer) HidesLivePod(ctx context.Context, namespace, name string) bool {
+func (l *Layer) IsPodSimulated(ctx context.Context, namespace, name string) bool {
 	pods := object.MustBuiltin("Pod")
 	ref := pods.Ref(namespace, name)
 	if !l.Affects(pods, namespace) {
@@ -107,7 +107,7 @@ func (l *Layer) HidesLivePod(ctx context.Context, namespace, name string) bool {
 	query := cluster.Query{Namespace: namespace, Name: name, MetadataOnly: true}
 	found, err := l.Get(ctx, pods, query)
 	if e, _ := l.memory.entry(ref); err != nil || found != nil {
-		return assume.IsMade(found) || e.Fresh
+		return assume.IsAssumed(found) || e.Fresh
 	}
 	live, _ := l.below.Get(ctx, pods, query)
 	return live != nil
@@ -128,7 +128,7 @@ type unassuming struct{ *Layer }
 
 func (u unassuming) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	found, err := u.get(ctx, resource, query)
-	if assume.IsMade(found) {
+	if assume.IsAssumed(found) {
 		return nil, err
 	}
 	return found, err
@@ -138,6 +138,6 @@ func (u unassuming) Page(
 	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
 ) (cluster.Page[object.Object], error) {
 	page, err := u.page(ctx, resource, query, cursor)
-	page.Items = slices.DeleteFunc(page.Items, assume.IsMade)
+	page.Items = slices.DeleteFunc(page.Items, assume.IsAssumed)
 	return page, err
 }

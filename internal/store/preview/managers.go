@@ -63,7 +63,7 @@ func (l *Layer) setManagers(ctx context.Context, before, answer object.Object, m
 	}
 	switch body, _ := m.Body.(object.Object); {
 	case before == nil && answer.List(path...) != nil && (!m.IsApply() || ownership.AppliedBy(answer, m.FieldManager)):
-	case m.Record && !m.IsApply() || assume.IsMade(before): // A record is large, and an assumed object keeps its mark.
+	case m.Record && !m.IsApply() || assume.IsAssumed(before): // A record is large, and an assumed object keeps its mark.
 		set(before.List(path...))
 	case m.IsApply():
 		m.ForceConflicts = true // The write has been judged.

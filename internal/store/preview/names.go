@@ -17,9 +17,9 @@ func (m *Memory) noteMadeUp(pod object.Ref) {
 	}
 }
 
-// WordsForNewPods returns the words by which kubectl could choose a pod that only the preview has: its name, TYPE/NAME of
+// NewPodIdentifiers returns the words by which kubectl could choose a pod that only the preview has: its name, TYPE/NAME of
 // its workload, or one of its labels as KEY=VALUE. It needs no cluster. With no namespaces given, it looks in all.
-func (m *Memory) WordsForNewPods(namespaces []string) (words []string) {
+func (m *Memory) NewPodIdentifiers(namespaces []string) (words []string) {
 	if len(namespaces) == 0 {
 		namespaces = []string{""}
 	}
@@ -33,7 +33,7 @@ func (m *Memory) WordsForNewPods(namespaces []string) (words []string) {
 			}
 		}
 		for _, e := range m.workloads(namespace) {
-			words = append(words, e.Pods.WordsForNewPods(e.Now)...)
+			words = append(words, e.Pods.NewPodIdentifiers(e.Now)...)
 		}
 	}
 	return words

@@ -153,7 +153,7 @@ func (l *Layer) recall(ctx context.Context, m mutation.Mutation) (e entry, remem
 	query := cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name}
 	mayBeStored := m.Ref.Name != "" && !l.isUnserved(m.Resource)
 	switch taken := l.takenAt(m.Resource, m.Ref.Namespace) > e.Written; {
-	case assume.IsMade(m.Live):
+	case assume.IsAssumed(m.Live):
 		e.Now, e.Fresh, remembered = m.Live, true, true
 	case remembered && (taken || l.lostItsOwners(ctx, e.Now)):
 		e = entry{Stored: e.Stored}
@@ -191,7 +191,7 @@ func (l *Layer) ask(ctx context.Context, e entry, remembered bool, m mutation.Mu
 		return outcome, cluster.AlreadyExists(m.Resource, m.Ref.Name)
 	case remembered && e.Now == nil && m.Live != nil:
 		return outcome, cluster.NotFound(m.Resource, m.Ref.Name)
-	case assume.IsMade(m.Live):
+	case assume.IsAssumed(m.Live):
 		return l.writeToAssumed(ctx, e, m)
 	case m.Ref.GroupKind() == object.TokenRequest:
 		return l.pretendToken(ctx, m)

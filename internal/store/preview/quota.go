@@ -27,7 +27,7 @@ const usageKey = "usage/"
 func (l *Layer) charge(ctx context.Context, m mutation.Mutation, now object.Object) error {
 	namespace := m.Ref.Namespace
 	q := &l.quotas
-	if namespace == "" || assume.IsMade(m.Live) { // What a controller makes has not been charged.
+	if namespace == "" || assume.IsAssumed(m.Live) { // What a controller makes has not been charged.
 		return nil
 	}
 	requested := predict.UsageOf(m.Resource, now).Minus(predict.UsageOf(m.Resource, m.Live))

@@ -110,7 +110,7 @@ func (l *Layer) page(
 
 func sortByName(objects []object.Object) {
 	slices.SortStableFunc(objects, func(a, b object.Object) int {
-		return cmp.Compare(a.Namespace()+"/"+assume.SortingName(a), b.Namespace()+"/"+assume.SortingName(b))
+		return cmp.Compare(a.Namespace()+"/"+assume.SortKey(a), b.Namespace()+"/"+assume.SortKey(b))
 	})
 }
 

@@ -56,7 +56,7 @@ func (w *write) outcome() (object.Object, error) {
 		w.manager().Update(w.stored, o)
 	}
 	if w.server.Assign(o); w.crd == nil {
-		defaults.Respell(map[string]any(o), map[string]any(w.stored))
+		defaults.KeepStoredSpelling(map[string]any(o), map[string]any(w.stored))
 	}
 	w.countGeneration(o)
 	return o, validate(w.stored, o)

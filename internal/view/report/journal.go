@@ -129,7 +129,7 @@ func (r reporter) stops() (stops []Step) {
 				stop := r.step(s)
 				if stop.Reason = cmp.Or(reason, s.Stop); reason != "" {
 					stop.Host = "" // The whole run has stopped.
-				} else if wanting := r.Wanting(s); r.Check && s.Stop == "failed" && wanting != "" {
+				} else if wanting := r.MissingValueReason(s); r.Check && s.Stop == "failed" && wanting != "" {
 					stop.Reason += "; " + r.redactor.Text(wanting)
 				}
 				stops = append(stops, stop)

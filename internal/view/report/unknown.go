@@ -74,7 +74,7 @@ func markUnknown(changes []change.Entry, unknowns []Unknown) {
 		if u, hasAny := byObject[e.Ref]; hasAny && e.Diff != "" {
 			fields := slices.Clone(u.Fields)
 			for j, field := range fields {
-				if u.finding.IsPartly(field) {
+				if u.finding.IsPartlyUnknown(field) {
 					fields[j] = "a part of " + field
 				}
 			}

@@ -114,11 +114,11 @@ func (m *command) describe(ctx context.Context, t *task.Task, s *script.Script, 
 		result["left"], result["needs_more_than_reads"] = "the preview is read-only", true
 		return result, nil
 	}
-	words, namespaces := known.PodWords(m.script + strings.Join(m.argv, " "))
+	words, namespaces := known.PodIdentifiers(m.script + strings.Join(m.argv, " "))
 	if len(words) == 0 {
 		return result, nil
 	}
-	newPods, err := t.Run.WordsForNewPods(ctx, namespaces)
+	newPods, err := t.Run.NewPodIdentifiers(ctx, namespaces)
 	if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(newPods, word) }) {
 		result["left"], result["needs_new_pod"] = "its pod does not run yet", true
 	}
@@ -176,7 +176,7 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 		t.MarkFailed()
 	}
 	if ended.Code != 0 && ended.MayBeEarly {
-		t.MarkLacking()
+		t.MarkMissingObject()
 	}
 	t.Preview.RendersChart = ended.RendersChart
 	t.Notices.Releases = ended.Releases
