@@ -10,6 +10,8 @@ import (
 // Entry is a Change rendered for a reader: what reports are made of.
 type Entry struct {
 	object.Ref
+	// Cluster names the object's cluster, in a run that reaches several.
+	Cluster   string          `json:"cluster,omitempty"`
 	Action    mutation.Action `json:"action"`
 	Predicted bool            `json:"predicted"`
 	Notes     []string        `json:"notes"`
@@ -17,6 +19,17 @@ type Entry struct {
 	// Places has, for each run of changed lines in an update's Diff, the fields that lead to it.
 	Places []string `json:"places,omitempty"`
 	Impact
+}
+
+// String names the object, and its cluster if the run reaches several.
+func (e Entry) String() string { return InCluster(e.Ref.String(), e.Cluster) }
+
+// InCluster adds the name of a cluster to a text, unless that name is "".
+func InCluster(text, cluster string) string {
+	if cluster == "" {
+		return text
+	}
+	return text + " [" + cluster + "]"
 }
 
 // Entries renders changes.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
@@ -63,24 +62,6 @@ func (r Run) HTML() string {
 }
 
 func openIf(open bool) string { return map[bool]string{true: " open"}[open] }
-
-func (p *htmlPage) verdict(r Run) {
-	const mostLines = 50
-	p.f("<h1>Kubernetes changes</h1>\n<p class=\"headline ended-%s\"><b>%s</b> %s</p>\n",
-		strconv.FormatBool(r.Ended), r.headline(), r.standing())
-	for _, f := range r.findings() {
-		p.f("<details class=\"finding %s\"%s><summary>%s (%d)</summary><ul>\n",
-			strings.ToLower(strings.Fields(f.heading)[0]), openIf(len(f.lines) <= mostLines), f.heading, len(f.lines))
-		for _, line := range f.lines {
-			if line.entry < 0 {
-				p.f("<li>%s</li>\n", line.text)
-			} else {
-				p.f("<li><a href=\"#change-%d\">%s</a></li>\n", line.entry+1, line.text)
-			}
-		}
-		p.WriteString("</ul></details>\n")
-	}
-}
 
 func (p *htmlPage) repeats(repeats []Repeat) {
 	if len(repeats) > 0 {
