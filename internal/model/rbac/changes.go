@@ -1,0 +1,109 @@
+package rbac
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Write is one change of a role or a binding. Before or After is nil where there is no object.
+type Write struct {
+	ID            Name
+	Before, After *Object
+}
+
+// Effect says in which direction rights change.
+type Effect string
+
+// The effects.
+const (
+	Gains Effect = "gains"
+	// GainsForATime is for what a run grants and takes back, as the role of a Helm hook.
+	GainsForATime Effect = "gains for a time"
+	Loses         Effect = "loses"
+)
+
+// Change is the rights that some subjects gain or lose, in one namespace or in the whole cluster.
+type Change struct {
+	// Subjects are users, groups and service accounts. They are roles where no binding is known to refer to those.
+	Subjects  []Name  `json:"subjects"`
+	Effect    Effect  `json:"effect"`
+	Namespace string  `json:"namespace,omitempty"`
+	Rights    []Right `json:"rights"`
+	// Keeps is the part of a loss that stays, such as the objects that a rule now names.
+	Keeps []Right `json:"keeps,omitempty"`
+	// Roles are those through which the subjects have the rights.
+	Roles []Name `json:"roles,omitempty"`
+	// Unread are roles that the subjects gain or lose and that could not be read. Missing are those that do not exist.
+	Unread  []Name `json:"unreadRoles,omitempty"`
+	Missing []Name `json:"missingRoles,omitempty"`
+	// HoldersUnknown says that the subjects are roles whose bindings could not be listed.
+	HoldersUnknown bool `json:"holdersUnknown,omitempty"`
+
+	// Causes are the written roles and bindings that it follows from.
+	Causes []Name `json:"-"`
+}
+
+// OfRoles reports whether the subjects are roles.
+func (c Change) OfRoles() bool { return c.Subjects[0].isRole() }
+
+// IsSensitive is also true where the rights are not known.
+func (c Change) IsSensitive() bool { return c.risk() > ordinary }
+
+func (c Change) risk() (highest risk) {
+	for _, right := range c.Rights {
+		highest = max(highest, right.risk)
+	}
+	switch {
+	case slices.Contains(c.Unread, Name{Kind: ClusterRole, Name: "cluster-admin"}):
+		return everything
+	case len(c.Unread) > 0:
+		return max(highest, wildcard)
+	}
+	return highest
+}
+
+// Compare orders changes as a reviewer needs them: gains before losses, and the highest risk first.
+func Compare(a, b Change) int {
+	last := func(is bool) int { return map[bool]int{true: 1}[is] }
+	return cmp.Or(
+		last(a.Effect == Loses)-last(b.Effect == Loses), cmp.Compare(b.risk(), a.risk()), last(a.OfRoles())-last(b.OfRoles()),
+		cmp.Compare(a.Effect, b.Effect), cmp.Compare(a.Namespace, b.Namespace), compareNames(a.Subjects[0], b.Subjects[0]),
+	)
+}
+
+func compareNames(a, b Name) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+func sorted(names []Name) []Name {
+	return slices.Compact(slices.SortedFunc(slices.Values(names), compareNames))
+}
+
+// Changes returns what some writes to one cluster, in their order, do to its subjects' rights. The listings may be from
+// any time of the run, since the first write to an object says what that was before.
+func Changes(listings []Listing, writes []Write) (changes []Change) {
+	c := newComparison(listings, writes)
+	alike := map[string]int{}
+	for _, subject := range c.affected() {
+		for _, change := range c.changesOf(subject) {
+			key := change.apartFromSubjects()
+			if i, isKnown := alike[key]; isKnown {
+				changes[i].Subjects = append(changes[i].Subjects, subject)
+				changes[i].Causes = sorted(append(changes[i].Causes, change.Causes...))
+				continue
+			}
+			alike[key] = len(changes)
+			changes = append(changes, change)
+		}
+	}
+	slices.SortStableFunc(changes, Compare)
+	return changes
+}
+
+// apartFromSubjects is equal for changes that can be given as one.
+func (c Change) apartFromSubjects() string {
+	ofRoles := c.OfRoles()
+	c.Subjects, c.Causes = nil, nil
+	return fmt.Sprintf("%v %#v", ofRoles, c)
+}

@@ -1,0 +1,154 @@
+package rbac
+
+import (
+	"maps"
+	"slices"
+)
+
+// comparison has one cluster's policy before a run and after it.
+type comparison struct {
+	before, after *policy
+	// during are those two with the states added that the run writes and then replaces or deletes. It is nil if there are none.
+	during  []*policy
+	written map[Name]bool
+}
+
+func newComparison(listings []Listing, writes []Write) comparison {
+	before, listed, written := map[Name][]*Object{}, listedScopes{}, map[Name]bool{}
+	for _, listing := range slices.Backward(listings) {
+		listed[listing.Scope] = true
+		for i, o := range listing.Objects {
+			before[o.ID] = []*Object{&listing.Objects[i]}
+		}
+	}
+	for _, w := range slices.Backward(writes) {
+		before[w.ID] = statesOf(w.Before)
+		listed[w.ID] = true
+	}
+	after, passing := maps.Clone(before), map[Name][]*Object{}
+	for _, w := range writes {
+		if written[w.ID] {
+			passing[w.ID] = append(passing[w.ID], after[w.ID]...)
+		}
+		after[w.ID], written[w.ID] = statesOf(w.After), true
+	}
+	c := comparison{before: newPolicy(before, listed), after: newPolicy(after, listed), written: written}
+	if len(passing) > 0 {
+		c.during = []*policy{c.before.with(passing), c.after.with(passing)}
+	}
+	return c
+}
+
+func statesOf(o *Object) []*Object {
+	if o == nil {
+		return nil
+	}
+	return []*Object{o}
+}
+
+func (p *policy) with(more map[Name][]*Object) *policy {
+	objects := maps.Clone(p.objects)
+	for name, states := range more {
+		objects[name] = slices.Concat(objects[name], states)
+	}
+	return newPolicy(objects, p.listed)
+}
+
+// affected returns the subjects of the written bindings and roles, and the written roles that have no known subject.
+func (c comparison) affected() (subjects []Name) {
+	isWritten := func(name Name) bool { return c.written[name] }
+	for _, p := range append([]*policy{c.before, c.after}, c.during...) {
+		for name, states := range p.objects {
+			if name.isRole() && slices.ContainsFunc(p.partsOf(name), isWritten) && c.standsForItsHolders(name) {
+				subjects = append(subjects, name)
+			}
+			for _, o := range states {
+				if len(o.Subjects) > 0 && (c.written[name] || slices.ContainsFunc(p.partsOf(o.RoleRef), isWritten)) {
+					subjects = append(subjects, o.Subjects...)
+				}
+			}
+		}
+	}
+	return sorted(subjects)
+}
+
+// standsForItsHolders is true of a role whose change no subject would show: its bindings could not be listed, or it has none
+// yet. A role that is only a part of an aggregated one shows in that one.
+func (c comparison) standsForItsHolders(role Name) bool {
+	states := c.after.objects[role]
+	switch {
+	case !c.after.listed.hasHoldersOf(role):
+		return true
+	case len(states) == 0 || c.after.isBound[role]:
+		return false
+	}
+	return states[0].Aggregation != nil || !slices.ContainsFunc(c.after.clusterRoles, func(other *Object) bool {
+		return other.ID != role && slices.Contains(c.after.partsOf(other.ID), role)
+	})
+}
+
+func (c comparison) changesOf(subject Name) []Change {
+	had, has := c.before.grantsTo(subject), c.after.grantsTo(subject)
+	var passing []grant
+	for _, p := range c.during {
+		passing = append(passing, p.grantsTo(subject)...)
+	}
+	changes := slices.Concat(
+		c.difference(Gains, has, had), c.difference(GainsForATime, passing, slices.Concat(had, has)), c.difference(Loses, had, has),
+	)
+	for i := range changes {
+		changes[i].Subjects = []Name{subject}
+		if subject.isRole() {
+			changes[i].Roles, changes[i].HoldersUnknown = nil, !c.after.listed.hasHoldersOf(subject)
+		}
+	}
+	return changes
+}
+
+// difference returns, for each namespace, what some grants allow and some others do not.
+func (c comparison) difference(effect Effect, grants, others []grant) (changes []Change) {
+	allowed := permissionsIn(others)
+	surplus := permissionsIn(grants).where(func(p permission) bool { return !allowed.allow(p) })
+	byNamespace := map[string]*Change{}
+	for _, g := range grants {
+		isUnread, isMissing := c.isUnknown(g, others)
+		isMissing = isMissing && effect != Loses
+		if !isUnread && !isMissing && !slices.ContainsFunc(g.permissions, func(p permission) bool { return surplus[p] }) {
+			continue
+		}
+		if byNamespace[g.binding.Namespace] == nil {
+			byNamespace[g.binding.Namespace] = &Change{Effect: effect, Namespace: g.binding.Namespace}
+		}
+		change := byNamespace[g.binding.Namespace]
+		switch {
+		case isUnread:
+			change.Unread = sorted(append(change.Unread, g.role))
+		case isMissing:
+			change.Missing = sorted(append(change.Missing, g.role))
+		default:
+			change.Roles = sorted(append(change.Roles, g.role))
+		}
+		causes := slices.DeleteFunc([]Name{g.binding, g.role, g.part}, func(name Name) bool { return !c.written[name] })
+		change.Causes = sorted(append(change.Causes, causes...))
+	}
+	for namespace, change := range byNamespace {
+		here := surplus.where(func(p permission) bool { return p.namespace == namespace })
+		if change.Rights = here.rights(); effect == Loses {
+			change.Keeps = allowed.where(here.allow).rights()
+		}
+		changes = append(changes, *change)
+	}
+	return changes
+}
+
+// isUnknown is for a grant of a role that the others lack, and whose rules are not known.
+func (c comparison) isUnknown(g grant, others []grant) (isUnread, isMissing bool) {
+	isSame := func(other grant) bool {
+		return other.role == g.role && (other.binding.Namespace == "" || other.binding.Namespace == g.binding.Namespace)
+	}
+	if g.roleExists || slices.ContainsFunc(others, isSame) {
+		return false, false
+	}
+	isListed := c.after.listed.has(g.role)
+	return !isListed, isListed
+}

@@ -1,0 +1,96 @@
+package rbac
+
+import "strings"
+
+// permission is one verb on one resource or URL.
+type permission struct {
+	namespace string // "" is the whole cluster
+	verb      string
+
+	group, resource string
+	name            string // "" is every object of the resource
+	url             string
+}
+
+type permissions map[permission]bool
+
+// permissionsOf breaks up rules as they hold in a namespace. A RoleBinding grants no URL.
+func permissionsOf(rules []Rule, namespace string) (found []permission) {
+	for _, rule := range rules {
+		names := rule.Names
+		if len(names) == 0 {
+			names = []string{""}
+		}
+		for _, verb := range rule.Verbs {
+			for _, url := range rule.URLs {
+				if namespace == "" {
+					found = append(found, permission{verb: verb, url: url})
+				}
+			}
+			for _, group := range rule.Groups {
+				for _, resource := range rule.Resources {
+					for _, name := range names {
+						found = append(found, permission{namespace: namespace, verb: verb, group: group, resource: resource, name: name})
+					}
+				}
+			}
+		}
+	}
+	return found
+}
+
+// allow reports whether some permission of the set allows all that p does.
+func (set permissions) allow(p permission) bool { return set[p] || set.allowMoreThan(p) }
+
+// allowMoreThan follows the API server's authorizer: "*" stands for any verb, group or resource, "*/scale"
+// for that subresource of any resource, and a URL that ends in "*" for all that begin with it.
+func (set permissions) allowMoreThan(p permission) bool {
+	has := func(wider permission) bool {
+		for _, wider.verb = range [2]string{p.verb, "*"} {
+			if wider != p && set[wider] {
+				return true
+			}
+		}
+		return false
+	}
+	if p.url != "" {
+		for end := range len(p.url) + 1 {
+			if has(permission{url: p.url[:end] + "*"}) {
+				return true
+			}
+		}
+		return has(p)
+	}
+	resources := []string{p.resource, "*"}
+	if _, subresource, hasOne := strings.Cut(p.resource, "/"); hasOne {
+		resources = append(resources, "*/"+subresource)
+	}
+	for _, namespace := range [2]string{p.namespace, ""} {
+		for _, group := range [2]string{p.group, "*"} {
+			for _, resource := range resources {
+				wider := permission{namespace: namespace, group: group, resource: resource}
+				named := wider
+				if named.name = p.name; has(wider) || has(named) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// where returns the permissions that pass a test, without those that another of them implies.
+func (set permissions) where(passes func(permission) bool) permissions {
+	passing, widest := permissions{}, permissions{}
+	for p := range set {
+		if passes(p) {
+			passing[p] = true
+		}
+	}
+	for p := range passing {
+		if !passing.allowMoreThan(p) {
+			widest[p] = true
+		}
+	}
+	return widest
+}

@@ -1,0 +1,117 @@
+package rbac
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Right is some verbs on some resources, or on some URLs.
+type Right struct {
+	Verbs []string `json:"verbs"`
+	// Resources are spelt as kubectl describe does: "pods/exec", "deployments.apps/scale", "*.*".
+	Resources []string `json:"resources,omitempty"`
+	Names     []string `json:"resourceNames,omitempty"`
+	URLs      []string `json:"nonResourceURLs,omitempty"`
+	Namespace string   `json:"namespace,omitempty"`
+	// Sensitive marks a wildcard, Secrets, and the verbs and subresources with which a subject can get further rights.
+	Sensitive bool `json:"sensitive"`
+
+	risk risk
+}
+
+// risk orders rights, the highest first.
+type risk int
+
+const (
+	ordinary risk = iota
+	wildcard
+	actsAsAPod
+	readsSecrets
+	escalates
+	everything
+)
+
+func riskOf(p permission) risk {
+	isCore := p.url == "" && (p.group == "" || p.group == "*")
+	switch {
+	case p.verb == "*" && p.group == "*" && p.resource == "*":
+		return everything
+	case slices.Contains([]string{"escalate", "bind", "impersonate"}, p.verb):
+		return escalates
+	case isCore && (p.resource == "secrets" || p.resource == "*"):
+		return readsSecrets
+	case isCore && slices.Contains([]string{"pods/exec", "pods/attach", "serviceaccounts/token", "nodes/proxy"}, p.resource):
+		return actsAsAPod
+	case strings.Contains(p.verb+p.group+p.resource, "*") || p.url == "*":
+		return wildcard
+	}
+	return ordinary
+}
+
+func (r Right) String() string {
+	text := strings.Join(r.Verbs, ", ") + " on " + strings.Join(r.Resources, ", ")
+	if len(r.URLs) > 0 {
+		text += "the URL " + strings.Join(r.URLs, ", ")
+	}
+	if len(r.Names) > 0 {
+		text += " named " + strings.Join(r.Names, ", ")
+	}
+	return text
+}
+
+func (p permission) target() string {
+	resource, subresource, hasOne := strings.Cut(p.resource, "/")
+	if p.group != "" {
+		resource += "." + p.group
+	}
+	if hasOne {
+		resource += "/" + subresource
+	}
+	return cmp.Or(p.url, resource)
+}
+
+// rights joins permissions into as few Rights as it easily can: first their names, then their verbs, then their resources.
+func (set permissions) rights() []Right {
+	rights := []Right{}
+	const separator = "\x00"
+	type key struct {
+		namespace, target, verbs, names string
+		isURL                           bool
+		risk                            risk
+	}
+	join := func(items []string) string {
+		return strings.Join(slices.Compact(slices.Sorted(slices.Values(items))), separator)
+	}
+	names, verbs, targets, risks := map[key][]string{}, map[key][]string{}, map[key][]string{}, map[key]risk{}
+	for p := range set {
+		k := key{namespace: p.namespace, target: p.target(), verbs: p.verb, isURL: p.url != "", risk: riskOf(p)}
+		names[k] = append(names[k], p.name)
+	}
+	for k, all := range names {
+		joined := key{namespace: k.namespace, target: k.target, names: join(all), isURL: k.isURL}
+		verbs[joined] = append(verbs[joined], k.verbs)
+		risks[joined] = max(risks[joined], k.risk)
+	}
+	for k, all := range verbs {
+		joined := key{namespace: k.namespace, verbs: join(all), names: k.names, isURL: k.isURL, risk: risks[k]}
+		targets[joined] = append(targets[joined], k.target)
+	}
+	for k := range targets {
+		right := Right{Verbs: strings.Split(k.verbs, separator), Namespace: k.namespace, Sensitive: k.risk > ordinary, risk: k.risk}
+		if slices.Sort(targets[k]); k.isURL {
+			right.URLs = targets[k]
+		} else {
+			right.Resources = targets[k]
+		}
+		if k.names != "" {
+			right.Names = strings.Split(k.names, separator)
+		}
+		rights = append(rights, right)
+	}
+	slices.SortFunc(rights, func(a, b Right) int {
+		return cmp.Or(cmp.Compare(b.risk, a.risk), len(b.Verbs)-len(a.Verbs),
+			cmp.Compare(a.String(), b.String()), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	return rights
+}

@@ -1,0 +1,88 @@
+package rbac
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// String says all of a change in one line.
+func (c Change) String() string { return c.Shortened(0) }
+
+// Shortened is String with about limit characters of rights, or with all of them for 0. It counts the
+// resources that it leaves out, and leaves out no sensitive right that is gained.
+func (c Change) Shortened(limit int) string {
+	parts := listed(c.Rights, limit, c.Effect != Loses, Right.String)
+	for _, role := range c.Unread {
+		parts = append(parts, fmt.Sprintf("all that %s grants, which could not be read", role))
+	}
+	for _, role := range c.Missing {
+		parts = append(parts, fmt.Sprintf("all that %s will grant, which does not exist", role))
+	}
+	text := fmt.Sprintf("%s %s %s: %s", joined(c.Subjects), c.verb(), c.scope(), strings.Join(parts, "; "))
+	switch {
+	case c.HoldersUnknown:
+		text += " (its bindings could not be listed)"
+	case c.OfRoles():
+		text += " (bound to nobody)"
+	case len(c.Roles) > 0:
+		text += " (through " + joined(c.Roles) + ")"
+	}
+	if len(c.Keeps) > 0 {
+		text += "; of that, only this stays: " + strings.Join(listed(c.Keeps, limit, false, c.kept), "; ")
+	}
+	return text
+}
+
+func (c Change) verb() string {
+	if len(c.Subjects) == 1 {
+		return string(c.Effect)
+	}
+	return map[Effect]string{Gains: "gain", GainsForATime: "gain for a time", Loses: "lose"}[c.Effect]
+}
+
+func (c Change) scope() string {
+	switch {
+	case c.Namespace != "":
+		return "in " + c.Namespace
+	case c.OfRoles():
+		return "wherever bound"
+	}
+	return "cluster-wide"
+}
+
+func (c Change) kept(right Right) string {
+	if right.Namespace == c.Namespace {
+		return right.String()
+	}
+	return right.String() + " in " + right.Namespace
+}
+
+func joined(names []Name) string {
+	texts := make([]string, len(names))
+	for i, name := range names {
+		texts[i] = name.String()
+	}
+	return strings.Join(texts, ", ")
+}
+
+func listed(rights []Right, limit int, keepsSensitive bool, say func(Right) string) (parts []string) {
+	room, leftOut := limit, []string{}
+	for _, right := range rights {
+		text := say(right)
+		if room -= len(text); limit == 0 || room >= 0 || right.Sensitive && keepsSensitive {
+			parts = append(parts, text)
+		} else {
+			leftOut = slices.Concat(leftOut, right.Resources, right.URLs)
+		}
+	}
+	switch {
+	case len(leftOut) == 0:
+		return parts
+	case len(leftOut) == 1:
+		return append(parts, "rights on "+leftOut[0])
+	case len(parts) == 0:
+		return []string{fmt.Sprintf("rights on %d resources", len(leftOut))}
+	}
+	return append(parts, fmt.Sprintf("rights on %d more resources", len(leftOut)))
+}
