@@ -1,0 +1,87 @@
+package schemadiff
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+const (
+	preserveUnknown = "x-kubernetes-preserve-unknown-fields"
+	intOrString     = "x-kubernetes-int-or-string"
+	anyType         = "any"
+)
+
+// node is the schema of one field, with what the API server's pruning knows of it from its parents.
+type node struct {
+	schema     object.Object
+	isResource bool // it is the root or an embedded resource, whose apiVersion, kind and metadata are never pruned
+	preserves  bool // it keeps the fields that it does not declare
+}
+
+func nodeOf(schema object.Object) node {
+	return node{schema: schema, isResource: schema.Bool("x-kubernetes-embedded-resource"), preserves: schema.Bool(preserveUnknown)}
+}
+
+func rootOf(version object.Object) node {
+	root := nodeOf(schemaOf(version))
+	root.isResource = true
+	return root
+}
+
+func (n node) typeName() string {
+	if n.schema.Bool(intOrString) {
+		return "int-or-string"
+	}
+	return cmp.Or(n.schema.String("type"), anyType)
+}
+
+func (n node) propertyNames() []string { return slices.Sorted(maps.Keys(n.schema.Map("properties"))) }
+
+func (n node) property(name string) (child node, declared bool) {
+	_, declared = n.schema.Map("properties")[name]
+	child = nodeOf(n.schema.Map("properties", name))
+	child.preserves = child.preserves || n.neverPrunes(name)
+	return child, declared
+}
+
+func (n node) neverPrunes(name string) bool {
+	return n.isResource && (name == "apiVersion" || name == "kind" || name == "metadata")
+}
+
+// items returns the schema of a list's items. A list that preserves unknown fields does so in its items.
+func (n node) items() (child node, declared bool) {
+	child = nodeOf(n.schema.Map("items"))
+	child.preserves = child.preserves || n.preserves
+	return child, child.schema != nil
+}
+
+// values returns the schema of a map's values. "additionalProperties: true" is an empty schema, which keeps
+// a scalar and prunes the fields of an object.
+func (n node) values() (child node, declared bool) {
+	child = nodeOf(n.schema.Map("additionalProperties"))
+	return child, child.schema != nil || n.schema.Bool("additionalProperties")
+}
+
+// prunedPath returns the path of the undeclared fields that are pruned from an object or a list of objects, or "".
+func (n node) prunedPath(path string) string {
+	if items, isList := n.items(); isList {
+		return items.prunedPath(path + "[]")
+	}
+	if _, isMap := n.values(); isMap || n.preserves || n.typeName() != "object" {
+		return ""
+	}
+	return anyKeyOf(path)
+}
+
+func childOf(path, name string) string {
+	if name == "" || strings.ContainsAny(name, ".[*") {
+		return path + "[" + name + "]"
+	}
+	return strings.TrimPrefix(path+"."+name, ".")
+}
+
+func anyKeyOf(path string) string { return strings.TrimPrefix(path+".*", ".") }

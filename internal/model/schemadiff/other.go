@@ -1,0 +1,128 @@
+package schemadiff
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+const reordered = "is reordered"
+
+// compareKeywords records each part of a field's schema that differs, apart from those that are reported already.
+func (c *comparison) compareKeywords(path string, before, after node, reported []string) {
+	for _, keyword := range keysOfBoth(before.schema, after.schema) {
+		if from, to := before.schema[keyword], after.schema[keyword]; !slices.Contains(reported, keyword) && !object.Equal(from, to) {
+			c.add(&c.Other, Finding{Path: path, Keyword: keyword, From: from, To: to})
+		}
+	}
+}
+
+// compareSettings records each difference in a part of the CRD that is no schema.
+func (c *comparison) compareSettings(path string, before, after any) {
+	old, wasMapping := before.(map[string]any)
+	current, isMapping := after.(map[string]any)
+	if keys := keysOfBoth(old, current); len(keys) > 0 && (wasMapping || before == nil) && (isMapping || after == nil) {
+		for _, key := range keys {
+			c.compareSettings(childOf(path, key), old[key], current[key])
+		}
+	} else if !object.Equal(before, after) {
+		c.add(&c.Other, Finding{Path: path, From: before, To: after})
+	}
+}
+
+func keysOfBoth(a, b map[string]any) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// rank orders Diff.Other, so that a summary which is cut short keeps the changes that can reject an object.
+func (f Finding) rank() int {
+	switch {
+	case f.Keyword == "" && !strings.HasPrefix(f.Path, "metadata"):
+		return 0
+	case f.Keyword == "":
+		return 3
+	case f.Note == reordered || f.Keyword == "required" || f.From == nil && f.To == "atomic":
+		return 2
+	}
+	return 1
+}
+
+// describeOther writes a finding of Diff.Other, such as "changes spec.size (v1): default from 1 to 2".
+func describeOther(f Finding) string {
+	how := cmp.Or(f.Note, describeValues(f.From, f.To))
+	if f.Keyword == "" {
+		return "changes the CRD's " + f.place() + ": " + how
+	}
+	return "changes " + f.place() + ": " + f.Keyword + " " + how
+}
+
+func describeValues(from, to any) string {
+	old, wasList := from.([]any)
+	current, isList := to.([]any)
+	switch {
+	case wasList && isList:
+		return describeLists(old, current)
+	case from == nil:
+		return "is set to " + short(to)
+	case to == nil:
+		return "is unset, and was " + short(from)
+	case short(from) == short(to):
+		return "differs"
+	}
+	return "from " + short(from) + " to " + short(to)
+}
+
+func describeLists(before, after []any) string {
+	lost, gained := labels(missingFrom(after, before)), labels(missingFrom(before, after))
+	edited := missingFrom(missingFrom(gained, lost), lost)
+	var parts []string
+	add := func(verb string, items []string) {
+		if len(items) > 0 {
+			parts = append(parts, verb+" "+joinFirst(items, mostInBrief))
+		}
+	}
+	add("loses", missingFrom(edited, lost))
+	add("gains", missingFrom(edited, gained))
+	add("differs in", edited)
+	if len(parts) == 0 && len(before) != len(after) {
+		return fmt.Sprintf("from %d to %d items", len(before), len(after))
+	}
+	return cmp.Or(strings.Join(parts, "; "), reordered)
+}
+
+// labels names the items of a list: a printer column by its name, a CEL rule by its expression, and others by their value.
+func labels(items []any) (names []string) {
+	for _, item := range items {
+		if mapping, _ := item.(map[string]any); mapping["name"] != nil {
+			item = mapping["name"]
+		} else if mapping["rule"] != nil {
+			item = mapping["rule"]
+		}
+		names = append(names, short(item))
+	}
+	return names
+}
+
+// short writes a value on one line, and cuts it if it is long.
+func short(value any) string {
+	const longest = 60
+	var text string
+	switch v := value.(type) {
+	case string:
+		text = fmt.Sprintf("%q", v)
+	case []any:
+		text = "[" + strings.Join(labels(v), ", ") + "]"
+	default:
+		text = string(object.Canonical(v))
+	}
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return text
+}

@@ -1,0 +1,94 @@
+package schemadiff
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+func (c *comparison) compareCRDs(before, after object.Object) {
+	c.prunesNothing = after.Bool("spec", "preserveUnknownFields")
+	if before.Bool("spec", "preserveUnknownFields") && !c.prunesNothing {
+		c.add(&c.Removed, Finding{Path: "*", Note: "undeclared fields are pruned from now on, at every level"})
+	}
+	c.compareSettings("", without(before, "spec"), without(after, "spec"))
+	c.compareSettings("spec", without(before.Map("spec"), "versions"), without(after.Map("spec"), "versions"))
+
+	old, current := versionNames(before), versionNames(after)
+	c.RemovedVersions = missingFrom(current, old)
+	c.AddedVersions = missingFrom(old, current)
+	kept := missingFrom(c.RemovedVersions, old)
+	if !slices.Equal(kept, missingFrom(c.AddedVersions, current)) {
+		c.add(&c.Other, Finding{Path: "spec.versions", Note: reordered})
+	}
+	if from, to := storageVersion(before), storageVersion(after); from != to && from != "" && to != "" {
+		c.Storage = &StorageMove{From: from, To: to}
+	}
+	for _, name := range kept {
+		c.version = name
+		c.compareVersions(versionNamed(before, name), versionNamed(after, name))
+	}
+	// Without a conversion webhook only the apiVersion is rewritten, so the new schema meets the stored fields as they are.
+	if move := c.Storage; move != nil && !slices.Contains(old, move.To) && after.String("spec", "conversion", "strategy") != "Webhook" {
+		move.Compared = true
+		c.version = move.From + " → " + move.To
+		c.compareFields("", rootOf(versionNamed(before, move.From)), rootOf(versionNamed(after, move.To)))
+	}
+}
+
+func (c *comparison) compareVersions(before, after object.Object) {
+	reported := []string{"schema"}
+	if before.Bool("served") && !after.Bool("served") {
+		c.UnservedVersions = append(c.UnservedVersions, c.version)
+		reported = append(reported, "served")
+	}
+	if c.Storage != nil {
+		reported = append(reported, "storage")
+	}
+	c.compareSettings("spec.versions[]", without(before, reported...), without(after, reported...))
+	const root = "openAPIV3Schema"
+	c.compareSettings("spec.versions[].schema", without(before.Map("schema"), root), without(after.Map("schema"), root))
+	c.compareFields("", rootOf(before), rootOf(after))
+}
+
+func schemaOf(version object.Object) object.Object { return version.Map("schema", "openAPIV3Schema") }
+
+func versionNames(crd object.Object) (names []string) {
+	for _, version := range crd.Objects("spec", "versions") {
+		names = append(names, version.String("name"))
+	}
+	return names
+}
+
+func versionNamed(crd object.Object, name string) object.Object {
+	return crd.Objects("spec", "versions")[slices.Index(versionNames(crd), name)]
+}
+
+func storageVersion(crd object.Object) string {
+	for _, version := range crd.Objects("spec", "versions") {
+		if version.Bool("storage") {
+			return version.String("name")
+		}
+	}
+	return ""
+}
+
+// missingFrom returns the items that a list lacks.
+func missingFrom[T any](list, items []T) (missing []T) {
+	for _, item := range items {
+		if !slices.ContainsFunc(list, func(other T) bool { return object.Equal(item, other) }) {
+			missing = append(missing, item)
+		}
+	}
+	return missing
+}
+
+// without returns a shallow copy of a mapping that lacks some keys.
+func without(mapping map[string]any, keys ...string) map[string]any {
+	mapping = maps.Clone(mapping)
+	for _, key := range keys {
+		delete(mapping, key)
+	}
+	return mapping
+}
