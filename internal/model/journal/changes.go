@@ -99,6 +99,7 @@ func describeObject(c *mutation.Change, entries []Entry) {
 		c.Action = mutation.Delete
 	case slices.ContainsFunc(entries, removes):
 		c.Action = mutation.Recreate
+		c.Orphans = !slices.ContainsFunc(entries, func(e Entry) bool { return e.Removes && !e.Orphans })
 		if entries[len(entries)-1].Action == mutation.Recreate {
 			c.Notes = []string{"deleted and created again, because an immutable field changes"}
 		}
@@ -154,6 +155,7 @@ func describeHook(c *mutation.Change, entries []Entry) {
 		return
 	}
 	c.Hook = first.Hook
+	c.EarlierHook = entries[i].EarlierHook
 	c.After = entries[i].Request.Object.Copy()
 	c.Notes = []string{"runs as a " + c.Hook + " hook"}
 	if c.After.HasHookSucceededPolicy() && entries[i].Before == nil {
@@ -175,8 +177,8 @@ func describeHook(c *mutation.Change, entries []Entry) {
 	default:
 		c.Action = mutation.Update
 	}
-	if earlier := entries[i].EarlierHook; earlier != nil {
-		c.Before = earlier
+	if c.EarlierHook != nil {
+		c.Before = c.EarlierHook
 	}
 }
 

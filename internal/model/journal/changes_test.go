@@ -129,6 +129,21 @@ func TestWhichHooksAreDestroyed(t *testing.T) {
 	}
 }
 
+func TestARecreationSaysWhetherItLeavesOrphans(t *testing.T) {
+	live := YAML(t, "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}}")
+	for policy, want := range map[metav1.DeletionPropagation]bool{"Orphan": true, "Background": false} {
+		deletion := Begin(mutation.NewDelete(object.MustBuiltin("StatefulSet"), live, metav1.DeleteOptions{PropagationPolicy: &policy}))
+		Equal(t, string(policy), Change(deletion, write(t, "StatefulSet", "", "spec: {}", nil)).Orphans, want)
+	}
+}
+
+func TestAHookKeepsItsEarlierRunThatWasDeleted(t *testing.T) {
+	run := write(t, "Pod", "", "spec: {}", nil)
+	run.Hook, run.EarlierHook = "pre-upgrade", YAML(t, "{kind: Pod}")
+	change := Change(run)
+	Equal(t, "action and earlier hook", []any{change.Action, change.EarlierHook}, []any{mutation.Create, run.EarlierHook})
+}
+
 func TestChangesAreInTheOrderOfTheirPositions(t *testing.T) {
 	second, first := write(t, "Secret", "", "data: {}", nil), write(t, "ConfigMap", "", "data: {}", nil)
 	second.Position = 1

@@ -40,8 +40,9 @@ type Entry struct {
 
 	Action  mutation.Action `json:"action"`
 	Removes bool            `json:"removes,omitempty"`
-	Record  bool            `json:"record,omitempty"` // see [mutation.Mutation.Record]
-	Undoes  bool            `json:"undoes,omitempty"` // see [mutation.Mutation.Undoes]
+	Record  bool            `json:"record,omitempty"`  // see [mutation.Mutation.Record]
+	Undoes  bool            `json:"undoes,omitempty"`  // see [mutation.Mutation.Undoes]
+	Orphans bool            `json:"orphans,omitempty"` // it is a deletion that leaves the object's dependants
 	// Summary marks an entry that is no write of its own. It stands for a Helm revision that changes no object.
 	Summary     bool   `json:"summary,omitempty"`
 	Subresource string `json:"subresource,omitempty"`
@@ -94,6 +95,7 @@ func Begin(m mutation.Mutation) Entry {
 		return e
 	}
 	e.Before = m.Live
+	e.Orphans = e.Removes && !m.Cascades()
 	if m.IsApply() {
 		e.Applier = m.FieldManager
 	}

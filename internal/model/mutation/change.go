@@ -20,6 +20,10 @@ type Change struct {
 	Cascade       *Cascade
 	OfStatus      bool   // the status is what was written, so it is shown
 	Hook          string // the events on which Helm runs it, if it is a hook
+	// EarlierHook is the hook as the previous revision wrote it, even if that run has since been deleted.
+	EarlierHook object.Object
+	// Orphans says that the deletion of a recreation leaves the object's dependants, such as its pods.
+	Orphans bool
 }
 
 // Between describes the step from before to after, either of which may be nil. The caller has
