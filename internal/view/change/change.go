@@ -7,6 +7,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/schemadiff"
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
@@ -38,9 +39,12 @@ func (v View) show(made mutation.Change) Change {
 	}
 	c.Cascade = lossesOf(made.Cascade)
 	c.Hook = made.Hook
-	c.Restarts = restarts(made)
 	for _, note := range made.Notes {
 		c.Notes = append(c.Notes, v.Redactor.Text(note))
+	}
+	var whyNoRestart string
+	if c.Restarts, whyNoRestart = restarts(made); whyNoRestart != "" {
+		c.Notes = append(c.Notes, whyNoRestart)
 	}
 	if made.Predicted != "" {
 		c.Predicted = v.Redactor.Message(made.Predicted)
@@ -65,6 +69,10 @@ func (v View) show(made mutation.Change) Change {
 		conceal("only a masked value changes", func() { v.Redactor.States(c.Before, c.After) })
 	}
 	c.Images = c.changedImages()
+	c.Exposure = v.newExposure(made, c.After)
+	if c.GroupKind() == object.CRD {
+		c.Schema = schemadiff.Compare(c.Before, c.After)
+	}
 	return c
 }
 

@@ -11,9 +11,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// changedImages also has the images of a new hook, which runs once and may be gone afterwards.
+// changedImages also has the images of a new object, each with an empty From.
 func (c Change) changedImages() (changed []Image) {
-	if c.Before == nil && c.Hook == "" || c.After == nil || c.After.GroupKind() == object.CRD {
+	if c.After == nil || c.After.GroupKind() == object.CRD {
 		return nil
 	}
 	from, to := images{}, images{}

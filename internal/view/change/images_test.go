@@ -38,3 +38,9 @@ func TestAHookNamesTheImageThatItRuns(t *testing.T) {
 	hook.Hook = "pre-upgrade"
 	Equal(t, "images", change.View{Redactor: &redact.Redactor{}}.Show(hook).Images, []change.Image{{Container: "migrate", To: "migrate:2"}})
 }
+
+func TestANewWorkloadNamesItsImages(t *testing.T) {
+	created := YAML(t, "{apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [{name: web, image: 'web:1'}]}}}}")
+	Equal(t, "created", show(nil, created).Images, []change.Image{{Container: "web", To: "web:1"}})
+	Equal(t, "deleted", len(show(created, nil).Images), 0)
+}

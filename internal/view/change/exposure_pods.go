@@ -1,0 +1,54 @@
+package change
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+var containerLists = []string{"initContainers", "containers", "ephemeralContainers"}
+
+// podOpenings finds each pod spec at or below a path by its list of containers, so it also serves custom resources.
+// place is the path with each list item named rather than numbered, which tells one template of an object from another.
+func podOpenings(o object.Object, path object.Path, place string) (found []opening) {
+	switch value := o.Get(path...).(type) {
+	case []any:
+		for _, item := range itemPaths(o, path...) {
+			found = append(found, podOpenings(o, item, place+"/"+o.String(item.Child("name")...))...)
+		}
+	case map[string]any:
+		if slices.ContainsFunc(containerLists, func(list string) bool { return object.Object(value).List(list) != nil }) {
+			for _, one := range podSpecOpenings(o, path) {
+				one.identity = place + " " + one.identity
+				found = append(found, one)
+			}
+			return found
+		}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			found = append(found, podOpenings(o, path.Child(key), place+"/"+key)...)
+		}
+	}
+	return found
+}
+
+func podSpecOpenings(o object.Object, spec object.Path) (found []opening) {
+	for _, list := range containerLists {
+		for _, container := range itemPaths(o, spec.Child(list)...) {
+			if o.Bool(container.Child("securityContext").Child("privileged")...) {
+				found = append(found, openingAt("privileged", o, container.Child("name")...))
+			}
+		}
+	}
+	for _, volume := range itemPaths(o, spec.Child("volumes")...) {
+		if hostPath := volume.Child("hostPath"); o.Map(hostPath...) != nil {
+			found = append(found, openingAt("hostPath", o, hostPath.Child("path")...))
+		}
+	}
+	for _, field := range []string{"hostNetwork", "hostPID", "hostIPC"} {
+		if o.Bool(spec.Child(field)...) {
+			found = append(found, opening{exposureType: field})
+		}
+	}
+	return found
+}

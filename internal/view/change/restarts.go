@@ -1,0 +1,112 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// restarts reports whether a change replaces running pods. If a pod template changes and no pod is replaced, the note says why.
+func restarts(c mutation.Change) (restarted bool, note string) {
+	const prefix = "no pod restarts, because "
+	before, after := c.Before, c.After
+	differs := func(path ...string) bool { return !object.Equal(before.Get(path...), after.Get(path...)) }
+	switch {
+	case before == nil || after == nil || c.Hook != "":
+		return false, ""
+	case after.GroupKind() == "Pod":
+		hasEnded := slices.Contains([]string{"Succeeded", "Failed"}, before.String("status", "phase"))
+		return !hasEnded && (c.Action == mutation.Recreate || !slices.Equal(runningImages(before), runningImages(after))), ""
+	case after.GroupKind() == "CronJob.batch" && differs("spec", "jobTemplate", "spec", "template"):
+		return false, prefix + "only later Jobs use the new template"
+	case after.List("spec", "template", "spec", "containers") == nil:
+		return false, ""
+	}
+	// The pods of a workload that is deleted go with it, whatever its update strategy. Its successor adopts
+	// any orphans instead, unless it is a Job.
+	adopts := c.Orphans && after.GroupKind() != "Job.batch"
+	if c.Action == mutation.Recreate && !adopts && sharedReplicas(before, after) > 0 {
+		return true, ""
+	}
+	reason := whyPodsStay(before, after)
+	switch {
+	case !differs("spec", "template"):
+		return reason == "" && releasesRollout(before, after) && !podsAreCurrent(before), ""
+	case reason != "":
+		return false, prefix + reason
+	}
+	return true, ""
+}
+
+// runningImages returns the images of a Pod's containers and sidecars. An init container that has ended does not run again.
+func runningImages(pod object.Object) (images []string) {
+	for _, container := range pod.Objects("spec", "containers") {
+		images = append(images, container.String("image"))
+	}
+	for _, container := range pod.Objects("spec", "initContainers") {
+		if container.String("restartPolicy") == "Always" {
+			images = append(images, container.String("image"))
+		}
+	}
+	return images
+}
+
+// whyPodsStay says why a workload's controller leaves outdated pods running, or returns "" if it replaces them.
+func whyPodsStay(before, after object.Object) string {
+	switch replicas := sharedReplicas(before, after); {
+	case slices.Contains([]string{"ReplicaSet.apps", "ReplicationController", "Job.batch"}, after.GroupKind()):
+		return "a " + after.Kind() + " does not replace its pods when its template changes"
+	case replicasOf(after) == 0:
+		return "it has no replicas"
+	case replicas == 0:
+		return "it had no replicas"
+	case after.Bool("spec", "paused"):
+		return "it is paused"
+	case updatesOnDelete(after):
+		return "its update strategy is OnDelete"
+	case partitionOf(after) >= replicas:
+		return "its partition covers all its replicas"
+	}
+	return ""
+}
+
+// releasesRollout reports whether a change lets the controller replace pods that it had to leave until now.
+func releasesRollout(before, after object.Object) bool {
+	return before.Bool("spec", "paused") || updatesOnDelete(before) || partitionOf(after) < partitionOf(before)
+}
+
+// podsAreCurrent reports whether the status proves that every pod has the workload's present template.
+func podsAreCurrent(live object.Object) bool {
+	all, updated := "replicas", "updatedReplicas"
+	if live.Kind() == "DaemonSet" {
+		all, updated = "currentNumberScheduled", "updatedNumberScheduled"
+	}
+	observed := live.Int("status", "observedGeneration")
+	return observed > 0 && observed >= live.Int("metadata", "generation") && live.Int("status", updated) >= live.Int("status", all)
+}
+
+// sharedReplicas counts the replicas that exist both before and after. The others start or stop, and do not restart.
+func sharedReplicas(before, after object.Object) int64 {
+	return min(replicasOf(before), replicasOf(after))
+}
+
+// replicasOf returns 1 for a workload that states no number, such as a DaemonSet.
+func replicasOf(workload object.Object) int64 {
+	if replicas, stated := workload.Get("spec", "replicas").(int64); stated {
+		return replicas
+	}
+	return 1
+}
+
+func updatesOnDelete(workload object.Object) bool {
+	return workload.String("spec", "updateStrategy", "type") == "OnDelete"
+}
+
+// partitionOf returns how many of a StatefulSet's first pods keep their old template. Other kinds mean other things by the word.
+func partitionOf(workload object.Object) int64 {
+	if workload.Kind() != "StatefulSet" {
+		return 0
+	}
+	return workload.Int("spec", "updateStrategy", "rollingUpdate", "partition")
+}
