@@ -49,6 +49,7 @@ type Credentials struct {
 type Config struct {
 	REST      *rest.Config
 	Namespace string // the context's, or ""
+	Context   string // the name of the context that the server is from, or ""
 	Warnings  []string
 
 	Logins *Logins // nil leaves a credential plugin to client-go
@@ -62,6 +63,9 @@ type Config struct {
 func (c Credentials) Resolve() (*Config, error) {
 	config, err := c.load()
 	if err == nil {
+		if c.Host != "" && strings.TrimSuffix(c.Host, "/") != strings.TrimSuffix(config.REST.Host, "/") {
+			config.Context = ""
+		}
 		err = c.override(config.REST)
 	}
 	if err != nil {

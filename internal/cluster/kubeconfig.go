@@ -57,7 +57,7 @@ func (c Credentials) fromKubeconfig() (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", origin, err)
 	}
-	resolved := &Config{REST: config, Namespace: context.Namespace, userFolder: filepath.Dir(user.LocationOfOrigin)}
+	resolved := &Config{REST: config, Namespace: context.Namespace, Context: name, userFolder: filepath.Dir(user.LocationOfOrigin)}
 	for _, path := range append(filepath.SplitList(origin), origin) {
 		resolved.kubeconfigs = append(resolved.kubeconfigs, text.ExpandPath(path))
 	}

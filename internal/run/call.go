@@ -100,6 +100,11 @@ func (c *Call) Open(ctx context.Context, config *cluster.Config, warn func(strin
 	if options.Mode, err = c.mode(c.Use, c.Check, hasWrites); err != nil {
 		return nil, err
 	}
+	if c.Use == Writes && c.Label != "" {
+		if options.ListedRBAC, err = c.hostState(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if c.Use == Writes && c.Approved && !c.AlwaysCheck {
 		state := c.Folder.Sharded(ctx, planState)
 		options.Names = &plan.Names{State: state, Task: c.Task, Item: c.Item}

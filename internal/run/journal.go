@@ -46,6 +46,7 @@ func (c *Call) complete(e journal.Entry) error { return c.record(&e.Number, e.Re
 func (c *Call) description() journal.Call {
 	call := journal.Call{Check: c.Check, AlwaysCheck: c.AlwaysCheck, NoLog: c.NoLog, Assumed: c.assumed, Secrets: c.Secrets.Export()}
 	call.Step = c.Step
+	call.Servers = c.Log.Servers()
 	call.AssumedObjects = c.madeUp.sorted()
 	if !c.IsLookup {
 		call.Item = c.Item

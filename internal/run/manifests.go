@@ -55,8 +55,11 @@ func (m Manifests) preview(ctx context.Context, quiet bool) (reconcile.Report, [
 		options.Warn = nil
 	}
 	log := &journal.Log{}
-	s := m.Connection.Open(store.Options{Mode: store.Preview, ReadOnly: m.ReadOnly, Quiet: quiet, Journal: log, FindsCascades: true})
-	done, err := reconcile.Run(ctx, s, m.Targets, options)
+	settings := store.Options{Mode: store.Preview, ReadOnly: m.ReadOnly, Quiet: quiet, Journal: log, FindsCascades: true}
+	if !quiet {
+		settings.ListedRBAC = &plan.Memory{}
+	}
+	done, err := reconcile.Run(ctx, m.Connection.Open(settings), m.Targets, options)
 	return done, log.Entries(), everyFailure(ctx, done, err)
 }
 

@@ -46,6 +46,12 @@ func (c *Connection) AuthorityDigest() string {
 // Address is what identifies the cluster without a request. Plans derive keys from it, so it is part of their format.
 func (c *Connection) Address() string { return c.Config().REST.Host + " " + c.AuthorityDigest() }
 
+// Server describes the cluster for a report.
+func (c *Connection) Server() journal.Server {
+	const digits = 12
+	return journal.Server{URL: c.Config().REST.Host, Context: c.Config().Context, Authority: c.AuthorityDigest()[:digits]}
+}
+
 // Identify asks which cluster it is. With an error, it returns what the address alone gives.
 func (c *Connection) Identify(ctx context.Context) (journal.Cluster, error) {
 	identity := journal.Cluster{Address: c.Address()}

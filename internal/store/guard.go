@@ -76,7 +76,7 @@ func (s *Store) Rehearse(work func(*Store) error) error {
 	}
 	dry := s.Preflight()
 	dry.Options = Options{Guard: s.Guard.Rehearsal(), Journal: &journal.Log{}, Cluster: s.Cluster}
-	dry.rehearse = true
+	dry.server, dry.rehearse = s.server, true
 	outages := s.client.Outages()
 	failure := work(dry)
 	var refusal error

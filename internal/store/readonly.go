@@ -79,5 +79,6 @@ func (s *Store) SkipIfSecretsForbidden(ref object.Ref, err error) bool {
 	} else if !s.Quiet {
 		s.Warn(ref.String() + journal.NotCompared)
 	}
-	return s.Journal.Append(&journal.Entry{Cluster: s.Cluster, Ref: ref, Result: journal.Result{Outcome: journal.Uncompared}}) == nil
+	e := journal.Entry{Cluster: s.Cluster, Server: s.server, Ref: ref, Result: journal.Result{Outcome: journal.Uncompared}}
+	return s.Journal.Append(&e) == nil
 }

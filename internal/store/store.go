@@ -50,6 +50,9 @@ type Options struct {
 	Cluster journal.Cluster
 	// FindsCascades makes each entry say what its write destroys. That takes a list of every kind. A Guard implies it.
 	FindsCascades bool
+	// ListedRBAC is set if a report is to say whose rights change. It remembers which roles and bindings the run has
+	// read for that, so that each list is read once.
+	ListedRBAC plan.State
 	// Unknown is set while a plan is made, to find what differs on every run.
 	Unknown *plan.UnknownTracker
 
@@ -70,7 +73,9 @@ type Store struct {
 	preview  *preview.Layer  // nil if writes reach the cluster
 	cascades *cascade.Finder
 	schemas  schemas
-	rehearse bool // it is a rehearsal, which needs none of its own
+	rbac     rbacReads
+	server   journal.Server // what its entries say of the cluster, if it has a journal
+	rehearse bool           // it is a rehearsal, which needs none of its own
 }
 
 // Open returns the live Store of a cluster, without contacting the server.
@@ -90,6 +95,11 @@ func (c *Connection) Open(options Options) *Store {
 		c, bottom = c.readOnly(options.Quiet)
 	}
 	s := &Store{Connection: c, Options: options, top: bottom}
+	if s.Journal != nil {
+		s.server = c.Server()
+		s.server.UID = s.Cluster.UID
+		s.Journal.AddServer(s.server)
+	}
 	if s.Guard != nil {
 		s.top = awaitingDeletions{s.top, s.Guard}
 	}

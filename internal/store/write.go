@@ -20,7 +20,7 @@ import (
 func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry, err error) {
 	s.learn(m)
 	e = journal.Begin(m)
-	e.Cluster = s.Cluster
+	e.Cluster, e.Server = s.Cluster, s.server
 	if s.preview != nil && s.preview.Simulates(m.Ref) {
 		e.Simulated = true
 		if !e.Record {
@@ -45,6 +45,7 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 		}
 		return e, err
 	}
+	e.RBAC = s.readRBAC(ctx, e)
 	if err = s.Journal.Append(&e); err != nil {
 		e.Outcome = journal.Rejected
 		return e, errors.Join(err, s.tellGuard(e))
@@ -91,7 +92,8 @@ func (s *Store) learn(m mutation.Mutation) {
 // as the record of a Helm revision.
 func (s *Store) Summarise(change mutation.Change) error {
 	return s.Journal.Append(&journal.Entry{
-		Summary: true, Cluster: s.Cluster, Ref: change.Ref, Action: change.Action, Removes: change.After == nil, Before: change.Before,
+		Summary: true, Cluster: s.Cluster, Server: s.server,
+		Ref: change.Ref, Action: change.Action, Removes: change.After == nil, Before: change.Before,
 		Display: mutation.Display{Position: math.MaxInt32, Notes: change.Notes},
 		Result:  journal.Result{Outcome: journal.Written, After: change.After},
 	})

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from ansible.plugins.callback import CallbackBase
 from ansible.utils.display import Display
 
-from . import folder, internals, shared, steps
+from . import failures, folder, internals, shared, steps
 from .recorder import Recorder
 
 
@@ -59,7 +59,7 @@ class Collector(CallbackBase):
                 Collector.recorder = self._recorder = Recorder()
         except Exception as error:
             self.cannot_record(error)
-        self._record("note_status", ended=False, stopped=[])
+        self._record("start_playbook", playbook)
         self._running_in = os.getpid()
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
@@ -112,10 +112,11 @@ class Collector(CallbackBase):
             self._note(result, changed=True)
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
-        self._note(result, failed=True, changed=bool(result.is_changed()), stop="" if ignore_errors else "failed")
+        stop = "" if ignore_errors else "failed"
+        self._note(result, failed=True, changed=bool(result.is_changed()), stop=stop, **failures.fields_of(result))
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
-        self._note(result, failed=True, stop="unreachable")
+        self._note(result, failed=True, stop="unreachable", **failures.fields_of(result))
 
     def v2_runner_on_skipped(self, result: Any) -> None:
         self._note(result, passedOver=True)

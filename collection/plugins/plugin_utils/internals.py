@@ -473,6 +473,11 @@ def read_file(loader: Any, path: str) -> bytes:
         loader.cleanup_tmp_file(decrypted)
 
 
+def file_of(playbook: Any) -> str:
+    """Returns a playbook's path as the command line has it. Only a report needs it, so no run fails for want of it."""
+    return str(getattr(playbook, "_file_name", ""))
+
+
 def outcome_part(outcome: Any, name: str) -> Any:
     """Returns the result, task or host of what a callback is given. They are private up to 2.18."""
     return getattr(outcome, name) if hasattr(outcome, name) else _need(outcome, f"_{name}")

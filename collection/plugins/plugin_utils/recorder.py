@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -25,6 +26,8 @@ class Recorder:
 
     def __init__(self) -> None:
         self.plan: Any = None  # The plan callback sets a PlannedRun.
+        self._started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        self._playbooks: list[str] = []
         self._play = ""
         self._number = 0
         self._name = ""
@@ -55,6 +58,11 @@ class Recorder:
                 raise
             self.is_supported = False
             record({"unsupported": f"files and commands cannot be previewed. {error}"})
+
+    def start_playbook(self, playbook: Any) -> None:
+        """Ansible runs the playbooks of one command line in turn."""
+        self._playbooks.append(internals.file_of(playbook))
+        self.note_status(ended=False, stopped=[], playbooks=self._playbooks, started=self._started)
 
     def end_playbook(self) -> None:
         if self.plan:

@@ -18,9 +18,7 @@ import (
 // Failure describes an error as kubernetes.core does: its msg and, if the server refused, the HTTP
 // phrase as reason and the code as status. The msg ends with the words that playbooks match.
 func (t *Task) Failure(err error) Result {
-	t.mu.Lock()
-	t.partlyFailed = true
-	t.mu.Unlock()
+	t.addFailure(err)
 	failure := Result{}
 	message := err.Error()
 	refused := refusalIn(err)
@@ -33,6 +31,14 @@ func (t *Task) Failure(err error) Result {
 	}
 	failure["msg"] = t.View.Redactor.Message(message)
 	return failure
+}
+
+func (t *Task) addFailure(err error) {
+	message := t.View.Redactor.ForJournal(t.Run.Shadow.RealPaths(err.Error()))
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.partlyFailed = true
+	t.failures = append(t.failures, message)
 }
 
 func (t *Task) isHelm() bool { return strings.HasPrefix(t.Name, "helm") }

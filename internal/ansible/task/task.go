@@ -74,7 +74,8 @@ type Task struct {
 	call         *run.Call
 	lacks        journal.Missing
 	rejected     bool
-	partlyFailed bool // some object has failed, though the task may go on
+	failures     []string // their messages, for the report
+	partlyFailed bool     // some object has failed, though the task may go on
 
 	mu       sync.Mutex
 	warnings []string
@@ -151,8 +152,12 @@ func (t *Task) MarkFailed() { t.partlyFailed = true }
 // MarkMissingObject says that the task may have failed for want of an object.
 func (t *Task) MarkMissingObject() { t.lacks = journal.MissingObject }
 
-// noteFailure tells the journal whether the server has refused the task, or it lacks something that a later stage may bring.
+// noteFailure tells the journal why the task has failed, and whether the server has refused it or it lacks
+// something that a later stage may bring.
 func (t *Task) noteFailure(err error) {
+	if err != nil {
+		t.addFailure(err)
+	}
 	_, timedOut := errors.AsType[*wait.Error](err)
 	switch {
 	case timedOut || apierrors.IsNotFound(err) || cluster.IsNotServed(err):
@@ -178,11 +183,12 @@ func (t *Task) describe(call *journal.Call) {
 	call.Hidden = t.View.Hidden
 	call.ShowSecrets = t.View.ShowSecrets
 	call.Failed = t.partlyFailed
+	call.Failures = t.failures
 	call.Lacks = t.lacks
 	call.Rejected = t.rejected
 	call.Notices = t.Notices
 	call.Preview = t.describePreview()
 	for _, warning := range t.warnings {
-		call.Warnings = append(call.Warnings, t.View.Redactor.Message(t.Run.Shadow.RealPaths(warning)))
+		call.Warnings = append(call.Warnings, t.View.Redactor.ForJournal(t.Run.Shadow.RealPaths(warning)))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/rbac"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
@@ -36,6 +37,7 @@ type Cluster struct {
 type Entry struct {
 	Number  int        `json:"number"` // its place in its Log
 	Cluster Cluster    `json:"cluster,omitzero"`
+	Server  Server     `json:"server,omitzero"`
 	Ref     object.Ref `json:"object"`
 
 	Action  mutation.Action `json:"action"`
@@ -53,6 +55,8 @@ type Entry struct {
 	Before  object.Object     `json:"before,omitempty"`
 	Request Request           `json:"request,omitzero"`
 	Cascade *mutation.Cascade `json:"cascade,omitempty"`
+	// RBAC has the live roles and bindings around a write that changes rights, unless an earlier entry of the run has them.
+	RBAC []rbac.Listing `json:"rbac,omitempty"`
 
 	// Simulated says that Before is a preview's own earlier write. Stored is then what the server holds, if anything.
 	Simulated bool          `json:"simulated,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -27,6 +28,9 @@ type Journal struct {
 
 // Status is how far a run came.
 type Status struct {
+	Playbooks []string  `json:"playbooks"`
+	Started   time.Time `json:"started"`
+
 	Check bool `json:"check"` // the run is --check
 	Ended bool `json:"ended"` // Ansible came to the end of the playbook, though hosts may have failed
 	// Stopped are the hosts that failed or were unreachable.
@@ -57,6 +61,8 @@ type Call struct {
 	Step  string `json:"step,omitempty"` // the Key of its Step
 	Item  int    `json:"item,omitempty"` // how many calls of the step came before
 	Task  Task   `json:"task,omitzero"`
+	// Servers are those that it has reached, if only to read.
+	Servers []Server `json:"servers,omitempty"`
 
 	Check       bool `json:"check,omitempty"`
 	AlwaysCheck bool `json:"alwaysCheck,omitempty"` // the task has check_mode: true, so a real run would not write either
@@ -69,6 +75,8 @@ type Call struct {
 	// AssumedObjects are those that its reads found with a name or an address that the preview made up.
 	AssumedObjects []object.Ref `json:"assumedObjects,omitempty"`
 
+	// Failures say why it failed. They are masked only with what the call itself has met.
+	Failures []string `json:"failures,omitempty"`
 	// Rejected says that it failed because the server has refused a request.
 	Rejected bool    `json:"rejected,omitempty"`
 	Lacks    Missing `json:"lacks,omitempty"`

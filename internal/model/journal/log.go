@@ -19,6 +19,7 @@ type Log struct {
 
 	mu      sync.Mutex
 	entries []Entry
+	servers []Server
 	failure error
 }
 
@@ -63,6 +64,25 @@ func (l *Log) Entries() []Entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.entries)
+}
+
+// AddServer notes that the Log's owner reaches a server.
+func (l *Log) AddServer(server Server) {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !slices.Contains(l.servers, server) {
+		l.servers = append(l.servers, server)
+	}
+}
+
+// Servers returns the servers so far.
+func (l *Log) Servers() []Server {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.servers)
 }
 
 // Err returns the Sink's latest failure. A writer may go on after one, so whoever owns the Log asks at the end.

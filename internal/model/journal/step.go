@@ -35,6 +35,10 @@ type Step struct {
 	Stop        string `json:"stop"`    // "failed" or "unreachable", unless the failure was ignored
 	Refused     bool   `json:"refused"` // it was failed before it started, because the plan lacks it
 
+	// Failure is the message that Ansible has of its failure, unmasked. FailureHidden says that no_log has withheld that.
+	Failure       string `json:"failure"`
+	FailureHidden bool   `json:"failureHidden"`
+
 	// LacksVariable says that it failed at a variable that no task sets.
 	LacksVariable bool `json:"lacksVariable"`
 	// EndsStage says why the stage ends before it. Occurrence counts how often the run has started the task before.

@@ -14,6 +14,7 @@ type Release struct {
 	Action    string `json:"action"`
 	From      string `json:"from"` // the chart, as NAME-VERSION; "" if there was none
 	To        string `json:"to"`
+	Cluster   string `json:"cluster,omitempty"` // set by a report of several clusters
 }
 
 // ReleaseObject stands for a release in a diff, where a revision changes no real object.
@@ -32,6 +33,7 @@ type Drift struct {
 	object.Ref
 	Deleted bool           `json:"deleted"`
 	Fields  []DriftedField `json:"fields"`
+	Cluster string         `json:"cluster,omitempty"` // set by a report of several clusters
 }
 
 // DriftedField is a path, in the syntax of hidden_fields, and the field manager that changed it, if that is known.

@@ -10,6 +10,8 @@ import (
 type Write struct {
 	ID            Name
 	Before, After *Object
+	// ByCascade says that the object goes with its owner, so that only a listing tells what it was.
+	ByCascade bool
 }
 
 // Effect says in which direction rights change.
@@ -83,6 +85,9 @@ func sorted(names []Name) []Name {
 // Changes returns what some writes to one cluster, in their order, do to its subjects' rights. The listings may be from
 // any time of the run, since the first write to an object says what that was before.
 func Changes(listings []Listing, writes []Write) (changes []Change) {
+	if len(writes) == 0 {
+		return nil
+	}
 	c := newComparison(listings, writes)
 	alike := map[string]int{}
 	for _, subject := range c.affected() {

@@ -21,17 +21,21 @@ func newComparison(listings []Listing, writes []Write) comparison {
 			before[o.ID] = []*Object{&listing.Objects[i]}
 		}
 	}
-	for _, w := range slices.Backward(writes) {
-		before[w.ID] = statesOf(w.Before)
-		listed[w.ID] = true
-	}
-	after, passing := maps.Clone(before), map[Name][]*Object{}
 	for _, w := range writes {
-		if written[w.ID] {
-			passing[w.ID] = append(passing[w.ID], after[w.ID]...)
+		if !written[w.ID] && !w.ByCascade {
+			before[w.ID], listed[w.ID] = statesOf(w.Before), true
 		}
-		after[w.ID], written[w.ID] = statesOf(w.After), true
+		written[w.ID] = true
 	}
+	latest, passing := map[Name][]*Object{}, map[Name][]*Object{}
+	for _, w := range writes {
+		if earlier := latest[w.ID]; earlier != nil {
+			passing[w.ID] = append(passing[w.ID], earlier...)
+		}
+		latest[w.ID] = statesOf(w.After)
+	}
+	after := maps.Clone(before)
+	maps.Copy(after, latest)
 	c := comparison{before: newPolicy(before, listed), after: newPolicy(after, listed), written: written}
 	if len(passing) > 0 {
 		c.during = []*policy{c.before.with(passing), c.after.with(passing)}

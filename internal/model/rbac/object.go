@@ -24,12 +24,18 @@ const (
 	ClusterRoleBinding = "ClusterRoleBinding"
 )
 
+// Fields are those of a role or a binding that grant rights.
+var Fields = []string{"rules", "aggregationRule", "roleRef", "subjects"}
+
 // Name identifies a role, a binding or a subject.
 type Name struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
 }
+
+// NameOf returns the name of a role or a binding.
+func NameOf(ref object.Ref) Name { return Name{ref.Kind, ref.Namespace, ref.Name} }
 
 func (n Name) String() string {
 	return object.Ref{Kind: n.Kind, Namespace: n.Namespace, Name: n.Name}.String()
@@ -74,14 +80,14 @@ func Read(ref object.Ref, o object.Object) *Object {
 	}
 	read := &Object{}
 	fields := map[string]any{}
-	for _, key := range []string{"rules", "aggregationRule", "roleRef", "subjects"} {
+	for _, key := range Fields {
 		fields[key] = o[key]
 	}
 	if ref.Kind == ClusterRole {
 		fields["labels"] = o.Get("metadata", "labels")
 	}
 	_ = json.Unmarshal(object.Canonical(fields), read) // The server refuses an object with a field of another type.
-	read.ID = Name{ref.Kind, ref.Namespace, ref.Name}
+	read.ID = NameOf(ref)
 	if read.RoleRef.Kind == Role {
 		read.RoleRef.Namespace = ref.Namespace
 	}

@@ -86,3 +86,26 @@ func listed(rights []Right, limit int, keepsSensitive bool, say func(Right) stri
 	}
 	return append(parts, fmt.Sprintf("rights on %d more resources", len(leftOut)))
 }
+
+// Masked returns a change in which each text that a user has written has passed through mask.
+func (c Change) Masked(mask func(string) string) Change {
+	for _, names := range []*[]Name{&c.Subjects, &c.Roles, &c.Unread, &c.Missing} {
+		*names = slices.Clone(*names)
+		for i, name := range *names {
+			(*names)[i].Name = mask(name.Name)
+		}
+	}
+	for _, rights := range []*[]Right{&c.Rights, &c.Keeps} {
+		*rights = slices.Clone(*rights)
+		for i := range *rights {
+			right := &(*rights)[i]
+			for _, texts := range []*[]string{&right.Verbs, &right.Resources, &right.Names, &right.URLs} {
+				*texts = slices.Clone(*texts)
+				for j, text := range *texts {
+					(*texts)[j] = mask(text)
+				}
+			}
+		}
+	}
+	return c
+}

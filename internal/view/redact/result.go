@@ -17,6 +17,12 @@ func (r *Redactor) Conceal(credentials ...string) {
 	r.noLog = append(r.noLog, credentials...)
 }
 
+// ForJournal is Message, without what Conceal was given. A report is masked in another process, which does not know that.
+func (r *Redactor) ForJournal(message string) string {
+	encoded, _ := json.Marshal(message) // It is a string.
+	return conceal(r.Message(message), r.concealedIn(encoded)).(string)
+}
+
 // Result returns an Ansible result as JSON. Ansible prints all of a failed one unasked, so with
 // unasked every secret in it is hidden; otherwise only what Conceal was given.
 func (r *Redactor) Result(result map[string]any, unasked bool) ([]byte, error) {

@@ -1,0 +1,48 @@
+package journal
+
+import (
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/rbac"
+)
+
+// RBACScopes returns the roles and bindings that must be read to tell whose rights a write changes. Most writes have none.
+func (e Entry) RBACScopes() (scopes []rbac.Name) {
+	if !e.Record && rbac.Differs(e.Ref, e.Before, e.Request.Object) {
+		scopes = rbac.ScopesAround(rbac.NameOf(e.Ref))
+	}
+	for _, lost := range lostRBAC(e.Ref, e.Cascade) {
+		scopes = append(scopes, rbac.ScopesAround(lost)...)
+	}
+	return scopes
+}
+
+// lostRBAC leaves out the contents of a namespace, whose rights have nothing left to apply to.
+func lostRBAC(owner object.Ref, cascade *mutation.Cascade) (names []rbac.Name) {
+	if cascade == nil {
+		return nil
+	}
+	isNamespace := slices.Contains([]string{object.Namespace, object.Project}, owner.GroupKind())
+	for _, lost := range cascade.Lost {
+		if rbac.Concerns(lost.Ref) && (!isNamespace || lost.Namespace != owner.Name) {
+			names = append(names, rbac.NameOf(lost.Ref))
+		}
+	}
+	return names
+}
+
+// RBACWrites returns what a change does to roles and bindings.
+func RBACWrites(c mutation.Change) (writes []rbac.Write) {
+	if rbac.Concerns(c.Ref) {
+		w := rbac.Write{ID: rbac.NameOf(c.Ref), Before: rbac.Read(c.Ref, c.Before), After: rbac.Read(c.Ref, c.After)}
+		if writes = []rbac.Write{w}; c.Hook != "" && c.After.HasHookSucceededPolicy() {
+			writes = append(writes, rbac.Write{ID: w.ID, Before: w.After})
+		}
+	}
+	for _, lost := range lostRBAC(c.Ref, c.Cascade) {
+		writes = append(writes, rbac.Write{ID: lost, ByCascade: true})
+	}
+	return writes
+}
