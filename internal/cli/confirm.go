@@ -87,7 +87,7 @@ func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.Vie
 	if err != nil {
 		return err
 	}
-	shown := runOf(view, entries, journal.Notices{})
+	shown := runOf(view, entries, journal.Notices{}, m.Connection.Server())
 	if err := (&Output{}).PrintRun(shown); errors.Is(err, ErrChanges) {
 		question := fmt.Sprintf("Make these changes on %s?", Redactor.Message(m.Connection.Config().REST.Host))
 		if !c.terminal.confirm(ctx, shown.Text(false), question) {

@@ -42,7 +42,7 @@ func diffCommand() *cobra.Command {
 					return err
 				}
 			}
-			return output.Print(w.view, entries, journal.Notices{})
+			return output.Print(w.view, entries, journal.Notices{}, client.Server())
 		},
 	}
 	w.addFlags(command)

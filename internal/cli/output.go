@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -26,18 +27,15 @@ func (o *Output) AddFlag(command *cobra.Command) {
 }
 
 // Print prints a command's preview on standard output. It returns ErrChanges unless that is known to change nothing.
-func (o *Output) Print(view change.View, entries []journal.Entry, notices journal.Notices) error {
-	return o.PrintRun(runOf(view, entries, notices))
+func (o *Output) Print(view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) error {
+	return o.PrintRun(runOf(view, entries, notices, servers...))
 }
 
-func runOf(view change.View, entries []journal.Entry, notices journal.Notices) report.Run {
-	changes := view.ShowAll(journal.Changes(entries))
+func runOf(view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) report.Run {
 	warned.Lock()
 	defer warned.Unlock()
 	notices.Warnings = slices.Clone(warned.messages)
-	run := report.OfCommand(change.Entries(changes), notices)
-	run.Uncompared = journal.UncomparedIn(entries)
-	return run
+	return report.OfEntries(view, entries, notices, servers, time.Now())
 }
 
 // PrintRun is Print for a playbook. A preview that is incomplete counts as one with changes.

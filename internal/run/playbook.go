@@ -1,6 +1,7 @@
 package run
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 	"github.com/hawser-k8s/hawser/internal/run/planfile"
+	"github.com/hawser-k8s/hawser/internal/view/redact"
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
@@ -52,7 +54,15 @@ func PlanOf(j *journal.Journal) (*planfile.Playbook, report.Run) {
 		made.End.Name = redactor.Text(made.End.Name)
 	}
 	made.Report, _ = json.Marshal(run) // It holds only strings, numbers and booleans.
+	for _, cluster := range run.Where.Clusters { // The keys of the fingerprints derive from the address, so the plan must not have it.
+		made.Report = bytes.ReplaceAll(made.Report, inJSON(cluster.Server), inJSON(redact.Masked))
+	}
 	return made, run
+}
+
+func inJSON(text string) []byte {
+	quoted, _ := json.Marshal(text) // It is a string.
+	return quoted[1 : len(quoted)-1]
 }
 
 // Match returns an error that names each way in which a new preview is not the plan.

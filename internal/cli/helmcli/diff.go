@@ -17,6 +17,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 	"github.com/hawser-k8s/hawser/internal/helm/values"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
 	"github.com/hawser-k8s/hawser/internal/store"
 	"github.com/hawser-k8s/hawser/internal/view/change"
@@ -74,7 +75,8 @@ func diffCommand() *cobra.Command {
 				return err
 			}
 			view := change.View{Redactor: cli.Redactor, ShowSecrets: u.showSecrets}
-			return cmp.Or(err, output.Print(view, log.Entries(), journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift}))
+			notices := journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift}
+			return cmp.Or(err, output.Print(view, log.Entries(), notices, log.Servers()...))
 		},
 	}
 	u.addFlags(command)
@@ -110,6 +112,8 @@ func (u *upgrade) previewInto(log *journal.Log) release.Opener {
 		if err != nil {
 			return nil, err
 		}
-		return connection.Open(store.Options{Mode: store.Preview, ReadOnly: u.readOnly.On, Journal: log, FindsCascades: true}), nil
+		return connection.Open(store.Options{
+			Mode: store.Preview, ReadOnly: u.readOnly.On, Journal: log, FindsCascades: true, ListedRBAC: &plan.Memory{},
+		}), nil
 	}
 }

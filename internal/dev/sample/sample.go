@@ -3,11 +3,13 @@ package sample
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/rbac"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 	"github.com/hawser-k8s/hawser/internal/view/report"
@@ -92,9 +94,14 @@ func Attack() report.Run {
 	update := mutation.Between(before, after)
 	update.Notes = []string{Hostile}
 	update.Hook = Hostile
-	step := []report.Step{{Task: Hostile, Host: Hostile, Action: Hostile}}
-	return report.Run{Stops: step, Skipped: step, Tasks: []report.Section{{
-		Play: Hostile, Task: Hostile, Host: Hostile, Changes: entries(update, update, update, mutation.Between(nil, after)),
+	step := []report.Step{{Task: Hostile, Host: Hostile, Action: Hostile, Message: Hostile}}
+	names := []rbac.Name{{Kind: Hostile, Name: Hostile}}
+	granted := slices.Repeat([]rbac.Right{{Verbs: []string{Hostile}, Resources: []string{Hostile}}}, 3)
+	rights := []report.Rights{{Change: rbac.Change{Subjects: names, Effect: rbac.Gains, Rights: granted, Roles: names}, Cluster: Hostile}}
+	where := report.Where{Playbooks: []string{Hostile}, Clusters: []report.Cluster{{Name: Hostile, Server: Hostile, Context: Hostile}}}
+	schema := mutation.Between(definition(Hostile), definition("other"))
+	return report.Run{Where: where, Rights: rights, Stops: step, Skipped: step, Tasks: []report.Section{{
+		Play: Hostile, Task: Hostile, Host: Hostile, Changes: entries(update, update, update, mutation.Between(nil, after), schema),
 		Notices: journal.Notices{Warnings: []string{Hostile}},
 	}}}
 }

@@ -13,6 +13,7 @@ import (
 // The order in which the pieces of a comment get their room.
 const (
 	rankAlways = iota
+	rankDataLosses
 	rankVerdict
 	rankWeightyNames
 	rankImageDiffs

@@ -1,24 +1,55 @@
 package report
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
 
 func (p *htmlPage) verdict(r Run) {
-	const mostLines = 50
 	p.f("<h1>Kubernetes changes</h1>\n<p class=\"headline ended-%s\"><b>%s</b> %s</p>\n",
 		strconv.FormatBool(r.Ended), r.headline(), r.standing())
-	for _, f := range r.findings() {
-		p.f("<details class=\"finding %s\"%s><summary>%s (%d)</summary><ul>\n",
-			strings.ToLower(strings.Fields(f.heading)[0]), openIf(len(f.lines) <= mostLines), f.heading, len(f.lines))
-		for _, line := range f.lines {
-			if line.entry < 0 {
-				p.f("<li>%s</li>\n", line.text)
-			} else {
-				p.f("<li><a href=\"#change-%d\">%s</a></li>\n", line.entry+1, line.text)
-			}
+	if where := r.Where.lines(); len(where) > 0 {
+		p.WriteString(`<dl class="where">`)
+		for _, line := range where {
+			p.f("<div><dt>%s</dt><dd>%s</dd></div>", line[0], line[1])
 		}
-		p.WriteString("</ul></details>\n")
+		p.WriteString("</dl>\n")
 	}
+	for _, f := range r.findings() {
+		p.finding(f)
+	}
+}
+
+// finding folds away the end of a long list.
+func (p *htmlPage) finding(f finding) {
+	const mostLines, linesBeforeAFold = 50, 10
+	shown := len(f.lines)
+	if first := slices.IndexFunc(f.lines, func(line findingLine) bool { return line.weight != neverFolded }); shown > mostLines && first >= 0 {
+		shown = max(first, linesBeforeAFold)
+	}
+	p.f("<details class=\"finding %s\" open><summary>%s (%d)</summary>", strings.ToLower(strings.Fields(f.heading)[0]), f.heading, len(f.lines))
+	p.findingLines(f.lines[:shown])
+	if rest := f.lines[shown:]; len(rest) > 0 {
+		p.f(`<details class="more"><summary>and %d more</summary>`, len(rest))
+		p.findingLines(rest)
+		p.WriteString("</details>")
+	}
+	p.WriteString("</details>\n")
+}
+
+func (p *htmlPage) findingLines(lines []findingLine) {
+	p.WriteString("<ul>\n")
+	for _, line := range lines {
+		if line.entry < 0 {
+			p.f("<li>%s", line.text)
+		} else {
+			p.f(`<li><a href="#change-%d">%s</a>`, line.entry+1, line.text)
+		}
+		if line.full != "" {
+			p.f(`<details class="full"><summary>In full</summary>%s</details>`, line.full)
+		}
+		p.WriteString("</li>\n")
+	}
+	p.WriteString("</ul>")
 }

@@ -19,32 +19,75 @@ type reporter struct {
 	forPlan  bool
 	// ambiguous has the names and actions that several tasks share.
 	ambiguous map[[2]string]bool
+	clusters  clusters
+	calls     map[string][]*journal.Call // by the key of their step
+	changes   map[*journal.Call][]clusterChanges
+}
+
+// clusterChanges are the changes of one call in one cluster. A command can reach several.
+type clusterChanges struct {
+	cluster string
+	changes []mutation.Change
+}
+
+func newReporter(j *journal.Journal, forPlan bool) reporter {
+	r := reporter{
+		Journal: j, redactor: RedactorOf(j), forPlan: forPlan, ambiguous: ambiguousNames(j.Steps), clusters: clustersOf(j),
+		calls: j.CallsByStep(), changes: map[*journal.Call][]clusterChanges{},
+	}
+	for _, call := range j.Calls {
+		if !r.isShown(call) {
+			continue
+		}
+		var names []string
+		entries := map[string][]journal.Entry{}
+		for _, e := range call.Entries {
+			name := r.clusterName(e.Server)
+			if entries[name] = append(entries[name], e); len(entries[name]) == 1 {
+				names = append(names, name)
+			}
+		}
+		for _, name := range names {
+			r.changes[call] = append(r.changes[call], clusterChanges{name, journal.Changes(entries[name])})
+		}
+	}
+	return r
+}
+
+func (r reporter) isShown(call *journal.Call) bool { return !r.forPlan || !call.AlwaysCheck }
+
+func (r reporter) clusterName(server journal.Server) string {
+	if name := r.clusters.name(server); name != "" {
+		return r.redactor.Text(name)
+	}
+	return ""
 }
 
 // OfJournal returns the report of a playbook. It first learns every secret of the whole run, and masks
 // only then, so the order of the tasks does not matter. A plan's report leaves out the tasks that a real
 // run would only check too, and masks despite show_secrets.
 func OfJournal(j *journal.Journal, forPlan bool) Run {
-	r := reporter{j, RedactorOf(j), forPlan, ambiguousNames(j.Steps)}
+	r := newReporter(j, forPlan)
 	review := j.Review()
 	run := Run{
-		Ended: j.Complete(), Stops: r.stops(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
+		Ended: j.Complete(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
 		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete), Files: r.steps(review.Files),
 	}
 	run.Uncompared = uncomparedObjects(j.Calls)
-	calls := map[string][]*journal.Call{}
-	for _, call := range j.Calls {
-		if !forPlan || !call.AlwaysCheck {
-			calls[call.Step] = append(calls[call.Step], call)
-		}
+	run.Stops, run.Failures = r.stops()
+	run.Rights = r.rightsOfRun()
+	run.Where = Where{Clusters: r.clusters.shown(r.redactor), Time: j.Started}
+	for _, playbook := range j.Playbooks {
+		run.Where.Playbooks = append(run.Where.Playbooks, r.redactor.Text(playbook))
 	}
 	for _, step := range inOrder(j.Steps) {
-		unknowns := unknownOf(calls[step.Key])
-		if section := r.section(step, calls[step.Key]); !section.isEmpty() {
+		calls := slices.DeleteFunc(slices.Clone(r.calls[step.Key]), func(call *journal.Call) bool { return !r.isShown(call) })
+		unknowns := r.unknownOf(calls)
+		if section := r.section(step, calls); !section.isEmpty() {
 			markUnknown(section.Changes, unknowns)
 			run.Tasks = append(run.Tasks, section)
 		}
-		if step.Until && slices.ContainsFunc(calls[step.Key], func(call *journal.Call) bool { return call.Assumed }) {
+		if step.Until && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.Assumed }) {
 			run.Assumed = append(run.Assumed, r.step(step))
 		}
 		run.Unknown = append(run.Unknown, unknowns...)
@@ -121,31 +164,6 @@ func (r reporter) withReasons(findings []journal.Finding) (shown []Step) {
 	return shown
 }
 
-// stops returns where each host stopped. Its earlier failures were rescued.
-func (r reporter) stops() (stops []Step) {
-	last := func(which func(*journal.Step) bool, reason string) {
-		for _, s := range slices.Backward(r.Steps) {
-			if which(s) {
-				stop := r.step(s)
-				if stop.Reason = cmp.Or(reason, s.Stop); reason != "" {
-					stop.Host = "" // The whole run has stopped.
-				} else if wanting := r.MissingValueReason(s); r.Check && s.Stop == "failed" && wanting != "" {
-					stop.Reason += "; " + r.redactor.Text(wanting)
-				}
-				stops = append(stops, stop)
-				return
-			}
-		}
-	}
-	for _, host := range r.Stopped {
-		last(func(s *journal.Step) bool { return s.Host == host && s.Stop != "" }, "")
-	}
-	if !r.Ended {
-		last(func(s *journal.Step) bool { return s.Standby == "" }, "interrupted or aborted")
-	}
-	return stops
-}
-
 func (s Section) isEmpty() bool {
 	return len(s.Changes)+len(s.Releases)+len(s.Drift)+len(s.Warnings) == 0 && !s.Failed
 }
@@ -156,14 +174,22 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 	for _, call := range calls {
 		s.Check = s.Check || call.Check
 		view := change.View{Redactor: r.redactor, Hidden: call.Hidden, ShowSecrets: call.ShowSecrets && !r.forPlan}
-		entries := change.Entries(view.ShowAll(journal.Changes(call.Entries)))
+		var entries []change.Entry
+		for _, made := range r.changes[call] {
+			for _, e := range change.Entries(view.ShowAll(made.changes)) {
+				e.Cluster = made.cluster
+				entries = append(entries, e)
+			}
+		}
 		if step.Until { // Each attempt may say the same of an object.
 			entries = slices.DeleteFunc(entries, func(e change.Entry) bool {
-				return slices.ContainsFunc(s.Changes, func(said change.Entry) bool { return said.Ref == e.Ref && said.Action == e.Action })
+				return slices.ContainsFunc(s.Changes, func(said change.Entry) bool {
+					return said.Ref == e.Ref && said.Cluster == e.Cluster && said.Action == e.Action
+				})
 			})
 		}
 		if s.Changes = append(s.Changes, entries...); !call.NoLog {
-			r.addNotices(&s.Notices, call.Notices)
+			r.addNotices(&s.Notices, call)
 		}
 	}
 	if s.Hidden = len(s.Changes) > 0 && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.NoLog }); s.Hidden {
@@ -174,14 +200,19 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 	return s
 }
 
-func (r reporter) addNotices(all *journal.Notices, more journal.Notices) {
+func (r reporter) addNotices(all *journal.Notices, more *journal.Call) {
+	cluster := ""
+	if len(more.Servers) == 1 {
+		cluster = r.clusterName(more.Servers[0])
+	}
 	for _, release := range more.Releases {
-		if !slices.Contains(all.Releases, release) {
+		if release.Cluster = cluster; !slices.Contains(all.Releases, release) {
 			all.Releases = append(all.Releases, release)
 		}
 	}
 	for _, drift := range more.Drift {
-		if !slices.ContainsFunc(all.Drift, func(said mutation.Drift) bool { return said.Ref == drift.Ref }) {
+		drift.Cluster = cluster
+		if !slices.ContainsFunc(all.Drift, func(said mutation.Drift) bool { return said.Ref == drift.Ref && said.Cluster == cluster }) {
 			all.Drift = append(all.Drift, drift)
 		}
 	}
@@ -190,18 +221,6 @@ func (r reporter) addNotices(all *journal.Notices, more journal.Notices) {
 			all.Warnings = append(all.Warnings, warning)
 		}
 	}
-}
-
-// hidden is what a report says of a no_log task's change: its kind and action, and of a deletion also what is lost.
-func hidden(e change.Entry) change.Entry {
-	shown := change.Entry{Ref: e.Ref, Action: e.Action, Predicted: e.Predicted, Notes: []string{}}
-	if destroys(e) {
-		shown.Cascade = e.Cascade
-		shown.Notes = append(shown.Notes, e.Cascade.Remarks()...)
-	} else {
-		shown.Ref = object.Ref{APIVersion: e.APIVersion, Kind: e.Kind, Name: redact.Masked}
-	}
-	return shown
 }
 
 func assumedObjects(calls []*journal.Call) (refs []object.Ref) {

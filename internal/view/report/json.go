@@ -14,21 +14,26 @@ const Version = 1
 
 // verdict is what the other views open with.
 type verdict struct {
-	Headline  string             `json:"headline"`
-	Predicted int                `json:"predicted"`
-	Destroyed []impact           `json:"destroyed"`
-	Restarted []impact           `json:"restarted"`
-	Hooks     []impact           `json:"hooks"`
-	Releases  []mutation.Release `json:"releases"`
-	Drift     []mutation.Drift   `json:"drift"`
-	Warnings  []string           `json:"warnings"`
+	Headline     string             `json:"headline"`
+	Predicted    int                `json:"predicted"`
+	Destroyed    []impact           `json:"destroyed"`
+	Restarted    []impact           `json:"restarted"`
+	Rights       []Rights           `json:"rights"`
+	Schemas      []impact           `json:"schemas"`
+	Exposure     []impact           `json:"exposure"`
+	NewWorkloads []impact           `json:"newWorkloads"`
+	Hooks        []impact           `json:"hooks"`
+	Releases     []mutation.Release `json:"releases"`
+	Drift        []mutation.Drift   `json:"drift"`
+	Warnings     []string           `json:"warnings"`
 
 	Uncompared []object.Ref `json:"uncompared,omitempty"`
 }
 
 type impact struct {
 	object.Ref
-	Action mutation.Action `json:"action"`
+	Cluster string          `json:"cluster,omitempty"`
+	Action  mutation.Action `json:"action"`
 	change.Impact
 }
 
@@ -40,28 +45,35 @@ func (r Run) JSON() string {
 		found := []impact{}
 		for _, e := range entries {
 			if which(e) {
-				found = append(found, impact{e.Ref, e.Action, e.Impact})
+				found = append(found, impact{e.Ref, e.Cluster, e.Action, e.Impact})
 			}
 		}
 		return found
 	}
+	where := r.Where
+	where.Clusters = notNull(where.Clusters)
 	repeats, _ := gatherRepeats(entries)
 	view := struct {
 		Version int             `json:"version"`
+		Where   Where           `json:"where"`
 		Summary Summary         `json:"summary"`
 		Verdict verdict         `json:"verdict"`
 		Repeats []Repeat        `json:"repeats"`
 		Changes *[]change.Entry `json:"changes,omitempty"`
 		*Run
-	}{Version: Version, Summary: Summarise(entries), Repeats: notNull(repeats), Verdict: verdict{
-		Headline:  r.headline(),
-		Predicted: r.predicted(),
-		Destroyed: those(destroys),
-		Restarted: those(func(e change.Entry) bool { return e.Restarts }),
-		Hooks:     those(func(e change.Entry) bool { return e.Hook != "" }),
-		Releases:  notNull(notices.Releases),
-		Drift:     notNull(notices.Drift),
-		Warnings:  notNull(notices.Warnings),
+	}{Version: Version, Where: where, Summary: Summarise(entries), Repeats: notNull(repeats), Verdict: verdict{
+		Headline:     r.headline(),
+		Predicted:    r.predicted(),
+		Destroyed:    append(those(destroysData), those(func(e change.Entry) bool { return destroys(e) && !destroysData(e) })...),
+		Rights:       notNull(r.Rights),
+		Schemas:      those(updatesSchema),
+		Exposure:     those(exposes),
+		NewWorkloads: those(isNewWorkload),
+		Restarted:    those(func(e change.Entry) bool { return e.Restarts }),
+		Hooks:        those(func(e change.Entry) bool { return e.Hook != "" }),
+		Releases:     notNull(notices.Releases),
+		Drift:        notNull(notices.Drift),
+		Warnings:     notNull(notices.Warnings),
 
 		Uncompared: r.Uncompared,
 	}}
@@ -72,7 +84,7 @@ func (r Run) JSON() string {
 			Ended: r.Ended, Stops: notNull(r.Stops), Tasks: notNull(r.acting()), Skipped: notNull(r.Skipped),
 			Unguarded: notNull(r.Unguarded), Assumed: notNull(r.Assumed), Unknown: notNull(r.Unknown),
 			MayRun: notNull(r.MayRun), Incomplete: notNull(r.Incomplete), Files: notNull(r.Files),
-			AssumedObjects: notNull(r.AssumedObjects), StageEnd: r.StageEnd,
+			AssumedObjects: notNull(r.AssumedObjects), StageEnd: r.StageEnd, Failures: notNull(r.Failures),
 		}
 	}
 	var out bytes.Buffer

@@ -18,19 +18,7 @@ const CommentLimit = 65536
 func (r Run) Markdown(limit int) string {
 	var page fitting
 	page.add(&piece{text: strings.TrimSuffix(fmt.Sprintf("## Kubernetes changes\n\n**%s** %s", r.headline(), r.standing()), " ") + "\n"})
-	for order, f := range r.findings() {
-		heading := page.add(&piece{text: fmt.Sprintf("\n**%s** (%d)\n\n", f.heading, len(f.lines)), rank: onDemand})
-		for i, line := range f.lines {
-			// The headings take turns, so that a thousand deletions leave room for the images.
-			page.add(&piece{
-				text:  "- " + inline(line.text) + "\n",
-				under: heading,
-				rank:  rankVerdict,
-				turn:  i*100 + order,
-				noun:  "lines of the verdict",
-			})
-		}
-	}
+	r.addVerdict(&page)
 	r.addTable(&page)
 	repeats, rest := gatherRepeats(r.entries())
 	heading := page.add(&piece{text: "\n### Repeated changes\n", rank: onDemand})
@@ -49,19 +37,41 @@ func (r Run) Markdown(limit int) string {
 		list := "\n<details><summary>The objects</summary>\n" + strings.Join(names, ", ") + "\n</details>\n"
 		page.add(&piece{text: list, under: diff, rank: rankOtherNames, turn: 1, noun: "lists of objects"})
 	}
-	for _, section := range r.Tasks {
+	for _, group := range r.diffGroups(rest) {
 		var heading *piece
-		if !r.isCommand {
-			heading = page.add(&piece{text: "\n### " + inline(section.title()) + "\n", rank: onDemand})
+		if group.title != "" {
+			heading = page.add(&piece{text: "\n### " + inline(group.title) + "\n", rank: onDemand})
 		}
-		for _, e := range rest[:len(section.Changes)] {
-			if e.Action != mutation.None {
-				addEntry(&page, heading, e)
-			}
+		for _, e := range group.entries {
+			addEntry(&page, heading, e)
 		}
-		rest = rest[len(section.Changes):]
 	}
 	return page.within(limit)
+}
+
+func (r Run) addVerdict(page *fitting) {
+	const noun, mostHeadings = "lines of the verdict", 100
+	gap := page.add(&piece{text: "\n", rank: onDemand})
+	for i, line := range r.Where.lines() {
+		text := "- " + inline(line[0]) + ": <code>" + inline(line[1]) + "</code>\n"
+		page.add(&piece{text: text, under: gap, rank: rankVerdict, turn: i*mostHeadings - 1, noun: noun})
+	}
+	for order, f := range r.findings() {
+		heading := page.add(&piece{text: fmt.Sprintf("\n**%s** (%d)\n\n", f.heading, len(f.lines)), rank: onDemand})
+		for i, line := range f.lines {
+			// The headings take turns, so that a thousand deletions leave room for the images.
+			item := page.add(&piece{
+				text: "- " + inline(line.text) + "\n", under: heading, rank: rankVerdict, turn: i*mostHeadings + order, noun: noun,
+			})
+			if line.weight == neverFolded {
+				item.rank = rankDataLosses
+			}
+			if line.full != "" {
+				full := "  <details><summary>In full</summary>" + escape(line.full) + "</details>\n"
+				page.add(&piece{text: full, under: item, rank: rankWeightyDiffs, turn: len(full), noun: "full lists of rights"})
+			}
+		}
+	}
 }
 
 func (r Run) addTable(page *fitting) {
@@ -107,12 +117,16 @@ func addEntry(page *fitting, heading *piece, e change.Entry) {
 	if weighs(e) && e.Hook == "" {
 		name.rank = rankWeightyNames
 	}
-	if e.Diff == "" {
+	summary, lines := summaryOrDiff(e)
+	if len(summary) > 0 {
+		addSummary(page, name, e, summary)
+	}
+	if lines == "" {
 		return
 	}
 	name.text = "\n<p>" + title + " (diff left out)</p>\n"
 	diff := page.add(&piece{
-		text:     "\n<details><summary>" + title + "</summary>\n\n" + fenced(e.Diff) + "\n</details>\n",
+		text:     "\n<details><summary>" + title + "</summary>\n\n" + fenced(lines) + "\n</details>\n",
 		under:    name,
 		replaces: true,
 		noun:     "diffs",
@@ -120,7 +134,7 @@ func addEntry(page *fitting, heading *piece, e change.Entry) {
 	switch diff.turn = len(diff.text); {
 	case e.Hook != "": // The verdict has its name and images.
 		diff.rank = rankHookDiffs
-	case len(e.Images) > 0:
+	case len(e.Images) > 0 && e.Action != mutation.Create:
 		diff.rank = rankImageDiffs
 	case weighs(e):
 		diff.rank = rankWeightyDiffs
@@ -129,6 +143,17 @@ func addEntry(page *fitting, heading *piece, e change.Entry) {
 	default:
 		diff.rank = rankCreations
 	}
+}
+
+func addSummary(page *fitting, name *piece, e change.Entry, summary []string) {
+	list := &piece{text: "\n", under: name, rank: rankUpdates, noun: "summaries of CRDs"}
+	for _, line := range summary {
+		list.text += "- " + inline(line) + "\n"
+	}
+	if list.turn = len(list.text); e.Schema.Breaks() {
+		list.rank = rankWeightyDiffs
+	}
+	page.add(list)
 }
 
 // weighs is true of deletions, images, RBAC and workloads.

@@ -25,7 +25,8 @@ func TestGoldenFiles(t *testing.T) {
 	stopped := report.Run{Stops: []report.Step{{Task: "Fetch the keys", Host: "db1", Action: "ansible.builtin.uri", Reason: "unreachable"}}}
 	whole := sample.Upgrade(3)
 	for name, run := range map[string]report.Run{
-		"upgrade": whole, "stopped": stopped, "command": report.OfCommand(whole.Tasks[2].Changes, whole.Tasks[1].Notices),
+		"upgrade": whole, "risks": sample.Risks(),
+		"stopped": stopped, "command": report.OfCommand(whole.Tasks[2].Changes, whole.Tasks[1].Notices),
 	} {
 		forms := map[string]string{".txt": run.Text(false), ".md": run.Markdown(0), ".json": run.JSON()}
 		_, forms[".html"], _ = strings.Cut(run.HTML(), "<body>")

@@ -4,6 +4,7 @@ package report
 
 import (
 	"slices"
+	"time"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -12,9 +13,15 @@ import (
 
 // Run is the changes of a playbook or of a command, and how far it came.
 type Run struct {
+	Where Where     `json:"where"`
 	Ended bool      `json:"ended"`
 	Stops []Step    `json:"stops"` // where each host that did not reach the end stopped
 	Tasks []Section `json:"tasks"`
+
+	// Failures are the tasks that failed without stopping their host, as under ignore_errors or rescue.
+	Failures []Step `json:"failures"`
+	// Rights is in the verdict of the JSON view.
+	Rights []Rights `json:"rights,omitempty"`
 
 	Skipped   []Step `json:"skipped"`   // by check mode
 	Unguarded []Step `json:"unguarded"` // they change something, and no plan holds them to it
@@ -47,6 +54,18 @@ func OfCommand(changes []change.Entry, notices journal.Notices) Run {
 	return Run{Ended: true, isCommand: true, Tasks: []Section{{Check: true, Changes: changes, Notices: notices}}}
 }
 
+// OfEntries returns the report of a command's preview, from its journal's entries.
+func OfEntries(view change.View, entries []journal.Entry, notices journal.Notices, servers []journal.Server, at time.Time) Run {
+	changes := journal.Changes(entries)
+	run := OfCommand(change.Entries(view.ShowAll(changes)), notices)
+	run.Uncompared = journal.UncomparedIn(entries)
+	run.Rights = rightsOf(entries, changes, view)
+	var reached clusters
+	reached.add("", servers...)
+	run.Where = Where{Clusters: reached.shown(view.Redactor), Time: at.UTC().Truncate(time.Second)}
+	return run
+}
+
 // Section is what one task did on one host.
 type Section struct {
 	Play    string         `json:"play"`
@@ -67,6 +86,8 @@ type Step struct {
 	// Place is its file and line, where its name alone does not tell it from another task.
 	Place  string `json:"place,omitempty"`
 	Reason string `json:"reason,omitempty"` // why it stopped, may run or could matter
+	// Message is what it failed with, masked and on one line.
+	Message string `json:"message,omitempty"`
 }
 
 // ChangesNothing reports whether the run is known to change nothing.

@@ -1,11 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
@@ -40,18 +40,7 @@ func (p *textPage) diff(diff string) {
 // Text returns the view for a terminal or a log. It ends with the headline, since a terminal shows the end.
 func (r Run) Text(colour bool) string {
 	p := &textPage{colour: colour}
-	findings := r.findings()
-	if len(findings) > 0 || r.HasChanges() && r.standing() != "" {
-		p.line(bold, strings.TrimSpace(r.headline()+" "+r.standing()))
-		p.line("", "")
-	}
-	for _, f := range findings {
-		p.line(bold, fmt.Sprintf("%s (%d):", f.heading, len(f.lines)))
-		for _, line := range f.lines {
-			p.line("", "  "+line.text)
-		}
-		p.line("", "")
-	}
+	p.verdict(r)
 	repeats, rest := gatherRepeats(r.entries())
 	for _, repeat := range repeats {
 		p.line(bold, fmt.Sprintf("# The same in %d objects", len(repeat.Objects)))
@@ -60,25 +49,105 @@ func (r Run) Text(colour bool) string {
 		}
 		p.diff(repeat.Diff)
 	}
-	for _, section := range r.Tasks {
-		var own []change.Entry
-		own = rest[:len(section.Changes)]
-		rest = rest[len(section.Changes):]
-		own = slices.DeleteFunc(own, func(e change.Entry) bool { return e.Action == mutation.None })
-		if !r.isCommand && len(own) > 0 {
-			p.line(bold, "# "+section.title())
+	for _, group := range r.diffGroups(rest) {
+		if group.title != "" {
+			p.line(bold, "# "+group.title)
 		}
-		if section.Hidden {
+		if group.isHidden {
 			p.WriteString("(the contents of its changes are hidden by no_log)\n\n")
 		}
-		for _, e := range own {
-			p.line(bold, fmt.Sprintf("%s %s", e.Action, e.Ref))
-			for _, note := range e.Notes {
-				p.line("", "  ("+note+")")
-			}
-			p.diff(e.Diff)
+		for _, e := range group.entries {
+			p.entry(e)
 		}
 	}
 	p.line(bold, r.headline())
 	return p.String()
+}
+
+func (p *textPage) entry(e change.Entry) {
+	p.line(bold, fmt.Sprintf("%s %s", e.Action, e))
+	for _, note := range e.Notes {
+		p.line("", "  ("+note+")")
+	}
+	summary, diff := summaryOrDiff(e)
+	for _, line := range summary {
+		p.line("", "  "+line)
+	}
+	p.diff(diff)
+}
+
+// firstScreen is the number of lines within which the risks are to stand.
+const firstScreen = 80
+
+// verdict repeats in full, at its end, each finding of which the first screen has only a part.
+func (p *textPage) verdict(r Run) {
+	risks, others := r.risks(), r.otherFindings()
+	if len(risks)+len(others) > 0 || r.HasChanges() && r.standing() != "" {
+		p.line(bold, strings.TrimSpace(r.headline()+" "+r.standing()))
+		p.line("", "")
+	}
+	where := r.Where.lines()
+	for _, line := range where {
+		p.line("", line[0]+": "+line[1])
+	}
+	if len(where) > 0 {
+		p.line("", "")
+	}
+	var partial []finding
+	for i, shown := range linesWithin(risks, firstScreen-strings.Count(p.String(), "\n")) {
+		f := risks[i]
+		p.finding(f, shown)
+		if shown < len(f.lines) || slices.ContainsFunc(f.lines, func(line findingLine) bool { return line.full != "" }) {
+			partial = append(partial, f.inFull())
+		}
+	}
+	for _, f := range append(others, partial...) {
+		p.finding(f, len(f.lines))
+	}
+}
+
+func (p *textPage) finding(f finding, shown int) {
+	p.line(bold, fmt.Sprintf("%s (%d):", f.heading, len(f.lines)))
+	for _, line := range f.lines[:shown] {
+		p.line("", "  "+line.text)
+	}
+	if shown < len(f.lines) {
+		p.line("", fmt.Sprintf("  and %d more, which are listed below", len(f.lines)-shown))
+	}
+	p.line("", "")
+}
+
+func (f finding) inFull() finding {
+	full := finding{heading: f.heading + ", in full"}
+	for _, line := range f.lines {
+		full.lines = append(full.lines, findingLine{text: cmp.Or(line.full, line.text)})
+	}
+	return full
+}
+
+// linesWithin returns how many lines of each finding to show, so that all fit in room lines of text. The findings
+// take turns. Each shows some lines and all that are never folded, also if there is no room for them.
+func linesWithin(findings []finding, room int) []int {
+	const fewest = 3
+	shown := make([]int, len(findings))
+	height := func() (lines int) {
+		for i, f := range findings {
+			lines += 2 + min(shown[i]+1, len(f.lines)) // with its heading, its empty line and the count of the rest
+		}
+		return lines
+	}
+	for _, heaviest := range []weight{neverFolded, usual, foldedFirst} {
+		for grew := true; grew; {
+			grew = false
+			for i, f := range findings {
+				if shown[i] == len(f.lines) || f.lines[shown[i]].weight > heaviest && shown[i] >= fewest {
+					continue
+				}
+				if heaviest == neverFolded || height() < room || shown[i]+1 == len(f.lines) {
+					shown[i], grew = shown[i]+1, true
+				}
+			}
+		}
+	}
+	return shown
 }

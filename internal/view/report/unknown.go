@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,7 +14,8 @@ import (
 // Unknown is an object's fields that are known only when applied.
 type Unknown struct {
 	object.Ref
-	Fields []string `json:"fields"`
+	Cluster string   `json:"cluster,omitempty"`
+	Fields  []string `json:"fields"`
 	// Replaces are those of the fields for which the cluster has another value now. For a password, that is a rotation.
 	Replaces []string `json:"replaces,omitempty"`
 
@@ -23,10 +23,12 @@ type Unknown struct {
 	finding   *unknown.Finding
 }
 
-func (u Unknown) String() string { return fmt.Sprintf("%s: %s", u.Ref, strings.Join(u.Fields, ", ")) }
+func (u Unknown) String() string {
+	return change.InCluster(u.Ref.String(), u.Cluster) + ": " + strings.Join(u.Fields, ", ")
+}
 
 // unknownOf names a no_log task's object only by its kind, and only if a live value is replaced.
-func unknownOf(calls []*journal.Call) (found []Unknown) {
+func (r reporter) unknownOf(calls []*journal.Call) (found []Unknown) {
 	for _, call := range calls {
 		entries := slices.SortedStableFunc(slices.Values(call.Entries), func(a, b journal.Entry) int { return a.Position - b.Position })
 		live := map[string]object.Object{}
@@ -37,13 +39,13 @@ func unknownOf(calls []*journal.Call) (found []Unknown) {
 			if e.Unknown == nil || e.Record || !e.Changes() || e.Removes && e.Hook != "" {
 				continue
 			}
-			u := Unknown{e.Unknown.Rename(e.Ref), e.Unknown.Fields, replaced(e, live[e.Ref.ID()]), e.Ref, e.Unknown}
+			u := Unknown{e.Unknown.Rename(e.Ref), r.clusterName(e.Server), e.Unknown.Fields, replaced(e, live[e.Ref.ID()]), e.Ref, e.Unknown}
 			switch masked := []string{redact.Masked}; {
 			case !call.NoLog:
 				found = append(found, u)
 			case len(u.Replaces) > 0:
 				ref := object.Ref{APIVersion: u.APIVersion, Kind: u.Kind, Name: redact.Masked}
-				found = append(found, Unknown{Ref: ref, Fields: masked, Replaces: masked})
+				found = append(found, Unknown{Ref: ref, Cluster: u.Cluster, Fields: masked, Replaces: masked})
 			}
 		}
 	}
@@ -66,12 +68,12 @@ func replaced(e journal.Entry, live object.Object) (fields []string) {
 
 // markUnknown notes on each change which of the values in its diff are only stand-ins.
 func markUnknown(changes []change.Entry, unknowns []Unknown) {
-	byObject := map[object.Ref]Unknown{}
+	byObject := map[string]Unknown{}
 	for _, u := range unknowns {
-		byObject[u.previewed] = u
+		byObject[u.Cluster+" "+u.previewed.ID()] = u
 	}
 	for i, e := range changes {
-		if u, hasAny := byObject[e.Ref]; hasAny && e.Diff != "" {
+		if u, hasAny := byObject[e.Cluster+" "+e.ID()]; hasAny && e.Diff != "" {
 			fields := slices.Clone(u.Fields)
 			for j, field := range fields {
 				if u.finding.IsPartlyUnknown(field) {
@@ -87,7 +89,7 @@ func markUnknown(changes []change.Entry, unknowns []Unknown) {
 func (r Run) replacements() (found []Unknown) {
 	for _, u := range r.Unknown {
 		if len(u.Replaces) > 0 {
-			found = append(found, Unknown{Ref: u.Ref, Fields: u.Replaces})
+			found = append(found, Unknown{Ref: u.Ref, Cluster: u.Cluster, Fields: u.Replaces})
 		}
 	}
 	return found

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+)
+
+// stops returns where each host stopped, and the failures after which the run went on.
+func (r reporter) stops() (stops, others []Step) {
+	final := map[*journal.Step]bool{}
+	for _, host := range r.Stopped {
+		if s := r.last(func(s *journal.Step) bool { return s.Host == host && s.Stop != "" }); s != nil {
+			stop := r.failed(s, s.Stop)
+			if wanting := r.MissingValueReason(s); r.Check && s.Stop == "failed" && wanting != "" {
+				stop.Reason += "; " + r.redactor.Text(wanting)
+			}
+			stops, final[s] = append(stops, stop), true
+		}
+	}
+	if s := r.last(func(s *journal.Step) bool { return s.Standby == "" }); s != nil && !r.Ended {
+		stop := r.failed(s, "interrupted or aborted")
+		stop.Host = "" // The whole run has stopped.
+		stops, final[s] = append(stops, stop), true
+	}
+	for _, s := range inOrder(r.Steps) {
+		if final[s] || !s.Failed && !s.CallFailed {
+			continue
+		}
+		if other := r.failed(s, r.fateOf(s)); s.Failed || other.Message != "" {
+			others = append(others, other)
+		}
+	}
+	return stops, others
+}
+
+func (r reporter) last(which func(*journal.Step) bool) *journal.Step {
+	for _, s := range slices.Backward(r.Steps) {
+		if which(s) {
+			return s
+		}
+	}
+	return nil
+}
+
+// fateOf says what became of a failure that is not the last of its host.
+func (r reporter) fateOf(s *journal.Step) string {
+	switch {
+	case s.Stop == "":
+		return "ignored"
+	case s.Stop == "failed" && r.Ended && !slices.Contains(r.Stopped, s.Host):
+		return "rescued"
+	}
+	return s.Stop
+}
+
+func (r reporter) failed(s *journal.Step, reason string) Step {
+	step := r.step(s)
+	step.Reason, step.Message = reason, r.failureMessage(s)
+	return step
+}
+
+// failureMessage prefers the engine's own words to those that Ansible has passed on, which also have the phrases that playbooks match.
+func (r reporter) failureMessage(s *journal.Step) string {
+	calls := r.calls[s.Key]
+	if s.Until && len(calls) > 0 {
+		calls = calls[len(calls)-1:]
+	}
+	var messages []string
+	isHidden := s.FailureHidden
+	for _, call := range calls {
+		isHidden = isHidden || call.NoLog && (s.Failed || call.Failed)
+		for _, message := range call.Failures {
+			if call.Failed && !slices.Contains(messages, message) {
+				messages = append(messages, message)
+			}
+		}
+	}
+	if isHidden {
+		return "the reason is hidden by no_log"
+	}
+	// A message may quote what a program has printed. It is masked before it is cut, which could leave half of a secret.
+	return shortened(r.redactor.Log(cmp.Or(strings.Join(messages, "\n"), s.Failure), nil))
+}
+
+// shortened puts a message on one line. It keeps both ends of a long one, since programs print their error last.
+func shortened(message string) string {
+	const kept = 300
+	runes := []rune(strings.Join(strings.Fields(message), " "))
+	if len(runes) <= 2*kept {
+		return string(runes)
+	}
+	return string(runes[:kept]) + " … " + string(runes[len(runes)-kept:])
+}

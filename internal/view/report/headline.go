@@ -1,0 +1,110 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/rbac"
+	"github.com/hawser-k8s/hawser/internal/view/change"
+)
+
+func (r Run) headline() string { return r.withUncompared(r.headlineOfCompared()) }
+
+func (r Run) headlineOfCompared() string {
+	summary := Summarise(r.entries())
+	line := summary.Planned()
+	if !slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Check }) {
+		line = summary.Done()
+	}
+	if len(r.Files) > 0 && !r.HasChanges() {
+		line = "No object changes, but files do."
+	}
+	if slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Hidden }) {
+		line = line + " Some changes are hidden by no_log."
+	}
+	switch {
+	case !r.Ended && !r.HasChanges():
+		return "The run failed to reach its end, so its changes are not known."
+	case !r.Ended:
+		return "The run failed to reach its end, so this is not all: " + line
+	case r.StageEnd != nil && len(r.Files) == 0 && !r.HasChanges():
+		return "This stage changes no object, and what follows it is not known."
+	case r.StageEnd != nil:
+		return "This is one stage, and what follows it is not known: " + line
+	case len(r.Incomplete) > 0 && len(r.Files) == 0 && !r.HasChanges():
+		return r.incompleteness() + " The rest changes nothing."
+	case len(r.Incomplete) > 0:
+		return r.incompleteness() + " The rest: " + line
+	case slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Failed }):
+		return line + " Some tasks failed, so this may not be all."
+	}
+	return line
+}
+
+func (r Run) incompleteness() string {
+	tasks := map[Step]bool{}
+	for _, step := range r.Incomplete {
+		tasks[Step{Task: step.Task, Action: step.Action, Place: step.Place}] = true
+	}
+	if len(tasks) == 1 {
+		return "The preview is incomplete: 1 task that could matter was not previewed."
+	}
+	return fmt.Sprintf("The preview is incomplete: %d tasks that could matter were not previewed.", len(tasks))
+}
+
+// standing is what follows the headline.
+func (r Run) standing() string {
+	var sentences []string
+	if r.Ended && !r.isCommand && !r.isOneTask && r.StageEnd == nil {
+		sentences = append(sentences, "The run reached its end.")
+	}
+	if included := r.included(); included != "" {
+		sentences = append(sentences, "The count includes "+included+".")
+	}
+	if n := r.predicted(); n > 0 {
+		sentences = append(sentences, fmt.Sprintf("Only predicted, since the server could not check them: %d.", n))
+	}
+	return strings.Join(append(sentences, r.assurances()...), " ")
+}
+
+// assurances answer the two questions that a reviewer has of changed roles and CRDs, if the answer is no and all changes are known.
+func (r Run) assurances() (sentences []string) {
+	if !r.Ended || r.StageEnd != nil || len(r.Incomplete)+len(r.Uncompared) > 0 {
+		return nil
+	}
+	gains := func(rights Rights) bool { return rights.Effect != rbac.Loses }
+	if r.count(func(e change.Entry) bool { return rbac.Concerns(e.Ref) }) > 0 && !slices.ContainsFunc(r.Rights, gains) {
+		sentences = append(sentences, "Nobody gains a right through a role or a binding.")
+	}
+	mayBreak := func(e change.Entry) bool {
+		return e.GroupKind() == object.CRD && e.Action != mutation.Create && (!updatesSchema(e) || e.Schema.Breaks())
+	}
+	if r.count(updatesSchema) > 0 && r.count(mayBreak) == 0 {
+		sentences = append(sentences, "No CRD loses a field or a version.")
+	}
+	return sentences
+}
+
+// included names the changes that the headline's numbers would misrepresent.
+func (r Run) included() string {
+	var parts []string
+	add := func(noun string, which func(change.Entry) bool) {
+		if n := r.count(which); n == 1 {
+			parts = append(parts, "1 "+noun)
+		} else if n > 1 {
+			parts = append(parts, fmt.Sprintf("%d %ss", n, noun))
+		}
+	}
+	add("hook", func(e change.Entry) bool { return e.Hook != "" })
+	add("CRD update", func(e change.Entry) bool { return e.GroupKind() == object.CRD && e.Action == mutation.Update })
+	return strings.Join(parts, " and ")
+}
+
+func (r Run) predicted() int { return r.count(func(e change.Entry) bool { return e.Predicted }) }
+
+func (r Run) count(which func(change.Entry) bool) int {
+	return len(slices.DeleteFunc(r.entries(), func(e change.Entry) bool { return !which(e) }))
+}

@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/rbac"
+	"github.com/hawser-k8s/hawser/internal/view/change"
+)
+
+// changeList is every change of a run. Its methods write the lines of the verdict that link to one.
+type changeList []change.Entry
+
+func (entries changeList) lines(which func(change.Entry) bool, say func(change.Entry) string) (lines []findingLine) {
+	for i, e := range entries {
+		if which(e) {
+			lines = append(lines, findingLine{text: strings.TrimSuffix(say(e), ": "), entry: i})
+		}
+	}
+	return lines
+}
+
+// about begins each line with the object's name.
+func (entries changeList) about(which func(change.Entry) bool, say func(change.Entry) string) []findingLine {
+	return entries.lines(which, func(e change.Entry) string { return e.String() + ": " + say(e) })
+}
+
+func destroys(e change.Entry) bool {
+	return e.Action == mutation.Delete || e.Action == mutation.Recreate
+}
+
+// destroysData is true of a claim, a volume, a namespace or a CRD, and of what takes one with it.
+func destroysData(e change.Entry) bool {
+	takesData := e.Cascade != nil && (len(e.Cascade.Claims) > 0 || slices.ContainsFunc(e.Cascade.Objects, object.HoldsData))
+	return destroys(e) && (object.HoldsData(e.Ref) || takesData)
+}
+
+func (entries changeList) destroyed() []findingLine {
+	lines := entries.lines(destroys, func(e change.Entry) string { return fmt.Sprintf("%s %s: %s", e.Action, e, e.Cascade) })
+	for i, line := range lines {
+		if destroysData(entries[line.entry]) {
+			lines[i].weight = neverFolded
+		}
+	}
+	return lines
+}
+
+// rights links each line to the first change that it follows from.
+func (entries changeList) rights(all []Rights) (lines []findingLine) {
+	const mostCharacters = 200
+	type key struct {
+		cluster string
+		name    rbac.Name
+	}
+	indexes := map[key]int{}
+	for i, e := range slices.Backward(entries) {
+		if rbac.Concerns(e.Ref) {
+			indexes[key{e.Cluster, rbac.NameOf(e.Ref)}] = i
+		}
+	}
+	for _, r := range all {
+		line := findingLine{text: r.text(mostCharacters), entry: -1}
+		if full := r.text(0); full != line.text {
+			line.full = full
+		}
+		if r.Effect == rbac.Loses {
+			line.weight = foldedFirst
+		}
+		for _, cause := range r.Causes {
+			if i, isListed := indexes[key{r.Cluster, cause}]; isListed && (line.entry < 0 || i < line.entry) {
+				line.entry = i
+			}
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func updatesSchema(e change.Entry) bool { return e.Schema != nil && e.Action == mutation.Update }
+
+func (entries changeList) schemas() []findingLine {
+	lines := entries.about(updatesSchema, func(e change.Entry) string { return e.Schema.Brief() })
+	for i, line := range lines {
+		if !entries[line.entry].Schema.Breaks() {
+			lines[i].weight = foldedFirst
+		}
+	}
+	return lines
+}
+
+func exposes(e change.Entry) bool { return len(e.Exposure) > 0 }
+
+func exposure(e change.Entry) string {
+	phrases := make([]string, len(e.Exposure))
+	for i, one := range e.Exposure {
+		phrases[i] = one.String()
+	}
+	return strings.Join(phrases, "; ")
+}
+
+func isNewWorkload(e change.Entry) bool {
+	return len(e.Images) > 0 && e.Action == mutation.Create && e.Hook == ""
+}
+
+func changesOtherImages(e change.Entry) bool {
+	return len(e.Images) > 0 && e.Action != mutation.Create && !e.Restarts && e.Hook == ""
+}
+
+func images(e change.Entry) string {
+	var moves []string
+	for _, image := range e.Images {
+		move := fromTo(image.From, image.To)
+		if image.From == "" && (e.Hook != "" || e.Action == mutation.Create) {
+			move = "runs " + move
+		} else if image.From == "" {
+			move = "adds " + move
+		} else if image.To == "" {
+			move = "drops " + move
+		}
+		if !slices.Contains(moves, move) {
+			moves = append(moves, move)
+		}
+	}
+	return strings.Join(moves, "; ")
+}
+
+func fromTo(from, to string) string {
+	if from == "" || to == "" || from == to {
+		return cmp.Or(from, to)
+	}
+	return from + " → " + to
+}

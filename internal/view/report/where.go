@@ -1,0 +1,125 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/view/redact"
+)
+
+// Where says what was run, against which clusters, and when.
+type Where struct {
+	Playbooks []string  `json:"playbooks,omitempty"`
+	Clusters  []Cluster `json:"clusters"`
+	Time      time.Time `json:"time,omitzero"`
+}
+
+// Cluster is one way in which the run has reached a cluster. A cluster that it has reached under two contexts has two.
+type Cluster struct {
+	// Name is what the changes call it, in a run that reaches several.
+	Name    string `json:"name,omitempty"`
+	Server  string `json:"server"`
+	Context string `json:"context,omitempty"`
+}
+
+// lines returns each fact with its label.
+func (w Where) lines() (lines [][2]string) {
+	if len(w.Playbooks) > 0 {
+		lines = append(lines, [2]string{"Playbook", strings.Join(w.Playbooks, ", ")})
+	}
+	for _, c := range w.Clusters {
+		label, text := "Cluster", c.Server
+		if c.Name != "" {
+			label += " [" + c.Name + "]"
+		}
+		if c.Context != "" {
+			text += ", context " + c.Context
+		}
+		lines = append(lines, [2]string{label, text})
+	}
+	if !w.Time.IsZero() {
+		lines = append(lines, [2]string{"Time", w.Time.UTC().Format("2006-01-02 15:04:05 MST")})
+	}
+	return lines
+}
+
+// reached is a server, and the first host that has reached it.
+type reached struct {
+	journal.Server
+	host string
+}
+
+// clusters has, for each cluster of a run, the ways in which it was reached.
+type clusters [][]reached
+
+func clustersOf(j *journal.Journal) (all clusters) {
+	calls := j.CallsByStep()
+	for _, step := range inOrder(j.Steps) {
+		for _, call := range calls[step.Key] {
+			all.add(step.Host, call.Servers...)
+		}
+	}
+	for _, call := range j.Calls { // A lookup in a play's keywords has no step, and a killed task may lack its servers.
+		all.add(call.Task.Host, call.Servers...)
+		for _, e := range call.Entries {
+			all.add(call.Task.Host, e.Server)
+		}
+	}
+	return all
+}
+
+func (all *clusters) add(host string, servers ...journal.Server) {
+	for _, server := range servers {
+		isKnown := func(r reached) bool { return r.Server == server }
+		switch i := all.index(server); {
+		case server.URL == "":
+		case i < 0:
+			*all = append(*all, []reached{{server, host}})
+		case !slices.ContainsFunc((*all)[i], isKnown):
+			(*all)[i] = append((*all)[i], reached{server, host})
+		}
+	}
+}
+
+func (all clusters) index(server journal.Server) int {
+	return slices.IndexFunc(all, func(ways []reached) bool {
+		return slices.ContainsFunc(ways, func(r reached) bool { return r.IsSameCluster(server) }) &&
+			!slices.ContainsFunc(ways, func(r reached) bool { return r.UID != "" && server.UID != "" && r.UID != server.UID })
+	})
+}
+
+// name is "" unless there are several clusters. It is the first of these that no other cluster
+// shares: the context, the server, or the host that has reached it.
+func (all clusters) name(server journal.Server) string {
+	own := all.index(server)
+	if len(all) < 2 || own < 0 {
+		return ""
+	}
+	for _, nameOf := range []func(reached) string{
+		func(r reached) string { return r.Context },
+		func(r reached) string { return r.URL },
+		func(r reached) string { return r.URL + " from " + cmp.Or(r.host, "the controller") },
+	} {
+		name := nameOf(all[own][0])
+		others := slices.Concat(slices.Delete(slices.Clone(all), own, own+1)...)
+		if name != "" && !slices.ContainsFunc(others, func(r reached) bool { return nameOf(r) == name }) {
+			return name
+		}
+	}
+	return fmt.Sprint("cluster ", own+1)
+}
+
+func (all clusters) shown(redactor *redact.Redactor) []Cluster {
+	shown := []Cluster{}
+	for _, r := range slices.Concat(all...) {
+		c := Cluster{redactor.Text(all.name(r.Server)), redactor.Text(r.URL), redactor.Text(r.Context)}
+		if !slices.Contains(shown, c) {
+			shown = append(shown, c)
+		}
+	}
+	return shown
+}
