@@ -53,7 +53,7 @@ func PlanOf(j *journal.Journal) (*planfile.Playbook, report.Run) {
 	if made.End != nil {
 		made.End.Name = redactor.Text(made.End.Name)
 	}
-	made.Report, _ = json.Marshal(run) // It holds only strings, numbers and booleans.
+	made.Report, _ = json.Marshal(run)           // It holds only strings, numbers and booleans.
 	for _, cluster := range run.Where.Clusters { // The keys of the fingerprints derive from the address, so the plan must not have it.
 		made.Report = bytes.ReplaceAll(made.Report, inJSON(cluster.Server), inJSON(redact.Masked))
 	}

@@ -32,8 +32,8 @@ func TestTheDemo(t *testing.T) {
 	command, checkCleanedUp := demo(t)
 	output := run(t, command)
 	checkCleanedUp()
-	// A report with changes opens and ends with their count.
-	Equal(t, "summaries", regexp.MustCompile(`(?m)^(\d to \w+|No changes)`).FindAllString(output, -1), []string{"6 to create", "6 to create", "5 to update", "5 to update", "No changes"})
+	// A report opens and ends with its count.
+	Equal(t, "summaries", regexp.MustCompile(`(?m)^(\d to \w+|No changes)`).FindAllString(output, -1), []string{"6 to create", "6 to create", "5 to update", "5 to update", "No changes", "No changes"})
 	Contains(t, output, "create ConfigMap shop/greeter-words", "+  apple: 2 euros", "+  pin: '*** (after)'", "+  greeting: howdy", "nothing was written",
 		"# Hang the poster with kubectl on localhost\nupdate ConfigMap shop/poster", "+    Fresh apples, 2 euros each!")
 

@@ -74,7 +74,7 @@ func TestTheVerdictOfAnUpgrade(t *testing.T) {
 	chart := func(version string) string {
 		WriteFile(t, s.dir, version+"/Chart.yaml", "{apiVersion: v2, name: app, version: "+version+"}")
 		WriteFile(t, s.dir, version+"/templates/all.yaml", `
-{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 0, selector: {matchLabels: {a: b} },
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {a: b} },
   template: {metadata: {labels: {a: b} }, spec: {containers: [{name: web, image: "lab.test/web:{{ .Chart.Version }}"}]} } } }
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade} } }`)

@@ -19,8 +19,10 @@ type Log struct {
 
 	mu      sync.Mutex
 	entries []Entry
-	servers []Server
 	failure error
+
+	serversMu sync.Mutex // The Sink reads the servers while mu is held.
+	servers   []Server
 }
 
 // Append adds an entry, and gives it its number.
@@ -71,8 +73,8 @@ func (l *Log) AddServer(server Server) {
 	if l == nil {
 		return
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.serversMu.Lock()
+	defer l.serversMu.Unlock()
 	if !slices.Contains(l.servers, server) {
 		l.servers = append(l.servers, server)
 	}
@@ -80,8 +82,8 @@ func (l *Log) AddServer(server Server) {
 
 // Servers returns the servers so far.
 func (l *Log) Servers() []Server {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.serversMu.Lock()
+	defer l.serversMu.Unlock()
 	return slices.Clone(l.servers)
 }
 

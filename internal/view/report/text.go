@@ -82,11 +82,16 @@ const firstScreen = 80
 // verdict repeats in full, at its end, each finding of which the first screen has only a part.
 func (p *textPage) verdict(r Run) {
 	risks, others := r.risks(), r.otherFindings()
-	if len(risks)+len(others) > 0 || r.HasChanges() && r.standing() != "" {
-		p.line(bold, strings.TrimSpace(r.headline()+" "+r.standing()))
-		p.line("", "")
-	}
 	where := r.Where.lines()
+	switch {
+	case len(risks)+len(others) > 0 || r.HasChanges():
+		p.line(bold, strings.TrimSpace(r.headline()+" "+r.standing()))
+	case len(where) > 0:
+		p.line(bold, r.headline())
+	default:
+		return
+	}
+	p.line("", "")
 	for _, line := range where {
 		p.line("", line[0]+": "+line[1])
 	}

@@ -1,0 +1,125 @@
+package report_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/dev/sample"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/rbac"
+	"github.com/hawser-k8s/hawser/internal/view/change"
+	"github.com/hawser-k8s/hawser/internal/view/report"
+)
+
+// edit is the entry of a write between two states, which are "" where there is no object.
+func edit(t *testing.T, before, after string) []journal.Entry {
+	var states [2]object.Object
+	for i, text := range []string{before, after} {
+		if text != "" {
+			states[i] = YAML(t, "%s", text)
+		}
+	}
+	made := mutation.Between(states[0], states[1])
+	e := journal.Entry{Ref: made.Ref, Action: made.Action, Removes: after == "", Before: made.Before}
+	e.Outcome, e.After = journal.Written, made.After
+	for _, scope := range rbac.ScopesAround(rbac.Name{}) {
+		e.RBAC = append(e.RBAC, rbac.Listing{Scope: scope})
+	}
+	return []journal.Entry{e}
+}
+
+const (
+	role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: a, name: reader, labels: {v: '%d'}}, " +
+		"rules: [{apiGroups: [''], resources: [secrets], verbs: [%s], resourceNames: [%s]}]}"
+	crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: parts.example.com}, " +
+		"spec: {versions: [{name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {%s}}}}]}}"
+	ingress = "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: shop}, spec: {rules: [{host: private.example.com}]}}"
+)
+
+func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
+	narrow, wide := fmt.Sprintf(role, 1, "get", "private"), fmt.Sprintf(role, 1, "get, list", "private")
+	small, large := fmt.Sprintf(crd, ""), fmt.Sprintf(crd, "private: {type: string}")
+	const noGain, noLoss = "Nobody gains a right", "No CRD loses a field"
+	for name, c := range map[string]struct {
+		call         journal.Call
+		has, lacking string
+	}{
+		"a gain":                    {journal.Call{Entries: edit(t, narrow, wide)}, "list on secrets named private", noGain},
+		"a loss":                    {journal.Call{Entries: edit(t, wide, narrow)}, noGain, "gains in"},
+		"a role's label":            {journal.Call{Entries: edit(t, wide, fmt.Sprintf(role, 2, "get, list", "private"))}, noGain, "Rights"},
+		"a gain under no_log":       {journal.Call{Entries: edit(t, narrow, wide), NoLog: true}, "Somebody gains sensitive rights", "private"},
+		"a gain in hidden rules":    {journal.Call{Entries: edit(t, narrow, wide), Hidden: []object.Path{{"rules"}}}, "Somebody gains", "private"},
+		"a secret as a name":        {journal.Call{Entries: edit(t, "", fmt.Sprintf(role, 1, "get", "made-up-password"))}, "named ***", "made-up"},
+		"a new field":               {journal.Call{Entries: edit(t, small, large)}, noLoss, "@@"},
+		"a lost field":              {journal.Call{Entries: edit(t, large, small)}, "removes private (v1)", noLoss},
+		"a lost field under no_log": {journal.Call{Entries: edit(t, large, small), NoLog: true}, "removes ***", "private"},
+		"a new host under no_log":   {journal.Call{Entries: edit(t, "", ingress), NoLog: true}, "serves the new host ***", "private"},
+		"a deleted CRD":             {journal.Call{Entries: edit(t, large, "")}, "delete CustomResourceDefinition", "@@"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := previewOf(c.call)
+			j.Passwords = map[string]bool{"made-up-password": true}
+			run := report.OfJournal(j, true)
+			Contains(t, run.Text(false), c.has)
+			Lacks(t, run.Text(false)+run.Markdown(0), c.lacking)
+			if c.call.NoLog || c.call.Hidden != nil {
+				Lacks(t, run.JSON()+run.HTML(), c.lacking)
+			}
+		})
+	}
+}
+
+func TestAnIncompletePreviewGivesNoAssurance(t *testing.T) {
+	j := previewOf(journal.Call{Entries: edit(t, fmt.Sprintf(role, 1, "get", ""), fmt.Sprintf(role, 2, "get", ""))})
+	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, Reached: true, Skipped: true})
+	Lacks(t, report.OfJournal(j, true).Text(false), "Nobody gains")
+}
+
+// withDeletions adds to the sample's last task so many deletions of ConfigMaps, and then as many of claims.
+func withDeletions(configMaps, claims int) report.Run {
+	run := sample.Risks()
+	for i := range configMaps + claims {
+		ref := object.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: fmt.Sprint("lost-", i, "-end")}
+		if i >= configMaps {
+			ref.Kind = object.Claim
+		}
+		run.Tasks[1].Changes = append(run.Tasks[1].Changes, change.Entry{Ref: ref, Action: mutation.Delete})
+	}
+	return run
+}
+
+func TestTheFirstScreenHasEachRisk(t *testing.T) {
+	lines := strings.SplitAfter(withDeletions(500, 5).Text(false), "\n")
+	first, rest := strings.Join(lines[:80], ""), strings.Join(lines[80:], "")
+	Contains(t, first, "Claim lost-504-end", "more, which are listed below", "cluster-admin", "* on secrets", "spec.backup.retention",
+		"becomes a LoadBalancer", "example.com/web:1.4.2 → example.com/web:1.5.0")
+	Contains(t, rest, "Destroyed, in full (507):", "  delete ConfigMap lost-499-end\n")
+}
+
+func TestClaimsAreNeverFoldedAwayAmongOtherDeletions(t *testing.T) {
+	run := withDeletions(5000, 200)
+	text, _, _ := strings.Cut(run.Text(false), "more, which are listed below")
+	page, _, _ := strings.Cut(run.HTML(), `<details class="more">`)
+	comment, _, _ := strings.Cut(run.Markdown(20_000), "**Rights**")
+	for _, unfolded := range []string{text, page, comment} {
+		Equal(t, "claims", strings.Count(unfolded, "delete PersistentVolumeClaim"), 201)
+		Lacks(t, unfolded, "lost-4999-end")
+	}
+	_, destroyed, _ := strings.Cut(run.JSON(), `"destroyed"`)
+	Equal(t, "claims come first in JSON", strings.Index(destroyed, "lost-5199") < strings.Index(destroyed, "ConfigMap"), true)
+}
+
+func TestALongLineOfRightsIsAlsoGivenInFull(t *testing.T) {
+	run := sample.Risks()
+	for i := range 30 {
+		run.Rights[1].Rights = append(run.Rights[1].Rights, rbac.Right{Verbs: []string{"get"}, Resources: []string{fmt.Sprint("things", i)}})
+	}
+	for _, view := range []string{run.Text(false), run.Markdown(0), run.HTML()} {
+		_, afterTheShortLine, _ := strings.Cut(view, "more resources")
+		Contains(t, afterTheShortLine, "get on things29")
+	}
+}
