@@ -83,11 +83,9 @@ func (c *comparison) compareWithMapValues(path string, old, values node) {
 	inner := newComparison()
 	inner.compareFields(path, old, values)
 	inner.Retyped = slices.DeleteFunc(inner.Retyped, func(f Finding) bool { return f.To == anyType })
-	for list, findings := range map[*[]Finding][]Finding{&c.Removed: inner.Removed, &c.Retyped: inner.Retyped, &c.Required: inner.Required} {
-		for _, f := range findings {
-			c.add(list, f)
-		}
-	}
+	c.add(&c.Removed, inner.Removed...)
+	c.add(&c.Retyped, inner.Retyped...)
+	c.add(&c.Required, inner.Required...)
 }
 
 // compareUndeclared compares what two schemas do with the keys that they do not name. It reports whether those are lost.

@@ -3,6 +3,7 @@
 package schemadiff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -96,20 +97,19 @@ func newComparison() *comparison {
 	return &comparison{positions: map[findingKey]int{}, addedPaths: map[string]bool{}, rewordedPaths: map[string]bool{}}
 }
 
-// add puts a finding in one of the Diff's lists, or adds the current version to an identical finding.
-func (c *comparison) add(list *[]Finding, f Finding) {
-	if f.Path == "" {
-		f.Path = "."
-	}
-	key := findingKey{list, string(object.Canonical([]any{f.Path, f.Keyword, f.From, f.To, f.Note}))}
-	i, found := c.positions[key]
-	if !found {
-		i = len(*list)
-		c.positions[key] = i
-		f.Versions = nil
-		*list = append(*list, f)
-	}
-	if added := &(*list)[i]; c.version != "" && !slices.Contains(added.Versions, c.version) {
-		added.Versions = append(added.Versions, c.version)
+// add puts each finding in one of the Diff's lists, or adds the current version to an identical finding.
+func (c *comparison) add(list *[]Finding, findings ...Finding) {
+	for _, f := range findings {
+		f.Path = cmp.Or(f.Path, ".")
+		key := findingKey{list, string(object.Canonical([]any{f.Path, f.Keyword, f.From, f.To, f.Note}))}
+		i, found := c.positions[key]
+		if !found {
+			i = len(*list)
+			c.positions[key] = i
+			*list = append(*list, f)
+		}
+		if added := &(*list)[i]; c.version != "" && !slices.Contains(added.Versions, c.version) {
+			added.Versions = append(added.Versions, c.version)
+		}
 	}
 }

@@ -53,7 +53,8 @@ func TestWhichFieldChangesBreak(t *testing.T) {
 		},
 		"a field becomes required": {a, a + "required: [a]", "removes nothing; requires spec.a (v1)"},
 		"a new required field has a default": {
-			fields(""), fields("a: {default: false}") + "required: [a]", "removes nothing; requires spec.a (v1, has a default); adds 1 field",
+			fields(""), fields("a: {default: false}") + "required: [a]",
+			"removes nothing; requires spec.a (v1, has a default); adds 1 field",
 		},
 		"fields may be named as keywords": {
 			fields("description: " + text + ", type: " + text + ", required: " + text), fields("type: {type: integer}"),

@@ -82,7 +82,8 @@ func TestWhatAPodGainsOnItsNode(t *testing.T) {
 			"pools: [" + pool("b", mounts("v", "/")) + pool("a", mounts("v", "/")) + "]", "gains the host path /",
 		},
 		"a template only moves in its list": {
-			"Rollout", "pools: [" + pool("a", mounts("v", "/")) + "]", "pools: [" + pool("b", plain) + pool("a", mounts("v", "/")) + "]", "",
+			"Rollout", "pools: [" + pool("a", mounts("v", "/")) + "]",
+			"pools: [" + pool("b", plain) + pool("a", mounts("v", "/")) + "]", "",
 		},
 	} {
 		Equal(t, name, exposed(show(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))), c.want)
