@@ -280,7 +280,7 @@ def crd_losses(upgrade: Upgrade) -> dict[str, set[str]]:
             if key in now:
                 losses[name] |= lost_fields(version, now[key])
             is_converted = dig(new, "spec", "conversion", "strategy") == "Webhook"
-            if version["storage"] and stored["name"] not in was and not is_converted:
+            if version["storage"] and not is_converted:
                 losses[name] |= lost_fields(version, stored)
     return {name: lost for name, lost in losses.items() if lost}
 

@@ -137,7 +137,12 @@ func TestVersions(t *testing.T) {
 			"", v1, moved, "removes spec.a (v1 → v2); adds version v2; moves storage from v1 to v2", true,
 		},
 		"a webhook may convert its fields": {
-			webhook, v1, moved, "removes nothing; adds version v2; moves storage from v1 to v2 (their fields are not compared)", false,
+			webhook, v1, moved,
+			"removes nothing; adds version v2; moves storage from v1 to v2 (a webhook converts the fields, so they are not compared)",
+			false,
+		},
+		"storage moves to an old version that lacks a field": {
+			"", v1 + version("v2", "", none), moved, "removes spec.a (v1 → v2); moves storage from v1 to v2", true,
 		},
 		"an old CRD may prune nothing": {
 			"preserveUnknownFields: true", v1, version("v1", stored, none),

@@ -81,7 +81,7 @@ func (d *Diff) additions() []string {
 	if move := d.Storage; move != nil {
 		part := "moves storage from " + move.From + " to " + move.To
 		if !move.Compared {
-			part += " (their fields are not compared)"
+			part += " (a webhook converts the fields, so they are not compared)"
 		}
 		parts = append(parts, part)
 	}

@@ -29,12 +29,27 @@ func (c *comparison) compareCRDs(before, after object.Object) {
 		c.version = name
 		c.compareVersions(versionNamed(before, name), versionNamed(after, name))
 	}
-	// Without a conversion webhook only the apiVersion is rewritten, so the new schema meets the stored fields as they are.
-	if move := c.Storage; move != nil && !slices.Contains(old, move.To) && after.String("spec", "conversion", "strategy") != "Webhook" {
-		move.Compared = true
-		c.version = move.From + " → " + move.To
-		c.compareFields("", rootOf(versionNamed(before, move.From)), rootOf(versionNamed(after, move.To)))
+	if c.Storage != nil && after.String("spec", "conversion", "strategy") != "Webhook" {
+		c.compareStorage(before, after)
 	}
+}
+
+// compareStorage compares the old storage version with the new. Without a conversion webhook only the apiVersion
+// of a stored object is rewritten, so the new schema meets its fields as they are.
+func (c *comparison) compareStorage(before, after object.Object) {
+	move := c.Storage
+	move.Compared = true
+	c.version = move.From + " → " + move.To
+	from, to := rootOf(versionNamed(before, move.From)), rootOf(versionNamed(after, move.To))
+	if slices.Contains(c.AddedVersions, move.To) {
+		c.compareFields("", from, to)
+		return
+	}
+	// The two versions differed before as well. What is new is that storage prunes the fields that one lacks.
+	inner := newComparison()
+	inner.prunesNothing = c.prunesNothing
+	inner.compareFields("", from, to)
+	c.add(&c.Removed, inner.Removed...)
 }
 
 func (c *comparison) compareVersions(before, after object.Object) {
