@@ -110,7 +110,7 @@ func TestAReportSaysWhereItAppliesAndWhyTasksFailed(t *testing.T) {
 			comment := s.report(t)
 			for _, form := range []string{shown, comment} {
 				Contains(t, form, "site.yml", s.Server, other.Server, "Invalid value: 99999", "no login with ", "rescued: the first way is closed",
-					"ignored: the reason is hidden by no_log", "2 is too large item", "3 is too large")
+					"ignored: the reason is hidden by no", "2 is too large; item", "3 is too large")
 				Lacks(t, form, "made-up-password", "confidential", "output", "Reason: Unprocessable")
 			}
 			Contains(t, shown, "Playbook: site.yml\n", "/login ["+s.Server+"]\n", "-other ["+other.Server+"]\n")

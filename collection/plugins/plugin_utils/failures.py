@@ -25,7 +25,7 @@ def fields_of(outcome: Any) -> dict[str, Any]:
 
 
 def _message_of(result: Mapping[str, Any]) -> str:
-    """Leaves out standard output, which is a program's data. A long text is not cut here, since half of a secret is not masked."""
+    """Leaves out standard output, which is a program's data. It cuts no text, since half of a secret is not masked."""
     texts = [result.get(key) for key in ("msg", "assertion", "stderr", "module_stderr")]
     texts = [str(text).partition(QUOTE_OF_SOURCE)[0].strip() for text in texts if text]
     if result.get("failed_when_result") is True and not texts:

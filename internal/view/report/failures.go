@@ -50,7 +50,7 @@ func (r reporter) fateOf(s *journal.Step) string {
 	switch {
 	case s.Stop == "":
 		return "ignored"
-	case s.Stop == "failed" && r.Ended && !slices.Contains(r.Stopped, s.Host):
+	case s.Stop == "failed" && (len(s.Rescue) > 0 || r.Ended && !slices.Contains(r.Stopped, s.Host)):
 		return "rescued"
 	}
 	return s.Stop
@@ -88,7 +88,17 @@ func (r reporter) failureMessage(s *journal.Step) string {
 // shortened puts a message on one line. It keeps both ends of a long one, since programs print their error last.
 func shortened(message string) string {
 	const kept = 300
-	runes := []rune(strings.Join(strings.Fields(message), " "))
+	var line strings.Builder
+	separator := ""
+	for text := range strings.Lines(message) {
+		if text = strings.Join(strings.Fields(text), " "); text != "" {
+			line.WriteString(separator + text)
+			if separator = "; "; strings.ContainsAny(text[len(text)-1:], ".:;,") {
+				separator = " "
+			}
+		}
+	}
+	runes := []rune(line.String())
 	if len(runes) <= 2*kept {
 		return string(runes)
 	}

@@ -19,7 +19,7 @@ func TestWhyATaskFailed(t *testing.T) {
 		stopped []string
 		want    string
 	}{
-		"it stops its host": {step{Failed: true, Stop: "failed", Failure: "no\n  route"}, nil, []string{"h"}, "Stopped at (1):\n  t on h: failed: no route\n"},
+		"it stops its host": {step{Failed: true, Stop: "failed", Failure: "errors:\n  no\n\n  route"}, nil, []string{"h"}, "Stopped at (1):\n  t on h: failed: errors: no; route\n"},
 		"it is ignored":     {step{Failed: true, Failure: "no route"}, nil, nil, "Other failures (1):\n  t on h: ignored: no route\n"},
 		"it is rescued":     {step{Failed: true, Stop: "failed", Failure: "no route"}, nil, nil, "t on h: rescued: no route\n"},
 		"the engine's words come first, each once": {

@@ -33,7 +33,7 @@ func (w Where) lines() (lines [][2]string) {
 	}
 	for _, c := range w.Clusters {
 		label, text := "Cluster", c.Server
-		if c.Name != "" {
+		if c.Name != "" && c.Name != c.Server {
 			label += " [" + c.Name + "]"
 		}
 		if c.Context != "" {
