@@ -187,6 +187,12 @@ releases:
         that a deletion takes with it. Plans made by 0.1.0 and 0.2.0 still open.
       major_changes:
         - >-
+          A report's verdict says where the run applies, who gains and loses which rights, which fields a CRD loses, what is
+          newly exposed, which images new workloads run, and why a task failed. It lists a restart only where pods are replaced.
+        - >-
+          Each hunk of a diff has its field's path, and a changed RBAC rule is shown whole. CRDs come last, and text and
+          Markdown give their summary. The HTML page keeps its filters in its address, and marks what a search finds.
+        - >-
           Random passwords, the date, temporary names and the random output of the ``helm`` command can be planned with no edit.
           Such a playbook is previewed twice, and the report says which fields are known only when applied and which of them
           replace a live value.
@@ -232,7 +238,9 @@ releases:
         - >-
           ``hawser collection check`` prints each difference once, with the tasks that meet it below.
         - >-
-          The JSON report gains ``stageEnd``, ``assumedObjects``, ``incomplete``, ``mayRun``, ``files`` and a task's ``place``, and ``takes`` gains ``objects`` and ``unseenOutside``.
+          The JSON report gains ``where``, ``failures``, ``stageEnd``, ``assumedObjects``, ``incomplete``, ``mayRun``, ``files`` and a
+          task's ``place`` and ``message``. Its ``verdict`` gains ``rights``, ``schemas``, ``exposure`` and ``newWorkloads``, a change gains
+          ``cluster``, ``schema``, ``exposure`` and ``hunks``, and ``takes`` gains ``objects`` and ``unseenOutside``.
         - >-
           helm_test - a new module, which runs a release's tests and returns their outcomes and logs.
         - >-
