@@ -74,7 +74,7 @@ func readPage[T any](ctx context.Context, c *Client, resource object.Resource, q
 	if err != nil {
 		return Page[T]{}, err
 	}
-	request := Request{Path: path, Query: query.values(), quiet: query.Quiet}
+	request := Request{Path: path, Query: query.values(), quiet: query.Quiet, once: query.Once}
 	if cursor.Limit > 0 {
 		request.Query.Set("limit", strconv.Itoa(cursor.Limit))
 	}

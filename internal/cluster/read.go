@@ -24,6 +24,7 @@ type Query struct {
 	FieldSelector string
 	MetadataOnly  bool
 	Quiet         bool // for a list that the user did not ask for, whose deprecation warnings would only confuse
+	Once          bool // for a list that is not worth waiting for, so that a fault is not retried
 }
 
 func (q Query) values() url.Values {

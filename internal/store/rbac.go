@@ -2,8 +2,12 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -45,24 +49,32 @@ func (s *Store) listNew(ctx context.Context, scopes []rbac.Name) (listings []rba
 	if s.rbac.answered == nil {
 		s.rbac.answered = map[rbac.Name]bool{}
 	}
-	isListed := func(scope rbac.Name) bool {
-		return s.rbac.answered[scope] || s.ListedRBAC.Get(s.rbacKey(scope), new(bool))
+	isListed := func(scope rbac.Name) (answered bool) {
+		return s.rbac.answered[scope] || s.ListedRBAC.Get(s.rbacKey(scope), &answered) && answered
 	}
 	scopes = slices.DeleteFunc(scopes, func(scope rbac.Name) bool {
 		_, wasAsked := s.rbac.answered[scope]
-		if wasAsked || slices.ContainsFunc(rbac.Enclosing(scope), isListed) {
+		if wasAsked || s.ListedRBAC.Get(s.rbacKey(scope), new(bool)) || slices.ContainsFunc(rbac.Enclosing(scope), isListed) {
 			return true
 		}
 		s.rbac.answered[scope] = false
 		return false
 	})
 	const atOnce = 4
-	answers, _ := parallel.Map(scopes, atOnce, func(scope rbac.Name) (*rbac.Listing, error) { return s.list(ctx, scope), nil })
-	for _, listing := range answers {
-		if listing != nil {
-			s.rbac.answered[listing.Scope] = true
-			s.ListedRBAC.Put(s.rbacKey(listing.Scope), true)
-			listings = append(listings, *listing)
+	type answer struct {
+		listing rbac.Listing
+		err     error
+	}
+	answers, _ := parallel.Map(scopes, atOnce, func(scope rbac.Name) (answer, error) {
+		found, err := s.list(ctx, scope)
+		return answer{rbac.Listing{Scope: scope, Objects: found}, err}, nil
+	})
+	for _, a := range answers {
+		if s.rbac.answered[a.listing.Scope] = a.err == nil; a.err == nil {
+			listings = append(listings, a.listing)
+		}
+		if !apierrors.IsForbidden(a.err) { // A later task may have other credentials. It does not wait for a faulty server again.
+			s.ListedRBAC.Put(s.rbacKey(a.listing.Scope), a.err == nil)
 		}
 	}
 	return listings
@@ -72,17 +84,16 @@ func (s *Store) rbacKey(scope rbac.Name) string {
 	return "rbac/" + plan.ClusterID(journal.Cluster{UID: s.Cluster.UID, Address: s.Address()}) + "/" + scope.String()
 }
 
-// list reads the cluster itself, beneath a preview's writes. It returns nil if it cannot.
-func (s *Store) list(ctx context.Context, scope rbac.Name) *rbac.Listing {
+// list reads the cluster itself, beneath a preview's writes. A write waits for it, so it soon gives up.
+func (s *Store) list(ctx context.Context, scope rbac.Name) ([]rbac.Object, error) {
+	const patience = 20 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	resource, isKind := object.Builtin(rbac.Group+"/v1", scope.Kind)
 	if !isKind {
-		return nil
+		return nil, fmt.Errorf("%s is no kind of role", scope.Kind)
 	}
-	query := cluster.Query{Namespace: scope.Namespace, Name: scope.Name, Quiet: true}
+	query := cluster.Query{Namespace: scope.Namespace, Name: scope.Name, Quiet: true, Once: true}
 	read := func(o object.Object) rbac.Object { return *rbac.Read(resource.Ref(o.Namespace(), o.Name()), o) }
-	found, err := Collect(ctx, &Store{Connection: s.Connection, top: live{Client: s.client}}, resource, query, read)
-	if err != nil {
-		return nil
-	}
-	return &rbac.Listing{Scope: scope, Objects: found}
+	return Collect(ctx, &Store{Connection: s.Connection, top: live{Client: s.client}}, resource, query, read)
 }

@@ -2,10 +2,12 @@ package report
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
@@ -125,4 +127,52 @@ func TestAPlanDoesNotHoldTheAddressOfItsCluster(t *testing.T) {
 	saved, err := os.ReadFile(filepath.Join(s.dir, "site.plan"))
 	Must(t, err)
 	Lacks(t, string(saved), strings.TrimPrefix(s.Server, "https://"))
+}
+
+func TestAFailureDoesNotQuoteATemplateOrAVariable(t *testing.T) {
+	t.Parallel()
+	for _, tools := range []string{Newest, Oldest} {
+		t.Run(tools, func(t *testing.T) {
+			s := newSite(t, tools)
+			const manifest = "kind: Secret\nstringData:\n  dsn: confidential\n  other: %s\n"
+			for name, value := range map[string]string{"typo": "{{ a }", "type": "{{ 1 + 'a' }}", "undefined": "{{ nowhere }}", "yaml": "[a"} {
+				WriteFile(t, s.dir, name+".j2", fmt.Sprintf(manifest, value))
+			}
+			s.ansible.Playbook(t, s.playbook(t, `
+- ignore_errors: true
+  vars: {settings: {dsn: confidential, other: '{{ elsewhere }}'}}
+  block:
+  - kubernetes.core.k8s: {template: typo.j2}
+  - kubernetes.core.k8s: {template: type.j2}
+  - kubernetes.core.k8s: {template: undefined.j2}
+  - debug: {msg: "{{ lookup('template', 'typo.j2') }}"}
+  - debug: {msg: "{{ lookup('template', 'type.j2') }}"}
+  - debug: {msg: "{{ lookup('template', 'undefined.j2') }}"}
+  - debug: {msg: "{{ lookup('template', 'yaml.j2') | from_yaml }}"}
+  - debug: {msg: "{{ settings | to_json }}"}
+  - {debug: {}, when: settings.other}
+  - {shell: 'seq 200000 >&2; false', check_mode: false}`), "--check")
+			Contains(t, s.report(t), "**Other failures** (10)", "unexpected '}'", "'nowhere' is undefined", "'elsewhere' is undefined", "199999; 200000")
+			Lacks(t, s.report(t), "confidential", "ignored\n")
+		})
+	}
+}
+
+func TestAListOfBindingsThatFailsIsNotAskedForAgain(t *testing.T) {
+	s := newSite(t, Newest)
+	var lists atomic.Int64
+	s.ansible.Kubeconfig = s.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if !strings.HasSuffix(r.URL.Path, "/rolebindings") {
+			next.ServeHTTP(w, r)
+			return
+		}
+		lists.Add(1)
+		Refuse(w, http.StatusGatewayTimeout, "Timeout")
+	}).Kubeconfig
+	s.ansible.Playbook(t, s.playbook(t, `
+- loop: [a, b]
+  kubernetes.core.k8s: {kind: Role, api_version: rbac.authorization.k8s.io/v1, name: '{{ item }}', namespace: '{{ ns }}',
+    definition: {rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}}`))
+	Contains(t, s.report(t), "2 created", "its bindings could not be listed")
+	Equal(t, "lists", lists.Load(), 1)
 }

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from ansible.plugins.callback import CallbackBase
 from ansible.utils.display import Display
 
-from . import failures, folder, internals, shared, steps
+from . import folder, internals, shared, steps
 from .recorder import Recorder
 
 
@@ -112,11 +112,12 @@ class Collector(CallbackBase):
             self._note(result, changed=True)
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
-        stop = "" if ignore_errors else "failed"
-        self._note(result, failed=True, changed=bool(result.is_changed()), stop=stop, **failures.fields_of(result))
+        self._note(result, failed=True, changed=bool(result.is_changed()), stop="" if ignore_errors else "failed")
+        self._record("note_failure", result)
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
-        self._note(result, failed=True, stop="unreachable", **failures.fields_of(result))
+        self._note(result, failed=True, stop="unreachable")
+        self._record("note_failure", result)
 
     def v2_runner_on_skipped(self, result: Any) -> None:
         self._note(result, passedOver=True)

@@ -3,21 +3,25 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from . import internals
+# So much of each end of a text is kept. The report shows far less, so it never shows a secret that is cut here.
+KEPT = 50_000
+# Up to ansible-core 2.18, these words are followed by the source of a template, a playbook or a variable, which may be
+# from Ansible Vault. The YAML parser quotes its input too.
+QUOTE = re.compile(
+    r"\. String: | occurred on \(| in template string: | while templating '|\s+The error appears to be in "
+    r"|(?<=\d):\n +\S.*\n +\^"
+)
+UNDEFINED = re.compile(r"'[\w ]+' (is undefined|has no attribute '[\w.-]+')|\w+ object has no element \d+")
 
-LONGEST_TEXT = 100_000
-# Up to ansible-core 2.18, this is followed by the lines of the playbook round the error.
-QUOTE_OF_SOURCE = "\n\nThe error appears to be in "
 
-
-def fields_of(outcome: Any) -> dict[str, Any]:
+def fields_of(result: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the fields that the task's step gets."""
-    result = internals.outcome_part(outcome, "result")
-    items = result.get("results") if isinstance(result.get("results"), list) else []
-    items = [item for item in items if isinstance(item, Mapping)]
+    listed = result.get("results")
+    items = [item for item in listed if isinstance(item, Mapping)] if isinstance(listed, list) else []
     if any("censored" in one or one.get("_ansible_no_log") for one in (result, *items)):
         return {"failureHidden": True}
     failed = [item for item in items if item.get("failed") or item.get("unreachable")] or [result]
@@ -25,11 +29,21 @@ def fields_of(outcome: Any) -> dict[str, Any]:
 
 
 def _message_of(result: Mapping[str, Any]) -> str:
-    """Leaves out standard output, which is a program's data. It cuts no text, since half of a secret is not masked."""
-    texts = [result.get(key) for key in ("msg", "assertion", "stderr", "module_stderr")]
-    texts = [str(text).partition(QUOTE_OF_SOURCE)[0].strip() for text in texts if text]
-    if result.get("failed_when_result") is True and not texts:
-        texts = ["its failed_when condition holds"]
-    elif result.get("attempts") and not texts:
-        texts = ["its until condition never held"]
-    return "\n".join(text for text in dict.fromkeys(texts) if len(text) <= LONGEST_TEXT)
+    """Leaves out standard output, which is a program's data."""
+    texts = [_without_quotes(str(result.get("msg") or ""))]
+    texts += [str(result.get(key) or "") for key in ("assertion", "stderr", "module_stderr")]
+    texts = [text if len(text) <= 2 * KEPT else f"{text[:KEPT]}\n{text[-KEPT:]}" for text in texts if text]
+    if texts:
+        return "\n".join(dict.fromkeys(texts))
+    if result.get("failed_when_result") is True:
+        return "its failed_when condition holds"
+    if result.get("attempts"):
+        return "its until condition never held"
+    return "Ansible gives no message; see its own output"
+
+
+def _without_quotes(message: str) -> str:
+    """Keeps only the name of an undefined variable, which Ansible gives after the value that holds it."""
+    if undefined := UNDEFINED.search(message):
+        return undefined[0]
+    return QUOTE.split(message, maxsplit=1)[0]

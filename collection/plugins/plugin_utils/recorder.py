@@ -17,7 +17,7 @@ import jinja2
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
-from . import internals, shared
+from . import failures, internals, shared
 from .steps import CHECK_MODE, NAME, Step, id_of, is_meta, record
 
 
@@ -109,6 +109,11 @@ class Recorder:
             self._latest[host].note(**fields)
             if self.plan and self.plan.stage and fields.get("changed"):
                 self.plan.stage.changed.update(self._latest[host].sets)
+
+    def note_failure(self, outcome: Any) -> None:
+        if not is_meta(internals.outcome_part(outcome, "task")):
+            host = internals.outcome_part(outcome, "host").get_name()
+            self.note(host, **failures.fields_of(internals.outcome_part(outcome, "result")))
 
     def end_play(self, play: Any) -> None:
         """Comes last, since an included role adds its handlers when it is included."""

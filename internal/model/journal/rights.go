@@ -37,12 +37,13 @@ func lostRBAC(owner object.Ref, cascade *mutation.Cascade) (names []rbac.Name) {
 func RBACWrites(c mutation.Change) (writes []rbac.Write) {
 	if rbac.Concerns(c.Ref) {
 		w := rbac.Write{ID: rbac.NameOf(c.Ref), Before: rbac.Read(c.Ref, c.Before), After: rbac.Read(c.Ref, c.After)}
+		w.BeforeUnknown = c.Hook != "" // A hook is shown beside its earlier manifest, which the live object may differ from.
 		if writes = []rbac.Write{w}; c.Hook != "" && c.After.HasHookSucceededPolicy() {
 			writes = append(writes, rbac.Write{ID: w.ID, Before: w.After})
 		}
 	}
 	for _, lost := range lostRBAC(c.Ref, c.Cascade) {
-		writes = append(writes, rbac.Write{ID: lost, ByCascade: true})
+		writes = append(writes, rbac.Write{ID: lost, BeforeUnknown: true})
 	}
 	return writes
 }

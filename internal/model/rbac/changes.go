@@ -10,8 +10,10 @@ import (
 type Write struct {
 	ID            Name
 	Before, After *Object
-	// ByCascade says that the object goes with its owner, so that only a listing tells what it was.
-	ByCascade bool
+	// BeforeUnknown says that only a listing tells what the object was, as for one that goes with its owner.
+	BeforeUnknown bool
+	// Hidden says that the user does not want the object shown.
+	Hidden bool
 }
 
 // Effect says in which direction rights change.
@@ -41,6 +43,10 @@ type Change struct {
 	Missing []Name `json:"missingRoles,omitempty"`
 	// HoldersUnknown says that the subjects are roles whose bindings could not be listed.
 	HoldersUnknown bool `json:"holdersUnknown,omitempty"`
+	// MayAggregate says that they are ClusterRoles with a new label, by which one that could not be listed may select them.
+	MayAggregate bool `json:"mayAggregate,omitempty"`
+	// Hidden says that it follows from a hidden write.
+	Hidden bool `json:"hidden,omitempty"`
 
 	// Causes are the written roles and bindings that it follows from.
 	Causes []Name `json:"-"`
@@ -71,6 +77,7 @@ func Compare(a, b Change) int {
 	return cmp.Or(
 		last(a.Effect == Loses)-last(b.Effect == Loses), cmp.Compare(b.risk(), a.risk()), last(a.OfRoles())-last(b.OfRoles()),
 		cmp.Compare(a.Effect, b.Effect), cmp.Compare(a.Namespace, b.Namespace), compareNames(a.Subjects[0], b.Subjects[0]),
+		last(a.Hidden)-last(b.Hidden),
 	)
 }
 

@@ -2,6 +2,7 @@ package rbac_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -157,6 +158,14 @@ func TestWhoGainsAndLoses(t *testing.T) {
 			[]write{{"Role a/r", rules("get,list secrets")}, {"Role a/r", rules("get secrets")}},
 			[]string{"User ann gains for a time in a: list on secrets (through Role a/r)"},
 		},
+		"the empty name allows only the requests that name no object": {
+			[]write{{"Role a/r", "rules: [{apiGroups: [''], resources: [secrets], verbs: [get, list], resourceNames: ['']}]"}},
+			[]string{"User ann gains in a: list on secrets (through Role a/r)", "User ann loses in a: get on secrets (through Role a/r)"},
+		},
+		"every verb on service accounts includes impersonate": {
+			[]write{{"Role a/r", rules("get,list secrets", "* serviceaccounts")}},
+			[]string{"User ann gains in a: * on serviceaccounts; list on secrets (through Role a/r)"},
+		},
 		"sensitive gains come first, and losses last": {
 			[]write{{"ClusterRole pods", rules("get pods", "get nodes", "* events", "watch secrets", "impersonate users")},
 				{"Role a/r", rules("get secrets,pods")}},
@@ -176,7 +185,12 @@ func TestWhatCouldNotBeReadIsSaid(t *testing.T) {
 		write
 		want string
 	}{
-		"the bindings of a role":  {write{"Role a/r", rules("get,list pods")}, "Role a/r gains in a: list on pods (its bindings could not be listed)"},
+		"the bindings of a role": {write{"Role a/r", rules("get,list pods")}, "Role a/r gains in a: list on pods (its bindings could not be listed)"},
+		"the roles that aggregate by a new label": {
+			write{"ClusterRole cluster-admin", "metadata: {labels: {into: view}}, " + admin},
+			"ClusterRole cluster-admin gains wherever bound: * on *.*; * on the URL * " +
+				"(its new label may aggregate it, and the ClusterRoles could not be listed)",
+		},
 		"those of a deleted role": {write{"Role a/r"}, "Role a/r loses in a: get on pods (its bindings could not be listed)"},
 		"the role of a binding": {
 			write{"ClusterRoleBinding x", binds("ClusterRole cluster-admin", "ann")},
@@ -193,4 +207,48 @@ func TestAShortenedLineKeepsEachSensitiveGain(t *testing.T) {
 	change := rbac.Changes([]rbac.Listing{{Scope: rbac.Name{Kind: rbac.RoleBinding}}}, []rbac.Write{{ID: role.ID, After: role}})[0]
 	Equal(t, "the line", change.Shortened(5),
 		"Role a/r gains in a: bind on roles; get, list, watch on secrets; rights on 3 more resources (bound to nobody)")
+}
+
+func TestWritesThatAreHiddenOrDoNotFollowEachOther(t *testing.T) {
+	narrow, wide := read(t, "Role a/r", rules("get pods")), read(t, "Role a/r", rules("get pods,secrets"))
+	named := read(t, "Role a/named", "rules: [{apiGroups: [''], resources: [pods], verbs: [get], resourceNames: [private]}]")
+	listings := []rbac.Listing{{Scope: rbac.Name{Kind: rbac.RoleBinding}, Objects: []rbac.Object{
+		*narrow, *read(t, "RoleBinding a/r", binds("Role r", "ann")), *read(t, "RoleBinding a/named", binds("Role named", "ann")),
+	}}}
+	create := func(o *rbac.Object, isHidden bool) rbac.Write {
+		return rbac.Write{ID: o.ID, After: o, Hidden: isHidden}
+	}
+	for name, c := range map[string]struct {
+		writes []rbac.Write
+		want   []string
+	}{
+		"a hidden gain does not share a line with an open one": {
+			[]rbac.Write{create(read(t, "RoleBinding a/x", binds("Role r", "bob")), true), create(read(t, "RoleBinding a/y", binds("Role r", "eve")), false)},
+			[]string{"hidden", "User eve gains in a: get on pods (through Role a/r)"},
+		},
+		"a loss does not say what a hidden role keeps": {
+			[]rbac.Write{{ID: narrow.ID, Before: narrow}, create(named, true)}, []string{"User ann loses in a: get on pods (through Role a/r)"},
+		},
+		"a write that starts from the live object undoes no earlier one": {
+			[]rbac.Write{{ID: wide.ID, Before: narrow, After: wide}, {ID: wide.ID, Before: narrow, After: narrow}},
+			[]string{"User ann gains in a: get on secrets (through Role a/r)"},
+		},
+		"a hook is compared with the live object": {
+			[]rbac.Write{{ID: wide.ID, Before: wide, After: wide, BeforeUnknown: true}},
+			[]string{"User ann gains in a: get on secrets (through Role a/r)"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var lines []string
+			for _, change := range rbac.Changes(listings, c.writes) {
+				lines = append(lines, map[bool]string{true: "hidden", false: change.String()}[change.Hidden])
+			}
+			Equal(t, "changes", lines, c.want)
+		})
+	}
+}
+
+func TestAShortenedLineCountsItsSubjects(t *testing.T) {
+	change := rbac.Change{Subjects: slices.Repeat([]rbac.Name{{Kind: "User", Name: "u"}}, 2000), Effect: rbac.Gains}
+	Contains(t, change.Shortened(200), "User u and 1992 more gain cluster-wide")
 }

@@ -2,19 +2,22 @@ package rbac
 
 import (
 	"maps"
+	"reflect"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // comparison has one cluster's policy before a run and after it.
 type comparison struct {
 	before, after *policy
 	// during are those two with the states added that the run writes and then replaces or deletes. It is nil if there are none.
-	during  []*policy
-	written map[Name]bool
+	during          []*policy
+	written, hidden map[Name]bool
 }
 
 func newComparison(listings []Listing, writes []Write) comparison {
-	before, listed, written := map[Name][]*Object{}, listedScopes{}, map[Name]bool{}
+	before, listed, written, hidden := map[Name][]*Object{}, listedScopes{}, map[Name]bool{}, map[Name]bool{}
 	for _, listing := range slices.Backward(listings) {
 		listed[listing.Scope] = true
 		for i, o := range listing.Objects {
@@ -22,21 +25,27 @@ func newComparison(listings []Listing, writes []Write) comparison {
 		}
 	}
 	for _, w := range writes {
-		if !written[w.ID] && !w.ByCascade {
+		if !written[w.ID] && !w.BeforeUnknown {
 			before[w.ID], listed[w.ID] = statesOf(w.Before), true
 		}
-		written[w.ID] = true
+		written[w.ID], hidden[w.ID] = true, hidden[w.ID] || w.Hidden
 	}
 	latest, passing := map[Name][]*Object{}, map[Name][]*Object{}
 	for _, w := range writes {
-		if earlier := latest[w.ID]; earlier != nil {
-			passing[w.ID] = append(passing[w.ID], earlier...)
+		earlier := latest[w.ID]
+		if latest[w.ID] = statesOf(w.After); earlier == nil {
+			continue
 		}
-		latest[w.ID] = statesOf(w.After)
+		// A check that keeps no preview starts each task from the live object, so a later write need not undo an earlier one.
+		if w.BeforeUnknown || w.After == nil || reflect.DeepEqual(earlier[len(earlier)-1], w.Before) {
+			passing[w.ID] = append(passing[w.ID], earlier...)
+		} else {
+			latest[w.ID] = append(earlier, w.After)
+		}
 	}
 	after := maps.Clone(before)
 	maps.Copy(after, latest)
-	c := comparison{before: newPolicy(before, listed), after: newPolicy(after, listed), written: written}
+	c := comparison{before: newPolicy(before, listed), after: newPolicy(after, listed), written: written, hidden: hidden}
 	if len(passing) > 0 {
 		c.during = []*policy{c.before.with(passing), c.after.with(passing)}
 	}
@@ -100,8 +109,12 @@ func (c comparison) changesOf(subject Name) []Change {
 	changes := slices.Concat(
 		c.difference(Gains, has, had), c.difference(GainsForATime, passing, slices.Concat(had, has)), c.difference(Loses, had, has),
 	)
+	mayAggregate := c.mayAggregate(subject)
+	if mayAggregate {
+		changes = slices.Concat(c.difference(Gains, has, nil), c.difference(Loses, had, has))
+	}
 	for i := range changes {
-		changes[i].Subjects = []Name{subject}
+		changes[i].Subjects, changes[i].MayAggregate = []Name{subject}, mayAggregate && changes[i].Effect == Gains
 		if subject.isRole() {
 			changes[i].Roles, changes[i].HoldersUnknown = nil, !c.after.listed.hasHoldersOf(subject)
 		}
@@ -109,40 +122,55 @@ func (c comparison) changesOf(subject Name) []Change {
 	return changes
 }
 
-// difference returns, for each namespace, what some grants allow and some others do not.
+// difference returns, for each namespace, what some grants allow and some others do not. What is hidden stands apart.
 func (c comparison) difference(effect Effect, grants, others []grant) (changes []Change) {
+	type key struct {
+		namespace string
+		isHidden  bool
+	}
 	allowed := permissionsIn(others)
 	surplus := permissionsIn(grants).where(func(p permission) bool { return !allowed.allow(p) })
-	byNamespace := map[string]*Change{}
+	groups := map[key][]grant{}
 	for _, g := range grants {
 		isUnread, isMissing := c.isUnknown(g, others)
-		isMissing = isMissing && effect != Loses
-		if !isUnread && !isMissing && !slices.ContainsFunc(g.permissions, func(p permission) bool { return surplus[p] }) {
-			continue
+		if isUnread || isMissing && effect != Loses || slices.ContainsFunc(g.permissions, func(p permission) bool { return surplus[p] }) {
+			k := key{g.binding.Namespace, c.isHidden(g)}
+			groups[k] = append(groups[k], g)
 		}
-		if byNamespace[g.binding.Namespace] == nil {
-			byNamespace[g.binding.Namespace] = &Change{Effect: effect, Namespace: g.binding.Namespace}
-		}
-		change := byNamespace[g.binding.Namespace]
-		switch {
-		case isUnread:
-			change.Unread = sorted(append(change.Unread, g.role))
-		case isMissing:
-			change.Missing = sorted(append(change.Missing, g.role))
-		default:
-			change.Roles = sorted(append(change.Roles, g.role))
-		}
-		causes := slices.DeleteFunc([]Name{g.binding, g.role, g.part}, func(name Name) bool { return !c.written[name] })
-		change.Causes = sorted(append(change.Causes, causes...))
 	}
-	for namespace, change := range byNamespace {
-		here := surplus.where(func(p permission) bool { return p.namespace == namespace })
-		if change.Rights = here.rights(); effect == Loses {
-			change.Keeps = allowed.where(here.allow).rights()
+	for k, group := range groups {
+		change := Change{Effect: effect, Namespace: k.namespace, Hidden: k.isHidden}
+		for _, g := range group {
+			roles := &change.Roles
+			if isUnread, isMissing := c.isUnknown(g, others); isUnread {
+				roles = &change.Unread
+			} else if isMissing {
+				roles = &change.Missing
+			}
+			*roles = sorted(append(*roles, g.role))
+			causes := slices.DeleteFunc(g.objects(), func(name Name) bool { return !c.written[name] })
+			change.Causes = sorted(append(change.Causes, causes...))
 		}
-		changes = append(changes, *change)
+		own := permissionsIn(group).where(func(p permission) bool { return surplus[p] })
+		if change.Rights = own.rights(); effect == Loses && !slices.ContainsFunc(others, c.isHidden) {
+			change.Keeps = allowed.where(own.allow).rights()
+		}
+		changes = append(changes, change)
 	}
 	return changes
+}
+
+func (c comparison) isHidden(g grant) bool {
+	return slices.ContainsFunc(g.objects(), func(name Name) bool { return c.hidden[name] })
+}
+
+// mayAggregate is true of a ClusterRole that gets a label, if the roles that could select it by that label were not listed.
+func (c comparison) mayAggregate(role Name) bool {
+	before, after := c.before.objects[role], c.after.objects[role]
+	if len(before) == 0 || len(after) == 0 || c.after.listed.has(Name{Kind: ClusterRole}) {
+		return false
+	}
+	return !labels.SelectorFromValidatedSet(after[len(after)-1].Labels).Matches(labels.Set(before[0].Labels))
 }
 
 // isUnknown is for a grant of a role that the others lack, and whose rules are not known.

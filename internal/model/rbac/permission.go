@@ -17,10 +17,6 @@ type permissions map[permission]bool
 // permissionsOf breaks up rules as they hold in a namespace. A RoleBinding grants no URL.
 func permissionsOf(rules []Rule, namespace string) (found []permission) {
 	for _, rule := range rules {
-		names := rule.Names
-		if len(names) == 0 {
-			names = []string{""}
-		}
 		for _, verb := range rule.Verbs {
 			for _, url := range rule.URLs {
 				if namespace == "" {
@@ -29,10 +25,29 @@ func permissionsOf(rules []Rule, namespace string) (found []permission) {
 			}
 			for _, group := range rule.Groups {
 				for _, resource := range rule.Resources {
-					for _, name := range names {
-						found = append(found, permission{namespace: namespace, verb: verb, group: group, resource: resource, name: name})
-					}
+					found = append(found, withNames(permission{namespace: namespace, verb: verb, group: group, resource: resource}, rule.Names)...)
 				}
+			}
+		}
+	}
+	return found
+}
+
+// withNames narrows a permission to some objects. The empty name, which a chart renders from an unset value, matches the
+// requests that name no object, so it allows to list them all.
+func withNames(all permission, names []string) (found []permission) {
+	if len(names) == 0 {
+		return []permission{all}
+	}
+	for _, name := range names {
+		p := all
+		if p.name = name; name != "" {
+			found = append(found, p)
+			continue
+		}
+		for _, p.verb = range []string{"create", "deletecollection", "list", "watch"} {
+			if all.verb == p.verb || all.verb == "*" {
+				found = append(found, p)
 			}
 		}
 	}

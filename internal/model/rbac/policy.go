@@ -86,6 +86,8 @@ type grant struct {
 	permissions         []permission
 }
 
+func (g grant) objects() []Name { return []Name{g.binding, g.role, g.part} }
+
 // grantsTo treats a role as a subject that is bound to itself.
 func (p *policy) grantsTo(subject Name) (grants []grant) {
 	bindings := p.bindingsOf[subject]

@@ -34,10 +34,12 @@ const (
 
 func riskOf(p permission) risk {
 	isCore := p.url == "" && (p.group == "" || p.group == "*")
+	hasSuchVerbs := isCore && slices.Contains([]string{"users", "groups", "serviceaccounts", "*"}, p.resource) ||
+		(p.group == Group || p.group == "*") && slices.Contains([]string{"roles", "clusterroles", "*"}, p.resource)
 	switch {
 	case p.verb == "*" && p.group == "*" && p.resource == "*":
 		return everything
-	case slices.Contains([]string{"escalate", "bind", "impersonate"}, p.verb):
+	case slices.Contains([]string{"escalate", "bind", "impersonate"}, p.verb), p.verb == "*" && hasSuchVerbs:
 		return escalates
 	case isCore && (p.resource == "secrets" || p.resource == "*"):
 		return readsSecrets

@@ -10,7 +10,7 @@ import (
 func (c Change) String() string { return c.Shortened(0) }
 
 // Shortened is String with about limit characters of rights, or with all of them for 0. It counts the
-// resources that it leaves out, and leaves out no sensitive right that is gained.
+// subjects and resources that it leaves out, and leaves out no sensitive right that is gained.
 func (c Change) Shortened(limit int) string {
 	parts := listed(c.Rights, limit, c.Effect != Loses, Right.String)
 	for _, role := range c.Unread {
@@ -19,8 +19,15 @@ func (c Change) Shortened(limit int) string {
 	for _, role := range c.Missing {
 		parts = append(parts, fmt.Sprintf("all that %s will grant, which does not exist", role))
 	}
-	text := fmt.Sprintf("%s %s %s: %s", joined(c.Subjects), c.verb(), c.scope(), strings.Join(parts, "; "))
+	const mostSubjects = 8
+	subjects := joined(c.Subjects)
+	if more := len(c.Subjects) - mostSubjects; limit > 0 && more > 0 {
+		subjects = fmt.Sprintf("%s and %d more", joined(c.Subjects[:mostSubjects]), more)
+	}
+	text := fmt.Sprintf("%s %s %s: %s", subjects, c.verb(), c.scope(), strings.Join(parts, "; "))
 	switch {
+	case c.MayAggregate:
+		text += " (its new label may aggregate it, and the ClusterRoles could not be listed)"
 	case c.HoldersUnknown:
 		text += " (its bindings could not be listed)"
 	case c.OfRoles():

@@ -78,6 +78,22 @@ func (d *Diff) mayLoseData() bool {
 	return len(d.RemovedVersions)+len(d.UnservedVersions)+len(d.Removed)+len(d.Retyped) > 0
 }
 
+// Masked returns a Diff that has only the counts, and mask in the place of each sort of difference.
+func (d *Diff) Masked(mask string) *Diff {
+	versions := func(names []string) []string { return slices.Repeat([]string{mask}, min(len(names), 1)) }
+	fields := func(found []Finding) []Finding { return slices.Repeat([]Finding{{Path: mask}}, min(len(found), 1)) }
+	masked := &Diff{
+		Created: d.Created, AddedFields: d.AddedFields, Reworded: d.Reworded, AddedVersions: versions(d.AddedVersions),
+		RemovedVersions: versions(d.RemovedVersions), UnservedVersions: versions(d.UnservedVersions),
+		Removed: fields(d.Removed), Undeclared: fields(d.Undeclared), Retyped: fields(d.Retyped), Required: fields(d.Required),
+		Other: fields(d.Other),
+	}
+	for i := range masked.Retyped {
+		masked.Retyped[i].From, masked.Retyped[i].To = mask, mask
+	}
+	return masked
+}
+
 // comparison is a Diff in the making.
 type comparison struct {
 	Diff

@@ -45,11 +45,12 @@ func (c *comparison) compareStorage(before, after object.Object) {
 		c.compareFields("", from, to)
 		return
 	}
-	// The two versions differed before as well. What is new is that storage prunes the fields that one lacks.
+	// The two versions differed before as well. What is new is that stored objects meet the fields that one lacks or has retyped.
 	inner := newComparison()
 	inner.prunesNothing = c.prunesNothing
 	inner.compareFields("", from, to)
 	c.add(&c.Removed, inner.Removed...)
+	c.add(&c.Retyped, inner.Retyped...)
 }
 
 func (c *comparison) compareVersions(before, after object.Object) {

@@ -71,9 +71,17 @@ func (v View) show(made mutation.Change) Change {
 	c.Images = c.changedImages()
 	c.Exposure = v.newExposure(made, c.After)
 	if c.GroupKind() == object.CRD {
-		c.Schema = schemadiff.Compare(c.Before, c.After)
+		c.Schema = v.schemaOf(made, c)
 	}
 	return c
+}
+
+// schemaOf says that a CRD loses a field also if hidden_fields hides which.
+func (v View) schemaOf(made mutation.Change, shown Change) *schemadiff.Diff {
+	if made.After != nil && slices.ContainsFunc(v.Hidden, func(path object.Path) bool { return path[0] == "spec" }) {
+		return schemadiff.Compare(made.Before.Normalised(), made.After.Normalised()).Masked(redact.Masked)
+	}
+	return schemadiff.Compare(shown.Before, shown.After)
 }
 
 // ShowAll first learns the Secrets of all the changes, since any object may hold a copy of their values.

@@ -68,11 +68,17 @@ func (v View) newExposure(made mutation.Change, masked object.Object) (found []E
 	if before == nil {
 		before = made.EarlierHook
 	}
-	before, after := v.Hide(before), v.Hide(made.After)
+	hidesSpec := slices.ContainsFunc(v.Hidden, func(path object.Path) bool {
+		return path[0] != "metadata" && path[0] != "status" && made.After.Get(path...) != nil
+	})
 	old := openingsOf(before, before)
-	for _, o := range openingsOf(after, before) {
+	for _, o := range openingsOf(made.After, before) {
 		exposure := Exposure{Type: o.exposureType}
 		if o.detail != nil {
+			exposure.Detail = redact.Masked
+		}
+		// Hiding an item of a list moves the others, so a detail is read only from a spec that is shown whole.
+		if o.detail != nil && !hidesSpec {
 			exposure.Detail = cmp.Or(o.detail(masked), redact.Masked)
 		}
 		if !o.isIn(old) && !slices.Contains(found, exposure) {

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
+	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
 // stops returns where each host stopped, and the failures after which the run went on.
@@ -69,9 +72,10 @@ func (r reporter) failureMessage(s *journal.Step) string {
 		calls = calls[len(calls)-1:]
 	}
 	var messages []string
-	isHidden := s.FailureHidden
+	isHidden, hidesValues := s.FailureHidden, false
 	for _, call := range calls {
 		isHidden = isHidden || call.NoLog && (s.Failed || call.Failed)
+		hidesValues = hidesValues || slices.ContainsFunc(call.Hidden, isWrittenByUsers)
 		for _, message := range call.Failures {
 			if call.Failed && !slices.Contains(messages, message) {
 				messages = append(messages, message)
@@ -82,7 +86,18 @@ func (r reporter) failureMessage(s *journal.Step) string {
 		return "the reason is hidden by no_log"
 	}
 	// A message may quote what a program has printed. It is masked before it is cut, which could leave half of a secret.
-	return shortened(r.redactor.Log(cmp.Or(strings.Join(messages, "\n"), s.Failure), nil))
+	message := r.redactor.Log(cmp.Or(strings.Join(messages, "\n"), s.Failure), nil)
+	if hidesValues { // The server quotes the value that it refuses, which may be in a hidden field.
+		message = quotedText().ReplaceAllString(message, redact.Masked)
+	}
+	return shortened(message)
+}
+
+var quotedText = lazy.Regexp(`"(\\.|[^"\\])*"`)
+
+// isWrittenByUsers is false of the fields that playbooks hide only to shorten a result.
+func isWrittenByUsers(path object.Path) bool {
+	return path[0] != "status" && !slices.Equal(path, object.Path{"metadata", "managedFields"})
 }
 
 // shortened puts a message on one line. It keeps both ends of a long one, since programs print their error last.

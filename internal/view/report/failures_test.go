@@ -6,6 +6,7 @@ import (
 
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
@@ -33,6 +34,10 @@ func TestWhyATaskFailed(t *testing.T) {
 		"a credential is masked by form":  {step{Failed: true, Failure: "DB_PASSWORD=hunter2x"}, nil, nil, "ignored: DB_PASSWORD=***\n"},
 		"no_log hides it":                 {step{Failed: true, FailureHidden: true}, []journal.Call{refused}, nil, "ignored: the reason is hidden by no_log\n"},
 		"also where only the call has it": {step{CallFailed: true}, []journal.Call{{NoLog: true, Failed: true, Failures: []string{"x"}}}, nil, "hidden by no_log\n"},
+		"hidden_fields hides what the server quotes": {
+			step{CallFailed: true}, []journal.Call{{Failed: true, Failures: []string{`bad: "a \"b\"": no`}, Hidden: []object.Path{{"data"}}}},
+			nil, "ignored: bad: ***: no\n",
+		},
 		"a long message keeps both ends, and is masked before it is cut": {
 			step{Failed: true, Failure: strings.Repeat("a", 290) + " " + password + strings.Repeat(" b", 500) + " end"}, nil, nil, "a *** b b b … ",
 		},

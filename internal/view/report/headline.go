@@ -70,20 +70,21 @@ func (r Run) standing() string {
 	return strings.Join(append(sentences, r.assurances()...), " ")
 }
 
-// assurances answer the two questions that a reviewer has of changed roles and CRDs, if the answer is no and all changes are known.
+// assurances answer the two questions that a reviewer has of changed roles and CRDs, if the answer is no.
+// They are left out if the run is known to do more than the report shows.
 func (r Run) assurances() (sentences []string) {
-	if !r.Ended || r.StageEnd != nil || len(r.Incomplete)+len(r.Uncompared) > 0 {
+	if !r.Ended || r.StageEnd != nil || len(r.Incomplete)+len(r.Uncompared) > 0 || len(r.Unguarded) > len(r.Files) {
 		return nil
 	}
 	gains := func(rights Rights) bool { return rights.Effect != rbac.Loses }
 	if r.count(func(e change.Entry) bool { return rbac.Concerns(e.Ref) }) > 0 && !slices.ContainsFunc(r.Rights, gains) {
-		sentences = append(sentences, "Nobody gains a right through a role or a binding.")
+		sentences = append(sentences, "These changes give nobody a new right.")
 	}
 	mayBreak := func(e change.Entry) bool {
 		return e.GroupKind() == object.CRD && e.Action != mutation.Create && (!updatesSchema(e) || e.Schema.Breaks())
 	}
 	if r.count(updatesSchema) > 0 && r.count(mayBreak) == 0 {
-		sentences = append(sentences, "No CRD loses a field or a version.")
+		sentences = append(sentences, "No CRD that is listed loses a field or a version.")
 	}
 	return sentences
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
-	"github.com/hawser-k8s/hawser/internal/model/schemadiff"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
@@ -26,24 +25,7 @@ func hidden(e change.Entry) change.Entry {
 		}
 	}
 	if updatesSchema(e) {
-		shown.Schema = hiddenSchema(e.Schema)
+		shown.Schema = e.Schema.Masked(redact.Masked)
 	}
 	return shown
-}
-
-// hiddenSchema keeps which sorts of differences there are.
-func hiddenSchema(d *schemadiff.Diff) *schemadiff.Diff {
-	versions := func(names []string) []string { return slices.Repeat([]string{redact.Masked}, min(len(names), 1)) }
-	fields := func(found []schemadiff.Finding) []schemadiff.Finding {
-		return slices.Repeat([]schemadiff.Finding{{Path: redact.Masked}}, min(len(found), 1))
-	}
-	masked := &schemadiff.Diff{
-		RemovedVersions: versions(d.RemovedVersions), UnservedVersions: versions(d.UnservedVersions), AddedVersions: versions(d.AddedVersions),
-		Removed: fields(d.Removed), Undeclared: fields(d.Undeclared), Retyped: fields(d.Retyped), Required: fields(d.Required),
-		AddedFields: d.AddedFields, Reworded: d.Reworded, Other: fields(d.Other),
-	}
-	for i := range masked.Retyped {
-		masked.Retyped[i].From, masked.Retyped[i].To = redact.Masked, redact.Masked
-	}
-	return masked
 }

@@ -18,10 +18,12 @@ type reporter struct {
 	redactor *redact.Redactor
 	forPlan  bool
 	// ambiguous has the names and actions that several tasks share.
-	ambiguous map[[2]string]bool
-	clusters  clusters
-	calls     map[string][]*journal.Call // by the key of their step
-	changes   map[*journal.Call][]clusterChanges
+	ambiguous    map[[2]string]bool
+	clusters     clusters
+	clusterNames map[journal.Server]string
+	calls        map[string][]*journal.Call // by the key of their step
+	changes      map[*journal.Call][]clusterChanges
+	stopped      change.StoppedWorkloads
 }
 
 // clusterChanges are the changes of one call in one cluster. A command can reach several.
@@ -33,7 +35,8 @@ type clusterChanges struct {
 func newReporter(j *journal.Journal, forPlan bool) reporter {
 	r := reporter{
 		Journal: j, redactor: RedactorOf(j), forPlan: forPlan, ambiguous: ambiguousNames(j.Steps), clusters: clustersOf(j),
-		calls: j.CallsByStep(), changes: map[*journal.Call][]clusterChanges{},
+		calls: j.CallsByStep(), changes: map[*journal.Call][]clusterChanges{}, stopped: change.StoppedWorkloads{},
+		clusterNames: map[journal.Server]string{},
 	}
 	for _, call := range j.Calls {
 		if !r.isShown(call) {
@@ -57,10 +60,10 @@ func newReporter(j *journal.Journal, forPlan bool) reporter {
 func (r reporter) isShown(call *journal.Call) bool { return !r.forPlan || !call.AlwaysCheck }
 
 func (r reporter) clusterName(server journal.Server) string {
-	if name := r.clusters.name(server); name != "" {
-		return r.redactor.Text(name)
+	if _, isKnown := r.clusterNames[server]; !isKnown {
+		r.clusterNames[server] = r.redactor.Text(r.clusters.name(server))
 	}
-	return ""
+	return r.clusterNames[server]
 }
 
 // OfJournal returns the report of a playbook. It first learns every secret of the whole run, and masks
@@ -75,7 +78,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 	}
 	run.Uncompared = uncomparedObjects(j.Calls)
 	run.Stops, run.Failures = r.stops()
-	run.Rights = r.rightsOfRun()
+	run.Rights = r.rights()
 	run.Where = Where{Clusters: r.clusters.shown(r.redactor), Time: j.Started}
 	for _, playbook := range j.Playbooks {
 		run.Where.Playbooks = append(run.Where.Playbooks, r.redactor.Text(playbook))
@@ -176,7 +179,9 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 		view := change.View{Redactor: r.redactor, Hidden: call.Hidden, ShowSecrets: call.ShowSecrets && !r.forPlan}
 		var entries []change.Entry
 		for _, made := range r.changes[call] {
-			for _, e := range change.Entries(view.ShowAll(made.changes)) {
+			shown := view.ShowAll(made.changes)
+			r.stopped.MarkRestarts(made.cluster, made.changes, shown)
+			for _, e := range change.Entries(shown) {
 				e.Cluster = made.cluster
 				entries = append(entries, e)
 			}

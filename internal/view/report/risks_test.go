@@ -43,22 +43,24 @@ const (
 func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
 	narrow, wide := fmt.Sprintf(role, 1, "get", "private"), fmt.Sprintf(role, 1, "get, list", "private")
 	small, large := fmt.Sprintf(crd, ""), fmt.Sprintf(crd, "private: {type: string}")
-	const noGain, noLoss = "Nobody gains a right", "No CRD loses a field"
+	const noGain, noLoss = "give nobody a new right", "No CRD that is listed loses a field"
 	for name, c := range map[string]struct {
 		call         journal.Call
 		has, lacking string
 	}{
-		"a gain":                    {journal.Call{Entries: edit(t, narrow, wide)}, "list on secrets named private", noGain},
-		"a loss":                    {journal.Call{Entries: edit(t, wide, narrow)}, noGain, "gains in"},
-		"a role's label":            {journal.Call{Entries: edit(t, wide, fmt.Sprintf(role, 2, "get, list", "private"))}, noGain, "Rights"},
-		"a gain under no_log":       {journal.Call{Entries: edit(t, narrow, wide), NoLog: true}, "Somebody gains sensitive rights", "private"},
-		"a gain in hidden rules":    {journal.Call{Entries: edit(t, narrow, wide), Hidden: []object.Path{{"rules"}}}, "Somebody gains", "private"},
-		"a secret as a name":        {journal.Call{Entries: edit(t, "", fmt.Sprintf(role, 1, "get", "made-up-password"))}, "named ***", "made-up"},
-		"a new field":               {journal.Call{Entries: edit(t, small, large)}, noLoss, "@@"},
-		"a lost field":              {journal.Call{Entries: edit(t, large, small)}, "removes private (v1)", noLoss},
-		"a lost field under no_log": {journal.Call{Entries: edit(t, large, small), NoLog: true}, "removes ***", "private"},
-		"a new host under no_log":   {journal.Call{Entries: edit(t, "", ingress), NoLog: true}, "serves the new host ***", "private"},
-		"a deleted CRD":             {journal.Call{Entries: edit(t, large, "")}, "delete CustomResourceDefinition", "@@"},
+		"a gain":                      {journal.Call{Entries: edit(t, narrow, wide)}, "list on secrets named private", noGain},
+		"a loss":                      {journal.Call{Entries: edit(t, wide, narrow)}, noGain, "gains in"},
+		"a role's label":              {journal.Call{Entries: edit(t, wide, fmt.Sprintf(role, 2, "get, list", "private"))}, noGain, "Rights"},
+		"a gain under no_log":         {journal.Call{Entries: edit(t, narrow, wide), NoLog: true}, "Somebody gains sensitive rights", "private"},
+		"a gain in hidden rules":      {journal.Call{Entries: edit(t, narrow, wide), Hidden: []object.Path{{"rules"}}}, "Somebody gains", "private"},
+		"a secret as a name":          {journal.Call{Entries: edit(t, "", fmt.Sprintf(role, 1, "get", "made-up-password"))}, "named ***", "made-up"},
+		"a new field":                 {journal.Call{Entries: edit(t, small, large)}, noLoss, "@@"},
+		"a lost field":                {journal.Call{Entries: edit(t, large, small)}, "removes private (v1)", noLoss},
+		"a lost field under no_log":   {journal.Call{Entries: edit(t, large, small), NoLog: true}, "removes ***", "private"},
+		"a new host under no_log":     {journal.Call{Entries: edit(t, "", ingress), NoLog: true}, "serves the new host ***", "private"},
+		"a lost field that is hidden": {journal.Call{Entries: edit(t, large, small), Hidden: []object.Path{{"spec", "versions"}}}, "removes ***", "private"},
+		"a new host that is hidden":   {journal.Call{Entries: edit(t, "", ingress), Hidden: []object.Path{{"spec"}}}, "new host ***", "private"},
+		"a deleted CRD":               {journal.Call{Entries: edit(t, large, "")}, "delete CustomResourceDefinition", "@@"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := previewOf(c.call)
@@ -76,7 +78,23 @@ func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
 func TestAnIncompletePreviewGivesNoAssurance(t *testing.T) {
 	j := previewOf(journal.Call{Entries: edit(t, fmt.Sprintf(role, 1, "get", ""), fmt.Sprintf(role, 2, "get", ""))})
 	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, Reached: true, Skipped: true})
-	Lacks(t, report.OfJournal(j, true).Text(false), "Nobody gains")
+	Lacks(t, report.OfJournal(j, true).Text(false), "give nobody")
+}
+
+func TestATaskThatOnlyChecksTakesNoRightBack(t *testing.T) {
+	granted := fmt.Sprintf(role, 1, "get", "")
+	j := previewOf(journal.Call{Entries: edit(t, "", granted)}, journal.Call{Entries: edit(t, granted, ""), AlwaysCheck: true})
+	Contains(t, report.OfJournal(j, false).Text(false), "gains in a: get on secrets")
+}
+
+func TestAWorkloadThatIsScaledToZeroAndUpAgainRestarts(t *testing.T) {
+	const web = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: %d, template: {spec: {containers: [{}]}}}}"
+	for want, replicas := range map[bool][3]int{true: {2, 0, 2}, false: {0, 2, 0}} {
+		scale := func(i int) journal.Call {
+			return journal.Call{Entries: edit(t, fmt.Sprintf(web, replicas[i]), fmt.Sprintf(web, replicas[i+1]))}
+		}
+		Equal(t, JSON(replicas), strings.Contains(report.OfJournal(previewOf(scale(0), scale(1)), true).Text(false), "Restarted (1)"), want)
+	}
 }
 
 // withDeletions adds to the sample's last task so many deletions of ConfigMaps, and then as many of claims.
@@ -93,11 +111,15 @@ func withDeletions(configMaps, claims int) report.Run {
 }
 
 func TestTheFirstScreenHasEachRisk(t *testing.T) {
-	lines := strings.SplitAfter(withDeletions(500, 5).Text(false), "\n")
+	run := withDeletions(500, 5)
+	for i := range 100 {
+		run.Where.Clusters = append(run.Where.Clusters, report.Cluster{Server: fmt.Sprint("https://edge-", i)})
+	}
+	lines := strings.SplitAfter(run.Text(false), "\n")
 	first, rest := strings.Join(lines[:80], ""), strings.Join(lines[80:], "")
 	Contains(t, first, "Claim lost-504-end", "more, which are listed below", "cluster-admin", "* on secrets", "spec.backup.retention",
 		"becomes a LoadBalancer", "example.com/web:1.4.2 → example.com/web:1.5.0")
-	Contains(t, rest, "Destroyed, in full (507):", "  delete ConfigMap lost-499-end\n")
+	Contains(t, rest, "Destroyed, in full (507):", "  delete ConfigMap lost-499-end\n", "Cluster: https://edge-99\n")
 }
 
 func TestClaimsAreNeverFoldedAwayAmongOtherDeletions(t *testing.T) {

@@ -59,7 +59,7 @@ func OfEntries(view change.View, entries []journal.Entry, notices journal.Notice
 	changes := journal.Changes(entries)
 	run := OfCommand(change.Entries(view.ShowAll(changes)), notices)
 	run.Uncompared = journal.UncomparedIn(entries)
-	run.Rights = rightsOf(entries, changes, view)
+	run.Rights = rightsOfCommand(entries, changes, view)
 	var reached clusters
 	reached.add("", servers...)
 	run.Where = Where{Clusters: reached.shown(view.Redactor), Time: at.UTC().Truncate(time.Second)}

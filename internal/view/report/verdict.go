@@ -75,6 +75,7 @@ func (r Run) otherFindings() []finding {
 		{"Waits that are assumed to end", each(r.Assumed, Step.String)},
 		{"Assumed to be made or completed by Kubernetes", each(r.AssumedObjects, object.Ref.String)},
 		{"Known only when applied", slices.Compact(each(r.Unknown, Unknown.String))},
+		{"More clusters", each(r.Where.moreClusters(), func(c Cluster) string { return c.line()[0] + ": " + c.line()[1] })},
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/view/change"
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
@@ -26,20 +27,33 @@ type Cluster struct {
 	Context string `json:"context,omitempty"`
 }
 
+// line returns a label and a text.
+func (c Cluster) line() [2]string {
+	label, text := "Cluster", c.Server
+	if c.Name != c.Server {
+		label = change.InCluster(label, c.Name)
+	}
+	if c.Context != "" {
+		text += ", context " + c.Context
+	}
+	return [2]string{label, text}
+}
+
+// mostClusters is how many clusters the verdict opens with.
+const mostClusters = 8
+
+func (w Where) moreClusters() []Cluster { return w.Clusters[min(len(w.Clusters), mostClusters):] }
+
 // lines returns each fact with its label.
 func (w Where) lines() (lines [][2]string) {
 	if len(w.Playbooks) > 0 {
 		lines = append(lines, [2]string{"Playbook", strings.Join(w.Playbooks, ", ")})
 	}
-	for _, c := range w.Clusters {
-		label, text := "Cluster", c.Server
-		if c.Name != "" && c.Name != c.Server {
-			label += " [" + c.Name + "]"
-		}
-		if c.Context != "" {
-			text += ", context " + c.Context
-		}
-		lines = append(lines, [2]string{label, text})
+	for _, c := range w.Clusters[:min(len(w.Clusters), mostClusters)] {
+		lines = append(lines, c.line())
+	}
+	if more := len(w.moreClusters()); more > 0 {
+		lines = append(lines, [2]string{"More clusters", fmt.Sprintf("%d, which are listed below", more)})
 	}
 	if !w.Time.IsZero() {
 		lines = append(lines, [2]string{"Time", w.Time.UTC().Format("2006-01-02 15:04:05 MST")})
@@ -65,8 +79,10 @@ func clustersOf(j *journal.Journal) (all clusters) {
 	}
 	for _, call := range j.Calls { // A lookup in a play's keywords has no step, and a killed task may lack its servers.
 		all.add(call.Task.Host, call.Servers...)
-		for _, e := range call.Entries {
-			all.add(call.Task.Host, e.Server)
+		for i, e := range call.Entries {
+			if i == 0 || e.Server != call.Entries[i-1].Server {
+				all.add(call.Task.Host, e.Server)
+			}
 		}
 	}
 	return all
