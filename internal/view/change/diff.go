@@ -64,9 +64,11 @@ type Line struct {
 // Lines is a whole diff, or what its hunks hold.
 type Lines []Line
 
-func compare(before, after string) (lines Lines) {
-	split := func(text string) []string { return strings.Split(text, "\n")[:strings.Count(text, "\n")] }
-	a, b := split(before), split(after)
+func splitLines(text string) []string { return strings.Split(text, "\n")[:strings.Count(text, "\n")] }
+
+func compare(before, after string) Lines { return compareLines(splitLines(before), splitLines(after)) }
+
+func compareLines(a, b []string) (lines Lines) {
 	inA, inB := Common(a, b)
 	for i, j := 0, 0; i < len(a) || j < len(b); {
 		switch {
@@ -139,22 +141,18 @@ func (lines Lines) Runs() (runs []Lines) {
 // IsEdit reports whether a run is one.
 func (lines Lines) IsEdit() bool { return lines[0].Sign != ' ' }
 
-// Follows reports whether there is no gap between an earlier run and this one.
-func (lines Lines) Follows(earlier Lines) bool { return lines[0].follows(earlier[len(earlier)-1]) }
-
 // Hunks writes a unified diff without its two header lines.
 func (lines Lines) Hunks() string {
-	const context = 3
 	shown := make([]bool, len(lines))
 	for i, line := range lines {
 		if line.Sign == ' ' {
 			continue
 		}
 		shown[i] = true
-		for j := i; j > max(0, i-context) && lines[j].follows(lines[j-1]); j-- {
+		for j := i; j > max(0, i-contextLines) && lines[j].follows(lines[j-1]); j-- {
 			shown[j-1] = true
 		}
-		for j := i + 1; j < min(len(lines), i+context+1) && lines[j].follows(lines[j-1]); j++ {
+		for j := i + 1; j < min(len(lines), i+contextLines+1) && lines[j].follows(lines[j-1]); j++ {
 			shown[j] = true
 		}
 	}
@@ -166,9 +164,7 @@ func (lines Lines) Hunks() string {
 		for end < len(lines) && shown[end] && lines[end].follows(lines[end-1]) {
 			end++
 		}
-		first := lines[start]
-		past := lines[end-1].following()
-		fmt.Fprintf(&out, "@@ -%s +%s @@\n%s", span(first.Old, past.Old), span(first.New, past.New), lines[start:end])
+		out.WriteString(Hunk{Lines: lines[start:end]}.String())
 	}
 	return out.String()
 }

@@ -1,8 +1,6 @@
 package change
 
 import (
-	"strings"
-
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
@@ -18,7 +16,13 @@ type Entry struct {
 	Diff      string          `json:"diff"` // the hunks of a unified diff, without its two header lines
 	// Places has, for each run of changed lines in an update's Diff, the fields that lead to it.
 	Places []string `json:"places,omitempty"`
+	// Paths has, for each hunk in the Diff of an update or a recreation, the field that all its edits are in.
+	Paths []string `json:"paths,omitempty"`
+	// Edits are the changed lines of an update or a recreation, field by field.
+	Edits []Edit `json:"-"`
 	Impact
+
+	fields *fieldDiff // the lines that Edits refer to
 }
 
 // String names the object, and its cluster if the run reaches several.
@@ -36,21 +40,30 @@ func InCluster(text, cluster string) string {
 func Entries(changes []Change) []Entry {
 	entries := make([]Entry, 0, len(changes))
 	for _, c := range changes {
-		lines := compare(YAML(c.Before), YAML(c.After))
 		entry := Entry{
 			Ref:       c.Ref,
 			Action:    c.Action,
 			Predicted: c.Predicted != "",
 			Notes:     append([]string{}, c.Remarks()...),
-			Diff:      lines.Hunks(),
 			Impact:    c.Impact,
 		}
-		if c.Action == mutation.Update {
-			entry.Places = places(lines)
-		}
+		entry.setDiff(c.Before, c.After)
 		entries = append(append(entries, entry), c.lostToUpdate()...)
 	}
 	return entries
+}
+
+func (e *Entry) setDiff(before, after object.Object) {
+	if before == nil || after == nil {
+		e.Diff = compare(YAML(before), YAML(after)).Hunks()
+		return
+	}
+	e.fields = compareFields(e.Ref, before, after)
+	e.Edits = e.fields.edits()
+	e.Diff, e.Paths = e.fields.unified(e.Edits)
+	if e.Action == mutation.Update {
+		e.Places = e.fields.places()
+	}
 }
 
 // Counted returns the entries of changes with their actions alone, for a summary that needs no diffs.
@@ -60,44 +73,6 @@ func Counted(made []mutation.Change) (entries []Entry) {
 		entries = append(append(entries, Entry{Action: c.Action}), shown.lostToUpdate()...)
 	}
 	return entries
-}
-
-// places reads the indentation of a whole diff. A list's item is named by its first line.
-func places(lines Lines) (found []string) {
-	type parent struct {
-		depth int
-		name  string
-	}
-	var parents []parent
-	enter := func(depth int) {
-		for len(parents) > 0 && parents[len(parents)-1].depth >= depth {
-			parents = parents[:len(parents)-1]
-		}
-	}
-	for i, line := range lines {
-		content := line.Text[indentation(line.Text):]
-		depth := 2 * (len(line.Text) - len(strings.TrimLeft(line.Text, " ")))
-		isItem := strings.HasPrefix(strings.TrimLeft(line.Text, " "), "- ")
-		if isItem { // A list is indented as its key is.
-			depth++
-		}
-		if content != "" {
-			enter(depth)
-		}
-		if line.Sign != ' ' && (i == 0 || lines[i-1].Sign == ' ') {
-			var place strings.Builder
-			for _, p := range parents {
-				place.WriteString(p.name)
-			}
-			found = append(found, strings.TrimPrefix(place.String(), "."))
-		}
-		if isItem {
-			parents = append(parents, parent{depth, "[" + strings.TrimSuffix(content, ":") + "]"})
-		} else if key, _, isKey := strings.Cut(content, ":"); isKey {
-			parents = append(parents, parent{depth, "." + key})
-		}
-	}
-	return found
 }
 
 // Files returns the changed lines of the files in an update, or "" if no file changes.

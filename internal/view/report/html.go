@@ -69,10 +69,9 @@ func (p *htmlPage) repeats(repeats []Repeat) {
 	}
 	for _, repeat := range repeats {
 		p.WriteString(`<div class="repeat"><div class="diff">`)
-		for _, edit := range strings.Split("\n"+repeat.Diff, "\n@@ ")[1:] {
-			place, lines, _ := strings.Cut(edit, " @@\n")
-			p.f(`<pre class="gap">%s</pre>`, place)
-			p.edit(change.ParseHunks(lines))
+		for _, excerpt := range repeat.excerpts {
+			p.f(`<pre class="gap">%s</pre>`, excerpt.Path)
+			p.sideBySide(excerpt.Lines)
 		}
 		p.f("</div><details><summary>The same in %d objects</summary><p>", len(repeat.Objects))
 		for _, ref := range repeat.Objects {

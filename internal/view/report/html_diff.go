@@ -9,20 +9,26 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// diff writes two cells for each run of lines, not for each line, which keeps a large page quick.
 func (p *htmlPage) diff(e change.Entry) {
-	lines := change.ParseHunks(e.Diff)
 	if e.Action == mutation.Create || e.Action == mutation.Delete {
 		class := map[mutation.Action]string{mutation.Create: "new", mutation.Delete: "old"}[e.Action]
-		p.WriteString(`<pre class="` + class + `">` + cell(lines, nil) + "</pre>")
+		p.WriteString(`<pre class="` + class + `">` + cell(change.ParseHunks(e.Diff), nil) + "</pre>")
 		return
 	}
 	p.WriteString(`<div class="diff">`)
-	runs := lines.Runs()
-	for i, run := range runs {
-		if i == 0 && run[0].Old > 0 || i > 0 && !run.Follows(runs[i-1]) {
-			p.f(`<pre class="gap">line %d</pre>`, run[0].Old+1)
-		}
+	for _, hunk := range e.Hunks(e.Edits) {
+		p.f(`<pre class="gap">%s <small>line %d</small></pre>`, hunk.Path, hunk.Lines[0].Old+1)
+		p.sideBySide(hunk.Lines)
+	}
+	if len(e.Edits) == 0 { // A recreation of an object of which only one state is known has lines but no edits.
+		p.sideBySide(change.ParseHunks(e.Diff))
+	}
+	p.WriteString("</div>")
+}
+
+// sideBySide writes two cells for each run of lines, not for each line, which keeps a large page quick.
+func (p *htmlPage) sideBySide(lines change.Lines) {
+	for _, run := range lines.Runs() {
 		if run.IsEdit() {
 			p.edit(run)
 		} else {
@@ -30,12 +36,11 @@ func (p *htmlPage) diff(e change.Entry) {
 			p.WriteString("<pre>" + text + `</pre><pre class="copy" aria-hidden="true">` + text + "</pre>")
 		}
 	}
-	p.WriteString("</div>")
 }
 
 func (p *htmlPage) edit(run change.Lines) {
-	split := max(slices.IndexFunc(append(slices.Clip(run), change.Line{Sign: '+'}), func(l change.Line) bool { return l.Sign == '+' }), 0)
-	old, current := run[:split], run[split:]
+	old := slices.DeleteFunc(slices.Clone(run), func(line change.Line) bool { return line.Sign == '+' })
+	current := slices.DeleteFunc(slices.Clone(run), func(line change.Line) bool { return line.Sign == '-' })
 	marksOld, marksNew := map[int]string{}, map[int]string{}
 	for i := range min(len(old), len(current)) {
 		a, b := words(old[i].Text), words(current[i].Text)

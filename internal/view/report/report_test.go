@@ -96,11 +96,6 @@ func TestARepeatedEditIsShownOnce(t *testing.T) {
 	}
 }
 
-func TestARepeatedEditOfATopLevelFieldHasAPlace(t *testing.T) {
-	entry := change.Entry{Action: mutation.Update, Diff: "@@ -1,0 +2 @@\n+immutable: true\n", Places: []string{""}}
-	Contains(t, report.OfCommand([]change.Entry{entry, entry, entry}, journal.Notices{}).Text(false), "@@ (top level) @@\n+immutable: true")
-}
-
 func TestTheVerdictSaysWhatItCounts(t *testing.T) {
 	ref := object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: "gadgets.example.com"}
 	crd, newCRD := change.Entry{Ref: ref, Action: mutation.Update}, change.Entry{Ref: ref, Action: mutation.Create}

@@ -1,0 +1,118 @@
+package change
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/view/redact"
+)
+
+// Edit is changed lines that belong together: those of one field, of neighbouring fields of one parent, or of one RBAC rule.
+type Edit struct {
+	// Excerpt is the edit with the lines that it cannot be understood without, which are the same wherever its Meaning is.
+	Excerpt Hunk
+	// Meaning is equal for the edits of two objects only if they do the same. It is "" if that cannot be known, as for a masked value.
+	Meaning string
+
+	path        fieldPath
+	start, end  int // the indexes of its lines in the diff; a rule has all its lines
+	first, last int // the indexes of its first and last changed lines
+}
+
+// edits returns the edits in the order of their lines.
+func (d *fieldDiff) edits() (edits []Edit) {
+	digests := map[*field][sha256.Size]byte{}
+	for start := 0; start < len(d.lines); {
+		end := d.endOfRun(start)
+		if d.lines[start].Sign != ' ' {
+			earlierEnd := 0
+			if len(edits) > 0 {
+				earlierEnd = edits[len(edits)-1].end
+			}
+			edit := d.editOf(d.withGrant(start, end, earlierEnd))
+			d.explain(&edit, earlierEnd, digests)
+			edits = append(edits, edit)
+			end = edit.end
+		}
+		start = end
+	}
+	return edits
+}
+
+// withGrant widens a range of lines to the whole RBAC rule or binding that it is in, but not to before earliest.
+func (d *fieldDiff) withGrant(start, end, earliest int) (int, int) {
+	grant := func(i int) string { return grantOf(d.ref, d.lines[i].field.path) }
+	for start > earliest && grant(start) != "" && grant(start-1) == grant(start) {
+		start--
+	}
+	for end < len(d.lines) && grant(end) != "" && grant(end) == grant(end-1) {
+		end++
+	}
+	return start, end
+}
+
+func (d *fieldDiff) editOf(start, end int) Edit {
+	edit := Edit{start: start, end: end, first: -1}
+	for i := start; i < end; i++ {
+		if line := d.lines[i]; line.Sign != ' ' {
+			if edit.first < 0 {
+				edit.first, edit.path = i, line.field.path
+			}
+			edit.last, edit.path = i, edit.path.commonParent(line.field.path)
+		}
+	}
+	return edit
+}
+
+// explain sets an edit's Excerpt and Meaning. An edit in a file, or in a list item with no name, means the same as another
+// only if the whole file or item is the same. digests keeps the hashes of those, since one file can have a thousand edits.
+func (d *fieldDiff) explain(edit *Edit, earliest int, digests map[*field][sha256.Size]byte) {
+	start, surroundings := edit.start, ""
+	if whole := d.lines[edit.first].parent.ambiguous; whole != nil {
+		if _, known := digests[whole]; !known {
+			digests[whole] = sha256.Sum256([]byte(d.slice(whole.start, whole.end).String()))
+		}
+		start = min(start, max(edit.first-contextLines, whole.start, earliest))
+		surroundings = fmt.Sprintf("%x %d", digests[whole], edit.first-whole.start)
+	} else if start > earliest && isValueOfFlag(d.lines[start]) {
+		start--
+	}
+	edit.Excerpt = Hunk{Path: edit.path.title(), Lines: d.slice(start, edit.end)}
+	isMasked := func(line Line) bool { return strings.Contains(line.Text, redact.Masked) }
+	if !slices.ContainsFunc(edit.Excerpt.Lines, isMasked) {
+		edit.Meaning = edit.Excerpt.Path + "\n" + surroundings + "\n" + edit.Excerpt.Lines.String()
+	}
+}
+
+// isValueOfFlag reports whether a line is an argument that may belong to the one before it, as "80" does to "--port".
+func isValueOfFlag(line fieldLine) bool {
+	list := at(line.parent.path, len(line.parent.path)-1)
+	return (list == ".args" || list == ".command") && !strings.HasPrefix(line.Text[indentation(line.Text):], "-")
+}
+
+func (d *fieldDiff) slice(start, end int) Lines {
+	lines := make(Lines, 0, end-start)
+	for _, line := range d.lines[start:end] {
+		lines = append(lines, line.Line)
+	}
+	return lines
+}
+
+// places returns, for each run of changed lines, the path of the field that holds it.
+func (d *fieldDiff) places() (places []string) {
+	var place fieldPath
+	for i, line := range d.lines {
+		if line.Sign == ' ' {
+			continue
+		}
+		if i == 0 || d.lines[i-1].Sign == ' ' {
+			place = line.parent.path
+			places = append(places, "")
+		}
+		place = place.commonParent(line.parent.path)
+		places[len(places)-1] = place.String()
+	}
+	return places
+}

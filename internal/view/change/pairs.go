@@ -1,0 +1,116 @@
+package change
+
+import (
+	"slices"
+	"strings"
+)
+
+// pair is the indexes of one thing in two sequences. An index is -1 if that sequence lacks it.
+type pair struct{ old, current int }
+
+// align pairs the equal items of two sequences. between pairs those that lie between two such pairs.
+func align(a, b []string, between func(old, current []int) []pair) (pairs []pair) {
+	inA, inB := Common(a, b)
+	for i, j := 0, 0; ; i, j = i+1, j+1 {
+		var old, current []int
+		for ; i < len(a) && !inA[i]; i++ {
+			old = append(old, i)
+		}
+		for ; j < len(b) && !inB[j]; j++ {
+			current = append(current, j)
+		}
+		if pairs = append(pairs, between(old, current)...); i == len(a) {
+			return pairs
+		}
+		pairs = append(pairs, pair{i, j})
+	}
+}
+
+// unpaired takes all the old items as removed, and all the current ones as added.
+func unpaired(old, current []int) (pairs []pair) {
+	for _, i := range old {
+		pairs = append(pairs, pair{i, -1})
+	}
+	for _, j := range current {
+		pairs = append(pairs, pair{-1, j})
+	}
+	return pairs
+}
+
+// pairItems finds the items of a list that are the same thing before and after: those with the same name, those with the
+// same lines, and then those for which likeness is above zero. An item that has only moved is removed and added.
+func pairItems(before, after []item, likeness func(a, b *node) float64) []pair {
+	a, b := identities(before), identities(after)
+	inA, inB := countEach(a), countEach(b)
+	score := func(i, j int) float64 {
+		if before[i].name != "" && inB[a[i]] > 0 || after[j].name != "" && inA[b[j]] > 0 {
+			return 0
+		}
+		return likeness(before[i].node, after[j].node)
+	}
+	return align(a, b, func(old, current []int) []pair { return pairAlike(old, current, score) })
+}
+
+func identities(items []item) (found []string) {
+	for _, item := range items {
+		if item.name != "" {
+			found = append(found, item.nameKey+"="+item.name)
+		} else {
+			found = append(found, strings.Join(item.lines, "\n"))
+		}
+	}
+	return found
+}
+
+// pairAlike pairs each old item with the current one that is most like it, unless a later old item is more like that one.
+func pairAlike(old, current []int, score func(i, j int) float64) (pairs []pair) {
+	const lookAhead = 20 // This keeps a long list in which every item changes from taking quadratic time.
+	for n, i := range old {
+		best, bestScore := 0, 0.0
+		for m, j := range current[:min(len(current), lookAhead)] {
+			if s := score(i, j); s > bestScore {
+				best, bestScore = m, s
+			}
+		}
+		isBetter := func(later int) bool { return score(later, current[best]) > bestScore }
+		if bestScore == 0 || slices.ContainsFunc(old[n+1:min(len(old), n+lookAhead)], isBetter) {
+			pairs = append(pairs, pair{i, -1})
+			continue
+		}
+		pairs = append(append(pairs, unpaired(nil, current[:best])...), pair{i, current[best]})
+		current = current[best+1:]
+	}
+	return append(pairs, unpaired(nil, current)...)
+}
+
+// itemLikeness is the share of their lines that two list items have in common, or zero if that is less than half.
+// Two files are always alike, so that a script is compared line by line however much of it is new.
+func itemLikeness(a, b *node) float64 {
+	if a.isOneLineScalar() || b.isOneLineScalar() {
+		return 0
+	}
+	if share := overlap(a.lines, b.lines); share >= 0.5 || a.isFile() && b.isFile() {
+		return share + 1
+	}
+	return 0
+}
+
+// overlap is 1 for two lists with the same texts, and 0 for two that share none.
+func overlap(a, b []string) float64 {
+	left, shared := countEach(a), 0
+	for _, text := range b {
+		if left[text] > 0 {
+			left[text]--
+			shared++
+		}
+	}
+	return float64(2*shared) / float64(max(1, len(a)+len(b)))
+}
+
+func countEach(texts []string) map[string]int {
+	counts := make(map[string]int, len(texts))
+	for _, text := range texts {
+		counts[text]++
+	}
+	return counts
+}

@@ -1,0 +1,41 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+const rbacGroup = "rbac.authorization.k8s.io"
+
+func isRole(ref object.Ref) bool {
+	return ref.Group() == rbacGroup && (ref.Kind == "Role" || ref.Kind == "ClusterRole")
+}
+
+func isBinding(ref object.Ref) bool {
+	return ref.Group() == rbacGroup && (ref.Kind == "RoleBinding" || ref.Kind == "ClusterRoleBinding")
+}
+
+// ruleLikeness is zero for RBAC rules with no resource or URL in common. Most rules share most of their lines, so by lines
+// alone a new rule on Secrets could show as an edit of the next rule, on ConfigMaps.
+func ruleLikeness(a, b *node) float64 {
+	targets := func(rule *node) (names []string) {
+		for _, target := range slices.Concat(rule.child("resources").children, rule.child("nonResourceURLs").children) {
+			names = append(names, target.value.Value)
+		}
+		return names
+	}
+	return overlap(targets(a), targets(b)) * overlap(a.lines, b.lines)
+}
+
+// grantOf returns a name for the grant of rights that a field is a part of, or "" if there is none. A grant is one rule of
+// a role, or a binding's roleRef together with its subjects. No part of a grant can be judged without the rest.
+func grantOf(ref object.Ref, p fieldPath) string {
+	switch {
+	case len(p) > 1 && p[0] == ".rules" && isRole(ref):
+		return p[:2].String()
+	case len(p) > 0 && (p[0] == ".roleRef" || p[0] == ".subjects") && isBinding(ref):
+		return "binding"
+	}
+	return ""
+}
