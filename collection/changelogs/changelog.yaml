@@ -240,7 +240,7 @@ releases:
         - >-
           The JSON report gains ``where``, ``failures``, ``stageEnd``, ``assumedObjects``, ``incomplete``, ``mayRun``, ``files`` and a
           task's ``place`` and ``message``. Its ``verdict`` gains ``rights``, ``schemas``, ``exposure`` and ``newWorkloads``, a change gains
-          ``cluster``, ``schema``, ``exposure`` and ``hunks``, and ``takes`` gains ``objects`` and ``unseenOutside``.
+          ``cluster``, ``schema``, ``exposure`` and ``paths``, and ``takes`` gains ``objects`` and ``unseenOutside``.
         - >-
           helm_test - a new module, which runs a release's tests and returns their outcomes and logs.
         - >-

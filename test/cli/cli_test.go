@@ -49,7 +49,17 @@ func TestScripts(t *testing.T) {
 
 // exits CODE COMMAND... runs a command that must exit with that code.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
-	checkExit(ts, ts.Exec(args[1], args[2:]...), args[0])
+	err := ts.Exec(args[1], args[2:]...)
+	stdout, stderr := ts.ReadFile("stdout"), ts.ReadFile("stderr")
+	_, _ = io.WriteString(ts.Stdout(), repeatable(stdout))
+	_, _ = io.WriteString(ts.Stderr(), stderr)
+	checkExit(ts, err, args[0])
+}
+
+// repeatable replaces the server's address and the time, which differ in each run.
+func repeatable(output string) string {
+	output = regexp.MustCompile(`127\.0\.0\.1:\d+`).ReplaceAllString(output, "SERVER")
+	return regexp.MustCompile(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d( UTC|Z)`).ReplaceAllString(output, "TIME")
 }
 
 func checkExit(ts *testscript.TestScript, err error, want string) {
@@ -89,7 +99,7 @@ func terminal(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\x1b", "^[").Replace(string(shown))
-	_, _ = io.WriteString(ts.Stdout(), regexp.MustCompile(`127\.0\.0\.1:\d+`).ReplaceAllString(text, "SERVER"))
+	_, _ = io.WriteString(ts.Stdout(), repeatable(text))
 	checkExit(ts, command.Wait(), args[0])
 }
 
