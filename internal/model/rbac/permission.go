@@ -25,7 +25,8 @@ func permissionsOf(rules []Rule, namespace string) (found []permission) {
 			}
 			for _, group := range rule.Groups {
 				for _, resource := range rule.Resources {
-					found = append(found, withNames(permission{namespace: namespace, verb: verb, group: group, resource: resource}, rule.Names)...)
+					all := permission{namespace: namespace, verb: verb, group: group, resource: resource}
+					found = append(found, withNames(all, rule.Names)...)
 				}
 			}
 		}

@@ -25,10 +25,12 @@ func (p *htmlPage) verdict(r Run) {
 func (p *htmlPage) finding(f finding) {
 	const mostLines, linesBeforeAFold = 50, 10
 	shown := len(f.lines)
-	if first := slices.IndexFunc(f.lines, func(line findingLine) bool { return line.weight != neverFolded }); shown > mostLines && first >= 0 {
+	first := slices.IndexFunc(f.lines, func(line findingLine) bool { return line.weight != neverFolded })
+	if shown > mostLines && first >= 0 {
 		shown = max(first, linesBeforeAFold)
 	}
-	p.f("<details class=\"finding %s\" open><summary>%s (%d)</summary>", strings.ToLower(strings.Fields(f.heading)[0]), f.heading, len(f.lines))
+	class := strings.ToLower(strings.Fields(f.heading)[0])
+	p.f(`<details class="finding %s" open><summary>%s (%d)</summary>`, class, f.heading, len(f.lines))
 	p.findingLines(f.lines[:shown])
 	if rest := f.lines[shown:]; len(rest) > 0 {
 		p.f(`<details class="more"><summary>and %d more</summary>`, len(rest))

@@ -39,7 +39,10 @@ func (r reporter) unknownOf(calls []*journal.Call) (found []Unknown) {
 			if e.Unknown == nil || e.Record || !e.Changes() || e.Removes && e.Hook != "" {
 				continue
 			}
-			u := Unknown{e.Unknown.Rename(e.Ref), r.clusterName(e.Server), e.Unknown.Fields, replaced(e, live[e.Ref.ID()]), e.Ref, e.Unknown}
+			u := Unknown{
+				Ref: e.Unknown.Rename(e.Ref), Cluster: r.clusterName(e.Server), Fields: e.Unknown.Fields,
+				Replaces: replaced(e, live[e.Ref.ID()]), previewed: e.Ref, finding: e.Unknown,
+			}
 			switch masked := []string{redact.Masked}; {
 			case !call.NoLog:
 				found = append(found, u)
