@@ -110,8 +110,9 @@ func (b *Browser) DevTools(command string, parameters map[string]any) (any, erro
 
 // Keys that have no character.
 const (
-	Tab   = "\ue004"
-	Enter = "\ue007"
+	Backspace = "\ue003"
+	Tab       = "\ue004"
+	Enter     = "\ue007"
 )
 
 // Type presses keys, wherever the focus is.
@@ -122,5 +123,21 @@ func (b *Browser) Type(keys string) error {
 			map[string]any{"type": "keyUp", "value": string(key)})
 	}
 	_, err := b.Do("/actions", map[string]any{"actions": []any{map[string]any{"type": "key", "id": "keyboard", "actions": actions}}})
+	return err
+}
+
+// Click scrolls to the element that an expression gives, and clicks it with the mouse. It fails if something covers the element.
+func (b *Browser) Click(expression string) error {
+	const elementKey = "element-6066-11e4-a52e-4f735466cecf" // The protocol fixes it.
+	found, err := b.Evaluate(expression)
+	if err != nil {
+		return err
+	}
+	element, _ := found.(map[string]any)
+	id, isElement := element[elementKey].(string)
+	if !isElement {
+		return fmt.Errorf("%s is %v, not an element", expression, found)
+	}
+	_, err = b.Do("/element/"+id+"/click", map[string]any{})
 	return err
 }

@@ -1,0 +1,123 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/view/change"
+)
+
+// mostOpen is how many changes a page can show open at first and still be quick.
+const mostOpen = 300
+
+// pageFilter is a list in the filter bar. Each change has its value in a data attribute with the same name.
+type pageFilter struct {
+	label   string
+	valueOf func(change.Entry) string
+}
+
+// filtersFor offers a choice of cluster only if the changes are in several.
+func filtersFor(entries []change.Entry) []pageFilter {
+	filters := []pageFilter{
+		{"Action", func(e change.Entry) string { return string(e.Action) }},
+		{"Kind", func(e change.Entry) string { return e.Kind }},
+		{"Namespace", func(e change.Entry) string { return cmp.Or(e.Namespace, "(cluster)") }},
+	}
+	if slices.ContainsFunc(entries, func(e change.Entry) bool { return e.Cluster != entries[0].Cluster }) {
+		filters = append(filters, pageFilter{"Cluster", func(e change.Entry) string { return cmp.Or(e.Cluster, "(unknown)") }})
+	}
+	return filters
+}
+
+// pageTask is a task with the changes that the page lists under it in one place, as indexes in Run.entries.
+type pageTask struct {
+	Section
+	indexes []int
+}
+
+// pageTasks separates each task's CRDs from its other changes. A task that only changes CRDs is only in the second list.
+func (r Run) pageTasks() (others, crds []pageTask) {
+	index := 0
+	for _, s := range r.acting() {
+		byIsCRD := map[bool][]int{}
+		for _, e := range s.Changes {
+			byIsCRD[isCRD(e)] = append(byIsCRD[isCRD(e)], index)
+			index++
+		}
+		if len(byIsCRD[true]) > 0 {
+			crds = append(crds, pageTask{s, byIsCRD[true]})
+		}
+		if len(byIsCRD[false]) > 0 || s.Failed {
+			others = append(others, pageTask{s, byIsCRD[false]})
+		}
+	}
+	return others, crds
+}
+
+// changes writes the filter bar and every change. It leaves closed the CRDs, and the changes that the repeats have said all of.
+func (p *htmlPage) changes(r Run, rest []change.Entry) {
+	entries := r.entries()
+	filters := filtersFor(entries)
+	p.filterBar(filters, entries)
+	list := func(task pageTask) {
+		if !r.isCommand {
+			p.f("<details class=\"group\" open><summary>%s <small>%s</small></summary>\n", task.title(), task.outcome())
+			defer p.WriteString("</details>\n")
+		}
+		for _, i := range task.indexes {
+			p.entry(i+1, entries[i], filters, len(entries) <= mostOpen && rest[i].Action != mutation.None && !isCRD(entries[i]))
+		}
+	}
+	others, crds := r.pageTasks()
+	for i, task := range others {
+		if !r.isCommand && (i == 0 || others[i-1].Play != task.Play) {
+			p.f("<details class=\"group\" open><summary>Play: %s</summary>\n", task.Play)
+		}
+		list(task)
+		if !r.isCommand && (i+1 == len(others) || others[i+1].Play != task.Play) {
+			p.WriteString("</details>\n")
+		}
+	}
+	if len(crds) > 0 {
+		p.WriteString("<details class=\"group\" open><summary>CRDs</summary>\n")
+		for _, task := range crds {
+			list(task)
+		}
+		p.WriteString("</details>\n")
+	}
+}
+
+func (p *htmlPage) filterBar(filters []pageFilter, entries []change.Entry) {
+	p.WriteString("<h2>Changes</h2>\n<form id=\"filters\" role=\"search\" autocomplete=\"off\" hidden>\n")
+	for _, filter := range filters {
+		values := map[string]bool{}
+		for _, e := range entries {
+			values[filter.valueOf(e)] = true
+		}
+		p.f(`<label>%s <select name="%s"><option value="">all</option>`, filter.label, strings.ToLower(filter.label))
+		for _, value := range slices.Sorted(maps.Keys(values)) {
+			p.f(`<option value="%s">%[1]s</option>`, value)
+		}
+		p.WriteString("</select></label>\n")
+	}
+	p.WriteString(`<label>Search <input name="search" type="search" placeholder="press /"></label>
+<button type="button" name="expand">Expand all</button> <button type="button" name="collapse">Collapse all</button>
+<output name="count" aria-live="polite"></output></form>
+`)
+}
+
+func (p *htmlPage) entry(number int, e change.Entry, filters []pageFilter, open bool) {
+	p.f(`<details class="change" id="change-%d"`, number)
+	for _, filter := range filters {
+		p.f(` data-%s="%s"`, strings.ToLower(filter.label), filter.valueOf(e))
+	}
+	p.f(`%s><summary><b>%s</b> %s <a href="#change-%d" aria-label="Link to change %[4]d">#</a></summary>`, openIf(open), e.Action, e, number)
+	for _, note := range e.Notes {
+		p.f("<p>%s</p>", note)
+	}
+	p.diff(e)
+	p.WriteString("</details>\n")
+}
