@@ -80,7 +80,8 @@ var largePageCases = map[string]func(w window, address string){
 	"search marks a match deep in a diff, opens it and goes to it": func(w window, _ string) {
 		w.click("[name=collapse]")
 		w.press("/ needle ")
-		Equal(w.t, "found", []any{w.count(), w.each("mark", "e.textContent"), w.isInView("mark")}, []any{"1 of 16", []string{"Needle"}, true})
+		Equal(w.t, "found", []any{w.count(), w.each("mark", "e.textContent")}, []any{"1 of 16", []string{"Needle"}})
+		Equal(w.t, "in view", w.isInView("mark"), true)
 		w.look(fmt.Sprint("search-", w.value("innerWidth")), int(w.value("innerWidth").(int64)), "light")
 	},
 	"search needs all its words, in any order": func(w window, _ string) {
@@ -145,7 +146,10 @@ func TestThePageWithLargeDiffs(t *testing.T) {
 func TestThePageOfManyChanges(t *testing.T) {
 	w := newWindow(t)
 	w.resize(730)
-	w.load(fileOf(t, sample.LargeDiffs(1000)))
+	address := fileOf(t, sample.LargeDiffs(1000))
+	w.load(address + deployment + "&search=shop") // The search opens the large diff above, which has never been in view.
+	w.isAt(deployment)
+	w.load(address)
 	w.click("[name=expand]")
 	w.click(".repeat summary")
 	w.click(`.repeat a[href="#change-500"]`)

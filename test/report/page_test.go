@@ -22,12 +22,14 @@ func TestThePage(t *testing.T) {
 	defer server.Close()
 
 	Must(t, w.Open(server.URL+"/upgrade"))
-	const background, columns = "getComputedStyle(document.body).backgroundColor", `getComputedStyle(document.querySelector(".diff")).gridTemplateColumns.split(" ").length`
+	const background = "getComputedStyle(document.body).backgroundColor"
+	const columns = `getComputedStyle(document.querySelector(".diff")).gridTemplateColumns.split(" ").length`
 	w.look("light", 1100, "light")
 	Equal(t, "light and wide", []any{w.value(background), w.value(columns)}, []any{"rgb(255, 255, 255)", 2})
 	w.look("narrow", 380, "dark")
 	Equal(t, "dark and narrow", []any{w.value(background), w.value(columns)}, []any{"rgb(13, 17, 23)", 1})
-	Equal(t, "the marked words", w.value(`[...document.querySelectorAll("#change-5 ins")].map(e => e.textContent)`), []string{"5", "0", "5", "0"})
+	Equal(t, "the marked words", w.value(`[...document.querySelectorAll("#change-5 ins")].map(e => e.textContent)`),
+		[]string{"5", "0", "5", "0"})
 
 	Equal(t, "all", w.shown(), 9)
 	w.press("/worker:1.5")
@@ -52,7 +54,8 @@ func TestThePage(t *testing.T) {
 
 	requests.Store(0)
 	Must(t, w.Open(server.URL+"/attack"))
-	Equal(t, "scripts, images and requests", []any{w.value("document.scripts.length"), w.value("document.images.length"), requests.Load()}, []int{1, 0, 1})
+	Equal(t, "scripts, images and requests",
+		[]any{w.value("document.scripts.length"), w.value("document.images.length"), requests.Load()}, []int{1, 0, 1})
 	Contains(t, w.value("document.body.innerText"), "<script>document.title='x'</script>")
 
 	w.devTools("Emulation.setScriptExecutionDisabled", "value: true")

@@ -148,5 +148,6 @@ func (w window) isInView(selector string) bool {
 // isAt checks that a change is open, and that its title is in view.
 func (w window) isAt(change string) {
 	w.t.Helper()
-	Equal(w.t, change+" is open and in view", []any{w.value(element(change) + ".open"), w.isInView(change + " > summary")}, []bool{true, true})
+	Equal(w.t, change+" is open", w.value(element(change)+".open"), true)
+	Equal(w.t, change+" is in view", w.isInView(change+" > summary"), true)
 }

@@ -94,9 +94,11 @@ func TestAnyDiffTurnsTheOldObjectIntoTheNew(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		state := func() object.Object {
 			list := rapid.SliceOfN(anyValue(2), 0, 5)
-			return object.Object{"rules": list.Draw(t, "rules"), "roleRef": anyValue(3).Draw(t, "roleRef"), "subjects": list.Draw(t, "subjects")}
+			roleRef := anyValue(3).Draw(t, "roleRef")
+			return object.Object{"rules": list.Draw(t, "rules"), "roleRef": roleRef, "subjects": list.Draw(t, "subjects")}
 		}
-		ref := object.Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: rapid.SampledFrom([]string{"Role", "RoleBinding"}).Draw(t, "kind")}
+		kind := rapid.SampledFrom([]string{"Role", "RoleBinding"}).Draw(t, "kind")
+		ref := object.Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: kind}
 		before, after := state(), state()
 		e := change.Entries([]change.Change{{Ref: ref, Action: mutation.Update, Before: before, After: after}})[0]
 		for _, hunks := range []string{e.Diff, headed(e, e.Edits)} {

@@ -85,7 +85,8 @@ func nameItems(before, after *node) (old, current []item) {
 // possibleNames returns those of itemKeys that a list item has, each with its value.
 func possibleNames(n *node) (names [][2]string) {
 	for _, key := range itemKeys {
-		if field := n.child(key); field.isOneLineScalar() && field.value.Value != "" && !strings.Contains(field.value.Value, redact.Masked) {
+		field := n.child(key)
+		if field.isOneLineScalar() && field.value.Value != "" && !strings.Contains(field.value.Value, redact.Masked) {
 			names = append(names, [2]string{key, field.value.Value})
 		}
 	}

@@ -40,7 +40,8 @@ func (r Run) HTML() string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-%s'; script-src 'sha256-%s'">
 <title>Kubernetes changes: %s</title>
 `, hash(pageStyle), hash(pageScript), r.headline())
-	p.WriteString("<style>" + pageStyle + "</style></head>\n<body><main>\n")
+	p.WriteString("<style>" + pageStyle + "</style></head>\n<body>")
+	p.WriteString(map[bool]string{true: "<main class=\"many\">\n", false: "<main>\n"}[len(entries) > mostOpen])
 	p.verdict(r)
 	repeats, rest := gatherRepeats(entries)
 	p.repeats(repeats)

@@ -114,7 +114,8 @@ func (p *htmlPage) entry(number int, e change.Entry, filters []pageFilter, open 
 	for _, filter := range filters {
 		p.f(` data-%s="%s"`, strings.ToLower(filter.label), filter.valueOf(e))
 	}
-	p.f(`%s><summary><b>%s</b> %s <a href="#change-%d" aria-label="Link to change %[4]d">#</a></summary>`, openIf(open), e.Action, e, number)
+	p.f(`%s><summary><b>%s</b> %s `, openIf(open), e.Action, e)
+	p.f(`<a href="#change-%d" aria-label="Link to change %[1]d">#</a></summary>`, number)
 	for _, note := range e.Notes {
 		p.f("<p>%s</p>", note)
 	}

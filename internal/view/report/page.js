@@ -182,9 +182,8 @@ function applyFilters() {
 }
 
 if (form) {
-  const many = 300, typingPause = 150;
+  const typingPause = 150;
   form.hidden = false;
-  document.body.classList.toggle("many", changes.length > many);
   form.addEventListener("change", event => event.target.matches("select") && applyFilters());
   form.elements.search.addEventListener("input", () => {
     clearTimeout(pendingSearch);

@@ -31,12 +31,14 @@ func TestEditsAreFoldedOnlyIfTheyMeanTheSame(t *testing.T) {
 		crd     = "apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition"
 	)
 	for name, c := range map[string]struct{ kind, fields, want string }{
-		"a label among other labels":        {widgetKind, "labels: {a: x#, v: $}", "@@ labels.v @@\n-  v: old\n+  v: new\n"},
-		"a value under other keys":          {widgetKind, "spec#: {v: $}", ""},
-		"fields at the top":                 {widgetKind, "x: $, z: $", "@@ (top level) @@\n-x: old\n-z: old\n+x: new\n+z: new\n"},
-		"a variable with one name":          {widgetKind, "env: [{name: A, value: $, z: x#}]", "@@ env[A].value @@\n-  value: old\n+  value: new\n"},
-		"variables with other names":        {widgetKind, "env: [{name: A#, value: $}]", ""},
-		"a flag of one container":           {widgetKind, "c: [{args: [--a#, --$], name: web}]", "@@ c[web].args @@\n-  - --old\n+  - --new\n"},
+		"a label among other labels": {widgetKind, "labels: {a: x#, v: $}", "@@ labels.v @@\n-  v: old\n+  v: new\n"},
+		"a value under other keys":   {widgetKind, "spec#: {v: $}", ""},
+		"fields at the top":          {widgetKind, "x: $, z: $", "@@ (top level) @@\n-x: old\n-z: old\n+x: new\n+z: new\n"},
+		"a variable with one name": {widgetKind, "env: [{name: A, value: $, z: x#}]",
+			"@@ env[A].value @@\n-  value: old\n+  value: new\n"},
+		"variables with other names": {widgetKind, "env: [{name: A#, value: $}]", ""},
+		"a flag of one container": {widgetKind, "c: [{args: [--a#, --$], name: web}]",
+			"@@ c[web].args @@\n-  - --old\n+  - --new\n"},
 		"a flag of other containers":        {widgetKind, "c: [{args: [--$], name: web#}]", ""},
 		"the value of one flag":             {widgetKind, "args: [x#, --a, $]", "@@ args @@\n - --a\n-- old\n+- new\n"},
 		"the value of other flags":          {widgetKind, "args: [--a#, $]", ""},
@@ -75,7 +77,8 @@ func TestWhatIsLeftOfAnEntryWithARepeatedEdit(t *testing.T) {
 	repeats, rest := gatherRepeats(append([]change.Entry{crd}, entries...))
 	last := repeats[0].Objects[2]
 	for name, c := range map[string]struct{ got, want any }{
-		"its own edit has a path":               {rest[1].Diff, "@@ -3,5 +3,5 @@ spec.own\n metadata:\n   name: n0\n spec:\n-  own: old0\n+  own: new0\n   same: x\n"},
+		"its own edit has a path": {rest[1].Diff,
+			"@@ -3,5 +3,5 @@ spec.own\n metadata:\n   name: n0\n spec:\n-  own: old0\n+  own: new0\n   same: x\n"},
 		"a CRD keeps an edit that others share": {strings.Contains(rest[0].Diff, "+  shared: new"), true},
 		"the original keeps all its edits":      {len(entries[0].Edits), 2},
 		"an object knows its entry and cluster": {[]any{last.entry, last.String()}, []any{3, "Widget n2 [staging]"}},
