@@ -147,8 +147,12 @@ func TestThePageOfManyChanges(t *testing.T) {
 	w := newWindow(t)
 	w.resize(730)
 	address := fileOf(t, sample.LargeDiffs(1000))
-	w.load(address + deployment + "&search=shop") // The search opens the large diff above, which has never been in view.
-	w.isAt(deployment)
+	// The search opens the large diff above the Deployment while it is far out of view, so its height is only a guess.
+	for _, change := range []string{"#change-1009", deployment} {
+		Must(t, w.Open(address+change+"&search=shop"))
+		w.settle()
+		w.isAt(change)
+	}
 	w.load(address)
 	w.click("[name=expand]")
 	w.click(".repeat summary")
