@@ -151,6 +151,7 @@ func TestThePageOfManyChanges(t *testing.T) {
 	for _, change := range []string{"#change-1009", deployment} {
 		Must(t, w.Open(address+change+"&search=shop"))
 		w.settle()
+		w.value(`document.body.style.overflowAnchor = "none"`) // Scroll anchoring can hide a miss, and not every browser has it.
 		w.isAt(change)
 	}
 	w.load(address)
