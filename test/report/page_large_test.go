@@ -147,8 +147,8 @@ func TestThePageOfManyChanges(t *testing.T) {
 	w := newWindow(t)
 	w.resize(730)
 	address := fileOf(t, sample.LargeDiffs(1000))
-	// The search opens the large diff above the Deployment while it is far out of view, so its height is only a guess.
-	for _, change := range []string{"#change-1009", deployment} {
+	// The search opens the changes above the deletion while they are far out of view, so their heights are only guesses.
+	for _, change := range []string{"#change-1009", deletion} {
 		Must(t, w.Open(address+change+"&search=shop"))
 		w.settle()
 		w.value(`document.body.style.overflowAnchor = "none"`) // Scroll anchoring can hide a miss, and not every browser has it.
