@@ -36,7 +36,8 @@ func TestAClaimWithTwoOwnersGoesWithTheLast(t *testing.T) {
 	s.Apply(t, s.ns, claim("rows, "+both))
 	s.write(deletion("ConfigMap", "a") + deletion("ConfigMap", "b"))
 	destroyed := s.diffJSON(1).Objects("verdict", "destroyed")
-	Equal(t, "claims", []any{destroyed[0].Get("takes", "claims"), destroyed[1].Get("takes", "claims")}, []any{nil, []string{s.ns + "/rows"}})
+	Equal(t, "claims", []any{destroyed[0]["name"], destroyed[0].Get("takes", "claims"), destroyed[1].Get("takes", "claims")},
+		[]any{"b", []string{s.ns + "/rows"}, nil})
 	s.hawser(0, "apply --plan site.plan")
 }
 
@@ -176,7 +177,7 @@ func TestAnUpdateThatLeadsToADeletionNamesIt(t *testing.T) {
 - k8s: {kind: PersistentVolumeClaim, namespace: '{{ ns }}', name: restored, definition: {metadata: {
     ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: exported, uid: 00000000-0000-0000-0000-000000000000}]}}}`)
 	Equal(t, "destroyed", namedAsDestroyed(s.diffJSON(1)),
-		[]string{object.Claim + " " + s.ns + "/rows", "ConfigMap " + s.ns + "/stuck", object.Claim + " " + s.ns + "/restored"})
+		[]string{object.Claim + " " + s.ns + "/rows", object.Claim + " " + s.ns + "/restored", "ConfigMap " + s.ns + "/stuck"})
 	s.hawser(0, "apply --plan site.plan")
 	s.awaitClaims(0)
 }

@@ -17,9 +17,15 @@ func TestThePage(t *testing.T) {
 	var requests atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
-		_, _ = io.WriteString(w, map[string]string{"/upgrade": sample.Upgrade(3).HTML(), "/attack": sample.Attack().HTML()}[r.URL.Path])
+		pages := map[string]string{"/upgrade": sample.Upgrade(3).HTML(), "/risks": sample.Risks().HTML(), "/attack": sample.Attack().HTML()}
+		_, _ = io.WriteString(w, pages[r.URL.Path])
 	}))
 	defer server.Close()
+
+	Must(t, w.Open(server.URL+"/risks"))
+	w.look("risks-narrow", 380, "light")
+	w.look("report", 1100, "light") // With -screenshots, this is the README's picture.
+	Contains(t, w.value("document.body.innerText"), "https://staging.example.com:6443", "cluster-admin", "spec.backup.retention")
 
 	Must(t, w.Open(server.URL+"/upgrade"))
 	const background = "getComputedStyle(document.body).backgroundColor"

@@ -2,7 +2,6 @@ package report
 
 import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
-	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
@@ -23,7 +22,7 @@ func (r Run) diffGroups(rest []change.Entry) (groups []diffGroup) {
 		}
 		for _, e := range rest[:len(section.Changes)] {
 			switch {
-			case e.GroupKind() == object.CRD:
+			case isCRD(e):
 				crds.entries = append(crds.entries, e)
 			case e.Action != mutation.None:
 				own.entries = append(own.entries, e)
@@ -45,7 +44,7 @@ func summaryOrDiff(e change.Entry) (summary []string, diff string) {
 	switch {
 	case e.Schema != nil:
 		return e.Schema.Lines(), ""
-	case e.GroupKind() == object.CRD && e.Action == mutation.Delete:
+	case isCRD(e) && e.Action == mutation.Delete:
 		return nil, ""
 	}
 	return nil, e.Diff

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
-	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/rbac"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
@@ -81,7 +80,7 @@ func (r Run) assurances() (sentences []string) {
 		sentences = append(sentences, "These changes give nobody a new right.")
 	}
 	mayBreak := func(e change.Entry) bool {
-		return e.GroupKind() == object.CRD && e.Action != mutation.Create && (!updatesSchema(e) || e.Schema.Breaks())
+		return isCRD(e) && e.Action != mutation.Create && (!updatesSchema(e) || e.Schema.Breaks())
 	}
 	if r.count(updatesSchema) > 0 && r.count(mayBreak) == 0 {
 		sentences = append(sentences, "No CRD that is listed loses a field or a version.")
@@ -100,7 +99,7 @@ func (r Run) included() string {
 		}
 	}
 	add("hook", func(e change.Entry) bool { return e.Hook != "" })
-	add("CRD update", func(e change.Entry) bool { return e.GroupKind() == object.CRD && e.Action == mutation.Update })
+	add("CRD update", func(e change.Entry) bool { return isCRD(e) && e.Action == mutation.Update })
 	return strings.Join(parts, " and ")
 }
 

@@ -119,6 +119,10 @@ func (p *htmlPage) entry(number int, e change.Entry, filters []pageFilter, open 
 	for _, note := range e.Notes {
 		p.f("<p>%s</p>", note)
 	}
+	summary, _ := summaryOrDiff(e)
+	for _, line := range summary {
+		p.f("<p>%s</p>", line)
+	}
 	p.diff(e)
 	p.WriteString("</details>\n")
 }
