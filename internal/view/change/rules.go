@@ -4,16 +4,15 @@ import (
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/rbac"
 )
 
-const rbacGroup = "rbac.authorization.k8s.io"
-
 func isRole(ref object.Ref) bool {
-	return ref.Group() == rbacGroup && (ref.Kind == "Role" || ref.Kind == "ClusterRole")
+	return rbac.Concerns(ref) && (ref.Kind == rbac.Role || ref.Kind == rbac.ClusterRole)
 }
 
 func isBinding(ref object.Ref) bool {
-	return ref.Group() == rbacGroup && (ref.Kind == "RoleBinding" || ref.Kind == "ClusterRoleBinding")
+	return rbac.Concerns(ref) && !isRole(ref)
 }
 
 // ruleLikeness is zero for RBAC rules with no resource or URL in common. Most rules share most of their lines, so by lines

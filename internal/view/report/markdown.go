@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/rbac"
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
@@ -158,7 +159,7 @@ func addSummary(page *fitting, name *piece, e change.Entry, summary []string) {
 
 // weighs is true of deletions, images, RBAC and workloads.
 func weighs(e change.Entry) bool {
-	groups := []string{"rbac.authorization.k8s.io", "apps", "batch"}
+	groups := []string{rbac.Group, "apps", "batch"}
 	return destroys(e) || e.Restarts || len(e.Images) > 0 || slices.Contains(groups, e.Group()) || e.GroupKind() == "Pod"
 }
 
