@@ -55,6 +55,9 @@ func (f KubectlFlags) Resolve() (*Config, error) {
 		return nil, err
 	} else {
 		config.Namespace, _, _ = loader.Namespace() // It has no error that ClientConfig lacks.
+		if f.Overrides.ClusterInfo.Server == "" && f.Overrides.Context.Cluster == "" {
+			config.Context = cmp.Or(f.Overrides.CurrentContext, merged.CurrentContext)
+		}
 		f.setUpLogin(c, config, merged)
 	}
 	config.REST.UserAgent = "hawser/" + version.Number

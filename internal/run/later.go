@@ -69,6 +69,7 @@ func (t *LaterTask) Report() (string, error) {
 	withSecrets := *t.preview
 	withSecrets.Passwords = maps.Collect(maps.All(whole.Passwords))
 	maps.Copy(withSecrets.Passwords, t.preview.Passwords)
+	withSecrets.NoLogValues = whole.NoLogValues
 	for _, call := range whole.Calls {
 		earlier := &journal.Call{Secrets: call.Secrets, NoLog: call.NoLog, Forgotten: call.Entries}
 		withSecrets.Calls = append(slices.Clip(withSecrets.Calls), earlier)

@@ -3,6 +3,7 @@ package playbooks
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -51,7 +52,8 @@ func TestTheReport(t *testing.T) {
 			a.Playbook(t, playbook, append(args, "--inventory=two,one", "--forks=1", "--connection=local")...)
 			content, err := os.ReadFile(path)
 			Must(t, err)
-			return strings.ReplaceAll(string(content), ns, "NS")
+			varying := regexp.MustCompile(`127\.0\.0\.1:\d+|[\d-]+ [\d:]+ UTC|a lowercase RFC 1123 [^"\n]*`)
+			return strings.NewReplacer(ns, "NS", a.Dir, "DIR").Replace(varying.ReplaceAllString(string(content), "VARIES"))
 		}
 		golden, err := os.ReadFile("testdata/report.md")
 		Must(t, err)

@@ -65,7 +65,8 @@ func randomPolicy(r *rand.Rand, prefix string) string {
 		}
 		name, user := fmt.Sprint(prefix, "-", i), fmt.Sprint(prefix, "-user-", r.IntN(2))
 		objects = append(objects, binding([]string{"RoleBinding", "ClusterRoleBinding"}[i/3], name, kind+" "+name, user), fmt.Sprintf(
-			"{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {name: %s}, rules: [%s]}", kind, name, strings.Join(rules, ", ")))
+			"{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {name: %s}, rules: [%s]}",
+			kind, name, strings.Join(rules, ", ")))
 	}
 	return strings.Join(objects, "\n---\n")
 }
@@ -78,7 +79,8 @@ func mentions(rights []rbac.Right, q question, exactly bool) bool {
 			target, subresource, _ := strings.Cut(target, "/")
 			resource, group, _ := strings.Cut(target, ".")
 			askedResource, askedSubresource, _ := strings.Cut(q.resource, "/")
-			return fits(group, q.group) && fits(resource, askedResource) && (subresource == askedSubresource || fits(resource+subresource, ""))
+			return fits(group, q.group) && fits(resource, askedResource) &&
+				(subresource == askedSubresource || fits(resource+subresource, ""))
 		}
 		return (right.Namespace == q.namespace || !exactly && right.Namespace == "") && slices.ContainsFunc(right.Resources, isTarget) &&
 			slices.ContainsFunc(right.Verbs, func(verb string) bool { return fits(verb, q.verb) }) &&
@@ -98,7 +100,8 @@ func TestRightsAgreeWithTheAuthorizer(t *testing.T) {
 					return options[i%len(options)]
 				}
 				questions = append(questions, question{
-					s.ns + digit("-user-0", "-user-1"), digit(s.ns, ""), digit(verbs...), digit(groups...), digit(resources...), digit("", "one"),
+					s.ns + digit("-user-0", "-user-1"), digit(s.ns, ""),
+					digit(verbs...), digit(groups...), digit(resources...), digit("", "one"),
 				})
 			}
 			s.Apply(t, s.ns, "%s", randomPolicy(r, s.ns))

@@ -25,6 +25,8 @@ func (s site) diff(t *testing.T, manifests string, flags ...string) string {
 	return s.hawser(t, append([]string{"diff", "-n", s.ns, "-f", WriteFile(t, s.dir, "new.yml", manifests)}, flags...)...)
 }
 
+const readsPods = "{kind: Role, metadata: {name: reader}, rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]}"
+
 func binding(kind, name, role, user string) string {
 	roleKind, role, _ := strings.Cut(role, " ")
 	return fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {name: %s}, subjects: [{kind: User, name: %s}],
@@ -36,7 +38,8 @@ func TestTheVerdictNamesRightsSchemasAndImagesBeforeAnyDiff(t *testing.T) {
 	const pod = "selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a}}, spec: {containers: [{name: c, image: '%s'}]}}"
 	objects := func(verbs, image, backup string) string {
 		return fmt.Sprintf(`
-{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: [""], resources: [secrets], verbs: [%s]}]}
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader},
+  rules: [{apiGroups: [""], resources: [secrets], verbs: [%s]}]}
 ---
 {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {updateStrategy: {type: OnDelete}, `+pod+`}}
 ---
@@ -63,7 +66,7 @@ func TestTheVerdictNamesRightsSchemasAndImagesBeforeAnyDiff(t *testing.T) {
 
 func TestRightsComeFromAllTasksAndTheLiveBindings(t *testing.T) {
 	s := newSite(t, Newest)
-	s.Apply(t, s.ns, "{kind: Role, metadata: {name: reader}, rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]}\n---\n%s\n---\n%s",
+	s.Apply(t, s.ns, readsPods+"\n---\n%s\n---\n%s",
 		binding("RoleBinding", "ann", "Role reader", "ann"), binding("RoleBinding", "old", "Role reader", "bob"))
 	proxy := s.Proxy(t, nil)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
@@ -76,21 +79,24 @@ func TestRightsComeFromAllTasksAndTheLiveBindings(t *testing.T) {
      definition: {rules: [{apiGroups: [""], resources: [pods, secrets], verbs: [get]}]}}`)
 	shown := s.hawser(t, "playbook", "diff", playbook, "--", "-e", "ns="+s.ns)
 	Contains(t, shown, "Rights (1):\n  User ann, User bob gain in "+s.ns+": get on secrets (through Role "+s.ns+"/reader)\n")
+	Equal(t, "lines for the cluster of a module and a command", strings.Count(shown, "Cluster: "+proxy.URL+", context test\n"), 1)
 	lists := slices.DeleteFunc(proxy.Take(), func(request string) bool { return !strings.Contains(request, "/clusterroles?limit=") })
 	Equal(t, "the lists of ClusterRoles", len(lists), 1)
 }
 
 func TestRightsThatAUserMayNotLookUp(t *testing.T) {
 	s := newSite(t, Newest)
-	s.Apply(t, s.ns, "{kind: Role, metadata: {name: reader}, rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]}")
+	s.Apply(t, s.ns, readsPods)
 	user := s.LimitedUser(t, s.ns, "[{apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get]}]")
 	s.ansible.Kubeconfig = s.KubeconfigFor(t, "", user, "")
 	shown := s.diff(t, binding("RoleBinding", "a", "Role reader", "ann")+"\n---\n"+binding("RoleBinding", "b", "ClusterRole edit", "bob")+`
 ---
-{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: other}, rules: [{apiGroups: [""], resources: [nodes], verbs: [get]}]}`,
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: other},
+  rules: [{apiGroups: [""], resources: [events], verbs: [get]}]}`,
 		"--read-only")
-	Contains(t, shown, "User ann gains in "+s.ns+": get on pods", "bob gains in "+s.ns+": all that ClusterRole edit grants, which could not be read",
-		"/other gains in "+s.ns+": get on nodes (its bindings could not be listed)")
+	Contains(t, shown, "User ann gains in "+s.ns+": get on pods",
+		"bob gains in "+s.ns+": all that ClusterRole edit grants, which could not be read",
+		"/other gains in "+s.ns+": get on events (its bindings could not be listed)")
 }
 
 func TestAReportSaysWhereItAppliesAndWhyTasksFailed(t *testing.T) {
@@ -104,6 +110,8 @@ func TestAReportSaysWhereItAppliesAndWhyTasksFailed(t *testing.T) {
 - kubernetes.core.k8s: {kind: Namespace, name: '{{ ns }}-other', kubeconfig: `+other.Kubeconfig+`}
 - {name: probe, shell: 'echo out""put; echo no login with made-up-password >&2; exit 3', check_mode: false, ignore_errors: true}
 - {name: private, fail: {msg: confidential}, no_log: true, ignore_errors: true}
+- {set_fact: {key: a-made-up-fact}, no_log: true}
+- {name: quote, fail: {msg: 'refused {{ key }}'}, ignore_errors: true}
 - {name: items, assert: {that: item < 2, fail_msg: '{{ item }} is too large'}, loop: [1, 2, 3], ignore_errors: true}
 - block: [{name: attempt, fail: {msg: the first way is closed}}]
   rescue: [{debug: {msg: rescued}}]
@@ -111,9 +119,10 @@ func TestAReportSaysWhereItAppliesAndWhyTasksFailed(t *testing.T) {
 			shown := s.hawser(t, "playbook", "diff", filepath.Base(playbook), "--", "-e", "ns="+s.ns)
 			comment := s.report(t)
 			for _, form := range []string{shown, comment} {
-				Contains(t, form, "site.yml", s.Server, other.Server, "Invalid value: 99999", "no login with ", "rescued: the first way is closed",
-					"ignored: the reason is hidden by no", "2 is too large; item", "3 is too large")
-				Lacks(t, form, "made-up-password", "confidential", "output", "Reason: Unprocessable")
+				Contains(t, form, "site.yml", s.Server, other.Server, "Invalid value: 99999", "no login with ",
+					"rescued: the first way is closed",
+					"ignored: the reason is hidden by no", "2 of 3 items: 2 is too large; item", "3 is too large", "exit code 3")
+				Lacks(t, form, "made-up-password", "confidential", "a-made-up-fact", "output", "Reason: Unprocessable")
 			}
 			Contains(t, shown, "Playbook: site.yml\n", "/login ["+s.Server+"]\n", "-other ["+other.Server+"]\n")
 		})
@@ -135,7 +144,8 @@ func TestAFailureDoesNotQuoteATemplateOrAVariable(t *testing.T) {
 		t.Run(tools, func(t *testing.T) {
 			s := newSite(t, tools)
 			const manifest = "kind: Secret\nstringData:\n  dsn: confidential\n  other: %s\n"
-			for name, value := range map[string]string{"typo": "{{ a }", "type": "{{ 1 + 'a' }}", "undefined": "{{ nowhere }}", "yaml": "[a"} {
+			faults := map[string]string{"typo": "{{ a }", "type": "{{ 1 + 'a' }}", "undefined": "{{ nowhere }}", "yaml": "[a"}
+			for name, value := range faults {
 				WriteFile(t, s.dir, name+".j2", fmt.Sprintf(manifest, value))
 			}
 			s.ansible.Playbook(t, s.playbook(t, `
@@ -152,7 +162,8 @@ func TestAFailureDoesNotQuoteATemplateOrAVariable(t *testing.T) {
   - debug: {msg: "{{ settings | to_json }}"}
   - {debug: {}, when: settings.other}
   - {shell: 'seq 200000 >&2; false', check_mode: false}`), "--check")
-			Contains(t, s.report(t), "**Other failures** (10)", "unexpected '}'", "'nowhere' is undefined", "'elsewhere' is undefined", "199999; 200000")
+			Contains(t, s.report(t), "**Other failures** (10)", "unexpected '}'", "'nowhere' is undefined", "'elsewhere' is undefined",
+				"199999; 200000")
 			Lacks(t, s.report(t), "confidential", "ignored\n")
 		})
 	}

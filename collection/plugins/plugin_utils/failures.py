@@ -4,11 +4,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 # So much of each end of a text is kept. The report shows far less, so it never shows a secret that is cut here.
 KEPT = 50_000
+SHORTEST_SECRET = 6
 # Up to ansible-core 2.18, these words are followed by the source of a template, a playbook or a variable, which may be
 # from Ansible Vault. The YAML parser quotes its input too.
 QUOTE = re.compile(
@@ -24,13 +25,30 @@ def fields_of(result: Mapping[str, Any]) -> dict[str, Any]:
     items = [item for item in listed if isinstance(item, Mapping)] if isinstance(listed, list) else []
     if any("censored" in one or one.get("_ansible_no_log") for one in (result, *items)):
         return {"failureHidden": True}
-    failed = [item for item in items if item.get("failed") or item.get("unreachable")] or [result]
-    return {"failure": "\n".join(dict.fromkeys(map(_message_of, failed)))}
+    failed = [item for item in items if item.get("failed") or item.get("unreachable")]
+    count = [f"{len(failed)} of {len(items)} items:"] if failed else []
+    return {"failure": "\n".join(count + list(dict.fromkeys(map(_message_of, failed or [result]))))}
+
+
+def texts_in(value: Any) -> set[str]:
+    """Returns the lines of each text in a value that are long enough to be a secret."""
+    return {
+        line.strip() for text in _texts(value) for line in text.splitlines() if len(line.strip()) >= SHORTEST_SECRET
+    }
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (Mapping, list)):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
 
 
 def _message_of(result: Mapping[str, Any]) -> str:
     """Leaves out standard output, which is a program's data."""
-    texts = [_without_quotes(str(result.get("msg") or ""))]
+    texts = [_without_quotes(str(result.get("msg") or result.get("reason") or ""))]
+    texts += [f"exit code {result['rc']}"] if result.get("rc") else []
     texts += [str(result.get(key) or "") for key in ("assertion", "stderr", "module_stderr")]
     texts = [text if len(text) <= 2 * KEPT else f"{text[:KEPT]}\n{text[-KEPT:]}" for text in texts if text]
     if texts:

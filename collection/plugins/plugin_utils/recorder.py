@@ -18,7 +18,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
 from . import failures, internals, shared
-from .steps import CHECK_MODE, NAME, Step, id_of, is_meta, record
+from .steps import CHECK_MODE, NAME, Step, id_of, is_meta, module_of, record
 
 
 class Recorder:
@@ -180,6 +180,9 @@ class Recorder:
             step.has_run = True
         if self.checking:
             step.note_result(result)
+        # The engine learns the secrets of the objects that it reads and writes.
+        if task.no_log and not step.is_guarded and module_of(task) != "k8s_info":
+            record({"noLogValues": dict.fromkeys(failures.texts_in([task.args, result]), True)})
         return result
 
     def _begin_call(self, is_module: bool) -> dict[str, Any]:

@@ -96,7 +96,7 @@ func describeObject(c *mutation.Change, entries []Entry) {
 	case c.Before == nil:
 		c.Action = mutation.Create
 	case c.After == nil:
-		c.Action = mutation.Delete
+		c.Action, c.Orphans = mutation.Delete, entries[len(entries)-1].Orphans
 	case slices.ContainsFunc(entries, removes):
 		c.Action = mutation.Recreate
 		c.Orphans = !slices.ContainsFunc(entries, func(e Entry) bool { return e.Removes && !e.Orphans })

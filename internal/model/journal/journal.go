@@ -40,6 +40,8 @@ type Status struct {
 	// Warnings are about the run as a whole. Passwords are what the password lookup has given. Each record adds to these sets.
 	Warnings  map[string]bool `json:"warnings"`
 	Passwords map[string]bool `json:"passwords"`
+	// NoLogValues are the texts that the no_log tasks of other modules were given or have returned. A failure may quote them.
+	NoLogValues map[string]bool `json:"noLogValues"`
 	// UnderPlanAlone says that a run with stages has nobody to approve a task beyond its plan.
 	UnderPlanAlone bool `json:"underPlanAlone"`
 	Drawn

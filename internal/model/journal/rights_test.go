@@ -13,7 +13,8 @@ func TestWhichWritesConcernRights(t *testing.T) {
 	role := func(fields string) object.Object {
 		return YAML(t, "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, %s}", fields)
 	}
-	const plain, hook = "metadata: {namespace: a, name: r}", "metadata: {name: r, annotations: {helm.sh/hook-delete-policy: hook-succeeded}}"
+	const plain = "metadata: {namespace: a, name: r}"
+	const hook = "metadata: {name: r, annotations: {helm.sh/hook-delete-policy: hook-succeeded}}"
 	namespace, owner := YAML(t, "{apiVersion: v1, kind: Namespace, metadata: {name: a}}"), YAML(t, "{kind: Owner}")
 	takesRole := &mutation.Cascade{Lost: []mutation.Lost{{Ref: role(plain).Ref()}}}
 	for name, c := range map[string]struct {

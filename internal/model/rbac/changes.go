@@ -48,7 +48,7 @@ type Change struct {
 	// Hidden says that it follows from a hidden write.
 	Hidden bool `json:"hidden,omitempty"`
 
-	// Causes are the written roles and bindings that it follows from.
+	// Causes are the written roles and bindings that it follows from, the most direct one first.
 	Causes []Name `json:"-"`
 }
 
@@ -56,7 +56,7 @@ type Change struct {
 func (c Change) OfRoles() bool { return c.Subjects[0].isRole() }
 
 // IsSensitive is also true where the rights are not known.
-func (c Change) IsSensitive() bool { return c.risk() > ordinary }
+func (c Change) IsSensitive() bool { return c.risk() >= wildcard }
 
 func (c Change) risk() (highest risk) {
 	for _, right := range c.Rights {
@@ -102,7 +102,7 @@ func Changes(listings []Listing, writes []Write) (changes []Change) {
 			key := change.apartFromSubjects()
 			if i, isKnown := alike[key]; isKnown {
 				changes[i].Subjects = append(changes[i].Subjects, subject)
-				changes[i].Causes = sorted(append(changes[i].Causes, change.Causes...))
+				changes[i].Causes = append(changes[i].Causes, change.Causes...)
 				continue
 			}
 			alike[key] = len(changes)

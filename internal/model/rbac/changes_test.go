@@ -105,7 +105,9 @@ func TestWhoGainsAndLoses(t *testing.T) {
 		},
 		"rules that are split and reordered change nothing": {[]write{{"ClusterRole pods", rules("list pods", "get pods")}}, nil},
 		"a renamed role changes nothing": {
-			[]write{{"Role a/new", rules("get secrets")}, {"RoleBinding a/new", binds("Role new", "ann")}, {"Role a/r"}, {"RoleBinding a/r"}},
+			[]write{
+				{"Role a/new", rules("get secrets")}, {"RoleBinding a/new", binds("Role new", "ann")}, {"Role a/r"}, {"RoleBinding a/r"},
+			},
 			nil,
 		},
 		"what a subject has through another binding is no gain": {[]write{{"RoleBinding a/x", binds("Role r", "root")}}, nil},
@@ -125,18 +127,23 @@ func TestWhoGainsAndLoses(t *testing.T) {
 			[]write{{"Role a/r"}}, []string{"User ann loses in a: get on secrets (through Role a/r)"},
 		},
 		"a part of an aggregated role goes to its subjects at any depth": {
-			[]write{{"ClusterRole new", "metadata: {labels: {into: view}}, " + rules("get nodes")}},
-			[]string{"User eve gains in b: get on nodes (through ClusterRole edit)", "User vic gains in b: get on nodes (through ClusterRole view)"},
+			[]write{{"ClusterRole new", "metadata: {labels: {into: view}}, " + rules("get services")}},
+			[]string{
+				"User eve gains in b: get on services (through ClusterRole edit)",
+				"User vic gains in b: get on services (through ClusterRole view)",
+			},
 		},
 		"a label can aggregate a role that exists": {
 			[]write{{"ClusterRole pods", "metadata: {labels: {into: edit}}, " + rules("get,list pods")}},
 			[]string{"User eve gains in b: get, list on pods (through ClusterRole edit)"},
 		},
 		"the rules of an aggregated role are the controller's": {
-			[]write{{"ClusterRole edit", fmt.Sprintf(aggregated, "edit") + ", " + rules("get nodes")}}, nil,
+			[]write{{"ClusterRole edit", fmt.Sprintf(aggregated, "edit") + ", " + rules("get services")}}, nil,
 		},
 		"subjects with the same gain share a line": {
-			[]write{{"RoleBinding a/x", binds("Role r", "cy", "di")}}, []string{"User cy, User di gain in a: get on secrets (through Role a/r)"},
+			[]write{
+				{"RoleBinding a/x", binds("Role r", "cy", "di")}},
+			[]string{"User cy, User di gain in a: get on secrets (through Role a/r)"},
 		},
 		"a service account is the same under its name as a user": {
 			[]write{{"RoleBinding a/x", binds("Role r", "system:serviceaccount:a:s")},
@@ -166,12 +173,19 @@ func TestWhoGainsAndLoses(t *testing.T) {
 			[]write{{"Role a/r", rules("get,list secrets", "* serviceaccounts")}},
 			[]string{"User ann gains in a: * on serviceaccounts; list on secrets (through Role a/r)"},
 		},
+		"a RoleBinding grants nothing on nodes": {[]write{{"Role a/r", rules("get secrets,nodes")}}, nil},
+		"writes to built-in resources come before other ordinary rights": {
+			[]write{{"Role a/r", rules("get secrets", "create,delete,get widgets", "create pods")}},
+			[]string{"User ann gains in a: create on pods; create, delete, get on widgets (through Role a/r)"},
+		},
 		"sensitive gains come first, and losses last": {
-			[]write{{"ClusterRole pods", rules("get pods", "get nodes", "* events", "watch secrets", "impersonate users")},
+			[]write{{"ClusterRole pods", rules("get pods", "get services", "* events", "watch secrets", "impersonate users")},
 				{"Role a/r", rules("get secrets,pods")}},
 			[]string{
-				"User bob gains cluster-wide: impersonate on users; watch on secrets; * on events; get on nodes (through ClusterRole pods)",
-				"User ann gains in a: get on pods (through Role a/r)", "User bob loses cluster-wide: list on pods (through ClusterRole pods)",
+				"User bob gains cluster-wide: impersonate on users; watch on secrets; * on events; get on services " +
+					"(through ClusterRole pods)",
+				"User ann gains in a: get on pods (through Role a/r)",
+				"User bob loses cluster-wide: list on pods (through ClusterRole pods)",
 			},
 		},
 	} {
@@ -185,7 +199,9 @@ func TestWhatCouldNotBeReadIsSaid(t *testing.T) {
 		write
 		want string
 	}{
-		"the bindings of a role": {write{"Role a/r", rules("get,list pods")}, "Role a/r gains in a: list on pods (its bindings could not be listed)"},
+		"the bindings of a role": {
+			write{"Role a/r", rules("get,list pods")}, "Role a/r gains in a: list on pods (its bindings could not be listed)",
+		},
 		"the roles that aggregate by a new label": {
 			write{"ClusterRole cluster-admin", "metadata: {labels: {into: view}}, " + admin},
 			"ClusterRole cluster-admin gains wherever bound: * on *.*; * on the URL * " +
@@ -203,7 +219,7 @@ func TestWhatCouldNotBeReadIsSaid(t *testing.T) {
 }
 
 func TestAShortenedLineKeepsEachSensitiveGain(t *testing.T) {
-	role := read(t, "Role a/r", rules("get,list,watch secrets", "bind roles", "get pods,nodes", "list events"))
+	role := read(t, "Role a/r", rules("get,list,watch secrets", "bind roles", "get pods,services", "list events"))
 	change := rbac.Changes([]rbac.Listing{{Scope: rbac.Name{Kind: rbac.RoleBinding}}}, []rbac.Write{{ID: role.ID, After: role}})[0]
 	Equal(t, "the line", change.Shortened(5),
 		"Role a/r gains in a: bind on roles; get, list, watch on secrets; rights on 3 more resources (bound to nobody)")
@@ -223,11 +239,15 @@ func TestWritesThatAreHiddenOrDoNotFollowEachOther(t *testing.T) {
 		want   []string
 	}{
 		"a hidden gain does not share a line with an open one": {
-			[]rbac.Write{create(read(t, "RoleBinding a/x", binds("Role r", "bob")), true), create(read(t, "RoleBinding a/y", binds("Role r", "eve")), false)},
+			[]rbac.Write{
+				create(read(t, "RoleBinding a/x", binds("Role r", "bob")), true),
+				create(read(t, "RoleBinding a/y", binds("Role r", "eve")), false),
+			},
 			[]string{"hidden", "User eve gains in a: get on pods (through Role a/r)"},
 		},
 		"a loss does not say what a hidden role keeps": {
-			[]rbac.Write{{ID: narrow.ID, Before: narrow}, create(named, true)}, []string{"User ann loses in a: get on pods (through Role a/r)"},
+			[]rbac.Write{
+				{ID: narrow.ID, Before: narrow}, create(named, true)}, []string{"User ann loses in a: get on pods (through Role a/r)"},
 		},
 		"a write that starts from the live object undoes no earlier one": {
 			[]rbac.Write{{ID: wide.ID, Before: narrow, After: wide}, {ID: wide.ID, Before: narrow, After: narrow}},
@@ -251,4 +271,13 @@ func TestWritesThatAreHiddenOrDoNotFollowEachOther(t *testing.T) {
 func TestAShortenedLineCountsItsSubjects(t *testing.T) {
 	change := rbac.Change{Subjects: slices.Repeat([]rbac.Name{{Kind: "User", Name: "u"}}, 2000), Effect: rbac.Gains}
 	Contains(t, change.Shortened(200), "User u and 1992 more gain cluster-wide")
+}
+
+func TestTheMostDirectCauseComesFirst(t *testing.T) {
+	role := read(t, "ClusterRole a", rules("get pods"))
+	relabelled := read(t, "ClusterRole a", "metadata: {labels: {v: '2'}}, "+rules("get pods"))
+	binding := read(t, "ClusterRoleBinding b", binds("ClusterRole a", "ann"))
+	writes := []rbac.Write{{ID: role.ID, Before: role, After: relabelled}, {ID: binding.ID, After: binding}}
+	changes := rbac.Changes([]rbac.Listing{{Scope: rbac.Name{Kind: rbac.ClusterRole}}}, writes)
+	Equal(t, "causes", changes[0].Causes, []rbac.Name{binding.ID, role.ID})
 }

@@ -151,6 +151,7 @@ func (c comparison) difference(effect Effect, grants, others []grant) (changes [
 			causes := slices.DeleteFunc(g.objects(), func(name Name) bool { return !c.written[name] })
 			change.Causes = sorted(append(change.Causes, causes...))
 		}
+		slices.SortStableFunc(change.Causes, func(a, b Name) int { return c.indirectness(a) - c.indirectness(b) })
 		own := permissionsIn(group).where(func(p permission) bool { return surplus[p] })
 		if change.Rights = own.rights(); effect == Loses && !slices.ContainsFunc(others, c.isHidden) {
 			change.Keeps = allowed.where(own.allow).rights()
@@ -158,6 +159,18 @@ func (c comparison) difference(effect Effect, grants, others []grant) (changes [
 		changes = append(changes, change)
 	}
 	return changes
+}
+
+// indirectness puts a changed binding before a changed role, and both before an object of which only the labels change.
+func (c comparison) indirectness(cause Name) int {
+	before, after := c.before.objects[cause], c.after.objects[cause]
+	switch {
+	case len(before) > 0 && len(after) > 0 && reflect.DeepEqual(before[0].withoutLabels(), after[0].withoutLabels()):
+		return 2
+	case cause.isRole():
+		return 1
+	}
+	return 0
 }
 
 func (c comparison) isHidden(g grant) bool {

@@ -117,3 +117,8 @@ func subjectIn(namespace string, subject Name) Name {
 func Differs(ref object.Ref, before, after object.Object) bool {
 	return Concerns(ref) && !reflect.DeepEqual(Read(ref, before), Read(ref, after))
 }
+
+func (o Object) withoutLabels() Object {
+	o.Labels = nil
+	return o
+}

@@ -1,6 +1,11 @@
 package rbac
 
-import "strings"
+import (
+	"path"
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
 
 // permission is one verb on one resource or URL.
 type permission struct {
@@ -26,12 +31,29 @@ func permissionsOf(rules []Rule, namespace string) (found []permission) {
 			for _, group := range rule.Groups {
 				for _, resource := range rule.Resources {
 					all := permission{namespace: namespace, verb: verb, group: group, resource: resource}
-					found = append(found, withNames(all, rule.Names)...)
+					if all.hasEffect() {
+						found = append(found, withNames(all, rule.Names)...)
+					}
 				}
 			}
 		}
 	}
 	return found
+}
+
+func (p permission) builtIn() (object.Resource, bool) {
+	plural, _, _ := strings.Cut(p.resource, "/")
+	return object.BuiltinAt(path.Join(p.group, "v1"), plural)
+}
+
+// hasEffect is false of what a RoleBinding grants on a built-in resource that is in no namespace, such as nodes. The authorizer
+// does ask it about the namespace itself, and about binding a ClusterRole there.
+func (p permission) hasEffect() bool {
+	if p.namespace == "" {
+		return true
+	}
+	resource, isBuiltIn := p.builtIn()
+	return !isBuiltIn || resource.Namespaced || resource.Kind == object.Namespace || resource.Kind == ClusterRole
 }
 
 // withNames narrows a permission to some objects. The empty name, which a chart renders from an unset value, matches the

@@ -25,7 +25,8 @@ type risk int
 
 const (
 	ordinary risk = iota
-	wildcard
+	writesBuiltIn
+	wildcard // This and all above it are sensitive.
 	actsAsAPod
 	readsSecrets
 	escalates
@@ -34,6 +35,7 @@ const (
 
 func riskOf(p permission) risk {
 	isCore := p.url == "" && (p.group == "" || p.group == "*")
+	_, isBuiltIn := p.builtIn()
 	hasSuchVerbs := isCore && slices.Contains([]string{"users", "groups", "serviceaccounts", "*"}, p.resource) ||
 		(p.group == Group || p.group == "*") && slices.Contains([]string{"roles", "clusterroles", "*"}, p.resource)
 	switch {
@@ -45,8 +47,10 @@ func riskOf(p permission) risk {
 		return readsSecrets
 	case isCore && slices.Contains([]string{"pods/exec", "pods/attach", "serviceaccounts/token", "nodes/proxy"}, p.resource):
 		return actsAsAPod
-	case strings.Contains(p.verb+p.group+p.resource, "*") || p.url == "*":
+	case p.verb == "*" || p.group == "*" || strings.HasPrefix(p.resource, "*") || p.url == "*":
 		return wildcard
+	case isBuiltIn && !slices.Contains([]string{"get", "list", "watch"}, p.verb):
+		return writesBuiltIn
 	}
 	return ordinary
 }
@@ -100,7 +104,7 @@ func (set permissions) rights() []Right {
 		targets[joined] = append(targets[joined], k.target)
 	}
 	for k := range targets {
-		right := Right{Verbs: strings.Split(k.verbs, separator), Namespace: k.namespace, Sensitive: k.risk > ordinary, risk: k.risk}
+		right := Right{Verbs: strings.Split(k.verbs, separator), Namespace: k.namespace, Sensitive: k.risk >= wildcard, risk: k.risk}
 		if slices.Sort(targets[k]); k.isURL {
 			right.URLs = targets[k]
 		} else {

@@ -46,8 +46,13 @@ var (
 		{"@", lazy.Regexp(`(?:^|[\s="'])[^\s:/@]+:(\S+)@(?:tcp|unix)\(`)},
 		{"PRIVATE KEY", lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
 	}
-	formsInObjects = append([]form{{"Bearer ", bearerOrWebhook}, {"hooks", bearerOrWebhook}}, urlAndKeyForms...)
-	namedForms     = []namedForm{
+	formsInObjects = append([]form{
+		{"Bearer ", bearerOrWebhook}, {"hooks", bearerOrWebhook},
+		{"uthorization", lazy.Regexp(`[Aa]uthorization["']?: *["']?(?i:Basic|Token|ApiKey) +([\w.~+/=-]+)`)},
+		{"curl", lazy.Regexp(`\bcurl\b.*?\s(?:-[a-zA-Z]*u\s*|--user[\s=])["']?[^\s:"']*:([^\s"']+)`)},
+		{" -p", lazy.Regexp(`\b(?:mysql|mariadb)[\w-]*\s(?:.*?\s)?-p(?:` + quoted + `|([^\s"']+))`)},
+	}, urlAndKeyForms...)
+	namedForms = []namedForm{
 		named("", `^[ \t]*(?:export |- )?["']?`+anyName+`["']?[ \t]*(?:=|:[ \t])[ \t]*`, quoted+`|([^\s"'{\[>].*)`),
 		named("", `^[ \t]*`+anyName+`[ \t]+`, `(?:`+quoted+`|([^\s"'=:]\S*?));?[ \t\r]*(?m:$)`),
 		named("=", anyName+`[ \t]*=[ \t]*`, quoted+`|([^\s"';&>][^\s"';&]*)`),

@@ -21,6 +21,8 @@ type Entry struct {
 	// Edits are the changed lines of an update or a recreation, field by field.
 	Edits []Edit `json:"-"`
 	Impact
+	// Overall is what the verdict says in the place of Impact, if the run changes the object several times.
+	Overall *Impact `json:"-"`
 
 	fields *fieldDiff // the lines that Edits refer to
 }

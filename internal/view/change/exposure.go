@@ -3,6 +3,7 @@ package change
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
@@ -21,6 +22,8 @@ var exposurePhrases = map[string]string{
 	"loadBalancer":      "becomes a LoadBalancer",
 	"nodePort":          "becomes a NodePort",
 	"port":              "exposes the new port %s",
+	"nodePortNumber":    "moves to the node port %s",
+	"anySource":         "no longer limits its source addresses",
 	"externalIP":        "takes the new external IP %s",
 	"host":              "serves the new host %s",
 	"anyHost":           "serves any host",
@@ -30,6 +33,8 @@ var exposurePhrases = map[string]string{
 	"mutatingWebhook":   "adds the mutating webhook %s",
 	"privileged":        "the container %s becomes privileged",
 	"hostPath":          "gains the host path %s",
+	"hostPort":          "takes the host port %s",
+	"capability":        "gains the capability %s",
 	"hostNetwork":       "gains the host's network",
 	"hostPID":           "gains the host's PID namespace",
 	"hostIPC":           "gains the host's IPC namespace",
@@ -54,9 +59,15 @@ func (o opening) isIn(others []opening) bool {
 	})
 }
 
-// openingAt returns an opening that the text at a path both identifies and describes.
+// openingAt returns an opening that the text or number at a path both identifies and describes.
 func openingAt(exposureType string, o object.Object, path ...string) opening {
-	return opening{exposureType, o.String(path...), func(masked object.Object) string { return masked.String(path...) }}
+	text := func(o object.Object) string {
+		if number, isNumber := o.Get(path...).(int64); isNumber {
+			return strconv.FormatInt(number, 10)
+		}
+		return o.String(path...)
+	}
+	return opening{exposureType, text(o), text}
 }
 
 // newExposure returns what a change exposes that was not exposed before. masked is the object afterwards, as it is shown.

@@ -3,6 +3,7 @@ package change
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
@@ -23,8 +24,25 @@ func serviceOpenings(service, earlier object.Object) (found []opening) {
 			found = append(found, opening{"port", describe(service), describe})
 		}
 	}
+	if earlierType == "LoadBalancer" && serviceType == earlierType && len(service.List("spec", "loadBalancerSourceRanges")) == 0 {
+		found = append(found, opening{exposureType: "anySource"})
+	}
+	found = append(found, nodePortsOfKeptPorts(service, earlier)...)
 	for _, path := range itemPaths(service, "spec", "externalIPs") {
 		found = append(found, openingAt("externalIP", service, path...))
+	}
+	return found
+}
+
+// nodePortsOfKeptPorts leaves out a port that is new, or newly a node port, since the server picks its number.
+func nodePortsOfKeptPorts(service, earlier object.Object) (found []opening) {
+	for _, path := range itemPaths(service, "spec", "ports") {
+		hadOne := func(port object.Object) bool {
+			return port["nodePort"] != nil && describePort(port) == describePort(service.Map(path...))
+		}
+		if service.Get(path.Child("nodePort")...) != nil && slices.ContainsFunc(earlier.Objects("spec", "ports"), hadOne) {
+			found = append(found, openingAt("nodePortNumber", service, path.Child("nodePort")...))
+		}
 	}
 	return found
 }

@@ -38,6 +38,17 @@ func podSpecOpenings(o object.Object, spec object.Path) (found []opening) {
 			if o.Bool(container.Child("securityContext").Child("privileged")...) {
 				found = append(found, openingAt("privileged", o, container.Child("name")...))
 			}
+			for _, port := range itemPaths(o, container.Child("ports")...) {
+				// The server gives each port of a pod on the host's network a hostPort.
+				if o.Int(port.Child("hostPort")...) != 0 && !o.Bool(spec.Child("hostNetwork")...) {
+					found = append(found, openingAt("hostPort", o, port.Child("hostPort")...))
+				}
+			}
+			for _, added := range itemPaths(o, container.Child("securityContext").Child("capabilities").Child("add")...) {
+				if slices.Contains([]string{"ALL", "SYS_ADMIN", "CAP_SYS_ADMIN"}, o.String(added...)) { // These come close to privileged.
+					found = append(found, openingAt("capability", o, added...))
+				}
+			}
 		}
 	}
 	for _, volume := range itemPaths(o, spec.Child("volumes")...) {

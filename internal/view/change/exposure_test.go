@@ -35,6 +35,13 @@ func TestWhatTheNetworkNewlyReaches(t *testing.T) {
 		"an internal Service gains a port": {"Service", web, dns, ""},
 		"a Service gains an external IP":   {"Service", web, web + external, "takes the new external IP 192.0.2.1"},
 		"an external IP gains a port":      {"Service", web + external, dns + external, "exposes the new port 53/UDP"},
+		"a node port moves": {
+			"Service", "ports: [{port: 80, nodePort: 30080}], " + nodePort, "ports: [{port: 80, nodePort: 30880}], " + nodePort,
+			"moves to the node port 30880",
+		},
+		"a LoadBalancer drops its source ranges": {
+			"Service", balancer + "loadBalancerSourceRanges: [192.0.2.0/24]", balancer, "no longer limits its source addresses",
+		},
 		"an Ingress names a new host once": {
 			"Ingress", "rules: [{host: a}]", "rules: [{host: b}, {host: a}, {host: b}]", "serves the new host b",
 		},
@@ -65,6 +72,10 @@ func TestWhatAPodGainsOnItsNode(t *testing.T) {
 		"it was privileged before":       {"Pod", "containers: " + privileged, "hostname: a, containers: " + privileged, ""},
 		"an init container counts":       {"Pod", "absent", "initContainers: " + privileged, becomes},
 		"an ephemeral container counts":  {"Pod", plain, plain + "ephemeralContainers: " + privileged, becomes},
+		"a container takes a host port":  {"Pod", plain, "containers: [{ports: [{hostPort: 80}]}]", "takes the host port 80"},
+		"one gains SYS_ADMIN": {
+			"Pod", plain, "containers: [{securityContext: {capabilities: {add: [CHOWN, SYS_ADMIN]}}}]", "gains the capability SYS_ADMIN",
+		},
 		"a CronJob's template counts": {
 			"CronJob", "absent", "jobTemplate: {spec: {" + template("containers: "+privileged) + "}}", becomes,
 		},

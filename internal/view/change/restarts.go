@@ -110,22 +110,3 @@ func partitionOf(workload object.Object) int64 {
 	}
 	return workload.Int("spec", "updateStrategy", "rollingUpdate", "partition")
 }
-
-// StoppedWorkloads are those that a run has scaled to 0. No one change restarts them, but the run does if it scales them up again.
-type StoppedWorkloads map[string]bool
-
-// MarkRestarts takes a task's changes in one cluster, as they were made and as they are shown. Tasks must come in their order.
-func (stopped StoppedWorkloads) MarkRestarts(cluster string, made []mutation.Change, shown []Change) {
-	for i, c := range made {
-		if c.Action != mutation.Update || c.After.List("spec", "template", "spec", "containers") == nil {
-			continue
-		}
-		switch key := cluster + " " + c.ID(); {
-		case replicasOf(c.After) == 0:
-			stopped[key] = stopped[key] || replicasOf(c.Before) > 0
-		case stopped[key]:
-			stopped[key], shown[i].Restarts = false, true
-			shown[i].Notes = append(shown[i].Notes, "its pods start again, since an earlier task has scaled it to 0")
-		}
-	}
-}

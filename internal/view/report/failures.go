@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -86,7 +87,7 @@ func (r reporter) failureMessage(s *journal.Step) string {
 		return "the reason is hidden by no_log"
 	}
 	// A message may quote what a program has printed. It is masked before it is cut, which could leave half of a secret.
-	message := r.redactor.Log(cmp.Or(strings.Join(messages, "\n"), s.Failure), nil)
+	message := r.redactor.Log(cmp.Or(strings.Join(messages, "\n"), s.Failure), slices.Collect(maps.Keys(r.NoLogValues)))
 	if hidesValues { // The server quotes the value that it refuses, which may be in a hidden field.
 		message = quotedText().ReplaceAllString(message, redact.Masked)
 	}

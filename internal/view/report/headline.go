@@ -21,6 +21,12 @@ func (r Run) headlineOfCompared() string {
 	if len(r.Files) > 0 && !r.HasChanges() {
 		line = "No object changes, but files do."
 	}
+	if r.isReal && len(r.Unguarded) > 0 { // A preview with such a task is incomplete.
+		if !r.HasChanges() {
+			line = "Hawser's tasks changed nothing."
+		}
+		line += " Other tasks made changes that are not shown."
+	}
 	if slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Hidden }) {
 		line = line + " Some changes are hidden by no_log."
 	}

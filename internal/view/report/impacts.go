@@ -70,8 +70,8 @@ func (entries changeList) rights(all []Rights) (lines []findingLine) {
 		if r.Effect == rbac.Loses {
 			line.weight = foldedFirst
 		}
-		for _, cause := range r.Causes {
-			if i, isListed := indexes[key{r.Cluster, cause}]; isListed && (line.entry < 0 || i < line.entry) {
+		for _, cause := range slices.Backward(r.Causes) {
+			if i, isListed := indexes[key{r.Cluster, cause}]; isListed {
 				line.entry = i
 			}
 		}
@@ -102,23 +102,32 @@ func exposure(e change.Entry) string {
 	return strings.Join(phrases, "; ")
 }
 
+// isNewWorkload is false of one that the run deletes and creates again.
 func isNewWorkload(e change.Entry) bool {
-	return len(e.Images) > 0 && e.Action == mutation.Create && e.Hook == ""
+	hadImage := slices.ContainsFunc(e.Images, func(image change.Image) bool { return image.From != "" })
+	return len(e.Images) > 0 && e.Action == mutation.Create && e.Hook == "" && !e.Restarts && !hadImage
 }
 
 func changesOtherImages(e change.Entry) bool {
-	return len(e.Images) > 0 && e.Action != mutation.Create && !e.Restarts && e.Hook == ""
+	return images(e) != "" && !isNewWorkload(e) && !e.Restarts && e.Hook == ""
 }
 
+// images leaves out the image of a container that is only renamed.
 func images(e change.Entry) string {
 	var moves []string
 	for _, image := range e.Images {
 		move := fromTo(image.From, image.To)
-		if image.From == "" && (e.Hook != "" || e.Action == mutation.Create) {
+		isRenamed := slices.ContainsFunc(e.Images, func(other change.Image) bool {
+			return other.From == image.To && other.To == image.From
+		})
+		switch {
+		case isRenamed && (image.From == "" || image.To == ""):
+			continue
+		case image.From == "" && (e.Hook != "" || isNewWorkload(e)):
 			move = "runs " + move
-		} else if image.From == "" {
+		case image.From == "":
 			move = "adds " + move
-		} else if image.To == "" {
+		case image.To == "":
 			move = "drops " + move
 		}
 		if !slices.Contains(moves, move) {

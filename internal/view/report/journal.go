@@ -23,7 +23,7 @@ type reporter struct {
 	clusterNames map[journal.Server]string
 	calls        map[string][]*journal.Call // by the key of their step
 	changes      map[*journal.Call][]clusterChanges
-	stopped      change.StoppedWorkloads
+	histories    histories
 }
 
 // clusterChanges are the changes of one call in one cluster. A command can reach several.
@@ -35,7 +35,7 @@ type clusterChanges struct {
 func newReporter(j *journal.Journal, forPlan bool) reporter {
 	r := reporter{
 		Journal: j, redactor: RedactorOf(j), forPlan: forPlan, ambiguous: ambiguousNames(j.Steps), clusters: clustersOf(j),
-		calls: j.CallsByStep(), changes: map[*journal.Call][]clusterChanges{}, stopped: change.StoppedWorkloads{},
+		calls: j.CallsByStep(), changes: map[*journal.Call][]clusterChanges{}, histories: histories{},
 		clusterNames: map[journal.Server]string{},
 	}
 	for _, call := range j.Calls {
@@ -78,7 +78,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 	}
 	run.Uncompared = uncomparedObjects(j.Calls)
 	run.Stops, run.Failures = r.stops()
-	run.Rights = r.rights()
+	run.Rights, run.isReal = r.rights(), !j.Check
 	run.Where = Where{Clusters: r.clusters.shown(r.redactor), Time: j.Started}
 	for _, playbook := range j.Playbooks {
 		run.Where.Playbooks = append(run.Where.Playbooks, r.redactor.Text(playbook))
@@ -95,6 +95,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 		}
 		run.Unknown = append(run.Unknown, unknowns...)
 	}
+	r.histories.sumUp()
 	if end := j.StageEnd; end != nil {
 		run.StageEnd = &r.withReasons([]journal.Finding{{Step: end, Reason: end.EndsStage}})[0]
 		run.StageEnd.Place = end.Place
@@ -179,19 +180,17 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 		view := change.View{Redactor: r.redactor, Hidden: call.Hidden, ShowSecrets: call.ShowSecrets && !r.forPlan}
 		var entries []change.Entry
 		for _, made := range r.changes[call] {
-			shown := view.ShowAll(made.changes)
-			r.stopped.MarkRestarts(made.cluster, made.changes, shown)
-			for _, e := range change.Entries(shown) {
-				e.Cluster = made.cluster
-				entries = append(entries, e)
+			for i, shown := range view.ShowAll(made.changes) {
+				own := change.Entries([]change.Change{shown}) // An update's own entry is followed by those of what it loses.
+				for j := range own {
+					own[j].Cluster = made.cluster
+				}
+				if step.Until && slices.ContainsFunc(s.Changes, isLike(own[0])) { // Each attempt may say the same of an object.
+					continue
+				}
+				r.histories.add(&own[0], made.changes[i], view, call)
+				entries = append(entries, own...)
 			}
-		}
-		if step.Until { // Each attempt may say the same of an object.
-			entries = slices.DeleteFunc(entries, func(e change.Entry) bool {
-				return slices.ContainsFunc(s.Changes, func(said change.Entry) bool {
-					return said.Ref == e.Ref && said.Cluster == e.Cluster && said.Action == e.Action
-				})
-			})
 		}
 		if s.Changes = append(s.Changes, entries...); !call.NoLog {
 			r.addNotices(&s.Notices, call)
@@ -203,6 +202,12 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 		}
 	}
 	return s
+}
+
+func isLike(e change.Entry) func(change.Entry) bool {
+	return func(other change.Entry) bool {
+		return other.Ref == e.Ref && other.Cluster == e.Cluster && other.Action == e.Action
+	}
 }
 
 func (r reporter) addNotices(all *journal.Notices, more *journal.Call) {

@@ -75,3 +75,10 @@ func TestTasksOfOneNameAreToldApartByTheirPlace(t *testing.T) {
 	}
 	Contains(t, report.OfJournal(j, true).Text(false), "2 tasks that could matter", "command at site.yml:4 on h", "command at site.yml:5 on h")
 }
+
+func TestARealRunWhoseCommandChangedSomethingIsNotHeadedNoChanges(t *testing.T) {
+	script := &journal.Step{Task: journal.Task{Name: "helm delete", Action: "command"}, Reached: true, Changed: true}
+	shown := report.OfJournal(&journal.Journal{Status: journal.Status{Ended: true}, Steps: []*journal.Step{script}}, false).Text(false)
+	Contains(t, shown, "Hawser's tasks changed nothing. Other tasks made changes that are not shown.", "helm delete")
+	Lacks(t, shown, "No changes")
+}

@@ -39,11 +39,11 @@ type impact struct {
 
 // JSON returns the view for a program. Nothing is cut from it.
 func (r Run) JSON() string {
-	entries := r.entries()
+	entries, overall := r.entries(), r.overall()
 	notices := r.notices()
 	those := func(which func(change.Entry) bool) []impact {
 		found := []impact{}
-		for _, e := range entries {
+		for _, e := range overall {
 			if which(e) {
 				found = append(found, impact{e.Ref, e.Cluster, e.Action, e.Impact})
 			}

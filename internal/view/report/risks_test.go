@@ -48,19 +48,31 @@ func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
 		call         journal.Call
 		has, lacking string
 	}{
-		"a gain":                      {journal.Call{Entries: edit(t, narrow, wide)}, "list on secrets named private", noGain},
-		"a loss":                      {journal.Call{Entries: edit(t, wide, narrow)}, noGain, "gains in"},
-		"a role's label":              {journal.Call{Entries: edit(t, wide, fmt.Sprintf(role, 2, "get, list", "private"))}, noGain, "Rights"},
-		"a gain under no_log":         {journal.Call{Entries: edit(t, narrow, wide), NoLog: true}, "Somebody gains sensitive rights", "private"},
-		"a gain in hidden rules":      {journal.Call{Entries: edit(t, narrow, wide), Hidden: []object.Path{{"rules"}}}, "Somebody gains", "private"},
-		"a secret as a name":          {journal.Call{Entries: edit(t, "", fmt.Sprintf(role, 1, "get", "made-up-password"))}, "named ***", "made-up"},
-		"a new field":                 {journal.Call{Entries: edit(t, small, large)}, noLoss, "@@"},
-		"a lost field":                {journal.Call{Entries: edit(t, large, small)}, "removes private (v1)", noLoss},
-		"a lost field under no_log":   {journal.Call{Entries: edit(t, large, small), NoLog: true}, "removes ***", "private"},
-		"a new host under no_log":     {journal.Call{Entries: edit(t, "", ingress), NoLog: true}, "serves the new host ***", "private"},
-		"a lost field that is hidden": {journal.Call{Entries: edit(t, large, small), Hidden: []object.Path{{"spec", "versions"}}}, "removes ***", "private"},
-		"a new host that is hidden":   {journal.Call{Entries: edit(t, "", ingress), Hidden: []object.Path{{"spec"}}}, "new host ***", "private"},
-		"a deleted CRD":               {journal.Call{Entries: edit(t, large, "")}, "delete CustomResourceDefinition", "@@"},
+		"a gain": {journal.Call{Entries: edit(t, narrow, wide)}, "list on secrets named private", noGain},
+		"a loss": {journal.Call{Entries: edit(t, wide, narrow)}, noGain, "gains in"},
+		"a role's label": {
+			journal.Call{Entries: edit(t, wide, fmt.Sprintf(role, 2, "get, list", "private"))}, noGain, "Rights",
+		},
+		"a gain under no_log": {
+			journal.Call{Entries: edit(t, narrow, wide), NoLog: true}, "Somebody gains sensitive rights", "private",
+		},
+		"a gain in hidden rules": {
+			journal.Call{Entries: edit(t, narrow, wide), Hidden: []object.Path{{"rules"}}}, "Somebody gains", "private",
+		},
+		"a secret as a name": {
+			journal.Call{Entries: edit(t, "", fmt.Sprintf(role, 1, "get", "made-up-password"))}, "named ***", "made-up",
+		},
+		"a new field":               {journal.Call{Entries: edit(t, small, large)}, noLoss, "@@"},
+		"a lost field":              {journal.Call{Entries: edit(t, large, small)}, "removes private (v1)", noLoss},
+		"a lost field under no_log": {journal.Call{Entries: edit(t, large, small), NoLog: true}, "removes ***", "private"},
+		"a new host under no_log":   {journal.Call{Entries: edit(t, "", ingress), NoLog: true}, "serves the new host ***", "private"},
+		"a lost field that is hidden": {
+			journal.Call{Entries: edit(t, large, small), Hidden: []object.Path{{"spec", "versions"}}}, "removes ***", "private",
+		},
+		"a new host that is hidden": {
+			journal.Call{Entries: edit(t, "", ingress), Hidden: []object.Path{{"spec"}}}, "new host ***", "private",
+		},
+		"a deleted CRD": {journal.Call{Entries: edit(t, large, "")}, "delete CustomResourceDefinition", "@@"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := previewOf(c.call)
@@ -77,7 +89,8 @@ func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
 
 func TestAnIncompletePreviewGivesNoAssurance(t *testing.T) {
 	j := previewOf(journal.Call{Entries: edit(t, fmt.Sprintf(role, 1, "get", ""), fmt.Sprintf(role, 2, "get", ""))})
-	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, Reached: true, Skipped: true})
+	script := journal.Task{Name: "script", Action: "command"}
+	j.Steps = append(j.Steps, &journal.Step{Task: script, Check: true, Reached: true, Skipped: true})
 	Lacks(t, report.OfJournal(j, true).Text(false), "give nobody")
 }
 
@@ -87,13 +100,37 @@ func TestATaskThatOnlyChecksTakesNoRightBack(t *testing.T) {
 	Contains(t, report.OfJournal(j, false).Text(false), "gains in a: get on secrets")
 }
 
-func TestAWorkloadThatIsScaledToZeroAndUpAgainRestarts(t *testing.T) {
-	const web = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: %d, template: {spec: {containers: [{}]}}}}"
-	for want, replicas := range map[bool][3]int{true: {2, 0, 2}, false: {0, 2, 0}} {
-		scale := func(i int) journal.Call {
-			return journal.Call{Entries: edit(t, fmt.Sprintf(web, replicas[i]), fmt.Sprintf(web, replicas[i+1]))}
-		}
-		Equal(t, JSON(replicas), strings.Contains(report.OfJournal(previewOf(scale(0), scale(1)), true).Text(false), "Restarted (1)"), want)
+func TestWhatSeveralTasksDoToOneWorkload(t *testing.T) {
+	web := func(replicas int, image string) string {
+		return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, "+
+			"spec: {replicas: %d, template: {spec: {hostNetwork: true, containers: [{name: c, image: %s}]}}}}", replicas, image)
+	}
+	const moved, same = "Restarted (1):\n  Deployment web: a → b\n", "Restarted (1):\n  Deployment web\n"
+	for name, c := range map[string]struct {
+		states       []string
+		has, lacking string
+	}{
+		"it is scaled to 0 and up again":  {[]string{web(2, "a"), web(0, "a"), web(2, "a")}, same, "images"},
+		"it gets an image meanwhile":      {[]string{web(2, "a"), web(0, "a"), web(0, "b"), web(2, "b")}, moved, "Other images"},
+		"it gets an image and is stopped": {[]string{web(2, "a"), web(2, "b"), web(0, "b")}, "Other images (1)", "Restarted"},
+		"it is started and stopped":       {[]string{web(0, "a"), web(2, "a"), web(0, "a")}, "2 to update", "Restarted"},
+		"it gets two images in turn":      {[]string{web(2, "a"), web(2, "x"), web(2, "b")}, moved, "a → x"},
+		"it gets its old image back":      {[]string{web(2, "a"), web(2, "x"), web(2, "a")}, same, "a → x"},
+		"it is created and then edited": {
+			[]string{"", web(2, "a"), web(2, "b")}, "New workloads (1):\n  Deployment web: runs b\n", "Restarted",
+		},
+		"it is deleted and created again": {[]string{web(2, "a"), "", web(2, "b")}, moved, "Exposure"},
+		"it is created and deleted again": {[]string{"", web(2, "a"), ""}, "runs a\n", "Restarted"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var calls []journal.Call
+			for i := range len(c.states) - 1 {
+				calls = append(calls, journal.Call{Entries: edit(t, c.states[i], c.states[i+1])})
+			}
+			shown := report.OfJournal(previewOf(calls...), true).Text(false)
+			Contains(t, shown, c.has)
+			Lacks(t, shown, c.lacking)
+		})
 	}
 }
 
@@ -119,7 +156,7 @@ func TestTheFirstScreenHasEachRisk(t *testing.T) {
 	first, rest := strings.Join(lines[:80], ""), strings.Join(lines[80:], "")
 	Contains(t, first, "Claim lost-504-end", "more, which are listed below", "cluster-admin", "* on secrets", "spec.backup.retention",
 		"becomes a LoadBalancer", "example.com/web:1.4.2 → example.com/web:1.5.0")
-	Contains(t, rest, "Destroyed, in full (507):", "  delete ConfigMap lost-499-end\n", "Cluster: https://edge-99\n")
+	Contains(t, rest, "Destroyed, continued (", "  delete ConfigMap lost-499-end\n", "Cluster: https://edge-99\n")
 }
 
 func TestClaimsAreNeverFoldedAwayAmongOtherDeletions(t *testing.T) {
@@ -138,7 +175,8 @@ func TestClaimsAreNeverFoldedAwayAmongOtherDeletions(t *testing.T) {
 func TestALongLineOfRightsIsAlsoGivenInFull(t *testing.T) {
 	run := sample.Risks()
 	for i := range 30 {
-		run.Rights[1].Rights = append(run.Rights[1].Rights, rbac.Right{Verbs: []string{"get"}, Resources: []string{fmt.Sprint("things", i)}})
+		right := rbac.Right{Verbs: []string{"get"}, Resources: []string{fmt.Sprint("things", i)}}
+		run.Rights[1].Rights = append(run.Rights[1].Rights, right)
 	}
 	for _, view := range []string{run.Text(false), run.Markdown(0), run.HTML()} {
 		_, afterTheShortLine, _ := strings.Cut(view, "more resources")

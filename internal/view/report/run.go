@@ -47,6 +47,7 @@ type Run struct {
 
 	isOneTask bool
 	isCommand bool
+	isReal    bool // it is a playbook that ran without --check
 }
 
 // OfCommand returns the Run of a command's preview.

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/view/change"
@@ -79,7 +78,7 @@ func (p *textPage) entry(e change.Entry) {
 // firstScreen is the number of lines within which the risks are to stand.
 const firstScreen = 80
 
-// verdict repeats in full, at its end, each finding of which the first screen has only a part.
+// verdict ends with what the first screen has left out.
 func (p *textPage) verdict(r Run) {
 	risks, others := r.risks(), r.otherFindings()
 	where := r.Where.lines()
@@ -102,11 +101,9 @@ func (p *textPage) verdict(r Run) {
 	for i, shown := range linesWithin(risks, firstScreen-strings.Count(p.String(), "\n")) {
 		f := risks[i]
 		p.finding(f, shown)
-		if shown < len(f.lines) || slices.ContainsFunc(f.lines, func(line findingLine) bool { return line.full != "" }) {
-			partial = append(partial, f.inFull())
-		}
+		partial = append(partial, f.continued(shown))
 	}
-	for _, f := range append(others, partial...) {
+	for _, f := range append(others, withLines(partial)...) {
 		p.finding(f, len(f.lines))
 	}
 }
@@ -122,12 +119,15 @@ func (p *textPage) finding(f finding, shown int) {
 	p.line("", "")
 }
 
-func (f finding) inFull() finding {
-	full := finding{heading: f.heading + ", in full"}
-	for _, line := range f.lines {
-		full.lines = append(full.lines, findingLine{text: cmp.Or(line.full, line.text)})
+// continued has the lines that were not shown, and in full those that were shortened.
+func (f finding) continued(shown int) finding {
+	rest := finding{heading: f.heading + ", continued"}
+	for i, line := range f.lines {
+		if i >= shown || line.full != "" {
+			rest.lines = append(rest.lines, findingLine{text: cmp.Or(line.full, line.text)})
+		}
 	}
-	return full
+	return rest
 }
 
 // linesWithin returns how many lines of each finding to show, so that all fit in room lines of text. The findings

@@ -38,7 +38,7 @@ func (r Run) findings() []finding { return append(r.risks(), r.otherFindings()..
 
 // risks are the findings that a reviewer must see on the first screen, in the order of their weight.
 func (r Run) risks() []finding {
-	entries := changeList(r.entries())
+	entries := r.overall()
 	return withLines([]finding{
 		{"Stopped at", each(r.Stops, Step.String)},
 		{"The stage ends before", each(r.stageEnds(), Step.String)},
@@ -52,7 +52,7 @@ func (r Run) risks() []finding {
 }
 
 func (r Run) otherFindings() []finding {
-	entries := changeList(r.entries())
+	entries := r.overall()
 	notices := r.notices()
 	return withLines([]finding{
 		{"Other images", entries.about(changesOtherImages, images)},

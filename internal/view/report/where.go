@@ -137,5 +137,10 @@ func (all clusters) shown(redactor *redact.Redactor) []Cluster {
 			shown = append(shown, c)
 		}
 	}
-	return shown
+	return slices.DeleteFunc(slices.Clone(shown), func(c Cluster) bool {
+		saysMore := func(other Cluster) bool {
+			return other.Name == c.Name && other.Server == c.Server && other.Context != ""
+		}
+		return c.Context == "" && slices.ContainsFunc(shown, saysMore)
+	})
 }

@@ -45,10 +45,12 @@ func TestWhatEachChangeCallsItsCluster(t *testing.T) {
 }
 
 func TestAReportWithNoChangesSaysWhereItLooked(t *testing.T) {
-	j := previewOf(journal.Call{Servers: []journal.Server{{URL: "https://staging.test", Context: "staging"}}})
+	servers := []journal.Server{{URL: "https://staging.test", Context: "staging"}, {URL: "https://staging.test"}}
+	j := previewOf(journal.Call{Servers: servers})
 	j.Playbooks = []string{"site.yml"}
 	run := report.OfJournal(j, true)
-	Equal(t, "the text", run.Text(false), "No changes.\n\nPlaybook: site.yml\nCluster: https://staging.test, context staging\n\nNo changes.\n")
+	Equal(t, "the text", run.Text(false),
+		"No changes.\n\nPlaybook: site.yml\nCluster: https://staging.test, context staging\n\nNo changes.\n")
 	for _, view := range []string{run.Markdown(0), run.JSON(), run.HTML()} {
 		Contains(t, view, "site.yml", "https://staging.test")
 	}

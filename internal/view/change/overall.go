@@ -1,0 +1,54 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+)
+
+// Overall takes a run's changes to one object, in their order, and returns what the verdict is to say at each. A workload
+// restarts once, from its first images to its last, and an object that is deleted and created again exposes only what it did not before.
+// It returns nil if each change must speak for itself.
+func (v View) Overall(steps []mutation.Change) []Impact {
+	first, last := steps[0], steps[len(steps)-1]
+	if len(steps) == 1 || last.After == nil || !followEachOther(steps) {
+		return nil
+	}
+	net := mutation.Between(first.Before, last.After)
+	impacts := make([]Impact, len(steps))
+	restartsAtSomeStep, leading := false, 0
+	for i, step := range steps {
+		if step.Before == nil && first.Before != nil {
+			step.Before, step.Action = first.Before, mutation.Update
+		}
+		shown := v.show(step)
+		impacts[i] = shown.Impact
+		impacts[i].Restarts, impacts[i].Images = false, nil
+		restartsAtSomeStep = restartsAtSomeStep || shown.Restarts
+		if first.Before != nil && step.After != nil && (shown.Restarts || len(shown.Images) > 0 || endsPods(steps[max(i-1, 0)])) {
+			leading = i
+		}
+	}
+	if first.Before != nil && slices.ContainsFunc(steps, endsPods) {
+		net.Action = mutation.Recreate
+	}
+	shown := v.show(net)
+	impacts[leading].Images = shown.Images
+	impacts[leading].Restarts = shown.Restarts || restartsAtSomeStep && first.Before != nil && sharedReplicas(first.Before, last.After) > 0
+	return impacts
+}
+
+// followEachOther is false of hooks, and in a check that keeps no preview, where each task starts from the live object.
+func followEachOther(steps []mutation.Change) bool {
+	for i, step := range steps {
+		if step.Hook != "" || i > 0 && !object.Equal(steps[i-1].After["spec"], step.Before["spec"]) {
+			return false
+		}
+	}
+	return true
+}
+
+func endsPods(c mutation.Change) bool {
+	return c.Action == mutation.Delete && !c.Orphans || c.After != nil && replicasOf(c.After) == 0
+}
