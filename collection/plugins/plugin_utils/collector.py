@@ -111,6 +111,9 @@ class Collector(CallbackBase):
         if result.is_changed():
             self._note(result, changed=True)
 
+    def v2_runner_item_on_failed(self, result: Any) -> None:
+        self._record("note_failed_item", result)
+
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         self._note(result, failed=True, changed=bool(result.is_changed()), stop="" if ignore_errors else "failed")
         self._record("note_failure", result)

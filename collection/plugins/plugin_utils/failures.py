@@ -19,13 +19,12 @@ QUOTE = re.compile(
 UNDEFINED = re.compile(r"'[\w ]+' (is undefined|has no attribute '[\w.-]+')|\w+ object has no element \d+")
 
 
-def fields_of(result: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the fields that the task's step gets."""
+def fields_of(result: Mapping[str, Any], failed: list[Mapping[str, Any]]) -> dict[str, Any]:
+    """Returns the fields that the task's step gets. failed are the results of its failed items."""
     listed = result.get("results")
     items = [item for item in listed if isinstance(item, Mapping)] if isinstance(listed, list) else []
-    if any("censored" in one or one.get("_ansible_no_log") for one in (result, *items)):
+    if any("censored" in one or one.get("_ansible_no_log") for one in (result, *items, *failed)):
         return {"failureHidden": True}
-    failed = [item for item in items if item.get("failed") or item.get("unreachable")]
     count = [f"{len(failed)} of {len(items)} items:"] if failed else []
     return {"failure": "\n".join(count + list(dict.fromkeys(map(_message_of, failed or [result]))))}
 

@@ -111,9 +111,14 @@ class Recorder:
                 self.plan.stage.changed.update(self._latest[host].sets)
 
     def note_failure(self, outcome: Any) -> None:
-        if not is_meta(internals.outcome_part(outcome, "task")):
-            host = internals.outcome_part(outcome, "host").get_name()
-            self.note(host, **failures.fields_of(internals.outcome_part(outcome, "result")))
+        step = self._latest.get(internals.outcome_part(outcome, "host").get_name())
+        if step and not is_meta(internals.outcome_part(outcome, "task")):
+            step.note(**failures.fields_of(internals.outcome_part(outcome, "result"), step.failed_items))
+
+    def note_failed_item(self, outcome: Any) -> None:
+        """From ansible-core 2.22 on, the result of a whole loop does not say which of its items failed."""
+        if step := self._latest.get(internals.outcome_part(outcome, "host").get_name()):
+            step.failed_items.append(dict(internals.outcome_part(outcome, "result")))
 
     def end_play(self, play: Any) -> None:
         """Comes last, since an included role adds its handlers when it is included."""

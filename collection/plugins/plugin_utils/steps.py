@@ -100,6 +100,7 @@ class Step:
         self.args: dict[str, list[str]] = {}
         self.calls = 0
         self.has_run = False
+        self.failed_items: list[Mapping[str, Any]] = []
         self.has_rescue = False
         self.rescue_fails = False  # Its rescue ends in a failure of its own, as one that only cleans up does.
         self._files: list[dict[str, Any]] = []
