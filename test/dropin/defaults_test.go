@@ -84,7 +84,7 @@ func TestTheReportHasRoutedTasksThatFail(t *testing.T) {
   ansible.builtin.fail:`)
 		written, err := os.ReadFile(report)
 		Must(t, err)
-		Contains(t, string(written), "Ours")
-		Lacks(t, string(written), "Theirs")
+		Contains(t, string(written), "| Ours | localhost | failed |")
+		Lacks(t, string(written), "| Theirs |")
 	})
 }
