@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +13,6 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
-	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/model/rbac"
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 )
@@ -81,7 +81,7 @@ func (s *Store) listNew(ctx context.Context, scopes []rbac.Name) (listings []rba
 }
 
 func (s *Store) rbacKey(scope rbac.Name) string {
-	return "rbac/" + plan.ClusterID(journal.Cluster{UID: s.Cluster.UID, Address: s.Address()}) + "/" + scope.String()
+	return "rbac/" + cmp.Or(s.server.UID, s.server.URL+" "+s.server.Authority) + "/" + scope.String()
 }
 
 // list reads the cluster itself, beneath a preview's writes. A write waits for it, so it soon gives up.

@@ -1,8 +1,6 @@
 package journal
 
 import (
-	"slices"
-
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/rbac"
@@ -13,20 +11,19 @@ func (e Entry) RBACScopes() (scopes []rbac.Name) {
 	if !e.Record && rbac.Differs(e.Ref, e.Before, e.Request.Object) {
 		scopes = rbac.ScopesAround(rbac.NameOf(e.Ref))
 	}
-	for _, lost := range lostRBAC(e.Ref, e.Cascade) {
+	for _, lost := range lostRBAC(e.Before, e.Cascade) {
 		scopes = append(scopes, rbac.ScopesAround(lost)...)
 	}
 	return scopes
 }
 
 // lostRBAC leaves out the contents of a namespace, whose rights have nothing left to apply to.
-func lostRBAC(owner object.Ref, cascade *mutation.Cascade) (names []rbac.Name) {
+func lostRBAC(owner object.Object, cascade *mutation.Cascade) (names []rbac.Name) {
 	if cascade == nil {
 		return nil
 	}
-	isNamespace := slices.Contains([]string{object.Namespace, object.Project}, owner.GroupKind())
 	for _, lost := range cascade.Lost {
-		if rbac.Concerns(lost.Ref) && (!isNamespace || lost.Namespace != owner.Name) {
+		if rbac.Concerns(lost.Ref) && !owner.Holds(lost.Ref) {
 			names = append(names, rbac.NameOf(lost.Ref))
 		}
 	}
@@ -42,7 +39,7 @@ func RBACWrites(c mutation.Change) (writes []rbac.Write) {
 			writes = append(writes, rbac.Write{ID: w.ID, Before: w.After})
 		}
 	}
-	for _, lost := range lostRBAC(c.Ref, c.Cascade) {
+	for _, lost := range lostRBAC(c.Before, c.Cascade) {
 		writes = append(writes, rbac.Write{ID: lost, BeforeUnknown: true})
 	}
 	return writes

@@ -102,16 +102,12 @@ func (c comparison) standsForItsHolders(role Name) bool {
 
 func (c comparison) changesOf(subject Name) []Change {
 	had, has := c.before.grantsTo(subject), c.after.grantsTo(subject)
-	var passing []grant
-	for _, p := range c.during {
-		passing = append(passing, p.grantsTo(subject)...)
-	}
-	changes := slices.Concat(
-		c.difference(Gains, has, had), c.difference(GainsForATime, passing, slices.Concat(had, has)), c.difference(Loses, had, has),
-	)
+	changes := c.difference(Loses, had, has)
 	mayAggregate := c.mayAggregate(subject)
 	if mayAggregate {
-		changes = slices.Concat(c.difference(Gains, has, nil), c.difference(Loses, had, has))
+		changes = append(changes, c.difference(Gains, has, nil)...)
+	} else {
+		changes = slices.Concat(changes, c.difference(Gains, has, had), c.passingGains(subject, had, has))
 	}
 	for i := range changes {
 		changes[i].Subjects, changes[i].MayAggregate = []Name{subject}, mayAggregate && changes[i].Effect == Gains
@@ -120,6 +116,17 @@ func (c comparison) changesOf(subject Name) []Change {
 		}
 	}
 	return changes
+}
+
+func (c comparison) passingGains(subject Name, had, has []grant) []Change {
+	var passing []grant
+	for _, p := range c.during {
+		passing = append(passing, p.grantsTo(subject)...)
+	}
+	if passing == nil {
+		return nil
+	}
+	return c.difference(GainsForATime, passing, slices.Concat(had, has))
 }
 
 // difference returns, for each namespace, what some grants allow and some others do not. What is hidden stands apart.

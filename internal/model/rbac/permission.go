@@ -19,26 +19,37 @@ type permission struct {
 
 type permissions map[permission]bool
 
-// permissionsOf breaks up rules as they hold in a namespace. A RoleBinding grants no URL.
+// permissionsOf breaks up rules as they hold in a namespace.
 func permissionsOf(rules []Rule, namespace string) (found []permission) {
 	for _, rule := range rules {
-		for _, verb := range rule.Verbs {
-			for _, url := range rule.URLs {
-				if namespace == "" {
-					found = append(found, permission{verb: verb, url: url})
-				}
-			}
-			for _, group := range rule.Groups {
-				for _, resource := range rule.Resources {
-					all := permission{namespace: namespace, verb: verb, group: group, resource: resource}
-					if all.hasEffect() {
-						found = append(found, withNames(all, rule.Names)...)
-					}
+		for _, target := range targetsOf(rule, namespace) {
+			for _, target.verb = range rule.Verbs {
+				if target.url != "" {
+					found = append(found, target)
+				} else {
+					found = append(found, withNames(target, rule.Names)...)
 				}
 			}
 		}
 	}
 	return found
+}
+
+// targetsOf returns a rule's URLs and resources, each as a permission that has no verb yet. A RoleBinding grants no URL.
+func targetsOf(rule Rule, namespace string) (targets []permission) {
+	for _, url := range rule.URLs {
+		if namespace == "" {
+			targets = append(targets, permission{url: url})
+		}
+	}
+	for _, group := range rule.Groups {
+		for _, resource := range rule.Resources {
+			if target := (permission{namespace: namespace, group: group, resource: resource}); target.hasEffect() {
+				targets = append(targets, target)
+			}
+		}
+	}
+	return targets
 }
 
 func (p permission) builtIn() (object.Resource, bool) {

@@ -5,6 +5,31 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
+// taskChanges is a task with the changes that a report lists under it in one place, as indexes in Run.entries.
+type taskChanges struct {
+	Section
+	indexes []int
+}
+
+// splitOffCRDs separates each task's CRDs from its other changes. A task that only changes CRDs is only in the second list.
+func (r Run) splitOffCRDs() (others, crds []taskChanges) {
+	index := 0
+	for _, s := range r.acting() {
+		byIsCRD := map[bool][]int{}
+		for _, e := range s.Changes {
+			byIsCRD[isCRD(e)] = append(byIsCRD[isCRD(e)], index)
+			index++
+		}
+		if len(byIsCRD[true]) > 0 {
+			crds = append(crds, taskChanges{s, byIsCRD[true]})
+		}
+		if len(byIsCRD[false]) > 0 || s.Failed {
+			others = append(others, taskChanges{s, byIsCRD[false]})
+		}
+	}
+	return others, crds
+}
+
 // diffGroup is the changes that text and Markdown show under one heading.
 type diffGroup struct {
 	title    string
@@ -14,29 +39,33 @@ type diffGroup struct {
 
 // diffGroups returns each task's changes, and after all of them each task's CRDs. rest is what gatherRepeats has left.
 func (r Run) diffGroups(rest []change.Entry) (groups []diffGroup) {
-	var last []diffGroup
-	for _, section := range r.Tasks {
-		own, crds := diffGroup{isHidden: section.Hidden}, diffGroup{title: "CRDs", isHidden: section.Hidden}
-		if !r.isCommand {
-			own.title, crds.title = section.title(), "CRDs: "+section.title()
-		}
-		for _, e := range rest[:len(section.Changes)] {
-			switch {
-			case isCRD(e):
-				crds.entries = append(crds.entries, e)
-			case e.Action != mutation.None:
-				own.entries = append(own.entries, e)
+	add := func(task taskChanges, title string) {
+		group := diffGroup{title: title, isHidden: task.Hidden}
+		for _, i := range task.indexes {
+			if rest[i].Action != mutation.None || isCRD(rest[i]) {
+				group.entries = append(group.entries, rest[i])
 			}
 		}
-		rest = rest[len(section.Changes):]
-		if len(own.entries) > 0 {
-			groups = append(groups, own)
-		}
-		if len(crds.entries) > 0 {
-			last = append(last, crds)
+		if len(group.entries) > 0 {
+			groups = append(groups, group)
 		}
 	}
-	return append(groups, last...)
+	others, crds := r.splitOffCRDs()
+	for _, task := range others {
+		if r.isCommand {
+			add(task, "")
+		} else {
+			add(task, task.title())
+		}
+	}
+	for _, task := range crds {
+		if r.isCommand {
+			add(task, "CRDs")
+		} else {
+			add(task, "CRDs: "+task.title())
+		}
+	}
+	return groups
 }
 
 // summaryOrDiff returns what text and Markdown show of a change. The diff of a CRD can have thousands of lines.

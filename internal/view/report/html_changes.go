@@ -32,37 +32,12 @@ func filtersFor(entries []change.Entry) []pageFilter {
 	return filters
 }
 
-// pageTask is a task with the changes that the page lists under it in one place, as indexes in Run.entries.
-type pageTask struct {
-	Section
-	indexes []int
-}
-
-// pageTasks separates each task's CRDs from its other changes. A task that only changes CRDs is only in the second list.
-func (r Run) pageTasks() (others, crds []pageTask) {
-	index := 0
-	for _, s := range r.acting() {
-		byIsCRD := map[bool][]int{}
-		for _, e := range s.Changes {
-			byIsCRD[isCRD(e)] = append(byIsCRD[isCRD(e)], index)
-			index++
-		}
-		if len(byIsCRD[true]) > 0 {
-			crds = append(crds, pageTask{s, byIsCRD[true]})
-		}
-		if len(byIsCRD[false]) > 0 || s.Failed {
-			others = append(others, pageTask{s, byIsCRD[false]})
-		}
-	}
-	return others, crds
-}
-
 // changes writes the filter bar and every change. It leaves closed the CRDs, and the changes that the repeats have said all of.
 func (p *htmlPage) changes(r Run, rest []change.Entry) {
 	entries := r.entries()
 	filters := filtersFor(entries)
 	p.filterBar(filters, entries)
-	list := func(task pageTask) {
+	list := func(task taskChanges) {
 		if !r.isCommand {
 			p.f("<details class=\"group\" open><summary>%s <small>%s</small></summary>\n", task.title(), task.outcome())
 			defer p.WriteString("</details>\n")
@@ -71,7 +46,7 @@ func (p *htmlPage) changes(r Run, rest []change.Entry) {
 			p.entry(i+1, entries[i], filters, len(entries) <= mostOpen && rest[i].Action != mutation.None && !isCRD(entries[i]))
 		}
 	}
-	others, crds := r.pageTasks()
+	others, crds := r.splitOffCRDs()
 	for i, task := range others {
 		if !r.isCommand && (i == 0 || others[i-1].Play != task.Play) {
 			p.f("<details class=\"group\" open><summary>Play: %s</summary>\n", task.Play)

@@ -33,9 +33,10 @@ type clusterChanges struct {
 }
 
 func newReporter(j *journal.Journal, forPlan bool) reporter {
+	calls := j.CallsByStep()
 	r := reporter{
-		Journal: j, redactor: RedactorOf(j), forPlan: forPlan, ambiguous: ambiguousNames(j.Steps), clusters: clustersOf(j),
-		calls: j.CallsByStep(), changes: map[*journal.Call][]clusterChanges{}, histories: histories{},
+		Journal: j, redactor: RedactorOf(j), forPlan: forPlan, ambiguous: ambiguousNames(j.Steps), clusters: clustersOf(j, calls),
+		calls: calls, changes: map[*journal.Call][]clusterChanges{}, histories: histories{},
 		clusterNames: map[journal.Server]string{},
 	}
 	for _, call := range j.Calls {

@@ -70,8 +70,7 @@ type reached struct {
 // clusters has, for each cluster of a run, the ways in which it was reached.
 type clusters [][]reached
 
-func clustersOf(j *journal.Journal) (all clusters) {
-	calls := j.CallsByStep()
+func clustersOf(j *journal.Journal, calls map[string][]*journal.Call) (all clusters) {
 	for _, step := range inOrder(j.Steps) {
 		for _, call := range calls[step.Key] {
 			all.add(step.Host, call.Servers...)
@@ -115,13 +114,13 @@ func (all clusters) name(server journal.Server) string {
 	if len(all) < 2 || own < 0 {
 		return ""
 	}
+	others := slices.Concat(slices.Delete(slices.Clone(all), own, own+1)...)
 	for _, nameOf := range []func(reached) string{
 		func(r reached) string { return r.Context },
 		func(r reached) string { return r.URL },
 		func(r reached) string { return r.URL + " from " + cmp.Or(r.host, "the controller") },
 	} {
 		name := nameOf(all[own][0])
-		others := slices.Concat(slices.Delete(slices.Clone(all), own, own+1)...)
 		if name != "" && !slices.ContainsFunc(others, func(r reached) bool { return nameOf(r) == name }) {
 			return name
 		}
