@@ -35,7 +35,7 @@ func runOf(view change.View, entries []journal.Entry, notices journal.Notices, s
 	warned.Lock()
 	defer warned.Unlock()
 	notices.Warnings = slices.Clone(warned.messages)
-	return report.OfEntries(view, entries, notices, servers, time.Now())
+	return report.OfJournalEntries(view, entries, notices, servers, time.Now())
 }
 
 // PrintRun is Print for a playbook. A preview that is incomplete counts as one with changes.

@@ -20,12 +20,12 @@ import (
 // rbacReads remembers which scopes a Store has asked for, and whether it got an answer.
 type rbacReads struct {
 	mu       sync.Mutex
-	answered map[rbac.Name]bool
+	answered map[rbac.Ref]bool
 }
 
 // readRBAC returns the live roles and bindings around a write, apart from those that the run's journal has already.
 // A read that fails is left out, and the report then says that it could not look.
-func (s *Store) readRBAC(ctx context.Context, e journal.Entry) []rbac.Listing {
+func (s *Store) readRBAC(ctx context.Context, e journal.Entry) []rbac.ListResult {
 	if s.ListedRBAC == nil {
 		return nil
 	}
@@ -36,25 +36,25 @@ func (s *Store) readRBAC(ctx context.Context, e journal.Entry) []rbac.Listing {
 	s.rbac.mu.Lock()
 	defer s.rbac.mu.Unlock()
 	listings := s.listNew(ctx, scopes)
-	var roles []rbac.Name // Many users may get a role and not list them.
+	var roles []rbac.Ref // Many users may get a role and not list them.
 	for _, state := range []object.Object{e.Before, e.Request.Object} {
-		if rbac.Concerns(e.Ref) && state.Get("roleRef") != nil {
-			roles = append(roles, rbac.Read(e.Ref, state).RoleRef)
+		if rbac.IsRoleOrBinding(e.Ref) && state.Get("roleRef") != nil {
+			roles = append(roles, rbac.FromObject(e.Ref, state).RoleRef)
 		}
 	}
 	return append(listings, s.listNew(ctx, roles)...)
 }
 
-func (s *Store) listNew(ctx context.Context, scopes []rbac.Name) (listings []rbac.Listing) {
+func (s *Store) listNew(ctx context.Context, scopes []rbac.Ref) (listings []rbac.ListResult) {
 	if s.rbac.answered == nil {
-		s.rbac.answered = map[rbac.Name]bool{}
+		s.rbac.answered = map[rbac.Ref]bool{}
 	}
-	isListed := func(scope rbac.Name) (answered bool) {
+	isListed := func(scope rbac.Ref) (answered bool) {
 		return s.rbac.answered[scope] || s.ListedRBAC.Get(s.rbacKey(scope), &answered) && answered
 	}
-	scopes = slices.DeleteFunc(scopes, func(scope rbac.Name) bool {
+	scopes = slices.DeleteFunc(scopes, func(scope rbac.Ref) bool {
 		_, wasAsked := s.rbac.answered[scope]
-		if wasAsked || s.ListedRBAC.Get(s.rbacKey(scope), new(bool)) || slices.ContainsFunc(rbac.Enclosing(scope), isListed) {
+		if wasAsked || s.ListedRBAC.Get(s.rbacKey(scope), new(bool)) || slices.ContainsFunc(rbac.EnclosingScopes(scope), isListed) {
 			return true
 		}
 		s.rbac.answered[scope] = false
@@ -62,12 +62,12 @@ func (s *Store) listNew(ctx context.Context, scopes []rbac.Name) (listings []rba
 	})
 	const atOnce = 4
 	type answer struct {
-		listing rbac.Listing
+		listing rbac.ListResult
 		err     error
 	}
-	answers, _ := parallel.Map(scopes, atOnce, func(scope rbac.Name) (answer, error) {
+	answers, _ := parallel.Map(scopes, atOnce, func(scope rbac.Ref) (answer, error) {
 		found, err := s.list(ctx, scope)
-		return answer{rbac.Listing{Scope: scope, Objects: found}, err}, nil
+		return answer{rbac.ListResult{Scope: scope, Objects: found}, err}, nil
 	})
 	for _, a := range answers {
 		if s.rbac.answered[a.listing.Scope] = a.err == nil; a.err == nil {
@@ -80,12 +80,12 @@ func (s *Store) listNew(ctx context.Context, scopes []rbac.Name) (listings []rba
 	return listings
 }
 
-func (s *Store) rbacKey(scope rbac.Name) string {
+func (s *Store) rbacKey(scope rbac.Ref) string {
 	return "rbac/" + cmp.Or(s.server.UID, s.server.URL+" "+s.server.Authority) + "/" + scope.String()
 }
 
 // list reads the cluster itself, beneath a preview's writes. A write waits for it, so it soon gives up.
-func (s *Store) list(ctx context.Context, scope rbac.Name) ([]rbac.Object, error) {
+func (s *Store) list(ctx context.Context, scope rbac.Ref) ([]rbac.RoleOrBinding, error) {
 	const patience = 20 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -94,6 +94,8 @@ func (s *Store) list(ctx context.Context, scope rbac.Name) ([]rbac.Object, error
 		return nil, fmt.Errorf("%s is no kind of role", scope.Kind)
 	}
 	query := cluster.Query{Namespace: scope.Namespace, Name: scope.Name, Quiet: true, Once: true}
-	read := func(o object.Object) rbac.Object { return *rbac.Read(resource.Ref(o.Namespace(), o.Name()), o) }
+	read := func(o object.Object) rbac.RoleOrBinding {
+		return *rbac.FromObject(resource.Ref(o.Namespace(), o.Name()), o)
+	}
 	return Collect(ctx, &Store{Connection: s.Connection, top: live{Client: s.client}}, resource, query, read)
 }

@@ -110,7 +110,7 @@ func TestRightsAgreeWithTheAuthorizer(t *testing.T) {
 			changed := slices.DeleteFunc(strings.Split(randomPolicy(r, s.ns), "\n---\n"), func(string) bool { return r.IntN(3) == 0 })
 			manifests := strings.Join(changed, "\n---\n")
 			var shown struct {
-				Verdict struct{ Rights []report.Rights }
+				Verdict struct{ Rights []report.RightsChange }
 			}
 			Must(t, json.Unmarshal([]byte(s.diff(t, manifests, "-o", "json")), &shown))
 			s.hawser(t, "apply", "--yes", "-n", s.ns, "-f", "new.yml")
@@ -120,7 +120,7 @@ func TestRightsAgreeWithTheAuthorizer(t *testing.T) {
 				for effect, happens := range map[rbac.Effect]bool{rbac.Gains: after[q] && !before[q], rbac.Loses: before[q] && !after[q]} {
 					var rights []rbac.Right
 					for _, change := range shown.Verdict.Rights {
-						if change.Effect == effect && slices.Contains(change.Subjects, rbac.Name{Kind: "User", Name: q.user}) {
+						if change.Effect == effect && slices.Contains(change.Subjects, rbac.Ref{Kind: "User", Name: q.user}) {
 							rights = append(rights, change.Rights...)
 						}
 					}

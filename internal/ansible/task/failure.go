@@ -34,7 +34,7 @@ func (t *Task) Failure(err error) Result {
 }
 
 func (t *Task) addFailure(err error) {
-	message := t.View.Redactor.ForJournal(t.Run.Shadow.RealPaths(err.Error()))
+	message := t.View.Redactor.MessageWithoutCredentials(t.Run.Shadow.RealPaths(err.Error()))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.partlyFailed = true

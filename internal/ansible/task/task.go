@@ -189,6 +189,6 @@ func (t *Task) describe(call *journal.Call) {
 	call.Notices = t.Notices
 	call.Preview = t.describePreview()
 	for _, warning := range t.warnings {
-		call.Warnings = append(call.Warnings, t.View.Redactor.ForJournal(t.Run.Shadow.RealPaths(warning)))
+		call.Warnings = append(call.Warnings, t.View.Redactor.MessageWithoutCredentials(t.Run.Shadow.RealPaths(warning)))
 	}
 }

@@ -40,12 +40,12 @@ func rbacObject(kind, metadata, fields string) object.Object {
 	return parsed("{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {%s}, %s}", kind, metadata, fields)
 }
 
-func listings(live ...object.Object) (all []rbac.Listing) {
-	for _, scope := range rbac.ScopesAround(rbac.Name{}) {
-		all = append(all, rbac.Listing{Scope: scope})
+func listings(live ...object.Object) (all []rbac.ListResult) {
+	for _, scope := range rbac.ScopesToList(rbac.Ref{}) {
+		all = append(all, rbac.ListResult{Scope: scope})
 	}
 	for _, o := range live {
-		all[0].Objects = append(all[0].Objects, *rbac.Read(o.Ref(), o))
+		all[0].Objects = append(all[0].Objects, *rbac.FromObject(o.Ref(), o))
 	}
 	return all
 }
@@ -63,8 +63,8 @@ func call(server journal.Server, states ...object.Object) *journal.Call {
 	return c
 }
 
-// Risks is the preview of a playbook for two clusters, with one of each risk that a verdict tells of.
-func Risks() report.Run {
+// RiskyUpgrade is the preview of a playbook for two clusters, with one of each risk that a verdict tells of.
+func RiskyUpgrade() report.Run {
 	const (
 		account = "subjects: [{kind: ServiceAccount, namespace: shop, name: %s}], roleRef: {kind: %s, name: %s}"
 		rules   = "rules: [{apiGroups: [''], resources: [configmaps], verbs: [get]}, {apiGroups: [''], resources: [secrets], verbs: [%s]}]"

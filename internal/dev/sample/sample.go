@@ -95,9 +95,10 @@ func Attack() report.Run {
 	update.Notes = []string{Hostile}
 	update.Hook = Hostile
 	step := []report.Step{{Task: Hostile, Host: Hostile, Action: Hostile, Message: Hostile}}
-	names := []rbac.Name{{Kind: Hostile, Name: Hostile}}
+	names := []rbac.Ref{{Kind: Hostile, Name: Hostile}}
 	granted := slices.Repeat([]rbac.Right{{Verbs: []string{Hostile}, Resources: []string{Hostile}}}, 3)
-	rights := []report.Rights{{Change: rbac.Change{Subjects: names, Effect: rbac.Gains, Rights: granted, Roles: names}, Cluster: Hostile}}
+	gain := rbac.Change{Subjects: names, Effect: rbac.Gains, Rights: granted, Roles: names}
+	rights := []report.RightsChange{{Change: gain, Cluster: Hostile}}
 	where := report.Where{Playbooks: []string{Hostile}, Clusters: []report.Cluster{{Name: Hostile, Server: Hostile, Context: Hostile}}}
 	schema := mutation.Between(definition(Hostile), definition("other"))
 	return report.Run{Where: where, Rights: rights, Stops: step, Skipped: step, Tasks: []report.Section{{

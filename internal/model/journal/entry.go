@@ -56,7 +56,7 @@ type Entry struct {
 	Request Request           `json:"request,omitzero"`
 	Cascade *mutation.Cascade `json:"cascade,omitempty"`
 	// RBAC has the live roles and bindings around a write that changes rights, unless an earlier entry of the run has them.
-	RBAC []rbac.Listing `json:"rbac,omitempty"`
+	RBAC []rbac.ListResult `json:"rbac,omitempty"`
 
 	// Simulated says that Before is a preview's own earlier write. Stored is then what the server holds, if anything.
 	Simulated bool          `json:"simulated,omitempty"`

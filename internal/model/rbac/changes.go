@@ -8,8 +8,8 @@ import (
 
 // Write is one change of a role or a binding. Before or After is nil where there is no object.
 type Write struct {
-	ID            Name
-	Before, After *Object
+	ID            Ref
+	Before, After *RoleOrBinding
 	// BeforeUnknown says that only a listing tells what the object was, as for one that goes with its owner.
 	BeforeUnknown bool
 	// Hidden says that the user does not want the object shown.
@@ -30,17 +30,17 @@ const (
 // Change is the rights that some subjects gain or lose, in one namespace or in the whole cluster.
 type Change struct {
 	// Subjects are users, groups and service accounts. They are roles where no binding is known to refer to those.
-	Subjects  []Name  `json:"subjects"`
+	Subjects  []Ref   `json:"subjects"`
 	Effect    Effect  `json:"effect"`
 	Namespace string  `json:"namespace,omitempty"`
 	Rights    []Right `json:"rights"`
 	// Keeps is the part of a loss that stays, such as the objects that a rule now names.
 	Keeps []Right `json:"keeps,omitempty"`
 	// Roles are those through which the subjects have the rights.
-	Roles []Name `json:"roles,omitempty"`
-	// Unread are roles that the subjects gain or lose and that could not be read. Missing are those that do not exist.
-	Unread  []Name `json:"unreadRoles,omitempty"`
-	Missing []Name `json:"missingRoles,omitempty"`
+	Roles []Ref `json:"roles,omitempty"`
+	// UnreadRoles are roles that the subjects gain or lose and that could not be read. MissingRoles are those that do not exist.
+	UnreadRoles  []Ref `json:"unreadRoles,omitempty"`
+	MissingRoles []Ref `json:"missingRoles,omitempty"`
 	// HoldersUnknown says that the subjects are roles whose bindings could not be listed.
 	HoldersUnknown bool `json:"holdersUnknown,omitempty"`
 	// MayAggregate says that they are ClusterRoles with a new label, by which one that could not be listed may select them.
@@ -49,11 +49,11 @@ type Change struct {
 	Hidden bool `json:"hidden,omitempty"`
 
 	// Causes are the written roles and bindings that it follows from, the most direct one first.
-	Causes []Name `json:"-"`
+	Causes []Ref `json:"-"`
 }
 
-// OfRoles reports whether the subjects are roles.
-func (c Change) OfRoles() bool { return c.Subjects[0].isRole() }
+// SubjectsAreRoles reports whether the subjects are roles.
+func (c Change) SubjectsAreRoles() bool { return c.Subjects[0].isRole() }
 
 // IsSensitive is also true where the rights are not known.
 func (c Change) IsSensitive() bool { return c.risk() >= wildcard }
@@ -63,35 +63,36 @@ func (c Change) risk() (highest risk) {
 		highest = max(highest, right.risk)
 	}
 	switch {
-	case slices.Contains(c.Unread, Name{Kind: ClusterRole, Name: "cluster-admin"}):
+	case slices.Contains(c.UnreadRoles, Ref{Kind: ClusterRole, Name: "cluster-admin"}):
 		return everything
-	case len(c.Unread) > 0:
+	case len(c.UnreadRoles) > 0:
 		return max(highest, wildcard)
 	}
 	return highest
 }
 
-// Compare orders changes as a reviewer needs them: gains before losses, and the highest risk first.
-func Compare(a, b Change) int {
+// CompareByRisk orders changes as a reviewer needs them: gains before losses, and the highest risk first.
+func CompareByRisk(a, b Change) int {
 	last := func(is bool) int { return map[bool]int{true: 1}[is] }
 	return cmp.Or(
-		last(a.Effect == Loses)-last(b.Effect == Loses), cmp.Compare(b.risk(), a.risk()), last(a.OfRoles())-last(b.OfRoles()),
+		last(a.Effect == Loses)-last(b.Effect == Loses), cmp.Compare(b.risk(), a.risk()),
+		last(a.SubjectsAreRoles())-last(b.SubjectsAreRoles()),
 		cmp.Compare(a.Effect, b.Effect), cmp.Compare(a.Namespace, b.Namespace), compareNames(a.Subjects[0], b.Subjects[0]),
 		last(a.Hidden)-last(b.Hidden),
 	)
 }
 
-func compareNames(a, b Name) int {
+func compareNames(a, b Ref) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
-func sorted(names []Name) []Name {
+func sorted(names []Ref) []Ref {
 	return slices.Compact(slices.SortedFunc(slices.Values(names), compareNames))
 }
 
 // Changes returns what some writes to one cluster, in their order, do to its subjects' rights. The listings may be from
 // any time of the run, since the first write to an object says what that was before.
-func Changes(listings []Listing, writes []Write) (changes []Change) {
+func Changes(listings []ListResult, writes []Write) (changes []Change) {
 	if len(writes) == 0 {
 		return nil
 	}
@@ -109,13 +110,13 @@ func Changes(listings []Listing, writes []Write) (changes []Change) {
 			changes = append(changes, change)
 		}
 	}
-	slices.SortStableFunc(changes, Compare)
+	slices.SortStableFunc(changes, CompareByRisk)
 	return changes
 }
 
 // apartFromSubjects is equal for changes that can be given as one.
 func (c Change) apartFromSubjects() string {
-	ofRoles := c.OfRoles()
+	ofRoles := c.SubjectsAreRoles()
 	c.Subjects, c.Causes = nil, nil
 	return fmt.Sprintf("%v %#v", ofRoles, c)
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/rbac"
 )
 
-func read(t *testing.T, name, fields string) *rbac.Object {
+func read(t *testing.T, name, fields string) *rbac.RoleOrBinding {
 	kind, name, _ := strings.Cut(name, " ")
 	ref := object.Ref{Kind: kind, Name: name}
 	if namespace, name, isNamespaced := strings.Cut(name, "/"); isNamespaced {
 		ref.Namespace, ref.Name = namespace, name
 	}
-	return rbac.Read(ref, YAML(t, "{%s}", fields))
+	return rbac.FromObject(ref, YAML(t, "{%s}", fields))
 }
 
 // rules takes each as "VERBS RESOURCES", with resources of the core group.
@@ -41,14 +41,14 @@ type objects = map[string]string
 // write has an object's name and its new fields, or "" for its deletion.
 type write = [2]string
 
-func changes(t *testing.T, live objects, scopes []rbac.Name, writes ...write) (lines []string) {
-	var listings []rbac.Listing
-	states := map[string]*rbac.Object{}
+func changes(t *testing.T, live objects, scopes []rbac.Ref, writes ...write) (lines []string) {
+	var listings []rbac.ListResult
+	states := map[string]*rbac.RoleOrBinding{}
 	for name, fields := range live {
 		states[name] = read(t, name, fields)
 	}
 	for _, scope := range scopes {
-		listing := rbac.Listing{Scope: scope}
+		listing := rbac.ListResult{Scope: scope}
 		for _, o := range states {
 			if o.ID.Kind == scope.Kind {
 				listing.Objects = append(listing.Objects, *o)
@@ -71,7 +71,7 @@ func changes(t *testing.T, live objects, scopes []rbac.Name, writes ...write) (l
 	return lines
 }
 
-var everything = rbac.ScopesAround(rbac.Name{})
+var everything = rbac.ScopesToList(rbac.Ref{})
 
 const (
 	admin      = "rules: [{apiGroups: ['*'], resources: ['*'], verbs: ['*']}, {nonResourceURLs: ['*'], verbs: ['*']}]"
@@ -220,18 +220,18 @@ func TestWhatCouldNotBeReadIsSaid(t *testing.T) {
 
 func TestAShortenedLineKeepsEachSensitiveGain(t *testing.T) {
 	role := read(t, "Role a/r", rules("get,list,watch secrets", "bind roles", "get pods,services", "list events"))
-	change := rbac.Changes([]rbac.Listing{{Scope: rbac.Name{Kind: rbac.RoleBinding}}}, []rbac.Write{{ID: role.ID, After: role}})[0]
-	Equal(t, "the line", change.Shortened(5),
+	change := rbac.Changes([]rbac.ListResult{{Scope: rbac.Ref{Kind: rbac.RoleBinding}}}, []rbac.Write{{ID: role.ID, After: role}})[0]
+	Equal(t, "the line", change.ShortString(5),
 		"Role a/r gains in a: bind on roles; get, list, watch on secrets; rights on 3 more resources (bound to nobody)")
 }
 
 func TestWritesThatAreHiddenOrDoNotFollowEachOther(t *testing.T) {
 	narrow, wide := read(t, "Role a/r", rules("get pods")), read(t, "Role a/r", rules("get pods,secrets"))
 	named := read(t, "Role a/named", "rules: [{apiGroups: [''], resources: [pods], verbs: [get], resourceNames: [private]}]")
-	listings := []rbac.Listing{{Scope: rbac.Name{Kind: rbac.RoleBinding}, Objects: []rbac.Object{
+	listings := []rbac.ListResult{{Scope: rbac.Ref{Kind: rbac.RoleBinding}, Objects: []rbac.RoleOrBinding{
 		*narrow, *read(t, "RoleBinding a/r", binds("Role r", "ann")), *read(t, "RoleBinding a/named", binds("Role named", "ann")),
 	}}}
-	create := func(o *rbac.Object, isHidden bool) rbac.Write {
+	create := func(o *rbac.RoleOrBinding, isHidden bool) rbac.Write {
 		return rbac.Write{ID: o.ID, After: o, Hidden: isHidden}
 	}
 	for name, c := range map[string]struct {
@@ -269,8 +269,8 @@ func TestWritesThatAreHiddenOrDoNotFollowEachOther(t *testing.T) {
 }
 
 func TestAShortenedLineCountsItsSubjects(t *testing.T) {
-	change := rbac.Change{Subjects: slices.Repeat([]rbac.Name{{Kind: "User", Name: "u"}}, 2000), Effect: rbac.Gains}
-	Contains(t, change.Shortened(200), "User u and 1992 more gain cluster-wide")
+	change := rbac.Change{Subjects: slices.Repeat([]rbac.Ref{{Kind: "User", Name: "u"}}, 2000), Effect: rbac.Gains}
+	Contains(t, change.ShortString(200), "User u and 1992 more gain cluster-wide")
 }
 
 func TestTheMostDirectCauseComesFirst(t *testing.T) {
@@ -278,6 +278,6 @@ func TestTheMostDirectCauseComesFirst(t *testing.T) {
 	relabelled := read(t, "ClusterRole a", "metadata: {labels: {v: '2'}}, "+rules("get pods"))
 	binding := read(t, "ClusterRoleBinding b", binds("ClusterRole a", "ann"))
 	writes := []rbac.Write{{ID: role.ID, Before: role, After: relabelled}, {ID: binding.ID, After: binding}}
-	changes := rbac.Changes([]rbac.Listing{{Scope: rbac.Name{Kind: rbac.ClusterRole}}}, writes)
-	Equal(t, "causes", changes[0].Causes, []rbac.Name{binding.ID, role.ID})
+	changes := rbac.Changes([]rbac.ListResult{{Scope: rbac.Ref{Kind: rbac.ClusterRole}}}, writes)
+	Equal(t, "causes", changes[0].Causes, []rbac.Ref{binding.ID, role.ID})
 }

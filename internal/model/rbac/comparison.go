@@ -13,15 +13,15 @@ type comparison struct {
 	before, after *policy
 	// during are those two with the states added that the run writes and then replaces or deletes. It is nil if there are none.
 	during          []*policy
-	written, hidden map[Name]bool
+	written, hidden map[Ref]bool
 }
 
-func newComparison(listings []Listing, writes []Write) comparison {
-	before, listed, written, hidden := map[Name][]*Object{}, listedScopes{}, map[Name]bool{}, map[Name]bool{}
+func newComparison(listings []ListResult, writes []Write) comparison {
+	before, listed, written, hidden := map[Ref][]*RoleOrBinding{}, listedScopes{}, map[Ref]bool{}, map[Ref]bool{}
 	for _, listing := range slices.Backward(listings) {
 		listed[listing.Scope] = true
 		for i, o := range listing.Objects {
-			before[o.ID] = []*Object{&listing.Objects[i]}
+			before[o.ID] = []*RoleOrBinding{&listing.Objects[i]}
 		}
 	}
 	for _, w := range writes {
@@ -30,7 +30,7 @@ func newComparison(listings []Listing, writes []Write) comparison {
 		}
 		written[w.ID], hidden[w.ID] = true, hidden[w.ID] || w.Hidden
 	}
-	latest, passing := map[Name][]*Object{}, map[Name][]*Object{}
+	latest, passing := map[Ref][]*RoleOrBinding{}, map[Ref][]*RoleOrBinding{}
 	for _, w := range writes {
 		earlier := latest[w.ID]
 		if latest[w.ID] = statesOf(w.After); earlier == nil {
@@ -52,14 +52,14 @@ func newComparison(listings []Listing, writes []Write) comparison {
 	return c
 }
 
-func statesOf(o *Object) []*Object {
+func statesOf(o *RoleOrBinding) []*RoleOrBinding {
 	if o == nil {
 		return nil
 	}
-	return []*Object{o}
+	return []*RoleOrBinding{o}
 }
 
-func (p *policy) with(more map[Name][]*Object) *policy {
+func (p *policy) with(more map[Ref][]*RoleOrBinding) *policy {
 	objects := maps.Clone(p.objects)
 	for name, states := range more {
 		objects[name] = slices.Concat(objects[name], states)
@@ -68,8 +68,8 @@ func (p *policy) with(more map[Name][]*Object) *policy {
 }
 
 // affected returns the subjects of the written bindings and roles, and the written roles that have no known subject.
-func (c comparison) affected() (subjects []Name) {
-	isWritten := func(name Name) bool { return c.written[name] }
+func (c comparison) affected() (subjects []Ref) {
+	isWritten := func(name Ref) bool { return c.written[name] }
 	for _, p := range append([]*policy{c.before, c.after}, c.during...) {
 		for name, states := range p.objects {
 			if name.isRole() && slices.ContainsFunc(p.partsOf(name), isWritten) && c.standsForItsHolders(name) {
@@ -87,7 +87,7 @@ func (c comparison) affected() (subjects []Name) {
 
 // standsForItsHolders is true of a role whose change no subject would show: its bindings could not be listed, or it has none
 // yet. A role that is only a part of an aggregated one shows in that one.
-func (c comparison) standsForItsHolders(role Name) bool {
+func (c comparison) standsForItsHolders(role Ref) bool {
 	states := c.after.objects[role]
 	switch {
 	case !c.after.listed.hasHoldersOf(role):
@@ -95,12 +95,12 @@ func (c comparison) standsForItsHolders(role Name) bool {
 	case len(states) == 0 || c.after.isBound[role]:
 		return false
 	}
-	return states[0].Aggregation != nil || !slices.ContainsFunc(c.after.clusterRoles, func(other *Object) bool {
+	return states[0].Aggregation != nil || !slices.ContainsFunc(c.after.clusterRoles, func(other *RoleOrBinding) bool {
 		return other.ID != role && slices.Contains(c.after.partsOf(other.ID), role)
 	})
 }
 
-func (c comparison) changesOf(subject Name) []Change {
+func (c comparison) changesOf(subject Ref) []Change {
 	had, has := c.before.grantsTo(subject), c.after.grantsTo(subject)
 	changes := c.difference(Loses, had, has)
 	mayAggregate := c.mayAggregate(subject)
@@ -110,7 +110,7 @@ func (c comparison) changesOf(subject Name) []Change {
 		changes = slices.Concat(changes, c.difference(Gains, has, had), c.passingGains(subject, had, has))
 	}
 	for i := range changes {
-		changes[i].Subjects, changes[i].MayAggregate = []Name{subject}, mayAggregate && changes[i].Effect == Gains
+		changes[i].Subjects, changes[i].MayAggregate = []Ref{subject}, mayAggregate && changes[i].Effect == Gains
 		if subject.isRole() {
 			changes[i].Roles, changes[i].HoldersUnknown = nil, !c.after.listed.hasHoldersOf(subject)
 		}
@@ -118,7 +118,7 @@ func (c comparison) changesOf(subject Name) []Change {
 	return changes
 }
 
-func (c comparison) passingGains(subject Name, had, has []grant) []Change {
+func (c comparison) passingGains(subject Ref, had, has []grant) []Change {
 	var passing []grant
 	for _, p := range c.during {
 		passing = append(passing, p.grantsTo(subject)...)
@@ -150,15 +150,15 @@ func (c comparison) difference(effect Effect, grants, others []grant) (changes [
 		for _, g := range group {
 			roles := &change.Roles
 			if isUnread, isMissing := c.isUnknown(g, others); isUnread {
-				roles = &change.Unread
+				roles = &change.UnreadRoles
 			} else if isMissing {
-				roles = &change.Missing
+				roles = &change.MissingRoles
 			}
 			*roles = sorted(append(*roles, g.role))
-			causes := slices.DeleteFunc(g.objects(), func(name Name) bool { return !c.written[name] })
+			causes := slices.DeleteFunc(g.objects(), func(name Ref) bool { return !c.written[name] })
 			change.Causes = sorted(append(change.Causes, causes...))
 		}
-		slices.SortStableFunc(change.Causes, func(a, b Name) int { return c.indirectness(a) - c.indirectness(b) })
+		slices.SortStableFunc(change.Causes, func(a, b Ref) int { return c.indirectness(a) - c.indirectness(b) })
 		own := permissionsIn(group).where(func(p permission) bool { return surplus[p] })
 		if change.Rights = own.rights(); effect == Loses && !slices.ContainsFunc(others, c.isHidden) {
 			change.Keeps = allowed.where(own.allow).rights()
@@ -169,7 +169,7 @@ func (c comparison) difference(effect Effect, grants, others []grant) (changes [
 }
 
 // indirectness puts a changed binding before a changed role, and both before an object of which only the labels change.
-func (c comparison) indirectness(cause Name) int {
+func (c comparison) indirectness(cause Ref) int {
 	before, after := c.before.objects[cause], c.after.objects[cause]
 	switch {
 	case len(before) > 0 && len(after) > 0 && reflect.DeepEqual(before[0].withoutLabels(), after[0].withoutLabels()):
@@ -181,13 +181,13 @@ func (c comparison) indirectness(cause Name) int {
 }
 
 func (c comparison) isHidden(g grant) bool {
-	return slices.ContainsFunc(g.objects(), func(name Name) bool { return c.hidden[name] })
+	return slices.ContainsFunc(g.objects(), func(name Ref) bool { return c.hidden[name] })
 }
 
 // mayAggregate is true of a ClusterRole that gets a label, if the roles that could select it by that label were not listed.
-func (c comparison) mayAggregate(role Name) bool {
+func (c comparison) mayAggregate(role Ref) bool {
 	before, after := c.before.objects[role], c.after.objects[role]
-	if len(before) == 0 || len(after) == 0 || c.after.listed.has(Name{Kind: ClusterRole}) {
+	if len(before) == 0 || len(after) == 0 || c.after.listed.has(Ref{Kind: ClusterRole}) {
 		return false
 	}
 	return !labels.SelectorFromValidatedSet(after[len(after)-1].Labels).Matches(labels.Set(before[0].Labels))

@@ -2,36 +2,36 @@ package rbac
 
 import "slices"
 
-// Listing is the answer to one read of the cluster's roles or bindings.
-type Listing struct {
+// ListResult is the answer to one read of the cluster's roles or bindings.
+type ListResult struct {
 	// Scope is what was read. Without a name it is all of a kind, and without a namespace that is in the whole cluster.
-	Scope   Name     `json:"scope"`
-	Objects []Object `json:"objects,omitempty"`
+	Scope   Ref             `json:"scope"`
+	Objects []RoleOrBinding `json:"objects,omitempty"`
 }
 
-// ScopesAround returns what must be listed to tell whose rights change with a role or a binding. A subject
+// ScopesToList returns what must be listed to tell whose rights change with a role or a binding. A subject
 // gains nothing that it has through another binding, and a ClusterRole can be bound in any namespace.
-func ScopesAround(changed Name) []Name {
-	return []Name{
+func ScopesToList(changed Ref) []Ref {
+	return []Ref{
 		{Kind: ClusterRole}, {Kind: ClusterRoleBinding},
 		{Kind: Role, Namespace: changed.Namespace}, {Kind: RoleBinding, Namespace: changed.Namespace},
 	}
 }
 
-// Enclosing returns a scope, and each wider one that holds it.
-func Enclosing(scope Name) []Name {
-	return slices.Compact([]Name{scope, {Kind: scope.Kind, Namespace: scope.Namespace}, {Kind: scope.Kind}})
+// EnclosingScopes returns a scope, and each wider one that holds it.
+func EnclosingScopes(scope Ref) []Ref {
+	return slices.Compact([]Ref{scope, {Kind: scope.Kind, Namespace: scope.Namespace}, {Kind: scope.Kind}})
 }
 
 // listedScopes are the scopes that have been read.
-type listedScopes map[Name]bool
+type listedScopes map[Ref]bool
 
-func (l listedScopes) has(scope Name) bool {
-	return slices.ContainsFunc(Enclosing(scope), func(wider Name) bool { return l[wider] })
+func (l listedScopes) has(scope Ref) bool {
+	return slices.ContainsFunc(EnclosingScopes(scope), func(wider Ref) bool { return l[wider] })
 }
 
 // hasHoldersOf reports whether all that could refer to a role has been read.
-func (l listedScopes) hasHoldersOf(role Name) bool {
-	return l.has(Name{Kind: RoleBinding, Namespace: role.Namespace}) &&
-		(role.Kind == Role || l.has(Name{Kind: ClusterRoleBinding}) && l.has(Name{Kind: ClusterRole}))
+func (l listedScopes) hasHoldersOf(role Ref) bool {
+	return l.has(Ref{Kind: RoleBinding, Namespace: role.Namespace}) &&
+		(role.Kind == Role || l.has(Ref{Kind: ClusterRoleBinding}) && l.has(Ref{Kind: ClusterRole}))
 }

@@ -24,40 +24,40 @@ const (
 	ClusterRoleBinding = "ClusterRoleBinding"
 )
 
-// Fields are those of a role or a binding that grant rights.
-var Fields = []string{"rules", "aggregationRule", "roleRef", "subjects"}
+// GrantingFields are those of a role or a binding that grant rights.
+var GrantingFields = []string{"rules", "aggregationRule", "roleRef", "subjects"}
 
-// Name identifies a role, a binding or a subject.
-type Name struct {
+// Ref identifies a role, a binding or a subject.
+type Ref struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
 }
 
-// NameOf returns the name of a role or a binding.
-func NameOf(ref object.Ref) Name { return Name{ref.Kind, ref.Namespace, ref.Name} }
+// RefOf returns the name of a role or a binding.
+func RefOf(ref object.Ref) Ref { return Ref{ref.Kind, ref.Namespace, ref.Name} }
 
-func (n Name) String() string {
+func (n Ref) String() string {
 	return object.Ref{Kind: n.Kind, Namespace: n.Namespace, Name: n.Name}.String()
 }
 
-func (n Name) isRole() bool { return n.Kind == Role || n.Kind == ClusterRole }
+func (n Ref) isRole() bool { return n.Kind == Role || n.Kind == ClusterRole }
 
-// Object is the part of a role or a binding that decides rights.
-type Object struct {
-	ID Name `json:"id"`
+// RoleOrBinding is the part of a role or a binding that decides rights.
+type RoleOrBinding struct {
+	ID Ref `json:"id"`
 
-	Rules []Rule `json:"rules,omitempty"`
+	Rules []PolicyRule `json:"rules,omitempty"`
 	// Labels are kept only for a ClusterRole, since an aggregated one selects others by them.
 	Labels      map[string]string `json:"labels,omitempty"`
-	Aggregation *Aggregation      `json:"aggregationRule,omitempty"`
+	Aggregation *AggregationRule  `json:"aggregationRule,omitempty"`
 
-	RoleRef  Name   `json:"roleRef,omitzero"`
-	Subjects []Name `json:"subjects,omitempty"`
+	RoleRef  Ref   `json:"roleRef,omitzero"`
+	Subjects []Ref `json:"subjects,omitempty"`
 }
 
-// Rule is one item of a role's rules.
-type Rule struct {
+// PolicyRule is one item of a role's rules.
+type PolicyRule struct {
 	Verbs     []string `json:"verbs,omitempty"`
 	Groups    []string `json:"apiGroups,omitempty"`
 	Resources []string `json:"resources,omitempty"`
@@ -65,29 +65,29 @@ type Rule struct {
 	URLs      []string `json:"nonResourceURLs,omitempty"`
 }
 
-// Aggregation selects the ClusterRoles whose rules the controller manager copies into another.
-type Aggregation struct {
+// AggregationRule selects the ClusterRoles whose rules the controller manager copies into another.
+type AggregationRule struct {
 	Selectors []metav1.LabelSelector `json:"clusterRoleSelectors"`
 }
 
-// Concerns reports whether a reference names a role or a binding.
-func Concerns(ref object.Ref) bool { return ref.Group() == Group }
+// IsRoleOrBinding reports whether a reference names a role or a binding.
+func IsRoleOrBinding(ref object.Ref) bool { return ref.Group() == Group }
 
-// Read returns nil if there is no object.
-func Read(ref object.Ref, o object.Object) *Object {
+// FromObject returns nil if there is no object.
+func FromObject(ref object.Ref, o object.Object) *RoleOrBinding {
 	if o == nil {
 		return nil
 	}
-	read := &Object{}
+	read := &RoleOrBinding{}
 	fields := map[string]any{}
-	for _, key := range Fields {
+	for _, key := range GrantingFields {
 		fields[key] = o[key]
 	}
 	if ref.Kind == ClusterRole {
 		fields["labels"] = o.Get("metadata", "labels")
 	}
 	_ = json.Unmarshal(object.Canonical(fields), read) // The server refuses an object with a field of another type.
-	read.ID = NameOf(ref)
+	read.ID = RefOf(ref)
 	if read.RoleRef.Kind == Role {
 		read.RoleRef.Namespace = ref.Namespace
 	}
@@ -99,12 +99,12 @@ func Read(ref object.Ref, o object.Object) *Object {
 
 // subjectIn gives each subject one spelling. A service account is also the user system:serviceaccount:NAMESPACE:NAME,
 // and one without a namespace is in that of its binding.
-func subjectIn(namespace string, subject Name) Name {
+func subjectIn(namespace string, subject Ref) Ref {
 	const serviceAccount = "ServiceAccount"
 	parts := strings.Split(subject.Name, ":")
 	switch {
 	case subject.Kind == "User" && len(parts) == 4 && slices.Equal(parts[:2], []string{"system", "serviceaccount"}):
-		return Name{serviceAccount, parts[2], parts[3]}
+		return Ref{serviceAccount, parts[2], parts[3]}
 	case subject.Kind != serviceAccount:
 		subject.Namespace = ""
 	case subject.Namespace == "":
@@ -113,12 +113,12 @@ func subjectIn(namespace string, subject Name) Name {
 	return subject
 }
 
-// Differs reports whether two states of a role or a binding, either of which may be nil, could grant different rights.
-func Differs(ref object.Ref, before, after object.Object) bool {
-	return Concerns(ref) && !reflect.DeepEqual(Read(ref, before), Read(ref, after))
+// RightsMayDiffer reports whether two states of a role or a binding, either of which may be nil, could grant different rights.
+func RightsMayDiffer(ref object.Ref, before, after object.Object) bool {
+	return IsRoleOrBinding(ref) && !reflect.DeepEqual(FromObject(ref, before), FromObject(ref, after))
 }
 
-func (o Object) withoutLabels() Object {
+func (o RoleOrBinding) withoutLabels() RoleOrBinding {
 	o.Labels = nil
 	return o
 }

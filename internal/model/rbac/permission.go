@@ -20,7 +20,7 @@ type permission struct {
 type permissions map[permission]bool
 
 // permissionsOf breaks up rules as they hold in a namespace.
-func permissionsOf(rules []Rule, namespace string) (found []permission) {
+func permissionsOf(rules []PolicyRule, namespace string) (found []permission) {
 	for _, rule := range rules {
 		for _, target := range targetsOf(rule, namespace) {
 			for _, target.verb = range rule.Verbs {
@@ -36,7 +36,7 @@ func permissionsOf(rules []Rule, namespace string) (found []permission) {
 }
 
 // targetsOf returns a rule's URLs and resources, each as a permission that has no verb yet. A RoleBinding grants no URL.
-func targetsOf(rule Rule, namespace string) (targets []permission) {
+func targetsOf(rule PolicyRule, namespace string) (targets []permission) {
 	for _, url := range rule.URLs {
 		if namespace == "" {
 			targets = append(targets, permission{url: url})

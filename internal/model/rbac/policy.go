@@ -9,17 +9,17 @@ import (
 
 // policy is a cluster's roles and bindings at one time. An object has several states in a policy that spans a part of a run.
 type policy struct {
-	objects map[Name][]*Object
+	objects map[Ref][]*RoleOrBinding
 	listed  listedScopes
 
-	clusterRoles []*Object
-	bindingsOf   map[Name][]*Object // by subject
-	isBound      map[Name]bool      // by role
-	parts        map[Name][]Name    // what partsOf has found
+	clusterRoles []*RoleOrBinding
+	bindingsOf   map[Ref][]*RoleOrBinding // by subject
+	isBound      map[Ref]bool             // by role
+	parts        map[Ref][]Ref            // what partsOf has found
 }
 
-func newPolicy(objects map[Name][]*Object, listed listedScopes) *policy {
-	p := &policy{objects: objects, listed: listed, bindingsOf: map[Name][]*Object{}, isBound: map[Name]bool{}, parts: map[Name][]Name{}}
+func newPolicy(objects map[Ref][]*RoleOrBinding, listed listedScopes) *policy {
+	p := &policy{objects: objects, listed: listed, bindingsOf: map[Ref][]*RoleOrBinding{}, isBound: map[Ref]bool{}, parts: map[Ref][]Ref{}}
 	for _, states := range objects {
 		for _, o := range states {
 			if o.ID.Kind == ClusterRole {
@@ -35,11 +35,11 @@ func newPolicy(objects map[Name][]*Object, listed listedScopes) *policy {
 }
 
 // partsOf returns a role, and the ClusterRoles that are aggregated into it at any depth.
-func (p *policy) partsOf(role Name) []Name {
+func (p *policy) partsOf(role Ref) []Ref {
 	if p.parts[role] != nil {
 		return p.parts[role]
 	}
-	parts := []Name{role}
+	parts := []Ref{role}
 	for i := 0; i < len(parts); i++ {
 		for _, state := range p.objects[parts[i]] {
 			for _, selected := range p.selectedBy(state.Aggregation) {
@@ -53,7 +53,7 @@ func (p *policy) partsOf(role Name) []Name {
 	return parts
 }
 
-func (p *policy) selectedBy(aggregation *Aggregation) (selected []Name) {
+func (p *policy) selectedBy(aggregation *AggregationRule) (selected []Ref) {
 	if aggregation == nil {
 		return nil
 	}
@@ -70,9 +70,9 @@ func (p *policy) selectedBy(aggregation *Aggregation) (selected []Name) {
 
 // ownRules leaves out the rules of an aggregated ClusterRole, which the controller manager replaces with those of its
 // parts some time after each write. They are all that is known of it if the ClusterRoles could not be listed.
-func (p *policy) ownRules(role Name) (rules []Rule) {
+func (p *policy) ownRules(role Ref) (rules []PolicyRule) {
 	for _, state := range p.objects[role] {
-		if state.Aggregation == nil || !p.listed.has(Name{Kind: ClusterRole}) {
+		if state.Aggregation == nil || !p.listed.has(Ref{Kind: ClusterRole}) {
 			rules = append(rules, state.Rules...)
 		}
 	}
@@ -81,18 +81,18 @@ func (p *policy) ownRules(role Name) (rules []Rule) {
 
 // grant is what a subject has from one part of the role of one binding.
 type grant struct {
-	binding, role, part Name
+	binding, role, part Ref
 	roleExists          bool
 	permissions         []permission
 }
 
-func (g grant) objects() []Name { return []Name{g.binding, g.role, g.part} }
+func (g grant) objects() []Ref { return []Ref{g.binding, g.role, g.part} }
 
 // grantsTo treats a role as a subject that is bound to itself.
-func (p *policy) grantsTo(subject Name) (grants []grant) {
+func (p *policy) grantsTo(subject Ref) (grants []grant) {
 	bindings := p.bindingsOf[subject]
 	if subject.isRole() {
-		bindings = []*Object{{ID: subject, RoleRef: subject}}
+		bindings = []*RoleOrBinding{{ID: subject, RoleRef: subject}}
 	}
 	for _, binding := range bindings {
 		for _, part := range p.partsOf(binding.RoleRef) {

@@ -7,16 +7,16 @@ import (
 )
 
 // String says all of a change in one line.
-func (c Change) String() string { return c.Shortened(0) }
+func (c Change) String() string { return c.ShortString(0) }
 
-// Shortened is String with about limit characters of rights, or with all of them for 0. It counts the
+// ShortString is String with about limit characters of rights, or with all of them for 0. It counts the
 // subjects and resources that it leaves out, and leaves out no sensitive right that is gained.
-func (c Change) Shortened(limit int) string {
+func (c Change) ShortString(limit int) string {
 	parts := listed(c.Rights, limit, c.Effect != Loses, Right.String)
-	for _, role := range c.Unread {
+	for _, role := range c.UnreadRoles {
 		parts = append(parts, fmt.Sprintf("all that %s grants, which could not be read", role))
 	}
-	for _, role := range c.Missing {
+	for _, role := range c.MissingRoles {
 		parts = append(parts, fmt.Sprintf("all that %s will grant, which does not exist", role))
 	}
 	const mostSubjects = 8
@@ -30,7 +30,7 @@ func (c Change) Shortened(limit int) string {
 		text += " (its new label may aggregate it, and the ClusterRoles could not be listed)"
 	case c.HoldersUnknown:
 		text += " (its bindings could not be listed)"
-	case c.OfRoles():
+	case c.SubjectsAreRoles():
 		text += " (bound to nobody)"
 	case len(c.Roles) > 0:
 		text += " (through " + joined(c.Roles) + ")"
@@ -52,7 +52,7 @@ func (c Change) scope() string {
 	switch {
 	case c.Namespace != "":
 		return "in " + c.Namespace
-	case c.OfRoles():
+	case c.SubjectsAreRoles():
 		return "wherever bound"
 	}
 	return "cluster-wide"
@@ -65,7 +65,7 @@ func (c Change) kept(right Right) string {
 	return right.String() + " in " + right.Namespace
 }
 
-func joined(names []Name) string {
+func joined(names []Ref) string {
 	texts := make([]string, len(names))
 	for i, name := range names {
 		texts[i] = name.String()
@@ -96,7 +96,7 @@ func listed(rights []Right, limit int, keepsSensitive bool, say func(Right) stri
 
 // Masked returns a change in which each text that a user has written has passed through mask.
 func (c Change) Masked(mask func(string) string) Change {
-	for _, names := range []*[]Name{&c.Subjects, &c.Roles, &c.Unread, &c.Missing} {
+	for _, names := range []*[]Ref{&c.Subjects, &c.Roles, &c.UnreadRoles, &c.MissingRoles} {
 		*names = slices.Clone(*names)
 		for i, name := range *names {
 			(*names)[i].Name = mask(name.Name)

@@ -83,8 +83,8 @@ func TestEverySingleEditIsMentioned(t *testing.T) {
 			before, after = after, before
 		}
 		diff := Compare(before, after)
-		if isSilent := slices.Equal(diff.Lines(), []string{"removes nothing"}); isSilent != object.Equal(before, after) {
-			t.Fatalf("seed %d: the edit at %v gives %q", seed, object.Differences(before, after), diff.Lines())
+		if isSilent := slices.Equal(diff.SummaryLines(), []string{"removes nothing"}); isSilent != object.Equal(before, after) {
+			t.Fatalf("seed %d: the edit at %v gives %q", seed, object.Differences(before, after), diff.SummaryLines())
 		}
 	}
 }

@@ -11,11 +11,11 @@ import (
 
 // Diff is how two states of a CRD differ. A field that changes alike in several versions is counted and listed once.
 type Diff struct {
-	Created          bool         `json:"created,omitempty"`
-	RemovedVersions  []string     `json:"removedVersions,omitempty"`
-	UnservedVersions []string     `json:"unservedVersions,omitempty"` // still defined, but no longer served
-	AddedVersions    []string     `json:"addedVersions,omitempty"`
-	Storage          *StorageMove `json:"storage,omitempty"`
+	Created          bool                  `json:"created,omitempty"`
+	RemovedVersions  []string              `json:"removedVersions,omitempty"`
+	UnservedVersions []string              `json:"unservedVersions,omitempty"` // still defined, but no longer served
+	AddedVersions    []string              `json:"addedVersions,omitempty"`
+	Storage          *StorageVersionChange `json:"storage,omitempty"`
 
 	// Removed has the fields that the server prunes from now on. Of a subtree it has only the topmost.
 	Removed []Finding `json:"removed,omitempty"`
@@ -30,8 +30,8 @@ type Diff struct {
 	Other       []Finding `json:"other,omitempty"`
 }
 
-// StorageMove is a change of the version in which objects are stored.
-type StorageMove struct {
+// StorageVersionChange is a change of the version in which objects are stored.
+type StorageVersionChange struct {
 	From string `json:"from"`
 	To   string `json:"to"`
 	// Compared says that the fields of the two versions were compared, under the version "FROM → TO".
@@ -71,8 +71,8 @@ func Compare(before, after object.Object) *Diff {
 	return &c.Diff
 }
 
-// Breaks reports whether a field or a version is removed, retyped or newly required. It is false of nil.
-func (d *Diff) Breaks() bool { return d != nil && (d.mayLoseData() || len(d.Required) > 0) }
+// IsBreaking reports whether a field or a version is removed, retyped or newly required. It is false of nil.
+func (d *Diff) IsBreaking() bool { return d != nil && (d.mayLoseData() || len(d.Required) > 0) }
 
 func (d *Diff) mayLoseData() bool {
 	return len(d.RemovedVersions)+len(d.UnservedVersions)+len(d.Removed)+len(d.Retyped) > 0

@@ -66,7 +66,7 @@ func TestWhichFieldChangesBreak(t *testing.T) {
 		},
 	} {
 		diff := compareSpecs(t, c.before, c.after)
-		Equal(t, name, []any{diff.Brief(), diff.Breaks()}, []any{c.want, true})
+		Equal(t, name, []any{diff.OneLineSummary(), diff.IsBreaking()}, []any{c.want, true})
 	}
 }
 
@@ -89,7 +89,7 @@ func TestWhichFieldChangesDoNotBreak(t *testing.T) {
 		},
 	} {
 		diff := compareSpecs(t, c.before, c.after)
-		Equal(t, name, []any{diff.Brief(), diff.Breaks()}, []any{"removes nothing; " + c.want, false})
+		Equal(t, name, []any{diff.OneLineSummary(), diff.IsBreaking()}, []any{"removes nothing; " + c.want, false})
 	}
 }
 
@@ -108,10 +108,10 @@ func TestOtherChangesOfAFieldAreNamed(t *testing.T) {
 			`x-kubernetes-validations gains "self > 1"; differs in "a"`,
 		},
 	} {
-		Equal(t, name, compareSpecs(t, c.before, c.after).Lines(), []string{"removes nothing", "changes spec (v1): " + c.want})
+		Equal(t, name, compareSpecs(t, c.before, c.after).SummaryLines(), []string{"removes nothing", "changes spec (v1): " + c.want})
 	}
 	optional := compareSpecs(t, fields("a: {}, b: {}")+"required: [a, b]", fields("a: {}"))
-	Equal(t, "a removed field is not also called optional", optional.Lines(),
+	Equal(t, "a removed field is not also called optional", optional.SummaryLines(),
 		[]string{"removes spec.b (v1)", "changes spec.a (v1): required from true to false"})
 }
 
@@ -150,7 +150,7 @@ func TestVersions(t *testing.T) {
 		},
 	} {
 		diff := Compare(crd(t, c.settings, c.before), crd(t, c.settings, c.after))
-		Equal(t, name, []any{diff.Brief(), diff.Breaks()}, []any{c.want, c.breaks})
+		Equal(t, name, []any{diff.OneLineSummary(), diff.IsBreaking()}, []any{c.want, c.breaks})
 	}
 }
 
@@ -158,7 +158,7 @@ func TestTheSettingsOfACRDAreNamed(t *testing.T) {
 	before := crd(t, "preserveUnknownFields: true", version("v1", "additionalPrinterColumns: [{name: Age}]", ""))
 	after := crd(t, "", version("v1", "additionalPrinterColumns: [{name: Ready}], subresources: {status: {}}", ""))
 	after.Set("2", "metadata", "labels", "example.com/chart")
-	Equal(t, "lines", Compare(before, after).Lines(), []string{
+	Equal(t, "lines", Compare(before, after).SummaryLines(), []string{
 		"removes * (undeclared fields are pruned from now on, at every level)",
 		"changes the CRD's spec.preserveUnknownFields: is unset, and was true",
 		`changes the CRD's spec.versions[].additionalPrinterColumns (v1): loses "Age"; gains "Ready"`,
@@ -170,8 +170,8 @@ func TestTheSettingsOfACRDAreNamed(t *testing.T) {
 func TestANewCRDTakesOneLineAndADeletedOneNone(t *testing.T) {
 	created := crd(t, "", version("v1", "", fields("a: {}"))+version("v2", "", fields("a: {}, b: {}")))
 	diff := Compare(nil, created)
-	Equal(t, "created", append(diff.Lines(), diff.Brief()), []string{"defines v1, v2 with 3 fields", "defines v1, v2 with 3 fields"})
-	Equal(t, "deleted", []bool{Compare(created, nil) == nil, Compare(created, nil).Breaks()}, []bool{true, false})
+	Equal(t, "created", append(diff.SummaryLines(), diff.OneLineSummary()), []string{"defines v1, v2 with 3 fields", "defines v1, v2 with 3 fields"})
+	Equal(t, "deleted", []bool{Compare(created, nil) == nil, Compare(created, nil).IsBreaking()}, []bool{true, false})
 }
 
 func TestLongListsAreCut(t *testing.T) {
@@ -181,8 +181,8 @@ func TestLongListsAreCut(t *testing.T) {
 		after += fmt.Sprintf("kept%02d: {default: 1}, ", i)
 	}
 	diff := compareSpecs(t, fields(before), fields(after))
-	Contains(t, diff.Brief(), "spec.gone07 (v1) and 17 more; 25 other changes")
-	Contains(t, diff.Lines(), "removes spec.gone24", "spec.kept19", "and 5 more changes")
-	Lacks(t, diff.Lines(), "spec.kept20")
+	Contains(t, diff.OneLineSummary(), "spec.gone07 (v1) and 17 more; 25 other changes")
+	Contains(t, diff.SummaryLines(), "removes spec.gone24", "spec.kept19", "and 5 more changes")
+	Lacks(t, diff.SummaryLines(), "spec.kept20")
 	Contains(t, diff, "spec.kept24")
 }

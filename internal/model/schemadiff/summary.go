@@ -11,8 +11,8 @@ const (
 	mostOtherChanges = 20
 )
 
-// Brief returns one line for a verdict, such as "removes spec.retention (v1); adds 12 fields".
-func (d *Diff) Brief() string {
+// OneLineSummary returns one line for a verdict, such as "removes spec.retention (v1); adds 12 fields".
+func (d *Diff) OneLineSummary() string {
 	if d.Created {
 		return d.describeCreation()
 	}
@@ -29,8 +29,8 @@ func (d *Diff) Brief() string {
 	return strings.Join(parts, "; ")
 }
 
-// Lines returns the summary that a report shows in place of the CRD's diff.
-func (d *Diff) Lines() []string {
+// SummaryLines returns the summary that a report shows in place of the CRD's diff.
+func (d *Diff) SummaryLines() []string {
 	if d.Created {
 		return []string{d.describeCreation()}
 	}

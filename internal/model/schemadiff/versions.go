@@ -23,7 +23,7 @@ func (c *comparison) compareCRDs(before, after object.Object) {
 		c.add(&c.Other, Finding{Path: "spec.versions", Note: reordered})
 	}
 	if from, to := storageVersion(before), storageVersion(after); from != to && from != "" && to != "" {
-		c.Storage = &StorageMove{From: from, To: to}
+		c.Storage = &StorageVersionChange{From: from, To: to}
 	}
 	for _, name := range kept {
 		c.version = name

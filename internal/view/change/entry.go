@@ -21,17 +21,17 @@ type Entry struct {
 	// Edits are the changed lines of an update or a recreation, field by field.
 	Edits []Edit `json:"-"`
 	Impact
-	// Overall is what the verdict says in the place of Impact, if the run changes the object several times.
-	Overall *Impact `json:"-"`
+	// NetImpact is what the verdict says in the place of Impact, if the run changes the object several times.
+	NetImpact *Impact `json:"-"`
 
 	fields *fieldDiff // the lines that Edits refer to
 }
 
 // String names the object, and its cluster if the run reaches several.
-func (e Entry) String() string { return InCluster(e.Ref.String(), e.Cluster) }
+func (e Entry) String() string { return WithClusterName(e.Ref.String(), e.Cluster) }
 
-// InCluster adds the name of a cluster to a text, unless that name is "".
-func InCluster(text, cluster string) string {
+// WithClusterName adds the name of a cluster to a text, unless that name is "".
+func WithClusterName(text, cluster string) string {
 	if cluster == "" {
 		return text
 	}

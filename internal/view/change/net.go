@@ -7,10 +7,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Overall takes a run's changes to one object, in their order, and returns what the verdict is to say at each. A workload
+// NetImpacts takes a run's changes to one object, in their order, and returns what the verdict is to say at each. A workload
 // restarts once, from its first images to its last, and an object that is deleted and created again exposes only what it did not before.
 // It returns nil if each change must speak for itself.
-func (v View) Overall(steps []mutation.Change) []Impact {
+func (v View) NetImpacts(steps []mutation.Change) []Impact {
 	first, last := steps[0], steps[len(steps)-1]
 	if len(steps) == 1 || last.After == nil || !followEachOther(steps) {
 		return nil

@@ -8,11 +8,11 @@ import (
 )
 
 func isRole(ref object.Ref) bool {
-	return rbac.Concerns(ref) && (ref.Kind == rbac.Role || ref.Kind == rbac.ClusterRole)
+	return rbac.IsRoleOrBinding(ref) && (ref.Kind == rbac.Role || ref.Kind == rbac.ClusterRole)
 }
 
 func isBinding(ref object.Ref) bool {
-	return rbac.Concerns(ref) && !isRole(ref)
+	return rbac.IsRoleOrBinding(ref) && !isRole(ref)
 }
 
 // ruleLikeness is zero for RBAC rules with no resource or URL in common. Most rules share most of their lines, so by lines

@@ -17,8 +17,8 @@ func (r *Redactor) Conceal(credentials ...string) {
 	r.noLog = append(r.noLog, credentials...)
 }
 
-// ForJournal is Message, without what Conceal was given. A report is masked in another process, which does not know that.
-func (r *Redactor) ForJournal(message string) string {
+// MessageWithoutCredentials is Message, without what Conceal was given. A report is masked in another process, which does not know that.
+func (r *Redactor) MessageWithoutCredentials(message string) string {
 	encoded, _ := json.Marshal(message) // It is a string.
 	return conceal(r.Message(message), r.concealedIn(encoded)).(string)
 }

@@ -72,7 +72,7 @@ func (r Run) diffGroups(rest []change.Entry) (groups []diffGroup) {
 func summaryOrDiff(e change.Entry) (summary []string, diff string) {
 	switch {
 	case e.Schema != nil:
-		return e.Schema.Lines(), ""
+		return e.Schema.SummaryLines(), ""
 	case isCRD(e) && e.Action == mutation.Delete:
 		return nil, ""
 	}

@@ -81,12 +81,12 @@ func (r Run) assurances() (sentences []string) {
 	if !r.Ended || r.StageEnd != nil || len(r.Incomplete)+len(r.Uncompared) > 0 || len(r.Unguarded) > len(r.Files) {
 		return nil
 	}
-	gains := func(rights Rights) bool { return rights.Effect != rbac.Loses }
-	if r.count(func(e change.Entry) bool { return rbac.Concerns(e.Ref) }) > 0 && !slices.ContainsFunc(r.Rights, gains) {
+	gains := func(rights RightsChange) bool { return rights.Effect != rbac.Loses }
+	if r.count(func(e change.Entry) bool { return rbac.IsRoleOrBinding(e.Ref) }) > 0 && !slices.ContainsFunc(r.Rights, gains) {
 		sentences = append(sentences, "These changes give nobody a new right.")
 	}
 	mayBreak := func(e change.Entry) bool {
-		return isCRD(e) && e.Action != mutation.Create && (!updatesSchema(e) || e.Schema.Breaks())
+		return isCRD(e) && e.Action != mutation.Create && (!updatesSchema(e) || e.Schema.IsBreaking())
 	}
 	if r.count(updatesSchema) > 0 && r.count(mayBreak) == 0 {
 		sentences = append(sentences, "No CRD that is listed loses a field or a version.")

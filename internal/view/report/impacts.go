@@ -50,16 +50,16 @@ func (entries changeList) destroyed() []findingLine {
 }
 
 // rights links each line to the first change that it follows from.
-func (entries changeList) rights(all []Rights) (lines []findingLine) {
+func (entries changeList) rights(all []RightsChange) (lines []findingLine) {
 	const mostCharacters = 200
 	type key struct {
 		cluster string
-		name    rbac.Name
+		name    rbac.Ref
 	}
 	indexes := map[key]int{}
 	for i, e := range slices.Backward(entries) {
-		if rbac.Concerns(e.Ref) {
-			indexes[key{e.Cluster, rbac.NameOf(e.Ref)}] = i
+		if rbac.IsRoleOrBinding(e.Ref) {
+			indexes[key{e.Cluster, rbac.RefOf(e.Ref)}] = i
 		}
 	}
 	for _, r := range all {
@@ -83,9 +83,9 @@ func (entries changeList) rights(all []Rights) (lines []findingLine) {
 func updatesSchema(e change.Entry) bool { return e.Schema != nil && e.Action == mutation.Update }
 
 func (entries changeList) schemas() []findingLine {
-	lines := entries.about(updatesSchema, func(e change.Entry) string { return e.Schema.Brief() })
+	lines := entries.about(updatesSchema, func(e change.Entry) string { return e.Schema.OneLineSummary() })
 	for i, line := range lines {
-		if !entries[line.entry].Schema.Breaks() {
+		if !entries[line.entry].Schema.IsBreaking() {
 			lines[i].weight = foldedFirst
 		}
 	}

@@ -18,12 +18,12 @@ type reporter struct {
 	redactor *redact.Redactor
 	forPlan  bool
 	// ambiguous has the names and actions that several tasks share.
-	ambiguous    map[[2]string]bool
-	clusters     clusters
-	clusterNames map[journal.Server]string
-	calls        map[string][]*journal.Call // by the key of their step
-	changes      map[*journal.Call][]clusterChanges
-	histories    histories
+	ambiguous      map[[2]string]bool
+	clusters       clusters
+	clusterNames   map[journal.Server]string
+	calls          map[string][]*journal.Call // by the key of their step
+	changes        map[*journal.Call][]clusterChanges
+	changedObjects changedObjects
 }
 
 // clusterChanges are the changes of one call in one cluster. A command can reach several.
@@ -36,7 +36,7 @@ func newReporter(j *journal.Journal, forPlan bool) reporter {
 	calls := j.CallsByStep()
 	r := reporter{
 		Journal: j, redactor: RedactorOf(j), forPlan: forPlan, ambiguous: ambiguousNames(j.Steps), clusters: clustersOf(j, calls),
-		calls: calls, changes: map[*journal.Call][]clusterChanges{}, histories: histories{},
+		calls: calls, changes: map[*journal.Call][]clusterChanges{}, changedObjects: changedObjects{},
 		clusterNames: map[journal.Server]string{},
 	}
 	for _, call := range j.Calls {
@@ -96,7 +96,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 		}
 		run.Unknown = append(run.Unknown, unknowns...)
 	}
-	r.histories.sumUp()
+	r.changedObjects.sumUp()
 	if end := j.StageEnd; end != nil {
 		run.StageEnd = &r.withReasons([]journal.Finding{{Step: end, Reason: end.EndsStage}})[0]
 		run.StageEnd.Place = end.Place
@@ -189,7 +189,7 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 				if step.Until && slices.ContainsFunc(s.Changes, isLike(own[0])) { // Each attempt may say the same of an object.
 					continue
 				}
-				r.histories.add(&own[0], made.changes[i], view, call)
+				r.changedObjects.add(&own[0], made.changes[i], view, call)
 				entries = append(entries, own...)
 			}
 		}

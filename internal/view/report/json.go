@@ -18,7 +18,7 @@ type verdict struct {
 	Predicted    int                `json:"predicted"`
 	Destroyed    []impact           `json:"destroyed"`
 	Restarted    []impact           `json:"restarted"`
-	Rights       []Rights           `json:"rights"`
+	Rights       []RightsChange     `json:"rights"`
 	Schemas      []impact           `json:"schemas"`
 	Exposure     []impact           `json:"exposure"`
 	NewWorkloads []impact           `json:"newWorkloads"`
@@ -39,7 +39,7 @@ type impact struct {
 
 // JSON returns the view for a program. Nothing is cut from it.
 func (r Run) JSON() string {
-	entries, overall := r.entries(), r.overall()
+	entries, overall := r.entries(), r.netChanges()
 	notices := r.notices()
 	those := func(which func(change.Entry) bool) []impact {
 		found := []impact{}

@@ -151,7 +151,7 @@ func addSummary(page *fitting, name *piece, e change.Entry, summary []string) {
 	for _, line := range summary {
 		list.text += "- " + inline(line) + "\n"
 	}
-	if list.turn = len(list.text); e.Schema.Breaks() {
+	if list.turn = len(list.text); e.Schema.IsBreaking() {
 		list.rank = rankWeightyDiffs
 	}
 	page.add(list)

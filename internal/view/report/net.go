@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// history is a run's changes to one object.
-type history struct {
+// changedObject has a run's changes to one object.
+type changedObject struct {
 	steps []mutation.Change
 	// impacts are those that the entries of the steps point to.
 	impacts []*change.Impact
@@ -18,40 +18,40 @@ type history struct {
 	isApart bool
 }
 
-// histories are by the name of the cluster and the ID of the object.
-type histories map[[2]string]*history
+// changedObjects are by the name of the cluster and the ID of the object.
+type changedObjects map[[2]string]*changedObject
 
-// add links an entry to the history of its object.
-func (all histories) add(e *change.Entry, made mutation.Change, view change.View, call *journal.Call) {
+// add links an entry to the other changes of its object.
+func (all changedObjects) add(e *change.Entry, made mutation.Change, view change.View, call *journal.Call) {
 	key := [2]string{e.Cluster, e.ID()}
 	if all[key] == nil {
-		all[key] = &history{view: change.View{Redactor: view.Redactor}}
+		all[key] = &changedObject{view: change.View{Redactor: view.Redactor}}
 	}
 	h := all[key]
-	e.Overall = new(e.Impact)
-	h.steps, h.impacts = append(h.steps, made), append(h.impacts, e.Overall)
+	e.NetImpact = new(e.Impact)
+	h.steps, h.impacts = append(h.steps, made), append(h.impacts, e.NetImpact)
 	h.view.Hidden = slices.Concat(h.view.Hidden, view.Hidden)
 	h.isApart = h.isApart || call.NoLog || call.AlwaysCheck
 }
 
-// sumUp sets each entry's Overall.
-func (all histories) sumUp() {
+// sumUp sets each entry's NetImpact.
+func (all changedObjects) sumUp() {
 	for _, h := range all {
 		if h.isApart || h.steps[0].Name == "" {
 			continue
 		}
-		for i, impact := range h.view.Overall(h.steps) {
+		for i, impact := range h.view.NetImpacts(h.steps) {
 			*h.impacts[i] = impact
 		}
 	}
 }
 
-// overall returns every change as the verdict has it.
-func (r Run) overall() changeList {
+// netChanges returns every change as the verdict has it.
+func (r Run) netChanges() changeList {
 	entries := r.entries()
 	for i, e := range entries {
-		if e.Overall != nil {
-			entries[i].Restarts, entries[i].Images, entries[i].Exposure = e.Overall.Restarts, e.Overall.Images, e.Overall.Exposure
+		if e.NetImpact != nil {
+			entries[i].Restarts, entries[i].Images, entries[i].Exposure = e.NetImpact.Restarts, e.NetImpact.Images, e.NetImpact.Exposure
 		}
 	}
 	return entries

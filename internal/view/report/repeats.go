@@ -30,7 +30,7 @@ type RepeatObject struct {
 }
 
 // String names the object, and its cluster if the run reaches several.
-func (o RepeatObject) String() string { return change.InCluster(o.Ref.String(), o.Cluster) }
+func (o RepeatObject) String() string { return change.WithClusterName(o.Ref.String(), o.Cluster) }
 
 // gatherRepeats returns the edits that several updates have, and the entries with their other edits as Diff, each hunk headed
 // by its path. An entry of which nothing is left to say has no Action.

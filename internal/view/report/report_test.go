@@ -25,7 +25,7 @@ func TestGoldenFiles(t *testing.T) {
 	stopped := report.Run{Stops: []report.Step{{Task: "Fetch the keys", Host: "db1", Action: "ansible.builtin.uri", Reason: "unreachable"}}}
 	whole := sample.Upgrade(3)
 	for name, run := range map[string]report.Run{
-		"upgrade": whole, "risks": sample.Risks(),
+		"upgrade": whole, "risks": sample.RiskyUpgrade(),
 		"stopped": stopped, "command": report.OfCommand(whole.Tasks[2].Changes, whole.Tasks[1].Notices),
 	} {
 		forms := map[string]string{".txt": run.Text(false), ".md": run.Markdown(0), ".json": run.JSON()}

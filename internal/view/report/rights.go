@@ -12,23 +12,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Rights is what some subjects gain or lose in one cluster. If no_log or hidden_fields hides that, it has only the effect.
-type Rights struct {
+// RightsChange is what some subjects gain or lose in one cluster. If no_log or hidden_fields hides that, it has only the effect.
+type RightsChange struct {
 	rbac.Change
 	Cluster   string `json:"cluster,omitempty"`
 	Sensitive bool   `json:"sensitive"`
 }
 
 // text has about limit characters of rights, or all of them for 0.
-func (r Rights) text(limit int) string {
+func (r RightsChange) text(limit int) string {
 	if !r.Hidden {
-		return change.InCluster(r.Shortened(limit), r.Cluster)
+		return change.WithClusterName(r.ShortString(limit), r.Cluster)
 	}
 	rights := "rights"
 	if r.Sensitive {
 		rights = "sensitive rights"
 	}
-	return change.InCluster("Somebody "+string(r.Effect)+" "+rights+" that no_log or hidden_fields hides", r.Cluster)
+	return change.WithClusterName("Somebody "+string(r.Effect)+" "+rights+" that no_log or hidden_fields hides", r.Cluster)
 }
 
 func rbacWrites(changes []mutation.Change, isHidden bool) (writes []rbac.Write) {
@@ -42,30 +42,30 @@ func rbacWrites(changes []mutation.Change, isHidden bool) (writes []rbac.Write) 
 }
 
 func hidesRights(hiddenFields []object.Path) bool {
-	return slices.ContainsFunc(hiddenFields, func(path object.Path) bool { return slices.Contains(rbac.Fields, path[0]) })
+	return slices.ContainsFunc(hiddenFields, func(path object.Path) bool { return slices.Contains(rbac.GrantingFields, path[0]) })
 }
 
-func rightsIn(cluster string, listings []rbac.Listing, writes []rbac.Write) (all []Rights) {
+func rightsIn(cluster string, listings []rbac.ListResult, writes []rbac.Write) (all []RightsChange) {
 	for _, c := range rbac.Changes(listings, writes) {
-		all = append(all, Rights{Change: c, Cluster: cluster, Sensitive: c.IsSensitive()})
+		all = append(all, RightsChange{Change: c, Cluster: cluster, Sensitive: c.IsSensitive()})
 	}
 	return all
 }
 
 // shownRights sorts and masks.
-func shownRights(all []Rights, redactor *redact.Redactor) []Rights {
-	slices.SortStableFunc(all, func(a, b Rights) int { return rbac.Compare(a.Change, b.Change) })
+func shownRights(all []RightsChange, redactor *redact.Redactor) []RightsChange {
+	slices.SortStableFunc(all, func(a, b RightsChange) int { return rbac.CompareByRisk(a.Change, b.Change) })
 	for i, r := range all {
 		if all[i].Change = r.Masked(redactor.Text); r.Hidden {
-			all[i].Change = rbac.Change{Subjects: []rbac.Name{}, Effect: r.Effect, Rights: []rbac.Right{}, Hidden: true}
+			all[i].Change = rbac.Change{Subjects: []rbac.Ref{}, Effect: r.Effect, Rights: []rbac.Right{}, Hidden: true}
 		}
 	}
 	return all
 }
 
 // rightsOfCommand is for a run with no tasks, which has one cluster.
-func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view change.View) []Rights {
-	var listings []rbac.Listing
+func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view change.View) []RightsChange {
+	var listings []rbac.ListResult
 	for _, e := range entries {
 		listings = append(listings, e.RBAC...)
 	}
@@ -74,8 +74,8 @@ func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view ch
 
 // rights takes the calls in the order in which they began, which is that of their writes. A task with
 // check_mode: true is judged by itself, since it changes nothing for the others.
-func (r reporter) rights() (all []Rights) {
-	listings, writes := map[string][]rbac.Listing{}, map[string][]rbac.Write{}
+func (r reporter) rights() (all []RightsChange) {
+	listings, writes := map[string][]rbac.ListResult{}, map[string][]rbac.Write{}
 	for _, call := range r.Calls {
 		for _, e := range slices.Concat(call.Entries, call.Forgotten) {
 			if len(e.RBAC) > 0 {

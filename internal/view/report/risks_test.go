@@ -26,8 +26,8 @@ func edit(t *testing.T, before, after string) []journal.Entry {
 	made := mutation.Between(states[0], states[1])
 	e := journal.Entry{Ref: made.Ref, Action: made.Action, Removes: after == "", Before: made.Before}
 	e.Outcome, e.After = journal.Written, made.After
-	for _, scope := range rbac.ScopesAround(rbac.Name{}) {
-		e.RBAC = append(e.RBAC, rbac.Listing{Scope: scope})
+	for _, scope := range rbac.ScopesToList(rbac.Ref{}) {
+		e.RBAC = append(e.RBAC, rbac.ListResult{Scope: scope})
 	}
 	return []journal.Entry{e}
 }
@@ -136,7 +136,7 @@ func TestWhatSeveralTasksDoToOneWorkload(t *testing.T) {
 
 // withDeletions adds to the sample's last task so many deletions of ConfigMaps, and then as many of claims.
 func withDeletions(configMaps, claims int) report.Run {
-	run := sample.Risks()
+	run := sample.RiskyUpgrade()
 	for i := range configMaps + claims {
 		ref := object.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: fmt.Sprint("lost-", i, "-end")}
 		if i >= configMaps {
@@ -173,7 +173,7 @@ func TestClaimsAreNeverFoldedAwayAmongOtherDeletions(t *testing.T) {
 }
 
 func TestALongLineOfRightsIsAlsoGivenInFull(t *testing.T) {
-	run := sample.Risks()
+	run := sample.RiskyUpgrade()
 	for i := range 30 {
 		right := rbac.Right{Verbs: []string{"get"}, Resources: []string{fmt.Sprint("things", i)}}
 		run.Rights[1].Rights = append(run.Rights[1].Rights, right)

@@ -21,7 +21,7 @@ type Run struct {
 	// Failures are the tasks that failed without stopping their host, as under ignore_errors or rescue.
 	Failures []Step `json:"failures"`
 	// Rights is in the verdict of the JSON view.
-	Rights []Rights `json:"rights,omitempty"`
+	Rights []RightsChange `json:"rights,omitempty"`
 
 	Skipped   []Step `json:"skipped"`   // by check mode
 	Unguarded []Step `json:"unguarded"` // they change something, and no plan holds them to it
@@ -55,8 +55,8 @@ func OfCommand(changes []change.Entry, notices journal.Notices) Run {
 	return Run{Ended: true, isCommand: true, Tasks: []Section{{Check: true, Changes: changes, Notices: notices}}}
 }
 
-// OfEntries returns the report of a command's preview, from its journal's entries.
-func OfEntries(view change.View, entries []journal.Entry, notices journal.Notices, servers []journal.Server, at time.Time) Run {
+// OfJournalEntries returns the report of a command's preview, from its journal's entries.
+func OfJournalEntries(view change.View, entries []journal.Entry, notices journal.Notices, servers []journal.Server, at time.Time) Run {
 	changes := journal.Changes(entries)
 	run := OfCommand(change.Entries(view.ShowAll(changes)), notices)
 	run.Uncompared = journal.UncomparedIn(entries)

@@ -24,7 +24,7 @@ type Unknown struct {
 }
 
 func (u Unknown) String() string {
-	return change.InCluster(u.Ref.String(), u.Cluster) + ": " + strings.Join(u.Fields, ", ")
+	return change.WithClusterName(u.Ref.String(), u.Cluster) + ": " + strings.Join(u.Fields, ", ")
 }
 
 // unknownOf names a no_log task's object only by its kind, and only if a live value is replaced.

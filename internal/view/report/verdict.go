@@ -38,7 +38,7 @@ func (r Run) findings() []finding { return append(r.risks(), r.otherFindings()..
 
 // risks are the findings that a reviewer must see on the first screen, in the order of their weight.
 func (r Run) risks() []finding {
-	entries := r.overall()
+	entries := r.netChanges()
 	return withLines([]finding{
 		{"Stopped at", each(r.Stops, Step.String)},
 		{"The stage ends before", each(r.stageEnds(), Step.String)},
@@ -52,13 +52,13 @@ func (r Run) risks() []finding {
 }
 
 func (r Run) otherFindings() []finding {
-	entries := r.overall()
+	entries := r.netChanges()
 	notices := r.notices()
 	return withLines([]finding{
 		{"Other images", entries.about(changesOtherImages, images)},
 		{"New workloads", entries.about(isNewWorkload, images)},
 		{"Releases", each(notices.Releases, func(one mutation.Release) string {
-			release := change.InCluster(one.Namespace+"/"+one.Name, one.Cluster)
+			release := change.WithClusterName(one.Namespace+"/"+one.Name, one.Cluster)
 			return fmt.Sprintf("%s %s: %s", one.Action, release, fromTo(one.From, one.To))
 		})},
 		{"Hooks", entries.lines(func(e change.Entry) bool { return e.Hook != "" }, func(e change.Entry) string {
@@ -70,7 +70,7 @@ func (r Run) otherFindings() []finding {
 		{"Not compared, because this user may not read Secrets", each(r.Uncompared, object.Ref.String)},
 		{"Other changes, which are not guarded", each(r.withReasons(r.Unguarded), Step.String)},
 		{"May also run, and are not guarded", each(r.MayRun, Step.String)},
-		{"Drift", each(notices.Drift, func(d mutation.Drift) string { return change.InCluster(d.String(), d.Cluster) })},
+		{"Drift", each(notices.Drift, func(d mutation.Drift) string { return change.WithClusterName(d.String(), d.Cluster) })},
 		{"Warnings", each(notices.Warnings, func(warning string) string { return warning })},
 		{"Waits that are assumed to end", each(r.Assumed, Step.String)},
 		{"Assumed to be made or completed by Kubernetes", each(r.AssumedObjects, object.Ref.String)},

@@ -31,7 +31,7 @@ type Cluster struct {
 func (c Cluster) line() [2]string {
 	label, text := "Cluster", c.Server
 	if c.Name != c.Server {
-		label = change.InCluster(label, c.Name)
+		label = change.WithClusterName(label, c.Name)
 	}
 	if c.Context != "" {
 		text += ", context " + c.Context
