@@ -1,5 +1,5 @@
-// Package expect holds the assertions of the tests. It links nothing of the engine, so that any
-// package can use it beside its own code.
+// Package expect holds the assertions that tests share. It imports nothing of the engine, so the tests of any
+// package can use it without an import cycle.
 package expect
 
 import (
@@ -23,14 +23,6 @@ func Must(t T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatalf("%v", err)
-	}
-}
-
-// Equal compares two values as JSON.
-func Equal(t T, what string, got, want any) {
-	t.Helper()
-	if g, w := JSON(got), JSON(want); g != w {
-		t.Errorf("%s:\n got %s\nwant %s", what, g, w)
 	}
 }
 
