@@ -10,11 +10,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// crdVerbs are the verbs of every custom resource, in the order in which kube-apiserver lists them.
-// Other resources have theirs sorted, so the order identifies a CRD to a user who may not read CRDs.
+// crdVerbs are the verbs that discovery lists for every custom resource, in kube-apiserver's order. Discovery sorts the
+// verbs of other resources, so this order identifies a custom resource even for a user who may not read CRDs.
 var crdVerbs = []string{"delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"}
 
-// ownGroups are the groups under k8s.io that kube-apiserver serves itself. Others, such as metrics.k8s.io, are aggregated.
+// ownGroups are the API groups under k8s.io that kube-apiserver serves itself. Other groups, such as metrics.k8s.io,
+// are served by aggregated API servers.
 var ownGroups = []string{
 	"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates", "coordination",
 	"discovery", "events", "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource", "scheduling", "storage",
@@ -22,8 +23,9 @@ var ownGroups = []string{
 
 var apiServices = object.Resource{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Plural: "apiservices"}
 
-// IsAggregated reports whether another server than kube-apiserver may answer for a resource. Such a
-// server has to honour dryRun itself, and some carry the write out. Without evidence, the answer is true.
+// IsAggregated reports whether a resource may be served by an aggregated API server instead of kube-apiserver. It
+// matters because some aggregated servers ignore dryRun and really write. If the answer cannot be found out, it is
+// true.
 func (c *Client) IsAggregated(ctx context.Context, resource object.Resource) (bool, error) {
 	if servedByKubernetes(resource) {
 		return false, nil
@@ -48,7 +50,7 @@ func (c *Client) IsAggregated(ctx context.Context, resource object.Resource) (bo
 	return aggregated, nil
 }
 
-// servedByKubernetes is true of built-in kinds and of custom resources.
+// servedByKubernetes reports whether a resource is built in or defined by a CRD. kube-apiserver serves both itself.
 func servedByKubernetes(resource object.Resource) bool {
 	return IsBuiltinGroup(resource.Group()) || slices.Equal(resource.Verbs, crdVerbs)
 }

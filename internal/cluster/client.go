@@ -33,7 +33,7 @@ type Client struct {
 	warned   sync.Map
 	audited  atomic.Bool
 
-	aggregated sync.Map // by API version, the answers of IsAggregated
+	aggregated sync.Map // caches the answers of IsAggregated by API version
 	discovery  discovery
 	version    struct {
 		sync.Mutex
@@ -41,7 +41,7 @@ type Client struct {
 	}
 }
 
-// New makes a client without contacting the server. warn receives each server warning once.
+// New returns a client without contacting the server. It calls warn once for each distinct warning from the server.
 func New(config *Config, warn func(string)) (*Client, error) {
 	c := &Client{Config: config, warn: warn}
 	for _, warning := range config.Warnings {
@@ -62,10 +62,11 @@ func New(config *Config, warn func(string)) (*Client, error) {
 	var transport http.RoundTripper = &pluginTransport{config: config, rest: restConfig}
 	if config.Logins == nil || !usesPlugin(restConfig) {
 		if transport, err = config.transportFor(restConfig); err != nil {
-			return nil, fmt.Errorf("Could not create API client: %w", err) // Playbooks match the phrase.
+			return nil, fmt.Errorf("Could not create API client: %w", err)
 		}
 	}
-	// The transport adds credentials to every request, so a redirect would hand them to another host.
+	// Redirects are not followed. The transport adds credentials to every request, so a redirect would send them to
+	// another host.
 	c.http = &http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -73,33 +74,34 @@ func New(config *Config, warn func(string)) (*Client, error) {
 	return c, nil
 }
 
-// MayReadStale reports whether reads may come from a cache, so that only a write can prove what an
-// object holds. An API server speaks TLS; plain HTTP means a proxy, such as an Ansible operator's.
+// MayReadStale reports whether reads may be answered from a cache, in which case only a write proves an object's
+// current state. An API server always uses TLS, so plain HTTP means a proxy, such as the caching proxy of an Ansible
+// operator.
 func (c *Client) MayReadStale() bool { return strings.HasPrefix(c.Config.REST.Host, "http://") }
 
-// Request is one call to the API server. Outside this package it can only be a read: the one way
-// to write is [Client.Send].
+// Request is one HTTP request to the API server. Other packages can only build reads, because the fields that make a
+// write are unexported. Writes go through [Client.Send].
 type Request struct {
 	Path   string
 	Query  url.Values
-	Accept string // JSON by default
+	Accept string // the Accept header; JSON by default
 
-	method      string // GET by default
+	method      string // the HTTP method; empty means GET
 	body        []byte
-	contentType string     // JSON by default
-	about       object.Ref // the object that warnings are about
+	contentType string     // the Content-Type header; JSON by default
+	about       object.Ref // the object that is named in the server's warnings
 	subresource string
 	dryRun      bool // the query or body asks for a dry run
-	quiet       bool // drop the server's warnings
-	inStandIn   bool // the object is tried in another namespace than its own
-	once        bool // fail instead of retrying, unless the server asks for a retry with a 429
+	quiet       bool // the server's warnings are dropped
+	inStandIn   bool // the dry run uses another namespace, because the object's namespace does not exist yet
+	once        bool // a failure is not retried, unless the server asks for a retry with a 429
 }
 
 func (r Request) writes() bool { return r.method != "" }
 
-// Do sends a request and returns the answer's body. It retries faults that pass, except where a
-// write may already have happened: that is an [*UncertainError]. A write that has been sent runs to
-// its end even if ctx is cancelled, so that its outcome is known.
+// Do sends a request and returns the response body. It retries transient faults, except when a write may already have
+// been applied; then it returns an [*UncertainError]. A write that has been sent is not cancelled with ctx, so that its
+// outcome is known.
 func (c *Client) Do(ctx context.Context, request Request) (body []byte, err error) {
 	if request.dryRun {
 		if err := c.requireDryRun(ctx); err != nil {
@@ -142,7 +144,7 @@ func (c *Client) attempt(ctx context.Context, request Request) ([]byte, error) {
 	return body, nil
 }
 
-// stream sends a request once and returns the answer as it arrives, with no limit on its duration.
+// stream sends a request once, with no timeout, and returns the response body unread.
 func (c *Client) stream(ctx context.Context, request Request) (io.ReadCloser, error) {
 	response, err := c.exchange(ctx, request)
 	if err != nil {
@@ -158,7 +160,8 @@ func (c *Client) stream(ctx context.Context, request Request) (io.ReadCloser, er
 	return response.Body, nil
 }
 
-// Relay sends a read once, for a program that has its own retries. It returns the answer as it is, also a refusal.
+// Relay sends a read once and returns the HTTP response unchanged, even an error response. It serves programs such as
+// kubectl, which retry by themselves.
 func (c *Client) Relay(ctx context.Context, request Request) (*http.Response, error) {
 	return c.exchange(ctx, Request{Path: request.Path, Query: request.Query, Accept: request.Accept})
 }
@@ -190,8 +193,8 @@ func (c *Client) exchange(ctx context.Context, request Request) (*http.Response,
 	return response, nil
 }
 
-// reportWarnings names the object, unless the same words came for no object: then they are about
-// the whole API, as a deprecation is.
+// reportWarnings passes on the server's Warning headers, each prefixed with the object's name. A warning that was
+// already reported without an object, such as an API deprecation, is not repeated for each object.
 func (c *Client) reportWarnings(about string, headers []string) {
 	warnings, _ := utilnet.ParseWarningHeaders(headers)
 	for _, warning := range warnings {

@@ -19,7 +19,7 @@ func (c *Config) transportFor(given *rest.Config) (http.RoundTripper, error) {
 		return rest.TransportFor(given)
 	}
 	config := rest.CopyConfig(given)
-	_ = rest.LoadTLSFiles(config) // TransportFor reports a file that cannot be read.
+	_ = rest.LoadTLSFiles(config) // rest.TransportFor reports a file that cannot be read.
 	key, _ := json.Marshal([]any{
 		config.Host, config.TLSClientConfig, config.DisableCompression, config.WrapTransport != nil, c.proxy, c.proxyAddress().String(),
 	})
@@ -30,7 +30,7 @@ func (c *Config) transportFor(given *rest.Config) (http.RoundTripper, error) {
 	return rest.TransportFor(config)
 }
 
-// proxyAddress returns that of the proxy that leads to the server. It is empty if there is none.
+// proxyAddress returns the URL of the proxy through which the server is reached, or an empty URL if there is none.
 func (c Config) proxyAddress() *url.URL {
 	choose := c.REST.Proxy
 	if choose == nil {

@@ -1,5 +1,5 @@
-// Package cluster reaches one Kubernetes API server: credentials, transport, retries and discovery.
-// No answer of the server is cached between tasks, so none can be stale or belong to another cluster.
+// Package credentials works out which API server to reach and as whom, from a task's options, kubeconfigs, the pod's
+// service account or an exec credential plugin, and builds the HTTP transport that authenticates.
 package cluster
 
 import (
@@ -19,12 +19,12 @@ import (
 
 const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
-// Credentials is everything a user can say about which cluster to reach, and as whom.
+// Credentials holds every option with which a user can choose a cluster and an identity.
 type Credentials struct {
-	Kubeconfig any // nil, a string of one or more paths, or the content as a mapping
+	Kubeconfig any // nil, a string with one or more paths, or the kubeconfig's content as a map
 	Context    string
 	Files      text.Overlay
-	Shadow     *shadow.Shadow // has the kubeconfigs, and the files that they name, which a preview has written
+	Shadow     *shadow.Shadow // a preview's copies of the kubeconfigs and certificates that earlier tasks wrote
 
 	Host               string
 	Token              string
@@ -37,29 +37,30 @@ type Credentials struct {
 	ImpersonateUser    string
 	ImpersonateGroups  []string
 
-	PersistConfig *bool // whether to save refreshed OIDC tokens in the kubeconfig; nil saves them where it can
+	PersistConfig *bool // whether to save refreshed OIDC tokens in the kubeconfig; nil saves them if possible
 
-	// LikeKubectl selects the precedence of kubectl and helm instead of that of kubernetes.core:
-	// a kubeconfig wins over in-cluster credentials, the first of several files names the current
-	// context, and the namespace defaults to "default".
+	// LikeKubectl selects the precedence rules of kubectl and helm instead of those of kubernetes.core: a kubeconfig
+	// wins over in-cluster credentials, the first of several kubeconfigs sets the current context, and the namespace
+	// defaults to "default".
 	LikeKubectl bool
 }
 
-// Config is resolved credentials.
+// Config is the result of resolving credentials: the server's address, and how to authenticate to it.
 type Config struct {
 	REST      *rest.Config
-	Namespace string // the context's, or ""
-	Context   string // the name of the context that the server is from, or ""
+	Namespace string // the default namespace of the kubeconfig's context, or ""
+	Context   string // the name of the kubeconfig context that gave the server's address, or ""
 	Warnings  []string
 
-	Logins *Logins // nil leaves a credential plugin to client-go
+	Logins *Logins // if nil, client-go runs any exec credential plugin
 
 	proxy       Proxy
-	kubeconfigs []string // the files that it came from
-	userFolder  string   // that of the file with the user
+	kubeconfigs []string // the paths of the kubeconfigs that were read
+	userFolder  string   // the folder of the kubeconfig that defines the user
 }
 
-// Resolve loads the first source that applies, and lets the single options override it.
+// Resolve loads the first source of credentials that applies (the options alone, the pod's service account, or a
+// kubeconfig), and then lets individual options, such as host, override it.
 func (c Credentials) Resolve() (*Config, error) {
 	config, err := c.load()
 	if err == nil {
@@ -69,14 +70,15 @@ func (c Credentials) Resolve() (*Config, error) {
 		err = c.override(config.REST)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("Could not create API client: %w", err) // Playbooks match the phrase.
+		return nil, fmt.Errorf("Could not create API client: %w", err)
 	}
 	if c.LikeKubectl {
 		config.Namespace = cmp.Or(config.Namespace, "default")
 	}
 	config.proxy = c.Proxy
 	config.REST.UserAgent = "hawser/" + version.Number
-	config.REST.QPS = -1 // concurrency is bounded instead, and the server can answer 429
+	// Client-side rate limiting is off. Hawser bounds its concurrency instead, and the server can answer 429.
+	config.REST.QPS = -1
 	return config, nil
 }
 
@@ -125,7 +127,8 @@ func (c Credentials) inCluster() (*Config, bool) {
 func (c Credentials) override(config *rest.Config) error {
 	config.Host = cmp.Or(c.Host, config.Host)
 	if c.ownIdentity() {
-		// The server prefers a certificate to a token, so one left from the kubeconfig would win.
+		// The API server prefers a client certificate to a token. So the kubeconfig's whole identity is cleared, or its
+		// certificate would win over the token in the options.
 		config.BearerToken = ""
 		config.BearerTokenFile = ""
 		config.Username = ""
@@ -172,8 +175,9 @@ func (c Credentials) override(config *rest.Config) error {
 	return c.Proxy.configure(config)
 }
 
-// normaliseHost also turns a user in the URL into basic authentication: the proxy of an Ansible
-// operator reads the owner reference from it, and error messages must not show it.
+// normaliseHost checks the server's URL, adds https:// if the scheme is missing, and moves a user:password in the URL
+// into basic authentication. An Ansible operator's proxy reads the owner reference from that user name, and error
+// messages must not show it.
 func normaliseHost(config *rest.Config) error {
 	if !strings.Contains(config.Host, "://") {
 		config.Host = "https://" + config.Host
@@ -201,7 +205,8 @@ func unescaped(s string) string {
 	return s
 }
 
-// Authority returns the certificates that the server's must be signed by, if any are named.
+// Authority returns the PEM certificates of the CA that must have signed the server's certificate, or nil if no CA is
+// configured.
 func (c *Config) Authority() []byte {
 	if len(c.REST.CAData) > 0 {
 		return c.REST.CAData

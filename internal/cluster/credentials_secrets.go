@@ -10,14 +10,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Secrets returns every credential that the Config holds or names a file of, for the redactor.
-// What a credential plugin answers is learnt through [Logins].
+// Secrets returns every credential in the Config, and in the files that it names, so that they can be masked in output.
+// The credentials that an exec plugin returns are reported through [Logins] instead.
 func (c Config) Secrets() []string {
 	config := c.REST
 	secrets := []string{config.BearerToken, contentOf(config.BearerTokenFile), string(config.KeyData), contentOf(config.KeyFile)}
 	for _, login := range []string{config.Username + ":" + config.Password, c.proxyLogin(), c.proxy.ProxyAuth, c.proxy.BasicAuth} {
 		if _, password, _ := strings.Cut(login, ":"); password != "" {
-			secrets = append(secrets, password, login) // A header holds the base64 of the whole.
+			secrets = append(secrets, password, login) // A Basic header contains the base64 of user:password.
 		}
 	}
 	if config.AuthProvider != nil {
@@ -37,23 +37,25 @@ func (c Config) Secrets() []string {
 	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
 }
 
-// contentOf leaves the report of an unreadable file to whoever needs the file.
+// contentOf returns a regular file's content, or "" if it cannot be read. The code that really needs the file reports
+// that error.
 func contentOf(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return "" // A pipe can be read only once.
+		return "" // Reading a pipe here would consume it.
 	}
 	content, _ := os.ReadFile(path)
 	return string(content)
 }
 
-// proxyLogin returns the user:password in the address of the proxy that leads to the server.
+// proxyLogin returns the user:password from the URL of the proxy through which the server is reached.
 func (c Config) proxyLogin() string {
 	address := c.proxyAddress()
 	password, _ := address.User.Password()
 	return address.User.Username() + ":" + password
 }
 
-// pluginSecrets returns the values of the variables and flags whose names say that they are secret.
+// pluginSecrets returns the values of an exec plugin's variables and flags whose names suggest a secret, such as
+// --client-secret.
 func pluginSecrets(plugin *api.ExecConfig) []string {
 	var secrets []string
 	for _, variable := range plugin.Env {

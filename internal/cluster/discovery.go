@@ -20,22 +20,22 @@ import (
 const acceptAggregated = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList," +
 	"application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json"
 
-// Catalog is everything that a cluster serves.
+// Catalog is the result of API discovery: every group and resource that a cluster serves.
 type Catalog struct {
-	Groups       []string          // in the server's order; the core group is ""
-	Resources    []object.Resource // by group, and within a group by preference of version
-	Subresources []object.Resource // each with the kind that it answers with
-	Unavailable  []string          // API versions whose service did not answer
+	Groups       []string          // API groups in the server's order; the core group is ""
+	Resources    []object.Resource // ordered by group, and within a group by version priority
+	Subresources []object.Resource // such as deployments/scale, each with the kind that it returns
+	Unavailable  []string          // API versions whose aggregated API server did not answer
 }
 
-// discovery remembers answers for the life of the client.
+// discovery caches the results of API discovery for the life of the client.
 type discovery struct {
 	sync.Mutex
 	versions map[string][]object.Resource
 	catalog  *Catalog
 }
 
-// Forget drops what discovery found, as is needed once a CRD has come or gone.
+// Forget clears the discovery cache. Call it after a CRD has been created or deleted.
 func (c *Client) Forget() {
 	c.discovery.Lock()
 	defer c.discovery.Unlock()
@@ -84,15 +84,15 @@ func (c *Client) fetchVersion(ctx context.Context, apiVersion string, once bool)
 	return resources, subresources, nil
 }
 
-// Catalog discovers everything: in two requests from Kubernetes 1.27 on, and before that in one
-// more for each API version. A broken API service is listed as unavailable and fails nothing.
+// Catalog runs full API discovery. That takes two requests from Kubernetes 1.27 on, and one more for each API version
+// on older servers. A broken aggregated API is listed as unavailable and is not an error.
 func (c *Client) Catalog(ctx context.Context) (*Catalog, error) {
 	c.discovery.Lock()
 	defer c.discovery.Unlock()
 	return c.catalog(ctx)
 }
 
-// catalog needs the lock of the discovery.
+// catalog is Catalog for callers that already hold the discovery lock.
 func (c *Client) catalog(ctx context.Context) (*Catalog, error) {
 	if c.discovery.catalog != nil {
 		return c.discovery.catalog, nil
@@ -187,11 +187,11 @@ func (c *Client) discoverOneByOne(ctx context.Context, groups []metav1.APIGroup,
 	}
 	running.Wait()
 	for _, a := range answers {
-		if apierrors.IsTooManyRequests(a.err) { // The API is there, so its kinds must not look unserved.
+		if apierrors.IsTooManyRequests(a.err) { // The API exists but is throttled, so its kinds must not be reported as unserved.
 			return a.err
 		}
 		catalog.Subresources = append(catalog.Subresources, a.subresources...)
-		if a.err != nil && !fromAPIServer404(a.err) { // A 404 is a version that has just gone.
+		if a.err != nil && !fromAPIServer404(a.err) { // A 404 means that the version has just been removed.
 			catalog.Unavailable = append(catalog.Unavailable, a.apiVersion)
 		}
 		for _, resource := range a.resources {
@@ -218,7 +218,7 @@ func (c *Client) notKubernetes(err error) error {
 		c.Config.REST.Host, cmp.Or(err, errors.New("the answer is empty")))
 }
 
-// Serves asks the server afresh whether it serves a resource.
+// Serves reports whether the server serves a resource right now, bypassing the discovery cache.
 func (c *Client) Serves(ctx context.Context, resource object.Resource) bool {
 	resources, _, _ := c.fetchVersion(ctx, resource.APIVersion, true)
 	return slices.ContainsFunc(resources, func(r object.Resource) bool { return r.Plural == resource.Plural })

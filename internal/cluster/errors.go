@@ -18,7 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// UncertainError is a write that got no clear answer: it may or may not have happened.
+// UncertainError means that a write got no clear response, so it may or may not have been applied.
 type UncertainError struct{ Err error }
 
 func (e *UncertainError) Error() string { return e.Err.Error() }
@@ -30,13 +30,13 @@ func IsUncertain(err error) bool {
 	return ok
 }
 
-// IsTimeout reports whether the client, a gateway or the server has given up waiting for a request's end.
+// IsTimeout reports whether a request timed out in the client, in a gateway or in the server.
 func IsTimeout(err error) bool {
 	_, timedOut := errors.AsType[*timeoutError](err)
 	return timedOut || Status(err).Code == http.StatusGatewayTimeout
 }
 
-// NotServedError says that the cluster has no such kind at that API version.
+// NotServedError means that the cluster does not serve the kind at that API version.
 type NotServedError struct{ APIVersion, Kind string }
 
 func (e *NotServedError) Error() string {
@@ -49,7 +49,7 @@ func IsNotServed(err error) bool {
 	return ok
 }
 
-// Status returns the server's refusal inside err, or the zero Status.
+// Status returns the Kubernetes Status inside err, or the zero Status if err is not an API error.
 func Status(err error) metav1.Status {
 	if refused, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return refused.ErrStatus
@@ -63,17 +63,17 @@ func IsNamespaceMissing(err error) bool {
 	return status.Code == http.StatusNotFound && status.Details != nil && status.Details.Kind == "namespaces"
 }
 
-// IsOverBudget reports whether a disruption budget refused an eviction.
+// IsOverBudget reports whether an eviction was refused because it would violate a PodDisruptionBudget.
 func IsOverBudget(err error) bool {
 	return apierrors.IsTooManyRequests(err) && strings.Contains(err.Error(), "disruption budget")
 }
 
-// refusal is an HTTP error, with what shows whose answer it is.
+// refusal is an HTTP error response, with the evidence for whether the API server sent it or a gateway did.
 type refusal struct {
 	*apierrors.StatusError
-	isStatus      bool // its body was a Status
-	audited       bool // it has the header that an API server puts on every answer
-	othersAudited bool // an earlier answer had it
+	isStatus      bool // the response body was a Kubernetes Status
+	audited       bool // the response had the Audit-Id header, which an API server always sets
+	othersAudited bool // an earlier response from this server had the Audit-Id header
 }
 
 func (r *refusal) Unwrap() error { return r.StatusError }
@@ -111,7 +111,7 @@ func (e *timeoutError) Error() string {
 	return fmt.Sprintf("timed out after %s with no answer (HAWSER_REQUEST_TIMEOUT sets the seconds)", e.after)
 }
 
-// transportError is a failure below HTTP.
+// transportError means that no HTTP response arrived, for example because the connection or the TLS handshake failed.
 type transportError struct {
 	host string
 	err  error
@@ -147,9 +147,9 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	return &transportError{c.Config.REST.Host, err}
 }
 
-// withoutEcho cuts out the whole object or patch that the server quotes when it cannot decode one,
-// and the whole structure that it prints for an immutable field. It also drops the empty name that
-// the server gives a patch or a request's options.
+// withoutEcho removes the object or patch that the API server quotes in full when it cannot decode it, and the
+// structure that it prints for an immutable field, because both can contain secrets. It also removes the empty name
+// ("") that the server gives to a patch or to a request's options.
 func withoutEcho(message string) string {
 	if !strings.Contains(message, "Invalid value: ") && !strings.Contains(message, `"" is invalid`) {
 		return message

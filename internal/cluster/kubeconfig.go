@@ -67,14 +67,15 @@ func (c Credentials) fromKubeconfig() (*Config, error) {
 	return resolved, nil
 }
 
-// faultInUse returns why a context, its cluster or its user could not be read, or "".
+// faultInUse returns why the context, its cluster or its user could not be decoded from the kubeconfig, or "" if all
+// three could.
 func faultInUse(merged *api.Config, context *api.Context) string {
 	cluster := cmp.Or(merged.Clusters[context.Cluster], &api.Cluster{})
 	user := cmp.Or(merged.AuthInfos[context.AuthInfo], &api.AuthInfo{})
 	return cmp.Or(faultOf(context.Extensions), faultOf(cluster.Extensions), faultOf(user.Extensions))
 }
 
-// impersonationOf returns whom a user acts as, without the user's own credentials.
+// impersonationOf returns only the impersonation settings of a kubeconfig's user, without the user's credentials.
 func impersonationOf(user *api.AuthInfo) *api.AuthInfo {
 	return &api.AuthInfo{
 		Impersonate: user.Impersonate, ImpersonateUID: user.ImpersonateUID,
@@ -87,7 +88,7 @@ func restConfigOf(merged *api.Config, contextName string) (*rest.Config, error) 
 	cluster, user := merged.Clusters[context.Cluster], merged.AuthInfos[context.AuthInfo]
 	normaliseCluster(cluster)
 	proxyURL := cluster.ProxyURL
-	cluster.ProxyURL = "" // client-go's complaint about one quotes its password.
+	cluster.ProxyURL = "" // client-go's error for a bad proxy-url would quote its password.
 	config, err := clientcmd.NewNonInteractiveClientConfig(*merged, contextName, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
 		return nil, err
@@ -108,7 +109,7 @@ func restConfigOf(merged *api.Config, contextName string) (*rest.Config, error) 
 	return config, nil
 }
 
-// Contexts returns the names of the kubeconfig's contexts, or nil if it cannot be read.
+// Contexts returns the names of the kubeconfig's contexts, or nil if the kubeconfig cannot be read.
 func (c Credentials) Contexts() []string {
 	merged, _, err := c.readKubeconfigs()
 	if err != nil {
@@ -130,7 +131,7 @@ func (c Credentials) readKubeconfigs() (merged *api.Config, origin string, err e
 	origin = cmp.Or(given, os.Getenv("KUBECONFIG"), "~/.kube/config")
 	paths := filepath.SplitList(origin)
 	if _, err := os.Stat(origin); err == nil {
-		paths = []string{origin} // one file, with a colon in its name
+		paths = []string{origin} // This is one file with a colon in its name, not a list.
 	}
 	for _, path := range paths {
 		next, err := c.readKubeconfig(text.ExpandPath(path))
@@ -199,7 +200,7 @@ func (c Credentials) readKubeconfig(path string) (*api.Config, error) {
 		return config, err
 	}
 	for _, user := range config.AuthInfos {
-		user.LocationOfOrigin = located // A refreshed token is saved there.
+		user.LocationOfOrigin = located // A refreshed OIDC token is saved to this path, which must be the preview's copy.
 	}
 	for _, file := range clientcmd.GetConfigFileReferences(config) {
 		if *file, err = c.Shadow.Locate(*file, true); err != nil {

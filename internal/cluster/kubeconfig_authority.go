@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// defaultAuthority returns a config with only the default kubeconfig's say on whom to trust at
-// c.Host: helm and kubectl lay a host and a token over that file. The file is optional here.
+// defaultAuthority returns a config that has only the default kubeconfig's TLS trust settings for c.Host. helm and
+// kubectl still use those settings when they are given a host and a token. A missing kubeconfig is not an error here.
 func (c Credentials) defaultAuthority() *rest.Config {
 	config := &rest.Config{}
 	merged, _, err := c.readKubeconfigs()
@@ -40,7 +40,8 @@ func (c Credentials) defaultAuthority() *rest.Config {
 		}
 	}
 	if current != "" {
-		// The host is another name of this cluster, or another cluster with a public certificate.
+		// The host is either another name for the current cluster, or another cluster with a publicly trusted
+		// certificate. So both the current cluster's CA and the system's CAs are trusted.
 		trustBesideSystem(config, authority(current))
 	}
 	return config
@@ -55,7 +56,7 @@ func trustBesideSystem(config *rest.Config, authority []byte) {
 	if err != nil || !roots.AppendCertsFromPEM(authority) {
 		return
 	}
-	config.CAData = authority // With it the transport is not the process's default one.
+	config.CAData = authority // Without CAData, client-go would use the process's default transport, which must not be changed.
 	config.Wrap(func(transport http.RoundTripper) http.RoundTripper {
 		if settings, _ := utilnet.TLSClientConfig(transport); settings != nil && settings.RootCAs != roots {
 			settings.RootCAs = roots

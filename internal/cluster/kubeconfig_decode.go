@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	pluginExtension = "client.authentication.k8s.io/exec" // the only extension that client-go reads
-	faultExtension  = "hawser.dev/fault"                  // only in memory: why an entry could not be read
+	pluginExtension = "client.authentication.k8s.io/exec" // the only kubeconfig extension that client-go reads
+	faultExtension  = "hawser.dev/fault"                  // records in memory why an entry could not be decoded
 )
 
-// decodeKubeconfig reads each entry apart, because kubernetes.core minds only those that it uses.
-// Of a name that is listed twice, the first entry counts.
+// decodeKubeconfig decodes each cluster, user and context separately, because kubernetes.core accepts a kubeconfig with
+// invalid entries as long as it does not use them. If a name is listed twice, the first entry wins.
 func decodeKubeconfig(origin string, content map[string]any) (*api.Config, error) {
 	file, _ := respelled("", content).(map[string]any)
 	for _, list := range []string{"clusters", "users", "contexts"} {
@@ -38,7 +38,8 @@ func decodeKubeconfig(origin string, content map[string]any) (*api.Config, error
 	return config, nil
 }
 
-// decodeEntries leaves an entry that it cannot read empty, but for its fault.
+// decodeEntries decodes a kubeconfig's clusters, users or contexts. An invalid entry is kept, with nothing in it but
+// the reason.
 func decodeEntries[Stored, Entry any](file object.Object, kind string, into map[string]*Entry) {
 	for _, item := range file.Objects(kind + "s") {
 		name := item.String("name")
@@ -53,11 +54,11 @@ func decodeEntries[Stored, Entry any](file object.Object, kind string, into map[
 			_ = json.Unmarshal(object.Canonical(map[string]any{"extensions": []any{extension}}), &stored)
 		}
 		into[name] = new(Entry)
-		_ = latest.Scheme.Convert(&stored, into[name], nil) // It fails only for two extensions of one name.
+		_ = latest.Scheme.Convert(&stored, into[name], nil) // Conversion fails only if two extensions have the same name.
 	}
 }
 
-// faultOf returns why an entry with these extensions could not be read, or "".
+// faultOf returns why the kubeconfig entry that has these extensions could not be decoded, or "".
 func faultOf(extensions map[string]runtime.Object) (fault string) {
 	if note, ok := extensions[faultExtension].(*runtime.Unknown); ok {
 		_ = json.Unmarshal(note.Raw, &fault)
@@ -65,7 +66,8 @@ func faultOf(extensions map[string]runtime.Object) (fault string) {
 	return fault
 }
 
-// respelled returns a copy of a field in the types that client-go wants: text, but for three switches.
+// respelled returns a copy of a kubeconfig field with the types that client-go requires: every scalar becomes a string,
+// except for the three boolean settings. kubernetes.core also accepts, for example, a number as a password.
 func respelled(key string, value any) any {
 	if key == "extensions" {
 		extensions := object.Object{key: value}.Objects(key)

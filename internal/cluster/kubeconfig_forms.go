@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// The functions here respell what kubernetes.core accepts in a kubeconfig and client-go refuses.
+// The functions in this file rewrite kubeconfig settings that kubernetes.core accepts and client-go rejects.
 
 func normaliseCluster(cluster *api.Cluster) {
 	if cluster.InsecureSkipTLSVerify || len(cluster.CertificateAuthorityData) > 0 {
@@ -46,7 +46,8 @@ func normaliseUser(user *api.AuthInfo) error {
 	return nil
 }
 
-// useProviderToken stands in for the providers that client-go has removed, such as gcp and azure.
+// useProviderToken takes the token from an auth-provider that client-go has removed, such as gcp or azure, and runs the
+// provider's command if the token is missing or has expired.
 func useProviderToken(user *api.AuthInfo) error {
 	name := user.AuthProvider.Name
 	settings := user.AuthProvider.Config
@@ -70,7 +71,8 @@ func useProviderToken(user *api.AuthInfo) error {
 	return nil
 }
 
-// tokenFromCommand finds a token in a command's JSON, at a key such as {.credential.access_token}.
+// tokenFromCommand runs a command and returns the token from its JSON output, at a key such as
+// {.credential.access_token}.
 func tokenFromCommand(command, args, key string) (string, error) {
 	var stderr strings.Builder
 	run := exec.Command(command, strings.Fields(args)...)
@@ -80,21 +82,21 @@ func tokenFromCommand(command, args, key string) (string, error) {
 		return "", fmt.Errorf("%w: %s", err, strings.TrimSpace(stderr.String()))
 	}
 	key = cmp.Or(strings.Trim(key, "{.}"), "credential.access_token")
-	answer, _ := object.Decode(output) // The error would quote it.
+	answer, _ := object.Decode(output) // The decoding error is dropped, because it could quote the token.
 	if token := answer.String(strings.Split(key, ".")...); token != "" {
 		return token, nil
 	}
 	return "", fmt.Errorf("it printed no JSON with %s; check cmd-args and token-key", key)
 }
 
-// answerAsBeta is a shell script that runs its arguments, and renames the version in their answer.
-// The two versions have the same fields.
+// answerAsBeta is a shell script that runs an exec plugin and changes v1alpha1 to v1beta1 in its output. client-go no
+// longer accepts v1alpha1, and the two versions have the same fields.
 const answerAsBeta = `answer=$("$0" "$@") || exit
 case $answer in *v1alpha1\"*) answer=${answer%%v1alpha1\"*}v1beta1\"${answer#*v1alpha1\"};; esac
 printf %s "$answer"`
 
 func normalisePlugin(plugin *api.ExecConfig) {
-	// No task has a terminal, and most plugins that always want one work without it.
+	// An Ansible task has no terminal, and most plugins that are configured to require a terminal work without it.
 	if plugin.InteractiveMode != api.NeverExecInteractiveMode {
 		plugin.InteractiveMode = api.IfAvailableExecInteractiveMode
 	}

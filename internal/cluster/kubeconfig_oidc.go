@@ -17,18 +17,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// tokenSaver writes a user's refreshed OIDC tokens back to their kubeconfig. A refresh token can be
-// single-use, so that losing its successor ends the login.
+// tokenSaver writes a user's refreshed OIDC tokens back to their kubeconfig. A refresh token may be valid only once, so
+// if the new refresh token is not saved, the user is logged out.
 type tokenSaver struct {
-	path     string // "" saves nothing
+	path     string // the kubeconfig to write; if empty, nothing is saved
 	user     string
-	required bool // failing to save is an error, not a warning
+	required bool // a failure to save is an error instead of a warning
 	locked   bool
-	settings map[string]string // the latest
+	settings map[string]string // the auth-provider's settings after the latest refresh
 	warning  string
 }
 
-// setUpOIDC makes a config save refreshed tokens, though never over a vault-encrypted file.
+// setUpOIDC arranges for refreshed OIDC tokens to be saved in the kubeconfig, unless that file is encrypted with
+// Ansible Vault.
 func (c Credentials) setUpOIDC(config *Config, user *api.AuthInfo, name string) {
 	asked := c.PersistConfig != nil && *c.PersistConfig
 	declined := c.PersistConfig != nil && !*c.PersistConfig
@@ -45,8 +46,8 @@ func (c Credentials) setUpOIDC(config *Config, user *api.AuthInfo, name string) 
 	}
 }
 
-// refreshInTurn refreshes an expired token while other processes wait, so that parallel tasks
-// spend a refresh token once. It reports no failure: the first request meets the same one.
+// refreshInTurn refreshes an expired OIDC token under a file lock, so that parallel tasks do not use the same refresh
+// token twice. Errors are ignored, because the first API request runs into the same error and reports it.
 func (s *tokenSaver) refreshInTurn(config *rest.Config) {
 	unlock, err := text.LockFolderOf(s.path)
 	if err != nil {
@@ -66,7 +67,8 @@ func (s *tokenSaver) refreshInTurn(config *rest.Config) {
 	if err != nil {
 		return
 	}
-	// The provider refreshes only on the way to a server.
+	// client-go's OIDC provider refreshes a token only while it sends a request, so it is given a request that goes
+	// nowhere.
 	_, _ = provider.WrapTransport(nowhere{}).RoundTrip(&http.Request{}) //nolint:bodyclose // There is no response.
 	if s.settings != nil {
 		config.AuthProvider.Config = s.settings
@@ -112,7 +114,7 @@ func (s *tokenSaver) write(settings map[string]string) error {
 	return text.WriteFile(s.path, []byte(object.YAML(file)), 0o600, text.KeepMode, text.KeepOwner)
 }
 
-// read returns the file as it is now, and the user's auth-provider in it.
+// read returns the kubeconfig as it is on disk now, and the user's auth-provider inside it.
 func (s *tokenSaver) read() (file, provider object.Object, err error) {
 	if info, err := os.Stat(s.path); err != nil || !info.Mode().IsRegular() {
 		return nil, nil, errors.New("it is not a regular file")

@@ -17,19 +17,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// KubectlFlags are how one kubectl, oc or helm command names its cluster.
+// KubectlFlags holds the flags and variables with which a kubectl, oc or helm command chooses its cluster.
 type KubectlFlags struct {
-	// Kubeconfig is the file that a flag names. Otherwise Kubeconfigs are read, of which those that are missing count as empty.
+	// Kubeconfig is the value of --kubeconfig. If it is empty, the files in Kubeconfigs are merged, and missing files
+	// are skipped.
 	Kubeconfig  string
 	Kubeconfigs []string
 	Overrides   clientcmd.ConfigOverrides
-	// Environment has the command's variables, as NAME=value, for a credential plugin.
+	// Environment holds the command's variables as NAME=value. They are passed on to an exec credential plugin.
 	Environment []string
 	Shadow      *shadow.Shadow `json:"-"`
 }
 
-// Resolve gives the command the cluster and the identity that it would have had by itself. Unlike the options of
-// kubernetes.core, a flag never takes the place of the whole kubeconfig, so client-go's own rules are applied.
+// Resolve returns the cluster and identity that the command would use without Hawser. It applies client-go's rules, in
+// which a flag overrides one setting of the kubeconfig; in kubernetes.core, options can replace the whole kubeconfig.
 func (f KubectlFlags) Resolve() (*Config, error) {
 	c := Credentials{
 		Kubeconfig: cmp.Or(f.Kubeconfig, strings.Join(f.Kubeconfigs, string(filepath.ListSeparator))), LikeKubectl: true, Shadow: f.Shadow,
@@ -54,7 +55,7 @@ func (f KubectlFlags) Resolve() (*Config, error) {
 	} else if err != nil {
 		return nil, err
 	} else {
-		config.Namespace, _, _ = loader.Namespace() // It has no error that ClientConfig lacks.
+		config.Namespace, _, _ = loader.Namespace() // ClientConfig would already have returned any error.
 		if f.Overrides.ClusterInfo.Server == "" && f.Overrides.Context.Cluster == "" {
 			config.Context = cmp.Or(f.Overrides.CurrentContext, merged.CurrentContext)
 		}

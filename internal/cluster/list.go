@@ -18,21 +18,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Page is one part of a list.
+// Page is one page of a paginated list.
 type Page[T any] struct {
 	Items     []T
-	Continue  string // "" on the last page
-	Remaining int64  // after this page, if the server says
+	Continue  string // the token for the next page, or "" on the last page
+	Remaining int64  // the number of items after this page, if the server reports it
 	Bytes     int
 }
 
-// Cursor says which page to read.
+// Cursor selects a page of a paginated list.
 type Cursor struct {
-	Limit int // 0 is everything
+	Limit int // the page size; 0 asks for all items
 	Token string
 }
 
-// Page reads one page. Every item has its kind and apiVersion.
+// Page reads one page of a list, and sets kind and apiVersion on every item.
 func (c *Client) Page(ctx context.Context, resource object.Resource, query Query, cursor Cursor) (Page[object.Object], error) {
 	page, err := readPage[object.Object](ctx, c, resource, query, cursor)
 	for _, item := range page.Items {
@@ -41,7 +41,8 @@ func (c *Client) Page(ctx context.Context, resource object.Resource, query Query
 	return page, err
 }
 
-// complete also cuts an object down where a proxy has ignored the Accept header.
+// complete sets the kind and apiVersion, which the server omits from list items. If only metadata was asked for, it
+// drops the other fields instead, because a proxy may have ignored the Accept header.
 func complete(item object.Object, resource object.Resource, query Query) {
 	switch {
 	case item == nil:
@@ -55,7 +56,7 @@ func complete(item object.Object, resource object.Resource, query Query) {
 	}
 }
 
-// RawPage is Page without the cost of decoding the items.
+// RawPage is like Page, but leaves the items as raw JSON to save the cost of decoding them.
 func (c *Client) RawPage(ctx context.Context, resource object.Resource, query Query, cursor Cursor) (Page[json.RawMessage], error) {
 	page, err := readPage[json.RawMessage](ctx, c, resource, query, cursor)
 	opening := fmt.Appendf(nil, `{"apiVersion":%s,"kind":%s,`, object.Canonical(resource.APIVersion), object.Canonical(resource.Kind))
@@ -63,7 +64,8 @@ func (c *Client) RawPage(ctx context.Context, resource object.Resource, query Qu
 		rest, isMapping := bytes.CutPrefix(item, []byte("{"))
 		isEmpty := bytes.HasPrefix(bytes.TrimSpace(rest), []byte("}"))
 		if isMapping && !isEmpty && !bytes.HasPrefix(rest, []byte(`"apiVersion"`)) {
-			page.Items[i] = append(slices.Clip(opening), rest...) // If the item has these keys too, its own win.
+			// If the item has these keys too, its values win, because they come later.
+			page.Items[i] = append(slices.Clip(opening), rest...)
 		}
 	}
 	return page, err
@@ -103,22 +105,23 @@ func readPage[T any](ctx context.Context, c *Client, resource object.Resource, q
 	if remaining := list.Metadata.RemainingItemCount; remaining != nil {
 		page.Remaining = *remaining
 	}
-	// An Ansible operator's cache sends everything at once, with a token that leads nowhere.
+	// An Ansible operator's cache returns the whole list at once, with this placeholder instead of a real token.
 	if page.Continue == "continue-not-supported" {
 		page.Continue = ""
 	}
 	return page, nil
 }
 
-// ReadPages reads a whole list, and converts each item as its page arrives.
+// ReadPages reads every page of a list, and converts each item as its page arrives.
 func ReadPages[In, Out any](read func(Cursor) (Page[In], error), convert func(In) Out) ([]Out, error) {
-	// The server counts what is left for each page, so pages of small objects grow after the first.
+	// Each page costs the server a count of the remaining items, so small objects are fetched in larger pages after the
+	// first.
 	const firstPage, longestPage, bytesInAPage = 500, 5000, 4 << 20
 	all := []Out{}
 	for cursor := (Cursor{Limit: firstPage}); ; {
 		page, err := read(cursor)
 		if cursor.Token != "" && (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
-			// Start again in one piece, which needs no token that could expire.
+			// The continue token has expired. Read the list again without pagination, which needs no token.
 			all = all[:0]
 			cursor = Cursor{}
 			continue

@@ -10,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Matcher returns the test that the server applies to each object of a list.
+// Matcher returns a function that applies the query's namespace and selectors to an object, as the server does for a
+// list.
 func (q Query) Matcher(resource object.Resource) (func(object.Object) bool, error) {
 	values := q.values()
 	byLabel, err := labels.Parse(values.Get("labelSelector"))

@@ -12,11 +12,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// A 404 means "absent" only with evidence. Behind a gateway or a stale path prefix, everything is
-// 404, with or without a Status, and that Status may name something of the gateway's own.
+// This file decides whether a 404 really means that an object is absent. A misconfigured gateway or a wrong path prefix
+// answers 404 to everything, sometimes with a Status of its own, and a deletion would then wrongly report ok.
 
-// explainNotFound lets a 404 stand if it names the object that was asked for. Otherwise the kind is
-// not served, an aggregated API speaks of a missing object, or the answer is not the API server's.
+// explainNotFound returns a 404 unchanged if it names the object that was asked for. Otherwise it uses discovery to
+// tell three cases apart: the kind is not served, an aggregated API reports a missing object, or the response did not
+// come from the API server.
 func (c *Client) explainNotFound(ctx context.Context, resource object.Resource, name string, request Request, err error) error {
 	if !apierrors.IsNotFound(err) || namesWhatIsMissing(err, resource, name, request) {
 		return err
@@ -28,7 +29,7 @@ func (c *Client) explainNotFound(ctx context.Context, resource object.Resource, 
 		return discoveryErr
 	case len(object.Named(resources, resource.Kind)) == 0:
 		return &NotServedError{resource.APIVersion, resource.Kind}
-	case request.subresource != "" && fromAPIServer404(err): // The kind has none.
+	case request.subresource != "" && fromAPIServer404(err): // The kind does not have this subresource.
 	case object.IsBuiltinVersion(resource.APIVersion) || !fromAPIServer404(err):
 		return c.wrongAddress(err)
 	}
@@ -43,34 +44,37 @@ func namesWhatIsMissing(err error, resource object.Resource, name string, reques
 	if details.Name == name && (details.Group == "" || details.Group == resource.Group() || fromAPIServer404(err)) {
 		return true
 	}
-	// A write may lack a namespace or a role.
+	// A write can also get a 404 for something that it refers to, such as its namespace or a binding's role.
 	needsMore := request.writes() && request.method != http.MethodDelete
 	return IsNamespaceMissing(err) || needsMore && fromAPIServer404(err)
 }
 
-// fromAPIServer404 reports whether a 404 has come from an API server, or through one. One without
-// the audit header is believed only in a proxy that has passed that on no answer at all.
+// fromAPIServer404 reports whether a 404 came from an API server, or from an aggregated server behind it. A 404 without
+// the Audit-Id header counts only if it is a Status and no earlier response had the header, as with a proxy that strips
+// it.
 func fromAPIServer404(err error) bool {
 	refused, ok := errors.AsType[*refusal](err)
 	return ok && apierrors.IsNotFound(err) && (refused.audited || refused.isStatus && !refused.othersAudited)
 }
 
-// confirmNoVersion returns nil if an API version that gave 404 is really not served, which only
-// complete discovery can tell. It needs the lock of the discovery.
+// confirmNoVersion checks a 404 for an API version against full discovery, and returns nil if the version really is not
+// served. The caller holds the discovery lock.
 func (c *Client) confirmNoVersion(ctx context.Context, apiVersion string, notFound error) error {
 	catalog, err := c.catalog(ctx)
 	if err != nil {
 		return err
 	}
 	listed := slices.ContainsFunc(catalog.Resources, func(r object.Resource) bool { return r.APIVersion == apiVersion })
-	// The catalog lags behind a deleted CRD by a moment.
+	// Full discovery still lists a CRD for a moment after its deletion, so a 404 from the API server is believed for
+	// custom kinds.
 	if listed && (object.IsBuiltinVersion(apiVersion) || !fromAPIServer404(notFound)) {
 		return c.wrongAddress(notFound)
 	}
 	return nil
 }
 
-// wrongAddress does not wrap the 404, so that nothing can take it for a missing object.
+// wrongAddress returns the error for a 404 that did not come from an API server. It does not wrap the 404, so that no
+// caller can mistake it for a missing object.
 func (c *Client) wrongAddress(notFound error) error {
 	return c.notKubernetes(fmt.Errorf("it answered 404 where an API server would not (%s); check the address, its path and any gateway",
 		Status(notFound).Message))

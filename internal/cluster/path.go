@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// collectionPath returns the path of the resource in a namespace, or in all of them.
+// collectionPath returns the URL path of a resource in a namespace, or in all namespaces if namespace is empty.
 func collectionPath(r object.Resource, namespace string) (string, error) {
 	path := versionPath(r.APIVersion)
 	if r.Namespaced && namespace != "" {
@@ -22,7 +22,8 @@ func collectionPath(r object.Resource, namespace string) (string, error) {
 	return path + "/" + r.Plural, nil
 }
 
-// Path returns the path of one object. It refuses an empty name, which would address them all.
+// Path returns the URL path of one object. An empty name is an error, because that path would address the whole
+// collection.
 func Path(r object.Resource, namespace, name string) (string, error) {
 	if r.Namespaced && namespace == "" {
 		return "", namespaceRequired(r)
@@ -35,7 +36,7 @@ func Path(r object.Resource, namespace, name string) (string, error) {
 }
 
 func namespaceRequired(r object.Resource) error {
-	// Playbooks match the phrase.
+	// Playbooks match the opening words, which are those of kubernetes.core.
 	return fmt.Errorf("Namespace is required for %s.%s; set namespace, or name one in the kubeconfig's context", r.APIVersion, r.Kind)
 }
 

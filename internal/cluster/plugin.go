@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// login is a credential plugin's answer.
+// login is the status of an ExecCredential: the token or client certificate that an exec plugin returned.
 type login struct {
 	Token       string    `json:"token"`
 	Certificate string    `json:"clientCertificateData"`
@@ -27,7 +27,8 @@ type login struct {
 	Expiry      time.Time `json:"expirationTimestamp"`
 }
 
-// runPlugin does what client-go does, which keeps the answer's expiry to itself.
+// runPlugin runs an exec credential plugin. client-go can do that too, but it does not reveal when the credentials
+// expire, which Hawser must know to reuse them in later tasks.
 func runPlugin(ctx context.Context, config *rest.Config, directory string) (login, error) {
 	plugin := config.ExecProvider
 	question := clientauthv1.ExecCredential{}
@@ -39,10 +40,10 @@ func runPlugin(ctx context.Context, config *rest.Config, directory string) (logi
 			return login{}, err
 		}
 	}
-	encoded, _ := json.Marshal(question) // It is plain data.
+	encoded, _ := json.Marshal(question) // Plain data cannot fail to encode.
 	command := exec.CommandContext(ctx, plugin.Command, plugin.Args...)
 	command.Dir = directory
-	command.WaitDelay = time.Second // A child of the plugin may keep its output open.
+	command.WaitDelay = time.Second // A child process of the plugin may keep the plugin's output open.
 	command.Env = append(pluginEnvironment(config), "KUBERNETES_EXEC_INFO="+string(encoded))
 	command.Stderr = os.Stderr
 	output, err := command.Output()
@@ -60,7 +61,7 @@ func runPlugin(ctx context.Context, config *rest.Config, directory string) (logi
 		Status     login  `json:"status"`
 	}
 	switch err := yaml.Unmarshal(output, &answer); {
-	case err != nil: // It could quote the token.
+	case err != nil: // The parser's error is dropped, because it could quote the token.
 		return login{}, errors.New("it printed no ExecCredential")
 	case answer.APIVersion != plugin.APIVersion:
 		return login{}, fmt.Errorf("exec plugin is configured to use API version %s, plugin returned version %s",
@@ -71,9 +72,10 @@ func runPlugin(ctx context.Context, config *rest.Config, directory string) (logi
 	return answer.Status, nil
 }
 
-// pluginDirectory is the task's own, unless an argument names a file that is only beside the kubeconfig,
-// which is where kubernetes.core runs a plugin. A lookup takes the tasks' folder, so as to share their
-// login, unless an argument or a variable names a file in its own.
+// pluginDirectory returns the working directory for an exec plugin. It is normally the task's directory. If an argument
+// names a file that exists only beside the kubeconfig, it is the kubeconfig's folder, where kubernetes.core runs
+// plugins. A lookup uses the directory of the playbook's tasks, so that it shares their cached credentials, unless an
+// argument or variable names a file in the lookup's own directory.
 func (c *Config) pluginDirectory() string {
 	holds := func(folder, name string) bool {
 		info, err := os.Stat(filepath.Join(folder, name))
@@ -91,7 +93,7 @@ func (c *Config) pluginDirectory() string {
 	return cmp.Or(resolved, directory)
 }
 
-// pluginArguments returns each argument, and the value in each --flag=value.
+// pluginArguments returns each argument of an exec plugin, and also the value of each --flag=value.
 func pluginArguments(config *rest.Config) (values []string) {
 	for _, arg := range config.ExecProvider.Args {
 		_, value, _ := strings.Cut(arg, "=")

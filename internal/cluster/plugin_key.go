@@ -14,12 +14,14 @@ import (
 	"strings"
 )
 
-// sessionVariables differ between two logins of one user, and mean nothing to a plugin.
+// sessionVariables differ between two shell sessions of the same user and do not affect an exec plugin, so they are
+// left out of the cache key.
 var sessionVariables = []string{
 	"_", "PWD", "OLDPWD", "SHLVL", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "SUDO_COMMAND", "SUDO_TTY", "XDG_SESSION_ID",
 }
 
-// loginKey covers all that is given to a plugin.
+// loginKey returns the cache key for an exec plugin's credentials: a hash of every input of the plugin, including its
+// arguments, environment and working directory.
 func (c *Config) loginKey(directory string) string {
 	variables := slices.DeleteFunc(pluginEnvironment(c.REST), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
@@ -30,7 +32,7 @@ func (c *Config) loginKey(directory string) string {
 	return fmt.Sprintf("login-%x", sha256.Sum256(given))
 }
 
-// effective returns the last value of each variable.
+// effective turns NAME=value pairs into a map. If a name is repeated, the last value wins.
 func effective(variables []string) map[string]string {
 	values := map[string]string{}
 	for _, variable := range variables {
@@ -40,8 +42,8 @@ func effective(variables []string) map[string]string {
 	return values
 }
 
-// loginFiles returns the files that say who is logged in: the settings, and the caches, which the plugin
-// may write to itself.
+// loginFiles returns the files that can decide which identity an exec plugin returns. The plugin only reads the
+// settings, such as ~/.aws/config, but it may rewrite the caches, such as ~/.aws/sso/cache.
 func (c *Config) loginFiles(directory string) (settings, caches []string) {
 	env := effective(pluginEnvironment(c.REST))
 	plugin := c.REST.ExecProvider
@@ -89,7 +91,8 @@ func matching(folder, patterns string) (files []string) {
 	return files
 }
 
-// loginState changes when one of those files does.
+// loginState holds hashes of an exec plugin's settings files and cache files. If a task changes those files, for
+// example by logging in as someone else, the cached credentials are not reused.
 type loginState struct {
 	Settings string `json:"settings"`
 	Caches   string `json:"caches"`

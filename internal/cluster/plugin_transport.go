@@ -13,22 +13,24 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// Logins makes Hawser run a credential plugin itself, with no terminal, and says where to keep its answers.
+// Logins makes Hawser run exec credential plugins itself, without a terminal, and cache their credentials for later
+// tasks.
 type Logins struct {
-	Folder    *runfolder.Folder // nil keeps none
+	Folder    *runfolder.Folder // the folder that holds the cache; if nil, nothing is cached
 	StateName string
 	Learn     func(secrets ...string)
 
-	TasksDirectory string // where the playbook's tasks run, if this is a lookup
+	TasksDirectory string // the working directory of the playbook's tasks; set only for a lookup
 }
 
-// keptLogin is an answer in the run's folder.
+// keptLogin is an exec plugin's credentials as they are cached in the run's folder.
 type keptLogin struct {
 	Login login      `json:"login"`
 	State loginState `json:"state"`
 }
 
-// pluginTransport sends requests with a plugin's answer, and gets another when that expires or is refused.
+// pluginTransport authenticates requests with an exec plugin's credentials, and runs the plugin again when they expire
+// or the server rejects them.
 type pluginTransport struct {
 	config *Config
 	rest   *rest.Config
@@ -37,15 +39,16 @@ type pluginTransport struct {
 	current *session
 }
 
-// session is one answer in use.
+// session is one set of credentials from an exec plugin, with the transport that sends them.
 type session struct {
 	login
 	rest      *rest.Config
 	transport http.RoundTripper
-	hasWorked atomic.Bool // here or in an earlier task, so that a refusal is a reason to ask again
+	hasWorked atomic.Bool // the server accepted them before, so a 401 is a reason to run the plugin again
 }
 
-// usesPlugin is false where client-go would pass the plugin over.
+// usesPlugin reports whether an exec plugin supplies the credentials. As in client-go, a token, user name or
+// certificate wins over the plugin.
 func usesPlugin(config *rest.Config) bool {
 	hasOwn := config.BearerToken+config.BearerTokenFile+config.Username+config.CertFile != "" || len(config.CertData) > 0
 	return config.ExecProvider != nil && !hasOwn
@@ -98,14 +101,17 @@ func (p *pluginTransport) session(ctx context.Context, refused *session) (*sessi
 	return s, nil
 }
 
-// logIn holds a shared while the plugin runs, so that other forks wait for its answer.
+// logIn takes credentials from the run's cache, or else runs the exec plugin. The cache stays locked while the plugin
+// runs, so that parallel forks wait for its result instead of running it too.
 func (p *pluginTransport) logIn(ctx context.Context, s, refused *session) (err error) {
 	const margin = 10 * time.Second
 	directory := p.config.pluginDirectory()
 	key := p.config.loginKey(directory)
 	folder := p.config.Logins.Folder
 	name := p.config.Logins.StateName
-	if folder != nil && folder.Path != "" { // Other logins need not wait. A managed host has only its own shared.
+	// On the controller each cache key has its own file, so different plugins do not wait for each other. A managed
+	// host has only one state file.
+	if folder != nil && folder.Path != "" {
 		name = key
 	}
 	return folder.Update(ctx, name, func(shared *runfolder.RunState) error {
@@ -127,7 +133,8 @@ func (p *pluginTransport) logIn(ctx context.Context, s, refused *session) (err e
 	})
 }
 
-// StreamConfig is for the requests that need a connection of their own. It holds a plugin's answer in place of the plugin.
+// StreamConfig returns the client config for requests that need their own connection, such as exec. An exec credential
+// plugin is replaced by the credentials that it returned.
 func (c *Client) StreamConfig(ctx context.Context) (*rest.Config, error) {
 	if c.readOnly {
 		return nil, errNoStream

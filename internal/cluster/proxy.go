@@ -14,12 +14,12 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Proxy is an HTTP proxy. It wins over the kubeconfig's proxy-url, which wins over HTTPS_PROXY.
+// Proxy holds a task's HTTP proxy options. They win over the kubeconfig's proxy-url, which wins over HTTPS_PROXY.
 type Proxy struct {
 	URL       string
-	Except    string // comma-separated hosts, domains, addresses and CIDR ranges
+	Except    string // hosts, domains, addresses and CIDR ranges that bypass the proxy, separated by commas
 	ProxyAuth string // user:password for Proxy-Authorization
-	BasicAuth string // user:password for Authorization, as the proxy sees it
+	BasicAuth string // user:password for the Authorization header of the CONNECT request
 	UserAgent string
 }
 
@@ -52,11 +52,11 @@ func (p Proxy) configure(config *rest.Config) error {
 	return nil
 }
 
-// proxyAt does not quote an address that it refuses, which may hold a password.
+// proxyAt parses a proxy's URL. Its error does not quote the URL, which may contain a password.
 func proxyAt(given string) (func(*http.Request) (*url.URL, error), error) {
 	address, err := url.Parse(given)
 	valid := err == nil && address.Host != "" && slices.Contains([]string{"http", "https", "socks5", "socks5h"}, address.Scheme)
-	// A bare /, ? or # in a password ends the host early, and makes the login pass for one.
+	// An unescaped /, ? or # in a password ends the URL's host early, so that user:password is parsed as host:port.
 	if !valid || strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
 		return nil, errors.New("is not a valid URL; write it like http://proxy.example.com:3128, and percent-encode a password")
 	}
@@ -84,7 +84,8 @@ func (p Proxy) addConnectHeaders(outer http.RoundTripper) http.RoundTripper {
 	}
 }
 
-// bypasses differs from net/http's NO_PROXY in one way: loopback is proxied unless it is listed.
+// bypasses reports whether the server is in the list of hosts that are reached without the proxy. Unlike net/http's
+// NO_PROXY, it sends loopback addresses through the proxy unless they are listed.
 func (p Proxy) bypasses(server *url.URL) bool {
 	host := strings.ToLower(server.Hostname())
 	address, _ := netip.ParseAddr(host)

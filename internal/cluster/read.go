@@ -18,13 +18,13 @@ const (
 
 // Query selects objects of one resource.
 type Query struct {
-	Namespace     string // "" is all of them
-	Name          string // wins over the selectors
+	Namespace     string // empty means all namespaces
+	Name          string // if set, the selectors are ignored
 	LabelSelector string
 	FieldSelector string
 	MetadataOnly  bool
-	Quiet         bool // for a list that the user did not ask for, whose deprecation warnings would only confuse
-	Once          bool // for a list that is not worth waiting for, so that a fault is not retried
+	Quiet         bool // drop the server's deprecation warnings, for a list that the user did not ask for
+	Once          bool // do not retry a failure, for a list that is optional
 }
 
 func (q Query) values() url.Values {
@@ -65,7 +65,7 @@ func (c *Client) Get(ctx context.Context, resource object.Resource, query Query)
 	return found, nil
 }
 
-// object sends a request about a named object and decodes the answer.
+// object sends a request about one named object and decodes the object in the response.
 func (c *Client) object(ctx context.Context, resource object.Resource, name string, request Request) (object.Object, error) {
 	body, err := c.Do(ctx, request)
 	if err != nil {
@@ -75,7 +75,7 @@ func (c *Client) object(ctx context.Context, resource object.Resource, name stri
 	if err != nil || len(decoded) == 0 {
 		return nil, c.notKubernetes(err)
 	}
-	// A gateway may answer in the server's place, and with 200.
+	// A gateway may answer 200 with a body of its own, such as a login page in JSON.
 	if decoded.Kind() == "" && decoded["metadata"] == nil || decoded.Kind() == "Status" && decoded["status"] == metav1.StatusFailure {
 		return nil, c.notKubernetes(errors.New("its answer is not an object"))
 	}

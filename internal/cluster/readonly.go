@@ -4,12 +4,12 @@ import "errors"
 
 const readOnlyPreview = "the preview is read-only (--read-only or HAWSER_READ_ONLY)"
 
-// ErrReadOnly is a read-only client's refusal of a write.
+// ErrReadOnly is returned when a read-only client is asked to write.
 var ErrReadOnly = errors.New(readOnlyPreview + ", so nothing is written, even with check_mode: false")
 
 var errNoStream = errors.New(readOnlyPreview + ", so no command is run in a container")
 
-// ReadOnly returns a client on the same connections that refuses every write, dry run and stream to a container.
+// ReadOnly returns a client that shares this client's connections but refuses every write, dry run and exec stream.
 func (c *Client) ReadOnly() *Client {
 	reader := &Client{Config: c.Config, readOnly: true, http: c.http, timeout: c.timeout, warn: c.warn}
 	reader.outage.window = c.outage.window

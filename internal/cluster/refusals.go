@@ -12,28 +12,29 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// NotFound is the server's refusal for an object that does not exist.
+// NotFound builds the error that the API server returns for an object that does not exist.
 func NotFound(resource object.Resource, name string) error {
 	return apierrors.NewNotFound(GroupResource(resource), name)
 }
 
-// AlreadyExists is the server's refusal to create an object twice.
+// AlreadyExists builds the error that the API server returns when an object is created a second time.
 func AlreadyExists(resource object.Resource, name string) error {
 	return apierrors.NewAlreadyExists(GroupResource(resource), name)
 }
 
-// Conflict is the server's refusal of a write that was decided on another state.
+// Conflict builds the error that the API server returns when a write's precondition, such as its resourceVersion, no
+// longer matches.
 func Conflict(resource object.Resource, name string, cause error) error {
 	return apierrors.NewConflict(GroupResource(resource), name, cause)
 }
 
-// GroupResource names a resource as the server does in a refusal.
+// GroupResource returns the group and plural name by which the API server's errors refer to a resource.
 func GroupResource(resource object.Resource) kschema.GroupResource {
 	return kschema.GroupResource{Group: resource.Group(), Resource: resource.Plural}
 }
 
-// IsTakenBy reports whether a creation was refused only for what an object of the same name holds:
-// the name, or a Service's addresses and node ports.
+// IsTakenBy reports whether a create failed only because the old object of the same name still exists. The old object
+// occupies the name and, if it is a Service, its cluster IPs and node ports.
 func IsTakenBy(old object.Object, refusal error) bool {
 	if apierrors.IsAlreadyExists(refusal) {
 		return true

@@ -9,9 +9,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Resolve finds the resource that a kind, plural, singular or short name means. With apiVersion
-// "v1", the modules' default, it tries the core group and then every group at v1. Otherwise it
-// costs one request at most. A kind that is not served is a [*NotServedError].
+// Resolve finds the API resource for a kind, which may also be given as a plural, singular or short name. For
+// apiVersion "v1", the modules' default, it searches the core group and then every other group at v1, as
+// kubernetes.core does. Any other apiVersion costs at most one request. An unknown kind is a [*NotServedError].
 func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
 	if resource, ok := object.Builtin(apiVersion, kind); ok {
 		return resource, nil
@@ -41,11 +41,11 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (object.R
 	return object.Resource{}, fmt.Errorf("%s is ambiguous: it is served as %s; give the API version", kind, versionsOf(matches))
 }
 
-// ConfirmUnserved returns nil only if no object of a kind can exist: fresh discovery of every group
-// that could hold the kind succeeded, and none serves it under any version.
+// ConfirmUnserved returns nil only if no object of the kind can exist: every API group that could contain the kind was
+// discovered, and none serves it in any version. Deleting an object of such a kind is ok.
 func (catalog *Catalog) ConfirmUnserved(apiVersion, kind string) error {
 	group := object.Resource{APIVersion: apiVersion}.Group()
-	// No group was named, or one whose kinds have all moved to others.
+	// If no group was named, or the group is "extensions", whose kinds have all moved, the kind may be in any group.
 	related := func(r object.Resource) bool { return group == "" || group == "extensions" || r.Group() == group }
 	notServed := &NotServedError{apiVersion, kind}
 	others := slices.DeleteFunc(object.Named(catalog.Resources, kind), func(r object.Resource) bool { return !related(r) })

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	defaultRequestTimeout = 75 * time.Second // past the API server's own 60
+	defaultRequestTimeout = 75 * time.Second // longer than the API server's own limit of 60 seconds
 	defaultRetryWindow    = 30 * time.Second
-	firstContactWindow    = time.Second // a server that never answered is more likely wrong than restarting
+	firstContactWindow    = time.Second // a server that has never answered is more likely a wrong address than restarting
 	firstDelay            = 20 * time.Millisecond
 	longestDelay          = time.Second
 )
@@ -31,8 +31,8 @@ type fault int
 
 const (
 	final      fault = iota // a success, or a failure that a retry would repeat
-	turnedAway              // the request was not carried out, and may be later
-	unanswered              // the request may have been carried out
+	turnedAway              // the request was not applied, and may succeed later
+	unanswered              // the request may or may not have been applied
 )
 
 // Refusals that pass by themselves, and server errors that never do.
@@ -53,7 +53,7 @@ func classify(err error) fault {
 	}
 	status := Status(err)
 	switch {
-	case IsOverBudget(err): // A 429 that says nothing of the server's load.
+	case IsOverBudget(err): // This 429 comes from a PodDisruptionBudget, not from an overloaded server.
 		return final
 	case status.Code == http.StatusTooManyRequests, containsAny(status.Message, passingRefusals):
 		return turnedAway
@@ -71,7 +71,7 @@ func classifyTransport(err error) fault {
 		switch operation.Op {
 		case "dial", "proxyconnect":
 			return turnedAway
-		case "remote error": // a TLS alert
+		case "remote error": // The server sent a TLS alert.
 			return final
 		}
 		return unanswered
@@ -88,13 +88,13 @@ func containsAny(message string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
 
-// outage remembers since when reads, and writes, have been failing. All requests share the one
-// window, so that a fault that stays costs a task one window, not one for each object.
+// outage records when reads, and separately writes, began to fail. All requests share one retry window, so that a
+// lasting fault delays a task once and not once for each object.
 type outage struct {
 	window    time.Duration
 	contacted atomic.Bool
 	gaveUp    atomic.Int64
-	since     sync.Map // from "is a write" to a time
+	since     sync.Map // the time of the first failure; the key is true for writes and false for reads
 }
 
 func (o *outage) currentWindow() time.Duration {
@@ -112,8 +112,8 @@ func (o *outage) start(writes bool) time.Time {
 	return start
 }
 
-// Repeat calls attempt until it says that there is no point in another, the retry window has passed,
-// or ctx ends, and returns its last error. With repeat, it is the only retry loop.
+// Repeat calls attempt, with back-off, until it succeeds, attempt returns again == false, the retry window has passed,
+// or ctx ends. It returns the last error. All retries in Hawser go through this loop.
 func (c *Client) Repeat(ctx context.Context, attempt func() (again bool, err error)) error {
 	return c.repeat(ctx, true, attempt)
 }
@@ -143,10 +143,10 @@ func (c *Client) repeat(ctx context.Context, writes bool, attempt func() (again 
 	}
 }
 
-// Outages counts the requests that were still failing when their retries ran out.
+// Outages returns the number of requests that were still failing when their retries ran out.
 func (c *Client) Outages() int64 { return c.outage.gaveUp.Load() }
 
-// backOff says how long to wait after a number of failures in a row, unless it is time to give up.
+// backOff returns how long to wait after a number of consecutive failures, or false if it is time to give up.
 func backOff(err error, failures int, lasted, window time.Duration) (delay time.Duration, worthIt bool) {
 	_, timedOut := errors.AsType[*timeoutError](err)
 	if lasted >= window || timedOut && failures > 1 {
@@ -154,7 +154,7 @@ func backOff(err error, failures int, lasted, window time.Duration) (delay time.
 	}
 	delay = min(firstDelay<<min(failures-1, 10), longestDelay)
 	if apierrors.IsConflict(err) {
-		delay = min(delay, 5*firstDelay) // waiting longer does not make a rival writer rest
+		delay = min(delay, 5*firstDelay) // A longer wait does not make a conflict with another writer less likely.
 	}
 	delay = delay/2 + rand.N(delay/2)
 	if details := Status(err).Details; details != nil && details.RetryAfterSeconds > 0 {
@@ -163,7 +163,7 @@ func backOff(err error, failures int, lasted, window time.Duration) (delay time.
 	return delay, true
 }
 
-// Sleep waits, and returns false if ctx ends first.
+// Sleep waits for the duration, and returns false if ctx ends first.
 func Sleep(ctx context.Context, duration time.Duration) bool {
 	select {
 	case <-ctx.Done():

@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Version returns the server's /version document, which it reads once.
+// Version returns the server's /version document. It is read once and then cached.
 func (c *Client) Version(ctx context.Context) (object.Object, error) {
 	c.version.Lock()
 	defer c.version.Unlock()
@@ -21,14 +21,15 @@ func (c *Client) Version(ctx context.Context) (object.Object, error) {
 	return c.version.info, nil
 }
 
-// requireDryRun guards check mode: a server from before dry runs ignores the parameter and writes.
+// requireDryRun fails if the server is too old for dry runs. Such a server ignores the dryRun parameter and really
+// writes.
 func (c *Client) requireDryRun(ctx context.Context) error {
 	info, err := c.Version(ctx)
 	if err != nil {
 		return err
 	}
 	server, err := version.ParseGeneric(info.String("gitVersion"))
-	// Major version 0 is a build from source.
+	// A server built from source reports major version 0, and is accepted.
 	if err != nil || server.Major() == 1 && server.Minor() < 18 {
 		return fmt.Errorf("the server's version is %q, and only Kubernetes 1.18 and newer can be trusted with a dry run; "+
 			"Hawser supports 1.24 and newer", info.String("gitVersion"))

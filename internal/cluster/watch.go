@@ -8,11 +8,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// ErrWatchEnded says that a watch stopped by itself; the caller should read again.
+// ErrWatchEnded means that the server or the network closed a watch. The caller should read the objects again.
 var ErrWatchEnded = errors.New("the watch ended")
 
-// Watch calls handle with each change after resourceVersion, until handle returns true (then the
-// error is nil) or the watch cannot go on.
+// Watch calls handle for each event after resourceVersion. It returns nil once handle returns true, and an error if the
+// watch ends before that.
 func (c *Client) Watch(
 	ctx context.Context, resource object.Resource, query Query, resourceVersion string, handle func(o object.Object, deleted bool) bool,
 ) error {
@@ -33,7 +33,8 @@ func (c *Client) Watch(
 			Type   string          `json:"type"`
 			Object json.RawMessage `json:"object"`
 		}
-		// Besides ERROR, this rules out the bare object that an Ansible operator's proxy sends.
+		// Any other event ends the watch: an ERROR event, or the bare object with which an Ansible operator's proxy
+		// answers.
 		if decoder.Decode(&event) != nil || event.Type != "ADDED" && event.Type != "MODIFIED" && event.Type != "DELETED" {
 			return ErrWatchEnded
 		}

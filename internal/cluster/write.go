@@ -21,14 +21,14 @@ import (
 // FieldManager is the name under which Hawser's writes appear in managedFields.
 const FieldManager = "hawser"
 
-// Send is the one way to write to a cluster, and only package store may call it. It returns the
-// server's answer: the object or, for some deletions, a Status.
+// Send is the only function that writes to a cluster, and only package store may call it. It returns the server's
+// response: the object or, for some deletions, a Status.
 func (c *Client) Send(ctx context.Context, m mutation.Mutation, dryRun bool) (object.Object, error) {
 	request, err := requestFor(m, dryRun)
 	if err != nil {
 		return nil, err
 	}
-	if m.Ref.GroupKind() == object.TokenRequest { // A 404 is about the account.
+	if m.Ref.GroupKind() == object.TokenRequest { // A 404 for a token request refers to the ServiceAccount.
 		m.Resource = object.MustBuiltin("ServiceAccount")
 	}
 	answer, err := c.object(ctx, m.Resource, m.Ref.Name, request)
@@ -78,7 +78,8 @@ func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 	return request, nil
 }
 
-// warningsIn leaves out the warnings of policies that hold only in the namespace which stands in for the object's own.
+// warningsIn returns the response's Warning headers. If the dry run used a substitute namespace, warnings from that
+// namespace's admission policies are left out, because they say nothing about the real namespace.
 func (r Request) warningsIn(header http.Header) []string {
 	return slices.DeleteFunc(slices.Clone(header["Warning"]), func(warning string) bool {
 		return r.inStandIn && (strings.Contains(warning, "violate PodSecurity") || strings.Contains(warning, "ValidatingAdmissionPolicy"))
@@ -112,7 +113,7 @@ func bodyFor(m mutation.Mutation, dryRun bool) any {
 	options := m.Deletion
 	options.APIVersion = "v1"
 	options.Kind = "DeleteOptions"
-	if dryRun { // With a body, the server ignores the query's dryRun.
+	if dryRun { // When a DELETE has a body, the API server ignores dryRun in the query.
 		options.DryRun = []string{metav1.DryRunAll}
 	}
 	if m.Verb == mutation.Remove {
@@ -122,22 +123,24 @@ func bodyFor(m mutation.Mutation, dryRun bool) any {
 	return map[string]any{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": options}
 }
 
-// scaled returns the object that a Scale speaks of. A read could show another's write, or none at all.
+// scaled builds the scaled object from the Scale that the server returned. Reading the object back could show another
+// client's write or, after a dry run, no change at all.
 func scaled(m mutation.Mutation, scale object.Object) object.Object {
 	live := m.Live
 	written := m.Target.Copy()
-	if scale.ResourceVersion() != live.ResourceVersion() { // A dry run stores nothing.
+	// A dry run keeps the resourceVersion, and must keep the generation too.
+	if scale.ResourceVersion() != live.ResourceVersion() {
 		written.Set(live.Int("metadata", "generation")+1, "metadata", "generation")
 	}
-	if written.Get("spec", "replicas") != nil { // A custom kind may keep them elsewhere.
+	if written.Get("spec", "replicas") != nil { // A custom resource may keep its replica count in another field.
 		written.Set(scale.Int("spec", "replicas"), "spec", "replicas")
 	}
 	written.Set(scale.ResourceVersion(), "metadata", "resourceVersion")
 	return written
 }
 
-// safeForYAML escapes the characters that JSON allows in a string and YAML, as which the server
-// reads an apply, refuses or folds.
+// safeForYAML escapes the characters that JSON allows in a string but YAML rejects or folds. The API server parses the
+// body of a server-side apply as YAML.
 func safeForYAML(encoded []byte) []byte {
 	unsafe := func(r rune) bool { return r >= 0x7f && r <= 0x9f || r == 0xfeff || r == 0xfffe || r == 0xffff }
 	if !bytes.ContainsFunc(encoded, unsafe) {

@@ -12,30 +12,31 @@ import (
 )
 
 const (
-	fewestForAList  = 16 // below this, concurrent reads cost one round trip as well
+	fewestForAList  = 16 // for fewer objects, concurrent GETs take one round trip, like a list
 	largestPage     = 2000
-	worthReading    = 4 // listed objects for each wanted one, past which single reads are cheaper
+	worthReading    = 4 // if a list has more than this many objects for each wanted object, GETs are cheaper
 	concurrentReads = 32
 )
 
-// Address is an object with the resource that serves it.
+// Address identifies an object together with the API resource that serves it.
 type Address struct {
 	Resource object.Resource
 	object.Ref
 }
 
-// Complete reports whether there can be an object at the address.
+// Complete reports whether the address has all that is needed to read the object: a resource, a name and, for a
+// namespaced kind, a namespace.
 func (a Address) Complete() bool {
 	return a.Resource.Kind != "" && a.Name != "" && (!a.Resource.Namespaced || a.Namespace != "")
 }
 
-// ReadInBulk reads many objects of one kind and namespace with a list. It is only a shortcut: the
-// answer has a key for each object that it could settle, with nil for one that does not exist. It
-// gives up for lack of rights, or where the namespace is far larger.
+// ReadInBulk speeds up reading many objects of one kind and namespace by listing them. The result has a key for each
+// object that a list could decide, with nil for an object that does not exist. The caller must read the rest one by
+// one: ReadInBulk gives up if the user may not list, or if the namespace has far more objects than were asked for.
 func (s *Store) ReadInBulk(ctx context.Context, addresses []Address) map[object.Ref]object.Object {
 	groups := map[object.Ref][]Address{}
 	for _, address := range addresses {
-		// Other people's CRDs are too large to read for nothing.
+		// CRDs are not listed, because those that the caller did not ask for can take megabytes.
 		if address.Complete() && address.GroupKind() != object.CRD {
 			key := address.Resource.Ref(address.Namespace, "")
 			groups[key] = append(groups[key], address)
@@ -68,7 +69,8 @@ func (s *Store) listFor(ctx context.Context, group []Address) map[object.Ref]obj
 			if ref, isWanted := wanted[found.Name()]; isWanted {
 				s.Secrets.Learn(found)
 				settled[ref] = found
-				if s.Guard != nil && s.Guard.AwaitsEnd(found) { // Only a read of its own waits for that.
+				// The object is being deleted, and only Get waits until it is gone.
+				if s.Guard != nil && s.Guard.AwaitsEnd(found) {
 					delete(settled, ref)
 				}
 				delete(wanted, found.Name())
@@ -88,8 +90,8 @@ func (s *Store) listFor(ctx context.Context, group []Address) map[object.Ref]obj
 	return settled
 }
 
-// ReadAll returns the object that each reference names, or nil where there is none. If a
-// reference's API version is no longer served, it reads under another.
+// ReadAll returns the object that each reference names, or nil for an object that does not exist. If a reference's API
+// version is no longer served, another version of the kind is read.
 func (s *Store) ReadAll(ctx context.Context, refs []object.Ref) ([]object.Object, error) {
 	addresses := make([]Address, len(refs))
 	for i, ref := range refs {

@@ -13,16 +13,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Connection is a cluster as one user reaches it. Stores are built on it.
+// Connection is a client for one cluster and one identity. Several Stores can share it.
 type Connection struct {
-	// Secrets learns every Secret that is read or written, before the server can quote it.
+	// Secrets collects the values of every Secret that is read or written, so that they are masked if the server quotes
+	// them in an error.
 	Secrets *secret.Set
 
 	client *cluster.Client
 	warn   func(string)
 }
 
-// Connect does not contact the server yet. warn hears the server and the previews.
+// Connect returns a Connection without contacting the server. warn receives the warnings of the server and of previews.
 func Connect(config *cluster.Config, secrets *secret.Set, warn func(string)) (*Connection, error) {
 	secrets.Add(config.Secrets()...)
 	client, err := cluster.New(config, warn)
@@ -32,27 +33,29 @@ func Connect(config *cluster.Config, secrets *secret.Set, warn func(string)) (*C
 	return &Connection{Secrets: secrets, client: client, warn: warn}, nil
 }
 
-// Warn tells the user of something that the cluster has left unknown.
+// Warn passes a warning on to the user.
 func (c *Connection) Warn(message string) { c.warn(message) }
 
-// Config says which cluster it is, and as whom it is reached.
+// Config returns the server's address and the credentials that this Connection uses.
 func (c *Connection) Config() *cluster.Config { return c.client.Config }
 
-// AuthorityDigest identifies the server's certificate authority.
+// AuthorityDigest returns the SHA-256 of the CA certificates that the server is verified against.
 func (c *Connection) AuthorityDigest() string {
 	return fmt.Sprintf("%x", sha256.Sum256(c.Config().Authority()))
 }
 
-// Address is what identifies the cluster without a request. Plans derive keys from it, so it is part of their format.
+// Address returns the server's URL and CA digest, which identify the cluster without a request. Saved plans derive keys
+// from this text, so changing it changes their format.
 func (c *Connection) Address() string { return c.Config().REST.Host + " " + c.AuthorityDigest() }
 
-// Server describes the cluster for a report.
+// Server returns the URL, context and CA digest by which a report names the cluster.
 func (c *Connection) Server() journal.Server {
 	const digits = 12
 	return journal.Server{URL: c.Config().REST.Host, Context: c.Config().Context, Authority: c.AuthorityDigest()[:digits]}
 }
 
-// Identify asks which cluster it is. With an error, it returns what the address alone gives.
+// Identify returns the cluster's identity: its address and, if the user may read it, the UID of the kube-system
+// namespace. If that read fails, the address is still returned along with the error.
 func (c *Connection) Identify(ctx context.Context) (journal.Cluster, error) {
 	identity := journal.Cluster{Address: c.Address()}
 	system, err := c.client.Get(ctx, object.MustBuiltin("Namespace"), cluster.Query{Name: "kube-system"})

@@ -9,13 +9,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Resolve finds the resource that a kind, plural, singular or short name means; see
-// [cluster.Client.Resolve].
+// Resolve finds the API resource for a kind, plural, singular or short name; see [cluster.Client.Resolve].
 func (s *Store) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
 	return s.top.Resolve(ctx, apiVersion, kind)
 }
 
-// ResolveExactly takes only the kind itself at its own API version, as Helm does. Resolve also finds a Deployment at "v1".
+// ResolveExactly is like Resolve, but accepts only the exact kind and API version, as Helm does. Resolve would also
+// find a Deployment for apiVersion "v1".
 func (s *Store) ResolveExactly(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
 	resource, err := s.Resolve(ctx, apiVersion, kind)
 	if err == nil && (resource.APIVersion != apiVersion || resource.Kind != kind) {
@@ -24,8 +24,8 @@ func (s *Store) ResolveExactly(ctx context.Context, apiVersion, kind string) (ob
 	return resource, err
 }
 
-// ResolveForWrite is Resolve for an object that is to be written. A dry run assumes, with a warning, that an
-// earlier step will have installed a custom kind that is not served.
+// ResolveForWrite is like Resolve, for an object that is about to be written. If a custom kind is not served, a preview
+// warns and assumes that an earlier step will have installed its CRD.
 func (s *Store) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	if isTokenRequest(ref) {
 		return tokenRequests, nil
@@ -33,13 +33,13 @@ func (s *Store) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Res
 	return s.top.ResolveForWrite(ctx, ref)
 }
 
-// Catalog discovers everything that the cluster serves.
+// Catalog returns every API group and resource that the cluster serves.
 func (s *Store) Catalog(ctx context.Context) (*cluster.Catalog, error) { return s.top.Catalog(ctx) }
 
-// Forget drops what discovery found.
+// Forget clears the discovery cache.
 func (s *Store) Forget() { s.client.Forget() }
 
-// Serves asks the server afresh whether it serves a resource.
+// Serves reports whether the server serves a resource right now, bypassing the discovery cache.
 func (s *Store) Serves(ctx context.Context, resource object.Resource) bool {
 	return s.client.Serves(ctx, resource)
 }
@@ -47,7 +47,7 @@ func (s *Store) Serves(ctx context.Context, resource object.Resource) bool {
 // Version returns the server's /version document.
 func (s *Store) Version(ctx context.Context) (object.Object, error) { return s.client.Version(ctx) }
 
-// ConfirmUnserved returns nil only if no object of a kind can exist.
+// ConfirmUnserved returns nil only if discovery proves that no object of the kind can exist.
 func (s *Store) ConfirmUnserved(ctx context.Context, apiVersion, kind string) error {
 	catalog, err := s.Catalog(ctx)
 	if err != nil {
@@ -56,8 +56,8 @@ func (s *Store) ConfirmUnserved(ctx context.Context, apiVersion, kind string) er
 	return catalog.ConfirmUnserved(apiVersion, kind)
 }
 
-// AnyVersion resolves a kind under another API version if its own is no longer served. It returns
-// the zero Resource if no object of the kind can exist.
+// AnyVersion finds the API resource for a reference, falling back to another API version if the reference's version is
+// no longer served. It returns the zero Resource if no version of the kind is served.
 func (s *Store) AnyVersion(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	resource, err := s.Resolve(ctx, ref.APIVersion, ref.Kind)
 	if !cluster.IsNotServed(err) {

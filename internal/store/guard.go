@@ -17,8 +17,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
 
-// admit asks the guard about a write. A plan lacks the updates that change nothing and the writes that
-// the server rejects, and a rescue may put an object back. Only a dry run tells those from the rest.
+// admit checks a write against the approved plan. Three kinds of write are absent from a plan and still allowed: an
+// update that changes nothing, a write that the server rejects anyway, and a rescue that restores an object. So before
+// the guard's refusal is final, a dry run shows whether the write is one of these.
 func (s *Store) admit(ctx context.Context, m mutation.Mutation, e *journal.Entry) error {
 	if s.Guard == nil {
 		return nil
@@ -38,11 +39,13 @@ func (s *Store) admit(ctx context.Context, m mutation.Mutation, e *journal.Entry
 	return refusal
 }
 
-// standsInsteadOf reports whether the server's rejection of a write is reported in place of the guard's
-// refusal. The writer may then read again or take another way, or the playbook may expect the failure.
+// standsInsteadOf reports whether the caller gets the server's rejection of a write instead of the guard's refusal.
+// That is right when the caller can react to the rejection, by reading again or by recreating the object, and when the
+// playbook may expect the write to fail.
 func standsInsteadOf(refusal *plan.Refusal, m mutation.Mutation, rejection error) bool {
 	hasAnotherWay := apierrors.IsInvalid(rejection) || apierrors.IsUnsupportedMediaType(rejection) || IsWriteConflict(rejection)
-	// Another fork may have created the object since it was read. A generated name is not read again.
+	// Another fork may have created the object since it was read. That does not apply to generateName, which is never
+	// read first.
 	lostARace := apierrors.IsAlreadyExists(rejection) && m.Target.String("metadata", "generateName") == ""
 	return m.Live != nil && hasAnotherWay || lostARace ||
 		refusal.Cause == plan.Unplanned && (Rejected(rejection) || apierrors.IsNotFound(rejection))
@@ -59,17 +62,17 @@ func (s *Store) tellGuard(e journal.Entry) error {
 	return s.Guard.Complete(e)
 }
 
-// Permits reports whether the approved plan, if there is one, has an action for an object.
+// Permits reports whether the approved plan has this action for the object. Without a plan, it is always true.
 func (s *Store) Permits(ref object.Ref, action mutation.Action) bool {
 	return s.Guard == nil || s.Guard.Permits(ref, action)
 }
 
-// CreatedByRun reports whether a run under a plan has created an object.
+// CreatedByRun reports whether this run created the object. It is only known when the run applies a plan.
 func (s *Store) CreatedByRun(ref object.Ref) bool { return s.Guard != nil && s.Guard.Created(ref) }
 
-// Rehearse previews some work under the guard, for work that must not be refused halfway. It returns
-// an error if the guard refused a write, or if a fault kept the work from being checked to its end.
-// Any other failure is left for the real attempt to report. Without a guard it does nothing.
+// Rehearse checks some work against the approved plan by previewing it first. It is for work that must not be refused
+// halfway, such as a Helm upgrade. It returns an error if the guard refused a write, or if an outage cut the preview
+// short. Other errors are left for the real attempt to report. Without a plan it does nothing.
 func (s *Store) Rehearse(work func(*Store) error) error {
 	if s.Guard == nil || s.rehearse {
 		return nil
@@ -83,7 +86,7 @@ func (s *Store) Rehearse(work func(*Store) error) error {
 	for _, e := range dry.Journal.Entries() {
 		if e.Outcome == journal.Refused {
 			refusal = cmp.Or(failure, fmt.Errorf("%s: %w", e.Ref, &plan.Refusal{Reason: e.Reason}))
-			_ = s.noteRefusal(e) // The journal keeps its own failure.
+			_ = s.noteRefusal(e) // If the journal cannot be written, it records that error itself.
 		}
 	}
 	if refusal == nil && s.client.Outages() > outages {
@@ -92,13 +95,15 @@ func (s *Store) Rehearse(work func(*Store) error) error {
 	return refusal
 }
 
-// awaitingDeletions is the layer that lets a planned creation follow the run's own deletion of the same name.
+// awaitingDeletions is the Store's layer for a plan that deletes an object and then creates it again. The deleted
+// object may linger on its finalizers, so reads wait until it is gone.
 type awaitingDeletions struct {
 	preview.Cluster
 	guard *plan.Guard
 }
 
-// Get returns once the object that it finds is not one whose end the task must wait for.
+// Get reads an object. If this run has deleted the object and the plan creates it again, Get waits until the deletion
+// has finished.
 func (a awaitingDeletions) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	const patience, pause = 5 * time.Minute, 250 * time.Millisecond
 	for start := time.Now(); ; {

@@ -15,10 +15,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store/readonly"
 )
 
-// live is the cluster itself.
+// live is the bottom layer of a Store, which sends requests to the real cluster.
 type live struct {
 	*cluster.Client
-	predictor *readonly.Predictor // it answers in place of a dry run, if the client is read-only
+	predictor *readonly.Predictor // computes the result of a dry run locally; set only in read-only mode
 }
 
 func (live) Simulates(object.Ref) bool { return false }
@@ -35,7 +35,7 @@ func (l live) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resou
 	return l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 }
 
-// Try is the one place where a dry run is sent.
+// Try returns what a write would do, and is the only function that sends a server-side dry run.
 func (l live) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	aggregated, err := l.IsAggregated(ctx, m.Resource)
 	if err != nil {
@@ -55,7 +55,8 @@ func (l live) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, e
 	return mutation.Outcome{Answer: answer}, err
 }
 
-// Write sends again what got no answer, unless the object shows that it arrived.
+// Write sends a write to the cluster. If no response arrives, it reads the object back to see whether the write was
+// applied, and sends it again if not.
 func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.Outcome, err error) {
 	if m.Ref.GroupKind() == object.CRD {
 		defer l.Forget()
@@ -69,7 +70,8 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 			return lostRaceForQuota(m, err), err
 		}
 		timedOut = timedOut || cluster.IsTimeout(err)
-		// A refusal now may be of the second copy of a write that was slow.
+		// A slow first attempt may have been applied after all, in which case this error is only about the repeated
+		// request.
 		var now object.Object
 		if now, fate = l.fateOf(ctx, m); fate == mutation.Landed || m.Removes() && apierrors.IsNotFound(err) {
 			outcome = mutation.Outcome{Answer: now, Recovered: true}
@@ -77,7 +79,8 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 		}
 		return cluster.IsUncertain(err), err
 	})
-	// The server goes on with a request that has timed out, so it may land after the object was read back.
+	// The server keeps working on a request after the client has timed out, so the write may be applied after the
+	// object was read back.
 	if err != nil && (fate == mutation.Unknown || timedOut && cluster.IsUncertain(err)) {
 		err = &mutation.DoubtError{Err: err}
 	}
@@ -87,15 +90,16 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 	return outcome, err
 }
 
-// lostRaceForQuota reports whether admission has refused a write because another was charged to the same quota at
-// the same moment. The write itself is sound, and can be sent again as it is.
+// lostRaceForQuota reports whether the ResourceQuota admission plugin refused a write with a conflict, because another
+// write updated the quota's usage at the same moment. The same write can simply be sent again.
 func lostRaceForQuota(m mutation.Mutation, refusal error) bool {
 	details := cluster.Status(refusal).Details
 	aboutAQuota := details != nil && strings.HasSuffix(details.Kind, "resourcequotas") && details.Kind != m.Resource.Plural
 	return apierrors.IsConflict(refusal) && (aboutAQuota || m.Verb == mutation.Post && m.Subresource == "")
 }
 
-// fateOf reads an object back. After an interrupt it still does, briefly, to give a true account.
+// fateOf reads an object back to find out whether a write without a response was applied. After an interrupt it still
+// tries for two seconds, so that the report of what was written is true.
 func (l live) fateOf(ctx context.Context, m mutation.Mutation) (object.Object, mutation.Fate) {
 	if m.Ref.Name == "" || !m.Resource.Readable() {
 		return nil, mutation.Unknown

@@ -17,14 +17,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 )
 
-// rbacReads remembers which scopes a Store has asked for, and whether it got an answer.
+// rbacReads records which RBAC lists a Store has requested, and whether each request succeeded.
 type rbacReads struct {
 	mu       sync.Mutex
 	answered map[rbac.Ref]bool
 }
 
-// readRBAC returns the live roles and bindings around a write, apart from those that the run's journal has already.
-// A read that fails is left out, and the report then says that it could not look.
+// readRBAC lists the live roles and bindings that the report needs in order to say whose rights a write changes. It
+// skips those that the run has already listed. A list that fails is left out, and the report then says that it could
+// not check.
 func (s *Store) readRBAC(ctx context.Context, e journal.Entry) []rbac.ListResult {
 	if s.ListedRBAC == nil {
 		return nil
@@ -36,7 +37,7 @@ func (s *Store) readRBAC(ctx context.Context, e journal.Entry) []rbac.ListResult
 	s.rbac.mu.Lock()
 	defer s.rbac.mu.Unlock()
 	listings := s.listNew(ctx, scopes)
-	var roles []rbac.Ref // Many users may get a role and not list them.
+	var roles []rbac.Ref // Many users may get a role by name but may not list roles, so a binding's role is also read by name.
 	for _, state := range []object.Object{e.Before, e.Request.Object} {
 		if rbac.IsRoleOrBinding(e.Ref) && state.Get("roleRef") != nil {
 			roles = append(roles, rbac.FromObject(e.Ref, state).RoleRef)
@@ -73,7 +74,9 @@ func (s *Store) listNew(ctx context.Context, scopes []rbac.Ref) (listings []rbac
 		if s.rbac.answered[a.listing.Scope] = a.err == nil; a.err == nil {
 			listings = append(listings, a.listing)
 		}
-		if !apierrors.IsForbidden(a.err) { // A later task may have other credentials. It does not wait for a faulty server again.
+		// A forbidden list is tried again, because a later task may have other credentials. Other failures are
+		// remembered, so that later tasks do not wait for a faulty server again.
+		if !apierrors.IsForbidden(a.err) {
 			s.ListedRBAC.Put(s.rbacKey(a.listing.Scope), a.err == nil)
 		}
 	}
@@ -84,7 +87,8 @@ func (s *Store) rbacKey(scope rbac.Ref) string {
 	return "rbac/" + cmp.Or(s.server.UID, s.server.URL+" "+s.server.Authority) + "/" + scope.String()
 }
 
-// list reads the cluster itself, beneath a preview's writes. A write waits for it, so it soon gives up.
+// list reads roles or bindings from the real cluster, ignoring previewed writes. Its timeout is short because a write
+// is waiting for it.
 func (s *Store) list(ctx context.Context, scope rbac.Ref) ([]rbac.RoleOrBinding, error) {
 	const patience = 20 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)

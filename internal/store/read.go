@@ -17,28 +17,29 @@ func (s *Store) Get(ctx context.Context, resource object.Resource, namespace, na
 	return found, err
 }
 
-// Require is Get for an object that must exist. Its errors name the object.
+// Require is like Get, but a missing object is an error. Its errors name the object.
 func (s *Store) Require(ctx context.Context, resource object.Resource, namespace, name string) (object.Object, error) {
 	found, err := s.Get(ctx, resource, namespace, name)
 	if err == nil && found == nil {
 		err = cluster.NotFound(resource, name)
 	}
 	if err != nil {
-		// Playbooks match the phrase.
+		// Playbooks match the opening words, which are those of kubernetes.core.
 		return nil, fmt.Errorf("Failed to retrieve requested object: %s: %w", resource.Ref(namespace, name), err)
 	}
 	return found, nil
 }
 
-// Find returns what a query selects: the named object, if it exists, or every match.
+// Find returns the objects that match a query. If the query has a name, that is the one object, or none.
 func (s *Store) Find(ctx context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
 	found, err := Collect(ctx, s, resource, query, func(o object.Object) object.Object { return o })
 	s.Secrets.Learn(found...)
 	return found, err
 }
 
-// Collect is Find with each object converted as its page arrives, so that a long list need not be
-// held in decoded form. It is for a result that was asked for, and learns no secret without LearnsAll.
+// Collect is like Find, but converts each object as its page arrives, so that a long list is never all in memory in
+// decoded form. It serves results that the user asked for, so the Secrets in them are not registered for masking unless
+// LearnsAll is set.
 func Collect[T any](
 	ctx context.Context, s *Store, resource object.Resource, query cluster.Query, convert func(object.Object) T,
 ) ([]T, error) {
@@ -60,7 +61,8 @@ func Collect[T any](
 	return []T{convert(found)}, nil
 }
 
-// ListJSON returns every match, without the cost of decoding it where no layer needs to.
+// ListJSON returns every object that matches a query as raw JSON. It skips decoding unless a preview or the masking of
+// Secrets needs the objects.
 func (s *Store) ListJSON(ctx context.Context, resource object.Resource, query cluster.Query) ([]json.RawMessage, error) {
 	if s.LearnsAll && resource.GroupKind() == object.Secret || !s.IsLive() || s.top.Simulates(resource.Ref(query.Namespace, "")) {
 		return Collect(ctx, s, resource, query, func(o object.Object) json.RawMessage { return object.Canonical(o) })
@@ -71,25 +73,25 @@ func (s *Store) ListJSON(ctx context.Context, resource object.Resource, query cl
 	}, same)
 }
 
-// List is Find in one request, for a list that is known to be short.
+// List is like Find, but uses a single request without pagination. Use it for lists that are known to be short.
 func (s *Store) List(ctx context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
 	page, err := s.top.Page(ctx, resource, query, cluster.Cursor{})
 	return page.Items, err
 }
 
-// Watch follows changes on the server; see [cluster.Client.Watch].
+// Watch watches objects on the real server; see [cluster.Client.Watch].
 func (s *Store) Watch(
 	ctx context.Context, resource object.Resource, query cluster.Query, since string, handle func(object.Object, bool) bool,
 ) error {
 	return s.client.Watch(ctx, resource, query, since, handle)
 }
 
-// Fetch reads what is not an object, such as a log or a schema.
+// Fetch reads an API path that is not a Kubernetes object, such as a pod's log or an OpenAPI document.
 func (s *Store) Fetch(ctx context.Context, request cluster.Request) ([]byte, error) {
 	return s.client.Do(ctx, request)
 }
 
-// Relay sends a read to the server, and returns its answer as it is; see [cluster.Client.Relay].
+// Relay sends a read to the real server and returns the HTTP response unchanged; see [cluster.Client.Relay].
 func (s *Store) Relay(ctx context.Context, request cluster.Request) (*http.Response, error) {
 	return s.client.Relay(ctx, request)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store/readonly"
 )
 
-// readOnly returns the connection and the lowest layer of a read-only Store. Neither has a client that could write.
+// readOnly returns the connection and the bottom layer for a read-only Store. Both use a client that refuses to write.
 func (c *Connection) readOnly(quiet bool) (*Connection, live) {
 	reader := *c
 	reader.client = c.client.ReadOnly()
@@ -24,7 +24,8 @@ func (c *Connection) readOnly(quiet bool) (*Connection, live) {
 	return &reader, live{reader.client, predictor}
 }
 
-// definition returns the CRD of a custom resource. For a user who may not read CRDs, it makes one of the server's OpenAPI.
+// definition returns the CRD of a custom resource. If the user may not read CRDs, it builds an equivalent CRD from the
+// server's OpenAPI document.
 func (c *Connection) definition(ctx context.Context, resource object.Resource) (object.Object, error) {
 	if cluster.IsBuiltinGroup(resource.Group()) {
 		return nil, nil
@@ -40,7 +41,8 @@ func (c *Connection) definition(ctx context.Context, resource object.Resource) (
 	custom, err := schema.FromOpenAPI(document, resource)
 	version := object.Object{"name": path.Base(resource.APIVersion), "served": true}
 	if node := custom.Node(); node != nil {
-		node.Set(map[string]any{"type": "object"}, "properties", "metadata") // It refers to another part of the document.
+		// In OpenAPI, metadata is a $ref to another part of the document.
+		node.Set(map[string]any{"type": "object"}, "properties", "metadata")
 		version.Set(map[string]any(node), "schema", "openAPIV3Schema")
 	}
 	for _, subresource := range []string{"status", "scale"} {
@@ -51,7 +53,8 @@ func (c *Connection) definition(ctx context.Context, resource object.Resource) (
 	return object.Object{"spec": map[string]any{"group": resource.Group(), "versions": []any{map[string]any(version)}}}, err
 }
 
-// withReadOnlyHint names the way out for a user who lacks the right to a preview's dry run.
+// withReadOnlyHint adds advice to use --read-only when a preview's dry run failed because the user may not write.
+// Kubernetes requires the same rights for a dry run as for the real write.
 func (s *Store) withReadOnlyHint(err error) error {
 	if s.Mode != Preview || s.ReadOnly || !lacksRightToWrite(err) {
 		return err
@@ -67,14 +70,15 @@ func lacksRightToWrite(err error) bool {
 	return apierrors.IsForbidden(err) && (verb == "create" || verb == "update" || verb == "patch" || verb == "delete")
 }
 
-// SkipIfSecretsForbidden reports whether a read-only preview leaves an object out, because err says that the user may not read
-// Secrets. The object is a Secret, or the Helm release that is stored in some. The journal and a warning then name it.
+// SkipIfSecretsForbidden reports whether a read-only preview skips an object because err says that the user may not
+// read Secrets. The object is a Secret, or a Helm release, which is stored in Secrets. A skipped object is named in the
+// journal and in a warning.
 func (s *Store) SkipIfSecretsForbidden(ref object.Ref, err error) bool {
 	deniesSecrets := apierrors.IsForbidden(err) && strings.Contains(cluster.Status(err).Message, ` resource "secrets" `)
 	if !s.ReadOnly || s.Mode != Preview || !deniesSecrets {
 		return false
 	}
-	if s.Secrets.NoLog { // Ansible prints the warnings of a no_log task too.
+	if s.Secrets.NoLog { // Ansible prints warnings even for a no_log task, so the name is left out.
 		s.Warn("a " + ref.Kind + journal.NotCompared)
 	} else if !s.Quiet {
 		s.Warn(ref.String() + journal.NotCompared)

@@ -10,14 +10,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 )
 
-// IsWriteConflict reports whether a write failed because another writer got in after the read.
+// IsWriteConflict reports whether a write failed because another client changed or created the object after it was
+// read.
 func IsWriteConflict(err error) bool {
 	overOwnership := apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
 	return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) && !overOwnership
 }
 
-// Rejected reports whether validation or admission has refused a write. That verdict may rest on other
-// objects, and no retry has met it yet.
+// Rejected reports whether validation or admission refused a write. Such a refusal can depend on other objects, so the
+// write may succeed once they exist.
 func Rejected(err error) bool {
 	if err == nil || mutation.InDoubt(err) {
 		return false
@@ -26,8 +27,8 @@ func Rejected(err error) bool {
 	return denied || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
 
-// Retry calls attempt, which reads, decides and writes, until that fails in a way that again does
-// not accept. It keeps to the pauses and the window of the one retry policy.
+// Retry calls attempt, which should read an object, decide what to change and write it. It repeats that, with the
+// client's usual back-off, for as long as attempt fails with an error for which again returns true.
 func (s *Store) Retry(ctx context.Context, again func(error) bool, attempt func(first bool) error) error {
 	first := true
 	return s.client.Repeat(ctx, func() (bool, error) {

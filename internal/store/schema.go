@@ -14,14 +14,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// schemas remembers what Schema has read, by API version and kind.
+// schemas caches the results of Store.Schema by API version and kind.
 type schemas struct {
 	sync.Mutex
 	read map[object.Ref]schema.Custom
 }
 
-// Schema returns a custom resource's schema from its CRD or, for a user who may not read CRDs, from
-// the server's OpenAPI. The CRD comes first because OpenAPI is large and lags behind it.
+// Schema returns a custom resource's schema from its CRD or, if the user may not read CRDs, from the server's OpenAPI
+// document. The CRD is preferred because the OpenAPI document is large and is updated later.
 func (s *Store) Schema(ctx context.Context, resource object.Resource) (schema.Custom, error) {
 	if resource.GroupKind() == object.CRD || !strings.Contains(resource.Group(), ".") {
 		return schema.Custom{}, nil
@@ -57,7 +57,8 @@ func (s *Store) readSchema(ctx context.Context, resource object.Resource) (schem
 	return published(ctx, s.client, resource)
 }
 
-// published returns a kind's schema in the server's OpenAPI, which is empty if it cannot be had.
+// published returns a kind's schema from the server's OpenAPI document, or an empty schema if the document is missing
+// or forbidden.
 func published(ctx context.Context, client *cluster.Client, resource object.Resource) (schema.Custom, error) {
 	document, err := openAPI(ctx, client, resource)
 	if document == nil {
@@ -66,7 +67,7 @@ func published(ctx context.Context, client *cluster.Client, resource object.Reso
 	return schema.FromOpenAPI(document, resource)
 }
 
-// openAPI returns the document of a resource's API version, or nil if it cannot be had.
+// openAPI returns the OpenAPI v3 document of a resource's API version, or nil if it is missing or forbidden.
 func openAPI(ctx context.Context, client *cluster.Client, resource object.Resource) ([]byte, error) {
 	document, err := client.Do(ctx, cluster.Request{Path: "/openapi/v3/apis/" + resource.APIVersion})
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
@@ -80,9 +81,9 @@ func openAPI(ctx context.Context, client *cluster.Client, resource object.Resour
 // awaiting is held by the one write that polls OpenAPI, whose documents can take megabytes.
 var awaiting sync.Mutex
 
-// awaitSchema returns once the server uses a CRD's changed schema. Until then it silently drops the new
-// fields from objects. No condition tells when; the server's OpenAPI does, since it changes afterwards.
-// The CRD is written either way, so a server that does not tell is no error.
+// awaitSchema waits until the server uses the new schema of a CRD that was just updated. Until then, the server
+// silently prunes the new fields from custom resources. No CRD condition shows the switch, but the OpenAPI document
+// changes after it, so that is polled. A timeout is not an error, because the CRD has been written.
 func (l live) awaitSchema(ctx context.Context, before, after object.Object) {
 	const pause, patience = 100 * time.Millisecond, 10 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)

@@ -1,5 +1,6 @@
-// Package store is the one way to a cluster: it reads objects and carries out Mutations. A Store is
-// built once, where a task or a command starts, so no writer knows whether it is in a preview or under a plan.
+// Package store is the only way to a cluster: it reads objects and carries out Mutations. A Store is built once, when a
+// task or a command starts, so the code that writes does not need to know whether it runs in a preview or under an
+// approved plan.
 package store
 
 import (
@@ -17,68 +18,76 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
 
-// Mode says what a Store's reads see, and where its writes go.
+// Mode selects whether a Store writes to the cluster or only previews writes, and what its reads see.
 type Mode int
 
-// The modes.
+// The modes of a Store.
 const (
 	// Live reads and writes the cluster.
 	Live Mode = iota
-	// Preview writes nothing, and reads its own writes and those of earlier tasks back.
+	// Preview writes nothing. Its reads show the cluster as it would be after the previewed writes of this task and of
+	// earlier tasks.
 	Preview
-	// PreviewReader is Preview for a task that only reads. What was written is assumed to have become ready.
+	// PreviewReader is Preview for a task that only reads, such as k8s_info. Previewed objects are shown as ready.
 	PreviewReader
-	// HintingReader reads the cluster, and calls Hint where a preview's writes would have changed the answer.
+	// HintingReader reads the real cluster, and calls Options.Hint if earlier previewed writes would have changed the
+	// result. It serves plain check mode, where kubernetes.core reads the real cluster too.
 	HintingReader
 )
 
-// Options are all that a Store is built from. With none, it is the live cluster and keeps no record.
+// Options configure a Store. With the zero value, the Store writes to the real cluster and keeps no journal.
 type Options struct {
 	Mode Mode
 	// Memory holds the previewed writes of the run's earlier tasks. It may be nil.
 	Memory *preview.Memory
 	Hint   func(object.Ref)
-	// NoteAssumed is called for each object that a preview's read finds only because a controller is assumed to make it.
+	// NoteAssumed is called for each object that a preview's read returns only because a controller is assumed to
+	// create it, such as a new Deployment's pod.
 	NoteAssumed func(object.Ref)
-	// ReadOnly makes the Store send nothing but reads. It predicts what a dry run would answer, and refuses a real write.
+	// ReadOnly makes the Store send only reads. It computes the results of dry runs locally, and refuses real writes.
 	ReadOnly bool
-	// Quiet drops a preview's warnings, for one that repeats what the user has seen.
+	// Quiet drops a preview's warnings. It is for a repeated preview, whose warnings the user has already seen.
 	Quiet bool
 
-	// Journal gets an entry for each write, with Cluster as its cluster.
+	// Journal receives an entry for each write. Cluster is the cluster's identity in those entries.
 	Journal *journal.Log
 	Cluster journal.Cluster
-	// FindsCascades makes each entry say what its write destroys. That takes a list of every kind. A Guard implies it.
+	// FindsCascades makes each journal entry list the other objects that its write deletes. That requires listing every
+	// kind. It is always on when Guard is set.
 	FindsCascades bool
-	// ListedRBAC is set if a report is to say whose rights change. It remembers which roles and bindings the run has
-	// read for that, so that each list is read once.
+	// ListedRBAC is set when a report must say whose rights change. It records which roles and bindings the run has
+	// already listed, so that each list is requested once.
 	ListedRBAC plan.State
-	// Unknown is set while a plan is made, to find what differs on every run.
+	// Unknown is set while a plan is being made. It marks the fields whose values are only known when the plan is
+	// applied.
 	Unknown *plan.UnknownTracker
 
-	// Guard refuses the writes that an approved plan lacks, and Names gives that plan's generated names.
+	// Guard refuses writes that are not in the approved plan. Names supplies the names that the plan chose for objects
+	// with generateName.
 	Guard *plan.Guard
 	Names *plan.Names
 
-	// LearnsAll makes Secrets learn also the Secrets that a result was asked for.
+	// LearnsAll registers Secrets for masking even when they are read as a result that the user asked for, as with
+	// k8s_info.
 	LearnsAll bool
 }
 
-// Store is one cluster, as its Options show it. It is safe for concurrent use.
+// Store reads and writes one cluster, either really or as a preview, depending on its Options. It is safe for
+// concurrent use.
 type Store struct {
 	*Connection
 	Options
 
-	top      preview.Cluster // the uppermost layer
+	top      preview.Cluster // the top layer, which gets every read and write
 	preview  *preview.Layer  // nil if writes reach the cluster
 	cascades *cascade.Finder
 	schemas  schemas
 	rbac     rbacReads
-	server   journal.Server // what its entries say of the cluster, if it has a journal
-	rehearse bool           // it is a rehearsal, which needs none of its own
+	server   journal.Server // how journal entries name the cluster; set only if there is a journal
+	rehearse bool           // this Store was made by Rehearse, so it does not rehearse again
 }
 
-// Open returns the live Store of a cluster, without contacting the server.
+// Open returns a Store that reads and writes the real cluster. It does not contact the server.
 func Open(config *cluster.Config, secrets *secret.Set, warn func(string)) (*Store, error) {
 	connection, err := Connect(config, secrets, warn)
 	if err != nil {
@@ -87,8 +96,8 @@ func Open(config *cluster.Config, secrets *secret.Set, warn func(string)) (*Stor
 	return connection.Open(Options{}), nil
 }
 
-// Open builds a Store. Its layers are, from the bottom: the cluster, the wait for deletions that a plan
-// counts on, and the preview. [Store.Write] adds the cascade, the guard and the journal.
+// Open builds a Store on this connection. From the bottom, its layers are the real cluster, the wait for deletions
+// under a plan, and the preview. [Store.Write] adds the cascade search, the guard and the journal.
 func (c *Connection) Open(options Options) *Store {
 	bottom := live{Client: c.client}
 	if options.ReadOnly {
@@ -126,8 +135,8 @@ func (c *Connection) previewOptions(quiet bool) preview.Options {
 	return options
 }
 
-// Preflight returns a silent preview of this Store, with no guard and no journal. It runs just before the
-// real writes, so it does not assume that an earlier step brings what is missing.
+// Preflight returns a silent preview on top of this Store, without a guard or a journal. It is used just before the
+// real writes, so unlike other previews it does not assume that an earlier step will create a missing namespace or CRD.
 func (s *Store) Preflight() *Store {
 	settings := s.previewOptions(true)
 	settings.Strict = true
@@ -136,16 +145,16 @@ func (s *Store) Preflight() *Store {
 	return &Store{Connection: s.Connection, Options: options, top: layer, preview: layer, cascades: cascade.NewFinder(layer, false)}
 }
 
-// Simulates reports whether an object's state is a preview's own, which no controller will act on.
-// There is nothing to wait for then. With no name, it asks about any object of the kind.
+// Simulates reports whether an object's state exists only in the preview. No controller acts on such an object, so
+// there is nothing to wait for. If ref has no name, it asks about any object of the kind.
 func (s *Store) Simulates(ref object.Ref) bool { return s.top.Simulates(ref) }
 
-// PreviewAffects reports whether previewed writes change what a read of some objects finds.
+// PreviewAffects reports whether previewed writes change the result of listing a resource in a namespace.
 func (s *Store) PreviewAffects(resource object.Resource, namespace string) bool {
 	return s.preview != nil && s.preview.Affects(resource, namespace)
 }
 
-// HasPreviewedWrites reports whether reads see a cluster that differs from the real one.
+// HasPreviewedWrites reports whether any write has been previewed, so that reads may differ from the real cluster.
 func (s *Store) HasPreviewedWrites() bool { return s.preview != nil && s.preview.HasWrites() }
 
 // PreviewedGroups returns the API groups in which a preview has written or deleted a CRD.
@@ -156,14 +165,15 @@ func (s *Store) PreviewedGroups() []string {
 	return s.preview.DefinedGroups()
 }
 
-// IsLive reports whether writes reach the cluster. It is for what lies beyond the Store, such as a database.
+// IsLive reports whether writes reach the cluster. It is for side effects that do not go through the Store, such as
+// Helm's SQL storage.
 func (s *Store) IsLive() bool { return s.preview == nil && !s.ReadOnly }
 
-// StreamConfig is for a stream to a container; see [cluster.Client.StreamConfig].
+// StreamConfig returns the client config for an exec stream to a container; see [cluster.Client.StreamConfig].
 func (s *Store) StreamConfig(ctx context.Context) (*rest.Config, error) {
 	return s.client.StreamConfig(ctx)
 }
 
-// MayReadStale reports whether reads may come from a cache, so that only a write can prove what an
-// object holds.
+// MayReadStale reports whether reads may be answered from a proxy's cache, in which case only a write proves an
+// object's current state.
 func (s *Store) MayReadStale() bool { return s.client.MayReadStale() }

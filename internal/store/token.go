@@ -6,7 +6,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// tokenRequests stands for the subresource of service accounts, which discovery does not list as a kind.
+// tokenRequests describes the token subresource of ServiceAccounts as a resource of its own, because discovery does not
+// list TokenRequest as a kind.
 var tokenRequests = object.Resource{
 	APIVersion: "authentication.k8s.io/v1",
 	Kind:       "TokenRequest",

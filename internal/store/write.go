@@ -13,10 +13,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store/readonly"
 )
 
-// Write carries out a Mutation, and returns its entry in the journal. It finds the cascade, asks the
-// guard, appends the entry, sends the write and completes the entry, in that order. It absorbs the
-// faults that pass, and learns what became of a lost answer; where it cannot, the error is a
-// [*mutation.DoubtError]. The guard's error is a [*plan.Refusal].
+// Write carries out a Mutation and returns its journal entry. In order, it finds what else the write deletes, checks
+// the write against the approved plan, appends the entry, sends the write, and completes the entry. It retries
+// transient faults. If it cannot find out whether the write was applied, the error is a [*mutation.DoubtError]. If the
+// plan does not allow the write, the error is a [*plan.Refusal].
 func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry, err error) {
 	s.learn(m)
 	e = journal.Begin(m)
@@ -41,7 +41,7 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 		if refusal, isRefusal := errors.AsType[*plan.Refusal](err); isRefusal {
 			e.Outcome = journal.Refused
 			e.Reason = refusal.Reason
-			_ = s.noteRefusal(e) // The journal keeps its own failure.
+			_ = s.noteRefusal(e) // If the journal cannot be written, it records that error itself.
 		}
 		return e, err
 	}
@@ -76,7 +76,7 @@ func (s *Store) send(ctx context.Context, m mutation.Mutation) (mutation.Outcome
 	return outcome, s.withReadOnlyHint(err)
 }
 
-// Try returns what a write would do. It changes nothing, and leaves no entry.
+// Try returns what a write would do, as a dry run. It changes nothing and adds no journal entry.
 func (s *Store) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	s.learn(m)
 	outcome, err := s.top.Try(ctx, m)
@@ -88,8 +88,8 @@ func (s *Store) learn(m mutation.Mutation) {
 	s.Secrets.Learn(m.Live, m.Target, body)
 }
 
-// Summarise adds to the journal a change that stands for writes which are no change by themselves, such
-// as the record of a Helm revision.
+// Summarise adds a journal entry that describes a change made through writes that the report does not show. For
+// example, a Helm upgrade is shown as one change to the release instead of as writes to its Secrets.
 func (s *Store) Summarise(change mutation.Change) error {
 	return s.Journal.Append(&journal.Entry{
 		Summary: true, Cluster: s.Cluster, Server: s.server,
@@ -99,7 +99,8 @@ func (s *Store) Summarise(change mutation.Change) error {
 	})
 }
 
-// Dependants returns all that an object owns, for a writer that is deciding whether to delete it.
+// Dependants returns every object that owner owns, directly or indirectly, for a caller that is deciding whether to
+// delete owner.
 func (s *Store) Dependants(ctx context.Context, owner object.Object) *mutation.Cascade {
 	return s.cascades.Dependants(ctx, owner)
 }

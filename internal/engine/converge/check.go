@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// FieldError is a mistake in one field of a definition.
+// FieldError reports an invalid value in one field of an object's definition.
 type FieldError struct {
 	Path    object.Path
 	message string
@@ -17,7 +17,8 @@ type FieldError struct {
 
 func (e *FieldError) Error() string { return e.message }
 
-// Check finds, before anything is written, the mistakes that need no server to see.
+// Check looks for mistakes in a definition that can be found without the server, so that a task fails before it writes
+// anything.
 func Check(definition object.Object) error {
 	apiVersion := cmp.Or(definition.APIVersion(), "v1")
 	if resource, ok := object.Builtin(apiVersion, definition.Kind()); ok {
@@ -30,7 +31,8 @@ func Check(definition object.Object) error {
 	return nil
 }
 
-// firstNonString finds a number or boolean where the schema wants a string.
+// firstNonString returns the path of the first value that is not a string although the schema requires a string, or
+// nil.
 func firstNonString(value any, t schema.Type, path object.Path) (first object.Path) {
 	if !t.Known() {
 		return nil
@@ -62,7 +64,7 @@ func firstNonString(value any, t schema.Type, path object.Path) (first object.Pa
 	return first
 }
 
-// notAString does not repeat the value, which may be a secret.
+// notAString explains that a field must be quoted. It does not repeat the value, which may be a secret.
 func notAString(path object.Path, value any) string {
 	cause := "a number (as it does an unquoted 1.10, 0644 or 8080)"
 	switch value.(type) {

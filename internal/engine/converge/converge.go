@@ -18,55 +18,58 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Writer works on single objects through a Store. It is safe for concurrent use.
+// Writer creates, updates and deletes single objects through a Store. It is safe for concurrent use.
 type Writer struct {
 	Mode
 	Store *store.Store
 	Warn  func(string)
-	// Admit, if set, may refuse to write to an object, which is nil if it does not exist.
+	// Admit, if set, is called before each object is written and may return an error to refuse it. live is nil if the
+	// object does not exist.
 	Admit func(live object.Object) error
-	// Siblings are all the definitions of the task, among which may be the autoscaler of a workload.
+	// Siblings are all the definitions in the task. They are searched for an autoscaler that targets a workload.
 	Siblings []object.Object
-	// Write, if set, stands in for the Store's.
+	// Write, if set, is called instead of Store.Write.
 	Write func(context.Context, mutation.Mutation) (journal.Entry, error)
 
-	noStrategicMerge sync.Map // the GroupKinds for which the server has refused one
+	noStrategicMerge sync.Map // the GroupKinds for which the server rejected a strategic merge patch
 }
 
-// Job is one object to work on.
+// Job is one object to create, update or delete.
 type Job struct {
 	store.Address
 	Definition object.Object
-	Read       *Read // if the object has been read already
-	Generated  bool  // its name is random, so an object that has it is a stranger's
-	// Applied are the definitions that Helm has written before. Attempted are those of failed revisions, which it may have.
+	Read       *Read // the live object, if the caller has already read it
+	Generated  bool  // the name was generated, so an existing object with that name is not ours
+	// Applied holds the object's definitions from deployed Helm revisions. Attempted holds those from failed revisions,
+	// which Helm may or may not have written.
 	Applied, Attempted []object.Object
 	Position           int // see [mutation.Display.Position]
 }
 
-// Read is the answer to a read: an object, nil if there is none, or an error.
+// Read is the result of reading an object: the object, nil if it does not exist, or an error.
 type Read struct {
 	Object object.Object
 	Err    error
 }
 
-// Result is the account of a Job. It is true also when the Job failed.
+// Result describes what was done to one object. It is filled in even if the work failed.
 type Result struct {
-	Method    string           // create, update, apply, replace or delete; "" if nothing applied
-	Verb      string           // the last thing tried, as in "Failed to patch object"
+	Method    string           // create, update, apply, replace or delete; empty if nothing applied
+	Verb      string           // the last operation tried, for messages such as "Failed to patch object"
 	Found     object.Object    // the object before any write
-	Object    object.Object    // the server's last word on it; nil if there is none
+	Object    object.Object    // the object as the server last returned it, or nil
 	Change    *mutation.Change // nil if nothing changed
 	Leftovers []string
-	Warnings  []string // also given to Writer.Warn
-	// Uncompared says that a read-only preview could not read the object, so it may or may not change. Object is then its definition.
+	Warnings  []string // these are also passed to Writer.Warn
+	// Uncompared is set if a read-only preview could not read the object, so it is unknown whether the object changes.
+	// Object is then the definition.
 	Uncompared bool
 }
 
 const verbRead = "retrieve requested"
 
-// Converge creates or updates one object. When another writer gets in between the read and the
-// write, it reads and decides again.
+// Converge creates or updates one object so that it matches its definition. If another client changes the object
+// between the read and the write, Converge reads it and decides again.
 func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
 	var custom schema.Custom
 	if NeedsSchema(job.Ref, job.Definition) {
@@ -84,17 +87,17 @@ func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
 	return c.result, err
 }
 
-// convergence is one call of Converge.
+// convergence holds the state of one call of Converge.
 type convergence struct {
 	*Writer
 	job     Job
 	wanted  Wanted
-	entries []journal.Entry // of the writes that may have got through
+	entries []journal.Entry // the journal entries of the writes that were, or may have been, applied
 	result  Result
-	live    object.Object // as last read
+	live    object.Object // the object as it was last read
 }
 
-// send carries out a Mutation, and returns the object afterwards.
+// send carries out a Mutation, and returns the object as it is afterwards.
 func (c *convergence) send(ctx context.Context, m mutation.Mutation) (object.Object, error) {
 	m.Display = mutation.Display{
 		Position:    c.job.Position,
@@ -110,7 +113,7 @@ func (c *convergence) send(ctx context.Context, m mutation.Mutation) (object.Obj
 		c.entries = append(c.entries, entry)
 		c.result.Object = entry.Answer
 	}
-	if entry.Answer == nil { // The write is in doubt.
+	if entry.Answer == nil { // No response arrived, so the predicted object is returned.
 		return entry.After, err
 	}
 	return entry.Answer, err
@@ -208,7 +211,7 @@ func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
 	facts := Facts{Wanted: c.wanted, Live: c.live, Applied: c.job.Applied, Attempted: c.job.Attempted}
 	_, facts.NoStrategicMerge = c.noStrategicMerge.Load(c.job.GroupKind())
 	if c.written() {
-		facts.precondition = "" // It held when the first write was made.
+		facts.precondition = "" // The definition's resourceVersion was already checked by the first write.
 	}
 	fresh := !c.Store.MayReadStale() || c.Store.Simulates(c.job.Ref)
 	facts.Trusted = fresh && facts.resourceVersion() == c.live.ResourceVersion()
@@ -226,7 +229,8 @@ func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
 	return facts
 }
 
-// patch sends an update, and then its fallback. If both are invalid, the first refusal is the one to read.
+// patch sends an update and, if the server rejects it, the fallback patch. If both are invalid, it returns the first
+// error, which is about what the user asked for.
 func (c *convergence) patch(ctx context.Context, facts Facts, update mutation.Mutation) error {
 	_, err := c.send(ctx, update)
 	fallback := c.Fallback(facts, update, err)

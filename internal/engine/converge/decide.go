@@ -14,25 +14,27 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Facts are all that a decision rests on.
+// Facts holds everything that Decide needs to know about one object.
 type Facts struct {
 	Wanted
-	Live               object.Object   // nil if there is no object
+	Live               object.Object   // the live object, or nil if it does not exist
 	Applied, Attempted []object.Object // see [Job]
-	// Trusted says that a read which matches the definition proves that nothing needs writing.
+	// Trusted is set if Live is known to be current, so that no write is needed when it already matches the definition.
+	// It is false behind a caching proxy.
 	Trusted bool
-	// NoStrategicMerge says that the server has refused one for this kind.
+	// NoStrategicMerge is set if the server has rejected a strategic merge patch for this kind.
 	NoStrategicMerge bool
 
-	// IsDefault tells whether a value in a custom resource is its schema's default.
+	// IsDefault reports whether a value in a custom resource equals the default in its schema.
 	IsDefault func(path object.Path, value any) bool
-	// Trim returns a target without the leftover fields that are to go.
+	// Trim handles leftover fields, which are in the live object but not in the definition. It returns target without
+	// those that should be removed.
 	Trim func(wanted Wanted, target object.Object) (object.Object, error)
 }
 
-// Decide returns the write that takes the live object to what is wanted, or nil if none is needed.
-// An update is on condition that the object is still as it was read, so the difference between the
-// read and the answer is this write's and nobody else's.
+// Decide returns the write that makes the live object match the definition, or nil if none is needed. It does no I/O.
+// An update carries the resourceVersion that was read, so any difference between the read and the response is caused by
+// this write and not by another client.
 func (m Mode) Decide(f Facts) (*mutation.Mutation, error) {
 	switch {
 	case m.Apply && f.Name == "":
@@ -54,7 +56,8 @@ func (m Mode) Decide(f Facts) (*mutation.Mutation, error) {
 	return new(m.update(f, target)), nil
 }
 
-// Fallback returns what to send after the server has refused a patch, or nil.
+// Fallback returns the JSON merge patch to try after the server has rejected a strategic merge patch, or nil if there
+// is none. kubernetes.core tries its merge types in the same order.
 func (m Mode) Fallback(f Facts, refused mutation.Mutation, refusal error) *mutation.Mutation {
 	if !m.patches() || !m.allowsPlainMerge() || f.Live == nil {
 		return nil
@@ -62,12 +65,13 @@ func (m Mode) Fallback(f Facts, refused mutation.Mutation, refusal error) *mutat
 	if apierrors.IsUnsupportedMediaType(refusal) && m.serverMustMerge(f) {
 		return new(m.difference(f, refused.Target))
 	}
-	// No merge frees a port or an IP. If its holder gave it up meanwhile, a fallback would replace lists for nothing.
+	// Another merge type cannot free a port or an IP that is in use. If it has been freed meanwhile, the fallback would
+	// succeed and needlessly replace whole lists.
 	if !apierrors.IsInvalid(refusal) || strings.Contains(refusal.Error(), "is already allocated") {
 		return nil
 	}
-	// A plain merge replaces lists, which is how a Service's only port gets another number: two
-	// ports would need names.
+	// A JSON merge patch replaces lists instead of merging them. That is the only way to renumber a Service's single
+	// unnamed port, since a merge would leave two ports, which must have names.
 	target, err := merge.Patch(mutation.WithoutEmptyFields(f.Live), f.forUpdate(), schema.Type{})
 	if err != nil || object.Equal(target, refused.Target) {
 		return nil
@@ -75,7 +79,7 @@ func (m Mode) Fallback(f Facts, refused mutation.Mutation, refusal error) *mutat
 	return new(m.difference(f, target))
 }
 
-// firstBody returns the object as it is first sent.
+// firstBody returns the request body with which an object is created.
 func (m Mode) firstBody(w Wanted) object.Object {
 	body := merge.Settled(w.desired)
 	if m.appliesHere() && !m.ForHelm {
@@ -84,8 +88,9 @@ func (m Mode) firstBody(w Wanted) object.Object {
 	return body
 }
 
-// creation posts, which is the only way to get an Ansible operator's owner reference. A server-side
-// apply cannot: its next apply would conflict with its own creation.
+// creation returns the write that creates an object. It is a POST, because an Ansible operator's proxy adds its owner
+// reference only to a POST. The exception is server-side apply, where a later apply would conflict with the fields of a
+// POST.
 func (m Mode) creation(w Wanted, body object.Object) mutation.Mutation {
 	if m.appliesOnServer() {
 		return mutation.NewApply(w.Resource, nil, merge.Unfolded(body, w.recorded), m.options())
@@ -101,7 +106,8 @@ func (m Mode) serverSideUpdate(f Facts) mutation.Mutation {
 
 func (f Facts) resourceVersion() string { return cmp.Or(f.precondition, f.Live.ResourceVersion()) }
 
-// plainlyHolds settles the commonest case, a patch or an apply that was made before, without a merge.
+// plainlyHolds is the fast path for the most common case, in which the same patch or apply was made before. It reports
+// whether the live object already matches, without computing a merge.
 func (m Mode) plainlyHolds(f Facts) bool {
 	if m.patches() {
 		return merge.Holds(f.Live, f.forUpdate())
@@ -133,8 +139,9 @@ func (m Mode) difference(f Facts, target object.Object) mutation.Mutation {
 	return mutation.NewDifference(f.Resource, f.Live, target, f.resourceVersion(), m.options())
 }
 
-// serverMustMerge is true for a kind that Hawser has no type for, until the server has said that
-// it is a custom resource: it may be an aggregated API's, whose lists merge by keys unknown here.
+// serverMustMerge reports whether the definition must be sent as a strategic merge patch instead of being merged
+// locally. That is so for an unknown kind, which may belong to an aggregated API with merge keys that Hawser does not
+// know. Once the server rejects that patch type, the kind is known to be a custom resource.
 func (m Mode) serverMustMerge(f Facts) bool {
 	unknownLists := !isBuiltin(f.Ref) && !f.NoStrategicMerge
 	return unknownLists && m.patches() && m.startsStrategic() && !merge.StoresNull(f.desired)

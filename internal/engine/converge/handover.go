@@ -19,16 +19,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// A server-side apply cannot remove what another manager owns, or a default, which nobody owns. That matters in a
-// move to another alternative, such as the Recreate strategy, and after a move from client-side to server-side
-// apply. Nor can it empty a mapping of a custom object. Removing such fields first could leave an invalid object,
-// and removing them afterwards would roll a workload twice. So one patch makes the whole change, and the apply
-// after it takes the fields back.
+// This file handles changes that a server-side apply cannot make alone. An apply cannot remove a field that another
+// manager owns, or a default, which nobody owns. That blocks a switch between mutually exclusive fields, such as from
+// the RollingUpdate strategy to Recreate, and the first apply after a client-side apply. It cannot empty a map in a
+// custom resource either.
+//
+// Removing such fields first could leave an invalid object, and removing them afterwards would roll a workload out
+// twice. So one patch makes the whole change, and an apply after it takes ownership of the fields back.
 
-// switchManager makes that patch, and then gives the fields up.
+// switchManager is the temporary field manager of the patch that precedes an apply. Its managedFields entry is removed
+// afterwards.
 const switchManager = "hawser-switch"
 
-// formerManagers are those whose updates an apply takes over.
+// formerManagers returns the field managers whose non-apply updates a server-side apply takes over.
 func (m Mode) formerManagers() []string {
 	if m.ForHelm {
 		return []string{switchManager, m.Manager()}
@@ -36,9 +39,9 @@ func (m Mode) formerManagers() []string {
 	return []string{switchManager}
 }
 
-// clientSideFieldsToRemove returns the fields that a client-side write owns and that are to go. That needs evidence that
-// this manager has succeeded that writer, and is not one that applies a few fields of its object: it must have
-// applied all that the record of the client-side apply has.
+// clientSideFieldsToRemove returns the fields that an earlier client-side apply owns and the definition no longer has.
+// They are removed only if this manager has clearly replaced that client, by applying every field in its last-applied
+// record. Otherwise this manager may be applying just a few fields of someone else's object.
 func (m Mode) clientSideFieldsToRemove(f Facts) []merge.Field {
 	if m.ForHelm {
 		return m.releaseClientSideFields(f)
@@ -48,12 +51,13 @@ func (m Mode) clientSideFieldsToRemove(f Facts) []merge.Field {
 		return nil
 	}
 	if records, _ := m.records(f); len(records) == 0 || len(ownership.RecordedLeftovers(f.Live, nil, records)) > 0 {
-		return nil // They are named as leftovers.
+		return nil // The fields are kept, and a warning lists them as leftovers.
 	}
 	return held
 }
 
-// supersededOnServer returns the fields with which the applied object would be invalid.
+// supersededOnServer returns the live fields that would make the object invalid if the definition were applied beside
+// them, such as a renumbered port's old entry.
 func (m Mode) supersededOnServer(f Facts) []merge.Field {
 	desired := f.forUpdate()
 	ports := slices.DeleteFunc(merge.RenumberedPorts(f.Live, desired), func(port merge.Field) bool {
@@ -62,7 +66,8 @@ func (m Mode) supersededOnServer(f Facts) []merge.Field {
 	return append(ports, merge.Superseded(f.Live, desired)...)
 }
 
-// targetBeyondApply returns what the object is to become, or nil if an apply gets it there.
+// targetBeyondApply returns the wanted state of the object if reaching it takes a patch, or nil if a server-side apply
+// is enough.
 func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Object, error) {
 	remains, superseded := c.clientSideFieldsToRemove(f), c.supersededOnServer(f)
 	desired := f.forUpdate()
@@ -74,7 +79,8 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Ob
 	remains = append(remains, ownership.DroppedFields(f.Live, desired, c.Manager())...)
 	target, err := c.tryApply(ctx, f, emptied)
 	switch {
-	case apierrors.IsInvalid(err) && (needsPatch || len(superseded) > 0): // The server looks for conflicts first, so there are none.
+	// The server checks for conflicts before it validates, so there are no conflicts.
+	case apierrors.IsInvalid(err) && (needsPatch || len(superseded) > 0):
 		dropped := slices.Concat(remains, superseded,
 			ownership.NoLongerApplied(f.Live, desired, c.Manager()), ownership.DroppedFromAtomic(f.Live, desired))
 		structure, _ := schema.For(f.APIVersion, f.Kind)
@@ -90,8 +96,8 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Ob
 	return target, err
 }
 
-// tryApply returns the outcome of a dry run of the apply, in which a conflict with a former manager is none.
-// The mappings and lists that it empties are sent as they are now, and emptied in the answer.
+// tryApply returns the result of a dry run of the server-side apply, ignoring conflicts with former managers. An apply
+// cannot empty the maps and lists in emptied, so they are sent unchanged and are emptied in the result.
 func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Field) (object.Object, error) {
 	apply := c.serverSideUpdate(f)
 	body, _ := apply.Body.(object.Object)
@@ -120,14 +126,16 @@ func conflictsOnlyWith(managers []string, refusal error) bool {
 		!slices.ContainsFunc(cluster.Status(refusal).Details.Causes, withAnother)
 }
 
-// patchThenApply takes the object to a target with a patch, applies the definition, and drops the former managers.
+// patchThenApply patches the object to target, applies the definition to own its fields, and then removes the former
+// managers from managedFields.
 func (c *convergence) patchThenApply(ctx context.Context, f Facts, target object.Object) (err error) {
 	patch := c.difference(f, target)
 	patch.FieldManager = switchManager
 	if f.Live, err = c.send(ctx, patch); err != nil {
 		return err
 	}
-	// From here on a controller's write of the status is no reason to start again.
+	// The apply has no resourceVersion, because a controller's status update is no reason to start again after the
+	// patch.
 	apply := c.serverSideUpdate(f)
 	body, _ := apply.Body.(object.Object)
 	body.Delete("metadata", "resourceVersion")

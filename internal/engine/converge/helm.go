@@ -8,10 +8,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// A Helm release keeps the record of what it has applied in its revisions, not in an annotation. After failed
-// upgrades there are several such records for one object.
+// This file holds the rules for objects of a Helm release. Helm records what it applied in the release's revisions, not
+// in a last-applied annotation. After failed upgrades, one object therefore has several records.
 
-// asHelmInstalls returns a chart's object with the meaning that it has when it is created.
+// asHelmInstalls rewrites a chart's object so that a patch gives it the same meaning as a create. For example,
+// "replicas: null" means that the field is not set, not that it should be removed.
 func asHelmInstalls(definition object.Object) object.Object {
 	definition = definition.Copy()
 	definition.DropBookkeeping()
@@ -21,7 +22,8 @@ func asHelmInstalls(definition object.Object) object.Object {
 	if kind := definition.GroupKind(); kind == "ConfigMap" || kind == object.Secret {
 		for _, field := range []string{"data", "stringData"} {
 			for key, value := range definition.Map(field) {
-				if value == nil { // The server stores an empty value, where a patch would remove the key.
+				// On create, the server stores a null as an empty value. In a patch, a null would remove the key.
+				if value == nil {
 					definition.Set("", field, key)
 				}
 			}
@@ -30,8 +32,9 @@ func asHelmInstalls(definition object.Object) object.Object {
 	return definition
 }
 
-// helmRecords returns the records of Applied, and then those of Attempted. A failed revision may have ended before it
-// got to the object, so only the fields that managedFields credits to Helm count as written by it.
+// helmRecords returns the last-applied records for an object: those of deployed revisions, then those of failed ones. A
+// failed revision may have stopped before it reached the object, so its fields count only if managedFields attributes
+// them to Helm.
 func helmRecords(f Facts) (records []object.Object) {
 	for _, definition := range f.Applied {
 		records = append(records, merge.AsRecord(asHelmInstalls(definition)))
@@ -42,7 +45,8 @@ func helmRecords(f Facts) (records []object.Object) {
 	return records
 }
 
-// appliedForHelm merges a definition in, and removes what any of the records has and the definition lacks.
+// appliedForHelm is Helm's three-way merge. It merges the definition into the live object, and removes each field that
+// an earlier revision set and the definition does not.
 func appliedForHelm(f Facts, live object.Object) (target object.Object, err error) {
 	desired := f.forUpdate().Copy()
 	records := helmRecords(f)
@@ -65,8 +69,8 @@ func appliedForHelm(f Facts, live object.Object) (target object.Object, err erro
 	return target, nil
 }
 
-// leaveToControllers removes from a custom object's definition and records the fields that the chart does not
-// change and that a controller has taken over, such as an injected caBundle. Helm does not write those either.
+// leaveToControllers drops fields from a custom resource's definition and records if the chart has not changed them and
+// a controller has taken them over, such as an injected caBundle. Helm does not overwrite those fields either.
 func leaveToControllers(at object.Path, desired object.Object, records []object.Object, takenOver func(object.Path) bool) {
 	for key, value := range desired.Map(at...) {
 		path := at.Child(key)
@@ -83,8 +87,9 @@ func leaveToControllers(at object.Path, desired object.Object, records []object.
 	}
 }
 
-// releaseClientSideFields returns the fields that a server-side apply would keep only because the release, or the tool
-// from which it adopted the object, wrote them client-side. Defaults are among them, and come back.
+// releaseClientSideFields returns the fields that a server-side apply would leave behind only because they were written
+// client-side, by this release or by the tool from which it adopted the object. Some of them are defaults, which the
+// server then sets again.
 func (m Mode) releaseClientSideFields(f Facts) []merge.Field {
 	desired := f.forUpdate()
 	records := helmRecords(f)
@@ -95,8 +100,8 @@ func (m Mode) releaseClientSideFields(f Facts) []merge.Field {
 	return append(remains, ownership.ParentsLeftEmpty(f.Live, desired, remains, m.Manager())...)
 }
 
-// staysHeadless reports whether a chart drops a Service's "clusterIP: None". The server would keep that without a word,
-// where it refuses any other change of the field.
+// staysHeadless reports whether a chart has dropped a Service's "clusterIP: None". The server silently keeps the
+// Service headless in that case, although it rejects any other change to the field.
 func (m Mode) staysHeadless(f Facts) bool {
 	isHeadless := func(o object.Object) bool { return o.String("spec", "clusterIP") == "None" }
 	wantsAddress := f.desired.String("spec", "clusterIP") == "" && f.desired.String("spec", "type") != "ExternalName"

@@ -15,15 +15,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// trimLeftovers reports the fields of target that people wrote and the definition lacks or, with
-// TakeOwnership, removes them.
+// trimLeftovers handles leftover fields: fields of target that a person or tool wrote and the definition lacks. It
+// warns about them or, with TakeOwnership, removes them.
 func (c *convergence) trimLeftovers(ctx context.Context, wanted Wanted, target object.Object) (object.Object, error) {
 	candidates := ownership.LeftoverCandidates(target, merge.Settled(wanted.desired))
 	fields, judged, err := c.removable(ctx, target, candidates)
 	if c.TakeOwnership && (judged || err != nil) {
 		return merge.Without(target, fields), err
 	}
-	// A report is not worth failing for; the write that follows meets any real trouble too.
+	// A failed dry run is ignored here, since only a warning depends on it. The real write reports any lasting problem.
 	c.result.Leftovers = nil
 	if judged && len(fields) > 0 {
 		c.result.Leftovers = merge.Names(fields, target)
@@ -37,8 +37,9 @@ func (c *convergence) trimLeftovers(ctx context.Context, wanted Wanted, target o
 	return target, nil
 }
 
-// removable asks the server which of some fields would really go from target. Those that come back
-// are defaults, and those that it refuses to lose are not the user's to remove.
+// removable uses a dry run to find out which of the fields can really be removed from target. A field that the server
+// sets again is a default, and a field whose removal the server rejects has to stay. judged is false if the result was
+// only predicted.
 func (c *convergence) removable(ctx context.Context, target object.Object, fields []merge.Field) (_ []merge.Field, judged bool, _ error) {
 	if len(fields) == 0 {
 		return nil, true, nil
@@ -57,7 +58,8 @@ func (c *convergence) removable(ctx context.Context, target object.Object, field
 	return merge.Removed(fields, target, outcome.Answer), outcome.Predicted == "", nil
 }
 
-// oneByOne returns the fields that the server accepts the loss of, and its answer to losing them.
+// oneByOne tries to remove the fields one at a time. It returns those whose removal the server accepts, and the dry
+// run's result without them.
 func oneByOne(fields []merge.Field, tryWithout func([]merge.Field) (mutation.Outcome, error)) ([]merge.Field, mutation.Outcome, error) {
 	var accepted []merge.Field
 	last, err := tryWithout(nil)

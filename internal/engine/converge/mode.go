@@ -1,5 +1,5 @@
-// Package converge takes one object to the state that its definition asks for. [Mode.Decide] says
-// what to write, with no I/O, and a [Writer] reads, decides and hands the result to a Store.
+// Package converge creates, updates or deletes one object so that it matches its definition. [Mode.Decide] chooses the
+// write without doing I/O. A [Writer] reads the object, calls Decide, and passes the write to a Store.
 package converge
 
 import (
@@ -10,24 +10,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Mode is how a definition meets the live object.
+// Mode selects how a definition is merged into the live object: by patch, replace, client-side apply or server-side
+// apply.
 type Mode struct {
-	MustExist       bool // a missing object is not created, except by an apply
+	MustExist       bool // do not create a missing object, except with Apply
 	Apply           bool
-	ServerSide      *ServerSide // only with Apply
-	Force           bool        // replace it whole, unless Apply is set
+	ServerSide      *ServerSide // makes Apply a server-side apply
+	Force           bool        // replace the whole object, unless Apply is set
 	MergeTypes      []string    // "strategic-merge" and "merge", in the order to try
 	TakeOwnership   bool
 	Recreate        bool
 	FieldValidation string
-	Subresource     string // "status" or "scale", to write only that
-	// ForHelm makes the writes those of a Helm release; see helm.go. It needs Apply or Force.
+	Subresource     string // "status" or "scale", to write only that subresource
+	// ForHelm applies Helm's rules for the objects of a release, which are in helm.go. It requires Apply or Force.
 	ForHelm bool
-	// Hidden fields count as a change only where the definition sets them.
+	// Hidden lists the task's hidden_fields. A difference in them counts as a change only if the definition sets them.
 	Hidden []object.Path
 }
 
-// ServerSide makes an apply a server-side one. Plans store it.
+// ServerSide holds the options of a server-side apply. Its JSON form is stored in plans.
 type ServerSide struct {
 	FieldManager   string `json:"fieldManager"`
 	ForceConflicts bool   `json:"forceConflicts,omitempty"`
@@ -63,7 +64,8 @@ func (m Mode) options() mutation.Options {
 	return options
 }
 
-// method returns kubernetes.core's word for a write in a result, and its verb in an error.
+// method returns the name that kubernetes.core gives to a write in its result, such as "update", and the verb that it
+// uses in errors, such as "patch".
 func (m Mode) method(live object.Object) (method, verb string) {
 	switch {
 	case m.Apply:

@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// needsProjectRequest is true of a ProjectRequest, and of a Project whose read was forbidden, which
-// is what OpenShift tells most users of one that does not exist.
+// needsProjectRequest reports whether an OpenShift project must be created through a ProjectRequest. That includes a
+// Project whose read was forbidden, because OpenShift answers 403 to most users for a project that does not exist.
 func (c *convergence) needsProjectRequest(readErr error) bool {
 	if c.job.GroupKind() == object.ProjectRequest {
 		return !c.MustExist
@@ -21,14 +21,15 @@ func (c *convergence) needsProjectRequest(readErr error) bool {
 	return c.job.GroupKind() == object.Project && apierrors.IsForbidden(readErr) && !c.MustExist
 }
 
-// requestProject is how a user of OpenShift who may not create projects gets one.
+// requestProject creates an OpenShift project through a ProjectRequest, which is how users without the right to create
+// Projects get one.
 func (c *convergence) requestProject(ctx context.Context) error {
 	c.result.Method = "create"
 	c.result.Verb = "create"
 	isRequest := c.job.GroupKind() == object.ProjectRequest
 	if isRequest {
 		if projects, err := c.Store.Resolve(ctx, c.job.APIVersion, "Project"); err == nil {
-			// If it cannot be read, the request finds out.
+			// If the project cannot be read, the request below shows whether it exists.
 			if c.result.Object, _ = c.Store.Get(ctx, projects, "", c.job.Name); c.result.Object != nil {
 				return nil
 			}
@@ -47,7 +48,7 @@ func (c *convergence) requestProject(ctx context.Context) error {
 	switch {
 	case !apierrors.IsAlreadyExists(err):
 		return err
-	case mutation.InDoubt(err): // The first copy of the request made it.
+	case mutation.InDoubt(err): // An earlier attempt, whose response was lost, created the project.
 	case isRequest:
 		c.warn(fmt.Sprintf("the project %s exists, and this user may not read it", c.job.Name))
 	default:

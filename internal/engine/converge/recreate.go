@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// RecreateError says why an object whose immutable field changes was not recreated.
+// RecreateError explains why an object was not recreated although an immutable field has to change.
 type RecreateError struct {
 	Refusal error
 	Reason  string
@@ -24,7 +24,7 @@ type RecreateError struct {
 func (e *RecreateError) Error() string { return e.Refusal.Error() + "; " + e.Reason }
 func (e *RecreateError) Unwrap() error { return e.Refusal }
 
-// recreate deletes an object and creates it again, once the new one is known to be valid.
+// recreate deletes an object and creates it again, after a dry run has shown that the new object is valid.
 func (c *convergence) recreate(ctx context.Context, wanted Wanted, refused mutation.Mutation, refusal error) error {
 	if object.HoldsData(c.job.Ref) {
 		return &RecreateError{refusal, fmt.Sprintf("a %s is never recreated, because its data would go with it", c.job.Kind)}
@@ -37,7 +37,8 @@ func (c *convergence) recreate(ctx context.Context, wanted Wanted, refused mutat
 			body.Set(current, replicasPath...)
 		}
 	}
-	// The server validates and admits a creation before it finds the name taken.
+	// The server validates and admits a new object before it checks the name, so an "already exists" error means that
+	// the object is valid.
 	if _, err := c.Store.Try(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !cluster.IsTakenBy(c.live, err) {
 		return fmt.Errorf("it was not recreated, because the new object is not valid: %w", err)
 	}
@@ -53,7 +54,7 @@ func (c *convergence) recreate(ctx context.Context, wanted Wanted, refused mutat
 		return err
 	}
 
-	// From here on, stopping would leave nothing.
+	// The object is now deleted, so an interrupt must not stop it from being created again.
 	defer context.AfterFunc(ctx, func() {
 		c.Warn(fmt.Sprintf("%s has been deleted, so it is created again before the run stops", c.job.Ref))
 	})()
@@ -72,14 +73,15 @@ func patienceFor(live object.Object) time.Duration {
 	return 5*time.Minute + time.Duration(live.Int("spec", "terminationGracePeriodSeconds"))*time.Second
 }
 
-// workloads are the kinds whose dependants, such as pods, their successors make again.
+// workloads lists the kinds whose dependants, such as pods, are created again by the object that replaces them.
 var workloads = []string{
 	"Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch", "CronJob.batch",
 	"ReplicationController", "Pod", "Service",
 }
 
-// cascade says what becomes of an object's dependants, or why there is no safe choice. A workload's
-// pods go with it, or they would run beside its successor's. Anything that may hold data stays.
+// cascade chooses the propagation policy for deleting an object that is being recreated, or explains why no policy is
+// safe. A workload's pods are deleted with it, or they would keep running beside the new pods. Dependants that may
+// contain data are orphaned.
 func cascade(live, successor object.Object, ownsData bool) (_ metav1.DeletionPropagation, refusal string) {
 	switch {
 	case !slices.Contains(workloads, live.GroupKind()):
@@ -92,7 +94,7 @@ func cascade(live, successor object.Object, ownsData bool) (_ metav1.DeletionPro
 		return "", "it was not recreated, because the new one would have one replica, and the claims of the others would go " +
 			"(whenScaled: Delete); set spec.replicas"
 	case live.Kind() != "Job" && object.Equal(live.Get("spec", "selector"), successor.Get("spec", "selector")):
-		return metav1.DeletePropagationOrphan, "" // The successor adopts the pods.
+		return metav1.DeletePropagationOrphan, "" // The selector is unchanged, so the new workload adopts the pods.
 	case object.DeletesClaims(live):
 		return "", "it was not recreated, because its claims would go with it; " +
 			"first set spec.persistentVolumeClaimRetentionPolicy.whenDeleted to Retain"
@@ -101,15 +103,15 @@ func cascade(live, successor object.Object, ownsData bool) (_ metav1.DeletionPro
 		"first remove their ownerReferences"
 }
 
-// shedsClaims reports whether a successor that adopts a StatefulSet's pods would scale down unasked,
-// as when an autoscaler has set the replicas, and delete the claims of the surplus.
+// shedsClaims reports whether recreating a StatefulSet would delete claims by accident. A definition without replicas,
+// as used with an autoscaler, starts at one replica, and whenScaled: Delete then deletes the other replicas' claims.
 func shedsClaims(live, successor object.Object) bool {
 	policy := successor.String("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
 	return policy == "Delete" && successor.Get("spec", "replicas") == nil && live.Int("spec", "replicas") > 1
 }
 
-// ownsData looks for data that the garbage collector would delete with a workload. A pod's
-// ephemeral volumes are meant to go, and what the user may not list cannot be looked at.
+// ownsData reports whether the garbage collector would delete a ConfigMap, Secret or claim along with a workload. A
+// pod's claims are ephemeral volumes and do not count. Kinds that the user may not list cannot be checked.
 func (c *convergence) ownsData(ctx context.Context) bool {
 	if !slices.Contains(workloads, c.live.GroupKind()) {
 		return false

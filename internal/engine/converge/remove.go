@@ -13,13 +13,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Deletion is how to delete an object.
+// Deletion holds the options for deleting an object.
 type Deletion struct {
 	Options metav1.DeleteOptions
-	// Chosen, if set, is the object as a search found it. Only that very object is deleted, and not
-	// once it has moved to another set.
+	// Chosen, if set, is the object that a search selected for deletion. Only the object with that UID is deleted, and
+	// only if it has not moved to another prune set.
 	Chosen object.Object
-	// AsRead makes the deletion fail if the object changes after the read, so that it is looked at again.
+	// AsRead makes the delete conditional on the resourceVersion that was read, so that an object that changed
+	// meanwhile is checked again.
 	AsRead bool
 }
 
@@ -44,7 +45,7 @@ func (d Deletion) isMeant(live object.Object) bool {
 	return d.Chosen == nil || d.Chosen.UID() == live.UID() && d.Chosen.Label(object.PartOfSet) == live.Label(object.PartOfSet)
 }
 
-// Remove deletes one object. Its Result has Found if there is an object whose end can be awaited.
+// Remove deletes one object. Result.Found is set if the object existed, so that the caller can wait until it is gone.
 func (w *Writer) Remove(ctx context.Context, job Job, d Deletion) (Result, error) {
 	result := Result{Method: "delete"}
 	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && d.Options.Preconditions == nil }
@@ -55,7 +56,7 @@ func (w *Writer) Remove(ctx context.Context, job Job, d Deletion) (Result, error
 		case cluster.IsNotServed(err):
 			return w.Store.ConfirmUnserved(ctx, job.APIVersion, job.Kind)
 		case apierrors.IsForbidden(err) && job.GroupKind() == object.Project:
-			return nil // OpenShift says so of a project that does not exist.
+			return nil // OpenShift answers 403 for a project that does not exist.
 		case w.Store.SkipIfSecretsForbidden(job.Ref, err):
 			result.Uncompared = true
 			return nil

@@ -15,7 +15,8 @@ import (
 
 var replicasPath = object.Path{"spec", "replicas"}
 
-// dropsReplicas reports whether a write of the definition would take a workload back to the default of one replica.
+// dropsReplicas reports whether writing the definition would remove spec.replicas, and so scale a workload back to the
+// default of one replica.
 func (m Mode) dropsReplicas(f Facts) bool {
 	current, hasReplicas := f.Live.Get(replicasPath...).(int64)
 	switch _, defined := f.desired.Lookup(replicasPath...); {
@@ -27,12 +28,12 @@ func (m Mode) dropsReplicas(f Facts) bool {
 		isOurs := func(manager ownership.Manager) bool { return manager.Name == m.Manager() }
 		return slices.ContainsFunc(ownership.ManagersOf(f.Live, replicasPath...), isOurs)
 	}
-	records, _ := m.records(f) // The merge reports a record that cannot be read.
+	records, _ := m.records(f) // An unreadable record is reported later, by the merge.
 	return slices.ContainsFunc(records, func(record object.Object) bool { return record.Get(replicasPath...) != nil })
 }
 
-// leaveReplicasToAutoscaler makes a definition that drops spec.replicas keep the live number, if an autoscaler
-// scales the workload. The number is not recorded as applied.
+// leaveReplicasToAutoscaler keeps the live spec.replicas when the definition drops that field and an autoscaler manages
+// the workload. The kept number is not added to the last-applied record.
 func (c *convergence) leaveReplicasToAutoscaler(ctx context.Context, f *Facts) error {
 	if !c.dropsReplicas(*f) {
 		return nil
@@ -45,7 +46,8 @@ func (c *convergence) leaveReplicasToAutoscaler(ctx context.Context, f *Facts) e
 	return err
 }
 
-// isAutoscaled also looks for the autoscaler itself, because one that has never changed the number is not its manager.
+// isAutoscaled reports whether an autoscaler targets the workload. managedFields is not enough to tell, because an
+// autoscaler that has never changed the replica count is not listed there.
 func (c *convergence) isAutoscaled(ctx context.Context) (bool, error) {
 	targetsIt := func(autoscaler object.Object) bool { return scales(autoscaler, c.live.Ref()) }
 	if ownership.Controlled(c.live)(replicasPath) || slices.ContainsFunc(c.Siblings, targetsIt) {
@@ -67,7 +69,8 @@ func (c *convergence) isAutoscaled(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(autoscalers, targetsIt), nil
 }
 
-// scales reports whether an object is an autoscaler of a workload, as a HorizontalPodAutoscaler or KEDA's ScaledObject is.
+// scales reports whether an object is an autoscaler that targets the workload, such as a HorizontalPodAutoscaler or
+// KEDA's ScaledObject.
 func scales(autoscaler object.Object, workload object.Ref) bool {
 	target := object.Object(autoscaler.Map("spec", "scaleTargetRef"))
 	return target.String("name") == workload.Name && cmp.Or(target.Kind(), "Deployment") == workload.Kind &&

@@ -11,13 +11,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// OwnershipError is a null on a field that another manager owns.
+// OwnershipError means that a definition sets a field to null although another field manager owns it.
 type OwnershipError struct{ error }
 
 func (e *OwnershipError) Unwrap() error { return e.error }
 
-// applyOnServer updates by a server-side apply. That cannot remove another manager's field, so a
-// null on one, or a leftover, takes a patch after it.
+// applyOnServer updates an object with a server-side apply. An apply cannot remove a field that another manager owns,
+// so a second write, a patch, removes such a field if the definition sets it to null or if it is a leftover to remove.
 func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 	desired := f.forUpdate()
 	if target, err := c.targetBeyondApply(ctx, f); err != nil {
@@ -45,7 +45,7 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 		return err
 	}
 
-	if len(dropped) > 0 { // They go first, because the apply erases the only record of whose they were.
+	if len(dropped) > 0 { // Dropped fields are removed first, because the apply erases the only record that they were ours.
 		if f.Live, err = c.send(ctx, c.difference(f, merge.Without(f.Live, dropped))); err != nil {
 			return err
 		}
@@ -59,14 +59,15 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 	return err
 }
 
-// mayHaveLeftovers is true of a manager's first apply, and of one that drops a field which a client-side write still owns.
-// What Helm has never written is not its own to name.
+// mayHaveLeftovers reports whether a server-side apply could leave behind fields that the definition lacks. That
+// happens on a manager's first apply, and when a dropped field is still owned by a client-side write. It is false for
+// Helm, which ignores fields that it never wrote.
 func (m Mode) mayHaveLeftovers(f Facts) bool {
 	return !m.ForHelm && (m.TakeOwnership || !ownership.AppliedBy(f.Live, m.Manager()) ||
 		len(ownership.HeldByClientSide(f.Live, f.forUpdate(), m.Manager())) > 0)
 }
 
-// withoutNulled removes from the outcome of an apply the fields that the definition sets to null.
+// withoutNulled removes the fields that the definition sets to null from the result of a server-side apply.
 func (c *convergence) withoutNulled(ctx context.Context, applied object.Object) (object.Object, error) {
 	fields, _, err := c.removable(ctx, applied, merge.Nulled(applied, c.wanted.forUpdate()))
 	if err != nil {

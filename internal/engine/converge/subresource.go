@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// writeSubresource patches an object's status, or its replicas, and nothing else of it.
+// writeSubresource patches only an object's status or scale subresource.
 func (c *convergence) writeSubresource(ctx context.Context) error {
 	if c.live == nil {
 		c.result.Verb = "patch"
@@ -59,7 +59,8 @@ func (c *convergence) scaleUpdate(ctx context.Context, resourceVersion string, o
 	return mutation.NewScale(c.job.Resource, c.live, target, replicas, resourceVersion, options), nil
 }
 
-// replicasPath is where a CRD keeps the number. One that cannot be read is taken to use the usual place.
+// replicasPath returns the field that a CRD's scale subresource maps to. If the CRD cannot be read, spec.replicas is
+// assumed.
 func (c *convergence) replicasPath(ctx context.Context) []string {
 	var crd object.Object
 	if !isBuiltin(c.job.Ref) {

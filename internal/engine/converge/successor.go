@@ -5,8 +5,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// successor returns the object that takes the place of live. merged is what the refused update
-// would have left: in a patch or a client-side apply, the definition is not the whole object.
+// successor returns the new object for a recreate. merged is the result that the rejected update would have had. It is
+// the starting point for a patch or a client-side apply, where the definition may be only part of the object.
 func (m Mode) successor(w Wanted, live, merged object.Object) object.Object {
 	if m.replaces() || m.appliesOnServer() {
 		return m.firstBody(w)
@@ -22,7 +22,8 @@ func (m Mode) successor(w Wanted, live, merged object.Object) object.Object {
 	return body
 }
 
-// assigned returns the fields that the control plane gave one object, and that would be wrong in the next.
+// assigned returns the fields that the control plane set on the old object and that would be wrong on its replacement,
+// such as a Job's generated selector.
 func assigned(live, next object.Object) []object.Path {
 	switch live.GroupKind() {
 	case "Deployment.apps":
@@ -31,7 +32,8 @@ func assigned(live, next object.Object) []object.Path {
 		return assignedToJob(live)
 	case "Pod":
 		paths := []object.Path{{"spec", "ephemeralContainers"}, {"spec", "priority"}, {"spec", "preemptionPolicy"}, {"spec", "overhead"}}
-		if len(ownership.ManagersOf(live, "spec", "nodeName")) == 0 { // The scheduler's binding has no manager.
+		// A nodeName without a field manager was set by the scheduler, not by the user.
+		if len(ownership.ManagersOf(live, "spec", "nodeName")) == 0 {
 			paths = append(paths, object.Path{"spec", "nodeName"})
 		}
 		return paths

@@ -7,7 +7,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// target returns what the live object, given as base, should become.
+// target returns the state that the live object, passed as base, should have after the write.
 func (m Mode) target(f Facts, base object.Object) (object.Object, error) {
 	if m.replaces() {
 		return replacement(f.Wanted, base)
@@ -29,7 +29,8 @@ func (m Mode) merged(f Facts, base object.Object) (object.Object, error) {
 	return merge.Patch(base, f.forUpdate(), m.patchStructure(f.Ref))
 }
 
-// patchStructure is the zero Type for a plain merge, which replaces lists.
+// patchStructure returns the schema that gives a strategic merge its merge keys. For a JSON merge patch it returns the
+// zero Type, with which lists are replaced.
 func (m Mode) patchStructure(ref object.Ref) (structure schema.Type) {
 	if m.startsStrategic() {
 		structure, _ = schema.For(ref.APIVersion, ref.Kind)
@@ -37,7 +38,7 @@ func (m Mode) patchStructure(ref object.Ref) (structure schema.Type) {
 	return structure
 }
 
-// records returns what earlier client-side applies wrote.
+// records returns the last-applied records of earlier client-side applies.
 func (m Mode) records(f Facts) ([]object.Object, error) {
 	if m.ForHelm {
 		return helmRecords(f), nil
@@ -76,9 +77,11 @@ func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 
 func threeWay(f Facts, live, record, desired object.Object) (object.Object, error) {
 	structure, builtin := schema.For(f.APIVersion, f.Kind)
-	// Nobody shares the spec of a CRD, an API service or a webhook: what is extra there is a default.
+	// No other client adds to the spec of a CRD, an APIService or a webhook configuration, so any extra field there is
+	// a default.
 	unshared := f.GroupKind() == object.CRD || object.Intercepts(f.Ref)
-	if ports := merge.RenumberedPorts(live, desired); len(ports) > 0 { // No record has them if another tool wrote them.
+	// A renumbered port's old entry is removed even if another tool wrote it, and so no record lists it.
+	if ports := merge.RenumberedPorts(live, desired); len(ports) > 0 {
 		live = merge.Without(live, ports)
 	}
 	return merge.ThreeWay(live, record, desired, structure, func(path object.Path, value any) bool {
@@ -89,7 +92,8 @@ func threeWay(f Facts, live, record, desired object.Object) (object.Object, erro
 	})
 }
 
-// replacement returns a target that equals live if replacing it would be pointless.
+// replacement returns the state of the object after a replace. If the replace would change nothing, the result equals
+// live.
 func replacement(w Wanted, live object.Object) (object.Object, error) {
 	desired := w.forUpdate()
 	target, err := merge.Replacement(live, desired)

@@ -7,21 +7,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Wanted is a definition in the forms that deciding needs.
+// Wanted is a definition, prepared in the forms that Decide needs.
 type Wanted struct {
 	store.Address
-	recorded     object.Object // as an apply records it
-	desired      object.Object // as it is merged; see package merge
-	precondition string        // the resourceVersion that the definition names
+	recorded     object.Object // the form that is saved in the last-applied annotation
+	desired      object.Object // the form that is merged into the live object; see package merge
+	precondition string        // the resourceVersion in the definition, if it has one
 }
 
-// NeedsSchema reports whether Prepare needs the schema of a custom resource, to tell which of its
-// nulls are values.
+// NeedsSchema reports whether Prepare needs a custom resource's schema. It does if the definition has nulls, because
+// null is a real value in a nullable field and otherwise removes the field.
 func NeedsSchema(ref object.Ref, definition object.Object) bool {
 	return !isBuiltin(ref) && object.HasNull(definition)
 }
 
-// Prepare completes a definition with its address.
+// Prepare fills in a definition's apiVersion, kind and namespace, and removes the fields that only the server sets.
 func (m Mode) Prepare(address store.Address, definition object.Object, custom schema.Custom) Wanted {
 	if m.ForHelm {
 		definition = asHelmInstalls(definition)
@@ -49,13 +49,13 @@ func (m Mode) Prepare(address store.Address, definition object.Object, custom sc
 	if NeedsSchema(address.Ref, desired) {
 		merge.MarkStoredNulls(desired, custom, m.appliesOnServer() || m.replaces())
 	}
-	if m.ForHelm && m.appliesOnServer() { // A chart's empty field is no request to take another manager's away.
+	if m.ForHelm && m.appliesOnServer() { // A null in a chart only means "not set". It must not remove another manager's value.
 		object.DropNulls(desired)
 	}
 	return Wanted{Address: address, recorded: recorded, desired: desired, precondition: definition.ResourceVersion()}
 }
 
-// isExported recognises the output of kubectl get.
+// isExported reports whether a definition was saved from a cluster, as with kubectl get -o yaml.
 func isExported(definition object.Object) bool {
 	return definition.UID() != "" || definition.ResourceVersion() != "" || definition.Get("metadata", "managedFields") != nil
 }
@@ -65,10 +65,11 @@ func isBuiltin(ref object.Ref) bool {
 	return builtin
 }
 
-// statusIsTheServers is true of the kinds whose status no definition can set.
+// statusIsTheServers reports whether the server ignores the status in a definition of this kind.
 func statusIsTheServers(ref object.Ref) bool { return isBuiltin(ref) || ref.GroupKind() == object.CRD }
 
-// forUpdate leaves out what belongs to the control plane once the object exists.
+// forUpdate returns the definition without the fields that the control plane maintains once the object exists: the
+// status, and the rules of an aggregated ClusterRole.
 func (w Wanted) forUpdate() object.Object {
 	_, hasStatus := w.desired["status"]
 	aggregated := w.GroupKind() == "ClusterRole.rbac.authorization.k8s.io" && w.desired["aggregationRule"] != nil
@@ -83,7 +84,8 @@ func (w Wanted) forUpdate() object.Object {
 	return desired
 }
 
-// sets counts a path into a list as set if the list is, since its items may have moved.
+// sets reports whether the definition sets the field at path. A path into a list counts as set if the list is, because
+// list items can move.
 func (w Wanted) sets(path object.Path) bool {
 	for end := 1; end <= len(path); end++ {
 		value, found := w.desired.Lookup(path[:end]...)

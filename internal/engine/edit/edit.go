@@ -1,5 +1,5 @@
-// Package edit changes existing objects in ways that depend on what they hold, where no definition
-// could say what is wanted.
+// Package edit makes read-modify-write changes to existing objects, such as adding a taint, where the new value depends
+// on the current value.
 package edit
 
 import (
@@ -12,26 +12,28 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Editor edits objects of one resource. Each write is on condition that the object is as it was read.
+// Editor edits objects of one resource. Each write carries the resourceVersion that was read, and is decided again
+// after a conflict.
 type Editor struct {
 	Store    *store.Store
 	Resource object.Resource
 	Undoes   bool // see [mutation.Mutation.Undoes]
-	// Write, if set, returns what to send in place of a patch of the object itself.
+	// Write, if set, builds the Mutation to send instead of an ordinary patch, for example a write to the scale
+	// subresource.
 	Write func(live, target object.Object) mutation.Mutation
 }
 
-// Plan is given a copy of the live object, and returns what that should become, or nil to leave it.
-// It is called again after a conflict, but never once its result may have been written.
+// Plan receives a copy of the live object and returns the edited object, or nil to leave it unchanged. It is called
+// again after a conflict, but never after a write that may have been applied.
 type Plan func(live object.Object) (object.Object, error)
 
-// Edited is the account of an edit. It is true also when the edit failed.
+// Edited is the result of an edit. It is filled in even if the edit failed.
 type Edited struct {
-	Object object.Object    // the server's last word on it
+	Object object.Object    // the object as the server last returned it
 	Change *mutation.Change // nil if nothing changed
 }
 
-// EditNamed is Edit for an object that is yet to be read, and that must exist.
+// EditNamed reads an object by name and edits it. A missing object is an error.
 func (e Editor) EditNamed(ctx context.Context, namespace, name string, plan Plan) (Edited, error) {
 	live, err := e.Store.Require(ctx, e.Resource, namespace, name)
 	if err != nil {
@@ -40,7 +42,7 @@ func (e Editor) EditNamed(ctx context.Context, namespace, name string, plan Plan
 	return e.Edit(ctx, live, plan)
 }
 
-// Edit carries out a plan once, on an object that has just been read.
+// Edit applies an edit to an object that the caller has just read. The edit takes effect at most once.
 func (e Editor) Edit(ctx context.Context, live object.Object, plan Plan) (Edited, error) {
 	ref := live.Ref()
 	edited := Edited{Object: live}
@@ -52,7 +54,7 @@ func (e Editor) Edit(ctx context.Context, live object.Object, plan Plan) (Edited
 			}
 		}
 		if edited, err = e.attempt(ctx, live, plan); err != nil {
-			return fmt.Errorf("Failed to patch existing object: %s: %w", ref, err) // Playbooks match the phrase.
+			return fmt.Errorf("Failed to patch existing object: %s: %w", ref, err)
 		}
 		return nil
 	})

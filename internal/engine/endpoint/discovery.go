@@ -16,7 +16,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// discover answers what names no object. It is the server's own answer, but for the groups of previewed CRDs.
+// discover answers discovery and other requests that name no object. It relays the server's response, except for the
+// API groups of previewed CRDs.
 func (s *Session) discover(w http.ResponseWriter, request *http.Request) error {
 	names := s.store.PreviewedGroups()
 	steps := strings.Split(strings.Trim(request.URL.Path, "/"), "/")
@@ -74,7 +75,8 @@ func (s *Session) previewedGroups(request *http.Request, names []string) (groups
 	return groups, nil
 }
 
-// describe takes the names and subresources from the CRD, if there is one to read.
+// describe returns the discovery entry of a resource. Its names and subresources come from the CRD, if the CRD could be
+// read.
 func describe(resource object.Resource, version string, crd object.Object) discoveryv2.APIResourceDiscovery {
 	kind := &metav1.GroupVersionKind{Group: resource.Group(), Version: version, Kind: resource.Kind}
 	d := discoveryv2.APIResourceDiscovery{
@@ -110,7 +112,8 @@ func texts(items []any) (all []string) {
 	return all
 }
 
-// listGroups keeps the form in which the server answers: aggregated from Kubernetes 1.27 on, if the client asks for that.
+// listGroups answers /apis with the server's groups and the previewed groups. It keeps the format of the server's
+// response, which is aggregated discovery from Kubernetes 1.27 on if the client asks for it.
 func (s *Session) listGroups(w http.ResponseWriter, request *http.Request, names []string, groups []discoveryv2.APIGroupDiscovery) error {
 	response, err := s.fetch(request, strings.TrimPrefix(request.Header.Get("Accept"), protobufType))
 	if err != nil {
@@ -141,7 +144,7 @@ func (s *Session) listGroups(w http.ResponseWriter, request *http.Request, names
 	answer[key] = all
 	w.Header().Set("Content-Type", response.Header.Get("Content-Type"))
 	w.WriteHeader(response.StatusCode)
-	_ = json.NewEncoder(w).Encode(answer) // The client has gone.
+	_ = json.NewEncoder(w).Encode(answer) // An error only means that the client has disconnected.
 	return nil
 }
 

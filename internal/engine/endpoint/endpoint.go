@@ -1,5 +1,6 @@
-// Package endpoint is a Kubernetes API on loopback that a Store answers. A program such as kubectl is pointed at it
-// for one task, so its writes are previewed, guarded and journaled like Hawser's own, and it never gets real credentials.
+// Package endpoint serves a Kubernetes API on loopback, backed by a Store. A program such as kubectl is pointed at it
+// for one task. The program's writes are then previewed, checked against the plan and journaled like Hawser's own, and
+// the program never sees the real credentials.
 package endpoint
 
 import (
@@ -24,17 +25,17 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// Endpoint serves the programs of one task. It is safe for concurrent use.
+// Endpoint is the local API server for the programs of one task. It is safe for concurrent use.
 type Endpoint struct {
-	// URL is its address. It speaks TLS, since client-go sends no token otherwise.
+	// URL is the endpoint's address. It uses TLS, because client-go sends no token over plain HTTP.
 	URL string
 
 	server    *http.Server
 	authority []byte
-	sessions  sync.Map // by the digest of its token, so that a guess takes the same time however near it is
-	// writing is held while a Store is opened or written to. The Stores of a task share the run's state.
+	sessions  sync.Map // keyed by the token's hash, so that lookup time reveals nothing about the token
+	// writing is locked while a Store is opened or written to, because the Stores of a task share the run's state.
 	writing  sync.Mutex
-	requests sync.RWMutex // each request holds it for reading
+	requests sync.RWMutex // read-locked by each request, so that Close can wait for them all
 }
 
 // Start listens on a free port of the loopback address.
@@ -50,7 +51,7 @@ func Start() (*Endpoint, error) {
 	e := &Endpoint{URL: "https://" + listener.Addr().String()}
 	e.authority = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
 	e.server = &http.Server{Handler: e, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-	go func() { _ = e.server.Serve(listener) }() // It ends with Close.
+	go func() { _ = e.server.Serve(listener) }() // Serve returns when Close is called.
 	return e, nil
 }
 
@@ -69,16 +70,16 @@ func selfSigned() (tls.Certificate, error) {
 	return tls.Certificate{Certificate: [][]byte{encoded}, PrivateKey: key}, err
 }
 
-// Close stops listening, and returns once the writes that have been sent have their answers.
+// Close stops the server, and waits until writes that were already sent to the cluster have finished.
 func (e *Endpoint) Close() {
-	_ = e.server.Close() // The listener is gone either way.
+	_ = e.server.Close() // The listener is closed even if this fails.
 	e.requests.Lock()
 	defer e.requests.Unlock()
 	e.sessions.Clear()
 }
 
-// AddSession returns a kubeconfig with a token that leads to a Session, and a function that makes the token void.
-// The Session's reads and writes end with ctx.
+// AddSession registers a Session. It returns a kubeconfig whose token selects that Session, and a function that revokes
+// the token. The Session's requests to the cluster are cancelled with ctx.
 func (e *Endpoint) AddSession(ctx context.Context, s *Session, namespace string) (kubeconfig []byte, end func()) {
 	token := rand.Text()
 	s.ctx, s.endpoint = ctx, e
@@ -86,7 +87,7 @@ func (e *Endpoint) AddSession(ctx context.Context, s *Session, namespace string)
 	named := func(key string, value map[string]any) []any {
 		return []any{map[string]any{"name": "hawser", key: value}}
 	}
-	kubeconfig, _ = json.Marshal(map[string]any{ // It is plain data.
+	kubeconfig, _ = json.Marshal(map[string]any{ // Plain data cannot fail to encode.
 		"apiVersion": "v1", "kind": "Config", "current-context": "hawser",
 		"clusters": named("cluster", map[string]any{"server": e.URL, "certificate-authority-data": e.authority}),
 		"users":    named("user", map[string]any{"token": token}),
@@ -109,5 +110,5 @@ func (e *Endpoint) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 func respond(w http.ResponseWriter, code int, answer any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(answer) // The client has gone, or it will say what it could not read.
+	_ = json.NewEncoder(w).Encode(answer) // An error only means that the client has disconnected.
 }

@@ -5,12 +5,13 @@ import (
 	"strings"
 )
 
-// Path is what the path of a request names.
+// Path holds the parts of a Kubernetes API path, such as /apis/apps/v1/namespaces/shop/deployments/web/scale.
 type Path struct {
 	APIVersion, Namespace, Plural, Name, Subresource string
 }
 
-// ParsePath is false for a path that names neither an object nor a list, such as /version.
+// ParsePath splits a Kubernetes API path. ok is false for a path that names neither an object nor a list, such as
+// /version.
 func ParsePath(path string) (p Path, ok bool) {
 	steps := strings.Split(strings.Trim(path, "/"), "/")
 	switch {

@@ -14,10 +14,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// anyVersion is the resourceVersion of a list that the preview has made. Nothing changes while a program watches one.
+// anyVersion is the resourceVersion of a previewed list. Its value does not matter, because a preview does not change
+// while a program watches it.
 const anyVersion = "1"
 
-// read leaves to the server whatever no previewed write has changed, so that its answer is the server's own.
+// read answers a GET. If no previewed write affects the result, the request is relayed to the real server.
 func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) error {
 	if p.Subresource == "log" && s.store.IsPodSimulated(request.Context(), p.Namespace, p.Name) {
 		return &unsupportedError{"the log of a pod that does not run yet"}
@@ -74,10 +75,11 @@ func (s *Session) find(request *http.Request, address store.Address) ([]object.O
 	return found, err
 }
 
-// assumeReady ends the waits on a previewed object. A pod that is a Helm hook is ready once it has succeeded.
+// assumeReady makes a previewed object look ready, so that commands such as kubectl wait finish. A Helm hook's pod is
+// shown as Succeeded, which is what Helm waits for.
 func (s *Session) assumeReady(o object.Object) {
 	if o.Int("metadata", "generation") == 0 && o["spec"] != nil {
-		o.Set(int64(1), "metadata", "generation") // kubectl rollout status waits for one.
+		o.Set(int64(1), "metadata", "generation") // kubectl rollout status waits until a generation is set.
 	}
 	s.store.AssumeReady(s.ctx, o)
 	if o.GroupKind() == "Pod" && o.Annotation(object.HelmHook) != "" {
@@ -112,7 +114,8 @@ func scaleOf(o object.Object) object.Object {
 	}
 }
 
-// watch sends the objects as they are, if the client asks for that, and then stays silent.
+// watch answers a watch of previewed objects. It sends the current objects if the client asks for them, and then sends
+// nothing more.
 func (s *Session) watch(w http.ResponseWriter, request *http.Request, address store.Address) error {
 	query := request.URL.Query()
 	var events []any
@@ -133,7 +136,7 @@ func (s *Session) watch(w http.ResponseWriter, request *http.Request, address st
 	}
 	w.Header().Set("Content-Type", "application/json")
 	for _, event := range events {
-		_ = json.NewEncoder(w).Encode(event) // The client has gone.
+		_ = json.NewEncoder(w).Encode(event) // An error only means that the client has disconnected.
 	}
 	_ = http.NewResponseController(w).Flush()
 	var timeout <-chan time.Time
@@ -147,12 +150,13 @@ func (s *Session) watch(w http.ResponseWriter, request *http.Request, address st
 	return nil
 }
 
-// fetch sends a read to the server with the program's own query.
+// fetch sends the program's read to the real server, with the same path and query.
 func (s *Session) fetch(request *http.Request, accept string) (*http.Response, error) {
 	return s.store.Relay(request.Context(), cluster.Request{Path: request.URL.EscapedPath(), Query: request.URL.Query(), Accept: accept})
 }
 
-// relay passes the server's answer on as it arrives. The run learns the Secrets in it, so that its report masks their copies.
+// relay streams the real server's response to the program. Secrets in the response are registered, so that the report
+// masks their values wherever they are copied.
 func (s *Session) relay(w http.ResponseWriter, request *http.Request, hasSecrets bool) error {
 	accept := request.Header.Get("Accept")
 	if hasSecrets && strings.HasPrefix(accept, protobufType) {
@@ -163,17 +167,18 @@ func (s *Session) relay(w http.ResponseWriter, request *http.Request, hasSecrets
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
-	// kubectl tries several forms of OpenAPI, and goes on without an API service that is down.
+	// Errors on paths that name no object are expected: kubectl tries several forms of OpenAPI, and carries on when an
+	// aggregated API is down.
 	_, namesObjects := ParsePath(request.URL.Path)
 	s.noteCode(response.StatusCode, !namesObjects && response.StatusCode != http.StatusUnauthorized)
 	for _, name := range []string{"Content-Type", "Warning", "Retry-After", "Location"} {
 		w.Header()[name] = response.Header[name]
 	}
 	if location := response.Header.Get("Location"); !strings.HasPrefix(location, "/") || strings.HasPrefix(location, "//") {
-		w.Header().Del("Location") // The program would take its token to another server.
+		w.Header().Del("Location") // The program would follow the redirect and send its token to another server.
 	}
 	w.WriteHeader(response.StatusCode)
-	_ = http.NewResponseController(w).Flush() // A client waits for these even if a watch has no event.
+	_ = http.NewResponseController(w).Flush() // A client waits for the headers even if a watch has no events.
 	var secrets bytes.Buffer
 	var body io.Reader = response.Body
 	if hasSecrets && request.URL.Query().Get("watch") == "" {
@@ -182,13 +187,13 @@ func (s *Session) relay(w http.ResponseWriter, request *http.Request, hasSecrets
 		body = &secrets
 	}
 	if _, broken := io.Copy(flushing{w}, body); broken != nil || err != nil {
-		panic(http.ErrAbortHandler) // This is how a handler breaks off an answer, so that the client does not take it for whole.
+		panic(http.ErrAbortHandler) // This is how net/http aborts a response, so that the client sees that it is incomplete.
 	}
 	return nil
 }
 
 func (s *Session) learn(answer []byte) {
-	decoded, _ := object.Decode(answer) // What is no object holds no Secret.
+	decoded, _ := object.Decode(answer) // A response that is not a JSON object contains no Secret.
 	s.store.Secrets.Learn(decoded)
 	for _, item := range decoded.Objects("items") {
 		item["apiVersion"], item["kind"] = "v1", object.Secret
@@ -198,7 +203,7 @@ func (s *Session) learn(answer []byte) {
 	}
 }
 
-// flushing sends each part of a watch or a log at once.
+// flushing is a ResponseWriter that flushes after every write, so that watch events and log lines arrive at once.
 type flushing struct{ http.ResponseWriter }
 
 func (f flushing) Write(part []byte) (int, error) {

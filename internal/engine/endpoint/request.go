@@ -16,7 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Write is a client's request to write an object, decoded. Helm's SDK and the endpoint's programs both make them.
+// Write is a decoded HTTP request to write an object, from Helm's SDK or from a program that uses the endpoint.
 type Write struct {
 	store.Address
 	Method    string
@@ -27,7 +27,7 @@ type Write struct {
 	raw json.RawMessage
 }
 
-// DecodeWrite takes a request's body as JSON.
+// DecodeWrite decodes a write request. body must be JSON.
 func DecodeWrite(address store.Address, request *http.Request, body []byte) Write {
 	query := request.URL.Query()
 	w := Write{Address: address, Method: request.Method, raw: body}
@@ -43,7 +43,8 @@ func DecodeWrite(address store.Address, request *http.Request, body []byte) Writ
 	return w
 }
 
-// Placeholder is what a write takes an object to be that the user may not read.
+// Placeholder returns a minimal object with only a name and kind, to use as the live object when the user may write it
+// but not read it.
 func (w Write) Placeholder() object.Object {
 	if w.Method == http.MethodPost {
 		return nil
@@ -51,11 +52,12 @@ func (w Write) Placeholder() object.Object {
 	return object.Object{"apiVersion": w.APIVersion, "kind": w.Kind, "metadata": map[string]any{"namespace": w.Namespace, "name": w.Name}}
 }
 
-// Mutation returns the write, or the refusal that the server would give. live is nil if there is no object.
+// Mutation converts the request into a Mutation, or returns the error that the server would. live is nil if the object
+// does not exist.
 func (w Write) Mutation(live object.Object) (m mutation.Mutation, err error) {
 	body := w.Body.Copy()
 	if body != nil && w.Method != http.MethodDelete && (w.Method != http.MethodPatch || w.PatchType == types.ApplyPatchType) {
-		// Typed clients leave these out.
+		// client-go's typed clients leave apiVersion and kind out of the body.
 		body["apiVersion"] = w.APIVersion
 		body["kind"] = w.Kind
 		if w.Resource.Namespaced {
@@ -92,13 +94,14 @@ func (w Write) Mutation(live object.Object) (m mutation.Mutation, err error) {
 	return m, err
 }
 
-// IsRevision recognises the Secret or ConfigMap in which Helm keeps a revision.
+// IsRevision reports whether an object is a Secret or ConfigMap in which Helm stores a release revision.
 func IsRevision(o object.Object) bool {
 	isStorage := o.GroupKind() == object.Secret || o.GroupKind() == "ConfigMap"
 	return isStorage && o.Label("owner") == "helm" && strings.HasPrefix(o.Name(), "sh.helm.release.")
 }
 
-// StatusOf makes a refusal of every failure, since client-go would retry what the Store has given up on.
+// StatusOf converts any error into a Kubernetes Status response. If the client saw a network error instead, client-go
+// would retry a request that the Store has already given up on.
 func StatusOf(err error) metav1.Status {
 	status := cluster.Status(err)
 	status.APIVersion = "v1"

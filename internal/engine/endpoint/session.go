@@ -20,18 +20,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Session is one run of one program.
+// Session serves the requests of one run of one program, such as one kubectl command.
 type Session struct {
-	// Open is called at the first request, since helm template, for one, may need no cluster. It takes a function
-	// that passes the server's warnings on to the program.
+	// Open returns the Store. It is not called before the first request, because some commands, such as helm template,
+	// need no cluster. Its argument passes the server's warnings on to the program.
 	Open func(warn func(string)) (*store.Store, error)
-	// MayWrite is false for a verb that only reads. Its Store may then be the live cluster even in a preview.
+	// MayWrite is false for a command that only reads, such as kubectl get. Writes are then refused, so its Store may
+	// be the real cluster even in a preview.
 	MayWrite bool
-	// IsHelm says that the writes are those of a release.
+	// IsHelm is set if the program is helm, so that its writes belong to a release.
 	IsHelm bool
-	// Position is the program's place among those of its task.
+	// Position is the index of the program within its task, which orders its changes in the report.
 	Position int
-	// Wrote, if set, hears of each write that has been made.
+	// Wrote, if set, is called after each successful write.
 	Wrote func(mutation.Mutation, journal.Entry)
 
 	ctx      context.Context
@@ -39,33 +40,35 @@ type Session struct {
 	opening  sync.Once
 	store    *store.Store
 	unopened error
-	revised  bool // Helm has created a revision.
-	undoing  bool // It has marked that as failed, or as being uninstalled, so what it writes now takes it back.
+	revised  bool // Helm has created a revision
+	undoing  bool // Helm has marked that revision as failed or uninstalling, so its next writes are a rollback
 
 	mu       sync.Mutex
 	outcome  Outcome
 	warnings []string
 }
 
-// Outcome is what a program's requests have met, by which its caller judges a failure.
+// Outcome summarises what happened to a program's requests. The caller uses it to decide whether the program's failure
+// is real, or is caused by the preview.
 type Outcome struct {
-	// Unsupported names a request that the endpoint does not pass on, such as one for a stream to a container.
+	// Unsupported describes a request that the endpoint refused to serve, such as an exec into a container.
 	Unsupported string
-	// Fault says that the cluster could not be asked, or that it refused the user or a write.
+	// Fault is set if the cluster was unreachable, or if it rejected the user or a write.
 	Fault bool
-	// Invalid says that the server refused an object for what it holds.
+	// Invalid is set if the server rejected an object as invalid (422).
 	Invalid bool
-	// Unopened is why the cluster could not be reached at all. A program that meets it in discovery does not print it.
+	// Unopened is the error from connecting to the cluster. It is kept because a program does not print an error that
+	// it gets during discovery.
 	Unopened error
-	// MissedRemoved says that the program asked for an object that the preview has deleted.
+	// MissedRemoved is set if the program asked for an object that the preview has deleted.
 	MissedRemoved bool
-	// ReadPreviewed says that the program was given an object as the preview has written it.
+	// ReadPreviewed is set if the program read an object that the preview has written.
 	ReadPreviewed bool
-	// SawPreview says that the cluster, as the program saw it, had previewed writes.
+	// SawPreview is set if the preview had any writes when the program ran.
 	SawPreview bool
 }
 
-// Outcome is final once the program has ended.
+// Outcome returns what happened to the program's requests. It is final once the program has exited.
 func (s *Session) Outcome() Outcome {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -80,7 +83,7 @@ func (s *Session) note(change func(*Outcome)) {
 	change(&s.outcome)
 }
 
-// Store opens the Session's Store, unless it is open.
+// Store returns the Session's Store, opening it on the first call.
 func (s *Session) Store() (*store.Store, error) {
 	s.opening.Do(func() {
 		s.endpoint.writing.Lock()
@@ -94,12 +97,13 @@ func (s *Session) Store() (*store.Store, error) {
 	return s.store, s.unopened
 }
 
-// unsupportedError refuses a request whose effect the Store could neither preview nor guard.
+// unsupportedError refuses a request whose effect the Store could neither preview nor check against a plan.
 type unsupportedError struct{ what string }
 
 func (e *unsupportedError) Error() string { return "Hawser's endpoint does not serve " + e.what }
 
-// The subresources that are served. The others, such as exec and proxy, open a way past the Store.
+// The subresources that the endpoint serves. Others, such as exec and proxy, would let a program change things without
+// the Store seeing it.
 var (
 	readSubresources    = []string{"", "status", "scale", "log"}
 	writtenSubresources = []string{"", "status", "scale", "eviction", "token"}

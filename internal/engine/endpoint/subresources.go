@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// scaling returns the write of a whole object that a request to its scale subresource comes to.
+// scaling converts a write to the scale subresource into a Mutation of the whole workload.
 func scaling(w Write, live object.Object) (mutation.Mutation, error) {
 	scale := w.Body
 	if w.Method == http.MethodPatch {
@@ -27,7 +27,8 @@ func scaling(w Write, live object.Object) (mutation.Mutation, error) {
 	return mutation.NewScale(w.Resource, live, target, replicas, w.Body.ResourceVersion(), w.Options), nil
 }
 
-// eviction is sent again by its program until a disruption budget allows it.
+// eviction converts an Eviction into a Mutation. The program repeats the request until the pod's disruption budget
+// allows it.
 func eviction(w Write, live object.Object) (mutation.Mutation, error) {
 	var body struct{ DeleteOptions metav1.DeleteOptions }
 	err := json.Unmarshal(w.raw, &body)

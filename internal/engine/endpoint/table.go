@@ -29,7 +29,8 @@ type tableRow struct {
 	Object object.Object `json:"object,omitempty"`
 }
 
-// table gives what kubectl get prints. The columns, and the rows of the objects that the preview has left alone, are the server's.
+// table builds the Table that kubectl get prints. The columns come from the real server, and so do the rows of objects
+// that the preview has not changed.
 func (s *Session) table(request *http.Request, address store.Address, found []object.Object) (tableAnswer, error) {
 	now := time.Now()
 	answer := tableAnswer{TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "Table"}, Rows: []tableRow{}}
@@ -60,7 +61,8 @@ func (s *Session) table(request *http.Request, address store.Address, found []ob
 	return answer, nil
 }
 
-// serversTable asks for a list even for one object, since the server may not have that. It is empty if the server gives none.
+// serversTable gets the real server's Table, or an empty Table on any error. It asks for a list even for a single
+// object, so that the columns arrive when the object exists only in the preview.
 func (s *Session) serversTable(request *http.Request, address store.Address) (answer tableAnswer) {
 	path, query := request.URL.EscapedPath(), request.URL.Query()
 	query.Del("limit")
@@ -76,7 +78,7 @@ func (s *Session) serversTable(request *http.Request, address store.Address) (an
 	return answer
 }
 
-// crdOf returns nil for a kind that has no CRD, and for a user who may not read it.
+// crdOf returns a resource's CRD, or nil if the kind has none or the user may not read it.
 func (s *Session) crdOf(request *http.Request, resource object.Resource) object.Object {
 	if !strings.Contains(resource.Group(), ".") {
 		return nil

@@ -36,7 +36,7 @@ func (s *Session) write(w http.ResponseWriter, request *http.Request, p Path) er
 	}
 	write := DecodeWrite(address, request, body)
 	write.Options.Subresource = p.Subresource
-	// The server names a client that gives no manager after its program.
+	// Without a fieldManager parameter, the API server takes the manager's name from the User-Agent.
 	write.Options.FieldManager = cmp.Or(write.Options.FieldManager, strings.Split(request.UserAgent(), "/")[0])
 	s.endpoint.writing.Lock()
 	defer s.endpoint.writing.Unlock()
@@ -58,7 +58,7 @@ func (s *Session) write(w http.ResponseWriter, request *http.Request, p Path) er
 		answer = scaleOf(answer)
 	case m.Action == mutation.Create:
 		code = http.StatusCreated
-	case wasSimulated && !m.Removes(): // kubectl compares it with what it has read.
+	case wasSimulated && !m.Removes(): // kubectl compares the response with what it read, which was shown as ready.
 		answer = answer.Copy()
 		s.assumeReady(answer)
 	}
@@ -66,7 +66,8 @@ func (s *Session) write(w http.ResponseWriter, request *http.Request, p Path) er
 	return nil
 }
 
-// jsonBody also reads protobuf, in which client-go's typed clients send the built-in kinds.
+// jsonBody returns a request's body as JSON. It converts YAML, and the protobuf in which client-go's typed clients send
+// built-in kinds.
 func jsonBody(request *http.Request) ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(request.Body, text.MaxSize))
 	switch contentType := request.Header.Get("Content-Type"); {
@@ -119,7 +120,8 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 	return s.completed(m, request), err
 }
 
-// name gives an object with a generateName its name, so that a lost answer cannot lead to two. Under a plan it is the plan's.
+// name generates the name of an object that has generateName, so that retrying after a lost response cannot create two
+// objects. Under a plan, the name comes from the plan.
 func (s *Session) name(w *Write) {
 	if generated := w.Body.WithGeneratedName(); generated != nil {
 		if planned := s.store.Names.For(generated.String("metadata", "generateName")); planned != "" && !s.IsHelm {
@@ -130,8 +132,9 @@ func (s *Session) name(w *Write) {
 	w.Name = w.Body.Name()
 }
 
-// withoutAssumptions takes out of a replacement the status that the program has only sent back. A controller moves
-// that between the preview and the real run, and the server ignores it wherever status is a subresource.
+// withoutAssumptions replaces the status in a PUT with the live status, if the program is only sending back what it
+// read. Controllers change the status between the preview and the real run, and the server ignores it wherever status
+// is a subresource.
 func (s *Session) withoutAssumptions(w Write, live object.Object) {
 	if w.Body == nil || w.Method == http.MethodPatch || w.Method == http.MethodDelete || w.Options.Subresource != "" {
 		return
@@ -147,14 +150,16 @@ func (s *Session) withoutAssumptions(w Write, live object.Object) {
 	}
 }
 
-// completed adds what only the request's query, or the program, says of a write.
+// completed adds the details that come from the request's query or from the kind of program, such as the propagation
+// policy and whether the write is a Helm hook or a rollback.
 func (s *Session) completed(m mutation.Mutation, request *http.Request) mutation.Mutation {
 	policy := metav1.DeletionPropagation(request.URL.Query().Get("propagationPolicy"))
 	if policy != "" && m.Deletion.PropagationPolicy == nil {
 		m.Deletion.PropagationPolicy = &policy
 	}
 	m.Position = s.Position
-	// kubectl may delete a revision as it does any Secret, and that is a change to show.
+	// Only Helm's own writes to a revision are hidden from the report. If kubectl deletes a revision's Secret, that is
+	// shown.
 	if m.Record = m.Record && s.IsHelm; s.IsHelm {
 		body, _ := m.Body.(object.Object)
 		m.OfRelease = true
@@ -168,7 +173,8 @@ func (s *Session) completed(m mutation.Mutation, request *http.Request) mutation
 }
 
 func (s *Session) send(m mutation.Mutation, isDryRun bool) (object.Object, error) {
-	// A review, as of kubectl auth can-i, is a question. The server stores nothing, and answers a dry run alike.
+	// A review, as sent by kubectl auth can-i, only asks a question. The server stores nothing, and answers a dry run
+	// in the same way.
 	isQuestion := !m.Resource.Readable() && strings.HasSuffix(m.Ref.Kind, "Review")
 	if isDryRun || isQuestion {
 		m.Deletion.DryRun = nil
@@ -188,14 +194,15 @@ func (s *Session) send(m mutation.Mutation, isDryRun bool) (object.Object, error
 	if err == nil && s.Wrote != nil {
 		s.Wrote(m, entry)
 	}
-	// Each dry run has a new time in managedFields, which kubectl would take for a change.
+	// Each dry run has a new timestamp in managedFields, which kubectl would report as a change.
 	if err == nil && entry.Simulated && m.Subresource == "" && !entry.Changes() {
 		return m.Live, nil
 	}
 	return entry.Answer, err
 }
 
-// passWarnings gives the program the server's warnings in the server's own words.
+// passWarnings sends the server's warnings to the program as Warning headers, without the object's name that Hawser put
+// in front.
 func (s *Session) passWarnings(w http.ResponseWriter, about object.Ref) {
 	const miscellaneous = 299
 	s.mu.Lock()

@@ -13,7 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Read returns nil for a file that is missing or empty.
+// Read parses a kubeconfig file. It returns nil if the file is missing or empty.
 func Read(path string) (object.Object, error) {
 	content, err := text.Overlay(nil).ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -32,7 +32,7 @@ func Read(path string) (object.Object, error) {
 	return config, nil
 }
 
-// Lock makes the folder of a file and waits for its turn there.
+// Lock creates a kubeconfig's folder if needed, and locks it against other Hawser processes.
 func Lock(path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(text.FollowLinks(path)), 0o700); err != nil {
 		return nil, err
@@ -40,7 +40,8 @@ func Lock(path string) (unlock func(), err error) {
 	return text.LockFolderOf(path)
 }
 
-// Write replaces a file in one step, with mode 0600. A link stays a link, and the owner stays.
+// Write replaces a kubeconfig atomically, with mode 0600. It keeps the file's owner, and writes through a symbolic
+// link.
 func Write(path string, config object.Object) error {
 	return text.WriteFile(path, []byte(object.YAML(config)), 0o600, text.KeepOwner)
 }

@@ -1,5 +1,5 @@
-// Package kubeconfig edits kubeconfig files. It works on plain values, so that what it does not know
-// survives.
+// Package kubeconfig edits kubeconfig files. It works on plain maps, so that fields which client-go does not know are
+// preserved.
 package kubeconfig
 
 import (
@@ -11,15 +11,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Entry is a cluster, user or context, and what to do with the one of its name.
+// Entry is a cluster, user or context to write to a kubeconfig.
 type Entry struct {
 	Name     string
-	Behavior string // merge, replace, keep or remove
+	Behavior string // what to do with an existing entry of this name: merge, replace, keep or remove
 	Settings map[string]any
 }
 
-// Apply brings an entry into a config's list of that kind, which is "cluster", "user" or "context".
-// It returns the settings that it wrote, if it wrote any.
+// Apply adds the entry to a kubeconfig, or updates or removes it. kind is "cluster", "user" or "context". It returns
+// the settings that it wrote, or nil.
 func (e Entry) Apply(config object.Object, kind string) (object.Object, error) {
 	list := config.List(kind + "s")
 	if list == nil && config[kind+"s"] != nil {
@@ -53,7 +53,7 @@ func (e Entry) Apply(config object.Object, kind string) (object.Object, error) {
 	return merged.Map(kind), err
 }
 
-// Merge returns old with changes merged in at every depth. A null removes its key.
+// Merge returns old with changes merged in recursively. A null in changes removes the key.
 func Merge(old, changes object.Object) (object.Object, error) {
 	if old == nil {
 		old = object.Object{}

@@ -1,4 +1,4 @@
-// Package node cordons and taints nodes. Package drain, which links kubectl, empties them.
+// Package node cordons and taints nodes. Draining is in package drain, because it links kubectl's libraries.
 package node
 
 import (
@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Cordon is the plan that marks a node unschedulable, or schedulable again.
+// Cordon returns an edit that marks a node as unschedulable, or as schedulable again.
 func Cordon(unschedulable bool) edit.Plan {
 	return func(live object.Object) (object.Object, error) {
 		if unschedulable {
@@ -20,15 +20,15 @@ func Cordon(unschedulable bool) edit.Plan {
 	}
 }
 
-// Taint is identified by its key and effect.
+// Taint is a node taint. Two taints are the same if their keys and effects are.
 type Taint struct{ Key, Value, Effect string }
 
-// names lets a Taint with no effect stand for every effect.
+// names reports whether a node's taint matches t. A Taint without an effect matches every effect.
 func (t Taint) names(live object.Object) bool {
 	return t.Key == live.String("key") && (t.Effect == "" || t.Effect == live.String("effect"))
 }
 
-// AddTaints is the plan that gives a node these taints and, with only, no others.
+// AddTaints returns an edit that adds or updates taints on a node. If only is set, it also removes all other taints.
 func AddTaints(taints []Taint, only bool) edit.Plan {
 	return func(live object.Object) (object.Object, error) {
 		kept := live.Objects("spec", "taints")
@@ -50,7 +50,7 @@ func AddTaints(taints []Taint, only bool) edit.Plan {
 	}
 }
 
-// RemoveTaints is the plan that takes these taints off a node, whatever their values.
+// RemoveTaints returns an edit that removes taints from a node, whatever their values.
 func RemoveTaints(taints []Taint) edit.Plan {
 	return func(live object.Object) (object.Object, error) {
 		kept := slices.DeleteFunc(live.Objects("spec", "taints"), func(o object.Object) bool { return anyNames(taints, o) })

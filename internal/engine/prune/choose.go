@@ -11,36 +11,36 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Choice is what becomes of the recorded members that a run no longer defines.
+// Choice lists what happens to the set's former members, which this run no longer defines.
 type Choice struct {
 	Delete []object.Object
 	Spare  []Spared
-	// Uncompared are the Secrets that a read-only preview could not read, and that a real run may delete.
+	// Uncompared lists the Secrets that a read-only preview could not read, and that a real run may delete.
 	Uncompared []object.Ref
 }
 
-// Spared is an object that stays in its set.
+// Spared is a former member that is not deleted and stays in the set, with the reason.
 type Spared struct {
 	Object object.Object
 	Reason string
 }
 
-// facts are what the guards know.
+// facts holds what the guards need in order to decide whether an object may be pruned.
 type facts struct {
 	parent  object.Ref
-	kinds   []string        // the data kinds that may go
+	kinds   []string        // the data kinds that the user allows to be pruned
 	manager string          // the field manager of the run
-	staying []object.Object // the members, and what has been spared
+	staying []object.Object // the current members, and the former members that are kept
 	permits func(object.Ref, mutation.Action) bool
 
 	listPods, listClaims lister
 	dependants           func(owner object.Object) *mutation.Cascade
 }
 
-// lister returns the objects of one kind in a namespace, or with "" in all.
+// lister returns the objects of one kind in a namespace, or in all namespaces if namespace is empty.
 type lister func(namespace string) ([]object.Object, error)
 
-// listerOf asks once for each namespace, also if the answer is a refusal.
+// listerOf returns a lister that caches the result, or the error, for each namespace.
 func listerOf(ctx context.Context, s *store.Store, kind string, metadataOnly bool) lister {
 	listed := map[string][]object.Object{}
 	failed := map[string]error{}
@@ -53,13 +53,13 @@ func listerOf(ctx context.Context, s *store.Store, kind string, metadataOnly boo
 	}
 }
 
-// guard returns the reason to spare an object, or "".
+// guard returns a reason not to prune an object, or "" if it has none.
 type guard func(facts, object.Object) string
 
-// Choose reads the recorded members that were not applied, and judges those that still carry this
-// set's label. manager is the field manager that applied them.
+// Choose decides which former members of the set to delete. It considers only recorded members that this run did not
+// apply and that still have the set's label. manager is the field manager of this run.
 func (s *Set) Choose(ctx context.Context, applied []object.Object, manager string) (Choice, error) {
-	// By UID as well, since some kinds are served by two groups.
+	// Objects are also matched by UID, because some kinds are served under two API groups.
 	kept := map[string]bool{}
 	for _, o := range applied {
 		kept[o.Ref().ID()] = true
@@ -93,7 +93,7 @@ func (s *Set) Choose(ctx context.Context, applied []object.Object, manager strin
 	return choice, err
 }
 
-// cannotCompare reports whether a member is a Secret that a read-only preview has to leave out.
+// cannotCompare reports whether a member is a Secret that a read-only preview may not read.
 func (s *Set) cannotCompare(ctx context.Context, member object.Ref) bool {
 	if !s.store.ReadOnly || member.GroupKind() != object.Secret {
 		return false
@@ -102,7 +102,8 @@ func (s *Set) cannotCompare(ctx context.Context, member object.Ref) bool {
 	return s.store.SkipIfSecretsForbidden(member, err)
 }
 
-// choose asks the holder guard last and again, since what one guard spares another object may hold.
+// choose runs the guards over the former members. The guard for namespaces, CRDs and owners runs last and repeatedly,
+// because each object that is kept may need another to be kept too.
 func choose(f facts, dropped []object.Object) Choice {
 	choice := Choice{Delete: dropped}
 	f.staying = slices.Clip(f.staying)

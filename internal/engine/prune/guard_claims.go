@@ -12,8 +12,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// ownsClaims spares what the garbage collector would take a claim with, such as an operator's
-// database. A pod's ephemeral volumes are meant to go, and what the user may not list cannot be looked at.
+// ownsClaims keeps an object whose deletion would garbage collect a PersistentVolumeClaim, such as an operator's
+// database resource. A pod's claims are ephemeral volumes and do not count. Kinds that the user may not list cannot be
+// checked.
 func ownsClaims(f facts, live object.Object) string {
 	if slices.Contains(f.kinds, object.Claim) || live.GroupKind() == "Pod" {
 		return ""
@@ -22,7 +23,7 @@ func ownsClaims(f facts, live object.Object) string {
 	if err != nil && !apierrors.IsForbidden(err) {
 		return fmt.Sprintf("it may own claims, and they cannot be listed: %v", err)
 	}
-	// Following the owners takes a list of every kind, which is needless where no claim has any.
+	// Following owner references means listing every kind, which is skipped if no claim has an owner.
 	if !slices.ContainsFunc(claims, func(claim object.Object) bool { return len(claim.List("metadata", "ownerReferences")) > 0 }) {
 		return ""
 	}
@@ -33,7 +34,8 @@ func ownsClaims(f facts, live object.Object) string {
 		}
 	}
 	for _, unseen := range cmp.Or(owned, &mutation.Cascade{}).Unseen {
-		// An API that is down for good, as a metrics server often is, must not end all pruning.
+		// An unavailable aggregated API is ignored. A metrics server is often down for good, and must not block all
+		// pruning.
 		if !unseen.Forbidden && !strings.HasPrefix(unseen.Kind, "*.") {
 			return fmt.Sprintf("it may own claims through %s, which cannot be listed", unseen.Kind)
 		}

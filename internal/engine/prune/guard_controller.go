@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// controlled spares a controller's child that took a member's name and inherited the label. What
-// the set wrote itself has the label in one of the set's own managedFields entries.
+// controlled keeps an object that a controller created under a former member's name, and that only inherited the set's
+// label. If the set had written the object, managedFields would attribute the label to the set's field manager.
 func controlled(f facts, live object.Object) string {
 	owners := live.Objects("metadata", "ownerReferences")
 	hasController := slices.ContainsFunc(owners, func(owner object.Object) bool { return owner.Bool("controller") })

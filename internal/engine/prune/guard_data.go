@@ -7,7 +7,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// holdsData spares what would destroy data, unless the user has named its kind.
+// holdsData keeps an object whose deletion would destroy data, unless the user has listed its kind in prune_kinds.
 func holdsData(f facts, live object.Object) string {
 	switch {
 	case object.HoldsData(live.Ref()) && !slices.Contains(f.kinds, live.Kind()):

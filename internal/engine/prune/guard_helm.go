@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// helmOwned spares an object that a Helm release has taken over. A set that applies Helm's
-// annotation itself, as from an exported manifest, has not lost the object.
+// helmOwned keeps an object that a Helm release has adopted. If the set's own definition had Helm's annotation, as an
+// exported manifest may, the object still belongs to the set.
 func helmOwned(_ facts, live object.Object) string {
 	release := live.Annotation(object.HelmRelease)
 	record, _ := merge.ReadRecord(live)

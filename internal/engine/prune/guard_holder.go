@@ -6,7 +6,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// holder spares a namespace, a CRD or an owner that would take with it something that stays.
+// holder keeps a namespace, a CRD or an owner if deleting it would also delete an object that stays in the set.
 func holder(f facts, live object.Object) string {
 	if live.Holds(f.parent) {
 		return "it holds the record of the set"

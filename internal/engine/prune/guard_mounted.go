@@ -6,7 +6,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// mounted spares a ConfigMap or Secret with a hashed name while pods of the old rollout use it.
+// mounted keeps a ConfigMap or Secret with a hashed name (append_hash) while pods from the previous rollout still use
+// it.
 func mounted(f facts, live object.Object) string {
 	mountable := live.GroupKind() == "ConfigMap" || live.GroupKind() == object.Secret
 	if _, isHashed := object.WithoutHash(live.Name()); !mountable || !isHashed {
@@ -17,7 +18,7 @@ func mounted(f facts, live object.Object) string {
 		return fmt.Sprintf("pods may still use it, and they cannot be listed: %v", err)
 	}
 	for _, pod := range pods {
-		used := false // A hashed name can mean nothing else, wherever in the spec it stands.
+		used := false // A hashed name is unique enough that any occurrence in the pod's spec is a reference to it.
 		object.Rewrite(pod["spec"], func(scalar any) any {
 			used = used || scalar == live.Name()
 			return scalar

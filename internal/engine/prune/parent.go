@@ -14,7 +14,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// The parent of an ApplySet, as Kubernetes specifies it. Hawser's own record is data.members.
+// The label and annotations that Kubernetes specifies for the parent object of an ApplySet. Hawser's parent is a
+// ConfigMap, which also lists the members in data.members.
 const (
 	setIDLabel           = "applyset.kubernetes.io/id"
 	setTooling           = "applyset.kubernetes.io/tooling"
@@ -22,15 +23,16 @@ const (
 	setExtraNamespaces   = "applyset.kubernetes.io/additional-namespaces"
 	setToolingNamePrefix = "hawser/"
 
-	// lastRun is random, so that every write of the parent moves its resourceVersion. Nothing reads it.
+	// lastRun is an annotation with a random value, so that every write changes the parent's resourceVersion and a
+	// concurrent run notices. Nothing reads the value.
 	lastRun = "hawser.dev/run"
 )
 
 var configMaps = object.MustBuiltin("ConfigMap")
 
-// record is what a parent holds.
+// record is the content of a set's parent ConfigMap.
 type record struct {
-	parent  object.Object // nil if there is none
+	parent  object.Object // the ConfigMap, or nil if it does not exist yet
 	owner   string
 	members members
 }
@@ -64,7 +66,7 @@ func (s *Set) parse(parent object.Object) (record, error) {
 	return record{parent: parent, owner: parent.String("data", "owner"), members: membersOf(refs)}, err
 }
 
-// save writes the parent, on condition that no other run has since it was read.
+// save writes the parent ConfigMap. It fails with a conflict if another run has written it since it was read.
 func (s *Set) save(ctx context.Context, owner string, listed members) error {
 	wanted := s.render(owner, listed)
 	write := mutation.NewCreate(configMaps, wanted, mutation.Options{})

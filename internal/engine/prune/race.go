@@ -11,11 +11,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Two runs of one set meet at its parent. Each that changed anything ends by writing it, on
-// condition that nobody else has. The second to end then has to show that its work still stands.
+// This file detects two concurrent runs of the same set. Every run that changed something ends by updating the parent
+// ConfigMap with a resourceVersion precondition. The run that ends second gets a conflict, and must then check that its
+// objects are still as it left them.
 
-// Begin records the old and the new members before any is written, so that a run killed halfway
-// loses track of nothing.
+// Begin adds the new members to the set's record before any of them is written, so that a run that is killed halfway
+// leaves no object untracked.
 func (s *Set) Begin(ctx context.Context) error {
 	return s.store.Retry(ctx, store.IsWriteConflict, func(first bool) (err error) {
 		if !first {
@@ -32,19 +33,20 @@ func (s *Set) Begin(ctx context.Context) error {
 	})
 }
 
-// Ending is what a run has done with a set.
+// Ending describes what a run has done to a set, for Set.End.
 type Ending struct {
-	Members []object.Ref // what the set holds now: applied, spared, or not yet deleted
+	Members []object.Ref // the members now: applied, kept, or not yet deleted
 	Deleted []object.Ref
 	Changed bool // whether any object was written
-	// Stands, for a run that went well, checks that its objects are still as it left them.
+	// Stands is set if the run succeeded. It reports whether the run's objects are still as the run left them.
 	Stands func() bool
 }
 
-// Recorded returns the members that the parent lists.
+// Recorded returns the members that the parent ConfigMap lists.
 func (s *Set) Recorded() []object.Ref { return slices.Collect(maps.Values(s.record.members)) }
 
-// End writes the record. If another run has undone this one's work, it records the members of both and fails.
+// End saves the set's final members. If a concurrent run has undone this run's work, it saves the members of both runs
+// and returns an error.
 func (s *Set) End(ctx context.Context, e Ending) error {
 	ours := membersOf(e.Members)
 	known := s.record.members
@@ -59,7 +61,7 @@ func (s *Set) End(ctx context.Context, e Ending) error {
 		if s.record, err = s.load(ctx); err != nil {
 			return err
 		}
-		// What the other run has added, or has listed again, this one would have had to prune.
+		// If the other run recorded different members, it has added objects that this run should have pruned.
 		differs := !slices.Equal(ours.ids(), s.record.members.ids()) && !slices.Equal(known.ids(), s.record.members.ids())
 		if lost = lost || differs || e.Stands == nil || !e.Stands() || s.anyExists(ctx, e.Deleted); lost {
 			return s.save(ctx, cmp.Or(s.record.owner, s.options.Owner), s.record.members.with(ours))
@@ -77,7 +79,8 @@ func (s *Set) anyExists(ctx context.Context, refs []object.Ref) bool {
 	return err != nil || slices.ContainsFunc(found, func(o object.Object) bool { return o != nil && !o.Terminating() })
 }
 
-// confirmAlone keeps a run from deleting what another has taken up since this one began.
+// confirmAlone fails if another run has changed the set since this run began, because that run may need the objects
+// that are about to be pruned.
 func (s *Set) confirmAlone(ctx context.Context) error {
 	now, err := s.load(ctx)
 	if err == nil && now.parent.ResourceVersion() != s.record.parent.ResourceVersion() && !s.endedAlike(now) {
@@ -86,7 +89,7 @@ func (s *Set) confirmAlone(ctx context.Context) error {
 	return err
 }
 
-// endedAlike recognises the record that a run with the same objects leaves.
+// endedAlike reports whether a record lists exactly the members that this run defines.
 func (s *Set) endedAlike(now record) bool { return slices.Equal(now.members.ids(), s.current.ids()) }
 
 func (s *Set) raced() error {

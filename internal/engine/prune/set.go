@@ -1,5 +1,5 @@
-// Package prune keeps the record of a named set of objects, and says which of its former members
-// may be deleted. Each reason to spare one is a guard in a file of its own.
+// Package prune records which objects belong to a named set, and decides which former members may be deleted. Each
+// reason to keep a former member is a guard in its own file.
 package prune
 
 import (
@@ -18,43 +18,45 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// DataKinds are the kinds that are pruned only if [Options.Kinds] names them.
+// DataKinds are the kinds whose deletion destroys data. They are pruned only if [Options.Kinds] lists them.
 var DataKinds = []string{"Namespace", "CustomResourceDefinition", "PersistentVolumeClaim", "PersistentVolume", "Project"}
 
-// Options name a set. Plans store them.
+// Options identify a set and say what may be pruned from it. Their JSON form is stored in plans.
 type Options struct {
 	Name      string `json:"name"`
-	Namespace string `json:"namespace"` // of the ConfigMap that records the set
-	// Owner says who runs the set. Another owner with other objects is refused, unless TakeOver.
+	Namespace string `json:"namespace"` // the namespace of the ConfigMap that records the set
+	// Owner identifies the playbook or command that manages the set. A run with another owner and other objects is
+	// refused, unless TakeOver is set.
 	Owner    string `json:"owner"`
 	TakeOver bool   `json:"takeOver,omitempty"`
-	// Kinds names those of DataKinds that may be pruned.
+	// Kinds lists the DataKinds that may be pruned.
 	Kinds []string `json:"kinds,omitempty"`
-	// Claims holds the State.Digest of each set that the same playbook has run, by State.Key.
+	// Claims maps the State.Key of each set that this playbook has already run to its State.Digest. It detects two
+	// tasks that use one set name for different objects.
 	Claims map[string]string `json:"-"`
 }
 
-// State describes a set as a run found it.
+// State describes a set at the start of a run.
 type State struct {
 	Parent object.Ref
-	Found  object.Object // the parent; nil if the set is new
-	Key    string        // the same for every run of this set on this cluster
-	Digest string        // of the members that this run defines
+	Found  object.Object // the parent ConfigMap, or nil if the set is new
+	Key    string        // identifies this set on this cluster
+	Digest string        // a hash of the members that this run defines
 }
 
-// Set is an ApplySet, during one run. Beyond the standard label, its parent lists the members by
-// name: only an object with both can be pruned, so one that merely inherited the label never is.
+// Set is a Kubernetes ApplySet during one run. Members have the standard ApplySet label, and the parent ConfigMap also
+// lists them by name. Only an object with both can be pruned, so an object that merely inherited the label is safe.
 type Set struct {
 	State
-	ID string // the value of each member's label
+	ID string // the value of each member's applyset.kubernetes.io/part-of label
 
 	options Options
 	store   *store.Store
-	record  record  // as last read or written
-	current members // what this run defines
+	record  record  // the parent as it was last read or written
+	current members // the members that this run defines
 }
 
-// members are references by their IDs.
+// members maps object IDs to references.
 type members map[string]object.Ref
 
 func membersOf(refs []object.Ref) members {
@@ -76,7 +78,8 @@ func (m members) with(others members) members {
 
 func (m members) ids() []string { return slices.Sorted(maps.Keys(m)) }
 
-// Open reads a set's record, and refuses a run that could delete what is not its own.
+// Open reads a set's record. It refuses a run that could delete the wrong objects, such as a run with no objects or
+// with another owner.
 func Open(ctx context.Context, s *store.Store, options Options, defined []object.Ref) (*Set, error) {
 	set := &Set{options: options, store: s, current: membersOf(defined)}
 	set.Parent = configMaps.Ref(options.Namespace, options.Name)
@@ -105,7 +108,7 @@ func Open(ctx context.Context, s *store.Store, options Options, defined []object
 	return set, err
 }
 
-// owner returns whom the record is to name, or why this run may not use the set.
+// owner returns the owner to save in the set's record, or an error if this run may not use the set.
 func (s *Set) owner() (string, error) {
 	const wayOut = "they would delete each other's objects; " +
 		"give each its own set name, or set take_over_set: true if this one replaces the other"
@@ -123,7 +126,7 @@ func (s *Set) owner() (string, error) {
 	return s.options.Owner, nil
 }
 
-// Admit refuses an object that another set owns: that set would delete it, or this one would.
+// Admit refuses to write an object that belongs to another set, because one of the two sets would later prune it.
 func (s *Set) Admit(live object.Object) error {
 	if other := live.Label(object.PartOfSet); other != "" && other != s.ID && !s.options.TakeOver {
 		return errors.New("it belongs to another set; remove it from this one, or set take_over_set: true to move it here")
@@ -131,7 +134,8 @@ func (s *Set) Admit(live object.Object) error {
 	return nil
 }
 
-// Incomplete is the refusal to prune by manifests that have lost an object.
+// Incomplete wraps an error in reading the manifests. Pruning must not go ahead then, because it would delete the
+// object that could not be read.
 func Incomplete(cause error) error {
 	return fmt.Errorf("%w; nothing was written, because pruning would delete the object that is lost", cause)
 }

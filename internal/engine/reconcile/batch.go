@@ -13,7 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// batch is one pass over some targets.
+// batch is one pass that creates, updates or deletes a list of objects.
 type batch struct {
 	store    *store.Store
 	options  Options
@@ -21,21 +21,21 @@ type batch struct {
 	deletion converge.Deletion
 	pace     schedule.Pace
 	items    []*item
-	setID    string // the label that each object gets, if they are a set
+	setID    string // the ApplySet label that each object gets, if pruning is on
 
-	exhaustive bool             // a preflight, which tries every object and excuses none
-	stopped    atomic.Bool      // no new object may start
-	latest     map[string]*item // by ID, the last item so far for each object
+	exhaustive bool             // a preflight, which tries every object and reports every error
+	stopped    atomic.Bool      // set after an error, so that no further object is started
+	latest     map[string]*item // by object ID, the latest item for each object
 }
 
-// item is one target on its way through a batch.
+// item tracks one object's progress through a batch.
 type item struct {
 	Outcome
 	target   Target
 	position int
 	resource object.Resource
-	read     *converge.Read // if it has been read ahead
-	previous *item          // the last item before this one for the same object
+	read     *converge.Read // the live object, if it was read in advance
+	previous *item          // the previous item for the same object, if it is defined more than once
 }
 
 func (it *item) address() store.Address { return store.Address{Resource: it.resource, Ref: it.Ref} }
@@ -65,7 +65,7 @@ func (b *batch) execute(ctx context.Context) (Report, error) {
 	return Report{Outcomes: b.outcomes()}, failure(ctx, b)
 }
 
-// check finds, before anything is written, the mistakes that need no server to see.
+// check looks for mistakes that can be found without the server, so that the task fails before it writes anything.
 func (b *batch) check() {
 	for _, it := range b.items {
 		var err error
@@ -104,7 +104,7 @@ func (b *batch) run(ctx context.Context) {
 	}
 }
 
-// together works on items at once, except that those for one object keep their order.
+// together works on items concurrently, except that several items for the same object keep their order.
 func (b *batch) together(ctx context.Context, items []*item) {
 	if b.stopped.Load() {
 		return
@@ -138,7 +138,8 @@ func (b *batch) fail(it *item, verb string, err error) {
 	}
 }
 
-// excuses leaves out what validation refused: that has its own switch.
+// excuses reports whether continue_on_error lets the task go on after an error. Strict validation errors still fail the
+// task, because validate.fail_on_error decides about those.
 func (b *batch) excuses(err *Error) bool {
 	failedValidation := b.options.FieldValidation == metav1.FieldValidationStrict && err.unknownField()
 	return b.options.ContinueOnError && !b.exhaustive && !failedValidation
@@ -152,7 +153,8 @@ func (b *batch) outcomes() []Outcome {
 	return outcomes
 }
 
-// failure joins the interrupt, if there was one, with the errors that are not excused.
+// failure returns the error for a whole run: the interrupt, if there was one, and every object's error that
+// continue_on_error does not ignore.
 func failure(ctx context.Context, batches ...*batch) error {
 	interrupt := context.Cause(ctx)
 	var failures Errors

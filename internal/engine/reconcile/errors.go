@@ -17,8 +17,8 @@ import (
 
 const verbWait = "wait for"
 
-// Error is the failure of one object. Its message names the object, its file and line, the
-// server's reason and the way out.
+// Error is the failure of one object. Its message names the object, its file and line, the server's reason and, where
+// possible, the fix.
 type Error struct {
 	Ref     object.Ref
 	code    int
@@ -29,7 +29,7 @@ type Error struct {
 func (e *Error) Error() string { return e.message }
 func (e *Error) Unwrap() error { return e.cause }
 
-// StatusCode returns the HTTP status of the refusal, or 0.
+// StatusCode returns the HTTP status with which the server rejected the object, or 0.
 func (e *Error) StatusCode() int { return e.code }
 
 func (e *Error) unknownField() bool {
@@ -37,7 +37,7 @@ func (e *Error) unknownField() bool {
 		e.code == http.StatusBadRequest
 }
 
-// Errors is the failures of several objects, in their order.
+// Errors holds the failures of several objects, in the order of their definitions.
 type Errors []*Error
 
 func (e Errors) Error() string {
@@ -58,7 +58,7 @@ func (e Errors) Error() string {
 
 func (e Errors) Unwrap() error { return e[0] }
 
-// PreflightError is the failure of a preflight, after which nothing was written.
+// PreflightError means that the dry run before the real writes failed, so nothing was written.
 type PreflightError struct{ Err error }
 
 func (e *PreflightError) Error() string {
@@ -66,7 +66,8 @@ func (e *PreflightError) Error() string {
 }
 func (e *PreflightError) Unwrap() error { return e.Err }
 
-// newError opens with kubernetes.core's phrases, which playbooks match.
+// newError builds the error for one object. Its opening words are those of kubernetes.core, because playbooks match
+// them.
 func newError(it *item, verb string, cause error) *Error {
 	e := &Error{Ref: it.Ref, code: int(cluster.Status(cause).Code), cause: cause}
 	source := it.target.Source
@@ -75,7 +76,7 @@ func newError(it *item, verb string, cause error) *Error {
 	}
 	if _, isField := errors.AsType[*converge.FieldError](cause); isField {
 		verb = "create"
-		e.code = http.StatusBadRequest // as the server would answer
+		e.code = http.StatusBadRequest // The server would answer 400 too.
 	}
 	reason := cause.Error() + hint(it, cause)
 	described := source.Describe(it.Ref)

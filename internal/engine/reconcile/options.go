@@ -13,20 +13,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// DefaultConcurrency is how many objects are worked on at once unless the user says otherwise.
+// DefaultConcurrency is the number of objects that are worked on at once, unless the user sets another.
 const DefaultConcurrency = 32
 
-// State is what should become of the objects.
+// State is the wanted state of the objects, as in the k8s module's state option.
 type State string
 
-// The states.
+// The values of State.
 const (
 	Present State = "present"
-	Patched State = "patched" // as Present, but a missing object is not created
+	Patched State = "patched" // like Present, but a missing object is not created
 	Absent  State = "absent"
 )
 
-// Options say how objects are written. They are saved in plans, so their JSON is a stored format.
+// Options select how objects are written. They are saved in plans, so their JSON is a stored format.
 type Options struct {
 	State           State                `json:"state"`
 	Apply           bool                 `json:"apply,omitempty"`
@@ -40,25 +40,26 @@ type Options struct {
 	Concurrency     int                  `json:"concurrency,omitempty"`
 	FieldValidation string               `json:"fieldValidation,omitempty"`
 	Delete          metav1.DeleteOptions `json:"delete,omitzero"`
-	// Prune makes the targets a named set, and deletes what an earlier run of it applied and this one does not.
+	// Prune records the objects as a named set, and deletes those that an earlier run of the set applied and this run
+	// does not.
 	Prune *prune.Options `json:"prune,omitempty"`
 
 	Subresource string        `json:"-"`
 	Wait        *wait.Options `json:"-"`
-	// Patience is how long a new CRD may take to be served, if that is longer than a minute.
+	// Patience is how long to wait for a new CRD to be served. The wait is always at least a minute.
 	Patience time.Duration `json:"-"`
-	// Hidden fields count as a change only where a definition sets them.
+	// Hidden lists the task's hidden_fields. A difference in them counts as a change only if a definition sets them.
 	Hidden   []object.Path `json:"-"`
 	Warn     func(string)  `json:"-"`
 	Progress func(Event)   `json:"-"` // called from several goroutines
 }
 
-// Event is a step in the progress of one object.
+// Event reports progress on one object.
 type Event struct {
 	Ref     object.Ref
 	Written *mutation.Change // set once the write is done, if it changed anything
-	Waiting string           // why it is not ready yet
-	Done    bool             // the wait has ended well
+	Waiting string           // why the object is not ready yet
+	Done    bool             // the wait has succeeded
 }
 
 func (o Options) withDefaults() Options {
@@ -73,7 +74,7 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// silent returns the options of a pass that only asks.
+// silent returns the options for an internal dry run, which prints nothing and does not wait.
 func (o Options) silent() Options {
 	o.Warn = nil
 	o.Progress = nil

@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// unread returns the items that have an object to read, and are the first for it.
+// unread returns the items whose objects have yet to be read, with each object listed once.
 func unread(items []*item) []*item {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(slices.Clone(items), func(it *item) bool {
@@ -22,7 +22,7 @@ func unread(items []*item) []*item {
 	})
 }
 
-// readInBulk saves the single reads of many objects of one kind.
+// readInBulk reads many objects of one kind with a list, which saves a GET for each.
 func readInBulk(ctx context.Context, s *store.Store, items []*item) {
 	items = unread(items)
 	addresses := make([]store.Address, len(items))
@@ -37,11 +37,11 @@ func readInBulk(ctx context.Context, s *store.Store, items []*item) {
 	}
 }
 
-// readAhead reads at once a few objects that will be written one at a time.
+// readAhead reads a few objects concurrently, before they are written one at a time.
 func readAhead(ctx context.Context, s *store.Store, items []*item) {
 	parallel.Each(unread(items), schedule.Few, func(it *item) {
 		live, err := s.Get(ctx, it.resource, it.Ref.Namespace, it.Ref.Name)
-		// An earlier object may bring the right to read it.
+		// A forbidden read is repeated later, because an earlier object, such as a RoleBinding, may grant the right.
 		if !apierrors.IsForbidden(err) {
 			it.read = &converge.Read{Object: live, Err: err}
 		}

@@ -1,5 +1,5 @@
-// Package reconcile runs many objects to one state. It only conducts: package converge writes an
-// object, schedule orders them, prune keeps a set, and wait follows them.
+// Package reconcile creates, updates or deletes many objects. It coordinates other packages: converge writes each
+// object, schedule orders them, prune deletes those that have left a set, and wait waits for them.
 package reconcile
 
 import (
@@ -16,17 +16,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Target is one object to work on.
+// Target is one object to create, update or delete, with the file and line that define it.
 type Target struct {
 	manifest.Document
-	// Found is the live object, where a search chose the target. Only that very object is deleted,
-	// never a successor of its name.
+	// Found is the live object, if the target was selected by a search such as a label selector. Only the object with
+	// that UID is deleted, never a newer object with the same name.
 	Found object.Object
 
-	generated bool // its name is new, so there is nothing to read
+	generated bool // the name was just generated, so there is no live object to read
 }
 
-// Targets makes a Target of each document.
+// Targets returns a Target for each document.
 func Targets(documents []manifest.Document) []Target {
 	targets := make([]Target, len(documents))
 	for i, document := range documents {
@@ -35,12 +35,12 @@ func Targets(documents []manifest.Document) []Target {
 	return targets
 }
 
-// Found makes a Target of an object that a search returned.
+// Found returns the Target for a live object that a search returned.
 func Found(live object.Object) Target {
 	return Target{Document: manifest.Document{Object: live}, Found: live}
 }
 
-// Outcome is what became of one target.
+// Outcome is the result for one target.
 type Outcome struct {
 	converge.Result
 	Ref     object.Ref
@@ -49,24 +49,24 @@ type Outcome struct {
 	Err     *Error
 }
 
-// Report is the account of a run. It is true and complete also when the run failed.
+// Report is the result of Run. It is complete even if Run failed.
 type Report struct {
-	Outcomes []Outcome // one for each target, in their order
+	Outcomes []Outcome // one for each target, in the same order
 	Pruned   []Outcome
-	Set      *prune.State // with Options.Prune
+	Set      *prune.State // the prune set; nil without Options.Prune
 }
 
-// Changes returns the changes in the order of the targets, then those of pruning.
+// Changes returns the changes in the order of the targets, followed by the deletions from pruning.
 func (r Report) Changes() []mutation.Change {
 	return append(changesOf(r.Outcomes), changesOf(r.Pruned)...)
 }
 
-// MayChange reports whether the run changes anything, or has an object that it could not compare.
+// MayChange reports whether any object changed, or could not be compared with its definition.
 func (r Report) MayChange() bool {
 	return slices.ContainsFunc(slices.Concat(r.Outcomes, r.Pruned), Outcome.MayChange)
 }
 
-// MayChange reports whether the object changes, or could not be compared.
+// MayChange reports whether the object changed, or could not be compared with its definition.
 func (o Outcome) MayChange() bool { return o.Change != nil || o.Uncompared }
 
 func changesOf(outcomes []Outcome) []mutation.Change {
@@ -79,8 +79,8 @@ func changesOf(outcomes []Outcome) []mutation.Change {
 	return changes
 }
 
-// Run reconciles the targets. The error joins those of the objects that failed, unless
-// ContinueOnError excuses them; each is an [*Error].
+// Run brings each target to the state in options. The error joins an [*Error] for each object that failed, except for
+// those that ContinueOnError ignores.
 func Run(ctx context.Context, s *store.Store, targets []Target, options Options) (Report, error) {
 	options = options.withDefaults()
 	targets = named(targets, options.State, s.Names)
@@ -97,9 +97,9 @@ func Run(ctx context.Context, s *store.Store, targets []Target, options Options)
 	return newBatch(s, targets, options).execute(ctx)
 }
 
-// named gives each object with a generateName its name, as the server would. Knowing the name
-// before the write is what lets a create whose answer was lost be retried without making two.
-// Under a plan the name is the plan's, so that applying the plan again makes no second object either.
+// named generates the name of each object that has generateName, as the server would. With the name known in advance, a
+// create whose response was lost can be retried without making two objects. Under a plan the name comes from the plan,
+// so applying the plan twice makes no second object either.
 func named(targets []Target, state State, planned *plan.Names) []Target {
 	targets = slices.Clone(targets)
 	for i, target := range targets {

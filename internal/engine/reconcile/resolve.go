@@ -8,18 +8,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// resolver finds the resource of a definition.
+// resolver finds the API resource for an object's kind and API version.
 type resolver func(context.Context, object.Ref) (object.Resource, error)
 
-// resolveAll resolves what the server serves now, and returns the failures by item.
+// resolveAll finds the API resource of each item among those that are served now, and returns the errors by item.
 func (b *batch) resolveAll(ctx context.Context, items []*item) map[*item]error {
 	return b.resolveBy(ctx, items, func(ctx context.Context, ref object.Ref) (object.Resource, error) {
 		return b.store.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 	})
 }
 
-// resolveBy gives items their resources and completes their references. It asks only once about a
-// kind that fails.
+// resolveBy sets each item's API resource and default namespace. A kind that cannot be resolved is looked up only once.
 func (b *batch) resolveBy(ctx context.Context, items []*item, resolve resolver) map[*item]error {
 	failures := map[*item]error{}
 	byKind := map[object.Ref]error{}
@@ -37,7 +36,7 @@ func (b *batch) resolveBy(ctx context.Context, items []*item, resolve resolver) 
 			failures[it] = byKind[kind]
 			continue
 		}
-		if b.options.State != Absent { // A delete never goes to a namespace that the task does not name.
+		if b.options.State != Absent { // For safety, a delete does not fall back to the kubeconfig's namespace.
 			written.Namespace = cmp.Or(written.Namespace, b.store.Config().Namespace)
 		}
 		it.resource = resource
@@ -46,8 +45,8 @@ func (b *batch) resolveBy(ctx context.Context, items []*item, resolve resolver) 
 	return failures
 }
 
-// place resolves items whose turn has come, since an earlier one may have brought their kinds, and
-// settles those that it cannot.
+// place resolves the items that are about to be written, since an earlier item may have created their CRD. An item that
+// cannot be resolved fails, unless it is to be deleted and its kind is proven not to exist.
 func (b *batch) place(ctx context.Context, items []*item) {
 	var failures map[*item]error
 	if b.options.State == Absent {

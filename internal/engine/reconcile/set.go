@@ -16,8 +16,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// runAsSet runs a batch and then, if all of it went well, deletes the members that it does not
-// define. A member stays in the record until it is known to be gone or no longer the set's.
+// runAsSet runs a batch and, if every object succeeded, prunes the set's members that the batch does not define. A
+// member stays in the set's record until it is known to be deleted or to belong elsewhere.
 func runAsSet(ctx context.Context, b *batch) (Report, error) {
 	set, err := openSet(ctx, b)
 	if err != nil {
@@ -66,7 +66,7 @@ func openSet(ctx context.Context, b *batch) (*prune.Set, error) {
 	b.setID = set.ID
 	b.writer.Admit = set.Admit
 
-	// A new set may bring the namespace that is to hold its record.
+	// A new set may itself define the namespace in which its record is stored, so that namespace is created first.
 	home := object.MustBuiltin("Namespace").Ref("", set.Parent.Namespace)
 	if i := slices.Index(members, home); i >= 0 && set.Found == nil {
 		b.together(ctx, b.items[i:i+1])
@@ -77,7 +77,7 @@ func openSet(ctx context.Context, b *batch) (*prune.Set, error) {
 	return set, set.Begin(ctx)
 }
 
-// memberRefs names every target, also one whose CRD this run has yet to create.
+// memberRefs returns a complete reference for every target, including those whose CRD this run has yet to create.
 func memberRefs(ctx context.Context, b *batch) ([]object.Ref, error) {
 	failures := b.resolveAll(ctx, b.items)
 	var defined []object.Resource
@@ -128,7 +128,7 @@ func newDeleter(b *batch, doomed []object.Object) *batch {
 	}
 	deleter.pace.Unordered = true
 	deleter.exhaustive = b.exhaustive
-	// Another set may be claiming the object at this moment.
+	// The delete is conditional on the resourceVersion, because another set may be taking the object over right now.
 	deleter.deletion = converge.Deletion{
 		Options: metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)},
 		AsRead:  true,
@@ -157,7 +157,7 @@ func deleteChosen(ctx context.Context, b, deleter *batch, choice prune.Choice) p
 	return ending
 }
 
-// stillHolds reports whether running a batch again would change nothing.
+// stillHolds reports, by a dry run, whether running the batch again would change nothing.
 func stillHolds(ctx context.Context, b *batch) bool {
 	targets := make([]Target, len(b.items))
 	for i, it := range b.items {

@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 )
 
-// mostWatches bounds the waits that are open at once; all of them share one deadline.
+// mostWatches limits how many objects are watched at once. All waits share one deadline.
 const mostWatches = 200
 
 var errOtherFailed = errors.New("another object failed")
@@ -49,7 +49,7 @@ func (b *batch) waitFor(ctx context.Context, it *item, timeout time.Duration) {
 	b.options.Progress(Event{Ref: it.Ref, Done: true})
 }
 
-// waitForAll ends as soon as one object has failed for good.
+// waitForAll waits for every object concurrently, and stops early as soon as one has failed for good.
 func (b *batch) waitForAll(ctx context.Context) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -10,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// work takes one item to its state. Unless the try is final, it asks for another if the item was rejected untouched.
+// work writes one item. If the server rejects the item without any change and final is false, it returns true to ask
+// for another attempt after the other items.
 func (b *batch) work(ctx context.Context, it *item, final bool) (again bool) {
 	if b.stopped.Load() || ctx.Err() != nil {
 		return false
@@ -21,7 +22,8 @@ func (b *batch) work(ctx context.Context, it *item, final bool) (again bool) {
 	job.Position = it.position
 	if it.previous != nil {
 		job.Read = nil
-		if it.previous.Err == nil && !it.previous.Uncompared { // A read could be stale.
+		// The previous write's response is used, because a new read could be stale.
+		if it.previous.Err == nil && !it.previous.Uncompared {
 			job.Read = &converge.Read{Object: it.previous.Object}
 		}
 	}
@@ -36,7 +38,7 @@ func (b *batch) work(ctx context.Context, it *item, final bool) (again bool) {
 	}
 	switch {
 	case !final && it.Change == nil && store.Rejected(err):
-		it.Err = newError(it, it.Verb, err) // It stands if the batch stops first.
+		it.Err = newError(it, it.Verb, err) // This error is reported if the batch stops before the second attempt.
 		return true
 	case err != nil:
 		b.fail(it, it.Verb, err)

@@ -1,4 +1,5 @@
-// Package schedule says in which order to work on objects, and on which of them at once. It does no I/O.
+// Package schedule decides the order in which objects are written, and which can be written concurrently. It does no
+// I/O.
 package schedule
 
 import (
@@ -7,25 +8,26 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Few is the most objects that go one at a time, so that a refusal stops those after it.
+// Few is the largest number of objects that are written one at a time. As in kubernetes.core, an error then stops all
+// later objects.
 const Few = 10
 
-// Entry is one object to work on.
+// Entry is one object to schedule.
 type Entry struct {
 	object.Ref
-	Served     bool // the server knows its kind
+	Served     bool // the server already serves this kind
 	Definition object.Object
 }
 
-// Pace is what the user has asked of the order.
+// Pace holds the constraints on the order of the writes.
 type Pace struct {
 	Deleting  bool
-	AsWritten bool // strictly one at a time, in the order given
-	Unordered bool // the order given means nothing
+	AsWritten bool // write one object at a time, in the order given
+	Unordered bool // the order given has no meaning, as for pruned objects
 }
 
-// Batches returns the indexes of the entries, in groups. A group starts once the one before it has
-// ended, and its entries may go at once.
+// Batches returns the indexes of the entries, in groups. The entries of a group may be written concurrently, and each
+// group starts when the previous group has finished.
 func Batches(entries []Entry, pace Pace) [][]int {
 	few := len(entries) <= Few && !pace.Unordered
 	if pace.AsWritten || few && !outOfOrder(entries, pace.Deleting) {
@@ -63,7 +65,8 @@ func inStages(entries []Entry, deleting bool) [][]int {
 	return stages
 }
 
-// outOfOrder reports whether the order given could fail where that of the stages would not.
+// outOfOrder reports whether an entry comes before another entry that it depends on, such as an object before its
+// namespace.
 func outOfOrder(entries []Entry, deleting bool) bool {
 	mustFollow := needs
 	if deleting {
@@ -77,7 +80,7 @@ func outOfOrder(entries []Entry, deleting bool) bool {
 	return false
 }
 
-// needs reports whether the server may refuse one object unless another is written first.
+// needs reports whether the server may reject e unless other is written first.
 func needs(e, other Entry) bool {
 	switch {
 	case holds(other, e):
@@ -86,13 +89,14 @@ func needs(e, other Entry) bool {
 		return stageOf(other) != interceptors
 	case e.GroupKind() == "Pod":
 		return slices.Contains([]string{"ServiceAccount", "PriorityClass", "RuntimeClass", "LimitRange"}, other.Kind)
-	case e.Kind == "RoleBinding" || e.Kind == "ClusterRoleBinding": // It is checked against its role.
+	// The server checks a binding against its role, to prevent privilege escalation.
+	case e.Kind == "RoleBinding" || e.Kind == "ClusterRoleBinding":
 		return other.Kind == e.Definition.String("roleRef", "kind") && other.Name == e.Definition.String("roleRef", "name")
 	}
 	return false
 }
 
-// outlives reports whether one object should be deleted only after another.
+// outlives reports whether e should be deleted only after other.
 func outlives(e, other Entry) bool {
 	return holds(e, other) || stageOf(other) == customKinds && stageOf(e) != customKinds
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// A stage holds objects that need only those of earlier stages.
+// A stage is a group of kinds that depend only on kinds in earlier stages.
 type stage int
 
 const (
@@ -15,12 +15,12 @@ const (
 	prerequisites
 	builtinKinds
 	customKinds
-	interceptors // last, so that they cannot refuse what their own server needs
+	interceptors // webhooks and APIServices come last, so that they cannot block the objects that their own server needs
 )
 
 var (
 	creationOrder = []stage{foundations, prerequisites, builtinKinds, customKinds, interceptors}
-	// Custom resources go first, while their controllers and webhooks still answer.
+	// Custom resources are deleted first, while their controllers and webhooks still run.
 	deletionOrder = []stage{customKinds, interceptors, builtinKinds, prerequisites, foundations}
 
 	foundationKinds   = []string{object.Namespace, object.CRD, object.Project, object.ProjectRequest}

@@ -7,11 +7,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 )
 
-// Together works on up to limit chains at once, and on the items of each in order.
+// Together calls do for every item. It runs up to limit chains concurrently, and the items of each chain in order.
 //
-// The server may refuse a write only because an earlier one has yet to give up a port, a host or its
-// share of a quota. So unless final is set, do may ask for an item again. Then no new chain starts until
-// those under way have ended, and what is left of them has gone one item at a time, with final set.
+// The server may reject a write only because a concurrent write has not yet released a port, a host name or some quota.
+// So when final is false, do may return true to ask for another attempt. No new chain then starts until the running
+// chains have ended, and their remaining items have been done one at a time with final set to true.
 func Together[T any](chains [][]T, limit int, do func(item T, final bool) (again bool)) {
 	for chains = slices.Clone(chains); len(chains) > 0; {
 		started := untilRefused(chains, limit, do)
@@ -22,7 +22,8 @@ func Together[T any](chains [][]T, limit int, do func(item T, final bool) (again
 	}
 }
 
-// untilRefused leaves in each chain the items that are not done, and returns how many chains it has started.
+// untilRefused runs chains until an item asks for another attempt. It removes the finished items from each chain, and
+// returns the number of chains that it started.
 func untilRefused[T any](chains [][]T, limit int, do func(item T, final bool) (again bool)) (started int) {
 	var mu sync.Mutex
 	refused := false

@@ -11,8 +11,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Served waits until a CRD's kind can be used, by this task or, at once, by the next. It waits a
-// minute, or for patience if that is longer.
+// Served waits until a new CRD's kind is served, so that this task or the next can use it. It waits for patience, but
+// at least for a minute.
 func Served(ctx context.Context, s *store.Store, crd object.Object, patience time.Duration) error {
 	if s.Simulates(crd.Ref()) {
 		return nil
@@ -23,7 +23,7 @@ func Served(ctx context.Context, s *store.Store, crd object.Object, patience tim
 	if _, err := waiter.Ready(ctx, object.MustBuiltin("CustomResourceDefinition"), crd); err != nil {
 		return err
 	}
-	// Discovery follows the condition by a moment.
+	// A kind appears in discovery a moment after its CRD becomes Established.
 	const pause = 20 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

@@ -13,8 +13,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Explain says what an object's pods and events know about why it is not ready. It does its best:
-// what the user may not read is left out.
+// Explain collects reasons why an object is not ready, from its pods and events. Anything that the user may not read is
+// left out.
 func Explain(ctx context.Context, s *store.Store, o object.Object) []string {
 	const patience, mostPods = 5 * time.Second, 3
 	ctx, cancel := context.WithTimeout(ctx, patience)

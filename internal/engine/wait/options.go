@@ -9,16 +9,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Options say how to wait for objects to be ready, or gone.
+// Options select how to wait for objects to become ready or to be deleted.
 type Options struct {
 	Timeout   time.Duration
 	Interval  time.Duration
 	Condition *ready.Condition
 	Field     *ready.Field
-	Together  bool // write everything, then wait for all; otherwise each object holds back the next
+	Together  bool // write all objects and then wait; otherwise wait after each object
 }
 
-// After returns the Waiter for an object that a task has changed or, with nil, left as it was.
+// After returns the Waiter for an object that a task has just written. change is nil if the object did not change.
 func (o *Options) After(s *store.Store, change *mutation.Change) Waiter {
 	waiter := Waiter{Store: s, Timeout: o.Timeout, Interval: o.Interval}
 	var written int64

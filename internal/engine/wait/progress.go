@@ -12,18 +12,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// A wait says nothing for its first moments, and then looks at intervals.
+// Progress is first printed after a short delay, so that quick waits print nothing, and is then checked at intervals.
 const firstWord, wordInterval = 2 * time.Second, 4 * time.Second
 
 type progressKey struct{}
 
-// WithProgress makes every wait under a context say what it waits for, and again when that changes.
-// say is called from several goroutines.
+// WithProgress returns a context under which every wait reports what it is waiting for, and reports again when that
+// changes. say is called from several goroutines.
 func WithProgress(ctx context.Context, say func(line string)) context.Context {
 	return context.WithValue(ctx, progressKey{}, say)
 }
 
-// narrate says what describe returns, until the function that it returns is called.
+// narrate reports the result of describe whenever it changes, until stop is called.
 func narrate(ctx context.Context, describe func(context.Context) string) (stop func()) {
 	say, wanted := ctx.Value(progressKey{}).(func(string))
 	if !wanted {
@@ -45,7 +45,7 @@ func narrate(ctx context.Context, describe func(context.Context) string) (stop f
 	}
 }
 
-// state is what a wait last saw.
+// state is the object that a wait last saw, and the reason why it was not ready.
 type state struct {
 	object object.Object
 	reason string
@@ -54,7 +54,7 @@ type state struct {
 func (w Waiter) describe(ctx context.Context, ref object.Ref, latest state) string {
 	ctx, cancel := context.WithTimeout(ctx, wordInterval)
 	defer cancel()
-	pods, _ := PodsOf(ctx, w.Store, latest.object) // The reason stands without them.
+	pods, _ := PodsOf(ctx, w.Store, latest.object) // If the pods cannot be listed, the reason is reported without them.
 	if latest.object.GroupKind() == "Pod" {
 		pods = []object.Object{latest.object}
 	}

@@ -1,4 +1,4 @@
-// Package wait follows objects until they are ready, or gone. Package ready has the rules.
+// Package wait waits for objects to become ready or to be deleted. The rules for readiness are in package ready.
 package wait
 
 import (
@@ -19,29 +19,30 @@ import (
 
 const firstPoll = 50 * time.Millisecond
 
-// Waiter waits by watching, and by polling where a watch is forbidden or breaks.
+// Waiter waits for one object. It uses a watch, and falls back to polling if watching is forbidden or breaks.
 type Waiter struct {
 	Store    *store.Store
 	Rule     ready.Rule // ready.Status by default
 	Timeout  time.Duration
 	Interval time.Duration       // the longest pause between two polls
-	Observe  func(reason string) // if set, hears each reason for waiting on
-	// Shrinking makes Ready also wait for the pods that a workload is ending. With no replicas, it always does.
+	Observe  func(reason string) // if set, called with each reason to keep waiting
+	// Shrinking makes Ready also wait until the pods that a workload is removing have terminated. Ready always does
+	// that for a workload with zero replicas.
 	Shrinking bool
-	// MustRun makes Ready wait for a suspended Job too.
+	// MustRun makes Ready keep waiting for a suspended Job, which otherwise counts as ready.
 	MustRun bool
 }
 
-// Error is a wait that did not end well.
+// Error means that a wait timed out, or that the object failed for good.
 type Error struct {
 	TimedOut bool
-	Reason   string // with what the object's pods and events say
+	Reason   string // includes what the object's pods and events report
 }
 
 func (e *Error) Error() string { return e.Reason }
 
-// Ready waits until an object, just read or written, is ready. It returns the last state it saw,
-// also with an [*Error].
+// Ready waits until an object that was just read or written is ready. It returns the last state that it saw, even with
+// an [*Error].
 func (w Waiter) Ready(ctx context.Context, resource object.Resource, start object.Object) (object.Object, error) {
 	if w.Store.Simulates(start.Ref()) {
 		return start, nil
@@ -57,7 +58,7 @@ func (w Waiter) Ready(ctx context.Context, resource object.Resource, start objec
 		case o == nil:
 			return w.vanished(ctx, last)
 		case o.UID() == start.UID() && o.Int("metadata", "generation") < start.Int("metadata", "generation"):
-			return ready.NotObserved // a cache that has not caught up with the write
+			return ready.NotObserved // A cache has returned the object from before the write.
 		}
 		last = o
 		if w.MustRun && ready.Suspended(o) {
@@ -75,13 +76,14 @@ func (w Waiter) Ready(ctx context.Context, resource object.Resource, start objec
 	return last, &Error{TimedOut: verdict.State == ready.Pending, Reason: strings.Join(reasons, "; ")}
 }
 
-// podsEnded outlasts the status of a workload, which stops counting a pod once it is told to end.
+// podsEnded waits until a workload's terminating pods are gone. The workload's status is not enough, because it stops
+// counting a pod as soon as the pod starts to terminate.
 func (w Waiter) podsEnded(ctx context.Context, workload object.Object, deadline time.Time) error {
 	if !w.Shrinking && workload.Get("spec", "replicas") != int64(0) {
 		return nil
 	}
 	pods, err := PodsOf(ctx, w.Store, workload)
-	if apierrors.IsForbidden(err) { // kubernetes.core needs no such right.
+	if apierrors.IsForbidden(err) { // kubernetes.core waits without the right to list pods, so this is only a warning.
 		w.Store.Warn(fmt.Sprintf("%s: its pods may not be listed, so some may still be running", workload.Ref()))
 	} else if err != nil {
 		return fmt.Errorf("cannot tell whether its pods have ended: %w", err)
@@ -105,8 +107,8 @@ func (w Waiter) podsEnded(ctx context.Context, workload object.Object, deadline 
 	return nil
 }
 
-// vanished judges an object that is gone. A Job's TTL can remove it between two polls, and then
-// only its events know how it ended.
+// vanished decides the result of a wait whose object has been deleted. ttlSecondsAfterFinished can delete a Job between
+// two polls, and then only its events show whether it completed.
 func (w Waiter) vanished(ctx context.Context, last object.Object) ready.Verdict {
 	if w.Rule != nil || last.GroupKind() != "Job.batch" || last.Get("spec", "ttlSecondsAfterFinished") == nil {
 		return ready.Pendingf("it no longer exists")
@@ -117,7 +119,7 @@ func (w Waiter) vanished(ctx context.Context, last object.Object) ready.Verdict 
 	return ready.Verdict{State: ready.Failed, Reason: "its ttlSecondsAfterFinished removed it, and no event says that it completed"}
 }
 
-// Gone waits until an object no longer exists; another of its name does not count.
+// Gone waits until an object no longer exists. A new object with the same name but another UID counts as gone.
 func (w Waiter) Gone(ctx context.Context, resource object.Resource, start object.Object) error {
 	if w.Store.Simulates(start.Ref()) {
 		return nil
@@ -139,7 +141,8 @@ func (w Waiter) Gone(ctx context.Context, resource object.Resource, start object
 
 var errTimeout = errors.New("timed out")
 
-// until follows one object until rule, which is given nil once it is gone, is no longer ready.Pending.
+// until watches one object until rule returns something other than ready.Pending, or until the timeout. rule gets nil
+// if the object is deleted.
 func (w Waiter) until(parent context.Context, resource object.Resource, current object.Object, rule ready.Rule) (ready.Verdict, error) {
 	var latest atomic.Pointer[state]
 	judge := func(o object.Object) ready.Verdict {
@@ -174,7 +177,7 @@ func (w Waiter) until(parent context.Context, resource object.Resource, current 
 				return verdict, nil
 			}
 		}
-		// The read after the timeout is the last word: a watch can fall silent without ending.
+		// The object is read once more after the timeout, because a watch can stop delivering events without ending.
 		expired := !cluster.Sleep(ctx, pauses())
 		var err error
 		if current, err = w.Store.Get(parent, resource, ref.Namespace, ref.Name); err != nil && !cluster.IsNotServed(err) {
@@ -186,8 +189,8 @@ func (w Waiter) until(parent context.Context, resource object.Resource, current 
 	}
 }
 
-// watch reports whether another watch is worth trying. It gives up on a silent one after a while,
-// in case the connection died unnoticed.
+// watch runs one watch, and reports whether it is worth starting another. Each watch is limited to a minute, in case
+// the connection has died unnoticed.
 func (w Waiter) watch(
 	ctx context.Context, resource object.Resource, query cluster.Query, since string, handle func(object.Object, bool) bool,
 ) bool {
@@ -198,7 +201,8 @@ func (w Waiter) watch(
 	return code < 400 || code == 410 || code == 429 || code >= 500
 }
 
-// pauses starts short, since most waits are, and grows to the Interval.
+// pauses returns a function that gives the pause before each poll. The pauses start short, because most waits are
+// short, and grow to Interval.
 func (w Waiter) pauses() func() time.Duration {
 	pause := firstPoll
 	return func() time.Duration {
@@ -208,7 +212,7 @@ func (w Waiter) pauses() func() time.Duration {
 	}
 }
 
-// Appear waits until a query matches something, and returns nothing if the timeout comes first.
+// Appear waits until a query matches at least one object. It returns no objects if the timeout comes first.
 func (w Waiter) Appear(parent context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
 	defer narrate(parent, func(context.Context) string {
 		return strings.TrimSuffix(resource.Ref(query.Namespace, query.Name).String(), "/") + ": nothing matches yet"
@@ -222,7 +226,8 @@ func (w Waiter) Appear(parent context.Context, resource object.Resource, query c
 			return found, err
 		}
 		if watchable {
-			// With no resourceVersion, a watch starts with what exists, so nothing is missed.
+			// Without a resourceVersion, a watch starts with the existing objects, so an object created just now is not
+			// missed.
 			watchable = w.watch(ctx, resource, query, "", func(object.Object, bool) bool { return true })
 		}
 		expired = !cluster.Sleep(ctx, pauses())

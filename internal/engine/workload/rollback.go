@@ -14,31 +14,33 @@ import (
 )
 
 const (
-	// RevisionAnnotation numbers a Deployment's ReplicaSets.
+	// RevisionAnnotation is the annotation in which a Deployment's ReplicaSet has its revision number.
 	RevisionAnnotation = "deployment.kubernetes.io/revision"
 	changeCause        = "kubernetes.io/change-cause"
 )
 
-// Revision is one pod template that a workload has had.
+// Revision is one pod template from a workload's rollout history.
 type Revision struct {
 	Number   int64
 	Template object.Object
 	cause    string
 }
 
-// CanRollBack reports whether Previous knows the history of this kind.
+// CanRollBack reports whether Previous can read the rollout history of this kind.
 func CanRollBack(resource object.Resource) bool {
 	return resource.Group() == "apps" && (resource.Kind == "Deployment" || resource.Kind == "DaemonSet")
 }
 
-// Previous returns the revision before a workload's present template, or nil if there is none. The
-// present one is not always in the history: its controller may be behind, or it may be paused.
+// Previous returns the newest revision whose pod template differs from the workload's current template, or nil if there
+// is none. The current template is not always in the history, because the controller may be behind or the workload may
+// be paused.
 func Previous(ctx context.Context, client *store.Store, live object.Object) (*Revision, error) {
 	revisions, err := history(ctx, client, live)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read its history: %w", err)
 	}
-	// A ControllerRevision does not gain the defaults of a newer server, so it may differ from its DaemonSet.
+	// A DaemonSet's newest ControllerRevision is skipped by position. It does not gain the defaults of a newer server,
+	// so it may differ from the current template although it is the current revision.
 	if live.Kind() == "DaemonSet" && len(revisions) > 0 && live.Int("status", "observedGeneration") >= live.Int("metadata", "generation") {
 		revisions = revisions[1:]
 	}
@@ -51,7 +53,7 @@ func Previous(ctx context.Context, client *store.Store, live object.Object) (*Re
 	return nil, nil
 }
 
-// Restore puts the revision's template, and the note of what caused it, into a workload.
+// Restore sets a workload's pod template and change-cause annotation to those of the revision.
 func (r Revision) Restore(live object.Object) {
 	live.Set(map[string]any(r.Template), "spec", "template")
 	if r.cause == "" {
@@ -61,7 +63,7 @@ func (r Revision) Restore(live object.Object) {
 	}
 }
 
-// history returns the newest first.
+// history returns a workload's revisions, newest first.
 func history(ctx context.Context, client *store.Store, live object.Object) ([]Revision, error) {
 	kind := map[string]string{"Deployment": "ReplicaSet", "DaemonSet": "ControllerRevision"}[live.Kind()]
 	records, err := client.Find(ctx, object.MustBuiltin(kind), cluster.Query{

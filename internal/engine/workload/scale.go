@@ -1,4 +1,4 @@
-// Package workload scales, restarts and rolls back the objects that run pods.
+// Package workload scales, restarts and rolls back workloads such as Deployments.
 package workload
 
 import (
@@ -7,10 +7,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// IsJob reports whether an object is scaled by its parallelism, and has no replicas to wait for.
+// IsJob reports whether an object is a Job, which is scaled by spec.parallelism and has no replicas to wait for.
 func IsJob(o object.Object) bool { return o.GroupKind() == "Job.batch" }
 
-// SizePath leads to the number that scaling sets.
+// SizePath returns the field that scaling sets: spec.parallelism for a Job, and spec.replicas otherwise.
 func SizePath(o object.Object) object.Path {
 	if IsJob(o) {
 		return object.Path{"spec", "parallelism"}
@@ -18,7 +18,8 @@ func SizePath(o object.Object) object.Path {
 	return object.Path{"spec", "replicas"}
 }
 
-// ThroughScale writes replicas through the scale subresource, which is all that many roles allow.
+// ThroughScale makes an Editor write through the scale subresource. Many roles allow that but not a patch of the
+// workload.
 func ThroughScale(e edit.Editor) edit.Editor {
 	e.Write = func(live, target object.Object) mutation.Mutation {
 		return mutation.NewScale(e.Resource, live, target, target.Get("spec", "replicas"), live.ResourceVersion(), mutation.Options{})

@@ -1,6 +1,6 @@
-// Package cascade finds what a write destroys beside its own object: the contents of a namespace or a
-// CRD, dependants at any depth and of any kind, the claims of replicas that are scaled away, and an
-// object that an update leaves to the garbage collector.
+// Package cascade finds the other objects that a write deletes: the contents of a namespace, the custom resources of a
+// CRD, dependants at any depth, the PersistentVolumeClaims of StatefulSet replicas that are scaled away, and an object
+// that the garbage collector deletes after an update.
 package cascade
 
 import (
@@ -15,18 +15,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
 
-// Finder finds the cascades of one Store's writes. It is safe for concurrent use.
+// Finder finds the objects that one Store's writes delete indirectly. It is safe for concurrent use.
 type Finder struct {
 	cluster preview.Cluster
-	// alwaysFresh makes each search list the cluster again, as a guard needs. Otherwise a listing lasts until Forget.
+	// alwaysFresh makes each search list the cluster again, which the guard needs. Otherwise the lists are cached until
+	// Forget is called.
 	alwaysFresh bool
 
 	mu       sync.Mutex
 	surveys  map[scope]*surveys
-	deleting map[string]bool // the UIDs that this Store's writes have destroyed, or are about to
+	deleting map[string]bool // the UIDs of the objects that this Store has deleted or is about to delete
 }
 
-// NewFinder returns a Finder that reads from a cluster. The pods that a preview assumes are not there to be lost.
+// NewFinder returns a Finder that reads from a cluster or a preview. Pods that a preview only assumes to exist are
+// ignored, since deleting them loses nothing.
 func NewFinder(c preview.Cluster, alwaysFresh bool) *Finder {
 	if layer, isPreview := c.(*preview.Layer); isPreview {
 		c = layer.WithoutAssumptions()
@@ -34,8 +36,9 @@ func NewFinder(c preview.Cluster, alwaysFresh bool) *Finder {
 	return &Finder{cluster: c, alwaysFresh: alwaysFresh, surveys: map[scope]*surveys{}, deleting: map[string]bool{}}
 }
 
-// Find returns what a write destroys, or nil. Later searches take that as gone, so that an object with
-// two owners is found when the second is deleted. A caller whose write then fails calls retract.
+// Find returns the other objects that a write deletes, or nil if there are none. Later searches treat those objects as
+// gone, so an object with two owners is reported when its second owner is deleted. If the write then fails, the caller
+// must call retract.
 func (f *Finder) Find(ctx context.Context, m mutation.Mutation) (_ *mutation.Cascade, retract func()) {
 	switch {
 	case m.Record:
@@ -72,8 +75,8 @@ func (f *Finder) Find(ctx context.Context, m mutation.Mutation) (_ *mutation.Cas
 	}
 }
 
-// Dependants returns all that an object owns at any depth, also what has another owner as well.
-// It is for a writer that is deciding whether to delete the object.
+// Dependants returns every object that owner owns, directly or indirectly, including objects that have other owners
+// too. It is for a caller that is deciding whether to delete owner.
 func (f *Finder) Dependants(ctx context.Context, owner object.Object) *mutation.Cascade {
 	f.mu.Lock()
 	deleting := maps.Clone(f.deleting)
@@ -81,15 +84,15 @@ func (f *Finder) Dependants(ctx context.Context, owner object.Object) *mutation.
 	return f.survey(ctx, owner).cascade(owner, true, deleting, func(ownerReference) bool { return false })
 }
 
-// Forget drops the listings, as is needed after a write that may have added a dependant.
+// Forget clears the cached lists. Call it after a write that may have added a dependant.
 func (f *Finder) Forget() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	clear(f.surveys)
 }
 
-// ownerLookup returns a test of whether an owner exists. An owner that the survey did not cover is read.
-// One that cannot be read is taken to be gone, so that its dependant is named.
+// ownerLookup returns a function that reports whether an owner exists. An owner that was not listed is read by name. If
+// that read fails, the owner counts as gone, so that the report warns about its dependant.
 func (f *Finder) ownerLookup(ctx context.Context, s *survey) func(ownerReference) bool {
 	return func(owner ownerReference) bool {
 		if listed, isListed := s.byUID[owner.uid]; isListed {

@@ -10,16 +10,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// item is what a survey keeps of one object.
+// item holds the few metadata fields of an object that the cascade search needs.
 type item struct {
 	mutation.Lost
 	owners      []ownerReference
-	crd         string // the name that the CRD of its kind would have
+	crd         string // the name of the CRD that would define this kind
 	terminating bool
 }
 
 type ownerReference struct {
-	object.Ref // with the dependant's namespace
+	object.Ref // the owner, in the dependant's namespace
 	uid        string
 }
 
@@ -35,7 +35,7 @@ func itemOf(resource object.Resource, o object.Object) *item {
 	return it
 }
 
-// survey is the objects of one scope, with who owns which.
+// survey is the ownership graph of the objects in one namespace, or in the whole cluster.
 type survey struct {
 	items   []*item
 	byUID   map[string]*item
@@ -54,8 +54,8 @@ func newSurvey(items []*item, unseen []mutation.Unseen) *survey {
 	return s
 }
 
-// cascade follows the garbage collector from the deletion of root, which deletes a dependant once none
-// of its owners is left. gone has the UIDs that earlier writes have destroyed. The nil survey finds nothing.
+// cascade returns what Kubernetes deletes along with root. Like the garbage collector, it deletes a dependant once none
+// of its owners is left. gone holds the UIDs of objects that earlier writes have deleted. A nil graph finds nothing.
 func (s *survey) cascade(
 	root object.Object, withDependants bool, gone map[string]bool, exists func(ownerReference) bool,
 ) *mutation.Cascade {
@@ -86,7 +86,9 @@ func (s *survey) cascade(
 	}
 	isOwnedPod := root.GroupKind() == "Pod" && len(root.List("metadata", "ownerReferences")) > 0
 	follow(mutation.Lost{Ref: root.Ref(), UID: root.UID(), Ephemeral: isOwnedPod}, nil, withDependants)
-	if withDependants && object.DeletesClaims(root) { // The controller adds the owner references a moment after the policy is set.
+	// The StatefulSet controller adds owner references to the claims only a moment after whenDeleted: Delete is set, so
+	// the claims are also matched by name.
+	if withDependants && object.DeletesClaims(root) {
 		for _, it := range s.items {
 			if ordinal, isOurs := ordinalOf(root, it.Ref); isOurs && hasReplica(root, ordinal) && !slices.ContainsFunc(it.owners, keeps) {
 				take(it, nil, false)
@@ -105,7 +107,7 @@ func (s *survey) cascade(
 	return found
 }
 
-// contents returns the objects of a namespace or of a CRD, and nothing for any other kind.
+// contents returns the objects in a namespace, or the custom resources of a CRD. For any other kind it returns nothing.
 func (s *survey) contents(holder object.Ref) (held []*item) {
 	if !holdsObjects(holder) {
 		return nil
@@ -118,7 +120,7 @@ func (s *survey) contents(holder object.Ref) (held []*item) {
 	return held
 }
 
-// ancestors returns an object's owners at any depth, as far as they were listed.
+// ancestors returns an object's owners, their owners, and so on, as far as they were listed.
 func (s *survey) ancestors(it *item) []*item {
 	found := []*item{it}
 	for i := 0; i < len(found); i++ {
@@ -138,12 +140,13 @@ func (s *survey) ownersOf(it *item) (refs []object.Ref) {
 	return refs
 }
 
-// replaceable are the kinds whose owned objects a controller replaces under other names.
+// replaceable lists the kinds that controllers routinely replace with new objects under other names.
 var replaceable = []string{"Pod", "ReplicaSet.apps", "ControllerRevision.apps", "Job.batch", "EndpointSlice.discovery.k8s.io"}
 
-// isEphemeral is true of what controllers make and replace all the time, and of what is being deleted already.
+// isEphemeral reports whether an object comes and goes in normal operation, like a ReplicaSet's pod, or is already
+// being deleted.
 func isEphemeral(it *item) bool {
-	// A generic ephemeral volume's claim is named after its pod, and is meant to go with it.
+	// The claim of a generic ephemeral volume is named after its pod, and is meant to be deleted with the pod.
 	isPodVolume := func(owner ownerReference) bool {
 		return owner.Kind == "Pod" && strings.HasPrefix(it.Name, owner.Name+"-")
 	}

@@ -16,12 +16,13 @@ import (
 
 const statefulSetKind = "StatefulSet.apps"
 
-// scaledAway returns the claims that a StatefulSet with whenScaled: Delete loses to a write.
+// scaledAway returns the PersistentVolumeClaims that are deleted when a write scales down a StatefulSet with
+// whenScaled: Delete.
 func (f *Finder) scaledAway(ctx context.Context, m mutation.Mutation, after object.Object) *mutation.Cascade {
 	if m.Ref.GroupKind() != statefulSetKind || !deletesWhenScaled(after) {
 		return nil
 	}
-	// Only the server knows that an apply without replicas takes the set back to one.
+	// A server-side apply that drops spec.replicas resets it to 1, and only a dry run shows that.
 	if tried, err := f.cluster.Try(ctx, m); err == nil && m.Live != nil {
 		after = tried.Answer
 	}
@@ -35,8 +36,9 @@ func (f *Finder) scaledAway(ctx context.Context, m mutation.Mutation, after obje
 		found.Unseen = []mutation.Unseen{{Kind: object.Claim, Forbidden: apierrors.IsForbidden(err)}}
 	}
 	claims = f.withPredictedClaims(ctx, claims, m.Ref)
-	// The controller deletes the claims of each surplus pod that it finds, also one that it has just adopted.
-	pods, _ := f.list(ctx, object.MustBuiltin("Pod"), m.Ref.Namespace) // Without them, the old number of replicas decides.
+	// The StatefulSet controller deletes the claims of every surplus pod that it finds, including a pod that it has
+	// just adopted.
+	pods, _ := f.list(ctx, object.MustBuiltin("Pod"), m.Ref.Namespace) // If pods cannot be listed, the old replica count decides.
 	found.Lost = surplusClaims(m.Live, after, claims, pods)
 	if len(found.Lost) == 0 {
 		return nil
@@ -62,7 +64,7 @@ func deletesWhenScaled(set object.Object) bool {
 	return set.String("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete"
 }
 
-// ordinals returns the first ordinal of a StatefulSet's pods, and the one after the last.
+// ordinals returns the range of a StatefulSet's pod ordinals: the first ordinal, and the last ordinal plus one.
 func ordinals(set object.Object) (first, end int64) {
 	first = set.Int("spec", "ordinals", "start")
 	if set.Get("spec", "replicas") == nil {
@@ -81,7 +83,8 @@ func dropsReplicas(before, after object.Object) bool {
 	return first < end && (!hasReplica(after, first) || !hasReplica(after, end-1))
 }
 
-// ordinalOf reports whether a claim is one of a StatefulSet's, which are named TEMPLATE-SET-ORDINAL.
+// ordinalOf returns the replica ordinal of a claim if the claim belongs to the StatefulSet. Such claims are named
+// TEMPLATE-SET-ORDINAL, as in data-db-0.
 func ordinalOf(set object.Object, claim object.Ref) (int64, bool) {
 	isNear := claim.GroupKind() == object.Claim && claim.Namespace == set.Namespace()
 	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
@@ -93,7 +96,8 @@ func ordinalOf(set object.Object, claim object.Ref) (int64, bool) {
 	return 0, false
 }
 
-// claimsByName returns the claims that a StatefulSet's replicas have, without listing them.
+// claimsByName derives the names of a StatefulSet's claims from its templates and replica count, without listing
+// claims.
 func claimsByName(set object.Object) (claims []*item) {
 	first, end := ordinals(set)
 	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
@@ -106,12 +110,14 @@ func claimsByName(set object.Object) (claims []*item) {
 	return claims
 }
 
-// withPredictedClaims adds the claims that the controller will have made for a StatefulSet that a preview has created or scaled up.
+// withPredictedClaims adds the claims that the StatefulSet controller will have created for a StatefulSet that the
+// preview created or scaled up.
 func (f *Finder) withPredictedClaims(ctx context.Context, items []*item, ref object.Ref) []*item {
 	if ref.GroupKind() != statefulSetKind || !f.cluster.Simulates(ref) {
 		return items
 	}
-	set, _ := f.cluster.Get(ctx, object.MustBuiltin(ref.Kind), cluster.Query{Namespace: ref.Namespace, Name: ref.Name}) // It is in memory.
+	// This read is answered from the preview's memory, so it cannot fail.
+	set, _ := f.cluster.Get(ctx, object.MustBuiltin(ref.Kind), cluster.Query{Namespace: ref.Namespace, Name: ref.Name})
 	for _, claim := range claimsByName(set) {
 		if !slices.ContainsFunc(items, func(it *item) bool { return it.Ref == claim.Ref }) {
 			items = append(items, claim)

@@ -16,11 +16,11 @@ import (
 
 const concurrentLists = 16
 
-// scope is where a survey looks. Kubernetes lets a namespaced object own only objects of its own
-// namespace, and a cluster-scoped object own any.
+// scope is the part of the cluster in which an owner's dependants can be. In Kubernetes, a namespaced object can own
+// only objects in its namespace, and a cluster-scoped object can own objects anywhere.
 type scope struct {
 	namespace  string
-	everywhere bool // with a namespace, that one alone is listed for a user who may not list them all
+	everywhere bool // all namespaces; if the user may not list them all, the namespace above is listed instead
 }
 
 func scopeOf(owner object.Object) scope {
@@ -30,7 +30,8 @@ func scopeOf(owner object.Object) scope {
 	return scope{owner.Namespace(), owner.Namespace() == ""}
 }
 
-// surveys lets the deletions that wait at one time share one survey.
+// surveys holds the latest ownership graph of one scope, so that concurrent deletions share a single set of list
+// requests.
 type surveys struct {
 	sync.Mutex
 	latest *survey
@@ -56,7 +57,7 @@ func (f *Finder) survey(ctx context.Context, owner object.Object) *survey {
 	return shared.latest
 }
 
-// listing is the metadata of one kind's objects.
+// listing is the result of listing one kind: the objects found, or why they could not be listed.
 type listing struct {
 	items  []*item
 	unseen []mutation.Unseen
@@ -84,8 +85,8 @@ func (f *Finder) listEverything(ctx context.Context, where scope) *survey {
 	return newSurvey(all.items, slices.Compact(all.unseen))
 }
 
-// deletable returns one version of each kind that the garbage collector can delete. Events expire by
-// themselves, and Endpoints follow their Service.
+// deletable returns one API version of each kind that the garbage collector can delete. Events and Endpoints are left
+// out, because Events expire by themselves and Endpoints follow their Service.
 func deletable(catalog *cluster.Catalog, where scope) (resources []object.Resource) {
 	seen := map[string]bool{"Event": true, "Event.events.k8s.io": true, "Endpoints": true}
 	for _, r := range catalog.Resources {
@@ -118,7 +119,8 @@ func (f *Finder) listKind(ctx context.Context, resource object.Resource, where s
 	return listing{items, []mutation.Unseen{unseen}}
 }
 
-// list keeps only a few fields of each object, since a cluster may hold hundreds of thousands.
+// list lists one resource and keeps only a few fields of each object, because a cluster may have hundreds of thousands
+// of objects.
 func (f *Finder) list(ctx context.Context, resource object.Resource, namespace string) ([]*item, error) {
 	query := cluster.Query{Namespace: namespace, MetadataOnly: true, Quiet: true}
 	items, err := cluster.ReadPages(
@@ -127,7 +129,7 @@ func (f *Finder) list(ctx context.Context, resource object.Resource, namespace s
 		},
 		func(o object.Object) *item { return itemOf(resource, o) },
 	)
-	if cluster.IsNotServed(err) { // Its CRD has just been deleted.
+	if cluster.IsNotServed(err) { // The kind's CRD has just been deleted.
 		return nil, nil
 	}
 	return items, err

@@ -11,12 +11,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// ofUpdate returns what a creation or an update destroys.
+// ofUpdate returns the objects that are deleted as a result of a create or an update.
 func (f *Finder) ofUpdate(ctx context.Context, m mutation.Mutation) *mutation.Cascade {
 	if m.Live == nil && m.Ref.GroupKind() != statefulSetKind {
 		return nil
 	}
-	after, _ := predict.Outcome(m.Live, m) // The server refuses a patch that does not merge here.
+	after, _ := predict.Outcome(m.Live, m) // If the patch cannot be merged here, the server rejects it too.
 	isAbsent := func(owner ownerReference) bool { return f.isAbsent(ctx, owner) }
 	if m.Live == nil || after == nil || !endsObject(m.Resource, m.Live, after, isAbsent) {
 		return f.scaledAway(ctx, m, after)
@@ -31,8 +31,8 @@ func (f *Finder) ofUpdate(ctx context.Context, m mutation.Mutation) *mutation.Ca
 	return found
 }
 
-// endsObject reports whether an update leads to its object's deletion: it takes the last finalizer off an
-// object that is being deleted, or it leaves the object with owners of which none exists.
+// endsObject reports whether an update causes the object to be deleted. That happens when it removes the last finalizer
+// from a terminating object, or when it changes the owner references so that no owner exists.
 func endsObject(resource object.Resource, before, after object.Object, isAbsent func(ownerReference) bool) bool {
 	finalizers := func(o object.Object) int { return len(o.List("metadata", "finalizers")) }
 	if before.Terminating() {
@@ -43,7 +43,8 @@ func endsObject(resource object.Resource, before, after object.Object, isAbsent 
 		!slices.ContainsFunc(owners, func(owner ownerReference) bool { return !isAbsent(owner) })
 }
 
-// isAbsent is true only with evidence. The garbage collector also leaves alone an owner of a kind that is not served.
+// isAbsent reports whether a read proves that an owner does not exist. An owner of an unserved kind is not absent, and
+// the garbage collector leaves its dependants alone too.
 func (f *Finder) isAbsent(ctx context.Context, owner ownerReference) bool {
 	live, err := f.readOwner(ctx, owner)
 	return err == nil && live.UID() != owner.uid

@@ -11,7 +11,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// Get returns an object as the previewed writes, and the controllers that follow them, would have left it.
+// Get returns an object as it would be after the previewed writes, and after Kubernetes' controllers have reacted to
+// them.
 func (l *Layer) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	found, err := l.get(ctx, resource, query)
 	if err != nil {
@@ -27,7 +28,8 @@ func (l *Layer) Get(ctx context.Context, resource object.Resource, query cluster
 	return found, nil
 }
 
-// Page leaves out of each page the pods that a controller would end, and adds to the last page what it would make.
+// Page returns one page of a list as it would be after the previewed writes. Pods that a controller would delete are
+// removed from every page, and objects that a controller would create are added to the last page.
 func (l *Layer) Page(
 	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
 ) (cluster.Page[object.Object], error) {
@@ -55,7 +57,8 @@ func (l *Layer) Page(
 	return page, nil
 }
 
-// finishRead takes note of an assumed object that a read returns, and gives a previewed object its address.
+// finishRead is called for each object that a read returns. It records an object that is only assumed to exist, and
+// gives a previewed object its addresses if readiness is assumed.
 func (l *Layer) finishRead(ctx context.Context, resource object.Resource, o object.Object) {
 	if assume.IsAssumed(o) {
 		ref := resource.Ref(o.Namespace(), o.Name())
@@ -73,13 +76,15 @@ func (l *Layer) noteAssumed(ref object.Ref) {
 	}
 }
 
-// AssumeReady gives a previewed object, in place, the status and the address that a reader of the preview finds.
+// AssumeReady changes a previewed object in place, giving it the status and the addresses that it will have once it is
+// ready.
 func (l *Layer) AssumeReady(ctx context.Context, o object.Object) {
 	ready.Assume(o)
 	l.assign(ctx, o)
 }
 
-// assign leaves alone an object whose spec is the live one: if that has no address now, the run will not give it any.
+// assign gives a previewed object the addresses that a controller would assign, such as a LoadBalancer's IP. It skips
+// an object whose spec is unchanged, because if that has no address now, the run will not give it one.
 func (l *Layer) assign(ctx context.Context, o object.Object) {
 	e, _ := l.memory.entry(o.Ref())
 	if e.Now == nil || !e.Fresh && object.Equal(e.Stored["spec"], e.Now["spec"]) {
@@ -90,14 +95,15 @@ func (l *Layer) assign(ctx context.Context, o object.Object) {
 	}
 }
 
-// isAssumed reports whether a read of this Layer has found an object that only a controller would make.
+// isAssumed reports whether a read through this Layer has returned the object only because a controller is assumed to
+// create it.
 func (l *Layer) isAssumed(ref object.Ref) bool {
 	_, found := l.assumed.Load(ref.ID())
 	return found
 }
 
-// IsPodSimulated reports whether the pod that a name stands for in the real run is not a live pod: the preview has created
-// or deleted it, or a controller would. A pod that cannot be read is taken for live.
+// IsPodSimulated reports whether the preview, or a controller reacting to it, creates, replaces or deletes the pod with
+// this name. If the pod cannot be read, the answer is false.
 func (l *Layer) IsPodSimulated(ctx context.Context, namespace, name string) bool {
 	pods := object.MustBuiltin("Pod")
 	ref := pods.Ref(namespace, name)
@@ -113,7 +119,8 @@ func (l *Layer) IsPodSimulated(ctx context.Context, namespace, name string) bool
 	return live != nil
 }
 
-// writeToAssumed predicts a write to an object that a controller has yet to make. The server can judge only the user's rights.
+// writeToAssumed predicts a write to an object that a controller has not created yet. The server can only be asked
+// whether the user has the right to make the write.
 func (l *Layer) writeToAssumed(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
 	if err := l.checkRight(ctx, m); err != nil {
 		return mutation.Outcome{}, err
@@ -121,7 +128,7 @@ func (l *Layer) writeToAssumed(ctx context.Context, e entry, m mutation.Mutation
 	return predictedFrom(e, m, "a controller has yet to make it")
 }
 
-// WithoutAssumptions returns the preview with nothing that a controller is assumed to make.
+// WithoutAssumptions returns a view of the preview that hides the objects which controllers are only assumed to create.
 func (l *Layer) WithoutAssumptions() Cluster { return unassuming{l} }
 
 type unassuming struct{ *Layer }

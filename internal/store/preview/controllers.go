@@ -12,19 +12,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// work is what the controllers of some workloads would do to the objects of one kind.
+// work holds the pods or claims that workload controllers would create and delete after the previewed writes.
 type work struct {
 	workloads []assume.Workload
 	added     []object.Object
-	stays     map[string]bool // the UIDs of the live and remembered pods that are left to those workloads
+	stays     map[string]bool // the UIDs of the live and previewed pods that those workloads keep
 }
 
 func (w work) ends(pod object.Object) bool {
 	return !w.stays[pod.UID()] && slices.ContainsFunc(w.workloads, func(workload assume.Workload) bool { return workload.Controls(pod) })
 }
 
-// controllersAffect reports, without asking the server, whether a controller may add or end objects of a kind in a namespace.
-// Only a run of several tasks leaves the controllers time for that.
+// controllersAffect reports, without a request, whether a controller may create or delete objects of a kind in a
+// namespace. It is false within a single task or command, where controllers have no time to react.
 func (l *Layer) controllersAffect(groupKind, namespace string) bool {
 	if l.memory.shared == nil || groupKind != "Pod" && groupKind != object.Claim {
 		return false
@@ -48,7 +48,7 @@ func (l *Layer) controllersWork(ctx context.Context, resource object.Resource, q
 	return found
 }
 
-// bereftWorkloads returns the workloads of the live pods that the preview has deleted or evicted.
+// bereftWorkloads returns the workloads that have lost a live pod to a previewed deletion or eviction.
 func (l *Layer) bereftWorkloads(namespace string) (refs []object.Ref) {
 	for _, e := range l.memory.ofKind("Pod", namespace) {
 		if ref, found := assume.WorkloadOf(e.Stored); found && e.Deleted > 0 && !slices.Contains(refs, ref) {
@@ -58,7 +58,8 @@ func (l *Layer) bereftWorkloads(namespace string) (refs []object.Ref) {
 	return refs
 }
 
-// workloads returns those whose pods are not the live ones, and which could have made what a query asks for.
+// workloads returns the workloads whose pods the preview has changed. If the query has a name, only workloads that
+// could have created an object with that name are returned.
 func (l *Layer) workloads(ctx context.Context, query cluster.Query) (found []assume.Workload) {
 	refs := l.bereftWorkloads(query.Namespace)
 	for _, e := range l.memory.workloads(query.Namespace) {
@@ -76,7 +77,8 @@ func (l *Layer) workloads(ctx context.Context, query cluster.Query) (found []ass
 	return found
 }
 
-// mayBeNamedAfter allows for the server, which cuts a long generateName short.
+// mayBeNamedAfter reports whether a pod's or claim's name could come from a workload's name. The server truncates a
+// long generateName, so only the start of the workload's name is compared.
 func mayBeNamedAfter(name, workload string) bool {
 	const longestPrefix = 58
 	return strings.Contains(name, workload[:min(len(workload), longestPrefix)])
@@ -100,7 +102,8 @@ func (l *Layer) workload(ctx context.Context, ref object.Ref) (_ assume.Workload
 	}, err == nil && (remembered || now != nil)
 }
 
-// addPods assumes nothing of a workload whose live pods are needed and cannot be listed.
+// addPods adds the pods that a workload's controller would create, and records those that it would keep. If the
+// workload's live pods are needed and cannot be listed, nothing is assumed about it.
 func (l *Layer) addPods(ctx context.Context, found *work, workload assume.Workload) {
 	var live cluster.Page[object.Object]
 	if workload.History.Survivors > 0 && workload.Running() != nil {
@@ -137,7 +140,8 @@ func (l *Layer) addClaims(ctx context.Context, found *work, workload assume.Work
 	}
 }
 
-// nodes lists the nodes once. For a user who may not list them there are none, so their names are made up.
+// nodes lists the cluster's nodes once. If the user may not list nodes, the result is empty, and assumed pods get
+// made-up node names.
 func (l *Layer) nodes(ctx context.Context) []object.Object {
 	l.listingNodes.Do(func() {
 		page, _ := l.page(ctx, object.MustBuiltin("Node"), cluster.Query{Quiet: true}, cluster.Cursor{})

@@ -9,7 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// askToCreate asks about a creation, whose name the server may think is taken by stored.
+// askToCreate previews a create. stored is the live object of the same name that an earlier previewed write deleted, or
+// nil. The server still has that object, so it reports the name as taken.
 func (l *Layer) askToCreate(ctx context.Context, stored object.Object, m mutation.Mutation) (mutation.Outcome, error) {
 	if l.namespaceIsNew(m.Ref.Namespace) {
 		return l.askInStandIn(ctx, m)
@@ -21,7 +22,8 @@ func (l *Layer) askToCreate(ctx context.Context, stored object.Object, m mutatio
 		return l.below.Try(ctx, m)
 	}
 	body, _ := m.Body.(object.Object)
-	// The server validates and admits a creation before it finds the name taken.
+	// The server validates and admits a new object before it checks the name, so an "already exists" error means that
+	// the object is valid.
 	_, err := l.below.Try(ctx, mutation.NewCreate(m.Resource, body, m.Options))
 	if err != nil && !cluster.IsTakenBy(stored, err) {
 		return mutation.Outcome{}, err
@@ -29,8 +31,8 @@ func (l *Layer) askToCreate(ctx context.Context, stored object.Object, m mutatio
 	return mutation.Outcome{Answer: l.withDefaults(ctx, m, body)}, nil
 }
 
-// withDefaults lets the server fill in a body under a name that is free, so that a diff does not
-// show every default as removed.
+// withDefaults gets the server's defaults for an object whose name is taken, by a dry run under a generated name.
+// Without them, the diff would show every default as removed.
 func (l *Layer) withDefaults(ctx context.Context, m mutation.Mutation, body object.Object) object.Object {
 	standIn := body.Copy()
 	standIn.Delete("metadata", "name")
@@ -72,7 +74,7 @@ func (l *Layer) namespaceIsNew(name string) bool {
 	return e.Now != nil && e.Fresh
 }
 
-// requireNamespace refuses, as the server then would, an object in a namespace that has been deleted.
+// requireNamespace returns the server's NotFound error if the preview has deleted the object's namespace.
 func (l *Layer) requireNamespace(m mutation.Mutation) error {
 	if e, remembered := l.namespaceEntry(m.Ref.Namespace); remembered && e.Now == nil {
 		return cluster.NotFound(object.MustBuiltin("Namespace"), m.Ref.Namespace)

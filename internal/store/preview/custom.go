@@ -18,16 +18,16 @@ func crdOf(resource object.Resource) object.Ref {
 	return object.MustBuiltin("CustomResourceDefinition").Ref("", resource.CRDName())
 }
 
-// newSchema reports whether the server would judge an object by the wrong CRD, or by none. It
-// returns the right one if the dry run has it.
+// newSchema reports whether a dry run would check a custom resource against an outdated CRD, or against none, because
+// the CRD was created or changed in the preview. It returns the previewed CRD, if there is one.
 func (l *Layer) newSchema(m mutation.Mutation) (crd object.Object, isNew bool) {
 	e, _ := l.memory.entry(crdOf(m.Resource))
 	changed := e.Now != nil && (e.Fresh || !m.Removes() && !object.Equal(e.Stored["spec"], e.Now["spec"]))
 	return e.Now, changed || l.isUnserved(m.Resource)
 }
 
-// applyNewSchema defaults and prunes, in place, what is read of a kind whose CRD the dry run has
-// changed. The server does that on every read.
+// applyNewSchema applies a previewed CRD's defaults and pruning to objects in place, as the server does on every read
+// once the CRD has changed.
 func (l *Layer) applyNewSchema(resource object.Resource, query cluster.Query, objects ...object.Object) {
 	crd, isNew := l.newSchema(mutation.Mutation{Resource: resource})
 	for _, o := range objects {
@@ -37,7 +37,7 @@ func (l *Layer) applyNewSchema(resource object.Resource, query cluster.Query, ob
 	}
 }
 
-// byCRD validates, prunes and defaults a custom resource here, as the server would.
+// byCRD validates, prunes and defaults a custom resource locally, using a CRD that exists only in the preview.
 func (l *Layer) byCRD(e entry, m mutation.Mutation, crd object.Object) (mutation.Outcome, error) {
 	if crd == nil {
 		return predictedFrom(e, m, "the server cannot check it until its CRD exists")
@@ -56,7 +56,7 @@ func (l *Layer) byCRD(e entry, m mutation.Mutation, crd object.Object) (mutation
 	return outcome, err
 }
 
-// defined returns the resources that remembered CRDs would serve.
+// defined returns the resources that the previewed CRDs would serve.
 func (l *Layer) defined() []object.Resource {
 	var resources []object.Resource
 	for _, e := range l.memory.ofKind(object.CRD, "") {
@@ -65,7 +65,7 @@ func (l *Layer) defined() []object.Resource {
 	return resources
 }
 
-// withdrawn reports whether a remembered write has deleted a resource's CRD, or stopped serving its version.
+// withdrawn reports whether a previewed write has deleted a resource's CRD, or stopped serving its version.
 func (l *Layer) withdrawn(resource object.Resource) bool {
 	e, remembered := l.memory.entry(crdOf(resource))
 	return remembered && !slices.ContainsFunc(object.ServedBy(e.Now), func(r object.Resource) bool {
@@ -78,7 +78,7 @@ func (l *Layer) isUnserved(resource object.Resource) bool {
 	return unserved
 }
 
-// Resolve also knows the kinds of previewed CRDs.
+// Resolve finds the API resource for a kind, taking previewed CRDs into account.
 func (l *Layer) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
 	resource, err := l.below.Resolve(ctx, apiVersion, kind)
 	if err == nil && l.withdrawn(resource) {
@@ -95,7 +95,8 @@ func (l *Layer) Resolve(ctx context.Context, apiVersion, kind string) (object.Re
 	return resource, err
 }
 
-// ResolveForWrite assumes, with a warning, that an earlier step will have installed a custom kind that is not served.
+// ResolveForWrite is like Resolve, but if a custom kind is not served, it warns and assumes that an earlier step will
+// have installed the CRD.
 func (l *Layer) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	resource, err := l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 	if !cluster.IsNotServed(err) || l.Strict || !strings.Contains(ref.Group(), ".") {

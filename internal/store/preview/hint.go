@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Hinting returns a Cluster that reads live, and calls hint with each object or list that this
-// preview's writes would have changed.
+// Hinting returns a Cluster that reads the real cluster, and calls hint for each object or list that the previewed
+// writes would have changed.
 func (l *Layer) Hinting(hint func(object.Ref)) Cluster {
 	return hinting{Cluster: l.below, remembered: l, hint: hint}
 }
@@ -20,7 +20,8 @@ type hinting struct {
 	hint       func(object.Ref)
 }
 
-// Simulates keeps a list from going round this layer.
+// Simulates is true for a list of a previewed kind, so that the Store reads the list through this layer instead of
+// taking its raw JSON shortcut.
 func (h hinting) Simulates(ref object.Ref) bool { return ref.Name == "" && h.remembered.Simulates(ref) }
 
 func (h hinting) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {

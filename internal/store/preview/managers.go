@@ -16,8 +16,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// The server knows nothing of an object that the preview has created, so the preview keeps its managedFields itself.
-// Writers decide by them whether a server-side apply needs a patch beside it, and the plan must have that patch.
+// This file maintains managedFields for objects that exist only in the preview, since the server cannot. Hawser uses
+// managedFields to decide whether a server-side apply needs an extra patch, and the plan must contain that patch.
 
 func (l *Layer) fieldManager(ctx context.Context, m mutation.Mutation) fieldmanager.Writer {
 	crd := l.definition(ctx, m.Resource)
@@ -28,7 +28,8 @@ func (l *Layer) fieldManager(ctx context.Context, m mutation.Mutation) fieldmana
 	}
 }
 
-// definition returns the CRD of a custom resource. Without the right to read it, the resource's lists are taken to be atomic.
+// definition returns the CRD of a custom resource, or nil if the user may not read it. Without a CRD, all of the
+// resource's lists are treated as atomic.
 func (l *Layer) definition(ctx context.Context, resource object.Resource) object.Object {
 	if e, remembered := l.memory.entry(crdOf(resource)); remembered || cluster.IsBuiltinGroup(resource.Group()) {
 		return e.Now
@@ -40,7 +41,8 @@ func (l *Layer) definition(ctx context.Context, resource object.Resource) object
 	return read.(func() object.Object)()
 }
 
-// applied returns what a server-side apply makes of an object that the preview has created, or the conflict that it meets.
+// applied returns the result of a server-side apply to an object that exists only in the preview, or the field manager
+// conflict that it causes.
 func applied(manager fieldmanager.Writer, before object.Object, m mutation.Mutation) (object.Object, error) {
 	body, _ := m.Body.(object.Object)
 	body = body.Copy()
@@ -53,7 +55,7 @@ func applied(manager fieldmanager.Writer, before object.Object, m mutation.Mutat
 	return outcome, err
 }
 
-// setManagers gives the answer to a write the managedFields that the server would. before is nil for a creation.
+// setManagers sets the managedFields that the server would give to the result of a write. before is nil for a create.
 func (l *Layer) setManagers(ctx context.Context, before, answer object.Object, m mutation.Mutation) {
 	path := []string{"metadata", "managedFields"}
 	set := func(entries []any) {
@@ -63,10 +65,12 @@ func (l *Layer) setManagers(ctx context.Context, before, answer object.Object, m
 	}
 	switch body, _ := m.Body.(object.Object); {
 	case before == nil && answer.List(path...) != nil && (!m.IsApply() || ownership.AppliedBy(answer, m.FieldManager)):
-	case m.Record && !m.IsApply() || assume.IsAssumed(before): // A record is large, and an assumed object keeps its mark.
+	// A Helm release's record is too large to be worth tracking, and an assumed object is recognised by its
+	// managedFields.
+	case m.Record && !m.IsApply() || assume.IsAssumed(before):
 		set(before.List(path...))
 	case m.IsApply():
-		m.ForceConflicts = true // The write has been judged.
+		m.ForceConflicts = true // Conflicts have already been checked.
 		outcome, _ := applied(l.fieldManager(ctx, m), before, m)
 		set(outcome.List(path...))
 	default:

@@ -16,42 +16,42 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// Memory is what the writes of a dry run would have left. With a RunState, it starts from what the
-// run's earlier tasks left there, and leaves its own. It is safe for concurrent use.
+// Memory holds the objects as the previewed writes would have left them. With a RunState, it is shared with the other
+// tasks of the run. It is safe for concurrent use.
 type Memory struct {
 	shared *runfolder.RunState
 	seed   assume.Seed
 
 	mu      sync.Mutex
-	entries map[string]*entry // by ID; nil for one that the shared state is known to lack
-	kinds   map[string]bool   // the GroupKinds of the entries
-	changes []mutation.Change // of this task
+	entries map[string]*entry // by object ID; nil means that the shared state was checked and has no entry
+	kinds   map[string]bool   // the GroupKinds that have entries
+	changes []mutation.Change // the changes that this task has previewed
 	clock   int64
-	owners  map[string]bool // the UIDs whose deletion takes their dependants along
+	owners  map[string]bool // the UIDs of the objects that were deleted together with their dependants
 }
 
-// entry is one object that a dry run has written.
+// entry is the state of one object that the preview has written.
 type entry struct {
-	Stored object.Object `json:"stored,omitempty"` // what the layer below has, or nil
-	Now    object.Object `json:"now,omitempty"`    // nil if it has been deleted
-	Fresh  bool          `json:"fresh,omitempty"`  // Now was created by the dry run, so the server knows nothing of it
+	Stored object.Object `json:"stored,omitempty"` // the object in the layer below, or nil
+	Now    object.Object `json:"now,omitempty"`    // the object after the previewed writes, or nil if it was deleted
+	Fresh  bool          `json:"fresh,omitempty"`  // the preview created the object, so the server does not have it
 
-	Written int64 `json:"written"`           // by the clock
-	Deleted int64 `json:"deleted,omitempty"` // when it last was; a namespace or CRD then took its objects
+	Written int64 `json:"written"`           // the value of Memory.clock at the latest write
+	Deleted int64 `json:"deleted,omitempty"` // the clock at the latest deletion, which emptied a namespace or CRD
 
-	Applier     string        `json:"applier,omitempty"`     // the manager of the latest write, if that was a server-side apply
-	BeforeApply object.Object `json:"beforeApply,omitempty"` // the state before that manager's applies
-	// Applied is the latest body of each manager that has applied the object in the dry run.
+	Applier     string        `json:"applier,omitempty"`     // the latest write's field manager, if it was a server-side apply
+	BeforeApply object.Object `json:"beforeApply,omitempty"` // the object before that manager's applies
+	// Applied holds the latest body that each field manager has applied to the object in the preview.
 	Applied map[string]object.Object `json:"applied,omitempty"`
 
-	// Ref and Pods are set for a workload. Pods is what the writes have done to its pods and claims.
+	// Ref and Pods are set for a workload. Pods records how the previewed writes affect its pods and claims.
 	Ref  object.Ref      `json:"ref,omitzero"`
 	Pods *assume.History `json:"pods,omitempty"`
 
-	manager *fieldmanager.Writer // set only while a server-side apply to a Fresh object is judged
+	manager *fieldmanager.Writer // set only while a server-side apply to a Fresh object is previewed
 }
 
-// The keys of the shared state.
+// The keys under which a Memory saves itself in the run's shared state.
 const (
 	objectKey = "object/"
 	stateKey  = "state"
@@ -64,7 +64,7 @@ type memoryState struct {
 	Seed   assume.Seed     `json:"seed"`
 }
 
-// NewMemory starts from what earlier tasks have left in a state, which may be nil.
+// NewMemory returns a Memory that starts with the writes that earlier tasks saved in shared. shared may be nil.
 func NewMemory(shared *runfolder.RunState) *Memory {
 	state := memoryState{Kinds: map[string]bool{}, Owners: map[string]bool{}}
 	shared.Get(stateKey, &state)
@@ -74,7 +74,7 @@ func NewMemory(shared *runfolder.RunState) *Memory {
 	}
 }
 
-// find needs the lock.
+// find returns an object's entry, loading it from the shared state if needed. The caller holds the lock.
 func (m *Memory) find(id string) *entry {
 	e, known := m.entries[id]
 	if !known {
@@ -86,7 +86,7 @@ func (m *Memory) find(id string) *entry {
 	return e
 }
 
-// entry returns an object's own entry, whatever has become of its namespace or CRD.
+// entry returns an object's entry. It does not check whether the object's namespace or CRD has been deleted since.
 func (m *Memory) entry(ref object.Ref) (entry, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -99,7 +99,7 @@ func (m *Memory) entry(ref object.Ref) (entry, bool) {
 	return entry{}, false
 }
 
-// withPrefix returns the entries whose IDs start with a prefix, in the order of those.
+// withPrefix returns the entries whose IDs start with prefix, sorted by ID.
 func (m *Memory) withPrefix(prefix string) []entry {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -120,7 +120,7 @@ func (m *Memory) withPrefix(prefix string) []entry {
 	return entries
 }
 
-// ofKind returns the entries of a GroupKind in a namespace or, with "", in all.
+// ofKind returns the entries of a GroupKind in a namespace, or in all namespaces if namespace is empty.
 func (m *Memory) ofKind(groupKind, namespace string) []entry {
 	if !m.hasKind(groupKind) {
 		return nil
@@ -128,7 +128,8 @@ func (m *Memory) ofKind(groupKind, namespace string) []entry {
 	return m.withPrefix(strings.TrimSuffix(groupKind+"/"+namespace, "/") + "/")
 }
 
-// workloads returns the entries of the workloads whose pods the writes have changed, in a namespace or, with "", in all.
+// workloads returns the entries of the workloads whose pods the previewed writes change. An empty namespace means all
+// namespaces.
 func (m *Memory) workloads(namespace string) (entries []entry) {
 	for _, kind := range assume.WorkloadKinds {
 		entries = append(entries, m.ofKind(kind, namespace)...)
@@ -142,15 +143,16 @@ func (m *Memory) hasKind(groupKind string) bool {
 	return m.kinds[groupKind]
 }
 
-// takesDependants reports whether the object with a UID has been deleted in a way that does. With
-// "", it asks whether any has.
+// takesDependants reports whether the object with this UID was deleted together with its dependants, rather than
+// orphaning them. With an empty UID, it reports whether any object was.
 func (m *Memory) takesDependants(uid string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.owners[uid] || uid == "" && len(m.owners) > 0
 }
 
-// earlier returns the changes so far. The hooks of other tasks are left out: they had other work.
+// earlier returns the changes that have been previewed so far. Helm hooks of earlier tasks are left out, because they
+// ran for another release or revision.
 func (m *Memory) earlier() []mutation.Change {
 	var changes []mutation.Change
 	if !m.shared.IsEmpty() {
@@ -165,7 +167,7 @@ func (m *Memory) earlier() []mutation.Change {
 	return append(changes, m.changes...)
 }
 
-// remember records that a write took an object from the state in e to now.
+// remember records a previewed write. e is the object's entry before the write, and now is the object after it.
 func (m *Memory) remember(e entry, write mutation.Mutation, now object.Object) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

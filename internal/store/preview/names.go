@@ -8,7 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// madeUpKey is followed by the namespace and name of a pod that a read has found only in the preview.
+// madeUpKey is the prefix of the shared-state keys that record assumed pods which a read has returned. The pod's
+// namespace and name follow it.
 const madeUpKey = "assumed/"
 
 func (m *Memory) noteMadeUp(pod object.Ref) {
@@ -17,8 +18,9 @@ func (m *Memory) noteMadeUp(pod object.Ref) {
 	}
 }
 
-// NewPodIdentifiers returns the words by which kubectl could choose a pod that only the preview has: its name, TYPE/NAME of
-// its workload, or one of its labels as KEY=VALUE. It needs no cluster. With no namespaces given, it looks in all.
+// NewPodIdentifiers returns the arguments with which a kubectl command could select a pod that exists only in the
+// preview: the pod's name, TYPE/NAME of its workload, or a label as KEY=VALUE. It sends no request. With no namespaces,
+// it covers all of them.
 func (m *Memory) NewPodIdentifiers(namespaces []string) (words []string) {
 	if len(namespaces) == 0 {
 		namespaces = []string{""}

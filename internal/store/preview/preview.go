@@ -1,5 +1,6 @@
-// Package preview stands in for a cluster that is not to be written to. It asks the server what each
-// write would do, predicts where the server cannot say, and reads its own writes back.
+// Package preview is the Store's layer for previews. It finds out what each write would do with a server-side dry run,
+// predicts the result where a dry run cannot tell, and shows the results to later reads. It never writes to the
+// cluster.
 package preview
 
 import (
@@ -17,7 +18,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// Cluster is what a Layer reads from, and asks about writes: the live cluster, or another Layer.
+// Cluster is one layer of a Store: the real cluster, or a preview on top of another layer. Try is a dry run of Write.
 type Cluster interface {
 	Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error)
 	ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error)
@@ -29,39 +30,41 @@ type Cluster interface {
 	Simulates(ref object.Ref) bool
 }
 
-// Options say how a Layer previews.
+// Options configure a Layer.
 type Options struct {
-	// Memory holds the writes of the run's earlier tasks, and gets those of this one. It may be nil.
+	// Memory holds the previewed writes of the run's earlier tasks, and receives this task's writes. It may be nil.
 	Memory *Memory
 	Warn   func(string)
-	// Strict is for a preview just before the real write, which cannot count on an earlier step to bring what is missing.
+	// Strict makes a missing namespace or CRD an error. It is for a preview just before the real write, when no earlier
+	// step can still create them.
 	Strict bool
-	// StandIn is a namespace in which to ask about the objects of a namespace that does not exist yet.
+	// StandIn is an existing namespace in which to dry-run objects whose own namespace does not exist yet.
 	StandIn string
-	// AssumesReady makes reads find each previewed object ready.
+	// AssumesReady makes reads show every previewed object as ready.
 	AssumesReady bool
-	// NoteAssumed is called for each object that a read finds with a name or an address that the preview made up. It may be nil.
+	// NoteAssumed is called for each object that a read returns with a name or an address that the preview made up. It
+	// may be nil.
 	NoteAssumed func(object.Ref)
 }
 
-// Layer is a Cluster that writes nothing. It is safe for concurrent use.
+// Layer is a Cluster that previews writes instead of making them. It is safe for concurrent use.
 type Layer struct {
 	Options
 	below Cluster
 
 	memory   *Memory
 	quotas   quotas
-	unserved sync.Map // by API version and kind, the resources that the server does not have
-	allowed  sync.Map // the verbs that the user is known to have
-	orphaned sync.Map // by UID, whether an owner goes with one that has been deleted
-	assumed  sync.Map // the IDs of the objects that reads have found, and that only a controller would make
+	unserved sync.Map // the resources that exist only in the preview, by API version and kind
+	allowed  sync.Map // the verbs that the user is known to be allowed
+	orphaned sync.Map // by UID, whether an owner is garbage collected after a previewed deletion
+	assumed  sync.Map // the IDs of the assumed objects that reads have returned
 
-	definitions  sync.Map // by name, a function that reads a live CRD once
+	definitions  sync.Map // caches live CRDs by name, as sync.OnceValue functions
 	listingNodes sync.Once
 	listedNodes  []object.Object
 }
 
-// New returns a preview of a cluster.
+// New returns a preview on top of a cluster, or of another preview.
 func New(below Cluster, options Options) *Layer {
 	if options.Memory == nil {
 		options.Memory = NewMemory(nil)
@@ -69,8 +72,8 @@ func New(below Cluster, options Options) *Layer {
 	return &Layer{Options: options, below: below, memory: options.Memory}
 }
 
-// Stored returns what the server holds of an object that the preview has edited. It is nil for an
-// object that the preview has created, or has not written.
+// Stored returns the server's version of an object that the preview has updated. It returns nil if the preview created
+// the object or has not written it.
 func (l *Layer) Stored(ref object.Ref) object.Object {
 	if e, _ := l.memory.entry(ref); !e.Fresh && !l.isAssumed(ref) {
 		return e.Stored
@@ -78,7 +81,8 @@ func (l *Layer) Stored(ref object.Ref) object.Object {
 	return nil
 }
 
-// Simulates reports whether the preview has written or assumed an object or, with no name, any object of the kind.
+// Simulates reports whether the preview has written an object or assumes that a controller creates it. If ref has no
+// name, it asks about any object of the kind.
 func (l *Layer) Simulates(ref object.Ref) bool {
 	_, remembered := l.memory.entry(ref)
 	if ref.Name == "" {
@@ -88,7 +92,7 @@ func (l *Layer) Simulates(ref object.Ref) bool {
 	return remembered || l.isAssumed(ref) || l.below.Simulates(ref)
 }
 
-// Affects reports whether the previewed writes change what a read of some objects finds.
+// Affects reports whether the previewed writes change the result of listing a resource in a namespace.
 func (l *Layer) Affects(resource object.Resource, namespace string) bool {
 	_, hasNewSchema := l.newSchema(mutation.Mutation{Resource: resource})
 	return hasNewSchema || l.Simulates(resource.Ref(namespace, "")) || l.takenAt(resource, namespace) > 0
@@ -101,7 +105,7 @@ func (l *Layer) HasWrites() bool {
 	return l.memory.clock > 0
 }
 
-// Write returns what a write would do, and remembers it.
+// Write previews a write, and remembers the result for later reads and writes.
 func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	e, remembered, err := l.recall(ctx, m)
 	if err != nil {
@@ -116,7 +120,7 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcom
 		now = nil
 		defer l.orphaned.Clear()
 	} else if now.UID() == "" && now.Name() != "" {
-		now.Set(string(uuid.NewUUID()), "metadata", "uid") // Later writes tell objects apart by it.
+		now.Set(string(uuid.NewUUID()), "metadata", "uid") // Later writes tell objects apart by their UIDs.
 	}
 	if err := l.charge(ctx, m, now); err != nil {
 		return mutation.Outcome{}, err
@@ -131,14 +135,15 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcom
 	return outcome, nil
 }
 
-// rememberDefaultAccount adds the one object that later tasks can count on a controller to make.
+// rememberDefaultAccount adds the "default" ServiceAccount, which Kubernetes creates in every new namespace, so that
+// later tasks find it.
 func (l *Layer) rememberDefaultAccount(namespace string) {
 	account := predict.DefaultAccount(namespace)
 	account.Set(string(uuid.NewUUID()), "metadata", "uid")
 	l.memory.remember(entry{}, mutation.NewCreate(object.MustBuiltin("ServiceAccount"), account, mutation.Options{}), account)
 }
 
-// Try is Write without remembering.
+// Try previews a write without remembering the result.
 func (l *Layer) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	e, remembered, err := l.recall(ctx, m)
 	if err != nil {
@@ -147,7 +152,8 @@ func (l *Layer) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome,
 	return l.judge(ctx, e, remembered, m)
 }
 
-// recall returns the state that a write meets, and whether that is not the server's.
+// recall returns the entry of the object that a write changes. remembered is true if the preview's state of the object
+// differs from the server's.
 func (l *Layer) recall(ctx context.Context, m mutation.Mutation) (e entry, remembered bool, err error) {
 	e, remembered = l.memory.entry(m.Ref)
 	query := cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name}
@@ -161,8 +167,8 @@ func (l *Layer) recall(ctx context.Context, m mutation.Mutation) (e entry, remem
 		e.Stored, err = l.below.Get(ctx, m.Resource, query)
 		remembered = true
 	case !remembered && m.Live == nil && mayBeStored && m.Resource.Readable() && l.memory.takesDependants(""):
-		// The server may still hold a dependant of this name, which the preview has deleted with its owner.
-		if stored, _ := l.below.Get(ctx, m.Resource, query); l.lostItsOwners(ctx, stored) { // The dry run reports a refusal.
+		// The preview may have deleted an object of this name along with its owner, and the server still has it.
+		if stored, _ := l.below.Get(ctx, m.Resource, query); l.lostItsOwners(ctx, stored) {
 			e.Stored = stored
 			remembered = true
 		}
@@ -173,7 +179,7 @@ func (l *Layer) recall(ctx context.Context, m mutation.Mutation) (e entry, remem
 	return e, remembered, err
 }
 
-// judge returns what a write would do to the state in an entry.
+// judge returns the result of a write to the object in an entry, with its managedFields.
 func (l *Layer) judge(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (mutation.Outcome, error) {
 	if e.Fresh && e.Now != nil && m.IsApply() {
 		e.manager = new(l.fieldManager(ctx, m))
@@ -233,7 +239,7 @@ func predictedFrom(e entry, m mutation.Mutation, reason string) (mutation.Outcom
 	return mutation.Outcome{Answer: answer, Predicted: reason}, err
 }
 
-// after predicts what a creation or an update makes of an entry's object.
+// after predicts the object that results from applying a create or an update to the entry's object.
 func (e entry) after(m mutation.Mutation) (object.Object, error) {
 	if e.manager != nil {
 		return applied(*e.manager, e.Now, m)
@@ -244,7 +250,8 @@ func (e entry) after(m mutation.Mutation) (object.Object, error) {
 	return predict.Outcome(e.Now, m)
 }
 
-// reasonToPredict says why a refusal may not stand in the real run, or is "".
+// reasonToPredict explains why the real run may accept a write that the dry run rejected, for example because an
+// earlier task creates its namespace. It returns "" if the rejection would happen in the real run too.
 func (l *Layer) reasonToPredict(m mutation.Mutation, refusal error) string {
 	status := cluster.Status(refusal)
 	missing, isMissing := predict.Missing(status)

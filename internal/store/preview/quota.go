@@ -14,20 +14,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// quotas adds up what a dry run's writes would use, since the server judges each one alone.
+// quotas adds up the resources that previewed writes would use. The server checks each dry run against a ResourceQuota
+// on its own, so it misses writes that exceed the quota only together.
 type quotas struct {
 	sync.Mutex
 	used   map[string]predict.Usage   // by namespace
-	limits map[string][]object.Object // by namespace, once they have been listed
+	limits map[string][]object.Object // the ResourceQuotas of each namespace, once they have been listed
 }
 
 const usageKey = "usage/"
 
-// charge refuses a write that would pass a quota together with the earlier ones.
+// charge adds a write's resource usage to its namespace's total, and rejects the write if the total exceeds a
+// ResourceQuota.
 func (l *Layer) charge(ctx context.Context, m mutation.Mutation, now object.Object) error {
 	namespace := m.Ref.Namespace
 	q := &l.quotas
-	if namespace == "" || assume.IsAssumed(m.Live) { // What a controller makes has not been charged.
+	// The usage of an assumed pod was never added, so a write to it must not change the total.
+	if namespace == "" || assume.IsAssumed(m.Live) {
 		return nil
 	}
 	requested := predict.UsageOf(m.Resource, now).Minus(predict.UsageOf(m.Resource, m.Live))
@@ -46,7 +49,7 @@ func (l *Layer) charge(ctx context.Context, m mutation.Mutation, now object.Obje
 	}
 	if requested.Grows() && (earlier.Grows() || l.memory.hasKind("ResourceQuota")) {
 		if _, listed := q.limits[namespace]; !listed {
-			// A user who may not list them is left with the server's word on each write.
+			// If the user may not list ResourceQuotas, only the server's check of each single write applies.
 			page, _ := l.Page(ctx, object.MustBuiltin("ResourceQuota"), cluster.Query{Namespace: namespace}, cluster.Cursor{})
 			q.limits[namespace] = page.Items
 		}

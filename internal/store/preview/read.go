@@ -11,14 +11,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// takenAt returns when the namespace or the CRD of some objects was last deleted, or 0.
+// takenAt returns the Memory's clock at the latest previewed deletion of a namespace or of a resource's CRD, or 0 if
+// neither was deleted. Objects written before that time are gone.
 func (l *Layer) takenAt(resource object.Resource, namespace string) int64 {
 	crd, _ := l.memory.entry(crdOf(resource))
 	holder, _ := l.namespaceEntry(namespace)
 	return max(crd.Deleted, holder.Deleted)
 }
 
-// current returns an entry's object, or nil if that has gone, by itself or with another.
+// current returns an entry's object, or nil if it has been deleted, either directly or along with its namespace, CRD or
+// owners.
 func (l *Layer) current(ctx context.Context, resource object.Resource, e entry) object.Object {
 	if e.Now == nil || l.takenAt(resource, e.Now.Namespace()) > e.Written || l.lostItsOwners(ctx, e.Now) {
 		return nil
@@ -26,8 +28,8 @@ func (l *Layer) current(ctx context.Context, resource object.Resource, e entry) 
 	return e.Now
 }
 
-// lostItsOwners reports whether the garbage collector would delete an object, as it does a pod
-// whose ReplicaSet's Deployment has been deleted.
+// lostItsOwners reports whether the garbage collector would delete an object after the previewed deletions. For
+// example, a pod is collected once its ReplicaSet's Deployment is deleted.
 func (l *Layer) lostItsOwners(ctx context.Context, o object.Object) bool {
 	owners := o.Objects("metadata", "ownerReferences")
 	if len(owners) == 0 || !l.memory.takesDependants("") {
@@ -41,26 +43,28 @@ func (l *Layer) hasGone(ctx context.Context, namespace string, owner object.Obje
 	if l.memory.takesDependants(uid) {
 		return true
 	}
-	if known, asked := l.orphaned.LoadOrStore(uid, false); asked { // That also ends a circle of owners.
+	// Storing false first also stops the recursion if owners form a cycle.
+	if known, asked := l.orphaned.LoadOrStore(uid, false); asked {
 		return known == true
 	}
 	resource, err := l.below.Resolve(ctx, owner.APIVersion(), owner.Kind())
 	if err != nil {
 		return false
 	}
-	// An owner that cannot be read is taken to stay.
+	// An owner that cannot be read is assumed to still exist.
 	live, _ := l.below.Get(ctx, resource, cluster.Query{Namespace: namespace, Name: owner.String("name"), MetadataOnly: true})
 	gone := l.lostItsOwners(ctx, live)
 	l.orphaned.Store(uid, gone)
 	return gone
 }
 
-// onlyInMemory reports whether the server has none of some objects, so that there is no need to ask.
+// onlyInMemory reports whether all objects of a resource in a namespace come from the preview, so that the server need
+// not be asked.
 func (l *Layer) onlyInMemory(resource object.Resource, namespace string) bool {
 	return l.isUnserved(resource) || l.takenAt(resource, namespace) > 0 || l.namespaceIsNew(namespace)
 }
 
-// get returns an object as the previewed writes would have left it.
+// get returns an object as it would be after the previewed writes, without assuming any reaction from controllers.
 func (l *Layer) get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	ref := resource.Ref(query.Namespace, query.Name)
 	if e, remembered := l.memory.entry(ref); remembered {
@@ -77,7 +81,8 @@ func (l *Layer) get(ctx context.Context, resource object.Resource, query cluster
 	return live, err
 }
 
-// page leaves what is remembered out of each page, and adds it to the last.
+// page returns one page of a list as it would be after the previewed writes. Previewed objects are removed from every
+// page of the server's list, and their previewed versions are added to the last page.
 func (l *Layer) page(
 	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
 ) (page cluster.Page[object.Object], err error) {
@@ -114,7 +119,8 @@ func sortByName(objects []object.Object) {
 	})
 }
 
-// asRead does not convert between API versions, which only the server can do.
+// asRead returns a copy of a previewed object as a read would return it. It sets the requested apiVersion but does not
+// convert the fields, which only the server can do.
 func (l *Layer) asRead(remembered object.Object, resource object.Resource, query cluster.Query) object.Object {
 	if remembered == nil {
 		return nil

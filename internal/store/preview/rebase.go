@@ -15,8 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// askAfter asks about a write to an object that the dry run has written before. The server has not
-// seen that, so the question is put in terms of what it has.
+// askAfter previews a write to an object that the preview has already written. The server has not seen the earlier
+// write, so the dry run is rebased: it sends the difference between the server's object and the wanted result.
 func (l *Layer) askAfter(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
 	switch {
 	case e.Now == nil:
@@ -32,14 +32,15 @@ func (l *Layer) askAfter(ctx context.Context, e entry, m mutation.Mutation) (mut
 	if err != nil {
 		return mutation.Outcome{}, err
 	}
-	if m.Subresource != "" { // The server would look at nothing else of the target.
+	if m.Subresource != "" { // A dry run of a subresource would ignore the earlier changes to the rest of the object.
 		return mutation.Outcome{Answer: target}, l.checkRight(ctx, m)
 	}
 	return l.below.Try(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
 }
 
-// switches reports whether a remembered write has moved to an apply's alternative, port number or empty mapping, which
-// the server would still refuse.
+// switches reports whether an apply conflicts with the server's object but not with the previewed object. That happens
+// when an earlier previewed write removed a mutually exclusive field, an old port or a map's keys, so a dry run of the
+// apply itself would wrongly fail.
 func switches(e entry, apply mutation.Mutation) bool {
 	body, _ := apply.Body.(object.Object)
 	clashes := func(o object.Object) bool {
@@ -60,7 +61,7 @@ func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (m
 	if err != nil {
 		return outcome, err
 	}
-	if e.Applier == m.FieldManager { // An apply takes the place of the same manager's last one.
+	if e.Applier == m.FieldManager { // A server-side apply replaces the previous apply of the same field manager.
 		e.Now = e.BeforeApply
 		e.Applied = nil
 	}
@@ -70,8 +71,9 @@ func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (m
 	return l.askToRevert(ctx, e, m, outcome)
 }
 
-// askToRevert adds to the replayed answer of an apply what that undoes of the remembered writes. For example, an
-// earlier task sets size from 1 to 2, and the apply says 1. The server still has 1, so its answer shows no change.
+// askToRevert handles an apply that undoes an earlier previewed write. For example, an earlier task changes size from 1
+// to 2, and the apply sets 1. The server still has 1, so its dry run shows no change, and the change from 2 to 1 is
+// added here.
 func (l *Layer) askToRevert(ctx context.Context, e entry, m mutation.Mutation, replayed mutation.Outcome) (mutation.Outcome, error) {
 	e.Now = replayed.Answer
 	target, err := e.after(m)
@@ -85,18 +87,19 @@ func (l *Layer) askToRevert(ctx context.Context, e entry, m mutation.Mutation, r
 	return outcome, err
 }
 
-// askOfFresh asks about an object that only memory has, as the creation of what it would become.
+// askOfFresh previews a write to an object that exists only in the preview. The server is asked for a dry run of
+// creating the updated object.
 func (l *Layer) askOfFresh(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
 	if err := l.checkRight(ctx, m); err != nil || m.Removes() {
 		return mutation.Outcome{Answer: e.Now}, err
 	}
 	target, err := e.after(m)
-	// A record is large, and was accepted a moment ago.
+	// A Helm release's record is large and was accepted a moment ago, so it is not sent again.
 	if err != nil || m.Record || m.Subresource != "" || object.Equal(target, mutation.WithoutEmptyFields(e.Now)) {
 		return mutation.Outcome{Answer: target}, err
 	}
 	outcome := mutation.Outcome{Answer: target}
-	if target.GroupKind() != "Job.batch" { // The server would refuse the selector that it generated.
+	if target.GroupKind() != "Job.batch" { // The server would reject a new Job that already has a generated selector.
 		body := target.Copy()
 		body.DropBookkeeping()
 		putBack := predict.WithholdAllocated(body, e.Now)
@@ -109,8 +112,8 @@ func (l *Layer) askOfFresh(ctx context.Context, e entry, m mutation.Mutation) (m
 	return outcome, predict.Immutable(e.Now, outcome.Answer)
 }
 
-// checkRight learns whether the user has a verb for an object that does not exist: the server
-// looks at rights first.
+// checkRight returns an error if RBAC forbids the write. It works for an object that does not exist, because the server
+// authorizes a request before it looks the object up.
 func (l *Layer) checkRight(ctx context.Context, m mutation.Mutation) error {
 	key := strings.Join([]string{string(m.Verb), m.Ref.GroupKind(), m.Subresource, m.Ref.Namespace}, " ")
 	if _, known := l.allowed.Load(key); known {

@@ -16,8 +16,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// askInStandIn asks about a creation in a namespace that only memory has, by moving it to one that
-// exists. There, only a refusal of the object itself counts, and not one for rights, a quota or a policy.
+// askInStandIn previews a create in a namespace that exists only in the preview, by a dry run in an existing namespace.
+// Only a rejection of the object itself counts. A rejection by that other namespace's RBAC, quota or policy does not.
 func (l *Layer) askInStandIn(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	body, _ := m.Body.(object.Object)
 	outcome, err := l.tryInStandIn(ctx, m, forStandIn(body, l.StandIn))
@@ -45,7 +45,7 @@ func (l *Layer) askInStandIn(ctx context.Context, m mutation.Mutation) (mutation
 func (l *Layer) tryInStandIn(ctx context.Context, m mutation.Mutation, body object.Object) (mutation.Outcome, error) {
 	moved := mutation.NewCreate(m.Resource, body, m.Options)
 	if m.IsApply() {
-		moved.FieldValidation = metav1.FieldValidationStrict // An apply never takes an unknown field.
+		moved.FieldValidation = metav1.FieldValidationStrict // A server-side apply always rejects unknown fields.
 	}
 	moved.For = m.Ref
 	outcome, err := l.below.Try(ctx, moved)
@@ -55,8 +55,9 @@ func (l *Layer) tryInStandIn(ctx context.Context, m mutation.Mutation, body obje
 	return outcome, err
 }
 
-// forStandIn returns an object for a dry run in another namespace than its own. A Pod's requests get equal limits
-// where they have none, since the default limit of a LimitRange there could be lower and make the Pod invalid.
+// forStandIn returns a copy of an object for a dry run in another namespace. A Pod's containers get limits equal to
+// their requests where they have none, because a LimitRange in that namespace could set a lower default limit and make
+// the Pod invalid.
 func forStandIn(o object.Object, namespace string) object.Object {
 	moved := o.Copy()
 	moved.Set(namespace, "metadata", "namespace")
@@ -74,8 +75,8 @@ func forStandIn(o object.Object, namespace string) object.Object {
 	return moved
 }
 
-// outOfStandIn returns a Pod with only that part of a dry run's answer which no namespace has a say in. A namespace's
-// LimitRange, service account, node selector and sidecar injection all change its pods.
+// outOfStandIn returns the Pod with only those fields of the dry run's result that do not depend on the namespace. A
+// namespace's LimitRange, service account, node selector and sidecar injection all change its pods.
 func outOfStandIn(pod, answer object.Object) object.Object {
 	created := defaulted(pod)
 	for _, path := range []object.Path{
@@ -89,8 +90,8 @@ func outOfStandIn(pod, answer object.Object) object.Object {
 	return created
 }
 
-// defaulted returns a new object with the server's common defaults, apart from those that only newer servers have.
-// An object that does not fit its kind is returned as it is.
+// defaulted returns a copy of a new object with the defaults that all supported servers set. An object that cannot be
+// decoded as its kind is returned unchanged.
 func defaulted(o object.Object) object.Object {
 	const oldestMinor = 27
 	server := defaults.Server{Minor: func() int { return oldestMinor }}

@@ -10,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// pretendToken does not ask the server, which may answer a dry run with a real token.
+// pretendToken answers a TokenRequest with a placeholder. It sends no dry run, because the server may answer that with
+// a real token.
 func (l *Layer) pretendToken(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	accounts := object.MustBuiltin("ServiceAccount")
 	account, err := l.Get(ctx, accounts, cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name})

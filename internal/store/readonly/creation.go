@@ -13,7 +13,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// admitCreation does the part of a creation that depends on other objects.
+// admitCreation imitates the server's checks of a new object that depend on other objects: the namespace must exist,
+// the name must be free, and a claim gets the default StorageClass.
 func (p *Predictor) admitCreation(ctx context.Context, m mutation.Mutation, created object.Object) error {
 	if err := p.checkNamespace(ctx, m); err != nil {
 		return err
@@ -24,7 +25,8 @@ func (p *Predictor) admitCreation(ctx context.Context, m mutation.Mutation, crea
 			created.Set(class, "spec", "storageClassName")
 		}
 	}
-	if m.Ref.Name == "" || m.For != (object.Ref{}) { // The name is random, or the real namespace is new.
+	// A generated name, or a name in a namespace that does not exist yet, cannot be taken.
+	if m.Ref.Name == "" || m.For != (object.Ref{}) {
 		return nil
 	}
 	if _, isFree := p.absent.Load(m.Ref.ID()); isFree {
@@ -37,7 +39,8 @@ func (p *Predictor) admitCreation(ctx context.Context, m mutation.Mutation, crea
 	return err
 }
 
-// checkNamespace takes a namespace that the user may not read to exist.
+// checkNamespace fails if the object's namespace is missing or terminating. A namespace that the user may not read is
+// assumed to exist.
 func (p *Predictor) checkNamespace(ctx context.Context, m mutation.Mutation) error {
 	namespaces, name := object.MustBuiltin("Namespace"), m.Ref.Namespace
 	if name == "" {
@@ -58,7 +61,8 @@ func (p *Predictor) checkNamespace(ctx context.Context, m mutation.Mutation) err
 	return err
 }
 
-// defaultClass returns the newest default StorageClass. It is "" if there is none, or if the user may not list them.
+// defaultClass returns the name of the newest default StorageClass, or "" if there is none or the user may not list
+// StorageClasses.
 func (p *Predictor) defaultClass(ctx context.Context) string {
 	page, _ := once(p, "storage classes", func() (cluster.Page[object.Object], error) {
 		return p.Client.Page(ctx, object.MustBuiltin("StorageClass"), cluster.Query{MetadataOnly: true, Quiet: true}, cluster.Cursor{})

@@ -1,5 +1,6 @@
-// Package readonly answers a dry run with reads alone, for a user who may not write. It follows the steps of the API
-// server: merge, decode, default, track the managers, and validate. It knows no webhook, policy or right.
+// Package readonly computes the result of a dry run locally, for a user who may only read. It follows the API server's
+// steps: merge, decode, set defaults, update managedFields, and validate. It cannot know about webhooks, admission
+// policies or the rights of the user who will apply the change.
 package readonly
 
 import (
@@ -19,31 +20,34 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Reason is why the changes of a read-only preview are predicted.
+// Reason is shown in reports to explain why the changes of a read-only preview are predicted rather than checked by the
+// server.
 const Reason = "the preview is read-only"
 
-// Predictor stands in for the dry runs of one cluster. It is safe for concurrent use.
+// Predictor computes the results of dry runs for one cluster without sending them. It is safe for concurrent use.
 type Predictor struct {
 	Client *cluster.Client
 	Warn   func(string)
-	// Definition returns the CRD of a custom resource. It returns nil for another kind.
+	// Definition returns the CRD of a custom resource, or nil for a built-in kind.
 	Definition func(context.Context, object.Resource) (object.Object, error)
 
-	reads  sync.Map // by what is read, a function that reads it once
-	absent sync.Map // the IDs of the objects that a read has not found
+	reads  sync.Map // caches reads that several writes need, as sync.OnceValues functions
+	absent sync.Map // the IDs of the objects that were read and did not exist
 }
 
-// NoteAbsent spares the creation of an object a second look at whether its name is free. The nil Predictor does nothing.
+// NoteAbsent records that a read found no such object, so that creating it needs no second read to check that the name
+// is free. It does nothing on a nil Predictor.
 func (p *Predictor) NoteAbsent(ref object.Ref) {
 	if p != nil {
 		p.absent.Store(ref.ID(), true)
 	}
 }
 
-// Try returns what a dry run of a write would. The outcome does not count as predicted, so that a write which seems to
-// change nothing stays out of a plan. If the prediction was wrong, the guard then refuses that write.
+// Try returns what a dry run of the write would return. The outcome is not marked as predicted, so that a write that
+// seems to change nothing stays out of the plan. If that was wrong, the guard refuses the write when the plan is
+// applied.
 func (p *Predictor) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	if !m.Resource.Readable() { // Only the server can answer a review, such as that of kubectl auth can-i.
+	if !m.Resource.Readable() { // Only the server can answer a review, such as the SelfSubjectAccessReview of kubectl auth can-i.
 		return mutation.Outcome{Answer: m.Target.Copy(), Predicted: Reason}, nil
 	}
 	stored, err := p.stored(ctx, m)
@@ -77,18 +81,19 @@ func (p *Predictor) Try(ctx context.Context, m mutation.Mutation) (mutation.Outc
 	return mutation.Outcome{Answer: answer}, nil
 }
 
-// once shares a read among the writes that need it.
+// once calls read the first time that it is given a key, and returns the cached result afterwards.
 func once[T any](p *Predictor, key any, read func() (T, error)) (T, error) {
 	shared, _ := p.reads.LoadOrStore(key, sync.OnceValues(read))
 	return shared.(func() (T, error))()
 }
 
-// stored returns the object that a write meets, which is nil for a creation.
+// stored returns the live object that a write changes, or nil if the write creates it.
 func (p *Predictor) stored(ctx context.Context, m mutation.Mutation) (object.Object, error) {
 	if m.Live == nil || m.Live.UID() != "" {
 		return m.Live, nil
 	}
-	// Helm and kubectl also write objects that the user may not read. No prediction can be made of those.
+	// Helm and kubectl can patch an object without reading it first. It is read here, so this fails if the user may not
+	// read it.
 	stored, err := p.Client.Get(ctx, m.Resource, cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name})
 	if err == nil && stored == nil && !m.IsApply() {
 		err = cluster.NotFound(m.Resource, m.Ref.Name)
@@ -96,7 +101,7 @@ func (p *Predictor) stored(ctx context.Context, m mutation.Mutation) (object.Obj
 	return stored, err
 }
 
-// minor takes a version that it cannot parse for the newest.
+// minor returns the server's minor version, such as 34. A version that cannot be parsed counts as the newest.
 func (p *Predictor) minor(ctx context.Context) (int, error) {
 	info, err := p.Client.Version(ctx)
 	if parsed, unparsed := version.ParseGeneric(info.String("gitVersion")); unparsed == nil && parsed.Major() == 1 {

@@ -17,8 +17,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// validate refuses the commonest mistakes, and what a writer answers with another write: a merge that keeps an old
-// port or alternative beside the new one, and a change of an immutable field. stored is nil for a creation.
+// validate imitates a part of the server's validation. It covers the most common mistakes, and the rejections to which
+// Hawser reacts with another write: a merge that leaves an old port or a mutually exclusive field beside the new value,
+// and a change to an immutable field. stored is nil for a create.
 func validate(stored, o object.Object) error {
 	causes := invalidMetadata(stored, o)
 	if structure, isBuiltin := schema.For(o.APIVersion(), o.Kind()); isBuiltin {
@@ -36,7 +37,8 @@ func validate(stored, o object.Object) error {
 	return predict.Immutable(withScheduling(stored, o), o)
 }
 
-// withScheduling returns a suspended Job with the part of another's template that may still change.
+// withScheduling returns the stored object with the scheduling fields of o's pod template, if it is a suspended Job
+// that has never started. Kubernetes lets those fields change although a Job's template is otherwise immutable.
 func withScheduling(stored, o object.Object) object.Object {
 	if stored.GroupKind() != "Job.batch" || !stored.Bool("spec", "suspend") || stored.Get("status", "startTime") != nil {
 		return stored
@@ -92,7 +94,7 @@ func invalidFields(value any, structure schema.Type, at *field.Path) (causes fie
 }
 
 func invalidStructure(name string, o object.Object, at *field.Path) (causes field.ErrorList) {
-	if name == "DaemonSetUpdateStrategy" { // The server lets rollingUpdate stay beside the type OnDelete.
+	if name == "DaemonSetUpdateStrategy" { // For a DaemonSet, the server accepts rollingUpdate together with the type OnDelete.
 		return nil
 	}
 	for _, member := range merge.ExcludedMembers(name, o) {
@@ -134,7 +136,7 @@ func invalidPorts(ports []object.Object, needNames bool, at *field.Path) (causes
 	return causes
 }
 
-// invalidUpdate knows the limits on an update that [predict.Immutable] does not.
+// invalidUpdate checks the restrictions on updates that [predict.Immutable] does not cover.
 func invalidUpdate(stored, o object.Object) field.ErrorList {
 	forbid := func(path, reason string) field.ErrorList {
 		return field.ErrorList{field.Forbidden(field.NewPath(path), reason)}
@@ -161,12 +163,12 @@ func invalidUpdate(stored, o object.Object) field.ErrorList {
 }
 
 func isSmaller(request any, claim object.Object) bool {
-	wanted, _ := resource.ParseQuantity(fmt.Sprint(request)) // Both have been decoded.
+	wanted, _ := resource.ParseQuantity(fmt.Sprint(request)) // Decoding has already validated both quantities.
 	capacity, _ := resource.ParseQuantity(claim.String("status", "capacity", "storage"))
 	return wanted.Cmp(capacity) < 0
 }
 
-// fixedPart returns what no update may change of a Pod's spec.
+// fixedPart returns a Pod's spec without the fields that an update may change.
 func fixedPart(pod object.Object, isGated bool) object.Object {
 	spec := object.Object(pod.Map("spec")).Copy()
 	mutable := []string{"activeDeadlineSeconds", "tolerations", "schedulingGates"}

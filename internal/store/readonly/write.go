@@ -23,17 +23,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// write is one creation or update, with all that its outcome depends on.
+// write is one create or update, with everything that its result depends on.
 type write struct {
 	mutation.Mutation
-	stored object.Object // nil for a creation
-	crd    object.Object // nil unless it is a custom resource
+	stored object.Object // the live object, or nil for a create
+	crd    object.Object // the CRD, or nil for a built-in kind
 	server defaults.Server
 
 	warnings []string
 }
 
-// outcome returns what the server would store, or its refusal.
+// outcome returns the object that the server would store, or the error that it would return.
 func (w *write) outcome() (object.Object, error) {
 	if err := w.checkRequest(); err != nil {
 		return nil, err
@@ -96,7 +96,8 @@ func (w *write) merged() (object.Object, error) {
 		return w.manager().Apply(w.stored, body, m.ForceConflicts)
 	}
 	if m.Verb == mutation.Patch && m.Subresource != "scale" && m.PatchType == types.MergePatchType && m.Target != nil {
-		// A target that was built on an earlier answer has that answer's managers, which its patch does not send.
+		// A target that was built from an earlier response contains that response's managedFields, but the patch does
+		// not send them.
 		m.Target = m.Target.Copy()
 		m.Target.Delete("metadata", "managedFields")
 	}
@@ -115,7 +116,8 @@ func (w *write) manager() fieldmanager.Writer {
 	}
 }
 
-// ignoresStatus is true of a write to an object whose status is a subresource. A Node is created with its status.
+// ignoresStatus reports whether the server ignores the status in this write, as it does when status is a subresource.
+// The exception is a new Node, which is created with its status.
 func (w *write) ignoresStatus() bool {
 	if w.crd != nil {
 		return w.Subresource != "status" && object.DefinedVersion(w.crd, w.Ref.APIVersion).Get("subresources", "status") != nil
@@ -123,7 +125,8 @@ func (w *write) ignoresStatus() bool {
 	return w.Subresource != "status" && (w.stored != nil || w.Ref.GroupKind() != "Node")
 }
 
-// confined undoes the part of a write that belongs to another subresource.
+// confined drops the part of a write that belongs to another subresource: the status in a write to the object, or
+// everything else in a write to its status.
 func (w *write) confined(o object.Object) object.Object {
 	from := w.stored
 	if w.Subresource == "status" {
@@ -155,7 +158,7 @@ func (w *write) decoded(o object.Object) (object.Object, error) {
 	return decoded, nil
 }
 
-// identify sets the metadata that only the server writes.
+// identify sets the metadata that only the server may set, such as the UID and a generated name.
 func (w *write) identify(o object.Object) {
 	if named := o.WithGeneratedName(); named != nil {
 		o.Set(named.Name(), "metadata", "name")
@@ -172,7 +175,7 @@ func (w *write) identify(o object.Object) {
 	}
 }
 
-// countGeneration goes by the spec, which is what counts for most kinds that have a generation.
+// countGeneration increments metadata.generation if the spec has changed, which is the server's rule for most kinds.
 func (w *write) countGeneration(o object.Object) {
 	generation := w.stored.Int("metadata", "generation")
 	hasOne := generation > 0 || w.stored == nil && (w.crd != nil || o.Ref().Group() != "" && o["spec"] != nil)

@@ -1,5 +1,5 @@
-// Package drain empties a node. kubectl's library decides which pods must go, which stay, and which
-// stop the drain.
+// Package drain evicts the pods from a node. kubectl's drain library decides which pods are evicted, which are ignored,
+// and which prevent the drain.
 package drain
 
 import (
@@ -23,22 +23,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Drain is the settings for one node.
+// Drain holds the settings for draining one node.
 type Drain struct {
 	Store    *store.Store
 	Node     string
-	Selector string // of the pods to remove
+	Selector string // a label selector for the pods to remove
 	NoWait   bool   // for a preview: nothing will end, and no budget will ease
 	Warn     func(string)
 
 	Force, IgnoreDaemonSets, DeleteEmptyDirData, DisableEviction bool
 
 	GracePeriod *int64
-	Timeout     *time.Duration // nil does not wait at all, and zero waits for ever
+	Timeout     *time.Duration // nil means no waiting, and zero means no time limit
 	Interval    time.Duration
 }
 
-// wording turns kubectl's words into those that playbooks match, and its flags into options.
+// wording rewrites kubectl's messages into those of kubernetes.core, which playbooks match, and kubectl's flags into
+// module options.
 var wording = strings.NewReplacer(
 	"Pods that declare no controller", "Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet",
 	"use --force to override", "use option force set to yes",
@@ -47,7 +48,7 @@ var wording = strings.NewReplacer(
 	"deleting ", "Deleting ", "ignoring ", "Ignoring ",
 )
 
-// Choose returns the pods that must go, or an error that names those which may not.
+// Choose returns the pods to evict, or an error that names the pods that prevent the drain.
 func (d Drain) Choose(ctx context.Context) ([]object.Object, error) {
 	pods, err := d.Store.Find(ctx, object.MustBuiltin("Pod"), cluster.Query{
 		LabelSelector: d.Selector,
@@ -87,9 +88,10 @@ func (d Drain) Choose(ctx context.Context) ([]object.Object, error) {
 	}), nil
 }
 
-// listed answers the library's two questions without the server. Its pods were read by Hawser's
-// client, which retries. And every DaemonSet exists: to ask needs a right that kubernetes.core does
-// not, and the pods of a missing one would be deleted where kubernetes.core keeps them.
+// listed is an HTTP transport that answers the drain library's two requests without the server. The list of pods was
+// already read by Hawser's client, which retries. Every DaemonSet is reported to exist: checking would need a right
+// that kubernetes.core does not need, and the library would evict a missing DaemonSet's pods, which kubernetes.core
+// keeps.
 type listed []object.Object
 
 func (pods listed) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -109,7 +111,8 @@ func (pods listed) RoundTrip(request *http.Request) (*http.Response, error) {
 	}, err
 }
 
-// withPlainDaemonSet has the library treat a DaemonSet of any API group as one, as kubernetes.core does.
+// withPlainDaemonSet makes the library treat an owner of kind DaemonSet in any API group as a DaemonSet, as
+// kubernetes.core does.
 func withPlainDaemonSet(pod object.Object) object.Object {
 	pod = pod.Copy()
 	for _, owner := range pod.Objects("metadata", "ownerReferences") {

@@ -21,9 +21,9 @@ import (
 
 const forEver = 100 * 365 * 24 * time.Hour
 
-// Remove evicts or deletes pods, each in its own time, and returns those that it did. The error
-// names every pod that is left. The library's own loop cannot serve: it always waits, and it
-// evicts by name, so a retry could hit a StatefulSet's new pod on another node.
+// Remove evicts or deletes pods concurrently, and returns the pods that it removed. The error names every pod that is
+// left. kubectl's own eviction loop is not used because it always waits, and because it evicts by name, so a retry
+// could hit a StatefulSet's new pod on another node.
 func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Object, error) {
 	deadline := time.Now()
 	if d.Timeout != nil && *d.Timeout == 0 {
@@ -85,12 +85,13 @@ type leftError struct {
 func (e *leftError) Error() string { return e.message }
 func (e *leftError) Unwrap() error { return e.refusal }
 
-// isLeaving reports whether a pod's deletion has begun, and this drain would not hasten it.
+// isLeaving reports whether a pod is already terminating, with a grace period that this drain would not shorten.
 func (d Drain) isLeaving(pod object.Object) bool {
 	return pod.Terminating() && (d.GracePeriod == nil || *d.GracePeriod >= pod.Int("metadata", "deletionGracePeriodSeconds"))
 }
 
-// evictWithRetry asks until the pod's disruption budget allows it, and reports whether the pod went on its word.
+// evictWithRetry repeats an eviction until the pod's disruption budget allows it. It reports whether this call removed
+// the pod, or may have.
 func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, position int, deadline time.Time) (bool, error) {
 	const shortestPause = 100 * time.Millisecond
 	removal := mutation.NewDelete(object.MustBuiltin("Pod"), pod, metav1.DeleteOptions{GracePeriodSeconds: d.GracePeriod})
@@ -116,7 +117,7 @@ func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, position i
 	}
 }
 
-// isGone also knows a pod whose name another has taken.
+// isGone reports whether an eviction failed because the pod no longer exists, or because a new pod has taken its name.
 func isGone(err error) bool {
 	return apierrors.IsNotFound(err) || apierrors.IsConflict(err) && strings.Contains(err.Error(), "UID")
 }
