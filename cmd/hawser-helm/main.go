@@ -1,5 +1,5 @@
-// Hawser-helm is the half of the engine that links Helm and kubectl's libraries. It is kept beside
-// hawser, and users never run it themselves.
+// Hawser-helm is the part of the engine that links Helm's and kubectl's libraries. It is installed beside hawser, and
+// users never run it directly.
 package main
 
 import (

@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
 
-// withPlan are the flags that leave what a plan does as it is.
+// withPlan lists the flags that are allowed with --plan, because they do not change what the plan writes.
 var withPlan = []string{
 	"plan", "yes", "read-only", "kubeconfig", "context", "as", "as-group", "wait", "wait-timeout", "wait-condition", "wait-in-order",
 }

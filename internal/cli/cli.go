@@ -17,17 +17,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// The exit codes. The first two are diff's.
+// The exit codes. As with diff(1), 1 means changes and 2 means an error.
 const (
 	exitChanges = 1
 	exitError   = 2
 	exitStage   = 3
 )
 
-// ErrChanges ends a command with exit code 1 and no message: there are changes, or they were declined.
+// ErrChanges makes a command exit with code 1 and no message. It means that there are changes, or that the user
+// declined them.
 var ErrChanges = errors.New("there are changes")
 
-// errStageEnded ends a command with exit code 3 and no message.
+// errStageEnded makes a command exit with code 3 and no message. It means that a stage is done and more remains.
 var errStageEnded = errors.New("a stage has ended")
 
 // Redactor hides the secrets in all that the process prints.
@@ -42,7 +43,7 @@ func Main() int {
 	return Execute(diffCommand(), applyCommand(), deleteCommand(), playbookCommand(), helmCommand(), collectionCommand(), versionCommand())
 }
 
-// Execute runs one of some subcommands of hawser and returns the exit code.
+// Execute runs the hawser command with the given subcommands, and returns the exit code.
 func Execute(commands ...*cobra.Command) int {
 	klog.SetLogger(klog.Logger{})
 	root := &cobra.Command{
@@ -69,7 +70,7 @@ func Execute(commands ...*cobra.Command) int {
 	return exitError
 }
 
-// enginesDir returns the folder that holds this binary and its sibling.
+// enginesDir returns the folder that holds the hawser and hawser-helm binaries.
 func enginesDir() (string, error) {
 	self, err := os.Executable()
 	if err == nil {

@@ -16,7 +16,7 @@ func collectionCommand() *cobra.Command {
 	return command
 }
 
-// refusePath is for the subcommands that --path would not change.
+// refusePath rejects --path for the subcommands on which it would have no effect.
 func refusePath(command *cobra.Command, _ []string) error {
 	if command.Flags().Changed("path") {
 		return errors.New("--path is only for install and uninstall; see '" + command.CommandPath() + " --help'")

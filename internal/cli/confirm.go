@@ -22,7 +22,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// confirmation is how apply and delete get from a preview to a finished run: ask, write, wait, sum up.
+// confirmation holds the flags and steps that apply and delete share: show the preview, ask, write, wait and summarise.
 type confirmation struct {
 	yes, wait, inOrder bool
 	timeout            time.Duration
@@ -69,7 +69,7 @@ func (c *confirmation) prepare(command *cobra.Command, options *reconcile.Option
 	return nil
 }
 
-// canAsk refuses, before any work, a run that nobody could confirm.
+// canAsk fails early if the run needs confirmation and there is no terminal to ask on.
 func (c *confirmation) canAsk(in *inputs) (err error) {
 	if !c.yes {
 		c.terminal, err = findTerminal(in.readsStdin())
@@ -97,12 +97,13 @@ func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.Vie
 	} else if err != nil || m.Options.Wait == nil {
 		return err
 	}
-	// What was confirmed is a plan: if the cluster changed while the user read it, nothing is written.
+	// The confirmed preview is applied as a plan, so nothing is written if the cluster changed while the user was
+	// reading it.
 	interrupt.OutlastClosedPipes()
 	return c.finish(m.ApplyPlan(ctx, p))
 }
 
-// finish prints what a run changed, also if it failed.
+// finish prints a summary of what a run changed, even if it failed.
 func (c *confirmation) finish(written []journal.Entry, err error) error {
 	entries := change.Counted(journal.Changes(written))
 	c.progress.stop()

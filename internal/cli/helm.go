@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// helmCommand stands, in help and completion, for the command that hawser-helm has.
+// helmCommand is a placeholder that lists "helm" in help and completion. The real command is in hawser-helm.
 func helmCommand() *cobra.Command {
 	return &cobra.Command{Use: "helm", Short: "Preview a Helm release", Run: func(*cobra.Command, []string) {}}
 }
 
-// isForHelm recognises "helm ...", also as the subject of help or of shell completion.
+// isForHelm reports whether the arguments are for "hawser helm", including its help and shell completion.
 func isForHelm(args []string) bool {
 	if len(args) > 2 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd) ||
 		len(args) > 1 && args[0] == "help" {
@@ -23,7 +23,7 @@ func isForHelm(args []string) bool {
 	return len(args) > 0 && args[0] == "helm"
 }
 
-// becomeHelm replaces this process with hawser-helm, and returns only if it cannot.
+// becomeHelm replaces this process with hawser-helm. It returns only if that fails.
 func becomeHelm() error {
 	dir, err := enginesDir()
 	if err != nil {

@@ -18,7 +18,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// inputs is kubectl's flags for which objects, on which cluster.
+// inputs holds the kubectl-style flags that select the manifests and the cluster.
 type inputs struct {
 	files                   []string
 	recursive               bool
@@ -74,7 +74,7 @@ func (in *inputs) connect(warn func(string)) (*store.Connection, error) {
 
 func (in *inputs) readsStdin() bool { return slices.Contains(in.files, "-") }
 
-// open reads every input, and only then connects.
+// open reads all manifests, and then connects to the cluster.
 func (in *inputs) open(ctx context.Context, warn func(string)) (*store.Connection, []reconcile.Target, error) {
 	documents, err := interrupt.Await(ctx, func() ([]manifest.Document, error) { return in.read(ctx, warn) })
 	if err != nil {
@@ -130,7 +130,8 @@ func (in *inputs) read(ctx context.Context, warn func(string)) ([]manifest.Docum
 		warn(warning)
 	}
 	in.joined = set.Joined
-	// As in kubectl: a generator that failed and printed nothing must not pass for "no changes".
+	// As in kubectl, empty input is an error. Otherwise a generator that failed and printed nothing would look like "no
+	// changes".
 	if len(set.Documents) == 0 {
 		return nil, errors.New("the input holds no objects")
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// Output is the -o flag of a command that previews changes.
+// Output holds the -o flag of a command that previews changes, and prints the report in that format.
 type Output struct{ format string }
 
 // AddFlag adds -o to a command.
@@ -26,7 +26,8 @@ func (o *Output) AddFlag(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(report.Formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// Print prints a command's preview on standard output. It returns ErrChanges unless that is known to change nothing.
+// Print prints the report of a preview of manifests or a chart on standard output. It returns ErrChanges unless the
+// preview proves that nothing changes.
 func (o *Output) Print(view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) error {
 	return o.PrintRun(runOf(view, entries, notices, servers...))
 }
@@ -38,7 +39,8 @@ func runOf(view change.View, entries []journal.Entry, notices journal.Notices, s
 	return report.OfJournalEntries(view, entries, notices, servers, time.Now())
 }
 
-// PrintRun is Print for a playbook. A preview that is incomplete counts as one with changes.
+// PrintRun prints a finished report on standard output. It returns ErrChanges if there are changes, or if the preview
+// is incomplete.
 func (o *Output) PrintRun(run report.Run) error {
 	var view string
 	switch o.format {
@@ -57,12 +59,12 @@ func (o *Output) PrintRun(run report.Run) error {
 	return ErrChanges
 }
 
-// isTerminal is false for a terminal that cannot take escape sequences.
+// isTerminal reports whether a file is a terminal that accepts escape sequences.
 func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-// formatValue refuses a wrong format before any work is done.
+// formatValue is the flag value for -o. It rejects an unknown format before any work is done.
 type formatValue string
 
 func (f *formatValue) String() string { return string(*f) }

@@ -22,7 +22,7 @@ func playbookCommand() *cobra.Command {
 	return command
 }
 
-// playbookArgs takes one playbook, and after -- anything.
+// playbookArgs accepts exactly one playbook, followed by any arguments for Ansible after "--".
 func playbookArgs(command *cobra.Command, args []string) error {
 	if dash := command.ArgsLenAtDash(); dash != 1 && (dash != -1 || len(args) != 1) {
 		return fmt.Errorf("give one playbook, and Ansible's own arguments after --; see '%s --help'", command.CommandPath())
@@ -30,14 +30,14 @@ func playbookArgs(command *cobra.Command, args []string) error {
 	return nil
 }
 
-// playbook is the arguments of ansible-playbook, and how it is previewed.
+// playbook holds the arguments for ansible-playbook, and the flags for its preview.
 type playbook struct {
 	args      []string
 	callbacks []string
 	previewFlags
 }
 
-// previewFlags say how a playbook is previewed.
+// previewFlags holds the flags that control how a playbook is previewed.
 type previewFlags struct{ readOnly, staged bool }
 
 func (f *previewFlags) addFlags(command *cobra.Command) {
@@ -49,7 +49,7 @@ func newPlaybook(ctx context.Context, args []string, flags previewFlags) playboo
 	return playbook{args, install.EnabledCallbacks(ctx), flags}
 }
 
-// ansible lets Ansible have the terminal, for its prompts.
+// ansible returns the ansible-playbook process to start. It shares the terminal, so that Ansible's prompts work.
 func (p playbook) ansible() run.Ansible {
 	return run.Ansible{
 		Command: append([]string{"ansible-playbook"}, p.args...), Callbacks: p.callbacks,
@@ -57,7 +57,8 @@ func (p playbook) ansible() run.Ansible {
 	}
 }
 
-// preview returns a journal also if the run failed, as far as it came. It is nil if no task was started.
+// preview runs the playbook in check mode and returns its journal, even if the playbook failed partway. The journal is
+// nil if no task started.
 func (p playbook) preview(ctx context.Context, approved *planfile.Playbook) (*journal.Journal, error) {
 	ansible := p.ansible()
 	ansible.Command = slices.Insert(ansible.Command, 1, "--check")
@@ -76,7 +77,8 @@ func (p playbook) preview(ctx context.Context, approved *planfile.Playbook) (*jo
 		return nil, errors.New("Ansible ran no task under the callback hawser.k8s.plan; " +
 			"run 'hawser collection install', and see 'hawser collection status'")
 	case done.Failure != nil || !done.Journal.Complete():
-		done.Journal.Damaged = done.Journal.Damaged || done.Journal.Complete() // Its report must not say that it ended well.
+		// Ansible failed, so the report must not say that the preview finished.
+		done.Journal.Damaged = done.Journal.Damaged || done.Journal.Complete()
 		if done.Journal.NeedsStages() {
 			done.Failure = errors.New(run.StagedHint("pass --staged"))
 		}

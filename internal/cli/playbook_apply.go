@@ -19,7 +19,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// checkFlag is Ansible's --check, also shortened or among other letters.
+// checkFlag matches Ansible's --check, including its abbreviations and -C among other short flags.
 var checkFlag = lazy.Regexp(`^(--ch(e|ec|eck)?$|-[bDJkKv]*C)`)
 
 type playbookApply struct {
@@ -89,7 +89,8 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 	return err
 }
 
-// laterTasks tells the callback what to do at a task that would write beyond the plan of a stage.
+// laterTasks returns what the plan callback should do at a task that would write beyond a staged plan: stop, go on, or
+// ask.
 func (a *playbookApply) laterTasks() string {
 	switch {
 	case a.planFile != "":
@@ -100,7 +101,8 @@ func (a *playbookApply) laterTasks() string {
 	return "ask"
 }
 
-// nothingWritten is the account of a run that ends after its preview. That has really run the unguarded tasks with check_mode: false.
+// nothingWritten returns the message for a run that stops after its preview. It names the unguarded tasks with
+// check_mode: false, because those really ran during the preview.
 func nothingWritten(previewed *journal.Journal) string {
 	if previewed == nil || len(previewed.UnguardedStarted()) == 0 {
 		return "Nothing was written."
@@ -109,14 +111,15 @@ func nothingWritten(previewed *journal.Journal) string {
 	return "Nothing was written by a guarded task. These tasks have check_mode: false, and ran in the preview: " + ran
 }
 
-// approve returns the plan for the real run: the saved one if the preview still matches it, or the preview's own once it is confirmed.
+// approve returns the plan for the real run. That is the saved plan if the new preview still matches it, or else the
+// preview's own plan once the user has confirmed it.
 func (a *playbookApply) approve(ctx context.Context, saved *planfile.Playbook, previewed *journal.Journal) (*planfile.Playbook, error) {
 	if saved == nil {
 		made, shown := run.PlanOf(previewed)
 		return made, a.confirm(ctx, shown)
 	}
 	err := run.Match(&saved.Plan, previewed)
-	if len(saved.Hosts) == 0 { // A plan of version 1 binds no tasks, so the run is held to those of the preview that matched it.
+	if len(saved.Hosts) == 0 { // A version 1 plan lists no hosts or tasks, so they are taken from the preview that matched it.
 		now := plan.New(previewed)
 		saved.Hosts = now.Hosts
 		saved.Tasks = now.Tasks
@@ -124,7 +127,7 @@ func (a *playbookApply) approve(ctx context.Context, saved *planfile.Playbook, p
 	return saved, err
 }
 
-// prepare refuses, before any work, a plan that cannot be applied or a run that nobody could confirm.
+// prepare fails early if the plan cannot be applied, or if the run needs confirmation and there is no terminal.
 func (a *playbookApply) prepare() (approved *planfile.Playbook, err error) {
 	switch {
 	case a.planFile != "":

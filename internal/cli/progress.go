@@ -16,8 +16,8 @@ import (
 
 const mostLiveLines = 10
 
-// progress prints a line for each object that is written or becomes ready. On a terminal, the
-// objects still waited for are redrawn below those; elsewhere each new reason is a plain line.
+// progress prints a line for each object that is written or becomes ready. On a terminal, the objects that are still
+// awaited are redrawn below those lines. Elsewhere, each new reason for waiting is printed as a plain line.
 type progress struct {
 	mu      sync.Mutex
 	live    bool
@@ -49,7 +49,7 @@ func (p *progress) event(e reconcile.Event) {
 	})
 }
 
-// warn says a thing once, though the preview and the run both find it.
+// warn prints each warning once, although both the preview and the real run produce it.
 func (p *progress) warn(message string) {
 	p.update(func() {
 		if !p.warned[message] {
@@ -80,7 +80,7 @@ func (p *progress) update(print func()) {
 	}
 	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
 	for _, line := range lines {
-		// A line that wrapped could not be erased.
+		// Long lines are cut, because a line that wraps could not be erased.
 		if runes := []rune(strings.ReplaceAll(line, "\t", " ")); width > 1 && len(runes) >= width {
 			line = string(runes[:width-2]) + "…"
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/run"
 )
 
-// ReadOnly is the --read-only flag of a command that previews. HAWSER_READ_ONLY switches it on too.
+// ReadOnly holds the --read-only flag of a command that previews. HAWSER_READ_ONLY also turns it on.
 type ReadOnly struct{ On bool }
 
 // AddFlag adds --read-only to a command.

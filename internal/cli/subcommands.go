@@ -2,7 +2,8 @@ package cli
 
 import "github.com/spf13/cobra"
 
-// refuseUnknownSubcommands makes an unknown word an error below the root too, where cobra would print help and succeed.
+// refuseUnknownSubcommands makes an unknown subcommand an error at every level. Below the root, cobra would print the
+// help and exit with 0.
 func refuseUnknownSubcommands(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()

@@ -13,7 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
 )
 
-// terminal is where a person answers the question, wherever the output goes.
+// terminal is the terminal on which the user is asked for confirmation, even if the output is redirected.
 type terminal struct{ keyboard, screen *os.File }
 
 func findTerminal(stdinIsTaken bool) (*terminal, error) {
@@ -31,7 +31,7 @@ func findTerminal(stdinIsTaken bool) (*terminal, error) {
 	return t, nil
 }
 
-// confirm shows the changes too, if standard output has taken them elsewhere.
+// confirm asks a yes-or-no question. If standard output is redirected, it first shows the changes on the terminal too.
 func (t *terminal) confirm(ctx context.Context, changes, question string) bool {
 	question += " [y/N] "
 	if !term.IsTerminal(int(os.Stdout.Fd())) {
@@ -42,7 +42,7 @@ func (t *terminal) confirm(ctx context.Context, changes, question string) bool {
 	}
 	line, err := interrupt.Await(ctx, func() (string, error) { return bufio.NewReader(t.keyboard).ReadString('\n') })
 	if err != nil {
-		_, _ = t.screen.WriteString("\n") // Only for looks.
+		_, _ = t.screen.WriteString("\n") // This only ends the prompt's line, so an error does not matter.
 	}
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(line)))
 }

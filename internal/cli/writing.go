@@ -17,7 +17,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// showing is the flags for what a diff shows.
+// showing holds the flags that control what a diff shows.
 type showing struct {
 	hiddenFields []string
 	showSecrets  bool
@@ -30,7 +30,7 @@ func (s *showing) addFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&s.showSecrets, "show-secrets", false, "show the values of Secrets in diffs")
 }
 
-// addPacingFlags adds the flags for how a run gets through many objects.
+// addPacingFlags adds --concurrency and --continue-on-error.
 func addPacingFlags(command *cobra.Command, options *reconcile.Options) {
 	command.Flags().IntVar(&options.Concurrency, "concurrency", reconcile.DefaultConcurrency,
 		"how many objects to work on at once; ten or fewer go one at a time, and 1 keeps the written order")
@@ -47,7 +47,7 @@ func (s *showing) complete(options *reconcile.Options) error {
 	return err
 }
 
-// writing is the k8s module's options, as the flags of diff and apply.
+// writing holds the flags of diff and apply, which mirror the k8s module's options.
 type writing struct {
 	inputs
 	showing
@@ -87,7 +87,7 @@ func (w *writing) addFlags(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("prune-kinds", cobra.FixedCompletions(prune.DataKinds, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// open checks the flags, reads the inputs and connects.
+// open validates the flags, reads the manifests and connects to the cluster.
 func (w *writing) open(command *cobra.Command, warn func(string)) (*store.Connection, []reconcile.Target, error) {
 	if err := w.check(command); err != nil {
 		return nil, nil, err

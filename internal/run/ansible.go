@@ -17,33 +17,37 @@ import (
 	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
 
-// PlanCallback is the name of the callback that Ansible must have on.
+// PlanCallback is the name of the Ansible callback plugin that makes and applies plans.
 const PlanCallback = "hawser.k8s.plan"
 
-// enginePatience is how long the engines of an interrupted run get to finish the writes that they have sent.
+// enginePatience is how long the engine processes of an interrupted run get to finish the writes that they have already
+// sent.
 const enginePatience = 20 * time.Second
 
-// Ansible starts ansible-playbook. This process owns the run's folder and its key, so it can read the journal however Ansible ends.
+// Ansible describes an ansible-playbook process to start. The calling process owns the run's folder and its key, so it
+// can read the journal however Ansible exits.
 type Ansible struct {
 	Command   []string
 	Check     bool // the command has --check
 	Callbacks []string
-	// Variables are added to the environment.
+	// Variables are added to the process's environment.
 	Variables []string
-	// Handover is for the callback alone, which reads it from the descriptor 3.
+	// Handover is data for the plan callback, which reads it from file descriptor 3 so that it is never on disk or in
+	// the environment.
 	Handover       []byte
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
 
-// Finished is a run of Ansible that has ended.
+// Finished is the result of an ansible-playbook process that has exited.
 type Finished struct {
 	Journal      *journal.Journal
 	Failure      error
-	StillRunning bool // some engines did not end in time
+	StillRunning bool // some engine processes did not exit in time
 }
 
-// Run returns once Ansible and its engines have ended. approved may be nil in a preview.
+// Run runs the playbook, and returns once Ansible and the engine processes that it started have exited. approved is the
+// plan to apply, and may be nil in a preview.
 func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Finished, err error) {
 	folder, release, err := runfolder.Own()
 	if err != nil {
@@ -59,7 +63,7 @@ func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Fin
 		if err != nil {
 			return done, err
 		}
-		defer func() { _ = reader.Close() }() // It is only read.
+		defer func() { _ = reader.Close() }() // Closing a pipe's read end cannot lose data.
 		command.ExtraFiles = []*os.File{reader}
 	}
 	if err := command.Run(); err != nil {
@@ -68,7 +72,9 @@ func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Fin
 			done.Failure = errors.New("ansible-playbook was interrupted")
 		}
 	}
-	if folder.MarkEnd() != nil { // The disk may be full. Without an owner, the engines start no more writes either.
+	// The marker cannot be written if the disk is full. Releasing the folder also stops the engines from starting more
+	// writes.
+	if folder.MarkEnd() != nil {
 		_ = release()
 	}
 	done.StillRunning = !awaitEngines(folder)
@@ -76,12 +82,14 @@ func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Fin
 	return done, err
 }
 
-// interruptAnsible signals a preview once more if it goes on, since Python drops an interrupt that comes while it forks.
-// A second SIGINT would end Ansible at once, while after SIGTERM the callback still removes the shadows.
+// interruptAnsible sends SIGINT to Ansible. A preview that keeps running gets SIGTERM two seconds later, because Python
+// drops an interrupt that arrives while it forks. A second SIGINT would kill Ansible at once, whereas after SIGTERM the
+// callback still removes the shadow files.
 func interruptAnsible(process *os.Process, isPreview bool) error {
 	const patience = 2 * time.Second
 	if isPreview {
-		time.AfterFunc(patience, func() { _ = process.Signal(syscall.SIGTERM) }) // It fails if the process has ended.
+		// This fails harmlessly if the process has exited.
+		time.AfterFunc(patience, func() { _ = process.Signal(syscall.SIGTERM) })
 	}
 	return process.Signal(os.Interrupt)
 }
@@ -90,14 +98,15 @@ func pipeOf(content []byte) (*os.File, error) {
 	reader, writer, err := os.Pipe()
 	if err == nil {
 		go func() {
-			_, _ = writer.Write(content) // Ansible may end before it reads.
+			_, _ = writer.Write(content) // Ansible may exit without reading.
 			_ = writer.Close()
 		}()
 	}
 	return reader, err
 }
 
-// awaitEngines reports whether all engines have ended. One that is rolling a release back has its task's own timeouts.
+// awaitEngines waits for the engine processes, and reports whether all have exited. An engine that is rolling a Helm
+// release back is waited for without a limit, since its task has its own timeouts.
 func awaitEngines(folder *runfolder.Folder) bool {
 	const betweenLooks, forever = 2 * time.Second, 365 * 24 * time.Hour
 	for range enginePatience / betweenLooks {
@@ -123,7 +132,7 @@ func (a Ansible) command(ctx context.Context, folder *runfolder.Folder, approved
 	if a.Check {
 		command.Env = append(command.Env, "HAWSER_PLAN_OUT="+filepath.Join(folder.Path, "preview.plan"), "ANSIBLE_CHECK_MODE_MARKERS=1")
 	}
-	if approved != nil { // The run gets a copy, so that nothing can change the plan under it.
+	if approved != nil { // The run gets its own copy of the plan, so that changing the user's file has no effect on it.
 		path := filepath.Join(folder.Path, "approved.plan")
 		if err := (&planfile.Playbook{Complete: true, Plan: approved.Plan}).Save(path); err != nil {
 			return nil, err

@@ -18,10 +18,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// planState is the name of the state that holds the approved plan, and what the run has done of it.
+// planState is the name of the shared state that holds the approved plan, and which of its writes have been made.
 const planState = "plan"
 
-// Call is one module's or lookup's part in a run.
+// Call is one invocation of a module or lookup within a playbook run.
 type Call struct {
 	Settings
 	Use         Use
@@ -31,27 +31,28 @@ type Call struct {
 	IgnoredFields []string
 	Secrets       *secret.Set
 	Warn          func(string)
-	// Describe adds to the call's record what only the module knows, such as its hidden fields.
+	// Describe adds what only the module knows, such as its hidden_fields, to the call's record in the journal.
 	Describe func(*journal.Call)
 
-	// Log has the entries of the call's writes.
+	// Log holds the journal entries of the call's writes.
 	Log journal.Log
 
-	previews map[*runfolder.RunState]*clusterPreview // A command can reach one cluster through several Stores.
+	previews map[*runfolder.RunState]*clusterPreview // by cluster, since a command can open several Stores for one cluster
 	writer   *runfolder.JournalWriter
-	missing  string // a state that the request lacks
+	missing  string // the name of a shared state that the controller did not send
 	assumed  bool
 	madeUp   refSet
 	hinted   sync.Once
 }
 
-// Assumes reports whether the task sees what a preview has written, for which no wait would bring more.
+// Assumes reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
 func (c *Call) Assumes() bool { return c.assumed }
 
-// NeedsState reports whether the request lacks a state, with which the controller will send it again.
+// NeedsState reports whether the engine needs a shared state that the controller did not send to this managed host. The
+// controller then repeats the request with that state.
 func (c *Call) NeedsState() bool { return c.missing != "" }
 
-// PreviewState returns what the tasks of a preview share on this host, or nil outside one.
+// PreviewState returns the state that the tasks of a preview share on this host, or nil outside a preview.
 func (c *Call) PreviewState(ctx context.Context) (*runfolder.RunState, error) {
 	if !c.remembers() {
 		return nil, nil
@@ -66,10 +67,12 @@ func (c *Call) hostState(ctx context.Context) (*runfolder.RunState, error) {
 	return c.Folder.Read(ctx, c.HostState)
 }
 
-// hasState is false for an async job, which gets the plan and none of the other states.
+// hasState reports whether the call can use the run's shared states. An async job cannot, because it gets only the
+// plan.
 func (c *Call) hasState() bool { return c.Folder != nil && c.HostState != "" }
 
-// Open is the one place where a task gets its Store.
+// Open builds the task's Store, with the preview, guard and journal that the run needs. Every module and lookup gets
+// its Store here.
 func (c *Call) Open(ctx context.Context, config *cluster.Config, warn func(string)) (*store.Store, error) {
 	if err := c.shareLogins(config); err != nil {
 		return nil, err
@@ -122,7 +125,7 @@ func (c *Call) shareLogins(config *cluster.Config) error {
 		config.Logins.TasksDirectory = c.Directory
 	}
 	switch setting := os.Getenv("HAWSER_CREDENTIAL_CACHE"); strings.ToLower(setting) {
-	case "off", "false": // YAML reads a bare off as a boolean.
+	case "off", "false": // YAML reads an unquoted off as the boolean false.
 	case "", "on", "true":
 		if c.hasState() {
 			config.Logins.Folder = c.Folder
@@ -133,7 +136,7 @@ func (c *Call) shareLogins(config *cluster.Config) error {
 	return nil
 }
 
-// identify asks once for each host and address.
+// identify returns the cluster's identity. It is requested once for each host and server address, and then cached.
 func (c *Call) identify(ctx context.Context, connection *store.Connection) (identity journal.Cluster, err error) {
 	state, err := c.hostState(ctx)
 	key := "cluster/" + connection.Address()
@@ -147,7 +150,7 @@ func (c *Call) identify(ctx context.Context, connection *store.Connection) (iden
 }
 
 func (c *Call) hint(ctx context.Context, ref object.Ref) {
-	state, _ := c.hostState(ctx) // It has been read.
+	state, _ := c.hostState(ctx) // The state was already read, so this cannot fail.
 	c.hinted.Do(func() {
 		if !state.Get("hinted", new(bool)) {
 			state.Put("hinted", true)
@@ -157,25 +160,26 @@ func (c *Call) hint(ctx context.Context, ref object.Ref) {
 	})
 }
 
-// Result is what the collection needs to know when a call has ended.
+// Result is what the engine reports to the collection's Python code at the end of a call.
 type Result struct {
-	// Additions are, from a managed host, what the controller is to append to the folder's files.
+	// Additions holds, by file name, the data that an engine on a managed host wants appended to the run's folder on
+	// the controller.
 	Additions map[string][]byte `json:"additions,omitempty"`
-	// Missing names a state with which the controller is to send the request again.
+	// Missing is the name of a shared state that the controller must include when it repeats the request.
 	Missing string `json:"missing,omitempty"`
 	Assumed bool   `json:"assumed,omitempty"`
 	Refused bool   `json:"refused,omitempty"`
-	// Drew says that the call has met something that is otherwise in each preview.
+	// Drew is set if the call used something that differs between previews, such as a chart's random values.
 	Drew bool `json:"drew,omitempty"`
 }
 
-// IsZero reports whether there is nothing to tell.
+// IsZero reports whether the Result has nothing to report.
 func (r Result) IsZero() bool {
 	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.Drew
 }
 
-// Err returns what must fail the task although its module may have gone on, as it does with
-// continue_on_error: a refusal of the guard, or a journal that could not be written.
+// Err returns an error that must fail the task even if the module carried on, as it does with continue_on_error. That
+// is a write that the plan does not allow, or a journal that could not be written.
 func (c *Call) Err() error {
 	for _, e := range c.Log.Entries() {
 		if e.Outcome == journal.Refused {
@@ -185,7 +189,7 @@ func (c *Call) Err() error {
 	return c.Log.Err()
 }
 
-// End leaves in the run's folder what later tasks and the report need.
+// End saves what later tasks and the report need in the run's folder.
 func (c *Call) End(ctx context.Context, failed bool) (Result, error) {
 	_, refused := errors.AsType[*plan.Refusal](c.Err())
 	result := Result{Missing: c.missing, Assumed: c.assumed, Refused: refused}

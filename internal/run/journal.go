@@ -11,10 +11,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// ErrAbandoned stops the writes of a playbook whose hawser command has ended.
+// ErrAbandoned refuses a write because the hawser command that started the playbook has exited.
 var ErrAbandoned = errors.New("the hawser command that started this playbook has ended, so no more writes are started")
 
-// begin stores an entry before its write is sent.
+// begin appends an entry to the run's journal before its write is sent.
 func (c *Call) begin(e journal.Entry) error {
 	if e.Outcome == journal.Refused {
 		if err := c.Folder.MarkRefusal(); err != nil {
@@ -22,21 +22,24 @@ func (c *Call) begin(e journal.Entry) error {
 		}
 	}
 	if c.writer == nil {
-		// If the task is killed, its entries must still be shown as the user asked, with its secrets masked.
+		// The call's settings are recorded first, so that if the task is killed, its entries are still shown with its
+		// secrets masked.
 		if err := c.record(nil, c.description()); err != nil {
 			return err
 		}
 	}
-	// The journal is open by now, so a hawser command that is about to read it waits for this call.
-	// A rollback under atomic may outlast Ansible, as long as the command is there to wait for it.
+	// This check comes after the journal is opened, so that a hawser command that is about to read the journal waits
+	// for this call. A Helm rollback under atomic may go on after Ansible has exited, as long as the command is still
+	// there to wait for it.
 	if (c.Folder.Abandoned() || c.Folder.HasEnded() && !e.Undoes) && !finishesEarlierWrite(e) {
 		return ErrAbandoned
 	}
 	return c.record(&e.Number, e)
 }
 
-// finishesEarlierWrite is true of the writes without which a stop would do harm: the status of a
-// release, which would stay pending, and the creation of an object that was deleted to be recreated.
+// finishesEarlierWrite reports whether a write must be made even though the run is stopping. That applies to a Helm
+// release's final status, without which the release stays pending, and to the create that follows the delete of a
+// recreate.
 func finishesEarlierWrite(e journal.Entry) bool {
 	return e.Record && e.Action == mutation.Update || e.Action == mutation.Recreate && !e.Removes
 }
@@ -56,7 +59,8 @@ func (c *Call) description() journal.Call {
 	return call
 }
 
-// record sets fields of the call or, with a number, of one of its entries.
+// record appends fields to the journal. They belong to the entry with the given number, or to the call itself if entry
+// is nil.
 func (c *Call) record(entry *int, fields any) (err error) {
 	if c.writer == nil {
 		if c.writer, err = c.Folder.OpenJournal(c.Label); err != nil {
@@ -68,7 +72,7 @@ func (c *Call) record(entry *int, fields any) (err error) {
 	if record.Fields, err = json.Marshal(fields); err != nil {
 		return err
 	}
-	encoded, _ := json.Marshal(record) // Its fields have just been encoded.
+	encoded, _ := json.Marshal(record) // The fields have just been encoded, so this cannot fail.
 	return unwritable(c.writer.Append(encoded))
 }
 
@@ -79,7 +83,8 @@ func unwritable(err error) error {
 	return fmt.Errorf("cannot write the run's journal, without which no write is sent: %w", err)
 }
 
-// endJournal returns, on a managed host, the lines for the controller to append.
+// endJournal records the end of the call and closes the journal. On a managed host it returns the lines that the
+// controller must append.
 func (c *Call) endJournal(failed bool) (lines []byte, err error) {
 	call := c.description()
 	call.Ended = true
@@ -91,7 +96,7 @@ func (c *Call) endJournal(failed bool) (lines []byte, err error) {
 	return lines, cmp.Or(err, unclosed)
 }
 
-// ReadJournal returns all that a run has recorded so far.
+// ReadJournal returns everything that a run has recorded so far.
 func ReadJournal(folder *runfolder.Folder) (*journal.Journal, error) {
 	records, damaged, err := folder.ReadJournal()
 	j := journal.Decode(records)

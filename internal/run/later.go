@@ -12,14 +12,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// LaterTask is a task beyond the end of a stage's plan, which the real run has previewed by itself just before it would start.
+// LaterTask is a task that comes after the end of a staged plan. The real run previews such a task by itself just
+// before it would start, to get it approved.
 type LaterTask struct {
 	run     *runfolder.Folder
 	preview *journal.Journal
 	plan    *plan.Plan
 }
 
-// ReadLaterTask reads the task's preview, and compares it with a second one if there are two.
+// ReadLaterTask reads the task's preview. If it was previewed twice, the fields that differ are marked as unknown.
 func ReadLaterTask(run *runfolder.Folder, previews []*runfolder.Folder) (*LaterTask, error) {
 	preview, err := ReadJournal(previews[0])
 	if err == nil && len(previews) > 1 {
@@ -37,8 +38,8 @@ func ReadLaterTask(run *runfolder.Folder, previews []*runfolder.Folder) (*LaterT
 	return &LaterTask{run, preview, plan.New(preview)}, nil
 }
 
-// NeedsApproval is false for a task that changes nothing. A guarded one that fails with no write may fail for real too,
-// since its until loop may be waiting for an object.
+// NeedsApproval reports whether the task would change anything. A guarded task whose preview failed without a write
+// needs no approval and is simply run, because its until loop may be waiting for an object.
 func (t *LaterTask) NeedsApproval() bool {
 	if t.isOnlyGuarded() {
 		return len(t.plan.Writes) > 0
@@ -47,7 +48,7 @@ func (t *LaterTask) NeedsApproval() bool {
 	return !shown.ChangesNothing() || len(shown.Unguarded)+len(t.plan.Writes) > 0
 }
 
-// IsPlanned reports whether the task is guarded, and makes only writes that have been approved already, as a handler may.
+// IsPlanned reports whether the task is guarded and makes only writes that the plan already has, as a handler may.
 func (t *LaterTask) IsPlanned(ctx context.Context) bool {
 	return t.isOnlyGuarded() && len(t.plan.Writes) > 0 && plan.IsApproved(t.preview, t.run.Sharded(ctx, planState))
 }
@@ -57,13 +58,13 @@ func (t *LaterTask) isOnlyGuarded() bool {
 	return step.Guarded && step.NotPreviewed == "" && len(step.Files) == 0
 }
 
-// Gate returns what lets the task start, and adds no write to the run's plan.
+// Gate returns the Gate that lets the task start, without adding any write to the run's plan.
 func (t *LaterTask) Gate() Gate { return gateOf(t.plan) }
 
-// ReportsChange reports whether the task's module says that it changed something, as a command always does.
+// ReportsChange reports whether the task's module returned changed: true, as the command module always does.
 func (t *LaterTask) ReportsChange() bool { return t.preview.Steps[0].WouldChange }
 
-// Report returns the task's changes as text, masked with all that the run has met.
+// Report returns the task's changes as text, with every secret that the run has seen masked.
 func (t *LaterTask) Report() (string, error) {
 	whole, err := ReadJournal(t.run)
 	withSecrets := *t.preview
@@ -77,11 +78,12 @@ func (t *LaterTask) Report() (string, error) {
 	return report.OfJournal(&withSecrets, true).OfOneTask().Text(false), err
 }
 
-// MayDelete reports whether the task destroys something that the approved plan does not name, or is a command that could.
+// MayDelete reports whether the task deletes something that the approved plan does not list, or is an unguarded command
+// that could.
 func (t *LaterTask) MayDelete(ctx context.Context) bool {
 	step := t.preview.Steps[0]
 	return step.NamesWrite && !step.Guarded || len(t.plan.NewDeletions(t.run.Sharded(ctx, planState))) > 0
 }
 
-// Approve adds the task's writes to the run's plan, and returns the Gate that lets it start.
+// Approve adds the task's writes to the run's plan, and returns the Gate that lets the task start.
 func (t *LaterTask) Approve(ctx context.Context) (Gate, error) { return Begin(ctx, t.run, t.plan) }

@@ -14,16 +14,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Manifests is the run of a command that applies or deletes manifests.
+// Manifests is one run of hawser diff, apply or delete on a set of manifests.
 type Manifests struct {
 	Connection *store.Connection
 	Targets    []reconcile.Target
 	Options    reconcile.Options
-	// ReadOnly makes the previews send nothing but reads.
+	// ReadOnly makes the previews send only reads.
 	ReadOnly bool
 }
 
-// Plan previews the run, and returns its plan and its entries. It fails if any object does, since a preview with holes cannot be approved.
+// Plan previews the run, and returns its plan and its journal entries. It fails if any object fails, because an
+// incomplete preview cannot be approved.
 func (m Manifests) Plan(ctx context.Context) (*planfile.Manifests, []journal.Entry, error) {
 	done, entries, err := m.preview(ctx, false)
 	if err != nil {
@@ -31,7 +32,7 @@ func (m Manifests) Plan(ctx context.Context) (*planfile.Manifests, []journal.Ent
 	}
 	p := &planfile.Manifests{Options: m.Options, Plan: *plan.New(journal.OfCommand(entries))}
 	for i, outcome := range done.Outcomes {
-		// What the context or chance decided in the preview is decided for good.
+		// The namespace from the kubeconfig and any generated name are saved, so that the apply uses the same ones.
 		definition := m.Targets[i].Object.Copy()
 		if outcome.Ref.Name != "" {
 			definition.Set(outcome.Ref.Name, "metadata", "name")
@@ -63,11 +64,11 @@ func (m Manifests) preview(ctx context.Context, quiet bool) (reconcile.Report, [
 	return done, log.Entries(), everyFailure(ctx, done, err)
 }
 
-// Apply makes the changes with no plan. The entries are true also if it fails.
+// Apply makes the changes without a plan. It returns the journal entries even if it fails.
 func (m Manifests) Apply(ctx context.Context) ([]journal.Entry, error) { return m.write(ctx, nil) }
 
-// ApplyPlan previews a plan's objects again, and writes nothing if that differs from the plan. Otherwise
-// it makes the changes under the guard. It takes from the Manifests the options that a plan does not hold.
+// ApplyPlan previews a saved plan's objects again, and writes nothing if the result differs from the plan. Otherwise it
+// makes the changes under the guard. Options that a plan does not store, such as waiting, come from m.
 func (m Manifests) ApplyPlan(ctx context.Context, p *planfile.Manifests) ([]journal.Entry, error) {
 	m.Targets = p.Targets()
 	m.Options = p.OptionsWith(m.Options)
@@ -95,7 +96,8 @@ func (m Manifests) write(ctx context.Context, guard *plan.Guard) ([]journal.Entr
 	return log.Entries(), everyFailure(ctx, done, err)
 }
 
-// checkUnchanged holds the cluster to a plan of version 1, which has one fingerprint of each whole object.
+// checkUnchanged fails if any object has changed since a version 1 plan was made. That format has one fingerprint for
+// each whole object.
 func (m Manifests) checkUnchanged(ctx context.Context, planned []planfile.Version1Object) error {
 	refs := make([]object.Ref, len(planned))
 	for i, one := range planned {
@@ -124,7 +126,7 @@ func (m Manifests) checkUnchanged(ctx context.Context, planned []planfile.Versio
 	return nil
 }
 
-// everyFailure adds the failures that ContinueOnError excused.
+// everyFailure returns an error with every object's failure, including those that ContinueOnError ignored.
 func everyFailure(ctx context.Context, done reconcile.Report, err error) error {
 	var failures reconcile.Errors
 	for _, outcome := range append(done.Outcomes, done.Pruned...) {

@@ -17,17 +17,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// Gate is what the plan callback needs to fail a task before it starts.
+// Gate is the part of a plan that the plan callback needs in order to decide whether a task may start.
 type Gate struct {
 	Admitted plan.Admitted                          `json:"admitted"`
 	Commands map[string]map[string]plan.CommandMode `json:"commands"`
 	End      *plan.End                              `json:"end"`
-	// Inert and Reading match the actions that need no place in a plan.
+	// Inert and Reading are patterns for the actions that may run without being in the plan, such as debug and stat.
 	Inert   string `json:"inert"`
 	Reading string `json:"reading"`
 }
 
-// Begin puts an approved plan in a run's folder, where each task finds its own part of it.
+// Begin stores an approved plan in the run's folder, from which each task reads the writes for its objects.
 func Begin(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (Gate, error) {
 	if err := approved.Load(folder.Sharded(ctx, planState)); err != nil {
 		return Gate{}, fmt.Errorf("cannot keep the plan in the run's folder: %w", err)
@@ -39,12 +39,12 @@ func gateOf(p *plan.Plan) Gate {
 	return Gate{p.Admitted(), p.Commands, p.End, journal.InertActions, journal.ReadingActions}
 }
 
-// PlanOf returns the plan and the report of a preview, as far as that came.
+// PlanOf builds the plan and the report from a preview's journal, even if the preview did not finish.
 func PlanOf(j *journal.Journal) (*planfile.Playbook, report.Run) {
 	run := report.OfJournal(j, true)
 	made := &planfile.Playbook{Complete: j.Complete(), Plan: *plan.New(j)}
 	redactor := report.RedactorOf(j)
-	for i, w := range made.Writes { // A task's name is a template too.
+	for i, w := range made.Writes { // A task's name is a template, so it can contain a secret.
 		made.Writes[i].Task.Name = redactor.Text(w.Task.Name)
 	}
 	for i, task := range made.Tasks {
@@ -53,19 +53,20 @@ func PlanOf(j *journal.Journal) (*planfile.Playbook, report.Run) {
 	if made.End != nil {
 		made.End.Name = redactor.Text(made.End.Name)
 	}
-	made.Report, _ = json.Marshal(run)           // It holds only strings, numbers and booleans.
-	for _, cluster := range run.Where.Clusters { // The keys of the fingerprints derive from the address, so the plan must not have it.
+	made.Report, _ = json.Marshal(run) // The report has only strings, numbers and booleans, so this cannot fail.
+	// The server's address is masked in the plan, because the keys of the plan's fingerprints are derived from it.
+	for _, cluster := range run.Where.Clusters {
 		made.Report = bytes.ReplaceAll(made.Report, inJSON(cluster.Server), inJSON(redact.Masked))
 	}
 	return made, run
 }
 
 func inJSON(text string) []byte {
-	quoted, _ := json.Marshal(text) // It is a string.
+	quoted, _ := json.Marshal(text) // Encoding a string cannot fail.
 	return quoted[1 : len(quoted)-1]
 }
 
-// Match returns an error that names each way in which a new preview is not the plan.
+// Match compares a new preview with the approved plan, and returns an error that lists every difference.
 func Match(approved *plan.Plan, now *journal.Journal) error {
 	err := approved.Matches(now)
 	if mismatch, differs := errors.AsType[*plan.Mismatch](err); differs {
@@ -81,8 +82,8 @@ func failedInDoubt(call *journal.Call) bool {
 	return call.Failed && slices.ContainsFunc(call.Entries, func(e journal.Entry) bool { return e.Outcome == journal.InDoubt })
 }
 
-// Conclude returns the account of a real run under a plan, and an error if the run left that plan. After
-// a run that went well, the account names only what the user would not expect, and may be "".
+// Conclude summarises a real run under a plan, and returns an error if the run departed from the plan. After a
+// successful run the summary lists only surprises, such as planned writes that were not made, and may be empty.
 func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool) (account string, err error) {
 	redactor := report.RedactorOf(j)
 	if refused := j.Refusals(); len(refused) > 0 {
@@ -118,8 +119,8 @@ func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool
 	return redactor.Text(text.String()), err
 }
 
-// stageProblem says why the end of a stage is an error, or is "". A pipeline repeats a stage that ends well, so one
-// after which the next plan would be the same must not.
+// stageProblem returns why the way a stage ended is an error, or "". A pipeline plans again after every successful
+// stage, so a stage that made no progress must fail, or the pipeline would loop.
 func stageProblem(approved *plan.Plan, j *journal.Journal, a plan.Account) string {
 	switch end := j.StageEnd; {
 	case end == nil:
@@ -136,7 +137,8 @@ func stageProblem(approved *plan.Plan, j *journal.Journal, a plan.Account) strin
 	return ""
 }
 
-// StagedHint is for a preview that has stopped for want of a value. how says how to turn stages on.
+// StagedHint returns advice for a preview that stopped because a value does not exist yet. how is the flag or variable
+// that turns stages on.
 func StagedHint(how string) string {
 	return "the preview stopped for want of what only an operator or a skipped task gives; " + how + " to plan and apply it in stages"
 }

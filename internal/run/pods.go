@@ -10,8 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
 
-// OpenForPods returns the Store in which a task that works in a container looks for its pod. That is the preview
-// wherever reads see its writes. A task that then finds a live pod still waits for it as usual.
+// OpenForPods returns the Store in which a task such as k8s_exec looks for its pod. With HAWSER_PREVIEW=all it shows
+// previewed writes. A task that finds a live pod there still waits for it as usual.
 func (c *Call) OpenForPods(ctx context.Context, config *cluster.Config, warn func(string)) (*store.Store, error) {
 	use, assumed := c.Use, c.assumed
 	defer func() { c.Use, c.assumed = use, assumed }()
@@ -21,16 +21,17 @@ func (c *Call) OpenForPods(ctx context.Context, config *cluster.Config, warn fun
 	return c.Open(ctx, config, warn)
 }
 
-// EndUntilLoop ends the task's until loop in a preview whose reads see its writes.
+// EndUntilLoop makes Ansible stop retrying the task if its reads see previewed writes, since a retry would see the
+// same.
 func (c *Call) EndUntilLoop() { c.assumed = c.assumed || c.Preview == previewAll }
 
-// NewPodIdentifiers returns the words by which a command could choose a pod that only the preview has, in any of its clusters.
-// It is for an engine on the controller.
+// NewPodIdentifiers returns the arguments with which a command could select a pod that exists only in the preview, in
+// any of the run's clusters. It works only in an engine on the controller.
 func (s Settings) NewPodIdentifiers(ctx context.Context, namespaces []string) (words []string, err error) {
 	if s.Folder == nil || s.Folder.Path == "" {
 		return nil, nil
 	}
-	paths, _ := fs.Glob(os.DirFS(s.Folder.Path), "preview-*") // The pattern is well formed.
+	paths, _ := fs.Glob(os.DirFS(s.Folder.Path), "preview-*") // The pattern is valid, so this cannot fail.
 	for _, name := range paths {
 		shared, err := s.Folder.Read(ctx, name)
 		if err != nil {

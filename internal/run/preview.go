@@ -17,13 +17,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
 
-// clusterPreview is what the Stores of one call share of one cluster.
+// clusterPreview is the preview state of one cluster, shared by all Stores of one call.
 type clusterPreview struct {
 	memory  *preview.Memory
 	unknown *plan.UnknownTracker
 }
 
-// joinPreview opens the previewed writes of the run's earlier tasks, and reports whether there are any.
+// joinPreview sets the Store's options so that it sees the previewed writes of the run's earlier tasks, and reports
+// whether there are any.
 func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, options *store.Options) (hasWrites bool, err error) {
 	if !c.hasState() {
 		c.Warn("this run has no folder for its tasks to share, so each is previewed as if no earlier one had run")
@@ -55,14 +56,17 @@ func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, op
 	return !shared.IsEmpty(), err
 }
 
-// openPreview locks the state for a task that writes, until it ends, so parallel forks cannot overwrite each other.
+// openPreview opens a cluster's preview state. A task that writes locks it until the task ends, so that parallel forks
+// cannot overwrite each other.
 func (c *Call) openPreview(ctx context.Context, name string) (*runfolder.RunState, error) {
 	const patience = 2 * time.Minute
 	open := c.Folder.Read
 	if c.Use == Writes {
 		open = c.Folder.Take
 	}
-	if len(c.previews) > 0 { // The commands of two hosts may each hold the cluster that the other waits for.
+	// A second lock gets a timeout, because two hosts' commands could each hold the cluster that the other is waiting
+	// for.
+	if len(c.previews) > 0 {
 		var cancel context.CancelFunc
 		held := errors.New("another host's task holds this cluster's preview; add throttle: 1")
 		ctx, cancel = context.WithTimeoutCause(ctx, patience, held)
@@ -75,7 +79,7 @@ func (c *Call) openPreview(ctx context.Context, name string) (*runfolder.RunStat
 	return shared, err
 }
 
-// Discard keeps the call's previewed writes from the later tasks.
+// Discard drops the call's previewed writes, so that later tasks do not see them.
 func (c *Call) Discard() {
 	for shared := range c.previews {
 		shared.Discard()
@@ -94,7 +98,7 @@ func (c *Call) trackUnknown(shared *runfolder.RunState) (*plan.UnknownTracker, e
 	return plan.TrackUnknown(shared, ignored), nil
 }
 
-// refSet collects objects, each once. It is safe for concurrent use.
+// refSet is a set of object references. It is safe for concurrent use.
 type refSet struct {
 	mu   sync.Mutex
 	refs map[object.Ref]bool
@@ -115,7 +119,8 @@ func (s *refSet) sorted() []object.Ref {
 	return object.SortedRefs(slices.Collect(maps.Keys(s.refs)))
 }
 
-// drew reports whether the call has met something for which the run may need a second preview.
+// drew reports whether the call used something that may differ between previews, so that the run may need a second
+// preview.
 func (c *Call) drew() bool {
 	call := c.description()
 	return call.RendersChart || len(call.AssumedObjects) > 0 ||

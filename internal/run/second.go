@@ -15,14 +15,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// PreviewAgain makes a second preview of the run in a folder, and adds to its journal what differs between the two.
-// again starts the same command as the first.
+// PreviewAgain previews the playbook a second time, and records in the first preview's journal which fields differ
+// between the two. Those fields are known only when the plan is applied. again must start the same command as the first
+// preview.
 func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) error {
 	first, err := ReadJournal(folder)
 	if err != nil {
 		return err
 	}
-	cluster.Sleep(ctx, time.Until(time.Now().Truncate(time.Second).Add(time.Second))) // The helm command has the real clock.
+	// Wait for the next second, so that the helm command, whose clock cannot be shifted, also sees another time.
+	cluster.Sleep(ctx, time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 	var found plan.Comparison
 	for attempt, shift := range clockShifts(first) {
 		if attempt > 0 && len(found.Missed) == 0 && !found.AddsTasks {
@@ -49,10 +51,10 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 	return err
 }
 
-// clockShifts returns how far ahead the clock is to be in each attempt at a second preview. The last is only for what the
-// one before has left open. A playbook may stop a year from now, as when a token has expired by then.
-// And a task that really runs must never be told a wrong date: it may
-// be a clean-up of all that is older than a month.
+// clockShifts returns how far to move the clock forward in each attempt at a second preview. The first attempt normally
+// jumps about a year, so that every part of a date differs. The second attempt is for a playbook that stops then, for
+// example because a token has expired. The clock moves only slightly if any task really runs, because that task could
+// be a clean-up of everything older than a month.
 func clockShifts(first *journal.Journal) []time.Duration {
 	const slight = time.Minute + time.Second
 	if !first.UsesClock() || len(first.UnguardedStarted()) > 0 {
@@ -64,18 +66,18 @@ func clockShifts(first *journal.Journal) []time.Duration {
 func warningOf(missed *journal.Step) journal.Record {
 	warning := fmt.Sprintf("the second preview did not carry out the task %q, "+
 		"so if that writes a random value or the time, the plan will be refused", missed.Name)
-	fields, _ := json.Marshal(map[string]any{"warnings": map[string]bool{warning: true}}) // A text can be encoded.
+	fields, _ := json.Marshal(map[string]any{"warnings": map[string]bool{warning: true}}) // Encoding a string cannot fail.
 	return journal.Record{Fields: fields}
 }
 
-// amend appends records to a journal, and returns it as it then is.
+// amend appends records to a run's journal, and returns the journal with them.
 func amend(folder *runfolder.Folder, records []journal.Record) (*journal.Journal, error) {
 	writer, err := folder.OpenJournal("second")
 	if err != nil {
 		return nil, unwritable(err)
 	}
 	for _, record := range records {
-		encoded, _ := json.Marshal(record) // Its fields are JSON.
+		encoded, _ := json.Marshal(record) // The fields are already JSON, so this cannot fail.
 		err = cmp.Or(err, writer.Append(encoded))
 	}
 	if _, unclosed := writer.Close(); cmp.Or(err, unclosed) != nil {

@@ -7,16 +7,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// A report is masked at the end of the run. Ansible prints a task's own diff and errors at once, so for
-// those each task passes on, in its host's state, the secrets that it has met.
+// The report is masked at the end of the run, when all secrets are known. But Ansible prints a task's diff and errors
+// at once, so each task also saves the secrets that it has seen in its host's shared state for later tasks.
 const (
 	secretKey    = "secret/"
 	concealedKey = "concealed/"
-	// A longer value is a file, and the credentials in it are passed on by themselves.
+	// A longer value is a whole file, and the credentials in it are saved separately.
 	longestPassedOn = 256
 )
 
-// RecallSecrets learns what the earlier tasks on this host have met.
+// RecallSecrets loads the secrets that earlier tasks on this host have seen, so that this task masks them too.
 func (c *Call) RecallSecrets(ctx context.Context) error {
 	state, err := c.hostState(context.WithoutCancel(ctx))
 	earlier := secret.Export{Concealed: map[string][]string{}}
@@ -43,7 +43,7 @@ func (c *Call) passOnSecrets(ctx context.Context) {
 			c.Secrets.ConcealEdit(e.Before, e.Request.Object)
 		}
 	}
-	state, _ := c.hostState(context.WithoutCancel(ctx)) // A later task that needs it reports that it cannot be read.
+	state, _ := c.hostState(context.WithoutCancel(ctx)) // If the state cannot be read, the next task that needs it reports that.
 	met := c.Secrets.Export()
 	for _, value := range met.Distinct {
 		if len(value) <= longestPassedOn && !state.Get(secretKey+value, new(string)) {

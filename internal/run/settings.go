@@ -1,5 +1,5 @@
-// Package run is what the tasks of one playbook share: its mode, journal, plan and secrets. It also
-// draws the conclusions from a finished run, for the callbacks and for the hawser command alike.
+// Package run manages what the tasks of one playbook run share: the preview mode, the journal, the plan and the
+// secrets. It also builds the plan and the summary from a finished run, for both the callbacks and the hawser command.
 package run
 
 import (
@@ -12,10 +12,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Use is what a plugin does with a cluster, which decides the mode of its Store.
+// Use says whether a plugin reads or writes Kubernetes objects, which decides the mode of its Store in a preview.
 type Use int
 
-// The uses. A plugin with none, such as k8s_log, always meets the live cluster.
+// The values of Use. A plugin with the zero value, such as k8s_log, always uses the real cluster.
 const (
 	Reads Use = iota + 1
 	Writes
@@ -28,43 +28,44 @@ const (
 	previewAll    = "all"
 )
 
-// Settings are what the collection tells an engine of the playbook that it is part of.
+// Settings is what the collection's Python code tells the engine about the playbook run and the current task.
 type Settings struct {
 	Folder    *runfolder.Folder `json:"folder"`
-	HostState string            `json:"host_state"` // the name of the state of the host that runs the engine
-	Directory string            `json:"directory"`  // the playbook's
+	HostState string            `json:"host_state"` // the name of the shared state for the host that runs the engine
+	Directory string            `json:"directory"`  // the playbook's directory
 
-	// Label is set if the run keeps a journal, and names this call in it.
+	// Label identifies this call in the run's journal. It is empty if the run keeps no journal.
 	Label string       `json:"label"`
 	Step  string       `json:"step"`
 	Item  int          `json:"item"`
 	Task  journal.Task `json:"task"`
 
-	// Preview is the value of HAWSER_PREVIEW, for a task that a --check run previews.
+	// Preview is the value of HAWSER_PREVIEW. It is set only for a task that is previewed in a --check run.
 	Preview string `json:"preview"`
-	// ReadOnly is the value of HAWSER_READ_ONLY, for each task of a --check run.
+	// ReadOnly is the value of HAWSER_READ_ONLY. It is set for every task of a --check run.
 	ReadOnly string `json:"read_only"`
-	// AlwaysCheck marks a task that a real run would only check too, so that its writes are not remembered.
+	// AlwaysCheck is set for a task with check_mode: true, which the real run only checks too. Later tasks do not see
+	// its writes.
 	AlwaysCheck      bool `json:"always_check"`
 	NoLog            bool `json:"no_log"`
 	ChangedWhenFalse bool `json:"changed_when_false"`
 
-	// Planning says that the run is a preview under the plan callback.
+	// Planning is set if the run is a preview that makes a plan.
 	Planning bool `json:"planning"`
-	// Shadow is where a plan's preview writes this user's files on this host.
+	// Shadow is the private folder to which a plan's preview redirects this user's file writes on this host.
 	Shadow *shadow.Shadow `json:"shadow"`
-	// AfterSkipped says that the preview has left an earlier task undone, so what this one looks for may be missing.
+	// AfterSkipped is set if the preview has skipped an earlier task, so that something this task needs may be missing.
 	AfterSkipped bool `json:"after_skipped"`
-	// Approved says that the folder holds a plan. In a real run, it guards the writes.
+	// Approved is set if the run's folder holds an approved plan, against which a real run checks its writes.
 	Approved bool `json:"approved"`
-	// Unreached says that the plan's preview did not run this task on this host.
+	// Unreached is set if the plan's preview did not run this task on this host.
 	Unreached bool `json:"unreached"`
 }
 
-// remembers reports whether the task is part of a preview whose tasks share their writes.
+// remembers reports whether the task is in a preview in which tasks see each other's writes.
 func (s Settings) remembers() bool { return s.Preview != "" && s.Preview != previewOff }
 
-// mode picks a Store's mode. hasWrites says that earlier tasks of the preview have written something.
+// mode chooses the mode of a task's Store. hasWrites is set if earlier tasks of the preview have written something.
 func (s Settings) mode(use Use, check, hasWrites bool) (store.Mode, error) {
 	switch {
 	case use != 0 && s.remembers() && s.Preview != previewWrites && s.Preview != previewAll:
@@ -79,16 +80,17 @@ func (s Settings) mode(use Use, check, hasWrites bool) (store.Mode, error) {
 	return store.HintingReader, nil
 }
 
-// isReadOnly reports whether the task may send nothing but reads.
+// isReadOnly reports whether HAWSER_READ_ONLY restricts the task to reads.
 func (s Settings) isReadOnly() (bool, error) { return ParseReadOnly(s.ReadOnly) }
 
-// SendsOnlyReads reports whether the task is part of a read-only preview. A value that is not valid counts as true.
+// SendsOnlyReads reports whether the task is in a read-only preview. An invalid HAWSER_READ_ONLY counts as true, to be
+// safe.
 func (s Settings) SendsOnlyReads() bool {
 	isSet, err := s.isReadOnly()
 	return isSet || err != nil
 }
 
-// ParseReadOnly reads a value of HAWSER_READ_ONLY.
+// ParseReadOnly parses a value of HAWSER_READ_ONLY.
 func ParseReadOnly(value string) (bool, error) {
 	switch strings.ToLower(value) {
 	case "", "0", "false", "no", "off":

@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// The functions here convert values as Ansible's argument validation does.
+// The functions in this file convert option values as Ansible's argument validation does.
 
 func conversionError(name string, value any, wanted string, cause error) error {
 	return fmt.Errorf("argument '%s' is of type %s and we were unable to convert to %s: %w", name, pythonType(value), wanted, cause)
@@ -66,7 +66,7 @@ func toBool(value any) (bool, error) {
 	case "n", "no", "off", "0", "0.0", "false", "f":
 		return false, nil
 	}
-	// Ansible's wording.
+	// This is Ansible's message.
 	return false, fmt.Errorf("The value '%s' is not a valid boolean. "+
 		"Valid booleans include: 'true', 'false', 'yes', 'no', 'on', 'off', 1, 0", spelling)
 }

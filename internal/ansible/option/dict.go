@@ -11,8 +11,8 @@ import (
 
 var errNotDict = errors.New("dictionary requested, could not parse JSON or key=value")
 
-// ParseMap reads the three spellings of a dict in a string that Ansible takes: JSON, a Python
-// literal (what templating a dict into a string gives), and key=value pairs.
+// ParseMap parses a dict from a string, in the three forms that Ansible accepts: JSON, a Python literal (which is what
+// templating a dict into a string gives), and key=value pairs.
 func ParseMap(s string) (map[string]any, error) {
 	if !strings.HasPrefix(s, "{") {
 		return parsePairs(s)
@@ -43,7 +43,7 @@ func pythonToJSON(literal string) string {
 	})
 }
 
-// parsePairs splits at spaces and commas, outside quotes and unless after a backslash.
+// parsePairs parses key=value pairs that are separated by spaces or commas. Quotes and backslashes protect a separator.
 func parsePairs(s string) (map[string]any, error) {
 	var pairs []string
 	var pair strings.Builder

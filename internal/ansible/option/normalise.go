@@ -1,7 +1,7 @@
 package option
 
-// Normalise checks the keys of a mapping that are declared here, and gives each its declared type
-// in place. Unlike Parse, it allows other keys.
+// Normalise validates the declared keys of a map, and converts each to its declared type in place. Unlike Parse, it
+// allows undeclared keys.
 func (s *Set) Normalise(fields map[string]any) error {
 	s.gather(&parser{}, fields)
 	if err := s.checkPresence(); err != nil {
@@ -15,7 +15,7 @@ func (s *Set) Normalise(fields map[string]any) error {
 		if err := o.store(value, &parser{}); err != nil {
 			return err
 		}
-		switch o.Type { // store has shown that it converts.
+		switch o.Type { // The call of store above has shown that the conversion succeeds.
 		case "str":
 			fields[o.Name], _ = toString(value)
 		case "bool":

@@ -1,5 +1,5 @@
-// Package option declares a plugin's options once. Ansible's coercion and validation, aliases,
-// environment variables, ansible-doc and the reference pages all come from that declaration.
+// Package option lets a plugin declare its options once. Type conversion, validation, aliases, environment variables,
+// ansible-doc and the reference pages are all derived from that declaration.
 package option
 
 import (
@@ -9,17 +9,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Option is one declared option. Its methods refine the declaration.
+// Option is one declared option of a plugin. Its chainable methods, such as Default, add to the declaration.
 type Option struct {
 	Name          string
-	Type          string // as Ansible names it
+	Type          string // Ansible's name for the type, such as "str"
 	Elements      string // the type of a list's items
 	Description   string // Markdown: `code` is allowed, and a blank line starts a paragraph
 	DefaultTo     any
 	AliasNames    []string
 	ChoiceNames   []string
 	Variables     []string
-	HostVariables []string // of a connection plugin
+	HostVariables []string // the Ansible variables that set a connection plugin's option
 	IsRequired    bool
 	IsSecret      bool
 	Suboptions    *Set
@@ -27,7 +27,7 @@ type Option struct {
 	store func(value any, p *parser) error
 }
 
-// Default gives the value of an option that is not set.
+// Default sets the value that is used when the task does not set the option.
 func (o *Option) Default(value any) *Option {
 	if n, ok := value.(int); ok {
 		value = int64(n)
@@ -36,29 +36,30 @@ func (o *Option) Default(value any) *Option {
 	return o
 }
 
-// Aliases gives the option more names.
+// Aliases sets alternative names for the option.
 func (o *Option) Aliases(names ...string) *Option { o.AliasNames = names; return o }
 
-// Choices limits the value, or each item of a list.
+// Choices restricts the option's value, or each item of a list, to the given values.
 func (o *Option) Choices(names ...string) *Option { o.ChoiceNames = names; return o }
 
-// Env names environment variables that stand in for the option; the first that is set wins.
+// Env sets the environment variables that supply the value if the task does not. The first that is set wins.
 func (o *Option) Env(names ...string) *Option { o.Variables = names; return o }
 
-// Vars names the Ansible variables that set an option of a connection plugin.
+// Vars sets the Ansible variables that supply the value of a connection plugin's option.
 func (o *Option) Vars(names ...string) *Option { o.HostVariables = names; return o }
 
-// Required refuses a task without the option.
+// Required makes it an error to leave the option out.
 func (o *Option) Required() *Option { o.IsRequired = true; return o }
 
-// Secret keeps the value out of results and messages.
+// Secret masks the option's value in results and messages, like no_log in an argument spec.
 func (o *Option) Secret() *Option { o.IsSecret = true; return o }
 
-// Set is the options of one plugin, or the suboptions of one option. Like package flag, it binds
-// each to a variable.
+// Set holds the options of one plugin, or the suboptions of one option. Like package flag, it binds each option to a
+// variable.
 type Set struct {
 	Options []*Option
-	// Locate, if set, returns the path at which the file or folder that an option names is to be read.
+	// Locate, if set, maps the path in an InputPath option to the path to read, which in a preview may be in the
+	// shadow.
 	Locate func(string) (string, error)
 
 	rules []func() error
@@ -84,12 +85,13 @@ func pointerTo[T any](convert func(any) (T, error)) func(any) (*T, error) {
 	}
 }
 
-// String declares a str.
+// String declares an option of type str.
 func (s *Set) String(into *string, name, description string) *Option {
 	return declare(s, into, name, "str", description, toString)
 }
 
-// InputPath is Path for a file or folder that the plugin reads. In a preview, it gets what earlier tasks have written there.
+// InputPath declares a path option for a file or folder that the plugin reads. In a preview, the path leads to what
+// earlier tasks would have written there.
 func (s *Set) InputPath(into *string, name, description string) *Option {
 	return declare(s, into, name, "path", description, func(value any) (string, error) {
 		path, err := toPath(value)
@@ -100,56 +102,57 @@ func (s *Set) InputPath(into *string, name, description string) *Option {
 	})
 }
 
-// Path declares a path, in which ~ and $VARIABLES are expanded. A plugin that reads it declares an Input instead.
+// Path declares an option of type path, in which ~ and $VARIABLES are expanded. Use InputPath if the plugin reads the
+// file.
 func (s *Set) Path(into *string, name, description string) *Option {
 	return declare(s, into, name, "path", description, toPath)
 }
 
-// Bool declares a bool.
+// Bool declares an option of type bool.
 func (s *Set) Bool(into *bool, name, description string) *Option {
 	return declare(s, into, name, "bool", description, toBool)
 }
 
-// OptionalBool declares a bool that stays nil when it is not set.
+// OptionalBool declares a bool option whose variable stays nil if it is not set.
 func (s *Set) OptionalBool(into **bool, name, description string) *Option {
 	return declare(s, into, name, "bool", description, pointerTo(toBool))
 }
 
-// Int declares an int.
+// Int declares an option of type int.
 func (s *Set) Int(into *int64, name, description string) *Option {
 	return declare(s, into, name, "int", description, toInt)
 }
 
-// OptionalInt declares an int that stays nil when it is not set.
+// OptionalInt declares an int option whose variable stays nil if it is not set.
 func (s *Set) OptionalInt(into **int64, name, description string) *Option {
 	return declare(s, into, name, "int", description, pointerTo(toInt))
 }
 
-// Raw declares an option that takes any value as it is.
+// Raw declares an option of type raw, which accepts any value unchanged.
 func (s *Set) Raw(into *any, name, description string) *Option {
 	return declare(s, into, name, "raw", description, func(value any) (any, error) { return value, nil })
 }
 
-// Map declares a dict with any keys.
+// Map declares a dict option that accepts any keys.
 func (s *Set) Map(into *map[string]any, name, description string) *Option {
 	return declare(s, into, name, "dict", description, toMap)
 }
 
-// Strings declares a list of str.
+// Strings declares an option that is a list of str.
 func (s *Set) Strings(into *[]string, name, description string) *Option {
 	o := declare(s, into, name, "list", description, listOf(toString))
 	o.Elements = "str"
 	return o
 }
 
-// Maps declares a list of dicts with any keys.
+// Maps declares an option that is a list of dicts with any keys.
 func (s *Set) Maps(into *[]map[string]any, name, description string) *Option {
 	o := declare(s, into, name, "list", description, listOf(toMap))
 	o.Elements = "dict"
 	return o
 }
 
-// Dict declares a dict with suboptions. *into stays nil when it is not set.
+// Dict declares a dict option with suboptions. *into stays nil if the option is not set.
 func Dict[T any](s *Set, into **T, name, description string, suboptions func(*Set, *T)) *Option {
 	o := nested(s, name, "dict", description, suboptions)
 	o.store = func(value any, p *parser) error {
@@ -163,7 +166,7 @@ func Dict[T any](s *Set, into **T, name, description string, suboptions func(*Se
 	return o
 }
 
-// List declares a list of dicts with suboptions.
+// List declares an option that is a list of dicts with suboptions.
 func List[T any](s *Set, into *[]T, name, description string, suboptions func(*Set, *T)) *Option {
 	o := nested(s, name, "list", description, suboptions)
 	o.Elements = "dict"
@@ -190,10 +193,10 @@ func nested[T any](s *Set, name, kind, description string, suboptions func(*Set,
 	return o
 }
 
-// Given reports, after parsing, whether the task or the environment set an option to anything but null.
+// Given reports whether the task or the environment set an option to something other than null. Call it after parsing.
 func (s *Set) Given(name string) bool { return s.given[name] != nil }
 
-// Exclusive refuses a task that gives more than one of these options.
+// Exclusive makes it an error to set more than one of these options, like Ansible's mutually_exclusive.
 func (s *Set) Exclusive(names ...string) {
 	s.rules = append(s.rules, func() error {
 		if len(names)-len(s.missing(names)) > 1 {
@@ -203,7 +206,7 @@ func (s *Set) Exclusive(names ...string) {
 	})
 }
 
-// Together refuses a task that gives only some of these options.
+// Together makes it an error to set only some of these options, like Ansible's required_together.
 func (s *Set) Together(names ...string) {
 	s.rules = append(s.rules, func() error {
 		if missing := len(s.missing(names)); missing > 0 && missing < len(names) {
@@ -213,7 +216,7 @@ func (s *Set) Together(names ...string) {
 	})
 }
 
-// OneOf refuses a task that gives none of these options.
+// OneOf makes it an error to set none of these options, like Ansible's required_one_of.
 func (s *Set) OneOf(names ...string) {
 	s.rules = append(s.rules, func() error {
 		if len(s.missing(names)) == len(names) {
@@ -223,7 +226,7 @@ func (s *Set) OneOf(names ...string) {
 	})
 }
 
-// RequiredIf refuses a task that lacks one of names while option has the given value.
+// RequiredIf makes the options in names required while option has the given value, like Ansible's required_if.
 func (s *Set) RequiredIf(option, value string, names ...string) {
 	s.rules = append(s.rules, func() error {
 		actual := s.given[option]

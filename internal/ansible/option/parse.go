@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Parsed is what parsing found besides the values. It is filled even when parsing fails.
+// Parsed holds the secrets and warnings that parsing found. It is filled in even if parsing fails.
 type Parsed struct {
 	Secrets  []string // the values of secret options
 	Warnings []string
@@ -22,15 +22,16 @@ type parser struct {
 	parents []string
 }
 
-// Parse checks a task's arguments and stores them in the bound variables. Its messages are
-// Ansible's own, so that they are familiar and playbooks can match them. A null is "not set".
+// Parse validates a task's arguments and stores them in the bound variables. A null counts as not set. The error
+// messages are Ansible's own, because playbooks match them.
 func (s *Set) Parse(plugin string, args map[string]any) (Parsed, error) {
 	p := &parser{plugin: plugin}
 	err := s.parse(p, args)
 	return p.Parsed, err
 }
 
-// DropUnknown removes from args those of names that are no option here.
+// DropUnknown removes the listed names from args if they are not declared options. It is for arguments that an action
+// group's defaults give to every module.
 func (s *Set) DropUnknown(args map[string]any, names []string) {
 	for _, name := range names {
 		if s.Find(name) == nil {
@@ -70,7 +71,7 @@ func (s *Set) parse(p *parser, args map[string]any) error {
 	return s.checkKnown(p, args)
 }
 
-// gather resolves aliases and environment variables.
+// gather collects each option's value from its name, its aliases or its environment variables.
 func (s *Set) gather(p *parser, args map[string]any) {
 	s.given = map[string]any{}
 	for _, o := range s.Options {
@@ -141,12 +142,12 @@ func (s *Set) checkKnown(p *parser, args map[string]any) error {
 	if len(aliases) > 0 {
 		supported += " (" + strings.Join(aliases, ", ") + ")"
 	}
-	// Ansible's wording.
+	// This is Ansible's message.
 	return fmt.Errorf("Unsupported parameters for (%s) module: %s. Supported parameters include: %s.",
 		p.plugin, strings.Join(unknown, ", "), supported)
 }
 
-// Find returns the option with that name or alias, or nil.
+// Find returns the option with this name or alias, or nil.
 func (s *Set) Find(name string) *Option {
 	for _, o := range s.Options {
 		if o.Name == name || slices.Contains(o.AliasNames, name) {
@@ -167,7 +168,7 @@ func (o *Option) checkChoices(converted any) error {
 	choices := strings.Join(o.ChoiceNames, ", ")
 	switch v := converted.(type) {
 	case *string:
-		// YAML reads an unquoted true as a boolean, whose text is "True", even where "true" is a choice.
+		// YAML reads an unquoted true as a boolean, which converts to "True", although the choice is "true".
 		if lower := strings.ToLower(*v); (*v == "True" || *v == "False") && slices.Contains(o.ChoiceNames, lower) {
 			*v = lower
 		}

@@ -8,11 +8,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// Changes returns what the task's writes so far add up to.
+// Changes returns the changes that the task's writes have made so far.
 func (t *Task) Changes() []mutation.Change { return journal.Changes(t.call.Log.Entries()) }
 
-// ShowOne adds the diff of a task about one object, in diff mode. Its before and after are mappings of
-// the changed fields, since playbooks read them.
+// ShowOne adds a diff to the result of a task about one object, if diff mode is on. Its before and after are maps of
+// the changed fields, because playbooks read them.
 func (t *Task) ShowOne(result Result) {
 	if !t.Diff {
 		return
@@ -23,7 +23,8 @@ func (t *Task) ShowOne(result Result) {
 	}
 }
 
-// ShowMany adds the diff of a task about several objects, in diff mode, as a list that stock Ansible prints.
+// ShowMany adds a diff to the result of a task about several objects, if diff mode is on. It is a list, which Ansible's
+// default callback prints.
 func (t *Task) ShowMany(result Result) {
 	if !t.Diff {
 		return
@@ -36,7 +37,8 @@ func (t *Task) ShowMany(result Result) {
 	result["diff"] = diffs
 }
 
-// FieldDiff is the diff of one object as mappings of the changed fields; that of nil is empty.
+// FieldDiff returns one change as an Ansible diff whose before and after are maps of the changed fields. It is empty
+// for nil.
 func (t *Task) FieldDiff(made *mutation.Change) map[string]any {
 	if made == nil {
 		return map[string]any{}
@@ -44,7 +46,7 @@ func (t *Task) FieldDiff(made *mutation.Change) map[string]any {
 	c := t.View.Show(*made)
 	before, after := c.Fields()
 	entry := diffEntry(c, before, after)
-	if files := c.Files(); files != "" { // Ansible prints a mapping as JSON, with each file on one line.
+	if files := c.Files(); files != "" { // Ansible prints a map as JSON, which puts a whole file on one line.
 		remarks, _ := entry["prepared"].(string)
 		entry["prepared"] = remarks + c.String() + ", line by line:\n" + files
 	}

@@ -15,8 +15,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 )
 
-// Failure describes an error as kubernetes.core does: its msg and, if the server refused, the HTTP
-// phrase as reason and the code as status. The msg ends with the words that playbooks match.
+// Failure converts an error into result keys as kubernetes.core does: msg and, if the server rejected a request, the
+// HTTP status code and its text as status and reason. msg ends with the phrases of kubernetes.core that playbooks
+// match.
 func (t *Task) Failure(err error) Result {
 	t.addFailure(err)
 	failure := Result{}
@@ -43,11 +44,11 @@ func (t *Task) addFailure(err error) {
 
 func (t *Task) isHelm() bool { return strings.HasPrefix(t.Name, "helm") }
 
-// refusal is the server's verdict on a request. Its code is 0 if there was none.
+// refusal is the HTTP error with which the server rejected a request. Its code is 0 if there was none.
 type refusal struct {
 	code   int
-	reason string   // as in a Status: NotFound
-	causes []string // the reason of each: FieldManagerConflict
+	reason string   // the Status reason, such as NotFound
+	causes []string // the type of each cause, such as FieldManagerConflict
 }
 
 func refusalIn(err error) refusal {
@@ -69,7 +70,7 @@ func refusalIn(err error) refusal {
 	return refused
 }
 
-// String has each form in which kubernetes.core quotes a code and a reason.
+// String formats the code and the reason in each of the ways that kubernetes.core quotes them.
 func (r refusal) String() string {
 	words := fmt.Sprintf(`(%d) Reason: %s {"reason":%q,"code":%[1]d}`, r.code, http.StatusText(r.code), r.reason)
 	for _, cause := range r.causes {

@@ -1,5 +1,5 @@
-// Package task is the engine's side of the conversation with Ansible: JSON requests on standard input,
-// and a JSON result for each on standard output.
+// Package task is the engine's side of the protocol with Ansible. It reads JSON requests from standard input, runs a
+// plugin for each, and writes a JSON result to standard output.
 package task
 
 import (
@@ -16,11 +16,12 @@ const (
 	Filter     = "filter"
 	Connection = "connection"
 	Callback   = "callback"
-	// Internal is not Ansible's: it is work that the collection has the engine do for a task of another collection.
+	// Internal is not an Ansible plugin type. It marks helper operations that the collection's Python code asks the
+	// engine for.
 	Internal = "internal"
 )
 
-// Plugin is one Ansible plugin: its documentation and the way to run it.
+// Plugin describes one Ansible plugin: its documentation, and how to run it.
 type Plugin struct {
 	Kind        string
 	Name        string
@@ -29,12 +30,12 @@ type Plugin struct {
 	Description string // Markdown: `code` is allowed, and a blank line starts a paragraph
 	Examples    string // YAML
 	Returns     []Return
-	Diff        bool // whether it has a diff to show
+	Diff        bool // whether it supports diff mode
 	Use         run.Use
 	New         func() Runner
 }
 
-// Declare declares a Runner's options and, for a plugin that writes, the one that plans need.
+// Declare declares a Runner's options. For a plugin that writes objects, it adds plan_ignore_fields.
 func (p Plugin) Declare(runner Runner, s *option.Set, planIgnoreFields *[]string) {
 	runner.Declare(s)
 	if p.Use == run.Writes {
@@ -44,16 +45,16 @@ func (p Plugin) Declare(runner Runner, s *option.Set, planIgnoreFields *[]string
 	}
 }
 
-// Return documents one key of a result.
+// Return documents one key of a plugin's result.
 type Return struct{ Name, Type, When, Description string }
 
-// Runner holds the options of one run of a plugin.
+// Runner is one invocation of a plugin. Its fields receive the task's options.
 type Runner interface {
 	// Declare binds each option to a field of the Runner.
 	Declare(*option.Set)
-	// Run is called once the options are parsed. A Result returned with an error is still reported.
+	// Run is called after the options are parsed. A Result that is returned with an error is still passed to Ansible.
 	Run(context.Context, *Task) (Result, error)
 }
 
-// Result is what Ansible gets. That of a lookup or filter has its value under "value".
+// Result is the result that Ansible receives. A lookup or filter returns its value under the key "value".
 type Result map[string]any

@@ -5,7 +5,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// ConnectForPods is Connect for a task that works in a container. Its reads see a preview's pods.
+// ConnectForPods is like Connect, for a task that works inside a container. Its reads see the pods that a preview has
+// created or deleted.
 func (t *Task) ConnectForPods(credentials cluster.Credentials) (*store.Store, error) {
 	config, err := t.resolve(credentials)
 	if err != nil {
@@ -14,8 +15,8 @@ func (t *Task) ConnectForPods(credentials cluster.Credentials) (*store.Store, er
 	return t.call.OpenForPods(t.ctx, config, t.Warn)
 }
 
-// Skip returns a result as that of a task which the preview does not run, whatever its check_mode says.
-// The report names the task, and its until loop ends.
+// Skip marks a result as skipped by the preview, even if the task has check_mode: false. The report lists the task, and
+// its until loop ends.
 func (t *Task) Skip(result Result, reason string) Result {
 	t.PreviewInPlan()
 	t.call.EndUntilLoop()

@@ -12,11 +12,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// progressMark opens a line of progress on standard output, before the result.
+// progressMark starts each line of progress that is written to standard output before the result.
 const progressMark = "progress "
 
-// withProgress sends what waits say to where the request asks: "-" is out, and anything else is a
-// new file, for a controller that cannot read this process's output before it ends.
+// withProgress reports the progress of waits to the destination in the request. "-" means out. Any other value is a
+// file to create, for a controller that cannot read this process's output until it exits.
 func (t *Task) withProgress(ctx context.Context, out io.Writer) (_ context.Context, end func()) {
 	var mu sync.Mutex
 	var file *os.File
@@ -30,7 +30,7 @@ func (t *Task) withProgress(ctx context.Context, out io.Writer) (_ context.Conte
 			file, _ = os.OpenFile(t.Progress, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 			out = file
 		}
-		// The task does not depend on being heard.
+		// A failure to report progress must not fail the task.
 		_, _ = fmt.Fprintln(out, progressMark+change.Printable(t.View.Redactor.Message(line)))
 	}
 	return wait.WithProgress(ctx, say), func() {

@@ -25,17 +25,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Command is the argument with which the collection starts an engine.
+// Command is the command-line argument with which the collection starts an engine process.
 const Command = "ansible"
 
-// Main serves the requests on the process's own streams, and returns its exit code: 0 whenever
-// there is a result, since a failed task is a result too.
+// Main serves requests on standard input and output, and returns the exit code. That is 0 whenever a result was
+// written, even the result of a failed task.
 func Main(plugins []Plugin) int {
 	out := os.Stdout
-	os.Stdout = os.Stderr          // What a library prints must not mix with the result.
-	interrupt.OutlastClosedPipes() // A rollback under atomic goes on after Ansible has ended, and reports its progress to nobody.
+	os.Stdout = os.Stderr          // Output from libraries must not mix with the result.
+	interrupt.OutlastClosedPipes() // A Helm rollback under atomic must go on even if Ansible has exited and closed the pipe.
 	klog.SetLogger(klog.Logger{})
-	ansible, _ := strconv.Atoi(os.Args[len(os.Args)-1]) // On the controller, its process id follows the command.
+	ansible, _ := strconv.Atoi(os.Args[len(os.Args)-1]) // On the controller, the last argument is Ansible's process id.
 	if err := Serve(interrupt.WithParent(interrupt.Context(), ansible), plugins, os.Stdin, out); err != nil {
 		fmt.Fprintln(os.Stderr, "hawser:", err)
 		return 1
@@ -43,7 +43,7 @@ func Main(plugins []Plugin) int {
 	return 0
 }
 
-// Serve answers requests until its input ends. They share connections, and nothing else.
+// Serve answers requests until its input ends. The requests share HTTP connections, and no other state.
 func Serve(ctx context.Context, plugins []Plugin, in io.Reader, out io.Writer) error {
 	requests := json.NewDecoder(in)
 	environment := os.Environ()
@@ -67,7 +67,7 @@ func setEnvironment(variables []string) {
 	os.Clearenv()
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
-		_ = os.Setenv(name, value) // The process started with it.
+		_ = os.Setenv(name, value) // The process started with this variable, so its name is valid.
 	}
 }
 
@@ -84,7 +84,7 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 		result = Result{}
 	}
 	if err = cmp.Or(err, t.call.Err()); !t.Diff && (err != nil || len(t.warnings) > 0) {
-		_ = t.call.RecallSecrets(ctx) // The failure at hand is the one to report.
+		_ = t.call.RecallSecrets(ctx) // If this fails too, the task's own error is still the one to report.
 	}
 	t.noteFailure(err)
 	ended, unsaved := t.call.End(ctx, err != nil)
@@ -96,7 +96,7 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 		result["failed"] = true
 		failure := t.Failure(err)
 		if code, refused := failure["status"]; refused {
-			failure["error"] = code // where older releases of kubernetes.core had it
+			failure["error"] = code // Older releases of kubernetes.core return the status code under this key.
 		}
 		maps.Copy(result, failure)
 		if t.isHelm() {
@@ -105,7 +105,7 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 		if stderr, isText := result["stderr"].(string); isText {
 			result["stderr"] = t.View.Redactor.Message(stderr) + t.Postscript
 		}
-		if t.Postscript != "" && !t.Run.NoLog { // Ansible prints the msg of a failure despite no_log.
+		if t.Postscript != "" && !t.Run.NoLog { // Ansible prints a failure's msg even with no_log.
 			result["msg"] = fmt.Sprintf("%s\n%s", result["msg"], strings.TrimSuffix(t.Postscript, "\n"))
 		}
 	}
@@ -115,7 +115,7 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 	if len(t.warnings) > 0 {
 		result["warnings"] = t.warnings
 	}
-	// Ansible prints the whole result of a failed task, unasked.
+	// A failed result is masked in full, because Ansible prints all of it by default.
 	encoded, err := t.View.Redactor.Result(result, err != nil && !t.View.ShowSecrets)
 	if err != nil {
 		return err
@@ -123,9 +123,10 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 	if t.Run.Shadow != nil && t.Kind != Internal {
 		encoded = []byte(t.Run.Shadow.RealPaths(string(encoded)))
 	}
-	// As base64 it passes Ansible's cleaning of results. It is sealed, and masking a short password in it would damage it.
+	// This part is added after masking and as base64, because Ansible would strip parts of it, and masking a short
+	// password could corrupt it. Its content is already encrypted.
 	if !ended.IsZero() {
-		forCollection, _ := json.Marshal(ended) // It is plain data.
+		forCollection, _ := json.Marshal(ended) // Plain data cannot fail to encode.
 		encoded = fmt.Appendf(encoded[:len(encoded)-1], `,"hawser_run":%q}`, base64.StdEncoding.EncodeToString(forCollection))
 	}
 	_, err = out.Write(append(encoded, '\n'))
@@ -145,7 +146,7 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 	if i < 0 {
 		return nil, fmt.Errorf("this engine has no %s %s; run 'hawser collection install' again", t.Kind, t.Name)
 	}
-	// The task's environment comes here, not on a command line, where other users could read it.
+	// The task's environment arrives in the request, because other users could read it on a command line.
 	for name, value := range t.Environment {
 		if err := os.Setenv(name, value); err != nil {
 			return nil, fmt.Errorf("cannot set the environment variable %q: %w", name, err)
@@ -159,10 +160,12 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 	plugins[i].Declare(runner, t.Options, &t.call.IgnoredFields)
 	t.Options.DropUnknown(t.Args, t.FromGroups)
 	if t.Args["template"] != nil && t.Name != "k8s" {
-		return nil, errors.New("'template' is only a supported parameter for the 'k8s' module.") // Playbooks match it.
+		// Playbooks match this message of kubernetes.core.
+		return nil, errors.New("'template' is only a supported parameter for the 'k8s' module.")
 	}
 	for name := range t.Args {
-		if t.Kind == Lookup && t.Options.Find(name) == nil { // Ansible's lookups ignore what they do not know.
+		// Ansible's lookups ignore unknown options, so this is only a warning.
+		if t.Kind == Lookup && t.Options.Find(name) == nil {
 			t.Warnf("the %s lookup has no option %s, and ignores it", t.Name, name)
 			delete(t.Args, name)
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// WritesFiles reports whether the task is to write its files, and returns the shadow that takes them in a
-// plan's preview. That holds whatever the task's check_mode says. The nil Shadow is the disk itself.
+// WritesFiles reports whether the task should write its files, and returns the shadow to write them to. In a plan's
+// preview, files are always written to the shadow, whatever the task's check_mode. A nil Shadow means the real disk.
 func (t *Task) WritesFiles() (*shadow.Shadow, bool) {
 	if t.Run.Shadow == nil || t.Run.AlwaysCheck || t.Preview.NotPreviewed != "" {
 		return nil, !t.Check
@@ -19,7 +19,8 @@ func (t *Task) WritesFiles() (*shadow.Shadow, bool) {
 	return t.Run.Shadow, true
 }
 
-// runInShadow runs a module again, in plain check mode, if one of its files cannot be shadowed.
+// runInShadow runs a module. If one of its files cannot be redirected to the shadow, it runs the module again in plain
+// check mode.
 func (t *Task) runInShadow(ctx context.Context, runner Runner) (Result, error) {
 	result, err := runner.Run(ctx, t)
 	if unsafe, isUnsafe := errors.AsType[*shadow.UnsafeError](err); isUnsafe && t.Preview.Shadowed {

@@ -23,32 +23,33 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// Request is what the collection's Python sends. It is private to one version of Hawser.
+// Request is the JSON that the collection's Python code sends for one task. Its format may change with any version of
+// Hawser.
 type Request struct {
 	Version     string            `json:"version"`
 	Kind        string            `json:"kind"`
 	Name        string            `json:"name"`
 	InvokedAs   string            `json:"invoked_as"`
 	Args        map[string]any    `json:"args"`
-	FromGroups  []string          `json:"from_groups"` // the Args that only an action group's defaults gave
+	FromGroups  []string          `json:"from_groups"` // the Args that came only from an action group's module_defaults
 	Check       bool              `json:"check"`
 	Diff        bool              `json:"diff"`
-	Progress    string            `json:"progress"` // where waits say what they wait for
+	Progress    string            `json:"progress"` // where to report the progress of waits
 	Environment map[string]string `json:"environment"`
 	Files       text.Overlay      `json:"files"`
 	Rendered    []Rendered        `json:"rendered"`
 	Run         run.Settings      `json:"run"`
 	Caller      Caller            `json:"caller"`
-	Call        json.RawMessage   `json:"call,omitempty"` // the operation that a connection plugin is to carry out
+	Call        json.RawMessage   `json:"call,omitempty"` // the operation that a connection plugin is asked for
 }
 
-// Rendered is one file of the template option, as the controller rendered it.
+// Rendered is one file of the template option, already rendered by the controller.
 type Rendered struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
 }
 
-// Caller identifies the task, for pruning.
+// Caller identifies the task and host, so that pruning can tell which task owns a set.
 type Caller struct {
 	Host         string            `json:"host"`
 	Task         string            `json:"task"`
@@ -57,31 +58,32 @@ type Caller struct {
 	Claims       map[string]string `json:"claims"`
 }
 
-// Task is one run of a plugin.
+// Task is the context for one invocation of a plugin: its request, its warnings and secrets, and its access to
+// clusters.
 type Task struct {
 	Request
 	Options *option.Set
-	// View holds the redactor, and what the user wants to see of objects.
+	// View holds the redactor, and the options that control what diffs show.
 	View change.View
-	// Notices are for the report.
+	// Notices holds extra information for the report, such as Helm releases and drift.
 	Notices journal.Notices
-	// Preview says how a task that check mode would have held back was previewed all the same.
+	// Preview records how the task was previewed if check mode alone would have skipped it, such as in the shadow.
 	Preview journal.Preview
-	// Postscript, which is masked already, ends the message and the stderr of a failure.
+	// Postscript is text to append to the msg and stderr of a failure. It must already be masked.
 	Postscript string
 
 	ctx          context.Context
 	call         *run.Call
 	lacks        journal.Missing
 	rejected     bool
-	failures     []string // their messages, for the report
-	partlyFailed bool     // some object has failed, though the task may go on
+	failures     []string // the error messages, for the report
+	partlyFailed bool     // some object has failed, even if the task carries on
 
 	mu       sync.Mutex
 	warnings []string
 }
 
-// Warn adds an Ansible warning, once. It is safe for concurrent use.
+// Warn adds an Ansible warning, unless the task already has it. It is safe for concurrent use.
 func (t *Task) Warn(message string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -90,16 +92,16 @@ func (t *Task) Warn(message string) {
 	}
 }
 
-// Warnf is Warn with a format.
+// Warnf is like Warn, with a format string.
 func (t *Task) Warnf(format string, args ...any) { t.Warn(fmt.Sprintf(format, args...)) }
 
-// Secrets is what the task's redactor knows.
+// Secrets returns the set of secret values that are masked in the task's output.
 func (t *Task) Secrets() *secret.Set { return &t.View.Redactor.Secrets }
 
-// Conceal keeps credentials out of the whole result, as Ansible does for a no_log option.
+// Conceal masks credentials everywhere in the result, as Ansible does for a no_log option.
 func (t *Task) Conceal(credentials ...string) { t.View.Redactor.Conceal(credentials...) }
 
-// Connect returns the Store of the cluster that some credentials reach, without contacting it.
+// Connect resolves credentials and returns the task's Store for that cluster, without contacting it.
 func (t *Task) Connect(credentials cluster.Credentials) (*store.Store, error) {
 	config, err := t.resolve(credentials)
 	if err != nil {
@@ -114,46 +116,47 @@ func (t *Task) resolve(credentials cluster.Credentials) (*cluster.Config, error)
 	return credentials.Resolve()
 }
 
-// Open returns the task's Store, whose mode the run decides.
+// Open returns the task's Store for a cluster. The run decides whether it previews or writes.
 func (t *Task) Open(config *cluster.Config) (*store.Store, error) {
 	return t.OpenWithWarnings(config, t.Warn)
 }
 
-// OpenWithWarnings is Open with another ear for the warnings of the server and the preview.
+// OpenWithWarnings is like Open, but sends the warnings of the server and the preview to warn.
 func (t *Task) OpenWithWarnings(config *cluster.Config, warn func(string)) (*store.Store, error) {
 	return t.call.Open(t.ctx, config, warn)
 }
 
-// NeedsState reports whether the controller will send the request again, with a state that the task has asked for.
+// NeedsState reports whether the task needs a shared state that the controller did not send. The controller then
+// repeats the request with that state.
 func (t *Task) NeedsState() bool { return t.call.NeedsState() }
 
-// Assumes reports whether the task sees what a preview has written, for which no wait would bring more.
+// Assumes reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
 func (t *Task) Assumes() bool { return t.call.Assumes() }
 
-// PreviewState returns what the tasks of a preview share on this host, or nil outside one.
+// PreviewState returns the state that the tasks of a preview share on this host, or nil outside a preview.
 func (t *Task) PreviewState() (*runfolder.RunState, error) { return t.call.PreviewState(t.ctx) }
 
-// PreviewInPlan puts the task in check mode if the run makes a plan, whatever its check_mode says.
-// Every module that reads or writes objects gets that. Others that can write to a cluster ask for it.
+// PreviewInPlan puts the task in check mode if the run is making a plan, even with check_mode: false. It is called
+// automatically for plugins that have a Use. Any other plugin that can change a cluster must call it.
 func (t *Task) PreviewInPlan() {
 	t.Check = t.Check || t.Run.Planning
 	t.call.Check = t.Check
 }
 
-// SetUse is for a plugin whose use of a cluster depends on its arguments.
+// SetUse declares whether the task reads or writes objects, for a plugin in which that depends on the arguments.
 func (t *Task) SetUse(use run.Use) {
 	t.call.Use = use
 	t.PreviewInPlan()
 }
 
-// MarkFailed says that some of the task's writes are not known, though its result is its own to give.
+// MarkFailed records in the journal that some of the task's writes are unknown. It does not change the task's result.
 func (t *Task) MarkFailed() { t.partlyFailed = true }
 
-// MarkMissingObject says that the task may have failed for want of an object.
+// MarkMissingObject records that the task may have failed because an object does not exist yet.
 func (t *Task) MarkMissingObject() { t.lacks = journal.MissingObject }
 
-// noteFailure tells the journal why the task has failed, and whether the server has refused it or it lacks
-// something that a later stage may bring.
+// noteFailure records in the journal why the task failed, and whether the server rejected it or something was missing
+// that a later stage may create.
 func (t *Task) noteFailure(err error) {
 	if err != nil {
 		t.addFailure(err)
@@ -169,14 +172,14 @@ func (t *Task) noteFailure(err error) {
 	}
 }
 
-// Discard makes the preview forget what the task has written so far, in clusters and in files.
+// Discard drops everything that the task has written in the preview so far, in clusters and in files.
 func (t *Task) Discard() error {
-	t.Preview.Discarded = !t.NeedsState() // Otherwise the same call is made again.
+	t.Preview.Discarded = !t.NeedsState() // A task that needs a state is run again, so it is not recorded as discarded.
 	t.call.Discard()
 	return t.Run.Shadow.Undo()
 }
 
-// describe adds to the call's record how its changes are to be shown.
+// describe adds the task's display options, failures and warnings to its record in the journal.
 func (t *Task) describe(call *journal.Call) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

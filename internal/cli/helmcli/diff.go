@@ -1,4 +1,4 @@
-// Package helmcli is the "hawser helm" command, which the hawser-helm binary runs.
+// Package helmcli is the "hawser helm" command, which runs in the hawser-helm binary.
 package helmcli
 
 import (
@@ -23,7 +23,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// Command returns "helm" with its subcommands.
+// Command returns the "helm" command with its subcommands.
 func Command() *cobra.Command {
 	helm := &cobra.Command{
 		Use:   "helm",

@@ -17,7 +17,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/values"
 )
 
-// upgrade is the flags of helm upgrade --install that bear on what it changes.
+// upgrade holds those flags of helm upgrade --install that affect what it changes.
 type upgrade struct {
 	spec                         release.Spec
 	source                       charts.Source
@@ -97,7 +97,8 @@ func (u *upgrade) addFlags(command *cobra.Command) {
 	})
 }
 
-// settled checks the flags and returns the Spec, apart from what must be read from files.
+// settled validates the flags and returns the release's Spec, without the chart and values, which must be read from
+// files.
 func (u *upgrade) settled() (release.Spec, error) {
 	spec := u.spec
 	u.credentials.Kubeconfig = u.kubeconfig

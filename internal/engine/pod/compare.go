@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-// lookScript prints a line for each name, then checksums and modes for those that are files.
+// lookScript is a shell function that prints the type of each given path, followed by the checksums and modes of the
+// regular files.
 const lookScript = `cd "$1" 2>/dev/null || { echo end; exit 0; }
 look() {
   for name do
@@ -25,10 +26,10 @@ look() {
 }
 `
 
-// comparison is how a folder in the container stands to what should be in it.
+// comparison lists the files in a container's folder that differ from the files to upload.
 type comparison struct {
 	differing []entry
-	unchecked bool // some count as differing only because the container gave no checksum
+	unchecked bool // some files count as different only because the container gave no checksum
 }
 
 func (c Container) compare(ctx context.Context, folder string, entries []entry, withModes bool) (comparison, error) {
@@ -45,7 +46,7 @@ func (c Container) compare(ctx context.Context, folder string, entries []entry, 
 		}
 		script.WriteString("\n")
 	}
-	// The script is too long for a command line. It is read whole, so that none of it is left unsent.
+	// The script is too long for a command line, so it is sent on stdin. The shell reads all of it before it runs any.
 	if err := c.script(ctx, `eval "$(cat)"`, strings.NewReader(script.String()+"echo end\n"), &answer, folder); err != nil {
 		return comparison{}, err
 	}

@@ -34,17 +34,18 @@ func (c Container) read(ctx context.Context) (object.Object, error) {
 	return c.Store.Require(ctx, object.MustBuiltin("Pod"), c.Namespace, c.Pod)
 }
 
-// IsSimulated reports whether the pod is one that a preview has only created, assumed or deleted.
+// IsSimulated reports whether a preview has created, replaced or deleted the pod, so that its containers cannot be
+// reached yet.
 func (c Container) IsSimulated(ctx context.Context) bool {
 	return c.Store.IsPodSimulated(ctx, c.Namespace, c.Pod)
 }
 
-// OrDefault names, if no container is named, the one that kubectl would choose. Reading the pod
-// also proves, with retries and a time limit, that the server answers; an exec has neither.
+// OrDefault fills in the container that kubectl would choose, if none is named. Reading the pod also checks that the
+// server is reachable, with the retries and the timeout that an exec does not have.
 func (c Container) OrDefault(ctx context.Context) (Container, error) {
 	pod, err := c.read(ctx)
 	if apierrors.IsForbidden(err) {
-		return c, nil // The right to exec is enough.
+		return c, nil // A user who may exec but may not read pods leaves the choice to the server.
 	} else if err != nil {
 		return c, err
 	}
@@ -56,7 +57,8 @@ func (c Container) OrDefault(ctx context.Context) (Container, error) {
 	return c, nil
 }
 
-// Running insists on a running container that is named, or the only one. Playbooks match its messages.
+// Running checks that the container exists and is running. The name may be empty only if the pod has one container. The
+// error messages are those of kubernetes.core, because playbooks match them.
 func (c Container) Running(ctx context.Context) (Container, error) {
 	pod, err := c.read(ctx)
 	if err != nil {

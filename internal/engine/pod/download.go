@@ -13,24 +13,25 @@ import (
 	"time"
 )
 
-// Copy is the settings of one copy.
+// Copy holds the settings for copying files to or from a container.
 type Copy struct {
 	Container     Container
 	Local, Remote string
-	NoPreserve    bool          // of an upload: its files are the container's user's, with plain modes
-	Timeout       time.Duration // of sending an upload; with none, only a stall ends it
+	NoPreserve    bool          // uploaded files get the container's user as owner, and default modes
+	Timeout       time.Duration // limits an upload; if zero, only a stalled upload times out
 	DryRun        bool
 	Warn          func(string)
 }
 
-// Download copies a file or a tree from the container, and returns the local paths that it changed.
-// Nothing is put in place until everything has arrived.
+// Download copies a file or a folder from the container, and returns the local paths that it changed. No local file is
+// replaced until everything has arrived.
 func (c Copy) Download(ctx context.Context) ([]string, error) {
 	folder, exists, err := c.look(ctx)
 	if err != nil {
 		return nil, err
 	} else if !exists {
-		return nil, fmt.Errorf("%s does not exist in remote pod filesystem", c.Remote) // Playbooks match it.
+		// Playbooks match this message of kubernetes.core.
+		return nil, fmt.Errorf("%s does not exist in remote pod filesystem", c.Remote)
 	}
 	info, err := os.Stat(c.Local)
 	intoFolder := err == nil && info.IsDir()
@@ -52,7 +53,8 @@ func (c Copy) Download(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	// As with cp, a folder goes into one that exists, unless that is the copy that an earlier run made.
+	// As with cp, a folder is copied inside a destination that exists. The exception is a destination that is the copy
+	// from an earlier run, so that a second run changes nothing.
 	below := path.Base(c.Remote)
 	if !intoFolder || meansContent(c.Remote) || !in.has(below) && hasFile(in.entries) && len(in.differing(".")) == 0 {
 		below = "."
@@ -60,7 +62,7 @@ func (c Copy) Download(ctx context.Context) ([]string, error) {
 	return in.deliver(below)
 }
 
-// addArchive trusts nothing in the archive: the container's tar may be anything.
+// addArchive stages the files of a tar archive. It checks every path, because the container's tar cannot be trusted.
 func (in *inbox) addArchive(stream io.Reader, warn func(string)) error {
 	files := map[string]entry{}
 	for archive := tar.NewReader(stream); ; {
@@ -103,12 +105,14 @@ func (in *inbox) addArchive(stream io.Reader, warn func(string)) error {
 	}
 }
 
-// staysInside judges a link by its cleaned target, in which .. cannot follow another link.
+// staysInside reports whether a symbolic link's target is inside the destination. The target is cleaned first, so ".."
+// cannot be applied after following another link.
 func staysInside(name, target string) bool {
 	return !path.IsAbs(target) && filepath.IsLocal(path.Join(path.Dir(name), target))
 }
 
-// refuseDetours finds a path that leads through one of the archive's own links, as no real tar's does.
+// refuseDetours fails if a path in the archive leads through one of the archive's own symbolic links. A real tar never
+// writes that, and it could escape the destination.
 func refuseDetours(entries []entry) error {
 	links := map[string]bool{}
 	for _, e := range entries {

@@ -9,16 +9,16 @@ import (
 	"syscall"
 )
 
-// entry is a file, folder or link of a copy, on either side.
+// entry is one file, folder or symbolic link that is being uploaded or downloaded.
 type entry struct {
-	name     string // with slashes, below the folder that is copied into
+	name     string // the slash-separated path below the destination folder
 	mode     fs.FileMode
-	sum      string // of a file
+	sum      string // the SHA-256 of a regular file
 	link     string
 	size     int64
 	uid, gid int
-	open     func() (io.ReadCloser, error) // of a file that is to be sent
-	staged   string                        // where a file that was received waits
+	open     func() (io.ReadCloser, error) // opens a file that is to be uploaded
+	staged   string                        // the temporary path of a file that was downloaded
 }
 
 func (e entry) isLink() bool { return e.mode&fs.ModeSymlink != 0 }

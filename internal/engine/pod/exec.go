@@ -20,13 +20,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
 )
 
-// Output is what a command left.
+// Output is the exit code and output of a command.
 type Output struct {
 	Code           int
 	Stdout, Stderr []byte
 }
 
-// Run runs a command to its end. An exit code other than 0 is no error. stdin may be nil.
+// Run runs a command in the container and waits for it. A non-zero exit code is not an error. stdin may be nil.
 func (c Container) Run(ctx context.Context, command []string, stdin io.Reader) (Output, error) {
 	var stdout bytes.Buffer
 	output, err := c.stream(ctx, command, stdin, &stdout)
@@ -36,12 +36,13 @@ func (c Container) Run(ctx context.Context, command []string, stdin io.Reader) (
 	return output, err
 }
 
-// script runs a shell script that must succeed. Its args are $1 and on, so they stay text.
+// script runs a shell script, and fails if its exit code is not zero. args are passed as $1, $2 and so on, so they need
+// no quoting.
 func (c Container) script(ctx context.Context, script string, stdin io.Reader, stdout io.Writer, args ...string) error {
 	return c.succeed(ctx, append([]string{"sh", "-c", script, "sh"}, args...), stdin, stdout)
 }
 
-// succeed runs a command that must succeed.
+// succeed runs a command, and fails if its exit code is not zero.
 func (c Container) succeed(ctx context.Context, command []string, stdin io.Reader, stdout io.Writer) error {
 	output, err := c.stream(ctx, command, stdin, stdout)
 	if err == nil && output.Code != 0 {
@@ -53,7 +54,8 @@ func (c Container) succeed(ctx context.Context, command []string, stdin io.Reade
 func (c Container) stream(ctx context.Context, command []string, stdin io.Reader, stdout io.Writer) (Output, error) {
 	var stderr bytes.Buffer
 	streams := remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: &stderr}
-	// client-go does not heed ctx while it waits for the upgrade, nor while it closes a stream that the other side does not read.
+	// client-go ignores ctx while it waits for the protocol upgrade, and while it closes a stream that the other side
+	// does not read.
 	_, err := interrupt.Await(ctx, func() (any, error) { return nil, c.negotiate(ctx, command, streams) })
 	if exit, ok := errors.AsType[exec.CodeExitError](err); ok || err == nil {
 		return Output{Code: exit.Code, Stderr: stderr.Bytes()}, nil
@@ -61,14 +63,14 @@ func (c Container) stream(ctx context.Context, command []string, stdin io.Reader
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // The URL holds the command.
+		err = wrapped.Err // The URL is dropped because it contains the command, which may contain a secret.
 	}
 	return Output{}, fmt.Errorf("cannot run a command in %s: %w", c, err)
 }
 
-// negotiate tries SPDY, and WebSocket only if something on the way does not pass that: the API server
-// tells a WebSocket client that a command succeeded when it loses the kubelet. It moves on only while
-// the command cannot have started.
+// negotiate runs the command over SPDY, and falls back to WebSocket only if a proxy does not allow SPDY. SPDY is
+// preferred because, over WebSocket, the API server reports success when it loses the kubelet. The fallback is used
+// only if the command cannot have started.
 func (c Container) negotiate(ctx context.Context, command []string, streams remotecommand.StreamOptions) error {
 	path, err := cluster.Path(object.MustBuiltin("Pod"), c.Namespace, c.Pod)
 	if err != nil {
@@ -89,7 +91,8 @@ func (c Container) negotiate(ctx context.Context, command []string, streams remo
 	if err != nil {
 		return err
 	}
-	// Roles written for kubectl allow create on pods/exec, and those for kubernetes.core get.
+	// Roles written for kubectl allow "create" on pods/exec, and roles written for kubernetes.core allow "get", so both
+	// methods are tried.
 	err = streamSPDY(ctx, config, http.MethodPost, address, streams)
 	if refusal, ok := errors.AsType[*upgradeError](err); ok && refusal.code == http.StatusForbidden {
 		err = streamSPDY(ctx, config, http.MethodGet, address, streams)

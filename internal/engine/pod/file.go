@@ -10,7 +10,8 @@ import (
 	"strings"
 )
 
-// Put writes one file into the container. Unlike Upload it needs no tar, and does not compare first.
+// Put writes one file into the container. Unlike Upload, it does not need tar and does not check whether the file is
+// already there.
 func (c Container) Put(ctx context.Context, local, remote string) error {
 	file, err := os.Open(local)
 	if err != nil {
@@ -31,7 +32,7 @@ func (c Container) Put(ctx context.Context, local, remote string) error {
 	return nil
 }
 
-// Fetch reads one file from the container, following a link. It needs no tar.
+// Fetch downloads one file from the container, following a symbolic link. It does not need tar.
 func (c Container) Fetch(ctx context.Context, remote, local string, dryRun bool) ([]string, error) {
 	if resolved, err := filepath.EvalSymlinks(local); err == nil {
 		local = resolved
@@ -50,7 +51,7 @@ func (c Container) Fetch(ctx context.Context, remote, local string, dryRun bool)
 	return in.deliver(".")
 }
 
-// isFolder also reports whether there is anything at the path. Links are followed.
+// isFolder reports whether a path in the container exists, and whether it is a folder. Symbolic links are followed.
 func (c Container) isFolder(ctx context.Context, path string) (folder, exists bool, err error) {
 	if c.noShell {
 		return c.isFolderByTest(ctx, path)
@@ -64,7 +65,7 @@ func (c Container) isFolder(ctx context.Context, path string) (folder, exists bo
 	return kind == "folder", kind != "none", err
 }
 
-// anchored keeps a relative path from being taken for an option, or searched for in CDPATH.
+// anchored puts "./" before a relative path, so that the shell does not take it for an option or look it up in CDPATH.
 func anchored(path string) string {
 	if strings.HasPrefix(path, "/") {
 		return path
@@ -72,7 +73,8 @@ func anchored(path string) string {
 	return "./" + path
 }
 
-// meansContent reports whether a folder's path stands for what is in it, not for the folder itself.
+// meansContent reports whether a folder's path refers to its contents rather than the folder itself, as "dir/" and
+// "dir/." do.
 func meansContent(path string) bool {
 	last := path[strings.LastIndex(path, "/")+1:]
 	return last == "" || last == "." || last == ".."

@@ -13,13 +13,13 @@ import (
 	"strconv"
 )
 
-// inbox holds what arrives from a container, inside the folder that it is for, until all is there.
-// Every access goes through an [os.Root], so no name or link can lead out of that folder.
+// inbox stages downloaded files in a hidden folder inside their destination until all have arrived. Every access goes
+// through an [os.Root], so no name or link can lead out of the destination.
 type inbox struct {
 	folder  string
-	root    *os.Root // nil in a dry run for a folder that does not exist
-	staging string   // "" in a dry run
-	isNew   bool     // the folder did not exist
+	root    *os.Root // nil in a dry run if the destination does not exist
+	staging string   // the hidden folder; empty in a dry run
+	isNew   bool     // the destination did not exist
 	entries []entry
 }
 
@@ -74,7 +74,7 @@ func (in *inbox) addFile(name string, executable bool, content io.Reader) (err e
 	return err
 }
 
-// addTwin adds a hard link as a copy of its original.
+// addTwin stages a hard link as a copy of the file that it links to.
 func (in *inbox) addTwin(name string, original entry) error {
 	if in.staging == "" {
 		original.name = name
@@ -94,7 +94,8 @@ func (in *inbox) has(name string) bool {
 	return err == nil
 }
 
-// differing returns the entries that are not yet in a subfolder, named as they would be there.
+// differing returns the entries that are missing or different in a subfolder of the destination, with their paths in
+// that subfolder.
 func (in *inbox) differing(below string) []entry {
 	var differing []entry
 	for _, e := range in.entries {
@@ -124,7 +125,7 @@ func (in *inbox) holds(e entry) bool {
 	return err == nil && sum == e.sum
 }
 
-// deliver puts what differs in place, and returns its paths.
+// deliver moves the files that differ into the destination, and returns their paths.
 func (in *inbox) deliver(below string) ([]string, error) {
 	var changed []string
 	for _, e := range in.differing(below) {
@@ -139,7 +140,7 @@ func (in *inbox) deliver(below string) ([]string, error) {
 	return changed, nil
 }
 
-// place replaces a file or link in one step. A file that is replaced keeps its mode and owner.
+// place replaces a file or link atomically. A replaced file keeps its mode and owner.
 func (in *inbox) place(e entry) error {
 	if e.mode.IsDir() {
 		return in.root.MkdirAll(e.name, 0o777)
@@ -155,7 +156,7 @@ func (in *inbox) place(e entry) error {
 	}
 	if old, err := in.root.Lstat(e.name); err == nil && old.Mode().IsRegular() && !e.isLink() {
 		uid, gid := owner(old)
-		_ = in.root.Chown(next, uid, gid) // Only root may give a file away.
+		_ = in.root.Chown(next, uid, gid) // Only root may change a file's owner, so a failure is ignored.
 		if err := in.root.Chmod(next, old.Mode().Perm()); err != nil {
 			return err
 		}

@@ -9,14 +9,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// LogOptions say which part of a log to read.
+// LogOptions select the part of a container's log to read.
 type LogOptions struct {
 	Previous     bool
 	SinceSeconds string
 	TailLines    *int64
 }
 
-// Log returns the container's log. Without a name, the pod must have only one container.
+// Log returns the container's log. If no container is named, the pod must have only one.
 func (c Container) Log(ctx context.Context, options LogOptions) ([]byte, error) {
 	path, err := cluster.Path(object.MustBuiltin("Pod"), c.Namespace, c.Pod)
 	if err != nil {
@@ -32,7 +32,7 @@ func (c Container) Log(ctx context.Context, options LogOptions) ([]byte, error) 
 	return c.Store.Fetch(ctx, cluster.Request{Path: path + "/log", Query: query, Accept: "application/json, */*"})
 }
 
-// Siblings returns every container of the pod, apart from init and ephemeral ones.
+// Siblings returns all containers of the pod, except init and ephemeral containers.
 func (c Container) Siblings(ctx context.Context) ([]Container, error) {
 	pod, err := c.read(ctx)
 	var all []Container

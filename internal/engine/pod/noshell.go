@@ -10,9 +10,10 @@ import (
 	"strings"
 )
 
-// The functions here copy with test, tar and cat alone, in a container that has no sh.
+// The functions in this file copy files for a container that has no sh, using only test, tar and cat.
 
-// look is isFolder for the remote path. As the first command of a copy, it also finds out if there is no shell.
+// look reports whether the remote path exists and is a folder. It runs the first command of a copy, so it also detects
+// a container without a shell.
 func (c *Copy) look(ctx context.Context) (folder, exists bool, err error) {
 	folder, exists, err = c.Container.isFolder(ctx, c.Remote)
 	if err == nil || errors.Is(err, errCutOff) || !c.Container.runs(ctx, "test", "x") || c.Container.runs(ctx, "sh", "-c", ":") {
@@ -36,7 +37,8 @@ func (c Container) isFolderByTest(ctx context.Context, name string) (folder, exi
 	return false, output.Code == 0, err
 }
 
-// withFullNames lets tar make a folder, for want of mkdir. It returns where tar must start.
+// withFullNames puts the destination folder into each entry's name, so that tar creates it without mkdir. It also
+// returns the folder in which tar must run.
 func withFullNames(folder string, entries []entry) (string, []entry) {
 	entries = slices.Clone(entries)
 	for i := range entries {
@@ -48,7 +50,7 @@ func withFullNames(folder string, entries []entry) (string, []entry) {
 	return ".", entries
 }
 
-// receiveUnsealed hands what a command prints to consume.
+// receiveUnsealed passes a command's output to consume, with no check that it arrived completely.
 func (c Container) receiveUnsealed(ctx context.Context, command []string, consume func(io.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -10,14 +10,16 @@ import (
 	"runtime"
 )
 
-// receive hands what a script prints to consume, and succeeds only if all of it arrived. A random
-// seal follows the output, since a relay on the way can turn a cut into a clean end. The script then
-// waits for its input to close, since runtimes drop output that is unread when a command ends.
+// receive passes a script's output to consume, and fails unless all of it arrived. The script prints a random end
+// marker after its output, because a proxy can make a broken connection look like a normal end. It then waits for its
+// stdin to close, because container runtimes drop unread output when a command exits.
 func (c Container) receive(ctx context.Context, script, path string, withoutShell []string, consume func(io.Reader) error) error {
 	if c.noShell {
 		return c.receiveUnsealed(ctx, withoutShell, consume)
 	}
-	runtime.GC() // Ends the wait for a first collection, or a long stream would fill 64 MB with garbage.
+	// Hawser postpones its first garbage collection to start faster. Collecting now ends that, or a long stream would
+	// pile up 64 MB of garbage.
+	runtime.GC()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	hold, release := io.Pipe()
@@ -36,7 +38,7 @@ func (c Container) receive(ctx context.Context, script, path string, withoutShel
 	}()
 	err := consume(content)
 	if err == nil {
-		_, err = io.Copy(io.Discard, content) // An archive ends in padding.
+		_, err = io.Copy(io.Discard, content) // A tar archive ends with padding that the reader leaves unread.
 	}
 	if err != nil {
 		cancel(err)
@@ -47,7 +49,7 @@ func (c Container) receive(ctx context.Context, script, path string, withoutShel
 	return <-ended
 }
 
-// unsealer passes on all but the last bytes of a stream, and closes sealed when those are the seal.
+// unsealer forwards a stream except for its last bytes, and closes sealed once those bytes are the end marker.
 type unsealer struct {
 	seal, tail []byte
 	into       io.Writer

@@ -12,25 +12,26 @@ import (
 	"time"
 )
 
-// Source is what an upload sends. Its first entry, named ".", is the file or folder itself.
+// Source is the local files of an upload. Its first entry, named ".", is the file or folder itself.
 type Source struct {
 	entries []entry
-	literal bool // it is content with no file, and so no name, mode or owner of its own
+	literal bool // it comes from the content option, so it has no name, mode or owner
 }
 
-// Content is the source of one file, private to the container's user.
+// Content returns a Source with one file that has the given content, readable only by the container's user.
 func Content(content []byte) Source {
 	e := entry{name: ".", mode: 0o600}
 	e.setContent(content)
 	return Source{entries: []entry{e}, literal: true}
 }
 
-// Walk reads the names and checksums of a local file or tree. Of links it follows only local
-// itself. If decrypted is not nil, it stands for the content of the one file.
+// Walk returns a Source with the names and checksums of a local file or folder. It follows a symbolic link only at
+// local itself. If decrypted is not nil, it is the content of the file, decrypted from Ansible Vault.
 func Walk(local string, decrypted []byte, warn func(string)) (Source, error) {
 	top, err := filepath.EvalSymlinks(local)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Source{}, fmt.Errorf("%s does not exist in local filesystem", local) // Playbooks match it.
+		// Playbooks match this message of kubernetes.core.
+		return Source{}, fmt.Errorf("%s does not exist in local filesystem", local)
 	} else if err != nil {
 		return Source{}, err
 	}
@@ -66,10 +67,10 @@ func Walk(local string, decrypted []byte, warn func(string)) (Source, error) {
 func (e *entry) setContent(content []byte) {
 	e.size = int64(len(content))
 	e.open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
-	e.sum, _ = e.copyTo(io.Discard) // Neither side can fail.
+	e.sum, _ = e.copyTo(io.Discard) // Reading from memory cannot fail.
 }
 
-// copyTo returns the checksum of what it copied.
+// copyTo copies the entry's content to w, and returns its checksum.
 func (e entry) copyTo(w io.Writer) (string, error) {
 	file, err := e.open()
 	if err != nil {

@@ -17,14 +17,14 @@ import (
 
 var errCutOff = errors.New("the connection ended before the command did, so its exit code is not known")
 
-// upgradeError is a failure to connect, so the command has not started.
+// upgradeError means that the exec connection could not be set up, so the command has not started.
 type upgradeError struct {
 	error
-	code     int  // the HTTP status, if there was an answer
-	explains bool // the API server gave a reason, and it is not the protocol
+	code     int  // the HTTP status, if there was a response
+	explains bool // the API server gave a reason other than an unsupported protocol
 }
 
-// StatusCode returns the HTTP status of the refusal, or 0.
+// StatusCode returns the HTTP status with which the connection was refused, or 0.
 func (e *upgradeError) StatusCode() int {
 	if e.code < http.StatusBadRequest {
 		return 0
@@ -32,8 +32,8 @@ func (e *upgradeError) StatusCode() int {
 	return e.code
 }
 
-// streamSPDY insists on the server's word that the command ended. client-go takes a connection that
-// is cut for exit code 0.
+// streamSPDY runs a command over SPDY, and fails unless the server reported how the command ended. client-go alone
+// treats a broken connection as exit code 0.
 func streamSPDY(ctx context.Context, config *rest.Config, method string, address *url.URL, streams remotecommand.StreamOptions) error {
 	transport, upgrader, err := spdy.RoundTripperFor(config)
 	if err != nil {
@@ -51,7 +51,8 @@ func streamSPDY(ctx context.Context, config *rest.Config, method string, address
 	case err == nil || watched.upgraded:
 		return err
 	}
-	message := strings.ReplaceAll(err.Error(), "?"+address.RawQuery, "") // The query holds the command.
+	// The query is removed because it contains the command, which may contain a secret.
+	message := strings.ReplaceAll(err.Error(), "?"+address.RawQuery, "")
 	return &upgradeError{errors.New(message), watched.code, watched.json && !strings.Contains(message, "Upgrade request required")}
 }
 

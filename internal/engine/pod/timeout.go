@@ -7,11 +7,12 @@ import (
 	"time"
 )
 
-// stallLimit ends an upload with no Timeout once the container has taken nothing for this long.
+// stallLimit ends an upload that has no Timeout once the container has accepted no data for this long.
 const stallLimit = 300 * time.Second
 
-// limited returns a context that ends when sending an archive has taken too long, and the archive to send.
-// It has no deadline: the WebSocket library would set that on its socket, whose error could then come before the cause.
+// limited returns a context that is cancelled when an upload takes too long, and the reader to upload from. The context
+// has no deadline, because the WebSocket library would set it on its socket and report a socket error instead of the
+// cause.
 func (c Copy) limited(ctx context.Context, archive io.Reader) (_ context.Context, _ io.Reader, stop func()) {
 	limit := stallLimit
 	cause := fmt.Errorf("the copy timed out after %s with no progress, and may have left a partial file; set copy_timeout to wait longer",
@@ -31,7 +32,7 @@ func (c Copy) limited(ctx context.Context, archive io.Reader) (_ context.Context
 	}
 }
 
-// postponer starts its timer again at each write.
+// postponer is a Writer that resets a timer on every write.
 type postponer struct{ timer *time.Timer }
 
 func (p postponer) Write(data []byte) (int, error) {

@@ -10,8 +10,8 @@ import (
 	"slices"
 )
 
-// Upload sends those parts of a source that the container lacks, checks that they arrived, and
-// returns their paths, also when it fails after it has begun to write.
+// Upload sends the files that are missing or different in the container, and verifies that they arrived. It returns
+// their paths, even if it fails after it has begun to write.
 func (c Copy) Upload(ctx context.Context, source Source) ([]string, error) {
 	c.NoPreserve = c.NoPreserve || source.literal
 	destination, err := c.destination(ctx, source)
@@ -43,8 +43,9 @@ func (c Copy) Upload(ctx context.Context, source Source) ([]string, error) {
 	return changed, err
 }
 
-// destination returns the path that the source itself gets. As with cp, it goes into a folder that
-// exists, unless that is the copy that an earlier run made.
+// destination returns the path in the container that the source is copied to. As with cp, the source goes inside a
+// folder that exists. The exception is a folder that is the copy from an earlier run, so that a second run changes
+// nothing.
 func (c *Copy) destination(ctx context.Context, source Source) (string, error) {
 	folder, exists, err := c.look(ctx)
 	tree := source.entries[0].mode.IsDir()
@@ -71,7 +72,8 @@ func (c *Copy) destination(ctx context.Context, source Source) (string, error) {
 	return inside, err
 }
 
-// arrange returns the folder to unpack in, and the entries as they should be there.
+// arrange returns the folder in which to unpack the archive, and the entries with the names, modes and owners that they
+// get there.
 func (c Copy) arrange(destination string, source Source) (string, []entry) {
 	entries := slices.Clone(source.entries)
 	if c.NoPreserve {
@@ -93,7 +95,7 @@ func (c Copy) send(ctx context.Context, folder string, entries []entry) error {
 	if c.NoPreserve {
 		flags = "-xmof"
 	}
-	// cat takes the padding that tar leaves, so that the command does not end in mid-stream.
+	// cat reads the padding that tar leaves unread, so that the command does not exit while data is still being sent.
 	command := []string{"sh", "-c", `mkdir -p "$1" && cd "$1" && tar "$2" - && cat >/dev/null`, "sh", folder, flags}
 	if c.Container.noShell {
 		folder, entries = withFullNames(folder, entries)

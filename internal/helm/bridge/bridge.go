@@ -1,5 +1,5 @@
-// Package bridge lets Helm's SDK reach a cluster only through a Store. It is the SDK's transport:
-// each request that it takes becomes a read of the Store, or a Mutation.
+// Package bridge makes Helm's SDK reach the cluster only through a Store. It is the SDK's HTTP transport, and turns
+// each request into a read of the Store or a Mutation.
 package bridge
 
 import (
@@ -19,32 +19,34 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Bridge is what Helm asks of a kubeconfig. It is safe for concurrent use.
+// Bridge implements the RESTClientGetter through which Helm's SDK gets its clients, and is their transport. It is safe
+// for concurrent use.
 type Bridge struct {
 	ctx       context.Context
 	store     *store.Store
 	namespace string
 
-	// Wrote, if set, hears of each write, from several goroutines.
+	// Wrote, if set, is called after each write, from several goroutines.
 	Wrote func(journal.Entry, error)
-	// Display, if set, says how the write of an object is to be shown.
+	// Display, if set, returns how a write is to be labelled and ordered in the report.
 	Display func(mutation.Mutation) mutation.Display
 
-	// Undoing says that what Helm writes from now on takes back a failed revision.
+	// Undoing is set once Helm's further writes are the rollback of a failed revision.
 	Undoing atomic.Bool
-	// Restoring says that the whole action puts the release back as it was when a run under a plan began.
+	// Restoring is set if the whole action puts the release back as it was before the current run.
 	Restoring bool
 
-	resources sync.Map // by API version and plural, those that Helm has been told of
+	resources sync.Map // the resources that the RESTMapper has given to Helm, by API version and plural
 	known     known
 }
 
-// New returns a Bridge whose requests end with ctx. namespace is that of objects which name none.
+// New returns a Bridge whose requests are cancelled with ctx. namespace is the default for objects that have none.
 func New(ctx context.Context, s *store.Store, namespace string) *Bridge {
 	return &Bridge{ctx: ctx, store: s, namespace: namespace}
 }
 
-// ToRESTConfig holds no address and no credentials, so nothing can go round the Store with it.
+// ToRESTConfig returns a config whose transport is the Bridge. It has no real address or credentials, so Helm cannot
+// bypass the Store.
 func (b *Bridge) ToRESTConfig() (*rest.Config, error) {
 	config := &rest.Config{Host: "http://store.invalid", QPS: -1, Transport: b}
 	config.ContentType = jsonType
@@ -52,19 +54,20 @@ func (b *Bridge) ToRESTConfig() (*rest.Config, error) {
 	return config, nil
 }
 
-// ToRESTMapper asks the Store about one kind at a time, where Helm's own would discover everything.
+// ToRESTMapper returns a mapper that resolves one kind at a time through the Store. Helm's own mapper would run full
+// discovery.
 func (b *Bridge) ToRESTMapper() (meta.RESTMapper, error) {
 	return mapper{RESTMapper: meta.NewDefaultRESTMapper(nil), bridge: b}, nil
 }
 
-// ToDiscoveryClient returns a client that Helm only resets, since it is given its .Capabilities.
+// ToDiscoveryClient returns a discovery client. Helm only ever resets it, because Hawser supplies .Capabilities.
 func (b *Bridge) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
 	config, _ := b.ToRESTConfig()
 	client, err := discovery.NewDiscoveryClientForConfig(config)
 	return memory.NewMemCacheClient(client), err
 }
 
-// ToRawKubeConfigLoader holds only the namespace.
+// ToRawKubeConfigLoader returns a kubeconfig that has only the default namespace.
 func (b *Bridge) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 	return clientcmd.NewDefaultClientConfig(api.Config{}, &clientcmd.ConfigOverrides{Context: api.Context{Namespace: b.namespace}})
 }

@@ -13,8 +13,8 @@ import (
 
 const concurrentReads = 32
 
-// known holds what has just been read or written. Helm reads each object two or three times, one
-// object after the other, and a Mutation needs the state that it was decided on.
+// known caches the objects that were just read or written. Helm reads each object two or three times in sequence, and a
+// Mutation needs the object that Helm based its write on.
 type known struct {
 	mu      sync.Mutex
 	answers map[object.Ref]answer
@@ -47,13 +47,13 @@ func (k *known) drop(which func(object.Ref, answer) bool) {
 	maps.DeleteFunc(k.answers, which)
 }
 
-// Forget makes the next read of each object a real one, as is needed once time has passed. The
-// records of revisions stay known, since only this run writes them.
+// Forget clears the cache of objects, which is needed after waiting. Revision records stay cached, because only this
+// run writes them.
 func (b *Bridge) Forget() {
 	b.known.drop(func(_ object.Ref, a answer) bool { return !endpoint.IsRevision(a.found) })
 }
 
-// Read returns an object, or nil, as it was last read or written.
+// Read returns an object from the cache, or reads it if it is not cached. It returns nil if the object does not exist.
 func (b *Bridge) Read(address store.Address) (object.Object, error) {
 	if a, isKnown := b.known.get(address.Ref); isKnown {
 		return a.found, a.err
@@ -63,7 +63,7 @@ func (b *Bridge) Read(address store.Address) (object.Object, error) {
 	return found, err
 }
 
-// ReadAhead reads at once the objects that Helm is about to ask for.
+// ReadAhead reads objects concurrently into the cache, before Helm asks for them one by one.
 func (b *Bridge) ReadAhead(addresses []store.Address) {
 	addresses = slices.DeleteFunc(slices.Clone(addresses), func(address store.Address) bool {
 		_, isKnown := b.known.get(address.Ref)
@@ -72,5 +72,5 @@ func (b *Bridge) ReadAhead(addresses []store.Address) {
 	for ref, found := range b.store.ReadInBulk(b.ctx, addresses) {
 		b.known.keep(ref, found, nil)
 	}
-	parallel.Each(addresses, concurrentReads, func(address store.Address) { _, _ = b.Read(address) }) // The error is kept too.
+	parallel.Each(addresses, concurrentReads, func(address store.Address) { _, _ = b.Read(address) }) // Errors are cached too.
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// mapper answers the one question that Helm has. For any other, it knows of no kind.
+// mapper implements RESTMapping, the only method of a RESTMapper that Helm uses. The other methods know no kinds.
 type mapper struct {
 	meta.RESTMapper
 	bridge *Bridge
@@ -45,7 +45,8 @@ func (m mapper) RESTMapping(kind kschema.GroupKind, versions ...string) (*meta.R
 	return mapping, nil
 }
 
-// listMapping lets a List, or a ConfigMapList, through to where Helm takes its items out.
+// listMapping returns a mapping for a List or a typed list such as ConfigMapList, which Helm needs before it unpacks
+// the items.
 func (m mapper) listMapping(list kschema.GroupVersionKind, item string) (*meta.RESTMapping, error) {
 	if item != "" {
 		if _, err := m.RESTMapping(kschema.GroupKind{Group: list.Group, Kind: item}, list.Version); err != nil {

@@ -16,7 +16,7 @@ import (
 
 const jsonType = "application/json"
 
-// RoundTrip answers one of Helm's requests.
+// RoundTrip answers one of Helm's HTTP requests from the Store.
 func (b *Bridge) RoundTrip(request *http.Request) (*http.Response, error) {
 	var body []byte
 	if request.Body != nil {

@@ -17,12 +17,14 @@ import (
 
 func (b *Bridge) write(address store.Address, request *http.Request, body []byte) (object.Object, error) {
 	c := endpoint.DecodeWrite(address, request, body)
-	if c.PatchType != types.ApplyPatchType { // Helm 3 is strict about no other write.
+	// Helm 3 does not ask for strict field validation, so only a server-side apply keeps it.
+	if c.PatchType != types.ApplyPatchType {
 		c.Options.FieldValidation = ""
 	}
 
 	generated := c.Body.WithGeneratedName()
-	if c.Method == http.MethodPost && generated != nil { // With a name, a lost answer cannot lead to two.
+	// With the name generated here, retrying after a lost response cannot create two objects.
+	if c.Method == http.MethodPost && generated != nil {
 		c.Body = generated
 	}
 	if c.Method == http.MethodPost {
@@ -32,7 +34,8 @@ func (b *Bridge) write(address store.Address, request *http.Request, body []byte
 		b.known.keep(c.Ref, nil, nil)
 	}
 
-	// Helm replaces whatever is there; it names a resourceVersion only because some kinds need one.
+	// A conflict is retried, because Helm means to replace whatever is there. It sends a resourceVersion only because
+	// some kinds require it.
 	overwrites := func(err error) bool { return c.Method == http.MethodPut && store.IsWriteConflict(err) }
 	var answer object.Object
 	err := b.store.Retry(b.ctx, overwrites, func(bool) (err error) {
@@ -44,7 +47,7 @@ func (b *Bridge) write(address store.Address, request *http.Request, body []byte
 
 func (b *Bridge) send(c endpoint.Write) (object.Object, error) {
 	live, err := b.Read(c.Address)
-	if apierrors.IsForbidden(err) { // Helm needs no right to read a hook.
+	if apierrors.IsForbidden(err) { // Helm can write a hook without the right to read it.
 		live = c.Placeholder()
 		err = nil
 	}
@@ -68,7 +71,7 @@ func (b *Bridge) send(c endpoint.Write) (object.Object, error) {
 	return entry.Answer, nil
 }
 
-// Write carries out a Mutation as one of the release's.
+// Write carries out a Mutation as part of the release, and updates the cache.
 func (b *Bridge) Write(ctx context.Context, m mutation.Mutation) (journal.Entry, error) {
 	m.Undoes = b.Undoing.Load() || b.Restoring
 	if b.Display != nil && !m.Record {

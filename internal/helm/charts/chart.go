@@ -17,10 +17,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
 )
 
-// Chart is a loaded chart, to be read only. Helm changes a chart as it renders it, so it gets a Copy.
+// Chart is a loaded chart that must not be modified. Helm modifies a chart while rendering it, so give Helm a Copy.
 type Chart struct{ *chart.Chart }
 
-// Copy loads the chart again from the same bytes.
+// Copy returns an independent copy of the chart, loaded again from the same bytes.
 func (c Chart) Copy() (*chart.Chart, error) {
 	files := make([]*archive.BufferedFile, len(c.Raw))
 	for i, file := range c.Raw {
@@ -29,17 +29,17 @@ func (c Chart) Copy() (*chart.Chart, error) {
 	return loader.LoadFiles(files)
 }
 
-// Dependencies says what to do about the dependencies of a chart in a folder.
+// Dependencies selects whether the dependencies of a chart in a local folder are downloaded first.
 type Dependencies int
 
-// The choices.
+// The values of Dependencies.
 const (
 	AsTheyAre     Dependencies = iota
-	Update                     // in the chart's charts/ folder, as helm dependency update does
-	UpdateInACopy              // for a preview, which must leave the folder alone
+	Update                     // download into the chart's charts/ folder, like helm dependency update
+	UpdateInACopy              // download into a temporary copy, because a preview must not change the folder
 )
 
-// Load fetches and reads a chart that can be installed.
+// Load downloads a chart if necessary, reads it, and checks that it can be installed.
 func Load(ctx context.Context, h *home.Home, source Source, dependencies Dependencies) (Chart, error) {
 	path, err := locate(ctx, h, source)
 	if err != nil {
@@ -47,7 +47,8 @@ func Load(ctx context.Context, h *home.Home, source Source, dependencies Depende
 	}
 	var loaded *chart.Chart
 	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && dependencies != AsTheyAre {
-		if dependencies == UpdateInACopy && h.Shadow != nil { // Later tasks may need what it fetches.
+		// The shadow is used if possible, because later tasks may need the downloaded dependencies.
+		if dependencies == UpdateInACopy && h.Shadow != nil {
 			if inShadow, unsafe := h.Shadow.Untracked().WriteChart(h.Shadow.RealPaths(path)); unsafe == nil && h.UseShadow(true) == nil {
 				path, dependencies = inShadow, Update
 			}
@@ -78,7 +79,7 @@ func Load(ctx context.Context, h *home.Home, source Source, dependencies Depende
 	return Chart{loaded}, nil
 }
 
-// Walk calls visit with a chart and with each subchart under it.
+// Walk calls visit for a chart and, recursively, for each of its subcharts.
 func Walk(c *chart.Chart, visit func(*chart.Chart)) {
 	visit(c)
 	for _, subchart := range c.Dependencies() {
@@ -86,10 +87,10 @@ func Walk(c *chart.Chart, visit func(*chart.Chart)) {
 	}
 }
 
-// AsStored returns a copy of values with every number a float, as a stored release gives them.
+// AsStored returns a copy of values in which every number is a float, as it is in a stored release.
 func AsStored(given map[string]any) map[string]any { return values.AsStored(given) }
 
-// DependenciesFor picks the choice for a real run or a dry one.
+// DependenciesFor returns the Dependencies value for the dependency_update option, in a real run or a preview.
 func DependenciesFor(update, dryRun bool) Dependencies {
 	switch {
 	case !update:

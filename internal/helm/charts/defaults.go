@@ -11,9 +11,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// WithDefaults returns what a chart's templates see as .Values, as Helm 3 makes it. There a null
-// removes the default beneath it, and any other null stays. Helm 4 drops every null of a chart's
-// values.yaml first, so that an umbrella chart cannot remove a subchart's default.
+// WithDefaults merges values with a chart's defaults into .Values, by Helm 3's rules: a null removes the default that
+// it overrides, and any other null is kept. Helm 4 first drops every null from values.yaml, so an umbrella chart could
+// no longer remove a subchart's default.
 func WithDefaults(c *chart.Chart, values map[string]any) (common.Values, error) {
 	all := map[string]any{}
 	maps.Copy(all, object.Object(values).Copy())
@@ -22,7 +22,7 @@ func WithDefaults(c *chart.Chart, values map[string]any) (common.Values, error) 
 
 func addDefaults(c *chart.Chart, values map[string]any) error {
 	for key, fallback := range object.Object(c.Values).Copy() {
-		// A null among a subchart's values has yet to meet that chart's defaults.
+		// Nulls in a subchart's values are kept here, because they have yet to be applied to that subchart's defaults.
 		isSubchart := slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == key })
 		fillKey(values, key, fallback, isSubchart && values[key] != nil)
 	}
@@ -41,7 +41,7 @@ func addDefaults(c *chart.Chart, values map[string]any) error {
 	return nil
 }
 
-// fillKey lays one key of values over its fallback.
+// fillKey merges the default for one key into values.
 func fillKey(values map[string]any, key string, fallback any, keepNulls bool) {
 	value, given := values[key]
 	inner, isMapping := value.(map[string]any)
@@ -58,8 +58,8 @@ func fillKey(values map[string]any, key string, fallback any, keepNulls bool) {
 	}
 }
 
-// inheritGlobals lets a parent's globals win over a subchart's, unless only one of two is a mapping.
-// What lies deeper than one level is shared with the parent, as it is in Helm.
+// inheritGlobals copies a parent chart's global values into a subchart's. The parent's value wins, unless only one of
+// the two values is a map. As in Helm, maps below the first level are shared rather than copied.
 func inheritGlobals(child, parent map[string]any) {
 	own, ownOK := section(child, common.GlobalKey)
 	inherited, inheritedOK := section(parent, common.GlobalKey)
@@ -82,7 +82,7 @@ func inheritGlobals(child, parent map[string]any) {
 	child[common.GlobalKey] = own
 }
 
-// section returns the mapping under a key, or a new one if the key is absent.
+// section returns the map under a key, or a new map if the key is absent. ok is false if the value is not a map.
 func section(values map[string]any, key string) (mapping map[string]any, ok bool) {
 	value, present := values[key]
 	if !present {

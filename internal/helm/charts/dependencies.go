@@ -19,7 +19,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
-// loadUpdated holds the folder's lock, since the forks of a play often share one chart.
+// loadUpdated downloads a chart's dependencies and loads the chart. It locks the chart's folder, because the forks of a
+// play often share one chart.
 func loadUpdated(ctx context.Context, h *home.Home, dir string, access download.Access, inACopy bool) (*chart.Chart, error) {
 	unlock, err := home.Lock(ctx, dir)
 	if err != nil {
@@ -50,7 +51,8 @@ func loadUpdated(ctx context.Context, h *home.Home, dir string, access download.
 
 func namesDependencies(file string) bool { return file == "Chart.yaml" || file == "requirements.yaml" }
 
-// copyChart keeps relative file:// dependencies pointing at the same folders.
+// copyChart copies a chart to a temporary folder. Relative file:// dependencies are made absolute, so that they still
+// point at the same folders.
 func copyChart(h *home.Home, original *chart.Chart, from string) (string, error) {
 	dir, err := h.TempDir()
 	if err != nil {
@@ -84,7 +86,7 @@ func withAbsolutePaths(content []byte, base string) ([]byte, error) {
 			dependency.Repository = "file://" + filepath.Join(base, path)
 		}
 	}
-	if metadata.Name == "" { // requirements.yaml
+	if metadata.Name == "" { // This is a requirements.yaml, which has only dependencies.
 		return yaml.Marshal(map[string]any{"dependencies": metadata.Dependencies})
 	}
 	return yaml.Marshal(metadata)
@@ -95,7 +97,7 @@ func updateDependencies(ctx context.Context, h *home.Home, dir string, wanted []
 	if err != nil {
 		return err
 	}
-	// The chart's own credentials are not meant for the hosts of its dependencies.
+	// The chart's credentials must not be sent to the hosts of its dependencies.
 	access.Username = ""
 	access.Password = ""
 	client, err := registry.NewClient(ctx, h, access, nil)

@@ -21,26 +21,27 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
-// Source says where a chart is.
+// Source says where to get a chart, and with which credentials.
 type Source struct {
-	Ref     string // a folder, an archive, a URL, REPOSITORY/NAME, or a name in RepoURL
+	Ref     string // a folder, an archive, a URL, REPOSITORY/NAME, or a chart's name in RepoURL
 	RepoURL string
-	Version string // a version or a constraint; the newest by default
+	Version string // a version or a constraint; empty means the newest
 	download.Access
 
-	owner *repo.Entry // the added repository that RepoURL stands for in a preview
+	owner *repo.Entry // in a preview, the added repository that RepoURL was taken from
 }
 
-// AnyVersion is the constraint that prereleases meet too.
+// AnyVersion is the version constraint that also matches prereleases, like helm's --devel.
 const AnyVersion = ">0.0.0-0"
 
-// locate returns the folder or archive of a chart, after downloading it if need be.
+// locate returns the local folder or archive of a chart, downloading it first if necessary.
 func locate(ctx context.Context, h *home.Home, source Source) (string, error) {
 	source.Ref = strings.TrimSpace(source.Ref)
 	_, err := os.Stat(source.Ref)
 	isPath := filepath.IsAbs(source.Ref) || strings.HasPrefix(source.Ref, ".")
 	switch {
-	case err == nil && (isPath || source.RepoURL == ""): // A folder must not stand in for a repository's chart of its name.
+	// With RepoURL, a local folder that happens to have the chart's name is ignored.
+	case err == nil && (isPath || source.RepoURL == ""):
 		return filepath.Abs(source.Ref)
 	case isPath && os.IsNotExist(err):
 		return "", fmt.Errorf("path %q not found", source.Ref)
@@ -51,8 +52,8 @@ func locate(ctx context.Context, h *home.Home, source Source) (string, error) {
 	return path, err
 }
 
-// fetch saves a chart in a folder of its own, where no other process can meet it half written.
-// signature says who signed it, if it was verified.
+// fetch downloads a chart into a private temporary folder, so that no other process sees it half written. signature
+// describes the signer, if the chart was verified.
 func fetch(
 	ctx context.Context, h *home.Home, source Source, verify downloader.VerificationStrategy, keyring string,
 ) (path, signature string, err error) {
@@ -101,7 +102,7 @@ func newDownloader(ctx context.Context, h *home.Home, source Source) (*downloade
 		Options: []getter.Option{
 			getter.WithBasicAuth(source.Username, source.Password),
 			getter.WithPassCredentialsAll(source.PassCredentials),
-			getter.WithTLSClientConfig(files.CertFile, files.KeyFile, files.CAFile), // Only a downloader plugin reads these.
+			getter.WithTLSClientConfig(files.CertFile, files.KeyFile, files.CAFile), // Only a downloader plugin uses these.
 		},
 		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig),
 		RepositoryCache:  resolved.Cache,
@@ -110,7 +111,8 @@ func newDownloader(ctx context.Context, h *home.Home, source Source) (*downloade
 	if !helmregistry.IsOCI(cmp.Or(resolved.URL, source.Ref)) {
 		return fetcher, nil
 	}
-	if resolved.URL != "" && !source.PassCredentials { // The password is the repository's, and the registry is another host.
+	// The password belongs to the repository, and the registry is another host.
+	if resolved.URL != "" && !source.PassCredentials {
 		source.Username, source.Password = "", ""
 	}
 	fetcher.RegistryClient, err = registry.NewClient(ctx, h, source.Access, owner)
@@ -118,7 +120,8 @@ func newDownloader(ctx context.Context, h *home.Home, source Source) (*downloade
 	return fetcher, err
 }
 
-// findInIndex turns a name in a repository into a URL. Helm's own search needs a writable home.
+// findInIndex replaces a chart's name by its URL from the repository's index. Helm's own lookup is not used, because it
+// needs a writable home folder.
 func findInIndex(ctx context.Context, h *home.Home, source Source) (Source, error) {
 	if helmregistry.IsOCI(source.RepoURL) {
 		source.Ref = strings.TrimSuffix(source.RepoURL, "/") + "/" + source.Ref

@@ -14,14 +14,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// PostRenderer rewrites rendered manifests. The zero value leaves them alone.
+// PostRenderer is a Helm post-renderer, which rewrites the rendered manifests. The zero value changes nothing.
 type PostRenderer struct {
 	Renderer postrenderer.PostRenderer
 	IsPlugin bool
 }
 
-// FindPostRenderer finds a plugin, which sees hooks as in Helm 4, or else an executable, which as in
-// Helm 3 does not.
+// FindPostRenderer finds a post-renderer by name: an installed plugin, or else an executable. A plugin also receives
+// the hooks, as in Helm 4. An executable does not, as in Helm 3.
 func FindPostRenderer(ctx context.Context, h *home.Home, name string, args ...string) (PostRenderer, error) {
 	if name == "" {
 		return PostRenderer{}, nil

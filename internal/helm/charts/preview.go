@@ -12,7 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
-// asPreviewed spells out a source whose repository, index or login is not in Helm's files.
+// asPreviewed adds the URL and credentials to a chart's source if its repository or registry login exists only in the
+// preview, where Helm cannot find it.
 func asPreviewed(h *home.Home, source Source) (Source, error) {
 	if !h.IsPreview() || source.Username != "" {
 		return source, nil

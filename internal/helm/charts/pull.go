@@ -18,27 +18,27 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// Pull is a download of a chart into a folder.
+// Pull holds the settings for downloading a chart into a folder, like helm pull.
 type Pull struct {
 	Source
 	Destination string
 	Untar       bool
-	Replace     bool // a folder that already holds the chart
+	Replace     bool // with Untar, replace a folder that already has the chart
 	Provenance  bool // also save the .prov file
 	Verify      bool
 	Keyring     string
-	// Shadow, in a preview, takes what is saved.
+	// Shadow receives the files instead of the real folder in a preview.
 	Shadow *shadow.Shadow
 }
 
-// Done reports whether the destination already holds the very version that is asked for.
+// Done reports whether the destination already has exactly the requested version of the chart.
 func (p Pull) Done(h *home.Home) bool {
 	name := strings.TrimSuffix(strings.TrimSuffix(path.Base(p.Ref), ".tgz"), "-"+p.Version)
 	held := filepath.Join(p.Destination, name)
 	if !p.Untar {
 		held += "-" + p.Version + ".tgz"
 	}
-	signature, _ := h.Shadow.Read(held + ".prov") // What cannot be read is not there.
+	signature, _ := h.Shadow.Read(held + ".prov") // A file that cannot be read counts as missing.
 	held, _ = h.Shadow.Read(held)
 	if !p.Untar {
 		if _, err := os.Stat(signature); err != nil && (p.Provenance || p.Verify) {
@@ -58,8 +58,8 @@ func (p Pull) keyring() string {
 	return cmp.Or(p.Keyring, filepath.Join(cmp.Or(os.Getenv("GNUPGHOME"), text.ExpandPath("~/.gnupg")), "pubring.gpg"))
 }
 
-// Run downloads a chart, and says who signed it if it was verified. Nothing reaches the
-// destination before that has succeeded.
+// Run downloads the chart, and returns a description of the signer if it was verified. Nothing is written to the
+// destination unless both succeed.
 func (p Pull) Run(ctx context.Context, h *home.Home) (signature string, err error) {
 	verify := downloader.VerifyNever
 	if p.Verify {

@@ -1,4 +1,5 @@
-// Package crds compares the CRDs in a chart's crds/ with the cluster's, and upgrades them, which Helm never does.
+// Package crds compares the CRDs in a chart's crds/ folder with those in the cluster, and upgrades them, which Helm
+// never does.
 package crds
 
 import (
@@ -13,17 +14,18 @@ import (
 
 const concurrentReads = 32
 
-// CRD is a document in crds/, and the CRD that the cluster has, or nil.
+// CRD pairs a CRD from a chart's crds/ folder with the live CRD, which is nil if the cluster does not have it.
 type CRD struct {
 	Wanted revision.Document
 	Live   object.Object
 }
 
-// Stale returns the CRDs among the documents of crds/ that the cluster lacks, or has in another form.
+// Stale returns the CRDs from crds/ that are missing from the cluster or differ from the live CRD.
 func Stale(ctx context.Context, s *store.Store, documents []revision.Document) ([]CRD, error) {
 	served := object.MustBuiltin("CustomResourceDefinition")
 	seen := map[string]bool{}
-	documents = slices.DeleteFunc(slices.Clone(documents), func(d revision.Document) bool { // As in Helm, the first of a name counts.
+	// As in Helm, the first document of each name is used.
+	documents = slices.DeleteFunc(slices.Clone(documents), func(d revision.Document) bool {
 		repeated := seen[d.Name()]
 		seen[d.Name()] = true
 		return repeated || d.Name() == "" || d.Kind() != served.Kind || d.APIVersion() != served.APIVersion
@@ -38,8 +40,8 @@ func Stale(ctx context.Context, s *store.Store, documents []revision.Document) (
 	return slices.DeleteFunc(all, func(crd CRD) bool { return crd.Live != nil && !differs(crd.Live, crd.Wanted.Object) }), nil
 }
 
-// differs compares the specs here, since the user may lack the right to a dry run. The server
-// adds defaults outside the versions, and drops empty values inside them.
+// differs compares two CRDs' specs locally, because the user may lack the right to a dry run. It allows for the server,
+// which adds defaults outside spec.versions and drops empty values inside it.
 func differs(live, wanted object.Object) bool {
 	was, is := object.Object(live.Map("spec")), object.Object(wanted.Map("spec"))
 	return slices.ContainsFunc(object.Differences(was, is), func(path object.Path) bool {

@@ -14,7 +14,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Upgrade applies CRDs, and waits until they are served. It writes none unless the server accepts them all as a dry run.
+// Upgrade applies CRDs and waits until they are served. It first dry-runs all of them, and writes none if any is
+// rejected.
 func Upgrade(ctx context.Context, s *store.Store, r revision.Release, stale []CRD, patience time.Duration) (changed bool, err error) {
 	writes := make([]mutation.Mutation, len(stale))
 	for i, crd := range stale {
@@ -38,7 +39,8 @@ func Upgrade(ctx context.Context, s *store.Store, r revision.Release, stale []CR
 	return changed, nil
 }
 
-// upgradeOf returns the write that applies a CRD, unless that would be unsafe.
+// upgradeOf returns the write that applies a CRD. It fails if the chart drops a stored version, or if another release
+// owns the CRD.
 func upgradeOf(r revision.Release, crd CRD) (m mutation.Mutation, err error) {
 	for _, stored := range crd.Live.List("status", "storedVersions") {
 		isStored := func(version object.Object) bool { return version["name"] == stored }
@@ -56,7 +58,7 @@ func upgradeOf(r revision.Release, crd CRD) (m mutation.Mutation, err error) {
 	r.Place(body, false)
 	delete(body, "status")
 	if authority := (object.Path{"spec", "conversion", "webhook", "clientConfig", "caBundle"}); crd.Live.Get(authority...) != nil {
-		body.Delete(authority...) // A controller has put it there.
+		body.Delete(authority...) // The live caBundle was injected by a controller, and must be kept.
 	}
 	options := mutation.Options{FieldManager: object.HelmManager, ForceConflicts: true, Display: mutation.Display{OfRelease: true}}
 	return mutation.NewApply(object.MustBuiltin("CustomResourceDefinition"), crd.Live, body, options), nil

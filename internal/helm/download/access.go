@@ -11,19 +11,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// Access is how to reach a repository or a registry, and as whom.
+// Access holds the TLS settings and credentials for a chart repository or an OCI registry.
 type Access struct {
 	TLS
 	Username, Password string
-	PassCredentials    bool // also to other hosts that an index names
-	PlainHTTP          bool // for a registry
+	PassCredentials    bool // also send the credentials to other hosts that the index links to
+	PlainHTTP          bool // reach a registry without TLS
 }
 
-// TLS is what a connection trusts and presents.
+// TLS holds the CA and the client certificate for a connection.
 type TLS struct {
 	CAFile, CertFile, KeyFile string
 	Insecure                  bool
-	// SystemToo makes CAFile add to the system's authorities, where it would replace them.
+	// SystemToo makes CAFile add to the system's CAs instead of replacing them.
 	SystemToo bool
 }
 
@@ -64,10 +64,10 @@ func (t TLS) config(files text.Overlay) (*tls.Config, error) {
 	return config, nil
 }
 
-// CredentialsIn returns the parts of URLs that must not be shown: a password, a user name that
-// stands alone as a token does, and a query. Text that is no URL has none.
+// CredentialsIn returns the parts of URLs that must be masked: a password, a user name without a password (which is
+// usually a token), and the query. Text that is not a URL is ignored.
 func CredentialsIn(addresses ...string) []string {
-	const shortestToken = 8 // "git@" is no secret
+	const shortestToken = 8 // A short user name, as in git@, is not a secret.
 	var found []string
 	for _, address := range addresses {
 		_, rest, isURL := strings.Cut(address, "://")

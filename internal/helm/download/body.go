@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// boundedBody fails a download that grows too large, or whose server falls silent halfway.
+// boundedBody is a response body that fails if it exceeds the size limit, or if the server stops sending.
 type boundedBody struct {
 	io.ReadCloser
 	left    int64
-	cancel  func() // ends the request
+	cancel  func() // cancels the request
 	silence *silenceError
 }
 

@@ -1,4 +1,4 @@
-// Package download is the HTTP transport under Helm's getters and its registry client.
+// Package download provides the HTTP transport for Helm's chart downloads and its registry client.
 package download
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// Limits on one download. The index of a large public repository is about 30 MiB.
+// The limits for one download. The index of a large public repository is about 30 MiB.
 const (
 	maxSize     = 256 << 20
 	MaxDuration = 10 * time.Minute
@@ -27,7 +27,8 @@ const (
 
 var errTooLarge = fmt.Errorf("the download is larger than the limit of %d MiB", maxSize>>20)
 
-// silenceError is deliberately no net.Error, since a registry's client would retry such a timeout.
+// silenceError means that a server did not answer in time. It is deliberately not a net.Error, because the registry
+// client would retry that.
 type silenceError struct {
 	host    string
 	timeout time.Duration
@@ -37,16 +38,17 @@ func (e *silenceError) Error() string {
 	return fmt.Sprintf("%s timed out after %s with no answer (HAWSER_REQUEST_TIMEOUT sets the seconds)", e.host, e.timeout)
 }
 
-// Client is what the downloads of one operation have in common.
+// Client holds the settings that the downloads of one operation share.
 type Client struct {
-	// TLSFor chooses the settings for a URL, which also serve its redirects, as in Helm. Nil means the defaults.
+	// TLSFor returns the TLS settings for a URL. As in Helm, they also apply to its redirects. If it is nil, the
+	// defaults apply.
 	TLSFor func(*url.URL) TLS
 	Files  text.Overlay
 }
 
-// Getters returns Helm's downloaders, those of plugins included, held to the limits.
+// Getters returns Helm's downloaders, including those of plugins, with Hawser's limits on size and time.
 func (c Client) Getters(ctx context.Context, settings *cli.EnvSettings) getter.Providers {
-	// Helm takes only a concrete Transport, so this one hands every request on.
+	// Helm accepts only an *http.Transport, so this one passes every request on to the real transport.
 	shell := &http.Transport{TLSNextProto: map[string]func(string, *tls.Conn) http.RoundTripper{}}
 	bounded := &transport{Client: c, ctx: ctx}
 	shell.RegisterProtocol("http", bounded)
@@ -54,13 +56,13 @@ func (c Client) Getters(ctx context.Context, settings *cli.EnvSettings) getter.P
 	return getter.All(settings, getter.WithTransport(shell), getter.WithTimeout(0))
 }
 
-// transport adds what Helm's own transport lacks: a size limit, a timeout, and an end at a signal.
+// transport adds what Helm's own transport lacks: a size limit, a timeout, and cancellation on a signal.
 type transport struct {
 	Client
 	ctx context.Context
-	// isRegistry allows plain HTTP to this machine, as Helm 3 does.
+	// isRegistry allows a fallback to plain HTTP for localhost, as Helm 3 does.
 	isRegistry bool
-	pool       sync.Map // from TLS to *http.Transport
+	pool       sync.Map // one *http.Transport for each TLS value
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -125,7 +127,7 @@ func (t *transport) transportFor(settings TLS, timeout time.Duration) (*http.Tra
 	base := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DialContext: (&net.Dialer{Timeout: timeout}).DialContext,
 		TLSHandshakeTimeout: timeout, ResponseHeaderTimeout: timeout,
-		DisableCompression: true, // or a .tgz served with Content-Encoding would be unpacked
+		DisableCompression: true, // Otherwise a .tgz that is served with Content-Encoding would be unpacked.
 	}
 	t.pool.Store(settings, base)
 	return base, nil

@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// describe names the fields that putting an object back would change.
+// describe lists the fields that a repair of the object would change, and who last edited each.
 func describe(undoing mutation.Change) mutation.Drift {
 	drift := mutation.Drift{Ref: undoing.Ref, Deleted: undoing.Before == nil, Fields: []mutation.DriftedField{}}
 	if drift.Deleted {

@@ -1,4 +1,5 @@
-// Package drift finds the objects of a release that were deleted or edited since its revision, and puts them back.
+// Package drift finds the objects of a Helm release that were edited or deleted since it was deployed, and repairs
+// them.
 package drift
 
 import (
@@ -16,7 +17,7 @@ import (
 
 const concurrentReads = 32
 
-// Checker compares the live objects with one revision.
+// Checker compares live objects with one revision of a release.
 type Checker struct {
 	Release  revision.Release
 	Revision *revision.Revision
@@ -25,13 +26,14 @@ type Checker struct {
 	Warn     func(string)
 }
 
-// Drifted is an object that has left its revision.
+// Drifted is an object that no longer matches its revision.
 type Drifted struct {
 	mutation.Drift
 	document revision.Document
 }
 
-// Find returns the objects that have drifted. If lenient is set, one that cannot be checked is only a warning.
+// Find returns the objects that have drifted. If lenient is set, an object that cannot be checked causes a warning
+// instead of an error.
 func (c Checker) Find(ctx context.Context, lenient bool) ([]Drifted, error) {
 	documents, err := revision.Parse("", c.Revision.Manifest, false)
 	if err != nil {
@@ -57,16 +59,17 @@ func (c Checker) Find(ctx context.Context, lenient bool) ([]Drifted, error) {
 	return drifted, err
 }
 
-// readInBulk reads with one list the objects of which a namespace has many of one kind.
+// readInBulk uses one list to read the objects of each kind that the release has many of.
 func (c Checker) readInBulk(ctx context.Context, documents []revision.Document) map[object.Ref]object.Object {
 	addresses, _ := parallel.Map(documents, concurrentReads, func(d revision.Document) (store.Address, error) {
-		served, _ := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind()) // The object's own check reports a failure.
+		// An error here is reported when the object itself is checked.
+		served, _ := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind())
 		return store.Address{Resource: served, Ref: served.Ref(cmp.Or(d.Namespace(), c.Release.Namespace), d.Name())}, nil
 	})
 	return c.Store.ReadInBulk(ctx, addresses)
 }
 
-// undoing returns what putting an object back would change, or nil.
+// undoing returns the change that would repair an object, or nil if it has not drifted.
 func (c Checker) undoing(ctx context.Context, d revision.Document, read map[object.Ref]object.Object) (*mutation.Change, error) {
 	wanted := wantedOf(c.Release, d)
 	served, err := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind())
@@ -98,7 +101,8 @@ func (c Checker) undoing(ctx context.Context, d revision.Document, read map[obje
 	if m == nil || live == nil {
 		return changeOf(m), err
 	}
-	// Only the server can say that it differs: it fills defaults, and writes 0.5 as 500m.
+	// Only a dry run can confirm the difference, because the server adds defaults and normalises values, such as 0.5 to
+	// 500m.
 	outcome, err := c.Store.Try(ctx, *m)
 	if err != nil || !object.Differs(live, outcome.Answer) {
 		return nil, err

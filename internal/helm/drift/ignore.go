@@ -10,13 +10,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Ignore names edits that are meant. With no Name it covers every object of the kind, and with no Fields any edit or a deletion.
+// Ignore describes intended edits that do not count as drift. Without Name it covers every object of the kind. Without
+// Fields it covers any edit, and deletion.
 type Ignore struct {
 	Kind, Name string
 	Fields     []object.Path
 }
 
-// NewIgnore takes fields in the syntax of hidden_fields.
+// NewIgnore returns an Ignore for fields that are written in the syntax of hidden_fields.
 func NewIgnore(kind, name string, fields []string) (Ignore, error) {
 	e := Ignore{Kind: kind, Name: name}
 	for _, field := range fields {
@@ -50,7 +51,7 @@ func dropIgnored(ignores []Ignore, wanted, live object.Object) (whole bool) {
 			fields = append(fields, merge.FieldAt(path, live, wanted))
 		}
 	}
-	if live != nil && len(fields) > 0 { // One that has gone is made whole.
+	if live != nil && len(fields) > 0 { // A deleted object is created again with all its fields.
 		left := merge.Without(wanted, fields)
 		clear(wanted)
 		maps.Copy(wanted, left)

@@ -13,9 +13,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Repair writes the stored manifest again, in its order, which is the one Helm installs in. An upgrade would
-// also run hooks and rotate generated passwords. confirmNewest must fail if another run has made a revision,
-// since what looks like drift may then be its work.
+// Repair writes the drifted objects again from the stored manifest, in Helm's install order. It is used instead of an
+// upgrade, which would also run hooks and rotate generated passwords. confirmNewest must fail if another run has made a
+// new revision, because that run's changes would look like drift.
 func (c Checker) Repair(ctx context.Context, drifted []Drifted, confirmNewest func() error) (changes []mutation.Change, err error) {
 	for _, d := range drifted {
 		var made *mutation.Change
@@ -52,7 +52,7 @@ func (c Checker) restore(ctx context.Context, d revision.Document, confirmNewest
 	if m == nil {
 		return nil, err
 	}
-	// After the read, because an upgrade stores its revision before it writes an object.
+	// This check comes after the read, because an upgrade stores its revision before it writes any object.
 	if err := confirmNewest(); err != nil {
 		return nil, err
 	}

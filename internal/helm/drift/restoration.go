@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// wantedOf returns a stored document as it should be in the cluster.
+// wantedOf returns a stored manifest's object as it should be in the cluster, with Helm's label and annotations.
 func wantedOf(r revision.Release, d revision.Document) object.Object {
 	wanted := r.Claimed(d.Object)
 	wanted.FoldStringData()
@@ -19,12 +19,13 @@ func wantedOf(r revision.Release, d revision.Document) object.Object {
 	return wanted
 }
 
-// restoration returns the write that puts an object back, or nil if it has plainly not drifted.
+// restoration returns the write that repairs an object, or nil if a local comparison already shows that it has not
+// drifted.
 func restoration(served object.Resource, live, wanted object.Object, serverSide bool, resourceVersion string) (*mutation.Mutation, error) {
 	options := mutation.Options{FieldManager: object.HelmManager, ForceConflicts: serverSide}
 	switch {
 	case wanted.Name() == "", live == nil && wanted.Get("spec", "ttlSecondsAfterFinished") != nil:
-		return nil, nil // It cannot be found again, or was meant to go.
+		return nil, nil // An object with a generated name cannot be found again, and a Job with a TTL is meant to disappear.
 	case live == nil && serverSide:
 		return new(mutation.NewApply(served, nil, wanted, options)), nil
 	case live == nil:

@@ -12,7 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// Lock waits until no other process holds the lock of a file, which it creates, or of a folder.
+// Lock takes an exclusive lock on a folder or on a lock file, which it creates. It waits while another process holds
+// the lock.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	const patience = 10 * time.Minute
 	flag := os.O_CREATE | os.O_RDWR
@@ -33,12 +34,12 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	return func() { _ = held.Close() }, nil
 }
 
-// Unwritable adds the way out to a failure to write one of Helm's files.
+// Unwritable wraps a failure to write one of Helm's files with advice on choosing writable folders.
 func Unwritable(err error) error {
 	return fmt.Errorf("cannot write Helm's files: %w; set HELM_CONFIG_HOME, HELM_CACHE_HOME and HELM_DATA_HOME to writable folders", err)
 }
 
-// SaveFile makes a file's folder and writes the file. As in Helm, one that exists keeps its mode.
+// SaveFile writes a file, creating its folder if needed. As in Helm, an existing file keeps its mode.
 func SaveFile(path string, content []byte, mode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

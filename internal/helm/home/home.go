@@ -1,5 +1,5 @@
-// Package home holds Helm's settings and the folders that Hawser shares with the helm command. It
-// locks those files, makes temporary folders, and remembers what a preview would have written.
+// Package home manages Helm's settings and the folders that Hawser shares with the helm command. It locks those files,
+// makes temporary folders, and remembers what a preview would have written to them.
 package home
 
 import (
@@ -15,22 +15,22 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// Home is Helm's files and settings, as the HELM_* variables name them.
+// Home gives access to Helm's configuration and cache, at the locations that the HELM_* variables set.
 type Home struct {
 	Settings *cli.EnvSettings
 	Files    text.Overlay
 	Warn     func(string)
-	// Shadow has the files that a plan's preview has written. It is nil in any other run.
+	// Shadow holds the files that a plan's preview has written. It is nil in any other run.
 	Shadow *shadow.Shadow
 
 	scratch  string
 	preview  *preview // nil in a real run
-	shadowed bool     // the repositories file and the cache are the shadow's
+	shadowed bool     // the paths of the repositories file and the cache point into the shadow
 }
 
-// Open reads the environment and touches no file. The caller must Close the Home.
+// Open returns a Home configured from the environment, without touching any file. The caller must Close it.
 func Open(files text.Overlay, warn func(string)) *Home {
-	// Helm logs values and errors as they are, secrets included.
+	// Helm's log is discarded, because Helm logs values and errors without masking secrets.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	return &Home{Settings: cli.New(), Files: files, Warn: warn}
 }
@@ -42,7 +42,7 @@ func (h *Home) Close() {
 	}
 }
 
-// TempDir returns a new private folder that lasts until Close.
+// TempDir returns a new private temporary folder, which Close removes.
 func (h *Home) TempDir() (dir string, err error) {
 	if h.scratch == "" {
 		if h.scratch, err = os.MkdirTemp("", "hawser-helm-"); err != nil {
@@ -52,10 +52,10 @@ func (h *Home) TempDir() (dir string, err error) {
 	return os.MkdirTemp(h.scratch, "")
 }
 
-// EnsureCache moves the repository cache to a temporary folder if Helm's must not or cannot be written.
+// EnsureCache switches to a temporary repository cache if Helm's real cache must not or cannot be written.
 func (h *Home) EnsureCache() (err error) {
 	if h.WritesRepositories() {
-		_ = os.MkdirAll(h.Settings.RepositoryCache, 0o755) // The probe tells.
+		_ = os.MkdirAll(h.Settings.RepositoryCache, 0o755) // If this fails, so does the probe below.
 		if probe, err := os.CreateTemp(h.Settings.RepositoryCache, ".probe"); err == nil {
 			_ = probe.Close()
 			return os.Remove(probe.Name())
@@ -68,13 +68,13 @@ func (h *Home) EnsureCache() (err error) {
 	if err := copyIndexes(original, h.Settings.RepositoryCache); err != nil {
 		return err
 	}
-	// For a dependency in a repository that was never added, Helm ignores its settings and asks this.
+	// For a dependency in a repository that was never added, Helm ignores its settings and reads this variable.
 	return os.Setenv("HELM_CACHE_HOME", h.Settings.RepositoryCache)
 }
 
-// copyIndexes copies the readable indexes of a cache, on which Helm falls back when a repository is down.
+// copyIndexes copies the readable index files from a cache, because Helm uses them when a repository is down.
 func copyIndexes(from, to string) error {
-	files, _ := os.ReadDir(from) // Without the folder there is nothing to copy.
+	files, _ := os.ReadDir(from) // A missing folder has nothing to copy.
 	for _, file := range files {
 		if !strings.HasSuffix(file.Name(), "-index.yaml") {
 			continue
@@ -88,8 +88,8 @@ func copyIndexes(from, to string) error {
 	return nil
 }
 
-// Reachable returns the path of one of Helm's files, for reading. Where its folder cannot be entered,
-// as another user's home under become, that is the path of a file that simply does not exist.
+// Reachable returns the path from which to read one of Helm's files. If its folder is inaccessible, like another user's
+// home under become, it returns a path that does not exist, so that Helm treats the file as missing.
 func (h *Home) Reachable(path string) string {
 	if _, err := os.Stat(path); err != nil && !os.IsNotExist(err) {
 		if dir, err := h.TempDir(); err == nil {

@@ -6,38 +6,38 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// preview stands in for Helm's files where a task in check mode would have written them.
+// preview holds what tasks in check mode would have written to Helm's files.
 type preview struct {
 	state   *runfolder.RunState // what earlier tasks would have written; nil outside a playbook's preview
-	updated bool                // the indexes would have been downloaded again
+	updated bool                // a task would have updated the repository indexes
 }
 
-// Preview makes the Home write none of the user's files, and remember in a state what it would have.
+// Preview stops the Home from writing the user's files. What it would have written is saved in state instead.
 func (h *Home) Preview(state *runfolder.RunState) {
 	h.preview = &preview{state: state}
 	h.Recall("updated", &h.preview.updated)
 }
 
-// IsPreview reports whether the user's files must be left alone.
+// IsPreview reports whether the Home is in a preview, and so must not write the user's files.
 func (h *Home) IsPreview() bool { return h.preview != nil }
 
 func (h *Home) previewKey(name string) string {
 	return "helm/" + h.Shadow.RealPaths(h.Settings.RepositoryConfig) + "/" + name
 }
 
-// Remember keeps a value for the later tasks of a preview. In a real run it does nothing.
+// Remember saves a value for the later tasks of a preview. In a real run it does nothing.
 func (h *Home) Remember(name string, value any) {
 	if h.preview != nil {
 		h.preview.state.Put(h.previewKey(name), value)
 	}
 }
 
-// Recall reads a value that Remember kept, and reports whether there is one.
+// Recall loads a value that Remember saved, and reports whether there was one.
 func (h *Home) Recall(name string, into any) bool {
 	return h.preview != nil && h.preview.state.Get(h.previewKey(name), into)
 }
 
-// Remembered lists the names that begin with a prefix, each without that prefix.
+// Remembered lists the saved names that start with prefix, with the prefix removed.
 func (h *Home) Remembered(prefix string) (names []string) {
 	if h.preview == nil {
 		return nil
@@ -49,11 +49,12 @@ func (h *Home) Remembered(prefix string) (names []string) {
 	return names
 }
 
-// MarkIndexesStale notes that a real run would have downloaded every repository's index by now.
+// MarkIndexesStale records that a real run would have updated every repository's index by now.
 func (h *Home) MarkIndexesStale() {
 	h.preview.updated = true
 	h.Remember("updated", true)
 }
 
-// IndexesAreStale reports whether a preview must not trust the cached indexes.
+// IndexesAreStale reports whether a real run would have updated the indexes, so that the preview must not use the
+// cached ones.
 func (h *Home) IndexesAreStale() bool { return h.preview != nil && h.preview.updated }

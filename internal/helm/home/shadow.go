@@ -9,11 +9,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/shadow"
 )
 
-// Paths are where Helm keeps what it knows of repositories and registries.
+// Paths holds the locations of Helm's repositories file, repository cache and registry logins.
 type Paths struct{ RepositoryConfig, RepositoryCache, RegistryConfig string }
 
-// InShadow returns the paths at which Helm can read and write those files in a preview. Of the cache, only the
-// indexes are taken over, since the rest is charts that Helm downloads again anyway.
+// InShadow copies those files into a preview's shadow, and returns their paths there. Only the indexes are copied from
+// the cache, since Helm downloads the charts again anyway.
 func (p Paths) InShadow(s *shadow.Shadow) (moved Paths, err error) {
 	s = s.Untracked()
 	write := func(path string, use shadow.Use) string {
@@ -23,7 +23,7 @@ func (p Paths) InShadow(s *shadow.Shadow) (moved Paths, err error) {
 	}
 	moved = Paths{write(p.RepositoryConfig, shadow.File), write(p.RepositoryCache, shadow.Folder), write(p.RegistryConfig, shadow.File)}
 	write(strings.TrimSuffix(p.RepositoryConfig, filepath.Ext(p.RepositoryConfig))+".lock", shadow.File)
-	cached, _ := s.ReadDir(p.RepositoryCache) // Without the folder there is nothing to take over.
+	cached, _ := s.ReadDir(p.RepositoryCache) // A missing folder has nothing to copy.
 	for _, file := range cached {
 		if strings.HasSuffix(file.Name(), "-index.yaml") || strings.HasSuffix(file.Name(), "-charts.txt") {
 			write(filepath.Join(p.RepositoryCache, file.Name()), shadow.File)
@@ -32,8 +32,8 @@ func (p Paths) InShadow(s *shadow.Shadow) (moved Paths, err error) {
 	return moved, err
 }
 
-// UseShadow gives a preview's Home the repositories that earlier tasks and commands have added. With write,
-// the Home then adds and updates repositories as in a real run, but in the shadow.
+// UseShadow makes a preview's Home use the repositories that earlier tasks and commands added in the shadow. If write
+// is set, the Home then also adds and updates repositories there.
 func (h *Home) UseShadow(write bool) error {
 	s := h.Settings
 	if h.Shadow == nil || h.shadowed || !write && !h.isInShadow(s.RepositoryConfig) {
@@ -45,16 +45,17 @@ func (h *Home) UseShadow(write bool) error {
 	}
 	s.RepositoryConfig, s.RepositoryCache, s.RegistryConfig = moved.RepositoryConfig, moved.RepositoryCache, moved.RegistryConfig
 	h.shadowed = true
-	// For a dependency in a repository that was never added, Helm ignores its settings and asks this.
+	// For a dependency in a repository that was never added, Helm ignores its settings and reads HELM_CACHE_HOME.
 	scratch, err := h.TempDir()
 	s.ContentCache = scratch
 	return cmp.Or(err, os.Setenv("HELM_CACHE_HOME", scratch))
 }
 
 func (h *Home) isInShadow(path string) bool {
-	layers, _ := h.Shadow.Layers(filepath.Dir(path)) // Reading the file reports a path that cannot be followed.
+	layers, _ := h.Shadow.Layers(filepath.Dir(path)) // A path that cannot be followed is reported when the file is read.
 	return len(layers) > 1 || h.Shadow.RealPaths(layers[0]) != layers[0]
 }
 
-// WritesRepositories reports whether the repositories file and the cache may be written: in a real run, or in the shadow.
+// WritesRepositories reports whether the repositories file and the cache may be written, which is so in a real run and
+// in the shadow.
 func (h *Home) WritesRepositories() bool { return h.preview == nil || h.shadowed }

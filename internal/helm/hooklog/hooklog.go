@@ -1,4 +1,4 @@
-// Package hooklog reads what the pods of a Helm hook have printed, before they are deleted.
+// Package hooklog reads the logs of a Helm hook's pods before the pods are deleted.
 package hooklog
 
 import (
@@ -20,18 +20,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// mostLines is how much of the end of a container's log is read.
+// mostLines is the number of lines that are read from the end of a container's log.
 const mostLines = 10000
 
-// Log is what a hook has printed. It is not masked.
+// Log is the output of a hook's pods. Secrets in it are not yet masked.
 type Log struct {
-	// Pods has the output of each pod's containers, the oldest pod first.
+	// Pods holds the output of each pod's containers, oldest pod first.
 	Pods []string
-	// Unread says why there is no output, if that is because it could not be read.
+	// Unread is the error that prevented reading any output.
 	Unread error
-	// Secrets are the parts of the Secrets that the pods use; see [secret.Parts].
+	// Secrets holds the values of the Secrets that the pods use, for masking; see [secret.Parts].
 	Secrets []string
-	// Unmaskable names a Secret that a pod uses and that could not be read, so that its values cannot be recognised.
+	// Unmaskable is the name of a Secret that a pod uses and that could not be read, so that its values cannot be
+	// masked.
 	Unmaskable string
 }
 
@@ -51,7 +52,7 @@ type podLog struct {
 	text string
 }
 
-// Follow starts on a Job or a Pod that has just been created. The caller must call End.
+// Follow starts collecting the log of a Job or Pod that has just been created. The caller must call End.
 func Follow(ctx context.Context, s *store.Store, hook object.Object) *Follower {
 	ctx, stop := context.WithCancel(ctx)
 	f := &Follower{store: s, hook: hook, stop: stop, pods: map[string]podLog{}}
@@ -61,14 +62,15 @@ func Follow(ctx context.Context, s *store.Store, hook object.Object) *Follower {
 	return f
 }
 
-// losesPods reports whether a Job's pods may be deleted as soon as it has ended. The Job controller does that to a pod
-// that restarts its containers or runs past a deadline.
+// losesPods reports whether a Job's pods may be deleted as soon as the Job ends. The Job controller does that with
+// restartPolicy: OnFailure, a deadline or a TTL.
 func losesPods(job object.Object) bool {
 	return job.Kind() == "Job" && (job.String("spec", "template", "spec", "restartPolicy") == "OnFailure" ||
 		job.Get("spec", "activeDeadlineSeconds") != nil || job.Get("spec", "ttlSecondsAfterFinished") != nil)
 }
 
-// readAtEachExit reads a pod's log whenever one of its containers has ended. A user who may not watch gets what is left at the end.
+// readAtEachExit reads a pod's log whenever one of its containers exits. If the user may not watch pods, only the logs
+// that remain at the end are read.
 func (f *Follower) readAtEachExit(ctx context.Context) {
 	query := cluster.Query{Namespace: f.hook.Namespace(), LabelSelector: ready.Selector(f.hook)}
 	for err := cluster.ErrWatchEnded; errors.Is(err, cluster.ErrWatchEnded) && ctx.Err() == nil; cluster.Sleep(ctx, time.Second) {
@@ -82,7 +84,7 @@ func (f *Follower) readAtEachExit(ctx context.Context) {
 	}
 }
 
-// End stops following, and returns the log if it is wanted. A preview's hook has none.
+// End stops collecting, and returns the log if wanted is set. A previewed hook has no log.
 func (f *Follower) End(ctx context.Context, wanted bool) Log {
 	f.stop()
 	f.watching.Wait()
@@ -108,7 +110,7 @@ func (f *Follower) End(ctx context.Context, wanted bool) Log {
 	return log
 }
 
-// readTimeout is how long the reading of logs may delay a result.
+// readTimeout limits how long reading logs may delay the task's result.
 const readTimeout = 20 * time.Second
 
 func (f *Follower) currentPods(ctx context.Context) ([]object.Object, error) {
@@ -122,7 +124,8 @@ func statusesOf(p object.Object) []object.Object {
 	return append(p.Objects("status", "initContainerStatuses"), p.Objects("status", "containerStatuses")...)
 }
 
-// read keeps the output of a pod's containers, with those that have failed last. What it cannot read leaves the earlier output in place.
+// read saves the output of a pod's containers, with failed containers last. If nothing can be read, the output from an
+// earlier read is kept.
 func (f *Follower) read(ctx context.Context, p object.Object) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
 	defer cancel()
@@ -130,12 +133,12 @@ func (f *Follower) read(ctx context.Context, p object.Object) {
 	for _, status := range statusesOf(p) {
 		restarted := status.Int("restartCount") > 0 && status.Map("state", "running") != nil
 		if status.Map("state", "waiting") != nil && status.Map("lastState", "terminated") == nil {
-			continue // It has never run.
+			continue // This container has never run.
 		}
 		container := pod.Container{Store: f.store, Namespace: p.Namespace(), Pod: p.Name(), Name: status.String("name")}
 		text, err := container.Log(ctx, pod.LogOptions{Previous: restarted, TailLines: new(int64(mostLines))})
 		f.unread = cmp.Or(f.unread, err)
-		// The kubelet answers for a container that it has removed with a sentence, and no error.
+		// For a container that it has removed, the kubelet returns this sentence as the log, with no error.
 		if err != nil || len(text) == 0 || bytes.HasPrefix(text, []byte("unable to retrieve container logs")) {
 			continue
 		}

@@ -10,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// learnSecrets reads all that a pod has been given, which need not be the release's.
+// learnSecrets reads every Secret that a pod uses, including those outside the release, so that their values can be
+// masked in its log.
 func (l *Log) learnSecrets(ctx context.Context, s *store.Store, p object.Object) {
 	s.Secrets.LearnByForm(p)
 	for _, name := range secretsOf(p["spec"]) {
@@ -22,7 +23,7 @@ func (l *Log) learnSecrets(ctx context.Context, s *store.Store, p object.Object)
 	}
 }
 
-// secretsOf returns the names of the Secrets that a pod's spec puts into its variables or its files.
+// secretsOf returns the names of the Secrets that a pod's spec uses in variables or volumes.
 func secretsOf(value any) (names []string) {
 	switch v := value.(type) {
 	case map[string]any:

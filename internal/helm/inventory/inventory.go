@@ -1,4 +1,5 @@
-// Package inventory finds the objects that the revisions of a release may have left in a cluster, and what was written to them.
+// Package inventory finds the objects that a release's revisions may have left in the cluster, and the definitions that
+// were written to them.
 package inventory
 
 import (
@@ -10,29 +11,29 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Inventory finds the objects of one release. It only reads.
+// Inventory finds the objects of one release. It never writes.
 type Inventory struct {
 	ctx     context.Context
 	store   *store.Store
 	release revision.Release
 
-	parsed      map[string][]revision.Document // by the text of a manifest
-	ownedClaims map[string]bool                // by namespace, whether a claim there has an owner
+	parsed      map[string][]revision.Document // parsed manifests, by their text
+	ownedClaims map[string]bool                // by namespace, whether any claim there has an owner reference
 }
 
-// New returns an Inventory whose requests end with ctx.
+// New returns an Inventory whose requests are cancelled with ctx.
 func New(ctx context.Context, s *store.Store, release revision.Release) *Inventory {
 	return &Inventory{ctx: ctx, store: s, release: release, parsed: map[string][]revision.Document{}, ownedClaims: map[string]bool{}}
 }
 
-// Member is an object that the manifests of some revisions list.
+// Member is an object that appears in the manifest of one or more revisions.
 type Member struct {
 	store.Address
-	Revisions revision.History    // those that list it, the newest first
-	Documents []revision.Document // as they have it
+	Revisions revision.History    // the revisions that have it, newest first
+	Documents []revision.Document // its definition in each of those revisions
 }
 
-// Members returns the objects of some revisions that can still exist, in the order of the manifests.
+// Members returns the objects of the revisions whose kinds are still served, in manifest order.
 func (v *Inventory) Members(revisions ...*revision.Revision) ([]*Member, error) {
 	var members []*Member
 	byID := map[string]*Member{}
@@ -47,7 +48,7 @@ func (v *Inventory) Members(revisions ...*revision.Revision) ([]*Member, error) 
 				return nil, err
 			}
 			address := store.Address{Resource: served, Ref: served.Ref(cmp.Or(d.Namespace(), v.release.Namespace), d.Name())}
-			if !address.Complete() { // An object that the server named cannot be found again.
+			if !address.Complete() { // An object with a generated name cannot be found again.
 				continue
 			}
 			m := byID[address.ID()]
@@ -63,7 +64,7 @@ func (v *Inventory) Members(revisions ...*revision.Revision) ([]*Member, error) 
 	return members, nil
 }
 
-// Parse reads each manifest once. The caller must not change the documents.
+// Parse parses a manifest and caches the result. The caller must not modify the documents.
 func (v *Inventory) Parse(manifest string) (documents []revision.Document, err error) {
 	if documents = v.parsed[manifest]; documents == nil {
 		documents, err = revision.Parse("", manifest, false)

@@ -15,8 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Losses returns what the deletion of an object would take with it. A full search lists every kind, so it is made only
-// where a claim or a kept object could be lost. What the user may not list cannot be looked at.
+// Losses returns the objects that would be deleted along with live. A full search lists every kind, so it is done only
+// if a claim or a kept object could be among them. Kinds that the user may not list cannot be checked.
 func (v *Inventory) Losses(live object.Object) ([]mutation.Lost, error) {
 	if live.GroupKind() == object.CRD {
 		return v.objectsOf(live)
@@ -38,7 +38,7 @@ func (v *Inventory) objectsOf(crd object.Object) ([]mutation.Lost, error) {
 	if len(served) == 0 {
 		return nil, nil
 	}
-	// The version in which the objects are stored needs no conversion webhook, which may be gone.
+	// The storage version is listed, because it needs no conversion webhook, which may already be gone.
 	isStored := func(r object.Resource) bool { return object.DefinedVersion(crd, r.APIVersion).Bool("storage") }
 	kind := served[max(slices.IndexFunc(served, isStored), 0)]
 	lost, err := store.Collect(v.ctx, v.store, kind, cluster.Query{MetadataOnly: true, Quiet: true}, func(o object.Object) mutation.Lost {

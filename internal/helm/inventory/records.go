@@ -5,14 +5,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Record is what some revisions say of one object, in their manifests or as a hook.
+// Record holds one object's definitions from a release's revisions, including definitions as a hook.
 type Record struct {
-	Applied   []object.Object // the definitions of revisions that have succeeded
-	Attempted []object.Object // those of the other revisions, which may not have got as far as the object
-	Kept      bool            // one of them has the keep policy
+	Applied   []object.Object // the definitions from successful revisions
+	Attempted []object.Object // those from failed revisions, which may not have reached the object
+	Kept      bool            // some definition has helm.sh/resource-policy: keep
 }
 
-// Records returns a way to find the Record of an object.
+// Records returns a function that looks up an object's Record in the given revisions.
 func (v *Inventory) Records(revisions ...*revision.Revision) (func(object.Ref) Record, error) {
 	records := map[string]Record{}
 	add := func(key string, rev *revision.Revision, d revision.Document) {
@@ -32,7 +32,7 @@ func (v *Inventory) Records(revisions ...*revision.Revision) (func(object.Ref) R
 		}
 	}
 	for _, rev := range revisions {
-		hooks, _ := revision.Hooks(rev, false) // One that cannot be read has not run.
+		hooks, _ := revision.Hooks(rev, false) // A hook that cannot be parsed has never run.
 		for _, hook := range hooks {
 			add(v.release.Key(hook.Object), rev, hook)
 		}

@@ -9,14 +9,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// formerlyInExtensions are the kinds whose objects outlived their first API group, with the API version that has them now.
+// formerlyInExtensions maps the kinds that moved out of the "extensions" API group to their current API versions.
 var formerlyInExtensions = map[string]string{
 	"Deployment": "apps/v1", "DaemonSet": "apps/v1", "ReplicaSet": "apps/v1",
 	"Ingress": "networking.k8s.io/v1", "NetworkPolicy": "networking.k8s.io/v1", "PodSecurityPolicy": "policy/v1beta1",
 }
 
-// servedAs returns the resource that has a stored document's object now, whatever its API version was. It is the
-// zero Resource if the kind is gone, and with it the object.
+// servedAs returns the API resource under which a stored document's object is served now. It returns the zero Resource
+// if the kind no longer exists, in which case the object does not either.
 func (v *Inventory) servedAs(d revision.Document) (object.Resource, error) {
 	ref := d.Ref()
 	if ref.Group() == "extensions" {
@@ -29,14 +29,15 @@ func (v *Inventory) servedAs(d revision.Document) (object.Resource, error) {
 	return served, nil
 }
 
-// Served is a stored manifest at the API versions that are served now.
+// Served is a stored manifest, rewritten for the API versions that are served now.
 type Served struct {
 	Manifest string
-	Moved    bool                // some object has another API version in it
-	Gone     []revision.Document // the objects that it leaves out, because their kind is gone
+	Moved    bool                // some object's apiVersion was changed
+	Gone     []revision.Document // the objects that were left out, because their kind no longer exists
 }
 
-// AsServed changes nothing of an object but its apiVersion, as the mapkubeapis plugin does.
+// AsServed rewrites a stored manifest for the API versions that are served now. Like the mapkubeapis plugin, it changes
+// only apiVersion.
 func (v *Inventory) AsServed(source, manifest string) (Served, error) {
 	documents, err := revision.Parse(source, manifest, false)
 	var result Served

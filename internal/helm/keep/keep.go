@@ -1,4 +1,4 @@
-// Package keep decides which objects of a release are not deleted, and says why. It does no I/O.
+// Package keep decides which objects of a Helm release must not be deleted, and says why. It does no I/O.
 package keep
 
 import (
@@ -12,32 +12,35 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// Candidate is a live object that Helm would delete, or that it would overlook.
+// Candidate is a live object that an upgrade, rollback or uninstall is about to delete.
 type Candidate struct {
 	Live object.Object
-	// Documents are the object as the revisions that may be in the cluster have it.
+	// Documents holds the object's definitions from the revisions that may be in the cluster.
 	Documents []revision.Document
-	// LeftByFailure says that the revision from which Helm works lacks it, because an operation has failed.
+	// LeftByFailure is set if the revision that Helm starts from does not have the object, because a failed operation
+	// left it behind. Helm itself would overlook it.
 	LeftByFailure bool
-	// FailedSince is when the first revision that has it began, if none of those revisions succeeded.
+	// FailedSince is the start time of the first revision that has the object. It is set only if every such revision
+	// failed.
 	FailedSince time.Time
 }
 
-// Rules are what an upgrade, a rollback or an uninstall knows when it comes to delete.
+// Rules holds what an upgrade, rollback or uninstall knows when it decides which objects to delete.
 type Rules struct {
 	Release    revision.Release
 	Uninstalls bool
-	RollsBack  bool // to a stored revision, at the user's request
-	// Manifest has the objects of the new revision as they have been written. Hooks and CRDs are those of the newest revision.
+	RollsBack  bool // the user asked for a rollback
+	// Manifest holds the new revision's objects as they were written. Hooks and CRDs are those of the newest revision.
 	Manifest, Hooks, CRDs []object.Object
-	// CreatedByRun is set once a run has failed. Helm then deletes all that the new revision has and the
-	// old one lacks, also what the run has only adopted, or never reached. No preview names that.
+	// CreatedByRun is set after a failure, and reports whether this run created an object. Helm's clean-up would delete
+	// everything that only the failed revision has, even objects that were adopted or never reached, and no preview
+	// showed those deletions.
 	CreatedByRun func(object.Ref) bool
-	// Losses returns what the deletion of an object would take with it.
+	// Losses returns the objects that would be deleted along with live.
 	Losses func(live object.Object) ([]mutation.Lost, error)
 }
 
-// Reasons says, by ID, why each candidate that is to stay does.
+// Reasons returns, by object ID, the reason for keeping each candidate that must be kept.
 func (r Rules) Reasons(candidates []Candidate) map[string]string {
 	reasons := map[string]string{}
 	staying := slices.Clone(r.Manifest)
@@ -54,7 +57,8 @@ func (r Rules) Reasons(candidates []Candidate) map[string]string {
 		return found
 	}
 	judge(r.ownReason)
-	// What stays may need more: a workload its claim, and the claim its volume and its namespace.
+	// Repeat until nothing changes, because a kept workload needs its claim, and the claim needs its volume and
+	// namespace.
 	for more := true; more; {
 		more = judge(func(c Candidate) string { return r.neededBy(staying, c.Live) }) ||
 			judge(func(c Candidate) string { return r.losesWithIt(staying, c.Live) })
@@ -62,14 +66,14 @@ func (r Rules) Reasons(candidates []Candidate) map[string]string {
 	return reasons
 }
 
-// ownReason looks at the candidate alone.
+// ownReason returns a reason to keep a candidate that does not depend on other objects, or "".
 func (r Rules) ownReason(c Candidate) string {
 	live := c.Live
 	isIt := func(o object.Object) bool {
 		inItsNamespace := live.Namespace() == "" || live.Namespace() == cmp.Or(o.Namespace(), r.Release.Namespace)
 		return o.GroupKind() == live.GroupKind() && o.Name() == live.Name() && inItsNamespace
 	}
-	// Helm's uninstall leaves an object with any policy at all.
+	// Helm's uninstall keeps an object with any resource policy, not only "keep".
 	hasPolicy := func(d revision.Document) bool {
 		return d.Policy != nil && (r.Uninstalls || object.IsKeepPolicy(*d.Policy))
 	}
@@ -82,7 +86,7 @@ func (r Rules) ownReason(c Candidate) string {
 		return "it belongs to " + other
 	case slices.ContainsFunc(r.CRDs, isIt):
 		return "the chart has it in crds/"
-	case r.RollsBack && live.GroupKind() == object.CRD: // Helm does not store subcharts.
+	case r.RollsBack && live.GroupKind() == object.CRD: // Helm does not store subcharts, so their crds/ folders are unknown.
 		return "a subchart of that revision may have it in crds/"
 	case slices.ContainsFunc(r.Hooks, isIt) && (!r.Uninstalls || c.LeftByFailure):
 		return "it is now a hook of the release"
@@ -98,11 +102,12 @@ func (r Rules) ownReason(c Candidate) string {
 	return ""
 }
 
-// Annotated reports whether an object has the keep policy.
+// Annotated reports whether an object has the annotation helm.sh/resource-policy: keep.
 func Annotated(o object.Object) bool { return object.IsKeepPolicy(o.Annotation(object.HelmPolicy)) }
 
-// isOlder is false for the zero time. The server's times are in whole seconds.
+// isOlder reports whether an object existed before the time began, or was created by hand. It is false for the zero
+// time. The server's timestamps have whole seconds.
 func isOlder(live object.Object, began time.Time) bool {
-	created, _ := time.Parse(time.RFC3339, live.String("metadata", "creationTimestamp")) // A missing one counts as old.
+	created, _ := time.Parse(time.RFC3339, live.String("metadata", "creationTimestamp")) // A missing timestamp counts as old.
 	return !began.IsZero() && (created.Before(began.Truncate(time.Second)) || ownership.CreatedByHand(live))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// neededBy says how an object that stays, or a hook, depends on a candidate.
+// neededBy describes how a kept object or a hook depends on live, or returns "" if none does.
 func (r Rules) neededBy(staying []object.Object, live object.Object) string {
 	if user := r.mounterOf(staying, live.Ref()); user != "" {
 		return user + " still mounts it"
@@ -26,7 +26,8 @@ func (r Rules) neededBy(staying []object.Object, live object.Object) string {
 	return ""
 }
 
-// losesWithIt names an object that must stay, and that would go with a candidate.
+// losesWithIt describes an object that must be kept and would be deleted along with live, or returns "" if there is
+// none.
 func (r Rules) losesWithIt(staying []object.Object, live object.Object) string {
 	losses, err := r.Losses(live)
 	if err != nil {
@@ -45,7 +46,8 @@ func (r Rules) losesWithIt(staying []object.Object, live object.Object) string {
 	return ""
 }
 
-// mounterOf names an object that stays, or a hook, that mounts a claim. It is "" if there is none, and for any other kind.
+// mounterOf returns the name of a kept object or a hook that mounts the claim. It returns "" if there is none, or if
+// the reference is not a claim.
 func (r Rules) mounterOf(staying []object.Object, claim object.Ref) string {
 	if claim.GroupKind() != object.Claim {
 		return ""
@@ -62,7 +64,8 @@ func (r Rules) mounterOf(staying []object.Object, claim object.Ref) string {
 	return ""
 }
 
-// namesClaim searches a whole spec, since custom kinds keep their volumes anywhere, as in existingClaim or pvcName.
+// namesClaim reports whether a spec refers to a claim by name. It searches every field, because custom resources use
+// names such as existingClaim or pvcName.
 func namesClaim(value any, name string) bool {
 	switch v := value.(type) {
 	case map[string]any:
@@ -78,7 +81,7 @@ func namesClaim(value any, name string) bool {
 	return false
 }
 
-// makesClaim reports whether a StatefulSet's pods get a claim of that name from one of its templates.
+// makesClaim reports whether a claim's name comes from one of a StatefulSet's volumeClaimTemplates.
 func makesClaim(o object.Object, name string) bool {
 	return slices.ContainsFunc(o.Objects("spec", "volumeClaimTemplates"), func(template object.Object) bool {
 		ordinal, isOfTemplate := strings.CutPrefix(name, template.Name()+"-"+o.Name()+"-")

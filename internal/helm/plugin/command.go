@@ -20,12 +20,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
-// Helm manages plugins only in its command, which reads the environment into globals when it is
-// loaded and may exit. So it runs in a child of this binary. The variable holds its arguments,
-// which may hold credentials, and stays set so that a plugin's hooks can call $HELM_BIN.
+// asHelm is the variable that makes a child process of this binary run as the helm command. Helm manages plugins only
+// in its command code, which reads the environment at start-up and may exit. The variable carries the arguments,
+// because they may contain credentials. It stays set so that a plugin's hooks can call $HELM_BIN.
 const asHelm = "HAWSER_RUN_AS_HELM"
 
-// RunCommand runs "helm plugin ARGS" and returns what it printed.
+// RunCommand runs "helm plugin ARGS" and returns its output.
 func RunCommand(ctx context.Context, h *home.Home, args ...string) (stdout, stderr string, err error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -43,13 +43,13 @@ func RunCommand(ctx context.Context, h *home.Home, args ...string) (stdout, stde
 	var out, complaints bytes.Buffer
 	command := exec.CommandContext(ctx, self)
 	command.Env = append(os.Environ(), asHelm+"="+string(encoded), "GIT_TERMINAL_PROMPT=0")
-	for name, value := range h.Settings.EnvVars() { // Hooks written for Helm 3 expect these.
+	for name, value := range h.Settings.EnvVars() { // Plugin hooks that were written for Helm 3 expect these variables.
 		command.Env = append(command.Env, name+"="+value)
 	}
 	command.Stdout = &out
 	command.Stderr = &complaints
 	command.WaitDelay = time.Second
-	// Git and the plugin's hooks must end with it.
+	// The child gets its own process group, so that git and the plugin's hooks are stopped with it.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }
 	if err = command.Run(); err != nil {
@@ -58,14 +58,14 @@ func RunCommand(ctx context.Context, h *home.Home, args ...string) (stdout, stde
 	return out.String(), complaints.String(), err
 }
 
-// ServeAsHelm runs Helm's command and exits, if this process was started for that.
+// ServeAsHelm runs the helm command and exits, if RunCommand started this process. Otherwise it returns at once.
 func ServeAsHelm() {
 	var args []string
 	if json.Unmarshal([]byte(os.Getenv(asHelm)), &args) != nil {
 		return
 	}
 	args = append(args, os.Args[1:]...)
-	_ = os.Setenv(asHelm, "[]") // The name is valid.
+	_ = os.Setenv(asHelm, "[]") // The variable's name is valid, so this cannot fail.
 	command, err := helmcmd.NewRootCmd(os.Stdout, args, helmcmd.SetupLogging)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)

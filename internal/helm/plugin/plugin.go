@@ -28,7 +28,7 @@ type Plugin struct {
 func Installed(h *home.Home) []Plugin {
 	plugins := []Plugin{}
 	for _, dir := range filepath.SplitList(h.Settings.PluginsDirectory) {
-		entries, _ := os.ReadDir(dir) // No folder, no plugins.
+		entries, _ := os.ReadDir(dir) // A missing folder has no plugins.
 		for _, entry := range entries {
 			plugin, err := readPlugin(filepath.Join(dir, entry.Name()))
 			if err == nil {
@@ -44,7 +44,7 @@ func Installed(h *home.Home) []Plugin {
 func readPlugin(dir string) (Plugin, error) {
 	var file struct {
 		Name, Version, Description string
-		Config                     struct{ ShortHelp string } // where Helm 4's format has the description
+		Config                     struct{ ShortHelp string } // the description, in Helm 4's format
 	}
 	content, err := os.ReadFile(filepath.Join(dir, "plugin.yaml"))
 	if err == nil {
@@ -53,8 +53,8 @@ func readPlugin(dir string) (Plugin, error) {
 	return Plugin{file.Name, file.Version, cmp.Or(file.Description, file.Config.ShortHelp), filepath.Base(dir)}, err
 }
 
-// IsInstalledFrom reports whether the plugin at a path or URL is installed, as far as that shows
-// without downloading it: by its name, or by the folder that Helm would put it in.
+// IsInstalledFrom reports whether the plugin at a path or URL is already installed. It does not download the plugin, so
+// it goes by the plugin's name or by the folder that Helm would install it in.
 func IsInstalledFrom(h *home.Home, source string) bool {
 	local, _ := readPlugin(source)
 	base := path.Base(strings.TrimRight(source, "/"))

@@ -1,4 +1,4 @@
-// Package registry makes clients for OCI registries, and keeps the logins that it shares with the helm command.
+// Package registry creates clients for OCI registries, and manages the logins that Hawser shares with the helm command.
 package registry
 
 import (
@@ -16,8 +16,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
-// NewClient returns a registry client that uses the stored logins, unless access has a password.
-// The owner is the repository whose index names the registry, or nil.
+// NewClient returns a registry client that uses the stored logins, unless access has a password. owner is the chart
+// repository whose index links to the registry, or nil.
 func NewClient(ctx context.Context, h *home.Home, access download.Access, owner *repo.Entry) (*helmregistry.Client, error) {
 	options := []helmregistry.ClientOption{
 		helmregistry.ClientOptEnableCache(true),
@@ -31,7 +31,7 @@ func NewClient(ctx context.Context, h *home.Home, access download.Access, owner 
 	return helmregistry.NewClient(options...)
 }
 
-// Host returns the host and port of a registry, which people also write as a URL.
+// Host returns the host and port of a registry, which users may also write as a URL.
 func Host(address string) string {
 	if _, rest, isURL := strings.Cut(address, "://"); isURL {
 		address = rest
@@ -40,7 +40,7 @@ func Host(address string) string {
 	return host
 }
 
-// Login checks credentials against a registry and stores them. It reports whether they are new.
+// Login checks credentials against a registry and stores them. It reports whether they differ from the stored ones.
 func Login(ctx context.Context, h *home.Home, host string, access download.Access, dryRun bool) (changed bool, err error) {
 	wanted := auth.Credential{Username: access.Username, Password: access.Password}
 	return setCredential(ctx, h, host, wanted, dryRun, func() error {
@@ -63,7 +63,8 @@ func Logout(ctx context.Context, h *home.Home, host string, dryRun bool) (change
 	})
 }
 
-// setCredential runs write under a lock, since Helm rewrites the whole file from what it read before.
+// setCredential changes a registry's stored login by calling write. It holds a lock, because Helm reads the file and
+// then rewrites all of it.
 func setCredential(ctx context.Context, h *home.Home, host string, wanted auth.Credential, dryRun bool, write func() error) (bool, error) {
 	stored, err := credential(ctx, h, host)
 	h.Remember(previewPrefix+host, wanted)
@@ -84,7 +85,8 @@ func setCredential(ctx context.Context, h *home.Home, host string, wanted auth.C
 	return err == nil && stored != wanted, err
 }
 
-// storeInFile gives a previewed helm command the login. Helm itself might put it in the user's keychain instead.
+// storeInFile saves a login in the shadow's registry file, for previewed helm commands. Helm's own login could put it
+// in the user's real keychain.
 func storeInFile(ctx context.Context, h *home.Home, host string, login auth.Credential) error {
 	file, err := credentials.NewFileStore(h.Settings.RegistryConfig)
 	if err != nil {
@@ -109,7 +111,8 @@ func credential(ctx context.Context, h *home.Home, host string) (auth.Credential
 
 const previewPrefix = "login/"
 
-// RememberedLogin returns what an earlier task of a preview would have stored for a host. After a logout that is empty.
+// RememberedLogin returns the login that an earlier task of the preview would have stored for a host. After a previewed
+// logout, it is empty.
 func RememberedLogin(h *home.Home, host string) (login auth.Credential, found bool) {
 	found = h.Recall(previewPrefix+host, &login)
 	return login, found

@@ -14,8 +14,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// findCRDs returns the documents of crds/ that are written before the release's own objects: the missing ones in
-// an install, and with UpgradeCRDs those that differ too. It warns of the CRDs that stay behind the chart.
+// findCRDs returns the documents from crds/ that will be written before the release's own objects. Those are the
+// missing CRDs in an install and, with UpgradeCRDs, also the CRDs that differ. It warns about outdated CRDs that will
+// not be upgraded.
 func (d *deployment) findCRDs(ctx context.Context, input render.Input) (expected []revision.Document, err error) {
 	if d.spec.SkipCRDs || len(d.spec.Chart.CRDObjects()) == 0 {
 		return nil, nil
@@ -42,7 +43,7 @@ func (d *deployment) findCRDs(ctx context.Context, input render.Input) (expected
 	var behind []string
 	for _, crd := range stale {
 		switch {
-		case installs && crd.Live == nil: // Helm creates it.
+		case installs && crd.Live == nil: // Helm's install creates it.
 		case d.spec.UpgradeCRDs:
 			d.crds = append(d.crds, crd)
 			expected = append(expected, crd.Wanted)

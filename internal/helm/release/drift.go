@@ -15,7 +15,8 @@ func (d *deployment) checker() drift.Checker {
 	return drift.Checker{Release: t.Release, Revision: d.history.Last(), Ignores: d.spec.DriftIgnore, Store: t.store, Warn: t.warn}
 }
 
-// findDrift compares the live objects with the deployed revision, and warns, fails or plans their repair.
+// findDrift compares the live objects with the deployed revision. Depending on the drift option, it then warns, fails,
+// or notes the objects to repair.
 func (d *deployment) findDrift(ctx context.Context) error {
 	if d.spec.Drift == "" || d.spec.Drift == IgnoreDrift {
 		return nil

@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// Ensure makes the release match a Spec.
+// Ensure installs or upgrades the release if it does not already match the Spec.
 func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	t.store.Secrets.LearnValues(spec.Values)
 	h, err := t.helm().History(ctx)
@@ -23,7 +23,7 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	if err != nil {
 		return t.withoutHistory(ctx, outcome, err)
 	}
-	if t.store.Secrets.NoLog && h.Last() != nil { // What it wrote in an earlier run stays hidden in this one.
+	if t.store.Secrets.NoLog && h.Last() != nil { // Under no_log, the values that an earlier run deployed must be masked too.
 		revision.LearnSecrets(t.store.Secrets, h.Last())
 	}
 	if err := t.rehearse(func(dry *Target) (Outcome, error) { return dry.Ensure(ctx, spec.withoutWaits()) }); err != nil {
@@ -36,21 +36,21 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	return d.outcome, t.fail(ctx, err)
 }
 
-// deployment is one call of Ensure.
+// deployment holds the state of one call of Ensure.
 type deployment struct {
 	target  *Target
 	spec    Spec
 	history revision.History
 	outcome Outcome
 
-	// What decide finds:
+	// The following fields are set by decide.
 	state   state.State
 	next    *revision.Revision // the revision to make, or nil
-	crds    []crds.CRD         // those of crds/ to upgrade first
-	drifted []drift.Drifted    // the objects to put back
+	crds    []crds.CRD         // the CRDs from crds/ to upgrade first
+	drifted []drift.Drifted    // the drifted objects to repair
 }
 
-// decide finds all that is to be done, and writes nothing.
+// decide works out what has to be done to the release, without writing anything.
 func (d *deployment) decide(ctx context.Context) error {
 	d.state = state.OfHistory(d.history, d.spec.policy(), time.Now())
 	if d.state.Status == state.Locked {
@@ -66,7 +66,8 @@ func (d *deployment) decide(ctx context.Context) error {
 	for _, warning := range d.state.Warnings {
 		d.target.warn(warning)
 	}
-	// An upgrade would undo the edits unseen. After a failed revision, the objects are not expected to match any manifest.
+	// With drift: fail, drift is checked before an upgrade too, because the upgrade would silently undo it. It is not
+	// checked after a failed revision, when the objects are not expected to match any manifest.
 	if d.state.Status == state.InSync || d.state.Status == state.OutOfSync && d.spec.Drift == FailOnDrift {
 		if err := d.findDrift(ctx); err != nil || d.state.Status == state.InSync {
 			return err
@@ -75,7 +76,8 @@ func (d *deployment) decide(ctx context.Context) error {
 	return d.renderNext(ctx, r)
 }
 
-// renderer returns the Renderer of the next revision, which sees the CRDs that are written before it.
+// renderer returns the Renderer for the next revision. Its lookups and capabilities include the CRDs that will be
+// written first.
 func (d *deployment) renderer(ctx context.Context) (*render.Renderer, error) {
 	t, spec := d.target, d.spec
 	input := render.Input{
@@ -95,7 +97,7 @@ func (d *deployment) renderer(ctx context.Context) (*render.Renderer, error) {
 	return r, err
 }
 
-// previous returns the revision that an upgrade starts from, and nil for an install.
+// previous returns the revision that an upgrade starts from, or nil for an install.
 func (d *deployment) previous() *revision.Revision {
 	if d.state.Status == state.Absent {
 		return nil
@@ -111,7 +113,7 @@ func (d *deployment) renderNext(ctx context.Context, r *render.Renderer) (err er
 	renderedAs := number
 	if d.outcome.Action = Upgrade; d.state.Status == state.Absent {
 		d.outcome.Action = Install
-		renderedAs = 1 // also over an uninstalled release, as in Helm
+		renderedAs = 1 // Helm renders an install as revision 1, even over an uninstalled release.
 	}
 	if err := r.Discover(ctx); err != nil {
 		return err
@@ -125,7 +127,7 @@ func (d *deployment) renderNext(ctx context.Context, r *render.Renderer) (err er
 	return nil
 }
 
-// act makes the writes that decide has found.
+// act carries out what decide has chosen.
 func (d *deployment) act(ctx context.Context) error {
 	t := d.target
 	if err := t.failAbandoned(ctx, d.history, d.state, d.spec); err != nil {
@@ -149,7 +151,7 @@ func (d *deployment) act(ctx context.Context) error {
 	return err
 }
 
-// failAbandoned marks the newest revision as failed, in h too, if it has been pending for too long.
+// failAbandoned marks the newest revision as failed, in the cluster and in h, if it has been pending for too long.
 func (t *Target) failAbandoned(ctx context.Context, h revision.History, found state.State, spec Spec) error {
 	if !found.Abandoned {
 		return nil

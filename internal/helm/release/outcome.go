@@ -9,23 +9,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Action is what is done to a release.
+// Action is the operation that was carried out on a release.
 type Action string
 
-// The actions.
+// The values of Action.
 const (
 	None      Action = ""
 	Install   Action = "install"
 	Upgrade   Action = "upgrade"
-	Repair    Action = "repair" // drift is corrected, with no new revision
+	Repair    Action = "repair" // drifted objects are corrected, without a new revision
 	Rollback  Action = "rollback"
 	Uninstall Action = "uninstall"
 )
 
-// Outcome is what happened. It is true also beside an error.
+// Outcome describes what happened to a release. It is filled in even if the action failed.
 type Outcome struct {
 	Action   Action
-	Previous *revision.Revision // the newest one before, or nil
+	Previous *revision.Revision // the newest revision before the action, or nil
 	Drift    []mutation.Drift
 	sdk.Result
 }
@@ -34,7 +34,7 @@ func unchanged(h revision.History) Outcome {
 	return Outcome{Previous: h.Last(), Result: sdk.Result{Revision: h.Last()}}
 }
 
-// Releases describes the action, if there is one, for a report.
+// Releases describes the action for the report. It is empty if nothing changed.
 func (o Outcome) Releases() []mutation.Release {
 	named := cmp.Or(o.Revision, o.Previous)
 	if o.Action == None || !o.Changed || named == nil {
@@ -50,8 +50,8 @@ func (o Outcome) Releases() []mutation.Release {
 	return []mutation.Release{one}
 }
 
-// summarise journals a change that stands for a revision that changes no object, so that the diff still says what happens.
-// next is nil for an uninstall.
+// summarise adds a change of the release itself to the journal, for an action that changes no object. Without it, the
+// diff would be empty although a revision is made. next is nil for an uninstall.
 func (t *Target) summarise(previous, next *revision.Revision, reason string) error {
 	describe := func(rev *revision.Revision) object.Object {
 		if rev == nil {

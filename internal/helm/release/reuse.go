@@ -10,18 +10,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// Reuse says what becomes of the values of the previous revision.
+// Reuse selects what happens to the previous revision's values in an upgrade.
 type Reuse int
 
-// The ways, as helm upgrade has them.
+// The values of Reuse, which match the flags of helm upgrade.
 const (
 	ReuseIfNoneGiven Reuse = iota
 	Reset
-	ReuseAll       // also the previous chart's defaults
-	ResetThenReuse // only the user's
+	ReuseAll       // --reuse-values: also keeps the previous chart's defaults
+	ResetThenReuse // --reset-then-reuse-values: keeps only the user's values
 )
 
-// ReuseFor gives the precedence of helm's three flags.
+// ReuseFor returns the Reuse for helm's three flags, with helm's precedence.
 func ReuseFor(reset, reuse, resetThenReuse bool) Reuse {
 	switch {
 	case reset:
@@ -34,7 +34,8 @@ func ReuseFor(reset, reuse, resetThenReuse bool) Reuse {
 	return ReuseIfNoneGiven
 }
 
-// merge adds to an input what is reused of the previous revision. Unlike Helm, which drops a null on every other upgrade, it keeps one.
+// merge adds the reused values of the previous revision to a render's input. Unlike Helm, which drops a null on every
+// second upgrade, it keeps nulls.
 func (how Reuse) merge(input *render.Input, previous *revision.Revision) (err error) {
 	switch {
 	case how == Reset, how == ReuseIfNoneGiven && len(input.Values) > 0:

@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// RollBack makes a release what one of its revisions was. With 0, that is the last good one after a failure.
-// Of a Spec it takes what bears on how objects are written.
+// RollBack rolls a release back to the revision with the given number. Number 0 means the last successful revision, if
+// the newest has failed. Only the options of spec that affect how objects are written are used.
 func (t *Target) RollBack(ctx context.Context, number int, spec Spec) (Outcome, error) {
 	h, err := t.helm().WholeHistory(ctx)
 	outcome := unchanged(h)

@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// Spec is the release that should exist, and how to get there.
+// Spec describes the wanted release, and the options for installing or upgrading it.
 type Spec struct {
 	Chart                charts.Chart
 	Values               map[string]any
@@ -20,7 +20,7 @@ type Spec struct {
 
 	Drift               Drift
 	DriftIgnore         []drift.Ignore
-	RecoverPendingAfter time.Duration // 0 is never
+	RecoverPendingAfter time.Duration // 0 means never
 	Replace             bool          // install over a failed release instead of upgrading it
 	UpgradeCRDs         bool
 	sdk.Options
@@ -30,14 +30,15 @@ func (s Spec) policy() state.Policy {
 	return state.Policy{Force: s.Force, Replace: s.Replace, ReusesValues: s.Reuse != Reset, RecoverPendingAfter: s.RecoverPendingAfter}
 }
 
-// withoutWaits is for a rehearsal, in which nothing becomes ready and a failure leaves nothing to undo.
+// withoutWaits returns the Spec for a check against the plan. In that preview nothing becomes ready, and a failure
+// leaves nothing to roll back.
 func (s Spec) withoutWaits() Spec {
 	s.Wait = false
 	s.Atomic = false
 	return s
 }
 
-// Check refuses settings that contradict each other.
+// Check fails if options contradict each other.
 func (s Spec) Check() error {
 	switch {
 	case s.Force && s.ServerSide != "":
@@ -54,10 +55,10 @@ func (s Spec) Check() error {
 	return nil
 }
 
-// Drift says what to do about live objects that were deleted or edited since the release.
+// Drift selects what to do about objects that were edited or deleted since the release was deployed.
 type Drift string
 
-// The choices. The zero value does not look.
+// The values of Drift. The zero value means IgnoreDrift.
 const (
 	WarnOfDrift  Drift = "warn"
 	CorrectDrift Drift = "correct"

@@ -1,5 +1,5 @@
-// Package release installs, upgrades, rolls back and uninstalls Helm releases. It classifies the release's
-// state first, and then picks one action. A preview is the same code on another Store.
+// Package release installs, upgrades, rolls back and uninstalls Helm releases. It first classifies the release's state,
+// and then chooses one action. A preview runs the same code with a previewing Store.
 package release
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Target is one release in one cluster, whether or not it exists.
+// Target is one Helm release in one cluster. The release need not exist yet.
 type Target struct {
 	revision.Release
 
@@ -25,11 +25,11 @@ type Target struct {
 	warn  func(string)
 }
 
-// Opener returns the Store of a cluster, with the layers that the task calls for.
+// Opener returns the Store for a cluster, set up for the current task or command.
 type Opener func(*cluster.Config) (*store.Store, error)
 
-// Connect makes a Target without contacting the server. What credentials leave open, the HELM_*
-// variables fill in; an empty namespace is HELM_NAMESPACE or the context's.
+// Connect returns a Target without contacting the server. Credentials that are not given are taken from the HELM_*
+// variables. An empty namespace means HELM_NAMESPACE, or else the kubeconfig context's namespace.
 func Connect(home *home.Home, credentials cluster.Credentials, open Opener, namespace, name string) (*Target, error) {
 	env := home.Settings
 	c := &credentials
@@ -68,8 +68,8 @@ func (t *Target) fail(ctx context.Context, err error) error {
 	return fmt.Errorf("%s: %s", t, message)
 }
 
-// withoutHistory ends the work on a release whose history could not be read. A read-only preview goes on without a
-// release that the user may not read, and cannot call it unchanged.
+// withoutHistory handles a failure to read the release's history. A read-only preview skips a release whose Secrets the
+// user may not read, and reports it as changed because it cannot be proven unchanged.
 func (t *Target) withoutHistory(ctx context.Context, outcome Outcome, err error) (Outcome, error) {
 	if t.store.SkipIfSecretsForbidden(mutation.ReleaseObject(t.Namespace, t.Name, 0, "").Ref(), err) {
 		outcome.Changed = true
@@ -88,14 +88,14 @@ func (t *Target) Last(ctx context.Context) (*revision.Revision, error) {
 	return h.Last(), t.fail(ctx, err)
 }
 
-// History returns every stored revision, the newest first.
+// History returns every stored revision, newest first.
 func (t *Target) History(ctx context.Context) (revision.History, error) {
 	h, err := t.helm().WholeHistory(ctx)
 	return h, t.fail(ctx, err)
 }
 
-// rehearse does some work under a plan's guard without writing, since a release that the guard
-// stopped halfway would be left failed.
+// rehearse checks work against the approved plan before any of it is written. If the guard refused a write halfway, the
+// release would be left failed.
 func (t *Target) rehearse(work func(*Target) (Outcome, error)) error {
 	err := t.store.Rehearse(func(dry *store.Store) error {
 		_, err := work(&Target{Release: t.Release, store: dry, warn: func(string) {}})

@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// Filter picks tests by name, as helm test's --filter does.
+// Filter selects a release's tests by name, like helm test --filter.
 type Filter struct{ Only, Except []string }
 
 func (f Filter) picks(hook *helm.Hook) bool {
@@ -23,7 +23,7 @@ func (f Filter) picks(hook *helm.Hook) bool {
 		(len(f.Only) == 0 || slices.Contains(f.Only, hook.Name))
 }
 
-// check refuses a name that no test has, which would otherwise pass without testing anything.
+// check fails if the filter names a test that does not exist. Otherwise the task would pass without testing anything.
 func (f Filter) check(hooks []*helm.Hook) error {
 	var names []string
 	for _, hook := range hooks {
@@ -39,7 +39,7 @@ func (f Filter) check(hooks []*helm.Hook) error {
 	return nil
 }
 
-// Test runs the release's tests, and returns them with their outcomes; see [sdk.Client.Test].
+// Test runs the release's tests and returns them with their results; see [sdk.Client.Test].
 func (t *Target) Test(ctx context.Context, filter Filter, timeout time.Duration) ([]*helm.Hook, Outcome, error) {
 	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)

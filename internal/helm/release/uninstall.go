@@ -7,7 +7,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/state"
 )
 
-// Remove uninstalls the release if it is installed. The history of one that is not stays as it is.
+// Remove uninstalls the release if it is installed. The kept history of an already uninstalled release is left alone.
 func (t *Target) Remove(ctx context.Context, spec Spec) (Outcome, error) {
 	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)

@@ -17,7 +17,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Discover reads the cluster's .Capabilities, unless that is done.
+// Discover reads the cluster's version and APIs for .Capabilities. It does nothing the second time.
 func (r *Renderer) Discover(ctx context.Context) error {
 	if r.Discovered != nil {
 		return nil
@@ -41,7 +41,7 @@ func (r *Renderer) Discover(ctx context.Context) error {
 	return nil
 }
 
-// Capabilities returns a copy of what a render sees as .Capabilities.
+// Capabilities returns a copy of what templates see as .Capabilities.
 func (r *Renderer) Capabilities() *common.Capabilities {
 	capabilities := cmp.Or(r.Discovered, common.DefaultCapabilities).Copy()
 	capabilities.APIVersions = slices.Clone(capabilities.APIVersions)
@@ -51,8 +51,8 @@ func (r *Renderer) Capabilities() *common.Capabilities {
 	return capabilities
 }
 
-// offlineCapabilities are what Helm 3.19 assumes where there is no cluster to ask, or for a chart
-// that needs a later Kubernetes, what Helm 4 does.
+// offlineCapabilities returns the .Capabilities for rendering without a cluster. They are Helm 3.19's, or Helm 4's if
+// the chart requires a newer Kubernetes.
 func offlineCapabilities(c *chart.Chart) *common.Capabilities {
 	const version = "v1.34.0"
 	if wanted := c.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version) {
@@ -71,9 +71,9 @@ func offlineCapabilities(c *chart.Chart) *common.Capabilities {
 	}
 }
 
-// apiVersions lists what a chart may ask for. An API that is registered but down counts as present,
-// or an upgrade would delete the objects that depend on it. Its kinds cannot be discovered, so each
-// word that could be one counts, in the texts that name its group.
+// apiVersions returns the entries of .Capabilities.APIVersions. An aggregated API that is down counts as present, or an
+// upgrade would delete the objects that are conditional on it. Its kinds cannot be discovered, so every capitalised
+// word in a chart file that mentions its group is listed as a kind.
 func apiVersions(catalog *cluster.Catalog, texts func() [][]byte) common.VersionSet {
 	var versions common.VersionSet
 	for _, served := range slices.Concat(catalog.Resources, catalog.Subresources) {
@@ -95,7 +95,7 @@ func apiVersions(catalog *cluster.Catalog, texts func() [][]byte) common.Version
 	return slices.Compact(versions)
 }
 
-// texts returns all that a template could take the name of an API from.
+// texts returns the values and chart files, which are all the places where a template could get an API's name.
 func (i Input) texts() [][]byte {
 	texts := [][]byte{object.Canonical([]any{i.Values, i.Defaults})}
 	charts.Walk(i.Chart.Chart, func(c *chart.Chart) {
@@ -106,7 +106,7 @@ func (i Input) texts() [][]byte {
 	return texts
 }
 
-// NeedsCapabilities is false only if no template can name them, also through tpl.
+// NeedsCapabilities reports whether a template could use .Capabilities, including through tpl and the values.
 func (i Input) NeedsCapabilities() bool {
 	const word = "Capabilities"
 	needs := bytes.Contains(object.Canonical([]any{i.Values, i.Defaults}), []byte(word))

@@ -14,11 +14,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// digestLabel holds "FORMAT.REVISION.HASH" on the record of a revision. The helm command copies labels
-// to the revisions that it makes, so one that names another revision says nothing.
+// digestLabel is a label on a revision's record, with the value FORMAT.REVISION.HASH. The helm command copies labels to
+// later revisions, so a digest that names another revision is ignored.
 const digestLabel = "hawser.dev/digest"
 
-// The formats. Hawser 0.1.0 rendered by Helm 4's rules, and left nulls out of its digest.
+// The versions of the digest. Hawser 0.1.0 wrote v1: it rendered by Helm 4's rules and left nulls out of the hash.
 const (
 	digestFormat      = "v2"
 	firstDigestFormat = "v1"
@@ -26,7 +26,7 @@ const (
 
 func digestPrefix(format string, number int) string { return fmt.Sprintf("%s.%d.", format, number) }
 
-// digestOf returns a revision's own digest, if it has one in that format.
+// digestOf returns a revision's digest in the given format, or "" if it has none of its own.
 func digestOf(rev *revision.Revision, format string) string {
 	if label := rev.Labels[digestLabel]; strings.HasPrefix(label, digestPrefix(format, rev.Version)) {
 		return label
@@ -34,15 +34,16 @@ func digestOf(rev *revision.Revision, format string) string {
 	return ""
 }
 
-// Labels returns the labels for the record of the revision with a number.
+// Labels returns the labels to store with the revision of this number.
 func (i Input) Labels(number int) map[string]string {
 	return map[string]string{digestLabel: i.digest(digestFormat, number)}
 }
 
-// MayHaveHelm4Nulls is false for a revision that is known to have been rendered by Helm 3's rules.
+// MayHaveHelm4Nulls reports whether a revision may have been rendered with Helm 4's handling of null values. It is
+// false only for a revision with a v2 digest.
 func MayHaveHelm4Nulls(rev *revision.Revision) bool { return digestOf(rev, digestFormat) == "" }
 
-// digest covers all that a render can read of the chart, its subcharts and the values.
+// digest hashes everything that a render can read from the chart, its subcharts and the values.
 func (i Input) digest(format string, number int) string {
 	files := readsFiles(i.Chart.Chart)
 	normal := charts.AsStored
@@ -59,8 +60,8 @@ func (i Input) digest(format string, number int) string {
 	return fmt.Sprintf("%s%x", digestPrefix(format, number), sum[:20])
 }
 
-// Made reports whether a revision was made from this chart. Without a digest, only the top
-// chart can be compared: a stored release has no subcharts.
+// Made reports whether a stored revision was made from this chart and these values. Without a digest only the top-level
+// chart can be compared, because Helm does not store subcharts.
 func (i Input) Made(stored *revision.Revision) bool {
 	for _, format := range []string{digestFormat, firstDigestFormat} {
 		if label := digestOf(stored, format); label != "" {
@@ -74,7 +75,7 @@ func (i Input) Made(stored *revision.Revision) bool {
 }
 
 func effective(c *chart.Chart, values map[string]any) map[string]any {
-	merged, _ := charts.WithDefaults(c, values) // A render reports the same fault.
+	merged, _ := charts.WithDefaults(c, values) // Rendering the chart reports the same error.
 	return withoutNulls(merged)
 }
 
@@ -84,7 +85,7 @@ func withoutNulls(values map[string]any) map[string]any {
 	return values
 }
 
-// sources returns the hash of each template, and of each other file if templates read those.
+// sources returns the hash of each template and, if templates use .Files, of each other file.
 func sources(c *chart.Chart, withFiles bool) map[string]any {
 	files := c.Templates
 	if withFiles {

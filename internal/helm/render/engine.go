@@ -21,10 +21,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 )
 
-// rendering is one run of Helm's template engine. Helm 4's actions would give it other values than
-// Helm 3's do, and would order and post-render its output differently, so it is run from here.
+// rendering is one run of Helm's template engine. Hawser calls the engine directly, because Helm 4's actions merge
+// values, order documents and post-render differently from Helm 3's.
 type rendering struct {
-	chart        *chart.Chart // loses its disabled subcharts
+	chart        *chart.Chart // rendering removes its disabled subcharts
 	values       map[string]any
 	release      common.ReleaseOptions
 	capabilities *common.Capabilities
@@ -33,7 +33,7 @@ type rendering struct {
 	helm4Nulls   bool
 }
 
-// files returns the output of each template, and apart from those the chart's notes.
+// files renders the chart. It returns each template's output by file name, and NOTES.txt separately.
 func (r rendering) files(ctx context.Context) (files map[string]string, notes string, err error) {
 	scope, err := r.scope()
 	if err != nil {
@@ -50,7 +50,7 @@ func (r rendering) files(ctx context.Context) (files map[string]string, notes st
 	return files, notes, err
 }
 
-// scope returns what a template sees as its dot.
+// scope returns the top-level object that templates see, with .Values, .Release and so on.
 func (r rendering) scope() (common.Values, error) {
 	if err := chartutil.ProcessDependencies(r.chart, r.values); err != nil {
 		return nil, err
@@ -72,13 +72,14 @@ func (r rendering) scope() (common.Values, error) {
 	return scope, nil
 }
 
-// sortFiles returns the documents of rendered files as Helm 3 orders and trims them.
+// sortFiles splits rendered files into documents and hooks, ordered and trimmed as Helm 3 does.
 func sortFiles(files map[string]string) ([]Rendered, []*helm.Hook, error) {
 	split := map[string]string{}
 	for name, content := range files {
 		split[name] = splitAsHelm3(content)
 	}
-	// Helm 4 puts webhooks before the custom resources that they would refuse while they start.
+	// Helm 4 installs webhook configurations before custom resources, which the webhooks then reject while their server
+	// starts. Helm 3's order is kept.
 	order := slices.DeleteFunc(slices.Clone(releaseutil.InstallOrder), func(kind string) bool {
 		return strings.HasSuffix(kind, "WebhookConfiguration")
 	})
@@ -93,7 +94,8 @@ func sortFiles(files map[string]string) ([]Rendered, []*helm.Hook, error) {
 	return documents, hooks, err
 }
 
-// keptMarker hides from Helm 4 the second of two "---" in a row, which Helm 3 leaves in the document.
+// keptMarker temporarily replaces the second of two consecutive "---" lines. Helm 3 leaves that line in the document,
+// and Helm 4 would drop it.
 const keptMarker = "#hawser---"
 
 var (
@@ -101,7 +103,7 @@ var (
 	leadingMarker  = regexp.MustCompile(`^---(\r?\n|$)`)
 )
 
-// splitAsHelm3 respells a file so that Helm 4 finds in it the documents that Helm 3 does.
+// splitAsHelm3 rewrites a file's document separators so that Helm 4 splits it into the same documents as Helm 3.
 func splitAsHelm3(content string) string {
 	documents := helm3Separator.Split(strings.TrimSpace(content), -1)
 	for i, document := range documents {

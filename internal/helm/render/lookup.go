@@ -13,24 +13,24 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// lookups answers a chart's lookup function. It asks the server once for each question, so that
-// several renders see the same cluster, and needs no discovery for a built-in kind.
+// lookups implements a chart's lookup function. It caches each result, so that several renders see the same cluster,
+// and it needs no discovery for built-in kinds.
 type lookups struct {
 	store   *store.Store
-	planned []revision.Document // what the run writes before the release's own objects
+	planned []revision.Document // the objects that are written before the release's own, such as crds/
 	answers map[question][]object.Object
 }
 
-// question is the arguments of one lookup.
+// question holds the arguments of one call of lookup.
 type question struct{ apiVersion, kind, namespace, name string }
 
-// Expect lets the renders see objects that the run will write first, as an install does its crds/.
-// It must be called before the first render.
+// Expect makes renders see objects that will be written before the release's own, such as an install's crds/. It must
+// be called before the first render.
 func (r *Renderer) Expect(planned []revision.Document) { r.lookups.planned = planned }
 
 type lookupFunc = func(apiVersion, kind, namespace, name string) (map[string]any, error)
 
-// function returns lookup itself, to which the objects that hidden picks do not exist.
+// function returns the lookup function for templates. Objects for which hidden returns true are treated as missing.
 func (l *lookups) function(ctx context.Context, hidden func(object.Object) bool) lookupFunc {
 	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 		found, err := l.find(ctx, question{apiVersion, kind, namespace, name})
@@ -42,7 +42,7 @@ func (l *lookups) function(ctx context.Context, hidden func(object.Object) bool)
 		items := []any{}
 		for _, o := range found {
 			if !hidden(o) {
-				items = append(items, map[string]any(o.Copy())) // A template may change it.
+				items = append(items, map[string]any(o.Copy())) // Each template gets a copy, because it may modify the object.
 			}
 		}
 		switch {
@@ -84,7 +84,8 @@ func (l *lookups) find(ctx context.Context, q question) ([]object.Object, error)
 	return found, nil
 }
 
-// WithLookupsEdited returns a Renderer to which lookup gives edited copies of what it has found so far.
+// WithLookupsEdited returns a Renderer whose lookup returns edited copies of the objects that have been looked up so
+// far.
 func (r *Renderer) WithLookupsEdited(edit func(object.Object)) *Renderer {
 	other := *r
 	other.lookups = &lookups{store: r.store, planned: r.lookups.planned, answers: map[question][]object.Object{}}
@@ -99,7 +100,7 @@ func (r *Renderer) WithLookupsEdited(edit func(object.Object)) *Renderer {
 	return &other
 }
 
-// ForeignLookups returns the objects that lookup has found so far, apart from the release's own.
+// ForeignLookups returns the objects that have been looked up so far, except those that belong to the release.
 func (r *Renderer) ForeignLookups() []object.Object {
 	return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(r.lookups.answers))...), r.isOwn)
 }

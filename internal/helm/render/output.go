@@ -10,16 +10,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Output is the objects and hooks of a revision, ready to be compared.
+// Output holds the parsed objects and hooks of a revision, normalised for comparison.
 type Output []Keyed
 
-// Keyed is an object with the key that identifies it in its Output.
+// Keyed is a rendered object, with a key that is unique within its Output.
 type Keyed struct {
 	Key string
 	object.Object
 }
 
-// OutputOf returns the Output of any revision of the release.
+// OutputOf parses a revision's manifest and hooks into an Output.
 func (r *Renderer) OutputOf(rev *revision.Revision) (Output, error) {
 	documents, err := revision.Parse("", rev.Manifest, true)
 	if err != nil {
@@ -32,7 +32,7 @@ func (r *Renderer) OutputOf(rev *revision.Revision) (Output, error) {
 		r.store.Secrets.Learn(d.Object)
 		decodeData(d.Object)
 		key := r.Release.Key(d.Object)
-		for seen[key] { // hooks for different events may share a name
+		for seen[key] { // Hooks for different events may have the same name.
 			key += "+"
 		}
 		seen[key] = true
@@ -43,7 +43,7 @@ func (r *Renderer) OutputOf(rev *revision.Revision) (Output, error) {
 	return out, err
 }
 
-// decodeData lets a Secret's files be compared as text.
+// decodeData decodes a Secret's base64 values, so that they can be compared line by line.
 func decodeData(o object.Object) {
 	o.FoldStringData()
 	if o.GroupKind() != object.Secret {
@@ -56,7 +56,8 @@ func decodeData(o object.Object) {
 	}
 }
 
-// RenderAny renders the first case that the chart accepts. A chart may refuse, say, an upgrade that cannot find its password.
+// RenderAny tries each case in turn, and returns the first render that succeeds. A chart may fail on purpose, for
+// example in an upgrade that cannot look up its password.
 func (r *Renderer) RenderAny(ctx context.Context, cases ...Case) (rev *revision.Revision, err error) {
 	for _, s := range cases {
 		if rev, err = r.Render(ctx, s); err == nil {
@@ -66,7 +67,7 @@ func (r *Renderer) RenderAny(ctx context.Context, cases ...Case) (rev *revision.
 	return rev, err
 }
 
-// Output returns the Output of RenderAny.
+// Output renders like RenderAny, and parses the result.
 func (r *Renderer) Output(ctx context.Context, cases ...Case) (Output, error) {
 	rev, err := r.RenderAny(ctx, cases...)
 	if err != nil {

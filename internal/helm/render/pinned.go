@@ -13,12 +13,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// PinnedFunctions returns the template functions of the first of two renders, or with second those of the other.
-// Left to chance, two renders could agree on the day or on a small random number. With these they are sure to differ.
+// PinnedFunctions returns replacements for the template functions that are random or read the clock. The set with
+// second == true always gives different results from the other set. Two ordinary renders could agree by chance, on
+// today's date or on a small random number.
 func PinnedFunctions(second bool) template.FuncMap {
 	letter := "a"
 	digit := "1"
-	sign := "^" // A real draw of randAscii may hold a space, which a sample of letters would rule out.
+	sign := "^" // The real randAscii can return spaces and punctuation, so the sample must not be only letters.
 	shift := time.Duration(0)
 	if second {
 		letter = "b"
@@ -67,17 +68,18 @@ func PinnedFunctions(second bool) template.FuncMap {
 	}
 }
 
-// FirstCases are the cases for the first of two renders that are to show which output varies.
+// FirstCases returns the cases for the first of the two renders that reveal which parts of a chart's output vary.
 func FirstCases(number int) []Case {
 	return []Case{{Revision: number, Functions: PinnedFunctions(false)}, {Revision: number}}
 }
 
-// SecondCases differ from FirstCases in all that varies between two runs with the same inputs.
+// SecondCases returns the cases for the second render. They differ from FirstCases in everything that can vary between
+// two runs with the same chart and values.
 func SecondCases(number int) []Case {
 	if number > 1 {
 		number++
 	}
-	// What a chart looks up of its own objects was not there when they were made.
+	// The release's own objects are hidden from lookup, because they did not exist when the release was first rendered.
 	return []Case{
 		{Revision: number, Functions: PinnedFunctions(true), HelmVersion: "v4.999.0", OwnHidden: true},
 		{Revision: number, Functions: PinnedFunctions(true), HelmVersion: "v4.999.0"},
@@ -85,7 +87,7 @@ func SecondCases(number int) []Case {
 	}
 }
 
-// RepeatableCase is the first of FirstCases, with the functions that salt or encrypt their arguments made repeatable too.
+// RepeatableCase is like the first of FirstCases, but also makes the salting and encrypting functions deterministic.
 func RepeatableCase(number int) Case {
 	functions := PinnedFunctions(false)
 	digest := func(arguments ...string) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, arguments))) }

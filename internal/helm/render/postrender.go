@@ -16,8 +16,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// assemble gives a revision the manifest and the hooks that are in rendered files. An executable
-// post-renderer gets the manifest's very text, and its output is kept as it is, as in Helm 3.
+// assemble sets a revision's manifest and hooks from the rendered files. As in Helm 3, an executable post-renderer
+// receives the exact manifest, and its output is stored unchanged.
 func (w watchedRenderer) assemble(ctx context.Context, rev *revision.Revision, files map[string]string) error {
 	if w.IsPlugin {
 		return w.runAsInHelm4(ctx, rev, files)
@@ -40,19 +40,21 @@ func (w watchedRenderer) assemble(ctx context.Context, rev *revision.Revision, f
 	return nil
 }
 
-// watchedRenderer learns the secrets that a failing post-renderer might print.
+// watchedRenderer wraps a post-renderer, and registers the Secrets in its input so that they are masked if it fails and
+// prints them.
 type watchedRenderer struct {
 	charts.PostRenderer
 	secrets *secret.Set
 }
 
 func (w watchedRenderer) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) {
-	documents, _ := revision.Parse("", manifests.String(), false) // Helm has parsed them.
+	documents, _ := revision.Parse("", manifests.String(), false) // Helm has already parsed them.
 	w.secrets.Learn(revision.Objects(documents)...)
 	return w.Renderer.Run(manifests)
 }
 
-// runAsInHelm4 leaves a plugin to Helm's own dry run, of a chart whose templates only quote the files.
+// runAsInHelm4 runs a post-renderer plugin through Helm 4's own dry run, with a chart whose templates just output the
+// rendered files.
 func (w watchedRenderer) runAsInHelm4(ctx context.Context, rev *revision.Revision, files map[string]string) error {
 	quoted := &chart.Chart{Metadata: &chart.Metadata{Name: rev.Chart.Name()}}
 	for name, content := range files {

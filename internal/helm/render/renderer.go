@@ -1,4 +1,4 @@
-// Package render turns a chart and values into a revision, as Helm 3 does. It reads the cluster, and writes nothing.
+// Package render renders a chart and values into a revision, as Helm 3 does. It reads the cluster but never writes.
 package render
 
 import (
@@ -18,44 +18,44 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Input is what a release is rendered from.
+// Input holds the chart, values and options from which a release is rendered.
 type Input struct {
 	Release revision.Release
 	Chart   charts.Chart
-	Values  map[string]any // the user's, with those that are reused
+	Values  map[string]any // the user's values, including those reused from the previous revision
 	// Defaults, if set, replaces the chart's own values, as --reuse-values does.
 	Defaults     map[string]any
 	PostRenderer charts.PostRenderer
 	SkipSchema   bool
-	Helm4Nulls   bool // only to recognise a revision that Helm 4's rules made
+	Helm4Nulls   bool // treat nulls as Helm 4 does; only used to recognise an older revision
 }
 
-// Renderer renders one Input as often as it is asked. Each render sees the same cluster.
+// Renderer renders one Input any number of times. Every render sees the same lookup results and capabilities.
 type Renderer struct {
 	Input
-	// ReadClock is set once a render with a pinned time has asked for it.
+	// ReadClock is set once a template has called the pinned now function.
 	ReadClock bool
-	// Discovered is the cluster's .Capabilities, once Discover has read them.
+	// Discovered holds the cluster's .Capabilities once Discover has read them.
 	Discovered *common.Capabilities
 
 	store   *store.Store
 	lookups *lookups
 }
 
-// New returns a Renderer that only reads from a Store.
+// New returns a Renderer that reads the cluster through s.
 func New(s *store.Store, input Input) *Renderer {
 	return &Renderer{Input: input, store: s, lookups: &lookups{store: s, answers: map[question][]object.Object{}}}
 }
 
-// Case is the circumstances of one render.
+// Case holds the settings that vary between renders of the same Input.
 type Case struct {
-	Revision    int // 1 is an install
+	Revision    int // the value of .Release.Revision; 1 means an install
 	Functions   template.FuncMap
 	OwnHidden   bool // lookup does not see the release's own objects
 	HelmVersion string
 }
 
-// copies returns a chart and values that Helm may change.
+// copies returns copies of the chart and the values, because Helm modifies both while it renders.
 func (i Input) copies() (*chart.Chart, map[string]any, error) {
 	c, err := i.Chart.Copy()
 	if err == nil && i.Defaults != nil {
@@ -73,7 +73,7 @@ func (i Input) EnabledChart() (*chart.Chart, error) {
 	return c, chartutil.ProcessDependencies(c, values)
 }
 
-// Render returns the revision that the chart gives. It costs no request but the chart's lookups.
+// Render renders the chart into a revision. It sends no requests except for the chart's lookups.
 func (r *Renderer) Render(ctx context.Context, s Case) (*revision.Revision, error) {
 	c, values, err := r.copies()
 	if err != nil {
@@ -116,7 +116,7 @@ func (r *Renderer) Render(ctx context.Context, s Case) (*revision.Revision, erro
 	return rev, nil
 }
 
-// isOwn reports whether a live object is the release's, or may be one of its hooks.
+// isOwn reports whether a live object belongs to the release, or is a hook that may belong to it.
 func (r *Renderer) isOwn(o object.Object) bool {
 	return r.Release.Owns(o) || o.Annotation(object.HelmHook) != ""
 }

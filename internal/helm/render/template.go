@@ -15,18 +15,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Template is a render that needs no cluster, as helm template does it.
+// Template renders a chart without a cluster, like helm template.
 type Template struct {
 	Name, Namespace string
 	Chart           charts.Chart
 	Values          map[string]any
 	IncludeCRDs     bool
 	NoHooks         bool
-	Secrets         *secret.Set // learns what an error might quote
-	ShowOnly        []string    // patterns of paths inside the chart
+	Secrets         *secret.Set // collects the values that must be masked if an error quotes them
+	ShowOnly        []string    // patterns for the chart files to output, like --show-only
 }
 
-// Rendered is one document, and the chart file that gave it.
+// Rendered is one rendered document, with the chart file that it came from.
 type Rendered struct{ Source, Text string }
 
 // String returns the document as helm template prints it.
@@ -34,7 +34,7 @@ func (r Rendered) String() string { return sourceMark + r.Source + "\n" + r.Text
 
 const sourceMark = "---\n# Source: "
 
-// Render returns the documents in Helm's order.
+// Render returns the rendered documents in Helm's order.
 func (t Template) Render(ctx context.Context) ([]Rendered, error) {
 	c, err := t.Chart.Copy()
 	if err != nil {
@@ -88,7 +88,8 @@ func (t Template) selected(all []Rendered) ([]Rendered, error) {
 	return shown, nil
 }
 
-// WriteRendered saves documents under a folder, each in the file that its source names.
+// WriteRendered saves documents under a folder, each in a file named after its chart file, like helm template
+// --output-dir.
 func WriteRendered(dir string, documents []Rendered) error {
 	files := map[string]string{}
 	for _, r := range documents {

@@ -6,7 +6,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// NoteUnknown tells a plan that is being made which fields of a revision differ on every run.
+// NoteUnknown renders the chart twice to find the fields that differ on every run, and marks them in the plan as known
+// only when applied. It does nothing unless a plan is being made.
 func (r *Renderer) NoteUnknown(ctx context.Context, number int) {
 	if r.store.Unknown == nil {
 		return
@@ -14,15 +15,16 @@ func (r *Renderer) NoteUnknown(ctx context.Context, number int) {
 	found := r.store.Unknown.Set
 	first, err := r.Output(ctx, FirstCases(number)...)
 	if err != nil {
-		return // The run's own render says why.
+		return // The real render reports the error.
 	}
-	// What earlier tasks drew at random reaches this chart through its values and its lookups.
+	// Random values from earlier tasks reach this chart through its values and lookups, so those are altered in the
+	// second render.
 	other := r.WithLookupsEdited(func(answer object.Object) { found.Perturb([]any{answer["data"], answer["spec"]}) })
 	other.Values = object.Object(r.Values).Copy()
 	found.Perturb(other.Values)
 	secondCases := []Case{{Revision: number, Functions: PinnedFunctions(true)}, {Revision: number}}
 	second, err := other.Output(ctx, secondCases...)
-	if err != nil { // The chart may check the form of a value.
+	if err != nil { // The chart may reject an altered value, so the second render is repeated with the original values.
 		second, _ = r.Output(ctx, secondCases...)
 	}
 	for i := range min(len(first), len(second)) {

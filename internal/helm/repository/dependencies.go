@@ -10,8 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
-// PrepareForDependencies readies the cache for Helm's dependency update, and returns the repositories
-// file to give it. In a preview that file also has what earlier tasks would have added.
+// PrepareForDependencies prepares the index cache for helm dependency update, and returns the path of the repositories
+// file to use. In a preview, that file includes the repositories that earlier tasks would have added.
 func PrepareForDependencies(ctx context.Context, h *home.Home) (path string, err error) {
 	if err := h.EnsureCache(); err != nil {
 		return "", err
@@ -20,10 +20,11 @@ func PrepareForDependencies(ctx context.Context, h *home.Home) (path string, err
 	if err != nil {
 		return "", err
 	}
-	// Of the repositories with one URL, Helm 4 updates only the last, but may read the index of any.
+	// If several repositories have the same URL, Helm 4 updates only the last one's index but may read any of them. So
+	// the others are updated here.
 	for i, entry := range file.Repositories {
 		if slices.ContainsFunc(file.Repositories[i+1:], func(later *repo.Entry) bool { return SameURL(later.URL, entry.URL) }) {
-			_ = downloadIndex(ctx, h, entry) // As in Helm, the cached index serves if this fails.
+			_ = downloadIndex(ctx, h, entry) // As in Helm, the cached index is used if this fails.
 		}
 	}
 	if len(h.Remembered(previewPrefix)) == 0 {

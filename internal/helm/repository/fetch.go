@@ -17,8 +17,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
-// UpdateAll downloads every repository's index. As in Helm 3, one that cannot be reached
-// is only a warning, since the task may not need it.
+// UpdateAll downloads every repository's index. As in Helm 3, an unreachable repository only causes a warning, because
+// the task may not need it.
 func UpdateAll(ctx context.Context, h *home.Home) error {
 	if h.UseShadow(true) != nil || !h.WritesRepositories() {
 		h.MarkIndexesStale()
@@ -45,7 +45,7 @@ func UpdateAll(ctx context.Context, h *home.Home) error {
 	return context.Cause(ctx)
 }
 
-// Find downloads a repository's index, and returns the URL and the exact version of a chart in it.
+// Find downloads a repository's index, and returns the URL and exact version of a chart in it.
 func Find(
 	ctx context.Context, h *home.Home, entry *repo.Entry, client download.Client, name, version string,
 ) (address, exactVersion string, err error) {
@@ -68,7 +68,7 @@ func Find(
 	return address, found.Version, err
 }
 
-// fetchIndex returns a repository's index as text.
+// fetchIndex downloads a repository's index.yaml without parsing it.
 func fetchIndex(ctx context.Context, h *home.Home, entry *repo.Entry, client download.Client) (*repo.ChartRepository, []byte, error) {
 	repository, err := repo.NewChartRepository(entry, client.Getters(ctx, h.Settings))
 	var address string
@@ -91,12 +91,12 @@ func notARepository(entry *repo.Entry, cause error) error {
 	return fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", entry.URL, cause)
 }
 
-// fetched is a getter whose download is done.
+// fetched is a Helm getter that returns content which has already been downloaded.
 type fetched []byte
 
 func (f fetched) Get(string, ...getter.Option) (*bytes.Buffer, error) { return bytes.NewBuffer(f), nil }
 
-// downloadIndex has Helm check and save an index, unless it is the one in the cache.
+// downloadIndex downloads a repository's index and, unless it equals the cached index, lets Helm validate and cache it.
 func downloadIndex(ctx context.Context, h *home.Home, entry *repo.Entry) error {
 	repository, index, err := fetchIndex(ctx, h, entry, ClientFor(h, download.TLS{}, entry))
 	if err != nil {

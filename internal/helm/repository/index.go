@@ -17,11 +17,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
-// Parsing an index of 10 MB takes over a second. So Helm is given an excerpt, cut from the text of
-// the real one each time. Where that does not hold the chart, or the chart's entries are not in the
-// plain form that Helm writes, Helm gets the whole.
+// Parsing a 10 MB repository index takes over a second. So this file cuts the entry of the wanted chart out of the
+// index's text, and Helm parses only that. If the chart is not found that way, or the index is not in the plain layout
+// that Helm writes, Helm parses the whole index.
 
-// excerpt returns an index with only the version of a chart that Helm would choose, or nil.
+// excerpt returns a small index with only the chart version that Helm would choose, or nil if it cannot be cut out
+// safely.
 func excerpt(index []byte, name, version string) []byte {
 	if bytes.HasPrefix(bytes.TrimSpace(index), []byte("{")) {
 		var whole struct{ Entries map[string]json.RawMessage }
@@ -59,13 +60,14 @@ type indexItem struct {
 }
 
 var (
-	// plainVersion is a text with no escapes. Unquoted, 1.10 would be a number.
+	// plainVersion matches a version that is certainly a plain YAML string. An unquoted 1.10, for example, would be a
+	// number.
 	plainVersion = regexp.MustCompile(`^("[\w.+-]+"|'[\w.+-]+'|(v|\d+\.\d+[.+-])[\w.+-]+)\n?$`)
-	// nextKey is another chart's name, or a field of the index.
+	// nextKey matches the line that ends a chart's entries: another chart's name, or a top-level field of the index.
 	nextKey = regexp.MustCompile(`^(  )?["']?\w[^:]*:\s`)
 )
 
-// listItems returns the items of the YAML list that a text begins with, or nil unless it is sure of them all.
+// listItems splits the YAML list at the start of text into its items. It returns nil if any line is not understood.
 func listItems(text []byte) (items []indexItem) {
 	indent := len(text) - len(bytes.TrimLeft(text, " "))
 	mark := strings.Repeat(" ", indent) + "- "
@@ -93,13 +95,14 @@ func listItems(text []byte) (items []indexItem) {
 	if slices.ContainsFunc([]string{"\r", "\u0085", "\u2028", "\u2029"}, hasBreak) {
 		return nil
 	}
-	if _, err := yaml.YAMLToJSON(text[start:end]); err != nil { // What looked like the next key may lie in quotes.
+	// The last item is parsed as a check, because the line that seemed to end the list may be inside a quoted string.
+	if _, err := yaml.YAMLToJSON(text[start:end]); err != nil {
 		return nil
 	}
 	return items
 }
 
-// read takes a line of an item without the item's indentation, and reports whether it is understood.
+// read processes one unindented line of an index entry, and reports whether it was understood.
 func (item *indexItem) read(line []byte) bool {
 	version, isVersion := bytes.CutPrefix(line, []byte("version: "))
 	if !isVersion {
@@ -110,7 +113,8 @@ func (item *indexItem) read(line []byte) bool {
 	return isFirst && plainVersion.Match(version)
 }
 
-// lookUp finds a chart's version in the text of an index, and returns the file that holds it.
+// lookUp finds a chart version in an index's text. It also returns the text that it was found in: the excerpt or the
+// whole index.
 func lookUp(h *home.Home, index []byte, name, version string) (found *repo.ChartVersion, holder []byte, err error) {
 	dir, err := h.TempDir()
 	if err != nil {

@@ -8,13 +8,13 @@ import (
 
 const previewPrefix = "repository/"
 
-// Remember notes that a preview would have added a repository or, with a nil entry, removed it.
+// Remember records that a preview would have added a repository, or removed it if entry is nil.
 func Remember(h *home.Home, name string, entry *repo.Entry) { h.Remember(previewPrefix+name, entry) }
 
-// IsRemembered reports whether an earlier task of a preview would have added or removed a repository.
+// IsRemembered reports whether an earlier task of the preview would have added or removed the repository.
 func IsRemembered(h *home.Home, name string) bool { return h.Recall(previewPrefix+name, new(any)) }
 
-// withRemembered gives a file the repositories that it would have by now.
+// withRemembered applies the previewed additions and removals to a repositories file in memory.
 func withRemembered(h *home.Home, file *repo.File) *repo.File {
 	for _, name := range h.Remembered(previewPrefix) {
 		var entry *repo.Entry

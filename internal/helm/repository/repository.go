@@ -1,4 +1,4 @@
-// Package repository keeps Helm's repositories file and the cached indexes, and finds charts in them.
+// Package repository manages Helm's repositories file and the cached repository indexes, and finds charts in them.
 package repository
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
 )
 
-// load reads the repositories file. A file that is missing or out of reach has no repositories.
+// load reads the repositories file. A missing or inaccessible file counts as empty.
 func load(h *home.Home) (*repo.File, error) {
 	path := h.Settings.RepositoryConfig
 	file := repo.NewFile()
@@ -35,7 +35,7 @@ func load(h *home.Home) (*repo.File, error) {
 	return withRemembered(h, file), nil
 }
 
-// Get returns the repository with a name, or nil.
+// Get returns the repository with this name, or nil.
 func Get(h *home.Home, name string) (*repo.Entry, error) {
 	file, err := load(h)
 	if err != nil {
@@ -44,11 +44,11 @@ func Get(h *home.Home, name string) (*repo.Entry, error) {
 	return file.Get(name), nil
 }
 
-// ErrExists refuses to give a name to another URL.
+// ErrExists means that a repository with this name already has another URL.
 var ErrExists = errors.New("the name belongs to another URL")
 
-// Add downloads a repository's index and records it. It returns false if another process
-// added the same one first.
+// Add downloads a repository's index and adds it to the repositories file. It returns false if another process added
+// the same repository first.
 func Add(ctx context.Context, h *home.Home, entry *repo.Entry, replace bool) (added bool, err error) {
 	err = edit(ctx, h, func(file *repo.File) (bool, error) {
 		if existing := file.Get(entry.Name); existing != nil && !replace {
@@ -67,15 +67,16 @@ func Add(ctx context.Context, h *home.Home, entry *repo.Entry, replace bool) (ad
 	return added && err == nil, err
 }
 
-// SameURL reports whether two URLs name one repository.
+// SameURL reports whether two repository URLs are equal, ignoring trailing slashes.
 func SameURL(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
 
-// Remove forgets a repository and its index.
+// Remove removes a repository from the repositories file, and deletes its cached index.
 func Remove(ctx context.Context, h *home.Home, name string) (removed bool, err error) {
 	err = edit(ctx, h, func(file *repo.File) (bool, error) {
 		if removed = file.Remove(name); removed {
 			for _, cached := range []string{helmpath.CacheIndexFile(name), helmpath.CacheChartsFile(name)} {
-				_ = os.Remove(filepath.Join(h.Settings.RepositoryCache, cached)) // Nothing reads one that stays.
+				// A cached index that is left behind is never read.
+				_ = os.Remove(filepath.Join(h.Settings.RepositoryCache, cached))
 			}
 		}
 		return removed, nil
@@ -83,7 +84,7 @@ func Remove(ctx context.Context, h *home.Home, name string) (removed bool, err e
 	return removed && err == nil, err
 }
 
-// edit takes the same lock as helm repo add.
+// edit changes the repositories file while it holds the same lock as helm repo add.
 func edit(ctx context.Context, h *home.Home, change func(*repo.File) (changed bool, err error)) error {
 	path := h.Settings.RepositoryConfig
 	unlock, err := home.Lock(ctx, strings.TrimSuffix(path, filepath.Ext(path))+".lock")
@@ -108,7 +109,7 @@ func edit(ctx context.Context, h *home.Home, change func(*repo.File) (changed bo
 	return nil
 }
 
-// StoredCredentials returns what the repositories' URLs hold that a message must not show.
+// StoredCredentials returns the credentials in the repositories' URLs, so that they can be masked in messages.
 func StoredCredentials(h *home.Home) (found []string) {
 	if file, err := load(h); err == nil {
 		for _, entry := range file.Repositories {

@@ -18,14 +18,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
-// Resolution is what the cached indexes say about a chart's reference.
+// Resolution is the result of looking up a chart reference in the cached repository indexes.
 type Resolution struct {
-	Cache string      // a repository cache with no more than Helm needs to resolve the reference
-	Owner *repo.Entry // the repository that the reference names or whose index lists it; nil if none
-	URL   string      // where the index says that a REPOSITORY/NAME is
+	Cache string      // a cache folder with only the index entries that Helm needs for this chart
+	Owner *repo.Entry // the repository that the reference names or whose index lists it, or nil
+	URL   string      // the chart's URL from the index, for a REPOSITORY/NAME reference
 }
 
-// Resolve looks up a URL or a REPOSITORY/NAME. If it cannot, Helm gets the real cache and reports the fault.
+// Resolve looks up a chart URL or REPOSITORY/NAME in the cached indexes. If that fails, it returns the real cache
+// folder, so that Helm reports the problem.
 func Resolve(h *home.Home, ref, version string) (Resolution, error) {
 	unresolved := Resolution{Cache: h.Settings.RepositoryCache}
 	file, err := load(h)
@@ -65,18 +66,19 @@ func cachedIndex(h *home.Home, entry *repo.Entry) string {
 	return filepath.Join(h.Settings.RepositoryCache, helmpath.CacheIndexFile(entry.Name))
 }
 
-// lists reports whether the text of an index has an absolute URL.
+// lists reports whether an index's text contains this absolute URL.
 func lists(index []byte, address string) bool {
 	return slices.Contains(namesakes(index, address), address)
 }
 
-// indexOfName returns an index with only the version of a chart that Helm would choose, and its URL.
+// indexOfName returns a small index with only the chart version that Helm would choose, and that version's URL.
 func indexOfName(h *home.Home, index []byte, name, version string) (reduced []byte, address string, err error) {
 	found, holder, err := lookUp(h, index, name, version)
 	if found == nil || len(found.URLs) == 0 {
 		return holder, "", err
 	}
-	// Helm 3 ignores the digest. Helm 4 uses it only as the key of its cache, but fails unless it is SHA-256.
+	// Helm 3 ignores the digest. Helm 4 uses it only as a cache key, but fails unless it is a SHA-256, so other digests
+	// are dropped.
 	if !sha256Digest.MatchString(found.Digest) {
 		found.Digest = ""
 	}
@@ -86,13 +88,14 @@ func indexOfName(h *home.Home, index []byte, name, version string) (reduced []by
 
 var sha256Digest = regexp.MustCompile(`^(sha256:)?[0-9a-fA-F]{64}$`)
 
-// indexOfURL has only the addresses with a URL's file name, by which Helm finds whose credentials it needs.
+// indexOfURL returns a small index with only the URLs that have the same file name as address. Helm searches indexes
+// for a chart's URL to find out which repository's credentials to use.
 func indexOfURL(index []byte, address string) []byte {
 	listed, _ := json.Marshal(namesakes(index, address))
 	return fmt.Appendf(nil, `{"apiVersion": "v1", "entries": {"chart": [{"name": "chart", "version": "1.0.0", "urls": %s}]}}`, listed)
 }
 
-// namesakes returns the words in the text of an index that hold a URL's file name.
+// namesakes returns the URLs in an index's text that contain the file name of address.
 func namesakes(index []byte, address string) []string {
 	const delimiters = " \t\r\n\"',[]"
 	name, _, _ := strings.Cut(path.Base(address), "?")

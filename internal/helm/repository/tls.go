@@ -14,17 +14,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 )
 
-// Helm's getters ignore their TLS options once they are given a transport. So the functions here
-// choose the settings that Helm 3 would have used. In each, "given" is the task's own settings.
+// Helm's getters ignore their TLS options when they are given a transport, as Hawser does. So this file chooses the TLS
+// settings that Helm 3 would have used. The parameter "given" always holds the task's own settings.
 
-// Client returns a client for URLs that belong to no particular repository. Unless settings are
-// given, those of an added repository serve that repository's host.
+// Client returns a download client for URLs that are not tied to one repository. If the task gives no TLS settings, a
+// URL on an added repository's host uses that repository's settings.
 func Client(h *home.Home, given download.TLS) download.Client {
 	entries := added(h)
 	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS { return byHost(given, entries, address) }}
 }
 
-// ClientFor returns a client for the index and the charts of one repository. With a nil owner it is Client.
+// ClientFor returns a download client for the index and charts of one repository. With a nil owner it is the same as
+// Client.
 func ClientFor(h *home.Home, given download.TLS, owner *repo.Entry) download.Client {
 	if owner == nil {
 		return Client(h, given)
@@ -32,8 +33,8 @@ func ClientFor(h *home.Home, given download.TLS, owner *repo.Entry) download.Cli
 	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS { return byOwner(given, owner, address) }}
 }
 
-// ClientForDependencies returns a client for Helm's dependency update. There all the settings of a
-// dependency's repository serve the charts that its index lists, on any host.
+// ClientForDependencies returns a download client for helm dependency update. As in Helm, a chart that is listed in a
+// dependency's repository uses all TLS settings of that repository, whatever its host.
 func ClientForDependencies(h *home.Home, given download.TLS, dependencies []*chart.Dependency) download.Client {
 	entries := added(h)
 	owners := slices.DeleteFunc(slices.Clone(entries), func(entry *repo.Entry) bool {
@@ -41,7 +42,7 @@ func ClientForDependencies(h *home.Home, given download.TLS, dependencies []*cha
 	})
 	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS {
 		for _, owner := range owners {
-			index, _ := os.ReadFile(cachedIndex(h, owner)) // Helm has just updated it, and reports one that is missing.
+			index, _ := os.ReadFile(cachedIndex(h, owner)) // Helm has just updated the index, and reports it if it is missing.
 			if lists(index, address.String()) {
 				settings := byOwner(given, owner, address)
 				settings.Insecure = settings.Insecure || owner.InsecureSkipTLSVerify
@@ -55,12 +56,12 @@ func ClientForDependencies(h *home.Home, given download.TLS, dependencies []*cha
 	}}
 }
 
-// TLSFiles returns the files that a downloader plugin gets as its arguments. The owner may be nil.
+// TLSFiles returns the certificate, key and CA files to pass to a downloader plugin. owner may be nil.
 func TLSFiles(given download.TLS, owner *repo.Entry) download.TLS {
 	return withEntry(given, cmp.Or(owner, &repo.Entry{}))
 }
 
-// added returns the added repositories. What needs the file reports a fault in it.
+// added returns the repositories in the repositories file. Errors are left for the code that needs the file to report.
 func added(h *home.Home) []*repo.Entry {
 	file, err := load(h)
 	if err != nil {
@@ -69,12 +70,13 @@ func added(h *home.Home) []*repo.Entry {
 	return file.Repositories
 }
 
-// refersTo reports whether the repository field of a dependency names an entry.
+// refersTo reports whether the repository field of a Chart.yaml dependency refers to this repository, by alias or by
+// URL.
 func refersTo(field string, entry *repo.Entry) bool {
 	return field == "@"+entry.Name || field == "alias:"+entry.Name || SameURL(field, entry.URL)
 }
 
-// withEntry lays a repository's settings over the given ones, since in Helm the repository's files win.
+// withEntry overrides the task's TLS settings with a repository's, because in Helm the repository's files win.
 func withEntry(given download.TLS, entry *repo.Entry) download.TLS {
 	given.CAFile = cmp.Or(entry.CAFile, given.CAFile)
 	if entry.CertFile != "" || entry.KeyFile != "" {
@@ -84,9 +86,9 @@ func withEntry(given download.TLS, entry *repo.Entry) download.TLS {
 	return given
 }
 
-// byOwner lets a repository's files serve any host. Helm 3 verifies a chart's host even if the
-// repository is marked as insecure, so that mark counts only on the repository's own host. Unlike Helm,
-// it still trusts the system's authorities on another host, which may be a public one.
+// byOwner returns the TLS settings for a chart of a known repository. The repository's certificate files apply on any
+// host. Its insecure flag applies only on its own host, as in Helm 3. On another host the system's CAs are also
+// trusted, unlike in Helm, because that host may be public.
 func byOwner(given download.TLS, owner *repo.Entry, address *url.URL) download.TLS {
 	settings := withEntry(given, owner)
 	if !isOnHost(owner, address) {
@@ -116,7 +118,7 @@ func isOnHost(entry *repo.Entry, address *url.URL) bool {
 	return err == nil && base.Host == address.Host
 }
 
-// containing returns the repository with the longest URL that an address is under, or nil.
+// containing returns the repository whose URL is the longest prefix of address, or nil.
 func containing(entries []*repo.Entry, address *url.URL) (found *repo.Entry) {
 	longest := 0
 	for _, entry := range entries {

@@ -19,24 +19,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Document is one object of a chart or release, and the chart file that gave it.
+// Document is one object of a chart or release, with the chart file that it came from.
 type Document struct {
 	object.Object
 	Source string
-	// Policy is its resource policy, or that of the List which holds it. It is nil if there is none.
+	// Policy is the object's helm.sh/resource-policy annotation, or that of the List that contains it. It is nil if
+	// there is none.
 	Policy *string
 }
 
 // Describe names the object and its chart file.
 func (d Document) Describe() string {
-	if d.Source == "" { // A post-renderer may drop comments.
+	if d.Source == "" { // The source is unknown if a post-renderer dropped the "# Source" comments.
 		return d.Ref().String()
 	}
 	return fmt.Sprintf("%s (%s)", d.Ref(), d.Source)
 }
 
-// Parse reads manifests as Helm does, which is not as the k8s module does. Helm 3 trims each
-// document and Helm 4 does not, which can change a block scalar at the end; trim evens that out.
+// Parse parses manifests by Helm's YAML rules, which differ from the k8s module's. Helm 3 trims each document and Helm
+// 4 does not, which can change a block scalar at its end. With trim set, both give the same result.
 func Parse(source, manifests string, trim bool) ([]Document, error) {
 	var documents []Document
 	sourceLine := regexp.MustCompile(`(?m)^# Source: (.+)$`)
@@ -69,7 +70,8 @@ func Parse(source, manifests string, trim bool) ([]Document, error) {
 			items = o.Objects("items")
 		}
 		for _, item := range items {
-			if item.Kind() == "" && item.APIVersion() == "" && o["items"] != nil { // as in a ConfigMapList
+			// The items of a typed list, such as a ConfigMapList, have no kind of their own.
+			if item.Kind() == "" && item.APIVersion() == "" && o["items"] != nil {
 				item["apiVersion"], item["kind"] = o.APIVersion(), strings.TrimSuffix(o.Kind(), "List")
 			}
 			documents = append(documents, Document{item, source, cmp.Or(policyOf(item), policyOf(o))})
@@ -84,7 +86,7 @@ func policyOf(o object.Object) *string {
 	return nil
 }
 
-// Hooks returns the hooks for some events, or with none all of them.
+// Hooks parses a revision's hooks for the given events, or all its hooks if no event is given.
 func Hooks(rev *Revision, trim bool, events ...helm.HookEvent) ([]Document, error) {
 	var documents []Document
 	for _, hook := range rev.Hooks {
@@ -99,7 +101,8 @@ func Hooks(rev *Revision, trim bool, events ...helm.HookEvent) ([]Document, erro
 	return documents, nil
 }
 
-// CRDs returns what is in the crds/ folders of a chart whose disabled subcharts are gone.
+// CRDs parses the files in the crds/ folders of a chart and its subcharts. The caller must have removed disabled
+// subcharts.
 func CRDs(c *chart.Chart) ([]Document, error) {
 	var documents []Document
 	for _, file := range c.CRDObjects() {
@@ -112,7 +115,7 @@ func CRDs(c *chart.Chart) ([]Document, error) {
 	return documents, nil
 }
 
-// Objects returns the objects of some documents.
+// Objects returns the documents' objects.
 func Objects(documents []Document) []object.Object {
 	objects := make([]object.Object, len(documents))
 	for i, d := range documents {
@@ -121,7 +124,7 @@ func Objects(documents []Document) []object.Object {
 	return objects
 }
 
-// ServedBy returns the resources that the CRDs among some documents define.
+// ServedBy returns the resources that are defined by the CRDs among the documents.
 func ServedBy(documents []Document) (resources []object.Resource) {
 	for _, d := range documents {
 		if d.GroupKind() == object.CRD {

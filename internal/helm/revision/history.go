@@ -11,7 +11,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// History is revisions, the newest first. Those before a deployed one may be missing.
+// History lists a release's revisions, newest first. Revisions before a deployed revision may be missing.
 type History []*Revision
 
 // Last returns the newest revision, or nil.
@@ -22,7 +22,7 @@ func (h History) Last() *Revision {
 	return h[0]
 }
 
-// Current returns the revision that an upgrade starts from.
+// Current returns the revision that an upgrade starts from: the deployed revision, or else the newest.
 func (h History) Current() *Revision {
 	if i := slices.IndexFunc(h, func(r *Revision) bool { return r.Info.Status == status.StatusDeployed }); i >= 0 {
 		return h[i]
@@ -30,11 +30,12 @@ func (h History) Current() *Revision {
 	return h.Last()
 }
 
-// InCluster returns the revisions whose objects may be in the cluster: the last good one, and all since, which
-// may have failed at any point. After a failed rollback none is deployed, and after a failed install none is good.
+// InCluster returns the revisions whose objects may be in the cluster: the last successful revision and all later ones,
+// which may have failed at any point. After a failed rollback no revision has the status "deployed", and after a failed
+// install none was successful.
 func (h History) InCluster() History {
 	for i, rev := range h {
-		// An install over an uninstalled revision marks it as superseded.
+		// An install over an uninstalled revision marks that revision as superseded.
 		if rev.Info.Status == status.StatusUninstalled || rev.Info.Status == status.StatusSuperseded && !rev.Info.Deleted.IsZero() {
 			return h[:i]
 		}
@@ -45,15 +46,16 @@ func (h History) InCluster() History {
 	return h
 }
 
-// Succeeded reports whether a revision is deployed, or was.
+// Succeeded reports whether a revision is deployed or once was.
 func Succeeded(rev *Revision) bool { return rev.Info.Status == status.StatusDeployed || wasGood(rev) }
 
-// wasGood mistrusts "superseded", which Helm also calls a failed revision that another has followed.
+// wasGood reports whether a superseded revision was once deployed. Helm also marks a failed revision as superseded, so
+// its description is checked too.
 func wasGood(rev *Revision) bool {
 	return rev.Info.Status == status.StatusSuperseded && !strings.Contains(strings.ToLower(rev.Info.Description), "failed")
 }
 
-// LastGood returns the newest revision that was deployed.
+// LastGood returns the newest revision that was successfully deployed.
 func (h History) LastGood() (*Revision, error) {
 	if current := h.Current(); current.Info.Status == status.StatusDeployed {
 		return current, nil
@@ -73,7 +75,8 @@ func (h History) find(number int) *Revision {
 	return nil
 }
 
-// RollbackTarget returns the revision with a number or, with 0, the last good one. It is nil if there is nothing to do.
+// RollbackTarget returns the revision to roll back to: the revision with this number or, for 0, the last successful
+// one. It returns nil if the release is already there.
 func (h History) RollbackTarget(number int) (*Revision, error) {
 	last := h.Last().Info.Status
 	switch {
@@ -87,10 +90,11 @@ func (h History) RollbackTarget(number int) (*Revision, error) {
 	return h.find(number), nil
 }
 
-// holds reports whether a revision is the one with a number, or a rollback that leads to it.
+// holds reports whether rev is the revision with this number, or a rollback to it, directly or through other rollbacks.
 func (h History) holds(rev *Revision, number int) bool {
 	var source int
-	_, _ = fmt.Sscanf(rev.Info.Description, "Rollback to %d", &source) // Helm 3 records it nowhere else.
+	// Helm 3 records a rollback's source only in the description.
+	_, _ = fmt.Sscanf(rev.Info.Description, "Rollback to %d", &source)
 	earlier := h.find(source)
 	return rev.Version == number || source == number || earlier != nil && source < rev.Version && h.holds(earlier, number)
 }
@@ -103,13 +107,16 @@ func (h History) String() string {
 	return strings.Join(all, ", ")
 }
 
-// RestoredBy reports whether making next the release, or with nil uninstalling it, takes back all the revisions that isOfRun picks.
+// RestoredBy reports whether deploying next puts the release back as it was before the revisions for which isOfRun is
+// true. A nil next means an uninstall.
 func (h History) RestoredBy(next *Revision, isOfRun func(*Revision) bool) bool {
 	start := slices.DeleteFunc(slices.Clone(h), isOfRun)
 	switch {
 	case len(start) == len(h):
 		return false
-	case len(start) == 0: // Helm may have dropped the earlier revisions, to keep to history_max.
+	// Older revisions may have been deleted because of history_max, so only revision 1 proves that the run installed
+	// the release.
+	case len(start) == 0:
 		return next == nil && h[len(h)-1].Version == 1
 	case start.Last().Info.Status == status.StatusUninstalled:
 		return next == nil

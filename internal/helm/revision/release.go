@@ -1,4 +1,5 @@
-// Package revision reads what Helm stores of a release: its history, and the objects and hooks of each revision. It does no I/O.
+// Package revision interprets what Helm stores for a release: its history, and each revision's objects and hooks. It
+// does no I/O.
 package revision
 
 import (
@@ -7,19 +8,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Release names a release, whether or not it exists.
+// Release identifies a Helm release by name and namespace. The release need not exist.
 type Release struct{ Name, Namespace string }
 
 func (r Release) String() string { return "release " + r.Namespace + "/" + r.Name }
 
-// What Helm adds to every object that it writes, and leaves out of the stored manifest.
+// The label and annotations that Helm adds to every object that it writes. They are not in the stored manifest.
 const (
 	managedByLabel      = "app.kubernetes.io/managed-by"
 	nameAnnotation      = object.HelmRelease
 	namespaceAnnotation = object.HelmNamespace
 )
 
-// Claimed returns a copy of an object with the marks of this release.
+// Claimed returns a copy of an object with the label and annotations that mark it as part of this release.
 func (r Release) Claimed(o object.Object) object.Object {
 	o = o.Copy()
 	o.Set("Helm", "metadata", "labels", managedByLabel)
@@ -28,13 +29,13 @@ func (r Release) Claimed(o object.Object) object.Object {
 	return o
 }
 
-// Owns reports whether a live object has the marks of this release.
+// Owns reports whether a live object has the label and annotations of this release.
 func (r Release) Owns(live object.Object) bool {
 	return live.Label(managedByLabel) == "Helm" && live.Annotation(nameAnnotation) == r.Name &&
 		live.Annotation(namespaceAnnotation) == r.Namespace
 }
 
-// OtherOwner names the release that an object belongs to, unless that is this one or none.
+// OtherOwner describes the release that an object belongs to, or returns "" if that is this release or none.
 func (r Release) OtherOwner(live object.Object) string {
 	name, namespace := live.Annotation(nameAnnotation), live.Annotation(namespaceAnnotation)
 	if name == "" || name == r.Name && namespace == r.Namespace {
@@ -43,19 +44,21 @@ func (r Release) OtherOwner(live object.Object) string {
 	return "the release " + namespace + "/" + name
 }
 
-// Key identifies an object among those of the release, without asking the server for its scope.
+// Key identifies an object within the release. It needs no discovery, because a cluster-scoped object is keyed as if it
+// were in the release's namespace.
 func (r Release) Key(o object.Object) string {
 	ref := o.Ref()
 	ref.Name = cmp.Or(ref.Name, o.String("metadata", "generateName"))
 	return r.KeyOf(ref)
 }
 
-// KeyOf is Key for a reference.
+// KeyOf is like Key, for an object reference.
 func (r Release) KeyOf(ref object.Ref) string {
 	return ref.GroupKind() + " " + cmp.Or(ref.Namespace, r.Namespace) + "/" + ref.Name
 }
 
-// Place gives an object the namespace that it has in the cluster.
+// Place sets the namespace that an object has in the cluster: the release's by default, and none for a cluster-scoped
+// kind.
 func (r Release) Place(o object.Object, namespaced bool) {
 	if namespaced {
 		o.Set(cmp.Or(o.Namespace(), r.Namespace), "metadata", "namespace")

@@ -10,10 +10,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Revision is one stored state of a release.
+// Revision is one stored revision of a Helm release, with its chart, values and manifest.
 type Revision = helm.Release
 
-// ChartName returns NAME-VERSION.
+// ChartName returns a chart's name and version, such as nginx-1.2.3.
 func ChartName(c *chart.Chart) string { return fmt.Sprintf("%s-%s", c.Name(), c.Metadata.Version) }
 
 // RecordName returns the name of the Secret or ConfigMap that stores a revision.
@@ -24,7 +24,7 @@ func RecordName(rev *Revision) string {
 // AppliedServerSide reports whether a revision was made with server-side apply.
 func AppliedServerSide(rev *Revision) bool { return rev.ApplyMethod == "ssa" }
 
-// LearnSecrets teaches the redactor the secrets of a revision. What cannot be parsed is left to Helm to report.
+// LearnSecrets registers a revision's secret values and Secrets for masking. Parse errors are left for Helm to report.
 func LearnSecrets(secrets *secret.Set, rev *Revision) {
 	secrets.LearnValues(rev.Config)
 	hooks, _ := Hooks(rev, false)
@@ -32,7 +32,8 @@ func LearnSecrets(secrets *secret.Set, rev *Revision) {
 	secrets.Define(Objects(append(hooks, documents...))...)
 }
 
-// MovedSince fails if the newest revision is no longer the one that a run was planned on. Either may be nil.
+// MovedSince fails if the release's newest revision is no longer the revision that an action was decided on. Either may
+// be nil.
 func MovedSince(planned, now *Revision) error {
 	state := func(rev *Revision) string {
 		if rev == nil {
@@ -47,7 +48,7 @@ func MovedSince(planned, now *Revision) error {
 		"so this one was not made; run it again", state(planned), state(now))
 }
 
-// SameText reports whether two revisions have the very same manifest and hooks.
+// SameText reports whether two revisions have identical manifests and hooks.
 func SameText(a, b *Revision) bool {
 	return a.Manifest == b.Manifest && slices.EqualFunc(a.Hooks, b.Hooks, func(a, b *helm.Hook) bool { return a.Manifest == b.Manifest })
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// concurrency is how many objects of one kind are written at once.
+// concurrency is the number of objects of one kind that are written at once.
 const concurrency = 32
 
-// byKind cuts a list into runs of one kind, which keeps Helm's order between kinds.
+// byKind splits a list into consecutive groups of one kind, so that Helm's order between kinds is kept.
 func byKind(resources kube.ResourceList) []kube.ResourceList {
 	var runs []kube.ResourceList
 	for i, info := range resources {
@@ -33,7 +33,7 @@ func (s *session) prepare(all kube.ResourceList) error {
 	return nil
 }
 
-// writeAll writes objects of one kind at once, and returns what became of each.
+// writeAll writes objects of one kind concurrently. It returns, for each object, whether it was missing and its error.
 func writeAll(run kube.ResourceList, write writeFunc) (missing []bool, errs []error) {
 	missing, errs = make([]bool, len(run)), make([]error, len(run))
 	schedule.Together(chainsOf(run), concurrency, func(i int, final bool) bool {
@@ -43,7 +43,7 @@ func writeAll(run kube.ResourceList, write writeFunc) (missing []bool, errs []er
 	return missing, errs
 }
 
-// chainsOf keeps together, in order, the indexes of the documents that a chart has for one object.
+// chainsOf groups the indexes of a list by object, so that several documents for the same object are written in order.
 func chainsOf(run kube.ResourceList) [][]int {
 	var chains [][]int
 	chainOf := map[string]int{}

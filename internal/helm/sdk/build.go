@@ -16,10 +16,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Build turns a manifest into Helm's objects. Helm does not say which manifest it is, so the text has to tell.
+// Build parses a manifest into Helm's resource list. Helm does not say whether the manifest is the new revision's, an
+// earlier revision's or a hook's, so that is found by comparing the text.
 func (s *session) Build(reader io.Reader, _ bool) (resources kube.ResourceList, err error) {
 	content, err := io.ReadAll(reader)
-	if err = cmp.Or(err, s.awaitCRDs()); err != nil { // A hook may need a CRD of the same run.
+	if err = cmp.Or(err, s.awaitCRDs()); err != nil { // A hook may use a CRD that this run has just created.
 		return nil, s.failed(err)
 	}
 	manifest := string(content)
@@ -35,16 +36,17 @@ func (s *session) Build(reader io.Reader, _ bool) (resources kube.ResourceList, 
 		resources, err = s.buildWanted(manifest)
 	case isEarlier >= 0:
 		resources, err = s.buildEarlier(s.records.earlier()[isEarlier])
-	default: // It is a file of crds/, or the namespace.
+	default: // This is a file from crds/, or the release's namespace.
 		resources, err = s.build(manifest)
 	}
 	s.bridge.ReadAhead(addressesOf(resources))
 	return resources, s.failed(err)
 }
 
-// build leaves validation to the server, which spares the download of its OpenAPI.
+// build parses a manifest without client-side validation. The server validates it anyway, and this saves downloading
+// the OpenAPI document.
 func (s *session) build(manifest string) (kube.ResourceList, error) {
-	documents, _ := s.inventory.Parse(manifest) // Helm reports what cannot be read.
+	documents, _ := s.inventory.Parse(manifest) // Helm's own Build, below, reports a manifest that cannot be parsed.
 	s.client.Store.Secrets.Define(revision.Objects(documents)...)
 	s.progress.noteSources(documents)
 	if err := s.client.checkCRDOrder(s.ctx, documents); err != nil {
@@ -60,8 +62,8 @@ func (s *session) buildWanted(manifest string) (_ kube.ResourceList, err error) 
 	return s.manifest, err
 }
 
-// asServed rewrites a stored manifest for the APIs that are served now. That is for an uninstall and for the undoing of a
-// failure, where no new chart can take its place.
+// asServed rewrites a stored manifest to use the API versions that are served now. It does so only for an uninstall or
+// the rollback of a failure, where the user cannot supply a newer chart.
 func (s *session) asServed(source, manifest string) (string, error) {
 	if s.records.uninstall == nil && !s.bridge.Undoing.Load() {
 		return manifest, nil
@@ -86,7 +88,8 @@ func (s *session) buildHook(hook *helm.Hook) (kube.ResourceList, error) {
 	return resources, err
 }
 
-// buildEarlier gives Helm the objects that can still exist, where it would fail on an API that is no longer served.
+// buildEarlier returns those objects of an earlier revision that can still exist. Helm itself would fail if the
+// revision uses an API that is no longer served.
 func (s *session) buildEarlier(rev *revision.Revision) (kube.ResourceList, error) {
 	members, err := s.inventory.Members(rev)
 	if err != nil {
@@ -98,7 +101,8 @@ func (s *session) buildEarlier(rev *revision.Revision) (kube.ResourceList, error
 	return infosOf(s.Interface, members)
 }
 
-// checkCRDOrder refuses an object whose kind comes only with the same manifest.
+// checkCRDOrder fails if a manifest has a custom resource whose CRD is in the same manifest and not yet installed. Helm
+// cannot install that, and its own error does not say why.
 func (c Client) checkCRDOrder(ctx context.Context, documents []revision.Document) error {
 	defined := revision.ServedBy(documents)
 	for _, d := range documents {
@@ -114,7 +118,8 @@ func (c Client) checkCRDOrder(ctx context.Context, documents []revision.Document
 	return nil
 }
 
-// explainOwnership puts the chart file, the owner and the way out before Helm's refusal of another's object.
+// explainOwnership adds the chart file, the current owner and the fix to Helm's error about an existing object that the
+// release does not own.
 func explainOwnership(s *session, err error) error {
 	if !strings.Contains(err.Error(), "exists and cannot be imported") {
 		return err
@@ -123,14 +128,15 @@ func explainOwnership(s *session, err error) error {
 		if !strings.Contains(err.Error(), fmt.Sprintf("%s %q in namespace %q", address.Kind, address.Name, address.Namespace)) {
 			continue
 		}
-		live, _ := s.bridge.Read(address) // Helm has just read it.
+		live, _ := s.bridge.Read(address) // Helm has just read the object, so this read is cached.
 		owner := cmp.Or(s.client.Release.OtherOwner(live), "no release")
 		return fmt.Errorf("%s belongs to %s; set take_ownership: true to adopt it: %w", s.progress.describe(address.Ref), owner, err)
 	}
 	return err
 }
 
-// requireServed refuses to go back to a revision whose objects can no longer be written.
+// requireServed fails if a revision uses an API that is no longer served, so that a rollback to it is refused before it
+// writes anything.
 func (c Client) requireServed(ctx context.Context, rev *revision.Revision) error {
 	documents, err := revision.Parse("", rev.Manifest, false)
 	for _, d := range documents {

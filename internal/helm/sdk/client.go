@@ -1,6 +1,6 @@
-// Package sdk holds the seams into Helm's SDK. Helm's own actions keep the records and run the hooks, so
-// that the helm command can take a release over. This package stands in for their Kubernetes client and
-// stands before their storage.
+// Package sdk runs Helm's own install, upgrade, rollback, uninstall and test actions. Those store the revisions and run
+// the hooks, so the helm command can still manage the release. This package replaces the actions' Kubernetes client and
+// wraps their release storage.
 package sdk
 
 import (
@@ -26,37 +26,37 @@ type Client struct {
 	Warn    func(string)
 }
 
-// Options say how an action writes and waits. Each action takes those that the helm command has for it.
+// Options select how a Helm action writes and waits. Each action uses the options that the matching helm command has.
 type Options struct {
 	NoHooks     bool
 	Wait        bool
-	WaitForJobs bool          // a wait also lasts until Jobs have ended
-	Timeout     time.Duration // for each wait and each hook
+	WaitForJobs bool          // Wait also waits for Jobs to complete
+	Timeout     time.Duration // applies to each wait and to each hook
 
-	ServerSide     string // "true", "false", "auto", or "" for Helm 3's way on an install
+	ServerSide     string // "true", "false" or "auto"; empty installs client-side, like Helm 3
 	ForceConflicts bool
 	Force          bool // replace objects instead of patching them
-	Recreate       bool // delete and create an object whose immutable field changes
+	Recreate       bool // delete and create an object if an immutable field changes
 	Atomic         bool
-	CleanupOnFail  bool // a failed upgrade deletes what it created
-	HistoryMax     int  // 0 keeps all
+	CleanupOnFail  bool // a failed upgrade deletes the objects that it created
+	HistoryMax     int  // the number of revisions to keep; 0 keeps all
 
 	CreateNamespace bool
 	SkipCRDs        bool
 	TakeOwnership   bool
-	KeepHistory     bool // an uninstall leaves the records
+	KeepHistory     bool // an uninstall keeps the stored revisions
 }
 
-// Result is what an action did. It is true also beside an error.
+// Result describes what a Helm action did. It is filled in even if the action failed.
 type Result struct {
-	Changed        bool               // something was written, if only a record
+	Changed        bool               // something was written, even if only a revision record
 	ChangedObjects bool               // an object or a hook changed
-	Revision       *revision.Revision // the newest one afterwards, or nil
-	Notes          string             // the chart's, or what an uninstall kept
+	Revision       *revision.Revision // the newest revision afterwards, or nil
+	Notes          string             // the chart's NOTES.txt, or the objects that an uninstall kept
 	HookRuns       []HookRun
 }
 
-// serverSide decides the apply method. previous is nil for an install.
+// serverSide reports whether to use server-side apply. previous is nil for an install.
 func (o Options) serverSide(previous *revision.Revision) bool {
 	switch {
 	case o.Force || o.ServerSide == "false":
@@ -69,7 +69,7 @@ func (o Options) serverSide(previous *revision.Revision) bool {
 	return revision.AppliedServerSide(previous)
 }
 
-// configuration is Helm's access to the cluster and to the stored releases.
+// configuration returns the Helm configuration through which actions reach the cluster and the stored releases.
 func (c Client) configuration(b *bridge.Bridge) (*action.Configuration, error) {
 	configuration := action.NewConfiguration()
 	if err := configuration.Init(b, c.Release.Namespace, os.Getenv("HELM_DRIVER")); err != nil {
@@ -78,7 +78,7 @@ func (c Client) configuration(b *bridge.Bridge) (*action.Configuration, error) {
 	if configuration.Releases.Name() != driver.SQLDriverName || c.Store.IsLive() {
 		return configuration, nil
 	}
-	// A database is beyond the Store's reach, so a preview works on a copy.
+	// Helm's SQL storage does not go through the Store, so a preview works on an in-memory copy.
 	h, err := c.readHistory(configuration.Releases)
 	configuration.Releases = storage.Init(driver.NewMemory())
 	for _, rev := range h {
@@ -87,5 +87,6 @@ func (c Client) configuration(b *bridge.Bridge) (*action.Configuration, error) {
 	return configuration, err
 }
 
-// Under the binary's own name, which is the default, Helm's writes would conflict with those of the helm command.
+// By default Helm uses the binary's name as its field manager, so these writes would conflict with those of the helm
+// command.
 func init() { kube.ManagedFieldsManager = object.HelmManager }

@@ -12,10 +12,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Create makes the objects of an install, a hook, a file of crds/ or the namespace.
+// Create is called by Helm to create the objects of an install, a hook, a file from crds/, or the namespace.
 func (s *session) Create(resources kube.ResourceList, options ...kube.ClientCreateOption) (*kube.Result, error) {
 	if len(resources) > 0 && len(s.manifest) > 0 && resources[0] == s.manifest[0] && len(s.records.earlier()) > 0 {
-		return s.Update(nil, resources) // An install over a failed release also removes what that has left.
+		return s.Update(nil, resources) // An install over a failed release must also delete what that release left behind.
 	}
 	if err := s.prepare(resources); err != nil {
 		return nil, err
@@ -33,7 +33,8 @@ func (s *session) Create(resources kube.ResourceList, options ...kube.ClientCrea
 		_, errs := writeAll(run, func(info *resource.Info) (bool, error) { return true, create(info) })
 		failures = append(failures, errs...)
 	}
-	// For crds/ and the namespace, Helm passes over the error if an object exists; it must hide no other.
+	// For crds/ and the namespace, Helm ignores an error if any part of it is "already exists". So other errors are
+	// returned without those parts.
 	err = errors.Join(failures...)
 	if others := errors.Join(slices.DeleteFunc(failures, apierrors.IsAlreadyExists)...); others != nil || s.hooks.are(resources) {
 		err = s.failed(cmp.Or(others, err))
@@ -41,7 +42,7 @@ func (s *session) Create(resources kube.ResourceList, options ...kube.ClientCrea
 	return &kube.Result{Created: missing}, err
 }
 
-// create is Helm's client-side creation, without the lock that lets only one run at a time.
+// create does what Helm's client-side create does, but without Helm's lock, which allows only one create at a time.
 func create(info *resource.Info) error {
 	helper := resource.NewHelper(info.Client, info.Mapping).WithFieldManager(object.HelmManager)
 	created, err := helper.Create(info.Namespace, true, info.Object)

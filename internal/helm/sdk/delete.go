@@ -11,17 +11,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/inventory"
 )
 
-// Delete serves a hook's delete policy, an uninstall, and the cleanup after a failure.
+// Delete is called by Helm for a hook's delete policy, for an uninstall, and to clean up after a failed upgrade.
 func (s *session) Delete(resources kube.ResourceList, policy metav1.DeletionPropagation) (*kube.Result, []error) {
 	if err := s.prepare(resources); err != nil {
 		return nil, []error{err}
 	}
 	var err error
 	switch {
-	case len(resources) == 0: // It is a hook whose kind is gone.
+	case len(resources) == 0: // This is a hook whose kind is no longer served.
 	case s.hooks.are(resources):
 		resources = resources.Filter(s.hooks.mayDelete)
-	case !s.records.uninstalling: // An uninstall has only what buildDeletable gave it.
+	case !s.records.uninstalling: // In an uninstall, buildDeletable has already filtered the list.
 		resources, err = s.deletableAmong(resources)
 	}
 	if err != nil {
@@ -34,7 +34,7 @@ func (s *session) Delete(resources kube.ResourceList, policy metav1.DeletionProp
 	return result, failures
 }
 
-// deletableAmong returns those of the objects that a failed revision has created which may go.
+// deletableAmong filters the objects that a failed revision created, and returns those that may be deleted.
 func (s *session) deletableAmong(created kube.ResourceList) (kube.ResourceList, error) {
 	members, err := s.inventory.Members(s.records.wanted())
 	if err != nil {
@@ -52,7 +52,8 @@ func idsOf(resources kube.ResourceList) map[string]bool {
 	return ids
 }
 
-// deleteDropped deletes what the earlier revisions have and the new one, whose objects have been written, lacks.
+// deleteDropped deletes the objects that earlier revisions have and the new revision does not. written lists the new
+// revision's objects.
 func (s *session) deleteDropped(written kube.ResourceList) error {
 	members, err := s.inventory.Members(s.records.earlier()...)
 	if err != nil {
@@ -67,7 +68,8 @@ func (s *session) deleteDropped(written kube.ResourceList) error {
 	var failures []error
 	for _, run := range byKind(dropped) {
 		_, errs := writeAll(run, func(info *resource.Info) (bool, error) {
-			_, err := s.Interface.Update(kube.ResourceList{info}, nil) // This is how Helm deletes in an upgrade.
+			// Helm deletes in an upgrade by updating from a list with the object to a list without it.
+			_, err := s.Interface.Update(kube.ResourceList{info}, nil)
 			return false, err
 		})
 		failures = append(failures, errs...)
@@ -75,7 +77,7 @@ func (s *session) deleteDropped(written kube.ResourceList) error {
 	return joinAsHelm(failures)
 }
 
-// deletable returns those of some members that exist and may go, as Helm needs them.
+// deletable returns the members that exist and may be deleted, as a Helm resource list.
 func (s *session) deletable(members []*inventory.Member, written kube.ResourceList) (kube.ResourceList, error) {
 	members, err := s.deletions.deletable(members, objectsOf(written))
 	if err != nil {

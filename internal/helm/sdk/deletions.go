@@ -16,19 +16,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// deletions gathers what package keep needs to decide on a deletion, and names what is left.
+// deletions decides, with package keep, which of a release's objects may be deleted, and warns about those that are
+// kept.
 type deletions struct {
 	client    Client
 	bridge    *bridge.Bridge
 	inventory *inventory.Inventory
 	records   *records
 	progress  *progress
-	base      *revision.Revision // the revision from which Helm's action works
+	base      *revision.Revision // the revision that Helm's action starts from
 	left      []object.Ref
 }
 
-// deletable returns those of some members that exist and may go, and names the others in warnings.
-// written has the objects of the revision that takes their place, if there is one.
+// deletable returns the members that exist and may be deleted, and warns about the others. written holds the objects of
+// the new revision, if there is one.
 func (d *deletions) deletable(members []*inventory.Member, written []object.Object) ([]*inventory.Member, error) {
 	if len(members) == 0 {
 		return nil, nil
@@ -38,7 +39,7 @@ func (d *deletions) deletable(members []*inventory.Member, written []object.Obje
 	if err != nil {
 		return nil, err
 	}
-	// One object can be served by two API groups, as OpenShift's roles are.
+	// Objects are compared by UID, because one object can be served under two API groups, as OpenShift's roles are.
 	candidates = slices.DeleteFunc(candidates, func(c keep.Candidate) bool {
 		return slices.ContainsFunc(rules.Manifest, func(o object.Object) bool { return o.UID() == c.Live.UID() })
 	})
@@ -55,7 +56,7 @@ func (d *deletions) deletable(members []*inventory.Member, written []object.Obje
 	return slices.DeleteFunc(members, func(m *inventory.Member) bool { return !goes[m.ID()] }), nil
 }
 
-// leave names an object that is not deleted.
+// leave records and warns that an object is not deleted.
 func (d *deletions) leave(ref object.Ref, reason string) {
 	d.left = append(d.left, ref)
 	words := "%s: %s is not deleted, because %s"
@@ -65,14 +66,14 @@ func (d *deletions) leave(ref object.Ref, reason string) {
 	d.client.Warn(fmt.Sprintf(words, d.client.Release, ref, reason))
 }
 
-// candidates reads some members, and returns those that exist and that the release may have written.
+// candidates reads the members, and returns those that exist and that the release may have written.
 func (d *deletions) candidates(members []*inventory.Member) (candidates []keep.Candidate, _ error) {
 	addresses := make([]store.Address, len(members))
 	for i, m := range members {
 		addresses[i] = m.Address
 	}
 	d.bridge.ReadAhead(addresses)
-	// What undoes a failure works from the revision that has failed.
+	// The rollback of a failure starts from the revision that failed.
 	base := d.base
 	if d.records.undoing.Load() {
 		base = d.records.created[len(d.records.created)-1]
@@ -84,7 +85,7 @@ func (d *deletions) candidates(members []*inventory.Member) (candidates []keep.C
 			c.FailedSince = m.Revisions[len(m.Revisions)-1].Info.LastDeployed
 		}
 		switch onlyFailed := c.LeftByFailure && !c.FailedSince.IsZero(); {
-		case onlyFailed && apierrors.IsForbidden(err): // That may be why its revision failed.
+		case onlyFailed && apierrors.IsForbidden(err): // Missing rights may be why that revision failed.
 			d.leave(m.Ref, "it cannot be read, if a failed revision has made it at all")
 		case err != nil && !cluster.IsNotServed(err):
 			return nil, fmt.Errorf("cannot read %s, so it cannot be deleted: %w", m.Ref, err)
@@ -95,7 +96,8 @@ func (d *deletions) candidates(members []*inventory.Member) (candidates []keep.C
 	return candidates, nil
 }
 
-// rules returns what decides on a deletion. written is nil unless a revision takes the place of what is deleted.
+// rules returns the rules that decide which objects are kept. written holds the new revision's objects, and is nil for
+// an uninstall.
 func (d *deletions) rules(written []object.Object) keep.Rules {
 	rules := keep.Rules{Release: d.client.Release, Uninstalls: d.records.uninstalling, Manifest: written, Losses: d.inventory.Losses}
 	if d.records.undoing.Load() {
@@ -103,7 +105,7 @@ func (d *deletions) rules(written []object.Object) keep.Rules {
 	} else {
 		rules.RollsBack = d.records.revisions().Last().Info.Status == status.StatusPendingRollback && !rules.Uninstalls
 	}
-	// Helm reports the hooks and the CRDs that it needs and cannot read.
+	// Parse errors are ignored here, because Helm reports them for any hook or CRD that it needs.
 	newest := d.records.revisions().Last()
 	crds, _ := revision.CRDs(newest.Chart)
 	hooks, _ := revision.Hooks(newest, false)

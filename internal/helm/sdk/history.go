@@ -22,10 +22,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// History returns the revisions, the newest first. If that one is deployed, those before it may be missing.
+// History returns the release's revisions, newest first. If the newest is deployed, superseded revisions may be left
+// out, to save reading them.
 func (c Client) History(ctx context.Context) (revision.History, error) {
 	if chartutil.ValidateReleaseName(c.Release.Name) != nil {
-		return nil, nil // There can be no such release; an install says why.
+		return nil, nil // No release can have an invalid name. An install reports the error.
 	}
 	b := bridge.New(ctx, c.Store, c.Release.Namespace)
 	if kind := os.Getenv("HELM_DRIVER"); kind == "" || kind == "secret" || kind == "secrets" {
@@ -42,7 +43,7 @@ func (c Client) History(ctx context.Context) (revision.History, error) {
 	return c.WholeHistory(ctx)
 }
 
-// WholeHistory returns every stored revision, the newest first.
+// WholeHistory returns every stored revision, newest first.
 func (c Client) WholeHistory(ctx context.Context) (revision.History, error) {
 	if chartutil.ValidateReleaseName(c.Release.Name) != nil {
 		return nil, nil
@@ -54,7 +55,8 @@ func (c Client) WholeHistory(ctx context.Context) (revision.History, error) {
 	return c.readHistory(configuration.Releases)
 }
 
-// unsuperseded spares a healthy release the download of ten revisions, each holding a whole chart.
+// unsuperseded is a Secrets client whose lists skip superseded revisions. That saves downloading up to ten revisions,
+// each with a whole chart.
 type unsuperseded struct{ typedv1.SecretInterface }
 
 func (u unsuperseded) List(ctx context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
@@ -87,10 +89,10 @@ func historyOf(stored []anyrelease.Releaser) (revision.History, error) {
 	return h, nil
 }
 
-// MarkFailed marks the newest revision as failed, in h too.
+// MarkFailed marks the newest revision as failed, both in the cluster and in h.
 func (c Client) MarkFailed(ctx context.Context, h revision.History, description string) error {
 	s, err := c.begin(ctx, h, Options{})
-	if err == nil { // This notices a run that has ended after all.
+	if err == nil { // Reading the history again detects that the pending operation has finished after all.
 		_, err = s.configuration.Releases.History(c.Release.Name)
 	}
 	if err != nil {
@@ -100,8 +102,8 @@ func (c Client) MarkFailed(ctx context.Context, h revision.History, description 
 	return s.configuration.Releases.Update(h.Last())
 }
 
-// restores reports whether an action puts the release back as it was when a run under a plan began.
-// next is what the release is to become, or nil for an uninstall.
+// restores reports whether an action puts the release back as it was before the current run, which a plan always allows
+// so that a rescue can roll back. next is the revision to make, or nil for an uninstall.
 func (c Client) restores(ctx context.Context, last, next *revision.Revision) bool {
 	isOfRun := func(rev *revision.Revision) bool {
 		return slices.ContainsFunc([]string{object.Secret, "ConfigMap"}, func(kind string) bool {

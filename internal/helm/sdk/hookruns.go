@@ -17,18 +17,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// HookRun is one run of a hook's Job or Pod.
+// HookRun is the result of running one hook's Job or Pod.
 type HookRun struct {
 	Hook   *helm.Hook
 	Ref    object.Ref
 	Failed bool
-	// ShowsLog says that the hook asks for its log with hook-output-log-policy.
+	// ShowsLog is set if the hook asks for its log to be shown, with helm.sh/hook-output-log-policy.
 	ShowsLog bool
-	// Log is read for a hook that has failed or asks for it, and for a test.
+	// Log is read only if the hook failed, asks for its log, or is a test.
 	Log hooklog.Log
 }
 
-// WatchUntilReady waits for the end of a hook, and reads its log before a delete policy can remove the pod.
+// WatchUntilReady is called by Helm to wait for a hook to finish. It reads the hook's log before a delete policy can
+// remove the pod.
 func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Duration) error {
 	if err := w.awaitCRDs(); err != nil {
 		return w.failed(err)
@@ -63,7 +64,8 @@ func podEnded(pod object.Object) ready.Verdict {
 	return ready.Status(pod)
 }
 
-// GetPodList leaves Helm no pod whose log to read. It would read them later, and could not mask them.
+// GetPodList returns no pods, so that Helm does not print hooks' logs itself. Helm would read them too late, and could
+// not mask secrets in them.
 func (s *session) GetPodList(string, metav1.ListOptions) (*corev1.PodList, error) {
 	return &corev1.PodList{}, nil
 }

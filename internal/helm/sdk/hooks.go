@@ -16,20 +16,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// hooks knows which of Helm's objects are hooks, and keeps their delete policies from what must stay.
+// hooks tracks which of Helm's objects are hooks, and stops a hook's delete policy from deleting an object that must be
+// kept.
 type hooks struct {
 	writer    *writer
 	deletions *deletions
 	of        map[*resource.Info]*helm.Hook
-	spared    map[string]bool // by ID, whether the latest deletion that a policy asked for was left out
+	spared    map[string]bool // by ID, whether the latest deletion that a delete policy asked for was skipped
 }
 
-// are looks at the first, since Helm never passes hooks and other objects together.
+// are reports whether a list holds hooks. Checking the first is enough, because Helm never mixes hooks with other
+// objects.
 func (h *hooks) are(resources kube.ResourceList) bool {
 	return len(resources) > 0 && h.of[resources[0]] != nil
 }
 
-// eventsOf returns the events on which a hook runs, as the chart spells them. It is "" for other objects.
+// eventsOf returns the events that a hook runs on, as written in the chart, such as "pre-install,pre-upgrade". It
+// returns "" for other objects.
 func (h *hooks) eventsOf(resources kube.ResourceList) string {
 	if !h.are(resources) {
 		return ""
@@ -41,10 +44,11 @@ func (h *hooks) eventsOf(resources kube.ResourceList) string {
 	return cmp.Or(objectOf(resources[0]).Annotation(object.HelmHook), strings.Join(events, ","))
 }
 
-// live returns the object that has a hook's name, or nil. Helm needs no right to read one.
+// live returns the existing object with a hook's name, or nil. Errors are ignored, because Helm runs hooks without the
+// right to read them.
 func (h *hooks) live(info *resource.Info) (live object.Object) {
 	if address := addressOf(info); address.Complete() {
-		live, _ = h.writer.bridge.Read(address) // The write reports any other failure.
+		live, _ = h.writer.bridge.Read(address) // The write that follows reports any real problem.
 	}
 	return live
 }
@@ -53,17 +57,18 @@ func (h *hooks) mayDelete(info *resource.Info) bool {
 	d, ref := h.deletions, addressOf(info).Ref
 	var manifest []object.Object
 	for _, rev := range d.records.staying() {
-		documents, _ := d.inventory.Parse(rev.Manifest) // Helm has parsed it.
+		documents, _ := d.inventory.Parse(rev.Manifest) // Helm has already parsed this manifest.
 		manifest = append(manifest, revision.Objects(documents)...)
 	}
 	reason := d.rules(manifest).Hook(objectOf(info), h.live(info), d.progress.created(ref))
 	if h.spared[ref.ID()] = reason != ""; reason != "" {
 		d.client.Warn(fmt.Sprintf("%s: the hook %s is updated in place and not deleted, because %s", d.client.Release, ref, reason))
 	}
-	return reason == "" && info.Name != "" // An object that the server named cannot be found again.
+	return reason == "" && info.Name != "" // A hook with generateName has no name by which to delete it.
 }
 
-// updateInPlace writes the hooks that find an object which Helm would have deleted, and returns the rest.
+// updateInPlace updates the hooks whose existing object was kept although Helm would have deleted it. It returns the
+// remaining hooks, which are to be created.
 func (h *hooks) updateInPlace(resources kube.ResourceList, recreate bool) (missing kube.ResourceList, _ error) {
 	if !h.are(resources) {
 		return resources, nil
@@ -77,7 +82,7 @@ func (h *hooks) updateInPlace(resources kube.ResourceList, recreate bool) (missi
 			missing = append(missing, info)
 			continue
 		}
-		if release.Owns(live) { // The marks tell the next upgrade to spare it too.
+		if release.Owns(live) { // Keeping the release's labels and annotations makes the next upgrade keep the object too.
 			info.Object = &unstructured.Unstructured{Object: release.Claimed(objectOf(info))}
 		}
 		write, err := h.writer.prepare(nil, converge.Mode{ForHelm: true, Apply: true, Recreate: recreate})

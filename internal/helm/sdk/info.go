@@ -12,9 +12,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// objectOf returns what Helm holds of an object: its manifest, or after a write the server's answer.
+// objectOf returns the object in one of Helm's resource entries: the manifest or, after a write, the server's response.
 func objectOf(info *resource.Info) object.Object {
-	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(info.Object) // Helm builds unstructured objects.
+	// Helm builds unstructured objects, so this cannot fail.
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(info.Object)
 	return object.Object(content)
 }
 
@@ -45,7 +46,7 @@ func objectsOf(resources kube.ResourceList) []object.Object {
 	return objects
 }
 
-// infosOf returns what Helm needs to find or delete some members.
+// infosOf returns a Helm resource list with only the names of the members, which is enough to read or delete them.
 func infosOf(helm kube.Interface, members []*inventory.Member) (kube.ResourceList, error) {
 	var manifest bytes.Buffer
 	for _, m := range members {

@@ -14,13 +14,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Install makes a rendered revision the first of a release. h is empty, or ends in a revision that is uninstalled or failed.
+// Install installs a rendered revision. h must be empty, or its newest revision must be uninstalled or failed.
 func (c Client) Install(ctx context.Context, h revision.History, next *revision.Revision, options Options) (Result, error) {
 	s, err := c.begin(ctx, h, options)
 	if err != nil {
 		return Result{Revision: h.Last()}, err
 	}
-	s.deletions.base = nil // An install over a failed release looks at none of its revisions.
+	s.deletions.base = nil // Helm's install over a failed release ignores the earlier revisions.
 	s.serverSide = options.serverSide(nil)
 	install := action.NewInstall(s.configuration)
 	install.ReleaseName = c.Release.Name
@@ -40,8 +40,9 @@ func (c Client) Install(ctx context.Context, h revision.History, next *revision.
 	return s.deploy(next, func(standIn *chart.Chart) (anyrelease.Releaser, error) { return install.Run(standIn, next.Config) })
 }
 
-// namespaceExists spares a user who may not create namespaces the attempt. One who may not read the
-// namespace either has shown that it exists by holding the right to list its Secrets alone.
+// namespaceExists reports whether create_namespace can be skipped, which matters to a user who may not create
+// namespaces. If the user may neither read nor create the namespace, it is taken to exist, since they could list the
+// release's Secrets in it.
 func (s *session) namespaceExists() bool {
 	namespaces := object.MustBuiltin("Namespace")
 	address := store.Address{Resource: namespaces, Ref: namespaces.Ref("", s.client.Release.Namespace)}

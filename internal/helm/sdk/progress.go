@@ -15,21 +15,22 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// progress follows the writes of one Helm action, to say how each is shown and to explain a failure.
+// progress tracks the writes of one Helm action, to order and label them in the report and to name the objects that
+// failed.
 type progress struct {
 	release  revision.Release
 	previous *revision.Revision
 
 	mu        sync.Mutex
-	hook      string // the events of the hook that is being written, or ""
+	hook      string // the events of the hook that is being written, or "" for other objects
 	positions map[slot]int
 	entries   []journal.Entry
-	sources   map[string]string // by key, the chart file of each object
+	sources   map[string]string // the chart file of each object, by Release.Key
 	refused   []object.Ref
-	crds      []object.Object // written, and not yet waited for
+	crds      []object.Object // the CRDs that were written and have not been waited for
 }
 
-// slot keeps a hook apart from an object of the same name.
+// slot identifies an object in the report's order. A hook and an ordinary object of the same name have different slots.
 type slot struct {
 	id   string
 	hook bool
@@ -47,7 +48,7 @@ func (p *progress) noteSources(documents []revision.Document) {
 	}
 }
 
-// expect gives objects their places in Helm's order, since their writes end in any.
+// expect fixes the objects' order in the report before they are written, because concurrent writes finish in any order.
 func (p *progress) expect(addresses []store.Address, hookEvents string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -57,7 +58,8 @@ func (p *progress) expect(addresses []store.Address, hookEvents string) {
 	}
 }
 
-// position needs the lock. It starts at 1, after the CRDs of crds/.
+// position returns an object's place in the report. Places start at 1, after the CRDs from crds/. The caller holds the
+// lock.
 func (p *progress) position(ref object.Ref) int {
 	at := slot{ref.ID(), p.hook != ""}
 	if p.positions[at] == 0 {
@@ -88,7 +90,7 @@ func (p *progress) record(e journal.Entry, err error) {
 		}
 		return
 	}
-	if !e.Undoes { // A second try has passed.
+	if !e.Undoes { // A write that was rejected before has now succeeded.
 		p.refused = slices.DeleteFunc(p.refused, func(ref object.Ref) bool { return ref == e.Ref })
 	}
 	p.entries = append(p.entries, e)
@@ -97,7 +99,7 @@ func (p *progress) record(e journal.Entry, err error) {
 	}
 }
 
-// created reports whether the run's first write to an object has created it.
+// created reports whether this action's first write to the object created it.
 func (p *progress) created(ref object.Ref) bool {
 	i := slices.IndexFunc(p.entries, func(e journal.Entry) bool { return e.Ref.ID() == ref.ID() })
 	return i >= 0 && p.entries[i].Before == nil
@@ -109,7 +111,7 @@ func (p *progress) takeCRDs() []object.Object {
 	return crds
 }
 
-// explain puts in front of Helm's error the objects that were refused, with their chart files.
+// explain prefixes Helm's error with the objects that the server rejected, and their chart files.
 func (p *progress) explain(failure error) error {
 	if failure == nil {
 		return nil
@@ -134,12 +136,12 @@ func (p *progress) describe(ref object.Ref) string {
 	return ref.String()
 }
 
-// earlierHook returns a hook as the previous revision wrote it, or nil.
+// earlierHook returns a hook's definition in the previous revision, or nil.
 func (p *progress) earlierHook(ref object.Ref) object.Object {
 	if p.previous == nil {
 		return nil
 	}
-	earlier, _ := revision.Hooks(p.previous, false) // Helm reports a hook that cannot be read.
+	earlier, _ := revision.Hooks(p.previous, false) // Helm reports a hook that cannot be parsed.
 	i := slices.IndexFunc(earlier, func(d revision.Document) bool { return p.release.Key(d.Object) == p.release.KeyOf(ref) })
 	if i < 0 {
 		return nil

@@ -16,36 +16,38 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// records condition between Helm and the stored revisions, to keep two runs from undoing each other,
-// and to hear the failures that Helm only logs.
+// records wraps Helm's release storage. It stops two concurrent runs from overwriting each other's revisions, and it
+// catches the storage errors that Helm only logs.
 type records struct {
 	driver.Driver
-	base      *revision.Revision // the newest when the run was planned, or nil
-	inCluster revision.History   // the revisions whose objects may have been live then
+	base      *revision.Revision // the newest revision when this action was decided, or nil
+	inCluster revision.History   // the revisions whose objects may have been in the cluster then
 
-	undoing *atomic.Bool // set once the run's own revision has failed, so that what follows is its rollback
+	undoing *atomic.Bool // set once this action's revision has failed, so that later writes are its rollback
 
 	wrote   bool
-	created revision.History // the revisions that this run has stored, the newest first
-	// uninstalling is set once the release is marked so, also by an atomic install that has failed.
+	created revision.History // the revisions that this action has stored, newest first
+	// uninstalling is set once the release has the status "uninstalling". A failed atomic install gets that status too.
 	uninstalling bool
 	moved        error
-	unsaved      map[string]error // the failure of the latest write of each revision that is still not stored
+	unsaved      map[string]error // by key, the errors of the revisions whose latest update failed
 
-	// testing makes Update store nothing, since Helm would store a revision without the tests that a filter leaves out.
+	// testing makes Update store nothing. Helm's test action would store the revision without the tests that a filter
+	// leaves out.
 	testing bool
-	// uninstall is set for a run that is one.
+	// uninstall is set if the action is an uninstall.
 	uninstall *resumption
 }
 
-// Query notices, before the first write, that another run has got in since this one was planned.
+// Query lists stored revisions. Before the first write, it also fails if another run has changed the release since this
+// action was decided.
 func (r *records) Query(labels map[string]string) ([]anyrelease.Releaser, error) {
 	found, err := r.Driver.Query(labels)
 	if r.wrote || labels["status"] != "" {
 		return found, err
 	}
 	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
-		r.moved = err // An install would take this for an empty history.
+		r.moved = err // Helm's install ignores this error and assumes an empty history, so the next write must fail.
 		return found, err
 	}
 	h, _ := historyOf(found)
@@ -92,8 +94,8 @@ func (r *records) Update(key string, updated anyrelease.Releaser) error {
 	return r.note(key, r.Driver.Update(key, updated))
 }
 
-// beginUninstall stores the mark that keeps upgrades out. Helm does that only after the pre-delete
-// hooks, so one may have got in since the history was read, or while the mark was on its way.
+// beginUninstall stores the "uninstalling" status, which blocks upgrades. Helm stores it only after the pre-delete
+// hooks, so this checks both before and after the write that no upgrade has started.
 func (r *records) beginUninstall(key string, marked anyrelease.Releaser) error {
 	if r.moved = r.overtaken(); r.moved != nil {
 		return r.moved
@@ -103,7 +105,7 @@ func (r *records) beginUninstall(key string, marked anyrelease.Releaser) error {
 	return cmp.Or(r.moved, err)
 }
 
-// overtaken fails if there is a newer revision than the run was planned on.
+// overtaken fails if another run has stored a newer revision than base.
 func (r *records) overtaken() error {
 	found, err := r.Driver.Query(map[string]string{"owner": "helm", "name": r.base.Name, "version": strconv.Itoa(r.base.Version + 1)})
 	if errors.Is(err, driver.ErrReleaseNotFound) {
@@ -122,7 +124,7 @@ func (r *records) Delete(key string) (anyrelease.Releaser, error) {
 	return deleted, err
 }
 
-// note remembers a failed update until a later one of the same revision has succeeded.
+// note remembers a failed update until a later update of the same revision succeeds.
 func (r *records) note(key string, err error) error {
 	if r.unsaved == nil {
 		r.unsaved = map[string]error{}

@@ -10,18 +10,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// resumption lets an uninstall be finished by a later run. Helm would drop the record whatever went
-// wrong, though it is the only list of what is left.
+// resumption lets a later run finish a failed uninstall. Helm would delete the release's record even after a failure,
+// although the record is the only list of the remaining objects.
 type resumption struct {
 	unfinished func() bool
 
-	resumed *revision.Revision // the newest revision as Helm has it, if an earlier run began the uninstall
+	resumed *revision.Revision // the newest revision, if an earlier run began the uninstall
 	hooks   []*helm.Hook
 	began   time.Time
 }
 
-// skipFinishedHooks hides from Helm the pre-delete hooks that have done their work: what they need,
-// such as a service account, may be gone by now.
+// skipFinishedHooks hides from Helm the pre-delete hooks that already succeeded in the earlier run. They may be unable
+// to run again, because their service account, for example, has been deleted.
 func (r *resumption) skipFinishedHooks(last *revision.Revision) {
 	if last == nil || last.Info.Status != status.StatusUninstalling {
 		return

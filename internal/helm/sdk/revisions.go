@@ -8,10 +8,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// revisions returns those whose objects may be live or are being written, the newest first.
+// revisions returns the revisions whose objects may be in the cluster or are being written, newest first.
 func (r *records) revisions() revision.History { return slices.Concat(r.created, r.inCluster) }
 
-// wanted returns the revision that is being made, once Helm has stored it. It is nil in an uninstall.
+// wanted returns the revision that this action is making, once Helm has stored it. It is nil in an uninstall.
 func (r *records) wanted() *revision.Revision {
 	if r.uninstalling {
 		return nil
@@ -19,8 +19,8 @@ func (r *records) wanted() *revision.Revision {
 	return r.created.Last()
 }
 
-// staying returns the revisions whose objects are to be there after the run. After helm_test, that includes
-// the failed revisions, since it changes no object of the release.
+// staying returns the revisions whose objects should exist after this action. A test changes no object, so for a test
+// that includes failed revisions.
 func (r *records) staying() revision.History {
 	switch {
 	case r.uninstall != nil || r.uninstalling:
@@ -31,12 +31,12 @@ func (r *records) staying() revision.History {
 	return r.revisions()[:1]
 }
 
-// earlier returns the revisions that wanted replaces.
+// earlier returns the revisions that the new revision replaces.
 func (r *records) earlier() revision.History {
 	return slices.DeleteFunc(r.revisions(), func(rev *revision.Revision) bool { return rev == r.wanted() })
 }
 
-// hookWith returns the hook of the newest revision that has a manifest, or nil.
+// hookWith returns the newest revision's hook that has exactly this manifest, or nil.
 func (r *records) hookWith(manifest string) *helm.Hook {
 	if newest := r.revisions().Last(); newest != nil {
 		for _, hook := range newest.Hooks {

@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// Rollback makes a new revision from an earlier one.
+// Rollback makes a new revision with the content of an earlier revision.
 func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.Revision, options Options) (Result, error) {
 	if err := c.requireServed(ctx, to); err != nil {
 		return Result{Revision: h.Last()}, err
@@ -40,11 +40,11 @@ func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.R
 	return result, err
 }
 
-// endRollback marks a run's own rollback as failed. Helm leaves it pending when one of its hooks fails.
+// endRollback marks this action's rollback as failed. Helm leaves a rollback pending when one of its hooks fails.
 func (s *session) endRollback(last *revision.Revision) {
 	own := s.records.wanted()
 	if last != nil && own != nil && last.Version == own.Version && last.Info.Status == status.StatusPendingRollback {
 		last.SetStatus(status.StatusFailed, "Rollback failed")
-		_ = s.configuration.Releases.Update(last) // The first failure is the one to report.
+		_ = s.configuration.Releases.Update(last) // The rollback's own error is the one to report.
 	}
 }

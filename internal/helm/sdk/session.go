@@ -18,9 +18,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// session stands between Helm's actions and its Kubernetes client. It follows their progress, and it
-// turns a signal into an ordinary failure: cancelling Helm's own context would leave its writes
-// running and the release pending.
+// session is the Kubernetes client that Helm uses during one action. It tracks the action's writes, and turns a signal
+// into an ordinary error. Cancelling Helm's own context would leave its writes running and the release pending.
 type session struct {
 	kube.Interface
 	ctx           context.Context
@@ -37,18 +36,18 @@ type session struct {
 	deletions *deletions
 	hooks     *hooks
 
-	rendered *revision.Revision // what an install or an upgrade makes
+	rendered *revision.Revision // the revision that an install or upgrade makes
 	manifest kube.ResourceList  // the objects of the revision that is being made
-	strict   bool               // some of those have moved to another API version, which must not drop their fields unseen
+	strict   bool               // some objects were moved to another API version, so unknown fields must be errors
 
 	hookRuns    []HookRun
 	onInterrupt func()
-	failure     error // the latest, since Helm does not always say why it failed, or that it did
+	failure     error // the latest error, which Helm may reword or drop
 }
 
-// begin prepares a run that starts from a history.
+// begin sets up a session for one action on a release with the history h.
 func (c Client) begin(ctx context.Context, h revision.History, options Options) (*session, error) {
-	detached := context.WithoutCancel(ctx) // A signal must not leave a batch of writes half done.
+	detached := context.WithoutCancel(ctx) // A signal must not stop a batch of writes halfway.
 	b := bridge.New(detached, c.Store, c.Release.Namespace)
 	configuration, err := c.configuration(b)
 	if err != nil {
@@ -62,7 +61,8 @@ func (c Client) begin(ctx context.Context, h revision.History, options Options) 
 	s.writer = &writer{ctx: detached, client: c, bridge: b, inventory: s.inventory, records: s.records}
 	s.deletions = &deletions{client: c, bridge: b, inventory: s.inventory, records: s.records, progress: s.progress, base: h.Last()}
 	s.hooks = &hooks{writer: s.writer, deletions: s.deletions, of: map[*resource.Info]*helm.Hook{}, spared: map[string]bool{}}
-	for _, rev := range s.records.inCluster { // A diff may show an object as any of these left it.
+	// A diff can show an object as any of these revisions left it, so their secrets must be masked.
+	for _, rev := range s.records.inCluster {
 		revision.LearnSecrets(c.Store.Secrets, rev)
 	}
 	b.Wrote = s.progress.record
@@ -80,8 +80,8 @@ func (s *session) interrupted() error {
 	return s.failed(cause)
 }
 
-// failed notes a failure that Helm is about to hear of. If Helm goes on to undo the revision, a signal does not stop
-// that, or the release would be left halfway. A second signal ends the process.
+// failed records an error that is about to be returned to Helm. If Helm then rolls back, signals are ignored from here
+// on, so that the release is not left half rolled back. A second signal still ends the process.
 func (s *session) failed(err error) error {
 	if err != nil {
 		s.failure = err
@@ -113,7 +113,8 @@ func strategyFor(waits bool) kube.WaitStrategy {
 	return kube.HookOnlyStrategy
 }
 
-// account returns the Result, from the writes and from what is stored now. It adds to an error what Helm leaves out of it.
+// account builds the Result from the action's writes and the stored history. It also adds to Helm's error any cause
+// that Helm dropped.
 func (s *session) account(failure error) (Result, error) {
 	failure = s.progress.explain(failure)
 	for _, untold := range []error{s.failure, s.records.failure()} {

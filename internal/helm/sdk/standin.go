@@ -11,12 +11,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// placeholder is all that a stand-in chart renders.
+// placeholder is the only text that the stand-in chart renders.
 const placeholder = "# The manifest that Hawser rendered."
 
-// standIn returns the chart with which Helm's install or upgrade makes a revision that is rendered
-// already, since those take nothing but a chart. It has the real one's crds/ and a placeholder,
-// which is exchanged at the two places where it would leave Helm: the client and the records.
+// standIn returns a minimal chart through which Helm installs a revision that Hawser has already rendered, since Helm's
+// actions accept only a chart. It has the real chart's crds/ and a placeholder template. The placeholder is replaced by
+// the real manifest when Helm passes it to the Kubernetes client and to the storage.
 func (s *session) standIn(rendered *revision.Revision) *chart.Chart {
 	c := &chart.Chart{
 		Metadata:  &chart.Metadata{Name: rendered.Chart.Name()},
@@ -40,7 +40,7 @@ type standInRecords struct {
 	rendered *revision.Revision
 }
 
-// Create changes Helm's own copy of the revision, from which it goes on to run the hooks.
+// Create replaces the placeholder in Helm's own copy of the revision, from which Helm then runs the hooks.
 func (r standInRecords) Create(key string, created anyrelease.Releaser) error {
 	if rev, ok := created.(*revision.Revision); ok && rev.Chart == r.standIn {
 		rev.Chart = r.rendered.Chart

@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// Test runs the test hooks of the newest revision that a filter picks, in Helm's order, until one fails. It returns
-// those hooks, each with its LastRun, which is empty for one that was not reached.
+// Test runs the newest revision's test hooks for which picks returns true, in Helm's order, until one fails. It returns
+// those hooks. LastRun is empty in a hook that was not reached.
 func (c Client) Test(ctx context.Context, h revision.History, picks func(*helm.Hook) bool, options Options) ([]*helm.Hook, Result, error) {
 	s, err := c.begin(ctx, h, options)
 	if err != nil {
@@ -46,8 +46,8 @@ func (c Client) Test(ctx context.Context, h revision.History, picks func(*helm.H
 	return tests, result, err
 }
 
-// storeTestRuns copies the outcomes from Helm's copy of the revision, and stores them for helm status. If another
-// run has got in meanwhile it stores nothing, since that would mark this revision as deployed again.
+// storeTestRuns saves the tests' results in the stored revision, where helm status shows them. If another run has
+// changed the release meanwhile, it saves nothing, because that would mark this revision as deployed again.
 func (s *session) storeTestRuns(tested *revision.Revision, began time.Time) error {
 	for _, hook := range tested.Hooks {
 		if !hook.LastRun.StartedAt.Before(began) {

@@ -16,7 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Uninstall deletes the objects of a release, and then its records.
+// Uninstall deletes a release's objects, and then its stored revisions.
 func (c Client) Uninstall(ctx context.Context, h revision.History, options Options) (Result, error) {
 	s, err := c.begin(ctx, h, options)
 	if err == nil {
@@ -44,7 +44,7 @@ func (c Client) Uninstall(ctx context.Context, h revision.History, options Optio
 	return result, err
 }
 
-// withLeft adds to Helm's list of kept objects those that Helm was never asked to delete.
+// withLeft extends Helm's list of kept objects with those that Hawser kept.
 func withLeft(kept string, left []object.Ref) string {
 	var more string
 	for _, ref := range left {
@@ -58,7 +58,8 @@ func withLeft(kept string, left []object.Ref) string {
 	return kept + "These resources were not deleted, for the reasons in the warnings:\n" + more
 }
 
-// checkReadable fails before a hook has run or anything has gone, where Helm would pass over an object that it cannot read.
+// checkReadable fails early, before any hook or deletion, if an object of the release cannot be read. Helm would skip
+// that object and leave it behind.
 func (s *session) checkReadable() error {
 	members, err := s.inventory.Members(s.records.inCluster...)
 	if err == nil {
@@ -70,7 +71,7 @@ func (s *session) checkReadable() error {
 	return nil
 }
 
-// buildDeletable returns what an uninstall is to delete, in Helm's order.
+// buildDeletable returns the objects that an uninstall deletes, in Helm's order.
 func (s *session) buildDeletable() (kube.ResourceList, error) {
 	members, err := s.inventory.Members(s.records.revisions()...)
 	if err != nil {

@@ -11,9 +11,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/converge"
 )
 
-// Update writes the objects of the revision that is being made, all of one kind at once, and then deletes those
-// that only earlier revisions have. Helm's own list of those, and its patch, know of one earlier revision alone.
-// As in Helm, a failed creation stops the later kinds, and any failure stops the deletions.
+// Update writes the new revision's objects, one kind at a time, and then deletes the objects that only earlier
+// revisions have. Helm's own version compares with a single earlier revision, so it misses what failed revisions left
+// behind. As in Helm, a failed create stops the later kinds, and any failure stops the deletions.
 func (s *session) Update(_, targets kube.ResourceList, _ ...kube.ClientUpdateOption) (*kube.Result, error) {
 	result := &kube.Result{}
 	if err := s.prepare(targets); err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// Upgrade makes a rendered revision the next one of a release.
+// Upgrade upgrades a release to a rendered revision.
 func (c Client) Upgrade(ctx context.Context, h revision.History, next *revision.Revision, options Options) (Result, error) {
 	s, err := c.begin(ctx, h, options)
 	if err != nil {
@@ -23,7 +23,7 @@ func (c Client) Upgrade(ctx context.Context, h revision.History, next *revision.
 	s.serverSide = options.serverSide(h.Last())
 	upgrade := action.NewUpgrade(s.configuration)
 	upgrade.Namespace = c.Release.Namespace
-	upgrade.ResetValues = true // What is reused is in the values already.
+	upgrade.ResetValues = true // Any reused values have already been merged in.
 	upgrade.Labels = next.Labels
 	upgrade.WaitStrategy = strategyFor(options.Wait || options.Atomic)
 	upgrade.WaitForJobs = options.WaitForJobs
@@ -36,16 +36,17 @@ func (c Client) Upgrade(ctx context.Context, h revision.History, next *revision.
 	upgrade.MaxHistory = options.HistoryMax
 	upgrade.RollbackOnFailure = options.Atomic
 	upgrade.CleanupOnFail = options.CleanupOnFail
-	s.onInterrupt = func() { upgrade.CleanupOnFail = false } // as in Helm
+	s.onInterrupt = func() { upgrade.CleanupOnFail = false } // Helm does not clean up after an interrupt either.
 	return s.deploy(next, func(standIn *chart.Chart) (anyrelease.Releaser, error) {
 		return upgrade.Run(c.Release.Name, standIn, next.Config)
 	})
 }
 
-// deploy runs Helm's install or upgrade of a rendered revision.
+// deploy runs Helm's install or upgrade action for a revision that is already rendered.
 func (s *session) deploy(next *revision.Revision, run func(standIn *chart.Chart) (anyrelease.Releaser, error)) (Result, error) {
 	s.bridge.Restoring = s.client.restores(s.ctx, s.records.base, next)
-	s.configuration.Capabilities = common.DefaultCapabilities // or Helm would discover them, for a chart that needs none
+	// This stops Helm from running discovery, which the stand-in chart does not need.
+	s.configuration.Capabilities = common.DefaultCapabilities
 	_, err := run(s.standIn(next))
 	if err != nil && !s.records.wrote {
 		err = explainOwnership(s, render.Explain(next.Chart, next.Config, s.client.Store.Secrets, err))

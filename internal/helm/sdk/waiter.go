@@ -20,8 +20,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// waiter waits for what Helm 3 waits for. Unlike Helm's, it watches instead of polling every two
-// seconds, and says which object is not ready and why.
+// waiter waits for the same conditions as Helm 3. Unlike Helm's waiter, it watches instead of polling every two
+// seconds, and it reports which object is not ready and why.
 type waiter struct {
 	*session
 	hooksOnly bool
@@ -66,11 +66,11 @@ var awaitedKinds = []string{
 	"Pod", "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", "Service", object.Claim,
 }
 
-// helmVerdict takes Helm's word on whether an object is ready, and Hawser's on why not.
+// helmVerdict lets Helm's checker decide whether an object is ready, and takes the reason why not from Hawser's rules.
 func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
 	verdict := ready.Status(o)
 	switch {
-	case unknown != nil: // for instance, the user may not list a Deployment's ReplicaSets
+	case unknown != nil: // Helm could not tell, for example because the user may not list ReplicaSets.
 		return verdict
 	case isReady:
 		return ready.OnePod(o)
@@ -86,7 +86,8 @@ func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
 	return ready.Pendingf("it is not ready")
 }
 
-// WaitForDelete always waits for a hook, since the next run of it needs the name.
+// WaitForDelete waits until objects are gone. It waits for a hook even without the wait option, because the hook is
+// created again under the same name.
 func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
 	if w.hooksOnly && !w.hooks.are(resources) {
 		return nil
@@ -105,7 +106,7 @@ func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration
 	})
 }
 
-// all waits for objects in turn, until one deadline, and then names every one that is late.
+// all waits for each object in turn, with one shared deadline. Its error names every object that was not ready in time.
 func (w waiter) all(
 	resources kube.ResourceList, timeout time.Duration, await func(*resource.Info, wait.Waiter, object.Resource, object.Object) error,
 ) error {
@@ -133,7 +134,7 @@ func (w waiter) all(
 	return nil
 }
 
-// Wait waits, as an upgrade does, for objects that were written without Helm.
+// Wait waits, as an upgrade would, for objects that were written without a Helm action, such as repaired drift.
 func (c Client) Wait(ctx context.Context, h revision.History, written []object.Object, options Options) error {
 	var manifest bytes.Buffer
 	for _, o := range written {

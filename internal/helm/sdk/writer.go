@@ -19,7 +19,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// writer creates and updates the objects of a release, with the merge that the k8s module has.
+// writer creates and updates a release's objects, using the same merge code as the k8s module.
 type writer struct {
 	ctx       context.Context
 	client    Client
@@ -28,13 +28,14 @@ type writer struct {
 	records   *records
 }
 
-// writeFunc writes one object, and reports whether it was missing.
+// writeFunc writes one object, and reports whether the object did not exist before.
 type writeFunc func(target *resource.Info) (missing bool, err error)
 
-// prepare returns the function that writes each of some objects. It is safe for concurrent use.
+// prepare returns the function that writes each of the targets. That function is safe for concurrent use.
 func (w *writer) prepare(targets kube.ResourceList, mode converge.Mode) (writeFunc, error) {
 	written := w.records.earlier()
-	if wanted := w.records.wanted(); wanted != nil { // One of its hooks may have the name of one of its objects.
+	// The new revision's hooks count as earlier writes, because a hook may have the same name as an ordinary object.
+	if wanted := w.records.wanted(); wanted != nil {
 		written = append(written, &revision.Revision{Info: wanted.Info, Hooks: wanted.Hooks})
 	}
 	earlier, err := w.inventory.Records(written...)
@@ -66,7 +67,7 @@ func (w *writer) converge(
 ) error {
 	address, definition := addressOf(target), objectOf(target)
 	mode.Recreate = mode.Recreate && !record.Kept
-	// A replacement must not take away a policy that somebody has added to protect the object.
+	// A replace must not remove a keep policy that someone added to the live object to protect it.
 	if mode.Force && keep.Annotated(live) && !slices.ContainsFunc(record.Applied, keep.Annotated) {
 		definition = definition.Copy()
 		definition.Set(live.Annotation(object.HelmPolicy), "metadata", "annotations", object.HelmPolicy)
@@ -81,7 +82,7 @@ func (w *writer) converge(
 	return target.Refresh(&unstructured.Unstructured{Object: written.Object}, true)
 }
 
-// withAdvice says what would get past an immutable field.
+// withAdvice adds advice about the recreate option to an error about an immutable field.
 func withAdvice(err error, ref object.Ref, isKept bool) error {
 	_, declined := errors.AsType[*converge.RecreateError](err)
 	switch {
@@ -93,7 +94,7 @@ func withAdvice(err error, ref object.Ref, isKept bool) error {
 	return fmt.Errorf("%w; set recreate: true to delete and create it", err)
 }
 
-// inHelmsWords puts before an error the phrase that Helm has for it, which playbooks match.
+// inHelmsWords prefixes an error with the phrase that Helm uses for it, because playbooks match those phrases.
 func inHelmsWords(target *resource.Info, mode converge.Mode, creates bool, err error) error {
 	kind := target.Mapping.GroupVersionKind
 	switch {

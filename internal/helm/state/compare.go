@@ -9,13 +9,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// comparison finds whether a deployed revision is what a Renderer gives.
+// comparison decides whether a deployed revision matches what the chart and values render now.
 type comparison struct {
 	deployed *revision.Revision
-	warnings []string // about a revision that counts as the same
+	warnings []string // warnings to show if the revision counts as unchanged
 }
 
-// difference says why the release needs an upgrade, or is "".
+// difference returns the reason why the release needs an upgrade, or "" if it does not.
 func (c *comparison) difference(ctx context.Context, r *render.Renderer, reusesValues bool) (string, error) {
 	was, is := c.deployed.Chart.Metadata, r.Chart.Metadata
 	switch {
@@ -24,7 +24,7 @@ func (c *comparison) difference(ctx context.Context, r *render.Renderer, reusesV
 	case !object.Equal(charts.AsStored(c.deployed.Config), charts.AsStored(r.Values)):
 		return "the values differ", nil
 	}
-	// Most of the cost of a task with nothing to do would be discovery, so first try without.
+	// API discovery would be most of the cost of an unchanged release, so the comparison is tried without it first.
 	if !r.NeedsCapabilities() {
 		if same, _ := c.reproducedBy(ctx, r); same {
 			return "", nil
@@ -45,8 +45,9 @@ func (c *comparison) difference(ctx context.Context, r *render.Renderer, reusesV
 	return "", nil
 }
 
-// reproducedBy reports whether the chart gives what the revision holds. If the inputs are the ones that made it,
-// output that varies between renders is no difference. If not, nothing can tell that from an edit, and all counts.
+// reproducedBy reports whether rendering the chart gives the deployed revision. If the chart and values are those that
+// made the revision, output that varies between renders, such as a random password, is ignored. Otherwise it cannot be
+// told from a real change, so every difference counts.
 func (c *comparison) reproducedBy(ctx context.Context, r *render.Renderer) (bool, error) {
 	if r.Made(c.deployed) {
 		return c.matchesRenders(ctx, r, r)
@@ -59,11 +60,11 @@ func (c *comparison) reproducedBy(ctx context.Context, r *render.Renderer) (bool
 	return err == nil && matchesWhereStable(stored, next, next), err
 }
 
-// matchesRenders reports whether the revision agrees with two renders wherever those agree.
+// matchesRenders reports whether the deployed revision matches two renders in every place where the two agree.
 func (c *comparison) matchesRenders(ctx context.Context, one, other *render.Renderer) (bool, error) {
 	renderedAs := []int{c.deployed.Version}
 	if c.deployed.Version > 1 && c.deployed.Info.Description != "Upgrade complete" {
-		renderedAs = append(renderedAs, 1) // A rollback or a second install may hold an install's output.
+		renderedAs = append(renderedAs, 1) // A rollback or a reinstall may contain output that was rendered as revision 1.
 	}
 	for _, number := range renderedAs {
 		if same, err := c.matchesRendersAs(ctx, number, one, other); same || err != nil {
@@ -73,13 +74,14 @@ func (c *comparison) matchesRenders(ctx context.Context, one, other *render.Rend
 	return false, nil
 }
 
-// matchesRendersAs is false for a chart that does not render. The upgrade's own render then says why.
+// matchesRendersAs is matchesRenders for one revision number. It returns false if the chart fails to render, and the
+// upgrade then reports that error.
 func (c *comparison) matchesRendersAs(ctx context.Context, number int, one, other *render.Renderer) (bool, error) {
 	rendered, failure := one.RenderAny(ctx, render.FirstCases(number)...)
 	if failure != nil {
 		return false, nil
 	}
-	if revision.SameText(rendered, c.deployed) && !one.ReadClock { // This spares most releases the parsing of both.
+	if revision.SameText(rendered, c.deployed) && !one.ReadClock { // Identical text needs no parsing, which is the common case.
 		return true, nil
 	}
 	stored, err := one.OutputOf(c.deployed)
@@ -88,7 +90,7 @@ func (c *comparison) matchesRendersAs(ctx context.Context, number int, one, othe
 		return false, err
 	}
 	if matchesWhereStable(stored, first, first) {
-		if one.ReadClock { // It may still be the same second, or day.
+		if one.ReadClock { // The output matches only because it is still the same second, or the same day.
 			c.warnOfRolling(ctx, one, number, first)
 		}
 		return true, nil

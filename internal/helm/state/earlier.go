@@ -10,19 +10,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// reproducedByEarlierRules reports whether the revision is what the same chart and values gave under other
-// rules than the next upgrade's. What the two sets of rules render differently is not compared.
+// reproducedByEarlierRules reports whether the deployed revision came from the same chart and values under older
+// rendering rules, such as Helm 4's handling of nulls. Output that differs only because of those rules is ignored.
 func (c *comparison) reproducedByEarlierRules(ctx context.Context, r *render.Renderer, reusesValues bool) (bool, error) {
 	if !r.Made(c.deployed) {
 		return false, nil
 	}
 	earlier := *r
 	if reusesValues {
-		// A stored integer is read back as a float, and from a million on is printed as 1e+06.
+		// Helm reads a stored integer back as a float, and prints a million or more as 1e+06.
 		earlier.Values, _ = withIntegers(r.Values).(map[string]any)
 	}
 	if r.Defaults != nil {
-		// The reused defaults no longer have the keys that the stored values removed.
+		// With reused values, the defaults no longer have the keys that the stored values set to null.
 		earlier.Defaults = c.deployed.Chart.Values
 	}
 	earlier.Helm4Nulls = render.MayHaveHelm4Nulls(c.deployed) && sameDefaults(earlier.Input, c.deployed)
@@ -37,14 +37,14 @@ func (c *comparison) reproducedByEarlierRules(ctx context.Context, r *render.Ren
 	return false, nil
 }
 
-// sameDefaults counts nulls, which the digest of Hawser 0.1.0 does not. A stored chart's values
-// include those of the subcharts that its Chart.yaml names.
+// sameDefaults reports whether the chart's default values are those stored with the revision, including nulls, which
+// the digest of Hawser 0.1.0 leaves out. A stored chart's values include those of the subcharts in its Chart.yaml.
 func sameDefaults(input render.Input, rev *revision.Revision) bool {
 	c, err := input.EnabledChart()
 	return err == nil && object.Equal(charts.AsStored(c.Values), charts.AsStored(rev.Chart.Values))
 }
 
-// withIntegers returns a copy in which each whole number is an integer, as --set gives it.
+// withIntegers returns a copy of values in which every whole number is an integer, as --set would give it.
 func withIntegers(value any) any {
 	switch value := value.(type) {
 	case map[string]any:

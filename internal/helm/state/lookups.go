@@ -16,13 +16,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// A line that holds a random value cannot be compared, so a password that a chart looks up and puts on such a line
-// could go stale unseen. This file looks for the looked-up values themselves.
+// This file detects stale lookup results. A line with a random value is ignored in the comparison, so if a chart puts a
+// looked-up password on that line, a change of the password would go unnoticed. The looked-up values are therefore
+// searched for in the deployed manifest.
 
-// shortestSought is the length below which a value could be part of a random text by chance.
+// shortestSought is the minimum length of a value to search for. A shorter value could occur in random text by chance.
 const shortestSought = 4
 
-// holdsLookups is false if the revision lacks a value that the chart now looks up. Where that cannot be told, it warns.
+// holdsLookups reports whether the deployed revision contains the values that the chart's lookups return now. If that
+// cannot be determined, it warns and returns true.
 func (c *comparison) holdsLookups(ctx context.Context, r *render.Renderer, number int, stored, first, second render.Output) bool {
 	found := r.ForeignLookups()
 	if len(found) == 0 {
@@ -36,7 +38,8 @@ func (c *comparison) holdsLookups(ctx context.Context, r *render.Renderer, numbe
 	return true
 }
 
-// texts is the text of each field of an Output. The items of a list are joined, since their order may vary.
+// texts holds the text of each field in a render's output. A list's items are joined into one text, because their order
+// may vary.
 type texts map[textPlace]string
 
 type textPlace struct{ object, field string }
@@ -64,7 +67,7 @@ func eachText(value any, field string, visit func(field, text string)) {
 	}
 }
 
-// varying returns the places at which two renders have different texts.
+// varying returns the fields whose text differs between two renders.
 func varying(first, second texts) (places []textPlace) {
 	for place, text := range first {
 		if other, shared := second[place]; shared && other != text {
@@ -74,7 +77,7 @@ func varying(first, second texts) (places []textPlace) {
 	return places
 }
 
-// valuesOf returns what a chart may have copied from an object.
+// valuesOf returns the strings that a chart may have copied from a looked-up object.
 func valuesOf(found object.Object) (values []string) {
 	for _, part := range []string{"data", "spec", "status"} {
 		eachText(found[part], "", func(_, text string) { values = append(values, spellings(found, text)...) })
@@ -82,7 +85,8 @@ func valuesOf(found object.Object) (values []string) {
 	return values
 }
 
-// spellings returns a value of an object as a template may write it. A short one has none.
+// spellings returns the forms in which a template may write a value: plain, JSON-escaped, URL-encoded and base64. It
+// returns nothing for a short value.
 func spellings(found object.Object, text string) []string {
 	if plain, err := base64.StdEncoding.DecodeString(text); err == nil && found.GroupKind() == object.Secret {
 		text = string(plain)
@@ -90,12 +94,13 @@ func spellings(found object.Object, text string) []string {
 	if len(strings.TrimSpace(text)) < shortestSought {
 		return nil
 	}
-	inJSON, _ := json.Marshal(text) // Any text can be encoded.
+	inJSON, _ := json.Marshal(text) // Encoding a string cannot fail.
 	inBase64 := base64.StdEncoding.EncodeToString([]byte(text))
 	return []string{strings.TrimSpace(text), string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(text), inBase64}
 }
 
-// lacksLookedUpValue reports whether both renders put a looked-up value into a text that varies, and stored does not have it there.
+// lacksLookedUpValue reports whether both renders have a looked-up value in a field that varies between them, and the
+// deployed revision does not have the value there.
 func lacksLookedUpValue(stored, first, second texts, found []object.Object) bool {
 	places := varying(first, second)
 	for _, o := range found {
@@ -111,12 +116,13 @@ func lacksLookedUpValue(stored, first, second texts, found []object.Object) bool
 	return false
 }
 
-// warnOfHiddenLookups names the Secrets and ConfigMaps that have changed since the revision was rendered, if the chart
-// hashes or encrypts one of their values together with a random one, as htpasswd does. It finds that by changing the
-// values, and rendering with the random functions pinned.
+// warnOfHiddenLookups warns about looked-up Secrets and ConfigMaps that changed after the revision was rendered, if the
+// chart hashes or encrypts their values with a random salt, as htpasswd does. It detects that by altering the values
+// and rendering with the random functions fixed.
 func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer, number int, stored, first, second texts) {
 	repeatable := func(r *render.Renderer) texts {
-		out, _ := r.Output(ctx, render.RepeatableCase(number)) // A chart that refuses a changed value depends on it.
+		// If the chart fails on an altered value, the empty output counts as a dependency on it.
+		out, _ := r.Output(ctx, render.RepeatableCase(number))
 		return textsOf(out)
 	}
 	suspects := slices.DeleteFunc(r.ForeignLookups(), func(o object.Object) bool {
@@ -135,7 +141,8 @@ func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer
 		unchanged, held := unknown.CountLines(changed[at]), unknown.CountLines(stored[at])
 		for line := range unknown.CountLines(once[at]) {
 			if unchanged[line] == 0 && held[line] == 0 {
-				return once[at] == again[at] // A generated key differs anyway.
+				// A field that differs between two identical renders, such as a generated key, proves nothing.
+				return once[at] == again[at]
 			}
 		}
 		return false
@@ -153,18 +160,18 @@ func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer
 		r.Release, strings.Join(slices.Compact(names), ", "), c.deployed.Version))
 }
 
-// changeUnconfirmedValues changes the values of a Secret or a ConfigMap that the stored revision is not seen to hold.
+// changeUnconfirmedValues alters those values of a Secret or ConfigMap that cannot be found in the deployed revision.
 func changeUnconfirmedValues(o object.Object, stored, first, second texts) {
 	for key := range o.Map("data") {
 		value := o.String("data", key)
 		if !slices.ContainsFunc(spellings(o, value), func(spelling string) bool { return isConfirmed(spelling, stored, first, second) }) {
-			o.Set("eHh4"+value, "data", key) // The prefix keeps base64 valid.
+			o.Set("eHh4"+value, "data", key) // This prefix keeps a base64 value valid.
 		}
 	}
 }
 
-// isConfirmed reports whether stored has a value where the renders have it, and between the same characters.
-// Those tell a password from an earlier one that merely contains it.
+// isConfirmed reports whether the deployed revision has a value in the same field as both renders, with the same
+// characters on either side. Those characters distinguish a password from an older, longer password that contains it.
 func isConfirmed(value string, stored, first, second texts) bool {
 	for place, text := range first {
 		before, after, found := strings.Cut(text, value)
@@ -176,12 +183,12 @@ func isConfirmed(value string, stored, first, second texts) bool {
 	return false
 }
 
-// changedSince reports whether an object was written after a revision was rendered. The server's times are in whole
-// seconds, and an object that was created in the revision's own second is taken to have come first.
+// changedSince reports whether an object was written after a revision was rendered. The server's timestamps have whole
+// seconds, and an object created in the same second as the revision is assumed to be older.
 func changedSince(o object.Object, rev *revision.Revision) bool {
 	rendered := rev.Info.LastDeployed
 	if strings.HasPrefix(rev.Info.Description, "Rollback") {
-		rendered = rev.Info.FirstDeployed // It holds the output of an earlier revision.
+		rendered = rev.Info.FirstDeployed // A rollback contains the output of an earlier revision.
 	}
 	second, created := rendered.UTC().Format(time.RFC3339), o.String("metadata", "creationTimestamp")
 	return created > second || slices.ContainsFunc(o.Objects("metadata", "managedFields"), func(write object.Object) bool {

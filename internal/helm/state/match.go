@@ -7,7 +7,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// matchesWhereStable reports whether stored is the same as two renders wherever those are the same.
+// matchesWhereStable reports whether stored equals two renders in every place where the two renders are equal.
 func matchesWhereStable(stored, first, second render.Output) bool {
 	s := stored.ByKey()
 	a := first.ByKey()
@@ -17,7 +17,7 @@ func matchesWhereStable(stored, first, second render.Output) bool {
 			return false
 		}
 	}
-	// What is left has a name that varies, or is not always there.
+	// The remaining objects have a name that varies between renders, or are rendered only sometimes.
 	unshared := func(out render.Output) render.Output {
 		return slices.DeleteFunc(slices.Clone(out), func(k render.Keyed) bool { return a[k.Key] != nil && b[k.Key] != nil })
 	}

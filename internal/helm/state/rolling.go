@@ -10,10 +10,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// warnOfRolling names the workloads whose pod annotations hold the time or a random value, which
-// is how a chart asks for new pods on every deploy.
+// warnOfRolling warns about workloads whose pod annotations contain the time or a random value. Charts do that to force
+// new pods on every deploy, which does not happen when Hawser skips the upgrade.
 func (c *comparison) warnOfRolling(ctx context.Context, r *render.Renderer, number int, first render.Output) {
-	// Only the time and chance differ here. Another order of keys asks for nothing.
+	// Only the time and random values differ in this render. A different order of map keys is not a request for new
+	// pods.
 	functions := render.PinnedFunctions(true)
 	for _, name := range []string{"keys", "values"} {
 		functions[name] = render.PinnedFunctions(false)[name]

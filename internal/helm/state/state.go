@@ -1,4 +1,5 @@
-// Package state classifies a release, with a reason, before anything is done to it. It writes nothing.
+// Package state decides whether a Helm release needs an install, an upgrade or nothing, and says why. It writes
+// nothing.
 package state
 
 import (
@@ -12,37 +13,38 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// Status is where a release stands.
+// Status classifies a release by what has to be done to it.
 type Status int
 
-// The statuses.
+// The values of Status.
 const (
 	Absent    Status = iota // an install is needed
-	Locked                  // another operation is under way, so nothing may be done
+	Locked                  // another operation is in progress, so nothing may be done
 	Failed                  // the newest revision is not deployed
-	Deployed                // the newest revision is deployed, and has yet to be compared with the chart
-	OutOfSync               // the deployed revision is not what the chart and values give
+	Deployed                // the newest revision is deployed, and has not been compared with the chart yet
+	OutOfSync               // the deployed revision differs from what the chart and values render
 	InSync                  // no new revision is needed
 )
 
-// State is a Status with its reason.
+// State is a release's Status, with the reason for it.
 type State struct {
 	Status Status
 	Reason string // empty for Deployed and InSync
-	// Abandoned says that the newest revision is pending, and must be marked as failed before anything else is written.
+	// Abandoned is set if the newest revision has been pending for too long. It must be marked as failed before
+	// anything else is written.
 	Abandoned bool
 	Warnings  []string
 }
 
-// Policy is the options that bear on the state.
+// Policy holds the task's options that affect how a release is classified.
 type Policy struct {
 	Force               bool          // a deployed release is always out of sync
 	Replace             bool          // a failed release counts as absent
 	ReusesValues        bool          // the values include those of the previous revision
-	RecoverPendingAfter time.Duration // a revision that has been pending for this long counts as failed; 0 is never
+	RecoverPendingAfter time.Duration // a revision that is pending for this long counts as failed; 0 means never
 }
 
-// OfHistory classifies a release as far as its history alone allows.
+// OfHistory classifies a release by its history alone, without rendering the chart.
 func OfHistory(h revision.History, policy Policy, now time.Time) State {
 	last := h.Last()
 	if last == nil || last.Info.Status == status.StatusUninstalled {
@@ -66,7 +68,7 @@ func OfHistory(h revision.History, policy Policy, now time.Time) State {
 	return State{Status: Deployed}
 }
 
-// OfDeployed tells whether a Deployed release is OutOfSync or InSync.
+// OfDeployed compares a deployed release with its chart and values, and returns OutOfSync or InSync.
 func OfDeployed(ctx context.Context, deployed *revision.Revision, r *render.Renderer, policy Policy) (State, error) {
 	c := comparison{deployed: deployed}
 	reason, err := c.difference(ctx, r, policy.ReusesValues)
@@ -76,7 +78,7 @@ func OfDeployed(ctx context.Context, deployed *revision.Revision, r *render.Rend
 	return State{Status: InSync, Warnings: c.warnings}, nil
 }
 
-// whyLocked explains a revision that blocks upgrades, with the ways out.
+// whyLocked returns the message for a revision that blocks upgrades, including the ways to unblock it.
 func whyLocked(h revision.History, now time.Time) string {
 	last := h.Last()
 	since := last.Info.LastDeployed

@@ -26,14 +26,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Sources is every source of values, in the order in which Helm merges them.
+// Sources holds every source of values, in the order in which Helm merges them.
 type Sources struct {
 	Files                                        []string // paths, URLs, or "-" for standard input
 	Inline                                       map[string]any
 	SetJSON, Set, SetString, SetFile, SetLiteral []string
 }
 
-// Merge reads and merges values. Its errors quote none of them, which Helm's do.
+// Merge reads and merges the values. Unlike Helm's errors, its errors never quote a value.
 func Merge(ctx context.Context, h *home.Home, sources Sources) (map[string]any, error) {
 	merged := map[string]any{}
 	for _, name := range sources.Files {
@@ -74,7 +74,7 @@ func Merge(ctx context.Context, h *home.Home, sources Sources) (map[string]any, 
 	return merged, nil
 }
 
-// Starred returns a KEY=VALUE argument without its value.
+// Starred replaces the value in a KEY=VALUE argument with asterisks.
 func Starred(item string) string {
 	if key, _, found := strings.Cut(item, "="); found && !strings.ContainsAny(key, "{:") {
 		return key + "=********"
@@ -82,11 +82,11 @@ func Starred(item string) string {
 	return "********"
 }
 
-// AsStored returns a copy of values with every number a float, as a values file and a stored
-// release give them.
+// AsStored returns a copy of values in which every number is a float, as it is when read from a values file or a stored
+// release.
 func AsStored(values map[string]any) map[string]any {
 	var copied map[string]any
-	encoded, _ := json.Marshal(values) // Every source of values gives JSON's types.
+	encoded, _ := json.Marshal(values) // Every source of values gives only JSON types, so this cannot fail.
 	_ = json.Unmarshal(encoded, &copied)
 	if copied == nil {
 		return map[string]any{}
@@ -132,14 +132,16 @@ func readValues(ctx context.Context, h *home.Home, name string) (map[string]any,
 	return values, nil
 }
 
-// laterDocumentsCount reports whether a file's values are not those of its first document.
+// laterDocumentsCount reports whether a values file has further YAML documents that change the result. Helm 3 ignores
+// those.
 func laterDocumentsCount(content string, values map[string]any) bool {
 	var first map[string]any
 	return strings.Contains(content, "\n---") && yaml.Unmarshal([]byte(content), &first) == nil &&
 		!object.Equal(AsStored(first), AsStored(values))
 }
 
-// mergeJSON reads a stream of JSON objects, some of whose escapes Helm's YAML parser refuses.
+// mergeJSON parses and merges a file of JSON objects. JSON is handled separately because Helm's YAML parser rejects
+// some JSON escapes.
 func mergeJSON(content []byte) (merged map[string]any, isJSON bool) {
 	for decoder := json.NewDecoder(bytes.NewReader(content)); ; {
 		var next map[string]any
@@ -150,7 +152,7 @@ func mergeJSON(content []byte) (merged map[string]any, isJSON bool) {
 	}
 }
 
-// read returns the bytes of a file, a URL or standard input.
+// read returns the content of a file, a URL, or standard input for "-".
 func read(ctx context.Context, h *home.Home, name string) ([]byte, error) {
 	path, err := h.Shadow.Locate(text.ExpandPath(name), true)
 	if err != nil {

@@ -1,4 +1,5 @@
-// Package planfile reads and writes the two kinds of plan file, of every version.
+// Package planfile reads and writes plan files, for manifests and for playbooks. It reads every version that a release
+// has written.
 package planfile
 
 import (
@@ -13,24 +14,26 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// maxSize bounds a plan file, which holds the definitions of several inputs.
+// maxSize is the size limit of a plan file. It is larger than the limit for one manifest, because a plan can hold
+// several.
 const maxSize = 4 * text.MaxSize
 
-// format is one kind of plan file.
+// format describes one kind of plan file.
 type format struct {
 	name string
-	// version must grow whenever an older Hawser would carry out a plan differently.
+	// version must be increased whenever an older Hawser would apply a plan differently.
 	version int
-	command string // with "diff" and "apply" after it
+	command string // the command whose diff makes this plan and whose apply applies it
 }
 
-// The kinds.
+// The two kinds of plan file.
 var (
 	ofManifests = format{"hawser-plan", 2, "hawser"}
 	ofPlaybook  = format{"hawser-playbook-plan", 2, "hawser playbook"}
 )
 
-// envelope is the file. Its checksum, of the plan as compact JSON, finds damage, not forgery.
+// envelope is the outer JSON of a plan file. The checksum covers the plan as compact JSON. It detects accidental
+// damage, not forgery.
 type envelope struct {
 	Format  string          `json:"format"`
 	Version int             `json:"version"`
@@ -47,7 +50,7 @@ func (f format) encode(plan any) ([]byte, error) {
 	return json.MarshalIndent(envelope{f.name, f.version, fmt.Sprintf("%x", sha256.Sum256(body)), body}, "", " ")
 }
 
-// save writes a plan that only its owner can read.
+// save writes a plan file with mode 0600.
 func (f format) save(path string, plan any) error {
 	content, err := f.encode(plan)
 	if err == nil {
@@ -59,12 +62,13 @@ func (f format) save(path string, plan any) error {
 	return nil
 }
 
-// damaged is the error for a plan that cannot be trusted.
+// damaged returns the error for a plan file that is corrupt or has been edited.
 func (f format) damaged() error {
 	return fmt.Errorf("the plan is damaged or has been edited; make a new one with '%s diff --out'", f.command)
 }
 
-// decode reads the content of a plan file into the value for its version, from 1. Its errors quote nothing from it.
+// decode parses a plan file. into has one destination for each format version, starting with version 1. Its errors
+// quote nothing from the file, which may contain secrets.
 func (f format) decode(content []byte, into ...any) (version int, _ error) {
 	var e envelope
 	err := json.Unmarshal(content, &e)
@@ -92,7 +96,7 @@ func (f format) decode(content []byte, into ...any) (version int, _ error) {
 	return e.Version, nil
 }
 
-// read reads a plan file with a function that decodes its content.
+// read reads a plan file, checks its size, and parses it with decode.
 func read[P any](path string, decode func([]byte) (*P, error)) (*P, error) {
 	file, err := os.Open(path)
 	if err != nil {

@@ -14,48 +14,48 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Manifests is the plan of 'hawser diff'. It holds the definitions, and so the values of Secrets.
+// Manifests is the plan that hawser diff saves. It contains the objects' definitions, including the values of Secrets.
 type Manifests struct {
 	Cluster Cluster           `json:"cluster"`
 	Options reconcile.Options `json:"options"`
 	Objects []Object          `json:"objects"`
 	plan.Plan
 
-	// Version1 is set in place of the Plan, for a file of that version.
+	// Version1 is set instead of Plan if the file has format version 1.
 	Version1 []Version1Object `json:"-"`
 }
 
-// Object is one definition.
+// Object is one object's definition in a plan, with the file and line that it came from.
 type Object struct {
 	Definition object.Object `json:"definition,omitempty"`
 	File       string        `json:"file,omitempty"`
 	Line       int           `json:"line,omitempty"`
 }
 
-// Version1Object is one object that a plan of version 1 depends on. One that is pruned, and the record of a set, has no definition.
+// Version1Object is one object in a version 1 plan. A pruned object and a set's parent ConfigMap have no definition.
 type Version1Object struct {
 	Ref         object.Ref      `json:"ref"`
 	Action      mutation.Action `json:"action,omitempty"`
-	Fingerprint string          `json:"fingerprint,omitempty"` // of the live object; missing if there was none
+	Fingerprint string          `json:"fingerprint,omitempty"` // a hash of the live object; empty if it did not exist
 	Object
 }
 
-// Cluster identifies a cluster.
+// Cluster identifies the cluster that a plan was made for.
 type Cluster struct {
 	Server string `json:"server"`
-	// UID is that of the kube-system namespace, which is the same under any address. It is missing
-	// if the user may not read it; then the address and the certificate authority must match.
+	// UID is the UID of the kube-system namespace, which is the same under every address of the cluster. It is empty if
+	// the user may not read that namespace, and then the server's address and CA must match instead.
 	UID       string `json:"uid,omitempty"`
 	Authority string `json:"authority"`
 }
 
-// Identify returns the identity of the cluster that a connection reaches.
+// Identify returns the identity of the cluster behind a connection.
 func Identify(ctx context.Context, connection *store.Connection) (Cluster, error) {
 	identity, err := connection.Identify(ctx)
 	return Cluster{Server: connection.Config().REST.Host, UID: identity.UID, Authority: connection.AuthorityDigest()}, err
 }
 
-// CheckCluster refuses another cluster than the one that the plan was made on.
+// CheckCluster fails unless the connection leads to the cluster that the plan was made for.
 func (p *Manifests) CheckCluster(ctx context.Context, connection *store.Connection) error {
 	actual, err := Identify(ctx, connection)
 	if err != nil {
@@ -72,7 +72,7 @@ func (p *Manifests) CheckCluster(ctx context.Context, connection *store.Connecti
 	return nil
 }
 
-// Targets returns the plan's definitions.
+// Targets returns the plan's definitions, ready to be applied.
 func (p *Manifests) Targets() (targets []reconcile.Target) {
 	for _, o := range p.Objects {
 		source := manifest.Source{Name: o.File, Line: o.Line}
@@ -81,7 +81,7 @@ func (p *Manifests) Targets() (targets []reconcile.Target) {
 	return targets
 }
 
-// OptionsWith returns the plan's options, with those that are not stored taken from extra.
+// OptionsWith returns the plan's options, with the options that a plan does not store taken from extra.
 func (p *Manifests) OptionsWith(extra reconcile.Options) reconcile.Options {
 	options := p.Options
 	options.Wait = extra.Wait
@@ -92,8 +92,9 @@ func (p *Manifests) OptionsWith(extra reconcile.Options) reconcile.Options {
 	return options
 }
 
-// Approved returns the planned writes. A plan of version 1 has none, so they are taken from a new preview
-// of its unchanged objects, without the deletions that it lacks. It names no cascade, so none is approved.
+// Approved returns the writes that the plan allows. A version 1 plan lists objects but no writes, so the writes are
+// taken from a new preview, without any deletion that the plan did not have. It did not record cascades either, so none
+// is allowed.
 func (p *Manifests) Approved(now *journal.Journal) *plan.Plan {
 	if p.Version1 == nil {
 		return &p.Plan
@@ -110,10 +111,10 @@ func (p *Manifests) Approved(now *journal.Journal) *plan.Plan {
 	return approved
 }
 
-// Save writes the plan.
+// Save writes the plan to a file.
 func (p *Manifests) Save(path string) error { return ofManifests.save(path, p) }
 
-// LoadManifests reads a plan of any version.
+// LoadManifests reads a plan file of any version.
 func LoadManifests(path string) (*Manifests, error) { return read(path, decodeManifests) }
 
 func decodeManifests(content []byte) (*Manifests, error) {

@@ -8,19 +8,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/plan"
 )
 
-// Playbook is the plan of 'hawser playbook diff'. Its writes hold no values: the playbook supplies those again.
+// Playbook is the plan that hawser playbook diff saves. Its writes contain fingerprints instead of values, because the
+// playbook supplies the values again.
 type Playbook struct {
-	// Complete is false if the preview did not reach its end. Such a plan cannot be applied.
+	// Complete is false if the preview stopped before the end of the playbook. Such a plan cannot be applied.
 	Complete bool `json:"complete"`
 	plan.Plan
-	// Report is what a reviewer reads: each task's changes, with masked diffs.
+	// Report is the preview's report for a reviewer: each task's changes, with secrets masked.
 	Report json.RawMessage `json:"report"`
 }
 
-// Save writes the plan.
+// Save writes the plan to a file.
 func (p *Playbook) Save(path string) error { return ofPlaybook.save(path, p) }
 
-// LoadPlaybook reads a plan of any version that is to be applied.
+// LoadPlaybook reads a plan file of any version. It fails if the plan is not complete.
 func LoadPlaybook(path string) (*Playbook, error) {
 	p, err := read(path, decodePlaybook)
 	if err == nil && !p.Complete {

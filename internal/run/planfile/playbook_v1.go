@@ -21,15 +21,17 @@ type playbookVersion1 struct {
 	Complete bool `json:"complete"`
 	Writes   []struct {
 		plan.Write
-		Contents []string `json:"contents"` // the objects of a namespace or a CRD that have no owner
+		Contents []string `json:"contents"` // the objects without an owner in a deleted namespace or CRD
 	} `json:"writes"`
-	// Live are the Hawser tasks with check_mode: false, and Others the tasks of other collections that were skipped or changed something.
+	// Live lists the Hawser tasks with check_mode: false. Others lists the tasks of other collections that were skipped
+	// or changed something.
 	Live   []journal.Task  `json:"live"`
 	Others []journal.Task  `json:"others"`
 	Report json.RawMessage `json:"report"`
 }
 
-// migrate takes from the report what version 1 showed a reviewer and did not bind: the rest of each cascade.
+// migrate converts a version 1 plan. That version listed only a part of each cascade in its writes, so the rest is
+// taken from its report.
 func (old playbookVersion1) migrate() (*Playbook, error) {
 	var run report.Run
 	if json.Unmarshal(old.Report, &run) != nil {
@@ -55,12 +57,13 @@ func (old playbookVersion1) migrate() (*Playbook, error) {
 		if losses := shown[w.Ref.ID()]; losses != nil && w.Removes {
 			addLosses(&w, losses)
 		}
-		// The report has the preview's random name, so the derived one differs from plan to plan.
+		// The seed is a hash of the report, which has the preview's random name, so each plan gets a different name.
 		if base, isPattern := strings.CutSuffix(w.Ref.Name, "*"); isPattern && w.After["metadata.generateName"] != "" {
 			suffix := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(seed[:], i)))
 			w.Generated = &plan.Generated{Base: base, Name: base + suffix[:randomLength]}
 		}
-		// Version 1 has no deletions of hooks. Those of a ConfigMap or a Secret need a planned write.
+		// Version 1 did not record that a Helm hook is deleted before it is created again. The guard requires that
+		// deletion for a ConfigMap or a Secret.
 		if kind := w.Ref.GroupKind(); replacedHooks[w.Ref.ID()] && (kind == "ConfigMap" || kind == object.Secret) {
 			p.Writes = append(p.Writes, plan.Write{Task: w.Task, Cluster: w.Cluster, Ref: w.Ref, Action: mutation.Delete, Removes: true})
 			delete(replacedHooks, w.Ref.ID())

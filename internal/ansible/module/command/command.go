@@ -1,5 +1,5 @@
-// Package command holds what the engine does for the tasks of other collections that reach a cluster: the modules
-// command and shell, and some Python modules. The collection calls it under a plan only.
+// Package command previews and guards tasks from other collections that reach a cluster: the command and shell modules,
+// and some Python modules. The collection uses it only while a plan is made or applied.
 package command
 
 import (
@@ -30,7 +30,8 @@ func Plugins() []task.Plugin {
 	}
 }
 
-// command gives the result that Ansible's own module would. If it does not run the command, its result says why under "left".
+// command runs a command or shell task and returns the result that Ansible's own module would. If it cannot run the
+// command safely, the result has the reason under the key "left".
 type command struct {
 	argv                        []string
 	script, shell, stdin        string
@@ -125,7 +126,7 @@ func (m *command) describe(ctx context.Context, t *task.Task, s *script.Script, 
 	return result, err
 }
 
-// folder returns the one that the command starts in.
+// folder returns the working directory for the command, and fails if it does not exist.
 func (m *command) folder(t *task.Task) (string, error) {
 	dir, err := filepath.Abs(m.chdir)
 	if err != nil {
@@ -138,7 +139,8 @@ func (m *command) folder(t *task.Task) (string, error) {
 	return dir, err
 }
 
-// isNeedless fills in the result of a command that creates or removes holds back. Playbooks match its phrases.
+// isNeedless reports whether the creates or removes option skips the command. If so, it fills in the result with
+// Ansible's messages, which playbooks match.
 func (m *command) isNeedless(t *task.Task, dir string, result task.Result) bool {
 	exists := func(pattern string) bool {
 		if !filepath.IsAbs(pattern) {
@@ -187,8 +189,8 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 	return result, nil
 }
 
-// mask hides the secrets in a preview's failed result, which Ansible prints unasked. kubectl quotes a whole patch in its
-// errors. The output is left as it is if later tasks may use it.
+// mask hides secrets in the result of a command that failed in a preview, because Ansible prints that result and
+// kubectl quotes whole patches in its errors. stdout is left unchanged if later tasks may use it.
 func (m *command) mask(t *task.Task, result task.Result) {
 	for _, name := range []string{"cmd", "stderr", "stdout"} {
 		if printed, isText := result[name].(string); isText && (name != "stdout" || m.maySkip) {
@@ -200,7 +202,7 @@ func (m *command) mask(t *task.Task, result task.Result) {
 	}
 }
 
-// fill spells times as Python does.
+// fill adds a finished command's output, exit code and times to the result, formatted as Ansible's module does.
 func (m *command) fill(result task.Result, ended script.Result, real func(string) string, start, end time.Time) {
 	const pythonTime = "2006-01-02 15:04:05.000000"
 	took := end.Sub(start)
@@ -218,7 +220,8 @@ func (m *command) fill(result task.Result, ended script.Result, real func(string
 	}
 }
 
-// open lets the program print the server's warnings in a real run. Those of a preview are for its report.
+// open returns the Store for a command. In a real run the program prints the server's warnings itself, and in a preview
+// they go to the report.
 func open(t *task.Task, config *cluster.Config, warn func(string)) (*store.Store, error) {
 	if t.Check {
 		warn = t.Warn
@@ -226,7 +229,8 @@ func open(t *task.Task, config *cluster.Config, warn func(string)) (*store.Store
 	return t.OpenWithWarnings(config, warn)
 }
 
-// leave turns a program that is given up halfway into one that the preview has skipped. In a real run it fails the task.
+// leave handles a program that was stopped halfway because it did something unsupported. In a preview, its writes are
+// discarded and the task counts as skipped. In a real run, the task fails.
 func leave(t *task.Task, err error) (task.Result, error) {
 	unknown, isUnknown := errors.AsType[*known.Error](err)
 	switch {

@@ -13,7 +13,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// pythonModule starts another collection's module, such as community.okd.k8s. It takes that module's connection options.
+// pythonModule runs another collection's Python module, such as community.okd.k8s, against the local endpoint. It takes
+// that module's connection options.
 type pythonModule struct {
 	auth           module.Auth
 	command, stdin string

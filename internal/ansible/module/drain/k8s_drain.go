@@ -1,4 +1,4 @@
-// Package drain holds the k8s_drain module, which hawser-helm serves because it links kubectl.
+// Package drain holds the k8s_drain module. It is served by hawser-helm, because it links kubectl's libraries.
 package drain
 
 import (
@@ -89,7 +89,7 @@ func (m *runner) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if o := m.options; o.timeout != nil && *o.timeout < 0 {
 		return nil, fmt.Errorf("delete_options.wait_timeout must be 0 or more, got: %d", *o.timeout)
 	} else if o.GracePeriod != nil && *o.GracePeriod < 0 {
-		o.GracePeriod = nil // kubectl's way to ask for the pod's own.
+		o.GracePeriod = nil // As in kubectl, a negative value means the pod's own grace period.
 	}
 	client, err := m.auth.Connect(t)
 	if err != nil {
@@ -117,7 +117,7 @@ func (m *runner) drain(ctx context.Context, t *task.Task, client *store.Store) (
 	}
 	summary = fmt.Sprintf("node %s %smarked %s.", m.name, already, mark)
 	if apierrors.IsNotFound(err) {
-		return "", fmt.Errorf("Node %s not found.", m.name) // Playbooks match it.
+		return "", fmt.Errorf("Node %s not found.", m.name) // Playbooks match this message of kubernetes.core.
 	} else if err != nil || m.state != "drain" {
 		return summary, err
 	}

@@ -1,5 +1,5 @@
-// Package helmbinary lists the plugins that the hawser-helm binary serves: those whose libraries would
-// slow the start of every other task.
+// Package helmbinary lists the plugins that the hawser-helm binary serves. Their libraries would slow down the start of
+// every other task.
 package helmbinary
 
 import (
