@@ -10,13 +10,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Auth is the options that say which cluster to reach, and as whom.
+// Auth holds the connection options that the k8s modules and lookups share, such as kubeconfig and api_key.
 type Auth struct {
 	credentials  cluster.Credentials
 	proxyHeaders *cluster.Proxy
 }
 
-// Declare declares the options.
+// Declare declares the connection options.
 func (a *Auth) Declare(s *option.Set) {
 	c := &a.credentials
 	s.Raw(&c.Kubeconfig, "kubeconfig",
@@ -61,17 +61,17 @@ const (
 	userAgentVariable = "K8S_AUTH_PROXY_HEADERS_USER_AGENT"
 )
 
-// Connect makes the client, without contacting the server.
+// Connect returns the task's Store for the cluster that the options select, without contacting the server.
 func (a *Auth) Connect(t *task.Task) (*store.Store, error) { return t.Connect(a.withProxyHeaders()) }
 
-// ConnectForPods is Connect for a module that works in a container.
+// ConnectForPods is like Connect, for a module that works inside a container.
 func (a *Auth) ConnectForPods(t *task.Task) (*store.Store, error) {
 	return t.ConnectForPods(a.withProxyHeaders())
 }
 
 func (a *Auth) withProxyHeaders() cluster.Credentials {
 	credentials := a.credentials
-	// The variables of the suboptions count also when the option itself is not given.
+	// The suboptions' environment variables apply even if proxy_headers itself is not given.
 	headers := cmp.Or(a.proxyHeaders, &cluster.Proxy{
 		ProxyAuth: os.Getenv(proxyAuthVariable),
 		BasicAuth: os.Getenv(basicAuthVariable),

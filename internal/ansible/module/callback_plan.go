@@ -68,7 +68,7 @@ func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, er
 }
 
 func (c *planCallback) end(t *task.Task, approved *planfile.Playbook) error {
-	const patience = 5 * time.Second // for the engines of an interrupted run
+	const patience = 5 * time.Second // the time that the engines of an interrupted run get to finish
 	stillRunning := !t.Run.Folder.AwaitWriters(patience)
 	j, err := run.ReadJournal(t.Run.Folder)
 	if err != nil {

@@ -45,18 +45,19 @@ type kubectlConnection struct {
 	environment       map[string]any
 }
 
-// connectionCall is one operation, as collection/plugins/connection/kubectl.py asks for it.
+// connectionCall is one operation that collection/plugins/connection/kubectl.py asks for: run a command, put a file or
+// fetch a file.
 type connectionCall struct {
 	Host    string
 	Command []string
 	Stdin   []byte
-	Put     string // a local path
-	Fetch   string // a local path
+	Put     string // the local file to upload
+	Fetch   string // the local path to download to
 	Remote  string
 }
 
-// Declare marks nothing Secret: no message here holds a credential, and concealing one inside a
-// command's encoded output would corrupt that.
+// Declare declares the options. None is marked Secret: no message here contains a credential, and masking one inside a
+// command's base64 output would corrupt that output.
 func (m *kubectlConnection) Declare(s *option.Set) {
 	c := &m.credentials
 	s.String(&m.container.Pod, "kubectl_pod", "The pod. By default the host's address or name.").

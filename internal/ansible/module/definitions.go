@@ -12,10 +12,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// identity is the options that name an object.
+// identity holds the options that name an object: api_version, kind, name and namespace.
 type identity struct{ apiVersion, kind, name, namespace string }
 
-// declare returns the kind option, which some modules require or give a default.
+// declare declares the options, and returns the kind option so that a module can make it required or give it a default.
 func (i *identity) declare(s *option.Set) *option.Option {
 	s.String(&i.apiVersion, "api_version", "The API version. With `v1`, the core group is tried first and then every group at `v1`.").
 		Default("v1").Aliases("api", "version")
@@ -25,8 +25,8 @@ func (i *identity) declare(s *option.Set) *option.Option {
 	return kind
 }
 
-// fill completes a definition, which wins where it has its own value. With keepEmpty, an empty one
-// wins too, so that a delete is never aimed at something that the definition does not name.
+// fill sets the fields that a definition lacks from the options. With keepEmpty, a field that is present but empty is
+// left empty, so that a delete never targets an object that the definition does not name.
 func (i *identity) fill(o object.Object, keepEmpty bool) {
 	for _, field := range []struct {
 		value string
@@ -43,7 +43,7 @@ func (i *identity) fill(o object.Object, keepEmpty bool) {
 	}
 }
 
-// definitions is the options that hold manifests.
+// definitions holds the options that supply manifests: resource_definition and src.
 type definitions struct {
 	inline any
 	src    string
@@ -61,12 +61,12 @@ func (d *definitions) declare(s *option.Set) {
 	s.Exclusive("resource_definition", "src")
 }
 
-// isEmpty reports whether the definition is "", {} or [], which stands for no definition at all.
+// isEmpty reports whether the definition option is unset, "", {} or [], all of which mean no definition.
 func (d *definitions) isEmpty() bool {
 	return d.inline == nil || d.inline == "" || object.Equal(d.inline, map[string]any{}) || object.Equal(d.inline, []any{})
 }
 
-// load parses everything before anything is written.
+// load parses all of the task's manifests, so that a syntax error fails the task before anything is written.
 func (d *definitions) load(ctx context.Context, t *task.Task) ([]manifest.Document, error) {
 	var set manifest.Set
 	var err error
@@ -83,7 +83,8 @@ func (d *definitions) load(ctx context.Context, t *task.Task) ([]manifest.Docume
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("Failed to load resource definition: %w", err) // Playbooks match the phrase.
+		// Playbooks match the opening words, which are those of kubernetes.core.
+		return nil, fmt.Errorf("Failed to load resource definition: %w", err)
 	}
 	for _, warning := range set.Warnings {
 		t.Warn(warning)

@@ -12,9 +12,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-var errNoKind = errors.New("'kind' option is required to specify the resource type.") // Playbooks match it whole.
+// Playbooks match this message of kubernetes.core.
+var errNoKind = errors.New("'kind' option is required to specify the resource type.")
 
-// editor connects, and prepares to edit objects of one kind.
+// editor connects to the cluster and returns an Editor for one kind.
 func (a *Auth) editor(ctx context.Context, t *task.Task, apiVersion, kind string) (edit.Editor, error) {
 	client, err := a.Connect(t)
 	if err != nil {
@@ -27,7 +28,8 @@ func (a *Auth) editor(ctx context.Context, t *task.Task, apiVersion, kind string
 	return edit.Editor{Store: client, Resource: resource}, err
 }
 
-// refuseEmptyName keeps a variable that came out empty from aiming a task at every object of a kind.
+// refuseEmptyName fails if name is given but empty and there is no selector. Otherwise an empty variable would make the
+// task change every object of the kind.
 func refuseEmptyName(t *task.Task, name string, selectors ...string) error {
 	if name == "" && t.Options.Given("name") && joinSelectors(selectors) == "" {
 		return errors.New("name is empty; give a name or a selector, or leave name out to mean every object of the kind")
@@ -35,7 +37,8 @@ func refuseEmptyName(t *task.Task, name string, selectors ...string) error {
 	return nil
 }
 
-// requireOrSelect returns the named object, which must exist, or else all that match.
+// requireOrSelect returns the named object, which must exist. Without a name, it returns all objects that match the
+// query.
 func requireOrSelect(ctx context.Context, client *store.Store, resource object.Resource, query cluster.Query) ([]object.Object, error) {
 	if query.Name != "" {
 		found, err := client.Require(ctx, resource, cmp.Or(query.Namespace, client.Config().Namespace), query.Name)

@@ -11,17 +11,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/run"
 )
 
-// RunPlugin answers what the plan callback asks of a run's journal while Ansible is still at work.
+// RunPlugin answers the plan callback's questions about the run's journal while the playbook is still running.
 var RunPlugin = task.Plugin{Kind: task.Internal, Name: "run", New: func() task.Runner { return &runQuestion{} }}
 
 type runQuestion struct {
 	Question string `json:"question"`
-	// Step is the key of a step that has just ended.
+	// Step is the journal key of the task that has just ended.
 	Step string `json:"step"`
-	// Command started Ansible, and Answers are what the user has typed at its prompts.
+	// Command is the command line that started Ansible. Answers holds what the user typed at its prompts, for a second
+	// preview.
 	Command []string        `json:"command"`
 	Answers json.RawMessage `json:"answers"`
-	// Previews are those of one task beyond the plan.
+	// Previews holds the run folders of the previews of one task that is beyond a staged plan.
 	Previews []*runfolder.Folder `json:"previews"`
 }
 
@@ -43,7 +44,7 @@ func (q *runQuestion) Run(ctx context.Context, t *task.Task) (task.Result, error
 		return nil, err
 	case q.Question == "chance":
 		return task.Result{"reason": j.NeedsSecondPreview()}, nil
-	case step == nil: // Another host has ended the stage at the same task.
+	case step == nil: // Another host has already ended the stage at this task.
 		return task.Result{"reason": ""}, nil
 	case q.Question == "wanting":
 		return task.Result{"reason": j.MissingValueReason(step)}, nil

@@ -19,25 +19,27 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// ShadowPlugin tells the collection which paths to give Ansible's own file modules and lookups in a preview.
+// ShadowPlugin maps paths into a preview's shadow, so that the collection can give them to Ansible's own file modules
+// and lookups.
 var ShadowPlugin = task.Plugin{Kind: task.Internal, Name: "shadow", New: func() task.Runner { return shadowQuestions{} }}
 
 type shadowQuestions struct{}
 
-// pathQuestion asks what to use in the place of one path. Its Use is a [shadow.Use], or one of the reads in ask.
+// pathQuestion asks which path to use instead of a real path. Its Use is a [shadow.Use] for a write, or one of the
+// kinds of read that the ask method lists.
 type pathQuestion struct {
 	Path string `json:"path"`
 	Use  string `json:"use"`
-	// Inside is the name of the file that is written if the path is a folder.
+	// Inside is the name of the file to write if the path turns out to be a folder, as with the copy module's dest.
 	Inside string `json:"inside"`
 }
 
 type pathAnswer struct {
-	// Given is the path with ~ and variables expanded, as a module's result would have it.
+	// Given is the original path with ~ and variables expanded, as a module's result would show it.
 	Given string   `json:"given"`
 	Path  string   `json:"path"`
 	Paths []string `json:"paths"`
-	// Unsafe says why the path cannot be shadowed. Path is then where it can be read.
+	// Unsafe is the reason why writes to the path cannot be redirected to the shadow. Path is then only for reading.
 	Unsafe string         `json:"unsafe"`
 	Stat   map[string]any `json:"stat,omitempty"`
 }
@@ -49,7 +51,8 @@ func (shadowQuestions) Run(_ context.Context, t *task.Task) (task.Result, error)
 	if err := json.Unmarshal(t.Call, &questions); err != nil {
 		return nil, err
 	}
-	// The views must outlast this request, since Ansible reads them afterwards.
+	// The merged views of folders must not be removed at the end of this request, because Ansible reads them
+	// afterwards.
 	s := t.Run.Shadow.Untracked()
 	answers := make([]pathAnswer, len(questions))
 	for i, q := range questions {
@@ -80,7 +83,7 @@ func (q pathQuestion) ask(s *shadow.Shadow, a *pathAnswer) (err error) {
 	case "glob":
 		a.Paths = s.Glob(a.Given)
 	case "names":
-		entries, _ := s.ReadDir(a.Given) // The module reports a folder that cannot be read.
+		entries, _ := s.ReadDir(a.Given) // The module itself reports a folder that cannot be read.
 		for _, e := range entries {
 			a.Paths = append(a.Paths, e.Name())
 		}
@@ -114,7 +117,8 @@ func (q pathQuestion) write(s *shadow.Shadow, path string) (string, error) {
 	return s.Untracked().Write(path, shadow.Folder)
 }
 
-// statOf answers what Ansible's copy, assemble and unarchive ask of the module stat, which would take longer than all the rest.
+// statOf returns the part of the stat module's result that Ansible's copy, assemble and unarchive actions use. Running
+// the real module would take longer than the rest of the task.
 func statOf(s *shadow.Shadow, path string, follow bool) (map[string]any, error) {
 	info, err := s.Stat(path, follow)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -132,7 +136,7 @@ func statOf(s *shadow.Shadow, path string, follow bool) (map[string]any, error) 
 	}
 	file, err := os.Open(located)
 	if err != nil {
-		return stat, nil // The module gives no checksum either.
+		return stat, nil // The stat module gives no checksum for an unreadable file either.
 	}
 	defer func() { _ = file.Close() }()
 	sum := sha1.New()

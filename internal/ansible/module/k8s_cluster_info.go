@@ -81,7 +81,7 @@ func (m *clusterInfo) Run(ctx context.Context, t *task.Task) (task.Result, error
 			apis[r.APIVersion] = map[string]any{}
 		}
 		singular := r.Singular
-		if singular == "" { // Servers before 1.27 leave it out.
+		if singular == "" { // Servers before Kubernetes 1.27 do not report singular names.
 			singular = strings.ToLower(r.Kind)
 		}
 		apis[r.APIVersion][r.Kind] = map[string]any{
@@ -89,7 +89,7 @@ func (m *clusterInfo) Run(ctx context.Context, t *task.Task) (task.Result, error
 			"short_names": append([]string{}, r.ShortNames...), "categories": append([]string{}, r.Categories...),
 		}
 	}
-	if len(m.kinds) == 0 && apis["v1"] != nil { // kubernetes.core counts the generic List as a kind.
+	if len(m.kinds) == 0 && apis["v1"] != nil { // kubernetes.core includes the generic List kind.
 		apis["v1"]["List"] = map[string]any{
 			"name":          nil,
 			"singular_name": nil,
@@ -123,7 +123,8 @@ func (m *clusterInfo) connection(config *cluster.Config) map[string]any {
 	}
 }
 
-// served returns the resources with some names, preferred versions first, or without names all.
+// served returns the API resources that match the names, with preferred versions first. Without names it returns all
+// resources.
 func served(ctx context.Context, t *task.Task, client *store.Store, names []string) ([]object.Resource, error) {
 	catalog, err := client.Catalog(ctx)
 	if err != nil {

@@ -101,7 +101,7 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	return result, err
 }
 
-// locate decides whether the copy is made, and gives a preview the local path in its shadow.
+// locate decides whether the copy is really made, and in a preview maps the local path into the shadow.
 func (m *cp) locate(t *task.Task) (err error) {
 	local := m.Local
 	if m.state == "to_pod" {
@@ -119,7 +119,7 @@ func (m *cp) locate(t *task.Task) (err error) {
 	return err
 }
 
-// copy words its summaries as kubernetes.core does.
+// copy uploads or downloads the files. Its summary uses the wording of kubernetes.core.
 func (m *cp) copy(ctx context.Context, t *task.Task) (changed []string, summary string, err error) {
 	if m.state == "from_pod" {
 		changed, err = m.Download(ctx)

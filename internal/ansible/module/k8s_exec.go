@@ -71,7 +71,8 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	} else if len(words) == 0 {
 		return nil, errors.New("command is empty")
 	}
-	if !t.Run.ChangedWhenFalse { // Otherwise the user has said that the command only reads.
+	// With changed_when: false, the user has declared that the command only reads, so check_mode: false is honoured.
+	if !t.Run.ChangedWhenFalse {
 		t.PreviewInPlan()
 	}
 	if t.Check {
@@ -102,13 +103,13 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	return commandResult(output), err
 }
 
-// skipForPod ends a task whose pod only the real run will have.
+// skipForPod skips a task whose pod will exist only in the real run.
 func skipForPod(t *task.Task, c pod.Container, result task.Result) task.Result {
 	t.Preview.NotPreviewed = "its pod does not run yet"
 	return t.Skip(result, fmt.Sprintf("The preview skips this, because only the real run can reach Pod %s/%s.", c.Namespace, c.Pod))
 }
 
-// skipAsReadOnly ends a task that would run a command in a container, even to compare files.
+// skipAsReadOnly skips a task in a read-only preview, which runs no command in a container, not even to compare files.
 func skipAsReadOnly(t *task.Task, result task.Result) task.Result {
 	t.Preview.NotPreviewed = "the preview is read-only"
 	return t.Skip(result, "A read-only preview skips this, because it runs no command in a container.")

@@ -73,7 +73,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		return nil, err
 	}
 	resources, err := m.find(ctx, t, client, func(o object.Object) json.RawMessage {
-		encoded, _ := json.Marshal(t.View.Hide(o)) // It was decoded from JSON.
+		encoded, _ := json.Marshal(t.View.Hide(o)) // The object was decoded from JSON, so this cannot fail.
 		return encoded
 	})
 	if cluster.IsNotServed(err) && (m.field == nil || t.Assumes()) {
@@ -135,7 +135,7 @@ func (m *info) find(
 	resources := make([]json.RawMessage, len(found))
 	for i, o := range found {
 		if o, err = waiter.Ready(ctx, resource, o); err != nil {
-			// Playbooks match the phrase.
+			// Playbooks match the opening words, which are those of kubernetes.core.
 			return nil, fmt.Errorf("Failed to gather information about %s(s) even after waiting for %d seconds: %s: %w",
 				resource.Kind, int(time.Since(start).Seconds()), o.Ref(), err)
 		}
@@ -147,7 +147,7 @@ func (m *info) find(
 	return resources, nil
 }
 
-// lacksNamespace reports, with a warning, a name that cannot match for want of a namespace.
+// lacksNamespace reports whether a query names an object of a namespaced kind without a namespace, and warns if so.
 func lacksNamespace(t *task.Task, resource object.Resource, query cluster.Query) bool {
 	lacks := resource.Namespaced && query.Name != "" && query.Namespace == ""
 	if lacks {

@@ -78,7 +78,8 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 	return result, err
 }
 
-// plan fails with the status that the server gives a patch that does not apply; playbooks test it.
+// plan applies the patch locally. If it does not apply, the error has status 422, as from the server, because playbooks
+// test for that.
 func (m *jsonPatch) plan(live object.Object) (object.Object, error) {
 	patched, err := merge.JSONPatch(live, m.operations)
 	if err != nil {

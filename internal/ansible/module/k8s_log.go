@@ -81,7 +81,8 @@ func (m *logs) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	log, err := m.read(ctx, container)
 	if status := cluster.Status(err); apierrors.IsNotFound(err) && status.Details != nil && status.Details.Name == container.Pod {
-		return nil, fmt.Errorf("Pod %s/%s not found.", container.Namespace, container.Pod) // Playbooks match it.
+		// Playbooks match this message of kubernetes.core.
+		return nil, fmt.Errorf("Pod %s/%s not found.", container.Namespace, container.Pod)
 	} else if err != nil {
 		return nil, fmt.Errorf("Unable to retrieve log from Pod due to: %w", err)
 	}
@@ -92,7 +93,7 @@ func logResult(log string) task.Result {
 	return task.Result{"log": log, "log_lines": strings.Split(log, "\n")}
 }
 
-// findPod words its errors as kubernetes.core does.
+// findPod chooses the pod whose log to read. Its error messages are those of kubernetes.core.
 func (m *logs) findPod(ctx context.Context, c *pod.Container) error {
 	selector := joinSelectors(m.labelSelectors)
 	resource, err := c.Store.Resolve(ctx, m.apiVersion, m.kind)

@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// completeOptions turns the k8s module's options into the engine's, and refuses those that clash.
+// completeOptions converts the k8s module's options into the engine's, and rejects combinations that conflict.
 func (m *k8s) completeOptions(t *task.Task) error {
 	o := &m.options
 	o.State = reconcile.State(m.state)

@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// result gives a report the shape that kubernetes.core returns: one entry's keys at the top, or
-// any other number of entries under result.results.
+// result converts the engine's report into the result that kubernetes.core returns. A single entry's keys are at the
+// top level, and any other number of entries is listed under result.results.
 func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, failure error) task.Result {
 	if len(report.Outcomes) == 0 && failure != nil {
 		return nil
@@ -46,8 +46,8 @@ func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, fai
 	return result
 }
 
-// addFailedWait puts the object that a wait failed on at the top, where kubernetes.core has it
-// even for a task with several objects.
+// addFailedWait puts the object whose wait failed at the top level of the result, as kubernetes.core does even for a
+// task with several objects.
 func addFailedWait(result task.Result, report reconcile.Report, view change.View) {
 	for _, outcome := range report.Outcomes {
 		if several, ok := result["result"].(map[string]any); ok && outcome.Err != nil && outcome.Waited != nil {
@@ -87,7 +87,7 @@ func (m *k8s) entryResult(t *task.Task, e entry, outcomes []reconcile.Outcome) t
 	return result
 }
 
-// outcomeResult returns the keys that describe one object.
+// outcomeResult returns the result keys for one object.
 func outcomeResult(t *task.Task, outcome reconcile.Outcome) task.Result {
 	result := task.Result{"changed": outcome.MayChange(), "result": object.Object{}}
 	if outcome.Object != nil {

@@ -61,7 +61,8 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		return nil, err
 	}
 	if !workload.CanRollBack(editor.Resource) {
-		return nil, fmt.Errorf("Cannot perform rollback on resource of kind %s", editor.Resource.Kind) // Playbooks match it.
+		// Playbooks match this message of kubernetes.core.
+		return nil, fmt.Errorf("Cannot perform rollback on resource of kind %s", editor.Resource.Kind)
 	}
 	query := cluster.Query{
 		Namespace:     m.namespace,
@@ -102,7 +103,8 @@ func rollBack(ctx context.Context, t *task.Task, editor edit.Editor, live object
 	})
 	entry := task.Result{"changed": edited.Change != nil}
 	if err == nil && previous == nil {
-		t.Warnf("No rollout history found for resource %s/%s", live.Kind(), live.Name()) // Playbooks match it.
+		// Playbooks match this message of kubernetes.core.
+		t.Warnf("No rollout history found for resource %s/%s", live.Kind(), live.Name())
 	} else if err == nil {
 		entry["method"] = "patch"
 		entry["body"] = revisionAsPatch(live.Kind(), *previous)
@@ -111,7 +113,8 @@ func rollBack(ctx context.Context, t *task.Task, editor edit.Editor, live object
 	return entry, err
 }
 
-// revisionAsPatch has the shapes in which kubernetes.core returns a revision.
+// revisionAsPatch returns a revision in the form that kubernetes.core returns as "body": a merge patch for a DaemonSet,
+// and a JSON patch for a Deployment.
 func revisionAsPatch(kind string, revision workload.Revision) any {
 	if kind == "DaemonSet" {
 		template := revision.Template.Copy()

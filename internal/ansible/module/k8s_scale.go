@@ -69,7 +69,8 @@ type scaleTarget struct {
 	live     object.Object
 }
 
-// unmet is a precondition that does not hold, which is a warning and no failure.
+// unmet means that current_replicas or resource_version does not match. As in kubernetes.core, that is a warning and
+// not a failure.
 type unmet struct{ error }
 
 func (m *scale) Declare(s *option.Set) {
@@ -196,14 +197,15 @@ func (m *scale) scale(ctx context.Context, t *task.Task, editor edit.Editor, liv
 		waiter.Rule = ready.Scaled
 		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)
 		if failure, ok := errors.AsType[*wait.Error](err); ok && failure.TimedOut {
-			err = fmt.Errorf("Resource scaling timed out: %s: %w", live.Ref(), failure) // Playbooks match the phrase.
+			// Playbooks match the opening words, which are those of kubernetes.core.
+			err = fmt.Errorf("Resource scaling timed out: %s: %w", live.Ref(), failure)
 		}
 	}
 	result["result"] = edited.Object
 	return result, edited.Change, err
 }
 
-// plan words its refusals as kubernetes.core does.
+// plan checks the preconditions and sets the replica count. Its error messages are those of kubernetes.core.
 func (m *scale) plan(live object.Object) (object.Object, error) {
 	path := workload.SizePath(live)
 	which := fmt.Sprintf("for object kind=%s name=%s namespace=%s.", live.Kind(), live.Name(), live.Namespace())

@@ -14,15 +14,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// entry is one element of a k8s task's results: a span of its targets.
+// entry is one element of a k8s task's results. It covers count targets, starting at index first.
 type entry struct {
 	first, count int
-	bySelector   bool   // its result is a list
-	filtered     string // the message for a definition that label_selectors left out
+	bySelector   bool   // a delete by selector, whose result is a list
+	filtered     string // the message for a definition that label_selectors excluded
 }
 
-// documents returns the definitions, completed by the options. A task with none describes one
-// object by its options alone.
+// documents returns the task's definitions, with missing fields filled in from the options. A task without a definition
+// describes one object by its options alone.
 func (m *k8s) documents(ctx context.Context, t *task.Task) ([]manifest.Document, error) {
 	documents, err := m.load(ctx, t)
 	if err != nil {
@@ -51,7 +51,8 @@ func (m *k8s) documents(ctx context.Context, t *task.Task) ([]manifest.Document,
 	return documents, nil
 }
 
-// canonicalKind knows the other names of the two kinds that are hashed, whose hash covers the kind.
+// canonicalKind returns "ConfigMap" or "Secret" for their plural and short names. append_hash needs that, because the
+// hash includes the kind.
 func canonicalKind(kind string) string {
 	switch kind {
 	case "cm", "configmap", "configmaps":
@@ -82,7 +83,7 @@ func (m *k8s) selectTargets(
 			continue
 		}
 		if m.options.Apply && o.Name() == "" {
-			o.Delete("metadata", "generateName") // An apply needs a name that lasts.
+			o.Delete("metadata", "generateName") // An apply needs a fixed name.
 		}
 		entries = append(entries, entry{first: len(targets), count: 1})
 		targets = append(targets, reconcile.Target{Document: document})
@@ -119,8 +120,8 @@ func (m *k8s) selectForDeletion(
 	return entries, targets, nil
 }
 
-// search finds what a nameless definition deletes. An option that is given but empty, as an unset
-// variable leaves it, finds nothing: it must not widen a delete.
+// search finds the objects that a definition without a name deletes. If an option is given but empty, as happens with
+// an unset variable, nothing is found, so that a mistake cannot widen a delete.
 func (m *k8s) search(ctx context.Context, t *task.Task, client *store.Store, o object.Object, all bool) ([]object.Object, error) {
 	_, named := o.Lookup("metadata", "name")
 	blank := func(selector string) bool { return strings.TrimSpace(selector) == "" }

@@ -83,7 +83,7 @@ func (m *taint) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	edited, err := editor.EditNamed(ctx, "", m.name, plan)
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("Node '%s' has not been found.", m.name) // Playbooks match it.
+		return nil, fmt.Errorf("Node '%s' has not been found.", m.name) // Playbooks match this message of kubernetes.core.
 	}
 	result := task.Result{"changed": edited.Change != nil, "result": object.Object{}}
 	if err == nil && (m.state == "present" || edited.Change == nil) {

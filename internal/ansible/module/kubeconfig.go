@@ -54,7 +54,8 @@ type kubeconfigFile struct {
 	entries                    [len(entryKinds)][]kubeconfig.Entry
 }
 
-// entryKinds declares the settings that are checked and documented. Others are written as given.
+// entryKinds declares the settings of clusters, users and contexts that are validated and documented. Other settings
+// are written as given.
 var entryKinds = [...]struct {
 	name    string
 	declare func(*option.Set)

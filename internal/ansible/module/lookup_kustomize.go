@@ -63,7 +63,7 @@ func (l *kustomizeLookup) Run(ctx context.Context, t *task.Task) (task.Result, e
 		}
 	}
 	dir, err := l.dir, error(nil)
-	if l.enableHelm { // Kustomize then downloads charts into the folder.
+	if l.enableHelm { // Kustomize then downloads charts into the folder, so a preview works on a copy.
 		dir, err = t.Run.Shadow.Copy(dir)
 	}
 	if err != nil {

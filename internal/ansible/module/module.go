@@ -1,10 +1,10 @@
-// Package module holds the Ansible plugins that the hawser binary serves, one in each file: its
-// documentation, its options and its result. The work itself is done by the engine's packages.
+// Package module holds the Ansible plugins that the hawser binary serves. Each plugin's file has its documentation, its
+// options and its result. The engine's packages do the work.
 package module
 
 import "github.com/hawser-k8s/hawser/internal/ansible/task"
 
-// Plugins returns the plugins of this package.
+// Plugins returns the documented plugins of this package.
 func Plugins() []task.Plugin {
 	return []task.Plugin{
 		k8sPlugin,

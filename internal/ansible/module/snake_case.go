@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// snakeCase gives a value of an API type the shape that Python's Kubernetes client does: field
-// names in snake case, null for each field that is not set, and the keys of mappings as they are.
+// snakeCase converts a value of a Kubernetes API type as Python's Kubernetes client does: field names are in snake
+// case, unset fields are null, and map keys are unchanged.
 func snakeCase(value any, t reflect.Type) any {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()

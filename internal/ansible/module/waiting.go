@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// waiting is the options that say whether and how to wait.
+// waiting holds the options that control waiting, such as wait and wait_timeout.
 type waiting struct {
 	enabled        bool
 	sleep, timeout int64
@@ -56,7 +56,7 @@ func (w *waiting) declareWaitFor(s *option.Set) {
 	s.Exclusive("wait_condition", "wait_for")
 }
 
-// settleWaitFor refuses a bad path, before any work.
+// settleWaitFor parses the wait_for option, so that an invalid path fails the task before any work.
 func (w *waiting) settleWaitFor() (err error) {
 	if w.waitFor == nil {
 		return nil
@@ -68,7 +68,7 @@ func (w *waiting) settleWaitFor() (err error) {
 	return nil
 }
 
-// settings returns nil if the task does not wait.
+// settings returns the engine's wait options, or nil if the task does not wait.
 func (w *waiting) settings() *wait.Options {
 	if !w.enabled {
 		return nil
@@ -84,12 +84,14 @@ func (w *waiting) settings() *wait.Options {
 	return options
 }
 
-// await waits for an object that was edited, and returns its last state and the seconds that it took.
+// await waits for an edited object to become ready. It returns the object's last state and the seconds that the wait
+// took.
 func await(ctx context.Context, waiter wait.Waiter, resource object.Resource, o object.Object) (object.Object, int, error) {
 	start := time.Now()
 	last, err := waiter.Ready(ctx, resource, o)
 	if failure, ok := errors.AsType[*wait.Error](err); ok && failure.TimedOut {
-		err = fmt.Errorf("Timed out waiting on resource %s: %w", o.Ref(), err) // Playbooks match the phrase.
+		// Playbooks match the opening words, which are those of kubernetes.core.
+		err = fmt.Errorf("Timed out waiting on resource %s: %w", o.Ref(), err)
 	} else if err != nil {
 		err = fmt.Errorf("Failed to wait for object: %s: %w", o.Ref(), err)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/values"
 )
 
-// chartOptions are the options that say which chart to render, and with which values.
+// chartOptions holds the options that select a chart and its values.
 type chartOptions struct {
 	source                          charts.Source
 	files                           []string
@@ -21,7 +21,7 @@ type chartOptions struct {
 
 type setValue struct{ value, kind string }
 
-// declare returns chart_ref.
+// declare declares the options, and returns chart_ref so that a module can make it required.
 func (o *chartOptions) declare(s *option.Set) *option.Option {
 	ref := s.InputPath(&o.source.Ref, "chart_ref",
 		"The chart: a folder, an archive, an `https://` or `oci://` URL, `REPOSITORY/NAME`, or a name in `chart_repo_url`.")
@@ -75,7 +75,8 @@ func (o *chartOptions) load(ctx context.Context, home *home.Home, check bool) (c
 	return chart, merged, err
 }
 
-// addTo stars every value, since any of them may end up in a Secret.
+// addTo adds the options' flags to the reported helm command. Every --set value is masked, because any of them may end
+// up in a Secret.
 func (o *chartOptions) addTo(c *command) {
 	c.value("--version", o.source.Version)
 	c.value("--repo", o.source.RepoURL)

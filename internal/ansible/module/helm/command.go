@@ -21,7 +21,8 @@ var commandReturns = []task.Return{
 
 var rcReturn = task.Return{Name: "rc", Type: "int", When: "always", Description: "The exit code that it would have."}
 
-// command is the helm command line that a task stands for. It is only ever shown.
+// command is the helm command line that is equivalent to a task. It is returned in the result, as kubernetes.core does,
+// but is never run.
 type command []string
 
 func (c *command) flag(name string, set bool) {
@@ -43,7 +44,7 @@ func (c *command) credentials(username, password string) {
 	}
 }
 
-// String quotes the words for a shell.
+// String returns the command line, quoted for a shell.
 func (c command) String() string {
 	plain := regexp.MustCompile(`^[\w@%+=:,./-]+(\*{8})?$`)
 	words := make([]string, len(c))
@@ -56,13 +57,13 @@ func (c command) String() string {
 	return strings.Join(words, " ")
 }
 
-// result has the keys that kubernetes.core takes from the helm process. Playbooks read stderr.
+// result returns the keys that kubernetes.core takes from the helm process: command, stdout and stderr.
 func (c command) result(stdout string, err error) (task.Result, error) {
 	return c.resultUnder("", stdout, err)
 }
 
-// resultUnder is result for a command that puts a heading before its errors. A failure's stderr is
-// Helm 3's error and then ours, and its message is ours and then that of kubernetes.core.
+// resultUnder is like result, for a command that prints a heading such as "UPGRADE FAILED: " before its error. On
+// failure, stderr has Helm 3's wording followed by Hawser's, and msg has Hawser's followed by that of kubernetes.core.
 func (c command) resultUnder(heading, stdout string, err error) (task.Result, error) {
 	result := task.Result{"command": c.String(), "stdout": stdout, "stderr": ""}
 	if err == nil {
@@ -77,7 +78,7 @@ func (c command) resultUnder(heading, stdout string, err error) (task.Result, er
 	return result, fmt.Errorf("%w\n(In kubernetes.core's words: %s\nstdout: %s\nstderr: %s)", err, theirs, stdout, stderr)
 }
 
-// resultWithCode is result for the modules that also return rc, and that change something unless they fail.
+// resultWithCode is like result, for the modules that also return rc and report a change whenever they succeed.
 func (c command) resultWithCode(stdout string, err error) (task.Result, error) {
 	result, err := c.result(stdout, err)
 	result["rc"] = 0

@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
-// connection is the options that say which cluster to reach.
+// connection holds the options with which the Helm modules select a cluster.
 type connection struct {
 	credentials cluster.Credentials
 	verify      bool
@@ -35,7 +35,8 @@ func (c *connection) declare(s *option.Set) {
 	declareBinaryPath(s)
 }
 
-// declareUnusedConnection is for the modules that take the options but need no cluster.
+// declareUnusedConnection declares the connection options for a module that accepts them, as in kubernetes.core, but
+// contacts no cluster.
 func declareUnusedConnection(s *option.Set) {
 	first := len(s.Options)
 	(&connection{}).declare(s)
@@ -50,16 +51,17 @@ func declareBinaryPath(s *option.Set) {
 
 func (c *connection) target(t *task.Task, home *home.Home, namespace, name string) (*release.Target, error) {
 	credentials := c.credentials
-	if !c.verify { // The default must not undo a kubeconfig's insecure-skip-tls-verify.
+	if !c.verify { // Only false is passed on, so that the default does not override a kubeconfig's insecure-skip-tls-verify.
 		credentials.VerifyTLS = &c.verify
 	}
 	return release.Connect(home, credentials, t.Open, namespace, name)
 }
 
-// openHome keeps the credentials in some addresses, and in Helm's own settings, out of the result.
+// openHome opens Helm's configuration for a task. It masks the credentials in the given URLs and in Helm's settings.
 func openHome(t *task.Task, addresses ...string) *home.Home {
 	home := home.Open(t.Files, t.Warn)
-	// A plugin's own hooks install it, so no shadow can take it, and check_mode: false keeps its meaning.
+	// helm_plugin is exempt, because a plugin's own install hooks cannot be redirected to the shadow. There check_mode:
+	// false still installs.
 	if home.Shadow = t.Run.Shadow; home.Shadow != nil && t.Name != pluginPlugin.Name {
 		t.PreviewInPlan()
 	}
@@ -74,7 +76,8 @@ func openHome(t *task.Task, addresses ...string) *home.Home {
 	return home
 }
 
-// writeHomeInShadow is for a task that changes Helm's repositories or logins. Outside a plan's preview it does nothing.
+// writeHomeInShadow redirects a task's changes to Helm's repositories and logins into the shadow. Outside a plan's
+// preview it does nothing.
 func writeHomeInShadow(t *task.Task, home *home.Home) error {
 	if shadow, _ := t.WritesFiles(); shadow == nil {
 		return nil

@@ -1,4 +1,4 @@
-// Package helm holds the Helm modules, one in each file. The work is done by packages release and charts.
+// Package helm holds the Helm modules, each in its own file. The packages under internal/helm do the work.
 package helm
 
 import (
@@ -198,7 +198,7 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	return result, err
 }
 
-// settle turns the options into the Spec, apart from what must be read from files.
+// settle converts the options into the release's Spec, without the chart and values, which must be read from files.
 func (m *helmModule) settle(t *task.Task, home *home.Home) error {
 	spec := &m.spec
 	spec.KeepHistory = !m.purge
@@ -210,7 +210,7 @@ func (m *helmModule) settle(t *task.Task, home *home.Home) error {
 		}
 		spec.DriftIgnore = append(spec.DriftIgnore, ignore)
 	}
-	// The default of reset_values must not cancel a reuse that the task asks for.
+	// reset_values is true by default, and that default must not cancel an explicit reuse_values.
 	reset := m.reset && (t.Options.Given("reset_values") || !m.reuse && !m.resetThenReuseValues)
 	spec.Reuse = release.ReuseFor(reset, m.reuse, m.resetThenReuseValues)
 	return cmp.Or(m.limits.settle(spec, home), spec.Check())

@@ -104,7 +104,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	return result, cmp.Or(unreadable, err)
 }
 
-// historyRows is what helm history prints as JSON.
+// historyRows returns the revisions in the form that helm history -o json prints.
 func historyRows(revisions []*revision.Revision) []map[string]any {
 	rows := []map[string]any{}
 	for _, r := range slices.Backward(revisions) {

@@ -97,7 +97,7 @@ func (m *pluginModule) install(ctx context.Context, t *task.Task, home *home.Hom
 	}
 	result, _ := slices.Concat(command{"helm", "plugin"}, c, command{path}).resultWithCode("", errors.New("plugin already exists"))
 	result["msg"] = "Plugin already exists"
-	result["failed"] = false // or Ansible would go by rc
+	result["failed"] = false // Without this, Ansible would fail the task because rc is not zero.
 	return result, nil
 }
 
@@ -111,7 +111,8 @@ func runPluginCommand(ctx context.Context, t *task.Task, home *home.Home, c comm
 	result["stderr"] = stderr
 	result["msg"] = done
 	if err != nil {
-		return result, fmt.Errorf("Failed to get Helm plugin %s: %s: %w", c[0], subject, err) // Playbooks match the phrase.
+		// Playbooks match the opening words, which are those of kubernetes.core.
+		return result, fmt.Errorf("Failed to get Helm plugin %s: %s: %w", c[0], subject, err)
 	}
 	return result, nil
 }

@@ -44,7 +44,7 @@ func (m *pluginInfo) Run(_ context.Context, t *task.Task) (task.Result, error) {
 	return result, nil
 }
 
-// pluginList is the result of Helm 3's helm plugin list.
+// pluginList returns a result with the output of Helm 3's helm plugin list.
 func pluginList(plugins []plugin.Plugin) task.Result {
 	table := uitable.New()
 	table.AddRow("NAME", "VERSION", "DESCRIPTION")

@@ -85,7 +85,7 @@ func (m *repositoryModule) Run(ctx context.Context, t *task.Task) (task.Result, 
 	}
 	switch {
 	case errors.Is(err, repository.ErrExists):
-		// Playbooks match the phrase.
+		// Playbooks match the opening words, which are those of kubernetes.core.
 		return nil, fmt.Errorf("Repository already have a repository named %s, with another URL; set force_update: true to replace it",
 			m.entry.Name)
 	case err == nil && !changed:

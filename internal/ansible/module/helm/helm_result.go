@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// statusOf is a row of helm list, with the user's values.
+// statusOf returns a revision as a row of helm list, with the user's values added.
 func statusOf(rev *revision.Revision) map[string]any {
 	if rev == nil {
 		return nil
@@ -29,14 +29,15 @@ func statusOf(rev *revision.Revision) map[string]any {
 	}
 }
 
-// failedStatus keeps the keys of the values and masks the rest: Ansible always prints a failed result.
+// failedStatus is like statusOf, with every value masked, because Ansible always prints a failed result.
 func failedStatus(rev *revision.Revision) map[string]any {
 	status := statusOf(rev)
 	redact.Values(status["values"])
 	return status
 }
 
-// checkModeStatus has the shape that kubernetes.core gives, in which "declared" is the stored release.
+// checkModeStatus returns the status that kubernetes.core returns in check mode, in which "declared" is the stored
+// release.
 func checkModeStatus(rev *revision.Revision) map[string]any {
 	values := map[string]any{"current": map[string]any{}, "declared": map[string]any{}}
 	if status := statusOf(rev); status != nil {
@@ -45,7 +46,7 @@ func checkModeStatus(rev *revision.Revision) map[string]any {
 	return map[string]any{"values": values, "release_values": values}
 }
 
-// stdoutOf is what helm would have printed.
+// stdoutOf returns what the helm command would have printed on standard output.
 func stdoutOf(name string, outcome release.Outcome, silent bool) string {
 	var text string
 	switch {
@@ -77,7 +78,7 @@ func stdoutOf(name string, outcome release.Outcome, silent bool) string {
 	return text
 }
 
-// errorHeading is what helm puts before an error. An install by helm upgrade -i has none.
+// errorHeading returns the heading that helm prints before an error. An install through helm upgrade -i has none.
 func (m *helmModule) errorHeading(outcome release.Outcome) string {
 	switch {
 	case m.state == "absent":

@@ -11,7 +11,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/run"
 )
 
-// Go would take a file named helm_test.go for a test.
+// This file is not named helm_test.go, because Go would treat that as a test file.
 
 var testPlugin = task.Plugin{
 	Kind: task.Module, Name: "helm_test", Group: "helm", Diff: true, Use: run.Writes,

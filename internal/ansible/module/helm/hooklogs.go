@@ -9,10 +9,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/sdk"
 )
 
-// How much of a failed hook's log ends the error.
+// These limit how much of a failed hook's log is appended to the error.
 const tailLines, longestLine = 20, 1000
 
-// maskedLog returns the output of some of a hook's pods. It is withheld if the secrets that it may hold are not all known.
+// maskedLog returns the output of a hook's pods, with secrets masked. If some of the pods' secrets are unknown, the
+// output is withheld.
 func maskedLog(t *task.Task, log hooklog.Log, pods []string) string {
 	text := strings.ToValidUTF8(strings.Join(pods, ""), "\uFFFD")
 	switch {
@@ -27,8 +28,8 @@ func maskedLog(t *task.Task, log hooklog.Log, pods []string) string {
 	return t.View.Redactor.Log(text, log.Secrets)
 }
 
-// showHookLogs puts the logs that hooks ask for at the start of stderr, as Helm does. The error of a failed hook
-// ends with the last lines of its newest pod.
+// showHookLogs puts the logs that hooks ask to show at the start of stderr, as Helm does. For a failed hook, it also
+// appends the last lines of its newest pod's log to the error.
 func showHookLogs(t *task.Task, result task.Result, runs []sdk.HookRun) {
 	var asked string
 	for _, run := range runs {
@@ -43,7 +44,8 @@ func showHookLogs(t *task.Task, result task.Result, runs []sdk.HookRun) {
 	result["stderr"] = asked + stderr
 }
 
-// tail comes after the masking, because a secret that has been cut could not be recognised.
+// tail returns the last lines of a log, shortened. The log must already be masked, because a secret that is cut in half
+// could not be recognised.
 func tail(log string) (end string) {
 	lines := strings.Split(strings.TrimSuffix(log, "\n"), "\n")
 	for _, line := range lines[max(len(lines)-tailLines, 0):] {

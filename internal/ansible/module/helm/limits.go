@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/release"
 )
 
-// limits are the options of time and history that an upgrade and a rollback share.
+// limits holds the timeout and history options that the helm and helm_rollback modules share.
 type limits struct {
 	timeout, waitTimeout, recoverAfter string
 	historyMax                         *int64
@@ -44,13 +44,13 @@ func (l *limits) settle(spec *release.Spec, home *home.Home) (err error) {
 	return err
 }
 
-// timeout has Helm 3's default, and its meaning of 0: for ever.
+// timeout parses the timeout option. As in Helm 3, the default is five minutes and 0 means no limit.
 func timeout(text string) (time.Duration, error) {
 	parsed, err := duration("timeout", cmp.Or(text, "5m"))
 	return cmp.Or(parsed, 365*24*time.Hour), err
 }
 
-// duration takes a bare number for seconds.
+// duration parses a duration such as 90s. A bare number means seconds.
 func duration(name, text string) (time.Duration, error) {
 	if _, err := strconv.Atoi(text); err == nil {
 		text += "s"
