@@ -12,13 +12,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
 
-// withPlan lists the flags that are allowed with --plan, because they do not change what the plan writes.
-var withPlan = []string{
+// flagsAllowedWithPlan lists the flags that are allowed with --plan, because they do not change what the plan writes.
+var flagsAllowedWithPlan = []string{
 	"plan", "yes", "read-only", "kubeconfig", "context", "as", "as-group", "wait", "wait-timeout", "wait-condition", "wait-in-order",
 }
 
 func applyCommand() *cobra.Command {
-	var w writing
+	var w writeFlags
 	var c confirmation
 	var planFile string
 	command := &cobra.Command{
@@ -42,7 +42,7 @@ func applyCommand() *cobra.Command {
 			if command.Flags().Changed("plan") {
 				return applyPlan(command, &w, &c, planFile)
 			}
-			if err := c.canAsk(&w.inputs); err != nil {
+			if err := c.requireTerminal(&w.inputFlags); err != nil {
 				return err
 			}
 			client, targets, err := w.open(command, c.progress.warn)
@@ -60,9 +60,9 @@ func applyCommand() *cobra.Command {
 	return command
 }
 
-func applyPlan(command *cobra.Command, w *writing, c *confirmation, path string) (err error) {
+func applyPlan(command *cobra.Command, w *writeFlags, c *confirmation, path string) (err error) {
 	command.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains(withPlan, flag.Name) {
+		if !slices.Contains(flagsAllowedWithPlan, flag.Name) {
 			err = fmt.Errorf("--%s cannot be used with --plan, which carries out exactly what was saved; give it to 'hawser diff --out'",
 				flag.Name)
 		}

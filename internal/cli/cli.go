@@ -37,7 +37,7 @@ var Redactor = &redact.Redactor{}
 // Main runs the hawser command and returns its exit code.
 func Main() int {
 	if isForHelm(os.Args[1:]) {
-		fmt.Fprintln(os.Stderr, "Error:", becomeHelm())
+		fmt.Fprintln(os.Stderr, "Error:", execHelmBinary())
 		return exitError
 	}
 	return Execute(diffCommand(), applyCommand(), deleteCommand(), playbookCommand(), helmCommand(), collectionCommand(), versionCommand())

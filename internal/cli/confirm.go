@@ -48,7 +48,7 @@ func (c *confirmation) prepare(command *cobra.Command, options *reconcile.Option
 	c.progress = newProgress()
 	options.Warn = c.progress.warn
 	options.Progress = c.progress.event
-	options.Patience = c.timeout
+	options.CRDTimeout = c.timeout
 	if !c.wait && !c.inOrder && c.condition == "" {
 		if command.Flags().Changed("wait-timeout") {
 			return errors.New("--wait-timeout needs --wait")
@@ -69,8 +69,8 @@ func (c *confirmation) prepare(command *cobra.Command, options *reconcile.Option
 	return nil
 }
 
-// canAsk fails early if the run needs confirmation and there is no terminal to ask on.
-func (c *confirmation) canAsk(in *inputs) (err error) {
+// requireTerminal fails early if the run needs confirmation and there is no terminal to ask on.
+func (c *confirmation) requireTerminal(in *inputFlags) (err error) {
 	if !c.yes {
 		c.terminal, err = findTerminal(in.readsStdin())
 	}

@@ -17,8 +17,8 @@ var cascades = map[string]metav1.DeletionPropagation{
 }
 
 func deleteCommand() *cobra.Command {
-	var in inputs
-	var s showing
+	var in inputFlags
+	var s displayFlags
 	var c confirmation
 	var cascade string
 	var gracePeriod int64
@@ -43,7 +43,7 @@ func deleteCommand() *cobra.Command {
 			if gracePeriod >= 0 {
 				options.Delete.GracePeriodSeconds = &gracePeriod
 			}
-			for _, err := range []error{c.prepare(command, &options), s.complete(&options), c.canAsk(&in)} {
+			for _, err := range []error{c.prepare(command, &options), s.complete(&options), c.requireTerminal(&in)} {
 				if err != nil {
 					return err
 				}
@@ -62,7 +62,7 @@ func deleteCommand() *cobra.Command {
 	}
 	in.addFlags(command)
 	s.addFlags(command)
-	addPacingFlags(command, &options)
+	addConcurrencyFlags(command, &options)
 	c.addFlags(command, "until the objects are gone")
 	command.Flags().StringVar(&cascade, "cascade", "background", "what happens to dependents: background, foreground or orphan")
 	command.Flags().Int64Var(&gracePeriod, "grace-period", -1, "the seconds that a pod has to stop; negative leaves it to the pod")

@@ -9,7 +9,7 @@ import (
 )
 
 func diffCommand() *cobra.Command {
-	var w writing
+	var w writeFlags
 	var output Output
 	var out string
 	var readOnly ReadOnly

@@ -23,8 +23,8 @@ func isForHelm(args []string) bool {
 	return len(args) > 0 && args[0] == "helm"
 }
 
-// becomeHelm replaces this process with hawser-helm. It returns only if that fails.
-func becomeHelm() error {
+// execHelmBinary replaces this process with hawser-helm. It returns only if that fails.
+func execHelmBinary() error {
 	dir, err := enginesDir()
 	if err != nil {
 		return err

@@ -18,8 +18,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// inputs holds the kubectl-style flags that select the manifests and the cluster.
-type inputs struct {
+// inputFlags holds the kubectl-style flags that select the manifests and the cluster.
+type inputFlags struct {
 	files                   []string
 	recursive               bool
 	kustomization, selector string
@@ -32,7 +32,7 @@ type inputs struct {
 	joined                  error // see [manifest.Set.Joined]
 }
 
-func (in *inputs) addFlags(command *cobra.Command) {
+func (in *inputFlags) addFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringSliceVarP(&in.files, "filename", "f", nil, "a manifest file, a folder, a URL, or - for standard input; may be repeated")
 	flags.BoolVarP(&in.recursive, "recursive", "R", false, "also read the folders inside a folder")
@@ -53,7 +53,7 @@ func (in *inputs) addFlags(command *cobra.Command) {
 	command.MarkFlagsMutuallyExclusive("filename", "kustomize")
 }
 
-func (in *inputs) credentials() cluster.Credentials {
+func (in *inputFlags) credentials() cluster.Credentials {
 	return cluster.Credentials{
 		Kubeconfig:        in.kubeconfig,
 		Context:           in.context,
@@ -63,7 +63,7 @@ func (in *inputs) credentials() cluster.Credentials {
 	}
 }
 
-func (in *inputs) connect(warn func(string)) (*store.Connection, error) {
+func (in *inputFlags) connect(warn func(string)) (*store.Connection, error) {
 	config, err := in.credentials().Resolve()
 	if err != nil {
 		return nil, err
@@ -72,10 +72,10 @@ func (in *inputs) connect(warn func(string)) (*store.Connection, error) {
 	return store.Connect(config, &Redactor.Secrets, warn)
 }
 
-func (in *inputs) readsStdin() bool { return slices.Contains(in.files, "-") }
+func (in *inputFlags) readsStdin() bool { return slices.Contains(in.files, "-") }
 
 // open reads all manifests, and then connects to the cluster.
-func (in *inputs) open(ctx context.Context, warn func(string)) (*store.Connection, []reconcile.Target, error) {
+func (in *inputFlags) open(ctx context.Context, warn func(string)) (*store.Connection, []reconcile.Target, error) {
 	documents, err := interrupt.Await(ctx, func() ([]manifest.Document, error) { return in.read(ctx, warn) })
 	if err != nil {
 		return nil, nil, err
@@ -100,7 +100,7 @@ func (in *inputs) open(ctx context.Context, warn func(string)) (*store.Connectio
 	return client, reconcile.Targets(documents), nil
 }
 
-func (in *inputs) read(ctx context.Context, warn func(string)) ([]manifest.Document, error) {
+func (in *inputFlags) read(ctx context.Context, warn func(string)) ([]manifest.Document, error) {
 	matches, err := manifest.Matcher(in.selector)
 	if err != nil {
 		return nil, err

@@ -80,7 +80,7 @@ func (p playbook) preview(ctx context.Context, approved *planfile.Playbook) (*jo
 		// Ansible failed, so the report must not say that the preview finished.
 		done.Journal.Damaged = done.Journal.Damaged || done.Journal.Complete()
 		if done.Journal.NeedsStages() {
-			done.Failure = errors.New(run.StagedHint("pass --staged"))
+			done.Failure = errors.New(run.StagedAdvice("pass --staged"))
 		}
 		return done.Journal, errors.Join(errors.New("the preview did not reach its end"), done.Failure)
 	}

@@ -81,7 +81,7 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	account, refusal := run.Conclude(&approved.Plan, done.Journal, done.Failure != nil, done.StillRunning)
+	account, refusal := run.Summarise(&approved.Plan, done.Journal, done.Failure != nil, done.StillRunning)
 	fmt.Fprint(os.Stderr, forTerminal(account))
 	if err = errors.Join(refusal, done.Failure); err == nil && done.Journal.StageEnd != nil {
 		return errStageEnded
@@ -115,10 +115,10 @@ func nothingWritten(previewed *journal.Journal) string {
 // preview's own plan once the user has confirmed it.
 func (a *playbookApply) approve(ctx context.Context, saved *planfile.Playbook, previewed *journal.Journal) (*planfile.Playbook, error) {
 	if saved == nil {
-		made, shown := run.PlanOf(previewed)
+		made, shown := run.PlanAndReport(previewed)
 		return made, a.confirm(ctx, shown)
 	}
-	err := run.Match(&saved.Plan, previewed)
+	err := run.CompareWithPlan(&saved.Plan, previewed)
 	if len(saved.Hosts) == 0 { // A version 1 plan lists no hosts or tasks, so they are taken from the preview that matched it.
 		now := plan.New(previewed)
 		saved.Hosts = now.Hosts

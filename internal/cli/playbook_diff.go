@@ -29,7 +29,7 @@ func playbookDiffCommand() *cobra.Command {
 			if j == nil {
 				return err
 			}
-			made, shown := run.PlanOf(j)
+			made, shown := run.PlanAndReport(j)
 			if err == nil && out != "" {
 				err = made.Save(out)
 			}

@@ -14,7 +14,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-const mostLiveLines = 10
+const maxLiveLines = 10
 
 // progress prints a line for each object that is written or becomes ready. On a terminal, the objects that are still
 // awaited are redrawn below those lines. Elsewhere, each new reason for waiting is printed as a plain line.
@@ -75,8 +75,8 @@ func (p *progress) update(print func()) {
 	for _, name := range slices.Sorted(maps.Keys(p.waiting)) {
 		lines = append(lines, fmt.Sprintf("waiting for %s: %s", name, p.waiting[name]))
 	}
-	if len(lines) > mostLiveLines {
-		lines = append(lines[:mostLiveLines-1], fmt.Sprintf("and %d more", len(lines)-mostLiveLines+1))
+	if len(lines) > maxLiveLines {
+		lines = append(lines[:maxLiveLines-1], fmt.Sprintf("and %d more", len(lines)-maxLiveLines+1))
 	}
 	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
 	for _, line := range lines {

@@ -17,27 +17,27 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// showing holds the flags that control what a diff shows.
-type showing struct {
+// displayFlags holds the flags that control what a diff shows.
+type displayFlags struct {
 	hiddenFields []string
 	showSecrets  bool
 	view         change.View
 }
 
-func (s *showing) addFlags(command *cobra.Command) {
+func (s *displayFlags) addFlags(command *cobra.Command) {
 	command.Flags().StringArrayVar(&s.hiddenFields, "hidden-fields", nil,
 		"a field to leave out of diffs, such as metadata.annotations[example.com/key]; may be repeated")
 	command.Flags().BoolVar(&s.showSecrets, "show-secrets", false, "show the values of Secrets in diffs")
 }
 
-// addPacingFlags adds --concurrency and --continue-on-error.
-func addPacingFlags(command *cobra.Command, options *reconcile.Options) {
+// addConcurrencyFlags adds --concurrency and --continue-on-error.
+func addConcurrencyFlags(command *cobra.Command, options *reconcile.Options) {
 	command.Flags().IntVar(&options.Concurrency, "concurrency", reconcile.DefaultConcurrency,
 		"how many objects to work on at once; ten or fewer go one at a time, and 1 keeps the written order")
 	command.Flags().BoolVar(&options.ContinueOnError, "continue-on-error", false, "go on after an object fails; the exit code is still 2")
 }
 
-func (s *showing) complete(options *reconcile.Options) error {
+func (s *displayFlags) complete(options *reconcile.Options) error {
 	if options.Concurrency < 1 {
 		return errors.New("--concurrency must be 1 or more")
 	}
@@ -47,10 +47,10 @@ func (s *showing) complete(options *reconcile.Options) error {
 	return err
 }
 
-// writing holds the flags of diff and apply, which mirror the k8s module's options.
-type writing struct {
-	inputs
-	showing
+// writeFlags holds the flags of diff and apply, which mirror the k8s module's options.
+type writeFlags struct {
+	inputFlags
+	displayFlags
 	options    reconcile.Options
 	serverSide bool
 	manager    converge.ServerSide
@@ -61,10 +61,10 @@ type writing struct {
 
 var validations = map[string]string{"strict": metav1.FieldValidationStrict, "warn": "", "ignore": metav1.FieldValidationIgnore}
 
-func (w *writing) addFlags(command *cobra.Command) {
-	w.inputs.addFlags(command)
-	w.showing.addFlags(command)
-	addPacingFlags(command, &w.options)
+func (w *writeFlags) addFlags(command *cobra.Command) {
+	w.inputFlags.addFlags(command)
+	w.displayFlags.addFlags(command)
+	addConcurrencyFlags(command, &w.options)
 	flags := command.Flags()
 	o := &w.options
 	flags.BoolVar(&w.serverSide, "server-side", false, "apply on the server's side")
@@ -88,7 +88,7 @@ func (w *writing) addFlags(command *cobra.Command) {
 }
 
 // open validates the flags, reads the manifests and connects to the cluster.
-func (w *writing) open(command *cobra.Command, warn func(string)) (*store.Connection, []reconcile.Target, error) {
+func (w *writeFlags) open(command *cobra.Command, warn func(string)) (*store.Connection, []reconcile.Target, error) {
 	if err := w.check(command); err != nil {
 		return nil, nil, err
 	}
@@ -103,9 +103,9 @@ func (w *writing) open(command *cobra.Command, warn func(string)) (*store.Connec
 	if err := w.complete(o); err != nil {
 		return nil, nil, err
 	}
-	client, targets, err := w.inputs.open(command.Context(), warn)
+	client, targets, err := w.inputFlags.open(command.Context(), warn)
 	if err == nil && w.prune && w.joined != nil {
-		err = prune.Incomplete(w.joined)
+		err = prune.IncompleteManifestsError(w.joined)
 	}
 	if err == nil && w.prune {
 		w.set.Namespace = client.Config().Namespace
@@ -115,7 +115,7 @@ func (w *writing) open(command *cobra.Command, warn func(string)) (*store.Connec
 	return client, targets, err
 }
 
-func (w *writing) check(command *cobra.Command) error {
+func (w *writeFlags) check(command *cobra.Command) error {
 	given := command.Flags().Changed
 	for _, pair := range [][2]string{
 		{"field-manager", "server-side"}, {"force-conflicts", "server-side"},

@@ -14,9 +14,9 @@ import (
 // verbs of other resources, so this order identifies a custom resource even for a user who may not read CRDs.
 var crdVerbs = []string{"delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"}
 
-// ownGroups are the API groups under k8s.io that kube-apiserver serves itself. Other groups, such as metrics.k8s.io,
+// builtinGroups are the API groups under k8s.io that kube-apiserver serves itself. Other groups, such as metrics.k8s.io,
 // are served by aggregated API servers.
-var ownGroups = []string{
+var builtinGroups = []string{
 	"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates", "coordination",
 	"discovery", "events", "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource", "scheduling", "storage",
 }
@@ -58,5 +58,5 @@ func servedByKubernetes(resource object.Resource) bool {
 // IsBuiltinGroup reports whether an API group is one of kube-apiserver's own.
 func IsBuiltinGroup(group string) bool {
 	name, underK8s := strings.CutSuffix(group, ".k8s.io")
-	return !strings.Contains(group, ".") || underK8s && slices.Contains(ownGroups, name)
+	return !strings.Contains(group, ".") || underK8s && slices.Contains(builtinGroups, name)
 }

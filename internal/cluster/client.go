@@ -60,7 +60,7 @@ func New(config *Config, warn func(string)) (*Client, error) {
 		restConfig.DisableCompression = restConfig.DisableCompression || address.IsLoopback() || server.Hostname() == "localhost"
 	}
 	var transport http.RoundTripper = &pluginTransport{config: config, rest: restConfig}
-	if config.Logins == nil || !usesPlugin(restConfig) {
+	if config.ExecPlugin == nil || !usesPlugin(restConfig) {
 		if transport, err = config.transportFor(restConfig); err != nil {
 			return nil, fmt.Errorf("Could not create API client: %w", err)
 		}
@@ -86,15 +86,15 @@ type Request struct {
 	Query  url.Values
 	Accept string // the Accept header; JSON by default
 
-	method      string // the HTTP method; empty means GET
-	body        []byte
-	contentType string     // the Content-Type header; JSON by default
-	about       object.Ref // the object that is named in the server's warnings
-	subresource string
-	dryRun      bool // the query or body asks for a dry run
-	quiet       bool // the server's warnings are dropped
-	inStandIn   bool // the dry run uses another namespace, because the object's namespace does not exist yet
-	once        bool // a failure is not retried, unless the server asks for a retry with a 429
+	method                string // the HTTP method; empty means GET
+	body                  []byte
+	contentType           string     // the Content-Type header; JSON by default
+	about                 object.Ref // the object that is named in the server's warnings
+	subresource           string
+	dryRun                bool // the query or body asks for a dry run
+	dropWarnings          bool // the server's warnings are dropped
+	inSubstituteNamespace bool // the dry run uses another namespace, because the object's namespace does not exist yet
+	noRetry               bool // a failure is not retried, unless the server asks for a retry with a 429
 }
 
 func (r Request) writes() bool { return r.method != "" }
@@ -108,20 +108,20 @@ func (c *Client) Do(ctx context.Context, request Request) (body []byte, err erro
 			return nil, err
 		}
 	}
-	err = c.repeat(ctx, request.writes(), func() (bool, error) {
+	err = c.retry(ctx, request.writes(), func() (bool, error) {
 		if ctx.Err() != nil {
 			return false, context.Cause(ctx)
 		}
 		var err error
 		body, err = c.attempt(ctx, request)
 		switch fault := classify(err); {
-		case fault == final:
+		case fault == permanent:
 			c.outage.end(request.writes())
 			return false, err
-		case fault == unanswered && request.writes() && !request.dryRun:
+		case fault == mayBeApplied && request.writes() && !request.dryRun:
 			return false, &UncertainError{err}
 		}
-		return !request.once || apierrors.IsTooManyRequests(err), err
+		return !request.noRetry || apierrors.IsTooManyRequests(err), err
 	})
 	return body, err
 }
@@ -139,7 +139,7 @@ func (c *Client) attempt(ctx context.Context, request Request) ([]byte, error) {
 	defer func() { _ = stream.Close() }()
 	body, err := io.ReadAll(stream)
 	if err != nil {
-		return nil, c.unreachable(ctx, err)
+		return nil, c.connectionError(ctx, err)
 	}
 	return body, nil
 }
@@ -150,7 +150,7 @@ func (c *Client) stream(ctx context.Context, request Request) (io.ReadCloser, er
 	if err != nil {
 		return nil, err
 	}
-	if !request.quiet {
+	if !request.dropWarnings {
 		c.reportWarnings(request.about.String(), request.warningsIn(response.Header))
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
@@ -160,9 +160,9 @@ func (c *Client) stream(ctx context.Context, request Request) (io.ReadCloser, er
 	return response.Body, nil
 }
 
-// Relay sends a read once and returns the HTTP response unchanged, even an error response. It serves programs such as
+// Forward sends a read once and returns the HTTP response unchanged, even an error response. It serves programs such as
 // kubectl, which retry by themselves.
-func (c *Client) Relay(ctx context.Context, request Request) (*http.Response, error) {
+func (c *Client) Forward(ctx context.Context, request Request) (*http.Response, error) {
 	return c.exchange(ctx, Request{Path: request.Path, Query: request.Query, Accept: request.Accept})
 }
 
@@ -184,7 +184,7 @@ func (c *Client) exchange(ctx context.Context, request Request) (*http.Response,
 	}
 	response, err := c.http.Do(outgoing)
 	if err != nil {
-		return nil, c.unreachable(ctx, err)
+		return nil, c.connectionError(ctx, err)
 	}
 	c.outage.contacted.Store(true)
 	if response.Header.Get(auditHeader) != "" {

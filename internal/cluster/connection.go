@@ -15,7 +15,7 @@ var connections sync.Map
 
 // transportFor returns a transport with the credentials of given, on connections that others may have opened.
 func (c *Config) transportFor(given *rest.Config) (http.RoundTripper, error) {
-	if c.Logins == nil { // Outside Ansible, a process has one client.
+	if c.ExecPlugin == nil { // Outside Ansible, a process has one client.
 		return rest.TransportFor(given)
 	}
 	config := rest.CopyConfig(given)

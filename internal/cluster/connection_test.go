@@ -48,7 +48,7 @@ func TestWhichClientsShareAConnection(t *testing.T) {
 	} {
 		config, err := step.credentials.Resolve()
 		Must(t, err)
-		config.Logins = &cluster.Logins{}
+		config.ExecPlugin = &cluster.ExecPluginOptions{}
 		client, err := cluster.New(config, func(string) {})
 		Must(t, err)
 		_, err = client.Version(t.Context())

@@ -52,7 +52,7 @@ type Config struct {
 	Context   string // the name of the kubeconfig context that gave the server's address, or ""
 	Warnings  []string
 
-	Logins *Logins // if nil, client-go runs any exec credential plugin
+	ExecPlugin *ExecPluginOptions // if nil, client-go runs any exec credential plugin
 
 	proxy       Proxy
 	kubeconfigs []string // the paths of the kubeconfigs that were read
@@ -82,15 +82,15 @@ func (c Credentials) Resolve() (*Config, error) {
 	return config, nil
 }
 
-func (c Credentials) ownIdentity() bool {
+func (c Credentials) hasIdentity() bool {
 	return c.Token != "" || c.Username != "" && c.Password != "" || c.ClientCert != "" && c.ClientKey != ""
 }
 
 func (c Credentials) load() (*Config, error) {
 	named := c.Kubeconfig != nil && c.Kubeconfig != "" || c.Context != ""
-	if c.Host != "" && c.ownIdentity() && (!c.LikeKubectl || !named) {
+	if c.Host != "" && c.hasIdentity() && (!c.LikeKubectl || !named) {
 		if c.LikeKubectl && c.CACert == "" && (c.VerifyTLS == nil || *c.VerifyTLS) {
-			return &Config{REST: c.defaultAuthority()}, nil
+			return &Config{REST: c.defaultTLSTrust()}, nil
 		}
 		return &Config{REST: &rest.Config{}}, nil
 	}
@@ -126,7 +126,7 @@ func (c Credentials) inCluster() (*Config, bool) {
 
 func (c Credentials) override(config *rest.Config) error {
 	config.Host = cmp.Or(c.Host, config.Host)
-	if c.ownIdentity() {
+	if c.hasIdentity() {
 		// The API server prefers a client certificate to a token. So the kubeconfig's whole identity is cleared, or its
 		// certificate would win over the token in the options.
 		config.BearerToken = ""
@@ -205,9 +205,9 @@ func unescaped(s string) string {
 	return s
 }
 
-// Authority returns the PEM certificates of the CA that must have signed the server's certificate, or nil if no CA is
+// CACertificates returns the PEM certificates of the CA that must have signed the server's certificate, or nil if no CA is
 // configured.
-func (c *Config) Authority() []byte {
+func (c *Config) CACertificates() []byte {
 	if len(c.REST.CAData) > 0 {
 		return c.REST.CAData
 	}

@@ -14,7 +14,7 @@ import (
 // The credentials that an exec plugin returns are reported through [Logins] instead.
 func (c Config) Secrets() []string {
 	config := c.REST
-	secrets := []string{config.BearerToken, contentOf(config.BearerTokenFile), string(config.KeyData), contentOf(config.KeyFile)}
+	secrets := []string{config.BearerToken, readRegularFile(config.BearerTokenFile), string(config.KeyData), readRegularFile(config.KeyFile)}
 	for _, login := range []string{config.Username + ":" + config.Password, c.proxyLogin(), c.proxy.ProxyAuth, c.proxy.BasicAuth} {
 		if _, password, _ := strings.Cut(login, ":"); password != "" {
 			secrets = append(secrets, password, login) // A Basic header contains the base64 of user:password.
@@ -22,7 +22,7 @@ func (c Config) Secrets() []string {
 	}
 	if config.AuthProvider != nil {
 		for name, value := range config.AuthProvider.Config {
-			if namesSecret(name) {
+			if isSecretName(name) {
 				secrets = append(secrets, value)
 			}
 		}
@@ -37,9 +37,9 @@ func (c Config) Secrets() []string {
 	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
 }
 
-// contentOf returns a regular file's content, or "" if it cannot be read. The code that really needs the file reports
+// readRegularFile returns a regular file's content, or "" if it cannot be read. The code that really needs the file reports
 // that error.
-func contentOf(path string) string {
+func readRegularFile(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return "" // Reading a pipe here would consume it.
 	}
@@ -59,7 +59,7 @@ func (c Config) proxyLogin() string {
 func pluginSecrets(plugin *api.ExecConfig) []string {
 	var secrets []string
 	for _, variable := range plugin.Env {
-		if namesSecret(variable.Name) {
+		if isSecretName(variable.Name) {
 			secrets = append(secrets, variable.Value)
 		}
 	}
@@ -68,7 +68,7 @@ func pluginSecrets(plugin *api.ExecConfig) []string {
 		if !joined && i+1 < len(plugin.Args) && !strings.HasPrefix(plugin.Args[i+1], "-") {
 			value = plugin.Args[i+1]
 		}
-		if strings.HasPrefix(flag, "-") && namesSecret(flag) {
+		if strings.HasPrefix(flag, "-") && isSecretName(flag) {
 			secrets = append(secrets, value)
 		}
 	}
@@ -77,4 +77,4 @@ func pluginSecrets(plugin *api.ExecConfig) []string {
 
 var secretName = lazy.Regexp(`(?i)(token|secret|password|passphrase|(access|api|private|secret)[-_]?key)$`)
 
-func namesSecret(name string) bool { return secretName().MatchString(name) }
+func isSecretName(name string) bool { return secretName().MatchString(name) }

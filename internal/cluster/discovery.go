@@ -20,8 +20,8 @@ import (
 const acceptAggregated = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList," +
 	"application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json"
 
-// Catalog is the result of API discovery: every group and resource that a cluster serves.
-type Catalog struct {
+// APICatalog is the result of API discovery: every group and resource that a cluster serves.
+type APICatalog struct {
 	Groups       []string          // API groups in the server's order; the core group is ""
 	Resources    []object.Resource // ordered by group, and within a group by version priority
 	Subresources []object.Resource // such as deployments/scale, each with the kind that it returns
@@ -32,11 +32,11 @@ type Catalog struct {
 type discovery struct {
 	sync.Mutex
 	versions map[string][]object.Resource
-	catalog  *Catalog
+	catalog  *APICatalog
 }
 
-// Forget clears the discovery cache. Call it after a CRD has been created or deleted.
-func (c *Client) Forget() {
+// InvalidateDiscovery clears the discovery cache. Call it after a CRD has been created or deleted.
+func (c *Client) InvalidateDiscovery() {
 	c.discovery.Lock()
 	defer c.discovery.Unlock()
 	c.discovery.versions = nil
@@ -51,7 +51,7 @@ func (c *Client) resourcesAt(ctx context.Context, apiVersion string) ([]object.R
 	}
 	resources, _, err := c.fetchVersion(ctx, apiVersion, false)
 	if apierrors.IsNotFound(err) {
-		err = c.confirmNoVersion(ctx, apiVersion, err)
+		err = c.confirmVersionNotServed(ctx, apiVersion, err)
 	}
 	if err != nil {
 		return nil, err
@@ -65,11 +65,11 @@ func (c *Client) resourcesAt(ctx context.Context, apiVersion string) ([]object.R
 
 func (c *Client) fetchVersion(ctx context.Context, apiVersion string, once bool) (resources, subresources []object.Resource, err error) {
 	var list metav1.APIResourceList
-	if err := c.getJSON(ctx, Request{Path: versionPath(apiVersion), once: once}, &list); err != nil {
+	if err := c.getJSON(ctx, Request{Path: versionPath(apiVersion), noRetry: once}, &list); err != nil {
 		return nil, nil, fmt.Errorf("cannot discover the API %s: %w", apiVersion, err)
 	}
 	if list.APIResources == nil && list.GroupVersion == "" {
-		return nil, nil, c.notKubernetes(errors.New("its answer is not a list of resources"))
+		return nil, nil, c.notKubernetesError(errors.New("its answer is not a list of resources"))
 	}
 	for _, r := range list.APIResources {
 		if strings.Contains(r.Name, "/") {
@@ -86,38 +86,38 @@ func (c *Client) fetchVersion(ctx context.Context, apiVersion string, once bool)
 
 // Catalog runs full API discovery. That takes two requests from Kubernetes 1.27 on, and one more for each API version
 // on older servers. A broken aggregated API is listed as unavailable and is not an error.
-func (c *Client) Catalog(ctx context.Context) (*Catalog, error) {
+func (c *Client) Catalog(ctx context.Context) (*APICatalog, error) {
 	c.discovery.Lock()
 	defer c.discovery.Unlock()
 	return c.catalog(ctx)
 }
 
 // catalog is Catalog for callers that already hold the discovery lock.
-func (c *Client) catalog(ctx context.Context) (*Catalog, error) {
+func (c *Client) catalog(ctx context.Context) (*APICatalog, error) {
 	if c.discovery.catalog != nil {
 		return c.discovery.catalog, nil
 	}
-	catalog := &Catalog{}
+	catalog := &APICatalog{}
 	for _, root := range []string{"/api", "/apis"} {
 		if err := c.discoverRoot(ctx, root, catalog); err != nil {
 			return nil, fmt.Errorf("cannot discover the cluster's APIs: %w", err)
 		}
 	}
 	if !slices.Contains(catalog.Groups, "") {
-		return nil, c.notKubernetes(errors.New("it has no core API"))
+		return nil, c.notKubernetesError(errors.New("it has no core API"))
 	}
 	c.discovery.catalog = catalog
 	return catalog, nil
 }
 
-func (c *Client) discoverRoot(ctx context.Context, root string, catalog *Catalog) error {
+func (c *Client) discoverRoot(ctx context.Context, root string, catalog *APICatalog) error {
 	var answer struct {
 		Items    []discoveryv2.APIGroupDiscovery `json:"items"`
 		Groups   []metav1.APIGroup               `json:"groups"`
 		Versions []string                        `json:"versions"`
 	}
 	if err := c.getJSON(ctx, Request{Path: root, Accept: acceptAggregated}, &answer); apierrors.IsNotFound(err) {
-		return c.wrongAddress(err)
+		return c.wrongAddressError(err)
 	} else if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (c *Client) discoverRoot(ctx context.Context, root string, catalog *Catalog
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-func (catalog *Catalog) addAggregated(group discoveryv2.APIGroupDiscovery) {
+func (catalog *APICatalog) addAggregated(group discoveryv2.APIGroupDiscovery) {
 	catalog.Groups = append(catalog.Groups, group.Name)
 	for i, version := range group.Versions {
 		apiVersion := strings.TrimPrefix(group.Name+"/"+version.Version, "/")
@@ -168,7 +168,7 @@ func (catalog *Catalog) addAggregated(group discoveryv2.APIGroupDiscovery) {
 	}
 }
 
-func (c *Client) discoverOneByOne(ctx context.Context, groups []metav1.APIGroup, catalog *Catalog) error {
+func (c *Client) discoverOneByOne(ctx context.Context, groups []metav1.APIGroup, catalog *APICatalog) error {
 	type answer struct {
 		apiVersion              string
 		preferred               bool
@@ -191,7 +191,7 @@ func (c *Client) discoverOneByOne(ctx context.Context, groups []metav1.APIGroup,
 			return a.err
 		}
 		catalog.Subresources = append(catalog.Subresources, a.subresources...)
-		if a.err != nil && !fromAPIServer404(a.err) { // A 404 means that the version has just been removed.
+		if a.err != nil && !isNotFoundFromAPIServer(a.err) { // A 404 means that the version has just been removed.
 			catalog.Unavailable = append(catalog.Unavailable, a.apiVersion)
 		}
 		for _, resource := range a.resources {
@@ -208,12 +208,12 @@ func (c *Client) getJSON(ctx context.Context, request Request, into any) error {
 		return err
 	}
 	if err := json.Unmarshal(body, into); err != nil {
-		return c.notKubernetes(err)
+		return c.notKubernetesError(err)
 	}
 	return nil
 }
 
-func (c *Client) notKubernetes(err error) error {
+func (c *Client) notKubernetesError(err error) error {
 	return fmt.Errorf("%s did not answer as a Kubernetes API server does: %w",
 		c.Config.REST.Host, cmp.Or(err, errors.New("the answer is empty")))
 }

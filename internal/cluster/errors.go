@@ -63,20 +63,20 @@ func IsNamespaceMissing(err error) bool {
 	return status.Code == http.StatusNotFound && status.Details != nil && status.Details.Kind == "namespaces"
 }
 
-// IsOverBudget reports whether an eviction was refused because it would violate a PodDisruptionBudget.
-func IsOverBudget(err error) bool {
+// IsBlockedByDisruptionBudget reports whether an eviction was refused because it would violate a PodDisruptionBudget.
+func IsBlockedByDisruptionBudget(err error) bool {
 	return apierrors.IsTooManyRequests(err) && strings.Contains(err.Error(), "disruption budget")
 }
 
-// refusal is an HTTP error response, with the evidence for whether the API server sent it or a gateway did.
-type refusal struct {
+// responseError is an HTTP error response, with the evidence for whether the API server sent it or a gateway did.
+type responseError struct {
 	*apierrors.StatusError
 	isStatus      bool // the response body was a Kubernetes Status
 	audited       bool // the response had the Audit-Id header, which an API server always sets
 	othersAudited bool // an earlier response from this server had the Audit-Id header
 }
 
-func (r *refusal) Unwrap() error { return r.StatusError }
+func (r *responseError) Unwrap() error { return r.StatusError }
 
 const auditHeader = "Audit-Id"
 
@@ -91,7 +91,7 @@ func (c *Client) statusError(response *http.Response) error {
 			response.Request.URL.Host, response.Status, page), ": ")}
 	}
 	status.Code = int32(response.StatusCode)
-	status.Message = withoutEcho(status.Message)
+	status.Message = withoutQuotedObject(status.Message)
 	if response.StatusCode == http.StatusUnauthorized {
 		status.Message += fmt.Sprintf(": %s did not accept the credentials; check that they are current and meant for this cluster",
 			response.Request.URL.Host)
@@ -102,7 +102,7 @@ func (c *Client) statusError(response *http.Response) error {
 		}
 		status.Details.RetryAfterSeconds = int32(seconds)
 	}
-	return &refusal{&apierrors.StatusError{ErrStatus: status}, isStatus, response.Header.Get(auditHeader) != "", c.audited.Load()}
+	return &responseError{&apierrors.StatusError{ErrStatus: status}, isStatus, response.Header.Get(auditHeader) != "", c.audited.Load()}
 }
 
 type timeoutError struct{ after time.Duration }
@@ -133,7 +133,7 @@ func (e *transportError) Error() string {
 
 func (e *transportError) Unwrap() error { return e.err }
 
-func (c *Client) unreachable(ctx context.Context, err error) error {
+func (c *Client) connectionError(ctx context.Context, err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
@@ -147,10 +147,10 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	return &transportError{c.Config.REST.Host, err}
 }
 
-// withoutEcho removes the object or patch that the API server quotes in full when it cannot decode it, and the
+// withoutQuotedObject removes the object or patch that the API server quotes in full when it cannot decode it, and the
 // structure that it prints for an immutable field, because both can contain secrets. It also removes the empty name
 // ("") that the server gives to a patch or to a request's options.
-func withoutEcho(message string) string {
+func withoutQuotedObject(message string) string {
 	if !strings.Contains(message, "Invalid value: ") && !strings.Contains(message, `"" is invalid`) {
 		return message
 	}

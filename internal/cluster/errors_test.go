@@ -13,6 +13,6 @@ func TestARefusalNeverHasAnEmptyName(t *testing.T) {
 		`PatchOptions.meta.k8s.io "" is invalid: fieldManager: Too long`:          "PatchOptions.meta.k8s.io is invalid: fieldManager: Too long",
 		`ConfigMap "a" is invalid: metadata.labels: Invalid value: "": not a key`: `ConfigMap "a" is invalid: metadata.labels: Invalid value: "": not a key`,
 	} {
-		expect.Equal(t, message, withoutEcho(message), want)
+		expect.Equal(t, message, withoutQuotedObject(message), want)
 	}
 }

@@ -35,18 +35,18 @@ func (c Credentials) fromKubeconfig() (*Config, error) {
 		}
 		return nil, fmt.Errorf("%s has no context %q; its contexts are: %s", origin, name, known)
 	}
-	if fault := faultInUse(merged, context); fault != "" {
+	if fault := decodeErrorInContext(merged, context); fault != "" {
 		return nil, fmt.Errorf("%s: %s", origin, fault)
 	}
 	user := merged.AuthInfos[context.AuthInfo]
 	switch {
 	case merged.Clusters[context.Cluster] == nil:
 		return nil, fmt.Errorf("%s: context %q names the cluster %q, which is not there", origin, name, context.Cluster)
-	case user == nil && context.AuthInfo != "" && !c.ownIdentity():
+	case user == nil && context.AuthInfo != "" && !c.hasIdentity():
 		return nil, fmt.Errorf("%s: context %q names the user %q, which is not there", origin, name, context.AuthInfo)
 	case user == nil:
 		user = &api.AuthInfo{}
-	case c.ownIdentity():
+	case c.hasIdentity():
 		user = impersonationOf(user)
 	}
 	merged.AuthInfos[context.AuthInfo] = user
@@ -67,12 +67,12 @@ func (c Credentials) fromKubeconfig() (*Config, error) {
 	return resolved, nil
 }
 
-// faultInUse returns why the context, its cluster or its user could not be decoded from the kubeconfig, or "" if all
+// decodeErrorInContext returns why the context, its cluster or its user could not be decoded from the kubeconfig, or "" if all
 // three could.
-func faultInUse(merged *api.Config, context *api.Context) string {
+func decodeErrorInContext(merged *api.Config, context *api.Context) string {
 	cluster := cmp.Or(merged.Clusters[context.Cluster], &api.Cluster{})
 	user := cmp.Or(merged.AuthInfos[context.AuthInfo], &api.AuthInfo{})
-	return cmp.Or(faultOf(context.Extensions), faultOf(cluster.Extensions), faultOf(user.Extensions))
+	return cmp.Or(decodeErrorOf(context.Extensions), decodeErrorOf(cluster.Extensions), decodeErrorOf(user.Extensions))
 }
 
 // impersonationOf returns only the impersonation settings of a kubeconfig's user, without the user's credentials.
@@ -94,7 +94,7 @@ func restConfigOf(merged *api.Config, contextName string) (*rest.Config, error) 
 		return nil, err
 	}
 	if proxyURL != "" {
-		if config.Proxy, err = proxyAt(proxyURL); err != nil {
+		if config.Proxy, err = parseProxyURL(proxyURL); err != nil {
 			return nil, fmt.Errorf("the proxy-url of the cluster %q %w", context.Cluster, err)
 		}
 	}

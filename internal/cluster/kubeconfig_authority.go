@@ -11,9 +11,9 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// defaultAuthority returns a config that has only the default kubeconfig's TLS trust settings for c.Host. helm and
+// defaultTLSTrust returns a config that has only the default kubeconfig's TLS trust settings for c.Host. helm and
 // kubectl still use those settings when they are given a host and a token. A missing kubeconfig is not an error here.
-func (c Credentials) defaultAuthority() *rest.Config {
+func (c Credentials) defaultTLSTrust() *rest.Config {
 	config := &rest.Config{}
 	merged, _, err := c.readKubeconfigs()
 	if err != nil {
@@ -29,7 +29,7 @@ func (c Credentials) defaultAuthority() *rest.Config {
 		if data := merged.Clusters[name].CertificateAuthorityData; len(data) > 0 {
 			return data
 		}
-		return []byte(contentOf(merged.Clusters[name].CertificateAuthority))
+		return []byte(readRegularFile(merged.Clusters[name].CertificateAuthority))
 	}
 	for _, name := range names {
 		if cluster := merged.Clusters[name]; bareAddress(cluster.Server) == bareAddress(c.Host) {
@@ -42,7 +42,7 @@ func (c Credentials) defaultAuthority() *rest.Config {
 	if current != "" {
 		// The host is either another name for the current cluster, or another cluster with a publicly trusted
 		// certificate. So both the current cluster's CA and the system's CAs are trusted.
-		trustBesideSystem(config, authority(current))
+		trustWithSystemCAs(config, authority(current))
 	}
 	return config
 }
@@ -51,7 +51,7 @@ func bareAddress(server string) string {
 	return strings.TrimRight(strings.TrimPrefix(server, "https://"), "/")
 }
 
-func trustBesideSystem(config *rest.Config, authority []byte) {
+func trustWithSystemCAs(config *rest.Config, authority []byte) {
 	roots, err := x509.SystemCertPool()
 	if err != nil || !roots.AppendCertsFromPEM(authority) {
 		return

@@ -17,14 +17,14 @@ import (
 )
 
 const (
-	pluginExtension = "client.authentication.k8s.io/exec" // the only kubeconfig extension that client-go reads
-	faultExtension  = "hawser.dev/fault"                  // records in memory why an entry could not be decoded
+	pluginExtension      = "client.authentication.k8s.io/exec" // the only kubeconfig extension that client-go reads
+	decodeErrorExtension = "hawser.dev/fault"                  // records in memory why an entry could not be decoded
 )
 
 // decodeKubeconfig decodes each cluster, user and context separately, because kubernetes.core accepts a kubeconfig with
 // invalid entries as long as it does not use them. If a name is listed twice, the first entry wins.
 func decodeKubeconfig(origin string, content map[string]any) (*api.Config, error) {
-	file, _ := respelled("", content).(map[string]any)
+	file, _ := withClientGoTypes("", content).(map[string]any)
 	for _, list := range []string{"clusters", "users", "contexts"} {
 		if _, isList := file[list].([]any); !isList && file[list] != nil {
 			return nil, fmt.Errorf("%s is not a valid kubeconfig: %s must be a list", origin, list)
@@ -50,7 +50,7 @@ func decodeEntries[Stored, Entry any](file object.Object, kind string, into map[
 		if err := json.Unmarshal(object.Canonical(item[kind]), &stored); err != nil {
 			fault := fmt.Sprintf("the %s %q is not valid: %s", kind, name, manifest.WithoutValues(err))
 			stored = *new(Stored)
-			extension := map[string]any{"name": faultExtension, "extension": fault}
+			extension := map[string]any{"name": decodeErrorExtension, "extension": fault}
 			_ = json.Unmarshal(object.Canonical(map[string]any{"extensions": []any{extension}}), &stored)
 		}
 		into[name] = new(Entry)
@@ -58,17 +58,17 @@ func decodeEntries[Stored, Entry any](file object.Object, kind string, into map[
 	}
 }
 
-// faultOf returns why the kubeconfig entry that has these extensions could not be decoded, or "".
-func faultOf(extensions map[string]runtime.Object) (fault string) {
-	if note, ok := extensions[faultExtension].(*runtime.Unknown); ok {
+// decodeErrorOf returns why the kubeconfig entry that has these extensions could not be decoded, or "".
+func decodeErrorOf(extensions map[string]runtime.Object) (fault string) {
+	if note, ok := extensions[decodeErrorExtension].(*runtime.Unknown); ok {
 		_ = json.Unmarshal(note.Raw, &fault)
 	}
 	return fault
 }
 
-// respelled returns a copy of a kubeconfig field with the types that client-go requires: every scalar becomes a string,
+// withClientGoTypes returns a copy of a kubeconfig field with the types that client-go requires: every scalar becomes a string,
 // except for the three boolean settings. kubernetes.core also accepts, for example, a number as a password.
-func respelled(key string, value any) any {
+func withClientGoTypes(key string, value any) any {
 	if key == "extensions" {
 		extensions := object.Object{key: value}.Objects(key)
 		if i := slices.IndexFunc(extensions, func(e object.Object) bool { return e.String("name") == pluginExtension }); i >= 0 {
@@ -82,7 +82,7 @@ func respelled(key string, value any) any {
 	case map[string]any:
 		fields := map[string]any{}
 		for key, field := range value {
-			fields[key] = respelled(key, field)
+			fields[key] = withClientGoTypes(key, field)
 		}
 		if len(fields) == 0 {
 			return nil
@@ -91,7 +91,7 @@ func respelled(key string, value any) any {
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
-			items[i] = respelled("", item)
+			items[i] = withClientGoTypes("", item)
 		}
 		return items
 	}

@@ -89,9 +89,9 @@ func tokenFromCommand(command, args, key string) (string, error) {
 	return "", fmt.Errorf("it printed no JSON with %s; check cmd-args and token-key", key)
 }
 
-// answerAsBeta is a shell script that runs an exec plugin and changes v1alpha1 to v1beta1 in its output. client-go no
+// rewriteAlphaToBeta is a shell script that runs an exec plugin and changes v1alpha1 to v1beta1 in its output. client-go no
 // longer accepts v1alpha1, and the two versions have the same fields.
-const answerAsBeta = `answer=$("$0" "$@") || exit
+const rewriteAlphaToBeta = `answer=$("$0" "$@") || exit
 case $answer in *v1alpha1\"*) answer=${answer%%v1alpha1\"*}v1beta1\"${answer#*v1alpha1\"};; esac
 printf %s "$answer"`
 
@@ -102,7 +102,7 @@ func normalisePlugin(plugin *api.ExecConfig) {
 	}
 	if group, isAlpha := strings.CutSuffix(plugin.APIVersion, "/v1alpha1"); isAlpha {
 		plugin.APIVersion = group + "/v1beta1"
-		plugin.Args = append([]string{"-c", answerAsBeta, plugin.Command}, plugin.Args...)
+		plugin.Args = append([]string{"-c", rewriteAlphaToBeta, plugin.Command}, plugin.Args...)
 		plugin.Command = "/bin/sh"
 	}
 }

@@ -40,15 +40,15 @@ func (c Credentials) setUpOIDC(config *Config, user *api.AuthInfo, name string) 
 		return
 	}
 	saver.path = user.LocationOfOrigin
-	saver.refreshInTurn(config.REST)
+	saver.refreshUnderLock(config.REST)
 	if saver.warning != "" {
 		config.Warnings = append(config.Warnings, saver.warning)
 	}
 }
 
-// refreshInTurn refreshes an expired OIDC token under a file lock, so that parallel tasks do not use the same refresh
+// refreshUnderLock refreshes an expired OIDC token under a file lock, so that parallel tasks do not use the same refresh
 // token twice. Errors are ignored, because the first API request runs into the same error and reports it.
-func (s *tokenSaver) refreshInTurn(config *rest.Config) {
+func (s *tokenSaver) refreshUnderLock(config *rest.Config) {
 	unlock, err := text.LockFolderOf(s.path)
 	if err != nil {
 		return
@@ -60,7 +60,7 @@ func (s *tokenSaver) refreshInTurn(config *rest.Config) {
 	}()
 	if _, saved, err := s.read(); err == nil {
 		for key, value := range saved.Map("config") {
-			config.AuthProvider.Config[key], _ = respelled(key, value).(string)
+			config.AuthProvider.Config[key], _ = withClientGoTypes(key, value).(string)
 		}
 	}
 	provider, err := rest.GetAuthProvider(config.Host, config.AuthProvider, s)
@@ -69,15 +69,17 @@ func (s *tokenSaver) refreshInTurn(config *rest.Config) {
 	}
 	// client-go's OIDC provider refreshes a token only while it sends a request, so it is given a request that goes
 	// nowhere.
-	_, _ = provider.WrapTransport(nowhere{}).RoundTrip(&http.Request{}) //nolint:bodyclose // There is no response.
+	_, _ = provider.WrapTransport(failingTransport{}).RoundTrip(&http.Request{}) //nolint:bodyclose // There is no response.
 	if s.settings != nil {
 		config.AuthProvider.Config = s.settings
 	}
 }
 
-type nowhere struct{}
+type failingTransport struct{}
 
-func (nowhere) RoundTrip(*http.Request) (*http.Response, error) { return nil, http.ErrNotSupported }
+func (failingTransport) RoundTrip(*http.Request) (*http.Response, error) {
+	return nil, http.ErrNotSupported
+}
 
 // Persist implements [rest.AuthProviderConfigPersister].
 func (s *tokenSaver) Persist(settings map[string]string) error {

@@ -59,14 +59,14 @@ func (f KubectlFlags) Resolve() (*Config, error) {
 		if f.Overrides.ClusterInfo.Server == "" && f.Overrides.Context.Cluster == "" {
 			config.Context = cmp.Or(f.Overrides.CurrentContext, merged.CurrentContext)
 		}
-		f.setUpLogin(c, config, merged)
+		f.setUpAuthPlugins(c, config, merged)
 	}
 	config.REST.UserAgent = "hawser/" + version.Number
 	config.REST.QPS = -1
 	return config, c.override(config.REST)
 }
 
-func (f KubectlFlags) setUpLogin(c Credentials, config *Config, merged *api.Config) {
+func (f KubectlFlags) setUpAuthPlugins(c Credentials, config *Config, merged *api.Config) {
 	context := cmp.Or(merged.Contexts[cmp.Or(f.Overrides.CurrentContext, merged.CurrentContext)], &api.Context{})
 	name := cmp.Or(f.Overrides.Context.AuthInfo, context.AuthInfo)
 	user := cmp.Or(merged.AuthInfos[name], &api.AuthInfo{})

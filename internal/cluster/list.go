@@ -36,14 +36,14 @@ type Cursor struct {
 func (c *Client) Page(ctx context.Context, resource object.Resource, query Query, cursor Cursor) (Page[object.Object], error) {
 	page, err := readPage[object.Object](ctx, c, resource, query, cursor)
 	for _, item := range page.Items {
-		complete(item, resource, query)
+		normaliseItem(item, resource, query)
 	}
 	return page, err
 }
 
-// complete sets the kind and apiVersion, which the server omits from list items. If only metadata was asked for, it
+// normaliseItem sets the kind and apiVersion, which the server omits from list items. If only metadata was asked for, it
 // drops the other fields instead, because a proxy may have ignored the Accept header.
-func complete(item object.Object, resource object.Resource, query Query) {
+func normaliseItem(item object.Object, resource object.Resource, query Query) {
 	switch {
 	case item == nil:
 	case query.MetadataOnly:
@@ -76,7 +76,7 @@ func readPage[T any](ctx context.Context, c *Client, resource object.Resource, q
 	if err != nil {
 		return Page[T]{}, err
 	}
-	request := Request{Path: path, Query: query.values(), quiet: query.Quiet, once: query.Once}
+	request := Request{Path: path, Query: query.values(), dropWarnings: query.DropWarnings, noRetry: query.NoRetry}
 	if cursor.Limit > 0 {
 		request.Query.Set("limit", strconv.Itoa(cursor.Limit))
 	}
@@ -96,10 +96,10 @@ func readPage[T any](ctx context.Context, c *Client, resource object.Resource, q
 		Items    []T             `json:"items"`
 	}
 	if err := kjson.Unmarshal(body, &list); err != nil {
-		return Page[T]{}, c.notKubernetes(err)
+		return Page[T]{}, c.notKubernetesError(err)
 	}
 	if list.Items == nil && !strings.HasSuffix(list.Kind, "List") {
-		return Page[T]{}, c.notKubernetes(errors.New("its answer is not a list"))
+		return Page[T]{}, c.notKubernetesError(errors.New("its answer is not a list"))
 	}
 	page := Page[T]{Items: list.Items, Continue: list.Metadata.Continue, Bytes: len(body)}
 	if remaining := list.Metadata.RemainingItemCount; remaining != nil {

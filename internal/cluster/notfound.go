@@ -19,47 +19,47 @@ import (
 // tell three cases apart: the kind is not served, an aggregated API reports a missing object, or the response did not
 // come from the API server.
 func (c *Client) explainNotFound(ctx context.Context, resource object.Resource, name string, request Request, err error) error {
-	if !apierrors.IsNotFound(err) || namesWhatIsMissing(err, resource, name, request) {
+	if !apierrors.IsNotFound(err) || namesMissingObject(err, resource, name, request) {
 		return err
 	}
-	c.Forget()
+	c.InvalidateDiscovery()
 	resources, discoveryErr := c.resourcesAt(ctx, resource.APIVersion)
 	switch {
 	case discoveryErr != nil:
 		return discoveryErr
 	case len(object.Named(resources, resource.Kind)) == 0:
 		return &NotServedError{resource.APIVersion, resource.Kind}
-	case request.subresource != "" && fromAPIServer404(err): // The kind does not have this subresource.
-	case object.IsBuiltinVersion(resource.APIVersion) || !fromAPIServer404(err):
-		return c.wrongAddress(err)
+	case request.subresource != "" && isNotFoundFromAPIServer(err): // The kind does not have this subresource.
+	case object.IsBuiltinVersion(resource.APIVersion) || !isNotFoundFromAPIServer(err):
+		return c.wrongAddressError(err)
 	}
 	return err
 }
 
-func namesWhatIsMissing(err error, resource object.Resource, name string, request Request) bool {
+func namesMissingObject(err error, resource object.Resource, name string, request Request) bool {
 	details := Status(err).Details
 	if details == nil || details.Name == "" {
 		return false
 	}
-	if details.Name == name && (details.Group == "" || details.Group == resource.Group() || fromAPIServer404(err)) {
+	if details.Name == name && (details.Group == "" || details.Group == resource.Group() || isNotFoundFromAPIServer(err)) {
 		return true
 	}
 	// A write can also get a 404 for something that it refers to, such as its namespace or a binding's role.
 	needsMore := request.writes() && request.method != http.MethodDelete
-	return IsNamespaceMissing(err) || needsMore && fromAPIServer404(err)
+	return IsNamespaceMissing(err) || needsMore && isNotFoundFromAPIServer(err)
 }
 
-// fromAPIServer404 reports whether a 404 came from an API server, or from an aggregated server behind it. A 404 without
+// isNotFoundFromAPIServer reports whether a 404 came from an API server, or from an aggregated server behind it. A 404 without
 // the Audit-Id header counts only if it is a Status and no earlier response had the header, as with a proxy that strips
 // it.
-func fromAPIServer404(err error) bool {
-	refused, ok := errors.AsType[*refusal](err)
+func isNotFoundFromAPIServer(err error) bool {
+	refused, ok := errors.AsType[*responseError](err)
 	return ok && apierrors.IsNotFound(err) && (refused.audited || refused.isStatus && !refused.othersAudited)
 }
 
-// confirmNoVersion checks a 404 for an API version against full discovery, and returns nil if the version really is not
+// confirmVersionNotServed checks a 404 for an API version against full discovery, and returns nil if the version really is not
 // served. The caller holds the discovery lock.
-func (c *Client) confirmNoVersion(ctx context.Context, apiVersion string, notFound error) error {
+func (c *Client) confirmVersionNotServed(ctx context.Context, apiVersion string, notFound error) error {
 	catalog, err := c.catalog(ctx)
 	if err != nil {
 		return err
@@ -67,15 +67,15 @@ func (c *Client) confirmNoVersion(ctx context.Context, apiVersion string, notFou
 	listed := slices.ContainsFunc(catalog.Resources, func(r object.Resource) bool { return r.APIVersion == apiVersion })
 	// Full discovery still lists a CRD for a moment after its deletion, so a 404 from the API server is believed for
 	// custom kinds.
-	if listed && (object.IsBuiltinVersion(apiVersion) || !fromAPIServer404(notFound)) {
-		return c.wrongAddress(notFound)
+	if listed && (object.IsBuiltinVersion(apiVersion) || !isNotFoundFromAPIServer(notFound)) {
+		return c.wrongAddressError(notFound)
 	}
 	return nil
 }
 
-// wrongAddress returns the error for a 404 that did not come from an API server. It does not wrap the 404, so that no
+// wrongAddressError returns the error for a 404 that did not come from an API server. It does not wrap the 404, so that no
 // caller can mistake it for a missing object.
-func (c *Client) wrongAddress(notFound error) error {
-	return c.notKubernetes(fmt.Errorf("it answered 404 where an API server would not (%s); check the address, its path and any gateway",
+func (c *Client) wrongAddressError(notFound error) error {
+	return c.notKubernetesError(fmt.Errorf("it answered 404 where an API server would not (%s); check the address, its path and any gateway",
 		Status(notFound).Message))
 }

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// login is the status of an ExecCredential: the token or client certificate that an exec plugin returned.
-type login struct {
+// execCredential is the status of an ExecCredential: the token or client certificate that an exec plugin returned.
+type execCredential struct {
 	Token       string    `json:"token"`
 	Certificate string    `json:"clientCertificateData"`
 	Key         string    `json:"clientKeyData"`
@@ -29,7 +29,7 @@ type login struct {
 
 // runPlugin runs an exec credential plugin. client-go can do that too, but it does not reveal when the credentials
 // expire, which Hawser must know to reuse them in later tasks.
-func runPlugin(ctx context.Context, config *rest.Config, directory string) (login, error) {
+func runPlugin(ctx context.Context, config *rest.Config, directory string) (execCredential, error) {
 	plugin := config.ExecProvider
 	question := clientauthv1.ExecCredential{}
 	question.APIVersion = plugin.APIVersion
@@ -37,7 +37,7 @@ func runPlugin(ctx context.Context, config *rest.Config, directory string) (logi
 	if plugin.ProvideClusterInfo {
 		var err error
 		if question.Spec.Cluster, err = clusterInfo(config); err != nil {
-			return login{}, err
+			return execCredential{}, err
 		}
 	}
 	encoded, _ := json.Marshal(question) // Plain data cannot fail to encode.
@@ -48,26 +48,26 @@ func runPlugin(ctx context.Context, config *rest.Config, directory string) (logi
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	if ctx.Err() != nil {
-		return login{}, fmt.Errorf("exec: executable %s did not answer: %w", plugin.Command, context.Cause(ctx))
+		return execCredential{}, fmt.Errorf("exec: executable %s did not answer: %w", plugin.Command, context.Cause(ctx))
 	} else if exit, ran := errors.AsType[*exec.ExitError](err); ran {
-		return login{}, fmt.Errorf("exec: executable %s failed with exit code %d", plugin.Command, exit.ExitCode())
+		return execCredential{}, fmt.Errorf("exec: executable %s failed with exit code %d", plugin.Command, exit.ExitCode())
 	} else if errors.Is(err, exec.ErrNotFound) {
-		return login{}, errors.New(strings.TrimSpace(fmt.Sprintf("exec: executable %s not found\n%s", plugin.Command, plugin.InstallHint)))
+		return execCredential{}, errors.New(strings.TrimSpace(fmt.Sprintf("exec: executable %s not found\n%s", plugin.Command, plugin.InstallHint)))
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return login{}, fmt.Errorf("exec: %w", err)
+		return execCredential{}, fmt.Errorf("exec: %w", err)
 	}
 	var answer struct {
-		APIVersion string `json:"apiVersion"`
-		Status     login  `json:"status"`
+		APIVersion string         `json:"apiVersion"`
+		Status     execCredential `json:"status"`
 	}
 	switch err := yaml.Unmarshal(output, &answer); {
 	case err != nil: // The parser's error is dropped, because it could quote the token.
-		return login{}, errors.New("it printed no ExecCredential")
+		return execCredential{}, errors.New("it printed no ExecCredential")
 	case answer.APIVersion != plugin.APIVersion:
-		return login{}, fmt.Errorf("exec plugin is configured to use API version %s, plugin returned version %s",
+		return execCredential{}, fmt.Errorf("exec plugin is configured to use API version %s, plugin returned version %s",
 			plugin.APIVersion, answer.APIVersion)
 	case answer.Status.Token+answer.Status.Key == "" || (answer.Status.Key == "") != (answer.Status.Certificate == ""):
-		return login{}, errors.New("exec plugin didn't return a token or cert/key pair")
+		return execCredential{}, errors.New("exec plugin didn't return a token or cert/key pair")
 	}
 	return answer.Status, nil
 }
@@ -83,11 +83,11 @@ func (c *Config) pluginDirectory() string {
 	}
 	directory, _ := os.Getwd()
 	arguments := pluginArguments(c.REST)
-	names := slices.AppendSeq(slices.Clone(arguments), maps.Values(effective(pluginEnvironment(c.REST))))
+	names := slices.AppendSeq(slices.Clone(arguments), maps.Values(environmentMap(pluginEnvironment(c.REST))))
 	if slices.ContainsFunc(arguments, func(name string) bool { return !holds(".", name) && holds(c.userFolder, name) }) {
 		directory = c.userFolder
 	} else if !slices.ContainsFunc(names, func(name string) bool { return holds(".", name) }) {
-		directory = cmp.Or(c.Logins.TasksDirectory, directory)
+		directory = cmp.Or(c.ExecPlugin.TasksDirectory, directory)
 	}
 	resolved, _ := filepath.EvalSymlinks(directory)
 	return cmp.Or(resolved, directory)

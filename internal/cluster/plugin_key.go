@@ -20,20 +20,20 @@ var sessionVariables = []string{
 	"_", "PWD", "OLDPWD", "SHLVL", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "SUDO_COMMAND", "SUDO_TTY", "XDG_SESSION_ID",
 }
 
-// loginKey returns the cache key for an exec plugin's credentials: a hash of every input of the plugin, including its
+// credentialCacheKey returns the cache key for an exec plugin's credentials: a hash of every input of the plugin, including its
 // arguments, environment and working directory.
-func (c *Config) loginKey(directory string) string {
+func (c *Config) credentialCacheKey(directory string) string {
 	variables := slices.DeleteFunc(pluginEnvironment(c.REST), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(sessionVariables, name)
 	})
 	host, _ := os.Hostname()
-	given, _ := json.Marshal([]any{c.REST.ExecProvider, effective(variables), c.REST.Host, c.Authority(), host, os.Geteuid(), directory})
+	given, _ := json.Marshal([]any{c.REST.ExecProvider, environmentMap(variables), c.REST.Host, c.CACertificates(), host, os.Geteuid(), directory})
 	return fmt.Sprintf("login-%x", sha256.Sum256(given))
 }
 
-// effective turns NAME=value pairs into a map. If a name is repeated, the last value wins.
-func effective(variables []string) map[string]string {
+// environmentMap turns NAME=value pairs into a map. If a name is repeated, the last value wins.
+func environmentMap(variables []string) map[string]string {
 	values := map[string]string{}
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
@@ -42,10 +42,10 @@ func effective(variables []string) map[string]string {
 	return values
 }
 
-// loginFiles returns the files that can decide which identity an exec plugin returns. The plugin only reads the
+// pluginFiles returns the files that can decide which identity an exec plugin returns. The plugin only reads the
 // settings, such as ~/.aws/config, but it may rewrite the caches, such as ~/.aws/sso/cache.
-func (c *Config) loginFiles(directory string) (settings, caches []string) {
-	env := effective(pluginEnvironment(c.REST))
+func (c *Config) pluginFiles(directory string) (settings, caches []string) {
+	env := environmentMap(pluginEnvironment(c.REST))
 	plugin := c.REST.ExecProvider
 	locate := func(name string) string {
 		if name = os.Expand(name, func(variable string) string { return env[variable] }); strings.HasPrefix(name, "~/") {
@@ -75,13 +75,13 @@ func (c *Config) loginFiles(directory string) (settings, caches []string) {
 		{cmp.Or(env["AZURE_CONFIG_DIR"], "~/.azure"), "azureProfile.json service_principal_entries.*", "msal_token_cache.*"},
 		{"~/.kube/cache", "", "kubelogin/* oidc-login/*"},
 	} {
-		settings = append(settings, matching(locate(tool.folder), tool.settings)...)
-		caches = append(caches, matching(locate(tool.folder), tool.caches)...)
+		settings = append(settings, globAll(locate(tool.folder), tool.settings)...)
+		caches = append(caches, globAll(locate(tool.folder), tool.caches)...)
 	}
 	return settings, caches
 }
 
-func matching(folder, patterns string) (files []string) {
+func globAll(folder, patterns string) (files []string) {
 	for pattern := range strings.FieldsSeq(patterns) {
 		names, _ := fs.Glob(os.DirFS(folder), pattern)
 		for _, name := range names {
@@ -91,26 +91,26 @@ func matching(folder, patterns string) (files []string) {
 	return files
 }
 
-// loginState holds hashes of an exec plugin's settings files and cache files. If a task changes those files, for
+// pluginFileHashes holds hashes of an exec plugin's settings files and cache files. If a task changes those files, for
 // example by logging in as someone else, the cached credentials are not reused.
-type loginState struct {
+type pluginFileHashes struct {
 	Settings string `json:"settings"`
 	Caches   string `json:"caches"`
 }
 
-func (c *Config) loginState(directory string) loginState {
-	settings, caches := c.loginFiles(directory)
-	return loginState{stateOf(settings), stateOf(caches)}
+func (c *Config) pluginFileHashes(directory string) pluginFileHashes {
+	settings, caches := c.pluginFiles(directory)
+	return pluginFileHashes{hashFiles(settings), hashFiles(caches)}
 }
 
-func stateOf(files []string) string {
+func hashFiles(files []string) string {
 	const largestRead = 256 << 10
 	state := sha256.New()
 	for _, path := range slices.Sorted(slices.Values(files)) {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > largestRead {
 			_, _ = fmt.Fprintln(state, path, info.Size(), info.ModTime())
 		} else if err == nil {
-			_, _ = fmt.Fprintf(state, "%q %q\n", path, contentOf(path))
+			_, _ = fmt.Fprintf(state, "%q %q\n", path, readRegularFile(path))
 		}
 	}
 	return hex.EncodeToString(state.Sum(nil))

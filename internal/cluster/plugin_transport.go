@@ -13,20 +13,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/runfolder"
 )
 
-// Logins makes Hawser run exec credential plugins itself, without a terminal, and cache their credentials for later
+// ExecPluginOptions makes Hawser run exec credential plugins itself, without a terminal, and cache their credentials for later
 // tasks.
-type Logins struct {
-	Folder    *runfolder.Folder // the folder that holds the cache; if nil, nothing is cached
-	StateName string
-	Learn     func(secrets ...string)
+type ExecPluginOptions struct {
+	Folder     *runfolder.Folder // the folder that holds the cache; if nil, nothing is cached
+	StateName  string
+	AddSecrets func(secrets ...string)
 
 	TasksDirectory string // the working directory of the playbook's tasks; set only for a lookup
 }
 
-// keptLogin is an exec plugin's credentials as they are cached in the run's folder.
-type keptLogin struct {
-	Login login      `json:"login"`
-	State loginState `json:"state"`
+// cachedCredential is an exec plugin's credentials as they are cached in the run's folder.
+type cachedCredential struct {
+	Login execCredential   `json:"login"`
+	State pluginFileHashes `json:"state"`
 }
 
 // pluginTransport authenticates requests with an exec plugin's credentials, and runs the plugin again when they expire
@@ -41,7 +41,7 @@ type pluginTransport struct {
 
 // session is one set of credentials from an exec plugin, with the transport that sends them.
 type session struct {
-	login
+	execCredential
 	rest      *rest.Config
 	transport http.RoundTripper
 	hasWorked atomic.Bool // the server accepted them before, so a 401 is a reason to run the plugin again
@@ -85,10 +85,10 @@ func (p *pluginTransport) session(ctx context.Context, refused *session) (*sessi
 		return s, nil
 	}
 	s := &session{rest: rest.CopyConfig(p.rest)}
-	if err := p.logIn(ctx, s, refused); err != nil {
+	if err := p.loadCredentials(ctx, s, refused); err != nil {
 		return nil, fmt.Errorf("getting credentials: %w", err)
 	}
-	p.config.Logins.Learn(s.Token, s.Key)
+	p.config.ExecPlugin.AddSecrets(s.Token, s.Key)
 	s.rest.ExecProvider = nil
 	s.rest.BearerToken = s.Token
 	s.rest.CertData = []byte(s.Certificate)
@@ -101,34 +101,34 @@ func (p *pluginTransport) session(ctx context.Context, refused *session) (*sessi
 	return s, nil
 }
 
-// logIn takes credentials from the run's cache, or else runs the exec plugin. The cache stays locked while the plugin
+// loadCredentials takes credentials from the run's cache, or else runs the exec plugin. The cache stays locked while the plugin
 // runs, so that parallel forks wait for its result instead of running it too.
-func (p *pluginTransport) logIn(ctx context.Context, s, refused *session) (err error) {
+func (p *pluginTransport) loadCredentials(ctx context.Context, s, refused *session) (err error) {
 	const margin = 10 * time.Second
 	directory := p.config.pluginDirectory()
-	key := p.config.loginKey(directory)
-	folder := p.config.Logins.Folder
-	name := p.config.Logins.StateName
+	key := p.config.credentialCacheKey(directory)
+	folder := p.config.ExecPlugin.Folder
+	name := p.config.ExecPlugin.StateName
 	// On the controller each cache key has its own file, so different plugins do not wait for each other. A managed
 	// host has only one state file.
 	if folder != nil && folder.Path != "" {
 		name = key
 	}
 	return folder.Update(ctx, name, func(shared *runfolder.RunState) error {
-		var kept keptLogin
-		state := p.config.loginState(directory)
+		var kept cachedCredential
+		state := p.config.pluginFileHashes(directory)
 		usable := shared.Get(key, &kept) && time.Until(kept.Login.Expiry) > margin && kept.State == state
 		if usable && (refused == nil || kept.Login.Token+kept.Login.Key != refused.Token+refused.Key) {
-			s.login = kept.Login
+			s.execCredential = kept.Login
 			s.hasWorked.Store(refused == nil)
 			return nil
 		}
-		if s.login, err = runPlugin(ctx, p.config.REST, directory); err != nil || s.Expiry.IsZero() {
-			shared.Put(key, keptLogin{})
+		if s.execCredential, err = runPlugin(ctx, p.config.REST, directory); err != nil || s.Expiry.IsZero() {
+			shared.Put(key, cachedCredential{})
 			return err
 		}
-		state.Caches = p.config.loginState(directory).Caches
-		shared.Put(key, keptLogin{s.login, state})
+		state.Caches = p.config.pluginFileHashes(directory).Caches
+		shared.Put(key, cachedCredential{s.execCredential, state})
 		return nil
 	})
 }
@@ -145,7 +145,7 @@ func (c *Client) StreamConfig(ctx context.Context) (*rest.Config, error) {
 	}
 	s, err := p.session(ctx, nil)
 	if err != nil {
-		return nil, c.unreachable(ctx, err)
+		return nil, c.connectionError(ctx, err)
 	}
 	return s.rest, nil
 }

@@ -17,7 +17,7 @@ import (
 // Proxy holds a task's HTTP proxy options. They win over the kubeconfig's proxy-url, which wins over HTTPS_PROXY.
 type Proxy struct {
 	URL       string
-	Except    string // hosts, domains, addresses and CIDR ranges that bypass the proxy, separated by commas
+	NoProxy   string // hosts, domains, addresses and CIDR ranges that bypass the proxy, separated by commas
 	ProxyAuth string // user:password for Proxy-Authorization
 	BasicAuth string // user:password for the Authorization header of the CONNECT request
 	UserAgent string
@@ -30,7 +30,7 @@ func (p Proxy) configure(config *rest.Config) error {
 	choose := config.Proxy
 	if p.URL != "" {
 		var err error
-		if choose, err = proxyAt(p.URL); err != nil {
+		if choose, err = parseProxyURL(p.URL); err != nil {
 			return fmt.Errorf("proxy %w", err)
 		}
 	} else if choose == nil {
@@ -52,8 +52,8 @@ func (p Proxy) configure(config *rest.Config) error {
 	return nil
 }
 
-// proxyAt parses a proxy's URL. Its error does not quote the URL, which may contain a password.
-func proxyAt(given string) (func(*http.Request) (*url.URL, error), error) {
+// parseProxyURL parses a proxy's URL. Its error does not quote the URL, which may contain a password.
+func parseProxyURL(given string) (func(*http.Request) (*url.URL, error), error) {
 	address, err := url.Parse(given)
 	valid := err == nil && address.Host != "" && slices.Contains([]string{"http", "https", "socks5", "socks5h"}, address.Scheme)
 	// An unescaped /, ? or # in a password ends the URL's host early, so that user:password is parsed as host:port.
@@ -89,7 +89,7 @@ func (p Proxy) addConnectHeaders(outer http.RoundTripper) http.RoundTripper {
 func (p Proxy) bypasses(server *url.URL) bool {
 	host := strings.ToLower(server.Hostname())
 	address, _ := netip.ParseAddr(host)
-	for entry := range strings.SplitSeq(strings.ToLower(p.Except), ",") {
+	for entry := range strings.SplitSeq(strings.ToLower(p.NoProxy), ",") {
 		entry = strings.TrimSpace(entry)
 		domain := strings.TrimLeft(entry, "*.")
 		if network, err := netip.ParsePrefix(entry); err == nil && network.Contains(address) {

@@ -23,8 +23,8 @@ type Query struct {
 	LabelSelector string
 	FieldSelector string
 	MetadataOnly  bool
-	Quiet         bool // drop the server's deprecation warnings, for a list that the user did not ask for
-	Once          bool // do not retry a failure, for a list that is optional
+	DropWarnings  bool // drop the server's deprecation warnings, for a list that the user did not ask for
+	NoRetry       bool // do not retry a failure, for a list that is optional
 }
 
 func (q Query) values() url.Values {
@@ -44,7 +44,7 @@ func (q Query) values() url.Values {
 
 // Get returns the object that a query names, or nil if it does not exist.
 func (c *Client) Get(ctx context.Context, resource object.Resource, query Query) (object.Object, error) {
-	path, err := Path(resource, query.Namespace, query.Name)
+	path, err := ObjectPath(resource, query.Namespace, query.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -52,32 +52,32 @@ func (c *Client) Get(ctx context.Context, resource object.Resource, query Query)
 	if query.MetadataOnly {
 		request.Accept = acceptMetadata
 	}
-	found, err := c.object(ctx, resource, query.Name, request)
+	found, err := c.requestObject(ctx, resource, query.Name, request)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	if found.Name() == "" {
-		return nil, c.notKubernetes(errors.New("its answer is not an object"))
+		return nil, c.notKubernetesError(errors.New("its answer is not an object"))
 	}
-	complete(found, resource, query)
+	normaliseItem(found, resource, query)
 	return found, nil
 }
 
-// object sends a request about one named object and decodes the object in the response.
-func (c *Client) object(ctx context.Context, resource object.Resource, name string, request Request) (object.Object, error) {
+// requestObject sends a request about one named object and decodes the object in the response.
+func (c *Client) requestObject(ctx context.Context, resource object.Resource, name string, request Request) (object.Object, error) {
 	body, err := c.Do(ctx, request)
 	if err != nil {
 		return nil, c.explainNotFound(ctx, resource, name, request, err)
 	}
 	decoded, err := object.Decode(body)
 	if err != nil || len(decoded) == 0 {
-		return nil, c.notKubernetes(err)
+		return nil, c.notKubernetesError(err)
 	}
 	// A gateway may answer 200 with a body of its own, such as a login page in JSON.
 	if decoded.Kind() == "" && decoded["metadata"] == nil || decoded.Kind() == "Status" && decoded["status"] == metav1.StatusFailure {
-		return nil, c.notKubernetes(errors.New("its answer is not an object"))
+		return nil, c.notKubernetesError(errors.New("its answer is not an object"))
 	}
 	return decoded, nil
 }

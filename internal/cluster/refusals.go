@@ -33,9 +33,9 @@ func GroupResource(resource object.Resource) kschema.GroupResource {
 	return kschema.GroupResource{Group: resource.Group(), Resource: resource.Plural}
 }
 
-// IsTakenBy reports whether a create failed only because the old object of the same name still exists. The old object
+// IsBlockedByOldObject reports whether a create failed only because the old object of the same name still exists. The old object
 // occupies the name and, if it is a Service, its cluster IPs and node ports.
-func IsTakenBy(old object.Object, refusal error) bool {
+func IsBlockedByOldObject(old object.Object, refusal error) bool {
 	if apierrors.IsAlreadyExists(refusal) {
 		return true
 	}

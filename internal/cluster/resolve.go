@@ -41,9 +41,9 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (object.R
 	return object.Resource{}, fmt.Errorf("%s is ambiguous: it is served as %s; give the API version", kind, versionsOf(matches))
 }
 
-// ConfirmUnserved returns nil only if no object of the kind can exist: every API group that could contain the kind was
+// ConfirmNotServed returns nil only if no object of the kind can exist: every API group that could contain the kind was
 // discovered, and none serves it in any version. Deleting an object of such a kind is ok.
-func (catalog *Catalog) ConfirmUnserved(apiVersion, kind string) error {
+func (catalog *APICatalog) ConfirmNotServed(apiVersion, kind string) error {
 	group := object.Resource{APIVersion: apiVersion}.Group()
 	// If no group was named, or the group is "extensions", whose kinds have all moved, the kind may be in any group.
 	related := func(r object.Resource) bool { return group == "" || group == "extensions" || r.Group() == group }

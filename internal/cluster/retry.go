@@ -27,61 +27,61 @@ const (
 	longestDelay          = time.Second
 )
 
-type fault int
+type failureKind int
 
 const (
-	final      fault = iota // a success, or a failure that a retry would repeat
-	turnedAway              // the request was not applied, and may succeed later
-	unanswered              // the request may or may not have been applied
+	permanent    failureKind = iota // a success, or a failure that a retry would repeat
+	notApplied                      // the request was not applied, and may succeed later
+	mayBeApplied                    // the request may or may not have been applied
 )
 
 // Refusals that pass by themselves, and server errors that never do.
 var (
-	passingRefusals = []string{
+	transientRejections = []string{
 		"failed calling webhook",
 		"status unknown for quota",
 		`serviceaccount "default" not found`, // it follows a new namespace by a moment
 	}
-	lastingErrors = []string{
+	permanentServerErrors = []string{
 		"failed to create typed", "request is too large", "larger than max", "denied the request", "failed to create manager",
 	}
 )
 
-func classify(err error) fault {
+func classify(err error) failureKind {
 	if failure, ok := errors.AsType[*transportError](err); ok {
 		return classifyTransport(failure.err)
 	}
 	status := Status(err)
 	switch {
-	case IsOverBudget(err): // This 429 comes from a PodDisruptionBudget, not from an overloaded server.
-		return final
-	case status.Code == http.StatusTooManyRequests, containsAny(status.Message, passingRefusals):
-		return turnedAway
-	case status.Code < http.StatusInternalServerError, status.Code == http.StatusNotImplemented, containsAny(status.Message, lastingErrors):
-		return final
+	case IsBlockedByDisruptionBudget(err): // This 429 comes from a PodDisruptionBudget, not from an overloaded server.
+		return permanent
+	case status.Code == http.StatusTooManyRequests, containsAny(status.Message, transientRejections):
+		return notApplied
+	case status.Code < http.StatusInternalServerError, status.Code == http.StatusNotImplemented, containsAny(status.Message, permanentServerErrors):
+		return permanent
 	}
-	return unanswered
+	return mayBeApplied
 }
 
-func classifyTransport(err error) fault {
+func classifyTransport(err error) failureKind {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
-		return final
+		return permanent
 	}
 	if operation, ok := errors.AsType[*net.OpError](err); ok {
 		switch operation.Op {
 		case "dial", "proxyconnect":
-			return turnedAway
+			return notApplied
 		case "remote error": // The server sent a TLS alert.
-			return final
+			return permanent
 		}
-		return unanswered
+		return mayBeApplied
 	}
 	_, timedOut := errors.AsType[*timeoutError](err)
 	if timedOut || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		containsAny(err.Error(), []string{"http2:", "stream error", "closed idle connection", "connection broken", "handshake timeout"}) {
-		return unanswered
+		return mayBeApplied
 	}
-	return final
+	return permanent
 }
 
 func containsAny(message string, phrases []string) bool {
@@ -112,13 +112,13 @@ func (o *outage) start(writes bool) time.Time {
 	return start
 }
 
-// Repeat calls attempt, with back-off, until it succeeds, attempt returns again == false, the retry window has passed,
+// RetryWithBackoff calls attempt, with back-off, until it succeeds, attempt returns again == false, the retry window has passed,
 // or ctx ends. It returns the last error. All retries in Hawser go through this loop.
-func (c *Client) Repeat(ctx context.Context, attempt func() (again bool, err error)) error {
-	return c.repeat(ctx, true, attempt)
+func (c *Client) RetryWithBackoff(ctx context.Context, attempt func() (again bool, err error)) error {
+	return c.retry(ctx, true, attempt)
 }
 
-func (c *Client) repeat(ctx context.Context, writes bool, attempt func() (again bool, err error)) error {
+func (c *Client) retry(ctx context.Context, writes bool, attempt func() (again bool, err error)) error {
 	var firstFailure time.Time
 	for failures := 1; ; failures++ {
 		again, err := attempt()
@@ -143,8 +143,8 @@ func (c *Client) repeat(ctx context.Context, writes bool, attempt func() (again 
 	}
 }
 
-// Outages returns the number of requests that were still failing when their retries ran out.
-func (c *Client) Outages() int64 { return c.outage.gaveUp.Load() }
+// ExhaustedRetries returns the number of requests that were still failing when their retries ran out.
+func (c *Client) ExhaustedRetries() int64 { return c.outage.gaveUp.Load() }
 
 // backOff returns how long to wait after a number of consecutive failures, or false if it is time to give up.
 func backOff(err error, failures int, lasted, window time.Duration) (delay time.Duration, worthIt bool) {

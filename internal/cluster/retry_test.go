@@ -22,22 +22,22 @@ func TestClassify(t *testing.T) {
 	below := func(err error) error { return &transportError{host: "h", err: err} }
 	for name, c := range map[string]struct {
 		err  error
-		want fault
+		want failureKind
 	}{
-		"a success":                {nil, final},
-		"a refusal":                {refused(422, "invalid"), final},
-		"a busy server":            {refused(429, "slow down"), turnedAway},
-		"a disruption budget":      {refused(429, "would violate the pod's disruption budget"), final},
-		"a webhook that is not up": {refused(500, `failed calling webhook "w"`), turnedAway},
-		"a webhook's denial":       {refused(500, `admission webhook "w" denied the request`), final},
-		"a new namespace":          {refused(403, `serviceaccount "default" not found`), turnedAway},
-		"a server error":           {refused(500, "etcdserver: leader changed"), unanswered},
-		"too large for etcd":       {refused(500, "etcdserver: request is too large"), final},
-		"a closed port":            {below(&net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}), turnedAway},
-		"a reset":                  {below(&net.OpError{Op: "read", Err: syscall.ECONNRESET}), unanswered},
-		"an unknown host":          {below(&net.DNSError{IsNotFound: true}), final},
-		"silence":                  {below(&timeoutError{time.Second}), unanswered},
-		"a bad certificate":        {below(errors.New("x509: unknown authority")), final},
+		"a success":                {nil, permanent},
+		"a refusal":                {refused(422, "invalid"), permanent},
+		"a busy server":            {refused(429, "slow down"), notApplied},
+		"a disruption budget":      {refused(429, "would violate the pod's disruption budget"), permanent},
+		"a webhook that is not up": {refused(500, `failed calling webhook "w"`), notApplied},
+		"a webhook's denial":       {refused(500, `admission webhook "w" denied the request`), permanent},
+		"a new namespace":          {refused(403, `serviceaccount "default" not found`), notApplied},
+		"a server error":           {refused(500, "etcdserver: leader changed"), mayBeApplied},
+		"too large for etcd":       {refused(500, "etcdserver: request is too large"), permanent},
+		"a closed port":            {below(&net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}), notApplied},
+		"a reset":                  {below(&net.OpError{Op: "read", Err: syscall.ECONNRESET}), mayBeApplied},
+		"an unknown host":          {below(&net.DNSError{IsNotFound: true}), permanent},
+		"silence":                  {below(&timeoutError{time.Second}), mayBeApplied},
+		"a bad certificate":        {below(errors.New("x509: unknown authority")), permanent},
 	} {
 		Equal(t, name, classify(c.err), c.want)
 	}

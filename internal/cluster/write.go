@@ -31,21 +31,21 @@ func (c *Client) Send(ctx context.Context, m mutation.Mutation, dryRun bool) (ob
 	if m.Ref.GroupKind() == object.TokenRequest { // A 404 for a token request refers to the ServiceAccount.
 		m.Resource = object.MustBuiltin("ServiceAccount")
 	}
-	answer, err := c.object(ctx, m.Resource, m.Ref.Name, request)
+	answer, err := c.requestObject(ctx, m.Resource, m.Ref.Name, request)
 	if err == nil && m.Subresource == "scale" {
-		return scaled(m, answer), nil
+		return objectFromScale(m, answer), nil
 	}
 	return answer, err
 }
 
 func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 	request = Request{
-		Query:       url.Values{},
-		about:       cmp.Or(m.For, m.Ref),
-		inStandIn:   m.For.Namespace != "" && m.For.Namespace != m.Ref.Namespace,
-		dryRun:      dryRun,
-		subresource: m.Subresource,
-		contentType: string(m.PatchType),
+		Query:                 url.Values{},
+		about:                 cmp.Or(m.For, m.Ref),
+		inSubstituteNamespace: m.For.Namespace != "" && m.For.Namespace != m.Ref.Namespace,
+		dryRun:                dryRun,
+		subresource:           m.Subresource,
+		contentType:           string(m.PatchType),
 	}
 	if request.Path, err = pathFor(m); err != nil {
 		return request, err
@@ -61,7 +61,7 @@ func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 		return request, err
 	}
 	if m.IsApply() {
-		request.body = safeForYAML(request.body)
+		request.body = escapeForYAML(request.body)
 	}
 	if !m.Removes() {
 		request.Query.Set("fieldManager", cmp.Or(m.FieldManager, FieldManager))
@@ -82,13 +82,13 @@ func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 // namespace's admission policies are left out, because they say nothing about the real namespace.
 func (r Request) warningsIn(header http.Header) []string {
 	return slices.DeleteFunc(slices.Clone(header["Warning"]), func(warning string) bool {
-		return r.inStandIn && (strings.Contains(warning, "violate PodSecurity") || strings.Contains(warning, "ValidatingAdmissionPolicy"))
+		return r.inSubstituteNamespace && (strings.Contains(warning, "violate PodSecurity") || strings.Contains(warning, "ValidatingAdmissionPolicy"))
 	})
 }
 
 func pathFor(m mutation.Mutation) (string, error) {
 	if m.Ref.GroupKind() == object.TokenRequest {
-		path, err := Path(object.MustBuiltin("ServiceAccount"), m.Ref.Namespace, m.Ref.Name)
+		path, err := ObjectPath(object.MustBuiltin("ServiceAccount"), m.Ref.Namespace, m.Ref.Name)
 		return path + "/token", err
 	}
 	if m.Verb == mutation.Post && m.Subresource == "" {
@@ -97,7 +97,7 @@ func pathFor(m mutation.Mutation) (string, error) {
 		}
 		return collectionPath(m.Resource, m.Ref.Namespace)
 	}
-	path, err := Path(m.Resource, m.Ref.Namespace, m.Ref.Name)
+	path, err := ObjectPath(m.Resource, m.Ref.Namespace, m.Ref.Name)
 	if m.Verb == mutation.Evict {
 		path += "/eviction"
 	} else if m.Subresource != "" {
@@ -123,9 +123,9 @@ func bodyFor(m mutation.Mutation, dryRun bool) any {
 	return map[string]any{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": options}
 }
 
-// scaled builds the scaled object from the Scale that the server returned. Reading the object back could show another
+// objectFromScale builds the scaled object from the Scale that the server returned. Reading the object back could show another
 // client's write or, after a dry run, no change at all.
-func scaled(m mutation.Mutation, scale object.Object) object.Object {
+func objectFromScale(m mutation.Mutation, scale object.Object) object.Object {
 	live := m.Live
 	written := m.Target.Copy()
 	// A dry run keeps the resourceVersion, and must keep the generation too.
@@ -139,9 +139,9 @@ func scaled(m mutation.Mutation, scale object.Object) object.Object {
 	return written
 }
 
-// safeForYAML escapes the characters that JSON allows in a string but YAML rejects or folds. The API server parses the
+// escapeForYAML escapes the characters that JSON allows in a string but YAML rejects or folds. The API server parses the
 // body of a server-side apply as YAML.
-func safeForYAML(encoded []byte) []byte {
+func escapeForYAML(encoded []byte) []byte {
 	unsafe := func(r rune) bool { return r >= 0x7f && r <= 0x9f || r == 0xfeff || r == 0xfffe || r == 0xffff }
 	if !bytes.ContainsFunc(encoded, unsafe) {
 		return encoded

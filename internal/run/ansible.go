@@ -20,9 +20,9 @@ import (
 // PlanCallback is the name of the Ansible callback plugin that makes and applies plans.
 const PlanCallback = "hawser.k8s.plan"
 
-// enginePatience is how long the engine processes of an interrupted run get to finish the writes that they have already
+// engineExitTimeout is how long the engine processes of an interrupted run get to finish the writes that they have already
 // sent.
-const enginePatience = 20 * time.Second
+const engineExitTimeout = 20 * time.Second
 
 // Ansible describes an ansible-playbook process to start. The calling process owns the run's folder and its key, so it
 // can read the journal however Ansible exits.
@@ -32,15 +32,15 @@ type Ansible struct {
 	Callbacks []string
 	// Variables are added to the process's environment.
 	Variables []string
-	// Handover is data for the plan callback, which reads it from file descriptor 3 so that it is never on disk or in
+	// CallbackInput is data for the plan callback, which reads it from file descriptor 3 so that it is never on disk or in
 	// the environment.
-	Handover       []byte
+	CallbackInput  []byte
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
 
-// Finished is the result of an ansible-playbook process that has exited.
-type Finished struct {
+// PlaybookResult is the result of an ansible-playbook process that has exited.
+type PlaybookResult struct {
 	Journal      *journal.Journal
 	Failure      error
 	StillRunning bool // some engine processes did not exit in time
@@ -48,7 +48,7 @@ type Finished struct {
 
 // Run runs the playbook, and returns once Ansible and the engine processes that it started have exited. approved is the
 // plan to apply, and may be nil in a preview.
-func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Finished, err error) {
+func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done PlaybookResult, err error) {
 	folder, release, err := runfolder.Own()
 	if err != nil {
 		return done, fmt.Errorf("cannot make a folder for the run: %w", err)
@@ -58,8 +58,8 @@ func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done Fin
 	if err != nil {
 		return done, err
 	}
-	if a.Handover != nil {
-		reader, err := pipeOf(a.Handover)
+	if a.CallbackInput != nil {
+		reader, err := pipeOf(a.CallbackInput)
 		if err != nil {
 			return done, err
 		}
@@ -109,7 +109,7 @@ func pipeOf(content []byte) (*os.File, error) {
 // release back is waited for without a limit, since its task has its own timeouts.
 func awaitEngines(folder *runfolder.Folder) bool {
 	const betweenLooks, forever = 2 * time.Second, 365 * 24 * time.Hour
-	for range enginePatience / betweenLooks {
+	for range engineExitTimeout / betweenLooks {
 		if folder.AwaitWriters(betweenLooks) {
 			return true
 		}

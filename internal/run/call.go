@@ -24,7 +24,7 @@ const planState = "plan"
 // Call is one invocation of a module or lookup within a playbook run.
 type Call struct {
 	Settings
-	Use         Use
+	Access      Access
 	Check, Diff bool
 	IsLookup    bool
 	// IgnoredFields is the task's plan_ignore_fields.
@@ -37,16 +37,16 @@ type Call struct {
 	// Log holds the journal entries of the call's writes.
 	Log journal.Log
 
-	previews map[*runfolder.RunState]*clusterPreview // by cluster, since a command can open several Stores for one cluster
-	writer   *runfolder.JournalWriter
-	missing  string // the name of a shared state that the controller did not send
-	assumed  bool
-	madeUp   refSet
-	hinted   sync.Once
+	previews       map[*runfolder.RunState]*clusterPreview // by cluster, since a command can open several Stores for one cluster
+	writer         *runfolder.JournalWriter
+	missing        string // the name of a shared state that the controller did not send
+	assumed        bool
+	assumedObjects refSet
+	hinted         sync.Once
 }
 
-// Assumes reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
-func (c *Call) Assumes() bool { return c.assumed }
+// SeesPreviewedWrites reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
+func (c *Call) SeesPreviewedWrites() bool { return c.assumed }
 
 // NeedsState reports whether the engine needs a shared state that the controller did not send to this managed host. The
 // controller then repeats the request with that state.
@@ -54,7 +54,7 @@ func (c *Call) NeedsState() bool { return c.missing != "" }
 
 // PreviewState returns the state that the tasks of a preview share on this host, or nil outside a preview.
 func (c *Call) PreviewState(ctx context.Context) (*runfolder.RunState, error) {
-	if !c.remembers() {
+	if !c.sharesPreview() {
 		return nil, nil
 	}
 	return c.hostState(ctx)
@@ -74,15 +74,15 @@ func (c *Call) hasState() bool { return c.Folder != nil && c.HostState != "" }
 // Open builds the task's Store, with the preview, guard and journal that the run needs. Every module and lookup gets
 // its Store here.
 func (c *Call) Open(ctx context.Context, config *cluster.Config, warn func(string)) (*store.Store, error) {
-	if err := c.shareLogins(config); err != nil {
+	if err := c.setUpExecPlugins(config); err != nil {
 		return nil, err
 	}
 	connection, err := store.Connect(config, c.Secrets, warn)
 	if err != nil {
 		return nil, err
 	}
-	options := store.Options{Journal: &c.Log, LearnsAll: c.Label != "", FindsCascades: c.Use == Writes && (c.Diff || c.Label != "")}
-	options.NoteAssumed = c.madeUp.add
+	options := store.Options{Journal: &c.Log, MasksAllSecrets: c.Label != "", FindsCascades: c.Access == Writes && (c.Diff || c.Label != "")}
+	options.OnAssumedObject = c.assumedObjects.add
 	if options.ReadOnly, err = c.isReadOnly(); err != nil {
 		return nil, err
 	}
@@ -90,9 +90,9 @@ func (c *Call) Open(ctx context.Context, config *cluster.Config, warn func(strin
 		c.Log.Sink = &journal.Sink{Begin: c.begin, Complete: c.complete}
 	}
 	hasWrites := false
-	guarded := c.Use == Writes && c.Approved && !c.Check
+	guarded := c.Access == Writes && c.Approved && !c.Check
 	switch {
-	case c.Use != 0 && c.remembers():
+	case c.Access != 0 && c.sharesPreview():
 		hasWrites, err = c.joinPreview(ctx, connection, &options)
 	case guarded:
 		options.Cluster, err = c.identify(ctx, connection)
@@ -100,35 +100,35 @@ func (c *Call) Open(ctx context.Context, config *cluster.Config, warn func(strin
 	if err != nil {
 		return nil, err
 	}
-	if options.Mode, err = c.mode(c.Use, c.Check, hasWrites); err != nil {
+	if options.Mode, err = c.mode(c.Access, c.Check, hasWrites); err != nil {
 		return nil, err
 	}
-	if c.Use == Writes && c.Label != "" {
+	if c.Access == Writes && c.Label != "" {
 		if options.ListedRBAC, err = c.hostState(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if c.Use == Writes && c.Approved && !c.AlwaysCheck {
+	if c.Access == Writes && c.Approved && !c.AlwaysCheck {
 		state := c.Folder.Sharded(ctx, planState)
 		options.Names = &plan.Names{State: state, Task: c.Task, Item: c.Item}
 		if guarded {
-			caller := plan.Caller{Task: c.Task, Unreached: c.Unreached, AfterRefusal: c.Folder.HasRefusal}
+			caller := plan.Caller{Task: c.Task, Unreached: c.NotPreviewedOnHost, AfterRefusal: c.Folder.HasRefusal}
 			options.Guard = plan.NewGuard(state, options.Cluster, caller)
 		}
 	}
 	return connection.Open(options), nil
 }
 
-func (c *Call) shareLogins(config *cluster.Config) error {
-	config.Logins = &cluster.Logins{StateName: c.HostState, Learn: c.Secrets.Add}
+func (c *Call) setUpExecPlugins(config *cluster.Config) error {
+	config.ExecPlugin = &cluster.ExecPluginOptions{StateName: c.HostState, AddSecrets: c.Secrets.Add}
 	if c.IsLookup {
-		config.Logins.TasksDirectory = c.Directory
+		config.ExecPlugin.TasksDirectory = c.Directory
 	}
 	switch setting := os.Getenv("HAWSER_CREDENTIAL_CACHE"); strings.ToLower(setting) {
 	case "off", "false": // YAML reads an unquoted off as the boolean false.
 	case "", "on", "true":
 		if c.hasState() {
-			config.Logins.Folder = c.Folder
+			config.ExecPlugin.Folder = c.Folder
 		}
 	default:
 		return fmt.Errorf("HAWSER_CREDENTIAL_CACHE is %q; set it to on or off", setting)
@@ -149,7 +149,7 @@ func (c *Call) identify(ctx context.Context, connection *store.Connection) (iden
 	return identity, err
 }
 
-func (c *Call) hint(ctx context.Context, ref object.Ref) {
+func (c *Call) warnOfStaleRead(ctx context.Context, ref object.Ref) {
 	state, _ := c.hostState(ctx) // The state was already read, so this cannot fail.
 	c.hinted.Do(func() {
 		if !state.Get("hinted", new(bool)) {
@@ -169,13 +169,13 @@ type Result struct {
 	Missing string `json:"missing,omitempty"`
 	Assumed bool   `json:"assumed,omitempty"`
 	Refused bool   `json:"refused,omitempty"`
-	// Drew is set if the call used something that differs between previews, such as a chart's random values.
-	Drew bool `json:"drew,omitempty"`
+	// UsedRandomValues is set if the call used something that differs between previews, such as a chart's random values.
+	UsedRandomValues bool `json:"drew,omitempty"`
 }
 
 // IsZero reports whether the Result has nothing to report.
 func (r Result) IsZero() bool {
-	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.Drew
+	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.UsedRandomValues
 }
 
 // Err returns an error that must fail the task even if the module carried on, as it does with continue_on_error. That
@@ -196,9 +196,9 @@ func (c *Call) End(ctx context.Context, failed bool) (Result, error) {
 	if c.Folder == nil {
 		return result, nil
 	}
-	c.passOnSecrets(ctx)
+	c.saveSecrets(ctx)
 	var err error
-	if result.Drew = c.Planning && c.drew(); result.Drew {
+	if result.UsedRandomValues = c.Planning && c.usedRandomValues(); result.UsedRandomValues {
 		if err := c.Folder.MarkChance(); err != nil {
 			return result, unwritable(err)
 		}

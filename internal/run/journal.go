@@ -50,7 +50,7 @@ func (c *Call) description() journal.Call {
 	call := journal.Call{Check: c.Check, AlwaysCheck: c.AlwaysCheck, NoLog: c.NoLog, Assumed: c.assumed, Secrets: c.Secrets.Export()}
 	call.Step = c.Step
 	call.Servers = c.Log.Servers()
-	call.AssumedObjects = c.madeUp.sorted()
+	call.AssumedObjects = c.assumedObjects.sorted()
 	if !c.IsLookup {
 		call.Item = c.Item
 		call.Task = c.Task

@@ -12,21 +12,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// LaterTask is a task that comes after the end of a staged plan. The real run previews such a task by itself just
+// UnplannedTask is a task that comes after the end of a staged plan. The real run previews such a task by itself just
 // before it would start, to get it approved.
-type LaterTask struct {
+type UnplannedTask struct {
 	run     *runfolder.Folder
 	preview *journal.Journal
 	plan    *plan.Plan
 }
 
-// ReadLaterTask reads the task's preview. If it was previewed twice, the fields that differ are marked as unknown.
-func ReadLaterTask(run *runfolder.Folder, previews []*runfolder.Folder) (*LaterTask, error) {
+// ReadUnplannedTask reads the task's preview. If it was previewed twice, the fields that differ are marked as unknown.
+func ReadUnplannedTask(run *runfolder.Folder, previews []*runfolder.Folder) (*UnplannedTask, error) {
 	preview, err := ReadJournal(previews[0])
 	if err == nil && len(previews) > 1 {
 		var second *journal.Journal
 		if second, err = ReadJournal(previews[1]); err == nil {
-			preview, err = amend(previews[0], plan.ComparePreviews(preview, second).Records)
+			preview, err = appendToJournal(previews[0], plan.ComparePreviews(preview, second).Records)
 		}
 	}
 	if err == nil && (!preview.Complete() || len(preview.Steps) != 1) {
@@ -35,12 +35,12 @@ func ReadLaterTask(run *runfolder.Folder, previews []*runfolder.Folder) (*LaterT
 	if err != nil {
 		return nil, err
 	}
-	return &LaterTask{run, preview, plan.New(preview)}, nil
+	return &UnplannedTask{run, preview, plan.New(preview)}, nil
 }
 
 // NeedsApproval reports whether the task would change anything. A guarded task whose preview failed without a write
 // needs no approval and is simply run, because its until loop may be waiting for an object.
-func (t *LaterTask) NeedsApproval() bool {
+func (t *UnplannedTask) NeedsApproval() bool {
 	if t.isOnlyGuarded() {
 		return len(t.plan.Writes) > 0
 	}
@@ -49,23 +49,23 @@ func (t *LaterTask) NeedsApproval() bool {
 }
 
 // IsPlanned reports whether the task is guarded and makes only writes that the plan already has, as a handler may.
-func (t *LaterTask) IsPlanned(ctx context.Context) bool {
+func (t *UnplannedTask) IsPlanned(ctx context.Context) bool {
 	return t.isOnlyGuarded() && len(t.plan.Writes) > 0 && plan.IsApproved(t.preview, t.run.Sharded(ctx, planState))
 }
 
-func (t *LaterTask) isOnlyGuarded() bool {
+func (t *UnplannedTask) isOnlyGuarded() bool {
 	step := t.preview.Steps[0]
 	return step.Guarded && step.NotPreviewed == "" && len(step.Files) == 0
 }
 
 // Gate returns the Gate that lets the task start, without adding any write to the run's plan.
-func (t *LaterTask) Gate() Gate { return gateOf(t.plan) }
+func (t *UnplannedTask) Gate() Gate { return gateOf(t.plan) }
 
 // ReportsChange reports whether the task's module returned changed: true, as the command module always does.
-func (t *LaterTask) ReportsChange() bool { return t.preview.Steps[0].WouldChange }
+func (t *UnplannedTask) ReportsChange() bool { return t.preview.Steps[0].WouldChange }
 
 // Report returns the task's changes as text, with every secret that the run has seen masked.
-func (t *LaterTask) Report() (string, error) {
+func (t *UnplannedTask) Report() (string, error) {
 	whole, err := ReadJournal(t.run)
 	withSecrets := *t.preview
 	withSecrets.Passwords = maps.Collect(maps.All(whole.Passwords))
@@ -80,10 +80,12 @@ func (t *LaterTask) Report() (string, error) {
 
 // MayDelete reports whether the task deletes something that the approved plan does not list, or is an unguarded command
 // that could.
-func (t *LaterTask) MayDelete(ctx context.Context) bool {
+func (t *UnplannedTask) MayDelete(ctx context.Context) bool {
 	step := t.preview.Steps[0]
 	return step.NamesWrite && !step.Guarded || len(t.plan.NewDeletions(t.run.Sharded(ctx, planState))) > 0
 }
 
 // Approve adds the task's writes to the run's plan, and returns the Gate that lets the task start.
-func (t *LaterTask) Approve(ctx context.Context) (Gate, error) { return Begin(ctx, t.run, t.plan) }
+func (t *UnplannedTask) Approve(ctx context.Context) (Gate, error) {
+	return StorePlan(ctx, t.run, t.plan)
+}

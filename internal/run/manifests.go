@@ -61,7 +61,7 @@ func (m Manifests) preview(ctx context.Context, quiet bool) (reconcile.Report, [
 		settings.ListedRBAC = &plan.Memory{}
 	}
 	done, err := reconcile.Run(ctx, m.Connection.Open(settings), m.Targets, options)
-	return done, log.Entries(), everyFailure(ctx, done, err)
+	return done, log.Entries(), withIgnoredFailures(ctx, done, err)
 }
 
 // Apply makes the changes without a plan. It returns the journal entries even if it fails.
@@ -93,7 +93,7 @@ func (m Manifests) ApplyPlan(ctx context.Context, p *planfile.Manifests) ([]jour
 func (m Manifests) write(ctx context.Context, guard *plan.Guard) ([]journal.Entry, error) {
 	log := &journal.Log{}
 	done, err := reconcile.Run(ctx, m.Connection.Open(store.Options{Journal: log, Guard: guard}), m.Targets, m.Options)
-	return log.Entries(), everyFailure(ctx, done, err)
+	return log.Entries(), withIgnoredFailures(ctx, done, err)
 }
 
 // checkUnchanged fails if any object has changed since a version 1 plan was made. That format has one fingerprint for
@@ -126,8 +126,8 @@ func (m Manifests) checkUnchanged(ctx context.Context, planned []planfile.Versio
 	return nil
 }
 
-// everyFailure returns an error with every object's failure, including those that ContinueOnError ignored.
-func everyFailure(ctx context.Context, done reconcile.Report, err error) error {
+// withIgnoredFailures returns an error with every object's failure, including those that ContinueOnError ignored.
+func withIgnoredFailures(ctx context.Context, done reconcile.Report, err error) error {
 	var failures reconcile.Errors
 	for _, outcome := range append(done.Outcomes, done.Pruned...) {
 		if outcome.Err != nil {

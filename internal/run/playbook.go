@@ -27,8 +27,8 @@ type Gate struct {
 	Reading string `json:"reading"`
 }
 
-// Begin stores an approved plan in the run's folder, from which each task reads the writes for its objects.
-func Begin(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (Gate, error) {
+// StorePlan stores an approved plan in the run's folder, from which each task reads the writes for its objects.
+func StorePlan(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (Gate, error) {
 	if err := approved.Load(folder.Sharded(ctx, planState)); err != nil {
 		return Gate{}, fmt.Errorf("cannot keep the plan in the run's folder: %w", err)
 	}
@@ -39,8 +39,8 @@ func gateOf(p *plan.Plan) Gate {
 	return Gate{p.Admitted(), p.Commands, p.End, journal.InertActions, journal.ReadingActions}
 }
 
-// PlanOf builds the plan and the report from a preview's journal, even if the preview did not finish.
-func PlanOf(j *journal.Journal) (*planfile.Playbook, report.Run) {
+// PlanAndReport builds the plan and the report from a preview's journal, even if the preview did not finish.
+func PlanAndReport(j *journal.Journal) (*planfile.Playbook, report.Run) {
 	run := report.OfJournal(j, true)
 	made := &planfile.Playbook{Complete: j.Complete(), Plan: *plan.New(j)}
 	redactor := report.RedactorOf(j)
@@ -66,8 +66,8 @@ func inJSON(text string) []byte {
 	return quoted[1 : len(quoted)-1]
 }
 
-// Match compares a new preview with the approved plan, and returns an error that lists every difference.
-func Match(approved *plan.Plan, now *journal.Journal) error {
+// CompareWithPlan compares a new preview with the approved plan, and returns an error that lists every difference.
+func CompareWithPlan(approved *plan.Plan, now *journal.Journal) error {
 	err := approved.Matches(now)
 	if mismatch, differs := errors.AsType[*plan.Mismatch](err); differs {
 		redactor := report.RedactorOf(now)
@@ -82,9 +82,9 @@ func failedInDoubt(call *journal.Call) bool {
 	return call.Failed && slices.ContainsFunc(call.Entries, func(e journal.Entry) bool { return e.Outcome == journal.InDoubt })
 }
 
-// Conclude summarises a real run under a plan, and returns an error if the run departed from the plan. After a
+// Summarise summarises a real run under a plan, and returns an error if the run departed from the plan. After a
 // successful run the summary lists only surprises, such as planned writes that were not made, and may be empty.
-func Conclude(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool) (account string, err error) {
+func Summarise(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool) (account string, err error) {
 	redactor := report.RedactorOf(j)
 	if refused := j.Refusals(); len(refused) > 0 {
 		err = fmt.Errorf("the guard refused a write of the task %q on %s, so the run did not follow its plan; make a new plan",
@@ -137,8 +137,8 @@ func stageProblem(approved *plan.Plan, j *journal.Journal, a plan.Account) strin
 	return ""
 }
 
-// StagedHint returns advice for a preview that stopped because a value does not exist yet. how is the flag or variable
+// StagedAdvice returns advice for a preview that stopped because a value does not exist yet. how is the flag or variable
 // that turns stages on.
-func StagedHint(how string) string {
+func StagedAdvice(how string) string {
 	return "the preview stopped for want of what only an operator or a skipped task gives; " + how + " to plan and apply it in stages"
 }

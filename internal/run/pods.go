@@ -13,10 +13,10 @@ import (
 // OpenForPods returns the Store in which a task such as k8s_exec looks for its pod. With HAWSER_PREVIEW=all it shows
 // previewed writes. A task that finds a live pod there still waits for it as usual.
 func (c *Call) OpenForPods(ctx context.Context, config *cluster.Config, warn func(string)) (*store.Store, error) {
-	use, assumed := c.Use, c.assumed
-	defer func() { c.Use, c.assumed = use, assumed }()
+	use, assumed := c.Access, c.assumed
+	defer func() { c.Access, c.assumed = use, assumed }()
 	if c.Preview == previewAll && c.hasState() {
-		c.Use = Reads
+		c.Access = Reads
 	}
 	return c.Open(ctx, config, warn)
 }

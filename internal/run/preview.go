@@ -37,8 +37,8 @@ func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, op
 	if err != nil {
 		return false, err
 	}
-	c.assumed = c.assumed || c.Preview == previewAll && (c.Use == Writes || !shared.IsEmpty())
-	options.Hint = func(ref object.Ref) { c.hint(ctx, ref) }
+	c.assumed = c.assumed || c.Preview == previewAll && (c.Access == Writes || !shared.IsEmpty())
+	options.OnStaleRead = func(ref object.Ref) { c.warnOfStaleRead(ctx, ref) }
 	if c.AlwaysCheck {
 		options.Memory = preview.NewMemory(shared.ReadOnly())
 		return !shared.IsEmpty(), nil
@@ -48,7 +48,7 @@ func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, op
 	}
 	if c.previews[shared] == nil {
 		c.previews[shared] = &clusterPreview{memory: preview.NewMemory(shared)}
-		if c.Use == Writes && c.Planning {
+		if c.Access == Writes && c.Planning {
 			c.previews[shared].unknown, err = c.trackUnknown(shared)
 		}
 	}
@@ -61,7 +61,7 @@ func (c *Call) joinPreview(ctx context.Context, connection *store.Connection, op
 func (c *Call) openPreview(ctx context.Context, name string) (*runfolder.RunState, error) {
 	const patience = 2 * time.Minute
 	open := c.Folder.Read
-	if c.Use == Writes {
+	if c.Access == Writes {
 		open = c.Folder.Take
 	}
 	// A second lock gets a timeout, because two hosts' commands could each hold the cluster that the other is waiting
@@ -119,9 +119,9 @@ func (s *refSet) sorted() []object.Ref {
 	return object.SortedRefs(slices.Collect(maps.Keys(s.refs)))
 }
 
-// drew reports whether the call used something that may differ between previews, so that the run may need a second
+// usedRandomValues reports whether the call used something that may differ between previews, so that the run may need a second
 // preview.
-func (c *Call) drew() bool {
+func (c *Call) usedRandomValues() bool {
 	call := c.description()
 	return call.RendersChart || len(call.AssumedObjects) > 0 ||
 		slices.ContainsFunc(c.Log.Entries(), func(e journal.Entry) bool { return e.Unknown != nil && e.Unknown.FromChart })

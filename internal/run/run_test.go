@@ -18,7 +18,7 @@ import (
 
 func TestWhichModeATaskGets(t *testing.T) {
 	for name, c := range map[string]struct {
-		use              Use
+		use              Access
 		preview          string
 		check, hasWrites bool
 		want             store.Mode
@@ -30,7 +30,7 @@ func TestWhichModeATaskGets(t *testing.T) {
 		"a reader before any write":       {Reads, previewAll, true, false, store.Live},
 		"a reader that sees the preview":  {Reads, previewAll, true, true, store.PreviewReader},
 		"a lookup that sees the preview":  {Reads, previewAll, false, true, store.PreviewReader},
-		"a reader that stays live":        {Reads, previewWrites, true, true, store.HintingReader},
+		"a reader that stays live":        {Reads, previewWrites, true, true, store.WarningReader},
 		"any other module in check mode":  {0, previewAll, true, false, store.Preview},
 		"any other module that runs live": {0, previewAll, false, false, store.Live},
 	} {
@@ -136,7 +136,7 @@ func TestWhatApplySaysAtItsEnd(t *testing.T) {
 		},
 		"a swallowed refusal": {[]journal.Entry{a, write("c", 0, journal.Refused)}, false, true, made + "The guard refused:\n  create K c: \n" + notMade},
 	} {
-		account, err := Conclude(approved, journal.OfCommand(c.entries), c.failed, false)
+		account, err := Summarise(approved, journal.OfCommand(c.entries), c.failed, false)
 		Equal(t, name, []any{account, err != nil}, []any{c.want, c.refused})
 	}
 }
@@ -144,6 +144,6 @@ func TestWhatApplySaysAtItsEnd(t *testing.T) {
 func TestIgnoreErrorsCannotHideAWriteInDoubt(t *testing.T) {
 	j := journal.OfCommand([]journal.Entry{{Result: journal.Result{Outcome: journal.InDoubt}}})
 	j.Calls[0].Failed = true
-	_, err := Conclude(&plan.Plan{}, j, false, false)
+	_, err := Summarise(&plan.Plan{}, j, false, false)
 	Contains(t, err, "in doubt")
 }

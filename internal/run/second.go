@@ -41,12 +41,12 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 				return !slices.ContainsFunc(before, func(missed *journal.Step) bool { return missed.Key == s.Key })
 			})
 		}
-		if first, err = amend(folder, found.Records); err != nil {
+		if first, err = appendToJournal(folder, found.Records); err != nil {
 			return err
 		}
 	}
 	if len(found.Missed) > 0 {
-		_, err = amend(folder, []journal.Record{warningOf(found.Missed[0])})
+		_, err = appendToJournal(folder, []journal.Record{warningOf(found.Missed[0])})
 	}
 	return err
 }
@@ -70,8 +70,8 @@ func warningOf(missed *journal.Step) journal.Record {
 	return journal.Record{Fields: fields}
 }
 
-// amend appends records to a run's journal, and returns the journal with them.
-func amend(folder *runfolder.Folder, records []journal.Record) (*journal.Journal, error) {
+// appendToJournal appends records to a run's journal, and returns the journal with them.
+func appendToJournal(folder *runfolder.Folder, records []journal.Record) (*journal.Journal, error) {
 	writer, err := folder.OpenJournal("second")
 	if err != nil {
 		return nil, unwritable(err)

@@ -13,11 +13,11 @@ const (
 	secretKey    = "secret/"
 	concealedKey = "concealed/"
 	// A longer value is a whole file, and the credentials in it are saved separately.
-	longestPassedOn = 256
+	maxSavedSecretLength = 256
 )
 
-// RecallSecrets loads the secrets that earlier tasks on this host have seen, so that this task masks them too.
-func (c *Call) RecallSecrets(ctx context.Context) error {
+// LoadEarlierSecrets loads the secrets that earlier tasks on this host have seen, so that this task masks them too.
+func (c *Call) LoadEarlierSecrets(ctx context.Context) error {
 	state, err := c.hostState(context.WithoutCancel(ctx))
 	earlier := secret.Export{Concealed: map[string][]string{}}
 	for _, key := range state.Keys(secretKey) {
@@ -34,7 +34,7 @@ func (c *Call) RecallSecrets(ctx context.Context) error {
 	return err
 }
 
-func (c *Call) passOnSecrets(ctx context.Context) {
+func (c *Call) saveSecrets(ctx context.Context) {
 	if c.Label == "" && !c.NoLog && !c.Diff {
 		return
 	}
@@ -46,7 +46,7 @@ func (c *Call) passOnSecrets(ctx context.Context) {
 	state, _ := c.hostState(context.WithoutCancel(ctx)) // If the state cannot be read, the next task that needs it reports that.
 	met := c.Secrets.Export()
 	for _, value := range met.Distinct {
-		if len(value) <= longestPassedOn && !state.Get(secretKey+value, new(string)) {
+		if len(value) <= maxSavedSecretLength && !state.Get(secretKey+value, new(string)) {
 			state.Put(secretKey+value, value)
 		}
 	}

@@ -12,12 +12,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Use says whether a plugin reads or writes Kubernetes objects, which decides the mode of its Store in a preview.
-type Use int
+// Access says whether a plugin reads or writes Kubernetes objects, which decides the mode of its Store in a preview.
+type Access int
 
 // The values of Use. A plugin with the zero value, such as k8s_log, always uses the real cluster.
 const (
-	Reads Use = iota + 1
+	Reads Access = iota + 1
 	Writes
 )
 
@@ -58,17 +58,17 @@ type Settings struct {
 	AfterSkipped bool `json:"after_skipped"`
 	// Approved is set if the run's folder holds an approved plan, against which a real run checks its writes.
 	Approved bool `json:"approved"`
-	// Unreached is set if the plan's preview did not run this task on this host.
-	Unreached bool `json:"unreached"`
+	// NotPreviewedOnHost is set if the plan's preview did not run this task on this host.
+	NotPreviewedOnHost bool `json:"unreached"`
 }
 
-// remembers reports whether the task is in a preview in which tasks see each other's writes.
-func (s Settings) remembers() bool { return s.Preview != "" && s.Preview != previewOff }
+// sharesPreview reports whether the task is in a preview in which tasks see each other's writes.
+func (s Settings) sharesPreview() bool { return s.Preview != "" && s.Preview != previewOff }
 
 // mode chooses the mode of a task's Store. hasWrites is set if earlier tasks of the preview have written something.
-func (s Settings) mode(use Use, check, hasWrites bool) (store.Mode, error) {
+func (s Settings) mode(use Access, check, hasWrites bool) (store.Mode, error) {
 	switch {
-	case use != 0 && s.remembers() && s.Preview != previewWrites && s.Preview != previewAll:
+	case use != 0 && s.sharesPreview() && s.Preview != previewWrites && s.Preview != previewAll:
 		return store.Live, fmt.Errorf("HAWSER_PREVIEW is %q; set it to off, writes or all", s.Preview)
 	case use != Reads && check:
 		return store.Preview, nil
@@ -77,7 +77,7 @@ func (s Settings) mode(use Use, check, hasWrites bool) (store.Mode, error) {
 	case s.Preview == previewAll:
 		return store.PreviewReader, nil
 	}
-	return store.HintingReader, nil
+	return store.WarningReader, nil
 }
 
 // isReadOnly reports whether HAWSER_READ_ONLY restricts the task to reads.

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	fewestForAList  = 16 // for fewer objects, concurrent GETs take one round trip, like a list
-	largestPage     = 2000
-	worthReading    = 4 // if a list has more than this many objects for each wanted object, GETs are cheaper
-	concurrentReads = 32
+	minObjectsForList  = 16 // for fewer objects, concurrent GETs take one round trip, like a list
+	maxPageSize        = 2000
+	maxListedPerWanted = 4 // if a list has more than this many objects for each wanted object, GETs are cheaper
+	concurrentReads    = 32
 )
 
 // Address identifies an object together with the API resource that serves it.
@@ -24,9 +24,9 @@ type Address struct {
 	object.Ref
 }
 
-// Complete reports whether the address has all that is needed to read the object: a resource, a name and, for a
+// IsComplete reports whether the address has all that is needed to read the object: a resource, a name and, for a
 // namespaced kind, a namespace.
-func (a Address) Complete() bool {
+func (a Address) IsComplete() bool {
 	return a.Resource.Kind != "" && a.Name != "" && (!a.Resource.Namespaced || a.Namespace != "")
 }
 
@@ -37,12 +37,12 @@ func (s *Store) ReadInBulk(ctx context.Context, addresses []Address) map[object.
 	groups := map[object.Ref][]Address{}
 	for _, address := range addresses {
 		// CRDs are not listed, because those that the caller did not ask for can take megabytes.
-		if address.Complete() && address.GroupKind() != object.CRD {
+		if address.IsComplete() && address.GroupKind() != object.CRD {
 			key := address.Resource.Ref(address.Namespace, "")
 			groups[key] = append(groups[key], address)
 		}
 	}
-	maps.DeleteFunc(groups, func(_ object.Ref, group []Address) bool { return len(group) < fewestForAList })
+	maps.DeleteFunc(groups, func(_ object.Ref, group []Address) bool { return len(group) < minObjectsForList })
 	list := func(group []Address) (map[object.Ref]object.Object, error) { return s.listFor(ctx, group), nil }
 	lists, _ := parallel.Map(slices.Collect(maps.Values(groups)), concurrentReads, list)
 	settled := map[object.Ref]object.Object{}
@@ -59,8 +59,8 @@ func (s *Store) listFor(ctx context.Context, group []Address) map[object.Ref]obj
 		wanted[address.Name] = address.Ref
 	}
 	query := cluster.Query{Namespace: group[0].Namespace}
-	cursor := cluster.Cursor{Limit: min(2*len(wanted), largestPage)}
-	for budget := worthReading * len(wanted); ; {
+	cursor := cluster.Cursor{Limit: min(2*len(wanted), maxPageSize)}
+	for budget := maxListedPerWanted * len(wanted); ; {
 		page, err := s.top.Page(ctx, group[0].Resource, query, cursor)
 		if err != nil {
 			return settled
@@ -80,7 +80,7 @@ func (s *Store) listFor(ctx context.Context, group []Address) map[object.Ref]obj
 			break
 		}
 		budget -= len(page.Items)
-		if len(wanted) == 0 || budget <= 0 || page.Remaining > int64(worthReading*len(wanted)) {
+		if len(wanted) == 0 || budget <= 0 || page.Remaining > int64(maxListedPerWanted*len(wanted)) {
 			return settled
 		}
 	}
@@ -95,7 +95,7 @@ func (s *Store) listFor(ctx context.Context, group []Address) map[object.Ref]obj
 func (s *Store) ReadAll(ctx context.Context, refs []object.Ref) ([]object.Object, error) {
 	addresses := make([]Address, len(refs))
 	for i, ref := range refs {
-		resource, err := s.AnyVersion(ctx, ref)
+		resource, err := s.ResolveAnyVersion(ctx, ref)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", ref, err)
 		}
@@ -105,7 +105,7 @@ func (s *Store) ReadAll(ctx context.Context, refs []object.Ref) ([]object.Object
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	found, _ := parallel.Map(addresses, concurrentReads, func(address Address) (object.Object, error) {
-		if o, known := settled[address.Ref]; known || !address.Complete() || !address.Resource.Readable() {
+		if o, known := settled[address.Ref]; known || !address.IsComplete() || !address.Resource.Readable() {
 			return o, nil
 		}
 		o, err := s.Get(ctx, address.Resource, address.Namespace, address.Name)

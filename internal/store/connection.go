@@ -39,19 +39,19 @@ func (c *Connection) Warn(message string) { c.warn(message) }
 // Config returns the server's address and the credentials that this Connection uses.
 func (c *Connection) Config() *cluster.Config { return c.client.Config }
 
-// AuthorityDigest returns the SHA-256 of the CA certificates that the server is verified against.
-func (c *Connection) AuthorityDigest() string {
-	return fmt.Sprintf("%x", sha256.Sum256(c.Config().Authority()))
+// CADigest returns the SHA-256 of the CA certificates that the server is verified against.
+func (c *Connection) CADigest() string {
+	return fmt.Sprintf("%x", sha256.Sum256(c.Config().CACertificates()))
 }
 
 // Address returns the server's URL and CA digest, which identify the cluster without a request. Saved plans derive keys
 // from this text, so changing it changes their format.
-func (c *Connection) Address() string { return c.Config().REST.Host + " " + c.AuthorityDigest() }
+func (c *Connection) Address() string { return c.Config().REST.Host + " " + c.CADigest() }
 
 // Server returns the URL, context and CA digest by which a report names the cluster.
 func (c *Connection) Server() journal.Server {
 	const digits = 12
-	return journal.Server{URL: c.Config().REST.Host, Context: c.Config().Context, Authority: c.AuthorityDigest()[:digits]}
+	return journal.Server{URL: c.Config().REST.Host, Context: c.Config().Context, Authority: c.CADigest()[:digits]}
 }
 
 // Identify returns the cluster's identity: its address and, if the user may read it, the UID of the kube-system

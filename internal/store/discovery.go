@@ -34,10 +34,10 @@ func (s *Store) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Res
 }
 
 // Catalog returns every API group and resource that the cluster serves.
-func (s *Store) Catalog(ctx context.Context) (*cluster.Catalog, error) { return s.top.Catalog(ctx) }
+func (s *Store) Catalog(ctx context.Context) (*cluster.APICatalog, error) { return s.top.Catalog(ctx) }
 
-// Forget clears the discovery cache.
-func (s *Store) Forget() { s.client.Forget() }
+// InvalidateDiscovery clears the discovery cache.
+func (s *Store) InvalidateDiscovery() { s.client.InvalidateDiscovery() }
 
 // Serves reports whether the server serves a resource right now, bypassing the discovery cache.
 func (s *Store) Serves(ctx context.Context, resource object.Resource) bool {
@@ -47,18 +47,18 @@ func (s *Store) Serves(ctx context.Context, resource object.Resource) bool {
 // Version returns the server's /version document.
 func (s *Store) Version(ctx context.Context) (object.Object, error) { return s.client.Version(ctx) }
 
-// ConfirmUnserved returns nil only if discovery proves that no object of the kind can exist.
-func (s *Store) ConfirmUnserved(ctx context.Context, apiVersion, kind string) error {
+// ConfirmNotServed returns nil only if discovery proves that no object of the kind can exist.
+func (s *Store) ConfirmNotServed(ctx context.Context, apiVersion, kind string) error {
 	catalog, err := s.Catalog(ctx)
 	if err != nil {
 		return err
 	}
-	return catalog.ConfirmUnserved(apiVersion, kind)
+	return catalog.ConfirmNotServed(apiVersion, kind)
 }
 
-// AnyVersion finds the API resource for a reference, falling back to another API version if the reference's version is
+// ResolveAnyVersion finds the API resource for a reference, falling back to another API version if the reference's version is
 // no longer served. It returns the zero Resource if no version of the kind is served.
-func (s *Store) AnyVersion(ctx context.Context, ref object.Ref) (object.Resource, error) {
+func (s *Store) ResolveAnyVersion(ctx context.Context, ref object.Ref) (object.Resource, error) {
 	resource, err := s.Resolve(ctx, ref.APIVersion, ref.Kind)
 	if !cluster.IsNotServed(err) {
 		return resource, err

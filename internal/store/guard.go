@@ -17,10 +17,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
 
-// admit checks a write against the approved plan. Three kinds of write are absent from a plan and still allowed: an
+// checkPlan checks a write against the approved plan. Three kinds of write are absent from a plan and still allowed: an
 // update that changes nothing, a write that the server rejects anyway, and a rescue that restores an object. So before
 // the guard's refusal is final, a dry run shows whether the write is one of these.
-func (s *Store) admit(ctx context.Context, m mutation.Mutation, e *journal.Entry) error {
+func (s *Store) checkPlan(ctx context.Context, m mutation.Mutation, e *journal.Entry) error {
 	if s.Guard == nil {
 		return nil
 	}
@@ -29,82 +29,82 @@ func (s *Store) admit(ctx context.Context, m mutation.Mutation, e *journal.Entry
 	if !isRefusal || m.Removes() || m.Record || !m.Resource.Readable() {
 		return err
 	}
-	answer, err := s.top.Try(ctx, m)
+	answer, err := s.top.DryRun(ctx, m)
 	switch {
 	case err == nil:
 		return s.Guard.AdmitByAnswer(e, answer, refusal)
-	case standsInsteadOf(refusal, m, err):
+	case prefersServerError(refusal, m, err):
 		return err
 	}
 	return refusal
 }
 
-// standsInsteadOf reports whether the caller gets the server's rejection of a write instead of the guard's refusal.
+// prefersServerError reports whether the caller gets the server's rejection of a write instead of the guard's refusal.
 // That is right when the caller can react to the rejection, by reading again or by recreating the object, and when the
 // playbook may expect the write to fail.
-func standsInsteadOf(refusal *plan.Refusal, m mutation.Mutation, rejection error) bool {
+func prefersServerError(refusal *plan.Refusal, m mutation.Mutation, rejection error) bool {
 	hasAnotherWay := apierrors.IsInvalid(rejection) || apierrors.IsUnsupportedMediaType(rejection) || IsWriteConflict(rejection)
 	// Another fork may have created the object since it was read. That does not apply to generateName, which is never
 	// read first.
 	lostARace := apierrors.IsAlreadyExists(rejection) && m.Target.String("metadata", "generateName") == ""
 	return m.Live != nil && hasAnotherWay || lostARace ||
-		refusal.Cause == plan.Unplanned && (Rejected(rejection) || apierrors.IsNotFound(rejection))
+		refusal.Cause == plan.Unplanned && (IsRejected(rejection) || apierrors.IsNotFound(rejection))
 }
 
-func (s *Store) noteRefusal(e journal.Entry) error {
-	return errors.Join(s.tellGuard(e), s.Journal.Append(&e))
+func (s *Store) recordRefusal(e journal.Entry) error {
+	return errors.Join(s.completeInGuard(e), s.Journal.Append(&e))
 }
 
-func (s *Store) tellGuard(e journal.Entry) error {
+func (s *Store) completeInGuard(e journal.Entry) error {
 	if s.Guard == nil {
 		return nil
 	}
 	return s.Guard.Complete(e)
 }
 
-// Permits reports whether the approved plan has this action for the object. Without a plan, it is always true.
-func (s *Store) Permits(ref object.Ref, action mutation.Action) bool {
+// PlanAllows reports whether the approved plan has this action for the object. Without a plan, it is always true.
+func (s *Store) PlanAllows(ref object.Ref, action mutation.Action) bool {
 	return s.Guard == nil || s.Guard.Permits(ref, action)
 }
 
 // CreatedByRun reports whether this run created the object. It is only known when the run applies a plan.
 func (s *Store) CreatedByRun(ref object.Ref) bool { return s.Guard != nil && s.Guard.Created(ref) }
 
-// Rehearse checks some work against the approved plan by previewing it first. It is for work that must not be refused
+// CheckAgainstPlan checks some work against the approved plan by previewing it first. It is for work that must not be refused
 // halfway, such as a Helm upgrade. It returns an error if the guard refused a write, or if an outage cut the preview
 // short. Other errors are left for the real attempt to report. Without a plan it does nothing.
-func (s *Store) Rehearse(work func(*Store) error) error {
-	if s.Guard == nil || s.rehearse {
+func (s *Store) CheckAgainstPlan(work func(*Store) error) error {
+	if s.Guard == nil || s.isPlanCheck {
 		return nil
 	}
 	dry := s.Preflight()
 	dry.Options = Options{Guard: s.Guard.Rehearsal(), Journal: &journal.Log{}, Cluster: s.Cluster}
-	dry.server, dry.rehearse = s.server, true
-	outages := s.client.Outages()
+	dry.server, dry.isPlanCheck = s.server, true
+	outages := s.client.ExhaustedRetries()
 	failure := work(dry)
 	var refusal error
 	for _, e := range dry.Journal.Entries() {
 		if e.Outcome == journal.Refused {
 			refusal = cmp.Or(failure, fmt.Errorf("%s: %w", e.Ref, &plan.Refusal{Reason: e.Reason}))
-			_ = s.noteRefusal(e) // If the journal cannot be written, it records that error itself.
+			_ = s.recordRefusal(e) // If the journal cannot be written, it records that error itself.
 		}
 	}
-	if refusal == nil && s.client.Outages() > outages {
+	if refusal == nil && s.client.ExhaustedRetries() > outages {
 		return failure
 	}
 	return refusal
 }
 
-// awaitingDeletions is the Store's layer for a plan that deletes an object and then creates it again. The deleted
+// deletionWaiter is the Store's layer for a plan that deletes an object and then creates it again. The deleted
 // object may linger on its finalizers, so reads wait until it is gone.
-type awaitingDeletions struct {
+type deletionWaiter struct {
 	preview.Cluster
 	guard *plan.Guard
 }
 
 // Get reads an object. If this run has deleted the object and the plan creates it again, Get waits until the deletion
 // has finished.
-func (a awaitingDeletions) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+func (a deletionWaiter) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	const patience, pause = 5 * time.Minute, 250 * time.Millisecond
 	for start := time.Now(); ; {
 		live, err := a.Cluster.Get(ctx, resource, query)

@@ -33,6 +33,6 @@ func TestWhenTheServersRejectionStandsInsteadOfARefusal(t *testing.T) {
 		"another value than planned, and no right":        {plan.OtherValue, update, forbidden, false},
 		"a fault that keeps the server from judging":      {plan.Unplanned, update, apierrors.NewInternalError(errors.New("etcd")), false},
 	} {
-		Equal(t, name, standsInsteadOf(&plan.Refusal{Cause: c.cause}, c.write, c.rejection), c.want)
+		Equal(t, name, prefersServerError(&plan.Refusal{Cause: c.cause}, c.write, c.rejection), c.want)
 	}
 }

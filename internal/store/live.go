@@ -21,12 +21,12 @@ type live struct {
 	predictor *readonly.Predictor // computes the result of a dry run locally; set only in read-only mode
 }
 
-func (live) Simulates(object.Ref) bool { return false }
+func (live) IsSimulated(object.Ref) bool { return false }
 
 func (l live) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	found, err := l.Client.Get(ctx, resource, query)
 	if found == nil && err == nil {
-		l.predictor.NoteAbsent(resource.Ref(query.Namespace, query.Name))
+		l.predictor.RecordAbsent(resource.Ref(query.Namespace, query.Name))
 	}
 	return found, err
 }
@@ -35,8 +35,8 @@ func (l live) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resou
 	return l.Resolve(ctx, cmp.Or(ref.APIVersion, "v1"), ref.Kind)
 }
 
-// Try returns what a write would do, and is the only function that sends a server-side dry run.
-func (l live) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+// DryRun returns what a write would do, and is the only function that sends a server-side dry run.
+func (l live) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	aggregated, err := l.IsAggregated(ctx, m.Resource)
 	if err != nil {
 		return mutation.Outcome{}, err
@@ -49,7 +49,7 @@ func (l live) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, e
 		return outcome, err
 	}
 	if l.predictor != nil {
-		return l.predictor.Try(ctx, m)
+		return l.predictor.DryRun(ctx, m)
 	}
 	answer, err := l.Send(ctx, m, true)
 	return mutation.Outcome{Answer: answer}, err
@@ -59,21 +59,21 @@ func (l live) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, e
 // applied, and sends it again if not.
 func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.Outcome, err error) {
 	if m.Ref.GroupKind() == object.CRD {
-		defer l.Forget()
+		defer l.InvalidateDiscovery()
 	}
 	unanswered, timedOut := false, false
 	fate := mutation.Missed
-	err = l.Repeat(ctx, func() (bool, error) {
+	err = l.RetryWithBackoff(ctx, func() (bool, error) {
 		answer, err := l.Send(ctx, m, false)
 		if unanswered = unanswered || cluster.IsUncertain(err); err == nil || !unanswered {
 			outcome.Answer = answer
-			return lostRaceForQuota(m, err), err
+			return isQuotaConflict(m, err), err
 		}
 		timedOut = timedOut || cluster.IsTimeout(err)
 		// A slow first attempt may have been applied after all, in which case this error is only about the repeated
 		// request.
 		var now object.Object
-		if now, fate = l.fateOf(ctx, m); fate == mutation.Landed || m.Removes() && apierrors.IsNotFound(err) {
+		if now, fate = l.readBack(ctx, m); fate == mutation.Landed || m.Removes() && apierrors.IsNotFound(err) {
 			outcome = mutation.Outcome{Answer: now, Recovered: true}
 			return false, nil
 		}
@@ -90,17 +90,17 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 	return outcome, err
 }
 
-// lostRaceForQuota reports whether the ResourceQuota admission plugin refused a write with a conflict, because another
+// isQuotaConflict reports whether the ResourceQuota admission plugin refused a write with a conflict, because another
 // write updated the quota's usage at the same moment. The same write can simply be sent again.
-func lostRaceForQuota(m mutation.Mutation, refusal error) bool {
+func isQuotaConflict(m mutation.Mutation, refusal error) bool {
 	details := cluster.Status(refusal).Details
 	aboutAQuota := details != nil && strings.HasSuffix(details.Kind, "resourcequotas") && details.Kind != m.Resource.Plural
 	return apierrors.IsConflict(refusal) && (aboutAQuota || m.Verb == mutation.Post && m.Subresource == "")
 }
 
-// fateOf reads an object back to find out whether a write without a response was applied. After an interrupt it still
+// readBack reads an object back to find out whether a write without a response was applied. After an interrupt it still
 // tries for two seconds, so that the report of what was written is true.
-func (l live) fateOf(ctx context.Context, m mutation.Mutation) (object.Object, mutation.Fate) {
+func (l live) readBack(ctx context.Context, m mutation.Mutation) (object.Object, mutation.Fate) {
 	if m.Ref.Name == "" || !m.Resource.Readable() {
 		return nil, mutation.Unknown
 	}

@@ -25,6 +25,6 @@ func TestLostRaceForQuota(t *testing.T) {
 		"a name that is taken":      {mutation.Mutation{Resource: pods, Verb: mutation.Post}, cluster.AlreadyExists(pods, "a"), false},
 		"a creation that succeeded": {mutation.Mutation{Resource: pods, Verb: mutation.Post}, nil, false},
 	} {
-		Equal(t, name, lostRaceForQuota(c.m, c.refusal), c.want)
+		Equal(t, name, isQuotaConflict(c.m, c.refusal), c.want)
 	}
 }

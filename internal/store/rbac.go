@@ -97,7 +97,7 @@ func (s *Store) list(ctx context.Context, scope rbac.Ref) ([]rbac.RoleOrBinding,
 	if !isKind {
 		return nil, fmt.Errorf("%s is no kind of role", scope.Kind)
 	}
-	query := cluster.Query{Namespace: scope.Namespace, Name: scope.Name, Quiet: true, Once: true}
+	query := cluster.Query{Namespace: scope.Namespace, Name: scope.Name, DropWarnings: true, NoRetry: true}
 	read := func(o object.Object) rbac.RoleOrBinding {
 		return *rbac.FromObject(resource.Ref(o.Namespace(), o.Name()), o)
 	}

@@ -17,8 +17,8 @@ func (s *Store) Get(ctx context.Context, resource object.Resource, namespace, na
 	return found, err
 }
 
-// Require is like Get, but a missing object is an error. Its errors name the object.
-func (s *Store) Require(ctx context.Context, resource object.Resource, namespace, name string) (object.Object, error) {
+// GetExisting is like Get, but a missing object is an error. Its errors name the object.
+func (s *Store) GetExisting(ctx context.Context, resource object.Resource, namespace, name string) (object.Object, error) {
 	found, err := s.Get(ctx, resource, namespace, name)
 	if err == nil && found == nil {
 		err = cluster.NotFound(resource, name)
@@ -39,11 +39,11 @@ func (s *Store) Find(ctx context.Context, resource object.Resource, query cluste
 
 // Collect is like Find, but converts each object as its page arrives, so that a long list is never all in memory in
 // decoded form. It serves results that the user asked for, so the Secrets in them are not registered for masking unless
-// LearnsAll is set.
+// MasksAllSecrets is set.
 func Collect[T any](
 	ctx context.Context, s *Store, resource object.Resource, query cluster.Query, convert func(object.Object) T,
 ) ([]T, error) {
-	if plain := convert; s.LearnsAll {
+	if plain := convert; s.MasksAllSecrets {
 		convert = func(o object.Object) T {
 			s.Secrets.Learn(o)
 			return plain(o)
@@ -64,7 +64,7 @@ func Collect[T any](
 // ListJSON returns every object that matches a query as raw JSON. It skips decoding unless a preview or the masking of
 // Secrets needs the objects.
 func (s *Store) ListJSON(ctx context.Context, resource object.Resource, query cluster.Query) ([]json.RawMessage, error) {
-	if s.LearnsAll && resource.GroupKind() == object.Secret || !s.IsLive() || s.top.Simulates(resource.Ref(query.Namespace, "")) {
+	if s.MasksAllSecrets && resource.GroupKind() == object.Secret || !s.IsLive() || s.top.IsSimulated(resource.Ref(query.Namespace, "")) {
 		return Collect(ctx, s, resource, query, func(o object.Object) json.RawMessage { return object.Canonical(o) })
 	}
 	same := func(item json.RawMessage) json.RawMessage { return item }
@@ -86,12 +86,12 @@ func (s *Store) Watch(
 	return s.client.Watch(ctx, resource, query, since, handle)
 }
 
-// Fetch reads an API path that is not a Kubernetes object, such as a pod's log or an OpenAPI document.
-func (s *Store) Fetch(ctx context.Context, request cluster.Request) ([]byte, error) {
+// GetRaw reads an API path that is not a Kubernetes object, such as a pod's log or an OpenAPI document.
+func (s *Store) GetRaw(ctx context.Context, request cluster.Request) ([]byte, error) {
 	return s.client.Do(ctx, request)
 }
 
-// Relay sends a read to the real server and returns the HTTP response unchanged; see [cluster.Client.Relay].
-func (s *Store) Relay(ctx context.Context, request cluster.Request) (*http.Response, error) {
-	return s.client.Relay(ctx, request)
+// Forward sends a read to the real server and returns the HTTP response unchanged; see [cluster.Client.Relay].
+func (s *Store) Forward(ctx context.Context, request cluster.Request) (*http.Response, error) {
+	return s.client.Forward(ctx, request)
 }

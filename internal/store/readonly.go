@@ -20,13 +20,13 @@ import (
 func (c *Connection) readOnly(quiet bool) (*Connection, live) {
 	reader := *c
 	reader.client = c.client.ReadOnly()
-	predictor := &readonly.Predictor{Client: reader.client, Warn: c.previewOptions(quiet).Warn, Definition: reader.definition}
+	predictor := &readonly.Predictor{Client: reader.client, Warn: c.previewOptions(quiet).Warn, GetCRD: reader.customResourceDefinition}
 	return &reader, live{reader.client, predictor}
 }
 
-// definition returns the CRD of a custom resource. If the user may not read CRDs, it builds an equivalent CRD from the
+// customResourceDefinition returns the CRD of a custom resource. If the user may not read CRDs, it builds an equivalent CRD from the
 // server's OpenAPI document.
-func (c *Connection) definition(ctx context.Context, resource object.Resource) (object.Object, error) {
+func (c *Connection) customResourceDefinition(ctx context.Context, resource object.Resource) (object.Object, error) {
 	if cluster.IsBuiltinGroup(resource.Group()) {
 		return nil, nil
 	}

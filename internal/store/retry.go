@@ -17,9 +17,9 @@ func IsWriteConflict(err error) bool {
 	return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) && !overOwnership
 }
 
-// Rejected reports whether validation or admission refused a write. Such a refusal can depend on other objects, so the
+// IsRejected reports whether validation or admission refused a write. Such a refusal can depend on other objects, so the
 // write may succeed once they exist.
-func Rejected(err error) bool {
+func IsRejected(err error) bool {
 	if err == nil || mutation.InDoubt(err) {
 		return false
 	}
@@ -31,7 +31,7 @@ func Rejected(err error) bool {
 // client's usual back-off, for as long as attempt fails with an error for which again returns true.
 func (s *Store) Retry(ctx context.Context, again func(error) bool, attempt func(first bool) error) error {
 	first := true
-	return s.client.Repeat(ctx, func() (bool, error) {
+	return s.client.RetryWithBackoff(ctx, func() (bool, error) {
 		err := attempt(first)
 		first = false
 		return err != nil && again(err), err

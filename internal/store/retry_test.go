@@ -39,6 +39,6 @@ func TestRejected(t *testing.T) {
 		cluster.AlreadyExists(resource, "s"):                                                   false,
 		&plan.Refusal{}:                                                                        false,
 	} {
-		Equal(t, err.Error(), Rejected(err), want)
+		Equal(t, err.Error(), IsRejected(err), want)
 	}
 }

@@ -54,12 +54,12 @@ func (s *Store) readSchema(ctx context.Context, resource object.Resource) (schem
 	if !apierrors.IsForbidden(err) {
 		return schema.FromCRD(crd, resource.APIVersion), err
 	}
-	return published(ctx, s.client, resource)
+	return publishedSchema(ctx, s.client, resource)
 }
 
-// published returns a kind's schema from the server's OpenAPI document, or an empty schema if the document is missing
+// publishedSchema returns a kind's schema from the server's OpenAPI document, or an empty schema if the document is missing
 // or forbidden.
-func published(ctx context.Context, client *cluster.Client, resource object.Resource) (schema.Custom, error) {
+func publishedSchema(ctx context.Context, client *cluster.Client, resource object.Resource) (schema.Custom, error) {
 	document, err := openAPI(ctx, client, resource)
 	if document == nil {
 		return schema.Custom{}, err
@@ -96,7 +96,7 @@ func (l live) awaitSchema(ctx context.Context, before, after object.Object) {
 			continue
 		}
 		lags := func() bool {
-			now, err := published(ctx, l.Client, resource)
+			now, err := publishedSchema(ctx, l.Client, resource)
 			return err == nil && now.Lags(old, current)
 		}
 		for lags() {

@@ -30,20 +30,20 @@ const (
 	Preview
 	// PreviewReader is Preview for a task that only reads, such as k8s_info. Previewed objects are shown as ready.
 	PreviewReader
-	// HintingReader reads the real cluster, and calls Options.Hint if earlier previewed writes would have changed the
+	// WarningReader reads the real cluster, and calls Options.OnStaleRead if earlier previewed writes would have changed the
 	// result. It serves plain check mode, where kubernetes.core reads the real cluster too.
-	HintingReader
+	WarningReader
 )
 
 // Options configure a Store. With the zero value, the Store writes to the real cluster and keeps no journal.
 type Options struct {
 	Mode Mode
 	// Memory holds the previewed writes of the run's earlier tasks. It may be nil.
-	Memory *preview.Memory
-	Hint   func(object.Ref)
-	// NoteAssumed is called for each object that a preview's read returns only because a controller is assumed to
+	Memory      *preview.Memory
+	OnStaleRead func(object.Ref)
+	// OnAssumedObject is called for each object that a preview's read returns only because a controller is assumed to
 	// create it, such as a new Deployment's pod.
-	NoteAssumed func(object.Ref)
+	OnAssumedObject func(object.Ref)
 	// ReadOnly makes the Store send only reads. It computes the results of dry runs locally, and refuses real writes.
 	ReadOnly bool
 	// Quiet drops a preview's warnings. It is for a repeated preview, whose warnings the user has already seen.
@@ -67,9 +67,9 @@ type Options struct {
 	Guard *plan.Guard
 	Names *plan.Names
 
-	// LearnsAll registers Secrets for masking even when they are read as a result that the user asked for, as with
+	// MasksAllSecrets registers Secrets for masking even when they are read as a result that the user asked for, as with
 	// k8s_info.
-	LearnsAll bool
+	MasksAllSecrets bool
 }
 
 // Store reads and writes one cluster, either really or as a preview, depending on its Options. It is safe for
@@ -78,13 +78,13 @@ type Store struct {
 	*Connection
 	Options
 
-	top      preview.Cluster // the top layer, which gets every read and write
-	preview  *preview.Layer  // nil if writes reach the cluster
-	cascades *cascade.Finder
-	schemas  schemas
-	rbac     rbacReads
-	server   journal.Server // how journal entries name the cluster; set only if there is a journal
-	rehearse bool           // this Store was made by Rehearse, so it does not rehearse again
+	top         preview.Cluster // the top layer, which gets every read and write
+	preview     *preview.Layer  // nil if writes reach the cluster
+	cascades    *cascade.Finder
+	schemas     schemas
+	rbac        rbacReads
+	server      journal.Server // how journal entries name the cluster; set only if there is a journal
+	isPlanCheck bool           // this Store was made by Rehearse, so it does not rehearse again
 }
 
 // Open returns a Store that reads and writes the real cluster. It does not contact the server.
@@ -110,25 +110,25 @@ func (c *Connection) Open(options Options) *Store {
 		s.Journal.AddServer(s.server)
 	}
 	if s.Guard != nil {
-		s.top = awaitingDeletions{s.top, s.Guard}
+		s.top = deletionWaiter{s.top, s.Guard}
 	}
 	settings := c.previewOptions(options.Quiet)
 	settings.Memory = options.Memory
-	settings.NoteAssumed = options.NoteAssumed
+	settings.OnAssumedObject = options.OnAssumedObject
 	settings.AssumesReady = options.Mode == PreviewReader
 	switch options.Mode {
 	case Preview, PreviewReader:
 		s.preview = preview.New(s.top, settings)
 		s.top = s.preview
-	case HintingReader:
-		s.top = preview.New(s.top, settings).Hinting(options.Hint)
+	case WarningReader:
+		s.top = preview.New(s.top, settings).WarnOnStaleReads(options.OnStaleRead)
 	}
 	s.cascades = cascade.NewFinder(s.top, s.Guard != nil)
 	return s
 }
 
 func (c *Connection) previewOptions(quiet bool) preview.Options {
-	options := preview.Options{Warn: c.warn, StandIn: cmp.Or(c.Config().Namespace, "default")}
+	options := preview.Options{Warn: c.warn, SubstituteNamespace: cmp.Or(c.Config().Namespace, "default")}
 	if quiet {
 		options.Warn = func(string) {}
 	}
@@ -145,9 +145,9 @@ func (s *Store) Preflight() *Store {
 	return &Store{Connection: s.Connection, Options: options, top: layer, preview: layer, cascades: cascade.NewFinder(layer, false)}
 }
 
-// Simulates reports whether an object's state exists only in the preview. No controller acts on such an object, so
+// IsSimulated reports whether an object's state exists only in the preview. No controller acts on such an object, so
 // there is nothing to wait for. If ref has no name, it asks about any object of the kind.
-func (s *Store) Simulates(ref object.Ref) bool { return s.top.Simulates(ref) }
+func (s *Store) IsSimulated(ref object.Ref) bool { return s.top.IsSimulated(ref) }
 
 // PreviewAffects reports whether previewed writes change the result of listing a resource in a namespace.
 func (s *Store) PreviewAffects(resource object.Resource, namespace string) bool {

@@ -18,10 +18,10 @@ import (
 // transient faults. If it cannot find out whether the write was applied, the error is a [*mutation.DoubtError]. If the
 // plan does not allow the write, the error is a [*plan.Refusal].
 func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry, err error) {
-	s.learn(m)
+	s.collectSecrets(m)
 	e = journal.Begin(m)
 	e.Cluster, e.Server = s.Cluster, s.server
-	if s.preview != nil && s.preview.Simulates(m.Ref) {
+	if s.preview != nil && s.preview.IsSimulated(m.Ref) {
 		e.Simulated = true
 		if !e.Record {
 			e.Stored = s.preview.Stored(m.Ref)
@@ -36,27 +36,27 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 			}
 		}()
 	}
-	if err = s.admit(ctx, m, &e); err != nil {
+	if err = s.checkPlan(ctx, m, &e); err != nil {
 		e.Outcome = journal.Rejected
 		if refusal, isRefusal := errors.AsType[*plan.Refusal](err); isRefusal {
 			e.Outcome = journal.Refused
 			e.Reason = refusal.Reason
-			_ = s.noteRefusal(e) // If the journal cannot be written, it records that error itself.
+			_ = s.recordRefusal(e) // If the journal cannot be written, it records that error itself.
 		}
 		return e, err
 	}
 	e.RBAC = s.readRBAC(ctx, e)
 	if err = s.Journal.Append(&e); err != nil {
 		e.Outcome = journal.Rejected
-		return e, errors.Join(err, s.tellGuard(e))
+		return e, errors.Join(err, s.completeInGuard(e))
 	}
 	outcome, err := s.send(ctx, m)
 	if e.Complete(m, outcome, err); s.ReadOnly && e.Happened() && e.Changes() {
-		e.Predicted = cmp.Or(e.Predicted, readonly.Reason)
+		e.Predicted = cmp.Or(e.Predicted, readonly.PredictionReason)
 	}
 	s.Unknown.Annotate(&e)
 	s.Journal.Complete(e)
-	if unsaved := s.tellGuard(e); unsaved != nil {
+	if unsaved := s.completeInGuard(e); unsaved != nil {
 		s.Journal.Fail(unsaved)
 	}
 	return e, err
@@ -71,26 +71,26 @@ func (s *Store) send(ctx context.Context, m mutation.Mutation) (mutation.Outcome
 		s.Secrets.Add(outcome.Answer.String("status", "token"))
 	}
 	if !m.Removes() && !m.Record {
-		s.cascades.Forget()
+		s.cascades.ClearCache()
 	}
 	return outcome, s.withReadOnlyHint(err)
 }
 
-// Try returns what a write would do, as a dry run. It changes nothing and adds no journal entry.
-func (s *Store) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	s.learn(m)
-	outcome, err := s.top.Try(ctx, m)
+// DryRun returns what a write would do, as a dry run. It changes nothing and adds no journal entry.
+func (s *Store) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+	s.collectSecrets(m)
+	outcome, err := s.top.DryRun(ctx, m)
 	return outcome, s.withReadOnlyHint(err)
 }
 
-func (s *Store) learn(m mutation.Mutation) {
+func (s *Store) collectSecrets(m mutation.Mutation) {
 	body, _ := m.Body.(object.Object)
 	s.Secrets.Learn(m.Live, m.Target, body)
 }
 
-// Summarise adds a journal entry that describes a change made through writes that the report does not show. For
+// RecordSummary adds a journal entry that describes a change made through writes that the report does not show. For
 // example, a Helm upgrade is shown as one change to the release instead of as writes to its Secrets.
-func (s *Store) Summarise(change mutation.Change) error {
+func (s *Store) RecordSummary(change mutation.Change) error {
 	return s.Journal.Append(&journal.Entry{
 		Summary: true, Cluster: s.Cluster, Server: s.server,
 		Ref: change.Ref, Action: change.Action, Removes: change.After == nil, Before: change.Before,

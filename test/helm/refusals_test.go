@@ -87,7 +87,7 @@ func TestAnAPIThatIsDown(t *testing.T) {
 	c.Apply(t, "", `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.example.test, labels: null},
   spec: {group: example.test, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: %s, name: down}}}`, l.ns)
 	testenv.Eventually(t, "the outage", func() bool {
-		c.Client.Forget()
+		c.Client.InvalidateDiscovery()
 		catalog, err := c.Client.Catalog(t.Context())
 		return err == nil && len(catalog.Unavailable) > 0
 	})

@@ -96,8 +96,8 @@ func TestRandomSchemasAreJudgedAsTheServerJudgesThem(t *testing.T) {
 			}
 			refused := 0
 			for _, m := range writes {
-				ours, ourRefusal := preview.Try(t.Context(), m)
-				theirs, theirRefusal := s.Client.Try(t.Context(), m)
+				ours, ourRefusal := preview.DryRun(t.Context(), m)
+				theirs, theirRefusal := s.Client.DryRun(t.Context(), m)
 				if (ourRefusal == nil) != (theirRefusal == nil) ||
 					!object.Equal(ours.Answer["spec"], theirs.Answer["spec"]) && ourRefusal == nil {
 					for key := range m.Target.Map("spec") {

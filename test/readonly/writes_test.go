@@ -44,7 +44,7 @@ func TestAPredictionRefusesWhatTheServerPlainlyWould(t *testing.T) {
 		},
 	} {
 		for _, readOnly := range []bool{false, true} {
-			_, err := s.Client.Open(store.Options{ReadOnly: readOnly}).Try(t.Context(), c.write)
+			_, err := s.Client.Open(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), c.write)
 			Equal(t, name, cluster.Status(err).Reason, c.want)
 		}
 	}
@@ -82,7 +82,7 @@ func TestPatchesAndSubresourcesArePredictedAsTheServerAnswers(t *testing.T) {
 	} {
 		var outcomes [2]any
 		for i, readOnly := range []bool{true, false} {
-			outcome, err := s.Client.Open(store.Options{ReadOnly: readOnly}).Try(t.Context(), write)
+			outcome, err := s.Client.Open(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), write)
 			Must(t, err)
 			outcomes[i] = []any{outcome.Answer.Normalised(), outcome.Answer.Get("status", "collisionCount")}
 		}

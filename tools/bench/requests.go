@@ -50,7 +50,7 @@ current-context: bench
 
 // requests returns how many the benchmark user has made so far.
 func (l *lab) requests() int64 {
-	metrics := must(l.admin.Fetch(l.ctx, cluster.Request{Path: "/metrics", Accept: "text/plain"}))
+	metrics := must(l.admin.GetRaw(l.ctx, cluster.Request{Path: "/metrics", Accept: "text/plain"}))
 	match := regexp.MustCompile(`apiserver_flowcontrol_dispatched_requests_total\{flow_schema="bench".*\} (\S+)`).FindSubmatch(metrics)
 	if match == nil {
 		check(errors.New("the API server does not count the benchmark's requests"))

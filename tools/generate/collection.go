@@ -48,7 +48,7 @@ func collectionFiles(plugins, second []task.Plugin) map[string]string {
 	files["collection/meta/runtime.yml"] = notice + install.RoutingYAML(runtime)
 
 	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number, moduleNames(plugins), moduleNames(second),
-		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Use != run.Writes })))
+		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Access != run.Writes })))
 	files["collection/"+install.LocationFile] = install.Location("")
 	return files
 }

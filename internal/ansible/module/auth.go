@@ -41,7 +41,7 @@ func (a *Auth) Declare(s *option.Set) {
 		Aliases("verify_ssl").Env("K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL")
 	s.String(&c.Proxy.URL, "proxy", "The URL of an HTTP proxy. It wins over the kubeconfig's `proxy-url`, which wins over `HTTPS_PROXY`.").
 		Env("K8S_AUTH_PROXY")
-	s.String(&c.Proxy.Except, "no_proxy", "Comma-separated hosts, domains, addresses and CIDR ranges to reach without the proxy.").
+	s.String(&c.Proxy.NoProxy, "no_proxy", "Comma-separated hosts, domains, addresses and CIDR ranges to reach without the proxy.").
 		Env("K8S_AUTH_NO_PROXY")
 	option.Dict(s, &a.proxyHeaders, "proxy_headers", "Headers for the proxy.", func(s *option.Set, p *cluster.Proxy) {
 		s.String(&p.ProxyAuth, "proxy_basic_auth", "`user:password` for `Proxy-Authorization`.").Env(proxyAuthVariable).Secret()

@@ -63,7 +63,7 @@ func (c *planCallback) Run(ctx context.Context, t *task.Task) (_ task.Result, er
 	case approved.End != nil && !c.staged:
 		return nil, errors.New("the plan is that of one stage; set HAWSER_STAGED=true to carry it out")
 	}
-	gate, err := run.Begin(ctx, t.Run.Folder, &approved.Plan)
+	gate, err := run.StorePlan(ctx, t.Run.Folder, &approved.Plan)
 	return task.Result{"gate": gate}, err
 }
 
@@ -75,25 +75,25 @@ func (c *planCallback) end(t *task.Task, approved *planfile.Playbook) error {
 		return err
 	}
 	if !t.Check {
-		account, err := run.Conclude(&approved.Plan, j, false, stillRunning)
+		account, err := run.Summarise(&approved.Plan, j, false, stillRunning)
 		if account != "" {
 			t.Warn(account)
 		}
 		return err
 	}
 	if c.out != "" {
-		made, _ := run.PlanOf(j)
+		made, _ := run.PlanAndReport(j)
 		err = made.Save(c.out)
 	}
 	switch {
 	case err != nil:
 		return err
 	case j.NeedsStages():
-		return errors.New(run.StagedHint("set HAWSER_STAGED=true"))
+		return errors.New(run.StagedAdvice("set HAWSER_STAGED=true"))
 	case j.Damaged:
 		return errors.New("the run's journal is damaged, as by a full disk, so the preview is not complete")
 	case approved != nil && j.Complete():
-		return run.Match(&approved.Plan, j)
+		return run.CompareWithPlan(&approved.Plan, j)
 	}
 	return nil
 }

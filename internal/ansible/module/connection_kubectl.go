@@ -151,7 +151,7 @@ func (m *kubectlConnection) connect(ctx context.Context, t *task.Task, host stri
 	if c.Store, err = t.Open(config); err != nil {
 		return c, err
 	}
-	return c.OrDefault(ctx)
+	return c.WithDefaultContainer(ctx)
 }
 
 func (m *kubectlConnection) readExtraArgs() error {

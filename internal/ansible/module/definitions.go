@@ -12,11 +12,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// identity holds the options that name an object: api_version, kind, name and namespace.
-type identity struct{ apiVersion, kind, name, namespace string }
+// identityOptions holds the options that name an object: api_version, kind, name and namespace.
+type identityOptions struct{ apiVersion, kind, name, namespace string }
 
 // declare declares the options, and returns the kind option so that a module can make it required or give it a default.
-func (i *identity) declare(s *option.Set) *option.Option {
+func (i *identityOptions) declare(s *option.Set) *option.Option {
 	s.String(&i.apiVersion, "api_version", "The API version. With `v1`, the core group is tried first and then every group at `v1`.").
 		Default("v1").Aliases("api", "version")
 	kind := s.String(&i.kind, "kind", "The kind, or its plural, singular or short name.")
@@ -27,7 +27,7 @@ func (i *identity) declare(s *option.Set) *option.Option {
 
 // fill sets the fields that a definition lacks from the options. With keepEmpty, a field that is present but empty is
 // left empty, so that a delete never targets an object that the definition does not name.
-func (i *identity) fill(o object.Object, keepEmpty bool) {
+func (i *identityOptions) fill(o object.Object, keepEmpty bool) {
 	for _, field := range []struct {
 		value string
 		path  []string
@@ -43,14 +43,14 @@ func (i *identity) fill(o object.Object, keepEmpty bool) {
 	}
 }
 
-// definitions holds the options that supply manifests: resource_definition and src.
-type definitions struct {
+// definitionOptions holds the options that supply manifests: resource_definition and src.
+type definitionOptions struct {
 	inline any
 	src    string
 	joined error // see [manifest.Set.Joined]
 }
 
-func (d *definitions) declare(s *option.Set) {
+func (d *definitionOptions) declare(s *option.Set) {
 	s.Raw(&d.inline, "resource_definition",
 		"The objects: a mapping, a string of YAML or JSON documents, or a list of those. List kinds are flattened. "+
 			"A definition wins over `api_version`, `kind`, `name` and `namespace`.").Aliases("definition", "inline")
@@ -62,12 +62,12 @@ func (d *definitions) declare(s *option.Set) {
 }
 
 // isEmpty reports whether the definition option is unset, "", {} or [], all of which mean no definition.
-func (d *definitions) isEmpty() bool {
+func (d *definitionOptions) isEmpty() bool {
 	return d.inline == nil || d.inline == "" || object.Equal(d.inline, map[string]any{}) || object.Equal(d.inline, []any{})
 }
 
 // load parses all of the task's manifests, so that a syntax error fails the task before anything is written.
-func (d *definitions) load(ctx context.Context, t *task.Task) ([]manifest.Document, error) {
+func (d *definitionOptions) load(ctx context.Context, t *task.Task) ([]manifest.Document, error) {
 	var set manifest.Set
 	var err error
 	if d.src != "" {

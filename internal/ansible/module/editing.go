@@ -37,11 +37,11 @@ func refuseEmptyName(t *task.Task, name string, selectors ...string) error {
 	return nil
 }
 
-// requireOrSelect returns the named object, which must exist. Without a name, it returns all objects that match the
+// getOrList returns the named object, which must exist. Without a name, it returns all objects that match the
 // query.
-func requireOrSelect(ctx context.Context, client *store.Store, resource object.Resource, query cluster.Query) ([]object.Object, error) {
+func getOrList(ctx context.Context, client *store.Store, resource object.Resource, query cluster.Query) ([]object.Object, error) {
 	if query.Name != "" {
-		found, err := client.Require(ctx, resource, cmp.Or(query.Namespace, client.Config().Namespace), query.Name)
+		found, err := client.GetExisting(ctx, resource, cmp.Or(query.Namespace, client.Config().Namespace), query.Name)
 		return []object.Object{found}, err
 	}
 	found, err := client.Find(ctx, resource, query)

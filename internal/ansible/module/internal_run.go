@@ -12,9 +12,9 @@ import (
 )
 
 // RunPlugin answers the plan callback's questions about the run's journal while the playbook is still running.
-var RunPlugin = task.Plugin{Kind: task.Internal, Name: "run", New: func() task.Runner { return &runQuestion{} }}
+var RunPlugin = task.Plugin{Kind: task.Internal, Name: "run", New: func() task.Runner { return &runRequest{} }}
 
-type runQuestion struct {
+type runRequest struct {
 	Question string `json:"question"`
 	// Step is the journal key of the task that has just ended.
 	Step string `json:"step"`
@@ -26,15 +26,15 @@ type runQuestion struct {
 	Previews []*runfolder.Folder `json:"previews"`
 }
 
-func (*runQuestion) Declare(*option.Set) {}
+func (*runRequest) Declare(*option.Set) {}
 
-func (q *runQuestion) Run(ctx context.Context, t *task.Task) (task.Result, error) {
+func (q *runRequest) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err := json.Unmarshal(t.Call, q); err != nil {
 		return nil, err
 	}
 	switch q.Question {
 	case "preview again":
-		return nil, run.PreviewAgain(ctx, t.Run.Folder, run.Ansible{Command: q.Command, Check: true, Handover: q.Answers})
+		return nil, run.PreviewAgain(ctx, t.Run.Folder, run.Ansible{Command: q.Command, Check: true, CallbackInput: q.Answers})
 	case "judge", "approve":
 		return q.laterTask(ctx, t.Run.Folder)
 	}
@@ -54,8 +54,8 @@ func (q *runQuestion) Run(ctx context.Context, t *task.Task) (task.Result, error
 	return nil, fmt.Errorf("there is no question %q", q.Question)
 }
 
-func (q *runQuestion) laterTask(ctx context.Context, folder *runfolder.Folder) (task.Result, error) {
-	later, err := run.ReadLaterTask(folder, q.Previews)
+func (q *runRequest) laterTask(ctx context.Context, folder *runfolder.Folder) (task.Result, error) {
+	later, err := run.ReadUnplannedTask(folder, q.Previews)
 	if err != nil {
 		return nil, err
 	}

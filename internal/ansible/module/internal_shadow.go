@@ -21,20 +21,20 @@ import (
 
 // ShadowPlugin maps paths into a preview's shadow, so that the collection can give them to Ansible's own file modules
 // and lookups.
-var ShadowPlugin = task.Plugin{Kind: task.Internal, Name: "shadow", New: func() task.Runner { return shadowQuestions{} }}
+var ShadowPlugin = task.Plugin{Kind: task.Internal, Name: "shadow", New: func() task.Runner { return shadowRunner{} }}
 
-type shadowQuestions struct{}
+type shadowRunner struct{}
 
-// pathQuestion asks which path to use instead of a real path. Its Use is a [shadow.Use] for a write, or one of the
+// pathRequest asks which path to use instead of a real path. Its Use is a [shadow.Use] for a write, or one of the
 // kinds of read that the ask method lists.
-type pathQuestion struct {
+type pathRequest struct {
 	Path string `json:"path"`
 	Use  string `json:"use"`
 	// Inside is the name of the file to write if the path turns out to be a folder, as with the copy module's dest.
 	Inside string `json:"inside"`
 }
 
-type pathAnswer struct {
+type pathResponse struct {
 	// Given is the original path with ~ and variables expanded, as a module's result would show it.
 	Given string   `json:"given"`
 	Path  string   `json:"path"`
@@ -44,21 +44,21 @@ type pathAnswer struct {
 	Stat   map[string]any `json:"stat,omitempty"`
 }
 
-func (shadowQuestions) Declare(*option.Set) {}
+func (shadowRunner) Declare(*option.Set) {}
 
-func (shadowQuestions) Run(_ context.Context, t *task.Task) (task.Result, error) {
-	var questions []pathQuestion
+func (shadowRunner) Run(_ context.Context, t *task.Task) (task.Result, error) {
+	var questions []pathRequest
 	if err := json.Unmarshal(t.Call, &questions); err != nil {
 		return nil, err
 	}
 	// The merged views of folders must not be removed at the end of this request, because Ansible reads them
 	// afterwards.
 	s := t.Run.Shadow.Untracked()
-	answers := make([]pathAnswer, len(questions))
+	answers := make([]pathResponse, len(questions))
 	for i, q := range questions {
 		a := &answers[i]
 		a.Given = text.ExpandPath(q.Path)
-		if err := q.ask(s, a); err != nil {
+		if err := q.resolve(s, a); err != nil {
 			a.Unsafe = err.Error()
 			if a.Path, err = s.Locate(a.Given, false); err != nil {
 				a.Path = a.Given
@@ -68,7 +68,7 @@ func (shadowQuestions) Run(_ context.Context, t *task.Task) (task.Result, error)
 	return task.Result{"answers": answers, "written": s.Written()}, nil
 }
 
-func (q pathQuestion) ask(s *shadow.Shadow, a *pathAnswer) (err error) {
+func (q pathRequest) resolve(s *shadow.Shadow, a *pathResponse) (err error) {
 	switch q.Use {
 	case "read":
 		a.Path, err = s.Read(a.Given)
@@ -107,7 +107,7 @@ func (q pathQuestion) ask(s *shadow.Shadow, a *pathAnswer) (err error) {
 	return err
 }
 
-func (q pathQuestion) write(s *shadow.Shadow, path string) (string, error) {
+func (q pathRequest) write(s *shadow.Shadow, path string) (string, error) {
 	if info, err := s.Stat(path, true); q.Inside == "" || !strings.HasSuffix(path, "/") && (err != nil || !info.IsDir()) {
 		return s.Write(path, shadow.Use(q.Use))
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 var k8sPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s", Group: "k8s", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "k8s", Group: "k8s", Diff: true, Access: run.Writes,
 	Summary: "Create, update and delete Kubernetes objects",
 	Description: "Brings objects to the state that their definitions describe. " +
 		"In a definition, `null` means that the field is absent.\n\n" +
@@ -107,9 +107,9 @@ var k8sPlugin = task.Plugin{
 
 type k8s struct {
 	auth Auth
-	identity
-	definitions
-	waiting
+	identityOptions
+	definitionOptions
+	waitOptions
 	options reconcile.Options
 
 	state          string
@@ -145,8 +145,8 @@ func (m *k8s) Declare(s *option.Set) {
 	o := &m.options
 	s.String(&m.state, "state", "`present` creates or updates, `patched` updates but does not create, and `absent` deletes.").
 		Default("present").Choices("present", "absent", "patched")
-	m.identity.declare(s)
-	m.definitions.declare(s)
+	m.identityOptions.declare(s)
+	m.definitionOptions.declare(s)
 	s.Raw(&m.template, "template",
 		"Jinja templates of manifests, found on the controller as the template module finds them: a path, a mapping with `path`, "+
 			"or a list of those. A mapping may also set `newline_sequence`, `block_start_string`, `block_end_string`, "+
@@ -214,7 +214,7 @@ func (m *k8s) Declare(s *option.Set) {
 		"How many objects to work on at once. With 1 they go strictly as written. "+
 			"Otherwise ten or fewer go one at a time, and more go in stages, namespaces and CRDs first.").
 		Default(reconcile.DefaultConcurrency)
-	m.waiting.declare(s)
+	m.waitOptions.declare(s)
 	m.declareWaitFor(s)
 	s.Bool(&m.waitTogether, "wait_together",
 		"Whether to write every object first and then wait for all of them, within one `wait_timeout`. It implies `wait`. "+
@@ -237,7 +237,7 @@ func (m *k8s) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		return nil, err
 	}
 	if m.prune && m.joined != nil {
-		return nil, prune.Incomplete(m.joined)
+		return nil, prune.IncompleteManifestsError(m.joined)
 	}
 	client, err := m.auth.Connect(t)
 	if err != nil {

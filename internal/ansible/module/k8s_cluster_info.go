@@ -15,7 +15,7 @@ import (
 )
 
 var clusterInfoPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_cluster_info", Group: "k8s", Use: run.Reads,
+	Kind: task.Module, Name: "k8s_cluster_info", Group: "k8s", Access: run.Reads,
 	Summary:     "Describe a cluster's APIs and version",
 	Description: "Returns the APIs that a cluster serves, its version, and how it was reached.",
 	Examples: `- name: Ask which versions serve Ingress
@@ -67,7 +67,7 @@ func (m *clusterInfo) Run(ctx context.Context, t *task.Task) (task.Result, error
 	if err != nil {
 		return nil, err
 	}
-	resources, err := served(ctx, t, client, m.kinds)
+	resources, err := servedResources(ctx, t, client, m.kinds)
 	if err != nil {
 		return nil, err
 	}
@@ -123,9 +123,9 @@ func (m *clusterInfo) connection(config *cluster.Config) map[string]any {
 	}
 }
 
-// served returns the API resources that match the names, with preferred versions first. Without names it returns all
+// servedResources returns the API resources that match the names, with preferred versions first. Without names it returns all
 // resources.
-func served(ctx context.Context, t *task.Task, client *store.Store, names []string) ([]object.Resource, error) {
+func servedResources(ctx context.Context, t *task.Task, client *store.Store, names []string) ([]object.Resource, error) {
 	catalog, err := client.Catalog(ctx)
 	if err != nil {
 		return nil, err

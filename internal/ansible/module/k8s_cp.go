@@ -87,7 +87,7 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	m.Warn = t.Warn
 	m.Timeout = time.Duration(m.timeout) * time.Second
-	if m.Container, err = m.Container.Running(ctx); err != nil {
+	if m.Container, err = m.Container.RequireRunning(ctx); err != nil {
 		return nil, err
 	}
 	changed, summary, err := m.copy(ctx, t)
@@ -105,10 +105,10 @@ func (m *cp) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 func (m *cp) locate(t *task.Task) (err error) {
 	local := m.Local
 	if m.state == "to_pod" {
-		t.PreviewInPlan()
+		t.ForceCheckModeInPlan()
 		m.DryRun = t.Check
 		local, err = t.Run.Shadow.ReadWithLinks(local)
-	} else if disk, writes := t.WritesFiles(); writes {
+	} else if disk, writes := t.FileTarget(); writes {
 		local, err = disk.Write(local, shadow.Tree)
 	} else {
 		m.DryRun = true
@@ -125,11 +125,11 @@ func (m *cp) copy(ctx context.Context, t *task.Task) (changed []string, summary 
 		changed, err = m.Download(ctx)
 		return changed, fmt.Sprintf("%s successfully copied locally into %s", m.Remote, m.Local), err
 	}
-	source := pod.Content([]byte(m.content))
+	source := pod.SourceFromContent([]byte(m.content))
 	summary = fmt.Sprintf("Content successfully copied into %s on remote Pod", m.Remote)
 	if m.Local != "" {
 		summary = fmt.Sprintf("%s successfully copied into remote Pod into %s", m.Local, m.Remote)
-		if source, err = pod.Walk(m.Local, t.Files[filepath.Clean(m.Local)], t.Warn); err != nil {
+		if source, err = pod.SourceFromPath(m.Local, t.Files[filepath.Clean(m.Local)], t.Warn); err != nil {
 			return nil, "", err
 		}
 	}

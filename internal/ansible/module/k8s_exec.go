@@ -73,7 +73,7 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	// With changed_when: false, the user has declared that the command only reads, so check_mode: false is honoured.
 	if !t.Run.ChangedWhenFalse {
-		t.PreviewInPlan()
+		t.ForceCheckModeInPlan()
 	}
 	if t.Check {
 		return t.Skip(commandResult(pod.Output{}), "The command is not run in check mode."), nil
@@ -91,7 +91,7 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		stdin = strings.NewReader(m.stdin)
 	}
 	var output pod.Output
-	container, err := m.container.OrDefault(ctx)
+	container, err := m.container.WithDefaultContainer(ctx)
 	if err == nil {
 		output, err = container.Run(ctx, words, stdin)
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 var infoPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_info", Group: "k8s", Use: run.Reads,
+	Kind: task.Module, Name: "k8s_info", Group: "k8s", Access: run.Reads,
 	Summary: "Read Kubernetes objects",
 	Description: "Returns one object by name, or all that match. Long lists are read in pages.\n\n" +
 		"With `wait`, it first waits for a match, then for each match to be ready. " +
@@ -44,19 +44,19 @@ var infoPlugin = task.Plugin{
 
 type info struct {
 	auth Auth
-	identity
-	waiting
+	identityOptions
+	waitOptions
 	labelSelectors, fieldSelectors, hiddenFields []string
 	metadataOnly                                 bool
 }
 
 func (m *info) Declare(s *option.Set) {
-	m.identity.declare(s).Required()
+	m.identityOptions.declare(s).Required()
 	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that must all match. Ignored with `name`.").Default([]any{})
 	s.Strings(&m.fieldSelectors, "field_selectors", "Field selectors that must all match. Ignored with `name`.").Default([]any{})
 	s.Bool(&m.metadataOnly, "metadata_only", "Whether to return only metadata, as objects of kind `PartialObjectMetadata`.").Default(false)
 	declareHiddenFields(s, &m.hiddenFields)
-	m.waiting.declare(s)
+	m.waitOptions.declare(s)
 	m.declareWaitFor(s)
 	m.auth.Declare(s)
 }
@@ -65,7 +65,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err := t.View.Configure(m.hiddenFields, false); err != nil {
 		return nil, fmt.Errorf("hidden_fields: %w", err)
 	}
-	if err := m.settleWaitFor(); err != nil {
+	if err := m.parseWaitFor(); err != nil {
 		return nil, err
 	}
 	client, err := m.auth.Connect(t)
@@ -76,7 +76,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		encoded, _ := json.Marshal(t.View.Hide(o)) // The object was decoded from JSON, so this cannot fail.
 		return encoded
 	})
-	if cluster.IsNotServed(err) && (m.field == nil || t.Assumes()) {
+	if cluster.IsNotServed(err) && (m.field == nil || t.SeesPreviewedWrites()) {
 		message := fmt.Sprintf("Failed to find API for resource with apiVersion %q and kind %q", m.apiVersion, m.kind)
 		return task.Result{"resources": []any{}, "api_found": false, "msg": message}, nil
 	} else if err != nil {
@@ -113,20 +113,20 @@ func (m *info) find(
 		resources, err := store.Collect(ctx, client, resource, query, encode)
 		return resources, readError(resource, query, err)
 	}
-	waiter := m.settings().After(client, nil)
+	waiter := m.settings().WaiterFor(client, nil)
 	start := time.Now()
-	if t.Assumes() {
+	if t.SeesPreviewedWrites() {
 		waiter.Timeout = 0
 	}
-	found, err := waiter.Appear(ctx, resource, query)
+	found, err := waiter.UntilFound(ctx, resource, query)
 	if err != nil {
 		return nil, readError(resource, query, err)
 	}
 	switch {
 	case len(found) > 0:
-	case m.field != nil && !t.Assumes():
+	case m.field != nil && !t.SeesPreviewedWrites():
 		return nil, fmt.Errorf("no %s matched within %d seconds, so wait_for was not met", resource.Ref(m.namespace, m.name), m.timeout)
-	case t.Assumes():
+	case t.SeesPreviewedWrites():
 		t.Warnf("no %s matches yet; a preview does not wait, and cannot know what a controller will make",
 			resource.Ref(m.namespace, m.name))
 	default:
@@ -134,7 +134,7 @@ func (m *info) find(
 	}
 	resources := make([]json.RawMessage, len(found))
 	for i, o := range found {
-		if o, err = waiter.Ready(ctx, resource, o); err != nil {
+		if o, err = waiter.UntilReady(ctx, resource, o); err != nil {
 			// Playbooks match the opening words, which are those of kubernetes.core.
 			return nil, fmt.Errorf("Failed to gather information about %s(s) even after waiting for %d seconds: %s: %w",
 				resource.Kind, int(time.Since(start).Seconds()), o.Ref(), err)

@@ -17,7 +17,7 @@ import (
 )
 
 var jsonPatchPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_json_patch", Group: "k8s", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "k8s_json_patch", Group: "k8s", Diff: true, Access: run.Writes,
 	Summary: "Apply a JSON patch to an existing object",
 	Description: "Applies the operations of an RFC 6902 patch, all or none. " +
 		"A patch is applied once, also when the server's answer is lost.",
@@ -41,18 +41,18 @@ var jsonPatchPlugin = task.Plugin{
 
 type jsonPatch struct {
 	auth Auth
-	identity
-	waiting
+	identityOptions
+	waitOptions
 	operations   []map[string]any
 	hiddenFields []string
 }
 
 func (m *jsonPatch) Declare(s *option.Set) {
-	m.identity.declare(s).Required()
+	m.identityOptions.declare(s).Required()
 	s.Find("name").Required()
 	s.Maps(&m.operations, "patch", "The operations, each with `op`, `path`, and `value` or `from`.").Required()
 	declareHiddenFields(s, &m.hiddenFields).Default([]any{})
-	m.waiting.declare(s)
+	m.waitOptions.declare(s)
 	m.auth.Declare(s)
 }
 
@@ -65,22 +65,22 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 		return nil, fmt.Errorf("hidden_fields: %w", err)
 	}
 	t.Secrets().Define(object.Object{"kind": editor.Resource.Kind, "metadata": map[string]any{"name": m.name}, "patch": t.Args["patch"]})
-	edited, err := editor.EditNamed(ctx, cmp.Or(m.namespace, editor.Store.Config().Namespace), m.name, m.plan)
+	edited, err := editor.EditNamed(ctx, cmp.Or(m.namespace, editor.Store.Config().Namespace), m.name, m.apply)
 	result := task.Result{"changed": edited.Change != nil}
-	t.ShowOne(result)
+	t.AddSingleDiff(result)
 	if err != nil {
 		return result, err
 	}
 	if m.enabled && !t.Check {
-		edited.Object, result["duration"], err = await(ctx, m.settings().After(editor.Store, edited.Change), editor.Resource, edited.Object)
+		edited.Object, result["duration"], err = await(ctx, m.settings().WaiterFor(editor.Store, edited.Change), editor.Resource, edited.Object)
 	}
 	result["result"] = t.View.Hide(edited.Object)
 	return result, err
 }
 
-// plan applies the patch locally. If it does not apply, the error has status 422, as from the server, because playbooks
+// apply applies the patch locally. If it does not apply, the error has status 422, as from the server, because playbooks
 // test for that.
-func (m *jsonPatch) plan(live object.Object) (object.Object, error) {
+func (m *jsonPatch) apply(live object.Object) (object.Object, error) {
 	patched, err := merge.JSONPatch(live, m.operations)
 	if err != nil {
 		return nil, &apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusUnprocessableEntity, Message: err.Error()}}

@@ -46,7 +46,7 @@ var logPlugin = task.Plugin{
 
 type logs struct {
 	auth Auth
-	identity
+	identityOptions
 	options        pod.LogOptions
 	labelSelectors []string
 	container      string
@@ -54,7 +54,7 @@ type logs struct {
 }
 
 func (m *logs) Declare(s *option.Set) {
-	m.identity.declare(s).Default("Pod")
+	m.identityOptions.declare(s).Default("Pod")
 	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that the pod must all match, in place of `name`.").Default([]any{})
 	s.String(&m.container, "container", "The container, which must be named if the pod has several.")
 	s.Bool(&m.allContainers, "all_containers", "Whether to read every container's log, one after the other. Init containers are left out.")
@@ -108,7 +108,7 @@ func (m *logs) findPod(ctx context.Context, c *pod.Container) error {
 		c.Pod = m.name
 		return nil
 	case m.name != "":
-		owner, err := c.Store.Require(ctx, resource, c.Namespace, m.name)
+		owner, err := c.Store.GetExisting(ctx, resource, c.Namespace, m.name)
 		if err != nil {
 			return err
 		} else if selector = ready.Selector(owner); selector == "" {
@@ -131,7 +131,7 @@ func (m *logs) findPod(ctx context.Context, c *pod.Container) error {
 func (m *logs) read(ctx context.Context, container pod.Container) (_ string, err error) {
 	containers := []pod.Container{container}
 	if m.allContainers {
-		if containers, err = container.Siblings(ctx); err != nil {
+		if containers, err = container.AllContainers(ctx); err != nil {
 			return "", err
 		}
 	}

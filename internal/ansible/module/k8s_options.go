@@ -21,7 +21,7 @@ func (m *k8s) completeOptions(t *task.Task) error {
 	o.State = reconcile.State(m.state)
 	o.Warn = t.Warn
 	o.Concurrency = int(m.concurrency)
-	if err := m.settleWaitFor(); err != nil {
+	if err := m.parseWaitFor(); err != nil {
 		return err
 	}
 	m.enabled = m.enabled || m.waitTogether
@@ -29,7 +29,7 @@ func (m *k8s) completeOptions(t *task.Task) error {
 	if m.waitTogether {
 		o.Wait.Together = true
 	}
-	o.Patience = time.Duration(m.timeout) * time.Second
+	o.CRDTimeout = time.Duration(m.timeout) * time.Second
 	if t.Check { // Nothing will become ready, and the whole run is a preflight.
 		o.Wait = nil
 		o.Preflight = false
@@ -73,7 +73,7 @@ func (m *k8s) completePruning(t *task.Task) error {
 			"give all the objects to one task, or each item its own set_name", m.set.Name)
 	}
 	m.set.Owner = fmt.Sprintf("the task %q on %s", t.Caller.Task, t.Caller.Host)
-	m.set.Claims = t.Caller.Claims
+	m.set.UsedSets = t.Caller.UsedSets
 	if t.Caller.Loop {
 		m.set.Owner += " (in a loop)"
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 var restartPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_restart", Group: "k8s", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "k8s_restart", Group: "k8s", Diff: true, Access: run.Writes,
 	Summary: "Restart the pods of Deployments, StatefulSets and DaemonSets",
 	Description: "Starts a rollout, as `kubectl rollout restart` does. Every run is a change, so it suits a handler. " +
 		"With `wait`, several objects are restarted one after the other, and a failure spares the rest.",
@@ -36,16 +36,16 @@ var restartPlugin = task.Plugin{
 
 type restart struct {
 	auth Auth
-	identity
-	waiting
+	identityOptions
+	waitOptions
 	labelSelectors []string
 }
 
 func (m *restart) Declare(s *option.Set) {
-	m.identity.declare(s).Default("Deployment")
+	m.identityOptions.declare(s).Default("Deployment")
 	s.Find("namespace").Required()
 	s.Strings(&m.labelSelectors, "label_selectors", "Label selectors that must all match, in place of `name`.")
-	m.waiting.declare(s)
+	m.waitOptions.declare(s)
 	m.auth.Declare(s)
 	s.Exclusive("name", "label_selectors")
 }
@@ -62,7 +62,7 @@ func (m *restart) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if !workload.CanRestart(editor.Resource) {
 		return nil, fmt.Errorf("a %s cannot be restarted; kind must be Deployment, StatefulSet or DaemonSet", editor.Resource.Kind)
 	}
-	found, err := requireOrSelect(ctx, editor.Store, editor.Resource, query)
+	found, err := getOrList(ctx, editor.Store, editor.Resource, query)
 	if err != nil {
 		return nil, err
 	} else if len(found) == 0 {
@@ -71,7 +71,7 @@ func (m *restart) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	start := time.Now()
 	restarted := []object.Object{}
 	for _, live := range found {
-		var edited edit.Edited
+		var edited edit.Result
 		if edited, err = m.restart(ctx, t, editor, live); edited.Change != nil {
 			restarted = append(restarted, edited.Object)
 		}
@@ -83,17 +83,17 @@ func (m *restart) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if m.enabled && !t.Check {
 		result["duration"] = int(time.Since(start).Seconds())
 	}
-	t.ShowMany(result)
+	t.AddDiffList(result)
 	return result, err
 }
 
-func (m *restart) restart(ctx context.Context, t *task.Task, editor edit.Editor, live object.Object) (edit.Edited, error) {
+func (m *restart) restart(ctx context.Context, t *task.Task, editor edit.Editor, live object.Object) (edit.Result, error) {
 	if live.String("spec", "updateStrategy", "type") == "OnDelete" {
 		t.Warnf("%s has the update strategy OnDelete, so its pods restart only when they are deleted", live.Ref())
 	}
 	edited, err := editor.Edit(ctx, live, workload.Restart)
 	if err == nil && m.enabled && !t.Check {
-		edited.Object, _, err = await(ctx, m.settings().After(editor.Store, edited.Change), editor.Resource, edited.Object)
+		edited.Object, _, err = await(ctx, m.settings().WaiterFor(editor.Store, edited.Change), editor.Resource, edited.Object)
 	}
 	return edited, err
 }

@@ -25,9 +25,9 @@ func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, fai
 	}
 	result["changed"] = report.MayChange()
 	if len(entries) == 1 && entries[0].count == 1 && !entries[0].bySelector && !m.prune {
-		t.ShowOne(result)
+		t.AddSingleDiff(result)
 	} else {
-		t.ShowMany(result)
+		t.AddDiffList(result)
 	}
 	if failure != nil {
 		delete(result, "error")

@@ -17,7 +17,7 @@ import (
 )
 
 var rollbackPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_rollback", Group: "k8s", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "k8s_rollback", Group: "k8s", Diff: true, Access: run.Writes,
 	Summary: "Roll Deployments and DaemonSets back to their previous revision",
 	Description: "Puts back the previous pod template, as `kubectl rollout undo` does; a second run undoes the first. " +
 		"An object with no earlier revision gets a warning.",
@@ -41,7 +41,7 @@ var rollbackPlugin = task.Plugin{
 
 type rollback struct {
 	auth Auth
-	identity
+	identityOptions
 	labelSelectors, fieldSelectors []string
 }
 
@@ -88,14 +88,14 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		}
 	}
 	result := task.Result{"changed": len(t.Changes()) > 0, "rollback_info": entries}
-	t.ShowMany(result)
+	t.AddDiffList(result)
 	return result, err
 }
 
 func rollBack(ctx context.Context, t *task.Task, editor edit.Editor, live object.Object) (task.Result, error) {
 	var previous *workload.Revision
 	edited, err := editor.Edit(ctx, live, func(live object.Object) (_ object.Object, err error) {
-		if previous, err = workload.Previous(ctx, editor.Store, live); previous == nil {
+		if previous, err = workload.PreviousRevision(ctx, editor.Store, live); previous == nil {
 			return nil, err
 		}
 		previous.Restore(live)

@@ -20,7 +20,7 @@ import (
 )
 
 var scalePlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_scale", Group: "k8s", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "k8s_scale", Group: "k8s", Diff: true, Access: run.Writes,
 	Summary: "Set the replicas of a workload, or the parallelism of a Job",
 	Description: "Scales one object by name, or all that match. With neither `name` nor `label_selectors` it scales every object of " +
 		"`kind` in `namespace`. Of a definition, only the kind, name and namespace are used.",
@@ -54,9 +54,9 @@ var scalePlugin = task.Plugin{
 
 type scale struct {
 	auth Auth
-	identity
-	definitions
-	waiting
+	identityOptions
+	definitionOptions
+	waitOptions
 	replicas        int64
 	currentReplicas *int64
 	resourceVersion string
@@ -69,13 +69,13 @@ type scaleTarget struct {
 	live     object.Object
 }
 
-// unmet means that current_replicas or resource_version does not match. As in kubernetes.core, that is a warning and
+// preconditionError means that current_replicas or resource_version does not match. As in kubernetes.core, that is a warning and
 // not a failure.
-type unmet struct{ error }
+type preconditionError struct{ error }
 
 func (m *scale) Declare(s *option.Set) {
-	m.identity.declare(s)
-	m.definitions.declare(s)
+	m.identityOptions.declare(s)
+	m.definitionOptions.declare(s)
 	s.Int(&m.replicas, "replicas", "How many replicas there should be.").Required()
 	s.OptionalInt(&m.currentReplicas, "current_replicas", "Scale only if there are this many now; otherwise warn.")
 	s.String(&m.resourceVersion, "resource_version", "Scale only if the object is at this version; otherwise warn.")
@@ -107,7 +107,7 @@ func (m *scale) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		results = append(results, result)
 		anyChanged = anyChanged || changed != nil
 		goOn := err == nil || m.continueOnError && len(targets) > 1 && ctx.Err() == nil
-		if precondition, ok := errors.AsType[unmet](err); ok {
+		if precondition, ok := errors.AsType[preconditionError](err); ok {
 			t.Warn(precondition.Error())
 			err = nil
 			if len(targets) > 1 {
@@ -124,11 +124,11 @@ func (m *scale) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	if len(targets) > 1 {
 		result := task.Result{"changed": anyChanged, "results": results}
-		t.ShowMany(result)
+		t.AddDiffList(result)
 		return result, err
 	}
 	result := append(results, m.untouched())[0]
-	t.ShowOne(result)
+	t.AddSingleDiff(result)
 	return result, err
 }
 
@@ -154,7 +154,7 @@ func (m *scale) find(ctx context.Context, t *task.Task, client *store.Store) ([]
 		if err != nil {
 			return nil, err
 		}
-		found, err := requireOrSelect(ctx, client, resource, cluster.Query{
+		found, err := getOrList(ctx, client, resource, cluster.Query{
 			Namespace:     o.Namespace(),
 			Name:          o.Name(),
 			LabelSelector: joinSelectors(m.labelSelectors),
@@ -179,9 +179,9 @@ func (m *scale) untouched() task.Result {
 
 func (m *scale) scale(ctx context.Context, t *task.Task, editor edit.Editor, live object.Object) (task.Result, *mutation.Change, error) {
 	if !workload.IsJob(live) {
-		editor = workload.ThroughScale(editor)
+		editor = workload.WithScaleSubresource(editor)
 	}
-	edited, err := editor.Edit(ctx, live, m.plan)
+	edited, err := editor.Edit(ctx, live, m.setReplicas)
 	result := m.untouched()
 	result["changed"] = edited.Change != nil
 	if t.Diff {
@@ -193,7 +193,7 @@ func (m *scale) scale(ctx context.Context, t *task.Task, editor edit.Editor, liv
 	if workload.IsJob(live) {
 		delete(result, "duration")
 	} else if m.enabled && edited.Change != nil && !t.Check {
-		waiter := m.settings().After(editor.Store, edited.Change)
+		waiter := m.settings().WaiterFor(editor.Store, edited.Change)
 		waiter.Rule = ready.Scaled
 		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)
 		if failure, ok := errors.AsType[*wait.Error](err); ok && failure.TimedOut {
@@ -205,19 +205,19 @@ func (m *scale) scale(ctx context.Context, t *task.Task, editor edit.Editor, liv
 	return result, edited.Change, err
 }
 
-// plan checks the preconditions and sets the replica count. Its error messages are those of kubernetes.core.
-func (m *scale) plan(live object.Object) (object.Object, error) {
-	path := workload.SizePath(live)
+// setReplicas checks the preconditions and sets the replica count. Its error messages are those of kubernetes.core.
+func (m *scale) setReplicas(live object.Object) (object.Object, error) {
+	path := workload.ReplicasPath(live)
 	which := fmt.Sprintf("for object kind=%s name=%s namespace=%s.", live.Kind(), live.Name(), live.Namespace())
 	current, counted := live.Get(path...).(int64)
 	switch {
 	case !counted:
 		return nil, fmt.Errorf("Failed to retrieve the available count %s It has no %s", which, path)
 	case m.resourceVersion != "" && m.resourceVersion != live.ResourceVersion():
-		return nil, unmet{fmt.Errorf("expected resource version %s does not match with actual %s %s",
+		return nil, preconditionError{fmt.Errorf("expected resource version %s does not match with actual %s %s",
 			m.resourceVersion, live.ResourceVersion(), which)}
 	case m.currentReplicas != nil && *m.currentReplicas != current:
-		return nil, unmet{fmt.Errorf("current replicas %d does not match with actual %d %s", *m.currentReplicas, current, which)}
+		return nil, preconditionError{fmt.Errorf("current replicas %d does not match with actual %d %s", *m.currentReplicas, current, which)}
 	}
 	live.Set(m.replicas, path...)
 	return live, nil

@@ -114,7 +114,7 @@ func (m *k8s) selectForDeletion(
 			if all {
 				entries = append(entries, entry{first: len(targets), count: 1})
 			}
-			targets = append(targets, reconcile.Found(live))
+			targets = append(targets, reconcile.TargetFromLive(live))
 		}
 	}
 	return entries, targets, nil
@@ -149,7 +149,7 @@ func (m *k8s) search(ctx context.Context, t *task.Task, client *store.Store, o o
 		err = readError(resource, query, err)
 	}
 	if cluster.IsNotServed(err) {
-		return nil, client.ConfirmUnserved(ctx, o.APIVersion(), o.Kind())
+		return nil, client.ConfirmNotServed(ctx, o.APIVersion(), o.Kind())
 	}
 	return found, err
 }

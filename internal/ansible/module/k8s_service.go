@@ -15,7 +15,7 @@ import (
 )
 
 var servicePlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_service", Group: "k8s", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "k8s_service", Group: "k8s", Diff: true, Access: run.Writes,
 	Summary: "Create, update and delete a Service",
 	Description: "A short form of `k8s` for one Service. The options win over a definition. " +
 		"A `type`, `selector` or `ports` that neither gives is removed from the Service, so without `type` it becomes a ClusterIP.",
@@ -36,7 +36,7 @@ var servicePlugin = task.Plugin{
 
 type service struct {
 	auth Auth
-	definitions
+	definitionOptions
 	options                             reconcile.Options
 	state, name, namespace, serviceType string
 	selector                            map[string]any
@@ -81,7 +81,7 @@ func (m *service) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	}
 	result := outcomeResult(t, report.Outcomes[0])
 	delete(result, "error")
-	t.ShowOne(result)
+	t.AddSingleDiff(result)
 	return result, err
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 var taintPlugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_taint", Group: "k8s", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "k8s_taint", Group: "k8s", Diff: true, Access: run.Writes,
 	Summary:     "Taint a node, or remove its taints",
 	Description: "A taint is identified by its key and effect. Taints that others add at the same time are kept.",
 	Examples: `- name: Keep a node for the database
@@ -89,6 +89,6 @@ func (m *taint) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err == nil && (m.state == "present" || edited.Change == nil) {
 		result["result"] = snakeCase(map[string]any(edited.Object), reflect.TypeFor[corev1.Node]())
 	}
-	t.ShowOne(result)
+	t.AddSingleDiff(result)
 	return result, err
 }

@@ -110,7 +110,7 @@ func (m *kubeconfigFile) Run(_ context.Context, t *task.Task) (task.Result, erro
 	if m.path == "" {
 		return nil, errors.New("path is empty")
 	}
-	disk, writes := t.WritesFiles()
+	disk, writes := t.FileTarget()
 	dest, err := t.Run.Shadow.Locate(text.ExpandPath(cmp.Or(m.dest, m.path)), true)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 )
 
 var apiVersionsLookupPlugin = task.Plugin{
-	Kind: task.Lookup, Name: "api_versions", Use: run.Reads,
+	Kind: task.Lookup, Name: "api_versions", Access: run.Reads,
 	Summary:     "List the API versions that serve a kind",
 	Description: "Gives the served versions of a kind, preferred first, or `[]` if the cluster does not serve it.",
 	Examples: `- name: Create a ServiceMonitor only where the Prometheus operator is installed
@@ -42,7 +42,7 @@ func (l *apiVersionsLookup) Run(ctx context.Context, t *task.Task) (task.Result,
 	if err != nil {
 		return nil, err
 	}
-	resources, err := served(ctx, t, client, l.kinds)
+	resources, err := servedResources(ctx, t, client, l.kinds)
 	versions := []string{}
 	for _, resource := range resources {
 		if !slices.Contains(versions, resource.APIVersion) {

@@ -15,7 +15,7 @@ import (
 )
 
 var k8sLookupPlugin = task.Plugin{
-	Kind: task.Lookup, Name: "k8s", Use: run.Reads,
+	Kind: task.Lookup, Name: "k8s", Access: run.Reads,
 	Summary: "Read Kubernetes objects in a template",
 	Description: "`query` always gives a flat list of objects, each with `kind` and `apiVersion`. " +
 		"Bare `lookup` gives the object for one match, however it was selected, and a list otherwise. No match is `[]`.\n\n" +
@@ -34,8 +34,8 @@ var k8sLookupPlugin = task.Plugin{
 
 type k8sLookup struct {
 	auth Auth
-	identity
-	definitions
+	identityOptions
+	definitionOptions
 	labelSelector, fieldSelector []string
 	clusterInfo                  string
 }

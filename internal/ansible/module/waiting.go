@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// waiting holds the options that control waiting, such as wait and wait_timeout.
-type waiting struct {
+// waitOptions holds the options that control waiting, such as wait and wait_timeout.
+type waitOptions struct {
 	enabled        bool
 	sleep, timeout int64
 	condition      *ready.Condition
@@ -26,7 +26,7 @@ type waitFor struct {
 	value any
 }
 
-func (w *waiting) declare(s *option.Set) {
+func (w *waitOptions) declare(s *option.Set) {
 	s.Bool(&w.enabled, "wait",
 		"Whether to wait until the objects are ready: rolled out for a workload, ended for a Job that is not suspended, "+
 			"running or succeeded for a Pod, Established for a CRD, and existing for other kinds. "+
@@ -41,12 +41,12 @@ func (w *waiting) declare(s *option.Set) {
 		})
 }
 
-func (w *waiting) declareSleep(s *option.Set) {
+func (w *waitOptions) declareSleep(s *option.Set) {
 	s.Int(&w.sleep, "wait_sleep", "The longest pause, in seconds, between two polls. It matters only where watching is not possible.").
 		Default(5)
 }
 
-func (w *waiting) declareWaitFor(s *option.Set) {
+func (w *waitOptions) declareWaitFor(s *option.Set) {
 	option.Dict(s, &w.waitFor, "wait_for",
 		"A field to wait for in place of readiness, as `kubectl wait --for=jsonpath` does. It implies `wait`.",
 		func(s *option.Set, f *waitFor) {
@@ -56,8 +56,8 @@ func (w *waiting) declareWaitFor(s *option.Set) {
 	s.Exclusive("wait_condition", "wait_for")
 }
 
-// settleWaitFor parses the wait_for option, so that an invalid path fails the task before any work.
-func (w *waiting) settleWaitFor() (err error) {
+// parseWaitFor parses the wait_for option, so that an invalid path fails the task before any work.
+func (w *waitOptions) parseWaitFor() (err error) {
 	if w.waitFor == nil {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (w *waiting) settleWaitFor() (err error) {
 }
 
 // settings returns the engine's wait options, or nil if the task does not wait.
-func (w *waiting) settings() *wait.Options {
+func (w *waitOptions) settings() *wait.Options {
 	if !w.enabled {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (w *waiting) settings() *wait.Options {
 // took.
 func await(ctx context.Context, waiter wait.Waiter, resource object.Resource, o object.Object) (object.Object, int, error) {
 	start := time.Now()
-	last, err := waiter.Ready(ctx, resource, o)
+	last, err := waiter.UntilReady(ctx, resource, o)
 	if failure, ok := errors.AsType[*wait.Error](err); ok && failure.TimedOut {
 		// Playbooks match the opening words, which are those of kubernetes.core.
 		err = fmt.Errorf("Timed out waiting on resource %s: %w", o.Ref(), err)

@@ -11,9 +11,9 @@ import (
 // Changes returns the changes that the task's writes have made so far.
 func (t *Task) Changes() []mutation.Change { return journal.Changes(t.call.Log.Entries()) }
 
-// ShowOne adds a diff to the result of a task about one object, if diff mode is on. Its before and after are maps of
+// AddSingleDiff adds a diff to the result of a task about one object, if diff mode is on. Its before and after are maps of
 // the changed fields, because playbooks read them.
-func (t *Task) ShowOne(result Result) {
+func (t *Task) AddSingleDiff(result Result) {
 	if !t.Diff {
 		return
 	}
@@ -23,9 +23,9 @@ func (t *Task) ShowOne(result Result) {
 	}
 }
 
-// ShowMany adds a diff to the result of a task about several objects, if diff mode is on. It is a list, which Ansible's
+// AddDiffList adds a diff to the result of a task about several objects, if diff mode is on. It is a list, which Ansible's
 // default callback prints.
-func (t *Task) ShowMany(result Result) {
+func (t *Task) AddDiffList(result Result) {
 	if !t.Diff {
 		return
 	}

@@ -22,7 +22,7 @@ func (t *Task) Failure(err error) Result {
 	t.addFailure(err)
 	failure := Result{}
 	message := err.Error()
-	refused := refusalIn(err)
+	refused := httpErrorIn(err)
 	if refused.code != 0 {
 		failure["reason"] = http.StatusText(refused.code)
 		failure["status"] = refused.code
@@ -44,14 +44,14 @@ func (t *Task) addFailure(err error) {
 
 func (t *Task) isHelm() bool { return strings.HasPrefix(t.Name, "helm") }
 
-// refusal is the HTTP error with which the server rejected a request. Its code is 0 if there was none.
-type refusal struct {
+// httpError is the HTTP error with which the server rejected a request. Its code is 0 if there was none.
+type httpError struct {
 	code   int
 	reason string   // the Status reason, such as NotFound
 	causes []string // the type of each cause, such as FieldManagerConflict
 }
 
-func refusalIn(err error) refusal {
+func httpErrorIn(err error) httpError {
 	status := cluster.Status(err)
 	code := int(status.Code)
 	if coded, ok := errors.AsType[interface {
@@ -61,7 +61,7 @@ func refusalIn(err error) refusal {
 		code = coded.StatusCode()
 	}
 	usual := apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", "", 0, false).Status()
-	refused := refusal{code: code, reason: string(cmp.Or(status.Reason, usual.Reason))}
+	refused := httpError{code: code, reason: string(cmp.Or(status.Reason, usual.Reason))}
 	for _, cause := range cmp.Or(status.Details, &metav1.StatusDetails{}).Causes {
 		if reason := string(cause.Type); reason != "" && !slices.Contains(refused.causes, reason) {
 			refused.causes = append(refused.causes, reason)
@@ -71,7 +71,7 @@ func refusalIn(err error) refusal {
 }
 
 // String formats the code and the reason in each of the ways that kubernetes.core quotes them.
-func (r refusal) String() string {
+func (r httpError) String() string {
 	words := fmt.Sprintf(`(%d) Reason: %s {"reason":%q,"code":%[1]d}`, r.code, http.StatusText(r.code), r.reason)
 	for _, cause := range r.causes {
 		words += fmt.Sprintf(` {"reason":%q}`, cause)

@@ -14,7 +14,7 @@ const (
 )
 
 // invalid is how the server refuses a mistake that Hawser finds before it sends anything.
-var invalid = refusal{code: http.StatusUnprocessableEntity, reason: "Invalid"}
+var invalid = httpError{code: http.StatusUnprocessableEntity, reason: "Invalid"}
 
 // phrases holds the words of kubernetes.core that until and failed_when match, where our sentence
 // has others. The patterns are matched against the sentence and, on a line after it, the refusal.
@@ -40,7 +40,7 @@ var phrases = []struct{ plugins, ours, theirs string }{
 }
 
 // withPhrases ends a message with the words of kubernetes.core. plugin is a kind and a name.
-func withPhrases(message, plugin string, refused refusal) string {
+func withPhrases(message, plugin string, refused httpError) string {
 	subject := message
 	if refused.code != 0 {
 		subject += "\n" + refused.String()

@@ -31,14 +31,14 @@ type Plugin struct {
 	Examples    string // YAML
 	Returns     []Return
 	Diff        bool // whether it supports diff mode
-	Use         run.Use
+	Access      run.Access
 	New         func() Runner
 }
 
 // Declare declares a Runner's options. For a plugin that writes objects, it adds plan_ignore_fields.
 func (p Plugin) Declare(runner Runner, s *option.Set, planIgnoreFields *[]string) {
 	runner.Declare(s)
-	if p.Use == run.Writes {
+	if p.Access == run.Writes {
 		s.Strings(planIgnoreFields, "plan_ignore_fields",
 			"Fields that differ on every run for a reason that no preview sees, such as a CI job's number, "+
 				"in the syntax of `hidden_fields`. A playbook's plan does not bind them.")

@@ -18,7 +18,7 @@ func (t *Task) ConnectForPods(credentials cluster.Credentials) (*store.Store, er
 // Skip marks a result as skipped by the preview, even if the task has check_mode: false. The report lists the task, and
 // its until loop ends.
 func (t *Task) Skip(result Result, reason string) Result {
-	t.PreviewInPlan()
+	t.ForceCheckModeInPlan()
 	t.call.EndUntilLoop()
 	result["changed"], result["skipped"], result["msg"] = false, true, reason
 	return result

@@ -84,7 +84,7 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 		result = Result{}
 	}
 	if err = cmp.Or(err, t.call.Err()); !t.Diff && (err != nil || len(t.warnings) > 0) {
-		_ = t.call.RecallSecrets(ctx) // If this fails too, the task's own error is still the one to report.
+		_ = t.call.LoadEarlierSecrets(ctx) // If this fails too, the task's own error is still the one to report.
 	}
 	t.noteFailure(err)
 	ended, unsaved := t.call.End(ctx, err != nil)
@@ -103,10 +103,10 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 			addConnectionPhrases(result)
 		}
 		if stderr, isText := result["stderr"].(string); isText {
-			result["stderr"] = t.View.Redactor.Message(stderr) + t.Postscript
+			result["stderr"] = t.View.Redactor.Message(stderr) + t.FailureSuffix
 		}
-		if t.Postscript != "" && !t.Run.NoLog { // Ansible prints a failure's msg even with no_log.
-			result["msg"] = fmt.Sprintf("%s\n%s", result["msg"], strings.TrimSuffix(t.Postscript, "\n"))
+		if t.FailureSuffix != "" && !t.Run.NoLog { // Ansible prints a failure's msg even with no_log.
+			result["msg"] = fmt.Sprintf("%s\n%s", result["msg"], strings.TrimSuffix(t.FailureSuffix, "\n"))
 		}
 	}
 	for i, warning := range t.warnings {
@@ -154,8 +154,8 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 	}
 	object.ResolveNumbers(t.Args)
 	runner := plugins[i].New()
-	if t.call.Use = plugins[i].Use; t.call.Use != 0 {
-		t.PreviewInPlan()
+	if t.call.Access = plugins[i].Access; t.call.Access != 0 {
+		t.ForceCheckModeInPlan()
 	}
 	plugins[i].Declare(runner, t.Options, &t.call.IgnoredFields)
 	t.Options.DropUnknown(t.Args, t.FromGroups)
@@ -171,13 +171,13 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 		}
 	}
 	parsed, err := t.Options.Parse(t.InvokedAs, t.Args)
-	t.Conceal(parsed.Secrets...)
+	t.Mask(parsed.Secrets...)
 	t.warnings = append(t.warnings, parsed.Warnings...)
 	if err != nil {
 		return nil, err
 	}
 	if t.Diff {
-		if err := t.call.RecallSecrets(ctx); err != nil {
+		if err := t.call.LoadEarlierSecrets(ctx); err != nil {
 			return nil, err
 		}
 	}

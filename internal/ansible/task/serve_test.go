@@ -19,10 +19,10 @@ func (runnerFunc) Declare(*option.Set) {}
 
 func (f runnerFunc) Run(_ context.Context, t *Task) (Result, error) { return f(t), nil }
 
-func served(t *testing.T, use run.Use, request Request, module runnerFunc) object.Object {
+func served(t *testing.T, use run.Access, request Request, module runnerFunc) object.Object {
 	var out bytes.Buffer
 	request.Kind, request.Name = Module, "m"
-	plugin := Plugin{Kind: Module, Name: "m", Use: use, New: func() Runner { return module }}
+	plugin := Plugin{Kind: Module, Name: "m", Access: use, New: func() Runner { return module }}
 	Must(t, Serve(t.Context(), []Plugin{plugin}, strings.NewReader(JSON(request)), &out))
 	result, err := object.Decode(out.Bytes())
 	Must(t, err)
@@ -31,7 +31,7 @@ func served(t *testing.T, use run.Use, request Request, module runnerFunc) objec
 
 func TestWhichModulesAPlansPreviewPutsInCheckMode(t *testing.T) {
 	for name, c := range map[string]struct {
-		use            run.Use
+		use            run.Access
 		planning, want bool
 	}{
 		"a writer":                        {run.Writes, true, true},

@@ -8,13 +8,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// WritesFiles reports whether the task should write its files, and returns the shadow to write them to. In a plan's
+// FileTarget reports whether the task should write its files, and returns the shadow to write them to. In a plan's
 // preview, files are always written to the shadow, whatever the task's check_mode. A nil Shadow means the real disk.
-func (t *Task) WritesFiles() (*shadow.Shadow, bool) {
+func (t *Task) FileTarget() (*shadow.Shadow, bool) {
 	if t.Run.Shadow == nil || t.Run.AlwaysCheck || t.Preview.NotPreviewed != "" {
 		return nil, !t.Check
 	}
-	t.PreviewInPlan()
+	t.ForceCheckModeInPlan()
 	t.Preview.Shadowed = true
 	return t.Run.Shadow, true
 }

@@ -55,7 +55,7 @@ type Caller struct {
 	Task         string            `json:"task"`
 	Loop         bool              `json:"loop"`
 	FixedSetName bool              `json:"fixed_set_name"` // set_name is not a template
-	Claims       map[string]string `json:"claims"`
+	UsedSets     map[string]string `json:"claims"`
 }
 
 // Task is the context for one invocation of a plugin: its request, its warnings and secrets, and its access to
@@ -69,12 +69,12 @@ type Task struct {
 	Notices journal.Notices
 	// Preview records how the task was previewed if check mode alone would have skipped it, such as in the shadow.
 	Preview journal.Preview
-	// Postscript is text to append to the msg and stderr of a failure. It must already be masked.
-	Postscript string
+	// FailureSuffix is text to append to the msg and stderr of a failure. It must already be masked.
+	FailureSuffix string
 
 	ctx          context.Context
 	call         *run.Call
-	lacks        journal.Missing
+	missing      journal.Missing
 	rejected     bool
 	failures     []string // the error messages, for the report
 	partlyFailed bool     // some object has failed, even if the task carries on
@@ -98,8 +98,8 @@ func (t *Task) Warnf(format string, args ...any) { t.Warn(fmt.Sprintf(format, ar
 // Secrets returns the set of secret values that are masked in the task's output.
 func (t *Task) Secrets() *secret.Set { return &t.View.Redactor.Secrets }
 
-// Conceal masks credentials everywhere in the result, as Ansible does for a no_log option.
-func (t *Task) Conceal(credentials ...string) { t.View.Redactor.Conceal(credentials...) }
+// Mask masks credentials everywhere in the result, as Ansible does for a no_log option.
+func (t *Task) Mask(credentials ...string) { t.View.Redactor.Conceal(credentials...) }
 
 // Connect resolves credentials and returns the task's Store for that cluster, without contacting it.
 func (t *Task) Connect(credentials cluster.Credentials) (*store.Store, error) {
@@ -130,30 +130,30 @@ func (t *Task) OpenWithWarnings(config *cluster.Config, warn func(string)) (*sto
 // repeats the request with that state.
 func (t *Task) NeedsState() bool { return t.call.NeedsState() }
 
-// Assumes reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
-func (t *Task) Assumes() bool { return t.call.Assumes() }
+// SeesPreviewedWrites reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
+func (t *Task) SeesPreviewedWrites() bool { return t.call.SeesPreviewedWrites() }
 
 // PreviewState returns the state that the tasks of a preview share on this host, or nil outside a preview.
 func (t *Task) PreviewState() (*runfolder.RunState, error) { return t.call.PreviewState(t.ctx) }
 
-// PreviewInPlan puts the task in check mode if the run is making a plan, even with check_mode: false. It is called
+// ForceCheckModeInPlan puts the task in check mode if the run is making a plan, even with check_mode: false. It is called
 // automatically for plugins that have a Use. Any other plugin that can change a cluster must call it.
-func (t *Task) PreviewInPlan() {
+func (t *Task) ForceCheckModeInPlan() {
 	t.Check = t.Check || t.Run.Planning
 	t.call.Check = t.Check
 }
 
-// SetUse declares whether the task reads or writes objects, for a plugin in which that depends on the arguments.
-func (t *Task) SetUse(use run.Use) {
-	t.call.Use = use
-	t.PreviewInPlan()
+// SetAccess declares whether the task reads or writes objects, for a plugin in which that depends on the arguments.
+func (t *Task) SetAccess(use run.Access) {
+	t.call.Access = use
+	t.ForceCheckModeInPlan()
 }
 
 // MarkFailed records in the journal that some of the task's writes are unknown. It does not change the task's result.
 func (t *Task) MarkFailed() { t.partlyFailed = true }
 
 // MarkMissingObject records that the task may have failed because an object does not exist yet.
-func (t *Task) MarkMissingObject() { t.lacks = journal.MissingObject }
+func (t *Task) MarkMissingObject() { t.missing = journal.MissingObject }
 
 // noteFailure records in the journal why the task failed, and whether the server rejected it or something was missing
 // that a later stage may create.
@@ -164,11 +164,11 @@ func (t *Task) noteFailure(err error) {
 	_, timedOut := errors.AsType[*wait.Error](err)
 	switch {
 	case timedOut || apierrors.IsNotFound(err) || cluster.IsNotServed(err):
-		t.lacks = journal.MissingObject
+		t.missing = journal.MissingObject
 	case errors.Is(err, fs.ErrNotExist):
-		t.lacks = journal.MissingFile
+		t.missing = journal.MissingFile
 	case err != nil:
-		t.rejected = refusalIn(err).code != 0
+		t.rejected = httpErrorIn(err).code != 0
 	}
 }
 
@@ -187,7 +187,7 @@ func (t *Task) describe(call *journal.Call) {
 	call.ShowSecrets = t.View.ShowSecrets
 	call.Failed = t.partlyFailed
 	call.Failures = t.failures
-	call.Lacks = t.lacks
+	call.Lacks = t.missing
 	call.Rejected = t.rejected
 	call.Notices = t.Notices
 	call.Preview = t.describePreview()

@@ -36,7 +36,7 @@ func Command() *cobra.Command {
 }
 
 func diffCommand() *cobra.Command {
-	var u upgrade
+	var u upgradeFlags
 	var output cli.Output
 	command := &cobra.Command{
 		Use:   "diff RELEASE CHART",
@@ -67,7 +67,7 @@ func diffCommand() *cobra.Command {
 			secrets.Add(download.CredentialsIn(append([]string{u.source.Ref, u.source.RepoURL}, u.values.Files...)...)...)
 			home := home.Open(nil, cli.Warn)
 			defer home.Close()
-			home.Preview(nil)
+			home.StartPreview(nil)
 			secrets.Add(append(repository.StoredCredentials(home), u.source.Password)...)
 			log := &journal.Log{}
 			outcome, err := u.preview(command.Context(), home, args[0], log)
@@ -85,8 +85,8 @@ func diffCommand() *cobra.Command {
 	return command
 }
 
-func (u *upgrade) preview(ctx context.Context, home *home.Home, name string, log *journal.Log) (outcome release.Outcome, _ error) {
-	spec, err := u.settled()
+func (u *upgradeFlags) preview(ctx context.Context, home *home.Home, name string, log *journal.Log) (outcome release.Outcome, _ error) {
+	spec, err := u.buildSpec()
 	if err != nil {
 		return outcome, err
 	}
@@ -106,7 +106,7 @@ func (u *upgrade) preview(ctx context.Context, home *home.Home, name string, log
 	return target.Ensure(ctx, spec)
 }
 
-func (u *upgrade) previewInto(log *journal.Log) release.Opener {
+func (u *upgradeFlags) previewInto(log *journal.Log) release.Opener {
 	return func(config *cluster.Config) (*store.Store, error) {
 		connection, err := store.Connect(config, &cli.Redactor.Secrets, cli.Warn)
 		if err != nil {

@@ -17,8 +17,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/values"
 )
 
-// upgrade holds those flags of helm upgrade --install that affect what it changes.
-type upgrade struct {
+// upgradeFlags holds those flags of helm upgrade --install that affect what it changes.
+type upgradeFlags struct {
 	spec                         release.Spec
 	source                       charts.Source
 	values                       values.Sources
@@ -37,7 +37,7 @@ var (
 	serverSideChoices = []string{"auto", "true", "false"}
 )
 
-func (u *upgrade) addFlags(command *cobra.Command) {
+func (u *upgradeFlags) addFlags(command *cobra.Command) {
 	flags := command.Flags()
 	spec := &u.spec
 	flags.StringSliceVarP(&u.values.Files, "values", "f", nil, "a values file, a URL, or - for standard input; may be repeated")
@@ -97,9 +97,9 @@ func (u *upgrade) addFlags(command *cobra.Command) {
 	})
 }
 
-// settled validates the flags and returns the release's Spec, without the chart and values, which must be read from
+// buildSpec validates the flags and returns the release's Spec, without the chart and values, which must be read from
 // files.
-func (u *upgrade) settled() (release.Spec, error) {
+func (u *upgradeFlags) buildSpec() (release.Spec, error) {
 	spec := u.spec
 	u.credentials.Kubeconfig = u.kubeconfig
 	if u.devel && u.source.Version == "" {

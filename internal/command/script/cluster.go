@@ -82,7 +82,7 @@ func (r *run) runKubectl(ctx context.Context, p process, session *endpoint.Sessi
 	stderr := p.stderr
 	p.stderr = &said
 	code, err := r.runInSession(ctx, p, session)
-	if code != 0 && err == nil && !session.Outcome().Fault && notYet().MatchString(said.String()) {
+	if code != 0 && err == nil && !session.Outcome().HadError && notYet().MatchString(said.String()) {
 		r.update(func() { r.result.Assumed = true })
 		return 0, nil
 	}
@@ -108,8 +108,8 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	}
 	code, err := p.start(ctx, p.path, p.Args(), startIn)
 	outcome := session.Outcome()
-	if code != 0 && outcome.Unopened != nil && !strings.Contains(said.String(), outcome.Unopened.Error()) {
-		_, _ = fmt.Fprintln(stderr, "error:", outcome.Unopened) // As with the program's own output, nobody hears of a failure.
+	if code != 0 && outcome.ConnectError != nil && !strings.Contains(said.String(), outcome.ConnectError.Error()) {
+		_, _ = fmt.Fprintln(stderr, "error:", outcome.ConnectError) // As with the program's own output, nobody hears of a failure.
 	}
 	switch {
 	case outcome.Unsupported != "":
@@ -149,7 +149,7 @@ var (
 
 // judgeFailure says of a failed command whether its work is unknown, and whether the real run would fail alike.
 func judgeFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSkipped bool) (unfinished, isCertain bool) {
-	if outcome.Fault { // A skipped task may bring the cluster, its kubeconfig or a login.
+	if outcome.HadError { // A skipped task may bring the cluster, its kubeconfig or a login.
 		return true, outcome.Invalid || !afterSkipped
 	}
 	needless := false
@@ -162,6 +162,6 @@ func judgeFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSki
 		}
 	}
 	isCertain = alreadySo().MatchString(stderr) ||
-		!afterSkipped && (outcome.MissedRemoved && !writes || writes && !lacking().MatchString(stderr))
+		!afterSkipped && (outcome.ReadDeletedObject && !writes || writes && !lacking().MatchString(stderr))
 	return unfinished || writes && !needless, isCertain
 }

@@ -37,7 +37,7 @@ func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session,
 	p.variables["HELM_REPOSITORY_CACHE"] = paths.RepositoryCache
 	p.variables["HELM_REGISTRY_CONFIG"] = paths.RegistryConfig
 	release := &releaseWatcher{session: session, verb: p.Verb}
-	session.Wrote = release.wrote
+	session.OnWrite = release.wrote
 	if code, err = r.runInSession(ctx, p, session); err != nil || code != 0 {
 		return code, err
 	}

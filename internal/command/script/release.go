@@ -67,7 +67,7 @@ func (w *releaseWatcher) conclude() ([]mutation.Release, error) {
 	change.Notes = []string{fmt.Sprintf("no object changes, but the %s changes the release's chart or values", release.Action)}
 	s, err := w.session.Store()
 	if err == nil {
-		err = s.Summarise(change)
+		err = s.RecordSummary(change)
 	}
 	return []mutation.Release{release}, err
 }

@@ -99,10 +99,10 @@ func TestJudgeFailure(t *testing.T) {
 		unfinished, isCertain bool
 	}{
 		"a read finds nothing":                {stderr: missing},
-		"a read of what the preview deleted":  {stderr: missing, outcome: endpoint.Outcome{MissedRemoved: true}, isCertain: true},
-		"a read meets a fault":                {outcome: endpoint.Outcome{Fault: true}, unfinished: true, isCertain: true},
-		"the same after a skipped task":       {outcome: endpoint.Outcome{Fault: true}, afterSkipped: true, unfinished: true},
-		"an invalid object after one":         {outcome: endpoint.Outcome{Fault: true, Invalid: true}, afterSkipped: true, unfinished: true, isCertain: true},
+		"a read of what the preview deleted":  {stderr: missing, outcome: endpoint.Outcome{ReadDeletedObject: true}, isCertain: true},
+		"a read meets a fault":                {outcome: endpoint.Outcome{HadError: true}, unfinished: true, isCertain: true},
+		"the same after a skipped task":       {outcome: endpoint.Outcome{HadError: true}, afterSkipped: true, unfinished: true},
+		"an invalid object after one":         {outcome: endpoint.Outcome{HadError: true, Invalid: true}, afterSkipped: true, unfinished: true, isCertain: true},
 		"a deletion is not needed":            {writes: true, stderr: "Warning: old\n" + missing},
 		"a creation is not needed":            {writes: true, stderr: exists, isCertain: true},
 		"one is not needed, and one fails":    {writes: true, stderr: exists + "\n" + noKind, unfinished: true, isCertain: true},

@@ -108,7 +108,7 @@ func (c Cluster) Resource(t T, kind string) object.Resource {
 		apiVersion = before
 		kind = after
 	}
-	c.Client.Forget()
+	c.Client.InvalidateDiscovery()
 	resource, err := c.Client.Resolve(context.Background(), apiVersion, kind)
 	Must(t, err)
 	return resource

@@ -17,9 +17,9 @@ type FieldError struct {
 
 func (e *FieldError) Error() string { return e.message }
 
-// Check looks for mistakes in a definition that can be found without the server, so that a task fails before it writes
+// CheckDefinition looks for mistakes in a definition that can be found without the server, so that a task fails before it writes
 // anything.
-func Check(definition object.Object) error {
+func CheckDefinition(definition object.Object) error {
 	apiVersion := cmp.Or(definition.APIVersion(), "v1")
 	if resource, ok := object.Builtin(apiVersion, definition.Kind()); ok {
 		apiVersion = resource.APIVersion

@@ -38,16 +38,16 @@ type Writer struct {
 type Job struct {
 	store.Address
 	Definition object.Object
-	Read       *Read // the live object, if the caller has already read it
-	Generated  bool  // the name was generated, so an existing object with that name is not ours
+	Prefetched *ReadResult // the live object, if the caller has already read it
+	Generated  bool        // the name was generated, so an existing object with that name is not ours
 	// Applied holds the object's definitions from deployed Helm revisions. Attempted holds those from failed revisions,
 	// which Helm may or may not have written.
 	Applied, Attempted []object.Object
 	Position           int // see [mutation.Display.Position]
 }
 
-// Read is the result of reading an object: the object, nil if it does not exist, or an error.
-type Read struct {
+// ReadResult is the result of reading an object: the object, nil if it does not exist, or an error.
+type ReadResult struct {
 	Object object.Object
 	Err    error
 }
@@ -61,9 +61,9 @@ type Result struct {
 	Change    *mutation.Change // nil if nothing changed
 	Leftovers []string
 	Warnings  []string // these are also passed to Writer.Warn
-	// Uncompared is set if a read-only preview could not read the object, so it is unknown whether the object changes.
+	// NotCompared is set if a read-only preview could not read the object, so it is unknown whether the object changes.
 	// Object is then the definition.
-	Uncompared bool
+	NotCompared bool
 }
 
 const verbRead = "retrieve requested"
@@ -79,7 +79,7 @@ func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
 		}
 	}
 	c := &convergence{Writer: w, job: job, wanted: w.Prepare(job.Address, job.Definition, custom)}
-	err := w.Store.Retry(ctx, c.worthRetrying, func(first bool) error { return c.attempt(ctx, first) })
+	err := w.Store.Retry(ctx, c.isRetryable, func(first bool) error { return c.attempt(ctx, first) })
 	c.result.Change = journal.Change(c.entries...)
 	if err != nil {
 		c.result.Object = nil
@@ -91,7 +91,7 @@ func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
 type convergence struct {
 	*Writer
 	job     Job
-	wanted  Wanted
+	wanted  Definition
 	entries []journal.Entry // the journal entries of the writes that were, or may have been, applied
 	result  Result
 	live    object.Object // the object as it was last read
@@ -125,8 +125,8 @@ func (w *Writer) read(ctx context.Context, job Job, first bool) (object.Object, 
 	switch {
 	case job.Name == "" || !job.Resource.Readable():
 		return nil, nil
-	case first && job.Read != nil:
-		return job.Read.Object, job.Read.Err
+	case first && job.Prefetched != nil:
+		return job.Prefetched.Object, job.Prefetched.Err
 	}
 	return w.Store.Get(ctx, job.Resource, job.Namespace, job.Name)
 }
@@ -140,9 +140,9 @@ func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 	case c.Store.SkipIfSecretsForbidden(c.job.Ref, err):
 		c.Store.Secrets.Learn(c.wanted.desired)
 		c.result.Object = c.wanted.desired.Normalised()
-		c.result.Uncompared = true
+		c.result.NotCompared = true
 		return nil
-	case err != nil && !c.job.Complete():
+	case err != nil && !c.job.IsComplete():
 		c.result.Verb = "create"
 		return err
 	case err != nil:
@@ -188,8 +188,8 @@ func (c *convergence) write(ctx context.Context) error {
 		_, err = c.send(ctx, *decided)
 		return err
 	case c.staysHeadless(facts) && c.Recreate:
-		return c.recreate(ctx, facts.Wanted, *decided, errors.New("a headless Service cannot get an address"))
-	case c.appliesOnServer():
+		return c.recreate(ctx, facts.Definition, *decided, errors.New("a headless Service cannot get an address"))
+	case c.appliesServerSide():
 		err = c.applyOnServer(ctx, facts)
 	default:
 		err = c.patch(ctx, facts, *decided)
@@ -199,7 +199,7 @@ func (c *convergence) write(ctx context.Context) error {
 			"delete it and run again with drift: correct, or give such an upgrade recreate: true", c.job.Ref))
 	}
 	if c.Recreate && IsImmutable(err) {
-		return c.recreate(ctx, facts.Wanted, *decided, err)
+		return c.recreate(ctx, facts.Definition, *decided, err)
 	}
 	if details := cluster.Status(err).Details; apierrors.IsNotFound(err) && details != nil && details.Kind == c.job.Resource.Plural {
 		return cluster.Conflict(c.job.Resource, c.job.Name, errors.New("it was deleted while it was being updated"))
@@ -208,13 +208,13 @@ func (c *convergence) write(ctx context.Context) error {
 }
 
 func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
-	facts := Facts{Wanted: c.wanted, Live: c.live, Applied: c.job.Applied, Attempted: c.job.Attempted}
+	facts := Facts{Definition: c.wanted, Live: c.live, Applied: c.job.Applied, Attempted: c.job.Attempted}
 	_, facts.NoStrategicMerge = c.noStrategicMerge.Load(c.job.GroupKind())
 	if c.written() {
 		facts.precondition = "" // The definition's resourceVersion was already checked by the first write.
 	}
-	fresh := !c.Store.MayReadStale() || c.Store.Simulates(c.job.Ref)
-	facts.Trusted = fresh && facts.resourceVersion() == c.live.ResourceVersion()
+	fresh := !c.Store.MayReadStale() || c.Store.IsSimulated(c.job.Ref)
+	facts.IsReadCurrent = fresh && facts.resourceVersion() == c.live.ResourceVersion()
 	facts.IsDefault = func(path object.Path, value any) bool {
 		custom, err := c.Store.Schema(ctx, c.job.Resource)
 		*schemaErr = cmp.Or(*schemaErr, err)
@@ -223,7 +223,7 @@ func (c *convergence) facts(ctx context.Context, schemaErr *error) Facts {
 		}
 		return custom.IsDefault(value)
 	}
-	facts.Trim = func(wanted Wanted, target object.Object) (object.Object, error) {
+	facts.TrimLeftovers = func(wanted Definition, target object.Object) (object.Object, error) {
 		return c.trimLeftovers(ctx, wanted, target)
 	}
 	return facts
@@ -246,7 +246,7 @@ func (c *convergence) patch(ctx context.Context, facts Facts, update mutation.Mu
 	return second
 }
 
-func (c *convergence) worthRetrying(err error) bool {
+func (c *convergence) isRetryable(err error) bool {
 	_, overOwnership := errors.AsType[*OwnershipError](err)
 	switch {
 	case !store.IsWriteConflict(err) || overOwnership || !c.job.Resource.Readable():

@@ -16,20 +16,20 @@ import (
 
 // Facts holds everything that Decide needs to know about one object.
 type Facts struct {
-	Wanted
+	Definition
 	Live               object.Object   // the live object, or nil if it does not exist
 	Applied, Attempted []object.Object // see [Job]
-	// Trusted is set if Live is known to be current, so that no write is needed when it already matches the definition.
+	// IsReadCurrent is set if Live is known to be current, so that no write is needed when it already matches the definition.
 	// It is false behind a caching proxy.
-	Trusted bool
+	IsReadCurrent bool
 	// NoStrategicMerge is set if the server has rejected a strategic merge patch for this kind.
 	NoStrategicMerge bool
 
 	// IsDefault reports whether a value in a custom resource equals the default in its schema.
 	IsDefault func(path object.Path, value any) bool
-	// Trim handles leftover fields, which are in the live object but not in the definition. It returns target without
+	// TrimLeftovers handles leftover fields, which are in the live object but not in the definition. It returns target without
 	// those that should be removed.
-	Trim func(wanted Wanted, target object.Object) (object.Object, error)
+	TrimLeftovers func(wanted Definition, target object.Object) (object.Object, error)
 }
 
 // Decide returns the write that makes the live object match the definition, or nil if none is needed. It does no I/O.
@@ -42,15 +42,15 @@ func (m Mode) Decide(f Facts) (*mutation.Mutation, error) {
 	case f.Live == nil && m.MustExist && !m.Apply:
 		return nil, nil
 	case f.Live == nil:
-		return new(m.creation(f.Wanted, m.firstBody(f.Wanted))), nil
-	case f.Trusted && m.plainlyHolds(f):
+		return new(m.creation(f.Definition, m.creationBody(f.Definition))), nil
+	case f.IsReadCurrent && m.alreadyMatches(f):
 		return nil, nil
-	case m.appliesOnServer():
+	case m.appliesServerSide():
 		return new(m.serverSideUpdate(f)), nil
 	}
 	base := mutation.WithoutEmptyFields(f.Live)
 	target, err := m.target(f, base)
-	if err != nil || f.Trusted && object.Equal(base, target) {
+	if err != nil || f.IsReadCurrent && object.Equal(base, target) {
 		return nil, err
 	}
 	return new(m.update(f, target)), nil
@@ -79,10 +79,10 @@ func (m Mode) Fallback(f Facts, refused mutation.Mutation, refusal error) *mutat
 	return new(m.difference(f, target))
 }
 
-// firstBody returns the request body with which an object is created.
-func (m Mode) firstBody(w Wanted) object.Object {
+// creationBody returns the request body with which an object is created.
+func (m Mode) creationBody(w Definition) object.Object {
 	body := merge.Settled(w.desired)
-	if m.appliesHere() && !m.ForHelm {
+	if m.appliesClientSide() && !m.ForHelm {
 		merge.WriteRecord(body, w.recorded)
 	}
 	return body
@@ -91,8 +91,8 @@ func (m Mode) firstBody(w Wanted) object.Object {
 // creation returns the write that creates an object. It is a POST, because an Ansible operator's proxy adds its owner
 // reference only to a POST. The exception is server-side apply, where a later apply would conflict with the fields of a
 // POST.
-func (m Mode) creation(w Wanted, body object.Object) mutation.Mutation {
-	if m.appliesOnServer() {
+func (m Mode) creation(w Definition, body object.Object) mutation.Mutation {
+	if m.appliesServerSide() {
 		return mutation.NewApply(w.Resource, nil, merge.Unfolded(body, w.recorded), m.options())
 	}
 	return mutation.NewCreate(w.Resource, body, m.options())
@@ -106,13 +106,13 @@ func (m Mode) serverSideUpdate(f Facts) mutation.Mutation {
 
 func (f Facts) resourceVersion() string { return cmp.Or(f.precondition, f.Live.ResourceVersion()) }
 
-// plainlyHolds is the fast path for the most common case, in which the same patch or apply was made before. It reports
+// alreadyMatches is the fast path for the most common case, in which the same patch or apply was made before. It reports
 // whether the live object already matches, without computing a merge.
-func (m Mode) plainlyHolds(f Facts) bool {
+func (m Mode) alreadyMatches(f Facts) bool {
 	if m.patches() {
 		return merge.Holds(f.Live, f.forUpdate())
 	}
-	if !m.appliesHere() || m.ForHelm || m.TakeOwnership || f.Live.Annotation(object.AppliedShape) != "" {
+	if !m.appliesClientSide() || m.ForHelm || m.TakeOwnership || f.Live.Annotation(object.AppliedShape) != "" {
 		return false
 	}
 	sameRecord := f.Live.Annotation(object.LastApplied) == string(object.Canonical(f.recorded))

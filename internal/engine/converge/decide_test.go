@@ -22,9 +22,9 @@ func factsFor(t *testing.T, m Mode, definition, live string) Facts {
 	if !builtin {
 		resource = object.Resource{APIVersion: o.APIVersion(), Kind: o.Kind(), Plural: "gadgets", Namespaced: true}
 	}
-	f := Facts{Trusted: true, Wanted: m.Prepare(store.Address{Resource: resource, Ref: resource.Ref("ns", o.Name())}, o, schema.Custom{})}
+	f := Facts{IsReadCurrent: true, Definition: m.Prepare(store.Address{Resource: resource, Ref: resource.Ref("ns", o.Name())}, o, schema.Custom{})}
 	f.IsDefault = func(object.Path, any) bool { return false }
-	f.Trim = func(_ Wanted, target object.Object) (object.Object, error) { return target, nil }
+	f.TrimLeftovers = func(_ Definition, target object.Object) (object.Object, error) { return target, nil }
 	if live != "" {
 		f.Live = YAML(t, live)
 		f.Live["apiVersion"], f.Live["kind"] = o.APIVersion(), o.Kind()
@@ -90,7 +90,7 @@ func TestDecide(t *testing.T) {
 
 func TestAReadThatMayBeStaleProvesNothing(t *testing.T) {
 	f := factsFor(t, Mode{}, settings, "{data: {a: x}}")
-	f.Trusted = false
+	f.IsReadCurrent = false
 	m, err := Mode{}.Decide(f)
 	Must(t, err)
 	Equal(t, "the body", m.Body, YAML(t, "metadata: {resourceVersion: '7'}"))
@@ -134,9 +134,9 @@ func TestDecideToDelete(t *testing.T) {
 		live, want string
 	}{
 		"always by UID":                   {Deletion{}, live, `{"uid":"u"}`},
-		"as read":                         {Deletion{AsRead: true}, live, `{"uid":"u","resourceVersion":"7"}`},
-		"not a successor":                 {Deletion{Chosen: YAML(t, "metadata: {uid: old}")}, live, ""},
-		"not once it has left its set":    {Deletion{Chosen: YAML(t, "metadata: {uid: u, labels: {%s: s}}", object.PartOfSet)}, live, ""},
+		"as read":                         {Deletion{RequireUnchanged: true}, live, `{"uid":"u","resourceVersion":"7"}`},
+		"not a successor":                 {Deletion{Selected: YAML(t, "metadata: {uid: old}")}, live, ""},
+		"not once it has left its set":    {Deletion{Selected: YAML(t, "metadata: {uid: u, labels: {%s: s}}", object.PartOfSet)}, live, ""},
 		"not twice":                       {grace(30), ending, ""},
 		"again with a shorter grace time": {grace(0), ending, `{"uid":"u"}`},
 	} {

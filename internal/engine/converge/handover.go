@@ -27,16 +27,16 @@ import (
 // Removing such fields first could leave an invalid object, and removing them afterwards would roll a workload out
 // twice. So one patch makes the whole change, and an apply after it takes ownership of the fields back.
 
-// switchManager is the temporary field manager of the patch that precedes an apply. Its managedFields entry is removed
+// temporaryManager is the temporary field manager of the patch that precedes an apply. Its managedFields entry is removed
 // afterwards.
-const switchManager = "hawser-switch"
+const temporaryManager = "hawser-switch"
 
 // formerManagers returns the field managers whose non-apply updates a server-side apply takes over.
 func (m Mode) formerManagers() []string {
 	if m.ForHelm {
-		return []string{switchManager, m.Manager()}
+		return []string{temporaryManager, m.Manager()}
 	}
-	return []string{switchManager}
+	return []string{temporaryManager}
 }
 
 // clientSideFieldsToRemove returns the fields that an earlier client-side apply owns and the definition no longer has.
@@ -91,7 +91,7 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Ob
 		return nil, err
 	}
 	if err == nil && c.mayHaveLeftovers(f) {
-		return c.trimLeftovers(ctx, f.Wanted, target)
+		return c.trimLeftovers(ctx, f.Definition, target)
 	}
 	return target, err
 }
@@ -104,10 +104,10 @@ func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Fie
 	for _, field := range emptied {
 		merge.CopyField(body, f.Live, field)
 	}
-	outcome, err := c.Store.Try(ctx, apply)
+	outcome, err := c.Store.DryRun(ctx, apply)
 	if conflictsOnlyWith(c.formerManagers(), err) {
 		apply.ForceConflicts = true
-		outcome, err = c.Store.Try(ctx, apply)
+		outcome, err = c.Store.DryRun(ctx, apply)
 	}
 	if len(emptied) > 0 {
 		desired := merge.Settled(f.forUpdate())
@@ -130,7 +130,7 @@ func conflictsOnlyWith(managers []string, refusal error) bool {
 // managers from managedFields.
 func (c *convergence) patchThenApply(ctx context.Context, f Facts, target object.Object) (err error) {
 	patch := c.difference(f, target)
-	patch.FieldManager = switchManager
+	patch.FieldManager = temporaryManager
 	if f.Live, err = c.send(ctx, patch); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (c *convergence) patchThenApply(ctx context.Context, f Facts, target object
 	}
 	return c.Store.Retry(ctx, store.IsWriteConflict, func(first bool) (err error) {
 		if !first {
-			if f.Live, err = c.Store.Require(ctx, f.Resource, f.Namespace, f.Name); err != nil {
+			if f.Live, err = c.Store.GetExisting(ctx, f.Resource, f.Namespace, f.Name); err != nil {
 				return err
 			}
 		}

@@ -11,9 +11,9 @@ import (
 // This file holds the rules for objects of a Helm release. Helm records what it applied in the release's revisions, not
 // in a last-applied annotation. After failed upgrades, one object therefore has several records.
 
-// asHelmInstalls rewrites a chart's object so that a patch gives it the same meaning as a create. For example,
+// normaliseChartObject rewrites a chart's object so that a patch gives it the same meaning as a create. For example,
 // "replicas: null" means that the field is not set, not that it should be removed.
-func asHelmInstalls(definition object.Object) object.Object {
+func normaliseChartObject(definition object.Object) object.Object {
 	definition = definition.Copy()
 	definition.DropBookkeeping()
 	if value, defined := definition.Lookup(replicasPath...); defined && value == nil {
@@ -37,10 +37,10 @@ func asHelmInstalls(definition object.Object) object.Object {
 // them to Helm.
 func helmRecords(f Facts) (records []object.Object) {
 	for _, definition := range f.Applied {
-		records = append(records, merge.AsRecord(asHelmInstalls(definition)))
+		records = append(records, merge.AsRecord(normaliseChartObject(definition)))
 	}
 	for _, definition := range f.Attempted {
-		records = append(records, ownership.PartManagedBy(object.HelmManager, merge.AsRecord(asHelmInstalls(definition)), f.Live))
+		records = append(records, ownership.PartManagedBy(object.HelmManager, merge.AsRecord(normaliseChartObject(definition)), f.Live))
 	}
 	return records
 }
@@ -51,7 +51,7 @@ func appliedForHelm(f Facts, live object.Object) (target object.Object, err erro
 	desired := f.forUpdate().Copy()
 	records := helmRecords(f)
 	if !isBuiltin(f.Ref) && len(f.Applied) > 0 {
-		leaveToControllers(nil, desired, records[:len(f.Applied)], ownership.TakenOver(live))
+		dropControllerOwnedFields(nil, desired, records[:len(f.Applied)], ownership.TakenOver(live))
 	}
 	if len(records) == 0 {
 		records = []object.Object{nil}
@@ -69,13 +69,13 @@ func appliedForHelm(f Facts, live object.Object) (target object.Object, err erro
 	return target, nil
 }
 
-// leaveToControllers drops fields from a custom resource's definition and records if the chart has not changed them and
+// dropControllerOwnedFields drops fields from a custom resource's definition and records if the chart has not changed them and
 // a controller has taken them over, such as an injected caBundle. Helm does not overwrite those fields either.
-func leaveToControllers(at object.Path, desired object.Object, records []object.Object, takenOver func(object.Path) bool) {
+func dropControllerOwnedFields(at object.Path, desired object.Object, records []object.Object, takenOver func(object.Path) bool) {
 	for key, value := range desired.Map(at...) {
 		path := at.Child(key)
 		if mapping, _ := value.(map[string]any); len(mapping) > 0 {
-			leaveToControllers(path, desired, records, takenOver)
+			dropControllerOwnedFields(path, desired, records, takenOver)
 			continue
 		}
 		changes := func(record object.Object) bool { return !object.Equal(record.Get(path...), value) }

@@ -17,7 +17,7 @@ import (
 
 // trimLeftovers handles leftover fields: fields of target that a person or tool wrote and the definition lacks. It
 // warns about them or, with TakeOwnership, removes them.
-func (c *convergence) trimLeftovers(ctx context.Context, wanted Wanted, target object.Object) (object.Object, error) {
+func (c *convergence) trimLeftovers(ctx context.Context, wanted Definition, target object.Object) (object.Object, error) {
 	candidates := ownership.LeftoverCandidates(target, merge.Settled(wanted.desired))
 	fields, judged, err := c.removable(ctx, target, candidates)
 	if c.TakeOwnership && (judged || err != nil) {
@@ -28,7 +28,7 @@ func (c *convergence) trimLeftovers(ctx context.Context, wanted Wanted, target o
 	if judged && len(fields) > 0 {
 		c.result.Leftovers = merge.Names(fields, target)
 		reason := "no earlier apply recorded them"
-		if c.appliesOnServer() {
+		if c.appliesServerSide() {
 			reason = "a client-side write owns them"
 		}
 		c.Warn(fmt.Sprintf("%s keeps fields that its definition lacks, because %s: %s; set take_ownership: true to remove them",
@@ -46,11 +46,11 @@ func (c *convergence) removable(ctx context.Context, target object.Object, field
 	}
 	tryWithout := func(fields []merge.Field) (mutation.Outcome, error) {
 		options := mutation.Options{FieldValidation: metav1.FieldValidationIgnore}
-		return c.Store.Try(ctx, mutation.NewDifference(c.job.Resource, c.live, merge.Without(target, fields), "", options))
+		return c.Store.DryRun(ctx, mutation.NewDifference(c.job.Resource, c.live, merge.Without(target, fields), "", options))
 	}
 	outcome, err := tryWithout(fields)
 	if apierrors.IsInvalid(err) {
-		fields, outcome, err = oneByOne(fields, tryWithout)
+		fields, outcome, err = removeOneByOne(fields, tryWithout)
 	}
 	if err != nil {
 		return nil, false, err
@@ -58,9 +58,9 @@ func (c *convergence) removable(ctx context.Context, target object.Object, field
 	return merge.Removed(fields, target, outcome.Answer), outcome.Predicted == "", nil
 }
 
-// oneByOne tries to remove the fields one at a time. It returns those whose removal the server accepts, and the dry
+// removeOneByOne tries to remove the fields one at a time. It returns those whose removal the server accepts, and the dry
 // run's result without them.
-func oneByOne(fields []merge.Field, tryWithout func([]merge.Field) (mutation.Outcome, error)) ([]merge.Field, mutation.Outcome, error) {
+func removeOneByOne(fields []merge.Field, tryWithout func([]merge.Field) (mutation.Outcome, error)) ([]merge.Field, mutation.Outcome, error) {
 	var accepted []merge.Field
 	last, err := tryWithout(nil)
 	for i := 0; i < len(fields) && err == nil; i++ {

@@ -39,16 +39,16 @@ func (m Mode) Manager() string {
 	switch {
 	case m.ForHelm:
 		return object.HelmManager
-	case m.appliesOnServer():
+	case m.appliesServerSide():
 		return m.ServerSide.FieldManager
 	}
 	return cluster.FieldManager
 }
 
-func (m Mode) appliesOnServer() bool { return m.Apply && m.ServerSide != nil }
-func (m Mode) appliesHere() bool     { return m.Apply && m.ServerSide == nil }
-func (m Mode) replaces() bool        { return m.Force && !m.Apply }
-func (m Mode) patches() bool         { return !m.Force && !m.Apply }
+func (m Mode) appliesServerSide() bool { return m.Apply && m.ServerSide != nil }
+func (m Mode) appliesClientSide() bool { return m.Apply && m.ServerSide == nil }
+func (m Mode) replaces() bool          { return m.Force && !m.Apply }
+func (m Mode) patches() bool           { return !m.Force && !m.Apply }
 
 func (m Mode) startsStrategic() bool {
 	return len(m.MergeTypes) == 0 || m.MergeTypes[0] == "strategic-merge"
@@ -60,7 +60,7 @@ func (m Mode) allowsPlainMerge() bool {
 
 func (m Mode) options() mutation.Options {
 	options := mutation.Options{FieldManager: m.Manager(), FieldValidation: m.FieldValidation}
-	options.ForceConflicts = m.appliesOnServer() && m.ServerSide.ForceConflicts
+	options.ForceConflicts = m.appliesServerSide() && m.ServerSide.ForceConflicts
 	return options
 }
 

@@ -17,19 +17,19 @@ import (
 
 // RecreateError explains why an object was not recreated although an immutable field has to change.
 type RecreateError struct {
-	Refusal error
-	Reason  string
+	Cause  error
+	Reason string
 }
 
-func (e *RecreateError) Error() string { return e.Refusal.Error() + "; " + e.Reason }
-func (e *RecreateError) Unwrap() error { return e.Refusal }
+func (e *RecreateError) Error() string { return e.Cause.Error() + "; " + e.Reason }
+func (e *RecreateError) Unwrap() error { return e.Cause }
 
 // recreate deletes an object and creates it again, after a dry run has shown that the new object is valid.
-func (c *convergence) recreate(ctx context.Context, wanted Wanted, refused mutation.Mutation, refusal error) error {
+func (c *convergence) recreate(ctx context.Context, wanted Definition, refused mutation.Mutation, refusal error) error {
 	if object.HoldsData(c.job.Ref) {
 		return &RecreateError{refusal, fmt.Sprintf("a %s is never recreated, because its data would go with it", c.job.Kind)}
 	}
-	body := c.successor(wanted, c.live, refused.Target)
+	body := c.replacementObject(wanted, c.live, refused.Target)
 	if current, hasReplicas := c.live.Get(replicasPath...).(int64); hasReplicas && current != 1 && body.Get(replicasPath...) == nil {
 		if autoscaled, err := c.isAutoscaled(ctx); err != nil {
 			return err
@@ -39,10 +39,10 @@ func (c *convergence) recreate(ctx context.Context, wanted Wanted, refused mutat
 	}
 	// The server validates and admits a new object before it checks the name, so an "already exists" error means that
 	// the object is valid.
-	if _, err := c.Store.Try(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !cluster.IsTakenBy(c.live, err) {
+	if _, err := c.Store.DryRun(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !cluster.IsBlockedByOldObject(c.live, err) {
 		return fmt.Errorf("it was not recreated, because the new object is not valid: %w", err)
 	}
-	propagation, reason := cascade(c.live, body, c.ownsData(ctx))
+	propagation, reason := propagationForRecreate(c.live, body, c.ownsData(ctx))
 	if reason != "" {
 		return &RecreateError{refusal, reason}
 	}
@@ -59,8 +59,8 @@ func (c *convergence) recreate(ctx context.Context, wanted Wanted, refused mutat
 		c.Warn(fmt.Sprintf("%s has been deleted, so it is created again before the run stops", c.job.Ref))
 	})()
 	ctx = context.WithoutCancel(ctx)
-	waiter := wait.Waiter{Store: c.Store, Timeout: patienceFor(c.live), Interval: time.Second}
-	if err := waiter.Gone(ctx, c.job.Resource, c.live); err != nil {
+	waiter := wait.Waiter{Store: c.Store, Timeout: deletionTimeout(c.live), Interval: time.Second}
+	if err := waiter.UntilDeleted(ctx, c.job.Resource, c.live); err != nil {
 		return fmt.Errorf("it was deleted to be recreated, but %w; once it is gone, only another run creates it", err)
 	}
 	if _, err := c.send(ctx, creation); err != nil {
@@ -69,28 +69,28 @@ func (c *convergence) recreate(ctx context.Context, wanted Wanted, refused mutat
 	return nil
 }
 
-func patienceFor(live object.Object) time.Duration {
+func deletionTimeout(live object.Object) time.Duration {
 	return 5*time.Minute + time.Duration(live.Int("spec", "terminationGracePeriodSeconds"))*time.Second
 }
 
-// workloads lists the kinds whose dependants, such as pods, are created again by the object that replaces them.
-var workloads = []string{
+// workloadKinds lists the kinds whose dependants, such as pods, are created again by the object that replaces them.
+var workloadKinds = []string{
 	"Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch", "CronJob.batch",
 	"ReplicationController", "Pod", "Service",
 }
 
-// cascade chooses the propagation policy for deleting an object that is being recreated, or explains why no policy is
+// propagationForRecreate chooses the propagation policy for deleting an object that is being recreated, or explains why no policy is
 // safe. A workload's pods are deleted with it, or they would keep running beside the new pods. Dependants that may
 // contain data are orphaned.
-func cascade(live, successor object.Object, ownsData bool) (_ metav1.DeletionPropagation, refusal string) {
+func propagationForRecreate(live, successor object.Object, ownsData bool) (_ metav1.DeletionPropagation, refusal string) {
 	switch {
-	case !slices.Contains(workloads, live.GroupKind()):
+	case !slices.Contains(workloadKinds, live.GroupKind()):
 		return metav1.DeletePropagationOrphan, ""
 	case !ownsData && !object.DeletesClaims(live):
 		return metav1.DeletePropagationBackground, ""
 	case live.Map("spec", "template") == nil:
 		return metav1.DeletePropagationOrphan, ""
-	case shedsClaims(live, successor):
+	case wouldScaleAwayClaims(live, successor):
 		return "", "it was not recreated, because the new one would have one replica, and the claims of the others would go " +
 			"(whenScaled: Delete); set spec.replicas"
 	case live.Kind() != "Job" && object.Equal(live.Get("spec", "selector"), successor.Get("spec", "selector")):
@@ -103,9 +103,9 @@ func cascade(live, successor object.Object, ownsData bool) (_ metav1.DeletionPro
 		"first remove their ownerReferences"
 }
 
-// shedsClaims reports whether recreating a StatefulSet would delete claims by accident. A definition without replicas,
+// wouldScaleAwayClaims reports whether recreating a StatefulSet would delete claims by accident. A definition without replicas,
 // as used with an autoscaler, starts at one replica, and whenScaled: Delete then deletes the other replicas' claims.
-func shedsClaims(live, successor object.Object) bool {
+func wouldScaleAwayClaims(live, successor object.Object) bool {
 	policy := successor.String("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
 	return policy == "Delete" && successor.Get("spec", "replicas") == nil && live.Int("spec", "replicas") > 1
 }
@@ -113,7 +113,7 @@ func shedsClaims(live, successor object.Object) bool {
 // ownsData reports whether the garbage collector would delete a ConfigMap, Secret or claim along with a workload. A
 // pod's claims are ephemeral volumes and do not count. Kinds that the user may not list cannot be checked.
 func (c *convergence) ownsData(ctx context.Context) bool {
-	if !slices.Contains(workloads, c.live.GroupKind()) {
+	if !slices.Contains(workloadKinds, c.live.GroupKind()) {
 		return false
 	}
 	kinds := []string{"ConfigMap", object.Secret}

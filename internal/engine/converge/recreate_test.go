@@ -28,7 +28,7 @@ func TestCascade(t *testing.T) {
 		"a pod that owns data":                 {"{apiVersion: v1, kind: Pod}", "", true, "Orphan"},
 		"an operator's resource":               {"{apiVersion: example.com/v1, kind: Database}", "", false, "Orphan"},
 	} {
-		got, refusal := cascade(YAML(t, c.live), YAML(t, "spec: {selector: %q}", c.selector), c.ownsData)
+		got, refusal := propagationForRecreate(YAML(t, c.live), YAML(t, "spec: {selector: %q}", c.selector), c.ownsData)
 		Equal(t, name, []any{got, refusal != ""}, []any{c.want, c.want == ""})
 	}
 }
@@ -42,7 +42,7 @@ func TestCascadeKeepsTheClaimsOfReplicasThatAnotherSet(t *testing.T) {
 		"persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, replicas: 2": false,
 		"persistentVolumeClaimRetentionPolicy: {whenScaled: Retain}":              false,
 	} {
-		_, refusal := cascade(live, YAML(t, "spec: {%s}", spec), false)
+		_, refusal := propagationForRecreate(live, YAML(t, "spec: {%s}", spec), false)
 		Equal(t, spec, refusal != "", refused)
 	}
 }
@@ -64,7 +64,7 @@ func TestSuccessor(t *testing.T) {
 			f := factsFor(t, c.mode, c.definition, c.live)
 			refused, err := c.mode.Decide(f)
 			Must(t, err)
-			body := c.mode.successor(f.Wanted, f.Live, refused.Target)
+			body := c.mode.replacementObject(f.Definition, f.Live, refused.Target)
 			Contains(t, body, c.holds)
 			Lacks(t, body, c.lacks, "status", "resourceVersion")
 		})

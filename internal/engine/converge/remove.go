@@ -16,17 +16,17 @@ import (
 // Deletion holds the options for deleting an object.
 type Deletion struct {
 	Options metav1.DeleteOptions
-	// Chosen, if set, is the object that a search selected for deletion. Only the object with that UID is deleted, and
+	// Selected, if set, is the object that a search selected for deletion. Only the object with that UID is deleted, and
 	// only if it has not moved to another prune set.
-	Chosen object.Object
-	// AsRead makes the delete conditional on the resourceVersion that was read, so that an object that changed
+	Selected object.Object
+	// RequireUnchanged makes the delete conditional on the resourceVersion that was read, so that an object that changed
 	// meanwhile is checked again.
-	AsRead bool
+	RequireUnchanged bool
 }
 
 // Decide returns the write that deletes live, or nil if none is needed.
 func (d Deletion) Decide(resource object.Resource, live object.Object) *mutation.Mutation {
-	if live == nil || !d.isMeant(live) {
+	if live == nil || !d.isSelected(live) {
 		return nil
 	}
 	grace := d.Options.GracePeriodSeconds
@@ -35,18 +35,18 @@ func (d Deletion) Decide(resource object.Resource, live object.Object) *mutation
 		return nil
 	}
 	deletion := mutation.NewDelete(resource, live, d.Options)
-	if d.AsRead {
+	if d.RequireUnchanged {
 		deletion.Deletion.Preconditions.ResourceVersion = new(live.ResourceVersion())
 	}
 	return &deletion
 }
 
-func (d Deletion) isMeant(live object.Object) bool {
-	return d.Chosen == nil || d.Chosen.UID() == live.UID() && d.Chosen.Label(object.PartOfSet) == live.Label(object.PartOfSet)
+func (d Deletion) isSelected(live object.Object) bool {
+	return d.Selected == nil || d.Selected.UID() == live.UID() && d.Selected.Label(object.PartOfSet) == live.Label(object.PartOfSet)
 }
 
-// Remove deletes one object. Result.Found is set if the object existed, so that the caller can wait until it is gone.
-func (w *Writer) Remove(ctx context.Context, job Job, d Deletion) (Result, error) {
+// Delete deletes one object. Result.Found is set if the object existed, so that the caller can wait until it is gone.
+func (w *Writer) Delete(ctx context.Context, job Job, d Deletion) (Result, error) {
 	result := Result{Method: "delete"}
 	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && d.Options.Preconditions == nil }
 	err := w.Store.Retry(ctx, worthRetrying, func(first bool) error {
@@ -54,13 +54,13 @@ func (w *Writer) Remove(ctx context.Context, job Job, d Deletion) (Result, error
 		live, err := w.read(ctx, job, first)
 		switch {
 		case cluster.IsNotServed(err):
-			return w.Store.ConfirmUnserved(ctx, job.APIVersion, job.Kind)
+			return w.Store.ConfirmNotServed(ctx, job.APIVersion, job.Kind)
 		case apierrors.IsForbidden(err) && job.GroupKind() == object.Project:
 			return nil // OpenShift answers 403 for a project that does not exist.
 		case w.Store.SkipIfSecretsForbidden(job.Ref, err):
-			result.Uncompared = true
+			result.NotCompared = true
 			return nil
-		case err != nil || live == nil || !d.isMeant(live):
+		case err != nil || live == nil || !d.isSelected(live):
 			return err
 		}
 		result.Verb = "delete"

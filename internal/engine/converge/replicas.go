@@ -24,7 +24,7 @@ func (m Mode) dropsReplicas(f Facts) bool {
 		return false
 	case m.replaces() || m.TakeOwnership:
 		return true
-	case m.appliesOnServer():
+	case m.appliesServerSide():
 		isOurs := func(manager ownership.Manager) bool { return manager.Name == m.Manager() }
 		return slices.ContainsFunc(ownership.ManagersOf(f.Live, replicasPath...), isOurs)
 	}
@@ -49,7 +49,7 @@ func (c *convergence) leaveReplicasToAutoscaler(ctx context.Context, f *Facts) e
 // isAutoscaled reports whether an autoscaler targets the workload. managedFields is not enough to tell, because an
 // autoscaler that has never changed the replica count is not listed there.
 func (c *convergence) isAutoscaled(ctx context.Context) (bool, error) {
-	targetsIt := func(autoscaler object.Object) bool { return scales(autoscaler, c.live.Ref()) }
+	targetsIt := func(autoscaler object.Object) bool { return isAutoscalerOf(autoscaler, c.live.Ref()) }
 	if ownership.Controlled(c.live)(replicasPath) || slices.ContainsFunc(c.Siblings, targetsIt) {
 		return true, nil
 	}
@@ -69,9 +69,9 @@ func (c *convergence) isAutoscaled(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(autoscalers, targetsIt), nil
 }
 
-// scales reports whether an object is an autoscaler that targets the workload, such as a HorizontalPodAutoscaler or
+// isAutoscalerOf reports whether an object is an autoscaler that targets the workload, such as a HorizontalPodAutoscaler or
 // KEDA's ScaledObject.
-func scales(autoscaler object.Object, workload object.Ref) bool {
+func isAutoscalerOf(autoscaler object.Object, workload object.Ref) bool {
 	target := object.Object(autoscaler.Map("spec", "scaleTargetRef"))
 	return target.String("name") == workload.Name && cmp.Or(target.Kind(), "Deployment") == workload.Kind &&
 		cmp.Or(autoscaler.Namespace(), workload.Namespace) == workload.Namespace

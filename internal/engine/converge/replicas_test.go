@@ -54,6 +54,6 @@ func TestScales(t *testing.T) {
 		"spec: {targetRef: {kind: Deployment, name: web}}":                    false,
 		"{metadata: {namespace: other}, spec: {scaleTargetRef: {name: web}}}": false,
 	} {
-		Equal(t, autoscaler, scales(YAML(t, autoscaler), web), want)
+		Equal(t, autoscaler, isAutoscalerOf(YAML(t, autoscaler), web), want)
 	}
 }

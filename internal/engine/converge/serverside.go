@@ -32,14 +32,14 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 		return err
 	}
 
-	tried, err := c.Store.Try(ctx, c.serverSideUpdate(f))
+	tried, err := c.Store.DryRun(ctx, c.serverSideUpdate(f))
 	if err != nil {
 		return err
 	}
 	applied := merge.Without(tried.Answer, dropped)
 	trimmed, err := c.withoutNulled(ctx, applied)
 	if err == nil && mayHaveLeftovers {
-		trimmed, err = c.trimLeftovers(ctx, f.Wanted, trimmed)
+		trimmed, err = c.trimLeftovers(ctx, f.Definition, trimmed)
 	}
 	if err != nil {
 		return err

@@ -5,16 +5,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// successor returns the new object for a recreate. merged is the result that the rejected update would have had. It is
+// replacementObject returns the new object for a recreate. merged is the result that the rejected update would have had. It is
 // the starting point for a patch or a client-side apply, where the definition may be only part of the object.
-func (m Mode) successor(w Wanted, live, merged object.Object) object.Object {
-	if m.replaces() || m.appliesOnServer() {
-		return m.firstBody(w)
+func (m Mode) replacementObject(w Definition, live, merged object.Object) object.Object {
+	if m.replaces() || m.appliesServerSide() {
+		return m.creationBody(w)
 	}
 	body := merged.Copy()
 	body.DropBookkeeping()
 	delete(body, "status")
-	for _, path := range assigned(live, body) {
+	for _, path := range controlPlaneFields(live, body) {
 		if _, wanted := w.desired.Lookup(path...); !wanted {
 			body.Prune(path...)
 		}
@@ -22,14 +22,14 @@ func (m Mode) successor(w Wanted, live, merged object.Object) object.Object {
 	return body
 }
 
-// assigned returns the fields that the control plane set on the old object and that would be wrong on its replacement,
+// controlPlaneFields returns the fields that the control plane set on the old object and that would be wrong on its replacement,
 // such as a Job's generated selector.
-func assigned(live, next object.Object) []object.Path {
+func controlPlaneFields(live, next object.Object) []object.Path {
 	switch live.GroupKind() {
 	case "Deployment.apps":
 		return []object.Path{{"metadata", "annotations", "deployment.kubernetes.io/revision"}}
 	case "Job.batch":
-		return assignedToJob(live)
+		return generatedJobFields(live)
 	case "Pod":
 		paths := []object.Path{{"spec", "ephemeralContainers"}, {"spec", "priority"}, {"spec", "preemptionPolicy"}, {"spec", "overhead"}}
 		// A nodeName without a field manager was set by the scheduler, not by the user.
@@ -45,7 +45,7 @@ func assigned(live, next object.Object) []object.Path {
 	return nil
 }
 
-func assignedToJob(live object.Object) []object.Path {
+func generatedJobFields(live object.Object) []object.Path {
 	if live.Bool("spec", "manualSelector") {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 // target returns the state that the live object, passed as base, should have after the write.
 func (m Mode) target(f Facts, base object.Object) (object.Object, error) {
 	if m.replaces() {
-		return replacement(f.Wanted, base)
+		return replacement(f.Definition, base)
 	}
 	merged, err := m.merged(f, base)
 	if gone := merge.Superseded(base, f.forUpdate()); err == nil && len(gone) > 0 {
@@ -61,7 +61,7 @@ func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 			delete(record, key)
 		}
 	}
-	if statusIsTheServers(f.Ref) {
+	if statusIsServerManaged(f.Ref) {
 		delete(record, "status")
 	}
 	target, err := threeWay(f, live, record, desired)
@@ -70,7 +70,7 @@ func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 	}
 	merge.WriteRecord(target, f.recorded)
 	if record == nil || m.TakeOwnership {
-		return f.Trim(f.Wanted, target)
+		return f.TrimLeftovers(f.Definition, target)
 	}
 	return target, nil
 }
@@ -94,7 +94,7 @@ func threeWay(f Facts, live, record, desired object.Object) (object.Object, erro
 
 // replacement returns the state of the object after a replace. If the replace would change nothing, the result equals
 // live.
-func replacement(w Wanted, live object.Object) (object.Object, error) {
+func replacement(w Definition, live object.Object) (object.Object, error) {
 	desired := w.forUpdate()
 	target, err := merge.Replacement(live, desired)
 	if err != nil {

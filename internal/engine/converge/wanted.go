@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Wanted is a definition, prepared in the forms that Decide needs.
-type Wanted struct {
+// Definition is a definition, prepared in the forms that Decide needs.
+type Definition struct {
 	store.Address
 	recorded     object.Object // the form that is saved in the last-applied annotation
 	desired      object.Object // the form that is merged into the live object; see package merge
@@ -22,9 +22,9 @@ func NeedsSchema(ref object.Ref, definition object.Object) bool {
 }
 
 // Prepare fills in a definition's apiVersion, kind and namespace, and removes the fields that only the server sets.
-func (m Mode) Prepare(address store.Address, definition object.Object, custom schema.Custom) Wanted {
+func (m Mode) Prepare(address store.Address, definition object.Object, custom schema.Custom) Definition {
 	if m.ForHelm {
-		definition = asHelmInstalls(definition)
+		definition = normaliseChartObject(definition)
 	}
 	recorded := definition.Copy()
 	recorded["apiVersion"] = address.APIVersion
@@ -47,12 +47,12 @@ func (m Mode) Prepare(address store.Address, definition object.Object, custom sc
 		desired.Delete("metadata", "namespace")
 	}
 	if NeedsSchema(address.Ref, desired) {
-		merge.MarkStoredNulls(desired, custom, m.appliesOnServer() || m.replaces())
+		merge.MarkStoredNulls(desired, custom, m.appliesServerSide() || m.replaces())
 	}
-	if m.ForHelm && m.appliesOnServer() { // A null in a chart only means "not set". It must not remove another manager's value.
+	if m.ForHelm && m.appliesServerSide() { // A null in a chart only means "not set". It must not remove another manager's value.
 		object.DropNulls(desired)
 	}
-	return Wanted{Address: address, recorded: recorded, desired: desired, precondition: definition.ResourceVersion()}
+	return Definition{Address: address, recorded: recorded, desired: desired, precondition: definition.ResourceVersion()}
 }
 
 // isExported reports whether a definition was saved from a cluster, as with kubectl get -o yaml.
@@ -65,15 +65,17 @@ func isBuiltin(ref object.Ref) bool {
 	return builtin
 }
 
-// statusIsTheServers reports whether the server ignores the status in a definition of this kind.
-func statusIsTheServers(ref object.Ref) bool { return isBuiltin(ref) || ref.GroupKind() == object.CRD }
+// statusIsServerManaged reports whether the server ignores the status in a definition of this kind.
+func statusIsServerManaged(ref object.Ref) bool {
+	return isBuiltin(ref) || ref.GroupKind() == object.CRD
+}
 
 // forUpdate returns the definition without the fields that the control plane maintains once the object exists: the
 // status, and the rules of an aggregated ClusterRole.
-func (w Wanted) forUpdate() object.Object {
+func (w Definition) forUpdate() object.Object {
 	_, hasStatus := w.desired["status"]
 	aggregated := w.GroupKind() == "ClusterRole.rbac.authorization.k8s.io" && w.desired["aggregationRule"] != nil
-	if !aggregated && (!hasStatus || !statusIsTheServers(w.Ref)) {
+	if !aggregated && (!hasStatus || !statusIsServerManaged(w.Ref)) {
 		return w.desired
 	}
 	desired := w.desired.Copy()
@@ -86,7 +88,7 @@ func (w Wanted) forUpdate() object.Object {
 
 // sets reports whether the definition sets the field at path. A path into a list counts as set if the list is, because
 // list items can move.
-func (w Wanted) sets(path object.Path) bool {
+func (w Definition) sets(path object.Path) bool {
 	for end := 1; end <= len(path); end++ {
 		value, found := w.desired.Lookup(path[:end]...)
 		if _, isMapping := value.(map[string]any); !found || !isMapping {

@@ -17,39 +17,39 @@ import (
 type Editor struct {
 	Store    *store.Store
 	Resource object.Resource
-	Undoes   bool // see [mutation.Mutation.Undoes]
+	IsUndo   bool // see [mutation.Mutation.Undoes]
 	// Write, if set, builds the Mutation to send instead of an ordinary patch, for example a write to the scale
 	// subresource.
 	Write func(live, target object.Object) mutation.Mutation
 }
 
-// Plan receives a copy of the live object and returns the edited object, or nil to leave it unchanged. It is called
+// Func receives a copy of the live object and returns the edited object, or nil to leave it unchanged. It is called
 // again after a conflict, but never after a write that may have been applied.
-type Plan func(live object.Object) (object.Object, error)
+type Func func(live object.Object) (object.Object, error)
 
-// Edited is the result of an edit. It is filled in even if the edit failed.
-type Edited struct {
+// Result is the result of an edit. It is filled in even if the edit failed.
+type Result struct {
 	Object object.Object    // the object as the server last returned it
 	Change *mutation.Change // nil if nothing changed
 }
 
 // EditNamed reads an object by name and edits it. A missing object is an error.
-func (e Editor) EditNamed(ctx context.Context, namespace, name string, plan Plan) (Edited, error) {
-	live, err := e.Store.Require(ctx, e.Resource, namespace, name)
+func (e Editor) EditNamed(ctx context.Context, namespace, name string, plan Func) (Result, error) {
+	live, err := e.Store.GetExisting(ctx, e.Resource, namespace, name)
 	if err != nil {
-		return Edited{}, err
+		return Result{}, err
 	}
 	return e.Edit(ctx, live, plan)
 }
 
 // Edit applies an edit to an object that the caller has just read. The edit takes effect at most once.
-func (e Editor) Edit(ctx context.Context, live object.Object, plan Plan) (Edited, error) {
+func (e Editor) Edit(ctx context.Context, live object.Object, plan Func) (Result, error) {
 	ref := live.Ref()
-	edited := Edited{Object: live}
+	edited := Result{Object: live}
 	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && !mutation.InDoubt(err) }
 	err := e.Store.Retry(ctx, worthRetrying, func(first bool) (err error) {
 		if !first {
-			if live, err = e.Store.Require(ctx, e.Resource, ref.Namespace, ref.Name); err != nil {
+			if live, err = e.Store.GetExisting(ctx, e.Resource, ref.Namespace, ref.Name); err != nil {
 				return err
 			}
 		}
@@ -61,18 +61,18 @@ func (e Editor) Edit(ctx context.Context, live object.Object, plan Plan) (Edited
 	return edited, err
 }
 
-func (e Editor) attempt(ctx context.Context, live object.Object, plan Plan) (Edited, error) {
+func (e Editor) attempt(ctx context.Context, live object.Object, plan Func) (Result, error) {
 	target, err := plan(live.Copy())
 	if err != nil || target == nil || object.Equal(live, target) && !e.Store.MayReadStale() {
-		return Edited{Object: live}, err
+		return Result{Object: live}, err
 	}
 	write := mutation.NewDifference(e.Resource, live, target, live.ResourceVersion(), mutation.Options{})
 	if e.Write != nil {
 		write = e.Write(live, target)
 	}
-	write.Undoes = e.Undoes
+	write.Undoes = e.IsUndo
 	entry, err := e.Store.Write(ctx, write)
-	edited := Edited{Object: entry.Answer, Change: journal.Change(entry)}
+	edited := Result{Object: entry.Answer, Change: journal.Change(entry)}
 	if err != nil {
 		edited.Object = live
 	}

@@ -33,12 +33,12 @@ func (s *Session) discover(w http.ResponseWriter, request *http.Request) error {
 	}
 	for _, group := range groups {
 		if group.Name == steps[1] && len(steps) == 2 {
-			respond(w, http.StatusOK, plainGroup(group))
+			respond(w, http.StatusOK, legacyGroup(group))
 			return nil
 		}
 		for _, version := range group.Versions {
 			if group.Name == steps[1] && version.Version == steps[2] {
-				respond(w, http.StatusOK, plainVersion(group.Name, version))
+				respond(w, http.StatusOK, legacyVersion(group.Name, version))
 				return nil
 			}
 		}
@@ -139,7 +139,7 @@ func (s *Session) listGroups(w http.ResponseWriter, request *http.Request, names
 		}
 	}
 	for _, group := range groups {
-		all = append(all, map[bool]any{true: group, false: plainGroup(group)}[isAggregated])
+		all = append(all, map[bool]any{true: group, false: legacyGroup(group)}[isAggregated])
 	}
 	answer[key] = all
 	w.Header().Set("Content-Type", response.Header.Get("Content-Type"))
@@ -148,7 +148,7 @@ func (s *Session) listGroups(w http.ResponseWriter, request *http.Request, names
 	return nil
 }
 
-func plainGroup(group discoveryv2.APIGroupDiscovery) metav1.APIGroup {
+func legacyGroup(group discoveryv2.APIGroupDiscovery) metav1.APIGroup {
 	plain := metav1.APIGroup{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroup"}, Name: group.Name}
 	for _, v := range group.Versions {
 		version := metav1.GroupVersionForDiscovery{GroupVersion: group.Name + "/" + v.Version, Version: v.Version}
@@ -158,7 +158,7 @@ func plainGroup(group discoveryv2.APIGroupDiscovery) metav1.APIGroup {
 	return plain
 }
 
-func plainVersion(group string, version discoveryv2.APIVersionDiscovery) metav1.APIResourceList {
+func legacyVersion(group string, version discoveryv2.APIVersionDiscovery) metav1.APIResourceList {
 	list := metav1.APIResourceList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}}
 	list.GroupVersion = group + "/" + version.Version
 	for _, r := range version.Resources {

@@ -40,7 +40,7 @@ func (s *Session) read(w http.ResponseWriter, request *http.Request, p Path) err
 		return err
 	}
 	if address.Name != "" && len(found) == 0 {
-		s.note(func(o *Outcome) { o.MissedRemoved = o.MissedRemoved || s.store.Simulates(address.Ref) })
+		s.note(func(o *Outcome) { o.ReadDeletedObject = o.ReadDeletedObject || s.store.IsSimulated(address.Ref) })
 		return cluster.NotFound(address.Resource, address.Name)
 	}
 	var answer any
@@ -67,7 +67,7 @@ func (s *Session) find(request *http.Request, address store.Address) ([]object.O
 		LabelSelector: query.Get("labelSelector"), FieldSelector: query.Get("fieldSelector"),
 	})
 	for _, o := range found {
-		if s.store.Simulates(o.Ref()) {
+		if s.store.IsSimulated(o.Ref()) {
 			s.assumeReady(o)
 			s.note(func(o *Outcome) { o.ReadPreviewed = true })
 		}
@@ -152,7 +152,7 @@ func (s *Session) watch(w http.ResponseWriter, request *http.Request, address st
 
 // fetch sends the program's read to the real server, with the same path and query.
 func (s *Session) fetch(request *http.Request, accept string) (*http.Response, error) {
-	return s.store.Relay(request.Context(), cluster.Request{Path: request.URL.EscapedPath(), Query: request.URL.Query(), Accept: accept})
+	return s.store.Forward(request.Context(), cluster.Request{Path: request.URL.EscapedPath(), Query: request.URL.Query(), Accept: accept})
 }
 
 // relay streams the real server's response to the program. Secrets in the response are registered, so that the report
@@ -183,30 +183,30 @@ func (s *Session) relay(w http.ResponseWriter, request *http.Request, hasSecrets
 	var body io.Reader = response.Body
 	if hasSecrets && request.URL.Query().Get("watch") == "" {
 		_, err = secrets.ReadFrom(body)
-		s.learn(secrets.Bytes())
+		s.collectSecrets(secrets.Bytes())
 		body = &secrets
 	}
-	if _, broken := io.Copy(flushing{w}, body); broken != nil || err != nil {
+	if _, broken := io.Copy(flushingWriter{w}, body); broken != nil || err != nil {
 		panic(http.ErrAbortHandler) // This is how net/http aborts a response, so that the client sees that it is incomplete.
 	}
 	return nil
 }
 
-func (s *Session) learn(answer []byte) {
+func (s *Session) collectSecrets(answer []byte) {
 	decoded, _ := object.Decode(answer) // A response that is not a JSON object contains no Secret.
 	s.store.Secrets.Learn(decoded)
 	for _, item := range decoded.Objects("items") {
 		item["apiVersion"], item["kind"] = "v1", object.Secret
-		if !IsRevision(item) {
+		if !IsHelmRevision(item) {
 			s.store.Secrets.Learn(item)
 		}
 	}
 }
 
-// flushing is a ResponseWriter that flushes after every write, so that watch events and log lines arrive at once.
-type flushing struct{ http.ResponseWriter }
+// flushingWriter is a ResponseWriter that flushes after every write, so that watch events and log lines arrive at once.
+type flushingWriter struct{ http.ResponseWriter }
 
-func (f flushing) Write(part []byte) (int, error) {
+func (f flushingWriter) Write(part []byte) (int, error) {
 	written, err := f.ResponseWriter.Write(part)
 	if err == nil {
 		err = http.NewResponseController(f.ResponseWriter).Flush()

@@ -90,12 +90,12 @@ func (w Write) Mutation(live object.Object) (m mutation.Mutation, err error) {
 	default:
 		return m, fmt.Errorf("%s is no way to write %s", w.Method, w.Ref)
 	}
-	m.Record = IsRevision(live) || IsRevision(body)
+	m.Record = IsHelmRevision(live) || IsHelmRevision(body)
 	return m, err
 }
 
-// IsRevision reports whether an object is a Secret or ConfigMap in which Helm stores a release revision.
-func IsRevision(o object.Object) bool {
+// IsHelmRevision reports whether an object is a Secret or ConfigMap in which Helm stores a release revision.
+func IsHelmRevision(o object.Object) bool {
 	isStorage := o.GroupKind() == object.Secret || o.GroupKind() == "ConfigMap"
 	return isStorage && o.Label("owner") == "helm" && strings.HasPrefix(o.Name(), "sh.helm.release.")
 }

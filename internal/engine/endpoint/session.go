@@ -32,16 +32,16 @@ type Session struct {
 	IsHelm bool
 	// Position is the index of the program within its task, which orders its changes in the report.
 	Position int
-	// Wrote, if set, is called after each successful write.
-	Wrote func(mutation.Mutation, journal.Entry)
+	// OnWrite, if set, is called after each successful write.
+	OnWrite func(mutation.Mutation, journal.Entry)
 
-	ctx      context.Context
-	endpoint *Endpoint
-	opening  sync.Once
-	store    *store.Store
-	unopened error
-	revised  bool // Helm has created a revision
-	undoing  bool // Helm has marked that revision as failed or uninstalling, so its next writes are a rollback
+	ctx             context.Context
+	endpoint        *Endpoint
+	opening         sync.Once
+	store           *store.Store
+	connectError    error
+	createdRevision bool // Helm has created a revision
+	undoing         bool // Helm has marked that revision as failed or uninstalling, so its next writes are a rollback
 
 	mu       sync.Mutex
 	outcome  Outcome
@@ -53,15 +53,15 @@ type Session struct {
 type Outcome struct {
 	// Unsupported describes a request that the endpoint refused to serve, such as an exec into a container.
 	Unsupported string
-	// Fault is set if the cluster was unreachable, or if it rejected the user or a write.
-	Fault bool
+	// HadError is set if the cluster was unreachable, or if it rejected the user or a write.
+	HadError bool
 	// Invalid is set if the server rejected an object as invalid (422).
 	Invalid bool
-	// Unopened is the error from connecting to the cluster. It is kept because a program does not print an error that
+	// ConnectError is the error from connecting to the cluster. It is kept because a program does not print an error that
 	// it gets during discovery.
-	Unopened error
-	// MissedRemoved is set if the program asked for an object that the preview has deleted.
-	MissedRemoved bool
+	ConnectError error
+	// ReadDeletedObject is set if the program asked for an object that the preview has deleted.
+	ReadDeletedObject bool
 	// ReadPreviewed is set if the program read an object that the preview has written.
 	ReadPreviewed bool
 	// SawPreview is set if the preview had any writes when the program ran.
@@ -72,7 +72,7 @@ type Outcome struct {
 func (s *Session) Outcome() Outcome {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.outcome.Unopened = s.unopened
+	s.outcome.ConnectError = s.connectError
 	s.outcome.SawPreview = s.store != nil && s.store.HasPreviewedWrites()
 	return s.outcome
 }
@@ -88,13 +88,13 @@ func (s *Session) Store() (*store.Store, error) {
 	s.opening.Do(func() {
 		s.endpoint.writing.Lock()
 		defer s.endpoint.writing.Unlock()
-		s.store, s.unopened = s.Open(func(warning string) {
+		s.store, s.connectError = s.Open(func(warning string) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.warnings = append(s.warnings, warning)
 		})
 	})
-	return s.store, s.unopened
+	return s.store, s.connectError
 }
 
 // unsupportedError refuses a request whose effect the Store could neither preview nor check against a plan.
@@ -123,13 +123,13 @@ func (s *Session) serve(w http.ResponseWriter, request *http.Request) {
 		status.Code, status.Reason = http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed
 		s.note(func(o *Outcome) { o.Unsupported = unsupported.what })
 	}
-	s.noteCode(int(status.Code), apierrors.IsAlreadyExists(err) || cluster.IsOverBudget(err) || request.Context().Err() != nil)
+	s.noteCode(int(status.Code), apierrors.IsAlreadyExists(err) || cluster.IsBlockedByDisruptionBudget(err) || request.Context().Err() != nil)
 	respond(w, int(status.Code), status)
 }
 
 func (s *Session) noteCode(code int, isExpected bool) {
 	if code >= http.StatusBadRequest && code != http.StatusNotFound && !isExpected {
-		s.note(func(o *Outcome) { o.Fault, o.Invalid = true, o.Invalid || code == http.StatusUnprocessableEntity })
+		s.note(func(o *Outcome) { o.HadError, o.Invalid = true, o.Invalid || code == http.StatusUnprocessableEntity })
 	}
 }
 

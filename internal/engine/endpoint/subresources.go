@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// scaling converts a write to the scale subresource into a Mutation of the whole workload.
-func scaling(w Write, live object.Object) (mutation.Mutation, error) {
+// scaleMutation converts a write to the scale subresource into a Mutation of the whole workload.
+func scaleMutation(w Write, live object.Object) (mutation.Mutation, error) {
 	scale := w.Body
 	if w.Method == http.MethodPatch {
 		var err error
@@ -27,9 +27,9 @@ func scaling(w Write, live object.Object) (mutation.Mutation, error) {
 	return mutation.NewScale(w.Resource, live, target, replicas, w.Body.ResourceVersion(), w.Options), nil
 }
 
-// eviction converts an Eviction into a Mutation. The program repeats the request until the pod's disruption budget
+// evictionMutation converts an Eviction into a Mutation. The program repeats the request until the pod's disruption budget
 // allows it.
-func eviction(w Write, live object.Object) (mutation.Mutation, error) {
+func evictionMutation(w Write, live object.Object) (mutation.Mutation, error) {
 	var body struct{ DeleteOptions metav1.DeleteOptions }
 	err := json.Unmarshal(w.raw, &body)
 	m := mutation.NewDelete(w.Resource, live, body.DeleteOptions)

@@ -34,7 +34,7 @@ type tableRow struct {
 func (s *Session) table(request *http.Request, address store.Address, found []object.Object) (tableAnswer, error) {
 	now := time.Now()
 	answer := tableAnswer{TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "Table"}, Rows: []tableRow{}}
-	servers := s.serversTable(request, address)
+	servers := s.tableFromServer(request, address)
 	answer.Columns = servers.Columns
 	cells := func(o object.Object) []any { return table.Cells(o, answer.Columns, now) }
 	if crd := s.crdOf(request, address.Resource); crd != nil {
@@ -50,7 +50,7 @@ func (s *Session) table(request *http.Request, address store.Address, found []ob
 	}
 	for _, o := range found {
 		row := tableRow{Cells: printed[o.UID()], Object: o}
-		if row.Cells == nil || s.store.Simulates(o.Ref()) {
+		if row.Cells == nil || s.store.IsSimulated(o.Ref()) {
 			row.Cells = cells(o)
 		}
 		if request.URL.Query().Get("includeObject") != string(metav1.IncludeObject) {
@@ -61,9 +61,9 @@ func (s *Session) table(request *http.Request, address store.Address, found []ob
 	return answer, nil
 }
 
-// serversTable gets the real server's Table, or an empty Table on any error. It asks for a list even for a single
+// tableFromServer gets the real server's Table, or an empty Table on any error. It asks for a list even for a single
 // object, so that the columns arrive when the object exists only in the preview.
-func (s *Session) serversTable(request *http.Request, address store.Address) (answer tableAnswer) {
+func (s *Session) tableFromServer(request *http.Request, address store.Address) (answer tableAnswer) {
 	path, query := request.URL.EscapedPath(), request.URL.Query()
 	query.Del("limit")
 	query.Del("includeObject")
@@ -71,7 +71,7 @@ func (s *Session) serversTable(request *http.Request, address store.Address) (an
 		path = path[:strings.LastIndex(path, "/")]
 		query = url.Values{"fieldSelector": {"metadata.name=" + address.Name}}
 	}
-	body, err := s.store.Fetch(request.Context(), cluster.Request{Path: path, Query: query, Accept: acceptTable})
+	body, err := s.store.GetRaw(request.Context(), cluster.Request{Path: path, Query: query, Accept: acceptTable})
 	if err != nil || json.Unmarshal(body, &answer) != nil {
 		return tableAnswer{}
 	}

@@ -44,7 +44,7 @@ func (s *Session) write(w http.ResponseWriter, request *http.Request, p Path) er
 	if err != nil {
 		return err
 	}
-	wasSimulated := s.store.Simulates(m.Ref)
+	wasSimulated := s.store.IsSimulated(m.Ref)
 	answer, err := s.send(m, request.URL.Query().Has("dryRun") || len(m.Deletion.DryRun) > 0)
 	s.passWarnings(w, m.Ref)
 	if err != nil {
@@ -91,7 +91,7 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 	case subresource == "token":
 		return s.tokenRequest(w)
 	case w.Method == http.MethodPost && subresource == "":
-		s.name(&w)
+		s.generateName(&w)
 	case w.Method != http.MethodDelete && w.Body.Name() != "" && w.Body.Name() != w.Name:
 		return m, apierrors.NewBadRequest("the name of the object does not match the name on the URL")
 	}
@@ -107,22 +107,22 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 	case live == nil && subresource != "":
 		return m, cluster.NotFound(w.Resource, w.Name)
 	case subresource == "scale":
-		m, err = scaling(w, live)
+		m, err = scaleMutation(w, live)
 	case subresource == "eviction":
-		m, err = eviction(w, live)
-	case w.PatchType == types.StrategicMergePatchType && !isBuiltin && s.store.Simulates(w.Ref) && s.crdOf(request, w.Resource) != nil:
+		m, err = evictionMutation(w, live)
+	case w.PatchType == types.StrategicMergePatchType && !isBuiltin && s.store.IsSimulated(w.Ref) && s.crdOf(request, w.Resource) != nil:
 		resource := cluster.GroupResource(w.Resource)
 		return m, apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, w.Method, resource, w.Name, "", 0, false)
 	default:
-		s.withoutAssumptions(w, live)
+		s.restoreLiveStatus(w, live)
 		m, err = w.Mutation(live)
 	}
-	return s.completed(m, request), err
+	return s.withRequestDetails(m, request), err
 }
 
-// name generates the name of an object that has generateName, so that retrying after a lost response cannot create two
+// generateName generates the name of an object that has generateName, so that retrying after a lost response cannot create two
 // objects. Under a plan, the name comes from the plan.
-func (s *Session) name(w *Write) {
+func (s *Session) generateName(w *Write) {
 	if generated := w.Body.WithGeneratedName(); generated != nil {
 		if planned := s.store.Names.For(generated.String("metadata", "generateName")); planned != "" && !s.IsHelm {
 			generated.Set(planned, "metadata", "name")
@@ -132,15 +132,15 @@ func (s *Session) name(w *Write) {
 	w.Name = w.Body.Name()
 }
 
-// withoutAssumptions replaces the status in a PUT with the live status, if the program is only sending back what it
+// restoreLiveStatus replaces the status in a PUT with the live status, if the program is only sending back what it
 // read. Controllers change the status between the preview and the real run, and the server ignores it wherever status
 // is a subresource.
-func (s *Session) withoutAssumptions(w Write, live object.Object) {
+func (s *Session) restoreLiveStatus(w Write, live object.Object) {
 	if w.Body == nil || w.Method == http.MethodPatch || w.Method == http.MethodDelete || w.Options.Subresource != "" {
 		return
 	}
 	seen := live.Copy()
-	if live != nil && s.store.Simulates(w.Ref) {
+	if live != nil && s.store.IsSimulated(w.Ref) {
 		s.assumeReady(seen)
 	}
 	if _, isBuiltin := schema.For(w.APIVersion, w.Kind); isBuiltin && w.Kind != "Node" || object.Equal(seen["status"], w.Body["status"]) {
@@ -150,9 +150,9 @@ func (s *Session) withoutAssumptions(w Write, live object.Object) {
 	}
 }
 
-// completed adds the details that come from the request's query or from the kind of program, such as the propagation
+// withRequestDetails adds the details that come from the request's query or from the kind of program, such as the propagation
 // policy and whether the write is a Helm hook or a rollback.
-func (s *Session) completed(m mutation.Mutation, request *http.Request) mutation.Mutation {
+func (s *Session) withRequestDetails(m mutation.Mutation, request *http.Request) mutation.Mutation {
 	policy := metav1.DeletionPropagation(request.URL.Query().Get("propagationPolicy"))
 	if policy != "" && m.Deletion.PropagationPolicy == nil {
 		m.Deletion.PropagationPolicy = &policy
@@ -164,10 +164,10 @@ func (s *Session) completed(m mutation.Mutation, request *http.Request) mutation
 		body, _ := m.Body.(object.Object)
 		m.OfRelease = true
 		m.Hook = cmp.Or(body.Annotation(object.HelmHook), map[bool]string{true: m.Live.Annotation(object.HelmHook)}[m.Removes()])
-		s.undoing = s.undoing || s.revised && m.Record && body.Label("status") == "uninstalling"
+		s.undoing = s.undoing || s.createdRevision && m.Record && body.Label("status") == "uninstalling"
 		m.Undoes = s.undoing
 		s.undoing = s.undoing || m.Record && body.Label("status") == "failed"
-		s.revised = s.revised || m.Record && m.Action == mutation.Create
+		s.createdRevision = s.createdRevision || m.Record && m.Action == mutation.Create
 	}
 	return m
 }
@@ -178,7 +178,7 @@ func (s *Session) send(m mutation.Mutation, isDryRun bool) (object.Object, error
 	isQuestion := !m.Resource.Readable() && strings.HasSuffix(m.Ref.Kind, "Review")
 	if isDryRun || isQuestion {
 		m.Deletion.DryRun = nil
-		outcome, err := s.store.Try(s.ctx, m)
+		outcome, err := s.store.DryRun(s.ctx, m)
 		if err == nil && isQuestion && outcome.Predicted != "" {
 			err = &unsupportedError{m.Resource.Plural}
 		}
@@ -191,8 +191,8 @@ func (s *Session) send(m mutation.Mutation, isDryRun bool) (object.Object, error
 	if refusal, isRefused := errors.AsType[*plan.Refusal](err); isRefused {
 		return nil, apierrors.NewForbidden(cluster.GroupResource(m.Resource), m.Ref.Name, refusal)
 	}
-	if err == nil && s.Wrote != nil {
-		s.Wrote(m, entry)
+	if err == nil && s.OnWrite != nil {
+		s.OnWrite(m, entry)
 	}
 	// Each dry run has a new timestamp in managedFields, which kubectl would report as a change.
 	if err == nil && entry.Simulated && m.Subresource == "" && !entry.Changes() {

@@ -9,7 +9,7 @@ import (
 )
 
 // Cordon returns an edit that marks a node as unschedulable, or as schedulable again.
-func Cordon(unschedulable bool) edit.Plan {
+func Cordon(unschedulable bool) edit.Func {
 	return func(live object.Object) (object.Object, error) {
 		if unschedulable {
 			live.Set(true, "spec", "unschedulable")
@@ -23,20 +23,20 @@ func Cordon(unschedulable bool) edit.Plan {
 // Taint is a node taint. Two taints are the same if their keys and effects are.
 type Taint struct{ Key, Value, Effect string }
 
-// names reports whether a node's taint matches t. A Taint without an effect matches every effect.
-func (t Taint) names(live object.Object) bool {
+// matches reports whether a node's taint matches t. A Taint without an effect matches every effect.
+func (t Taint) matches(live object.Object) bool {
 	return t.Key == live.String("key") && (t.Effect == "" || t.Effect == live.String("effect"))
 }
 
 // AddTaints returns an edit that adds or updates taints on a node. If only is set, it also removes all other taints.
-func AddTaints(taints []Taint, only bool) edit.Plan {
+func AddTaints(taints []Taint, only bool) edit.Func {
 	return func(live object.Object) (object.Object, error) {
 		kept := live.Objects("spec", "taints")
 		if only {
-			kept = slices.DeleteFunc(kept, func(o object.Object) bool { return !anyNames(taints, o) })
+			kept = slices.DeleteFunc(kept, func(o object.Object) bool { return !anyMatches(taints, o) })
 		}
 		for _, taint := range taints {
-			i := slices.IndexFunc(kept, taint.names)
+			i := slices.IndexFunc(kept, taint.matches)
 			if i < 0 {
 				i = len(kept)
 				kept = append(kept, object.Object{"key": taint.Key, "effect": taint.Effect})
@@ -51,15 +51,15 @@ func AddTaints(taints []Taint, only bool) edit.Plan {
 }
 
 // RemoveTaints returns an edit that removes taints from a node, whatever their values.
-func RemoveTaints(taints []Taint) edit.Plan {
+func RemoveTaints(taints []Taint) edit.Func {
 	return func(live object.Object) (object.Object, error) {
-		kept := slices.DeleteFunc(live.Objects("spec", "taints"), func(o object.Object) bool { return anyNames(taints, o) })
+		kept := slices.DeleteFunc(live.Objects("spec", "taints"), func(o object.Object) bool { return anyMatches(taints, o) })
 		return withTaints(live, kept), nil
 	}
 }
 
-func anyNames(taints []Taint, live object.Object) bool {
-	return slices.ContainsFunc(taints, func(t Taint) bool { return t.names(live) })
+func anyMatches(taints []Taint, live object.Object) bool {
+	return slices.ContainsFunc(taints, func(t Taint) bool { return t.matches(live) })
 }
 
 func withTaints(live object.Object, taints []object.Object) object.Object {

@@ -11,9 +11,9 @@ import (
 	"strings"
 )
 
-// lookScript is a shell function that prints the type of each given path, followed by the checksums and modes of the
+// inspectScript is a shell function that prints the type of each given path, followed by the checksums and modes of the
 // regular files.
-const lookScript = `cd "$1" 2>/dev/null || { echo end; exit 0; }
+const inspectScript = `cd "$1" 2>/dev/null || { echo end; exit 0; }
 look() {
   for name do
     shift
@@ -38,7 +38,7 @@ func (c Container) compare(ctx context.Context, folder string, entries []entry, 
 	}
 	const namesAtOnce = 100
 	var script, answer strings.Builder
-	script.WriteString(lookScript)
+	script.WriteString(inspectScript)
 	for batch := range slices.Chunk(entries, namesAtOnce) {
 		script.WriteString("look")
 		for _, e := range batch {
@@ -51,12 +51,12 @@ func (c Container) compare(ctx context.Context, folder string, entries []entry, 
 		return comparison{}, err
 	}
 	if !strings.HasSuffix(answer.String(), "end\n") {
-		return comparison{}, fmt.Errorf("%s: %w", c, errCutOff)
+		return comparison{}, fmt.Errorf("%s: %w", c, errConnectionLost)
 	}
-	return judge(answer.String(), entries, withModes), nil
+	return parseInspection(answer.String(), entries, withModes), nil
 }
 
-func judge(answer string, entries []entry, withModes bool) comparison {
+func parseInspection(answer string, entries []entry, withModes bool) comparison {
 	lines := func(pattern string) [][]string {
 		return regexp.MustCompile("(?m)^"+pattern).FindAllStringSubmatch(answer, -1)
 	}

@@ -31,7 +31,7 @@ func (c Container) String() string {
 }
 
 func (c Container) read(ctx context.Context) (object.Object, error) {
-	return c.Store.Require(ctx, object.MustBuiltin("Pod"), c.Namespace, c.Pod)
+	return c.Store.GetExisting(ctx, object.MustBuiltin("Pod"), c.Namespace, c.Pod)
 }
 
 // IsSimulated reports whether a preview has created, replaced or deleted the pod, so that its containers cannot be
@@ -40,9 +40,9 @@ func (c Container) IsSimulated(ctx context.Context) bool {
 	return c.Store.IsPodSimulated(ctx, c.Namespace, c.Pod)
 }
 
-// OrDefault fills in the container that kubectl would choose, if none is named. Reading the pod also checks that the
+// WithDefaultContainer fills in the container that kubectl would choose, if none is named. Reading the pod also checks that the
 // server is reachable, with the retries and the timeout that an exec does not have.
-func (c Container) OrDefault(ctx context.Context) (Container, error) {
+func (c Container) WithDefaultContainer(ctx context.Context) (Container, error) {
 	pod, err := c.read(ctx)
 	if apierrors.IsForbidden(err) {
 		return c, nil // A user who may exec but may not read pods leaves the choice to the server.
@@ -57,9 +57,9 @@ func (c Container) OrDefault(ctx context.Context) (Container, error) {
 	return c, nil
 }
 
-// Running checks that the container exists and is running. The name may be empty only if the pod has one container. The
+// RequireRunning checks that the container exists and is running. The name may be empty only if the pod has one container. The
 // error messages are those of kubernetes.core, because playbooks match them.
-func (c Container) Running(ctx context.Context) (Container, error) {
+func (c Container) RequireRunning(ctx context.Context) (Container, error) {
 	pod, err := c.read(ctx)
 	if err != nil {
 		return c, err

@@ -26,7 +26,7 @@ type Copy struct {
 // Download copies a file or a folder from the container, and returns the local paths that it changed. No local file is
 // replaced until everything has arrived.
 func (c Copy) Download(ctx context.Context) ([]string, error) {
-	folder, exists, err := c.look(ctx)
+	folder, exists, err := c.inspectRemote(ctx)
 	if err != nil {
 		return nil, err
 	} else if !exists {
@@ -40,12 +40,12 @@ func (c Copy) Download(ctx context.Context) ([]string, error) {
 	} else if !folder {
 		return c.Container.Fetch(ctx, c.Remote, c.Local, c.DryRun)
 	}
-	in, err := openInbox(c.Local, c.DryRun)
+	in, err := openStagingArea(c.Local, c.DryRun)
 	if err != nil {
 		return nil, err
 	}
 	defer in.close()
-	remote := anchored(c.Remote)
+	remote := withDotSlash(c.Remote)
 	withoutShell := []string{"tar", "-cf", "-", "-C", remote, "."}
 	err = c.Container.receive(ctx, `cd "$1" && tar -cf - .`, remote, withoutShell, func(archive io.Reader) error {
 		return in.addArchive(archive, c.Warn)
@@ -56,19 +56,19 @@ func (c Copy) Download(ctx context.Context) ([]string, error) {
 	// As with cp, a folder is copied inside a destination that exists. The exception is a destination that is the copy
 	// from an earlier run, so that a second run changes nothing.
 	below := path.Base(c.Remote)
-	if !intoFolder || meansContent(c.Remote) || !in.has(below) && hasFile(in.entries) && len(in.differing(".")) == 0 {
+	if !intoFolder || refersToContents(c.Remote) || !in.has(below) && hasFile(in.entries) && len(in.differing(".")) == 0 {
 		below = "."
 	}
-	return in.deliver(below)
+	return in.commit(below)
 }
 
 // addArchive stages the files of a tar archive. It checks every path, because the container's tar cannot be trusted.
-func (in *inbox) addArchive(stream io.Reader, warn func(string)) error {
+func (in *stagingArea) addArchive(stream io.Reader, warn func(string)) error {
 	files := map[string]entry{}
 	for archive := tar.NewReader(stream); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return refuseDetours(in.entries)
+			return rejectPathsThroughLinks(in.entries)
 		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
 			return err
 		}
@@ -90,7 +90,7 @@ func (in *inbox) addArchive(stream io.Reader, warn func(string)) error {
 				return fmt.Errorf("the container sent %q as a hard link to %q, which it did not send; nothing was copied",
 					header.Name, header.Linkname)
 			}
-			if err := in.addTwin(name, original); err != nil {
+			if err := in.addHardLink(name, original); err != nil {
 				return err
 			}
 		case tar.TypeSymlink:
@@ -111,9 +111,9 @@ func staysInside(name, target string) bool {
 	return !path.IsAbs(target) && filepath.IsLocal(path.Join(path.Dir(name), target))
 }
 
-// refuseDetours fails if a path in the archive leads through one of the archive's own symbolic links. A real tar never
+// rejectPathsThroughLinks fails if a path in the archive leads through one of the archive's own symbolic links. A real tar never
 // writes that, and it could escape the destination.
-func refuseDetours(entries []entry) error {
+func rejectPathsThroughLinks(entries []entry) error {
 	links := map[string]bool{}
 	for _, e := range entries {
 		links[e.name] = links[e.name] || e.isLink()

@@ -39,11 +39,11 @@ func (c Container) Run(ctx context.Context, command []string, stdin io.Reader) (
 // script runs a shell script, and fails if its exit code is not zero. args are passed as $1, $2 and so on, so they need
 // no quoting.
 func (c Container) script(ctx context.Context, script string, stdin io.Reader, stdout io.Writer, args ...string) error {
-	return c.succeed(ctx, append([]string{"sh", "-c", script, "sh"}, args...), stdin, stdout)
+	return c.runChecked(ctx, append([]string{"sh", "-c", script, "sh"}, args...), stdin, stdout)
 }
 
-// succeed runs a command, and fails if its exit code is not zero.
-func (c Container) succeed(ctx context.Context, command []string, stdin io.Reader, stdout io.Writer) error {
+// runChecked runs a command, and fails if its exit code is not zero.
+func (c Container) runChecked(ctx context.Context, command []string, stdin io.Reader, stdout io.Writer) error {
 	output, err := c.stream(ctx, command, stdin, stdout)
 	if err == nil && output.Code != 0 {
 		return fmt.Errorf("in %s: %s (exit code %d)", c, strings.TrimSpace(string(output.Stderr)), output.Code)
@@ -72,7 +72,7 @@ func (c Container) stream(ctx context.Context, command []string, stdin io.Reader
 // preferred because, over WebSocket, the API server reports success when it loses the kubelet. The fallback is used
 // only if the command cannot have started.
 func (c Container) negotiate(ctx context.Context, command []string, streams remotecommand.StreamOptions) error {
-	path, err := cluster.Path(object.MustBuiltin("Pod"), c.Namespace, c.Pod)
+	path, err := cluster.ObjectPath(object.MustBuiltin("Pod"), c.Namespace, c.Pod)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (c Container) negotiate(ctx context.Context, command []string, streams remo
 	switch {
 	case !httpstream.IsUpgradeFailure(second) && !httpstream.IsHTTPSProxyError(second):
 		return second
-	case refusal.explains:
+	case refusal.hasReason:
 		return refusal
 	}
 	return fmt.Errorf("over SPDY: %s; over WebSocket: %s", refusal.Error(), second.Error())

@@ -37,18 +37,18 @@ func (c Container) Fetch(ctx context.Context, remote, local string, dryRun bool)
 	if resolved, err := filepath.EvalSymlinks(local); err == nil {
 		local = resolved
 	}
-	in, err := openInbox(filepath.Dir(local), dryRun)
+	in, err := openStagingArea(filepath.Dir(local), dryRun)
 	if err != nil {
 		return nil, err
 	}
 	defer in.close()
-	err = c.receive(ctx, `cat <"$1"`, remote, []string{"cat", anchored(remote)}, func(content io.Reader) error {
+	err = c.receive(ctx, `cat <"$1"`, remote, []string{"cat", withDotSlash(remote)}, func(content io.Reader) error {
 		return in.addFile(filepath.Base(local), false, content)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return in.deliver(".")
+	return in.commit(".")
 }
 
 // isFolder reports whether a path in the container exists, and whether it is a folder. Symbolic links are followed.
@@ -60,22 +60,22 @@ func (c Container) isFolder(ctx context.Context, path string) (folder, exists bo
 	err = c.script(ctx, `if [ -d "$1" ]; then echo folder; elif [ -e "$1" ]; then echo file; else echo none; fi`, nil, &answer, path)
 	kind := strings.TrimSpace(answer.String())
 	if err == nil && kind == "" {
-		err = fmt.Errorf("%s: %w", c, errCutOff)
+		err = fmt.Errorf("%s: %w", c, errConnectionLost)
 	}
 	return kind == "folder", kind != "none", err
 }
 
-// anchored puts "./" before a relative path, so that the shell does not take it for an option or look it up in CDPATH.
-func anchored(path string) string {
+// withDotSlash puts "./" before a relative path, so that the shell does not take it for an option or look it up in CDPATH.
+func withDotSlash(path string) string {
 	if strings.HasPrefix(path, "/") {
 		return path
 	}
 	return "./" + path
 }
 
-// meansContent reports whether a folder's path refers to its contents rather than the folder itself, as "dir/" and
+// refersToContents reports whether a folder's path refers to its contents rather than the folder itself, as "dir/" and
 // "dir/." do.
-func meansContent(path string) bool {
+func refersToContents(path string) bool {
 	last := path[strings.LastIndex(path, "/")+1:]
 	return last == "" || last == "." || last == ".."
 }

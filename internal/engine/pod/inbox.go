@@ -13,9 +13,9 @@ import (
 	"strconv"
 )
 
-// inbox stages downloaded files in a hidden folder inside their destination until all have arrived. Every access goes
+// stagingArea stages downloaded files in a hidden folder inside their destination until all have arrived. Every access goes
 // through an [os.Root], so no name or link can lead out of the destination.
-type inbox struct {
+type stagingArea struct {
 	folder  string
 	root    *os.Root // nil in a dry run if the destination does not exist
 	staging string   // the hidden folder; empty in a dry run
@@ -23,9 +23,9 @@ type inbox struct {
 	entries []entry
 }
 
-func openInbox(folder string, dryRun bool) (*inbox, error) {
+func openStagingArea(folder string, dryRun bool) (*stagingArea, error) {
 	_, err := os.Stat(folder)
-	in := &inbox{folder: folder, isNew: errors.Is(err, fs.ErrNotExist)}
+	in := &stagingArea{folder: folder, isNew: errors.Is(err, fs.ErrNotExist)}
 	if in.isNew && dryRun {
 		return in, nil
 	}
@@ -43,7 +43,7 @@ func openInbox(folder string, dryRun bool) (*inbox, error) {
 	return in, nil
 }
 
-func (in *inbox) close() {
+func (in *stagingArea) close() {
 	if in.staging != "" {
 		_ = in.root.RemoveAll(in.staging)
 		if in.isNew {
@@ -55,7 +55,7 @@ func (in *inbox) close() {
 	}
 }
 
-func (in *inbox) addFile(name string, executable bool, content io.Reader) (err error) {
+func (in *stagingArea) addFile(name string, executable bool, content io.Reader) (err error) {
 	e := entry{name: name, mode: 0o666}
 	if executable {
 		e.mode = 0o777
@@ -74,8 +74,8 @@ func (in *inbox) addFile(name string, executable bool, content io.Reader) (err e
 	return err
 }
 
-// addTwin stages a hard link as a copy of the file that it links to.
-func (in *inbox) addTwin(name string, original entry) error {
+// addHardLink stages a hard link as a copy of the file that it links to.
+func (in *stagingArea) addHardLink(name string, original entry) error {
 	if in.staging == "" {
 		original.name = name
 		in.entries = append(in.entries, original)
@@ -89,25 +89,25 @@ func (in *inbox) addTwin(name string, original entry) error {
 	return in.addFile(name, original.mode&0o100 != 0, file)
 }
 
-func (in *inbox) has(name string) bool {
+func (in *stagingArea) has(name string) bool {
 	_, err := in.root.Lstat(name)
 	return err == nil
 }
 
 // differing returns the entries that are missing or different in a subfolder of the destination, with their paths in
 // that subfolder.
-func (in *inbox) differing(below string) []entry {
+func (in *stagingArea) differing(below string) []entry {
 	var differing []entry
 	for _, e := range in.entries {
 		e.name = path.Join(below, e.name)
-		if in.isNew || !in.holds(e) {
+		if in.isNew || !in.hasIdentical(e) {
 			differing = append(differing, e)
 		}
 	}
 	return differing
 }
 
-func (in *inbox) holds(e entry) bool {
+func (in *stagingArea) hasIdentical(e entry) bool {
 	if e.isLink() {
 		target, err := in.root.Readlink(e.name)
 		return err == nil && target == e.link
@@ -125,8 +125,8 @@ func (in *inbox) holds(e entry) bool {
 	return err == nil && sum == e.sum
 }
 
-// deliver moves the files that differ into the destination, and returns their paths.
-func (in *inbox) deliver(below string) ([]string, error) {
+// commit moves the files that differ into the destination, and returns their paths.
+func (in *stagingArea) commit(below string) ([]string, error) {
 	var changed []string
 	for _, e := range in.differing(below) {
 		if in.staging != "" {
@@ -141,7 +141,7 @@ func (in *inbox) deliver(below string) ([]string, error) {
 }
 
 // place replaces a file or link atomically. A replaced file keeps its mode and owner.
-func (in *inbox) place(e entry) error {
+func (in *stagingArea) place(e entry) error {
 	if e.mode.IsDir() {
 		return in.root.MkdirAll(e.name, 0o777)
 	}

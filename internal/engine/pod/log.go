@@ -18,7 +18,7 @@ type LogOptions struct {
 
 // Log returns the container's log. If no container is named, the pod must have only one.
 func (c Container) Log(ctx context.Context, options LogOptions) ([]byte, error) {
-	path, err := cluster.Path(object.MustBuiltin("Pod"), c.Namespace, c.Pod)
+	path, err := cluster.ObjectPath(object.MustBuiltin("Pod"), c.Namespace, c.Pod)
 	if err != nil {
 		return nil, err
 	}
@@ -29,11 +29,11 @@ func (c Container) Log(ctx context.Context, options LogOptions) ([]byte, error) 
 	if options.TailLines != nil {
 		query.Set("tailLines", strconv.FormatInt(*options.TailLines, 10))
 	}
-	return c.Store.Fetch(ctx, cluster.Request{Path: path + "/log", Query: query, Accept: "application/json, */*"})
+	return c.Store.GetRaw(ctx, cluster.Request{Path: path + "/log", Query: query, Accept: "application/json, */*"})
 }
 
-// Siblings returns all containers of the pod, except init and ephemeral containers.
-func (c Container) Siblings(ctx context.Context) ([]Container, error) {
+// AllContainers returns all containers of the pod, except init and ephemeral containers.
+func (c Container) AllContainers(ctx context.Context) ([]Container, error) {
 	pod, err := c.read(ctx)
 	var all []Container
 	for _, c.Name = range containerNames(pod, "containers") {

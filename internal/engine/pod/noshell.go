@@ -12,11 +12,11 @@ import (
 
 // The functions in this file copy files for a container that has no sh, using only test, tar and cat.
 
-// look reports whether the remote path exists and is a folder. It runs the first command of a copy, so it also detects
+// inspectRemote reports whether the remote path exists and is a folder. It runs the first command of a copy, so it also detects
 // a container without a shell.
-func (c *Copy) look(ctx context.Context) (folder, exists bool, err error) {
+func (c *Copy) inspectRemote(ctx context.Context) (folder, exists bool, err error) {
 	folder, exists, err = c.Container.isFolder(ctx, c.Remote)
-	if err == nil || errors.Is(err, errCutOff) || !c.Container.runs(ctx, "test", "x") || c.Container.runs(ctx, "sh", "-c", ":") {
+	if err == nil || errors.Is(err, errConnectionLost) || !c.Container.canRun(ctx, "test", "x") || c.Container.canRun(ctx, "sh", "-c", ":") {
 		return folder, exists, err
 	}
 	c.Container.noShell = true
@@ -24,8 +24,8 @@ func (c *Copy) look(ctx context.Context) (folder, exists bool, err error) {
 	return c.Container.isFolder(ctx, c.Remote)
 }
 
-func (c Container) runs(ctx context.Context, command ...string) bool {
-	return c.succeed(ctx, command, nil, io.Discard) == nil
+func (c Container) canRun(ctx context.Context, command ...string) bool {
+	return c.runChecked(ctx, command, nil, io.Discard) == nil
 }
 
 func (c Container) isFolderByTest(ctx context.Context, name string) (folder, exists bool, err error) {
@@ -50,13 +50,13 @@ func withFullNames(folder string, entries []entry) (string, []entry) {
 	return ".", entries
 }
 
-// receiveUnsealed passes a command's output to consume, with no check that it arrived completely.
-func (c Container) receiveUnsealed(ctx context.Context, command []string, consume func(io.Reader) error) error {
+// receiveUnverified passes a command's output to consume, with no check that it arrived completely.
+func (c Container) receiveUnverified(ctx context.Context, command []string, consume func(io.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	content, sink := io.Pipe()
 	defer func() { _ = content.Close() }()
-	go func() { sink.CloseWithError(c.succeed(ctx, command, nil, sink)) }()
+	go func() { sink.CloseWithError(c.runChecked(ctx, command, nil, sink)) }()
 	if err := consume(content); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 // stdin to close, because container runtimes drop unread output when a command exits.
 func (c Container) receive(ctx context.Context, script, path string, withoutShell []string, consume func(io.Reader) error) error {
 	if c.noShell {
-		return c.receiveUnsealed(ctx, withoutShell, consume)
+		return c.receiveUnverified(ctx, withoutShell, consume)
 	}
 	// Hawser postpones its first garbage collection to start faster. Collecting now ends that, or a long stream would
 	// pile up 64 MB of garbage.
@@ -25,12 +25,12 @@ func (c Container) receive(ctx context.Context, script, path string, withoutShel
 	hold, release := io.Pipe()
 	defer func() { _ = release.Close() }()
 	content, sink := io.Pipe()
-	unsealed := &unsealer{seal: []byte(rand.Text()), into: sink, sealed: release}
+	unsealed := &endMarkerWriter{marker: []byte(rand.Text()), into: sink, onMarker: release}
 	ended := make(chan error, 1)
 	go func() {
 		err := c.script(ctx, "{ "+script+`; } </dev/null || exit; printf %s "$2"; read -r _; exit 0`,
-			hold, unsealed, path, string(unsealed.seal))
-		if err == nil && !bytes.Equal(unsealed.tail, unsealed.seal) {
+			hold, unsealed, path, string(unsealed.marker))
+		if err == nil && !bytes.Equal(unsealed.tail, unsealed.marker) {
 			err = fmt.Errorf("the connection to %s ended before all of %s had arrived", c, path)
 		}
 		sink.CloseWithError(err)
@@ -49,19 +49,19 @@ func (c Container) receive(ctx context.Context, script, path string, withoutShel
 	return <-ended
 }
 
-// unsealer forwards a stream except for its last bytes, and closes sealed once those bytes are the end marker.
-type unsealer struct {
-	seal, tail []byte
-	into       io.Writer
-	sealed     io.Closer
+// endMarkerWriter forwards a stream except for its last bytes, and closes sealed once those bytes are the end marker.
+type endMarkerWriter struct {
+	marker, tail []byte
+	into         io.Writer
+	onMarker     io.Closer
 }
 
-func (u *unsealer) Write(p []byte) (int, error) {
+func (u *endMarkerWriter) Write(p []byte) (int, error) {
 	u.tail = append(u.tail, p...)
-	surplus := max(len(u.tail)-len(u.seal), 0)
+	surplus := max(len(u.tail)-len(u.marker), 0)
 	_, err := u.into.Write(u.tail[:surplus])
-	if u.tail = append(u.tail[:0], u.tail[surplus:]...); bytes.Equal(u.tail, u.seal) {
-		err = errors.Join(err, u.sealed.Close())
+	if u.tail = append(u.tail[:0], u.tail[surplus:]...); bytes.Equal(u.tail, u.marker) {
+		err = errors.Join(err, u.onMarker.Close())
 	}
 	return len(p), err
 }

@@ -18,16 +18,16 @@ type Source struct {
 	literal bool // it comes from the content option, so it has no name, mode or owner
 }
 
-// Content returns a Source with one file that has the given content, readable only by the container's user.
-func Content(content []byte) Source {
+// SourceFromContent returns a Source with one file that has the given content, readable only by the container's user.
+func SourceFromContent(content []byte) Source {
 	e := entry{name: ".", mode: 0o600}
 	e.setContent(content)
 	return Source{entries: []entry{e}, literal: true}
 }
 
-// Walk returns a Source with the names and checksums of a local file or folder. It follows a symbolic link only at
+// SourceFromPath returns a Source with the names and checksums of a local file or folder. It follows a symbolic link only at
 // local itself. If decrypted is not nil, it is the content of the file, decrypted from Ansible Vault.
-func Walk(local string, decrypted []byte, warn func(string)) (Source, error) {
+func SourceFromPath(local string, decrypted []byte, warn func(string)) (Source, error) {
 	top, err := filepath.EvalSymlinks(local)
 	if errors.Is(err, fs.ErrNotExist) {
 		// Playbooks match this message of kubernetes.core.

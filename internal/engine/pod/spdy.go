@@ -15,13 +15,13 @@ import (
 	"k8s.io/client-go/transport/spdy"
 )
 
-var errCutOff = errors.New("the connection ended before the command did, so its exit code is not known")
+var errConnectionLost = errors.New("the connection ended before the command did, so its exit code is not known")
 
 // upgradeError means that the exec connection could not be set up, so the command has not started.
 type upgradeError struct {
 	error
-	code     int  // the HTTP status, if there was a response
-	explains bool // the API server gave a reason other than an unsupported protocol
+	code      int  // the HTTP status, if there was a response
+	hasReason bool // the API server gave a reason other than an unsupported protocol
 }
 
 // StatusCode returns the HTTP status with which the connection was refused, or 0.
@@ -46,8 +46,8 @@ func streamSPDY(ctx context.Context, config *rest.Config, method string, address
 	}
 	err = executor.StreamWithContext(ctx, streams)
 	switch {
-	case err == nil && !watched.told.Load():
-		return errCutOff
+	case err == nil && !watched.gotStatus.Load():
+		return errConnectionLost
 	case err == nil || watched.upgraded:
 		return err
 	}
@@ -60,7 +60,7 @@ type watchedUpgrader struct {
 	spdy.Upgrader
 	code           int
 	json, upgraded bool
-	told           atomic.Bool
+	gotStatus      atomic.Bool
 }
 
 func (u *watchedUpgrader) NewConnection(response *http.Response) (httpstream.Connection, error) {
@@ -68,31 +68,31 @@ func (u *watchedUpgrader) NewConnection(response *http.Response) (httpstream.Con
 	u.code = response.StatusCode
 	u.json = response.Header.Get("Content-Type") == "application/json"
 	u.upgraded = err == nil
-	return watchedConnection{connection, &u.told}, err
+	return watchedConnection{connection, &u.gotStatus}, err
 }
 
 type watchedConnection struct {
 	httpstream.Connection
-	told *atomic.Bool
+	gotStatus *atomic.Bool
 }
 
 func (c watchedConnection) CreateStream(headers http.Header) (httpstream.Stream, error) {
 	stream, err := c.Connection.CreateStream(headers)
 	if err == nil && headers.Get(corev1.StreamType) == corev1.StreamTypeError {
-		stream = statusStream{stream, c.told}
+		stream = statusStream{stream, c.gotStatus}
 	}
 	return stream, err
 }
 
 type statusStream struct {
 	httpstream.Stream
-	told *atomic.Bool
+	gotStatus *atomic.Bool
 }
 
 func (s statusStream) Read(p []byte) (int, error) {
 	n, err := s.Stream.Read(p)
 	if n > 0 {
-		s.told.Store(true)
+		s.gotStatus.Store(true)
 	}
 	return n, err
 }

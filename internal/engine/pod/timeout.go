@@ -10,10 +10,10 @@ import (
 // stallLimit ends an upload that has no Timeout once the container has accepted no data for this long.
 const stallLimit = 300 * time.Second
 
-// limited returns a context that is cancelled when an upload takes too long, and the reader to upload from. The context
+// withTimeout returns a context that is cancelled when an upload takes too long, and the reader to upload from. The context
 // has no deadline, because the WebSocket library would set it on its socket and report a socket error instead of the
 // cause.
-func (c Copy) limited(ctx context.Context, archive io.Reader) (_ context.Context, _ io.Reader, stop func()) {
+func (c Copy) withTimeout(ctx context.Context, archive io.Reader) (_ context.Context, _ io.Reader, stop func()) {
 	limit := stallLimit
 	cause := fmt.Errorf("the copy timed out after %s with no progress, and may have left a partial file; set copy_timeout to wait longer",
 		limit)
@@ -24,7 +24,7 @@ func (c Copy) limited(ctx context.Context, archive io.Reader) (_ context.Context
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(limit, func() { cancel(cause) })
 	if c.Timeout <= 0 {
-		archive = io.TeeReader(archive, postponer{timer})
+		archive = io.TeeReader(archive, timerResetter{timer})
 	}
 	return ctx, archive, func() {
 		timer.Stop()
@@ -32,10 +32,10 @@ func (c Copy) limited(ctx context.Context, archive io.Reader) (_ context.Context
 	}
 }
 
-// postponer is a Writer that resets a timer on every write.
-type postponer struct{ timer *time.Timer }
+// timerResetter is a Writer that resets a timer on every write.
+type timerResetter struct{ timer *time.Timer }
 
-func (p postponer) Write(data []byte) (int, error) {
+func (p timerResetter) Write(data []byte) (int, error) {
 	p.timer.Reset(stallLimit)
 	return len(data), nil
 }

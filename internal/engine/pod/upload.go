@@ -47,7 +47,7 @@ func (c Copy) Upload(ctx context.Context, source Source) ([]string, error) {
 // folder that exists. The exception is a folder that is the copy from an earlier run, so that a second run changes
 // nothing.
 func (c *Copy) destination(ctx context.Context, source Source) (string, error) {
-	folder, exists, err := c.look(ctx)
+	folder, exists, err := c.inspectRemote(ctx)
 	tree := source.entries[0].mode.IsDir()
 	inside := path.Join(c.Remote, filepath.Base(c.Local))
 	switch {
@@ -57,7 +57,7 @@ func (c *Copy) destination(ctx context.Context, source Source) (string, error) {
 		return "", fmt.Errorf("%s is a folder in %s; with content, remote_path must name a file", c.Remote, c.Container)
 	case tree && exists && !folder:
 		return "", fmt.Errorf("%s is a file in %s, and cannot take the folder %s", c.Remote, c.Container, c.Local)
-	case !folder, tree && meansContent(c.Local):
+	case !folder, tree && refersToContents(c.Local):
 		return path.Clean(c.Remote), nil
 	case !tree, !hasFile(source.entries):
 		return inside, nil
@@ -65,7 +65,7 @@ func (c *Copy) destination(ctx context.Context, source Source) (string, error) {
 	if _, exists, err = c.Container.isFolder(ctx, inside); err != nil || exists {
 		return inside, err
 	}
-	earlier, err := c.Container.compare(ctx, anchored(c.Remote), source.entries, false)
+	earlier, err := c.Container.compare(ctx, withDotSlash(c.Remote), source.entries, false)
 	if len(earlier.differing) == 0 {
 		return path.Clean(c.Remote), err
 	}
@@ -84,10 +84,10 @@ func (c Copy) arrange(destination string, source Source) (string, []entry) {
 		}
 	}
 	if entries[0].mode.IsDir() {
-		return anchored(destination), entries
+		return withDotSlash(destination), entries
 	}
 	entries[0].name = path.Base(destination)
-	return anchored(path.Dir(destination)), entries
+	return withDotSlash(path.Dir(destination)), entries
 }
 
 func (c Copy) send(ctx context.Context, folder string, entries []entry) error {
@@ -108,9 +108,9 @@ func (c Copy) send(ctx context.Context, folder string, entries []entry) error {
 		packed <- err
 		_ = sink.Close()
 	}()
-	ctx, stdin, stop := c.limited(ctx, archive)
+	ctx, stdin, stop := c.withTimeout(ctx, archive)
 	defer stop()
-	err := c.Container.succeed(ctx, command, stdin, io.Discard)
+	err := c.Container.runChecked(ctx, command, stdin, io.Discard)
 	_ = archive.Close()
 	if cause := <-packed; cause != nil && !errors.Is(cause, io.ErrClosedPipe) {
 		return cause

@@ -14,13 +14,13 @@ import (
 // Choice lists what happens to the set's former members, which this run no longer defines.
 type Choice struct {
 	Delete []object.Object
-	Spare  []Spared
-	// Uncompared lists the Secrets that a read-only preview could not read, and that a real run may delete.
-	Uncompared []object.Ref
+	Keep   []KeptObject
+	// NotCompared lists the Secrets that a read-only preview could not read, and that a real run may delete.
+	NotCompared []object.Ref
 }
 
-// Spared is a former member that is not deleted and stays in the set, with the reason.
-type Spared struct {
+// KeptObject is a former member that is not deleted and stays in the set, with the reason.
+type KeptObject struct {
 	Object object.Object
 	Reason string
 }
@@ -30,7 +30,7 @@ type facts struct {
 	parent  object.Ref
 	kinds   []string        // the data kinds that the user allows to be pruned
 	manager string          // the field manager of the run
-	staying []object.Object // the current members, and the former members that are kept
+	kept    []object.Object // the current members, and the former members that are kept
 	permits func(object.Ref, mutation.Action) bool
 
 	listPods, listClaims lister
@@ -81,14 +81,14 @@ func (s *Set) Choose(ctx context.Context, applied []object.Object, manager strin
 	}
 	dropped := slices.DeleteFunc(found, func(live object.Object) bool { return live.Label(object.PartOfSet) != s.ID || kept[live.UID()] })
 
-	f := facts{parent: s.Parent, kinds: s.options.Kinds, manager: manager, staying: applied, permits: s.store.Permits}
+	f := facts{parent: s.Parent, kinds: s.options.Kinds, manager: manager, kept: applied, permits: s.store.PlanAllows}
 	f.listPods = listerOf(ctx, s.store, "Pod", false)
 	f.listClaims = listerOf(ctx, s.store, object.Claim, true)
 	f.dependants = func(owner object.Object) *mutation.Cascade { return s.store.Dependants(ctx, owner) }
 	choice := choose(f, dropped)
-	choice.Uncompared = uncompared
+	choice.NotCompared = uncompared
 	if len(choice.Delete) > 0 {
-		err = s.confirmAlone(ctx)
+		err = s.checkNoConcurrentRun(ctx)
 	}
 	return choice, err
 }
@@ -106,28 +106,28 @@ func (s *Set) cannotCompare(ctx context.Context, member object.Ref) bool {
 // because each object that is kept may need another to be kept too.
 func choose(f facts, dropped []object.Object) Choice {
 	choice := Choice{Delete: dropped}
-	f.staying = slices.Clip(f.staying)
+	f.kept = slices.Clip(f.kept)
 	spareBy := func(g guard) (some bool) {
 		choice.Delete = slices.DeleteFunc(choice.Delete, func(live object.Object) bool {
 			reason := g(f, live)
 			if reason != "" {
-				choice.Spare = append(choice.Spare, Spared{live, reason})
-				f.staying = append(f.staying, live)
+				choice.Keep = append(choice.Keep, KeptObject{live, reason})
+				f.kept = append(f.kept, live)
 				some = true
 			}
 			return reason != ""
 		})
 		return some
 	}
-	for _, g := range []guard{holdsData, helmOwned, controlled, mounted, ownsClaims} {
+	for _, g := range []guard{keepIfHoldsData, keepIfHelmOwns, keepIfControllerCreated, keepIfMounted, keepIfOwnsClaims} {
 		spareBy(g)
 	}
-	for spareBy(holder) || spareBy(unplanned) {
+	for spareBy(keepIfContainsMember) || spareBy(keepIfNotPlanned) {
 	}
 	return choice
 }
 
-func unplanned(f facts, live object.Object) string {
+func keepIfNotPlanned(f facts, live object.Object) string {
 	if !f.permits(live.Ref(), mutation.Delete) && !live.Terminating() {
 		return "the plan does not delete it"
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// ownsClaims keeps an object whose deletion would garbage collect a PersistentVolumeClaim, such as an operator's
+// keepIfOwnsClaims keeps an object whose deletion would garbage collect a PersistentVolumeClaim, such as an operator's
 // database resource. A pod's claims are ephemeral volumes and do not count. Kinds that the user may not list cannot be
 // checked.
-func ownsClaims(f facts, live object.Object) string {
+func keepIfOwnsClaims(f facts, live object.Object) string {
 	if slices.Contains(f.kinds, object.Claim) || live.GroupKind() == "Pod" {
 		return ""
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// controlled keeps an object that a controller created under a former member's name, and that only inherited the set's
+// keepIfControllerCreated keeps an object that a controller created under a former member's name, and that only inherited the set's
 // label. If the set had written the object, managedFields would attribute the label to the set's field manager.
-func controlled(f facts, live object.Object) string {
+func keepIfControllerCreated(f facts, live object.Object) string {
 	owners := live.Objects("metadata", "ownerReferences")
 	hasController := slices.ContainsFunc(owners, func(owner object.Object) bool { return owner.Bool("controller") })
 	for _, manager := range ownership.ManagersOf(live, "metadata", "labels", object.PartOfSet) {

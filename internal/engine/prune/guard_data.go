@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// holdsData keeps an object whose deletion would destroy data, unless the user has listed its kind in prune_kinds.
-func holdsData(f facts, live object.Object) string {
+// keepIfHoldsData keeps an object whose deletion would destroy data, unless the user has listed its kind in prune_kinds.
+func keepIfHoldsData(f facts, live object.Object) string {
 	switch {
 	case object.HoldsData(live.Ref()) && !slices.Contains(f.kinds, live.Kind()):
 		return fmt.Sprintf("its data would go with it; add %s to prune_kinds to allow that", live.Kind())

@@ -7,9 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// helmOwned keeps an object that a Helm release has adopted. If the set's own definition had Helm's annotation, as an
+// keepIfHelmOwns keeps an object that a Helm release has adopted. If the set's own definition had Helm's annotation, as an
 // exported manifest may, the object still belongs to the set.
-func helmOwned(_ facts, live object.Object) string {
+func keepIfHelmOwns(_ facts, live object.Object) string {
 	release := live.Annotation(object.HelmRelease)
 	record, _ := merge.ReadRecord(live)
 	if _, applied := record.Lookup("metadata", "annotations", object.HelmRelease); release == "" || applied {

@@ -6,12 +6,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// holder keeps a namespace, a CRD or an owner if deleting it would also delete an object that stays in the set.
-func holder(f facts, live object.Object) string {
+// keepIfContainsMember keeps a namespace, a CRD or an owner if deleting it would also delete an object that stays in the set.
+func keepIfContainsMember(f facts, live object.Object) string {
 	if live.Holds(f.parent) {
 		return "it holds the record of the set"
 	}
-	for _, other := range f.staying {
+	for _, other := range f.kept {
 		if other.OwnedBy(live.UID()) {
 			return fmt.Sprintf("it owns %s, which is still in the set", other.Ref())
 		}

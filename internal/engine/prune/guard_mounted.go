@@ -6,9 +6,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// mounted keeps a ConfigMap or Secret with a hashed name (append_hash) while pods from the previous rollout still use
+// keepIfMounted keeps a ConfigMap or Secret with a hashed name (append_hash) while pods from the previous rollout still use
 // it.
-func mounted(f facts, live object.Object) string {
+func keepIfMounted(f facts, live object.Object) string {
 	mountable := live.GroupKind() == "ConfigMap" || live.GroupKind() == object.Secret
 	if _, isHashed := object.WithoutHash(live.Name()); !mountable || !isHashed {
 		return ""

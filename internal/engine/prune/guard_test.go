@@ -32,7 +32,7 @@ func TestHoldsData(t *testing.T) {
 		"a custom kind like it":   {"{apiVersion: example.com/v1, kind: PersistentVolume}", ""},
 		"the owner of claims":     {fmt.Sprintf(statefulSet, "Delete"), "its claims would go"},
 		"one that retains claims": {fmt.Sprintf(statefulSet, "Retain"), ""},
-	}.check(t, holdsData, facts{kinds: []string{"Namespace"}})
+	}.check(t, keepIfHoldsData, facts{kinds: []string{"Namespace"}})
 }
 
 func TestOwnsClaims(t *testing.T) {
@@ -56,8 +56,8 @@ func TestOwnsClaims(t *testing.T) {
 		"a fault hides the claim": {"metadata: {namespace: broken}", "cannot be listed"},
 		"a fault hides its owner": {"metadata: {uid: blind}", "through Part.example.com"},
 		"an API that is down":     {"metadata: {uid: down}", ""},
-	}.check(t, ownsClaims, facts{listClaims: listClaims, dependants: dependants})
-	verdicts{"claims may go": {database, ""}}.check(t, ownsClaims, facts{kinds: []string{object.Claim}})
+	}.check(t, keepIfOwnsClaims, facts{listClaims: listClaims, dependants: dependants})
+	verdicts{"claims may go": {database, ""}}.check(t, keepIfOwnsClaims, facts{kinds: []string{object.Claim}})
 }
 
 func TestHolder(t *testing.T) {
@@ -70,7 +70,7 @@ func TestHolder(t *testing.T) {
 		"a member's CRD":         {fmt.Sprintf(crd, "Gadget"), "still in the set"},
 		"another CRD":            {fmt.Sprintf(crd, "Widget"), ""},
 		"a member's owner":       {"{apiVersion: v1, kind: ConfigMap, metadata: {uid: owner}}", "it owns Gadget used/g"},
-	}.check(t, holder, facts{parent: configMaps.Ref("home", "set"), staying: []object.Object{staying}})
+	}.check(t, keepIfContainsMember, facts{parent: configMaps.Ref("home", "set"), kept: []object.Object{staying}})
 }
 
 func TestHelmOwned(t *testing.T) {
@@ -81,7 +81,7 @@ func TestHelmOwned(t *testing.T) {
 		"applied with Helm's marks": {
 			"metadata: {annotations: {" + marks + ", " + object.LastApplied + `: '{"metadata":{"annotations":{"meta.helm.sh/release-name":"web"}}}'}}`, "",
 		},
-	}.check(t, helmOwned, facts{})
+	}.check(t, keepIfHelmOwns, facts{})
 }
 
 func TestControlled(t *testing.T) {
@@ -95,7 +95,7 @@ func TestControlled(t *testing.T) {
 		"ours under a field manager": {labelled("ci", "{controller: true}"), ""},
 		"relabelled by hand":         {labelled("kubectl", ""), ""},
 		"a Service's endpoints":      {"{apiVersion: v1, kind: Endpoints}", "only inherited"},
-	}.check(t, controlled, facts{manager: "ci"})
+	}.check(t, keepIfControllerCreated, facts{manager: "ci"})
 }
 
 func TestMounted(t *testing.T) {
@@ -114,7 +114,7 @@ func TestMounted(t *testing.T) {
 		"another hash":     {named("Running", "c-2456789bcf"), ""},
 		"no hash":          {named("Running", "plain"), ""},
 		"pods are unknown": {named("closed", "c-2456789bcd"), "cannot be listed"},
-	}.check(t, mounted, facts{listPods: listPods})
+	}.check(t, keepIfMounted, facts{listPods: listPods})
 }
 
 func TestWhatIsSparedKeepsItsNamespace(t *testing.T) {
@@ -130,6 +130,6 @@ func TestWhatIsSparedKeepsItsNamespace(t *testing.T) {
 	permits := func(ref object.Ref, _ mutation.Action) bool { return ref.Name != "unplanned" }
 	noClaims := func(string) ([]object.Object, error) { return nil, nil }
 	choice := choose(facts{kinds: []string{"Namespace"}, permits: permits, listClaims: noClaims}, dropped)
-	Equal(t, "spared", len(choice.Spare), 4)
+	Equal(t, "spared", len(choice.Keep), 4)
 	Equal(t, "deleted", []any{len(choice.Delete), choice.Delete[0].Name()}, []any{1, "old"})
 }

@@ -33,21 +33,21 @@ func (s *Set) Begin(ctx context.Context) error {
 	})
 }
 
-// Ending describes what a run has done to a set, for Set.End.
-type Ending struct {
+// RunResult describes what a run has done to a set, for Set.End.
+type RunResult struct {
 	Members []object.Ref // the members now: applied, kept, or not yet deleted
 	Deleted []object.Ref
 	Changed bool // whether any object was written
-	// Stands is set if the run succeeded. It reports whether the run's objects are still as the run left them.
-	Stands func() bool
+	// IsStillApplied is set if the run succeeded. It reports whether the run's objects are still as the run left them.
+	IsStillApplied func() bool
 }
 
-// Recorded returns the members that the parent ConfigMap lists.
-func (s *Set) Recorded() []object.Ref { return slices.Collect(maps.Values(s.record.members)) }
+// RecordedMembers returns the members that the parent ConfigMap lists.
+func (s *Set) RecordedMembers() []object.Ref { return slices.Collect(maps.Values(s.record.members)) }
 
 // End saves the set's final members. If a concurrent run has undone this run's work, it saves the members of both runs
 // and returns an error.
-func (s *Set) End(ctx context.Context, e Ending) error {
+func (s *Set) End(ctx context.Context, e RunResult) error {
 	ours := membersOf(e.Members)
 	known := s.record.members
 	if !e.Changed && maps.Equal(ours, known) {
@@ -63,13 +63,13 @@ func (s *Set) End(ctx context.Context, e Ending) error {
 		}
 		// If the other run recorded different members, it has added objects that this run should have pruned.
 		differs := !slices.Equal(ours.ids(), s.record.members.ids()) && !slices.Equal(known.ids(), s.record.members.ids())
-		if lost = lost || differs || e.Stands == nil || !e.Stands() || s.anyExists(ctx, e.Deleted); lost {
+		if lost = lost || differs || e.IsStillApplied == nil || !e.IsStillApplied() || s.anyExists(ctx, e.Deleted); lost {
 			return s.save(ctx, cmp.Or(s.record.owner, s.options.Owner), s.record.members.with(ours))
 		}
 		return s.save(ctx, s.record.owner, ours)
 	})
-	if err == nil && lost && e.Stands != nil {
-		return s.raced()
+	if err == nil && lost && e.IsStillApplied != nil {
+		return s.concurrentRunError()
 	}
 	return err
 }
@@ -79,20 +79,22 @@ func (s *Set) anyExists(ctx context.Context, refs []object.Ref) bool {
 	return err != nil || slices.ContainsFunc(found, func(o object.Object) bool { return o != nil && !o.Terminating() })
 }
 
-// confirmAlone fails if another run has changed the set since this run began, because that run may need the objects
+// checkNoConcurrentRun fails if another run has changed the set since this run began, because that run may need the objects
 // that are about to be pruned.
-func (s *Set) confirmAlone(ctx context.Context) error {
+func (s *Set) checkNoConcurrentRun(ctx context.Context) error {
 	now, err := s.load(ctx)
-	if err == nil && now.parent.ResourceVersion() != s.record.parent.ResourceVersion() && !s.endedAlike(now) {
-		return s.raced()
+	if err == nil && now.parent.ResourceVersion() != s.record.parent.ResourceVersion() && !s.hasSameMembers(now) {
+		return s.concurrentRunError()
 	}
 	return err
 }
 
-// endedAlike reports whether a record lists exactly the members that this run defines.
-func (s *Set) endedAlike(now record) bool { return slices.Equal(now.members.ids(), s.current.ids()) }
+// hasSameMembers reports whether a record lists exactly the members that this run defines.
+func (s *Set) hasSameMembers(now record) bool {
+	return slices.Equal(now.members.ids(), s.current.ids())
+}
 
-func (s *Set) raced() error {
+func (s *Set) concurrentRunError() error {
 	return fmt.Errorf("another run changed the set %s at the same time, so its objects may be a mix of both; "+
 		"none is forgotten, so run this again", s.options.Name)
 }

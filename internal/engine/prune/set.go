@@ -31,9 +31,9 @@ type Options struct {
 	TakeOver bool   `json:"takeOver,omitempty"`
 	// Kinds lists the DataKinds that may be pruned.
 	Kinds []string `json:"kinds,omitempty"`
-	// Claims maps the State.Key of each set that this playbook has already run to its State.Digest. It detects two
+	// UsedSets maps the State.Key of each set that this playbook has already run to its State.Digest. It detects two
 	// tasks that use one set name for different objects.
-	Claims map[string]string `json:"-"`
+	UsedSets map[string]string `json:"-"`
 }
 
 // State describes a set at the start of a run.
@@ -112,7 +112,7 @@ func Open(ctx context.Context, s *store.Store, options Options, defined []object
 func (s *Set) owner() (string, error) {
 	const wayOut = "they would delete each other's objects; " +
 		"give each its own set name, or set take_over_set: true if this one replaces the other"
-	digest, claimed := s.options.Claims[s.Key]
+	digest, claimed := s.options.UsedSets[s.Key]
 	switch {
 	case s.options.TakeOver:
 	case claimed && digest != s.Digest:
@@ -126,16 +126,16 @@ func (s *Set) owner() (string, error) {
 	return s.options.Owner, nil
 }
 
-// Admit refuses to write an object that belongs to another set, because one of the two sets would later prune it.
-func (s *Set) Admit(live object.Object) error {
+// CheckMembership refuses to write an object that belongs to another set, because one of the two sets would later prune it.
+func (s *Set) CheckMembership(live object.Object) error {
 	if other := live.Label(object.PartOfSet); other != "" && other != s.ID && !s.options.TakeOver {
 		return errors.New("it belongs to another set; remove it from this one, or set take_over_set: true to move it here")
 	}
 	return nil
 }
 
-// Incomplete wraps an error in reading the manifests. Pruning must not go ahead then, because it would delete the
+// IncompleteManifestsError wraps an error in reading the manifests. Pruning must not go ahead then, because it would delete the
 // object that could not be read.
-func Incomplete(cause error) error {
+func IncompleteManifestsError(cause error) error {
 	return fmt.Errorf("%w; nothing was written, because pruning would delete the object that is lost", cause)
 }

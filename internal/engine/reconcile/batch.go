@@ -19,13 +19,13 @@ type batch struct {
 	options  Options
 	writer   *converge.Writer
 	deletion converge.Deletion
-	pace     schedule.Pace
+	pace     schedule.Order
 	items    []*item
 	setID    string // the ApplySet label that each object gets, if pruning is on
 
-	exhaustive bool             // a preflight, which tries every object and reports every error
-	stopped    atomic.Bool      // set after an error, so that no further object is started
-	latest     map[string]*item // by object ID, the latest item for each object
+	isPreflight bool             // a preflight, which tries every object and reports every error
+	stopped     atomic.Bool      // set after an error, so that no further object is started
+	latest      map[string]*item // by object ID, the latest item for each object
 }
 
 // item tracks one object's progress through a batch.
@@ -34,8 +34,8 @@ type item struct {
 	target   Target
 	position int
 	resource object.Resource
-	read     *converge.Read // the live object, if it was read in advance
-	previous *item          // the previous item for the same object, if it is defined more than once
+	read     *converge.ReadResult // the live object, if it was read in advance
+	previous *item                // the previous item for the same object, if it is defined more than once
 }
 
 func (it *item) address() store.Address { return store.Address{Resource: it.resource, Ref: it.Ref} }
@@ -44,11 +44,11 @@ func newBatch(s *store.Store, targets []Target, options Options) *batch {
 	b := &batch{store: s, options: options, latest: map[string]*item{}}
 	b.writer = &converge.Writer{Mode: options.mode(), Store: s, Warn: options.Warn}
 	b.deletion = converge.Deletion{Options: options.Delete}
-	b.pace = schedule.Pace{Deleting: options.State == Absent, AsWritten: options.Concurrency == 1 || options.waitsForEach()}
+	b.pace = schedule.Order{Deleting: options.State == Absent, Sequential: options.Concurrency == 1 || options.waitsForEach()}
 	for i, target := range targets {
 		it := &item{target: target, position: i, Outcome: Outcome{Ref: target.Object.Ref()}}
 		if target.Found != nil || target.generated {
-			it.read = &converge.Read{Object: target.Found}
+			it.read = &converge.ReadResult{Object: target.Found}
 		}
 		b.items = append(b.items, it)
 		b.writer.Siblings = append(b.writer.Siblings, target.Object)
@@ -62,7 +62,7 @@ func (b *batch) execute(ctx context.Context) (Report, error) {
 		return runAsSet(ctx, b)
 	}
 	b.run(ctx)
-	return Report{Outcomes: b.outcomes()}, failure(ctx, b)
+	return Report{Outcomes: b.outcomes()}, joinFailures(ctx, b)
 }
 
 // check looks for mistakes that can be found without the server, so that the task fails before it writes anything.
@@ -72,7 +72,7 @@ func (b *batch) check() {
 		if it.Ref.Kind == "" {
 			err = errors.New("it has no kind; add one to the manifest, or set the kind option")
 		} else if b.options.State != Absent {
-			err = converge.Check(it.target.Object)
+			err = converge.CheckDefinition(it.target.Object)
 		}
 		if err != nil {
 			it.Started = true
@@ -82,9 +82,9 @@ func (b *batch) check() {
 }
 
 func (b *batch) run(ctx context.Context) {
-	if len(b.items) > 1 && !b.pace.AsWritten && !b.stopped.Load() {
+	if len(b.items) > 1 && !b.pace.Sequential && !b.stopped.Load() {
 		b.resolveAll(ctx, b.items)
-		if len(b.items) <= schedule.Few {
+		if len(b.items) <= schedule.MaxSequential {
 			readAhead(ctx, b.store, b.items)
 		}
 	}
@@ -97,19 +97,19 @@ func (b *batch) run(ctx context.Context) {
 		for i, index := range indexes {
 			group[i] = b.items[index]
 		}
-		b.together(ctx, group)
+		b.runConcurrently(ctx, group)
 	}
 	if b.options.Wait != nil && b.options.Wait.Together && !b.stopped.Load() {
 		b.waitForAll(ctx)
 	}
 }
 
-// together works on items concurrently, except that several items for the same object keep their order.
-func (b *batch) together(ctx context.Context, items []*item) {
+// runConcurrently works on items concurrently, except that several items for the same object keep their order.
+func (b *batch) runConcurrently(ctx context.Context, items []*item) {
 	if b.stopped.Load() {
 		return
 	}
-	b.place(ctx, items)
+	b.resolveForWrite(ctx, items)
 	var chains [][]*item
 	chainOf := map[string]int{}
 	for _, it := range items {
@@ -128,21 +128,21 @@ func (b *batch) together(ctx context.Context, items []*item) {
 		chains = append(chains, []*item{it})
 	}
 	readInBulk(ctx, b.store, items)
-	schedule.Together(chains, b.options.Concurrency, func(it *item, final bool) bool { return b.work(ctx, it, final) })
+	schedule.RunChains(chains, b.options.Concurrency, func(it *item, final bool) bool { return b.writeItem(ctx, it, final) })
 }
 
 func (b *batch) fail(it *item, verb string, err error) {
 	it.Err = newError(it, verb, err)
-	if !b.exhaustive && !b.excuses(it.Err) {
+	if !b.isPreflight && !b.ignoresError(it.Err) {
 		b.stopped.Store(true)
 	}
 }
 
-// excuses reports whether continue_on_error lets the task go on after an error. Strict validation errors still fail the
+// ignoresError reports whether continue_on_error lets the task go on after an error. Strict validation errors still fail the
 // task, because validate.fail_on_error decides about those.
-func (b *batch) excuses(err *Error) bool {
-	failedValidation := b.options.FieldValidation == metav1.FieldValidationStrict && err.unknownField()
-	return b.options.ContinueOnError && !b.exhaustive && !failedValidation
+func (b *batch) ignoresError(err *Error) bool {
+	failedValidation := b.options.FieldValidation == metav1.FieldValidationStrict && err.isValidationError()
+	return b.options.ContinueOnError && !b.isPreflight && !failedValidation
 }
 
 func (b *batch) outcomes() []Outcome {
@@ -153,14 +153,14 @@ func (b *batch) outcomes() []Outcome {
 	return outcomes
 }
 
-// failure returns the error for a whole run: the interrupt, if there was one, and every object's error that
+// joinFailures returns the error for a whole run: the interrupt, if there was one, and every object's error that
 // continue_on_error does not ignore.
-func failure(ctx context.Context, batches ...*batch) error {
+func joinFailures(ctx context.Context, batches ...*batch) error {
 	interrupt := context.Cause(ctx)
 	var failures Errors
 	for _, b := range batches {
 		for _, it := range b.items {
-			if it.Err != nil && !b.excuses(it.Err) && (interrupt == nil || !errors.Is(it.Err, interrupt)) {
+			if it.Err != nil && !b.ignoresError(it.Err) && (interrupt == nil || !errors.Is(it.Err, interrupt)) {
 				failures = append(failures, it.Err)
 			}
 		}

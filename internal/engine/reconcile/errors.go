@@ -32,7 +32,7 @@ func (e *Error) Unwrap() error { return e.cause }
 // StatusCode returns the HTTP status with which the server rejected the object, or 0.
 func (e *Error) StatusCode() int { return e.code }
 
-func (e *Error) unknownField() bool {
+func (e *Error) isValidationError() bool {
 	return strings.Contains(e.message, "strict decoding error") || strings.Contains(e.message, "field not declared in schema") ||
 		e.code == http.StatusBadRequest
 }
@@ -71,7 +71,7 @@ func (e *PreflightError) Unwrap() error { return e.Err }
 func newError(it *item, verb string, cause error) *Error {
 	e := &Error{Ref: it.Ref, code: int(cluster.Status(cause).Code), cause: cause}
 	source := it.target.Source
-	if path := blamedField(cause); path != nil {
+	if path := invalidField(cause); path != nil {
 		source = source.At(path)
 	}
 	if _, isField := errors.AsType[*converge.FieldError](cause); isField {
@@ -91,7 +91,7 @@ func newError(it *item, verb string, cause error) *Error {
 	return e
 }
 
-func blamedField(cause error) object.Path {
+func invalidField(cause error) object.Path {
 	if mistake, ok := errors.AsType[*converge.FieldError](cause); ok {
 		return mistake.Path
 	}

@@ -46,8 +46,8 @@ type Options struct {
 
 	Subresource string        `json:"-"`
 	Wait        *wait.Options `json:"-"`
-	// Patience is how long to wait for a new CRD to be served. The wait is always at least a minute.
-	Patience time.Duration `json:"-"`
+	// CRDTimeout is how long to wait for a new CRD to be served. The wait is always at least a minute.
+	CRDTimeout time.Duration `json:"-"`
 	// Hidden lists the task's hidden_fields. A difference in them counts as a change only if a definition sets them.
 	Hidden   []object.Path `json:"-"`
 	Warn     func(string)  `json:"-"`
@@ -74,8 +74,8 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// silent returns the options for an internal dry run, which prints nothing and does not wait.
-func (o Options) silent() Options {
+// forDryRun returns the options for an internal dry run, which prints nothing and does not wait.
+func (o Options) forDryRun() Options {
 	o.Warn = nil
 	o.Progress = nil
 	o.Wait = nil

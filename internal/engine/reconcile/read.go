@@ -12,19 +12,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// unread returns the items whose objects have yet to be read, with each object listed once.
-func unread(items []*item) []*item {
+// unreadItems returns the items whose objects have yet to be read, with each object listed once.
+func unreadItems(items []*item) []*item {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(slices.Clone(items), func(it *item) bool {
 		repeated := seen[it.Ref.ID()] || it.previous != nil
 		seen[it.Ref.ID()] = true
-		return repeated || it.Started || it.read != nil || !it.address().Complete() || !it.resource.Readable()
+		return repeated || it.Started || it.read != nil || !it.address().IsComplete() || !it.resource.Readable()
 	})
 }
 
 // readInBulk reads many objects of one kind with a list, which saves a GET for each.
 func readInBulk(ctx context.Context, s *store.Store, items []*item) {
-	items = unread(items)
+	items = unreadItems(items)
 	addresses := make([]store.Address, len(items))
 	for i, it := range items {
 		addresses[i] = it.address()
@@ -32,18 +32,18 @@ func readInBulk(ctx context.Context, s *store.Store, items []*item) {
 	settled := s.ReadInBulk(ctx, addresses)
 	for _, it := range items {
 		if live, known := settled[it.Ref]; known {
-			it.read = &converge.Read{Object: live}
+			it.read = &converge.ReadResult{Object: live}
 		}
 	}
 }
 
 // readAhead reads a few objects concurrently, before they are written one at a time.
 func readAhead(ctx context.Context, s *store.Store, items []*item) {
-	parallel.Each(unread(items), schedule.Few, func(it *item) {
+	parallel.Each(unreadItems(items), schedule.MaxSequential, func(it *item) {
 		live, err := s.Get(ctx, it.resource, it.Ref.Namespace, it.Ref.Name)
 		// A forbidden read is repeated later, because an earlier object, such as a RoleBinding, may grant the right.
 		if !apierrors.IsForbidden(err) {
-			it.read = &converge.Read{Object: live, Err: err}
+			it.read = &converge.ReadResult{Object: live, Err: err}
 		}
 	})
 }

@@ -35,8 +35,8 @@ func Targets(documents []manifest.Document) []Target {
 	return targets
 }
 
-// Found returns the Target for a live object that a search returned.
-func Found(live object.Object) Target {
+// TargetFromLive returns the Target for a live object that a search returned.
+func TargetFromLive(live object.Object) Target {
 	return Target{Document: manifest.Document{Object: live}, Found: live}
 }
 
@@ -67,7 +67,7 @@ func (r Report) MayChange() bool {
 }
 
 // MayChange reports whether the object changed, or could not be compared with its definition.
-func (o Outcome) MayChange() bool { return o.Change != nil || o.Uncompared }
+func (o Outcome) MayChange() bool { return o.Change != nil || o.NotCompared }
 
 func changesOf(outcomes []Outcome) []mutation.Change {
 	changes := []mutation.Change{}
@@ -83,13 +83,13 @@ func changesOf(outcomes []Outcome) []mutation.Change {
 // those that ContinueOnError ignores.
 func Run(ctx context.Context, s *store.Store, targets []Target, options Options) (Report, error) {
 	options = options.withDefaults()
-	targets = named(targets, options.State, s.Names)
+	targets = withGeneratedNames(targets, options.State, s.Names)
 	for _, target := range targets {
 		s.Secrets.Define(target.Object)
 	}
 	if options.Preflight {
-		rehearsal := newBatch(s.Preflight(), targets, options.silent())
-		rehearsal.exhaustive = true
+		rehearsal := newBatch(s.Preflight(), targets, options.forDryRun())
+		rehearsal.isPreflight = true
 		if _, err := rehearsal.execute(ctx); err != nil {
 			return Report{}, &PreflightError{err}
 		}
@@ -97,10 +97,10 @@ func Run(ctx context.Context, s *store.Store, targets []Target, options Options)
 	return newBatch(s, targets, options).execute(ctx)
 }
 
-// named generates the name of each object that has generateName, as the server would. With the name known in advance, a
+// withGeneratedNames generates the name of each object that has generateName, as the server would. With the name known in advance, a
 // create whose response was lost can be retried without making two objects. Under a plan the name comes from the plan,
 // so applying the plan twice makes no second object either.
-func named(targets []Target, state State, planned *plan.Names) []Target {
+func withGeneratedNames(targets []Target, state State, planned *plan.Names) []Target {
 	targets = slices.Clone(targets)
 	for i, target := range targets {
 		if generated := target.Object.WithGeneratedName(); generated != nil && state == Present {

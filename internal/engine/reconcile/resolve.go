@@ -45,9 +45,9 @@ func (b *batch) resolveBy(ctx context.Context, items []*item, resolve resolver) 
 	return failures
 }
 
-// place resolves the items that are about to be written, since an earlier item may have created their CRD. An item that
+// resolveForWrite resolves the items that are about to be written, since an earlier item may have created their CRD. An item that
 // cannot be resolved fails, unless it is to be deleted and its kind is proven not to exist.
-func (b *batch) place(ctx context.Context, items []*item) {
+func (b *batch) resolveForWrite(ctx context.Context, items []*item) {
 	var failures map[*item]error
 	if b.options.State == Absent {
 		failures = b.resolveAll(ctx, items)
@@ -57,7 +57,7 @@ func (b *batch) place(ctx context.Context, items []*item) {
 	for it, err := range failures {
 		if cluster.IsNotServed(err) && b.options.State == Absent {
 			it.Method = "delete"
-			err = b.store.ConfirmUnserved(ctx, it.target.Object.APIVersion(), it.target.Object.Kind())
+			err = b.store.ConfirmNotServed(ctx, it.target.Object.APIVersion(), it.target.Object.Kind())
 		}
 		it.Started = true
 		if err != nil {

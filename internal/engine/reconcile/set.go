@@ -25,7 +25,7 @@ func runAsSet(ctx context.Context, b *batch) (Report, error) {
 	}
 	b.run(ctx)
 	report := Report{Outcomes: b.outcomes(), Set: &set.State}
-	ending := prune.Ending{Members: set.Recorded()}
+	ending := prune.RunResult{Members: set.RecordedMembers()}
 	deleter := &batch{}
 
 	var choice prune.Choice
@@ -35,8 +35,8 @@ func runAsSet(ctx context.Context, b *batch) (Report, error) {
 		deleter = newDeleter(b, choice.Delete)
 		ending = deleteChosen(ctx, b, deleter, choice)
 		report.Pruned = deleter.outcomes()
-		for _, ref := range choice.Uncompared {
-			report.Pruned = append(report.Pruned, Outcome{Ref: ref, Result: converge.Result{Uncompared: true}})
+		for _, ref := range choice.NotCompared {
+			report.Pruned = append(report.Pruned, Outcome{Ref: ref, Result: converge.Result{NotCompared: true}})
 		}
 	}
 	ending.Changed = len(report.Changes()) > 0
@@ -44,9 +44,9 @@ func runAsSet(ctx context.Context, b *batch) (Report, error) {
 		err = errors.Join(err, set.End(ctx, ending))
 	}
 	if err != nil {
-		return report, errors.Join(failure(ctx, b, deleter), err)
+		return report, errors.Join(joinFailures(ctx, b, deleter), err)
 	}
-	return report, failure(ctx, b, deleter)
+	return report, joinFailures(ctx, b, deleter)
 }
 
 func unfinished(it *item) bool { return it.Err != nil || !it.Started }
@@ -64,12 +64,12 @@ func openSet(ctx context.Context, b *batch) (*prune.Set, error) {
 		return nil, err
 	}
 	b.setID = set.ID
-	b.writer.Admit = set.Admit
+	b.writer.Admit = set.CheckMembership
 
 	// A new set may itself define the namespace in which its record is stored, so that namespace is created first.
 	home := object.MustBuiltin("Namespace").Ref("", set.Parent.Namespace)
 	if i := slices.Index(members, home); i >= 0 && set.Found == nil {
-		b.together(ctx, b.items[i:i+1])
+		b.runConcurrently(ctx, b.items[i:i+1])
 		if b.items[i].Err != nil {
 			return nil, b.items[i].Err
 		}
@@ -120,28 +120,28 @@ func newDeleter(b *batch, doomed []object.Object) *batch {
 	}
 	targets := make([]Target, len(doomed))
 	for i, live := range doomed {
-		targets[i] = Found(live)
+		targets[i] = TargetFromLive(live)
 	}
 	deleter := newBatch(b.store, targets, options)
 	for _, it := range deleter.items {
 		it.position += len(b.items)
 	}
 	deleter.pace.Unordered = true
-	deleter.exhaustive = b.exhaustive
+	deleter.isPreflight = b.isPreflight
 	// The delete is conditional on the resourceVersion, because another set may be taking the object over right now.
 	deleter.deletion = converge.Deletion{
-		Options: metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)},
-		AsRead:  true,
+		Options:          metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)},
+		RequireUnchanged: true,
 	}
 	return deleter
 }
 
-func deleteChosen(ctx context.Context, b, deleter *batch, choice prune.Choice) prune.Ending {
-	ending := prune.Ending{Stands: func() bool { return stillHolds(ctx, b) }}
+func deleteChosen(ctx context.Context, b, deleter *batch, choice prune.Choice) prune.RunResult {
+	ending := prune.RunResult{IsStillApplied: func() bool { return isStillApplied(ctx, b) }}
 	for _, it := range b.items {
 		ending.Members = append(ending.Members, it.Ref)
 	}
-	for _, spared := range choice.Spare {
+	for _, spared := range choice.Keep {
 		b.options.Warn(fmt.Sprintf("%s has left the set %s but was not pruned: %s",
 			spared.Object.Ref(), b.options.Prune.Name, spared.Reason))
 		ending.Members = append(ending.Members, spared.Object.Ref())
@@ -157,13 +157,13 @@ func deleteChosen(ctx context.Context, b, deleter *batch, choice prune.Choice) p
 	return ending
 }
 
-// stillHolds reports, by a dry run, whether running the batch again would change nothing.
-func stillHolds(ctx context.Context, b *batch) bool {
+// isStillApplied reports, by a dry run, whether running the batch again would change nothing.
+func isStillApplied(ctx context.Context, b *batch) bool {
 	targets := make([]Target, len(b.items))
 	for i, it := range b.items {
 		targets[i].Document = it.target.Document
 	}
-	again := newBatch(b.store.Preflight(), targets, b.options.silent())
+	again := newBatch(b.store.Preflight(), targets, b.options.forDryRun())
 	again.setID = b.setID
 	again.run(ctx)
 	return !slices.ContainsFunc(again.items, func(it *item) bool { return unfinished(it) || it.Change != nil })

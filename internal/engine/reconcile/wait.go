@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 )
 
-// mostWatches limits how many objects are watched at once. All waits share one deadline.
-const mostWatches = 200
+// maxWatches limits how many objects are watched at once. All waits share one deadline.
+const maxWatches = 200
 
 var errOtherFailed = errors.New("another object failed")
 
@@ -22,10 +22,10 @@ func (b *batch) waitFor(ctx context.Context, it *item, timeout time.Duration) {
 	if awaited.UID() == "" {
 		return
 	}
-	waiter := b.options.Wait.After(b.store, it.Change)
+	waiter := b.options.Wait.WaiterFor(b.store, it.Change)
 	reason := ""
 	waiter.Timeout = timeout
-	waiter.Observe = func(latest string) {
+	waiter.OnPending = func(latest string) {
 		if latest != reason {
 			reason = latest
 			b.options.Progress(Event{Ref: it.Ref, Waiting: reason})
@@ -34,9 +34,9 @@ func (b *batch) waitFor(ctx context.Context, it *item, timeout time.Duration) {
 	start := time.Now()
 	var err error
 	if b.options.State == Absent {
-		err = waiter.Gone(ctx, it.resource, awaited)
+		err = waiter.UntilDeleted(ctx, it.resource, awaited)
 	} else {
-		it.Object, err = waiter.Ready(ctx, it.resource, awaited)
+		it.Object, err = waiter.UntilReady(ctx, it.resource, awaited)
 	}
 	it.Waited = new(time.Since(start))
 	if errors.Is(err, errOtherFailed) {
@@ -54,7 +54,7 @@ func (b *batch) waitForAll(ctx context.Context) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	deadline := time.Now().Add(b.options.Wait.Timeout)
-	parallel.Each(b.items, mostWatches, func(it *item) {
+	parallel.Each(b.items, maxWatches, func(it *item) {
 		if it.Err != nil {
 			return
 		}

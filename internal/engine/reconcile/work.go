@@ -10,21 +10,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// work writes one item. If the server rejects the item without any change and final is false, it returns true to ask
+// writeItem writes one item. If the server rejects the item without any change and final is false, it returns true to ask
 // for another attempt after the other items.
-func (b *batch) work(ctx context.Context, it *item, final bool) (again bool) {
+func (b *batch) writeItem(ctx context.Context, it *item, final bool) (again bool) {
 	if b.stopped.Load() || ctx.Err() != nil {
 		return false
 	}
 	it.Started = true
 	it.Err = nil
-	job := converge.Job{Address: it.address(), Definition: it.target.Object, Read: it.read, Generated: it.target.generated}
+	job := converge.Job{Address: it.address(), Definition: it.target.Object, Prefetched: it.read, Generated: it.target.generated}
 	job.Position = it.position
 	if it.previous != nil {
-		job.Read = nil
+		job.Prefetched = nil
 		// The previous write's response is used, because a new read could be stale.
-		if it.previous.Err == nil && !it.previous.Uncompared {
-			job.Read = &converge.Read{Object: it.previous.Object}
+		if it.previous.Err == nil && !it.previous.NotCompared {
+			job.Prefetched = &converge.ReadResult{Object: it.previous.Object}
 		}
 	}
 	var err error
@@ -37,7 +37,7 @@ func (b *batch) work(ctx context.Context, it *item, final bool) (again bool) {
 		b.options.Progress(Event{Ref: it.Ref, Written: it.Change})
 	}
 	switch {
-	case !final && it.Change == nil && store.Rejected(err):
+	case !final && it.Change == nil && store.IsRejected(err):
 		it.Err = newError(it, it.Verb, err) // This error is reported if the batch stops before the second attempt.
 		return true
 	case err != nil:
@@ -56,7 +56,7 @@ func (b *batch) converge(ctx context.Context, job converge.Job) (converge.Result
 	result, err := b.writer.Converge(ctx, job)
 	if err == nil && result.Change != nil && job.GroupKind() == object.CRD {
 		result.Verb = "establish"
-		err = wait.Served(ctx, b.store, result.Object, b.options.Patience)
+		err = wait.UntilCRDServed(ctx, b.store, result.Object, b.options.CRDTimeout)
 	}
 	return result, err
 }
@@ -66,12 +66,12 @@ func (b *batch) remove(ctx context.Context, it *item, job converge.Job) (converg
 	if job.Name == "" || it.previous != nil && it.previous.Err == nil {
 		return nothing, nil
 	}
-	if !job.Complete() {
+	if !job.IsComplete() {
 		b.options.Warn(fmt.Sprintf("%s was not deleted: it is a namespaced kind and no namespace was given",
 			it.target.Source.Describe(it.Ref)))
 		return nothing, nil
 	}
 	deletion := b.deletion
-	deletion.Chosen = it.target.Found
-	return b.writer.Remove(ctx, job, deletion)
+	deletion.Selected = it.target.Found
+	return b.writer.Delete(ctx, job, deletion)
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Few is the largest number of objects that are written one at a time. As in kubernetes.core, an error then stops all
+// MaxSequential is the largest number of objects that are written one at a time. As in kubernetes.core, an error then stops all
 // later objects.
-const Few = 10
+const MaxSequential = 10
 
 // Entry is one object to schedule.
 type Entry struct {
@@ -19,32 +19,32 @@ type Entry struct {
 	Definition object.Object
 }
 
-// Pace holds the constraints on the order of the writes.
-type Pace struct {
-	Deleting  bool
-	AsWritten bool // write one object at a time, in the order given
-	Unordered bool // the order given has no meaning, as for pruned objects
+// Order holds the constraints on the order of the writes.
+type Order struct {
+	Deleting   bool
+	Sequential bool // write one object at a time, in the order given
+	Unordered  bool // the order given has no meaning, as for pruned objects
 }
 
 // Batches returns the indexes of the entries, in groups. The entries of a group may be written concurrently, and each
 // group starts when the previous group has finished.
-func Batches(entries []Entry, pace Pace) [][]int {
-	few := len(entries) <= Few && !pace.Unordered
-	if pace.AsWritten || few && !outOfOrder(entries, pace.Deleting) {
+func Batches(entries []Entry, pace Order) [][]int {
+	few := len(entries) <= MaxSequential && !pace.Unordered
+	if pace.Sequential || few && !outOfOrder(entries, pace.Deleting) {
 		written := make([]int, len(entries))
 		for i := range written {
 			written[i] = i
 		}
-		return oneByOne(written)
+		return singletons(written)
 	}
 	stages := inStages(entries, pace.Deleting)
 	if few {
-		return oneByOne(slices.Concat(stages...))
+		return singletons(slices.Concat(stages...))
 	}
 	return stages
 }
 
-func oneByOne(indexes []int) [][]int { return slices.Collect(slices.Chunk(indexes, 1)) }
+func singletons(indexes []int) [][]int { return slices.Collect(slices.Chunk(indexes, 1)) }
 
 func inStages(entries []Entry, deleting bool) [][]int {
 	members := map[stage][]int{}
@@ -68,9 +68,9 @@ func inStages(entries []Entry, deleting bool) [][]int {
 // outOfOrder reports whether an entry comes before another entry that it depends on, such as an object before its
 // namespace.
 func outOfOrder(entries []Entry, deleting bool) bool {
-	mustFollow := needs
+	mustFollow := dependsOn
 	if deleting {
-		mustFollow = outlives
+		mustFollow = mustBeDeletedAfter
 	}
 	for i, earlier := range entries {
 		if slices.ContainsFunc(entries[i+1:], func(later Entry) bool { return mustFollow(earlier, later) }) {
@@ -80,13 +80,13 @@ func outOfOrder(entries []Entry, deleting bool) bool {
 	return false
 }
 
-// needs reports whether the server may reject e unless other is written first.
-func needs(e, other Entry) bool {
+// dependsOn reports whether the server may reject e unless other is written first.
+func dependsOn(e, other Entry) bool {
 	switch {
-	case holds(other, e):
+	case contains(other, e):
 		return true
-	case stageOf(e) == interceptors:
-		return stageOf(other) != interceptors
+	case stageOf(e) == webhookKinds:
+		return stageOf(other) != webhookKinds
 	case e.GroupKind() == "Pod":
 		return slices.Contains([]string{"ServiceAccount", "PriorityClass", "RuntimeClass", "LimitRange"}, other.Kind)
 	// The server checks a binding against its role, to prevent privilege escalation.
@@ -96,12 +96,12 @@ func needs(e, other Entry) bool {
 	return false
 }
 
-// outlives reports whether e should be deleted only after other.
-func outlives(e, other Entry) bool {
-	return holds(e, other) || stageOf(other) == customKinds && stageOf(e) != customKinds
+// mustBeDeletedAfter reports whether e should be deleted only after other.
+func mustBeDeletedAfter(e, other Entry) bool {
+	return contains(e, other) || stageOf(other) == customKinds && stageOf(e) != customKinds
 }
 
-func holds(holder, e Entry) bool {
+func contains(holder, e Entry) bool {
 	switch holder.GroupKind() {
 	case object.CRD:
 		return !e.Served || e.GroupKind() == object.DefinedKind(holder.Definition)

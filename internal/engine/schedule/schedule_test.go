@@ -27,21 +27,21 @@ func TestBatches(t *testing.T) {
 	many := "Gadget ValidatingWebhookConfiguration Deployment Secret Namespace " + strings.Repeat("Service ", 6)
 	for name, c := range map[string]struct {
 		kinds string
-		pace  Pace
+		pace  Order
 		want  string
 	}{
-		"a few go as written":             {"Deployment ConfigMap Namespace=other", Pace{}, "[[0] [1] [2]]"},
-		"a namespace goes before its own": {"Deployment ConfigMap Namespace=ns", Pace{}, "[[2] [1] [0]]"},
-		"a CRD goes before its kind":      {"Unserved CustomResourceDefinition", Pace{}, "[[1] [0]]"},
-		"a webhook goes last":             {"ValidatingWebhookConfiguration Service", Pace{}, "[[1] [0]]"},
-		"a pod follows its account":       {"Pod ServiceAccount", Pace{}, "[[1] [0]]"},
-		"many go in stages":               {many, Pace{}, "[[4] [3] [2 5 6 7 8 9 10] [0] [1]]"},
-		"and are deleted from the top":    {many, Pace{Deleting: true}, "[[0] [1] [2 5 6 7 8 9 10] [3] [4]]"},
-		"a few are deleted as written":    {"ConfigMap Deployment", Pace{Deleting: true}, "[[0] [1]]"},
-		"an operator outlives its kinds":  {"Deployment Gadget", Pace{Deleting: true}, "[[1] [0]]"},
-		"a namespace outlives its own":    {"Namespace=ns Secret", Pace{Deleting: true}, "[[1] [0]]"},
-		"as written is strict":            {"Deployment Namespace=ns", Pace{AsWritten: true}, "[[0] [1]]"},
-		"what has no order goes at once":  {"Secret ConfigMap", Pace{Deleting: true, Unordered: true}, "[[0 1]]"},
+		"a few go as written":             {"Deployment ConfigMap Namespace=other", Order{}, "[[0] [1] [2]]"},
+		"a namespace goes before its own": {"Deployment ConfigMap Namespace=ns", Order{}, "[[2] [1] [0]]"},
+		"a CRD goes before its kind":      {"Unserved CustomResourceDefinition", Order{}, "[[1] [0]]"},
+		"a webhook goes last":             {"ValidatingWebhookConfiguration Service", Order{}, "[[1] [0]]"},
+		"a pod follows its account":       {"Pod ServiceAccount", Order{}, "[[1] [0]]"},
+		"many go in stages":               {many, Order{}, "[[4] [3] [2 5 6 7 8 9 10] [0] [1]]"},
+		"and are deleted from the top":    {many, Order{Deleting: true}, "[[0] [1] [2 5 6 7 8 9 10] [3] [4]]"},
+		"a few are deleted as written":    {"ConfigMap Deployment", Order{Deleting: true}, "[[0] [1]]"},
+		"an operator outlives its kinds":  {"Deployment Gadget", Order{Deleting: true}, "[[1] [0]]"},
+		"a namespace outlives its own":    {"Namespace=ns Secret", Order{Deleting: true}, "[[1] [0]]"},
+		"as written is strict":            {"Deployment Namespace=ns", Order{Sequential: true}, "[[0] [1]]"},
+		"what has no order goes at once":  {"Secret ConfigMap", Order{Deleting: true, Unordered: true}, "[[0 1]]"},
 	} {
 		Equal(t, name, fmt.Sprint(Batches(entriesOf(t, c.kinds), c.pace)), c.want)
 	}

@@ -15,13 +15,13 @@ const (
 	prerequisites
 	builtinKinds
 	customKinds
-	interceptors // webhooks and APIServices come last, so that they cannot block the objects that their own server needs
+	webhookKinds // webhooks and APIServices come last, so that they cannot block the objects that their own server needs
 )
 
 var (
-	creationOrder = []stage{foundations, prerequisites, builtinKinds, customKinds, interceptors}
+	creationOrder = []stage{foundations, prerequisites, builtinKinds, customKinds, webhookKinds}
 	// Custom resources are deleted first, while their controllers and webhooks still run.
-	deletionOrder = []stage{customKinds, interceptors, builtinKinds, prerequisites, foundations}
+	deletionOrder = []stage{customKinds, webhookKinds, builtinKinds, prerequisites, foundations}
 
 	foundationKinds   = []string{object.Namespace, object.CRD, object.Project, object.ProjectRequest}
 	prerequisiteKinds = []string{
@@ -46,7 +46,7 @@ func stageOf(e Entry) stage {
 	case slices.Contains(prerequisiteKinds, groupKind), slices.Contains(prerequisiteGroups, group):
 		return prerequisites
 	case object.Intercepts(e.Ref):
-		return interceptors
+		return webhookKinds
 	case !strings.Contains(group, "."), slices.Contains(otherBuiltinGroups, group):
 		return builtinKinds
 	}

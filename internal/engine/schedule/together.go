@@ -7,14 +7,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/parallel"
 )
 
-// Together calls do for every item. It runs up to limit chains concurrently, and the items of each chain in order.
+// RunChains calls do for every item. It runs up to limit chains concurrently, and the items of each chain in order.
 //
 // The server may reject a write only because a concurrent write has not yet released a port, a host name or some quota.
 // So when final is false, do may return true to ask for another attempt. No new chain then starts until the running
 // chains have ended, and their remaining items have been done one at a time with final set to true.
-func Together[T any](chains [][]T, limit int, do func(item T, final bool) (again bool)) {
+func RunChains[T any](chains [][]T, limit int, do func(item T, final bool) (again bool)) {
 	for chains = slices.Clone(chains); len(chains) > 0; {
-		started := untilRefused(chains, limit, do)
+		started := runUntilRejected(chains, limit, do)
 		for _, item := range slices.Concat(chains[:started]...) {
 			do(item, true)
 		}
@@ -22,9 +22,9 @@ func Together[T any](chains [][]T, limit int, do func(item T, final bool) (again
 	}
 }
 
-// untilRefused runs chains until an item asks for another attempt. It removes the finished items from each chain, and
+// runUntilRejected runs chains until an item asks for another attempt. It removes the finished items from each chain, and
 // returns the number of chains that it started.
-func untilRefused[T any](chains [][]T, limit int, do func(item T, final bool) (again bool)) (started int) {
+func runUntilRejected[T any](chains [][]T, limit int, do func(item T, final bool) (again bool)) (started int) {
 	var mu sync.Mutex
 	refused := false
 	alone := min(limit, len(chains)) == 1

@@ -11,16 +11,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Served waits until a new CRD's kind is served, so that this task or the next can use it. It waits for patience, but
+// UntilCRDServed waits until a new CRD's kind is served, so that this task or the next can use it. It waits for patience, but
 // at least for a minute.
-func Served(ctx context.Context, s *store.Store, crd object.Object, patience time.Duration) error {
-	if s.Simulates(crd.Ref()) {
+func UntilCRDServed(ctx context.Context, s *store.Store, crd object.Object, patience time.Duration) error {
+	if s.IsSimulated(crd.Ref()) {
 		return nil
 	}
-	defer s.Forget()
+	defer s.InvalidateDiscovery()
 	patience = max(patience, time.Minute)
 	waiter := Waiter{Store: s, Timeout: patience, Interval: time.Second}
-	if _, err := waiter.Ready(ctx, object.MustBuiltin("CustomResourceDefinition"), crd); err != nil {
+	if _, err := waiter.UntilReady(ctx, object.MustBuiltin("CustomResourceDefinition"), crd); err != nil {
 		return err
 	}
 	// A kind appears in discovery a moment after its CRD becomes Established.

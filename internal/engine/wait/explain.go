@@ -13,9 +13,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Explain collects reasons why an object is not ready, from its pods and events. Anything that the user may not read is
+// WhyNotReady collects reasons why an object is not ready, from its pods and events. Anything that the user may not read is
 // left out.
-func Explain(ctx context.Context, s *store.Store, o object.Object) []string {
+func WhyNotReady(ctx context.Context, s *store.Store, o object.Object) []string {
 	const patience, mostPods = 5 * time.Second, 3
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

@@ -18,13 +18,13 @@ type Options struct {
 	Together  bool // write all objects and then wait; otherwise wait after each object
 }
 
-// After returns the Waiter for an object that a task has just written. change is nil if the object did not change.
-func (o *Options) After(s *store.Store, change *mutation.Change) Waiter {
+// WaiterFor returns the Waiter for an object that a task has just written. change is nil if the object did not change.
+func (o *Options) WaiterFor(s *store.Store, change *mutation.Change) Waiter {
 	waiter := Waiter{Store: s, Timeout: o.Timeout, Interval: o.Interval}
 	var written int64
 	if change != nil && object.Differs(change.Before, change.After, object.Path{"metadata"}) {
 		written = change.After.Int("metadata", "generation")
-		waiter.Shrinking = o.Condition == nil && o.Field == nil && ready.Shrinks(change.Before, change.After)
+		waiter.AwaitsTerminatingPods = o.Condition == nil && o.Field == nil && ready.Shrinks(change.Before, change.After)
 	}
 	if o.Condition != nil {
 		waiter.Rule = o.Condition.Rule(written)

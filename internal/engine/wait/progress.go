@@ -13,7 +13,7 @@ import (
 )
 
 // Progress is first printed after a short delay, so that quick waits print nothing, and is then checked at intervals.
-const firstWord, wordInterval = 2 * time.Second, 4 * time.Second
+const firstProgressDelay, progressInterval = 2 * time.Second, 4 * time.Second
 
 type progressKey struct{}
 
@@ -23,8 +23,8 @@ func WithProgress(ctx context.Context, say func(line string)) context.Context {
 	return context.WithValue(ctx, progressKey{}, say)
 }
 
-// narrate reports the result of describe whenever it changes, until stop is called.
-func narrate(ctx context.Context, describe func(context.Context) string) (stop func()) {
+// reportProgress reports the result of describe whenever it changes, until stop is called.
+func reportProgress(ctx context.Context, describe func(context.Context) string) (stop func()) {
 	say, wanted := ctx.Value(progressKey{}).(func(string))
 	if !wanted {
 		return func() {}
@@ -32,7 +32,7 @@ func narrate(ctx context.Context, describe func(context.Context) string) (stop f
 	ctx, cancel := context.WithCancel(ctx)
 	var narrator sync.WaitGroup
 	narrator.Go(func() {
-		for said, pause := "", firstWord; cluster.Sleep(ctx, pause); pause = wordInterval {
+		for said, pause := "", firstProgressDelay; cluster.Sleep(ctx, pause); pause = progressInterval {
 			if line := describe(ctx); line != said && ctx.Err() == nil {
 				say(line)
 				said = line
@@ -45,14 +45,14 @@ func narrate(ctx context.Context, describe func(context.Context) string) (stop f
 	}
 }
 
-// state is the object that a wait last saw, and the reason why it was not ready.
-type state struct {
+// observation is the object that a wait last saw, and the reason why it was not ready.
+type observation struct {
 	object object.Object
 	reason string
 }
 
-func (w Waiter) describe(ctx context.Context, ref object.Ref, latest state) string {
-	ctx, cancel := context.WithTimeout(ctx, wordInterval)
+func (w Waiter) describe(ctx context.Context, ref object.Ref, latest observation) string {
+	ctx, cancel := context.WithTimeout(ctx, progressInterval)
 	defer cancel()
 	pods, _ := PodsOf(ctx, w.Store, latest.object) // If the pods cannot be listed, the reason is reported without them.
 	if latest.object.GroupKind() == "Pod" {

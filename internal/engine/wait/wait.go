@@ -21,16 +21,16 @@ const firstPoll = 50 * time.Millisecond
 
 // Waiter waits for one object. It uses a watch, and falls back to polling if watching is forbidden or breaks.
 type Waiter struct {
-	Store    *store.Store
-	Rule     ready.Rule // ready.Status by default
-	Timeout  time.Duration
-	Interval time.Duration       // the longest pause between two polls
-	Observe  func(reason string) // if set, called with each reason to keep waiting
-	// Shrinking makes Ready also wait until the pods that a workload is removing have terminated. Ready always does
+	Store     *store.Store
+	Rule      ready.Rule // ready.Status by default
+	Timeout   time.Duration
+	Interval  time.Duration       // the longest pause between two polls
+	OnPending func(reason string) // if set, called with each reason to keep waiting
+	// AwaitsTerminatingPods makes Ready also wait until the pods that a workload is removing have terminated. Ready always does
 	// that for a workload with zero replicas.
-	Shrinking bool
-	// MustRun makes Ready keep waiting for a suspended Job, which otherwise counts as ready.
-	MustRun bool
+	AwaitsTerminatingPods bool
+	// AwaitsSuspendedJob makes Ready keep waiting for a suspended Job, which otherwise counts as ready.
+	AwaitsSuspendedJob bool
 }
 
 // Error means that a wait timed out, or that the object failed for good.
@@ -41,10 +41,10 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Reason }
 
-// Ready waits until an object that was just read or written is ready. It returns the last state that it saw, even with
+// UntilReady waits until an object that was just read or written is ready. It returns the last state that it saw, even with
 // an [*Error].
-func (w Waiter) Ready(ctx context.Context, resource object.Resource, start object.Object) (object.Object, error) {
-	if w.Store.Simulates(start.Ref()) {
+func (w Waiter) UntilReady(ctx context.Context, resource object.Resource, start object.Object) (object.Object, error) {
+	if w.Store.IsSimulated(start.Ref()) {
 		return start, nil
 	}
 	rule := w.Rule
@@ -56,12 +56,12 @@ func (w Waiter) Ready(ctx context.Context, resource object.Resource, start objec
 	verdict, err := w.until(ctx, resource, start, func(o object.Object) ready.Verdict {
 		switch {
 		case o == nil:
-			return w.vanished(ctx, last)
+			return w.verdictAfterDeletion(ctx, last)
 		case o.UID() == start.UID() && o.Int("metadata", "generation") < start.Int("metadata", "generation"):
 			return ready.NotObserved // A cache has returned the object from before the write.
 		}
 		last = o
-		if w.MustRun && ready.Suspended(o) {
+		if w.AwaitsSuspendedJob && ready.Suspended(o) {
 			return ready.Pendingf("it is suspended, so it has not run")
 		}
 		return rule(o)
@@ -70,16 +70,16 @@ func (w Waiter) Ready(ctx context.Context, resource object.Resource, start objec
 		return last, err
 	}
 	if verdict.State == ready.Ready {
-		return last, w.podsEnded(ctx, last, deadline)
+		return last, w.untilPodsTerminated(ctx, last, deadline)
 	}
-	reasons := append([]string{verdict.Reason}, Explain(ctx, w.Store, last)...)
+	reasons := append([]string{verdict.Reason}, WhyNotReady(ctx, w.Store, last)...)
 	return last, &Error{TimedOut: verdict.State == ready.Pending, Reason: strings.Join(reasons, "; ")}
 }
 
-// podsEnded waits until a workload's terminating pods are gone. The workload's status is not enough, because it stops
+// untilPodsTerminated waits until a workload's terminating pods are gone. The workload's status is not enough, because it stops
 // counting a pod as soon as the pod starts to terminate.
-func (w Waiter) podsEnded(ctx context.Context, workload object.Object, deadline time.Time) error {
-	if !w.Shrinking && workload.Get("spec", "replicas") != int64(0) {
+func (w Waiter) untilPodsTerminated(ctx context.Context, workload object.Object, deadline time.Time) error {
+	if !w.AwaitsTerminatingPods && workload.Get("spec", "replicas") != int64(0) {
 		return nil
 	}
 	pods, err := PodsOf(ctx, w.Store, workload)
@@ -93,10 +93,10 @@ func (w Waiter) podsEnded(ctx context.Context, workload object.Object, deadline 
 			continue
 		}
 		ending := Waiter{Store: w.Store, Timeout: time.Until(deadline), Interval: w.Interval}
-		if w.Observe != nil {
-			w.Observe(fmt.Sprintf("the pod %s has not ended", pod.Name()))
+		if w.OnPending != nil {
+			w.OnPending(fmt.Sprintf("the pod %s has not ended", pod.Name()))
 		}
-		err := ending.Gone(ctx, object.MustBuiltin("Pod"), pod)
+		err := ending.UntilDeleted(ctx, object.MustBuiltin("Pod"), pod)
 		if failure, timedOut := errors.AsType[*Error](err); timedOut {
 			failure.Reason = fmt.Sprintf("the pod %s has not ended: %s", pod.Name(), failure.Reason)
 		}
@@ -107,9 +107,9 @@ func (w Waiter) podsEnded(ctx context.Context, workload object.Object, deadline 
 	return nil
 }
 
-// vanished decides the result of a wait whose object has been deleted. ttlSecondsAfterFinished can delete a Job between
+// verdictAfterDeletion decides the result of a wait whose object has been deleted. ttlSecondsAfterFinished can delete a Job between
 // two polls, and then only its events show whether it completed.
-func (w Waiter) vanished(ctx context.Context, last object.Object) ready.Verdict {
+func (w Waiter) verdictAfterDeletion(ctx context.Context, last object.Object) ready.Verdict {
 	if w.Rule != nil || last.GroupKind() != "Job.batch" || last.Get("spec", "ttlSecondsAfterFinished") == nil {
 		return ready.Pendingf("it no longer exists")
 	}
@@ -119,9 +119,9 @@ func (w Waiter) vanished(ctx context.Context, last object.Object) ready.Verdict 
 	return ready.Verdict{State: ready.Failed, Reason: "its ttlSecondsAfterFinished removed it, and no event says that it completed"}
 }
 
-// Gone waits until an object no longer exists. A new object with the same name but another UID counts as gone.
-func (w Waiter) Gone(ctx context.Context, resource object.Resource, start object.Object) error {
-	if w.Store.Simulates(start.Ref()) {
+// UntilDeleted waits until an object no longer exists. A new object with the same name but another UID counts as gone.
+func (w Waiter) UntilDeleted(ctx context.Context, resource object.Resource, start object.Object) error {
+	if w.Store.IsSimulated(start.Ref()) {
 		return nil
 	}
 	verdict, err := w.until(ctx, resource, start, func(o object.Object) ready.Verdict {
@@ -144,14 +144,14 @@ var errTimeout = errors.New("timed out")
 // until watches one object until rule returns something other than ready.Pending, or until the timeout. rule gets nil
 // if the object is deleted.
 func (w Waiter) until(parent context.Context, resource object.Resource, current object.Object, rule ready.Rule) (ready.Verdict, error) {
-	var latest atomic.Pointer[state]
+	var latest atomic.Pointer[observation]
 	judge := func(o object.Object) ready.Verdict {
 		verdict := rule(o)
 		if verdict.State == ready.Pending {
-			latest.Store(&state{o, verdict.Reason})
+			latest.Store(&observation{o, verdict.Reason})
 		}
-		if verdict.State == ready.Pending && w.Observe != nil {
-			w.Observe(verdict.Reason)
+		if verdict.State == ready.Pending && w.OnPending != nil {
+			w.OnPending(verdict.Reason)
 		}
 		return verdict
 	}
@@ -160,7 +160,7 @@ func (w Waiter) until(parent context.Context, resource object.Resource, current 
 		return verdict, nil
 	}
 	ref := current.Ref()
-	defer narrate(parent, func(ctx context.Context) string { return w.describe(ctx, ref, *latest.Load()) })()
+	defer reportProgress(parent, func(ctx context.Context) string { return w.describe(ctx, ref, *latest.Load()) })()
 	query := cluster.Query{Namespace: ref.Namespace, Name: ref.Name}
 	ctx, cancel := context.WithTimeoutCause(parent, w.Timeout, errTimeout)
 	defer cancel()
@@ -212,9 +212,9 @@ func (w Waiter) pauses() func() time.Duration {
 	}
 }
 
-// Appear waits until a query matches at least one object. It returns no objects if the timeout comes first.
-func (w Waiter) Appear(parent context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
-	defer narrate(parent, func(context.Context) string {
+// UntilFound waits until a query matches at least one object. It returns no objects if the timeout comes first.
+func (w Waiter) UntilFound(parent context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
+	defer reportProgress(parent, func(context.Context) string {
 		return strings.TrimSuffix(resource.Ref(query.Namespace, query.Name).String(), "/") + ": nothing matches yet"
 	})()
 	ctx, cancel := context.WithTimeoutCause(parent, w.Timeout, errTimeout)

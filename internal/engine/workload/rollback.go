@@ -31,10 +31,10 @@ func CanRollBack(resource object.Resource) bool {
 	return resource.Group() == "apps" && (resource.Kind == "Deployment" || resource.Kind == "DaemonSet")
 }
 
-// Previous returns the newest revision whose pod template differs from the workload's current template, or nil if there
+// PreviousRevision returns the newest revision whose pod template differs from the workload's current template, or nil if there
 // is none. The current template is not always in the history, because the controller may be behind or the workload may
 // be paused.
-func Previous(ctx context.Context, client *store.Store, live object.Object) (*Revision, error) {
+func PreviousRevision(ctx context.Context, client *store.Store, live object.Object) (*Revision, error) {
 	revisions, err := history(ctx, client, live)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read its history: %w", err)

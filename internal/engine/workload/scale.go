@@ -10,17 +10,17 @@ import (
 // IsJob reports whether an object is a Job, which is scaled by spec.parallelism and has no replicas to wait for.
 func IsJob(o object.Object) bool { return o.GroupKind() == "Job.batch" }
 
-// SizePath returns the field that scaling sets: spec.parallelism for a Job, and spec.replicas otherwise.
-func SizePath(o object.Object) object.Path {
+// ReplicasPath returns the field that scaling sets: spec.parallelism for a Job, and spec.replicas otherwise.
+func ReplicasPath(o object.Object) object.Path {
 	if IsJob(o) {
 		return object.Path{"spec", "parallelism"}
 	}
 	return object.Path{"spec", "replicas"}
 }
 
-// ThroughScale makes an Editor write through the scale subresource. Many roles allow that but not a patch of the
+// WithScaleSubresource makes an Editor write through the scale subresource. Many roles allow that but not a patch of the
 // workload.
-func ThroughScale(e edit.Editor) edit.Editor {
+func WithScaleSubresource(e edit.Editor) edit.Editor {
 	e.Write = func(live, target object.Object) mutation.Mutation {
 		return mutation.NewScale(e.Resource, live, target, target.Get("spec", "replicas"), live.ResourceVersion(), mutation.Options{})
 	}

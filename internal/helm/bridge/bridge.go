@@ -26,8 +26,8 @@ type Bridge struct {
 	store     *store.Store
 	namespace string
 
-	// Wrote, if set, is called after each write, from several goroutines.
-	Wrote func(journal.Entry, error)
+	// OnWrite, if set, is called after each write, from several goroutines.
+	OnWrite func(journal.Entry, error)
 	// Display, if set, returns how a write is to be labelled and ordered in the report.
 	Display func(mutation.Mutation) mutation.Display
 
@@ -37,7 +37,7 @@ type Bridge struct {
 	Restoring bool
 
 	resources sync.Map // the resources that the RESTMapper has given to Helm, by API version and plural
-	known     known
+	cache     objectCache
 }
 
 // New returns a Bridge whose requests are cancelled with ctx. namespace is the default for objects that have none.

@@ -50,7 +50,7 @@ func (b *Bridge) answer(request *http.Request, body []byte) (any, error) {
 	case reads && request.URL.Path == "/version":
 		return b.store.Version(b.ctx)
 	case reads && (!namesObjects || p.Subresource != ""):
-		return b.store.Fetch(b.ctx, cluster.Request{Path: request.URL.Path, Query: request.URL.Query()})
+		return b.store.GetRaw(b.ctx, cluster.Request{Path: request.URL.Path, Query: request.URL.Query()})
 	case !namesObjects || p.Subresource != "":
 		return nil, fmt.Errorf("Helm may not %s %s", request.Method, request.URL.Path)
 	}
@@ -80,8 +80,8 @@ func (b *Bridge) list(address store.Address, query url.Values) (object.Object, e
 	}
 	items, err := b.store.List(b.ctx, address.Resource, selected)
 	for _, item := range items {
-		if endpoint.IsRevision(item) {
-			b.known.keep(item.Ref(), item, nil)
+		if endpoint.IsHelmRevision(item) {
+			b.cache.put(item.Ref(), item, nil)
 		}
 	}
 	return object.Object{"apiVersion": address.APIVersion, "kind": address.Kind + "List", "items": items}, err

@@ -30,8 +30,8 @@ func (b *Bridge) write(address store.Address, request *http.Request, body []byte
 	if c.Method == http.MethodPost {
 		c.Name = c.Body.Name()
 	}
-	if c.Method == http.MethodPost && (generated != nil || c.Name == "" || endpoint.IsRevision(c.Body)) {
-		b.known.keep(c.Ref, nil, nil)
+	if c.Method == http.MethodPost && (generated != nil || c.Name == "" || endpoint.IsHelmRevision(c.Body)) {
+		b.cache.put(c.Ref, nil, nil)
 	}
 
 	// A conflict is retried, because Helm means to replace whatever is there. It sends a resourceVersion only because
@@ -78,13 +78,13 @@ func (b *Bridge) Write(ctx context.Context, m mutation.Mutation) (journal.Entry,
 		m.Display = b.Display(m)
 	}
 	entry, err := b.store.Write(ctx, m)
-	if b.Wrote != nil {
-		b.Wrote(entry, err)
+	if b.OnWrite != nil {
+		b.OnWrite(entry, err)
 	}
 	if err == nil && !m.Removes() {
-		b.known.keep(m.Ref, entry.Answer, nil)
+		b.cache.put(m.Ref, entry.Answer, nil)
 	} else {
-		b.known.drop(func(ref object.Ref, _ answer) bool { return ref == m.Ref })
+		b.cache.drop(func(ref object.Ref, _ cachedRead) bool { return ref == m.Ref })
 	}
 	return entry, err
 }

@@ -34,9 +34,9 @@ type Dependencies int
 
 // The values of Dependencies.
 const (
-	AsTheyAre     Dependencies = iota
-	Update                     // download into the chart's charts/ folder, like helm dependency update
-	UpdateInACopy              // download into a temporary copy, because a preview must not change the folder
+	NoUpdate     Dependencies = iota
+	Update                    // download into the chart's charts/ folder, like helm dependency update
+	UpdateInCopy              // download into a temporary copy, because a preview must not change the folder
 )
 
 // Load downloads a chart if necessary, reads it, and checks that it can be installed.
@@ -46,14 +46,14 @@ func Load(ctx context.Context, h *home.Home, source Source, dependencies Depende
 		return Chart{}, err
 	}
 	var loaded *chart.Chart
-	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && dependencies != AsTheyAre {
+	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && dependencies != NoUpdate {
 		// The shadow is used if possible, because later tasks may need the downloaded dependencies.
-		if dependencies == UpdateInACopy && h.Shadow != nil {
+		if dependencies == UpdateInCopy && h.Shadow != nil {
 			if inShadow, unsafe := h.Shadow.Untracked().WriteChart(h.Shadow.RealPaths(path)); unsafe == nil && h.UseShadow(true) == nil {
 				path, dependencies = inShadow, Update
 			}
 		}
-		loaded, err = loadUpdated(ctx, h, path, source.Access, dependencies == UpdateInACopy)
+		loaded, err = loadUpdated(ctx, h, path, source.Access, dependencies == UpdateInCopy)
 	} else {
 		loaded, err = loader.Load(path)
 	}
@@ -94,9 +94,9 @@ func AsStored(given map[string]any) map[string]any { return values.AsStored(give
 func DependenciesFor(update, dryRun bool) Dependencies {
 	switch {
 	case !update:
-		return AsTheyAre
+		return NoUpdate
 	case dryRun:
-		return UpdateInACopy
+		return UpdateInCopy
 	}
 	return Update
 }

@@ -40,7 +40,7 @@ func loadUpdated(ctx context.Context, h *home.Home, dir string, access download.
 		return nil, fmt.Errorf("cannot update its dependencies: %w", err)
 	}
 	for _, file := range original.Raw {
-		if inACopy && namesDependencies(file.Name) {
+		if inACopy && isDependencyFile(file.Name) {
 			if err := os.WriteFile(filepath.Join(dir, file.Name), file.Data, 0o644); err != nil {
 				return nil, err
 			}
@@ -49,7 +49,7 @@ func loadUpdated(ctx context.Context, h *home.Home, dir string, access download.
 	return loader.LoadDir(dir)
 }
 
-func namesDependencies(file string) bool { return file == "Chart.yaml" || file == "requirements.yaml" }
+func isDependencyFile(file string) bool { return file == "Chart.yaml" || file == "requirements.yaml" }
 
 // copyChart copies a chart to a temporary folder. Relative file:// dependencies are made absolute, so that they still
 // point at the same folders.
@@ -60,7 +60,7 @@ func copyChart(h *home.Home, original *chart.Chart, from string) (string, error)
 	}
 	for _, file := range original.Raw {
 		content := file.Data
-		if namesDependencies(file.Name) {
+		if isDependencyFile(file.Name) {
 			if content, err = withAbsolutePaths(content, from); err != nil {
 				return "", err
 			}

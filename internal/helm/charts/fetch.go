@@ -61,7 +61,7 @@ func fetch(
 	if err != nil {
 		return "", "", err
 	}
-	if source, err = asPreviewed(h, source); err != nil {
+	if source, err = withPreviewedRepository(h, source); err != nil {
 		return "", "", err
 	}
 	if source.RepoURL != "" {
@@ -104,7 +104,7 @@ func newDownloader(ctx context.Context, h *home.Home, source Source) (*downloade
 			getter.WithPassCredentialsAll(source.PassCredentials),
 			getter.WithTLSClientConfig(files.CertFile, files.KeyFile, files.CAFile), // Only a downloader plugin uses these.
 		},
-		RepositoryConfig: h.Reachable(h.Settings.RepositoryConfig),
+		RepositoryConfig: h.ReadablePath(h.Settings.RepositoryConfig),
 		RepositoryCache:  resolved.Cache,
 		ContentCache:     h.Settings.ContentCache,
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 )
 
-// asPreviewed adds the URL and credentials to a chart's source if its repository or registry login exists only in the
+// withPreviewedRepository adds the URL and credentials to a chart's source if its repository or registry login exists only in the
 // preview, where Helm cannot find it.
-func asPreviewed(h *home.Home, source Source) (Source, error) {
+func withPreviewedRepository(h *home.Home, source Source) (Source, error) {
 	if !h.IsPreview() || source.Username != "" {
 		return source, nil
 	}

@@ -31,8 +31,8 @@ type Pull struct {
 	Shadow *shadow.Shadow
 }
 
-// Done reports whether the destination already has exactly the requested version of the chart.
-func (p Pull) Done(h *home.Home) bool {
+// IsAlreadyPresent reports whether the destination already has exactly the requested version of the chart.
+func (p Pull) IsAlreadyPresent(h *home.Home) bool {
 	name := strings.TrimSuffix(strings.TrimSuffix(path.Base(p.Ref), ".tgz"), "-"+p.Version)
 	held := filepath.Join(p.Destination, name)
 	if !p.Untar {

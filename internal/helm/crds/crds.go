@@ -20,8 +20,8 @@ type CRD struct {
 	Live   object.Object
 }
 
-// Stale returns the CRDs from crds/ that are missing from the cluster or differ from the live CRD.
-func Stale(ctx context.Context, s *store.Store, documents []revision.Document) ([]CRD, error) {
+// FindOutdated returns the CRDs from crds/ that are missing from the cluster or differ from the live CRD.
+func FindOutdated(ctx context.Context, s *store.Store, documents []revision.Document) ([]CRD, error) {
 	served := object.MustBuiltin("CustomResourceDefinition")
 	seen := map[string]bool{}
 	// As in Helm, the first document of each name is used.

@@ -22,7 +22,7 @@ func Upgrade(ctx context.Context, s *store.Store, r revision.Release, stale []CR
 		if writes[i], err = upgradeOf(r, crd); err != nil {
 			return false, err
 		}
-		if _, err = s.Try(ctx, writes[i]); err != nil {
+		if _, err = s.DryRun(ctx, writes[i]); err != nil {
 			return false, fmt.Errorf("%s: %w", writes[i].Ref, err)
 		}
 	}
@@ -30,7 +30,7 @@ func Upgrade(ctx context.Context, s *store.Store, r revision.Release, stale []CR
 		entry, err := s.Write(ctx, m)
 		changed = changed || journal.Change(entry) != nil
 		if err == nil {
-			err = wait.Served(ctx, s, entry.Answer, patience)
+			err = wait.UntilCRDServed(ctx, s, entry.Answer, patience)
 		}
 		if err != nil {
 			return changed, fmt.Errorf("%s: %w", m.Ref, err)
@@ -55,7 +55,7 @@ func upgradeOf(r revision.Release, crd CRD) (m mutation.Mutation, err error) {
 	}
 	body := crd.Wanted.Copy()
 	body.DropBookkeeping()
-	r.Place(body, false)
+	r.SetNamespace(body, false)
 	delete(body, "status")
 	if authority := (object.Path{"spec", "conversion", "webhook", "clientConfig", "caBundle"}); crd.Live.Get(authority...) != nil {
 		body.Delete(authority...) // The live caBundle was injected by a controller, and must be kept.

@@ -23,8 +23,8 @@ type Access struct {
 type TLS struct {
 	CAFile, CertFile, KeyFile string
 	Insecure                  bool
-	// SystemToo makes CAFile add to the system's CAs instead of replacing them.
-	SystemToo bool
+	// AlsoSystemCAs makes CAFile add to the system's CAs instead of replacing them.
+	AlsoSystemCAs bool
 }
 
 func (t TLS) config(files text.Overlay) (*tls.Config, error) {
@@ -35,7 +35,7 @@ func (t TLS) config(files text.Overlay) (*tls.Config, error) {
 			return nil, err
 		}
 		config.RootCAs = x509.NewCertPool()
-		if t.SystemToo {
+		if t.AlsoSystemCAs {
 			if config.RootCAs, err = x509.SystemCertPool(); err != nil {
 				return nil, err
 			}

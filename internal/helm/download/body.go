@@ -10,7 +10,7 @@ type boundedBody struct {
 	io.ReadCloser
 	left    int64
 	cancel  func() // cancels the request
-	silence *silenceError
+	silence *timeoutError
 }
 
 func (b *boundedBody) Read(p []byte) (int, error) {

@@ -27,14 +27,14 @@ const (
 
 var errTooLarge = fmt.Errorf("the download is larger than the limit of %d MiB", maxSize>>20)
 
-// silenceError means that a server did not answer in time. It is deliberately not a net.Error, because the registry
+// timeoutError means that a server did not answer in time. It is deliberately not a net.Error, because the registry
 // client would retry that.
-type silenceError struct {
+type timeoutError struct {
 	host    string
 	timeout time.Duration
 }
 
-func (e *silenceError) Error() string {
+func (e *timeoutError) Error() string {
 	return fmt.Sprintf("%s timed out after %s with no answer (HAWSER_REQUEST_TIMEOUT sets the seconds)", e.host, e.timeout)
 }
 
@@ -76,7 +76,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(t.ctx, MaxDuration, fmt.Errorf("the download from %s timed out after %s",
 		request.URL.Host, MaxDuration))
-	silence := &silenceError{request.URL.Host, timeout}
+	silence := &timeoutError{request.URL.Host, timeout}
 	response, err := base.RoundTrip(request.WithContext(ctx))
 	if t.isRegistry && lacksTLS(err) && isLoopback(request.URL.Hostname()) {
 		plain := request.Clone(ctx)

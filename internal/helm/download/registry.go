@@ -21,7 +21,7 @@ func (c Client) ForRegistry(ctx context.Context) *http.Client {
 type registryTransport struct {
 	ctx      context.Context
 	retrying http.RoundTripper
-	silent   sync.Map // the *silenceError of each host, since Helm's login would try it again
+	silent   sync.Map // the *timeoutError of each host, since Helm's login would try it again
 }
 
 func (t *registryTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -30,7 +30,7 @@ func (t *registryTransport) RoundTrip(request *http.Request) (*http.Response, er
 	}
 	// Helm's requests have no context, and the retry transport needs one to be interrupted between attempts.
 	response, err := t.retrying.RoundTrip(request.WithContext(t.ctx))
-	if silence, ok := errors.AsType[*silenceError](err); ok {
+	if silence, ok := errors.AsType[*timeoutError](err); ok {
 		t.silent.Store(request.URL.Host, silence)
 	}
 	if err != nil {

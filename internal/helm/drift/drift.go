@@ -26,22 +26,22 @@ type Checker struct {
 	Warn     func(string)
 }
 
-// Drifted is an object that no longer matches its revision.
-type Drifted struct {
+// Object is an object that no longer matches its revision.
+type Object struct {
 	mutation.Drift
 	document revision.Document
 }
 
 // Find returns the objects that have drifted. If lenient is set, an object that cannot be checked causes a warning
 // instead of an error.
-func (c Checker) Find(ctx context.Context, lenient bool) ([]Drifted, error) {
+func (c Checker) Find(ctx context.Context, lenient bool) ([]Object, error) {
 	documents, err := revision.Parse("", c.Revision.Manifest, false)
 	if err != nil {
 		return nil, err
 	}
 	read := c.readInBulk(ctx, documents)
 	found, err := parallel.Map(documents, concurrentReads, func(d revision.Document) (*mutation.Change, error) {
-		undoing, err := c.undoing(ctx, d, read)
+		undoing, err := c.repairChange(ctx, d, read)
 		if err != nil && lenient && ctx.Err() == nil {
 			c.Warn(fmt.Sprintf("%s: cannot check for drift: %s: %v", c.Release, d.Describe(), err))
 			return nil, nil
@@ -50,10 +50,10 @@ func (c Checker) Find(ctx context.Context, lenient bool) ([]Drifted, error) {
 		}
 		return undoing, nil
 	})
-	var drifted []Drifted
+	var drifted []Object
 	for i, undoing := range found {
 		if undoing != nil {
-			drifted = append(drifted, Drifted{describe(*undoing), documents[i]})
+			drifted = append(drifted, Object{describe(*undoing), documents[i]})
 		}
 	}
 	return drifted, err
@@ -69,12 +69,12 @@ func (c Checker) readInBulk(ctx context.Context, documents []revision.Document) 
 	return c.Store.ReadInBulk(ctx, addresses)
 }
 
-// undoing returns the change that would repair an object, or nil if it has not drifted.
-func (c Checker) undoing(ctx context.Context, d revision.Document, read map[object.Ref]object.Object) (*mutation.Change, error) {
+// repairChange returns the change that would repair an object, or nil if it has not drifted.
+func (c Checker) repairChange(ctx context.Context, d revision.Document, read map[object.Ref]object.Object) (*mutation.Change, error) {
 	wanted := wantedOf(c.Release, d)
 	served, err := c.Store.ResolveExactly(ctx, d.APIVersion(), d.Kind())
 	if err == nil {
-		c.Release.Place(wanted, served.Namespaced)
+		c.Release.SetNamespace(wanted, served.Namespaced)
 	}
 	live, isRead := read[wanted.Ref()]
 	if err == nil && wanted.Name() != "" && !isRead {
@@ -97,13 +97,13 @@ func (c Checker) undoing(ctx context.Context, d revision.Document, read map[obje
 	if live.Terminating() {
 		c.Warn(fmt.Sprintf("%s: %s is being deleted, so it will not stay", c.Release, wanted.Ref()))
 	}
-	m, err := restoration(served, live, wanted, revision.AppliedServerSide(c.Revision), "")
+	m, err := repairMutation(served, live, wanted, revision.AppliedServerSide(c.Revision), "")
 	if m == nil || live == nil {
 		return changeOf(m), err
 	}
 	// Only a dry run can confirm the difference, because the server adds defaults and normalises values, such as 0.5 to
 	// 500m.
-	outcome, err := c.Store.Try(ctx, *m)
+	outcome, err := c.Store.DryRun(ctx, *m)
 	if err != nil || !object.Differs(live, outcome.Answer) {
 		return nil, err
 	}

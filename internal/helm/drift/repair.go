@@ -16,7 +16,7 @@ import (
 // Repair writes the drifted objects again from the stored manifest, in Helm's install order. It is used instead of an
 // upgrade, which would also run hooks and rotate generated passwords. confirmNewest must fail if another run has made a
 // new revision, because that run's changes would look like drift.
-func (c Checker) Repair(ctx context.Context, drifted []Drifted, confirmNewest func() error) (changes []mutation.Change, err error) {
+func (c Checker) Repair(ctx context.Context, drifted []Object, confirmNewest func() error) (changes []mutation.Change, err error) {
 	for _, d := range drifted {
 		var made *mutation.Change
 		err := c.Store.Retry(ctx, store.IsWriteConflict, func(bool) error {
@@ -28,7 +28,7 @@ func (c Checker) Repair(ctx context.Context, drifted []Drifted, confirmNewest fu
 			changes = append(changes, *made)
 		}
 		if err == nil && made != nil && made.GroupKind() == object.CRD {
-			err = wait.Served(ctx, c.Store, made.After, 0)
+			err = wait.UntilCRDServed(ctx, c.Store, made.After, 0)
 		}
 		if err != nil {
 			return changes, fmt.Errorf("%s: %w", d.document.Describe(), err)
@@ -43,12 +43,12 @@ func (c Checker) restore(ctx context.Context, d revision.Document, confirmNewest
 	if err != nil {
 		return nil, err
 	}
-	c.Release.Place(wanted, served.Namespaced)
+	c.Release.SetNamespace(wanted, served.Namespaced)
 	live, err := c.Store.Get(ctx, served, wanted.Namespace(), wanted.Name())
 	if err != nil || c.Release.OtherOwner(live) != "" || dropIgnored(c.Ignores, wanted, live) {
 		return nil, err
 	}
-	m, err := restoration(served, live, wanted, revision.AppliedServerSide(c.Revision), live.ResourceVersion())
+	m, err := repairMutation(served, live, wanted, revision.AppliedServerSide(c.Revision), live.ResourceVersion())
 	if m == nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 
 // wantedOf returns a stored manifest's object as it should be in the cluster, with Helm's label and annotations.
 func wantedOf(r revision.Release, d revision.Document) object.Object {
-	wanted := r.Claimed(d.Object)
+	wanted := r.WithOwnershipMetadata(d.Object)
 	wanted.FoldStringData()
 	object.DropNulls(wanted)
 	wanted.DropBookkeeping()
@@ -19,9 +19,9 @@ func wantedOf(r revision.Release, d revision.Document) object.Object {
 	return wanted
 }
 
-// restoration returns the write that repairs an object, or nil if a local comparison already shows that it has not
+// repairMutation returns the write that repairs an object, or nil if a local comparison already shows that it has not
 // drifted.
-func restoration(served object.Resource, live, wanted object.Object, serverSide bool, resourceVersion string) (*mutation.Mutation, error) {
+func repairMutation(served object.Resource, live, wanted object.Object, serverSide bool, resourceVersion string) (*mutation.Mutation, error) {
 	options := mutation.Options{FieldManager: object.HelmManager, ForceConflicts: serverSide}
 	switch {
 	case wanted.Name() == "", live == nil && wanted.Get("spec", "ttlSecondsAfterFinished") != nil:

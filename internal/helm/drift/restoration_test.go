@@ -33,7 +33,7 @@ func TestRestoration(t *testing.T) {
 	} {
 		got, definition := "", YAML(t, wanted)
 		if !dropIgnored(c.ignores, definition, c.live) {
-			m, err := restoration(object.MustBuiltin("Deployment"), c.live, definition, false, "")
+			m, err := repairMutation(object.MustBuiltin("Deployment"), c.live, definition, false, "")
 			Must(t, err)
 			if m != nil {
 				got = describe(*changeOf(m)).String()

@@ -88,9 +88,9 @@ func copyIndexes(from, to string) error {
 	return nil
 }
 
-// Reachable returns the path from which to read one of Helm's files. If its folder is inaccessible, like another user's
+// ReadablePath returns the path from which to read one of Helm's files. If its folder is inaccessible, like another user's
 // home under become, it returns a path that does not exist, so that Helm treats the file as missing.
-func (h *Home) Reachable(path string) string {
+func (h *Home) ReadablePath(path string) string {
 	if _, err := os.Stat(path); err != nil && !os.IsNotExist(err) {
 		if dir, err := h.TempDir(); err == nil {
 			return filepath.Join(dir, filepath.Base(path))

@@ -12,8 +12,8 @@ type preview struct {
 	updated bool                // a task would have updated the repository indexes
 }
 
-// Preview stops the Home from writing the user's files. What it would have written is saved in state instead.
-func (h *Home) Preview(state *runfolder.RunState) {
+// StartPreview stops the Home from writing the user's files. What it would have written is saved in state instead.
+func (h *Home) StartPreview(state *runfolder.RunState) {
 	h.preview = &preview{state: state}
 	h.Recall("updated", &h.preview.updated)
 }

@@ -20,20 +20,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// mostLines is the number of lines that are read from the end of a container's log.
-const mostLines = 10000
+// maxLines is the number of lines that are read from the end of a container's log.
+const maxLines = 10000
 
 // Log is the output of a hook's pods. Secrets in it are not yet masked.
 type Log struct {
 	// Pods holds the output of each pod's containers, oldest pod first.
 	Pods []string
-	// Unread is the error that prevented reading any output.
-	Unread error
+	// ReadError is the error that prevented reading any output.
+	ReadError error
 	// Secrets holds the values of the Secrets that the pods use, for masking; see [secret.Parts].
 	Secrets []string
-	// Unmaskable is the name of a Secret that a pod uses and that could not be read, so that its values cannot be
+	// UnreadableSecret is the name of a Secret that a pod uses and that could not be read, so that its values cannot be
 	// masked.
-	Unmaskable string
+	UnreadableSecret string
 }
 
 // Follower collects the log of one run of a hook.
@@ -56,15 +56,15 @@ type podLog struct {
 func Follow(ctx context.Context, s *store.Store, hook object.Object) *Follower {
 	ctx, stop := context.WithCancel(ctx)
 	f := &Follower{store: s, hook: hook, stop: stop, pods: map[string]podLog{}}
-	if losesPods(hook) && !s.Simulates(hook.Ref()) {
+	if deletesPodsOnExit(hook) && !s.IsSimulated(hook.Ref()) {
 		f.watching.Go(func() { f.readAtEachExit(ctx) })
 	}
 	return f
 }
 
-// losesPods reports whether a Job's pods may be deleted as soon as the Job ends. The Job controller does that with
+// deletesPodsOnExit reports whether a Job's pods may be deleted as soon as the Job ends. The Job controller does that with
 // restartPolicy: OnFailure, a deadline or a TTL.
-func losesPods(job object.Object) bool {
+func deletesPodsOnExit(job object.Object) bool {
 	return job.Kind() == "Job" && (job.String("spec", "template", "spec", "restartPolicy") == "OnFailure" ||
 		job.Get("spec", "activeDeadlineSeconds") != nil || job.Get("spec", "ttlSecondsAfterFinished") != nil)
 }
@@ -88,7 +88,7 @@ func (f *Follower) readAtEachExit(ctx context.Context) {
 func (f *Follower) End(ctx context.Context, wanted bool) Log {
 	f.stop()
 	f.watching.Wait()
-	if !wanted || f.store.Simulates(f.hook.Ref()) {
+	if !wanted || f.store.IsSimulated(f.hook.Ref()) {
 		return Log{}
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
@@ -105,7 +105,7 @@ func (f *Follower) End(ctx context.Context, wanted bool) Log {
 		log.learnSecrets(ctx, f.store, one.pod)
 	}
 	if len(log.Pods) == 0 {
-		log.Unread = cmp.Or(err, f.unread)
+		log.ReadError = cmp.Or(err, f.unread)
 	}
 	return log
 }
@@ -136,7 +136,7 @@ func (f *Follower) read(ctx context.Context, p object.Object) {
 			continue // This container has never run.
 		}
 		container := pod.Container{Store: f.store, Namespace: p.Namespace(), Pod: p.Name(), Name: status.String("name")}
-		text, err := container.Log(ctx, pod.LogOptions{Previous: restarted, TailLines: new(int64(mostLines))})
+		text, err := container.Log(ctx, pod.LogOptions{Previous: restarted, TailLines: new(int64(maxLines))})
 		f.unread = cmp.Or(f.unread, err)
 		// For a container that it has removed, the kubelet returns this sentence as the log, with no error.
 		if err != nil || len(text) == 0 || bytes.HasPrefix(text, []byte("unable to retrieve container logs")) {

@@ -22,6 +22,6 @@ func TestWhichHooksLosePods(t *testing.T) {
 		"{kind: Job, spec: {ttlSecondsAfterFinished: 0}}":                   true,
 		"{kind: Pod, spec: {activeDeadlineSeconds: 5}}":                     false,
 	} {
-		Equal(t, hook, losesPods(YAML(t, hook)), want)
+		Equal(t, hook, deletesPodsOnExit(YAML(t, hook)), want)
 	}
 }

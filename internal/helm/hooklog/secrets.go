@@ -17,7 +17,7 @@ func (l *Log) learnSecrets(ctx context.Context, s *store.Store, p object.Object)
 	for _, name := range secretsOf(p["spec"]) {
 		found, err := s.Get(ctx, object.MustBuiltin(object.Secret), p.Namespace(), name)
 		if err != nil {
-			l.Unmaskable = name
+			l.UnreadableSecret = name
 		}
 		l.Secrets = append(l.Secrets, secret.Parts(found)...)
 	}

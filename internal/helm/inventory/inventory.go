@@ -48,7 +48,7 @@ func (v *Inventory) Members(revisions ...*revision.Revision) ([]*Member, error) 
 				return nil, err
 			}
 			address := store.Address{Resource: served, Ref: served.Ref(cmp.Or(d.Namespace(), v.release.Namespace), d.Name())}
-			if !address.Complete() { // An object with a generated name cannot be found again.
+			if !address.IsComplete() { // An object with a generated name cannot be found again.
 				continue
 			}
 			m := byID[address.ID()]

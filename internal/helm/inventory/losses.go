@@ -15,13 +15,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Losses returns the objects that would be deleted along with live. A full search lists every kind, so it is done only
+// DeletedAlongWith returns the objects that would be deleted along with live. A full search lists every kind, so it is done only
 // if a claim or a kept object could be among them. Kinds that the user may not list cannot be checked.
-func (v *Inventory) Losses(live object.Object) ([]mutation.Lost, error) {
+func (v *Inventory) DeletedAlongWith(live object.Object) ([]mutation.Lost, error) {
 	if live.GroupKind() == object.CRD {
 		return v.objectsOf(live)
 	}
-	if worthIt, err := v.isWorthASearch(live); !worthIt {
+	if worthIt, err := v.mayOwnData(live); !worthIt {
 		return nil, err
 	}
 	cascade := v.store.Dependants(v.ctx, live)
@@ -41,8 +41,8 @@ func (v *Inventory) objectsOf(crd object.Object) ([]mutation.Lost, error) {
 	// The storage version is listed, because it needs no conversion webhook, which may already be gone.
 	isStored := func(r object.Resource) bool { return object.DefinedVersion(crd, r.APIVersion).Bool("storage") }
 	kind := served[max(slices.IndexFunc(served, isStored), 0)]
-	lost, err := store.Collect(v.ctx, v.store, kind, cluster.Query{MetadataOnly: true, Quiet: true}, func(o object.Object) mutation.Lost {
-		return mutation.Lost{Ref: kind.Ref(o.Namespace(), o.Name()), UID: o.UID(), Kept: keep.Annotated(o)}
+	lost, err := store.Collect(v.ctx, v.store, kind, cluster.Query{MetadataOnly: true, DropWarnings: true}, func(o object.Object) mutation.Lost {
+		return mutation.Lost{Ref: kind.Ref(o.Namespace(), o.Name()), UID: o.UID(), Kept: keep.HasKeepPolicy(o)}
 	})
 	if apierrors.IsForbidden(err) || cluster.IsNotServed(err) {
 		return nil, nil
@@ -50,7 +50,7 @@ func (v *Inventory) objectsOf(crd object.Object) ([]mutation.Lost, error) {
 	return lost, err
 }
 
-func (v *Inventory) isWorthASearch(live object.Object) (bool, error) {
+func (v *Inventory) mayOwnData(live object.Object) (bool, error) {
 	namespace := live.Namespace()
 	_, builtin := schema.For(live.APIVersion(), live.Kind())
 	switch owned, known := v.ownedClaims[namespace]; {

@@ -5,16 +5,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Record holds one object's definitions from a release's revisions, including definitions as a hook.
-type Record struct {
+// Definitions holds one object's definitions from a release's revisions, including definitions as a hook.
+type Definitions struct {
 	Applied   []object.Object // the definitions from successful revisions
 	Attempted []object.Object // those from failed revisions, which may not have reached the object
 	Kept      bool            // some definition has helm.sh/resource-policy: keep
 }
 
-// Records returns a function that looks up an object's Record in the given revisions.
-func (v *Inventory) Records(revisions ...*revision.Revision) (func(object.Ref) Record, error) {
-	records := map[string]Record{}
+// Definitions returns a function that looks up an object's Record in the given revisions.
+func (v *Inventory) Definitions(revisions ...*revision.Revision) (func(object.Ref) Definitions, error) {
+	records := map[string]Definitions{}
 	add := func(key string, rev *revision.Revision, d revision.Document) {
 		record := records[key]
 		if revision.Succeeded(rev) {
@@ -37,5 +37,5 @@ func (v *Inventory) Records(revisions ...*revision.Revision) (func(object.Ref) R
 			add(v.release.Key(hook.Object), rev, hook)
 		}
 	}
-	return func(ref object.Ref) Record { return records[v.release.KeyOf(ref)] }, err
+	return func(ref object.Ref) Definitions { return records[v.release.KeyOf(ref)] }, err
 }

@@ -22,25 +22,25 @@ func (v *Inventory) servedAs(d revision.Document) (object.Resource, error) {
 	if ref.Group() == "extensions" {
 		ref.APIVersion = cmp.Or(formerlyInExtensions[ref.Kind], ref.APIVersion)
 	}
-	served, err := v.store.AnyVersion(v.ctx, ref)
+	served, err := v.store.ResolveAnyVersion(v.ctx, ref)
 	if err != nil {
 		return served, fmt.Errorf("%s: %w", d.Describe(), err)
 	}
 	return served, nil
 }
 
-// Served is a stored manifest, rewritten for the API versions that are served now.
-type Served struct {
+// ConvertedManifest is a stored manifest, rewritten for the API versions that are served now.
+type ConvertedManifest struct {
 	Manifest string
 	Moved    bool                // some object's apiVersion was changed
 	Gone     []revision.Document // the objects that were left out, because their kind no longer exists
 }
 
-// AsServed rewrites a stored manifest for the API versions that are served now. Like the mapkubeapis plugin, it changes
+// ConvertToServedVersions rewrites a stored manifest for the API versions that are served now. Like the mapkubeapis plugin, it changes
 // only apiVersion.
-func (v *Inventory) AsServed(source, manifest string) (Served, error) {
+func (v *Inventory) ConvertToServedVersions(source, manifest string) (ConvertedManifest, error) {
 	documents, err := revision.Parse(source, manifest, false)
-	var result Served
+	var result ConvertedManifest
 	var rewritten strings.Builder
 	for _, d := range documents {
 		served, err := v.servedAs(d)

@@ -4,13 +4,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Hook returns the reason why a hook's delete policy must not delete the existing object of that name, or "" if it may.
+// ReasonToKeepHook returns the reason why a hook's delete policy must not delete the existing object of that name, or "" if it may.
 // A kept object is updated in place. Rules.Manifest must hold the new revision's objects as the chart renders them.
-func (r Rules) Hook(hook, live object.Object, createdByRun bool) string {
+func (r Rules) ReasonToKeepHook(hook, live object.Object, createdByRun bool) string {
 	switch holdsData := object.HoldsData(live.Ref()); {
 	case !CanUpdateHook(live), createdByRun && !holdsData: // Deleting what this run has just created loses nothing.
 		return ""
-	case Annotated(live) || Annotated(hook):
+	case HasKeepPolicy(live) || HasKeepPolicy(hook):
 		return "it has the annotation " + object.HelmPolicy
 	case r.Release.Owns(live): // Helm does not put the release's label and annotations on hooks.
 		return "it was an object of the release before it became a hook"
@@ -23,7 +23,7 @@ func (r Rules) Hook(hook, live object.Object, createdByRun bool) string {
 	if reason := r.neededBy(r.Manifest, live); reason != "" {
 		return reason
 	}
-	return r.losesWithIt(r.Manifest, live)
+	return r.keptDependant(r.Manifest, live)
 }
 
 // CanUpdateHook reports whether a hook's existing object can be updated instead of created again. A Job or a Pod

@@ -32,8 +32,8 @@ func TestWhichHooksAreNotDeleted(t *testing.T) {
 		"a claim that only a hook mounts":  {"{}", hookClaim("scratch"), false, false},
 		"the namespace of the release":     {"{}", YAML(t, "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"), false, true},
 	} {
-		rules := Rules{Release: web, Losses: nothingLost, Manifest: []object.Object{live(t, "Deployment", "web", mountsData)},
+		rules := Rules{Release: web, DeletedAlongWith: nothingLost, Manifest: []object.Object{live(t, "Deployment", "web", mountsData)},
 			Hooks: []object.Object{live(t, "Job", "j", strings.Replace(mountsData, "data", "scratch", 1))}}
-		Equal(t, name, rules.Hook(YAML(t, c.hook), c.live, c.createdByRun) != "", c.stays)
+		Equal(t, name, rules.ReasonToKeepHook(YAML(t, c.hook), c.live, c.createdByRun) != "", c.stays)
 	}
 }

@@ -36,12 +36,12 @@ type Rules struct {
 	// everything that only the failed revision has, even objects that were adopted or never reached, and no preview
 	// showed those deletions.
 	CreatedByRun func(object.Ref) bool
-	// Losses returns the objects that would be deleted along with live.
-	Losses func(live object.Object) ([]mutation.Lost, error)
+	// DeletedAlongWith returns the objects that would be deleted along with live.
+	DeletedAlongWith func(live object.Object) ([]mutation.Lost, error)
 }
 
-// Reasons returns, by object ID, the reason for keeping each candidate that must be kept.
-func (r Rules) Reasons(candidates []Candidate) map[string]string {
+// ReasonsToKeep returns, by object ID, the reason for keeping each candidate that must be kept.
+func (r Rules) ReasonsToKeep(candidates []Candidate) map[string]string {
 	reasons := map[string]string{}
 	staying := slices.Clone(r.Manifest)
 	judge := func(reason func(Candidate) string) (found bool) {
@@ -61,7 +61,7 @@ func (r Rules) Reasons(candidates []Candidate) map[string]string {
 	// namespace.
 	for more := true; more; {
 		more = judge(func(c Candidate) string { return r.neededBy(staying, c.Live) }) ||
-			judge(func(c Candidate) string { return r.losesWithIt(staying, c.Live) })
+			judge(func(c Candidate) string { return r.keptDependant(staying, c.Live) })
 	}
 	return reasons
 }
@@ -80,7 +80,7 @@ func (r Rules) ownReason(c Candidate) string {
 	switch other := r.Release.OtherOwner(live); {
 	case r.CreatedByRun != nil && !r.CreatedByRun(live.Ref()):
 		return "it was there before this run"
-	case Annotated(live) || slices.ContainsFunc(c.Documents, hasPolicy):
+	case HasKeepPolicy(live) || slices.ContainsFunc(c.Documents, hasPolicy):
 		return "it has the annotation " + object.HelmPolicy
 	case other != "":
 		return "it belongs to " + other
@@ -102,8 +102,8 @@ func (r Rules) ownReason(c Candidate) string {
 	return ""
 }
 
-// Annotated reports whether an object has the annotation helm.sh/resource-policy: keep.
-func Annotated(o object.Object) bool { return object.IsKeepPolicy(o.Annotation(object.HelmPolicy)) }
+// HasKeepPolicy reports whether an object has the annotation helm.sh/resource-policy: keep.
+func HasKeepPolicy(o object.Object) bool { return object.IsKeepPolicy(o.Annotation(object.HelmPolicy)) }
 
 // isOlder reports whether an object existed before the time began, or was created by hand. It is false for the zero
 // time. The server's timestamps have whole seconds.

@@ -15,13 +15,13 @@ var web = revision.Release{Name: "web", Namespace: "shop"}
 
 // live returns an object of the release, in its namespace unless the kind has none. It was created at noon.
 func live(t *testing.T, kind, name, more string) object.Object {
-	o := web.Claimed(YAML(t, "{kind: %s, %s}", kind, more))
+	o := web.WithOwnershipMetadata(YAML(t, "{kind: %s, %s}", kind, more))
 	served, builtin := object.Builtin("v1", kind)
 	o["apiVersion"] = cmp.Or(served.APIVersion, "example.com/v1")
 	for key, value := range map[string]string{"name": name, "uid": kind + name, "creationTimestamp": "2026-01-01T12:00:00Z"} {
 		o.Set(value, "metadata", key)
 	}
-	web.Place(o, served.Namespaced || !builtin)
+	web.SetNamespace(o, served.Namespaced || !builtin)
 	return o
 }
 
@@ -68,8 +68,8 @@ func TestWhyAnObjectStaysByItself(t *testing.T) {
 		"the record's namespace":            {Rules{}, Candidate{Live: live(t, "Namespace", "shop", "")}, "holds the record"},
 		"that namespace, in an uninstall":   {Rules{Uninstalls: true}, Candidate{Live: live(t, "Namespace", "shop", "")}, ""},
 	} {
-		c.rules.Release, c.rules.Losses = web, nothingLost
-		reason := c.rules.Reasons([]Candidate{c.candidate})[c.candidate.Live.Ref().ID()]
+		c.rules.Release, c.rules.DeletedAlongWith = web, nothingLost
+		reason := c.rules.ReasonsToKeep([]Candidate{c.candidate})[c.candidate.Live.Ref().ID()]
 		Equal(t, name+" stays", reason != "", c.want != "")
 		Contains(t, reason, c.want)
 	}

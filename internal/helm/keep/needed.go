@@ -12,7 +12,7 @@ import (
 
 // neededBy describes how a kept object or a hook depends on live, or returns "" if none does.
 func (r Rules) neededBy(staying []object.Object, live object.Object) string {
-	if user := r.mounterOf(staying, live.Ref()); user != "" {
+	if user := r.mountedBy(staying, live.Ref()); user != "" {
 		return user + " still mounts it"
 	}
 	for _, o := range staying {
@@ -26,15 +26,15 @@ func (r Rules) neededBy(staying []object.Object, live object.Object) string {
 	return ""
 }
 
-// losesWithIt describes an object that must be kept and would be deleted along with live, or returns "" if there is
+// keptDependant describes an object that must be kept and would be deleted along with live, or returns "" if there is
 // none.
-func (r Rules) losesWithIt(staying []object.Object, live object.Object) string {
-	losses, err := r.Losses(live)
+func (r Rules) keptDependant(staying []object.Object, live object.Object) string {
+	losses, err := r.DeletedAlongWith(live)
 	if err != nil {
 		return fmt.Sprintf("it is not known what would go with it: %v", err)
 	}
 	for _, lost := range losses {
-		switch user := r.mounterOf(staying, lost.Ref); {
+		switch user := r.mountedBy(staying, lost.Ref); {
 		case lost.Kept:
 			return fmt.Sprintf("%s would go with it, and has the annotation %s", lost.Ref, object.HelmPolicy)
 		case user != "":
@@ -46,9 +46,9 @@ func (r Rules) losesWithIt(staying []object.Object, live object.Object) string {
 	return ""
 }
 
-// mounterOf returns the name of a kept object or a hook that mounts the claim. It returns "" if there is none, or if
+// mountedBy returns the name of a kept object or a hook that mounts the claim. It returns "" if there is none, or if
 // the reference is not a claim.
-func (r Rules) mounterOf(staying []object.Object, claim object.Ref) string {
+func (r Rules) mountedBy(staying []object.Object, claim object.Ref) string {
 	if claim.GroupKind() != object.Claim {
 		return ""
 	}

@@ -32,8 +32,8 @@ func TestWhatANewRevisionStillNeeds(t *testing.T) {
 		"a namespace in use":        {elsewhere, live(t, "Namespace", "team", ""), "it holds Deployment team/web, which stays"},
 		"a CRD in use":              {live(t, "Gadget", "g", ""), live(t, "CustomResourceDefinition", "d", "spec: {group: example.com, names: {kind: Gadget}}"), "it holds Gadget shop/g, which stays"},
 	} {
-		rules := Rules{Release: web, Manifest: []object.Object{c.staying}, Losses: nothingLost}
-		Equal(t, name, rules.Reasons([]Candidate{{Live: c.candidate}})[c.candidate.Ref().ID()], c.want)
+		rules := Rules{Release: web, Manifest: []object.Object{c.staying}, DeletedAlongWith: nothingLost}
+		Equal(t, name, rules.ReasonsToKeep([]Candidate{{Live: c.candidate}})[c.candidate.Ref().ID()], c.want)
 	}
 }
 
@@ -44,10 +44,10 @@ func TestWhatStaysKeepsWhatItNeeds(t *testing.T) {
 		{Live: live(t, object.Claim, "data", "spec: {volumeName: disk}")},
 		{Live: live(t, "Deployment", "web", mountsData), Documents: []revision.Document{{Policy: new("keep")}}},
 	}
-	rules := Rules{Release: web, Uninstalls: true, Losses: nothingLost}
-	Equal(t, "objects that stay", len(rules.Reasons(candidates)), 4)
+	rules := Rules{Release: web, Uninstalls: true, DeletedAlongWith: nothingLost}
+	Equal(t, "objects that stay", len(rules.ReasonsToKeep(candidates)), 4)
 	rules.Hooks = []object.Object{live(t, "Job", "check", mountsData)}
-	Equal(t, "objects that stay for a hook in an uninstall", len(rules.Reasons(candidates[:3])), 0)
+	Equal(t, "objects that stay for a hook in an uninstall", len(rules.ReasonsToKeep(candidates[:3])), 0)
 }
 
 func TestWhatWouldGoWithAnObject(t *testing.T) {
@@ -64,7 +64,7 @@ func TestWhatWouldGoWithAnObject(t *testing.T) {
 		"it is not known what would go with it: no answer":                                            {mutation.Lost{}, errors.New("no answer")},
 	} {
 		losses := func(object.Object) ([]mutation.Lost, error) { return []mutation.Lost{c.lost}, c.err }
-		rules := Rules{Release: web, Manifest: []object.Object{workload}, Losses: losses}
-		Equal(t, "the reason", rules.Reasons([]Candidate{{Live: owner}})[owner.Ref().ID()], want)
+		rules := Rules{Release: web, Manifest: []object.Object{workload}, DeletedAlongWith: losses}
+		Equal(t, "the reason", rules.ReasonsToKeep([]Candidate{{Live: owner}})[owner.Ref().ID()], want)
 	}
 }

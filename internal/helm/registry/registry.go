@@ -21,7 +21,7 @@ import (
 func NewClient(ctx context.Context, h *home.Home, access download.Access, owner *repo.Entry) (*helmregistry.Client, error) {
 	options := []helmregistry.ClientOption{
 		helmregistry.ClientOptEnableCache(true),
-		helmregistry.ClientOptCredentialsFile(h.Reachable(h.Settings.RegistryConfig)),
+		helmregistry.ClientOptCredentialsFile(h.ReadablePath(h.Settings.RegistryConfig)),
 		helmregistry.ClientOptBasicAuth(access.Username, access.Password),
 		helmregistry.ClientOptHTTPClient(repository.ClientFor(h, access.TLS, owner).ForRegistry(ctx)),
 	}

@@ -29,7 +29,7 @@ func (d *deployment) findCRDs(ctx context.Context, input render.Input) (expected
 		documents, err = revision.CRDs(enabled)
 	}
 	if err == nil {
-		stale, err = crds.Stale(ctx, t.store, documents)
+		stale, err = crds.FindOutdated(ctx, t.store, documents)
 	}
 	switch {
 	case err != nil && d.spec.UpgradeCRDs:

@@ -46,7 +46,7 @@ func (d *deployment) repair(ctx context.Context) error {
 	client := d.target.helm()
 	changes, err := d.checker().Repair(ctx, d.drifted, func() error {
 		h, err := client.History(ctx)
-		return cmp.Or(err, revision.MovedSince(d.history.Last(), h.Last()))
+		return cmp.Or(err, revision.CheckUnchanged(d.history.Last(), h.Last()))
 	})
 	d.outcome.Action = Repair
 	d.outcome.Changed = len(changes) > 0

@@ -24,16 +24,16 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 		return t.withoutHistory(ctx, outcome, err)
 	}
 	if t.store.Secrets.NoLog && h.Last() != nil { // Under no_log, the values that an earlier run deployed must be masked too.
-		revision.LearnSecrets(t.store.Secrets, h.Last())
+		revision.CollectSecrets(t.store.Secrets, h.Last())
 	}
-	if err := t.rehearse(func(dry *Target) (Outcome, error) { return dry.Ensure(ctx, spec.withoutWaits()) }); err != nil {
+	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.Ensure(ctx, spec.withoutWaits()) }); err != nil {
 		return outcome, err
 	}
 	d := &deployment{target: t, spec: spec, history: h, outcome: outcome}
 	if err = d.decide(ctx); err == nil {
 		err = d.act(ctx)
 	}
-	return d.outcome, t.fail(ctx, err)
+	return d.outcome, t.wrapError(ctx, err)
 }
 
 // deployment holds the state of one call of Ensure.
@@ -47,7 +47,7 @@ type deployment struct {
 	state   state.State
 	next    *revision.Revision // the revision to make, or nil
 	crds    []crds.CRD         // the CRDs from crds/ to upgrade first
-	drifted []drift.Drifted    // the drifted objects to repair
+	drifted []drift.Object     // the drifted objects to repair
 }
 
 // decide works out what has to be done to the release, without writing anything.
@@ -93,7 +93,7 @@ func (d *deployment) renderer(ctx context.Context) (*render.Renderer, error) {
 	}
 	expected, err := d.findCRDs(ctx, input)
 	r := render.New(t.store, input)
-	r.Expect(expected)
+	r.ExpectObjects(expected)
 	return r, err
 }
 
@@ -118,8 +118,8 @@ func (d *deployment) renderNext(ctx context.Context, r *render.Renderer) (err er
 	if err := r.Discover(ctx); err != nil {
 		return err
 	}
-	r.NoteUnknown(ctx, renderedAs)
-	if d.next, err = r.Render(ctx, render.Case{Revision: renderedAs}); err != nil {
+	r.MarkUnknownFields(ctx, renderedAs)
+	if d.next, err = r.Render(ctx, render.Variant{Revision: renderedAs}); err != nil {
 		return err
 	}
 	d.next.Version = number
@@ -146,7 +146,7 @@ func (d *deployment) act(ctx context.Context) error {
 		d.outcome.Result, err = t.helm().Upgrade(ctx, d.history, d.next, d.spec.Options)
 	}
 	if err == nil && !d.outcome.ChangedObjects {
-		err = t.summarise(d.previous(), d.next, d.state.Reason)
+		err = t.recordReleaseChange(d.previous(), d.next, d.state.Reason)
 	}
 	return err
 }

@@ -50,9 +50,9 @@ func (o Outcome) Releases() []mutation.Release {
 	return []mutation.Release{one}
 }
 
-// summarise adds a change of the release itself to the journal, for an action that changes no object. Without it, the
+// recordReleaseChange adds a change of the release itself to the journal, for an action that changes no object. Without it, the
 // diff would be empty although a revision is made. next is nil for an uninstall.
-func (t *Target) summarise(previous, next *revision.Revision, reason string) error {
+func (t *Target) recordReleaseChange(previous, next *revision.Revision, reason string) error {
 	describe := func(rev *revision.Revision) object.Object {
 		if rev == nil {
 			return nil
@@ -61,5 +61,5 @@ func (t *Target) summarise(previous, next *revision.Revision, reason string) err
 	}
 	c := mutation.Between(describe(previous), describe(next))
 	c.Notes = []string{"no object changes, but " + reason}
-	return t.store.Summarise(c)
+	return t.store.RecordSummary(c)
 }

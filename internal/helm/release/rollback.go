@@ -20,23 +20,23 @@ func (t *Target) RollBack(ctx context.Context, number int, spec Spec) (Outcome, 
 	if err != nil {
 		return t.withoutHistory(ctx, outcome, err)
 	}
-	if err := t.rehearse(func(dry *Target) (Outcome, error) { return dry.RollBack(ctx, number, spec.withoutWaits()) }); err != nil {
+	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.RollBack(ctx, number, spec.withoutWaits()) }); err != nil {
 		return outcome, err
 	}
 	to, err := h.RollbackTarget(number)
 	if to == nil {
-		return outcome, t.fail(ctx, err)
+		return outcome, t.wrapError(ctx, err)
 	}
 	found := state.OfHistory(h, spec.policy(), time.Now())
 	if found.Status == state.Locked {
-		return outcome, t.fail(ctx, errors.New(found.Reason))
+		return outcome, t.wrapError(ctx, errors.New(found.Reason))
 	}
 	if err := t.failAbandoned(ctx, h, found, spec); err != nil {
-		return outcome, t.fail(ctx, err)
+		return outcome, t.wrapError(ctx, err)
 	}
 	outcome.Action = Rollback
 	if outcome.Result, err = t.helm().Rollback(ctx, h, to, spec.Options); err == nil && !outcome.ChangedObjects {
-		err = t.summarise(h.Last(), outcome.Revision, fmt.Sprintf("the release goes back to revision %d", to.Version))
+		err = t.recordReleaseChange(h.Last(), outcome.Revision, fmt.Sprintf("the release goes back to revision %d", to.Version))
 	}
-	return outcome, t.fail(ctx, err)
+	return outcome, t.wrapError(ctx, err)
 }

@@ -56,8 +56,8 @@ func Connect(home *home.Home, credentials cluster.Credentials, open Opener, name
 	return t, err
 }
 
-// fail words an error for the user.
-func (t *Target) fail(ctx context.Context, err error) error {
+// wrapError words an error for the user.
+func (t *Target) wrapError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (t *Target) withoutHistory(ctx context.Context, outcome Outcome, err error)
 		outcome.Changed = true
 		return outcome, nil
 	}
-	return outcome, t.fail(ctx, err)
+	return outcome, t.wrapError(ctx, err)
 }
 
 func (t *Target) helm() sdk.Client {
@@ -85,19 +85,19 @@ func (t *Target) helm() sdk.Client {
 // Last returns the newest revision, or nil if there is none.
 func (t *Target) Last(ctx context.Context) (*revision.Revision, error) {
 	h, err := t.helm().History(ctx)
-	return h.Last(), t.fail(ctx, err)
+	return h.Last(), t.wrapError(ctx, err)
 }
 
 // History returns every stored revision, newest first.
 func (t *Target) History(ctx context.Context) (revision.History, error) {
 	h, err := t.helm().WholeHistory(ctx)
-	return h, t.fail(ctx, err)
+	return h, t.wrapError(ctx, err)
 }
 
-// rehearse checks work against the approved plan before any of it is written. If the guard refused a write halfway, the
+// checkAgainstPlan checks work against the approved plan before any of it is written. If the guard refused a write halfway, the
 // release would be left failed.
-func (t *Target) rehearse(work func(*Target) (Outcome, error)) error {
-	err := t.store.Rehearse(func(dry *store.Store) error {
+func (t *Target) checkAgainstPlan(work func(*Target) (Outcome, error)) error {
+	err := t.store.CheckAgainstPlan(func(dry *store.Store) error {
 		_, err := work(&Target{Release: t.Release, store: dry, warn: func(string) {}})
 		return err
 	})

@@ -51,7 +51,7 @@ func (t *Target) Test(ctx context.Context, filter Filter, timeout time.Duration)
 		err = filter.check(h.Last().Hooks)
 	}
 	if err != nil {
-		return nil, outcome, t.fail(ctx, err)
+		return nil, outcome, t.wrapError(ctx, err)
 	}
 	if !slices.ContainsFunc(h.Last().Hooks, filter.picks) {
 		t.warn(t.String() + " has no tests to run")
@@ -59,5 +59,5 @@ func (t *Target) Test(ctx context.Context, filter Filter, timeout time.Duration)
 	}
 	tests, result, err := t.helm().Test(ctx, h, filter.picks, sdk.Options{Timeout: timeout})
 	outcome.Result = result
-	return tests, outcome, t.fail(ctx, err)
+	return tests, outcome, t.wrapError(ctx, err)
 }

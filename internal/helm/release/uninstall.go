@@ -17,12 +17,12 @@ func (t *Target) Remove(ctx context.Context, spec Spec) (Outcome, error) {
 	if state.OfHistory(h, state.Policy{}, time.Now()).Status == state.Absent {
 		return outcome, nil
 	}
-	if err := t.rehearse(func(dry *Target) (Outcome, error) { return dry.Remove(ctx, spec.withoutWaits()) }); err != nil {
+	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.Remove(ctx, spec.withoutWaits()) }); err != nil {
 		return outcome, err
 	}
 	outcome.Action = Uninstall
 	if outcome.Result, err = t.helm().Uninstall(ctx, h, spec.Options); err == nil && !outcome.ChangedObjects {
-		err = t.summarise(h.Last(), nil, "the release is uninstalled")
+		err = t.recordReleaseChange(h.Last(), nil, "the release is uninstalled")
 	}
-	return outcome, t.fail(ctx, err)
+	return outcome, t.wrapError(ctx, err)
 }

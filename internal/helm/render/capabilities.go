@@ -74,7 +74,7 @@ func offlineCapabilities(c *chart.Chart) *common.Capabilities {
 // apiVersions returns the entries of .Capabilities.APIVersions. An aggregated API that is down counts as present, or an
 // upgrade would delete the objects that are conditional on it. Its kinds cannot be discovered, so every capitalised
 // word in a chart file that mentions its group is listed as a kind.
-func apiVersions(catalog *cluster.Catalog, texts func() [][]byte) common.VersionSet {
+func apiVersions(catalog *cluster.APICatalog, texts func() [][]byte) common.VersionSet {
 	var versions common.VersionSet
 	for _, served := range slices.Concat(catalog.Resources, catalog.Subresources) {
 		versions = append(versions, served.APIVersion, served.APIVersion+"/"+served.Kind)

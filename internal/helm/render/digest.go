@@ -60,9 +60,9 @@ func (i Input) digest(format string, number int) string {
 	return fmt.Sprintf("%s%x", digestPrefix(format, number), sum[:20])
 }
 
-// Made reports whether a stored revision was made from this chart and these values. Without a digest only the top-level
+// IsSourceOf reports whether a stored revision was made from this chart and these values. Without a digest only the top-level
 // chart can be compared, because Helm does not store subcharts.
-func (i Input) Made(stored *revision.Revision) bool {
+func (i Input) IsSourceOf(stored *revision.Revision) bool {
 	for _, format := range []string{digestFormat, firstDigestFormat} {
 		if label := digestOf(stored, format); label != "" {
 			return label == i.digest(format, stored.Version)

@@ -18,9 +18,9 @@ import (
 // schemaHeading opens the complaints about values, in the words that playbooks match.
 const schemaHeading = "values don't meet the specifications of the schema(s) in the following chart(s):"
 
-// Explain takes out of an error the values that it quotes, which may be secrets. Helm's errors
+// RedactError takes out of an error the values that it quotes, which may be secrets. Helm's errors
 // about templates have their place already.
-func Explain(c *chart.Chart, values map[string]any, secrets *secret.Set, err error) error {
+func RedactError(c *chart.Chart, values map[string]any, secrets *secret.Set, err error) error {
 	message := err.Error()
 	if strings.Contains(message, schemaHeading) {
 		return explainSchema(c, err)

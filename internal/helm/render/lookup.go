@@ -18,22 +18,22 @@ import (
 type lookups struct {
 	store   *store.Store
 	planned []revision.Document // the objects that are written before the release's own, such as crds/
-	answers map[question][]object.Object
+	answers map[lookupArgs][]object.Object
 }
 
-// question holds the arguments of one call of lookup.
-type question struct{ apiVersion, kind, namespace, name string }
+// lookupArgs holds the arguments of one call of lookup.
+type lookupArgs struct{ apiVersion, kind, namespace, name string }
 
-// Expect makes renders see objects that will be written before the release's own, such as an install's crds/. It must
+// ExpectObjects makes renders see objects that will be written before the release's own, such as an install's crds/. It must
 // be called before the first render.
-func (r *Renderer) Expect(planned []revision.Document) { r.lookups.planned = planned }
+func (r *Renderer) ExpectObjects(planned []revision.Document) { r.lookups.planned = planned }
 
 type lookupFunc = func(apiVersion, kind, namespace, name string) (map[string]any, error)
 
 // function returns the lookup function for templates. Objects for which hidden returns true are treated as missing.
 func (l *lookups) function(ctx context.Context, hidden func(object.Object) bool) lookupFunc {
 	return func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-		found, err := l.find(ctx, question{apiVersion, kind, namespace, name})
+		found, err := l.find(ctx, lookupArgs{apiVersion, kind, namespace, name})
 		if cluster.IsNotServed(err) {
 			return map[string]any{}, nil
 		} else if err != nil {
@@ -55,7 +55,7 @@ func (l *lookups) function(ctx context.Context, hidden func(object.Object) bool)
 	}
 }
 
-func (l *lookups) find(ctx context.Context, q question) ([]object.Object, error) {
+func (l *lookups) find(ctx context.Context, q lookupArgs) ([]object.Object, error) {
 	if found, asked := l.answers[q]; asked {
 		return found, nil
 	}
@@ -88,7 +88,7 @@ func (l *lookups) find(ctx context.Context, q question) ([]object.Object, error)
 // far.
 func (r *Renderer) WithLookupsEdited(edit func(object.Object)) *Renderer {
 	other := *r
-	other.lookups = &lookups{store: r.store, planned: r.lookups.planned, answers: map[question][]object.Object{}}
+	other.lookups = &lookups{store: r.store, planned: r.lookups.planned, answers: map[lookupArgs][]object.Object{}}
 	for q, answers := range r.lookups.answers {
 		other.lookups.answers[q] = nil
 		for _, answer := range answers {

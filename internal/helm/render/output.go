@@ -11,10 +11,10 @@ import (
 )
 
 // Output holds the parsed objects and hooks of a revision, normalised for comparison.
-type Output []Keyed
+type Output []KeyedObject
 
-// Keyed is a rendered object, with a key that is unique within its Output.
-type Keyed struct {
+// KeyedObject is a rendered object, with a key that is unique within its Output.
+type KeyedObject struct {
 	Key string
 	object.Object
 }
@@ -36,10 +36,10 @@ func (r *Renderer) OutputOf(rev *revision.Revision) (Output, error) {
 			key += "+"
 		}
 		seen[key] = true
-		out = append(out, Keyed{key, d.Object})
+		out = append(out, KeyedObject{key, d.Object})
 	}
 	// Helm 3 and Helm 4 order kinds differently.
-	slices.SortStableFunc(out, func(a, b Keyed) int { return cmp.Compare(a.Kind(), b.Kind()) })
+	slices.SortStableFunc(out, func(a, b KeyedObject) int { return cmp.Compare(a.Kind(), b.Kind()) })
 	return out, err
 }
 
@@ -58,7 +58,7 @@ func decodeData(o object.Object) {
 
 // RenderAny tries each case in turn, and returns the first render that succeeds. A chart may fail on purpose, for
 // example in an upgrade that cannot look up its password.
-func (r *Renderer) RenderAny(ctx context.Context, cases ...Case) (rev *revision.Revision, err error) {
+func (r *Renderer) RenderAny(ctx context.Context, cases ...Variant) (rev *revision.Revision, err error) {
 	for _, s := range cases {
 		if rev, err = r.Render(ctx, s); err == nil {
 			break
@@ -68,7 +68,7 @@ func (r *Renderer) RenderAny(ctx context.Context, cases ...Case) (rev *revision.
 }
 
 // Output renders like RenderAny, and parses the result.
-func (r *Renderer) Output(ctx context.Context, cases ...Case) (Output, error) {
+func (r *Renderer) Output(ctx context.Context, cases ...Variant) (Output, error) {
 	rev, err := r.RenderAny(ctx, cases...)
 	if err != nil {
 		return nil, err

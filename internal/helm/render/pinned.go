@@ -68,31 +68,31 @@ func PinnedFunctions(second bool) template.FuncMap {
 	}
 }
 
-// FirstCases returns the cases for the first of the two renders that reveal which parts of a chart's output vary.
-func FirstCases(number int) []Case {
-	return []Case{{Revision: number, Functions: PinnedFunctions(false)}, {Revision: number}}
+// FirstVariants returns the cases for the first of the two renders that reveal which parts of a chart's output vary.
+func FirstVariants(number int) []Variant {
+	return []Variant{{Revision: number, Functions: PinnedFunctions(false)}, {Revision: number}}
 }
 
-// SecondCases returns the cases for the second render. They differ from FirstCases in everything that can vary between
+// SecondVariants returns the cases for the second render. They differ from FirstVariants in everything that can vary between
 // two runs with the same chart and values.
-func SecondCases(number int) []Case {
+func SecondVariants(number int) []Variant {
 	if number > 1 {
 		number++
 	}
 	// The release's own objects are hidden from lookup, because they did not exist when the release was first rendered.
-	return []Case{
+	return []Variant{
 		{Revision: number, Functions: PinnedFunctions(true), HelmVersion: "v4.999.0", OwnHidden: true},
 		{Revision: number, Functions: PinnedFunctions(true), HelmVersion: "v4.999.0"},
 		{Revision: number},
 	}
 }
 
-// RepeatableCase is like the first of FirstCases, but also makes the salting and encrypting functions deterministic.
-func RepeatableCase(number int) Case {
+// RepeatableVariant is like the first of FirstVariants, but also makes the salting and encrypting functions deterministic.
+func RepeatableVariant(number int) Variant {
 	functions := PinnedFunctions(false)
 	digest := func(arguments ...string) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, arguments))) }
 	for _, name := range []string{"bcrypt", "htpasswd", "encryptAES", "uuidv4"} {
 		functions[name] = digest
 	}
-	return Case{Revision: number, Functions: functions}
+	return Variant{Revision: number, Functions: functions}
 }

@@ -18,7 +18,7 @@ import (
 
 // assemble sets a revision's manifest and hooks from the rendered files. As in Helm 3, an executable post-renderer
 // receives the exact manifest, and its output is stored unchanged.
-func (w watchedRenderer) assemble(ctx context.Context, rev *revision.Revision, files map[string]string) error {
+func (w maskingPostRenderer) assemble(ctx context.Context, rev *revision.Revision, files map[string]string) error {
 	if w.IsPlugin {
 		return w.runAsInHelm4(ctx, rev, files)
 	}
@@ -40,14 +40,14 @@ func (w watchedRenderer) assemble(ctx context.Context, rev *revision.Revision, f
 	return nil
 }
 
-// watchedRenderer wraps a post-renderer, and registers the Secrets in its input so that they are masked if it fails and
+// maskingPostRenderer wraps a post-renderer, and registers the Secrets in its input so that they are masked if it fails and
 // prints them.
-type watchedRenderer struct {
+type maskingPostRenderer struct {
 	charts.PostRenderer
 	secrets *secret.Set
 }
 
-func (w watchedRenderer) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) {
+func (w maskingPostRenderer) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) {
 	documents, _ := revision.Parse("", manifests.String(), false) // Helm has already parsed them.
 	w.secrets.Learn(revision.Objects(documents)...)
 	return w.Renderer.Run(manifests)
@@ -55,7 +55,7 @@ func (w watchedRenderer) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) {
 
 // runAsInHelm4 runs a post-renderer plugin through Helm 4's own dry run, with a chart whose templates just output the
 // rendered files.
-func (w watchedRenderer) runAsInHelm4(ctx context.Context, rev *revision.Revision, files map[string]string) error {
+func (w maskingPostRenderer) runAsInHelm4(ctx context.Context, rev *revision.Revision, files map[string]string) error {
 	quoted := &chart.Chart{Metadata: &chart.Metadata{Name: rev.Chart.Name()}}
 	for name, content := range files {
 		name = strings.TrimPrefix(name, quoted.Name()+"/")

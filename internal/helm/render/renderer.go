@@ -44,11 +44,11 @@ type Renderer struct {
 
 // New returns a Renderer that reads the cluster through s.
 func New(s *store.Store, input Input) *Renderer {
-	return &Renderer{Input: input, store: s, lookups: &lookups{store: s, answers: map[question][]object.Object{}}}
+	return &Renderer{Input: input, store: s, lookups: &lookups{store: s, answers: map[lookupArgs][]object.Object{}}}
 }
 
-// Case holds the settings that vary between renders of the same Input.
-type Case struct {
+// Variant holds the settings that vary between renders of the same Input.
+type Variant struct {
 	Revision    int // the value of .Release.Revision; 1 means an install
 	Functions   template.FuncMap
 	OwnHidden   bool // lookup does not see the release's own objects
@@ -74,7 +74,7 @@ func (i Input) EnabledChart() (*chart.Chart, error) {
 }
 
 // Render renders the chart into a revision. It sends no requests except for the chart's lookups.
-func (r *Renderer) Render(ctx context.Context, s Case) (*revision.Revision, error) {
+func (r *Renderer) Render(ctx context.Context, s Variant) (*revision.Revision, error) {
 	c, values, err := r.copies()
 	if err != nil {
 		return nil, err
@@ -108,10 +108,10 @@ func (r *Renderer) Render(ctx context.Context, s Case) (*revision.Revision, erro
 		Info:      &helm.Info{Notes: notes},
 	}
 	if err == nil {
-		err = watchedRenderer{r.PostRenderer, r.store.Secrets}.assemble(ctx, rev, files)
+		err = maskingPostRenderer{r.PostRenderer, r.store.Secrets}.assemble(ctx, rev, files)
 	}
 	if err != nil {
-		return nil, Explain(c, values, r.store.Secrets, err)
+		return nil, RedactError(c, values, r.store.Secrets, err)
 	}
 	return rev, nil
 }

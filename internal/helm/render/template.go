@@ -47,11 +47,11 @@ func (t Template) Render(ctx context.Context) ([]Rendered, error) {
 	release := common.ReleaseOptions{Name: t.Name, Namespace: t.Namespace, Revision: 1, IsInstall: true}
 	files, _, err := rendering{chart: c, values: t.Values, release: release, capabilities: offlineCapabilities(c)}.files(ctx)
 	if err != nil {
-		return nil, Explain(c, t.Values, t.Secrets, err)
+		return nil, RedactError(c, t.Values, t.Secrets, err)
 	}
 	documents, hooks, err := sortFiles(files)
 	if err != nil {
-		return nil, Explain(c, t.Values, t.Secrets, err)
+		return nil, RedactError(c, t.Values, t.Secrets, err)
 	}
 	var all []Rendered
 	if t.IncludeCRDs {

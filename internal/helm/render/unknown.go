@@ -6,14 +6,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// NoteUnknown renders the chart twice to find the fields that differ on every run, and marks them in the plan as known
+// MarkUnknownFields renders the chart twice to find the fields that differ on every run, and marks them in the plan as known
 // only when applied. It does nothing unless a plan is being made.
-func (r *Renderer) NoteUnknown(ctx context.Context, number int) {
+func (r *Renderer) MarkUnknownFields(ctx context.Context, number int) {
 	if r.store.Unknown == nil {
 		return
 	}
 	found := r.store.Unknown.Set
-	first, err := r.Output(ctx, FirstCases(number)...)
+	first, err := r.Output(ctx, FirstVariants(number)...)
 	if err != nil {
 		return // The real render reports the error.
 	}
@@ -22,7 +22,7 @@ func (r *Renderer) NoteUnknown(ctx context.Context, number int) {
 	other := r.WithLookupsEdited(func(answer object.Object) { found.Perturb([]any{answer["data"], answer["spec"]}) })
 	other.Values = object.Object(r.Values).Copy()
 	found.Perturb(other.Values)
-	secondCases := []Case{{Revision: number, Functions: PinnedFunctions(true)}, {Revision: number}}
+	secondCases := []Variant{{Revision: number, Functions: PinnedFunctions(true)}, {Revision: number}}
 	second, err := other.Output(ctx, secondCases...)
 	if err != nil { // The chart may reject an altered value, so the second render is repeated with the original values.
 		second, _ = r.Output(ctx, secondCases...)

@@ -28,7 +28,7 @@ func PrepareForDependencies(ctx context.Context, h *home.Home) (path string, err
 		}
 	}
 	if len(h.Remembered(previewPrefix)) == 0 {
-		return h.Reachable(h.Settings.RepositoryConfig), nil
+		return h.ReadablePath(h.Settings.RepositoryConfig), nil
 	}
 	dir, err := h.TempDir()
 	if err != nil {

@@ -91,10 +91,12 @@ func notARepository(entry *repo.Entry, cause error) error {
 	return fmt.Errorf("looks like %q is not a valid chart repository or cannot be reached: %w", entry.URL, cause)
 }
 
-// fetched is a Helm getter that returns content which has already been downloaded.
-type fetched []byte
+// staticGetter is a Helm getter that returns content which has already been downloaded.
+type staticGetter []byte
 
-func (f fetched) Get(string, ...getter.Option) (*bytes.Buffer, error) { return bytes.NewBuffer(f), nil }
+func (f staticGetter) Get(string, ...getter.Option) (*bytes.Buffer, error) {
+	return bytes.NewBuffer(f), nil
+}
 
 // downloadIndex downloads a repository's index and, unless it equals the cached index, lets Helm validate and cache it.
 func downloadIndex(ctx context.Context, h *home.Home, entry *repo.Entry) error {
@@ -105,11 +107,11 @@ func downloadIndex(ctx context.Context, h *home.Home, entry *repo.Entry) error {
 	if cached, err := os.ReadFile(cachedIndex(h, entry)); err == nil && bytes.Equal(cached, index) {
 		return nil
 	}
-	repository.Client = fetched(index)
+	repository.Client = staticGetter(index)
 	repository.CachePath = h.Settings.RepositoryCache
 	path, err := repository.DownloadIndexFile()
 	if path != "" && err != nil {
-		return home.Unwritable(err)
+		return home.WriteError(err)
 	} else if err != nil {
 		return notARepository(entry, err)
 	}

@@ -21,9 +21,9 @@ import (
 // index's text, and Helm parses only that. If the chart is not found that way, or the index is not in the plain layout
 // that Helm writes, Helm parses the whole index.
 
-// excerpt returns a small index with only the chart version that Helm would choose, or nil if it cannot be cut out
+// indexExcerpt returns a small index with only the chart version that Helm would choose, or nil if it cannot be cut out
 // safely.
-func excerpt(index []byte, name, version string) []byte {
+func indexExcerpt(index []byte, name, version string) []byte {
 	if bytes.HasPrefix(bytes.TrimSpace(index), []byte("{")) {
 		var whole struct{ Entries map[string]json.RawMessage }
 		if json.Unmarshal(index, &whole) != nil || whole.Entries[name] == nil {
@@ -122,7 +122,7 @@ func lookUp(h *home.Home, index []byte, name, version string) (found *repo.Chart
 	}
 	path := filepath.Join(dir, "index.yaml")
 	var parsed *repo.IndexFile
-	for _, holder = range [][]byte{excerpt(index, name, version), index} {
+	for _, holder = range [][]byte{indexExcerpt(index, name, version), index} {
 		if err = os.WriteFile(path, holder, 0o600); err != nil {
 			return nil, nil, err
 		}

@@ -104,7 +104,7 @@ func edit(ctx context.Context, h *home.Home, change func(*repo.File) (changed bo
 		return err
 	}
 	if err := home.SaveFile(path, content, 0o600); err != nil {
-		return home.Unwritable(err)
+		return home.WriteError(err)
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func Resolve(h *home.Home, ref, version string) (Resolution, error) {
 		if err != nil {
 			return unresolved, nil
 		}
-		if resolved.Owner == nil && (!isURL || lists(index, ref)) {
+		if resolved.Owner == nil && (!isURL || indexHasURL(index, ref)) {
 			resolved.Owner = entry
 		}
 		if isURL {
@@ -66,9 +66,9 @@ func cachedIndex(h *home.Home, entry *repo.Entry) string {
 	return filepath.Join(h.Settings.RepositoryCache, helmpath.CacheIndexFile(entry.Name))
 }
 
-// lists reports whether an index's text contains this absolute URL.
-func lists(index []byte, address string) bool {
-	return slices.Contains(namesakes(index, address), address)
+// indexHasURL reports whether an index's text contains this absolute URL.
+func indexHasURL(index []byte, address string) bool {
+	return slices.Contains(urlsWithSameFileName(index, address), address)
 }
 
 // indexOfName returns a small index with only the chart version that Helm would choose, and that version's URL.
@@ -91,12 +91,12 @@ var sha256Digest = regexp.MustCompile(`^(sha256:)?[0-9a-fA-F]{64}$`)
 // indexOfURL returns a small index with only the URLs that have the same file name as address. Helm searches indexes
 // for a chart's URL to find out which repository's credentials to use.
 func indexOfURL(index []byte, address string) []byte {
-	listed, _ := json.Marshal(namesakes(index, address))
+	listed, _ := json.Marshal(urlsWithSameFileName(index, address))
 	return fmt.Appendf(nil, `{"apiVersion": "v1", "entries": {"chart": [{"name": "chart", "version": "1.0.0", "urls": %s}]}}`, listed)
 }
 
-// namesakes returns the URLs in an index's text that contain the file name of address.
-func namesakes(index []byte, address string) []string {
+// urlsWithSameFileName returns the URLs in an index's text that contain the file name of address.
+func urlsWithSameFileName(index []byte, address string) []string {
 	const delimiters = " \t\r\n\"',[]"
 	name, _, _ := strings.Cut(path.Base(address), "?")
 	addresses := []string{}

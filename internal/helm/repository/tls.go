@@ -20,8 +20,8 @@ import (
 // Client returns a download client for URLs that are not tied to one repository. If the task gives no TLS settings, a
 // URL on an added repository's host uses that repository's settings.
 func Client(h *home.Home, given download.TLS) download.Client {
-	entries := added(h)
-	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS { return byHost(given, entries, address) }}
+	entries := addedRepositories(h)
+	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS { return tlsForHost(given, entries, address) }}
 }
 
 // ClientFor returns a download client for the index and charts of one repository. With a nil owner it is the same as
@@ -30,29 +30,29 @@ func ClientFor(h *home.Home, given download.TLS, owner *repo.Entry) download.Cli
 	if owner == nil {
 		return Client(h, given)
 	}
-	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS { return byOwner(given, owner, address) }}
+	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS { return tlsForRepository(given, owner, address) }}
 }
 
 // ClientForDependencies returns a download client for helm dependency update. As in Helm, a chart that is listed in a
 // dependency's repository uses all TLS settings of that repository, whatever its host.
 func ClientForDependencies(h *home.Home, given download.TLS, dependencies []*chart.Dependency) download.Client {
-	entries := added(h)
+	entries := addedRepositories(h)
 	owners := slices.DeleteFunc(slices.Clone(entries), func(entry *repo.Entry) bool {
 		return !slices.ContainsFunc(dependencies, func(d *chart.Dependency) bool { return refersTo(d.Repository, entry) })
 	})
 	return download.Client{Files: h.Files, TLSFor: func(address *url.URL) download.TLS {
 		for _, owner := range owners {
 			index, _ := os.ReadFile(cachedIndex(h, owner)) // Helm has just updated the index, and reports it if it is missing.
-			if lists(index, address.String()) {
-				settings := byOwner(given, owner, address)
+			if indexHasURL(index, address.String()) {
+				settings := tlsForRepository(given, owner, address)
 				settings.Insecure = settings.Insecure || owner.InsecureSkipTLSVerify
 				return settings
 			}
 		}
-		if entry := containing(entries, address); entry != nil {
+		if entry := repositoryOf(entries, address); entry != nil {
 			return withEntry(given, entry)
 		}
-		return byHost(given, entries, address)
+		return tlsForHost(given, entries, address)
 	}}
 }
 
@@ -61,8 +61,8 @@ func TLSFiles(given download.TLS, owner *repo.Entry) download.TLS {
 	return withEntry(given, cmp.Or(owner, &repo.Entry{}))
 }
 
-// added returns the repositories in the repositories file. Errors are left for the code that needs the file to report.
-func added(h *home.Home) []*repo.Entry {
+// addedRepositories returns the repositories in the repositories file. Errors are left for the code that needs the file to report.
+func addedRepositories(h *home.Home) []*repo.Entry {
 	file, err := load(h)
 	if err != nil {
 		return nil
@@ -86,23 +86,23 @@ func withEntry(given download.TLS, entry *repo.Entry) download.TLS {
 	return given
 }
 
-// byOwner returns the TLS settings for a chart of a known repository. The repository's certificate files apply on any
+// tlsForRepository returns the TLS settings for a chart of a known repository. The repository's certificate files apply on any
 // host. Its insecure flag applies only on its own host, as in Helm 3. On another host the system's CAs are also
 // trusted, unlike in Helm, because that host may be public.
-func byOwner(given download.TLS, owner *repo.Entry, address *url.URL) download.TLS {
+func tlsForRepository(given download.TLS, owner *repo.Entry, address *url.URL) download.TLS {
 	settings := withEntry(given, owner)
 	if !isOnHost(owner, address) {
 		settings.Insecure = given.Insecure
-		settings.SystemToo = owner.CAFile != ""
+		settings.AlsoSystemCAs = owner.CAFile != ""
 	}
 	return settings
 }
 
-func byHost(given download.TLS, entries []*repo.Entry, address *url.URL) download.TLS {
+func tlsForHost(given download.TLS, entries []*repo.Entry, address *url.URL) download.TLS {
 	if given != (download.TLS{}) {
 		return given
 	}
-	if entry := containing(entries, address); entry != nil {
+	if entry := repositoryOf(entries, address); entry != nil {
 		return withEntry(given, entry)
 	}
 	for _, entry := range slices.Backward(entries) {
@@ -118,8 +118,8 @@ func isOnHost(entry *repo.Entry, address *url.URL) bool {
 	return err == nil && base.Host == address.Host
 }
 
-// containing returns the repository whose URL is the longest prefix of address, or nil.
-func containing(entries []*repo.Entry, address *url.URL) (found *repo.Entry) {
+// repositoryOf returns the repository whose URL is the longest prefix of address, or nil.
+func repositoryOf(entries []*repo.Entry, address *url.URL) (found *repo.Entry) {
 	longest := 0
 	for _, entry := range entries {
 		base, err := url.Parse(entry.URL)

@@ -30,7 +30,7 @@ func TestTheSettingsForARepositorysChart(t *testing.T) {
 		address     string
 		given, want TLS
 	}{
-		"its files serve another host":      {files, other, TLS{}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", SystemToo: true}},
+		"its files serve another host":      {files, other, TLS{}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", AlsoSystemCAs: true}},
 		"its files win over the task's":     {files, own, TLS{CAFile: "a", CertFile: "b"}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key"}},
 		"an insecure task keeps its files":  {files, own, TLS{Insecure: true}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", Insecure: true}},
 		"the task fills what it leaves out": {repo.Entry{CAFile: "ca"}, own, TLS{CertFile: "b"}, TLS{CAFile: "ca", CertFile: "b"}},
@@ -38,7 +38,7 @@ func TestTheSettingsForARepositorysChart(t *testing.T) {
 		"another host is still verified":    {insecure, other, TLS{}, TLS{}},
 	} {
 		c.owner.URL = "https://own.test"
-		Equal(t, name, byOwner(c.given, &c.owner, parseURL(t, c.address)), c.want)
+		Equal(t, name, tlsForRepository(c.given, &c.owner, parseURL(t, c.address)), c.want)
 	}
 }
 
@@ -59,7 +59,7 @@ func TestTheSettingsForADependency(t *testing.T) {
 	for _, field := range []string{"@ours", "alias:ours", "https://own.test/ours"} {
 		client := ClientForDependencies(h, download.TLS{}, []*chart.Dependency{{Repository: field}})
 		for address, want := range map[string]download.TLS{
-			"https://other.test/app.tgz":       {CAFile: "ca", SystemToo: true},
+			"https://other.test/app.tgz":       {CAFile: "ca", AlsoSystemCAs: true},
 			"https://own.test/ours/index.yaml": {CAFile: "ca"},
 			"https://own.test/index.yaml":      {Insecure: true},
 			"https://other.test/unused.tgz":    {},

@@ -39,7 +39,7 @@ func (h History) InCluster() History {
 		if rev.Info.Status == status.StatusUninstalled || rev.Info.Status == status.StatusSuperseded && !rev.Info.Deleted.IsZero() {
 			return h[:i]
 		}
-		if rev.Info.Status == status.StatusDeployed || wasGood(rev) && h.Current().Info.Status != status.StatusDeployed {
+		if rev.Info.Status == status.StatusDeployed || wasDeployed(rev) && h.Current().Info.Status != status.StatusDeployed {
 			return h[:i+1]
 		}
 	}
@@ -47,11 +47,13 @@ func (h History) InCluster() History {
 }
 
 // Succeeded reports whether a revision is deployed or once was.
-func Succeeded(rev *Revision) bool { return rev.Info.Status == status.StatusDeployed || wasGood(rev) }
+func Succeeded(rev *Revision) bool {
+	return rev.Info.Status == status.StatusDeployed || wasDeployed(rev)
+}
 
-// wasGood reports whether a superseded revision was once deployed. Helm also marks a failed revision as superseded, so
+// wasDeployed reports whether a superseded revision was once deployed. Helm also marks a failed revision as superseded, so
 // its description is checked too.
-func wasGood(rev *Revision) bool {
+func wasDeployed(rev *Revision) bool {
 	return rev.Info.Status == status.StatusSuperseded && !strings.Contains(strings.ToLower(rev.Info.Description), "failed")
 }
 
@@ -61,7 +63,7 @@ func (h History) LastGood() (*Revision, error) {
 		return current, nil
 	}
 	for _, r := range h {
-		if wasGood(r) {
+		if wasDeployed(r) {
 			return r, nil
 		}
 	}
@@ -82,7 +84,7 @@ func (h History) RollbackTarget(number int) (*Revision, error) {
 	switch {
 	case number == 0 && (last == status.StatusFailed || last.IsPending()):
 		return h.LastGood()
-	case number == 0, last == status.StatusDeployed && h.holds(h.Last(), number):
+	case number == 0, last == status.StatusDeployed && h.isOrRollsBackTo(h.Last(), number):
 		return nil, nil
 	case h.find(number) == nil:
 		return nil, fmt.Errorf("it has no revision %d; it has %s", number, h)
@@ -90,13 +92,13 @@ func (h History) RollbackTarget(number int) (*Revision, error) {
 	return h.find(number), nil
 }
 
-// holds reports whether rev is the revision with this number, or a rollback to it, directly or through other rollbacks.
-func (h History) holds(rev *Revision, number int) bool {
+// isOrRollsBackTo reports whether rev is the revision with this number, or a rollback to it, directly or through other rollbacks.
+func (h History) isOrRollsBackTo(rev *Revision, number int) bool {
 	var source int
 	// Helm 3 records a rollback's source only in the description.
 	_, _ = fmt.Sscanf(rev.Info.Description, "Rollback to %d", &source)
 	earlier := h.find(source)
-	return rev.Version == number || source == number || earlier != nil && source < rev.Version && h.holds(earlier, number)
+	return rev.Version == number || source == number || earlier != nil && source < rev.Version && h.isOrRollsBackTo(earlier, number)
 }
 
 func (h History) String() string {
@@ -124,5 +126,5 @@ func (h History) RestoredBy(next *Revision, isOfRun func(*Revision) bool) bool {
 		return false
 	}
 	was, err := start.LastGood()
-	return err == nil && SameText(was, next) && object.Equal(charts.AsStored(was.Config), charts.AsStored(next.Config))
+	return err == nil && HasSameManifests(was, next) && object.Equal(charts.AsStored(was.Config), charts.AsStored(next.Config))
 }

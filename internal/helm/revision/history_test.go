@@ -43,10 +43,10 @@ func TestMovedSince(t *testing.T) {
 	at := func(version int, state status.Status) *Revision {
 		return &Revision{Version: version, Info: &helm.Info{Status: state}, Chart: &chart.Chart{}}
 	}
-	Must(t, MovedSince(nil, nil))
-	Must(t, MovedSince(at(1, "deployed"), at(1, "deployed")))
+	Must(t, CheckUnchanged(nil, nil))
+	Must(t, CheckUnchanged(at(1, "deployed"), at(1, "deployed")))
 	for _, now := range []*Revision{nil, at(2, "deployed"), at(1, "uninstalling")} {
-		Contains(t, fmt.Sprint(MovedSince(at(1, "deployed"), now)), "got in first")
+		Contains(t, fmt.Sprint(CheckUnchanged(at(1, "deployed"), now)), "got in first")
 	}
 }
 

@@ -20,8 +20,8 @@ const (
 	namespaceAnnotation = object.HelmNamespace
 )
 
-// Claimed returns a copy of an object with the label and annotations that mark it as part of this release.
-func (r Release) Claimed(o object.Object) object.Object {
+// WithOwnershipMetadata returns a copy of an object with the label and annotations that mark it as part of this release.
+func (r Release) WithOwnershipMetadata(o object.Object) object.Object {
 	o = o.Copy()
 	o.Set("Helm", "metadata", "labels", managedByLabel)
 	o.Set(r.Name, "metadata", "annotations", nameAnnotation)
@@ -57,9 +57,9 @@ func (r Release) KeyOf(ref object.Ref) string {
 	return ref.GroupKind() + " " + cmp.Or(ref.Namespace, r.Namespace) + "/" + ref.Name
 }
 
-// Place sets the namespace that an object has in the cluster: the release's by default, and none for a cluster-scoped
+// SetNamespace sets the namespace that an object has in the cluster: the release's by default, and none for a cluster-scoped
 // kind.
-func (r Release) Place(o object.Object, namespaced bool) {
+func (r Release) SetNamespace(o object.Object, namespaced bool) {
 	if namespaced {
 		o.Set(cmp.Or(o.Namespace(), r.Namespace), "metadata", "namespace")
 	} else {

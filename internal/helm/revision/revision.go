@@ -24,17 +24,17 @@ func RecordName(rev *Revision) string {
 // AppliedServerSide reports whether a revision was made with server-side apply.
 func AppliedServerSide(rev *Revision) bool { return rev.ApplyMethod == "ssa" }
 
-// LearnSecrets registers a revision's secret values and Secrets for masking. Parse errors are left for Helm to report.
-func LearnSecrets(secrets *secret.Set, rev *Revision) {
+// CollectSecrets registers a revision's secret values and Secrets for masking. Parse errors are left for Helm to report.
+func CollectSecrets(secrets *secret.Set, rev *Revision) {
 	secrets.LearnValues(rev.Config)
 	hooks, _ := Hooks(rev, false)
 	documents, _ := Parse("", rev.Manifest, false)
 	secrets.Define(Objects(append(hooks, documents...))...)
 }
 
-// MovedSince fails if the release's newest revision is no longer the revision that an action was decided on. Either may
+// CheckUnchanged fails if the release's newest revision is no longer the revision that an action was decided on. Either may
 // be nil.
-func MovedSince(planned, now *Revision) error {
+func CheckUnchanged(planned, now *Revision) error {
 	state := func(rev *Revision) string {
 		if rev == nil {
 			return "not installed"
@@ -48,7 +48,7 @@ func MovedSince(planned, now *Revision) error {
 		"so this one was not made; run it again", state(planned), state(now))
 }
 
-// SameText reports whether two revisions have identical manifests and hooks.
-func SameText(a, b *Revision) bool {
+// HasSameManifests reports whether two revisions have identical manifests and hooks.
+func HasSameManifests(a, b *Revision) bool {
 	return a.Manifest == b.Manifest && slices.EqualFunc(a.Hooks, b.Hooks, func(a, b *helm.Hook) bool { return a.Manifest == b.Manifest })
 }

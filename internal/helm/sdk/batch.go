@@ -25,7 +25,7 @@ func byKind(resources kube.ResourceList) []kube.ResourceList {
 }
 
 func (s *session) prepare(all kube.ResourceList) error {
-	if err := cmp.Or(s.interrupted(), s.failed(s.records.moved)); err != nil {
+	if err := cmp.Or(s.interrupted(), s.failed(s.records.changedErr)); err != nil {
 		return err
 	}
 	s.progress.expect(addressesOf(all), s.hooks.eventsOf(all))
@@ -36,9 +36,9 @@ func (s *session) prepare(all kube.ResourceList) error {
 // writeAll writes objects of one kind concurrently. It returns, for each object, whether it was missing and its error.
 func writeAll(run kube.ResourceList, write writeFunc) (missing []bool, errs []error) {
 	missing, errs = make([]bool, len(run)), make([]error, len(run))
-	schedule.Together(chainsOf(run), concurrency, func(i int, final bool) bool {
+	schedule.RunChains(chainsOf(run), concurrency, func(i int, final bool) bool {
 		missing[i], errs[i] = write(run[i])
-		return !final && store.Rejected(errs[i])
+		return !final && store.IsRejected(errs[i])
 	})
 	return missing, errs
 }

@@ -68,7 +68,7 @@ func (s *session) asServed(source, manifest string) (string, error) {
 	if s.records.uninstall == nil && !s.bridge.Undoing.Load() {
 		return manifest, nil
 	}
-	served, err := s.inventory.AsServed(source, manifest)
+	served, err := s.inventory.ConvertToServedVersions(source, manifest)
 	for _, d := range served.Gone {
 		s.client.Warn(fmt.Sprintf("%s: %s is left out, because its kind is no longer served", s.client.Release, d.Describe()))
 	}

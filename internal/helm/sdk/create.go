@@ -36,7 +36,7 @@ func (s *session) Create(resources kube.ResourceList, options ...kube.ClientCrea
 	// For crds/ and the namespace, Helm ignores an error if any part of it is "already exists". So other errors are
 	// returned without those parts.
 	err = errors.Join(failures...)
-	if others := errors.Join(slices.DeleteFunc(failures, apierrors.IsAlreadyExists)...); others != nil || s.hooks.are(resources) {
+	if others := errors.Join(slices.DeleteFunc(failures, apierrors.IsAlreadyExists)...); others != nil || s.hooks.areHooks(resources) {
 		err = s.failed(cmp.Or(others, err))
 	}
 	return &kube.Result{Created: missing}, err

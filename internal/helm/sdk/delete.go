@@ -19,7 +19,7 @@ func (s *session) Delete(resources kube.ResourceList, policy metav1.DeletionProp
 	var err error
 	switch {
 	case len(resources) == 0: // This is a hook whose kind is no longer served.
-	case s.hooks.are(resources):
+	case s.hooks.areHooks(resources):
 		resources = resources.Filter(s.hooks.mayDelete)
 	case !s.records.uninstalling: // In an uninstall, buildDeletable has already filtered the list.
 		resources, err = s.deletableAmong(resources)

@@ -25,7 +25,7 @@ type deletions struct {
 	records   *records
 	progress  *progress
 	base      *revision.Revision // the revision that Helm's action starts from
-	left      []object.Ref
+	kept      []object.Ref
 }
 
 // deletable returns the members that exist and may be deleted, and warns about the others. written holds the objects of
@@ -43,12 +43,12 @@ func (d *deletions) deletable(members []*inventory.Member, written []object.Obje
 	candidates = slices.DeleteFunc(candidates, func(c keep.Candidate) bool {
 		return slices.ContainsFunc(rules.Manifest, func(o object.Object) bool { return o.UID() == c.Live.UID() })
 	})
-	reasons := rules.Reasons(candidates)
+	reasons := rules.ReasonsToKeep(candidates)
 	goes := map[string]bool{}
 	for _, c := range candidates {
 		ref := c.Live.Ref()
 		if reason := reasons[ref.ID()]; reason != "" {
-			d.leave(ref, reason)
+			d.keep(ref, reason)
 		} else {
 			goes[ref.ID()] = true
 		}
@@ -56,9 +56,9 @@ func (d *deletions) deletable(members []*inventory.Member, written []object.Obje
 	return slices.DeleteFunc(members, func(m *inventory.Member) bool { return !goes[m.ID()] }), nil
 }
 
-// leave records and warns that an object is not deleted.
-func (d *deletions) leave(ref object.Ref, reason string) {
-	d.left = append(d.left, ref)
+// keep records and warns that an object is not deleted.
+func (d *deletions) keep(ref object.Ref, reason string) {
+	d.kept = append(d.kept, ref)
 	words := "%s: %s is not deleted, because %s"
 	if d.records.uninstall != nil {
 		words = "%s: the uninstall leaves %s, because %s"
@@ -86,7 +86,7 @@ func (d *deletions) candidates(members []*inventory.Member) (candidates []keep.C
 		}
 		switch onlyFailed := c.LeftByFailure && !c.FailedSince.IsZero(); {
 		case onlyFailed && apierrors.IsForbidden(err): // Missing rights may be why that revision failed.
-			d.leave(m.Ref, "it cannot be read, if a failed revision has made it at all")
+			d.keep(m.Ref, "it cannot be read, if a failed revision has made it at all")
 		case err != nil && !cluster.IsNotServed(err):
 			return nil, fmt.Errorf("cannot read %s, so it cannot be deleted: %w", m.Ref, err)
 		case live != nil && (!onlyFailed || d.client.Release.Owns(live)):
@@ -99,7 +99,7 @@ func (d *deletions) candidates(members []*inventory.Member) (candidates []keep.C
 // rules returns the rules that decide which objects are kept. written holds the new revision's objects, and is nil for
 // an uninstall.
 func (d *deletions) rules(written []object.Object) keep.Rules {
-	rules := keep.Rules{Release: d.client.Release, Uninstalls: d.records.uninstalling, Manifest: written, Losses: d.inventory.Losses}
+	rules := keep.Rules{Release: d.client.Release, Uninstalls: d.records.uninstalling, Manifest: written, DeletedAlongWith: d.inventory.DeletedAlongWith}
 	if d.records.undoing.Load() {
 		rules.CreatedByRun = d.progress.created
 	} else {

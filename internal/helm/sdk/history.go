@@ -35,7 +35,7 @@ func (c Client) History(ctx context.Context) (revision.History, error) {
 		if err != nil {
 			return nil, err
 		}
-		h, err := c.readHistory(storage.Init(driver.NewSecrets(unsuperseded{client.Secrets(c.Release.Namespace)})))
+		h, err := c.readHistory(storage.Init(driver.NewSecrets(skipSuperseded{client.Secrets(c.Release.Namespace)})))
 		if err != nil || h.Last() != nil && h.Last().Info.Status == status.StatusDeployed {
 			return h, err
 		}
@@ -55,11 +55,11 @@ func (c Client) WholeHistory(ctx context.Context) (revision.History, error) {
 	return c.readHistory(configuration.Releases)
 }
 
-// unsuperseded is a Secrets client whose lists skip superseded revisions. That saves downloading up to ten revisions,
+// skipSuperseded is a Secrets client whose lists skip superseded revisions. That saves downloading up to ten revisions,
 // each with a whole chart.
-type unsuperseded struct{ typedv1.SecretInterface }
+type skipSuperseded struct{ typedv1.SecretInterface }
 
-func (u unsuperseded) List(ctx context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
+func (u skipSuperseded) List(ctx context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
 	options.LabelSelector += ",status!=superseded"
 	return u.SecretInterface.List(ctx, options)
 }
@@ -102,9 +102,9 @@ func (c Client) MarkFailed(ctx context.Context, h revision.History, description 
 	return s.configuration.Releases.Update(h.Last())
 }
 
-// restores reports whether an action puts the release back as it was before the current run, which a plan always allows
+// restoresOriginal reports whether an action puts the release back as it was before the current run, which a plan always allows
 // so that a rescue can roll back. next is the revision to make, or nil for an uninstall.
-func (c Client) restores(ctx context.Context, last, next *revision.Revision) bool {
+func (c Client) restoresOriginal(ctx context.Context, last, next *revision.Revision) bool {
 	isOfRun := func(rev *revision.Revision) bool {
 		return slices.ContainsFunc([]string{object.Secret, "ConfigMap"}, func(kind string) bool {
 			return c.Store.CreatedByRun(object.MustBuiltin(kind).Ref(c.Release.Namespace, revision.RecordName(rev)))

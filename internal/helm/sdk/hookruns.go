@@ -39,12 +39,12 @@ func (w waiter) WatchUntilReady(resources kube.ResourceList, timeout time.Durati
 		case "Pod":
 			follow.Rule = podEnded
 		case "Job.batch":
-			follow.MustRun = true
+			follow.AwaitsSuspendedJob = true
 		default:
 			return nil
 		}
 		log := hooklog.Follow(w.ctx, w.client.Store, live)
-		_, err := follow.Ready(w.ctx, kind, live)
+		_, err := follow.UntilReady(w.ctx, kind, live)
 		run := HookRun{Hook: cmp.Or(w.hooks.of[info], &helm.Hook{}), Ref: live.Ref(), Failed: err != nil}
 		policy := helm.HookOutputOnSucceeded
 		if run.Failed {

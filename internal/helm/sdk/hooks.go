@@ -22,19 +22,19 @@ type hooks struct {
 	writer    *writer
 	deletions *deletions
 	of        map[*resource.Info]*helm.Hook
-	spared    map[string]bool // by ID, whether the latest deletion that a delete policy asked for was skipped
+	kept      map[string]bool // by ID, whether the latest deletion that a delete policy asked for was skipped
 }
 
-// are reports whether a list holds hooks. Checking the first is enough, because Helm never mixes hooks with other
+// areHooks reports whether a list holds hooks. Checking the first is enough, because Helm never mixes hooks with other
 // objects.
-func (h *hooks) are(resources kube.ResourceList) bool {
+func (h *hooks) areHooks(resources kube.ResourceList) bool {
 	return len(resources) > 0 && h.of[resources[0]] != nil
 }
 
 // eventsOf returns the events that a hook runs on, as written in the chart, such as "pre-install,pre-upgrade". It
 // returns "" for other objects.
 func (h *hooks) eventsOf(resources kube.ResourceList) string {
-	if !h.are(resources) {
+	if !h.areHooks(resources) {
 		return ""
 	}
 	var events []string
@@ -47,7 +47,7 @@ func (h *hooks) eventsOf(resources kube.ResourceList) string {
 // live returns the existing object with a hook's name, or nil. Errors are ignored, because Helm runs hooks without the
 // right to read them.
 func (h *hooks) live(info *resource.Info) (live object.Object) {
-	if address := addressOf(info); address.Complete() {
+	if address := addressOf(info); address.IsComplete() {
 		live, _ = h.writer.bridge.Read(address) // The write that follows reports any real problem.
 	}
 	return live
@@ -56,12 +56,12 @@ func (h *hooks) live(info *resource.Info) (live object.Object) {
 func (h *hooks) mayDelete(info *resource.Info) bool {
 	d, ref := h.deletions, addressOf(info).Ref
 	var manifest []object.Object
-	for _, rev := range d.records.staying() {
+	for _, rev := range d.records.kept() {
 		documents, _ := d.inventory.Parse(rev.Manifest) // Helm has already parsed this manifest.
 		manifest = append(manifest, revision.Objects(documents)...)
 	}
-	reason := d.rules(manifest).Hook(objectOf(info), h.live(info), d.progress.created(ref))
-	if h.spared[ref.ID()] = reason != ""; reason != "" {
+	reason := d.rules(manifest).ReasonToKeepHook(objectOf(info), h.live(info), d.progress.created(ref))
+	if h.kept[ref.ID()] = reason != ""; reason != "" {
 		d.client.Warn(fmt.Sprintf("%s: the hook %s is updated in place and not deleted, because %s", d.client.Release, ref, reason))
 	}
 	return reason == "" && info.Name != "" // A hook with generateName has no name by which to delete it.
@@ -70,20 +70,20 @@ func (h *hooks) mayDelete(info *resource.Info) bool {
 // updateInPlace updates the hooks whose existing object was kept although Helm would have deleted it. It returns the
 // remaining hooks, which are to be created.
 func (h *hooks) updateInPlace(resources kube.ResourceList, recreate bool) (missing kube.ResourceList, _ error) {
-	if !h.are(resources) {
+	if !h.areHooks(resources) {
 		return resources, nil
 	}
 	release := h.writer.client.Release
 	for _, info := range resources {
 		live := h.live(info)
-		keptLastTime := keep.Annotated(live) && live.HasHookSucceededPolicy()
-		wouldBeGone := h.spared[addressOf(info).ID()] || keptLastTime
+		keptLastTime := keep.HasKeepPolicy(live) && live.HasHookSucceededPolicy()
+		wouldBeGone := h.kept[addressOf(info).ID()] || keptLastTime
 		if !keep.CanUpdateHook(live) || release.OtherOwner(live) != "" || !wouldBeGone && !release.Owns(live) {
 			missing = append(missing, info)
 			continue
 		}
 		if release.Owns(live) { // Keeping the release's labels and annotations makes the next upgrade keep the object too.
-			info.Object = &unstructured.Unstructured{Object: release.Claimed(objectOf(info))}
+			info.Object = &unstructured.Unstructured{Object: release.WithOwnershipMetadata(objectOf(info))}
 		}
 		write, err := h.writer.prepare(nil, converge.Mode{ForHelm: true, Apply: true, Recreate: recreate})
 		if err == nil {

@@ -51,6 +51,6 @@ func (s *session) namespaceExists() bool {
 		return live != nil
 	}
 	bare := object.Object{"apiVersion": "v1", "kind": object.Namespace, "metadata": map[string]any{"name": address.Name}}
-	_, err = s.client.Store.Try(s.ctx, mutation.NewCreate(namespaces, bare, mutation.Options{}))
+	_, err = s.client.Store.DryRun(s.ctx, mutation.NewCreate(namespaces, bare, mutation.Options{}))
 	return apierrors.IsForbidden(err) || apierrors.IsAlreadyExists(err)
 }

@@ -23,21 +23,21 @@ type progress struct {
 
 	mu        sync.Mutex
 	hook      string // the events of the hook that is being written, or "" for other objects
-	positions map[slot]int
+	positions map[reportSlot]int
 	entries   []journal.Entry
 	sources   map[string]string // the chart file of each object, by Release.Key
 	refused   []object.Ref
 	crds      []object.Object // the CRDs that were written and have not been waited for
 }
 
-// slot identifies an object in the report's order. A hook and an ordinary object of the same name have different slots.
-type slot struct {
+// reportSlot identifies an object in the report's order. A hook and an ordinary object of the same name have different slots.
+type reportSlot struct {
 	id   string
 	hook bool
 }
 
 func newProgress(release revision.Release, previous *revision.Revision) *progress {
-	return &progress{release: release, previous: previous, positions: map[slot]int{}, sources: map[string]string{}}
+	return &progress{release: release, previous: previous, positions: map[reportSlot]int{}, sources: map[string]string{}}
 }
 
 func (p *progress) noteSources(documents []revision.Document) {
@@ -61,7 +61,7 @@ func (p *progress) expect(addresses []store.Address, hookEvents string) {
 // position returns an object's place in the report. Places start at 1, after the CRDs from crds/. The caller holds the
 // lock.
 func (p *progress) position(ref object.Ref) int {
-	at := slot{ref.ID(), p.hook != ""}
+	at := reportSlot{ref.ID(), p.hook != ""}
 	if p.positions[at] == 0 {
 		p.positions[at] = len(p.positions) + 1
 	}
@@ -146,6 +146,6 @@ func (p *progress) earlierHook(ref object.Ref) object.Object {
 	if i < 0 {
 		return nil
 	}
-	p.release.Place(earlier[i].Object, ref.Namespace != "")
+	p.release.SetNamespace(earlier[i].Object, ref.Namespace != "")
 	return earlier[i].Object
 }

@@ -29,14 +29,14 @@ type records struct {
 	created revision.History // the revisions that this action has stored, newest first
 	// uninstalling is set once the release has the status "uninstalling". A failed atomic install gets that status too.
 	uninstalling bool
-	moved        error
+	changedErr   error
 	unsaved      map[string]error // by key, the errors of the revisions whose latest update failed
 
 	// testing makes Update store nothing. Helm's test action would store the revision without the tests that a filter
 	// leaves out.
 	testing bool
 	// uninstall is set if the action is an uninstall.
-	uninstall *resumption
+	uninstall *resumableUninstall
 }
 
 // Query lists stored revisions. Before the first write, it also fails if another run has changed the release since this
@@ -47,19 +47,19 @@ func (r *records) Query(labels map[string]string) ([]anyrelease.Releaser, error)
 		return found, err
 	}
 	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
-		r.moved = err // Helm's install ignores this error and assumes an empty history, so the next write must fail.
+		r.changedErr = err // Helm's install ignores this error and assumes an empty history, so the next write must fail.
 		return found, err
 	}
 	h, _ := historyOf(found)
-	if r.moved = revision.MovedSince(r.base, h.Last()); r.moved == nil && r.uninstall != nil {
+	if r.changedErr = revision.CheckUnchanged(r.base, h.Last()); r.changedErr == nil && r.uninstall != nil {
 		r.uninstall.skipFinishedHooks(h.Last())
 	}
-	return found, cmp.Or(r.moved, err)
+	return found, cmp.Or(r.changedErr, err)
 }
 
 func (r *records) Create(key string, created anyrelease.Releaser) error {
-	if r.moved != nil {
-		return r.moved
+	if r.changedErr != nil {
+		return r.changedErr
 	}
 	err := r.Driver.Create(key, created)
 	if errors.Is(err, driver.ErrReleaseExists) {
@@ -73,8 +73,8 @@ func (r *records) Create(key string, created anyrelease.Releaser) error {
 }
 
 func (r *records) Update(key string, updated anyrelease.Releaser) error {
-	if r.moved != nil || r.testing {
-		return r.moved
+	if r.changedErr != nil || r.testing {
+		return r.changedErr
 	}
 	rev, _ := updated.(*revision.Revision)
 	isOwn := r.uninstall == nil && (r.base == nil || rev.Version > r.base.Version)
@@ -97,22 +97,22 @@ func (r *records) Update(key string, updated anyrelease.Releaser) error {
 // beginUninstall stores the "uninstalling" status, which blocks upgrades. Helm stores it only after the pre-delete
 // hooks, so this checks both before and after the write that no upgrade has started.
 func (r *records) beginUninstall(key string, marked anyrelease.Releaser) error {
-	if r.moved = r.overtaken(); r.moved != nil {
-		return r.moved
+	if r.changedErr = r.checkNoNewerRevision(); r.changedErr != nil {
+		return r.changedErr
 	}
 	err := r.note(key, r.Driver.Update(key, marked))
-	r.moved = r.overtaken()
-	return cmp.Or(r.moved, err)
+	r.changedErr = r.checkNoNewerRevision()
+	return cmp.Or(r.changedErr, err)
 }
 
-// overtaken fails if another run has stored a newer revision than base.
-func (r *records) overtaken() error {
+// checkNoNewerRevision fails if another run has stored a newer revision than base.
+func (r *records) checkNoNewerRevision() error {
 	found, err := r.Driver.Query(map[string]string{"owner": "helm", "name": r.base.Name, "version": strconv.Itoa(r.base.Version + 1)})
 	if errors.Is(err, driver.ErrReleaseNotFound) {
 		return nil
 	}
 	newer, damaged := historyOf(found)
-	return cmp.Or(err, damaged, revision.MovedSince(r.base, newer.Last()))
+	return cmp.Or(err, damaged, revision.CheckUnchanged(r.base, newer.Last()))
 }
 
 func (r *records) Delete(key string) (anyrelease.Releaser, error) {

@@ -10,9 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 )
 
-// resumption lets a later run finish a failed uninstall. Helm would delete the release's record even after a failure,
+// resumableUninstall lets a later run finish a failed uninstall. Helm would delete the release's record even after a failure,
 // although the record is the only list of the remaining objects.
-type resumption struct {
+type resumableUninstall struct {
 	unfinished func() bool
 
 	resumed *revision.Revision // the newest revision, if an earlier run began the uninstall
@@ -22,7 +22,7 @@ type resumption struct {
 
 // skipFinishedHooks hides from Helm the pre-delete hooks that already succeeded in the earlier run. They may be unable
 // to run again, because their service account, for example, has been deleted.
-func (r *resumption) skipFinishedHooks(last *revision.Revision) {
+func (r *resumableUninstall) skipFinishedHooks(last *revision.Revision) {
 	if last == nil || last.Info.Status != status.StatusUninstalling {
 		return
 	}
@@ -35,7 +35,7 @@ func (r *resumption) skipFinishedHooks(last *revision.Revision) {
 	})
 }
 
-func (r *resumption) asStored(rev *revision.Revision) *revision.Revision {
+func (r *resumableUninstall) asStored(rev *revision.Revision) *revision.Revision {
 	if rev != r.resumed {
 		return rev
 	}

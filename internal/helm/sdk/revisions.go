@@ -19,9 +19,9 @@ func (r *records) wanted() *revision.Revision {
 	return r.created.Last()
 }
 
-// staying returns the revisions whose objects should exist after this action. A test changes no object, so for a test
+// kept returns the revisions whose objects should exist after this action. A test changes no object, so for a test
 // that includes failed revisions.
-func (r *records) staying() revision.History {
+func (r *records) kept() revision.History {
 	switch {
 	case r.uninstall != nil || r.uninstalling:
 		return nil

@@ -15,12 +15,12 @@ func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.R
 	if err := c.requireServed(ctx, to); err != nil {
 		return Result{Revision: h.Last()}, err
 	}
-	revision.LearnSecrets(c.Store.Secrets, to)
+	revision.CollectSecrets(c.Store.Secrets, to)
 	s, err := c.begin(ctx, h, options)
 	if err != nil {
 		return Result{Revision: h.Last()}, err
 	}
-	s.bridge.Restoring = c.restores(ctx, h.Last(), to)
+	s.bridge.Restoring = c.restoresOriginal(ctx, h.Last(), to)
 	s.serverSide = options.serverSide(to)
 	rollback := action.NewRollback(s.configuration)
 	rollback.Version = to.Version
@@ -33,7 +33,7 @@ func (c Client) Rollback(ctx context.Context, h revision.History, to *revision.R
 	rollback.ForceConflicts = options.ForceConflicts
 	rollback.ForceReplace = options.Force
 	rollback.CleanupOnFail = options.CleanupOnFail
-	result, err := s.account(rollback.Run(c.Release.Name))
+	result, err := s.result(rollback.Run(c.Release.Name))
 	if err != nil {
 		s.endRollback(result.Revision)
 	}

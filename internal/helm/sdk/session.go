@@ -60,12 +60,12 @@ func (c Client) begin(ctx context.Context, h revision.History, options Options) 
 	}
 	s.writer = &writer{ctx: detached, client: c, bridge: b, inventory: s.inventory, records: s.records}
 	s.deletions = &deletions{client: c, bridge: b, inventory: s.inventory, records: s.records, progress: s.progress, base: h.Last()}
-	s.hooks = &hooks{writer: s.writer, deletions: s.deletions, of: map[*resource.Info]*helm.Hook{}, spared: map[string]bool{}}
+	s.hooks = &hooks{writer: s.writer, deletions: s.deletions, of: map[*resource.Info]*helm.Hook{}, kept: map[string]bool{}}
 	// A diff can show an object as any of these revisions left it, so their secrets must be masked.
 	for _, rev := range s.records.inCluster {
-		revision.LearnSecrets(c.Store.Secrets, rev)
+		revision.CollectSecrets(c.Store.Secrets, rev)
 	}
-	b.Wrote = s.progress.record
+	b.OnWrite = s.progress.record
 	b.Display = s.progress.display
 	configuration.KubeClient = s
 	configuration.Releases.Driver = s.records
@@ -95,7 +95,7 @@ func (s *session) failed(err error) error {
 
 func (s *session) awaitCRDs() error {
 	for _, crd := range s.progress.takeCRDs() {
-		if err := wait.Served(s.ctx, s.client.Store, crd, s.options.Timeout); err != nil {
+		if err := wait.UntilCRDServed(s.ctx, s.client.Store, crd, s.options.Timeout); err != nil {
 			return fmt.Errorf("%s: %w", crd.Ref(), err)
 		}
 	}
@@ -113,9 +113,9 @@ func strategyFor(waits bool) kube.WaitStrategy {
 	return kube.HookOnlyStrategy
 }
 
-// account builds the Result from the action's writes and the stored history. It also adds to Helm's error any cause
+// result builds the Result from the action's writes and the stored history. It also adds to Helm's error any cause
 // that Helm dropped.
-func (s *session) account(failure error) (Result, error) {
+func (s *session) result(failure error) (Result, error) {
 	failure = s.progress.explain(failure)
 	for _, untold := range []error{s.failure, s.records.failure()} {
 		if failure != nil && untold != nil && !strings.Contains(failure.Error(), untold.Error()) {

@@ -14,10 +14,10 @@ import (
 // placeholder is the only text that the stand-in chart renders.
 const placeholder = "# The manifest that Hawser rendered."
 
-// standIn returns a minimal chart through which Helm installs a revision that Hawser has already rendered, since Helm's
+// placeholderChart returns a minimal chart through which Helm installs a revision that Hawser has already rendered, since Helm's
 // actions accept only a chart. It has the real chart's crds/ and a placeholder template. The placeholder is replaced by
 // the real manifest when Helm passes it to the Kubernetes client and to the storage.
-func (s *session) standIn(rendered *revision.Revision) *chart.Chart {
+func (s *session) placeholderChart(rendered *revision.Revision) *chart.Chart {
 	c := &chart.Chart{
 		Metadata:  &chart.Metadata{Name: rendered.Chart.Name()},
 		Templates: []*common.File{{Name: "templates/placeholder.yaml", Data: []byte(placeholder)}},
@@ -26,7 +26,7 @@ func (s *session) standIn(rendered *revision.Revision) *chart.Chart {
 		c.Files = append(c.Files, crd.File)
 	}
 	s.rendered = rendered
-	s.configuration.Releases.Driver = standInRecords{s.records, c, rendered}
+	s.configuration.Releases.Driver = placeholderRecords{s.records, c, rendered}
 	return c
 }
 
@@ -34,14 +34,14 @@ func isPlaceholder(manifest string) bool {
 	return strings.HasSuffix(strings.TrimSpace(manifest), placeholder)
 }
 
-type standInRecords struct {
+type placeholderRecords struct {
 	driver.Driver
 	standIn  *chart.Chart
 	rendered *revision.Revision
 }
 
 // Create replaces the placeholder in Helm's own copy of the revision, from which Helm then runs the hooks.
-func (r standInRecords) Create(key string, created anyrelease.Releaser) error {
+func (r placeholderRecords) Create(key string, created anyrelease.Releaser) error {
 	if rev, ok := created.(*revision.Revision); ok && rev.Chart == r.standIn {
 		rev.Chart = r.rendered.Chart
 		rev.Manifest = r.rendered.Manifest

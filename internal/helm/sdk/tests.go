@@ -34,10 +34,10 @@ func (c Client) Test(ctx context.Context, h revision.History, picks func(*helm.H
 	began := time.Now()
 	tested, applyDeletePolicies, err := test.Run(c.Release.Name)
 	err = cmp.Or(err, applyDeletePolicies())
-	if tested, ok := tested.(*revision.Revision); ok && s.records.moved == nil {
+	if tested, ok := tested.(*revision.Revision); ok && s.records.changedErr == nil {
 		err = cmp.Or(err, s.storeTestRuns(tested, began))
 	}
-	result, err := s.account(err)
+	result, err := s.result(err)
 	for i, hook := range tests {
 		if hook.LastRun.StartedAt.Before(began) {
 			tests[i] = &helm.Hook{Name: hook.Name, Kind: hook.Kind}
@@ -55,7 +55,7 @@ func (s *session) storeTestRuns(tested *revision.Revision, began time.Time) erro
 		}
 	}
 	now, err := s.client.History(context.WithoutCancel(s.ctx))
-	if err != nil || revision.MovedSince(s.records.base, now.Last()) != nil {
+	if err != nil || revision.CheckUnchanged(s.records.base, now.Last()) != nil {
 		return err
 	}
 	s.records.testing = false

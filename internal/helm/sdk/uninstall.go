@@ -25,27 +25,27 @@ func (c Client) Uninstall(ctx context.Context, h revision.History, options Optio
 	if err != nil {
 		return Result{Revision: h.Last()}, err
 	}
-	s.bridge.Restoring = c.restores(ctx, h.Last(), nil)
+	s.bridge.Restoring = c.restoresOriginal(ctx, h.Last(), nil)
 	s.progress.previous = h.Last()
-	s.records.uninstall = &resumption{unfinished: func() bool { return s.failure != nil || s.records.moved != nil }}
+	s.records.uninstall = &resumableUninstall{unfinished: func() bool { return s.failure != nil || s.records.changedErr != nil }}
 	uninstall := action.NewUninstall(s.configuration)
 	uninstall.DisableHooks = options.NoHooks
 	uninstall.KeepHistory = options.KeepHistory
 	uninstall.WaitStrategy = strategyFor(options.Wait)
 	uninstall.Timeout = options.Timeout
 	response, err := uninstall.Run(c.Release.Name)
-	result, err := s.account(cmp.Or(s.records.moved, err, s.failure))
+	result, err := s.result(cmp.Or(s.records.changedErr, err, s.failure))
 	if response != nil {
-		result.Notes = withLeft(response.Info, s.deletions.left)
+		result.Notes = withKeptObjects(response.Info, s.deletions.kept)
 	}
-	if err != nil && s.records.wrote && s.records.moved == nil && result.Revision != nil {
+	if err != nil && s.records.wrote && s.records.changedErr == nil && result.Revision != nil {
 		err = fmt.Errorf("%w; its record is kept, and the next run finishes the uninstall", err)
 	}
 	return result, err
 }
 
-// withLeft extends Helm's list of kept objects with those that Hawser kept.
-func withLeft(kept string, left []object.Ref) string {
+// withKeptObjects extends Helm's list of kept objects with those that Hawser kept.
+func withKeptObjects(kept string, left []object.Ref) string {
 	var more string
 	for _, ref := range left {
 		if line := fmt.Sprintf("[%s] %s\n", ref.Kind, ref.Name); !strings.Contains(kept+more, line) {

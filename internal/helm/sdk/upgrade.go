@@ -44,14 +44,14 @@ func (c Client) Upgrade(ctx context.Context, h revision.History, next *revision.
 
 // deploy runs Helm's install or upgrade action for a revision that is already rendered.
 func (s *session) deploy(next *revision.Revision, run func(standIn *chart.Chart) (anyrelease.Releaser, error)) (Result, error) {
-	s.bridge.Restoring = s.client.restores(s.ctx, s.records.base, next)
+	s.bridge.Restoring = s.client.restoresOriginal(s.ctx, s.records.base, next)
 	// This stops Helm from running discovery, which the stand-in chart does not need.
 	s.configuration.Capabilities = common.DefaultCapabilities
-	_, err := run(s.standIn(next))
+	_, err := run(s.placeholderChart(next))
 	if err != nil && !s.records.wrote {
-		err = explainOwnership(s, render.Explain(next.Chart, next.Config, s.client.Store.Secrets, err))
+		err = explainOwnership(s, render.RedactError(next.Chart, next.Config, s.client.Store.Secrets, err))
 	}
-	result, err := s.account(err)
+	result, err := s.result(err)
 	if err != nil {
 		s.endRollback(result.Revision)
 	} else if result.Revision != nil {

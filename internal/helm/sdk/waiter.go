@@ -46,18 +46,18 @@ func (w waiter) untilReady(resources kube.ResourceList, timeout time.Duration, j
 	checker := kube.NewReadyChecker(clientset, kube.PausedAsReady(true))
 	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, live object.Object) error {
 		follow.Rule = func(o object.Object) ready.Verdict {
-			w.bridge.Forget()
+			w.bridge.ClearCache()
 			isReady, err := checker.IsReady(w.ctx, info)
 			return helmVerdict(o, isReady, err)
 		}
 		switch {
 		case live.GroupKind() == "Job.batch" && jobs:
 			follow.Rule = nil
-			follow.MustRun = true
+			follow.AwaitsSuspendedJob = true
 		case !slices.Contains(awaitedKinds, live.GroupKind()):
 			return nil
 		}
-		_, err := follow.Ready(w.ctx, kind, live)
+		_, err := follow.UntilReady(w.ctx, kind, live)
 		return err
 	})
 }
@@ -89,11 +89,11 @@ func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
 // WaitForDelete waits until objects are gone. It waits for a hook even without the wait option, because the hook is
 // created again under the same name.
 func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
-	if w.hooksOnly && !w.hooks.are(resources) {
+	if w.hooksOnly && !w.hooks.areHooks(resources) {
 		return nil
 	}
 	return w.all(resources, timeout, func(info *resource.Info, follow wait.Waiter, kind object.Resource, _ object.Object) error {
-		if info.Name == "" || w.hooks.spared[addressOf(info).ID()] {
+		if info.Name == "" || w.hooks.kept[addressOf(info).ID()] {
 			return nil
 		}
 		live, err := follow.Store.Get(w.ctx, kind, info.Namespace, info.Name)
@@ -102,7 +102,7 @@ func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration
 		} else if live == nil {
 			return err
 		}
-		return follow.Gone(w.ctx, kind, live)
+		return follow.UntilDeleted(w.ctx, kind, live)
 	})
 }
 
@@ -110,7 +110,7 @@ func (w waiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration
 func (w waiter) all(
 	resources kube.ResourceList, timeout time.Duration, await func(*resource.Info, wait.Waiter, object.Resource, object.Object) error,
 ) error {
-	defer w.bridge.Forget()
+	defer w.bridge.ClearCache()
 	deadline := time.Now().Add(timeout)
 	var late []string
 	for _, info := range resources {

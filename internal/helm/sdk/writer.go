@@ -38,11 +38,11 @@ func (w *writer) prepare(targets kube.ResourceList, mode converge.Mode) (writeFu
 	if wanted := w.records.wanted(); wanted != nil {
 		written = append(written, &revision.Revision{Info: wanted.Info, Hooks: wanted.Hooks})
 	}
-	earlier, err := w.inventory.Records(written...)
+	earlier, err := w.inventory.Definitions(written...)
 	if err != nil {
 		return nil, err
 	}
-	all, err := w.inventory.Records(w.records.revisions()...)
+	all, err := w.inventory.Definitions(w.records.revisions()...)
 	siblings := objectsOf(targets)
 	return func(target *resource.Info) (bool, error) {
 		address := addressOf(target)
@@ -57,27 +57,27 @@ func (w *writer) prepare(targets kube.ResourceList, mode converge.Mode) (writeFu
 			return true, err
 		}
 		record := earlier(address.Ref)
-		record.Kept = all(address.Ref).Kept || keep.Annotated(live)
+		record.Kept = all(address.Ref).Kept || keep.HasKeepPolicy(live)
 		return live == nil, w.converge(target, live, record, mode, siblings)
 	}, err
 }
 
 func (w *writer) converge(
-	target *resource.Info, live object.Object, record inventory.Record, mode converge.Mode, siblings []object.Object,
+	target *resource.Info, live object.Object, record inventory.Definitions, mode converge.Mode, siblings []object.Object,
 ) error {
 	address, definition := addressOf(target), objectOf(target)
 	mode.Recreate = mode.Recreate && !record.Kept
 	// A replace must not remove a keep policy that someone added to the live object to protect it.
-	if mode.Force && keep.Annotated(live) && !slices.ContainsFunc(record.Applied, keep.Annotated) {
+	if mode.Force && keep.HasKeepPolicy(live) && !slices.ContainsFunc(record.Applied, keep.HasKeepPolicy) {
 		definition = definition.Copy()
 		definition.Set(live.Annotation(object.HelmPolicy), "metadata", "annotations", object.HelmPolicy)
 	}
 	writer := &converge.Writer{Mode: mode, Store: w.client.Store, Warn: w.client.Warn, Write: w.bridge.Write, Siblings: siblings}
 	written, err := writer.Converge(w.ctx, converge.Job{
-		Address: address, Definition: definition, Read: &converge.Read{Object: live}, Applied: record.Applied, Attempted: record.Attempted,
+		Address: address, Definition: definition, Prefetched: &converge.ReadResult{Object: live}, Applied: record.Applied, Attempted: record.Attempted,
 	})
 	if err != nil {
-		return inHelmsWords(target, mode, live == nil, withAdvice(err, address.Ref, record.Kept))
+		return withHelmPrefix(target, mode, live == nil, withAdvice(err, address.Ref, record.Kept))
 	}
 	return target.Refresh(&unstructured.Unstructured{Object: written.Object}, true)
 }
@@ -94,8 +94,8 @@ func withAdvice(err error, ref object.Ref, isKept bool) error {
 	return fmt.Errorf("%w; set recreate: true to delete and create it", err)
 }
 
-// inHelmsWords prefixes an error with the phrase that Helm uses for it, because playbooks match those phrases.
-func inHelmsWords(target *resource.Info, mode converge.Mode, creates bool, err error) error {
+// withHelmPrefix prefixes an error with the phrase that Helm uses for it, because playbooks match those phrases.
+func withHelmPrefix(target *resource.Info, mode converge.Mode, creates bool, err error) error {
 	kind := target.Mapping.GroupVersionKind
 	switch {
 	case mode.Force:

@@ -49,14 +49,14 @@ func (c *comparison) difference(ctx context.Context, r *render.Renderer, reusesV
 // made the revision, output that varies between renders, such as a random password, is ignored. Otherwise it cannot be
 // told from a real change, so every difference counts.
 func (c *comparison) reproducedBy(ctx context.Context, r *render.Renderer) (bool, error) {
-	if r.Made(c.deployed) {
+	if r.IsSourceOf(c.deployed) {
 		return c.matchesRenders(ctx, r, r)
 	}
 	stored, err := r.OutputOf(c.deployed)
 	if err != nil {
 		return false, err
 	}
-	next, err := r.Output(ctx, render.Case{Revision: c.deployed.Version + 1})
+	next, err := r.Output(ctx, render.Variant{Revision: c.deployed.Version + 1})
 	return err == nil && matchesWhereStable(stored, next, next), err
 }
 
@@ -77,11 +77,11 @@ func (c *comparison) matchesRenders(ctx context.Context, one, other *render.Rend
 // matchesRendersAs is matchesRenders for one revision number. It returns false if the chart fails to render, and the
 // upgrade then reports that error.
 func (c *comparison) matchesRendersAs(ctx context.Context, number int, one, other *render.Renderer) (bool, error) {
-	rendered, failure := one.RenderAny(ctx, render.FirstCases(number)...)
+	rendered, failure := one.RenderAny(ctx, render.FirstVariants(number)...)
 	if failure != nil {
 		return false, nil
 	}
-	if revision.SameText(rendered, c.deployed) && !one.ReadClock { // Identical text needs no parsing, which is the common case.
+	if revision.HasSameManifests(rendered, c.deployed) && !one.ReadClock { // Identical text needs no parsing, which is the common case.
 		return true, nil
 	}
 	stored, err := one.OutputOf(c.deployed)
@@ -91,16 +91,16 @@ func (c *comparison) matchesRendersAs(ctx context.Context, number int, one, othe
 	}
 	if matchesWhereStable(stored, first, first) {
 		if one.ReadClock { // The output matches only because it is still the same second, or the same day.
-			c.warnOfRolling(ctx, one, number, first)
+			c.warnOfSkippedRestart(ctx, one, number, first)
 		}
 		return true, nil
 	}
-	second, failure := other.Output(ctx, render.SecondCases(number)...)
-	if failure != nil || !matchesWhereStable(stored, first, second) || !c.holdsLookups(ctx, one, number, stored, first, second) {
+	second, failure := other.Output(ctx, render.SecondVariants(number)...)
+	if failure != nil || !matchesWhereStable(stored, first, second) || !c.hasCurrentLookups(ctx, one, number, stored, first, second) {
 		return false, nil
 	}
-	if len(rolling(first, second)) > 0 {
-		c.warnOfRolling(ctx, one, number, first)
+	if len(workloadsWithVaryingAnnotations(first, second)) > 0 {
+		c.warnOfSkippedRestart(ctx, one, number, first)
 	}
 	return true, nil
 }

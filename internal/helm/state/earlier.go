@@ -13,7 +13,7 @@ import (
 // reproducedByEarlierRules reports whether the deployed revision came from the same chart and values under older
 // rendering rules, such as Helm 4's handling of nulls. Output that differs only because of those rules is ignored.
 func (c *comparison) reproducedByEarlierRules(ctx context.Context, r *render.Renderer, reusesValues bool) (bool, error) {
-	if !r.Made(c.deployed) {
+	if !r.IsSourceOf(c.deployed) {
 		return false, nil
 	}
 	earlier := *r

@@ -16,7 +16,7 @@ func TestARevisionOfTheFirstRelease(t *testing.T) {
 	}
 	old := withDefaults("m: {a: null}")
 	old.Helm4Nulls = true
-	stored, err := old.Render(t.Context(), render.Case{Revision: 1})
+	stored, err := old.Render(t.Context(), render.Variant{Revision: 1})
 	Must(t, err)
 	stored.Info.Status, stored.Labels = status.StatusDeployed, map[string]string{"hawser.dev/digest": label}
 

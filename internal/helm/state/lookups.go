@@ -20,12 +20,12 @@ import (
 // looked-up password on that line, a change of the password would go unnoticed. The looked-up values are therefore
 // searched for in the deployed manifest.
 
-// shortestSought is the minimum length of a value to search for. A shorter value could occur in random text by chance.
-const shortestSought = 4
+// minSearchLength is the minimum length of a value to search for. A shorter value could occur in random text by chance.
+const minSearchLength = 4
 
-// holdsLookups reports whether the deployed revision contains the values that the chart's lookups return now. If that
+// hasCurrentLookups reports whether the deployed revision contains the values that the chart's lookups return now. If that
 // cannot be determined, it warns and returns true.
-func (c *comparison) holdsLookups(ctx context.Context, r *render.Renderer, number int, stored, first, second render.Output) bool {
+func (c *comparison) hasCurrentLookups(ctx context.Context, r *render.Renderer, number int, stored, first, second render.Output) bool {
 	found := r.ForeignLookups()
 	if len(found) == 0 {
 		return true
@@ -67,8 +67,8 @@ func eachText(value any, field string, visit func(field, text string)) {
 	}
 }
 
-// varying returns the fields whose text differs between two renders.
-func varying(first, second texts) (places []textPlace) {
+// varyingFields returns the fields whose text differs between two renders.
+func varyingFields(first, second texts) (places []textPlace) {
 	for place, text := range first {
 		if other, shared := second[place]; shared && other != text {
 			places = append(places, place)
@@ -80,18 +80,18 @@ func varying(first, second texts) (places []textPlace) {
 // valuesOf returns the strings that a chart may have copied from a looked-up object.
 func valuesOf(found object.Object) (values []string) {
 	for _, part := range []string{"data", "spec", "status"} {
-		eachText(found[part], "", func(_, text string) { values = append(values, spellings(found, text)...) })
+		eachText(found[part], "", func(_, text string) { values = append(values, encodingsOf(found, text)...) })
 	}
 	return values
 }
 
-// spellings returns the forms in which a template may write a value: plain, JSON-escaped, URL-encoded and base64. It
+// encodingsOf returns the forms in which a template may write a value: plain, JSON-escaped, URL-encoded and base64. It
 // returns nothing for a short value.
-func spellings(found object.Object, text string) []string {
+func encodingsOf(found object.Object, text string) []string {
 	if plain, err := base64.StdEncoding.DecodeString(text); err == nil && found.GroupKind() == object.Secret {
 		text = string(plain)
 	}
-	if len(strings.TrimSpace(text)) < shortestSought {
+	if len(strings.TrimSpace(text)) < minSearchLength {
 		return nil
 	}
 	inJSON, _ := json.Marshal(text) // Encoding a string cannot fail.
@@ -102,7 +102,7 @@ func spellings(found object.Object, text string) []string {
 // lacksLookedUpValue reports whether both renders have a looked-up value in a field that varies between them, and the
 // deployed revision does not have the value there.
 func lacksLookedUpValue(stored, first, second texts, found []object.Object) bool {
-	places := varying(first, second)
+	places := varyingFields(first, second)
 	for _, o := range found {
 		for _, value := range valuesOf(o) {
 			for _, place := range places {
@@ -122,7 +122,7 @@ func lacksLookedUpValue(stored, first, second texts, found []object.Object) bool
 func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer, number int, stored, first, second texts) {
 	repeatable := func(r *render.Renderer) texts {
 		// If the chart fails on an altered value, the empty output counts as a dependency on it.
-		out, _ := r.Output(ctx, render.RepeatableCase(number))
+		out, _ := r.Output(ctx, render.RepeatableVariant(number))
 		return textsOf(out)
 	}
 	suspects := slices.DeleteFunc(r.ForeignLookups(), func(o object.Object) bool {
@@ -147,7 +147,7 @@ func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer
 		}
 		return false
 	}
-	if !slices.ContainsFunc(varying(first, second), hidesOne) {
+	if !slices.ContainsFunc(varyingFields(first, second), hidesOne) {
 		return
 	}
 	var names []string
@@ -164,7 +164,7 @@ func (c *comparison) warnOfHiddenLookups(ctx context.Context, r *render.Renderer
 func changeUnconfirmedValues(o object.Object, stored, first, second texts) {
 	for key := range o.Map("data") {
 		value := o.String("data", key)
-		if !slices.ContainsFunc(spellings(o, value), func(spelling string) bool { return isConfirmed(spelling, stored, first, second) }) {
+		if !slices.ContainsFunc(encodingsOf(o, value), func(spelling string) bool { return isConfirmed(spelling, stored, first, second) }) {
 			o.Set("eHh4"+value, "data", key) // This prefix keeps a base64 value valid.
 		}
 	}

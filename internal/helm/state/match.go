@@ -19,13 +19,13 @@ func matchesWhereStable(stored, first, second render.Output) bool {
 	}
 	// The remaining objects have a name that varies between renders, or are rendered only sometimes.
 	unshared := func(out render.Output) render.Output {
-		return slices.DeleteFunc(slices.Clone(out), func(k render.Keyed) bool { return a[k.Key] != nil && b[k.Key] != nil })
+		return slices.DeleteFunc(slices.Clone(out), func(k render.KeyedObject) bool { return a[k.Key] != nil && b[k.Key] != nil })
 	}
 	stored = unshared(stored)
 	first = unshared(first)
 	second = unshared(second)
 	sameKinds := func(x, y render.Output) bool {
-		return slices.EqualFunc(x, y, func(x, y render.Keyed) bool { return x.Kind() == y.Kind() })
+		return slices.EqualFunc(x, y, func(x, y render.KeyedObject) bool { return x.Kind() == y.Kind() })
 	}
 	if !sameKinds(first, second) {
 		return sameKinds(stored, first) || sameKinds(stored, second)

@@ -11,7 +11,7 @@ func TestMatchesWhereStable(t *testing.T) {
 	objects := func(data ...string) (out render.Output) {
 		for _, d := range data {
 			o := YAML(t, "{kind: ConfigMap, metadata: {name: c}, %s}", d)
-			out = append(out, render.Keyed{Key: o.String("as"), Object: o})
+			out = append(out, render.KeyedObject{Key: o.String("as"), Object: o})
 		}
 		return out
 	}

@@ -10,25 +10,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// warnOfRolling warns about workloads whose pod annotations contain the time or a random value. Charts do that to force
+// warnOfSkippedRestart warns about workloads whose pod annotations contain the time or a random value. Charts do that to force
 // new pods on every deploy, which does not happen when Hawser skips the upgrade.
-func (c *comparison) warnOfRolling(ctx context.Context, r *render.Renderer, number int, first render.Output) {
+func (c *comparison) warnOfSkippedRestart(ctx context.Context, r *render.Renderer, number int, first render.Output) {
 	// Only the time and random values differ in this render. A different order of map keys is not a request for new
 	// pods.
 	functions := render.PinnedFunctions(true)
 	for _, name := range []string{"keys", "values"} {
 		functions[name] = render.PinnedFunctions(false)[name]
 	}
-	again, err := r.Output(ctx, render.Case{Revision: number, Functions: functions})
-	if names := rolling(first, again); err == nil && len(names) > 0 {
+	again, err := r.Output(ctx, render.Variant{Revision: number, Functions: functions})
+	if names := workloadsWithVaryingAnnotations(first, again); err == nil && len(names) > 0 {
 		c.warnings = append(c.warnings, r.Release.String()+" is unchanged, so the pods of "+strings.Join(names, ", ")+
 			" were not replaced, though the chart asks for that with the time or a random value in a pod annotation; "+
 			"set force: true to upgrade on every run")
 	}
 }
 
-// rolling returns the workloads whose pod annotations differ between two renders.
-func rolling(first, second render.Output) []string {
+// workloadsWithVaryingAnnotations returns the workloads whose pod annotations differ between two renders.
+func workloadsWithVaryingAnnotations(first, second render.Output) []string {
 	names := map[string]bool{}
 	others := second.ByKey()
 	path := []string{"spec", "template", "metadata", "annotations"}

@@ -67,15 +67,15 @@ func Merge(ctx context.Context, h *home.Home, sources Sources) (map[string]any, 
 				return nil, fmt.Errorf("%s: %w", kind.flag, unreadable)
 			} else if err != nil {
 				return nil, fmt.Errorf(`failed parsing %s %s: write KEY=VALUE, with \ before a comma in the value, `+
-					`and a key that fits the values given before it`, kind.flag, Starred(item))
+					`and a key that fits the values given before it`, kind.flag, MaskValue(item))
 			}
 		}
 	}
 	return merged, nil
 }
 
-// Starred replaces the value in a KEY=VALUE argument with asterisks.
-func Starred(item string) string {
+// MaskValue replaces the value in a KEY=VALUE argument with asterisks.
+func MaskValue(item string) string {
 	if key, _, found := strings.Cut(item, "="); found && !strings.ContainsAny(key, "{:") {
 		return key + "=********"
 	}
@@ -126,15 +126,15 @@ func readValues(ctx context.Context, h *home.Home, name string) (map[string]any,
 	if err != nil {
 		return nil, manifest.Explain(name, clean, err)
 	}
-	if laterDocumentsCount(clean, values) {
+	if laterDocumentsMatter(clean, values) {
 		h.Warn(name + " has several documents, which are merged; Helm 3 reads only the first, so join them or remove the others")
 	}
 	return values, nil
 }
 
-// laterDocumentsCount reports whether a values file has further YAML documents that change the result. Helm 3 ignores
+// laterDocumentsMatter reports whether a values file has further YAML documents that change the result. Helm 3 ignores
 // those.
-func laterDocumentsCount(content string, values map[string]any) bool {
+func laterDocumentsMatter(content string, values map[string]any) bool {
 	var first map[string]any
 	return strings.Contains(content, "\n---") && yaml.Unmarshal([]byte(content), &first) == nil &&
 		!object.Equal(AsStored(first), AsStored(values))

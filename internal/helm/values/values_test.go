@@ -20,7 +20,7 @@ func TestErrorsQuoteNoValue(t *testing.T) {
 			dir := t.TempDir()
 			WriteFile(t, dir, "Chart.yaml", "apiVersion: v2\nname: demo\nversion: 1.0.0\n")
 			_, asFile := values.Merge(t.Context(), h, values.Sources{Files: []string{WriteFile(t, dir, "values.yaml", content)}})
-			_, inChart := charts.Load(t.Context(), h, charts.Source{Ref: dir}, charts.AsTheyAre)
+			_, inChart := charts.Load(t.Context(), h, charts.Source{Ref: dir}, charts.NoUpdate)
 			for _, err := range []error{asFile, inChart} {
 				Contains(t, err, "values.yaml")
 				Lacks(t, strings.ReplaceAll(fmt.Sprint(err), dir, ""), "hush")

@@ -52,7 +52,7 @@ type Cluster struct {
 // Identify returns the identity of the cluster behind a connection.
 func Identify(ctx context.Context, connection *store.Connection) (Cluster, error) {
 	identity, err := connection.Identify(ctx)
-	return Cluster{Server: connection.Config().REST.Host, UID: identity.UID, Authority: connection.AuthorityDigest()}, err
+	return Cluster{Server: connection.Config().REST.Host, UID: identity.UID, Authority: connection.CADigest()}, err
 }
 
 // CheckCluster fails unless the connection leads to the cluster that the plan was made for.
@@ -85,7 +85,7 @@ func (p *Manifests) Targets() (targets []reconcile.Target) {
 func (p *Manifests) OptionsWith(extra reconcile.Options) reconcile.Options {
 	options := p.Options
 	options.Wait = extra.Wait
-	options.Patience = extra.Patience
+	options.CRDTimeout = extra.CRDTimeout
 	options.Hidden = extra.Hidden
 	options.Warn = extra.Warn
 	options.Progress = extra.Progress

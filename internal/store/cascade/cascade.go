@@ -23,7 +23,7 @@ type Finder struct {
 	alwaysFresh bool
 
 	mu       sync.Mutex
-	surveys  map[scope]*surveys
+	graphs   map[scope]*cachedGraph
 	deleting map[string]bool // the UIDs of the objects that this Store has deleted or is about to delete
 }
 
@@ -33,7 +33,7 @@ func NewFinder(c preview.Cluster, alwaysFresh bool) *Finder {
 	if layer, isPreview := c.(*preview.Layer); isPreview {
 		c = layer.WithoutAssumptions()
 	}
-	return &Finder{cluster: c, alwaysFresh: alwaysFresh, surveys: map[scope]*surveys{}, deleting: map[string]bool{}}
+	return &Finder{cluster: c, alwaysFresh: alwaysFresh, graphs: map[scope]*cachedGraph{}, deleting: map[string]bool{}}
 }
 
 // Find returns the other objects that a write deletes, or nil if there are none. Later searches treat those objects as
@@ -46,9 +46,9 @@ func (f *Finder) Find(ctx context.Context, m mutation.Mutation) (_ *mutation.Cas
 	case !m.Removes():
 		return f.ofUpdate(ctx, m), func() {}
 	}
-	var s *survey
-	if m.Cascades() || holdsObjects(m.Ref) {
-		s = f.survey(ctx, m.Live)
+	var s *ownerGraph
+	if m.Cascades() || isNamespaceOrCRD(m.Ref) {
+		s = f.ownerGraph(ctx, m.Live)
 	}
 	exists := f.ownerLookup(ctx, s)
 	f.mu.Lock()
@@ -81,19 +81,19 @@ func (f *Finder) Dependants(ctx context.Context, owner object.Object) *mutation.
 	f.mu.Lock()
 	deleting := maps.Clone(f.deleting)
 	f.mu.Unlock()
-	return f.survey(ctx, owner).cascade(owner, true, deleting, func(ownerReference) bool { return false })
+	return f.ownerGraph(ctx, owner).cascade(owner, true, deleting, func(ownerReference) bool { return false })
 }
 
-// Forget clears the cached lists. Call it after a write that may have added a dependant.
-func (f *Finder) Forget() {
+// ClearCache clears the cached lists. Call it after a write that may have added a dependant.
+func (f *Finder) ClearCache() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	clear(f.surveys)
+	clear(f.graphs)
 }
 
 // ownerLookup returns a function that reports whether an owner exists. An owner that was not listed is read by name. If
 // that read fails, the owner counts as gone, so that the report warns about its dependant.
-func (f *Finder) ownerLookup(ctx context.Context, s *survey) func(ownerReference) bool {
+func (f *Finder) ownerLookup(ctx context.Context, s *ownerGraph) func(ownerReference) bool {
 	return func(owner ownerReference) bool {
 		if listed, isListed := s.byUID[owner.uid]; isListed {
 			return !listed.terminating
@@ -112,6 +112,6 @@ func (f *Finder) readOwner(ctx context.Context, owner ownerReference) (object.Ob
 	return f.cluster.Get(ctx, resource, cluster.Query{Namespace: ref.Namespace, Name: ref.Name, MetadataOnly: true})
 }
 
-func holdsObjects(ref object.Ref) bool {
+func isNamespaceOrCRD(ref object.Ref) bool {
 	return slices.Contains([]string{object.Namespace, object.Project, object.CRD}, ref.GroupKind())
 }

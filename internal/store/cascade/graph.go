@@ -10,8 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// item holds the few metadata fields of an object that the cascade search needs.
-type item struct {
+// node holds the few metadata fields of an object that the cascade search needs.
+type node struct {
 	mutation.Lost
 	owners      []ownerReference
 	crd         string // the name of the CRD that would define this kind
@@ -23,8 +23,8 @@ type ownerReference struct {
 	uid        string
 }
 
-func itemOf(resource object.Resource, o object.Object) *item {
-	it := &item{crd: resource.CRDName(), terminating: o.Terminating(), Lost: mutation.Lost{
+func nodeOf(resource object.Resource, o object.Object) *node {
+	it := &node{crd: resource.CRDName(), terminating: o.Terminating(), Lost: mutation.Lost{
 		Ref: resource.Ref(o.Namespace(), o.Name()), UID: o.UID(), Created: o.String("metadata", "creationTimestamp"),
 		ByController: ownership.MadeByController(o), Kept: object.IsKeepPolicy(o.Annotation(object.HelmPolicy)),
 	}}
@@ -35,16 +35,16 @@ func itemOf(resource object.Resource, o object.Object) *item {
 	return it
 }
 
-// survey is the ownership graph of the objects in one namespace, or in the whole cluster.
-type survey struct {
-	items   []*item
-	byUID   map[string]*item
-	byOwner map[string][]*item
+// ownerGraph is the ownership graph of the objects in one namespace, or in the whole cluster.
+type ownerGraph struct {
+	items   []*node
+	byUID   map[string]*node
+	byOwner map[string][]*node
 	unseen  []mutation.Unseen
 }
 
-func newSurvey(items []*item, unseen []mutation.Unseen) *survey {
-	s := &survey{items: items, byUID: map[string]*item{}, byOwner: map[string][]*item{}, unseen: unseen}
+func newOwnerGraph(items []*node, unseen []mutation.Unseen) *ownerGraph {
+	s := &ownerGraph{items: items, byUID: map[string]*node{}, byOwner: map[string][]*node{}, unseen: unseen}
 	for _, it := range items {
 		s.byUID[it.UID] = it
 		for _, owner := range it.owners {
@@ -56,7 +56,7 @@ func newSurvey(items []*item, unseen []mutation.Unseen) *survey {
 
 // cascade returns what Kubernetes deletes along with root. Like the garbage collector, it deletes a dependant once none
 // of its owners is left. gone holds the UIDs of objects that earlier writes have deleted. A nil graph finds nothing.
-func (s *survey) cascade(
+func (s *ownerGraph) cascade(
 	root object.Object, withDependants bool, gone map[string]bool, exists func(ownerReference) bool,
 ) *mutation.Cascade {
 	if s == nil {
@@ -65,7 +65,7 @@ func (s *survey) cascade(
 	found := &mutation.Cascade{Unseen: s.unseen}
 	going := map[string]bool{root.UID(): true}
 	keeps := func(owner ownerReference) bool { return !going[owner.uid] && !gone[owner.uid] && exists(owner) }
-	take := func(it *item, via []object.Ref, ownerIsEphemeral bool) {
+	take := func(it *node, via []object.Ref, ownerIsEphemeral bool) {
 		if !going[it.UID] && !gone[it.UID] {
 			going[it.UID] = true
 			lost := it.Lost
@@ -99,7 +99,7 @@ func (s *survey) cascade(
 		parent := found.Lost[i]
 		follow(parent, append(slices.Clip(parent.Via), parent.Ref), true)
 	}
-	found.Lost = slices.DeleteFunc(found.Lost, comesWithEveryNamespace)
+	found.Lost = slices.DeleteFunc(found.Lost, isNamespaceDefault)
 	slices.SortFunc(found.Lost, func(a, b mutation.Lost) int { return cmp.Compare(a.ID(), b.ID()) })
 	if len(found.Lost)+len(found.Unseen) == 0 {
 		return nil
@@ -108,8 +108,8 @@ func (s *survey) cascade(
 }
 
 // contents returns the objects in a namespace, or the custom resources of a CRD. For any other kind it returns nothing.
-func (s *survey) contents(holder object.Ref) (held []*item) {
-	if !holdsObjects(holder) {
+func (s *ownerGraph) contents(holder object.Ref) (held []*node) {
+	if !isNamespaceOrCRD(holder) {
 		return nil
 	}
 	for _, it := range s.items {
@@ -121,8 +121,8 @@ func (s *survey) contents(holder object.Ref) (held []*item) {
 }
 
 // ancestors returns an object's owners, their owners, and so on, as far as they were listed.
-func (s *survey) ancestors(it *item) []*item {
-	found := []*item{it}
+func (s *ownerGraph) ancestors(it *node) []*node {
+	found := []*node{it}
 	for i := 0; i < len(found); i++ {
 		for _, reference := range found[i].owners {
 			if owner := s.byUID[reference.uid]; owner != nil && !slices.Contains(found, owner) {
@@ -133,19 +133,19 @@ func (s *survey) ancestors(it *item) []*item {
 	return found[1:]
 }
 
-func (s *survey) ownersOf(it *item) (refs []object.Ref) {
+func (s *ownerGraph) ownersOf(it *node) (refs []object.Ref) {
 	for _, owner := range s.ancestors(it) {
 		refs = append(refs, owner.Ref)
 	}
 	return refs
 }
 
-// replaceable lists the kinds that controllers routinely replace with new objects under other names.
-var replaceable = []string{"Pod", "ReplicaSet.apps", "ControllerRevision.apps", "Job.batch", "EndpointSlice.discovery.k8s.io"}
+// replaceableKinds lists the kinds that controllers routinely replace with new objects under other names.
+var replaceableKinds = []string{"Pod", "ReplicaSet.apps", "ControllerRevision.apps", "Job.batch", "EndpointSlice.discovery.k8s.io"}
 
 // isEphemeral reports whether an object comes and goes in normal operation, like a ReplicaSet's pod, or is already
 // being deleted.
-func isEphemeral(it *item) bool {
+func isEphemeral(it *node) bool {
 	// The claim of a generic ephemeral volume is named after its pod, and is meant to be deleted with the pod.
 	isPodVolume := func(owner ownerReference) bool {
 		return owner.Kind == "Pod" && strings.HasPrefix(it.Name, owner.Name+"-")
@@ -154,10 +154,10 @@ func isEphemeral(it *item) bool {
 		return slices.ContainsFunc(it.owners, isPodVolume)
 	}
 	return it.terminating || it.GroupKind() == "Lease.coordination.k8s.io" ||
-		len(it.owners) > 0 && slices.Contains(replaceable, it.GroupKind())
+		len(it.owners) > 0 && slices.Contains(replaceableKinds, it.GroupKind())
 }
 
-func comesWithEveryNamespace(lost mutation.Lost) bool {
+func isNamespaceDefault(lost mutation.Lost) bool {
 	return lost.GroupKind() == "ServiceAccount" && lost.Name == "default" ||
 		lost.GroupKind() == "ConfigMap" && lost.Name == "kube-root-ca.crt"
 }

@@ -30,9 +30,9 @@ func objectOf(line string) (object.Resource, object.Object) {
 	return resource, object.Object{"apiVersion": resource.APIVersion, "kind": resource.Kind, "metadata": metadata}
 }
 
-func itemsOf(lines ...string) (items []*item) {
+func itemsOf(lines ...string) (items []*node) {
 	for _, line := range lines {
-		items = append(items, itemOf(objectOf(line)))
+		items = append(items, nodeOf(objectOf(line)))
 	}
 	return items
 }
@@ -76,7 +76,7 @@ func TestWhatADeletionTakes(t *testing.T) {
 		},
 		"an owned namespace": {objects: []string{"Tenant t", "Namespace a Tenant:t", claim + "a/rows"}, want: "a rows"},
 	} {
-		s := newSurvey(itemsOf(c.objects...), nil)
+		s := newOwnerGraph(itemsOf(c.objects...), nil)
 		_, root := objectOf(c.objects[0])
 		var lost []mutation.Lost
 		if found := s.cascade(root, !c.orphans, map[string]bool{c.gone: true}, func(o ownerReference) bool { return s.byUID[o.uid] != nil }); found != nil {
@@ -115,7 +115,7 @@ func TestWhichClaimsAScaleDownTakes(t *testing.T) {
 
 func TestAStatefulSetTakesItsClaimsBeforeItOwnsThem(t *testing.T) {
 	set := statefulSet(t, "replicas: 2, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}")
-	Equal(t, "lost", namesOf(newSurvey(itemsOf(claimsOfDB...), nil).cascade(set, true, nil, nil).Lost), "data-db-0 data-db-1")
+	Equal(t, "lost", namesOf(newOwnerGraph(itemsOf(claimsOfDB...), nil).cascade(set, true, nil, nil).Lost), "data-db-0 data-db-1")
 }
 
 func TestWhichUpdatesEndTheirObject(t *testing.T) {
@@ -133,6 +133,6 @@ func TestWhichUpdatesEndTheirObject(t *testing.T) {
 		"the removal of every owner":       {"ownerReferences: [{uid: there}]", "", false},
 	} {
 		before, after := YAML(t, "metadata: {%s}", c.before), YAML(t, "metadata: {%s}", c.after)
-		Equal(t, name, endsObject(object.Resource{}, before, after, func(o ownerReference) bool { return o.uid == "absent" }), c.want)
+		Equal(t, name, causesDeletion(object.Resource{}, before, after, func(o ownerReference) bool { return o.uid == "absent" }), c.want)
 	}
 }

@@ -16,14 +16,14 @@ import (
 
 const statefulSetKind = "StatefulSet.apps"
 
-// scaledAway returns the PersistentVolumeClaims that are deleted when a write scales down a StatefulSet with
+// claimsLostToScaling returns the PersistentVolumeClaims that are deleted when a write scales down a StatefulSet with
 // whenScaled: Delete.
-func (f *Finder) scaledAway(ctx context.Context, m mutation.Mutation, after object.Object) *mutation.Cascade {
+func (f *Finder) claimsLostToScaling(ctx context.Context, m mutation.Mutation, after object.Object) *mutation.Cascade {
 	if m.Ref.GroupKind() != statefulSetKind || !deletesWhenScaled(after) {
 		return nil
 	}
 	// A server-side apply that drops spec.replicas resets it to 1, and only a dry run shows that.
-	if tried, err := f.cluster.Try(ctx, m); err == nil && m.Live != nil {
+	if tried, err := f.cluster.DryRun(ctx, m); err == nil && m.Live != nil {
 		after = tried.Answer
 	}
 	if deletesWhenScaled(m.Live) && !dropsReplicas(m.Live, after) {
@@ -46,13 +46,13 @@ func (f *Finder) scaledAway(ctx context.Context, m mutation.Mutation, after obje
 	return found
 }
 
-func surplusClaims(before, after object.Object, claims, pods []*item) (lost []mutation.Lost) {
+func surplusClaims(before, after object.Object, claims, pods []*node) (lost []mutation.Lost) {
 	for _, claim := range claims {
 		ordinal, isOurs := ordinalOf(after, claim.Ref)
 		if !isOurs || hasReplica(after, ordinal) || !deletesWhenScaled(after) {
 			continue
 		}
-		isItsPod := func(pod *item) bool { return pod.Name == fmt.Sprintf("%s-%d", after.Name(), ordinal) }
+		isItsPod := func(pod *node) bool { return pod.Name == fmt.Sprintf("%s-%d", after.Name(), ordinal) }
 		if before != nil && hasReplica(before, ordinal) || slices.ContainsFunc(pods, isItsPod) {
 			lost = append(lost, claim.Lost)
 		}
@@ -98,13 +98,13 @@ func ordinalOf(set object.Object, claim object.Ref) (int64, bool) {
 
 // claimsByName derives the names of a StatefulSet's claims from its templates and replica count, without listing
 // claims.
-func claimsByName(set object.Object) (claims []*item) {
+func claimsByName(set object.Object) (claims []*node) {
 	first, end := ordinals(set)
 	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
 		for ordinal := first; ordinal < end; ordinal++ {
 			name := fmt.Sprintf("%s-%s-%d", template.Name(), set.Name(), ordinal)
 			ref := object.MustBuiltin(object.Claim).Ref(set.Namespace(), name)
-			claims = append(claims, &item{Lost: mutation.Lost{Ref: ref, UID: ref.ID(), ByController: true}})
+			claims = append(claims, &node{Lost: mutation.Lost{Ref: ref, UID: ref.ID(), ByController: true}})
 		}
 	}
 	return claims
@@ -112,14 +112,14 @@ func claimsByName(set object.Object) (claims []*item) {
 
 // withPredictedClaims adds the claims that the StatefulSet controller will have created for a StatefulSet that the
 // preview created or scaled up.
-func (f *Finder) withPredictedClaims(ctx context.Context, items []*item, ref object.Ref) []*item {
-	if ref.GroupKind() != statefulSetKind || !f.cluster.Simulates(ref) {
+func (f *Finder) withPredictedClaims(ctx context.Context, items []*node, ref object.Ref) []*node {
+	if ref.GroupKind() != statefulSetKind || !f.cluster.IsSimulated(ref) {
 		return items
 	}
 	// This read is answered from the preview's memory, so it cannot fail.
 	set, _ := f.cluster.Get(ctx, object.MustBuiltin(ref.Kind), cluster.Query{Namespace: ref.Namespace, Name: ref.Name})
 	for _, claim := range claimsByName(set) {
-		if !slices.ContainsFunc(items, func(it *item) bool { return it.Ref == claim.Ref }) {
+		if !slices.ContainsFunc(items, func(it *node) bool { return it.Ref == claim.Ref }) {
 			items = append(items, claim)
 		}
 	}

@@ -30,22 +30,22 @@ func scopeOf(owner object.Object) scope {
 	return scope{owner.Namespace(), owner.Namespace() == ""}
 }
 
-// surveys holds the latest ownership graph of one scope, so that concurrent deletions share a single set of list
+// cachedGraph holds the latest ownership graph of one scope, so that concurrent deletions share a single set of list
 // requests.
-type surveys struct {
+type cachedGraph struct {
 	sync.Mutex
-	latest *survey
+	latest *ownerGraph
 	began  time.Time
 }
 
-func (f *Finder) survey(ctx context.Context, owner object.Object) *survey {
+func (f *Finder) ownerGraph(ctx context.Context, owner object.Object) *ownerGraph {
 	asked := time.Now()
 	where := scopeOf(owner)
 	f.mu.Lock()
-	if f.surveys[where] == nil {
-		f.surveys[where] = &surveys{}
+	if f.graphs[where] == nil {
+		f.graphs[where] = &cachedGraph{}
 	}
-	shared := f.surveys[where]
+	shared := f.graphs[where]
 	f.mu.Unlock()
 
 	shared.Lock()
@@ -59,16 +59,16 @@ func (f *Finder) survey(ctx context.Context, owner object.Object) *survey {
 
 // listing is the result of listing one kind: the objects found, or why they could not be listed.
 type listing struct {
-	items  []*item
+	items  []*node
 	unseen []mutation.Unseen
 }
 
-func (f *Finder) listEverything(ctx context.Context, where scope) *survey {
+func (f *Finder) listEverything(ctx context.Context, where scope) *ownerGraph {
 	catalog, err := f.cluster.Catalog(ctx)
 	if err != nil {
-		return newSurvey(nil, []mutation.Unseen{{Kind: "*", Forbidden: apierrors.IsForbidden(err)}})
+		return newOwnerGraph(nil, []mutation.Unseen{{Kind: "*", Forbidden: apierrors.IsForbidden(err)}})
 	}
-	lists, _ := parallel.Map(deletable(catalog, where), concurrentLists, func(resource object.Resource) (listing, error) {
+	lists, _ := parallel.Map(deletableResources(catalog, where), concurrentLists, func(resource object.Resource) (listing, error) {
 		return f.listKind(ctx, resource, where), nil
 	})
 	var all listing
@@ -82,12 +82,12 @@ func (f *Finder) listEverything(ctx context.Context, where scope) *survey {
 	for _, apiVersion := range catalog.Unavailable {
 		all.unseen = append(all.unseen, mutation.Unseen{Kind: "*." + object.Ref{APIVersion: apiVersion}.Group()})
 	}
-	return newSurvey(all.items, slices.Compact(all.unseen))
+	return newOwnerGraph(all.items, slices.Compact(all.unseen))
 }
 
-// deletable returns one API version of each kind that the garbage collector can delete. Events and Endpoints are left
+// deletableResources returns one API version of each kind that the garbage collector can delete. Events and Endpoints are left
 // out, because Events expire by themselves and Endpoints follow their Service.
-func deletable(catalog *cluster.Catalog, where scope) (resources []object.Resource) {
+func deletableResources(catalog *cluster.APICatalog, where scope) (resources []object.Resource) {
 	seen := map[string]bool{"Event": true, "Event.events.k8s.io": true, "Endpoints": true}
 	for _, r := range catalog.Resources {
 		canGo := r.Verbs == nil || slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "delete")
@@ -121,13 +121,13 @@ func (f *Finder) listKind(ctx context.Context, resource object.Resource, where s
 
 // list lists one resource and keeps only a few fields of each object, because a cluster may have hundreds of thousands
 // of objects.
-func (f *Finder) list(ctx context.Context, resource object.Resource, namespace string) ([]*item, error) {
-	query := cluster.Query{Namespace: namespace, MetadataOnly: true, Quiet: true}
+func (f *Finder) list(ctx context.Context, resource object.Resource, namespace string) ([]*node, error) {
+	query := cluster.Query{Namespace: namespace, MetadataOnly: true, DropWarnings: true}
 	items, err := cluster.ReadPages(
 		func(cursor cluster.Cursor) (cluster.Page[object.Object], error) {
 			return f.cluster.Page(ctx, resource, query, cursor)
 		},
-		func(o object.Object) *item { return itemOf(resource, o) },
+		func(o object.Object) *node { return nodeOf(resource, o) },
 	)
 	if cluster.IsNotServed(err) { // The kind's CRD has just been deleted.
 		return nil, nil

@@ -18,28 +18,28 @@ func (f *Finder) ofUpdate(ctx context.Context, m mutation.Mutation) *mutation.Ca
 	}
 	after, _ := predict.Outcome(m.Live, m) // If the patch cannot be merged here, the server rejects it too.
 	isAbsent := func(owner ownerReference) bool { return f.isAbsent(ctx, owner) }
-	if m.Live == nil || after == nil || !endsObject(m.Resource, m.Live, after, isAbsent) {
-		return f.scaledAway(ctx, m, after)
+	if m.Live == nil || after == nil || !causesDeletion(m.Resource, m.Live, after, isAbsent) {
+		return f.claimsLostToScaling(ctx, m, after)
 	}
-	s := f.survey(ctx, m.Live)
+	s := f.ownerGraph(ctx, m.Live)
 	found := &mutation.Cascade{}
 	orphans := slices.Contains(m.Live.List("metadata", "finalizers"), any(metav1.FinalizerOrphanDependents))
 	if dependants := s.cascade(m.Live, !orphans, nil, f.ownerLookup(ctx, s)); dependants != nil {
 		found = dependants
 	}
-	found.Lost = append(found.Lost, itemOf(m.Resource, m.Live).Lost)
+	found.Lost = append(found.Lost, nodeOf(m.Resource, m.Live).Lost)
 	return found
 }
 
-// endsObject reports whether an update causes the object to be deleted. That happens when it removes the last finalizer
+// causesDeletion reports whether an update causes the object to be deleted. That happens when it removes the last finalizer
 // from a terminating object, or when it changes the owner references so that no owner exists.
-func endsObject(resource object.Resource, before, after object.Object, isAbsent func(ownerReference) bool) bool {
+func causesDeletion(resource object.Resource, before, after object.Object, isAbsent func(ownerReference) bool) bool {
 	finalizers := func(o object.Object) int { return len(o.List("metadata", "finalizers")) }
 	if before.Terminating() {
 		return finalizers(before) > 0 && finalizers(after) == 0
 	}
-	owners := itemOf(resource, after).owners
-	return len(owners) > 0 && !slices.Equal(owners, itemOf(resource, before).owners) &&
+	owners := nodeOf(resource, after).owners
+	return len(owners) > 0 && !slices.Equal(owners, nodeOf(resource, before).owners) &&
 		!slices.ContainsFunc(owners, func(owner ownerReference) bool { return !isAbsent(owner) })
 }
 

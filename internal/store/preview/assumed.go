@@ -18,10 +18,10 @@ func (l *Layer) Get(ctx context.Context, resource object.Resource, query cluster
 	if err != nil {
 		return nil, err
 	}
-	work := l.controllersWork(ctx, resource, query)
+	work := l.controllerChanges(ctx, resource, query)
 	if i := slices.IndexFunc(work.added, func(o object.Object) bool { return o.Name() == query.Name }); i >= 0 {
-		found = trimmed(work.added[i], query)
-	} else if found == nil || work.ends(found) {
+		found = metadataIfAsked(work.added[i], query)
+	} else if found == nil || work.deletes(found) {
 		return nil, nil
 	}
 	l.finishRead(ctx, resource, found)
@@ -37,8 +37,8 @@ func (l *Layer) Page(
 	if err != nil {
 		return page, err
 	}
-	work := l.controllersWork(ctx, resource, query)
-	page.Items = slices.DeleteFunc(page.Items, work.ends)
+	work := l.controllerChanges(ctx, resource, query)
+	page.Items = slices.DeleteFunc(page.Items, work.deletes)
 	if page.Continue == "" && len(work.added) > 0 {
 		matches, err := query.Matcher(resource)
 		if err != nil {
@@ -46,7 +46,7 @@ func (l *Layer) Page(
 		}
 		for _, o := range work.added {
 			if matches(o) {
-				page.Items = append(page.Items, trimmed(o, query))
+				page.Items = append(page.Items, metadataIfAsked(o, query))
 			}
 		}
 		sortByName(page.Items)
@@ -63,16 +63,16 @@ func (l *Layer) finishRead(ctx context.Context, resource object.Resource, o obje
 	if assume.IsAssumed(o) {
 		ref := resource.Ref(o.Namespace(), o.Name())
 		l.assumed.Store(ref.ID(), true)
-		l.memory.noteMadeUp(ref)
+		l.memory.recordAssumedPod(ref)
 		l.noteAssumed(ref)
 	} else if l.AssumesReady {
-		l.assign(ctx, o)
+		l.assignAddresses(ctx, o)
 	}
 }
 
 func (l *Layer) noteAssumed(ref object.Ref) {
-	if l.NoteAssumed != nil {
-		l.NoteAssumed(ref)
+	if l.OnAssumedObject != nil {
+		l.OnAssumedObject(ref)
 	}
 }
 
@@ -80,12 +80,12 @@ func (l *Layer) noteAssumed(ref object.Ref) {
 // ready.
 func (l *Layer) AssumeReady(ctx context.Context, o object.Object) {
 	ready.Assume(o)
-	l.assign(ctx, o)
+	l.assignAddresses(ctx, o)
 }
 
-// assign gives a previewed object the addresses that a controller would assign, such as a LoadBalancer's IP. It skips
+// assignAddresses gives a previewed object the addresses that a controller would assign, such as a LoadBalancer's IP. It skips
 // an object whose spec is unchanged, because if that has no address now, the run will not give it one.
-func (l *Layer) assign(ctx context.Context, o object.Object) {
+func (l *Layer) assignAddresses(ctx context.Context, o object.Object) {
 	e, _ := l.memory.entry(o.Ref())
 	if e.Now == nil || !e.Fresh && object.Equal(e.Stored["spec"], e.Now["spec"]) {
 		return
@@ -122,18 +122,18 @@ func (l *Layer) IsPodSimulated(ctx context.Context, namespace, name string) bool
 // writeToAssumed predicts a write to an object that a controller has not created yet. The server can only be asked
 // whether the user has the right to make the write.
 func (l *Layer) writeToAssumed(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
-	if err := l.checkRight(ctx, m); err != nil {
+	if err := l.checkAuthorized(ctx, m); err != nil {
 		return mutation.Outcome{}, err
 	}
 	return predictedFrom(e, m, "a controller has yet to make it")
 }
 
 // WithoutAssumptions returns a view of the preview that hides the objects which controllers are only assumed to create.
-func (l *Layer) WithoutAssumptions() Cluster { return unassuming{l} }
+func (l *Layer) WithoutAssumptions() Cluster { return withoutAssumptions{l} }
 
-type unassuming struct{ *Layer }
+type withoutAssumptions struct{ *Layer }
 
-func (u unassuming) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+func (u withoutAssumptions) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	found, err := u.get(ctx, resource, query)
 	if assume.IsAssumed(found) {
 		return nil, err
@@ -141,7 +141,7 @@ func (u unassuming) Get(ctx context.Context, resource object.Resource, query clu
 	return found, err
 }
 
-func (u unassuming) Page(
+func (u withoutAssumptions) Page(
 	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
 ) (cluster.Page[object.Object], error) {
 	page, err := u.page(ctx, resource, query, cursor)

@@ -12,15 +12,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// work holds the pods or claims that workload controllers would create and delete after the previewed writes.
-type work struct {
+// controllerChanges holds the pods or claims that workload controllers would create and delete after the previewed writes.
+type controllerChanges struct {
 	workloads []assume.Workload
 	added     []object.Object
-	stays     map[string]bool // the UIDs of the live and previewed pods that those workloads keep
+	keptPods  map[string]bool // the UIDs of the live and previewed pods that those workloads keep
 }
 
-func (w work) ends(pod object.Object) bool {
-	return !w.stays[pod.UID()] && slices.ContainsFunc(w.workloads, func(workload assume.Workload) bool { return workload.Controls(pod) })
+func (w controllerChanges) deletes(pod object.Object) bool {
+	return !w.keptPods[pod.UID()] && slices.ContainsFunc(w.workloads, func(workload assume.Workload) bool { return workload.Controls(pod) })
 }
 
 // controllersAffect reports, without a request, whether a controller may create or delete objects of a kind in a
@@ -30,14 +30,14 @@ func (l *Layer) controllersAffect(groupKind, namespace string) bool {
 		return false
 	}
 	return slices.ContainsFunc(l.memory.workloads(namespace), func(e entry) bool { return groupKind == "Pod" || len(e.Pods.Claims) > 0 }) ||
-		groupKind == "Pod" && len(l.bereftWorkloads(namespace)) > 0
+		groupKind == "Pod" && len(l.workloadsMissingPods(namespace)) > 0
 }
 
-func (l *Layer) controllersWork(ctx context.Context, resource object.Resource, query cluster.Query) (found work) {
+func (l *Layer) controllerChanges(ctx context.Context, resource object.Resource, query cluster.Query) (found controllerChanges) {
 	if !l.controllersAffect(resource.GroupKind(), query.Namespace) {
 		return found
 	}
-	found.stays = map[string]bool{}
+	found.keptPods = map[string]bool{}
 	for _, workload := range l.workloads(ctx, query) {
 		if resource.GroupKind() == object.Claim {
 			l.addClaims(ctx, &found, workload, query)
@@ -48,8 +48,8 @@ func (l *Layer) controllersWork(ctx context.Context, resource object.Resource, q
 	return found
 }
 
-// bereftWorkloads returns the workloads that have lost a live pod to a previewed deletion or eviction.
-func (l *Layer) bereftWorkloads(namespace string) (refs []object.Ref) {
+// workloadsMissingPods returns the workloads that have lost a live pod to a previewed deletion or eviction.
+func (l *Layer) workloadsMissingPods(namespace string) (refs []object.Ref) {
 	for _, e := range l.memory.ofKind("Pod", namespace) {
 		if ref, found := assume.WorkloadOf(e.Stored); found && e.Deleted > 0 && !slices.Contains(refs, ref) {
 			refs = append(refs, ref)
@@ -61,7 +61,7 @@ func (l *Layer) bereftWorkloads(namespace string) (refs []object.Ref) {
 // workloads returns the workloads whose pods the preview has changed. If the query has a name, only workloads that
 // could have created an object with that name are returned.
 func (l *Layer) workloads(ctx context.Context, query cluster.Query) (found []assume.Workload) {
-	refs := l.bereftWorkloads(query.Namespace)
+	refs := l.workloadsMissingPods(query.Namespace)
 	for _, e := range l.memory.workloads(query.Namespace) {
 		if !slices.Contains(refs, e.Ref) {
 			refs = append(refs, e.Ref)
@@ -89,7 +89,7 @@ func (l *Layer) workload(ctx context.Context, ref object.Ref) (_ assume.Workload
 	e, remembered := l.memory.entry(ref)
 	now, err := l.get(ctx, resource, cluster.Query{Namespace: ref.Namespace, Name: ref.Name})
 	history := cmp.Or(e.Pods, assume.Live(now))
-	if l.takenAt(resource, ref.Namespace) > e.Written {
+	if l.containerDeletedAt(resource, ref.Namespace) > e.Written {
 		history = &assume.History{}
 	}
 	return assume.Workload{
@@ -104,10 +104,10 @@ func (l *Layer) workload(ctx context.Context, ref object.Ref) (_ assume.Workload
 
 // addPods adds the pods that a workload's controller would create, and records those that it would keep. If the
 // workload's live pods are needed and cannot be listed, nothing is assumed about it.
-func (l *Layer) addPods(ctx context.Context, found *work, workload assume.Workload) {
+func (l *Layer) addPods(ctx context.Context, found *controllerChanges, workload assume.Workload) {
 	var live cluster.Page[object.Object]
 	if workload.History.Survivors > 0 && workload.Running() != nil {
-		query := cluster.Query{Namespace: workload.Ref.Namespace, LabelSelector: ready.Selector(workload.Running()), Quiet: true}
+		query := cluster.Query{Namespace: workload.Ref.Namespace, LabelSelector: ready.Selector(workload.Running()), DropWarnings: true}
 		var err error
 		if live, err = l.below.Page(ctx, object.MustBuiltin("Pod"), query, cluster.Cursor{}); err != nil {
 			return
@@ -116,19 +116,19 @@ func (l *Layer) addPods(ctx context.Context, found *work, workload assume.Worklo
 	found.workloads = append(found.workloads, workload)
 	kept, added := workload.Pods(live.Items)
 	for _, pod := range kept {
-		found.stays[pod.UID()] = true
+		found.keptPods[pod.UID()] = true
 	}
 	for _, pod := range added {
 		e, _ := l.memory.entry(pod.Ref())
 		if written := l.current(ctx, object.MustBuiltin("Pod"), e); written.UID() == pod.UID() {
-			found.stays[pod.UID()] = true
+			found.keptPods[pod.UID()] = true
 		} else if written == nil || workload.Controls(written) {
 			found.added = append(found.added, pod)
 		}
 	}
 }
 
-func (l *Layer) addClaims(ctx context.Context, found *work, workload assume.Workload, query cluster.Query) {
+func (l *Layer) addClaims(ctx context.Context, found *controllerChanges, workload assume.Workload, query cluster.Query) {
 	for _, claim := range workload.Claims() {
 		if query.Name != "" && query.Name != claim.Name() {
 			continue
@@ -144,7 +144,7 @@ func (l *Layer) addClaims(ctx context.Context, found *work, workload assume.Work
 // made-up node names.
 func (l *Layer) nodes(ctx context.Context) []object.Object {
 	l.listingNodes.Do(func() {
-		page, _ := l.page(ctx, object.MustBuiltin("Node"), cluster.Query{Quiet: true}, cluster.Cursor{})
+		page, _ := l.page(ctx, object.MustBuiltin("Node"), cluster.Query{DropWarnings: true}, cluster.Cursor{})
 		l.listedNodes = page.Items
 	})
 	return l.listedNodes

@@ -9,23 +9,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// askToCreate previews a create. stored is the live object of the same name that an earlier previewed write deleted, or
+// previewCreate previews a create. stored is the live object of the same name that an earlier previewed write deleted, or
 // nil. The server still has that object, so it reports the name as taken.
-func (l *Layer) askToCreate(ctx context.Context, stored object.Object, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) previewCreate(ctx context.Context, stored object.Object, m mutation.Mutation) (mutation.Outcome, error) {
 	if l.namespaceIsNew(m.Ref.Namespace) {
-		return l.askInStandIn(ctx, m)
+		return l.previewInSubstituteNamespace(ctx, m)
 	}
 	if err := l.requireNamespace(m); err != nil {
 		return mutation.Outcome{}, err
 	}
 	if stored == nil {
-		return l.below.Try(ctx, m)
+		return l.below.DryRun(ctx, m)
 	}
 	body, _ := m.Body.(object.Object)
 	// The server validates and admits a new object before it checks the name, so an "already exists" error means that
 	// the object is valid.
-	_, err := l.below.Try(ctx, mutation.NewCreate(m.Resource, body, m.Options))
-	if err != nil && !cluster.IsTakenBy(stored, err) {
+	_, err := l.below.DryRun(ctx, mutation.NewCreate(m.Resource, body, m.Options))
+	if err != nil && !cluster.IsBlockedByOldObject(stored, err) {
 		return mutation.Outcome{}, err
 	}
 	return mutation.Outcome{Answer: l.withDefaults(ctx, m, body)}, nil
@@ -39,7 +39,7 @@ func (l *Layer) withDefaults(ctx context.Context, m mutation.Mutation, body obje
 	standIn.Set("hawser-", "metadata", "generateName")
 	renamed := mutation.NewCreate(m.Resource, standIn, m.Options)
 	renamed.For = m.For
-	outcome, err := l.below.Try(ctx, renamed)
+	outcome, err := l.below.DryRun(ctx, renamed)
 	if err != nil || outcome.Answer.Name() == "" {
 		body = body.Copy()
 		body.FoldStringData()

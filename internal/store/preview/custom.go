@@ -37,8 +37,8 @@ func (l *Layer) applyNewSchema(resource object.Resource, query cluster.Query, ob
 	}
 }
 
-// byCRD validates, prunes and defaults a custom resource locally, using a CRD that exists only in the preview.
-func (l *Layer) byCRD(e entry, m mutation.Mutation, crd object.Object) (mutation.Outcome, error) {
+// previewByCRD validates, prunes and defaults a custom resource locally, using a CRD that exists only in the preview.
+func (l *Layer) previewByCRD(e entry, m mutation.Mutation, crd object.Object) (mutation.Outcome, error) {
 	if crd == nil {
 		return predictedFrom(e, m, "the server cannot check it until its CRD exists")
 	}
@@ -56,8 +56,8 @@ func (l *Layer) byCRD(e entry, m mutation.Mutation, crd object.Object) (mutation
 	return outcome, err
 }
 
-// defined returns the resources that the previewed CRDs would serve.
-func (l *Layer) defined() []object.Resource {
+// previewedResources returns the resources that the previewed CRDs would serve.
+func (l *Layer) previewedResources() []object.Resource {
 	var resources []object.Resource
 	for _, e := range l.memory.ofKind(object.CRD, "") {
 		resources = append(resources, object.ServedBy(e.Now)...)
@@ -65,8 +65,8 @@ func (l *Layer) defined() []object.Resource {
 	return resources
 }
 
-// withdrawn reports whether a previewed write has deleted a resource's CRD, or stopped serving its version.
-func (l *Layer) withdrawn(resource object.Resource) bool {
+// isNoLongerServed reports whether a previewed write has deleted a resource's CRD, or stopped serving its version.
+func (l *Layer) isNoLongerServed(resource object.Resource) bool {
 	e, remembered := l.memory.entry(crdOf(resource))
 	return remembered && !slices.ContainsFunc(object.ServedBy(e.Now), func(r object.Resource) bool {
 		return r.APIVersion == resource.APIVersion
@@ -81,13 +81,13 @@ func (l *Layer) isUnserved(resource object.Resource) bool {
 // Resolve finds the API resource for a kind, taking previewed CRDs into account.
 func (l *Layer) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
 	resource, err := l.below.Resolve(ctx, apiVersion, kind)
-	if err == nil && l.withdrawn(resource) {
+	if err == nil && l.isNoLongerServed(resource) {
 		return object.Resource{}, &cluster.NotServedError{APIVersion: apiVersion, Kind: kind}
 	}
 	if !cluster.IsNotServed(err) {
 		return resource, err
 	}
-	atVersion := slices.DeleteFunc(l.defined(), func(r object.Resource) bool { return !r.Serves(apiVersion) })
+	atVersion := slices.DeleteFunc(l.previewedResources(), func(r object.Resource) bool { return !r.Serves(apiVersion) })
 	if matches := object.Named(atVersion, kind); len(matches) > 0 {
 		l.unserved.Store(matches[0].Ref("", ""), true)
 		return matches[0], nil
@@ -104,7 +104,7 @@ func (l *Layer) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Res
 	}
 	catalog, err := l.Catalog(ctx)
 	if err == nil {
-		err = catalog.ConfirmUnserved(ref.APIVersion, ref.Kind)
+		err = catalog.ConfirmNotServed(ref.APIVersion, ref.Kind)
 	}
 	if err != nil {
 		return object.Resource{}, err
@@ -122,14 +122,14 @@ func (l *Layer) ResolveForWrite(ctx context.Context, ref object.Ref) (object.Res
 }
 
 // Catalog returns what the cluster would serve after the previewed writes.
-func (l *Layer) Catalog(ctx context.Context) (*cluster.Catalog, error) {
+func (l *Layer) Catalog(ctx context.Context) (*cluster.APICatalog, error) {
 	below, err := l.below.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
 	catalog := *below
-	catalog.Resources = slices.DeleteFunc(slices.Clone(below.Resources), l.withdrawn)
-	for _, resource := range l.defined() {
+	catalog.Resources = slices.DeleteFunc(slices.Clone(below.Resources), l.isNoLongerServed)
+	for _, resource := range l.previewedResources() {
 		if slices.ContainsFunc(below.Resources, func(r object.Resource) bool { return r.Ref("", "") == resource.Ref("", "") }) {
 			continue
 		}

@@ -8,48 +8,50 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Hinting returns a Cluster that reads the real cluster, and calls hint for each object or list that the previewed
+// WarnOnStaleReads returns a Cluster that reads the real cluster, and calls hint for each object or list that the previewed
 // writes would have changed.
-func (l *Layer) Hinting(hint func(object.Ref)) Cluster {
-	return hinting{Cluster: l.below, remembered: l, hint: hint}
+func (l *Layer) WarnOnStaleReads(hint func(object.Ref)) Cluster {
+	return staleReadWarner{Cluster: l.below, remembered: l, warn: hint}
 }
 
-type hinting struct {
+type staleReadWarner struct {
 	Cluster
 	remembered *Layer
-	hint       func(object.Ref)
+	warn       func(object.Ref)
 }
 
-// Simulates is true for a list of a previewed kind, so that the Store reads the list through this layer instead of
+// IsSimulated is true for a list of a previewed kind, so that the Store reads the list through this layer instead of
 // taking its raw JSON shortcut.
-func (h hinting) Simulates(ref object.Ref) bool { return ref.Name == "" && h.remembered.Simulates(ref) }
+func (h staleReadWarner) IsSimulated(ref object.Ref) bool {
+	return ref.Name == "" && h.remembered.IsSimulated(ref)
+}
 
-func (h hinting) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
+func (h staleReadWarner) Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error) {
 	resource, err := h.Cluster.Resolve(ctx, apiVersion, kind)
 	if _, foreseen := h.remembered.Resolve(ctx, apiVersion, kind); cluster.IsNotServed(err) != cluster.IsNotServed(foreseen) {
-		h.hint(object.Ref{APIVersion: apiVersion, Kind: kind})
+		h.warn(object.Ref{APIVersion: apiVersion, Kind: kind})
 	}
 	return resource, err
 }
 
-func (h hinting) Catalog(ctx context.Context) (*cluster.Catalog, error) {
+func (h staleReadWarner) Catalog(ctx context.Context) (*cluster.APICatalog, error) {
 	catalog, err := h.Cluster.Catalog(ctx)
 	if foreseen, _ := h.remembered.Catalog(ctx); err == nil && len(foreseen.Resources) != len(catalog.Resources) {
-		h.hint(object.MustBuiltin("CustomResourceDefinition").Ref("", ""))
+		h.warn(object.MustBuiltin("CustomResourceDefinition").Ref("", ""))
 	}
 	return catalog, err
 }
 
-func (h hinting) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
+func (h staleReadWarner) Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error) {
 	ref := resource.Ref(query.Namespace, query.Name)
 	e, _ := h.remembered.memory.entry(ref)
-	if object.Differs(e.Stored, e.Now) || h.remembered.takenAt(resource, ref.Namespace) > 0 {
-		h.hint(ref)
+	if object.Differs(e.Stored, e.Now) || h.remembered.containerDeletedAt(resource, ref.Namespace) > 0 {
+		h.warn(ref)
 	}
 	return h.Cluster.Get(ctx, resource, query)
 }
 
-func (h hinting) Page(
+func (h staleReadWarner) Page(
 	ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor,
 ) (cluster.Page[object.Object], error) {
 	ref := resource.Ref(query.Namespace, "")
@@ -57,8 +59,8 @@ func (h hinting) Page(
 	differs := err == nil && slices.ContainsFunc(h.remembered.memory.ofKind(ref.GroupKind(), ref.Namespace), func(e entry) bool {
 		return (e.Stored != nil && matches(e.Stored) || e.Now != nil && matches(e.Now)) && object.Differs(e.Stored, e.Now)
 	})
-	if differs || h.remembered.takenAt(resource, ref.Namespace) > 0 {
-		h.hint(ref)
+	if differs || h.remembered.containerDeletedAt(resource, ref.Namespace) > 0 {
+		h.warn(ref)
 	}
 	return h.Cluster.Page(ctx, resource, query, cursor)
 }

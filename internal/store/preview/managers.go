@@ -20,7 +20,7 @@ import (
 // managedFields to decide whether a server-side apply needs an extra patch, and the plan must contain that patch.
 
 func (l *Layer) fieldManager(ctx context.Context, m mutation.Mutation) fieldmanager.Writer {
-	crd := l.definition(ctx, m.Resource)
+	crd := l.customResourceDefinition(ctx, m.Resource)
 	hasOwnStatus := crd == nil || object.DefinedVersion(crd, m.Ref.APIVersion).Get("subresources", "status") != nil
 	return fieldmanager.Writer{
 		Manager: cmp.Or(m.FieldManager, cluster.FieldManager), Subresource: m.Subresource,
@@ -28,14 +28,14 @@ func (l *Layer) fieldManager(ctx context.Context, m mutation.Mutation) fieldmana
 	}
 }
 
-// definition returns the CRD of a custom resource, or nil if the user may not read it. Without a CRD, all of the
+// customResourceDefinition returns the CRD of a custom resource, or nil if the user may not read it. Without a CRD, all of the
 // resource's lists are treated as atomic.
-func (l *Layer) definition(ctx context.Context, resource object.Resource) object.Object {
+func (l *Layer) customResourceDefinition(ctx context.Context, resource object.Resource) object.Object {
 	if e, remembered := l.memory.entry(crdOf(resource)); remembered || cluster.IsBuiltinGroup(resource.Group()) {
 		return e.Now
 	}
 	read, _ := l.definitions.LoadOrStore(resource.CRDName(), sync.OnceValue(func() object.Object {
-		crd, _ := l.below.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), cluster.Query{Name: resource.CRDName(), Quiet: true})
+		crd, _ := l.below.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), cluster.Query{Name: resource.CRDName(), DropWarnings: true})
 		return crd
 	}))
 	return read.(func() object.Object)()

@@ -143,17 +143,17 @@ func (m *Memory) hasKind(groupKind string) bool {
 	return m.kinds[groupKind]
 }
 
-// takesDependants reports whether the object with this UID was deleted together with its dependants, rather than
+// wasDeletedWithDependants reports whether the object with this UID was deleted together with its dependants, rather than
 // orphaning them. With an empty UID, it reports whether any object was.
-func (m *Memory) takesDependants(uid string) bool {
+func (m *Memory) wasDeletedWithDependants(uid string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.owners[uid] || uid == "" && len(m.owners) > 0
 }
 
-// earlier returns the changes that have been previewed so far. Helm hooks of earlier tasks are left out, because they
+// changesSoFar returns the changes that have been previewed so far. Helm hooks of earlier tasks are left out, because they
 // ran for another release or revision.
-func (m *Memory) earlier() []mutation.Change {
+func (m *Memory) changesSoFar() []mutation.Change {
 	var changes []mutation.Change
 	if !m.shared.IsEmpty() {
 		for _, e := range m.withPrefix("") {

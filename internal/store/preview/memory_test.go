@@ -50,7 +50,7 @@ func TestWhatALaterTaskRemembers(t *testing.T) {
 			})
 		}
 		task(func(l *Layer) {
-			Equal(t, name, []bool{l.Stored(first.Ref) != nil, l.memory.takesDependants("u")}, []bool{c.stored, c.takesDependants})
+			Equal(t, name, []bool{l.Stored(first.Ref) != nil, l.memory.wasDeletedWithDependants("u")}, []bool{c.stored, c.takesDependants})
 		})
 	}
 }

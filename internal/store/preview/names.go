@@ -8,12 +8,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// madeUpKey is the prefix of the shared-state keys that record assumed pods which a read has returned. The pod's
+// assumedPodKey is the prefix of the shared-state keys that record assumed pods which a read has returned. The pod's
 // namespace and name follow it.
-const madeUpKey = "assumed/"
+const assumedPodKey = "assumed/"
 
-func (m *Memory) noteMadeUp(pod object.Ref) {
-	if key := madeUpKey + pod.Namespace + "/" + pod.Name; pod.Kind == "Pod" && !m.shared.Get(key, new(bool)) {
+func (m *Memory) recordAssumedPod(pod object.Ref) {
+	if key := assumedPodKey + pod.Namespace + "/" + pod.Name; pod.Kind == "Pod" && !m.shared.Get(key, new(bool)) {
 		m.shared.Put(key, true)
 	}
 }
@@ -26,7 +26,7 @@ func (m *Memory) NewPodIdentifiers(namespaces []string) (words []string) {
 		namespaces = []string{""}
 	}
 	for _, namespace := range namespaces {
-		for _, key := range m.shared.Keys(strings.TrimSuffix(madeUpKey+namespace, "/") + "/") {
+		for _, key := range m.shared.Keys(strings.TrimSuffix(assumedPodKey+namespace, "/") + "/") {
 			words = append(words, key[strings.LastIndex(key, "/")+1:])
 		}
 		for _, e := range m.ofKind("Pod", namespace) {

@@ -22,12 +22,12 @@ import (
 type Cluster interface {
 	Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error)
 	ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error)
-	Catalog(ctx context.Context) (*cluster.Catalog, error)
+	Catalog(ctx context.Context) (*cluster.APICatalog, error)
 	Get(ctx context.Context, resource object.Resource, query cluster.Query) (object.Object, error)
 	Page(ctx context.Context, resource object.Resource, query cluster.Query, cursor cluster.Cursor) (cluster.Page[object.Object], error)
 	Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error)
-	Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error)
-	Simulates(ref object.Ref) bool
+	DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error)
+	IsSimulated(ref object.Ref) bool
 }
 
 // Options configure a Layer.
@@ -38,13 +38,13 @@ type Options struct {
 	// Strict makes a missing namespace or CRD an error. It is for a preview just before the real write, when no earlier
 	// step can still create them.
 	Strict bool
-	// StandIn is an existing namespace in which to dry-run objects whose own namespace does not exist yet.
-	StandIn string
+	// SubstituteNamespace is an existing namespace in which to dry-run objects whose own namespace does not exist yet.
+	SubstituteNamespace string
 	// AssumesReady makes reads show every previewed object as ready.
 	AssumesReady bool
-	// NoteAssumed is called for each object that a read returns with a name or an address that the preview made up. It
+	// OnAssumedObject is called for each object that a read returns with a name or an address that the preview made up. It
 	// may be nil.
-	NoteAssumed func(object.Ref)
+	OnAssumedObject func(object.Ref)
 }
 
 // Layer is a Cluster that previews writes instead of making them. It is safe for concurrent use.
@@ -81,21 +81,21 @@ func (l *Layer) Stored(ref object.Ref) object.Object {
 	return nil
 }
 
-// Simulates reports whether the preview has written an object or assumes that a controller creates it. If ref has no
+// IsSimulated reports whether the preview has written an object or assumes that a controller creates it. If ref has no
 // name, it asks about any object of the kind.
-func (l *Layer) Simulates(ref object.Ref) bool {
+func (l *Layer) IsSimulated(ref object.Ref) bool {
 	_, remembered := l.memory.entry(ref)
 	if ref.Name == "" {
-		remembered = l.memory.hasKind(ref.GroupKind()) || l.memory.takesDependants("") ||
+		remembered = l.memory.hasKind(ref.GroupKind()) || l.memory.wasDeletedWithDependants("") ||
 			l.controllersAffect(ref.GroupKind(), ref.Namespace)
 	}
-	return remembered || l.isAssumed(ref) || l.below.Simulates(ref)
+	return remembered || l.isAssumed(ref) || l.below.IsSimulated(ref)
 }
 
 // Affects reports whether the previewed writes change the result of listing a resource in a namespace.
 func (l *Layer) Affects(resource object.Resource, namespace string) bool {
 	_, hasNewSchema := l.newSchema(mutation.Mutation{Resource: resource})
-	return hasNewSchema || l.Simulates(resource.Ref(namespace, "")) || l.takenAt(resource, namespace) > 0
+	return hasNewSchema || l.IsSimulated(resource.Ref(namespace, "")) || l.containerDeletedAt(resource, namespace) > 0
 }
 
 // HasWrites reports whether the preview has written anything so far.
@@ -107,11 +107,11 @@ func (l *Layer) HasWrites() bool {
 
 // Write previews a write, and remembers the result for later reads and writes.
 func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	e, remembered, err := l.recall(ctx, m)
+	e, remembered, err := l.entryForWrite(ctx, m)
 	if err != nil {
 		return mutation.Outcome{}, err
 	}
-	outcome, err := l.judge(ctx, e, remembered, m)
+	outcome, err := l.previewWithManagedFields(ctx, e, remembered, m)
 	if err != nil {
 		return outcome, err
 	}
@@ -122,7 +122,7 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcom
 	} else if now.UID() == "" && now.Name() != "" {
 		now.Set(string(uuid.NewUUID()), "metadata", "uid") // Later writes tell objects apart by their UIDs.
 	}
-	if err := l.charge(ctx, m, now); err != nil {
+	if err := l.chargeQuota(ctx, m, now); err != nil {
 		return mutation.Outcome{}, err
 	}
 	lasts := m.Resource.Readable() || m.Resource.GroupKind() == object.ProjectRequest
@@ -143,32 +143,32 @@ func (l *Layer) rememberDefaultAccount(namespace string) {
 	l.memory.remember(entry{}, mutation.NewCreate(object.MustBuiltin("ServiceAccount"), account, mutation.Options{}), account)
 }
 
-// Try previews a write without remembering the result.
-func (l *Layer) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	e, remembered, err := l.recall(ctx, m)
+// DryRun previews a write without remembering the result.
+func (l *Layer) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+	e, remembered, err := l.entryForWrite(ctx, m)
 	if err != nil {
 		return mutation.Outcome{}, err
 	}
-	return l.judge(ctx, e, remembered, m)
+	return l.previewWithManagedFields(ctx, e, remembered, m)
 }
 
-// recall returns the entry of the object that a write changes. remembered is true if the preview's state of the object
+// entryForWrite returns the entry of the object that a write changes. remembered is true if the preview's state of the object
 // differs from the server's.
-func (l *Layer) recall(ctx context.Context, m mutation.Mutation) (e entry, remembered bool, err error) {
+func (l *Layer) entryForWrite(ctx context.Context, m mutation.Mutation) (e entry, remembered bool, err error) {
 	e, remembered = l.memory.entry(m.Ref)
 	query := cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name}
 	mayBeStored := m.Ref.Name != "" && !l.isUnserved(m.Resource)
-	switch taken := l.takenAt(m.Resource, m.Ref.Namespace) > e.Written; {
+	switch taken := l.containerDeletedAt(m.Resource, m.Ref.Namespace) > e.Written; {
 	case assume.IsAssumed(m.Live):
 		e.Now, e.Fresh, remembered = m.Live, true, true
-	case remembered && (taken || l.lostItsOwners(ctx, e.Now)):
+	case remembered && (taken || l.isGarbageCollected(ctx, e.Now)):
 		e = entry{Stored: e.Stored}
 	case taken && mayBeStored:
 		e.Stored, err = l.below.Get(ctx, m.Resource, query)
 		remembered = true
-	case !remembered && m.Live == nil && mayBeStored && m.Resource.Readable() && l.memory.takesDependants(""):
+	case !remembered && m.Live == nil && mayBeStored && m.Resource.Readable() && l.memory.wasDeletedWithDependants(""):
 		// The preview may have deleted an object of this name along with its owner, and the server still has it.
-		if stored, _ := l.below.Get(ctx, m.Resource, query); l.lostItsOwners(ctx, stored) {
+		if stored, _ := l.below.Get(ctx, m.Resource, query); l.isGarbageCollected(ctx, stored) {
 			e.Stored = stored
 			remembered = true
 		}
@@ -179,19 +179,19 @@ func (l *Layer) recall(ctx context.Context, m mutation.Mutation) (e entry, remem
 	return e, remembered, err
 }
 
-// judge returns the result of a write to the object in an entry, with its managedFields.
-func (l *Layer) judge(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (mutation.Outcome, error) {
+// previewWithManagedFields returns the result of a write to the object in an entry, with its managedFields.
+func (l *Layer) previewWithManagedFields(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (mutation.Outcome, error) {
 	if e.Fresh && e.Now != nil && m.IsApply() {
 		e.manager = new(l.fieldManager(ctx, m))
 	}
-	outcome, err := l.ask(ctx, e, remembered, m)
+	outcome, err := l.previewWrite(ctx, e, remembered, m)
 	if err == nil && (e.Fresh || e.Now == nil) && !m.Removes() && m.Resource.Readable() && outcome.Answer != nil {
 		l.setManagers(ctx, e.Now, outcome.Answer, m)
 	}
 	return outcome, err
 }
 
-func (l *Layer) ask(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (outcome mutation.Outcome, err error) {
+func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mutation.Mutation) (outcome mutation.Outcome, err error) {
 	switch {
 	case remembered && e.Now != nil && m.Verb == mutation.Post && m.Subresource == "":
 		return outcome, cluster.AlreadyExists(m.Resource, m.Ref.Name)
@@ -200,24 +200,24 @@ func (l *Layer) ask(ctx context.Context, e entry, remembered bool, m mutation.Mu
 	case assume.IsAssumed(m.Live):
 		return l.writeToAssumed(ctx, e, m)
 	case m.Ref.GroupKind() == object.TokenRequest:
-		return l.pretendToken(ctx, m)
+		return l.placeholderToken(ctx, m)
 	case m.Resource.GroupKind() == object.ProjectRequest:
 		return predicted(m, "OpenShift would carry out a dry run of a request")
 	}
 	if crd, isNew := l.newSchema(m); isNew {
-		return l.byCRD(e, m, crd)
+		return l.previewByCRD(e, m, crd)
 	}
 	if remembered {
-		outcome, err = l.askAfter(ctx, e, m)
+		outcome, err = l.previewRebased(ctx, e, m)
 	} else if m.Live == nil && m.Subresource == "" {
-		outcome, err = l.askToCreate(ctx, nil, m)
+		outcome, err = l.previewCreate(ctx, nil, m)
 	} else {
-		outcome, err = l.below.Try(ctx, m)
+		outcome, err = l.below.DryRun(ctx, m)
 	}
 	if err == nil {
 		return outcome, nil
 	}
-	if m.AwaitsBudget && cluster.IsOverBudget(err) {
+	if m.AwaitsBudget && cluster.IsBlockedByDisruptionBudget(err) {
 		l.Warn(fmt.Sprintf("%s is held by a disruption budget for now; a real run would wait for it", m.Ref))
 		return mutation.Outcome{Answer: m.Live}, nil
 	}
@@ -256,7 +256,7 @@ func (l *Layer) reasonToPredict(m mutation.Mutation, refusal error) string {
 	status := cluster.Status(refusal)
 	missing, isMissing := predict.Missing(status)
 	if !isMissing {
-		if cause := predict.ReasonToDoubt(status, m, l.memory.earlier); cause != "" {
+		if cause := predict.ReasonToDoubt(status, m, l.memory.changesSoFar); cause != "" {
 			return fmt.Sprintf("the server refuses it now, but %s: %s", cause, status.Message)
 		}
 		return ""

@@ -24,9 +24,9 @@ type quotas struct {
 
 const usageKey = "usage/"
 
-// charge adds a write's resource usage to its namespace's total, and rejects the write if the total exceeds a
+// chargeQuota adds a write's resource usage to its namespace's total, and rejects the write if the total exceeds a
 // ResourceQuota.
-func (l *Layer) charge(ctx context.Context, m mutation.Mutation, now object.Object) error {
+func (l *Layer) chargeQuota(ctx context.Context, m mutation.Mutation, now object.Object) error {
 	namespace := m.Ref.Namespace
 	q := &l.quotas
 	// The usage of an assumed pod was never added, so a write to it must not change the total.

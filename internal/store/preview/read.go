@@ -11,9 +11,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// takenAt returns the Memory's clock at the latest previewed deletion of a namespace or of a resource's CRD, or 0 if
+// containerDeletedAt returns the Memory's clock at the latest previewed deletion of a namespace or of a resource's CRD, or 0 if
 // neither was deleted. Objects written before that time are gone.
-func (l *Layer) takenAt(resource object.Resource, namespace string) int64 {
+func (l *Layer) containerDeletedAt(resource object.Resource, namespace string) int64 {
 	crd, _ := l.memory.entry(crdOf(resource))
 	holder, _ := l.namespaceEntry(namespace)
 	return max(crd.Deleted, holder.Deleted)
@@ -22,25 +22,25 @@ func (l *Layer) takenAt(resource object.Resource, namespace string) int64 {
 // current returns an entry's object, or nil if it has been deleted, either directly or along with its namespace, CRD or
 // owners.
 func (l *Layer) current(ctx context.Context, resource object.Resource, e entry) object.Object {
-	if e.Now == nil || l.takenAt(resource, e.Now.Namespace()) > e.Written || l.lostItsOwners(ctx, e.Now) {
+	if e.Now == nil || l.containerDeletedAt(resource, e.Now.Namespace()) > e.Written || l.isGarbageCollected(ctx, e.Now) {
 		return nil
 	}
 	return e.Now
 }
 
-// lostItsOwners reports whether the garbage collector would delete an object after the previewed deletions. For
+// isGarbageCollected reports whether the garbage collector would delete an object after the previewed deletions. For
 // example, a pod is collected once its ReplicaSet's Deployment is deleted.
-func (l *Layer) lostItsOwners(ctx context.Context, o object.Object) bool {
+func (l *Layer) isGarbageCollected(ctx context.Context, o object.Object) bool {
 	owners := o.Objects("metadata", "ownerReferences")
-	if len(owners) == 0 || !l.memory.takesDependants("") {
+	if len(owners) == 0 || !l.memory.wasDeletedWithDependants("") {
 		return false
 	}
-	return !slices.ContainsFunc(owners, func(owner object.Object) bool { return !l.hasGone(ctx, o.Namespace(), owner) })
+	return !slices.ContainsFunc(owners, func(owner object.Object) bool { return !l.isOwnerDeleted(ctx, o.Namespace(), owner) })
 }
 
-func (l *Layer) hasGone(ctx context.Context, namespace string, owner object.Object) bool {
+func (l *Layer) isOwnerDeleted(ctx context.Context, namespace string, owner object.Object) bool {
 	uid := owner.String("uid")
-	if l.memory.takesDependants(uid) {
+	if l.memory.wasDeletedWithDependants(uid) {
 		return true
 	}
 	// Storing false first also stops the recursion if owners form a cycle.
@@ -53,7 +53,7 @@ func (l *Layer) hasGone(ctx context.Context, namespace string, owner object.Obje
 	}
 	// An owner that cannot be read is assumed to still exist.
 	live, _ := l.below.Get(ctx, resource, cluster.Query{Namespace: namespace, Name: owner.String("name"), MetadataOnly: true})
-	gone := l.lostItsOwners(ctx, live)
+	gone := l.isGarbageCollected(ctx, live)
 	l.orphaned.Store(uid, gone)
 	return gone
 }
@@ -61,7 +61,7 @@ func (l *Layer) hasGone(ctx context.Context, namespace string, owner object.Obje
 // onlyInMemory reports whether all objects of a resource in a namespace come from the preview, so that the server need
 // not be asked.
 func (l *Layer) onlyInMemory(resource object.Resource, namespace string) bool {
-	return l.isUnserved(resource) || l.takenAt(resource, namespace) > 0 || l.namespaceIsNew(namespace)
+	return l.isUnserved(resource) || l.containerDeletedAt(resource, namespace) > 0 || l.namespaceIsNew(namespace)
 }
 
 // get returns an object as it would be after the previewed writes, without assuming any reaction from controllers.
@@ -74,7 +74,7 @@ func (l *Layer) get(ctx context.Context, resource object.Resource, query cluster
 		return nil, nil
 	}
 	live, err := l.below.Get(ctx, resource, query)
-	if l.lostItsOwners(ctx, live) {
+	if l.isGarbageCollected(ctx, live) {
 		return nil, nil
 	}
 	l.applyNewSchema(resource, query, live)
@@ -106,7 +106,7 @@ func (l *Layer) page(
 	}
 	for _, e := range l.memory.ofKind(resource.GroupKind(), namespace) {
 		if now := l.asRead(l.current(ctx, resource, e), resource, cluster.Query{}); now != nil && matches(now) {
-			page.Items = append(page.Items, trimmed(now, query))
+			page.Items = append(page.Items, metadataIfAsked(now, query))
 		}
 	}
 	sortByName(page.Items)
@@ -131,10 +131,10 @@ func (l *Layer) asRead(remembered object.Object, resource object.Resource, query
 	if l.AssumesReady {
 		ready.Assume(o)
 	}
-	return trimmed(o, query)
+	return metadataIfAsked(o, query)
 }
 
-func trimmed(o object.Object, query cluster.Query) object.Object {
+func metadataIfAsked(o object.Object, query cluster.Query) object.Object {
 	if query.MetadataOnly {
 		return o.MetadataOnly()
 	}

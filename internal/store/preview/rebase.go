@@ -15,33 +15,33 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// askAfter previews a write to an object that the preview has already written. The server has not seen the earlier
+// previewRebased previews a write to an object that the preview has already written. The server has not seen the earlier
 // write, so the dry run is rebased: it sends the difference between the server's object and the wanted result.
-func (l *Layer) askAfter(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) previewRebased(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
 	switch {
 	case e.Now == nil:
-		return l.askToCreate(ctx, e.Stored, m)
+		return l.previewCreate(ctx, e.Stored, m)
 	case e.Fresh:
-		return l.askOfFresh(ctx, e, m)
+		return l.previewWriteToNewObject(ctx, e, m)
 	case m.Removes():
-		return l.below.Try(ctx, m)
-	case m.IsApply() && m.Target == nil && !switches(e, m):
-		return l.askToApply(ctx, e, m)
+		return l.below.DryRun(ctx, m)
+	case m.IsApply() && m.Target == nil && !conflictsOnlyOnServer(e, m):
+		return l.previewApply(ctx, e, m)
 	}
 	target, err := e.after(m)
 	if err != nil {
 		return mutation.Outcome{}, err
 	}
 	if m.Subresource != "" { // A dry run of a subresource would ignore the earlier changes to the rest of the object.
-		return mutation.Outcome{Answer: target}, l.checkRight(ctx, m)
+		return mutation.Outcome{Answer: target}, l.checkAuthorized(ctx, m)
 	}
-	return l.below.Try(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
+	return l.below.DryRun(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
 }
 
-// switches reports whether an apply conflicts with the server's object but not with the previewed object. That happens
+// conflictsOnlyOnServer reports whether an apply conflicts with the server's object but not with the previewed object. That happens
 // when an earlier previewed write removed a mutually exclusive field, an old port or a map's keys, so a dry run of the
 // apply itself would wrongly fail.
-func switches(e entry, apply mutation.Mutation) bool {
+func conflictsOnlyOnServer(e entry, apply mutation.Mutation) bool {
 	body, _ := apply.Body.(object.Object)
 	clashes := func(o object.Object) bool {
 		return len(merge.Superseded(o, body))+len(merge.RenumberedPorts(o, body))+
@@ -50,14 +50,14 @@ func switches(e entry, apply mutation.Mutation) bool {
 	return clashes(e.Stored) && !clashes(e.Now)
 }
 
-func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) previewApply(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
 	if body, isObject := m.Body.(object.Object); isObject {
 		body = body.Copy()
 		body.Delete("metadata", "resourceVersion")
 		m.Body = body
 	}
 	m.Live = e.Stored
-	outcome, err := l.below.Try(ctx, m)
+	outcome, err := l.below.DryRun(ctx, m)
 	if err != nil {
 		return outcome, err
 	}
@@ -68,29 +68,29 @@ func (l *Layer) askToApply(ctx context.Context, e entry, m mutation.Mutation) (m
 	if outcome.Answer, err = predict.Replay(e.Now, e.Stored, outcome.Answer); err != nil || object.Equal(e.Now, e.Stored) {
 		return outcome, err
 	}
-	return l.askToRevert(ctx, e, m, outcome)
+	return l.previewRevertingApply(ctx, e, m, outcome)
 }
 
-// askToRevert handles an apply that undoes an earlier previewed write. For example, an earlier task changes size from 1
+// previewRevertingApply handles an apply that undoes an earlier previewed write. For example, an earlier task changes size from 1
 // to 2, and the apply sets 1. The server still has 1, so its dry run shows no change, and the change from 2 to 1 is
 // added here.
-func (l *Layer) askToRevert(ctx context.Context, e entry, m mutation.Mutation, replayed mutation.Outcome) (mutation.Outcome, error) {
+func (l *Layer) previewRevertingApply(ctx context.Context, e entry, m mutation.Mutation, replayed mutation.Outcome) (mutation.Outcome, error) {
 	e.Now = replayed.Answer
 	target, err := e.after(m)
 	if err != nil || object.Equal(target, mutation.WithoutEmptyFields(e.Now)) {
 		return replayed, err
 	}
-	outcome, err := l.below.Try(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
+	outcome, err := l.below.DryRun(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
 	if err == nil {
 		outcome.Answer.Set(e.Now.Get("metadata", "managedFields"), "metadata", "managedFields")
 	}
 	return outcome, err
 }
 
-// askOfFresh previews a write to an object that exists only in the preview. The server is asked for a dry run of
+// previewWriteToNewObject previews a write to an object that exists only in the preview. The server is asked for a dry run of
 // creating the updated object.
-func (l *Layer) askOfFresh(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
-	if err := l.checkRight(ctx, m); err != nil || m.Removes() {
+func (l *Layer) previewWriteToNewObject(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
+	if err := l.checkAuthorized(ctx, m); err != nil || m.Removes() {
 		return mutation.Outcome{Answer: e.Now}, err
 	}
 	target, err := e.after(m)
@@ -103,7 +103,7 @@ func (l *Layer) askOfFresh(ctx context.Context, e entry, m mutation.Mutation) (m
 		body := target.Copy()
 		body.DropBookkeeping()
 		putBack := predict.WithholdAllocated(body, e.Now)
-		if outcome, err = l.askToCreate(ctx, e.Stored, mutation.NewCreate(m.Resource, body, m.Options)); err != nil {
+		if outcome, err = l.previewCreate(ctx, e.Stored, mutation.NewCreate(m.Resource, body, m.Options)); err != nil {
 			return outcome, err
 		}
 		putBack(outcome.Answer)
@@ -112,9 +112,9 @@ func (l *Layer) askOfFresh(ctx context.Context, e entry, m mutation.Mutation) (m
 	return outcome, predict.Immutable(e.Now, outcome.Answer)
 }
 
-// checkRight returns an error if RBAC forbids the write. It works for an object that does not exist, because the server
+// checkAuthorized returns an error if RBAC forbids the write. It works for an object that does not exist, because the server
 // authorizes a request before it looks the object up.
-func (l *Layer) checkRight(ctx context.Context, m mutation.Mutation) error {
+func (l *Layer) checkAuthorized(ctx context.Context, m mutation.Mutation) error {
 	key := strings.Join([]string{string(m.Verb), m.Ref.GroupKind(), m.Subresource, m.Ref.Namespace}, " ")
 	if _, known := l.allowed.Load(key); known {
 		return nil
@@ -126,7 +126,7 @@ func (l *Layer) checkRight(ctx context.Context, m mutation.Mutation) error {
 		m.PatchType = types.MergePatchType
 		m.Body = object.Object{}
 	}
-	if _, err := l.below.Try(ctx, m); apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") {
+	if _, err := l.below.DryRun(ctx, m); apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") {
 		return err
 	}
 	l.allowed.Store(key, true)

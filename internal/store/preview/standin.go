@@ -16,11 +16,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// askInStandIn previews a create in a namespace that exists only in the preview, by a dry run in an existing namespace.
+// previewInSubstituteNamespace previews a create in a namespace that exists only in the preview, by a dry run in an existing namespace.
 // Only a rejection of the object itself counts. A rejection by that other namespace's RBAC, quota or policy does not.
-func (l *Layer) askInStandIn(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) previewInSubstituteNamespace(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	body, _ := m.Body.(object.Object)
-	outcome, err := l.tryInStandIn(ctx, m, forStandIn(body, l.StandIn))
+	outcome, err := l.dryRunInSubstituteNamespace(ctx, m, movedToNamespace(body, l.SubstituteNamespace))
 	namespace, _ := l.namespaceEntry(m.Ref.Namespace)
 	unjudged := fmt.Sprintf("the server cannot check it until Namespace %s exists", m.Ref.Namespace)
 	switch status := cluster.Status(err); {
@@ -33,7 +33,7 @@ func (l *Layer) askInStandIn(ctx context.Context, m mutation.Mutation) (mutation
 		}
 		return outcome, err
 	case m.Ref.GroupKind() == "Pod":
-		outcome.Answer = outOfStandIn(body, outcome.Answer)
+		outcome.Answer = withoutNamespaceEffects(body, outcome.Answer)
 		if namespace.Now.Label("pod-security.kubernetes.io/enforce") != "" {
 			outcome.Predicted = unjudged
 		}
@@ -42,23 +42,23 @@ func (l *Layer) askInStandIn(ctx context.Context, m mutation.Mutation) (mutation
 	return outcome, nil
 }
 
-func (l *Layer) tryInStandIn(ctx context.Context, m mutation.Mutation, body object.Object) (mutation.Outcome, error) {
+func (l *Layer) dryRunInSubstituteNamespace(ctx context.Context, m mutation.Mutation, body object.Object) (mutation.Outcome, error) {
 	moved := mutation.NewCreate(m.Resource, body, m.Options)
 	if m.IsApply() {
 		moved.FieldValidation = metav1.FieldValidationStrict // A server-side apply always rejects unknown fields.
 	}
 	moved.For = m.Ref
-	outcome, err := l.below.Try(ctx, moved)
+	outcome, err := l.below.DryRun(ctx, moved)
 	if apierrors.IsAlreadyExists(err) {
 		return mutation.Outcome{Answer: l.withDefaults(ctx, moved, body)}, nil
 	}
 	return outcome, err
 }
 
-// forStandIn returns a copy of an object for a dry run in another namespace. A Pod's containers get limits equal to
+// movedToNamespace returns a copy of an object for a dry run in another namespace. A Pod's containers get limits equal to
 // their requests where they have none, because a LimitRange in that namespace could set a lower default limit and make
 // the Pod invalid.
-func forStandIn(o object.Object, namespace string) object.Object {
+func movedToNamespace(o object.Object, namespace string) object.Object {
 	moved := o.Copy()
 	moved.Set(namespace, "metadata", "namespace")
 	if o.GroupKind() != "Pod" {
@@ -75,9 +75,9 @@ func forStandIn(o object.Object, namespace string) object.Object {
 	return moved
 }
 
-// outOfStandIn returns the Pod with only those fields of the dry run's result that do not depend on the namespace. A
+// withoutNamespaceEffects returns the Pod with only those fields of the dry run's result that do not depend on the namespace. A
 // namespace's LimitRange, service account, node selector and sidecar injection all change its pods.
-func outOfStandIn(pod, answer object.Object) object.Object {
+func withoutNamespaceEffects(pod, answer object.Object) object.Object {
 	created := defaulted(pod)
 	for _, path := range []object.Path{
 		{"metadata", "name"}, {"metadata", "uid"}, {"metadata", "creationTimestamp"}, {"metadata", "generation"},

@@ -19,13 +19,13 @@ func TestALimitRangeOfTheStandInHasNoLimitToAddToARequest(t *testing.T) {
 		"requests: {cpu: 2}, limits: {cpu: 1}": "requests: {cpu: 2}, limits: {cpu: 1}",
 		"requests: {example.com/gpu: 1}":       "requests: {example.com/gpu: 1}",
 	} {
-		Equal(t, given, forStandIn(podWith(t, given, ""), "other")["spec"], podWith(t, sent, "")["spec"])
+		Equal(t, given, movedToNamespace(podWith(t, given, ""), "other")["spec"], podWith(t, sent, "")["spec"])
 	}
 }
 
 func TestAPodKeepsNothingThatTheStandInAdded(t *testing.T) {
 	answer := podWith(t, "limits: {memory: 77Mi}", "priority: 5, imagePullSecrets: [{name: foreign}], nodeSelector: {pool: foreign}")
-	created := string(object.Canonical(outOfStandIn(podWith(t, "", ""), answer)))
+	created := string(object.Canonical(withoutNamespaceEffects(podWith(t, "", ""), answer)))
 	Contains(t, created, `"priority":5`, `"restartPolicy":"Always"`)
 	Lacks(t, created, "77Mi", "foreign")
 }

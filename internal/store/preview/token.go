@@ -10,9 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// pretendToken answers a TokenRequest with a placeholder. It sends no dry run, because the server may answer that with
+// placeholderToken answers a TokenRequest with a placeholder. It sends no dry run, because the server may answer that with
 // a real token.
-func (l *Layer) pretendToken(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+func (l *Layer) placeholderToken(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	accounts := object.MustBuiltin("ServiceAccount")
 	account, err := l.Get(ctx, accounts, cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name})
 	if err == nil && account == nil && m.Ref.Name != "default" {

@@ -21,7 +21,7 @@ func (p *Predictor) admitCreation(ctx context.Context, m mutation.Mutation, crea
 	}
 	if created.GroupKind() == object.Claim && created.Get("spec", "storageClassName") == nil &&
 		created.Annotation("volume.beta.kubernetes.io/storage-class") == "" {
-		if class := p.defaultClass(ctx); class != "" {
+		if class := p.defaultStorageClass(ctx); class != "" {
 			created.Set(class, "spec", "storageClassName")
 		}
 	}
@@ -46,7 +46,7 @@ func (p *Predictor) checkNamespace(ctx context.Context, m mutation.Mutation) err
 	if name == "" {
 		return nil
 	}
-	namespace, err := once(p, namespaces.Ref("", name), func() (object.Object, error) {
+	namespace, err := cachedRead(p, namespaces.Ref("", name), func() (object.Object, error) {
 		return p.Client.Get(ctx, namespaces, cluster.Query{Name: name, MetadataOnly: true})
 	})
 	switch {
@@ -61,11 +61,11 @@ func (p *Predictor) checkNamespace(ctx context.Context, m mutation.Mutation) err
 	return err
 }
 
-// defaultClass returns the name of the newest default StorageClass, or "" if there is none or the user may not list
+// defaultStorageClass returns the name of the newest default StorageClass, or "" if there is none or the user may not list
 // StorageClasses.
-func (p *Predictor) defaultClass(ctx context.Context) string {
-	page, _ := once(p, "storage classes", func() (cluster.Page[object.Object], error) {
-		return p.Client.Page(ctx, object.MustBuiltin("StorageClass"), cluster.Query{MetadataOnly: true, Quiet: true}, cluster.Cursor{})
+func (p *Predictor) defaultStorageClass(ctx context.Context) string {
+	page, _ := cachedRead(p, "storage classes", func() (cluster.Page[object.Object], error) {
+		return p.Client.Page(ctx, object.MustBuiltin("StorageClass"), cluster.Query{MetadataOnly: true, DropWarnings: true}, cluster.Cursor{})
 	})
 	classes := slices.DeleteFunc(slices.Clone(page.Items), func(class object.Object) bool {
 		return class.Annotation("storageclass.kubernetes.io/is-default-class") != "true"

@@ -20,35 +20,35 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Reason is shown in reports to explain why the changes of a read-only preview are predicted rather than checked by the
+// PredictionReason is shown in reports to explain why the changes of a read-only preview are predicted rather than checked by the
 // server.
-const Reason = "the preview is read-only"
+const PredictionReason = "the preview is read-only"
 
 // Predictor computes the results of dry runs for one cluster without sending them. It is safe for concurrent use.
 type Predictor struct {
 	Client *cluster.Client
 	Warn   func(string)
-	// Definition returns the CRD of a custom resource, or nil for a built-in kind.
-	Definition func(context.Context, object.Resource) (object.Object, error)
+	// GetCRD returns the CRD of a custom resource, or nil for a built-in kind.
+	GetCRD func(context.Context, object.Resource) (object.Object, error)
 
 	reads  sync.Map // caches reads that several writes need, as sync.OnceValues functions
 	absent sync.Map // the IDs of the objects that were read and did not exist
 }
 
-// NoteAbsent records that a read found no such object, so that creating it needs no second read to check that the name
+// RecordAbsent records that a read found no such object, so that creating it needs no second read to check that the name
 // is free. It does nothing on a nil Predictor.
-func (p *Predictor) NoteAbsent(ref object.Ref) {
+func (p *Predictor) RecordAbsent(ref object.Ref) {
 	if p != nil {
 		p.absent.Store(ref.ID(), true)
 	}
 }
 
-// Try returns what a dry run of the write would return. The outcome is not marked as predicted, so that a write that
+// DryRun returns what a dry run of the write would return. The outcome is not marked as predicted, so that a write that
 // seems to change nothing stays out of the plan. If that was wrong, the guard refuses the write when the plan is
 // applied.
-func (p *Predictor) Try(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
+func (p *Predictor) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
 	if !m.Resource.Readable() { // Only the server can answer a review, such as the SelfSubjectAccessReview of kubectl auth can-i.
-		return mutation.Outcome{Answer: m.Target.Copy(), Predicted: Reason}, nil
+		return mutation.Outcome{Answer: m.Target.Copy(), Predicted: PredictionReason}, nil
 	}
 	stored, err := p.stored(ctx, m)
 	if err != nil {
@@ -61,11 +61,11 @@ func (p *Predictor) Try(ctx context.Context, m mutation.Mutation) (mutation.Outc
 	w.server.Stored = stored
 	var unread error
 	w.server.Minor = func() int {
-		minor, err := p.minor(ctx)
+		minor, err := p.minorVersion(ctx)
 		unread = cmp.Or(unread, err)
 		return minor
 	}
-	if w.crd, err = once(p, m.Resource.Ref("", ""), func() (object.Object, error) { return p.Definition(ctx, m.Resource) }); err != nil {
+	if w.crd, err = cachedRead(p, m.Resource.Ref("", ""), func() (object.Object, error) { return p.GetCRD(ctx, m.Resource) }); err != nil {
 		return mutation.Outcome{}, err
 	}
 	answer, err := w.outcome()
@@ -81,8 +81,8 @@ func (p *Predictor) Try(ctx context.Context, m mutation.Mutation) (mutation.Outc
 	return mutation.Outcome{Answer: answer}, nil
 }
 
-// once calls read the first time that it is given a key, and returns the cached result afterwards.
-func once[T any](p *Predictor, key any, read func() (T, error)) (T, error) {
+// cachedRead calls read the first time that it is given a key, and returns the cached result afterwards.
+func cachedRead[T any](p *Predictor, key any, read func() (T, error)) (T, error) {
 	shared, _ := p.reads.LoadOrStore(key, sync.OnceValues(read))
 	return shared.(func() (T, error))()
 }
@@ -101,8 +101,8 @@ func (p *Predictor) stored(ctx context.Context, m mutation.Mutation) (object.Obj
 	return stored, err
 }
 
-// minor returns the server's minor version, such as 34. A version that cannot be parsed counts as the newest.
-func (p *Predictor) minor(ctx context.Context) (int, error) {
+// minorVersion returns the server's minor version, such as 34. A version that cannot be parsed counts as the newest.
+func (p *Predictor) minorVersion(ctx context.Context) (int, error) {
 	info, err := p.Client.Version(ctx)
 	if parsed, unparsed := version.ParseGeneric(info.String("gitVersion")); unparsed == nil && parsed.Major() == 1 {
 		return int(parsed.Minor()), err

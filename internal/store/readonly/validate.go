@@ -34,12 +34,12 @@ func validate(stored, o object.Object) error {
 	if stored == nil {
 		return nil
 	}
-	return predict.Immutable(withScheduling(stored, o), o)
+	return predict.Immutable(withMutableSchedulingFields(stored, o), o)
 }
 
-// withScheduling returns the stored object with the scheduling fields of o's pod template, if it is a suspended Job
+// withMutableSchedulingFields returns the stored object with the scheduling fields of o's pod template, if it is a suspended Job
 // that has never started. Kubernetes lets those fields change although a Job's template is otherwise immutable.
-func withScheduling(stored, o object.Object) object.Object {
+func withMutableSchedulingFields(stored, o object.Object) object.Object {
 	if stored.GroupKind() != "Job.batch" || !stored.Bool("spec", "suspend") || stored.Get("status", "startTime") != nil {
 		return stored
 	}
@@ -146,7 +146,7 @@ func invalidUpdate(stored, o object.Object) field.ErrorList {
 	}
 	isGated := stored.Get("spec", "schedulingGates") != nil
 	switch kind := o.GroupKind(); {
-	case kind == "Pod" && !object.Equal(fixedPart(stored, isGated), fixedPart(o, isGated)):
+	case kind == "Pod" && !object.Equal(immutablePodSpec(stored, isGated), immutablePodSpec(o, isGated)):
 		return forbid("spec", "pod updates may not change fields other than images, tolerations, deadlines and scheduling gates")
 	case kind == object.Claim && changes("spec", "volumeName"):
 		return forbid("spec.volumeName", "field is immutable")
@@ -168,8 +168,8 @@ func isSmaller(request any, claim object.Object) bool {
 	return wanted.Cmp(capacity) < 0
 }
 
-// fixedPart returns a Pod's spec without the fields that an update may change.
-func fixedPart(pod object.Object, isGated bool) object.Object {
+// immutablePodSpec returns a Pod's spec without the fields that an update may change.
+func immutablePodSpec(pod object.Object, isGated bool) object.Object {
 	spec := object.Object(pod.Map("spec")).Copy()
 	mutable := []string{"activeDeadlineSeconds", "tolerations", "schedulingGates"}
 	if isGated {

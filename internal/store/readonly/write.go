@@ -42,10 +42,10 @@ func (w *write) outcome() (object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o, err = w.decoded(w.confined(o)); err != nil {
+	if o, err = w.decoded(w.limitToSubresource(o)); err != nil {
 		return nil, err
 	}
-	w.identify(o)
+	w.setServerMetadata(o)
 	if w.server.Fill(o); w.crd != nil {
 		unknown, err := predict.Conform(o, w.stored, w.crd, w.Mutation)
 		if w.warnings = append(w.warnings, unknown...); err != nil {
@@ -58,7 +58,7 @@ func (w *write) outcome() (object.Object, error) {
 	if w.server.Assign(o); w.crd == nil {
 		defaults.KeepStoredSpelling(map[string]any(o), map[string]any(w.stored))
 	}
-	w.countGeneration(o)
+	w.incrementGeneration(o)
 	return o, validate(w.stored, o)
 }
 
@@ -71,7 +71,7 @@ func (w *write) checkRequest() error {
 	version := object.DefinedVersion(w.crd, w.Ref.APIVersion)
 	switch {
 	case w.Resource.Namespaced && w.Ref.Namespace == "":
-		_, err := cluster.Path(w.Resource, "", w.Ref.Name)
+		_, err := cluster.ObjectPath(w.Resource, "", w.Ref.Name)
 		return err
 	case w.crd != nil && w.Subresource != "" && version.Get("subresources", w.Subresource) == nil:
 		return cluster.NotFound(w.Resource, w.Ref.Name)
@@ -125,9 +125,9 @@ func (w *write) ignoresStatus() bool {
 	return w.Subresource != "status" && (w.stored != nil || w.Ref.GroupKind() != "Node")
 }
 
-// confined drops the part of a write that belongs to another subresource: the status in a write to the object, or
+// limitToSubresource drops the part of a write that belongs to another subresource: the status in a write to the object, or
 // everything else in a write to its status.
-func (w *write) confined(o object.Object) object.Object {
+func (w *write) limitToSubresource(o object.Object) object.Object {
 	from := w.stored
 	if w.Subresource == "status" {
 		from, o = o, w.stored.Copy()
@@ -158,8 +158,8 @@ func (w *write) decoded(o object.Object) (object.Object, error) {
 	return decoded, nil
 }
 
-// identify sets the metadata that only the server may set, such as the UID and a generated name.
-func (w *write) identify(o object.Object) {
+// setServerMetadata sets the metadata that only the server may set, such as the UID and a generated name.
+func (w *write) setServerMetadata(o object.Object) {
 	if named := o.WithGeneratedName(); named != nil {
 		o.Set(named.Name(), "metadata", "name")
 	}
@@ -175,8 +175,8 @@ func (w *write) identify(o object.Object) {
 	}
 }
 
-// countGeneration increments metadata.generation if the spec has changed, which is the server's rule for most kinds.
-func (w *write) countGeneration(o object.Object) {
+// incrementGeneration increments metadata.generation if the spec has changed, which is the server's rule for most kinds.
+func (w *write) incrementGeneration(o object.Object) {
 	generation := w.stored.Int("metadata", "generation")
 	hasOne := generation > 0 || w.stored == nil && (w.crd != nil || o.Ref().Group() != "" && o["spec"] != nil)
 	if hasOne && (w.stored == nil || !object.Equal(w.stored["spec"], o["spec"])) {

@@ -73,7 +73,7 @@ func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err != nil {
 		return task.Result{"left": err.Error()}, nil
 	}
-	t.SetUse(map[bool]run.Use{false: run.Reads, true: run.Writes}[s.Writes])
+	t.SetAccess(map[bool]run.Access{false: run.Reads, true: run.Writes}[s.Writes])
 	t.Preview.Endpoint = true
 	result := task.Result{"cmd": m.script, "stdout": "", "stderr": "", "rc": nil, "start": nil, "end": nil, "delta": nil, "msg": ""}
 	if m.script == "" {
@@ -84,7 +84,7 @@ func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		result["failed"], result["msg"] = true, "Unable to change directory before execution: "+unreachable.Error()
 		return result, nil
 	}
-	if m.isNeedless(t, dir, result) {
+	if m.isSkippedByCondition(t, dir, result) {
 		return result, nil
 	}
 	return m.run(ctx, t, s, dir, result)
@@ -139,9 +139,9 @@ func (m *command) folder(t *task.Task) (string, error) {
 	return dir, err
 }
 
-// isNeedless reports whether the creates or removes option skips the command. If so, it fills in the result with
+// isSkippedByCondition reports whether the creates or removes option skips the command. If so, it fills in the result with
 // Ansible's messages, which playbooks match.
-func (m *command) isNeedless(t *task.Task, dir string, result task.Result) bool {
+func (m *command) isSkippedByCondition(t *task.Task, dir string, result task.Result) bool {
 	exists := func(pattern string) bool {
 		if !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(dir, pattern)
@@ -171,7 +171,7 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 	if err == nil && ended.Code != 0 && ended.MayBeEarly && m.maySkip {
 		err = known.Unknownf("it fails in the preview, perhaps for want of what a controller or a skipped task brings")
 	}
-	if left, err := leave(t, err); left != nil || err != nil {
+	if left, err := handleUnsupported(t, err); left != nil || err != nil {
 		return left, err
 	}
 	if ended.Unfinished {
@@ -229,9 +229,9 @@ func open(t *task.Task, config *cluster.Config, warn func(string)) (*store.Store
 	return t.OpenWithWarnings(config, warn)
 }
 
-// leave handles a program that was stopped halfway because it did something unsupported. In a preview, its writes are
+// handleUnsupported handles a program that was stopped halfway because it did something unsupported. In a preview, its writes are
 // discarded and the task counts as skipped. In a real run, the task fails.
-func leave(t *task.Task, err error) (task.Result, error) {
+func handleUnsupported(t *task.Task, err error) (task.Result, error) {
 	unknown, isUnknown := errors.AsType[*known.Error](err)
 	switch {
 	case t.NeedsState():

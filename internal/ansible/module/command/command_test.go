@@ -27,7 +27,7 @@ func TestCreatesAndRemovesHoldACommandBack(t *testing.T) {
 		"removes an absolute path": {"", dir + "/there", nil},
 	} {
 		result := task.Result{}
-		isNeedless := (&command{creates: c.creates, removes: c.removes}).isNeedless(&task.Task{}, dir, result)
+		isNeedless := (&command{creates: c.creates, removes: c.removes}).isSkippedByCondition(&task.Task{}, dir, result)
 		Equal(t, name, []any{isNeedless, result["stdout"]}, []any{c.stdout != nil, c.stdout})
 	}
 }

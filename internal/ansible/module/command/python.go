@@ -31,7 +31,7 @@ func (m *pythonModule) Run(ctx context.Context, t *task.Task) (task.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	t.SetUse(run.Writes)
+	t.SetAccess(run.Writes)
 	t.Preview.Endpoint = true
 	s, err := m.auth.Connect(t)
 	if err != nil {
@@ -39,7 +39,7 @@ func (m *pythonModule) Run(ctx context.Context, t *task.Task) (task.Result, erro
 	}
 	session := &endpoint.Session{MayWrite: true, Open: func(func(string)) (*store.Store, error) { return s, nil }}
 	ended, err := script.RunModule(ctx, m.command, stdin, session)
-	if left, err := leave(t, err); left != nil || err != nil {
+	if left, err := handleUnsupported(t, err); left != nil || err != nil {
 		return left, err
 	}
 	if ended.Unfinished {

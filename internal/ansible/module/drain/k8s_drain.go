@@ -23,7 +23,7 @@ import (
 
 // Plugin is the k8s_drain module.
 var Plugin = task.Plugin{
-	Kind: task.Module, Name: "k8s_drain", Group: "k8s", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "k8s_drain", Group: "k8s", Diff: true, Access: run.Writes,
 	Summary: "Drain, cordon or uncordon a node",
 	Description: "Cordons a node and evicts its pods, choosing them as `kubectl drain` does. " +
 		"If a pod may not be evicted under the options given, none is, and a node that this task cordoned is uncordoned again.\n\n" +
@@ -100,7 +100,7 @@ func (m *runner) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err == nil {
 		result["result"] = summary
 	}
-	t.ShowMany(result)
+	t.AddDiffList(result)
 	return result, err
 }
 
@@ -123,10 +123,10 @@ func (m *runner) drain(ctx context.Context, t *task.Task, client *store.Store) (
 	}
 
 	d := m.settings(t, client)
-	pods, err := d.Choose(ctx)
+	pods, err := d.PodsToRemove(ctx)
 	if err != nil {
 		if marked.Change != nil {
-			editor.Undoes = true
+			editor.IsUndo = true
 			if _, undoErr := editor.Edit(context.WithoutCancel(ctx), marked.Object, node.Cordon(false)); undoErr != nil {
 				return "", errors.Join(err, fmt.Errorf("The node stays cordoned: %w", undoErr))
 			}

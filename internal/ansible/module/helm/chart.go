@@ -90,11 +90,11 @@ func (o *chartOptions) addTo(c *command) {
 	for _, item := range o.set {
 		switch item.kind {
 		case "raw":
-			*c = append(*c, "--set", values.Starred(item.value))
+			*c = append(*c, "--set", values.MaskValue(item.value))
 		case "file":
 			*c = append(*c, "--set-file", item.value)
 		default:
-			*c = append(*c, "--set-"+item.kind, values.Starred(item.value))
+			*c = append(*c, "--set-"+item.kind, values.MaskValue(item.value))
 		}
 	}
 }

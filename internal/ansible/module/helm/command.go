@@ -59,12 +59,12 @@ func (c command) String() string {
 
 // result returns the keys that kubernetes.core takes from the helm process: command, stdout and stderr.
 func (c command) result(stdout string, err error) (task.Result, error) {
-	return c.resultUnder("", stdout, err)
+	return c.resultWithHeading("", stdout, err)
 }
 
-// resultUnder is like result, for a command that prints a heading such as "UPGRADE FAILED: " before its error. On
+// resultWithHeading is like result, for a command that prints a heading such as "UPGRADE FAILED: " before its error. On
 // failure, stderr has Helm 3's wording followed by Hawser's, and msg has Hawser's followed by that of kubernetes.core.
-func (c command) resultUnder(heading, stdout string, err error) (task.Result, error) {
+func (c command) resultWithHeading(heading, stdout string, err error) (task.Result, error) {
 	result := task.Result{"command": c.String(), "stdout": stdout, "stderr": ""}
 	if err == nil {
 		return result, nil

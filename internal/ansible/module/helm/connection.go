@@ -63,23 +63,23 @@ func openHome(t *task.Task, addresses ...string) *home.Home {
 	// helm_plugin is exempt, because a plugin's own install hooks cannot be redirected to the shadow. There check_mode:
 	// false still installs.
 	if home.Shadow = t.Run.Shadow; home.Shadow != nil && t.Name != pluginPlugin.Name {
-		t.PreviewInPlan()
+		t.ForceCheckModeInPlan()
 	}
 	if t.Check {
 		state, err := t.PreviewState()
-		home.Preview(state)
+		home.StartPreview(state)
 		if err = cmp.Or(err, home.UseShadow(false)); err != nil {
 			t.Warnf("the repositories of earlier tasks are not known: %v", err)
 		}
 	}
-	t.Conceal(append(append(download.CredentialsIn(addresses...), repository.StoredCredentials(home)...), home.Settings.KubeToken)...)
+	t.Mask(append(append(download.CredentialsIn(addresses...), repository.StoredCredentials(home)...), home.Settings.KubeToken)...)
 	return home
 }
 
 // writeHomeInShadow redirects a task's changes to Helm's repositories and logins into the shadow. Outside a plan's
 // preview it does nothing.
 func writeHomeInShadow(t *task.Task, home *home.Home) error {
-	if shadow, _ := t.WritesFiles(); shadow == nil {
+	if shadow, _ := t.FileTarget(); shadow == nil {
 		return nil
 	}
 	return home.UseShadow(true)

@@ -24,7 +24,7 @@ func Plugins() []task.Plugin {
 }
 
 var helmPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm", Group: "helm", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "helm", Group: "helm", Diff: true, Access: run.Writes,
 	Summary: "Install, upgrade or uninstall a Helm release",
 	Description: "Makes real Helm releases through Helm's own library, so the `helm` command can take them over. " +
 		"Neither that command nor helm-diff is needed.\n\nA release is upgraded when `force` is set, " +
@@ -167,7 +167,7 @@ func declareRecreate(s *option.Set, spec *release.Spec) {
 func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	home := openHome(t, m.chart.addresses()...)
 	defer home.Close()
-	if err := m.settle(t, home); err != nil {
+	if err := m.buildSpec(t, home); err != nil {
 		return nil, err
 	}
 	t.Secrets().LearnValues(m.chart.inline)
@@ -182,7 +182,7 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 		outcome.Revision = outcome.Previous
 		outcome.Changed = outcome.Changed && err == nil
 	}
-	result, err := m.commandLine().resultUnder(m.errorHeading(outcome), stdoutOf(m.name, outcome, t.Check || err != nil), err)
+	result, err := m.commandLine().resultWithHeading(m.errorHeading(outcome), stdoutOf(m.name, outcome, t.Check || err != nil), err)
 	showHookLogs(t, result, outcome.HookRuns)
 	result["changed"] = outcome.Changed
 	switch {
@@ -194,12 +194,12 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	default:
 		result["status"] = statusOf(outcome.Revision)
 	}
-	t.ShowMany(result)
+	t.AddDiffList(result)
 	return result, err
 }
 
-// settle converts the options into the release's Spec, without the chart and values, which must be read from files.
-func (m *helmModule) settle(t *task.Task, home *home.Home) error {
+// buildSpec converts the options into the release's Spec, without the chart and values, which must be read from files.
+func (m *helmModule) buildSpec(t *task.Task, home *home.Home) error {
 	spec := &m.spec
 	spec.KeepHistory = !m.purge
 	spec.Drift = release.Drift(m.drift)
@@ -213,7 +213,7 @@ func (m *helmModule) settle(t *task.Task, home *home.Home) error {
 	// reset_values is true by default, and that default must not cancel an explicit reuse_values.
 	reset := m.reset && (t.Options.Given("reset_values") || !m.reuse && !m.resetThenReuseValues)
 	spec.Reuse = release.ReuseFor(reset, m.reuse, m.resetThenReuseValues)
-	return cmp.Or(m.limits.settle(spec, home), spec.Check())
+	return cmp.Or(m.limits.applyTo(spec, home), spec.Check())
 }
 
 func (m *helmModule) apply(ctx context.Context, t *task.Task, home *home.Home) (outcome release.Outcome, err error) {

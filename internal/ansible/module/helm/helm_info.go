@@ -15,7 +15,7 @@ import (
 )
 
 var infoPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm_info", Group: "helm", Use: run.Reads,
+	Kind: task.Module, Name: "helm_info", Group: "helm", Access: run.Reads,
 	Summary:     "Read a Helm release",
 	Description: "Returns the newest revision of a release as it is stored, Secrets included.",
 	Examples: `- name: Read a release
@@ -80,7 +80,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		}
 		result["history"] = historyRows(revisions)
 	}
-	if rev == nil || !m.counts(rev, t) {
+	if rev == nil || !m.matchesState(rev, t) {
 		return result, nil
 	}
 	status := statusOf(rev)
@@ -116,7 +116,7 @@ func historyRows(revisions []*revision.Revision) []map[string]any {
 	return rows
 }
 
-func (m *info) counts(rev *revision.Revision, t *task.Task) bool {
+func (m *info) matchesState(rev *revision.Revision, t *task.Task) bool {
 	known := []string{"deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling", "all"}
 	var states []string
 	for _, state := range m.states {

@@ -64,10 +64,10 @@ func (m *pull) Declare(s *option.Set) {
 
 func (m *pull) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	var writes bool
-	m.Shadow, writes = t.WritesFiles()
+	m.Shadow, writes = t.FileTarget()
 	home := openHome(t, m.Ref, m.RepoURL)
 	defer home.Close()
-	if m.Version != "" && !m.Replace && m.Done(home) {
+	if m.Version != "" && !m.Replace && m.IsAlreadyPresent(home) {
 		result, _ := command{}.resultWithCode("", nil)
 		result["changed"] = false
 		result["msg"] = fmt.Sprintf("Chart %s version %s already exists in destination directory", m.Ref, m.Version)

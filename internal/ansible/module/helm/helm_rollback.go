@@ -12,7 +12,7 @@ import (
 )
 
 var rollbackPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm_rollback", Group: "helm", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "helm_rollback", Group: "helm", Diff: true, Access: run.Writes,
 	Summary: "Roll a Helm release back",
 	Description: "Makes a new revision from an earlier one, as `helm rollback` does. " +
 		"It is `ok` when the deployed revision already is that one, or a rollback to it.\n\n" +
@@ -76,7 +76,7 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if m.revision < 1 && t.Options.Given("revision") {
 		return nil, fmt.Errorf("revision is %d; give one from helm_info's history, or none for the last good one", m.revision)
 	}
-	if err := cmp.Or(m.settle(&m.spec, home), m.spec.Check()); err != nil {
+	if err := cmp.Or(m.applyTo(&m.spec, home), m.spec.Check()); err != nil {
 		return nil, err
 	}
 	target, err := m.target(t, home, m.namespace, m.name)
@@ -94,6 +94,6 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	t.View.ShowSecrets = m.showSecrets
 	showHookLogs(t, result, outcome.HookRuns)
 	t.Notices.Releases = outcome.Releases()
-	t.ShowMany(result)
+	t.AddDiffList(result)
 	return result, err
 }

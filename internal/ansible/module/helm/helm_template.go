@@ -79,7 +79,7 @@ func (m *templateModule) render(ctx context.Context, t *task.Task, home *home.Ho
 		}
 		return cmp.Or(out.String(), "\n"), nil
 	}
-	disk, writes := t.WritesFiles()
+	disk, writes := t.FileTarget()
 	if !writes {
 		return "", nil
 	}

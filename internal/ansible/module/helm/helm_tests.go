@@ -14,7 +14,7 @@ import (
 // This file is not named helm_test.go, because Go would treat that as a test file.
 
 var testPlugin = task.Plugin{
-	Kind: task.Module, Name: "helm_test", Group: "helm", Diff: true, Use: run.Writes,
+	Kind: task.Module, Name: "helm_test", Group: "helm", Diff: true, Access: run.Writes,
 	Summary: "Run the tests of a Helm release",
 	Description: "Runs the release's test hooks in order, as `helm test` does, and fails at the first that fails. " +
 		"A test creates objects, so the task reports a change. Check mode only asks the server whether it would accept them.",
@@ -81,7 +81,7 @@ func (m *testModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	}
 	result := task.Result{"changed": outcome.Changed && (err == nil || !t.Check), "tests": rows}
 	showHookLogs(t, result, outcome.HookRuns)
-	t.ShowMany(result)
+	t.AddDiffList(result)
 	return result, err
 }
 

@@ -17,13 +17,13 @@ const tailLines, longestLine = 20, 1000
 func maskedLog(t *task.Task, log hooklog.Log, pods []string) string {
 	text := strings.ToValidUTF8(strings.Join(pods, ""), "\uFFFD")
 	switch {
-	case log.Unread != nil:
-		return t.View.Redactor.Message(fmt.Sprintf("(It cannot be read: %v)\n", log.Unread))
+	case log.ReadError != nil:
+		return t.View.Redactor.Message(fmt.Sprintf("(It cannot be read: %v)\n", log.ReadError))
 	case t.View.ShowSecrets:
 		return text
-	case log.Unmaskable != "":
+	case log.UnreadableSecret != "":
 		return fmt.Sprintf("(It is not shown, because the Secret %s cannot be read, and so cannot be masked. "+
-			"Set show_secrets: true to see it.)\n", log.Unmaskable)
+			"Set show_secrets: true to see it.)\n", log.UnreadableSecret)
 	}
 	return t.View.Redactor.Log(text, log.Secrets)
 }
@@ -36,8 +36,8 @@ func showHookLogs(t *task.Task, result task.Result, runs []sdk.HookRun) {
 		if run.ShowsLog {
 			asked += maskedLog(t, run.Log, run.Log.Pods)
 		}
-		if newest := run.Log.Pods[max(len(run.Log.Pods)-1, 0):]; run.Failed && (len(newest) > 0 || run.Log.Unread != nil) {
-			t.Postscript += fmt.Sprintf("The log of %s ends:\n%s", run.Ref, tail(maskedLog(t, run.Log, newest)))
+		if newest := run.Log.Pods[max(len(run.Log.Pods)-1, 0):]; run.Failed && (len(newest) > 0 || run.Log.ReadError != nil) {
+			t.FailureSuffix += fmt.Sprintf("The log of %s ends:\n%s", run.Ref, tail(maskedLog(t, run.Log, newest)))
 		}
 	}
 	stderr, _ := result["stderr"].(string)

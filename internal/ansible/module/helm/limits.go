@@ -27,7 +27,7 @@ func (l *limits) declare(s *option.Set) {
 	s.String(&l.waitTimeout, "wait_timeout", "The older name of `timeout`.")
 }
 
-func (l *limits) settle(spec *release.Spec, home *home.Home) (err error) {
+func (l *limits) applyTo(spec *release.Spec, home *home.Home) (err error) {
 	spec.HistoryMax = home.Settings.MaxHistory
 	if l.historyMax != nil {
 		spec.HistoryMax = int(*l.historyMax)

@@ -38,9 +38,9 @@ type Drain struct {
 	Interval    time.Duration
 }
 
-// wording rewrites kubectl's messages into those of kubernetes.core, which playbooks match, and kubectl's flags into
+// kubernetesCoreWording rewrites kubectl's messages into those of kubernetes.core, which playbooks match, and kubectl's flags into
 // module options.
-var wording = strings.NewReplacer(
+var kubernetesCoreWording = strings.NewReplacer(
 	"Pods that declare no controller", "Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet",
 	"use --force to override", "use option force set to yes",
 	"use --ignore-daemonsets to ignore", "use option ignore_daemonsets set to yes",
@@ -48,8 +48,8 @@ var wording = strings.NewReplacer(
 	"deleting ", "Deleting ", "ignoring ", "Ignoring ",
 )
 
-// Choose returns the pods to evict, or an error that names the pods that prevent the drain.
-func (d Drain) Choose(ctx context.Context) ([]object.Object, error) {
+// PodsToRemove returns the pods to evict, or an error that names the pods that prevent the drain.
+func (d Drain) PodsToRemove(ctx context.Context) ([]object.Object, error) {
 	pods, err := d.Store.Find(ctx, object.MustBuiltin("Pod"), cluster.Query{
 		LabelSelector: d.Selector,
 		FieldSelector: "spec.nodeName=" + d.Node,
@@ -57,7 +57,7 @@ func (d Drain) Choose(ctx context.Context) ([]object.Object, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the pods of node %s: %w", d.Node, err)
 	}
-	clientset, err := kubernetes.NewForConfigAndClient(&rest.Config{QPS: -1}, &http.Client{Transport: listed(pods)})
+	clientset, err := kubernetes.NewForConfigAndClient(&rest.Config{QPS: -1}, &http.Client{Transport: staticTransport(pods)})
 	if err != nil {
 		return nil, err
 	}
@@ -72,14 +72,14 @@ func (d Drain) Choose(ctx context.Context) ([]object.Object, error) {
 	if len(refusals) > 0 {
 		var reasons []string
 		for _, refusal := range refusals {
-			reasons = append(reasons, wording.Replace(refusal.Error())+".")
+			reasons = append(reasons, kubernetesCoreWording.Replace(refusal.Error())+".")
 		}
 		slices.Sort(reasons)
 		return nil, fmt.Errorf("Pod deletion errors: %s", strings.Join(reasons, " "))
 	}
 	for _, warning := range slices.Sorted(strings.SplitSeq(verdicts.Warnings(), "; ")) {
 		if warning != "" {
-			d.Warn(wording.Replace(warning) + ".")
+			d.Warn(kubernetesCoreWording.Replace(warning) + ".")
 		}
 	}
 	chosen := verdicts.Pods()
@@ -88,13 +88,13 @@ func (d Drain) Choose(ctx context.Context) ([]object.Object, error) {
 	}), nil
 }
 
-// listed is an HTTP transport that answers the drain library's two requests without the server. The list of pods was
+// staticTransport is an HTTP transport that answers the drain library's two requests without the server. The list of pods was
 // already read by Hawser's client, which retries. Every DaemonSet is reported to exist: checking would need a right
 // that kubernetes.core does not need, and the library would evict a missing DaemonSet's pods, which kubernetes.core
 // keeps.
-type listed []object.Object
+type staticTransport []object.Object
 
-func (pods listed) RoundTrip(request *http.Request) (*http.Response, error) {
+func (pods staticTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	answer := object.Object{"apiVersion": "apps/v1", "kind": "DaemonSet"}
 	if request.URL.Path == "/api/v1/pods" {
 		var items []object.Object

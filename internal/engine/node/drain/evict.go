@@ -19,7 +19,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-const forEver = 100 * 365 * 24 * time.Hour
+const noTimeLimit = 100 * 365 * 24 * time.Hour
 
 // Remove evicts or deletes pods concurrently, and returns the pods that it removed. The error names every pod that is
 // left. kubectl's own eviction loop is not used because it always waits, and because it evicts by name, so a retry
@@ -27,7 +27,7 @@ const forEver = 100 * 365 * 24 * time.Hour
 func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Object, error) {
 	deadline := time.Now()
 	if d.Timeout != nil && *d.Timeout == 0 {
-		deadline = deadline.Add(forEver)
+		deadline = deadline.Add(noTimeLimit)
 	} else if d.Timeout != nil {
 		deadline = deadline.Add(*d.Timeout)
 	}
@@ -35,12 +35,12 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 	var group sync.WaitGroup
 	for i, pod := range pods {
 		group.Go(func() {
-			if !d.isLeaving(pod) {
+			if !d.isAlreadyTerminating(pod) {
 				written[i], failures[i] = d.evictWithRetry(ctx, pod, i+1, deadline)
 			}
 			if failures[i] == nil && d.Timeout != nil && !d.NoWait {
 				waiter := wait.Waiter{Store: d.Store, Timeout: time.Until(deadline), Interval: d.Interval}
-				failures[i] = waiter.Gone(ctx, object.MustBuiltin("Pod"), pod)
+				failures[i] = waiter.UntilDeleted(ctx, object.MustBuiltin("Pod"), pod)
 			}
 		})
 	}
@@ -48,7 +48,7 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 
 	var removed []object.Object
 	var refused, slow []string
-	failure := &leftError{}
+	failure := &podsLeftError{}
 	when := ""
 	for i, pod := range pods {
 		if written[i] {
@@ -64,7 +64,7 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 		} else {
 			slow = append(slow, entry)
 		}
-		if _, timedOut := errors.AsType[*wait.Error](failures[i]); d.Timeout != nil && (timedOut || cluster.IsOverBudget(failures[i])) {
+		if _, timedOut := errors.AsType[*wait.Error](failures[i]); d.Timeout != nil && (timedOut || cluster.IsBlockedByDisruptionBudget(failures[i])) {
 			when = fmt.Sprintf(" within the wait_timeout of %v seconds", d.Timeout.Seconds())
 		}
 	}
@@ -76,17 +76,17 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 	return removed, failure
 }
 
-// leftError names the pods that are left, the refused ones first.
-type leftError struct {
+// podsLeftError names the pods that are left, the refused ones first.
+type podsLeftError struct {
 	message string
 	refusal error // the first, if there was one
 }
 
-func (e *leftError) Error() string { return e.message }
-func (e *leftError) Unwrap() error { return e.refusal }
+func (e *podsLeftError) Error() string { return e.message }
+func (e *podsLeftError) Unwrap() error { return e.refusal }
 
-// isLeaving reports whether a pod is already terminating, with a grace period that this drain would not shorten.
-func (d Drain) isLeaving(pod object.Object) bool {
+// isAlreadyTerminating reports whether a pod is already terminating, with a grace period that this drain would not shorten.
+func (d Drain) isAlreadyTerminating(pod object.Object) bool {
 	return pod.Terminating() && (d.GracePeriod == nil || *d.GracePeriod >= pod.Int("metadata", "deletionGracePeriodSeconds"))
 }
 
@@ -107,7 +107,7 @@ func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, position i
 			return true, nil
 		case isGone(err):
 			return mutation.InDoubt(err), nil
-		case !cluster.IsOverBudget(err):
+		case !cluster.IsBlockedByDisruptionBudget(err):
 			return mutation.InDoubt(err), err
 		case d.Timeout == nil:
 			return false, fmt.Errorf("%w Set delete_options.wait_timeout to keep trying", err)
