@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
 	"github.com/hawser-k8s/hawser/internal/input/kustomize"
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
@@ -53,8 +53,8 @@ func (in *inputFlags) addFlags(command *cobra.Command) {
 	command.MarkFlagsMutuallyExclusive("filename", "kustomize")
 }
 
-func (in *inputFlags) credentials() cluster.Credentials {
-	return cluster.Credentials{
+func (in *inputFlags) credentials() credentials.Options {
+	return credentials.Options{
 		Kubeconfig:        in.kubeconfig,
 		Context:           in.context,
 		ImpersonateUser:   in.user,

@@ -1,13 +1,13 @@
+// Package cluster is the HTTP client for one Kubernetes API server: requests, retries and discovery. It caches no
+// response between tasks, so none can be stale or come from another cluster.
 package cluster
 
 import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"sync"
@@ -18,20 +18,22 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
 // Client talks JSON to one API server. It is safe for concurrent use.
 type Client struct {
-	Config *Config
+	Config *credentials.Config
 
-	readOnly bool
-	http     *http.Client
-	timeout  time.Duration
-	outage   outage
-	warn     func(string)
-	warned   sync.Map
-	audited  atomic.Bool
+	readOnly  bool
+	transport *credentials.Transport
+	http      *http.Client
+	timeout   time.Duration
+	outage    outage
+	warn      func(string)
+	warned    sync.Map
+	audited   atomic.Bool
 
 	aggregated sync.Map // caches the answers of IsAggregated by API version
 	discovery  discovery
@@ -42,7 +44,7 @@ type Client struct {
 }
 
 // New returns a client without contacting the server. It calls warn once for each distinct warning from the server.
-func New(config *Config, warn func(string)) (*Client, error) {
+func New(config *credentials.Config, warn func(string)) (*Client, error) {
 	c := &Client{Config: config, warn: warn}
 	for _, warning := range config.Warnings {
 		warn(warning)
@@ -54,21 +56,13 @@ func New(config *Config, warn func(string)) (*Client, error) {
 	if c.outage.window, err = secondsFromEnv("HAWSER_RETRY_WINDOW", defaultRetryWindow); err != nil {
 		return nil, err
 	}
-	restConfig := rest.CopyConfig(config.REST)
-	if server, err := url.Parse(restConfig.Host); err == nil {
-		address, _ := netip.ParseAddr(server.Hostname())
-		restConfig.DisableCompression = restConfig.DisableCompression || address.IsLoopback() || server.Hostname() == "localhost"
-	}
-	var transport http.RoundTripper = &pluginTransport{config: config, rest: restConfig}
-	if config.ExecPlugin == nil || !usesPlugin(restConfig) {
-		if transport, err = config.transportFor(restConfig); err != nil {
-			return nil, fmt.Errorf("Could not create API client: %w", err)
-		}
+	if c.transport, err = config.NewTransport(); err != nil {
+		return nil, err
 	}
 	// Redirects are not followed. The transport adds credentials to every request, so a redirect would send them to
 	// another host.
 	c.http = &http.Client{
-		Transport:     transport,
+		Transport:     c.transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	return c, nil
@@ -78,6 +72,18 @@ func New(config *Config, warn func(string)) (*Client, error) {
 // current state. An API server always uses TLS, so plain HTTP means a proxy, such as the caching proxy of an Ansible
 // operator.
 func (c *Client) MayReadStale() bool { return strings.HasPrefix(c.Config.REST.Host, "http://") }
+
+// StreamConfig returns the client config for requests that need their own connection, such as exec.
+func (c *Client) StreamConfig(ctx context.Context) (*rest.Config, error) {
+	if c.readOnly {
+		return nil, errNoStream
+	}
+	config, err := c.transport.StreamConfig(ctx)
+	if err != nil {
+		return nil, c.connectionError(ctx, err)
+	}
+	return config, nil
+}
 
 // Request is one HTTP request to the API server. Other packages can only build reads, because the fields that make a
 // write are unexported. Writes go through [Client.Send].

@@ -11,7 +11,7 @@ var errNoStream = errors.New(readOnlyPreview + ", so no command is run in a cont
 
 // ReadOnly returns a client that shares this client's connections but refuses every write, dry run and exec stream.
 func (c *Client) ReadOnly() *Client {
-	reader := &Client{Config: c.Config, readOnly: true, http: c.http, timeout: c.timeout, warn: c.warn}
+	reader := &Client{Config: c.Config, readOnly: true, transport: c.transport, http: c.http, timeout: c.timeout, warn: c.warn}
 	reader.outage.window = c.outage.window
 	return reader
 }

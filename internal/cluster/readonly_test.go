@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -20,7 +21,7 @@ func TestAReadOnlyClientSendsNoWriteAndOpensNoStream(t *testing.T) {
 		_, _ = w.Write([]byte(`{"gitVersion": "v1.34.0"}`))
 	}))
 	defer server.Close()
-	writer, err := New(&Config{REST: &rest.Config{Host: server.URL}}, func(string) {})
+	writer, err := New(&credentials.Config{REST: &rest.Config{Host: server.URL}}, func(string) {})
 	expect.Must(t, err)
 	reader := writer.ReadOnly()
 	pods, pod := object.MustBuiltin("Pod"), expect.YAML(t, "{metadata: {name: a, namespace: b}}")

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
@@ -27,6 +27,8 @@ type Call struct {
 	Access      Access
 	Check, Diff bool
 	IsLookup    bool
+	// Transports holds the HTTP connections that the calls of one engine process share.
+	Transports *credentials.TransportCache
 	// IgnoredFields is the task's plan_ignore_fields.
 	IgnoredFields []string
 	Secrets       *secret.Set
@@ -73,10 +75,11 @@ func (c *Call) hasState() bool { return c.Folder != nil && c.HostState != "" }
 
 // Open builds the task's Store, with the preview, guard and journal that the run needs. Every module and lookup gets
 // its Store here.
-func (c *Call) Open(ctx context.Context, config *cluster.Config, warn func(string)) (*store.Store, error) {
+func (c *Call) Open(ctx context.Context, config *credentials.Config, warn func(string)) (*store.Store, error) {
 	if err := c.setUpExecPlugins(config); err != nil {
 		return nil, err
 	}
+	config.Transports = c.Transports
 	connection, err := store.Connect(config, c.Secrets, warn)
 	if err != nil {
 		return nil, err
@@ -119,8 +122,8 @@ func (c *Call) Open(ctx context.Context, config *cluster.Config, warn func(strin
 	return connection.Open(options), nil
 }
 
-func (c *Call) setUpExecPlugins(config *cluster.Config) error {
-	config.ExecPlugin = &cluster.ExecPluginOptions{StateName: c.HostState, AddSecrets: c.Secrets.Add}
+func (c *Call) setUpExecPlugins(config *credentials.Config) error {
+	config.ExecPlugin = &credentials.ExecPluginOptions{StateName: c.HostState, AddSecrets: c.Secrets.Add}
 	if c.IsLookup {
 		config.ExecPlugin.TasksDirectory = c.Directory
 	}

@@ -5,14 +5,14 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/store"
 	"github.com/hawser-k8s/hawser/internal/store/preview"
 )
 
 // OpenForPods returns the Store in which a task such as k8s_exec looks for its pod. With HAWSER_PREVIEW=all it shows
 // previewed writes. A task that finds a live pod there still waits for it as usual.
-func (c *Call) OpenForPods(ctx context.Context, config *cluster.Config, warn func(string)) (*store.Store, error) {
+func (c *Call) OpenForPods(ctx context.Context, config *credentials.Config, warn func(string)) (*store.Store, error) {
 	use, assumed := c.Access, c.assumed
 	defer func() { c.Access, c.assumed = use, assumed }()
 	if c.Preview == previewAll && c.hasState() {

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/secret"
@@ -24,7 +25,7 @@ type Connection struct {
 }
 
 // Connect returns a Connection without contacting the server. warn receives the warnings of the server and of previews.
-func Connect(config *cluster.Config, secrets *secret.Set, warn func(string)) (*Connection, error) {
+func Connect(config *credentials.Config, secrets *secret.Set, warn func(string)) (*Connection, error) {
 	secrets.Add(config.Secrets()...)
 	client, err := cluster.New(config, warn)
 	if err != nil {
@@ -37,7 +38,7 @@ func Connect(config *cluster.Config, secrets *secret.Set, warn func(string)) (*C
 func (c *Connection) Warn(message string) { c.warn(message) }
 
 // Config returns the server's address and the credentials that this Connection uses.
-func (c *Connection) Config() *cluster.Config { return c.client.Config }
+func (c *Connection) Config() *credentials.Config { return c.client.Config }
 
 // CADigest returns the SHA-256 of the CA certificates that the server is verified against.
 func (c *Connection) CADigest() string {

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
@@ -88,7 +88,7 @@ type Store struct {
 }
 
 // Open returns a Store that reads and writes the real cluster. It does not contact the server.
-func Open(config *cluster.Config, secrets *secret.Set, warn func(string)) (*Store, error) {
+func Open(config *credentials.Config, secrets *secret.Set, warn func(string)) (*Store, error) {
 	connection, err := Connect(config, secrets, warn)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/dev/sandbox"
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -49,7 +49,7 @@ func hawserPath() string { return must(filepath.Abs("bin/hawser")) }
 
 func (l *lab) open() {
 	l.plane = must(sandbox.Start(l.ctx, sandbox.Options{Bin: tool("newest", "")}))
-	l.admin = must(store.Open(&cluster.Config{REST: l.plane.RESTConfig()}, &secret.Set{}, func(string) {}))
+	l.admin = must(store.Open(&credentials.Config{REST: l.plane.RESTConfig()}, &secret.Set{}, func(string) {}))
 	setup := place{l.plane.Kubeconfig, "default"}
 	l.run(hawser(setup, "apply", "--yes", "-f", l.write(benchUser)), setup)
 	relay := l.startRelay()

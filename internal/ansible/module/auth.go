@@ -6,14 +6,14 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 // Auth holds the connection options that the k8s modules and lookups share, such as kubeconfig and api_key.
 type Auth struct {
-	credentials  cluster.Credentials
-	proxyHeaders *cluster.Proxy
+	credentials  credentials.Options
+	proxyHeaders *credentials.Proxy
 }
 
 // Declare declares the connection options.
@@ -43,7 +43,7 @@ func (a *Auth) Declare(s *option.Set) {
 		Env("K8S_AUTH_PROXY")
 	s.String(&c.Proxy.NoProxy, "no_proxy", "Comma-separated hosts, domains, addresses and CIDR ranges to reach without the proxy.").
 		Env("K8S_AUTH_NO_PROXY")
-	option.Dict(s, &a.proxyHeaders, "proxy_headers", "Headers for the proxy.", func(s *option.Set, p *cluster.Proxy) {
+	option.Dict(s, &a.proxyHeaders, "proxy_headers", "Headers for the proxy.", func(s *option.Set, p *credentials.Proxy) {
 		s.String(&p.ProxyAuth, "proxy_basic_auth", "`user:password` for `Proxy-Authorization`.").Env(proxyAuthVariable).Secret()
 		s.String(&p.BasicAuth, "basic_auth", "`user:password` for `Authorization` on the request that opens the tunnel.").
 			Env(basicAuthVariable).Secret()
@@ -69,16 +69,16 @@ func (a *Auth) ConnectForPods(t *task.Task) (*store.Store, error) {
 	return t.ConnectForPods(a.withProxyHeaders())
 }
 
-func (a *Auth) withProxyHeaders() cluster.Credentials {
-	credentials := a.credentials
+func (a *Auth) withProxyHeaders() credentials.Options {
+	options := a.credentials
 	// The suboptions' environment variables apply even if proxy_headers itself is not given.
-	headers := cmp.Or(a.proxyHeaders, &cluster.Proxy{
+	headers := cmp.Or(a.proxyHeaders, &credentials.Proxy{
 		ProxyAuth: os.Getenv(proxyAuthVariable),
 		BasicAuth: os.Getenv(basicAuthVariable),
 		UserAgent: os.Getenv(userAgentVariable),
 	})
-	credentials.Proxy.ProxyAuth = headers.ProxyAuth
-	credentials.Proxy.BasicAuth = headers.BasicAuth
-	credentials.Proxy.UserAgent = headers.UserAgent
-	return credentials
+	options.Proxy.ProxyAuth = headers.ProxyAuth
+	options.Proxy.BasicAuth = headers.BasicAuth
+	options.Proxy.UserAgent = headers.UserAgent
+	return options
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/engine/pod"
 )
 
@@ -38,7 +38,7 @@ var kubectlConnectionPlugin = task.Plugin{
 }
 
 type kubectlConnection struct {
-	credentials       cluster.Credentials
+	credentials       credentials.Options
 	container         pod.Container
 	extraArgs, verify string
 	serverName        string

@@ -7,7 +7,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/version"
 	"github.com/hawser-k8s/hawser/internal/run"
@@ -106,7 +106,7 @@ func (m *clusterInfo) Run(ctx context.Context, t *task.Task) (task.Result, error
 	}, nil
 }
 
-func (m *clusterInfo) connection(config *cluster.Config) map[string]any {
+func (m *clusterInfo) connection(config *credentials.Config) map[string]any {
 	rest := config.REST
 	password := ""
 	proxy := m.auth.credentials.Proxy.URL

@@ -1,14 +1,14 @@
 package task
 
 import (
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 // ConnectForPods is like Connect, for a task that works inside a container. Its reads see the pods that a preview has
 // created or deleted.
-func (t *Task) ConnectForPods(credentials cluster.Credentials) (*store.Store, error) {
-	config, err := t.resolve(credentials)
+func (t *Task) ConnectForPods(options credentials.Options) (*store.Store, error) {
+	config, err := t.resolve(options)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
 	"github.com/hawser-k8s/hawser/internal/process/version"
@@ -48,6 +49,7 @@ func Serve(ctx context.Context, plugins []Plugin, in io.Reader, out io.Writer) e
 	requests := json.NewDecoder(in)
 	environment := os.Environ()
 	requests.UseNumber()
+	e := &engine{plugins: plugins, out: out}
 	for first := true; ; first = false {
 		if more, _ := interrupt.Await(ctx, func() (bool, error) { return first || requests.More(), nil }); !more && !first {
 			return nil
@@ -57,7 +59,7 @@ func Serve(ctx context.Context, plugins []Plugin, in io.Reader, out io.Writer) e
 		if !first {
 			setEnvironment(environment)
 		}
-		if err := answer(ctx, plugins, request, unread, out); err != nil || unread != nil || ctx.Err() != nil {
+		if err := e.answer(ctx, request, unread); err != nil || unread != nil || ctx.Err() != nil {
 			return err
 		}
 	}
@@ -71,15 +73,24 @@ func setEnvironment(variables []string) {
 	}
 }
 
-func answer(ctx context.Context, plugins []Plugin, request Request, unread error, out io.Writer) error {
+// engine is the state that the requests of one process share.
+type engine struct {
+	plugins    []Plugin
+	out        io.Writer
+	transports credentials.TransportCache
+}
+
+// answer runs one request and writes its result. unread is the error from decoding the request, if there was one.
+func (e *engine) answer(ctx context.Context, request Request, unread error) error {
 	t := &Task{Request: request, ctx: ctx, Options: &option.Set{}, View: change.View{Redactor: &redact.Redactor{}}}
 	t.Secrets().NoLog = t.Run.NoLog
 	t.Options.Locate = t.Run.Shadow.Read
 	defer t.Run.Shadow.Close()
 	t.call = &run.Call{
 		Settings: t.Run, Check: t.Check, Diff: t.Diff, IsLookup: t.Kind == Lookup, Secrets: t.Secrets(), Warn: t.Warn, Describe: t.describe,
+		Transports: &e.transports,
 	}
-	result, err := t.run(ctx, plugins, unread, out)
+	result, err := t.run(ctx, e.plugins, unread, e.out)
 	if result == nil {
 		result = Result{}
 	}
@@ -129,7 +140,7 @@ func answer(ctx context.Context, plugins []Plugin, request Request, unread error
 		forCollection, _ := json.Marshal(ended) // Plain data cannot fail to encode.
 		encoded = fmt.Appendf(encoded[:len(encoded)-1], `,"hawser_run":%q}`, base64.StdEncoding.EncodeToString(forCollection))
 	}
-	_, err = out.Write(append(encoded, '\n'))
+	_, err = e.out.Write(append(encoded, '\n'))
 	return err
 }
 

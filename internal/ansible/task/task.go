@@ -13,6 +13,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -102,27 +103,27 @@ func (t *Task) Secrets() *secret.Set { return &t.View.Redactor.Secrets }
 func (t *Task) Mask(credentials ...string) { t.View.Redactor.Conceal(credentials...) }
 
 // Connect resolves credentials and returns the task's Store for that cluster, without contacting it.
-func (t *Task) Connect(credentials cluster.Credentials) (*store.Store, error) {
-	config, err := t.resolve(credentials)
+func (t *Task) Connect(options credentials.Options) (*store.Store, error) {
+	config, err := t.resolve(options)
 	if err != nil {
 		return nil, err
 	}
 	return t.Open(config)
 }
 
-func (t *Task) resolve(credentials cluster.Credentials) (*cluster.Config, error) {
-	credentials.Files = t.Files
-	credentials.Shadow = t.Run.Shadow
-	return credentials.Resolve()
+func (t *Task) resolve(options credentials.Options) (*credentials.Config, error) {
+	options.Files = t.Files
+	options.Shadow = t.Run.Shadow
+	return options.Resolve()
 }
 
 // Open returns the task's Store for a cluster. The run decides whether it previews or writes.
-func (t *Task) Open(config *cluster.Config) (*store.Store, error) {
+func (t *Task) Open(config *credentials.Config) (*store.Store, error) {
 	return t.OpenWithWarnings(config, t.Warn)
 }
 
 // OpenWithWarnings is like Open, but sends the warnings of the server and the preview to warn.
-func (t *Task) OpenWithWarnings(config *cluster.Config, warn func(string)) (*store.Store, error) {
+func (t *Task) OpenWithWarnings(config *credentials.Config, warn func(string)) (*store.Store, error) {
 	return t.call.Open(t.ctx, config, warn)
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hawser-k8s/hawser/internal/cli"
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/helm/download"
 	"github.com/hawser-k8s/hawser/internal/helm/home"
@@ -107,7 +107,7 @@ func (u *upgradeFlags) preview(ctx context.Context, home *home.Home, name string
 }
 
 func (u *upgradeFlags) previewInto(log *journal.Log) release.Opener {
-	return func(config *cluster.Config) (*store.Store, error) {
+	return func(config *credentials.Config) (*store.Store, error) {
 		connection, err := store.Connect(config, &cli.Redactor.Secrets, cli.Warn)
 		if err != nil {
 			return nil, err

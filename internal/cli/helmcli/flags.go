@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hawser-k8s/hawser/internal/cli"
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
 	"github.com/hawser-k8s/hawser/internal/helm/drift"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
@@ -22,7 +22,7 @@ type upgradeFlags struct {
 	spec                         release.Spec
 	source                       charts.Source
 	values                       values.Sources
-	credentials                  cluster.Credentials
+	credentials                  credentials.Options
 	namespace, kubeconfig        string
 	postRenderer                 string
 	postRendererArgs, ignores    []string
@@ -93,7 +93,7 @@ func (u *upgradeFlags) addFlags(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("drift", cobra.FixedCompletions(driftChoices, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("server-side", cobra.FixedCompletions(serverSideChoices, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("kube-context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return cluster.Credentials{Kubeconfig: u.kubeconfig, LikeKubectl: true}.Contexts(), cobra.ShellCompDirectiveNoFileComp
+		return credentials.Options{Kubeconfig: u.kubeconfig, LikeKubectl: true}.Contexts(), cobra.ShellCompDirectiveNoFileComp
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/command/known"
 	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
@@ -40,7 +40,7 @@ func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err 
 		return r.Open(config, warn)
 	}
 	// After a signal, Helm must still be able to mark its release as failed.
-	kubeconfig, end := e.AddSession(context.WithoutCancel(ctx), session, cmp.Or(config, &cluster.Config{}).Namespace)
+	kubeconfig, end := e.AddSession(context.WithoutCancel(ctx), session, cmp.Or(config, &credentials.Config{}).Namespace)
 	defer end()
 	folder := filepath.Join(r.scratch, strconv.Itoa(session.Position))
 	if err := cmp.Or(os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "kubeconfig"), kubeconfig, 0o600)); err != nil {

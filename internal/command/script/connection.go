@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/command/known"
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
@@ -26,7 +26,7 @@ func last(values []string, fallback string) string {
 }
 
 // flagsOf gathers every way in which a command can name its cluster.
-func (r *run) flagsOf(p process) (f cluster.KubectlFlags, err error) {
+func (r *run) flagsOf(p process) (f credentials.KubectlFlags, err error) {
 	path := func(given string) string {
 		if given == "" {
 			return ""
@@ -38,7 +38,7 @@ func (r *run) flagsOf(p process) (f cluster.KubectlFlags, err error) {
 		err = cmp.Or(err, failure)
 		return located
 	}
-	f = cluster.KubectlFlags{Environment: p.environment(), Shadow: r.Shadow}
+	f = credentials.KubectlFlags{Environment: p.environment(), Shadow: r.Shadow}
 	f.Kubeconfig = path(p.setting("--kubeconfig", "--kubeconfig", ""))
 	for _, given := range filepath.SplitList(cmp.Or(p.variables["KUBECONFIG"], filepath.Join(p.variables["HOME"], ".kube/config"))) {
 		if given != "" {

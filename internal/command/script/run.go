@@ -16,7 +16,7 @@ import (
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/command/known"
 	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
 	"github.com/hawser-k8s/hawser/internal/input/shadow"
@@ -29,7 +29,7 @@ type Options struct {
 	Dir   string // absolute, and as the user knows it
 	Stdin string
 	// Open returns the Store of a cluster that a command names.
-	Open func(config *cluster.Config, warn func(string)) (*store.Store, error)
+	Open func(config *credentials.Config, warn func(string)) (*store.Store, error)
 	// Shadow is set in a preview, and only there.
 	Shadow *shadow.Shadow
 	// AfterSkipped says that the preview has left an earlier task undone.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/dev/sandbox"
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
@@ -61,7 +62,7 @@ func startCluster(options sandbox.Options) (Cluster, error) {
 	if err != nil {
 		return Cluster{}, err
 	}
-	client, err := store.Open(&cluster.Config{REST: plane.RESTConfig()}, &secret.Set{}, func(string) {})
+	client, err := store.Open(&credentials.Config{REST: plane.RESTConfig()}, &secret.Set{}, func(string) {})
 	return Cluster{plane, client}, err
 }
 
@@ -170,7 +171,7 @@ func (c Cluster) LimitedUser(t testing.TB, namespace, rules string) string {
 // Connect returns a client for a kubeconfig.
 func Connect(t T, kubeconfig string) *store.Store {
 	t.Helper()
-	config, err := cluster.Credentials{Kubeconfig: kubeconfig}.Resolve()
+	config, err := credentials.Options{Kubeconfig: kubeconfig}.Resolve()
 	Must(t, err)
 	client, err := store.Open(config, &secret.Set{}, func(string) {})
 	Must(t, err)

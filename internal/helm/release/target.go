@@ -9,7 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/helm/sdk"
@@ -26,13 +26,13 @@ type Target struct {
 }
 
 // Opener returns the Store for a cluster, set up for the current task or command.
-type Opener func(*cluster.Config) (*store.Store, error)
+type Opener func(*credentials.Config) (*store.Store, error)
 
 // Connect returns a Target without contacting the server. Credentials that are not given are taken from the HELM_*
 // variables. An empty namespace means HELM_NAMESPACE, or else the kubeconfig context's namespace.
-func Connect(home *home.Home, credentials cluster.Credentials, open Opener, namespace, name string) (*Target, error) {
+func Connect(home *home.Home, options credentials.Options, open Opener, namespace, name string) (*Target, error) {
 	env := home.Settings
-	c := &credentials
+	c := &options
 	c.LikeKubectl = true
 	c.Files = home.Files
 	c.Shadow = home.Shadow

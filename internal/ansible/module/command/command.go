@@ -14,7 +14,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/command/known"
 	"github.com/hawser-k8s/hawser/internal/command/script"
 	"github.com/hawser-k8s/hawser/internal/input/text"
@@ -165,7 +165,9 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 	if m.stdin != "" && m.addsNewline {
 		options.Stdin += "\n"
 	}
-	options.Open = func(config *cluster.Config, warn func(string)) (*store.Store, error) { return open(t, config, warn) }
+	options.Open = func(config *credentials.Config, warn func(string)) (*store.Store, error) {
+		return open(t, config, warn)
+	}
 	start := time.Now()
 	ended, err := s.Run(ctx, options)
 	if err == nil && ended.Code != 0 && ended.MayBeEarly && m.maySkip {
@@ -222,7 +224,7 @@ func (m *command) fill(result task.Result, ended script.Result, real func(string
 
 // open returns the Store for a command. In a real run the program prints the server's warnings itself, and in a preview
 // they go to the report.
-func open(t *task.Task, config *cluster.Config, warn func(string)) (*store.Store, error) {
+func open(t *task.Task, config *credentials.Config, warn func(string)) (*store.Store, error) {
 	if t.Check {
 		warn = t.Warn
 	}

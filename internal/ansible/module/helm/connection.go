@@ -5,7 +5,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/helm/download"
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/release"
@@ -14,7 +14,7 @@ import (
 
 // connection holds the options with which the Helm modules select a cluster.
 type connection struct {
-	credentials cluster.Credentials
+	credentials credentials.Options
 	verify      bool
 }
 
@@ -50,11 +50,11 @@ func declareBinaryPath(s *option.Set) {
 }
 
 func (c *connection) target(t *task.Task, home *home.Home, namespace, name string) (*release.Target, error) {
-	credentials := c.credentials
+	options := c.credentials
 	if !c.verify { // Only false is passed on, so that the default does not override a kubeconfig's insecure-skip-tls-verify.
-		credentials.VerifyTLS = &c.verify
+		options.VerifyTLS = &c.verify
 	}
-	return release.Connect(home, credentials, t.Open, namespace, name)
+	return release.Connect(home, options, t.Open, namespace, name)
 }
 
 // openHome opens Helm's configuration for a task. It masks the credentials in the given URLs and in Helm's settings.

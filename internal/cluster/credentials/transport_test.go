@@ -1,4 +1,4 @@
-package cluster_test
+package credentials_test
 
 import (
 	"io"
@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
@@ -27,15 +28,16 @@ func TestWhichClientsShareAConnection(t *testing.T) {
 		return server.URL
 	}
 	secure, proxy := serve((*httptest.Server).StartTLS), serve((*httptest.Server).Start)
-	direct := func(token string) cluster.Credentials {
-		return cluster.Credentials{Host: secure, Token: token, VerifyTLS: new(false)}
+	direct := func(token string) credentials.Options {
+		return credentials.Options{Host: secure, Token: token, VerifyTLS: new(false)}
 	}
-	proxied := func(login string) cluster.Credentials {
-		return cluster.Credentials{Host: "http://127.0.0.1:1", Token: "a", Proxy: cluster.Proxy{URL: proxy, ProxyAuth: login}}
+	proxied := func(login string) credentials.Options {
+		return credentials.Options{Host: "http://127.0.0.1:1", Token: "a", Proxy: credentials.Proxy{URL: proxy, ProxyAuth: login}}
 	}
+	cache := &credentials.TransportCache{}
 	for _, step := range []struct {
 		name        string
-		credentials cluster.Credentials
+		credentials credentials.Options
 		opens       int
 	}{
 		{"the first", direct("a"), 1},
@@ -48,7 +50,7 @@ func TestWhichClientsShareAConnection(t *testing.T) {
 	} {
 		config, err := step.credentials.Resolve()
 		Must(t, err)
-		config.ExecPlugin = &cluster.ExecPluginOptions{}
+		config.Transports = cache
 		client, err := cluster.New(config, func(string) {})
 		Must(t, err)
 		_, err = client.Version(t.Context())

@@ -1,6 +1,6 @@
 // Package credentials works out which API server to reach and as whom, from a task's options, kubeconfigs, the pod's
 // service account or an exec credential plugin, and builds the HTTP transport that authenticates.
-package cluster
+package credentials
 
 import (
 	"cmp"
@@ -19,8 +19,8 @@ import (
 
 const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
-// Credentials holds every option with which a user can choose a cluster and an identity.
-type Credentials struct {
+// Options holds every option with which a user can choose a cluster and an identity.
+type Options struct {
 	Kubeconfig any // nil, a string with one or more paths, or the kubeconfig's content as a map
 	Context    string
 	Files      text.Overlay
@@ -53,6 +53,7 @@ type Config struct {
 	Warnings  []string
 
 	ExecPlugin *ExecPluginOptions // if nil, client-go runs any exec credential plugin
+	Transports *TransportCache    // if nil, connections are not shared with other clients
 
 	proxy       Proxy
 	kubeconfigs []string // the paths of the kubeconfigs that were read
@@ -61,72 +62,72 @@ type Config struct {
 
 // Resolve loads the first source of credentials that applies (the options alone, the pod's service account, or a
 // kubeconfig), and then lets individual options, such as host, override it.
-func (c Credentials) Resolve() (*Config, error) {
-	config, err := c.load()
+func (o Options) Resolve() (*Config, error) {
+	config, err := o.load()
 	if err == nil {
-		if c.Host != "" && strings.TrimSuffix(c.Host, "/") != strings.TrimSuffix(config.REST.Host, "/") {
+		if o.Host != "" && strings.TrimSuffix(o.Host, "/") != strings.TrimSuffix(config.REST.Host, "/") {
 			config.Context = ""
 		}
-		err = c.override(config.REST)
+		err = o.override(config.REST)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("Could not create API client: %w", err)
+		return nil, &Error{err}
 	}
-	if c.LikeKubectl {
+	if o.LikeKubectl {
 		config.Namespace = cmp.Or(config.Namespace, "default")
 	}
-	config.proxy = c.Proxy
+	config.proxy = o.Proxy
 	config.REST.UserAgent = "hawser/" + version.Number
 	// Client-side rate limiting is off. Hawser bounds its concurrency instead, and the server can answer 429.
 	config.REST.QPS = -1
 	return config, nil
 }
 
-func (c Credentials) hasIdentity() bool {
-	return c.Token != "" || c.Username != "" && c.Password != "" || c.ClientCert != "" && c.ClientKey != ""
+func (o Options) hasIdentity() bool {
+	return o.Token != "" || o.Username != "" && o.Password != "" || o.ClientCert != "" && o.ClientKey != ""
 }
 
-func (c Credentials) load() (*Config, error) {
-	named := c.Kubeconfig != nil && c.Kubeconfig != "" || c.Context != ""
-	if c.Host != "" && c.hasIdentity() && (!c.LikeKubectl || !named) {
-		if c.LikeKubectl && c.CACert == "" && (c.VerifyTLS == nil || *c.VerifyTLS) {
-			return &Config{REST: c.defaultTLSTrust()}, nil
+func (o Options) load() (*Config, error) {
+	named := o.Kubeconfig != nil && o.Kubeconfig != "" || o.Context != ""
+	if o.Host != "" && o.hasIdentity() && (!o.LikeKubectl || !named) {
+		if o.LikeKubectl && o.CACert == "" && (o.VerifyTLS == nil || *o.VerifyTLS) {
+			return &Config{REST: o.defaultTLSTrust()}, nil
 		}
 		return &Config{REST: &rest.Config{}}, nil
 	}
-	if !named && !c.LikeKubectl {
-		if config, ok := c.inCluster(); ok {
+	if !named && !o.LikeKubectl {
+		if config, ok := o.inCluster(); ok {
 			return config, nil
 		}
 	}
-	config, err := c.fromKubeconfig()
-	if !named && errors.Is(err, errNoKubeconfig) {
-		if c.Host != "" {
+	config, err := o.fromKubeconfig()
+	if !named && errors.Is(err, ErrNoKubeconfig) {
+		if o.Host != "" {
 			return &Config{REST: &rest.Config{}}, nil
 		}
-		if config, ok := c.inCluster(); ok {
+		if config, ok := o.inCluster(); ok {
 			return config, nil
 		}
 	}
 	return config, err
 }
 
-func (c Credentials) inCluster() (*Config, bool) {
+func (o Options) inCluster() (*Config, bool) {
 	restConfig, err := rest.InClusterConfig()
 	if err != nil {
 		return nil, false
 	}
 	config := &Config{REST: restConfig}
-	if c.LikeKubectl {
+	if o.LikeKubectl {
 		namespace, _ := os.ReadFile(podNamespaceFile)
 		config.Namespace = strings.TrimSpace(string(namespace))
 	}
 	return config, true
 }
 
-func (c Credentials) override(config *rest.Config) error {
-	config.Host = cmp.Or(c.Host, config.Host)
-	if c.hasIdentity() {
+func (o Options) override(config *rest.Config) error {
+	config.Host = cmp.Or(o.Host, config.Host)
+	if o.hasIdentity() {
 		// The API server prefers a client certificate to a token. So the kubeconfig's whole identity is cleared, or its
 		// certificate would win over the token in the options.
 		config.BearerToken = ""
@@ -140,39 +141,39 @@ func (c Credentials) override(config *rest.Config) error {
 		config.ExecProvider = nil
 		config.AuthProvider = nil
 	}
-	if c.Token != "" {
-		config.BearerToken = strings.TrimSpace(c.Token)
-	} else if c.Username != "" && c.Password != "" {
-		config.Username = c.Username
-		config.Password = c.Password
+	if o.Token != "" {
+		config.BearerToken = strings.TrimSpace(o.Token)
+	} else if o.Username != "" && o.Password != "" {
+		config.Username = o.Username
+		config.Password = o.Password
 	}
-	if c.ClientCert != "" {
-		config.CertFile = c.ClientCert
-		config.CertData = c.Files[c.ClientCert]
+	if o.ClientCert != "" {
+		config.CertFile = o.ClientCert
+		config.CertData = o.Files[o.ClientCert]
 	}
-	if c.ClientKey != "" {
-		config.KeyFile = c.ClientKey
-		config.KeyData = c.Files[c.ClientKey]
+	if o.ClientKey != "" {
+		config.KeyFile = o.ClientKey
+		config.KeyData = o.Files[o.ClientKey]
 	}
-	if c.CACert != "" {
-		config.CAFile = c.CACert
-		config.CAData = c.Files[c.CACert]
+	if o.CACert != "" {
+		config.CAFile = o.CACert
+		config.CAData = o.Files[o.CACert]
 	}
-	if c.VerifyTLS != nil {
-		config.Insecure = !*c.VerifyTLS
+	if o.VerifyTLS != nil {
+		config.Insecure = !*o.VerifyTLS
 	}
 	if config.Insecure {
 		config.CAFile = ""
 		config.CAData = nil
 	}
-	if c.ImpersonateUser != "" || len(c.ImpersonateGroups) > 0 {
-		user := cmp.Or(c.ImpersonateUser, config.Impersonate.UserName)
-		config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: c.ImpersonateGroups}
+	if o.ImpersonateUser != "" || len(o.ImpersonateGroups) > 0 {
+		user := cmp.Or(o.ImpersonateUser, config.Impersonate.UserName)
+		config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: o.ImpersonateGroups}
 	}
 	if err := normaliseHost(config); err != nil {
 		return err
 	}
-	return c.Proxy.configure(config)
+	return o.Proxy.configure(config)
 }
 
 // normaliseHost checks the server's URL, adds https:// if the scheme is missing, and moves a user:password in the URL

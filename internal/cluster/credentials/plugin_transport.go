@@ -1,8 +1,7 @@
-package cluster
+package credentials
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -86,7 +85,7 @@ func (p *pluginTransport) session(ctx context.Context, refused *session) (*sessi
 	}
 	s := &session{rest: rest.CopyConfig(p.rest)}
 	if err := p.loadCredentials(ctx, s, refused); err != nil {
-		return nil, fmt.Errorf("getting credentials: %w", err)
+		return nil, &PluginError{err}
 	}
 	p.config.ExecPlugin.AddSecrets(s.Token, s.Key)
 	s.rest.ExecProvider = nil
@@ -95,7 +94,7 @@ func (p *pluginTransport) session(ctx context.Context, refused *session) (*sessi
 	s.rest.KeyData = []byte(s.Key)
 	var err error
 	if s.transport, err = p.config.transportFor(s.rest); err != nil {
-		return nil, fmt.Errorf("getting credentials: %w", err)
+		return nil, &PluginError{err}
 	}
 	p.current = s
 	return s, nil
@@ -131,21 +130,4 @@ func (p *pluginTransport) loadCredentials(ctx context.Context, s, refused *sessi
 		shared.Put(key, cachedCredential{s.execCredential, state})
 		return nil
 	})
-}
-
-// StreamConfig returns the client config for requests that need their own connection, such as exec. An exec credential
-// plugin is replaced by the credentials that it returned.
-func (c *Client) StreamConfig(ctx context.Context) (*rest.Config, error) {
-	if c.readOnly {
-		return nil, errNoStream
-	}
-	p, hasPlugin := c.http.Transport.(*pluginTransport)
-	if !hasPlugin {
-		return c.Config.REST, nil
-	}
-	s, err := p.session(ctx, nil)
-	if err != nil {
-		return nil, c.connectionError(ctx, err)
-	}
-	return s.rest, nil
 }

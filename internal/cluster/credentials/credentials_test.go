@@ -1,4 +1,4 @@
-package cluster_test
+package credentials_test
 
 import (
 	"encoding/pem"
@@ -12,7 +12,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
@@ -30,8 +30,8 @@ func echoServer(t *testing.T) (address, authority string) {
 }
 
 // sent returns what an echoServer saw, or the error.
-func sent(credentials cluster.Credentials) string {
-	config, err := credentials.Resolve()
+func sent(options credentials.Options) string {
+	config, err := options.Resolve()
 	if err != nil {
 		return err.Error()
 	}
@@ -95,13 +95,13 @@ func TestUsersThatKubernetesCoreAccepts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := kubeconfigFile(t, server, "certificate-authority: "+authority, c.user)
-			Contains(t, sent(cluster.Credentials{Kubeconfig: path, Token: c.token}), c.want)
+			Contains(t, sent(credentials.Options{Kubeconfig: path, Token: c.token}), c.want)
 		})
 	}
 }
 
 func TestTheFirstEntryOfANameWins(t *testing.T) {
-	config, err := cluster.Credentials{Kubeconfig: YAML(t, `current-context: x
+	config, err := credentials.Options{Kubeconfig: YAML(t, `current-context: x
 clusters: [{name: c, cluster: {server: "https://first"}}, {name: c, cluster: {server: "https://second"}}]
 users: [{name: other}, {name: other}, {name: u, user: {token: first}}, {name: u, user: {token: second}}]
 contexts: [{name: x, context: {cluster: c, user: u, namespace: first}}, {name: x, context: {namespace: second}}]`).Map()}.Resolve()
@@ -110,7 +110,7 @@ contexts: [{name: x, context: {cluster: c, user: u, namespace: first}}, {name: x
 }
 
 func TestEntriesThatOnlyClientGoRefuses(t *testing.T) {
-	config, err := cluster.Credentials{Kubeconfig: YAML(t, `current-context: 2024
+	config, err := credentials.Options{Kubeconfig: YAML(t, `current-context: 2024
 preferences: []
 clusters:
 - {name: other, cluster: {certificate-authority-data: DATA+OMITTED!}}
@@ -128,7 +128,7 @@ contexts: [{name: 2024, context: {cluster: c, user: u, namespace: 123, extension
 func TestAQuotedInsecureSkipTLSVerify(t *testing.T) {
 	server, _ := echoServer(t)
 	for value, want := range map[string]string{"'true'": "Bearer t", "'False'": "unknown authority", "'maybe'": `the cluster "c" is not valid`} {
-		Contains(t, sent(cluster.Credentials{Kubeconfig: kubeconfigFile(t, server, "insecure-skip-tls-verify: "+value, "token: t")}), want)
+		Contains(t, sent(credentials.Options{Kubeconfig: kubeconfigFile(t, server, "insecure-skip-tls-verify: "+value, "token: t")}), want)
 	}
 }
 
@@ -143,18 +143,18 @@ current-context: %[1]s`, name))
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	t.Setenv("KUBECONFIG", a+":/none:"+b)
 	for name, c := range map[string]struct {
-		credentials cluster.Credentials
-		want        string
+		options credentials.Options
+		want    string
 	}{
-		"the last file names the context": {cluster.Credentials{}, "https://b b "},
-		"in kubectl the first does":       {cluster.Credentials{LikeKubectl: true}, "https://a a default"},
-		"a context":                       {cluster.Credentials{Context: "a"}, "https://a a "},
-		"a file":                          {cluster.Credentials{Kubeconfig: a}, "https://a a "},
-		"a token":                         {cluster.Credentials{Token: "mine\n"}, "https://b mine "},
-		"a host is HTTPS":                 {cluster.Credentials{Host: "c:8001/"}, "https://c:8001 b "},
-		"a host and a token need no file": {cluster.Credentials{Kubeconfig: "/none", Host: "http://c", Token: "mine"}, "http://c mine "},
+		"the last file names the context": {credentials.Options{}, "https://b b "},
+		"in kubectl the first does":       {credentials.Options{LikeKubectl: true}, "https://a a default"},
+		"a context":                       {credentials.Options{Context: "a"}, "https://a a "},
+		"a file":                          {credentials.Options{Kubeconfig: a}, "https://a a "},
+		"a token":                         {credentials.Options{Token: "mine\n"}, "https://b mine "},
+		"a host is HTTPS":                 {credentials.Options{Host: "c:8001/"}, "https://c:8001 b "},
+		"a host and a token need no file": {credentials.Options{Kubeconfig: "/none", Host: "http://c", Token: "mine"}, "http://c mine "},
 	} {
-		config, err := c.credentials.Resolve()
+		config, err := c.options.Resolve()
 		Must(t, err)
 		Equal(t, name, config.REST.Host+" "+config.REST.BearerToken+" "+config.Namespace, c.want)
 	}
@@ -178,20 +178,20 @@ func TestAHostAndATokenOverTheDefaultKubeconfig(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("KUBECONFIG", c.kubeconfig)
-			Contains(t, sent(cluster.Credentials{Host: server, Token: "mine", LikeKubectl: c.likeKubectl}), c.want)
+			Contains(t, sent(credentials.Options{Host: server, Token: "mine", LikeKubectl: c.likeKubectl}), c.want)
 		})
 	}
 }
 
 func TestAProxysPasswordIsNotQuoted(t *testing.T) {
 	for _, address := range []string{"ftp://u:hush@proxy", "http://u:hush%@proxy", "u:hush@proxy:3128", "http://u:1/hush@proxy"} {
-		_, inFile := cluster.Credentials{Kubeconfig: kubeconfigWith(t, fmt.Sprintf("proxy-url: %q", address), "")}.Resolve()
-		_, asOption := cluster.Credentials{Kubeconfig: kubeconfigWith(t, "", ""), Proxy: cluster.Proxy{URL: address}}.Resolve()
+		_, inFile := credentials.Options{Kubeconfig: kubeconfigWith(t, fmt.Sprintf("proxy-url: %q", address), "")}.Resolve()
+		_, asOption := credentials.Options{Kubeconfig: kubeconfigWith(t, "", ""), Proxy: credentials.Proxy{URL: address}}.Resolve()
 		Contains(t, inFile, `the proxy-url of the cluster "c" is not a valid URL`)
 		Contains(t, asOption, "proxy is not a valid URL")
 		Lacks(t, fmt.Sprint(inFile, asOption), "hush")
 	}
-	config, err := cluster.Credentials{Kubeconfig: kubeconfigWith(t, "proxy-url: 'socks5h://u:hush@proxy'", "")}.Resolve()
+	config, err := credentials.Options{Kubeconfig: kubeconfigWith(t, "proxy-url: 'socks5h://u:hush@proxy'", "")}.Resolve()
 	Must(t, err)
 	Contains(t, config.Secrets(), "hush")
 }

@@ -1,4 +1,4 @@
-package cluster
+package credentials
 
 import (
 	"crypto/x509"
@@ -13,9 +13,9 @@ import (
 
 // defaultTLSTrust returns a config that has only the default kubeconfig's TLS trust settings for c.Host. helm and
 // kubectl still use those settings when they are given a host and a token. A missing kubeconfig is not an error here.
-func (c Credentials) defaultTLSTrust() *rest.Config {
+func (o Options) defaultTLSTrust() *rest.Config {
 	config := &rest.Config{}
-	merged, _, err := c.readKubeconfigs()
+	merged, _, err := o.readKubeconfigs()
 	if err != nil {
 		return config
 	}
@@ -32,7 +32,7 @@ func (c Credentials) defaultTLSTrust() *rest.Config {
 		return []byte(readRegularFile(merged.Clusters[name].CertificateAuthority))
 	}
 	for _, name := range names {
-		if cluster := merged.Clusters[name]; bareAddress(cluster.Server) == bareAddress(c.Host) {
+		if cluster := merged.Clusters[name]; bareAddress(cluster.Server) == bareAddress(o.Host) {
 			config.CAData = authority(name)
 			config.ServerName = cluster.TLSServerName
 			config.Insecure = cluster.InsecureSkipTLSVerify

@@ -1,4 +1,4 @@
-package cluster
+package credentials
 
 import (
 	"cmp"
@@ -32,11 +32,11 @@ type KubectlFlags struct {
 // Resolve returns the cluster and identity that the command would use without Hawser. It applies client-go's rules, in
 // which a flag overrides one setting of the kubeconfig; in kubernetes.core, options can replace the whole kubeconfig.
 func (f KubectlFlags) Resolve() (*Config, error) {
-	c := Credentials{
+	c := Options{
 		Kubeconfig: cmp.Or(f.Kubeconfig, strings.Join(f.Kubeconfigs, string(filepath.ListSeparator))), LikeKubectl: true, Shadow: f.Shadow,
 	}
 	merged, _, err := c.readKubeconfigs()
-	if f.Kubeconfig == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoKubeconfig)) {
+	if f.Kubeconfig == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNoKubeconfig)) {
 		merged = api.NewConfig()
 	} else if err != nil {
 		return nil, err
@@ -44,13 +44,13 @@ func (f KubectlFlags) Resolve() (*Config, error) {
 	loader := clientcmd.NewNonInteractiveClientConfig(*merged, "", &f.Overrides, nil)
 	config := &Config{kubeconfigs: append(f.Kubeconfigs, f.Kubeconfig)}
 	if config.REST, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
-		c = Credentials{
+		c = Options{
 			LikeKubectl: true, Token: f.Overrides.AuthInfo.Token, CACert: f.Overrides.ClusterInfo.CertificateAuthority,
 			ImpersonateUser: f.Overrides.AuthInfo.Impersonate, ImpersonateGroups: f.Overrides.AuthInfo.ImpersonateGroups,
 		}
 		var isInPod bool
 		if config, isInPod = c.inCluster(); !isInPod {
-			return nil, fmt.Errorf("%w at %s", errNoKubeconfig, strings.Join(f.Kubeconfigs, " or "))
+			return nil, fmt.Errorf("%w at %s", ErrNoKubeconfig, strings.Join(f.Kubeconfigs, " or "))
 		}
 	} else if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (f KubectlFlags) Resolve() (*Config, error) {
 	return config, c.override(config.REST)
 }
 
-func (f KubectlFlags) setUpAuthPlugins(c Credentials, config *Config, merged *api.Config) {
+func (f KubectlFlags) setUpAuthPlugins(c Options, config *Config, merged *api.Config) {
 	context := cmp.Or(merged.Contexts[cmp.Or(f.Overrides.CurrentContext, merged.CurrentContext)], &api.Context{})
 	name := cmp.Or(f.Overrides.Context.AuthInfo, context.AuthInfo)
 	user := cmp.Or(merged.AuthInfos[name], &api.AuthInfo{})

@@ -1,4 +1,4 @@
-package cluster
+package credentials
 
 import (
 	"encoding/base64"

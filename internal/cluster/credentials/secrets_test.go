@@ -1,9 +1,9 @@
-package cluster_test
+package credentials_test
 
 import (
 	"testing"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
@@ -17,14 +17,14 @@ current-context: x`, clusterFields, userFields)
 
 func TestSecretsOfAConfig(t *testing.T) {
 	file := WriteFile(t, t.TempDir(), "file", "in a file\n")
-	user := func(fields string) cluster.Credentials {
-		return cluster.Credentials{Kubeconfig: kubeconfigWith(t, "", fields)}
+	user := func(fields string) credentials.Options {
+		return credentials.Options{Kubeconfig: kubeconfigWith(t, "", fields)}
 	}
-	proxied := func(proxy cluster.Proxy) cluster.Credentials {
-		return cluster.Credentials{Kubeconfig: kubeconfigWith(t, "", ""), Proxy: proxy}
+	proxied := func(proxy credentials.Proxy) credentials.Options {
+		return credentials.Options{Kubeconfig: kubeconfigWith(t, "", ""), Proxy: proxy}
 	}
 	for name, c := range map[string]struct {
-		credentials cluster.Credentials
+		credentials credentials.Options
 		want        []string
 	}{
 		"none":               {user(""), []string{}},
@@ -33,7 +33,7 @@ func TestSecretsOfAConfig(t *testing.T) {
 		"a password":         {user("username: u, password: p"), []string{"p", "u:p"}},
 		"a key":              {user("client-certificate-data: Yw==, client-key-data: aw=="), []string{"k"}},
 		"a key file":         {user("client-certificate-data: Yw==, client-key: " + file), []string{"in a file"}},
-		"a login in the URL": {cluster.Credentials{Kubeconfig: kubeconfigWith(t, "", ""), Host: "https://u:p@127.0.0.1:1"}, []string{"p", "u:p"}},
+		"a login in the URL": {credentials.Options{Kubeconfig: kubeconfigWith(t, "", ""), Host: "https://u:p@127.0.0.1:1"}, []string{"p", "u:p"}},
 		"a provider's": {
 			user("auth-provider: {name: oidc, config: {client-id: c, client-secret: s, id-token: i, refresh-token: r}}"),
 			[]string{"i", "r", "s"}},
@@ -43,10 +43,10 @@ func TestSecretsOfAConfig(t *testing.T) {
   env: [{name: AWS_SECRET_ACCESS_KEY, value: c}, {name: AWS_PROFILE, value: prod}]}`),
 			[]string{"a", "b", "c"}},
 		"proxy-url": {
-			cluster.Credentials{Kubeconfig: kubeconfigWith(t, "proxy-url: 'socks5://u:p@127.0.0.1:2'", "")},
+			credentials.Options{Kubeconfig: kubeconfigWith(t, "proxy-url: 'socks5://u:p@127.0.0.1:2'", "")},
 			[]string{"p", "u:p"}},
-		"a proxy":           {proxied(cluster.Proxy{URL: "http://u:p@127.0.0.1:2"}), []string{"p", "u:p"}},
-		"a proxy's headers": {proxied(cluster.Proxy{ProxyAuth: "u:p", BasicAuth: "v:q"}), []string{"p", "q", "u:p", "v:q"}},
+		"a proxy":           {proxied(credentials.Proxy{URL: "http://u:p@127.0.0.1:2"}), []string{"p", "u:p"}},
+		"a proxy's headers": {proxied(credentials.Proxy{ProxyAuth: "u:p", BasicAuth: "v:q"}), []string{"p", "q", "u:p", "v:q"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			config, err := c.credentials.Resolve()

@@ -1,4 +1,4 @@
-package cluster
+package credentials
 
 import (
 	"context"
@@ -30,10 +30,10 @@ type tokenSaver struct {
 
 // setUpOIDC arranges for refreshed OIDC tokens to be saved in the kubeconfig, unless that file is encrypted with
 // Ansible Vault.
-func (c Credentials) setUpOIDC(config *Config, user *api.AuthInfo, name string) {
-	asked := c.PersistConfig != nil && *c.PersistConfig
-	declined := c.PersistConfig != nil && !*c.PersistConfig
-	_, encrypted := c.Files[user.LocationOfOrigin]
+func (o Options) setUpOIDC(config *Config, user *api.AuthInfo, name string) {
+	asked := o.PersistConfig != nil && *o.PersistConfig
+	declined := o.PersistConfig != nil && !*o.PersistConfig
+	_, encrypted := o.Files[user.LocationOfOrigin]
 	saver := &tokenSaver{user: name, required: asked}
 	config.REST.AuthConfigPersister = saver
 	if declined || encrypted || user.LocationOfOrigin == "" {

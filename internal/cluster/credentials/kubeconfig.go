@@ -1,4 +1,4 @@
-package cluster
+package credentials
 
 import (
 	"cmp"
@@ -19,21 +19,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-var errNoKubeconfig = errors.New("no kubeconfig was found")
-
-func (c Credentials) fromKubeconfig() (*Config, error) {
-	merged, origin, err := c.readKubeconfigs()
+func (o Options) fromKubeconfig() (*Config, error) {
+	merged, origin, err := o.readKubeconfigs()
 	if err != nil {
 		return nil, err
 	}
-	name := cmp.Or(c.Context, merged.CurrentContext)
+	name := cmp.Or(o.Context, merged.CurrentContext)
 	context := merged.Contexts[name]
 	if context == nil {
-		known := strings.Join(slices.Sorted(maps.Keys(merged.Contexts)), ", ")
-		if name == "" {
-			return nil, fmt.Errorf("%s has no current-context; name one of its contexts: %s", origin, known)
-		}
-		return nil, fmt.Errorf("%s has no context %q; its contexts are: %s", origin, name, known)
+		return nil, &MissingContextError{origin, name, slices.Sorted(maps.Keys(merged.Contexts))}
 	}
 	if fault := decodeErrorInContext(merged, context); fault != "" {
 		return nil, fmt.Errorf("%s: %s", origin, fault)
@@ -41,12 +35,12 @@ func (c Credentials) fromKubeconfig() (*Config, error) {
 	user := merged.AuthInfos[context.AuthInfo]
 	switch {
 	case merged.Clusters[context.Cluster] == nil:
-		return nil, fmt.Errorf("%s: context %q names the cluster %q, which is not there", origin, name, context.Cluster)
-	case user == nil && context.AuthInfo != "" && !c.hasIdentity():
-		return nil, fmt.Errorf("%s: context %q names the user %q, which is not there", origin, name, context.AuthInfo)
+		return nil, &MissingEntryError{origin, name, "cluster", context.Cluster}
+	case user == nil && context.AuthInfo != "" && !o.hasIdentity():
+		return nil, &MissingEntryError{origin, name, "user", context.AuthInfo}
 	case user == nil:
 		user = &api.AuthInfo{}
-	case c.hasIdentity():
+	case o.hasIdentity():
 		user = impersonationOf(user)
 	}
 	merged.AuthInfos[context.AuthInfo] = user
@@ -62,7 +56,7 @@ func (c Credentials) fromKubeconfig() (*Config, error) {
 		resolved.kubeconfigs = append(resolved.kubeconfigs, text.ExpandPath(path))
 	}
 	if config.AuthProvider != nil {
-		c.setUpOIDC(resolved, user, context.AuthInfo)
+		o.setUpOIDC(resolved, user, context.AuthInfo)
 	}
 	return resolved, nil
 }
@@ -110,22 +104,22 @@ func restConfigOf(merged *api.Config, contextName string) (*rest.Config, error) 
 }
 
 // Contexts returns the names of the kubeconfig's contexts, or nil if the kubeconfig cannot be read.
-func (c Credentials) Contexts() []string {
-	merged, _, err := c.readKubeconfigs()
+func (o Options) Contexts() []string {
+	merged, _, err := o.readKubeconfigs()
 	if err != nil {
 		return nil
 	}
 	return slices.Sorted(maps.Keys(merged.Contexts))
 }
 
-func (c Credentials) readKubeconfigs() (merged *api.Config, origin string, err error) {
-	if content, ok := c.Kubeconfig.(map[string]any); ok {
+func (o Options) readKubeconfigs() (merged *api.Config, origin string, err error) {
+	if content, ok := o.Kubeconfig.(map[string]any); ok {
 		origin = "the kubeconfig option"
 		merged, err = decodeKubeconfig(origin, content)
 		return merged, origin, err
 	}
-	given, ok := c.Kubeconfig.(string)
-	if !ok && c.Kubeconfig != nil || strings.Contains(given, "\n") || strings.HasPrefix(given, "{") {
+	given, ok := o.Kubeconfig.(string)
+	if !ok && o.Kubeconfig != nil || strings.Contains(given, "\n") || strings.HasPrefix(given, "{") {
 		return nil, "", errors.New("kubeconfig must be a path or a mapping; pass a file's content through the from_yaml filter")
 	}
 	origin = cmp.Or(given, os.Getenv("KUBECONFIG"), "~/.kube/config")
@@ -134,28 +128,28 @@ func (c Credentials) readKubeconfigs() (merged *api.Config, origin string, err e
 		paths = []string{origin} // This is one file with a colon in its name, not a list.
 	}
 	for _, path := range paths {
-		next, err := c.readKubeconfig(text.ExpandPath(path))
+		next, err := o.readKubeconfig(text.ExpandPath(path))
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && (given == "" || len(paths) > 1):
 		case err != nil:
-			return nil, "", fmt.Errorf("cannot read the kubeconfig: %w", err)
+			return nil, "", &KubeconfigReadError{err}
 		case merged == nil:
 			merged = next
 		default:
-			c.merge(merged, next)
+			o.merge(merged, next)
 		}
 	}
 	if merged == nil {
-		return nil, "", fmt.Errorf("%w at %s; set kubeconfig or KUBECONFIG, or give host and credentials", errNoKubeconfig, origin)
+		return nil, "", fmt.Errorf("%w at %s; set kubeconfig or KUBECONFIG, or give host and credentials", ErrNoKubeconfig, origin)
 	}
 	return merged, origin, nil
 }
 
-func (c Credentials) merge(into, next *api.Config) {
+func (o Options) merge(into, next *api.Config) {
 	addMissing(into.Clusters, next.Clusters)
 	addMissing(into.AuthInfos, next.AuthInfos)
 	addMissing(into.Contexts, next.Contexts)
-	if c.LikeKubectl {
+	if o.LikeKubectl {
 		into.CurrentContext = cmp.Or(into.CurrentContext, next.CurrentContext)
 	} else {
 		into.CurrentContext = cmp.Or(next.CurrentContext, into.CurrentContext)
@@ -170,12 +164,12 @@ func addMissing[T any](into, from map[string]*T) {
 	}
 }
 
-func (c Credentials) readKubeconfig(path string) (*api.Config, error) {
-	located, err := c.Shadow.Locate(path, true)
+func (o Options) readKubeconfig(path string) (*api.Config, error) {
+	located, err := o.Shadow.Locate(path, true)
 	if err != nil {
 		return nil, err
 	}
-	content, err := c.Files.ReadFile(located)
+	content, err := o.Files.ReadFile(located)
 	if err != nil {
 		return nil, err
 	}
@@ -196,14 +190,14 @@ func (c Credentials) readKubeconfig(path string) (*api.Config, error) {
 	for _, user := range config.AuthInfos {
 		user.LocationOfOrigin = path
 	}
-	if err := clientcmd.ResolveLocalPaths(config); err != nil || c.Shadow == nil {
+	if err := clientcmd.ResolveLocalPaths(config); err != nil || o.Shadow == nil {
 		return config, err
 	}
 	for _, user := range config.AuthInfos {
 		user.LocationOfOrigin = located // A refreshed OIDC token is saved to this path, which must be the preview's copy.
 	}
 	for _, file := range clientcmd.GetConfigFileReferences(config) {
-		if *file, err = c.Shadow.Locate(*file, true); err != nil {
+		if *file, err = o.Shadow.Locate(*file, true); err != nil {
 			return nil, err
 		}
 	}

@@ -1,4 +1,4 @@
-package cluster_test
+package credentials_test
 
 import (
 	"encoding/base64"
@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
@@ -46,7 +46,7 @@ func TestWhenARefreshedTokenIsSaved(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := oidcKubeconfig(t)
-			credentials := cluster.Credentials{Kubeconfig: path, PersistConfig: c.persist}
+			credentials := credentials.Options{Kubeconfig: path, PersistConfig: c.persist}
 			if c.encrypted {
 				content, _ := os.ReadFile(path)
 				credentials.Files = text.Overlay{path: content}
@@ -62,7 +62,7 @@ func TestATokenThatCannotBeSavedIsStillUsed(t *testing.T) {
 	path := oidcKubeconfig(t)
 	content, _ := os.ReadFile(path)
 	Must(t, os.WriteFile(path, append(content, "\n---\nanother: document\n"...), 0o600))
-	config, err := cluster.Credentials{Kubeconfig: path}.Resolve()
+	config, err := credentials.Options{Kubeconfig: path}.Resolve()
 	Must(t, err)
 	Contains(t, config.Warnings, "cannot save the refreshed OIDC token in "+path)
 	Equal(t, "secrets", config.Secrets(), []string{idToken, "second"})
