@@ -24,5 +24,6 @@ func main() {
 	if len(os.Args) >= 2 && os.Args[1] == task.Command {
 		os.Exit(task.Main(append(helmbinary.Plugins(), command.Plugins()...)))
 	}
-	os.Exit(cli.Execute(helmcli.Command()))
+	console := cli.NewConsole(os.Stderr)
+	os.Exit(cli.Execute(console, helmcli.Command(console)))
 }

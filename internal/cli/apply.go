@@ -17,9 +17,9 @@ var flagsAllowedWithPlan = []string{
 	"plan", "yes", "read-only", "kubeconfig", "context", "as", "as-group", "wait", "wait-timeout", "wait-condition", "wait-in-order",
 }
 
-func applyCommand() *cobra.Command {
+func applyCommand(console *Console) *cobra.Command {
 	var w writeFlags
-	var c confirmation
+	c := confirmation{console: console}
 	var planFile string
 	command := &cobra.Command{
 		Use:   "apply (-f FILE | -k FOLDER | --plan FILE)",
@@ -45,7 +45,7 @@ func applyCommand() *cobra.Command {
 			if err := c.requireTerminal(&w.inputFlags); err != nil {
 				return err
 			}
-			client, targets, err := w.open(command, c.progress.warn)
+			client, targets, err := w.open(command, c.progress)
 			if err != nil {
 				return err
 			}
@@ -74,7 +74,7 @@ func applyPlan(command *cobra.Command, w *writeFlags, c *confirmation, path stri
 	if err != nil {
 		return err
 	}
-	client, err := w.connect(c.progress.warn)
+	client, err := w.connect(c.progress)
 	if err != nil {
 		return err
 	}

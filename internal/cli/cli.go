@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
-	"github.com/hawser-k8s/hawser/internal/view/change"
-	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
 // The exit codes. As with diff(1), 1 means changes and 2 means an error.
@@ -31,20 +27,19 @@ var ErrChanges = errors.New("there are changes")
 // errStageEnded makes a command exit with code 3 and no message. It means that a stage is done and more remains.
 var errStageEnded = errors.New("a stage has ended")
 
-// Redactor hides the secrets in all that the process prints.
-var Redactor = &redact.Redactor{}
-
 // Main runs the hawser command and returns its exit code.
 func Main() int {
 	if isForHelm(os.Args[1:]) {
 		fmt.Fprintln(os.Stderr, "Error:", execHelmBinary())
 		return exitError
 	}
-	return Execute(diffCommand(), applyCommand(), deleteCommand(), playbookCommand(), helmCommand(), collectionCommand(), versionCommand())
+	console := NewConsole(os.Stderr)
+	return Execute(console, diffCommand(console), applyCommand(console), deleteCommand(console), playbookCommand(console),
+		helmCommand(), collectionCommand(console), versionCommand())
 }
 
 // Execute runs the hawser command with the given subcommands, and returns the exit code.
-func Execute(commands ...*cobra.Command) int {
+func Execute(console *Console, commands ...*cobra.Command) int {
 	klog.SetLogger(klog.Logger{})
 	root := &cobra.Command{
 		Use:           "hawser",
@@ -66,7 +61,7 @@ func Execute(commands ...*cobra.Command) int {
 	case errors.Is(err, errStageEnded):
 		return exitStage
 	}
-	fmt.Fprintln(os.Stderr, "Error:", forTerminal(err.Error()))
+	fmt.Fprintln(os.Stderr, "Error:", console.printable(err.Error()))
 	return exitError
 }
 
@@ -77,41 +72,4 @@ func enginesDir() (string, error) {
 		self, err = filepath.EvalSymlinks(self)
 	}
 	return filepath.Dir(self), err
-}
-
-// warned holds the warnings so far, for the report.
-var warned struct {
-	sync.Mutex
-	messages []string
-}
-
-// Warn prints a warning on standard error.
-func Warn(message string) {
-	warned.Lock()
-	defer warned.Unlock()
-	message = forTerminal(message)
-	warned.messages = append(warned.messages, message)
-	fmt.Fprintln(os.Stderr, "Warning:", message)
-}
-
-// forTerminal makes a message safe to print, and names flags where the engine names options.
-func forTerminal(message string) string {
-	message = Redactor.Message(message)
-	message = strings.NewReplacer(
-		"set recreate: true", "pass --recreate",
-		"set take_ownership: true", "pass --take-ownership",
-		"set force_conflicts: true", "pass --force-conflicts",
-		"set take_over_set: true", "pass --take-over-set",
-		"set dependency_update: true", "pass --dependency-update",
-		"set drift: correct to put that back", "pass --drift=correct to see how",
-		"set upgrade_crds: true", "pass --upgrade-crds",
-		"drift_ignore", "--drift-ignore",
-		"prune_kinds", "--prune-kinds",
-		", or set the kind option", "",
-	).Replace(message)
-	lines := strings.Split(message, "\n")
-	for i, line := range lines {
-		lines[i] = change.Printable(line)
-	}
-	return strings.Join(lines, "\n")
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func collectionCommand() *cobra.Command {
+func collectionCommand(console *Console) *cobra.Command {
 	command := &cobra.Command{Use: "collection", Short: "Install, check or remove the Ansible collection"}
 	path := command.PersistentFlags().String("path", "",
 		"for install and uninstall, the folder that holds ansible_collections (default: the first on Ansible's collections path)")
-	command.AddCommand(collectionCheckCommand(), collectionInstallCommand(path),
+	command.AddCommand(collectionCheckCommand(console), collectionInstallCommand(path),
 		collectionStatusCommand(), collectionUninstallCommand(path))
 	return command
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-func collectionCheckCommand() *cobra.Command {
+func collectionCheckCommand(console *Console) *cobra.Command {
 	return &cobra.Command{
 		Use:   "check [DIR]",
 		Short: "Name the tasks that meet a difference from kubernetes.core",
@@ -26,7 +26,8 @@ The exit code is 0 if there is no such task, and 1 if there is.`,
 			if len(args) > 0 {
 				folder = args[0]
 			}
-			findings, err := migration.Check(folder, func(file string, err error) { Warn(fmt.Sprintf("skipped %s: %v", file, err)) })
+			skip := func(file string, err error) { console.Warn(fmt.Sprintf("skipped %s: %v", file, err)) }
+			findings, err := migration.Check(folder, skip)
 			if err != nil {
 				return err
 			}

@@ -24,6 +24,7 @@ import (
 
 // confirmation holds the flags and steps that apply and delete share: show the preview, ask, write, wait and summarise.
 type confirmation struct {
+	console            *Console
 	yes, wait, inOrder bool
 	timeout            time.Duration
 	condition          string
@@ -45,7 +46,7 @@ func (c *confirmation) prepare(command *cobra.Command, options *reconcile.Option
 	if given := command.Flags().Changed; c.yes && given("read-only") && c.readOnly.On && !given("plan") {
 		return errors.New("--read-only is for the preview, which --yes skips; to write nothing, use 'hawser diff --read-only'")
 	}
-	c.progress = newProgress()
+	c.progress = newProgress(c.console)
 	options.Warn = c.progress.warn
 	options.Progress = c.progress.event
 	options.CRDTimeout = c.timeout
@@ -87,9 +88,9 @@ func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.Vie
 	if err != nil {
 		return err
 	}
-	shown := runOf(view, entries, journal.Notices{}, m.Connection.Server())
+	shown := runOf(c.console, view, entries, journal.Notices{}, m.Connection.Server())
 	if err := (&Output{}).PrintRun(shown); errors.Is(err, ErrChanges) {
-		question := fmt.Sprintf("Make these changes on %s?", Redactor.Message(m.Connection.Config().REST.Host))
+		question := fmt.Sprintf("Make these changes on %s?", c.console.Redactor.Message(m.Connection.Config().REST.Host))
 		if !c.terminal.confirm(ctx, shown.Text(false), question) {
 			fmt.Fprintln(os.Stderr, "Nothing was written.")
 			return ErrChanges

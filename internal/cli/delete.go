@@ -16,10 +16,10 @@ var cascades = map[string]metav1.DeletionPropagation{
 	"orphan":     metav1.DeletePropagationOrphan,
 }
 
-func deleteCommand() *cobra.Command {
+func deleteCommand(console *Console) *cobra.Command {
 	var in inputFlags
 	var s displayFlags
-	var c confirmation
+	c := confirmation{console: console}
 	var cascade string
 	var gracePeriod int64
 	options := reconcile.Options{State: reconcile.Absent}
@@ -43,12 +43,12 @@ func deleteCommand() *cobra.Command {
 			if gracePeriod >= 0 {
 				options.Delete.GracePeriodSeconds = &gracePeriod
 			}
-			for _, err := range []error{c.prepare(command, &options), s.complete(&options), c.requireTerminal(&in)} {
+			for _, err := range []error{c.prepare(command, &options), s.complete(&options, console), c.requireTerminal(&in)} {
 				if err != nil {
 					return err
 				}
 			}
-			client, targets, err := in.open(command.Context(), c.progress.warn)
+			client, targets, err := in.open(command.Context(), c.progress)
 			if err != nil {
 				return err
 			}

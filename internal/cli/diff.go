@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
 
-func diffCommand() *cobra.Command {
+func diffCommand(console *Console) *cobra.Command {
 	var w writeFlags
 	var output Output
 	var out string
@@ -26,7 +26,7 @@ func diffCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			client, targets, err := w.open(command, newProgress().warn)
+			client, targets, err := w.open(command, newProgress(console))
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ func diffCommand() *cobra.Command {
 					return err
 				}
 			}
-			return output.Print(w.view, entries, journal.Notices{}, client.Server())
+			return output.Print(console, w.view, entries, journal.Notices{}, client.Server())
 		},
 	}
 	w.addFlags(command)

@@ -63,24 +63,24 @@ func (in *inputFlags) credentials() credentials.Options {
 	}
 }
 
-func (in *inputFlags) connect(warn func(string)) (*store.Connection, error) {
+func (in *inputFlags) connect(p *progress) (*store.Connection, error) {
 	config, err := in.credentials().Resolve()
 	if err != nil {
 		return nil, err
 	}
 	config.Namespace = cmp.Or(in.namespace, config.Namespace)
-	return store.Connect(config, &Redactor.Secrets, warn)
+	return p.console.Connect(config, p.warn)
 }
 
 func (in *inputFlags) readsStdin() bool { return slices.Contains(in.files, "-") }
 
 // open reads all manifests, and then connects to the cluster.
-func (in *inputFlags) open(ctx context.Context, warn func(string)) (*store.Connection, []reconcile.Target, error) {
-	documents, err := interrupt.Await(ctx, func() ([]manifest.Document, error) { return in.read(ctx, warn) })
+func (in *inputFlags) open(ctx context.Context, p *progress) (*store.Connection, []reconcile.Target, error) {
+	documents, err := interrupt.Await(ctx, func() ([]manifest.Document, error) { return in.read(ctx, p.warn) })
 	if err != nil {
 		return nil, nil, err
 	}
-	client, err := in.connect(warn)
+	client, err := in.connect(p)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -94,7 +94,7 @@ func (in *inputFlags) open(ctx context.Context, warn func(string)) (*store.Conne
 			}
 		}
 		if in.appendHash && o.Name() != "" && (o.GroupKind() == "ConfigMap" || o.GroupKind() == "Secret") {
-			manifest.AppendHash(o, warn)
+			manifest.AppendHash(o, p.warn)
 		}
 	}
 	return client, reconcile.Targets(documents), nil

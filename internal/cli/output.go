@@ -28,14 +28,12 @@ func (o *Output) AddFlag(command *cobra.Command) {
 
 // Print prints the report of a preview of manifests or a chart on standard output. It returns ErrChanges unless the
 // preview proves that nothing changes.
-func (o *Output) Print(view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) error {
-	return o.PrintRun(runOf(view, entries, notices, servers...))
+func (o *Output) Print(c *Console, view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) error {
+	return o.PrintRun(runOf(c, view, entries, notices, servers...))
 }
 
-func runOf(view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) report.Run {
-	warned.Lock()
-	defer warned.Unlock()
-	notices.Warnings = slices.Clone(warned.messages)
+func runOf(c *Console, view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) report.Run {
+	notices.Warnings = c.Warnings()
 	return report.OfJournalEntries(view, entries, notices, servers, time.Now())
 }
 

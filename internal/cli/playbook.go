@@ -16,9 +16,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/run/planfile"
 )
 
-func playbookCommand() *cobra.Command {
+func playbookCommand(console *Console) *cobra.Command {
 	command := &cobra.Command{Use: "playbook", Short: "Preview a whole playbook, and apply exactly that"}
-	command.AddCommand(playbookDiffCommand(), playbookApplyCommand())
+	command.AddCommand(playbookDiffCommand(), playbookApplyCommand(console))
 	return command
 }
 

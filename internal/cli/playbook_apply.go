@@ -23,14 +23,15 @@ import (
 var checkFlag = lazy.Regexp(`^(--ch(e|ec|eck)?$|-[bDJkKv]*C)`)
 
 type playbookApply struct {
+	console  *Console
 	planFile string
 	yes      bool
 	terminal *terminal
 	previewFlags
 }
 
-func playbookApplyCommand() *cobra.Command {
-	var a playbookApply
+func playbookApplyCommand(console *Console) *cobra.Command {
+	a := playbookApply{console: console}
 	command := &cobra.Command{
 		Use:   "apply PLAYBOOK [--plan FILE] [-- ANSIBLE_ARGS]",
 		Short: "Preview a playbook, ask, and run it under that plan",
@@ -70,7 +71,7 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 		return fmt.Errorf("%w\n%s", err, nothingWritten(previewed))
 	}
 	if approved, err = a.approve(ctx, approved, previewed); err != nil {
-		fmt.Fprintln(os.Stderr, forTerminal(nothingWritten(previewed)))
+		fmt.Fprintln(os.Stderr, a.console.printable(nothingWritten(previewed)))
 		return err
 	}
 	interrupt.OutlastClosedPipes()
@@ -82,7 +83,7 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 		return err
 	}
 	account, refusal := run.Summarise(&approved.Plan, done.Journal, done.Failure != nil, done.StillRunning)
-	fmt.Fprint(os.Stderr, forTerminal(account))
+	fmt.Fprint(os.Stderr, a.console.printable(account))
 	if err = errors.Join(refusal, done.Failure); err == nil && done.Journal.StageEnd != nil {
 		return errStageEnded
 	}

@@ -19,6 +19,7 @@ const maxLiveLines = 10
 // progress prints a line for each object that is written or becomes ready. On a terminal, the objects that are still
 // awaited are redrawn below those lines. Elsewhere, each new reason for waiting is printed as a plain line.
 type progress struct {
+	console *Console
 	mu      sync.Mutex
 	live    bool
 	waiting map[string]string
@@ -26,8 +27,8 @@ type progress struct {
 	warned  map[string]bool
 }
 
-func newProgress() *progress {
-	return &progress{live: isTerminal(os.Stdout), waiting: map[string]string{}, warned: map[string]bool{}}
+func newProgress(console *Console) *progress {
+	return &progress{console: console, live: isTerminal(os.Stdout), waiting: map[string]string{}, warned: map[string]bool{}}
 }
 
 func (p *progress) event(e reconcile.Event) {
@@ -38,7 +39,7 @@ func (p *progress) event(e reconcile.Event) {
 		case e.Written != nil:
 			fmt.Println(e.Written.Action.Past(), name)
 		case e.Waiting != "":
-			p.waiting[name] = change.Printable(Redactor.Message(e.Waiting))
+			p.waiting[name] = change.Printable(p.console.Redactor.Message(e.Waiting))
 			if !p.live {
 				fmt.Printf("waiting for %s: %s\n", name, p.waiting[name])
 			}
@@ -54,7 +55,7 @@ func (p *progress) warn(message string) {
 	p.update(func() {
 		if !p.warned[message] {
 			p.warned[message] = true
-			Warn(message)
+			p.console.Warn(message)
 		}
 	})
 }

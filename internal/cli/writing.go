@@ -37,11 +37,11 @@ func addConcurrencyFlags(command *cobra.Command, options *reconcile.Options) {
 	command.Flags().BoolVar(&options.ContinueOnError, "continue-on-error", false, "go on after an object fails; the exit code is still 2")
 }
 
-func (s *displayFlags) complete(options *reconcile.Options) error {
+func (s *displayFlags) complete(options *reconcile.Options, console *Console) error {
 	if options.Concurrency < 1 {
 		return errors.New("--concurrency must be 1 or more")
 	}
-	s.view.Redactor = Redactor
+	s.view.Redactor = console.Redactor
 	err := s.view.Configure(s.hiddenFields, s.showSecrets)
 	options.Hidden = s.view.Hidden
 	return err
@@ -88,7 +88,7 @@ func (w *writeFlags) addFlags(command *cobra.Command) {
 }
 
 // open validates the flags, reads the manifests and connects to the cluster.
-func (w *writeFlags) open(command *cobra.Command, warn func(string)) (*store.Connection, []reconcile.Target, error) {
+func (w *writeFlags) open(command *cobra.Command, p *progress) (*store.Connection, []reconcile.Target, error) {
 	if err := w.check(command); err != nil {
 		return nil, nil, err
 	}
@@ -96,14 +96,14 @@ func (w *writeFlags) open(command *cobra.Command, warn func(string)) (*store.Con
 	o.State = reconcile.Present
 	o.Apply = !o.Force
 	o.FieldValidation = validations[w.validate]
-	o.Warn = warn
+	o.Warn = p.warn
 	if w.serverSide {
 		o.ServerSide = &w.manager
 	}
-	if err := w.complete(o); err != nil {
+	if err := w.complete(o, p.console); err != nil {
 		return nil, nil, err
 	}
-	client, targets, err := w.inputFlags.open(command.Context(), warn)
+	client, targets, err := w.inputFlags.open(command.Context(), p)
 	if err == nil && w.prune && w.joined != nil {
 		err = prune.IncompleteManifestsError(w.joined)
 	}

@@ -1,21 +1,19 @@
 package cluster
 
 import (
-	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // UncertainError means that a write got no clear response, so it may or may not have been applied.
@@ -63,11 +61,6 @@ func IsNamespaceMissing(err error) bool {
 	return status.Code == http.StatusNotFound && status.Details != nil && status.Details.Kind == "namespaces"
 }
 
-// IsBlockedByDisruptionBudget reports whether an eviction was refused because it would violate a PodDisruptionBudget.
-func IsBlockedByDisruptionBudget(err error) bool {
-	return apierrors.IsTooManyRequests(err) && strings.Contains(err.Error(), "disruption budget")
-}
-
 // responseError is an HTTP error response, with the evidence for whether the API server sent it or a gateway did.
 type responseError struct {
 	*apierrors.StatusError
@@ -91,7 +84,7 @@ func (c *Client) statusError(response *http.Response) error {
 			response.Request.URL.Host, response.Status, page), ": ")}
 	}
 	status.Code = int32(response.StatusCode)
-	status.Message = withoutQuotedObject(status.Message)
+	status.Message = servertext.WithoutQuotedObject(status.Message)
 	if response.StatusCode == http.StatusUnauthorized {
 		status.Message += fmt.Sprintf(": %s did not accept the credentials; check that they are current and meant for this cluster",
 			response.Request.URL.Host)
@@ -109,52 +102,4 @@ type timeoutError struct{ after time.Duration }
 
 func (e *timeoutError) Error() string {
 	return fmt.Sprintf("timed out after %s with no answer (HAWSER_REQUEST_TIMEOUT sets the seconds)", e.after)
-}
-
-// transportError means that no HTTP response arrived, for example because the connection or the TLS handshake failed.
-type transportError struct {
-	host string
-	err  error
-}
-
-// isOfPlugin goes by client-go's words, since it has no type for the error.
-func isOfPlugin(err error) bool { return strings.HasPrefix(err.Error(), "getting credentials") }
-
-func (e *transportError) Error() string {
-	if isOfPlugin(e.err) {
-		return fmt.Sprintf("the kubeconfig's credential plugin for %s failed: %v", e.host, e.err)
-	}
-	if _, plain := errors.AsType[tls.RecordHeaderError](e.err); plain || errors.Is(e.err, http.ErrSchemeMismatch) {
-		return fmt.Sprintf("cannot reach the API server at %s: it does not speak TLS; for plain HTTP, write the address as %s",
-			e.host, strings.Replace(e.host, "https://", "http://", 1))
-	}
-	return fmt.Sprintf("cannot reach the API server at %s: %v", e.host, e.err)
-}
-
-func (e *transportError) Unwrap() error { return e.err }
-
-func (c *Client) connectionError(ctx context.Context, err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	if cause := context.Cause(ctx); cause != nil {
-		if _, timedOut := errors.AsType[*timeoutError](cause); !timedOut {
-			return cause
-		} else if !isOfPlugin(err) {
-			err = cause
-		}
-	}
-	return &transportError{c.Config.REST.Host, err}
-}
-
-// withoutQuotedObject removes the object or patch that the API server quotes in full when it cannot decode it, and the
-// structure that it prints for an immutable field, because both can contain secrets. It also removes the empty name
-// ("") that the server gives to a patch or to a request's options.
-func withoutQuotedObject(message string) string {
-	if !strings.Contains(message, "Invalid value: ") && !strings.Contains(message, `"" is invalid`) {
-		return message
-	}
-	message = regexp.MustCompile(`( *"" is invalid: )?patch: Invalid value: "(\\.|[^"\\])*": `).ReplaceAllString(message, "")
-	message = strings.TrimPrefix(strings.ReplaceAll(message, ` "" is invalid`, " is invalid"), " is invalid: ")
-	return regexp.MustCompile(`Invalid value: ([\w.]*\{.{200,}?\}): field is immutable`).ReplaceAllString(message, "field is immutable")
 }

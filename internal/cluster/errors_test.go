@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 func TestARefusalNeverHasAnEmptyName(t *testing.T) {
@@ -13,6 +14,6 @@ func TestARefusalNeverHasAnEmptyName(t *testing.T) {
 		`PatchOptions.meta.k8s.io "" is invalid: fieldManager: Too long`:          "PatchOptions.meta.k8s.io is invalid: fieldManager: Too long",
 		`ConfigMap "a" is invalid: metadata.labels: Invalid value: "": not a key`: `ConfigMap "a" is invalid: metadata.labels: Invalid value: "": not a key`,
 	} {
-		expect.Equal(t, message, withoutQuotedObject(message), want)
+		expect.Equal(t, message, servertext.WithoutQuotedObject(message), want)
 	}
 }

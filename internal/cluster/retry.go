@@ -9,14 +9,14 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 const (
@@ -35,29 +35,17 @@ const (
 	mayBeApplied                    // the request may or may not have been applied
 )
 
-// Refusals that pass by themselves, and server errors that never do.
-var (
-	transientRejections = []string{
-		"failed calling webhook",
-		"status unknown for quota",
-		`serviceaccount "default" not found`, // it follows a new namespace by a moment
-	}
-	permanentServerErrors = []string{
-		"failed to create typed", "request is too large", "larger than max", "denied the request", "failed to create manager",
-	}
-)
-
 func classify(err error) failureKind {
-	if failure, ok := errors.AsType[*transportError](err); ok {
-		return classifyTransport(failure.err)
+	if failure, ok := errors.AsType[*ConnectionError](err); ok {
+		return classifyTransport(failure.Err)
 	}
 	status := Status(err)
 	switch {
-	case IsBlockedByDisruptionBudget(err): // This 429 comes from a PodDisruptionBudget, not from an overloaded server.
+	case servertext.IsBlockedByDisruptionBudget(err): // This 429 comes from a PodDisruptionBudget, not from an overloaded server.
 		return permanent
-	case status.Code == http.StatusTooManyRequests, containsAny(status.Message, transientRejections):
+	case status.Code == http.StatusTooManyRequests, servertext.IsTransientRejection(err):
 		return notApplied
-	case status.Code < http.StatusInternalServerError, status.Code == http.StatusNotImplemented, containsAny(status.Message, permanentServerErrors):
+	case status.Code < http.StatusInternalServerError, status.Code == http.StatusNotImplemented, servertext.IsPermanentServerError(err):
 		return permanent
 	}
 	return mayBeApplied
@@ -77,15 +65,10 @@ func classifyTransport(err error) failureKind {
 		return mayBeApplied
 	}
 	_, timedOut := errors.AsType[*timeoutError](err)
-	if timedOut || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		containsAny(err.Error(), []string{"http2:", "stream error", "closed idle connection", "connection broken", "handshake timeout"}) {
+	if timedOut || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || isBrokenConnection(err) {
 		return mayBeApplied
 	}
 	return permanent
-}
-
-func containsAny(message string, phrases []string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
 
 // outage records when reads, and separately writes, began to fail. All requests share one retry window, so that a

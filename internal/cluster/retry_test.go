@@ -19,7 +19,7 @@ func refused(code int32, message string) error {
 }
 
 func TestClassify(t *testing.T) {
-	below := func(err error) error { return &transportError{host: "h", err: err} }
+	below := func(err error) error { return &ConnectionError{Host: "h", Err: err} }
 	for name, c := range map[string]struct {
 		err  error
 		want failureKind

@@ -9,13 +9,13 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // FieldManager is the name under which Hawser's writes appear in managedFields.
@@ -82,7 +82,7 @@ func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 // namespace's admission policies are left out, because they say nothing about the real namespace.
 func (r Request) warningsIn(header http.Header) []string {
 	return slices.DeleteFunc(slices.Clone(header["Warning"]), func(warning string) bool {
-		return r.inSubstituteNamespace && (strings.Contains(warning, "violate PodSecurity") || strings.Contains(warning, "ValidatingAdmissionPolicy"))
+		return r.inSubstituteNamespace && servertext.IsPolicyWarning(warning)
 	})
 }
 

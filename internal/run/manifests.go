@@ -49,8 +49,6 @@ func (m Manifests) Plan(ctx context.Context) (*planfile.Manifests, []journal.Ent
 func (m Manifests) preview(ctx context.Context, quiet bool) (reconcile.Report, []journal.Entry, error) {
 	options := m.Options
 	options.ContinueOnError = true
-	options.Preflight = false
-	options.Wait = nil
 	options.Progress = nil
 	if quiet {
 		options.Warn = nil

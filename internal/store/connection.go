@@ -9,6 +9,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
+	"github.com/hawser-k8s/hawser/internal/model/advice"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/secret"
@@ -19,6 +20,8 @@ type Connection struct {
 	// Secrets collects the values of every Secret that is read or written, so that they are masked if the server quotes
 	// them in an error.
 	Secrets *secret.Set
+	// Advice is how hints in errors and warnings name an option.
+	Advice advice.Syntax
 
 	client *cluster.Client
 	warn   func(string)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +20,8 @@ import (
 type live struct {
 	*cluster.Client
 	predictor *readonly.Predictor // computes the result of a dry run locally; set only in read-only mode
+	// pollingSchema lets only one write at a time poll the OpenAPI document, which can take megabytes.
+	pollingSchema *sync.Mutex
 }
 
 func (live) IsSimulated(object.Ref) bool { return false }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
+// ReadError is a failure to read an object, or a list of objects.
+type ReadError struct {
+	Ref    object.Ref
+	Plural string // the resource's name, set only for a list
+	Err    error
+}
+
+// Error opens with the words of kubernetes.core, because playbooks match them.
+func (e *ReadError) Error() string {
+	return fmt.Sprintf("Failed to retrieve requested object: %s: %v", cmp.Or(e.Plural, e.Ref.String()), e.Err)
+}
+
+func (e *ReadError) Unwrap() error { return e.Err }
+
 // Get returns an object, or nil if it does not exist.
 func (s *Store) Get(ctx context.Context, resource object.Resource, namespace, name string) (object.Object, error) {
 	found, err := s.top.Get(ctx, resource, cluster.Query{Namespace: namespace, Name: name})
@@ -17,15 +32,14 @@ func (s *Store) Get(ctx context.Context, resource object.Resource, namespace, na
 	return found, err
 }
 
-// GetExisting is like Get, but a missing object is an error. Its errors name the object.
+// GetExisting is like Get, but a missing object is an error. Its errors are a [*ReadError].
 func (s *Store) GetExisting(ctx context.Context, resource object.Resource, namespace, name string) (object.Object, error) {
 	found, err := s.Get(ctx, resource, namespace, name)
 	if err == nil && found == nil {
 		err = cluster.NotFound(resource, name)
 	}
 	if err != nil {
-		// Playbooks match the opening words, which are those of kubernetes.core.
-		return nil, fmt.Errorf("Failed to retrieve requested object: %s: %w", resource.Ref(namespace, name), err)
+		return nil, &ReadError{Ref: resource.Ref(namespace, name), Err: err}
 	}
 	return found, nil
 }

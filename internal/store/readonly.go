@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -13,6 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 	"github.com/hawser-k8s/hawser/internal/store/readonly"
 )
 
@@ -21,7 +22,7 @@ func (c *Connection) readOnly(quiet bool) (*Connection, live) {
 	reader := *c
 	reader.client = c.client.ReadOnly()
 	predictor := &readonly.Predictor{Client: reader.client, Warn: c.previewOptions(quiet).Warn, GetCRD: reader.customResourceDefinition}
-	return &reader, live{reader.client, predictor}
+	return &reader, live{Client: reader.client, predictor: predictor, pollingSchema: &sync.Mutex{}}
 }
 
 // customResourceDefinition returns the CRD of a custom resource. If the user may not read CRDs, it builds an equivalent CRD from the
@@ -56,26 +57,18 @@ func (c *Connection) customResourceDefinition(ctx context.Context, resource obje
 // withReadOnlyHint adds advice to use --read-only when a preview's dry run failed because the user may not write.
 // Kubernetes requires the same rights for a dry run as for the real write.
 func (s *Store) withReadOnlyHint(err error) error {
-	if s.Mode != Preview || s.ReadOnly || !lacksRightToWrite(err) {
+	if s.Mode != Preview || s.ReadOnly || !servertext.IsUnauthorizedWrite(err) {
 		return err
 	}
 	return fmt.Errorf("%w; a dry run needs the right to write, so to preview without it use --read-only, "+
 		"or HAWSER_READ_ONLY=true with ansible-playbook --check", err)
 }
 
-// lacksRightToWrite goes by the words of the server's authorization, since admission answers 403 too.
-func lacksRightToWrite(err error) bool {
-	_, denied, _ := strings.Cut(cluster.Status(err).Message, `" cannot `)
-	verb, _, _ := strings.Cut(denied, " resource ")
-	return apierrors.IsForbidden(err) && (verb == "create" || verb == "update" || verb == "patch" || verb == "delete")
-}
-
 // SkipIfSecretsForbidden reports whether a read-only preview skips an object because err says that the user may not
 // read Secrets. The object is a Secret, or a Helm release, which is stored in Secrets. A skipped object is named in the
 // journal and in a warning.
 func (s *Store) SkipIfSecretsForbidden(ref object.Ref, err error) bool {
-	deniesSecrets := apierrors.IsForbidden(err) && strings.Contains(cluster.Status(err).Message, ` resource "secrets" `)
-	if !s.ReadOnly || s.Mode != Preview || !deniesSecrets {
+	if !s.ReadOnly || s.Mode != Preview || !servertext.IsUnauthorizedForSecrets(err) {
 		return false
 	}
 	if s.Secrets.NoLog { // Ansible prints warnings even for a no_log task, so the name is left out.

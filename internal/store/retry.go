@@ -2,12 +2,12 @@ package store
 
 import (
 	"context"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // IsWriteConflict reports whether a write failed because another client changed or created the object after it was
@@ -23,8 +23,7 @@ func IsRejected(err error) bool {
 	if err == nil || mutation.InDoubt(err) {
 		return false
 	}
-	denied := strings.Contains(err.Error(), "denied the request") // A webhook chooses its own code.
-	return denied || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+	return servertext.IsDeniedByAdmission(err) || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
 
 // Retry calls attempt, which should read an object, decide what to change and write it. It repeats that, with the

@@ -78,9 +78,6 @@ func openAPI(ctx context.Context, client *cluster.Client, resource object.Resour
 	return document, nil
 }
 
-// awaiting is held by the one write that polls OpenAPI, whose documents can take megabytes.
-var awaiting sync.Mutex
-
 // awaitSchema waits until the server uses the new schema of a CRD that was just updated. Until then, the server
 // silently prunes the new fields from custom resources. No CRD condition shows the switch, but the OpenAPI document
 // changes after it, so that is polled. A timeout is not an error, because the CRD has been written.
@@ -88,8 +85,8 @@ func (l live) awaitSchema(ctx context.Context, before, after object.Object) {
 	const pause, patience = 100 * time.Millisecond, 10 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	awaiting.Lock()
-	defer awaiting.Unlock()
+	l.pollingSchema.Lock()
+	defer l.pollingSchema.Unlock()
 	for _, resource := range object.ServedBy(after) {
 		old, current := schema.FromCRD(before, resource.APIVersion), schema.FromCRD(after, resource.APIVersion)
 		if old.Equal(current) {

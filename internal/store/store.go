@@ -6,6 +6,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"k8s.io/client-go/rest"
 
@@ -99,7 +100,7 @@ func Open(config *credentials.Config, secrets *secret.Set, warn func(string)) (*
 // Open builds a Store on this connection. From the bottom, its layers are the real cluster, the wait for deletions
 // under a plan, and the preview. [Store.Write] adds the cascade search, the guard and the journal.
 func (c *Connection) Open(options Options) *Store {
-	bottom := live{Client: c.client}
+	bottom := live{Client: c.client, pollingSchema: &sync.Mutex{}}
 	if options.ReadOnly {
 		c, bottom = c.readOnly(options.Quiet)
 	}
@@ -164,6 +165,9 @@ func (s *Store) PreviewedGroups() []string {
 	}
 	return s.preview.DefinedGroups()
 }
+
+// IsPreview reports whether writes are only previewed. No controller acts on them, so nothing should wait for them.
+func (s *Store) IsPreview() bool { return s.preview != nil }
 
 // IsLive reports whether writes reach the cluster. It is for side effects that do not go through the Store, such as
 // Helm's SQL storage.

@@ -15,6 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
@@ -160,7 +161,7 @@ func describe(outcome reconcile.Outcome) any {
 		if strings.Contains(outcome.Err.Error(), "field not declared in schema") || strings.Contains(outcome.Err.Error(), "unknown field") {
 			return "unknown field"
 		}
-		return []any{cluster.Status(outcome.Err).Reason, converge.IsImmutable(outcome.Err)}
+		return []any{cluster.Status(outcome.Err).Reason, servertext.IsImmutable(outcome.Err)}
 	}
 	c := outcome.Change
 	if c == nil {

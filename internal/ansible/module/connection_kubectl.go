@@ -18,6 +18,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/engine/pod"
+	"github.com/hawser-k8s/hawser/internal/input/shellwords"
 )
 
 var kubectlConnectionPlugin = task.Plugin{
@@ -155,7 +156,7 @@ func (m *kubectlConnection) connect(ctx context.Context, t *task.Task, host stri
 }
 
 func (m *kubectlConnection) readExtraArgs() error {
-	words, err := pod.Split(m.extraArgs)
+	words, err := shellwords.Split(m.extraArgs)
 	if err != nil {
 		return err
 	}

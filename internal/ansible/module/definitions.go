@@ -72,7 +72,7 @@ func (d *definitionOptions) load(ctx context.Context, t *task.Task) ([]manifest.
 	var err error
 	if d.src != "" {
 		if err = set.AddPath(ctx, d.src, manifest.Loader{Files: t.Files}); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("Could not find or access '%s' on the host that runs the task", d.src) // Ansible's wording.
+			return nil, missingSourceError(d.src, t.Kind)
 		}
 	} else if !d.isEmpty() {
 		err = set.AddValue("definition", d.inline)
@@ -100,4 +100,13 @@ func declareHiddenFields(s *option.Set, into *[]string) *option.Option {
 	return s.Strings(into, "hidden_fields",
 		"Fields to leave out of results and diffs, such as `metadata.managedFields`, "+
 			"`spec.containers[0].env` or `metadata.annotations[example.com/key]`. Their copies in the apply record are left out too.")
+}
+
+// missingSourceError is the error for a src that does not exist. Its opening words are Ansible's.
+func missingSourceError(path, pluginKind string) error {
+	err := fmt.Errorf("Could not find or access '%s' on the host that runs the task", path)
+	if pluginKind == task.Lookup {
+		return &phrasedError{err, fmt.Sprintf("[Errno 2] No such file or directory: '%s'", path)}
+	}
+	return &phrasedError{err, "on the Ansible Controller"}
 }

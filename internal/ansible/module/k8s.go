@@ -102,7 +102,8 @@ var k8sPlugin = task.Plugin{
 			Description: "The HTTP phrase, such as `Unprocessable Entity`; `status` has the code.",
 		},
 	},
-	New: func() task.Runner { return &k8s{} },
+	New:     func() task.Runner { return &k8s{} },
+	Phrases: attachedPhrases,
 }
 
 type k8s struct {

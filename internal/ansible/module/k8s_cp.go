@@ -39,6 +39,7 @@ var cpPlugin = task.Plugin{
 `,
 	Returns: []task.Return{{Name: "result", Type: "str", When: "success", Description: "What was copied where."}},
 	New:     func() task.Runner { return &cp{} },
+	Phrases: cpPhrases,
 }
 
 type cp struct {

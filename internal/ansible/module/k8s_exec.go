@@ -10,6 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/engine/pod"
+	"github.com/hawser-k8s/hawser/internal/input/shellwords"
 )
 
 var execPlugin = task.Plugin{
@@ -39,7 +40,8 @@ var execPlugin = task.Plugin{
 		{Name: "stdout", Type: "str", When: "when the command ran", Description: "Its standard output, also as `stdout_lines`."},
 		{Name: "stderr", Type: "str", When: "when the command ran", Description: "Its standard error, also as `stderr_lines`."},
 	},
-	New: func() task.Runner { return &execute{} },
+	New:     func() task.Runner { return &execute{} },
+	Phrases: execPhrases,
 }
 
 type execute struct {
@@ -65,7 +67,7 @@ func (m *execute) Declare(s *option.Set) {
 }
 
 func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
-	words, err := pod.Split(m.command)
+	words, err := shellwords.Split(m.command)
 	if err != nil {
 		return nil, fmt.Errorf("command cannot be split into words: %w", err)
 	} else if len(words) == 0 {

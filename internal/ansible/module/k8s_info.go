@@ -39,7 +39,8 @@ var infoPlugin = task.Plugin{
 		{Name: "resources", Type: "list", When: "success", Description: "The objects."},
 		{Name: "api_found", Type: "bool", When: "success", Description: "Whether the cluster serves the kind."},
 	},
-	New: func() task.Runner { return &info{} },
+	New:     func() task.Runner { return &info{} },
+	Phrases: readPhrases,
 }
 
 type info struct {
@@ -115,9 +116,6 @@ func (m *info) find(
 	}
 	waiter := m.settings().WaiterFor(client, nil)
 	start := time.Now()
-	if t.SeesPreviewedWrites() {
-		waiter.Timeout = 0
-	}
 	found, err := waiter.UntilFound(ctx, resource, query)
 	if err != nil {
 		return nil, readError(resource, query, err)
@@ -160,9 +158,9 @@ func readError(resource object.Resource, query cluster.Query, err error) error {
 	if err == nil || cluster.IsNotServed(err) {
 		return err
 	}
-	what := resource.Ref(query.Namespace, query.Name).String()
+	failure := &store.ReadError{Ref: resource.Ref(query.Namespace, query.Name), Err: err}
 	if query.Name == "" {
-		what = resource.Plural
+		failure.Plural = resource.Plural
 	}
-	return fmt.Errorf("Failed to retrieve requested object: %s: %w", what, err) // Playbooks match the phrase.
+	return failure
 }

@@ -36,7 +36,8 @@ var jsonPatchPlugin = task.Plugin{
 		{Name: "duration", Type: "int", When: "after a wait", Description: "The seconds spent waiting."},
 		{Name: "diff", Type: "dict", When: "in diff mode", Description: "`before` and `after` as mappings of the changed fields."},
 	},
-	New: func() task.Runner { return &jsonPatch{} },
+	New:     func() task.Runner { return &jsonPatch{} },
+	Phrases: jsonPatchPhrases,
 }
 
 type jsonPatch struct {
@@ -71,7 +72,7 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 	if err != nil {
 		return result, err
 	}
-	if m.enabled && !t.Check {
+	if m.settings().AppliesTo(editor.Store) {
 		edited.Object, result["duration"], err = await(ctx, m.settings().WaiterFor(editor.Store, edited.Change), editor.Resource, edited.Object)
 	}
 	result["result"] = t.View.Hide(edited.Object)
@@ -83,7 +84,8 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 func (m *jsonPatch) apply(live object.Object) (object.Object, error) {
 	patched, err := merge.JSONPatch(live, m.operations)
 	if err != nil {
-		return nil, &apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusUnprocessableEntity, Message: err.Error()}}
+		invalid := &apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusUnprocessableEntity, Message: err.Error()}}
+		return nil, &phrasedError{invalid, "the server rejected our request due to an error in our request"}
 	}
 	return patched, nil
 }

@@ -30,10 +30,6 @@ func (m *k8s) completeOptions(t *task.Task) error {
 		o.Wait.Together = true
 	}
 	o.CRDTimeout = time.Duration(m.timeout) * time.Second
-	if t.Check { // Nothing will become ready, and the whole run is a preflight.
-		o.Wait = nil
-		o.Preflight = false
-	}
 	if o.ServerSide != nil && !o.Apply {
 		t.Warn("server_side_apply is ignored without apply: true")
 	}

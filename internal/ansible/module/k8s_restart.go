@@ -80,7 +80,7 @@ func (m *restart) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		}
 	}
 	result := task.Result{"changed": len(restarted) > 0, "resources": restarted}
-	if m.enabled && !t.Check {
+	if m.settings().AppliesTo(editor.Store) {
 		result["duration"] = int(time.Since(start).Seconds())
 	}
 	t.AddDiffList(result)
@@ -92,7 +92,7 @@ func (m *restart) restart(ctx context.Context, t *task.Task, editor edit.Editor,
 		t.Warnf("%s has the update strategy OnDelete, so its pods restart only when they are deleted", live.Ref())
 	}
 	edited, err := editor.Edit(ctx, live, workload.Restart)
-	if err == nil && m.enabled && !t.Check {
+	if err == nil && m.settings().AppliesTo(editor.Store) {
 		edited.Object, _, err = await(ctx, m.settings().WaiterFor(editor.Store, edited.Change), editor.Resource, edited.Object)
 	}
 	return edited, err

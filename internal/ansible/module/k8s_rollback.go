@@ -36,7 +36,8 @@ var rollbackPlugin = task.Plugin{
 				"and the object in `resources`.",
 		},
 	},
-	New: func() task.Runner { return &rollback{} },
+	New:     func() task.Runner { return &rollback{} },
+	Phrases: readPhrases,
 }
 
 type rollback struct {

@@ -49,7 +49,8 @@ var scalePlugin = task.Plugin{
 		{Name: "results", Type: "list", When: "for several objects", Description: "`changed`, `result`, `duration` and `diff` for each."},
 		{Name: "duration", Type: "int", When: "with `wait`", Description: "The seconds spent waiting."},
 	},
-	New: func() task.Runner { return &scale{} },
+	New:     func() task.Runner { return &scale{} },
+	Phrases: scalePhrases,
 }
 
 type scale struct {
@@ -192,7 +193,7 @@ func (m *scale) scale(ctx context.Context, t *task.Task, editor edit.Editor, liv
 	}
 	if workload.IsJob(live) {
 		delete(result, "duration")
-	} else if m.enabled && edited.Change != nil && !t.Check {
+	} else if edited.Change != nil && m.settings().AppliesTo(editor.Store) {
 		waiter := m.settings().WaiterFor(editor.Store, edited.Change)
 		waiter.Rule = ready.Scaled
 		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)

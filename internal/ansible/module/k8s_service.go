@@ -31,7 +31,8 @@ var servicePlugin = task.Plugin{
 		{Name: "result", Type: "dict", When: "success", Description: "The Service, or the server's answer to its deletion."},
 		{Name: "method", Type: "str", When: "success", Description: "`create`, `update`, `apply`, `replace` or `delete`."},
 	},
-	New: func() task.Runner { return &service{} },
+	New:     func() task.Runner { return &service{} },
+	Phrases: attachedPhrases,
 }
 
 type service struct {

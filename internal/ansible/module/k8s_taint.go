@@ -3,6 +3,7 @@ package module
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,7 +42,8 @@ var taintPlugin = task.Plugin{
 				"Empty after taints were removed.",
 		},
 	},
-	New: func() task.Runner { return &taint{} },
+	New:     func() task.Runner { return &taint{} },
+	Phrases: NodePhrases,
 }
 
 type taint struct {
@@ -69,8 +71,10 @@ func (m *taint) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		if taint.Key == "" {
 			return nil, fmt.Errorf("taint %d for node %s has no key", i+1, m.name)
 		} else if taint.Effect == "" && m.state == "present" {
-			return nil, fmt.Errorf("the taint %s for node %s has no effect; give NoSchedule, NoExecute or PreferNoSchedule",
+			err := fmt.Errorf("the taint %s for node %s has no effect; give NoSchedule, NoExecute or PreferNoSchedule",
 				taint.Key, m.name)
+			invalid := task.HTTPError{Code: http.StatusUnprocessableEntity, Reason: "Invalid"} // kubernetes.core lets the server find this.
+			return nil, &phrasedError{err, "Failed to patch node due to: effect: Required value: " + invalid.String()}
 		}
 	}
 	editor, err := m.auth.editor(ctx, t, "v1", "Node")

@@ -30,6 +30,7 @@ var k8sLookupPlugin = task.Plugin{
 `,
 	Returns: []task.Return{{Name: "_list", Type: "list", When: "success", Description: "The objects."}},
 	New:     func() task.Runner { return &k8sLookup{} },
+	Phrases: k8sLookupPhrases,
 }
 
 type k8sLookup struct {
@@ -84,7 +85,8 @@ func (l *k8sLookup) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 
 func (l *k8sLookup) find(ctx context.Context, t *task.Task, client *store.Store, ref object.Ref) ([]object.Object, error) {
 	if ref.Kind == "" {
-		return nil, errors.New("no Kind specified; give kind, or a definition in resource_definition or src")
+		err := errors.New("no Kind specified; give kind, or a definition in resource_definition or src")
+		return nil, &phrasedError{err, "Error: no Kind specified."}
 	}
 	resource, err := client.Resolve(ctx, ref.APIVersion, ref.Kind)
 	if err != nil {

@@ -22,6 +22,7 @@ var kustomizeLookupPlugin = task.Plugin{
 `,
 	Returns: []task.Return{{Name: "_list", Type: "list", When: "success", Description: "One string of YAML documents."}},
 	New:     func() task.Runner { return &kustomizeLookup{} },
+	Phrases: attachedPhrases,
 }
 
 type kustomizeLookup struct {
@@ -70,5 +71,8 @@ func (l *kustomizeLookup) Run(ctx context.Context, t *task.Task) (task.Result, e
 		return nil, err
 	}
 	built, err := kustomize.Build(ctx, dir, kustomize.Options{EnableHelm: l.enableHelm, Binary: l.binaryPath, Restrictor: l.restrictor})
+	if err != nil {
+		err = &phrasedError{err, "kustomize command failed"}
+	}
 	return task.Result{"value": []string{built}}, err
 }

@@ -1,63 +1,81 @@
 package task
 
 import (
-	"slices"
-	"strings"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"syscall"
+
+	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 )
 
-// unauthorized is a 401 from the API server, as the client words it and as Helm's SDK does.
-const unauthorized = `did not accept the credentials|cannot read its history: .*Unauthorized`
-
-// connectionPhrases holds, for each failure to reach a cluster, the words of kubernetes.core that
-// until and failed_when match: those of its k8s modules, and those of its Helm modules.
-var connectionPhrases = []struct{ ours, k8s, helm string }{
-	{
-		`cannot read the kubeconfig: open (.*): no such file`,
-		"Could not find or access '$1' on the Ansible Controller",
-		"Could not find or access '$1' on the Ansible Controller",
-	},
-	{`Could not create API client|cannot reach the API server|` + unauthorized, "", "Kubernetes cluster unreachable"},
-	{`no kubeconfig was found`, "Invalid kube-config file. No configuration found.", ""},
-	{`client: (.*) has no current-context`, "Invalid kube-config file. Expected key current-context in $1", ""},
-	{
-		`client: (.*) has no context "(.*?)"`,
-		"Invalid kube-config file. Expected object with name $2 in $1/contexts list",
-		`context "$2" does not exist`,
-	},
-	{
-		`client: (.*): context ".*" names the (cluster|user) "(.*?)"`,
-		"Invalid kube-config file. Expected object with name $3 in $1/${2}s list", "",
-	},
-	{`Could not create API client: (?:.*unable to read .*)?open (\S*): no such file`, "[Errno 2] No such file or directory: '$1'", ""},
-	{unauthorized, "401\nReason: Unauthorized", "the server has asked for the client to provide credentials"},
-	{`cannot reach the API server at https://([^/:]*):(\d+)`, "HTTPSConnectionPool(host='$1', port=$2)", ""},
-	{`cannot reach the API server`, "Max retries exceeded with url", ""},
-	{`cannot reach the API server.*connection refused`, "Failed to establish a new connection: [Errno 111] Connection refused", ""},
-	{
-		`cannot reach the API server.*failed to verify certificate`,
-		"SSLError: [SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed", "",
-	},
-	{
-		`cannot reach the API server.*does not speak TLS`,
-		"SSLError: [SSL: WRONG_VERSION_NUMBER] wrong version number",
-		"http: server gave HTTP response to HTTPS client",
-	},
+// connectionPhrases returns what the k8s modules of kubernetes.core say when they cannot use a cluster.
+func connectionPhrases(err error) []string {
+	if failure, ok := errors.AsType[*credentials.Error](err); ok {
+		if phrase := credentialsPhrase(failure); phrase != "" {
+			return []string{phrase}
+		}
+	}
+	if cluster.Status(err).Code == http.StatusUnauthorized {
+		return []string{"401\nReason: Unauthorized"}
+	}
+	if failure, ok := errors.AsType[*cluster.ConnectionError](err); ok && !failure.IsFromExecPlugin() {
+		return urllib3Phrases(failure)
+	}
+	return nil
 }
 
-// addConnectionPhrases ends a failed Helm module's message and stderr with those words.
-func addConnectionPhrases(result Result) {
-	message, _ := result["msg"].(string)
-	var found []string
-	for _, row := range connectionPhrases {
-		found = appendPhrase(found, message, row.ours, row.helm)
+// MissingKubeconfigPhrase returns what kubernetes.core says if the kubeconfig option names a file that does not exist.
+// It returns "" for any other error.
+func MissingKubeconfigPhrase(err error) string {
+	if unread, ok := errors.AsType[*credentials.KubeconfigReadError](err); ok {
+		if file, ok := errors.AsType[*fs.PathError](unread); ok && errors.Is(file, fs.ErrNotExist) {
+			return fmt.Sprintf("Could not find or access '%s' on the Ansible Controller", file.Path)
+		}
 	}
-	found = slices.DeleteFunc(found, func(phrase string) bool { return strings.Contains(message, phrase) })
-	if len(found) == 0 {
-		return
+	return ""
+}
+
+func credentialsPhrase(err *credentials.Error) string {
+	const invalid = "Invalid kube-config file. "
+	if phrase := MissingKubeconfigPhrase(err); phrase != "" {
+		return phrase
 	}
-	line := phraseLine(found)
-	result["msg"] = message + "\n" + line
-	if stderr, _ := result["stderr"].(string); stderr != "" {
-		result["stderr"] = stderr + line + "\n"
+	if errors.Is(err, credentials.ErrNoKubeconfig) {
+		return invalid + "No configuration found."
 	}
+	if missing, ok := errors.AsType[*credentials.MissingContextError](err); ok && missing.Name == "" {
+		return invalid + "Expected key current-context in " + missing.Kubeconfig
+	} else if ok {
+		return fmt.Sprintf("%sExpected object with name %s in %s/contexts list", invalid, missing.Name, missing.Kubeconfig)
+	}
+	if missing, ok := errors.AsType[*credentials.MissingEntryError](err); ok {
+		return fmt.Sprintf("%sExpected object with name %s in %s/%ss list", invalid, missing.Name, missing.Kubeconfig, missing.Kind)
+	}
+	if path := err.MissingFile(); path != "" {
+		return fmt.Sprintf("[Errno 2] No such file or directory: '%s'", path)
+	}
+	return ""
+}
+
+// urllib3Phrases returns what Python's HTTP library, which kubernetes.core uses, says about a failed connection.
+func urllib3Phrases(err *cluster.ConnectionError) (phrases []string) {
+	if server, invalid := url.Parse(err.Host); invalid == nil && server.Scheme == "https" && server.Port() != "" {
+		phrases = append(phrases, fmt.Sprintf("HTTPSConnectionPool(host='%s', port=%s)", server.Hostname(), server.Port()))
+	}
+	phrases = append(phrases, "Max retries exceeded with url")
+	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		phrases = append(phrases, "Failed to establish a new connection: [Errno 111] Connection refused")
+	case isUntrusted:
+		phrases = append(phrases, "SSLError: [SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed")
+	case err.IsPlainHTTP():
+		phrases = append(phrases, "SSLError: [SSL: WRONG_VERSION_NUMBER] wrong version number")
+	}
+	return phrases
 }

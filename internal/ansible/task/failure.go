@@ -22,13 +22,13 @@ func (t *Task) Failure(err error) Result {
 	t.addFailure(err)
 	failure := Result{}
 	message := err.Error()
-	refused := httpErrorIn(err)
-	if refused.code != 0 {
-		failure["reason"] = http.StatusText(refused.code)
-		failure["status"] = refused.code
+	refused := HTTPErrorIn(err)
+	if refused.Code != 0 {
+		failure["reason"] = http.StatusText(refused.Code)
+		failure["status"] = refused.Code
 	}
 	if !t.isHelm() && (t.Kind == Module || t.Kind == Lookup) {
-		message = withPhrases(message, t.Kind+" "+t.Name, refused)
+		message = t.withPhrases(err)
 	}
 	failure["msg"] = t.View.Redactor.Message(message)
 	return failure
@@ -44,14 +44,15 @@ func (t *Task) addFailure(err error) {
 
 func (t *Task) isHelm() bool { return strings.HasPrefix(t.Name, "helm") }
 
-// httpError is the HTTP error with which the server rejected a request. Its code is 0 if there was none.
-type httpError struct {
-	code   int
-	reason string   // the Status reason, such as NotFound
-	causes []string // the type of each cause, such as FieldManagerConflict
+// HTTPError is the HTTP error with which the server rejected a request. Its Code is 0 if there was none.
+type HTTPError struct {
+	Code   int
+	Reason string   // the Status reason, such as NotFound
+	Causes []string // the type of each cause, such as FieldManagerConflict
 }
 
-func httpErrorIn(err error) httpError {
+// HTTPErrorIn returns the HTTP error inside err, or the zero HTTPError.
+func HTTPErrorIn(err error) HTTPError {
 	status := cluster.Status(err)
 	code := int(status.Code)
 	if coded, ok := errors.AsType[interface {
@@ -61,19 +62,19 @@ func httpErrorIn(err error) httpError {
 		code = coded.StatusCode()
 	}
 	usual := apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", "", 0, false).Status()
-	refused := httpError{code: code, reason: string(cmp.Or(status.Reason, usual.Reason))}
+	refused := HTTPError{Code: code, Reason: string(cmp.Or(status.Reason, usual.Reason))}
 	for _, cause := range cmp.Or(status.Details, &metav1.StatusDetails{}).Causes {
-		if reason := string(cause.Type); reason != "" && !slices.Contains(refused.causes, reason) {
-			refused.causes = append(refused.causes, reason)
+		if reason := string(cause.Type); reason != "" && !slices.Contains(refused.Causes, reason) {
+			refused.Causes = append(refused.Causes, reason)
 		}
 	}
 	return refused
 }
 
 // String formats the code and the reason in each of the ways that kubernetes.core quotes them.
-func (r httpError) String() string {
-	words := fmt.Sprintf(`(%d) Reason: %s {"reason":%q,"code":%[1]d}`, r.code, http.StatusText(r.code), r.reason)
-	for _, cause := range r.causes {
+func (r HTTPError) String() string {
+	words := fmt.Sprintf(`(%d) Reason: %s {"reason":%q,"code":%[1]d}`, r.Code, http.StatusText(r.Code), r.Reason)
+	for _, cause := range r.Causes {
 		words += fmt.Sprintf(` {"reason":%q}`, cause)
 	}
 	return words

@@ -33,6 +33,8 @@ type Plugin struct {
 	Diff        bool // whether it supports diff mode
 	Access      run.Access
 	New         func() Runner
+	// Phrases, if set, returns what kubernetes.core says for an error of this plugin, which playbooks may match.
+	Phrases func(err error) []string
 }
 
 // Declare declares a Runner's options. For a plugin that writes objects, it adds plan_ignore_fields.

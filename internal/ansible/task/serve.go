@@ -111,7 +111,7 @@ func (e *engine) answer(ctx context.Context, request Request, unread error) erro
 		}
 		maps.Copy(result, failure)
 		if t.isHelm() {
-			addConnectionPhrases(result)
+			t.addHelmPhrases(result, err)
 		}
 		if stderr, isText := result["stderr"].(string); isText {
 			result["stderr"] = t.View.Redactor.Message(stderr) + t.FailureSuffix
@@ -164,11 +164,12 @@ func (t *Task) run(ctx context.Context, plugins []Plugin, unread error, out io.W
 		}
 	}
 	object.ResolveNumbers(t.Args)
-	runner := plugins[i].New()
-	if t.call.Access = plugins[i].Access; t.call.Access != 0 {
+	t.plugin = plugins[i]
+	runner := t.plugin.New()
+	if t.call.Access = t.plugin.Access; t.call.Access != 0 {
 		t.ForceCheckModeInPlan()
 	}
-	plugins[i].Declare(runner, t.Options, &t.call.IgnoredFields)
+	t.plugin.Declare(runner, t.Options, &t.call.IgnoredFields)
 	t.Options.DropUnknown(t.Args, t.FromGroups)
 	if t.Args["template"] != nil && t.Name != "k8s" {
 		// Playbooks match this message of kubernetes.core.

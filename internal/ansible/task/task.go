@@ -73,6 +73,7 @@ type Task struct {
 	// FailureSuffix is text to append to the msg and stderr of a failure. It must already be masked.
 	FailureSuffix string
 
+	plugin       Plugin
 	ctx          context.Context
 	call         *run.Call
 	missing      journal.Missing
@@ -169,7 +170,7 @@ func (t *Task) noteFailure(err error) {
 	case errors.Is(err, fs.ErrNotExist):
 		t.missing = journal.MissingFile
 	case err != nil:
-		t.rejected = httpErrorIn(err).code != 0
+		t.rejected = HTTPErrorIn(err).Code != 0
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/release"
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 	"github.com/hawser-k8s/hawser/internal/helm/values"
+	"github.com/hawser-k8s/hawser/internal/model/advice"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/plan"
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
@@ -24,19 +25,19 @@ import (
 )
 
 // Command returns the "helm" command with its subcommands.
-func Command() *cobra.Command {
+func Command(console *cli.Console) *cobra.Command {
 	helm := &cobra.Command{
 		Use:   "helm",
 		Short: "Preview a Helm release",
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	helm.AddCommand(diffCommand())
+	helm.AddCommand(diffCommand(console))
 	return helm
 }
 
-func diffCommand() *cobra.Command {
-	var u upgradeFlags
+func diffCommand(console *cli.Console) *cobra.Command {
+	u := upgradeFlags{console: console}
 	var output cli.Output
 	command := &cobra.Command{
 		Use:   "diff RELEASE CHART",
@@ -63,9 +64,10 @@ func diffCommand() *cobra.Command {
 		},
 		RunE: func(command *cobra.Command, args []string) error {
 			u.source.Ref = args[1]
-			secrets := &cli.Redactor.Secrets
+			secrets := &console.Redactor.Secrets
 			secrets.Add(download.CredentialsIn(append([]string{u.source.Ref, u.source.RepoURL}, u.values.Files...)...)...)
-			home := home.Open(nil, cli.Warn)
+			home := home.Open(nil, console.Warn)
+			home.Advice = advice.CommandFlags
 			defer home.Close()
 			home.StartPreview(nil)
 			secrets.Add(append(repository.StoredCredentials(home), u.source.Password)...)
@@ -74,9 +76,9 @@ func diffCommand() *cobra.Command {
 			if err != nil && (len(outcome.Drift) == 0 || u.spec.Drift != release.FailOnDrift) {
 				return err
 			}
-			view := change.View{Redactor: cli.Redactor, ShowSecrets: u.showSecrets}
+			view := change.View{Redactor: console.Redactor, ShowSecrets: u.showSecrets}
 			notices := journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift}
-			return cmp.Or(err, output.Print(view, log.Entries(), notices, log.Servers()...))
+			return cmp.Or(err, output.Print(console, view, log.Entries(), notices, log.Servers()...))
 		},
 	}
 	u.addFlags(command)
@@ -108,7 +110,7 @@ func (u *upgradeFlags) preview(ctx context.Context, home *home.Home, name string
 
 func (u *upgradeFlags) previewInto(log *journal.Log) release.Opener {
 	return func(config *credentials.Config) (*store.Store, error) {
-		connection, err := store.Connect(config, &cli.Redactor.Secrets, cli.Warn)
+		connection, err := u.console.Connect(config, u.console.Warn)
 		if err != nil {
 			return nil, err
 		}

@@ -19,6 +19,7 @@ import (
 
 // upgradeFlags holds those flags of helm upgrade --install that affect what it changes.
 type upgradeFlags struct {
+	console                      *cli.Console
 	spec                         release.Spec
 	source                       charts.Source
 	values                       values.Sources

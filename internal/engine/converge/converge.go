@@ -15,6 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
@@ -198,7 +199,7 @@ func (c *convergence) write(ctx context.Context) error {
 		c.Warn(fmt.Sprintf("%s stays headless, because only a new Service can get an address; "+
 			"delete it and run again with drift: correct, or give such an upgrade recreate: true", c.job.Ref))
 	}
-	if c.Recreate && IsImmutable(err) {
+	if c.Recreate && servertext.IsImmutable(err) {
 		return c.recreate(ctx, facts.Definition, *decided, err)
 	}
 	if details := cluster.Status(err).Details; apierrors.IsNotFound(err) && details != nil && details.Kind == c.job.Resource.Plural {

@@ -3,7 +3,6 @@ package converge
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -12,6 +11,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // Facts holds everything that Decide needs to know about one object.
@@ -67,7 +67,7 @@ func (m Mode) Fallback(f Facts, refused mutation.Mutation, refusal error) *mutat
 	}
 	// Another merge type cannot free a port or an IP that is in use. If it has been freed meanwhile, the fallback would
 	// succeed and needlessly replace whole lists.
-	if !apierrors.IsInvalid(refusal) || strings.Contains(refusal.Error(), "is already allocated") {
+	if !apierrors.IsInvalid(refusal) || servertext.IsAlreadyAllocated(refusal) {
 		return nil
 	}
 	// A JSON merge patch replaces lists instead of merging them. That is the only way to renumber a Service's single

@@ -3,19 +3,16 @@ package converge
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
@@ -105,7 +102,7 @@ func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Fie
 		merge.CopyField(body, f.Live, field)
 	}
 	outcome, err := c.Store.DryRun(ctx, apply)
-	if conflictsOnlyWith(c.formerManagers(), err) {
+	if servertext.ConflictsOnlyWith(c.formerManagers(), err) {
 		apply.ForceConflicts = true
 		outcome, err = c.Store.DryRun(ctx, apply)
 	}
@@ -116,14 +113,6 @@ func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Fie
 		}
 	}
 	return outcome.Answer, err
-}
-
-func conflictsOnlyWith(managers []string, refusal error) bool {
-	withAnother := func(cause metav1.StatusCause) bool {
-		return !slices.ContainsFunc(managers, func(manager string) bool { return strings.Contains(cause.Message, strconv.Quote(manager)) })
-	}
-	return apierrors.HasStatusCause(refusal, metav1.CauseTypeFieldManagerConflict) &&
-		!slices.ContainsFunc(cluster.Status(refusal).Details.Causes, withAnother)
 }
 
 // patchThenApply patches the object to target, applies the definition to own its fields, and then removes the former

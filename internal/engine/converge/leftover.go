@@ -31,8 +31,8 @@ func (c *convergence) trimLeftovers(ctx context.Context, wanted Definition, targ
 		if c.appliesServerSide() {
 			reason = "a client-side write owns them"
 		}
-		c.Warn(fmt.Sprintf("%s keeps fields that its definition lacks, because %s: %s; set take_ownership: true to remove them",
-			c.job.Ref, reason, strings.Join(c.result.Leftovers, ", ")))
+		c.Warn(fmt.Sprintf("%s keeps fields that its definition lacks, because %s: %s; %s to remove them",
+			c.job.Ref, reason, strings.Join(c.result.Leftovers, ", "), c.Store.Advice.Enable("take_ownership")))
 	}
 	return target, nil
 }

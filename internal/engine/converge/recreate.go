@@ -9,10 +9,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // RecreateError explains why an object was not recreated although an immutable field has to change.
@@ -39,7 +39,7 @@ func (c *convergence) recreate(ctx context.Context, wanted Definition, refused m
 	}
 	// The server validates and admits a new object before it checks the name, so an "already exists" error means that
 	// the object is valid.
-	if _, err := c.Store.DryRun(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !cluster.IsBlockedByOldObject(c.live, err) {
+	if _, err := c.Store.DryRun(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !servertext.IsBlockedByOldObject(c.live, err) {
 		return fmt.Errorf("it was not recreated, because the new object is not valid: %w", err)
 	}
 	propagation, reason := propagationForRecreate(c.live, body, c.ownsData(ctx))

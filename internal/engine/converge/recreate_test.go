@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 func TestCascade(t *testing.T) {
@@ -79,6 +80,6 @@ func TestIsImmutable(t *testing.T) {
 		`Required value`: false,
 	} {
 		status := metav1.Status{Reason: metav1.StatusReasonInvalid, Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Message: message}}}}
-		Equal(t, message, IsImmutable(&apierrors.StatusError{ErrStatus: status}), want)
+		Equal(t, message, servertext.IsImmutable(&apierrors.StatusError{ErrStatus: status}), want)
 	}
 }

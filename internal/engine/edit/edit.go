@@ -33,6 +33,18 @@ type Result struct {
 	Change *mutation.Change // nil if nothing changed
 }
 
+// Error is a failure to change an object that has been read.
+type Error struct {
+	Ref object.Ref
+	Err error
+}
+
+// Error opens with the words of kubernetes.core, because playbooks match them.
+func (e *Error) Error() string {
+	return fmt.Sprintf("Failed to patch existing object: %s: %v", e.Ref, e.Err)
+}
+func (e *Error) Unwrap() error { return e.Err }
+
 // EditNamed reads an object by name and edits it. A missing object is an error.
 func (e Editor) EditNamed(ctx context.Context, namespace, name string, plan Func) (Result, error) {
 	live, err := e.Store.GetExisting(ctx, e.Resource, namespace, name)
@@ -54,7 +66,7 @@ func (e Editor) Edit(ctx context.Context, live object.Object, plan Func) (Result
 			}
 		}
 		if edited, err = e.attempt(ctx, live, plan); err != nil {
-			return fmt.Errorf("Failed to patch existing object: %s: %w", ref, err)
+			return &Error{ref, err}
 		}
 		return nil
 	})

@@ -139,7 +139,11 @@ func (s *Session) listGroups(w http.ResponseWriter, request *http.Request, names
 		}
 	}
 	for _, group := range groups {
-		all = append(all, map[bool]any{true: group, false: legacyGroup(group)}[isAggregated])
+		if isAggregated {
+			all = append(all, group)
+		} else {
+			all = append(all, legacyGroup(group))
+		}
 	}
 	answer[key] = all
 	w.Header().Set("Content-Type", response.Header.Get("Content-Type"))

@@ -17,6 +17,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
@@ -123,7 +124,7 @@ func (s *Session) serve(w http.ResponseWriter, request *http.Request) {
 		status.Code, status.Reason = http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed
 		s.note(func(o *Outcome) { o.Unsupported = unsupported.what })
 	}
-	s.noteCode(int(status.Code), apierrors.IsAlreadyExists(err) || cluster.IsBlockedByDisruptionBudget(err) || request.Context().Err() != nil)
+	s.noteCode(int(status.Code), apierrors.IsAlreadyExists(err) || servertext.IsBlockedByDisruptionBudget(err) || request.Context().Err() != nil)
 	respond(w, int(status.Code), status)
 }
 
@@ -136,7 +137,10 @@ func (s *Session) noteCode(code int, isExpected bool) {
 func (s *Session) answer(w http.ResponseWriter, request *http.Request) error {
 	p, namesObjects := ParsePath(request.URL.Path)
 	reads := request.Method == http.MethodGet
-	served := map[bool][]string{true: readSubresources, false: writtenSubresources}[reads]
+	served := writtenSubresources
+	if reads {
+		served = readSubresources
+	}
 	switch {
 	case request.Header.Get("Upgrade") != "" || !slices.Contains(served, p.Subresource) || p.Plural == "proxy":
 		return &unsupportedError{fmt.Sprintf("%s/%s", p.Plural, strings.Split(p.Subresource, "/")[0])}

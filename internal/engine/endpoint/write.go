@@ -163,7 +163,9 @@ func (s *Session) withRequestDetails(m mutation.Mutation, request *http.Request)
 	if m.Record = m.Record && s.IsHelm; s.IsHelm {
 		body, _ := m.Body.(object.Object)
 		m.OfRelease = true
-		m.Hook = cmp.Or(body.Annotation(object.HelmHook), map[bool]string{true: m.Live.Annotation(object.HelmHook)}[m.Removes()])
+		if m.Hook = body.Annotation(object.HelmHook); m.Hook == "" && m.Removes() {
+			m.Hook = m.Live.Annotation(object.HelmHook)
+		}
 		s.undoing = s.undoing || s.createdRevision && m.Record && body.Label("status") == "uninstalling"
 		m.Undoes = s.undoing
 		s.undoing = s.undoing || m.Record && body.Label("status") == "failed"

@@ -96,3 +96,6 @@ func parseInspection(answer string, entries []entry, withModes bool) comparison 
 	}
 	return result
 }
+
+// quote quotes text as a single word for sh.
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

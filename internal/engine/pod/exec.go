@@ -26,6 +26,17 @@ type Output struct {
 	Stdout, Stderr []byte
 }
 
+// ExecError means that a command could not be started in a container, or that its result was lost.
+type ExecError struct {
+	Container Container
+	Err       error
+}
+
+func (e *ExecError) Error() string {
+	return fmt.Sprintf("cannot run a command in %s: %v", e.Container, e.Err)
+}
+func (e *ExecError) Unwrap() error { return e.Err }
+
 // Run runs a command in the container and waits for it. A non-zero exit code is not an error. stdin may be nil.
 func (c Container) Run(ctx context.Context, command []string, stdin io.Reader) (Output, error) {
 	var stdout bytes.Buffer
@@ -65,7 +76,7 @@ func (c Container) stream(ctx context.Context, command []string, stdin io.Reader
 	} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // The URL is dropped because it contains the command, which may contain a secret.
 	}
-	return Output{}, fmt.Errorf("cannot run a command in %s: %w", c, err)
+	return Output{}, &ExecError{c, err}
 }
 
 // negotiate runs the command over SPDY, and falls back to WebSocket only if a proxy does not allow SPDY. SPDY is

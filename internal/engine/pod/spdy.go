@@ -13,6 +13,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/client-go/transport/spdy"
+
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 var errConnectionLost = errors.New("the connection ended before the command did, so its exit code is not known")
@@ -53,7 +55,7 @@ func streamSPDY(ctx context.Context, config *rest.Config, method string, address
 	}
 	// The query is removed because it contains the command, which may contain a secret.
 	message := strings.ReplaceAll(err.Error(), "?"+address.RawQuery, "")
-	return &upgradeError{errors.New(message), watched.code, watched.json && !strings.Contains(message, "Upgrade request required")}
+	return &upgradeError{errors.New(message), watched.code, watched.json && !servertext.IsUpgradeRequired(message)}
 }
 
 type watchedUpgrader struct {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/advice"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -31,6 +32,7 @@ type facts struct {
 	kinds   []string        // the data kinds that the user allows to be pruned
 	manager string          // the field manager of the run
 	kept    []object.Object // the current members, and the former members that are kept
+	advice  advice.Syntax
 	permits func(object.Ref, mutation.Action) bool
 
 	listPods, listClaims lister
@@ -82,6 +84,7 @@ func (s *Set) Choose(ctx context.Context, applied []object.Object, manager strin
 	dropped := slices.DeleteFunc(found, func(live object.Object) bool { return live.Label(object.PartOfSet) != s.ID || kept[live.UID()] })
 
 	f := facts{parent: s.Parent, kinds: s.options.Kinds, manager: manager, kept: applied, permits: s.store.PlanAllows}
+	f.advice = s.store.Advice
 	f.listPods = listerOf(ctx, s.store, "Pod", false)
 	f.listClaims = listerOf(ctx, s.store, object.Claim, true)
 	f.dependants = func(owner object.Object) *mutation.Cascade { return s.store.Dependants(ctx, owner) }

@@ -30,7 +30,7 @@ func keepIfOwnsClaims(f facts, live object.Object) string {
 	owned := f.dependants(live)
 	for _, lost := range owned.Lasting() {
 		if lost.GroupKind() == object.Claim {
-			return fmt.Sprintf("%s would go with it; add %s to prune_kinds to allow that", lost.Ref, object.Claim)
+			return fmt.Sprintf("%s would go with it; %s", lost.Ref, f.howToAllow(object.Claim))
 		}
 	}
 	for _, unseen := range cmp.Or(owned, &mutation.Cascade{}).Unseen {

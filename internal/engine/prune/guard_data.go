@@ -11,9 +11,13 @@ import (
 func keepIfHoldsData(f facts, live object.Object) string {
 	switch {
 	case object.HoldsData(live.Ref()) && !slices.Contains(f.kinds, live.Kind()):
-		return fmt.Sprintf("its data would go with it; add %s to prune_kinds to allow that", live.Kind())
+		return "its data would go with it; " + f.howToAllow(live.Kind())
 	case object.DeletesClaims(live) && !slices.Contains(f.kinds, object.Claim):
-		return fmt.Sprintf("its claims would go with it (whenDeleted: Delete); add %s to prune_kinds to allow that", object.Claim)
+		return "its claims would go with it (whenDeleted: Delete); " + f.howToAllow(object.Claim)
 	}
 	return ""
+}
+
+func (f facts) howToAllow(kind string) string {
+	return fmt.Sprintf("add %s to %s to allow that", kind, f.advice.Name("prune_kinds"))
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -110,8 +109,8 @@ func Open(ctx context.Context, s *store.Store, options Options, defined []object
 
 // owner returns the owner to save in the set's record, or an error if this run may not use the set.
 func (s *Set) owner() (string, error) {
-	const wayOut = "they would delete each other's objects; " +
-		"give each its own set name, or set take_over_set: true if this one replaces the other"
+	wayOut := "they would delete each other's objects; " +
+		"give each its own set name, or " + s.store.Advice.Enable("take_over_set") + " if this one replaces the other"
 	digest, claimed := s.options.UsedSets[s.Key]
 	switch {
 	case s.options.TakeOver:
@@ -129,7 +128,7 @@ func (s *Set) owner() (string, error) {
 // CheckMembership refuses to write an object that belongs to another set, because one of the two sets would later prune it.
 func (s *Set) CheckMembership(live object.Object) error {
 	if other := live.Label(object.PartOfSet); other != "" && other != s.ID && !s.options.TakeOver {
-		return errors.New("it belongs to another set; remove it from this one, or set take_over_set: true to move it here")
+		return fmt.Errorf("it belongs to another set; remove it from this one, or %s to move it here", s.store.Advice.Enable("take_over_set"))
 	}
 	return nil
 }

@@ -70,7 +70,7 @@ func (b *batch) check() {
 	for _, it := range b.items {
 		var err error
 		if it.Ref.Kind == "" {
-			err = errors.New("it has no kind; add one to the manifest, or set the kind option")
+			err = missingKindError(b.store.Advice)
 		} else if b.options.State != Absent {
 			err = converge.CheckDefinition(it.target.Object)
 		}
@@ -132,7 +132,7 @@ func (b *batch) runConcurrently(ctx context.Context, items []*item) {
 }
 
 func (b *batch) fail(it *item, verb string, err error) {
-	it.Err = newError(it, verb, err)
+	it.Err = b.newError(it, verb, err)
 	if !b.isPreflight && !b.ignoresError(it.Err) {
 		b.stopped.Store(true)
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,7 +11,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/engine/converge"
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
+	"github.com/hawser-k8s/hawser/internal/model/advice"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 const verbWait = "wait for"
@@ -33,8 +34,7 @@ func (e *Error) Unwrap() error { return e.cause }
 func (e *Error) StatusCode() int { return e.code }
 
 func (e *Error) isValidationError() bool {
-	return strings.Contains(e.message, "strict decoding error") || strings.Contains(e.message, "field not declared in schema") ||
-		e.code == http.StatusBadRequest
+	return servertext.IsUnknownField(e.cause) || e.code == http.StatusBadRequest
 }
 
 // Errors holds the failures of several objects, in the order of their definitions.
@@ -68,7 +68,7 @@ func (e *PreflightError) Unwrap() error { return e.Err }
 
 // newError builds the error for one object. Its opening words are those of kubernetes.core, because playbooks match
 // them.
-func newError(it *item, verb string, cause error) *Error {
+func (b *batch) newError(it *item, verb string, cause error) *Error {
 	e := &Error{Ref: it.Ref, code: int(cluster.Status(cause).Code), cause: cause}
 	source := it.target.Source
 	if path := invalidField(cause); path != nil {
@@ -78,7 +78,7 @@ func newError(it *item, verb string, cause error) *Error {
 		verb = "create"
 		e.code = http.StatusBadRequest // The server would answer 400 too.
 	}
-	reason := cause.Error() + hint(it, cause)
+	reason := cause.Error() + hint(it, cause, b.store.Advice)
 	described := source.Describe(it.Ref)
 	switch failed, isWait := errors.AsType[*wait.Error](cause); {
 	case cluster.IsNotServed(cause):
@@ -95,34 +95,34 @@ func invalidField(cause error) object.Path {
 	if mistake, ok := errors.AsType[*converge.FieldError](cause); ok {
 		return mistake.Path
 	}
-	status := cluster.Status(cause)
-	name := ""
-	if match := regexp.MustCompile(`unknown field "([^"]+)"`).FindStringSubmatch(status.Message); match != nil {
-		name = match[1]
-	} else if status.Details != nil && len(status.Details.Causes) > 0 {
-		name = strings.TrimPrefix(status.Details.Causes[0].Field, ".")
-	}
-	path, _ := object.ParsePath(name)
+	path, _ := object.ParsePath(servertext.InvalidField(cause))
 	return path
 }
 
-func hint(it *item, cause error) string {
+// hint returns advice on how to fix a failure, starting with "; ", or "" if there is none.
+func hint(it *item, cause error, syntax advice.Syntax) string {
 	_, overOwnership := errors.AsType[*converge.OwnershipError](cause)
 	_, declined := errors.AsType[*converge.RecreateError](cause)
-	message := cause.Error()
 	switch {
-	case converge.IsImmutable(cause) && !object.HoldsData(it.Ref) && !declined:
-		return "; set recreate: true to delete and create it"
+	case servertext.IsImmutable(cause) && !object.HoldsData(it.Ref) && !declined:
+		return "; " + syntax.Enable("recreate") + " to delete and create it"
 	case overOwnership, apierrors.HasStatusCause(cause, "FieldManagerConflict"):
-		return "; set force_conflicts: true to take the field over"
+		return "; " + syntax.Enable("force_conflicts") + " to take the field over"
 	case apierrors.IsConflict(cause) && it.target.Object.ResourceVersion() != "" && it.Method != "delete":
 		return "; the definition's metadata.resourceVersion is a precondition, so remove it to write regardless"
 	case apierrors.IsAlreadyExists(cause) && it.target.generated:
 		return "; a plan fixes its generated names, so if this run follows one, that has been applied before; make a new plan"
 	case cluster.IsNamespaceMissing(cause):
 		return "; create the namespace first"
-	case strings.Contains(message, "expected string, got"), strings.Contains(message, "of type string"):
+	case servertext.IsNotAString(cause):
 		return "; YAML reads an unquoted yes, no, on, off or 1.10 as a boolean or a number, so put the value in quotes"
 	}
 	return ""
+}
+
+func missingKindError(syntax advice.Syntax) error {
+	if syntax == advice.CommandFlags { // No flag gives a kind.
+		return errors.New("it has no kind; add one to the manifest")
+	}
+	return errors.New("it has no kind; add one to the manifest, or set the kind option")
 }

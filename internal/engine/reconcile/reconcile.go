@@ -83,6 +83,10 @@ func changesOf(outcomes []Outcome) []mutation.Change {
 // those that ContinueOnError ignores.
 func Run(ctx context.Context, s *store.Store, targets []Target, options Options) (Report, error) {
 	options = options.withDefaults()
+	if s.IsPreview() { // Nothing will become ready, and a preview is already a preflight.
+		options.Wait = nil
+		options.Preflight = false
+	}
 	targets = withGeneratedNames(targets, options.State, s.Names)
 	for _, target := range targets {
 		s.Secrets.Define(target.Object)

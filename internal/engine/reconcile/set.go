@@ -90,7 +90,7 @@ func memberRefs(ctx context.Context, b *batch) ([]object.Ref, error) {
 	for _, it := range b.items {
 		err := failures[it]
 		if err != nil && !cluster.IsNotServed(err) {
-			return nil, newError(it, "find", err)
+			return nil, b.newError(it, "find", err)
 		}
 		for _, resource := range object.Named(defined, it.Ref.Kind) {
 			if err != nil && resource.Serves(cmp.Or(it.Ref.APIVersion, "v1")) {

@@ -38,7 +38,7 @@ func (b *batch) writeItem(ctx context.Context, it *item, final bool) (again bool
 	}
 	switch {
 	case !final && it.Change == nil && store.IsRejected(err):
-		it.Err = newError(it, it.Verb, err) // This error is reported if the batch stops before the second attempt.
+		it.Err = b.newError(it, it.Verb, err) // This error is reported if the batch stops before the second attempt.
 		return true
 	case err != nil:
 		b.fail(it, it.Verb, err)

@@ -18,9 +18,16 @@ type Options struct {
 	Together  bool // write all objects and then wait; otherwise wait after each object
 }
 
+// AppliesTo reports whether a write through the Store is to be followed by a wait. It is false for nil Options, and
+// in a preview, where nothing will become ready.
+func (o *Options) AppliesTo(s *store.Store) bool { return o != nil && !s.IsPreview() }
+
 // WaiterFor returns the Waiter for an object that a task has just written. change is nil if the object did not change.
 func (o *Options) WaiterFor(s *store.Store, change *mutation.Change) Waiter {
 	waiter := Waiter{Store: s, Timeout: o.Timeout, Interval: o.Interval}
+	if s.IsPreview() { // A read of previewed objects gives the same answer every time.
+		waiter.Timeout = 0
+	}
 	var written int64
 	if change != nil && object.Differs(change.Before, change.After, object.Path{"metadata"}) {
 		written = change.After.Int("metadata", "generation")

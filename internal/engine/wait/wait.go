@@ -36,7 +36,8 @@ type Waiter struct {
 // Error means that a wait timed out, or that the object failed for good.
 type Error struct {
 	TimedOut bool
-	Reason   string // includes what the object's pods and events report
+	Reason   string        // includes what the object's pods and events report
+	Object   object.Object // its last state; set only by UntilReady
 }
 
 func (e *Error) Error() string { return e.Reason }
@@ -73,7 +74,7 @@ func (w Waiter) UntilReady(ctx context.Context, resource object.Resource, start 
 		return last, w.untilPodsTerminated(ctx, last, deadline)
 	}
 	reasons := append([]string{verdict.Reason}, WhyNotReady(ctx, w.Store, last)...)
-	return last, &Error{TimedOut: verdict.State == ready.Pending, Reason: strings.Join(reasons, "; ")}
+	return last, &Error{TimedOut: verdict.State == ready.Pending, Reason: strings.Join(reasons, "; "), Object: last}
 }
 
 // untilPodsTerminated waits until a workload's terminating pods are gone. The workload's status is not enough, because it stops

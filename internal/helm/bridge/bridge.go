@@ -4,6 +4,7 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -36,8 +38,9 @@ type Bridge struct {
 	// Restoring is set if the whole action puts the release back as it was before the current run.
 	Restoring bool
 
-	resources sync.Map // the resources that the RESTMapper has given to Helm, by API version and plural
-	cache     objectCache
+	resources       sync.Map // the resources that the RESTMapper has given to Helm, by API version and plural
+	connectionError atomic.Pointer[cluster.ConnectionError]
+	cache           objectCache
 }
 
 // New returns a Bridge whose requests are cancelled with ctx. namespace is the default for objects that have none.
@@ -70,4 +73,19 @@ func (b *Bridge) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error)
 // ToRawKubeConfigLoader returns a kubeconfig that has only the default namespace.
 func (b *Bridge) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 	return clientcmd.NewDefaultClientConfig(api.Config{}, &clientcmd.ConfigOverrides{Context: api.Context{Namespace: b.namespace}})
+}
+
+// ConnectionError returns the latest failure to reach the cluster, or nil. Helm receives such a failure only as the
+// text of an HTTP response, so its type would otherwise be lost.
+func (b *Bridge) ConnectionError() error {
+	if failure := b.connectionError.Load(); failure != nil {
+		return failure
+	}
+	return nil
+}
+
+func (b *Bridge) recordError(err error) {
+	if failure, ok := errors.AsType[*cluster.ConnectionError](err); ok {
+		b.connectionError.Store(failure)
+	}
 }

@@ -59,6 +59,7 @@ func (b *Bridge) Read(address store.Address) (object.Object, error) {
 		return a.found, a.err
 	}
 	found, err := b.store.Get(b.ctx, address.Resource, address.Namespace, address.Name)
+	b.recordError(err)
 	b.cache.put(address.Ref, found, err)
 	return found, err
 }

@@ -29,6 +29,7 @@ func (b *Bridge) RoundTrip(request *http.Request) (*http.Response, error) {
 	code := http.StatusOK
 	answer, err := b.answer(request, body)
 	if err != nil {
+		b.recordError(err)
 		status := endpoint.StatusOf(err)
 		code = int(status.Code)
 		answer = status

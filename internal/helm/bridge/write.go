@@ -78,6 +78,7 @@ func (b *Bridge) Write(ctx context.Context, m mutation.Mutation) (journal.Entry,
 		m.Display = b.Display(m)
 	}
 	entry, err := b.store.Write(ctx, m)
+	b.recordError(err)
 	if b.OnWrite != nil {
 		b.OnWrite(entry, err)
 	}

@@ -12,9 +12,11 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/values"
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
+	"github.com/hawser-k8s/hawser/internal/model/advice"
 )
 
 // Chart is a loaded chart that must not be modified. Helm modifies a chart while rendering it, so give Helm a Copy.
@@ -58,25 +60,36 @@ func Load(ctx context.Context, h *home.Home, source Source, dependencies Depende
 		loaded, err = loader.Load(path)
 	}
 	if err != nil {
-		return Chart{}, fmt.Errorf("cannot load the chart %s: %w", source.Ref, manifest.WithoutValues(err))
+		err = manifest.WithoutValues(err)
+		return Chart{}, helmtext.WithHelm3Message(fmt.Errorf("cannot load the chart %s: %w", source.Ref, err), err.Error())
 	}
-	if kind := loaded.Metadata.Type; kind != "" && kind != "application" {
-		return Chart{}, fmt.Errorf("chart %s: %s charts are not installable", source.Ref, kind)
-	}
-	var missing []string
-	for _, wanted := range loaded.Metadata.Dependencies {
-		if !slices.ContainsFunc(loaded.Dependencies(), func(c *chart.Chart) bool { return c.Name() == wanted.Name }) {
-			missing = append(missing, wanted.Name)
-		}
-	}
-	if len(missing) > 0 {
-		return Chart{}, fmt.Errorf("chart %s: found in Chart.yaml, but missing in charts/ directory: %s; set dependency_update: true",
-			source.Ref, strings.Join(missing, ", "))
+	if err := checkInstallable(loaded, source.Ref, h.Advice); err != nil {
+		return Chart{}, err
 	}
 	if loaded.Metadata.Deprecated {
 		h.Warn(fmt.Sprintf("the chart %s is deprecated", loaded.Name()))
 	}
 	return Chart{loaded}, nil
+}
+
+func checkInstallable(c *chart.Chart, ref string, syntax advice.Syntax) error {
+	if kind := c.Metadata.Type; kind != "" && kind != "application" {
+		problem := kind + " charts are not installable"
+		return helmtext.WithHelm3Message(fmt.Errorf("chart %s: %s", ref, problem), problem)
+	}
+	var missing []string
+	for _, wanted := range c.Metadata.Dependencies {
+		if !slices.ContainsFunc(c.Dependencies(), func(subchart *chart.Chart) bool { return subchart.Name() == wanted.Name }) {
+			missing = append(missing, wanted.Name)
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	problem := fmt.Sprintf("found in Chart.yaml, but missing in charts/ directory: %s; %s",
+		strings.Join(missing, ", "), syntax.Enable("dependency_update"))
+	return helmtext.WithHelm3Message(fmt.Errorf("chart %s: %s", ref, problem), "An error occurred while checking for chart dependencies. "+
+		"You may need to run `helm dependency build` to fetch missing dependencies: "+problem)
 }
 
 // Walk calls visit for a chart and, recursively, for each of its subcharts.

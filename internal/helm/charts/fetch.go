@@ -16,6 +16,7 @@ import (
 	"helm.sh/helm/v4/pkg/repo/v1"
 
 	"github.com/hawser-k8s/hawser/internal/helm/download"
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/registry"
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
@@ -76,8 +77,7 @@ func fetch(
 	fetcher.Verify, fetcher.Keyring = verify, keyring
 	path, verified, err := fetcher.DownloadTo(source.Ref, strings.TrimSpace(source.Version), dir)
 	if err != nil {
-		advice := strings.NewReplacer("try 'helm repo update'", "try update_repo_cache: true, or 'helm repo update'")
-		return "", "", fmt.Errorf("cannot fetch the chart %s: %s", source.Ref, advice.Replace(err.Error()))
+		return "", "", fetchError(source.Ref, err)
 	}
 	if verify == downloader.VerifyAlways {
 		for name := range verified.SignedBy.Identities {
@@ -157,4 +157,9 @@ func origin(address string) string {
 	}
 	defaultPort := map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme]
 	return parsed.Scheme + "://" + strings.TrimSuffix(parsed.Host, defaultPort)
+}
+
+// fetchError keeps only the text of its cause, so that a repository's 404 is not taken for a missing file or object.
+func fetchError(ref string, cause error) error {
+	return helmtext.WithHelm3Message(fmt.Errorf("cannot fetch the chart %s: %s", ref, helmtext.WithUpdateAdvice(cause)), cause.Error())
 }

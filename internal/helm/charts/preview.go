@@ -30,7 +30,7 @@ func withPreviewedRepository(h *home.Home, source Source) (Source, error) {
 	}
 	entry, err := repository.Get(h, name)
 	if entry == nil {
-		return source, cmp.Or(err, fmt.Errorf("cannot fetch the chart %s: repo %s not found", source.Ref, name))
+		return source, cmp.Or(err, fetchError(source.Ref, fmt.Errorf("repo %s not found", name)))
 	}
 	source.owner = entry
 	source.Ref = chart

@@ -1,10 +1,12 @@
 package drift
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/model/advice"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
@@ -25,16 +27,23 @@ func describe(undoing mutation.Change) mutation.Drift {
 	return drift
 }
 
-// Sentence says how a release has drifted, and what to do. The release is its subject, and is left to the caller.
-func Sentence(drifts []mutation.Drift) string {
+// Sentence lists how a release has drifted and says what to do. It starts with " has drifted", and the caller puts the
+// release's name in front.
+func Sentence(drifts []mutation.Drift, syntax advice.Syntax) string {
+	hint := "set drift: correct to put that back"
+	if syntax == advice.CommandFlags { // The command only previews.
+		hint = "pass --drift=correct to see how"
+	}
 	var all []string
-	advice := "; set drift: correct to put that back"
+	isByHawser := func(field mutation.DriftedField) bool { return field.By == cluster.FieldManager }
+	editedByHawser := false
 	for _, drift := range drifts {
 		all = append(all, drift.String())
-		if slices.ContainsFunc(drift.Fields, func(field mutation.DriftedField) bool { return field.By == cluster.FieldManager }) {
-			advice = "; Hawser made an edit, so if a later task does that on purpose, name the field in drift_ignore; " +
-				"otherwise set drift: correct to put that back"
-		}
+		editedByHawser = editedByHawser || slices.ContainsFunc(drift.Fields, isByHawser)
 	}
-	return mutation.Drifted + strings.Join(all, ", ") + advice
+	if editedByHawser {
+		hint = fmt.Sprintf("Hawser made an edit, so if a later task does that on purpose, name the field in %s; otherwise %s",
+			syntax.Name("drift_ignore"), hint)
+	}
+	return mutation.Drifted + strings.Join(all, ", ") + "; " + hint
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/input/shadow"
 	"github.com/hawser-k8s/hawser/internal/input/text"
+	"github.com/hawser-k8s/hawser/internal/model/advice"
 )
 
 // Home gives access to Helm's configuration and cache, at the locations that the HELM_* variables set.
@@ -20,6 +21,7 @@ type Home struct {
 	Settings *cli.EnvSettings
 	Files    text.Overlay
 	Warn     func(string)
+	Advice   advice.Syntax // how hints in errors name an option
 	// Shadow holds the files that a plan's preview has written. It is nil in any other run.
 	Shadow *shadow.Shadow
 

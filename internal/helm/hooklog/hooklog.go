@@ -2,7 +2,6 @@
 package hooklog
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,6 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ready"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
@@ -138,8 +138,7 @@ func (f *Follower) read(ctx context.Context, p object.Object) {
 		container := pod.Container{Store: f.store, Namespace: p.Namespace(), Pod: p.Name(), Name: status.String("name")}
 		text, err := container.Log(ctx, pod.LogOptions{Previous: restarted, TailLines: new(int64(maxLines))})
 		f.unread = cmp.Or(f.unread, err)
-		// For a container that it has removed, the kubelet returns this sentence as the log, with no error.
-		if err != nil || len(text) == 0 || bytes.HasPrefix(text, []byte("unable to retrieve container logs")) {
+		if err != nil || len(text) == 0 || servertext.IsLogOfRemovedContainer(text) {
 			continue
 		}
 		lines := strings.TrimSuffix(string(text), "\n") + "\n"

@@ -54,7 +54,7 @@ func (d *deployment) findCRDs(ctx context.Context, input render.Input) (expected
 	}
 	if len(behind) > 0 {
 		t.warn(fmt.Sprintf("%s: Helm does not upgrade crds/, and these CRDs are missing or differ from the chart's: %s; "+
-			"set upgrade_crds: true to apply them", t, strings.Join(behind, ", ")))
+			"%s to apply them", t, strings.Join(behind, ", "), t.store.Advice.Enable("upgrade_crds")))
 	}
 	return expected, nil
 }

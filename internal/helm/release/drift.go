@@ -30,9 +30,9 @@ func (d *deployment) findDrift(ctx context.Context) error {
 	}
 	switch d.spec.Drift {
 	case WarnOfDrift:
-		d.target.warn(d.target.String() + drift.Sentence(d.outcome.Drift))
+		d.target.warn(d.target.String() + drift.Sentence(d.outcome.Drift, d.target.store.Advice))
 	case FailOnDrift:
-		return errors.New("it" + drift.Sentence(d.outcome.Drift))
+		return errors.New("it" + drift.Sentence(d.outcome.Drift, d.target.store.Advice))
 	default:
 		d.drifted = drifted
 	}

@@ -17,6 +17,7 @@ import (
 
 // Ensure installs or upgrades the release if it does not already match the Spec.
 func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
+	spec = spec.forStore(t.store)
 	t.store.Secrets.LearnValues(spec.Values)
 	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)
@@ -26,7 +27,7 @@ func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	if t.store.Secrets.NoLog && h.Last() != nil { // Under no_log, the values that an earlier run deployed must be masked too.
 		revision.CollectSecrets(t.store.Secrets, h.Last())
 	}
-	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.Ensure(ctx, spec.withoutWaits()) }); err != nil {
+	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.Ensure(ctx, spec) }); err != nil {
 		return outcome, err
 	}
 	d := &deployment{target: t, spec: spec, history: h, outcome: outcome}

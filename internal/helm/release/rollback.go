@@ -12,6 +12,7 @@ import (
 // RollBack rolls a release back to the revision with the given number. Number 0 means the last successful revision, if
 // the newest has failed. Only the options of spec that affect how objects are written are used.
 func (t *Target) RollBack(ctx context.Context, number int, spec Spec) (Outcome, error) {
+	spec = spec.forStore(t.store)
 	h, err := t.helm().WholeHistory(ctx)
 	outcome := unchanged(h)
 	if err == nil && h.Last() == nil {
@@ -20,7 +21,7 @@ func (t *Target) RollBack(ctx context.Context, number int, spec Spec) (Outcome, 
 	if err != nil {
 		return t.withoutHistory(ctx, outcome, err)
 	}
-	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.RollBack(ctx, number, spec.withoutWaits()) }); err != nil {
+	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.RollBack(ctx, number, spec) }); err != nil {
 		return outcome, err
 	}
 	to, err := h.RollbackTarget(number)

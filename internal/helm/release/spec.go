@@ -8,6 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/drift"
 	"github.com/hawser-k8s/hawser/internal/helm/sdk"
 	"github.com/hawser-k8s/hawser/internal/helm/state"
+	"github.com/hawser-k8s/hawser/internal/store"
 )
 
 // Spec describes the wanted release, and the options for installing or upgrading it.
@@ -30,11 +31,12 @@ func (s Spec) policy() state.Policy {
 	return state.Policy{Force: s.Force, Replace: s.Replace, ReusesValues: s.Reuse != Reset, RecoverPendingAfter: s.RecoverPendingAfter}
 }
 
-// withoutWaits returns the Spec for a check against the plan. In that preview nothing becomes ready, and a failure
-// leaves nothing to roll back.
-func (s Spec) withoutWaits() Spec {
-	s.Wait = false
-	s.Atomic = false
+// forStore turns off waiting and atomic in a preview, where nothing becomes ready and a failure leaves nothing to roll back.
+func (s Spec) forStore(target *store.Store) Spec {
+	if target.IsPreview() {
+		s.Wait = false
+		s.Atomic = false
+	}
 	return s
 }
 

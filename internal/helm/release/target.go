@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/helm/home"
@@ -47,25 +46,13 @@ func Connect(home *home.Home, options credentials.Options, open Opener, namespac
 	}
 	config, err := c.Resolve()
 	if err != nil {
-		return nil, err
+		return nil, withHelm3Unreachable(err)
 	}
 	config.REST.ServerName = cmp.Or(env.KubeTLSServerName, config.REST.ServerName)
 	namespace = cmp.Or(namespace, os.Getenv("HELM_NAMESPACE"), config.Namespace)
 	t := &Target{Release: revision.Release{Name: name, Namespace: namespace}, warn: home.Warn}
 	t.store, err = open(config)
-	return t, err
-}
-
-// wrapError words an error for the user.
-func (t *Target) wrapError(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	}
-	message := err.Error()
-	if cause := context.Cause(ctx); cause != nil && !strings.Contains(message, cause.Error()) {
-		message = cause.Error() + ": " + message
-	}
-	return fmt.Errorf("%s: %s", t, message)
+	return t, withHelm3Unreachable(err)
 }
 
 // withoutHistory handles a failure to read the release's history. A read-only preview skips a release whose Secrets the

@@ -9,6 +9,7 @@ import (
 
 // Remove uninstalls the release if it is installed. The kept history of an already uninstalled release is left alone.
 func (t *Target) Remove(ctx context.Context, spec Spec) (Outcome, error) {
+	spec = spec.forStore(t.store)
 	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)
 	if err != nil {
@@ -17,7 +18,7 @@ func (t *Target) Remove(ctx context.Context, spec Spec) (Outcome, error) {
 	if state.OfHistory(h, state.Policy{}, time.Now()).Status == state.Absent {
 		return outcome, nil
 	}
-	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.Remove(ctx, spec.withoutWaits()) }); err != nil {
+	if err := t.checkAgainstPlan(func(dry *Target) (Outcome, error) { return dry.Remove(ctx, spec) }); err != nil {
 		return outcome, err
 	}
 	outcome.Action = Uninstall

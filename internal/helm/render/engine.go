@@ -19,6 +19,7 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 )
 
 // rendering is one run of Helm's template engine. Hawser calls the engine directly, because Helm 4's actions merge
@@ -65,7 +66,7 @@ func (r rendering) scope() (common.Values, error) {
 	}
 	if !r.skipSchema {
 		if err := util.ValidateAgainstSchema(r.chart, values); err != nil {
-			return nil, fmt.Errorf("%s\n%w", schemaHeading, err)
+			return nil, fmt.Errorf("%s\n%w", helmtext.SchemaHeading, err)
 		}
 	}
 	scope["Values"] = values

@@ -8,6 +8,7 @@ import (
 	status "helm.sh/helm/v4/pkg/release/common"
 
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
@@ -54,7 +55,7 @@ func Succeeded(rev *Revision) bool {
 // wasDeployed reports whether a superseded revision was once deployed. Helm also marks a failed revision as superseded, so
 // its description is checked too.
 func wasDeployed(rev *Revision) bool {
-	return rev.Info.Status == status.StatusSuperseded && !strings.Contains(strings.ToLower(rev.Info.Description), "failed")
+	return rev.Info.Status == status.StatusSuperseded && !helmtext.DescribesFailure(rev.Info.Description)
 }
 
 // LastGood returns the newest revision that was successfully deployed.
@@ -94,9 +95,7 @@ func (h History) RollbackTarget(number int) (*Revision, error) {
 
 // isOrRollsBackTo reports whether rev is the revision with this number, or a rollback to it, directly or through other rollbacks.
 func (h History) isOrRollsBackTo(rev *Revision, number int) bool {
-	var source int
-	// Helm 3 records a rollback's source only in the description.
-	_, _ = fmt.Sscanf(rev.Info.Description, "Rollback to %d", &source)
+	source := helmtext.RollbackSource(rev.Info.Description)
 	earlier := h.find(source)
 	return rev.Version == number || source == number || earlier != nil && source < rev.Version && h.isOrRollsBackTo(earlier, number)
 }

@@ -12,6 +12,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
@@ -121,16 +122,15 @@ func (c Client) checkCRDOrder(ctx context.Context, documents []revision.Document
 // explainOwnership adds the chart file, the current owner and the fix to Helm's error about an existing object that the
 // release does not own.
 func explainOwnership(s *session, err error) error {
-	if !strings.Contains(err.Error(), "exists and cannot be imported") {
-		return err
-	}
 	for _, address := range addressesOf(s.manifest) {
-		if !strings.Contains(err.Error(), fmt.Sprintf("%s %q in namespace %q", address.Kind, address.Name, address.Namespace)) {
+		if !helmtext.IsNotOwned(err, address.Ref) {
 			continue
 		}
 		live, _ := s.bridge.Read(address) // Helm has just read the object, so this read is cached.
 		owner := cmp.Or(s.client.Release.OtherOwner(live), "no release")
-		return fmt.Errorf("%s belongs to %s; set take_ownership: true to adopt it: %w", s.progress.describe(address.Ref), owner, err)
+		explained := fmt.Errorf("%s belongs to %s; %s to adopt it: %w",
+			s.progress.describe(address.Ref), owner, s.client.Store.Advice.Enable("take_ownership"), err)
+		return helmtext.WithHelm3Message(explained, err.Error())
 	}
 	return err
 }

@@ -79,7 +79,7 @@ func (c Client) configuration(b *bridge.Bridge) (*action.Configuration, error) {
 		return configuration, nil
 	}
 	// Helm's SQL storage does not go through the Store, so a preview works on an in-memory copy.
-	h, err := c.readHistory(configuration.Releases)
+	h, err := c.readHistory(b, configuration.Releases)
 	configuration.Releases = storage.Init(driver.NewMemory())
 	for _, rev := range h {
 		err = errors.Join(err, configuration.Releases.Create(rev))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
@@ -35,7 +34,7 @@ func (c Client) History(ctx context.Context) (revision.History, error) {
 		if err != nil {
 			return nil, err
 		}
-		h, err := c.readHistory(storage.Init(driver.NewSecrets(skipSuperseded{client.Secrets(c.Release.Namespace)})))
+		h, err := c.readHistory(b, storage.Init(driver.NewSecrets(skipSuperseded{client.Secrets(c.Release.Namespace)})))
 		if err != nil || h.Last() != nil && h.Last().Info.Status == status.StatusDeployed {
 			return h, err
 		}
@@ -48,11 +47,12 @@ func (c Client) WholeHistory(ctx context.Context) (revision.History, error) {
 	if chartutil.ValidateReleaseName(c.Release.Name) != nil {
 		return nil, nil
 	}
-	configuration, err := c.configuration(bridge.New(ctx, c.Store, c.Release.Namespace))
+	b := bridge.New(ctx, c.Store, c.Release.Namespace)
+	configuration, err := c.configuration(b)
 	if err != nil {
 		return nil, err
 	}
-	return c.readHistory(configuration.Releases)
+	return c.readHistory(b, configuration.Releases)
 }
 
 // skipSuperseded is a Secrets client whose lists skip superseded revisions. That saves downloading up to ten revisions,
@@ -64,10 +64,10 @@ func (u skipSuperseded) List(ctx context.Context, options metav1.ListOptions) (*
 	return u.SecretInterface.List(ctx, options)
 }
 
-func (c Client) readHistory(revisions *storage.Storage) (revision.History, error) {
+func (c Client) readHistory(b *bridge.Bridge, revisions *storage.Storage) (revision.History, error) {
 	stored, err := revisions.History(c.Release.Name)
 	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
-		return nil, fmt.Errorf("cannot read its history: %w", err)
+		return nil, &historyError{withCauses(err, b.ConnectionError())}
 	}
 	h, err := historyOf(stored)
 	if h.Last() != nil {

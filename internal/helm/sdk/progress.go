@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
@@ -118,13 +119,13 @@ func (p *progress) explain(failure error) error {
 	}
 	var names []string
 	for _, ref := range p.refused {
-		if strings.Contains(failure.Error(), ref.Name) || len(p.refused) == 1 {
+		if helmtext.Mentions(failure, ref) || len(p.refused) == 1 {
 			names = append(names, p.describe(ref))
 		}
 	}
 	slices.Sort(names)
 	if len(names) > 0 {
-		return fmt.Errorf("%s: %w", strings.Join(slices.Compact(names), ", "), failure)
+		return helmtext.WithHelm3Message(fmt.Errorf("%s: %w", strings.Join(slices.Compact(names), ", "), failure), failure.Error())
 	}
 	return failure
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
 	"github.com/hawser-k8s/hawser/internal/helm/bridge"
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 	"github.com/hawser-k8s/hawser/internal/helm/inventory"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -42,7 +42,7 @@ type session struct {
 
 	hookRuns    []HookRun
 	onInterrupt func()
-	failure     error // the latest error, which Helm may reword or drop
+	failures    []error // the errors that were returned to Helm, which may reword or drop them
 }
 
 // begin sets up a session for one action on a release with the history h.
@@ -84,13 +84,20 @@ func (s *session) interrupted() error {
 // on, so that the release is not left half rolled back. A second signal still ends the process.
 func (s *session) failed(err error) error {
 	if err != nil {
-		s.failure = err
+		s.failures = append(s.failures, err)
 	}
 	if err != nil && s.options.Atomic && len(s.records.created) > 0 {
 		s.ctx = context.WithoutCancel(s.ctx)
 		s.bridge.Undoing.Store(true)
 	}
 	return err
+}
+
+func (s *session) lastFailure() error {
+	if len(s.failures) == 0 {
+		return nil
+	}
+	return s.failures[len(s.failures)-1]
 }
 
 func (s *session) awaitCRDs() error {
@@ -117,11 +124,12 @@ func strategyFor(waits bool) kube.WaitStrategy {
 // that Helm dropped.
 func (s *session) result(failure error) (Result, error) {
 	failure = s.progress.explain(failure)
-	for _, untold := range []error{s.failure, s.records.failure()} {
-		if failure != nil && untold != nil && !strings.Contains(failure.Error(), untold.Error()) {
-			failure = fmt.Errorf("%w: %w", failure, untold)
+	for _, cause := range []error{s.lastFailure(), s.records.failure()} {
+		if failure != nil && cause != nil && !helmtext.Quotes(failure, cause) {
+			failure = fmt.Errorf("%w: %w", failure, cause)
 		}
 	}
+	failure = withCauses(failure, append(s.failures, s.bridge.ConnectionError())...)
 	result := Result{Revision: s.records.base, HookRuns: s.hookRuns}
 	result.ChangedObjects = len(journal.Changes(s.progress.entries)) > 0
 	result.Changed = len(s.progress.entries) > 0 || s.records.wrote

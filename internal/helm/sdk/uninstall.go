@@ -27,14 +27,14 @@ func (c Client) Uninstall(ctx context.Context, h revision.History, options Optio
 	}
 	s.bridge.Restoring = c.restoresOriginal(ctx, h.Last(), nil)
 	s.progress.previous = h.Last()
-	s.records.uninstall = &resumableUninstall{unfinished: func() bool { return s.failure != nil || s.records.changedErr != nil }}
+	s.records.uninstall = &resumableUninstall{unfinished: func() bool { return len(s.failures) > 0 || s.records.changedErr != nil }}
 	uninstall := action.NewUninstall(s.configuration)
 	uninstall.DisableHooks = options.NoHooks
 	uninstall.KeepHistory = options.KeepHistory
 	uninstall.WaitStrategy = strategyFor(options.Wait)
 	uninstall.Timeout = options.Timeout
 	response, err := uninstall.Run(c.Release.Name)
-	result, err := s.result(cmp.Or(s.records.changedErr, err, s.failure))
+	result, err := s.result(cmp.Or(s.records.changedErr, err, s.lastFailure()))
 	if response != nil {
 		result.Notes = withKeptObjects(response.Info, s.deletions.kept)
 	}

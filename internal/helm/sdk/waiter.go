@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"helm.sh/helm/v4/pkg/kube"
@@ -124,12 +123,12 @@ func (w waiter) all(
 			return err
 		}
 		if failure, ok := errors.AsType[*wait.Error](err); !ok || !failure.TimedOut {
-			return w.failed(fmt.Errorf("%s: %w", address.Ref, err))
+			return w.failed(&waitError{address.Ref, err, w.hooks.areHooks(resources)})
 		}
 		late = append(late, fmt.Sprintf("%s: %v", address.Ref, err))
 	}
 	if len(late) > 0 {
-		return w.failed(fmt.Errorf("timed out waiting for the condition after %s: %s", timeout, strings.Join(late, "\n")))
+		return w.failed(&timeoutError{timeout, late, w.hooks.areHooks(resources)})
 	}
 	return nil
 }

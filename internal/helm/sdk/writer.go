@@ -16,7 +16,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/inventory"
 	"github.com/hawser-k8s/hawser/internal/helm/keep"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
+	"github.com/hawser-k8s/hawser/internal/model/advice"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // writer creates and updates a release's objects, using the same merge code as the k8s module.
@@ -77,21 +79,21 @@ func (w *writer) converge(
 		Address: address, Definition: definition, Prefetched: &converge.ReadResult{Object: live}, Applied: record.Applied, Attempted: record.Attempted,
 	})
 	if err != nil {
-		return withHelmPrefix(target, mode, live == nil, withAdvice(err, address.Ref, record.Kept))
+		return withHelmPrefix(target, mode, live == nil, withAdvice(err, address.Ref, record.Kept, w.client.Store.Advice))
 	}
 	return target.Refresh(&unstructured.Unstructured{Object: written.Object}, true)
 }
 
 // withAdvice adds advice about the recreate option to an error about an immutable field.
-func withAdvice(err error, ref object.Ref, isKept bool) error {
+func withAdvice(err error, ref object.Ref, isKept bool, syntax advice.Syntax) error {
 	_, declined := errors.AsType[*converge.RecreateError](err)
 	switch {
-	case !converge.IsImmutable(err) || object.HoldsData(ref) || declined:
+	case !servertext.IsImmutable(err) || object.HoldsData(ref) || declined:
 		return err
 	case isKept:
 		return fmt.Errorf("%w; it is never recreated, because it has the annotation %s", err, object.HelmPolicy)
 	}
-	return fmt.Errorf("%w; set recreate: true to delete and create it", err)
+	return fmt.Errorf("%w; %s to delete and create it", err, syntax.Enable("recreate"))
 }
 
 // withHelmPrefix prefixes an error with the phrase that Helm uses for it, because playbooks match those phrases.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 	"github.com/hawser-k8s/hawser/internal/helm/render"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -63,7 +64,7 @@ func (c *comparison) reproducedBy(ctx context.Context, r *render.Renderer) (bool
 // matchesRenders reports whether the deployed revision matches two renders in every place where the two agree.
 func (c *comparison) matchesRenders(ctx context.Context, one, other *render.Renderer) (bool, error) {
 	renderedAs := []int{c.deployed.Version}
-	if c.deployed.Version > 1 && c.deployed.Info.Description != "Upgrade complete" {
+	if c.deployed.Version > 1 && !helmtext.DescribesUpgrade(c.deployed.Info.Description) {
 		renderedAs = append(renderedAs, 1) // A rollback or a reinstall may contain output that was rendered as revision 1.
 	}
 	for _, number := range renderedAs {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 	"github.com/hawser-k8s/hawser/internal/helm/render"
 	"github.com/hawser-k8s/hawser/internal/helm/revision"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -187,7 +188,7 @@ func isConfirmed(value string, stored, first, second texts) bool {
 // seconds, and an object created in the same second as the revision is assumed to be older.
 func changedSince(o object.Object, rev *revision.Revision) bool {
 	rendered := rev.Info.LastDeployed
-	if strings.HasPrefix(rev.Info.Description, "Rollback") {
+	if helmtext.DescribesRollback(rev.Info.Description) {
 		rendered = rev.Info.FirstDeployed // A rollback contains the output of an earlier revision.
 	}
 	second, created := rendered.UTC().Format(time.RFC3339), o.String("metadata", "creationTimestamp")

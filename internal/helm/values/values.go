@@ -39,7 +39,7 @@ func Merge(ctx context.Context, h *home.Home, sources Sources) (map[string]any, 
 	for _, name := range sources.Files {
 		next, err := readValues(ctx, h, name)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read values: %w", err)
+			return nil, readError(err)
 		}
 		merged = loader.MergeMaps(merged, next)
 	}
@@ -66,8 +66,7 @@ func Merge(ctx context.Context, h *home.Home, sources Sources) (map[string]any, 
 			if err := kind.parse(item, merged); unreadable != nil {
 				return nil, fmt.Errorf("%s: %w", kind.flag, unreadable)
 			} else if err != nil {
-				return nil, fmt.Errorf(`failed parsing %s %s: write KEY=VALUE, with \ before a comma in the value, `+
-					`and a key that fits the values given before it`, kind.flag, MaskValue(item))
+				return nil, syntaxError(kind.flag, item)
 			}
 		}
 	}
@@ -168,7 +167,7 @@ func read(ctx context.Context, h *home.Home, name string) ([]byte, error) {
 			source, err = fetcher.Get(name, getter.WithURL(name))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, &downloadError{name, err}
 		}
 	} else if name != "-" {
 		file, err := os.Open(path)

@@ -7,6 +7,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // previewCreate previews a create. stored is the live object of the same name that an earlier previewed write deleted, or
@@ -25,7 +26,7 @@ func (l *Layer) previewCreate(ctx context.Context, stored object.Object, m mutat
 	// The server validates and admits a new object before it checks the name, so an "already exists" error means that
 	// the object is valid.
 	_, err := l.below.DryRun(ctx, mutation.NewCreate(m.Resource, body, m.Options))
-	if err != nil && !cluster.IsBlockedByOldObject(stored, err) {
+	if err != nil && !servertext.IsBlockedByOldObject(stored, err) {
 		return mutation.Outcome{}, err
 	}
 	return mutation.Outcome{Answer: l.withDefaults(ctx, m, body)}, nil

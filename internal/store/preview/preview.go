@@ -16,6 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // Cluster is one layer of a Store: the real cluster, or a preview on top of another layer. Try is a dry run of Write.
@@ -217,7 +218,7 @@ func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mu
 	if err == nil {
 		return outcome, nil
 	}
-	if m.AwaitsBudget && cluster.IsBlockedByDisruptionBudget(err) {
+	if m.AwaitsBudget && servertext.IsBlockedByDisruptionBudget(err) {
 		l.Warn(fmt.Sprintf("%s is held by a disruption budget for now; a real run would wait for it", m.Ref))
 		return mutation.Outcome{Answer: m.Live}, nil
 	}

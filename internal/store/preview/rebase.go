@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 	"github.com/hawser-k8s/hawser/internal/model/predict"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // previewRebased previews a write to an object that the preview has already written. The server has not seen the earlier
@@ -126,7 +126,7 @@ func (l *Layer) checkAuthorized(ctx context.Context, m mutation.Mutation) error 
 		m.PatchType = types.MergePatchType
 		m.Body = object.Object{}
 	}
-	if _, err := l.below.DryRun(ctx, m); apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") {
+	if _, err := l.below.DryRun(ctx, m); servertext.IsUnauthorizedVerb(err) {
 		return err
 	}
 	l.allowed.Store(key, true)

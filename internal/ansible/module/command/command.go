@@ -73,7 +73,11 @@ func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err != nil {
 		return task.Result{"left": err.Error()}, nil
 	}
-	t.SetAccess(map[bool]run.Access{false: run.Reads, true: run.Writes}[s.Writes])
+	if s.Writes {
+		t.SetAccess(run.Writes)
+	} else {
+		t.SetAccess(run.Reads)
+	}
 	t.Preview.Endpoint = true
 	result := task.Result{"cmd": m.script, "stdout": "", "stderr": "", "rc": nil, "start": nil, "end": nil, "delta": nil, "msg": ""}
 	if m.script == "" {

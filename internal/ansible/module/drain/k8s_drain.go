@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -48,7 +49,8 @@ var Plugin = task.Plugin{
 		When:        "success",
 		Description: "The node's state, and how many pods were removed.",
 	}},
-	New: func() task.Runner { return &runner{} },
+	New:     func() task.Runner { return &runner{} },
+	Phrases: phrases,
 }
 
 type runner struct {
@@ -147,11 +149,22 @@ func (m *runner) settings(t *task.Task, client *store.Store) drain.Drain {
 	d.Store = client
 	d.Node = m.name
 	d.Selector = strings.Join(m.podSelectors, ",")
-	d.NoWait = t.Check
 	d.Warn = t.Warn
 	d.Interval = time.Duration(m.options.sleep) * time.Second
 	if m.options.timeout != nil {
 		d.Timeout = new(time.Duration(*m.options.timeout) * time.Second)
 	}
 	return d
+}
+
+// phrases returns what kubernetes.core says for an error, where that differs from Hawser's own message.
+func phrases(err error) []string {
+	code := task.HTTPErrorIn(err).Code
+	if list, ok := errors.AsType[*drain.ListError](err); ok && code != 0 {
+		return []string{fmt.Sprintf("Failed to list pod from node %s due to: %s", list.Node, http.StatusText(code))}
+	}
+	if left, ok := errors.AsType[*drain.PodsLeftError](err); ok && code != 0 {
+		return []string{fmt.Sprintf("Failed to delete pod %s/%s due to", left.FirstRejected.Namespace, left.FirstRejected.Name)}
+	}
+	return module.NodePhrases(err)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/repository"
 	"github.com/hawser-k8s/hawser/internal/helm/values"
+	"github.com/hawser-k8s/hawser/internal/input/shellwords"
 )
 
 // chartOptions holds the options that select a chart and its values.
@@ -97,4 +98,13 @@ func (o *chartOptions) addTo(c *command) {
 			*c = append(*c, "--set-"+item.kind, values.MaskValue(item.value))
 		}
 	}
+}
+
+// unquoted removes one level of shell quoting from a raw set_values item. kubernetes.core splits such an item like a
+// command line, so playbooks are quoted for that. An item that is not exactly one word, which fails there, is kept.
+func unquoted(item string) string {
+	if words, err := shellwords.Split(item); err == nil && len(words) == 1 {
+		return words[0]
+	}
+	return item
 }

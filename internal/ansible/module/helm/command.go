@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 )
 
 var commandReturns = []task.Return{
@@ -69,9 +70,10 @@ func (c command) resultWithHeading(heading, stdout string, err error) (task.Resu
 	if err == nil {
 		return result, nil
 	}
-	stderr := "Error: " + heading + inHelm3Words(err.Error())
+	helm3 := helmtext.AsHelm3(err)
+	stderr := "Error: " + heading + helm3
 	result["stderr"] = stderr + "\n"
-	if !strings.Contains(stderr, err.Error()) {
+	if !strings.Contains(helm3, err.Error()) {
 		result["stderr"] = stderr + "\n" + err.Error() + "\n"
 	}
 	const theirs = "Failure when executing Helm command. Exited 1."

@@ -17,10 +17,14 @@ import (
 
 // Plugins returns the Helm modules.
 func Plugins() []task.Plugin {
-	return []task.Plugin{
+	plugins := []task.Plugin{
 		helmPlugin, rollbackPlugin, testPlugin, infoPlugin, templatePlugin, repositoryPlugin,
 		pullPlugin, registryAuthPlugin, pluginPlugin, pluginInfoPlugin,
 	}
+	for i := range plugins {
+		plugins[i].Phrases = connectionPhrases
+	}
+	return plugins
 }
 
 var helmPlugin = task.Plugin{
@@ -225,10 +229,6 @@ func (m *helmModule) apply(ctx context.Context, t *task.Task, home *home.Home) (
 		return outcome, err
 	}
 	spec := m.spec
-	if t.Check { // Nothing will become ready, and a failure leaves nothing to undo.
-		spec.Wait = false
-		spec.Atomic = false
-	}
 	if m.state == "absent" {
 		return target.Remove(ctx, spec)
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
+	"github.com/hawser-k8s/hawser/internal/helm/helmtext"
 	"github.com/hawser-k8s/hawser/internal/helm/home"
 	"github.com/hawser-k8s/hawser/internal/helm/plugin"
 	"github.com/hawser-k8s/hawser/internal/input/text"
@@ -87,11 +87,11 @@ func (m *pluginModule) install(ctx context.Context, t *task.Task, home *home.Hom
 	}
 	if !plugin.IsInstalledFrom(home, path) {
 		result, err := runPluginCommand(ctx, t, home, c, path, done)
-		if err != nil && strings.Contains(err.Error(), "does not support verification") && !t.Options.Given("verify") {
+		if helmtext.IsUnverifiablePlugin(err) && !t.Options.Given("verify") {
 			t.Warnf("the plugin at %s has no signature to verify; set verify: false to accept that", m.path)
 			result, err = runPluginCommand(ctx, t, home, append(c, "--verify=false"), path, done)
 		}
-		if err == nil || !strings.Contains(err.Error(), "plugin already exists") {
+		if !helmtext.IsPluginInstalled(err) {
 			return result, err
 		}
 	}

@@ -83,7 +83,6 @@ func (m *rollback) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.spec.Wait = m.spec.Wait && !t.Check
 	outcome, err := target.RollBack(ctx, int(m.revision), m.spec)
 	result := task.Result{"changed": outcome.Changed && (err == nil || !t.Check)}
 	if err == nil {

@@ -28,7 +28,6 @@ type Drain struct {
 	Store    *store.Store
 	Node     string
 	Selector string // a label selector for the pods to remove
-	NoWait   bool   // for a preview: nothing will end, and no budget will ease
 	Warn     func(string)
 
 	Force, IgnoreDaemonSets, DeleteEmptyDirData, DisableEviction bool
@@ -55,7 +54,7 @@ func (d Drain) PodsToRemove(ctx context.Context) ([]object.Object, error) {
 		FieldSelector: "spec.nodeName=" + d.Node,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot list the pods of node %s: %w", d.Node, err)
+		return nil, &ListError{d.Node, err}
 	}
 	clientset, err := kubernetes.NewForConfigAndClient(&rest.Config{QPS: -1}, &http.Client{Transport: staticTransport(pods)})
 	if err != nil {

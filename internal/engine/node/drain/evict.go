@@ -1,7 +1,6 @@
 package drain
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/wait"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 const noTimeLimit = 100 * 365 * 24 * time.Hour
@@ -38,7 +38,7 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 			if !d.isAlreadyTerminating(pod) {
 				written[i], failures[i] = d.evictWithRetry(ctx, pod, i+1, deadline)
 			}
-			if failures[i] == nil && d.Timeout != nil && !d.NoWait {
+			if failures[i] == nil && d.Timeout != nil && !d.Store.IsPreview() {
 				waiter := wait.Waiter{Store: d.Store, Timeout: time.Until(deadline), Interval: d.Interval}
 				failures[i] = waiter.UntilDeleted(ctx, object.MustBuiltin("Pod"), pod)
 			}
@@ -48,7 +48,7 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 
 	var removed []object.Object
 	var refused, slow []string
-	failure := &podsLeftError{}
+	failure := &PodsLeftError{}
 	when := ""
 	for i, pod := range pods {
 		if written[i] {
@@ -60,11 +60,14 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 		entry := fmt.Sprintf("%s/%s (%v)", pod.Namespace(), pod.Name(), failures[i])
 		if cluster.Status(failures[i]).Code != 0 {
 			refused = append(refused, entry)
-			failure.refusal = cmp.Or(failure.refusal, failures[i])
+			if failure.cause == nil {
+				failure.FirstRejected = pod.Ref()
+				failure.cause = failures[i]
+			}
 		} else {
 			slow = append(slow, entry)
 		}
-		if _, timedOut := errors.AsType[*wait.Error](failures[i]); d.Timeout != nil && (timedOut || cluster.IsBlockedByDisruptionBudget(failures[i])) {
+		if _, timedOut := errors.AsType[*wait.Error](failures[i]); d.Timeout != nil && (timedOut || servertext.IsBlockedByDisruptionBudget(failures[i])) {
 			when = fmt.Sprintf(" within the wait_timeout of %v seconds", d.Timeout.Seconds())
 		}
 	}
@@ -75,15 +78,6 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 	failure.message = fmt.Sprintf("Failed to drain node %s%s; it stays cordoned, and these pods are left: %s", d.Node, when, left)
 	return removed, failure
 }
-
-// podsLeftError names the pods that are left, the refused ones first.
-type podsLeftError struct {
-	message string
-	refusal error // the first, if there was one
-}
-
-func (e *podsLeftError) Error() string { return e.message }
-func (e *podsLeftError) Unwrap() error { return e.refusal }
 
 // isAlreadyTerminating reports whether a pod is already terminating, with a grace period that this drain would not shorten.
 func (d Drain) isAlreadyTerminating(pod object.Object) bool {
@@ -107,7 +101,7 @@ func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, position i
 			return true, nil
 		case isGone(err):
 			return mutation.InDoubt(err), nil
-		case !cluster.IsBlockedByDisruptionBudget(err):
+		case !servertext.IsBlockedByDisruptionBudget(err):
 			return mutation.InDoubt(err), err
 		case d.Timeout == nil:
 			return false, fmt.Errorf("%w Set delete_options.wait_timeout to keep trying", err)
@@ -119,5 +113,5 @@ func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, position i
 
 // isGone reports whether an eviction failed because the pod no longer exists, or because a new pod has taken its name.
 func isGone(err error) bool {
-	return apierrors.IsNotFound(err) || apierrors.IsConflict(err) && strings.Contains(err.Error(), "UID")
+	return apierrors.IsNotFound(err) || servertext.IsUIDMismatch(err)
 }

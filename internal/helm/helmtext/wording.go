@@ -1,0 +1,42 @@
+package helmtext
+
+import "strings"
+
+// Worded is an error of Hawser's for which Helm 3 has other words.
+type Worded interface {
+	error
+	// Helm3Message returns what Helm 3 would say in place of the whole of Error().
+	Helm3Message() string
+}
+
+// WithHelm3Message returns err with the message that Helm 3 gives for the same failure attached.
+func WithHelm3Message(err error, message string) error { return &wordedError{err, message} }
+
+type wordedError struct {
+	error
+	helm3 string
+}
+
+func (e *wordedError) Helm3Message() string { return e.helm3 }
+func (e *wordedError) Unwrap() error        { return e.error }
+
+// AsHelm3 returns the message that the helm 3 command would print for an error. Each [Worded] error in its tree, from
+// the outermost in, is replaced by its Helm 3 message. Then the messages of Helm 4 are replaced by Helm 3's.
+func AsHelm3(err error) string { return inHelm3Words(reword(err.Error(), err)) }
+
+func reword(message string, err error) string {
+	if worded, ok := err.(Worded); ok { //nolint:errorlint // This function visits each error of the tree itself.
+		message = strings.Replace(message, worded.Error(), worded.Helm3Message(), 1)
+	}
+	switch wrapper := err.(type) { //nolint:errorlint // As above.
+	case interface{ Unwrap() error }:
+		message = reword(message, wrapper.Unwrap())
+	case interface{ Cause() error }:
+		message = reword(message, wrapper.Cause())
+	case interface{ Unwrap() []error }:
+		for _, cause := range wrapper.Unwrap() {
+			message = reword(message, cause)
+		}
+	}
+	return message
+}
