@@ -10,7 +10,7 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 ENVIRONMENTS := newest oldest incumbent peers ansible-lint runner lint
 LINT := .tools/lint/bin
 
-.PHONY: build install dist generate demo bench check test test-next-ansible race lint tools clean
+.PHONY: build install dist generate demo sandbox bench check test test-next-ansible race lint tools clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -29,6 +29,10 @@ generate:
 demo: build .tools/newest/.fetched
 	go build -o .tools/demo ./tools/demo
 	.tools/demo
+
+# A shell on a throwaway control plane, for docs/tutorial.md.
+sandbox: .tools/newest/.fetched
+	@go run ./tools/demo -shell
 
 # BENCH holds flags, such as -only=lookups or -runs=5.
 bench: build tools

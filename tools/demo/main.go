@@ -1,11 +1,13 @@
 // Demo runs examples/shop with real ansible-playbook on a throwaway control plane. make demo starts
-// it from the top of the checkout.
+// it from the top of the checkout. With -shell, as make sandbox starts it, it opens a shell on that
+// control plane instead, in which a reader can follow docs/tutorial.md.
 package main
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -38,13 +40,15 @@ var steps = []struct {
 }
 
 func main() {
-	if err := run(interrupt.Context()); err != nil {
+	shell := flag.Bool("shell", false, "open a shell on the control plane, and do not run the example")
+	flag.Parse()
+	if err := run(interrupt.Context(), *shell); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context) error {
+func run(ctx context.Context, shell bool) error {
 	bin, err := filepath.Abs(".tools/newest/bin")
 	if err != nil {
 		return err
@@ -61,6 +65,33 @@ func run(ctx context.Context) error {
 		"PATH="+bin+":/usr/bin:/bin", "KUBECONFIG="+plane.Kubeconfig,
 		"ANSIBLE_LOCALHOST_WARNING=0", "ANSIBLE_INVENTORY_UNPARSED_WARNING=0",
 		"ANSIBLE_COLLECTIONS_PATH="+filepath.Join(plane.Dir, "collections"))
+	if shell {
+		return openShell(ctx, filepath.Join(plane.Dir, "work"), append(environment, "PATH="+bin+":"+os.Getenv("PATH")))
+	}
+	return runExample(ctx, plane, environment)
+}
+
+// openShell runs bash in a new folder until the user leaves it. It reads no start-up file, because
+// one that sets KUBECONFIG would send the user's commands to a real cluster.
+func openShell(ctx context.Context, dir string, environment []string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	fmt.Println("This shell uses it, and starts in an empty folder. Type exit to delete both.")
+	shell := exec.CommandContext(ctx, "bash", "--norc", "--noprofile")
+	shell.Dir = dir
+	shell.Env = append(environment, "PS1=(sandbox) $ ")
+	shell.Stdin = os.Stdin
+	shell.Stdout = os.Stdout
+	shell.Stderr = os.Stderr
+	err := shell.Run()
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		return nil // The shell passes on the exit code of the user's last command.
+	}
+	return err
+}
+
+func runExample(ctx context.Context, plane *sandbox.ControlPlane, environment []string) error {
 	if term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" {
 		environment = append(environment, "ANSIBLE_FORCE_COLOR=1")
 	}
