@@ -15,11 +15,11 @@ import (
 
 const changelogSource = "collection/changelogs/changelog.yaml"
 
-// changelogSections are those of every Ansible collection, in their order.
+// changelogSections are those of every Ansible collection. What a reader must do in order to upgrade comes first.
 var changelogSections = []struct{ key, title string }{
+	{"breaking_changes", "Upgrade steps"},
 	{"major_changes", "Major changes"},
 	{"minor_changes", "Minor changes"},
-	{"breaking_changes", "Breaking changes"},
 	{"deprecated_features", "Deprecated features"},
 	{"removed_features", "Removed features"},
 	{"security_fixes", "Security fixes"},
