@@ -1,6 +1,6 @@
-// Package cli drives the built binary against a real control plane, one script in testdata at a
-// time. Each has its own namespace, $NS, as its context's; golden files in it hold the output.
-// Run with -update to rewrite those.
+// Package cli runs the built binary against a real control plane, with the scripts in testdata. Each script has its own
+// namespace, $NS, which is also its context's namespace. The expected output is in golden files inside the script;
+// -update rewrites them.
 package cli
 
 import (

@@ -10,7 +10,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// writeCRD gives the chart a CRD that is stored in the last of some versions, and that spells out what the server drops.
+// writeCRD gives the chart a CRD whose last version is the stored version. The CRD also has fields that the server
+// drops, such as status.
 func (l *lab) writeCRD(versions ...string) {
 	var all []string
 	for i, name := range versions {
@@ -46,7 +47,8 @@ func TestCRDsThatHelmLeavesBehind(t *testing.T) {
 	Equal(t, "afterwards", []any{versions(), l.colour()}, []any{2, "red"})
 }
 
-// The server takes a moment to use a changed schema, the longer the larger it is, and drops new fields until then.
+// The server needs a moment to start using a changed schema, and longer for a large schema. Until then it drops the new
+// fields from objects.
 func TestAnUpgradeKeepsAFieldThatItsCRDGains(t *testing.T) {
 	l := newLab(t)
 	write := func(count int) {

@@ -39,7 +39,7 @@ func newLab(t *testing.T) *lab {
 	return l
 }
 
-// try runs a module in the lab's namespace; a Helm module, on its release.
+// try runs a module in the lab's namespace. A Helm module gets the lab's release.
 func (l *lab) try(module, args string, values ...any) object.Object {
 	l.Helper()
 	engine, own := l.engine, ""
@@ -52,7 +52,8 @@ func (l *lab) try(module, args string, values ...any) object.Object {
 	return engine.Try(l, module, "{namespace: "+l.ns+", "+own+fmt.Sprintf(args, values...)+"}")
 }
 
-// expect also checks the task's outcome, which is "ok", "changed" or "failed", and that check mode foretells it.
+// expect runs a module and checks its outcome, which is "ok", "changed" or "failed". It also checks that check mode
+// predicts that outcome.
 func (l *lab) expect(outcome, module, args string, values ...any) object.Object {
 	l.Helper()
 	var result object.Object

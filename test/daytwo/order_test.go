@@ -12,8 +12,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// ladder is twelve Services. The first three have the node ports from base on, so when base falls by
-// one, each of those takes the port of the one before it.
+// ladder returns twelve Services, of which the first three have consecutive node ports that start at base. When base
+// falls by one, s1 needs the port that s0 gives up, and s2 needs the port of s1.
 func ladder(base int) string {
 	var text strings.Builder
 	for i := range 12 {
@@ -26,13 +26,14 @@ func ladder(base int) string {
 	return text.String()
 }
 
-// overtaking holds back the update of s0 until that of s1 has its answer, in a dry run and for real.
+// overtaking delays the update of the Service s0 until the server has answered the update of s1, in a dry run and in a
+// real run.
 func overtaking() Intercept {
 	answered := map[bool]chan struct{}{false: make(chan struct{}), true: make(chan struct{})}
 	once := map[bool]*sync.Once{false: {}, true: {}}
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/s0") {
-			body, _ := io.ReadAll(r.Body) // Until then the server does not notice a client that leaves.
+			body, _ := io.ReadAll(r.Body) // The server only notices a client that disconnects once the body is read.
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			select {
 			case <-answered[IsWrite(r)]:

@@ -6,7 +6,7 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// The cluster has no node, so no pod becomes ready, and a finalizer keeps each one from ending.
+// The cluster has no node, so no pod becomes ready, and a finalizer keeps each pod from being deleted.
 func TestWaitsThatOnlyHawserKeepsUp(t *testing.T) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)

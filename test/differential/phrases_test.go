@@ -8,9 +8,12 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// failure is a task that fails on both sides, and the phrases that both messages hold, between bars.
-// NS is the namespace. READER may only read, NOBODY has no rights, and LIMITED is a kubeconfig that may
-// only get pods. FORBIDDEN and its like stand for a reason and its code.
+// failure is a task that fails under both kubernetes.core and Hawser, and the phrases, separated by "|", that both
+// messages must contain.
+//
+// These placeholders are replaced: NS is the namespace, READER is a user who may only read, NOBODY is a user with no
+// rights, and LIMITED is a kubeconfig that may only get pods. FORBIDDEN, NOTFOUND and so on stand for a status reason
+// and its code.
 type failure struct{ task, phrases string }
 
 const existing = `
@@ -55,7 +58,7 @@ func compareFailures(t *testing.T, failures []failure, prepare ...func(c Cluster
 	for side, tools := range PhraseSides() {
 		dir := t.TempDir()
 		WriteFile(t, dir, "broken.yml", "a: [")
-		replicas := fmt.Sprint("replicas=", side+2) // A change on each side.
+		replicas := fmt.Sprint("replicas=", side+2) // Each tool gets another number, so each makes a change.
 		results, _ := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig, Dir: dir, Args: []string{"-e", replicas}}.Tasks(t, tasks.String())
 		for i, f := range failures {
 			message := results[i].String("msg") + results[i].String("error", "msg")

@@ -12,7 +12,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// without returns an Ansible in whose source these names have been changed, as a later release might do.
+// without returns an Ansible in whose source these private names have been renamed, as a later release of ansible-core
+// might do.
 func without(t *testing.T, tools string, names ...string) Ansible {
 	dir := t.TempDir()
 	locate := exec.Command(Tool(t, tools, "python"), "-c", "import ansible; print(ansible.__path__[0], end='')")
@@ -82,7 +83,8 @@ class FilterModule:
     def filters(self):
         return {"threshold": lambda _: gc.get_threshold()[0]}
 `)
-	// The main process renders a task's name, and each fork starts with its settings.
+	// A task's name is rendered in Ansible's main process, so it shows the garbage collector's settings there. Each
+	// fork inherits them.
 	results, _ := a.Tasks(t, `
 - k8s_info: {kind: Namespace, name: default}
   name: "{{ query('hawser.k8s.api_versions', 'Secret') }}"

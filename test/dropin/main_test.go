@@ -33,7 +33,8 @@ func exits(t *testing.T, code int, command *exec.Cmd) string {
 	return string(output)
 }
 
-// bundled returns the folder of the ansible package's collections, a real kubernetes.core among them.
+// bundled returns the folder of the collections that come with the ansible package, which include a real
+// kubernetes.core.
 func bundled(t *testing.T) string {
 	python := Tool(t, Incumbent, "python")
 	return Once(t, "bundled", func() (string, error) {
@@ -65,7 +66,8 @@ func beforeRealCopy(t *testing.T, tools string) Ansible {
 	return withPath(t, tools, root+":"+bundled(t))
 }
 
-// withAndWithoutRealCopy runs a test on both releases of ansible-core, each way.
+// withAndWithoutRealCopy runs a test on the oldest and the newest ansible-core, each with and without a real
+// kubernetes.core.
 func withAndWithoutRealCopy(t *testing.T, test func(t *testing.T, a Ansible)) {
 	onBoth(t, func(t *testing.T, tools string) {
 		t.Run("alone", func(t *testing.T) { test(t, alone(t, tools)) })

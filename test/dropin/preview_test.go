@@ -8,7 +8,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// statusModule stands in for operator_sdk.util.k8s_status, which no pinned package has. It writes as that does.
+// statusModule imitates operator_sdk.util.k8s_status, which no pinned package has. It makes the same writes as the real
+// module.
 const statusModule = `
 import os
 from ansible.module_utils.basic import AnsibleModule

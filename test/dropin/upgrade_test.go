@@ -19,7 +19,7 @@ func copyRealTo(t *testing.T, folder string) {
 func TestInstallingOverTheDropInOfTheFirstRelease(t *testing.T) {
 	t.Parallel()
 	before, root := filepath.Join(t.TempDir(), "collections"), filepath.Join(t.TempDir(), "collections")
-	// This is what 0.1.0 left where there was a real copy.
+	// This is the layout that Hawser 0.1.0 left when it replaced a real kubernetes.core.
 	copyRealTo(t, filepath.Join(before, "hawser-set-aside/kubernetes.core-1"))
 	WriteFile(t, before, core+"/HAWSER-REDIRECTS", "This collection only redirects to hawser.k8s.")
 	WriteFile(t, before, core+"/meta/runtime.yml", "plugin_routing: {modules: {k8s: {redirect: hawser.k8s.k8s}}}")

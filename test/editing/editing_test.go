@@ -1,4 +1,5 @@
-// Package editing tests the modules that change an object according to what it holds.
+// Package editing tests the modules that read an object and then change it, such as k8s_json_patch, k8s_scale and
+// k8s_drain.
 package editing
 
 import (
@@ -76,7 +77,8 @@ func (l lab) onFirstWrite(t *testing.T, intercept testenv.Intercept) testenv.Eng
 	}).Kubeconfig}
 }
 
-// losingAnswer carries a write out, runs then, and drops the connection.
+// losingAnswer forwards a write to the server, calls the function then, and drops the connection before the client gets
+// the answer.
 func losingAnswer(then func()) testenv.Intercept {
 	return func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
 		answer := httptest.NewRecorder()

@@ -19,7 +19,8 @@ func withNode(t *testing.T) lab {
 	return l
 }
 
-// pod binds a pod, whose metadata and spec have more fields, to a node. It goes as soon as it is evicted.
+// pod creates a pod on a node, with extra fields for its metadata and spec. The pod disappears as soon as it is
+// evicted.
 func (l lab) pod(t *testing.T, name, node, metadata, spec string) {
 	t.Helper()
 	l.Apply(t, l.ns, `{kind: Pod, metadata: {name: %[1]s, labels: {app: %[1]s}, %[3]s}, spec: {nodeName: %[2]s, serviceAccountName: runner, terminationGracePeriodSeconds: 0,

@@ -15,7 +15,7 @@ func claim(name, annotations string) string {
 		"  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}\n", name, annotations)
 }
 
-// workload returns a Deployment that makes no pods, with more of its spec, of its pod's spec and of its container.
+// workload returns a Deployment that makes no pods, with extra fields for its spec, its pod's spec and its container.
 func workload(spec, pod, container string) string {
 	return fmt.Sprintf(`---
 apiVersion: apps/v1
@@ -41,7 +41,7 @@ func (l lab) gadget(version, metadata, spec string) string {
 	return fmt.Sprintf("---\n{apiVersion: %s.test/%s, kind: Gadget, metadata: {%s}, spec: {%s} }\n", l.ns, version, metadata, spec)
 }
 
-// stands fails unless an object is there, is not being deleted, and has a UID if one is given.
+// stands checks that an object exists and is not being deleted. If uid is not empty, the object must have that UID.
 func (l lab) stands(kind, name, uid string) {
 	l.t.Helper()
 	live := l.Get(l.t, kind, l.ns, name)
@@ -50,7 +50,8 @@ func (l lab) stands(kind, name, uid string) {
 	}
 }
 
-// leaves checks that the preview and the run both make some changes, and name what they leave.
+// leaves checks that the preview and the real run both make the wanted changes, and both warn of an object that they do
+// not delete.
 func (l lab) leaves(chart, options, warning string, want ...string) {
 	l.t.Helper()
 	preview, real := l.changes(chart, options, want...)

@@ -33,7 +33,8 @@ func TestADroppedMappingGoesWithAKeyThatWasEditedByHand(t *testing.T) {
 	l.expect(l.ns+".test/v1 Gadget", "gear", "{size: 1}", "spec")
 }
 
-// A server-side apply turns a mapping or a keyed list that it empties into null, which a schema refuses.
+// When a server-side apply empties a mapping or a keyed list, the server turns it into null, and the CRD's schema then
+// refuses the object.
 func TestAChartEmptiesAFieldOfACustomObject(t *testing.T) {
 	t.Parallel()
 	for name, schema := range map[string]string{"without a schema": anyFields, "with a schema": limitsAndPorts} {

@@ -71,7 +71,7 @@ func TestFailedWaits(t *testing.T) {
 	testenv.Equal(t, "state", l.state(), "4 failed")
 }
 
-// signalAt runs a task, and sends it a signal when it first makes a request that holds a phrase.
+// signalAt runs a task, and sends it a signal at its first request that contains a phrase.
 func (l lab) signalAt(phrase string, signal syscall.Signal, chart, options string) object.Object {
 	reached := make(chan struct{})
 	reach := sync.OnceFunc(func() { close(reached) })
@@ -94,7 +94,7 @@ func (l lab) signalAt(phrase string, signal syscall.Signal, chart, options strin
 	case <-ended:
 		l.t.Fatalf("the task ended before %s: %s", phrase, &stdout)
 	}
-	result, _ := object.Decode(stdout.Bytes()) // A killed task has none.
+	result, _ := object.Decode(stdout.Bytes()) // A killed task prints no result.
 	return result
 }
 

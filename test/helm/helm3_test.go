@@ -16,7 +16,8 @@ func (l lab) helm3(args ...string) string {
 
 func showsValues(name string) string { return configMap(name, "all: {{ toJson .Values | quote }}") }
 
-// umbrella has a null in each place where one can stand. It may name its subchart in Chart.yaml.
+// umbrella writes a chart with a subchart, and with a null in every place where values can have one. dependencies goes
+// into its Chart.yaml.
 func (l lab) umbrella(dependencies string) string {
 	return l.chart(showsValues("top"),
 		"Chart.yaml", "{apiVersion: v2, name: demo, version: 0.1.0, dependencies: ["+dependencies+"]}",
@@ -70,7 +71,7 @@ func TestUpgradesRenderAsInHelm3(t *testing.T) {
 	}
 }
 
-// staysButWarns checks that a release is left alone, though an upgrade would change it.
+// staysButWarns checks that a task does not upgrade the release, but warns that an upgrade would render it differently.
 func (l lab) staysButWarns(chart, options string) {
 	l.t.Helper()
 	_, result := l.changes(chart, options)

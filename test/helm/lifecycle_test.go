@@ -134,7 +134,8 @@ func TestHandingOver(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			shop := l.shop()
-			// Whether helm's own install sees a CRD that it has just made is a matter of timing.
+			// The CRD is created first, because the helm command does not reliably see a CRD that it has only just
+			// installed.
 			l.Apply(t, "", l.read(shop, "crds/widget.yaml"))
 			testenv.WriteFile(t, shop, "templates/objects.yaml", regexp.MustCompile(`(?m)^  widgets: .*\n`).ReplaceAllString(l.read(shop, "templates/objects.yaml"), ""))
 			l.run(environment, "helm", "install", "app", shop, "--set", "replicas=2")
@@ -207,7 +208,8 @@ func TestRequestsWithNothingToChange(t *testing.T) {
 	testenv.Equal(t, "files in the home folder", filesUnder(t, l.home), nil)
 }
 
-// Loading them takes a third of the binary's start, and only the order of initialisation prevents it.
+// Loading kubectl's translations would take a third of the binary's start-up time, and only the order in which packages
+// are initialised prevents it.
 func TestKubectlsTranslationsAreNotLoaded(t *testing.T) {
 	l := newLab(t).with("GODEBUG=inittrace=1")
 	trace, err := l.engine.Command(t, "helm_plugin_info", "{}").CombinedOutput()

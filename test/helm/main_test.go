@@ -65,7 +65,7 @@ func (l lab) fails(chart, options string, phrases ...string) object.Object {
 	return result
 }
 
-// changes checks that a preview and then the real run both give these changes, and returns both.
+// changes checks that a preview and then the real run both report the wanted changes, and returns both results.
 func (l lab) changes(chart, options string, want ...string) (preview, real object.Object) {
 	l.t.Helper()
 	preview, real = l.check().helm(chart, options), l.helm(chart, options)
@@ -127,7 +127,7 @@ func (l lab) chart(template string, files ...string) string {
 	return dir
 }
 
-// shop copies the chart that has everything, with an API group of this test's own.
+// shop copies the test chart that uses every feature, and gives it an API group that no other test has.
 func (l lab) shop() string {
 	dir := l.t.TempDir()
 	testenv.Must(l.t, filepath.WalkDir("testdata/shop", func(path string, entry fs.DirEntry, err error) error {
@@ -147,7 +147,7 @@ func configMap(name, data string) string {
 
 var greeter = configMap("words", `greeting: {{ .Values.greeting | default "hello" | quote }}`)
 
-// neverReady is a workload on a cluster that has no node.
+// neverReady is a workload that never becomes ready, because the cluster has no node.
 const neverReady = `---
 apiVersion: apps/v1
 kind: Deployment

@@ -8,7 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// eachMethod runs a test on a release that is client-side, server-side, or moves between them with the upgrade.
+// eachMethod runs a test with client-side apply, with server-side apply, and with an upgrade that switches from the
+// first to the second.
 func eachMethod(t *testing.T, test func(l lab, install, upgrade string)) {
 	t.Parallel()
 	for name, options := range map[string][2]string{
@@ -18,7 +19,7 @@ func eachMethod(t *testing.T, test func(l lab, install, upgrade string)) {
 	}
 }
 
-// upgrades checks that the preview shows the very diff of the run, and that the release then rests.
+// upgrades checks that the preview shows exactly the diff of the real run, and that a second run changes nothing.
 func (l lab) upgrades(chart, options string, want ...string) {
 	l.t.Helper()
 	preview, real := l.changes(chart, options, want...)

@@ -15,7 +15,7 @@ import (
 // failure is a task that fails, and what playbooks match in its stderr and in its msg.
 type failure struct {
 	module, args string
-	stderr       []string // after commandFailed, these are in msg too
+	stderr       []string // msg must have these too, after commandFailed
 	msg          string
 }
 

@@ -15,18 +15,19 @@ import (
 
 var lives = flag.Int("lives", 6, "how many seeds the property test tries")
 
-// chance draws chart versions and edits.
+// chance generates random versions of a chart, and random edits of its objects.
 type chance struct{ *rand.Rand }
 
 func (c chance) one(choices ...string) string { return choices[c.IntN(len(choices))] }
 
-// some keeps the order of the items, and gives each ? a digit.
+// some returns a random selection of the items, in their order, with a random digit in place of each "?".
 func (c chance) some(items ...string) string {
 	items = slices.DeleteFunc(slices.Clone(items), func(string) bool { return c.IntN(3) == 0 })
 	return regexp.MustCompile(`\?`).ReplaceAllStringFunc(strings.Join(items, ", "), func(string) string { return c.one("1", "2") })
 }
 
-// version returns the template of a chart. Server-side apply refuses a variable that is listed twice.
+// version returns the template of a random chart. It lists a variable twice only for client-side apply, because
+// server-side apply refuses that.
 func (c chance) version(l lab, serverSide bool) string {
 	variables := []string{"{name: A, value: a?}", "{name: B, " + c.one("value: b?", "valueFrom: {fieldRef: {fieldPath: metadata.name} }") + "}"}
 	if !serverSide {
@@ -48,7 +49,8 @@ func (c chance) version(l lab, serverSide bool) string {
 	return strings.Join(slices.DeleteFunc(objects, func(string) bool { return c.IntN(5) == 0 }), "")
 }
 
-// objects returns what is in a namespace, without what differs between two installs and without the keys named hand.
+// objects returns the objects of a namespace, without the fields that differ between two installs and without the
+// "hand" keys that editByHand adds.
 func (l lab) objects(namespace string) map[string]object.Object {
 	list, err := object.Decode([]byte(l.kubectl("get", "-n", namespace, "-o", "json", "-l", "app.kubernetes.io/managed-by=Helm",
 		"configmaps,secrets,services,deployments,pvc,gadgets."+l.ns+".test")))
@@ -70,8 +72,9 @@ func (l lab) objects(namespace string) map[string]object.Object {
 	return objects
 }
 
-// editByHand changes what the chart has written, adds a label, or deletes an object. After a failure it keeps to the fields
-// that every version has, since an edit would make a field that only the failed revision has the editor's own.
+// editByHand edits a field that the chart has written, adds a label, or deletes an object. After a failed upgrade it
+// edits only fields that every version of the chart has. Editing a field that only the failed revision has would make
+// the editor its owner, and the field would then rightly stay.
 func (c chance) editByHand(l lab, afterFailure bool) {
 	edits := [][]string{
 		{"Deployment", "web", "spec", "template", "spec", "hostname"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "size"},
@@ -94,8 +97,9 @@ func (c chance) editByHand(l lab, afterFailure bool) {
 	}
 }
 
-// A release goes through random versions of a chart, with failed upgrades and edits by hand between them. After each
-// success it equals what Helm 3 installs of that version, and the preview has shown the very changes.
+// A release goes through random versions of a chart, with failed upgrades and hand edits between them. After each
+// successful upgrade, its objects must equal a fresh Helm 3 install of that version, and the preview must have shown
+// exactly the changes that were made.
 func TestAReleaseEndsAsAFreshInstallWould(t *testing.T) {
 	t.Parallel()
 	failures := []string{refusedService, hook("name: Bad", "pre-install,pre-upgrade", "hook-failed"), hook("name: Bad", "post-install,post-upgrade", "hook-failed")}

@@ -21,7 +21,7 @@ func (l lab) dependentChart(repository string) string {
 
 func TestABusyRegistryIsAskedAgain(t *testing.T) {
 	l := newLab(t)
-	var busyAt sync.Map // from a part of a path to a channel with the statuses of its next answers
+	var busyAt sync.Map // maps a part of a URL path to a channel with the status codes of its next answers
 	registry := newRegistry()
 	host := strings.TrimPrefix(l.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for _, part := range []string{"/blobs/", "/manifests/", "/tags/", "/v2/"} {
@@ -73,7 +73,7 @@ func TestASignalEndsTheRetriesOfARegistry(t *testing.T) {
 	testenv.Must(t, command.Start())
 	<-asked
 	testenv.Must(t, command.Process.Signal(syscall.SIGTERM))
-	_ = command.Wait() // The result tells.
+	_ = command.Wait() // The test checks the printed result instead.
 	testenv.Contains(t, stdout.String(), "interrupted")
 	testenv.Equal(t, "later requests", len(asked), 0)
 }

@@ -22,7 +22,8 @@ func (l lab) helm3Succeeds(args ...string) bool {
 	return command.Run() == nil
 }
 
-// mutualTLS serves a folder to clients with a certificate, and returns its URL and helm's flags for one.
+// mutualTLS serves a folder only to clients that have a certificate. It returns the URL, and the flags that give helm
+// such a certificate.
 func (l lab) mutualTLS(dir string) (url string, flags []string) {
 	certificate, key, err := l.IssueCertificate("charts")
 	testenv.Must(l.t, err)

@@ -33,7 +33,8 @@ func guarded(next http.Handler) http.Handler {
 	})
 }
 
-// publish packages the chart "demo" into a folder, at versions that its greeting names, and indexes it.
+// publish packages the chart "demo" into a folder at each version, and indexes the folder. Each package's greeting
+// names its version.
 func (l lab) publish(dir string, versions ...string) string {
 	for _, version := range versions {
 		l.run(testenv.Incumbent, "helm", "package", l.chart(greeter, "values.yaml", "greeting: v"+version), "--version", version, "-d", dir)
@@ -73,7 +74,7 @@ func (l lab) read(path ...string) string {
 	return string(content)
 }
 
-// twice checks that a task changes something in check mode and for real, and then no more.
+// twice checks that a task reports a change in check mode and in a real run, and no change when it runs again.
 func (l lab) twice(module, args string, formatArgs ...any) {
 	l.t.Helper()
 	if len(formatArgs) > 0 {

@@ -14,7 +14,7 @@ func hook(name, events, policy string) string {
 	return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {%s, annotations: {helm.sh/hook: %q, helm.sh/hook-delete-policy: %s}}\n", name, events, policy)
 }
 
-// swept has an object that each of install and upgrade creates, one that changes and one that goes.
+// swept is a chart whose upgrade creates, updates and deletes an object, so that a fault can hit each kind of write.
 var swept = greeter + "{{ if .Values.second }}\n" + configMap("added", "") + "{{ else }}\n" + configMap("dropped", "") + "{{ end }}\n" +
 	hook("name: before", "pre-install,pre-upgrade,pre-delete", "before-hook-creation") +
 	hook("generateName: once-", "post-upgrade", "hook-failed")
@@ -26,7 +26,7 @@ func (l lab) history() (statuses []string) {
 	return statuses
 }
 
-// One fault, on each write in turn, is absorbed with the right objects and history.
+// A fault is injected into each write in turn. The task must still succeed, and leave the right objects and history.
 func TestAFaultOnAnyWrite(t *testing.T) {
 	t.Parallel()
 	for name, fault := range testenv.Faults {
@@ -88,7 +88,7 @@ func TestTheBaseRevisionMoves(t *testing.T) {
 	}
 }
 
-// Wherever an upgrade gets in, an uninstall never takes the objects of a release that stays deployed.
+// At whichever point an upgrade interrupts an uninstall, a release that ends up deployed must still have its objects.
 func TestAnUpgradeDuringAnUninstall(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(greeter + hook("name: first", "pre-delete", "before-hook-creation"))

@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// No preview names what the undoing of a failure deletes, so that may only be what the run made.
+// No preview shows what atomic deletes when it undoes a failure, so atomic may delete only what this run created.
 func TestAtomicDeletesOnlyWhatTheRunMade(t *testing.T) {
 	const refusedHook = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: Bad, annotations: {helm.sh/hook: pre-upgrade}}}\n"
 	for name, c := range map[string]struct {

@@ -19,7 +19,7 @@ import (
 
 const review = "definition: {apiVersion: authentication.k8s.io/v1, kind: SelfSubjectReview}, "
 
-// who returns the user that the server takes a task for.
+// who returns the user as whom the server authenticates a task.
 func (l *lab) who(env []string, args string, formatArgs ...any) string {
 	l.t.Helper()
 	engine := l.Engine
@@ -142,7 +142,7 @@ func TestProxies(t *testing.T) {
 	var seen atomic.Pointer[http.Header]
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		seen.Store(&r.Header)
-		far, err := net.Dial("tcp", strings.TrimPrefix(l.Server, "https://")) // whatever was asked for
+		far, err := net.Dial("tcp", strings.TrimPrefix(l.Server, "https://")) // The proxy ignores the requested address.
 		if err != nil {
 			return
 		}

@@ -22,7 +22,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// inventory returns by UID the objects that a run could delete, apart from those on their way out.
+// inventory returns, by UID, the objects that a run could delete. It leaves out objects that are already terminating.
 func (l *lab) inventory(t *rapid.T, kinds ...string) map[string]object.Object {
 	found := map[string]object.Object{}
 	for _, kind := range kinds {
@@ -60,14 +60,15 @@ func drawObjects(t *rapid.T, ns string) (definitions []string) {
 	return append(definitions, fmt.Sprintf("{kind: Secret, %s}", metadata(ns, "always")))
 }
 
-// Over random objects, modes and faults, nothing goes that the preview did not name: neither by
-// itself, nor with a namespace that is pruned or an owner that is recreated.
+// With random objects, modes and faults, a run deletes nothing that its preview did not name. That includes the objects
+// that are deleted along with a pruned namespace or a recreated owner.
 func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
 	var intercept atomic.Pointer[Intercept]
 	faulty := Connect(t, l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) { (*intercept.Load())(w, r, next) }).Kubeconfig)
-	faults := slices.DeleteFunc(slices.Sorted(maps.Keys(Faults)), func(name string) bool { return name == "429" }) // It would only add a pause.
+	// A 429 would only add a pause.
+	faults := slices.DeleteFunc(slices.Sorted(maps.Keys(Faults)), func(name string) bool { return name == "429" })
 	kinds, deletions := []string{"Namespace", "Secret", "ConfigMap", "PersistentVolumeClaim"}, 0
 	rapid.Check(t, func(r *rapid.T) {
 		l.ns = l.Namespace(t)
@@ -91,7 +92,7 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 
 			fault, _ := FaultAt(rapid.IntRange(0, 6).Draw(r, "step"), IsWrite, Faults[rapid.SampledFrom(faults).Draw(r, "fault")])
 			intercept.Store(&fault)
-			_, _ = reconcile.Run(context.Background(), faulty, targets, options) // It may fail; it may not take more.
+			_, _ = reconcile.Run(context.Background(), faulty, targets, options) // It may fail, but must not delete more.
 
 			after := l.inventory(r, kinds...)
 			for uid, o := range before {
@@ -103,7 +104,8 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 				deletions++
 				named := slices.ContainsFunc(preview.Changes(), func(c mutation.Change) bool {
 					destroys := c.Action == mutation.Delete || c.Action == mutation.Recreate
-					// What the set never had is named by its namespace alone.
+					// An object that was never in the set counts as named if the preview names the deletion of its
+					// namespace.
 					return destroys && (c.Before.UID() == uid || c.Before.Holds(o.Ref()) && o.Label(object.PartOfSet) == "")
 				})
 				if !named {

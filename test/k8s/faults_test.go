@@ -68,7 +68,7 @@ func TestAFaultThatStays(t *testing.T) {
 			r := faulty.fail(configMaps(many, "one"))
 			Equal(t, "changed", r["changed"], true)
 
-			// Whatever exists is reported; whatever is reported exists, or is said to be in doubt.
+			// Every object that exists must be reported, and every reported object must exist or be marked as in doubt.
 			exists := l.names("ConfigMap")
 			Contains(t, changedNames(r), exists...)
 			for i, name := range changedNames(r) {

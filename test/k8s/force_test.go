@@ -79,7 +79,7 @@ func TestRecreate(t *testing.T) {
 	onBoth(t, func(t *testing.T, l *lab) {
 		uid := l.run(job, 1, 1).Get("result", "metadata", "uid")
 		Contains(t, l.fail(job, 1, 2)["msg"], "Failed to patch object: Job "+l.ns+"/j", "spec.template: field is immutable", "set recreate: true")
-		// The new object must be valid before the old one goes.
+		// The new object must be valid before the old object is deleted.
 		Contains(t, l.fail("recreate: true, "+job, -1, 2)["msg"], "the new object is not valid")
 		Equal(t, "uid", l.get("Job", "j").UID(), uid)
 		r := l.change("recreate: true, "+job, 1, 2)
@@ -92,7 +92,7 @@ func TestRecreate(t *testing.T) {
 		Equal(t, "uid", l.get("StatefulSet", "s").UID(), uid)
 		l.change(statefulSet, "two", 0)
 
-		// A value that quotes the phrase is no reason to delete.
+		// The error quotes a label whose value is "field is immutable". That is no reason to recreate the object.
 		l.run("kind: ConfigMap, name: a")
 		Lacks(t, l.fail(`recreate: true, kind: ConfigMap, name: a, definition: {metadata: {labels: {a: "field is immutable"}}}`)["msg"], "set recreate")
 

@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Behind a gateway or a stale path prefix, everything is 404. That is no empty cluster.
+// A gateway or a stale path prefix can answer every request with 404, which must not be mistaken for an empty cluster.
 func TestA404IsNotAbsence(t *testing.T) {
 	l := newLab(t)
 	page := func(contentType, body string) string {
@@ -47,7 +47,7 @@ func TestA404IsNotAbsence(t *testing.T) {
 	}
 }
 
-// A gateway that wants a new login may answer a write itself, and with 200.
+// A gateway that wants a new login may answer a write itself, with status 200.
 func TestAGatewaysAnswerIsNoWrite(t *testing.T) {
 	l := newLab(t)
 	l.run("kind: ConfigMap, name: c")

@@ -12,7 +12,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// Past a limit the refusal needs little: each runs with 10 s of processor time and 600 MB of data.
+// Refusing an input that is over a limit must be cheap, so each case runs with only 10 s of processor time and 600 MB
+// of data.
 func TestLimits(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

@@ -62,7 +62,8 @@ func (l *lab) check(args string, formatArgs ...any) object.Object {
 	return engine.Run(l.t, "k8s", l.args(args, formatArgs))
 }
 
-// change runs a task that must be predicted, must change something, and must then rest.
+// change runs a task that must change something. Check mode must predict the change, and a second run must change
+// nothing.
 func (l *lab) change(args string, formatArgs ...any) object.Object {
 	l.t.Helper()
 	predicted, result := l.check(args, formatArgs...), l.run(args, formatArgs...)
@@ -95,7 +96,7 @@ func (l *lab) names(kind string) []string {
 	return l.Names(l.t, kind, l.ns)
 }
 
-// asController writes under a field manager that is no person's tool.
+// asController writes under a field manager that Hawser takes for a controller, unlike kubectl or helm.
 func (l *lab) asController(args string, formatArgs ...any) {
 	l.t.Helper()
 	l.run("apply: true, server_side_apply: {field_manager: controller, force_conflicts: true}, "+args, formatArgs...)
@@ -115,7 +116,7 @@ const (
 
 var modes = map[string]string{"patch": "state: present", "apply": "apply: true", "force": "force: true", "ssa": ssa}
 
-// deployment returns a definition with some more of the container, the pod's spec and its own spec.
+// deployment returns a Deployment with extra fields for its container, its pod's spec and its own spec.
 func deployment(container, pod, spec string) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {%s selector: {matchLabels: {app: web}},
   template: {metadata: {labels: {app: web}}, spec: {%s containers: [{%s name: web, image: "lab.test/web:1"}]}}}}`, spec, pod, container)

@@ -91,7 +91,8 @@ func TestCheckModeUsesTheCRDThatTheTaskWouldWrite(t *testing.T) {
 	Equal(t, "predicted changes", len(l.check("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {more: 1}}]", crd("{type: object, properties: {more: {type: integer}}}")).List("diff")), 2)
 }
 
-// The server takes a moment to use a changed schema, the longer the larger it is, and drops new fields until then.
+// The server needs a moment to start using a changed schema, and longer for a large schema. Until then it drops the new
+// fields from objects.
 func TestAFieldThatACRDHasJustGainedIsKept(t *testing.T) {
 	l := newLab(t)
 	var fields []string
@@ -239,7 +240,8 @@ func TestOtherWritersDoNotMakeAChange(t *testing.T) {
 	Equal(t, "changed, after the rival's write", []any{r["changed"], r.Get("result", "metadata", "labels", "rival")}, []any{false, "x"})
 }
 
-// Request counts do not depend on noise, so they pin the speed of the common paths.
+// Unlike times, request counts do not depend on the machine's load, so they are what protects the speed of the common
+// paths.
 func TestRequestCounts(t *testing.T) {
 	l := newLab(t)
 	proxy := l.Proxy(t, nil)
@@ -258,7 +260,7 @@ func TestRequestCounts(t *testing.T) {
 	expect("update one", 2)
 	l.check(configMaps(1, "one"))
 	expect("preview one: read, version, dry run", 3)
-	l.Engine.Diff = false // A diff names what a deletion takes with it, and that takes a list of each kind.
+	l.Engine.Diff = false // A diff would list every kind, to name what a deletion also destroys.
 	l.run("state: absent, " + configMaps(1, "one"))
 	expect("delete one", 2)
 	l.Engine.Diff = true
@@ -276,7 +278,7 @@ func TestRequestCounts(t *testing.T) {
 	l.run(gadget + ", apply: true")
 	expect("a custom resource with nothing to change", 2)
 
-	// A few objects in a much larger namespace: one page, then single reads.
+	// For a few objects in a much larger namespace, Hawser reads one page of the list and then each object by itself.
 	l.run("apply: true, " + configMaps(300, "one"))
 	proxy.Take()
 	l.run(strings.ReplaceAll(configMaps(20, "one"), "name: c0", "name: c2"))

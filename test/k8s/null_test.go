@@ -34,7 +34,7 @@ func TestNullIsAValueWhereTheSchemaSaysSo(t *testing.T) {
 			}
 			Equal(t, name, JSON(r.Get("result", "spec")), `{"free":`+free+`,"list":[{"at":null}],"when":null}`)
 		}
-		// A user who may not read CRDs gets the schema from OpenAPI, which follows the CRD by a moment.
+		// A user who may not read CRDs gets the schema from OpenAPI, which the server updates a moment after the CRD.
 		l.Engine.Kubeconfig = limited
 		Eventually(t, "a stored null", func() bool {
 			return JSON(l.run(gadget+", definition: {spec: {when: null}}").Get("result", "spec")) == `{"when":null}`
@@ -61,7 +61,8 @@ func TestNullOnAnotherManagersFieldIsAConflict(t *testing.T) {
 		Equal(t, "data after the conflict", l.get("ConfigMap", "a")["data"], map[string]any{"theirs": "x"})
 		Equal(t, "data", l.change(args, true).Get("result", "data"), map[string]any{"ours": "x"})
 
-		// A default is credited to the creator, but is nobody's to lose.
+		// The server records the object's creator as the manager of defaulted fields, but a null on such a field must
+		// not be a conflict.
 		l.run("definition: %s", deployment("", "", ""))
 		l.change(ssa+", definition: %s", deployment("imagePullPolicy: null,", "", ""))
 	})

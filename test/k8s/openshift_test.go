@@ -31,7 +31,7 @@ func TestATemplateIsTheResourceThatCanBeRead(t *testing.T) {
 			answerJSON(w, http.StatusOK, served)
 			return
 		}
-		r.Header.Set("Accept", "application/json") // Discovery is then not aggregated, so it passes above.
+		r.Header.Set("Accept", "application/json") // This turns off aggregated discovery, so the request above is made.
 		next.ServeHTTP(w, r)
 	}).Kubeconfig
 
@@ -43,7 +43,7 @@ func TestATemplateIsTheResourceThatCanBeRead(t *testing.T) {
 	l.change(template + ", state: absent")
 }
 
-// projects stands in for OpenShift's project API, where a request can be made but not read.
+// projects imitates OpenShift's project API, in which a ProjectRequest can be created but not read.
 type projects struct {
 	t        *testing.T
 	readable bool // whether the user may read a project
@@ -79,7 +79,7 @@ func (p *projects) serve(w http.ResponseWriter, r *http.Request, next http.Handl
 			return
 		}
 		project["kind"] = "Project"
-		p.made[project.Name()] = project // Even for a dry run, so none may be sent.
+		p.made[project.Name()] = project // This ignores dryRun, so Hawser must send no dry run.
 		answerJSON(w, http.StatusCreated, project)
 	}
 }

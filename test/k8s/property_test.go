@@ -36,7 +36,7 @@ func oneOf(values ...any) generator {
 	return rapid.Custom(func(t *rapid.T) any { return object.CopyValue(rapid.SampledFrom(values).Draw(t, "value")) })
 }
 
-// fields draws a mapping in which each optional field is left out, null or drawn.
+// fields generates a mapping in which each optional field is left out, is null or has a generated value.
 func fields(always map[string]any, optional map[string]generator) generator {
 	return rapid.Custom(func(t *rapid.T) any {
 		drawn := map[string]any{}
@@ -61,7 +61,7 @@ func fields(always map[string]any, optional map[string]generator) generator {
 
 func isGenerator(value any) bool { _, ok := value.(generator); return ok }
 
-// some draws at least some of the items, in any order.
+// some generates a list of at least that many of the items, in any order.
 func some(least int, items ...generator) generator {
 	return rapid.Custom(func(t *rapid.T) any {
 		list := []any{}
@@ -165,7 +165,7 @@ func checkProperties(t *rapid.T, l *lab, definition object.Object, options recon
 	changes, after, failure := run(false)
 	Equal(t, "the prediction", predicted, changes)
 	if failure != nil || predictedFailure != nil {
-		// The definitions are valid, so only the server's rules of ownership may stand in the way.
+		// The definitions are valid, so only a conflict of server-side apply may make the run fail.
 		Equal(t, fmt.Sprint("a server-side apply, of ", failure), options.ServerSide != nil, true)
 		Equal(t, "the predicted refusal", cluster.Status(predictedFailure).Reason, cluster.Status(failure).Reason)
 		Equal(t, "the object after a failure", after, before[0])

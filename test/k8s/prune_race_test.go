@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// One run is held at each of its requests in turn, while another runs from start to end.
+// The first run is paused at each of its requests in turn, while a second run goes from start to end.
 func TestTwoRunsOfOneSet(t *testing.T) {
 	version := func(value, secrets string) string {
 		return "apply: true, " + set("s", secrets, "{kind: ConfigMap, metadata: {name: one}, data: {k: "+value+"}}", "{kind: ConfigMap, metadata: {name: two}, data: {k: "+value+"}}")

@@ -68,7 +68,7 @@ func TestASetHasOneOwner(t *testing.T) {
 	l.run(set("s", "a b"))
 	for _, other := range []task.Caller{{Host: "two", Task: "deploy"}, {Host: "one", Task: "another"}} {
 		l.Engine.Caller = other
-		l.rest(set("s", "a b")) // The same objects are no danger.
+		l.rest(set("s", "a b")) // Another owner may apply the same objects.
 		Contains(t, l.fail(set("s", "c"))["msg"], `belongs to the task "deploy" on one`, "take_over_set")
 	}
 	l.change("take_over_set: true, " + set("s", "c"))
@@ -128,7 +128,7 @@ func TestPruningSpares(t *testing.T) {
 	Equal(t, "pruned", r["pruned"], []object.Object{{"apiVersion": "v1", "kind": "Secret", "namespace": l.ns, "name": "unused-5ff2b2kdkd"}})
 	Contains(t, r["warnings"], "add Namespace to prune_kinds", "add CustomResourceDefinition", "add PersistentVolumeClaim", "the pod p still uses it")
 
-	// What was spared is still a member, and goes once the reason does.
+	// An object that was not pruned is still a member, and is pruned once the reason to keep it has gone.
 	l.run("state: absent, kind: Pod, name: p")
 	r = l.run("prune_kinds: [Namespace, CustomResourceDefinition, PersistentVolumeClaim], " + set("s", "", service))
 	Equal(t, "pruned", len(r.List("pruned")), 4)
@@ -171,8 +171,8 @@ func TestASetCanCreateItsOwnNamespace(t *testing.T) {
 	Equal(t, "pruned", len(l.change(set("s", "a", "{kind: Namespace, metadata: {name: NS}}")).List("pruned")), 1)
 }
 
-// The run is killed after each of its writes in turn. The next run, with other objects again, must
-// leave exactly its own and the stranger.
+// The run is killed after each of its writes in turn. The next run has different objects, and must leave exactly those
+// and the object that was never in the set.
 func TestPruningAfterAKill(t *testing.T) {
 	l := newLab(t)
 	l.run("kind: Secret, name: stranger")

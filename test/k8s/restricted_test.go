@@ -43,7 +43,7 @@ type operatorProxy struct {
 	upstream http.Handler
 
 	mu    sync.Mutex
-	stale map[string][]byte // by path, what the next read of an object gets
+	stale map[string][]byte // the outdated body that the next read of each path gets
 }
 
 func (p *operatorProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -65,7 +65,7 @@ func (p *operatorProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	query := r.URL.Query()
 	switch {
-	case r.Method == http.MethodPost: // Owner references go only on what is posted, as JSON.
+	case r.Method == http.MethodPost: // The proxy adds owner references only to JSON that is posted.
 		body, _ := io.ReadAll(r.Body)
 		created, err := object.Decode(body)
 		reference, _ := base64.RawURLEncoding.DecodeString(owner)

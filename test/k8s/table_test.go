@@ -203,7 +203,8 @@ func TestTableRowsOfCustomKinds(t *testing.T) {
 	})
 }
 
-// tablePath asks for the object along with its row, so that a controller's write cannot come between the two.
+// tablePath returns a URL path that asks for the object along with its table row, so that a controller cannot write
+// between two reads.
 func (l *lab) tablePath(kind, name string) string {
 	resource := l.Resource(l.t, kind)
 	prefix := "/apis/" + resource.APIVersion
@@ -216,7 +217,7 @@ func (l *lab) tablePath(kind, name string) string {
 	return path.Join(prefix, resource.Plural, name) + "?includeObject=Object"
 }
 
-// compareRow checks that cells gives the row with which the server answers a request.
+// compareRow checks that the function cells computes the same table row as the server returns for a request.
 func (l *lab) compareRow(request *http.Request, cells func(object.Object, []metav1.TableColumnDefinition, time.Time) []any) {
 	l.t.Helper()
 	request.Header.Set("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io")

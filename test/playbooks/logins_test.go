@@ -141,7 +141,8 @@ func TestAPluginFindsTheFilesBesideItsKubeconfig(t *testing.T) {
 	Contains(t, results[2].String("msg"), "failed with exit code 1")
 }
 
-// answering makes the plugin a script, in which "answer FILE" gives the token that a file holds.
+// answering replaces the credential plugin with a script, in which "answer FILE" prints a credential with the token
+// from that file.
 func (c cloud) answering(t *testing.T, script string) {
 	WriteFile(t, c.home, "plugin", `#!/bin/sh
 echo >> $HOME/runs
@@ -275,7 +276,8 @@ func TestTheItemsOfATaskShareAConnectionAndNothingElse(t *testing.T) {
 	Equal(t, "outcomes and connections", []any{outcomes, count}, []any{[]any{true, 401, true, false, true}, 2})
 }
 
-// The collection guesses whether a task has one request, so that its engine can end early.
+// The collection ends the engine early if it expects a task to make only one request. A second request must still be
+// answered.
 func TestALookupThatIsCalledAgainIsAnswered(t *testing.T) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)
@@ -316,7 +318,8 @@ func TestAnEngineStartsWhileAnsiblePreparesItsTask(t *testing.T) {
 	}
 	c := SharedCluster(t, Newest)
 	const engines = `"{{ lookup('pipe', 'grep -ls \"(hawser) . $PPID \" /proc/[0-9]*/stat | wc -l') }}"`
-	for tools, atFirst := range map[string]string{Newest: "1", Oldest: "0"} { // The oldest loads no action before it forks.
+	// ansible-core 2.16 loads no action before it forks.
+	for tools, atFirst := range map[string]string{Newest: "1", Oldest: "0"} {
 		results, printed := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.Tasks(t, `- k8s: {kind: ConfigMap, namespace: %s, name: "{{ item }}", definition: {data: {engines: %s}}}
   loop: [first, second]
   environment: {A: b}

@@ -16,8 +16,9 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// Each module and command meets a planted value: passing, failing by itself, and failing on a
-// server that quotes all that it is sent. Nothing that is printed unasked may hold the value.
+// Each module and command is given a planted secret three times: when it succeeds, when it fails by itself, and when it
+// fails on a server whose error quotes the whole request. The secret must not appear in any output that did not ask for
+// it.
 func TestPlantedValues(t *testing.T) {
 	t.Parallel()
 	const planted = "PLANTED-hunter2-0123456789"
@@ -55,7 +56,7 @@ func TestPlantedValues(t *testing.T) {
 		{"helm", "name: app, state: absent"},
 		{"k8s", "state: absent, definition: " + secret},
 	}
-	// These meet no Secret, so what is planted for them is a credential.
+	// These modules read no Secret, so their planted value is a credential.
 	others := [][2]string{
 		{"k8s_cluster_info", "kinds: [Pod]"}, {"k8s_taint", "name: none, taints: [{key: k, effect: NoSchedule}]"}, {"k8s_drain", "name: none"},
 		{"k8s_rollback", "namespace: n, kind: Deployment, name: none"}, {"k8s_restart", "namespace: n, name: none"}, {"k8s_log", "namespace: n, name: none"},
@@ -109,7 +110,7 @@ func TestPlantedValues(t *testing.T) {
 					}
 					result := engine.Try(t, task[0], "{"+task[1]+"}")
 					Lacks(t, result["msg"], "nsupported parameter", "missing required")
-					if !result.Bool("failed") { // These are what was asked for.
+					if !result.Bool("failed") { // A successful task may return these unmasked.
 						for _, one := range result.Objects("result", "results") {
 							delete(one, "result")
 						}

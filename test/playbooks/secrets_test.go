@@ -25,7 +25,8 @@ func TestNoCredentialOrSecretLeaks(t *testing.T) {
 			values = append(values, base64.StdEncoding.EncodeToString([]byte(value)))
 		}
 
-		// While a task is talking to the server, its processes are there to be looked at.
+		// The command lines are collected during a request, because the task's processes are certain to be running
+		// then.
 		var arguments sync.Map
 		proxy := c.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			files, _ := filepath.Glob("/proc/[0-9]*/cmdline")

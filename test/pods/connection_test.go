@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// ansible leaves the tools, and so their kubectl, off its PATH.
+// ansible returns an Ansible that has no kubectl on its PATH.
 func (l lab) ansible(t *testing.T, tools string) testenv.Ansible {
 	return testenv.Ansible{Tools: tools, Kubeconfig: l.Kubeconfig, Dir: t.TempDir(), Env: []string{"PATH=/usr/bin:/bin"}, Args: []string{"-e", "ns=" + l.ns}}
 }

@@ -30,8 +30,8 @@ func (l lab) converges(t *testing.T, state, local, remote string) {
 	}, []bool{true, true, false})
 }
 
-// override defines shell functions in place of the pod's programs. busybox's shell would not look
-// for those on PATH.
+// override replaces programs in the pod with shell functions. Scripts on PATH would not do, because busybox's shell
+// prefers its built-in programs.
 func (l lab) override(t *testing.T, functions string) {
 	t.Helper()
 	l.sh(t, `rm /bin/sh; cat >/bin/sh <<'END'
@@ -147,7 +147,7 @@ func TestCopyTimeoutEndsAStalledCopy(t *testing.T) {
 	l := newLab(t, testenv.Newest)
 	l.idlePod(t, "p")
 	l.override(t, `tar() { sleep 86400; }`)
-	for _, size := range []int{1, 16 << 20} { // One fits in the buffers on the way, and one does not.
+	for _, size := range []int{1, 16 << 20} { // Only the first size fits in the buffers on the way.
 		file := testenv.WriteFile(t, t.TempDir(), "file", noise(size))
 		result := l.engine.Fail(t, "k8s_cp", `{namespace: %s, pod: p, local_path: %q, remote_path: /tmp, copy_timeout: 1}`, l.ns, file)
 		testenv.Contains(t, result["msg"], "timed out after 1s", "raise copy_timeout")

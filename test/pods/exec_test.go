@@ -13,7 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// onBothVersions gives a test the pod p.
+// onBothVersions runs a test on the oldest and the newest Kubernetes, each with a running pod named p.
 func onBothVersions(t *testing.T, test func(*testing.T, lab)) {
 	t.Parallel()
 	for _, environment := range []string{testenv.Newest, testenv.Oldest} {
@@ -32,8 +32,8 @@ func (l lab) sh(t testing.TB, script string) string {
 	return l.engine.Run(t, "k8s_exec", `{namespace: %s, pod: p, command: sh -e, stdin: %q}`, l.ns, script).String("stdout")
 }
 
-// throughTunnel returns an engine that reaches the cluster through an HTTP proxy, which cuts a
-// connection once that many bytes have gone one way, and a count of the tunnels.
+// throughTunnel returns an engine that reaches the cluster through an HTTP proxy, and the number of tunnels that the
+// proxy has opened. The proxy cuts a connection after limit bytes in either direction.
 func (l lab) throughTunnel(t *testing.T, limit int64) (testenv.Engine, *atomic.Int64) {
 	var tunnels atomic.Int64
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

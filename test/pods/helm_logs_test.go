@@ -10,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// talkative prints a Secret that is not the release's, a password by its form, and 30 lines. Then it ends as the values say.
+// talkative is a container that prints a Secret from outside the release, a text that looks like a password, and 30
+// more lines. The chart's values say how it then ends.
 const talkative = `containers: [{name: main, image: "` + testenv.Image + `", env: [{name: OUTER, valueFrom: {secretKeyRef: {name: outer, key: k} } }],
   command: [sh, -c, 'echo first line; seq 30; echo using $OUTER -p${OUTER#* }; echo DB_PASSWORD=$((1000+234))-HIDDEN; echo column $((40+2)); {{ .Values.end }}']}]`
 

@@ -14,7 +14,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// Each module passes once and fails once.
+// secretTasks has each module with arguments that succeed and arguments that fail.
 var secretTasks = [][3]string{
 	{"k8s_json_patch", `kind: Secret, name: s, hidden_fields: [data.old], patch: [{op: add, path: /stringData, value: {new: "{{ value }}"}}]`, `kind: Secret, name: s, patch: [{op: add, path: /data/new, value: ["{{ value }}"]}]`},
 	{"k8s_json_patch", `kind: Secret, name: s, patch: [{op: remove, path: /data/new}, {op: remove, path: /data/old}]`, `kind: Secret, name: s, patch: [{op: test, path: /data/old, value: "{{ value }}"}]`},
@@ -40,7 +40,7 @@ func TestCredentialsAndSecretValuesStayHidden(t *testing.T) {
 	credentials := []string{l.Token, password, strings.Split(string(key), "\n")[1], encode(string(key))[40:100]}
 	l.Apply(t, l.ns, "{kind: Secret, metadata: {name: s}, stringData: {old: %s}}\n---\n{kind: Node, metadata: {name: %s}, spec: {unschedulable: true}}\n---\n%s", value, l.ns, deployment("web", "image: "+testenv.Image))
 
-	// While a request is in flight, so are the processes that made it.
+	// The command lines are collected during a request, because the task's processes are certain to be running then.
 	var requests atomic.Int64
 	proxy := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		requests.Add(1)

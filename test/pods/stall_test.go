@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// A stall forwards a stream up to a point, and then calls hold.
+// A stall forwards the start of a stream, and then calls hold, which blocks.
 type stall func(w http.ResponseWriter, r *http.Request, next http.Handler, hold func())
 
 var stalls = map[string]stall{
@@ -25,7 +25,7 @@ var stalls = map[string]stall{
 	},
 }
 
-// stallingWriter takes the first bytes that a client streams, and no more.
+// stallingWriter accepts the first bytes that a client streams, and then stops reading.
 type stallingWriter struct {
 	http.ResponseWriter
 	hold func()
@@ -43,8 +43,8 @@ func (hold heldReader) Read([]byte) (int, error) {
 	return 0, io.EOF
 }
 
-// stalledEngine reaches the cluster through a proxy that stalls an upload, and closes reached when it does.
-// The stall ends only so that a task that hangs fails the test.
+// stalledEngine returns an engine behind a proxy that stalls an upload, and a channel that is closed when the stall
+// begins. The stall does end eventually, so that a task that hangs fails the test instead of blocking it.
 func stalledEngine(t *testing.T, l lab, protocol string, stall stall) (_ testenv.Engine, reached <-chan struct{}) {
 	holding := make(chan struct{})
 	hold := sync.OnceFunc(func() {

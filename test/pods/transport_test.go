@@ -22,7 +22,8 @@ type cutConn struct {
 
 func (c cutConn) Read(p []byte) (int, error) { return c.left.Read(p) }
 
-// As when a kubelet restarts. The pod far stands for p, on a node whose address is a relay to the real kubelet.
+// The connection between the API server and the kubelet is cut, as when a kubelet restarts. The pod "far" is an alias
+// of the pod "p", on a node whose address is a relay to the real kubelet.
 func TestACutBehindTheAPIServerIsNoSuccess(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, l lab) {
 		kubelet := l.Get(t, "Pod", l.ns, "p").String("status", "hostIP") + ":10250"

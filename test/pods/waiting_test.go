@@ -17,7 +17,7 @@ func job(name, script string) string {
 	return fmt.Sprintf(`{kind: Job, metadata: {name: %s}, spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: main, image: %s, command: [sh, -c, %q]}]}}}}`, name, testenv.Image, script)
 }
 
-// livePods leaves out those that are stopping.
+// livePods returns the names of the running pods that are not terminating.
 func (l lab) livePods(t *testing.T) (names []string) {
 	for _, pod := range l.engine.Run(t, "k8s_info", `{kind: Pod, namespace: %s, field_selectors: [status.phase=Running]}`, l.ns).Objects("resources") {
 		if !pod.Terminating() {
@@ -43,7 +43,7 @@ func TestRolloutScaleAndRestart(t *testing.T) {
 func TestWaitTogether(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, testenv.Newest)
-	// The Job cannot end before the ConfigMap after it exists, so a wait for each in turn never would.
+	// The Job needs the ConfigMap that is listed after it, so waiting for each object in turn would never end.
 	needy := strings.Replace(job("needy", "true"), "name: main,", "name: main, envFrom: [{configMapRef: {name: later}}],", 1)
 	result := l.engine.Run(t, "k8s", `{namespace: %s, wait_together: true, definition: [%s, %s, {kind: ConfigMap, metadata: {name: later}}]}`, l.ns, needy, deployment("web", "image: "+testenv.Image))
 	results := result.Objects("result", "results")

@@ -15,14 +15,14 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// The headings of apply's account.
+// The headings under which a failed hawser playbook apply lists its writes.
 const (
 	made    = "These writes were made"
 	inDoubt = "These writes are in doubt, and may have been made"
 	notMade = "These planned writes were not made"
 )
 
-// under returns the writes under a heading of the account, as "ACTION KIND NAMESPACE/NAME".
+// under returns the writes that apply lists under a heading, as "ACTION KIND NAMESPACE/NAME".
 func under(heading, stderr string) []string {
 	writes := []string{}
 	_, rest, _ := strings.Cut(stderr, heading+":\n")
@@ -53,7 +53,7 @@ func (c *started) wait() int {
 	return c.ProcessState.ExitCode()
 }
 
-// kill returns once the process has ended, which is later than the signal is sent.
+// kill kills the process, and waits until it has really ended.
 func (c *started) kill(t testing.TB) {
 	Must(t, c.Process.Kill())
 	Eventually(t, "hawser's end", func() bool { return syscall.Kill(c.Process.Pid, 0) != nil })
@@ -126,7 +126,7 @@ func TestWithAFullDiskNoWriteIsSentAndTheAccountHolds(t *testing.T) {
 	s.setenv("TMPDIR="+disk, "ANSIBLE_CALLBACKS_ENABLED=")
 	fill, _ := FaultAt(1, IsWrite, Meanwhile(func() { _ = os.WriteFile(filepath.Join(disk, "filler"), make([]byte, 4<<20), 0o600) }))
 	s.through(fill)
-	large := strings.Repeat("x", 20_000) // Its entry does not fit the rest of the journal's last block.
+	large := strings.Repeat("x", 20_000) // The journal entry for this value needs a new disk block.
 	s.write(configMap("ns", "first", "a") + configMap("ns", "second", large) + "\n  ignore_errors: true" + configMap("ns", "third", large))
 	_, stderr := s.hawser(2, "apply --yes")
 	Equal(t, "written", s.Names(t, "ConfigMap", s.ns), []string{"first", "second"})

@@ -144,7 +144,7 @@ func TestADrawThatHappensToBeTheLiveValueIsStillAChange(t *testing.T) {
 	s := newSite(t)
 	s.write(configMap("ns", "coin", "side 0"))
 	s.run()
-	// A preview draws an even number first, and the real run gets the other side from the variable.
+	// The first preview's random filter gives an even number, and the variable makes the real run take the other value.
 	WriteFile(s, s.dir, "site.yml", play("localhost", configMap("ns", "coin", "side {{ side | default(2 | random) }}")+"\n  notify: stamp")+
 		"  handlers:"+strings.ReplaceAll(configMap("ns", "stamp", "{{ now().isoformat() }}")+"\n  name: stamp", "\n", "\n  "))
 	Equal(s, "unknown", unknownFields(s.diffJSON(1)), map[string]string{"ConfigMap coin": "data.k", "ConfigMap stamp": "data.k"})

@@ -28,7 +28,8 @@ func TestCommandsArePlannedAndGuarded(t *testing.T) {
 	_, printed := s.hawser(2, "apply --plan site.plan", "-e", "v=b")
 	Contains(t, printed, "ConfigMap "+s.ns+"/made", "nothing was written")
 
-	// Under the callback alone no second preview comes first, so the guard meets the write.
+	// With only the plan callback, no new preview comes before the real run, so it is the guard that must refuse the
+	// write.
 	guarded := s.ansible
 	guarded.Env = append(s.ansible.Env[:len(s.ansible.Env):len(s.ansible.Env)], "ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
 	for value, refusal := range map[string]string{"b": "it would get another data.k", "a; touch " + s.path("ran") + "; echo": "the program touch is not known"} {
@@ -263,7 +264,8 @@ func TestTheUsersShellRunsAGuardedScript(t *testing.T) {
 	s.Delete(t, "ConfigMap", s.ns, "a")
 	Equal(t, "the result", outputs(stdout), outputs(s.run()))
 
-	// A word that only the real run has must not lead past the guard, nor may the script go on.
+	// A flag that appears only in the real run must not get the command past the guard, and the rest of the script must
+	// not run.
 	s.write("\n- shell: kubectl delete configmap a -n {{ ns }} $(cat flag) | cat; echo > later")
 	WriteFile(t, s.dir, "flag", "")
 	s.hawser(1, "diff --out site.plan")

@@ -43,7 +43,8 @@ func outputs(printed string) []string {
 	return regexp.MustCompile(`<<.*?>>`).FindAllString(regexp.MustCompile(`( |\\t)+`).ReplaceAllString(printed, " "), -1)
 }
 
-// sameOutputs shows that the commands of a playbook print the same in its preview as in its guarded run, and returns that.
+// sameOutputs checks that a playbook's commands print the same in its preview as in its guarded run, and returns that
+// output.
 func (s *site) sameOutputs(preview func(int, ...string) object.Object, lines string, want ...string) string {
 	s.Helper()
 	s.write(shellTasks(lines))

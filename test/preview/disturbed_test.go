@@ -25,7 +25,8 @@ const hooked = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {
 ---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: hook, annotations: {helm.sh/hook: "pre-install,pre-upgrade"} }, ` + claimSpec + `}`
 
-// furnish gives a site things to lose, and returns a task for each way to lose them. Each task has objects of its own.
+// furnish creates objects that a run can destroy, and returns a task for each way to destroy them. No two tasks share
+// an object.
 func (s *site) furnish() []string {
 	release := s.chart(hooked)
 	engine := Engine{Binary: "hawser-helm", Kubeconfig: s.Kubeconfig}
@@ -45,7 +46,8 @@ func (s *site) furnish() []string {
 	}
 }
 
-// intrude is a second writer. It adds something that a planned deletion would take, or edits a planned field.
+// intrude acts as another writer. It adds an object that a planned deletion would also destroy, or edits a field that
+// the plan changes.
 func (s *site) intrude(choice int) (added string) {
 	manifest, namespace := "{apiVersion: v1, kind: ConfigMap, metadata: {name: edited}, data: {k: theirs}}", s.ns
 	switch {
@@ -90,7 +92,7 @@ func (s *site) settle() {
 	})
 }
 
-// audited returns the writes that the server has carried out for Hawser, as its audit log has them from an offset on.
+// audited returns the writes of Hawser that the server's audit log records after an offset.
 func (s *site) audited(log string, offset int) (writes []string) {
 	content, err := os.ReadFile(log)
 	Must(s, err)
@@ -129,11 +131,11 @@ func namedAsDestroyed(report object.Object) (names []string) {
 	return names
 }
 
-// disturbance is what happens to a real run. Each part starts at one of its writes.
+// disturbance is what goes wrong during a real run. Each kind of trouble starts at a chosen write.
 type disturbance struct {
 	intrudeAt, intrusion int
 	faultAt              int
-	faultyKind           string // its lists fail from then on; with "", every third read fails
+	faultyKind           string // the kind whose lists then fail; if empty, every third read fails
 	killAt               int
 	kill                 string // "hawser", "Ansible" or "a signal"
 }
@@ -150,7 +152,8 @@ func drawDisturbance(r *rand.Rand, seed uint64) disturbance {
 	return d
 }
 
-// The judge is the server: its audit log for what Hawser wrote, and its objects for what was lost.
+// The test trusts only the server: the audit log says what Hawser wrote, and the remaining objects say what was
+// destroyed.
 func TestADisturbedRunDestroysOnlyWhatWasNamedAndSaysWhatItDid(t *testing.T) {
 	t.Parallel()
 	log := filepath.Join(t.TempDir(), "audit.log")
@@ -188,7 +191,8 @@ func (s *site) checkDisturbed(log string, d disturbance) {
 		reads++
 		fails := d.faultAt >= 0 && writes > d.faultAt && (isList || d.faultyKind == "" && r.Method == http.MethodGet && reads%3 == 0)
 		if IsWrite(r) {
-			// No check can see what is added between its last look and the deletion itself, so the second writer acts at a creation.
+			// The other writer acts only during a creation, because no guard can see an object that is added between
+			// its last check and a deletion.
 			if r.Method == http.MethodPost && writes >= d.intrudeAt && d.intrudeAt >= 0 && strings.HasSuffix(r.URL.Path, "configmaps") {
 				d.intrudeAt = -1
 				if added := s.intrude(d.intrusion); added != "" {

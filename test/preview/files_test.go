@@ -11,8 +11,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// watched gives the playbook a home and a temporary folder of its own, and the peers on its PATH. It returns a function
-// that previews it, checks that neither the disk nor the cluster was written to, and returns the report.
+// watched gives the playbook its own home and temporary folders, and puts the tools of the Peers environment on its
+// PATH. It returns a function that previews the playbook, checks that neither the disk nor the cluster was written to,
+// and returns the report.
 func (s *site) watched() func(code int, ansibleArgs ...string) object.Object {
 	outside, tools := s.TempDir(), s.TempDir()
 	for name, path := range map[string]string{
@@ -46,7 +47,8 @@ func (s *site) watched() func(code int, ansibleArgs ...string) object.Object {
 	}
 }
 
-// applies shows that a watched preview is complete and names some changes, and that the guarded run makes those.
+// applies checks that a preview is complete and names the wanted changes, and that the guarded run makes the same
+// changes.
 func (s *site) applies(preview func(int, ...string) object.Object, want ...string) {
 	s.Helper()
 	Equal(s, "not previewed", preview(1)["incomplete"], []any{})
@@ -65,7 +67,7 @@ func (s *site) shell(script string) {
 	}
 }
 
-// reasons returns why each task of a report's list is there.
+// reasons returns the reason that a list of the report gives for each of its tasks.
 func reasons(report object.Object, list string) map[string]string {
 	found := map[string]string{}
 	for _, step := range report.Objects(list) {

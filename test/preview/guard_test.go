@@ -52,7 +52,7 @@ func TestAPlanThatIsAppliedAgainMakesNoSecondObject(t *testing.T) {
 	Equal(t, "objects", len(s.Names(t, "ConfigMap", s.ns)), 1)
 }
 
-// touch is an unguarded task that leaves a file of its name.
+// touch returns an unguarded task that creates a file named after the task.
 func touch(name string) string {
 	return fmt.Sprintf("{name: %s, command: 'touch {{ playbook_dir }}/ran/%[1]s-{{ inventory_hostname }}'", name)
 }
@@ -188,7 +188,7 @@ func TestARescueCanPutThingsBack(t *testing.T) {
 func TestHostsThatMakeTheSameWritesAreNotRefused(t *testing.T) {
 	s := newSite(t)
 	s.Apply(t, s.ns, "[{kind: ConfigMap, metadata: {name: edited}}, {kind: ConfigMap, metadata: {name: deleted}}]")
-	// Each host gets its answer once all three have read, so that each decides to write.
+	// The proxy answers no read until all three hosts have sent theirs, so that each host decides to write.
 	var mu sync.Mutex
 	reads, isReal := map[string]int{}, false
 	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

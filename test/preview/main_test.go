@@ -19,8 +19,8 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
-// site is a folder with site.yml, whose tasks have the variables ns, a namespace that exists, fresh,
-// one that does not, group, an API group of the test's own, and charts.
+// site is a folder with a playbook, site.yml. Its tasks have these variables: ns is a namespace that exists, fresh is a
+// namespace that does not, group is an API group that no other test has, and charts is the folder of the test's charts.
 type site struct {
 	Cluster
 	*testing.T
@@ -77,7 +77,7 @@ func (s *site) command(words string, ansibleArgs ...string) *exec.Cmd {
 	return s.ansible.Hawser(s, slices.Concat(args, []string{"--"}, s.ansible.Args, ansibleArgs)...)
 }
 
-// through sends the playbook's requests through a proxy, and gives up on a fault after a second.
+// through sends the playbook's requests through a proxy, and makes Hawser stop retrying a fault after a second.
 func (s *site) through(intercept Intercept) *Proxy {
 	proxy := s.Proxy(s, intercept)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
@@ -149,7 +149,7 @@ func (s *site) changes() []string {
 	return names
 }
 
-// planAndApply shows that a preview names some changes, and that the guarded run makes those.
+// planAndApply checks that a preview names the wanted changes, and that the guarded run makes the same changes.
 func (s *site) planAndApply(want ...string) {
 	s.Helper()
 	_, printed := s.hawser(1, "diff --out site.plan")
@@ -200,11 +200,11 @@ func deletion(kind, name string) string {
 	return fmt.Sprintf("\n- k8s: {kind: %s, namespace: '{{ ns }}', name: '%s', state: absent}", kind, name)
 }
 
-// kubectl is a task that the preview skips, since it does not know env,
-// and that moves the cluster in the middle of the real run.
+// kubectl returns a task that changes the cluster in the middle of the real run. The preview skips it, because it
+// starts with env, which is not a known program.
 func kubectl(words string) string { return "\n- command: " + JSON("env kubectl -n {{ ns }} "+words) }
 
-// statefulSet loses the claims of the replicas that it is scaled down by.
+// statefulSet returns a task with a StatefulSet whose claims are deleted when it is scaled down.
 func statefulSet(replicas any) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: %v, podManagementPolicy: Parallel,
   persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, selector: {matchLabels: {app: db} },

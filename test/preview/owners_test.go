@@ -7,7 +7,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// A port that the creation still owns outlasts the second apply, so the task needs a patch, which the plan must have.
+// The manager that created the object still owns a port, so the second server-side apply does not remove it. The task
+// needs an extra patch, and the plan must include that patch.
 func TestAPreviewKnowsWhoOwnsTheFieldsOfAnObjectThatItCreated(t *testing.T) {
 	t.Parallel()
 	const applies = "apply: true, server_side_apply: {field_manager: m, force_conflicts: true},"

@@ -17,8 +17,8 @@ var (
 	seeds     = flag.Uint64("seeds", 3, "how many seeds to try")
 )
 
-// author draws tasks. It knows only whether the namespace and the CRD exist, so other tasks may
-// fail, and must then fail in the preview too.
+// author generates random tasks. It tracks only whether the namespace and the CRD exist, so a task may fail for other
+// reasons. Such a task must fail in the preview too.
 type author struct {
 	*rand.Rand
 	hasNamespace, hasCRD bool
@@ -102,7 +102,7 @@ func (a *author) commandTask(name string) string {
 	))
 }
 
-// anyTask may undo what an earlier one did.
+// anyTask returns a random task, which may undo what an earlier task did.
 func (a *author) anyTask() string {
 	address, content := a.anySubject()
 	name := a.pick("a", "a", "b")
@@ -154,7 +154,7 @@ func (a *author) steadyTasks() []string {
 	return append([]string{freshNamespace, crd("")}, tasks...)
 }
 
-// outcomes has each task's failure, and each of its changes with the lines that change.
+// outcomes describes the latest run: each task's failure, and each of its changes with the changed lines.
 func (s *site) outcomes() (lines []string) {
 	assigned := regexp.MustCompile(`deployment.kubernetes.io/revision|^.  annotations:$|127\.96\.|nodePort`)
 	for _, task := range s.reported().Tasks {

@@ -10,7 +10,7 @@ import (
 
 type fields = map[string]any
 
-// drawer draws structural schemas, and values that often fit them.
+// drawer generates random structural schemas, and values that are often valid for them.
 type drawer struct{ *rand.Rand }
 
 func (d drawer) pick(choices ...any) any { return choices[d.IntN(len(choices))] }
@@ -160,7 +160,8 @@ func schemaOf(mapping object.Object, key string) fields {
 	return mapping.Map("additionalProperties")
 }
 
-// edit keeps most of a value, which is what ratcheting is about.
+// edit changes a small part of a value. The rest stays as it is, to exercise the server's validation ratcheting, which
+// accepts invalid fields that are unchanged.
 func (d drawer) edit(schema object.Object, value any) any {
 	switch v := object.CopyValue(value).(type) {
 	case fields:

@@ -43,7 +43,8 @@ func boxes(t *testing.T, group string, spec fields) object.Object {
 		group, JSON(spec))
 }
 
-// randomWrites returns creations and updates of Boxes, each of which has one of some fields. It creates what the updates meet.
+// randomWrites returns random creations and updates of Boxes, each with one of the fields in schemas. It also creates
+// the Boxes that the updates need.
 func randomWrites(s *site, d drawer, schemas fields) (writes []mutation.Mutation) {
 	const writesOfEach = 5
 	kind := s.Resource(s, s.ns+".example.com/v1 Box")
@@ -71,7 +72,8 @@ func randomWrites(s *site, d drawer, schemas fields) (writes []mutation.Mutation
 	return writes
 }
 
-// The objects are stored while the CRD takes anything, so that the updates meet values which its new schema refuses.
+// The objects are stored while the CRD still accepts anything, so that the updates find live values which the new
+// schema refuses.
 func TestRandomSchemasAreJudgedAsTheServerJudgesThem(t *testing.T) {
 	t.Parallel()
 	const fieldCount = 40

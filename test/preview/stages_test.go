@@ -183,7 +183,8 @@ func TestWithYesAStageGoesOnButNotIntoADeletion(t *testing.T) {
 	Equal(s, "the chart's Secret", s.has("Secret", "app-login"), true)
 }
 
-// converse runs a command on a terminal. Each turn is the end of a question, what is shown before it, and the answer.
+// converse runs a command on a terminal and answers its questions. Each turn has the last words of a question, a text
+// that must be shown before it, and the answer.
 func (s *site) converse(words string, turns ...[3]string) (rest string, code int) {
 	s.Helper()
 	command := s.command(words)
@@ -200,11 +201,11 @@ func (s *site) converse(words string, turns ...[3]string) (rest string, code int
 			}
 		}
 		Contains(s, shown, turn[1])
-		time.Sleep(time.Second) // pause drops what is typed while it sets the terminal up.
+		time.Sleep(time.Second) // Ansible's pause drops what is typed while it sets the terminal up.
 		_, err = terminal.WriteString(turn[2] + "\r")
 		Must(s, err)
 	}
-	rest, _ = screen.ReadString(0) // It ends with the terminal.
+	rest, _ = screen.ReadString(0) // This reads until the terminal closes.
 	_ = command.Wait()
 	return rest, command.ProcessState.ExitCode()
 }

@@ -8,7 +8,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// The objects of a new namespace are tried in the context's namespace, whose rules do not hold for them.
+// The objects of a new namespace are dry-run in the context's namespace. The rules of that namespace, such as a
+// LimitRange, must not affect them.
 func TestNothingOfTheContextsNamespaceShowsInANewOne(t *testing.T) {
 	t.Parallel()
 	const limits = "{apiVersion: v1, kind: LimitRange, metadata: {name: l}, spec: {limits: [%s]}}"

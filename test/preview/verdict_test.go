@@ -10,7 +10,7 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// ran returns the files that the tasks of touch have left.
+// ran returns the names of the touch tasks that have run.
 func (s *site) ran() (names []string) {
 	entries, err := os.ReadDir(s.path("ran"))
 	Must(s, err)

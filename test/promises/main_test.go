@@ -1,6 +1,6 @@
-// Package promises holds Hawser to its two promises: all that a release offered is still offered,
-// and all that it stored still opens. Each release has a folder in testdata, which its own binary
-// recorded and which never changes:
+// Package promises tests compatibility with earlier releases: every option and command that a release offered still
+// exists, and everything that it stored can still be read. Each release has a folder in testdata, which its own binary
+// recorded and which never changes. To record a release:
 //
 //	go test ./test/promises -record=/path/to/the/release/bin/hawser
 package promises

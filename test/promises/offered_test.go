@@ -42,7 +42,7 @@ func parentOf(option string) string {
 	return regexp.MustCompile(`( option |\.)[^. ]+$`).ReplaceAllString(option, "")
 }
 
-// offered asks a build, as a user would, for all that it offers, and returns a line for each thing.
+// offered lists all that a build offers to users, one line for each plugin, option, command, flag and JSON key.
 func offered(b build, c Cluster) []string {
 	lines := slices.Concat(commands(b), jsonKeys(b, c), actionGroups(b))
 	for _, kind := range []string{"module", "lookup", "filter", "connection", "callback"} {

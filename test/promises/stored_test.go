@@ -21,8 +21,8 @@ const (
 	namespace   = "stored"
 )
 
-// storingTasks make an applied shape, a task's set and three Helm releases. On a cluster where a
-// release has run them, they must change nothing.
+// storingTasks returns tasks that store each format: an applied-shape annotation, a pruning set and three Helm
+// releases. They must change nothing on a cluster where an earlier release has run them.
 func storingTasks(t *testing.T) string {
 	return fmt.Sprintf(`- k8s:
     apply: true
@@ -44,7 +44,7 @@ func manifests(t *testing.T, documents ...string) string {
 	return WriteFile(t, t.TempDir(), "manifests.yaml", strings.Join(documents, "\n---\n"))
 }
 
-// recordStored has a release fill a namespace and save a plan for it.
+// recordStored runs the release that is being recorded, and saves the objects that it creates and a plan for them.
 func recordStored(t *testing.T, folder string) {
 	c := OwnCluster(t)
 	c.Kubectl(t, "create", "namespace", namespace)
@@ -71,8 +71,8 @@ var large = strings.Repeat("x", 270_000)
 
 const largeMark = "x, 270000 times"
 
-// restore puts recorded objects into a cluster. It returns a kubeconfig under which they, and the
-// cluster, have the UIDs that they had, as a plan demands: no server lets a client choose one.
+// restore puts recorded objects into a cluster. A plan demands the recorded UIDs of the cluster and its objects, and no
+// server lets a client choose a UID. So restore returns the kubeconfig of a proxy that shows the recorded UIDs.
 func restore(t *testing.T, c Cluster, folder string) (kubeconfig string) {
 	recording, err := object.Decode([]byte(strings.Replace(read(t, folder, objectsFile), largeMark, large, 1)))
 	Must(t, err)
@@ -133,7 +133,7 @@ func (b build) playbook(verb string, args ...string) int {
 	return command.ProcessState.ExitCode()
 }
 
-// Its recording needs that of the objects, so it takes a second run with -record.
+// This test's recording needs the recorded objects, so it takes a second run with -record.
 func TestAPlaybooksPlanIsStillCarriedOut(t *testing.T) {
 	t.Parallel()
 	const file = "playbook.plan"

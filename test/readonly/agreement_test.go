@@ -101,7 +101,7 @@ func TestAPredictionIsWhatADryRunAnswers(t *testing.T) {
 	}
 }
 
-// agreement compares the two kinds of preview in one namespace.
+// agreement compares a read-only preview with a dry-run preview, in one namespace.
 type agreement struct {
 	*testing.T
 	Cluster
@@ -131,7 +131,8 @@ func (a agreement) preview(readOnly, edited bool, options reconcile.Options) (ma
 	return outcomes, journal.OfCommand(log.Entries())
 }
 
-// check previews again after a difference, since a controller may have written between the two previews.
+// check compares the two previews. It tries again after a difference, because a controller may have written between
+// them.
 func (a agreement) check(step string, edited bool, options reconcile.Options) {
 	var differences []string
 	for range 3 {

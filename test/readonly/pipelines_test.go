@@ -11,7 +11,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// reader returns the token of an account of the documented role: pull-request, or plan, which may also read the site's Secrets.
+// reader returns the token of a service account from docs/pipelines.md. That is "pull-request", or "plan", which may
+// also read the site's Secrets.
 func (s *site) reader(account string) string {
 	s.Helper()
 	role := documented(s, "pipelines.md", "name: hawser-preview-secrets")

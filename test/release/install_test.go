@@ -46,7 +46,8 @@ func TestInstallAndUninstall(t *testing.T) {
 	requirements := WriteFile(t, a.Dir, "requirements.yml", "collections: [{name: kubernetes.core, version: '>=6.6.0'}]")
 	Contains(t, run(t, a.Command(t, "ansible-galaxy", "collection", "install", "--offline", "-r", requirements)), "Nothing to do")
 
-	// Copies that would win: earlier on the path, and beside the playbook.
+	// Ansible would prefer these copies to the drop-in: one is earlier on the collections path, and one is beside the
+	// playbook.
 	WriteFile(t, earlier, "ansible_collections/kubernetes/core/README.md", "")
 	WriteFile(t, a.Dir, "collections/ansible_collections/kubernetes/core/README.md", "")
 	a.Env = append(a.Env, "ANSIBLE_COLLECTIONS_PATH="+earlier+":"+dir)

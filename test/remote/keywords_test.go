@@ -55,7 +55,7 @@ func TestTaskKeywordsOverSSH(t *testing.T) {
 func TestAsync(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, tools string) {
 		s := newSite(t, tools)
-		// The job can end only after a later task, so the play went on while it ran.
+		// The job can end only after a later task has run, which proves that the play went on without waiting for it.
 		output := s.play(t, "localhost:box", fmt.Sprintf(`
 - vars: {ansible_async_dir: "{{ tmp }}/async", hidden: {K8S_AUTH_HOST: %q, K8S_AUTH_API_KEY: %q, K8S_AUTH_CA_CERT: %q}}
   block:
@@ -111,7 +111,7 @@ func TestBecome(t *testing.T) {
 		} {
 			t.Run(name, func(t *testing.T) {
 				s := newSite(t, tools)
-				s.ownCollection(t) // which nobody cannot read
+				s.ownCollection(t) // The user "nobody" cannot read this collection.
 				play := fmt.Sprintf(`
 - vars: {ansible_python_interpreter: /usr/bin/python3, ansible_remote_tmp: "{{ tmp }}/ansible", %s}
   become: true

@@ -158,7 +158,8 @@ func (s *site) hawser(t *testing.T, code int, verb string, flags ...string) (res
 	return results, report
 }
 
-// essentials keeps the keys of a result that later tasks go by. find lists its files in any order.
+// essentials keeps only the keys of a result that later tasks would use. It sorts the files of find, which come in any
+// order.
 func essentials(value any) any {
 	keys := strings.Fields("task results stat files changed dest path mode state checksum content source exists islnk isdir lnk_target " +
 		"lnk_source backup_file before after matched rc stdout uid")
@@ -225,7 +226,7 @@ func TestAShadowIsPrivateAndGoesWithItsRun(t *testing.T) {
 			Must(t, err)
 			Equal(t, "its mode", info.Mode().String(), "drwx------")
 
-			// Another run leaves it alone while its own run lasts.
+			// Another run must not remove the shadow of a run that is still going.
 			WriteFile(t, s.ansible.Dir, "site.yml", fmt.Sprintf(play, 1))
 			s.hawser(t, 1, "diff")
 			Equal(t, "shadows", shadows(), []string{left})
@@ -235,7 +236,7 @@ func TestAShadowIsPrivateAndGoesWithItsRun(t *testing.T) {
 			Eventually(t, "the end of the killed run's shadow", func() bool { return len(shadows()) == 0 })
 			Eventually(t, "the end of its Ansible", func() bool { return syscall.Kill(-command.Process.Pid, 0) != nil })
 
-			// If the machine had stopped, the folder would still be there.
+			// Put the shadow back, as if the machine had crashed before it was removed.
 			WriteFile(t, left, "files/secret", "x")
 			s.hawser(t, 1, "diff")
 			Equal(t, "shadows after the next run", len(shadows()), 0)

@@ -69,7 +69,7 @@ func TestAnotherPlatform(t *testing.T) {
 		builds, cache := filepath.Join(s.ownCollection(t), "freebsd-riscv64"), filepath.Join(s.sshd.Home, ".cache", "hawser")
 		const tolerated = ownConfigMap + "\n  ignore_errors: true"
 
-		if _, err := os.Stat("/usr/local/bin/hawser"); err != nil { // That one would be found.
+		if _, err := os.Stat("/usr/local/bin/hawser"); err != nil { // An installed hawser would be found and used.
 			testenv.Contains(t, s.play(t, "box", tolerated), "This host is freebsd-riscv64", "make dist PLATFORMS=freebsd-riscv64", builds)
 		}
 

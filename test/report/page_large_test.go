@@ -16,7 +16,7 @@ const (
 	dashboards = "#change-2" // 6,000 lines
 	deployment = "#change-3" // right below those
 	deletion   = "#change-7" // of a ConfigMap
-	relabelled = "#change-9" // closed, since a repeated edit says all of it
+	relabelled = "#change-9" // collapsed, because a shared edit already shows its whole diff
 )
 
 func linkTo(change string) string { return fmt.Sprintf(".finding a[href=%q]", change) }

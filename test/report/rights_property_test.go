@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// question is one that the API server's authorizer answers.
+// question asks the API server's authorizer whether a user may do something.
 type question struct{ user, namespace, verb, group, resource, name string }
 
 var (
@@ -36,7 +36,8 @@ func (s site) allows(t *testing.T, q question) bool {
 	return written.Answer.Bool("status", "allowed")
 }
 
-// answers waits until the authorizer, which reads from a cache, has seen a later write of each kind.
+// answers puts the questions to the authorizer. That reads from a cache, so answers first waits until it has seen a
+// newer write of each RBAC kind.
 func (s site) answers(t *testing.T, stage string, questions []question) map[question]bool {
 	marker := s.ns + "-" + stage
 	for kind, verb := range map[string]string{"Role": "get", "ClusterRole": "list"} {
@@ -71,7 +72,7 @@ func randomPolicy(r *rand.Rand, prefix string) string {
 	return strings.Join(objects, "\n---\n")
 }
 
-// mentions reports whether a list of rights covers a question. With exactly, a wildcard covers only itself.
+// mentions reports whether a list of rights covers a question. If exactly is set, a wildcard matches only a wildcard.
 func mentions(rights []rbac.Right, q question, exactly bool) bool {
 	fits := func(written, asked string) bool { return written == asked || !exactly && written == "*" }
 	return slices.ContainsFunc(rights, func(right rbac.Right) bool {

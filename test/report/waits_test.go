@@ -21,8 +21,8 @@ const waiting = `
     definition:
       - {kind: Service, metadata: {name: web, annotations: {a: b}}, spec: {clusterIP: None}}`
 
-// wrapping is a callback that wraps Display as ansible-runner's does. That one writes an event's marks
-// to the streams of whichever process calls it, and a fork's streams are not Ansible's output.
+// wrapping is a callback that wraps Ansible's Display in the way that ansible-runner's callback does. That callback
+// writes event markers to the streams of whichever process calls it, and a fork's streams are not Ansible's output.
 const wrapping = `
 import os
 from ansible.plugins.callback import CallbackBase
@@ -35,7 +35,8 @@ class CallbackModule(CallbackBase):
     CALLBACK_VERSION, CALLBACK_TYPE, CALLBACK_NAME = 2.0, "aggregate", "wrapping"
 `
 
-// The wait ends only once the test has read what it is for, and then its new reason.
+// The test lets the wait end only after it has read the wait's first progress line, and then a second line with the new
+// reason.
 func TestAWaitSaysWhatItIsFor(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ tools, callback string }{
