@@ -22,7 +22,7 @@ func (l *lab) writeCRD(versions ...string) {
   spec: {group: %[1]s.example.com, scope: Namespaced, preserveUnknownFields: false, names: {kind: Gadget, plural: gadgets}, versions: [%s]}, status: {storedVersions: []}}`, l.ns, strings.Join(all, ", ")))
 }
 
-func TestCRDsThatHelmLeavesBehind(t *testing.T) {
+func TestCRDsThatHelmDoesNotUpgrade(t *testing.T) {
 	l := newLab(t)
 	name := "gadgets." + l.ns + ".example.com"
 	versions := func() int { return len(l.Get(t, "CustomResourceDefinition", "", name).List("spec", "versions")) }

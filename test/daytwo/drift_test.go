@@ -6,7 +6,7 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-func TestDriftIsNamedGatedAndExcused(t *testing.T) {
+func TestDriftCanWarnFailOrBeIgnored(t *testing.T) {
 	t.Parallel()
 	for _, serverSide := range []string{"false", "true"} {
 		t.Run("server-side "+serverSide, func(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// ladder returns twelve Services, of which the first three have consecutive node ports that start at base. When base
+// nodePortServices returns twelve Services, of which the first three have consecutive node ports that start at base. When base
 // falls by one, s1 needs the port that s0 gives up, and s2 needs the port of s1.
-func ladder(base int) string {
+func nodePortServices(base int) string {
 	var text strings.Builder
 	for i := range 12 {
 		spec := "clusterIP: None, ports: [{port: 80}]"
@@ -26,9 +26,9 @@ func ladder(base int) string {
 	return text.String()
 }
 
-// overtaking delays the update of the Service s0 until the server has answered the update of s1, in a dry run and in a
+// delayFirstUpdate delays the update of the Service s0 until the server has answered the update of s1, in a dry run and in a
 // real run.
-func overtaking() Intercept {
+func delayFirstUpdate() Intercept {
 	answered := map[bool]chan struct{}{false: make(chan struct{}), true: make(chan struct{})}
 	once := map[bool]*sync.Once{false: {}, true: {}}
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -47,7 +47,7 @@ func overtaking() Intercept {
 	}
 }
 
-func TestAWriteMayNeedWhatAnEarlierOneGivesUp(t *testing.T) {
+func TestAServiceCanTakeTheNodePortThatAnotherReleases(t *testing.T) {
 	const helm, k8s = "helm: {name: app, namespace: NS, chart_ref: CHART", "k8s: {namespace: NS, src: CHART/templates/all.yaml"
 	for i, c := range []struct{ name, task string }{
 		{"helm", helm + "}"},
@@ -63,7 +63,7 @@ func TestAWriteMayNeedWhatAnEarlierOneGivesUp(t *testing.T) {
 				printed, _ := ansible.Hawser(t, args...).CombinedOutput()
 				return string(printed)
 			}
-			file := WriteFile(t, l.chart, "templates/all.yaml", ladder(base))
+			file := WriteFile(t, l.chart, "templates/all.yaml", nodePortServices(base))
 			diff, apply := []string{"diff", "-f", file, "-n", l.ns, "--out", "site.plan"}, []string{"apply", "--plan", "site.plan"}
 			if c.task != "" {
 				task := strings.NewReplacer("NS", l.ns, "CHART", l.chart).Replace(c.task)
@@ -76,8 +76,8 @@ func TestAWriteMayNeedWhatAnEarlierOneGivesUp(t *testing.T) {
 				l.try("k8s", "src: %s, apply: true, server_side_apply: {field_manager: test}", file)
 			}
 
-			WriteFile(t, l.chart, "templates/all.yaml", ladder(base-1))
-			ansible.Kubeconfig = l.Proxy(t, overtaking()).Kubeconfig
+			WriteFile(t, l.chart, "templates/all.yaml", nodePortServices(base-1))
+			ansible.Kubeconfig = l.Proxy(t, delayFirstUpdate()).Kubeconfig
 			Contains(t, hawser(diff...), " to update.")
 			Lacks(t, hawser(apply...), "already allocated", "new plan")
 			for i := range 3 {

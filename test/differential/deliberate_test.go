@@ -7,7 +7,7 @@ import (
 )
 
 // The cluster has no node, so no pod becomes ready, and a finalizer keeps each pod from being deleted.
-func TestWaitsThatOnlyHawserKeepsUp(t *testing.T) {
+func TestWaitsThatLastLongerThanInKubernetesCore(t *testing.T) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)
 	c.NeedControllers(t)

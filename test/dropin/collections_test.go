@@ -117,7 +117,7 @@ func TestAModuleRunByNameSaysWhereItsEngineMustBe(t *testing.T) {
 	t.Parallel()
 	installed, moved := filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b")
 	a := withPath(t, Newest, moved)
-	exits(t, 0, a.Hawser(t, "collection", "install", "--path", installed))
+	expectExit(t, 0, a.Hawser(t, "collection", "install", "--path", installed))
 	Must(t, os.Rename(installed, moved))
 	writeWrapper(t, a)
 	if _, err := os.Stat("/usr/local/bin/hawser"); err == nil {

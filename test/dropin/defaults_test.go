@@ -64,7 +64,7 @@ func TestDefaultsReachAModuleUnderBothItsNames(t *testing.T) {
 func TestWithoutTheDropInDefaultsStayApart(t *testing.T) {
 	t.Parallel()
 	a := withPath(t, Incumbent, t.TempDir())
-	exits(t, 0, a.Hawser(t, "collection", "install"))
+	expectExit(t, 0, a.Hawser(t, "collection", "install"))
 	results := succeed(t, a, `
 - kubernetes.core.k8s_info: {kind: Namespace, name: default}
   module_defaults: {group/hawser.k8s.k8s: {context: none}}

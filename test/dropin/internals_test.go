@@ -12,12 +12,12 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// without returns an Ansible in whose source these private names have been renamed, as a later release of ansible-core
+// withRenamedInternals returns an Ansible in whose source these private names have been renamed, as a later release of ansible-core
 // might do.
-func without(t *testing.T, tools string, names ...string) Ansible {
+func withRenamedInternals(t *testing.T, tools string, names ...string) Ansible {
 	dir := t.TempDir()
 	locate := exec.Command(Tool(t, tools, "python"), "-c", "import ansible; print(ansible.__path__[0], end='')")
-	exits(t, 0, exec.Command("cp", "-Rp", exits(t, 0, locate), dir))
+	expectExit(t, 0, exec.Command("cp", "-Rp", expectExit(t, 0, locate), dir))
 	pattern := regexp.MustCompile(`\b(` + strings.Join(names, "|") + `)\b`)
 	Must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".py" {
@@ -32,16 +32,16 @@ func without(t *testing.T, tools string, names ...string) Ansible {
 	return Ansible{Tools: tools, Kubeconfig: SharedCluster(t, Newest).Kubeconfig, Dir: t.TempDir(), Env: []string{"PYTHONPATH=" + dir}}
 }
 
-func TestAMissingPrivateNameLeadsToAPublicWay(t *testing.T) {
+func TestAMissingPrivateNameFallsBackToThePublicAPI(t *testing.T) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)
-	a := without(t, Newest, "_get_file_contents", "_find_needle", "_compute_environment_string", "_flatten", "_remote_is_local",
+	a := withRenamedInternals(t, Newest, "_get_file_contents", "_find_needle", "_compute_environment_string", "_flatten", "_remote_is_local",
 		"_is_tty_requested", "_is_pipelining_enabled", "_uuid", "shell_loader", "find_plugin_with_context", "ModuleArgsParser")
 	ns, report := c.Namespace(t), filepath.Join(a.Dir, "report.md")
 	a.Env = append(a.Env, "ANSIBLE_VAULT_PASSWORD_FILE="+WriteFile(t, a.Dir, "password", "open sesame"),
 		"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH="+report)
 	WriteFile(t, a.Dir, "templates/a.j2", "{kind: Secret, metadata: {name: {{ 'rendered' }} }}")
-	exits(t, 0, a.Command(t, "ansible-vault", "encrypt", WriteFile(t, a.Dir, "files/b.yml", "{kind: Secret, metadata: {name: vaulted}}")))
+	expectExit(t, 0, a.Command(t, "ansible-vault", "encrypt", WriteFile(t, a.Dir, "files/b.yml", "{kind: Secret, metadata: {name: vaulted}}")))
 	results, _ := a.Tasks(t, `
 - k8s: {namespace: %[1]s, template: a.j2}
 - k8s: {namespace: %[1]s, src: b.yml}
@@ -57,9 +57,9 @@ func TestAMissingPrivateNameLeadsToAPublicWay(t *testing.T) {
 	Contains(t, string(written), "rendered", "vaulted")
 }
 
-func TestAMissingPrivateNameWithNoPublicWaySaysWhatToDo(t *testing.T) {
+func TestAMissingPrivateNameWithNoFallbackSaysWhatToDo(t *testing.T) {
 	onBoth(t, func(t *testing.T, tools string) {
-		a := without(t, tools, "_low_level_execute_command", "_templar")
+		a := withRenamedInternals(t, tools, "_low_level_execute_command", "_templar")
 		WriteFile(t, a.Dir, "a.j2", "")
 		results, printed := a.Tasks(t, `
 - k8s_info: {kind: Namespace, name: default}
@@ -74,7 +74,7 @@ func TestAMissingPrivateNameWithNoPublicWaySaysWhatToDo(t *testing.T) {
 	})
 }
 
-func TestOnlyATasksOwnForkHasItsCollectorChanged(t *testing.T) {
+func TestTheGarbageCollectorIsTunedOnlyInATasksFork(t *testing.T) {
 	t.Parallel()
 	a := Ansible{Tools: Newest, Kubeconfig: SharedCluster(t, Newest).Kubeconfig, Dir: t.TempDir()}
 	WriteFile(t, a.Dir, "filter_plugins/collector.py", `

@@ -23,8 +23,8 @@ func onBoth(t *testing.T, test func(t *testing.T, tools string)) {
 	}
 }
 
-// exits runs a command that must exit with that code, and returns what it printed.
-func exits(t *testing.T, code int, command *exec.Cmd) string {
+// expectExit runs a command that must exit with that code, and returns what it printed.
+func expectExit(t *testing.T, code int, command *exec.Cmd) string {
 	t.Helper()
 	output, err := command.CombinedOutput()
 	if command.ProcessState.ExitCode() != code {
@@ -33,9 +33,9 @@ func exits(t *testing.T, code int, command *exec.Cmd) string {
 	return string(output)
 }
 
-// bundled returns the folder of the collections that come with the ansible package, which include a real
+// bundledCollections returns the folder of the collections that come with the ansible package, which include a real
 // kubernetes.core.
-func bundled(t *testing.T) string {
+func bundledCollections(t *testing.T) string {
 	python := Tool(t, Incumbent, "python")
 	return Once(t, "bundled", func() (string, error) {
 		output, err := exec.Command(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'), end='')").Output()
@@ -43,14 +43,14 @@ func bundled(t *testing.T) string {
 	})
 }
 
-// alone returns an Ansible with the drop-in and no real kubernetes.core.
-func alone(t *testing.T, tools string) Ansible {
+// withoutRealCopy returns an Ansible with the drop-in and no real kubernetes.core.
+func withoutRealCopy(t *testing.T, tools string) Ansible {
 	return Ansible{Tools: tools, Kubeconfig: SharedCluster(t, Newest).Kubeconfig, Dir: t.TempDir()}
 }
 
 // withPath returns an Ansible with this collections path, whose modules run in a Python that has kubernetes.
 func withPath(t *testing.T, tools, path string) Ansible {
-	a := alone(t, tools)
+	a := withoutRealCopy(t, tools)
 	a.Env = []string{"ANSIBLE_COLLECTIONS_PATH=" + path}
 	a.Args = []string{"-e", "ansible_python_interpreter=" + Tool(t, Incumbent, "python")}
 	return a
@@ -63,14 +63,14 @@ func beforeRealCopy(t *testing.T, tools string) Ansible {
 	said := Once(t, root, func() ([]byte, error) { return install.CombinedOutput() })
 	Contains(t, string(said), "Linked it to the real kubernetes.core 6.3.0", "community.okd", "kubevirt.core")
 	Lacks(t, string(said), "Warning")
-	return withPath(t, tools, root+":"+bundled(t))
+	return withPath(t, tools, root+":"+bundledCollections(t))
 }
 
 // withAndWithoutRealCopy runs a test on the oldest and the newest ansible-core, each with and without a real
 // kubernetes.core.
 func withAndWithoutRealCopy(t *testing.T, test func(t *testing.T, a Ansible)) {
 	onBoth(t, func(t *testing.T, tools string) {
-		t.Run("alone", func(t *testing.T) { test(t, alone(t, tools)) })
+		t.Run("alone", func(t *testing.T) { test(t, withoutRealCopy(t, tools)) })
 		t.Run("with a real copy", func(t *testing.T) { test(t, beforeRealCopy(t, tools)) })
 	})
 }

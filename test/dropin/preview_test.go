@@ -27,7 +27,7 @@ module.exit_json(changed=changed)
 
 func hawserPlaybook(t *testing.T, a Ansible, code int, words ...string) string {
 	t.Helper()
-	return exits(t, code, a.Hawser(t, append([]string{"playbook", words[0], "site.yml"}, words[1:]...)...))
+	return expectExit(t, code, a.Hawser(t, append([]string{"playbook", words[0], "site.yml"}, words[1:]...)...))
 }
 
 func TestOtherCollectionsModulesArePreviewedAndGuarded(t *testing.T) {
@@ -69,7 +69,7 @@ func TestAPreviewWithoutAPrivateNameIsIncompleteAndWritesNothing(t *testing.T) {
 	for _, name := range []string{"_get_action_handler_with_module_context", "_execute_remote_stat"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			a := without(t, Newest, name)
+			a := withRenamedInternals(t, Newest, name)
 			ns := SharedCluster(t, Newest).Namespace(t)
 			WriteFile(t, a.Dir, "site.yml", `
 - hosts: localhost

@@ -10,7 +10,7 @@ import (
 
 func TestStatusAgreesWithAnsible(t *testing.T) {
 	t.Parallel()
-	a := alone(t, Incumbent)
+	a := withoutRealCopy(t, Incumbent)
 	config := WriteFile(t, a.Dir, "ansible.cfg", "[defaults]\ncollections_path = ./configured\n")
 	a.Env, a.Unset = []string{"ANSIBLE_CONFIG=" + config}, "ANSIBLE_COLLECTIONS_PATH"
 	ns := SharedCluster(t, Newest).Namespace(t)
@@ -18,11 +18,11 @@ func TestStatusAgreesWithAnsible(t *testing.T) {
 		t.Helper()
 		results := succeed(t, a, "- k8s: {kind: Secret, namespace: %s, name: %s}", ns, UniqueName(t))
 		Equal(t, "who served the task", manager(results[0]), wantManager)
-		return exits(t, code, a.Hawser(t, "collection", "status"))
+		return expectExit(t, code, a.Hawser(t, "collection", "status"))
 	}
 	Contains(t, status(1, "OpenAPI-Generator"), "not in force", "kubernetes.core 6.3.0", "among Python's packages")
 
-	exits(t, 0, a.Hawser(t, "collection", "install", "--drop-in"))
+	expectExit(t, 0, a.Hawser(t, "collection", "install", "--drop-in"))
 	Contains(t, status(0, "hawser"), "is in force", a.Dir+"/configured/"+core, "collections path ("+config+")", "It hides the real")
 
 	copyRealTo(t, filepath.Join(a.Dir, "collections", core))
@@ -33,11 +33,11 @@ func TestStatusAfterTheDropInIsLost(t *testing.T) {
 	t.Parallel()
 	root := t.TempDir()
 	a := withPath(t, Oldest, root)
-	exits(t, 0, a.Hawser(t, "collection", "install", "--drop-in"))
-	Contains(t, exits(t, 0, a.Hawser(t, "collection", "status")), "env: ANSIBLE_COLLECTIONS_PATH", "links to no real")
-	Contains(t, exits(t, 2, a.Hawser(t, "collection", "status", "--path", root)), "only for install and uninstall")
+	expectExit(t, 0, a.Hawser(t, "collection", "install", "--drop-in"))
+	Contains(t, expectExit(t, 0, a.Hawser(t, "collection", "status")), "env: ANSIBLE_COLLECTIONS_PATH", "links to no real")
+	Contains(t, expectExit(t, 2, a.Hawser(t, "collection", "status", "--path", root)), "only for install and uninstall")
 	Must(t, os.RemoveAll(filepath.Join(root, "ansible_collections/hawser")))
-	Contains(t, exits(t, 1, a.Hawser(t, "collection", "status")), "does not find hawser.k8s")
+	Contains(t, expectExit(t, 1, a.Hawser(t, "collection", "status")), "does not find hawser.k8s")
 	Must(t, os.RemoveAll(filepath.Join(root, "ansible_collections/kubernetes")))
-	Contains(t, exits(t, 1, a.Hawser(t, "collection", "status")), "finds no kubernetes.core", "Searched "+root)
+	Contains(t, expectExit(t, 1, a.Hawser(t, "collection", "status")), "finds no kubernetes.core", "Searched "+root)
 }

@@ -27,12 +27,12 @@ func TestAnsibleLintChecksOptions(t *testing.T) {
       kubernetes.core.kubeconfig:
         path: a
 `
-	for name, a := range map[string]Ansible{"alone": alone(t, AnsibleLint), "with a real copy": beforeRealCopy(t, AnsibleLint)} {
+	for name, a := range map[string]Ansible{"alone": withoutRealCopy(t, AnsibleLint), "with a real copy": beforeRealCopy(t, AnsibleLint)} {
 		t.Run(name, func(t *testing.T) {
 			lint := func(code int, playbook string) string {
 				command := a.Command(t, "ansible-lint", "--offline", "--strict", "--nocolor", WriteFile(t, a.Dir, "site.yml", playbook))
 				command.Dir = a.Dir
-				return exits(t, code, command)
+				return expectExit(t, code, command)
 			}
 			lint(0, play)
 			Contains(t, lint(2, play+"        typo: a\n"), "Unsupported parameters", "typo")
@@ -45,14 +45,14 @@ func TestAnsibleGalaxyVerifies(t *testing.T) {
 		root := t.TempDir()
 		a := withPath(t, tools, root)
 		verify := func(code int) string {
-			return exits(t, code, a.Command(t, "ansible-galaxy", "collection", "verify", "--offline", "hawser.k8s", "kubernetes.core"))
+			return expectExit(t, code, a.Command(t, "ansible-galaxy", "collection", "verify", "--offline", "hawser.k8s", "kubernetes.core"))
 		}
-		exits(t, 0, a.Hawser(t, "collection", "install", "--drop-in"))
+		expectExit(t, 0, a.Hawser(t, "collection", "install", "--drop-in"))
 		Contains(t, verify(0), "verified that checksums for 'hawser.k8s", "verified that checksums for 'kubernetes.core:6.6.0'")
 
 		Must(t, os.RemoveAll(filepath.Join(root, core)))
 		copyRealTo(t, filepath.Join(root, core))
-		Contains(t, exits(t, 0, a.Hawser(t, "collection", "install", "--drop-in")), "Linked it")
+		Contains(t, expectExit(t, 0, a.Hawser(t, "collection", "install", "--drop-in")), "Linked it")
 		verify(0)
 
 		WriteFile(t, root, "ansible_collections/hawser/k8s/plugins/action/run.py", "")

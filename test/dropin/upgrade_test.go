@@ -13,7 +13,7 @@ const core = "ansible_collections/kubernetes/core"
 
 func copyRealTo(t *testing.T, folder string) {
 	Must(t, os.MkdirAll(filepath.Dir(folder), 0o755))
-	exits(t, 0, exec.Command("cp", "-Rp", filepath.Join(bundled(t), core), folder))
+	expectExit(t, 0, exec.Command("cp", "-Rp", filepath.Join(bundledCollections(t), core), folder))
 }
 
 func TestInstallingOverTheDropInOfTheFirstRelease(t *testing.T) {
@@ -26,8 +26,8 @@ func TestInstallingOverTheDropInOfTheFirstRelease(t *testing.T) {
 	WriteFile(t, before, "ansible_collections/hawser/k8s/plugins/module_utils/relay.py", "")
 
 	a := withPath(t, Newest, before)
-	Contains(t, exits(t, 0, a.Hawser(t, "collection", "status")), "this drop-in is from 0.1.0")
-	said := exits(t, 0, a.Hawser(t, "collection", "install"))
+	Contains(t, expectExit(t, 0, a.Hawser(t, "collection", "status")), "this drop-in is from 0.1.0")
+	said := expectExit(t, 0, a.Hawser(t, "collection", "install"))
 	Contains(t, said, "Linked it to the real kubernetes.core 6.3.0")
 	Lacks(t, said, "Set kubernetes.core aside")
 
@@ -37,8 +37,8 @@ func TestInstallingOverTheDropInOfTheFirstRelease(t *testing.T) {
 	results := succeed(t, a, "- k8s: {kind: Secret, namespace: %s, name: a}\n- server_version:", SharedCluster(t, Newest).Namespace(t))
 	Equal(t, "manager and version", []any{manager(results[0]), results[1]["major"]}, []any{"hawser", "1"})
 
-	exits(t, 0, a.Hawser(t, "collection", "uninstall"))
-	exits(t, 0, exec.Command("diff", "-r", "-x", "__pycache__", filepath.Join(bundled(t), core), filepath.Join(root, core)))
+	expectExit(t, 0, a.Hawser(t, "collection", "uninstall"))
+	expectExit(t, 0, exec.Command("diff", "-r", "-x", "__pycache__", filepath.Join(bundledCollections(t), core), filepath.Join(root, core)))
 }
 
 func TestTasksOutliveTheRealCopy(t *testing.T) {
@@ -46,7 +46,7 @@ func TestTasksOutliveTheRealCopy(t *testing.T) {
 		packages := t.TempDir()
 		copyRealTo(t, filepath.Join(packages, core))
 		a := withPath(t, tools, t.TempDir()+":"+packages)
-		Contains(t, exits(t, 0, a.Hawser(t, "collection", "install", "--drop-in")), "Linked it")
+		Contains(t, expectExit(t, 0, a.Hawser(t, "collection", "install", "--drop-in")), "Linked it")
 		Must(t, os.RemoveAll(packages))
 
 		writeWrapper(t, a)
@@ -61,6 +61,6 @@ func TestTasksOutliveTheRealCopy(t *testing.T) {
 - debug: {msg: "{{ query('kubernetes.core.k8s', kind='Secret', namespace='%[1]s') | map('kubernetes.core.k8s_config_resource_name') }}"}`,
 			SharedCluster(t, Newest).Namespace(t))
 		Equal(t, "found by name and by the lookup", []int{len(results[2].List("resources")), len(results[3].List("msg"))}, []int{2, 2})
-		Contains(t, exits(t, 0, a.Hawser(t, "collection", "status")), packages+"/"+core+" has gone", "collection install --drop-in")
+		Contains(t, expectExit(t, 0, a.Hawser(t, "collection", "status")), packages+"/"+core+" has gone", "collection install --drop-in")
 	})
 }

@@ -33,8 +33,8 @@ func (l lab) workload(t *testing.T, kind, name, image string) {
   template: {metadata: {labels: {app: %[2]s}}, spec: {nodeSelector: {no-such: node}, containers: [{name: main, image: "lab.test/%[3]s"}]}}}}`, kind, name, image)
 }
 
-// settle waits until a workload's controller has seen it.
-func (l lab) settle(t *testing.T, kind, name string) {
+// awaitController waits until a workload's controller has seen it.
+func (l lab) awaitController(t *testing.T, kind, name string) {
 	t.Helper()
 	l.NeedControllers(t)
 	testenv.Eventually(t, name+" to be seen", func() bool {
@@ -43,9 +43,9 @@ func (l lab) settle(t *testing.T, kind, name string) {
 	})
 }
 
-// predicted runs a module in check mode and then for real. Check mode must leave the object's spec
+// checkThenRun runs a module in check mode and then for real. Check mode must leave the object's spec
 // and data alone, and both must report a change.
-func (l lab) predicted(t *testing.T, kind, name, module, args string, formatArgs ...any) object.Object {
+func (l lab) checkThenRun(t *testing.T, kind, name, module, args string, formatArgs ...any) object.Object {
 	t.Helper()
 	content := func() []any {
 		live := l.Get(t, kind, l.ns, name)

@@ -11,7 +11,7 @@ func TestJSONPatch(t *testing.T) {
 	l := newLab(t)
 	l.Apply(t, l.ns, `{kind: ConfigMap, metadata: {name: c}, data: {a: "1", hide: x}}`)
 	const task = `{kind: cm, namespace: %s, name: c, hidden_fields: [data.hide], patch: %s}`
-	result := l.predicted(t, "ConfigMap", "c", "k8s_json_patch", task, l.ns, `[{op: move, from: /data/a, path: /data/b}]`)
+	result := l.checkThenRun(t, "ConfigMap", "c", "k8s_json_patch", task, l.ns, `[{op: move, from: /data/a, path: /data/b}]`)
 	testenv.Equal(t, "result", result.Get("result", "data"), map[string]string{"b": "1"})
 	testenv.Equal(t, "diff", []any{result.Get("diff", "before", "data"), result.Get("diff", "after", "data")}, []map[string]string{{"a": "1"}, {"b": "1"}})
 	testenv.Equal(t, "no change", l.real.Run(t, "k8s_json_patch", task, l.ns, `[{op: add, path: /data/b, value: "1"}]`)["changed"], false)

@@ -27,12 +27,12 @@ func (l lab) pod(t *testing.T, name, node, metadata, spec string) {
   tolerations: [{operator: Exists}], containers: [{name: main, image: "lab.test/a:1"}], %[4]s}}`, name, node, metadata, spec)
 }
 
-func (l lab) guard(t *testing.T, name string) {
+func (l lab) addDisruptionBudget(t *testing.T, name string) {
 	t.Helper()
 	l.NeedControllers(t)
 	l.patchStatus(t, "Pod", name, `{phase: Running, conditions: [{type: Ready, status: "True"}]}`)
 	l.Apply(t, l.ns, `{kind: PodDisruptionBudget, metadata: {name: guard}, spec: {minAvailable: 1, selector: {matchLabels: {app: %s}}}}`, name)
-	l.settle(t, "PodDisruptionBudget", "guard")
+	l.awaitController(t, "PodDisruptionBudget", "guard")
 }
 
 func (l lab) cordoned(t *testing.T) bool {
@@ -95,7 +95,7 @@ func TestDrainAndDisruptionBudgets(t *testing.T) {
 	l := withNode(t)
 	l.pod(t, "held", l.ns, "", "")
 	l.pod(t, "free", l.ns, "", "")
-	l.guard(t, "held")
+	l.addDisruptionBudget(t, "held")
 	const task = `{name: %s, delete_options: {force: true, wait_sleep: 1, %s}}`
 	testenv.Contains(t, l.check.Run(t, "k8s_drain", task, l.ns, "wait_timeout: 1")["warnings"], "held by a disruption budget")
 	testenv.Contains(t, l.real.Fail(t, "k8s_drain", task, l.ns, ""), l.ns+"/held (", "Set delete_options.wait_timeout", `"changed":true`)
@@ -112,7 +112,7 @@ func TestDrainAndDisruptionBudgets(t *testing.T) {
 	testenv.Contains(t, lifting.Run(t, "k8s_drain", task, l.ns, "wait_timeout: 120"), "1 Pod(s) deleted")
 
 	l.pod(t, "held", l.ns, "", "")
-	l.guard(t, "held")
+	l.addDisruptionBudget(t, "held")
 	l.real.Run(t, "k8s_drain", task, l.ns, "disable_eviction: true")
 	testenv.Equal(t, "without eviction", l.Names(t, "Pod", l.ns), []string{})
 }
@@ -121,7 +121,7 @@ func (l lab) remove(t *testing.T, kind, name string) {
 	l.Delete(t, kind, l.ns, name)
 }
 
-func TestDrainSparesASuccessorOfTheSameName(t *testing.T) {
+func TestDrainKeepsANewPodOfTheSameName(t *testing.T) {
 	l := withNode(t)
 	l.Apply(t, "", "{kind: Node, metadata: {name: %s-other}}", l.ns)
 	l.pod(t, "db-0", l.ns, "", "")

@@ -14,7 +14,7 @@ func TestScale(t *testing.T) {
 	l.workload(t, "StatefulSet", "b", "a:1")
 	replicas := func(kind, name string) int64 { return l.Get(t, kind, l.ns, name).Int("spec", "replicas") }
 	const task = `{kind: %s, namespace: %s, name: %s, replicas: %d, wait: false}`
-	result := l.predicted(t, "Deployment", "a", "k8s_scale", task, "deploy", l.ns, "a", 0)
+	result := l.checkThenRun(t, "Deployment", "a", "k8s_scale", task, "deploy", l.ns, "a", 0)
 	testenv.Equal(t, "diff", []any{result.Get("diff", "before"), result.Get("diff", "after")}, []object.Object{testenv.YAML(t, "spec: {replicas: 1}"), testenv.YAML(t, "spec: {replicas: 0}")})
 	testenv.Equal(t, "again", l.real.Run(t, "k8s_scale", task, "deploy", l.ns, "a", 0)["changed"], false)
 
@@ -53,17 +53,17 @@ func TestRollback(t *testing.T) {
 			l := newLab(t)
 			for _, image := range []string{"a:1", "a:2", "a:3"} {
 				l.workload(t, kind, "web", image)
-				l.settle(t, kind, "web")
+				l.awaitController(t, kind, "web")
 			}
 			const task = `{kind: %s, namespace: %s, name: web}`
 			image := func() string {
 				return l.Get(t, kind, l.ns, "web").String("spec", "template", "spec", "containers", "0", "image")
 			}
-			testenv.Contains(t, l.predicted(t, kind, "web", "k8s_rollback", task, kind, l.ns)["diff"], "a:3", "a:2")
+			testenv.Contains(t, l.checkThenRun(t, kind, "web", "k8s_rollback", task, kind, l.ns)["diff"], "a:3", "a:2")
 			testenv.Equal(t, "image", image(), "lab.test/a:2")
 			testenv.Equal(t, "annotation", l.Get(t, kind, l.ns, "web").Annotation("owner"), "us")
 
-			l.settle(t, kind, "web")
+			l.awaitController(t, kind, "web")
 			result := l.onFirstWrite(t, losingAnswer(func() {})).Run(t, "k8s_rollback", task, kind, l.ns)
 			testenv.Equal(t, "after a lost answer", []any{result["changed"], image()}, []any{true, "lab.test/a:3"})
 			testenv.Contains(t, l.real.Fail(t, "k8s_rollback", `{kind: %s, namespace: %s, name: ""}`, kind, l.ns), "name is empty")
@@ -74,7 +74,7 @@ func TestRollback(t *testing.T) {
 func TestRollbackOfATemplateThatHasNoRevisionYet(t *testing.T) {
 	l := newLab(t)
 	l.workload(t, "Deployment", "web", "a:1")
-	l.settle(t, "Deployment", "web")
+	l.awaitController(t, "Deployment", "web")
 	l.Apply(t, l.ns, `{kind: Deployment, metadata: {name: web}, spec: {paused: true}}`)
 	l.workload(t, "Deployment", "web", "a:2")
 	l.real.Run(t, "k8s_rollback", `{kind: Deployment, namespace: %s, name: web}`, l.ns)
@@ -85,7 +85,7 @@ func TestRestart(t *testing.T) {
 	l := newLab(t)
 	l.workload(t, "Deployment", "a", "a:1")
 	l.workload(t, "Deployment", "b", "a:1")
-	result := l.predicted(t, "Deployment", "a", "k8s_restart", `{namespace: %s, label_selectors: [tier=web]}`, l.ns)
+	result := l.checkThenRun(t, "Deployment", "a", "k8s_restart", `{namespace: %s, label_selectors: [tier=web]}`, l.ns)
 	testenv.Contains(t, result["diff"], l.ns+"/a", l.ns+"/b", object.RestartedAt)
 
 	before := l.Get(t, "Deployment", l.ns, "a").Get("spec", "template")
@@ -103,13 +103,13 @@ func TestRestart(t *testing.T) {
 func TestService(t *testing.T) {
 	l := newLab(t)
 	const task = `{namespace: %s, name: s, selector: {a: b}, ports: [{port: 80}], %s}`
-	testenv.Contains(t, l.predicted(t, "Service", "s", "k8s_service", task, l.ns, "")["diff"], "Service "+l.ns+"/s (absent)")
+	testenv.Contains(t, l.checkThenRun(t, "Service", "s", "k8s_service", task, l.ns, "")["diff"], "Service "+l.ns+"/s (absent)")
 	for _, mode := range []string{"", "force: true", "merge_type: [json]"} {
 		testenv.Equal(t, "again with "+mode, l.real.Run(t, "k8s_service", task, l.ns, mode)["changed"], false)
 	}
-	l.predicted(t, "Service", "s", "k8s_service", task, l.ns, "type: NodePort, apply: true")
+	l.checkThenRun(t, "Service", "s", "k8s_service", task, l.ns, "type: NodePort, apply: true")
 	testenv.Equal(t, "applied again", l.real.Run(t, "k8s_service", task, l.ns, "type: NodePort, apply: true")["changed"], false)
 	testenv.Contains(t, l.real.Fail(t, "k8s_service", task, l.ns, "definition: {kind: Secret}"), "must be one Service")
-	l.predicted(t, "Service", "s", "k8s_service", task, l.ns, "state: absent")
+	l.checkThenRun(t, "Service", "s", "k8s_service", task, l.ns, "state: absent")
 	testenv.Equal(t, "left", l.Names(t, "Service", l.ns), []string{})
 }

@@ -41,8 +41,8 @@ func (l lab) gadget(version, metadata, spec string) string {
 	return fmt.Sprintf("---\n{apiVersion: %s.test/%s, kind: Gadget, metadata: {%s}, spec: {%s} }\n", l.ns, version, metadata, spec)
 }
 
-// stands checks that an object exists and is not being deleted. If uid is not empty, the object must have that UID.
-func (l lab) stands(kind, name, uid string) {
+// expectPresent checks that an object exists and is not being deleted. If uid is not empty, the object must have that UID.
+func (l lab) expectPresent(kind, name, uid string) {
 	l.t.Helper()
 	live := l.Get(l.t, kind, l.ns, name)
 	if live == nil || live.Terminating() || uid != "" && live.UID() != uid {
@@ -50,11 +50,11 @@ func (l lab) stands(kind, name, uid string) {
 	}
 }
 
-// leaves checks that the preview and the real run both make the wanted changes, and both warn of an object that they do
+// expectKept checks that the preview and the real run both make the wanted changes, and both warn of an object that they do
 // not delete.
-func (l lab) leaves(chart, options, warning string, want ...string) {
+func (l lab) expectKept(chart, options, warning string, want ...string) {
 	l.t.Helper()
-	preview, real := l.changes(chart, options, want...)
+	preview, real := l.expectChanges(chart, options, want...)
 	testenv.Contains(l.t, preview["warnings"], warning)
 	testenv.Equal(l.t, "the warnings of the run", real["warnings"], preview["warnings"])
 }
@@ -77,8 +77,8 @@ func TestAKeptObjectIsLeftAndNamed(t *testing.T) {
 				if !strings.Contains(template, keepPolicy) {
 					l.kubectl("annotate", "pvc/data", "helm.sh/resource-policy=keep")
 				}
-				l.leaves(l.chart(""), options, "because it has the annotation helm.sh/resource-policy", "-ConfigMap words")
-				l.stands("PersistentVolumeClaim", "data", "")
+				l.expectKept(l.chart(""), options, "because it has the annotation helm.sh/resource-policy", "-ConfigMap words")
+				l.expectPresent("PersistentVolumeClaim", "data", "")
 			})
 		}
 	}
@@ -89,7 +89,7 @@ func TestAReplacementKeepsAPolicyThatWasAddedByHand(t *testing.T) {
 	l.helm(l.chart(greeter), "")
 	l.kubectl("annotate", "configmap/words", "helm.sh/resource-policy=keep")
 	l.helm(l.chart(greeter), "force: true")
-	l.leaves(l.chart(greeter), "state: absent", "/words, because it has the annotation", "-Release app")
+	l.expectKept(l.chart(greeter), "state: absent", "/words, because it has the annotation", "-Release app")
 }
 
 func TestACRDThatMovesToTheCRDsFolderStays(t *testing.T) {
@@ -105,12 +105,12 @@ func TestACRDThatMovesToTheCRDsFolderStays(t *testing.T) {
 			l.helm(l.chart(l.gadgets("v1")+greeter), "wait: true")
 			l.Apply(t, l.ns, l.gadget("v1", "name: mine", ""))
 			moved := l.chart("", c.file, l.gadgets("v1"), "charts/crds/Chart.yaml", "{apiVersion: v2, name: crds, version: 1.0.0}")
-			l.leaves(moved, c.options, ".test is not deleted, because the chart has it in crds/", "-ConfigMap words")
+			l.expectKept(moved, c.options, ".test is not deleted, because the chart has it in crds/", "-ConfigMap words")
 			for _, revision := range []int{1, 2} {
 				l.engine.Run(t, "helm_rollback", "{name: app, namespace: %s, revision: %d}", l.ns, revision)
 			}
 			l.helm(moved, "state: absent")
-			l.stands(l.ns+".test/v1 Gadget", "mine", "")
+			l.expectPresent(l.ns+".test/v1 Gadget", "mine", "")
 		})
 	}
 }
@@ -135,10 +135,10 @@ func TestAnObjectThatBecomesAHookStays(t *testing.T) {
 			}
 			l.helm(chart(""), "")
 			uid := l.Get(t, c.kind, l.ns, "data").UID()
-			l.leaves(chart(c.annotations), "", "/data is not deleted, because it is now a hook", c.want)
-			l.changes(chart(c.annotations), "values: {again: true}", "~Release app")
+			l.expectKept(chart(c.annotations), "", "/data is not deleted, because it is now a hook", c.want)
+			l.expectChanges(chart(c.annotations), "values: {again: true}", "~Release app")
 			l.helm(chart(""), "")
-			l.stands(c.kind, "data", uid)
+			l.expectPresent(c.kind, "data", uid)
 			testenv.Equal(t, "back among the objects", l.Get(t, c.kind, l.ns, "data").Annotation("helm.sh/hook"), "")
 		})
 	}
@@ -149,8 +149,8 @@ func TestAKeptHookIsUpdatedInPlace(t *testing.T) {
 	chart := l.chart(strings.Replace(greeter, "name: words", "name: words\n  annotations: {helm.sh/hook: 'pre-install,pre-upgrade', "+keepPolicy+"}", 1))
 	l.helm(chart, "")
 	uid := l.Get(t, "ConfigMap", l.ns, "words").UID()
-	l.leaves(chart, "values: {greeting: hi}", "/words is updated in place and not deleted", "~ConfigMap words")
-	l.stands("ConfigMap", "words", uid)
+	l.expectKept(chart, "values: {greeting: hi}", "/words is updated in place and not deleted", "~ConfigMap words")
+	l.expectPresent("ConfigMap", "words", uid)
 	testenv.Equal(t, "the greeting", l.data("words")["greeting"], "hi")
 }
 
@@ -173,8 +173,8 @@ func TestAHookOverwritesNothingThatHelmWouldRefuse(t *testing.T) {
 
 func TestAnImmutableObjectThatBecomesAHookIsNotRecreatedUnasked(t *testing.T) {
 	l := newLab(t)
-	l.helm(l.chart(frozen("a", "")), "")
-	l.fails(l.chart(frozen("b", "helm.sh/hook: pre-upgrade")), "", "set recreate: true")
+	l.helm(l.chart(immutableConfigMap("a", "")), "")
+	l.fails(l.chart(immutableConfigMap("b", "helm.sh/hook: pre-upgrade")), "", "set recreate: true")
 	l.expect("ConfigMap", "frozen", "{k: a}", "data")
 }
 
@@ -186,9 +186,9 @@ func TestAHookThatHoldsWhatStaysIsNotDeleted(t *testing.T) {
 		strings.Replace(configMap("inner", ""), "name: inner", "name: inner\n  namespace: "+team, 1))
 	l.helm(chart, "")
 	uid := l.Get(t, "PersistentVolumeClaim", l.ns, "data").UID()
-	_, real := l.changes(chart, "values: {again: true}", "~Release app")
+	_, real := l.expectChanges(chart, "values: {again: true}", "~Release app")
 	testenv.Contains(t, real["warnings"], "Deployment web still mounts it", "it holds ConfigMap "+team+"/inner")
-	l.stands("PersistentVolumeClaim", "data", uid)
+	l.expectPresent("PersistentVolumeClaim", "data", uid)
 }
 
 func TestAnObjectThatIsAlsoANewHookEndsAsTheManifestSays(t *testing.T) {
@@ -198,24 +198,24 @@ func TestAnObjectThatIsAlsoANewHookEndsAsTheManifestSays(t *testing.T) {
 	l.expect("ConfigMap", "words", "{greeting: hello}", "data")
 }
 
-func TestATestSparesAMountedClaim(t *testing.T) {
+func TestAHelmTestKeepsAMountedClaim(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(claim("data", "helm.sh/hook: 'pre-install,test'")+workload("", mountsData, "")), "")
 	uid := l.Get(t, "PersistentVolumeClaim", l.ns, "data").UID()
 	l.engine.Run(t, "helm_test", "{name: app, namespace: %s}", l.ns)
-	l.stands("PersistentVolumeClaim", "data", uid)
+	l.expectPresent("PersistentVolumeClaim", "data", uid)
 
 	l.fails(l.chart(claim("data", "helm.sh/hook: 'pre-install,test'")+workload("", "", "")+hook("name: Bad", "pre-upgrade", "hook-failed")), "", "Bad")
 	l.engine.Run(t, "helm_test", "{name: app, namespace: %s}", l.ns)
-	l.stands("PersistentVolumeClaim", "data", uid)
+	l.expectPresent("PersistentVolumeClaim", "data", uid)
 }
 
 func TestATypedListWhoseItemsHaveNoKind(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart("{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: '{{ .Values.name }}'} }]}")
 	l.helm(chart, "values: {name: a}")
-	l.changes(chart, "values: {name: b}", "+ConfigMap b", "-ConfigMap a")
-	l.changes(chart, "state: absent", "-ConfigMap b")
+	l.expectChanges(chart, "values: {name: b}", "+ConfigMap b", "-ConfigMap a")
+	l.expectChanges(chart, "state: absent", "-ConfigMap b")
 }
 
 const mountsData = "volumes: [{name: v, persistentVolumeClaim: {claimName: data} }],"
@@ -223,11 +223,11 @@ const mountsData = "volumes: [{name: v, persistentVolumeClaim: {claimName: data}
 func TestAClaimThatIsStillMountedStays(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(claim("data", "")+claim("unused", "")+workload("", mountsData, "")), "")
-	l.leaves(l.chart(workload("", mountsData, "")), "", "/data is not deleted, because Deployment "+l.ns+"/web still mounts it", "-PersistentVolumeClaim unused")
-	l.stands("PersistentVolumeClaim", "data", "")
+	l.expectKept(l.chart(workload("", mountsData, "")), "", "/data is not deleted, because Deployment "+l.ns+"/web still mounts it", "-PersistentVolumeClaim unused")
+	l.expectPresent("PersistentVolumeClaim", "data", "")
 }
 
-func TestNothingThatMustStayGoesByCascade(t *testing.T) {
+func TestNoKeptObjectIsDeletedByACascade(t *testing.T) {
 	t.Parallel()
 	t.Run("a claim of an owner", func(t *testing.T) {
 		l := newLab(t)
@@ -235,19 +235,19 @@ func TestNothingThatMustStayGoesByCascade(t *testing.T) {
 		l.helm(l.chart(l.gadget("v1", "name: db", "")), "")
 		l.Apply(t, l.ns, strings.Replace(claim("data", ""), "name: data", "name: data, ownerReferences: [{apiVersion: %s.test/v1, kind: Gadget, name: db, uid: %s}]", 1),
 			l.ns, l.Get(t, l.ns+".test/v1 Gadget", l.ns, "db").UID())
-		l.leaves(l.chart(workload("", mountsData, "")), "", "/db is not deleted, because PersistentVolumeClaim "+l.ns+"/data would go with it", "+Deployment web")
+		l.expectKept(l.chart(workload("", mountsData, "")), "", "/db is not deleted, because PersistentVolumeClaim "+l.ns+"/data would go with it", "+Deployment web")
 	})
 	t.Run("a kept object of a CRD", func(t *testing.T) {
 		l := newLab(t)
 		l.helm(l.chart(l.gadgets("v1")+greeter), "wait: true")
 		l.Apply(t, l.ns, l.gadget("v1", "name: mine, annotations: {"+keepPolicy+"}", ""))
-		l.leaves(l.chart(""), "state: absent", "because Gadget "+l.ns+"/mine would go with it", "-ConfigMap words")
+		l.expectKept(l.chart(""), "state: absent", "because Gadget "+l.ns+"/mine would go with it", "-ConfigMap words")
 	})
 	t.Run("what an earlier upgrade kept in a namespace", func(t *testing.T) {
 		l := newLab(t)
 		team := l.ns + "-team"
 		l.helm(l.chart(greeter+namespace(team)+strings.Replace(claim("data", keepPolicy), "name: data", "name: data, namespace: "+team, 1)), "")
 		l.helm(l.chart(greeter+namespace(team)), "")
-		l.leaves(l.chart(""), "state: absent", "because PersistentVolumeClaim "+team+"/data would go with it", "-ConfigMap words")
+		l.expectKept(l.chart(""), "state: absent", "because PersistentVolumeClaim "+team+"/data would go with it", "-ConfigMap words")
 	})
 }

@@ -26,8 +26,8 @@ func (l lab) editIndex(dir, pattern, replacement string) {
 	testenv.WriteFile(l.t, dir, "index.yaml", regexp.MustCompile(pattern).ReplaceAllString(l.read(dir, "index.yaml"), replacement))
 }
 
-// renders checks that helm_template gets version 1.0.0 of "demo", in check mode and for real.
-func (l lab) renders(options string, formatArgs ...any) {
+// expectRender checks that helm_template gets version 1.0.0 of "demo", in check mode and for real.
+func (l lab) expectRender(options string, formatArgs ...any) {
 	l.t.Helper()
 	for _, l := range []lab{l.check(), l} {
 		testenv.Contains(l.t, l.engine.Run(l.t, "helm_template", "{"+options+"}", formatArgs...)["stdout"], "v1.0.0")
@@ -50,8 +50,8 @@ func TestAnIndexThatNamesARegistry(t *testing.T) {
 	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", l.serve(http.FileServer(http.Dir(dir))).URL)
 	l.run(testenv.Incumbent, "helm", "template", "ours/demo", "--plain-http")
 	busy.Store(true)
-	l.renders("chart_ref: ours/demo, plain_http: true")
-	l.renders("chart_ref: ours/demo, plain_http: true, update_repo_cache: true")
+	l.expectRender("chart_ref: ours/demo, plain_http: true")
+	l.expectRender("chart_ref: ours/demo, plain_http: true, update_repo_cache: true")
 }
 
 func TestAnIndexWhoseDigestsAreNotSHA256(t *testing.T) {
@@ -60,14 +60,14 @@ func TestAnIndexWhoseDigestsAreNotSHA256(t *testing.T) {
 	l.editIndex(dir, `digest: \w+`, "digest: d41d8cd98f00b204e9800998ecf8427e")
 	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", l.serve(http.FileServer(http.Dir(dir))).URL)
 	l.run(testenv.Incumbent, "helm", "template", "ours/demo")
-	l.renders("chart_ref: ours/demo")
+	l.expectRender("chart_ref: ours/demo")
 }
 
 func TestSpaceAroundAChartsName(t *testing.T) {
 	l := newLab(t)
 	archive := l.publish(t.TempDir(), "1.0.0") + "/demo-1.0.0.tgz\n"
 	l.run(testenv.Incumbent, "helm", "template", archive)
-	l.renders("chart_ref: %q", archive)
+	l.expectRender("chart_ref: %q", archive)
 }
 
 func TestADownloaderPluginGetsTheTLSFiles(t *testing.T) {
@@ -90,7 +90,7 @@ func TestAPreviewOfDependenciesUsesTheCachedIndexes(t *testing.T) {
 	l.run(testenv.Incumbent, "helm", "repo", "add", "gone", gone.URL)
 	gone.Close()
 	l.run(testenv.Incumbent, "helm", "dependency", "update", l.dependentChart(url))
-	l.renders("chart_ref: %q, dep_up: true", l.dependentChart(url))
+	l.expectRender("chart_ref: %q, dep_up: true", l.dependentChart(url))
 }
 
 func TestADownloadThatStalls(t *testing.T) {
@@ -110,7 +110,7 @@ func TestAnEmptyFileOfLogins(t *testing.T) {
 	l := newLab(t)
 	host := l.registry()
 	testenv.WriteFile(t, l.home, ".config/helm/registry/config.json", "")
-	l.twice("helm_registry_auth", "{host: %q, %s}", host, login)
+	l.expectChangeOnce("helm_registry_auth", "{host: %q, %s}", host, login)
 }
 
 func TestACredentialHelperOfDocker(t *testing.T) {
@@ -121,7 +121,7 @@ func TestACredentialHelperOfDocker(t *testing.T) {
 	testenv.WriteFile(t, l.home, ".docker/config.json", fmt.Sprintf(`{"credHelpers": {%q: "test"}}`, host))
 	l = l.with("PATH=" + bin + ":/usr/bin:/bin")
 	l.run(testenv.Incumbent, "helm", "push", l.publish(t.TempDir(), "1.0.0")+"/demo-1.0.0.tgz", "oci://"+host)
-	l.renders("chart_ref: oci://%s/demo", host)
+	l.expectRender("chart_ref: oci://%s/demo", host)
 }
 
 func TestARepositoryBehindAProxy(t *testing.T) {
@@ -134,7 +134,7 @@ func TestARepositoryBehindAProxy(t *testing.T) {
 	}))
 	l = l.with("HTTP_PROXY="+proxy.URL, "http_proxy="+proxy.URL, "NO_PROXY=", "no_proxy=")
 	l.run(testenv.Incumbent, "helm", "template", "demo", "--repo", "http://charts.test")
-	l.renders("chart_ref: demo, chart_repo_url: 'http://charts.test'")
+	l.expectRender("chart_ref: demo, chart_repo_url: 'http://charts.test'")
 }
 
 func TestADependencyInARepositoryWithTwoNames(t *testing.T) {
@@ -145,5 +145,5 @@ func TestADependencyInARepositoryWithTwoNames(t *testing.T) {
 		l.run(testenv.Incumbent, "helm", "repo", "add", name, url)
 	}
 	l.publish(dir, "1.0.0")
-	l.renders("chart_ref: %q, dep_up: true", l.dependentChart(url))
+	l.expectRender("chart_ref: %q, dep_up: true", l.dependentChart(url))
 }

@@ -15,11 +15,11 @@ const (
     items: {type: object, required: [name], properties: {name: {type: string}, extra: {type: string} } } } } } }`
 )
 
-func TestTheLastKeysOfASecretGo(t *testing.T) {
+func TestTheLastKeysOfASecretAreRemoved(t *testing.T) {
 	eachMethod(t, func(l lab, install, upgrade string) {
 		const secret = "{apiVersion: v1, kind: Secret, metadata: {name: login}, "
 		l.helm(l.chart(secret+"stringData: {a: one}, data: {b: eA==} }"), install)
-		l.upgrades(l.chart(secret+"data: {} }"), upgrade, "~Secret login")
+		l.expectUpgrade(l.chart(secret+"data: {} }"), upgrade, "~Secret login")
 		l.expect("Secret", "login", "null", "data")
 	})
 }
@@ -29,7 +29,7 @@ func TestADroppedMappingGoesWithAKeyThatWasEditedByHand(t *testing.T) {
 	l.Apply(t, "", l.gadgets("v1"))
 	l.helm(l.chart(l.gadget("v1", "name: gear", "size: 1, inner: {a: x, b: x}")), "")
 	l.Apply(t, l.ns, l.gadget("v1", "name: gear", "inner: {b: hand}"))
-	l.upgrades(l.chart(l.gadget("v1", "name: gear", "size: 1")), "server_side: true", "~Gadget gear")
+	l.expectUpgrade(l.chart(l.gadget("v1", "name: gear", "size: 1")), "server_side: true", "~Gadget gear")
 	l.expect(l.ns+".test/v1 Gadget", "gear", "{size: 1}", "spec")
 }
 
@@ -43,7 +43,7 @@ func TestAChartEmptiesAFieldOfACustomObject(t *testing.T) {
 				l.Apply(l.t, "", strings.Replace(l.gadgets("v1"), anyFields, schema, 1))
 				l.helm(l.chart(l.gadget("v1", "name: gear", "limits: {cpu: a}, ports: [{name: a}]")), install)
 				for _, spec := range []string{"limits: {}, ports: [{name: a}]", "limits: {}, ports: []", "ports: [{name: b}]", ""} {
-					l.upgrades(l.chart(l.gadget("v1", "name: gear", spec)), upgrade, "~Gadget gear")
+					l.expectUpgrade(l.chart(l.gadget("v1", "name: gear", spec)), upgrade, "~Gadget gear")
 					l.expect(l.ns+".test/v1 Gadget", "gear", "{"+spec+"}", "spec")
 				}
 			})
@@ -55,7 +55,7 @@ func TestAChartEmptiesAMappingThatHoldsANull(t *testing.T) {
 	l := newLab(t)
 	l.Apply(t, "", l.gadgets("v1"))
 	l.helm(l.chart(l.gadget("v1", "name: gear", "limits: {cpu: null, memory: a}")), "server_side: true")
-	l.upgrades(l.chart(l.gadget("v1", "name: gear", "limits: {}")), "", "~Gadget gear")
+	l.expectUpgrade(l.chart(l.gadget("v1", "name: gear", "limits: {}")), "", "~Gadget gear")
 	l.expect(l.ns+".test/v1 Gadget", "gear", "{limits: {}}", "spec")
 }
 
@@ -76,6 +76,6 @@ func TestADroppedMappingStaysIfSomebodyHasAppliedIt(t *testing.T) {
 	l.Apply(t, "", l.gadgets("v1"))
 	l.helm(l.chart(l.gadget("v1", "name: gear", "size: 1, tls: {a: x}")), "")
 	l.kubectl("apply", "--server-side", "-f", testenv.WriteFile(t, l.home, "gear.yaml", l.gadget("v1", "name: gear", "tls: {}")))
-	l.upgrades(l.chart(l.gadget("v1", "name: gear", "size: 1")), "server_side: true", "~Gadget gear")
+	l.expectUpgrade(l.chart(l.gadget("v1", "name: gear", "size: 1")), "server_side: true", "~Gadget gear")
 	l.expect(l.ns+".test/v1 Gadget", "gear", "{size: 1, tls: {}}", "spec")
 }

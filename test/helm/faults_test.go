@@ -55,7 +55,7 @@ func TestARefusedObject(t *testing.T) {
 	result := l.fails(chart, "values: {greeting: b}", "stuck", "immutable")
 	testenv.Equal(t, "what did change", []any{result["changed"], l.summary(result)}, []any{true, []string{"~ConfigMap words"}})
 	testenv.Equal(t, "state", l.state(), "2 failed")
-	l.changes(chart, "values: {greeting: a}", "~ConfigMap words")
+	l.expectChanges(chart, "values: {greeting: a}", "~ConfigMap words")
 }
 
 func TestFailedWaits(t *testing.T) {
@@ -113,7 +113,7 @@ func TestSignals(t *testing.T) {
 		l.fails(chart, "", "revision 4 has been pending-upgrade for ", "'helm rollback app 3 --namespace "+l.ns+"'", "sh.helm.release.v1.app.v4")
 	}
 	l.kubectl("delete", "secret", "sh.helm.release.v1.app.v4")
-	l.rests(chart, "")
+	l.expectNoChange(chart, "")
 }
 
 func TestASignalDuringAnAtomicRunUndoesIt(t *testing.T) {
@@ -165,7 +165,7 @@ func TestABusyServer(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	}).Kubeconfig
-	l.changes(l.chart(greeter), "", "+ConfigMap words")
+	l.expectChanges(l.chart(greeter), "", "+ConfigMap words")
 	testenv.Equal(t, "state", l.state(), "1 deployed")
 }
 
@@ -182,7 +182,7 @@ func TestARaceForAQuotaIsRetried(t *testing.T) {
 	}).Kubeconfig
 	for _, options := range []string{"", "values: {second: true}"} {
 		raced.Clear()
-		l.helm(l.chart(swept), options)
+		l.helm(l.chart(everyWriteChart), options)
 	}
 	testenv.Equal(t, "history", l.history(), []string{"superseded", "deployed"})
 }

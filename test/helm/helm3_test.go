@@ -64,17 +64,17 @@ func TestUpgradesRenderAsInHelm3(t *testing.T) {
 				testenv.Equal(t, step.flags, l.helm3("get", "manifest", "app"), theirs.helm3("get", "manifest", "app"))
 				info := l.engine.Run(t, "helm_info", "{name: app, namespace: %s, get_all_values: true}", l.ns)
 				testenv.Equal(t, "all values", info.Map("status", "values"), testenv.YAML(t, theirs.helm3("get", "values", "--all", "--output=json", "app")))
-				l.changes(chart, step.options)
-				theirs.changes(chart, step.options)
+				l.expectChanges(chart, step.options)
+				theirs.expectChanges(chart, step.options)
 			}
 		})
 	}
 }
 
-// staysButWarns checks that a task does not upgrade the release, but warns that an upgrade would render it differently.
-func (l lab) staysButWarns(chart, options string) {
+// expectRenderWarning checks that a task does not upgrade the release, but warns that an upgrade would render it differently.
+func (l lab) expectRenderWarning(chart, options string) {
 	l.t.Helper()
-	_, result := l.changes(chart, options)
+	_, result := l.expectChanges(chart, options)
 	testenv.Contains(l.t, result["warnings"], "its next upgrade will render it differently")
 }
 
@@ -84,10 +84,10 @@ func TestAReleaseOfHelm4Stays(t *testing.T) {
 			l := newLab(t)
 			chart := l.umbrella(dependencies)
 			l.run(testenv.Peers, "helm", "install", "app", chart)
-			l.staysButWarns(chart, "")
+			l.expectRenderWarning(chart, "")
 			l.helm(chart, "force: true")
 			testenv.Lacks(t, l.data("sub")["all"], `"cpu":1`)
-			l.rests(chart, "")
+			l.expectNoChange(chart, "")
 		})
 	}
 }
@@ -96,23 +96,23 @@ func TestAReleaseOfHelm3Stays(t *testing.T) {
 	l := newLab(t)
 	chart := l.umbrella("")
 	l.helm3("install", "app", chart)
-	l.rests(chart, "")
+	l.expectNoChange(chart, "")
 }
 
 func TestANewNullInAChartIsAChange(t *testing.T) {
 	l := newLab(t)
 	with := func(values string) string { return l.chart(showsValues("top"), "values.yaml", values) }
 	l.helm3("install", "app", with("m: {a: 1}"))
-	l.changes(with("m: {a: 1, b: null}"), "", "~ConfigMap top")
-	l.changes(with("m: {a: 1, b: null, c: null}"), "", "~ConfigMap top")
+	l.expectChanges(with("m: {a: 1, b: null}"), "", "~ConfigMap top")
+	l.expectChanges(with("m: {a: 1, b: null, c: null}"), "", "~ConfigMap top")
 }
 
 func TestReusingAloneIsNoChange(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(configMap("words", `set: "{{ .Values.set }}", file: "{{ .Values.file }}", keys: "{{ keys .Values.m }}"`), "values.yaml", "m: {a: 1}")
 	l.helm(chart, "values: {file: 20000000, m: {a: null}}, set_values: [{value: set=10000000}]")
-	l.staysButWarns(chart, "reuse_values: true")
-	l.staysButWarns(chart, "reset_then_reuse_values: true")
+	l.expectRenderWarning(chart, "reuse_values: true")
+	l.expectRenderWarning(chart, "reset_then_reuse_values: true")
 	testenv.Equal(t, "the integer", l.data("words")["set"], "10000000")
 }
 
@@ -127,10 +127,10 @@ func TestAChartThatAsksForNewPodsWarns(t *testing.T) {
 			chart := l.chart(strings.Replace(neverReady, "template: {metadata: {", annotated, 1))
 			l.helm(chart, "")
 			if !warns {
-				l.rests(chart, "")
+				l.expectNoChange(chart, "")
 				return
 			}
-			_, result := l.changes(chart, "")
+			_, result := l.expectChanges(chart, "")
 			testenv.Contains(t, result["warnings"], "Deployment stuck", "force: true")
 		})
 	}
@@ -148,11 +148,11 @@ items:
 	script := testenv.WriteFile(t, l.home, "tee.sh", "#!/bin/sh\ntee "+l.home+"/input")
 	l.helm3("template", "app", chart, "--post-renderer", script)
 	want := l.read(l.home, "input")
-	l.changes(chart, "post_renderer: "+script, "+ConfigMap left", "+ConfigMap right", "+Secret early", "+Secret item")
+	l.expectChanges(chart, "post_renderer: "+script, "+ConfigMap left", "+ConfigMap right", "+Secret early", "+Secret item")
 	testenv.Equal(t, "input", l.read(l.home, "input"), want)
 	testenv.Equal(t, "the alias", l.data("right")["colour"], "teal")
-	l.rests(chart, "post_renderer: "+script)
-	l.changes(chart, "state: absent", "-ConfigMap left", "-ConfigMap right", "-Secret early", "-Secret item")
+	l.expectNoChange(chart, "post_renderer: "+script)
+	l.expectChanges(chart, "state: absent", "-ConfigMap left", "-ConfigMap right", "-Secret early", "-Secret item")
 }
 
 func TestUnknownTagsInValues(t *testing.T) {
@@ -172,15 +172,15 @@ func TestARegistryOnLocalhostNeedsNoTLS(t *testing.T) {
 	t.Cleanup(server.Close)
 	address := strings.Replace(server.URL, "http://127.0.0.1", "oci://localhost", 1)
 	l.helm3("push", l.publish(t.TempDir(), "1.0.0")+"/demo-1.0.0.tgz", address, "--plain-http")
-	l.changes(address+"/demo", "chart_version: 1.0.0", "+ConfigMap words")
-	l.rests(address+"/demo", "")
+	l.expectChanges(address+"/demo", "chart_version: 1.0.0", "+ConfigMap words")
+	l.expectNoChange(address+"/demo", "")
 }
 
 func TestForceAllowsAStrayField(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(strings.Replace(greeter, "  name:", "  stray: here\n  name:", 1))
 	l.helm(chart, "")
-	l.changes(chart, "force: true, values: {greeting: forced}", "~ConfigMap words")
+	l.expectChanges(chart, "force: true, values: {greeting: forced}", "~ConfigMap words")
 }
 
 func TestCreateNamespaceWithoutTheRight(t *testing.T) {
@@ -189,7 +189,7 @@ func TestCreateNamespaceWithoutTheRight(t *testing.T) {
 			l := newLab(t)
 			user := l.LimitedUser(t, l.ns, "[{apiGroups: [''], resources: ["+resources+"], verbs: ['*']}]")
 			l.engine.Kubeconfig = l.KubeconfigFor(t, "", user, l.ns)
-			l.changes(l.chart(greeter), "create_namespace: true", "+ConfigMap words")
+			l.expectChanges(l.chart(greeter), "create_namespace: true", "+ConfigMap words")
 		})
 	}
 }

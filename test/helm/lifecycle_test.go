@@ -18,28 +18,28 @@ func TestAChartWithEverything(t *testing.T) {
 			if l.Get(t, "Namespace", "", l.ns) != nil || l.Get(t, "CustomResourceDefinition", "", crd) != nil {
 				t.Fatal("check mode left a namespace or a CRD")
 			}
-			preview, _ := l.changes(shop, "create_namespace: true", "+Namespace NS", "+CustomResourceDefinition widgets.NS.test",
+			preview, _ := l.expectChanges(shop, "create_namespace: true", "+Namespace NS", "+CustomResourceDefinition widgets.NS.test",
 				"+ConfigMap migrate", "+ConfigMap settings", "+Widget gear", "+Deployment web", "+Secret kept", "+Secret rolled")
 			testenv.Contains(t, entryFor(preview, "settings").String("after"), l.Get(t, "Namespace", "", "kube-system").UID(),
 				`widgets: "true"`, map[string]string{testenv.Newest: `kubernetes: "34"`, testenv.Oldest: `kubernetes: "24"`}[environment])
 			testenv.Contains(t, entryFor(preview, "migrate").String("prepared"), "pre-install,pre-upgrade hook")
 			testenv.Equal(t, "widgets", l.data("settings")["widgets"], "true")
-			l.rests(shop, "")
+			l.expectNoChange(shop, "")
 
 			kept := l.Get(t, "Secret", l.ns, "kept").String("data", "password")
-			preview, real := l.changes(shop, "values: {greeting: howdy, extra: true}", "~ConfigMap migrate", "~ConfigMap settings", "~Widget gear", "+ConfigMap extra", "~Secret rolled")
+			preview, real := l.expectChanges(shop, "values: {greeting: howdy, extra: true}", "~ConfigMap migrate", "~ConfigMap settings", "~Widget gear", "+ConfigMap extra", "~Secret rolled")
 			testenv.Equal(t, "the preview against the real run", entryFor(preview, "settings"), entryFor(real, "settings"))
 			testenv.Contains(t, entryFor(real, "gear").String("before"), "hello")
 			testenv.Contains(t, entryFor(real, "gear").String("after"), "howdy")
 			testenv.Lacks(t, real, l.Get(t, "Secret", l.ns, "rolled").String("data", "password"))
 			testenv.Equal(t, "kept password", l.Get(t, "Secret", l.ns, "kept").String("data", "password"), kept)
-			l.rests(shop, "values: {greeting: howdy, extra: true}")
+			l.expectNoChange(shop, "values: {greeting: howdy, extra: true}")
 
-			l.changes(shop, "values: {greeting: howdy, db: {enabled: false}}, disable_hook: true", "-ConfigMap extra", "-Secret kept", "-Secret rolled")
-			l.changes(shop, "state: absent, wait: true", "+ConfigMap farewell", "-ConfigMap settings", "-Widget gear", "-Deployment web")
+			l.expectChanges(shop, "values: {greeting: howdy, db: {enabled: false}}, disable_hook: true", "-ConfigMap extra", "-Secret kept", "-Secret rolled")
+			l.expectChanges(shop, "state: absent, wait: true", "+ConfigMap farewell", "-ConfigMap settings", "-Widget gear", "-Deployment web")
 			testenv.Equal(t, "what is left", l.Names(t, "ConfigMap", l.ns), []string{"migrate"})
 			testenv.Equal(t, "state", l.state(), "")
-			l.rests(shop, "state: absent")
+			l.expectNoChange(shop, "state: absent")
 		})
 	}
 }
@@ -55,40 +55,40 @@ func TestSkipCRDs(t *testing.T) {
 func TestHistory(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(greeter)
-	l.changes(chart, "", "+ConfigMap words")
-	preview, _ := l.changes(chart, "values: {unused: 1}", "~Release app")
+	l.expectChanges(chart, "", "+ConfigMap words")
+	preview, _ := l.expectChanges(chart, "values: {unused: 1}", "~Release app")
 	testenv.Contains(t, preview["diff"], "no object changes, but the values differ")
-	l.changes(chart, "values: {unused: 1}, force: true, history_max: 2", "~Release app")
+	l.expectChanges(chart, "values: {unused: 1}, force: true, history_max: 2", "~Release app")
 	testenv.Equal(t, "records", l.Names(t, "Secret", l.ns), []string{"sh.helm.release.v1.app.v2", "sh.helm.release.v1.app.v3"})
 	l.with("HELM_MAX_HISTORY=1").helm(chart, "")
 	testenv.Lacks(t, l.Names(t, "Secret", l.ns), "app.v2")
 
-	l.changes(chart, "state: absent, purge: false", "-ConfigMap words")
-	l.rests(chart, "state: absent")
+	l.expectChanges(chart, "state: absent, purge: false", "-ConfigMap words")
+	l.expectNoChange(chart, "state: absent")
 	testenv.Equal(t, "state", l.state(), "4 uninstalled")
-	l.changes(chart, "replace: true", "+ConfigMap words")
+	l.expectChanges(chart, "replace: true", "+ConfigMap words")
 	testenv.Equal(t, "state", l.state(), "5 deployed")
-	l.rests(chart, "replace: true")
+	l.expectNoChange(chart, "replace: true")
 }
 
-func TestWhatIsSpared(t *testing.T) {
+func TestWhatIsNotDeleted(t *testing.T) {
 	l := newLab(t)
 	kept := "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}\n"
 	full := l.chart(greeter + kept + configMap("given", ""))
 	l.helm(full, "")
-	l.changes(l.chart(greeter), "", "-ConfigMap given")
-	l.changes(full, "", "+ConfigMap given")
+	l.expectChanges(l.chart(greeter), "", "-ConfigMap given")
+	l.expectChanges(full, "", "+ConfigMap given")
 	l.kubectl("annotate", "--overwrite", "configmap/given", "meta.helm.sh/release-name=other")
-	_, result := l.changes(full, "state: absent", "-ConfigMap words")
+	_, result := l.expectChanges(full, "state: absent", "-ConfigMap words")
 	testenv.Contains(t, result["stdout"], "[ConfigMap] kept", "[ConfigMap] given")
 }
 
 func TestAClusterScopedObjectWithANamespace(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: {{ .Release.Namespace }}, namespace: other, labels: {{ toJson .Values }} }}`)
-	l.changes(chart, "values: {a: b, c: d}", "+ClusterRole NS")
-	l.changes(chart, "values: {a: b}", "~ClusterRole NS")
-	l.rests(chart, "values: {a: b}")
+	l.expectChanges(chart, "values: {a: b, c: d}", "+ClusterRole NS")
+	l.expectChanges(chart, "values: {a: b}", "~ClusterRole NS")
+	l.expectNoChange(chart, "values: {a: b}")
 }
 
 func TestTakeOwnership(t *testing.T) {
@@ -97,7 +97,7 @@ func TestTakeOwnership(t *testing.T) {
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: words}, data: {greeting: old, other: stays}}")
 	l.check().fails(chart, "", "ConfigMap "+l.ns+"/words (demo/templates/all.yaml)", "take_ownership")
 	testenv.Equal(t, "changed", l.fails(chart, "", "cannot be imported")["changed"], false)
-	preview, real := l.changes(chart, "take_ownership: true", "~ConfigMap words")
+	preview, real := l.expectChanges(chart, "take_ownership: true", "~ConfigMap words")
 	testenv.Equal(t, "diff", preview["diff"], real["diff"])
 	testenv.Equal(t, "data", l.data("words"), map[string]any{"greeting": "hello", "other": "stays"})
 }
@@ -111,19 +111,19 @@ func TestApplyMethods(t *testing.T) {
 	}
 	l.helm(l.chart(configMap("words", "greeting: hello, dropped: x")), "")
 	testenv.Equal(t, "an install", operation(), "helm Update")
-	predicted, moved := l.changes(chart, "values: {greeting: a}, server_side: true", "~ConfigMap words")
+	predicted, moved := l.expectChanges(chart, "values: {greeting: a}, server_side: true", "~ConfigMap words")
 	testenv.Equal(t, "the move to server-side apply", predicted["diff"], moved["diff"])
-	l.changes(chart, "values: {greeting: b}", "~ConfigMap words")
+	l.expectChanges(chart, "values: {greeting: b}", "~ConfigMap words")
 	testenv.Equal(t, "an upgrade keeps the method", operation(), "helm Apply")
 
 	l.kubectl("patch", "configmap/words", "-p", `{"data": {"greeting": "mine", "added": "x"}}`)
 	l.check().fails(chart, "values: {greeting: c}", "conflict", "kubectl-patch")
-	l.changes(chart, "values: {greeting: c}, force_conflicts: true", "~ConfigMap words")
+	l.expectChanges(chart, "values: {greeting: c}, force_conflicts: true", "~ConfigMap words")
 	l.kubectl("patch", "configmap/words", "-p", `{"data": {"greeting": "mine"}}`)
-	l.changes(chart, "values: {greeting: c}, drift: correct", "~ConfigMap words")
-	l.changes(chart, "values: {greeting: d}", "~ConfigMap words")
+	l.expectChanges(chart, "values: {greeting: c}, drift: correct", "~ConfigMap words")
+	l.expectChanges(chart, "values: {greeting: d}", "~ConfigMap words")
 
-	preview, _ := l.changes(chart, "values: {greeting: d}, force: true", "~ConfigMap words")
+	preview, _ := l.expectChanges(chart, "values: {greeting: d}, force: true", "~ConfigMap words")
 	testenv.Lacks(t, entryFor(preview, "words").String("after"), "added")
 	testenv.Equal(t, "replaced", l.data("words"), map[string]any{"greeting": "d"})
 	l.fails(chart, "force: true, server_side: true", "mutually exclusive")
@@ -139,14 +139,14 @@ func TestHandingOver(t *testing.T) {
 			l.Apply(t, "", l.read(shop, "crds/widget.yaml"))
 			testenv.WriteFile(t, shop, "templates/objects.yaml", regexp.MustCompile(`(?m)^  widgets: .*\n`).ReplaceAllString(l.read(shop, "templates/objects.yaml"), ""))
 			l.run(environment, "helm", "install", "app", shop, "--set", "replicas=2")
-			l.rests(shop, "values: {replicas: 2}")
-			l.changes(shop, "values: {replicas: 3}", "~ConfigMap migrate", "~Deployment web", "~Secret rolled")
+			l.expectNoChange(shop, "values: {replicas: 2}")
+			l.expectChanges(shop, "values: {replicas: 3}", "~ConfigMap migrate", "~Deployment web", "~Secret rolled")
 			l.run(environment, "helm", "upgrade", "app", shop, "--set", "replicas=4,greeting=theirs")
-			l.rests(shop, "values: {replicas: 4, greeting: theirs}")
+			l.expectNoChange(shop, "values: {replicas: 4, greeting: theirs}")
 			l.run(environment, "helm", "rollback", "app", "2")
-			l.rests(shop, "values: {replicas: 3}")
+			l.expectNoChange(shop, "values: {replicas: 3}")
 			l.run(environment, "helm", "rollback", "app", "1")
-			l.rests(shop, "values: {replicas: 2}")
+			l.expectNoChange(shop, "values: {replicas: 2}")
 			testenv.Equal(t, "replicas", l.Get(t, "Deployment", l.ns, "web").Int("spec", "replicas"), 2)
 		})
 	}
@@ -177,9 +177,9 @@ func TestAUserOfOneNamespace(t *testing.T) {
 	user := l.LimitedUser(t, l.ns, `[{apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, create, update, patch, delete]}]`)
 	l.engine.Kubeconfig = l.KubeconfigFor(t, "", user, "")
 	chart := l.chart(greeter)
-	l.changes(chart, "wait: true", "+ConfigMap words")
-	l.rests(chart, "")
-	l.changes(chart, "state: absent, wait: true", "-ConfigMap words")
+	l.expectChanges(chart, "wait: true", "+ConfigMap words")
+	l.expectNoChange(chart, "")
+	l.expectChanges(chart, "state: absent, wait: true", "-ConfigMap words")
 }
 
 func TestDriftInALargeReleaseTakesOneList(t *testing.T) {

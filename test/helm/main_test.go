@@ -65,8 +65,8 @@ func (l lab) fails(chart, options string, phrases ...string) object.Object {
 	return result
 }
 
-// changes checks that a preview and then the real run both report the wanted changes, and returns both results.
-func (l lab) changes(chart, options string, want ...string) (preview, real object.Object) {
+// expectChanges checks that a preview and then the real run both report the wanted changes, and returns both results.
+func (l lab) expectChanges(chart, options string, want ...string) (preview, real object.Object) {
 	l.t.Helper()
 	preview, real = l.check().helm(chart, options), l.helm(chart, options)
 	slices.Sort(want)
@@ -77,10 +77,10 @@ func (l lab) changes(chart, options string, want ...string) (preview, real objec
 	return preview, real
 }
 
-// rests checks that a task changes nothing, and finds no drift.
-func (l lab) rests(chart, options string) {
+// expectNoChange checks that a task changes nothing, and finds no drift.
+func (l lab) expectNoChange(chart, options string) {
 	l.t.Helper()
-	_, result := l.changes(chart, options)
+	_, result := l.expectChanges(chart, options)
 	testenv.Equal(l.t, "warnings", result["warnings"], nil)
 }
 

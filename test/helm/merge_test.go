@@ -19,12 +19,12 @@ func eachMethod(t *testing.T, test func(l lab, install, upgrade string)) {
 	}
 }
 
-// upgrades checks that the preview shows exactly the diff of the real run, and that a second run changes nothing.
-func (l lab) upgrades(chart, options string, want ...string) {
+// expectUpgrade checks that the preview shows exactly the diff of the real run, and that a second run changes nothing.
+func (l lab) expectUpgrade(chart, options string, want ...string) {
 	l.t.Helper()
-	preview, real := l.changes(chart, options, want...)
+	preview, real := l.expectChanges(chart, options, want...)
 	testenv.Equal(l.t, "the preview", preview["diff"], real["diff"])
-	l.rests(chart, options)
+	l.expectNoChange(chart, options)
 }
 
 func (l lab) expect(kind, name, want string, path ...string) {
@@ -42,7 +42,7 @@ func TestAVariableThatWasListedTwice(t *testing.T) {
 	for i, env := range []string{plain + ", {name: LEVEL, value: debug}", plain, plain + ", {name: LEVEL, value: trace}"} {
 		l.helm(l.chart(workload("", "", "env: ["+env+"],")), "")
 		l.expect("Deployment", "web", "["+env+"]", "spec", "template", "spec", "containers", "0", "env")
-		l.rests(l.chart(workload("", "", "env: ["+env+"],")), "")
+		l.expectNoChange(l.chart(workload("", "", "env: ["+env+"],")), "")
 		testenv.Equal(t, "revisions", len(l.history()), i+1)
 	}
 }
@@ -52,7 +52,7 @@ func TestPortsEndAsTheChartSays(t *testing.T) {
 		const tcp, udp = "{name: tcp, port: 53, protocol: TCP, targetPort: 53}", "{name: udp, port: 53, protocol: UDP, targetPort: 53}"
 		l.helm(l.chart(service("{name: tcp, port: 54, protocol: TCP, targetPort: 53}")), install)
 		for _, ports := range []string{tcp, tcp + ", " + udp, udp} {
-			l.upgrades(l.chart(service(ports)), upgrade, "~Service dns")
+			l.expectUpgrade(l.chart(service(ports)), upgrade, "~Service dns")
 			l.expect("Service", "dns", "["+ports+"]", "spec", "ports")
 		}
 	})
@@ -64,8 +64,8 @@ func TestAKeyThatLeavesStringData(t *testing.T) {
 			return l.chart("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {" + keys + "} }")
 		}
 		l.helm(secret("a: one, b: two, c: three"), install)
-		l.upgrades(secret("a: one, b: two"), upgrade, "~Secret login")
-		l.upgrades(secret("a: one"), upgrade, "~Secret login")
+		l.expectUpgrade(secret("a: one, b: two"), upgrade, "~Secret login")
+		l.expectUpgrade(secret("a: one"), upgrade, "~Secret login")
 		l.expect("Secret", "login", "{a: b25l}", "data")
 	})
 }
@@ -77,7 +77,7 @@ func TestACustomObjectEndsAsTheChartSays(t *testing.T) {
 		l.helm(l.chart(l.gadget("v1", "name: edited", "to: chart, weight: 1")), install)
 		l.kubectl("patch", "gadgets."+l.ns+".test/edited", "--type=merge", "-p", `{"spec": {"to": "hand"}}`)
 		l.Apply(l.t, l.ns, l.gadget("v1", "name: adopted", "to: before, theirs: x"))
-		l.upgrades(l.chart(l.gadget("v1", "name: edited", "to: chart, weight: 2")+l.gadget("v1", "name: adopted", "to: chart")),
+		l.expectUpgrade(l.chart(l.gadget("v1", "name: edited", "to: chart, weight: 2")+l.gadget("v1", "name: adopted", "to: chart")),
 			"take_ownership: true, "+upgrade, "~Gadget adopted", "~Gadget edited")
 		l.expect(kind, "edited", "{to: chart, weight: 2}", "spec")
 		l.expect(kind, "adopted", "{to: chart, theirs: x}", "spec")
@@ -88,8 +88,8 @@ func TestAKeyOfAnAdoptedObjectGoesAfterAMoveToServerSideApply(t *testing.T) {
 	l := newLab(t)
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: words}, data: {a: x, b: x, theirs: x}}")
 	l.helm(l.chart(configMap("words", "a: x, b: x")), "take_ownership: true")
-	l.upgrades(l.chart(configMap("words", "a: x")), "server_side: true", "~ConfigMap words")
-	l.upgrades(l.chart(configMap("words", "c: x")), "", "~ConfigMap words")
+	l.expectUpgrade(l.chart(configMap("words", "a: x")), "server_side: true", "~ConfigMap words")
+	l.expectUpgrade(l.chart(configMap("words", "c: x")), "", "~ConfigMap words")
 	l.expect("ConfigMap", "words", "{c: x, theirs: x}", "data")
 }
 
@@ -99,15 +99,15 @@ func TestReplicasAreLeftToAnAutoscaler(t *testing.T) {
 {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
   spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web} } }`
 		l.helm(l.chart(workload("replicas: 6,", "", "")), install)
-		l.changes(l.chart(workload("", "", "")+autoscaler), upgrade, "+HorizontalPodAutoscaler web")
-		l.changes(l.chart(workload("replicas: null, minReadySeconds: 1,", "", "")+autoscaler), upgrade, "~Deployment web")
+		l.expectChanges(l.chart(workload("", "", "")+autoscaler), upgrade, "+HorizontalPodAutoscaler web")
+		l.expectChanges(l.chart(workload("replicas: null, minReadySeconds: 1,", "", "")+autoscaler), upgrade, "~Deployment web")
 		l.expect("Deployment", "web", "6", "spec", "replicas")
 	})
 }
 
 var refusedService = service("{port: 99999}")
 
-func TestWhatFailedRevisionsAddedGoes(t *testing.T) {
+func TestWhatFailedRevisionsAddedIsRemoved(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		installed bool
@@ -130,24 +130,24 @@ func TestWhatFailedRevisionsAddedGoes(t *testing.T) {
 			if c.options == "rollback" {
 				l.engine.Run(t, "helm_rollback", "{name: app, namespace: %s}", l.ns)
 			} else {
-				l.leaves(good, c.options, "/data is not deleted, because a failed operation has left it", "-ConfigMap first", "-ConfigMap second", "~ConfigMap words")
+				l.expectKept(good, c.options, "/data is not deleted, because a failed operation has left it", "-ConfigMap first", "-ConfigMap second", "~ConfigMap words")
 			}
 			testenv.Equal(t, "what is left", []any{l.Names(t, "ConfigMap", l.ns), l.data("words")}, []any{[]string{"words"}, map[string]any{"a": "x"}})
-			l.stands("PersistentVolumeClaim", "data", "")
+			l.expectPresent("PersistentVolumeClaim", "data", "")
 		})
 	}
 }
 
-func TestAFailedRevisionTakesNothingThatItDidNotMake(t *testing.T) {
+func TestCleaningUpAFailedRevisionDeletesOnlyWhatItMade(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(greeter), "")
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: adopted}, data: {only: copy}}")
 	l.fails(l.chart(greeter+configMap("adopted", "")+refusedService+workload("", "", "")), "take_ownership: true", "99999")
 	l.Apply(t, l.ns, workload("", "", "")) // The failed upgrade did not get this far.
-	l.leaves(l.chart(greeter), "", "/adopted is not deleted, because it was there before the failed revision", "~Release app")
+	l.expectKept(l.chart(greeter), "", "/adopted is not deleted, because it was there before the failed revision", "~Release app")
 
 	l.fails(l.chart(greeter+refusedService), "", "99999")
-	l.refusing(http.MethodGet, "/services/dns").leaves(l.chart(greeter), "", "/dns is not deleted, because it cannot be read", "~Release app")
+	l.refusing(http.MethodGet, "/services/dns").expectKept(l.chart(greeter), "", "/dns is not deleted, because it cannot be read", "~Release app")
 }
 
 func TestARevisionThatWroteNothingTakesNoFieldAway(t *testing.T) {
@@ -156,5 +156,5 @@ func TestARevisionThatWroteNothingTakesNoFieldAway(t *testing.T) {
 	l.kubectl("patch", "configmap/words", "--field-manager=operator", "-p", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}, "data": {"token": "theirs"}}`)
 	claims := strings.Replace(configMap("words", "greeting: hello, token: ours"), "name: words", "name: words\n  annotations: {"+keepPolicy+"}", 1)
 	l.fails(l.chart(claims+hook("name: Bad", "pre-upgrade", "hook-failed")), "", "Bad")
-	l.changes(l.chart(greeter), "", "~Release app")
+	l.expectChanges(l.chart(greeter), "", "~Release app")
 }

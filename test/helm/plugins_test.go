@@ -13,11 +13,11 @@ func TestPluginFromAFolder(t *testing.T) {
 	l := newLab(t)
 	dir := t.TempDir() + "/my plugin"
 	testenv.WriteFile(t, dir, "plugin.yaml", "name: hello\nversion: 0.1.0\ndescription: Says hello\ncommand: echo hello\nhooks: {install: '$HELM_BIN version --short > $HOME/seen'}\n")
-	l.twice("helm_plugin", "{plugin_path: %q}", dir)
+	l.expectChangeOnce("helm_plugin", "{plugin_path: %q}", dir)
 	testenv.Contains(t, l.read(l.home, "seen"), "v4.")
 	testenv.Equal(t, "helm runs it", l.run(testenv.Incumbent, "helm", "hello"), "hello\n")
 	testenv.Equal(t, "list", l.engine.Run(t, "helm_plugin_info", "{plugin_name: hello}")["plugin_list"], []any{testenv.YAML(t, "{name: hello, version: 0.1.0, description: Says hello}")})
-	l.twice("helm_plugin", "{plugin_name: hello, state: absent}")
+	l.expectChangeOnce("helm_plugin", "{plugin_name: hello, state: absent}")
 	testenv.Equal(t, "the source stays", filesUnder(t, dir), []string{"plugin.yaml"})
 	testenv.Contains(t, l.engine.Fail(t, "helm_plugin", "{plugin_path: %q}", dir+"/none"), "Failed to get Helm plugin install")
 }
@@ -58,6 +58,6 @@ func TestSignedPlugin(t *testing.T) {
 	testenv.WriteFile(t, dir, "signed/plugin.yaml", "apiVersion: v1\nname: signed\nversion: 0.1.0\ntype: cli/v1\nruntime: subprocess\nconfig: {shortHelp: Is signed}\nruntimeConfig: {platformCommand: [{command: echo}]}\n")
 	l.run(testenv.Peers, "helm", "plugin", "package", dir+"/signed", "--key", "publisher", "--keyring", keyring, "-d", dir)
 	l.engine.Fail(t, "helm_plugin", "{plugin_path: %s/signed-0.1.0.tgz, keyring: %q}", dir, l.keyring())
-	l.twice("helm_plugin", "{plugin_path: %s/signed-0.1.0.tgz, keyring: %q}", dir, keyring)
+	l.expectChangeOnce("helm_plugin", "{plugin_path: %s/signed-0.1.0.tgz, keyring: %q}", dir, keyring)
 	testenv.Contains(t, l.engine.Run(t, "helm_plugin_info", "{}")["plugin_list"], "Is signed")
 }

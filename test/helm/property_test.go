@@ -15,20 +15,20 @@ import (
 
 var lives = flag.Int("lives", 6, "how many seeds the property test tries")
 
-// chance generates random versions of a chart, and random edits of its objects.
-type chance struct{ *rand.Rand }
+// generator generates random versions of a chart, and random edits of its objects.
+type generator struct{ *rand.Rand }
 
-func (c chance) one(choices ...string) string { return choices[c.IntN(len(choices))] }
+func (c generator) one(choices ...string) string { return choices[c.IntN(len(choices))] }
 
 // some returns a random selection of the items, in their order, with a random digit in place of each "?".
-func (c chance) some(items ...string) string {
+func (c generator) some(items ...string) string {
 	items = slices.DeleteFunc(slices.Clone(items), func(string) bool { return c.IntN(3) == 0 })
 	return regexp.MustCompile(`\?`).ReplaceAllStringFunc(strings.Join(items, ", "), func(string) string { return c.one("1", "2") })
 }
 
 // version returns the template of a random chart. It lists a variable twice only for client-side apply, because
 // server-side apply refuses that.
-func (c chance) version(l lab, serverSide bool) string {
+func (c generator) version(l lab, serverSide bool) string {
 	variables := []string{"{name: A, value: a?}", "{name: B, " + c.one("value: b?", "valueFrom: {fieldRef: {fieldPath: metadata.name} }") + "}"}
 	if !serverSide {
 		variables = append(variables, "{name: A, value: again?}")
@@ -75,7 +75,7 @@ func (l lab) objects(namespace string) map[string]object.Object {
 // editByHand edits a field that the chart has written, adds a label, or deletes an object. After a failed upgrade it
 // edits only fields that every version of the chart has. Editing a field that only the failed revision has would make
 // the editor its owner, and the field would then rightly stay.
-func (c chance) editByHand(l lab, afterFailure bool) {
+func (c generator) editByHand(l lab, afterFailure bool) {
 	edits := [][]string{
 		{"Deployment", "web", "spec", "template", "spec", "hostname"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "size"},
 		{"ConfigMap", "first", "data", "a"}, {"Secret", "login", "data", "b"}, {l.ns + ".test/v1 Gadget", "gear", "spec", "a"},
@@ -106,7 +106,7 @@ func TestAReleaseEndsAsAFreshInstallWould(t *testing.T) {
 	namedAsLeft := regexp.MustCompile(`(\w+) \S+/(\S+) is not deleted`)
 	for seed := range *lives {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			l, c := newLab(t), chance{rand.New(rand.NewPCG(20270101, uint64(seed)))}
+			l, c := newLab(t), generator{rand.New(rand.NewPCG(20270101, uint64(seed)))}
 			l.Apply(t, "", l.gadgets("v1"))
 			left := map[string]bool{}
 			noteLeft := func(result object.Object) {

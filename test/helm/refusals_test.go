@@ -82,7 +82,7 @@ func TestAnAPIThatIsDown(t *testing.T) {
 		return fmt.Sprintf("{{ if .Capabilities.APIVersions.Has %q }}\n%s{{ end }}\n", api, configMap(name, ""))
 	}
 	chart := l.chart(greeter + asks("example.test/v1", "version") + asks("example.test/v1/Thing", "kind"))
-	l.changes(chart, "", "+ConfigMap words", "+ConfigMap version", "+ConfigMap kind")
+	l.expectChanges(chart, "", "+ConfigMap words", "+ConfigMap version", "+ConfigMap kind")
 	// The Service does not exist, so the API server dials nothing.
 	c.Apply(t, "", `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.example.test, labels: null},
   spec: {group: example.test, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: %s, name: down}}}`, l.ns)
@@ -91,8 +91,8 @@ func TestAnAPIThatIsDown(t *testing.T) {
 		catalog, err := c.Client.Catalog(t.Context())
 		return err == nil && len(catalog.Unavailable) > 0
 	})
-	l.rests(chart, "")
-	l.changes(chart, "values: {greeting: new}", "~ConfigMap words")
+	l.expectNoChange(chart, "")
+	l.expectChanges(chart, "values: {greeting: new}", "~ConfigMap words")
 }
 
 func TestAChartWithOneObjectTwice(t *testing.T) {

@@ -67,7 +67,7 @@ func TestARepositorysTLSSettingsServeItsChartsOnAnotherHost(t *testing.T) {
 			}
 		})
 	}
-	l.twice("helm_pull", "{chart_ref: ours/demo, chart_version: 1.0.0, destination: %q}", t.TempDir())
+	l.expectChangeOnce("helm_pull", "{chart_ref: ours/demo, chart_version: 1.0.0, destination: %q}", t.TempDir())
 	testenv.Contains(t, l.engine.Fail(t, "helm_template", "{chart_ref: %s/unlisted-1.0.0.tgz}", mirror), "certificate")
 }
 

@@ -19,7 +19,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-const secretive = `apiVersion: v1
+const chartWithSecrets = `apiVersion: v1
 kind: Secret
 metadata: {name: login}
 stringData: {password: {{ .Values.word | quote }}}
@@ -36,7 +36,7 @@ data: {command: "login --with {{ .Values.word }}"}
 
 func TestShowSecrets(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(secretive, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
+	chart := l.chart(chartWithSecrets, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
 	result := l.helm(chart, "values: {word: open-sesame}, show_secrets: true")
 	testenv.Contains(t, result["diff"], "--with open-sesame", base64.StdEncoding.EncodeToString([]byte("open-sesame")))
 	testenv.Contains(t, result["stdout"], "Log in with open-sesame")
@@ -70,7 +70,7 @@ func watchArguments() (stop func() string) {
 func TestNothingLeaks(t *testing.T) {
 	l := newLab(t)
 	dir, host, temporary := l.publish(t.TempDir(), "1.0.0"), l.registry(), t.TempDir()
-	url, chart := l.repository(dir), l.chart(secretive, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
+	url, chart := l.repository(dir), l.chart(chartWithSecrets, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
 	plugin := filepath.Dir(testenv.WriteFile(t, t.TempDir(), "plugin.yaml", "name: hello\nversion: 0.1.0\ncommand: echo\n"))
 	noisy := testenv.WriteFile(t, t.TempDir(), "noisy.sh", "#!/bin/sh\ncat >&2; exit 1\n")
 	release := fmt.Sprintf("name: app, namespace: %s, host: %q, ca_cert: %q, api_key: %s", l.ns, l.Server, l.CAFile, l.Token)

@@ -22,7 +22,7 @@ const (
 	login    = "username: deploy, password: " + password
 )
 
-func guarded(next http.Handler) http.Handler {
+func requirePassword(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, given, _ := r.BasicAuth(); user != "deploy" || given != password {
 			w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
@@ -45,14 +45,14 @@ func (l lab) publish(dir string, versions ...string) string {
 
 // repository serves a folder with TLS and a password, and returns its URL.
 func (l lab) repository(dir string) string {
-	return l.ServeTLS(l.t, guarded(http.FileServer(http.Dir(dir)))).URL
+	return l.ServeTLS(l.t, requirePassword(http.FileServer(http.Dir(dir)))).URL
 }
 
 func newRegistry() http.Handler { return registry.New(registry.Logger(log.New(io.Discard, "", 0))) }
 
 // registry serves an empty OCI registry with TLS and a password, and returns its host.
 func (l lab) registry() string {
-	return strings.TrimPrefix(l.ServeTLS(l.t, guarded(newRegistry())).URL, "https://")
+	return strings.TrimPrefix(l.ServeTLS(l.t, requirePassword(newRegistry())).URL, "https://")
 }
 
 func withPassword(url string) string {
@@ -74,8 +74,8 @@ func (l lab) read(path ...string) string {
 	return string(content)
 }
 
-// twice checks that a task reports a change in check mode and in a real run, and no change when it runs again.
-func (l lab) twice(module, args string, formatArgs ...any) {
+// expectChangeOnce checks that a task reports a change in check mode and in a real run, and no change when it runs again.
+func (l lab) expectChangeOnce(module, args string, formatArgs ...any) {
 	l.t.Helper()
 	if len(formatArgs) > 0 {
 		args = fmt.Sprintf(args, formatArgs...)

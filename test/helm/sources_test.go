@@ -18,14 +18,14 @@ func TestRepositories(t *testing.T) {
 	dir := l.publish(t.TempDir(), "1.0.0", "1.1.0")
 	url := l.repository(dir)
 	greeting := func(chart, options string) any {
-		l.changes(chart, options, "~ConfigMap words")
-		l.rests(chart, options)
+		l.expectChanges(chart, options, "~ConfigMap words")
+		l.expectNoChange(chart, options)
 		return l.data("words")["greeting"]
 	}
 	testenv.Contains(t, l.engine.Fail(t, "helm_repository", "{name: ours, url: %q}", url), "401")
 	untrusting := l.with("SSL_CERT_FILE=")
 	testenv.Contains(t, untrusting.engine.Fail(t, "helm_repository", "{name: ours, url: %q, %s}", url, login), "certificate")
-	l.twice("helm_repository", "{name: ours, url: %q, %s}", url, login)
+	l.expectChangeOnce("helm_repository", "{name: ours, url: %q, %s}", url, login)
 	testenv.Contains(t, l.run(testenv.Incumbent, "helm", "search", "repo", "demo"), "ours/demo", "1.1.0")
 
 	l.helm(dir+"/demo-1.0.0.tgz", "")
@@ -36,8 +36,8 @@ func TestRepositories(t *testing.T) {
 	testenv.Equal(t, "after an update", greeting("ours/demo", "update_repo_cache: true"), "v2.0.0")
 
 	untrusting.engine.Run(t, "helm_repository", "{name: ours, url: %q, %s, force: true, skip_tls_certs_check: true}", url, login)
-	untrusting.rests("ours/demo", "")
-	l.twice("helm_repository", "{name: ours, state: absent}")
+	untrusting.expectNoChange("ours/demo", "")
+	l.expectChangeOnce("helm_repository", "{name: ours, state: absent}")
 	l.fails("ours/demo", "", "repo ours not found")
 
 	// A file in place of the home folder stops root from writing there too.
@@ -52,23 +52,23 @@ func TestRegistries(t *testing.T) {
 	ref := "oci://" + host + "/charts/demo"
 	testenv.Contains(t, l.engine.Fail(t, "helm_registry_auth", "{host: %q, username: deploy, password: wrong-one}", host), "401")
 	testenv.Contains(t, l.with("SSL_CERT_FILE=").engine.Fail(t, "helm_registry_auth", "{host: %q, %s}", host, login), "certificate")
-	l.with("SSL_CERT_FILE=").twice("helm_registry_auth", "{host: %q, %s, ca_file: %q}", host, login, l.CAFile)
+	l.with("SSL_CERT_FILE=").expectChangeOnce("helm_registry_auth", "{host: %q, %s, ca_file: %q}", host, login, l.CAFile)
 	for _, version := range []string{"1.0.0", "1.1.0"} { // with the login that Hawser stored
 		l.run(testenv.Peers, "helm", "push", dir+"/demo-"+version+".tgz", "oci://"+host+"/charts")
 	}
-	l.changes(ref, "chart_version: 1.0.0", "+ConfigMap words")
-	l.changes(ref, "", "~ConfigMap words")
-	l.with("SSL_CERT_FILE=").rests(ref+":1.1.0", "insecure_skip_tls_verify: true")
-	l.twice("helm_registry_auth", "{host: 'oci://%s', state: absent}", host)
+	l.expectChanges(ref, "chart_version: 1.0.0", "+ConfigMap words")
+	l.expectChanges(ref, "", "~ConfigMap words")
+	l.with("SSL_CERT_FILE=").expectNoChange(ref+":1.1.0", "insecure_skip_tls_verify: true")
+	l.expectChangeOnce("helm_registry_auth", "{host: 'oci://%s', state: absent}", host)
 	l.fails(ref, "", "credential")
 
 	homeless := l.with("HOME=" + testenv.WriteFile(t, l.home, "file", ""))
-	homeless.twice("helm_pull", "{chart_ref: %q, chart_version: 1.0.0, destination: %q, %s}", ref, t.TempDir(), login)
+	homeless.expectChangeOnce("helm_pull", "{chart_ref: %q, chart_version: 1.0.0, destination: %q, %s}", ref, t.TempDir(), login)
 	plain := httptest.NewServer(newRegistry())
 	defer plain.Close()
 	base := strings.Replace(plain.URL, "http", "oci", 1)
 	l.run(testenv.Peers, "helm", "push", dir+"/demo-1.1.0.tgz", base, "--plain-http")
-	homeless.rests(base+"/demo", "plain_http: true")
+	homeless.expectNoChange(base+"/demo", "plain_http: true")
 }
 
 func TestDependencies(t *testing.T) {
@@ -79,9 +79,9 @@ func TestDependencies(t *testing.T) {
 	l.fails(chart, "", "missing in charts/ directory: demo, near", "dependency_update")
 	l.check().helm(chart, "dep_up: true")
 	testenv.Equal(t, "files after check mode", filesUnder(t, chart), []string{"Chart.yaml", "templates/all.yaml"})
-	l.with("HOME="+testenv.WriteFile(t, l.home, "file", "")).changes(chart, "dep_up: true", "+ConfigMap words", "+ConfigMap near")
-	l.rests(chart, "dep_up: true")
-	l.rests(chart, "")
+	l.with("HOME="+testenv.WriteFile(t, l.home, "file", "")).expectChanges(chart, "dep_up: true", "+ConfigMap words", "+ConfigMap near")
+	l.expectNoChange(chart, "dep_up: true")
+	l.expectNoChange(chart, "")
 	l.inParallel(6, "helm_template", func(int) string { return fmt.Sprintf("{chart_ref: %q, dep_up: true}", chart) })
 }
 
@@ -123,11 +123,11 @@ func TestPull(t *testing.T) {
 
 	l.engine.Fail(t, "helm_pull", "{%s, chart_version: 0.1.0, verify_chart: true, verify_chart_keyring: %q}", from, l.keyring())
 	testenv.Equal(t, "after a wrong signature", filesUnder(t, into), nil)
-	l.twice("helm_pull", "{%s, chart_version: 0.1.0, verify_chart: true, verify_chart_keyring: %q}", from, keyring)
+	l.expectChangeOnce("helm_pull", "{%s, chart_version: 0.1.0, verify_chart: true, verify_chart_keyring: %q}", from, keyring)
 	testenv.Contains(t, l.engine.Run(t, "helm_pull", "{%s, chart_devel: true, provenance: true}", from)["warnings"], "no provenance")
 	testenv.Equal(t, "files", filesUnder(t, into), []string{"demo-0.1.0.tgz", "demo-0.1.0.tgz.prov", "demo-2.0.0-rc.1.tgz"})
 
-	l.twice("helm_pull", "{%s, chart_version: 1.0.0, untar_chart: true}", from)
+	l.expectChangeOnce("helm_pull", "{%s, chart_version: 1.0.0, untar_chart: true}", from)
 	testenv.Contains(t, l.engine.Fail(t, "helm_pull", "{%s, chart_version: 0.1.0, untar_chart: true}", from), "force: true")
 	l.engine.Run(t, "helm_pull", "{%s, chart_version: 0.1.0, untar_chart: true, force: true}", from)
 	testenv.Equal(t, "replaced", filesUnder(t, into+"/demo"), []string{"Chart.yaml", "templates/all.yaml"})

@@ -38,7 +38,7 @@ func TestAHookSaysWhatItDeletes(t *testing.T) {
 	l := newLab(t)
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: taken}, data: {only: copy}}")
 	chart := l.chart(hook("name: taken", "pre-install,pre-upgrade", "before-hook-creation"))
-	preview, real := l.changes(chart, "", "~ConfigMap taken")
+	preview, real := l.expectChanges(chart, "", "~ConfigMap taken")
 	testenv.Contains(t, entryFor(preview, "taken")["prepared"], "the existing one is deleted first")
 	testenv.Contains(t, entryFor(real, "taken")["prepared"], "the existing one is deleted first")
 

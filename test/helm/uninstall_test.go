@@ -21,7 +21,7 @@ func (l lab) refusing(method, part string) lab {
 	return l
 }
 
-func TestAnObjectThatCannotGo(t *testing.T) {
+func TestAnObjectThatCannotBeDeleted(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(greeter)
 	l.helm(chart, "")
@@ -39,7 +39,7 @@ func TestAnObjectThatCannotGo(t *testing.T) {
 			testenv.Equal(t, "the record is kept", len(l.history()) > 0, true)
 		}
 	}
-	l.changes(chart, "state: absent", "-ConfigMap words")
+	l.expectChanges(chart, "state: absent", "-ConfigMap words")
 	testenv.Equal(t, "history", l.history(), nil)
 }
 
@@ -48,7 +48,7 @@ func TestAnUninstallNamesWhatItLeaves(t *testing.T) {
 	chart := l.chart(greeter + configMap("taken", "") + strings.Replace(configMap("kept", ""), "name: kept", "name: kept\n  annotations: {helm.sh/resource-policy: keep}", 1))
 	l.helm(chart, "")
 	l.kubectl("annotate", "--overwrite", "configmap/taken", "meta.helm.sh/release-name=other")
-	preview, real := l.changes(chart, "state: absent", "-ConfigMap words")
+	preview, real := l.expectChanges(chart, "state: absent", "-ConfigMap words")
 	for _, result := range []object.Object{preview, real} {
 		testenv.Contains(t, result["warnings"], "/kept, because it has the annotation helm.sh/resource-policy", "/taken, because it belongs to the release "+l.ns+"/other")
 	}
@@ -95,7 +95,7 @@ func TestAnUninstallAfterAFailedUpgrade(t *testing.T) {
 	l.helm(l.chart(secret+configMap("words", "copy: HIDDEN-word")), "")
 	chart := l.chart(configMap("words", "") + hook("name: Bad", "pre-upgrade", "hook-failed"))
 	l.fails(chart, "", "Bad")
-	preview, real := l.changes(chart, "state: absent", "-ConfigMap words", "-Secret login")
+	preview, real := l.expectChanges(chart, "state: absent", "-ConfigMap words", "-Secret login")
 	for _, result := range []object.Object{preview, real} {
 		testenv.Lacks(t, result["diff"], "HIDDEN")
 	}

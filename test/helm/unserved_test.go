@@ -20,7 +20,7 @@ func TestAKindThatIsGone(t *testing.T) {
 			l.Apply(t, "", l.gadgets("v1"))
 			l.helm(l.chart(greeter+l.gadget("v1", "name: g", "")+l.gadget("v1", "name: last, annotations: {helm.sh/hook: pre-delete}", "")), "")
 			l.kubectl("delete", "crd", "gadgets."+l.ns+".test")
-			l.changes(l.chart(""), options, "-ConfigMap words")
+			l.expectChanges(l.chart(""), options, "-ConfigMap words")
 		})
 	}
 }
@@ -37,7 +37,7 @@ func TestAVersionThatIsNoLongerServed(t *testing.T) {
 			l.helm(l.chart(l.gadget("v1beta1", "name: stays", "old: x")+l.gadget("v1beta1", "name: dropped", "")+
 				l.gadget("v1beta1", "name: last, annotations: {helm.sh/hook: pre-delete}", "")), "")
 			l.Apply(t, "", l.gadgets("v1"))
-			l.changes(l.chart(l.gadget("v1", "name: stays", "new: x")), options, want...)
+			l.expectChanges(l.chart(l.gadget("v1", "name: stays", "new: x")), options, want...)
 			if options == "" {
 				l.expect(l.ns+".test/v1 Gadget", "stays", "{new: x}", "spec")
 				back := l.engine.Fail(t, "helm_rollback", "{name: app, namespace: %s, revision: 1}", l.ns)
@@ -66,7 +66,7 @@ func TestAKindThatHasChangedItsGroup(t *testing.T) {
 			revision := stored.(*release.Release)
 			revision.Manifest = strings.ReplaceAll(revision.Manifest, "networking.k8s.io/v1", "extensions/v1beta1")
 			testenv.Must(t, records.Update(revision))
-			l.changes(l.chart(ingress("stays")), options, want...)
+			l.expectChanges(l.chart(ingress("stays")), options, want...)
 		})
 	}
 }

@@ -49,7 +49,7 @@ func TestReuseAndReset(t *testing.T) {
 		l.helm(old, "values: {a: A}")
 		l.helm(current, options)
 		testenv.Equal(t, options, l.data("words")["all"], want)
-		l.rests(current, options)
+		l.expectNoChange(current, options)
 	}
 }
 
@@ -114,9 +114,9 @@ func TestPostRenderers(t *testing.T) {
 		return "post_renderer: '" + testenv.WriteFile(t, t.TempDir(), "post render.sh", "#!/bin/sh\n"+body) + "'"
 	}
 	l.helm(chart, "")
-	l.changes(chart, script("sed s/hello/script/"), "~ConfigMap words", "+ConfigMap hook")
+	l.expectChanges(chart, script("sed s/hello/script/"), "~ConfigMap words", "+ConfigMap hook")
 	testenv.Equal(t, "an executable sees no hooks", []any{l.data("words")["greeting"], l.data("hook")["greeting"]}, []any{"script", "hello"})
-	l.rests(chart, script("sed s/hello/script/"))
+	l.expectNoChange(chart, script("sed s/hello/script/"))
 	l.fails(chart, script("true"), "printed nothing")
 	l.fails(chart, script("echo broken >&2; exit 3"), "exit status 3: broken")
 	l.fails(chart, "post_renderer: no-such-thing", "neither an installed plugin nor an executable")
@@ -124,6 +124,6 @@ func TestPostRenderers(t *testing.T) {
 	plugin := t.TempDir()
 	testenv.WriteFile(t, plugin, "plugin.yaml", "apiVersion: v1\nname: shout\nversion: 0.1.0\ntype: postrenderer/v1\nruntime: subprocess\nruntimeConfig: {platformCommand: [{command: sed, args: [s/hello/plugin/]}]}\n")
 	l.engine.Run(t, "helm_plugin", "{plugin_path: %q}", plugin)
-	l.changes(chart, "post_renderer: shout", "~ConfigMap words", "~ConfigMap hook")
+	l.expectChanges(chart, "post_renderer: shout", "~ConfigMap words", "~ConfigMap hook")
 	testenv.Equal(t, "a plugin sees hooks", l.data("hook")["greeting"], "plugin")
 }

@@ -10,9 +10,9 @@ import (
 
 func TestApplyKeepsWhatOthersPutInADroppedField(t *testing.T) {
 	l := newLab(t)
-	l.change("apply: true, definition: %s", deployment(`env: [{name: OURS, value: x}], livenessProbe: {httpGet: {port: 80}}, resources: {limits: {cpu: "1"}},`, "nodeSelector: {ours: x},", ""))
+	l.expectChange("apply: true, definition: %s", deployment(`env: [{name: OURS, value: x}], livenessProbe: {httpGet: {port: 80}}, resources: {limits: {cpu: "1"}},`, "nodeSelector: {ours: x},", ""))
 	l.run("definition: %s", deployment(`env: [{name: THEIRS, value: x}], resources: {limits: {memory: 1Gi}},`, "nodeSelector: {theirs: x},", ""))
-	pod := object.Object(l.change("apply: true, definition: %s", deployment("", "", "")).Map("result", "spec", "template", "spec"))
+	pod := object.Object(l.expectChange("apply: true, definition: %s", deployment("", "", "")).Map("result", "spec", "template", "spec"))
 	Contains(t, pod, `"env":[{"name":"THEIRS"`, `"nodeSelector":{"theirs":"x"}`, `"limits":{"memory":"1Gi"}`)
 	Lacks(t, pod, "OURS", "livenessProbe")
 }
@@ -21,9 +21,9 @@ func TestApplyDropsACustomFieldWithItsDefaults(t *testing.T) {
 	l := newLab(t)
 	part := `{type: object, properties: {ours: {type: string}, theirs: {type: string}, mode: {type: string, default: strict}}}`
 	l.run("definition: %s", crd(`{type: object, properties: {a: `+part+`, b: `+part+`, raw: `+freeForm+`}}`))
-	l.change(gadget + ", apply: true, definition: {metadata: {finalizers: [example.com/ours]}, spec: {a: {ours: x}, b: {ours: x}, raw: {$patch: delete}}}")
+	l.expectChange(gadget + ", apply: true, definition: {metadata: {finalizers: [example.com/ours]}, spec: {a: {ours: x}, b: {ours: x}, raw: {$patch: delete}}}")
 	l.asController(gadget + ", definition: {metadata: {finalizers: [example.com/theirs]}, spec: {b: {theirs: x}}}")
-	r := l.change(gadget + ", apply: true, definition: {spec: {raw: {$patch: replace}}}")
+	r := l.expectChange(gadget + ", apply: true, definition: {spec: {raw: {$patch: replace}}}")
 	Equal(t, "spec", JSON(r.Get("result", "spec")), `{"b":{"mode":"strict","theirs":"x"},"raw":{"$patch":"replace"}}`)
 	Equal(t, "finalizers", r.Get("result", "metadata", "finalizers"), []string{"example.com/theirs"})
 }
@@ -33,10 +33,10 @@ func TestPortsThatShareANumber(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			args := mode + ", kind: Service, name: dns, definition: {spec: {type: NodePort, ports: [%s]}}"
-			first := l.change(args, "{name: tcp, port: 53}").Objects("result", "spec", "ports")
-			ports := l.change(args, "{name: tcp, port: 53}, {name: udp, port: 53, protocol: UDP, targetPort: 5353}").Objects("result", "spec", "ports")
+			first := l.expectChange(args, "{name: tcp, port: 53}").Objects("result", "spec", "ports")
+			ports := l.expectChange(args, "{name: tcp, port: 53}, {name: udp, port: 53, protocol: UDP, targetPort: 5353}").Objects("result", "spec", "ports")
 			Equal(t, "ports", []any{len(ports), ports[0]["nodePort"], ports[1]["protocol"]}, []any{2, first[0]["nodePort"], "UDP"})
-			ports = l.change(args, "{name: udp, port: 53, protocol: UDP, targetPort: 54}").Objects("result", "spec", "ports")
+			ports = l.expectChange(args, "{name: udp, port: 53, protocol: UDP, targetPort: 54}").Objects("result", "spec", "ports")
 			Equal(t, "ports left", len(ports), map[bool]int{true: 2, false: 1}[name == "patch"])
 		})
 	}
@@ -44,8 +44,8 @@ func TestPortsThatShareANumber(t *testing.T) {
 
 func TestSwitchingStrategyClearsTheOldOnesDefaults(t *testing.T) {
 	l := newLab(t)
-	l.change("apply: true, definition: %s", deployment("", "", ""))
-	r := l.change("apply: true, definition: %s", deployment("", "", "strategy: {type: Recreate},"))
+	l.expectChange("apply: true, definition: %s", deployment("", "", ""))
+	r := l.expectChange("apply: true, definition: %s", deployment("", "", "strategy: {type: Recreate},"))
 	Equal(t, "strategy", r.Get("result", "spec", "strategy"), map[string]any{"type": "Recreate"})
 }
 
@@ -53,8 +53,8 @@ func TestStringDataOnTheServersSide(t *testing.T) {
 	onBoth(t, func(t *testing.T, l *lab) {
 		const task = "apply: true, server_side_apply: {field_manager: %s}, kind: Secret, name: s, definition: {%s}"
 		l.Kubectl(t, "apply", "--server-side", "-n", l.ns, "-f", WriteFile(t, t.TempDir(), "s.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: x, b: x, c: x}}"))
-		l.change(task, "other", "data: {c: eA==}")
-		Equal(t, "what stays", l.change(task, "kubectl", "stringData: {a: x}").Get("result", "data"), map[string]any{"a": "eA==", "c": "eA=="})
+		l.expectChange(task, "other", "data: {c: eA==}")
+		Equal(t, "what stays", l.expectChange(task, "kubectl", "stringData: {a: x}").Get("result", "data"), map[string]any{"a": "eA==", "c": "eA=="})
 	})
 }
 
@@ -62,8 +62,8 @@ func TestStringDataKeysAreDropped(t *testing.T) {
 	for _, name := range []string{"apply", "force", "ssa"} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			l.change(modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: first-value, b: x}}")
-			r := l.change(modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: second-value}}")
+			l.expectChange(modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: first-value, b: x}}")
+			r := l.expectChange(modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: second-value}}")
 			Equal(t, "data", r.Get("result", "data"), map[string]any{"a": "c2Vjb25kLXZhbHVl"})
 			Equal(t, "diff", []any{r.Get("diff", "before", "data"), r.Get("diff", "after", "data")}, []map[string]string{{"a": "*** (before)", "b": "***"}, {"a": "*** (after)"}})
 		})
@@ -73,14 +73,14 @@ func TestStringDataKeysAreDropped(t *testing.T) {
 func TestALargeRecordKeepsOnlyTheShape(t *testing.T) {
 	l := newLab(t)
 	big := strings.Repeat("x", 300_000)
-	r := l.change("apply: true, definition: %s", deployment(`env: [{name: BIG, value: `+big+`}, {name: GOES, value: x}], ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}],`, "", ""))
+	r := l.expectChange("apply: true, definition: %s", deployment(`env: [{name: BIG, value: `+big+`}, {name: GOES, value: x}], ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}],`, "", ""))
 	live := object.Object(r.Map("result"))
 	shape, err := object.Unpack(live.Annotation(object.AppliedShape))
 	Must(t, err)
 	Contains(t, shape, `{"name":"BIG","value":0}`)
 	Equal(t, "standard record", live.Annotation(object.LastApplied), "")
 
-	r = l.change("apply: true, definition: %s", deployment(`env: [{name: BIG, value: small}], ports: [{containerPort: 53}],`, "", ""))
+	r = l.expectChange("apply: true, definition: %s", deployment(`env: [{name: BIG, value: small}], ports: [{containerPort: 53}],`, "", ""))
 	live = r.Map("result")
 	Lacks(t, live["spec"], "GOES", "UDP")
 	Equal(t, "our record", live.Annotation(object.AppliedShape), "")
@@ -97,8 +97,8 @@ func TestKubectlAndHawserTakeTurns(t *testing.T) {
 		l.Kubectl(t, "-n", l.ns, "apply", "-f", file)
 	}
 	kubectl("{a: x, b: x}")
-	l.rest("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x, b: x}}")
-	l.change("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x, c: x}}")
+	l.expectNoChange("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x, b: x}}")
+	l.expectChange("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x, c: x}}")
 	kubectl("{a: x}")
 	Equal(t, "data", l.get("ConfigMap", "a")["data"], map[string]any{"a": "x"})
 }
@@ -106,9 +106,9 @@ func TestKubectlAndHawserTakeTurns(t *testing.T) {
 func TestStartingToManageAnObjectIsAChange(t *testing.T) {
 	l := newLab(t)
 	l.run("kind: ConfigMap, name: a, definition: {data: {a: x}}")
-	Contains(t, l.change("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x}}").Get("diff", "prepared"), "an apply record is started")
-	Contains(t, l.change("kind: ConfigMap, name: a, definition: {data: {a: x}}, "+ssa).Get("diff", "prepared"), "test becomes a field manager")
-	Contains(t, l.rest("kind: ConfigMap, name: a, server_side_apply: {field_manager: x}")["warnings"], "ignored without apply")
+	Contains(t, l.expectChange("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x}}").Get("diff", "prepared"), "an apply record is started")
+	Contains(t, l.expectChange("kind: ConfigMap, name: a, definition: {data: {a: x}}, "+ssa).Get("diff", "prepared"), "test becomes a field manager")
+	Contains(t, l.expectNoChange("kind: ConfigMap, name: a, server_side_apply: {field_manager: x}")["warnings"], "ignored without apply")
 }
 
 func TestLeftovers(t *testing.T) {
@@ -121,14 +121,14 @@ func TestLeftovers(t *testing.T) {
 			l.asController("kind: Deployment, name: web, definition: {metadata: {labels: {theirs: x}}, spec: {replicas: 2}}")
 
 			args := modes[name] + ", definition: " + deployment(`env: [{name: KEPT, value: x}],`, "", "")
-			r := l.change(args)
+			r := l.expectChange(args)
 			Equal(t, "leftover_fields", r["leftover_fields"], []string{
 				"metadata.labels[example.com/old]", "spec.template.spec.containers[0].env[0]", "spec.template.spec.containers[0].livenessProbe", "spec.template.spec.nodeSelector",
 			})
 			Contains(t, r["warnings"], "take_ownership")
-			Equal(t, "leftovers of a later run", l.rest(args)["leftover_fields"], nil)
+			Equal(t, "leftovers of a later run", l.expectNoChange(args)["leftover_fields"], nil)
 
-			live := object.Object(l.change(args + ", take_ownership: true, hidden_fields: [metadata.managedFields]").Map("result"))
+			live := object.Object(l.expectChange(args + ", take_ownership: true, hidden_fields: [metadata.managedFields]").Map("result"))
 			Lacks(t, live, "OLD", "livenessProbe", "nodeSelector", "example.com/old")
 			Contains(t, live, `"theirs":"x"`, `"replicas":2`, "example.com/f", "restartedAt", "KEPT")
 		})
@@ -145,8 +145,8 @@ func TestServerDefaultsAreNoLeftovers(t *testing.T) {
 			crd(freeForm),
 		} {
 			l.run("definition: %s", definition)
-			Equal(t, definition, l.change("apply: true, definition: %s", definition)["leftover_fields"], nil)
-			l.rest("apply: true, take_ownership: true, definition: %s", definition)
+			Equal(t, definition, l.expectChange("apply: true, definition: %s", definition)["leftover_fields"], nil)
+			l.expectNoChange("apply: true, take_ownership: true, definition: %s", definition)
 		}
 	})
 }
@@ -160,7 +160,7 @@ func TestAggregatedRulesAreLeftAlone(t *testing.T) {
 			args := mode + ", kind: ClusterRole, name: NS, definition: {rules: [], aggregationRule: {clusterRoleSelectors: [{matchLabels: {part: NS}}]}}"
 			l.run(args)
 			Eventually(t, "aggregation", func() bool { return len(l.get("ClusterRole", l.ns).List("rules")) == 1 })
-			l.rest(args)
+			l.expectNoChange(args)
 		})
 	}
 }
@@ -170,7 +170,7 @@ func TestAnyTextSurvives(t *testing.T) {
 	for name, mode := range modes {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			r := l.change("%s, kind: ConfigMap, name: a, definition: {data: {k: %s}}", mode, text)
+			r := l.expectChange("%s, kind: ConfigMap, name: a, definition: {data: {k: %s}}", mode, text)
 			Equal(t, "data", r.Get("result", "data", "k"), "del \x7f next \u0085 line \u2028 mark \ufeff 😀 <&> {{ x }} \t\r\n")
 		})
 	}
@@ -182,9 +182,9 @@ func TestAFieldThatIsReplacedWholeIsComparedWhole(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			const budget = "kind: PodDisruptionBudget, name: b, definition: {spec: {minAvailable: 1, selector: {matchLabels: {%s}}}}, "
-			l.change(budget+modes[name], "a: b")
+			l.expectChange(budget+modes[name], "a: b")
 			l.run(budget+"merge_type: merge", "extra: x")
-			Lacks(t, l.change(budget+modes[name], "a: b").Get("result", "spec"), "extra")
+			Lacks(t, l.expectChange(budget+modes[name], "a: b").Get("result", "spec"), "extra")
 		})
 	}
 }

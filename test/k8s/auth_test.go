@@ -19,8 +19,8 @@ import (
 
 const review = "definition: {apiVersion: authentication.k8s.io/v1, kind: SelfSubjectReview}, "
 
-// who returns the user as whom the server authenticates a task.
-func (l *lab) who(env []string, args string, formatArgs ...any) string {
+// authenticatedUser returns the user as whom the server authenticates a task.
+func (l *lab) authenticatedUser(env []string, args string, formatArgs ...any) string {
 	l.t.Helper()
 	engine := l.Engine
 	engine.Env = env
@@ -52,7 +52,7 @@ func TestPrecedenceOfCredentials(t *testing.T) {
 	content, _ := os.ReadFile(l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, "[]"), ""))
 	WriteFile(t, home, ".kube/config", string(content))
 
-	Contains(t, l.who([]string{"KUBECONFIG=", "HOME=" + home}, ""), "precedence")
+	Contains(t, l.authenticatedUser([]string{"KUBECONFIG=", "HOME=" + home}, ""), "precedence")
 	for _, c := range []struct {
 		env        []string
 		args, want string
@@ -69,7 +69,7 @@ func TestPrecedenceOfCredentials(t *testing.T) {
 		{[]string{"KUBECONFIG=/none", "K8S_AUTH_HOST=" + l.Server, "K8S_AUTH_CERT_FILE=" + certificate, "K8S_AUTH_KEY_FILE=" + key, "K8S_AUTH_SSL_CA_CERT=" + l.CAFile}, "", "cy"},
 		{[]string{"K8S_AUTH_HOST=" + l.Server, "K8S_AUTH_API_KEY=" + l.Token, "K8S_AUTH_VERIFY_SSL=false", "K8S_AUTH_IMPERSONATE_USER=dee"}, "", "dee"},
 	} {
-		Equal(t, fmt.Sprint(c.env, c.args), l.who(c.env, c.args), c.want)
+		Equal(t, fmt.Sprint(c.env, c.args), l.authenticatedUser(c.env, c.args), c.want)
 	}
 	Contains(t, l.run(review+"impersonate_user: dee, impersonate_groups: 'a,b'").Get("result", "status", "userInfo", "groups"), `"a","b"`)
 
@@ -114,8 +114,8 @@ func TestBasicAuthentication(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	Equal(t, "by options", l.who(nil, "host: %q, username: eve, password: 'p:w', ca_cert: %s", gateway.URL, l.CAFile), "admin")
-	Equal(t, "by kubeconfig", l.who(nil, "kubeconfig: %s", l.KubeconfigFor(t, gateway.URL, "{username: eve, password: 'p:w'}", "")), "admin")
+	Equal(t, "by options", l.authenticatedUser(nil, "host: %q, username: eve, password: 'p:w', ca_cert: %s", gateway.URL, l.CAFile), "admin")
+	Equal(t, "by kubeconfig", l.authenticatedUser(nil, "kubeconfig: %s", l.KubeconfigFor(t, gateway.URL, "{username: eve, password: 'p:w'}", "")), "admin")
 	l.fail(review+"host: %q, username: eve, password: other, ca_cert: %s", gateway.URL, l.CAFile)
 }
 
@@ -155,13 +155,13 @@ func TestProxies(t *testing.T) {
 	defer proxy.Close()
 	basic := func(s string) string { return "Basic " + base64.StdEncoding.EncodeToString([]byte(s)) }
 
-	l.who(nil, "proxy: %q, proxy_headers: {proxy_basic_auth: 'a:b', basic_auth: 'c:d', user_agent: tester/1}", proxy.URL)
+	l.authenticatedUser(nil, "proxy: %q, proxy_headers: {proxy_basic_auth: 'a:b', basic_auth: 'c:d', user_agent: tester/1}", proxy.URL)
 	headers := seen.Swap(nil)
 	Equal(t, "headers", []string{headers.Get("Proxy-Authorization"), headers.Get("Authorization"), headers.Get("User-Agent")}, []string{basic("a:b"), basic("c:d"), "tester/1"})
-	l.who([]string{"K8S_AUTH_PROXY=" + proxy.URL, "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH=e:f"}, "no_proxy: '.example.com,10.0.0.0/8'")
+	l.authenticatedUser([]string{"K8S_AUTH_PROXY=" + proxy.URL, "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH=e:f"}, "no_proxy: '.example.com,10.0.0.0/8'")
 	Equal(t, "from the environment", seen.Swap(nil).Get("Proxy-Authorization"), basic("e:f"))
 	for _, except := range []string{"a.example.com, 127.0.0.1", "127.0.0.0/8", "*"} {
-		l.who(nil, "proxy: %q, no_proxy: %q", proxy.URL, except)
+		l.authenticatedUser(nil, "proxy: %q, no_proxy: %q", proxy.URL, except)
 		Equal(t, except, seen.Load(), nil)
 	}
 }
@@ -184,7 +184,7 @@ func TestPersistConfig(t *testing.T) {
 	})
 	kubeconfig := l.KubeconfigFor(t, gateway.URL, fmt.Sprintf("{auth-provider: {name: oidc, config: {idp-issuer-url: %q, idp-certificate-authority: %s, client-id: c, refresh-token: r, id-token: %s}}}", issuer, l.CAFile, token(1)), "")
 	for _, persist := range []bool{false, true} {
-		Equal(t, "user", l.who(nil, "kubeconfig: %s, persist_config: %v", kubeconfig, persist), "admin")
+		Equal(t, "user", l.authenticatedUser(nil, "kubeconfig: %s, persist_config: %v", kubeconfig, persist), "admin")
 		content, _ := os.ReadFile(kubeconfig)
 		Equal(t, "the new token is saved", strings.Contains(string(content), token(1<<33)), persist)
 	}

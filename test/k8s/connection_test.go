@@ -69,16 +69,16 @@ func TestAHostWithNoSchemeIsHTTPS(t *testing.T) {
 	l := newLab(t)
 	plain := httptest.NewServer(http.NotFoundHandler())
 	defer plain.Close()
-	Equal(t, "user", l.who(nil, "host: %q", strings.TrimPrefix(l.Server, "https://")), "admin")
+	Equal(t, "user", l.authenticatedUser(nil, "host: %q", strings.TrimPrefix(l.Server, "https://")), "admin")
 	Contains(t, l.fail(review+"host: %q", plain.Listener.Addr())["msg"], "write the address as "+plain.URL)
 }
 
 func TestAnAPIKeyKeepsTheKubeconfigsImpersonation(t *testing.T) {
 	l := newLab(t)
-	Equal(t, "user", l.who(nil, "kubeconfig: %s, api_key: %s", l.KubeconfigFor(t, "", "{as: bob}", ""), l.Token), "bob")
+	Equal(t, "user", l.authenticatedUser(nil, "kubeconfig: %s, api_key: %s", l.KubeconfigFor(t, "", "{as: bob}", ""), l.Token), "bob")
 }
 
-func TestHelmLaysAHostAndATokenOverTheKubeconfig(t *testing.T) {
+func TestHelmCombinesAHostAndATokenWithTheKubeconfig(t *testing.T) {
 	l := newLab(t)
 	helm := Engine{Binary: "hawser-helm", Kubeconfig: l.KubeconfigFor(t, "", "{token: wrong}", "")}
 	Equal(t, "status", helm.Run(t, "helm_info", "{name: none, namespace: %s, host: %q, api_key: %s}", l.ns, l.Server, l.Token)["status"], nil)

@@ -18,7 +18,7 @@ func TestNothingEmptyWidensADelete(t *testing.T) {
 		`label_selectors: ""`, `label_selectors: [" "]`, `label_selectors: []`, `label_selectors: [a=b, ""]`, `label_selectors: [], delete_all: true`,
 		`definition: {metadata: {name: a, namespace: null}}`,
 	} {
-		l.rest("state: absent, kind: Secret, " + args)
+		l.expectNoChange("state: absent, kind: Secret, " + args)
 	}
 	l.fail(`state: absent, kind: Secret, name: "../secrets"`)
 	l.Engine.Kubeconfig = l.KubeconfigFor(t, "", "", l.ns)
@@ -32,15 +32,15 @@ func TestDeleteOptionsAndTermination(t *testing.T) {
 	const args = "state: absent, kind: ConfigMap, name: a, "
 	Equal(t, "reason", l.fail(args + "delete_options: {preconditions: {uid: other}}")["reason"], "Conflict")
 	Equal(t, "reason", l.fail(args + "delete_options: {preconditions: {resourceVersion: 1}}")["reason"], "Conflict")
-	Contains(t, l.change(args+"delete_options: {preconditions: {uid: %q}}", uid).Get("diff", "after_header"), "ConfigMap "+l.ns+"/a")
+	Contains(t, l.expectChange(args+"delete_options: {preconditions: {uid: %q}}", uid).Get("diff", "after_header"), "ConfigMap "+l.ns+"/a")
 	Contains(t, l.fail(args + "wait: true, wait_timeout: 1")["msg"], "Timed out waiting on resource", "example.com/f")
 
 	l.run(`kind: Pod, name: p, definition: {spec: {nodeName: none, containers: [{name: a, image: "lab.test/a:1"}]}}`)
-	l.change("state: absent, kind: Pod, name: p, delete_options: {gracePeriodSeconds: 300}")
-	l.change("state: absent, kind: Pod, name: p, delete_options: {gracePeriodSeconds: 0}, wait: true")
+	l.expectChange("state: absent, kind: Pod, name: p, delete_options: {gracePeriodSeconds: 300}")
+	l.expectChange("state: absent, kind: Pod, name: p, delete_options: {gracePeriodSeconds: 0}, wait: true")
 }
 
-func TestADeleteBySelectorSparesASuccessor(t *testing.T) {
+func TestADeleteBySelectorKeepsANewObjectOfTheSameName(t *testing.T) {
 	l := newLab(t)
 	l.run("kind: Secret, name: a, definition: {metadata: {labels: {a: b}}}")
 	direct := *l
@@ -59,8 +59,8 @@ func TestAbsentOnAKindThatIsNotServed(t *testing.T) {
 	t.Parallel()
 	c := OwnCluster(t) // A broken API service would keep other tests' namespaces from ending.
 	l := &lab{Cluster: c, Engine: Engine{Kubeconfig: c.Kubeconfig}, t: t, ns: "default"}
-	l.rest("state: absent, " + gadget)
-	l.rest("state: absent, api_version: NS.example.com/v1, kind: Gadget, label_selectors: [a=b]")
+	l.expectNoChange("state: absent, " + gadget)
+	l.expectNoChange("state: absent, api_version: NS.example.com/v1, kind: Gadget, label_selectors: [a=b]")
 	Contains(t, l.fail("state: absent, api_version: extensions/v1beta1, kind: Ingress, name: a")["msg"], "Failed to find exact match for", "networking.k8s.io/v1")
 	l.run("definition: %s", crd(freeForm))
 	Eventually(t, "discovery of the CRD", func() bool {
@@ -75,8 +75,8 @@ func TestAbsentOnAKindThatIsNotServed(t *testing.T) {
 	l.fail("state: absent, api_version: broken.example.com/v1, kind: Thing, name: a")
 	Contains(t, l.fail("state: absent, api_version: broken.example.com/v2, kind: Thing, name: a")["msg"], "broken.example.com/v1 is unavailable")
 	Contains(t, l.Engine.Run(t, "k8s_info", "{kind: Thing}")["warnings"], "Thing was not looked for", "broken.example.com/v1")
-	l.rest("state: absent, api_version: other.example.com/v1, kind: Thing, name: a")
-	l.change("kind: Gadget, name: g")
+	l.expectNoChange("state: absent, api_version: other.example.com/v1, kind: Thing, name: a")
+	l.expectChange("kind: Gadget, name: g")
 }
 
 func TestACRDCanComeBackWithAnotherScope(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func TestAServiceAccountGoesUnderBothItsNames(t *testing.T) {
+func TestAServiceAccountIsRemovedUnderBothFieldNames(t *testing.T) {
 	for name, c := range map[string]struct{ mode, first, then, want string }{
 		"dropped":                 {"apply: true", "serviceAccountName: a,", "", ""},
 		"old name dropped":        {"apply: true", "serviceAccount: a,", "", ""},
@@ -25,7 +25,7 @@ func TestAServiceAccountGoesUnderBothItsNames(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			l.run("%s, definition: %s", c.mode, deployment("", c.first, "replicas: 0,"))
-			l.change("%s, definition: %s", c.mode, deployment("", c.then, "replicas: 0,"))
+			l.expectChange("%s, definition: %s", c.mode, deployment("", c.then, "replicas: 0,"))
 			Equal(t, "account", l.get("Deployment", "web").String("spec", "template", "spec", "serviceAccountName"), c.want)
 		})
 	}
@@ -74,7 +74,7 @@ func TestADroppedBlockGoesWithAWebhooksDefault(t *testing.T) {
 			l.defaultWithWebhook(c.pointer, "37Mi")
 			Eventually(t, "the webhook is called", func() bool { return strings.Contains(JSON(l.check(c.with)["result"]), "37Mi") })
 			Contains(t, l.run("apply: true, "+c.with).Get("result", "spec"), "37Mi")
-			Lacks(t, l.change("apply: true, "+c.without).Get("result", "spec"), "37Mi", "backup", "limits")
+			Lacks(t, l.expectChange("apply: true, "+c.without).Get("result", "spec"), "37Mi", "backup", "limits")
 		})
 	}
 }

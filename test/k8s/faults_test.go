@@ -30,7 +30,7 @@ func changedNames(r object.Object) []string {
 	return names
 }
 
-func TestAFaultThatPasses(t *testing.T) {
+func TestATransientFault(t *testing.T) {
 	for name, fault := range Faults {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
@@ -51,7 +51,7 @@ func TestAFaultThatPasses(t *testing.T) {
 	}
 }
 
-func TestAFaultThatStays(t *testing.T) {
+func TestALastingFault(t *testing.T) {
 	for name, fault := range Faults {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
@@ -96,7 +96,7 @@ func TestRetryAfterIsObeyed(t *testing.T) {
 	Equal(t, "waited the second that was asked for", times[1].Sub(times[0]) >= time.Second, true)
 }
 
-func TestARivalWriter(t *testing.T) {
+func TestAConcurrentWriter(t *testing.T) {
 	l := newLab(t)
 	l.run(configMaps(many, "one"))
 	var patches atomic.Int64

@@ -14,48 +14,48 @@ func TestForceKeepsWhatTheServerAssigned(t *testing.T) {
 	onBoth(t, func(t *testing.T, l *lab) {
 		l.NeedControllers(t)
 		const service = "force: true, kind: Service, name: s, definition: {spec: {type: NodePort, selector: {a: %s}, ports: [{port: 80}]}}"
-		before, after := l.change(service, "one"), l.change(service, "two")
+		before, after := l.expectChange(service, "one"), l.expectChange(service, "two")
 		for _, field := range []string{"clusterIP", "ports"} {
 			Equal(t, field, after.Get("result", "spec", field), before.Get("result", "spec", field))
 		}
 
-		l.change("force: true, "+job, 1, 1)
-		l.change("force: true, "+job, 2, 1)
+		l.expectChange("force: true, "+job, 1, 1)
+		l.expectChange("force: true, "+job, 2, 1)
 
 		const pod = `force: true, kind: Pod, name: p, definition: {spec: {containers: [{name: a, image: "lab.test/a:%d"}]}}`
-		l.change(pod, 1)
-		l.change(pod, 2)
+		l.expectChange(pod, 1)
+		l.expectChange(pod, 2)
 
 		l.run("force: true, definition: %s", deployment("", "", ""))
 		Eventually(t, "a revision", func() bool { return l.get("Deployment", "web").Annotation("deployment.kubernetes.io/revision") != "" })
-		l.rest("force: true, definition: %s", deployment("", "", ""))
+		l.expectNoChange("force: true, definition: %s", deployment("", "", ""))
 
 		const volume = "force: true, kind: PersistentVolume, name: NS, definition: {spec: {storageClassName: NS, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /none}}}"
 		const claim = "force: true, kind: PersistentVolumeClaim, name: c, definition: {spec: {storageClassName: NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
 		l.run(volume)
 		l.run(claim)
 		Eventually(t, "binding", func() bool { return l.get("PersistentVolumeClaim", "c").String("status", "phase") == "Bound" })
-		l.rest(claim)
-		l.rest(volume)
+		l.expectNoChange(claim)
+		l.expectNoChange(volume)
 	})
 }
 
 func TestForceKeepsAnInjectedCABundle(t *testing.T) {
 	l := newLab(t)
 	const webhook = `force: true, kind: ValidatingWebhookConfiguration, name: NS, definition: {webhooks: [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], timeoutSeconds: %d, clientConfig: {url: "https://127.0.0.1:1/"}}]}`
-	l.change(webhook, 1)
+	l.expectChange(webhook, 1)
 	certificate, _ := os.ReadFile(l.CAFile)
 	bundle := base64.StdEncoding.EncodeToString(certificate)
 	l.run("kind: ValidatingWebhookConfiguration, name: NS, definition: {webhooks: [{name: a.example.com, clientConfig: {caBundle: %s}}]}", bundle)
-	Contains(t, l.change(webhook, 2).Get("result", "webhooks"), bundle)
+	Contains(t, l.expectChange(webhook, 2).Get("result", "webhooks"), bundle)
 }
 
 func TestForceKeepsFinalizersAndOwnersUnlessNamed(t *testing.T) {
 	l := newLab(t)
 	owner := l.run("kind: ConfigMap, name: owner").String("result", "metadata", "uid")
 	l.run("kind: ConfigMap, name: a, definition: {data: {a: x}, metadata: {finalizers: [example.com/f], ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: %q}]}}", owner)
-	Contains(t, l.change("force: true, kind: ConfigMap, name: a, hidden_fields: [metadata.managedFields]")["result"], "example.com/f", owner)
-	Lacks(t, l.change("force: true, kind: ConfigMap, name: a, definition: {metadata: {finalizers: [], ownerReferences: null}}")["result"], "example.com/f", owner)
+	Contains(t, l.expectChange("force: true, kind: ConfigMap, name: a, hidden_fields: [metadata.managedFields]")["result"], "example.com/f", owner)
+	Lacks(t, l.expectChange("force: true, kind: ConfigMap, name: a, definition: {metadata: {finalizers: [], ownerReferences: null}}")["result"], "example.com/f", owner)
 }
 
 func TestResourceVersionIsAPrecondition(t *testing.T) {
@@ -82,7 +82,7 @@ func TestRecreate(t *testing.T) {
 		// The new object must be valid before the old object is deleted.
 		Contains(t, l.fail("recreate: true, "+job, -1, 2)["msg"], "the new object is not valid")
 		Equal(t, "uid", l.get("Job", "j").UID(), uid)
-		r := l.change("recreate: true, "+job, 1, 2)
+		r := l.expectChange("recreate: true, "+job, 1, 2)
 		Contains(t, r.Get("diff", "prepared"), "deleted and created again")
 		Lacks(t, l.get("Job", "j").UID(), uid.(string))
 
@@ -90,7 +90,7 @@ func TestRecreate(t *testing.T) {
 		uid = l.run(statefulSet, "one", 0).Get("result", "metadata", "uid")
 		l.fail(statefulSet, "one", -1) // Invalid, not immutable.
 		Equal(t, "uid", l.get("StatefulSet", "s").UID(), uid)
-		l.change(statefulSet, "two", 0)
+		l.expectChange(statefulSet, "two", 0)
 
 		// The error quotes a label whose value is "field is immutable". That is no reason to recreate the object.
 		l.run("kind: ConfigMap, name: a")

@@ -13,7 +13,7 @@ func TestAKeyDroppedAfterAMoveToServerSideApply(t *testing.T) {
 		l.run("apply: true, " + both)
 		l.run("kind: ConfigMap, name: c, definition: {data: {patched: x}}")
 		l.run(ssa + ", " + both)
-		preview, real := l.check(ssa+", "+one), l.change(ssa+", "+one)
+		preview, real := l.check(ssa+", "+one), l.expectChange(ssa+", "+one)
 		Equal(t, "the preview", preview["diff"], real["diff"])
 		Equal(t, "data", l.get("ConfigMap", "c")["data"], map[string]any{"colour": "red", "patched": "x"})
 		Lacks(t, l.get("ConfigMap", "c"), "hawser-switch")
@@ -44,7 +44,7 @@ func TestAVariableDroppedAfterTheMoveRollsOnce(t *testing.T) {
 	l.run(ssa + ", definition: " + first)
 	generation := l.get("Deployment", "web").Int("metadata", "generation")
 	second := ssa + ", definition: " + deployment("env: [{name: A, value: a}, {name: C, value: c}],", "", "paused: true,")
-	preview, real := l.check(second), l.change(second)
+	preview, real := l.check(second), l.expectChange(second)
 	Equal(t, "the preview", preview["diff"], real["diff"])
 	Equal(t, "variables", l.get("Deployment", "web").Get("spec", "template", "spec", "containers", "0", "env"), YAML(t, "k: [{name: A, value: a}, {name: C, value: c}]")["k"])
 	Equal(t, "generation", l.get("Deployment", "web").Int("metadata", "generation"), generation+1)
@@ -64,7 +64,7 @@ func TestANamedPortTakesANewNumberAfterTheMove(t *testing.T) {
 				for range applies {
 					l.run(ssa + ", " + both(80))
 				}
-				l.change(ssa + ", " + both(81))
+				l.expectChange(ssa + ", " + both(81))
 				ports := append(l.get("Service", "web").Objects("spec", "ports"), l.get("Deployment", "web").Objects("spec", "template", "spec", "containers", "0", "ports")...)
 				Equal(t, "ports", []any{len(ports), ports[0]["port"], ports[1]["containerPort"]}, []any{2, 81, 81})
 			})

@@ -62,20 +62,20 @@ func (l *lab) check(args string, formatArgs ...any) object.Object {
 	return engine.Run(l.t, "k8s", l.args(args, formatArgs))
 }
 
-// change runs a task that must change something. Check mode must predict the change, and a second run must change
+// expectChange runs a task that must change something. Check mode must predict the change, and a second run must change
 // nothing.
-func (l *lab) change(args string, formatArgs ...any) object.Object {
+func (l *lab) expectChange(args string, formatArgs ...any) object.Object {
 	l.t.Helper()
 	predicted, result := l.check(args, formatArgs...), l.run(args, formatArgs...)
 	if !predicted.Bool("changed") || !result.Bool("changed") {
 		l.t.Fatalf("changed is %v in check mode and %v in the run of %s", predicted["changed"], result["changed"], l.args(args, formatArgs))
 	}
-	l.rest(args, formatArgs...)
+	l.expectNoChange(args, formatArgs...)
 	return result
 }
 
-// rest runs a task that must change nothing.
-func (l *lab) rest(args string, formatArgs ...any) object.Object {
+// expectNoChange runs a task that must change nothing.
+func (l *lab) expectNoChange(args string, formatArgs ...any) object.Object {
 	l.t.Helper()
 	predicted, result := l.check(args, formatArgs...), l.run(args, formatArgs...)
 	for _, r := range []object.Object{predicted, result} {

@@ -45,7 +45,7 @@ func TestStages(t *testing.T) {
 		r := l.run(everyStage)
 		Equal(t, "order of creation", written(proxy.Take())[2:], []string{"serviceaccounts", "pods", "gadgets", "validatingwebhookconfigurations"})
 		Equal(t, "first result", r.Objects("result", "results")[0].Get("result", "kind"), "ValidatingWebhookConfiguration")
-		l.rest(everyStage)
+		l.expectNoChange(everyStage)
 
 		proxy.Take()
 		l.run("state: absent, " + everyStage)
@@ -86,7 +86,7 @@ func TestCheckModeWarnsOfWhatTheTaskDoesNotCreate(t *testing.T) {
 func TestCheckModeUsesTheCRDThatTheTaskWouldWrite(t *testing.T) {
 	l := newLab(t)
 	l.run("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {}}]", crd("{type: object}"))
-	r := l.change("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {size: 1}}]", crd("{type: object, properties: {size: {type: integer}}}"))
+	r := l.expectChange("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {size: 1}}]", crd("{type: object, properties: {size: {type: integer}}}"))
 	Equal(t, "changes", len(r.List("diff")), 2)
 	Equal(t, "predicted changes", len(l.check("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {more: 1}}]", crd("{type: object, properties: {more: {type: integer}}}")).List("diff")), 2)
 }
@@ -149,20 +149,20 @@ func TestSources(t *testing.T) {
 	WriteFile(t, dir, "b.yml", "kind: ConfigMap\nmetadata: {name: b}\ndata: {k: one, k: two}")
 	WriteFile(t, dir, "a é.json", `{"kind": "ConfigMap", "metadata": {"name": "a"}}`)
 	WriteFile(t, dir, "README.md", "not: [yaml")
-	r := l.change("src: %q", dir)
+	r := l.expectChange("src: %q", dir)
 	Equal(t, "first", r.Objects("result", "results")[0].Get("result", "metadata", "name"), "a")
 	Contains(t, r["warnings"], "b.yml:3", "the last one wins")
 	Equal(t, "duplicate key", l.get("ConfigMap", "b").Get("data", "k"), "two")
 
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
 	defer server.Close()
-	l.rest("src: %q", server.URL+"/b.yml")
+	l.expectNoChange("src: %q", server.URL+"/b.yml")
 	msg := l.fail("src: %q", server.URL+"/none.yml?token=hidden")["msg"]
 	Contains(t, msg, server.URL+"/none.yml", "404")
 	Lacks(t, msg, "hidden")
 	Contains(t, l.fail("src: /none.yml")["msg"], "Could not find or access '/none.yml'")
 	Contains(t, l.fail("definition: {metadata: {name: a}}")["msg"], "it has no kind")
-	l.rest("src: %q", WriteFile(t, t.TempDir(), "empty.yml", "# nothing\n"))
+	l.expectNoChange("src: %q", WriteFile(t, t.TempDir(), "empty.yml", "# nothing\n"))
 }
 
 func TestTheOutputOfKubectlGet(t *testing.T) {
@@ -187,8 +187,8 @@ func TestIntegersSurvive(t *testing.T) {
 	l.run("definition: %s", crd(freeForm))
 	for _, mode := range modes {
 		l.run(gadget + ", state: absent")
-		l.change(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740993, half: 0.5, whole: 2.0}}")
-		r := l.change(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740992, half: 0.5, whole: 2.0}}")
+		l.expectChange(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740993, half: 0.5, whole: 2.0}}")
+		r := l.expectChange(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740992, half: 0.5, whole: 2.0}}")
 		Equal(t, mode, JSON(r.Get("diff", "before", "spec")), `{"big":9007199254740993}`)
 	}
 }
@@ -198,7 +198,7 @@ func TestValidate(t *testing.T) {
 	const typo = "kind: ConfigMap, name: a, definition: {dtaa: {a: b}}, "
 	Contains(t, l.fail(typo + "continue_on_error: true, validate: {fail_on_error: true}")["msg"], `unknown field "dtaa"`)
 	Contains(t, l.run(typo + "validate: {fail_on_error: false, version: '1.30'}")["warnings"], `unknown field \"dtaa\"`, "validate.version is not used")
-	Equal(t, "warnings", l.rest(typo + "validate: {fail_on_error: true, strict: false}")["warnings"], nil)
+	Equal(t, "warnings", l.expectNoChange(typo + "validate: {fail_on_error: true, strict: false}")["warnings"], nil)
 	Contains(t, l.fail(typo + "validate: {fail_on_error: true}")["msg"], `unknown field "dtaa"`)
 }
 
@@ -206,8 +206,8 @@ func TestMergeTypes(t *testing.T) {
 	l := newLab(t)
 	const ports = "kind: Service, name: s, merge_type: %s, definition: {spec: {ports: [{name: p%[2]d, port: %[2]d}]}}"
 	l.run(ports, "merge", 1)
-	Equal(t, "merged", len(l.change(ports, "strategic-merge", 2).List("result", "spec", "ports")), 2)
-	Equal(t, "replaced", len(l.change(ports, "[merge, strategic-merge]", 3).List("result", "spec", "ports")), 1)
+	Equal(t, "merged", len(l.expectChange(ports, "strategic-merge", 2).List("result", "spec", "ports")), 2)
+	Equal(t, "replaced", len(l.expectChange(ports, "[merge, strategic-merge]", 3).List("result", "spec", "ports")), 1)
 	l.run("definition: %s", crd(freeForm))
 	l.run(gadget)
 	Equal(t, "reason", l.fail(gadget + ", merge_type: strategic-merge, definition: {spec: {a: b}}")["reason"], "Unsupported Media Type")
@@ -217,7 +217,7 @@ func TestHiddenFields(t *testing.T) {
 	l := newLab(t)
 	const args = "kind: ConfigMap, name: a, hidden_fields: [data.hidden], "
 	l.run(args + "definition: {data: {hidden: one}}")
-	r := l.change(args + "definition: {data: {hidden: two}}")
+	r := l.expectChange(args + "definition: {data: {hidden: two}}")
 	Lacks(t, []any{r["diff"], r.Get("result", "data")}, "one", "two")
 	Equal(t, "a hidden field that the definition does not set", l.run(args + "force: true")["changed"], false)
 	Contains(t, l.fail("kind: ConfigMap, name: a, hidden_fields: ['a[b']")["msg"], `hidden_fields: "a[b" is not a field path`)
@@ -297,7 +297,7 @@ func TestAFailedTaskMasksTheSecretsThatItWrote(t *testing.T) {
 func TestDroppingAHiddenFieldFromAnApplyIsAChange(t *testing.T) {
 	l := newLab(t)
 	l.run("kind: ConfigMap, name: a, apply: true, definition: {data: {hidden: x}}")
-	l.change("kind: ConfigMap, name: a, apply: true, hidden_fields: [data.hidden]")
+	l.expectChange("kind: ConfigMap, name: a, apply: true, hidden_fields: [data.hidden]")
 }
 
 func TestAGeneratedNameNeedsOnlyTheRightToCreate(t *testing.T) {

@@ -10,8 +10,8 @@ func TestNullInsideAListItemIsAbsent(t *testing.T) {
 	for name, mode := range modes {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			l.change("%s, definition: %s", mode, deployment(`resources: {limits: {cpu: null, memory: 1Gi}}, args: [a],`, "", ""))
-			r := l.change("%s, definition: %s", mode, deployment(`resources: {limits: {cpu: null, memory: null}}, args: null,`, `tolerations: [{key: a, operator: Exists, value: null}],`, "replicas: null,"))
+			l.expectChange("%s, definition: %s", mode, deployment(`resources: {limits: {cpu: null, memory: 1Gi}}, args: [a],`, "", ""))
+			r := l.expectChange("%s, definition: %s", mode, deployment(`resources: {limits: {cpu: null, memory: null}}, args: null,`, `tolerations: [{key: a, operator: Exists, value: null}],`, "replicas: null,"))
 			container := r.Objects("result", "spec", "template", "spec", "containers")[0]
 			Equal(t, "resources and args", []any{container["resources"], container["args"]}, []any{map[string]any{}, nil})
 		})
@@ -26,8 +26,8 @@ func TestNullIsAValueWhereTheSchemaSaysSo(t *testing.T) {
 		limited := l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, `[{apiGroups: ["*"], resources: [gadgets], verbs: ["*"]}]`), "")
 		for name, mode := range modes {
 			args := "api_version: NS.example.com/v1, kind: Gadget, name: " + name + ", " + mode + ", definition: {spec: %s}"
-			l.change(args, `{when: now, note: x, free: {a: 1}, list: [{at: x, by: x}]}`)
-			r := l.change(args, `{when: null, note: null, free: {a: null}, list: [{at: null, by: null}]}`)
+			l.expectChange(args, `{when: now, note: x, free: {a: 1}, list: [{at: x, by: x}]}`)
+			r := l.expectChange(args, `{when: null, note: null, free: {a: null}, list: [{at: null, by: null}]}`)
 			free := `{}`
 			if name == "force" || name == "ssa" {
 				free = `{"a":null}`
@@ -46,8 +46,8 @@ func TestNullInACRDsOwnSchemaIsKept(t *testing.T) {
 	l := newLab(t)
 	definition := crd(`{type: object, description: null, properties: {default: {type: string, nullable: true, enum: [a, null], format: null},
 		b: {type: object, default: {c: null}, properties: {c: {type: string, nullable: true}}}}}`)
-	l.change("definition: %s", definition)
-	r := l.change("apply: true, definition: %s", definition)
+	l.expectChange("definition: %s", definition)
+	r := l.expectChange("apply: true, definition: %s", definition)
 	Contains(t, r.Get("result", "spec"), `"enum":["a",null]`, `"default":{"c":null}`)
 }
 
@@ -59,11 +59,11 @@ func TestNullOnAnotherManagersFieldIsAConflict(t *testing.T) {
 		Contains(t, r["msg"], `conflict with "hawser": .data.theirs`, "set force_conflicts: true")
 		Equal(t, "reason", r["reason"], "Conflict")
 		Equal(t, "data after the conflict", l.get("ConfigMap", "a")["data"], map[string]any{"theirs": "x"})
-		Equal(t, "data", l.change(args, true).Get("result", "data"), map[string]any{"ours": "x"})
+		Equal(t, "data", l.expectChange(args, true).Get("result", "data"), map[string]any{"ours": "x"})
 
 		// The server records the object's creator as the manager of defaulted fields, but a null on such a field must
 		// not be a conflict.
 		l.run("definition: %s", deployment("", "", ""))
-		l.change(ssa+", definition: %s", deployment("imagePullPolicy: null,", "", ""))
+		l.expectChange(ssa+", definition: %s", deployment("imagePullPolicy: null,", "", ""))
 	})
 }

@@ -36,11 +36,11 @@ func TestATemplateIsTheResourceThatCanBeRead(t *testing.T) {
 	}).Kubeconfig
 
 	const template = "api_version: NS.example.com/v1, kind: Template, name: web"
-	l.change(template)
+	l.expectChange(template)
 	Equal(t, "templates", l.names(version+" Template"), []string{"web"})
 	found := l.Engine.Run(t, "k8s_info", l.args(template, nil))
 	Equal(t, "found", len(found.Objects("resources")), 1)
-	l.change(template + ", state: absent")
+	l.expectChange(template + ", state: absent")
 }
 
 // projects imitates OpenShift's project API, in which a ProjectRequest can be created but not read.

@@ -44,31 +44,31 @@ func TestTwoRunsOfOneSet(t *testing.T) {
 	}
 }
 
-func TestPruningSparesWhatWouldGoAlong(t *testing.T) {
+func TestPruningKeepsWhatWouldCascadeToAKeptObject(t *testing.T) {
 	l := newLab(t)
 	const claim = "{kind: PersistentVolumeClaim, metadata: {name: data, namespace: NS-team}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
 	l.run(set("s", "kept", "{kind: Namespace, metadata: {name: NS-team}}", claim))
-	result := l.rest(set("s", "kept") + ", prune_kinds: [Namespace]")
+	result := l.expectNoChange(set("s", "kept") + ", prune_kinds: [Namespace]")
 	Contains(t, result["warnings"], "Namespace "+l.ns+"-team has left the set s but was not pruned", "PersistentVolumeClaim "+l.ns+"-team/data")
-	Equal(t, "pruned with both kinds", len(l.change(set("s", "kept")+", prune_kinds: [Namespace, PersistentVolumeClaim]").List("pruned")), 2)
+	Equal(t, "pruned with both kinds", len(l.expectChange(set("s", "kept")+", prune_kinds: [Namespace, PersistentVolumeClaim]").List("pruned")), 2)
 }
 
-func TestPruningSparesTheOwnerOfAClaim(t *testing.T) {
+func TestPruningKeepsTheOwnerOfAClaim(t *testing.T) {
 	l := newLab(t)
 	l.run(set("s", "kept owner"))
 	l.run(`kind: PersistentVolumeClaim, name: data, definition: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}},
   metadata: {ownerReferences: [{apiVersion: v1, kind: Secret, name: owner, uid: %s}]}}`, l.get("Secret", "owner").UID())
-	Contains(t, l.rest(set("s", "kept"))["warnings"], "PersistentVolumeClaim "+l.ns+"/data would go with it")
-	Equal(t, "pruned when claims may go", len(l.change(set("s", "kept")+", prune_kinds: [PersistentVolumeClaim]").List("pruned")), 1)
+	Contains(t, l.expectNoChange(set("s", "kept"))["warnings"], "PersistentVolumeClaim "+l.ns+"/data would go with it")
+	Equal(t, "pruned when claims may go", len(l.expectChange(set("s", "kept")+", prune_kinds: [PersistentVolumeClaim]").List("pruned")), 1)
 }
 
-func TestPruningSparesWhatHelmHasTaken(t *testing.T) {
+func TestPruningKeepsWhatHelmHasAdopted(t *testing.T) {
 	l, chart := newLab(t), t.TempDir()
 	l.run("apply: true, " + set("s", "kept moved"))
 	WriteFile(t, chart, "Chart.yaml", "{apiVersion: v2, name: demo, version: 0.1.0}")
 	WriteFile(t, chart, "templates/all.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: moved}}")
 	Engine{Binary: "hawser-helm", Kubeconfig: l.Kubeconfig}.Run(t, "helm", "{name: web, namespace: %s, chart_ref: %q, take_ownership: true}", l.ns, chart)
-	Contains(t, l.rest("apply: true, " + set("s", "kept"))["warnings"], "the Helm release "+l.ns+"/web owns it")
+	Contains(t, l.expectNoChange("apply: true, " + set("s", "kept"))["warnings"], "the Helm release "+l.ns+"/web owns it")
 	Contains(t, l.names("Secret"), "moved")
 }
 

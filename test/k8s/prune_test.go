@@ -27,14 +27,14 @@ func TestPruning(t *testing.T) {
 			l := newLab(t)
 			l.run("kind: Secret, name: stranger")
 			elsewhere := "{kind: ClusterRole, metadata: {name: NS}}, {kind: ConfigMap, metadata: {name: NS, namespace: default}}"
-			l.change(mode + ", " + set("s", "a b", elsewhere))
+			l.expectChange(mode + ", " + set("s", "a b", elsewhere))
 			parent := l.get("ConfigMap", "s")
 			Equal(t, "the ApplySet's id", l.get("Secret", "a").Label(object.PartOfSet), parent.Label("applyset.kubernetes.io/id"))
 			Contains(t, parent.Map("metadata", "annotations"), `contains-group-kinds":"ClusterRole.rbac.authorization.k8s.io,ConfigMap,Secret"`, `additional-namespaces":"default"`, `tooling":"hawser/v`)
 
 			Equal(t, "previewed deletions", len(l.check(mode+", "+set("s", "a")).List("pruned")), 3)
 			Equal(t, "secrets after check mode", l.names("Secret"), []string{"a", "b", "stranger"})
-			Contains(t, l.change(mode + ", wait: true, " + set("s", "a"))["diff"], "Secret "+l.ns+"/b (deleted)")
+			Contains(t, l.expectChange(mode + ", wait: true, " + set("s", "a"))["diff"], "Secret "+l.ns+"/b (deleted)")
 			Equal(t, "left", []any{l.names("Secret"), l.get("ClusterRole", l.ns), l.Get(t, "ConfigMap", "default", l.ns)}, []any{[]string{"a", "stranger"}, nil, nil})
 		})
 	}
@@ -68,11 +68,11 @@ func TestASetHasOneOwner(t *testing.T) {
 	l.run(set("s", "a b"))
 	for _, other := range []task.Caller{{Host: "two", Task: "deploy"}, {Host: "one", Task: "another"}} {
 		l.Engine.Caller = other
-		l.rest(set("s", "a b")) // Another owner may apply the same objects.
+		l.expectNoChange(set("s", "a b")) // Another owner may apply the same objects.
 		Contains(t, l.fail(set("s", "c"))["msg"], `belongs to the task "deploy" on one`, "take_over_set")
 	}
-	l.change("take_over_set: true, " + set("s", "c"))
-	l.rest(set("s", "c"))
+	l.expectChange("take_over_set: true, " + set("s", "c"))
+	l.expectNoChange(set("s", "c"))
 	Equal(t, "secrets", l.names("Secret"), []string{"c"})
 }
 
@@ -112,7 +112,7 @@ func TestPruningKnowsAnObjectUnderAnyVersion(t *testing.T) {
 	})
 }
 
-func TestPruningSpares(t *testing.T) {
+func TestPruningKeepsProtectedObjects(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
 	const service = "{kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}"
@@ -124,7 +124,7 @@ func TestPruningSpares(t *testing.T) {
 	l.run("take_over_set: true, " + set("other", "moved"))
 	l.run(`kind: Pod, name: p, definition: {spec: {containers: [{name: a, image: "lab.test/a:1", envFrom: [{secretRef: {name: used-5ff2b2kdkd}}]}]}}`)
 
-	r := l.change(set("s", "", service))
+	r := l.expectChange(set("s", "", service))
 	Equal(t, "pruned", r["pruned"], []object.Object{{"apiVersion": "v1", "kind": "Secret", "namespace": l.ns, "name": "unused-5ff2b2kdkd"}})
 	Contains(t, r["warnings"], "add Namespace to prune_kinds", "add CustomResourceDefinition", "add PersistentVolumeClaim", "the pod p still uses it")
 
@@ -136,7 +136,7 @@ func TestPruningSpares(t *testing.T) {
 	Equal(t, "left", []any{l.names("Secret"), l.names("Endpoints")}, [][]string{{"copy", "moved"}, {"web"}})
 }
 
-func TestPruningSparesAChildThatTookAMembersName(t *testing.T) {
+func TestPruningKeepsAChildThatTookAMembersName(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
 	l.run(set("s", "", "{kind: Endpoints, metadata: {name: web}}"))
@@ -149,7 +149,7 @@ func TestPruningSparesAChildThatTookAMembersName(t *testing.T) {
 	Contains(t, r["warnings"], "only inherited")
 }
 
-func TestPruningSparesASuccessor(t *testing.T) {
+func TestPruningKeepsANewObjectOfTheSameName(t *testing.T) {
 	l := newLab(t)
 	l.run(set("s", "a b"))
 	direct := *l
@@ -167,8 +167,8 @@ func TestPruningSparesASuccessor(t *testing.T) {
 func TestASetCanCreateItsOwnNamespace(t *testing.T) {
 	l := newLab(t)
 	l.ns += "-new"
-	l.change(set("s", "a b", "{kind: Namespace, metadata: {name: NS}}"))
-	Equal(t, "pruned", len(l.change(set("s", "a", "{kind: Namespace, metadata: {name: NS}}")).List("pruned")), 1)
+	l.expectChange(set("s", "a b", "{kind: Namespace, metadata: {name: NS}}"))
+	Equal(t, "pruned", len(l.expectChange(set("s", "a", "{kind: Namespace, metadata: {name: NS}}")).List("pruned")), 1)
 }
 
 // The run is killed after each of its writes in turn. The next run has different objects, and must leave exactly those

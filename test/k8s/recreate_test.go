@@ -14,13 +14,13 @@ func TestRecreateKeepsWhatTheDefinitionLacks(t *testing.T) {
 	l := newLab(t)
 	l.run("kind: Secret, name: db, definition: {immutable: true, metadata: {labels: {app: db}}, stringData: {password: old, master: only-copy}}")
 	old := l.get("Secret", "db")
-	l.change("kind: Secret, name: db, recreate: true, definition: {stringData: {password: new}}")
+	l.expectChange("kind: Secret, name: db, recreate: true, definition: {stringData: {password: new}}")
 	now := l.get("Secret", "db")
 	Equal(t, "a new object", now.UID() != old.UID(), true)
 	Equal(t, "what stayed", []any{now.Get("data", "master"), now.Label("app"), now["immutable"]}, []any{old.Get("data", "master"), "db", true})
 }
 
-func TestRecreateTakesNoData(t *testing.T) {
+func TestRecreateDeletesNoData(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
 	const database = `apply: true, recreate: true, definition: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {serviceName: %s,
@@ -35,18 +35,18 @@ func TestRecreateTakesNoData(t *testing.T) {
 	claim := l.get("PersistentVolumeClaim", "data-db-0")
 
 	Contains(t, l.fail(database, "two", "other")["msg"], "its claims would go with it", "whenDeleted to Retain")
-	l.change(database, "two", "db")
+	l.expectChange(database, "two", "db")
 	Eventually(t, "the claim's new owner", ownedBy(l.get("StatefulSet", "db")))
 	now := l.get("PersistentVolumeClaim", "data-db-0")
 	Equal(t, "the claim", []any{now.UID(), now.Terminating()}, []any{claim.UID(), false})
 
 	l.run("kind: ConfigMap, name: owner, definition: {immutable: true, data: {k: one}}")
 	l.run("kind: Secret, name: dependant, definition: {metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: %s}]}}", l.get("ConfigMap", "owner").UID())
-	l.change("kind: ConfigMap, name: owner, recreate: true, definition: {data: {k: two}}")
+	l.expectChange("kind: ConfigMap, name: owner, recreate: true, definition: {data: {k: two}}")
 	Equal(t, "the dependant", []any{l.names("Secret"), l.get("Secret", "dependant").Get("metadata", "ownerReferences")}, []any{[]string{"dependant"}, nil})
 }
 
-func TestARecreationIsSeenThrough(t *testing.T) {
+func TestARecreationIsFinishedOnceItHasBegun(t *testing.T) {
 	l := newLab(t)
 	const args = "kind: ConfigMap, name: c, recreate: true, definition: {immutable: true, data: {k: %s}}"
 	l.run(args, "one")

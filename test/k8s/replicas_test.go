@@ -35,7 +35,7 @@ func TestDroppedReplicasAreLeftToAnAutoscaler(t *testing.T) {
 					l.run("%s, definition: [%s, %s]", modes[mode], without, c.sibling)
 					Equal(t, "replicas", l.get("Deployment", "web").Int("spec", "replicas"), c.want)
 				}
-				l.rest("%s, definition: %s", modes[mode], without)
+				l.expectNoChange("%s, definition: %s", modes[mode], without)
 			})
 		}
 	}
@@ -45,7 +45,7 @@ func TestDroppedReplicasStayIfAutoscalersCannotBeListed(t *testing.T) {
 	l := newLab(t)
 	l.Engine.Kubeconfig = l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, "[{apiGroups: [apps], resources: [deployments], verbs: [get, create, patch]}]"), l.ns)
 	l.run("apply: true, definition: %s", deployment("", "", "paused: true, replicas: 6,"))
-	result := l.change("apply: true, definition: %s", deployment("", "", "paused: true,"))
+	result := l.expectChange("apply: true, definition: %s", deployment("", "", "paused: true,"))
 	Contains(t, result["warnings"], "keeps its 6 replicas")
 	Equal(t, "replicas", l.get("Deployment", "web").Int("spec", "replicas"), 6)
 }
@@ -59,7 +59,7 @@ func TestARecreatedWorkloadKeepsItsAutoscaledReplicas(t *testing.T) {
 			l.run("%s, definition: %s", modes[mode], web)
 			l.Kubectl(t, "patch", "-n", l.ns, "deployment/web", "--subresource=scale", "--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 6}}`)
 			l.Apply(t, l.ns, autoscaler)
-			l.change("%s, recreate: true, definition: %s", modes[mode], strings.ReplaceAll(web, "app: web", "app: shop"))
+			l.expectChange("%s, recreate: true, definition: %s", modes[mode], strings.ReplaceAll(web, "app: web", "app: shop"))
 			Equal(t, "replicas", l.get("Deployment", "web").Int("spec", "replicas"), 6)
 		})
 	}

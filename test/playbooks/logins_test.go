@@ -141,9 +141,9 @@ func TestAPluginFindsTheFilesBesideItsKubeconfig(t *testing.T) {
 	Contains(t, results[2].String("msg"), "failed with exit code 1")
 }
 
-// answering replaces the credential plugin with a script, in which "answer FILE" prints a credential with the token
+// setPluginScript replaces the credential plugin with a script, in which "answer FILE" prints a credential with the token
 // from that file.
-func (c cloud) answering(t *testing.T, script string) {
+func (c cloud) setPluginScript(t *testing.T, script string) {
 	WriteFile(t, c.home, "plugin", `#!/bin/sh
 echo >> $HOME/runs
 answer() { printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "%s", "expirationTimestamp": "2999-01-01T00:00:00Z"}}' "$(cat "$1")"; }
@@ -156,7 +156,7 @@ func TestALookupAndATaskShareALoginOnlyFromOneFolder(t *testing.T) {
   {debug: {msg: "{{ query('kubernetes.core.k8s', kind='Node') }}"}}, {kubernetes.core.k8s_info: {kind: Node}}]}]`)
 	WriteFile(t, c.home, "who", c.Token)
 	WriteFile(t, c.home, "plays/who", "another")
-	c.answering(t, "answer $HOME/who")
+	c.setPluginScript(t, "answer $HOME/who")
 	run := func() string {
 		command := c.ansible.Command(t, "ansible-playbook", play)
 		command.Dir = c.home
@@ -166,7 +166,7 @@ func TestALookupAndATaskShareALoginOnlyFromOneFolder(t *testing.T) {
 	Contains(t, run(), "ok=2")
 	Equal(t, "runs of a plugin that names no file here", c.runs(t), 1)
 
-	c.answering(t, "answer $WHO")
+	c.setPluginScript(t, "answer $WHO")
 	c.ansible.Env = append(c.ansible.Env, "WHO=who")
 	Contains(t, run(), "ok=1", "Unauthorized")
 }
@@ -182,7 +182,7 @@ func TestALoginFileThatChanges(t *testing.T) {
 			c.ansible.Env = append(c.ansible.Env, "AWS_SHARED_CREDENTIALS_FILE=~/creds")
 			WriteFile(t, c.home, "creds", c.Token)
 			WriteFile(t, c.home, ".aws/credentials", c.Token)
-			c.answering(t, x.script)
+			c.setPluginScript(t, x.script)
 			results, _ := c.ansible.Tasks(t, "%s- shell: %s\n%[1]s", read, x.between)
 			Equal(t, "refusals", []any{results[0]["status"], results[2]["status"]}, []any{nil, 401})
 		})
@@ -192,14 +192,14 @@ func TestALoginFileThatChanges(t *testing.T) {
 func TestAPluginThatWritesItsOwnCacheRunsOnce(t *testing.T) {
 	c := newCloud(t, nil)
 	WriteFile(t, c.home, ".aws/sso/cache/a.json", "")
-	c.answering(t, "answer "+WriteFile(t, c.home, "who", c.Token)+"; echo >> $HOME/.aws/sso/cache/a.json")
+	c.setPluginScript(t, "answer "+WriteFile(t, c.home, "who", c.Token)+"; echo >> $HOME/.aws/sso/cache/a.json")
 	c.play(t, read+read+read)
 	Equal(t, "runs", c.runs(t), 1)
 }
 
 func TestUnrelatedLoginsDoNotWaitForEachOther(t *testing.T) {
 	c := newCloud(t, nil)
-	c.answering(t, "touch $HOME/$ME; until [ -e $HOME/h1 ] && [ -e $HOME/h2 ]; do sleep .1; done; answer "+WriteFile(t, c.home, "who", c.Token))
+	c.setPluginScript(t, "touch $HOME/$ME; until [ -e $HOME/h1 ] && [ -e $HOME/h2 ]; do sleep .1; done; answer "+WriteFile(t, c.home, "who", c.Token))
 	play := WriteFile(t, c.home, "site.yml", `[{hosts: all, gather_facts: false, tasks: [
   {kubernetes.core.k8s_info: {kind: Node}, timeout: 60, environment: {ME: "{{ inventory_hostname }}"}}]}]`)
 	c.ansible.Playbook(t, play, "-i", WriteFile(t, c.home, "hosts", "h[1:2] ansible_connection=local"))
@@ -208,7 +208,7 @@ func TestUnrelatedLoginsDoNotWaitForEachOther(t *testing.T) {
 
 func TestAPluginWhoseChildHangsIsGivenUp(t *testing.T) {
 	c := newCloud(t, nil)
-	c.answering(t, "(for _ in $(seq 600); do [ -e $HOME/runs ] || exit; sleep .1; done; touch $HOME/awaited)")
+	c.setPluginScript(t, "(for _ in $(seq 600); do [ -e $HOME/runs ] || exit; sleep .1; done; touch $HOME/awaited)")
 	results, _ := c.ansible.Tasks(t, "%s", read+"  environment: {HAWSER_REQUEST_TIMEOUT: 1}")
 	Contains(t, results[0].String("msg"), "credential plugin", "did not answer")
 	_, err := os.Stat(filepath.Join(c.home, "awaited"))

@@ -19,7 +19,7 @@ import (
 // Each module and command is given a planted secret three times: when it succeeds, when it fails by itself, and when it
 // fails on a server whose error quotes the whole request. The secret must not appear in any output that did not ask for
 // it.
-func TestPlantedValues(t *testing.T) {
+func TestPlantedSecretsAreNotPrinted(t *testing.T) {
 	t.Parallel()
 	const planted = "PLANTED-hunter2-0123456789"
 	c := SharedCluster(t, Newest)

@@ -28,7 +28,7 @@ func TestConnectionPlugin(t *testing.T) {
     {name: python, image: %[1]s, command: [sh, -c, 'ln -s /lib/*-linux-gnu /lib64; exec sleep 9999'], readinessProbe: {exec: {command: [%[3]q, -V]}, periodSeconds: 1, timeoutSeconds: 30},
      volumeMounts: [{name: python, mountPath: %[2]q, readOnly: true}, {name: lib, mountPath: /lib, readOnly: true}]}]}}`, testenv.Image, filepath.Dir(filepath.Dir(python)), python)
 			ansible := l.ansible(t, tools)
-			binary := testenv.WriteFile(t, ansible.Dir, "binary", noise(300_000))
+			binary := testenv.WriteFile(t, ansible.Dir, "binary", randomBytes(300_000))
 			ansible.Args = append(ansible.Args, "-i", testenv.WriteFile(t, ansible.Dir, "hosts.yml", testenv.JSON(testenv.YAML(t, `all:
   vars: {ansible_connection: kubernetes.core.kubectl, ansible_kubectl_namespace: %[1]s, ansible_python_interpreter: %[2]q}
   hosts:

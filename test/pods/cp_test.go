@@ -21,8 +21,8 @@ func (l lab) copy(t testing.TB, state, local, remote string) object.Object {
 	return l.engine.Run(t, "k8s_cp", copyTask, l.ns, state, local, remote)
 }
 
-// converges checks that check mode predicts a copy without making it, and that a second run is no change.
-func (l lab) converges(t *testing.T, state, local, remote string) {
+// expectCopiedOnce checks that check mode predicts a copy without making it, and that a second run is no change.
+func (l lab) expectCopiedOnce(t *testing.T, state, local, remote string) {
 	t.Helper()
 	check := testenv.Engine{Kubeconfig: l.Kubeconfig, Check: true}
 	testenv.Equal(t, "changed in check mode, for real, and again: "+local+" "+state+" "+remote, []any{
@@ -43,7 +43,7 @@ chmod +x /bin/sh; cat >/functions <<'END'
 `+functions+"\nEND\n")
 }
 
-func noise(size int) string {
+func randomBytes(size int) string {
 	content := make([]byte, size)
 	_, _ = rand.Read(content)
 	return string(content)
@@ -69,15 +69,15 @@ func TestCopyTreeThereAndBack(t *testing.T) {
 		dir := t.TempDir()
 		tree, back := filepath.Join(dir, "tree"), filepath.Join(dir, "back")
 		for name, content := range map[string]string{
-			"binary": noise(3 << 20), "empty": "", "bin/run": "#!/bin/sh\n", "-rf": "1", "it's $(é) *": "2", "line\nbreak": "3", `back\slash`: "4", strings.Repeat("long/", 40) + "name": "5",
+			"binary": randomBytes(3 << 20), "empty": "", "bin/run": "#!/bin/sh\n", "-rf": "1", "it's $(é) *": "2", "line\nbreak": "3", `back\slash`: "4", strings.Repeat("long/", 40) + "name": "5",
 		} {
 			testenv.WriteFile(t, tree, name, content)
 		}
 		testenv.Must(t, os.Mkdir(filepath.Join(tree, "hollow"), 0o755))
 		testenv.Must(t, os.Symlink("bin/run", filepath.Join(tree, "link")))
 		const remote = "/tmp/new/a b'; c"
-		l.converges(t, "to_pod", tree, remote)
-		l.converges(t, "from_pod", back, remote)
+		l.expectCopiedOnce(t, "to_pod", tree, remote)
+		l.expectCopiedOnce(t, "from_pod", back, remote)
 		sameTrees(t, tree, back)
 		testenv.Must(t, exec.Command(filepath.Join(back, "link")).Run())
 
@@ -85,11 +85,11 @@ func TestCopyTreeThereAndBack(t *testing.T) {
 		testenv.Must(t, os.Chmod(filepath.Join(tree, "empty"), 0o600))
 		result := testenv.Engine{Kubeconfig: l.Kubeconfig, Diff: true}.Run(t, "k8s_cp", copyTask, l.ns, "to_pod", tree+"/", remote)
 		testenv.Equal(t, "diff", result.Get("diff", "prepared"), "+ "+remote+"/-rf\n+ "+remote+"/empty\n")
-		l.converges(t, "from_pod", back, remote+"/")
+		l.expectCopiedOnce(t, "from_pod", back, remote+"/")
 		sameTrees(t, tree, back)
 
-		l.converges(t, "to_pod", filepath.Join(tree, "bin"), "/root")
-		l.converges(t, "from_pod", dir, "/root/bin")
+		l.expectCopiedOnce(t, "to_pod", filepath.Join(tree, "bin"), "/root")
+		l.expectCopiedOnce(t, "from_pod", dir, "/root/bin")
 		sameTrees(t, filepath.Join(tree, "bin"), filepath.Join(dir, "bin"))
 	})
 }
@@ -101,8 +101,8 @@ func TestCopyFiles(t *testing.T) {
 	file := testenv.WriteFile(t, dir, "file", "text")
 	testenv.Must(t, os.Chown(file, 12, 13))
 	testenv.Must(t, os.Chmod(file, 0o666))
-	l.converges(t, "to_pod", file, "/tmp")
-	l.converges(t, "to_pod", file, "-relative")
+	l.expectCopiedOnce(t, "to_pod", file, "/tmp")
+	l.expectCopiedOnce(t, "to_pod", file, "-relative")
 	for _, changed := range []bool{true, false} {
 		testenv.Equal(t, "no_preserve", l.engine.Run(t, "k8s_cp", `{namespace: %s, pod: p, local_path: %q, remote_path: /tmp/plain, no_preserve: true}`, l.ns, file)["changed"], changed)
 		testenv.Equal(t, "content", l.engine.Run(t, "k8s_cp", `{namespace: %s, pod: p, content: "", remote_path: /tmp/void}`, l.ns)["changed"], changed)
@@ -115,7 +115,7 @@ func TestCopyFiles(t *testing.T) {
 	l.override(t, `tar() { /missing/tar; }; sha256sum() { /missing/sha256sum; }`)
 	private := testenv.WriteFile(t, dir, "private", "old")
 	testenv.Must(t, os.Chmod(private, 0o600))
-	l.converges(t, "from_pod", private, "/tmp/link")
+	l.expectCopiedOnce(t, "from_pod", private, "/tmp/link")
 	sameTrees(t, private, file)
 	info, err := os.Stat(private)
 	testenv.Must(t, err)
@@ -126,10 +126,10 @@ func TestCopyFiles(t *testing.T) {
 func TestCopyIsWholeOrAnError(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, l lab) {
 		dir := t.TempDir()
-		large := testenv.WriteFile(t, t.TempDir(), "large", noise(4<<20))
+		large := testenv.WriteFile(t, t.TempDir(), "large", randomBytes(4<<20))
 		cutting, _ := l.throughTunnel(t, 1<<20)
 		cutting.Fail(t, "k8s_cp", copyTask, l.ns, "to_pod", large, "/root/large")
-		l.converges(t, "to_pod", large, "/tmp/large")
+		l.expectCopiedOnce(t, "to_pod", large, "/tmp/large")
 
 		kept := testenv.WriteFile(t, dir, "kept", "as it was")
 		cutting.Fail(t, "k8s_cp", copyTask, l.ns, "from_pod", kept, "/tmp/large")
@@ -148,7 +148,7 @@ func TestCopyTimeoutEndsAStalledCopy(t *testing.T) {
 	l.idlePod(t, "p")
 	l.override(t, `tar() { sleep 86400; }`)
 	for _, size := range []int{1, 16 << 20} { // Only the first size fits in the buffers on the way.
-		file := testenv.WriteFile(t, t.TempDir(), "file", noise(size))
+		file := testenv.WriteFile(t, t.TempDir(), "file", randomBytes(size))
 		result := l.engine.Fail(t, "k8s_cp", `{namespace: %s, pod: p, local_path: %q, remote_path: /tmp, copy_timeout: 1}`, l.ns, file)
 		testenv.Contains(t, result["msg"], "timed out after 1s", "raise copy_timeout")
 	}
@@ -159,14 +159,14 @@ func TestCopyWithoutAShell(t *testing.T) {
 	l, tree, back := newLab(t, testenv.Newest), t.TempDir(), t.TempDir()
 	l.idlePod(t, "p")
 	l.sh(t, "rm /bin/sh /bin/mkdir")
-	file := testenv.WriteFile(t, tree, "inner/file", noise(1<<20))
+	file := testenv.WriteFile(t, tree, "inner/file", randomBytes(1<<20))
 	for _, remote := range []string{"/tmp/new/tree", "relative"} {
 		testenv.Contains(t, l.copy(t, "to_pod", tree, remote)["warnings"], "has no sh, so the copy is not verified")
-		l.converges(t, "from_pod", filepath.Join(back, remote), remote+"/")
+		l.expectCopiedOnce(t, "from_pod", filepath.Join(back, remote), remote+"/")
 		sameTrees(t, tree, filepath.Join(back, remote))
 	}
 	l.copy(t, "to_pod", file, "/tmp")
-	l.converges(t, "from_pod", back, "/tmp/file")
+	l.expectCopiedOnce(t, "from_pod", back, "/tmp/file")
 	sameTrees(t, file, filepath.Join(back, "file"))
 	testenv.Contains(t, l.engine.Fail(t, "k8s_cp", copyTask, l.ns, "from_pod", back, "/none"), "/none does not exist in remote pod")
 }

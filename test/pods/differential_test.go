@@ -11,7 +11,7 @@ const twoContainers = `
     {name: a, image: "` + testenv.Image + `", command: [sh, -c, "echo a1; echo a2; touch /up; exec sleep 999"], readinessProbe: &up {exec: {command: [ls, /up]}, periodSeconds: 1}},
     {name: b, image: "` + testenv.Image + `", command: [sh, -c, "echo b1; touch /up; exec sleep 999"], readinessProbe: *up}]}}}`
 
-func TestExecAndLogAsTheIncumbent(t *testing.T) {
+func TestExecAndLogMatchKubernetesCore(t *testing.T) {
 	t.Parallel()
 	testenv.NodeCluster(t, testenv.Newest).Compare(t, testenv.Scenario{
 		Tasks: twoContainers + `
@@ -34,7 +34,7 @@ func TestExecAndLogAsTheIncumbent(t *testing.T) {
 	})
 }
 
-func TestCopyAsTheIncumbent(t *testing.T) {
+func TestCopyMatchesKubernetesCore(t *testing.T) {
 	t.Parallel()
 	testenv.NodeCluster(t, testenv.Newest).Compare(t, testenv.Scenario{
 		Files: map[string]string{"tree/sub/run": "#!/bin/sh\n", "tree/file": "text", "existing/kept": "1"},

@@ -10,14 +10,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// talkative is a container that prints a Secret from outside the release, a text that looks like a password, and 30
+// loggingContainer is a container that prints a Secret from outside the release, a text that looks like a password, and 30
 // more lines. The chart's values say how it then ends.
-const talkative = `containers: [{name: main, image: "` + testenv.Image + `", env: [{name: OUTER, valueFrom: {secretKeyRef: {name: outer, key: k} } }],
+const loggingContainer = `containers: [{name: main, image: "` + testenv.Image + `", env: [{name: OUTER, valueFrom: {secretKeyRef: {name: outer, key: k} } }],
   command: [sh, -c, 'echo first line; seq 30; echo using $OUTER -p${OUTER#* }; echo DB_PASSWORD=$((1000+234))-HIDDEN; echo column $((40+2)); {{ .Values.end }}']}]`
 
 func hookJob(annotations, spec, restartPolicy string) string {
 	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {%s} },
-  spec: {%s template: {spec: {restartPolicy: %s, terminationGracePeriodSeconds: 3, %s} } } }`, annotations, spec, restartPolicy, talkative)
+  spec: {%s template: {spec: {restartPolicy: %s, terminationGracePeriodSeconds: 3, %s} } } }`, annotations, spec, restartPolicy, loggingContainer)
 }
 
 func (l lab) outerSecret(t *testing.T) {
@@ -32,7 +32,7 @@ func TestAFailedHookEndsWithItsLog(t *testing.T) {
 		"a Job whose pod is deleted":      {hookJob(deleted, "backoffLimit: 1,", "OnFailure"), "values: {end: exit 3}"},
 		"a Job that atomic uninstalls":    {hookJob(deleted, "backoffLimit: 0,", "Never"), "values: {end: exit 3}, atomic: true"},
 		"a Job that outlasts its timeout": {hookJob(deleted, "", "Never"), "values: {end: sleep 999}, timeout: 25s"},
-		"a Pod": {"{apiVersion: v1, kind: Pod, metadata: {name: migrate, annotations: {" + deleted + "} }, spec: {restartPolicy: Never, " + talkative + "} }",
+		"a Pod": {"{apiVersion: v1, kind: Pod, metadata: {name: migrate, annotations: {" + deleted + "} }, spec: {restartPolicy: Never, " + loggingContainer + "} }",
 			"values: {end: exit 3}"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -76,7 +76,7 @@ func TestAStalledStreamEndsAtItsTimeoutOrASignal(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, testenv.Newest)
 	l.idlePod(t, "p")
-	file := testenv.WriteFile(t, t.TempDir(), "file", noise(32<<20)) // More than the sockets can buffer.
+	file := testenv.WriteFile(t, t.TempDir(), "file", randomBytes(32<<20)) // More than the sockets can buffer.
 	const task = `{namespace: %s, pod: p, local_path: %q, remote_path: /tmp/%s, copy_timeout: %d}`
 	for _, protocol := range []string{"SPDY", "websocket"} {
 		for name, stall := range stalls {

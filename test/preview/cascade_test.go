@@ -110,7 +110,7 @@ func TestAnEarlierEditDoesNotFreeADeletion(t *testing.T) {
 func TestADeletionIsRefusedIfItsCascadeCannotBeListed(t *testing.T) {
 	s := newSite(t)
 	failing := false
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if failing && strings.Contains(r.URL.Path, "persistentvolumeclaims") {
 			Refuse(w, 500, "InternalError")
 		} else {
@@ -182,7 +182,7 @@ func TestAnUpdateThatLeadsToADeletionNamesIt(t *testing.T) {
 	s.awaitClaims(0)
 }
 
-func TestAHookDoesNotDisplaceAStrangerUnasked(t *testing.T) {
+func TestAHookDoesNotDeleteAnUnplannedObjectOfItsName(t *testing.T) {
 	s := newSite(t)
 	const service = "{apiVersion: v1, kind: Service, metadata: {name: db%s}, spec: {ports: [{port: 80}]} }"
 	s.write(s.chart(fmt.Sprintf(service, ", annotations: {helm.sh/hook: pre-install} "))("values: {}"))

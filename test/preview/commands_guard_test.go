@@ -14,7 +14,7 @@ const mayWrite = "it may write, and is not guarded; "
 
 func TestCommandsArePlannedAndGuarded(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}}\n---\n{kind: ConfigMap, metadata: {name: precious}}")
 	s.write(`
 - shell: kubectl create configmap made --from-literal k={{ v | default('a') }} --dry-run=client -o yaml | kubectl apply -n {{ ns }} -f -
@@ -47,7 +47,7 @@ func TestCommandsArePlannedAndGuarded(t *testing.T) {
 
 func TestACommandThatIsNotWhollyKnownIsSkippedAndRunsAsItIs(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	WriteFile(t, s.dir, "wrapper/kubectl", "#!/bin/sh\nexec "+Tool(t, Newest, "kubectl")+" --kubeconfig "+s.Kubeconfig+" \"$@\"\n")
 	for _, name := range strings.Fields("a b c d e f g") {
 		s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: %s}}", name)
@@ -77,7 +77,7 @@ func TestACommandThatIsNotWhollyKnownIsSkippedAndRunsAsItIs(t *testing.T) {
 
 func TestNoWayOfNamingAClusterLeadsToTheRealOne(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}'}}")
 	proxied := s.ansible.Kubeconfig
 	server := strings.TrimSpace(s.Kubectl(t, "--kubeconfig", proxied, "config", "view", "-o", "jsonpath={.clusters[0].cluster.server}"))
@@ -145,9 +145,9 @@ func TestACommandSaysWhyItsClusterCannotBeOpened(t *testing.T) {
 	Contains(t, printed, s.path("none")+": no such file")
 }
 
-func TestAnIgnoredFaultOfACommandIsNotNoChanges(t *testing.T) {
+func TestAnIgnoredFaultOfACommandMakesThePreviewIncomplete(t *testing.T) {
 	s := newSite(t)
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/configmaps") {
 			http.Error(w, "down", http.StatusBadGateway)
 		} else {
@@ -182,7 +182,7 @@ func TestACommandsResultIsAnsiblesOwn(t *testing.T) {
 
 func TestAnAtomicHelmCommandUndoesItsFailureUnderTheGuard(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: "{{ .Values.k }}"}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: b}, spec: {ports: [{port: {{ .Values.k }} }]}}`)
@@ -191,7 +191,7 @@ func TestAnAtomicHelmCommandUndoesItsFailureUnderTheGuard(t *testing.T) {
 	Equal(t, "the same again", preview(0).Get("verdict", "headline"), "No changes.")
 	Contains(t, preview(1, "-e", "k=1,unused=2")["tasks"], "changes the release's chart or values")
 
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if _, err := os.Stat(s.path("refused")); err != nil && r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/services/") && !r.URL.Query().Has("dryRun") {
 			WriteFile(t, s.dir, "refused", "")
 			http.Error(w, "no", http.StatusForbidden)
@@ -209,7 +209,7 @@ func TestAnAtomicHelmCommandUninstallsItsFailureUnderTheGuard(t *testing.T) {
 	for _, command := range []string{"helm install --atomic", "helm4 install --rollback-on-failure"} {
 		t.Run(command, func(t *testing.T) {
 			s := newSite(t)
-			s.watched()
+			s.watchedPreview()
 			s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {
   helm.sh/hook: "pre-install,pre-delete", helm.sh/hook-delete-policy: hook-succeeded} } }
 ---

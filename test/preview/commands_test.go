@@ -72,7 +72,7 @@ func TestKubectlIsPreviewedAsItRuns(t *testing.T) {
 			t.Parallel()
 			s := siteOn(t, SharedCluster(t, tools))
 			s.ansible.Tools = tools
-			preview := s.watched()
+			preview := s.watchedPreview()
 			s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}}\n---\n{kind: ConfigMap, metadata: {name: kept}, data: {a: b}}")
 			WriteFile(t, s.dir, "template.txt", "{{ .data.k }}")
 			printed := s.sameOutputs(preview, `
@@ -107,7 +107,7 @@ func TestCommandsAndTasksSeeEachOthersCRDs(t *testing.T) {
 		t.Run(tools, func(t *testing.T) {
 			t.Parallel()
 			s := siteOn(t, SharedCluster(t, tools))
-			preview := s.watched()
+			preview := s.watchedPreview()
 			s.write(crd("") + `
 - shell: |
     kubectl apply -n {{ ns }} -f - <<EOF
@@ -135,7 +135,7 @@ func TestCommandsAndTasksSeeEachOthersCRDs(t *testing.T) {
 
 func TestOCIsPreviewedAsItRuns(t *testing.T) {
 	s := newSite(t)
-	s.sameOutputs(s.watched(), `
+	s.sameOutputs(s.watchedPreview(), `
 oc create serviceaccount robot -n NS
 oc adm policy add-role-to-user view -z robot -n NS; oc adm policy add-role-to-user view ann --rolebinding-name=view -n NS
 oc adm policy add-scc-to-user anyuid -z robot -n NS
@@ -148,7 +148,7 @@ func TestHelmCommandsArePreviewedAsTheyRun(t *testing.T) {
 	for _, helm := range []string{"helm", "helm4"} {
 		t.Run(helm, func(t *testing.T) {
 			s := newSite(t)
-			preview := s.watched()
+			preview := s.watchedPreview()
 			s.publishChart()
 			s.chart(`
 {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: {{ .Values.colour }} } }
@@ -174,7 +174,7 @@ helm uninstall fetched -n NS; helm uninstall fetched -n NS; helm list -q -n NS`,
 
 func TestKubectlFindsTheShadowsFilesHoweverTheyAreNamed(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	const folder = `a,b="c[d]`
 	for _, name := range []string{"edited", "removed", "kept"} {
 		WriteFile(t, s.dir, folder+"/"+name+".yml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: "+name+"}}")
@@ -198,7 +198,7 @@ func TestKubectlFindsTheShadowsFilesHoweverTheyAreNamed(t *testing.T) {
 
 func TestARollbackOfWhatThePreviewHasWritten(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: {{ .Values.k }} } }")
 	s.write("\n- shell: helm4 install app chart -n {{ ns }} --set k=a && helm4 upgrade app chart -n {{ ns }} --set k=b && helm4 rollback app -n {{ ns }}")
 	s.applies(preview, "create ConfigMap a", "update ConfigMap a", "update ConfigMap a")
@@ -217,7 +217,7 @@ func TestARollbackOfWhatThePreviewHasWritten(t *testing.T) {
 
 func TestKubectlSaysThatALaterPatchChangesNothing(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: a}, data: {k: old}}")
 	const patch = `kubectl patch configmap a -n {{ ns }} --type json -p '[{"op": "add", "path": "/data", "value": {"k": "v"} }]'`
 	s.write("\n- command: " + JSON(patch) + "\n- pause: {seconds: 1}\n- command: " + JSON(patch) +

@@ -17,7 +17,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-const hooked = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {round: "{{ .Values.round }}"} }
+const chartWithHooks = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {round: "{{ .Values.round }}"} }
 {{ if eq (int .Values.round) 1 }}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: dropped} }
@@ -25,10 +25,10 @@ const hooked = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {
 ---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: hook, annotations: {helm.sh/hook: "pre-install,pre-upgrade"} }, ` + claimSpec + `}`
 
-// furnish creates objects that a run can destroy, and returns a task for each way to destroy them. No two tasks share
+// createDestroyables creates objects that a run can destroy, and returns a task for each way to destroy them. No two tasks share
 // an object.
-func (s *site) furnish() []string {
-	release := s.chart(hooked)
+func (s *site) createDestroyables() []string {
+	release := s.chart(chartWithHooks)
 	engine := Engine{Binary: "hawser-helm", Kubeconfig: s.Kubeconfig}
 	engine.Run(s, "helm", "{name: app, namespace: %s, chart_ref: %s, values: {round: 1}}", s.ns, s.path("chart"))
 	s.Apply(s, s.ns, "[{kind: ConfigMap, metadata: {name: top}}, {kind: ConfigMap, metadata: {name: edited}}, %s]", statefulSet(3))
@@ -46,9 +46,9 @@ func (s *site) furnish() []string {
 	}
 }
 
-// intrude acts as another writer. It adds an object that a planned deletion would also destroy, or edits a field that
+// writeAsAnotherUser acts as another writer. It adds an object that a planned deletion would also destroy, or edits a field that
 // the plan changes.
-func (s *site) intrude(choice int) (added string) {
+func (s *site) writeAsAnotherUser(choice int) (added string) {
 	manifest, namespace := "{apiVersion: v1, kind: ConfigMap, metadata: {name: edited}, data: {k: theirs}}", s.ns
 	switch {
 	case choice == 0 && s.exists("ConfigMap", s.ns, "top"):
@@ -80,8 +80,8 @@ func (s *site) inventory() map[string]string {
 	return uids
 }
 
-// settle waits until the controllers have finished what the run began.
-func (s *site) settle() {
+// awaitControllers waits until the controllers have finished what the run began.
+func (s *site) awaitControllers() {
 	Eventually(s, "the controllers", func() bool {
 		collected := func(owner, claim string) bool {
 			return s.exists("ConfigMap", s.ns, owner) || !s.exists(object.Claim, s.ns, claim)
@@ -92,8 +92,8 @@ func (s *site) settle() {
 	})
 }
 
-// audited returns the writes of Hawser that the server's audit log records after an offset.
-func (s *site) audited(log string, offset int) (writes []string) {
+// auditedWrites returns the writes of Hawser that the server's audit log records after an offset.
+func (s *site) auditedWrites(log string, offset int) (writes []string) {
 	content, err := os.ReadFile(log)
 	Must(s, err)
 	kinds := map[string]string{
@@ -140,7 +140,7 @@ type disturbance struct {
 	kill                 string // "hawser", "Ansible" or "a signal"
 }
 
-func drawDisturbance(r *rand.Rand, seed uint64) disturbance {
+func randomDisturbance(r *rand.Rand, seed uint64) disturbance {
 	const never = -1
 	d := disturbance{intrudeAt: r.IntN(2), intrusion: r.IntN(4), faultAt: never, killAt: never}
 	if seed%2 == 0 {
@@ -166,7 +166,7 @@ rules: [{level: Metadata, verbs: [create, update, patch, delete]}]`)
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			s, r := siteOn(t, c), rand.New(rand.NewPCG(seed, 1))
-			tasks := s.furnish()
+			tasks := s.createDestroyables()
 			r.Shuffle(len(tasks), func(i, j int) { tasks[i], tasks[j] = tasks[j], tasks[i] })
 			for i, task := range tasks {
 				if r.IntN(2) == 0 {
@@ -175,7 +175,7 @@ rules: [{level: Metadata, verbs: [create, update, patch, delete]}]`)
 				tasks[i] = task + fmt.Sprintf("\n  no_log: %t\n  ignore_errors: %t", r.IntN(3) == 0, r.IntN(4) > 0)
 			}
 			s.write(configMap("ns", "opening", "a") + strings.Join(tasks, ""))
-			s.checkDisturbed(log, drawDisturbance(r, seed))
+			s.checkDisturbed(log, randomDisturbance(r, seed))
 		})
 	}
 }
@@ -185,7 +185,7 @@ func (s *site) checkDisturbed(log string, d disturbance) {
 	var command *started
 	var writes, reads, afterKill int
 	before := s.inventory()
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		mu.Lock()
 		isList := r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/"+d.faultyKind)
 		reads++
@@ -195,7 +195,7 @@ func (s *site) checkDisturbed(log string, d disturbance) {
 			// its last check and a deletion.
 			if r.Method == http.MethodPost && writes >= d.intrudeAt && d.intrudeAt >= 0 && strings.HasSuffix(r.URL.Path, "configmaps") {
 				d.intrudeAt = -1
-				if added := s.intrude(d.intrusion); added != "" {
+				if added := s.writeAsAnotherUser(d.intrusion); added != "" {
 					before[added] = s.inventory()[added]
 				}
 			}
@@ -225,8 +225,8 @@ func (s *site) checkDisturbed(log string, d disturbance) {
 	Must(s, err)
 	command = s.prepare("apply --plan site.plan")
 	code := command.wait()
-	s.settle()
-	stderr, written := command.stderr.String(), s.audited(log, bytes.LastIndexByte(logged, '\n')+1)
+	s.awaitControllers()
+	stderr, written := command.stderr.String(), s.auditedWrites(log, bytes.LastIndexByte(logged, '\n')+1)
 	defer func() {
 		if s.Failed() {
 			s.Logf("%+v\n%s\nthe server has %q\n%s\n%s", d, s.read("site.yml"), written, tail(command.stdout.String()), tail(stderr))
@@ -242,14 +242,14 @@ func (s *site) checkDisturbed(log string, d disturbance) {
 		Equal(s, "writes that were started after hawser was killed", afterKill, 0)
 		return
 	}
-	for _, write := range under(notMade, stderr) {
+	for _, write := range writesUnder(notMade, stderr) {
 		Equal(s, write+", which apply calls not made, is in the audit log", slices.Contains(written, write), false)
 	}
-	for _, write := range under(made, stderr) {
+	for _, write := range writesUnder(made, stderr) {
 		Equal(s, write+", which apply calls made, is in the audit log", slices.Contains(written, write), true)
 	}
 	for _, write := range written {
-		Equal(s, write+" is in the account", code == 0 || slices.Contains(slices.Concat(under(made, stderr), under(inDoubt, stderr)), write), true)
+		Equal(s, write+" is in the account", code == 0 || slices.Contains(slices.Concat(writesUnder(made, stderr), writesUnder(inDoubt, stderr)), write), true)
 	}
 	Equal(s, "a refusal ends with exit code 2", code == 2 || !strings.Contains(command.stdout.String(), "make a new plan"), true)
 }

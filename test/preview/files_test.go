@@ -11,10 +11,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// watched gives the playbook its own home and temporary folders, and puts the tools of the Peers environment on its
+// watchedPreview gives the playbook its own home and temporary folders, and puts the tools of the Peers environment on its
 // PATH. It returns a function that previews the playbook, checks that neither the disk nor the cluster was written to,
 // and returns the report.
-func (s *site) watched() func(code int, ansibleArgs ...string) object.Object {
+func (s *site) watchedPreview() func(code int, ansibleArgs ...string) object.Object {
 	outside, tools := s.TempDir(), s.TempDir()
 	for name, path := range map[string]string{
 		"helm": Tool(s, Incumbent, "helm"), "helm4": Tool(s, Peers, "helm"), "oc": Tool(s, Peers, "oc"), "jq": Tool(s, Peers, "jq"),
@@ -78,7 +78,7 @@ func reasons(report object.Object, list string) map[string]string {
 
 func TestARewrittenFileIsAppliedAsItWillBe(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: note}, data: {word: old}}")
 	WriteFile(t, s.dir, "note.yml", "{kind: ConfigMap, metadata: {name: note}, data: {word: old}}")
 	WriteFile(t, s.dir, "note.j2", "{kind: ConfigMap, metadata: {name: note}, data: {word: {{ 'new' }} }}")
@@ -100,7 +100,7 @@ func TestARewrittenFileIsAppliedAsItWillBe(t *testing.T) {
 
 func TestFilesThatDoNotOutlastTheRunAreNoChange(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.write(`
 - {tempfile: {state: directory}, register: scratch}
 - copy: {content: "{kind: ConfigMap, metadata: {name: a}}", dest: "{{ scratch.path }}/a.yml"}
@@ -117,7 +117,7 @@ func TestReadersLookInTheShadow(t *testing.T) {
 		t.Run(tools, func(t *testing.T) {
 			s := newSite(t)
 			s.ansible.Tools = tools
-			preview := s.watched()
+			preview := s.watchedPreview()
 			s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Values.name }}-{{ .Values.end }}"}}`)
 			for name, content := range map[string]string{
 				"files/old.txt": "", "source": "{{ 'rendered' }}", "files/word.txt": "old", "vars/a.yml": "first: old", "chart/templates/gone.yaml": "broken: {{",
@@ -161,7 +161,7 @@ func TestReadersLookInTheShadow(t *testing.T) {
 
 func TestOurModulesWriteIntoTheShadow(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.publishChart()
 	WriteFile(t, s.dir, "umbrella/Chart.yaml", "{apiVersion: v2, name: umbrella, version: 1.0.0, dependencies: [{name: app, version: 1.0.0, repository: 'file://../pulled/app'}]}")
 	s.write(`
@@ -181,7 +181,7 @@ func TestOurModulesWriteIntoTheShadow(t *testing.T) {
 
 func TestWhatCannotBeShadowedKeepsCheckModeAndIsNamed(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.shell(`mkdir -p tree into archive/folder; echo precious > precious; echo '{{ 1 }}' > a.j2
 		ln -s "$PWD/precious" tree/out; ln -s "$PWD" archive/folder/out; tar -C archive -czf links.tgz folder
 		git init -q source; git -C source -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m first
@@ -211,7 +211,7 @@ func TestWhatCannotBeShadowedKeepsCheckModeAndIsNamed(t *testing.T) {
 
 func TestACommandThatRunsForRealGetsTheShadowsFiles(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.write(`
 - {tempfile: {state: directory}, register: scratch, check_mode: false}
 - {copy: {content: word, dest: "{{ scratch.path }}/in"}, check_mode: false}
@@ -225,7 +225,7 @@ func TestTheControllerItselfReadsTheShadow(t *testing.T) {
 		t.Run(tools, func(t *testing.T) {
 			s := newSite(t)
 			s.ansible.Tools = tools
-			preview := s.watched()
+			preview := s.watchedPreview()
 			WriteFile(t, s.dir, "piped.txt", "old")
 			WriteFile(t, s.dir, "tasks.in", configMap("ns", "included", "a"))
 			WriteFile(t, s.dir, "site.yml", play("localhost", `
@@ -246,7 +246,7 @@ func TestTheControllerItselfReadsTheShadow(t *testing.T) {
 
 func TestWhatAShadowCannotShowIsNamed(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	WriteFile(t, s.dir, "overlay/a", "old")
 	s.write(`
 - {copy: {content: new, dest: "{{ playbook_dir }}/overlay/a"}, changed_when: false}
@@ -263,7 +263,7 @@ func TestWhatAShadowCannotShowIsNamed(t *testing.T) {
 
 func TestADependencyThatACommandReplacesIsAChange(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	WriteFile(t, s.dir, "app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: dep, version: '*', repository: 'file://../dep'}]}")
 	WriteFile(t, s.dir, "dep/Chart.yaml", "{apiVersion: v2, name: dep, version: 1.0.0}")
 	s.write("\n- command: helm dependency update app")

@@ -123,7 +123,7 @@ func TestAFinalizerBetweenADeletionAndACreationIsWaitedFor(t *testing.T) {
 	s := newSite(t)
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: held, finalizers: [lab.test/hold]}, data: {k: old}}")
 	reads := 0
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		next.ServeHTTP(w, r)
 		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/held") && s.Get(t, "ConfigMap", s.ns, "held").Terminating() {
 			if reads++; reads == 2 {
@@ -151,8 +151,8 @@ func TestPlannerAndApplierMayHaveDifferentRights(t *testing.T) {
 	}
 }
 
-// unready is a chart whose Deployment never becomes ready, since the cluster has no node.
-const unready = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {image: "{{ .Values.image }}"} }
+// neverReadyChart is a chart whose Deployment never becomes ready, since the cluster has no node.
+const neverReadyChart = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {image: "{{ .Values.image }}"} }
 {{ if eq .Values.image "new" }}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: added} }
@@ -169,7 +169,7 @@ func TestARescueCanPutThingsBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
-			release := s.chart(unready)
+			release := s.chart(neverReadyChart)
 			s.write(release("values: {image: old}") + configMap("ns", "edited", "a") + configMap("ns", "deleted", "a"))
 			s.run()
 			indent := func(tasks string) string { return strings.ReplaceAll(tasks, "\n", "\n    ") }
@@ -191,7 +191,7 @@ func TestHostsThatMakeTheSameWritesAreNotRefused(t *testing.T) {
 	// The proxy answers no read until all three hosts have sent theirs, so that each host decides to write.
 	var mu sync.Mutex
 	reads, isReal := map[string]int{}, false
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		answer := httptest.NewRecorder()
 		next.ServeHTTP(answer, r)
 		if name := path.Base(r.URL.Path); isReal && r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/configmaps/") {

@@ -77,8 +77,8 @@ func (s *site) command(words string, ansibleArgs ...string) *exec.Cmd {
 	return s.ansible.Hawser(s, slices.Concat(args, []string{"--"}, s.ansible.Args, ansibleArgs)...)
 }
 
-// through sends the playbook's requests through a proxy, and makes Hawser stop retrying a fault after a second.
-func (s *site) through(intercept Intercept) *Proxy {
+// useProxy sends the playbook's requests through a proxy, and makes Hawser stop retrying a fault after a second.
+func (s *site) useProxy(intercept Intercept) *Proxy {
 	proxy := s.Proxy(s, intercept)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
 	s.setenv("HAWSER_RETRY_WINDOW=1")

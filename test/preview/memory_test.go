@@ -109,7 +109,7 @@ func TestThePreviewNamesWhatTheRunMakes(t *testing.T) {
 	}
 }
 
-func TestWhoSeesTheMemory(t *testing.T) {
+func TestWhichTasksSeePreviewedWrites(t *testing.T) {
 	s := newSite(t)
 	s.write(configMap("ns", "a", "a") + configMap("ns", "a", "a") + crd("") + `
 - k8s_info: {kind: ConfigMap, namespace: '{{ ns }}', name: a}
@@ -134,7 +134,7 @@ func TestWhoSeesTheMemory(t *testing.T) {
 	Contains(t, printed, "set it to off, writes or all")
 }
 
-func TestATasksOwnCheckModeHasNoMemory(t *testing.T) {
+func TestTheWritesOfATaskWithCheckModeTrueAreNotRemembered(t *testing.T) {
 	s := newSite(t)
 	s.write(configMap("ns", "asked", "a") + "\n  check_mode: true" + configMap("ns", "asked", "a") + "\n  check_mode: true")
 	s.run()

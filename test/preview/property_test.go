@@ -17,23 +17,23 @@ var (
 	seeds     = flag.Uint64("seeds", 3, "how many seeds to try")
 )
 
-// author generates random tasks. It tracks only whether the namespace and the CRD exist, so a task may fail for other
+// taskGenerator generates random tasks. It tracks only whether the namespace and the CRD exist, so a task may fail for other
 // reasons. Such a task must fail in the preview too.
-type author struct {
+type taskGenerator struct {
 	*rand.Rand
 	hasNamespace, hasCRD bool
 }
 
-func (a *author) pick(choices ...string) string { return choices[a.IntN(len(choices))] }
+func (a *taskGenerator) pick(choices ...string) string { return choices[a.IntN(len(choices))] }
 
-func (a *author) namespace() string {
+func (a *taskGenerator) namespace() string {
 	if a.hasNamespace {
 		return a.pick("ns", "fresh")
 	}
 	return "ns"
 }
 
-func (a *author) subject(kinds ...string) (address, content string) {
+func (a *taskGenerator) subject(kinds ...string) (address, content string) {
 	value := a.pick("1", "2")
 	kind := a.pick(kinds...)
 	if kind == "Widget" && !a.hasCRD {
@@ -53,23 +53,23 @@ func (a *author) subject(kinds ...string) (address, content string) {
 	}[kind]
 }
 
-func (a *author) anySubject() (address, content string) {
+func (a *taskGenerator) anySubject() (address, content string) {
 	return a.subject("ConfigMap", "Service", "Secret", "Widget", "Deployment")
 }
 
-func (a *author) object(name, label string) string {
+func (a *taskGenerator) object(name, label string) string {
 	address, content := a.anySubject()
 	mode := a.pick("", "apply: true, ", "force: true, ", "apply: true, server_side_apply: {field_manager: m, force_conflicts: true}, ")
 	return fmt.Sprintf("\n- k8s: {%s, name: %s, %sdefinition: {metadata: {labels: {team: %s}}, %s}}", address, name, mode, label, content)
 }
 
-func (a *author) release(name string) string {
+func (a *taskGenerator) release(name string) string {
 	return fmt.Sprintf("\n- helm: {name: %s, namespace: '{{ %s }}', chart_ref: '{{ charts }}/app', values: {colour: %s, extra: %s}}",
 		name, a.namespace(), a.pick("red", "blue"), a.pick("true", "false"))
 }
 
 // fileTask writes, edits or removes one of the manifests that other tasks apply, or applies one.
-func (a *author) fileTask() string {
+func (a *taskGenerator) fileTask() string {
 	path := "{{ playbook_dir }}/" + a.pick("one", "two") + ".yml"
 	switch a.IntN(8) {
 	case 0:
@@ -82,13 +82,13 @@ func (a *author) fileTask() string {
 	return a.manifest(path, a.pick("a", "b"), a.pick("red", "blue"))
 }
 
-func (a *author) manifest(path, name, label string) string {
+func (a *taskGenerator) manifest(path, name, label string) string {
 	return fmt.Sprintf("\n- copy: {dest: '%s', content: \"apiVersion: v1\\nkind: ConfigMap\\nmetadata: {name: %s, labels: {team: %s} }\\ndata: {%s: v}\"}",
 		path, name, label, a.pick("x", "z"))
 }
 
 // commandTask is a command that writes, or one that reads what other tasks have written.
-func (a *author) commandTask(name string) string {
+func (a *taskGenerator) commandTask(name string) string {
 	kubectl, kind := "kubectl -n {{ "+a.namespace()+" }} ", a.pick("configmap", "configmap", "secret", "service", "deployment")
 	return "\n- shell: " + JSON(a.pick(
 		kubectl+"apply -f "+a.pick("one", "two")+".yml",
@@ -103,7 +103,7 @@ func (a *author) commandTask(name string) string {
 }
 
 // anyTask returns a random task, which may undo what an earlier task did.
-func (a *author) anyTask() string {
+func (a *taskGenerator) anyTask() string {
 	address, content := a.anySubject()
 	name := a.pick("a", "a", "b")
 	switch a.IntN(28) {
@@ -141,7 +141,7 @@ func (a *author) anyTask() string {
 }
 
 // steadyTasks give each object one definition, so that a second run has nothing to do.
-func (a *author) steadyTasks() []string {
+func (a *taskGenerator) steadyTasks() []string {
 	a.hasNamespace, a.hasCRD = true, true
 	address, _ := a.anySubject()
 	tasks := []string{a.release("r"), a.release("q"), fmt.Sprintf("\n- k8s: {%s, state: absent, label_selectors: [team=blue]}", address)}
@@ -176,8 +176,8 @@ func TestRandomPlaybooksArePreviewedExactly(t *testing.T) {
 	t.Parallel()
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			s, a := newSite(t), &author{Rand: rand.New(rand.NewPCG(seed, 0))}
-			preview := s.watched()
+			s, a := newSite(t), &taskGenerator{Rand: rand.New(rand.NewPCG(seed, 0))}
+			preview := s.watchedPreview()
 			for _, steady := range []bool{true, false, true} {
 				var tasks []string
 				if steady {

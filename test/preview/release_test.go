@@ -11,8 +11,8 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// versioned has an immutable ConfigMap, a key and a port that change, and a Service that can be refused.
-const versioned = `{apiVersion: v1, kind: ConfigMap, metadata: {name: frozen}, immutable: true, data: {k: "{{ .Values.frozen }}"} }
+// versionedChart has an immutable ConfigMap, a key and a port that change, and a Service that can be refused.
+const versionedChart = `{apiVersion: v1, kind: ConfigMap, metadata: {name: frozen}, immutable: true, data: {k: "{{ .Values.frozen }}"} }
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {key{{ .Values.port }}: word} }
 ---
@@ -22,7 +22,7 @@ const versioned = `{apiVersion: v1, kind: ConfigMap, metadata: {name: frozen}, i
 
 func TestAPlanHoldsForEachWayOfUpgrading(t *testing.T) {
 	s := newSite(t)
-	release := s.chart(versioned)
+	release := s.chart(versionedChart)
 	s.write(release("values: {frozen: a, port: 80}"))
 	s.run()
 	for _, options := range []string{
@@ -38,9 +38,9 @@ func TestAPlanHoldsForEachWayOfUpgrading(t *testing.T) {
 	}
 }
 
-func TestAtomicTakesARecreationBackUnderAPlan(t *testing.T) {
+func TestAtomicUndoesARecreationUnderAPlan(t *testing.T) {
 	s := newSite(t)
-	release := s.chart(versioned + "\n{{ if .Values.image }}\n---\n" + unready + "\n{{ end }}")
+	release := s.chart(versionedChart + "\n{{ if .Values.image }}\n---\n" + neverReadyChart + "\n{{ end }}")
 	s.write(release("values: {frozen: a, port: 80}"))
 	s.run()
 	s.write(release("values: {frozen: b, port: 80, image: new}, recreate: true, atomic: true, timeout: 1s"))
@@ -53,12 +53,12 @@ func TestCtrlCRollsAnAtomicUpgradeBack(t *testing.T) {
 	s := newSite(t)
 	const slowHook = `{apiVersion: v1, kind: Pod, metadata: {name: slow, annotations: {helm.sh/hook: pre-rollback} },
   spec: {automountServiceAccountToken: false, containers: [{name: c, image: lab.test/c}]} }`
-	release := s.chart(versioned + "\n---\n" + slowHook + "\n{{ if .Values.image }}\n---\n" + unready + "\n{{ end }}")
+	release := s.chart(versionedChart + "\n---\n" + slowHook + "\n{{ if .Values.image }}\n---\n" + neverReadyChart + "\n{{ end }}")
 	s.write(release("values: {frozen: a, port: 80}"))
 	s.run()
 	var command *started
 	var interrupt sync.Once
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.URL.Query().Has("watch") && strings.HasSuffix(r.URL.Path, "/pods") {
 			time.Sleep(4 * time.Second) // The wait reports its progress meanwhile.
 			s.PatchStatus(t, "Pod", s.ns, "slow", "{phase: Succeeded}")

@@ -45,7 +45,7 @@ func boxes(t *testing.T, group string, spec fields) object.Object {
 
 // randomWrites returns random creations and updates of Boxes, each with one of the fields in schemas. It also creates
 // the Boxes that the updates need.
-func randomWrites(s *site, d drawer, schemas fields) (writes []mutation.Mutation) {
+func randomWrites(s *site, d schemaGenerator, schemas fields) (writes []mutation.Mutation) {
 	const writesOfEach = 5
 	kind := s.Resource(s, s.ns+".example.com/v1 Box")
 	box := func(metadata fields, key string, value any) object.Object {
@@ -79,7 +79,7 @@ func TestRandomSchemasAreJudgedAsTheServerJudgesThem(t *testing.T) {
 	const fieldCount = 40
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			s, d := newSite(t), drawer{rand.New(rand.NewPCG(seed, 0))}
+			s, d := newSite(t), schemaGenerator{rand.New(rand.NewPCG(seed, 0))}
 			group, schemas := s.ns+".example.com", fields{}
 			for i := range fieldCount {
 				schemas[fmt.Sprint("f", i)] = d.schema(2)

@@ -170,7 +170,7 @@ func TestWithYesAStageGoesOnButNotIntoADeletion(t *testing.T) {
 	s := newSite(t)
 	s.write(configMap("ns", "precious", "a"))
 	s.run()
-	s.watched()
+	s.watchedPreview()
 	s.chart(randomChart)
 	s.writeStaged(awaitToken+copyToken+`
 - copy: {content: '{apiVersion: v1, kind: ConfigMap, metadata: {name: from-file}}', dest: '{{ playbook_dir }}/made.yml'}
@@ -183,9 +183,9 @@ func TestWithYesAStageGoesOnButNotIntoADeletion(t *testing.T) {
 	Equal(s, "the chart's Secret", s.has("Secret", "app-login"), true)
 }
 
-// converse runs a command on a terminal and answers its questions. Each turn has the last words of a question, a text
+// runOnTerminal runs a command on a terminal and answers its questions. Each turn has the last words of a question, a text
 // that must be shown before it, and the answer.
-func (s *site) converse(words string, turns ...[3]string) (rest string, code int) {
+func (s *site) runOnTerminal(words string, turns ...[3]string) (rest string, code int) {
 	s.Helper()
 	command := s.command(words)
 	terminal, err := pty.Start(command)
@@ -213,7 +213,7 @@ func (s *site) converse(words string, turns ...[3]string) (rest string, code int
 func TestOnATerminalEachLaterTaskIsShownAndAsked(t *testing.T) {
 	s := newSite(t)
 	s.writeStaged(awaitToken+copyToken+configMap("ns", "declined", "a")+configMap("ns", "last", "a"), "")
-	rest, code := s.converse("apply --staged",
+	rest, code := s.runOnTerminal("apply --staged",
 		s.asked("create Secret", "robot", "y"), s.asked("create Secret", "copy", "y"), s.asked("create ConfigMap", "declined", "n"))
 	Contains(s, rest, "you have declined it")
 	Equal(s, "the exit code", code, 3)
@@ -233,7 +233,7 @@ func (s *site) withDeletingHandler() {
 func TestADeclinedHandlerIsNotRun(t *testing.T) {
 	s := newSite(t)
 	s.withDeletingHandler()
-	rest, code := s.converse("apply --staged",
+	rest, code := s.runOnTerminal("apply --staged",
 		s.asked("create Secret", "robot", "y"), s.asked("create Secret", "copy", "y"), s.asked("delete Secret", "copy", "n"))
 	Contains(s, rest, `the handler "drop" was not run`)
 	Equal(s, "the exit code", code, 2)

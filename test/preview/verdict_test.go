@@ -61,7 +61,7 @@ func TestNoChangesNeedsEveryTaskThatCouldMatter(t *testing.T) {
 	}
 }
 
-func TestAValuesFileThatWouldChangeIsNoNoChanges(t *testing.T) {
+func TestAValuesFileThatWouldChangeCountsAsAChange(t *testing.T) {
 	s := newSite(t)
 	WriteFile(t, s.dir, "values.yml", "size: 1")
 	release := s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: pool}, data: {size: "{{ .Values.size }}"} }`)
@@ -80,7 +80,7 @@ func TestAPreviewWritesNothingDespiteCheckModeFalse(t *testing.T) {
 	s.write(deletion("ConfigMap", "old") + live + configMap("ns", "started", "a") + live + "\n  async: 30\n  poll: 0" +
 		"\n- k8s_exec: {namespace: '{{ ns }}', pod: none, command: rm -r /data}" + live +
 		"\n- k8s_info: {kind: ConfigMap, namespace: '{{ ns }}', name: old}\n  register: old\n  failed_when: old.resources | length > 0" + live)
-	proxy := s.through(nil)
+	proxy := s.useProxy(nil)
 	stdout, _ := s.hawser(1, "diff")
 	Contains(t, stdout, "Destroyed", "k8s_exec on localhost: it may write")
 	for _, request := range proxy.Take() {
@@ -131,7 +131,7 @@ func serveImages(t *testing.T, w http.ResponseWriter, r *http.Request) {
 
 func TestNoPreviewSendsAWriteToAnAggregatedAPI(t *testing.T) {
 	s := newSite(t)
-	s.through(withImages(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(withImages(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		Equal(t, "the method for "+r.URL.Path, r.Method, http.MethodGet)
 		next.ServeHTTP(w, r)
 	}))

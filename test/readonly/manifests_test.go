@@ -56,7 +56,7 @@ func (s *site) rewrite(value func() string) {
 		s.ns, server.URL, JSON(authority))
 }
 
-func TestAPlanHoldsWhereAWebhookProvesThePredictionWrong(t *testing.T) {
+func TestAPlanIsEnforcedWhereAWebhookProvesThePredictionWrong(t *testing.T) {
 	s := newSite(t)
 	var value atomic.Value
 	value.Store("rewritten")

@@ -43,7 +43,7 @@ func TestAPreviewAndItsPlanReachManagedHosts(t *testing.T) {
 	})
 }
 
-func TestTheAccountOfManagedHosts(t *testing.T) {
+func TestApplyListsTheWritesOfManagedHosts(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, tools string) {
 		s := newSite(t, tools)
 		s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}}")

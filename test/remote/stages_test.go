@@ -7,7 +7,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-func TestStagesAndChanceOnManagedHosts(t *testing.T) {
+func TestStagesAndRandomValuesOnManagedHosts(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, tools string) {
 		s := newSite(t, tools)
 		s.NeedControllers(t)

@@ -62,7 +62,7 @@ var largePageCases = map[string]func(w window, address string){
 		Must(w.t, w.Open("about:blank"))
 		Must(w.t, w.Open(address+deletion))
 		w.devTools("Emulation.setScriptExecutionDisabled", "value: false")
-		w.settle()
+		w.awaitIdle()
 		w.isAt(deletion)
 	},
 	"the objects of a repeated edit are links": func(w window, _ string) {
@@ -82,7 +82,7 @@ var largePageCases = map[string]func(w window, address string){
 		w.press("/ needle ")
 		Equal(w.t, "found", []any{w.count(), w.each("mark", "e.textContent")}, []any{"1 of 16", []string{"Needle"}})
 		Equal(w.t, "in view", w.isInView("mark"), true)
-		w.look(fmt.Sprint("search-", w.value("innerWidth")), int(w.value("innerWidth").(int64)), "light")
+		w.checkLayout(fmt.Sprint("search-", w.value("innerWidth")), int(w.value("innerWidth").(int64)), "light")
 	},
 	"search needs all its words, in any order": func(w window, _ string) {
 		w.press("/worker:1.5  DEPLOYMENT")
@@ -150,7 +150,7 @@ func TestThePageOfManyChanges(t *testing.T) {
 	// The search opens the changes above the deletion while they are far out of view, so their heights are only guesses.
 	for _, change := range []string{"#change-1009", deletion} {
 		Must(t, w.Open(address+change+"&search=shop"))
-		w.settle()
+		w.awaitIdle()
 		w.value(`document.body.style.overflowAnchor = "none"`) // Scroll anchoring can hide a miss, and not every browser has it.
 		w.isAt(change)
 	}
@@ -166,6 +166,6 @@ func TestThePageOfManyChanges(t *testing.T) {
 	w.press("/part-")
 	Equal(t, "found", []any{w.count(), w.isInView(relabelled + " mark")}, []any{"1000 of 1013", true})
 	w.value(element("#change-900") + ".scrollIntoView()")
-	w.settle()
+	w.awaitIdle()
 	Equal(t, "a match far below is marked once it is in view", w.each("#change-900[open] mark", "e.textContent"), []string{"part-"})
 }

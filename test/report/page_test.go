@@ -23,16 +23,16 @@ func TestThePage(t *testing.T) {
 	defer server.Close()
 
 	Must(t, w.Open(server.URL+"/risks"))
-	w.look("risks-narrow", 380, "light")
-	w.look("report", 1100, "light") // With -screenshots, this is the README's picture.
+	w.checkLayout("risks-narrow", 380, "light")
+	w.checkLayout("report", 1100, "light") // With -screenshots, this is the README's picture.
 	Contains(t, w.value("document.body.innerText"), "https://staging.example.com:6443", "cluster-admin", "spec.backup.retention")
 
 	Must(t, w.Open(server.URL+"/upgrade"))
 	const background = "getComputedStyle(document.body).backgroundColor"
 	const columns = `getComputedStyle(document.querySelector(".diff")).gridTemplateColumns.split(" ").length`
-	w.look("light", 1100, "light")
+	w.checkLayout("light", 1100, "light")
 	Equal(t, "light and wide", []any{w.value(background), w.value(columns)}, []any{"rgb(255, 255, 255)", 2})
-	w.look("narrow", 380, "dark")
+	w.checkLayout("narrow", 380, "dark")
 	Equal(t, "dark and narrow", []any{w.value(background), w.value(columns)}, []any{"rgb(13, 17, 23)", 1})
 	Equal(t, "the marked words", w.value(`[...document.querySelectorAll("#change-5 ins")].map(e => e.textContent)`),
 		[]string{"5", "0", "5", "0"})
@@ -40,7 +40,7 @@ func TestThePage(t *testing.T) {
 	Equal(t, "all", w.shown(), 9)
 	w.press("/worker:1.5")
 	Equal(t, "found by keyboard", w.shown(), 1)
-	w.look("dark", 1100, "dark")
+	w.checkLayout("dark", 1100, "dark")
 	for _, filter := range []struct {
 		keys  string
 		shown int

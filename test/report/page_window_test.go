@@ -39,7 +39,8 @@ func (w window) shown() any {
 	return w.value(`[...document.querySelectorAll(".change")].filter(c => c.checkVisibility()).length`)
 }
 
-func (w window) look(name string, width int, scheme string) {
+// checkLayout checks that the page fits a width, and with -screenshots saves a picture of it.
+func (w window) checkLayout(name string, width int, scheme string) {
 	w.resize(width)
 	w.devTools("Emulation.setEmulatedMedia", "features: [{name: prefers-color-scheme, value: "+scheme+"}]")
 	Equal(w.t, name+" needs no scrolling sideways", w.value("document.documentElement.scrollWidth <= innerWidth"), true)
@@ -76,8 +77,8 @@ func (w window) resize(width int) {
 	w.devTools("Emulation.setDeviceMetricsOverride", fmt.Sprintf("width: %d, height: 1040, deviceScaleFactor: 1, mobile: false", width))
 }
 
-// settle returns once no search is pending and the page has kept its height and position for some frames.
-func (w window) settle() {
+// awaitIdle returns once no search is pending and the page has kept its height and position for some frames.
+func (w window) awaitIdle() {
 	w.t.Helper()
 	w.value(`new Promise(done => {
 		let last, calm = 0;
@@ -95,7 +96,7 @@ func (w window) load(address string) {
 	w.t.Helper()
 	Must(w.t, w.Open("about:blank"))
 	Must(w.t, w.Open(address))
-	w.settle()
+	w.awaitIdle()
 }
 
 // navigate takes "back", "forward" or "refresh".
@@ -103,20 +104,20 @@ func (w window) navigate(command string) {
 	w.t.Helper()
 	_, err := w.Do("/"+command, map[string]any{})
 	Must(w.t, err)
-	w.settle()
+	w.awaitIdle()
 }
 
 func (w window) press(keys string) {
 	w.t.Helper()
 	Must(w.t, w.Type(keys))
-	w.settle()
+	w.awaitIdle()
 }
 
 func (w window) click(selector string) {
 	w.t.Helper()
 	w.value(element(selector) + `?.scrollIntoView({block: "center"})`) // The driver would leave it under the filter bar.
 	Must(w.t, w.Click(element(selector)))
-	w.settle()
+	w.awaitIdle()
 }
 
 // choose picks a value of a filter.

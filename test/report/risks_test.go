@@ -129,7 +129,7 @@ func TestAReportSaysWhereItAppliesAndWhyTasksFailed(t *testing.T) {
 	}
 }
 
-func TestAPlanDoesNotHoldTheAddressOfItsCluster(t *testing.T) {
+func TestAPlanDoesNotContainTheAddressOfItsCluster(t *testing.T) {
 	s := newSite(t, Newest)
 	playbook := s.playbook(t, "\n- kubernetes.core.k8s: {kind: ConfigMap, name: a, namespace: '{{ ns }}'}")
 	Contains(t, s.hawser(t, "playbook", "diff", playbook, "--out", "site.plan", "--", "-e", "ns="+s.ns), s.Server)

@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-func TestNoiseIsNoChange(t *testing.T) {
+func TestRandomOutputIsNoChange(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(configMap("noisy", `random: "{{ randAlpha 8 }}", coin: "{{ randInt 0 2 }}", id: "{{ uuidv4 }}", time: "{{ now | date "15:04:05.000" }}",
   revision: "{{ .Release.Revision }}", install: "{{ .Release.IsInstall }}", order: "{{ keys (dict "a" 1 "b" 2 "c" 3) }}"`) +
@@ -16,7 +16,7 @@ func TestNoiseIsNoChange(t *testing.T) {
 	for _, options := range []string{"", "values: {greeting: again}"} {
 		testenv.Equal(t, "changed", l.helm(chart, options)["changed"], true)
 		for range 3 {
-			l.rests(chart, options)
+			l.expectNoChange(chart, options)
 		}
 	}
 }
@@ -24,29 +24,29 @@ func TestNoiseIsNoChange(t *testing.T) {
 func TestAnObjectMadeOnlyIfMissingIsNotDeleted(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(`{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "once") }}` + "\n" + configMap("once", "") + "{{ end }}")
-	l.changes(chart, "", "+ConfigMap once")
-	l.rests(chart, "")
+	l.expectChanges(chart, "", "+ConfigMap once")
+	l.expectNoChange(chart, "")
 }
 
-func TestEditsBehindNoiseAreChanges(t *testing.T) {
+func TestEditsBehindRandomOutputAreChanges(t *testing.T) {
 	l := newLab(t)
 	subchart := func(template string, more ...string) string {
 		return l.chart("", append(more, "charts/db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 0.1.0\n", "charts/db/templates/a.yaml", template)...)
 	}
 	template := configMap("url", `url: "first/{{ randAlpha 8 }}"`)
 	l.helm(subchart(template), "")
-	l.rests(subchart(template, "README.md", "new", "templates/NOTES.txt", "new"), "")
+	l.expectNoChange(subchart(template, "README.md", "new", "templates/NOTES.txt", "new"), "")
 	edited := subchart(strings.Replace(template, "first", "second", 1))
-	l.changes(edited, "", "~ConfigMap url")
-	l.rests(edited, "")
+	l.expectChanges(edited, "", "~ConfigMap url")
+	l.expectNoChange(edited, "")
 	testenv.Contains(t, l.Get(t, "Secret", l.ns, "sh.helm.release.v1.app.v2").Label("hawser.dev/digest"), "v2.2.")
 }
 
 func TestAnEditForUpgradesOnlyIsAChange(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(greeter), "")
-	l.rests(l.chart(greeter+"# only a comment\n"), "")
-	l.changes(l.chart(greeter+"{{ if .Release.IsUpgrade }}\n"+configMap("later", "")+"{{ end }}"), "", "+ConfigMap later")
+	l.expectNoChange(l.chart(greeter+"# only a comment\n"), "")
+	l.expectChanges(l.chart(greeter+"{{ if .Release.IsUpgrade }}\n"+configMap("later", "")+"{{ end }}"), "", "+ConfigMap later")
 }
 
 func TestWhatALookupFindsIsAChange(t *testing.T) {
@@ -54,13 +54,13 @@ func TestWhatALookupFindsIsAChange(t *testing.T) {
 	chart := l.chart(configMap("copy", `found: "{{ (lookup "v1" "ConfigMap" .Release.Namespace "source").data.value }}", noise: "{{ randAlpha 8 }}"`))
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: source}, data: {value: one}}")
 	l.helm(chart, "")
-	l.rests(chart, "")
+	l.expectNoChange(chart, "")
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: source}, data: {value: two}}")
-	l.changes(chart, "", "~ConfigMap copy")
+	l.expectChanges(chart, "", "~ConfigMap copy")
 	testenv.Equal(t, "found", l.data("copy")["found"], "two")
 }
 
-func TestAChangeBesideNoiseInOneFileIsAChange(t *testing.T) {
+func TestAChangeBesideRandomOutputInOneFileIsAChange(t *testing.T) {
 	for _, kind := range []string{"ConfigMap", "Secret"} {
 		t.Run(kind, func(t *testing.T) {
 			l := newLab(t)
@@ -82,19 +82,19 @@ metadata: {name: file}
 			for _, source := range []string{"{host: one}", "{host: two}", "{port: '1'}", "{port: null}"} {
 				l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: source}, data: "+source+"}")
 				testenv.Equal(t, "changed by "+source, l.helm(chart, "")["changed"], true)
-				l.rests(chart, "")
+				l.expectNoChange(chart, "")
 			}
 		})
 	}
 }
 
-func TestAChartThatInsistsOnItsPassword(t *testing.T) {
+func TestAChartThatFailsWithoutItsOldPassword(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(`{{ $old := lookup "v1" "ConfigMap" .Release.Namespace "db" }}{{ if and .Release.IsUpgrade (not $old) }}{{ fail "give the password" }}{{ end }}` + "\n" +
 		configMap("db", `password: "{{ dig "data" "password" (randAlpha 9) $old }}", noise: "{{ randAlpha 8 }}"`))
 	l.helm(chart, "")
 	l.helm(chart, "values: {a: b}")
-	l.rests(chart, "values: {a: b}")
+	l.expectNoChange(chart, "values: {a: b}")
 }
 
 func TestDrift(t *testing.T) {
@@ -104,23 +104,23 @@ func TestDrift(t *testing.T) {
 	password := l.Get(t, "Secret", l.ns, "rolled").String("data", "password")
 	l.kubectl("label", "configmap/settings", "added=by-hand")
 	l.kubectl("patch", "deployment/web", "--subresource=scale", "--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 5}}`)
-	l.rests(shop, "drift: correct")
+	l.expectNoChange(shop, "drift: correct")
 
 	l.kubectl("delete", "secret/rolled")
 	l.kubectl("set", "image", "deployment/web", "web=lab.test/web:2")
 	l.kubectl("patch", "widgets."+l.ns+".test/gear", "--type=merge", "-p", `{"spec": {"greeting": "edited"}}`)
-	l.rests(shop, "drift: ignore")
-	_, warned := l.changes(shop, "")
+	l.expectNoChange(shop, "drift: ignore")
+	_, warned := l.expectChanges(shop, "")
 	testenv.Contains(t, warned["warnings"], "Secret "+l.ns+"/rolled was deleted", "Deployment "+l.ns+"/web was edited", "Widget "+l.ns+"/gear was edited")
 
-	l.changes(shop, "drift: correct, wait: true", "+Secret rolled", "~Deployment web", "~Widget gear")
+	l.expectChanges(shop, "drift: correct, wait: true", "+Secret rolled", "~Deployment web", "~Widget gear")
 	testenv.Equal(t, "the password is the same", l.Get(t, "Secret", l.ns, "rolled").String("data", "password"), password)
 	testenv.Equal(t, "the autoscaler's replicas", l.Get(t, "Deployment", l.ns, "web").Int("spec", "replicas"), 5)
 	testenv.Equal(t, "state", l.state(), "1 deployed")
-	l.rests(shop, "")
+	l.expectNoChange(shop, "")
 
 	l.kubectl("scale", "deployment/web", "--replicas=0")
-	l.changes(shop, "drift: correct", "~Deployment web")
+	l.expectChanges(shop, "drift: correct", "~Deployment web")
 }
 
 func TestARotatedPasswordBesideARandomValue(t *testing.T) {
@@ -140,17 +140,17 @@ func TestARotatedPasswordBesideARandomValue(t *testing.T) {
 {apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {settings: {{ ` + c.line + ` | quote }} } }`)
 			l.Apply(t, l.ns, "{kind: Secret, metadata: {name: db}, stringData: {password: made-up<first>}}")
 			l.helm(chart, "")
-			l.rests(chart, "")
+			l.expectNoChange(chart, "")
 			time.Sleep(time.Second) // The server's times are in whole seconds.
 			l.Apply(t, l.ns, "{kind: Secret, metadata: {name: db}, stringData: {password: made-up<second>}}")
 			options := ""
 			if !c.upgrades {
-				l.leaves(chart, "", "may be stale: Secret "+l.ns+"/db changed after revision 1")
+				l.expectKept(chart, "", "may be stale: Secret "+l.ns+"/db changed after revision 1")
 				time.Sleep(time.Second)
 				options = "force: true"
 			}
-			l.changes(chart, options, "~Secret app")
-			l.rests(chart, "")
+			l.expectChanges(chart, options, "~Secret app")
+			l.expectNoChange(chart, "")
 		})
 	}
 }
@@ -163,5 +163,5 @@ func TestAnUnusedKeyOfALookedUpSecretIsNoChange(t *testing.T) {
 	l.helm(chart, "")
 	time.Sleep(time.Second)
 	l.Apply(t, l.ns, "{kind: Secret, metadata: {name: db}, stringData: {other: made-up-too}}")
-	l.rests(chart, "")
+	l.expectNoChange(chart, "")
 }

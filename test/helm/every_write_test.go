@@ -14,8 +14,8 @@ func hook(name, events, policy string) string {
 	return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {%s, annotations: {helm.sh/hook: %q, helm.sh/hook-delete-policy: %s}}\n", name, events, policy)
 }
 
-// swept is a chart whose upgrade creates, updates and deletes an object, so that a fault can hit each kind of write.
-var swept = greeter + "{{ if .Values.second }}\n" + configMap("added", "") + "{{ else }}\n" + configMap("dropped", "") + "{{ end }}\n" +
+// everyWriteChart is a chart whose upgrade creates, updates and deletes an object, so that a fault can hit each kind of write.
+var everyWriteChart = greeter + "{{ if .Values.second }}\n" + configMap("added", "") + "{{ else }}\n" + configMap("dropped", "") + "{{ end }}\n" +
 	hook("name: before", "pre-install,pre-upgrade,pre-delete", "before-hook-creation") +
 	hook("generateName: once-", "post-upgrade", "hook-failed")
 
@@ -32,7 +32,7 @@ func TestAFaultOnAnyWrite(t *testing.T) {
 	for name, fault := range testenv.Faults {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			chart, direct, struck := l.chart(swept), l.engine.Kubeconfig, 0
+			chart, direct, struck := l.chart(everyWriteChart), l.engine.Kubeconfig, 0
 			for step, more := 0, true; more; step++ {
 				l.ns, more = l.Namespace(t), false
 				for _, run := range []struct{ options, objects, history string }{

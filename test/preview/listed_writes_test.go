@@ -22,8 +22,8 @@ const (
 	notMade = "These planned writes were not made"
 )
 
-// under returns the writes that apply lists under a heading, as "ACTION KIND NAMESPACE/NAME".
-func under(heading, stderr string) []string {
+// writesUnder returns the writes that apply lists under a heading, as "ACTION KIND NAMESPACE/NAME".
+func writesUnder(heading, stderr string) []string {
 	writes := []string{}
 	_, rest, _ := strings.Cut(stderr, heading+":\n")
 	for line := range strings.Lines(rest) {
@@ -77,7 +77,7 @@ func writeTo(name string) func(*http.Request) bool {
 
 func TestAfterASignalApplySaysWhatWasWritten(t *testing.T) {
 	s := newSite(t)
-	release := s.chart(unready)
+	release := s.chart(neverReadyChart)
 	s.write(release("values: {image: old}"))
 	s.run()
 	var command *started
@@ -85,13 +85,13 @@ func TestAfterASignalApplySaysWhatWasWritten(t *testing.T) {
 		next.ServeHTTP(w, r)
 		Must(t, command.Process.Signal(syscall.SIGTERM))
 	})
-	s.through(signal)
+	s.useProxy(signal)
 	s.write(release("wait: true, values: {image: new}") + configMap("ns", "later", "a"))
 	command = s.prepare("apply --yes")
 	Equal(t, "the exit code", command.wait(), 2)
 	stderr := command.stderr.String()
-	Contains(t, under(made, stderr), "update ConfigMap "+s.ns+"/app", "update Deployment "+s.ns+"/app")
-	Equal(t, "not made", under(notMade, stderr), []string{"create ConfigMap " + s.ns + "/later"})
+	Contains(t, writesUnder(made, stderr), "update ConfigMap "+s.ns+"/app", "update Deployment "+s.ns+"/app")
+	Equal(t, "not made", writesUnder(notMade, stderr), []string{"create ConfigMap " + s.ns + "/later"})
 	Contains(t, stderr, "Run 1 of 2 is the preview", "[CHECK MODE]", "Run 2 of 2 is the real one")
 	Lacks(t, command.stdout.String()[strings.Index(command.stdout.String(), "PLAY"):], "CHECK MODE")
 }
@@ -99,7 +99,7 @@ func TestAfterASignalApplySaysWhatWasWritten(t *testing.T) {
 func TestAWriteWhoseAnswerIsLostIsInDoubt(t *testing.T) {
 	s := newSite(t)
 	down := false
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if writeTo("/secrets")(r) && !down {
 			Swallow(r, next)
 			down = true
@@ -112,11 +112,11 @@ func TestAWriteWhoseAnswerIsLostIsInDoubt(t *testing.T) {
 	})
 	s.write(configMap("ns", "first", "a") + "\n- {k8s: {kind: Secret, namespace: '{{ ns }}', name: second}, no_log: true}" + configMap("ns", "third", "a"))
 	_, stderr := s.hawser(2, "apply --yes")
-	Equal(t, "made, in doubt and not made", [][]string{under(made, stderr), under(inDoubt, stderr), under(notMade, stderr)},
+	Equal(t, "made, in doubt and not made", [][]string{writesUnder(made, stderr), writesUnder(inDoubt, stderr), writesUnder(notMade, stderr)},
 		[][]string{{"create ConfigMap " + s.ns + "/first"}, {"create Secret " + s.ns + "/second"}, {"create ConfigMap " + s.ns + "/third"}})
 }
 
-func TestWithAFullDiskNoWriteIsSentAndTheAccountHolds(t *testing.T) {
+func TestWithAFullDiskNoWriteIsSentAndTheListOfWritesIsRight(t *testing.T) {
 	s := newSite(t)
 	disk := t.TempDir()
 	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk).CombinedOutput(); err != nil {
@@ -125,12 +125,12 @@ func TestWithAFullDiskNoWriteIsSentAndTheAccountHolds(t *testing.T) {
 	t.Cleanup(func() { _ = exec.Command("umount", "--lazy", disk).Run() })
 	s.setenv("TMPDIR="+disk, "ANSIBLE_CALLBACKS_ENABLED=")
 	fill, _ := FaultAt(1, IsWrite, Meanwhile(func() { _ = os.WriteFile(filepath.Join(disk, "filler"), make([]byte, 4<<20), 0o600) }))
-	s.through(fill)
+	s.useProxy(fill)
 	large := strings.Repeat("x", 20_000) // The journal entry for this value needs a new disk block.
 	s.write(configMap("ns", "first", "a") + configMap("ns", "second", large) + "\n  ignore_errors: true" + configMap("ns", "third", large))
 	_, stderr := s.hawser(2, "apply --yes")
 	Equal(t, "written", s.Names(t, "ConfigMap", s.ns), []string{"first", "second"})
-	Equal(t, "made, in doubt and not made", [][]string{under(made, stderr), under(inDoubt, stderr), under(notMade, stderr)},
+	Equal(t, "made, in doubt and not made", [][]string{writesUnder(made, stderr), writesUnder(inDoubt, stderr), writesUnder(notMade, stderr)},
 		[][]string{{"create ConfigMap " + s.ns + "/first"}, {"create ConfigMap " + s.ns + "/second"}, {"create ConfigMap " + s.ns + "/third"}})
 }
 
@@ -140,7 +140,7 @@ func TestOnceHawserIsKilledItsPlaybookStartsNoMoreWrites(t *testing.T) {
 	s.setenv("TMPDIR=" + left)
 	var command *started
 	kill, _ := FaultAt(0, IsWrite, Meanwhile(func() { command.kill(t) }))
-	s.through(kill)
+	s.useProxy(kill)
 	s.write("\n- k8s: {namespace: '{{ ns }}', definition: [{kind: ConfigMap, metadata: {name: first}}, {kind: ConfigMap, metadata: {name: second}}]}" +
 		"\n  ignore_errors: true" + kubectl("create configmap third") + configMap("ns", "fourth", "a"))
 	command = s.prepare("apply --yes")

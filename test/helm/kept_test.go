@@ -11,11 +11,11 @@ func namespace(name string) string {
 	return fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: %s}}\n", name)
 }
 
-func TestAnUpgradeSparesWhatAnotherReleaseHasTaken(t *testing.T) {
+func TestAnUpgradeKeepsWhatAnotherReleaseHasAdopted(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(greeter+configMap("moved", "")+configMap("dropped", "")), "")
 	l.engine.Run(t, "helm", "{name: other, namespace: %s, chart_ref: %q, take_ownership: true}", l.ns, l.chart(configMap("moved", "")))
-	_, real := l.changes(l.chart(greeter), "", "-ConfigMap dropped")
+	_, real := l.expectChanges(l.chart(greeter), "", "-ConfigMap dropped")
 	testenv.Contains(t, real["warnings"], "/moved is not deleted, because it belongs to the release "+l.ns+"/other")
 }
 
@@ -37,16 +37,16 @@ func TestANamespaceStaysWithWhatItHolds(t *testing.T) {
 			if !c.stays {
 				inner = ""
 			}
-			_, real := l.changes(l.chart(inner), c.options, "-ConfigMap words")
+			_, real := l.expectChanges(l.chart(inner), c.options, "-ConfigMap words")
 			testenv.Contains(t, real["warnings"], "Namespace "+team, "because it holds Secret "+team+"/inner")
 			testenv.Equal(t, "terminating", l.Get(t, "Namespace", "", team).Terminating(), false)
 		})
 	}
 }
 
-func TestAnUpgradeSparesTheNamespaceOfItsRecord(t *testing.T) {
+func TestAnUpgradeKeepsTheNamespaceOfItsRecord(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(namespace(l.ns)+greeter), "take_ownership: true")
-	_, real := l.changes(l.chart(""), "", "-ConfigMap words")
+	_, real := l.expectChanges(l.chart(""), "", "-ConfigMap words")
 	testenv.Contains(t, real["warnings"], "because it holds the record of the release")
 }

@@ -36,7 +36,7 @@ func (s *site) secretValue(name, key string) string {
 	return string(decoded)
 }
 
-func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
+func TestEachKindOfRandomValueIsKnownOnlyWhenApplied(t *testing.T) {
 	sources := map[string]string{
 		"password":  `lookup('password', '/dev/null length=24')`,
 		"hashed":    `drawn | hash('sha256')`,
@@ -84,7 +84,7 @@ func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
 	}
 }
 
-func TestAPlaybookWithoutChanceIsPreviewedOnce(t *testing.T) {
+func TestAPlaybookWithoutRandomValuesIsPreviewedOnce(t *testing.T) {
 	s := newSite(t)
 	WriteFile(s, s.dir, "credentials/db", "kept-password\n")
 	s.write(`
@@ -140,7 +140,7 @@ func TestTheReportSaysThatAPasswordIsRotated(t *testing.T) {
 	Equal(s, "rotated", s.secretValue("login", "password") != first, true)
 }
 
-func TestADrawThatHappensToBeTheLiveValueIsStillAChange(t *testing.T) {
+func TestARandomValueThatEqualsTheLiveValueIsStillAChange(t *testing.T) {
 	s := newSite(t)
 	s.write(configMap("ns", "coin", "side 0"))
 	s.run()
@@ -183,7 +183,7 @@ const randomChart = `{apiVersion: v1, kind: Secret, metadata: {name: '{{ .Releas
 
 func TestAChartThatTheHelmCommandRendersMayBeRandom(t *testing.T) {
 	s := newSite(t)
-	s.watched()
+	s.watchedPreview()
 	s.chart(randomChart)
 	s.write(`
 - command: helm upgrade --install app chart -n {{ ns }} --set user={{ user }}
@@ -255,7 +255,7 @@ func TestATemporaryNameIsKnownOnlyWhenApplied(t *testing.T) {
 	s.hawser(0, "apply --plan site.plan")
 }
 
-func TestNothingRealIsToldTheSecondPreviewsDate(t *testing.T) {
+func TestATaskThatReallyRunsNeverGetsTheShiftedDate(t *testing.T) {
 	year := strconv.Itoa(time.Now().Year())
 	for name, task := range map[string]string{
 		"a command that really runs":   "- {shell: 'env echo {{ now().year }} >> told', check_mode: false}",
@@ -280,7 +280,7 @@ func TestTheSecondPreviewGetsTheFirstOnesAnswers(t *testing.T) {
 	WriteFile(s, s.dir, "site.yml", play("localhost", "\n- {pause: {prompt: 'Which size]'}, register: size}"+
 		configMap("ns", "a", "{{ colour }} {{ size.user_input }}")+configMap("ns", "b", "is {{ 9 | random }}"))+
 		"  vars_prompt: [{name: colour, prompt: 'Which colour]', private: false}]\n")
-	screen, code := s.converse("diff", [3]string{"Which colour]", "", "red"}, [3]string{"Which size]", "", "large"})
+	screen, code := s.runOnTerminal("diff", [3]string{"Which colour]", "", "red"}, [3]string{"Which size]", "", "large"})
 	Equal(s, "the exit code", code, 1)
 	Contains(s, screen, "k: red large", "Known only when applied (1):")
 }

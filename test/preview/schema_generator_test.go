@@ -10,12 +10,12 @@ import (
 
 type fields = map[string]any
 
-// drawer generates random structural schemas, and values that are often valid for them.
-type drawer struct{ *rand.Rand }
+// schemaGenerator generates random structural schemas, and values that are often valid for them.
+type schemaGenerator struct{ *rand.Rand }
 
-func (d drawer) pick(choices ...any) any { return choices[d.IntN(len(choices))] }
+func (d schemaGenerator) pick(choices ...any) any { return choices[d.IntN(len(choices))] }
 
-func (d drawer) oneIn(n int) bool { return d.IntN(n) == 0 }
+func (d schemaGenerator) oneIn(n int) bool { return d.IntN(n) == 0 }
 
 // samples has some texts of each format, of which the first is valid.
 var samples = map[string][]any{
@@ -36,7 +36,7 @@ var samples = map[string][]any{
 }
 
 // rule returns one constraint on the values of a type.
-func (d drawer) rule(of string) fields {
+func (d schemaGenerator) rule(of string) fields {
 	return map[string]func() any{
 		"string": func() any {
 			return d.pick(fields{"minLength": 2}, fields{"maxLength": 1}, fields{"pattern": "^a"}, fields{"enum": []any{"a", "ab"}})
@@ -58,7 +58,7 @@ func (d drawer) rule(of string) fields {
 }
 
 // constrain adds rules to a schema, some of them under allOf, anyOf, oneOf or not.
-func (d drawer) constrain(schema fields) fields {
+func (d schemaGenerator) constrain(schema fields) fields {
 	branch := func() fields {
 		properties, _ := schema["properties"].(fields)
 		if a, _ := properties["a"].(fields); a["type"] != nil && d.oneIn(2) {
@@ -79,7 +79,7 @@ func (d drawer) constrain(schema fields) fields {
 	return schema
 }
 
-func (d drawer) scalar() fields {
+func (d schemaGenerator) scalar() fields {
 	if d.oneIn(4) {
 		formats := slices.Sorted(maps.Keys(samples))
 		return fields{"type": "string", "format": formats[d.IntN(len(formats))]}
@@ -87,7 +87,7 @@ func (d drawer) scalar() fields {
 	return d.constrain(fields{"type": d.pick("string", "string", "integer", "number", "boolean")})
 }
 
-func (d drawer) mapping(depth int) fields {
+func (d schemaGenerator) mapping(depth int) fields {
 	properties := fields{"a": d.schema(depth - 1), "b": d.schema(depth - 1)}
 	if d.oneIn(3) {
 		properties["c"] = fields{"type": "string", "default": "a", "nullable": d.oneIn(2)}
@@ -99,7 +99,7 @@ func (d drawer) mapping(depth int) fields {
 	return schema
 }
 
-func (d drawer) schema(depth int) (schema fields) {
+func (d schemaGenerator) schema(depth int) (schema fields) {
 	switch d.IntN(4 + 8*min(depth, 1)) {
 	case 0:
 		return fields{"x-kubernetes-int-or-string": true}
@@ -124,7 +124,7 @@ func (d drawer) schema(depth int) (schema fields) {
 	return schema
 }
 
-func (d drawer) value(schema object.Object) any {
+func (d schemaGenerator) value(schema object.Object) any {
 	if schema["type"] == nil || d.oneIn(25) {
 		return d.pick(nil, "a", "b", 1, 2, 1.5, true, []any{}, fields{"z": 1})
 	}
@@ -162,7 +162,7 @@ func schemaOf(mapping object.Object, key string) fields {
 
 // edit changes a small part of a value. The rest stays as it is, to exercise the server's validation ratcheting, which
 // accepts invalid fields that are unchanged.
-func (d drawer) edit(schema object.Object, value any) any {
+func (d schemaGenerator) edit(schema object.Object, value any) any {
 	switch v := object.CopyValue(value).(type) {
 	case fields:
 		if key := d.pick("a", "b", "c").(string); d.oneIn(5) {
@@ -186,14 +186,14 @@ func (d drawer) edit(schema object.Object, value any) any {
 	return d.value(schema)
 }
 
-func (d drawer) name() any {
+func (d schemaGenerator) name() any {
 	if d.oneIn(20) {
 		return d.pick("Upper", "under_score", "dash-", "a.b")
 	}
 	return "new"
 }
 
-func (d drawer) labels() any {
+func (d schemaGenerator) labels() any {
 	if d.oneIn(15) {
 		return d.pick(fields{"a": "1.0+build"}, fields{"a/b/c": "d"}, fields{"a": 1}, fields{"example.com/a": ""})
 	}
