@@ -27,7 +27,8 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 func TestScripts(t *testing.T) {
 	c := testenv.SharedCluster(t, testenv.Newest)
 	c.NeedControllers(t)
-	path := strings.Join([]string{filepath.Dir(testenv.Hawser(t)), filepath.Dir(testenv.Tool(t, testenv.Newest, "kubectl")), "/usr/bin", "/bin"}, ":")
+	path := strings.Join([]string{filepath.Dir(testenv.Hawser(t)),
+		filepath.Dir(testenv.Tool(t, testenv.Newest, "kubectl")), "/usr/bin", "/bin"}, ":")
 	other := testenv.SharedCluster(t, testenv.Oldest)
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",

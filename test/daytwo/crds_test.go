@@ -16,10 +16,13 @@ func (l *lab) writeCRD(versions ...string) {
 	var all []string
 	for i, name := range versions {
 		all = append(all, fmt.Sprintf(`{name: %s, served: true, storage: %v, deprecated: false, subresources: {status: {}},
-  schema: {openAPIV3Schema: {type: object, description: "", required: [], properties: {n: {type: number, minimum: 1.0, nullable: false}}}}}`, name, i == len(versions)-1))
+  schema: {openAPIV3Schema: {type: object, description: "", required: [],
+    properties: {n: {type: number, minimum: 1.0, nullable: false}}}}}`, name, i == len(versions)-1))
 	}
-	WriteFile(l, l.chart, "crds/gadget.yaml", fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.%s.example.com, creationTimestamp: null},
-  spec: {group: %[1]s.example.com, scope: Namespaced, preserveUnknownFields: false, names: {kind: Gadget, plural: gadgets}, versions: [%s]}, status: {storedVersions: []}}`, l.ns, strings.Join(all, ", ")))
+	WriteFile(l, l.chart, "crds/gadget.yaml", fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1,
+  kind: CustomResourceDefinition, metadata: {name: gadgets.%s.example.com, creationTimestamp: null},
+  spec: {group: %[1]s.example.com, scope: Namespaced, preserveUnknownFields: false, names: {kind: Gadget, plural: gadgets}, versions: [%s]},
+  status: {storedVersions: []}}`, l.ns, strings.Join(all, ", ")))
 }
 
 func TestCRDsThatHelmDoesNotUpgrade(t *testing.T) {
@@ -34,7 +37,8 @@ func TestCRDsThatHelmDoesNotUpgrade(t *testing.T) {
 
 	l.writeCRD("v1", "v2")
 	Contains(t, l.expect("changed", "helm", "values: {colour: green}")["warnings"], name)
-	Equal(t, "warnings with skip_crds, and versions", []any{l.expect("ok", "helm", "values: {colour: green}, skip_crds: true")["warnings"], versions()}, []any{nil, 1})
+	Equal(t, "warnings with skip_crds, and versions",
+		[]any{l.expect("ok", "helm", "values: {colour: green}, skip_crds: true")["warnings"], versions()}, []any{nil, 1})
 	WriteFile(t, l.chart, "templates/gadget.yaml", "{apiVersion: "+l.ns+".example.com/v2, kind: Gadget, metadata: {name: g} }")
 	upgraded := l.expect("changed", "helm", "upgrade_crds: true").Objects("diff")
 	Contains(t, upgraded[0], name, "name: v2")
@@ -56,12 +60,15 @@ func TestAnUpgradeKeepsAFieldThatItsCRDGains(t *testing.T) {
 		for i := range count {
 			fields = append(fields, fmt.Sprintf("f%d: {type: integer}", i))
 		}
-		WriteFile(t, l.chart, "templates/crd.yaml", fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.%s.example.com},
+		WriteFile(t, l.chart, "templates/crd.yaml",
+			fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.%s.example.com},
   spec: {group: %[1]s.example.com, scope: Namespaced, names: {kind: Gadget, plural: gadgets},
-    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {%s}}}}]}}`, l.ns, strings.Join(fields, ", ")))
+    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {%s}}}}]}}`,
+				l.ns, strings.Join(fields, ", ")))
 	}
 	upgrade := func(field string) {
-		WriteFile(t, l.chart, "templates/gadget.yaml", "{apiVersion: "+l.ns+".example.com/v1, kind: Gadget, metadata: {name: g}, "+field+": 1}")
+		WriteFile(t, l.chart, "templates/gadget.yaml",
+			"{apiVersion: "+l.ns+".example.com/v1, kind: Gadget, metadata: {name: g}, "+field+": 1}")
 		l.try("helm", "")
 		Equal(t, field, l.Get(t, l.ns+".example.com/v1 Gadget", l.ns, "g")[field], 1)
 	}

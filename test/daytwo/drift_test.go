@@ -16,7 +16,10 @@ func TestDriftCanWarnFailOrBeIgnored(t *testing.T) {
 			l.Kubectl(t, "-n", l.ns, "patch", "configmap", "app", "-p", `{"data": {"colour": "black", "size": null}}`)
 			l.Kubectl(t, "-n", l.ns, "set", "env", "deployment/web", "B=theirs")
 			l.Kubectl(t, "-n", l.ns, "patch", "secret", "only-red", "-p", `{"stringData": {"password": "their-password"}}`)
-			said := []string{"/app was edited (data.colour by kubectl-patch, data.size)", "containers[0].env[1].value by kubectl-set", "data.password by"}
+			said := []string{
+				"/app was edited (data.colour by kubectl-patch, data.size)",
+				"containers[0].env[1].value by kubectl-set", "data.password by",
+			}
 			Contains(t, l.expect("ok", "helm", "")["warnings"], said...)
 			gate := l.expect("failed", "helm", "drift: fail")
 			Contains(t, gate["msg"], said...)
@@ -29,7 +32,8 @@ func TestDriftCanWarnFailOrBeIgnored(t *testing.T) {
 				Must(t, err)
 				Contains(t, string(shown), "data.colour", "kubectl-patch")
 			}
-			shown, err := ansible.Hawser(t, "helm", "diff", "app", l.chart, "-n", l.ns, "--drift=fail", "--drift-ignore=ConfigMap/app=data.colour").Output()
+			shown, err := ansible.Hawser(t, "helm", "diff", "app", l.chart, "-n", l.ns,
+				"--drift=fail", "--drift-ignore=ConfigMap/app=data.colour").Output()
 			Contains(t, err, "exit status 2")
 			Contains(t, string(shown), "/app was edited (data.size)")
 
@@ -42,7 +46,8 @@ func TestDriftCanWarnFailOrBeIgnored(t *testing.T) {
 
 			l.try("k8s", "kind: ConfigMap, name: app, definition: {data: {size: large}}")
 			Contains(t, l.try("helm", "%s", excuses)["warnings"], "data.size by hawser", "a later task", "drift_ignore")
-			l.expect("changed", "helm", "drift: fail, values: {colour: green}, force_conflicts: %s, drift_ignore: [{kind: ConfigMap}, {kind: Secret}, {kind: Deployment}]", serverSide)
+			l.expect("changed", "helm", "drift: fail, values: {colour: green}, force_conflicts: %s, "+
+				"drift_ignore: [{kind: ConfigMap}, {kind: Secret}, {kind: Deployment}]", serverSide)
 		})
 	}
 }

@@ -23,7 +23,8 @@ type lab struct {
 const templates = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {colour: "{{ .Values.colour }}", size: small} }
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: {{ .Values.replicas }}, selector: {matchLabels: {a: b} },
-  template: {metadata: {labels: {a: b} }, spec: {containers: [{name: web, image: "lab.test/web:1", env: [{name: A, value: a}, {name: B, value: b}]}]} } } }
+  template: {metadata: {labels: {a: b} },
+    spec: {containers: [{name: web, image: "lab.test/web:1", env: [{name: A, value: a}, {name: B, value: b}]}]} } } }
 {{- if eq .Values.colour "red" }}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: only-red}, stringData: {password: planted-password} }
@@ -64,7 +65,8 @@ func (l *lab) expect(outcome, module, args string, values ...any) object.Object 
 			got = "failed"
 		}
 		if got != outcome {
-			l.Fatalf("%s %s is %s, not %s, with check mode %v: %.1500s", module, fmt.Sprintf(args, values...), got, outcome, l.engine.Check, JSON(result))
+			l.Fatalf("%s %s is %s, not %s, with check mode %v: %.1500s", module,
+				fmt.Sprintf(args, values...), got, outcome, l.engine.Check, JSON(result))
 		}
 	}
 	return result

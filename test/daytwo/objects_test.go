@@ -14,8 +14,10 @@ func TestWaitingForAField(t *testing.T) {
 	Contains(t, l.expect("failed", "k8s", "kind: ConfigMap, name: a, wait_for: {path: '.data[k'}")["msg"], "wait_for", "not a JSONPath")
 	Equal(t, "written", l.Names(t, "ConfigMap", l.ns), []string{})
 	Contains(t, l.try("k8s_info", "kind: ConfigMap, name: a, wait_timeout: 0, wait_for: {path: .data.k}")["msg"], "wait_for was not met")
-	Contains(t, l.try("k8s", "kind: ConfigMap, name: a, definition: {data: {k: early}}, wait_timeout: 0, wait_for: {path: .data.k, value: late}")["msg"], `is "early"`)
-	late := l.try("k8s", "kind: Secret, name: a, definition: {stringData: {k: hush}}, wait_timeout: 0, wait_for: {path: .data.k, value: b3RoZXI=}")
+	Contains(t, l.try("k8s", "kind: ConfigMap, name: a, definition: {data: {k: early}}, "+
+		"wait_timeout: 0, wait_for: {path: .data.k, value: late}")["msg"], `is "early"`)
+	late := l.try("k8s",
+		"kind: Secret, name: a, definition: {stringData: {k: hush}}, wait_timeout: 0, wait_for: {path: .data.k, value: b3RoZXI=}")
 	Contains(t, late["msg"], "{.data.k} is ***")
 	Lacks(t, late, "aHVzaA", "b3RoZXI")
 
@@ -31,7 +33,8 @@ func TestWaitingForAField(t *testing.T) {
 
 func TestSubresources(t *testing.T) {
 	l := newLab(t)
-	l.Apply(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.%s.example.com}, spec: {group: %[1]s.example.com,
+	l.Apply(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.%s.example.com},
+  spec: {group: %[1]s.example.com,
   scope: Namespaced, names: {kind: Pool, plural: pools}, versions: [{name: v1, served: true, storage: true,
   subresources: {status: {}, scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}},
   schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, l.ns)
@@ -49,7 +52,8 @@ func TestSubresources(t *testing.T) {
 	}
 	live := l.Get(t, l.ns+".example.com/v1 Pool", l.ns, "p")
 	Equal(t, "the pool", []any{live["spec"], live["status"]}, []any{map[string]int{"size": 2}, map[string]string{"phase": "Up"}})
-	Contains(t, l.expect("failed", "k8s", "kind: ConfigMap, name: app, subresource: status, definition: {status: {a: b}}")["msg"], "no status subresource")
+	Contains(t, l.expect("failed", "k8s", "kind: ConfigMap, name: app, subresource: status, definition: {status: {a: b}}")["msg"],
+		"no status subresource")
 	Contains(t, l.expect("failed", "k8s", "%s, subresource: status, apply: true", pool)["msg"], "cannot be used with apply")
 }
 
@@ -61,9 +65,11 @@ func TestATokenRequest(t *testing.T) {
 	token := l.expect("ok", "k8s", "definition: %s", request).String("result", "status", "token")
 	Contains(t, l.Kubectl(t, "--token", token, "auth", "whoami"), "system:serviceaccount:"+l.ns+":viewer")
 	l.try("k8s", "kind: ConfigMap, name: agent")
-	Lacks(t, l.expect("changed", "k8s", "kind: ConfigMap, name: agent, definition: {data: {flags: '--login=%s -v'}}", token)["diff"], strings.Split(token, ".")[2])
+	Lacks(t, l.expect("changed", "k8s", "kind: ConfigMap, name: agent, definition: {data: {flags: '--login=%s -v'}}", token)["diff"],
+		strings.Split(token, ".")[2])
 	failed := l.try("k8s", "definition: [%s, {kind: ConfigMap, metadata: {name: In_Valid}}]", request)
-	Equal(t, "in a failed result", []any{failed["failed"], failed.Get("result", "results", "0", "result", "status", "token")}, []any{true, "***"})
+	Equal(t, "in a failed result",
+		[]any{failed["failed"], failed.Get("result", "results", "0", "result", "status", "token")}, []any{true, "***"})
 	l.engine.Check = true
 	Contains(t, l.try("k8s", "definition: %s", request).String("result", "status", "token"), "known-only-when-applied")
 }
@@ -75,7 +81,9 @@ func TestSwitchingToAnotherAlternative(t *testing.T) {
 	const workload = `kind: %s, name: web, definition: {spec: {%s replicas: 0, selector: {matchLabels: {a: b}},
   template: {metadata: {labels: {a: b}}, spec: {containers: [{name: web, image: lab.test/web, readinessProbe: {%s: {port: 80}}}]}}}}`
 	for name, mode := range modes {
-		for kind, other := range map[string]string{"Deployment": "strategy: {type: Recreate},", "StatefulSet": "updateStrategy: {type: OnDelete},"} {
+		for kind, other := range map[string]string{
+			"Deployment": "strategy: {type: Recreate},", "StatefulSet": "updateStrategy: {type: OnDelete},",
+		} {
 			t.Run(name+" "+kind, func(t *testing.T) {
 				l := newLab(t)
 				l.expect("changed", "k8s", workload+", %s", kind, "minReadySeconds: 1,", "httpGet", mode)
@@ -86,7 +94,8 @@ func TestSwitchingToAnotherAlternative(t *testing.T) {
 				Lacks(t, live, "hawser-switch")
 				Equal(t, "a dropped field stays", live.Get("spec", "minReadySeconds") != nil, name == "patch")
 				l.expect("ok", "k8s", workload+", %s", kind, other, "tcpSocket", mode)
-				l.expect("changed", "k8s", workload+", %s", kind, strings.NewReplacer("Recreate", "RollingUpdate", "OnDelete", "RollingUpdate").Replace(other), "httpGet", mode)
+				l.expect("changed", "k8s", workload+", %s", kind,
+					strings.NewReplacer("Recreate", "RollingUpdate", "OnDelete", "RollingUpdate").Replace(other), "httpGet", mode)
 			})
 		}
 	}
@@ -113,11 +122,14 @@ func TestAnOverlayThatUsesAFileAboveIt(t *testing.T) {
 	overlay := filepath.Dir(WriteFile(t, ansible.Dir, "overlay/kustomization.yaml", "resources: [../shared.yaml]"))
 	results, _ := ansible.Tasks(t, `- debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir='%s') }}"}
 - debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir='%[1]s', load_restrictor='LoadRestrictionsNone') }}"}
-- debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir='%[1]s', load_restrictor='LoadRestrictionsNone', binary_path='%s') }}"}`, overlay, Tool(t, Peers, "kustomize"))
+- debug: {msg: "{{ lookup('kubernetes.core.kustomize', dir='%[1]s', load_restrictor='LoadRestrictionsNone', binary_path='%s') }}"}`,
+		overlay, Tool(t, Peers, "kustomize"))
 	for i, phrase := range []string{"is not in or below", "name: shared", "name: shared"} {
 		Contains(t, results[i]["msg"], phrase)
 	}
-	for restrictor, phrase := range map[string]string{"LoadRestrictionsRootOnly": "is not in or below", "LoadRestrictionsNone": "1 to create", "none": "it must be"} {
+	for restrictor, phrase := range map[string]string{
+		"LoadRestrictionsRootOnly": "is not in or below", "LoadRestrictionsNone": "1 to create", "none": "it must be",
+	} {
 		printed, _ := ansible.Hawser(t, "diff", "-n", l.ns, "-k", overlay, "--load-restrictor", restrictor).CombinedOutput()
 		Contains(t, string(printed), phrase)
 	}

@@ -68,7 +68,8 @@ func TestAServiceCanTakeTheNodePortThatAnotherReleases(t *testing.T) {
 			if c.task != "" {
 				task := strings.NewReplacer("NS", l.ns, "CHART", l.chart).Replace(c.task)
 				WriteFile(t, ansible.Dir, "site.yml", "[{hosts: localhost, gather_facts: false, tasks: [hawser.k8s."+task+"]}]")
-				diff, apply = []string{"playbook", "diff", "site.yml", "--out", "site.plan"}, []string{"playbook", "apply", "site.yml", "--plan", "site.plan"}
+				diff, apply = []string{"playbook", "diff", "site.yml", "--out", "site.plan"},
+					[]string{"playbook", "apply", "site.yml", "--plan", "site.plan"}
 			}
 			if strings.HasPrefix(c.task, "helm") {
 				l.try("helm", "server_side: %t", strings.Contains(c.task, "server_side"))
@@ -81,7 +82,8 @@ func TestAServiceCanTakeTheNodePortThatAnotherReleases(t *testing.T) {
 			Contains(t, hawser(diff...), " to update.")
 			Lacks(t, hawser(apply...), "already allocated", "new plan")
 			for i := range 3 {
-				Equal(t, "node port", l.Get(t, "Service", l.ns, fmt.Sprint("s", i)).Objects("spec", "ports")[0]["nodePort"], int64(base-1+i))
+				Equal(t, "node port",
+					l.Get(t, "Service", l.ns, fmt.Sprint("s", i)).Objects("spec", "ports")[0]["nodePort"], int64(base-1+i))
 			}
 		})
 	}

@@ -70,7 +70,8 @@ func TestARollbackDeletesWhatAFailedOneLeft(t *testing.T) {
 
 func TestARollbacksHooks(t *testing.T) {
 	l := newLab(t)
-	WriteFile(t, l.chart, "templates/hook.yaml", `{apiVersion: batch/v1, kind: Job, metadata: {name: undo, annotations: {helm.sh/hook: pre-rollback} },
+	WriteFile(t, l.chart, "templates/hook.yaml",
+		`{apiVersion: batch/v1, kind: Job, metadata: {name: undo, annotations: {helm.sh/hook: pre-rollback} },
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: lab.test/a}]} } } }`)
 	l.try("helm", "")
 	l.try("helm", "values: {colour: green}")
@@ -86,7 +87,8 @@ func TestGettingPastAPendingRevision(t *testing.T) {
 			l := newLab(t)
 			l.try("helm", "")
 			engine := Engine{Binary: "hawser-helm", Kubeconfig: l.Kubeconfig}
-			killed := engine.Command(t, "helm", "{name: app, namespace: %s, chart_ref: %s, wait: true, values: {colour: blue, replicas: 1}}", l.ns, l.chart)
+			killed := engine.Command(t, "helm",
+				"{name: app, namespace: %s, chart_ref: %s, wait: true, values: {colour: blue, replicas: 1}}", l.ns, l.chart)
 			Must(t, killed.Start())
 			Eventually(t, "the upgrade", func() bool { return l.colour() == "blue" })
 			Must(t, killed.Process.Kill())
@@ -106,7 +108,9 @@ func TestGettingPastAPendingRevision(t *testing.T) {
 
 func TestAPlanPreviewsAndGuardsTheseTasks(t *testing.T) {
 	l := newLab(t)
-	ansible := Ansible{Tools: Newest, Kubeconfig: l.Kubeconfig, Dir: t.TempDir(), Args: []string{"-e", "ns=" + l.ns, "-e", "chart=" + l.chart}}
+	ansible := Ansible{
+		Tools: Newest, Kubeconfig: l.Kubeconfig, Dir: t.TempDir(), Args: []string{"-e", "ns=" + l.ns, "-e", "chart=" + l.chart},
+	}
 	l.writeCRD("v1")
 	l.try("helm", "")
 	l.writeCRD("v1", "v2")
@@ -133,7 +137,8 @@ func TestAPlanPreviewsAndGuardsTheseTasks(t *testing.T) {
 		printed, _ := ansible.Hawser(t, slices.Concat([]string{"playbook"}, args, ansible.Args)...).CombinedOutput()
 		return string(printed)
 	}
-	Contains(t, hawser("diff", "site.yml", "--out", "site.plan", "--"), "4 to create, 4 to update, 1 to delete.", "rollback "+l.ns+"/app", "/token: data.token")
+	Contains(t, hawser("diff", "site.yml", "--out", "site.plan", "--"),
+		"4 to create, 4 to update, 1 to delete.", "rollback "+l.ns+"/app", "/token: data.token")
 	applied := hawser("apply", "site.yml", "--plan", "site.plan", "--", "-e", "address=127.0.0.2")
 	Contains(t, applied, "another status.loadBalancer.ingress[0].ip than the plan has", "ok=7 ")
 	Equal(t, "afterwards", []any{l.colour(), len(l.Get(t, "Secret", l.ns, "token").String("data", "token")) > 200}, []any{"red", true})

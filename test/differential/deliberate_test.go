@@ -12,8 +12,9 @@ func TestWaitsThatLastLongerThanInKubernetesCore(t *testing.T) {
 	c := SharedCluster(t, Newest)
 	c.NeedControllers(t)
 	const (
-		template = `template: {metadata: {labels: {a: %[2]s}, finalizers: [example.com/hold]}, spec: {containers: [{name: a, image: "lab.test/a:1"}]}}`
-		pods     = `selector: {matchLabels: {a: %[2]s}}, ` + template
+		template = `template: {metadata: {labels: {a: %[2]s}, finalizers: [example.com/hold]}, ` +
+			`spec: {containers: [{name: a, image: "lab.test/a:1"}]}}`
+		pods = `selector: {matchLabels: {a: %[2]s}}, ` + template
 	)
 	for _, tools := range []string{Incumbent, Newest} {
 		ns := c.Namespace(t)
@@ -23,7 +24,8 @@ func TestWaitsThatLastLongerThanInKubernetesCore(t *testing.T) {
 		Eventually(t, "two pods exist", func() bool { return len(c.Names(t, "Pod", ns)) == 2 })
 		results, _ := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.Tasks(t, `
 - k8s: {kind: ReplicaSet, namespace: %[1]s, name: a, wait: true, wait_timeout: 1, definition: {spec: {`+pods+`}}}
-- k8s: {kind: StatefulSet, namespace: %[1]s, name: a, wait: true, wait_timeout: 4, wait_sleep: 1, definition: {spec: {updateStrategy: {type: OnDelete}, `+pods+`}}}
+- k8s: {kind: StatefulSet, namespace: %[1]s, name: a, wait: true, wait_timeout: 4, wait_sleep: 1,
+    definition: {spec: {updateStrategy: {type: OnDelete}, `+pods+`}}}
 - k8s: {kind: Deployment, namespace: %[1]s, name: one, wait: true, wait_timeout: 4, wait_sleep: 1, definition: {spec: {replicas: 0}}}
 - k8s_scale: {kind: Deployment, namespace: %[1]s, name: two, replicas: 0, wait_timeout: 4, wait_sleep: 1}`, ns, "other")
 		for i, result := range results {

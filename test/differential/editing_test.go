@@ -6,7 +6,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-const idleWorkload = `{metadata: {labels: {tier: web}}, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {nodeSelector: {no-such: node}, containers: [{name: a, image: "lab.test/a:1"}]}}}}`
+const idleWorkload = `{metadata: {labels: {tier: web}}, spec: {selector: {matchLabels: {a: b}}, ` +
+	`template: {metadata: {labels: {a: b}}, spec: {nodeSelector: {no-such: node}, containers: [{name: a, image: "lab.test/a:1"}]}}}}`
 
 func TestJSONPatch(t *testing.T) {
 	compare(t, testenv.Scenario{
@@ -15,7 +16,8 @@ func TestJSONPatch(t *testing.T) {
 - k8s: {kind: ConfigMap, name: c, namespace: "{{ ns }}", definition: {data: {a: "1"}}}
 - k8s_json_patch: {kind: ConfigMap, name: c, namespace: "{{ ns }}", patch: [{op: copy, from: /data/a, path: /data/b}]}
   check_mode: true
-- k8s_json_patch: {kind: ConfigMap, name: c, namespace: "{{ ns }}", patch: [{op: add, path: /data/a~1, value: x}, {op: move, from: /data/a~1, path: /data/c}], hidden_fields: [data.a]}
+- k8s_json_patch: {kind: ConfigMap, name: c, namespace: "{{ ns }}",
+    patch: [{op: add, path: /data/a~1, value: x}, {op: move, from: /data/a~1, path: /data/c}], hidden_fields: [data.a]}
 - k8s_json_patch: {kind: ConfigMap, name: c, namespace: "{{ ns }}", patch: [{op: test, path: /data/c, value: x}], wait: true}
   diff: true
 - k8s_json_patch: {kind: ConfigMap, name: c, namespace: "{{ ns }}", patch: [{op: test, path: /data/c, value: other}]}
@@ -40,7 +42,8 @@ func TestScale(t *testing.T) {
   check_mode: true
 - k8s_scale: {kind: ReplicaSet, namespace: "{{ ns }}", replicas: 1, current_replicas: 7, continue_on_error: true}
 - k8s_scale: {definition: {kind: ReplicaSet, metadata: {name: a, namespace: "{{ ns }}"}}, replicas: 1, wait: false}
-- k8s: {kind: Job, name: j, namespace: "{{ ns }}", definition: {spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: "lab.test/a:1"}]}}}}}
+- k8s: {kind: Job, name: j, namespace: "{{ ns }}", definition: {spec: {suspend: true,
+    template: {spec: {restartPolicy: Never, containers: [{name: a, image: "lab.test/a:1"}]}}}}}
 - k8s_scale: {kind: Job, name: j, namespace: "{{ ns }}", replicas: 2}
 `,
 		Volatile:  `.*controller-uid`,
@@ -51,13 +54,16 @@ func TestScale(t *testing.T) {
 func TestRollback(t *testing.T) {
 	compare(t, testenv.Scenario{
 		Tasks: `
-- k8s: {kind: Deployment, name: w, namespace: "{{ ns }}", definition: "{{ workload | combine({'spec': {'replicas': 0}}, recursive=true) }}", wait: true, wait_sleep: 1}
+- k8s: {kind: Deployment, name: w, namespace: "{{ ns }}",
+    definition: "{{ workload | combine({'spec': {'replicas': 0}}, recursive=true) }}", wait: true, wait_sleep: 1}
   vars: {workload: ` + idleWorkload + `}
 - k8s_rollback: {kind: Deployment, api_version: apps/v1, name: w, namespace: "{{ ns }}"}
-- k8s: {kind: Deployment, name: w, namespace: "{{ ns }}", definition: {spec: {template: {spec: {containers: [{name: a, image: "lab.test/a:2"}]}}}}, wait: true, wait_sleep: 1}
+- k8s: {kind: Deployment, name: w, namespace: "{{ ns }}",
+    definition: {spec: {template: {spec: {containers: [{name: a, image: "lab.test/a:2"}]}}}}, wait: true, wait_sleep: 1}
 - k8s_rollback: {kind: Deployment, api_version: apps/v1, name: w, namespace: "{{ ns }}"}
 - k8s: {kind: DaemonSet, name: w, namespace: "{{ ns }}", definition: ` + idleWorkload + `, wait: true, wait_sleep: 1}
-- k8s: {kind: DaemonSet, name: w, namespace: "{{ ns }}", definition: {spec: {template: {spec: {containers: [{name: a, image: "lab.test/a:2"}]}}}}, wait: true, wait_sleep: 1}
+- k8s: {kind: DaemonSet, name: w, namespace: "{{ ns }}",
+    definition: {spec: {template: {spec: {containers: [{name: a, image: "lab.test/a:2"}]}}}}, wait: true, wait_sleep: 1}
 - k8s_rollback: {kind: DaemonSet, api_version: apps/v1, name: w, namespace: "{{ ns }}"}
 - k8s_rollback: {kind: DaemonSet, api_version: apps/v1, name: none, namespace: "{{ ns }}"}
 - k8s_rollback: {kind: ConfigMap, name: kube-root-ca.crt, namespace: "{{ ns }}"}
@@ -72,7 +78,8 @@ func TestService(t *testing.T) {
 		Tasks: `
 - k8s_service: {name: s, namespace: "{{ ns }}", ports: [{port: 80}], selector: {a: b}}
 - k8s_service: {name: s, namespace: "{{ ns }}", ports: [{port: 80}], selector: {a: b}}
-- k8s_service: {name: s, namespace: "{{ ns }}", ports: [{port: 81, name: x}], selector: {a: c}, definition: {metadata: {name: other, labels: {q: r}}, spec: {selector: {a: d, e: f}, ports: [{port: 82}]}}}
+- k8s_service: {name: s, namespace: "{{ ns }}", ports: [{port: 81, name: x}], selector: {a: c},
+    definition: {metadata: {name: other, labels: {q: r}}, spec: {selector: {a: d, e: f}, ports: [{port: 82}]}}}
 - k8s_service: {name: s, namespace: "{{ ns }}", definition: {spec: {type: NodePort, selector: {a: b}, ports: [{port: 83, name: z}]}}}
 - k8s_service: {name: s, namespace: "{{ ns }}", ports: [{port: 83, name: z}], selector: {a: b}}
 - k8s_service: {name: s, namespace: "{{ ns }}", ports: [{port: 84, name: w}], merge_type: [merge]}
@@ -99,7 +106,8 @@ func TestNodes(t *testing.T) {
 - k8s_drain: {name: "{{ ns }}", state: cordon}
 - k8s_drain: {name: "{{ ns }}"}
 - k8s_drain: {name: "{{ ns }}", state: uncordon}
-- k8s: {kind: Pod, name: p, namespace: "{{ ns }}", definition: {spec: {nodeName: "{{ ns }}", serviceAccountName: runner, automountServiceAccountToken: false, terminationGracePeriodSeconds: 0, containers: [{name: a, image: "lab.test/a:1"}]}}}
+- k8s: {kind: Pod, name: p, namespace: "{{ ns }}", definition: {spec: {nodeName: "{{ ns }}", serviceAccountName: runner,
+    automountServiceAccountToken: false, terminationGracePeriodSeconds: 0, containers: [{name: a, image: "lab.test/a:1"}]}}}
 - k8s_drain: {name: "{{ ns }}"}
 - k8s_drain: {name: "{{ ns }}", delete_options: {force: true}}
   check_mode: true

@@ -28,7 +28,8 @@ metadata: {name: MODE}
 spec:
   suspend: true
   schedule: "0 0 1 1 *"
-  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: "lab.test/a:1", resources: {limits: {cpu: 0.5}}}]}}}}
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never,
+    containers: [{name: a, image: "lab.test/a:1", resources: {limits: {cpu: 0.5}}}]}}}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -41,9 +42,12 @@ func TestHandingOver(t *testing.T) {
 	const tasks = `
 - k8s: {namespace: "{{ ns }}", definition: "{{ lookup('template', 'all.j2') | replace('MODE', 'patch') }}"}
 - k8s: {namespace: "{{ ns }}", definition: "{{ lookup('template', 'all.j2') | replace('MODE', 'apply') }}", apply: true}
-- k8s: {namespace: "{{ ns }}", definition: "{{ lookup('template', 'all.j2') | replace('MODE', 'ssa') }}", apply: true, server_side_apply: {field_manager: both}}
+- k8s: {namespace: "{{ ns }}", definition: "{{ lookup('template', 'all.j2') | replace('MODE', 'ssa') }}",
+    apply: true, server_side_apply: {field_manager: both}}
 `
-	for _, turns := range [][]string{{testenv.Incumbent, testenv.Newest, testenv.Incumbent}, {testenv.Newest, testenv.Incumbent, testenv.Newest}} {
+	for _, turns := range [][]string{
+		{testenv.Incumbent, testenv.Newest, testenv.Incumbent}, {testenv.Newest, testenv.Incumbent, testenv.Newest},
+	} {
 		t.Run(turns[0]+" first", func(t *testing.T) {
 			t.Parallel()
 			c, dir := testenv.SharedCluster(t, testenv.Newest), t.TempDir()
@@ -54,7 +58,8 @@ func TestHandingOver(t *testing.T) {
 				for i, result := range results {
 					for _, one := range result.Objects("result", "results") {
 						if one.Bool("changed") != (turn == 0) {
-							t.Errorf("turn %d (%s), task %d, %s: changed is %v: %s", turn, tools, i, one.String("result", "kind"), one["changed"], testenv.JSON(one["diff"]))
+							t.Errorf("turn %d (%s), task %d, %s: changed is %v: %s", turn, tools, i,
+								one.String("result", "kind"), one["changed"], testenv.JSON(one["diff"]))
 						}
 					}
 					testenv.Equal(t, "objects, or else "+result.String("msg"), len(result.List("result", "results")), 5)

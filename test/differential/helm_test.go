@@ -15,13 +15,14 @@ import (
 )
 
 var helmFiles = map[string]string{
-	"src/Chart.yaml":           "apiVersion: v2\nname: demo\nversion: 0.1.0\nappVersion: '7'\n",
-	"src/values.yaml":          "greeting: hello\nsize: 1\n",
-	"src/templates/NOTES.txt":  "Say {{ .Values.greeting }}.\n",
-	"src/templates/words.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: words\ndata:\n  all: {{ toJson .Values | quote }}\n  where: {{ .Release.Name }}\n",
-	"src/templates/hook.yaml":  "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: hook, annotations: {helm.sh/hook: pre-install}}\n",
-	"values.yaml":              "size: 2\nlist: [a, 1.5]\n",
-	"plugin/plugin.yaml":       "name: hello\nversion: 0.1.0\ndescription: Says hello\ncommand: echo\n",
+	"src/Chart.yaml":          "apiVersion: v2\nname: demo\nversion: 0.1.0\nappVersion: '7'\n",
+	"src/values.yaml":         "greeting: hello\nsize: 1\n",
+	"src/templates/NOTES.txt": "Say {{ .Values.greeting }}.\n",
+	"src/templates/words.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: words\n" +
+		"data:\n  all: {{ toJson .Values | quote }}\n  where: {{ .Release.Name }}\n",
+	"src/templates/hook.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: hook, annotations: {helm.sh/hook: pre-install}}\n",
+	"values.yaml":             "size: 2\nlist: [a, 1.5]\n",
+	"plugin/plugin.yaml":      "name: hello\nversion: 0.1.0\ndescription: Says hello\ncommand: echo\n",
 }
 
 var (
@@ -58,7 +59,8 @@ func TestHelmReleases(t *testing.T) {
 - helm: {name: none, namespace: "{{ ns }}", state: absent}
 - helm: {RELEASE, replace: true, history_max: 1}
 - helm: {RELEASE, values: {greeting: back}}
-- ansible.builtin.debug: {msg: "{{ r4.stdout_lines | reject('match', 'LAST DEPLOYED') + r16.stdout_lines | reject('match', 'LAST DEPLOYED') }}"}
+- ansible.builtin.debug: {msg: "{{ r4.stdout_lines | reject('match', 'LAST DEPLOYED') +
+    r16.stdout_lines | reject('match', 'LAST DEPLOYED') }}"}
 `, "RELEASE", release),
 		Volatile: `.*\.updated|r(1|4|5|16)\.stdout(_lines\.2)?`,
 		Allowed:  []testenv.Difference{helmCommand, {Path: `r9\.msg`, Documented: helmMessage}},

@@ -6,20 +6,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-const deployment = `{spec: {paused: true, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: "lab.test/a:1", env: [{name: A, value: "1"}, {name: B, value: "2"}]}, {name: b, image: "lab.test/b:1"}]}}}}`
+const deployment = `{spec: {paused: true, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: ` +
+	`[{name: a, image: "lab.test/a:1", env: [{name: A, value: "1"}, {name: B, value: "2"}]}, {name: b, image: "lab.test/b:1"}]}}}}`
 
 func TestWriting(t *testing.T) {
 	compare(t, testenv.Scenario{
 		Kinds: []string{"ConfigMap", "Secret", "Service"},
 		Files: map[string]string{
-			"files/two.yml":  "kind: ConfigMap\nmetadata: {name: f1}\ndata: {a: '0644'}\n---\n---\nkind: Secret\nmetadata: {name: f2}\nstringData: {k: v}\n",
-			"templates/a.j2": "kind: ConfigMap\nmetadata: {name: t1}\ndata:\n{% for n in [1, 2] %}\n  k{{ n }}: '{{ ns }}'\n{% endfor %}\n{% include 'more.j2' %}\n",
-			"more.j2":        "  back: 'a\\b'\n",
-			"templates/b.j2": "kind: ConfigMap\nmetadata: {name: t2}\ndata:\n  <% if true %>\n  a: '[[ 1 + 1 ]] {{ kept }}'\n  <% endif %>\n",
+			"files/two.yml": "kind: ConfigMap\nmetadata: {name: f1}\ndata: {a: '0644'}\n" +
+				"---\n---\nkind: Secret\nmetadata: {name: f2}\nstringData: {k: v}\n",
+			"templates/a.j2": "kind: ConfigMap\nmetadata: {name: t1}\ndata:\n{% for n in [1, 2] %}\n" +
+				"  k{{ n }}: '{{ ns }}'\n{% endfor %}\n{% include 'more.j2' %}\n",
+			"more.j2": "  back: 'a\\b'\n",
+			"templates/b.j2": "kind: ConfigMap\nmetadata: {name: t2}\ndata:\n" +
+				"  <% if true %>\n  a: '[[ 1 + 1 ]] {{ kept }}'\n  <% endif %>\n",
 		},
 		Tasks: `
 - k8s: {kind: cm, name: a, namespace: "{{ ns }}", definition: {data: {a: "1", gone: x}}}
-- k8s: {kind: configmaps, name: ignored, namespace: "{{ ns }}", definition: {metadata: {name: a}, data: {a: "1"}}, wait: "yes", wait_timeout: "5"}
+- k8s: {kind: configmaps, name: ignored, namespace: "{{ ns }}",
+    definition: {metadata: {name: a}, data: {a: "1"}}, wait: "yes", wait_timeout: "5"}
 - k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", definition: {data: {b: "2", gone: null}}, merge_type: merge}
 - k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", definition: {data: {c: "<é>"}}, apply: true, force: true}
 - k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", definition: {data: {d: "4"}}, apply: true}
@@ -28,12 +33,15 @@ func TestWriting(t *testing.T) {
 - k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", definition: {data: {e: "5"}}, force: true, hidden_fields: [data.e, metadata.uid]}
 - k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", definition: {data: {s: "1"}}, apply: true, server_side_apply: {field_manager: m}}
 - k8s: {kind: ConfigMap, name: born, namespace: "{{ ns }}", state: patched, apply: true}
-- k8s: {namespace: "{{ ns }}", state: patched, definition: [{kind: ConfigMap, metadata: {name: x1}}, {kind: ConfigMap, metadata: {name: a}}]}
+- k8s: {namespace: "{{ ns }}", state: patched,
+    definition: [{kind: ConfigMap, metadata: {name: x1}}, {kind: ConfigMap, metadata: {name: a}}]}
 - k8s: {src: two.yml, namespace: "{{ ns }}", apply: true}
-- k8s: {template: [a.j2, {path: b.j2, variable_start_string: "[[", variable_end_string: "]]", block_start_string: "<%", block_end_string: "%>", lstrip_blocks: true}], namespace: "{{ ns }}"}
+- k8s: {template: [a.j2, {path: b.j2, variable_start_string: "[[", variable_end_string: "]]",
+    block_start_string: "<%", block_end_string: "%>", lstrip_blocks: true}], namespace: "{{ ns }}"}
 - k8s: {namespace: "{{ ns }}", definition: {kind: ConfigMapList, apiVersion: v1, items: [{metadata: {name: listed}}]}}
 - k8s: {namespace: "{{ ns }}", definition: {kind: List, apiVersion: v1, items: []}}
-- k8s: {namespace: "{{ ns }}", label_selectors: ["x==z", "!absent"], definition: ["{kind: ConfigMap, metadata: {name: kept, labels: {x: z}}}", {kind: ConfigMap, metadata: {name: left}}]}
+- k8s: {namespace: "{{ ns }}", label_selectors: ["x==z", "!absent"],
+    definition: ["{kind: ConfigMap, metadata: {name: kept, labels: {x: z}}}", {kind: ConfigMap, metadata: {name: left}}]}
 - k8s: {kind: Secret, name: hashed, namespace: "{{ ns }}", append_hash: true, definition: {data: {k: dg==}}}
 - k8s: {kind: ConfigMap, generate_name: gen-, namespace: "{{ ns }}"}
 - k8s: {definition: {kind: SelfSubjectAccessReview, apiVersion: authorization.k8s.io/v1, spec: {resourceAttributes: {verb: get}}}}
@@ -50,7 +58,8 @@ func TestDiffOfOneObject(t *testing.T) {
 		Tasks: `
 - k8s: {kind: Deployment, name: d, namespace: "{{ ns }}", definition: ` + deployment + `, hidden_fields: [status, metadata]}
   diff: true
-- k8s_info: {kind: Deployment, name: d, namespace: "{{ ns }}", wait: true, wait_sleep: 1, wait_condition: {type: Progressing, status: Unknown, reason: DeploymentPaused}, hidden_fields: [status, metadata]}
+- k8s_info: {kind: Deployment, name: d, namespace: "{{ ns }}", wait: true, wait_sleep: 1,
+    wait_condition: {type: Progressing, status: Unknown, reason: DeploymentPaused}, hidden_fields: [status, metadata]}
 - k8s: {kind: Deployment, name: d, namespace: "{{ ns }}", definition: ` + deployment + `, hidden_fields: [status, metadata]}
   diff: true
 - k8s:
@@ -58,7 +67,8 @@ func TestDiffOfOneObject(t *testing.T) {
     name: d
     namespace: "{{ ns }}"
     hidden_fields: [status]
-    definition: {spec: {replicas: 2, template: {spec: {containers: [{name: a, image: "lab.test/a:2", args: [x], env: [{name: B, value: "3"}, {name: C, value: "4"}]}]}}}}
+    definition: {spec: {replicas: 2,
+      template: {spec: {containers: [{name: a, image: "lab.test/a:2", args: [x], env: [{name: B, value: "3"}, {name: C, value: "4"}]}]}}}}
   diff: true
   check_mode: true
 - k8s: {kind: Deployment, name: d, namespace: "{{ ns }}", state: absent}
@@ -92,7 +102,8 @@ func TestDeleting(t *testing.T) {
 - k8s: {state: absent, kind: Secret, delete_all: true, label_selectors: ["x={{ ns }}"]}
 - k8s: {state: absent, kind: Secret, name: c, namespace: "{{ ns }}"}
   check_mode: true
-- k8s: {state: absent, kind: Secret, name: c, namespace: "{{ ns }}", label_selectors: [no=match], wait: true, delete_options: {propagationPolicy: Background}}
+- k8s: {state: absent, kind: Secret, name: c, namespace: "{{ ns }}",
+    label_selectors: [no=match], wait: true, delete_options: {propagationPolicy: Background}}
 - k8s: {state: absent, kind: Secret, label_selectors: ["x={{ ns }}"]}
 - k8s: {state: absent, kind: Secret, label_selectors: ["x={{ ns }}"]}
 - k8s: {state: absent, kind: Secret, namespace: "{{ ns }}", delete_all: true}
@@ -114,9 +125,14 @@ func TestFailing(t *testing.T) {
 - k8s: {kind: ConfigMap, name: B_, namespace: "{{ ns }}"}
 - k8s: {kind: Nope, name: a}
 - k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", impersonate_user: nobody}
-- k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", wait: true, wait_timeout: 1, wait_sleep: 1, wait_condition: {type: X, status: true}}
-- k8s: {namespace: "{{ ns }}", continue_on_error: true, definition: [{kind: ConfigMap, metadata: {name: B_}}, {kind: Nope, metadata: {name: b}}, {kind: ConfigMap, metadata: {name: c}}]}
-- k8s: {namespace: "{{ ns }}", concurrency: "{{ 1 if query('ansible.builtin.fileglob', lookup('env', 'ANSIBLE_COLLECTIONS_PATH') ~ '/ansible_collections/hawser/k8s/*') else omit }}", definition: [{kind: ConfigMap, metadata: {name: d}}, {kind: ConfigMap, metadata: {name: B_}}, {kind: ConfigMap, metadata: {name: e}}]}
+- k8s: {kind: ConfigMap, name: a, namespace: "{{ ns }}", wait: true,
+    wait_timeout: 1, wait_sleep: 1, wait_condition: {type: X, status: true}}
+- k8s: {namespace: "{{ ns }}", continue_on_error: true,
+    definition: [{kind: ConfigMap, metadata: {name: B_}}, {kind: Nope, metadata: {name: b}}, {kind: ConfigMap, metadata: {name: c}}]}
+- k8s: {namespace: "{{ ns }}",
+    concurrency: "{{ 1 if query('ansible.builtin.fileglob',
+      lookup('env', 'ANSIBLE_COLLECTIONS_PATH') ~ '/ansible_collections/hawser/k8s/*') else omit }}",
+    definition: [{kind: ConfigMap, metadata: {name: d}}, {kind: ConfigMap, metadata: {name: B_}}, {kind: ConfigMap, metadata: {name: e}}]}
 - ansible.builtin.debug:
     msg:
       - "{{ r7.msg is match('Failed to create object: ') }} {{ 'a lowercase RFC 1123 subdomain' in r7.msg }}"
@@ -137,10 +153,12 @@ func TestReading(t *testing.T) {
 	compare(t, testenv.Scenario{
 		Files: map[string]string{
 			"base/kustomization.yaml": "namePrefix: p-\nresources: [o.yaml]\nconfigMapGenerator: [{name: g, literals: [a=b]}]\n",
-			"base/o.yaml":             "apiVersion: v1\nkind: Service\nmetadata: {name: s}\n---\napiVersion: v1\nkind: Namespace\nmetadata: {name: n1}\n",
+			"base/o.yaml": "apiVersion: v1\nkind: Service\nmetadata: {name: s}\n" +
+				"---\napiVersion: v1\nkind: Namespace\nmetadata: {name: n1}\n",
 		},
 		Tasks: `
-- k8s: {namespace: "{{ ns }}", definition: [{kind: Secret, metadata: {name: a, labels: {x: one}}, data: {k: dg==}}, {kind: Secret, metadata: {name: b}}]}
+- k8s: {namespace: "{{ ns }}",
+    definition: [{kind: Secret, metadata: {name: a, labels: {x: one}}, data: {k: dg==}}, {kind: Secret, metadata: {name: b}}]}
 - k8s_info: {kind: Secret, namespace: "{{ ns }}"}
 - k8s_info: {kind: secrets, namespace: "{{ ns }}", name: a, label_selectors: [no=match], hidden_fields: [data.k]}
 - k8s_info: {kind: Secret, label_selectors: [x], field_selectors: ["metadata.namespace={{ ns }}"], wait: true}

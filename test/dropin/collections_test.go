@@ -85,7 +85,8 @@ plugin_routing:
   collections: [acme.tools]
 - community.kubernetes.k8s: {kind: Secret, namespace: %[1]s, name: b}`, SharedCluster(t, Newest).Namespace(t))
 		Equal(t, "managers", []string{manager(results[0]), manager(results[4])}, []string{"hawser", "hawser"})
-		Equal(t, "found", []int{len(results[1].List("resources")), len(results[2].Map("apis")), len(results[3].List("resources"))}, []int{1, 1, 1})
+		Equal(t, "found", []int{len(results[1].List("resources")), len(results[2].Map("apis")), len(results[3].List("resources"))},
+			[]int{1, 1, 1})
 	})
 }
 

@@ -35,13 +35,15 @@ func withRenamedInternals(t *testing.T, tools string, names ...string) Ansible {
 func TestAMissingPrivateNameFallsBackToThePublicAPI(t *testing.T) {
 	t.Parallel()
 	c := SharedCluster(t, Newest)
-	a := withRenamedInternals(t, Newest, "_get_file_contents", "_find_needle", "_compute_environment_string", "_flatten", "_remote_is_local",
+	a := withRenamedInternals(t, Newest, "_get_file_contents", "_find_needle",
+		"_compute_environment_string", "_flatten", "_remote_is_local",
 		"_is_tty_requested", "_is_pipelining_enabled", "_uuid", "shell_loader", "find_plugin_with_context", "ModuleArgsParser")
 	ns, report := c.Namespace(t), filepath.Join(a.Dir, "report.md")
 	a.Env = append(a.Env, "ANSIBLE_VAULT_PASSWORD_FILE="+WriteFile(t, a.Dir, "password", "open sesame"),
 		"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH="+report)
 	WriteFile(t, a.Dir, "templates/a.j2", "{kind: Secret, metadata: {name: {{ 'rendered' }} }}")
-	expectExit(t, 0, a.Command(t, "ansible-vault", "encrypt", WriteFile(t, a.Dir, "files/b.yml", "{kind: Secret, metadata: {name: vaulted}}")))
+	expectExit(t, 0,
+		a.Command(t, "ansible-vault", "encrypt", WriteFile(t, a.Dir, "files/b.yml", "{kind: Secret, metadata: {name: vaulted}}")))
 	results, _ := a.Tasks(t, `
 - k8s: {namespace: %[1]s, template: a.j2}
 - k8s: {namespace: %[1]s, src: b.yml}

@@ -21,7 +21,8 @@ client = dynamic.DynamicClient(config.new_client_from_config(given["kubeconfig"]
 resource = client.resources.get(api_version=given["api_version"], kind=given["kind"])
 live = resource.get(name=given["name"], namespace=given["namespace"]).to_dict()
 if changed := any(live.get("status", {}).get(key) != value for key, value in given["status"].items()):
-    resource.status.patch(body={"status": given["status"]}, name=given["name"], namespace=given["namespace"], content_type="application/merge-patch+json")
+    resource.status.patch(body={"status": given["status"]}, name=given["name"], namespace=given["namespace"],
+                          content_type="application/merge-patch+json")
 module.exit_json(changed=changed)
 `
 
@@ -48,18 +49,21 @@ func TestOtherCollectionsModulesArePreviewedAndGuarded(t *testing.T) {
       check_mode: false
     - kubevirt.core.kubevirt_vm: {namespace: "{{ ns }}", name: vm, spec: {domain: {devices: {}}}}
       environment: {K8S_AUTH_KUBECONFIG: "{{ config }}"}
-    - operator_sdk.util.k8s_status: {api_version: kubevirt.io/v1, kind: VirtualMachine, namespace: "{{ ns }}", name: vm, status: {phase: Set},
+    - operator_sdk.util.k8s_status: {api_version: kubevirt.io/v1,
+        kind: VirtualMachine, namespace: "{{ ns }}", name: vm, status: {phase: Set},
         kubeconfig: "{{ config }}"}
     - kubernetes.core.k8s_info: {api_version: kubevirt.io/v1, kind: VirtualMachine, namespace: "{{ ns }}", kubeconfig: "{{ config }}"}
       register: found
       failed_when: found.resources[0].status.phase != 'Set'
 `, ns, c.Kubeconfig, Tool(t, Incumbent, "python")))
 		previewed := strings.ReplaceAll(hawserPlaybook(t, a, 1, "diff", "--out", "site.plan"), ns+"-new", "NS")
-		Contains(t, previewed, "3 to create, 1 to update.", "create ConfigMap NS/okd", "create VirtualMachine NS/vm", "update VirtualMachine NS/vm")
+		Contains(t, previewed, "3 to create, 1 to update.", "create ConfigMap NS/okd",
+			"create VirtualMachine NS/vm", "update VirtualMachine NS/vm")
 		Lacks(t, previewed, "incomplete")
 		Equal(t, "after the preview", c.Get(t, "Namespace", "", ns+"-new") == nil, true)
 		Lacks(t, hawserPlaybook(t, a, 0, "apply", "--plan", "site.plan"), "were not made")
-		Equal(t, "the manager", c.Get(t, "ConfigMap", ns+"-new", "okd").Get("metadata", "managedFields", "0", "manager"), "OpenAPI-Generator")
+		Equal(t, "the manager", c.Get(t, "ConfigMap", ns+"-new", "okd").Get("metadata", "managedFields", "0", "manager"),
+			"OpenAPI-Generator")
 		hawserPlaybook(t, a, 0, "diff")
 	})
 }

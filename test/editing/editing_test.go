@@ -24,13 +24,18 @@ func newLab(t *testing.T) lab {
 	t.Helper()
 	t.Parallel()
 	c := testenv.SharedCluster(t, testenv.Newest)
-	return lab{c, c.Namespace(t), testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true}, testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true, Check: true}}
+	return lab{
+		c, c.Namespace(t), testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true},
+		testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true, Check: true},
+	}
 }
 
 func (l lab) workload(t *testing.T, kind, name, image string) {
 	t.Helper()
-	l.Apply(t, l.ns, `{kind: %[1]s, metadata: {name: %[2]s, labels: {tier: web}, annotations: {owner: us}}, spec: {selector: {matchLabels: {app: %[2]s}},
-  template: {metadata: {labels: {app: %[2]s}}, spec: {nodeSelector: {no-such: node}, containers: [{name: main, image: "lab.test/%[3]s"}]}}}}`, kind, name, image)
+	l.Apply(t, l.ns,
+		`{kind: %[1]s, metadata: {name: %[2]s, labels: {tier: web}, annotations: {owner: us}}, spec: {selector: {matchLabels: {app: %[2]s}},
+  template: {metadata: {labels: {app: %[2]s}},
+    spec: {nodeSelector: {no-such: node}, containers: [{name: main, image: "lab.test/%[3]s"}]}}}}`, kind, name, image)
 }
 
 // awaitController waits until a workload's controller has seen it.

@@ -13,7 +13,8 @@ func TestJSONPatch(t *testing.T) {
 	const task = `{kind: cm, namespace: %s, name: c, hidden_fields: [data.hide], patch: %s}`
 	result := l.checkThenRun(t, "ConfigMap", "c", "k8s_json_patch", task, l.ns, `[{op: move, from: /data/a, path: /data/b}]`)
 	testenv.Equal(t, "result", result.Get("result", "data"), map[string]string{"b": "1"})
-	testenv.Equal(t, "diff", []any{result.Get("diff", "before", "data"), result.Get("diff", "after", "data")}, []map[string]string{{"a": "1"}, {"b": "1"}})
+	testenv.Equal(t, "diff", []any{result.Get("diff", "before", "data"), result.Get("diff", "after", "data")},
+		[]map[string]string{{"a": "1"}, {"b": "1"}})
 	testenv.Equal(t, "no change", l.real.Run(t, "k8s_json_patch", task, l.ns, `[{op: add, path: /data/b, value: "1"}]`)["changed"], false)
 
 	for patch, message := range map[string]string{
@@ -24,7 +25,8 @@ func TestJSONPatch(t *testing.T) {
 		`[{op: replace, path: /metadata/resourceVersion, value: "1"}]`: "asks for resourceVersion 1",
 		`[{op: add, path: /data/b, value: 5}]`:                         "string",
 	} {
-		testenv.Contains(t, l.real.Fail(t, "k8s_json_patch", task, l.ns, patch).String("msg"), "Failed to patch existing object: ConfigMap "+l.ns+"/c", message)
+		testenv.Contains(t, l.real.Fail(t, "k8s_json_patch", task, l.ns, patch).String("msg"),
+			"Failed to patch existing object: ConfigMap "+l.ns+"/c", message)
 	}
 	testenv.Equal(t, "after the failures", l.Get(t, "ConfigMap", l.ns, "c")["data"], map[string]string{"b": "1", "hide": "x"})
 }
@@ -33,8 +35,10 @@ func TestAppendHappensOnceDespiteFaults(t *testing.T) {
 	const task = `{kind: ServiceAccount, namespace: %s, name: s, patch: [{op: add, path: /imagePullSecrets/-, value: {name: ours}}]}`
 	const label = `{kind: ServiceAccount, metadata: {name: s, labels: {rival: was-here}}}`
 	for name, fault := range map[string]func(*testing.T, lab) testenv.Intercept{
-		"a lost answer":               func(*testing.T, lab) testenv.Intercept { return losingAnswer(func() {}) },
-		"a lost answer, then a rival": func(t *testing.T, l lab) testenv.Intercept { return losingAnswer(func() { l.Apply(t, l.ns, label) }) },
+		"a lost answer": func(*testing.T, lab) testenv.Intercept { return losingAnswer(func() {}) },
+		"a lost answer, then a rival": func(t *testing.T, l lab) testenv.Intercept {
+			return losingAnswer(func() { l.Apply(t, l.ns, label) })
+		},
 		"a lost request, then a rival": func(t *testing.T, l lab) testenv.Intercept {
 			return func(http.ResponseWriter, *http.Request, http.Handler) {
 				l.Apply(t, l.ns, label)
@@ -54,7 +58,8 @@ func TestAppendHappensOnceDespiteFaults(t *testing.T) {
 			result := l.onFirstWrite(t, fault(t, l)).Run(t, "k8s_json_patch", task, l.ns)
 			testenv.Equal(t, "changed", result["changed"], true)
 			testenv.Lacks(t, result["diff"], "rival")
-			testenv.Equal(t, "list", l.Get(t, "ServiceAccount", l.ns, "s")["imagePullSecrets"], []map[string]string{{"name": "first"}, {"name": "ours"}})
+			testenv.Equal(t, "list", l.Get(t, "ServiceAccount", l.ns, "s")["imagePullSecrets"],
+				[]map[string]string{{"name": "first"}, {"name": "ours"}})
 		})
 	}
 	t.Run("a lost answer, then a rival in the same field", func(t *testing.T) {
@@ -71,6 +76,7 @@ func TestAppendHappensOnceDespiteFaults(t *testing.T) {
 func TestJSONPatchThatRestoresADefaultIsNoChange(t *testing.T) {
 	l := newLab(t)
 	l.workload(t, "Deployment", "web", "a:1")
-	result := l.real.Run(t, "k8s_json_patch", `{kind: Deployment, namespace: %s, name: web, patch: [{op: remove, path: /spec/revisionHistoryLimit}]}`, l.ns)
+	result := l.real.Run(t, "k8s_json_patch",
+		`{kind: Deployment, namespace: %s, name: web, patch: [{op: remove, path: /spec/revisionHistoryLimit}]}`, l.ns)
 	testenv.Equal(t, "changed", result["changed"], false)
 }

@@ -50,9 +50,11 @@ users:
 `)
 	link := filepath.Join(dir, "link")
 	testenv.Must(t, os.Symlink(path, link))
-	result := engine.Run(t, "kubeconfig", `{path: %q, preferences: {colors: true}, clusters: [{name: c, cluster: {insecure-skip-tls-verify: "yes"}}], users: [
+	result := engine.Run(t, "kubeconfig",
+		`{path: %q, preferences: {colors: true}, clusters: [{name: c, cluster: {insecure-skip-tls-verify: "yes"}}], users: [
   {name: merged, user: {token: new-secret, exec: {command: z}}}, {name: replaced, behavior: replace, user: {tokenFile: /t}},
-  {name: kept, behavior: keep, user: {password: new-secret}}, {name: removed, behavior: remove}, {name: missing, behavior: remove}, {name: added, behavior: keep, user: {password: 1234}}]}`, link)
+  {name: kept, behavior: keep, user: {password: new-secret}}, {name: removed, behavior: remove},
+  {name: missing, behavior: remove}, {name: added, behavior: keep, user: {password: 1234}}]}`, link)
 	testenv.Lacks(t, result, "-secret", "1234\"")
 	testenv.Contains(t, result["diff"], "token: '*** (before)'", "token: '*** (after)'", "name: KEY")
 	testenv.Equal(t, "file", readKubeconfig(t, path), testenv.YAML(t, `extensions: [{name: mine}]
@@ -66,12 +68,15 @@ users:
 
 	before, dest := readKubeconfig(t, path), filepath.Join(dir, "dest")
 	for _, changed := range []bool{true, false} {
-		testenv.Equal(t, "changed, with dest", engine.Run(t, "kubeconfig", `{path: %q, dest: %q, current_context: x}`, path, dest)["changed"], changed)
+		testenv.Equal(t, "changed, with dest",
+			engine.Run(t, "kubeconfig", `{path: %q, dest: %q, current_context: x}`, path, dest)["changed"], changed)
 	}
 	testenv.Contains(t, engine.Fail(t, "kubeconfig", `{path: %q, clusters: [{name: new}]}`, path), `the cluster \"new\"`, "server")
 	testenv.Equal(t, "path, after those", readKubeconfig(t, path), before)
 
-	for _, content := range []string{"kind: Secret\n", "$ANSIBLE_VAULT;1.1;AES256\n3132\n", "users: {a: old-secret}\n", "users: [{token: old-secret\n"} {
+	for _, content := range []string{
+		"kind: Secret\n", "$ANSIBLE_VAULT;1.1;AES256\n3132\n", "users: {a: old-secret}\n", "users: [{token: old-secret\n",
+	} {
 		other := testenv.WriteFile(t, dir, "other", content)
 		result = engine.Fail(t, "kubeconfig", `{path: %q, users: [{name: u}]}`, other)
 		testenv.Contains(t, result, other)

@@ -23,7 +23,8 @@ func withNode(t *testing.T) lab {
 // evicted.
 func (l lab) pod(t *testing.T, name, node, metadata, spec string) {
 	t.Helper()
-	l.Apply(t, l.ns, `{kind: Pod, metadata: {name: %[1]s, labels: {app: %[1]s}, %[3]s}, spec: {nodeName: %[2]s, serviceAccountName: runner, terminationGracePeriodSeconds: 0,
+	l.Apply(t, l.ns, `{kind: Pod, metadata: {name: %[1]s, labels: {app: %[1]s}, %[3]s},
+  spec: {nodeName: %[2]s, serviceAccountName: runner, terminationGracePeriodSeconds: 0,
   tolerations: [{operator: Exists}], containers: [{name: main, image: "lab.test/a:1"}], %[4]s}}`, name, node, metadata, spec)
 }
 
@@ -31,7 +32,8 @@ func (l lab) addDisruptionBudget(t *testing.T, name string) {
 	t.Helper()
 	l.NeedControllers(t)
 	l.patchStatus(t, "Pod", name, `{phase: Running, conditions: [{type: Ready, status: "True"}]}`)
-	l.Apply(t, l.ns, `{kind: PodDisruptionBudget, metadata: {name: guard}, spec: {minAvailable: 1, selector: {matchLabels: {app: %s}}}}`, name)
+	l.Apply(t, l.ns,
+		`{kind: PodDisruptionBudget, metadata: {name: guard}, spec: {minAvailable: 1, selector: {matchLabels: {app: %s}}}}`, name)
 	l.awaitController(t, "PodDisruptionBudget", "guard")
 }
 
@@ -99,16 +101,18 @@ func TestDrainAndDisruptionBudgets(t *testing.T) {
 	const task = `{name: %s, delete_options: {force: true, wait_sleep: 1, %s}}`
 	testenv.Contains(t, l.check.Run(t, "k8s_drain", task, l.ns, "wait_timeout: 1")["warnings"], "held by a disruption budget")
 	testenv.Contains(t, l.real.Fail(t, "k8s_drain", task, l.ns, ""), l.ns+"/held (", "Set delete_options.wait_timeout", `"changed":true`)
-	testenv.Contains(t, l.real.Fail(t, "k8s_drain", task, l.ns, "wait_timeout: 1"), "within the wait_timeout of 1 seconds", l.ns+"/held (", `"changed":false`)
+	testenv.Contains(t, l.real.Fail(t, "k8s_drain", task, l.ns, "wait_timeout: 1"),
+		"within the wait_timeout of 1 seconds", l.ns+"/held (", `"changed":false`)
 	testenv.Equal(t, "left", []any{l.cordoned(t), l.Names(t, "Pod", l.ns)}, []any{true, []string{"held"}})
 
 	var lift sync.Once
-	lifting := testenv.Engine{Binary: "hawser-helm", Kubeconfig: l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		next.ServeHTTP(w, r)
-		if strings.HasSuffix(r.URL.Path, "/eviction") {
-			lift.Do(func() { l.remove(t, "PodDisruptionBudget", "guard") })
-		}
-	}).Kubeconfig}
+	lifting := testenv.Engine{Binary: "hawser-helm",
+		Kubeconfig: l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			next.ServeHTTP(w, r)
+			if strings.HasSuffix(r.URL.Path, "/eviction") {
+				lift.Do(func() { l.remove(t, "PodDisruptionBudget", "guard") })
+			}
+		}).Kubeconfig}
 	testenv.Contains(t, lifting.Run(t, "k8s_drain", task, l.ns, "wait_timeout: 120"), "1 Pod(s) deleted")
 
 	l.pod(t, "held", l.ns, "", "")
@@ -132,6 +136,7 @@ func TestDrainKeepsANewPodOfTheSameName(t *testing.T) {
 		panic(http.ErrAbortHandler)
 	})
 	engine.Binary = "hawser-helm"
-	testenv.Equal(t, "changed", engine.Run(t, "k8s_drain", `{name: %s, delete_options: {force: true, wait_timeout: 120}}`, l.ns)["changed"], true)
+	testenv.Equal(t, "changed",
+		engine.Run(t, "k8s_drain", `{name: %s, delete_options: {force: true, wait_timeout: 120}}`, l.ns)["changed"], true)
 	testenv.Equal(t, "the successor's node", l.Get(t, "Pod", l.ns, "db-0").String("spec", "nodeName"), l.ns+"-other")
 }

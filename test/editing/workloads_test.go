@@ -15,17 +15,20 @@ func TestScale(t *testing.T) {
 	replicas := func(kind, name string) int64 { return l.Get(t, kind, l.ns, name).Int("spec", "replicas") }
 	const task = `{kind: %s, namespace: %s, name: %s, replicas: %d, wait: false}`
 	result := l.checkThenRun(t, "Deployment", "a", "k8s_scale", task, "deploy", l.ns, "a", 0)
-	testenv.Equal(t, "diff", []any{result.Get("diff", "before"), result.Get("diff", "after")}, []object.Object{testenv.YAML(t, "spec: {replicas: 1}"), testenv.YAML(t, "spec: {replicas: 0}")})
+	testenv.Equal(t, "diff", []any{result.Get("diff", "before"), result.Get("diff", "after")},
+		[]object.Object{testenv.YAML(t, "spec: {replicas: 1}"), testenv.YAML(t, "spec: {replicas: 0}")})
 	testenv.Equal(t, "again", l.real.Run(t, "k8s_scale", task, "deploy", l.ns, "a", 0)["changed"], false)
 
-	l.as(t, `[{apiGroups: [apps], resources: [statefulsets], verbs: [get]}, {apiGroups: [apps], resources: [statefulsets/scale], verbs: [patch]}]`).Run(t, "k8s_scale", task, "StatefulSet", l.ns, "b", 2)
+	l.as(t, `[{apiGroups: [apps], resources: [statefulsets], verbs: [get]}, `+
+		`{apiGroups: [apps], resources: [statefulsets/scale], verbs: [patch]}]`).Run(t, "k8s_scale", task, "StatefulSet", l.ns, "b", 2)
 	testenv.Equal(t, "with only the right to scale", replicas("StatefulSet", "b"), 2)
 
 	testenv.Contains(t, l.real.Fail(t, "k8s_scale", task, "Deployment", l.ns, `""`, 9), "name is empty")
 	result = l.real.Fail(t, "k8s_scale", `{kind: Deployment, namespace: %s, name: a, replicas: 1, wait_timeout: 1}`, l.ns)
 	testenv.Contains(t, result, "Resource scaling timed out: Deployment "+l.ns+"/a", `"changed":true`)
 
-	result = l.onFirstWrite(t, losingAnswer(func() {})).Run(t, "k8s_scale", `{kind: StatefulSet, namespace: %s, name: b, replicas: 3, current_replicas: 2, wait: false}`, l.ns)
+	result = l.onFirstWrite(t, losingAnswer(func() {})).Run(t, "k8s_scale",
+		`{kind: StatefulSet, namespace: %s, name: b, replicas: 3, current_replicas: 2, wait: false}`, l.ns)
 	testenv.Equal(t, "after a lost answer", []any{result["changed"], replicas("StatefulSet", "b")}, []any{true, 3})
 
 	result = l.onFirstWrite(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -40,7 +43,8 @@ func TestScaleOfSeveral(t *testing.T) {
 	l := newLab(t)
 	l.workload(t, "Deployment", "a", "a:1")
 	l.Apply(t, l.ns, `{kind: ConfigMap, metadata: {name: c}}`)
-	const task = `{namespace: %s, replicas: 2, wait: false, continue_on_error: %v, definition: [{kind: ConfigMap, metadata: {name: c}}, {kind: Deployment, metadata: {name: a}}]}`
+	const task = `{namespace: %s, replicas: 2, wait: false, continue_on_error: %v, ` +
+		`definition: [{kind: ConfigMap, metadata: {name: c}}, {kind: Deployment, metadata: {name: a}}]}`
 	testenv.Contains(t, l.real.Fail(t, "k8s_scale", task, l.ns, false), "Failed to retrieve the available count", `"changed":false`)
 	result := l.real.Run(t, "k8s_scale", task, l.ns, true)
 	testenv.Contains(t, result["warnings"], "kind=ConfigMap")
@@ -90,11 +94,13 @@ func TestRestart(t *testing.T) {
 
 	before := l.Get(t, "Deployment", l.ns, "a").Get("spec", "template")
 	result = l.onFirstWrite(t, losingAnswer(func() {})).Run(t, "k8s_restart", `{namespace: %s, name: a}`, l.ns)
-	testenv.Equal(t, "at once again", []any{result["changed"], object.Equal(before, l.Get(t, "Deployment", l.ns, "a").Get("spec", "template"))}, []bool{true, false})
+	testenv.Equal(t, "at once again",
+		[]any{result["changed"], object.Equal(before, l.Get(t, "Deployment", l.ns, "a").Get("spec", "template"))}, []bool{true, false})
 
 	l.Apply(t, l.ns, `{kind: Deployment, metadata: {name: b}, spec: {paused: true}}`)
 	for args, message := range map[string]string{
-		`name: b`: "it is paused", `name: c`: "not found", `name: a, kind: Pod`: "a Pod cannot be restarted", `label_selectors: [""]`: "must not be empty",
+		`name: b`: "it is paused", `name: c`: "not found",
+		`name: a, kind: Pod`: "a Pod cannot be restarted", `label_selectors: [""]`: "must not be empty",
 	} {
 		testenv.Contains(t, l.real.Fail(t, "k8s_restart", `{namespace: %s, %s}`, l.ns, args), message, `"changed":false`)
 	}

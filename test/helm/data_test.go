@@ -30,11 +30,13 @@ spec: {%s paused: true, selector: {matchLabels: {app: web} },
 func (l lab) gadgets(versions ...string) string {
 	var defined []string
 	for i, version := range versions {
-		defined = append(defined, fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true} } }",
+		defined = append(defined, fmt.Sprintf("{name: %s, served: true, storage: %t, "+
+			"schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true} } }",
 			version, i == len(versions)-1))
 	}
 	return fmt.Sprintf("---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.%[1]s.test},\n"+
-		"  spec: {group: %[1]s.test, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [%[2]s]} }\n", l.ns, strings.Join(defined, ", "))
+		"  spec: {group: %[1]s.test, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [%[2]s]} }\n",
+		l.ns, strings.Join(defined, ", "))
 }
 
 func (l lab) gadget(version, metadata, spec string) string {
@@ -121,9 +123,13 @@ func TestAnObjectThatBecomesAHookStays(t *testing.T) {
 		"a ConfigMap":               {"ConfigMap", "helm.sh/hook: pre-upgrade", "~ConfigMap data"},
 		"one for after the upgrade": {"ConfigMap", "helm.sh/hook: post-upgrade", "~ConfigMap data"},
 		"one that does not run now": {"ConfigMap", "helm.sh/hook: pre-install", "~Release app"},
-		"one to be deleted":         {"ConfigMap", "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded", "~ConfigMap data"},
-		"a claim":                   {"PersistentVolumeClaim", "helm.sh/hook: pre-upgrade", "~PersistentVolumeClaim data"},
-		"a claim to be deleted":     {"PersistentVolumeClaim", "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded", "~PersistentVolumeClaim data"},
+		"one to be deleted": {
+			"ConfigMap", "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded", "~ConfigMap data",
+		},
+		"a claim": {"PersistentVolumeClaim", "helm.sh/hook: pre-upgrade", "~PersistentVolumeClaim data"},
+		"a claim to be deleted": {
+			"PersistentVolumeClaim", "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded", "~PersistentVolumeClaim data",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
@@ -146,7 +152,8 @@ func TestAnObjectThatBecomesAHookStays(t *testing.T) {
 
 func TestAKeptHookIsUpdatedInPlace(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(strings.Replace(greeter, "name: words", "name: words\n  annotations: {helm.sh/hook: 'pre-install,pre-upgrade', "+keepPolicy+"}", 1))
+	chart := l.chart(strings.Replace(greeter, "name: words",
+		"name: words\n  annotations: {helm.sh/hook: 'pre-install,pre-upgrade', "+keepPolicy+"}", 1))
 	l.helm(chart, "")
 	uid := l.Get(t, "ConfigMap", l.ns, "words").UID()
 	l.expectKept(chart, "values: {greeting: hi}", "/words is updated in place and not deleted", "~ConfigMap words")
@@ -182,7 +189,8 @@ func TestAHookThatHoldsWhatStaysIsNotDeleted(t *testing.T) {
 	l := newLab(t)
 	const runs = "helm.sh/hook: 'pre-install,pre-upgrade'"
 	team := l.ns + "-team"
-	chart := l.chart(claim("data", runs) + workload("", mountsData, "") + strings.Replace(namespace(team), "name: "+team, "name: "+team+", annotations: {"+runs+"} ", 1) +
+	chart := l.chart(claim("data", runs) + workload("", mountsData, "") + strings.Replace(namespace(team),
+		"name: "+team, "name: "+team+", annotations: {"+runs+"} ", 1) +
 		strings.Replace(configMap("inner", ""), "name: inner", "name: inner\n  namespace: "+team, 1))
 	l.helm(chart, "")
 	uid := l.Get(t, "PersistentVolumeClaim", l.ns, "data").UID()
@@ -205,7 +213,8 @@ func TestAHelmTestKeepsAMountedClaim(t *testing.T) {
 	l.engine.Run(t, "helm_test", "{name: app, namespace: %s}", l.ns)
 	l.expectPresent("PersistentVolumeClaim", "data", uid)
 
-	l.fails(l.chart(claim("data", "helm.sh/hook: 'pre-install,test'")+workload("", "", "")+hook("name: Bad", "pre-upgrade", "hook-failed")), "", "Bad")
+	l.fails(l.chart(claim("data", "helm.sh/hook: 'pre-install,test'")+workload("", "", "")+hook("name: Bad", "pre-upgrade", "hook-failed")),
+		"", "Bad")
 	l.engine.Run(t, "helm_test", "{name: app, namespace: %s}", l.ns)
 	l.expectPresent("PersistentVolumeClaim", "data", uid)
 }
@@ -223,7 +232,8 @@ const mountsData = "volumes: [{name: v, persistentVolumeClaim: {claimName: data}
 func TestAClaimThatIsStillMountedStays(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(claim("data", "")+claim("unused", "")+workload("", mountsData, "")), "")
-	l.expectKept(l.chart(workload("", mountsData, "")), "", "/data is not deleted, because Deployment "+l.ns+"/web still mounts it", "-PersistentVolumeClaim unused")
+	l.expectKept(l.chart(workload("", mountsData, "")), "",
+		"/data is not deleted, because Deployment "+l.ns+"/web still mounts it", "-PersistentVolumeClaim unused")
 	l.expectPresent("PersistentVolumeClaim", "data", "")
 }
 
@@ -233,9 +243,11 @@ func TestNoKeptObjectIsDeletedByACascade(t *testing.T) {
 		l := newLab(t)
 		l.Apply(t, "", l.gadgets("v1"))
 		l.helm(l.chart(l.gadget("v1", "name: db", "")), "")
-		l.Apply(t, l.ns, strings.Replace(claim("data", ""), "name: data", "name: data, ownerReferences: [{apiVersion: %s.test/v1, kind: Gadget, name: db, uid: %s}]", 1),
+		l.Apply(t, l.ns, strings.Replace(claim("data", ""), "name: data",
+			"name: data, ownerReferences: [{apiVersion: %s.test/v1, kind: Gadget, name: db, uid: %s}]", 1),
 			l.ns, l.Get(t, l.ns+".test/v1 Gadget", l.ns, "db").UID())
-		l.expectKept(l.chart(workload("", mountsData, "")), "", "/db is not deleted, because PersistentVolumeClaim "+l.ns+"/data would go with it", "+Deployment web")
+		l.expectKept(l.chart(workload("", mountsData, "")), "",
+			"/db is not deleted, because PersistentVolumeClaim "+l.ns+"/data would go with it", "+Deployment web")
 	})
 	t.Run("a kept object of a CRD", func(t *testing.T) {
 		l := newLab(t)
@@ -246,7 +258,8 @@ func TestNoKeptObjectIsDeletedByACascade(t *testing.T) {
 	t.Run("what an earlier upgrade kept in a namespace", func(t *testing.T) {
 		l := newLab(t)
 		team := l.ns + "-team"
-		l.helm(l.chart(greeter+namespace(team)+strings.Replace(claim("data", keepPolicy), "name: data", "name: data, namespace: "+team, 1)), "")
+		l.helm(l.chart(greeter+namespace(team)+
+			strings.Replace(claim("data", keepPolicy), "name: data", "name: data, namespace: "+team, 1)), "")
 		l.helm(l.chart(greeter+namespace(team)), "")
 		l.expectKept(l.chart(""), "state: absent", "because PersistentVolumeClaim "+team+"/data would go with it", "-ConfigMap words")
 	})

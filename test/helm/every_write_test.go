@@ -11,11 +11,13 @@ import (
 )
 
 func hook(name, events, policy string) string {
-	return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {%s, annotations: {helm.sh/hook: %q, helm.sh/hook-delete-policy: %s}}\n", name, events, policy)
+	return fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\n"+
+		"metadata: {%s, annotations: {helm.sh/hook: %q, helm.sh/hook-delete-policy: %s}}\n", name, events, policy)
 }
 
 // everyWriteChart is a chart whose upgrade creates, updates and deletes an object, so that a fault can hit each kind of write.
-var everyWriteChart = greeter + "{{ if .Values.second }}\n" + configMap("added", "") + "{{ else }}\n" + configMap("dropped", "") + "{{ end }}\n" +
+var everyWriteChart = greeter + "{{ if .Values.second }}\n" +
+	configMap("added", "") + "{{ else }}\n" + configMap("dropped", "") + "{{ end }}\n" +
 	hook("name: before", "pre-install,pre-upgrade,pre-delete", "before-hook-creation") +
 	hook("generateName: once-", "post-upgrade", "hook-failed")
 
@@ -48,7 +50,8 @@ func TestAFaultOnAnyWrite(t *testing.T) {
 					}
 					objects := regexp.MustCompile(`once-\w+`).ReplaceAllString(fmt.Sprint(l.Names(t, "ConfigMap", l.ns)), "once")
 					what := fmt.Sprintf("write %d of {%s}", step, run.options)
-					testenv.Equal(t, what, []any{result["changed"], objects, fmt.Sprint(l.history())}, []any{true, run.objects, run.history})
+					testenv.Equal(t, what, []any{result["changed"], objects, fmt.Sprint(l.history())},
+						[]any{true, run.objects, run.history})
 					testenv.Lacks(t, result["diff"], "may or may not")
 				}
 			}

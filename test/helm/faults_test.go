@@ -18,7 +18,8 @@ import (
 func TestBadChartsLeaveTheReleaseAlone(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(greeter), "")
-	schema := l.chart(greeter, "values.schema.json", "{\n\"properties\": {\n\"size\": {\"type\": \"integer\"},\n\"pin\": {\"pattern\": \"^[0-9]+$\"}\n}}")
+	schema := l.chart(greeter, "values.schema.json",
+		"{\n\"properties\": {\n\"size\": {\"type\": \"integer\"},\n\"pin\": {\"pattern\": \"^[0-9]+$\"}\n}}")
 	for _, bad := range []struct{ chart, options, want string }{
 		{l.chart(greeter + "{{ .Values.a.b }}"), "", "demo/templates/all.yaml:7"},
 		{l.chart(greeter + "{{ if }}"), "", "demo/templates/all.yaml:7"},
@@ -65,9 +66,11 @@ func TestFailedWaits(t *testing.T) {
 
 	l.helm(l.chart(greeter), "")
 	result := l.fails(l.chart(greeter+neverReady), "atomic: true, timeout: 2s, values: {greeting: new}", "has been rolled back")
-	testenv.Equal(t, "after the rollback", []any{l.state(), l.data("words")["greeting"], l.summary(result)}, []any{"3 deployed", "hello", nil})
+	testenv.Equal(t, "after the rollback",
+		[]any{l.state(), l.data("words")["greeting"], l.summary(result)}, []any{"3 deployed", "hello", nil})
 
-	l.fails(l.chart(neverReady+claim("disk", "")), "wait: true, wait_timeout: 1s", "timed out", "Deployment "+l.ns+"/stuck: ", "PersistentVolumeClaim "+l.ns+"/disk: it is not bound")
+	l.fails(l.chart(neverReady+claim("disk", "")), "wait: true, wait_timeout: 1s", "timed out",
+		"Deployment "+l.ns+"/stuck: ", "PersistentVolumeClaim "+l.ns+"/disk: it is not bound")
 	testenv.Equal(t, "state", l.state(), "4 failed")
 }
 
@@ -110,7 +113,8 @@ func TestSignals(t *testing.T) {
 
 	l.signalAt("watch=", syscall.SIGKILL, chart, "wait: true, values: {a: b}")
 	for _, l := range []lab{l.check(), l} {
-		l.fails(chart, "", "revision 4 has been pending-upgrade for ", "'helm rollback app 3 --namespace "+l.ns+"'", "sh.helm.release.v1.app.v4")
+		l.fails(chart, "", "revision 4 has been pending-upgrade for ",
+			"'helm rollback app 3 --namespace "+l.ns+"'", "sh.helm.release.v1.app.v4")
 	}
 	l.kubectl("delete", "secret", "sh.helm.release.v1.app.v4")
 	l.expectNoChange(chart, "")
@@ -178,7 +182,8 @@ func TestARaceForAQuotaIsRetried(t *testing.T) {
 			return
 		}
 		w.WriteHeader(http.StatusConflict)
-		_, _ = w.Write([]byte(`{"kind": "Status", "code": 409, "reason": "Conflict", "details": {"name": "limits", "kind": "resourcequotas"}}`))
+		_, _ = w.Write(
+			[]byte(`{"kind": "Status", "code": 409, "reason": "Conflict", "details": {"name": "limits", "kind": "resourcequotas"}}`))
 	}).Kubeconfig
 	for _, options := range []string{"", "values: {second: true}"} {
 		raced.Clear()

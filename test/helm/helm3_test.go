@@ -21,7 +21,8 @@ func showsValues(name string) string { return configMap(name, "all: {{ toJson .V
 func (l lab) umbrella(dependencies string) string {
 	return l.chart(showsValues("top"),
 		"Chart.yaml", "{apiVersion: v2, name: demo, version: 0.1.0, dependencies: ["+dependencies+"]}",
-		"values.yaml", "{bare: null, kept: {plain: null, tuned: 1}, sub: {limits: {cpu: null}, gone: null}, global: {none: null, m: {a: 1}}}",
+		"values.yaml",
+		"{bare: null, kept: {plain: null, tuned: 1}, sub: {limits: {cpu: null}, gone: null}, global: {none: null, m: {a: 1}}}",
 		"charts/sub/Chart.yaml", "{apiVersion: v2, name: sub, version: 0.1.0}",
 		"charts/sub/values.yaml", "{limits: {cpu: 1, memory: 2}, gone: here, own: null, global: {none: sub, m: {b: 2}}}",
 		"charts/sub/templates/all.yaml", showsValues("sub"))
@@ -63,7 +64,8 @@ func TestUpgradesRenderAsInHelm3(t *testing.T) {
 				l.helm(chart, step.options)
 				testenv.Equal(t, step.flags, l.helm3("get", "manifest", "app"), theirs.helm3("get", "manifest", "app"))
 				info := l.engine.Run(t, "helm_info", "{name: app, namespace: %s, get_all_values: true}", l.ns)
-				testenv.Equal(t, "all values", info.Map("status", "values"), testenv.YAML(t, theirs.helm3("get", "values", "--all", "--output=json", "app")))
+				testenv.Equal(t, "all values", info.Map("status", "values"),
+					testenv.YAML(t, theirs.helm3("get", "values", "--all", "--output=json", "app")))
 				l.expectChanges(chart, step.options)
 				theirs.expectChanges(chart, step.options)
 			}
@@ -109,7 +111,8 @@ func TestANewNullInAChartIsAChange(t *testing.T) {
 
 func TestReusingAloneIsNoChange(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(configMap("words", `set: "{{ .Values.set }}", file: "{{ .Values.file }}", keys: "{{ keys .Values.m }}"`), "values.yaml", "m: {a: 1}")
+	chart := l.chart(configMap("words", `set: "{{ .Values.set }}", file: "{{ .Values.file }}", keys: "{{ keys .Values.m }}"`),
+		"values.yaml", "m: {a: 1}")
 	l.helm(chart, "values: {file: 20000000, m: {a: null}}, set_values: [{value: set=10000000}]")
 	l.expectRenderWarning(chart, "reuse_values: true")
 	l.expectRenderWarning(chart, "reset_then_reuse_values: true")

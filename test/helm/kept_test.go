@@ -32,7 +32,8 @@ func TestANamespaceStaysWithWhatItHolds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			team := l.ns + "-team"
-			inner := fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: inner, namespace: %s, annotations: {%s}}}\n", team, c.annotations)
+			inner := fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: inner, namespace: %s, annotations: {%s}}}\n",
+				team, c.annotations)
 			l.helm(l.chart(greeter+namespace(team)+inner), "")
 			if !c.stays {
 				inner = ""

@@ -27,7 +27,8 @@ func TestAChartWithEverything(t *testing.T) {
 			l.expectNoChange(shop, "")
 
 			kept := l.Get(t, "Secret", l.ns, "kept").String("data", "password")
-			preview, real := l.expectChanges(shop, "values: {greeting: howdy, extra: true}", "~ConfigMap migrate", "~ConfigMap settings", "~Widget gear", "+ConfigMap extra", "~Secret rolled")
+			preview, real := l.expectChanges(shop, "values: {greeting: howdy, extra: true}",
+				"~ConfigMap migrate", "~ConfigMap settings", "~Widget gear", "+ConfigMap extra", "~Secret rolled")
 			testenv.Equal(t, "the preview against the real run", entryFor(preview, "settings"), entryFor(real, "settings"))
 			testenv.Contains(t, entryFor(real, "gear").String("before"), "hello")
 			testenv.Contains(t, entryFor(real, "gear").String("after"), "howdy")
@@ -35,8 +36,10 @@ func TestAChartWithEverything(t *testing.T) {
 			testenv.Equal(t, "kept password", l.Get(t, "Secret", l.ns, "kept").String("data", "password"), kept)
 			l.expectNoChange(shop, "values: {greeting: howdy, extra: true}")
 
-			l.expectChanges(shop, "values: {greeting: howdy, db: {enabled: false}}, disable_hook: true", "-ConfigMap extra", "-Secret kept", "-Secret rolled")
-			l.expectChanges(shop, "state: absent, wait: true", "+ConfigMap farewell", "-ConfigMap settings", "-Widget gear", "-Deployment web")
+			l.expectChanges(shop, "values: {greeting: howdy, db: {enabled: false}}, disable_hook: true",
+				"-ConfigMap extra", "-Secret kept", "-Secret rolled")
+			l.expectChanges(shop, "state: absent, wait: true", "+ConfigMap farewell",
+				"-ConfigMap settings", "-Widget gear", "-Deployment web")
 			testenv.Equal(t, "what is left", l.Names(t, "ConfigMap", l.ns), []string{"migrate"})
 			testenv.Equal(t, "state", l.state(), "")
 			l.expectNoChange(shop, "state: absent")
@@ -85,7 +88,8 @@ func TestWhatIsNotDeleted(t *testing.T) {
 
 func TestAClusterScopedObjectWithANamespace(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: {{ .Release.Namespace }}, namespace: other, labels: {{ toJson .Values }} }}`)
+	chart := l.chart(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, ` +
+		`metadata: {name: {{ .Release.Namespace }}, namespace: other, labels: {{ toJson .Values }} }}`)
 	l.expectChanges(chart, "values: {a: b, c: d}", "+ClusterRole NS")
 	l.expectChanges(chart, "values: {a: b}", "~ClusterRole NS")
 	l.expectNoChange(chart, "values: {a: b}")
@@ -137,7 +141,8 @@ func TestHandingOver(t *testing.T) {
 			// The CRD is created first, because the helm command does not reliably see a CRD that it has only just
 			// installed.
 			l.Apply(t, "", l.read(shop, "crds/widget.yaml"))
-			testenv.WriteFile(t, shop, "templates/objects.yaml", regexp.MustCompile(`(?m)^  widgets: .*\n`).ReplaceAllString(l.read(shop, "templates/objects.yaml"), ""))
+			testenv.WriteFile(t, shop, "templates/objects.yaml",
+				regexp.MustCompile(`(?m)^  widgets: .*\n`).ReplaceAllString(l.read(shop, "templates/objects.yaml"), ""))
 			l.run(environment, "helm", "install", "app", shop, "--set", "replicas=2")
 			l.expectNoChange(shop, "values: {replicas: 2}")
 			l.expectChanges(shop, "values: {replicas: 3}", "~ConfigMap migrate", "~Deployment web", "~Secret rolled")
@@ -174,7 +179,8 @@ func TestConnecting(t *testing.T) {
 
 func TestAUserOfOneNamespace(t *testing.T) {
 	l := newLab(t)
-	user := l.LimitedUser(t, l.ns, `[{apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, create, update, patch, delete]}]`)
+	user := l.LimitedUser(t, l.ns,
+		`[{apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, create, update, patch, delete]}]`)
 	l.engine.Kubeconfig = l.KubeconfigFor(t, "", user, "")
 	chart := l.chart(greeter)
 	l.expectChanges(chart, "wait: true", "+ConfigMap words")

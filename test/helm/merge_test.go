@@ -130,9 +130,11 @@ func TestWhatFailedRevisionsAddedIsRemoved(t *testing.T) {
 			if c.options == "rollback" {
 				l.engine.Run(t, "helm_rollback", "{name: app, namespace: %s}", l.ns)
 			} else {
-				l.expectKept(good, c.options, "/data is not deleted, because a failed operation has left it", "-ConfigMap first", "-ConfigMap second", "~ConfigMap words")
+				l.expectKept(good, c.options, "/data is not deleted, because a failed operation has left it",
+					"-ConfigMap first", "-ConfigMap second", "~ConfigMap words")
 			}
-			testenv.Equal(t, "what is left", []any{l.Names(t, "ConfigMap", l.ns), l.data("words")}, []any{[]string{"words"}, map[string]any{"a": "x"}})
+			testenv.Equal(t, "what is left", []any{l.Names(t, "ConfigMap", l.ns), l.data("words")},
+				[]any{[]string{"words"}, map[string]any{"a": "x"}})
 			l.expectPresent("PersistentVolumeClaim", "data", "")
 		})
 	}
@@ -147,14 +149,17 @@ func TestCleaningUpAFailedRevisionDeletesOnlyWhatItMade(t *testing.T) {
 	l.expectKept(l.chart(greeter), "", "/adopted is not deleted, because it was there before the failed revision", "~Release app")
 
 	l.fails(l.chart(greeter+refusedService), "", "99999")
-	l.refusing(http.MethodGet, "/services/dns").expectKept(l.chart(greeter), "", "/dns is not deleted, because it cannot be read", "~Release app")
+	l.refusing(http.MethodGet, "/services/dns").expectKept(l.chart(greeter),
+		"", "/dns is not deleted, because it cannot be read", "~Release app")
 }
 
 func TestARevisionThatWroteNothingTakesNoFieldAway(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(greeter), "")
-	l.kubectl("patch", "configmap/words", "--field-manager=operator", "-p", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}, "data": {"token": "theirs"}}`)
-	claims := strings.Replace(configMap("words", "greeting: hello, token: ours"), "name: words", "name: words\n  annotations: {"+keepPolicy+"}", 1)
+	l.kubectl("patch", "configmap/words", "--field-manager=operator", "-p",
+		`{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}, "data": {"token": "theirs"}}`)
+	claims := strings.Replace(configMap("words", "greeting: hello, token: ours"),
+		"name: words", "name: words\n  annotations: {"+keepPolicy+"}", 1)
 	l.fails(l.chart(claims+hook("name: Bad", "pre-upgrade", "hook-failed")), "", "Bad")
 	l.expectChanges(l.chart(greeter), "", "~Release app")
 }

@@ -12,7 +12,8 @@ func TestAPreviewedLoginServesLaterTasksAndIsNotStored(t *testing.T) {
 	l := newLab(t)
 	dir, host, site := l.publish(t.TempDir(), "1.0.0"), l.registry(), t.TempDir()
 	l.run(testenv.Peers, "helm", "push", dir+"/demo-1.0.0.tgz", "oci://"+host+"/charts", "--username", "deploy", "--password", password)
-	testenv.WriteFile(t, site, "site.yml", strings.NewReplacer("NS", l.ns, "HOST", host, "HELM", testenv.Tool(t, testenv.Incumbent, "helm")).Replace(`
+	testenv.WriteFile(t, site, "site.yml",
+		strings.NewReplacer("NS", l.ns, "HOST", host, "HELM", testenv.Tool(t, testenv.Incumbent, "helm")).Replace(`
 - hosts: localhost
   gather_facts: false
   tasks:

@@ -29,21 +29,29 @@ func (c generator) some(items ...string) string {
 // version returns the template of a random chart. It lists a variable twice only for client-side apply, because
 // server-side apply refuses that.
 func (c generator) version(l lab, serverSide bool) string {
-	variables := []string{"{name: A, value: a?}", "{name: B, " + c.one("value: b?", "valueFrom: {fieldRef: {fieldPath: metadata.name} }") + "}"}
+	variables := []string{
+		"{name: A, value: a?}", "{name: B, " + c.one("value: b?", "valueFrom: {fieldRef: {fieldPath: metadata.name} }") + "}",
+	}
 	if !serverSide {
 		variables = append(variables, "{name: A, value: again?}")
 	}
 	web := workload(
-		c.some("replicas: ?", "strategy: {type: "+c.one("Recreate", "RollingUpdate, rollingUpdate: {maxSurge: ?}")+"}", "minReadySeconds: ?")+", revisionHistoryLimit: 1,",
+		c.some("replicas: ?", "strategy: {type: "+c.one("Recreate", "RollingUpdate, rollingUpdate: {maxSurge: ?}")+"}",
+			"minReadySeconds: ?")+", revisionHistoryLimit: 1,",
 		c.some("nodeSelector: {"+c.some("a: x?", "b: x?")+"}", "serviceAccountName: s?")+", hostname: web,",
-		c.some("env: ["+c.some(variables...)+"]", "livenessProbe: {"+c.one("exec: {command: [x?]}", "httpGet: {port: 8?}")+"}", "ports: [{name: http, containerPort: 8?}]")+", args: [x],")
+		c.some("env: ["+c.some(variables...)+"]", "livenessProbe: {"+c.one("exec: {command: [x?]}", "httpGet: {port: 8?}")+"}",
+			"ports: [{name: http, containerPort: 8?}]")+", args: [x],")
 	objects := []string{
 		strings.ReplaceAll(regexp.MustCompile(`\{, `).ReplaceAllString(web, "{"), "app: web", "app: "+c.one("web", "web", "web", "shop")),
 		configMap("first", c.some("a: x?", "b: x?", "c: x?")),
-		"---\n{apiVersion: v1, kind: ConfigMap, data: {a: x}, metadata: {name: second, labels: {" + c.some("a: x?", "b: x?") + "}, annotations: {" + c.one("", "", "", keepPolicy) + "} } }\n",
-		"---\n{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {" + c.some("a: word?", "b: word?") + "}, data: {" + c.some("c: eA==") + "} }\n",
-		service(strings.TrimSuffix("{name: http, port: "+c.one("80", "81")+"}, "+c.some("{name: tcp, port: 53}", "{name: udp, port: 53, protocol: UDP}"), ", ")),
-		l.gadget("v1", "name: gear", "size: x, "+c.some("a: x?", "list: ["+c.some("x?", "y?")+"]", "inner: {"+c.some("a: x?", "b: x?")+"}")),
+		"---\n{apiVersion: v1, kind: ConfigMap, data: {a: x}, metadata: {name: second, labels: {" + c.some("a: x?", "b: x?") +
+			"}, annotations: {" + c.one("", "", "", keepPolicy) + "} } }\n",
+		"---\n{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {" + c.some("a: word?", "b: word?") +
+			"}, data: {" + c.some("c: eA==") + "} }\n",
+		service(strings.TrimSuffix("{name: http, port: "+c.one("80", "81")+"}, "+c.some("{name: tcp, port: 53}",
+			"{name: udp, port: 53, protocol: UDP}"), ", ")),
+		l.gadget("v1", "name: gear",
+			"size: x, "+c.some("a: x?", "list: ["+c.some("x?", "y?")+"]", "inner: {"+c.some("a: x?", "b: x?")+"}")),
 		claim("data", ""),
 	}
 	return strings.Join(slices.DeleteFunc(objects, func(string) bool { return c.IntN(5) == 0 }), "")
@@ -61,7 +69,8 @@ func (l lab) objects(namespace string) map[string]object.Object {
 			continue
 		}
 		o = o.Normalised()
-		for _, path := range []string{"metadata.namespace", "metadata.finalizers", "spec.clusterIP", "spec.clusterIPs", "metadata.labels.hand",
+		for _, path := range []string{"metadata.namespace", "metadata.finalizers",
+			"spec.clusterIP", "spec.clusterIPs", "metadata.labels.hand",
 			"metadata.annotations[meta.helm.sh/release-namespace]", "metadata.annotations[deployment.kubernetes.io/revision]"} {
 			parsed, err := object.ParsePath(path)
 			testenv.Must(l.t, err)
@@ -91,7 +100,10 @@ func (c generator) editByHand(l lab, afterFailure bool) {
 	case c.IntN(4) == 0:
 		l.Delete(l.t, edit[0], l.ns, edit[1])
 	default:
-		patch := object.Object{"apiVersion": live.APIVersion(), "kind": live.Kind(), "metadata": map[string]any{"name": edit[1], "labels": map[string]any{"hand": "x"}}}
+		patch := object.Object{
+			"apiVersion": live.APIVersion(), "kind": live.Kind(),
+			"metadata": map[string]any{"name": edit[1], "labels": map[string]any{"hand": "x"}},
+		}
 		patch.Set("hand", edit[2:]...)
 		l.Apply(l.t, l.ns, testenv.JSON(patch))
 	}
@@ -102,7 +114,10 @@ func (c generator) editByHand(l lab, afterFailure bool) {
 // exactly the changes that were made.
 func TestAReleaseEndsAsAFreshInstallWould(t *testing.T) {
 	t.Parallel()
-	failures := []string{refusedService, hook("name: Bad", "pre-install,pre-upgrade", "hook-failed"), hook("name: Bad", "post-install,post-upgrade", "hook-failed")}
+	failures := []string{
+		refusedService, hook("name: Bad", "pre-install,pre-upgrade", "hook-failed"),
+		hook("name: Bad", "post-install,post-upgrade", "hook-failed"),
+	}
 	namedAsLeft := regexp.MustCompile(`(\w+) \S+/(\S+) is not deleted`)
 	for seed := range *lives {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

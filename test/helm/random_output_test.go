@@ -10,7 +10,8 @@ import (
 
 func TestRandomOutputIsNoChange(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(configMap("noisy", `random: "{{ randAlpha 8 }}", coin: "{{ randInt 0 2 }}", id: "{{ uuidv4 }}", time: "{{ now | date "15:04:05.000" }}",
+	chart := l.chart(configMap("noisy",
+		`random: "{{ randAlpha 8 }}", coin: "{{ randInt 0 2 }}", id: "{{ uuidv4 }}", time: "{{ now | date "15:04:05.000" }}",
   revision: "{{ .Release.Revision }}", install: "{{ .Release.IsInstall }}", order: "{{ keys (dict "a" 1 "b" 2 "c" 3) }}"`) +
 		configMap("job-{{ randAlpha 5 | lower }}", `greeting: "{{ .Values.greeting }}"`))
 	for _, options := range []string{"", "values: {greeting: again}"} {
@@ -31,7 +32,8 @@ func TestAnObjectMadeOnlyIfMissingIsNotDeleted(t *testing.T) {
 func TestEditsBehindRandomOutputAreChanges(t *testing.T) {
 	l := newLab(t)
 	subchart := func(template string, more ...string) string {
-		return l.chart("", append(more, "charts/db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 0.1.0\n", "charts/db/templates/a.yaml", template)...)
+		return l.chart("",
+			append(more, "charts/db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 0.1.0\n", "charts/db/templates/a.yaml", template)...)
 	}
 	template := configMap("url", `url: "first/{{ randAlpha 8 }}"`)
 	l.helm(subchart(template), "")
@@ -51,7 +53,8 @@ func TestAnEditForUpgradesOnlyIsAChange(t *testing.T) {
 
 func TestWhatALookupFindsIsAChange(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(configMap("copy", `found: "{{ (lookup "v1" "ConfigMap" .Release.Namespace "source").data.value }}", noise: "{{ randAlpha 8 }}"`))
+	chart := l.chart(configMap("copy",
+		`found: "{{ (lookup "v1" "ConfigMap" .Release.Namespace "source").data.value }}", noise: "{{ randAlpha 8 }}"`))
 	l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: source}, data: {value: one}}")
 	l.helm(chart, "")
 	l.expectNoChange(chart, "")
@@ -90,7 +93,8 @@ metadata: {name: file}
 
 func TestAChartThatFailsWithoutItsOldPassword(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(`{{ $old := lookup "v1" "ConfigMap" .Release.Namespace "db" }}{{ if and .Release.IsUpgrade (not $old) }}{{ fail "give the password" }}{{ end }}` + "\n" +
+	chart := l.chart(`{{ $old := lookup "v1" "ConfigMap" .Release.Namespace "db" }}` +
+		`{{ if and .Release.IsUpgrade (not $old) }}{{ fail "give the password" }}{{ end }}` + "\n" +
 		configMap("db", `password: "{{ dig "data" "password" (randAlpha 9) $old }}", noise: "{{ randAlpha 8 }}"`))
 	l.helm(chart, "")
 	l.helm(chart, "values: {a: b}")
@@ -103,7 +107,8 @@ func TestDrift(t *testing.T) {
 	l.helm(shop, "")
 	password := l.Get(t, "Secret", l.ns, "rolled").String("data", "password")
 	l.kubectl("label", "configmap/settings", "added=by-hand")
-	l.kubectl("patch", "deployment/web", "--subresource=scale", "--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 5}}`)
+	l.kubectl("patch", "deployment/web", "--subresource=scale",
+		"--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 5}}`)
 	l.expectNoChange(shop, "drift: correct")
 
 	l.kubectl("delete", "secret/rolled")
@@ -111,7 +116,8 @@ func TestDrift(t *testing.T) {
 	l.kubectl("patch", "widgets."+l.ns+".test/gear", "--type=merge", "-p", `{"spec": {"greeting": "edited"}}`)
 	l.expectNoChange(shop, "drift: ignore")
 	_, warned := l.expectChanges(shop, "")
-	testenv.Contains(t, warned["warnings"], "Secret "+l.ns+"/rolled was deleted", "Deployment "+l.ns+"/web was edited", "Widget "+l.ns+"/gear was edited")
+	testenv.Contains(t, warned["warnings"], "Secret "+l.ns+"/rolled was deleted",
+		"Deployment "+l.ns+"/web was edited", "Widget "+l.ns+"/gear was edited")
 
 	l.expectChanges(shop, "drift: correct, wait: true", "+Secret rolled", "~Deployment web", "~Widget gear")
 	testenv.Equal(t, "the password is the same", l.Get(t, "Secret", l.ns, "rolled").String("data", "password"), password)

@@ -8,7 +8,8 @@ import (
 )
 
 func immutableConfigMap(value, annotations string) string {
-	return "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: frozen, annotations: {" + annotations + "} }, immutable: true, data: {k: " + value + "} }\n"
+	return "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: frozen, annotations: {" +
+		annotations + "} }, immutable: true, data: {k: " + value + "} }\n"
 }
 
 func TestRecreateGetsPastAnImmutableField(t *testing.T) {
@@ -28,12 +29,17 @@ func TestRecreateGetsPastAnImmutableField(t *testing.T) {
 func TestWhatIsNeverRecreated(t *testing.T) {
 	t.Parallel()
 	keptList := func(item string) string {
-		return "{apiVersion: v1, kind: List, metadata: {annotations: {" + keepPolicy + "} }, items: [" + strings.TrimPrefix(item, "---") + "]}"
+		return "{apiVersion: v1, kind: List, metadata: {annotations: {" + keepPolicy + "} }, items: [" + strings.TrimPrefix(item, "---") +
+			"]}"
 	}
 	for want, c := range map[string]struct{ kind, name, before, after string }{
-		"its data would go with it":   {"PersistentVolumeClaim", "data", claim("data", ""), strings.Replace(claim("data", ""), "Once", "Many", 1)},
-		"it has the annotation helm":  {"ConfigMap", "frozen", immutableConfigMap("a", keepPolicy), immutableConfigMap("b", keepPolicy)},
-		"never recreated, because it": {"ConfigMap", "frozen", keptList(immutableConfigMap("a", "")), keptList(immutableConfigMap("b", ""))},
+		"its data would go with it": {
+			"PersistentVolumeClaim", "data", claim("data", ""), strings.Replace(claim("data", ""), "Once", "Many", 1),
+		},
+		"it has the annotation helm": {"ConfigMap", "frozen", immutableConfigMap("a", keepPolicy), immutableConfigMap("b", keepPolicy)},
+		"never recreated, because it": {
+			"ConfigMap", "frozen", keptList(immutableConfigMap("a", "")), keptList(immutableConfigMap("b", "")),
+		},
 		"the new object is not valid": {"Deployment", "web", workload("", "", ""),
 			strings.ReplaceAll(workload("minReadySeconds: -1,", "", ""), "app: web", "app: shop")},
 	} {

@@ -14,12 +14,15 @@ func TestAPreviewMeetsTheRealRefusals(t *testing.T) {
 	quota := func(hard string) func(*lab) {
 		return func(l *lab) {
 			l.Apply(l.t, l.ns, "{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {%s}}}", hard)
-			testenv.Eventually(l.t, "the quota's status", func() bool { return len(l.Get(l.t, "ResourceQuota", l.ns, "q").Map("status", "used")) > 0 })
+			testenv.Eventually(l.t, "the quota's status", func() bool {
+				return len(l.Get(l.t, "ResourceQuota", l.ns, "q").Map("status", "used")) > 0
+			})
 		}
 	}
 	user := func(records, objects string) func(*lab) {
 		return func(l *lab) {
-			rules := fmt.Sprintf(`[{apiGroups: [""], resources: [secrets], verbs: [get, list, %s]}, {apiGroups: [""], resources: [configmaps, services], verbs: [%s]}]`, records, objects)
+			rules := fmt.Sprintf(`[{apiGroups: [""], resources: [secrets], verbs: [get, list, %s]}, `+
+				`{apiGroups: [""], resources: [configmaps, services], verbs: [%s]}]`, records, objects)
 			l.engine.Kubeconfig = l.KubeconfigFor(l.t, "", l.LimitedUser(l.t, l.ns, rules), "")
 		}
 	}
@@ -38,8 +41,10 @@ func TestAPreviewMeetsTheRealRefusals(t *testing.T) {
 		options string
 		refusal string
 	}{
-		"Pod Security":                        {"", restricted, pod, "", "violates PodSecurity"},
-		"Pod Security after an idle hook":     {"", restricted, pod + hook("name: h", "pre-install", "hook-failed"), "", "violates PodSecurity"},
+		"Pod Security": {"", restricted, pod, "", "violates PodSecurity"},
+		"Pod Security after an idle hook": {
+			"", restricted, pod + hook("name: h", "pre-install", "hook-failed"), "", "violates PodSecurity",
+		},
 		"a quota that one object passes":      {"", quota("services: 0"), service("a"), "", "exceeded quota"},
 		"a quota that two pass together":      {"", quota("services: 1"), service("a") + service("b"), "", "exceeded quota"},
 		"a quota that is just enough":         {"", quota("services: 2"), service("a") + service("b"), "", ""},
@@ -76,8 +81,10 @@ func TestAnAPIThatIsDown(t *testing.T) {
 	t.Parallel()
 	c := testenv.OwnCluster(t) // While the API is down, no namespace can be deleted.
 	l := lab{Cluster: c, t: t, ns: c.Namespace(t), engine: testenv.Engine{Binary: "hawser-helm", Kubeconfig: c.Kubeconfig, Diff: true}}
-	c.Apply(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.example.test}, spec: {group: example.test,
-  scope: Namespaced, names: {plural: things, kind: Thing}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
+	c.Apply(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.example.test},
+  spec: {group: example.test,
+  scope: Namespaced, names: {plural: things, kind: Thing},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
 	asks := func(api, name string) string {
 		return fmt.Sprintf("{{ if .Capabilities.APIVersions.Has %q }}\n%s{{ end }}\n", api, configMap(name, ""))
 	}
@@ -85,7 +92,8 @@ func TestAnAPIThatIsDown(t *testing.T) {
 	l.expectChanges(chart, "", "+ConfigMap words", "+ConfigMap version", "+ConfigMap kind")
 	// The Service does not exist, so the API server dials nothing.
 	c.Apply(t, "", `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.example.test, labels: null},
-  spec: {group: example.test, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: %s, name: down}}}`, l.ns)
+  spec: {group: example.test, version: v1, groupPriorityMinimum: 1, versionPriority: 1,
+    insecureSkipTLSVerify: true, service: {namespace: %s, name: down}}}`, l.ns)
 	testenv.Eventually(t, "the outage", func() bool {
 		c.Client.InvalidateDiscovery()
 		catalog, err := c.Client.Catalog(t.Context())

@@ -96,7 +96,9 @@ func TestARepositorysAuthorityServesARedirect(t *testing.T) {
 	})).URL
 	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", url, "--ca-file", l.CAFile)
 	l.run(testenv.Incumbent, "helm", "template", "ours/demo")
-	for _, options := range []string{"chart_ref: ours/demo, update_repo_cache: true", fmt.Sprintf("chart_ref: %q, dep_up: true", l.dependentChart(url))} {
+	for _, options := range []string{
+		"chart_ref: ours/demo, update_repo_cache: true", fmt.Sprintf("chart_ref: %q, dep_up: true", l.dependentChart(url)),
+	} {
 		result := l.engine.Run(t, "helm_template", "{%s}", options)
 		testenv.Contains(t, result["stdout"], "v1.0.0")
 		testenv.Equal(t, "warnings", result["warnings"], nil)

@@ -108,9 +108,13 @@ func TestNothingLeaks(t *testing.T) {
 		"helm_plugin_info: {api_key: MARKED-token, bogus: 1}",
 	}
 	tasks := "- " + strings.Join(slices.Concat(passing, failing, []string{deploy("state: absent")}), "\n- ")
-	env := []string{"HELM_CONFIG_HOME=" + l.home + "/config", "HELM_CACHE_HOME=" + l.home + "/cache", "HELM_DATA_HOME=" + l.home + "/data", "TMPDIR=" + temporary, "SSL_CERT_FILE=" + l.CAFile}
+	env := []string{
+		"HELM_CONFIG_HOME=" + l.home + "/config", "HELM_CACHE_HOME=" + l.home + "/cache",
+		"HELM_DATA_HOME=" + l.home + "/data", "TMPDIR=" + temporary, "SSL_CERT_FILE=" + l.CAFile,
+	}
 	stop := watchArguments()
-	results, output := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig, Env: env, Args: []string{"-vvvv", "--diff"}}.Tasks(t, tasks)
+	results, output := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig,
+		Env: env, Args: []string{"-vvvv", "--diff"}}.Tasks(t, tasks)
 	arguments := stop()
 
 	credentials := []string{"MARKED", l.Token, base64.StdEncoding.EncodeToString([]byte("deploy:" + password))}
@@ -121,7 +125,8 @@ func TestNothingLeaks(t *testing.T) {
 		testenv.Contains(t, arguments, "hawser-helm")
 	}
 	for i, result := range results {
-		testenv.Equal(t, fmt.Sprintf("task %d failed (%s)", i, result["msg"]), result.Bool("failed"), i >= len(passing) && i < len(passing)+len(failing))
+		testenv.Equal(t, fmt.Sprintf("task %d failed (%s)", i, result["msg"]),
+			result.Bool("failed"), i >= len(passing) && i < len(passing)+len(failing))
 		if !result.Bool("failed") {
 			delete(result, "status") // It returns the user's values, as kubernetes.core does.
 		}

@@ -42,7 +42,8 @@ func TestRepositories(t *testing.T) {
 
 	// A file in place of the home folder stops root from writing there too.
 	l = untrusting.with("HOME=" + testenv.WriteFile(t, l.home, "file", ""))
-	testenv.Equal(t, "a constraint", greeting("demo", "chart_version: ^1.0, skip_tls_certs_check: true, chart_repo_url: "+withPassword(url)), "v1.1.0")
+	testenv.Equal(t, "a constraint",
+		greeting("demo", "chart_version: ^1.0, skip_tls_certs_check: true, chart_repo_url: "+withPassword(url)), "v1.1.0")
 	testenv.Contains(t, l.engine.Fail(t, "helm_repository", "{name: ours, url: %q}", url), "HELM_CONFIG_HOME")
 }
 
@@ -74,8 +75,10 @@ func TestRegistries(t *testing.T) {
 func TestDependencies(t *testing.T) {
 	l := newLab(t)
 	url := l.ServeTLS(t, http.FileServer(http.Dir(l.publish(t.TempDir(), "1.0.0")))).URL
-	chart := l.chart("", "Chart.yaml", "apiVersion: v2\nname: top\nversion: 0.1.0\ndependencies:\n- {name: demo, version: ^1.0.0, repository: '"+url+"'}\n- {name: near, version: 0.1.0, repository: 'file://../near'}\n",
-		"../near/Chart.yaml", "apiVersion: v2\nname: near\nversion: 0.1.0\n", "../near/templates/a.yaml", configMap("near", `noise: "{{ randAlpha 8 }}"`))
+	chart := l.chart("", "Chart.yaml", "apiVersion: v2\nname: top\nversion: 0.1.0\ndependencies:\n"+
+		"- {name: demo, version: ^1.0.0, repository: '"+url+"'}\n- {name: near, version: 0.1.0, repository: 'file://../near'}\n",
+		"../near/Chart.yaml", "apiVersion: v2\nname: near\nversion: 0.1.0\n",
+		"../near/templates/a.yaml", configMap("near", `noise: "{{ randAlpha 8 }}"`))
 	l.fails(chart, "", "missing in charts/ directory: demo, near", "dependency_update")
 	l.check().helm(chart, "dep_up: true")
 	testenv.Equal(t, "files after check mode", filesUnder(t, chart), []string{"Chart.yaml", "templates/all.yaml"})
@@ -145,7 +148,8 @@ func TestCredentialsStayWithTheirHost(t *testing.T) {
 	}))
 	l.run(testenv.Incumbent, "helm", "repo", "index", dir, "--url", mirror.URL)
 	for _, pass := range []bool{false, true} {
-		l.engine.Run(t, "helm_pull", "{chart_ref: demo, repo_url: %q, %s, destination: %q, pass_credentials: %v}", l.repository(dir), login, t.TempDir(), pass)
+		l.engine.Run(t, "helm_pull", "{chart_ref: demo, repo_url: %q, %s, destination: %q, pass_credentials: %v}",
+			l.repository(dir), login, t.TempDir(), pass)
 		testenv.Equal(t, "the mirror got the password", told.Load(), pass)
 	}
 }

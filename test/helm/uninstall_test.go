@@ -45,12 +45,14 @@ func TestAnObjectThatCannotBeDeleted(t *testing.T) {
 
 func TestAnUninstallNamesWhatItLeaves(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(greeter + configMap("taken", "") + strings.Replace(configMap("kept", ""), "name: kept", "name: kept\n  annotations: {helm.sh/resource-policy: keep}", 1))
+	chart := l.chart(greeter + configMap("taken", "") + strings.Replace(configMap("kept", ""),
+		"name: kept", "name: kept\n  annotations: {helm.sh/resource-policy: keep}", 1))
 	l.helm(chart, "")
 	l.kubectl("annotate", "--overwrite", "configmap/taken", "meta.helm.sh/release-name=other")
 	preview, real := l.expectChanges(chart, "state: absent", "-ConfigMap words")
 	for _, result := range []object.Object{preview, real} {
-		testenv.Contains(t, result["warnings"], "/kept, because it has the annotation helm.sh/resource-policy", "/taken, because it belongs to the release "+l.ns+"/other")
+		testenv.Contains(t, result["warnings"], "/kept, because it has the annotation helm.sh/resource-policy",
+			"/taken, because it belongs to the release "+l.ns+"/other")
 	}
 }
 
@@ -65,7 +67,8 @@ func TestAnInterruptedUninstallIsFinished(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			chart := l.chart(held + hook("name: first", "pre-delete", "before-hook-creation") + hook("name: last", "post-delete", "before-hook-creation"))
+			chart := l.chart(held + hook("name: first", "pre-delete", "before-hook-creation") +
+				hook("name: last", "post-delete", "before-hook-creation"))
 			l.helm(chart, "")
 			stop(l, chart)
 			testenv.Equal(t, "state", l.state(), "1 uninstalling")
@@ -84,7 +87,8 @@ func TestASuspendedHookHasNotRun(t *testing.T) {
 apiVersion: batch/v1
 kind: Job
 metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}
-spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: c, image: "lab.test/c:1"}]}}}`), "timeout: 1s", "it is suspended")
+spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: c, image: "lab.test/c:1"}]}}}`),
+		"timeout: 1s", "it is suspended")
 	testenv.Equal(t, "objects", l.Names(t, "ConfigMap", l.ns), []string{})
 }
 

@@ -18,7 +18,8 @@ func TestAKindThatIsGone(t *testing.T) {
 		t.Run(options, func(t *testing.T) {
 			l := newLab(t)
 			l.Apply(t, "", l.gadgets("v1"))
-			l.helm(l.chart(greeter+l.gadget("v1", "name: g", "")+l.gadget("v1", "name: last, annotations: {helm.sh/hook: pre-delete}", "")), "")
+			l.helm(l.chart(greeter+l.gadget("v1", "name: g", "")+
+				l.gadget("v1", "name: last, annotations: {helm.sh/hook: pre-delete}", "")), "")
 			l.kubectl("delete", "crd", "gadgets."+l.ns+".test")
 			l.expectChanges(l.chart(""), options, "-ConfigMap words")
 		})

@@ -21,12 +21,16 @@ func (l lab) renderedValues(options string) (values any, warnings any) {
 
 func TestValuesMergeAsInHelm(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(valuesAsJSON+"big: {{ .Values.big }} {{ .Values.set }}\n", "values.yaml", "a: chart\nb: chart\ngone: chart\nm: {x: chart}\n")
-	first := testenv.WriteFile(t, l.home, "first.yaml", "a: first\nb: first\nc: first\nm: {y: first}\nscalars: [y, 0644, 1e3, 2024-01-01]\n")
+	chart := l.chart(valuesAsJSON+"big: {{ .Values.big }} {{ .Values.set }}\n",
+		"values.yaml", "a: chart\nb: chart\ngone: chart\nm: {x: chart}\n")
+	first := testenv.WriteFile(t, l.home, "first.yaml",
+		"a: first\nb: first\nc: first\nm: {y: first}\nscalars: [y, 0644, 1e3, 2024-01-01]\n")
 	second := testenv.WriteFile(t, l.home, "second.yaml", "b: second\nc: second\nd: second\n")
 	const inline = `{"c": "inline", "d": "inline", "gone": null, "big": 10000000}`
-	want := l.run(testenv.Peers, "helm", "template", chart, "-f", first, "-f", second, "-f", testenv.WriteFile(t, l.home, "inline.yaml", inline),
-		"--set-file", "g="+second, "--set-string", "f=1,g=1", "--set", `d=raw,e=raw,f=raw,set=10000000,dotted\.key=it's`, "--set-json", `e=[1]`, "--set-json", `{"m": {"z": 1}}`)
+	want := l.run(testenv.Peers, "helm", "template", chart, "-f", first, "-f",
+		second, "-f", testenv.WriteFile(t, l.home, "inline.yaml", inline),
+		"--set-file", "g="+second, "--set-string", "f=1,g=1", "--set",
+		`d=raw,e=raw,f=raw,set=10000000,dotted\.key=it's`, "--set-json", `e=[1]`, "--set-json", `{"m": {"z": 1}}`)
 	got := l.engine.Run(t, "helm_template", `{chart_ref: %q, values_files: [%q, %q], values: %s, set_values: [
   {value: "g=%[3]s", value_type: file}, {value: "f=1,g=1", value_type: string}, {value: "d=raw,e=raw,f=raw,set=10000000,dotted\\.key=it's"},
   {value: "e=[1]", value_type: json}, {value: '{"m": {"z": 1}}', value_type: json}]}`, chart, first, second, inline)
@@ -36,7 +40,8 @@ func TestValuesMergeAsInHelm(t *testing.T) {
 func TestReuseAndReset(t *testing.T) {
 	l := newLab(t)
 	template := configMap("words", `all: "{{ .Values.a }} {{ .Values.b }} {{ .Values.c }}"`)
-	old, current := l.chart(template, "values.yaml", "{a: '-', b: '-', c: old}"), l.chart(template, "values.yaml", "{a: '-', b: '-', c: new}")
+	old, current := l.chart(template, "values.yaml", "{a: '-', b: '-', c: old}"),
+		l.chart(template, "values.yaml", "{a: '-', b: '-', c: new}")
 	for options, want := range map[string]string{
 		"values: {b: B}":                                         "- B new",
 		"values: {b: B}, reuse_values: true":                     "A B old",
@@ -66,7 +71,10 @@ func TestValuesFilesAsPeopleSaveThem(t *testing.T) {
 		"json":                    "{\n\t\"a\": {\"x\": 1, \"z\": \"\\u00e9\"}}\n{\"b\": {\"x\": 1, \"z\": \"é\"}}",
 		"duplicate":               "a: 1\n" + clean,
 	} {
-		files := []string{testenv.WriteFile(t, l.home, name, content), testenv.WriteFile(t, l.home, "empty", ""), testenv.WriteFile(t, l.home, "comment", "# later")}
+		files := []string{
+			testenv.WriteFile(t, l.home, name, content), testenv.WriteFile(t, l.home, "empty", ""),
+			testenv.WriteFile(t, l.home, "comment", "# later"),
+		}
 		values, warnings := l.renderedValues("values_files: " + testenv.JSON(files))
 		if testenv.Equal(t, name, values, testenv.YAML(t, clean)); name == "duplicate" {
 			testenv.Contains(t, warnings, "duplicate:2")
@@ -78,7 +86,8 @@ func TestValuesInAVault(t *testing.T) {
 	l := newLab(t)
 	vault := "--vault-password-file=" + testenv.WriteFile(t, l.home, "password", "open-sesame")
 	ansible := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig, Dir: l.home, Args: []string{vault}}
-	_, err := ansible.Command(t, "ansible-vault", "encrypt", vault, testenv.WriteFile(t, l.home, "values.yaml", "greeting: opened")).CombinedOutput()
+	_, err := ansible.Command(t, "ansible-vault", "encrypt", vault,
+		testenv.WriteFile(t, l.home, "values.yaml", "greeting: opened")).CombinedOutput()
 	testenv.Must(t, err)
 	ansible.Tasks(t, "- helm: "+l.args(l.chart(greeter), "values_files: [values.yaml]"))
 	testenv.Equal(t, "greeting", l.data("words")["greeting"], "opened")
@@ -88,7 +97,9 @@ func TestBadValues(t *testing.T) {
 	l := newLab(t)
 	chart, huge := l.chart(greeter), testenv.WriteFile(t, l.home, "huge.yaml", "")
 	testenv.Must(t, os.Truncate(huge, 65<<20))
-	endless := l.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "999999999999") }))
+	endless := l.ServeTLS(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "999999999999")
+	}))
 	bomb := "a: &a [x, x, x, x, x, x, x, x, x]\n"
 	for letter := 'b'; letter < 'm'; letter++ {
 		bomb += strings.NewReplacer("N", string(letter), "P", string(letter-1)).Replace("N: &N [*P, *P, *P, *P, *P, *P, *P, *P, *P]\n")
@@ -109,20 +120,23 @@ func TestBadValues(t *testing.T) {
 
 func TestPostRenderers(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(greeter + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {helm.sh/hook: post-upgrade}}, data: {greeting: hello}}\n")
+	chart := l.chart(greeter + "---\n" +
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {helm.sh/hook: post-upgrade}}, data: {greeting: hello}}\n")
 	script := func(body string) string {
 		return "post_renderer: '" + testenv.WriteFile(t, t.TempDir(), "post render.sh", "#!/bin/sh\n"+body) + "'"
 	}
 	l.helm(chart, "")
 	l.expectChanges(chart, script("sed s/hello/script/"), "~ConfigMap words", "+ConfigMap hook")
-	testenv.Equal(t, "an executable sees no hooks", []any{l.data("words")["greeting"], l.data("hook")["greeting"]}, []any{"script", "hello"})
+	testenv.Equal(t, "an executable sees no hooks",
+		[]any{l.data("words")["greeting"], l.data("hook")["greeting"]}, []any{"script", "hello"})
 	l.expectNoChange(chart, script("sed s/hello/script/"))
 	l.fails(chart, script("true"), "printed nothing")
 	l.fails(chart, script("echo broken >&2; exit 3"), "exit status 3: broken")
 	l.fails(chart, "post_renderer: no-such-thing", "neither an installed plugin nor an executable")
 
 	plugin := t.TempDir()
-	testenv.WriteFile(t, plugin, "plugin.yaml", "apiVersion: v1\nname: shout\nversion: 0.1.0\ntype: postrenderer/v1\nruntime: subprocess\nruntimeConfig: {platformCommand: [{command: sed, args: [s/hello/plugin/]}]}\n")
+	testenv.WriteFile(t, plugin, "plugin.yaml", "apiVersion: v1\nname: shout\nversion: 0.1.0\ntype: postrenderer/v1\n"+
+		"runtime: subprocess\nruntimeConfig: {platformCommand: [{command: sed, args: [s/hello/plugin/]}]}\n")
 	l.engine.Run(t, "helm_plugin", "{plugin_path: %q}", plugin)
 	l.expectChanges(chart, "post_renderer: shout", "~ConfigMap words", "~ConfigMap hook")
 	testenv.Equal(t, "a plugin sees hooks", l.data("hook")["greeting"], "plugin")

@@ -10,8 +10,11 @@ import (
 
 func TestApplyKeepsWhatOthersPutInADroppedField(t *testing.T) {
 	l := newLab(t)
-	l.expectChange("apply: true, definition: %s", deployment(`env: [{name: OURS, value: x}], livenessProbe: {httpGet: {port: 80}}, resources: {limits: {cpu: "1"}},`, "nodeSelector: {ours: x},", ""))
-	l.run("definition: %s", deployment(`env: [{name: THEIRS, value: x}], resources: {limits: {memory: 1Gi}},`, "nodeSelector: {theirs: x},", ""))
+	l.expectChange("apply: true, definition: %s",
+		deployment(`env: [{name: OURS, value: x}], livenessProbe: {httpGet: {port: 80}}, resources: {limits: {cpu: "1"}},`,
+			"nodeSelector: {ours: x},", ""))
+	l.run("definition: %s",
+		deployment(`env: [{name: THEIRS, value: x}], resources: {limits: {memory: 1Gi}},`, "nodeSelector: {theirs: x},", ""))
 	pod := object.Object(l.expectChange("apply: true, definition: %s", deployment("", "", "")).Map("result", "spec", "template", "spec"))
 	Contains(t, pod, `"env":[{"name":"THEIRS"`, `"nodeSelector":{"theirs":"x"}`, `"limits":{"memory":"1Gi"}`)
 	Lacks(t, pod, "OURS", "livenessProbe")
@@ -21,7 +24,8 @@ func TestApplyDropsACustomFieldWithItsDefaults(t *testing.T) {
 	l := newLab(t)
 	part := `{type: object, properties: {ours: {type: string}, theirs: {type: string}, mode: {type: string, default: strict}}}`
 	l.run("definition: %s", crd(`{type: object, properties: {a: `+part+`, b: `+part+`, raw: `+freeForm+`}}`))
-	l.expectChange(gadget + ", apply: true, definition: {metadata: {finalizers: [example.com/ours]}, spec: {a: {ours: x}, b: {ours: x}, raw: {$patch: delete}}}")
+	l.expectChange(gadget + ", apply: true, " +
+		"definition: {metadata: {finalizers: [example.com/ours]}, spec: {a: {ours: x}, b: {ours: x}, raw: {$patch: delete}}}")
 	l.asController(gadget + ", definition: {metadata: {finalizers: [example.com/theirs]}, spec: {b: {theirs: x}}}")
 	r := l.expectChange(gadget + ", apply: true, definition: {spec: {raw: {$patch: replace}}}")
 	Equal(t, "spec", JSON(r.Get("result", "spec")), `{"b":{"mode":"strict","theirs":"x"},"raw":{"$patch":"replace"}}`)
@@ -34,7 +38,8 @@ func TestPortsThatShareANumber(t *testing.T) {
 			l := newLab(t)
 			args := mode + ", kind: Service, name: dns, definition: {spec: {type: NodePort, ports: [%s]}}"
 			first := l.expectChange(args, "{name: tcp, port: 53}").Objects("result", "spec", "ports")
-			ports := l.expectChange(args, "{name: tcp, port: 53}, {name: udp, port: 53, protocol: UDP, targetPort: 5353}").Objects("result", "spec", "ports")
+			ports := l.expectChange(args, "{name: tcp, port: 53}, {name: udp, port: 53, protocol: UDP, targetPort: 5353}").Objects("result",
+				"spec", "ports")
 			Equal(t, "ports", []any{len(ports), ports[0]["nodePort"], ports[1]["protocol"]}, []any{2, first[0]["nodePort"], "UDP"})
 			ports = l.expectChange(args, "{name: udp, port: 53, protocol: UDP, targetPort: 54}").Objects("result", "spec", "ports")
 			Equal(t, "ports left", len(ports), map[bool]int{true: 2, false: 1}[name == "patch"])
@@ -52,9 +57,11 @@ func TestSwitchingStrategyClearsTheOldOnesDefaults(t *testing.T) {
 func TestStringDataOnTheServersSide(t *testing.T) {
 	onBoth(t, func(t *testing.T, l *lab) {
 		const task = "apply: true, server_side_apply: {field_manager: %s}, kind: Secret, name: s, definition: {%s}"
-		l.Kubectl(t, "apply", "--server-side", "-n", l.ns, "-f", WriteFile(t, t.TempDir(), "s.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: x, b: x, c: x}}"))
+		l.Kubectl(t, "apply", "--server-side", "-n", l.ns, "-f",
+			WriteFile(t, t.TempDir(), "s.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: x, b: x, c: x}}"))
 		l.expectChange(task, "other", "data: {c: eA==}")
-		Equal(t, "what stays", l.expectChange(task, "kubectl", "stringData: {a: x}").Get("result", "data"), map[string]any{"a": "eA==", "c": "eA=="})
+		Equal(t, "what stays", l.expectChange(task, "kubectl", "stringData: {a: x}").Get("result", "data"),
+			map[string]any{"a": "eA==", "c": "eA=="})
 	})
 }
 
@@ -65,7 +72,8 @@ func TestStringDataKeysAreDropped(t *testing.T) {
 			l.expectChange(modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: first-value, b: x}}")
 			r := l.expectChange(modes[name] + ", kind: Secret, name: s, definition: {stringData: {a: second-value}}")
 			Equal(t, "data", r.Get("result", "data"), map[string]any{"a": "c2Vjb25kLXZhbHVl"})
-			Equal(t, "diff", []any{r.Get("diff", "before", "data"), r.Get("diff", "after", "data")}, []map[string]string{{"a": "*** (before)", "b": "***"}, {"a": "*** (after)"}})
+			Equal(t, "diff", []any{r.Get("diff", "before", "data"), r.Get("diff", "after", "data")},
+				[]map[string]string{{"a": "*** (before)", "b": "***"}, {"a": "*** (after)"}})
 		})
 	}
 }
@@ -73,7 +81,8 @@ func TestStringDataKeysAreDropped(t *testing.T) {
 func TestALargeRecordKeepsOnlyTheShape(t *testing.T) {
 	l := newLab(t)
 	big := strings.Repeat("x", 300_000)
-	r := l.expectChange("apply: true, definition: %s", deployment(`env: [{name: BIG, value: `+big+`}, {name: GOES, value: x}], ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}],`, "", ""))
+	r := l.expectChange("apply: true, definition: %s", deployment(`env: [{name: BIG, value: `+big+
+		`}, {name: GOES, value: x}], ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}],`, "", ""))
 	live := object.Object(r.Map("result"))
 	shape, err := object.Unpack(live.Annotation(object.AppliedShape))
 	Must(t, err)
@@ -106,8 +115,10 @@ func TestKubectlAndHawserTakeTurns(t *testing.T) {
 func TestStartingToManageAnObjectIsAChange(t *testing.T) {
 	l := newLab(t)
 	l.run("kind: ConfigMap, name: a, definition: {data: {a: x}}")
-	Contains(t, l.expectChange("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x}}").Get("diff", "prepared"), "an apply record is started")
-	Contains(t, l.expectChange("kind: ConfigMap, name: a, definition: {data: {a: x}}, "+ssa).Get("diff", "prepared"), "test becomes a field manager")
+	Contains(t, l.expectChange("kind: ConfigMap, name: a, apply: true, definition: {data: {a: x}}").Get("diff", "prepared"),
+		"an apply record is started")
+	Contains(t, l.expectChange("kind: ConfigMap, name: a, definition: {data: {a: x}}, "+ssa).Get("diff", "prepared"),
+		"test becomes a field manager")
 	Contains(t, l.expectNoChange("kind: ConfigMap, name: a, server_side_apply: {field_manager: x}")["warnings"], "ignored without apply")
 }
 
@@ -115,7 +126,9 @@ func TestLeftovers(t *testing.T) {
 	for _, name := range []string{"apply", "ssa"} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			l.run("definition: %s", deployment(`env: [{name: OLD, value: x}, {name: KEPT, value: x}], livenessProbe: {httpGet: {port: 80}},`, "nodeSelector: {old: x},", ""))
+			l.run("definition: %s",
+				deployment(`env: [{name: OLD, value: x}, {name: KEPT, value: x}], livenessProbe: {httpGet: {port: 80}},`,
+					"nodeSelector: {old: x},", ""))
 			l.run(`kind: Deployment, name: web, definition: {metadata: {labels: {example.com/old: x}, finalizers: [example.com/f]}}`)
 			l.Kubectl(t, "-n", l.ns, "rollout", "restart", "deployment/web")
 			l.asController("kind: Deployment, name: web, definition: {metadata: {labels: {theirs: x}}, spec: {replicas: 2}}")
@@ -123,7 +136,8 @@ func TestLeftovers(t *testing.T) {
 			args := modes[name] + ", definition: " + deployment(`env: [{name: KEPT, value: x}],`, "", "")
 			r := l.expectChange(args)
 			Equal(t, "leftover_fields", r["leftover_fields"], []string{
-				"metadata.labels[example.com/old]", "spec.template.spec.containers[0].env[0]", "spec.template.spec.containers[0].livenessProbe", "spec.template.spec.nodeSelector",
+				"metadata.labels[example.com/old]", "spec.template.spec.containers[0].env[0]",
+				"spec.template.spec.containers[0].livenessProbe", "spec.template.spec.nodeSelector",
 			})
 			Contains(t, r["warnings"], "take_ownership")
 			Equal(t, "leftovers of a later run", l.expectNoChange(args)["leftover_fields"], nil)
@@ -140,8 +154,10 @@ func TestServerDefaultsAreNoLeftovers(t *testing.T) {
 		for _, definition := range []string{
 			"{kind: Service, metadata: {name: s}, spec: {type: NodePort, ports: [{port: 80}]}}",
 			"{kind: Namespace, metadata: {name: NS}}",
-			"{kind: PersistentVolumeClaim, metadata: {name: c}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}",
-			`{kind: Job, metadata: {name: j}, spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: "lab.test/a:1"}]}}}}`,
+			"{kind: PersistentVolumeClaim, metadata: {name: c}, " +
+				"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}",
+			`{kind: Job, metadata: {name: j}, ` +
+				`spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: "lab.test/a:1"}]}}}}`,
 			crd(freeForm),
 		} {
 			l.run("definition: %s", definition)
@@ -156,8 +172,10 @@ func TestAggregatedRulesAreLeftAlone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			l.NeedControllers(t)
-			l.run(`kind: ClusterRole, name: NS-part, definition: {metadata: {labels: {part: NS}}, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}`)
-			args := mode + ", kind: ClusterRole, name: NS, definition: {rules: [], aggregationRule: {clusterRoleSelectors: [{matchLabels: {part: NS}}]}}"
+			l.run(`kind: ClusterRole, name: NS-part, ` +
+				`definition: {metadata: {labels: {part: NS}}, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}`)
+			args := mode + ", kind: ClusterRole, name: NS, " +
+				"definition: {rules: [], aggregationRule: {clusterRoleSelectors: [{matchLabels: {part: NS}}]}}"
 			l.run(args)
 			Eventually(t, "aggregation", func() bool { return len(l.get("ClusterRole", l.ns).List("rules")) == 1 })
 			l.expectNoChange(args)

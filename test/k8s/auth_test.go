@@ -37,7 +37,8 @@ func (l *lab) certificateFiles(user string) (certificate, key string) {
 // kubeconfigOf writes a kubeconfig whose entries are all named after its user, with relative paths.
 func (l *lab) kubeconfigOf(user string) string {
 	certificate, _ := l.certificateFiles(user)
-	return WriteFile(l.t, filepath.Dir(certificate), "config", fmt.Sprintf(`clusters: [{name: %[1]s, cluster: {server: %[2]q, certificate-authority: %[3]q}}]
+	return WriteFile(l.t, filepath.Dir(certificate), "config",
+		fmt.Sprintf(`clusters: [{name: %[1]s, cluster: {server: %[2]q, certificate-authority: %[3]q}}]
 users: [{name: %[1]s, user: {client-certificate: user.crt, client-key: user.key}}]
 contexts: [{name: %[1]s, context: {cluster: %[1]s, user: %[1]s}}]
 current-context: %[1]s
@@ -62,12 +63,24 @@ func TestPrecedenceOfCredentials(t *testing.T) {
 		{[]string{"K8S_AUTH_KUBECONFIG=" + bob}, "kubeconfig: " + ann, "ann"},
 		{nil, "kubeconfig: '" + ann + ":/none:" + bob + "'", "bob"},
 		{[]string{"K8S_AUTH_CONTEXT=ann"}, "kubeconfig: '" + ann + ":" + bob + "'", "ann"},
-		{nil, "kubeconfig: " + JSON(YAML(t, strings.ReplaceAll(string(content), "current-context: test", ""))) + ", context: test, api_key: " + l.Token, "admin"},
+		{
+			nil, "kubeconfig: " + JSON(YAML(t, strings.ReplaceAll(string(content), "current-context: test", ""))) +
+				", context: test, api_key: " + l.Token, "admin",
+		},
 		{nil, "kubeconfig: " + ann + ", api_key: " + l.Token, "admin"},
 		{nil, fmt.Sprintf("client_cert: %s, key_file: %s", certificate, key), "cy"},
-		{[]string{"KUBECONFIG=/none"}, fmt.Sprintf("kubeconfig: /none, host: %q, api_key: %s, validate_certs: 'no'", l.Server, l.Token), "admin"},
-		{[]string{"KUBECONFIG=/none", "K8S_AUTH_HOST=" + l.Server, "K8S_AUTH_CERT_FILE=" + certificate, "K8S_AUTH_KEY_FILE=" + key, "K8S_AUTH_SSL_CA_CERT=" + l.CAFile}, "", "cy"},
-		{[]string{"K8S_AUTH_HOST=" + l.Server, "K8S_AUTH_API_KEY=" + l.Token, "K8S_AUTH_VERIFY_SSL=false", "K8S_AUTH_IMPERSONATE_USER=dee"}, "", "dee"},
+		{
+			[]string{"KUBECONFIG=/none"},
+			fmt.Sprintf("kubeconfig: /none, host: %q, api_key: %s, validate_certs: 'no'", l.Server, l.Token), "admin",
+		},
+		{
+			[]string{"KUBECONFIG=/none", "K8S_AUTH_HOST=" + l.Server, "K8S_AUTH_CERT_FILE=" + certificate,
+				"K8S_AUTH_KEY_FILE=" + key, "K8S_AUTH_SSL_CA_CERT=" + l.CAFile}, "", "cy",
+		},
+		{
+			[]string{"K8S_AUTH_HOST=" + l.Server, "K8S_AUTH_API_KEY=" + l.Token,
+				"K8S_AUTH_VERIFY_SSL=false", "K8S_AUTH_IMPERSONATE_USER=dee"}, "", "dee",
+		},
 	} {
 		Equal(t, fmt.Sprint(c.env, c.args), l.authenticatedUser(c.env, c.args), c.want)
 	}
@@ -95,9 +108,11 @@ func TestInClusterCredentialsWinOverKUBECONFIG(t *testing.T) {
 	host, port, _ := net.SplitHostPort(strings.TrimPrefix(l.Server, "https://"))
 	token := WriteFile(t, t.TempDir(), "token", l.Token)
 	for args, want := range map[string]string{"": `"username":"admin"`, "context: ann": `"username":"ann"`} {
-		command := Engine{Kubeconfig: l.kubeconfigOf("ann"), Env: []string{"KUBERNETES_SERVICE_HOST=" + host, "KUBERNETES_SERVICE_PORT=" + port}}.Command(t, "k8s", l.args(review+args, nil))
+		command := Engine{Kubeconfig: l.kubeconfigOf("ann"),
+			Env: []string{"KUBERNETES_SERVICE_HOST=" + host, "KUBERNETES_SERVICE_PORT=" + port}}.Command(t, "k8s", l.args(review+args, nil))
 		command.Args = append([]string{"unshare", "--map-root-user", "--mount", "sh", "-c",
-			`d=/var/run/secrets/kubernetes.io/serviceaccount; mount -t tmpfs none /run && mkdir -p $d && cp "$1" $d/token && cp "$2" $d/ca.crt && shift 2 && exec "$@"`, "sh", token, l.CAFile}, command.Args...)
+			`d=/var/run/secrets/kubernetes.io/serviceaccount; mount -t tmpfs none /run && mkdir -p $d && ` +
+				`cp "$1" $d/token && cp "$2" $d/ca.crt && shift 2 && exec "$@"`, "sh", token, l.CAFile}, command.Args...)
 		command.Path, _ = exec.LookPath("unshare")
 		output, err := command.CombinedOutput()
 		Must(t, err)
@@ -114,8 +129,10 @@ func TestBasicAuthentication(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	Equal(t, "by options", l.authenticatedUser(nil, "host: %q, username: eve, password: 'p:w', ca_cert: %s", gateway.URL, l.CAFile), "admin")
-	Equal(t, "by kubeconfig", l.authenticatedUser(nil, "kubeconfig: %s", l.KubeconfigFor(t, gateway.URL, "{username: eve, password: 'p:w'}", "")), "admin")
+	Equal(t, "by options",
+		l.authenticatedUser(nil, "host: %q, username: eve, password: 'p:w', ca_cert: %s", gateway.URL, l.CAFile), "admin")
+	Equal(t, "by kubeconfig",
+		l.authenticatedUser(nil, "kubeconfig: %s", l.KubeconfigFor(t, gateway.URL, "{username: eve, password: 'p:w'}", "")), "admin")
 	l.fail(review+"host: %q, username: eve, password: other, ca_cert: %s", gateway.URL, l.CAFile)
 }
 
@@ -123,15 +140,20 @@ func TestCredentialPlugins(t *testing.T) {
 	l := newLab(t)
 	proxy := l.Proxy(t, nil)
 	plugin := func(script string) string {
-		return l.KubeconfigFor(t, proxy.URL, "{exec: {apiVersion: client.authentication.k8s.io/v1, command: "+WriteFile(t, t.TempDir(), "plugin", "#!/bin/sh\n"+script)+"}}", "")
+		return l.KubeconfigFor(t, proxy.URL, "{exec: {apiVersion: client.authentication.k8s.io/v1, command: "+
+			WriteFile(t, t.TempDir(), "plugin", "#!/bin/sh\n"+script)+"}}", "")
 	}
-	good := plugin(`echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "'$TASK_TOKEN'"}}'`)
-	results, _ := Ansible{Tools: Newest}.Tasks(t, "- k8s: {%skubeconfig: %s}\n  environment: {TASK_TOKEN: %s}\n- k8s: {%[1]skubeconfig: %[4]s}", review, good, l.Token, plugin("echo please log in >&2; exit 1"))
+	good := plugin(
+		`echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "'$TASK_TOKEN'"}}'`)
+	results, _ := Ansible{Tools: Newest}.Tasks(t, "- k8s: {%skubeconfig: %s}\n  environment: {TASK_TOKEN: %s}\n"+
+		"- k8s: {%[1]skubeconfig: %[4]s}", review, good, l.Token, plugin("echo please log in >&2; exit 1"))
 	Equal(t, "user", results[0].Get("result", "status", "userInfo", "username"), "admin")
 	Contains(t, results[1]["msg"], "credential plugin", "please log in")
 
 	proxy.Take()
-	for _, script := range []string{"exit 1", "echo nonsense", `echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {}}'`} {
+	for _, script := range []string{
+		"exit 1", "echo nonsense", `echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {}}'`,
+	} {
 		Contains(t, l.fail("state: absent, kind: Secret, name: a, kubeconfig: %s", plugin(script))["msg"], "credential plugin")
 	}
 	Equal(t, "anonymous requests", proxy.Take(), nil)
@@ -157,8 +179,10 @@ func TestProxies(t *testing.T) {
 
 	l.authenticatedUser(nil, "proxy: %q, proxy_headers: {proxy_basic_auth: 'a:b', basic_auth: 'c:d', user_agent: tester/1}", proxy.URL)
 	headers := seen.Swap(nil)
-	Equal(t, "headers", []string{headers.Get("Proxy-Authorization"), headers.Get("Authorization"), headers.Get("User-Agent")}, []string{basic("a:b"), basic("c:d"), "tester/1"})
-	l.authenticatedUser([]string{"K8S_AUTH_PROXY=" + proxy.URL, "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH=e:f"}, "no_proxy: '.example.com,10.0.0.0/8'")
+	Equal(t, "headers", []string{headers.Get("Proxy-Authorization"), headers.Get("Authorization"), headers.Get("User-Agent")},
+		[]string{basic("a:b"), basic("c:d"), "tester/1"})
+	l.authenticatedUser([]string{"K8S_AUTH_PROXY=" + proxy.URL, "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH=e:f"},
+		"no_proxy: '.example.com,10.0.0.0/8'")
 	Equal(t, "from the environment", seen.Swap(nil).Get("Proxy-Authorization"), basic("e:f"))
 	for _, except := range []string{"a.example.com, 127.0.0.1", "127.0.0.0/8", "*"} {
 		l.authenticatedUser(nil, "proxy: %q, no_proxy: %q", proxy.URL, except)
@@ -182,7 +206,8 @@ func TestPersistConfig(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	kubeconfig := l.KubeconfigFor(t, gateway.URL, fmt.Sprintf("{auth-provider: {name: oidc, config: {idp-issuer-url: %q, idp-certificate-authority: %s, client-id: c, refresh-token: r, id-token: %s}}}", issuer, l.CAFile, token(1)), "")
+	kubeconfig := l.KubeconfigFor(t, gateway.URL, fmt.Sprintf("{auth-provider: {name: oidc, config: {idp-issuer-url: %q, "+
+		"idp-certificate-authority: %s, client-id: c, refresh-token: r, id-token: %s}}}", issuer, l.CAFile, token(1)), "")
 	for _, persist := range []bool{false, true} {
 		Equal(t, "user", l.authenticatedUser(nil, "kubeconfig: %s, persist_config: %v", kubeconfig, persist), "admin")
 		content, _ := os.ReadFile(kubeconfig)

@@ -35,7 +35,8 @@ func TestAConditionOfAnEarlierGeneration(t *testing.T) {
 
 func TestAWaitForAClusterOperator(t *testing.T) {
 	l := newLab(t)
-	l.run(`definition: {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clusteroperators.config.openshift.io},
+	l.run(`definition: {apiVersion: apiextensions.k8s.io/v1,
+  kind: CustomResourceDefinition, metadata: {name: clusteroperators.config.openshift.io},
   spec: {group: config.openshift.io, scope: Cluster, names: {kind: ClusterOperator, plural: clusteroperators},
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: %s}}]}}`, freeForm)
 	const operator = `api_version: config.openshift.io/v1, kind: ClusterOperator, name: ingress, wait: true, wait_timeout: 1,

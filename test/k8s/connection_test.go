@@ -43,7 +43,8 @@ func TestConnectionErrorsKeepThePhrasesOfKubernetesCore(t *testing.T) {
 			[]string{"HTTPSConnectionPool(host='127.0.0.1', port=", "Max retries exceeded with url", "[Errno 111] Connection refused"},
 			[]string{unreachable, "connect: connection refused"}},
 		{host(plain.URL), "write the address as " + plain.URL,
-			[]string{"[SSL: WRONG_VERSION_NUMBER] wrong version number"}, []string{unreachable, "server gave HTTP response to HTTPS client"}},
+			[]string{"[SSL: WRONG_VERSION_NUMBER] wrong version number"},
+			[]string{unreachable, "server gave HTTP response to HTTPS client"}},
 		{"", "no kubeconfig was found", []string{"Invalid kube-config file. No configuration found."}, nil},
 	}
 	var tasks string
@@ -81,7 +82,8 @@ func TestAnAPIKeyKeepsTheKubeconfigsImpersonation(t *testing.T) {
 func TestHelmCombinesAHostAndATokenWithTheKubeconfig(t *testing.T) {
 	l := newLab(t)
 	helm := Engine{Binary: "hawser-helm", Kubeconfig: l.KubeconfigFor(t, "", "{token: wrong}", "")}
-	Equal(t, "status", helm.Run(t, "helm_info", "{name: none, namespace: %s, host: %q, api_key: %s}", l.ns, l.Server, l.Token)["status"], nil)
+	Equal(t, "status",
+		helm.Run(t, "helm_info", "{name: none, namespace: %s, host: %q, api_key: %s}", l.ns, l.Server, l.Token)["status"], nil)
 }
 
 func TestParallelTasksSpendARefreshTokenOnce(t *testing.T) {
@@ -93,7 +95,8 @@ func TestParallelTasksSpendARefreshTokenOnce(t *testing.T) {
 			refreshes.Add(1)
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = fmt.Fprintf(w, `{"token_endpoint": "http://%s", "access_token": "a", "refresh_token": "next", "id_token": %q}`, r.Host, idToken)
+		_, _ = fmt.Fprintf(w, `{"token_endpoint": "http://%s", "access_token": "a", "refresh_token": "next", "id_token": %q}`,
+			r.Host, idToken)
 	}))
 	defer issuer.Close()
 	gateway := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {

@@ -13,9 +13,11 @@ func TestNothingEmptyWidensADelete(t *testing.T) {
 	l.run("kind: Secret, name: a, definition: {metadata: {labels: {a: b}}}")
 	for _, args := range []string{
 		`name: "", delete_all: true`, `definition: "", delete_all: true`, `definition: [], delete_all: true`, `src: "", delete_all: true`,
-		`name: "", label_selectors: [a=b]`, `definition: "", label_selectors: [a=b]`, `definition: {}, label_selectors: [a=b]`, `src: "", label_selectors: [a=b]`,
+		`name: "", label_selectors: [a=b]`, `definition: "", label_selectors: [a=b]`,
+		`definition: {}, label_selectors: [a=b]`, `src: "", label_selectors: [a=b]`,
 		`definition: {metadata: {name: ""}}, label_selectors: [a=b]`, `definition: {metadata: {name: null}}, label_selectors: [a=b]`,
-		`label_selectors: ""`, `label_selectors: [" "]`, `label_selectors: []`, `label_selectors: [a=b, ""]`, `label_selectors: [], delete_all: true`,
+		`label_selectors: ""`, `label_selectors: [" "]`, `label_selectors: []`,
+		`label_selectors: [a=b, ""]`, `label_selectors: [], delete_all: true`,
 		`definition: {metadata: {name: a, namespace: null}}`,
 	} {
 		l.expectNoChange("state: absent, kind: Secret, " + args)
@@ -61,19 +63,22 @@ func TestAbsentOnAKindThatIsNotServed(t *testing.T) {
 	l := &lab{Cluster: c, Engine: Engine{Kubeconfig: c.Kubeconfig}, t: t, ns: "default"}
 	l.expectNoChange("state: absent, " + gadget)
 	l.expectNoChange("state: absent, api_version: NS.example.com/v1, kind: Gadget, label_selectors: [a=b]")
-	Contains(t, l.fail("state: absent, api_version: extensions/v1beta1, kind: Ingress, name: a")["msg"], "Failed to find exact match for", "networking.k8s.io/v1")
+	Contains(t, l.fail("state: absent, api_version: extensions/v1beta1, kind: Ingress, name: a")["msg"],
+		"Failed to find exact match for", "networking.k8s.io/v1")
 	l.run("definition: %s", crd(freeForm))
 	Eventually(t, "discovery of the CRD", func() bool {
 		return l.Engine.Try(t, "k8s", l.args("state: absent, api_version: NS.example.com/v2, kind: Gadget, name: g", nil)).Bool("failed")
 	})
 
 	// Its service has no endpoints, so the API server dials nothing.
-	l.run(`api_version: apiregistration.k8s.io/v1, kind: APIService, name: v1.broken.example.com, definition: {spec: {group: broken.example.com, version: v1,
+	l.run(`api_version: apiregistration.k8s.io/v1, kind: APIService, name: v1.broken.example.com,
+  definition: {spec: {group: broken.example.com, version: v1,
   groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {name: none, namespace: NS}}}`)
 	l.Engine.Env = []string{"HAWSER_RETRY_WINDOW=0.2"}
 	Eventually(t, "a broken API", func() bool { return l.Engine.Run(t, "k8s_cluster_info", "{}")["warnings"] != nil })
 	l.fail("state: absent, api_version: broken.example.com/v1, kind: Thing, name: a")
-	Contains(t, l.fail("state: absent, api_version: broken.example.com/v2, kind: Thing, name: a")["msg"], "broken.example.com/v1 is unavailable")
+	Contains(t, l.fail("state: absent, api_version: broken.example.com/v2, kind: Thing, name: a")["msg"],
+		"broken.example.com/v1 is unavailable")
 	Contains(t, l.Engine.Run(t, "k8s_info", "{kind: Thing}")["warnings"], "Thing was not looked for", "broken.example.com/v1")
 	l.expectNoChange("state: absent, api_version: other.example.com/v1, kind: Thing, name: a")
 	l.expectChange("kind: Gadget, name: g")
@@ -83,6 +88,7 @@ func TestACRDCanComeBackWithAnotherScope(t *testing.T) {
 	l := newLab(t)
 	l.run("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}]", crd(freeForm))
 	l.run("state: absent, wait: true, definition: %s", crd(freeForm))
-	r := l.run("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}]", strings.Replace(crd(freeForm), "Namespaced", "Cluster", 1))
+	r := l.run("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}]",
+		strings.Replace(crd(freeForm), "Namespaced", "Cluster", 1))
 	Equal(t, "namespace", r.Objects("result", "results")[1].Get("result", "metadata", "namespace"), nil)
 }

@@ -46,7 +46,8 @@ func drawObjects(t *rapid.T, ns string) (definitions []string) {
 	candidates := []string{
 		fmt.Sprintf("{kind: Namespace, %s}", metadata("''", team)),
 		fmt.Sprintf("{kind: Secret, %s, stringData: {k: %s}}", metadata(team, "inner"), value.Draw(t, "inner")),
-		fmt.Sprintf("{kind: PersistentVolumeClaim, %s, spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}",
+		fmt.Sprintf("{kind: PersistentVolumeClaim, %s, "+
+			"spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}",
 			metadata(team, "data"), value.Draw(t, "class")),
 		fmt.Sprintf("{kind: Secret, %s, stringData: {k: %s}}", metadata(ns, "plain"), value.Draw(t, "plain")),
 		fmt.Sprintf("{kind: ConfigMap, %s, immutable: true, data: {k: %s}}", metadata(ns, "frozen"), value.Draw(t, "frozen")),
@@ -66,7 +67,8 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
 	var intercept atomic.Pointer[Intercept]
-	faulty := Connect(t, l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) { (*intercept.Load())(w, r, next) }).Kubeconfig)
+	faulty := Connect(t,
+		l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) { (*intercept.Load())(w, r, next) }).Kubeconfig)
 	// A 429 would only add a pause.
 	faults := slices.DeleteFunc(slices.Sorted(maps.Keys(Faults)), func(name string) bool { return name == "429" })
 	kinds, deletions := []string{"Namespace", "Secret", "ConfigMap", "PersistentVolumeClaim"}, 0
@@ -76,12 +78,14 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 			options := propertyModes[rapid.IntRange(0, 6).Draw(r, "mode")]
 			options.Recreate = rapid.Bool().Draw(r, "recreate")
 			if rapid.IntRange(0, 3).Draw(r, "prune") > 0 {
-				allowed := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"Namespace", "PersistentVolumeClaim"}), rapid.ID).Draw(r, "kinds")
+				allowed := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"Namespace", "PersistentVolumeClaim"}),
+					rapid.ID).Draw(r, "kinds")
 				options.Prune = &prune.Options{Name: "s", Namespace: l.ns, Kinds: allowed}
 			}
 			targets := reconcile.Targets(Documents(r, "[%s]", strings.Join(drawObjects(r, l.ns), ", ")))
 			if owner := l.Get(r, "ConfigMap", l.ns, "frozen"); owner != nil && options.Prune == nil {
-				l.Apply(r, l.ns, "{kind: Secret, metadata: {name: dependant, labels: {case: %s}, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: frozen, uid: %s}]}}", l.ns, owner.UID())
+				l.Apply(r, l.ns, "{kind: Secret, metadata: {name: dependant, labels: {case: %s}, "+
+					"ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: frozen, uid: %s}]}}", l.ns, owner.UID())
 			} else if l.Get(r, "Secret", l.ns, "dependant") != nil {
 				l.Delete(r, "Secret", l.ns, "dependant")
 			}
@@ -97,7 +101,8 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 			after := l.inventory(r, kinds...)
 			for uid, o := range before {
 				holder := l.Get(r, "Namespace", "", cmp.Or(o.Namespace(), o.Name()))
-				wasDoomed := !slices.ContainsFunc(slices.Collect(maps.Values(before)), func(n object.Object) bool { return n.Holds(o.Ref()) }) && o.Namespace() != l.ns && o.Namespace() != ""
+				wasDoomed := !slices.ContainsFunc(slices.Collect(maps.Values(before)),
+					func(n object.Object) bool { return n.Holds(o.Ref()) }) && o.Namespace() != l.ns && o.Namespace() != ""
 				if wasDoomed || after[uid] != nil && !holder.Terminating() {
 					continue
 				}

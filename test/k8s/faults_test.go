@@ -43,7 +43,9 @@ func TestATransientFault(t *testing.T) {
 				}
 			}).Kubeconfig
 			generated := strings.ReplaceAll(configMaps(many/10, "one"), "name: c", "generateName: g")
-			for _, args := range []string{"apply: true, " + configMaps(many, "one"), configMaps(many, "two"), "state: absent, " + configMaps(many, "two"), generated} {
+			for _, args := range []string{
+				"apply: true, " + configMaps(many, "one"), configMaps(many, "two"), "state: absent, " + configMaps(many, "two"), generated,
+			} {
 				Equal(t, "changes", len(l.run(args).List("diff")), strings.Count(args, "kind:"))
 			}
 			Equal(t, "objects, none of them made twice", len(l.names("ConfigMap")), many/10)
@@ -138,7 +140,8 @@ func TestAWaitOutlivesItsWatch(t *testing.T) {
 					return
 				}
 				if r.URL.Query().Has("watch") {
-					l.Apply(t, l.ns, "{apiVersion: %s.example.com/v1, kind: Gadget, metadata: {name: g}, status: {conditions: [{type: Ready, status: 'True'}]}}", l.ns)
+					l.Apply(t, l.ns, "{apiVersion: %s.example.com/v1, kind: Gadget, "+
+						"metadata: {name: g}, status: {conditions: [{type: Ready, status: 'True'}]}}", l.ns)
 				}
 				next.ServeHTTP(w, r)
 			}).Kubeconfig
@@ -155,14 +158,18 @@ func TestAWebhookThatIsNotUpYet(t *testing.T) {
 		var body bytes.Buffer
 		_, _ = body.ReadFrom(r.Body)
 		if review, _ := object.Decode(body.Bytes()); calls.Add(1) > 3 {
-			_, _ = fmt.Fprintf(w, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":%q,"allowed":true,"warnings":["mind the gap"]}}`, review.String("request", "uid"))
+			_, _ = fmt.Fprintf(w,
+				`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":%q,"allowed":true,"warnings":["mind `+
+					`the gap"]}}`, review.String("request", "uid"))
 		} else {
 			Reset(w)
 		}
 	}))
 	authority, _ := os.ReadFile(l.CAFile)
-	l.run(`kind: ValidatingWebhookConfiguration, name: NS, definition: {webhooks: [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s},
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NS}}, rules: [{apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE]}]}]}`, server.URL, JSON(authority))
+	l.run(`kind: ValidatingWebhookConfiguration, name: NS, definition: {webhooks: [{name: a.example.com,
+  sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s},
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NS}},
+  rules: [{apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE]}]}]}`, server.URL, JSON(authority))
 	var r object.Object
 	Eventually(t, "the webhook's first call", func() bool { r = l.run("kind: Secret, generate_name: s"); return calls.Load() > 0 })
 	Contains(t, r["warnings"], "Secret "+l.ns+"/s", "mind the gap")
@@ -174,16 +181,17 @@ func TestTheAPIServerRestarts(t *testing.T) {
 	l := &lab{Cluster: c, t: t, ns: "default"}
 	var requests atomic.Int64
 	var restart sync.WaitGroup
-	l.Engine = Engine{Diff: true, Env: []string{"HAWSER_RETRY_WINDOW=180"}, Kubeconfig: c.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if requests.Add(1) == 200 {
-			restart.Go(func() {
-				if err := c.RestartAPIServer(context.Background()); err != nil {
-					t.Error(err)
-				}
-			})
-		}
-		next.ServeHTTP(w, r)
-	}).Kubeconfig}
+	l.Engine = Engine{Diff: true, Env: []string{"HAWSER_RETRY_WINDOW=180"},
+		Kubeconfig: c.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if requests.Add(1) == 200 {
+				restart.Go(func() {
+					if err := c.RestartAPIServer(context.Background()); err != nil {
+						t.Error(err)
+					}
+				})
+			}
+			next.ServeHTTP(w, r)
+		}).Kubeconfig}
 	Equal(t, "changes", len(l.run(configMaps(many, "one")).List("diff")), many)
 	restart.Wait()
 	Equal(t, "objects", len(l.names("ConfigMap")), many)

@@ -29,7 +29,9 @@ func TestA404IsNotAbsence(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			kubeconfig := l.KubeconfigFor(t, server, "", "")
 			engine, helm := Engine{Kubeconfig: kubeconfig}, Engine{Binary: "hawser-helm", Kubeconfig: kubeconfig}
-			results := []object.Object{helm.Fail(t, "helm_info", "{name: a, namespace: n}"), helm.Fail(t, "helm", "{name: a, namespace: n, state: absent}")}
+			results := []object.Object{
+				helm.Fail(t, "helm_info", "{name: a, namespace: n}"), helm.Fail(t, "helm", "{name: a, namespace: n, state: absent}"),
+			}
 			for _, kind := range []string{"kind: Secret", "kind: deploy", "kind: Gadget, api_version: example.com/v1"} {
 				results = append(results,
 					engine.Fail(t, "k8s_info", "{%s, namespace: n}", kind),

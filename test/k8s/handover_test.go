@@ -8,7 +8,8 @@ import (
 )
 
 func TestAKeyDroppedAfterAMoveToServerSideApply(t *testing.T) {
-	const both, one = "kind: ConfigMap, name: c, definition: {data: {colour: red, legacy: x}}", "kind: ConfigMap, name: c, definition: {data: {colour: red}}"
+	const both, one = "kind: ConfigMap, name: c, definition: {data: {colour: red, legacy: x}}",
+		"kind: ConfigMap, name: c, definition: {data: {colour: red}}"
 	onBoth(t, func(t *testing.T, l *lab) {
 		l.run("apply: true, " + both)
 		l.run("kind: ConfigMap, name: c, definition: {data: {patched: x}}")
@@ -46,7 +47,8 @@ func TestAVariableDroppedAfterTheMoveRollsOnce(t *testing.T) {
 	second := ssa + ", definition: " + deployment("env: [{name: A, value: a}, {name: C, value: c}],", "", "paused: true,")
 	preview, real := l.check(second), l.expectChange(second)
 	Equal(t, "the preview", preview["diff"], real["diff"])
-	Equal(t, "variables", l.get("Deployment", "web").Get("spec", "template", "spec", "containers", "0", "env"), YAML(t, "k: [{name: A, value: a}, {name: C, value: c}]")["k"])
+	Equal(t, "variables", l.get("Deployment", "web").Get("spec", "template", "spec", "containers", "0", "env"),
+		YAML(t, "k: [{name: A, value: a}, {name: C, value: c}]")["k"])
 	Equal(t, "generation", l.get("Deployment", "web").Int("metadata", "generation"), generation+1)
 }
 
@@ -65,7 +67,8 @@ func TestANamedPortTakesANewNumberAfterTheMove(t *testing.T) {
 					l.run(ssa + ", " + both(80))
 				}
 				l.expectChange(ssa + ", " + both(81))
-				ports := append(l.get("Service", "web").Objects("spec", "ports"), l.get("Deployment", "web").Objects("spec", "template", "spec", "containers", "0", "ports")...)
+				ports := append(l.get("Service", "web").Objects("spec", "ports"),
+					l.get("Deployment", "web").Objects("spec", "template", "spec", "containers", "0", "ports")...)
 				Equal(t, "ports", []any{len(ports), ports[0]["port"], ports[1]["containerPort"]}, []any{2, 81, 81})
 			})
 		}

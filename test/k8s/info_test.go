@@ -32,7 +32,8 @@ func TestInfoReadsPages(t *testing.T) {
 
 func TestInfoWaitsForAMatch(t *testing.T) {
 	l := newLab(t)
-	Contains(t, l.Engine.Run(t, "k8s_info", l.args("kind: Secret, wait: true, wait_timeout: 1", nil))["warnings"], "matched within 1 seconds")
+	Contains(t, l.Engine.Run(t, "k8s_info", l.args("kind: Secret, wait: true, wait_timeout: 1", nil))["warnings"],
+		"matched within 1 seconds")
 	l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.URL.Query().Has("watch") {
 			l.Apply(t, l.ns, "{kind: Secret, metadata: {name: late}}")
@@ -40,7 +41,8 @@ func TestInfoWaitsForAMatch(t *testing.T) {
 		next.ServeHTTP(w, r)
 	}).Kubeconfig
 	Equal(t, "resources", len(l.Engine.Run(t, "k8s_info", l.args("kind: Secret, wait: true", nil)).List("resources")), 1)
-	Contains(t, l.Engine.Fail(t, "k8s_info", l.args("kind: Secret, wait: true, wait_timeout: 1, wait_condition: {type: Ready}", nil))["msg"],
+	Contains(t, l.Engine.Fail(t, "k8s_info",
+		l.args("kind: Secret, wait: true, wait_timeout: 1, wait_condition: {type: Ready}", nil))["msg"],
 		"Failed to gather information about Secret(s)", "Secret "+l.ns+"/late: it has no condition Ready")
 }
 

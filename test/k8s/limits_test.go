@@ -33,18 +33,22 @@ func TestLimits(t *testing.T) {
 	}))
 	defer endless.Close()
 	good := WriteFile(t, dir, "good.yaml", "{kind: Secret, metadata: {name: a}}")
+	longAliases := "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 1e4) + "]"
+	deepYAML := "a: " + strings.Repeat("[", 600) + strings.Repeat("]", 600)
+	deeperYAML := "a: " + strings.Repeat("[", 1e6)
+	deepJSON := strings.Repeat(`{"a":`, 1e5) + "1" + strings.Repeat("}", 1e5)
 	for args, want := range map[string]string{
-		"diff -f " + huge:                                     "larger than the limit of 64 MiB",
-		"diff -f /dev/zero":                                   "larger than the limit of 64 MiB",
-		"diff -f - < /dev/zero":                               "standard input: it is larger than the limit",
-		"diff -f " + endless.URL:                              "larger than the limit of 64 MiB",
-		"diff -f " + good + " --kubeconfig " + huge:           "larger than the limit of 64 MiB",
-		"apply --plan " + huge:                                "larger than the limit of 256 MiB",
-		"diff -f " + WriteFile(t, dir, "laughs.yaml", laughs): "aliases expand past the limit",
-		"diff -f " + WriteFile(t, dir, "long.yaml", "a: &a "+strings.Repeat("x", 1<<20)+"\nb: ["+strings.Repeat("*a, ", 1e4)+"]"): "aliases expand past the limit",
-		"diff -f " + WriteFile(t, dir, "deep.yaml", "a: "+strings.Repeat("[", 600)+strings.Repeat("]", 600)):                      "limit of 500 levels",
-		"diff -f " + WriteFile(t, dir, "deeper.yaml", "a: "+strings.Repeat("[", 1e6)):                                             "limit of 500 levels",
-		"diff -f " + WriteFile(t, dir, "deep.json", strings.Repeat(`{"a":`, 1e5)+"1"+strings.Repeat("}", 1e5)):                    "limit of 500 levels",
+		"diff -f " + huge:                                         "larger than the limit of 64 MiB",
+		"diff -f /dev/zero":                                       "larger than the limit of 64 MiB",
+		"diff -f - < /dev/zero":                                   "standard input: it is larger than the limit",
+		"diff -f " + endless.URL:                                  "larger than the limit of 64 MiB",
+		"diff -f " + good + " --kubeconfig " + huge:               "larger than the limit of 64 MiB",
+		"apply --plan " + huge:                                    "larger than the limit of 256 MiB",
+		"diff -f " + WriteFile(t, dir, "laughs.yaml", laughs):     "aliases expand past the limit",
+		"diff -f " + WriteFile(t, dir, "long.yaml", longAliases):  "aliases expand past the limit",
+		"diff -f " + WriteFile(t, dir, "deep.yaml", deepYAML):     "limit of 500 levels",
+		"diff -f " + WriteFile(t, dir, "deeper.yaml", deeperYAML): "limit of 500 levels",
+		"diff -f " + WriteFile(t, dir, "deep.json", deepJSON):     "limit of 500 levels",
 	} {
 		command := exec.Command("sh", "-c", `ulimit -t 10; ulimit -d 600000; exec "$0" `+args, Hawser(t))
 		command.Env = []string{"KUBECONFIG=/none"}

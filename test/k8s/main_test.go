@@ -104,8 +104,10 @@ func (l *lab) asController(args string, formatArgs ...any) {
 
 // crd returns the definition of Gadget.NS.example.com, with the schema of its spec.
 func crd(spec string) string {
-	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.NS.example.com}, spec: {group: NS.example.com, scope: Namespaced,
-  names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: ` + spec + `}}}}]}}`
+	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.NS.example.com},
+  spec: {group: NS.example.com, scope: Namespaced,
+  names: {kind: Gadget, plural: gadgets},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: ` + spec + `}}}}]}}`
 }
 
 const (

@@ -43,13 +43,15 @@ func TestStages(t *testing.T) {
 
 		proxy.Take()
 		r := l.run(everyStage)
-		Equal(t, "order of creation", written(proxy.Take())[2:], []string{"serviceaccounts", "pods", "gadgets", "validatingwebhookconfigurations"})
+		Equal(t, "order of creation", written(proxy.Take())[2:],
+			[]string{"serviceaccounts", "pods", "gadgets", "validatingwebhookconfigurations"})
 		Equal(t, "first result", r.Objects("result", "results")[0].Get("result", "kind"), "ValidatingWebhookConfiguration")
 		l.expectNoChange(everyStage)
 
 		proxy.Take()
 		l.run("state: absent, " + everyStage)
-		Equal(t, "order of deletion", written(proxy.Take())[:4], []string{"gadgets", "validatingwebhookconfigurations", "pods", "serviceaccounts"})
+		Equal(t, "order of deletion", written(proxy.Take())[:4],
+			[]string{"gadgets", "validatingwebhookconfigurations", "pods", "serviceaccounts"})
 	})
 }
 
@@ -59,7 +61,8 @@ func TestWrittenOrder(t *testing.T) {
 			l := newLab(t)
 			proxy := l.Proxy(t, nil)
 			l.Engine.Kubeconfig = proxy.Kubeconfig
-			l.run(option + ", definition: [{kind: Service, metadata: {name: s}, spec: {ports: [{port: 1}]}}, {kind: Secret, metadata: {name: s}}, {kind: Namespace, metadata: {name: NS-2}}]")
+			l.run(option + ", definition: [{kind: Service, metadata: {name: s}, spec: {ports: [{port: 1}]}}, " +
+				"{kind: Secret, metadata: {name: s}}, {kind: Namespace, metadata: {name: NS-2}}]")
 			Equal(t, "order", written(proxy.Take()), []string{"services", "secrets", "namespaces"})
 		})
 	}
@@ -67,7 +70,8 @@ func TestWrittenOrder(t *testing.T) {
 
 func TestTwoDocumentsForOneObject(t *testing.T) {
 	l := newLab(t)
-	const args = "definition: [{kind: ConfigMap, metadata: {name: a}, data: {a: one}}, {kind: cm, metadata: {name: a}, data: {b: two}}, {kind: ConfigMap, metadata: {name: a}, data: {b: two}}]"
+	const args = "definition: [{kind: ConfigMap, metadata: {name: a}, data: {a: one}}, " +
+		"{kind: cm, metadata: {name: a}, data: {b: two}}, {kind: ConfigMap, metadata: {name: a}, data: {b: two}}]"
 	predicted, r := l.check(args), l.run(args)
 	Equal(t, "the prediction", predicted["diff"], r["diff"])
 	Equal(t, "changes", len(r.List("diff")), 2)
@@ -76,19 +80,24 @@ func TestTwoDocumentsForOneObject(t *testing.T) {
 
 func TestCheckModeWarnsOfWhatTheTaskDoesNotCreate(t *testing.T) {
 	l := newLab(t)
-	r := l.check("definition: [{kind: ConfigMap, metadata: {name: a, namespace: NS-none}}, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}]")
+	r := l.check("definition: [{kind: ConfigMap, metadata: {name: a, namespace: NS-none}}, " +
+		"{apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}]")
 	Equal(t, "changes", len(r.List("diff")), 2)
 	Contains(t, r["warnings"], "Namespace "+l.ns+"-none does not exist", "Gadget is not served")
 	l.Engine.Check = true
-	Contains(t, l.fail("api_version: apps/v1beta1, kind: Deployment, name: a")["msg"], "Failed to find exact match for apps/v1beta1.Deployment")
+	Contains(t, l.fail("api_version: apps/v1beta1, kind: Deployment, name: a")["msg"],
+		"Failed to find exact match for apps/v1beta1.Deployment")
 }
 
 func TestCheckModeUsesTheCRDThatTheTaskWouldWrite(t *testing.T) {
 	l := newLab(t)
 	l.run("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {}}]", crd("{type: object}"))
-	r := l.expectChange("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {size: 1}}]", crd("{type: object, properties: {size: {type: integer}}}"))
+	r := l.expectChange("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {size: 1}}]",
+		crd("{type: object, properties: {size: {type: integer}}}"))
 	Equal(t, "changes", len(r.List("diff")), 2)
-	Equal(t, "predicted changes", len(l.check("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {more: 1}}]", crd("{type: object, properties: {more: {type: integer}}}")).List("diff")), 2)
+	Equal(t, "predicted changes",
+		len(l.check("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {more: 1}}]",
+			crd("{type: object, properties: {more: {type: integer}}}")).List("diff")), 2)
 }
 
 // The server needs a moment to start using a changed schema, and longer for a large schema. Until then it drops the new
@@ -124,15 +133,18 @@ func TestCheckModeRefusesAServerWithNoDryRun(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	l := newLab(t)
-	file := WriteFile(t, t.TempDir(), "app.yaml", "kind: ConfigMap\nmetadata: {name: a}\n---\nkind: ConfigMap\nmetadata:\n  name: B_\n---\nkind: Service\nmetadata: {name: s}\nspec: {ports: [{port: 1}]}\n")
+	file := WriteFile(t, t.TempDir(), "app.yaml", "kind: ConfigMap\nmetadata: {name: a}\n---\nkind: ConfigMap\n"+
+		"metadata:\n  name: B_\n---\nkind: Service\nmetadata: {name: s}\nspec: {ports: [{port: 1}]}\n")
 
 	r := l.fail("src: %q, preflight: true", file)
 	Contains(t, r["msg"], "ConfigMap "+l.ns+"/B_ ("+file+":6)", "nothing was written")
 	Equal(t, "after a preflight", []any{r["changed"], l.names("ConfigMap")}, []any{false, []string{}})
-	Contains(t, l.fail("preflight: true, definition: [{kind: Secret, metadata: {name: a}}, {kind: Secret, metadata: {name: a, namespace: NS-none}}]")["msg"], "nothing was written")
+	Contains(t, l.fail("preflight: true, definition: [{kind: Secret, metadata: {name: a}}, " +
+		"{kind: Secret, metadata: {name: a, namespace: NS-none}}]")["msg"], "nothing was written")
 
 	r = l.fail("src: %q, concurrency: 1", file)
-	Equal(t, "a failure midway", []any{r["changed"], r["error"], r["status"], r["reason"], len(r.List("diff"))}, []any{true, 422, 422, "Unprocessable Entity", 1})
+	Equal(t, "a failure midway", []any{r["changed"], r["error"], r["status"], r["reason"], len(r.List("diff"))},
+		[]any{true, 422, 422, "Unprocessable Entity", 1})
 	Equal(t, "services", l.names("Service"), []string{})
 
 	r = l.run("src: %q, continue_on_error: true", file)
@@ -169,8 +181,10 @@ func TestTheOutputOfKubectlGet(t *testing.T) {
 	for name, mode := range modes {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			l.run(mode + ", definition: [{kind: ConfigMap, metadata: {name: a}, data: {k: 'yes'}}, {kind: Service, metadata: {name: s}, spec: {clusterIP: None}}]")
-			file := WriteFile(t, t.TempDir(), "saved.yaml", l.Kubectl(t, "-n", l.ns, "get", "configmap/a", "service/s", "-o", "yaml", "--show-managed-fields"))
+			l.run(mode + ", definition: [{kind: ConfigMap, metadata: {name: a}, data: {k: 'yes'}}, " +
+				"{kind: Service, metadata: {name: s}, spec: {clusterIP: None}}]")
+			file := WriteFile(t, t.TempDir(), "saved.yaml",
+				l.Kubectl(t, "-n", l.ns, "get", "configmap/a", "service/s", "-o", "yaml", "--show-managed-fields"))
 			if r := l.run("%s, src: %q", mode, file); name != "apply" {
 				Equal(t, "changed", r["changed"], false)
 			}
@@ -197,7 +211,8 @@ func TestValidate(t *testing.T) {
 	l := newLab(t)
 	const typo = "kind: ConfigMap, name: a, definition: {dtaa: {a: b}}, "
 	Contains(t, l.fail(typo + "continue_on_error: true, validate: {fail_on_error: true}")["msg"], `unknown field "dtaa"`)
-	Contains(t, l.run(typo + "validate: {fail_on_error: false, version: '1.30'}")["warnings"], `unknown field \"dtaa\"`, "validate.version is not used")
+	Contains(t, l.run(typo + "validate: {fail_on_error: false, version: '1.30'}")["warnings"],
+		`unknown field \"dtaa\"`, "validate.version is not used")
 	Equal(t, "warnings", l.expectNoChange(typo + "validate: {fail_on_error: true, strict: false}")["warnings"], nil)
 	Contains(t, l.fail(typo + "validate: {fail_on_error: true}")["msg"], `unknown field "dtaa"`)
 }
@@ -290,7 +305,8 @@ func TestAFailedTaskMasksTheSecretsThatItWrote(t *testing.T) {
 	l := newLab(t)
 	const secret = "{kind: Secret, metadata: {name: s}, stringData: {k: hush-hush}}"
 	Lacks(t, l.fail("apply: true, definition: ["+secret+", {kind: Service, metadata: {name: B_}}]"), "hush-hush", "aHVzaC1odXNo")
-	Lacks(t, l.fail("wait: true, wait_timeout: 0, wait_condition: {type: Never}, definition: ["+secret+", "+secret+"]"), "hush-hush", "aHVzaC1odXNo")
+	Lacks(t, l.fail("wait: true, wait_timeout: 0, wait_condition: {type: Never}, definition: ["+secret+", "+secret+"]"),
+		"hush-hush", "aHVzaC1odXNo")
 	Contains(t, l.run("definition: " + secret)["result"], "aHVzaC1odXNo")
 }
 

@@ -11,7 +11,8 @@ func TestNullInsideAListItemIsAbsent(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			l.expectChange("%s, definition: %s", mode, deployment(`resources: {limits: {cpu: null, memory: 1Gi}}, args: [a],`, "", ""))
-			r := l.expectChange("%s, definition: %s", mode, deployment(`resources: {limits: {cpu: null, memory: null}}, args: null,`, `tolerations: [{key: a, operator: Exists, value: null}],`, "replicas: null,"))
+			r := l.expectChange("%s, definition: %s", mode, deployment(`resources: {limits: {cpu: null, memory: null}}, args: null,`,
+				`tolerations: [{key: a, operator: Exists, value: null}],`, "replicas: null,"))
 			container := r.Objects("result", "spec", "template", "spec", "containers")[0]
 			Equal(t, "resources and args", []any{container["resources"], container["args"]}, []any{map[string]any{}, nil})
 		})
@@ -44,7 +45,8 @@ func TestNullIsAValueWhereTheSchemaSaysSo(t *testing.T) {
 
 func TestNullInACRDsOwnSchemaIsKept(t *testing.T) {
 	l := newLab(t)
-	definition := crd(`{type: object, description: null, properties: {default: {type: string, nullable: true, enum: [a, null], format: null},
+	definition := crd(`{type: object, description: null,
+  properties: {default: {type: string, nullable: true, enum: [a, null], format: null},
 		b: {type: object, default: {c: null}, properties: {c: {type: string, nullable: true}}}}}`)
 	l.expectChange("definition: %s", definition)
 	r := l.expectChange("apply: true, definition: %s", definition)
@@ -54,7 +56,8 @@ func TestNullInACRDsOwnSchemaIsKept(t *testing.T) {
 func TestNullOnAnotherManagersFieldIsAConflict(t *testing.T) {
 	onBoth(t, func(t *testing.T, l *lab) {
 		l.run("kind: ConfigMap, name: a, definition: {data: {theirs: x}}")
-		const args = "kind: ConfigMap, name: a, apply: true, definition: {data: {theirs: null, ours: x}}, server_side_apply: {field_manager: test, force_conflicts: %v}"
+		const args = "kind: ConfigMap, name: a, apply: true, definition: {data: {theirs: null, ours: x}}, " +
+			"server_side_apply: {field_manager: test, force_conflicts: %v}"
 		r := l.fail(args, false)
 		Contains(t, r["msg"], `conflict with "hawser": .data.theirs`, "set force_conflicts: true")
 		Equal(t, "reason", r["reason"], "Conflict")

@@ -84,28 +84,39 @@ func kinds(namespace string) map[string]generator {
 	}
 	container := func(name string) generator {
 		return fields(m{"name": name, "image": oneOf("lab.test/a:1", "lab.test/a:2")}, g{
-			"env":           some(0, named("A"), named("B"), named("C")),
-			"args":          oneOf([]any{}, []any{"x"}, []any{"x", "y"}),
-			"ports":         some(0, port("containerPort", "t", 53, "TCP"), port("containerPort", "u", 53, "UDP"), port("containerPort", "w", 80, "TCP")),
-			"resources":     fields(nil, g{"limits": fields(nil, g{"cpu": oneOf(0.5, "500m", int64(1)), "memory": oneOf("1Gi", "1024Mi")})}),
+			"env":  some(0, named("A"), named("B"), named("C")),
+			"args": oneOf([]any{}, []any{"x"}, []any{"x", "y"}),
+			"ports": some(0, port("containerPort", "t", 53, "TCP"),
+				port("containerPort", "u", 53, "UDP"), port("containerPort", "w", 80, "TCP")),
+			"resources": fields(nil,
+				g{"limits": fields(nil, g{"cpu": oneOf(0.5, "500m", int64(1)), "memory": oneOf("1Gi", "1024Mi")})}),
 			"livenessProbe": fields(m{"tcpSocket": m{"port": int64(80)}}, g{"periodSeconds": oneOf(int64(10), int64(20))}),
 		})
 	}
-	anything := oneOf("x", int64(1), 1.5, true, m{}, m{"a": "x"}, m{"a": nil, "b": m{"c": int64(1)}}, []any{}, []any{m{"a": nil, "b": "x"}, "y"})
+	anything := oneOf("x", int64(1), 1.5, true, m{}, m{"a": "x"},
+		m{"a": nil, "b": m{"c": int64(1)}}, []any{}, []any{m{"a": nil, "b": "x"}, "y"})
 	return g{
 		"ConfigMap": fields(m{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}, g{"data": words}),
-		"Secret":    fields(m{"apiVersion": "v1", "kind": "Secret", "metadata": metadata}, g{"stringData": words, "data": fields(nil, g{"a": oneOf("eA=="), "d": oneOf("eA==", "eQ==")})}),
+		"Secret": fields(m{"apiVersion": "v1", "kind": "Secret", "metadata": metadata},
+			g{"stringData": words, "data": fields(nil, g{"a": oneOf("eA=="), "d": oneOf("eA==", "eQ==")})}),
 		"Service": fields(m{"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": fields(
-			m{"clusterIP": "None", "selector": fields(m{"app": "web"}, g{"a": word}), "ports": some(1, port("port", "t", 53, "TCP"), port("port", "u", 53, "UDP"), port("port", "w", 80, "TCP"))},
+			m{
+				"clusterIP": "None", "selector": fields(m{"app": "web"}, g{"a": word}),
+				"ports": some(1, port("port", "t", 53, "TCP"), port("port", "u", 53, "UDP"), port("port", "w", 80, "TCP")),
+			},
 			g{"publishNotReadyAddresses": oneOf(true, false)},
 		)}, nil),
 		// A PodTemplate has a workload's structure, and no controller that writes to it meanwhile.
 		"PodTemplate": fields(m{"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": fields(m{"spec": fields(
 			m{"containers": some(1, container("a"), container("b"))},
-			g{"nodeSelector": words, "tolerations": some(0, fields(m{"key": "k"}, g{"value": word})), "volumes": some(0, fields(m{"name": "v", "emptyDir": fields(nil, g{"medium": oneOf("Memory")})}, nil))},
+			g{
+				"nodeSelector": words, "tolerations": some(0, fields(m{"key": "k"}, g{"value": word})),
+				"volumes": some(0, fields(m{"name": "v", "emptyDir": fields(nil, g{"medium": oneOf("Memory")})}, nil)),
+			},
 		)}, g{"metadata": metadata})}, nil),
 		"Gadget": fields(m{"apiVersion": namespace + ".example.com/v1", "kind": "Gadget", "metadata": metadata}, g{"spec": fields(nil, g{
-			"when": word, "note": word, "part": fields(nil, g{"mode": word, "name": word}), "free": fields(nil, g{"a": anything, "b": anything}),
+			"when": word, "note": word, "part": fields(nil, g{"mode": word, "name": word}),
+			"free": fields(nil, g{"a": anything, "b": anything}),
 		})}),
 	}
 }
@@ -129,7 +140,8 @@ func TestProperties(t *testing.T) {
 	for _, kind := range slices.Sorted(maps.Keys(kinds(""))) {
 		t.Run(kind, func(t *testing.T) {
 			l := newLab(t)
-			l.run("definition: %s", crd(`{type: object, properties: {when: {type: string, nullable: true, default: soon}, note: {type: string}, free: `+freeForm+`,
+			l.run("definition: %s", crd(
+				`{type: object, properties: {when: {type: string, nullable: true, default: soon}, note: {type: string}, free: `+freeForm+`,
   part: {type: object, properties: {name: {type: string}, mode: {type: string, default: strict}}}}}`))
 			definitions, objects := kinds(l.ns)[kind], 0
 			rapid.Check(t, func(t *rapid.T) {
@@ -152,7 +164,8 @@ func checkProperties(t *rapid.T, l *lab, definition object.Object, options recon
 		if dryRun {
 			s = s.Open(store.Options{Mode: store.Preview})
 		}
-		report, failure := reconcile.Run(context.Background(), s, []reconcile.Target{{Document: manifest.Document{Object: definition.Copy()}}}, options)
+		report, failure := reconcile.Run(context.Background(), s,
+			[]reconcile.Target{{Document: manifest.Document{Object: definition.Copy()}}}, options)
 		live, err := l.Client.ReadAll(context.Background(), []object.Ref{definition.Ref()})
 		Must(t, err)
 		return change.View{Redactor: &redact.Redactor{}, ShowSecrets: true}.ShowAll(report.Changes()), live[0], failure

@@ -30,12 +30,15 @@ func TestPruning(t *testing.T) {
 			l.expectChange(mode + ", " + set("s", "a b", elsewhere))
 			parent := l.get("ConfigMap", "s")
 			Equal(t, "the ApplySet's id", l.get("Secret", "a").Label(object.PartOfSet), parent.Label("applyset.kubernetes.io/id"))
-			Contains(t, parent.Map("metadata", "annotations"), `contains-group-kinds":"ClusterRole.rbac.authorization.k8s.io,ConfigMap,Secret"`, `additional-namespaces":"default"`, `tooling":"hawser/v`)
+			Contains(t, parent.Map("metadata", "annotations"),
+				`contains-group-kinds":"ClusterRole.rbac.authorization.k8s.io,ConfigMap,Secret"`,
+				`additional-namespaces":"default"`, `tooling":"hawser/v`)
 
 			Equal(t, "previewed deletions", len(l.check(mode+", "+set("s", "a")).List("pruned")), 3)
 			Equal(t, "secrets after check mode", l.names("Secret"), []string{"a", "b", "stranger"})
 			Contains(t, l.expectChange(mode + ", wait: true, " + set("s", "a"))["diff"], "Secret "+l.ns+"/b (deleted)")
-			Equal(t, "left", []any{l.names("Secret"), l.get("ClusterRole", l.ns), l.Get(t, "ConfigMap", "default", l.ns)}, []any{[]string{"a", "stranger"}, nil, nil})
+			Equal(t, "left", []any{l.names("Secret"), l.get("ClusterRole", l.ns), l.Get(t, "ConfigMap", "default", l.ns)},
+				[]any{[]string{"a", "stranger"}, nil, nil})
 		})
 	}
 }
@@ -78,7 +81,8 @@ func TestASetHasOneOwner(t *testing.T) {
 
 func TestAPlaybookCannotReuseASetName(t *testing.T) {
 	l, dir := newLab(t), t.TempDir()
-	WriteFile(t, dir, "app.yml", "- name: deploy\n  k8s: {prune: true, set_name: included, kind: Secret, namespace: "+l.ns+", name: 'included-{{ app }}'}\n  register: deployed\n")
+	WriteFile(t, dir, "app.yml", "- name: deploy\n  k8s: {prune: true, set_name: included, kind: Secret, namespace: "+
+		l.ns+", name: 'included-{{ app }}'}\n  register: deployed\n")
 	for _, tools := range []string{Newest, Oldest} {
 		results, output := Ansible{Tools: tools, Kubeconfig: l.Kubeconfig, Dir: dir}.Tasks(t, `
 - k8s: {prune: true, set_name: looped, kind: Secret, namespace: %[1]s, name: "looped-{{ item }}"}
@@ -98,15 +102,19 @@ func TestAPlaybookCannotReuseASetName(t *testing.T) {
 
 func TestPruningKnowsAnObjectUnderAnyVersion(t *testing.T) {
 	l := newLab(t)
-	const autoscaler = "{apiVersion: autoscaling/%s, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: d}}}"
-	const event = "{kind: Event, metadata: {name: e}, eventTime: '2026-01-01T00:00:00.000000Z', type: Normal, action: a, reason: r, reportingInstance: i, "
-	l.run(set("s", "", autoscaler, event+"apiVersion: events.k8s.io/v1, reportingController: example.com/c, regarding: {namespace: NS}}"), "v1")
+	const autoscaler = "{apiVersion: autoscaling/%s, kind: HorizontalPodAutoscaler, metadata: {name: h}, " +
+		"spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: d}}}"
+	const event = "{kind: Event, metadata: {name: e}, eventTime: '2026-01-01T00:00:00.000000Z', " +
+		"type: Normal, action: a, reason: r, reportingInstance: i, "
+	l.run(set("s", "", autoscaler,
+		event+"apiVersion: events.k8s.io/v1, reportingController: example.com/c, regarding: {namespace: NS}}"), "v1")
 	r := l.run(set("s", "", autoscaler, event+"apiVersion: v1}"), "v2")
 	Equal(t, "pruned, and events", []any{r["pruned"], l.get("Event", "e") != nil}, []any{[]any{}, true})
 
 	l.run("definition: %s", crd(freeForm))
 	l.run(set("old", "a", "{apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}"))
-	l.run("definition: %s", strings.Replace(crd(freeForm), "versions: [{name: v1, served: true,", "versions: [{name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}, {name: v1, served: false,", 1))
+	l.run("definition: %s", strings.Replace(crd(freeForm), "versions: [{name: v1, served: true,",
+		"versions: [{name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}, {name: v1, served: false,", 1))
 	Eventually(t, "the pruning of a kind that has moved", func() bool {
 		return len(l.Engine.Try(t, "k8s", l.args(set("old", "a"), nil)).List("pruned")) == 1
 	})
@@ -116,17 +124,21 @@ func TestPruningKeepsProtectedObjects(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
 	const service = "{kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}"
-	const claim = "{kind: PersistentVolumeClaim, metadata: {name: c}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
-	l.run(set("s", "moved used-5ff2b2kdkd unused-5ff2b2kdkd", service, claim, crd(freeForm), "{kind: Namespace, metadata: {name: NS-2}}", "{kind: Namespace, metadata: {name: NS}}"))
+	const claim = "{kind: PersistentVolumeClaim, metadata: {name: c}, " +
+		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
+	l.run(set("s", "moved used-5ff2b2kdkd unused-5ff2b2kdkd", service, claim, crd(freeForm),
+		"{kind: Namespace, metadata: {name: NS-2}}", "{kind: Namespace, metadata: {name: NS}}"))
 	id := l.get("Service", "web").Label(object.PartOfSet)
 	Eventually(t, "a child with the label", func() bool { return l.get("Endpoints", "web").Label(object.PartOfSet) == id })
 	l.run("kind: Secret, name: copy, definition: {metadata: {labels: {%s: %s}}}", object.PartOfSet, id)
 	l.run("take_over_set: true, " + set("other", "moved"))
-	l.run(`kind: Pod, name: p, definition: {spec: {containers: [{name: a, image: "lab.test/a:1", envFrom: [{secretRef: {name: used-5ff2b2kdkd}}]}]}}`)
+	l.run(`kind: Pod, name: p, ` +
+		`definition: {spec: {containers: [{name: a, image: "lab.test/a:1", envFrom: [{secretRef: {name: used-5ff2b2kdkd}}]}]}}`)
 
 	r := l.expectChange(set("s", "", service))
 	Equal(t, "pruned", r["pruned"], []object.Object{{"apiVersion": "v1", "kind": "Secret", "namespace": l.ns, "name": "unused-5ff2b2kdkd"}})
-	Contains(t, r["warnings"], "add Namespace to prune_kinds", "add CustomResourceDefinition", "add PersistentVolumeClaim", "the pod p still uses it")
+	Contains(t, r["warnings"], "add Namespace to prune_kinds", "add CustomResourceDefinition",
+		"add PersistentVolumeClaim", "the pod p still uses it")
 
 	// An object that was not pruned is still a member, and is pruned once the reason to keep it has gone.
 	l.run("state: absent, kind: Pod, name: p")
@@ -142,7 +154,8 @@ func TestPruningKeepsAChildThatTookAMembersName(t *testing.T) {
 	l.run(set("s", "", "{kind: Endpoints, metadata: {name: web}}"))
 	l.run("state: absent, kind: Endpoints, name: web")
 	id := l.get("ConfigMap", "s").Label("applyset.kubernetes.io/id")
-	l.run("kind: Service, name: web, definition: {metadata: {labels: {%s: %s}}, spec: {selector: {app: web}, ports: [{port: 80}]}}", object.PartOfSet, id)
+	l.run("kind: Service, name: web, definition: {metadata: {labels: {%s: %s}}, spec: {selector: {app: web}, ports: [{port: 80}]}}",
+		object.PartOfSet, id)
 	Eventually(t, "a child with the label", func() bool { return l.get("Endpoints", "web").Label(object.PartOfSet) == id })
 	r := l.run(set("s", "a"))
 	Equal(t, "pruned", r["pruned"], []any{})

@@ -12,18 +12,21 @@ import (
 
 func TestRecreateKeepsWhatTheDefinitionLacks(t *testing.T) {
 	l := newLab(t)
-	l.run("kind: Secret, name: db, definition: {immutable: true, metadata: {labels: {app: db}}, stringData: {password: old, master: only-copy}}")
+	l.run("kind: Secret, name: db, " +
+		"definition: {immutable: true, metadata: {labels: {app: db}}, stringData: {password: old, master: only-copy}}")
 	old := l.get("Secret", "db")
 	l.expectChange("kind: Secret, name: db, recreate: true, definition: {stringData: {password: new}}")
 	now := l.get("Secret", "db")
 	Equal(t, "a new object", now.UID() != old.UID(), true)
-	Equal(t, "what stayed", []any{now.Get("data", "master"), now.Label("app"), now["immutable"]}, []any{old.Get("data", "master"), "db", true})
+	Equal(t, "what stayed", []any{now.Get("data", "master"), now.Label("app"), now["immutable"]},
+		[]any{old.Get("data", "master"), "db", true})
 }
 
 func TestRecreateDeletesNoData(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
-	const database = `apply: true, recreate: true, definition: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {serviceName: %s,
+	const database = `apply: true, recreate: true, definition: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db},
+  spec: {serviceName: %s,
   persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, selector: {matchLabels: {app: %s}},
   template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: c, image: "lab.test/c:1"}]}},
   volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`
@@ -41,9 +44,12 @@ func TestRecreateDeletesNoData(t *testing.T) {
 	Equal(t, "the claim", []any{now.UID(), now.Terminating()}, []any{claim.UID(), false})
 
 	l.run("kind: ConfigMap, name: owner, definition: {immutable: true, data: {k: one}}")
-	l.run("kind: Secret, name: dependant, definition: {metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: %s}]}}", l.get("ConfigMap", "owner").UID())
+	l.run("kind: Secret, name: dependant, "+
+		"definition: {metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: %s}]}}",
+		l.get("ConfigMap", "owner").UID())
 	l.expectChange("kind: ConfigMap, name: owner, recreate: true, definition: {data: {k: two}}")
-	Equal(t, "the dependant", []any{l.names("Secret"), l.get("Secret", "dependant").Get("metadata", "ownerReferences")}, []any{[]string{"dependant"}, nil})
+	Equal(t, "the dependant", []any{l.names("Secret"), l.get("Secret", "dependant").Get("metadata", "ownerReferences")},
+		[]any{[]string{"dependant"}, nil})
 }
 
 func TestARecreationIsFinishedOnceItHasBegun(t *testing.T) {

@@ -21,7 +21,8 @@ func TestDroppedReplicasAreLeftToAnAutoscaler(t *testing.T) {
 			want    int
 		}{
 			"it has scaled": {func(l *lab) {
-				l.Kubectl(l.t, "patch", "-n", l.ns, "deployment/web", "--subresource=scale", "--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 7}}`)
+				l.Kubectl(l.t, "patch", "-n", l.ns, "deployment/web", "--subresource=scale",
+					"--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 7}}`)
 			}, "", 7},
 			"it has not scaled yet":     {func(l *lab) { l.Apply(l.t, l.ns, autoscaler) }, "", 6},
 			"it comes in the same task": {func(*lab) {}, autoscaler, 6},
@@ -43,7 +44,8 @@ func TestDroppedReplicasAreLeftToAnAutoscaler(t *testing.T) {
 
 func TestDroppedReplicasStayIfAutoscalersCannotBeListed(t *testing.T) {
 	l := newLab(t)
-	l.Engine.Kubeconfig = l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, "[{apiGroups: [apps], resources: [deployments], verbs: [get, create, patch]}]"), l.ns)
+	l.Engine.Kubeconfig = l.KubeconfigFor(t, "",
+		l.LimitedUser(t, l.ns, "[{apiGroups: [apps], resources: [deployments], verbs: [get, create, patch]}]"), l.ns)
 	l.run("apply: true, definition: %s", deployment("", "", "paused: true, replicas: 6,"))
 	result := l.expectChange("apply: true, definition: %s", deployment("", "", "paused: true,"))
 	Contains(t, result["warnings"], "keeps its 6 replicas")
@@ -57,7 +59,8 @@ func TestARecreatedWorkloadKeepsItsAutoscaledReplicas(t *testing.T) {
 			l := newLab(t)
 			web := deployment("", "", "paused: true,")
 			l.run("%s, definition: %s", modes[mode], web)
-			l.Kubectl(t, "patch", "-n", l.ns, "deployment/web", "--subresource=scale", "--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 6}}`)
+			l.Kubectl(t, "patch", "-n", l.ns, "deployment/web", "--subresource=scale",
+				"--field-manager=kube-controller-manager", "--type=merge", "-p", `{"spec": {"replicas": 6}}`)
 			l.Apply(t, l.ns, autoscaler)
 			l.expectChange("%s, recreate: true, definition: %s", modes[mode], strings.ReplaceAll(web, "app: web", "app: shop"))
 			Equal(t, "replicas", l.get("Deployment", "web").Int("spec", "replicas"), 6)

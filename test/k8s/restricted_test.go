@@ -22,13 +22,15 @@ func TestAUserWithOneNamespace(t *testing.T) {
 			l := newLab(t)
 			l.NeedControllers(t)
 			l.run("definition: %s", crd(freeForm))
-			l.Engine.Kubeconfig = l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, `[{apiGroups: ["*"], resources: [configmaps, deployments, gadgets], verbs: [`+verbs+`]}]`), l.ns)
+			l.Engine.Kubeconfig = l.KubeconfigFor(t, "",
+				l.LimitedUser(t, l.ns, `[{apiGroups: ["*"], resources: [configmaps, deployments, gadgets], verbs: [`+verbs+`]}]`), l.ns)
 			l.expectChange("apply: true, prune: true, set_name: set, " + configMaps(30, "one"))
 			Equal(t, "pruned", len(l.expectChange("apply: true, prune: true, set_name: set, "+configMaps(20, "two")).List("pruned")), 10)
 			l.expectChange(gadget + ", definition: {spec: {a: null, b: c}}")
 			r := l.run("wait: true, definition: %s", deployment("", "", "replicas: 0,"))
 			Equal(t, "observed", r.Get("result", "status", "observedGeneration"), 1)
-			Contains(t, l.fail("wait: true, wait_timeout: 1, definition: %s", deployment("", "", "replicas: 1,"))["msg"], "Timed out waiting on resource")
+			Contains(t, l.fail("wait: true, wait_timeout: 1, definition: %s", deployment("", "", "replicas: 1,"))["msg"],
+				"Timed out waiting on resource")
 			l.run("state: absent, wait: true, kind: Deployment, name: web, delete_options: {propagationPolicy: Foreground}")
 			Equal(t, "deployments", l.names("Deployment"), []string{})
 			Equal(t, "found", len(l.Engine.Run(t, "k8s_info", l.args("kind: ConfigMap, name: c000, wait: true", nil)).List("resources")), 1)
@@ -75,7 +77,8 @@ func (p *operatorProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	case query.Has("watch"): // A watch on one object gets the bare object, and is closed.
-		_, _ = w.Write(forward(http.MethodGet, r.URL.Path+"/"+strings.TrimPrefix(query.Get("fieldSelector"), "metadata.name=")).Body.Bytes())
+		_, _ = w.Write(forward(http.MethodGet,
+			r.URL.Path+"/"+strings.TrimPrefix(query.Get("fieldSelector"), "metadata.name=")).Body.Bytes())
 		return
 	case query.Has("limit"): // A list ignores its limit, and has a token that leads back to itself.
 		list, _ := object.Decode(forward(http.MethodGet, r.URL.Path).Body.Bytes())
@@ -110,21 +113,25 @@ func TestInsideAnOperator(t *testing.T) {
 	Equal(t, "data", l.get("ConfigMap", "c000")["data"], map[string]any{"k": "one"})
 
 	// The wait reads the old, ready generation from the cache, and must not take that for ready.
-	Equal(t, "observed", l.run("wait: true, definition: %s", deployment("", "", "replicas: 0,")).Get("result", "status", "observedGeneration"), 1)
-	Contains(t, l.fail("wait: true, wait_timeout: 2, definition: %s", deployment("", "", "replicas: 1,"))["msg"], "Timed out waiting on resource")
+	Equal(t, "observed",
+		l.run("wait: true, definition: %s", deployment("", "", "replicas: 0,")).Get("result", "status", "observedGeneration"), 1)
+	Contains(t, l.fail("wait: true, wait_timeout: 2, definition: %s", deployment("", "", "replicas: 1,"))["msg"],
+		"Timed out waiting on resource")
 
 	// What real roles do, with the user in the kubeconfig as the operator writes it.
 	kubeconfig := l.KubeconfigFor(t, strings.Replace(server.URL, "//", "//"+owner+"@", 1), "{username: "+owner+", password: unused}", l.ns)
 	results, _ := Ansible{Tools: Oldest, Kubeconfig: kubeconfig}.Tasks(t, `
 - k8s:
     definition: |
-      {kind: ConfigMap, metadata: {name: role}, data: {count: "{{ query('k8s', kind='Secret', namespace='%[1]s', resource_name='owner') | length }}"}}
+      {kind: ConfigMap, metadata: {name: role},
+        data: {count: "{{ query('k8s', kind='Secret', namespace='%[1]s', resource_name='owner') | length }}"}}
       ---
       {kind: ConfigMap, metadata: {name: c001}}
 - k8s_info: {api_version: route.openshift.io/v1, kind: Route}
 - k8s: {kind: ConfigMap, name: B_}
 `, l.ns)
-	Equal(t, "branches", []any{results[0].Get("result", "results", "0", "method"), results[0].Get("result", "results", "1", "changed"), results[1]["api_found"], results[2]["error"]}, []any{"create", false, false, 422})
+	Equal(t, "branches", []any{results[0].Get("result", "results", "0", "method"), results[0].Get("result", "results", "1", "changed"),
+		results[1]["api_found"], results[2]["error"]}, []any{"create", false, false, 422})
 	Contains(t, l.get("ConfigMap", "role"), uid, `"count":"1"`)
 }
 
@@ -133,10 +140,13 @@ func TestAForbiddenProjectIsRequested(t *testing.T) {
 	c := OwnCluster(t)
 	l := &lab{Cluster: c, Engine: Engine{Kubeconfig: c.Kubeconfig}, t: t, ns: "default"}
 	for _, kind := range []string{"Project", "ProjectRequest"} {
-		l.run("definition: %s", strings.NewReplacer("NS.example.com", "project.openshift.io", "Gadget", kind, "gadget", strings.ToLower(kind), "Namespaced", "Cluster").Replace(crd(freeForm)))
+		l.run("definition: %s", strings.NewReplacer("NS.example.com", "project.openshift.io", "Gadget",
+			kind, "gadget", strings.ToLower(kind), "Namespaced", "Cluster").Replace(crd(freeForm)))
 	}
-	l.run(`definition: [{kind: ClusterRole, metadata: {name: r}, rules: [{apiGroups: ["*"], resources: [projectrequests], verbs: [create]}]},
-  {kind: ClusterRoleBinding, metadata: {name: r}, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: r}, subjects: [{kind: User, name: dev}]}]`)
+	l.run(`definition: [{kind: ClusterRole, metadata: {name: r},
+  rules: [{apiGroups: ["*"], resources: [projectrequests], verbs: [create]}]},
+  {kind: ClusterRoleBinding, metadata: {name: r},
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: r}, subjects: [{kind: User, name: dev}]}]`)
 	r := l.run("impersonate_user: dev, api_version: project.openshift.io/v1, kind: Project, name: shop")
 	Equal(t, "result", []any{r["changed"], r["method"], l.Names(t, "ProjectRequest", "")}, []any{true, "create", []string{"shop"}})
 }

@@ -37,7 +37,8 @@ func newCloud(t *testing.T, intercept Intercept) cloud {
 	if intercept != nil {
 		server = c.Proxy(t, intercept).URL
 	}
-	kubeconfig := c.KubeconfigFor(t, server, "{exec: {apiVersion: client.authentication.k8s.io/v1, provideClusterInfo: true, command: "+plugin+"}}", "")
+	kubeconfig := c.KubeconfigFor(t, server,
+		"{exec: {apiVersion: client.authentication.k8s.io/v1, provideClusterInfo: true, command: "+plugin+"}}", "")
 	c.ansible = Ansible{Tools: Newest, Kubeconfig: kubeconfig, Env: []string{"HOME=" + c.home}}
 	c.answer(t, c.Token, time.Hour)
 	return c
@@ -69,14 +70,17 @@ const read = "- k8s_info: {kind: Namespace, name: default}\n"
 
 func TestACredentialPluginRunsOnceForAPlaybook(t *testing.T) {
 	c := newCloud(t, nil)
-	c.play(t, read+read+"  loop: [1, 2]\n- helm_info: {name: a, namespace: default}\n- debug: {msg: \"{{ query('kubernetes.core.k8s', kind='Node') }}\"}")
+	c.play(t, read+read+
+		"  loop: [1, 2]\n- helm_info: {name: a, namespace: default}\n- debug: {msg: \"{{ query('kubernetes.core.k8s', kind='Node') }}\"}")
 	Equal(t, "tasks, items, Helm and a lookup", c.runs(t), 1)
 
-	many := WriteFile(t, c.home, "many.yml", "[{hosts: all, gather_facts: false, tasks: [{kubernetes.core.k8s_info: {kind: Namespace, name: default}}]}]")
+	many := WriteFile(t, c.home, "many.yml",
+		"[{hosts: all, gather_facts: false, tasks: [{kubernetes.core.k8s_info: {kind: Namespace, name: default}}]}]")
 	c.ansible.Playbook(t, many, "-i", WriteFile(t, c.home, "hosts", "h[1:50] ansible_connection=local"), "-f", "50")
 	Equal(t, "fifty forks, in another playbook", c.runs(t), 1)
 
-	c.play(t, read+read+"  environment: {AWS_PROFILE: '{{ item }}'}\n  loop: [a, b, a]\n"+read+"  environment: {HAWSER_CREDENTIAL_CACHE: '{{ item }}'}\n  loop: ['off', off]")
+	c.play(t, read+read+"  environment: {AWS_PROFILE: '{{ item }}'}\n  loop: [a, b, a]\n"+
+		read+"  environment: {HAWSER_CREDENTIAL_CACHE: '{{ item }}'}\n  loop: ['off', off]")
 	Equal(t, "other variables, and no cache", c.runs(t), 5)
 
 	for lasts, why := range map[time.Duration]string{0: "no expiry", 5 * time.Second: "about to expire"} {
@@ -88,7 +92,9 @@ func TestACredentialPluginRunsOnceForAPlaybook(t *testing.T) {
 
 func TestALoginAsSomeoneElseIsNoticed(t *testing.T) {
 	c := newCloud(t, nil)
-	files := []string{".aws/credentials", ".aws/sso/cache/a.json", ".config/gcloud/configurations/config_default", ".azure/azureProfile.json"}
+	files := []string{
+		".aws/credentials", ".aws/sso/cache/a.json", ".config/gcloud/configurations/config_default", ".azure/azureProfile.json",
+	}
 	const whoAmI = "- k8s: {api_version: authentication.k8s.io/v1, kind: SelfSubjectReview}\n"
 	tasks, want := whoAmI, []any{"admin"}
 	for i, file := range append(files, c.ansible.Kubeconfig) {
@@ -97,7 +103,8 @@ func TestALoginAsSomeoneElseIsNoticed(t *testing.T) {
 		}
 		certificate, key, err := c.IssueCertificate(fmt.Sprint("user", i))
 		Must(t, err)
-		answer := JSON(map[string]any{"clientCertificateData": string(certificate), "clientKeyData": string(key), "expirationTimestamp": "2999-01-01T00:00:00Z"})
+		answer := JSON(map[string]any{"clientCertificateData": string(certificate),
+			"clientKeyData": string(key), "expirationTimestamp": "2999-01-01T00:00:00Z"})
 		tasks += fmt.Sprintf("- shell: cp %s $HOME/answer; echo >> %s\n%s", WriteFile(t, c.home, fmt.Sprint(i), answer), file, whoAmI)
 		want = append(want, nil, fmt.Sprint("user", i))
 	}
@@ -113,24 +120,29 @@ printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredentia
 func TestAPluginsFolderAndFilesAreItsInputToo(t *testing.T) {
 	c := newCloud(t, nil)
 	WriteFile(t, c.home, "plugin", `#!/bin/sh
-printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "%s", "expirationTimestamp": "2999-01-01T00:00:00Z"}}' "$(cat token $SUFFIX)"`)
+printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential",
+  "status": {"token": "%s", "expirationTimestamp": "2999-01-01T00:00:00Z"}}' "$(cat token $SUFFIX)"`)
 	suffix := WriteFile(t, c.home, "suffix", "")
-	c.ansible.Kubeconfig = c.KubeconfigFor(t, "", fmt.Sprintf("{exec: {apiVersion: client.authentication.k8s.io/v1, command: %s/plugin, env: [{name: SUFFIX, value: %s}]}}", c.home, suffix), "")
-	const play = "- {hosts: localhost, gather_facts: false, tasks: [%s{kubernetes.core.k8s_info: {kind: Namespace, name: default}, register: r, failed_when: \"r.status | default(200) != %d\"}]}\n"
+	c.ansible.Kubeconfig = c.KubeconfigFor(t, "", fmt.Sprintf(
+		"{exec: {apiVersion: client.authentication.k8s.io/v1, command: %s/plugin, env: [{name: SUFFIX, value: %s}]}}", c.home, suffix), "")
+	const play = "- {hosts: localhost, gather_facts: false, tasks: [%s{kubernetes.core.k8s_info: {kind: Namespace, name: default}, " +
+		"register: r, failed_when: \"r.status | default(200) != %d\"}]}\n"
 	WriteFile(t, c.home, "prod/token", c.Token)
 	WriteFile(t, c.home, "prod/site.yml", fmt.Sprintf(play, "", 200))
 	WriteFile(t, c.home, "prod/later.yml", fmt.Sprintf(play, "{shell: echo spoilt > "+suffix+"}, ", 401))
 	WriteFile(t, c.home, "staging/token", "another")
 	WriteFile(t, c.home, "staging/site.yml", fmt.Sprintf(play, "", 401))
 	for _, second := range []string{"staging/site.yml", "prod/later.yml"} {
-		printed, err := c.ansible.TryPlaybook(t, WriteFile(t, c.home, "all.yml", "[{import_playbook: prod/site.yml}, {import_playbook: "+second+"}]"))
+		printed, err := c.ansible.TryPlaybook(t, WriteFile(t, c.home, "all.yml",
+			"[{import_playbook: prod/site.yml}, {import_playbook: "+second+"}]"))
 		Equal(t, second+" has its own login\n"+printed, err, nil)
 	}
 }
 
 func TestAPluginFindsTheFilesBesideItsKubeconfig(t *testing.T) {
 	c := newCloud(t, nil)
-	content, err := os.ReadFile(c.KubeconfigFor(t, "", "{exec: {apiVersion: client.authentication.k8s.io/v1, command: sh, args: [./plugin]}}", ""))
+	content, err := os.ReadFile(c.KubeconfigFor(t, "",
+		"{exec: {apiVersion: client.authentication.k8s.io/v1, command: sh, args: [./plugin]}}", ""))
 	Must(t, err)
 	c.ansible.Kubeconfig = WriteFile(t, c.home, "kubeconfig", string(content))
 	c.play(t, read+read)
@@ -146,7 +158,8 @@ func TestAPluginFindsTheFilesBesideItsKubeconfig(t *testing.T) {
 func (c cloud) setPluginScript(t *testing.T, script string) {
 	WriteFile(t, c.home, "plugin", `#!/bin/sh
 echo >> $HOME/runs
-answer() { printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "%s", "expirationTimestamp": "2999-01-01T00:00:00Z"}}' "$(cat "$1")"; }
+answer() { printf '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential",
+  "status": {"token": "%s", "expirationTimestamp": "2999-01-01T00:00:00Z"}}' "$(cat "$1")"; }
 `+script)
 }
 
@@ -199,7 +212,8 @@ func TestAPluginThatWritesItsOwnCacheRunsOnce(t *testing.T) {
 
 func TestUnrelatedLoginsDoNotWaitForEachOther(t *testing.T) {
 	c := newCloud(t, nil)
-	c.setPluginScript(t, "touch $HOME/$ME; until [ -e $HOME/h1 ] && [ -e $HOME/h2 ]; do sleep .1; done; answer "+WriteFile(t, c.home, "who", c.Token))
+	c.setPluginScript(t,
+		"touch $HOME/$ME; until [ -e $HOME/h1 ] && [ -e $HOME/h2 ]; do sleep .1; done; answer "+WriteFile(t, c.home, "who", c.Token))
 	play := WriteFile(t, c.home, "site.yml", `[{hosts: all, gather_facts: false, tasks: [
   {kubernetes.core.k8s_info: {kind: Node}, timeout: 60, environment: {ME: "{{ inventory_hostname }}"}}]}]`)
 	c.ansible.Playbook(t, play, "-i", WriteFile(t, c.home, "hosts", "h[1:2] ansible_connection=local"))
@@ -242,7 +256,8 @@ func TestEachItemIsWhoItsCertificateSays(t *testing.T) {
 		Must(t, err)
 		WriteFile(t, dir, user, string(certificate)+string(key))
 	}
-	results, _ := Ansible{Tools: Newest, Kubeconfig: c.Kubeconfig}.Tasks(t, `- k8s: {api_version: authentication.k8s.io/v1, kind: SelfSubjectReview, client_cert: "%s/{{ item }}", client_key: "%[1]s/{{ item }}"}
+	results, _ := Ansible{Tools: Newest, Kubeconfig: c.Kubeconfig}.Tasks(t, `- k8s: {api_version: authentication.k8s.io/v1,
+    kind: SelfSubjectReview, client_cert: "%s/{{ item }}", client_key: "%[1]s/{{ item }}"}
   loop: [a, b, a]`, dir)
 	var users []any
 	for _, item := range results[0].Objects("results") {
@@ -260,7 +275,8 @@ func TestTheItemsOfATaskShareAConnectionAndNothingElse(t *testing.T) {
 		next.ServeHTTP(w, r)
 	})
 	ns := c.Namespace(t)
-	results, _ := Ansible{Tools: Newest, Kubeconfig: proxy.Kubeconfig}.Tasks(t, `- k8s: {kind: ConfigMap, namespace: %s, name: a, api_key: "{{ item.1 }}", definition: {data: {k: "{{ item.0 }}"}}}
+	results, _ := Ansible{Tools: Newest, Kubeconfig: proxy.Kubeconfig}.Tasks(t, `- k8s: {kind: ConfigMap,
+    namespace: %s, name: a, api_key: "{{ item.1 }}", definition: {data: {k: "{{ item.0 }}"}}}
   loop: [[a, %s], [b, wrong-token], [b, %[2]s], [b, %[2]s], [a, %[2]s]]
 - k8s_info: {kind: ConfigMap, namespace: %[1]s, name: a}
   until: r1.attempts == 3
@@ -320,7 +336,8 @@ func TestAnEngineStartsWhileAnsiblePreparesItsTask(t *testing.T) {
 	const engines = `"{{ lookup('pipe', 'grep -ls \"(hawser) . $PPID \" /proc/[0-9]*/stat | wc -l') }}"`
 	// ansible-core 2.16 loads no action before it forks.
 	for tools, atFirst := range map[string]string{Newest: "1", Oldest: "0"} {
-		results, printed := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.Tasks(t, `- k8s: {kind: ConfigMap, namespace: %s, name: "{{ item }}", definition: {data: {engines: %s}}}
+		results, printed := Ansible{Tools: tools, Kubeconfig: c.Kubeconfig}.Tasks(t, `- k8s: {kind: ConfigMap,
+    namespace: %s, name: "{{ item }}", definition: {data: {engines: %s}}}
   loop: [first, second]
   environment: {A: b}
 - debug: {msg: %[2]s}
@@ -352,7 +369,8 @@ func TestTheEngineOfALoopEndsWhenAnsibleIsKilled(t *testing.T) {
 	}
 	server.Start()
 	defer server.Close()
-	play := WriteFile(t, t.TempDir(), "play.yml", "[{hosts: localhost, gather_facts: false, tasks: [{kubernetes.core.k8s_info: {kind: Namespace, name: default}, loop: [1, 2], loop_control: {pause: 600}}]}]")
+	play := WriteFile(t, t.TempDir(), "play.yml", "[{hosts: localhost, gather_facts: false, "+
+		"tasks: [{kubernetes.core.k8s_info: {kind: Namespace, name: default}, loop: [1, 2], loop_control: {pause: 600}}]}]")
 	command = Ansible{Tools: Newest, Kubeconfig: c.KubeconfigFor(t, server.URL, "", "")}.Command(t, "ansible-playbook", play)
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	Contains(t, command.Run(), "killed")

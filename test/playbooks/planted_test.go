@@ -32,22 +32,30 @@ func TestPlantedSecretsAreNotPrinted(t *testing.T) {
 	broken := WriteFile(t, dir, "broken.yaml", strings.Replace(secret, planted, "*"+planted, 1))
 	WriteFile(t, dir, "chart/Chart.yaml", "{apiVersion: v2, name: demo, version: 0.1.0}")
 	WriteFile(t, dir, "chart/templates/NOTES.txt", "Log in with {{ .Values.dsn }}")
-	WriteFile(t, dir, "chart/templates/all.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: chart}\nstringData:\n  dsn: {{ .Values.dsn }}\n---\n"+
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: chart}, data: {copy: '{{ .Values.dsn }}', encoded: '{{ .Values.dsn | b64enc }}'}}")
+	WriteFile(t, dir, "chart/templates/all.yaml",
+		"apiVersion: v1\nkind: Secret\nmetadata: {name: chart}\nstringData:\n  dsn: {{ .Values.dsn }}\n---\n"+
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: chart}, "+
+			"data: {copy: '{{ .Values.dsn }}', encoded: '{{ .Values.dsn | b64enc }}'}}")
 	chart := filepath.Join(dir, "chart")
 
 	tasks := [][2]string{
 		{"k8s", "definition: " + secret},
 		{"k8s", "apply: true, src: " + manifests},
 		{"k8s", "apply: true, server_side_apply: {field_manager: m, force_conflicts: true}, prune: true, set_name: s, src: " + manifests},
-		{"k8s", "force: true, continue_on_error: true, definition: [" + strings.Replace(secret, "name: db", "name: db, labels: {a: b}", 1) + ", " + copied + "]"},
+		{
+			"k8s", "force: true, continue_on_error: true, definition: [" +
+				strings.Replace(secret, "name: db", "name: db, labels: {a: b}", 1) + ", " + copied + "]",
+		},
 		{"k8s", "src: " + misspelt},
 		{"k8s", "src: " + broken},
 		{"k8s", "wait: true, wait_timeout: 0, wait_condition: {type: Never}, definition: [" + secret + ", " + inURL + "]"},
 		{"k8s_info", "kind: Secret, name: db, wait: true, wait_timeout: 0, wait_condition: {type: Never}"},
 		{"k8s_json_patch", "kind: Secret, name: db, patch: [{op: add, path: /stringData, value: {more: " + planted + "-2}}]"},
 		{"k8s_json_patch", "kind: Secret, name: db, patch: [{op: test, path: /data/password, value: x}]"},
-		{"k8s_json_patch", "kind: Secret, name: db, patch: [{op: add, path: /metadata/labels, value: {c: d}}], wait: true, wait_timeout: 0, wait_condition: {type: Never}"},
+		{
+			"k8s_json_patch", "kind: Secret, name: db, patch: [{op: add, path: /metadata/labels, value: {c: d}}], " +
+				"wait: true, wait_timeout: 0, wait_condition: {type: Never}",
+		},
 		{"k8s_scale", "replicas: 1, definition: " + secret},
 		{"k8s_service", "name: s, definition: " + secret},
 		{"helm", "name: app, chart_ref: " + chart + ", values: {dsn: " + planted + "}"},
@@ -58,12 +66,16 @@ func TestPlantedSecretsAreNotPrinted(t *testing.T) {
 	}
 	// These modules read no Secret, so their planted value is a credential.
 	others := [][2]string{
-		{"k8s_cluster_info", "kinds: [Pod]"}, {"k8s_taint", "name: none, taints: [{key: k, effect: NoSchedule}]"}, {"k8s_drain", "name: none"},
-		{"k8s_rollback", "namespace: n, kind: Deployment, name: none"}, {"k8s_restart", "namespace: n, name: none"}, {"k8s_log", "namespace: n, name: none"},
-		{"k8s_exec", "namespace: n, pod: none, command: id"}, {"k8s_cp", "namespace: n, pod: none, remote_path: /a, content: b"}, {"helm_info", "namespace: n, name: app"},
+		{"k8s_cluster_info", "kinds: [Pod]"},
+		{"k8s_taint", "name: none, taints: [{key: k, effect: NoSchedule}]"}, {"k8s_drain", "name: none"},
+		{"k8s_rollback", "namespace: n, kind: Deployment, name: none"},
+		{"k8s_restart", "namespace: n, name: none"}, {"k8s_log", "namespace: n, name: none"},
+		{"k8s_exec", "namespace: n, pod: none, command: id"},
+		{"k8s_cp", "namespace: n, pod: none, remote_path: /a, content: b"}, {"helm_info", "namespace: n, name: app"},
 	}
 	commands := []string{
-		"diff -f " + manifests, "diff -o json -f " + manifests, "diff -o markdown -f " + misspelt, "diff -f " + broken, "apply -y -f " + manifests,
+		"diff -f " + manifests, "diff -o json -f " + manifests,
+		"diff -o markdown -f " + misspelt, "diff -f " + broken, "apply -y -f " + manifests,
 		"apply -y --validate strict -f " + misspelt, "delete -y -f " + manifests,
 		"helm diff app " + chart + " --set dsn=" + planted, "helm diff app " + chart + " --set dsn=*" + planted,
 	}

@@ -88,7 +88,8 @@ func TestTaskKeywords(t *testing.T) {
 		Contains(t, printed, "[WARNING]: the k8s lookup has no option typo")
 		Equal(t, "timed out", results[3]["failed"], true)
 		Contains(t, results[4]["msg"], "argument 'wait' is of type str and we were unable to convert to bool")
-		Contains(t, results[5]["msg"], "Unsupported parameters for (kubernetes.core.k8s) module: typo. Supported parameters include: api_key")
+		Contains(t, results[5]["msg"],
+			"Unsupported parameters for (kubernetes.core.k8s) module: typo. Supported parameters include: api_key")
 	})
 }
 
@@ -112,7 +113,8 @@ func TestRolesAndVaults(t *testing.T) {
 - kubernetes.core.k8s: {kubeconfig: kubeconfig, namespace: "{{ ns }}", template: "{{ item }}"}
   loop: [three.j2, empty.j2, {path: data.j2}]
 - kubernetes.core.k8s: {kubeconfig: kubeconfig, namespace: "{{ ns }}", kind: Secret, name: "{{ hidden }}"}
-- ansible.builtin.assert: {that: "query('kubernetes.core.k8s', kind='Secret', namespace=ns, resource_name=hidden, kubeconfig=role_path ~ '/files/kubeconfig') | length == 1"}
+- ansible.builtin.assert: {that: "query('kubernetes.core.k8s', kind='Secret', namespace=ns, resource_name=hidden,
+    kubeconfig=role_path ~ '/files/kubeconfig') | length == 1"}
 - kubernetes.core.k8s: {kubeconfig: kubeconfig, template: broken.j2}
   register: broken
   ignore_errors: true
@@ -128,7 +130,8 @@ func TestTextFromTheClusterIsNeverEvaluated(t *testing.T) {
 	onBoth(t, func(t *testing.T, c Cluster, a Ansible, ns string) {
 		const trap = "{{ 1 + 1 }}"
 		c.Apply(t, ns, "{kind: ConfigMap, metadata: {name: a}, data: {k: %q}}", trap)
-		WriteFile(t, a.Dir, "base/kustomization.yaml", "configMapGenerator: [{name: built, literals: ['k="+trap+"']}]\ngeneratorOptions: {disableNameSuffixHash: true}")
+		WriteFile(t, a.Dir, "base/kustomization.yaml",
+			"configMapGenerator: [{name: built, literals: ['k="+trap+"']}]\ngeneratorOptions: {disableNameSuffixHash: true}")
 		WriteFile(t, a.Dir, "copy.j2", "{kind: ConfigMap, metadata: {name: rendered}, data: {k: {{ r0.resources[0].data.k | to_json }} }}")
 		results, _ := a.Tasks(t, `
 - k8s_info: {kind: ConfigMap, name: a, namespace: "{{ ns }}"}
@@ -141,7 +144,8 @@ func TestTextFromTheClusterIsNeverEvaluated(t *testing.T) {
     from_info: "{{ r0.resources[0].data.k }}"
     from_diff: "{{ r1.diff.before.data.k }}"
     from_error: "{{ r2.msg }}"
-- k8s: {kind: ConfigMap, name: copy, namespace: "{{ ns }}", definition: {data: {a: "{{ looked_up.data.k }}", b: "{{ from_info }}", c: "{{ from_diff }}", d: "{{ item.data.k }}", e: "{{ from_error }}"}}}
+- k8s: {kind: ConfigMap, name: copy, namespace: "{{ ns }}", definition: {data: {a: "{{ looked_up.data.k }}",
+    b: "{{ from_info }}", c: "{{ from_diff }}", d: "{{ item.data.k }}", e: "{{ from_error }}"}}}
   loop: "{{ query('kubernetes.core.k8s', kind='ConfigMap', namespace=ns, resource_name='a') }}"
 - k8s: {namespace: "{{ ns }}", definition: "{{ lookup('kubernetes.core.kustomize', dir=playbook_dir ~ '/base') }}"}
 - k8s: {namespace: "{{ ns }}", template: copy.j2}
@@ -150,7 +154,8 @@ func TestTextFromTheClusterIsNeverEvaluated(t *testing.T) {
 		for _, key := range []string{"a", "b", "c", "d", "e"} {
 			Contains(t, copied.String("data", key), trap)
 		}
-		Equal(t, "built and rendered", []any{results[5].Get("result", "data", "k"), results[6].Get("result", "data", "k")}, []string{trap, trap})
+		Equal(t, "built and rendered",
+			[]any{results[5].Get("result", "data", "k"), results[6].Get("result", "data", "k")}, []string{trap, trap})
 	})
 }
 
@@ -177,7 +182,10 @@ func TestKustomizeOptions(t *testing.T) {
 
 func TestEveryPluginHasDocumentation(t *testing.T) {
 	onBoth(t, func(t *testing.T, _ Cluster, a Ansible, _ string) {
-		for kind, pattern := range map[string]string{"module": "modules/*.py", "lookup": "lookup/*.py", "filter": "filter/*.yml", "connection": "connection/*.py", "callback": "callback/*.py"} {
+		for kind, pattern := range map[string]string{
+			"module": "modules/*.py", "lookup": "lookup/*.py", "filter": "filter/*.yml",
+			"connection": "connection/*.py", "callback": "callback/*.py",
+		} {
 			files, _ := filepath.Glob(filepath.Join(Root(), "collection/plugins", pattern))
 			args := []string{"--type", kind}
 			for _, file := range files {

@@ -45,7 +45,8 @@ func TestTheReport(t *testing.T) {
 	onBoth(t, func(t *testing.T, _ Cluster, a Ansible, ns string) {
 		playbook := WriteFile(t, a.Dir, "site.yml", reported)
 		WriteFile(t, a.Dir, "chart/Chart.yaml", "{apiVersion: v2, name: chart, version: 1.0.0}")
-		WriteFile(t, a.Dir, "chart/templates/a.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: from-chart}, stringData: {k: marked-value}}")
+		WriteFile(t, a.Dir, "chart/templates/a.yaml",
+			"{apiVersion: v1, kind: Secret, metadata: {name: from-chart}, stringData: {k: marked-value}}")
 		report := func(name string, args ...string) string {
 			path := filepath.Join(a.Dir, "out", name)
 			a.Env = []string{"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH=" + path}
@@ -65,6 +66,7 @@ func TestTheReport(t *testing.T) {
 		Lacks(t, content, "marked-value", "bWFya2VkLXZhbHVl", "silent")
 		decoded, err := object.Decode([]byte(content))
 		Must(t, err)
-		Equal(t, "summary", []any{decoded["version"], decoded.Get("summary", "create"), len(decoded.List("tasks")), decoded.Get("tasks", "0", "check")}, []any{1, 7, 6, false})
+		Equal(t, "summary", []any{decoded["version"], decoded.Get("summary", "create"),
+			len(decoded.List("tasks")), decoded.Get("tasks", "0", "check")}, []any{1, 7, 6, false})
 	})
 }

@@ -44,21 +44,30 @@ func TestNoCredentialOrSecretLeaks(t *testing.T) {
 		}))
 		a.Kubeconfig = "/none"
 		a.Args = append(a.Args, "-vvvv", "--diff", "-e", "@"+variables)
-		a.Env = []string{"HOME=" + kept, "TMPDIR=" + kept, "ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH=" + filepath.Join(kept, "report.md")}
+		a.Env = []string{
+			"HOME=" + kept, "TMPDIR=" + kept, "ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report",
+			"HAWSER_REPORT_PATH=" + filepath.Join(kept, "report.md"),
+		}
 
 		const secret = `kind: Secret, name: s, namespace: "{{ ns }}", host: "{{ server }}", api_key: "{{ token }}", ca_cert: "{{ ca }}", `
-		const inline = `{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}], clusters: [{name: a, cluster: {server: "{{ server }}", certificate-authority: "{{ ca }}"}}], users: %s}`
+		const inline = `{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}], ` +
+			`clusters: [{name: a, cluster: {server: "{{ server }}", certificate-authority: "{{ ca }}"}}], users: %s}`
 		var tasks strings.Builder
-		for _, module := range []string{`k8s: {kind: Namespace, name: "{{ ns }}", `, `k8s_info: {kind: Namespace, name: "{{ ns }}", `, `k8s_cluster_info: {kinds: Pod, `} {
+		for _, module := range []string{
+			`k8s: {kind: Namespace, name: "{{ ns }}", `,
+			`k8s_info: {kind: Namespace, name: "{{ ns }}", `, `k8s_cluster_info: {kinds: Pod, `,
+		} {
 			for _, auth := range []string{
 				`host: "{{ server }}", api_key: "{{ token }}", ca_cert: "{{ ca }}"}`,
 				`host: "{{ server }}", api_key: "{{ token }}", nonsense: x}`,
 				`host: "{{ server }}", username: u, password: "{{ marked }}-password", ca_cert: "{{ ca }}"}`,
-				`host: "{{ server }}", api_key: "{{ token }}", proxy: "http://u:{{ marked }}-proxy@127.0.0.1:1", no_proxy: "127.0.0.1", ca_cert: "{{ ca }}"}`,
+				`host: "{{ server }}", api_key: "{{ token }}", ` +
+					`proxy: "http://u:{{ marked }}-proxy@127.0.0.1:1", no_proxy: "127.0.0.1", ca_cert: "{{ ca }}"}`,
 				`host: "{{ server }}", ca_cert: "{{ ca }}"}` + "\n  environment: {K8S_AUTH_API_KEY: '{{ token }}'}",
 				"kubeconfig: " + fmt.Sprintf(inline, `[{name: a, user: {token: "{{ token }}"}}]`) + "}",
 				"kubeconfig: " + fmt.Sprintf(inline, `[{name: a, user: {token: "{{ marked }}-token"}}, {name: a, user: {}}]`) + "}",
-				"kubeconfig: " + fmt.Sprintf(inline, `[{name: a, user: {client-key-data: "{{ key }}", client-certificate-data: eA==}}]`) + "}",
+				"kubeconfig: " + fmt.Sprintf(inline,
+					`[{name: a, user: {client-key-data: "{{ key }}", client-certificate-data: eA==}}]`) + "}",
 			} {
 				tasks.WriteString("- " + module + auth + "\n")
 			}
@@ -119,7 +128,8 @@ func TestFiftyForksOnTwoClusters(t *testing.T) {
 - hosts: all
   gather_facts: false
   tasks:
-    - kubernetes.core.k8s: {kubeconfig: "{{ config }}", kind: secrets, name: "{{ inventory_hostname }}", definition: {metadata: {labels: {by: "{{ inventory_hostname }}"}}}}
+    - kubernetes.core.k8s: {kubeconfig: "{{ config }}", kind: secrets, name: "{{ inventory_hostname }}",
+        definition: {metadata: {labels: {by: "{{ inventory_hostname }}"}}}}
     - kubernetes.core.k8s_cluster_info: {kubeconfig: "{{ config }}"}
       register: info
       failed_when: info.version.server.kubernetes.minor | int != minor | int or ('batch/v1beta1' in info.apis) != (minor | int == 24)
@@ -138,7 +148,8 @@ func TestAHomeThatCannotBeWritten(t *testing.T) {
 	c := SharedCluster(t, Newest)
 	for _, home := range []string{"/proc", "/none", ""} {
 		ns, temporary := c.Namespace(t), t.TempDir()
-		results, _ := Ansible{Tools: Newest, Kubeconfig: c.Kubeconfig, Env: []string{"HOME=" + home, "ANSIBLE_HOME=" + temporary, "ANSIBLE_REMOTE_TEMP=" + temporary}}.Tasks(t, `
+		results, _ := Ansible{Tools: Newest, Kubeconfig: c.Kubeconfig,
+			Env: []string{"HOME=" + home, "ANSIBLE_HOME=" + temporary, "ANSIBLE_REMOTE_TEMP=" + temporary}}.Tasks(t, `
 - k8s: {kind: cm, name: a, namespace: %[1]s}
 - debug: {msg: "{{ query('hawser.k8s.api_versions', 'cm') }}"}
 `, ns)

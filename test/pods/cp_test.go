@@ -26,7 +26,8 @@ func (l lab) expectCopiedOnce(t *testing.T, state, local, remote string) {
 	t.Helper()
 	check := testenv.Engine{Kubeconfig: l.Kubeconfig, Check: true}
 	testenv.Equal(t, "changed in check mode, for real, and again: "+local+" "+state+" "+remote, []any{
-		check.Run(t, "k8s_cp", copyTask, l.ns, state, local, remote)["changed"], l.copy(t, state, local, remote)["changed"], l.copy(t, state, local, remote)["changed"],
+		check.Run(t, "k8s_cp", copyTask, l.ns, state, local, remote)["changed"],
+		l.copy(t, state, local, remote)["changed"], l.copy(t, state, local, remote)["changed"],
 	}, []bool{true, true, false})
 }
 
@@ -69,7 +70,8 @@ func TestCopyTreeThereAndBack(t *testing.T) {
 		dir := t.TempDir()
 		tree, back := filepath.Join(dir, "tree"), filepath.Join(dir, "back")
 		for name, content := range map[string]string{
-			"binary": randomBytes(3 << 20), "empty": "", "bin/run": "#!/bin/sh\n", "-rf": "1", "it's $(é) *": "2", "line\nbreak": "3", `back\slash`: "4", strings.Repeat("long/", 40) + "name": "5",
+			"binary": randomBytes(3 << 20), "empty": "", "bin/run": "#!/bin/sh\n", "-rf": "1",
+			"it's $(é) *": "2", "line\nbreak": "3", `back\slash`: "4", strings.Repeat("long/", 40) + "name": "5",
 		} {
 			testenv.WriteFile(t, tree, name, content)
 		}
@@ -104,12 +106,17 @@ func TestCopyFiles(t *testing.T) {
 	l.expectCopiedOnce(t, "to_pod", file, "/tmp")
 	l.expectCopiedOnce(t, "to_pod", file, "-relative")
 	for _, changed := range []bool{true, false} {
-		testenv.Equal(t, "no_preserve", l.engine.Run(t, "k8s_cp", `{namespace: %s, pod: p, local_path: %q, remote_path: /tmp/plain, no_preserve: true}`, l.ns, file)["changed"], changed)
-		testenv.Equal(t, "content", l.engine.Run(t, "k8s_cp", `{namespace: %s, pod: p, content: "", remote_path: /tmp/void}`, l.ns)["changed"], changed)
+		testenv.Equal(t, "no_preserve", l.engine.Run(t, "k8s_cp",
+			`{namespace: %s, pod: p, local_path: %q, remote_path: /tmp/plain, no_preserve: true}`, l.ns, file)["changed"], changed)
+		testenv.Equal(t, "content",
+			l.engine.Run(t, "k8s_cp", `{namespace: %s, pod: p, content: "", remote_path: /tmp/void}`, l.ns)["changed"], changed)
 	}
-	testenv.Equal(t, "in the pod", l.sh(t, "cd /tmp; stat -c '%n %a %u %s' *; ln -s file link; ln file twin; ln -s /etc/passwd out; mkfifo pipe"), "file 666 12 4\nplain 644 0 4\nvoid 600 0 0\n")
+	testenv.Equal(t, "in the pod",
+		l.sh(t, "cd /tmp; stat -c '%n %a %u %s' *; ln -s file link; ln file twin; ln -s /etc/passwd out; mkfifo pipe"),
+		"file 666 12 4\nplain 644 0 4\nvoid 600 0 0\n")
 
-	testenv.Contains(t, l.copy(t, "from_pod", filepath.Join(dir, "all"), "/tmp")["warnings"], "the link out was not copied", "pipe was not copied")
+	testenv.Contains(t, l.copy(t, "from_pod", filepath.Join(dir, "all"), "/tmp")["warnings"],
+		"the link out was not copied", "pipe was not copied")
 	testenv.Equal(t, "copied", namesIn(filepath.Join(dir, "all")), []string{"file", "link", "plain", "twin", "void"})
 
 	l.override(t, `tar() { /missing/tar; }; sha256sum() { /missing/sha256sum; }`)
@@ -191,9 +198,13 @@ func TestArchiveCannotWriteOutside(t *testing.T) {
 		"dots":             {[]tar.Header{file("a/../../outside/target")}, "outside the destination"},
 		"an absolute path": {[]tar.Header{file(outside + "/target")}, "outside the destination"},
 		"a link out":       {[]tar.Header{link("l", "../outside"), file("l/target")}, "the link l was not copied"},
-		"a chain of links": {[]tar.Header{link("d/up", ".."), link("d/up/out", "../outside"), file("d/up/out/target")}, "leads through a link"},
-		"a hard link":      {[]tar.Header{{Typeflag: tar.TypeLink, Name: "h", Linkname: "../outside/target"}, file("h")}, "which it did not send"},
-		"the user's link":  {[]tar.Header{file("mine/target")}, "cannot write"},
+		"a chain of links": {
+			[]tar.Header{link("d/up", ".."), link("d/up/out", "../outside"), file("d/up/out/target")}, "leads through a link",
+		},
+		"a hard link": {
+			[]tar.Header{{Typeflag: tar.TypeLink, Name: "h", Linkname: "../outside/target"}, file("h")}, "which it did not send",
+		},
+		"the user's link": {[]tar.Header{file("mine/target")}, "cannot write"},
 	} {
 		var archive strings.Builder
 		writer := tar.NewWriter(&archive)
@@ -204,7 +215,8 @@ func TestArchiveCannotWriteOutside(t *testing.T) {
 		l.copy(t, "to_pod", testenv.WriteFile(t, t.TempDir(), "archive", archive.String()), "/archive")
 		testenv.Contains(t, l.engine.Try(t, "k8s_cp", copyTask, l.ns, "from_pod", destination, "/tmp/"), test.says)
 		content, _ := os.ReadFile(filepath.Join(outside, "target"))
-		testenv.Equal(t, "after "+name, []any{string(content), namesIn(outside), namesIn(dir)}, []any{"untouched", []string{"target"}, []string{"destination", "outside"}})
+		testenv.Equal(t, "after "+name, []any{string(content), namesIn(outside), namesIn(dir)},
+			[]any{"untouched", []string{"target"}, []string{"destination", "outside"}})
 	}
 }
 

@@ -7,8 +7,10 @@ import (
 )
 
 const twoContainers = `
-- k8s: {kind: Pod, name: p, namespace: "{{ ns }}", wait: true, wait_sleep: 1, hidden_fields: [spec, status], definition: {metadata: {labels: {a: b}}, spec: {containers: [
-    {name: a, image: "` + testenv.Image + `", command: [sh, -c, "echo a1; echo a2; touch /up; exec sleep 999"], readinessProbe: &up {exec: {command: [ls, /up]}, periodSeconds: 1}},
+- k8s: {kind: Pod, name: p, namespace: "{{ ns }}", wait: true, wait_sleep: 1, hidden_fields: [spec, status],
+    definition: {metadata: {labels: {a: b}}, spec: {containers: [
+    {name: a, image: "` + testenv.Image + `", command: [sh, -c, "echo a1; echo a2; touch /up; exec sleep 999"],
+      readinessProbe: &up {exec: {command: [ls, /up]}, periodSeconds: 1}},
     {name: b, image: "` + testenv.Image + `", command: [sh, -c, "echo b1; touch /up; exec sleep 999"], readinessProbe: *up}]}}}`
 
 func TestExecAndLogMatchKubernetesCore(t *testing.T) {
@@ -45,10 +47,12 @@ func TestCopyMatchesKubernetesCore(t *testing.T) {
 - k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, local_path: "{{ playbook_dir }}/tree", remote_path: /tmp}
 - k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, local_path: "{{ playbook_dir }}/tree/", remote_path: /root, no_preserve: true}
 - k8s_exec: {namespace: "{{ ns }}", pod: p, command: "sh -c 'find /tmp /root -exec stat -c \"%n %a %u %F\" {} + | sort'"}
-- k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, state: from_pod, local_path: "{{ playbook_dir }}/existing/one", remote_path: /tmp/content}
+- k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, state: from_pod,
+    local_path: "{{ playbook_dir }}/existing/one", remote_path: /tmp/content}
 - k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, state: from_pod, local_path: "{{ playbook_dir }}/existing", remote_path: /tmp/tree}
 - k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, state: from_pod, local_path: "{{ playbook_dir }}/existing", remote_path: /tmp/new/}
-- k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, state: from_pod, local_path: "{{ playbook_dir }}/existing/fresh", remote_path: /tmp/tree}
+- k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, state: from_pod,
+    local_path: "{{ playbook_dir }}/existing/fresh", remote_path: /tmp/tree}
 - set_fact: {found: "{{ lookup('pipe', 'cd existing && find . -type f | sort | xargs md5sum') }}"}
 - k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, local_path: "{{ playbook_dir }}/none", remote_path: /tmp}
 - k8s_cp: {namespace: "{{ ns }}", pod: p, container: a, state: from_pod, local_path: "{{ playbook_dir }}/none", remote_path: /none}

@@ -56,30 +56,38 @@ func (l lab) throughTunnel(t *testing.T, limit int64) (testenv.Engine, *atomic.I
 		relay(client, server)
 	}))
 	t.Cleanup(proxy.Close)
-	return testenv.Engine{Kubeconfig: l.Kubeconfig, Env: []string{"K8S_AUTH_PROXY=" + proxy.URL, "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH=u:p"}}, &tunnels
+	return testenv.Engine{Kubeconfig: l.Kubeconfig,
+		Env: []string{"K8S_AUTH_PROXY=" + proxy.URL, "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH=u:p"}}, &tunnels
 }
 
 func TestExec(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, l lab) {
 		const task = `{namespace: %s, pod: p, command: %q}`
 		result := l.engine.Fail(t, "k8s_exec", task, l.ns, `sh -c 'cat; echo "a  $0"; echo é >&2; exit 137' '$HOME;'`)
-		testenv.Equal(t, "result", []any{result["rc"], result["return_code"], result["stdout"], result["stderr"], result["changed"]}, []any{137, 137, "a  $HOME;\n", "é\n", true})
+		testenv.Equal(t, "result", []any{result["rc"], result["return_code"], result["stdout"], result["stderr"], result["changed"]},
+			[]any{137, 137, "a  $HOME;\n", "é\n", true})
 
 		large := strings.Repeat("0123456789", 100_000)
-		testenv.Equal(t, "stdin", l.engine.Run(t, "k8s_exec", `{namespace: %s, pod: p, command: wc -c, stdin: "%s"}`, l.ns, large)["stdout"], "1000000\n")
-		testenv.Contains(t, l.engine.Fail(t, "k8s_exec", task, l.ns, "no-such-program"), "container main of Pod "+l.ns+"/p", "executable file not found")
-		testenv.Contains(t, l.engine.Fail(t, "k8s_exec", `{namespace: %s, pod: p, container: other, command: ls}`, l.ns), "container other is not valid")
+		testenv.Equal(t, "stdin",
+			l.engine.Run(t, "k8s_exec", `{namespace: %s, pod: p, command: wc -c, stdin: "%s"}`, l.ns, large)["stdout"], "1000000\n")
+		testenv.Contains(t, l.engine.Fail(t, "k8s_exec", task, l.ns, "no-such-program"),
+			"container main of Pod "+l.ns+"/p", "executable file not found")
+		testenv.Contains(t, l.engine.Fail(t, "k8s_exec", `{namespace: %s, pod: p, container: other, command: ls}`, l.ns),
+			"container other is not valid")
 
-		testenv.Equal(t, "check mode", testenv.Engine{Kubeconfig: l.Kubeconfig, Check: true}.Run(t, "k8s_exec", task, l.ns, "touch /tmp/checked")["skipped"], true)
+		testenv.Equal(t, "check mode",
+			testenv.Engine{Kubeconfig: l.Kubeconfig, Check: true}.Run(t, "k8s_exec", task, l.ns, "touch /tmp/checked")["skipped"], true)
 		testenv.Equal(t, "after check mode", l.sh(t, "ls /tmp"), "")
 
 		for _, verb := range []string{"get", "create"} {
 			user := l.LimitedUser(t, l.ns, fmt.Sprintf(`[{apiGroups: [""], resources: [pods/exec], verbs: [%s]}]`, verb))
-			testenv.Equal(t, "with only "+verb, testenv.Engine{Kubeconfig: l.KubeconfigFor(t, "", user, "")}.Run(t, "k8s_exec", task, l.ns, "echo in")["stdout"], "in\n")
+			testenv.Equal(t, "with only "+verb,
+				testenv.Engine{Kubeconfig: l.KubeconfigFor(t, "", user, "")}.Run(t, "k8s_exec", task, l.ns, "echo in")["stdout"], "in\n")
 		}
 
 		proxied, tunnels := l.throughTunnel(t, 200_000)
-		testenv.Equal(t, "through a proxy", []any{proxied.Run(t, "k8s_exec", task, l.ns, "echo in")["stdout"], tunnels.Load() > 1}, []any{"in\n", true})
+		testenv.Equal(t, "through a proxy",
+			[]any{proxied.Run(t, "k8s_exec", task, l.ns, "echo in")["stdout"], tunnels.Load() > 1}, []any{"in\n", true})
 		testenv.Equal(t, "the exit code after a cut", proxied.Fail(t, "k8s_exec", task, l.ns, "seq 200000")["rc"], nil)
 	})
 }
@@ -87,7 +95,8 @@ func TestExec(t *testing.T) {
 func TestLog(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, testenv.Newest)
-	l.engine.Run(t, "k8s", `{wait: true, definition: {kind: Job, metadata: {name: j, namespace: %s}, spec: {template: {spec: {restartPolicy: Never, containers: [
+	l.engine.Run(t, "k8s", `{wait: true,
+  definition: {kind: Job, metadata: {name: j, namespace: %s}, spec: {template: {spec: {restartPolicy: Never, containers: [
   {name: a, image: %[2]s, command: [sh, -c, 'echo "{{ 1 + 1 }}"; echo two']},
   {name: b, image: %[2]s, command: [echo, three]}]}}}}}`, l.ns, testenv.Image)
 	for args, want := range map[string]string{

@@ -12,12 +12,15 @@ import (
 
 // loggingContainer is a container that prints a Secret from outside the release, a text that looks like a password, and 30
 // more lines. The chart's values say how it then ends.
-const loggingContainer = `containers: [{name: main, image: "` + testenv.Image + `", env: [{name: OUTER, valueFrom: {secretKeyRef: {name: outer, key: k} } }],
-  command: [sh, -c, 'echo first line; seq 30; echo using $OUTER -p${OUTER#* }; echo DB_PASSWORD=$((1000+234))-HIDDEN; echo column $((40+2)); {{ .Values.end }}']}]`
+const loggingContainer = `containers: [{name: main, image: "` + testenv.Image + `",
+  env: [{name: OUTER, valueFrom: {secretKeyRef: {name: outer, key: k} } }],
+  command: [sh, -c, 'echo first line; seq 30; echo using $OUTER -p${OUTER#* }; echo DB_PASSWORD=$((1000+234))-HIDDEN;
+    echo column $((40+2)); {{ .Values.end }}']}]`
 
 func hookJob(annotations, spec, restartPolicy string) string {
 	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {%s} },
-  spec: {%s template: {spec: {restartPolicy: %s, terminationGracePeriodSeconds: 3, %s} } } }`, annotations, spec, restartPolicy, loggingContainer)
+  spec: {%s template: {spec: {restartPolicy: %s, terminationGracePeriodSeconds: 3, %s} } } }`,
+		annotations, spec, restartPolicy, loggingContainer)
 }
 
 func (l lab) outerSecret(t *testing.T) {
@@ -32,7 +35,8 @@ func TestAFailedHookEndsWithItsLog(t *testing.T) {
 		"a Job whose pod is deleted":      {hookJob(deleted, "backoffLimit: 1,", "OnFailure"), "values: {end: exit 3}"},
 		"a Job that atomic uninstalls":    {hookJob(deleted, "backoffLimit: 0,", "Never"), "values: {end: exit 3}, atomic: true"},
 		"a Job that outlasts its timeout": {hookJob(deleted, "", "Never"), "values: {end: sleep 999}, timeout: 25s"},
-		"a Pod": {"{apiVersion: v1, kind: Pod, metadata: {name: migrate, annotations: {" + deleted + "} }, spec: {restartPolicy: Never, " + loggingContainer + "} }",
+		"a Pod": {"{apiVersion: v1, kind: Pod, metadata: {name: migrate, annotations: {" +
+			deleted + "} }, spec: {restartPolicy: Never, " + loggingContainer + "} }",
 			"values: {end: exit 3}"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -42,7 +46,8 @@ func TestAFailedHookEndsWithItsLog(t *testing.T) {
 			for _, key := range []string{"msg", "stderr"} {
 				text := strings.TrimSpace(failed.String(key))
 				testenv.Contains(t, text, "/migrate ends:\n14\n")
-				testenv.Equal(t, "the end of "+key, text[strings.LastIndex(text, "\n30\n"):], "\n30\nusing *** -p***\nDB_PASSWORD=***\ncolumn 42")
+				testenv.Equal(t, "the end of "+key, text[strings.LastIndex(text, "\n30\n"):],
+					"\n30\nusing *** -p***\nDB_PASSWORD=***\ncolumn 42")
 			}
 			testenv.Lacks(t, failed, "outer-HIDDEN", "1234-HIDDEN", "first line\\n")
 			testenv.Lacks(t, l.engine.Run(t, "helm_info", "{name: app, namespace: %s, history: true}", l.ns)["history"], "column 42")
@@ -59,7 +64,8 @@ func TestAHookShowsItsLogByPolicy(t *testing.T) {
 		shown       bool
 	}{{"hook-succeeded", "exit 0", true}, {"hook-failed", "exit 0", false}, {"hook-failed", "exit 3", true}} {
 		result := l.engine.Try(t, "helm", "{%s, name: app, values: {policy: %s, end: %s}}", release, c.policy, c.end)
-		testenv.Equal(t, fmt.Sprint(c), []bool{result.Bool("failed"), strings.HasPrefix(result.String("stderr"), "first line\n1\n")}, []bool{c.end == "exit 3", c.shown})
+		testenv.Equal(t, fmt.Sprint(c), []bool{result.Bool("failed"), strings.HasPrefix(result.String("stderr"), "first line\n1\n")},
+			[]bool{c.end == "exit 3", c.shown})
 		testenv.Lacks(t, result, "outer-HIDDEN", "1234-HIDDEN")
 	}
 }
@@ -67,17 +73,20 @@ func TestAHookShowsItsLogByPolicy(t *testing.T) {
 func TestALogThatCannotBeMaskedIsWithheld(t *testing.T) {
 	l, release := helmLab(t, hookJob("helm.sh/hook: 'pre-install,pre-upgrade'", "backoffLimit: 0,", "Never"))
 	l.outerSecret(t)
-	l.engine.Kubeconfig = l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, `[{apiGroups: ["", batch], resources: [jobs, pods, pods/log], verbs: ["*"]},
+	l.engine.Kubeconfig = l.KubeconfigFor(t, "",
+		l.LimitedUser(t, l.ns, `[{apiGroups: ["", batch], resources: [jobs, pods, pods/log], verbs: ["*"]},
   {apiGroups: [""], resources: [secrets], verbs: [list, create, update]}]`), l.ns)
 	failed := l.engine.Fail(t, "helm", "{%s, name: app, values: {end: exit 3}}", release)
 	testenv.Contains(t, failed["msg"], "the Secret outer cannot be read")
 	testenv.Lacks(t, failed, "outer-HIDDEN")
-	testenv.Contains(t, l.engine.Fail(t, "helm", "{%s, name: app, values: {end: exit 3}, show_secrets: true}", release)["msg"], "using outer-HIDDEN-word")
+	testenv.Contains(t, l.engine.Fail(t, "helm", "{%s, name: app, values: {end: exit 3}, show_secrets: true}", release)["msg"],
+		"using outer-HIDDEN-word")
 }
 
 func TestHelmTest(t *testing.T) {
 	test := func(name, script string) string {
-		return fmt.Sprintf("---\n{apiVersion: v1, kind: Pod, metadata: {name: %s, annotations: {helm.sh/hook: test, helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'} },\n"+
+		return fmt.Sprintf("---\n{apiVersion: v1, kind: Pod, metadata: {name: %s, "+
+			"annotations: {helm.sh/hook: test, helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'} },\n"+
 			"  spec: {restartPolicy: Never, containers: [{name: main, image: %q, command: [sh, -c, %q]}]} }\n", name, testenv.Image, script)
 	}
 	l, release := helmLab(t, test("a", "echo fine; echo release-HIDDEN-word")+test("b", "echo broken; exit 1")+test("c", "echo late")+
@@ -95,10 +104,12 @@ func TestHelmTest(t *testing.T) {
 	check := l.engine
 	check.Check = true
 	preview := check.Run(t, "helm_test", "{%s}", named)
-	testenv.Equal(t, "check mode", []any{preview["changed"], outcomes(preview), l.Names(t, "Pod", l.ns)}, []any{true, []string{"a skipped ", "b skipped ", "c skipped "}, []string{}})
+	testenv.Equal(t, "check mode", []any{preview["changed"], outcomes(preview), l.Names(t, "Pod", l.ns)},
+		[]any{true, []string{"a skipped ", "b skipped ", "c skipped "}, []string{}})
 
 	passed := l.engine.Run(t, "helm_test", "{%s, exclude: [b]}", named)
-	testenv.Equal(t, "without b", []any{outcomes(passed), l.Names(t, "Pod", l.ns)}, []any{[]string{"a succeeded fine\n***\n", "c succeeded late\n"}, []string{}})
+	testenv.Equal(t, "without b", []any{outcomes(passed), l.Names(t, "Pod", l.ns)},
+		[]any{[]string{"a succeeded fine\n***\n", "c succeeded late\n"}, []string{}})
 	failed := l.engine.Fail(t, "helm_test", "{%s}", named)
 	testenv.Equal(t, "all", outcomes(failed), []string{"a succeeded fine\n***\n", "b failed broken\n", "c skipped "})
 	testenv.Contains(t, failed["msg"], "Pod "+l.ns+"/b", "ends:\nbroken")

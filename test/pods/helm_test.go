@@ -71,7 +71,8 @@ func TestHelmWaitsForOnePod(t *testing.T) {
 		"DaemonSet":  "",
 	} {
 		t.Run(kind, func(t *testing.T) {
-			l, release := helmLab(t, `{apiVersion: apps/v1, kind: `+kind+`, metadata: {name: web}, spec: {`+spec+` selector: {matchLabels: {app: web} },
+			l, release := helmLab(t,
+				`{apiVersion: apps/v1, kind: `+kind+`, metadata: {name: web}, spec: {`+spec+` selector: {matchLabels: {app: web} },
   template: {metadata: {labels: {app: web} }, spec: {terminationGracePeriodSeconds: 0,
     containers: [{name: main, image: "{{ .Values.image }}", imagePullPolicy: Never}]} } } }`)
 			release += ", name: app, wait: true"

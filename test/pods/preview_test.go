@@ -13,10 +13,12 @@ func TestAPreviewCopiesFromAPodAndAssumesTheHooksOfAHelmCommand(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, Newest)
 	l.idlePod(t, "source")
-	l.engine.Run(t, "k8s_cp", "{namespace: %s, pod: source, remote_path: /tmp/a.yml, content: '{kind: ConfigMap, metadata: {name: copied}}'}", l.ns)
+	l.engine.Run(t, "k8s_cp",
+		"{namespace: %s, pod: source, remote_path: /tmp/a.yml, content: '{kind: ConfigMap, metadata: {name: copied}}'}", l.ns)
 	dir := t.TempDir()
 	WriteFile(t, dir, "chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}")
-	WriteFile(t, dir, "chart/templates/hook.yaml", `{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install} },
+	WriteFile(t, dir, "chart/templates/hook.yaml",
+		`{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install} },
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: `+Image+`, command: [sh, -c, "true"]}]} } } }`)
 	WriteFile(t, dir, "site.yml", strings.NewReplacer("NS", l.ns, "HELM", Tool(t, Incumbent, "helm")).Replace(`
 - hosts: localhost

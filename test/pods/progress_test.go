@@ -13,9 +13,11 @@ func TestAHelmWaitNamesWhatKeepsThePodsBack(t *testing.T) {
 	c, dir := NodeCluster(t, Newest), t.TempDir()
 	ns := c.Namespace(t)
 	WriteFile(t, dir, "Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}")
-	WriteFile(t, dir, "templates/web.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {a: b} },
+	WriteFile(t, dir, "templates/web.yaml",
+		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {a: b} },
   template: {metadata: {labels: {a: b} }, spec: {containers: [{name: web, image: "lab.test/missing:1", imagePullPolicy: Never}]} } } }`)
-	play := WriteFile(t, t.TempDir(), "play.yml", "[{hosts: localhost, gather_facts: false, tasks: [{kubernetes.core.helm: {name: app, namespace: "+ns+", chart_ref: "+dir+", wait: true}}]}]")
+	play := WriteFile(t, t.TempDir(), "play.yml", "[{hosts: localhost, gather_facts: false, "+
+		"tasks: [{kubernetes.core.helm: {name: app, namespace: "+ns+", chart_ref: "+dir+", wait: true}}]}]")
 	command := Ansible{Tools: Newest, Kubeconfig: c.Kubeconfig}.Command(t, "ansible-playbook", play)
 	output, err := command.StderrPipe()
 	Must(t, err)

@@ -32,7 +32,8 @@ func TestTheRescueOfARolloutPastItsDeadline(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, testenv.Newest)
 	rollOut := func(image string, deadline int) object.Object {
-		definition := strings.Replace(deployment("web", "imagePullPolicy: Never, image: "+image), "spec: {", fmt.Sprintf("spec: {progressDeadlineSeconds: %d, ", deadline), 1)
+		definition := strings.Replace(deployment("web", "imagePullPolicy: Never, image: "+image),
+			"spec: {", fmt.Sprintf("spec: {progressDeadlineSeconds: %d, ", deadline), 1)
 		return l.engine.Try(t, "k8s", "{namespace: %s, wait: true, definition: %s}", l.ns, definition)
 	}
 	testenv.Equal(t, "the first rollout", rollOut(testenv.Image, 600)["msg"], nil)

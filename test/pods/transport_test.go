@@ -38,8 +38,10 @@ func TestACutBehindTheAPIServerIsNoSuccess(t *testing.T) {
 			}},
 		})
 		l.Apply(t, "", `{kind: Node, metadata: {name: %s}, spec: {unschedulable: true},
-  status: {addresses: [{type: InternalIP, address: 127.0.0.1}], daemonEndpoints: {kubeletEndpoint: {Port: %d}}}}`, l.ns, relay.Listener.Addr().(*net.TCPAddr).Port)
-		l.Apply(t, l.ns, `{kind: Pod, metadata: {name: far}, spec: {nodeName: %s, containers: [{name: main, image: %s}]}}`, l.ns, testenv.Image)
+  status: {addresses: [{type: InternalIP, address: 127.0.0.1}], daemonEndpoints: {kubeletEndpoint: {Port: %d}}}}`,
+			l.ns, relay.Listener.Addr().(*net.TCPAddr).Port)
+		l.Apply(t, l.ns, `{kind: Pod, metadata: {name: far}, spec: {nodeName: %s, containers: [{name: main, image: %s}]}}`,
+			l.ns, testenv.Image)
 		t.Cleanup(func() { l.engine.Run(t, "k8s", "{state: absent, kind: Node, name: %s}", l.ns) })
 
 		const task = `{namespace: %s, pod: far, command: %q}`
@@ -70,8 +72,10 @@ func TestAProxyThatPassesOnlyWebSocket(t *testing.T) {
 				next.ServeHTTP(w, r)
 			}
 		}).Kubeconfig}
-		result := engine.Fail(t, "k8s_exec", `{namespace: %s, pod: p, command: sh, stdin: "echo once >>'/tmp/%s'; cat '/tmp/%[2]s'; exit 3"}`, l.ns, name)
+		result := engine.Fail(t, "k8s_exec",
+			`{namespace: %s, pod: p, command: sh, stdin: "echo once >>'/tmp/%s'; cat '/tmp/%[2]s'; exit 3"}`, l.ns, name)
 		testenv.Equal(t, name, []any{result["rc"], result["stdout"]}, []any{3, "once\n"})
-		testenv.Contains(t, engine.Fail(t, "k8s_exec", `{namespace: %s, pod: p, container: other, command: ls}`, l.ns), "container other is not valid")
+		testenv.Contains(t, engine.Fail(t, "k8s_exec", `{namespace: %s, pod: p, container: other, command: ls}`, l.ns),
+			"container other is not valid")
 	}
 }

@@ -94,7 +94,8 @@ func TestANoLogDeletionIsCountedAndNamed(t *testing.T) {
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}, data: {licence: made-up-content}}")
 	s.write(deletion("ConfigMap", "old") + "\n  no_log: true")
 	report := s.diffJSON(1)
-	Equal(t, "counted and named", []any{report.Int("summary", "delete"), report.String("verdict", "destroyed", "0", "name")}, []any{1, "old"})
+	Equal(t, "counted and named",
+		[]any{report.Int("summary", "delete"), report.String("verdict", "destroyed", "0", "name")}, []any{1, "old"})
 	Lacks(t, JSON(report)+s.read("site.plan"), "made-up-content")
 }
 
@@ -143,7 +144,8 @@ func TestAReleaseIsCheckedWholeWithItsCascades(t *testing.T) {
 	s.write(kubectl("create -f {{ playbook_dir }}/claim.yaml") + release("values: {round: 2}"))
 	stdout, _ := s.hawser(2, "apply --yes")
 	Contains(t, stdout, "would also take PersistentVolumeClaim "+s.ns+"/rows", "Nothing of the release was written")
-	Equal(t, "the release", []any{s.Get(t, "ConfigMap", s.ns, "settings").Get("data", "round"), len(s.Names(t, "Secret", s.ns))}, []any{"1", 1})
+	Equal(t, "the release",
+		[]any{s.Get(t, "ConfigMap", s.ns, "settings").Get("data", "round"), len(s.Names(t, "Secret", s.ns))}, []any{"1", 1})
 }
 
 func TestANamespaceThatTheRunFillsCanBeDeletedByIt(t *testing.T) {

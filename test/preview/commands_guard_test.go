@@ -31,8 +31,11 @@ func TestCommandsArePlannedAndGuarded(t *testing.T) {
 	// With only the plan callback, no new preview comes before the real run, so it is the guard that must refuse the
 	// write.
 	guarded := s.ansible
-	guarded.Env = append(s.ansible.Env[:len(s.ansible.Env):len(s.ansible.Env)], "ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
-	for value, refusal := range map[string]string{"b": "it would get another data.k", "a; touch " + s.path("ran") + "; echo": "the program touch is not known"} {
+	guarded.Env = append(s.ansible.Env[:len(s.ansible.Env):len(s.ansible.Env)],
+		"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
+	for value, refusal := range map[string]string{
+		"b": "it would get another data.k", "a; touch " + s.path("ran") + "; echo": "the program touch is not known",
+	} {
 		printed, err := guarded.TryPlaybook(t, s.path("site.yml"), "-e", JSON(map[string]string{"v": value}))
 		Contains(t, fmt.Sprint(err, printed), "exit status 2", refusal)
 	}
@@ -82,16 +85,20 @@ func TestNoWayOfNamingAClusterLeadsToTheRealOne(t *testing.T) {
 	proxied := s.ansible.Kubeconfig
 	server := strings.TrimSpace(s.Kubectl(t, "--kubeconfig", proxied, "config", "view", "-o", "jsonpath={.clusters[0].cluster.server}"))
 	WriteFile(t, s.dir, "home/.kube/config", s.Kubectl(t, "--kubeconfig", proxied, "config", "view", "--raw", "--flatten"))
-	WriteFile(t, s.dir, "two", JSON(YAML(t, `{current-context: none, clusters: [{name: real, cluster: {server: %q, certificate-authority: %q}}],
-  users: [{name: admin, user: {token: %q}}], contexts: [{name: none, context: {cluster: real}}, {name: real, context: {cluster: real, user: admin}}]}`,
-		server, s.CAFile, s.Token)))
+	WriteFile(t, s.dir, "two",
+		JSON(YAML(t, `{current-context: none, clusters: [{name: real, cluster: {server: %q, certificate-authority: %q}}],
+  users: [{name: admin, user: {token: %q}}],
+  contexts: [{name: none, context: {cluster: real}}, {name: real, context: {cluster: real, user: admin}}]}`,
+			server, s.CAFile, s.Token)))
 	s.ansible.Kubeconfig = s.path("missing")
 	lines := []string{
-		"kubectl --kubeconfig " + proxied, "KUBECONFIG=missing:" + proxied + " " + Tool(t, Newest, "kubectl"), "export KUBECONFIG=two; oc --context=real",
+		"kubectl --kubeconfig " + proxied, "KUBECONFIG=missing:" + proxied + " " + Tool(t, Newest, "kubectl"),
+		"export KUBECONFIG=two; oc --context=real",
 		"kubectl --kubeconfig=two --cluster real --user admin", "unset KUBECONFIG; HOME=$PWD/home kubectl",
 		fmt.Sprintf("kubectl -s %s --token=%s --certificate-authority %s", server, s.Token, s.CAFile),
 		fmt.Sprintf("kubectl --server=%s --token %s --insecure-skip-tls-verify --as admin --as-group system:masters", server, s.Token),
-		"helm --kubeconfig two --kube-context real", fmt.Sprintf("helm4 --kube-apiserver %s --kube-token %s --kube-ca-file %s", server, s.Token, s.CAFile),
+		"helm --kubeconfig two --kube-context real",
+		fmt.Sprintf("helm4 --kube-apiserver %s --kube-token %s --kube-ca-file %s", server, s.Token, s.CAFile),
 		fmt.Sprintf("HELM_KUBEAPISERVER=%s HELM_KUBETOKEN=%s HELM_KUBEINSECURE_SKIP_TLS_VERIFY=true helm", server, s.Token),
 	}
 	var tasks string
@@ -114,18 +121,40 @@ func TestAFailingCommandOfAPreview(t *testing.T) {
 		code       int
 		incomplete map[string]string
 	}{
-		"a read of what is not there":            {"\n- command: kubectl get cm none -n {{ ns }}", 2, nil},
-		"the same after a write":                 {configMap("ns", "a", "1") + "\n- {name: x, command: 'kubectl get cm none -n {{ ns }}', until: false, delay: 60}", 1, map[string]string{"x": skipped}},
-		"a read of what the preview has deleted": {deletion("ConfigMap", "there") + "\n- command: kubectl get cm there -n {{ ns }}", 2, nil},
-		"a write that the server refuses":        {configMap("ns", "a", "1") + "\n- command: kubectl create cm Bad_Name -n {{ ns }}", 2, nil},
-		"a file that is missing":                 {configMap("ns", "a", "1") + "\n- command: kubectl apply -f none.yml", 2, nil},
-		"a file that a skipped task makes":       {"\n- {name: y, command: make}\n- {name: x, command: kubectl apply -f none.yml}", 1, map[string]string{"y": mayWrite + "the program make is not known", "x": skipped}},
-		"a cluster that a skipped task brings": {"\n- {name: y, command: make}\n- {name: x, command: kubectl --kubeconfig none get ns, until: false, delay: 60}", 1,
+		"a read of what is not there": {"\n- command: kubectl get cm none -n {{ ns }}", 2, nil},
+		"the same after a write": {
+			configMap("ns", "a", "1") + "\n- {name: x, command: 'kubectl get cm none -n {{ ns }}', until: false, delay: 60}",
+			1, map[string]string{"x": skipped},
+		},
+		"a read of what the preview has deleted": {
+			deletion("ConfigMap", "there") + "\n- command: kubectl get cm there -n {{ ns }}", 2, nil,
+		},
+		"a write that the server refuses": {
+			configMap("ns", "a", "1") + "\n- command: kubectl create cm Bad_Name -n {{ ns }}", 2, nil,
+		},
+		"a file that is missing": {configMap("ns", "a", "1") + "\n- command: kubectl apply -f none.yml", 2, nil},
+		"a file that a skipped task makes": {
+			"\n- {name: y, command: make}\n- {name: x, command: kubectl apply -f none.yml}", 1, map[string]string{
+				"y": mayWrite + "the program make is not known", "x": skipped,
+			},
+		},
+		"a cluster that a skipped task brings": {"\n- {name: y, command: make}" +
+			"\n- {name: x, command: kubectl --kubeconfig none get ns, until: false, delay: 60}", 1,
 			map[string]string{"y": mayWrite + "the program make is not known", "x": skipped}},
-		"a creation that is not needed": {"\n- {command: 'kubectl create cm there -n {{ ns }}', ignore_errors: true}", 0, map[string]string{}},
-		"an ignored failure of a write": {"\n- {name: x, command: kubectl apply -f none.yml, ignore_errors: true}", 1, map[string]string{"x": "it failed"}},
-		"a rescue that creates":         {"\n- {block: [command: 'kubectl get cm none -n {{ ns }}'], rescue: [command: 'kubectl create cm none -n {{ ns }}']}", 1, map[string]string{}},
-		"a wait for pods":               {deployment("ns", "web", "1") + "\n- command: kubectl wait pod -l app=web --for condition=Ready -n {{ ns }} --timeout 1h", 1, map[string]string{}},
+		"a creation that is not needed": {
+			"\n- {command: 'kubectl create cm there -n {{ ns }}', ignore_errors: true}", 0, map[string]string{},
+		},
+		"an ignored failure of a write": {
+			"\n- {name: x, command: kubectl apply -f none.yml, ignore_errors: true}", 1, map[string]string{"x": "it failed"},
+		},
+		"a rescue that creates": {
+			"\n- {block: [command: 'kubectl get cm none -n {{ ns }}'], rescue: [command: 'kubectl create cm none -n {{ ns }}']}",
+			1, map[string]string{},
+		},
+		"a wait for pods": {
+			deployment("ns", "web", "1") + "\n- command: kubectl wait pod -l app=web --for condition=Ready -n {{ ns }} --timeout 1h",
+			1, map[string]string{},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -166,12 +195,15 @@ func TestACommandsResultIsAnsiblesOwn(t *testing.T) {
 	s.write(`
 - {command: {cmd: kubectl version --client, chdir: sub, creates: "th*"}, register: a}
 - {command: {argv: [kubectl, get, namespace, $NAME, -o, name], removes: sub/there}, environment: {NAME: default}, register: b}
-- {shell: {cmd: "cat; kubectl get namespace none", stdin: text, strip_empty_ends: false, executable: /bin/bash}, ignore_errors: true, register: c}
-- {command: "kubectl create service externalname a --external-name example.invalid --tcp 1 -n {{ ns }} --dry-run=server", async: 60, poll: 1, register: d}
+- {shell: {cmd: "cat; kubectl get namespace none", stdin: text, strip_empty_ends: false, executable: /bin/bash},
+    ignore_errors: true, register: c}
+- {command: "kubectl create service externalname a --external-name example.invalid --tcp 1 -n {{ ns }} --dry-run=server",
+    async: 60, poll: 1, register: d}
 - {command: "kubectl get namespace default -o name", async: 60, poll: 0, register: job}
 - {async_status: {jid: "{{ job.ansible_job_id }}"}, register: e, until: e.finished, delay: 1, check_mode: false}
 - debug:
-    msg: "<<0 {% for r in [a, b, c, d, e] %}{{ [r.changed, r.failed, r.rc, r.cmd, r.msg[:12], r.stdout, r.stdout_lines, r.stderr, r.delta is string] }}{% endfor %}>>"`)
+    msg: "<<0 {% for r in [a, b, c, d, e] %}{{ [r.changed, r.failed, r.rc, r.cmd, r.msg[:12],
+      r.stdout, r.stdout_lines, r.stderr, r.delta is string] }}{% endfor %}>>"`)
 	s.setenv("ANSIBLE_ASYNC_DIR=" + s.path("async"))
 	plain := outputs(s.run())
 	stdout, stderr := s.hawser(0, "apply --yes")
@@ -192,7 +224,8 @@ func TestAnAtomicHelmCommandUndoesItsFailureUnderTheGuard(t *testing.T) {
 	Contains(t, preview(1, "-e", "k=1,unused=2")["tasks"], "changes the release's chart or values")
 
 	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if _, err := os.Stat(s.path("refused")); err != nil && r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/services/") && !r.URL.Query().Has("dryRun") {
+		if _, err := os.Stat(s.path("refused")); err != nil && r.Method == http.MethodPatch &&
+			strings.Contains(r.URL.Path, "/services/") && !r.URL.Query().Has("dryRun") {
 			WriteFile(t, s.dir, "refused", "")
 			http.Error(w, "no", http.StatusForbidden)
 		} else {

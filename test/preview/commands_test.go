@@ -24,12 +24,18 @@ func (s *site) publishChart() {
 	s.ansible.Args = append(s.ansible.Args, "-e", "repository="+server.URL)
 }
 
+// commandLines splits a text into commands. A line that ends in a backslash continues on the next line, after four spaces.
+func commandLines(text string) []string {
+	return strings.Split(strings.ReplaceAll(strings.TrimSpace(text), "\\\n    ", ""), "\n")
+}
+
 // shellTasks makes a task of each line, and prints each one's output and exit code at the end.
 func shellTasks(lines string) string {
 	var tasks, names []string
-	for i, line := range strings.Split(strings.TrimSpace(lines), "\n") {
+	for i, line := range commandLines(lines) {
 		line = strings.NewReplacer("NS", "{{ ns }}", "FRESH", "{{ fresh }}", "GROUP", "{{ group }}", "¶", "\n").Replace(line)
-		tasks = append(tasks, fmt.Sprintf("\n- {shell: {cmd: %s}, register: r%d, failed_when: false, name: %s}", JSON(line), i, JSON(fmt.Sprint("line ", i))))
+		tasks = append(tasks,
+			fmt.Sprintf("\n- {shell: {cmd: %s}, register: r%d, failed_when: false, name: %s}", JSON(line), i, JSON(fmt.Sprint("line ", i))))
 		names = append(names, fmt.Sprint("r", i))
 	}
 	return strings.Join(tasks, "") + "\n- debug: {msg: \"{% for r in [" + strings.Join(names, ", ") +
@@ -39,7 +45,8 @@ func shellTasks(lines string) string {
 // outputs returns what shellTasks has printed last, without ages, times and the width of columns.
 func outputs(printed string) []string {
 	printed = printed[strings.LastIndex(printed, "<<0 "):]
-	printed = regexp.MustCompile(`\b\d+s\b|\d{4}-\d\d-\d\d[T ][\d:.]+( \+0000 UTC|Z)?|LAST DEPLOYED: [^|]*`).ReplaceAllString(printed, "TIME")
+	printed = regexp.MustCompile(`\b\d+s\b|\d{4}-\d\d-\d\d[T ][\d:.]+( \+0000 UTC|Z)?|LAST DEPLOYED: [^|]*`).
+		ReplaceAllString(printed, "TIME")
 	return regexp.MustCompile(`<<.*?>>`).FindAllString(regexp.MustCompile(`( |\\t)+`).ReplaceAllString(printed, " "), -1)
 }
 
@@ -61,7 +68,7 @@ func (s *site) sameOutputs(preview func(int, ...string) object.Object, lines str
 	Lacks(s, stderr, "were not made")
 	real := outputs(stdout)
 	for i, output := range outputs(stderr) {
-		Equal(s, "the preview's output of "+strings.Split(strings.TrimSpace(lines), "\n")[i], output, real[i])
+		Equal(s, "the preview's output of "+commandLines(lines)[i], output, real[i])
 	}
 	return strings.ReplaceAll(strings.Join(real, "\n"), s.ns, "NS")
 }
@@ -81,22 +88,30 @@ kubectl create configmap made --from-literal k=v --from-file=template.txt --dry-
 kubectl create configmap made -n NS
 kubectl label configmap made tier=web -n NS && kubectl annotate -n NS cm/kept note=x && kubectl delete configmap old -n NS
 kubectl delete configmap old -n NS
-kubectl patch cm kept -n NS -p '{"data":{"a":"c"}}'; kubectl patch cm kept -n NS --type json -p '[{"op":"replace","path":"/data/a","value":"c"}]'
+kubectl patch cm kept -n NS -p '{"data":{"a":"c"}}'; \
+    kubectl patch cm kept -n NS --type json -p '[{"op":"replace","path":"/data/a","value":"c"}]'
 kubectl get cm -n NS --show-labels | grep -v kube-root; kubectl get cm made -n NS -o wide --no-headers; kubectl get cm -n NS -l tier -o name
-kubectl get cm made -n NS -o json | jq -r .data.k; kubectl get cm made -n NS -o yaml | grep tier; kubectl get cm/kept -n NS -o jsonpath={.data.a}
-kubectl get cm made -n NS -o go-template-file=template.txt; kubectl get cm made kept -n NS -o custom-columns=N:.metadata.name --sort-by=.metadata.name
+kubectl get cm made -n NS -o json | jq -r .data.k; kubectl get cm made -n NS -o yaml | grep tier; \
+    kubectl get cm/kept -n NS -o jsonpath={.data.a}
+kubectl get cm made -n NS -o go-template-file=template.txt; \
+    kubectl get cm made kept -n NS -o custom-columns=N:.metadata.name --sort-by=.metadata.name
 kubectl -n FRESH create secret generic s --from-literal=a=plain && kubectl -n FRESH get secret s -o jsonpath='{.data.a}' | base64 -d
 kubectl -n FRESH create deployment web --image=lab.test/app:1 --replicas=0 && kubectl -n FRESH set image deploy/web app=lab.test/app:2
 kubectl -n FRESH set env deploy/web A=b; kubectl -n FRESH rollout restart deploy/web; kubectl -n FRESH rollout status deploy/web | tail -1
 kubectl -n FRESH wait --for=condition=Available deploy/web; kubectl -n FRESH scale deploy/web --replicas=2 --current-replicas=0
 kubectl -n FRESH scale deploy/web --replicas=0; kubectl -n FRESH expose deploy/web --port=80; kubectl get ns FRESH
 kubectl create configmap dry -n NS --dry-run=server; kubectl delete cm kept -n NS --dry-run=server; kubectl get cm dry kept -n NS -o name
-kubectl apply --server-side -n NS -f - <<EOF¶apiVersion: v1¶kind: ConfigMap¶metadata: {name: $(kubectl get cm kept -n NS -o jsonpath={.data.a})}¶EOF
-kubectl get cm kept -n NS -o yaml | sed 's/a: c/a: d/' | kubectl replace -f -; kubectl auth can-i create pods; kubectl get cm kept -n NS -o yaml | kubectl diff -f -`,
-				"create Namespace NS-new", "create ConfigMap made", "update ConfigMap made", "update ConfigMap kept", "delete ConfigMap old",
+kubectl apply --server-side -n NS -f - <<EOF¶apiVersion: v1¶kind: ConfigMap¶\
+    metadata: {name: $(kubectl get cm kept -n NS -o jsonpath={.data.a})}¶EOF
+kubectl get cm kept -n NS -o yaml | sed 's/a: c/a: d/' | kubectl replace -f -; \
+    kubectl auth can-i create pods; kubectl get cm kept -n NS -o yaml | kubectl diff -f -`,
+				"create Namespace NS-new", "create ConfigMap made", "update ConfigMap made",
+				"update ConfigMap kept", "delete ConfigMap old",
 				"update ConfigMap kept", "create Secret s", "create Deployment web", "update Deployment web", "update Deployment web",
-				"update Deployment web", "update Deployment web", "update Deployment web", "create Service web", "create ConfigMap c", "update ConfigMap kept")
-			Contains(t, printed, "<<2 1 >>", "<<4 1 >>", "patched (no change)", "made 2 TIME tier=web", "created|plain>>", "successfully rolled out", "replaced|yes>>")
+				"update Deployment web", "update Deployment web", "update Deployment web",
+				"create Service web", "create ConfigMap c", "update ConfigMap kept")
+			Contains(t, printed, "<<2 1 >>", "<<4 1 >>", "patched (no change)",
+				"made 2 TIME tier=web", "created|plain>>", "successfully rolled out", "replaced|yes>>")
 			Contains(t, s.read("site.plan"), "restartedAt")
 		})
 	}
@@ -125,7 +140,8 @@ func TestCommandsAndTasksSeeEachOthersCRDs(t *testing.T) {
         schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true} } }]}
     EOF
     kubectl wait --for condition=established crd/gadgets.{{ group }}
-- k8s: {api_version: "{{ group }}/v1", kind: Gadget, name: b, definition: {shape: "{{ lookup('k8s', api_version=group + '/v1', kind='Widget', namespace=ns, resource_name='a').spec.shape }}"}}
+- k8s: {api_version: "{{ group }}/v1", kind: Gadget, name: b,
+    definition: {shape: "{{ lookup('k8s', api_version=group + '/v1', kind='Widget', namespace=ns, resource_name='a').spec.shape }}"}}
 - shell: kubectl create configmap "$(kubectl get gadgets.{{ group }} --no-headers | awk '{print $1 "-" $2}')" -n {{ ns }}`)
 			s.applies(preview, "create CustomResourceDefinition widgets.NS.example.com", "create Widget a",
 				"create CustomResourceDefinition gadgets.NS.example.com", "create Gadget b", "create ConfigMap b-round")
@@ -158,14 +174,17 @@ func TestHelmCommandsArePreviewedAsTheyRun(t *testing.T) {
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 0, selector: {matchLabels: {a: b} },
   template: {metadata: {labels: {a: b} }, spec: {containers: [{name: c, image: lab.test/app}]} } } }`)
 			printed := s.sameOutputs(preview, strings.ReplaceAll(`
-helm repo add shop {{ repository }} && helm repo update | tail -1 && helm repo list -o json | jq -r '.[].name' && helm search repo app -o json | jq length
+helm repo add shop {{ repository }} && helm repo update | tail -1 && helm repo list -o json | jq -r '.[].name' && \
+    helm search repo app -o json | jq length
 echo 'colour: red' > values.yml; helm upgrade --install app ./chart -n FRESH --create-namespace -f values.yml --atomic
-helm upgrade app ./chart -n FRESH --set colour=blue --wait | grep REVISION; helm get values app -n FRESH; helm get manifest app -n FRESH | grep colour
+helm upgrade app ./chart -n FRESH --set colour=blue --wait | grep REVISION; \
+    helm get values app -n FRESH; helm get manifest app -n FRESH | grep colour
 helm install fetched shop/app -n NS >/dev/null; helm install fetched shop/app -n NS
 helm list -n FRESH -o json | jq -r '.[].status'; helm status app -n FRESH | grep STATUS; helm history app -n FRESH -o json | jq length
 helm pull shop/app --untar -d pulled; helm template rendered pulled/app | kubectl apply -n NS -f -
 helm uninstall fetched -n NS; helm uninstall fetched -n NS; helm list -q -n NS`, "helm ", helm+" "),
-				"create Namespace NS-new", "create ConfigMap hook", "create ConfigMap settings", "create Deployment web", "update ConfigMap hook",
+				"create Namespace NS-new", "create ConfigMap hook", "create ConfigMap settings",
+				"create Deployment web", "update ConfigMap hook",
 				"update ConfigMap settings", "create ConfigMap fetched", "create ConfigMap rendered", "delete ConfigMap fetched")
 			Contains(t, printed, "|shop|1>>", "REVISION: 2", "colour: blue", "<<3 1 >>", "deployed|STATUS: deployed|2>>")
 		})
@@ -191,8 +210,10 @@ func TestKubectlFindsTheShadowsFilesHoweverTheyAreNamed(t *testing.T) {
 - command: {cmd: "kubectl apply -n {{ ns }} -f *.yml", chdir: "{{ folder }}"}
 - command: {cmd: "kubectl apply -n {{ ns }} -f edited.yml", chdir: "{{ folder }}"}
 - command: {cmd: "kubectl create configmap file -n {{ ns }} --from-file template", chdir: "{{ folder }}"}
-- {command: {cmd: "kubectl get -n {{ ns }} -f removed*", chdir: "{{ folder }}"}, register: r, failed_when: "'does not exist' not in r.stderr"}
-- {command: {cmd: "kubectl get ns {{ ns }} -o go-template-file --template template", chdir: "{{ folder }}"}, register: r, failed_when: r.stdout != "new"}`)
+- {command: {cmd: "kubectl get -n {{ ns }} -f removed*", chdir: "{{ folder }}"},
+    register: r, failed_when: "'does not exist' not in r.stderr"}
+- {command: {cmd: "kubectl get ns {{ ns }} -o go-template-file --template template", chdir: "{{ folder }}"},
+    register: r, failed_when: r.stdout != "new"}`)
 	s.applies(preview, "create ConfigMap hidden", "create ConfigMap new", "create ConfigMap kept", "create ConfigMap file")
 }
 
@@ -200,7 +221,8 @@ func TestARollbackOfWhatThePreviewHasWritten(t *testing.T) {
 	s := newSite(t)
 	preview := s.watchedPreview()
 	s.chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: {{ .Values.k }} } }")
-	s.write("\n- shell: helm4 install app chart -n {{ ns }} --set k=a && helm4 upgrade app chart -n {{ ns }} --set k=b && helm4 rollback app -n {{ ns }}")
+	s.write("\n- shell: helm4 install app chart -n {{ ns }} --set k=a && " +
+		"helm4 upgrade app chart -n {{ ns }} --set k=b && helm4 rollback app -n {{ ns }}")
 	s.applies(preview, "create ConfigMap a", "update ConfigMap a", "update ConfigMap a")
 
 	for _, tag := range []string{"1", "2"} {

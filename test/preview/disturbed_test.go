@@ -23,7 +23,8 @@ const chartWithHooks = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app},
 {apiVersion: v1, kind: ConfigMap, metadata: {name: dropped} }
 {{ end }}
 ---
-{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: hook, annotations: {helm.sh/hook: "pre-install,pre-upgrade"} }, ` + claimSpec + `}`
+{apiVersion: v1, kind: PersistentVolumeClaim,
+  metadata: {name: hook, annotations: {helm.sh/hook: "pre-install,pre-upgrade"} }, ` + claimSpec + `}`
 
 // createDestroyables creates objects that a run can destroy, and returns a task for each way to destroy them. No two tasks share
 // an object.
@@ -97,7 +98,8 @@ func (s *site) auditedWrites(log string, offset int) (writes []string) {
 	content, err := os.ReadFile(log)
 	Must(s, err)
 	kinds := map[string]string{
-		"configmaps": "ConfigMap", "secrets": "Secret", "persistentvolumeclaims": object.Claim, "statefulsets": "StatefulSet", "namespaces": "Namespace",
+		"configmaps": "ConfigMap", "secrets": "Secret", "persistentvolumeclaims": object.Claim,
+		"statefulsets": "StatefulSet", "namespaces": "Namespace",
 	}
 	for line := range bytes.Lines(content[offset:]) {
 		event, _ := object.Decode(line) // Another test's line may be half written.
@@ -249,7 +251,8 @@ func (s *site) checkDisturbed(log string, d disturbance) {
 		Equal(s, write+", which apply calls made, is in the audit log", slices.Contains(written, write), true)
 	}
 	for _, write := range written {
-		Equal(s, write+" is in the account", code == 0 || slices.Contains(slices.Concat(writesUnder(made, stderr), writesUnder(inDoubt, stderr)), write), true)
+		Equal(s, write+" is in the account",
+			code == 0 || slices.Contains(slices.Concat(writesUnder(made, stderr), writesUnder(inDoubt, stderr)), write), true)
 	}
 	Equal(s, "a refusal ends with exit code 2", code == 2 || !strings.Contains(command.stdout.String(), "make a new plan"), true)
 }

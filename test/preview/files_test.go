@@ -24,7 +24,8 @@ func (s *site) watchedPreview() func(code int, ansibleArgs ...string) object.Obj
 	}
 	WriteFile(s, outside, "home/.cache/keep", "")
 	WriteFile(s, outside, "tmp/keep", "")
-	s.setenv("HOME="+outside+"/home", "TMPDIR="+outside+"/tmp", "PATH="+tools+":"+filepath.Dir(Tool(s, s.ansible.Tools, "ansible"))+":/usr/bin:/bin")
+	s.setenv("HOME="+outside+"/home", "TMPDIR="+outside+"/tmp",
+		"PATH="+tools+":"+filepath.Dir(Tool(s, s.ansible.Tools, "ansible"))+":/usr/bin:/bin")
 	proxy := s.Proxy(s, nil)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
 	return func(code int, ansibleArgs ...string) object.Object {
@@ -120,7 +121,8 @@ func TestReadersLookInTheShadow(t *testing.T) {
 			preview := s.watchedPreview()
 			s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Values.name }}-{{ .Values.end }}"}}`)
 			for name, content := range map[string]string{
-				"files/old.txt": "", "source": "{{ 'rendered' }}", "files/word.txt": "old", "vars/a.yml": "first: old", "chart/templates/gone.yaml": "broken: {{",
+				"files/old.txt": "", "source": "{{ 'rendered' }}", "files/word.txt": "old",
+				"vars/a.yml": "first: old", "chart/templates/gone.yaml": "broken: {{",
 				"overlay/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": "resources: [map.yml]",
 			} {
 				WriteFile(t, s.dir, name, content)
@@ -151,7 +153,8 @@ func TestReadersLookInTheShadow(t *testing.T) {
 - helm: {name: app, namespace: "{{ ns }}", chart_ref: "{{ playbook_dir }}/chart", values_files: ["{{ playbook_dir }}/values.yml"],
     set_values: [{value: "end={{ playbook_dir }}/end.txt", value_type: file}]}`)
 			var want []string
-			for name := range strings.FieldsSeq("file-new template-rendered glob-files.more.txt-files.word.txt first-files.more.txt vars-one-two kustomized chart-file") {
+			for name := range strings.FieldsSeq(
+				"file-new template-rendered glob-files.more.txt-files.word.txt first-files.more.txt vars-one-two kustomized chart-file") {
 				want = append(want, "create ConfigMap "+name)
 			}
 			s.applies(preview, want...)
@@ -163,7 +166,8 @@ func TestOurModulesWriteIntoTheShadow(t *testing.T) {
 	s := newSite(t)
 	preview := s.watchedPreview()
 	s.publishChart()
-	WriteFile(t, s.dir, "umbrella/Chart.yaml", "{apiVersion: v2, name: umbrella, version: 1.0.0, dependencies: [{name: app, version: 1.0.0, repository: 'file://../pulled/app'}]}")
+	WriteFile(t, s.dir, "umbrella/Chart.yaml",
+		"{apiVersion: v2, name: umbrella, version: 1.0.0, dependencies: [{name: app, version: 1.0.0, repository: 'file://../pulled/app'}]}")
 	s.write(`
 - helm_repository: {name: shop, url: "{{ repository }}"}
 - helm_pull: {chart_ref: shop/app, chart_version: 1.0.0, destination: "{{ playbook_dir }}/pulled", untar_chart: true}
@@ -186,7 +190,8 @@ func TestWhatCannotBeShadowedKeepsCheckModeAndIsNamed(t *testing.T) {
 		ln -s "$PWD/precious" tree/out; ln -s "$PWD" archive/folder/out; tar -C archive -czf links.tgz folder
 		git init -q source; git -C source -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m first
 		git clone -q "file://$PWD/source" checkout; git -C checkout config core.worktree "$PWD/into"`)
-	WriteFile(t, s.dir, "library/lineinfile.py", "#!/bin/sh\n# WANT_JSON\ngrep -q '\"_ansible_check_mode\": true' \"$1\" || touch "+s.path("own")+"\necho '{\"changed\": true}'")
+	WriteFile(t, s.dir, "library/lineinfile.py",
+		"#!/bin/sh\n# WANT_JSON\ngrep -q '\"_ansible_check_mode\": true' \"$1\" || touch "+s.path("own")+"\necho '{\"changed\": true}'")
 	s.write(`
 - {name: validate, template: {src: a.j2, dest: "{{ playbook_dir }}/a", validate: "cp %s {{ playbook_dir }}/precious"}}
 - {name: hard link, file: {src: "{{ playbook_dir }}/precious", dest: "{{ playbook_dir }}/hard", state: hard}, check_mode: false}
@@ -235,7 +240,8 @@ func TestTheControllerItselfReadsTheShadow(t *testing.T) {
 - fetch: {src: "{{ playbook_dir }}/piped.txt", dest: "{{ scratch.path }}"}
   check_mode: false
 - include_tasks: tasks.yml
-- {command: "sh -c 'cat $WORDS'", environment: {WORDS: "{{ playbook_dir }}/piped.txt"}, check_mode: false, changed_when: false, register: read}`+
+- {command: "sh -c 'cat $WORDS'", environment: {WORDS: "{{ playbook_dir }}/piped.txt"},
+    check_mode: false, changed_when: false, register: read}`+
 				configMap("ns", `{{ read.stdout }}-{{ lookup("pipe", "cat piped.txt") }}`, "a")+`
   when: (scratch.path ~ '/localhost' ~ playbook_dir ~ '/piped.txt') is file and scratch.path is ansible.builtin.directory`)+
 				play("localhost", configMap("ns", "{{ word }}", "a"))+"  vars_files: [later.yml]\n")
@@ -253,7 +259,8 @@ func TestWhatAShadowCannotShowIsNamed(t *testing.T) {
 - {name: bare word, debug: {msg: "{{ lookup('pipe', 'ls overlay') }}"}}
 - {name: script, command: mkdir made}
 - {name: into its folder, copy: {content: x, dest: "{{ playbook_dir }}/made/a"}}
-- {name: download, unarchive: {src: "http://127.0.0.1:9/a.tgz?token=MARKED", dest: "{{ playbook_dir }}", remote_src: true}, ignore_errors: true}`)
+- {name: download, unarchive: {src: "http://127.0.0.1:9/a.tgz?token=MARKED", dest: "{{ playbook_dir }}", remote_src: true},
+    ignore_errors: true}`)
 	report := preview(1)
 	got := reasons(report, "incomplete")
 	Contains(t, got["bare word"], "only to its shadow")
@@ -264,7 +271,8 @@ func TestWhatAShadowCannotShowIsNamed(t *testing.T) {
 func TestADependencyThatACommandReplacesIsAChange(t *testing.T) {
 	s := newSite(t)
 	preview := s.watchedPreview()
-	WriteFile(t, s.dir, "app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: dep, version: '*', repository: 'file://../dep'}]}")
+	WriteFile(t, s.dir, "app/Chart.yaml",
+		"{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: dep, version: '*', repository: 'file://../dep'}]}")
 	WriteFile(t, s.dir, "dep/Chart.yaml", "{apiVersion: v2, name: dep, version: 1.0.0}")
 	s.write("\n- command: helm dependency update app")
 	s.run()

@@ -102,7 +102,8 @@ func TestAPlanBindsItsTasks(t *testing.T) {
 			stdout, stderr := s.hawser(2, "apply --plan site.plan")
 			Contains(t, stdout, "The preview did not reach this task on localhost")
 			Contains(t, stderr, "the task unlisted on localhost")
-			Equal(t, "tasks that ran", s.ran(), []string{"conditional-localhost", "handler-localhost", "included-localhost", "rescuer-localhost"})
+			Equal(t, "tasks that ran", s.ran(),
+				[]string{"conditional-localhost", "handler-localhost", "included-localhost", "rescuer-localhost"})
 		})
 	}
 }
@@ -114,7 +115,8 @@ func TestAnotherWritersEditOfAnotherFieldDoesNotVoidAPlan(t *testing.T) {
 	s.write(configMap("ns", "edited", "b") + deletion("ConfigMap", "deleted") + deployment("ns", "web", "2"))
 	s.diffJSON(1)
 	s.Kubectl(t, "-n", s.ns, "annotate", "configmap", "edited", "deleted", "seen=now", "--field-manager=keda")
-	s.Kubectl(t, "-n", s.ns, "patch", "deployment", "web", "-p", `{"spec":{"template":{"spec":{"containers":[{"name":"side","image":"lab.test/s"}]}}}}`)
+	s.Kubectl(t, "-n", s.ns, "patch", "deployment", "web", "-p",
+		`{"spec":{"template":{"spec":{"containers":[{"name":"side","image":"lab.test/s"}]}}}}`)
 	s.hawser(0, "apply --plan site.plan")
 	Contains(t, s.Get(t, "apps/v1 Deployment", s.ns, "web").Get("spec"), "lab.test/s", "lab.test/app:2")
 }
@@ -133,7 +135,8 @@ func TestAFinalizerBetweenADeletionAndACreationIsWaitedFor(t *testing.T) {
 	})
 	s.write(deletion("ConfigMap", "held") + configMap("ns", "held", "new"))
 	s.planAndApply("delete ConfigMap held", "create ConfigMap held")
-	Equal(t, "the new object", []any{s.exists("ConfigMap", s.ns, "held"), s.Get(t, "ConfigMap", s.ns, "held").Get("data", "k")}, []any{true, "new"})
+	Equal(t, "the new object",
+		[]any{s.exists("ConfigMap", s.ns, "held"), s.Get(t, "ConfigMap", s.ns, "held").Get("data", "k")}, []any{true, "new"})
 }
 
 func TestPlannerAndApplierMayHaveDifferentRights(t *testing.T) {
@@ -164,8 +167,9 @@ const neverReadyChart = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}
 func TestARescueCanPutThingsBack(t *testing.T) {
 	t.Parallel()
 	for name, back := range map[string]string{
-		"by a rollback":           "\n- helm_rollback: {name: app, namespace: '{{ ns }}'}",
-		"by the old values again": "\n- helm: {name: app, namespace: '{{ ns }}', chart_ref: '{{ playbook_dir }}/chart', values: {image: old}}",
+		"by a rollback": "\n- helm_rollback: {name: app, namespace: '{{ ns }}'}",
+		"by the old values again": "\n- helm: {name: app, namespace: '{{ ns }}', " +
+			"chart_ref: '{{ playbook_dir }}/chart', values: {image: old}}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -173,10 +177,12 @@ func TestARescueCanPutThingsBack(t *testing.T) {
 			s.write(release("values: {image: old}") + configMap("ns", "edited", "a") + configMap("ns", "deleted", "a"))
 			s.run()
 			indent := func(tasks string) string { return strings.ReplaceAll(tasks, "\n", "\n    ") }
-			s.write("\n- block:" + indent(configMap("ns", "maintenance", "on")+configMap("ns", "created", "a")+configMap("ns", "edited", "b")+
-				deletion("ConfigMap", "deleted")+release("wait: true, timeout: 1s, values: {image: new}")) +
-				"\n  rescue:" + indent(back+deletion("ConfigMap", "created")+configMap("ns", "edited", "a")+configMap("ns", "deleted", "a")) +
-				"\n  always:" + indent(deletion("ConfigMap", "maintenance")))
+			s.write(
+				"\n- block:" + indent(configMap("ns", "maintenance", "on")+configMap("ns", "created", "a")+configMap("ns", "edited", "b")+
+					deletion("ConfigMap", "deleted")+release("wait: true, timeout: 1s, values: {image: new}")) +
+					"\n  rescue:" +
+					indent(back+deletion("ConfigMap", "created")+configMap("ns", "edited", "a")+configMap("ns", "deleted", "a")) +
+					"\n  always:" + indent(deletion("ConfigMap", "maintenance")))
 			s.hawser(0, "apply --yes")
 			value := func(name, key string) string { return s.Get(t, "ConfigMap", s.ns, name).String("data", key) }
 			Equal(t, "values", []string{value("app", "image"), value("edited", "k"), value("deleted", "k")}, []string{"old", "a", "a"})
@@ -209,7 +215,8 @@ func TestHostsThatMakeTheSameWritesAreNotRefused(t *testing.T) {
 		_, _ = answer.Body.WriteTo(w)
 	})
 	hosts := []string{"-i", "a,b,c", "-c", "local"}
-	WriteFile(t, s.dir, "site.yml", play("all", configMap("ns", "made", "a")+configMap("ns", "edited", "a")+deletion("ConfigMap", "deleted")))
+	WriteFile(t, s.dir, "site.yml",
+		play("all", configMap("ns", "made", "a")+configMap("ns", "edited", "a")+deletion("ConfigMap", "deleted")))
 	s.diffJSON(1, hosts...)
 	isReal = true
 	s.setenv("ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))

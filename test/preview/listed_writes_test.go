@@ -110,9 +110,11 @@ func TestAWriteWhoseAnswerIsLostIsInDoubt(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	})
-	s.write(configMap("ns", "first", "a") + "\n- {k8s: {kind: Secret, namespace: '{{ ns }}', name: second}, no_log: true}" + configMap("ns", "third", "a"))
+	s.write(configMap("ns", "first", "a") +
+		"\n- {k8s: {kind: Secret, namespace: '{{ ns }}', name: second}, no_log: true}" + configMap("ns", "third", "a"))
 	_, stderr := s.hawser(2, "apply --yes")
-	Equal(t, "made, in doubt and not made", [][]string{writesUnder(made, stderr), writesUnder(inDoubt, stderr), writesUnder(notMade, stderr)},
+	Equal(t, "made, in doubt and not made",
+		[][]string{writesUnder(made, stderr), writesUnder(inDoubt, stderr), writesUnder(notMade, stderr)},
 		[][]string{{"create ConfigMap " + s.ns + "/first"}, {"create Secret " + s.ns + "/second"}, {"create ConfigMap " + s.ns + "/third"}})
 }
 
@@ -130,8 +132,11 @@ func TestWithAFullDiskNoWriteIsSentAndTheListOfWritesIsRight(t *testing.T) {
 	s.write(configMap("ns", "first", "a") + configMap("ns", "second", large) + "\n  ignore_errors: true" + configMap("ns", "third", large))
 	_, stderr := s.hawser(2, "apply --yes")
 	Equal(t, "written", s.Names(t, "ConfigMap", s.ns), []string{"first", "second"})
-	Equal(t, "made, in doubt and not made", [][]string{writesUnder(made, stderr), writesUnder(inDoubt, stderr), writesUnder(notMade, stderr)},
-		[][]string{{"create ConfigMap " + s.ns + "/first"}, {"create ConfigMap " + s.ns + "/second"}, {"create ConfigMap " + s.ns + "/third"}})
+	Equal(t, "made, in doubt and not made",
+		[][]string{writesUnder(made, stderr), writesUnder(inDoubt, stderr), writesUnder(notMade, stderr)},
+		[][]string{
+			{"create ConfigMap " + s.ns + "/first"}, {"create ConfigMap " + s.ns + "/second"}, {"create ConfigMap " + s.ns + "/third"},
+		})
 }
 
 func TestOnceHawserIsKilledItsPlaybookStartsNoMoreWrites(t *testing.T) {
@@ -141,7 +146,8 @@ func TestOnceHawserIsKilledItsPlaybookStartsNoMoreWrites(t *testing.T) {
 	var command *started
 	kill, _ := FaultAt(0, IsWrite, Meanwhile(func() { command.kill(t) }))
 	s.useProxy(kill)
-	s.write("\n- k8s: {namespace: '{{ ns }}', definition: [{kind: ConfigMap, metadata: {name: first}}, {kind: ConfigMap, metadata: {name: second}}]}" +
+	s.write("\n- k8s: {namespace: '{{ ns }}', " +
+		"definition: [{kind: ConfigMap, metadata: {name: first}}, {kind: ConfigMap, metadata: {name: second}}]}" +
 		"\n  ignore_errors: true" + kubectl("create configmap third") + configMap("ns", "fourth", "a"))
 	command = s.prepare("apply --yes")
 	command.wait()

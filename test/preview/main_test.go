@@ -40,7 +40,9 @@ func siteOn(t *testing.T, c Cluster) *site {
 	s.NeedControllers(t)
 	s.ns = s.Namespace(t)
 	s.fresh = s.ns + "-new"
-	variables := map[string]string{"ns": s.ns, "fresh": s.fresh, "group": s.ns + ".example.com", "charts": filepath.Join(Root(), "test/preview/testdata")}
+	variables := map[string]string{
+		"ns": s.ns, "fresh": s.fresh, "group": s.ns + ".example.com", "charts": filepath.Join(Root(), "test/preview/testdata"),
+	}
 	s.ansible = Ansible{Tools: Newest, Kubeconfig: s.Kubeconfig, Dir: s.dir, Args: []string{"-e", JSON(variables)}, Env: []string{
 		"HELM_CONFIG_HOME=" + s.path("helm"), "HELM_CACHE_HOME=" + s.path("helm"),
 		"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH=" + s.path("report.json"),
@@ -58,7 +60,8 @@ func (s *site) read(name string) string {
 }
 
 func play(hosts, tasks string) string {
-	return "- hosts: " + hosts + "\n  gather_facts: false\n  collections: [kubernetes.core, hawser.k8s]\n  tasks:" + strings.ReplaceAll(tasks, "\n", "\n  ") + "\n"
+	return "- hosts: " + hosts +
+		"\n  gather_facts: false\n  collections: [kubernetes.core, hawser.k8s]\n  tasks:" + strings.ReplaceAll(tasks, "\n", "\n  ") + "\n"
 }
 
 func (s *site) write(tasks string) { WriteFile(s, s.dir, "site.yml", play("localhost", tasks)) }
@@ -123,7 +126,8 @@ func (s *site) hawser(code int, words string, ansibleArgs ...string) (stdout, st
 	var out, errs bytes.Buffer
 	command.Stdout, command.Stderr = &out, &errs
 	if _ = command.Run(); command.ProcessState.ExitCode() != code {
-		s.Fatalf("hawser playbook %s exited with %d, not %d:\n%s\n%s", words, command.ProcessState.ExitCode(), code, tail(out.String()), tail(errs.String()))
+		s.Fatalf("hawser playbook %s exited with %d, not %d:\n%s\n%s", words,
+			command.ProcessState.ExitCode(), code, tail(out.String()), tail(errs.String()))
 	}
 	return out.String(), errs.String()
 }
@@ -179,7 +183,8 @@ func crd(fields string) string {
 }
 
 func configMap(namespace, name, value string) string {
-	return fmt.Sprintf("\n- k8s: {kind: ConfigMap, namespace: '{{ %s }}', name: '%s', definition: {data: {k: '%s'}}}", namespace, name, value)
+	return fmt.Sprintf("\n- k8s: {kind: ConfigMap, namespace: '{{ %s }}', name: '%s', definition: {data: {k: '%s'}}}",
+		namespace, name, value)
 }
 
 func deployment(namespace, name, tag string) string {

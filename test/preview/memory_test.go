@@ -26,7 +26,8 @@ func TestThePreviewNamesWhatTheRunMakes(t *testing.T) {
 		"every editing module meets what was made": {
 			"", freshNamespace + deployment("fresh", "web", "1") + `
 - k8s_scale: {api_version: apps/v1, kind: Deployment, namespace: '{{ fresh }}', name: web, replicas: 2, wait: false}
-- k8s_json_patch: {api_version: apps/v1, kind: Deployment, namespace: '{{ fresh }}', name: web, patch: [{op: add, path: /spec/minReadySeconds, value: 1}]}
+- k8s_json_patch: {api_version: apps/v1, kind: Deployment, namespace: '{{ fresh }}',
+    name: web, patch: [{op: add, path: /spec/minReadySeconds, value: 1}]}
 - k8s_restart: {kind: Deployment, namespace: '{{ fresh }}', name: web}
 - k8s_service: {namespace: '{{ fresh }}', name: web, ports: [{port: 80}]}
 - k8s: {kind: Service, namespace: '{{ fresh }}', name: web, state: patched, definition: {metadata: {labels: {a: b}}}}
@@ -38,11 +39,13 @@ func TestThePreviewNamesWhatTheRunMakes(t *testing.T) {
 		},
 		"a live workload is changed, then scaled": {
 			deployment("ns", "web", "1"),
-			deployment("ns", "web", "2") + "\n- k8s_scale: {api_version: apps/v1, kind: Deployment, namespace: '{{ ns }}', name: web, replicas: 2, wait: false}",
+			deployment("ns", "web", "2") +
+				"\n- k8s_scale: {api_version: apps/v1, kind: Deployment, namespace: '{{ ns }}', name: web, replicas: 2, wait: false}",
 			"update Deployment web, update Deployment web",
 		},
 		"a selector finds what was made and labelled, and not what was unlabelled": {
-			"\n- k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: spared, definition: {metadata: {labels: {go: now}}}}" + configMap("ns", "old", "a"), `
+			"\n- k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: spared, definition: {metadata: {labels: {go: now}}}}" +
+				configMap("ns", "old", "a"), `
 - k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: '{{ item.0 }}', definition: {metadata: {labels: {go: '{{ item.1 }}'}}}}
   loop: [[new, now], [old, now], [spared, never]]
 - k8s: {kind: ConfigMap, namespace: '{{ ns }}', state: absent, label_selectors: [go=now]}`,
@@ -61,9 +64,11 @@ func TestThePreviewNamesWhatTheRunMakes(t *testing.T) {
 		},
 		"a CRD takes its objects": {
 			crd("") + widgetWith("size: 1"),
-			"\n- k8s: {api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: 'widgets.{{ group }}', state: absent, wait: true}" +
+			"\n- k8s: {api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, " +
+				"name: 'widgets.{{ group }}', state: absent, wait: true}" +
 				crd("") + widgetWith("size: 1") + widgetWith("shape: round"),
-			"delete CustomResourceDefinition widgets.NS.example.com, create CustomResourceDefinition widgets.NS.example.com, create Widget w",
+			"delete CustomResourceDefinition widgets.NS.example.com, " +
+				"create CustomResourceDefinition widgets.NS.example.com, create Widget w",
 		},
 		"a new field of a changed CRD": {
 			crd("") + widgetWith("size: 1"),
@@ -82,7 +87,8 @@ func TestThePreviewNamesWhatTheRunMakes(t *testing.T) {
   failed_when: info.status.revision | int != 2 or info.status.status != 'deployed'
 - helm: {name: app, namespace: '{{ ns }}', state: absent}
 - helm: {name: app, namespace: '{{ ns }}', state: absent}`,
-			"create ServiceAccount app-extra, create ConfigMap app, update ConfigMap app, delete ServiceAccount app-extra, delete ConfigMap app",
+			"create ServiceAccount app-extra, create ConfigMap app, update ConfigMap app, " +
+				"delete ServiceAccount app-extra, delete ConfigMap app",
 		},
 		"a chart's lookup and Capabilities": {
 			release + "values: {copies: source}}",
@@ -92,7 +98,8 @@ func TestThePreviewNamesWhatTheRunMakes(t *testing.T) {
 		},
 		"the members of a set": {
 			"", `
-- k8s: {namespace: '{{ ns }}', prune: true, set_name: s, definition: [{kind: Secret, metadata: {name: a}}, {kind: Secret, metadata: {name: b}}]}
+- k8s: {namespace: '{{ ns }}', prune: true, set_name: s,
+    definition: [{kind: Secret, metadata: {name: a}}, {kind: Secret, metadata: {name: b}}]}
 - k8s: {kind: Secret, namespace: '{{ ns }}', name: b, state: absent}`,
 			"create Secret a, create Secret b, delete Secret b",
 		},
@@ -127,7 +134,8 @@ func TestWhichTasksSeePreviewedWrites(t *testing.T) {
 		s.setenv("HAWSER_PREVIEW=" + c.mode)
 		printed := s.run("--check")
 		Contains(t, printed, c.seen)
-		Equal(t, c.mode+": changes and hints", []int{len(s.changes()), strings.Count(printed, "HAWSER_PREVIEW=all")}, []int{c.changes, c.hints})
+		Equal(t, c.mode+": changes and hints",
+			[]int{len(s.changes()), strings.Count(printed, "HAWSER_PREVIEW=all")}, []int{c.changes, c.hints})
 	}
 	s.setenv("HAWSER_PREVIEW=everything")
 	printed, _ := s.ansible.TryPlaybook(t, s.path("site.yml"), "--check")
@@ -140,7 +148,8 @@ func TestTheWritesOfATaskWithCheckModeTrueAreNotRemembered(t *testing.T) {
 	s.run()
 	Equal(t, "questions in a real run", s.changes(), []string{"create ConfigMap asked", "create ConfigMap asked"})
 
-	s.write(configMap("ns", "asked", "a") + "\n  check_mode: true" + configMap("ns", "asked", "a") + configMap("ns", "real", "a") + "\n  check_mode: false")
+	s.write(configMap("ns", "asked", "a") +
+		"\n  check_mode: true" + configMap("ns", "asked", "a") + configMap("ns", "real", "a") + "\n  check_mode: false")
 	stdout, _ := s.hawser(1, "diff")
 	Equal(t, "written by the preview", s.Names(t, "ConfigMap", s.ns), []string{})
 	Equal(t, "creations of the object that was first asked about", strings.Count(stdout, "create ConfigMap "+s.ns+"/asked"), 1)
@@ -149,7 +158,8 @@ func TestTheWritesOfATaskWithCheckModeTrueAreNotRemembered(t *testing.T) {
 
 func TestAnObjectThatTheServerWouldRefuseFailsThePreview(t *testing.T) {
 	s := newSite(t)
-	results, printed := Ansible{Tools: Newest, Kubeconfig: s.Kubeconfig, Args: append(s.ansible.Args, "--check")}.Tasks(t, freshNamespace+crd("")+deployment("fresh", "web", "1")+`
+	results, printed := Ansible{Tools: Newest, Kubeconfig: s.Kubeconfig,
+		Args: append(s.ansible.Args, "--check")}.Tasks(t, freshNamespace+crd("")+deployment("fresh", "web", "1")+`
 - k8s: {kind: Service, namespace: '{{ fresh }}', name: web, definition: {spec: {ports: [{port: 99999}]}}}
 - k8s: {api_version: '{{ group }}/v1', kind: Widget, namespace: '{{ fresh }}', name: w, definition: {spec: {size: 10}}}
 - k8s: {api_version: apps/v1, kind: Deployment, namespace: '{{ fresh }}', name: web, definition: {spec: {replicas: -1}}}
@@ -221,7 +231,8 @@ func TestADependencyInARepositoryThatIsNotAddedYet(t *testing.T) {
 	served, source, top := t.TempDir(), t.TempDir(), t.TempDir()
 	WriteFile(t, source, "Chart.yaml", "{apiVersion: v2, name: part, version: 1.0.0}")
 	WriteFile(t, source, "templates/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: part}}")
-	WriteFile(t, top, "Chart.yaml", "{apiVersion: v2, name: top, version: 1.0.0, dependencies: [{name: part, version: 1.0.0, repository: '@fresh'}]}")
+	WriteFile(t, top, "Chart.yaml",
+		"{apiVersion: v2, name: top, version: 1.0.0, dependencies: [{name: part, version: 1.0.0, repository: '@fresh'}]}")
 	for _, args := range [][]string{{"package", source, "-d", served}, {"repo", "index", served}} {
 		helm := exec.Command(Tool(t, Incumbent, "helm"), args...)
 		helm.Env = []string{"HOME=" + t.TempDir()}

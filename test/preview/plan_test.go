@@ -18,7 +18,8 @@ var plantedForms = []string{planted, base64.StdEncoding.EncodeToString([]byte(pl
 
 const withSecrets = `
 - k8s: {kind: Secret, namespace: '{{ ns }}', name: own, show_secrets: true, definition: {stringData: {password: ` + planted + `}}}
-- helm: {name: app, namespace: '{{ ns }}', chart_ref: '{{ charts }}/app', values: {colour: "{{ colour | default('red') }}", password: ` + planted + `}}`
+- helm: {name: app, namespace: '{{ ns }}', chart_ref: '{{ charts }}/app', values: {colour: "{{ colour | default('red') }}", password: ` +
+	planted + `}}`
 
 func TestAPlanIsBinding(t *testing.T) {
 	s := newSite(t)
@@ -55,9 +56,16 @@ func TestTheGuardStopsAWriteWhenTheClusterMovesInMidRun(t *testing.T) {
 	t.Parallel()
 	const release = "\n- helm: {name: app, namespace: '{{ ns }}', chart_ref: '{{ charts }}/app', values: {extra: true, colour: %s}}"
 	for name, c := range map[string]struct{ meanwhile, task, refusal, object, field, left string }{
-		"an edit":        {`patch configmap old -p '{"data":{"k":"theirs"}}'`, configMap("ns", "old", "b"), "data.k has changed", "old", "k", "theirs"},
-		"an appearance":  {"create configmap new --from-literal=k=theirs", configMap("ns", "new", "b"), "the plan has it created", "new", "k", "theirs"},
-		"a needed write": {`patch configmap old -p '{"data":{"k":"theirs"}}'`, configMap("ns", "old", "a"), "the plan does not update it", "old", "k", "theirs"},
+		"an edit": {
+			`patch configmap old -p '{"data":{"k":"theirs"}}'`, configMap("ns", "old", "b"), "data.k has changed", "old", "k", "theirs",
+		},
+		"an appearance": {
+			"create configmap new --from-literal=k=theirs", configMap("ns", "new", "b"), "the plan has it created", "new", "k", "theirs",
+		},
+		"a needed write": {
+			`patch configmap old -p '{"data":{"k":"theirs"}}'`, configMap("ns", "old", "a"),
+			"the plan does not update it", "old", "k", "theirs",
+		},
 		"a new match": {
 			"label configmap old go=now", "\n- k8s: {kind: ConfigMap, namespace: '{{ ns }}', state: absent, label_selectors: [go=now]}",
 			"the plan does not delete it", "old", "k", "a",
@@ -182,7 +190,8 @@ func TestACopyOfAnEarlierTasksSecretIsMasked(t *testing.T) {
 - k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: copies, definition: {data: {
     a: "{{ listed.resources[0].data.password | b64decode }}",
     b: "{{ query('kubernetes.core.k8s', kind='Secret', namespace=ns, resource_name='found')[0].data.password | b64decode }}"}}}
-- k8s: {kind: Secret, namespace: '{{ ns }}', name: own, definition: {stringData: {password: ` + planted + `}}}` + configMap("ns", "flags", "-p "+planted))
+- k8s: {kind: Secret, namespace: '{{ ns }}', name: own,
+    definition: {stringData: {password: ` + planted + `}}}` + configMap("ns", "flags", "-p "+planted))
 	stdout, _ := s.hawser(1, "diff --out site.plan")
 	Lacks(t, stdout+s.read("site.plan"), "listed-7f3a", "found-7f3a", planted)
 	Contains(t, stdout, "k: -p ***")
@@ -311,9 +320,11 @@ func TestTheUsersConfigurationAndPromptsStillApply(t *testing.T) {
 	s.ansible.Unset = "ANSIBLE_CALLBACKS_ENABLED"
 	s.setenv("ANSIBLE_CONFIG=" + WriteFile(t, s.dir, "ansible.cfg", "[defaults]\ncallbacks_enabled = hawser.k8s.report\n"))
 	secrets := WriteFile(t, s.dir, "secrets.yml", "value: from-the-vault\n")
-	Must(t, s.ansible.Command(t, "ansible-vault", "encrypt", secrets, "--vault-password-file", WriteFile(t, s.dir, "password", "sesame")).Run())
+	Must(t,
+		s.ansible.Command(t, "ansible-vault", "encrypt", secrets, "--vault-password-file", WriteFile(t, s.dir, "password", "sesame")).Run())
 	s.write(configMap("ns", "a", "{{ value }}"))
-	command := s.ansible.Hawser(t, append([]string{"playbook", "diff", "site.yml", "--", "--ask-vault-pass", "-e", "@secrets.yml"}, s.ansible.Args...)...)
+	command := s.ansible.Hawser(t, append([]string{"playbook", "diff", "site.yml", "--", "--ask-vault-pass", "-e", "@secrets.yml"},
+		s.ansible.Args...)...)
 	command.Stdin, command.SysProcAttr = strings.NewReader("sesame\n"), &syscall.SysProcAttr{Setsid: true}
 	stdout, _ := command.Output()
 	Contains(t, string(stdout), "+  k: from-the-vault")

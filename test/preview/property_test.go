@@ -83,7 +83,8 @@ func (a *taskGenerator) fileTask() string {
 }
 
 func (a *taskGenerator) manifest(path, name, label string) string {
-	return fmt.Sprintf("\n- copy: {dest: '%s', content: \"apiVersion: v1\\nkind: ConfigMap\\nmetadata: {name: %s, labels: {team: %s} }\\ndata: {%s: v}\"}",
+	return fmt.Sprintf(
+		"\n- copy: {dest: '%s', content: \"apiVersion: v1\\nkind: ConfigMap\\nmetadata: {name: %s, labels: {team: %s} }\\ndata: {%s: v}\"}",
 		path, name, label, a.pick("x", "z"))
 }
 
@@ -120,7 +121,8 @@ func (a *taskGenerator) anyTask() string {
 		if a.hasCRD = !a.hasCRD; a.hasCRD {
 			return crd("")
 		}
-		return "\n- k8s: {api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: 'widgets.{{ group }}', state: absent, wait: true}"
+		return "\n- k8s: {api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, " +
+			"name: 'widgets.{{ group }}', state: absent, wait: true}"
 	case 2, 3:
 		return fmt.Sprintf("\n- k8s: {%s, name: %s, state: absent}", address, name)
 	case 4:
@@ -128,7 +130,8 @@ func (a *taskGenerator) anyTask() string {
 	case 5, 6:
 		return fmt.Sprintf("\n- k8s: {%s, name: %s, state: patched, definition: {%s}}", address, name, content)
 	case 7:
-		return fmt.Sprintf("\n- k8s_json_patch: {%s, name: %s, patch: [{op: replace, path: /metadata/labels/team, value: %s}]}", address, name, a.pick("red", "blue"))
+		return fmt.Sprintf("\n- k8s_json_patch: {%s, name: %s, patch: [{op: replace, path: /metadata/labels/team, value: %s}]}",
+			address, name, a.pick("red", "blue"))
 	case 8:
 		address, _ = a.subject("Deployment")
 		return fmt.Sprintf("\n- k8s_scale: {%s, name: %s, replicas: %d, wait: false}", address, name, a.IntN(3))
@@ -150,7 +153,8 @@ func (a *taskGenerator) steadyTasks() []string {
 		tasks = append(tasks, task, task)
 	}
 	a.Shuffle(len(tasks), func(i, j int) { tasks[i], tasks[j] = tasks[j], tasks[i] })
-	tasks = append(tasks, a.manifest("{{ playbook_dir }}/steady.yml", "steady", "red"), "\n- command: kubectl apply -n {{ fresh }} -f steady.yml")
+	tasks = append(tasks, a.manifest("{{ playbook_dir }}/steady.yml", "steady", "red"),
+		"\n- command: kubectl apply -n {{ fresh }} -f steady.yml")
 	return append([]string{freshNamespace, crd("")}, tasks...)
 }
 

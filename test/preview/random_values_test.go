@@ -67,7 +67,8 @@ func TestEachKindOfRandomValueIsKnownOnlyWhenApplied(t *testing.T) {
 			s := newSite(t)
 			s.ansible.Tools = tools
 			WriteFile(s, s.dir, "filter_plugins/salt.py",
-				"import uuid\nclass FilterModule:\n    def filters(self):\n        return {'salted': lambda text: text + uuid.uuid4().hex}\n")
+				"import uuid\nclass FilterModule:\n    def filters(self):\n"+
+					"        return {'salted': lambda text: text + uuid.uuid4().hex}\n")
 			WriteFile(s, s.dir, "stamp.j2", "{{ template_run_date.year }}")
 			s.write(`
 - setup: {gather_subset: ['!all', '!min', date_time]}
@@ -258,9 +259,10 @@ func TestATemporaryNameIsKnownOnlyWhenApplied(t *testing.T) {
 func TestATaskThatReallyRunsNeverGetsTheShiftedDate(t *testing.T) {
 	year := strconv.Itoa(time.Now().Year())
 	for name, task := range map[string]string{
-		"a command that really runs":   "- {shell: 'env echo {{ now().year }} >> told', check_mode: false}",
-		"one that would run only then": "- {shell: 'env echo {{ now().year }} >> told', check_mode: false, when: now().year > " + year + "}",
-		"a fact cache":                 "- set_fact: {told: '{{ now().year }}', cacheable: true}",
+		"a command that really runs": "- {shell: 'env echo {{ now().year }} >> told', check_mode: false}",
+		"one that would run only then": "- {shell: 'env echo {{ now().year }} >> told', check_mode: false, when: now().year > " +
+			year + "}",
+		"a fact cache": "- set_fact: {told: '{{ now().year }}', cacheable: true}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)

@@ -34,7 +34,8 @@ func TestAPlanHoldsForEachWayOfUpgrading(t *testing.T) {
 		s.write(release(options) + "\n- helm_test: {name: app, namespace: '{{ ns }}'}")
 		s.diffJSON(1)
 		s.hawser(0, "apply --plan site.plan")
-		Equal(t, "keys and ports after "+options, []int{len(s.Get(t, "Secret", s.ns, "login").Map("data")), len(s.Get(t, "Service", s.ns, "web").List("spec", "ports"))}, []int{1, 1})
+		Equal(t, "keys and ports after "+options, []int{len(s.Get(t, "Secret", s.ns, "login").Map("data")),
+			len(s.Get(t, "Service", s.ns, "web").List("spec", "ports"))}, []int{1, 1})
 	}
 }
 
@@ -75,5 +76,6 @@ func TestCtrlCRollsAnAtomicUpgradeBack(t *testing.T) {
 	Equal(t, "the exit code", command.wait(), 2)
 	Contains(t, command.stderr.String(), "Waiting for a release to be rolled back")
 	Equal(t, "the rollback", s.Get(t, "Secret", s.ns, "sh.helm.release.v1.app.v3").Label("status"), "deployed")
-	Equal(t, "what is left", []any{s.Get(t, "Service", s.ns, "web").Int("spec", "ports", "0", "port"), s.Names(t, "Deployment", s.ns)}, []any{80, []string{}})
+	Equal(t, "what is left", []any{s.Get(t, "Service", s.ns, "web").Int("spec", "ports", "0", "port"), s.Names(t, "Deployment", s.ns)},
+		[]any{80, []string{}})
 }

@@ -37,13 +37,16 @@ func TestMaskingDoesNotDependOnTheOrderOfTasks(t *testing.T) {
 func TestCredentialsAreMaskedByTheirForm(t *testing.T) {
 	s := newSite(t)
 	workload := func(name, container string) string {
-		return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: " + name + "}, spec: {replicas: 0, selector: {matchLabels: {app: a}}, " +
+		return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: " +
+			name + "}, spec: {replicas: 0, selector: {matchLabels: {app: a}}, " +
 			"template: {metadata: {labels: {app: a}}, spec: {containers: [{name: c, " + container + "}]}}}}"
 	}
 	s.Apply(t, s.ns, workload("old", "image: 'app:1', env: [{name: DB_PASSWORD, value: made-up-live}]"))
 	s.write("\n- k8s: {namespace: '{{ ns }}', definition: [" + workload("old", "image: 'app:2'") + ", " + workload("new",
-		`image: 'app:1', env: [{name: DB_PASSWORD, value: made-up-new}, {name: URL, value: 'postgres://app:made-up-url@db/app'}]`) + "]}" + `
-- k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: tls, definition: {data: {pem: "-----BEGIN PRIVATE KEY-----\nmade-up-key\n-----END PRIVATE KEY-----"}}}`)
+		`image: 'app:1', env: [{name: DB_PASSWORD, value: made-up-new}, {name: URL, value: 'postgres://app:made-up-url@db/app'}]`) +
+		"]}" + `
+- k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: tls,
+    definition: {data: {pem: "-----BEGIN PRIVATE KEY-----\nmade-up-key\n-----END PRIVATE KEY-----"}}}`)
 	stdout, stderr := s.hawser(1, "diff -o markdown --out site.plan", "--diff")
 	Lacks(t, stdout+stderr+s.read("site.plan")+s.read("report.json"), "made-up")
 	Contains(t, stdout, "postgres://app:***@db/app", "+        image: app:2", "BEGIN PRIVATE KEY")

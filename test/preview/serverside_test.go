@@ -21,13 +21,18 @@ func TestAServerSideApplyAfterOtherWritesOfThePreview(t *testing.T) {
 		before, tasks, want string
 		updates             int
 	}{
-		"emptied twice":            {"", apply(emptied) + apply(emptied) + apply("size: 2, limits: {}"), "size: 2, limits: {}", 2},
-		"emptied by a null":        {"", apply("size: 1, limits: {cpu: null}"), emptied, 1},
-		"emptied, then less":       {"", apply(emptied) + apply("limits: {}"), "limits: {}", 2},
-		"emptied, then put back":   {"", apply(emptied) + apply(first), first, 2},
-		"patched, then put back":   {"", patch("size: 2") + as("m, force_conflicts: true", first), first, 2},
-		"added, patched, dropped":  {"", apply("size: 1, limits: {cpu: a, disk: a}") + patch("limits: {gpu: a}") + apply(first), "size: 1, limits: {cpu: a, gpu: a}", 3},
-		"emptied beside a manager": {as("o", "limits: {memory: a}"), as("o", "limits: {memory: b}") + apply(emptied), "size: 1, limits: {memory: b}", 2},
+		"emptied twice":          {"", apply(emptied) + apply(emptied) + apply("size: 2, limits: {}"), "size: 2, limits: {}", 2},
+		"emptied by a null":      {"", apply("size: 1, limits: {cpu: null}"), emptied, 1},
+		"emptied, then less":     {"", apply(emptied) + apply("limits: {}"), "limits: {}", 2},
+		"emptied, then put back": {"", apply(emptied) + apply(first), first, 2},
+		"patched, then put back": {"", patch("size: 2") + as("m, force_conflicts: true", first), first, 2},
+		"added, patched, dropped": {
+			"", apply("size: 1, limits: {cpu: a, disk: a}") + patch("limits: {gpu: a}") + apply(first),
+			"size: 1, limits: {cpu: a, gpu: a}", 3,
+		},
+		"emptied beside a manager": {
+			as("o", "limits: {memory: a}"), as("o", "limits: {memory: b}") + apply(emptied), "size: 1, limits: {memory: b}", 2,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)

@@ -46,17 +46,20 @@ func TestTwoStagesCarryOutWhatNeedsAControllersValue(t *testing.T) {
 			s := newSite(t)
 			s.ansible.Tools = tools
 			indent := strings.NewReplacer("\n", "\n  ").Replace
-			s.writeStaged(awaitToken+"\n- any_errors_fatal: true\n  block:"+indent(copyToken)+"\n  rescue:"+indent(configMap("ns", "rescued", "a"))+
+			s.writeStaged(awaitToken+"\n- any_errors_fatal: true\n  block:"+indent(copyToken)+
+				"\n  rescue:"+indent(configMap("ns", "rescued", "a"))+
 				"\n- set_fact: {later: localhost}\n- copy: {content: a, dest: '{{ playbook_dir }}/written'}",
 				play(`"{{ hostvars.localhost.later }}"`, configMap("ns", "last", "a")))
 			shown, _ := s.hawser(1, "diff --staged --out site.plan")
-			Contains(s, shown, "This is one stage", "The stage ends before (1):\n  copy (k8s) at site.yml:", `it needs what "await" finds only once`)
+			Contains(s, shown, "This is one stage", "The stage ends before (1):\n  copy (k8s) at site.yml:",
+				`it needs what "await" finds only once`)
 			Lacks(s, shown, "reached its end", "rescued")
 			_, printed := s.hawser(2, "apply --plan site.plan")
 			Contains(s, printed, "pass --staged")
 			_, printed = s.hawser(3, "apply --staged --plan site.plan")
 			Contains(s, printed, `The stage has ended before the task "copy"`)
-			Equal(s, "the first stage", s.changes(), []string{"create ServiceAccount robot", "create Secret robot", "create ConfigMap announced"})
+			Equal(s, "the first stage", s.changes(),
+				[]string{"create ServiceAccount robot", "create Secret robot", "create ConfigMap announced"})
 			_, err := os.Stat(s.path("written"))
 			Equal(s, "the later file is not there", os.IsNotExist(err), true)
 
@@ -75,15 +78,21 @@ func TestWhichStopsEndAStage(t *testing.T) {
 	}{
 		"a controller's value": {awaitToken + copyToken, `what "await" finds`},
 		"an object that an operator makes": {configMap("ns", "a", "a") +
-			"\n- k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: '{{ ns }}', name: made, replicas: 2}", "what is there only once"},
+			"\n- k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: '{{ ns }}', name: made, replicas: 2}",
+			"what is there only once"},
 		"a skipped task's file": {"\n- {name: make, command: touch made}\n- slurp: {src: made}", `what "make" leaves`},
-		"a skipped task's output": {"\n- {name: ask, command: 'true', register: asked}" + configMap("ns", "a", "{{ asked.stdout | from_json }}"),
+		"a skipped task's output": {"\n- {name: ask, command: 'true', register: asked}" +
+			configMap("ns", "a", "{{ asked.stdout | from_json }}"),
 			`the result of "ask"`},
-		"a refusal by the server":      {awaitToken + configMap("ns", "Bad_{{ got.resources | length }}", "a"), ""},
-		"a variable that is misspelt":  {awaitToken + configMap("ns", "a", "{{ got.resources | length }} {{ gto }}"), ""},
-		"the same in a loop":           {awaitToken + configMap("ns", "a{{ item }}", "x{{ gto if item else got }}") + "\n  loop: [0, 1]", ""},
-		"a file that is misspelt":      {awaitToken + "\n- k8s: {src: missing.yml}", ""},
-		"an object that nothing makes": {"\n- k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: '{{ ns }}', name: a, replicas: 2}", ""},
+		"a refusal by the server":     {awaitToken + configMap("ns", "Bad_{{ got.resources | length }}", "a"), ""},
+		"a variable that is misspelt": {awaitToken + configMap("ns", "a", "{{ got.resources | length }} {{ gto }}"), ""},
+		"the same in a loop": {
+			awaitToken + configMap("ns", "a{{ item }}", "x{{ gto if item else got }}") + "\n  loop: [0, 1]", "",
+		},
+		"a file that is misspelt": {awaitToken + "\n- k8s: {src: missing.yml}", ""},
+		"an object that nothing makes": {
+			"\n- k8s_scale: {kind: Deployment, api_version: apps/v1, namespace: '{{ ns }}', name: a, replicas: 2}", "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -285,9 +294,13 @@ func TestTheHandlersOfTheApprovedPartRunWhateverFollows(t *testing.T) {
 		tasks string
 		code  int
 	}{
-		"a later task fails":                         {needs + "\n- fail:", 2},
-		"its rescue is refused":                      {needs + "\n- block: [fail: ]\n  rescue: [k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: rescued}]", 2},
-		"a later task changes nothing, and notifies": {needs + "\n- {command: 'kubectl get -n {{ ns }} secret robot', notify: unplanned}", 3},
+		"a later task fails": {needs + "\n- fail:", 2},
+		"its rescue is refused": {
+			needs + "\n- block: [fail: ]\n  rescue: [k8s: {kind: ConfigMap, namespace: '{{ ns }}', name: rescued}]", 2,
+		},
+		"a later task changes nothing, and notifies": {
+			needs + "\n- {command: 'kubectl get -n {{ ns }} secret robot', notify: unplanned}", 3,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -313,14 +326,17 @@ func TestAProbeWithARescueEndsNoStage(t *testing.T) {
 func TestHostsThatRunFreeEndAStageTogether(t *testing.T) {
 	s := newSite(t)
 	WriteFile(s, s.dir, "site.yml", play("all", `
-- {command: env sleep 2, check_mode: false, changed_when: false, when: inventory_hostname == slow}`+configMap("ns", "{{ inventory_hostname }}", "a")+`
+- {command: env sleep 2, check_mode: false, changed_when: false, when: inventory_hostname == slow}`+
+		configMap("ns", "{{ inventory_hostname }}", "a")+`
 - {k8s_info: {kind: Secret, namespace: '{{ ns }}', name: none}, register: got}`+copyToken)+"  strategy: free\n  connection: local\n")
 	shown, _ := s.hawser(1, "diff --staged", "-i", "a,b", "-e", "slow=b", "-e", "ansible_python_interpreter="+Tool(s, Newest, "python"))
 	Contains(s, shown, "2 to create")
 }
 
 func TestWithYesAStageEndsBeforeAScriptThatNamesAWrite(t *testing.T) {
-	for name, task := range map[string]string{"raw": "raw: kubectl delete -n {{ ns }} secret robot", "script": "script: delete.sh {{ ns }}"} {
+	for name, task := range map[string]string{
+		"raw": "raw: kubectl delete -n {{ ns }} secret robot", "script": "script: delete.sh {{ ns }}",
+	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			WriteFile(s, s.dir, "delete.sh", "#!/bin/sh\nkubectl delete -n $1 secret robot\n")

@@ -53,7 +53,8 @@ func TestNoChangesNeedsEveryTaskThatCouldMatter(t *testing.T) {
 			Equal(t, "the first line", strings.HasPrefix(stdout, "The preview is incomplete: 7 tasks"), true)
 			Lacks(t, stdout, "No changes", "not wanted", "a message (debug) on localhost:", "only reads (command) on localhost:")
 			Contains(t, stdout, "may write (command) on localhost: it may write", "quiet (command) on localhost: it may write",
-				"only for real (command) on localhost: it may write", "result in a file (command) on localhost: a later task uses its result",
+				"only for real (command) on localhost: it may write",
+				"result in a file (command) on localhost: a later task uses its result",
 				"stale file (copy) on localhost: a later task may use its file",
 				"a real command (command) on localhost: it ran for real", "the end (meta): it depends on ansible_check_mode")
 			Contains(t, s.reported().Skipped, `"task":"quiet"`)
@@ -67,7 +68,8 @@ func TestAValuesFileThatWouldChangeCountsAsAChange(t *testing.T) {
 	release := s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: pool}, data: {size: "{{ .Values.size }}"} }`)
 	s.write(release("values_files: ['{{ playbook_dir }}/values.yml']"))
 	s.run()
-	s.write("\n- copy: {content: 'size: 2', dest: '{{ playbook_dir }}/values.yml'}" + release("values_files: ['{{ playbook_dir }}/values.yml']"))
+	s.write("\n- copy: {content: 'size: 2', dest: '{{ playbook_dir }}/values.yml'}" +
+		release("values_files: ['{{ playbook_dir }}/values.yml']"))
 	stdout, _ := s.hawser(1, "diff")
 	Lacks(t, stdout, "No changes")
 }
@@ -79,7 +81,8 @@ func TestAPreviewWritesNothingDespiteCheckModeFalse(t *testing.T) {
 	const live = "\n  check_mode: false"
 	s.write(deletion("ConfigMap", "old") + live + configMap("ns", "started", "a") + live + "\n  async: 30\n  poll: 0" +
 		"\n- k8s_exec: {namespace: '{{ ns }}', pod: none, command: rm -r /data}" + live +
-		"\n- k8s_info: {kind: ConfigMap, namespace: '{{ ns }}', name: old}\n  register: old\n  failed_when: old.resources | length > 0" + live)
+		"\n- k8s_info: {kind: ConfigMap, namespace: '{{ ns }}', name: old}" +
+		"\n  register: old\n  failed_when: old.resources | length > 0" + live)
 	proxy := s.useProxy(nil)
 	stdout, _ := s.hawser(1, "diff")
 	Contains(t, stdout, "Destroyed", "k8s_exec on localhost: it may write")
@@ -116,7 +119,8 @@ func withImages(t *testing.T, handle Intercept) Intercept {
 }
 
 func serveImages(t *testing.T, w http.ResponseWriter, r *http.Request) {
-	answer := YAML(t, "{kind: Status, apiVersion: v1, status: Failure, reason: NotFound, code: 404, details: {name: new, kind: imagestreamtags}}")
+	answer := YAML(t,
+		"{kind: Status, apiVersion: v1, status: Failure, reason: NotFound, code: 404, details: {name: new, kind: imagestreamtags}}")
 	switch {
 	case strings.HasSuffix(r.URL.Path, "/v1"):
 		answer = YAML(t, `{groupVersion: image.openshift.io/v1, resources: [
@@ -162,5 +166,6 @@ func TestAFailedReadIsNoEvidence(t *testing.T) {
   name: a lookup
   when: query('kubernetes.core.k8s', kind='ConfigMap', namespace=ns, errors='ignore') | length > 0`)
 	stdout, _ := s.hawser(1, "diff")
-	Contains(t, stdout, "a read (k8s_info) on localhost: it failed, and a later task uses its result", "a lookup (k8s) on localhost: it failed")
+	Contains(t, stdout, "a read (k8s_info) on localhost: it failed, and a later task uses its result",
+		"a lookup (k8s) on localhost: it failed")
 }

@@ -126,7 +126,8 @@ const plannedTasks = `- hosts: localhost
 
 // playbook runs "hawser playbook VERB" on plannedTasks, and returns its exit code.
 func (b build) playbook(verb string, args ...string) int {
-	command := b.ansible.Hawser(b.t, append([]string{"playbook", verb, WriteFile(b.t, b.t.TempDir(), "site.yml", plannedTasks)}, args...)...)
+	command := b.ansible.Hawser(b.t,
+		append([]string{"playbook", verb, WriteFile(b.t, b.t.TempDir(), "site.yml", plannedTasks)}, args...)...)
 	command.Path = b.binary
 	output, _ := command.CombinedOutput()
 	b.t.Logf("%s", output)

@@ -19,7 +19,8 @@ func demo(t *testing.T) (command *exec.Cmd, checkCleanedUp func()) {
 	Hawser(t)
 	own, temporary := SharedCluster(t, Newest).Proxy(t, nil), t.TempDir()
 	command = exec.Command("make", "-C", Root(), "demo")
-	command.Env = append(os.Environ(), "TMPDIR="+temporary, "KUBECONFIG="+own.Kubeconfig, "K8S_AUTH_KUBECONFIG="+own.Kubeconfig, "K8S_AUTH_HOST="+own.URL)
+	command.Env = append(os.Environ(), "TMPDIR="+temporary, "KUBECONFIG="+own.Kubeconfig,
+		"K8S_AUTH_KUBECONFIG="+own.Kubeconfig, "K8S_AUTH_HOST="+own.URL)
 	return command, func() {
 		t.Helper()
 		left, _ := filepath.Glob(temporary + "/*")
@@ -33,8 +34,10 @@ func TestTheDemo(t *testing.T) {
 	output := run(t, command)
 	checkCleanedUp()
 	// A report opens and ends with its count.
-	Equal(t, "summaries", regexp.MustCompile(`(?m)^(\d to \w+|No changes)`).FindAllString(output, -1), []string{"6 to create", "6 to create", "5 to update", "5 to update", "No changes", "No changes"})
-	Contains(t, output, "create ConfigMap shop/greeter-words", "+  apple: 2 euros", "+  pin: '*** (after)'", "+  greeting: howdy", "nothing was written",
+	Equal(t, "summaries", regexp.MustCompile(`(?m)^(\d to \w+|No changes)`).FindAllString(output, -1),
+		[]string{"6 to create", "6 to create", "5 to update", "5 to update", "No changes", "No changes"})
+	Contains(t, output, "create ConfigMap shop/greeter-words", "+  apple: 2 euros",
+		"+  pin: '*** (after)'", "+  greeting: howdy", "nothing was written",
 		"# Hang the poster with kubectl on localhost\nupdate ConfigMap shop/poster", "+    Fresh apples, 2 euros each!")
 
 	// Ctrl-C reaches the whole process group.

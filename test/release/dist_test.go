@@ -30,11 +30,13 @@ func TestTheArchives(t *testing.T) {
 		}
 	}
 	a := withCollections(t, Newest, collections, "")
-	run(t, a.Command(t, "ansible-galaxy", "collection", "install", "--offline", filepath.Join(dist, "hawser-k8s-"+version.Number+"-"+platform+".tar.gz")))
+	run(t, a.Command(t, "ansible-galaxy", "collection", "install", "--offline",
+		filepath.Join(dist, "hawser-k8s-"+version.Number+"-"+platform+".tar.gz")))
 	mustPlay(t, a, "hawser.k8s")
 
 	// The archive's own engine can add the drop-in.
-	redirect := exec.Command(filepath.Join(collections, "ansible_collections/hawser/k8s/engines", platform, "hawser"), "collection", "install", "--drop-in", "--path", collections)
+	redirect := exec.Command(filepath.Join(collections, "ansible_collections/hawser/k8s/engines", platform, "hawser"),
+		"collection", "install", "--drop-in", "--path", collections)
 	redirect.Env = []string{}
 	run(t, redirect)
 	mustPlay(t, a, "kubernetes.core")
@@ -44,7 +46,8 @@ func TestTheArchives(t *testing.T) {
 func repository(t *testing.T) string {
 	dir := filepath.Join(Scratch(t), "repository")
 	return Once(t, "repository", func() (string, error) {
-		script := `git init -q "$1" && export GIT_DIR="$1/.git" && git --work-tree=. add -A && git -c user.name=test -c user.email=test@example.invalid --work-tree=. commit -qm snapshot`
+		script := `git init -q "$1" && export GIT_DIR="$1/.git" && git --work-tree=. add -A && ` +
+			`git -c user.name=test -c user.email=test@example.invalid --work-tree=. commit -qm snapshot`
 		command := exec.Command("sh", "-c", script, "sh", dir)
 		command.Dir = Root()
 		return "file://" + dir, command.Run()
@@ -67,7 +70,8 @@ func TestTheCollectionFromGit(t *testing.T) {
 	Must(t, err)
 	Must(t, os.WriteFile(catalog, []byte(strings.Replace(string(content), version.Number, "99.0.0", 1)), 0o644))
 	output, _ = playbook(t, a, "hawser.k8s")
-	Contains(t, output, "the collection hawser.k8s is version 99.0.0 but its engine", "is version "+version.Number, "run 'hawser collection install'")
+	Contains(t, output, "the collection hawser.k8s is version 99.0.0 but its engine",
+		"is version "+version.Number, "run 'hawser collection install'")
 }
 
 func TestAClone(t *testing.T) {

@@ -30,7 +30,8 @@ func TestInstallAndUninstall(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "my collections")
 	earlier := t.TempDir()
 	WriteFile(t, dir, "ansible_collections/kubernetes/core/plugins/modules/k8s.py", "the real one")
-	WriteFile(t, dir, "ansible_collections/community/okd/plugins/modules/k8s.py", "from ansible_collections.kubernetes.core.plugins.module_utils import x")
+	WriteFile(t, dir, "ansible_collections/community/okd/plugins/modules/k8s.py",
+		"from ansible_collections.kubernetes.core.plugins.module_utils import x")
 	WriteFile(t, dir, "ansible_collections/community/general/plugins/modules/a.py", "import os")
 	before := tree(t, dir)
 	a := withCollections(t, Newest, dir, "")
@@ -52,7 +53,8 @@ func TestInstallAndUninstall(t *testing.T) {
 	WriteFile(t, a.Dir, "collections/ansible_collections/kubernetes/core/README.md", "")
 	a.Env = append(a.Env, "ANSIBLE_COLLECTIONS_PATH="+earlier+":"+dir)
 	said = hawser(t, a, "collection", "install", "--drop-in", "--path", filepath.Join(dir, "ansible_collections"))
-	Contains(t, said, earlier+"/ansible_collections/kubernetes/core comes first", a.Dir+"/collections/ansible_collections/kubernetes/core comes first")
+	Contains(t, said, earlier+"/ansible_collections/kubernetes/core comes first",
+		a.Dir+"/collections/ansible_collections/kubernetes/core comes first")
 	Lacks(t, said, "Set kubernetes.core aside")
 
 	hawser(t, a, "collection", "uninstall", "--path", dir)
@@ -73,7 +75,10 @@ func TestTheDefaultPlace(t *testing.T) {
 	command.Env = []string{"HOME=" + home}
 	Contains(t, run(t, command), home+"/.ansible/collections/ansible_collections/hawser/k8s")
 
-	a := Ansible{Tools: Oldest, Env: []string{"ANSIBLE_CONFIG=" + WriteFile(t, home, "ansible.cfg", "[defaults]\ncollections_path = ./configured\n")}}
+	a := Ansible{
+		Tools: Oldest,
+		Env:   []string{"ANSIBLE_CONFIG=" + WriteFile(t, home, "ansible.cfg", "[defaults]\ncollections_path = ./configured\n")},
+	}
 	a.Unset = "ANSIBLE_COLLECTIONS_PATH"
 	Contains(t, hawser(t, a, "collection", "install"), home+"/configured/ansible_collections/hawser/k8s")
 }

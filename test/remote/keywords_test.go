@@ -31,7 +31,8 @@ func TestTaskKeywordsOverSSH(t *testing.T) {
   delegate_to: box
   loop: [loop-1, loop-2]
   environment: {K8S_AUTH_HOST: %q, K8S_AUTH_API_KEY: %q, K8S_AUTH_CA_CERT: %q, KUBECONFIG: /no/such/file, PATH: /marked-path}
-- k8s_json_patch: {kind: ConfigMap, name: loop-1, namespace: "{{ ns }}", patch: [{op: add, path: /metadata/labels, value: {quiet: not-for-the-log}}]}
+- k8s_json_patch: {kind: ConfigMap, name: loop-1, namespace: "{{ ns }}",
+    patch: [{op: add, path: /metadata/labels, value: {quiet: not-for-the-log}}]}
   delegate_to: box
   no_log: true
 - k8s: {kind: ConfigMap, generate_name: until-, namespace: "{{ ns }}"}
@@ -45,7 +46,8 @@ func TestTaskKeywordsOverSSH(t *testing.T) {
 		testenv.Equal(t, "the host's files", r[1].String("result", "metadata", "name"), "from-the-host")
 		testenv.Contains(t, r[2].String("msg"), "Could not find or access 'controller.yml' on the host")
 		testenv.Equal(t, "the controller's template", r[3].String("result", "metadata", "name"), "rendered-2")
-		testenv.Equal(t, "loop, no_log and until", []any{r[4]["changed"], r[4].Bool("failed"), r[5]["changed"], r[6]["attempts"]}, []any{true, false, true, 2})
+		testenv.Equal(t, "loop, no_log and until",
+			[]any{r[4]["changed"], r[4].Bool("failed"), r[5]["changed"], r[6]["attempts"]}, []any{true, false, true, 2})
 		testenv.Equal(t, "the second engine", r[7]["msg"], "Node none not found.")
 		testenv.Equal(t, "made", len(s.Names(t, "ConfigMap", s.ns)), 6)
 		testenv.Lacks(t, output+strings.Join(s.sshCommands(t), ""), s.Token, "marked-path", "not-for-the-log")

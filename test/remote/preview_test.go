@@ -56,13 +56,15 @@ func TestApplyListsTheWritesOfManagedHosts(t *testing.T) {
   tasks:
     - {name: made, no_log: true, kubernetes.core.k8s: {kind: ConfigMap, namespace: "{{ ns }}", name: made}}
     - {name: never collected, async: 60, poll: 0, kubernetes.core.k8s: {kind: ConfigMap, namespace: "{{ ns }}", name: job}}
-    - {name: refused, async: 60, poll: 1, kubernetes.core.k8s: {kind: Secret, namespace: "{{ ns }}", name: "{{ ansible_check_mode | lower }}"}}
+    - {name: refused, async: 60, poll: 1,
+        kubernetes.core.k8s: {kind: Secret, namespace: "{{ ns }}", name: "{{ ansible_check_mode | lower }}"}}
     - {name: deletion, kubernetes.core.k8s: {kind: ConfigMap, namespace: "{{ ns }}", name: old, state: absent}}
 `)
 		command := s.ansible.Hawser(t, append([]string{"playbook", "apply", "site.yml", "--yes", "--"}, s.ansible.Args...)...)
 		printed, _ := command.CombinedOutput()
 		testenv.Contains(t, strings.ReplaceAll(string(printed), s.ns, "NS"), "were made:\n  create ConfigMap NS/made (made)\nThese",
-			"may have been made:\n  create ConfigMap NS/job (never collected)\nThe guard refused:\n  create Secret NS/false", "nothing more is deleted")
+			"may have been made:\n  create ConfigMap NS/job (never collected)\nThe guard refused:\n  create Secret NS/false",
+			"nothing more is deleted")
 		testenv.Equal(t, "the exit code", command.ProcessState.ExitCode(), 2)
 		testenv.Contains(t, s.Names(t, "ConfigMap", s.ns), "old")
 	})

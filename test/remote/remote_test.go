@@ -49,22 +49,27 @@ func newSite(t *testing.T, tools string, env ...string) *site {
 		testenv.Skip(t, "as root, sshd needs the right to make a mount namespace")
 	}
 	var err error
-	s.sshd, err = sandbox.StartSSHD(t.Context(), filepath.Dir(testenv.Tool(t, testenv.Peers, "sshd")), append(env, "TMPDIR="+s.tmp, "KUBECONFIG="+c.Kubeconfig)...)
+	s.sshd, err = sandbox.StartSSHD(t.Context(), filepath.Dir(testenv.Tool(t, testenv.Peers, "sshd")),
+		append(env, "TMPDIR="+s.tmp, "KUBECONFIG="+c.Kubeconfig)...)
 	testenv.Must(t, err)
 	t.Cleanup(s.sshd.Stop)
 
 	vars := maps.Clone(s.sshd.HostVars)
 	vars["ansible_python_interpreter"] = testenv.Tool(t, tools, "python")
-	vars["ansible_ssh_executable"] = testenv.WriteFile(t, dir, "ssh", "#!/bin/sh\necho \"$*\" >>"+s.sshLog+"\nexec "+vars["ansible_ssh_executable"]+" \"$@\"\n")
+	vars["ansible_ssh_executable"] = testenv.WriteFile(t, dir, "ssh",
+		"#!/bin/sh\necho \"$*\" >>"+s.sshLog+"\nexec "+vars["ansible_ssh_executable"]+" \"$@\"\n")
 	inventory := testenv.WriteFile(t, dir, "inventory.yml", `boxes: {hosts: {box: , "box[1:5]": }, vars: `+testenv.JSON(vars)+`}`)
-	s.ansible = testenv.Ansible{Tools: tools, Env: []string{"TMPDIR=" + s.tmp}, Args: []string{"-i", inventory, "-e", "ns=" + s.ns, "-e", "tmp=" + s.tmp}}
+	s.ansible = testenv.Ansible{
+		Tools: tools, Env: []string{"TMPDIR=" + s.tmp}, Args: []string{"-i", inventory, "-e", "ns=" + s.ns, "-e", "tmp=" + s.tmp},
+	}
 	return s
 }
 
 // play runs tasks, which must succeed, on the hosts of a pattern.
 func (s *site) play(t *testing.T, hosts, tasks string, args ...string) string {
 	t.Helper()
-	play := "- hosts: " + hosts + "\n  gather_facts: false\n  collections: [kubernetes.core]\n  tasks:" + strings.ReplaceAll(tasks, "\n", "\n  ")
+	play := "- hosts: " + hosts +
+		"\n  gather_facts: false\n  collections: [kubernetes.core]\n  tasks:" + strings.ReplaceAll(tasks, "\n", "\n  ")
 	return s.ansible.Playbook(t, testenv.WriteFile(t, t.TempDir(), "play.yml", play), args...)
 }
 

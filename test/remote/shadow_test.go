@@ -107,8 +107,10 @@ func (s *site) filesForTasks(t *testing.T, forNobody bool) string {
 	Must(t, os.Symlink(posix[0], filepath.Join(collections, "posix")))
 	s.ansible.Dir, s.ansible.Kubeconfig = dir, s.Kubeconfig
 	s.ansible.Args = append(s.ansible.Args, "-e", JSON(variables))
-	s.ansible.Env = append(s.ansible.Env, "PYTHONDONTWRITEBYTECODE=1", "ANSIBLE_COLLECTIONS_PATH="+DropIn(t)+":"+filepath.Join(collections, "../.."),
-		"PATH="+strings.Join([]string{filepath.Dir(Tool(t, s.ansible.Tools, "ansible")), filepath.Dir(Tool(t, Peers, "rsync")), "/usr/bin:/bin"}, ":"))
+	s.ansible.Env = append(s.ansible.Env, "PYTHONDONTWRITEBYTECODE=1",
+		"ANSIBLE_COLLECTIONS_PATH="+DropIn(t)+":"+filepath.Join(collections, "../.."),
+		"PATH="+strings.Join([]string{filepath.Dir(Tool(t, s.ansible.Tools, "ansible")),
+			filepath.Dir(Tool(t, Peers, "rsync")), "/usr/bin:/bin"}, ":"))
 	return dir
 }
 
@@ -129,7 +131,8 @@ func (s *site) letNobodyWork(t *testing.T, dir string) {
 	playbook, err := os.ReadFile(filepath.Join(dir, "site.yml"))
 	Must(t, err)
 	WriteFile(t, dir, "site.yml", strings.Replace(string(playbook), "  tasks:", "  environment: {KUBECONFIG: "+kubeconfig+"}\n  tasks:", 1))
-	s.ansible.Args = append(s.ansible.Args, "-e", "ansible_python_interpreter=/usr/bin/python3", "-e", "ansible_remote_tmp="+s.tmp+"/.ansible")
+	s.ansible.Args = append(s.ansible.Args, "-e", "ansible_python_interpreter=/usr/bin/python3",
+		"-e", "ansible_remote_tmp="+s.tmp+"/.ansible")
 	shell(t, `mkdir -m 1777 "$1/.ansible"`, s.tmp)
 }
 
@@ -207,7 +210,8 @@ func TestAShadowIsPrivateAndGoesWithItsRun(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, Newest)
 			s.ansible.Dir = t.TempDir()
-			play := "- {hosts: " + host + ", gather_facts: false, tasks: [{copy: {content: x, dest: '{{ tmp }}/file'}}, {pause: {seconds: %d}}]}"
+			play := "- {hosts: " + host +
+				", gather_facts: false, tasks: [{copy: {content: x, dest: '{{ tmp }}/file'}}, {pause: {seconds: %d}}]}"
 			shadows := func() []string {
 				found, _ := filepath.Glob(filepath.Join(s.tmp, "hawser-shadow-*"))
 				return found

@@ -17,7 +17,9 @@ func TestThePage(t *testing.T) {
 	var requests atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
-		pages := map[string]string{"/upgrade": sample.Upgrade(3).HTML(), "/risks": sample.RiskyUpgrade().HTML(), "/attack": sample.Attack().HTML()}
+		pages := map[string]string{
+			"/upgrade": sample.Upgrade(3).HTML(), "/risks": sample.RiskyUpgrade().HTML(), "/attack": sample.Attack().HTML(),
+		}
 		_, _ = io.WriteString(w, pages[r.URL.Path])
 	}))
 	defer server.Close()

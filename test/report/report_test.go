@@ -44,8 +44,11 @@ func TestARunThatDoesNotEndSaysSoFirst(t *testing.T) {
 	t.Parallel()
 	const signal = "shell: kill -%s $(cat {{ playbook_dir }}/pid); sleep 2"
 	for name, c := range map[string]struct{ task, says string }{
-		"failed":      {"fail:", "the end (fail) on localhost: failed"},
-		"unreachable": {"ping:\n  vars: {ansible_connection: ssh, ansible_ssh_executable: '{{ playbook_dir }}/ssh'}", "the end (ping) on localhost: unreachable"},
+		"failed": {"fail:", "the end (fail) on localhost: failed"},
+		"unreachable": {
+			"ping:\n  vars: {ansible_connection: ssh, ansible_ssh_executable: '{{ playbook_dir }}/ssh'}",
+			"the end (ping) on localhost: unreachable",
+		},
 		"aborted":     {"debug:\n  changed_when: true\n  notify: no such handler", "the end (debug): interrupted or aborted"},
 		"interrupted": {fmt.Sprintf(signal, "INT"), "the end (shell): interrupted"},
 		"terminated":  {fmt.Sprintf(signal, "TERM"), "the end (shell): interrupted"},
@@ -90,7 +93,8 @@ func TestTheVerdictOfAnUpgrade(t *testing.T) {
   until: polled.attempts == 3
   delay: 0`), "--check")
 	verdict, _, _ := strings.Cut(s.report(t), "| Task |")
-	Contains(t, verdict, "2 to create, 1 to update.", "reached its end", "/web: lab.test/web:1.0.0 → lab.test/web:2.0.0", "/app: app-1.0.0 → app-2.0.0",
+	Contains(t, verdict, "2 to create, 1 to update.", "reached its end",
+		"/web: lab.test/web:1.0.0 → lab.test/web:2.0.0", "/app: app-1.0.0 → app-2.0.0",
 		"/migrate (pre-upgrade)", "**Skipped by check mode** (1)\n\n- a script", "is ignored without apply")
 
 	page, _ := s.ansible.Hawser(t, "helm", "diff", "app", filepath.Join(s.dir, "2.0.0"), "-n", s.ns, "-o", "html").Output()
@@ -103,23 +107,29 @@ func TestTheVerdictOfAnUpgrade(t *testing.T) {
 
 func TestWhatADeletionTakesWithIt(t *testing.T) {
 	s := newSite(t, Newest)
-	s.Apply(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: vaults.%s.example.com}, spec: {group: %[1]s.example.com,
-  scope: Namespaced, names: {kind: Vault, plural: vaults}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`, s.ns)
+	s.Apply(t, "", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: vaults.%s.example.com},
+  spec: {group: %[1]s.example.com,
+  scope: Namespaced, names: {kind: Vault, plural: vaults},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`, s.ns)
 	vault := s.ns + ".example.com/v1"
 	s.Apply(t, s.ns, "[{apiVersion: %s, kind: Vault, metadata: {name: a}}, {apiVersion: %[1]s, kind: Vault, metadata: {name: b}}]", vault)
-	s.Apply(t, s.ns, `{kind: PersistentVolumeClaim, metadata: {name: orders, ownerReferences: [{apiVersion: %s, kind: Vault, name: a, uid: %s}]},
+	s.Apply(t, s.ns,
+		`{kind: PersistentVolumeClaim, metadata: {name: orders, ownerReferences: [{apiVersion: %s, kind: Vault, name: a, uid: %s}]},
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, vault, s.Get(t, vault+" Vault", s.ns, "a").UID())
 	engine, claim := Engine{Kubeconfig: s.Kubeconfig, Check: true, Diff: true}, "takes with it PersistentVolumeClaim "+s.ns+"/orders"
 	for what, want := range map[string]string{
 		"kind: Namespace, name: " + s.ns: claim + ", Vault (2); among them Vault " + s.ns + "/a, Vault " + s.ns + "/b\n",
-		"api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: vaults." + s.ns + ".example.com": claim + ", Vault (2);",
-		"api_version: " + vault + ", kind: Vault, name: a, namespace: " + s.ns:                                        claim + "\n",
+		"api_version: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, name: vaults." +
+			s.ns + ".example.com": claim + ", Vault (2);",
+		"api_version: " + vault + ", kind: Vault, name: a, namespace: " + s.ns: claim + "\n",
 	} {
 		Contains(t, engine.Run(t, "k8s", "{state: absent, %s}", what).String("diff", "prepared"), want)
 	}
-	orphaning := engine.Run(t, "k8s", "{state: absent, api_version: %s, kind: Vault, name: a, namespace: %s, delete_options: {propagationPolicy: Orphan}}", vault, s.ns)
+	orphaning := engine.Run(t, "k8s",
+		"{state: absent, api_version: %s, kind: Vault, name: a, namespace: %s, delete_options: {propagationPolicy: Orphan}}", vault, s.ns)
 	Lacks(t, orphaning, "takes with it")
 
-	engine.Kubeconfig = s.KubeconfigFor(t, "", s.LimitedUser(t, s.ns, `[{apiGroups: [""], resources: [namespaces], verbs: [get, delete]}]`), "")
+	engine.Kubeconfig = s.KubeconfigFor(t, "",
+		s.LimitedUser(t, s.ns, `[{apiGroups: [""], resources: [namespaces], verbs: [get, delete]}]`), "")
 	Contains(t, engine.Run(t, "k8s", "{state: absent, kind: Namespace, name: %s}", s.ns).String("diff", "prepared"), "could not look")
 }

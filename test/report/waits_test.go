@@ -57,11 +57,13 @@ func TestAWaitSaysWhatItIsFor(t *testing.T) {
 				if line, isProgress := strings.CutPrefix(lines.Text(), "waiting: [localhost] "); isProgress {
 					said = append(said, line)
 					status := map[bool]string{true: "False", false: "True"}[len(said) == 1]
-					s.PatchStatus(t, "Service", s.ns, "web", "{conditions: [{type: Ready, status: '"+status+"', reason: Slow, message: '', lastTransitionTime: '2020-01-01T00:00:00Z'}]}")
+					s.PatchStatus(t, "Service", s.ns, "web", "{conditions: [{type: Ready, status: '"+status+
+						"', reason: Slow, message: '', lastTransitionTime: '2020-01-01T00:00:00Z'}]}")
 				}
 			}
 			Must(t, command.Wait())
-			Equal(t, "said", said, []string{"Service " + s.ns + "/web: it has no condition Ready", "Service " + s.ns + "/web: its condition Ready is False: Slow"})
+			Equal(t, "said", said, []string{"Service " + s.ns + "/web: it has no condition Ready",
+				"Service " + s.ns + "/web: its condition Ready is False: Slow"})
 			Equal(t, "standard output is JSON", json.Valid(other.Bytes()), name == "json")
 		})
 	}
@@ -70,12 +72,14 @@ func TestAWaitSaysWhatItIsFor(t *testing.T) {
 func TestAWaitKeepsSecrets(t *testing.T) {
 	s := newSite(t, Newest)
 	s.Apply(t, s.ns, "{kind: Service, metadata: {name: web}, spec: {clusterIP: None}}")
-	s.PatchStatus(t, "Service", s.ns, "web", "{conditions: [{type: Ready, status: 'False', reason: Bad, message: planted-password, lastTransitionTime: '2020-01-01T00:00:00Z'}]}")
+	s.PatchStatus(t, "Service", s.ns, "web", "{conditions: [{type: Ready, status: 'False', "+
+		"reason: Bad, message: planted-password, lastTransitionTime: '2020-01-01T00:00:00Z'}]}")
 	task := `
 - kubernetes.core.k8s: {namespace: '{{ ns }}', wait: true, wait_condition: {type: Ready}, wait_timeout: 6,
     definition: [{kind: Service, metadata: {name: web}}, {kind: Secret, metadata: {name: key}, stringData: {password: planted-password}}]}
   ignore_errors: true`
 	printed := s.ansible.Playbook(t, s.playbook(t, task+task+"\n  no_log: true"))
 	Lacks(t, printed, "planted-password")
-	Equal(t, "lines", regexp.MustCompile(`waiting: .*`).FindAllString(printed, -1), []string{"waiting: [localhost] Service " + s.ns + "/web: its condition Ready is False: Bad: ***"})
+	Equal(t, "lines", regexp.MustCompile(`waiting: .*`).FindAllString(printed, -1),
+		[]string{"waiting: [localhost] Service " + s.ns + "/web: its condition Ready is False: Bad: ***"})
 }

@@ -64,7 +64,8 @@ func TestEachStepPrintsWhatThePageShows(t *testing.T) {
 		case *update && want != "":
 			page = strings.Replace(page, block, strings.TrimSuffix(block, want+"```\n")+got+"```\n", 1)
 		default:
-			t.Errorf("after\n%s\nthe page shows\n%s\nbut the output is\n%s\nIf that is right, run this test with -update.", commands, want, got)
+			t.Errorf("after\n%s\nthe page shows\n%s\nbut the output is\n%s\nIf that is right, run this test with -update.",
+				commands, want, got)
 		}
 	}
 	if *update {
