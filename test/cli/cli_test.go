@@ -1,6 +1,6 @@
-// Package cli drives the built binary against a real control plane, one script in testdata at a
-// time. Each has its own namespace, $NS, as its context's; golden files in it hold the output.
-// Run with -update to rewrite those.
+// Package cli runs the built binary against a real control plane, with the scripts in testdata. Each script has its own
+// namespace, $NS, which is also its context's namespace. The expected output is in golden files inside the script;
+// -update rewrites them.
 package cli
 
 import (
@@ -27,7 +27,8 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 func TestScripts(t *testing.T) {
 	c := testenv.SharedCluster(t, testenv.Newest)
 	c.NeedControllers(t)
-	path := strings.Join([]string{filepath.Dir(testenv.Hawser(t)), filepath.Dir(testenv.Tool(t, testenv.Newest, "kubectl")), "/usr/bin", "/bin"}, ":")
+	path := strings.Join([]string{filepath.Dir(testenv.Hawser(t)),
+		filepath.Dir(testenv.Tool(t, testenv.Newest, "kubectl")), "/usr/bin", "/bin"}, ":")
 	other := testenv.SharedCluster(t, testenv.Oldest)
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",

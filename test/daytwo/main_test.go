@@ -23,7 +23,8 @@ type lab struct {
 const templates = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {colour: "{{ .Values.colour }}", size: small} }
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: {{ .Values.replicas }}, selector: {matchLabels: {a: b} },
-  template: {metadata: {labels: {a: b} }, spec: {containers: [{name: web, image: "lab.test/web:1", env: [{name: A, value: a}, {name: B, value: b}]}]} } } }
+  template: {metadata: {labels: {a: b} },
+    spec: {containers: [{name: web, image: "lab.test/web:1", env: [{name: A, value: a}, {name: B, value: b}]}]} } } }
 {{- if eq .Values.colour "red" }}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: only-red}, stringData: {password: planted-password} }
@@ -39,7 +40,7 @@ func newLab(t *testing.T) *lab {
 	return l
 }
 
-// try runs a module in the lab's namespace; a Helm module, on its release.
+// try runs a module in the lab's namespace. A Helm module gets the lab's release.
 func (l *lab) try(module, args string, values ...any) object.Object {
 	l.Helper()
 	engine, own := l.engine, ""
@@ -52,7 +53,8 @@ func (l *lab) try(module, args string, values ...any) object.Object {
 	return engine.Try(l, module, "{namespace: "+l.ns+", "+own+fmt.Sprintf(args, values...)+"}")
 }
 
-// expect also checks the task's outcome, which is "ok", "changed" or "failed", and that check mode foretells it.
+// expect runs a module and checks its outcome, which is "ok", "changed" or "failed". It also checks that check mode
+// predicts that outcome.
 func (l *lab) expect(outcome, module, args string, values ...any) object.Object {
 	l.Helper()
 	var result object.Object
@@ -63,7 +65,8 @@ func (l *lab) expect(outcome, module, args string, values ...any) object.Object 
 			got = "failed"
 		}
 		if got != outcome {
-			l.Fatalf("%s %s is %s, not %s, with check mode %v: %.1500s", module, fmt.Sprintf(args, values...), got, outcome, l.engine.Check, JSON(result))
+			l.Fatalf("%s %s is %s, not %s, with check mode %v: %.1500s", module,
+				fmt.Sprintf(args, values...), got, outcome, l.engine.Check, JSON(result))
 		}
 	}
 	return result

@@ -12,9 +12,9 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// ladder is twelve Services. The first three have the node ports from base on, so when base falls by
-// one, each of those takes the port of the one before it.
-func ladder(base int) string {
+// nodePortServices returns twelve Services, of which the first three have consecutive node ports that start at base. When base
+// falls by one, s1 needs the port that s0 gives up, and s2 needs the port of s1.
+func nodePortServices(base int) string {
 	var text strings.Builder
 	for i := range 12 {
 		spec := "clusterIP: None, ports: [{port: 80}]"
@@ -26,13 +26,14 @@ func ladder(base int) string {
 	return text.String()
 }
 
-// overtaking holds back the update of s0 until that of s1 has its answer, in a dry run and for real.
-func overtaking() Intercept {
+// delayFirstUpdate delays the update of the Service s0 until the server has answered the update of s1, in a dry run and in a
+// real run.
+func delayFirstUpdate() Intercept {
 	answered := map[bool]chan struct{}{false: make(chan struct{}), true: make(chan struct{})}
 	once := map[bool]*sync.Once{false: {}, true: {}}
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/s0") {
-			body, _ := io.ReadAll(r.Body) // Until then the server does not notice a client that leaves.
+			body, _ := io.ReadAll(r.Body) // The server only notices a client that disconnects once the body is read.
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			select {
 			case <-answered[IsWrite(r)]:
@@ -46,7 +47,7 @@ func overtaking() Intercept {
 	}
 }
 
-func TestAWriteMayNeedWhatAnEarlierOneGivesUp(t *testing.T) {
+func TestAServiceCanTakeTheNodePortThatAnotherReleases(t *testing.T) {
 	const helm, k8s = "helm: {name: app, namespace: NS, chart_ref: CHART", "k8s: {namespace: NS, src: CHART/templates/all.yaml"
 	for i, c := range []struct{ name, task string }{
 		{"helm", helm + "}"},
@@ -62,12 +63,13 @@ func TestAWriteMayNeedWhatAnEarlierOneGivesUp(t *testing.T) {
 				printed, _ := ansible.Hawser(t, args...).CombinedOutput()
 				return string(printed)
 			}
-			file := WriteFile(t, l.chart, "templates/all.yaml", ladder(base))
+			file := WriteFile(t, l.chart, "templates/all.yaml", nodePortServices(base))
 			diff, apply := []string{"diff", "-f", file, "-n", l.ns, "--out", "site.plan"}, []string{"apply", "--plan", "site.plan"}
 			if c.task != "" {
 				task := strings.NewReplacer("NS", l.ns, "CHART", l.chart).Replace(c.task)
 				WriteFile(t, ansible.Dir, "site.yml", "[{hosts: localhost, gather_facts: false, tasks: [hawser.k8s."+task+"]}]")
-				diff, apply = []string{"playbook", "diff", "site.yml", "--out", "site.plan"}, []string{"playbook", "apply", "site.yml", "--plan", "site.plan"}
+				diff, apply = []string{"playbook", "diff", "site.yml", "--out", "site.plan"},
+					[]string{"playbook", "apply", "site.yml", "--plan", "site.plan"}
 			}
 			if strings.HasPrefix(c.task, "helm") {
 				l.try("helm", "server_side: %t", strings.Contains(c.task, "server_side"))
@@ -75,12 +77,13 @@ func TestAWriteMayNeedWhatAnEarlierOneGivesUp(t *testing.T) {
 				l.try("k8s", "src: %s, apply: true, server_side_apply: {field_manager: test}", file)
 			}
 
-			WriteFile(t, l.chart, "templates/all.yaml", ladder(base-1))
-			ansible.Kubeconfig = l.Proxy(t, overtaking()).Kubeconfig
+			WriteFile(t, l.chart, "templates/all.yaml", nodePortServices(base-1))
+			ansible.Kubeconfig = l.Proxy(t, delayFirstUpdate()).Kubeconfig
 			Contains(t, hawser(diff...), " to update.")
 			Lacks(t, hawser(apply...), "already allocated", "new plan")
 			for i := range 3 {
-				Equal(t, "node port", l.Get(t, "Service", l.ns, fmt.Sprint("s", i)).Objects("spec", "ports")[0]["nodePort"], int64(base-1+i))
+				Equal(t, "node port",
+					l.Get(t, "Service", l.ns, fmt.Sprint("s", i)).Objects("spec", "ports")[0]["nodePort"], int64(base-1+i))
 			}
 		})
 	}

@@ -85,7 +85,8 @@ plugin_routing:
   collections: [acme.tools]
 - community.kubernetes.k8s: {kind: Secret, namespace: %[1]s, name: b}`, SharedCluster(t, Newest).Namespace(t))
 		Equal(t, "managers", []string{manager(results[0]), manager(results[4])}, []string{"hawser", "hawser"})
-		Equal(t, "found", []int{len(results[1].List("resources")), len(results[2].Map("apis")), len(results[3].List("resources"))}, []int{1, 1, 1})
+		Equal(t, "found", []int{len(results[1].List("resources")), len(results[2].Map("apis")), len(results[3].List("resources"))},
+			[]int{1, 1, 1})
 	})
 }
 
@@ -117,7 +118,7 @@ func TestAModuleRunByNameSaysWhereItsEngineMustBe(t *testing.T) {
 	t.Parallel()
 	installed, moved := filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b")
 	a := withPath(t, Newest, moved)
-	exits(t, 0, a.Hawser(t, "collection", "install", "--path", installed))
+	expectExit(t, 0, a.Hawser(t, "collection", "install", "--path", installed))
 	Must(t, os.Rename(installed, moved))
 	writeWrapper(t, a)
 	if _, err := os.Stat("/usr/local/bin/hawser"); err == nil {

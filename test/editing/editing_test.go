@@ -1,4 +1,5 @@
-// Package editing tests the modules that change an object according to what it holds.
+// Package editing tests the modules that read an object and then change it, such as k8s_json_patch, k8s_scale and
+// k8s_drain.
 package editing
 
 import (
@@ -23,17 +24,22 @@ func newLab(t *testing.T) lab {
 	t.Helper()
 	t.Parallel()
 	c := testenv.SharedCluster(t, testenv.Newest)
-	return lab{c, c.Namespace(t), testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true}, testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true, Check: true}}
+	return lab{
+		c, c.Namespace(t), testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true},
+		testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true, Check: true},
+	}
 }
 
 func (l lab) workload(t *testing.T, kind, name, image string) {
 	t.Helper()
-	l.Apply(t, l.ns, `{kind: %[1]s, metadata: {name: %[2]s, labels: {tier: web}, annotations: {owner: us}}, spec: {selector: {matchLabels: {app: %[2]s}},
-  template: {metadata: {labels: {app: %[2]s}}, spec: {nodeSelector: {no-such: node}, containers: [{name: main, image: "lab.test/%[3]s"}]}}}}`, kind, name, image)
+	l.Apply(t, l.ns,
+		`{kind: %[1]s, metadata: {name: %[2]s, labels: {tier: web}, annotations: {owner: us}}, spec: {selector: {matchLabels: {app: %[2]s}},
+  template: {metadata: {labels: {app: %[2]s}},
+    spec: {nodeSelector: {no-such: node}, containers: [{name: main, image: "lab.test/%[3]s"}]}}}}`, kind, name, image)
 }
 
-// settle waits until a workload's controller has seen it.
-func (l lab) settle(t *testing.T, kind, name string) {
+// awaitController waits until a workload's controller has seen it.
+func (l lab) awaitController(t *testing.T, kind, name string) {
 	t.Helper()
 	l.NeedControllers(t)
 	testenv.Eventually(t, name+" to be seen", func() bool {
@@ -42,9 +48,9 @@ func (l lab) settle(t *testing.T, kind, name string) {
 	})
 }
 
-// predicted runs a module in check mode and then for real. Check mode must leave the object's spec
+// checkThenRun runs a module in check mode and then for real. Check mode must leave the object's spec
 // and data alone, and both must report a change.
-func (l lab) predicted(t *testing.T, kind, name, module, args string, formatArgs ...any) object.Object {
+func (l lab) checkThenRun(t *testing.T, kind, name, module, args string, formatArgs ...any) object.Object {
 	t.Helper()
 	content := func() []any {
 		live := l.Get(t, kind, l.ns, name)
@@ -76,7 +82,8 @@ func (l lab) onFirstWrite(t *testing.T, intercept testenv.Intercept) testenv.Eng
 	}).Kubeconfig}
 }
 
-// losingAnswer carries a write out, runs then, and drops the connection.
+// losingAnswer forwards a write to the server, calls the function then, and drops the connection before the client gets
+// the answer.
 func losingAnswer(then func()) testenv.Intercept {
 	return func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
 		answer := httptest.NewRecorder()

@@ -18,7 +18,8 @@ import (
 func TestBadChartsLeaveTheReleaseAlone(t *testing.T) {
 	l := newLab(t)
 	l.helm(l.chart(greeter), "")
-	schema := l.chart(greeter, "values.schema.json", "{\n\"properties\": {\n\"size\": {\"type\": \"integer\"},\n\"pin\": {\"pattern\": \"^[0-9]+$\"}\n}}")
+	schema := l.chart(greeter, "values.schema.json",
+		"{\n\"properties\": {\n\"size\": {\"type\": \"integer\"},\n\"pin\": {\"pattern\": \"^[0-9]+$\"}\n}}")
 	for _, bad := range []struct{ chart, options, want string }{
 		{l.chart(greeter + "{{ .Values.a.b }}"), "", "demo/templates/all.yaml:7"},
 		{l.chart(greeter + "{{ if }}"), "", "demo/templates/all.yaml:7"},
@@ -55,7 +56,7 @@ func TestARefusedObject(t *testing.T) {
 	result := l.fails(chart, "values: {greeting: b}", "stuck", "immutable")
 	testenv.Equal(t, "what did change", []any{result["changed"], l.summary(result)}, []any{true, []string{"~ConfigMap words"}})
 	testenv.Equal(t, "state", l.state(), "2 failed")
-	l.changes(chart, "values: {greeting: a}", "~ConfigMap words")
+	l.expectChanges(chart, "values: {greeting: a}", "~ConfigMap words")
 }
 
 func TestFailedWaits(t *testing.T) {
@@ -65,13 +66,15 @@ func TestFailedWaits(t *testing.T) {
 
 	l.helm(l.chart(greeter), "")
 	result := l.fails(l.chart(greeter+neverReady), "atomic: true, timeout: 2s, values: {greeting: new}", "has been rolled back")
-	testenv.Equal(t, "after the rollback", []any{l.state(), l.data("words")["greeting"], l.summary(result)}, []any{"3 deployed", "hello", nil})
+	testenv.Equal(t, "after the rollback",
+		[]any{l.state(), l.data("words")["greeting"], l.summary(result)}, []any{"3 deployed", "hello", nil})
 
-	l.fails(l.chart(neverReady+claim("disk", "")), "wait: true, wait_timeout: 1s", "timed out", "Deployment "+l.ns+"/stuck: ", "PersistentVolumeClaim "+l.ns+"/disk: it is not bound")
+	l.fails(l.chart(neverReady+claim("disk", "")), "wait: true, wait_timeout: 1s", "timed out",
+		"Deployment "+l.ns+"/stuck: ", "PersistentVolumeClaim "+l.ns+"/disk: it is not bound")
 	testenv.Equal(t, "state", l.state(), "4 failed")
 }
 
-// signalAt runs a task, and sends it a signal when it first makes a request that holds a phrase.
+// signalAt runs a task, and sends it a signal at its first request that contains a phrase.
 func (l lab) signalAt(phrase string, signal syscall.Signal, chart, options string) object.Object {
 	reached := make(chan struct{})
 	reach := sync.OnceFunc(func() { close(reached) })
@@ -94,7 +97,7 @@ func (l lab) signalAt(phrase string, signal syscall.Signal, chart, options strin
 	case <-ended:
 		l.t.Fatalf("the task ended before %s: %s", phrase, &stdout)
 	}
-	result, _ := object.Decode(stdout.Bytes()) // A killed task has none.
+	result, _ := object.Decode(stdout.Bytes()) // A killed task prints no result.
 	return result
 }
 
@@ -110,10 +113,11 @@ func TestSignals(t *testing.T) {
 
 	l.signalAt("watch=", syscall.SIGKILL, chart, "wait: true, values: {a: b}")
 	for _, l := range []lab{l.check(), l} {
-		l.fails(chart, "", "revision 4 has been pending-upgrade for ", "'helm rollback app 3 --namespace "+l.ns+"'", "sh.helm.release.v1.app.v4")
+		l.fails(chart, "", "revision 4 has been pending-upgrade for ",
+			"'helm rollback app 3 --namespace "+l.ns+"'", "sh.helm.release.v1.app.v4")
 	}
 	l.kubectl("delete", "secret", "sh.helm.release.v1.app.v4")
-	l.rests(chart, "")
+	l.expectNoChange(chart, "")
 }
 
 func TestASignalDuringAnAtomicRunUndoesIt(t *testing.T) {
@@ -165,7 +169,7 @@ func TestABusyServer(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	}).Kubeconfig
-	l.changes(l.chart(greeter), "", "+ConfigMap words")
+	l.expectChanges(l.chart(greeter), "", "+ConfigMap words")
 	testenv.Equal(t, "state", l.state(), "1 deployed")
 }
 
@@ -178,11 +182,12 @@ func TestARaceForAQuotaIsRetried(t *testing.T) {
 			return
 		}
 		w.WriteHeader(http.StatusConflict)
-		_, _ = w.Write([]byte(`{"kind": "Status", "code": 409, "reason": "Conflict", "details": {"name": "limits", "kind": "resourcequotas"}}`))
+		_, _ = w.Write(
+			[]byte(`{"kind": "Status", "code": 409, "reason": "Conflict", "details": {"name": "limits", "kind": "resourcequotas"}}`))
 	}).Kubeconfig
 	for _, options := range []string{"", "values: {second: true}"} {
 		raced.Clear()
-		l.helm(l.chart(swept), options)
+		l.helm(l.chart(everyWriteChart), options)
 	}
 	testenv.Equal(t, "history", l.history(), []string{"superseded", "deployed"})
 }

@@ -22,7 +22,8 @@ func (l lab) helm3Succeeds(args ...string) bool {
 	return command.Run() == nil
 }
 
-// mutualTLS serves a folder to clients with a certificate, and returns its URL and helm's flags for one.
+// mutualTLS serves a folder only to clients that have a certificate. It returns the URL, and the flags that give helm
+// such a certificate.
 func (l lab) mutualTLS(dir string) (url string, flags []string) {
 	certificate, key, err := l.IssueCertificate("charts")
 	testenv.Must(l.t, err)
@@ -66,7 +67,7 @@ func TestARepositorysTLSSettingsServeItsChartsOnAnotherHost(t *testing.T) {
 			}
 		})
 	}
-	l.twice("helm_pull", "{chart_ref: ours/demo, chart_version: 1.0.0, destination: %q}", t.TempDir())
+	l.expectChangeOnce("helm_pull", "{chart_ref: ours/demo, chart_version: 1.0.0, destination: %q}", t.TempDir())
 	testenv.Contains(t, l.engine.Fail(t, "helm_template", "{chart_ref: %s/unlisted-1.0.0.tgz}", mirror), "certificate")
 }
 
@@ -95,7 +96,9 @@ func TestARepositorysAuthorityServesARedirect(t *testing.T) {
 	})).URL
 	l.run(testenv.Incumbent, "helm", "repo", "add", "ours", url, "--ca-file", l.CAFile)
 	l.run(testenv.Incumbent, "helm", "template", "ours/demo")
-	for _, options := range []string{"chart_ref: ours/demo, update_repo_cache: true", fmt.Sprintf("chart_ref: %q, dep_up: true", l.dependentChart(url))} {
+	for _, options := range []string{
+		"chart_ref: ours/demo, update_repo_cache: true", fmt.Sprintf("chart_ref: %q, dep_up: true", l.dependentChart(url)),
+	} {
 		result := l.engine.Run(t, "helm_template", "{%s}", options)
 		testenv.Contains(t, result["stdout"], "v1.0.0")
 		testenv.Equal(t, "warnings", result["warnings"], nil)

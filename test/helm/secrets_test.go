@@ -19,7 +19,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-const secretive = `apiVersion: v1
+const chartWithSecrets = `apiVersion: v1
 kind: Secret
 metadata: {name: login}
 stringData: {password: {{ .Values.word | quote }}}
@@ -36,7 +36,7 @@ data: {command: "login --with {{ .Values.word }}"}
 
 func TestShowSecrets(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(secretive, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
+	chart := l.chart(chartWithSecrets, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
 	result := l.helm(chart, "values: {word: open-sesame}, show_secrets: true")
 	testenv.Contains(t, result["diff"], "--with open-sesame", base64.StdEncoding.EncodeToString([]byte("open-sesame")))
 	testenv.Contains(t, result["stdout"], "Log in with open-sesame")
@@ -70,7 +70,7 @@ func watchArguments() (stop func() string) {
 func TestNothingLeaks(t *testing.T) {
 	l := newLab(t)
 	dir, host, temporary := l.publish(t.TempDir(), "1.0.0"), l.registry(), t.TempDir()
-	url, chart := l.repository(dir), l.chart(secretive, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
+	url, chart := l.repository(dir), l.chart(chartWithSecrets, "templates/NOTES.txt", "Log in with {{ .Values.word }}")
 	plugin := filepath.Dir(testenv.WriteFile(t, t.TempDir(), "plugin.yaml", "name: hello\nversion: 0.1.0\ncommand: echo\n"))
 	noisy := testenv.WriteFile(t, t.TempDir(), "noisy.sh", "#!/bin/sh\ncat >&2; exit 1\n")
 	release := fmt.Sprintf("name: app, namespace: %s, host: %q, ca_cert: %q, api_key: %s", l.ns, l.Server, l.CAFile, l.Token)
@@ -108,9 +108,13 @@ func TestNothingLeaks(t *testing.T) {
 		"helm_plugin_info: {api_key: MARKED-token, bogus: 1}",
 	}
 	tasks := "- " + strings.Join(slices.Concat(passing, failing, []string{deploy("state: absent")}), "\n- ")
-	env := []string{"HELM_CONFIG_HOME=" + l.home + "/config", "HELM_CACHE_HOME=" + l.home + "/cache", "HELM_DATA_HOME=" + l.home + "/data", "TMPDIR=" + temporary, "SSL_CERT_FILE=" + l.CAFile}
+	env := []string{
+		"HELM_CONFIG_HOME=" + l.home + "/config", "HELM_CACHE_HOME=" + l.home + "/cache",
+		"HELM_DATA_HOME=" + l.home + "/data", "TMPDIR=" + temporary, "SSL_CERT_FILE=" + l.CAFile,
+	}
 	stop := watchArguments()
-	results, output := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig, Env: env, Args: []string{"-vvvv", "--diff"}}.Tasks(t, tasks)
+	results, output := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig,
+		Env: env, Args: []string{"-vvvv", "--diff"}}.Tasks(t, tasks)
 	arguments := stop()
 
 	credentials := []string{"MARKED", l.Token, base64.StdEncoding.EncodeToString([]byte("deploy:" + password))}
@@ -121,7 +125,8 @@ func TestNothingLeaks(t *testing.T) {
 		testenv.Contains(t, arguments, "hawser-helm")
 	}
 	for i, result := range results {
-		testenv.Equal(t, fmt.Sprintf("task %d failed (%s)", i, result["msg"]), result.Bool("failed"), i >= len(passing) && i < len(passing)+len(failing))
+		testenv.Equal(t, fmt.Sprintf("task %d failed (%s)", i, result["msg"]),
+			result.Bool("failed"), i >= len(passing) && i < len(passing)+len(failing))
 		if !result.Bool("failed") {
 			delete(result, "status") // It returns the user's values, as kubernetes.core does.
 		}

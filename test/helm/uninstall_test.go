@@ -21,7 +21,7 @@ func (l lab) refusing(method, part string) lab {
 	return l
 }
 
-func TestAnObjectThatCannotGo(t *testing.T) {
+func TestAnObjectThatCannotBeDeleted(t *testing.T) {
 	l := newLab(t)
 	chart := l.chart(greeter)
 	l.helm(chart, "")
@@ -39,18 +39,20 @@ func TestAnObjectThatCannotGo(t *testing.T) {
 			testenv.Equal(t, "the record is kept", len(l.history()) > 0, true)
 		}
 	}
-	l.changes(chart, "state: absent", "-ConfigMap words")
+	l.expectChanges(chart, "state: absent", "-ConfigMap words")
 	testenv.Equal(t, "history", l.history(), nil)
 }
 
 func TestAnUninstallNamesWhatItLeaves(t *testing.T) {
 	l := newLab(t)
-	chart := l.chart(greeter + configMap("taken", "") + strings.Replace(configMap("kept", ""), "name: kept", "name: kept\n  annotations: {helm.sh/resource-policy: keep}", 1))
+	chart := l.chart(greeter + configMap("taken", "") + strings.Replace(configMap("kept", ""),
+		"name: kept", "name: kept\n  annotations: {helm.sh/resource-policy: keep}", 1))
 	l.helm(chart, "")
 	l.kubectl("annotate", "--overwrite", "configmap/taken", "meta.helm.sh/release-name=other")
-	preview, real := l.changes(chart, "state: absent", "-ConfigMap words")
+	preview, real := l.expectChanges(chart, "state: absent", "-ConfigMap words")
 	for _, result := range []object.Object{preview, real} {
-		testenv.Contains(t, result["warnings"], "/kept, because it has the annotation helm.sh/resource-policy", "/taken, because it belongs to the release "+l.ns+"/other")
+		testenv.Contains(t, result["warnings"], "/kept, because it has the annotation helm.sh/resource-policy",
+			"/taken, because it belongs to the release "+l.ns+"/other")
 	}
 }
 
@@ -65,7 +67,8 @@ func TestAnInterruptedUninstallIsFinished(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			chart := l.chart(held + hook("name: first", "pre-delete", "before-hook-creation") + hook("name: last", "post-delete", "before-hook-creation"))
+			chart := l.chart(held + hook("name: first", "pre-delete", "before-hook-creation") +
+				hook("name: last", "post-delete", "before-hook-creation"))
 			l.helm(chart, "")
 			stop(l, chart)
 			testenv.Equal(t, "state", l.state(), "1 uninstalling")
@@ -84,7 +87,8 @@ func TestASuspendedHookHasNotRun(t *testing.T) {
 apiVersion: batch/v1
 kind: Job
 metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}
-spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: c, image: "lab.test/c:1"}]}}}`), "timeout: 1s", "it is suspended")
+spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: c, image: "lab.test/c:1"}]}}}`),
+		"timeout: 1s", "it is suspended")
 	testenv.Equal(t, "objects", l.Names(t, "ConfigMap", l.ns), []string{})
 }
 
@@ -95,7 +99,7 @@ func TestAnUninstallAfterAFailedUpgrade(t *testing.T) {
 	l.helm(l.chart(secret+configMap("words", "copy: HIDDEN-word")), "")
 	chart := l.chart(configMap("words", "") + hook("name: Bad", "pre-upgrade", "hook-failed"))
 	l.fails(chart, "", "Bad")
-	preview, real := l.changes(chart, "state: absent", "-ConfigMap words", "-Secret login")
+	preview, real := l.expectChanges(chart, "state: absent", "-ConfigMap words", "-Secret login")
 	for _, result := range []object.Object{preview, real} {
 		testenv.Lacks(t, result["diff"], "HIDDEN")
 	}

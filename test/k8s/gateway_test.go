@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Behind a gateway or a stale path prefix, everything is 404. That is no empty cluster.
+// A gateway or a stale path prefix can answer every request with 404, which must not be mistaken for an empty cluster.
 func TestA404IsNotAbsence(t *testing.T) {
 	l := newLab(t)
 	page := func(contentType, body string) string {
@@ -29,7 +29,9 @@ func TestA404IsNotAbsence(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			kubeconfig := l.KubeconfigFor(t, server, "", "")
 			engine, helm := Engine{Kubeconfig: kubeconfig}, Engine{Binary: "hawser-helm", Kubeconfig: kubeconfig}
-			results := []object.Object{helm.Fail(t, "helm_info", "{name: a, namespace: n}"), helm.Fail(t, "helm", "{name: a, namespace: n, state: absent}")}
+			results := []object.Object{
+				helm.Fail(t, "helm_info", "{name: a, namespace: n}"), helm.Fail(t, "helm", "{name: a, namespace: n, state: absent}"),
+			}
 			for _, kind := range []string{"kind: Secret", "kind: deploy", "kind: Gadget, api_version: example.com/v1"} {
 				results = append(results,
 					engine.Fail(t, "k8s_info", "{%s, namespace: n}", kind),
@@ -47,7 +49,7 @@ func TestA404IsNotAbsence(t *testing.T) {
 	}
 }
 
-// A gateway that wants a new login may answer a write itself, and with 200.
+// A gateway that wants a new login may answer a write itself, with status 200.
 func TestAGatewaysAnswerIsNoWrite(t *testing.T) {
 	l := newLab(t)
 	l.run("kind: ConfigMap, name: c")

@@ -43,13 +43,15 @@ func TestStages(t *testing.T) {
 
 		proxy.Take()
 		r := l.run(everyStage)
-		Equal(t, "order of creation", written(proxy.Take())[2:], []string{"serviceaccounts", "pods", "gadgets", "validatingwebhookconfigurations"})
+		Equal(t, "order of creation", written(proxy.Take())[2:],
+			[]string{"serviceaccounts", "pods", "gadgets", "validatingwebhookconfigurations"})
 		Equal(t, "first result", r.Objects("result", "results")[0].Get("result", "kind"), "ValidatingWebhookConfiguration")
-		l.rest(everyStage)
+		l.expectNoChange(everyStage)
 
 		proxy.Take()
 		l.run("state: absent, " + everyStage)
-		Equal(t, "order of deletion", written(proxy.Take())[:4], []string{"gadgets", "validatingwebhookconfigurations", "pods", "serviceaccounts"})
+		Equal(t, "order of deletion", written(proxy.Take())[:4],
+			[]string{"gadgets", "validatingwebhookconfigurations", "pods", "serviceaccounts"})
 	})
 }
 
@@ -59,7 +61,8 @@ func TestWrittenOrder(t *testing.T) {
 			l := newLab(t)
 			proxy := l.Proxy(t, nil)
 			l.Engine.Kubeconfig = proxy.Kubeconfig
-			l.run(option + ", definition: [{kind: Service, metadata: {name: s}, spec: {ports: [{port: 1}]}}, {kind: Secret, metadata: {name: s}}, {kind: Namespace, metadata: {name: NS-2}}]")
+			l.run(option + ", definition: [{kind: Service, metadata: {name: s}, spec: {ports: [{port: 1}]}}, " +
+				"{kind: Secret, metadata: {name: s}}, {kind: Namespace, metadata: {name: NS-2}}]")
 			Equal(t, "order", written(proxy.Take()), []string{"services", "secrets", "namespaces"})
 		})
 	}
@@ -67,7 +70,8 @@ func TestWrittenOrder(t *testing.T) {
 
 func TestTwoDocumentsForOneObject(t *testing.T) {
 	l := newLab(t)
-	const args = "definition: [{kind: ConfigMap, metadata: {name: a}, data: {a: one}}, {kind: cm, metadata: {name: a}, data: {b: two}}, {kind: ConfigMap, metadata: {name: a}, data: {b: two}}]"
+	const args = "definition: [{kind: ConfigMap, metadata: {name: a}, data: {a: one}}, " +
+		"{kind: cm, metadata: {name: a}, data: {b: two}}, {kind: ConfigMap, metadata: {name: a}, data: {b: two}}]"
 	predicted, r := l.check(args), l.run(args)
 	Equal(t, "the prediction", predicted["diff"], r["diff"])
 	Equal(t, "changes", len(r.List("diff")), 2)
@@ -76,22 +80,28 @@ func TestTwoDocumentsForOneObject(t *testing.T) {
 
 func TestCheckModeWarnsOfWhatTheTaskDoesNotCreate(t *testing.T) {
 	l := newLab(t)
-	r := l.check("definition: [{kind: ConfigMap, metadata: {name: a, namespace: NS-none}}, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}]")
+	r := l.check("definition: [{kind: ConfigMap, metadata: {name: a, namespace: NS-none}}, " +
+		"{apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}]")
 	Equal(t, "changes", len(r.List("diff")), 2)
 	Contains(t, r["warnings"], "Namespace "+l.ns+"-none does not exist", "Gadget is not served")
 	l.Engine.Check = true
-	Contains(t, l.fail("api_version: apps/v1beta1, kind: Deployment, name: a")["msg"], "Failed to find exact match for apps/v1beta1.Deployment")
+	Contains(t, l.fail("api_version: apps/v1beta1, kind: Deployment, name: a")["msg"],
+		"Failed to find exact match for apps/v1beta1.Deployment")
 }
 
 func TestCheckModeUsesTheCRDThatTheTaskWouldWrite(t *testing.T) {
 	l := newLab(t)
 	l.run("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {}}]", crd("{type: object}"))
-	r := l.change("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {size: 1}}]", crd("{type: object, properties: {size: {type: integer}}}"))
+	r := l.expectChange("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {size: 1}}]",
+		crd("{type: object, properties: {size: {type: integer}}}"))
 	Equal(t, "changes", len(r.List("diff")), 2)
-	Equal(t, "predicted changes", len(l.check("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {more: 1}}]", crd("{type: object, properties: {more: {type: integer}}}")).List("diff")), 2)
+	Equal(t, "predicted changes",
+		len(l.check("definition: [%s, {apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}, spec: {more: 1}}]",
+			crd("{type: object, properties: {more: {type: integer}}}")).List("diff")), 2)
 }
 
-// The server takes a moment to use a changed schema, the longer the larger it is, and drops new fields until then.
+// The server needs a moment to start using a changed schema, and longer for a large schema. Until then it drops the new
+// fields from objects.
 func TestAFieldThatACRDHasJustGainedIsKept(t *testing.T) {
 	l := newLab(t)
 	var fields []string
@@ -123,15 +133,18 @@ func TestCheckModeRefusesAServerWithNoDryRun(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	l := newLab(t)
-	file := WriteFile(t, t.TempDir(), "app.yaml", "kind: ConfigMap\nmetadata: {name: a}\n---\nkind: ConfigMap\nmetadata:\n  name: B_\n---\nkind: Service\nmetadata: {name: s}\nspec: {ports: [{port: 1}]}\n")
+	file := WriteFile(t, t.TempDir(), "app.yaml", "kind: ConfigMap\nmetadata: {name: a}\n---\nkind: ConfigMap\n"+
+		"metadata:\n  name: B_\n---\nkind: Service\nmetadata: {name: s}\nspec: {ports: [{port: 1}]}\n")
 
 	r := l.fail("src: %q, preflight: true", file)
 	Contains(t, r["msg"], "ConfigMap "+l.ns+"/B_ ("+file+":6)", "nothing was written")
 	Equal(t, "after a preflight", []any{r["changed"], l.names("ConfigMap")}, []any{false, []string{}})
-	Contains(t, l.fail("preflight: true, definition: [{kind: Secret, metadata: {name: a}}, {kind: Secret, metadata: {name: a, namespace: NS-none}}]")["msg"], "nothing was written")
+	Contains(t, l.fail("preflight: true, definition: [{kind: Secret, metadata: {name: a}}, " +
+		"{kind: Secret, metadata: {name: a, namespace: NS-none}}]")["msg"], "nothing was written")
 
 	r = l.fail("src: %q, concurrency: 1", file)
-	Equal(t, "a failure midway", []any{r["changed"], r["error"], r["status"], r["reason"], len(r.List("diff"))}, []any{true, 422, 422, "Unprocessable Entity", 1})
+	Equal(t, "a failure midway", []any{r["changed"], r["error"], r["status"], r["reason"], len(r.List("diff"))},
+		[]any{true, 422, 422, "Unprocessable Entity", 1})
 	Equal(t, "services", l.names("Service"), []string{})
 
 	r = l.run("src: %q, continue_on_error: true", file)
@@ -148,28 +161,30 @@ func TestSources(t *testing.T) {
 	WriteFile(t, dir, "b.yml", "kind: ConfigMap\nmetadata: {name: b}\ndata: {k: one, k: two}")
 	WriteFile(t, dir, "a é.json", `{"kind": "ConfigMap", "metadata": {"name": "a"}}`)
 	WriteFile(t, dir, "README.md", "not: [yaml")
-	r := l.change("src: %q", dir)
+	r := l.expectChange("src: %q", dir)
 	Equal(t, "first", r.Objects("result", "results")[0].Get("result", "metadata", "name"), "a")
 	Contains(t, r["warnings"], "b.yml:3", "the last one wins")
 	Equal(t, "duplicate key", l.get("ConfigMap", "b").Get("data", "k"), "two")
 
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
 	defer server.Close()
-	l.rest("src: %q", server.URL+"/b.yml")
+	l.expectNoChange("src: %q", server.URL+"/b.yml")
 	msg := l.fail("src: %q", server.URL+"/none.yml?token=hidden")["msg"]
 	Contains(t, msg, server.URL+"/none.yml", "404")
 	Lacks(t, msg, "hidden")
 	Contains(t, l.fail("src: /none.yml")["msg"], "Could not find or access '/none.yml'")
 	Contains(t, l.fail("definition: {metadata: {name: a}}")["msg"], "it has no kind")
-	l.rest("src: %q", WriteFile(t, t.TempDir(), "empty.yml", "# nothing\n"))
+	l.expectNoChange("src: %q", WriteFile(t, t.TempDir(), "empty.yml", "# nothing\n"))
 }
 
 func TestTheOutputOfKubectlGet(t *testing.T) {
 	for name, mode := range modes {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			l.run(mode + ", definition: [{kind: ConfigMap, metadata: {name: a}, data: {k: 'yes'}}, {kind: Service, metadata: {name: s}, spec: {clusterIP: None}}]")
-			file := WriteFile(t, t.TempDir(), "saved.yaml", l.Kubectl(t, "-n", l.ns, "get", "configmap/a", "service/s", "-o", "yaml", "--show-managed-fields"))
+			l.run(mode + ", definition: [{kind: ConfigMap, metadata: {name: a}, data: {k: 'yes'}}, " +
+				"{kind: Service, metadata: {name: s}, spec: {clusterIP: None}}]")
+			file := WriteFile(t, t.TempDir(), "saved.yaml",
+				l.Kubectl(t, "-n", l.ns, "get", "configmap/a", "service/s", "-o", "yaml", "--show-managed-fields"))
 			if r := l.run("%s, src: %q", mode, file); name != "apply" {
 				Equal(t, "changed", r["changed"], false)
 			}
@@ -186,8 +201,8 @@ func TestIntegersSurvive(t *testing.T) {
 	l.run("definition: %s", crd(freeForm))
 	for _, mode := range modes {
 		l.run(gadget + ", state: absent")
-		l.change(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740993, half: 0.5, whole: 2.0}}")
-		r := l.change(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740992, half: 0.5, whole: 2.0}}")
+		l.expectChange(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740993, half: 0.5, whole: 2.0}}")
+		r := l.expectChange(gadget + ", " + mode + ", definition: {spec: {big: 9007199254740992, half: 0.5, whole: 2.0}}")
 		Equal(t, mode, JSON(r.Get("diff", "before", "spec")), `{"big":9007199254740993}`)
 	}
 }
@@ -196,8 +211,9 @@ func TestValidate(t *testing.T) {
 	l := newLab(t)
 	const typo = "kind: ConfigMap, name: a, definition: {dtaa: {a: b}}, "
 	Contains(t, l.fail(typo + "continue_on_error: true, validate: {fail_on_error: true}")["msg"], `unknown field "dtaa"`)
-	Contains(t, l.run(typo + "validate: {fail_on_error: false, version: '1.30'}")["warnings"], `unknown field \"dtaa\"`, "validate.version is not used")
-	Equal(t, "warnings", l.rest(typo + "validate: {fail_on_error: true, strict: false}")["warnings"], nil)
+	Contains(t, l.run(typo + "validate: {fail_on_error: false, version: '1.30'}")["warnings"],
+		`unknown field \"dtaa\"`, "validate.version is not used")
+	Equal(t, "warnings", l.expectNoChange(typo + "validate: {fail_on_error: true, strict: false}")["warnings"], nil)
 	Contains(t, l.fail(typo + "validate: {fail_on_error: true}")["msg"], `unknown field "dtaa"`)
 }
 
@@ -205,8 +221,8 @@ func TestMergeTypes(t *testing.T) {
 	l := newLab(t)
 	const ports = "kind: Service, name: s, merge_type: %s, definition: {spec: {ports: [{name: p%[2]d, port: %[2]d}]}}"
 	l.run(ports, "merge", 1)
-	Equal(t, "merged", len(l.change(ports, "strategic-merge", 2).List("result", "spec", "ports")), 2)
-	Equal(t, "replaced", len(l.change(ports, "[merge, strategic-merge]", 3).List("result", "spec", "ports")), 1)
+	Equal(t, "merged", len(l.expectChange(ports, "strategic-merge", 2).List("result", "spec", "ports")), 2)
+	Equal(t, "replaced", len(l.expectChange(ports, "[merge, strategic-merge]", 3).List("result", "spec", "ports")), 1)
 	l.run("definition: %s", crd(freeForm))
 	l.run(gadget)
 	Equal(t, "reason", l.fail(gadget + ", merge_type: strategic-merge, definition: {spec: {a: b}}")["reason"], "Unsupported Media Type")
@@ -216,7 +232,7 @@ func TestHiddenFields(t *testing.T) {
 	l := newLab(t)
 	const args = "kind: ConfigMap, name: a, hidden_fields: [data.hidden], "
 	l.run(args + "definition: {data: {hidden: one}}")
-	r := l.change(args + "definition: {data: {hidden: two}}")
+	r := l.expectChange(args + "definition: {data: {hidden: two}}")
 	Lacks(t, []any{r["diff"], r.Get("result", "data")}, "one", "two")
 	Equal(t, "a hidden field that the definition does not set", l.run(args + "force: true")["changed"], false)
 	Contains(t, l.fail("kind: ConfigMap, name: a, hidden_fields: ['a[b']")["msg"], `hidden_fields: "a[b" is not a field path`)
@@ -239,7 +255,8 @@ func TestOtherWritersDoNotMakeAChange(t *testing.T) {
 	Equal(t, "changed, after the rival's write", []any{r["changed"], r.Get("result", "metadata", "labels", "rival")}, []any{false, "x"})
 }
 
-// Request counts do not depend on noise, so they pin the speed of the common paths.
+// Unlike times, request counts do not depend on the machine's load, so they are what protects the speed of the common
+// paths.
 func TestRequestCounts(t *testing.T) {
 	l := newLab(t)
 	proxy := l.Proxy(t, nil)
@@ -258,7 +275,7 @@ func TestRequestCounts(t *testing.T) {
 	expect("update one", 2)
 	l.check(configMaps(1, "one"))
 	expect("preview one: read, version, dry run", 3)
-	l.Engine.Diff = false // A diff names what a deletion takes with it, and that takes a list of each kind.
+	l.Engine.Diff = false // A diff would list every kind, to name what a deletion also destroys.
 	l.run("state: absent, " + configMaps(1, "one"))
 	expect("delete one", 2)
 	l.Engine.Diff = true
@@ -276,7 +293,7 @@ func TestRequestCounts(t *testing.T) {
 	l.run(gadget + ", apply: true")
 	expect("a custom resource with nothing to change", 2)
 
-	// A few objects in a much larger namespace: one page, then single reads.
+	// For a few objects in a much larger namespace, Hawser reads one page of the list and then each object by itself.
 	l.run("apply: true, " + configMaps(300, "one"))
 	proxy.Take()
 	l.run(strings.ReplaceAll(configMaps(20, "one"), "name: c0", "name: c2"))
@@ -288,14 +305,15 @@ func TestAFailedTaskMasksTheSecretsThatItWrote(t *testing.T) {
 	l := newLab(t)
 	const secret = "{kind: Secret, metadata: {name: s}, stringData: {k: hush-hush}}"
 	Lacks(t, l.fail("apply: true, definition: ["+secret+", {kind: Service, metadata: {name: B_}}]"), "hush-hush", "aHVzaC1odXNo")
-	Lacks(t, l.fail("wait: true, wait_timeout: 0, wait_condition: {type: Never}, definition: ["+secret+", "+secret+"]"), "hush-hush", "aHVzaC1odXNo")
+	Lacks(t, l.fail("wait: true, wait_timeout: 0, wait_condition: {type: Never}, definition: ["+secret+", "+secret+"]"),
+		"hush-hush", "aHVzaC1odXNo")
 	Contains(t, l.run("definition: " + secret)["result"], "aHVzaC1odXNo")
 }
 
 func TestDroppingAHiddenFieldFromAnApplyIsAChange(t *testing.T) {
 	l := newLab(t)
 	l.run("kind: ConfigMap, name: a, apply: true, definition: {data: {hidden: x}}")
-	l.change("kind: ConfigMap, name: a, apply: true, hidden_fields: [data.hidden]")
+	l.expectChange("kind: ConfigMap, name: a, apply: true, hidden_fields: [data.hidden]")
 }
 
 func TestAGeneratedNameNeedsOnlyTheRightToCreate(t *testing.T) {

@@ -31,19 +31,19 @@ func TestATemplateIsTheResourceThatCanBeRead(t *testing.T) {
 			answerJSON(w, http.StatusOK, served)
 			return
 		}
-		r.Header.Set("Accept", "application/json") // Discovery is then not aggregated, so it passes above.
+		r.Header.Set("Accept", "application/json") // This turns off aggregated discovery, so the request above is made.
 		next.ServeHTTP(w, r)
 	}).Kubeconfig
 
 	const template = "api_version: NS.example.com/v1, kind: Template, name: web"
-	l.change(template)
+	l.expectChange(template)
 	Equal(t, "templates", l.names(version+" Template"), []string{"web"})
 	found := l.Engine.Run(t, "k8s_info", l.args(template, nil))
 	Equal(t, "found", len(found.Objects("resources")), 1)
-	l.change(template + ", state: absent")
+	l.expectChange(template + ", state: absent")
 }
 
-// projects stands in for OpenShift's project API, where a request can be made but not read.
+// projects imitates OpenShift's project API, in which a ProjectRequest can be created but not read.
 type projects struct {
 	t        *testing.T
 	readable bool // whether the user may read a project
@@ -79,7 +79,7 @@ func (p *projects) serve(w http.ResponseWriter, r *http.Request, next http.Handl
 			return
 		}
 		project["kind"] = "Project"
-		p.made[project.Name()] = project // Even for a dry run, so none may be sent.
+		p.made[project.Name()] = project // This ignores dryRun, so Hawser must send no dry run.
 		answerJSON(w, http.StatusCreated, project)
 	}
 }

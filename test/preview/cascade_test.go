@@ -94,7 +94,8 @@ func TestANoLogDeletionIsCountedAndNamed(t *testing.T) {
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}, data: {licence: made-up-content}}")
 	s.write(deletion("ConfigMap", "old") + "\n  no_log: true")
 	report := s.diffJSON(1)
-	Equal(t, "counted and named", []any{report.Int("summary", "delete"), report.String("verdict", "destroyed", "0", "name")}, []any{1, "old"})
+	Equal(t, "counted and named",
+		[]any{report.Int("summary", "delete"), report.String("verdict", "destroyed", "0", "name")}, []any{1, "old"})
 	Lacks(t, JSON(report)+s.read("site.plan"), "made-up-content")
 }
 
@@ -110,7 +111,7 @@ func TestAnEarlierEditDoesNotFreeADeletion(t *testing.T) {
 func TestADeletionIsRefusedIfItsCascadeCannotBeListed(t *testing.T) {
 	s := newSite(t)
 	failing := false
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if failing && strings.Contains(r.URL.Path, "persistentvolumeclaims") {
 			Refuse(w, 500, "InternalError")
 		} else {
@@ -143,7 +144,8 @@ func TestAReleaseIsCheckedWholeWithItsCascades(t *testing.T) {
 	s.write(kubectl("create -f {{ playbook_dir }}/claim.yaml") + release("values: {round: 2}"))
 	stdout, _ := s.hawser(2, "apply --yes")
 	Contains(t, stdout, "would also take PersistentVolumeClaim "+s.ns+"/rows", "Nothing of the release was written")
-	Equal(t, "the release", []any{s.Get(t, "ConfigMap", s.ns, "settings").Get("data", "round"), len(s.Names(t, "Secret", s.ns))}, []any{"1", 1})
+	Equal(t, "the release",
+		[]any{s.Get(t, "ConfigMap", s.ns, "settings").Get("data", "round"), len(s.Names(t, "Secret", s.ns))}, []any{"1", 1})
 }
 
 func TestANamespaceThatTheRunFillsCanBeDeletedByIt(t *testing.T) {
@@ -182,7 +184,7 @@ func TestAnUpdateThatLeadsToADeletionNamesIt(t *testing.T) {
 	s.awaitClaims(0)
 }
 
-func TestAHookDoesNotDisplaceAStrangerUnasked(t *testing.T) {
+func TestAHookDoesNotDeleteAnUnplannedObjectOfItsName(t *testing.T) {
 	s := newSite(t)
 	const service = "{apiVersion: v1, kind: Service, metadata: {name: db%s}, spec: {ports: [{port: 80}]} }"
 	s.write(s.chart(fmt.Sprintf(service, ", annotations: {helm.sh/hook: pre-install} "))("values: {}"))

@@ -14,7 +14,7 @@ const mayWrite = "it may write, and is not guarded; "
 
 func TestCommandsArePlannedAndGuarded(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: old}}\n---\n{kind: ConfigMap, metadata: {name: precious}}")
 	s.write(`
 - shell: kubectl create configmap made --from-literal k={{ v | default('a') }} --dry-run=client -o yaml | kubectl apply -n {{ ns }} -f -
@@ -28,10 +28,14 @@ func TestCommandsArePlannedAndGuarded(t *testing.T) {
 	_, printed := s.hawser(2, "apply --plan site.plan", "-e", "v=b")
 	Contains(t, printed, "ConfigMap "+s.ns+"/made", "nothing was written")
 
-	// Under the callback alone no second preview comes first, so the guard meets the write.
+	// With only the plan callback, no new preview comes before the real run, so it is the guard that must refuse the
+	// write.
 	guarded := s.ansible
-	guarded.Env = append(s.ansible.Env[:len(s.ansible.Env):len(s.ansible.Env)], "ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
-	for value, refusal := range map[string]string{"b": "it would get another data.k", "a; touch " + s.path("ran") + "; echo": "the program touch is not known"} {
+	guarded.Env = append(s.ansible.Env[:len(s.ansible.Env):len(s.ansible.Env)],
+		"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))
+	for value, refusal := range map[string]string{
+		"b": "it would get another data.k", "a; touch " + s.path("ran") + "; echo": "the program touch is not known",
+	} {
 		printed, err := guarded.TryPlaybook(t, s.path("site.yml"), "-e", JSON(map[string]string{"v": value}))
 		Contains(t, fmt.Sprint(err, printed), "exit status 2", refusal)
 	}
@@ -46,7 +50,7 @@ func TestCommandsArePlannedAndGuarded(t *testing.T) {
 
 func TestACommandThatIsNotWhollyKnownIsSkippedAndRunsAsItIs(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	WriteFile(t, s.dir, "wrapper/kubectl", "#!/bin/sh\nexec "+Tool(t, Newest, "kubectl")+" --kubeconfig "+s.Kubeconfig+" \"$@\"\n")
 	for _, name := range strings.Fields("a b c d e f g") {
 		s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: %s}}", name)
@@ -76,21 +80,25 @@ func TestACommandThatIsNotWhollyKnownIsSkippedAndRunsAsItIs(t *testing.T) {
 
 func TestNoWayOfNamingAClusterLeadsToTheRealOne(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.chart("{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}'}}")
 	proxied := s.ansible.Kubeconfig
 	server := strings.TrimSpace(s.Kubectl(t, "--kubeconfig", proxied, "config", "view", "-o", "jsonpath={.clusters[0].cluster.server}"))
 	WriteFile(t, s.dir, "home/.kube/config", s.Kubectl(t, "--kubeconfig", proxied, "config", "view", "--raw", "--flatten"))
-	WriteFile(t, s.dir, "two", JSON(YAML(t, `{current-context: none, clusters: [{name: real, cluster: {server: %q, certificate-authority: %q}}],
-  users: [{name: admin, user: {token: %q}}], contexts: [{name: none, context: {cluster: real}}, {name: real, context: {cluster: real, user: admin}}]}`,
-		server, s.CAFile, s.Token)))
+	WriteFile(t, s.dir, "two",
+		JSON(YAML(t, `{current-context: none, clusters: [{name: real, cluster: {server: %q, certificate-authority: %q}}],
+  users: [{name: admin, user: {token: %q}}],
+  contexts: [{name: none, context: {cluster: real}}, {name: real, context: {cluster: real, user: admin}}]}`,
+			server, s.CAFile, s.Token)))
 	s.ansible.Kubeconfig = s.path("missing")
 	lines := []string{
-		"kubectl --kubeconfig " + proxied, "KUBECONFIG=missing:" + proxied + " " + Tool(t, Newest, "kubectl"), "export KUBECONFIG=two; oc --context=real",
+		"kubectl --kubeconfig " + proxied, "KUBECONFIG=missing:" + proxied + " " + Tool(t, Newest, "kubectl"),
+		"export KUBECONFIG=two; oc --context=real",
 		"kubectl --kubeconfig=two --cluster real --user admin", "unset KUBECONFIG; HOME=$PWD/home kubectl",
 		fmt.Sprintf("kubectl -s %s --token=%s --certificate-authority %s", server, s.Token, s.CAFile),
 		fmt.Sprintf("kubectl --server=%s --token %s --insecure-skip-tls-verify --as admin --as-group system:masters", server, s.Token),
-		"helm --kubeconfig two --kube-context real", fmt.Sprintf("helm4 --kube-apiserver %s --kube-token %s --kube-ca-file %s", server, s.Token, s.CAFile),
+		"helm --kubeconfig two --kube-context real",
+		fmt.Sprintf("helm4 --kube-apiserver %s --kube-token %s --kube-ca-file %s", server, s.Token, s.CAFile),
 		fmt.Sprintf("HELM_KUBEAPISERVER=%s HELM_KUBETOKEN=%s HELM_KUBEINSECURE_SKIP_TLS_VERIFY=true helm", server, s.Token),
 	}
 	var tasks string
@@ -113,18 +121,40 @@ func TestAFailingCommandOfAPreview(t *testing.T) {
 		code       int
 		incomplete map[string]string
 	}{
-		"a read of what is not there":            {"\n- command: kubectl get cm none -n {{ ns }}", 2, nil},
-		"the same after a write":                 {configMap("ns", "a", "1") + "\n- {name: x, command: 'kubectl get cm none -n {{ ns }}', until: false, delay: 60}", 1, map[string]string{"x": skipped}},
-		"a read of what the preview has deleted": {deletion("ConfigMap", "there") + "\n- command: kubectl get cm there -n {{ ns }}", 2, nil},
-		"a write that the server refuses":        {configMap("ns", "a", "1") + "\n- command: kubectl create cm Bad_Name -n {{ ns }}", 2, nil},
-		"a file that is missing":                 {configMap("ns", "a", "1") + "\n- command: kubectl apply -f none.yml", 2, nil},
-		"a file that a skipped task makes":       {"\n- {name: y, command: make}\n- {name: x, command: kubectl apply -f none.yml}", 1, map[string]string{"y": mayWrite + "the program make is not known", "x": skipped}},
-		"a cluster that a skipped task brings": {"\n- {name: y, command: make}\n- {name: x, command: kubectl --kubeconfig none get ns, until: false, delay: 60}", 1,
+		"a read of what is not there": {"\n- command: kubectl get cm none -n {{ ns }}", 2, nil},
+		"the same after a write": {
+			configMap("ns", "a", "1") + "\n- {name: x, command: 'kubectl get cm none -n {{ ns }}', until: false, delay: 60}",
+			1, map[string]string{"x": skipped},
+		},
+		"a read of what the preview has deleted": {
+			deletion("ConfigMap", "there") + "\n- command: kubectl get cm there -n {{ ns }}", 2, nil,
+		},
+		"a write that the server refuses": {
+			configMap("ns", "a", "1") + "\n- command: kubectl create cm Bad_Name -n {{ ns }}", 2, nil,
+		},
+		"a file that is missing": {configMap("ns", "a", "1") + "\n- command: kubectl apply -f none.yml", 2, nil},
+		"a file that a skipped task makes": {
+			"\n- {name: y, command: make}\n- {name: x, command: kubectl apply -f none.yml}", 1, map[string]string{
+				"y": mayWrite + "the program make is not known", "x": skipped,
+			},
+		},
+		"a cluster that a skipped task brings": {"\n- {name: y, command: make}" +
+			"\n- {name: x, command: kubectl --kubeconfig none get ns, until: false, delay: 60}", 1,
 			map[string]string{"y": mayWrite + "the program make is not known", "x": skipped}},
-		"a creation that is not needed": {"\n- {command: 'kubectl create cm there -n {{ ns }}', ignore_errors: true}", 0, map[string]string{}},
-		"an ignored failure of a write": {"\n- {name: x, command: kubectl apply -f none.yml, ignore_errors: true}", 1, map[string]string{"x": "it failed"}},
-		"a rescue that creates":         {"\n- {block: [command: 'kubectl get cm none -n {{ ns }}'], rescue: [command: 'kubectl create cm none -n {{ ns }}']}", 1, map[string]string{}},
-		"a wait for pods":               {deployment("ns", "web", "1") + "\n- command: kubectl wait pod -l app=web --for condition=Ready -n {{ ns }} --timeout 1h", 1, map[string]string{}},
+		"a creation that is not needed": {
+			"\n- {command: 'kubectl create cm there -n {{ ns }}', ignore_errors: true}", 0, map[string]string{},
+		},
+		"an ignored failure of a write": {
+			"\n- {name: x, command: kubectl apply -f none.yml, ignore_errors: true}", 1, map[string]string{"x": "it failed"},
+		},
+		"a rescue that creates": {
+			"\n- {block: [command: 'kubectl get cm none -n {{ ns }}'], rescue: [command: 'kubectl create cm none -n {{ ns }}']}",
+			1, map[string]string{},
+		},
+		"a wait for pods": {
+			deployment("ns", "web", "1") + "\n- command: kubectl wait pod -l app=web --for condition=Ready -n {{ ns }} --timeout 1h",
+			1, map[string]string{},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -144,9 +174,9 @@ func TestACommandSaysWhyItsClusterCannotBeOpened(t *testing.T) {
 	Contains(t, printed, s.path("none")+": no such file")
 }
 
-func TestAnIgnoredFaultOfACommandIsNotNoChanges(t *testing.T) {
+func TestAnIgnoredFaultOfACommandMakesThePreviewIncomplete(t *testing.T) {
 	s := newSite(t)
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/configmaps") {
 			http.Error(w, "down", http.StatusBadGateway)
 		} else {
@@ -165,12 +195,15 @@ func TestACommandsResultIsAnsiblesOwn(t *testing.T) {
 	s.write(`
 - {command: {cmd: kubectl version --client, chdir: sub, creates: "th*"}, register: a}
 - {command: {argv: [kubectl, get, namespace, $NAME, -o, name], removes: sub/there}, environment: {NAME: default}, register: b}
-- {shell: {cmd: "cat; kubectl get namespace none", stdin: text, strip_empty_ends: false, executable: /bin/bash}, ignore_errors: true, register: c}
-- {command: "kubectl create service externalname a --external-name example.invalid --tcp 1 -n {{ ns }} --dry-run=server", async: 60, poll: 1, register: d}
+- {shell: {cmd: "cat; kubectl get namespace none", stdin: text, strip_empty_ends: false, executable: /bin/bash},
+    ignore_errors: true, register: c}
+- {command: "kubectl create service externalname a --external-name example.invalid --tcp 1 -n {{ ns }} --dry-run=server",
+    async: 60, poll: 1, register: d}
 - {command: "kubectl get namespace default -o name", async: 60, poll: 0, register: job}
 - {async_status: {jid: "{{ job.ansible_job_id }}"}, register: e, until: e.finished, delay: 1, check_mode: false}
 - debug:
-    msg: "<<0 {% for r in [a, b, c, d, e] %}{{ [r.changed, r.failed, r.rc, r.cmd, r.msg[:12], r.stdout, r.stdout_lines, r.stderr, r.delta is string] }}{% endfor %}>>"`)
+    msg: "<<0 {% for r in [a, b, c, d, e] %}{{ [r.changed, r.failed, r.rc, r.cmd, r.msg[:12],
+      r.stdout, r.stdout_lines, r.stderr, r.delta is string] }}{% endfor %}>>"`)
 	s.setenv("ANSIBLE_ASYNC_DIR=" + s.path("async"))
 	plain := outputs(s.run())
 	stdout, stderr := s.hawser(0, "apply --yes")
@@ -181,7 +214,7 @@ func TestACommandsResultIsAnsiblesOwn(t *testing.T) {
 
 func TestAnAtomicHelmCommandUndoesItsFailureUnderTheGuard(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: "{{ .Values.k }}"}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: b}, spec: {ports: [{port: {{ .Values.k }} }]}}`)
@@ -190,8 +223,9 @@ func TestAnAtomicHelmCommandUndoesItsFailureUnderTheGuard(t *testing.T) {
 	Equal(t, "the same again", preview(0).Get("verdict", "headline"), "No changes.")
 	Contains(t, preview(1, "-e", "k=1,unused=2")["tasks"], "changes the release's chart or values")
 
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if _, err := os.Stat(s.path("refused")); err != nil && r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/services/") && !r.URL.Query().Has("dryRun") {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if _, err := os.Stat(s.path("refused")); err != nil && r.Method == http.MethodPatch &&
+			strings.Contains(r.URL.Path, "/services/") && !r.URL.Query().Has("dryRun") {
 			WriteFile(t, s.dir, "refused", "")
 			http.Error(w, "no", http.StatusForbidden)
 		} else {
@@ -208,7 +242,7 @@ func TestAnAtomicHelmCommandUninstallsItsFailureUnderTheGuard(t *testing.T) {
 	for _, command := range []string{"helm install --atomic", "helm4 install --rollback-on-failure"} {
 		t.Run(command, func(t *testing.T) {
 			s := newSite(t)
-			s.watched()
+			s.watchedPreview()
 			s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {
   helm.sh/hook: "pre-install,pre-delete", helm.sh/hook-delete-policy: hook-succeeded} } }
 ---
@@ -263,7 +297,8 @@ func TestTheUsersShellRunsAGuardedScript(t *testing.T) {
 	s.Delete(t, "ConfigMap", s.ns, "a")
 	Equal(t, "the result", outputs(stdout), outputs(s.run()))
 
-	// A word that only the real run has must not lead past the guard, nor may the script go on.
+	// A flag that appears only in the real run must not get the command past the guard, and the rest of the script must
+	// not run.
 	s.write("\n- shell: kubectl delete configmap a -n {{ ns }} $(cat flag) | cat; echo > later")
 	WriteFile(t, s.dir, "flag", "")
 	s.hawser(1, "diff --out site.plan")

@@ -11,9 +11,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// watched gives the playbook a home and a temporary folder of its own, and the peers on its PATH. It returns a function
-// that previews it, checks that neither the disk nor the cluster was written to, and returns the report.
-func (s *site) watched() func(code int, ansibleArgs ...string) object.Object {
+// watchedPreview gives the playbook its own home and temporary folders, and puts the tools of the Peers environment on its
+// PATH. It returns a function that previews the playbook, checks that neither the disk nor the cluster was written to,
+// and returns the report.
+func (s *site) watchedPreview() func(code int, ansibleArgs ...string) object.Object {
 	outside, tools := s.TempDir(), s.TempDir()
 	for name, path := range map[string]string{
 		"helm": Tool(s, Incumbent, "helm"), "helm4": Tool(s, Peers, "helm"), "oc": Tool(s, Peers, "oc"), "jq": Tool(s, Peers, "jq"),
@@ -23,7 +24,8 @@ func (s *site) watched() func(code int, ansibleArgs ...string) object.Object {
 	}
 	WriteFile(s, outside, "home/.cache/keep", "")
 	WriteFile(s, outside, "tmp/keep", "")
-	s.setenv("HOME="+outside+"/home", "TMPDIR="+outside+"/tmp", "PATH="+tools+":"+filepath.Dir(Tool(s, s.ansible.Tools, "ansible"))+":/usr/bin:/bin")
+	s.setenv("HOME="+outside+"/home", "TMPDIR="+outside+"/tmp",
+		"PATH="+tools+":"+filepath.Dir(Tool(s, s.ansible.Tools, "ansible"))+":/usr/bin:/bin")
 	proxy := s.Proxy(s, nil)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
 	return func(code int, ansibleArgs ...string) object.Object {
@@ -46,7 +48,8 @@ func (s *site) watched() func(code int, ansibleArgs ...string) object.Object {
 	}
 }
 
-// applies shows that a watched preview is complete and names some changes, and that the guarded run makes those.
+// applies checks that a preview is complete and names the wanted changes, and that the guarded run makes the same
+// changes.
 func (s *site) applies(preview func(int, ...string) object.Object, want ...string) {
 	s.Helper()
 	Equal(s, "not previewed", preview(1)["incomplete"], []any{})
@@ -65,7 +68,7 @@ func (s *site) shell(script string) {
 	}
 }
 
-// reasons returns why each task of a report's list is there.
+// reasons returns the reason that a list of the report gives for each of its tasks.
 func reasons(report object.Object, list string) map[string]string {
 	found := map[string]string{}
 	for _, step := range report.Objects(list) {
@@ -76,7 +79,7 @@ func reasons(report object.Object, list string) map[string]string {
 
 func TestARewrittenFileIsAppliedAsItWillBe(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: note}, data: {word: old}}")
 	WriteFile(t, s.dir, "note.yml", "{kind: ConfigMap, metadata: {name: note}, data: {word: old}}")
 	WriteFile(t, s.dir, "note.j2", "{kind: ConfigMap, metadata: {name: note}, data: {word: {{ 'new' }} }}")
@@ -98,7 +101,7 @@ func TestARewrittenFileIsAppliedAsItWillBe(t *testing.T) {
 
 func TestFilesThatDoNotOutlastTheRunAreNoChange(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.write(`
 - {tempfile: {state: directory}, register: scratch}
 - copy: {content: "{kind: ConfigMap, metadata: {name: a}}", dest: "{{ scratch.path }}/a.yml"}
@@ -115,10 +118,11 @@ func TestReadersLookInTheShadow(t *testing.T) {
 		t.Run(tools, func(t *testing.T) {
 			s := newSite(t)
 			s.ansible.Tools = tools
-			preview := s.watched()
+			preview := s.watchedPreview()
 			s.chart(`{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Values.name }}-{{ .Values.end }}"}}`)
 			for name, content := range map[string]string{
-				"files/old.txt": "", "source": "{{ 'rendered' }}", "files/word.txt": "old", "vars/a.yml": "first: old", "chart/templates/gone.yaml": "broken: {{",
+				"files/old.txt": "", "source": "{{ 'rendered' }}", "files/word.txt": "old",
+				"vars/a.yml": "first: old", "chart/templates/gone.yaml": "broken: {{",
 				"overlay/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": "resources: [map.yml]",
 			} {
 				WriteFile(t, s.dir, name, content)
@@ -149,7 +153,8 @@ func TestReadersLookInTheShadow(t *testing.T) {
 - helm: {name: app, namespace: "{{ ns }}", chart_ref: "{{ playbook_dir }}/chart", values_files: ["{{ playbook_dir }}/values.yml"],
     set_values: [{value: "end={{ playbook_dir }}/end.txt", value_type: file}]}`)
 			var want []string
-			for name := range strings.FieldsSeq("file-new template-rendered glob-files.more.txt-files.word.txt first-files.more.txt vars-one-two kustomized chart-file") {
+			for name := range strings.FieldsSeq(
+				"file-new template-rendered glob-files.more.txt-files.word.txt first-files.more.txt vars-one-two kustomized chart-file") {
 				want = append(want, "create ConfigMap "+name)
 			}
 			s.applies(preview, want...)
@@ -159,9 +164,10 @@ func TestReadersLookInTheShadow(t *testing.T) {
 
 func TestOurModulesWriteIntoTheShadow(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.publishChart()
-	WriteFile(t, s.dir, "umbrella/Chart.yaml", "{apiVersion: v2, name: umbrella, version: 1.0.0, dependencies: [{name: app, version: 1.0.0, repository: 'file://../pulled/app'}]}")
+	WriteFile(t, s.dir, "umbrella/Chart.yaml",
+		"{apiVersion: v2, name: umbrella, version: 1.0.0, dependencies: [{name: app, version: 1.0.0, repository: 'file://../pulled/app'}]}")
 	s.write(`
 - helm_repository: {name: shop, url: "{{ repository }}"}
 - helm_pull: {chart_ref: shop/app, chart_version: 1.0.0, destination: "{{ playbook_dir }}/pulled", untar_chart: true}
@@ -179,12 +185,13 @@ func TestOurModulesWriteIntoTheShadow(t *testing.T) {
 
 func TestWhatCannotBeShadowedKeepsCheckModeAndIsNamed(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.shell(`mkdir -p tree into archive/folder; echo precious > precious; echo '{{ 1 }}' > a.j2
 		ln -s "$PWD/precious" tree/out; ln -s "$PWD" archive/folder/out; tar -C archive -czf links.tgz folder
 		git init -q source; git -C source -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m first
 		git clone -q "file://$PWD/source" checkout; git -C checkout config core.worktree "$PWD/into"`)
-	WriteFile(t, s.dir, "library/lineinfile.py", "#!/bin/sh\n# WANT_JSON\ngrep -q '\"_ansible_check_mode\": true' \"$1\" || touch "+s.path("own")+"\necho '{\"changed\": true}'")
+	WriteFile(t, s.dir, "library/lineinfile.py",
+		"#!/bin/sh\n# WANT_JSON\ngrep -q '\"_ansible_check_mode\": true' \"$1\" || touch "+s.path("own")+"\necho '{\"changed\": true}'")
 	s.write(`
 - {name: validate, template: {src: a.j2, dest: "{{ playbook_dir }}/a", validate: "cp %s {{ playbook_dir }}/precious"}}
 - {name: hard link, file: {src: "{{ playbook_dir }}/precious", dest: "{{ playbook_dir }}/hard", state: hard}, check_mode: false}
@@ -209,7 +216,7 @@ func TestWhatCannotBeShadowedKeepsCheckModeAndIsNamed(t *testing.T) {
 
 func TestACommandThatRunsForRealGetsTheShadowsFiles(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	s.write(`
 - {tempfile: {state: directory}, register: scratch, check_mode: false}
 - {copy: {content: word, dest: "{{ scratch.path }}/in"}, check_mode: false}
@@ -223,7 +230,7 @@ func TestTheControllerItselfReadsTheShadow(t *testing.T) {
 		t.Run(tools, func(t *testing.T) {
 			s := newSite(t)
 			s.ansible.Tools = tools
-			preview := s.watched()
+			preview := s.watchedPreview()
 			WriteFile(t, s.dir, "piped.txt", "old")
 			WriteFile(t, s.dir, "tasks.in", configMap("ns", "included", "a"))
 			WriteFile(t, s.dir, "site.yml", play("localhost", `
@@ -233,7 +240,8 @@ func TestTheControllerItselfReadsTheShadow(t *testing.T) {
 - fetch: {src: "{{ playbook_dir }}/piped.txt", dest: "{{ scratch.path }}"}
   check_mode: false
 - include_tasks: tasks.yml
-- {command: "sh -c 'cat $WORDS'", environment: {WORDS: "{{ playbook_dir }}/piped.txt"}, check_mode: false, changed_when: false, register: read}`+
+- {command: "sh -c 'cat $WORDS'", environment: {WORDS: "{{ playbook_dir }}/piped.txt"},
+    check_mode: false, changed_when: false, register: read}`+
 				configMap("ns", `{{ read.stdout }}-{{ lookup("pipe", "cat piped.txt") }}`, "a")+`
   when: (scratch.path ~ '/localhost' ~ playbook_dir ~ '/piped.txt') is file and scratch.path is ansible.builtin.directory`)+
 				play("localhost", configMap("ns", "{{ word }}", "a"))+"  vars_files: [later.yml]\n")
@@ -244,14 +252,15 @@ func TestTheControllerItselfReadsTheShadow(t *testing.T) {
 
 func TestWhatAShadowCannotShowIsNamed(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
+	preview := s.watchedPreview()
 	WriteFile(t, s.dir, "overlay/a", "old")
 	s.write(`
 - {copy: {content: new, dest: "{{ playbook_dir }}/overlay/a"}, changed_when: false}
 - {name: bare word, debug: {msg: "{{ lookup('pipe', 'ls overlay') }}"}}
 - {name: script, command: mkdir made}
 - {name: into its folder, copy: {content: x, dest: "{{ playbook_dir }}/made/a"}}
-- {name: download, unarchive: {src: "http://127.0.0.1:9/a.tgz?token=MARKED", dest: "{{ playbook_dir }}", remote_src: true}, ignore_errors: true}`)
+- {name: download, unarchive: {src: "http://127.0.0.1:9/a.tgz?token=MARKED", dest: "{{ playbook_dir }}", remote_src: true},
+    ignore_errors: true}`)
 	report := preview(1)
 	got := reasons(report, "incomplete")
 	Contains(t, got["bare word"], "only to its shadow")
@@ -261,8 +270,9 @@ func TestWhatAShadowCannotShowIsNamed(t *testing.T) {
 
 func TestADependencyThatACommandReplacesIsAChange(t *testing.T) {
 	s := newSite(t)
-	preview := s.watched()
-	WriteFile(t, s.dir, "app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: dep, version: '*', repository: 'file://../dep'}]}")
+	preview := s.watchedPreview()
+	WriteFile(t, s.dir, "app/Chart.yaml",
+		"{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: dep, version: '*', repository: 'file://../dep'}]}")
 	WriteFile(t, s.dir, "dep/Chart.yaml", "{apiVersion: v2, name: dep, version: 1.0.0}")
 	s.write("\n- command: helm dependency update app")
 	s.run()

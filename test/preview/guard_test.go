@@ -52,7 +52,7 @@ func TestAPlanThatIsAppliedAgainMakesNoSecondObject(t *testing.T) {
 	Equal(t, "objects", len(s.Names(t, "ConfigMap", s.ns)), 1)
 }
 
-// touch is an unguarded task that leaves a file of its name.
+// touch returns an unguarded task that creates a file named after the task.
 func touch(name string) string {
 	return fmt.Sprintf("{name: %s, command: 'touch {{ playbook_dir }}/ran/%[1]s-{{ inventory_hostname }}'", name)
 }
@@ -102,7 +102,8 @@ func TestAPlanBindsItsTasks(t *testing.T) {
 			stdout, stderr := s.hawser(2, "apply --plan site.plan")
 			Contains(t, stdout, "The preview did not reach this task on localhost")
 			Contains(t, stderr, "the task unlisted on localhost")
-			Equal(t, "tasks that ran", s.ran(), []string{"conditional-localhost", "handler-localhost", "included-localhost", "rescuer-localhost"})
+			Equal(t, "tasks that ran", s.ran(),
+				[]string{"conditional-localhost", "handler-localhost", "included-localhost", "rescuer-localhost"})
 		})
 	}
 }
@@ -114,7 +115,8 @@ func TestAnotherWritersEditOfAnotherFieldDoesNotVoidAPlan(t *testing.T) {
 	s.write(configMap("ns", "edited", "b") + deletion("ConfigMap", "deleted") + deployment("ns", "web", "2"))
 	s.diffJSON(1)
 	s.Kubectl(t, "-n", s.ns, "annotate", "configmap", "edited", "deleted", "seen=now", "--field-manager=keda")
-	s.Kubectl(t, "-n", s.ns, "patch", "deployment", "web", "-p", `{"spec":{"template":{"spec":{"containers":[{"name":"side","image":"lab.test/s"}]}}}}`)
+	s.Kubectl(t, "-n", s.ns, "patch", "deployment", "web", "-p",
+		`{"spec":{"template":{"spec":{"containers":[{"name":"side","image":"lab.test/s"}]}}}}`)
 	s.hawser(0, "apply --plan site.plan")
 	Contains(t, s.Get(t, "apps/v1 Deployment", s.ns, "web").Get("spec"), "lab.test/s", "lab.test/app:2")
 }
@@ -123,7 +125,7 @@ func TestAFinalizerBetweenADeletionAndACreationIsWaitedFor(t *testing.T) {
 	s := newSite(t)
 	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: held, finalizers: [lab.test/hold]}, data: {k: old}}")
 	reads := 0
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		next.ServeHTTP(w, r)
 		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/held") && s.Get(t, "ConfigMap", s.ns, "held").Terminating() {
 			if reads++; reads == 2 {
@@ -133,7 +135,8 @@ func TestAFinalizerBetweenADeletionAndACreationIsWaitedFor(t *testing.T) {
 	})
 	s.write(deletion("ConfigMap", "held") + configMap("ns", "held", "new"))
 	s.planAndApply("delete ConfigMap held", "create ConfigMap held")
-	Equal(t, "the new object", []any{s.exists("ConfigMap", s.ns, "held"), s.Get(t, "ConfigMap", s.ns, "held").Get("data", "k")}, []any{true, "new"})
+	Equal(t, "the new object",
+		[]any{s.exists("ConfigMap", s.ns, "held"), s.Get(t, "ConfigMap", s.ns, "held").Get("data", "k")}, []any{true, "new"})
 }
 
 func TestPlannerAndApplierMayHaveDifferentRights(t *testing.T) {
@@ -151,8 +154,8 @@ func TestPlannerAndApplierMayHaveDifferentRights(t *testing.T) {
 	}
 }
 
-// unready is a chart whose Deployment never becomes ready, since the cluster has no node.
-const unready = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {image: "{{ .Values.image }}"} }
+// neverReadyChart is a chart whose Deployment never becomes ready, since the cluster has no node.
+const neverReadyChart = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {image: "{{ .Values.image }}"} }
 {{ if eq .Values.image "new" }}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: added} }
@@ -164,19 +167,22 @@ const unready = `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: 
 func TestARescueCanPutThingsBack(t *testing.T) {
 	t.Parallel()
 	for name, back := range map[string]string{
-		"by a rollback":           "\n- helm_rollback: {name: app, namespace: '{{ ns }}'}",
-		"by the old values again": "\n- helm: {name: app, namespace: '{{ ns }}', chart_ref: '{{ playbook_dir }}/chart', values: {image: old}}",
+		"by a rollback": "\n- helm_rollback: {name: app, namespace: '{{ ns }}'}",
+		"by the old values again": "\n- helm: {name: app, namespace: '{{ ns }}', " +
+			"chart_ref: '{{ playbook_dir }}/chart', values: {image: old}}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
-			release := s.chart(unready)
+			release := s.chart(neverReadyChart)
 			s.write(release("values: {image: old}") + configMap("ns", "edited", "a") + configMap("ns", "deleted", "a"))
 			s.run()
 			indent := func(tasks string) string { return strings.ReplaceAll(tasks, "\n", "\n    ") }
-			s.write("\n- block:" + indent(configMap("ns", "maintenance", "on")+configMap("ns", "created", "a")+configMap("ns", "edited", "b")+
-				deletion("ConfigMap", "deleted")+release("wait: true, timeout: 1s, values: {image: new}")) +
-				"\n  rescue:" + indent(back+deletion("ConfigMap", "created")+configMap("ns", "edited", "a")+configMap("ns", "deleted", "a")) +
-				"\n  always:" + indent(deletion("ConfigMap", "maintenance")))
+			s.write(
+				"\n- block:" + indent(configMap("ns", "maintenance", "on")+configMap("ns", "created", "a")+configMap("ns", "edited", "b")+
+					deletion("ConfigMap", "deleted")+release("wait: true, timeout: 1s, values: {image: new}")) +
+					"\n  rescue:" +
+					indent(back+deletion("ConfigMap", "created")+configMap("ns", "edited", "a")+configMap("ns", "deleted", "a")) +
+					"\n  always:" + indent(deletion("ConfigMap", "maintenance")))
 			s.hawser(0, "apply --yes")
 			value := func(name, key string) string { return s.Get(t, "ConfigMap", s.ns, name).String("data", key) }
 			Equal(t, "values", []string{value("app", "image"), value("edited", "k"), value("deleted", "k")}, []string{"old", "a", "a"})
@@ -188,10 +194,10 @@ func TestARescueCanPutThingsBack(t *testing.T) {
 func TestHostsThatMakeTheSameWritesAreNotRefused(t *testing.T) {
 	s := newSite(t)
 	s.Apply(t, s.ns, "[{kind: ConfigMap, metadata: {name: edited}}, {kind: ConfigMap, metadata: {name: deleted}}]")
-	// Each host gets its answer once all three have read, so that each decides to write.
+	// The proxy answers no read until all three hosts have sent theirs, so that each host decides to write.
 	var mu sync.Mutex
 	reads, isReal := map[string]int{}, false
-	s.through(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		answer := httptest.NewRecorder()
 		next.ServeHTTP(answer, r)
 		if name := path.Base(r.URL.Path); isReal && r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/configmaps/") {
@@ -209,7 +215,8 @@ func TestHostsThatMakeTheSameWritesAreNotRefused(t *testing.T) {
 		_, _ = answer.Body.WriteTo(w)
 	})
 	hosts := []string{"-i", "a,b,c", "-c", "local"}
-	WriteFile(t, s.dir, "site.yml", play("all", configMap("ns", "made", "a")+configMap("ns", "edited", "a")+deletion("ConfigMap", "deleted")))
+	WriteFile(t, s.dir, "site.yml",
+		play("all", configMap("ns", "made", "a")+configMap("ns", "edited", "a")+deletion("ConfigMap", "deleted")))
 	s.diffJSON(1, hosts...)
 	isReal = true
 	s.setenv("ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan", "HAWSER_PLAN="+s.path("site.plan"))

@@ -19,8 +19,8 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
-// site is a folder with site.yml, whose tasks have the variables ns, a namespace that exists, fresh,
-// one that does not, group, an API group of the test's own, and charts.
+// site is a folder with a playbook, site.yml. Its tasks have these variables: ns is a namespace that exists, fresh is a
+// namespace that does not, group is an API group that no other test has, and charts is the folder of the test's charts.
 type site struct {
 	Cluster
 	*testing.T
@@ -40,7 +40,9 @@ func siteOn(t *testing.T, c Cluster) *site {
 	s.NeedControllers(t)
 	s.ns = s.Namespace(t)
 	s.fresh = s.ns + "-new"
-	variables := map[string]string{"ns": s.ns, "fresh": s.fresh, "group": s.ns + ".example.com", "charts": filepath.Join(Root(), "test/preview/testdata")}
+	variables := map[string]string{
+		"ns": s.ns, "fresh": s.fresh, "group": s.ns + ".example.com", "charts": filepath.Join(Root(), "test/preview/testdata"),
+	}
 	s.ansible = Ansible{Tools: Newest, Kubeconfig: s.Kubeconfig, Dir: s.dir, Args: []string{"-e", JSON(variables)}, Env: []string{
 		"HELM_CONFIG_HOME=" + s.path("helm"), "HELM_CACHE_HOME=" + s.path("helm"),
 		"ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report", "HAWSER_REPORT_PATH=" + s.path("report.json"),
@@ -58,7 +60,8 @@ func (s *site) read(name string) string {
 }
 
 func play(hosts, tasks string) string {
-	return "- hosts: " + hosts + "\n  gather_facts: false\n  collections: [kubernetes.core, hawser.k8s]\n  tasks:" + strings.ReplaceAll(tasks, "\n", "\n  ") + "\n"
+	return "- hosts: " + hosts +
+		"\n  gather_facts: false\n  collections: [kubernetes.core, hawser.k8s]\n  tasks:" + strings.ReplaceAll(tasks, "\n", "\n  ") + "\n"
 }
 
 func (s *site) write(tasks string) { WriteFile(s, s.dir, "site.yml", play("localhost", tasks)) }
@@ -77,8 +80,8 @@ func (s *site) command(words string, ansibleArgs ...string) *exec.Cmd {
 	return s.ansible.Hawser(s, slices.Concat(args, []string{"--"}, s.ansible.Args, ansibleArgs)...)
 }
 
-// through sends the playbook's requests through a proxy, and gives up on a fault after a second.
-func (s *site) through(intercept Intercept) *Proxy {
+// useProxy sends the playbook's requests through a proxy, and makes Hawser stop retrying a fault after a second.
+func (s *site) useProxy(intercept Intercept) *Proxy {
 	proxy := s.Proxy(s, intercept)
 	s.ansible.Kubeconfig = proxy.Kubeconfig
 	s.setenv("HAWSER_RETRY_WINDOW=1")
@@ -123,7 +126,8 @@ func (s *site) hawser(code int, words string, ansibleArgs ...string) (stdout, st
 	var out, errs bytes.Buffer
 	command.Stdout, command.Stderr = &out, &errs
 	if _ = command.Run(); command.ProcessState.ExitCode() != code {
-		s.Fatalf("hawser playbook %s exited with %d, not %d:\n%s\n%s", words, command.ProcessState.ExitCode(), code, tail(out.String()), tail(errs.String()))
+		s.Fatalf("hawser playbook %s exited with %d, not %d:\n%s\n%s", words,
+			command.ProcessState.ExitCode(), code, tail(out.String()), tail(errs.String()))
 	}
 	return out.String(), errs.String()
 }
@@ -149,7 +153,7 @@ func (s *site) changes() []string {
 	return names
 }
 
-// planAndApply shows that a preview names some changes, and that the guarded run makes those.
+// planAndApply checks that a preview names the wanted changes, and that the guarded run makes the same changes.
 func (s *site) planAndApply(want ...string) {
 	s.Helper()
 	_, printed := s.hawser(1, "diff --out site.plan")
@@ -179,7 +183,8 @@ func crd(fields string) string {
 }
 
 func configMap(namespace, name, value string) string {
-	return fmt.Sprintf("\n- k8s: {kind: ConfigMap, namespace: '{{ %s }}', name: '%s', definition: {data: {k: '%s'}}}", namespace, name, value)
+	return fmt.Sprintf("\n- k8s: {kind: ConfigMap, namespace: '{{ %s }}', name: '%s', definition: {data: {k: '%s'}}}",
+		namespace, name, value)
 }
 
 func deployment(namespace, name, tag string) string {
@@ -200,11 +205,11 @@ func deletion(kind, name string) string {
 	return fmt.Sprintf("\n- k8s: {kind: %s, namespace: '{{ ns }}', name: '%s', state: absent}", kind, name)
 }
 
-// kubectl is a task that the preview skips, since it does not know env,
-// and that moves the cluster in the middle of the real run.
+// kubectl returns a task that changes the cluster in the middle of the real run. The preview skips it, because it
+// starts with env, which is not a known program.
 func kubectl(words string) string { return "\n- command: " + JSON("env kubectl -n {{ ns }} "+words) }
 
-// statefulSet loses the claims of the replicas that it is scaled down by.
+// statefulSet returns a task with a StatefulSet whose claims are deleted when it is scaled down.
 func statefulSet(replicas any) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: %v, podManagementPolicy: Parallel,
   persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, selector: {matchLabels: {app: db} },

@@ -43,8 +43,9 @@ func boxes(t *testing.T, group string, spec fields) object.Object {
 		group, JSON(spec))
 }
 
-// randomWrites returns creations and updates of Boxes, each of which has one of some fields. It creates what the updates meet.
-func randomWrites(s *site, d drawer, schemas fields) (writes []mutation.Mutation) {
+// randomWrites returns random creations and updates of Boxes, each with one of the fields in schemas. It also creates
+// the Boxes that the updates need.
+func randomWrites(s *site, d schemaGenerator, schemas fields) (writes []mutation.Mutation) {
 	const writesOfEach = 5
 	kind := s.Resource(s, s.ns+".example.com/v1 Box")
 	box := func(metadata fields, key string, value any) object.Object {
@@ -71,13 +72,14 @@ func randomWrites(s *site, d drawer, schemas fields) (writes []mutation.Mutation
 	return writes
 }
 
-// The objects are stored while the CRD takes anything, so that the updates meet values which its new schema refuses.
+// The objects are stored while the CRD still accepts anything, so that the updates find live values which the new
+// schema refuses.
 func TestRandomSchemasAreJudgedAsTheServerJudgesThem(t *testing.T) {
 	t.Parallel()
 	const fieldCount = 40
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			s, d := newSite(t), drawer{rand.New(rand.NewPCG(seed, 0))}
+			s, d := newSite(t), schemaGenerator{rand.New(rand.NewPCG(seed, 0))}
 			group, schemas := s.ns+".example.com", fields{}
 			for i := range fieldCount {
 				schemas[fmt.Sprint("f", i)] = d.schema(2)

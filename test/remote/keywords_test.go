@@ -31,7 +31,8 @@ func TestTaskKeywordsOverSSH(t *testing.T) {
   delegate_to: box
   loop: [loop-1, loop-2]
   environment: {K8S_AUTH_HOST: %q, K8S_AUTH_API_KEY: %q, K8S_AUTH_CA_CERT: %q, KUBECONFIG: /no/such/file, PATH: /marked-path}
-- k8s_json_patch: {kind: ConfigMap, name: loop-1, namespace: "{{ ns }}", patch: [{op: add, path: /metadata/labels, value: {quiet: not-for-the-log}}]}
+- k8s_json_patch: {kind: ConfigMap, name: loop-1, namespace: "{{ ns }}",
+    patch: [{op: add, path: /metadata/labels, value: {quiet: not-for-the-log}}]}
   delegate_to: box
   no_log: true
 - k8s: {kind: ConfigMap, generate_name: until-, namespace: "{{ ns }}"}
@@ -45,7 +46,8 @@ func TestTaskKeywordsOverSSH(t *testing.T) {
 		testenv.Equal(t, "the host's files", r[1].String("result", "metadata", "name"), "from-the-host")
 		testenv.Contains(t, r[2].String("msg"), "Could not find or access 'controller.yml' on the host")
 		testenv.Equal(t, "the controller's template", r[3].String("result", "metadata", "name"), "rendered-2")
-		testenv.Equal(t, "loop, no_log and until", []any{r[4]["changed"], r[4].Bool("failed"), r[5]["changed"], r[6]["attempts"]}, []any{true, false, true, 2})
+		testenv.Equal(t, "loop, no_log and until",
+			[]any{r[4]["changed"], r[4].Bool("failed"), r[5]["changed"], r[6]["attempts"]}, []any{true, false, true, 2})
 		testenv.Equal(t, "the second engine", r[7]["msg"], "Node none not found.")
 		testenv.Equal(t, "made", len(s.Names(t, "ConfigMap", s.ns)), 6)
 		testenv.Lacks(t, output+strings.Join(s.sshCommands(t), ""), s.Token, "marked-path", "not-for-the-log")
@@ -55,7 +57,7 @@ func TestTaskKeywordsOverSSH(t *testing.T) {
 func TestAsync(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, tools string) {
 		s := newSite(t, tools)
-		// The job can end only after a later task, so the play went on while it ran.
+		// The job can end only after a later task has run, which proves that the play went on without waiting for it.
 		output := s.play(t, "localhost:box", fmt.Sprintf(`
 - vars: {ansible_async_dir: "{{ tmp }}/async", hidden: {K8S_AUTH_HOST: %q, K8S_AUTH_API_KEY: %q, K8S_AUTH_CA_CERT: %q}}
   block:
@@ -111,7 +113,7 @@ func TestBecome(t *testing.T) {
 		} {
 			t.Run(name, func(t *testing.T) {
 				s := newSite(t, tools)
-				s.ownCollection(t) // which nobody cannot read
+				s.ownCollection(t) // The user "nobody" cannot read this collection.
 				play := fmt.Sprintf(`
 - vars: {ansible_python_interpreter: /usr/bin/python3, ansible_remote_tmp: "{{ tmp }}/ansible", %s}
   become: true

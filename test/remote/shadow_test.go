@@ -107,8 +107,10 @@ func (s *site) filesForTasks(t *testing.T, forNobody bool) string {
 	Must(t, os.Symlink(posix[0], filepath.Join(collections, "posix")))
 	s.ansible.Dir, s.ansible.Kubeconfig = dir, s.Kubeconfig
 	s.ansible.Args = append(s.ansible.Args, "-e", JSON(variables))
-	s.ansible.Env = append(s.ansible.Env, "PYTHONDONTWRITEBYTECODE=1", "ANSIBLE_COLLECTIONS_PATH="+DropIn(t)+":"+filepath.Join(collections, "../.."),
-		"PATH="+strings.Join([]string{filepath.Dir(Tool(t, s.ansible.Tools, "ansible")), filepath.Dir(Tool(t, Peers, "rsync")), "/usr/bin:/bin"}, ":"))
+	s.ansible.Env = append(s.ansible.Env, "PYTHONDONTWRITEBYTECODE=1",
+		"ANSIBLE_COLLECTIONS_PATH="+DropIn(t)+":"+filepath.Join(collections, "../.."),
+		"PATH="+strings.Join([]string{filepath.Dir(Tool(t, s.ansible.Tools, "ansible")),
+			filepath.Dir(Tool(t, Peers, "rsync")), "/usr/bin:/bin"}, ":"))
 	return dir
 }
 
@@ -129,7 +131,8 @@ func (s *site) letNobodyWork(t *testing.T, dir string) {
 	playbook, err := os.ReadFile(filepath.Join(dir, "site.yml"))
 	Must(t, err)
 	WriteFile(t, dir, "site.yml", strings.Replace(string(playbook), "  tasks:", "  environment: {KUBECONFIG: "+kubeconfig+"}\n  tasks:", 1))
-	s.ansible.Args = append(s.ansible.Args, "-e", "ansible_python_interpreter=/usr/bin/python3", "-e", "ansible_remote_tmp="+s.tmp+"/.ansible")
+	s.ansible.Args = append(s.ansible.Args, "-e", "ansible_python_interpreter=/usr/bin/python3",
+		"-e", "ansible_remote_tmp="+s.tmp+"/.ansible")
 	shell(t, `mkdir -m 1777 "$1/.ansible"`, s.tmp)
 }
 
@@ -158,7 +161,8 @@ func (s *site) hawser(t *testing.T, code int, verb string, flags ...string) (res
 	return results, report
 }
 
-// essentials keeps the keys of a result that later tasks go by. find lists its files in any order.
+// essentials keeps only the keys of a result that later tasks would use. It sorts the files of find, which come in any
+// order.
 func essentials(value any) any {
 	keys := strings.Fields("task results stat files changed dest path mode state checksum content source exists islnk isdir lnk_target " +
 		"lnk_source backup_file before after matched rc stdout uid")
@@ -206,7 +210,8 @@ func TestAShadowIsPrivateAndGoesWithItsRun(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, Newest)
 			s.ansible.Dir = t.TempDir()
-			play := "- {hosts: " + host + ", gather_facts: false, tasks: [{copy: {content: x, dest: '{{ tmp }}/file'}}, {pause: {seconds: %d}}]}"
+			play := "- {hosts: " + host +
+				", gather_facts: false, tasks: [{copy: {content: x, dest: '{{ tmp }}/file'}}, {pause: {seconds: %d}}]}"
 			shadows := func() []string {
 				found, _ := filepath.Glob(filepath.Join(s.tmp, "hawser-shadow-*"))
 				return found
@@ -225,7 +230,7 @@ func TestAShadowIsPrivateAndGoesWithItsRun(t *testing.T) {
 			Must(t, err)
 			Equal(t, "its mode", info.Mode().String(), "drwx------")
 
-			// Another run leaves it alone while its own run lasts.
+			// Another run must not remove the shadow of a run that is still going.
 			WriteFile(t, s.ansible.Dir, "site.yml", fmt.Sprintf(play, 1))
 			s.hawser(t, 1, "diff")
 			Equal(t, "shadows", shadows(), []string{left})
@@ -235,7 +240,7 @@ func TestAShadowIsPrivateAndGoesWithItsRun(t *testing.T) {
 			Eventually(t, "the end of the killed run's shadow", func() bool { return len(shadows()) == 0 })
 			Eventually(t, "the end of its Ansible", func() bool { return syscall.Kill(-command.Process.Pid, 0) != nil })
 
-			// If the machine had stopped, the folder would still be there.
+			// Put the shadow back, as if the machine had crashed before it was removed.
 			WriteFile(t, left, "files/secret", "x")
 			s.hawser(t, 1, "diff")
 			Equal(t, "shadows after the next run", len(shadows()), 0)

@@ -36,7 +36,7 @@ func (s *site) secretValue(name, key string) string {
 	return string(decoded)
 }
 
-func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
+func TestEachKindOfRandomValueIsKnownOnlyWhenApplied(t *testing.T) {
 	sources := map[string]string{
 		"password":  `lookup('password', '/dev/null length=24')`,
 		"hashed":    `drawn | hash('sha256')`,
@@ -67,7 +67,8 @@ func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
 			s := newSite(t)
 			s.ansible.Tools = tools
 			WriteFile(s, s.dir, "filter_plugins/salt.py",
-				"import uuid\nclass FilterModule:\n    def filters(self):\n        return {'salted': lambda text: text + uuid.uuid4().hex}\n")
+				"import uuid\nclass FilterModule:\n    def filters(self):\n"+
+					"        return {'salted': lambda text: text + uuid.uuid4().hex}\n")
 			WriteFile(s, s.dir, "stamp.j2", "{{ template_run_date.year }}")
 			s.write(`
 - setup: {gather_subset: ['!all', '!min', date_time]}
@@ -84,7 +85,7 @@ func TestEachSourceOfChanceIsKnownOnlyWhenApplied(t *testing.T) {
 	}
 }
 
-func TestAPlaybookWithoutChanceIsPreviewedOnce(t *testing.T) {
+func TestAPlaybookWithoutRandomValuesIsPreviewedOnce(t *testing.T) {
 	s := newSite(t)
 	WriteFile(s, s.dir, "credentials/db", "kept-password\n")
 	s.write(`
@@ -140,11 +141,11 @@ func TestTheReportSaysThatAPasswordIsRotated(t *testing.T) {
 	Equal(s, "rotated", s.secretValue("login", "password") != first, true)
 }
 
-func TestADrawThatHappensToBeTheLiveValueIsStillAChange(t *testing.T) {
+func TestARandomValueThatEqualsTheLiveValueIsStillAChange(t *testing.T) {
 	s := newSite(t)
 	s.write(configMap("ns", "coin", "side 0"))
 	s.run()
-	// A preview draws an even number first, and the real run gets the other side from the variable.
+	// The first preview's random filter gives an even number, and the variable makes the real run take the other value.
 	WriteFile(s, s.dir, "site.yml", play("localhost", configMap("ns", "coin", "side {{ side | default(2 | random) }}")+"\n  notify: stamp")+
 		"  handlers:"+strings.ReplaceAll(configMap("ns", "stamp", "{{ now().isoformat() }}")+"\n  name: stamp", "\n", "\n  "))
 	Equal(s, "unknown", unknownFields(s.diffJSON(1)), map[string]string{"ConfigMap coin": "data.k", "ConfigMap stamp": "data.k"})
@@ -183,7 +184,7 @@ const randomChart = `{apiVersion: v1, kind: Secret, metadata: {name: '{{ .Releas
 
 func TestAChartThatTheHelmCommandRendersMayBeRandom(t *testing.T) {
 	s := newSite(t)
-	s.watched()
+	s.watchedPreview()
 	s.chart(randomChart)
 	s.write(`
 - command: helm upgrade --install app chart -n {{ ns }} --set user={{ user }}
@@ -255,12 +256,13 @@ func TestATemporaryNameIsKnownOnlyWhenApplied(t *testing.T) {
 	s.hawser(0, "apply --plan site.plan")
 }
 
-func TestNothingRealIsToldTheSecondPreviewsDate(t *testing.T) {
+func TestATaskThatReallyRunsNeverGetsTheShiftedDate(t *testing.T) {
 	year := strconv.Itoa(time.Now().Year())
 	for name, task := range map[string]string{
-		"a command that really runs":   "- {shell: 'env echo {{ now().year }} >> told', check_mode: false}",
-		"one that would run only then": "- {shell: 'env echo {{ now().year }} >> told', check_mode: false, when: now().year > " + year + "}",
-		"a fact cache":                 "- set_fact: {told: '{{ now().year }}', cacheable: true}",
+		"a command that really runs": "- {shell: 'env echo {{ now().year }} >> told', check_mode: false}",
+		"one that would run only then": "- {shell: 'env echo {{ now().year }} >> told', check_mode: false, when: now().year > " +
+			year + "}",
+		"a fact cache": "- set_fact: {told: '{{ now().year }}', cacheable: true}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -280,7 +282,7 @@ func TestTheSecondPreviewGetsTheFirstOnesAnswers(t *testing.T) {
 	WriteFile(s, s.dir, "site.yml", play("localhost", "\n- {pause: {prompt: 'Which size]'}, register: size}"+
 		configMap("ns", "a", "{{ colour }} {{ size.user_input }}")+configMap("ns", "b", "is {{ 9 | random }}"))+
 		"  vars_prompt: [{name: colour, prompt: 'Which colour]', private: false}]\n")
-	screen, code := s.converse("diff", [3]string{"Which colour]", "", "red"}, [3]string{"Which size]", "", "large"})
+	screen, code := s.runOnTerminal("diff", [3]string{"Which colour]", "", "red"}, [3]string{"Which size]", "", "large"})
 	Equal(s, "the exit code", code, 1)
 	Contains(s, screen, "k: red large", "Known only when applied (1):")
 }
