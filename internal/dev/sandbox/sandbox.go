@@ -21,6 +21,8 @@ import (
 type Options struct {
 	Bin      string   // holds etcd, kube-apiserver and, optionally, kube-controller-manager
 	APIFlags []string // more flags for kube-apiserver
+	// NoControllers leaves out kube-controller-manager, so that the start is faster and nothing writes unasked.
+	NoControllers bool
 }
 
 // ControlPlane is a running etcd, kube-apiserver and kube-controller-manager.
@@ -81,7 +83,7 @@ func (c *ControlPlane) start(ctx context.Context, options Options) error {
 	if err := c.await(ctx, "/readyz"); err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(options.Bin, "kube-controller-manager")); err != nil {
+	if _, err := os.Stat(filepath.Join(options.Bin, "kube-controller-manager")); err != nil || options.NoControllers {
 		return nil // It is optional.
 	}
 	c.Controllers = true

@@ -48,6 +48,22 @@ func SharedCluster(t testing.TB, environment string) Cluster {
 	})
 }
 
+// APIServer returns the package's control plane without controllers. Unlike SharedCluster it is available with -short,
+// so the tests beside the code use it. A test must write any status that it needs itself, with PatchStatus.
+func APIServer(t testing.TB) Cluster {
+	t.Helper()
+	bin := filepath.Dir(installedTool(t, Newest, "kube-apiserver"))
+	return Once(t, "API server", func() (Cluster, error) {
+		// Without controllers, no namespace gets the default service account that admission would require of a pod.
+		flags := []string{"--disable-admission-plugins=ServiceAccount"}
+		c, err := startCluster(sandbox.Options{Bin: bin, APIFlags: flags, NoControllers: true})
+		if err == nil {
+			AtExit(c.Stop)
+		}
+		return c, err
+	})
+}
+
 // OwnCluster starts a control plane for one test, which may break it.
 func OwnCluster(t testing.TB, apiFlags ...string) Cluster {
 	t.Helper()

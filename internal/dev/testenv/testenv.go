@@ -85,6 +85,11 @@ func Tool(t testing.TB, environment, name string) string {
 	if testing.Short() {
 		t.Skip("needs " + name + "; make test runs it")
 	}
+	return installedTool(t, environment, name)
+}
+
+func installedTool(t testing.TB, environment, name string) string {
+	t.Helper()
 	// make test-next-ansible puts another Ansible in the place of the newest.
 	isOfAnsible := strings.HasPrefix(name, "ansible") || name == "python"
 	if other := os.Getenv("HAWSER_TEST_ANSIBLE"); other != "" && environment == Newest && isOfAnsible {

@@ -40,7 +40,7 @@ func client(t *testing.T, kubeconfig []byte, token string) func(method, path, bo
 }
 
 func TestWhatAnEndpointServes(t *testing.T) {
-	c := SharedCluster(t, Newest)
+	c := APIServer(t)
 	ns := c.Namespace(t)
 	c.Apply(t, ns, "{kind: ConfigMap, metadata: {name: a}, data: {k: old}}")
 	e, err := endpoint.Start()
