@@ -52,7 +52,11 @@ func Execute(console *Console, commands ...*cobra.Command) int {
 	})
 	root.AddCommand(commands...)
 	refuseUnknownSubcommands(root)
-	err := root.ExecuteContext(interrupt.Context())
+	return console.exitCode(root.ExecuteContext(interrupt.Context()))
+}
+
+// exitCode returns the exit code for a command's result, and prints the error if it is one that the user must see.
+func (c *Console) exitCode(err error) int {
 	switch {
 	case err == nil:
 		return 0
@@ -61,7 +65,7 @@ func Execute(console *Console, commands ...*cobra.Command) int {
 	case errors.Is(err, errStageEnded):
 		return exitStage
 	}
-	fmt.Fprintln(os.Stderr, "Error:", console.printable(err.Error()))
+	_, _ = fmt.Fprintln(c.stderr, "Error:", c.printable(err.Error())) // There is nowhere else to report a failure to print.
 	return exitError
 }
 
