@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/remotecommand"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/store"
@@ -21,6 +22,8 @@ type Container struct {
 	Name           string
 
 	noShell bool
+	// execute, if set, runs commands in place of the pod's exec subresource. Tests use it to run them in a local shell.
+	execute func(context.Context, []string, remotecommand.StreamOptions) error
 }
 
 func (c Container) String() string {

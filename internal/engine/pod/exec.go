@@ -63,11 +63,15 @@ func (c Container) runChecked(ctx context.Context, command []string, stdin io.Re
 }
 
 func (c Container) stream(ctx context.Context, command []string, stdin io.Reader, stdout io.Writer) (Output, error) {
+	execute := c.negotiate
+	if c.execute != nil {
+		execute = c.execute
+	}
 	var stderr bytes.Buffer
 	streams := remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: &stderr}
 	// client-go ignores ctx while it waits for the protocol upgrade, and while it closes a stream that the other side
 	// does not read.
-	_, err := interrupt.Await(ctx, func() (any, error) { return nil, c.negotiate(ctx, command, streams) })
+	_, err := interrupt.Await(ctx, func() (any, error) { return nil, execute(ctx, command, streams) })
 	if exit, ok := errors.AsType[exec.CodeExitError](err); ok || err == nil {
 		return Output{Code: exit.Code, Stderr: stderr.Bytes()}, nil
 	}
