@@ -20,24 +20,24 @@ import (
 const review = "definition: {apiVersion: authentication.k8s.io/v1, kind: SelfSubjectReview}, "
 
 // authenticatedUser returns the user as whom the server authenticates a task.
-func (l *lab) authenticatedUser(env []string, args string, formatArgs ...any) string {
-	l.t.Helper()
+func authenticatedUser(l *Lab, env []string, args string, formatArgs ...any) string {
+	l.T.Helper()
 	engine := l.Engine
 	engine.Env = env
-	return engine.Run(l.t, "k8s", l.args(review+args, formatArgs)).String("result", "status", "userInfo", "username")
+	return engine.Run(l.T, "k8s", l.Args(review+args, formatArgs)).String("result", "status", "userInfo", "username")
 }
 
-func (l *lab) certificateFiles(user string) (certificate, key string) {
+func certificateFiles(l *Lab, user string) (certificate, key string) {
 	certificatePEM, keyPEM, err := l.IssueCertificate(user)
-	Must(l.t, err)
-	dir := l.t.TempDir()
-	return WriteFile(l.t, dir, "user.crt", string(certificatePEM)), WriteFile(l.t, dir, "user.key", string(keyPEM))
+	Must(l.T, err)
+	dir := l.T.TempDir()
+	return WriteFile(l.T, dir, "user.crt", string(certificatePEM)), WriteFile(l.T, dir, "user.key", string(keyPEM))
 }
 
 // kubeconfigOf writes a kubeconfig whose entries are all named after its user, with relative paths.
-func (l *lab) kubeconfigOf(user string) string {
-	certificate, _ := l.certificateFiles(user)
-	return WriteFile(l.t, filepath.Dir(certificate), "config",
+func kubeconfigOf(l *Lab, user string) string {
+	certificate, _ := certificateFiles(l, user)
+	return WriteFile(l.T, filepath.Dir(certificate), "config",
 		fmt.Sprintf(`clusters: [{name: %[1]s, cluster: {server: %[2]q, certificate-authority: %[3]q}}]
 users: [{name: %[1]s, user: {client-certificate: user.crt, client-key: user.key}}]
 contexts: [{name: %[1]s, context: {cluster: %[1]s, user: %[1]s}}]
@@ -47,13 +47,13 @@ current-context: %[1]s
 
 func TestPrecedenceOfCredentials(t *testing.T) {
 	l := newLab(t)
-	ann, bob := l.kubeconfigOf("ann"), l.kubeconfigOf("bob")
-	certificate, key := l.certificateFiles("cy")
+	ann, bob := kubeconfigOf(l, "ann"), kubeconfigOf(l, "bob")
+	certificate, key := certificateFiles(l, "cy")
 	home := t.TempDir()
-	content, _ := os.ReadFile(l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, "[]"), ""))
+	content, _ := os.ReadFile(l.KubeconfigFor(t, "", l.LimitedUser(t, l.NS, "[]"), ""))
 	WriteFile(t, home, ".kube/config", string(content))
 
-	Contains(t, l.authenticatedUser([]string{"KUBECONFIG=", "HOME=" + home}, ""), "precedence")
+	Contains(t, authenticatedUser(l, []string{"KUBECONFIG=", "HOME=" + home}, ""), "precedence")
 	for _, c := range []struct {
 		env        []string
 		args, want string
@@ -82,9 +82,9 @@ func TestPrecedenceOfCredentials(t *testing.T) {
 				"K8S_AUTH_VERIFY_SSL=false", "K8S_AUTH_IMPERSONATE_USER=dee"}, "", "dee",
 		},
 	} {
-		Equal(t, fmt.Sprint(c.env, c.args), l.authenticatedUser(c.env, c.args), c.want)
+		Equal(t, fmt.Sprint(c.env, c.args), authenticatedUser(l, c.env, c.args), c.want)
 	}
-	Contains(t, l.run(review+"impersonate_user: dee, impersonate_groups: 'a,b'").Get("result", "status", "userInfo", "groups"), `"a","b"`)
+	Contains(t, l.Run(review+"impersonate_user: dee, impersonate_groups: 'a,b'").Get("result", "status", "userInfo", "groups"), `"a","b"`)
 
 	for args, phrase := range map[string]string{
 		"kubeconfig: /none": "/none: no such file",
@@ -94,7 +94,7 @@ func TestPrecedenceOfCredentials(t *testing.T) {
 		"host: 'https://127.0.0.1:1'":                           "cannot reach the API server at https://127.0.0.1:1",
 		"kubeconfig: \"users:\\n- token: leaked\"":              "must be a path or a mapping",
 	} {
-		r := l.fail(review + args)
+		r := l.Fail(review + args)
 		Contains(t, r["msg"], phrase)
 		Lacks(t, r, "leaked", l.Token)
 	}
@@ -108,8 +108,8 @@ func TestInClusterCredentialsWinOverKUBECONFIG(t *testing.T) {
 	host, port, _ := net.SplitHostPort(strings.TrimPrefix(l.Server, "https://"))
 	token := WriteFile(t, t.TempDir(), "token", l.Token)
 	for args, want := range map[string]string{"": `"username":"admin"`, "context: ann": `"username":"ann"`} {
-		command := Engine{Kubeconfig: l.kubeconfigOf("ann"),
-			Env: []string{"KUBERNETES_SERVICE_HOST=" + host, "KUBERNETES_SERVICE_PORT=" + port}}.Command(t, "k8s", l.args(review+args, nil))
+		command := Engine{Kubeconfig: kubeconfigOf(l, "ann"),
+			Env: []string{"KUBERNETES_SERVICE_HOST=" + host, "KUBERNETES_SERVICE_PORT=" + port}}.Command(t, "k8s", l.Args(review+args, nil))
 		command.Args = append([]string{"unshare", "--map-root-user", "--mount", "sh", "-c",
 			`d=/var/run/secrets/kubernetes.io/serviceaccount; mount -t tmpfs none /run && mkdir -p $d && ` +
 				`cp "$1" $d/token && cp "$2" $d/ca.crt && shift 2 && exec "$@"`, "sh", token, l.CAFile}, command.Args...)
@@ -130,10 +130,10 @@ func TestBasicAuthentication(t *testing.T) {
 		next.ServeHTTP(w, r)
 	})
 	Equal(t, "by options",
-		l.authenticatedUser(nil, "host: %q, username: eve, password: 'p:w', ca_cert: %s", gateway.URL, l.CAFile), "admin")
+		authenticatedUser(l, nil, "host: %q, username: eve, password: 'p:w', ca_cert: %s", gateway.URL, l.CAFile), "admin")
 	Equal(t, "by kubeconfig",
-		l.authenticatedUser(nil, "kubeconfig: %s", l.KubeconfigFor(t, gateway.URL, "{username: eve, password: 'p:w'}", "")), "admin")
-	l.fail(review+"host: %q, username: eve, password: other, ca_cert: %s", gateway.URL, l.CAFile)
+		authenticatedUser(l, nil, "kubeconfig: %s", l.KubeconfigFor(t, gateway.URL, "{username: eve, password: 'p:w'}", "")), "admin")
+	l.Fail(review+"host: %q, username: eve, password: other, ca_cert: %s", gateway.URL, l.CAFile)
 }
 
 func TestCredentialPlugins(t *testing.T) {
@@ -154,7 +154,7 @@ func TestCredentialPlugins(t *testing.T) {
 	for _, script := range []string{
 		"exit 1", "echo nonsense", `echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {}}'`,
 	} {
-		Contains(t, l.fail("state: absent, kind: Secret, name: a, kubeconfig: %s", plugin(script))["msg"], "credential plugin")
+		Contains(t, l.Fail("state: absent, kind: Secret, name: a, kubeconfig: %s", plugin(script))["msg"], "credential plugin")
 	}
 	Equal(t, "anonymous requests", proxy.Take(), nil)
 }
@@ -177,15 +177,15 @@ func TestProxies(t *testing.T) {
 	defer proxy.Close()
 	basic := func(s string) string { return "Basic " + base64.StdEncoding.EncodeToString([]byte(s)) }
 
-	l.authenticatedUser(nil, "proxy: %q, proxy_headers: {proxy_basic_auth: 'a:b', basic_auth: 'c:d', user_agent: tester/1}", proxy.URL)
+	authenticatedUser(l, nil, "proxy: %q, proxy_headers: {proxy_basic_auth: 'a:b', basic_auth: 'c:d', user_agent: tester/1}", proxy.URL)
 	headers := seen.Swap(nil)
 	Equal(t, "headers", []string{headers.Get("Proxy-Authorization"), headers.Get("Authorization"), headers.Get("User-Agent")},
 		[]string{basic("a:b"), basic("c:d"), "tester/1"})
-	l.authenticatedUser([]string{"K8S_AUTH_PROXY=" + proxy.URL, "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH=e:f"},
+	authenticatedUser(l, []string{"K8S_AUTH_PROXY=" + proxy.URL, "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH=e:f"},
 		"no_proxy: '.example.com,10.0.0.0/8'")
 	Equal(t, "from the environment", seen.Swap(nil).Get("Proxy-Authorization"), basic("e:f"))
 	for _, except := range []string{"a.example.com, 127.0.0.1", "127.0.0.0/8", "*"} {
-		l.authenticatedUser(nil, "proxy: %q, no_proxy: %q", proxy.URL, except)
+		authenticatedUser(l, nil, "proxy: %q, no_proxy: %q", proxy.URL, except)
 		Equal(t, except, seen.Load(), nil)
 	}
 }
@@ -209,7 +209,7 @@ func TestPersistConfig(t *testing.T) {
 	kubeconfig := l.KubeconfigFor(t, gateway.URL, fmt.Sprintf("{auth-provider: {name: oidc, config: {idp-issuer-url: %q, "+
 		"idp-certificate-authority: %s, client-id: c, refresh-token: r, id-token: %s}}}", issuer, l.CAFile, token(1)), "")
 	for _, persist := range []bool{false, true} {
-		Equal(t, "user", l.authenticatedUser(nil, "kubeconfig: %s, persist_config: %v", kubeconfig, persist), "admin")
+		Equal(t, "user", authenticatedUser(l, nil, "kubeconfig: %s, persist_config: %v", kubeconfig, persist), "admin")
 		content, _ := os.ReadFile(kubeconfig)
 		Equal(t, "the new token is saved", strings.Contains(string(content), token(1<<33)), persist)
 	}

@@ -70,20 +70,20 @@ func TestAHostWithNoSchemeIsHTTPS(t *testing.T) {
 	l := newLab(t)
 	plain := httptest.NewServer(http.NotFoundHandler())
 	defer plain.Close()
-	Equal(t, "user", l.authenticatedUser(nil, "host: %q", strings.TrimPrefix(l.Server, "https://")), "admin")
-	Contains(t, l.fail(review+"host: %q", plain.Listener.Addr())["msg"], "write the address as "+plain.URL)
+	Equal(t, "user", authenticatedUser(l, nil, "host: %q", strings.TrimPrefix(l.Server, "https://")), "admin")
+	Contains(t, l.Fail(review+"host: %q", plain.Listener.Addr())["msg"], "write the address as "+plain.URL)
 }
 
 func TestAnAPIKeyKeepsTheKubeconfigsImpersonation(t *testing.T) {
 	l := newLab(t)
-	Equal(t, "user", l.authenticatedUser(nil, "kubeconfig: %s, api_key: %s", l.KubeconfigFor(t, "", "{as: bob}", ""), l.Token), "bob")
+	Equal(t, "user", authenticatedUser(l, nil, "kubeconfig: %s, api_key: %s", l.KubeconfigFor(t, "", "{as: bob}", ""), l.Token), "bob")
 }
 
 func TestHelmCombinesAHostAndATokenWithTheKubeconfig(t *testing.T) {
 	l := newLab(t)
 	helm := Engine{Binary: "hawser-helm", Kubeconfig: l.KubeconfigFor(t, "", "{token: wrong}", "")}
 	Equal(t, "status",
-		helm.Run(t, "helm_info", "{name: none, namespace: %s, host: %q, api_key: %s}", l.ns, l.Server, l.Token)["status"], nil)
+		helm.Run(t, "helm_info", "{name: none, namespace: %s, host: %q, api_key: %s}", l.NS, l.Server, l.Token)["status"], nil)
 }
 
 func TestParallelTasksSpendARefreshTokenOnce(t *testing.T) {
@@ -108,8 +108,8 @@ func TestParallelTasksSpendARefreshTokenOnce(t *testing.T) {
 	var tasks sync.WaitGroup
 	for range 3 {
 		for _, command := range []*exec.Cmd{
-			Engine{Binary: "hawser-helm", Kubeconfig: kubeconfig}.Command(t, "helm_info", "{name: a, namespace: %s}", l.ns),
-			Engine{Kubeconfig: kubeconfig}.Command(t, "k8s_info", "{kind: Secret, namespace: %s}", l.ns),
+			Engine{Binary: "hawser-helm", Kubeconfig: kubeconfig}.Command(t, "helm_info", "{name: a, namespace: %s}", l.NS),
+			Engine{Kubeconfig: kubeconfig}.Command(t, "k8s_info", "{kind: Secret, namespace: %s}", l.NS),
 		} {
 			tasks.Go(func() {
 				output, _ := command.Output()

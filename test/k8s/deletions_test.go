@@ -3,6 +3,7 @@ package k8s
 import (
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"maps"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	"github.com/hawser-k8s/hawser/internal/engine/converge"
 	"github.com/hawser-k8s/hawser/internal/engine/prune"
 	"github.com/hawser-k8s/hawser/internal/engine/reconcile"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
@@ -22,11 +24,30 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
+// The seed is fixed, so that CI is repeatable; -rapid.seed and -rapid.checks explore further.
+func init() {
+	for name, value := range map[string]string{"rapid.seed": "20261225", "rapid.checks": "60", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+}
+
+var writeModes = []reconcile.Options{
+	{},
+	{MergeTypes: []string{"merge"}},
+	{Apply: true},
+	{Apply: true, TakeOwnership: true},
+	{Force: true},
+	{Apply: true, ServerSide: &converge.ServerSide{FieldManager: "one", ForceConflicts: true}},
+	{Apply: true, ServerSide: &converge.ServerSide{FieldManager: "two"}},
+}
+
 // inventory returns, by UID, the objects that a run could delete. It leaves out objects that are already terminating.
-func (l *lab) inventory(t *rapid.T, kinds ...string) map[string]object.Object {
+func inventory(l *Lab, t *rapid.T, kinds ...string) map[string]object.Object {
 	found := map[string]object.Object{}
 	for _, kind := range kinds {
-		objects, err := l.Client.Find(context.Background(), l.Resource(t, kind), cluster.Query{LabelSelector: "case=" + l.ns})
+		objects, err := l.Client.Find(context.Background(), l.Resource(t, kind), cluster.Query{LabelSelector: "case=" + l.NS})
 		Must(t, err)
 		for _, o := range objects {
 			if !o.Terminating() {
@@ -73,23 +94,23 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 	faults := slices.DeleteFunc(slices.Sorted(maps.Keys(Faults)), func(name string) bool { return name == "429" })
 	kinds, deletions := []string{"Namespace", "Secret", "ConfigMap", "PersistentVolumeClaim"}, 0
 	rapid.Check(t, func(r *rapid.T) {
-		l.ns = l.Namespace(t)
+		l.NS = l.Namespace(t)
 		for range rapid.IntRange(2, 4).Draw(r, "runs") {
-			options := propertyModes[rapid.IntRange(0, 6).Draw(r, "mode")]
+			options := writeModes[rapid.IntRange(0, len(writeModes)-1).Draw(r, "mode")]
 			options.Recreate = rapid.Bool().Draw(r, "recreate")
 			if rapid.IntRange(0, 3).Draw(r, "prune") > 0 {
 				allowed := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"Namespace", "PersistentVolumeClaim"}),
 					rapid.ID).Draw(r, "kinds")
-				options.Prune = &prune.Options{Name: "s", Namespace: l.ns, Kinds: allowed}
+				options.Prune = &prune.Options{Name: "s", Namespace: l.NS, Kinds: allowed}
 			}
-			targets := reconcile.Targets(Documents(r, "[%s]", strings.Join(drawObjects(r, l.ns), ", ")))
-			if owner := l.Get(r, "ConfigMap", l.ns, "frozen"); owner != nil && options.Prune == nil {
-				l.Apply(r, l.ns, "{kind: Secret, metadata: {name: dependant, labels: {case: %s}, "+
-					"ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: frozen, uid: %s}]}}", l.ns, owner.UID())
-			} else if l.Get(r, "Secret", l.ns, "dependant") != nil {
-				l.Delete(r, "Secret", l.ns, "dependant")
+			targets := reconcile.Targets(Documents(r, "[%s]", strings.Join(drawObjects(r, l.NS), ", ")))
+			if owner := l.Get(r, "ConfigMap", l.NS, "frozen"); owner != nil && options.Prune == nil {
+				l.Apply(r, l.NS, "{kind: Secret, metadata: {name: dependant, labels: {case: %s}, "+
+					"ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: frozen, uid: %s}]}}", l.NS, owner.UID())
+			} else if l.Get(r, "Secret", l.NS, "dependant") != nil {
+				l.Delete(r, "Secret", l.NS, "dependant")
 			}
-			before := l.inventory(r, kinds...)
+			before := inventory(l, r, kinds...)
 			asking := options
 			asking.ContinueOnError = true
 			preview, _ := reconcile.Run(context.Background(), l.Client.Open(store.Options{Mode: store.Preview}), targets, asking)
@@ -98,11 +119,11 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 			intercept.Store(&fault)
 			_, _ = reconcile.Run(context.Background(), faulty, targets, options) // It may fail, but must not delete more.
 
-			after := l.inventory(r, kinds...)
+			after := inventory(l, r, kinds...)
 			for uid, o := range before {
 				holder := l.Get(r, "Namespace", "", cmp.Or(o.Namespace(), o.Name()))
 				wasDoomed := !slices.ContainsFunc(slices.Collect(maps.Values(before)),
-					func(n object.Object) bool { return n.Holds(o.Ref()) }) && o.Namespace() != l.ns && o.Namespace() != ""
+					func(n object.Object) bool { return n.Holds(o.Ref()) }) && o.Namespace() != l.NS && o.Namespace() != ""
 				if wasDoomed || after[uid] != nil && !holder.Terminating() {
 					continue
 				}

@@ -42,13 +42,13 @@ func TestATransientFault(t *testing.T) {
 					next.ServeHTTP(w, r)
 				}
 			}).Kubeconfig
-			generated := strings.ReplaceAll(configMaps(many/10, "one"), "name: c", "generateName: g")
+			generated := strings.ReplaceAll(ConfigMaps(many/10, "one"), "name: c", "generateName: g")
 			for _, args := range []string{
-				"apply: true, " + configMaps(many, "one"), configMaps(many, "two"), "state: absent, " + configMaps(many, "two"), generated,
+				"apply: true, " + ConfigMaps(many, "one"), ConfigMaps(many, "two"), "state: absent, " + ConfigMaps(many, "two"), generated,
 			} {
-				Equal(t, "changes", len(l.run(args).List("diff")), strings.Count(args, "kind:"))
+				Equal(t, "changes", len(l.Run(args).List("diff")), strings.Count(args, "kind:"))
 			}
-			Equal(t, "objects, none of them made twice", len(l.names("ConfigMap")), many/10)
+			Equal(t, "objects, none of them made twice", len(l.LiveNames("ConfigMap")), many/10)
 		})
 	}
 }
@@ -67,19 +67,19 @@ func TestALastingFault(t *testing.T) {
 				}
 			})
 			faulty.Engine.Kubeconfig, faulty.Engine.Env = proxy.Kubeconfig, []string{"HAWSER_RETRY_WINDOW=0.5"}
-			r := faulty.fail(configMaps(many, "one"))
+			r := faulty.Fail(ConfigMaps(many, "one"))
 			Equal(t, "changed", r["changed"], true)
 
 			// Every object that exists must be reported, and every reported object must exist or be marked as in doubt.
-			exists := l.names("ConfigMap")
+			exists := l.LiveNames("ConfigMap")
 			Contains(t, changedNames(r), exists...)
 			for i, name := range changedNames(r) {
 				if !strings.Contains(r.Objects("diff")[i].String("prepared"), "may or may not") {
 					Contains(t, exists, name)
 				}
 			}
-			Equal(t, "changes of the next run", len(l.run(configMaps(many, "one")).List("diff")), many-len(exists))
-			Equal(t, "changed after that", l.run(configMaps(many, "one"))["changed"], false)
+			Equal(t, "changes of the next run", len(l.Run(ConfigMaps(many, "one")).List("diff")), many-len(exists))
+			Equal(t, "changed after that", l.Run(ConfigMaps(many, "one"))["changed"], false)
 		})
 	}
 }
@@ -94,22 +94,22 @@ func TestRetryAfterIsObeyed(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	}).Kubeconfig
-	l.run(configMaps(1, "one"))
+	l.Run(ConfigMaps(1, "one"))
 	Equal(t, "waited the second that was asked for", times[1].Sub(times[0]) >= time.Second, true)
 }
 
 func TestAConcurrentWriter(t *testing.T) {
 	l := newLab(t)
-	l.run(configMaps(many, "one"))
+	l.Run(ConfigMaps(many, "one"))
 	var patches atomic.Int64
 	var always atomic.Bool
 	l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if n := patches.Add(1); r.Method == http.MethodPatch && (n%7 == 0 || always.Load() && path.Base(r.URL.Path) == "c100") {
-			l.Apply(t, l.ns, "{kind: ConfigMap, metadata: {name: %s}, data: {rival: r%d}}", path.Base(r.URL.Path), n)
+			l.Apply(t, l.NS, "{kind: ConfigMap, metadata: {name: %s}, data: {rival: r%d}}", path.Base(r.URL.Path), n)
 		}
 		next.ServeHTTP(w, r)
 	}).Kubeconfig
-	r := l.run(configMaps(many, "two"))
+	r := l.Run(ConfigMaps(many, "two"))
 	Equal(t, "changes", len(r.List("diff")), many)
 	for _, one := range r.Objects("result", "results") {
 		Equal(t, "the diff, without the rival's writes", one.Get("diff", "after"), map[string]any{"data": map[string]any{"k": "two"}})
@@ -117,8 +117,8 @@ func TestAConcurrentWriter(t *testing.T) {
 
 	always.Store(true)
 	l.Engine.Env = []string{"HAWSER_RETRY_WINDOW=3"}
-	r = l.fail(configMaps(many, "three"))
-	Contains(t, r["msg"], "ConfigMap "+l.ns+"/c100", "the object has been modified")
+	r = l.Fail(ConfigMaps(many, "three"))
+	Contains(t, r["msg"], "ConfigMap "+l.NS+"/c100", "the object has been modified")
 	Lacks(t, changedNames(r), "c100")
 }
 
@@ -132,7 +132,7 @@ func TestAWaitOutlivesItsWatch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			l.run("definition: %s", strings.Replace(crd(freeForm), "properties: {spec:", "properties: {status:", 1))
+			l.Run("definition: %s", strings.Replace(GadgetCRD(FreeFormSchema), "properties: {spec:", "properties: {status:", 1))
 			var watches atomic.Int64
 			l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				if r.URL.Query().Has("watch") && watches.Add(1) < 3 {
@@ -140,13 +140,13 @@ func TestAWaitOutlivesItsWatch(t *testing.T) {
 					return
 				}
 				if r.URL.Query().Has("watch") {
-					l.Apply(t, l.ns, "{apiVersion: %s.example.com/v1, kind: Gadget, "+
-						"metadata: {name: g}, status: {conditions: [{type: Ready, status: 'True'}]}}", l.ns)
+					l.Apply(t, l.NS, "{apiVersion: %s.example.com/v1, kind: Gadget, "+
+						"metadata: {name: g}, status: {conditions: [{type: Ready, status: 'True'}]}}", l.NS)
 				}
 				next.ServeHTTP(w, r)
 			}).Kubeconfig
-			l.Resource(t, l.ns+".example.com/v1 Gadget")
-			Contains(t, l.run(gadget+", wait: true, wait_condition: {type: Ready}").Get("result", "status"), "Ready")
+			l.Resource(t, l.NS+".example.com/v1 Gadget")
+			Contains(t, l.Run(Gadget+", wait: true, wait_condition: {type: Ready}").Get("result", "status"), "Ready")
 		})
 	}
 }
@@ -166,19 +166,19 @@ func TestAWebhookThatIsNotUpYet(t *testing.T) {
 		}
 	}))
 	authority, _ := os.ReadFile(l.CAFile)
-	l.run(`kind: ValidatingWebhookConfiguration, name: NS, definition: {webhooks: [{name: a.example.com,
+	l.Run(`kind: ValidatingWebhookConfiguration, name: NS, definition: {webhooks: [{name: a.example.com,
   sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s},
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NS}},
   rules: [{apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE]}]}]}`, server.URL, JSON(authority))
 	var r object.Object
-	Eventually(t, "the webhook's first call", func() bool { r = l.run("kind: Secret, generate_name: s"); return calls.Load() > 0 })
-	Contains(t, r["warnings"], "Secret "+l.ns+"/s", "mind the gap")
+	Eventually(t, "the webhook's first call", func() bool { r = l.Run("kind: Secret, generate_name: s"); return calls.Load() > 0 })
+	Contains(t, r["warnings"], "Secret "+l.NS+"/s", "mind the gap")
 }
 
 func TestTheAPIServerRestarts(t *testing.T) {
 	t.Parallel()
 	c := OwnCluster(t)
-	l := &lab{Cluster: c, t: t, ns: "default"}
+	l := &Lab{Cluster: c, T: t, NS: "default"}
 	var requests atomic.Int64
 	var restart sync.WaitGroup
 	l.Engine = Engine{Diff: true, Env: []string{"HAWSER_RETRY_WINDOW=180"},
@@ -192,9 +192,9 @@ func TestTheAPIServerRestarts(t *testing.T) {
 			}
 			next.ServeHTTP(w, r)
 		}).Kubeconfig}
-	Equal(t, "changes", len(l.run(configMaps(many, "one")).List("diff")), many)
+	Equal(t, "changes", len(l.Run(ConfigMaps(many, "one")).List("diff")), many)
 	restart.Wait()
-	Equal(t, "objects", len(l.names("ConfigMap")), many)
+	Equal(t, "objects", len(l.LiveNames("ConfigMap")), many)
 	Equal(t, "some requests were repeated", requests.Load() > many+1, true)
 }
 
@@ -215,7 +215,7 @@ func TestSignalsStopCleanly(t *testing.T) {
 				next.ServeHTTP(w, r)
 			}).Kubeconfig
 			var output bytes.Buffer
-			command := l.Engine.Command(t, "k8s", l.args(configMaps(many, "one"), nil))
+			command := l.Engine.Command(t, "k8s", l.Args(ConfigMaps(many, "one"), nil))
 			command.Stdout = &output
 			Must(t, command.Start())
 			<-midway
@@ -226,7 +226,7 @@ func TestSignalsStopCleanly(t *testing.T) {
 			r, err := object.Decode(output.Bytes())
 			Must(t, err)
 			Contains(t, r["msg"], "interrupted")
-			Equal(t, "what was reported", changedNames(r), l.names("ConfigMap"))
+			Equal(t, "what was reported", changedNames(r), l.LiveNames("ConfigMap"))
 			Equal(t, "it stopped early", len(changedNames(r)) < many, true)
 		})
 	}
@@ -241,6 +241,6 @@ func TestAServerThatNeverAnswers(t *testing.T) {
 	l.Engine.Env = []string{"HAWSER_REQUEST_TIMEOUT=0.5"}
 	for _, server := range []string{"https://" + silent.Addr().String(), stuck.URL} {
 		l.Engine.Kubeconfig = l.KubeconfigFor(t, server, "", "")
-		Contains(t, l.fail(configMaps(20, "one"))["msg"], server, "timed out after 500ms")
+		Contains(t, l.Fail(ConfigMaps(20, "one"))["msg"], server, "timed out after 500ms")
 	}
 }

@@ -52,7 +52,7 @@ func TestA404IsNotAbsence(t *testing.T) {
 // A gateway that wants a new login may answer a write itself, with status 200.
 func TestAGatewaysAnswerIsNoWrite(t *testing.T) {
 	l := newLab(t)
-	l.run("kind: ConfigMap, name: c")
+	l.Run("kind: ConfigMap, name: c")
 	for _, body := range []string{`{"message":"please log in"}`, `{"kind":"Status","status":"Failure","code":403}`} {
 		l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if IsWrite(r) {
@@ -62,7 +62,7 @@ func TestAGatewaysAnswerIsNoWrite(t *testing.T) {
 			}
 		}).Kubeconfig
 		for _, args := range []string{"name: new", "name: c, definition: {data: {k: v}}", "name: c, state: absent"} {
-			Contains(t, l.fail("kind: ConfigMap, " + args)["msg"], "did not answer as a Kubernetes API server does")
+			Contains(t, l.Fail("kind: ConfigMap, " + args)["msg"], "did not answer as a Kubernetes API server does")
 		}
 	}
 }
@@ -82,7 +82,7 @@ func TestAScaleDownWhosePodsCannotBeSeen(t *testing.T) {
 		}).Kubeconfig
 	}
 	refusePods(http.StatusUnauthorized, "Unauthorized")
-	Contains(t, l.fail(args)["msg"], "cannot tell whether its pods have ended")
+	Contains(t, l.Fail(args)["msg"], "cannot tell whether its pods have ended")
 	refusePods(http.StatusForbidden, "Forbidden")
-	Contains(t, l.run(args)["warnings"], "some may still be running")
+	Contains(t, l.Run(args)["warnings"], "some may still be running")
 }

@@ -1,88 +1,70 @@
 package k8s
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
-	"strings"
 	"sync/atomic"
 	"testing"
 
-	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// set returns the arguments for a set of Secrets with these names, and more definitions.
-func set(name, secrets string, more ...string) string {
-	for secret := range strings.FieldsSeq(secrets) {
-		more = append(more, "{kind: Secret, metadata: {name: "+secret+"}}")
+// The first run is paused at each of its requests in turn, while a second run goes from start to end.
+func TestTwoRunsOfOneSet(t *testing.T) {
+	version := func(value, secrets string) string {
+		return "apply: true, " + PruneSet("s", secrets, "{kind: ConfigMap, metadata: {name: one}, data: {k: "+value+"}}",
+			"{kind: ConfigMap, metadata: {name: two}, data: {k: "+value+"}}")
 	}
-	return "prune: true, set_name: " + name + ", definition: [" + strings.Join(more, ", ") + "]"
-}
-
-func TestPruning(t *testing.T) {
-	for name, mode := range modes {
+	first, second := version("first", "kept a"), version("second", "kept b")
+	for name, rival := range map[string]string{"that differ": second, "that agree": first} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			l.run("kind: Secret, name: stranger")
-			elsewhere := "{kind: ClusterRole, metadata: {name: NS}}, {kind: ConfigMap, metadata: {name: NS, namespace: default}}"
-			l.expectChange(mode + ", " + set("s", "a b", elsewhere))
-			parent := l.get("ConfigMap", "s")
-			Equal(t, "the ApplySet's id", l.get("Secret", "a").Label(object.PartOfSet), parent.Label("applyset.kubernetes.io/id"))
-			Contains(t, parent.Map("metadata", "annotations"),
-				`contains-group-kinds":"ClusterRole.rbac.authorization.k8s.io,ConfigMap,Secret"`,
-				`additional-namespaces":"default"`, `tooling":"hawser/v`)
-
-			Equal(t, "previewed deletions", len(l.check(mode+", "+set("s", "a")).List("pruned")), 3)
-			Equal(t, "secrets after check mode", l.names("Secret"), []string{"a", "b", "stranger"})
-			Contains(t, l.expectChange(mode + ", wait: true, " + set("s", "a"))["diff"], "Secret "+l.ns+"/b (deleted)")
-			Equal(t, "left", []any{l.names("Secret"), l.get("ClusterRole", l.ns), l.Get(t, "ConfigMap", "default", l.ns)},
-				[]any{[]string{"a", "stranger"}, nil, nil})
+			for step := 0; ; step++ {
+				l.NS = l.Namespace(t)
+				l.Run(version("old", "kept old"))
+				var theirs object.Object
+				hold, struck := FaultAt(step, func(*http.Request) bool { return true }, Meanwhile(func() {
+					theirs = l.Engine.Try(t, "k8s", l.Args(rival, nil))
+				}))
+				held := l.Engine
+				held.Kubeconfig = l.Proxy(t, hold).Kubeconfig
+				ours := held.Try(t, "k8s", l.Args(first, nil))
+				if !struck() {
+					Equal(t, "there were steps", step > 8, true)
+					return
+				}
+				Equal(t, "the run that was not held failed", theirs["msg"], nil)
+				if ours.Bool("failed") {
+					Equal(t, fmt.Sprintf("step %d failed beside a run that agrees: %s", step, ours["msg"]), rival == first, false)
+					Contains(t, ours["msg"], "another run changed the set s")
+				} else if l.Check(first).Bool("changed") && l.Check(rival).Bool("changed") {
+					t.Errorf("step %d: both runs succeeded, and the objects are a mix: %v", step, l.LiveNames("Secret"))
+				}
+				l.Run(version("last", "kept"))
+				Equal(t, fmt.Sprintf("step %d: what a later run leaves", step), l.LiveNames("Secret"), []string{"kept"})
+			}
 		})
 	}
 }
 
-func TestPruningRefusals(t *testing.T) {
-	l := newLab(t)
-	l.run(set("s", "a b"))
-	l.run("kind: ConfigMap, name: taken")
-	for args, phrase := range map[string]string{
-		set("s", ""): "has no objects",
-		set("s", "a") + ", label_selectors: [a=b]":        "label_selectors",
-		set("s", "a") + ", state: absent":                 "state: absent",
-		set("s", "a") + ", state: patched":                "state: patched",
-		set("Bad_", "a"):                                  "valid ConfigMap name",
-		set("taken", "c"):                                 "Hawser did not make it",
-		set("s", "", "{kind: cm, metadata: {name: s}}"):   "cannot also be a member",
-		set("other", "b"):                                 "belongs to another set",
-		"prune: true, kind: Secret, name: a":              "set_name",
-		set("s", "a", "{kind: cm, metadata: {name: B_}}"): "Failed to create object",
-	} {
-		Contains(t, l.fail(args)["msg"], phrase)
-	}
-	Contains(t, l.run("continue_on_error: true, " + set("s", "a", "{kind: cm, metadata: {name: B_}}"))["warnings"], "was not pruned")
-	Equal(t, "secrets", l.names("Secret"), []string{"a", "b"})
-}
-
-func TestASetHasOneOwner(t *testing.T) {
-	l := newLab(t)
-	l.Engine.Caller = task.Caller{Host: "one", Task: "deploy"}
-	l.run(set("s", "a b"))
-	for _, other := range []task.Caller{{Host: "two", Task: "deploy"}, {Host: "one", Task: "another"}} {
-		l.Engine.Caller = other
-		l.expectNoChange(set("s", "a b")) // Another owner may apply the same objects.
-		Contains(t, l.fail(set("s", "c"))["msg"], `belongs to the task "deploy" on one`, "take_over_set")
-	}
-	l.expectChange("take_over_set: true, " + set("s", "c"))
-	l.expectNoChange(set("s", "c"))
-	Equal(t, "secrets", l.names("Secret"), []string{"c"})
+func TestPruningKeepsWhatHelmHasAdopted(t *testing.T) {
+	l, chart := newLab(t), t.TempDir()
+	l.Run("apply: true, " + PruneSet("s", "kept moved"))
+	WriteFile(t, chart, "Chart.yaml", "{apiVersion: v2, name: demo, version: 0.1.0}")
+	WriteFile(t, chart, "templates/all.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: moved}}")
+	Engine{Binary: "hawser-helm", Kubeconfig: l.Kubeconfig}.Run(t, "helm",
+		"{name: web, namespace: %s, chart_ref: %q, take_ownership: true}", l.NS, chart)
+	Contains(t, l.ExpectNoChange("apply: true, " + PruneSet("s", "kept"))["warnings"], "the Helm release "+l.NS+"/web owns it")
+	Contains(t, l.LiveNames("Secret"), "moved")
 }
 
 func TestAPlaybookCannotReuseASetName(t *testing.T) {
 	l, dir := newLab(t), t.TempDir()
 	WriteFile(t, dir, "app.yml", "- name: deploy\n  k8s: {prune: true, set_name: included, kind: Secret, namespace: "+
-		l.ns+", name: 'included-{{ app }}'}\n  register: deployed\n")
+		l.NS+", name: 'included-{{ app }}'}\n  register: deployed\n")
 	for _, tools := range []string{Newest, Oldest} {
 		results, output := Ansible{Tools: tools, Kubeconfig: l.Kubeconfig, Dir: dir}.Tasks(t, `
 - k8s: {prune: true, set_name: looped, kind: Secret, namespace: %[1]s, name: "looped-{{ item }}"}
@@ -92,32 +74,12 @@ func TestAPlaybookCannotReuseASetName(t *testing.T) {
 - ansible.builtin.include_tasks: app.yml
   loop: [a, b]
   loop_control: {loop_var: app}
-`, l.ns)
+`, l.NS)
 		Contains(t, results[0].Get("results", "0", "msg"), "in a loop that reuses the set name")
 		Contains(t, output, "the set included has already been run by this playbook")
 		Lacks(t, results[1], "hawser_claim")
-		Equal(t, "secrets", l.names("Secret"), []string{"each-a", "each-b", "included-a"})
+		Equal(t, "secrets", l.LiveNames("Secret"), []string{"each-a", "each-b", "included-a"})
 	}
-}
-
-func TestPruningKnowsAnObjectUnderAnyVersion(t *testing.T) {
-	l := newLab(t)
-	const autoscaler = "{apiVersion: autoscaling/%s, kind: HorizontalPodAutoscaler, metadata: {name: h}, " +
-		"spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: d}}}"
-	const event = "{kind: Event, metadata: {name: e}, eventTime: '2026-01-01T00:00:00.000000Z', " +
-		"type: Normal, action: a, reason: r, reportingInstance: i, "
-	l.run(set("s", "", autoscaler,
-		event+"apiVersion: events.k8s.io/v1, reportingController: example.com/c, regarding: {namespace: NS}}"), "v1")
-	r := l.run(set("s", "", autoscaler, event+"apiVersion: v1}"), "v2")
-	Equal(t, "pruned, and events", []any{r["pruned"], l.get("Event", "e") != nil}, []any{[]any{}, true})
-
-	l.run("definition: %s", crd(freeForm))
-	l.run(set("old", "a", "{apiVersion: NS.example.com/v1, kind: Gadget, metadata: {name: g}}"))
-	l.run("definition: %s", strings.Replace(crd(freeForm), "versions: [{name: v1, served: true,",
-		"versions: [{name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}, {name: v1, served: false,", 1))
-	Eventually(t, "the pruning of a kind that has moved", func() bool {
-		return len(l.Engine.Try(t, "k8s", l.args(set("old", "a"), nil)).List("pruned")) == 1
-	})
 }
 
 func TestPruningKeepsProtectedObjects(t *testing.T) {
@@ -126,71 +88,49 @@ func TestPruningKeepsProtectedObjects(t *testing.T) {
 	const service = "{kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}"
 	const claim = "{kind: PersistentVolumeClaim, metadata: {name: c}, " +
 		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
-	l.run(set("s", "moved used-5ff2b2kdkd unused-5ff2b2kdkd", service, claim, crd(freeForm),
+	l.Run(PruneSet("s", "moved used-5ff2b2kdkd unused-5ff2b2kdkd", service, claim, GadgetCRD(FreeFormSchema),
 		"{kind: Namespace, metadata: {name: NS-2}}", "{kind: Namespace, metadata: {name: NS}}"))
-	id := l.get("Service", "web").Label(object.PartOfSet)
-	Eventually(t, "a child with the label", func() bool { return l.get("Endpoints", "web").Label(object.PartOfSet) == id })
-	l.run("kind: Secret, name: copy, definition: {metadata: {labels: {%s: %s}}}", object.PartOfSet, id)
-	l.run("take_over_set: true, " + set("other", "moved"))
-	l.run(`kind: Pod, name: p, ` +
+	id := l.Live("Service", "web").Label(object.PartOfSet)
+	Eventually(t, "a child with the label", func() bool { return l.Live("Endpoints", "web").Label(object.PartOfSet) == id })
+	l.Run("kind: Secret, name: copy, definition: {metadata: {labels: {%s: %s}}}", object.PartOfSet, id)
+	l.Run("take_over_set: true, " + PruneSet("other", "moved"))
+	l.Run(`kind: Pod, name: p, ` +
 		`definition: {spec: {containers: [{name: a, image: "lab.test/a:1", envFrom: [{secretRef: {name: used-5ff2b2kdkd}}]}]}}`)
 
-	r := l.expectChange(set("s", "", service))
-	Equal(t, "pruned", r["pruned"], []object.Object{{"apiVersion": "v1", "kind": "Secret", "namespace": l.ns, "name": "unused-5ff2b2kdkd"}})
+	r := l.ExpectChange(PruneSet("s", "", service))
+	Equal(t, "pruned", r["pruned"], []object.Object{{"apiVersion": "v1", "kind": "Secret", "namespace": l.NS, "name": "unused-5ff2b2kdkd"}})
 	Contains(t, r["warnings"], "add Namespace to prune_kinds", "add CustomResourceDefinition",
 		"add PersistentVolumeClaim", "the pod p still uses it")
 
 	// An object that was not pruned is still a member, and is pruned once the reason to keep it has gone.
-	l.run("state: absent, kind: Pod, name: p")
-	r = l.run("prune_kinds: [Namespace, CustomResourceDefinition, PersistentVolumeClaim], " + set("s", "", service))
+	l.Run("state: absent, kind: Pod, name: p")
+	r = l.Run("prune_kinds: [Namespace, CustomResourceDefinition, PersistentVolumeClaim], " + PruneSet("s", "", service))
 	Equal(t, "pruned", len(r.List("pruned")), 4)
 	Contains(t, r["warnings"], "it holds the record of the set")
-	Equal(t, "left", []any{l.names("Secret"), l.names("Endpoints")}, [][]string{{"copy", "moved"}, {"web"}})
+	Equal(t, "left", []any{l.LiveNames("Secret"), l.LiveNames("Endpoints")}, [][]string{{"copy", "moved"}, {"web"}})
 }
 
 func TestPruningKeepsAChildThatTookAMembersName(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
-	l.run(set("s", "", "{kind: Endpoints, metadata: {name: web}}"))
-	l.run("state: absent, kind: Endpoints, name: web")
-	id := l.get("ConfigMap", "s").Label("applyset.kubernetes.io/id")
-	l.run("kind: Service, name: web, definition: {metadata: {labels: {%s: %s}}, spec: {selector: {app: web}, ports: [{port: 80}]}}",
+	l.Run(PruneSet("s", "", "{kind: Endpoints, metadata: {name: web}}"))
+	l.Run("state: absent, kind: Endpoints, name: web")
+	id := l.Live("ConfigMap", "s").Label("applyset.kubernetes.io/id")
+	l.Run("kind: Service, name: web, definition: {metadata: {labels: {%s: %s}}, spec: {selector: {app: web}, ports: [{port: 80}]}}",
 		object.PartOfSet, id)
-	Eventually(t, "a child with the label", func() bool { return l.get("Endpoints", "web").Label(object.PartOfSet) == id })
-	r := l.run(set("s", "a"))
+	Eventually(t, "a child with the label", func() bool { return l.Live("Endpoints", "web").Label(object.PartOfSet) == id })
+	r := l.Run(PruneSet("s", "a"))
 	Equal(t, "pruned", r["pruned"], []any{})
 	Contains(t, r["warnings"], "only inherited")
-}
-
-func TestPruningKeepsANewObjectOfTheSameName(t *testing.T) {
-	l := newLab(t)
-	l.run(set("s", "a b"))
-	direct := *l
-	l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method == http.MethodDelete {
-			direct.run("state: absent, kind: Secret, name: b")
-			direct.run("kind: Secret, name: b")
-		}
-		next.ServeHTTP(w, r)
-	}).Kubeconfig
-	Equal(t, "pruned", l.run(set("s", "a"))["pruned"], []any{})
-	Equal(t, "secrets", l.names("Secret"), []string{"a", "b"})
-}
-
-func TestASetCanCreateItsOwnNamespace(t *testing.T) {
-	l := newLab(t)
-	l.ns += "-new"
-	l.expectChange(set("s", "a b", "{kind: Namespace, metadata: {name: NS}}"))
-	Equal(t, "pruned", len(l.expectChange(set("s", "a", "{kind: Namespace, metadata: {name: NS}}")).List("pruned")), 1)
 }
 
 // The run is killed after each of its writes in turn. The next run has different objects, and must leave exactly those
 // and the object that was never in the set.
 func TestPruningAfterAKill(t *testing.T) {
 	l := newLab(t)
-	l.run("kind: Secret, name: stranger")
+	l.Run("kind: Secret, name: stranger")
 	for killAfter := int64(1); killAfter <= 6; killAfter++ {
-		l.run(set("s", "a b"))
+		l.Run(PruneSet("s", "a b"))
 		var writes atomic.Int64
 		var command atomic.Pointer[exec.Cmd]
 		engine := Engine{Kubeconfig: l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -201,11 +141,11 @@ func TestPruningAfterAKill(t *testing.T) {
 				_ = command.Load().Process.Signal(os.Kill)
 			}
 		}).Kubeconfig}
-		command.Store(engine.Command(t, "k8s", l.args("concurrency: 1, "+set("s", "c d"), nil)))
+		command.Store(engine.Command(t, "k8s", l.Args("concurrency: 1, "+PruneSet("s", "c d"), nil)))
 		if command.Load().Run() == nil {
 			t.Fatalf("the run ended before write %d", killAfter)
 		}
-		l.run(set("s", "e"))
-		Equal(t, "secrets", l.names("Secret"), []string{"e", "stranger"})
+		l.Run(PruneSet("s", "e"))
+		Equal(t, "secrets", l.LiveNames("Secret"), []string{"e", "stranger"})
 	}
 }

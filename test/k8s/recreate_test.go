@@ -10,18 +10,6 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func TestRecreateKeepsWhatTheDefinitionLacks(t *testing.T) {
-	l := newLab(t)
-	l.run("kind: Secret, name: db, " +
-		"definition: {immutable: true, metadata: {labels: {app: db}}, stringData: {password: old, master: only-copy}}")
-	old := l.get("Secret", "db")
-	l.expectChange("kind: Secret, name: db, recreate: true, definition: {stringData: {password: new}}")
-	now := l.get("Secret", "db")
-	Equal(t, "a new object", now.UID() != old.UID(), true)
-	Equal(t, "what stayed", []any{now.Get("data", "master"), now.Label("app"), now["immutable"]},
-		[]any{old.Get("data", "master"), "db", true})
-}
-
 func TestRecreateDeletesNoData(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
@@ -31,46 +19,46 @@ func TestRecreateDeletesNoData(t *testing.T) {
   template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: c, image: "lab.test/c:1"}]}},
   volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`
 	ownedBy := func(owner object.Object) func() bool {
-		return func() bool { return l.get("PersistentVolumeClaim", "data-db-0").OwnedBy(owner.UID()) }
+		return func() bool { return l.Live("PersistentVolumeClaim", "data-db-0").OwnedBy(owner.UID()) }
 	}
-	l.run(database, "one", "db")
-	Eventually(t, "the claim's owner", ownedBy(l.get("StatefulSet", "db")))
-	claim := l.get("PersistentVolumeClaim", "data-db-0")
+	l.Run(database, "one", "db")
+	Eventually(t, "the claim's owner", ownedBy(l.Live("StatefulSet", "db")))
+	claim := l.Live("PersistentVolumeClaim", "data-db-0")
 
-	Contains(t, l.fail(database, "two", "other")["msg"], "its claims would go with it", "whenDeleted to Retain")
-	l.expectChange(database, "two", "db")
-	Eventually(t, "the claim's new owner", ownedBy(l.get("StatefulSet", "db")))
-	now := l.get("PersistentVolumeClaim", "data-db-0")
+	Contains(t, l.Fail(database, "two", "other")["msg"], "its claims would go with it", "whenDeleted to Retain")
+	l.ExpectChange(database, "two", "db")
+	Eventually(t, "the claim's new owner", ownedBy(l.Live("StatefulSet", "db")))
+	now := l.Live("PersistentVolumeClaim", "data-db-0")
 	Equal(t, "the claim", []any{now.UID(), now.Terminating()}, []any{claim.UID(), false})
 
-	l.run("kind: ConfigMap, name: owner, definition: {immutable: true, data: {k: one}}")
-	l.run("kind: Secret, name: dependant, "+
+	l.Run("kind: ConfigMap, name: owner, definition: {immutable: true, data: {k: one}}")
+	l.Run("kind: Secret, name: dependant, "+
 		"definition: {metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: %s}]}}",
-		l.get("ConfigMap", "owner").UID())
-	l.expectChange("kind: ConfigMap, name: owner, recreate: true, definition: {data: {k: two}}")
-	Equal(t, "the dependant", []any{l.names("Secret"), l.get("Secret", "dependant").Get("metadata", "ownerReferences")},
+		l.Live("ConfigMap", "owner").UID())
+	l.ExpectChange("kind: ConfigMap, name: owner, recreate: true, definition: {data: {k: two}}")
+	Equal(t, "the dependant", []any{l.LiveNames("Secret"), l.Live("Secret", "dependant").Get("metadata", "ownerReferences")},
 		[]any{[]string{"dependant"}, nil})
 }
 
 func TestARecreationIsFinishedOnceItHasBegun(t *testing.T) {
 	l := newLab(t)
 	const args = "kind: ConfigMap, name: c, recreate: true, definition: {immutable: true, data: {k: %s}}"
-	l.run(args, "one")
+	l.Run(args, "one")
 	var command *exec.Cmd
 	isDelete := func(r *http.Request) bool { return r.Method == http.MethodDelete }
 	interrupt, _ := FaultAt(0, isDelete, Meanwhile(func() { Must(t, command.Process.Signal(syscall.SIGTERM)) }))
 	engine := l.Engine
 	engine.Kubeconfig = l.Proxy(t, interrupt).Kubeconfig
-	command = engine.Command(t, "k8s", l.args(args, []any{"two"}))
+	command = engine.Command(t, "k8s", l.Args(args, []any{"two"}))
 	output, err := command.Output()
 	Must(t, err)
 	Contains(t, string(output), "interrupted", "deleted and created again")
-	Equal(t, "after a signal", l.get("ConfigMap", "c").Get("data", "k"), "two")
+	Equal(t, "after a signal", l.Live("ConfigMap", "c").Get("data", "k"), "two")
 
 	isCreate := func(r *http.Request) bool { return IsWrite(r) && r.Method == http.MethodPost }
 	forbid, _ := FaultAt(0, isCreate, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { Refuse(w, 403, "Forbidden") })
 	l.Engine.Kubeconfig = l.Proxy(t, forbid).Kubeconfig
-	failed := l.fail(args, "three")
+	failed := l.Fail(args, "three")
 	Contains(t, failed["msg"], "it was deleted to be recreated and is gone")
-	Equal(t, "the account", []any{failed["changed"], failed.Get("diff", "after_header")}, []any{true, "ConfigMap " + l.ns + "/c (deleted)"})
+	Equal(t, "the account", []any{failed["changed"], failed.Get("diff", "after_header")}, []any{true, "ConfigMap " + l.NS + "/c (deleted)"})
 }

@@ -21,27 +21,27 @@ func TestAUserWithOneNamespace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			l.NeedControllers(t)
-			l.run("definition: %s", crd(freeForm))
+			l.Run("definition: %s", GadgetCRD(FreeFormSchema))
 			l.Engine.Kubeconfig = l.KubeconfigFor(t, "",
-				l.LimitedUser(t, l.ns, `[{apiGroups: ["*"], resources: [configmaps, deployments, gadgets], verbs: [`+verbs+`]}]`), l.ns)
-			l.expectChange("apply: true, prune: true, set_name: set, " + configMaps(30, "one"))
-			Equal(t, "pruned", len(l.expectChange("apply: true, prune: true, set_name: set, "+configMaps(20, "two")).List("pruned")), 10)
-			l.expectChange(gadget + ", definition: {spec: {a: null, b: c}}")
-			r := l.run("wait: true, definition: %s", deployment("", "", "replicas: 0,"))
+				l.LimitedUser(t, l.NS, `[{apiGroups: ["*"], resources: [configmaps, deployments, gadgets], verbs: [`+verbs+`]}]`), l.NS)
+			l.ExpectChange("apply: true, prune: true, set_name: set, " + ConfigMaps(30, "one"))
+			Equal(t, "pruned", len(l.ExpectChange("apply: true, prune: true, set_name: set, "+ConfigMaps(20, "two")).List("pruned")), 10)
+			l.ExpectChange(Gadget + ", definition: {spec: {a: null, b: c}}")
+			r := l.Run("wait: true, definition: %s", Deployment("", "", "replicas: 0,"))
 			Equal(t, "observed", r.Get("result", "status", "observedGeneration"), 1)
-			Contains(t, l.fail("wait: true, wait_timeout: 1, definition: %s", deployment("", "", "replicas: 1,"))["msg"],
+			Contains(t, l.Fail("wait: true, wait_timeout: 1, definition: %s", Deployment("", "", "replicas: 1,"))["msg"],
 				"Timed out waiting on resource")
-			l.run("state: absent, wait: true, kind: Deployment, name: web, delete_options: {propagationPolicy: Foreground}")
-			Equal(t, "deployments", l.names("Deployment"), []string{})
-			Equal(t, "found", len(l.Engine.Run(t, "k8s_info", l.args("kind: ConfigMap, name: c000, wait: true", nil)).List("resources")), 1)
-			l.expectNoChange("state: absent, api_version: none.example.com/v1, kind: Thing, name: a")
+			l.Run("state: absent, wait: true, kind: Deployment, name: web, delete_options: {propagationPolicy: Foreground}")
+			Equal(t, "deployments", l.LiveNames("Deployment"), []string{})
+			Equal(t, "found", len(l.Engine.Run(t, "k8s_info", l.Args("kind: ConfigMap, name: c000, wait: true", nil)).List("resources")), 1)
+			l.ExpectNoChange("state: absent, api_version: none.example.com/v1, kind: Thing, name: a")
 		})
 	}
 }
 
 // operatorProxy behaves as the proxy of an Ansible operator does.
 type operatorProxy struct {
-	*lab
+	*Lab
 	upstream http.Handler
 
 	mu    sync.Mutex
@@ -95,31 +95,31 @@ func (p *operatorProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func TestInsideAnOperator(t *testing.T) {
 	l := newLab(t)
 	l.NeedControllers(t)
-	uid := l.run("kind: Secret, name: owner").String("result", "metadata", "uid")
+	uid := l.Run("kind: Secret, name: owner").String("result", "metadata", "uid")
 	owner := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Secret","name":"owner","uid":%q}`, uid))
-	server := httptest.NewServer(&operatorProxy{lab: l, upstream: l.Upstream(t), stale: map[string][]byte{}})
+	server := httptest.NewServer(&operatorProxy{Lab: l, upstream: l.Upstream(t), stale: map[string][]byte{}})
 	defer server.Close()
-	l.Engine.Kubeconfig = l.KubeconfigFor(t, strings.Replace(server.URL, "//", "//"+owner+"@", 1), "{}", l.ns)
+	l.Engine.Kubeconfig = l.KubeconfigFor(t, strings.Replace(server.URL, "//", "//"+owner+"@", 1), "{}", l.NS)
 
 	for _, mode := range []string{"patch", "apply", "force"} {
-		Contains(t, l.run("%s, kind: Secret, name: %s", modes[mode], mode).Get("result", "metadata", "ownerReferences"), uid)
+		Contains(t, l.Run("%s, kind: Secret, name: %s", Modes[mode], mode).Get("result", "metadata", "ownerReferences"), uid)
 	}
-	l.run(configMaps(20, "one"))
-	Equal(t, "listed", len(l.Engine.Run(t, "k8s_info", l.args("kind: ConfigMap", nil)).List("resources")), 21)
+	l.Run(ConfigMaps(20, "one"))
+	Equal(t, "listed", len(l.Engine.Run(t, "k8s_info", l.Args("kind: ConfigMap", nil)).List("resources")), 21)
 
 	// The second task reads "one" from the cache, and must not take that for "ok".
-	l.run(configMaps(1, "two"))
-	Equal(t, "changed", l.run(configMaps(1, "one"))["changed"], true)
-	Equal(t, "data", l.get("ConfigMap", "c000")["data"], map[string]any{"k": "one"})
+	l.Run(ConfigMaps(1, "two"))
+	Equal(t, "changed", l.Run(ConfigMaps(1, "one"))["changed"], true)
+	Equal(t, "data", l.Live("ConfigMap", "c000")["data"], map[string]any{"k": "one"})
 
 	// The wait reads the old, ready generation from the cache, and must not take that for ready.
 	Equal(t, "observed",
-		l.run("wait: true, definition: %s", deployment("", "", "replicas: 0,")).Get("result", "status", "observedGeneration"), 1)
-	Contains(t, l.fail("wait: true, wait_timeout: 2, definition: %s", deployment("", "", "replicas: 1,"))["msg"],
+		l.Run("wait: true, definition: %s", Deployment("", "", "replicas: 0,")).Get("result", "status", "observedGeneration"), 1)
+	Contains(t, l.Fail("wait: true, wait_timeout: 2, definition: %s", Deployment("", "", "replicas: 1,"))["msg"],
 		"Timed out waiting on resource")
 
 	// What real roles do, with the user in the kubeconfig as the operator writes it.
-	kubeconfig := l.KubeconfigFor(t, strings.Replace(server.URL, "//", "//"+owner+"@", 1), "{username: "+owner+", password: unused}", l.ns)
+	kubeconfig := l.KubeconfigFor(t, strings.Replace(server.URL, "//", "//"+owner+"@", 1), "{username: "+owner+", password: unused}", l.NS)
 	results, _ := Ansible{Tools: Oldest, Kubeconfig: kubeconfig}.Tasks(t, `
 - k8s:
     definition: |
@@ -129,24 +129,24 @@ func TestInsideAnOperator(t *testing.T) {
       {kind: ConfigMap, metadata: {name: c001}}
 - k8s_info: {api_version: route.openshift.io/v1, kind: Route}
 - k8s: {kind: ConfigMap, name: B_}
-`, l.ns)
+`, l.NS)
 	Equal(t, "branches", []any{results[0].Get("result", "results", "0", "method"), results[0].Get("result", "results", "1", "changed"),
 		results[1]["api_found"], results[2]["error"]}, []any{"create", false, false, 422})
-	Contains(t, l.get("ConfigMap", "role"), uid, `"count":"1"`)
+	Contains(t, l.Live("ConfigMap", "role"), uid, `"count":"1"`)
 }
 
 func TestAForbiddenProjectIsRequested(t *testing.T) {
 	t.Parallel()
 	c := OwnCluster(t)
-	l := &lab{Cluster: c, Engine: Engine{Kubeconfig: c.Kubeconfig}, t: t, ns: "default"}
+	l := &Lab{Cluster: c, Engine: Engine{Kubeconfig: c.Kubeconfig}, T: t, NS: "default"}
 	for _, kind := range []string{"Project", "ProjectRequest"} {
-		l.run("definition: %s", strings.NewReplacer("NS.example.com", "project.openshift.io", "Gadget",
-			kind, "gadget", strings.ToLower(kind), "Namespaced", "Cluster").Replace(crd(freeForm)))
+		l.Run("definition: %s", strings.NewReplacer("NS.example.com", "project.openshift.io", "Gadget",
+			kind, "gadget", strings.ToLower(kind), "Namespaced", "Cluster").Replace(GadgetCRD(FreeFormSchema)))
 	}
-	l.run(`definition: [{kind: ClusterRole, metadata: {name: r},
+	l.Run(`definition: [{kind: ClusterRole, metadata: {name: r},
   rules: [{apiGroups: ["*"], resources: [projectrequests], verbs: [create]}]},
   {kind: ClusterRoleBinding, metadata: {name: r},
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: r}, subjects: [{kind: User, name: dev}]}]`)
-	r := l.run("impersonate_user: dev, api_version: project.openshift.io/v1, kind: Project, name: shop")
+	r := l.Run("impersonate_user: dev, api_version: project.openshift.io/v1, kind: Project, name: shop")
 	Equal(t, "result", []any{r["changed"], r["method"], l.Names(t, "ProjectRequest", "")}, []any{true, "create", []string{"shop"}})
 }

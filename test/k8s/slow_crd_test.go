@@ -20,6 +20,6 @@ func TestTheWaitForACRDOutlastsItsMinuteUnderALongerTimeout(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	}).Kubeconfig
-	l.run("wait: true, wait_timeout: 180, definition: " + crd(freeForm))
+	l.Run("wait: true, wait_timeout: 180, definition: " + GadgetCRD(FreeFormSchema))
 	Equal(t, "the kind is served when the task ends", time.Now().After(servedFrom()), true)
 }

@@ -124,49 +124,49 @@ var tableShorthand = strings.NewReplacer(
 	"SELECTOR", "selector: {matchLabels: {app: web}}",
 	"TEMPLATE", "template: {metadata: {labels: {app: web}}, spec: {"+tableContainers+"}}",
 	"ONCE", "template: {spec: {restartPolicy: Never, "+tableContainers+"}}",
-	"SCHEMA", "schema: {openAPIV3Schema: "+freeForm+"}",
+	"SCHEMA", "schema: {openAPIV3Schema: "+FreeFormSchema+"}",
 )
 
 const tableContainers = `containers: [{name: a, image: "lab.test/a:1"}, {name: b, image: "lab.test/b:1"}]`
 
 func TestTableRowsOfBuiltInKinds(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *lab) {
-		for _, document := range Documents(t, strings.ReplaceAll(tableShorthand.Replace(tableExamples), "NS", l.ns)) {
+	onBoth(t, func(t *testing.T, l *Lab) {
+		for _, document := range Documents(t, strings.ReplaceAll(tableShorthand.Replace(tableExamples), "NS", l.NS)) {
 			o := document.Object
 			status := o["status"]
 			delete(o, "status")
-			l.Apply(t, l.ns, JSON(o))
+			l.Apply(t, l.NS, JSON(o))
 			if !l.Resource(t, o.Kind()).Namespaced {
 				t.Cleanup(func() { l.Delete(t, o.Kind(), "", o.Name()) })
 			}
 			if status != nil {
-				l.PatchStatus(t, o.Kind(), l.ns, o.Name(), JSON(status))
+				l.PatchStatus(t, o.Kind(), l.NS, o.Name(), JSON(status))
 			}
 			if len(o.List("metadata", "finalizers")) > 0 {
-				l.Delete(t, o.Kind(), l.ns, o.Name())
+				l.Delete(t, o.Kind(), l.NS, o.Name())
 			}
-			l.compareRow(httptest.NewRequest(http.MethodGet, l.tablePath(o.Kind(), o.Name()), nil), table.Cells)
+			compareRow(l, httptest.NewRequest(http.MethodGet, tablePath(l, o.Kind(), o.Name()), nil), table.Cells)
 		}
 	})
 }
 
 // These are only dry runs, because a default class would change the claims and Ingresses of other tests.
 func TestTableRowsOfDefaultClasses(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *lab) {
+	onBoth(t, func(t *testing.T, l *Lab) {
 		for _, c := range []struct{ kind, prefix, rest string }{
 			{"StorageClass", "storageclass", "provisioner: lab.test/a"},
 			{"StorageClass", "storageclass.beta", "provisioner: lab.test/a"},
 			{"IngressClass", "ingressclass", "spec: {controller: lab.test/a}"},
 		} {
-			o := YAML(t, `{metadata: {name: %s, annotations: {%s.kubernetes.io/is-default-class: "true"}}, %s}`, l.ns, c.prefix, c.rest)
-			request := httptest.NewRequest(http.MethodPost, l.tablePath(c.kind, "")+"&dryRun=All", strings.NewReader(JSON(o)))
-			l.compareRow(request, table.Cells)
+			o := YAML(t, `{metadata: {name: %s, annotations: {%s.kubernetes.io/is-default-class: "true"}}, %s}`, l.NS, c.prefix, c.rest)
+			request := httptest.NewRequest(http.MethodPost, tablePath(l, c.kind, "")+"&dryRun=All", strings.NewReader(JSON(o)))
+			compareRow(l, request, table.Cells)
 		}
 	})
 }
 
 func TestTableRowsOfCustomKinds(t *testing.T) {
-	onBoth(t, func(t *testing.T, l *lab) {
+	onBoth(t, func(t *testing.T, l *Lab) {
 		l.Apply(t, "", tableShorthand.Replace(`{kind: CustomResourceDefinition, metadata: {name: gadgets.%[1]s.example.com},
   spec: {group: %[1]s.example.com, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [
     {name: v1, served: true, storage: true, SCHEMA},
@@ -181,18 +181,18 @@ func TestTableRowsOfCustomKinds(t *testing.T) {
       {name: Ready, type: string, jsonPath: '.spec.list[?(@.type=="Ready")].status'}]},
     {name: v3, served: true, storage: false, SCHEMA, additionalPrinterColumns: [
       {name: Text, type: string, jsonPath: .spec.value}, {name: Broken, type: string, jsonPath: ".spec["},
-      {name: After, type: string, jsonPath: .spec.value}]}]}}`), l.ns)
-		definition := l.get("CustomResourceDefinition", "gadgets."+l.ns+".example.com")
+      {name: After, type: string, jsonPath: .spec.value}]}]}}`), l.NS)
+		definition := l.Live("CustomResourceDefinition", "gadgets."+l.NS+".example.com")
 		for i, spec := range []string{
 			"{}", "{value: a}", `{value: ""}`, "{value: 3}", "{value: 2.5}", "{value: true}", "{value: [a, 1]}", "{value: {a: b}}",
 			`{value: "2020-01-01T00:00:00Z"}`, "{list: [{type: Synced, status: a}, {type: Ready, status: b}]}",
 		} {
 			name := fmt.Sprint("g", i)
-			l.Apply(t, l.ns, "{apiVersion: %s.example.com/v1, kind: Gadget, metadata: {name: %s}, spec: %s}", l.ns, name, spec)
+			l.Apply(t, l.NS, "{apiVersion: %s.example.com/v1, kind: Gadget, metadata: {name: %s}, spec: %s}", l.NS, name, spec)
 			for _, version := range []string{"v1", "v2", "v3"} {
-				apiVersion := l.ns + ".example.com/" + version
-				request := httptest.NewRequest(http.MethodGet, l.tablePath(apiVersion+" Gadget", name), nil)
-				l.compareRow(request, func(o object.Object, columns []metav1.TableColumnDefinition, now time.Time) []any {
+				apiVersion := l.NS + ".example.com/" + version
+				request := httptest.NewRequest(http.MethodGet, tablePath(l, apiVersion+" Gadget", name), nil)
+				compareRow(l, request, func(o object.Object, columns []metav1.TableColumnDefinition, now time.Time) []any {
 					derived := table.CustomColumns(definition, apiVersion)
 					derived[0].Description = columns[0].Description // Its link differs between versions of Kubernetes.
 					Equal(t, "columns of "+version, derived, columns)
@@ -205,34 +205,34 @@ func TestTableRowsOfCustomKinds(t *testing.T) {
 
 // tablePath returns a URL path that asks for the object along with its table row, so that a controller cannot write
 // between two reads.
-func (l *lab) tablePath(kind, name string) string {
-	resource := l.Resource(l.t, kind)
+func tablePath(l *Lab, kind, name string) string {
+	resource := l.Resource(l.T, kind)
 	prefix := "/apis/" + resource.APIVersion
 	if resource.Group() == "" {
 		prefix = "/api/v1"
 	}
 	if resource.Namespaced {
-		prefix += "/namespaces/" + l.ns
+		prefix += "/namespaces/" + l.NS
 	}
 	return path.Join(prefix, resource.Plural, name) + "?includeObject=Object"
 }
 
 // compareRow checks that the function cells computes the same table row as the server returns for a request.
-func (l *lab) compareRow(request *http.Request, cells func(object.Object, []metav1.TableColumnDefinition, time.Time) []any) {
-	l.t.Helper()
+func compareRow(l *Lab, request *http.Request, cells func(object.Object, []metav1.TableColumnDefinition, time.Time) []any) {
+	l.T.Helper()
 	request.Header.Set("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io")
 	request.Header.Set("Authorization", "Bearer "+l.Token)
 	response := httptest.NewRecorder()
 	before := time.Now()
-	l.Upstream(l.t).ServeHTTP(response, request)
+	l.Upstream(l.T).ServeHTTP(response, request)
 	after := time.Now()
 
 	var answer metav1.Table
 	if err := json.Unmarshal(response.Body.Bytes(), &answer); err != nil || len(answer.Rows) != 1 {
-		l.t.Fatalf("%s has no row: %s", request.URL, response.Body)
+		l.T.Fatalf("%s has no row: %s", request.URL, response.Body)
 	}
 	o, err := object.Decode(answer.Rows[0].Object.Raw)
-	Must(l.t, err)
+	Must(l.T, err)
 	want := answer.Rows[0].Cells
 	// The server read its clock at some time during the request, and ages count in seconds.
 	for now := before; now.Before(after); now = now.Add(time.Second) {
@@ -240,5 +240,5 @@ func (l *lab) compareRow(request *http.Request, cells func(object.Object, []meta
 			return
 		}
 	}
-	Equal(l.t, o.Ref().String(), cells(o, answer.ColumnDefinitions, after), want)
+	Equal(l.T, o.Ref().String(), cells(o, answer.ColumnDefinitions, after), want)
 }

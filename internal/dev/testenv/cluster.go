@@ -54,8 +54,9 @@ func APIServer(t testing.TB) Cluster {
 	t.Helper()
 	bin := filepath.Dir(installedTool(t, Newest, "kube-apiserver"))
 	return Once(t, "API server", func() (Cluster, error) {
-		// Without controllers, no namespace gets the default service account that admission would require of a pod.
-		flags := []string{"--disable-admission-plugins=ServiceAccount"}
+		// Without controllers, no namespace gets the default service account that admission would require of a pod,
+		// and nothing would remove the finalizers of the garbage collector.
+		flags := []string{"--disable-admission-plugins=ServiceAccount", "--enable-garbage-collector=false"}
 		c, err := startCluster(sandbox.Options{Bin: bin, APIFlags: flags, NoControllers: true})
 		if err == nil {
 			AtExit(c.Stop)
@@ -194,10 +195,13 @@ func Connect(t T, kubeconfig string) *store.Store {
 	return client
 }
 
+// KubectlPath returns the path of the newest kubectl, also with -short.
+func KubectlPath(t testing.TB) string { return installedTool(t, Newest, "kubectl") }
+
 // Kubectl runs kubectl as the administrator, and returns what it printed on standard output.
 func (c Cluster) Kubectl(t testing.TB, args ...string) string {
 	t.Helper()
-	command := exec.Command(Tool(t, Newest, "kubectl"), append([]string{"--kubeconfig", c.Kubeconfig}, args...)...)
+	command := exec.Command(KubectlPath(t), append([]string{"--kubeconfig", c.Kubeconfig}, args...)...)
 	var stderr strings.Builder
 	command.Env = []string{"HOME=" + c.Dir}
 	command.Stderr = &stderr

@@ -2,11 +2,16 @@ package testenv
 
 import (
 	"bytes"
+	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/hawser-k8s/hawser/internal/ansible/module"
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/dev/sandbox"
 	"github.com/hawser-k8s/hawser/internal/model/object"
@@ -16,7 +21,10 @@ import (
 // Engine runs a module in the built binary as the action plugin does, but without Ansible, which
 // takes a second to start. Use it for behaviour that does not depend on Ansible.
 type Engine struct {
-	Binary      string // "hawser" by default
+	Binary string // "hawser" by default
+	// InProcess makes Try, Run and Fail call the module directly, so that they work with -short and count as coverage.
+	InProcess   bool
+	Plugins     []task.Plugin // with InProcess, plugins in addition to those of the hawser binary
 	Kubeconfig  string
 	Check, Diff bool
 	NoLog       bool
@@ -25,38 +33,73 @@ type Engine struct {
 }
 
 // Command prepares a run of a module, whose args are YAML that is formatted if there are formatArgs.
-func (e Engine) Command(t testing.TB, module, args string, formatArgs ...any) *exec.Cmd {
+func (e Engine) Command(t testing.TB, name, args string, formatArgs ...any) *exec.Cmd {
 	t.Helper()
 	binary := Hawser(t)
 	if e.Binary != "" {
 		binary = filepath.Join(filepath.Dir(binary), e.Binary)
 	}
+	command := exec.Command(binary, task.Command)
+	command.Stdin = strings.NewReader(JSON(e.request(t, name, args, formatArgs)))
+	command.Env = append(append(sandbox.Environ(), "KUBECONFIG="+e.Kubeconfig, "HOME="+Scratch(t)+"/no-home"), e.Env...)
+	return command
+}
+
+func (e Engine) request(t testing.TB, name, args string, formatArgs []any) task.Request {
+	t.Helper()
 	request := task.Request{
 		Version:   version.Number,
 		Kind:      task.Module,
-		Name:      module,
-		InvokedAs: module,
+		Name:      name,
+		InvokedAs: name,
 		Check:     e.Check,
 		Diff:      e.Diff,
 		Caller:    e.Caller,
 		Args:      YAML(t, "args:\n  "+strings.ReplaceAll(args, "\n", "\n  "), formatArgs...).Map("args"),
 	}
 	request.Run.NoLog = e.NoLog
-	command := exec.Command(binary, task.Command)
-	command.Stdin = strings.NewReader(JSON(request))
-	command.Env = append(append(sandbox.Environ(), "KUBECONFIG="+e.Kubeconfig, "HOME="+Scratch(t)+"/no-home"), e.Env...)
-	return command
+	return request
 }
 
-// Try runs a module and returns its result, failed or not.
-func (e Engine) Try(t testing.TB, module, args string, formatArgs ...any) object.Object {
+func (e Engine) serve(t testing.TB, request task.Request) object.Object {
 	t.Helper()
+	if e.Binary != "" || e.Env != nil {
+		t.Fatal("Binary and Env need a process of their own")
+	}
+	isolateEnvironment()
+	if request.Args["kubeconfig"] == nil && e.Kubeconfig != "" && request.Name != "kubeconfig" {
+		request.Args["kubeconfig"] = e.Kubeconfig
+	}
+	var output bytes.Buffer
+	Must(t, task.Serve(context.Background(), append(module.Plugins(), e.Plugins...), strings.NewReader(JSON(request)), &output))
+	result, err := object.Decode(output.Bytes())
+	Must(t, err)
+	return result
+}
+
+// isolateEnvironment removes the developer's variables that could lead a module in this process to another cluster.
+var isolateEnvironment = sync.OnceFunc(func() {
+	kept := sandbox.Environ()
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); !slices.Contains(kept, variable) && !strings.HasPrefix(name, "HAWSER_TEST_") && name != "GOGC" {
+			_ = os.Unsetenv(name)
+		}
+	}
+	_ = os.Setenv("KUBECONFIG", os.DevNull)
+})
+
+// Try runs a module and returns its result, failed or not.
+func (e Engine) Try(t testing.TB, name, args string, formatArgs ...any) object.Object {
+	t.Helper()
+	if e.InProcess {
+		return e.serve(t, e.request(t, name, args, formatArgs))
+	}
 	var stderr bytes.Buffer
-	command := e.Command(t, module, args, formatArgs...)
+	command := e.Command(t, name, args, formatArgs...)
 	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
-		t.Fatalf("%s: %v\n%s", module, err, &stderr)
+		t.Fatalf("%s: %v\n%s", name, err, &stderr)
 	}
 	result, err := object.Decode(output)
 	Must(t, err)
@@ -64,21 +107,21 @@ func (e Engine) Try(t testing.TB, module, args string, formatArgs ...any) object
 }
 
 // Run is Try for a task that must succeed.
-func (e Engine) Run(t testing.TB, module, args string, formatArgs ...any) object.Object {
+func (e Engine) Run(t testing.TB, name, args string, formatArgs ...any) object.Object {
 	t.Helper()
-	result := e.Try(t, module, args, formatArgs...)
+	result := e.Try(t, name, args, formatArgs...)
 	if result.Bool("failed") {
-		t.Fatalf("%s failed: %s", module, result["msg"])
+		t.Fatalf("%s failed: %s", name, result["msg"])
 	}
 	return result
 }
 
 // Fail is Try for a task that must fail; its message is result.String("msg").
-func (e Engine) Fail(t testing.TB, module, args string, formatArgs ...any) object.Object {
+func (e Engine) Fail(t testing.TB, name, args string, formatArgs ...any) object.Object {
 	t.Helper()
-	result := e.Try(t, module, args, formatArgs...)
+	result := e.Try(t, name, args, formatArgs...)
 	if !result.Bool("failed") {
-		t.Fatalf("%s should have failed, but gave %.2000s", module, JSON(result))
+		t.Fatalf("%s should have failed, but gave %.2000s", name, JSON(result))
 	}
 	return result
 }

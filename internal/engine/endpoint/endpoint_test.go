@@ -28,7 +28,9 @@ func client(t *testing.T, kubeconfig []byte, token string) func(method, path, bo
 	return func(method, path, body string) (int, string) {
 		request, err := http.NewRequest(method, config.Host+path, strings.NewReader(body))
 		Must(t, err)
-		request.Header.Set("Content-Type", map[bool]string{true: "application/merge-patch+json", false: "application/json"}[method == "PATCH"])
+		if request.Header.Set("Content-Type", "application/json"); method == http.MethodPatch {
+			request.Header.Set("Content-Type", "application/merge-patch+json")
+		}
 		response, err := transport.Do(request)
 		if err != nil {
 			return 0, err.Error()
@@ -40,6 +42,7 @@ func client(t *testing.T, kubeconfig []byte, token string) func(method, path, bo
 }
 
 func TestWhatAnEndpointServes(t *testing.T) {
+	t.Parallel()
 	c := APIServer(t)
 	ns := c.Namespace(t)
 	c.Apply(t, ns, "{kind: ConfigMap, metadata: {name: a}, data: {k: old}}")

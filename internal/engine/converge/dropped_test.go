@@ -1,4 +1,4 @@
-package k8s
+package converge_test
 
 import (
 	"encoding/base64"
@@ -18,23 +18,23 @@ func TestAServiceAccountIsRemovedUnderBothFieldNames(t *testing.T) {
 		"old name dropped":        {"apply: true", "serviceAccount: a,", "", ""},
 		"old name changed":        {"state: present", "serviceAccount: a,", "serviceAccount: b,", "b"},
 		"null":                    {"state: present", "serviceAccountName: a,", "serviceAccountName: null,", ""},
-		"dropped on the server":   {ssa, "serviceAccountName: a,", "", ""},
-		"null on the server":      {ssa, "serviceAccountName: a,", "serviceAccountName: null,", ""},
-		"old name, on the server": {ssa, "serviceAccount: a,", "serviceAccount: b,", "b"},
+		"dropped on the server":   {ServerSide, "serviceAccountName: a,", "", ""},
+		"null on the server":      {ServerSide, "serviceAccountName: a,", "serviceAccountName: null,", ""},
+		"old name, on the server": {ServerSide, "serviceAccount: a,", "serviceAccount: b,", "b"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
-			l.run("%s, definition: %s", c.mode, deployment("", c.first, "replicas: 0,"))
-			l.expectChange("%s, definition: %s", c.mode, deployment("", c.then, "replicas: 0,"))
-			Equal(t, "account", l.get("Deployment", "web").String("spec", "template", "spec", "serviceAccountName"), c.want)
+			l := NewLab(t)
+			l.Run("%s, definition: %s", c.mode, Deployment("", c.first, "replicas: 0,"))
+			l.ExpectChange("%s, definition: %s", c.mode, Deployment("", c.then, "replicas: 0,"))
+			Equal(t, "account", l.Live("Deployment", "web").String("spec", "template", "spec", "serviceAccountName"), c.want)
 		})
 	}
 }
 
 // defaultWithWebhook fills in a field of the namespace's objects, wherever its parent exists.
-func (l *lab) defaultWithWebhook(pointer, value string) {
+func defaultWithWebhook(l *Lab, pointer, value string) {
 	path := object.Path(strings.Split(pointer, "/")[1:])
-	hook := l.ServeTLS(l.t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	hook := l.ServeTLS(l.T, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		review, _ := object.Decode(body)
 		written := object.Object(review.Map("request", "object"))
@@ -47,41 +47,41 @@ func (l *lab) defaultWithWebhook(pointer, value string) {
 		_, _ = io.WriteString(w, JSON(map[string]any{"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response}))
 	}))
 	authority, err := os.ReadFile(l.CAFile)
-	Must(l.t, err)
-	l.run(`definition: {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: NS}, webhooks: [{
+	Must(l.T, err)
+	l.Run(`definition: {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: NS}, webhooks: [{
   name: defaults.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %s},
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NS}},
   rules: [{apiGroups: ["*"], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [gadgets, deployments]}]}]}`,
 		hook.URL, base64.StdEncoding.EncodeToString(authority))
-	l.t.Cleanup(func() {
-		l.run("state: absent, kind: MutatingWebhookConfiguration, api_version: admissionregistration.k8s.io/v1, name: NS")
+	l.T.Cleanup(func() {
+		l.Run("state: absent, kind: MutatingWebhookConfiguration, api_version: admissionregistration.k8s.io/v1, name: NS")
 	})
 }
 
 func TestADroppedBlockGoesWithAWebhooksDefault(t *testing.T) {
 	const limits = "/spec/template/spec/containers/0/resources/limits/memory"
-	sized := func(more string) string { return gadget + ", definition: {spec: {size: 1, " + more + "}}" }
+	sized := func(more string) string { return Gadget + ", definition: {spec: {size: 1, " + more + "}}" }
 	for name, c := range map[string]struct{ pointer, with, without string }{
 		"custom":        {"/spec/backup/retention", sized("backup: {bucket: a}"), sized("")},
 		"applied empty": {"/spec/backup/retention", sized("backup: {}"), sized("")},
 		"built in": {limits,
-			"definition: " + deployment("resources: {limits: {cpu: 1}},", "", "replicas: 0,"),
-			"definition: " + deployment("", "", "replicas: 0,")},
+			"definition: " + Deployment("resources: {limits: {cpu: 1}},", "", "replicas: 0,"),
+			"definition: " + Deployment("", "", "replicas: 0,")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
-			l.run("definition: %s", crd(freeForm))
-			l.defaultWithWebhook(c.pointer, "37Mi")
-			Eventually(t, "the webhook is called", func() bool { return strings.Contains(JSON(l.check(c.with)["result"]), "37Mi") })
-			Contains(t, l.run("apply: true, "+c.with).Get("result", "spec"), "37Mi")
-			Lacks(t, l.expectChange("apply: true, "+c.without).Get("result", "spec"), "37Mi", "backup", "limits")
+			l := NewLab(t)
+			l.Run("definition: %s", GadgetCRD(FreeFormSchema))
+			defaultWithWebhook(l, c.pointer, "37Mi")
+			Eventually(t, "the webhook is called", func() bool { return strings.Contains(JSON(l.Check(c.with)["result"]), "37Mi") })
+			Contains(t, l.Run("apply: true, "+c.with).Get("result", "spec"), "37Mi")
+			Lacks(t, l.ExpectChange("apply: true, "+c.without).Get("result", "spec"), "37Mi", "backup", "limits")
 		})
 	}
 }
 
 func TestManifestsJoinedWithNoSeparatorAreNamed(t *testing.T) {
-	l := newLab(t)
+	l := NewLab(t)
 	const joined = "kind: ConfigMap\nmetadata: {name: a}\nkind: ConfigMap\nmetadata: {name: b}\n"
-	result := l.run("src: %s", WriteFile(t, t.TempDir(), "joined.yaml", joined))
+	result := l.Run("src: %s", WriteFile(t, t.TempDir(), "joined.yaml", joined))
 	Contains(t, result["warnings"], "joined.yaml:3: a second manifest starts here")
 }

@@ -1,4 +1,4 @@
-package k8s
+package converge_test
 
 import (
 	"encoding/json"
@@ -20,9 +20,9 @@ func answerJSON(w http.ResponseWriter, code int, body any) {
 }
 
 func TestATemplateIsTheResourceThatCanBeRead(t *testing.T) {
-	l := newLab(t)
-	l.run("definition: %s", strings.NewReplacer("Gadget", "Template", "gadget", "template").Replace(crd(freeForm)))
-	version := l.ns + ".example.com/v1"
+	l := NewLab(t)
+	l.Run("definition: %s", strings.NewReplacer("Gadget", "Template", "gadget", "template").Replace(GadgetCRD(FreeFormSchema)))
+	version := l.NS + ".example.com/v1"
 	served := YAML(t, `{kind: APIResourceList, groupVersion: %s, resources: [
   {name: processedtemplates, kind: Template, namespaced: true, verbs: [create]},
   {name: templates, kind: Template, namespaced: true, verbs: [create, delete, get, list, patch, update, watch]}]}`, version)
@@ -36,11 +36,11 @@ func TestATemplateIsTheResourceThatCanBeRead(t *testing.T) {
 	}).Kubeconfig
 
 	const template = "api_version: NS.example.com/v1, kind: Template, name: web"
-	l.expectChange(template)
-	Equal(t, "templates", l.names(version+" Template"), []string{"web"})
-	found := l.Engine.Run(t, "k8s_info", l.args(template, nil))
+	l.ExpectChange(template)
+	Equal(t, "templates", l.LiveNames(version+" Template"), []string{"web"})
+	found := l.Engine.Run(t, "k8s_info", l.Args(template, nil))
 	Equal(t, "found", len(found.Objects("resources")), 1)
-	l.expectChange(template + ", state: absent")
+	l.ExpectChange(template + ", state: absent")
 }
 
 // projects imitates OpenShift's project API, in which a ProjectRequest can be created but not read.
@@ -88,19 +88,19 @@ func TestAProjectRequestCanBeRunTwice(t *testing.T) {
 	t.Parallel()
 	for name, readable := range map[string]bool{"the project can be read": true, "it cannot": false} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
+			l := NewLab(t)
 			api := &projects{t: t, readable: readable, made: map[string]object.Object{}}
 			l.Engine.Kubeconfig = l.Proxy(t, api.serve).Kubeconfig
-			for mode, args := range modes {
+			for mode, args := range Modes {
 				request := "api_version: " + projectAPI + ", kind: ProjectRequest, name: " + mode + ", " + args
-				Equal(t, "predicted", l.check(request)["changed"], true)
-				first, second := l.run(request), l.run(request)
+				Equal(t, "predicted", l.Check(request)["changed"], true)
+				first, second := l.Run(request), l.Run(request)
 				Equal(t, "first run", []any{first["changed"], first.String("result", "kind")}, []any{true, "Project"})
 				Equal(t, "second run", second["changed"], false)
 				warned := strings.Contains(JSON(second["warnings"]), "exists, and this user may not read it")
 				Equal(t, "warned", warned, !readable)
 				// A project that cannot be read looks the same as one that does not exist.
-				Equal(t, "predicted afterwards", l.check(request)["changed"], !readable)
+				Equal(t, "predicted afterwards", l.Check(request)["changed"], !readable)
 			}
 		})
 	}

@@ -1,4 +1,4 @@
-package readonly
+package store_test
 
 import (
 	"encoding/json"
@@ -16,73 +16,62 @@ import (
 )
 
 func TestAPredictionRefusesWhatTheServerPlainlyWould(t *testing.T) {
-	s := newSite(t)
-	s.Apply(t, s.ns, "{kind: ConfigMap, metadata: {name: a}, data: {a: a}}")
-	maps, live, none := object.MustBuiltin("ConfigMap"), s.Get(t, "ConfigMap", s.ns, "a"), mutation.Options{}
+	f := newFixture(t)
+	f.Apply(t, f.ns, "{kind: ConfigMap, metadata: {name: a}, data: {a: a}}")
+	maps, live, none := object.MustBuiltin("ConfigMap"), f.Get(t, "ConfigMap", f.ns, "a"), mutation.Options{}
 	create := func(namespace, name string) mutation.Mutation {
 		body := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s}}", namespace, name)
 		return mutation.NewCreate(maps, body, none)
 	}
-	remove := func(preconditions metav1.Preconditions) mutation.Mutation {
+	deletion := func(preconditions metav1.Preconditions) mutation.Mutation {
 		return mutation.NewDelete(maps, live, metav1.DeleteOptions{Preconditions: &preconditions})
 	}
 	failingTest := []any{map[string]any{"op": "test", "path": "/data/a", "value": "b"}}
-	system := s.Get(t, "Namespace", "", "default")
+	system := f.Get(t, "Namespace", "", "default")
 	for name, c := range map[string]struct {
 		write mutation.Mutation
 		want  metav1.StatusReason
 	}{
 		"a missing namespace":      {create("missing", "a"), metav1.StatusReasonNotFound},
-		"a name that is taken":     {create(s.ns, "a"), metav1.StatusReasonAlreadyExists},
-		"an invalid name":          {create(s.ns, "A_"), metav1.StatusReasonInvalid},
+		"a name that is taken":     {create(f.ns, "a"), metav1.StatusReasonAlreadyExists},
+		"an invalid name":          {create(f.ns, "A_"), metav1.StatusReasonInvalid},
 		"a stale update":           {mutation.NewDifference(maps, live, live, "1", none), metav1.StatusReasonConflict},
 		"a JSON patch's test":      {mutation.NewPatch(maps, live, types.JSONPatchType, failingTest, none), metav1.StatusReasonInvalid},
-		"a stale deletion":         {remove(metav1.Preconditions{ResourceVersion: new("1")}), metav1.StatusReasonConflict},
-		"another object's removal": {remove(metav1.Preconditions{UID: new(types.UID("a"))}), metav1.StatusReasonConflict},
+		"a stale deletion":         {deletion(metav1.Preconditions{ResourceVersion: new("1")}), metav1.StatusReasonConflict},
+		"another object's removal": {deletion(metav1.Preconditions{UID: new(types.UID("a"))}), metav1.StatusReasonConflict},
 		"the default namespace": {
 			mutation.NewDelete(object.MustBuiltin("Namespace"), system, metav1.DeleteOptions{}), metav1.StatusReasonForbidden,
 		},
 	} {
 		for _, readOnly := range []bool{false, true} {
-			_, err := s.Client.Open(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), c.write)
+			_, err := f.Client.Open(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), c.write)
 			Equal(t, name, cluster.Status(err).Reason, c.want)
 		}
 	}
 }
 
-func TestANewClaimGetsTheDefaultClass(t *testing.T) {
-	s := newSite(t)
-	s.Apply(t, "", `{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: example.com/a,
-  metadata: {name: usual, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`)
-	WriteFile(t, s.dir, "a.yaml", `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a},
-  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
-	report, _ := s.hawser(s.Kubeconfig, 1, "diff -n NS -f a.yaml --read-only")
-	Contains(t, report, "storageClassName: usual")
-}
-
 func TestPatchesAndSubresourcesArePredictedAsTheServerAnswers(t *testing.T) {
-	s := newSite(t)
-	s.Apply(t, s.ns, strings.ReplaceAll(workload, "NAME", "db"))
+	f := newFixture(t)
+	f.Apply(t, f.ns, strings.NewReplacer("web", "db", "name: main", "name: db, ports: [{containerPort: 80}]").Replace(workload("StatefulSet", "", "a:1")))
 	sets := object.MustBuiltin("StatefulSet")
-	Eventually(t, "its status", func() bool { return s.Get(t, "StatefulSet", s.ns, "db").Get("status", "observedGeneration") != nil })
-	live := s.Get(t, "StatefulSet", s.ns, "db")
+	live := f.Get(t, "StatefulSet", f.ns, "db")
 	scaled := live.Copy()
 	scaled.Set(int64(2), "spec", "replicas")
-	patch := func(patchType types.PatchType, subresource, text string) mutation.Mutation {
+	rawPatch := func(patchType types.PatchType, subresource, text string) mutation.Mutation {
 		return mutation.NewPatch(sets, live, patchType, json.RawMessage(text), mutation.Options{Subresource: subresource})
 	}
 	const both = `{"spec": {"replicas": 2}, "status": {"collisionCount": 5}}`
 	for name, write := range map[string]mutation.Mutation{
 		"the scale":     mutation.NewScale(sets, live, scaled, 2, "", mutation.Options{Subresource: "scale"}),
-		"the status":    patch(types.MergePatchType, "status", both),
-		"a merge patch": patch(types.MergePatchType, "", both),
-		"a JSON patch":  patch(types.JSONPatchType, "", `[{"op": "remove", "path": "/spec/template/spec/containers/0/ports/0/protocol"}]`),
-		"a strategic merge": patch(types.StrategicMergePatchType, "",
+		"the status":    rawPatch(types.MergePatchType, "status", both),
+		"a merge patch": rawPatch(types.MergePatchType, "", both),
+		"a JSON patch":  rawPatch(types.JSONPatchType, "", `[{"op": "remove", "path": "/spec/template/spec/containers/0/ports/0/protocol"}]`),
+		"a strategic merge": rawPatch(types.StrategicMergePatchType, "",
 			`{"spec": {"template": {"spec": {"containers": [{"name": "db", "$patch": "delete"}, {"name": "b", "image": "b"}]}}}}`),
 	} {
 		var outcomes [2]any
 		for i, readOnly := range []bool{true, false} {
-			outcome, err := s.Client.Open(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), write)
+			outcome, err := f.Client.Open(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), write)
 			Must(t, err)
 			outcomes[i] = []any{outcome.Answer.Normalised(), outcome.Answer.Get("status", "collisionCount")}
 		}

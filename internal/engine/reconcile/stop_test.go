@@ -1,4 +1,4 @@
-package k8s
+package reconcile_test
 
 import (
 	"fmt"
@@ -9,14 +9,14 @@ import (
 )
 
 func TestARefusalStopsTheRestOfTenObjects(t *testing.T) {
-	l := newLab(t)
+	l := NewLab(t)
 	definitions := []string{"{kind: Secret, metadata: {name: before}}", "{kind: Secret, metadata: {name: Not_A_Name}}"}
 	for i := range 8 {
 		definitions = append(definitions, fmt.Sprintf("{kind: Secret, metadata: {name: after-%d}}", i))
 	}
-	for _, mode := range modes {
-		result := l.fail("%s, definition: [%s]", mode, strings.Join(definitions, ", "))
+	for _, mode := range Modes {
+		result := l.Fail("%s, definition: [%s]", mode, strings.Join(definitions, ", "))
 		Contains(t, result["msg"], "Not_A_Name")
-		Equal(t, "written with "+mode, l.names("Secret"), []string{"before"})
+		Equal(t, "written with "+mode, l.LiveNames("Secret"), []string{"before"})
 	}
 }

@@ -1,4 +1,4 @@
-package editing
+package module_test
 
 import (
 	"net/http"
@@ -14,7 +14,6 @@ import (
 func withNode(t *testing.T) lab {
 	t.Helper()
 	l := newLab(t)
-	l.real.Binary, l.check.Binary = "hawser-helm", "hawser-helm"
 	l.Apply(t, l.ns, "{kind: Node, metadata: {name: %s}}\n---\n{kind: ServiceAccount, metadata: {name: runner}}", l.ns)
 	return l
 }
@@ -30,11 +29,11 @@ func (l lab) pod(t *testing.T, name, node, metadata, spec string) {
 
 func (l lab) addDisruptionBudget(t *testing.T, name string) {
 	t.Helper()
-	l.NeedControllers(t)
 	l.patchStatus(t, "Pod", name, `{phase: Running, conditions: [{type: Ready, status: "True"}]}`)
 	l.Apply(t, l.ns,
 		`{kind: PodDisruptionBudget, metadata: {name: guard}, spec: {minAvailable: 1, selector: {matchLabels: {app: %s}}}}`, name)
-	l.awaitController(t, "PodDisruptionBudget", "guard")
+	l.patchStatus(t, "PodDisruptionBudget", "guard",
+		`{observedGeneration: 1, disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 1, expectedPods: 1}`)
 }
 
 func (l lab) cordoned(t *testing.T) bool {
@@ -53,7 +52,6 @@ func (l lab) ownTaints(t *testing.T) []string {
 
 func TestTaint(t *testing.T) {
 	l := withNode(t)
-	l.real.Binary, l.check.Binary = "", ""
 	const add = `{name: %s, taints: [{key: a, value: "1", effect: NoSchedule}, {key: a, effect: NoExecute}]}`
 	testenv.Contains(t, l.check.Run(t, "k8s_taint", add, l.ns)["diff"], "Node "+l.ns, "NoExecute")
 	testenv.Equal(t, "after check mode", l.ownTaints(t), []string{})
@@ -106,23 +104,18 @@ func TestDrainAndDisruptionBudgets(t *testing.T) {
 	testenv.Equal(t, "left", []any{l.cordoned(t), l.Names(t, "Pod", l.ns)}, []any{true, []string{"held"}})
 
 	var lift sync.Once
-	lifting := testenv.Engine{Binary: "hawser-helm",
-		Kubeconfig: l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-			next.ServeHTTP(w, r)
-			if strings.HasSuffix(r.URL.Path, "/eviction") {
-				lift.Do(func() { l.remove(t, "PodDisruptionBudget", "guard") })
-			}
-		}).Kubeconfig}
+	lifting := engineFor(l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		next.ServeHTTP(w, r)
+		if strings.HasSuffix(r.URL.Path, "/eviction") {
+			lift.Do(func() { l.Delete(t, "PodDisruptionBudget", l.ns, "guard") })
+		}
+	}).Kubeconfig)
 	testenv.Contains(t, lifting.Run(t, "k8s_drain", task, l.ns, "wait_timeout: 120"), "1 Pod(s) deleted")
 
 	l.pod(t, "held", l.ns, "", "")
 	l.addDisruptionBudget(t, "held")
 	l.real.Run(t, "k8s_drain", task, l.ns, "disable_eviction: true")
 	testenv.Equal(t, "without eviction", l.Names(t, "Pod", l.ns), []string{})
-}
-
-func (l lab) remove(t *testing.T, kind, name string) {
-	l.Delete(t, kind, l.ns, name)
 }
 
 func TestDrainKeepsANewPodOfTheSameName(t *testing.T) {
@@ -135,7 +128,6 @@ func TestDrainKeepsANewPodOfTheSameName(t *testing.T) {
 		l.pod(t, "db-0", l.ns+"-other", "", "")
 		panic(http.ErrAbortHandler)
 	})
-	engine.Binary = "hawser-helm"
 	testenv.Equal(t, "changed",
 		engine.Run(t, "k8s_drain", `{name: %s, delete_options: {force: true, wait_timeout: 120}}`, l.ns)["changed"], true)
 	testenv.Equal(t, "the successor's node", l.Get(t, "Pod", l.ns, "db-0").String("spec", "nodeName"), l.ns+"-other")

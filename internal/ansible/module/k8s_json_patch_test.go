@@ -1,4 +1,4 @@
-package editing
+package module_test
 
 import (
 	"net/http"

@@ -1,4 +1,4 @@
-package k8s
+package converge_test
 
 import (
 	"context"
@@ -136,20 +136,23 @@ var propertyModes = []reconcile.Options{
 // Over random objects, edits and modes: check mode writes nothing and predicts the run, changed is
 // true exactly when the object changed, and a second run changes nothing.
 func TestProperties(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes thousands of requests; make test runs it")
+	}
 	t.Parallel()
 	for _, kind := range slices.Sorted(maps.Keys(kinds(""))) {
 		t.Run(kind, func(t *testing.T) {
-			l := newLab(t)
-			l.run("definition: %s", crd(
-				`{type: object, properties: {when: {type: string, nullable: true, default: soon}, note: {type: string}, free: `+freeForm+`,
+			l := NewLab(t)
+			l.Run("definition: %s", GadgetCRD(
+				`{type: object, properties: {when: {type: string, nullable: true, default: soon}, note: {type: string}, free: `+FreeFormSchema+`,
   part: {type: object, properties: {name: {type: string}, mode: {type: string, default: strict}}}}}`))
-			definitions, objects := kinds(l.ns)[kind], 0
+			definitions, objects := kinds(l.NS)[kind], 0
 			rapid.Check(t, func(t *rapid.T) {
 				objects++
 				for range rapid.IntRange(1, 5).Draw(t, "edits") {
 					definition := object.Object(definitions.Draw(t, "definition").(map[string]any))
 					definition.Set(fmt.Sprint("o", objects), "metadata", "name")
-					definition.Set(l.ns, "metadata", "namespace")
+					definition.Set(l.NS, "metadata", "namespace")
 					checkProperties(t, l, definition, propertyModes[rapid.IntRange(0, len(propertyModes)-1).Draw(t, "mode")])
 				}
 			})
@@ -157,7 +160,7 @@ func TestProperties(t *testing.T) {
 	}
 }
 
-func checkProperties(t *rapid.T, l *lab, definition object.Object, options reconcile.Options) {
+func checkProperties(t *rapid.T, l *Lab, definition object.Object, options reconcile.Options) {
 	t.Logf("%s\n%s", JSON(options), JSON(definition))
 	run := func(dryRun bool) ([]change.Change, object.Object, error) {
 		s := l.Client

@@ -1,6 +1,4 @@
-// Package editing tests the modules that read an object and then change it, such as k8s_json_patch, k8s_scale and
-// k8s_drain.
-package editing
+package module_test
 
 import (
 	"net/http"
@@ -8,6 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/hawser-k8s/hawser/internal/ansible/module/drain"
+	"github.com/hawser-k8s/hawser/internal/ansible/task"
 	"github.com/hawser-k8s/hawser/internal/dev/testenv"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
@@ -23,11 +23,26 @@ type lab struct {
 func newLab(t *testing.T) lab {
 	t.Helper()
 	t.Parallel()
+	return labOn(t, testenv.APIServer(t))
+}
+
+// newLabWithControllers is for the tests of what a controller does. They are skipped with -short.
+func newLabWithControllers(t *testing.T) lab {
+	t.Helper()
+	t.Parallel()
 	c := testenv.SharedCluster(t, testenv.Newest)
-	return lab{
-		c, c.Namespace(t), testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true},
-		testenv.Engine{Kubeconfig: c.Kubeconfig, Diff: true, Check: true},
-	}
+	c.NeedControllers(t)
+	return labOn(t, c)
+}
+
+func labOn(t *testing.T, c testenv.Cluster) lab {
+	check := engineFor(c.Kubeconfig)
+	check.Check = true
+	return lab{Cluster: c, ns: c.Namespace(t), real: engineFor(c.Kubeconfig), check: check}
+}
+
+func engineFor(kubeconfig string) testenv.Engine {
+	return testenv.Engine{Kubeconfig: kubeconfig, Diff: true, InProcess: true, Plugins: []task.Plugin{drain.Plugin}}
 }
 
 func (l lab) workload(t *testing.T, kind, name, image string) {
@@ -41,7 +56,6 @@ func (l lab) workload(t *testing.T, kind, name, image string) {
 // awaitController waits until a workload's controller has seen it.
 func (l lab) awaitController(t *testing.T, kind, name string) {
 	t.Helper()
-	l.NeedControllers(t)
 	testenv.Eventually(t, name+" to be seen", func() bool {
 		live := l.Get(t, kind, l.ns, name)
 		return live.Int("status", "observedGeneration") == live.Int("metadata", "generation")
@@ -66,20 +80,20 @@ func (l lab) checkThenRun(t *testing.T, kind, name, module, args string, formatA
 
 func (l lab) as(t *testing.T, rules string) testenv.Engine {
 	t.Helper()
-	return testenv.Engine{Kubeconfig: l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, rules), "")}
+	return engineFor(l.KubeconfigFor(t, "", l.LimitedUser(t, l.ns, rules), ""))
 }
 
 // onFirstWrite returns an engine whose first write goes to intercept.
 func (l lab) onFirstWrite(t *testing.T, intercept testenv.Intercept) testenv.Engine {
 	t.Helper()
 	var done atomic.Bool
-	return testenv.Engine{Diff: true, Kubeconfig: l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	return engineFor(l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodGet || done.Swap(true) {
 			next.ServeHTTP(w, r)
 		} else {
 			intercept(w, r, next)
 		}
-	}).Kubeconfig}
+	}).Kubeconfig)
 }
 
 // losingAnswer forwards a write to the server, calls the function then, and drops the connection before the client gets

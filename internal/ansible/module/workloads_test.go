@@ -1,4 +1,4 @@
-package editing
+package module_test
 
 import (
 	"net/http"
@@ -54,7 +54,7 @@ func TestScaleOfSeveral(t *testing.T) {
 func TestRollback(t *testing.T) {
 	for _, kind := range []string{"Deployment", "DaemonSet"} {
 		t.Run(kind, func(t *testing.T) {
-			l := newLab(t)
+			l := newLabWithControllers(t)
 			for _, image := range []string{"a:1", "a:2", "a:3"} {
 				l.workload(t, kind, "web", image)
 				l.awaitController(t, kind, "web")
@@ -76,7 +76,7 @@ func TestRollback(t *testing.T) {
 }
 
 func TestRollbackOfATemplateThatHasNoRevisionYet(t *testing.T) {
-	l := newLab(t)
+	l := newLabWithControllers(t)
 	l.workload(t, "Deployment", "web", "a:1")
 	l.awaitController(t, "Deployment", "web")
 	l.Apply(t, l.ns, `{kind: Deployment, metadata: {name: web}, spec: {paused: true}}`)

@@ -1,4 +1,4 @@
-package k8s
+package module_test
 
 import (
 	"net/http"
@@ -9,8 +9,8 @@ import (
 )
 
 func TestInfoReadsPages(t *testing.T) {
-	l := newLab(t)
-	l.run(configMaps(620, "x"))
+	l := NewLab(t)
+	l.Run(ConfigMaps(620, "x"))
 	expire := false
 	proxy := l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if expire && r.URL.Query().Has("continue") {
@@ -20,7 +20,7 @@ func TestInfoReadsPages(t *testing.T) {
 		}
 	})
 	l.Engine.Kubeconfig = proxy.Kubeconfig
-	args := l.args(`kind: ConfigMap, field_selectors: "metadata.name!=kube-root-ca.crt", metadata_only: %v`, []any{true})
+	args := l.Args(`kind: ConfigMap, field_selectors: "metadata.name!=kube-root-ca.crt", metadata_only: %v`, []any{true})
 	found := l.Engine.Run(t, "k8s_info", args).Objects("resources")
 	Equal(t, "objects and requests", []any{len(found), len(proxy.Take())}, []any{620, 2})
 	Equal(t, "metadata only", []any{found[619].Kind(), found[619].Name(), found[619]["data"]}, []any{"PartialObjectMetadata", "c619", nil})
@@ -31,24 +31,24 @@ func TestInfoReadsPages(t *testing.T) {
 }
 
 func TestInfoWaitsForAMatch(t *testing.T) {
-	l := newLab(t)
-	Contains(t, l.Engine.Run(t, "k8s_info", l.args("kind: Secret, wait: true, wait_timeout: 1", nil))["warnings"],
+	l := NewLab(t)
+	Contains(t, l.Engine.Run(t, "k8s_info", l.Args("kind: Secret, wait: true, wait_timeout: 1", nil))["warnings"],
 		"matched within 1 seconds")
 	l.Engine.Kubeconfig = l.Proxy(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.URL.Query().Has("watch") {
-			l.Apply(t, l.ns, "{kind: Secret, metadata: {name: late}}")
+			l.Apply(t, l.NS, "{kind: Secret, metadata: {name: late}}")
 		}
 		next.ServeHTTP(w, r)
 	}).Kubeconfig
-	Equal(t, "resources", len(l.Engine.Run(t, "k8s_info", l.args("kind: Secret, wait: true", nil)).List("resources")), 1)
+	Equal(t, "resources", len(l.Engine.Run(t, "k8s_info", l.Args("kind: Secret, wait: true", nil)).List("resources")), 1)
 	Contains(t, l.Engine.Fail(t, "k8s_info",
-		l.args("kind: Secret, wait: true, wait_timeout: 1, wait_condition: {type: Ready}", nil))["msg"],
-		"Failed to gather information about Secret(s)", "Secret "+l.ns+"/late: it has no condition Ready")
+		l.Args("kind: Secret, wait: true, wait_timeout: 1, wait_condition: {type: Ready}", nil))["msg"],
+		"Failed to gather information about Secret(s)", "Secret "+l.NS+"/late: it has no condition Ready")
 }
 
 func TestAnAddressThatIsNoAPIServer(t *testing.T) {
-	l := newLab(t)
+	l := NewLab(t)
 	l.Engine.Kubeconfig = l.KubeconfigFor(t, l.ServeTLS(t, http.NotFoundHandler()).URL, "", "")
-	Contains(t, l.fail("state: absent, kind: Secret, name: a")["msg"], "did not answer as a Kubernetes API server")
+	Contains(t, l.Fail("state: absent, kind: Secret, name: a")["msg"], "did not answer as a Kubernetes API server")
 	Contains(t, l.Engine.Fail(t, "k8s_info", "kind: Secret")["msg"], "did not answer as a Kubernetes API server")
 }

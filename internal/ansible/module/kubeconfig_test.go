@@ -1,4 +1,4 @@
-package editing
+package module_test
 
 import (
 	"fmt"
@@ -33,12 +33,12 @@ func TestKubeconfigIsPrivateAndWorks(t *testing.T) {
 	testenv.Must(t, err)
 	testenv.Equal(t, "mode", info.Mode().String(), "-rw-------")
 	testenv.Equal(t, "again", l.real.Run(t, "kubeconfig", task)["changed"], false)
-	testenv.Contains(t, testenv.Engine{Kubeconfig: path}.Run(t, "k8s_info", `{kind: Namespace, name: %s}`, l.ns)["resources"], l.ns)
+	testenv.Contains(t, engineFor(path).Run(t, "k8s_info", `{kind: Namespace, name: %s}`, l.ns)["resources"], l.ns)
 }
 
 func TestKubeconfigBehaviours(t *testing.T) {
 	t.Parallel()
-	dir, engine := t.TempDir(), testenv.Engine{Diff: true}
+	dir, engine := t.TempDir(), engineFor("")
 	path := testenv.WriteFile(t, dir, "config", "\ufeff"+`extensions: [{name: mine}]
 preferences: {extensions: [{name: kept}]}
 clusters: [{name: c, cluster: {server: "https://u:old-secret@127.0.0.1"}}]
