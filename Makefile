@@ -10,7 +10,7 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 ENVIRONMENTS := newest oldest incumbent peers ansible-lint runner lint
 LINT := .tools/lint/bin
 
-.PHONY: build install dist generate demo sandbox bench check test test-next-ansible race lint tools clean
+.PHONY: build install dist generate demo sandbox bench check coverage test test-next-ansible race lint tools clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -39,9 +39,17 @@ bench: build tools
 	go build -o .tools/bench ./tools/bench
 	.tools/bench $(BENCH)
 
-# The linters, and the tests that need no cluster.
-check: lint
-	go test -short ./...
+# The linters, and the tests beside the code. Those that need a server start a real kube-apiserver, without controllers.
+# Many of them wait for the server rather than compute, so more run at once than there are cores.
+SHORT_TESTS := go test -short -vet=off -parallel 16
+check: lint .tools/newest/.fetched
+	$(SHORT_TESTS) ./collection/... ./internal/...
+
+# The share of the statements in each folder that the tests of make check run.
+coverage: .tools/newest/.fetched
+	$(SHORT_TESTS) -coverpkg=./internal/... -coverprofile=.tools/coverage.out ./internal/... >.tools/coverage.log || \
+	{ cat .tools/coverage.log; exit 1; }
+	@awk -f tools/coverage.awk .tools/coverage.out | sort
 
 test: lint build tools
 	tools/run-tests

@@ -10,10 +10,12 @@ import (
 var (
 	privateName   = regexp.MustCompile(`(?:\.|attr\(.*, f?["']|import |class .*:\n    )(_[a-z{]\w*)`)
 	ansibleImport = regexp.MustCompile(`(?m)^\s*(?:from|import) (ansible(?:\.[\w.]+)?)\s`)
-	publicModule  = regexp.MustCompile(`^ansible\.(errors|utils\.display|plugins\.(action|callback|connection|lookup)|module_utils(\.[a-z]\w*)*)$`)
+	publicModule  = regexp.MustCompile(
+		`^ansible\.(errors|utils\.display|plugins\.(action|callback|connection|lookup)|module_utils(\.[a-z]\w*)*)$`)
 )
 
-// privateUses returns the modules of Ansible that are not for plugins, and the names with an underscore that source does not define.
+// privateUses returns what source uses of Ansible's internals: modules that are not meant for plugins, and names with a
+// leading underscore that source does not define itself.
 func privateUses(source string) (uses []string) {
 	for _, match := range ansibleImport.FindAllStringSubmatch(source, -1) {
 		if !publicModule.MatchString(match[1]) {

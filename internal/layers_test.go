@@ -20,7 +20,7 @@ var layers = []string{"process", "model", "input", "cluster", "store", "engine",
 
 const prefix = "github.com/hawser-k8s/hawser/internal/"
 
-// eachSource visits the product's Go files, each with its path below this folder.
+// eachSource calls visit for each Go file below this folder, except for tests.
 func eachSource(t *testing.T, visit func(path string, file *ast.File)) {
 	Must(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
@@ -63,7 +63,7 @@ func TestImportsPointDown(t *testing.T) {
 	})
 }
 
-// A write needs a cluster.Client, or else a transport made from a Config's credentials.
+// A write needs a cluster.Client, or an HTTP transport with the user's credentials, so the use of both is restricted.
 func TestOnlyTheStoreCanWrite(t *testing.T) {
 	mayName := map[string][]string{
 		"cluster.Client": {"store/"},
@@ -99,7 +99,7 @@ func TestOnlyTheStoreCanWrite(t *testing.T) {
 			}
 			return true
 		})
-		// Elsewhere a Config's credentials may only be looked at, field by field.
+		// No other package may pass the credentials on to a function, which could build a client from them.
 		ast.Inspect(file, func(node ast.Node) bool {
 			if call, ok := node.(*ast.CallExpr); ok && !within("cluster/", "engine/pod/", "dev/") {
 				for _, argument := range call.Args {

@@ -53,17 +53,21 @@ func TestACommandLineIsRefusedBeforeAnyRequest(t *testing.T) {
 		"pruning without a set":                      {"diff -f app.yaml --prune", "--prune needs --set-name"},
 		"pruning with a selector":                    {"diff -f app.yaml --prune --set-name s -l a=b", "the selector leaves out"},
 		"pruning with manifests that lost an object": {"diff -f joined.yaml --prune --set-name s", "pruning would delete the object"},
-		"a kind that is pruned anyway":               {"diff -f app.yaml --prune --set-name s --prune-kinds Pod", "--prune-kinds takes only"},
-		"an apply with nobody to ask":                {"apply -f app.yaml", "there is no terminal to ask on"},
-		"a read-only apply that skips the preview":   {"apply -f app.yaml --yes --read-only", "which --yes skips"},
-		"a plan with flags that would change it":     {"apply --plan p --force", "--force cannot be used with --plan"},
-		"a timeout without a wait":                   {"apply -f app.yaml -y --wait-timeout 1s", "--wait-timeout needs --wait"},
-		"a condition with an unknown status":         {"apply -f app.yaml -y --wait-condition Ready=maybe", "--wait-condition must be like"},
-		"a deletion with nobody to ask":              {"delete -f app.yaml", "there is no terminal to ask on"},
-		"a deletion with an empty selector":          {"delete -f app.yaml -y --selector=", "would select every object"},
-		"an unknown cascade":                         {"delete -f app.yaml -y --cascade all", "--cascade must be"},
-		"Ansible's arguments without --":             {"playbook diff site.yml other.yml", "Ansible's own arguments after --"},
-		"an unknown subcommand below the root":       {"playbook dif", `unknown command "dif"`},
+		"a kind that is pruned anyway": {
+			"diff -f app.yaml --prune --set-name s --prune-kinds Pod", "--prune-kinds takes only",
+		},
+		"an apply with nobody to ask":              {"apply -f app.yaml", "there is no terminal to ask on"},
+		"a read-only apply that skips the preview": {"apply -f app.yaml --yes --read-only", "which --yes skips"},
+		"a plan with flags that would change it":   {"apply --plan p --force", "--force cannot be used with --plan"},
+		"a timeout without a wait":                 {"apply -f app.yaml -y --wait-timeout 1s", "--wait-timeout needs --wait"},
+		"a condition with an unknown status": {
+			"apply -f app.yaml -y --wait-condition Ready=maybe", "--wait-condition must be like",
+		},
+		"a deletion with nobody to ask":        {"delete -f app.yaml", "there is no terminal to ask on"},
+		"a deletion with an empty selector":    {"delete -f app.yaml -y --selector=", "would select every object"},
+		"an unknown cascade":                   {"delete -f app.yaml -y --cascade all", "--cascade must be"},
+		"Ansible's arguments without --":       {"playbook diff site.yml other.yml", "Ansible's own arguments after --"},
+		"an unknown subcommand below the root": {"playbook dif", `unknown command "dif"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			console, root := NewConsole(io.Discard), &cobra.Command{Use: "hawser"}
@@ -106,9 +110,12 @@ func TestWaitFlags(t *testing.T) {
 		"nothing waits by default":       {confirmation{}, nil},
 		"--wait writes everything first": {confirmation{wait: true}, waiting(true, nil)},
 		"--wait-in-order waits for each": {confirmation{inOrder: true}, waiting(false, nil)},
-		"a condition is True by default": {confirmation{condition: "Ready"}, waiting(true, &ready.Condition{Type: "Ready", Status: "True"})},
+		"a condition is True by default": {
+			confirmation{condition: "Ready"}, waiting(true, &ready.Condition{Type: "Ready", Status: "True"}),
+		},
 		"a condition can have a status and a reason": {
-			confirmation{condition: "Ready=false:Paused"}, waiting(true, &ready.Condition{Type: "Ready", Status: "False", Reason: "Paused"}),
+			confirmation{condition: "Ready=false:Paused"},
+			waiting(true, &ready.Condition{Type: "Ready", Status: "False", Reason: "Paused"}),
 		},
 	} {
 		var options reconcile.Options

@@ -76,6 +76,7 @@ func (c *Client) confirmVersionNotServed(ctx context.Context, apiVersion string,
 // wrongAddressError returns the error for a 404 that did not come from an API server. It does not wrap the 404, so that no
 // caller can mistake it for a missing object.
 func (c *Client) wrongAddressError(notFound error) error {
-	return c.notKubernetesError(fmt.Errorf("it answered 404 where an API server would not (%s); check the address, its path and any gateway",
+	return c.notKubernetesError(fmt.Errorf(
+		"it answered 404 where an API server would not (%s); check the address, its path and any gateway",
 		Status(notFound).Message))
 }

@@ -84,7 +84,9 @@ func (c *Call) Open(ctx context.Context, config *credentials.Config, warn func(s
 	if err != nil {
 		return nil, err
 	}
-	options := store.Options{Journal: &c.Log, MasksAllSecrets: c.Label != "", FindsCascades: c.Access == Writes && (c.Diff || c.Label != "")}
+	options := store.Options{
+		Journal: &c.Log, MasksAllSecrets: c.Label != "", FindsCascades: c.Access == Writes && (c.Diff || c.Label != ""),
+	}
 	options.OnAssumedObject = c.assumedObjects.add
 	if options.ReadOnly, err = c.isReadOnly(); err != nil {
 		return nil, err

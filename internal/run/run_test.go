@@ -118,7 +118,9 @@ func TestAJournalThatCannotBeWrittenFailsItsTask(t *testing.T) {
 
 func TestWhatApplySaysAtItsEnd(t *testing.T) {
 	write := func(name string, planned int, outcome journal.Outcome) journal.Entry {
-		return journal.Entry{Ref: object.Ref{Kind: "K", Name: name}, Action: mutation.Create, Result: journal.Result{Outcome: outcome, Planned: planned}}
+		return journal.Entry{
+			Ref: object.Ref{Kind: "K", Name: name}, Action: mutation.Create, Result: journal.Result{Outcome: outcome, Planned: planned},
+		}
 	}
 	a, b := write("a", 1, journal.Written), write("b", 2, journal.Written)
 	approved := &plan.Plan{Writes: []plan.Write{{Ref: a.Ref, Action: a.Action}, {Ref: b.Ref, Action: b.Action}}}
@@ -132,9 +134,12 @@ func TestWhatApplySaysAtItsEnd(t *testing.T) {
 		"a write was not run": {[]journal.Entry{a}, false, false, notMade},
 		"a failure":           {[]journal.Entry{a}, true, false, made + notMade},
 		"a lost answer": {
-			[]journal.Entry{a, write("b", 2, journal.InDoubt)}, false, false, made + "These writes are in doubt, and may have been made:\n  create K b\n",
+			[]journal.Entry{a, write("b", 2, journal.InDoubt)}, false, false,
+			made + "These writes are in doubt, and may have been made:\n  create K b\n",
 		},
-		"a swallowed refusal": {[]journal.Entry{a, write("c", 0, journal.Refused)}, false, true, made + "The guard refused:\n  create K c: \n" + notMade},
+		"a swallowed refusal": {
+			[]journal.Entry{a, write("c", 0, journal.Refused)}, false, true, made + "The guard refused:\n  create K c: \n" + notMade,
+		},
 	} {
 		account, err := Summarise(approved, journal.OfCommand(c.entries), c.failed, false)
 		Equal(t, name, []any{account, err != nil}, []any{c.want, c.refused})

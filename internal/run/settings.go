@@ -15,7 +15,7 @@ import (
 // Access says whether a plugin reads or writes Kubernetes objects, which decides the mode of its Store in a preview.
 type Access int
 
-// The values of Use. A plugin with the zero value, such as k8s_log, always uses the real cluster.
+// The values of Access. A plugin with the zero value, such as k8s_log, always uses the real cluster.
 const (
 	Reads Access = iota + 1
 	Writes

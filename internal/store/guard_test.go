@@ -26,12 +26,16 @@ func TestWhenTheServersRejectionStandsInsteadOfARefusal(t *testing.T) {
 		want      bool
 	}{
 		"an immutable field, before a planned recreation": {plan.OtherAction, update, invalid, true},
-		"a conflict, after which the writer reads again":  {plan.Moved, update, cluster.Conflict(object.Resource{}, "c", errors.New("moved")), true},
-		"a creation that another fork has made":           {plan.Used, creation, taken, true},
-		"one more of a generated name":                    {plan.Used, mutation.Mutation{Target: YAML(t, "metadata: {generateName: a}")}, taken, false},
-		"a write that failed in the preview too":          {plan.Unplanned, creation, forbidden, true},
-		"another value than planned, and no right":        {plan.OtherValue, update, forbidden, false},
-		"a fault that keeps the server from judging":      {plan.Unplanned, update, apierrors.NewInternalError(errors.New("etcd")), false},
+		"a conflict, after which the writer reads again": {
+			plan.Moved, update, cluster.Conflict(object.Resource{}, "c", errors.New("moved")), true,
+		},
+		"a creation that another fork has made": {plan.Used, creation, taken, true},
+		"one more of a generated name": {
+			plan.Used, mutation.Mutation{Target: YAML(t, "metadata: {generateName: a}")}, taken, false,
+		},
+		"a write that failed in the preview too":     {plan.Unplanned, creation, forbidden, true},
+		"another value than planned, and no right":   {plan.OtherValue, update, forbidden, false},
+		"a fault that keeps the server from judging": {plan.Unplanned, update, apierrors.NewInternalError(errors.New("etcd")), false},
 	} {
 		Equal(t, name, prefersServerError(&plan.Refusal{Cause: c.cause}, c.write, c.rejection), c.want)
 	}

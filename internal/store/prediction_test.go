@@ -52,7 +52,8 @@ func TestAPredictionRefusesWhatTheServerPlainlyWould(t *testing.T) {
 
 func TestPatchesAndSubresourcesArePredictedAsTheServerAnswers(t *testing.T) {
 	f := newFixture(t)
-	f.Apply(t, f.ns, strings.NewReplacer("web", "db", "name: main", "name: db, ports: [{containerPort: 80}]").Replace(workload("StatefulSet", "", "a:1")))
+	f.Apply(t, f.ns, strings.NewReplacer("web", "db", "name: main",
+		"name: db, ports: [{containerPort: 80}]").Replace(workload("StatefulSet", "", "a:1")))
 	sets := object.MustBuiltin("StatefulSet")
 	live := f.Get(t, "StatefulSet", f.ns, "db")
 	scaled := live.Copy()
@@ -65,7 +66,8 @@ func TestPatchesAndSubresourcesArePredictedAsTheServerAnswers(t *testing.T) {
 		"the scale":     mutation.NewScale(sets, live, scaled, 2, "", mutation.Options{Subresource: "scale"}),
 		"the status":    rawPatch(types.MergePatchType, "status", both),
 		"a merge patch": rawPatch(types.MergePatchType, "", both),
-		"a JSON patch":  rawPatch(types.JSONPatchType, "", `[{"op": "remove", "path": "/spec/template/spec/containers/0/ports/0/protocol"}]`),
+		"a JSON patch": rawPatch(types.JSONPatchType, "",
+			`[{"op": "remove", "path": "/spec/template/spec/containers/0/ports/0/protocol"}]`),
 		"a strategic merge": rawPatch(types.StrategicMergePatchType, "",
 			`{"spec": {"template": {"spec": {"containers": [{"name": "db", "$patch": "delete"}, {"name": "b", "image": "b"}]}}}}`),
 	} {

@@ -187,7 +187,8 @@ func TestWhatAListFindsAfterPreviewedWrites(t *testing.T) {
 func TestAPreviewAddsUpWritesAgainstAQuota(t *testing.T) {
 	f := newFixture(t)
 	s := f.Client.Open(store.Options{Mode: store.Preview, Memory: f.playbookMemory()})
-	f.mustRun(s, patch(`{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {secrets: "1"}}}`), patch("{kind: Secret, metadata: {name: a}}"))
+	f.mustRun(s, patch(`{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {secrets: "1"}}}`),
+		patch("{kind: Secret, metadata: {name: a}}"))
 	_, err := f.run(s, patch("{kind: Secret, metadata: {name: b}}"))
 	Contains(t, err, "exceeded quota")
 }

@@ -105,7 +105,7 @@ func (s *Store) GetRaw(ctx context.Context, request cluster.Request) ([]byte, er
 	return s.client.Do(ctx, request)
 }
 
-// Forward sends a read to the real server and returns the HTTP response unchanged; see [cluster.Client.Relay].
+// Forward sends a read to the real server and returns the HTTP response unchanged; see [cluster.Client.Forward].
 func (s *Store) Forward(ctx context.Context, request cluster.Request) (*http.Response, error) {
 	return s.client.Forward(ctx, request)
 }

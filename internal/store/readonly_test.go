@@ -33,7 +33,8 @@ func TestWhatARefusalForRightsLeadsTo(t *testing.T) {
 		s := &Store{Options: c.options, Connection: &Connection{Secrets: &secret.Set{}, warn: func(string) {}}}
 		s.Journal = &journal.Log{}
 		refusal := apierrors.NewForbidden(kschema.GroupResource{}, "a", errors.New(c.refusal))
-		hints, goesOn := strings.Contains(s.withReadOnlyHint(refusal).Error(), "--read-only"), s.SkipIfSecretsForbidden(object.Ref{}, refusal)
+		hints, goesOn := strings.Contains(s.withReadOnlyHint(refusal).Error(), "--read-only"),
+			s.SkipIfSecretsForbidden(object.Ref{}, refusal)
 		Equal(t, name, []bool{hints, goesOn, len(journal.UncomparedIn(s.Journal.Entries())) == 1}, []bool{c.hints, c.goesOn, c.goesOn})
 	}
 }

@@ -85,7 +85,7 @@ type Store struct {
 	schemas     schemas
 	rbac        rbacReads
 	server      journal.Server // how journal entries name the cluster; set only if there is a journal
-	isPlanCheck bool           // this Store was made by Rehearse, so it does not rehearse again
+	isPlanCheck bool           // this Store was made by CheckAgainstPlan, so it does not check again
 }
 
 // Open returns a Store that reads and writes the real cluster. It does not contact the server.

@@ -46,7 +46,9 @@ func TestTheJournalNamesWhatElseAWriteDeletes(t *testing.T) {
 			[]string{database("whenScaled: Delete", "2"), claims}, []step{patch(database("whenScaled: Delete", "1"))}, "data-web-1",
 		},
 		"a scale-down that retains claims": {[]string{database("", "2"), claims}, []step{patch(database("", "1"))}, ""},
-		"a scale-up":                       {[]string{database("whenScaled: Delete", "1"), claims}, []step{patch(database("whenScaled: Delete", "2"))}, ""},
+		"a scale-up": {
+			[]string{database("whenScaled: Delete", "1"), claims}, []step{patch(database("whenScaled: Delete", "2"))}, "",
+		},
 		"the claims of replicas that the run has added": {
 			nil, []step{patch(database("whenScaled: Delete", "2")), patch(database("whenScaled: Delete", "1"))}, "data-web-1",
 		},
@@ -54,7 +56,9 @@ func TestTheJournalNamesWhatElseAWriteDeletes(t *testing.T) {
 			[]string{database("whenDeleted: Delete", "2"), claims}, []step{remove(database("", "2"))}, "data-web-0 data-web-1",
 		},
 		"an update that leaves an object without an owner": {
-			[]string{a}, []step{patch(`{kind: ConfigMap, metadata: {name: a, ownerReferences: [{apiVersion: v1, kind: Secret, name: x, uid: x}]}}`)}, "a",
+			[]string{a},
+			[]step{patch(`{kind: ConfigMap, metadata: {name: a, ownerReferences: [{apiVersion: v1, kind: Secret, name: x, uid: x}]}}`)},
+			"a",
 		},
 		"an update that gives it an owner that exists": {[]string{a, b}, []step{patch(ownedBy("ConfigMap", "a", "", "ConfigMap b"))}, ""},
 	} {
@@ -133,11 +137,14 @@ func TestAWriteIsMadeOnceDespiteAFault(t *testing.T) {
 	for name, fault := range Faults {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, configMap("old", ""))
-			for _, task := range []step{patch(configMap("new", "")), patch(configMap("new", "data: {k: x}")), remove(configMap("old", ""))} {
+			for _, task := range []step{
+				patch(configMap("new", "")), patch(configMap("new", "data: {k: x}")), remove(configMap("old", "")),
+			} {
 				intercept, struck := FaultAt(0, IsWrite, fault)
 				log := &journal.Log{}
 				f.mustRun(Connect(t, f.Proxy(t, intercept).Kubeconfig).Open(store.Options{Journal: log}), task)
-				Equal(t, "struck, and recorded once", []any{struck(), len(log.Entries()), log.Entries()[0].Outcome}, []any{true, 1, journal.Written})
+				Equal(t, "struck, and recorded once",
+					[]any{struck(), len(log.Entries()), log.Entries()[0].Outcome}, []any{true, 1, journal.Written})
 			}
 			Equal(t, "objects", f.Names(t, "ConfigMap", f.ns), []string{"new"})
 		})

@@ -39,7 +39,9 @@ func TestForceKeepsWhatTheServerAssigned(t *testing.T) {
 		l.ExpectChange(pod, 2)
 
 		l.Run("force: true, definition: %s", Deployment("", "", ""))
-		Eventually(t, "a revision", func() bool { return l.Live("Deployment", "web").Annotation("deployment.kubernetes.io/revision") != "" })
+		Eventually(t, "a revision", func() bool {
+			return l.Live("Deployment", "web").Annotation("deployment.kubernetes.io/revision") != ""
+		})
 		l.ExpectNoChange("force: true, definition: %s", Deployment("", "", ""))
 
 		const volume = "force: true, kind: PersistentVolume, name: NS, " +

@@ -73,7 +73,8 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 		return result, err
 	}
 	if m.settings().AppliesTo(editor.Store) {
-		edited.Object, result["duration"], err = await(ctx, m.settings().WaiterFor(editor.Store, edited.Change), editor.Resource, edited.Object)
+		waiter := m.settings().WaiterFor(editor.Store, edited.Change)
+		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)
 	}
 	result["result"] = t.View.Hide(edited.Object)
 	return result, err

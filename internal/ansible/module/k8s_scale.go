@@ -218,7 +218,8 @@ func (m *scale) setReplicas(live object.Object) (object.Object, error) {
 		return nil, preconditionError{fmt.Errorf("expected resource version %s does not match with actual %s %s",
 			m.resourceVersion, live.ResourceVersion(), which)}
 	case m.currentReplicas != nil && *m.currentReplicas != current:
-		return nil, preconditionError{fmt.Errorf("current replicas %d does not match with actual %d %s", *m.currentReplicas, current, which)}
+		mismatch := fmt.Errorf("current replicas %d does not match with actual %d %s", *m.currentReplicas, current, which)
+		return nil, preconditionError{mismatch}
 	}
 	live.Set(m.replicas, path...)
 	return live, nil

@@ -78,7 +78,8 @@ func execPhrases(err error) []string {
 
 func cpPhrases(err error) []string {
 	if read, ok := errors.AsType[*store.ReadError](err); ok {
-		return []string{fmt.Sprintf("Namespace=%s Kind=%s Name=%s: Failed requested object", read.Ref.Namespace, read.Ref.Kind, read.Ref.Name)}
+		ref := read.Ref
+		return []string{fmt.Sprintf("Namespace=%s Kind=%s Name=%s: Failed requested object", ref.Namespace, ref.Kind, ref.Name)}
 	}
 	if exec, ok := errors.AsType[*pod.ExecError](err); ok {
 		phrase := fmt.Sprintf("Error while running/parsing from pod %s/%s", exec.Container.Namespace, exec.Container.Pod)

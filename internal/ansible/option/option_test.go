@@ -73,7 +73,8 @@ func TestCoercion(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for args, want := range map[string]string{
-		`{wait: maybe}`:               "argument 'wait' is of type str and we were unable to convert to bool: The value 'maybe' is not a valid boolean",
+		`{wait: maybe}`: "argument 'wait' is of type str and we were " +
+			"unable to convert to bool: The value 'maybe' is not a valid boolean",
 		`{count: 1.5}`:                "argument 'count' is of type float and we were unable to convert to int",
 		`{values: [a]}`:               "argument 'values' is of type list and we were unable to convert to dict",
 		`{state: gone}`:               "value of state must be one of: present, absent, got: gone",
@@ -81,7 +82,8 @@ func TestRefusals(t *testing.T) {
 		`{inner: {}}`:                 "missing required arguments: key found in inner",
 		`{inner: {key: k, typo: 1}}`:  "Unsupported parameters for (sample) module: inner.typo. Supported parameters include: key, mode.",
 		`{inner: {key: k}, many: []}`: "parameters are mutually exclusive: inner|many",
-		`{b: 1, a: 1}`:                "module: a, b. Supported parameters include: count, inner, many, name, path, state, tags, values, wait (title).",
+		`{b: 1, a: 1}`: "module: a, b. Supported parameters include: count, " +
+			"inner, many, name, path, state, tags, values, wait (title).",
 	} {
 		_, _, err := parse(YAML(t, args))
 		Contains(t, err, want)
@@ -91,16 +93,19 @@ func TestRefusals(t *testing.T) {
 func TestEnvironmentAndSecrets(t *testing.T) {
 	t.Setenv("SAMPLE_NAME", "from the environment")
 	got, parsed, err := parse(YAML(t, "{inner: {key: hush, mode: wrong}}"))
-	Equal(t, "name, secrets and failure", []any{got.Name, parsed.Secrets, err != nil}, []any{"from the environment", []string{"hush"}, true})
+	Equal(t, "name, secrets and failure", []any{got.Name, parsed.Secrets, err != nil},
+		[]any{"from the environment", []string{"hush"}, true})
 	got, parsed, _ = parse(YAML(t, "{name: a, title: b}"))
 	Equal(t, "name and warnings", []any{got.Name, parsed.Warnings}, []any{"b", []string{"Both option name and its alias title are set."}})
 }
 
-// Whatever is accepted satisfies its declaration, and nothing panics.
+// Every value that Parse accepts satisfies its option's declaration, and no input makes Parse panic.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
-		`{"wait": "yes", "count": "1e3", "tags": "a,,b"}`, `{"values": "{'a': '\\'}"}`, `{"values": "a='b"}`, `{"values": "{'"}`, `{"inner": "key=\\"}`,
-		`{"many": [null, 1]}`, `{"count": 1e400}`, `{"count": "NaN"}`, `{"path": "~\u0000/${"}`, `{"state": ["present"]}`, `{"tags": [[1], {"a": null}]}`,
+		`{"wait": "yes", "count": "1e3", "tags": "a,,b"}`, `{"values": "{'a': '\\'}"}`,
+		`{"values": "a='b"}`, `{"values": "{'"}`, `{"inner": "key=\\"}`,
+		`{"many": [null, 1]}`, `{"count": 1e400}`, `{"count": "NaN"}`,
+		`{"path": "~\u0000/${"}`, `{"state": ["present"]}`, `{"tags": [[1], {"a": null}]}`,
 	} {
 		f.Add(seed)
 	}
@@ -112,7 +117,8 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		object.ResolveNumbers(args)
-		if got, _, err := parse(args); err == nil && (got.State != "present" && got.State != "absent" || got.Inner != nil && got.Many != nil) {
+		if got, _, err := parse(args); err == nil &&
+			(got.State != "present" && got.State != "absent" || got.Inner != nil && got.Many != nil) {
 			t.Fatalf("%s was accepted as %+v", text, got)
 		}
 	})

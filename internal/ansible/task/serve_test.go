@@ -39,7 +39,8 @@ func TestWhichModulesAPlansPreviewPutsInCheckMode(t *testing.T) {
 		"one that writes only files":      {0, true, false},
 		"a writer in a plain --check run": {run.Writes, false, false},
 	} {
-		result := served(t, c.use, Request{Run: run.Settings{Planning: c.planning}}, func(t *Task) Result { return Result{"check": t.Check} })
+		result := served(t, c.use, Request{Run: run.Settings{Planning: c.planning}},
+			func(t *Task) Result { return Result{"check": t.Check} })
 		Equal(t, name, result["check"], c.want)
 	}
 }

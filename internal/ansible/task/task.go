@@ -139,7 +139,7 @@ func (t *Task) SeesPreviewedWrites() bool { return t.call.SeesPreviewedWrites() 
 func (t *Task) PreviewState() (*runfolder.RunState, error) { return t.call.PreviewState(t.ctx) }
 
 // ForceCheckModeInPlan puts the task in check mode if the run is making a plan, even with check_mode: false. It is called
-// automatically for plugins that have a Use. Any other plugin that can change a cluster must call it.
+// automatically for plugins that have an Access. Any other plugin that can change a cluster must call it.
 func (t *Task) ForceCheckModeInPlan() {
 	t.Check = t.Check || t.Run.Planning
 	t.call.Check = t.Check

@@ -17,7 +17,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// echoServer answers with the credentials that it was sent, and whom they act as. Its authority is in a file.
+// echoServer starts a TLS server that answers with the credentials and the impersonation headers of each request. It
+// returns the server's address and the path of its CA certificate.
 func echoServer(t *testing.T) (address, authority string) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintln(w, r.Header.Get("Authorization"), r.Header.Get("Impersonate-User"), r.Header.Get("Impersonate-Group"))
@@ -29,7 +30,7 @@ func echoServer(t *testing.T) (address, authority string) {
 	return server.URL, WriteFile(t, t.TempDir(), "ca.crt", string(certificate))
 }
 
-// sent returns what an echoServer saw, or the error.
+// sent makes one request with the options, and returns the echoServer's answer or the error.
 func sent(options credentials.Options) string {
 	config, err := options.Resolve()
 	if err != nil {
@@ -66,32 +67,36 @@ func TestUsersThatKubernetesCoreAccepts(t *testing.T) {
 		return fmt.Sprintf("auth-provider: {name: gcp, config: {cmd-path: %s, cmd-args: say new, %s}}", gcloud, fields)
 	}
 	for name, c := range map[string]struct{ user, token, want string }{
-		"a token beside a password":  {user: "token: t, username: u, password: p", want: "Bearer t"},
-		"gcp":                        {user: "auth-provider: {name: gcp, config: {access-token: t}}", want: "Bearer t"},
-		"gcp, current":               {user: gcp("access-token: t, expiry: '2999-01-01T00:00:00Z'"), want: "Bearer t"},
-		"gcp, expired":               {user: gcp("access-token: t, expiry: '2020-01-01T00:00:00Z'"), want: "Bearer new"},
-		"gcp, with no token yet":     {user: gcp("token-key: '{.credential.access_token}'"), want: "Bearer new"},
-		"gcp, with a wrong key":      {user: gcp("token-key: '{.none}'"), want: "printed no JSON with none"},
-		"gcp, with nothing":          {user: "auth-provider: {name: gcp}", want: `the user "u": its gcp auth-provider has no access-token`},
-		"gcp, left beside a plugin":  {user: "auth-provider: {name: gcp}, " + plugin("v1", "v1", ""), want: "Bearer new"},
-		"azure":                      {user: "auth-provider: {name: azure, config: {access-token: t}}", want: "Bearer t"},
-		"always interactive":         {user: plugin("v1", "v1", "interactiveMode: Always"), want: "Bearer new"},
-		"v1alpha1":                   {user: plugin("v1alpha1", "v1alpha1", ""), want: "Bearer new"},
-		"v1alpha1, since upgraded":   {user: plugin("v1alpha1", "v1beta1", ""), want: "Bearer new"},
-		"v1alpha1, failing":          {user: "exec: {apiVersion: client.authentication.k8s.io/v1alpha1, command: 'false'}", want: "exit code 1"},
+		"a token beside a password": {user: "token: t, username: u, password: p", want: "Bearer t"},
+		"gcp":                       {user: "auth-provider: {name: gcp, config: {access-token: t}}", want: "Bearer t"},
+		"gcp, current":              {user: gcp("access-token: t, expiry: '2999-01-01T00:00:00Z'"), want: "Bearer t"},
+		"gcp, expired":              {user: gcp("access-token: t, expiry: '2020-01-01T00:00:00Z'"), want: "Bearer new"},
+		"gcp, with no token yet":    {user: gcp("token-key: '{.credential.access_token}'"), want: "Bearer new"},
+		"gcp, with a wrong key":     {user: gcp("token-key: '{.none}'"), want: "printed no JSON with none"},
+		"gcp, with nothing":         {user: "auth-provider: {name: gcp}", want: `the user "u": its gcp auth-provider has no access-token`},
+		"gcp, left beside a plugin": {user: "auth-provider: {name: gcp}, " + plugin("v1", "v1", ""), want: "Bearer new"},
+		"azure":                     {user: "auth-provider: {name: azure, config: {access-token: t}}", want: "Bearer t"},
+		"always interactive":        {user: plugin("v1", "v1", "interactiveMode: Always"), want: "Bearer new"},
+		"v1alpha1":                  {user: plugin("v1alpha1", "v1alpha1", ""), want: "Bearer new"},
+		"v1alpha1, since upgraded":  {user: plugin("v1alpha1", "v1beta1", ""), want: "Bearer new"},
+		"v1alpha1, failing": {
+			user: "exec: {apiVersion: client.authentication.k8s.io/v1alpha1, command: 'false'}", want: "exit code 1",
+		},
 		"an odd interactiveMode":     {user: plugin("v1", "v1", "interactiveMode: never"), want: "Bearer new"},
 		"a plugin beside a password": {user: "username: u, password: p, " + plugin("v1", "v1", ""), want: "Bearer new"},
-		"a file beside a password":   {user: "username: u, password: p, tokenFile: " + WriteFile(t, t.TempDir(), "token", "t"), want: "Bearer t"},
-		"an empty plugin":            {user: "token: t, exec: {}", want: "Bearer t"},
-		"an empty provider":          {user: "token: t, auth-provider: {}", want: "Bearer t"},
-		"an unknown provider":        {user: "token: t, auth-provider: {name: openstack}", want: "Bearer t"},
-		"an unknown provider alone":  {user: "auth-provider: {name: openstack}", want: "its openstack auth-provider has no access-token"},
-		"a number in a provider":     {user: "auth-provider: {name: azure, config: {access-token: t, expires-in: 3599}}", want: "Bearer t"},
-		"a number as a token":        {user: "token: 1234", want: "Bearer 1234"},
-		"a token with a newline":     {user: `token: "t\n"`, want: "Bearer t"},
-		"a key that is not base64":   {user: "token: t, client-key-data: <redacted>", want: `the user "u" is not valid: illegal base64`},
-		"api_key keeps as":           {user: "token: t, as: bob, as-groups: [ops]", token: "mine", want: "Bearer mine bob ops"},
-		"api_key needs no provider":  {user: "auth-provider: {name: gcp}", token: "mine", want: "Bearer mine"},
+		"a file beside a password": {
+			user: "username: u, password: p, tokenFile: " + WriteFile(t, t.TempDir(), "token", "t"), want: "Bearer t",
+		},
+		"an empty plugin":           {user: "token: t, exec: {}", want: "Bearer t"},
+		"an empty provider":         {user: "token: t, auth-provider: {}", want: "Bearer t"},
+		"an unknown provider":       {user: "token: t, auth-provider: {name: openstack}", want: "Bearer t"},
+		"an unknown provider alone": {user: "auth-provider: {name: openstack}", want: "its openstack auth-provider has no access-token"},
+		"a number in a provider":    {user: "auth-provider: {name: azure, config: {access-token: t, expires-in: 3599}}", want: "Bearer t"},
+		"a number as a token":       {user: "token: 1234", want: "Bearer 1234"},
+		"a token with a newline":    {user: `token: "t\n"`, want: "Bearer t"},
+		"a key that is not base64":  {user: "token: t, client-key-data: <redacted>", want: `the user "u" is not valid: illegal base64`},
+		"api_key keeps as":          {user: "token: t, as: bob, as-groups: [ops]", token: "mine", want: "Bearer mine bob ops"},
+		"api_key needs no provider": {user: "auth-provider: {name: gcp}", token: "mine", want: "Bearer mine"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := kubeconfigFile(t, server, "certificate-authority: "+authority, c.user)
@@ -122,12 +127,15 @@ users:
 contexts: [{name: 2024, context: {cluster: c, user: u, namespace: 123, extensions: {a: 1}}}]`).Map()}.Resolve()
 	Must(t, err)
 	plugin := config.REST.ExecProvider
-	Equal(t, "read", []string{string(config.REST.CAData), config.Namespace, plugin.Args[0], plugin.Env[0].Value}, []string{"abc", "123", "123456789012", "true"})
+	Equal(t, "read", []string{string(config.REST.CAData), config.Namespace, plugin.Args[0], plugin.Env[0].Value},
+		[]string{"abc", "123", "123456789012", "true"})
 }
 
 func TestAQuotedInsecureSkipTLSVerify(t *testing.T) {
 	server, _ := echoServer(t)
-	for value, want := range map[string]string{"'true'": "Bearer t", "'False'": "unknown authority", "'maybe'": `the cluster "c" is not valid`} {
+	for value, want := range map[string]string{
+		"'true'": "Bearer t", "'False'": "unknown authority", "'maybe'": `the cluster "c" is not valid`,
+	} {
 		Contains(t, sent(credentials.Options{Kubeconfig: kubeconfigFile(t, server, "insecure-skip-tls-verify: "+value, "token: t")}), want)
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 var idToken = "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"exp":9999999999}`)) + ".x"
 
-// oidcKubeconfig returns a kubeconfig with no current token, and an issuer that refreshes once.
+// oidcKubeconfig returns a kubeconfig without a valid ID token. Its issuer accepts the refresh token only once.
 func oidcKubeconfig(t *testing.T) string {
 	var spent atomic.Bool
 	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -25,7 +25,8 @@ func oidcKubeconfig(t *testing.T) string {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = fmt.Fprintf(w, `{"token_endpoint": "http://%s", "access_token": "a", "refresh_token": "second", "id_token": %q}`, r.Host, idToken)
+		_, _ = fmt.Fprintf(w, `{"token_endpoint": "http://%s", "access_token": "a", "refresh_token": "second", "id_token": %q}`,
+			r.Host, idToken)
 	}))
 	t.Cleanup(issuer.Close)
 	server, authority := echoServer(t)

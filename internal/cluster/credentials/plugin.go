@@ -52,7 +52,8 @@ func runPlugin(ctx context.Context, config *rest.Config, directory string) (exec
 	} else if exit, ran := errors.AsType[*exec.ExitError](err); ran {
 		return execCredential{}, fmt.Errorf("exec: executable %s failed with exit code %d", plugin.Command, exit.ExitCode())
 	} else if errors.Is(err, exec.ErrNotFound) {
-		return execCredential{}, errors.New(strings.TrimSpace(fmt.Sprintf("exec: executable %s not found\n%s", plugin.Command, plugin.InstallHint)))
+		message := fmt.Sprintf("exec: executable %s not found\n%s", plugin.Command, plugin.InstallHint)
+		return execCredential{}, errors.New(strings.TrimSpace(message))
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return execCredential{}, fmt.Errorf("exec: %w", err)
 	}

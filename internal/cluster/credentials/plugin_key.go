@@ -28,7 +28,9 @@ func (c *Config) credentialCacheKey(directory string) string {
 		return slices.Contains(sessionVariables, name)
 	})
 	host, _ := os.Hostname()
-	given, _ := json.Marshal([]any{c.REST.ExecProvider, environmentMap(variables), c.REST.Host, c.CACertificates(), host, os.Geteuid(), directory})
+	given, _ := json.Marshal([]any{
+		c.REST.ExecProvider, environmentMap(variables), c.REST.Host, c.CACertificates(), host, os.Geteuid(), directory,
+	})
 	return fmt.Sprintf("login-%x", sha256.Sum256(given))
 }
 

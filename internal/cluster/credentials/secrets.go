@@ -14,7 +14,9 @@ import (
 // The credentials that an exec plugin returns are reported through [Logins] instead.
 func (c Config) Secrets() []string {
 	config := c.REST
-	secrets := []string{config.BearerToken, readRegularFile(config.BearerTokenFile), string(config.KeyData), readRegularFile(config.KeyFile)}
+	secrets := []string{
+		config.BearerToken, readRegularFile(config.BearerTokenFile), string(config.KeyData), readRegularFile(config.KeyFile),
+	}
 	for _, login := range []string{config.Username + ":" + config.Password, c.proxyLogin(), c.proxy.ProxyAuth, c.proxy.BasicAuth} {
 		if _, password, _ := strings.Cut(login, ":"); password != "" {
 			secrets = append(secrets, password, login) // A Basic header contains the base64 of user:password.

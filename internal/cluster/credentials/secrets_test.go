@@ -7,7 +7,7 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// kubeconfigWith returns a kubeconfig, given the insides of the flow mappings of its cluster and user.
+// kubeconfigWith returns a kubeconfig whose cluster and user have the given YAML fields.
 func kubeconfigWith(t *testing.T, clusterFields, userFields string) map[string]any {
 	return YAML(t, `clusters: [{name: c, cluster: {server: "https://127.0.0.1:1", %s}}]
 users: [{name: u, user: {%s}}]
@@ -27,13 +27,15 @@ func TestSecretsOfAConfig(t *testing.T) {
 		credentials credentials.Options
 		want        []string
 	}{
-		"none":               {user(""), []string{}},
-		"a token":            {user("token: t"), []string{"t"}},
-		"a token file":       {user("tokenFile: " + file), []string{"in a file"}},
-		"a password":         {user("username: u, password: p"), []string{"p", "u:p"}},
-		"a key":              {user("client-certificate-data: Yw==, client-key-data: aw=="), []string{"k"}},
-		"a key file":         {user("client-certificate-data: Yw==, client-key: " + file), []string{"in a file"}},
-		"a login in the URL": {credentials.Options{Kubeconfig: kubeconfigWith(t, "", ""), Host: "https://u:p@127.0.0.1:1"}, []string{"p", "u:p"}},
+		"none":         {user(""), []string{}},
+		"a token":      {user("token: t"), []string{"t"}},
+		"a token file": {user("tokenFile: " + file), []string{"in a file"}},
+		"a password":   {user("username: u, password: p"), []string{"p", "u:p"}},
+		"a key":        {user("client-certificate-data: Yw==, client-key-data: aw=="), []string{"k"}},
+		"a key file":   {user("client-certificate-data: Yw==, client-key: " + file), []string{"in a file"}},
+		"a login in the URL": {
+			credentials.Options{Kubeconfig: kubeconfigWith(t, "", ""), Host: "https://u:p@127.0.0.1:1"}, []string{"p", "u:p"},
+		},
 		"a provider's": {
 			user("auth-provider: {name: oidc, config: {client-id: c, client-secret: s, id-token: i, refresh-token: r}}"),
 			[]string{"i", "r", "s"}},

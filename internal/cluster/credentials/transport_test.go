@@ -17,7 +17,8 @@ import (
 func TestWhichClientsShareAConnection(t *testing.T) {
 	var opened atomic.Int64
 	serve := func(start func(*httptest.Server)) string {
-		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"major": "1"}`) }))
+		server := httptest.NewUnstartedServer(
+			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"major": "1"}`) }))
 		server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 			if state == http.StateNew {
 				opened.Add(1)

@@ -81,7 +81,8 @@ func (e Engine) serve(t testing.TB, request task.Request) object.Object {
 var isolateEnvironment = sync.OnceFunc(func() {
 	kept := sandbox.Environ()
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); !slices.Contains(kept, variable) && !strings.HasPrefix(name, "HAWSER_TEST_") && name != "GOGC" {
+		if name, _, _ := strings.Cut(variable, "="); !slices.Contains(kept, variable) &&
+			!strings.HasPrefix(name, "HAWSER_TEST_") && name != "GOGC" {
 			_ = os.Unsetenv(name)
 		}
 	}

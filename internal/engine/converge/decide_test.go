@@ -22,7 +22,10 @@ func factsFor(t *testing.T, m Mode, definition, live string) Facts {
 	if !builtin {
 		resource = object.Resource{APIVersion: o.APIVersion(), Kind: o.Kind(), Plural: "gadgets", Namespaced: true}
 	}
-	f := Facts{IsReadCurrent: true, Definition: m.Prepare(store.Address{Resource: resource, Ref: resource.Ref("ns", o.Name())}, o, schema.Custom{})}
+	f := Facts{
+		IsReadCurrent: true,
+		Definition:    m.Prepare(store.Address{Resource: resource, Ref: resource.Ref("ns", o.Name())}, o, schema.Custom{}),
+	}
 	f.IsDefault = func(object.Path, any) bool { return false }
 	f.TrimLeftovers = func(_ Definition, target object.Object) (object.Object, error) { return target, nil }
 	if live != "" {
@@ -57,23 +60,43 @@ func TestDecide(t *testing.T) {
 		want             string
 		holds, lacks     string
 	}{
-		"a missing object is posted":                 {Mode{}, settings, "", "create post", `"namespace":"ns"`, "last-applied"},
-		"an apply records what it creates":           {Mode{Apply: true}, settings, "", "create post", "last-applied", "resourceVersion"},
-		"a server-side apply creates by applying":    {serverSide, settings, "", "create patch apply-patch+yaml", `"a":"x"`, "last-applied"},
-		"patched creates nothing":                    {Mode{MustExist: true}, settings, "", "nothing", "", ""},
-		"patched creates under apply":                {Mode{MustExist: true, Apply: true}, settings, "", "create post", `"a":"x"`, "uid"},
-		"a patch that holds is not sent":             {Mode{}, settings, "{data: {a: x, theirs: y}}", "nothing", "", ""},
-		"a patch names the version that was read":    {Mode{}, settings, "{data: {a: old, theirs: y}}", "update patch merge", `"resourceVersion":"7"`, "theirs"},
-		"force drops what the definition lacks":      {Mode{Force: true}, settings, "{data: {a: x, theirs: y}}", "update put", `"resourceVersion":"7"`, "theirs"},
-		"force leaves an equal object":               {Mode{Force: true}, settings, "{data: {a: x}}", "nothing", "", ""},
-		"apply wins over force":                      {Mode{Force: true, Apply: true}, settings, "{data: {a: x, theirs: y}}", "update patch merge", "last-applied", "theirs"},
-		"only the server knows what an apply does":   {serverSide, settings, "{data: {a: x}}", "update patch apply-patch+yaml", `"resourceVersion":"7"`, "uid"},
-		"an unknown kind is merged by the server":    {Mode{}, gadget, "{spec: {a: old}}", "update patch strategic-merge", `"a":"x"`, "old"},
-		"unless the task asks for a plain merge":     {Mode{MergeTypes: []string{"merge"}}, gadget, "{spec: {a: old}}", "update patch merge", `"a":"x"`, "Gadget"},
-		"a null removes":                             {Mode{}, strings.Replace(settings, "a: x", "a: null", 1), "{data: {a: x, b: y}}", "update patch merge", `"a":null`, `"b"`},
-		"a definition's own version is the one sent": {Mode{}, strings.Replace(settings, "name: c", "name: c, resourceVersion: '3'", 1), "{data: {a: old}}", "update patch merge", `"resourceVersion":"3"`, `"7"`},
+		"a missing object is posted":       {Mode{}, settings, "", "create post", `"namespace":"ns"`, "last-applied"},
+		"an apply records what it creates": {Mode{Apply: true}, settings, "", "create post", "last-applied", "resourceVersion"},
+		"a server-side apply creates by applying": {
+			serverSide, settings, "", "create patch apply-patch+yaml", `"a":"x"`, "last-applied",
+		},
+		"patched creates nothing":        {Mode{MustExist: true}, settings, "", "nothing", "", ""},
+		"patched creates under apply":    {Mode{MustExist: true, Apply: true}, settings, "", "create post", `"a":"x"`, "uid"},
+		"a patch that holds is not sent": {Mode{}, settings, "{data: {a: x, theirs: y}}", "nothing", "", ""},
+		"a patch names the version that was read": {
+			Mode{}, settings, "{data: {a: old, theirs: y}}", "update patch merge", `"resourceVersion":"7"`, "theirs",
+		},
+		"force drops what the definition lacks": {
+			Mode{Force: true}, settings, "{data: {a: x, theirs: y}}", "update put", `"resourceVersion":"7"`, "theirs",
+		},
+		"force leaves an equal object": {Mode{Force: true}, settings, "{data: {a: x}}", "nothing", "", ""},
+		"apply wins over force": {
+			Mode{Force: true, Apply: true}, settings, "{data: {a: x, theirs: y}}", "update patch merge", "last-applied", "theirs",
+		},
+		"only the server knows what an apply does": {
+			serverSide, settings, "{data: {a: x}}", "update patch apply-patch+yaml", `"resourceVersion":"7"`, "uid",
+		},
+		"an unknown kind is merged by the server": {
+			Mode{}, gadget, "{spec: {a: old}}", "update patch strategic-merge", `"a":"x"`, "old",
+		},
+		"unless the task asks for a plain merge": {
+			Mode{MergeTypes: []string{"merge"}}, gadget, "{spec: {a: old}}", "update patch merge", `"a":"x"`, "Gadget",
+		},
+		"a null removes": {
+			Mode{}, strings.Replace(settings, "a: x", "a: null", 1), "{data: {a: x, b: y}}", "update patch merge", `"a":null`, `"b"`,
+		},
+		"a definition's own version is the one sent": {
+			Mode{}, strings.Replace(settings, "name: c", "name: c, resourceVersion: '3'", 1),
+			"{data: {a: old}}", "update patch merge", `"resourceVersion":"3"`, `"7"`,
+		},
 		"a built-in kind's status is no difference": {
-			Mode{}, "{apiVersion: v1, kind: Service, metadata: {name: s}, status: {loadBalancer: {ingress: []}}}", "{spec: {}}", "nothing", "", "",
+			Mode{}, "{apiVersion: v1, kind: Service, metadata: {name: s}, status: {loadBalancer: {ingress: []}}}",
+			"{spec: {}}", "nothing", "", "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -102,7 +125,8 @@ func TestFallback(t *testing.T) {
 		return &apierrors.StatusError{ErrStatus: metav1.Status{Code: code, Reason: reason}}
 	}
 	invalid, unsupported := refusal(422, metav1.StatusReasonInvalid), refusal(415, metav1.StatusReasonUnsupportedMediaType)
-	taken := &apierrors.StatusError{ErrStatus: metav1.Status{Code: 422, Reason: metav1.StatusReasonInvalid, Message: "provided port is already allocated"}}
+	taken := &apierrors.StatusError{ErrStatus: metav1.Status{Code: 422,
+		Reason: metav1.StatusReasonInvalid, Message: "provided port is already allocated"}}
 	for name, c := range map[string]struct {
 		mode             Mode
 		definition, live string
@@ -111,11 +135,15 @@ func TestFallback(t *testing.T) {
 	}{
 		"a custom resource takes no strategic merge": {Mode{}, gadget, "{spec: {a: old}}", unsupported, true},
 		"two unnamed ports become one":               {Mode{}, service, "{spec: {ports: [{port: 80}]}}", invalid, true},
-		"not if the task wants only that type":       {Mode{MergeTypes: []string{"strategic-merge"}}, gadget, "{spec: {a: old}}", unsupported, false},
-		"not for an apply":                           {Mode{Apply: true}, service, "{spec: {ports: [{port: 80}]}}", invalid, false},
-		"not the same patch again":                   {Mode{}, settings, "{data: {a: old}}", invalid, false},
-		"not for a port that is taken":               {Mode{}, service, "{spec: {ports: [{port: 80}]}}", taken, false},
-		"not for another refusal":                    {Mode{}, service, "{spec: {ports: [{port: 80}]}}", refusal(403, metav1.StatusReasonForbidden), false},
+		"not if the task wants only that type": {
+			Mode{MergeTypes: []string{"strategic-merge"}}, gadget, "{spec: {a: old}}", unsupported, false,
+		},
+		"not for an apply":             {Mode{Apply: true}, service, "{spec: {ports: [{port: 80}]}}", invalid, false},
+		"not the same patch again":     {Mode{}, settings, "{data: {a: old}}", invalid, false},
+		"not for a port that is taken": {Mode{}, service, "{spec: {ports: [{port: 80}]}}", taken, false},
+		"not for another refusal": {
+			Mode{}, service, "{spec: {ports: [{port: 80}]}}", refusal(403, metav1.StatusReasonForbidden), false,
+		},
 	} {
 		f := factsFor(t, c.mode, c.definition, c.live)
 		first, err := c.mode.Decide(f)
@@ -125,7 +153,8 @@ func TestFallback(t *testing.T) {
 }
 
 func TestDecideToDelete(t *testing.T) {
-	const live, ending = "{metadata: {uid: u, resourceVersion: '7'}}", "{metadata: {uid: u, deletionTimestamp: now, deletionGracePeriodSeconds: 30}}"
+	const live, ending = "{metadata: {uid: u, resourceVersion: '7'}}",
+		"{metadata: {uid: u, deletionTimestamp: now, deletionGracePeriodSeconds: 30}}"
 	grace := func(seconds int64) Deletion {
 		return Deletion{Options: metav1.DeleteOptions{GracePeriodSeconds: &seconds}}
 	}

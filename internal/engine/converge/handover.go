@@ -22,7 +22,8 @@ import (
 // custom resource either.
 //
 // Removing such fields first could leave an invalid object, and removing them afterwards would roll a workload out
-// twice. So one patch makes the whole change, and an apply after it takes ownership of the fields back.
+// twice. So it takes three writes: a patch makes the whole change, an apply takes ownership of the fields back, and
+// a second patch removes the first patch's field manager.
 
 // temporaryManager is the temporary field manager of the patch that precedes an apply. Its managedFields entry is removed
 // afterwards.

@@ -25,11 +25,14 @@ func TestClientSideFieldsToRemove(t *testing.T) {
 		"a manager of a few fields":      {record, []string{created, owning("m", "Apply", "a", "b")}, "", true},
 		"no record of a client's apply":  {"", []string{created, owning("m", "Apply", "a", "b", "c")}, "", true},
 		"a manager's first apply":        {record, []string{created}, "", true},
-		"a controller shares one":        {record, []string{created, owning("m", "Apply", "a", "b", "c"), owning("operator", "Apply", "b")}, "data.c", true},
-		"never written client-side":      {"", []string{owning("m", "Apply", "a", "b", "c")}, "", false},
+		"a controller shares one": {
+			record, []string{created, owning("m", "Apply", "a", "b", "c"), owning("operator", "Apply", "b")}, "data.c", true,
+		},
+		"never written client-side": {"", []string{owning("m", "Apply", "a", "b", "c")}, "", false},
 	} {
-		f := factsFor(t, serverSide, settings, fmt.Sprintf("{metadata: {annotations: {%s}, managedFields: [%s]}, data: {a: x, b: x, c: x, patched: x}}",
-			c.annotations, strings.Join(c.managers, ", ")))
+		f := factsFor(t, serverSide, settings,
+			fmt.Sprintf("{metadata: {annotations: {%s}, managedFields: [%s]}, data: {a: x, b: x, c: x, patched: x}}",
+				c.annotations, strings.Join(c.managers, ", ")))
 		removed := strings.Join(merge.Names(serverSide.clientSideFieldsToRemove(f), f.Live), " ")
 		Equal(t, name, []any{removed, serverSide.mayHaveLeftovers(f)}, []any{c.removed, c.named})
 	}
@@ -48,7 +51,8 @@ func TestARenumberedPortOfAnotherManager(t *testing.T) {
 		"another applier, forced": {forcing, "other", "Apply", 1},
 	} {
 		owner := managedBy(c.manager, c.operation, `'f:spec': {'f:ports': {'k:{"port":80,"protocol":"TCP"}': {'f:name': {}}}}`)
-		f := factsFor(t, c.mode, service, "{metadata: {managedFields: ["+owner+"]}, spec: {ports: [{name: http, port: 80, protocol: TCP}]}}")
+		f := factsFor(t, c.mode, service,
+			"{metadata: {managedFields: ["+owner+"]}, spec: {ports: [{name: http, port: 80, protocol: TCP}]}}")
 		Equal(t, name, len(c.mode.supersededOnServer(f)), c.want)
 	}
 }

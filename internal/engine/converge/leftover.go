@@ -60,7 +60,9 @@ func (c *convergence) removable(ctx context.Context, target object.Object, field
 
 // removeOneByOne tries to remove the fields one at a time. It returns those whose removal the server accepts, and the dry
 // run's result without them.
-func removeOneByOne(fields []merge.Field, tryWithout func([]merge.Field) (mutation.Outcome, error)) ([]merge.Field, mutation.Outcome, error) {
+func removeOneByOne(
+	fields []merge.Field, tryWithout func([]merge.Field) (mutation.Outcome, error),
+) ([]merge.Field, mutation.Outcome, error) {
 	var accepted []merge.Field
 	last, err := tryWithout(nil)
 	for i := 0; i < len(fields) && err == nil; i++ {

@@ -144,7 +144,8 @@ func TestProperties(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			l := NewLab(t)
 			l.Run("definition: %s", GadgetCRD(
-				`{type: object, properties: {when: {type: string, nullable: true, default: soon}, note: {type: string}, free: `+FreeFormSchema+`,
+				`{type: object, properties: {when: {type: string, nullable: true, default: soon}, note: {type: string}, free: `+
+					FreeFormSchema+`,
   part: {type: object, properties: {name: {type: string}, mode: {type: string, default: strict}}}}}`))
 			definitions, objects := kinds(l.NS)[kind], 0
 			rapid.Check(t, func(t *rapid.T) {

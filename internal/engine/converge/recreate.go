@@ -39,7 +39,8 @@ func (c *convergence) recreate(ctx context.Context, wanted Definition, refused m
 	}
 	// The server validates and admits a new object before it checks the name, so an "already exists" error means that
 	// the object is valid.
-	if _, err := c.Store.DryRun(ctx, mutation.NewCreate(c.job.Resource, body, c.options())); err != nil && !servertext.IsBlockedByOldObject(c.live, err) {
+	_, err := c.Store.DryRun(ctx, mutation.NewCreate(c.job.Resource, body, c.options()))
+	if err != nil && !servertext.IsBlockedByOldObject(c.live, err) {
 		return fmt.Errorf("it was not recreated, because the new object is not valid: %w", err)
 	}
 	propagation, reason := propagationForRecreate(c.live, body, c.ownsData(ctx))

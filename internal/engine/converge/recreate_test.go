@@ -34,8 +34,8 @@ func TestCascade(t *testing.T) {
 	}
 }
 
-// A successor that adopts the pods would scale down to its default of one replica.
-func TestCascadeKeepsTheClaimsOfReplicasThatAnotherSet(t *testing.T) {
+// A new StatefulSet without spec.replicas adopts the old pods, and then scales down to the default of one replica.
+func TestARecreateKeepsTheClaimsOfAutoscaledReplicas(t *testing.T) {
 	live := YAML(t, `{apiVersion: apps/v1, kind: StatefulSet, spec: {replicas: 3, template: {}, volumeClaimTemplates: [{}],
   persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}`)
 	for spec, refused := range map[string]bool{
@@ -50,16 +50,23 @@ func TestCascadeKeepsTheClaimsOfReplicasThatAnotherSet(t *testing.T) {
 
 func TestSuccessor(t *testing.T) {
 	const job = "{apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {completions: 2}}"
-	const liveJob = "{spec: {completions: 1, selector: {matchLabels: {controller-uid: u}}, template: {metadata: {labels: {controller-uid: u, app: kept}}}}, status: {active: 1}}"
+	const liveJob = "{spec: {completions: 1, selector: {matchLabels: {controller-uid: u}}, " +
+		"template: {metadata: {labels: {controller-uid: u, app: kept}}}}, status: {active: 1}}"
 	for name, c := range map[string]struct {
 		mode                           Mode
 		definition, live, holds, lacks string
 	}{
-		"a patch keeps the other keys":  {Mode{}, settings, "{data: {a: old, theirs: y}}", "theirs", "uid"},
-		"force does not":                {Mode{Force: true}, settings, "{data: {a: old, theirs: y}}", `"a":"x"`, "theirs"},
-		"a Job gets a selector anew":    {Mode{}, job, liveJob, "kept", "controller-uid"},
-		"a Pod is scheduled again":      {Mode{}, "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {hostname: b}}", "{spec: {nodeName: n1, subdomain: s}}", "subdomain", "n1"},
-		"a Service loses its addresses": {Mode{}, "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {clusterIP: None}}", "{spec: {clusterIP: 10.0.0.1, clusterIPs: [10.0.0.1]}}", "None", "10.0"},
+		"a patch keeps the other keys": {Mode{}, settings, "{data: {a: old, theirs: y}}", "theirs", "uid"},
+		"force does not":               {Mode{Force: true}, settings, "{data: {a: old, theirs: y}}", `"a":"x"`, "theirs"},
+		"a Job gets a selector anew":   {Mode{}, job, liveJob, "kept", "controller-uid"},
+		"a Pod is scheduled again": {
+			Mode{}, "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {hostname: b}}",
+			"{spec: {nodeName: n1, subdomain: s}}", "subdomain", "n1",
+		},
+		"a Service loses its addresses": {
+			Mode{}, "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {clusterIP: None}}",
+			"{spec: {clusterIP: 10.0.0.1, clusterIPs: [10.0.0.1]}}", "None", "10.0",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := factsFor(t, c.mode, c.definition, c.live)
@@ -79,7 +86,9 @@ func TestIsImmutable(t *testing.T) {
 		`Invalid value: "it is immutable": must be a DNS label`:        false,
 		`Required value`: false,
 	} {
-		status := metav1.Status{Reason: metav1.StatusReasonInvalid, Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Message: message}}}}
+		status := metav1.Status{
+			Reason: metav1.StatusReasonInvalid, Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Message: message}}},
+		}
 		Equal(t, message, servertext.IsImmutable(&apierrors.StatusError{ErrStatus: status}), want)
 	}
 }

@@ -30,14 +30,16 @@ func TestDropsReplicas(t *testing.T) {
 		"an apply that recorded them":  {Mode{Apply: true}, without, recorded, 6, true},
 		"an apply that never had them": {Mode{Apply: true}, without, "", 6, false},
 		"an apply that still has them": {Mode{Apply: true}, strings.Replace(without, "paused: true", "replicas: 2", 1), recorded, 6, false},
-		"an explicit null":             {Mode{Apply: true}, strings.Replace(without, "paused: true", "replicas: null", 1), recorded, 6, false},
-		"one replica is the default":   {Mode{Apply: true}, without, recorded, 1, false},
-		"none is not":                  {Mode{Apply: true}, without, recorded, 0, true},
-		"a patch":                      {Mode{}, without, recorded, 6, false},
-		"a replacement":                {Mode{Force: true}, without, "", 6, true},
-		"taking ownership":             {Mode{Apply: true, TakeOwnership: true}, without, "", 6, true},
-		"their server-side manager":    {serverSide, without, appliedBy("m"), 6, true},
-		"another server-side manager":  {serverSide, without, appliedBy("other"), 6, false},
+		"an explicit null": {
+			Mode{Apply: true}, strings.Replace(without, "paused: true", "replicas: null", 1), recorded, 6, false,
+		},
+		"one replica is the default":  {Mode{Apply: true}, without, recorded, 1, false},
+		"none is not":                 {Mode{Apply: true}, without, recorded, 0, true},
+		"a patch":                     {Mode{}, without, recorded, 6, false},
+		"a replacement":               {Mode{Force: true}, without, "", 6, true},
+		"taking ownership":            {Mode{Apply: true, TakeOwnership: true}, without, "", 6, true},
+		"their server-side manager":   {serverSide, without, appliedBy("m"), 6, true},
+		"another server-side manager": {serverSide, without, appliedBy("other"), 6, false},
 	} {
 		f := factsFor(t, c.mode, c.definition, fmt.Sprintf("{metadata: {%s}, spec: {replicas: %d}}", c.metadata, c.replicas))
 		Equal(t, name, c.mode.dropsReplicas(f), c.want)

@@ -16,7 +16,8 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
-// client sends a request with a kubeconfig's authority, and with its token unless another is given.
+// client returns a function that sends a request to a kubeconfig's server. It uses the kubeconfig's token if token is
+// empty.
 func client(t *testing.T, kubeconfig []byte, token string) func(method, path, body string) (int, string) {
 	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
 	Must(t, err)
@@ -82,7 +83,8 @@ func TestWhatAnEndpointServes(t *testing.T) {
 		code, answer := r.send(r.method, r.path, r.body)
 		Equal(t, name+": "+answer, code, r.code)
 	}
-	Equal(t, "the objects", []any{c.Names(t, "ConfigMap", ns), c.Get(t, "ConfigMap", ns, "a")["data"]}, []any{[]string{"a"}, map[string]any{"k": "old"}})
+	Equal(t, "the objects", []any{c.Names(t, "ConfigMap", ns), c.Get(t, "ConfigMap", ns, "a")["data"]},
+		[]any{[]string{"a"}, map[string]any{"k": "old"}})
 
 	end()
 	code, _ := writer("GET", "/version", "")

@@ -56,7 +56,8 @@ func TestKubectlSeesItsOwnPreviewedWrites(t *testing.T) {
 	const install = "create --validate=false -f all.yaml"
 	for name, steps := range map[string][][2]string{
 		"a new object is in tables beside live objects": {
-			{"create configmap new --from-literal=a=b --from-literal=c=d", "created"}, {"get configmaps", "live 1"}, {"get configmap new", "new 2"},
+			{"create configmap new --from-literal=a=b --from-literal=c=d", "created"},
+			{"get configmaps", "live 1"}, {"get configmap new", "new 2"},
 		},
 		"a live object is patched, replaced and deleted": {
 			{"label configmap live a=b", "labeled"}, {"get configmaps -l a=b -o name", "configmap/live"},

@@ -124,7 +124,8 @@ func (s *Session) serve(w http.ResponseWriter, request *http.Request) {
 		status.Code, status.Reason = http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed
 		s.note(func(o *Outcome) { o.Unsupported = unsupported.what })
 	}
-	s.noteCode(int(status.Code), apierrors.IsAlreadyExists(err) || servertext.IsBlockedByDisruptionBudget(err) || request.Context().Err() != nil)
+	isExpected := apierrors.IsAlreadyExists(err) || servertext.IsBlockedByDisruptionBudget(err) || request.Context().Err() != nil
+	s.noteCode(int(status.Code), isExpected)
 	respond(w, int(status.Code), status)
 }
 

@@ -25,24 +25,25 @@ func localContainer(t *testing.T, dir string, hasShell bool) Container {
 	if runtime.GOOS != "linux" {
 		t.Skip("the scripts are written for the tools of a Linux container")
 	}
-	return Container{Namespace: "shop", Pod: "web", execute: func(ctx context.Context, words []string, s remotecommand.StreamOptions) error {
-		if words[0] == "sh" && !hasShell {
-			return errors.New("executable file not found")
-		}
-		command := exec.CommandContext(ctx, words[0], words[1:]...)
-		command.Dir, command.Stdout, command.Stderr = dir, s.Stdout, s.Stderr
-		// A remote command can end while its input is still open, so the input is not left to command.Run.
-		if stdin, _ := command.StdinPipe(); s.Stdin == nil {
-			_ = stdin.Close()
-		} else {
-			go func() { _, _ = io.Copy(stdin, s.Stdin); _ = stdin.Close() }()
-		}
-		err := command.Run()
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-			return clientexec.CodeExitError{Err: err, Code: exit.ExitCode()}
-		}
-		return err
-	}}
+	return Container{Namespace: "shop", Pod: "web",
+		execute: func(ctx context.Context, words []string, s remotecommand.StreamOptions) error {
+			if words[0] == "sh" && !hasShell {
+				return errors.New("executable file not found")
+			}
+			command := exec.CommandContext(ctx, words[0], words[1:]...)
+			command.Dir, command.Stdout, command.Stderr = dir, s.Stdout, s.Stderr
+			// A remote command can end while its input is still open, so the input is not left to command.Run.
+			if stdin, _ := command.StdinPipe(); s.Stdin == nil {
+				_ = stdin.Close()
+			} else {
+				go func() { _, _ = io.Copy(stdin, s.Stdin); _ = stdin.Close() }()
+			}
+			err := command.Run()
+			if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+				return clientexec.CodeExitError{Err: err, Code: exit.ExitCode()}
+			}
+			return err
+		}}
 }
 
 // makeTree creates a folder from words such as "folder/", "file=content" and "link->target".
@@ -92,10 +93,12 @@ func TestCopy(t *testing.T) {
 			"upload": func(t *testing.T, from, to string, dryRun bool) ([]string, error) {
 				source, err := SourceFromPath(from+"/"+c.from, nil, nil)
 				Must(t, err)
-				return Copy{Container: localContainer(t, to, true), Local: from + "/" + c.from, Remote: c.to, DryRun: dryRun}.Upload(t.Context(), source)
+				return Copy{Container: localContainer(t, to, true), Local: from + "/" + c.from,
+					Remote: c.to, DryRun: dryRun}.Upload(t.Context(), source)
 			},
 			"download": func(t *testing.T, from, to string, dryRun bool) ([]string, error) {
-				return Copy{Container: localContainer(t, from, true), Local: to + "/" + c.to, Remote: c.from, DryRun: dryRun}.Download(t.Context())
+				return Copy{Container: localContainer(t, from, true), Local: to + "/" + c.to,
+					Remote: c.from, DryRun: dryRun}.Download(t.Context())
 			},
 		} {
 			t.Run(direction+": "+name, func(t *testing.T) {
@@ -117,7 +120,9 @@ func TestCopy(t *testing.T) {
 
 func TestCopyWithoutAShell(t *testing.T) {
 	remote, back, warned := makeTree(t, ""), makeTree(t, ""), ""
-	c := Copy{Container: localContainer(t, remote, false), Local: back + "/b", Remote: "dir/a", Warn: func(warning string) { warned = warning }}
+	c := Copy{
+		Container: localContainer(t, remote, false), Local: back + "/b", Remote: "dir/a", Warn: func(warning string) { warned = warning },
+	}
 	_, err := c.Upload(t.Context(), SourceFromContent([]byte("text")))
 	Must(t, err)
 	_, err = c.Download(t.Context())

@@ -16,7 +16,8 @@ import (
 // a container without a shell.
 func (c *Copy) inspectRemote(ctx context.Context) (folder, exists bool, err error) {
 	folder, exists, err = c.Container.isFolder(ctx, c.Remote)
-	if err == nil || errors.Is(err, errConnectionLost) || !c.Container.canRun(ctx, "test", "x") || c.Container.canRun(ctx, "sh", "-c", ":") {
+	if err == nil || errors.Is(err, errConnectionLost) ||
+		!c.Container.canRun(ctx, "test", "x") || c.Container.canRun(ctx, "sh", "-c", ":") {
 		return folder, exists, err
 	}
 	c.Container.noShell = true

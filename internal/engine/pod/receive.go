@@ -25,12 +25,12 @@ func (c Container) receive(ctx context.Context, script, path string, withoutShel
 	hold, release := io.Pipe()
 	defer func() { _ = release.Close() }()
 	content, sink := io.Pipe()
-	unsealed := &endMarkerWriter{marker: []byte(rand.Text()), into: sink, onMarker: release}
+	output := &endMarkerWriter{marker: []byte(rand.Text()), into: sink, onMarker: release}
 	ended := make(chan error, 1)
 	go func() {
 		err := c.script(ctx, "{ "+script+`; } </dev/null || exit; printf %s "$2"; read -r _; exit 0`,
-			hold, unsealed, path, string(unsealed.marker))
-		if err == nil && !bytes.Equal(unsealed.tail, unsealed.marker) {
+			hold, output, path, string(output.marker))
+		if err == nil && !bytes.Equal(output.tail, output.marker) {
 			err = fmt.Errorf("the connection to %s ended before all of %s had arrived", c, path)
 		}
 		sink.CloseWithError(err)
@@ -49,7 +49,7 @@ func (c Container) receive(ctx context.Context, script, path string, withoutShel
 	return <-ended
 }
 
-// endMarkerWriter forwards a stream except for its last bytes, and closes sealed once those bytes are the end marker.
+// endMarkerWriter forwards a stream except for its last bytes, and closes onMarker once those bytes are the end marker.
 type endMarkerWriter struct {
 	marker, tail []byte
 	into         io.Writer

@@ -25,7 +25,8 @@ func (v verdicts) check(t *testing.T, g guard, f facts) {
 }
 
 func TestHoldsData(t *testing.T) {
-	const statefulSet = "{apiVersion: apps/v1, kind: StatefulSet, spec: {volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: {whenDeleted: %s}}}"
+	const statefulSet = "{apiVersion: apps/v1, kind: StatefulSet, " +
+		"spec: {volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: {whenDeleted: %s}}}"
 	verdicts{
 		"a claim":                 {"{apiVersion: v1, kind: PersistentVolumeClaim}", "add PersistentVolumeClaim to prune_kinds"},
 		"a kind that was named":   {"{apiVersion: v1, kind: Namespace}", ""},
@@ -36,7 +37,9 @@ func TestHoldsData(t *testing.T) {
 }
 
 func TestOwnsClaims(t *testing.T) {
-	refusals := map[string]error{"closed": apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no")), "broken": errors.New("timeout")}
+	refusals := map[string]error{
+		"closed": apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no")), "broken": errors.New("timeout"),
+	}
 	listClaims := func(namespace string) ([]object.Object, error) {
 		return []object.Object{YAML(t, "metadata: {namespace: shop, name: data, ownerReferences: [{uid: owner}]}")}, refusals[namespace]
 	}
@@ -79,14 +82,16 @@ func TestHelmOwned(t *testing.T) {
 		"taken over": {"metadata: {annotations: {" + marks + "}}", "the Helm release shop/web"},
 		"never":      {"metadata: {labels: {app.kubernetes.io/managed-by: Helm}}", ""},
 		"applied with Helm's marks": {
-			"metadata: {annotations: {" + marks + ", " + object.LastApplied + `: '{"metadata":{"annotations":{"meta.helm.sh/release-name":"web"}}}'}}`, "",
+			"metadata: {annotations: {" + marks + ", " + object.LastApplied +
+				`: '{"metadata":{"annotations":{"meta.helm.sh/release-name":"web"}}}'}}`, "",
 		},
 	}.check(t, keepIfHelmOwns, facts{})
 }
 
 func TestControlled(t *testing.T) {
 	labelled := func(manager, owners string) string {
-		return fmt.Sprintf(`metadata: {ownerReferences: [%s], managedFields: [{manager: %s, operation: Update, fieldsV1: {"f:metadata": {"f:labels": {"f:%s": {}}}}}]}`,
+		return fmt.Sprintf(`metadata: {ownerReferences: [%s], `+
+			`managedFields: [{manager: %s, operation: Update, fieldsV1: {"f:metadata": {"f:labels": {"f:%s": {}}}}}]}`,
 			owners, manager, object.PartOfSet)
 	}
 	verdicts{
@@ -106,7 +111,8 @@ func TestMounted(t *testing.T) {
 		if namespace == "closed" {
 			return nil, errors.New("forbidden")
 		}
-		return []object.Object{YAML(t, "{metadata: {name: p}, spec: {volumes: [plain, c-2456789bcd]}, status: {phase: %s}}", namespace)}, nil
+		return []object.Object{YAML(t, "{metadata: {name: p}, spec: {volumes: [plain, c-2456789bcd]}, status: {phase: %s}}", namespace)},
+			nil
 	}
 	verdicts{
 		"in use":           {named("Running", "c-2456789bcd"), "the pod p still uses it"},

@@ -129,7 +129,8 @@ func TestPruningKeepsTheOwnerOfAClaim(t *testing.T) {
 		`kind: PersistentVolumeClaim, name: data, definition: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}},
   metadata: {ownerReferences: [{apiVersion: v1, kind: Secret, name: owner, uid: %s}]}}`, l.Live("Secret", "owner").UID())
 	Contains(t, l.ExpectNoChange(PruneSet("s", "kept"))["warnings"], "PersistentVolumeClaim "+l.NS+"/data would go with it")
-	Equal(t, "pruned when claims may go", len(l.ExpectChange(PruneSet("s", "kept")+", prune_kinds: [PersistentVolumeClaim]").List("pruned")), 1)
+	Equal(t, "pruned when claims may go",
+		len(l.ExpectChange(PruneSet("s", "kept")+", prune_kinds: [PersistentVolumeClaim]").List("pruned")), 1)
 }
 
 func TestManifestsJoinedWithoutASeparator(t *testing.T) {

@@ -72,12 +72,16 @@ func TestAnErrorNamesTheFix(t *testing.T) {
 	}{
 		"an immutable field, in a playbook":       {advice.ModuleOptions, changed, "; set recreate: true to delete and create it"},
 		"an immutable field, on the command line": {advice.CommandFlags, changed, "; pass --recreate to delete and create it"},
-		"a missing namespace":                     {advice.ModuleOptions, "{kind: Secret, metadata: {name: a, namespace: none}}", "create the namespace first"},
+		"a missing namespace": {
+			advice.ModuleOptions, "{kind: Secret, metadata: {name: a, namespace: none}}", "create the namespace first",
+		},
 		"an old resourceVersion": {
 			advice.ModuleOptions, `{kind: ConfigMap, metadata: {name: frozen, resourceVersion: "1", labels: {a: b}}}`, "is a precondition",
 		},
-		"a boolean in place of a string": {advice.ModuleOptions, "{kind: Secret, metadata: {name: a, labels: {a: true}}}", "put it in quotes"},
-		"a missing kind, in a playbook":  {advice.ModuleOptions, "{metadata: {name: a}}", "or set the kind option"},
+		"a boolean in place of a string": {
+			advice.ModuleOptions, "{kind: Secret, metadata: {name: a, labels: {a: true}}}", "put it in quotes",
+		},
+		"a missing kind, in a playbook": {advice.ModuleOptions, "{metadata: {name: a}}", "or set the kind option"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := NewLab(t)

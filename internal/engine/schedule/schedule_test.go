@@ -17,7 +17,8 @@ func entriesOf(t *testing.T, kinds string) []Entry {
 		if !served {
 			resource = object.Resource{APIVersion: "example.com/v1", Kind: kind, Namespaced: true}
 		}
-		definition := YAML(t, "{apiVersion: %s, kind: %s, spec: {group: example.com, names: {kind: Gadget}}, roleRef: {kind: Role, name: r}}", resource.APIVersion, kind)
+		definition := YAML(t, "{apiVersion: %s, kind: %s, spec: {group: example.com, names: {kind: Gadget}}, "+
+			"roleRef: {kind: Role, name: r}}", resource.APIVersion, kind)
 		entries = append(entries, Entry{Ref: resource.Ref("ns", name), Served: kind != "Unserved", Definition: definition})
 	}
 	return entries

@@ -26,10 +26,10 @@ type Waiter struct {
 	Timeout   time.Duration
 	Interval  time.Duration       // the longest pause between two polls
 	OnPending func(reason string) // if set, called with each reason to keep waiting
-	// AwaitsTerminatingPods makes Ready also wait until the pods that a workload is removing have terminated. Ready always does
+	// AwaitsTerminatingPods makes UntilReady also wait until the pods that a workload is removing have terminated. It always does
 	// that for a workload with zero replicas.
 	AwaitsTerminatingPods bool
-	// AwaitsSuspendedJob makes Ready keep waiting for a suspended Job, which otherwise counts as ready.
+	// AwaitsSuspendedJob makes UntilReady keep waiting for a suspended Job, which otherwise counts as ready.
 	AwaitsSuspendedJob bool
 }
 

@@ -16,7 +16,8 @@ import (
 
 const (
 	template = `template: {metadata: {labels: {app: a}}, spec: {restartPolicy: Never, containers: [{name: main, image: "lab.test/a:1"}]}}`
-	pod      = `{kind: Pod, metadata: {name: a, labels: {app: a}, finalizers: [example.com/hold]}, spec: {containers: [{name: main, image: a}]}}`
+	pod      = `{kind: Pod, metadata: {name: a, labels: {app: a}, finalizers: [example.com/hold]}, ` +
+		`spec: {containers: [{name: main, image: a}]}}`
 	podReady = `{phase: Running, containerStatuses: [{name: main, ready: true}], conditions: [{type: Ready, status: "True"}]}`
 )
 
@@ -38,7 +39,8 @@ func setStatus(kind, status string) func(*Lab) {
 func releasePod(l *Lab) { l.Apply(l.T, l.NS, "{kind: Pod, metadata: {name: a, finalizers: null}}") }
 
 func addEvent(l *Lab, kind, fields string) {
-	l.Apply(l.T, l.NS, "{kind: Event, metadata: {name: e}, involvedObject: {namespace: %s, uid: %s}, %s}", l.NS, l.Live(kind, "a").UID(), fields)
+	l.Apply(l.T, l.NS, "{kind: Event, metadata: {name: e}, involvedObject: {namespace: %s, uid: %s}, %s}",
+		l.NS, l.Live(kind, "a").UID(), fields)
 }
 
 // verdict returns "done", "timed out" or "failed", followed by the reason.
@@ -75,7 +77,9 @@ func TestUntilReady(t *testing.T) {
 	}{
 		"an object without a status is ready at once": {manifest: "{kind: ConfigMap, metadata: {name: a}}", want: []string{"done"}},
 		"a pod becomes ready":                         {manifest: pod, meanwhile: setStatus("Pod", podReady), want: []string{"done"}},
-		"a pod that has failed ends the wait early":   {manifest: pod, meanwhile: setStatus("Pod", "{phase: Failed}"), want: []string{"failed: "}},
+		"a pod that has failed ends the wait early": {
+			manifest: pod, meanwhile: setStatus("Pod", "{phase: Failed}"), want: []string{"failed: "},
+		},
 		"a timeout quotes the latest warning": {
 			manifest: pod, before: func(l *Lab) { addEvent(l, "Pod", "type: Warning, reason: FailedScheduling, message: no node fits") },
 			want: []string{"timed out: ", "latest warning", "no node fits"},
@@ -146,7 +150,8 @@ func TestAWaitThatCannotReadItsObjectFails(t *testing.T) {
 	l.Apply(t, l.NS, pod)
 	w := waiter(l, nil)
 	w.Store = Connect(t, l.KubeconfigFor(t, "", l.LimitedUser(t, l.NS, "[]"), ""))
-	Contains(t, verdict(w.UntilDeleted(t.Context(), object.MustBuiltin("Pod"), l.Live("Pod", "a"))), "failed: cannot follow it", "forbidden")
+	Contains(t, verdict(w.UntilDeleted(t.Context(), object.MustBuiltin("Pod"), l.Live("Pod", "a"))),
+		"failed: cannot follow it", "forbidden")
 }
 
 func TestNothingIsAwaitedThatOnlyAPreviewHasWritten(t *testing.T) {

@@ -26,7 +26,7 @@ type Revision struct {
 	cause    string
 }
 
-// CanRollBack reports whether Previous can read the rollout history of this kind.
+// CanRollBack reports whether PreviousRevision can read the rollout history of this kind.
 func CanRollBack(resource object.Resource) bool {
 	return resource.Group() == "apps" && (resource.Kind == "Deployment" || resource.Kind == "DaemonSet")
 }

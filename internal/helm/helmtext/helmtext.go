@@ -23,7 +23,8 @@ func SchemaComplaint(line, mask string) (pointer, masked string, ok bool) {
 	if start == nil {
 		return "", line, false
 	}
-	if quoted := regexp.MustCompile(`: '.*' (does not match pattern|is not valid [\w-]+).*?( '.*'$|$)`).FindStringSubmatch(line); quoted != nil {
+	quotesValue := regexp.MustCompile(`: '.*' (does not match pattern|is not valid [\w-]+).*?( '.*'$|$)`)
+	if quoted := quotesValue.FindStringSubmatch(line); quoted != nil {
 		line = start[0] + mask + " " + quoted[1]
 		if quoted[1] == "does not match pattern" {
 			line += quoted[2]

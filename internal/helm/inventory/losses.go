@@ -41,7 +41,8 @@ func (v *Inventory) objectsOf(crd object.Object) ([]mutation.Lost, error) {
 	// The storage version is listed, because it needs no conversion webhook, which may already be gone.
 	isStored := func(r object.Resource) bool { return object.DefinedVersion(crd, r.APIVersion).Bool("storage") }
 	kind := served[max(slices.IndexFunc(served, isStored), 0)]
-	lost, err := store.Collect(v.ctx, v.store, kind, cluster.Query{MetadataOnly: true, DropWarnings: true}, func(o object.Object) mutation.Lost {
+	query := cluster.Query{MetadataOnly: true, DropWarnings: true}
+	lost, err := store.Collect(v.ctx, v.store, kind, query, func(o object.Object) mutation.Lost {
 		return mutation.Lost{Ref: kind.Ref(o.Namespace(), o.Name()), UID: o.UID(), Kept: keep.HasKeepPolicy(o)}
 	})
 	if apierrors.IsForbidden(err) || cluster.IsNotServed(err) {

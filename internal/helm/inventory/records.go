@@ -12,7 +12,7 @@ type Definitions struct {
 	Kept      bool            // some definition has helm.sh/resource-policy: keep
 }
 
-// Definitions returns a function that looks up an object's Record in the given revisions.
+// Definitions returns a function that looks up an object's definitions in the given revisions.
 func (v *Inventory) Definitions(revisions ...*revision.Revision) (func(object.Ref) Definitions, error) {
 	records := map[string]Definitions{}
 	add := func(key string, rev *revision.Revision, d revision.Document) {

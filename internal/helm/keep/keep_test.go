@@ -13,7 +13,7 @@ import (
 
 var web = revision.Release{Name: "web", Namespace: "shop"}
 
-// live returns an object of the release, in its namespace unless the kind has none. It was created at noon.
+// live returns an object that belongs to the release and was created at noon. A namespaced kind is in its namespace.
 func live(t *testing.T, kind, name, more string) object.Object {
 	o := web.WithOwnershipMetadata(YAML(t, "{kind: %s, %s}", kind, more))
 	served, builtin := object.Builtin("v1", kind)
@@ -45,24 +45,32 @@ func TestWhyAnObjectStaysByItself(t *testing.T) {
 		candidate Candidate
 		want      string
 	}{
-		"dropped from the chart":            {Rules{}, Candidate{Live: settings}, ""},
-		"a dropped claim":                   {Rules{}, Candidate{Live: claim}, ""},
-		"keep in the chart":                 {Rules{}, Candidate{Live: settings, Documents: policy(" Keep")}, "has the annotation"},
-		"keep only on the live object":      {Rules{Uninstalls: true}, Candidate{Live: edited("keep", "annotations", object.HelmPolicy)}, "has the annotation"},
-		"another policy in an upgrade":      {Rules{}, Candidate{Live: settings, Documents: policy("delete")}, ""},
-		"another policy in an uninstall":    {Rules{Uninstalls: true}, Candidate{Live: settings, Documents: policy("")}, "has the annotation"},
-		"another release's":                 {Rules{}, Candidate{Live: edited("db", "annotations", object.HelmRelease)}, "belongs to the release shop/db"},
-		"unmarked in an upgrade":            {Rules{}, Candidate{Live: edited(nil, "labels")}, ""},
-		"unmarked in an uninstall":          {Rules{Uninstalls: true}, Candidate{Live: edited(nil, "labels")}, "belongs to no release"},
-		"moved to crds/":                    {Rules{CRDs: []object.Object{crd}}, Candidate{Live: crd}, "the chart has it in crds/"},
-		"a CRD in a rollback":               {Rules{RollsBack: true}, Candidate{Live: crd}, "a subchart of that revision"},
-		"now a hook":                        {Rules{Hooks: asHook}, Candidate{Live: settings}, "now a hook"},
-		"a hook of its name elsewhere":      {Rules{Hooks: asHook}, Candidate{Live: edited("other", "namespace")}, ""},
-		"also a hook, in an uninstall":      {Rules{Hooks: asHook, Uninstalls: true}, Candidate{Live: settings}, ""},
-		"older than a failed run":           {Rules{CreatedByRun: never}, Candidate{Live: settings}, "there before this run"},
-		"made by a failed run":              {Rules{CreatedByRun: func(object.Ref) bool { return true }}, Candidate{Live: settings}, ""},
-		"made by a failed revision":         {Rules{}, Candidate{Live: settings, LeftByFailure: true, FailedSince: noon}, ""},
-		"adopted by a failed revision":      {Rules{}, Candidate{Live: settings, LeftByFailure: true, FailedSince: noon.Add(time.Second)}, "adopted it"},
+		"dropped from the chart": {Rules{}, Candidate{Live: settings}, ""},
+		"a dropped claim":        {Rules{}, Candidate{Live: claim}, ""},
+		"keep in the chart":      {Rules{}, Candidate{Live: settings, Documents: policy(" Keep")}, "has the annotation"},
+		"keep only on the live object": {
+			Rules{Uninstalls: true}, Candidate{Live: edited("keep", "annotations", object.HelmPolicy)}, "has the annotation",
+		},
+		"another policy in an upgrade": {Rules{}, Candidate{Live: settings, Documents: policy("delete")}, ""},
+		"another policy in an uninstall": {
+			Rules{Uninstalls: true}, Candidate{Live: settings, Documents: policy("")}, "has the annotation",
+		},
+		"another release's": {
+			Rules{}, Candidate{Live: edited("db", "annotations", object.HelmRelease)}, "belongs to the release shop/db",
+		},
+		"unmarked in an upgrade":       {Rules{}, Candidate{Live: edited(nil, "labels")}, ""},
+		"unmarked in an uninstall":     {Rules{Uninstalls: true}, Candidate{Live: edited(nil, "labels")}, "belongs to no release"},
+		"moved to crds/":               {Rules{CRDs: []object.Object{crd}}, Candidate{Live: crd}, "the chart has it in crds/"},
+		"a CRD in a rollback":          {Rules{RollsBack: true}, Candidate{Live: crd}, "a subchart of that revision"},
+		"now a hook":                   {Rules{Hooks: asHook}, Candidate{Live: settings}, "now a hook"},
+		"a hook of its name elsewhere": {Rules{Hooks: asHook}, Candidate{Live: edited("other", "namespace")}, ""},
+		"also a hook, in an uninstall": {Rules{Hooks: asHook, Uninstalls: true}, Candidate{Live: settings}, ""},
+		"older than a failed run":      {Rules{CreatedByRun: never}, Candidate{Live: settings}, "there before this run"},
+		"made by a failed run":         {Rules{CreatedByRun: func(object.Ref) bool { return true }}, Candidate{Live: settings}, ""},
+		"made by a failed revision":    {Rules{}, Candidate{Live: settings, LeftByFailure: true, FailedSince: noon}, ""},
+		"adopted by a failed revision": {
+			Rules{}, Candidate{Live: settings, LeftByFailure: true, FailedSince: noon.Add(time.Second)}, "adopted it",
+		},
 		"adopted in the second it was made": {Rules{}, Candidate{Live: byHand, LeftByFailure: true, FailedSince: noon}, "adopted it"},
 		"a claim of a failed revision":      {Rules{}, Candidate{Live: claim, LeftByFailure: true, FailedSince: noon}, "may hold data"},
 		"the record's namespace":            {Rules{}, Candidate{Live: live(t, "Namespace", "shop", "")}, "holds the record"},

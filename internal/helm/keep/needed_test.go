@@ -21,16 +21,21 @@ func TestWhatANewRevisionStillNeeds(t *testing.T) {
 		staying, candidate object.Object
 		want               string
 	}{
-		"a mounted claim":           {workload, claim, "Deployment shop/web still mounts it"},
-		"another claim":             {workload, live(t, object.Claim, "logs", ""), ""},
-		"a claim of that name":      {elsewhere, claim, ""},
-		"a ConfigMap of that name":  {workload, live(t, "ConfigMap", "data", ""), ""},
-		"a custom kind's claim":     {live(t, "Gadget", "g", "spec: {storage: [{existingClaim: data}]}"), claim, "Gadget shop/g still mounts it"},
+		"a mounted claim":          {workload, claim, "Deployment shop/web still mounts it"},
+		"another claim":            {workload, live(t, object.Claim, "logs", ""), ""},
+		"a claim of that name":     {elsewhere, claim, ""},
+		"a ConfigMap of that name": {workload, live(t, "ConfigMap", "data", ""), ""},
+		"a custom kind's claim": {
+			live(t, "Gadget", "g", "spec: {storage: [{existingClaim: data}]}"), claim, "Gadget shop/g still mounts it",
+		},
 		"the name in another field": {live(t, "Gadget", "g", "spec: {volumes: [{name: data}]}"), claim, ""},
 		"a StatefulSet's claim":     {withTemplate, live(t, object.Claim, "data-db-0", ""), "StatefulSet shop/db still mounts it"},
 		"another set's claim":       {withTemplate, live(t, object.Claim, "data-db-old-0", ""), ""},
 		"a namespace in use":        {elsewhere, live(t, "Namespace", "team", ""), "it holds Deployment team/web, which stays"},
-		"a CRD in use":              {live(t, "Gadget", "g", ""), live(t, "CustomResourceDefinition", "d", "spec: {group: example.com, names: {kind: Gadget}}"), "it holds Gadget shop/g, which stays"},
+		"a CRD in use": {
+			live(t, "Gadget", "g", ""), live(t, "CustomResourceDefinition", "d", "spec: {group: example.com, names: {kind: Gadget}}"),
+			"it holds Gadget shop/g, which stays",
+		},
 	} {
 		rules := Rules{Release: web, Manifest: []object.Object{c.staying}, DeletedAlongWith: nothingLost}
 		Equal(t, name, rules.ReasonsToKeep([]Candidate{{Live: c.candidate}})[c.candidate.Ref().ID()], c.want)
@@ -58,10 +63,14 @@ func TestWhatWouldGoWithAnObject(t *testing.T) {
 		err  error
 	}{
 		"": {lost(live(t, object.Claim, "logs", "")), nil},
-		"PersistentVolumeClaim shop/data would go with it, and Deployment shop/web still mounts that": {lost(live(t, object.Claim, "data", "")), nil},
-		"Deployment shop/web would go with it, and is to stay":                                        {lost(workload), nil},
-		"Secret s would go with it, and has the annotation helm.sh/resource-policy":                   {mutation.Lost{Ref: object.Ref{Kind: "Secret", Name: "s"}, Kept: true}, nil},
-		"it is not known what would go with it: no answer":                                            {mutation.Lost{}, errors.New("no answer")},
+		"PersistentVolumeClaim shop/data would go with it, " +
+			"and Deployment shop/web still mounts that": {lost(live(t, object.Claim, "data", "")), nil},
+		"Deployment shop/web would go with it, and is to stay": {lost(workload), nil},
+		"Secret s would go with it, and has the annotation helm.sh/resource-policy": {
+			mutation.Lost{Ref: object.Ref{Kind: "Secret", Name: "s"}, Kept: true}, nil,
+		},
+		"it is not known what would go with it: no answer": {mutation.Lost{},
+			errors.New("no answer")},
 	} {
 		losses := func(object.Object) ([]mutation.Lost, error) { return []mutation.Lost{c.lost}, c.err }
 		rules := Rules{Release: web, Manifest: []object.Object{workload}, DeletedAlongWith: losses}

@@ -19,8 +19,12 @@ func TestWhichKubernetesARenderWithoutAClusterAssumes(t *testing.T) {
 
 func TestAnAPIThatIsDownCountsAsPresent(t *testing.T) {
 	catalog := &cluster.APICatalog{Resources: []object.Resource{{APIVersion: "v1", Kind: "Pod"}}, Unavailable: []string{"metrics.test/v1"}}
-	versions := apiVersions(catalog, func() [][]byte { return [][]byte{[]byte(`Has (print "metrics.test/v1/" "Sample")`), []byte("Other")} })
-	for asked, want := range map[string]bool{"v1/Pod": true, "metrics.test/v1": true, "metrics.test/v1/Sample": true, "metrics.test/v1/Other": false, "other.test/v1": false} {
+	versions := apiVersions(catalog, func() [][]byte {
+		return [][]byte{[]byte(`Has (print "metrics.test/v1/" "Sample")`), []byte("Other")}
+	})
+	for asked, want := range map[string]bool{
+		"v1/Pod": true, "metrics.test/v1": true, "metrics.test/v1/Sample": true, "metrics.test/v1/Other": false, "other.test/v1": false,
+	} {
 		Equal(t, asked, versions.Has(asked), want)
 	}
 }

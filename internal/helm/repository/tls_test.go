@@ -30,9 +30,15 @@ func TestTheSettingsForARepositorysChart(t *testing.T) {
 		address     string
 		given, want TLS
 	}{
-		"its files serve another host":      {files, other, TLS{}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", AlsoSystemCAs: true}},
-		"its files win over the task's":     {files, own, TLS{CAFile: "a", CertFile: "b"}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key"}},
-		"an insecure task keeps its files":  {files, own, TLS{Insecure: true}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", Insecure: true}},
+		"its files serve another host": {
+			files, other, TLS{}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", AlsoSystemCAs: true},
+		},
+		"its files win over the task's": {
+			files, own, TLS{CAFile: "a", CertFile: "b"}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key"},
+		},
+		"an insecure task keeps its files": {
+			files, own, TLS{Insecure: true}, TLS{CAFile: "ca", CertFile: "cert", KeyFile: "key", Insecure: true},
+		},
 		"the task fills what it leaves out": {repo.Entry{CAFile: "ca"}, own, TLS{CertFile: "b"}, TLS{CAFile: "ca", CertFile: "b"}},
 		"it is insecure on its own host":    {insecure, own, TLS{}, TLS{Insecure: true}},
 		"another host is still verified":    {insecure, other, TLS{}, TLS{}},

@@ -99,7 +99,9 @@ func (d *deletions) candidates(members []*inventory.Member) (candidates []keep.C
 // rules returns the rules that decide which objects are kept. written holds the new revision's objects, and is nil for
 // an uninstall.
 func (d *deletions) rules(written []object.Object) keep.Rules {
-	rules := keep.Rules{Release: d.client.Release, Uninstalls: d.records.uninstalling, Manifest: written, DeletedAlongWith: d.inventory.DeletedAlongWith}
+	rules := keep.Rules{
+		Release: d.client.Release, Uninstalls: d.records.uninstalling, Manifest: written, DeletedAlongWith: d.inventory.DeletedAlongWith,
+	}
 	if d.records.undoing.Load() {
 		rules.CreatedByRun = d.progress.created
 	} else {

@@ -76,7 +76,8 @@ func (w *writer) converge(
 	}
 	writer := &converge.Writer{Mode: mode, Store: w.client.Store, Warn: w.client.Warn, Write: w.bridge.Write, Siblings: siblings}
 	written, err := writer.Converge(w.ctx, converge.Job{
-		Address: address, Definition: definition, Prefetched: &converge.ReadResult{Object: live}, Applied: record.Applied, Attempted: record.Attempted,
+		Address: address, Definition: definition, Prefetched: &converge.ReadResult{Object: live},
+		Applied: record.Applied, Attempted: record.Attempted,
 	})
 	if err != nil {
 		return withHelmPrefix(target, mode, live == nil, withAdvice(err, address.Ref, record.Kept, w.client.Store.Advice))

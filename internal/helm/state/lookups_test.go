@@ -63,8 +63,10 @@ func TestChangedSince(t *testing.T) {
 		"created again later":            {6, 6, "", true},
 		"older than a rollback, at best": {1, 4, "Rollback to 1", true},
 	} {
-		o := YAML(t, "metadata: {creationTimestamp: %q, managedFields: [{time: %q}]}", at(c.created).Format(time.RFC3339), at(c.written).Format(time.RFC3339))
-		rev := &revision.Revision{Info: &helm.Info{FirstDeployed: at(2), LastDeployed: at(5).Add(time.Second / 2), Description: c.description}}
+		o := YAML(t, "metadata: {creationTimestamp: %q, managedFields: [{time: %q}]}",
+			at(c.created).Format(time.RFC3339), at(c.written).Format(time.RFC3339))
+		rev := &revision.Revision{Info: &helm.Info{FirstDeployed: at(2),
+			LastDeployed: at(5).Add(time.Second / 2), Description: c.description}}
 		Equal(t, name, changedSince(o, rev), c.want)
 	}
 }

@@ -14,7 +14,8 @@ import (
 func TestErrorsQuoteNoValue(t *testing.T) {
 	h := home.Open(nil, func(string) {})
 	for _, content := range []string{
-		"k: *hush", "k: &hush [*hush]", "k: !!int hush", "k: !!float \"hush\\nhush\"", "null: hush", "{[hush]: x}", "k: v\n--- {k: hush}", "k: hush: x",
+		"k: *hush", "k: &hush [*hush]", "k: !!int hush", "k: !!float \"hush\\nhush\"",
+		"null: hush", "{[hush]: x}", "k: v\n--- {k: hush}", "k: hush: x",
 	} {
 		t.Run(content, func(t *testing.T) {
 			dir := t.TempDir()

@@ -27,7 +27,8 @@ func TestWhatAnErrorOfTheServerMeans(t *testing.T) {
 	conflictWith := func(managers ...string) error {
 		var causes []metav1.StatusCause
 		for _, manager := range managers {
-			causes = append(causes, metav1.StatusCause{Type: metav1.CauseTypeFieldManagerConflict, Message: fmt.Sprintf("conflict with %q", manager)})
+			causes = append(causes,
+				metav1.StatusCause{Type: metav1.CauseTypeFieldManagerConflict, Message: fmt.Sprintf("conflict with %q", manager)})
 		}
 		return status(metav1.StatusReasonConflict, "", causes...)
 	}
@@ -40,18 +41,24 @@ func TestWhatAnErrorOfTheServerMeans(t *testing.T) {
 		err  error
 		want bool
 	}{
-		"a webhook that is starting is transient":    {IsTransientRejection, status("", `failed calling webhook "a"`), true},
-		"a webhook's denial is not":                  {IsTransientRejection, status("", `admission webhook "a" denied the request`), false},
-		"a webhook's denial is permanent":            {IsPermanentServerError, status("", `admission webhook "a" denied the request`), true},
-		"Hawser's own errors are never matched":      {IsDeniedByAdmission, errors.New("denied the request"), false},
-		"RBAC forbids a write":                       {IsUnauthorizedWrite, forbidden(fmt.Sprintf(mayNot, "patch", "pods")), true},
-		"RBAC forbids a read, which is no write":     {IsUnauthorizedWrite, forbidden(fmt.Sprintf(mayNot, "get", "pods")), false},
-		"a quota is not RBAC":                        {IsUnauthorizedVerb, forbidden("exceeded quota: q"), false},
-		"RBAC forbids Secrets":                       {IsUnauthorizedForSecrets, forbidden(fmt.Sprintf(mayNot, "get", "secrets")), true},
-		"RBAC forbids another kind":                  {IsUnauthorizedForSecrets, forbidden(fmt.Sprintf(mayNot, "get", "pods")), false},
-		"an immutable field":                         {IsImmutable, invalid(`Invalid value: "a": field is immutable`), true},
-		"a typo is not an immutable field":           {IsImmutable, invalid(`Unsupported value: "Alwys": supported values: "Always"`), false},
-		"nor is a user's value that sounds like one": {IsImmutable, invalid(`Invalid value: "it is immutable": must be a DNS label`), false},
+		"a webhook that is starting is transient": {IsTransientRejection, status("", `failed calling webhook "a"`), true},
+		"a webhook's denial is not":               {IsTransientRejection, status("", `admission webhook "a" denied the request`), false},
+		"a webhook's denial is permanent": {
+			IsPermanentServerError, status("", `admission webhook "a" denied the request`), true,
+		},
+		"Hawser's own errors are never matched":  {IsDeniedByAdmission, errors.New("denied the request"), false},
+		"RBAC forbids a write":                   {IsUnauthorizedWrite, forbidden(fmt.Sprintf(mayNot, "patch", "pods")), true},
+		"RBAC forbids a read, which is no write": {IsUnauthorizedWrite, forbidden(fmt.Sprintf(mayNot, "get", "pods")), false},
+		"a quota is not RBAC":                    {IsUnauthorizedVerb, forbidden("exceeded quota: q"), false},
+		"RBAC forbids Secrets":                   {IsUnauthorizedForSecrets, forbidden(fmt.Sprintf(mayNot, "get", "secrets")), true},
+		"RBAC forbids another kind":              {IsUnauthorizedForSecrets, forbidden(fmt.Sprintf(mayNot, "get", "pods")), false},
+		"an immutable field":                     {IsImmutable, invalid(`Invalid value: "a": field is immutable`), true},
+		"a typo is not an immutable field": {
+			IsImmutable, invalid(`Unsupported value: "Alwys": supported values: "Always"`), false,
+		},
+		"nor is a user's value that sounds like one": {
+			IsImmutable, invalid(`Invalid value: "it is immutable": must be a DNS label`), false,
+		},
 		"a disruption budget holds an eviction": {
 			IsBlockedByDisruptionBudget, status(metav1.StatusReasonTooManyRequests, "it would violate the pod's disruption budget."), true,
 		},
@@ -78,8 +85,10 @@ func TestWithoutQuotedObject(t *testing.T) {
 	long := "core.PodTemplateSpec{" + strings.Repeat("secret ", 40) + "}"
 	for name, c := range map[string]struct{ message, want string }{
 		"a patch that cannot be decoded": {` "" is invalid: patch: Invalid value: "{\"k\":\"secret\"}": not base64`, "not base64"},
-		"an immutable structure":         {"spec.template: Invalid value: " + long + ": field is immutable", "spec.template: field is immutable"},
-		"a short value stays":            {`spec.a: Invalid value: "b": must be a number`, `spec.a: Invalid value: "b": must be a number`},
+		"an immutable structure": {
+			"spec.template: Invalid value: " + long + ": field is immutable", "spec.template: field is immutable",
+		},
+		"a short value stays": {`spec.a: Invalid value: "b": must be a number`, `spec.a: Invalid value: "b": must be a number`},
 	} {
 		Equal(t, name, WithoutQuotedObject(c.message), c.want)
 	}

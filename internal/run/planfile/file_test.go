@@ -33,7 +33,7 @@ func TestAPlanOfManifestsOfVersion1(t *testing.T) {
 	Contains(t, p.Objects[1], `"activeDeadlineSeconds":9007199254740993`)
 }
 
-// write goes from one state of a ConfigMap, given as its data or as "" for none, to another.
+// write returns the journal entry of a write to a ConfigMap. before and after are its data, or "" if it does not exist.
 func write(t *testing.T, name, before, after string) journal.Entry {
 	state := func(data string) object.Object {
 		return YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: n, name: %s, uid: u}, data: {%s}}", name, data)
@@ -109,7 +109,7 @@ func TestAPlanOfManifestsOfVersion1ApprovesOnlyItsOwnDeletions(t *testing.T) {
 	}
 }
 
-// Damage is found wherever it is, and a file with a right checksum over anything at all never panics.
+// Damage to any byte of a plan is detected, and no content makes the decoder panic, even with a valid checksum.
 func FuzzDecode(f *testing.F) {
 	saved, err := os.ReadFile("testdata/manifests-1.plan")
 	Must(f, err)
@@ -124,7 +124,8 @@ func FuzzDecode(f *testing.F) {
 		var body bytes.Buffer
 		_ = json.Compact(&body, content)
 		sealed := func(version int) []byte {
-			return fmt.Appendf(nil, `{"format":"hawser-plan","version":%d,"sha256":"%x","plan":%s}`, version, sha256.Sum256(body.Bytes()), &body)
+			return fmt.Appendf(nil, `{"format":"hawser-plan","version":%d,"sha256":"%x","plan":%s}`,
+				version, sha256.Sum256(body.Bytes()), &body)
 		}
 		for _, file := range [][]byte{content, sealed(1), sealed(2)} {
 			p, err := decodeManifests(file)

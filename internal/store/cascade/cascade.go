@@ -19,7 +19,7 @@ import (
 type Finder struct {
 	cluster preview.Cluster
 	// alwaysFresh makes each search list the cluster again, which the guard needs. Otherwise the lists are cached until
-	// Forget is called.
+	// ClearCache is called.
 	alwaysFresh bool
 
 	mu       sync.Mutex

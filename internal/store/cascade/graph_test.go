@@ -19,7 +19,9 @@ func objectOf(line string) (object.Resource, object.Object) {
 	}
 	resource, isBuiltin := object.Builtin("v1", words[0])
 	if !isBuiltin {
-		resource = object.Resource{APIVersion: "example.com/v1", Kind: words[0], Plural: strings.ToLower(words[0]) + "s", Namespaced: isNamespaced}
+		resource = object.Resource{
+			APIVersion: "example.com/v1", Kind: words[0], Plural: strings.ToLower(words[0]) + "s", Namespaced: isNamespaced,
+		}
 	}
 	var owners []any
 	for _, owner := range words[2:] {
@@ -37,7 +39,7 @@ func itemsOf(lines ...string) (items []*node) {
 	return items
 }
 
-// namesOf puts an ephemeral object in brackets.
+// namesOf returns the names of the objects, with those of ephemeral objects in brackets.
 func namesOf(lost []mutation.Lost) string {
 	var names []string
 	for _, one := range lost {
@@ -54,32 +56,46 @@ func TestWhatADeletionTakes(t *testing.T) {
 		gone    string
 		want    string
 	}{
-		"dependants at any depth": {objects: []string{"Part a/top", "Part a/middle Part:top", claim + "a/rows Part:middle"}, want: "middle rows"},
-		"an orphaning deletion":   {objects: []string{"Part a/top", claim + "a/rows Part:top"}, orphans: true},
+		"dependants at any depth": {
+			objects: []string{"Part a/top", "Part a/middle Part:top", claim + "a/rows Part:middle"}, want: "middle rows",
+		},
+		"an orphaning deletion": {objects: []string{"Part a/top", claim + "a/rows Part:top"}, orphans: true},
 		"a workload's pods": {
 			objects: []string{"Deployment a/web", "ReplicaSet a/set Deployment:web", "Pod a/pod ReplicaSet:set", "Endpoint a/net Pod:pod"},
 			want:    "(net) (pod) (set)",
 		},
-		"a pod's ephemeral volume":      {objects: []string{"Pod a/pod", claim + "a/pod-scratch Pod:pod", "ConfigMap a/notes Pod:pod"}, want: "notes (pod-scratch)"},
-		"a claim under a Job":           {objects: []string{"CronJob a/c", "Job a/j CronJob:c", claim + "a/rows Job:j"}, want: "(j) rows"},
-		"a second owner that stays":     {objects: []string{"Part a/one", "Part a/two", "Secret a/s Part:one Part:two"}},
-		"a second owner that has gone":  {objects: []string{"Part a/one", "Secret a/s Part:one Part:absent"}, want: "s"},
-		"a second owner that is going":  {objects: []string{"Part a/one", "Part a/two", "Secret a/s Part:one Part:two"}, gone: "two", want: "s"},
-		"two owners in one cascade":     {objects: []string{"Part a/top", "Secret a/s Part:x Part:z", "Part a/x Part:top", "Part a/z Part:x"}, want: "x z s"},
-		"a circle of owners":            {objects: []string{"Part a/one Part:two", "Part a/two Part:one"}, want: "two"},
-		"what an earlier write took":    {objects: []string{"Namespace a", "Secret a/s"}, gone: "s"},
-		"a namespace's contents":        {objects: []string{"Namespace a", "Secret a/s", "Secret b/other", "ServiceAccount a/default", "Lease a/l"}, want: "(l) s"},
+		"a pod's ephemeral volume": {
+			objects: []string{"Pod a/pod", claim + "a/pod-scratch Pod:pod", "ConfigMap a/notes Pod:pod"}, want: "notes (pod-scratch)",
+		},
+		"a claim under a Job":          {objects: []string{"CronJob a/c", "Job a/j CronJob:c", claim + "a/rows Job:j"}, want: "(j) rows"},
+		"a second owner that stays":    {objects: []string{"Part a/one", "Part a/two", "Secret a/s Part:one Part:two"}},
+		"a second owner that has gone": {objects: []string{"Part a/one", "Secret a/s Part:one Part:absent"}, want: "s"},
+		"a second owner that is going": {
+			objects: []string{"Part a/one", "Part a/two", "Secret a/s Part:one Part:two"}, gone: "two", want: "s",
+		},
+		"two owners in one cascade": {
+			objects: []string{"Part a/top", "Secret a/s Part:x Part:z", "Part a/x Part:top", "Part a/z Part:x"}, want: "x z s",
+		},
+		"a circle of owners":         {objects: []string{"Part a/one Part:two", "Part a/two Part:one"}, want: "two"},
+		"what an earlier write took": {objects: []string{"Namespace a", "Secret a/s"}, gone: "s"},
+		"a namespace's contents": {
+			objects: []string{"Namespace a", "Secret a/s", "Secret b/other", "ServiceAccount a/default", "Lease a/l"}, want: "(l) s",
+		},
 		"its contents, however deleted": {objects: []string{"Namespace a", "Secret a/s"}, orphans: true, want: "s"},
-		"its dependants elsewhere":      {objects: []string{"Namespace a", "ClusterRole role Namespace:a", "Secret b/s Namespace:a"}, want: "role s"},
+		"its dependants elsewhere": {
+			objects: []string{"Namespace a", "ClusterRole role Namespace:a", "Secret b/s Namespace:a"}, want: "role s",
+		},
 		"a CRD's objects and theirs": {
-			objects: []string{"CustomResourceDefinition parts.example.com", "Part a/p", claim + "a/rows Part:p", "Other a/o"}, want: "p rows",
+			objects: []string{"CustomResourceDefinition parts.example.com", "Part a/p", claim + "a/rows Part:p", "Other a/o"},
+			want:    "p rows",
 		},
 		"an owned namespace": {objects: []string{"Tenant t", "Namespace a Tenant:t", claim + "a/rows"}, want: "a rows"},
 	} {
 		s := newOwnerGraph(itemsOf(c.objects...), nil)
 		_, root := objectOf(c.objects[0])
 		var lost []mutation.Lost
-		if found := s.cascade(root, !c.orphans, map[string]bool{c.gone: true}, func(o ownerReference) bool { return s.byUID[o.uid] != nil }); found != nil {
+		if found := s.cascade(root, !c.orphans, map[string]bool{c.gone: true},
+			func(o ownerReference) bool { return s.byUID[o.uid] != nil }); found != nil {
 			lost = found.Lost
 		}
 		Equal(t, name, namesOf(lost), c.want)
@@ -99,12 +115,14 @@ var claimsOfDB = []string{
 func TestWhichClaimsAScaleDownTakes(t *testing.T) {
 	const deletes = "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"
 	for name, c := range map[string]struct{ before, after, pod, want string }{
-		"fewer replicas":                    {"replicas: 3, " + deletes, "replicas: 1, " + deletes, "other", "data-db-1 data-db-2"},
-		"the policy set in the same write":  {"replicas: 3", "replicas: 2, " + deletes, "other", "data-db-2"},
-		"the policy dropped in it":          {"replicas: 3, " + deletes, "replicas: 1", "other", ""},
-		"more replicas":                     {"replicas: 3, " + deletes, "replicas: 4, " + deletes, "other", ""},
-		"replicas left to their default":    {"replicas: 2, " + deletes, deletes, "other", "data-db-1"},
-		"a later first ordinal":             {"replicas: 3, " + deletes, "replicas: 3, ordinals: {start: 1}, " + deletes, "other", "data-db-0"},
+		"fewer replicas":                   {"replicas: 3, " + deletes, "replicas: 1, " + deletes, "other", "data-db-1 data-db-2"},
+		"the policy set in the same write": {"replicas: 3", "replicas: 2, " + deletes, "other", "data-db-2"},
+		"the policy dropped in it":         {"replicas: 3, " + deletes, "replicas: 1", "other", ""},
+		"more replicas":                    {"replicas: 3, " + deletes, "replicas: 4, " + deletes, "other", ""},
+		"replicas left to their default":   {"replicas: 2, " + deletes, deletes, "other", "data-db-1"},
+		"a later first ordinal": {
+			"replicas: 3, " + deletes, "replicas: 3, ordinals: {start: 1}, " + deletes, "other", "data-db-0",
+		},
 		"a surplus pod that is still there": {"replicas: 3", "replicas: 3, " + deletes, "db-7", "data-db-7"},
 	} {
 		lost := surplusClaims(statefulSet(t, c.before), statefulSet(t, c.after), itemsOf(claimsOfDB...), itemsOf("Pod a/"+c.pod))

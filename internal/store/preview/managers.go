@@ -35,7 +35,8 @@ func (l *Layer) customResourceDefinition(ctx context.Context, resource object.Re
 		return e.Now
 	}
 	read, _ := l.definitions.LoadOrStore(resource.CRDName(), sync.OnceValue(func() object.Object {
-		crd, _ := l.below.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), cluster.Query{Name: resource.CRDName(), DropWarnings: true})
+		query := cluster.Query{Name: resource.CRDName(), DropWarnings: true}
+		crd, _ := l.below.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), query)
 		return crd
 	}))
 	return read.(func() object.Object)()

@@ -19,7 +19,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
-// Cluster is one layer of a Store: the real cluster, or a preview on top of another layer. Try is a dry run of Write.
+// Cluster is one layer of a Store: the real cluster, or a preview on top of another layer.
 type Cluster interface {
 	Resolve(ctx context.Context, apiVersion, kind string) (object.Resource, error)
 	ResolveForWrite(ctx context.Context, ref object.Ref) (object.Resource, error)

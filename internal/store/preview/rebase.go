@@ -74,7 +74,9 @@ func (l *Layer) previewApply(ctx context.Context, e entry, m mutation.Mutation) 
 // previewRevertingApply handles an apply that undoes an earlier previewed write. For example, an earlier task changes size from 1
 // to 2, and the apply sets 1. The server still has 1, so its dry run shows no change, and the change from 2 to 1 is
 // added here.
-func (l *Layer) previewRevertingApply(ctx context.Context, e entry, m mutation.Mutation, replayed mutation.Outcome) (mutation.Outcome, error) {
+func (l *Layer) previewRevertingApply(
+	ctx context.Context, e entry, m mutation.Mutation, replayed mutation.Outcome,
+) (mutation.Outcome, error) {
 	e.Now = replayed.Answer
 	target, err := e.after(m)
 	if err != nil || object.Equal(target, mutation.WithoutEmptyFields(e.Now)) {

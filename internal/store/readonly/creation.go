@@ -65,7 +65,8 @@ func (p *Predictor) checkNamespace(ctx context.Context, m mutation.Mutation) err
 // StorageClasses.
 func (p *Predictor) defaultStorageClass(ctx context.Context) string {
 	page, _ := cachedRead(p, "storage classes", func() (cluster.Page[object.Object], error) {
-		return p.Client.Page(ctx, object.MustBuiltin("StorageClass"), cluster.Query{MetadataOnly: true, DropWarnings: true}, cluster.Cursor{})
+		query := cluster.Query{MetadataOnly: true, DropWarnings: true}
+		return p.Client.Page(ctx, object.MustBuiltin("StorageClass"), query, cluster.Cursor{})
 	})
 	classes := slices.DeleteFunc(slices.Clone(page.Items), func(class object.Object) bool {
 		return class.Annotation("storageclass.kubernetes.io/is-default-class") != "true"

@@ -217,7 +217,7 @@ func (m *helmModule) buildSpec(t *task.Task, home *home.Home) error {
 	// reset_values is true by default, and that default must not cancel an explicit reuse_values.
 	reset := m.reset && (t.Options.Given("reset_values") || !m.reuse && !m.resetThenReuseValues)
 	spec.Reuse = release.ReuseFor(reset, m.reuse, m.resetThenReuseValues)
-	return cmp.Or(m.limits.applyTo(spec, home), spec.Check())
+	return cmp.Or(m.applyTo(spec, home), spec.Check())
 }
 
 func (m *helmModule) apply(ctx context.Context, t *task.Task, home *home.Home) (outcome release.Outcome, err error) {

@@ -67,7 +67,8 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 		} else {
 			slow = append(slow, entry)
 		}
-		if _, timedOut := errors.AsType[*wait.Error](failures[i]); d.Timeout != nil && (timedOut || servertext.IsBlockedByDisruptionBudget(failures[i])) {
+		_, timedOut := errors.AsType[*wait.Error](failures[i])
+		if d.Timeout != nil && (timedOut || servertext.IsBlockedByDisruptionBudget(failures[i])) {
 			when = fmt.Sprintf(" within the wait_timeout of %v seconds", d.Timeout.Seconds())
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// WarnOnStaleReads returns a Cluster that reads the real cluster, and calls hint for each object or list that the previewed
+// WarnOnStaleReads returns a Cluster that reads the real cluster, and calls warn for each object or list that the previewed
 // writes would have changed.
-func (l *Layer) WarnOnStaleReads(hint func(object.Ref)) Cluster {
-	return staleReadWarner{Cluster: l.below, remembered: l, warn: hint}
+func (l *Layer) WarnOnStaleReads(warn func(object.Ref)) Cluster {
+	return staleReadWarner{Cluster: l.below, remembered: l, warn: warn}
 }
 
 type staleReadWarner struct {

@@ -21,7 +21,9 @@ func wantedOf(r revision.Release, d revision.Document) object.Object {
 
 // repairMutation returns the write that repairs an object, or nil if a local comparison already shows that it has not
 // drifted.
-func repairMutation(served object.Resource, live, wanted object.Object, serverSide bool, resourceVersion string) (*mutation.Mutation, error) {
+func repairMutation(
+	served object.Resource, live, wanted object.Object, serverSide bool, resourceVersion string,
+) (*mutation.Mutation, error) {
 	options := mutation.Options{FieldManager: object.HelmManager, ForceConflicts: serverSide}
 	switch {
 	case wanted.Name() == "", live == nil && wanted.Get("spec", "ttlSecondsAfterFinished") != nil:

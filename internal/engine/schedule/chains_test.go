@@ -10,10 +10,10 @@ import (
 
 func TestTogether(t *testing.T) {
 	for name, c := range map[string]struct {
-		chains  string // capitals are refused
+		chains  string // one letter for each item; the server rejects those in capitals
 		limit   int
 		tries   int
-		inOrder string // the final tries
+		inOrder string // the items that get a last attempt, in order
 	}{
 		"nothing is refused":               {"ab c d", 3, 4, ""},
 		"refusals go again in their order": {"a B C", 3, 5, "BC"},
@@ -28,7 +28,7 @@ func TestTogether(t *testing.T) {
 				chains = append(chains, []rune(chain))
 			}
 			var mu sync.Mutex
-			var firstWave sync.WaitGroup // No answer comes before it has all started.
+			var firstWave sync.WaitGroup // No item finishes before every chain has started.
 			wave := min(c.limit, len(chains))
 			firstWave.Add(wave)
 			tries, inOrder := 0, ""

@@ -21,15 +21,21 @@ func TestRestoration(t *testing.T) {
 		ignores []Ignore
 		want    string
 	}{
-		"as it should be":      {live("", "replicas: 2, paused: true"), nil, ""},
-		"a field was added":    {live("", "replicas: 2, paused: true, minReadySeconds: 1"), nil, ""},
-		"deleted":              {nil, nil, "Deployment web was deleted"},
-		"a field was removed":  {live("", "replicas: 2"), nil, "Deployment web was edited (spec.paused)"},
-		"scaled by hand":       {live(fmt.Sprintf(scaled, "kubectl"), "replicas: 5, paused: true"), nil, "Deployment web was edited (spec.replicas by kubectl)"},
+		"as it should be":     {live("", "replicas: 2, paused: true"), nil, ""},
+		"a field was added":   {live("", "replicas: 2, paused: true, minReadySeconds: 1"), nil, ""},
+		"deleted":             {nil, nil, "Deployment web was deleted"},
+		"a field was removed": {live("", "replicas: 2"), nil, "Deployment web was edited (spec.paused)"},
+		"scaled by hand": {
+			live(fmt.Sprintf(scaled, "kubectl"), "replicas: 5, paused: true"), nil, "Deployment web was edited (spec.replicas by kubectl)",
+		},
 		"scaled automatically": {live(fmt.Sprintf(scaled, "kube-controller-manager"), "replicas: 5, paused: true"), nil, ""},
-		"an ignored field":     {live("", "replicas: 5, paused: true"), []Ignore{{Kind: "deployment", Fields: []object.Path{{"spec", "replicas"}}}}, ""},
-		"another's ignored":    {live("", "replicas: 5, paused: true"), []Ignore{{Kind: "Deployment", Name: "db"}}, "Deployment web was edited (spec.replicas)"},
-		"an ignored deletion":  {nil, []Ignore{{Kind: "Deployment", Name: "web"}}, ""},
+		"an ignored field": {
+			live("", "replicas: 5, paused: true"), []Ignore{{Kind: "deployment", Fields: []object.Path{{"spec", "replicas"}}}}, "",
+		},
+		"another's ignored": {
+			live("", "replicas: 5, paused: true"), []Ignore{{Kind: "Deployment", Name: "db"}}, "Deployment web was edited (spec.replicas)",
+		},
+		"an ignored deletion": {nil, []Ignore{{Kind: "Deployment", Name: "web"}}, ""},
 	} {
 		got, definition := "", YAML(t, wanted)
 		if !dropIgnored(c.ignores, definition, c.live) {
