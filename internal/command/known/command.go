@@ -1,6 +1,6 @@
-// Package known decides whether a command may run in a preview. It knows kubectl, oc and helm with the verbs that
-// talk only to the API or to chart repositories, and filters that can start no program. Whatever it has no entry
-// for, be it a program, a verb or a flag, is not known. It does no I/O.
+// Package known is the allowlist of commands that are safe to run in a preview. It covers the kubectl, oc and helm
+// verbs that talk only to the API server or to chart repositories, and text filters such as grep that cannot start
+// other programs. Any program, verb or flag that is not in its tables is "not known", and is not run. It does no I/O.
 package known
 
 import (
@@ -13,50 +13,53 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Expansion stands in a word for a variable or a substitution, whose value is known only when the script runs.
-// Such a word may be an operand or a flag's value. The command is parsed again once it has its real words.
+// Expansion is the placeholder for a shell variable or a command substitution in an argument, whose value is known only
+// at run time. It is allowed in an operand or a flag's value. The command is parsed again once the real arguments are
+// known.
 const Expansion = "\x00"
 
-// The programs that reach a cluster.
+// These are the allowed programs that connect to a cluster.
 const (
 	Kubectl = "kubectl"
 	OC      = "oc"
 	Helm    = "helm"
 )
 
-// Error says what of a command is not known. It quotes no operand and no value, which may be secret.
+// Error says which part of a command is not on the allowlist for previews. It never quotes an operand or a flag's
+// value, which may be secret.
 type Error struct{ Reason string }
 
 func (e *Error) Error() string { return e.Reason }
 
-// Unknownf returns an [*Error].
+// Unknownf returns an [*Error] with a formatted reason why a command cannot be previewed.
 func Unknownf(format string, args ...any) error {
 	return &Error{strings.ReplaceAll(fmt.Sprintf(format, args...), Expansion, "$...")}
 }
 
-// Command is a known command.
+// Command is a parsed command line whose program, verb and flags are all on the allowlist.
 type Command struct {
-	Program string // one of the constants, or a filter's name
+	Program string // "kubectl", "oc", "helm", or the name of a filter such as "grep"
 	Verb    string // such as "rollout status"
-	// Writes says that the verb can write to a cluster.
+	// Writes is true if the verb can write to a cluster.
 	Writes bool
 
 	words []*word
 }
 
-// word is a flag with its values, or an operand.
+// word is one element of a command line: a flag with its values, or an operand.
 type word struct {
-	flag   string // its first name in the table, or "" for an operand
+	flag   string // the flag's canonical name, or "" for an operand
 	role   role
-	before []string // the arguments as they were written, up to the last value
-	prefix string   // what stands before the last value in its own argument, such as "--output="
+	before []string // the original arguments before the one that has the last value
+	prefix string   // the text before the value in the same argument, such as "--output="
 	value  string
 }
 
-// versioned matches the names under which people keep several releases, such as helm3 and kubectl-1.30.
+// versioned matches kubectl, oc and helm with an optional version suffix, such as helm3 or kubectl-1.30.
 var versioned = lazy.Regexp(`^(kubectl|oc|helm)([-_.]?v?\d[\d.]*)?$`)
 
-// ProgramOf returns the program that a command's first word means, or "" if it is not known.
+// ProgramOf returns the canonical name of a command's program, such as "helm" for /usr/bin/helm3, or "" if it is not on
+// the allowlist.
 func ProgramOf(first string) string {
 	name := path.Base(first)
 	if match := versioned().FindStringSubmatch(name); match != nil {
@@ -67,7 +70,7 @@ func ProgramOf(first string) string {
 	return ""
 }
 
-// Parse returns an [*Error] unless all of a command is known.
+// Parse parses a command line. It returns an [*Error] if the program, the verb or any flag is not on the allowlist.
 func Parse(argv []string) (*Command, error) {
 	c := &Command{Program: ProgramOf(argv[0]), words: []*word{{flag: "program", value: argv[0]}}}
 	var err error
@@ -84,15 +87,16 @@ func Parse(argv []string) (*Command, error) {
 	return c, err
 }
 
-// UsesCluster reports whether the program is one that must be given an endpoint.
+// UsesCluster reports whether the program is kubectl, oc or helm, whose requests must go through Hawser's local API
+// proxy.
 func (c *Command) UsesCluster() bool {
 	return c.Program == Kubectl || c.Program == OC || c.Program == Helm
 }
 
 func (c *Command) name() string { return strings.TrimSpace(c.Program + " " + c.Verb) }
 
-// parseVerb takes only global flags before the verb's last word. Cobra takes the word after any other for its value,
-// and would then find another verb.
+// parseVerb parses the verb, flags and operands of kubectl, oc or helm. Only global flags may come before the end of
+// the verb, because Cobra would take the word after any other flag as its value, and then run a different verb.
 func (c *Command) parseVerb(args []string) (err error) {
 	tool := toolFor(c.Program)
 	for len(args) > 0 && (c.Verb == "" || tool.hasVerbsUnder(c.Verb)) {
@@ -131,7 +135,7 @@ func (c *Command) parseVerb(args []string) (err error) {
 	return err
 }
 
-// checkSchemes refuses the addresses that Helm hands to a plugin, such as secrets:// and s3://.
+// checkSchemes rejects URLs such as secrets:// and s3://, for which Helm would run a plugin.
 func (c *Command) checkSchemes() error {
 	for _, w := range c.words {
 		for address := range strings.SplitSeq(w.value, ",") {
@@ -157,7 +161,7 @@ func (c *Command) operands() []*word {
 	return slices.DeleteFunc(slices.Clone(c.words), func(w *word) bool { return w.flag != "" })
 }
 
-// Values returns those of a flag, by its first name in the table. A switch without a value has "true".
+// Values returns all the values of a flag, given its canonical name. A boolean flag without a value gives "true".
 func (c *Command) Values(flag string) (values []string) {
 	for _, w := range c.words {
 		if w.flag == flag && w.role.isSwitch() && !strings.HasSuffix(w.prefix, "=") {
@@ -175,12 +179,12 @@ func (c *Command) Value(flag string) string {
 	return values[len(values)-1]
 }
 
-// Remove takes flags out of the command.
+// Remove deletes flags from the command, given their canonical names.
 func (c *Command) Remove(flags ...string) {
 	c.words = slices.DeleteFunc(c.words, func(w *word) bool { return slices.Contains(flags, w.flag) })
 }
 
-// Add puts a flag where it wins over the command's own.
+// Add appends a flag after the command's existing flags, so that it overrides an earlier flag of the same name.
 func (c *Command) Add(flag, value string) {
 	end := slices.IndexFunc(c.words, func(w *word) bool { return w.flag == "--" })
 	if end < 0 {
@@ -189,7 +193,8 @@ func (c *Command) Add(flag, value string) {
 	c.words = slices.Insert(c.words, end, &word{flag: flag, prefix: flag + "=", value: value})
 }
 
-// Args returns the command's arguments, without the flags that name its cluster.
+// Args returns the command line, without the flags that select a cluster or credentials, such as --kubeconfig and
+// --token.
 func (c *Command) Args() (argv []string) {
 	for _, w := range c.words {
 		if w.role != connection && w.role != connectionSwitch {
@@ -199,7 +204,8 @@ func (c *Command) Args() (argv []string) {
 	return argv
 }
 
-// Connection returns the values of a flag that names the cluster. A verb may have a flag of its own under that name.
+// Connection returns the values of a flag that selects the cluster or credentials. It returns nil if the verb gives the
+// flag another meaning, as "create rolebinding" does for --user.
 func (c *Command) Connection(flag string) []string {
 	if !slices.ContainsFunc(c.words, func(w *word) bool { return w.flag == flag && (w.role == connection || w.role == connectionSwitch) }) {
 		return nil

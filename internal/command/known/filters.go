@@ -8,19 +8,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// filter is a program that only turns its input into output, as far as its flags here go.
+// filter describes a text-processing program such as grep, with the flags that cannot make it start another program.
 type filter struct {
 	flags flags
-	// script is the flag that can give its pattern or program in the place of its first operand, if it takes one.
+	// script is the flag that can give the pattern or script in place of the first operand, such as grep's --regexp. It
+	// is "" if the filter takes no script.
 	script string
-	// isPure tells whether such a program can neither start another nor write a file.
+	// isPure reports whether a script for the filter is unable to start a program or write a file.
 	isPure func(string) bool
-	// operands is the role of its other operands, and most is how many it may have, if that is limited.
+	// operands says how the filter uses its other operands, and most is their maximum number, or 0 for no limit.
 	operands role
 	most     int
 }
 
-// firstOperand is the script flag of a filter that has none.
+// firstOperand is the value of filter.script for a filter whose script can only be given as its first operand.
 const firstOperand = "(none)"
 
 const digits = " -0 -1 -2 -3 -4 -5 -6 -7 -8 -9"
@@ -47,11 +48,11 @@ var filters = sync.OnceValue(func() map[string]filter {
 		"sort":   reader(switches("-n -r,--reverse -u,--unique -V,--version-sort -h -f -b -s -g").with(plain, "-k,--key -t")),
 		"paste":  reader(switches("-s").with(plain, "-d")),
 		"rev":    reader(nil), "tac": reader(nil), "md5sum": reader(nil), "sha1sum": reader(nil), "sha256sum": reader(nil),
-		"uniq":     {flags: switches("-c -d -u -i"), operands: readsPath, most: 1}, // A second operand is a file to write.
+		"uniq":     {flags: switches("-c -d -u -i"), operands: readsPath, most: 1}, // uniq would write to its second operand.
 		"tee":      {flags: switches("-a,--append"), operands: writesFile},
 		"tr":       {flags: switches("-d,--delete -s,--squeeze-repeats -c,-C")},
 		"basename": {}, "dirname": {}, "envsubst": {},
-		// These two are the shell's own in a script, and programs for the module command.
+		// echo and printf are shell builtins in a script, but real programs when Ansible's command module runs them.
 		"echo": {flags: switches("-n -e -E")}, "printf": {},
 	}
 })
@@ -79,21 +80,24 @@ func (c *Command) parseFilter(args []string) error {
 	return nil
 }
 
-// awkReachesOut matches system, getline, a pipe, gawk's @load and @include, and any > after a print.
+// awkReachesOut matches the awk features that can run a program or write a file: system, getline, a pipe, @load,
+// @include, and > after print.
 var awkReachesOut = lazy.Regexp(`(?s)system|getline|@|\||print.*>|\\\n`)
 
 func isPureAwk(program string) bool {
 	return !awkReachesOut().MatchString(strings.ReplaceAll(program, "||", ""))
 }
 
-// The parts of a sed script that are known. A bracket must close before the next slash, since seds differ on a slash inside one.
+// These patterns match the allowed parts of a sed script. A bracket expression may not contain a slash, because sed
+// implementations parse that differently.
 var (
 	sedAddress = lazy.Regexp(`^[\s;]*((\d+|\$|/(\\.|\[[^]/\\]+\]|[^[\\/\n])*/I?)\s*,?\s*){0,2}!?\s*`)
 	sedSimple  = lazy.Regexp(`^(\{|[dpqn=}]?\s*(;|\}|\n|$))`)
 	sedFlags   = lazy.Regexp(`^[gpIi\d]*\s*(;|\}|\n|$)`)
 )
 
-// isPureSed knows the commands d, n, p, q, s and y. That leaves out e, r and w, also as flags of s.
+// isPureSed reports whether a sed script uses only the commands d, n, p, q, s and y. That excludes e, r and w, which
+// run programs or access files, both as commands and as flags of s.
 func isPureSed(script string) bool {
 	for script != "" {
 		script = script[len(sedAddress().FindString(script)):]

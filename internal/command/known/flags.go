@@ -5,31 +5,31 @@ import (
 	"strings"
 )
 
-// role is what a flag's value, or an operand, is to its program.
+// role says how a program uses a flag's value or an operand, for example as a file to read.
 type role int
 
 const (
-	plain            role = iota // a value that names no file
-	switchOnly                   // a flag that takes a value only after =
-	notKnown                     // a flag that means something else than in a table that comes later
-	twoValues                    // as jq's --arg NAME VALUE
-	connection                   // it says which cluster to reach, and as whom
-	connectionSwitch             // the same, as a switch
+	plain            role = iota // a value that is not a file
+	switchOnly                   // a boolean flag, which takes a value only after =
+	notKnown                     // a flag that this verb must not use, although other verbs may
+	twoValues                    // a flag with two values, such as jq's --arg NAME VALUE
+	connection                   // a value that selects the cluster or the credentials
+	connectionSwitch             // a boolean flag that affects the connection to the cluster
 	readsPath                    // a file or a folder that is read
-	readsPaths                   // several of them, with commas between
-	readsPatterns                // the same, each perhaps with wildcards that the program expands
-	readsNamedPaths              // the same, each perhaps after NAME=
-	readsAfterName               // as jq's --rawfile NAME FILE
+	readsPaths                   // a comma-separated list of files to read
+	readsPatterns                // a comma-separated list of files or glob patterns to read
+	readsNamedPaths              // a comma-separated list of FILE or NAME=FILE to read
+	readsAfterName               // a name and a file to read, as in jq's --rawfile NAME FILE
 	readsFormat                  // an output format, which may be go-template-file=FILE
 	writesFile                   // a file that is written
-	writesTree                   // a folder in which anything may be written
-	writesChart                  // a chart whose dependencies are fetched
+	writesTree                   // a folder in which the program may write anything
+	writesChart                  // a chart folder into which dependencies are downloaded
 )
 
 func (r role) isSwitch() bool { return r == switchOnly || r == connectionSwitch }
 func (r role) isPath() bool   { return r >= readsPath }
 
-// flags has the entry of each of a flag's names.
+// flags maps each spelling of a flag, such as -n and --namespace, to its description.
 type flags map[string]flag
 
 type flag struct {
@@ -37,7 +37,8 @@ type flag struct {
 	role role
 }
 
-// with adds flags of one role. They are separated by spaces, and the names of one flag by commas.
+// with adds flags that have the same role. The list separates flags by spaces, and a flag's spellings by commas, with
+// the canonical name first: "--namespace,-n --qps".
 func (f flags) with(r role, list string) flags {
 	for names := range strings.FieldsSeq(list) {
 		first, _, _ := strings.Cut(names, ",")
@@ -51,7 +52,8 @@ func (f flags) with(r role, list string) flags {
 func switches(list string) flags { return flags{}.with(switchOnly, list) }
 func values(list string) flags   { return flags{}.with(plain, list) }
 
-// takeRest takes flags and operands in any order, as pflag and GNU getopt do. The first table that has a flag wins.
+// takeRest parses flags and operands in any order, as pflag and GNU getopt do. If several tables have a flag, the first
+// one wins.
 func (c *Command) takeRest(args []string, tables ...flags) (err error) {
 	all := flags{}
 	for _, table := range slices.Backward(tables) {
@@ -74,12 +76,14 @@ func (c *Command) takeRest(args []string, tables ...flags) (err error) {
 	return err
 }
 
-// takeFlag takes the flag or flags in the first argument, and returns the arguments after its values.
+// takeFlag parses the flag, or the group of short flags, in the first argument. It returns the arguments that follow
+// the flag's values.
 func (c *Command) takeFlag(table flags, args []string) ([]string, error) {
 	given := args[0]
 	name, _, _ := strings.Cut(given, "=")
 	end := len(name)
-	if !strings.HasPrefix(given, "--") { // Switches may share a dash, and the last letter's value may follow at once.
+	// Short boolean flags can be combined, and the last flag's value may follow directly, as in -Aojson.
+	if !strings.HasPrefix(given, "--") {
 		for end = 2; end < len(given) && given[end] != '=' && table["-"+given[end-1:end]].role == switchOnly; end++ {
 		}
 		end = min(end, len(given))

@@ -46,7 +46,7 @@ var helm = sync.OnceValue(func() *tool {
 	return t
 })
 
-// checkRelease takes the last operand for the chart.
+// checkRelease marks the last operand of helm install, upgrade or template as the path of the chart.
 func checkRelease(c *Command) error {
 	r := readsPath
 	if c.Value("--dependency-update") != "" {

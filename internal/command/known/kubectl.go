@@ -7,17 +7,17 @@ import (
 	"sync"
 )
 
-// tool is a program with verbs.
+// tool is the allowlist for a program with subcommands: kubectl, oc or helm.
 type tool struct {
-	global flags // those that may stand before the verb
-	common flags // those that mean the same for each verb that has them
+	global flags // the flags that may come before the verb
+	common flags // the flags that have the same meaning for every verb that accepts them
 	verbs  map[string]verb
 }
 
 type verb struct {
 	writes bool
-	flags  flags                // those that mean something else here, or that only this verb has
-	check  func(*Command) error // judges the parsed command, and gives its operands their roles
+	flags  flags                // the flags that are specific to this verb, which override the common ones
+	check  func(*Command) error // validates the parsed command, and sets the roles of its operands
 }
 
 func toolFor(program string) *tool {
@@ -28,7 +28,7 @@ func (t *tool) hasVerbsUnder(words string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(t.verbs)), func(name string) bool { return strings.HasPrefix(name, words+" ") })
 }
 
-// add takes verbs with commas between them, and the words that they all begin with.
+// add registers a comma-separated list of verbs under a common prefix, as in add("rollout", "status, history", ...).
 func (t *tool) add(beginning, names string, v verb) {
 	for name := range strings.SplitSeq(names, ",") {
 		t.verbs[strings.TrimSpace(beginning+" "+strings.TrimSpace(name))] = v
@@ -143,7 +143,8 @@ var oc = sync.OnceValue(func() *tool {
 	return t
 })
 
-// noOperands is for the verbs whose operand would be another verb, or the name of a plugin.
+// noOperands rejects any operand, for verbs such as "create" whose operand would be an unlisted subcommand or a
+// plugin's name.
 func noOperands(c *Command) error {
 	if len(c.operands()) > 0 && !strings.Contains(c.operands()[0].value, Expansion) {
 		return Unknownf("%s is not known with an operand", c.name())

@@ -7,16 +7,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Mentions is what the text of a script says of clusters, even if the script is not known.
+// Mentions says whether a script appears to write to a cluster, judging by its text alone. It is for scripts that
+// cannot be previewed.
 type Mentions struct {
-	// Write is a verb that writes to a cluster.
+	// Write is true if the script has a kubectl, oc or helm verb that writes to a cluster.
 	Write bool
-	// MayWrite is a verb that works in a pod, or that changes the user's logins or contexts.
+	// MayWrite is true if the script has a verb that runs something in a pod, or that changes the user's logins or
+	// contexts.
 	MayWrite bool
 }
 
 var (
-	// invocation also finds a program behind sudo or xargs, inside the quotes of sh -c, as microk8s.kubectl, or as $KUBECTL.
+	// invocation matches a call of kubectl, oc or helm with its arguments, even after sudo or xargs, inside sh -c
+	// quotes, as microk8s.kubectl, or as $KUBECTL.
 	invocation = lazy.Regexp(`(?i)(?:^|[^a-z0-9_-])(kubectl|oc|helm)(?:[-_.]?v?\d[\d.]*|_bin|_cmd)?["'}]*[ \t]((?:\\\n|[^\n;&|])*)`)
 	dryRun     = lazy.Regexp(`--dry-run(\s|$|=(client|server|true))|--local\b|--list\b`)
 
@@ -25,7 +28,7 @@ var (
 	editsConfig = lazy.Regexp(`^(set|use|unset|delete|rename)`)
 )
 
-// MentionsIn goes by the verb after each kubectl, oc or helm.
+// MentionsIn searches a script's text for kubectl, oc and helm, and classifies the verb that follows each.
 func MentionsIn(text string) (m Mentions) {
 	for _, match := range invocation().FindAllStringSubmatch(text, -1) {
 		found := toolFor(strings.ToLower(match[1])).mentions(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(match[2])))
@@ -35,8 +38,8 @@ func MentionsIn(text string) (m Mentions) {
 	return m
 }
 
-// mentions passes over flags with their values, such as -n logs. After a flag that is not known, a word may be its
-// value, so a verb that only reads does not end the search.
+// mentions classifies the verb in a command's arguments, skipping flags and their values, as in "-n logs". A word after
+// an unknown flag may be that flag's value, so a read-only verb there does not end the search.
 func (t *tool) mentions(words []string) Mentions {
 	verbs, mayBeValue := "", false
 	for i := 0; i < len(words); i++ {
@@ -53,7 +56,8 @@ func (t *tool) mentions(words []string) Mentions {
 			return Mentions{Write: true}
 		case slices.Contains(inPods, word) || verbs == "config" && editsConfig().MatchString(word):
 			return Mentions{MayWrite: true}
-		case !mayBeValue && (isVerb || next == "diff"): // Helm's plugin diff takes Helm's own verbs.
+		// "helm diff upgrade" is the read-only diff plugin, so the search ends at "diff".
+		case !mayBeValue && (isVerb || next == "diff"):
 			return Mentions{}
 		case t.hasVerbsUnder(next) || next == "config":
 			verbs = next

@@ -6,28 +6,28 @@ import (
 	"strings"
 )
 
-// Access is what a command does with a path.
+// Access says whether a command reads or writes a path in its arguments.
 type Access int
 
-// The kinds of access.
+// These are the ways in which a command uses a path.
 const (
 	Reads        Access = iota
-	WritesFile          // the one file
-	WritesTree          // anything in the folder
-	WritesChart         // the dependencies of the chart in the folder
-	ReadsMatches        // the path or, if there is none of that name, those that match it; a list of them may take its place
+	WritesFile          // writes that single file
+	WritesTree          // may write anything under the folder
+	WritesChart         // writes the dependencies of the chart in the folder
+	ReadsMatches        // reads the path or, if it does not exist, the files that match it as a glob pattern
 )
 
 var accessOf = map[role]Access{writesFile: WritesFile, writesTree: WritesTree, writesChart: WritesChart, readsPatterns: ReadsMatches}
 
 func (r role) isList() bool { return r == readsPaths || r == readsPatterns || r == readsNamedPaths }
 
-// WritesFiles reports whether the command may write files, apart from its output.
+// WritesFiles reports whether the command may write to files other than its standard output.
 func (c *Command) WritesFiles() bool {
 	return c.Program == Helm || slices.ContainsFunc(c.words, func(w *word) bool { return w.role >= writesFile })
 }
 
-// MovePaths replaces each path that the command names. Standard input and URLs are left as they are.
+// MovePaths replaces each file path in the command's arguments with the result of move. It skips "-" and URLs.
 func (c *Command) MovePaths(move func(path string, access Access) (string, error)) (err error) {
 	for _, w := range c.words {
 		one := func(path string) string {
@@ -58,7 +58,8 @@ func (c *Command) MovePaths(move func(path string, access Access) (string, error
 	return err
 }
 
-// checkLists refuses a list of paths in which a comma may belong to a name.
+// checkLists rejects a list of paths that uses quotes or escaped commas, because it could not be split correctly at its
+// commas.
 func (c *Command) checkLists() error {
 	for _, w := range c.words {
 		if w.role.isList() && (strings.Contains(w.value, `"`) || strings.Contains(w.value, `\,`)) {
@@ -68,7 +69,8 @@ func (c *Command) checkLists() error {
 	return nil
 }
 
-// operandsAre returns a check that gives a role to the operands from a place on. Without any, the command means fallback.
+// operandsAre returns a check that assigns a role to the operands from index from onwards. If there are no operands, it
+// adds fallback, which is the program's default.
 func operandsAre(r role, from int, fallback string) func(*Command) error {
 	return func(c *Command) error {
 		if len(c.operands()) == 0 && fallback != "" {

@@ -13,8 +13,9 @@ var (
 	podWord       = lazy.Regexp(`[\w./=-]+:?`)
 )
 
-// PodIdentifiers returns the words by which a script that runs kubectl or oc in a pod may choose that pod, and the namespaces
-// that it names. A pod is given by its bare name. There are no namespaces if any of them is computed.
+// PodIdentifiers returns the words of a script that could select a pod for kubectl exec, cp, logs and similar verbs,
+// and the namespaces that the script names. It returns nothing if the script has no such verb, and no namespaces if one
+// of them is a variable.
 func PodIdentifiers(text string) (words, namespaces []string) {
 	usesPod := false
 	for _, match := range invocation().FindAllStringSubmatch(text, -1) {

@@ -9,8 +9,8 @@ import (
 var needsMoreThanReads = lazy.Regexp(
 	`[\s"'](exec|cp|rsh|rsync|attach|port-forward|proxy|diff|can-i|who-can|auth\s+whoami)([\s"']|$)|--dry-run=["']?server`)
 
-// SendsMoreThanReads reports whether a script that may write nothing still has kubectl, oc or helm send more than reads:
-// a stream to a container, a review or a dry run.
+// SendsMoreThanReads reports whether a script makes requests that a read-only preview forbids even though they change
+// nothing: exec and other streams, access reviews, and server-side dry runs.
 func SendsMoreThanReads(text string) bool {
 	return slices.ContainsFunc(invocation().FindAllStringSubmatch(text, -1), func(match []string) bool {
 		return needsMoreThanReads().MatchString(" " + match[2])
