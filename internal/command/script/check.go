@@ -1,5 +1,6 @@
-// Package script runs the command of a command or shell task, with kubectl, oc and helm pointed at an endpoint. In a
-// preview it interprets the shell's part itself, so that it sees each program's arguments and each file before they are used.
+// Package script runs Ansible command and shell tasks with kubectl, oc and helm redirected to Hawser's local API proxy
+// (the endpoint). In a preview it interprets the shell script itself, so that it can check each program's arguments and
+// redirect each file before use.
 package script
 
 import (
@@ -14,24 +15,27 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Script is a command of which all is known, as far as that can be told before its variables have values.
+// Script is a parsed command or shell script that uses only allowed programs and syntax, as far as can be checked
+// before its variables are expanded.
 type Script struct {
-	// Programs are the first words of its commands, apart from the shell's own.
+	// Programs are the external programs that the script runs, not counting shell builtins.
 	Programs []string
-	// UsesCluster and Writes say that it has kubectl, oc or helm, and with a verb that can write to a cluster.
+	// UsesCluster is true if the script runs kubectl, oc or helm. Writes is true if one of their verbs can write to a
+	// cluster.
 	UsesCluster, Writes bool
 	WritesFiles         bool
 
-	file         *syntax.File // nil for a command without a shell
+	file         *syntax.File // nil for a command that runs without a shell
 	argv         []string
 	text         string
-	clusterCalls []int // where in the text each kubectl, oc and helm begins
-	exitsOnError bool  // it has set -e
+	clusterCalls []int // the byte offset in text of each kubectl, oc and helm command
+	exitsOnError bool  // the script uses set -e
 	shell        string
 	isDash       bool
 }
 
-// ParseArgs takes the command of a task without a shell. Its error is a [*known.Error].
+// ParseArgs checks the command line of an Ansible command task, which runs without a shell. It returns a [*known.Error]
+// if the command is not allowed in a preview.
 func ParseArgs(argv []string) (*Script, error) {
 	s := &Script{argv: argv}
 	if len(argv) == 0 {
@@ -43,30 +47,35 @@ func ParseArgs(argv []string) (*Script, error) {
 	return s, s.addCommand(argv)
 }
 
-// isLikeBuiltin is true of the programs for which the interpreter's builtin can stand in a task without a shell.
+// isLikeBuiltin reports whether the interpreter's builtin can replace an external program of the same name in a command
+// task.
 func isLikeBuiltin(name string) bool {
 	return name == "sleep" || name == "test"
 }
 
-// Parse takes a script for a shell. Its error is a [*known.Error].
+// Parse checks the script of an Ansible shell task. It returns a [*known.Error] if the script uses a program or syntax
+// that is not allowed in a preview.
 func Parse(text, shell string) (*Script, error) {
 	if !slices.Contains([]string{"sh", "bash", "dash"}, filepath.Base(shell)) {
 		return nil, known.Unknownf("the shell %s is not known", filepath.Base(shell))
 	}
-	if strings.Contains(text, "\r") { // The parser drops one at the end of a line, and a shell keeps it.
+	if strings.Contains(text, "\r") { // The parser drops a carriage return at the end of a line, whereas a real shell keeps it.
 		return nil, known.Unknownf("a carriage return is not known")
 	}
-	resolved, _ := filepath.EvalSymlinks(shell) // Running it reports a shell that is missing.
+	resolved, _ := filepath.EvalSymlinks(shell) // If the shell does not exist, running it will report that.
 	s := &Script{text: text, shell: shell, isDash: filepath.Base(resolved) == "dash"}
 	var err error
 	if s.isDash {
 		_, err = syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(text), "")
 	}
-	if err == nil { // The interpreter needs Bash's reading, also of export.
+	// The script is parsed as Bash even for dash, because the interpreter needs that syntax tree, for example for
+	// export.
+	if err == nil {
 		s.file, err = syntax.NewParser().Parse(strings.NewReader(text), "")
 	}
 	if err != nil {
-		return nil, known.Unknownf("it is not written in the language of %s", shell) // The parser's own words may quote a secret.
+		// The parser's error is not included, because it may quote a secret.
+		return nil, known.Unknownf("it is not written in the language of %s", shell)
 	}
 	syntax.Walk(s.file, func(node syntax.Node) bool {
 		if err == nil && node != nil {
@@ -80,8 +89,8 @@ func Parse(text, shell string) (*Script, error) {
 	return s, err
 }
 
-// The variables by which a script could make a known program start another, or reach a cluster in a way that is not
-// looked at, and those that a shell sets for itself.
+// unsafeVariable matches variables that could make an allowed program start another program, or bypass the API proxy.
+// setByShell matches variables that a real shell sets itself, and that would differ in the interpreter.
 var (
 	unsafeVariable = lazy.Regexp(`(?i)^(LD_.*|DYLD_.*|BASH_.*|ENV|PS4|GCONV_PATH|GIT_.*|.*_PROXY|KUBERNETES_.*|` +
 		`GREP_OPTIONS|AWK(LIB)?PATH)$`)
@@ -89,7 +98,8 @@ var (
 		`SHELLOPTS|DIRSTACK|FUNCNAME|PS\d|[$!0_-])$`)
 )
 
-// check lists the syntax that is known. Whatever else the parser has, now or in a later release, is refused.
+// check returns an error unless a syntax node is on the allowlist, so syntax added in a later parser release is
+// rejected by default.
 func (s *Script) check(node syntax.Node) error {
 	switch node := node.(type) {
 	case *syntax.File, *syntax.Comment, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted, *syntax.CmdSubst, *syntax.Block,
@@ -97,7 +107,9 @@ func (s *Script) check(node syntax.Node) error {
 		*syntax.UnaryTest, *syntax.ParenTest:
 		return nil
 	case *syntax.BinaryCmd:
-		if node.Op == syntax.Pipe || node.Op == syntax.PipeAll { // The interpreter would run it in the script's own shell.
+		// A real shell runs the last command of a pipeline in a subshell. The interpreter does not, so a subshell is
+		// added.
+		if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
 			node.Y = &syntax.Stmt{Cmd: &syntax.Subshell{Stmts: []*syntax.Stmt{node.Y}}}
 		}
 		return nil
@@ -107,7 +119,8 @@ func (s *Script) check(node syntax.Node) error {
 		return refuseIf(node.Select, "select")
 	case *syntax.WordIter:
 		return checkVariable(node.Name.Value)
-	case *syntax.WhileClause: // Any other loop may wait for something that never comes in a preview.
+	// Only "while read" loops are allowed. Any other while loop may wait for something that never happens in a preview.
+	case *syntax.WhileClause:
 		call, isCall := node.Cond[0].Cmd.(*syntax.CallExpr)
 		return refuseIf(node.Until || len(node.Cond) > 1 || node.Cond[0].Negated || !isCall || len(call.Args) == 0 ||
 			call.Args[0].Lit() != "read" || len(node.Cond[0].Redirs) > 0, "a loop that waits")
@@ -206,7 +219,8 @@ var (
 	escape      = lazy.Regexp(`\\(.)`)
 )
 
-// checkBuiltin is called before the script runs, and again with each command's real words.
+// checkBuiltin reports whether a command is an allowed shell builtin, and returns an error if its arguments are not
+// allowed. It is called before the script runs, and again with each command's expanded arguments.
 func checkBuiltin(argv []string) (isBuiltin bool, err error) {
 	switch argv[0] {
 	case "true", "false", ":", "test", "[", "echo", "cd", "pwd", "exit", "break", "continue", "sleep":
@@ -229,7 +243,8 @@ func checkBuiltin(argv []string) (isBuiltin bool, err error) {
 	return true, err
 }
 
-// spell returns a word without its quotes, and with [known.Expansion] for each part that is not known yet.
+// spell returns the text of a shell word without its quotes, and with [known.Expansion] in place of each variable or
+// substitution.
 func spell(word *syntax.Word) string { return spellParts(word.Parts, false) }
 
 func spellParts(parts []syntax.WordPart, isQuoted bool) string {

@@ -18,7 +18,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// runAgainstEndpoint gives the program a kubeconfig of the endpoint, and takes from it every other way to name a cluster.
+// runAgainstEndpoint runs kubectl, oc or helm with a kubeconfig for the local API proxy, and removes every flag and
+// variable that could select another cluster.
 func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err error) {
 	e, err := r.endpoint()
 	if err != nil {
@@ -39,7 +40,7 @@ func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err 
 		}
 		return r.Open(config, warn)
 	}
-	// After a signal, Helm must still be able to mark its release as failed.
+	// The session outlives an interrupt, so that Helm can still mark its release as failed.
 	kubeconfig, end := e.AddSession(context.WithoutCancel(ctx), session, cmp.Or(config, &cluster.Config{}).Namespace)
 	defer end()
 	folder := filepath.Join(r.scratch, strconv.Itoa(session.Position))
@@ -52,7 +53,7 @@ func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err 
 	if session.IsHelm {
 		return r.runHelm(ctx, p, session, folder)
 	}
-	p.Add("--cache-dir", p.variables["KUBECACHEDIR"]) // Older releases lack the variable.
+	p.Add("--cache-dir", p.variables["KUBECACHEDIR"]) // Older kubectl releases ignore KUBECACHEDIR.
 	return r.runKubectl(ctx, p, session)
 }
 
@@ -65,7 +66,8 @@ func (r *run) nextPosition() int {
 	return r.sessions
 }
 
-// runKubectl ends a wait at once if it may be for something that the preview has only written, or has left undone.
+// runKubectl runs kubectl or oc. In a preview that has simulated writes or skipped tasks, "wait" and "rollout status"
+// return immediately, because what they wait for would never happen.
 func (r *run) runKubectl(ctx context.Context, p process, session *endpoint.Session) (int, error) {
 	if r.Shadow == nil || p.Verb != "wait" && p.Verb != "rollout status" {
 		return r.runInSession(ctx, p, session)
@@ -86,7 +88,8 @@ func (r *run) runKubectl(ctx context.Context, p process, session *endpoint.Sessi
 		r.update(func() { r.result.Assumed = true })
 		return 0, nil
 	}
-	_, _ = io.WriteString(stderr, said.String()) // As with the program's own output, nobody hears of a failure.
+	// A failure to write to stderr is ignored, as it is for the program's own output.
+	_, _ = io.WriteString(stderr, said.String())
 	return code, err
 }
 
@@ -103,13 +106,15 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	}
 	var said output
 	stderr := p.stderr
-	if p.stderr = io.MultiWriter(stderr, &said); p.stdout == stderr { // After 2>&1, one pipe keeps their order.
+	// With 2>&1, both streams must share one writer to keep their order.
+	if p.stderr = io.MultiWriter(stderr, &said); p.stdout == stderr {
 		p.stdout = p.stderr
 	}
 	code, err := p.start(ctx, p.path, p.Args(), startIn)
 	outcome := session.Outcome()
 	if code != 0 && outcome.Unopened != nil && !strings.Contains(said.String(), outcome.Unopened.Error()) {
-		_, _ = fmt.Fprintln(stderr, "error:", outcome.Unopened) // As with the program's own output, nobody hears of a failure.
+		// A failure to write to stderr is ignored, as it is for the program's own output.
+		_, _ = fmt.Fprintln(stderr, "error:", outcome.Unopened)
 	}
 	switch {
 	case outcome.Unsupported != "":
@@ -134,22 +139,27 @@ func unsupported(outcome endpoint.Outcome) error {
 	return known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
 }
 
-// kubectl, oc and helm give exit code 1 for every failure, so only their words tell one from another.
+// kubectl, oc and helm exit with code 1 for every failure, so these patterns classify failures by their messages.
 var (
 	notYet      = lazy.Regexp(`condition not met|no matching resources found|timed out waiting|is not found`)
 	needsPlugin = lazy.Regexp(`could not find protocol handler|scheme "\w+" not supported`)
-	// alreadySo matches the failures of a write that is not needed, which playbooks ignore on purpose.
+	// alreadySo matches the errors of a write that was unnecessary, such as AlreadyExists, which playbooks often ignore
+	// on purpose.
 	alreadySo = lazy.Regexp(`\(AlreadyExists\)|already exists|cannot re-?use a name|already has .*--overwrite is false`)
 	absent    = lazy.Regexp(`\(NotFound\)|release: not found|^error: taint .* not found|^No resources found`)
-	// lacking matches the failures of a write for want of an object or a kind that a controller may bring.
+	// lacking matches the errors for a missing object or kind, which a controller might create in the real run.
 	lacking = lazy.Regexp(`\(NotFound\)|no matches for kind|doesn't have a resource type|no objects passed|no matching resources`)
-	// unremarkable matches what a program prints beside its error.
+	// unremarkable matches the lines that are not errors: warnings, log lines, and results such as "configmap/x
+	// created".
 	unremarkable = lazy.Regexp(`^(W(arning|ARNING)|[IW]\d{4} |[a-z.0-9]+/\S+ \w+$)`)
 )
 
-// judgeFailure says of a failed command whether its work is unknown, and whether the real run would fail alike.
+// judgeFailure classifies a failed command. unfinished is true if it is unknown what the command would have written or
+// read. isCertain is true if the real run would fail in the same way.
 func judgeFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSkipped bool) (unfinished, isCertain bool) {
-	if outcome.Fault { // A skipped task may bring the cluster, its kubeconfig or a login.
+	// The request itself failed. A task that the preview skipped might have created the cluster, its kubeconfig or a
+	// login.
+	if outcome.Fault {
 		return true, outcome.Invalid || !afterSkipped
 	}
 	needless := false

@@ -13,7 +13,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// setting returns the last value of a flag that names the cluster or, for Helm, that of the variable behind it.
+// setting returns the last value of a connection flag, given its kubectl and Helm names. For Helm it falls back to an
+// environment variable.
 func (p process) setting(flag, helmFlag, helmVariable string) string {
 	if p.Program != known.Helm {
 		return last(p.Connection(flag), "")
@@ -25,7 +26,7 @@ func last(values []string, fallback string) string {
 	return append([]string{fallback}, values...)[len(values)]
 }
 
-// flagsOf gathers every way in which a command can name its cluster.
+// flagsOf collects the flags and environment variables with which a command selects its cluster and credentials.
 func (r *run) flagsOf(p process) (f cluster.KubectlFlags, err error) {
 	path := func(given string) string {
 		if given == "" {
@@ -53,7 +54,7 @@ func (r *run) flagsOf(p process) (f cluster.KubectlFlags, err error) {
 	server.Server = p.setting("--server", "--kube-apiserver", "HELM_KUBEAPISERVER")
 	server.CertificateAuthority = file(p.setting("--certificate-authority", "--kube-ca-file", "HELM_KUBECAFILE"))
 	server.TLSServerName = p.setting("--tls-server-name", "--kube-tls-server-name", "HELM_KUBETLS_SERVER_NAME")
-	server.InsecureSkipTLSVerify, _ = strconv.ParseBool( // Nothing is false.
+	server.InsecureSkipTLSVerify, _ = strconv.ParseBool( // An empty or invalid value means false.
 		p.setting("--insecure-skip-tls-verify", "--kube-insecure-skip-tls-verify", "HELM_KUBEINSECURE_SKIP_TLS_VERIFY"))
 	user.Token = p.setting("--token", "--kube-token", "HELM_KUBETOKEN")
 	user.Username, user.Password = p.setting("--username", "", ""), p.setting("--password", "", "")
@@ -67,14 +68,16 @@ func (r *run) flagsOf(p process) (f cluster.KubectlFlags, err error) {
 	return f, err
 }
 
-// harmlessDefault matches the flags to which a kuberc may give a default: they name no cluster and no file.
+// harmlessDefault lists the flags for which a user's kuberc file may set a default, because they select neither a
+// cluster nor a file.
 var (
 	kubercOption    = lazy.Regexp(`(?m)\bname["']?\s*:\s*["']?([\w-]+)`)
 	harmlessDefault = []string{"server-side", "force-conflicts", "interactive", "output", "namespace", "show-labels"}
 	kubercDefaults  = lazy.Regexp(`(?ms)^(defaults|overrides):.*?(^[a-zA-Z]|\z)|^\s*\{.*`)
 )
 
-// checkSettings refuses the settings outside a command that would make it do more than its words say.
+// checkSettings rejects environment variables and kuberc defaults that would make a command do more than its arguments
+// show.
 func (r *run) checkSettings(p process) error {
 	switch drivers := []string{"", "secret", "secrets", "configmap", "configmaps"}; {
 	case p.Program == known.Helm && !slices.Contains(drivers, p.variables["HELM_DRIVER"]):
@@ -84,7 +87,7 @@ func (r *run) checkSettings(p process) error {
 	case p.Program == known.Helm || p.variables["KUBERC"] == "off" || p.variables["KUBECTL_KUBERC"] == "false":
 		return nil
 	}
-	// An alias cannot take the name of a verb, so only the defaults count.
+	// A kuberc alias cannot override a built-in verb, so only the file's defaults need checking.
 	content, _ := os.ReadFile(inDir(p.dir, cmp.Or(p.variables["KUBERC"], filepath.Join(p.variables["HOME"], ".kube/kuberc"))))
 	for _, defaults := range kubercDefaults().FindAllString(string(content), -1) {
 		for _, option := range kubercOption().FindAllStringSubmatch(defaults, -1) {

@@ -6,9 +6,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// This file refuses what the interpreter would run otherwise than the user's shell.
+// This file rejects the syntax that the preview's interpreter would execute differently from the user's real shell.
 
-// needsBash is true of what dash accepts, but with another meaning than the interpreter would give it.
+// needsBash reports whether a syntax node is a Bash feature that dash also parses, but with a different meaning, such
+// as {a,b} or $'...'.
 func needsBash(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.TestClause:
@@ -38,8 +39,9 @@ func hasBraces(word *syntax.Word) bool {
 	})
 }
 
-// checkExitOnError is for a script with set -e. A shell goes on after a compound command that ends in a failed "a && b"
-// or "! a", and Bash also within a substitution. The interpreter would stop at both.
+// checkExitOnError rejects the uses of set -e that the interpreter gets wrong. A real shell continues after a compound
+// command that ends in a failed "a && b" or "! a", and Bash also continues inside a command substitution. The
+// interpreter would exit in both cases.
 func (s *Script) checkExitOnError() (err error) {
 	syntax.Walk(s.file, func(node syntax.Node) bool {
 		var differs bool

@@ -25,7 +25,8 @@ func isStream(path string) bool {
 	return slices.Contains([]string{os.DevNull, "/dev/stdin", "/dev/stdout", "/dev/stderr"}, path)
 }
 
-// inDir does not clean the path, since a link may stand before its "..".
+// inDir makes a path absolute, relative to dir. It does not clean the path, because "link/.." depends on where the link
+// points.
 func inDir(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -33,7 +34,8 @@ func inDir(dir, path string) string {
 	return strings.TrimSuffix(dir, "/") + "/" + path
 }
 
-// stream is one of the script's own, which /dev/stdout would otherwise confuse with the engine's.
+// stream wraps the script's own stdin, stdout or stderr. Really opening /dev/stdout would give the engine's stream, not
+// the script's.
 type stream struct {
 	io.Reader
 	io.Writer
@@ -41,7 +43,7 @@ type stream struct {
 
 func (stream) Close() error { return nil }
 
-// open serves the redirections.
+// open opens a file for a shell redirection, using the preview's shadow in place of the real disk.
 func (r *run) open(ctx context.Context, name string, flag int, mode os.FileMode) (io.ReadWriteCloser, error) {
 	shell := interp.HandlerCtx(ctx)
 	path := inDir(shell.Dir, name)
@@ -58,7 +60,7 @@ func (r *run) open(ctx context.Context, name string, flag int, mode os.FileMode)
 		path, err = r.Shadow.Locate(path, true)
 	default:
 		path, err = r.Shadow.Write(path, shadow.File)
-		mode = 0o666 // as in a shell, less the umask
+		mode = 0o666 // the mode that a shell uses, before the umask
 	}
 	if err != nil {
 		return nil, r.giveUp(err)

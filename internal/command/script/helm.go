@@ -25,7 +25,8 @@ func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session,
 		for _, name := range []string{"HELM_CACHE_HOME", "HELM_CONTENT_CACHE", "HELM_DATA_HOME", "HELM_PLUGINS"} {
 			p.variables[name] = filepath.Join(scratch, name)
 		}
-		// They wait for pods, which a preview does not have. The last two only matter once Helm has failed, and imply the first.
+		// These flags make Helm wait for pods, which never start in a preview. --atomic and --rollback-on-failure imply
+		// --wait.
 		p.Remove("--wait", "--wait-for-jobs", "--atomic", "--rollback-on-failure")
 		if p.Verb == "pull" || p.Verb == "fetch" {
 			if finish, err = r.pullIntoShadow(p); err != nil {
@@ -49,7 +50,7 @@ func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session,
 	return 0, cmp.Or(err, finish())
 }
 
-// helmPaths returns the files that a helm command would use with its flags and variables.
+// helmPaths returns the repository and registry files that a helm command would use, given its flags and environment.
 func helmPaths(p process) home.Paths {
 	folder := func(own, xdg, onLinux, onMac string) string {
 		usual := filepath.Join(p.variables["HOME"], map[bool]string{false: onLinux, true: onMac}[runtime.GOOS == "darwin"])
@@ -67,15 +68,16 @@ func helmPaths(p process) home.Paths {
 	}
 }
 
-// pullIntoShadow takes over only those entries of the destination that are named after a chart, since it may be as
-// large as /tmp. The function that it returns counts what Helm has added as written.
+// pullIntoShadow redirects "helm pull" into the shadow. It copies only the destination's entries that are named after
+// the chart, because the folder may be as large as /tmp. Call finish after Helm has run, to record the new files as
+// written.
 func (r *run) pullIntoShadow(p process) (finish func() error, err error) {
 	folder := inDir(p.dir, cmp.Or(p.Value("--destination"), "."))
 	if p.Value("--untar") == "true" {
 		folder = inDir(folder, cmp.Or(p.Value("--untardir"), "."))
 	}
 	takeOver := func() (err error) {
-		entries, _ := r.Shadow.ReadDir(folder) // Helm reports a folder that is missing, or makes it.
+		entries, _ := r.Shadow.ReadDir(folder) // If the folder is missing, Helm either creates it or reports the error.
 		for _, e := range entries {
 			isOfChart := func(chart string) bool { return strings.HasPrefix(e.Name(), strings.Split(path.Base(chart), "-")[0]) }
 			if err == nil && slices.ContainsFunc(p.Operands(), isOfChart) {

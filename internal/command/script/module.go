@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
 )
 
-// RunModule runs the command with which Ansible starts a Python module that takes the variables of kubernetes.core.
-// The module's arguments must name no cluster, so that it takes the endpoint from K8S_AUTH_KUBECONFIG.
+// RunModule runs a Python Ansible module that accepts the K8S_AUTH_* variables of kubernetes.core, with its requests
+// sent to the local API proxy. The module's arguments must not select a cluster, so that it uses K8S_AUTH_KUBECONFIG.
 func RunModule(ctx context.Context, command string, stdin []byte, session *endpoint.Session) (Result, error) {
 	scratch, err := makeScratch()
 	if err != nil {
@@ -34,7 +34,8 @@ func RunModule(ctx context.Context, command string, stdin []byte, session *endpo
 		return strings.HasPrefix(name, "K8S_AUTH_") || namesCluster().MatchString(name)
 	})
 	p.variables["KUBECONFIG"], p.variables["K8S_AUTH_KUBECONFIG"] = path, path
-	p.variables["TMPDIR"] = scratch // The Python client caches discovery there, by the server's address.
+	// The Python client caches API discovery in TMPDIR by server address, so each run gets its own folder.
+	p.variables["TMPDIR"] = scratch
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		p.variables[name] = strings.TrimPrefix(p.variables[name]+",127.0.0.1", ",")
 	}

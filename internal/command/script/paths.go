@@ -11,13 +11,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/shadow"
 )
 
-// The characters that kubectl and helm give a meaning in a flag that names files.
+// These characters have a special meaning to kubectl and helm in a flag that names files.
 const (
 	wildcards  = "*?["
 	separators = `,"=\`
 )
 
-// movePaths gives a command of a preview the shadow's paths, and returns the folder to start it in.
+// movePaths replaces the file paths in a command with their locations in the preview's shadow. It returns the folder in
+// which to start the command.
 func (r *run) movePaths(c *known.Command, dir string) (startIn string, err error) {
 	if startIn, err = r.Shadow.Locate(dir, true); err != nil || r.Shadow == nil {
 		return startIn, err
@@ -33,7 +34,7 @@ func (r *run) movePaths(c *known.Command, dir string) (startIn string, err error
 			}
 		}
 		moved, err := r.move(path, access)
-		// What is not there may be the name of a chart in a repository.
+		// A path that does not exist may be a repository's chart name, such as "repo/chart", so it stays unchanged.
 		if _, absent := os.Lstat(path); err != nil || moved == path && (startIn == dir || absent != nil) {
 			return given, err
 		} else if c.UsesCluster() && strings.ContainsAny(filepath.Dir(moved), separators) {
@@ -58,11 +59,14 @@ func (r *run) move(path string, access known.Access) (string, error) {
 	return r.Shadow.Read(path)
 }
 
-// moveMatches expands a pattern in kubectl's place, and returns the matches as the line of CSV that its flag takes.
+// moveMatches expands a glob pattern through the shadow, as kubectl would on the real disk. It returns the matches as
+// one line of CSV, which is the format of kubectl's -f flag.
 func (r *run) moveMatches(dir, pattern string) (list string, err error) {
 	literalDir := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(dir)
 	matches := r.Shadow.GlobWithDotfiles(inDir(literalDir, pattern))
-	if len(matches) == 0 { // The pattern must not match what the preview has removed.
+	// kubectl gets a path that does not exist, because the original pattern could match real files that the preview has
+	// removed.
+	if len(matches) == 0 {
 		return quoteField(r.Shadow.MissingPath(inDir(dir, pattern))), nil
 	}
 	slices.Sort(matches)
@@ -75,7 +79,8 @@ func (r *run) moveMatches(dir, pattern string) (list string, err error) {
 
 func quoteField(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
 
-// throughLink returns another path of a file, whose folder has a plain name.
+// throughLink returns a path to the same file through a temporary symbolic link, to avoid commas and other special
+// characters in its folder's name.
 func (r *run) throughLink(path string) (string, error) {
 	folder, err := os.MkdirTemp(r.scratch, "link-")
 	if err != nil {

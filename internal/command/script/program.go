@@ -21,10 +21,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/shadow"
 )
 
-// CheckPrograms returns a [*known.Error] unless each program is on this host, and is what its name says.
+// CheckPrograms returns a [*known.Error] if a program of the script is missing on this host, or is a wrapper and not
+// the real program.
 func (s *Script) CheckPrograms(dir string, disk *shadow.Shadow) error {
 	for _, name := range s.Programs {
-		// A script may find its programs by a PATH or in a folder of its own, so each is checked again before it starts.
+		// A shell script may change PATH or its folder, so a missing program is not an error yet. Each is checked again
+		// before it starts.
 		if _, err := findProgram(name, dir, os.Getenv("PATH"), disk); err != nil && (s.file == nil || !errors.Is(err, exec.ErrNotFound)) {
 			return err
 		}
@@ -32,7 +34,8 @@ func (s *Script) CheckPrograms(dir string, disk *shadow.Shadow) error {
 	return nil
 }
 
-// findProgram looks as a shell does, but also in the shadow, where a playbook may just have put the program.
+// findProgram searches PATH for a program as a shell does. It also searches the shadow, where an earlier task may have
+// installed it.
 func findProgram(name, dir, searchPath string, disk *shadow.Shadow) (string, error) {
 	folders := filepath.SplitList(searchPath)
 	if strings.Contains(name, "/") {
@@ -55,7 +58,8 @@ func (e notFound) Unwrap() []error { return []error{e.error, exec.ErrNotFound} }
 
 var (
 	systemFolders = []string{"/bin", "/usr/bin"}
-	// OpenShift's client is also installed as kubectl.
+	// mainPackages lists the Go main packages that each program may be built from. OpenShift's oc is often installed as
+	// kubectl too.
 	mainPackages = map[string][]string{
 		known.Kubectl: {"k8s.io/kubernetes/cmd/kubectl", "github.com/openshift/oc/cmd/oc"},
 		known.OC:      {"github.com/openshift/oc/cmd/oc"},
@@ -63,10 +67,11 @@ var (
 	}
 )
 
-// checkProgram refuses a wrapper, which could start anything, or give kubectl the real cluster after all.
+// checkProgram rejects a wrapper script or another program with an allowed name, because it could run anything or give
+// kubectl the real cluster's credentials.
 func checkProgram(name, path string) error {
 	program := known.ProgramOf(name)
-	target, _ := filepath.EvalSymlinks(path) // It has just been found.
+	target, _ := filepath.EvalSymlinks(path) // The path was just found, so it can be resolved.
 	if mainPackages[program] == nil {
 		if slices.Contains(systemFolders, filepath.Dir(path)) || !strings.Contains(name, "/") && !isScript(path) {
 			return nil
@@ -74,7 +79,8 @@ func checkProgram(name, path string) error {
 		return known.Unknownf("its %s is not the system's own", program)
 	}
 	main, isGo := mainPackageOf(path)
-	// Kubernetes was once built without modules, and then only its file's name tells.
+	// Old kubectl releases were built without Go modules and have no package path, so only their file name identifies
+	// them.
 	isUnnamed := isGo && slices.Contains([]string{"", "command-line-arguments"}, main) && known.ProgramOf(target) == program
 	if !isUnnamed && !slices.Contains(mainPackages[program], main) {
 		return known.Unknownf("its %s is a wrapper or another program, which could reach the cluster by itself", program)
@@ -82,7 +88,8 @@ func checkProgram(name, path string) error {
 	return nil
 }
 
-// mainPackageOf reads the section itself if it must: conda and Nix edit a binary with patchelf, after which Go cannot find it.
+// mainPackageOf returns the main package of a Go binary. It falls back to reading the ELF section directly, because
+// debug/buildinfo cannot read binaries that conda and Nix have edited with patchelf.
 func mainPackageOf(path string) (main string, isGo bool) {
 	if built, err := buildinfo.ReadFile(path); err == nil {
 		return built.Path, true
@@ -110,19 +117,19 @@ func isScript(path string) bool {
 	}
 	defer func() { _ = file.Close() }()
 	_, err = io.ReadFull(file, start)
-	return err != nil || string(start) != "\x7fELF" && start[0] < 0x80 // Mach-O begins with a byte above ASCII.
+	return err != nil || string(start) != "\x7fELF" && start[0] < 0x80 // A Mach-O binary starts with a byte outside ASCII.
 }
 
-// process is a program that is about to start.
+// process has the command line, environment and streams of a program that is about to start.
 type process struct {
 	*known.Command
-	path, dir      string // dir is the folder that the script is in, as the user knows it
+	path, dir      string // the program's file, and the script's working folder as a real path
 	variables      map[string]string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 }
 
-// execute serves each command that is not the interpreter's own. Its first word is the mark that [run.call] has added.
+// execute is the interpreter's handler for external commands. The first argument is the marker that [run.call] added.
 func (r *run) execute(ctx context.Context, marked []string) error {
 	shell := interp.HandlerCtx(ctx)
 	p := process{dir: shell.Dir, variables: map[string]string{}, stdin: shell.Stdin, stdout: shell.Stdout, stderr: shell.Stderr}
@@ -135,7 +142,8 @@ func (r *run) execute(ctx context.Context, marked []string) error {
 	argv := marked[1:]
 	var code int
 	var err error
-	if marked[0] == byTheShell { // On its command line, other users could read the words.
+	// The command goes to the shell's stdin, because other users could read its arguments in the process list.
+	if marked[0] == byTheShell {
 		var text strings.Builder
 		for _, word := range argv {
 			text.WriteString(quote(word) + " ")
@@ -151,7 +159,7 @@ func (r *run) execute(ctx context.Context, marked []string) error {
 	return interp.ExitStatus(code)
 }
 
-// runProgram checks a command with its real words, and runs it.
+// runProgram checks a command against the allowlist again, now that its arguments are expanded, and runs it.
 func (r *run) runProgram(ctx context.Context, p process, argv []string, searchPath string) (_ int, err error) {
 	if p.Command, err = known.Parse(argv); err != nil {
 		return 0, err
@@ -172,7 +180,8 @@ func (r *run) runProgram(ctx context.Context, p process, argv []string, searchPa
 	return p.startWithMovedPaths(ctx, given, startIn)
 }
 
-// startWithMovedPaths puts the user's names back into a filter's output, where grep and wc, for two, print them.
+// startWithMovedPaths runs a filter whose paths were redirected to the shadow, and restores the original paths in its
+// output, because grep and wc print file names.
 func (p process) startWithMovedPaths(ctx context.Context, given []string, dir string) (int, error) {
 	var names []string
 	for i, moved := range p.Args() {
@@ -184,7 +193,8 @@ func (p process) startWithMovedPaths(ctx context.Context, given []string, dir st
 	stdout := p.stdout
 	p.stdout = &printed
 	code, err := p.start(ctx, p.path, p.Args(), dir)
-	_, _ = strings.NewReplacer(names...).WriteString(stdout, printed.String()) // A later command may have stopped reading.
+	// The error is ignored, because the next command of the pipeline may have stopped reading.
+	_, _ = strings.NewReplacer(names...).WriteString(stdout, printed.String())
 	return code, err
 }
 
@@ -196,14 +206,17 @@ func (p process) start(ctx context.Context, path string, argv []string, dir stri
 	return wait(command)
 }
 
-// wait runs a program, and returns its exit code as a shell would give it.
+// wait runs a program, and returns its exit code as a shell would report it: 128 plus the signal's number if it was
+// killed.
 func wait(command *exec.Cmd) (int, error) {
-	const patience, signalled = 15 * time.Second, 128 // After a signal, Helm marks its release as failed before it ends.
+	// After a signal, Helm needs time to mark its release as failed before it exits.
+	const patience, signalled = 15 * time.Second, 128
 	command.WaitDelay = patience
 	err := command.Run()
 	exit, hasExited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case errors.Is(err, syscall.EPIPE): // A later command of the pipeline has stopped reading.
+	// The next command of the pipeline stopped reading, so this reports SIGPIPE as a shell would.
+	case errors.Is(err, syscall.EPIPE):
 		return signalled + int(syscall.SIGPIPE), nil
 	case !hasExited:
 		return 0, err

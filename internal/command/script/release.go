@@ -15,13 +15,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// releaseWatcher tells from the writes of one helm command what it has done to its release.
+// releaseWatcher observes the API writes of one helm command, to work out whether it installed, upgraded or removed a
+// release.
 type releaseWatcher struct {
 	session *endpoint.Session
 	verb    string
 
-	previous, next object.Object // revisions, as Helm stores them
-	changed        bool          // some object, other than a revision
+	previous, next object.Object // the Secrets or ConfigMaps that store the old and the new revision
+	changed        bool          // the command changed an object other than a revision record
 }
 
 func (w *releaseWatcher) wrote(m mutation.Mutation, entry journal.Entry) {
@@ -30,15 +31,17 @@ func (w *releaseWatcher) wrote(m mutation.Mutation, entry journal.Entry) {
 		w.changed = w.changed || journal.Change(entry) != nil
 	case m.Action == mutation.Create:
 		w.next = m.Target
-	case m.Live.Name() != w.next.Name() && !m.Removes(): // It is marked as superseded, or as being uninstalled.
+	// Helm updates the previous revision to mark it as superseded or uninstalling.
+	case m.Live.Name() != w.next.Name() && !m.Removes():
 		w.previous = m.Live
 	case w.previous == nil && w.next == nil:
 		w.previous = m.Live
 	}
 }
 
-// conclude describes the release for the report. If no object has changed but the release has, that becomes a change of
-// its own. A new revision of the same chart and values, which helm upgrade always makes, is none.
+// conclude returns what the command did to its release, for the report. If the chart or the values changed but no
+// object did, it also records a change for the release itself. A new revision with the same chart and values, which
+// helm upgrade always creates, is not a change.
 func (w *releaseWatcher) conclude() ([]mutation.Release, error) {
 	before, after := decodeRevision(w.previous), decodeRevision(w.next)
 	named := map[bool]object.Object{true: after, false: before}[after != nil]
@@ -76,7 +79,8 @@ func chartOf(revision object.Object) string {
 	return strings.Trim(revision.String("chart", "metadata", "name")+"-"+revision.String("chart", "metadata", "version"), "-")
 }
 
-// decodeRevision returns nil for what it cannot read. Helm stores gzipped JSON in base64, which a Secret encodes once more.
+// decodeRevision decodes a Helm release record, or returns nil if it cannot. Helm stores gzipped JSON in base64, and a
+// Secret adds another layer of base64.
 func decodeRevision(stored object.Object) object.Object {
 	encoded, _ := base64.StdEncoding.DecodeString(stored.String("data", "release"))
 	if stored.GroupKind() == object.Secret {

@@ -24,51 +24,52 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Options say where and how a Script runs.
+// Options are the settings for running a Script.
 type Options struct {
-	Dir   string // absolute, and as the user knows it
+	Dir   string // the absolute working folder, as a real path and not a shadow path
 	Stdin string
-	// Open returns the Store of a cluster that a command names.
+	// Open returns the Store through which a command's requests to a cluster are read, previewed or written.
 	Open func(config *cluster.Config, warn func(string)) (*store.Store, error)
-	// Shadow is set in a preview, and only there.
+	// Shadow receives the script's file writes in a preview. It is nil in a real run.
 	Shadow *shadow.Shadow
-	// AfterSkipped says that the preview has left an earlier task undone.
+	// AfterSkipped is true if the preview skipped an earlier task, whose effects this script may depend on.
 	AfterSkipped bool
 }
 
-// Result is how a Script has ended.
+// Result has the exit code and output of a Script, and what the preview could tell about its effects.
 type Result struct {
 	Code           int
 	Stdout, Stderr string
 	Releases       []mutation.Release
 
-	// Unfinished says that a command has failed for which it is not known what it would have written or read.
+	// Unfinished is true if a command failed in a way that leaves unknown what it would have written or read.
 	Unfinished bool
-	// MayBeEarly says that, in a preview, a failure may be for want of something that only the real run brings.
+	// MayBeEarly is true if a failure in the preview may be due to something that exists only in the real run, such as
+	// a running pod.
 	MayBeEarly bool
-	// RendersChart says that helm has rendered a chart, whose output may be random.
+	// RendersChart is true if helm rendered a chart, whose output may contain random values.
 	RendersChart bool
-	// Assumed says that a wait was taken to end, or that the commands saw previewed writes.
+	// Assumed is true if the result depends on the simulation: a wait was skipped, or a command read previewed writes.
 	Assumed bool
 }
 
-// run is one run of a Script. The commands of a pipeline use it at the same time.
+// run has the state of one execution of a Script. The commands of a pipeline use it concurrently.
 type run struct {
 	*Script
 	Options
 	scratch  string
-	shim     string // what a real run has put before each kubectl, oc and helm
+	shim     string // in a real run, the text inserted before each kubectl, oc and helm
 	endpoint func() (*endpoint.Endpoint, error)
 	stop     context.CancelCauseFunc
 
 	mu        sync.Mutex
 	result    Result
-	isCertain bool // some command has failed as it would in the real run
+	isCertain bool // a command failed in a way that would also happen in the real run
 	sessions  int
 }
 
-// Run runs a Script to its end. Its error is a [*known.Error] if a command, once it had its real arguments, was not
-// known after all. That command has not run, and nor has any later one.
+// Run executes the script. It returns a [*known.Error] if a command turns out not to be allowed once its arguments are
+// expanded. In that case neither that command nor any later one has run.
 func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
 	scratch, err := makeScratch()
 	if err != nil {
@@ -97,7 +98,7 @@ func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
 		return Result{}, cmp.Or(cause, err)
 	}
 	r.result.Code, r.result.Stdout, r.result.Stderr = int(status), stdout.String(), stderr.String()
-	if r.shim != "" { // set -x prints it.
+	if r.shim != "" { // set -x prints the inserted shim command, so it is removed from stderr.
 		r.result.Stderr = strings.ReplaceAll(r.result.Stderr, r.shim, "")
 	}
 	r.result.MayBeEarly = !r.isCertain && (r.AfterSkipped || r.result.Assumed)
@@ -112,7 +113,8 @@ func makeScratch() (string, error) {
 	return folder, nil
 }
 
-// interpret runs a preview's script, in which the shell itself must see the shadow, or a command without a shell.
+// interpret runs the script with the built-in shell interpreter. That is used in a preview, where redirections and
+// globs must see the shadow, and for a command without a shell.
 func (r *run) interpret(ctx context.Context, stdout, stderr io.Writer) error {
 	runner, err := interp.New(
 		interp.StdIO(strings.NewReader(r.Stdin), stdout, stderr), interp.Env(expand.ListEnviron(os.Environ()...)), interp.Dir("/"),
@@ -122,7 +124,7 @@ func (r *run) interpret(ctx context.Context, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	runner.Dir = r.Dir // The option would look for it on the real disk.
+	runner.Dir = r.Dir // interp.Dir would require the folder to exist on the real disk, but it may exist only in the shadow.
 	if r.file != nil {
 		return runner.Run(ctx, r.withHostName())
 	}
@@ -133,9 +135,10 @@ func (r *run) interpret(ctx context.Context, stdout, stderr io.Writer) error {
 	return runner.Run(ctx, call)
 }
 
-// withHostName returns the script with the one variable that is known of those which Bash sets for itself.
+// withHostName returns the script with an assignment to HOSTNAME at its start. Bash sets that variable itself, and the
+// interpreter does not.
 func (r *run) withHostName() *syntax.File {
-	name, _ := os.Hostname() // Bash too leaves it empty then.
+	name, _ := os.Hostname() // If the host name is unavailable, Bash leaves the variable empty too.
 	if r.isDash || os.Getenv("HOSTNAME") != "" {
 		return r.file
 	}
@@ -147,10 +150,12 @@ func literal(text string) *syntax.Word {
 	return &syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: text}}}
 }
 
-// byTheShell marks a command that the user's shell runs: echo and printf differ from one shell to the next.
+// byTheShell marks a builtin that must run in the user's real shell, because echo and printf behave differently in each
+// shell.
 const byTheShell = "\x00shell"
 
-// call sees each command before the interpreter looks whether it has a builtin of that name.
+// call is the interpreter's hook before each command. It rejects commands that are not allowed, and prepends a marker
+// to those that must not run as the interpreter's builtins.
 func (r *run) call(_ context.Context, argv []string) ([]string, error) {
 	isBuiltin, err := checkBuiltin(argv)
 	switch {
@@ -158,7 +163,7 @@ func (r *run) call(_ context.Context, argv []string) ([]string, error) {
 		return append([]string{""}, argv...), nil
 	case !isBuiltin:
 		err = known.Unknownf("the program %s is not known", filepath.Base(argv[0]))
-	case argv[0] == "sleep": // Nothing will change while a preview waits.
+	case argv[0] == "sleep": // sleep is skipped, because nothing changes while a preview waits.
 		return []string{"true"}, nil
 	case argv[0] == "echo" || argv[0] == "printf":
 		return append([]string{byTheShell}, argv...), nil
@@ -166,7 +171,8 @@ func (r *run) call(_ context.Context, argv []string) ([]string, error) {
 	return argv, r.giveUp(err)
 }
 
-// giveUp ends the whole script. An error in a pipeline or a substitution would only end that.
+// giveUp aborts the whole script if err is not nil. Only returning the error would end just the current pipeline or
+// substitution.
 func (r *run) giveUp(err error) error {
 	if unsafe, isUnsafe := errors.AsType[*shadow.UnsafeError](err); isUnsafe {
 		err = known.Unknownf("%v", unsafe)
@@ -177,7 +183,7 @@ func (r *run) giveUp(err error) error {
 	return err
 }
 
-// output is a buffer that the commands of a pipeline can share.
+// output is a buffer that is safe for concurrent writes by the commands of a pipeline.
 type output struct {
 	mu     sync.Mutex
 	buffer bytes.Buffer

@@ -16,22 +16,25 @@ import (
 	"mvdan.cc/sh/v3/interp"
 )
 
-// In a real run, the user's own shell runs a script. Each kubectl, oc and helm in its text gets this program put before
-// it, as the shim. That hands its arguments, variables and streams to the engine, which runs the real program.
+// In a real run, the user's own shell runs the script, with "ENGINE command-shim" inserted before each kubectl, oc and
+// helm. That shim process passes its arguments, environment and streams to the engine, which checks the command and
+// runs the real program.
 
-// ShimCommand is the argument that makes the engine's program the shim.
+// ShimCommand is the subcommand that makes the engine's executable act as the shim for a kubectl, oc or helm command.
 const ShimCommand = "command-shim"
 
-// shimSocket is the descriptor that a shim inherits, by which it reaches the engine. No other user's process has it.
+// shimSocket is the inherited file descriptor through which a shim talks to the engine. Other users' processes cannot
+// access it.
 const shimSocket = 3
 
 type shimRequest struct {
-	// These are bytes, since a shell's words need not be UTF-8.
+	// These are bytes and not strings, because shell arguments need not be valid UTF-8, which JSON would corrupt.
 	Argv, Variables [][]byte
 	Dir             []byte
 }
 
-// ServeAsShim returns the exit code of the program that the engine has run for it.
+// ServeAsShim asks the engine to run a kubectl, oc or helm command on this process's streams, and returns its exit
+// code.
 func ServeAsShim(argv []string) int {
 	const cannotExecute = 126
 	code, err := askEngine(argv)
@@ -48,7 +51,7 @@ func askEngine(argv []string) (code int, err error) {
 		return 0, err
 	}
 	err = syscall.Sendmsg(shimSocket, []byte{0}, syscall.UnixRights(0, 1, 2, int(engines.Fd())), nil, 0)
-	dir, _ := os.Getwd() // Without it, the program fails on a relative path, as it would by itself.
+	dir, _ := os.Getwd() // If the working folder is unknown, the program fails on relative paths, as it would without the shim.
 	request := shimRequest{Argv: convert[[]byte](argv), Variables: convert[[]byte](os.Environ()), Dir: []byte(dir)}
 	if err = errors.Join(err, engines.Close(), json.NewEncoder(own).Encode(request)); err != nil {
 		return 0, err
@@ -80,7 +83,7 @@ func inheritedByNone(descriptor int) *os.File {
 	return os.NewFile(uintptr(descriptor), "")
 }
 
-// runInShell has the user's shell run the script, and serves its shims until it has ended.
+// runInShell runs the script in the user's real shell, and serves the requests of its shims until it exits.
 func (r *run) runInShell(ctx context.Context, stdout, stderr io.Writer) error {
 	engine, err := os.Executable()
 	if err != nil {
@@ -99,7 +102,7 @@ func (r *run) runInShell(ctx context.Context, stdout, stderr io.Writer) error {
 	command := exec.CommandContext(ctx, r.shell, "-c", text)
 	command.Dir, command.ExtraFiles = r.Dir, []*os.File{shells}
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(r.Stdin), stdout, stderr
-	// The whole group ends, since a pipeline's commands would outlive the shell.
+	// Cancelling kills the whole process group, because a pipeline's commands would outlive the shell.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	var shims sync.WaitGroup
@@ -111,7 +114,7 @@ func (r *run) runInShell(ctx context.Context, stdout, stderr io.Writer) error {
 		}
 	})
 	code, err := wait(command)
-	_, _ = shells.Write([]byte{0}) // A message without streams ends the loop.
+	_, _ = shells.Write([]byte{0}) // A message without file descriptors ends the loop that receives shim requests.
 	shims.Wait()
 	if err != nil || code == 0 {
 		return err
@@ -121,12 +124,13 @@ func (r *run) runInShell(ctx context.Context, stdout, stderr io.Writer) error {
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
-// receiveStreams returns a shim's standard input, output and error, and its connection.
+// receiveStreams waits for the next shim, and returns its stdin, stdout, stderr and connection. It returns nil when the
+// script has ended.
 func receiveStreams(socket *os.File) (streams []*os.File) {
 	const count, descriptorSize = 4, 4
 	control := make([]byte, syscall.CmsgSpace(count*descriptorSize))
 	descriptor := int(socket.Fd())
-	// It waits without the lock first, since no program can be started while that is held.
+	// The blocking wait is done before taking ForkLock, because no program can be started while that lock is held.
 	for _, _, err := syscall.Recvfrom(descriptor, []byte{0}, syscall.MSG_PEEK); errors.Is(err, syscall.EINTR); {
 		_, _, err = syscall.Recvfrom(descriptor, []byte{0}, syscall.MSG_PEEK)
 	}
@@ -147,7 +151,7 @@ func receiveStreams(socket *os.File) (streams []*os.File) {
 func (r *run) serveShim(ctx context.Context, streams []*os.File) {
 	defer func() {
 		for _, stream := range streams {
-			_ = stream.Close() // The shim has its own.
+			_ = stream.Close() // These are duplicates of the shim's descriptors, so errors in closing them do not matter.
 		}
 	}()
 	connection := streams[len(streams)-1]
@@ -164,10 +168,12 @@ func (r *run) serveShim(ctx context.Context, streams []*os.File) {
 	}
 	code, err := r.runProgram(ctx, p, convert[string](request.Argv), p.variables["PATH"])
 	if r.giveUp(err) != nil || ctx.Err() != nil {
-		_, _ = io.Copy(io.Discard, connection) // The shim is killed with the shell. If it ended first, the shell would go on.
+		// The shim gets no reply and is killed with the shell. If it exited first, the shell would run the next
+		// command.
+		_, _ = io.Copy(io.Discard, connection)
 		return
 	}
-	_ = json.NewEncoder(connection).Encode(code) // The shim has been killed.
+	_ = json.NewEncoder(connection).Encode(code) // This fails only if the shim has been killed.
 }
 
 func variablesOf(environment []string) map[string]string {
