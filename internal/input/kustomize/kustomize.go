@@ -21,11 +21,11 @@ import (
 // Restrictors are the values of kustomize's --load-restrictor.
 var Restrictors = []string{"LoadRestrictionsRootOnly", "LoadRestrictionsNone"}
 
-// Options say how to build.
+// Options are the flags of a kustomize build.
 type Options struct {
 	EnableHelm bool
-	Restrictor string // one of Restrictors, or "" for the first
-	Binary     string // a kustomize or kubectl to run instead of building in this process
+	Restrictor string // a value of --load-restrictor; "" means LoadRestrictionsRootOnly
+	Binary     string // the path of a kustomize or kubectl to run, in place of the built-in library
 }
 
 // Build returns what `kustomize build dir` prints.
@@ -46,7 +46,7 @@ func Build(ctx context.Context, dir string, options Options) (string, error) {
 
 func inProcess(_ context.Context, dir string, options Options) ([]byte, error) {
 	settings := krusty.MakeDefaultOptions()
-	settings.Reorder = krusty.ReorderOptionUnspecified // as the command does
+	settings.Reorder = krusty.ReorderOptionUnspecified // the default of the kustomize command
 	settings.PluginConfig.HelmConfig.Enabled = options.EnableHelm
 	settings.PluginConfig.HelmConfig.Command = "helm"
 	if options.Restrictor == Restrictors[1] {
