@@ -10,10 +10,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Limits on one input, well above real use: large CRDs nest about 50 levels.
+// These limits protect against malicious YAML. They are well above real use: large CRDs nest about 50 levels.
 const (
 	MaxDepth          = 500
-	MaxAliasExpansion = 64 << 20 // bytes, counting aliasNodeCost for each value besides its text
+	MaxAliasExpansion = 64 << 20 // bytes; each value costs its length plus aliasNodeCost
 	aliasNodeCost     = 64
 )
 
@@ -23,13 +23,13 @@ var (
 	errComplexKey = errors.New("a key must be a single value, not a mapping or a list")
 )
 
-// builder turns syntax trees into JSON values.
+// builder converts parsed YAML nodes to JSON values.
 type builder struct {
 	name     string
-	anyTag   bool // a value with an unknown tag is text, as Helm reads it
+	anyTag   bool // treat a value with an unknown tag as a string, as Helm does
 	warnings []string
-	joined   error // the first place where two manifests share a mapping
-	inAlias  int   // how many aliases enclose the node being built
+	joined   error // the first place where a missing "---" merges two manifests
+	inAlias  int   // how many YAML aliases are being expanded around the current node
 	expanded int
 }
 
@@ -61,7 +61,8 @@ func (b *builder) value(node *yaml.Node, depth int) (any, error) {
 	default:
 		value, err := scalar(node)
 		if b.anyTag && errors.Is(err, errUnknownTag) {
-			if node.Value == "" && b.inAlias == 0 { // such as a password that starts with !
+			// An unquoted password that starts with ! is parsed as a tag with an empty value.
+			if node.Value == "" && b.inAlias == 0 {
 				b.warnings = append(b.warnings, fmt.Sprintf("%s: this is empty, since %v", Source{Name: b.name, Line: node.Line}, err))
 			}
 			return node.Value, nil
@@ -103,7 +104,8 @@ func (b *builder) mapping(node *yaml.Node, depth int) (any, error) {
 	if len(repeated) > 0 {
 		b.warnOfRepeats(node, repeated, depth == 0)
 	}
-	// A mapping's own keys win over merged ones, and earlier merged mappings over later ones.
+	// With YAML's << merge key, a mapping's own keys win over merged keys, and earlier merged mappings win over later
+	// ones.
 	for _, base := range merged {
 		fields, ok := base.(map[string]any)
 		if !ok {

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Explain rewrites a YAML parser's error as file, line and likely cause. It quotes nothing from
-// the text, which may hold secrets.
+// Explain converts a YAML parser's error into a message with the file, the line and the likely cause. The message
+// quotes nothing from the file, which may contain secrets.
 func Explain(name, content string, err error) error {
 	line := 0
 	problem := err.Error()
@@ -26,7 +26,7 @@ func Explain(name, content string, err error) error {
 	case strings.Contains(problem, "exceeded max depth"):
 		problem = errTooDeep.Error()
 	case strings.HasPrefix(problem, "unknown anchor"):
-		// It names its cause already.
+		// This message already explains its cause, so there is no need to guess.
 	case located == nil || errors.Is(err, errComplexKey):
 		if at, cause := likelyCause(content, line); cause != "" {
 			line = at
@@ -36,11 +36,12 @@ func Explain(name, content string, err error) error {
 	return fmt.Errorf("%s: %s", Source{Name: name, Line: line}, problem)
 }
 
-// likelyCause looks from the line that the parser named, which is often where the enclosing block
-// began, to the end of that document.
+// likelyCause searches for a common mistake, such as a tab or an unrendered template, and returns its line and a
+// description. It starts at the line in the parser's error, which is often only the start of the enclosing block, and
+// stops at the end of that document.
 func likelyCause(content string, from int) (line int, cause string) {
 	unrendered := regexp.MustCompile(`^\s*(-\s+)?([^#'"{]*:\s+)?\{[{%]`)
-	literalIndent := -1 // inside a block scalar, which may hold anything
+	literalIndent := -1 // set while inside a block scalar, whose content is not checked
 	for raw := range strings.Lines(content) {
 		line++
 		trimmed := strings.TrimSpace(raw)
@@ -53,7 +54,8 @@ func likelyCause(content string, from int) (line int, cause string) {
 			literalIndent = indent
 		}
 		switch {
-		case line < from-1: // A key with no plain space after it runs on into the next line.
+		// The search starts one line early, because a key without a space after its colon is reported on the next line.
+		case line < from-1:
 		case line > from+1 && strings.HasPrefix(raw, "---"):
 			return 0, ""
 		case raw[indent] == '\t':

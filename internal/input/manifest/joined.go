@@ -7,8 +7,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// secondManifest returns the line on which a mapping starts to describe a second object, or 0.
-// References repeat kind too, so inside a document only a repeated metadata tells.
+// secondManifest detects two manifests that lack a "---" between them, and returns the line on which the second starts,
+// or 0. Below the top level it requires a duplicate metadata key, because a duplicate kind can also come from object
+// references.
 func secondManifest(mapping *yaml.Node, isTop bool) (line int) {
 	count := map[string]int{}
 	named := 0

@@ -11,11 +11,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// jsonNumber tags a number from JSON, where 1e3 is a number; in YAML 1.1 it is not.
+// jsonNumber is the YAML tag given to numbers that were read from JSON. It is needed because 1e3 is a number in JSON
+// but a string in YAML 1.1.
 const jsonNumber = "!json-number"
 
-// isJSONStream tells JSON from YAML in flow style. JSON needs its own reader: YAML has no streams
-// without markers, no tabs and no surrogate pairs.
+// isJSONStream reports whether content is a sequence of valid JSON values. JSON needs its own parser, because the YAML
+// parser rejects tabs, surrogate pairs, and several values without "---" between them.
 func isJSONStream(content string) bool {
 	if start := strings.TrimLeft(content, " \t\r\n"); start == "" || start[0] != '{' && start[0] != '[' {
 		return false
@@ -29,7 +30,7 @@ func isJSONStream(content string) bool {
 	}
 }
 
-// jsonTrees yields a valid JSON stream as YAML nodes, so that one builder serves both.
+// jsonTrees parses a valid JSON stream into YAML nodes, so that the same code builds objects from both formats.
 func jsonTrees(content string) iter.Seq2[*yaml.Node, error] {
 	return func(yield func(*yaml.Node, error) bool) {
 		reader := jsonReader{decoder: json.NewDecoder(strings.NewReader(content)), content: content, line: 1}
@@ -46,7 +47,7 @@ type jsonReader struct {
 	decoder *json.Decoder
 	content string
 	line    int
-	counted int64 // the offset up to which lines are counted
+	counted int64 // the byte offset up to which newlines have been counted
 }
 
 func (r *jsonReader) node() (*yaml.Node, error) {

@@ -18,13 +18,13 @@ import (
 
 const downloadTimeout = 2 * time.Minute
 
-// Loader says how files are read.
+// Loader has the options for reading manifests from files and folders.
 type Loader struct {
 	Files     text.Overlay
 	Recursive bool // also read the folders inside a folder
 }
 
-// AddPath adds a file, a URL, or the .yaml, .yml and .json files of a folder in name order.
+// AddPath loads the manifests in a file, at a URL, or in a folder's .yaml, .yml and .json files in name order.
 func (s *Set) AddPath(ctx context.Context, path string, loader Loader) error {
 	if strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://") {
 		return s.addURL(ctx, path)
@@ -40,7 +40,7 @@ func (s *Set) AddPath(ctx context.Context, path string, loader Loader) error {
 	return s.AddText(path, string(content))
 }
 
-// AddReader adds a stream, such as standard input.
+// AddReader loads the manifests in a stream, such as standard input.
 func (s *Set) AddReader(name string, r io.Reader) error {
 	content, err := text.Read(name, r)
 	if err != nil {
@@ -78,7 +78,7 @@ func (s *Set) addURL(ctx context.Context, address string) error {
 	if err != nil {
 		return fmt.Errorf("the URL is not valid: %w", withoutURL(err))
 	}
-	// The user and the query may hold credentials, so the name has neither.
+	// The URL's user and query may contain credentials, so the name used in messages omits them.
 	name := (&url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host, Path: request.URL.Path}).String()
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

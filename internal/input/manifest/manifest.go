@@ -1,4 +1,5 @@
-// Package manifest turns bytes into objects, each remembering its file and line.
+// Package manifest parses YAML and JSON manifests into objects, and records the file and line of each for error
+// messages.
 package manifest
 
 import (
@@ -9,20 +10,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Document is one object as its author wrote it.
+// Document is one parsed manifest, together with the place that it came from.
 type Document struct {
 	Object object.Object
 	Source Source
 }
 
-// Source says where a document came from. The zero Source is nowhere in particular.
+// Source is the file and line that a manifest came from. The zero Source means that the origin is unknown.
 type Source struct {
-	Name string // a file, a URL or an option
-	Line int    // 0 if the document never was text
+	Name string // a file path, a URL or the name of a module option
+	Line int    // 0 if the manifest was given as data and not as text
 
-	// find parses the text again: errors are rare, and syntax trees are large.
+	// find returns the line of a field by parsing the text again. The syntax tree is not kept, because it is large and
+	// errors are rare.
 	find func(object.Path) (line int)
-	path object.Path // from the top of the YAML document to this object, inside a List
+	path object.Path // the object's path in its YAML document, if it is an item of a List
 }
 
 // String returns "app.yaml:41", or the name alone without a line.
@@ -33,7 +35,7 @@ func (s Source) String() string {
 	return fmt.Sprintf("%s:%d", s.Name, s.Line)
 }
 
-// At returns the place of a field, or of its nearest parent.
+// At returns the file and line of a field in the manifest, or of its nearest parent if the field is missing.
 func (s Source) At(path object.Path) Source {
 	if s.find != nil {
 		s.Line = s.find(slices.Concat(s.path, path))
@@ -49,16 +51,16 @@ func (s Source) Describe(ref object.Ref) string {
 	return strings.TrimSpace(fmt.Sprintf("%s (%s)", ref, s))
 }
 
-// Set collects the documents of one task or command, and the warnings that reading them gave.
+// Set collects the manifests of one task or command, and the warnings from parsing them.
 type Set struct {
 	Documents []Document
 	Warnings  []string
-	// Joined is the first place where two manifests have no "---" between them, so that Documents
-	// lacks the earlier one. It is among the warnings too. Pruning would delete that object.
+	// Joined is set if two manifests lack a "---" between them, so that the second has overwritten the first. It is
+	// only a warning, unless the caller prunes, which would delete the overwritten object.
 	Joined error
 }
 
-// AddValue adds a definition that is already data: a mapping, a string of YAML, or a list of those.
+// AddValue loads manifests from a module option, which may be a mapping, a string of YAML, or a list of those.
 func (s *Set) AddValue(name string, value any) error {
 	switch v := value.(type) {
 	case string:
@@ -77,7 +79,8 @@ func (s *Set) AddValue(name string, value any) error {
 	return s.add(value, Source{Name: name}, nil)
 }
 
-// add flattens lists and List kinds. lines gives the line of each item, by path, if it is known.
+// add appends the manifests in a value, flattening YAML lists and List kinds. lines returns the line number for a path,
+// and may be nil.
 func (s *Set) add(value any, source Source, lines func(object.Path) int) error {
 	if lines != nil {
 		source.Line = lines(source.path)
@@ -126,7 +129,8 @@ func (s *Set) addObject(o object.Object, source Source) error {
 	return nil
 }
 
-// isList tells a List from a custom kind whose name ends in "List": only the latter has a name.
+// isList reports whether an object is a list of other objects, such as a PodList. A custom kind can also end in "List",
+// but its objects have a name.
 func isList(o object.Object) bool {
 	if o.Kind() == "List" {
 		return true
@@ -135,7 +139,8 @@ func isList(o object.Object) bool {
 	return strings.HasSuffix(o.Kind(), "List") && hasItems && o.Name() == "" && o.String("metadata", "generateName") == ""
 }
 
-// listItems returns the items, with the kind and version that the server leaves out of typed lists.
+// listItems returns the items of a List. It fills in their kind and apiVersion, which the server omits in a typed list
+// such as a PodList.
 func listItems(list object.Object) []any {
 	if kind := strings.TrimSuffix(list.Kind(), "List"); kind != "" {
 		for _, item := range list.Objects("items") {

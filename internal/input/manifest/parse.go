@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// AddText adds every document of a YAML or JSON stream.
+// AddText loads every manifest in a YAML or JSON text.
 func (s *Set) AddText(name, content string) error {
 	if len(content) > text.MaxSize {
 		return fmt.Errorf("%s: %w", name, text.ErrTooLarge)
@@ -42,7 +42,7 @@ func (s *Set) AddText(name, content string) error {
 	return nil
 }
 
-// syntaxTrees yields the top node of each document.
+// syntaxTrees parses a YAML or JSON stream, and yields the root node of each document.
 func syntaxTrees(content string) iter.Seq2[*yaml.Node, error] {
 	if isJSONStream(content) {
 		return jsonTrees(content)
@@ -78,7 +78,7 @@ func finder(content string, index int) func(object.Path) int {
 	}
 }
 
-// descend follows a path as far as the text spells it out.
+// descend returns the YAML node at a path, or the deepest node on that path that exists.
 func descend(node *yaml.Node, path object.Path) *yaml.Node {
 	for _, step := range path {
 		var next *yaml.Node

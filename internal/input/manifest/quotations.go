@@ -5,8 +5,8 @@ import (
 	"regexp"
 )
 
-// quotations are the messages in which the YAML and JSON libraries, and kustomize, quote their input.
-// Where the end of a quotation cannot be told, all that follows is taken for it.
+// quotations match the error messages in which the YAML library, the JSON library and kustomize quote their input, and
+// give replacements without the quote. If the end of a quote cannot be recognised, the rest of the message is dropped.
 var quotations = []struct{ pattern, replacement string }{
 	{`unknown anchor '[^']*' referenced`, "unknown anchor referenced: an alias has no anchor; put a value that starts with * in quotes"},
 	{`anchor '[^']*' value contains itself`, "an anchor's value contains itself"},
@@ -25,8 +25,8 @@ var quotations = []struct{ pattern, replacement string }{
 	{`(?s)(must specify a target for patch|one of patch and path|patch and path can't be set at the same time).*`, "$1"},
 }
 
-// WithoutValues returns the error of a library that parsed a file, less the file's content that it
-// quotes, which may be secret. An error that quotes nothing is returned as it is.
+// WithoutValues removes quoted file content, which may be secret, from the error of a YAML, JSON or kustomize library.
+// An error that quotes nothing is returned unchanged.
 func WithoutValues(err error) error {
 	if message := withoutValues(err.Error()); message != err.Error() {
 		return errors.New(message)

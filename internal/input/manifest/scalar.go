@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// The spellings that PyYAML and kubectl both take for numbers.
+// These patterns match the unquoted scalars that both PyYAML and kubectl parse as numbers.
 var (
 	integerForm = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^[-+]?(0b[01_]+|0[0-7_]+|0|[1-9][0-9_]*|0x[0-9a-fA-F_]+)$`)
@@ -50,8 +50,8 @@ func scalar(node *yaml.Node) (any, error) {
 	return nil, errUnknownTag
 }
 
-// plain resolves an unquoted scalar. Where PyYAML and kubectl disagree (y, n, =, dates, 1e3, 0o17,
-// 1:30), it stays a string.
+// plain converts an unquoted YAML scalar to null, a boolean, a number or a string. If PyYAML and kubectl disagree about
+// a value (y, n, =, dates, 1e3, 0o17, 1:30), it stays a string.
 func plain(s string) (any, error) {
 	switch s {
 	case "", "~", "null", "Null", "NULL":
@@ -69,7 +69,7 @@ func plain(s string) (any, error) {
 		if n, err := strconv.ParseInt(digits, 0, 64); err == nil {
 			return n, nil
 		}
-		const mostDigits = 400 // past float64, where kubectl too keeps a string
+		const mostDigits = 400 // A longer number overflows float64, and kubectl keeps it as a string too.
 		if len(digits) < mostDigits {
 			if n, ok := new(big.Int).SetString(digits, 0); ok {
 				return json.Number(n.String()), nil

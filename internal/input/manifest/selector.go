@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Matcher returns a test of whether a definition's labels match a label selector.
+// Matcher parses a label selector, and returns a predicate for whether a manifest's labels match it.
 func Matcher(selector string) (func(object.Object) bool, error) {
 	parsed, err := labels.Parse(selector)
 	if err != nil {

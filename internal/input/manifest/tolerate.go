@@ -10,10 +10,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// The functions here respell what other parsers accept and this one does not. No line moves.
+// The functions in this file rewrite YAML that other parsers accept and Go's parser does not. They keep line numbers
+// unchanged.
 
-// restartAfterEndMarkers lets a document follow "..." with no "---", as YAML 1.2 does and the
-// parser does not.
+// restartAfterEndMarkers replaces each "..." end marker with "---". YAML 1.2 allows a new document directly after
+// "...", but Go's parser does not.
 func restartAfterEndMarkers(content string) string {
 	if !strings.Contains(content, "\n...") {
 		return content
@@ -21,8 +22,9 @@ func restartAfterEndMarkers(content string) string {
 	return regexp.MustCompile(`(?m)^\.\.\.([ \t\r]|$)`).ReplaceAllString(content, "---$1")
 }
 
-// The parser refuses the pair of escapes that to_json gives an emoji, and only it knows which pairs
-// stand inside double quotes. So their backslashes are hidden from it, as a Unicode noncharacter.
+// hiddenBackslash is a Unicode noncharacter that temporarily replaces the backslashes in a surrogate pair such as
+// \ud83d\ude00. Ansible's to_json writes emoji that way, and the YAML parser rejects it. The pair is decoded after
+// parsing, because only then is it known whether the pair is inside double quotes.
 const hiddenBackslash = "\ufdd0"
 
 var hiddenPair = lazy.Regexp(`(?i)(` + hiddenBackslash + `ud[0-9a-f]{3}){2}`)
@@ -40,8 +42,8 @@ func hideSurrogates(content string) string {
 	})
 }
 
-// joinSurrogates turns each hidden pair into its character inside double quotes, and back into
-// its text elsewhere.
+// joinSurrogates undoes hideSurrogates. A pair inside double quotes becomes its character, and any other pair becomes
+// its original text.
 func joinSurrogates(node *yaml.Node) {
 	for _, child := range node.Content {
 		joinSurrogates(child)
@@ -52,7 +54,7 @@ func joinSurrogates(node *yaml.Node) {
 	node.Value = hiddenPair().ReplaceAllStringFunc(node.Value, func(hidden string) string {
 		pair := strings.ReplaceAll(hidden, hiddenBackslash, `\`)
 		if node.Style&yaml.DoubleQuotedStyle != 0 {
-			_ = json.Unmarshal([]byte(`"`+pair+`"`), &pair) // Any two escapes are valid JSON.
+			_ = json.Unmarshal([]byte(`"`+pair+`"`), &pair) // Two \u escapes are always valid JSON, so this cannot fail.
 		}
 		return pair
 	})
