@@ -12,11 +12,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// written is a path that this process has taken over for a program to write.
+// written is a path that this process has prepared in the shadow for a program to write.
 type written struct {
 	journal.File
 	use Use
-	// earlier is the content of a file before the write, or nil if there was none or it is too large to keep.
+	// earlier is the file's content before the write, for Undo. It is nil if the file did not exist or was too large to
+	// keep.
 	earlier   []byte
 	wasAbsent bool
 }
@@ -27,15 +28,15 @@ func (d *disk) noteWrite(r route, use Use) {
 	_, absent := os.Lstat(path)
 	w := written{File: journal.File{Path: path, IsNew: absent != nil, Removes: use == Removal}, use: use, wasAbsent: r.info == nil}
 	if use == File && r.info != nil && r.info.Mode().IsRegular() && r.info.Size() <= largestKept {
-		w.earlier, _ = os.ReadFile(d.root + r.path) // Without it, Undo leaves the file as it is.
+		w.earlier, _ = os.ReadFile(d.root + r.path) // If the file cannot be read, Undo leaves it unchanged.
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.written = append(d.written, w)
 }
 
-// Written returns the paths that this process has taken over, with no link in them. A folder that is only to get
-// new entries is not among them, unless it is new itself.
+// Written returns the real paths, with symbolic links resolved, that this process has prepared for writing. It omits an
+// existing folder in which entries are only being created.
 func (s *Shadow) Written() (files []journal.File) {
 	if s == nil {
 		return nil
@@ -48,7 +49,7 @@ func (s *Shadow) Written() (files []journal.File) {
 	return files
 }
 
-// Changed returns those written paths at which the shadow and the disk do not hold the same files.
+// Changed returns the written paths whose files in the shadow differ from those on the real disk.
 func (s *Shadow) Changed() (files []journal.File) {
 	if s == nil {
 		return nil
@@ -63,7 +64,8 @@ func (s *Shadow) Changed() (files []journal.File) {
 	return files
 }
 
-// digests has one for each file at or below a path. Without content, they are all the same.
+// digests returns a hash for each regular file at or below a path. If withContent is false the hashes are all equal, so
+// only names are compared.
 func digests(top string, withContent bool) map[string][sha256.Size]byte {
 	found := map[string][sha256.Size]byte{}
 	_ = filepath.WalkDir(top, func(path string, e fs.DirEntry, err error) error {
@@ -74,12 +76,13 @@ func digests(top string, withContent bool) map[string][sha256.Size]byte {
 			}
 			found[path[len(top):]] = sha256.Sum256(content)
 		}
-		return nil // What cannot be read has not been written.
+		return nil // An unreadable path cannot have been written, so errors are ignored.
 	})
 	return found
 }
 
-// Undo puts back the single files that this process has written, for a command that is given up halfway.
+// Undo restores the individual files that this process wrote in the shadow. It is used when the preview of a command is
+// abandoned partway.
 func (s *Shadow) Undo() (err error) {
 	if s == nil {
 		return nil
@@ -96,7 +99,8 @@ func (s *Shadow) Undo() (err error) {
 	return err
 }
 
-// Untracked returns the same shadow for writes that are no change to the user, such as those to Helm's cache.
+// Untracked returns a handle to the same shadow whose writes are not reported as changes, for files such as Helm's
+// cache.
 func (s *Shadow) Untracked() *Shadow {
 	if s == nil {
 		return nil

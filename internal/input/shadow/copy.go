@@ -8,13 +8,13 @@ import (
 	"os"
 )
 
-// The most that is copied for one path.
+// These limit how many files and bytes are copied into the shadow for one path.
 const (
 	mostEntries = 200_000
 	mostBytes   = 2 << 30
 )
 
-// budget counts what is to be copied.
+// budget counts the files and bytes to copy, in order to enforce the limits.
 type budget struct{ entries, bytes int64 }
 
 func (b *budget) spend(e entry) error {
@@ -28,7 +28,8 @@ func (b *budget) spend(e entry) error {
 
 var errSpecialFile = errors.New("it is a device, a socket or a pipe")
 
-// copy makes a file, an empty folder or a link like an entry. It leaves the attributes to [copyAttributes].
+// copy copies a file or a symbolic link, or creates an empty folder for a folder. It does not copy attributes; see
+// [copyAttributes].
 func (d *disk) copy(e entry, to string) error {
 	switch {
 	case e.isDir():
@@ -59,8 +60,8 @@ func (d *disk) copy(e entry, to string) error {
 
 var errOthersFile = errors.New("it belongs to another user or group")
 
-// copyAttributes gives a copy the owner, mode and time of its original, by which Ansible's modules decide on a change.
-// Only root can give a file away, which matters if exact is set.
+// copyAttributes gives a copy the owner, mode and modification time of the original, because Ansible's modules compare
+// those to detect changes. Only root can change the owner; if exact is set, failing to do so is an error.
 func copyAttributes(original fs.FileInfo, to string, exact bool) error {
 	stat := statOf(original)
 	if err := os.Lchown(to, int(stat.Uid), int(stat.Gid)); err != nil && exact {

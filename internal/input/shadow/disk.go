@@ -12,18 +12,21 @@ import (
 
 const marksName = "marks"
 
-// A mark says what the shadow's copy of a path means. A file or link in the shadow always counts. A folder without
-// a mark only holds other paths of the shadow: it has the attributes, and also the entries, of the real folder.
+// A mark records how the shadow's copy of a path relates to the real disk. A file or a link in the shadow always
+// overrides the real one. An unmarked folder exists only to contain other shadow paths, so the real folder's attributes
+// and entries still apply.
 type mark byte
 
 const (
-	// replaces hides the real path and all below it. If the shadow has no copy, the path has been removed.
+	// replaces means that the shadow's copy hides the real path and everything below it. If there is no copy, the path
+	// was removed.
 	replaces mark = 'r'
-	// ownAttributes gives a folder the mode and owner of its copy. Its real entries still count.
+	// ownAttributes means that the shadow's copy of a folder gives its mode and owner, but the real folder's entries
+	// are still visible.
 	ownAttributes mark = 'a'
 )
 
-// disk is the real disk as the shadow has changed it, while the shadow is locked.
+// disk is the real file system overlaid with the shadow's changes. It holds the shadow's lock until it is closed.
 type disk struct {
 	*Shadow
 	root  string
@@ -66,19 +69,20 @@ func (d *disk) isReplaced(path string) bool {
 	return d.marks["/"] == replaces
 }
 
-// entry is a file, folder or link, or the lack of one.
+// entry describes a file, a folder or a link as seen through the shadow. It can also describe a path that does not
+// exist.
 type entry struct {
-	path     string      // with no link among its folders
-	at       string      // where it lies: at path, or in the shadow
-	info     fs.FileInfo // nil if there is nothing
-	shadowed bool        // at is in the shadow
-	touched  bool        // it is shadowed, or is a folder of which the shadow holds a part
+	path     string      // the real path, with links in its parent folders resolved
+	at       string      // where to read it: either path, or its copy in the shadow
+	info     fs.FileInfo // nil if the path does not exist
+	shadowed bool        // the entry is read from the shadow
+	touched  bool        // the entry is in the shadow, or is a folder with some content in the shadow
 }
 
 func (e entry) isDir() bool  { return e.info != nil && e.info.IsDir() }
 func (e entry) isLink() bool { return e.info != nil && e.info.Mode()&fs.ModeSymlink != 0 }
 
-// lookUp takes a path with no link among its folders.
+// lookUp returns the entry at a path. Links in the path's parent folders must already be resolved.
 func (d *disk) lookUp(path string) entry {
 	copied, err := os.Lstat(d.root + path)
 	inShadow := entry{path: path, at: d.root + path, info: copied, shadowed: true, touched: true}
@@ -93,7 +97,7 @@ func (d *disk) lookUp(path string) entry {
 	return entry{path: path, at: path, info: real, touched: copied != nil}
 }
 
-// children returns the entries of a folder, in the order of their names.
+// children returns the entries of a folder from both the real disk and the shadow, sorted by name.
 func (d *disk) children(folder entry) ([]entry, error) {
 	var names []string
 	for _, layer := range d.layers(folder) {
@@ -115,7 +119,7 @@ func (d *disk) children(folder entry) ([]entry, error) {
 	return entries, nil
 }
 
-// layers returns the folders whose entries make up a folder.
+// layers returns the real folder, its copy in the shadow, or both, depending on which contribute to its entries.
 func (d *disk) layers(folder entry) (folders []string) {
 	if real, err := os.Lstat(folder.path); err == nil && real.IsDir() && !d.isReplaced(folder.path) {
 		folders = append(folders, folder.path)
@@ -126,15 +130,15 @@ func (d *disk) layers(folder entry) (folders []string) {
 	return folders
 }
 
-// route is where a path leads, and by which way.
+// route is the result of resolving a path: the entry that it ends at, and the folders and links on the way.
 type route struct {
 	entry
-	missing    []string // if the entry is no folder, the names that the path has below it
-	passed     []entry  // the folders and links on the way
-	leavesRoot bool     // a ".." was applied to the root folder
+	missing    []string // the path's remaining elements, if the entry is missing or is not a folder
+	passed     []entry  // the folders and links that the path goes through
+	leavesRoot bool     // the path has a ".." that goes above the root folder
 }
 
-// isTouched reports whether the real disk would give another answer for the path.
+// isTouched reports whether the path resolves differently through the shadow than on the real disk.
 func (r route) isTouched() bool {
 	return r.touched || slices.ContainsFunc(r.passed, func(e entry) bool { return e.shadowed && (e.isLink() || !isRealDir(e.path)) })
 }
@@ -146,7 +150,8 @@ func isRealDir(path string) bool {
 
 func (r route) location() string { return strings.Join(append([]string{r.at}, r.missing...), "/") }
 
-// resolve follows an absolute path name by name, as the kernel does. With follow, it also follows a link at the end.
+// resolve follows an absolute path element by element through the shadow, as the kernel does. If follow is set, it also
+// follows a final symbolic link.
 func (d *disk) resolve(path string, follow bool) (r route, err error) {
 	const mostLinks = 40
 	links := 0
@@ -180,7 +185,7 @@ func (d *disk) resolve(path string, follow bool) (r route, err error) {
 	return r, nil
 }
 
-// target returns a link's text as the real run would have it.
+// target returns the target of a symbolic link, without any prefix that points into the shadow.
 func (d *disk) target(link entry) (string, error) {
 	target, err := os.Readlink(link.at)
 	return d.RealPaths(target), err

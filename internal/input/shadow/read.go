@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// reading gives read the route of a path. It returns the path itself where there is no shadow, or no use for one.
+// reading resolves a path through the shadow and returns what read makes of the result. It returns the path unchanged
+// if there is no shadow, if the path is a device, or if read returns "".
 func (s *Shadow) reading(path string, follow bool, read func(*disk, route) (string, error)) (string, error) {
 	if s == nil || path == "" || isDevice(path) || strings.HasPrefix(path, s.Dir+"/view-") {
 		return path, nil
@@ -25,7 +26,8 @@ func (s *Shadow) reading(path string, follow bool, read func(*disk, route) (stri
 	if err != nil {
 		return "", err
 	}
-	if _, absent := os.Lstat(path); r.info == nil && absent != nil { // It may be no path at all, but a chart's name or a URL.
+	// An argument that exists nowhere may not be a path at all, but a chart's name or a URL, so it stays unchanged.
+	if _, absent := os.Lstat(path); r.info == nil && absent != nil {
 		return path, nil
 	}
 	found, err := read(d, r)
@@ -35,14 +37,15 @@ func (s *Shadow) reading(path string, follow bool, read func(*disk, route) (stri
 	return found, err
 }
 
-// isDevice is true of the paths that mean something else to each process, such as /dev/stdin.
+// isDevice reports whether a path is under /dev or /proc, where it can mean something different for each process, as
+// /dev/stdin does.
 func isDevice(path string) bool {
 	path = filepath.Clean(path)
 	return within(path, "/dev") && !within(path, "/dev/shm") || within(path, "/proc")
 }
 
-// Locate returns where one file, folder or link lies, for a reader of its attributes or of a file's content.
-// For a path that has been removed, it returns one that does not exist.
+// Locate returns the path from which to read a file's content or any entry's attributes: its copy in the shadow, or the
+// real path. If the preview removed the entry, the returned path does not exist.
 func (s *Shadow) Locate(path string, follow bool) (string, error) {
 	return s.reading(path, follow, func(_ *disk, r route) (string, error) {
 		if !r.isTouched() || r.isDir() && !r.shadowed && r.path == filepath.Clean(path) {
@@ -52,7 +55,8 @@ func (s *Shadow) Locate(path string, follow bool) (string, error) {
 	})
 }
 
-// Layers returns the one or two folders whose entries make up a folder. An entry counts only if [Shadow.Locate] finds it there.
+// Layers returns the folders that together make up a folder's listing: the real folder, its copy in the shadow, or
+// both. The caller must check each entry with [Shadow.Locate], because the preview may have removed it.
 func (s *Shadow) Layers(path string) (folders []string, err error) {
 	located, err := s.reading(path, true, func(d *disk, r route) (string, error) {
 		if !r.isTouched() {
@@ -69,7 +73,7 @@ func (s *Shadow) Layers(path string) (folders []string, err error) {
 	return folders, err
 }
 
-// ReadDir returns the entries of a folder, in the order of their names.
+// ReadDir is like [os.ReadDir], but includes the preview's changes.
 func (s *Shadow) ReadDir(path string) (entries []fs.DirEntry, err error) {
 	isListed := false
 	located, err := s.reading(path, true, func(d *disk, r route) (string, error) {
@@ -88,7 +92,7 @@ func (s *Shadow) ReadDir(path string) (entries []fs.DirEntry, err error) {
 	return os.ReadDir(located)
 }
 
-// Stat is [os.Stat], or without follow [os.Lstat].
+// Stat is like [os.Stat], or [os.Lstat] if follow is false, but includes the preview's changes.
 func (s *Shadow) Stat(path string, follow bool) (fs.FileInfo, error) {
 	located, err := s.Locate(path, follow)
 	switch {
@@ -100,12 +104,13 @@ func (s *Shadow) Stat(path string, follow bool) (fs.FileInfo, error) {
 	return os.Lstat(located)
 }
 
-// Glob returns the paths that match a pattern. As in a shell, a wildcard does not match a leading dot.
+// Glob returns the paths that match a pattern, including the preview's changes. As in a shell, a wildcard does not
+// match a leading dot.
 func (s *Shadow) Glob(pattern string) []string {
 	return s.glob(strings.ReplaceAll(pattern, "[!", "[^"), false)
 }
 
-// GlobWithDotfiles is [filepath.Glob], by which kubectl expands a pattern.
+// GlobWithDotfiles is like Glob, but a wildcard also matches a leading dot, as it does when kubectl expands a pattern.
 func (s *Shadow) GlobWithDotfiles(pattern string) []string { return s.glob(pattern, true) }
 
 func (s *Shadow) glob(pattern string, matchesDot bool) (matches []string) {
@@ -138,5 +143,6 @@ func (s *Shadow) glob(pattern string, matchesDot bool) (matches []string) {
 	return matches
 }
 
-// MissingPath returns a path at which there is nothing, and which [Shadow.RealPaths] turns into the given one.
+// MissingPath returns a path that does not exist, and that [Shadow.RealPaths] converts back to the given path in a
+// program's error message.
 func (s *Shadow) MissingPath(path string) string { return s.Dir + "/view-0" + path }

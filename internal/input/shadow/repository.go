@@ -10,12 +10,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// reachesOut matches the settings of a git repository that start a program, or that name another folder to work in.
-// Hooks and the file system monitor are not among them, since the collection turns those off.
+// reachesOut matches the git settings that run a program or point to another working folder. It omits hooks and
+// fsmonitor, because the collection disables those.
 var reachesOut = lazy.Regexp(`(?im)^\s*(\[\s*(filter|merge|include|includeIf|hook)\b|(\[.*\]\s*)?` +
 	`(worktree\s*=\s*"?[/~]|worktreeConfig|sshCommand|gitProxy|askPass|helper|uploadpack|program|alternateRefsCommand|update\s*=\s*"?!))`)
 
-// CheckRepository returns an [*UnsafeError] if git, in the shadow's copy of a checkout, could write outside of it.
+// CheckRepository returns an [*UnsafeError] if running git in the shadow's copy of a checkout could write outside that
+// copy.
 func CheckRepository(checkout string) error {
 	return filepath.WalkDir(checkout, func(path string, e fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
@@ -31,7 +32,7 @@ func CheckRepository(checkout string) error {
 }
 
 func faultOfRepository(checkout, path string, e fs.DirEntry) string {
-	// A bare repository has its files at the top.
+	// In a bare repository, git's own files are at the top level and not under .git.
 	_, noHead := os.Lstat(filepath.Join(checkout, "HEAD"))
 	isOfGit := strings.Contains(strings.TrimPrefix(path, checkout)+"/", "/.git/") || noHead == nil
 	switch {
@@ -44,7 +45,7 @@ func faultOfRepository(checkout, path string, e fs.DirEntry) string {
 	case e.Name() != "config" && e.Name() != ".git":
 		return ""
 	}
-	content, _ := os.ReadFile(path) // git reports a file that cannot be read.
+	content, _ := os.ReadFile(path) // If the file cannot be read, git will report that itself.
 	if e.Name() == "config" && reachesOut().Match(content) {
 		return "it names a program, or a folder outside the repository"
 	}

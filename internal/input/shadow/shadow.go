@@ -1,6 +1,7 @@
-// Package shadow keeps the files that a preview writes apart from the user's. A path is copied into a private
-// folder when it is first written, and readers look there first. It needs no root, mounts or namespaces, so it
-// cannot show a program the two as one disk. Instead it tells each reader and writer which path to use.
+// Package shadow is a copy-on-write overlay that lets a preview write files without changing the real disk. A path is
+// copied into a private folder, the shadow, when it is first written, and readers look there first. It needs no root
+// access, mounts or namespaces, so it cannot present a merged file system to a program. Instead it tells each reader
+// and writer which path to use.
 package shadow
 
 import (
@@ -15,15 +16,19 @@ import (
 	"syscall"
 )
 
-// folderPrefix begins the name of every shadow's folder. The collection chooses the rest, and removes the folder.
+// folderPrefix starts the name of every shadow folder. The Ansible collection chooses the rest of the name, and removes
+// the folder.
 const folderPrefix = "hawser-shadow-"
 
-// Shadow is one user's shadow of a host's disk. The nil Shadow is the disk itself, so its methods return each
-// path as it is. It is safe for concurrent use, also by several processes.
+// Shadow is one user's copy-on-write overlay of a host's file system, which receives a preview's file writes. A nil
+// Shadow means the real disk, so its methods return paths unchanged. It is safe for concurrent use, even by several
+// processes.
 type Shadow struct {
-	// Dir holds files/, which has the layout of the whole disk, the marks, and the views. It is made when first written.
+	// Dir is the shadow's folder, which is created on the first write. Its subfolder files/ mirrors the layout of the
+	// whole disk.
 	Dir string `json:"dir"`
-	// Owner is the user who has logged in to the host. Root works in that user's shadow, so each sees the other's files.
+	// Owner is the UID of the user that Ansible logged in as. Tasks that become root use the same shadow, so both see
+	// each other's files.
 	Owner int `json:"owner"`
 
 	mu      sync.Mutex
@@ -31,14 +36,16 @@ type Shadow struct {
 	views   []string
 }
 
-// UnsafeError says why a path cannot be shadowed. The disk is as it was.
+// UnsafeError means that a write to a path cannot be safely redirected into the shadow. The real disk has not been
+// changed.
 type UnsafeError struct{ Path, Reason string }
 
 func (e *UnsafeError) Error() string {
 	return fmt.Sprintf("%s cannot be shadowed: %s", e.Path, e.Reason)
 }
 
-// RealPaths turns each path of the shadow in a text into the path that it stands for.
+// RealPaths replaces each shadow path in a text with the real path that it represents, so that output shows the paths
+// that the user knows.
 func (s *Shadow) RealPaths(text string) string {
 	if s == nil || !strings.Contains(text, s.Dir) {
 		return text
@@ -46,17 +53,17 @@ func (s *Shadow) RealPaths(text string) string {
 	return regexp.MustCompile(regexp.QuoteMeta(s.Dir)+`/(files|view-\d+)\b`).ReplaceAllString(text, "")
 }
 
-// Close removes the views that [Shadow.Read] has made for this process.
+// Close removes the temporary folder copies that [Shadow.Read] made for this process.
 func (s *Shadow) Close() {
 	if s == nil {
 		return
 	}
 	for _, view := range s.views {
-		_ = os.RemoveAll(view) // What stays goes with the shadow.
+		_ = os.RemoveAll(view) // Anything left over is removed with the whole shadow.
 	}
 }
 
-// open locks the shadow and reads its marks. Without create, it returns nil if nothing has been written yet.
+// open locks the shadow and reads its marks. If create is false and the shadow does not exist yet, it returns nil.
 func (s *Shadow) open(create bool) (*disk, error) {
 	if create {
 		if err := s.create(); err != nil {
@@ -82,7 +89,8 @@ func (s *Shadow) open(create bool) (*disk, error) {
 	return d, nil
 }
 
-// create makes the folder under another name first, so that no task meets it half made or with root as its owner.
+// create builds the shadow's folder under a temporary name and then renames it, so that no other task sees it
+// incomplete or owned by root.
 func (s *Shadow) create() error {
 	if _, err := os.Lstat(s.Dir); err == nil {
 		return nil
@@ -123,7 +131,7 @@ func statOf(info fs.FileInfo) *syscall.Stat_t {
 	return stat
 }
 
-// absolute does not clean the path, since a link may stand before its "..".
+// absolute makes a path absolute without cleaning it, because "link/.." depends on where the link points.
 func (s *Shadow) absolute(path string) (string, error) {
 	if filepath.IsAbs(path) {
 		return s.RealPaths(path), nil
@@ -132,7 +140,7 @@ func (s *Shadow) absolute(path string) (string, error) {
 	return cwd + "/" + path, err
 }
 
-// within reports whether a clean path is a folder, or lies in it.
+// within reports whether a cleaned path equals a folder or is inside it.
 func within(path, folder string) bool {
 	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }

@@ -11,16 +11,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Read returns the path at which a program can read a file or a whole folder. If the shadow has changed a folder,
-// that is a view: a copy of the folder, of what its links lead to, and of what its kustomizations and charts refer to.
+// Read returns a path at which a program can read a file or a whole folder with the preview's changes. If the folder
+// has changes, the result is a temporary merged copy (a "view") that also contains the targets of its links, and the
+// files that its kustomizations and charts refer to.
 func (s *Shadow) Read(path string) (string, error) { return s.view(path, view{}) }
 
-// ReadWithLinks is [Shadow.Read] for a program that copies links as they are.
+// ReadWithLinks is like [Shadow.Read], but keeps symbolic links as links, for a program that copies them without
+// following them.
 func (s *Shadow) ReadWithLinks(path string) (string, error) {
 	return s.view(path, view{keepsLinks: true})
 }
 
-// Copy is [Shadow.Read] for a program that leaves files of its own in a folder, which nothing else needs. It always makes a view.
+// Copy is like [Shadow.Read], but always makes a temporary copy. It is for a program that leaves its own files in the
+// folder it reads.
 func (s *Shadow) Copy(path string) (string, error) {
 	if s == nil {
 		return path, nil
@@ -33,7 +36,8 @@ func (s *Shadow) Copy(path string) (string, error) {
 
 func (s *Shadow) view(path string, v view) (string, error) {
 	return s.reading(path, true, func(d *disk, r route) (string, error) {
-		// Programs use a file's name, as kubectl does for the key of --from-file.
+		// The copy must keep the name that the user gave, because programs use it, as kubectl does for the key of
+		// --from-file.
 		name := filepath.Base(path)
 		switch {
 		case !r.isDir() && !r.isTouched():
@@ -47,7 +51,7 @@ func (s *Shadow) view(path string, v view) (string, error) {
 		}
 		v.disk, v.touched, v.seen = d, v.touched || r.isTouched(), map[string]bool{}
 		if err := v.gather(place, r.entry, nil); !v.touched {
-			return "", nil // The reader meets any error for itself.
+			return "", nil // Nothing here was changed, so the program reads the real path and reports any error itself.
 		} else if err != nil {
 			return "", err
 		}
@@ -59,7 +63,7 @@ func (s *Shadow) view(path string, v view) (string, error) {
 	})
 }
 
-// view gathers what a reader of a folder may meet.
+// view collects the entries for a temporary merged copy of a folder.
 type view struct {
 	*disk
 	keepsLinks bool
@@ -70,13 +74,15 @@ type view struct {
 	size    budget
 }
 
-// item is an entry at its place in a view. That differs from its path if a link leads to it.
+// item is an entry together with its place in the copy, which differs from its real path if it was reached through a
+// link.
 type item struct {
 	place string
 	entry
 }
 
-// referringFiles name files outside their folder, and reference matches such a name in them.
+// referringFiles are the files that can refer to paths outside their folder, and reference matches such a path, as in
+// "../base".
 var (
 	referringFiles = []string{"kustomization.yaml", "kustomization.yml", "Kustomization", "Chart.yaml", "requirements.yaml"}
 	reference      = lazy.Regexp(`(?m)(?:^|[\s"'=\[,]|file://)((?:\./)?\.\.(?:/[^\s"',\]}]*)?)`)
@@ -89,7 +95,8 @@ func references(content []byte) (names []string) {
 	return names
 }
 
-// gather takes the folders above an entry, by which it tells a link that leads in a circle.
+// gather adds an entry and everything below it to the view. above lists the parent folders, in order to detect link
+// cycles.
 func (v *view) gather(place string, e entry, above []string) error {
 	v.touched = v.touched || e.touched
 	if v.seen[place] || e.info == nil || slices.Contains(above, e.path) {
@@ -98,7 +105,7 @@ func (v *view) gather(place string, e entry, above []string) error {
 	if e.isLink() && !v.keepsLinks {
 		r, err := v.resolve(e.path, true)
 		if v.touched = v.touched || r.isTouched(); err != nil || len(r.missing) > 0 && !r.isDir() {
-			return nil // The link leads nowhere.
+			return nil // A dangling link is left out.
 		}
 		return v.gather(place, r.entry, above)
 	}
@@ -149,7 +156,8 @@ func (v *view) build() (string, error) {
 			return "", err
 		}
 	}
-	for _, i := range slices.Backward(v.items) { // A folder that may not be written gets its mode after its entries.
+	// Children come before their folder, because the folder's mode may make it read-only.
+	for _, i := range slices.Backward(v.items) {
 		if err := copyAttributes(i.info, folder+i.place, false); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}

@@ -10,29 +10,32 @@ import (
 	"syscall"
 )
 
-// Use says what a program will do to a path, and so how much of the path the shadow must take over.
+// Use says what a program will do to a path, which decides how much must be copied into the shadow.
 type Use string
 
-// The uses.
+// These are the ways in which a program can write to a path.
 const (
-	// File is for writing a file, or the attributes of a file or folder. It may follow a link.
+	// File means writing one file, or changing the attributes of a file or a folder. A final symbolic link is followed.
 	File Use = "file"
-	// Folder is for making entries in a folder. An entry that may exist already needs a Write of its own.
+	// Folder means creating new entries in a folder. Overwriting an existing entry needs a separate Write for that
+	// entry.
 	Folder Use = "folder"
-	// Tree is for writing anywhere in a folder, perhaps through the links in it.
+	// Tree means writing anywhere under a folder, possibly through the symbolic links in it.
 	Tree Use = "tree"
-	// Checkout is Tree for a program that follows no link in the folder, as git does not.
+	// Checkout is like Tree, for a program that does not follow the links in the folder, such as git.
 	Checkout Use = "checkout"
-	// Link is for putting a link in the place of what is there.
+	// Link means replacing the path with a symbolic link.
 	Link Use = "link"
-	// Removal is for removing a path with all that it holds.
+	// Removal means deleting the path and everything under it.
 	Removal Use = "removal"
-	// chart is Tree where only the names of files count as a change, since Helm packs a dependency anew each time.
+	// chart is like Tree, but only changed file names count as a change, because Helm repacks a dependency with
+	// different bytes each time.
 	chart Use = "chart"
 )
 
-// Write returns the path at which a program is to write. Whatever the program does there within its Use, it stays in
-// the shadow. The error is an [*UnsafeError] if that cannot be made sure.
+// Write prepares a path for writing, and returns the path in the shadow that the program must use. As long as the
+// program keeps to the given Use, the real disk is not changed. It returns an [*UnsafeError] if that cannot be
+// guaranteed.
 func (s *Shadow) Write(path string, use Use) (string, error) {
 	if s == nil {
 		return path, nil
@@ -50,8 +53,8 @@ func (s *Shadow) Write(path string, use Use) (string, error) {
 	return filepath.Join(s.Dir, "files") + absolute, nil
 }
 
-// takeOver copies each folder and link on the way too, so that the kernel follows the path as the user wrote it, and
-// the program's results spell it as they would on the real disk.
+// takeOver copies a path into the shadow, together with each folder and link on the way. The kernel can then follow the
+// path as the user wrote it, and the program's output shows the same path as on the real disk.
 func (s *Shadow) takeOver(path string, use Use) error {
 	d, err := s.open(true)
 	if err != nil {
@@ -72,7 +75,9 @@ func (s *Shadow) takeOver(path string, use Use) error {
 	}
 	switch {
 	case r.info == nil:
-	case len(r.missing) > 0: // A file stands where the path needs a folder, as the program will find.
+	// A parent in the path is a file and not a folder. It is copied so that the program gets the same error as on the
+	// real disk.
+	case len(r.missing) > 0:
 		return d.copyUp(r.entry)
 	case r.isLink():
 		err = d.pass(r.entry)
@@ -109,7 +114,8 @@ func (d *disk) checkRoute(r route, use Use) error {
 	return nil
 }
 
-// pass lets the kernel go through a folder or link within the shadow. An absolute link is given the shadow's own root.
+// pass recreates a parent folder or a link in the shadow, so that the kernel can follow a path through it. An absolute
+// link is redirected into the shadow.
 func (d *disk) pass(e entry) error {
 	copied := d.root + e.path
 	if e.isDir() {
@@ -119,7 +125,9 @@ func (d *disk) pass(e entry) error {
 		if err := errors.Join(os.Mkdir(copied, 0o700), d.giveToOwner(copied)); err != nil {
 			return err
 		}
-		_ = os.Chown(copied, -1, int(statOf(e.info).Gid)) // With setgid, new files get this group. Not every user may give it.
+		// Under setgid, new files inherit this group. The error is ignored, because the user may not be allowed to set
+		// it.
+		_ = os.Chown(copied, -1, int(statOf(e.info).Gid))
 		return os.Chmod(copied, e.info.Mode()|0o700)
 	}
 	target, err := d.target(e)
@@ -132,18 +140,19 @@ func (d *disk) pass(e entry) error {
 	if present, _ := os.Readlink(copied); present == target {
 		return nil
 	}
-	_ = os.Remove(copied) // Symlink reports one that stays.
+	_ = os.Remove(copied) // If the removal fails, Symlink reports the error.
 	if err := os.Symlink(target, copied); err != nil {
 		return err
 	}
 	return errors.Join(copyAttributes(e.info, copied, false), d.mark(e.path, replaces))
 }
 
-// copyUp takes over one file, or the attributes of a folder.
+// copyUp copies one file, or only the attributes of a folder, into the shadow.
 func (d *disk) copyUp(e entry) error {
 	copied := d.root + e.path
 	switch {
-	case e.shadowed && !e.isDir() && statOf(e.info).Nlink > 1: // git links the objects of a repository on the same disk.
+	// git hard-links objects from a local repository, so writing to such a file would change the real disk.
+	case e.shadowed && !e.isDir() && statOf(e.info).Nlink > 1:
 		return errors.New("it is a hard link")
 	case e.shadowed:
 		return nil
@@ -155,7 +164,7 @@ func (d *disk) copyUp(e entry) error {
 	}
 	if err := copyAttributes(e.info, copied, true); err != nil {
 		if !e.isDir() {
-			_ = os.Remove(copied) // It was made a moment ago.
+			_ = os.Remove(copied) // The copy was just created, so removing it should not fail.
 		}
 		return err
 	}
@@ -164,7 +173,8 @@ func (d *disk) copyUp(e entry) error {
 
 func mayOwn(info fs.FileInfo) bool { return os.Geteuid() == 0 || int(statOf(info).Uid) == os.Geteuid() }
 
-// standIn puts something empty in the place of what is about to be removed, so that its content need not be copied.
+// standIn creates an empty file or folder in the shadow for a path that is about to be removed, so that its content
+// need not be copied.
 func (d *disk) standIn(e entry) (err error) {
 	switch {
 	case e.isDir():
@@ -178,7 +188,7 @@ func (d *disk) standIn(e entry) (err error) {
 	return d.mark(e.path, replaces)
 }
 
-// copyTree takes over a folder with all that it holds. It looks at all of it before it copies anything.
+// copyTree copies a folder and all its contents into the shadow. It checks every entry before it copies any.
 func (d *disk) copyTree(top entry, followsLinks bool) error {
 	entries, size := []entry{top}, budget{}
 	for i := 0; i < len(entries); i++ {
@@ -224,7 +234,7 @@ func (d *disk) checkInTree(e entry, top string, followsLinks bool) error {
 	return nil
 }
 
-// checkLink refuses a link through which a program that writes in a folder could reach anything else.
+// checkLink returns an error for a symbolic link through which a program could write outside the folder top.
 func (d *disk) checkLink(link entry, top string) error {
 	target, err := d.target(link)
 	if err != nil {
@@ -239,7 +249,8 @@ func (d *disk) checkLink(link entry, top string) error {
 	return err
 }
 
-// WriteChart is Write for a chart's folder. It also takes over the charts that it names with file://, which Helm packs into it.
+// WriteChart is like Write for a Helm chart's folder. It also copies the file:// dependencies, which Helm packs into
+// the chart.
 func (s *Shadow) WriteChart(path string) (string, error) {
 	if s == nil {
 		return path, nil
@@ -249,7 +260,7 @@ func (s *Shadow) WriteChart(path string) (string, error) {
 	for range deepest {
 		var named []string
 		for _, folder := range charts {
-			file, _ := s.Locate(folder+"/Chart.yaml", true) // Helm reports a chart that cannot be read.
+			file, _ := s.Locate(folder+"/Chart.yaml", true) // If the chart cannot be read, Helm will report that itself.
 			content, _ := os.ReadFile(file)
 			for _, name := range references(content) {
 				named = append(named, folder+"/"+name)
@@ -263,8 +274,9 @@ func (s *Shadow) WriteChart(path string) (string, error) {
 	return s.Write(path, chart)
 }
 
-// WriteIfShadowed is for a program of which it is not known what it does with a path. It returns the shadow's path if
-// earlier tasks have written there, and otherwise the path itself. A folder as general as /tmp is not taken over.
+// WriteIfShadowed is for a program that may either read or write a path. It returns the path in the shadow if earlier
+// tasks have written there, and otherwise the real path. It does not copy a top-level folder such as /tmp, or the home
+// folder.
 func (s *Shadow) WriteIfShadowed(path string) (string, error) {
 	var r route
 	_, err := s.reading(filepath.Dir(path), true, func(d *disk, _ route) (string, error) {
@@ -274,7 +286,7 @@ func (s *Shadow) WriteIfShadowed(path string) (string, error) {
 		}
 		return "", err
 	})
-	home, _ := os.UserHomeDir() // Without one, there is none to spare.
+	home, _ := os.UserHomeDir() // If there is no home folder, there is none to exclude.
 	switch isGeneral := filepath.Dir(r.path) == "/" || r.path == home; {
 	case err != nil || !r.isTouched() || r.isDir() && !r.shadowed && isGeneral:
 		return path, err
