@@ -7,14 +7,15 @@ import (
 	"syscall"
 )
 
-// LockFolderOf waits for its turn to edit a file, since the tasks of many hosts often edit the same
-// one. The folder is what is locked, because [WriteFile] replaces the file.
+// LockFolderOf takes an exclusive lock for editing a file, because the tasks of many hosts often edit the same file. It
+// locks the file's folder, because [WriteFile] replaces the file itself.
 func LockFolderOf(path string) (unlock func(), err error) {
 	folder, err := os.Open(filepath.Dir(FollowLinks(path)))
 	if err != nil {
 		return nil, err
 	}
-	// Some network file systems cannot lock a folder. The write is atomic all the same.
+	// Other errors are ignored: some network file systems cannot lock a folder, and the write is atomic even without
+	// the lock.
 	for errors.Is(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX), syscall.EINTR) {
 	}
 	return func() { _ = folder.Close() }, nil

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// ExpandPath expands $VARIABLES that are set, and a leading ~ or ~user.
+// ExpandPath expands environment variables and a leading ~ or ~user in a path. Unlike os.ExpandEnv, it leaves unset
+// variables unchanged.
 func ExpandPath(path string) string {
 	if strings.Contains(path, "$") {
 		path = regexp.MustCompile(`\$(\w+|\{\w+\})`).ReplaceAllStringFunc(path, func(reference string) string {
@@ -37,7 +38,7 @@ func ExpandPath(path string) string {
 	return home + path[len(first):]
 }
 
-// FollowLinks returns the file that a path leads to, or the path itself if there is none yet.
+// FollowLinks resolves the symbolic links in a path. It returns the path unchanged if the file does not exist.
 func FollowLinks(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target

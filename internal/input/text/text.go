@@ -1,4 +1,5 @@
-// Package text reads files as people save them, and is the one place that bounds their size.
+// Package text reads and writes users' text files. It handles byte-order marks and UTF-16, limits the size of input,
+// and writes atomically.
 package text
 
 import (
@@ -13,20 +14,20 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxSize bounds one manifest, values file, kubeconfig or download.
+// MaxSize is the size limit, in bytes, of one manifest, values file, kubeconfig or download.
 const MaxSize = 64 << 20
 
-// ErrTooLarge is the refusal of an input past MaxSize.
+// ErrTooLarge is the error for input that is larger than MaxSize.
 var ErrTooLarge = fmt.Errorf("it is larger than the limit of %d MiB; split it into several files", MaxSize>>20)
 
 var errEncrypted = errors.New("it is encrypted with Ansible Vault, which only the controller can open; " +
 	"pass its content with the file lookup, or decrypt it")
 
-// Overlay holds, by path, the content of files that Ansible decrypted, so that no clear text has
-// to be written to disk. A nil Overlay reads the disk alone.
+// Overlay maps the paths of Ansible Vault files to their decrypted content, so that no plaintext has to be written to
+// disk. Other paths are read from the disk, and a nil Overlay is valid.
 type Overlay map[string][]byte
 
-// ReadFile returns a file's content as clean UTF-8. Errors name the file.
+// ReadFile returns a file's content as UTF-8 without a byte-order mark. Errors include the file's name.
 func (o Overlay) ReadFile(path string) ([]byte, error) {
 	if data, ok := o[path]; ok {
 		return Read(path, bytes.NewReader(data))
@@ -62,7 +63,7 @@ func decode(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Files joined with cat keep their marks, each at the start of a line.
+	// Files that were joined with cat keep their byte-order marks, each at the start of a line.
 	if joined := []byte("\n\ufeff"); bytes.Contains(data, joined) {
 		data = bytes.ReplaceAll(data, joined, []byte("\n"))
 	}

@@ -9,17 +9,17 @@ import (
 	"syscall"
 )
 
-// Keep names what a new file takes over from the one that it replaces.
+// Keep is an attribute that [WriteFile] preserves from the file that it replaces.
 type Keep int
 
-// What can be kept.
+// WriteFile can preserve the replaced file's permissions, its owner, or both.
 const (
 	KeepMode Keep = iota
 	KeepOwner
 )
 
-// WriteFile replaces a file in one step, so that it is never seen half written or with looser
-// permissions. It writes through a symbolic link, and straight into a device or a pipe.
+// WriteFile replaces a file atomically, so that it is never visible half written or with looser permissions. It follows
+// symbolic links, and writes directly to a device or a pipe.
 func WriteFile(path string, content []byte, mode fs.FileMode, keep ...Keep) error {
 	old, err := os.Stat(path)
 	exists := err == nil
@@ -37,7 +37,7 @@ func WriteFile(path string, content []byte, mode fs.FileMode, keep ...Keep) erro
 	}
 	if exists && slices.Contains(keep, KeepOwner) {
 		owner, _ := old.Sys().(*syscall.Stat_t)
-		_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Only root may give a file away.
+		_ = file.Chown(int(owner.Uid), int(owner.Gid)) // The error is ignored, because only root may change a file's owner.
 	}
 	_, err = file.Write(content)
 	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
