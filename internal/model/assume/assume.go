@@ -1,5 +1,6 @@
-// Package assume says what Kubernetes' own controllers will make of previewed objects: the pods of a workload, the
-// claims of a StatefulSet, and the addresses of pods and load balancers. What an operator makes is never assumed.
+// Package assume simulates what Kubernetes' built-in controllers will create for previewed objects: the pods of a
+// workload, the claims of a StatefulSet, and the addresses of pods and load balancers. Later tasks of the preview can
+// then read those "assumed" objects. What an operator would create is never simulated.
 package assume
 
 import (
@@ -12,11 +13,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Seed is the source of made-up names and addresses. Each preview has its own, so that all its tasks
-// read the same values and a second preview reads other values.
+// Seed is the random seed from which a preview invents pod names, UIDs and addresses. Each preview has its own seed, so
+// all its tasks read the same values, and a second preview reads different ones.
 type Seed string
 
-// For returns the seed of one object or field.
+// For derives a separate seed for one object or field.
 func (s Seed) For(parts ...any) Seed {
 	sum := sha256.Sum256(object.Canonical(append([]any{string(s)}, parts...)))
 	return Seed(fmt.Sprintf("%x", sum))
@@ -24,7 +25,7 @@ func (s Seed) For(parts ...any) Seed {
 
 func (s Seed) bytes() [sha256.Size]byte { return sha256.Sum256([]byte(s)) }
 
-// word returns some of the characters that Kubernetes uses in generated names.
+// word returns a string of the given length, made of the characters that Kubernetes uses in generated names.
 func (s Seed) word(length int) string {
 	sum := s.bytes()
 	letters := make([]rune, length)
@@ -45,11 +46,12 @@ func (s Seed) address() string {
 	return fmt.Sprintf("198.%d.%d.%d", 18+b[0]%2, b[1], 1+b[2]%254)
 }
 
-// Manager is the field manager that marks an assumed object. A label or an annotation would end up in the
-// plan if a playbook copied it.
+// Manager is the field manager name that marks an object which the preview simulated. The mark is in managedFields
+// because a label or an annotation would end up in the plan if a playbook copied it.
 const Manager = "assumed-by-preview"
 
-// mark adds the Manager to an object. With the subresource "status", it says that only the status is assumed.
+// mark adds the managedFields entry that identifies a simulated object. With the subresource "status", it means that
+// only the status is simulated.
 func mark(o object.Object, subresource string) {
 	entry := map[string]any{
 		"manager": Manager, "operation": "Update", "apiVersion": o.APIVersion(), "fieldsType": "FieldsV1", "fieldsV1": map[string]any{},
@@ -60,14 +62,15 @@ func mark(o object.Object, subresource string) {
 	o.Set(append(o.List("metadata", "managedFields"), entry), "metadata", "managedFields")
 }
 
-// IsAssumed reports whether an object exists only because a controller is assumed to make it.
+// IsAssumed reports whether an object is one that the preview simulated on behalf of a controller, such as the pod of a
+// new Deployment.
 func IsAssumed(o object.Object) bool {
 	return slices.ContainsFunc(o.Objects("metadata", "managedFields"), func(entry object.Object) bool {
 		return entry["manager"] == Manager && entry["subresource"] == nil
 	})
 }
 
-// made returns a marked object with the labels, annotations and spec of a template.
+// made returns a new simulated object with the labels, annotations and spec of a template.
 func made(kind, namespace, name string, template object.Object, seed Seed, created string) object.Object {
 	o := object.Object{"apiVersion": "v1", "kind": kind, "metadata": map[string]any{
 		"namespace": namespace, "name": name, "uid": seed.uid(), "resourceVersion": "1", "creationTimestamp": created,

@@ -6,20 +6,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// builder makes one pod of a workload.
+// builder creates one simulated pod of a workload.
 type builder struct {
 	Workload
-	// replaces says that the pod takes the place of a deleted pod.
+	// replaces is true if the pod replaces one that the preview deleted.
 	replaces bool
 
 	template object.Object
-	revision Seed           // the same for all the pods of one template
-	labels   map[string]any // what the controller adds to the template's labels
+	revision Seed           // the seed that all pods of one pod template share
+	labels   map[string]any // the labels that the controller adds to those of the template
 	owner    object.Ref
 	ownerUID string
 }
 
-// builder takes the latest template for a replacement, which is how a workload with the strategy OnDelete is updated.
+// builder returns a builder for one pod. A replacement pod uses the workload's latest template, because deleting pods
+// is how a workload with the OnDelete strategy gets updated.
 func (w Workload) builder(replaces bool) *builder {
 	b := &builder{Workload: w, replaces: replaces, template: w.History.Template, labels: map[string]any{}}
 	if replaces && !isHeld(w.Running()) {
@@ -35,7 +36,8 @@ func (b *builder) hash() string {
 	return b.revision.word(length)
 }
 
-// joinReplicaSet makes a Deployment's ReplicaSet the owner, and returns its name. Live pods that stay tell which that is.
+// joinReplicaSet makes a Deployment's ReplicaSet the owner of the pod, and returns the ReplicaSet's name. If live pods
+// remain, it uses their ReplicaSet; otherwise it invents one.
 func (b *builder) joinReplicaSet(survivors []object.Object) string {
 	hash, uid := b.hash(), b.revision.uid()
 	if len(survivors) > 0 {
@@ -47,7 +49,8 @@ func (b *builder) joinReplicaSet(survivors []object.Object) string {
 	return b.owner.Name
 }
 
-// generated returns a pod with a random end to its name. key tells it from the other pods of its template.
+// generated returns a pod whose name is prefix plus a random suffix. key distinguishes it from the other pods of the
+// same template.
 func (b *builder) generated(prefix string, key ...any) object.Object {
 	const longestPrefix = 58
 	return b.named(prefix, prefix[:min(len(prefix), longestPrefix)]+b.revision.For(key...).word(suffixLength))
@@ -55,8 +58,9 @@ func (b *builder) generated(prefix string, key ...any) object.Object {
 
 const suffixLength = 5
 
-// SortKey is an object's name without a made-up end. An assumed pod thus comes before its live siblings in every
-// preview, so that a playbook which takes the first pod is not bound to a live pod by chance.
+// SortKey returns the name by which to sort an object in a list. For a simulated pod it omits the random suffix, so
+// that pod always sorts before its live siblings. Otherwise a playbook that takes the first pod could get a live pod in
+// one preview and a simulated pod in the next.
 func SortKey(o object.Object) string {
 	if owner, isOwned := WorkloadOf(o); isOwned && owner.GroupKind() != statefulSet && IsAssumed(o) {
 		return o.Name()[:max(len(o.Name())-suffixLength, 0)]

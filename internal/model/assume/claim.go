@@ -7,7 +7,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Claim is a PersistentVolumeClaim that a StatefulSet asks for.
+// Claim is a PersistentVolumeClaim that a StatefulSet will create from one of its volumeClaimTemplates.
 type Claim struct {
 	Name     string        `json:"name"`
 	Template object.Object `json:"template"`
@@ -19,7 +19,8 @@ func podName(set object.Object, replica int64) string {
 	return fmt.Sprintf("%s-%d", set.Name(), set.Int("spec", "ordinals", "start")+replica)
 }
 
-// claimsOf returns the claims of a StatefulSet's replicas. They get the labels of its selector.
+// claimsOf returns the claims for all replicas of a StatefulSet. As in Kubernetes, each gets the labels of the
+// StatefulSet's selector.
 func claimsOf(set object.Object) (claims []Claim) {
 	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
 		template = template.Copy()
@@ -41,7 +42,8 @@ func namesOf(claims []Claim) map[string]bool {
 	return names
 }
 
-// claimsAfter adds the claims of the replicas that a write adds, and drops those that it deletes by scaling down.
+// claimsAfter updates a StatefulSet's simulated claims after a write. It adds those of new replicas, and drops those
+// that the retention policy deletes on scaling down.
 func claimsAfter(claims []Claim, before, now object.Object) []Claim {
 	wanted := claimsOf(now)
 	claims = slices.Clone(claims)
@@ -52,7 +54,8 @@ func claimsAfter(claims []Claim, before, now object.Object) []Claim {
 	return append(claims, slices.DeleteFunc(wanted, func(c Claim) bool { return exists[c.Name] })...)
 }
 
-// Claims returns the bound claims that a StatefulSet will have made, unless a claim of the same name exists.
+// Claims returns the simulated, bound PersistentVolumeClaims of a StatefulSet. The caller must prefer an existing claim
+// of the same name.
 func (w Workload) Claims() (claims []object.Object) {
 	isInUse := namesOf(claimsOf(w.Object))
 	for _, c := range w.History.Claims {
@@ -68,7 +71,7 @@ func (w Workload) Claims() (claims []object.Object) {
 	return claims
 }
 
-// bind gives a claim a volume of the size that it asks for.
+// bind makes a claim look Bound, to an invented volume of the requested size.
 func bind(claim object.Object, seed Seed) {
 	setDefault(claim, "pvc-"+seed.uid(), "spec", "volumeName")
 	claim.Set("Bound", "status", "phase")

@@ -8,24 +8,27 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// History is what the previewed writes to a workload have done to its pods. The last state alone cannot say that: a
-// workload that is scaled to zero and back has new pods, and a StatefulSet's claims outlast it.
+// History tracks how a preview's writes to a workload affect its pods. The workload's final state is not enough:
+// scaling to zero and back replaces all its pods, and a StatefulSet's claims remain after it is deleted.
 type History struct {
-	// Changed says that the workload's pods are no longer the live ones.
+	// Changed is true if the previewed writes start or stop any pod, so that the live pods are no longer the right
+	// answer.
 	Changed bool `json:"changed,omitempty"`
-	// Template is the one that the pods were started from. It is nil if none have been started.
+	// Template is the pod template of the running pods. It is nil if the workload has started no pods.
 	Template object.Object `json:"template,omitempty"`
-	// Survivors is the most live pods that are left. Those of a StatefulSet are the first by ordinal.
+	// Survivors is the maximum number of live pods that keep running. For a StatefulSet they are the pods with the
+	// lowest ordinals.
 	Survivors int64 `json:"survivors,omitempty"`
-	// Orphaning is the workload as it was before a deletion that left its pods running.
+	// Orphaning is the workload's last state if it was deleted with the Orphan policy, which leaves its pods running.
 	Orphaning object.Object `json:"orphaning,omitempty"`
-	// Claims are those that a StatefulSet has asked for, and that have not been deleted with it or with a replica.
+	// Claims are the PersistentVolumeClaims that the StatefulSet created during the preview, and that have not been
+	// deleted since.
 	Claims []Claim `json:"claims,omitempty"`
-	// Time is that of the latest change to the pods.
+	// Time is when the pods last changed, in RFC 3339 format.
 	Time string `json:"time,omitempty"`
 }
 
-// Live returns the History of a workload that the preview has not written.
+// Live returns the initial History of a workload, before the preview has written to it.
 func Live(workload object.Object) *History {
 	h := &History{Template: templateOf(workload), Survivors: math.MaxInt32, Time: workload.String("metadata", "creationTimestamp")}
 	if workload == nil || workload.Bool("spec", "suspend") {
@@ -34,8 +37,8 @@ func Live(workload object.Object) *History {
 	return h
 }
 
-// After returns the History after one more write. It is nil for an object that is no workload. For a deletion,
-// now is nil and cascades says whether the dependants go too.
+// After returns the History updated for one more write. It returns h unchanged if the object is not a workload. For a
+// deletion, now is nil and cascades says whether the pods are deleted too.
 func (h *History) After(before, now object.Object, cascades bool, at time.Time) *History {
 	if !slices.Contains(WorkloadKinds, before.GroupKind()) && !slices.Contains(WorkloadKinds, now.GroupKind()) {
 		return h
@@ -54,7 +57,8 @@ func (h *History) After(before, now object.Object, cascades bool, at time.Time) 
 		if !object.DeletesClaims(before) {
 			next.Claims = h.Claims
 		}
-	case before == nil && (h.Orphaning == nil || now.GroupKind() == job): // A Job adopts no pods of an earlier Job.
+	// A new workload adopts the orphaned pods of its predecessor, except that a Job never adopts another Job's pods.
+	case before == nil && (h.Orphaning == nil || now.GroupKind() == job):
 		next = History{Claims: h.Claims}
 		next.update(nil, now)
 	case before == nil:
@@ -68,7 +72,8 @@ func (h *History) After(before, now object.Object, cascades bool, at time.Time) 
 	return &next
 }
 
-// update reports whether a creation or an update starts or ends any pod.
+// update applies a creation or an update of the workload to the History, and reports whether it starts or stops any
+// pod.
 func (h *History) update(before, now object.Object) (changed bool) {
 	h.Orphaning = nil
 	h.Claims = claimsAfter(h.Claims, before, now)

@@ -10,8 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// soleNode returns the only node on which a pod can run. If the scheduler has a choice, the node is made up.
-// A replacement avoids a cordoned node, while the other pods may have started before the cordon.
+// soleNode returns the node for a simulated pod: the real node if only one fits, and otherwise an invented one. A
+// replacement pod avoids cordoned nodes, whereas other pods may have started before the cordon.
 func (w Workload) soleNode(pod object.Object, replaces bool) object.Object {
 	nodes := slices.DeleteFunc(slices.Clone(w.Nodes()), func(node object.Object) bool {
 		return !fits(pod, node, false) || replaces && node.Bool("spec", "unschedulable")
@@ -33,8 +33,8 @@ func (w Workload) madeUpNode(key string) object.Object {
 	return nodeNamed("assumed-node-" + w.Seed.For("node", key).word(8))
 }
 
-// daemonNodes returns the nodes of a DaemonSet's pods: those of the live pods if they stay, and otherwise all that fit.
-// With no node to be seen, there is one made-up node.
+// daemonNodes returns the nodes on which a DaemonSet has pods: those of its live pods if they keep running, and
+// otherwise every node that fits. If no nodes can be listed, it returns one invented node.
 func (w Workload) daemonNodes(survivors []object.Object) (nodes []object.Object) {
 	for _, pod := range survivors {
 		if name := pod.String("spec", "nodeName"); name != "" {
@@ -51,7 +51,8 @@ func (w Workload) daemonNodes(survivors []object.Object) (nodes []object.Object)
 	}
 }
 
-// fits judges by a pod's node name, node selector, required node affinity and tolerations. It does not count resources.
+// fits reports whether a pod can be scheduled on a node, by its nodeName, nodeSelector, required node affinity and
+// tolerations. It ignores resource requests.
 func fits(pod, node object.Object, isDaemon bool) bool {
 	if name := pod.String("spec", "nodeName"); name != "" {
 		return name == node.Name()

@@ -9,22 +9,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Workload is all that decides which pods and claims a workload has in a preview.
+// Workload has the inputs for simulating the pods and the claims of one workload, such as a Deployment, in a preview.
 type Workload struct {
 	Ref object.Ref
-	// Object is nil if the workload has been deleted.
+	// Object is the workload's current state in the preview, or nil if the preview has deleted it.
 	Object  object.Object
 	History *History
-	// Written is when the preview last wrote the workload, by the clock of DeletedAt.
+	// Written is when the preview last wrote the workload, on the same clock as DeletedAt.
 	Written int64
 	Seed    Seed
-	// DeletedAt returns when the preview last deleted an object, or 0.
+	// DeletedAt returns when the preview last deleted an object, or 0 if it has not.
 	DeletedAt func(object.Ref) int64
-	// Nodes returns the cluster's nodes. It is called only if a pod needs a node.
+	// Nodes lists the cluster's nodes. It is called only if a pod has to be placed.
 	Nodes func() []object.Object
 }
 
-// Running returns the state by which the workload's pods run, or nil if they have gone with it.
+// Running returns the workload object that the running pods belong to. After an orphaning deletion that is its last
+// state, and after a cascading deletion it is nil.
 func (w Workload) Running() object.Object {
 	if w.Object == nil {
 		return w.History.Orphaning
@@ -32,7 +33,7 @@ func (w Workload) Running() object.Object {
 	return w.Object
 }
 
-// Controls reports whether a pod is one of the workload's.
+// Controls reports whether a pod belongs to the workload.
 func (w Workload) Controls(pod object.Object) bool {
 	ref, _ := WorkloadOf(pod)
 	return ref.ID() == w.Ref.ID() && (ref.GroupKind() != job || pod.OwnedBy(w.Running().UID()))
@@ -42,7 +43,8 @@ func (w Workload) podDeletedAt(name string) int64 {
 	return w.DeletedAt(object.MustBuiltin("Pod").Ref(w.Ref.Namespace, name))
 }
 
-// Pods returns the live pods that stay, and the pods that the controller adds to them.
+// Pods returns the live pods that keep running after the previewed writes, and the simulated pods that the controller
+// would add.
 func (w Workload) Pods(live []object.Object) (kept, added []object.Object) {
 	if w.Running() == nil || w.History.Template == nil {
 		return nil, nil
@@ -60,7 +62,8 @@ func (w Workload) Pods(live []object.Object) (kept, added []object.Object) {
 	return kept, w.replicas(survivors, kept)
 }
 
-// survivors returns the live pods that no rollout or scale-down has ended. A scale-down spares the oldest.
+// survivors returns the live pods that no previewed rollout or scale-down has stopped. A scale-down keeps the oldest
+// pods.
 func (w Workload) survivors(live []object.Object) []object.Object {
 	count := w.History.Survivors
 	isSpared := map[string]bool{}
@@ -77,7 +80,8 @@ func (w Workload) survivors(live []object.Object) []object.Object {
 	return pods[:min(int64(len(pods)), count)]
 }
 
-// replicas returns the pods that a Deployment, a ReplicaSet or a ReplicationController lacks.
+// replicas returns the simulated pods that bring a Deployment, a ReplicaSet or a ReplicationController up to its
+// replica count.
 func (w Workload) replicas(survivors, kept []object.Object) (pods []object.Object) {
 	originals := int(podCount(w.Running())) - len(survivors)
 	for i := 0; int64(len(kept)+len(pods)) < podCount(w.Running()); i++ {
@@ -111,7 +115,7 @@ func (w Workload) statefulPods(kept []object.Object) (pods []object.Object) {
 	return pods
 }
 
-// giveIdentity adds to a StatefulSet's pod its host name and the volumes of its claims.
+// giveIdentity sets a StatefulSet pod's hostname and subdomain, and adds a volume for each of its claims.
 func giveIdentity(pod, set object.Object) {
 	pod.Set(pod.Name(), "spec", "hostname")
 	if service := set.String("spec", "serviceName"); service != "" {
@@ -139,7 +143,8 @@ func (w Workload) daemonPods(survivors, kept []object.Object) (pods []object.Obj
 	return pods
 }
 
-// jobPods returns the pods of a Job that the preview has started. The Job is complete, so it replaces no deleted pod.
+// jobPods returns the simulated pods of a Job that the preview created. The Job is assumed complete, so a deleted pod
+// is not replaced.
 func (w Workload) jobPods() (pods []object.Object) {
 	if w.History.Survivors > 0 {
 		return nil

@@ -7,13 +7,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// Assign gives a previewed Service, claim or Pod, in place, the address, volume or node that it still lacks. It reports
-// whether it has made anything up. nodes is called only for a Pod.
+// Assign invents, in place, what a controller would assign to a previewed object: a Service's load balancer address, a
+// claim's volume, or a Pod's node and IP. It reports whether it changed the object. nodes is called only for a Pod.
 func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
 	seed = seed.For(o.Ref().ID())
 	switch kind := o.GroupKind(); {
 	case AwaitsLoadBalancer(o):
-		ingress := map[string]any{"ip": seed.address(), "hostname": seed.word(10) + ".invalid"} // Clouds differ in which they give.
+		// Both fields are set, because some clouds give a load balancer an IP address and others a host name.
+		ingress := map[string]any{"ip": seed.address(), "hostname": seed.word(10) + ".invalid"}
 		if asked := o.String("spec", "loadBalancerIP"); asked != "" {
 			ingress["ip"] = asked
 		}
@@ -29,12 +30,12 @@ func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
 	return true
 }
 
-// AwaitsLoadBalancer reports whether an object is a Service that waits for its load balancer.
+// AwaitsLoadBalancer reports whether an object is a LoadBalancer Service that has no external address yet.
 func AwaitsLoadBalancer(o object.Object) bool {
 	return o.GroupKind() == "Service" && o.String("spec", "type") == "LoadBalancer" && len(o.List("status", "loadBalancer", "ingress")) == 0
 }
 
-// run makes a pod running and ready on a node.
+// run sets a pod's node and status so that it appears to be running and ready.
 func run(pod, node object.Object, seed Seed) {
 	pod.Set(node.Name(), "spec", "nodeName")
 	hostIP := seed.For("host").address()
@@ -63,7 +64,7 @@ func run(pod, node object.Object, seed Seed) {
 	}
 }
 
-// startOf has a fixed time for a predicted Pod, which lacks the time of its creation.
+// startOf returns a pod's creationTimestamp, or a fixed time for a locally predicted Pod, which has none.
 func startOf(pod object.Object) string {
 	return cmp.Or(pod.String("metadata", "creationTimestamp"), "1970-01-01T00:00:00Z")
 }
@@ -83,7 +84,7 @@ func complete(status, pod object.Object) {
 	}}
 }
 
-// succeed makes a running pod one whose containers have all ended well.
+// succeed changes a running pod's status so that all its containers have exited successfully.
 func succeed(pod object.Object) object.Object {
 	pod.Set("Succeeded", "status", "phase")
 	for _, status := range pod.Objects("status", "containerStatuses") {

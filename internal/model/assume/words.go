@@ -10,7 +10,8 @@ var shortNames = map[string]string{
 	"Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds", "Job": "job", "ReplicaSet": "rs", "ReplicationController": "rc",
 }
 
-// NewPodIdentifiers returns the words by which kubectl could choose a workload's pod that is not live, without reading its name first.
+// NewPodIdentifiers returns the kubectl arguments that could select a pod of the workload which exists only in the
+// preview, such as "deploy/web", "app=web" or "db-2".
 func (h *History) NewPodIdentifiers(workload object.Object) (words []string) {
 	if workload == nil || h.Template == nil {
 		return nil

@@ -16,10 +16,11 @@ const (
 	templateHash = "pod-template-hash"
 )
 
-// WorkloadKinds are the GroupKinds whose pods are assumed.
+// WorkloadKinds are the kinds whose pods a preview simulates, in the format of [object.Ref.GroupKind].
 var WorkloadKinds = []string{deployment, statefulSet, daemonSet, job, "ReplicaSet.apps", "ReplicationController"}
 
-// WorkloadOf returns the workload that controls a pod. For a pod of a Deployment, that is the Deployment.
+// WorkloadOf returns the workload that controls a pod. For a Deployment's pod it returns the Deployment, not the
+// ReplicaSet.
 func WorkloadOf(pod object.Object) (_ object.Ref, found bool) {
 	owner := controllerOf(pod)
 	ref := object.Ref{APIVersion: owner.APIVersion(), Kind: owner.Kind(), Namespace: pod.Namespace(), Name: owner.String("name")}
@@ -38,10 +39,10 @@ func controllerOf(o object.Object) object.Object {
 	return nil
 }
 
-// mostPods keeps a mistyped number of replicas from filling the memory.
+// mostPods limits the simulated pods of one workload, so that a mistyped replica count cannot exhaust the memory.
 const mostPods = 5000
 
-// podCount returns how many pods a workload other than a DaemonSet wants.
+// podCount returns the desired number of pods of a workload. It does not apply to a DaemonSet.
 func podCount(workload object.Object) int64 {
 	for _, field := range []string{"replicas", "completions", "parallelism"} {
 		if count, isSet := workload.Get("spec", field).(int64); isSet {
@@ -57,7 +58,7 @@ func templateOf(workload object.Object) object.Object {
 	return template
 }
 
-// isHeld reports whether a controller starts no pods from a new template for now.
+// isHeld reports whether a workload is paused or suspended, so that its controller starts no pods from a new template.
 func isHeld(workload object.Object) bool {
 	return workload.Bool("spec", "paused") || workload.Bool("spec", "suspend")
 }
