@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Assign sets, in place, what the server and its built-in admission give one object, such as a Service's address or
-// a Job's selector. It follows [Server.Fill], and needs the object's UID.
+// Assign sets, in place, the values that the server and its built-in admission plugins generate for an object, such as
+// a Service's cluster IP or a Job's selector. Call it after [Server.Fill], on an object that has a UID.
 func (s Server) Assign(o object.Object) {
 	switch kind, isNew := o.GroupKind(), s.Stored == nil; {
 	case kind == "Service":
@@ -17,12 +17,13 @@ func (s Server) Assign(o object.Object) {
 		s.countTemplates(o)
 	case kind == "Pod":
 		s.admitPod(o)
-	case kind == "HorizontalPodAutoscaler.autoscaling": // In autoscaling/v1, these stand for a part of the status.
+	// autoscaling/v1 stores part of the status in these annotations, so a write does not change them.
+	case kind == "HorizontalPodAutoscaler.autoscaling":
 		keep(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions")
 		keep(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/current-metrics")
 	case kind == object.Namespace && isNew:
 		addOnce(o, "kubernetes", "spec", "finalizers")
-	case kind == object.Namespace: // Only the finalize subresource changes them.
+	case kind == object.Namespace: // A Namespace's spec.finalizers can only be changed through the finalize subresource.
 		o["spec"] = object.CopyValue(s.Stored["spec"])
 	case kind == object.Claim && isNew:
 		addOnce(o, "kubernetes.io/pvc-protection", "metadata", "finalizers")
@@ -33,7 +34,7 @@ func (s Server) Assign(o object.Object) {
 	}
 }
 
-// keep gives a field that a write leaves out its stored value.
+// keep copies a field from the stored object if the write omits it.
 func keep(o, stored object.Object, path ...string) {
 	if value := stored.Get(path...); value != nil {
 		set(o, object.CopyValue(value), path...)
@@ -62,7 +63,7 @@ func (s Server) generateSelector(job object.Object) {
 		prefixes = append(prefixes, "batch.kubernetes.io/")
 	}
 	labels := []string{"spec", "template", "metadata", "labels"}
-	// A Job with no labels of its own shares those of its template.
+	// A Job without labels of its own gets those of its pod template, including the generated ones.
 	sharesLabels := job.Get(labels...) != nil && object.Equal(job.Get(labels...), job.Get("metadata", "labels"))
 	for _, prefix := range prefixes {
 		set(job, job.Name(), append(labels, prefix+"job-name")...)
@@ -75,7 +76,8 @@ func (s Server) generateSelector(job object.Object) {
 	setLabels(job, job.Map(labels...), "metadata", "labels")
 }
 
-// admitPod leaves out the volume with the service account's token, whose name is random.
+// admitPod adds what the built-in admission plugins add to a Pod, such as default tolerations. It omits the service
+// account token volume, whose name is random.
 func (s Server) admitPod(pod object.Object) {
 	spec := object.Object(pod.Map("spec"))
 	for _, taint := range []string{"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"} {

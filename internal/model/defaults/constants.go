@@ -6,7 +6,7 @@ const rbacGroup = "rbac.authorization.k8s.io"
 
 type fields = map[string]any
 
-// constants has, by the name of a Go structure, the defaults that are always the same.
+// constants lists the defaults that do not depend on other fields, by the name of the Kubernetes Go type.
 var constants = sync.OnceValue(func() map[string]fields {
 	container := fields{"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
 	tcp, fileMode := fields{"protocol": "TCP"}, fields{"defaultMode": int64(0o644)}

@@ -12,12 +12,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// newestKnown is the minor version of Kubernetes whose Go types are linked.
+// newestKnown is the Kubernetes minor version of the Go types that this program is built with.
 const newestKnown = 37
 
-// Decode passes an object through its Go type, as the server does. That drops empty and unknown fields, and writes
-// each quantity in its canonical form, such as 500m for 0.5. Of a kind with no Go type, only the metadata is passed.
-// It returns a warning for each unknown field.
+// Decode converts an object to its Go type and back, as the server does. That drops empty and unknown fields, and
+// normalises quantities, such as 0.5 to 500m. For a kind without a Go type, only the metadata is converted. It returns
+// a warning for each unknown field.
 func (s Server) Decode(o object.Object) (decoded object.Object, warnings []string, err error) {
 	structure, isBuiltin := schema.For(o.APIVersion(), o.Kind())
 	given := o
@@ -44,8 +44,8 @@ func (s Server) Decode(o object.Object) (decoded object.Object, warnings []strin
 	return decoded, warnings, err
 }
 
-// handleUnknown puts back the fields that the server may know although the Go types do not. Dropping one of those
-// would hide a change.
+// handleUnknown restores the unknown fields that the server may support, because the stored object has them or the
+// server is newer than the Go types. Dropping such a field would hide a change. It returns warnings for the rest.
 func (s Server) handleUnknown(given, decoded object.Object, unknown []error) (warnings []string, err error) {
 	for _, complaint := range unknown {
 		name, _ := strconv.Unquote(strings.TrimPrefix(complaint.Error(), "unknown field "))
@@ -61,8 +61,8 @@ func (s Server) handleUnknown(given, decoded object.Object, unknown []error) (wa
 	return warnings, nil
 }
 
-// KeepStoredSpelling writes, in place, the empty fields of an outcome as the server does in the stored object. Kubernetes 1.33
-// prints "creationTimestamp: null" in a pod template, for example, and later versions leave it out.
+// KeepStoredSpelling adds or removes null fields in a predicted object, in place, to match the stored object. For
+// example, Kubernetes 1.33 returns "creationTimestamp: null" in a pod template, and later versions omit it.
 func KeepStoredSpelling(outcome, stored any) {
 	switch v := outcome.(type) {
 	case []any:

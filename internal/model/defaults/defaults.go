@@ -1,5 +1,6 @@
-// Package defaults gives an object of a built-in kind the form in which the API server stores it. The server's own
-// code for that is in no library, so this knows the common defaults, and a test compares them with a real server's.
+// Package defaults applies the API server's defaulting to objects of built-in kinds, for previews that may not send a
+// dry run. The server's own code is not available as a library, so this package implements the common defaults, and a
+// test compares them with a real server.
 package defaults
 
 import (
@@ -7,15 +8,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Server is what the defaults depend on.
+// Server simulates the API server's defaulting for one write. Its fields are the facts that the defaults depend on.
 type Server struct {
-	// Stored is the object that the server holds, or nil for a creation.
+	// Stored is the existing object, or nil for a creation.
 	Stored object.Object
-	// Minor returns the server's minor version. It is called only where a default came with a later Kubernetes.
+	// Minor returns the server's Kubernetes minor version. It is called only for defaults that depend on the version.
 	Minor func() int
 }
 
-// Fill sets, in place, the fields that the server fills in on every write. The object must have been through [Decode].
+// Fill sets, in place, the defaults that the server sets on every write. The object must come from [Server.Decode].
 func (s Server) Fill(o object.Object) {
 	switch o.GroupKind() {
 	case object.CRD:
@@ -52,7 +53,8 @@ func (s Server) fill(value any, structure schema.Type) {
 		}
 		s.derive(structure.Name(), v)
 		for key, field := range v {
-			if items, isList := field.([]any); isList && len(items) == 0 { // Storage cannot tell an empty list from none.
+			// The server's storage does not distinguish an empty list from a missing one.
+			if items, isList := field.([]any); isList && len(items) == 0 {
 				v[key] = nil
 			}
 			s.fill(field, structure.Field(key).Type)
@@ -60,7 +62,7 @@ func (s Server) fill(value any, structure schema.Type) {
 	}
 }
 
-// derive sets the defaults of a Go structure that depend on its other fields.
+// derive sets the defaults that depend on other fields of the same struct, given the name of its Kubernetes Go type.
 func (s Server) derive(structure string, o object.Object) {
 	switch structure {
 	case "Pod":
@@ -92,21 +94,22 @@ func (s Server) derive(structure string, o object.Object) {
 		}
 		set(o, []any{"Ingress"}, "policyTypes")
 	case "Subject":
-		if o["name"] != nil && o.Kind() != "ServiceAccount" { // A FlowSchema's subject has no name.
+		// A FlowSchema has a Subject type too, which has no name and gets no apiGroup.
+		if o["name"] != nil && o.Kind() != "ServiceAccount" {
 			set(o, rbacGroup, "apiGroup")
 		}
 	}
 }
 
-// set gives a field a value unless it has one.
+// set sets a field if it is missing or an empty string.
 func set(o object.Object, value any, path ...string) {
 	if given := o.Get(path...); given == nil || given == "" {
 		o.Set(value, path...)
 	}
 }
 
-// setSince is set for a default that came with a minor version of Kubernetes. A feature gate can switch it off, so
-// the stored object is the better evidence: the server fills in its defaults on every read too.
+// setSince sets a default that was introduced in the given Kubernetes minor version. A feature gate can disable it, so
+// for an update the stored object decides: the server also applies its defaults on every read.
 func (s Server) setSince(minor int, o object.Object, value any, path ...string) {
 	if o.Get(path...) == nil && (s.Stored.Get(path...) != nil || s.Stored == nil && s.Minor() >= minor) {
 		o.Set(value, path...)
@@ -119,7 +122,8 @@ func setLabels(o object.Object, labels map[string]any, path ...string) {
 	}
 }
 
-// fillLimits takes a container's default limits from its maximum, and its default requests from those or from its minimum.
+// fillLimits sets the defaults of a LimitRange item for containers: default limits come from max, and default requests
+// from the default limits or from min.
 func fillLimits(item object.Object) {
 	if item.String("type") != "Container" {
 		return

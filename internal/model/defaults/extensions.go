@@ -5,8 +5,6 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/predict"
 )
 
-// The Go types of CRDs and API services are not linked, so Decode has not dropped their empty fields.
-
 func fillCRD(crd object.Object) {
 	dropEmpty(crd.Map("spec"))
 	dropEmpty(crd.Map("spec", "names"))
@@ -34,7 +32,8 @@ func fillAPIService(o object.Object) {
 	}
 }
 
-// dropEmpty removes the fields that are null, false, 0, an empty text or an empty list.
+// dropEmpty removes the fields that are null, false, 0, "" or an empty list. CRDs and APIServices need this because
+// their Go types are not linked into the program, so Decode cannot drop those fields.
 func dropEmpty(o map[string]any) {
 	for key, value := range o {
 		if isEmpty(value) {
@@ -65,7 +64,7 @@ func dropEmptyKeywords(node object.Object) {
 				dropEmptyKeywords(item)
 			}
 		}
-		// Zero is a bound, and anything but null can be a default.
+		// In a schema, 0 is a valid minimum or maximum, and any value except null is a valid default.
 		mayBeEmpty := keyword == "default" || keyword == "example" || keyword == "additionalProperties" || value == int64(0)
 		if value == nil || isEmpty(value) && !mayBeEmpty {
 			delete(node, keyword)

@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// service is the spec of a Service.
+// service wraps the spec of a Service.
 type service struct{ object.Object }
 
 func serviceOf(o object.Object) service { return service{o.Map("spec")} }
@@ -50,7 +50,7 @@ func fillService(o object.Object) {
 	}
 }
 
-// allocate gives a Service its addresses and node ports: those that it has, or else ones that are made up.
+// allocate sets a Service's cluster IPs and node ports. It keeps the stored values, and invents any that are missing.
 func allocate(o, stored object.Object) {
 	spec, old := serviceOf(o), serviceOf(stored)
 	spec.releaseForType(old)
@@ -71,7 +71,7 @@ func allocate(o, stored object.Object) {
 	}
 }
 
-// releaseForType drops what only the Service's earlier type had, unless the write changes it too.
+// releaseForType removes the fields that apply only to the Service's previous type, unless the write changes them too.
 func (s service) releaseForType(old service) {
 	release := func(has func(service) bool, keys ...string) {
 		for _, key := range keys {
@@ -99,7 +99,8 @@ func (s service) allocateAddress(old service, ref object.Ref) {
 		keep(s.Object, old.Object, key)
 	}
 	sum := crc32.ChecksumIEEE([]byte(ref.ID()))
-	set(s.Object, fmt.Sprintf("198.18.%d.%d", byte(sum>>8), byte(sum)), "clusterIP") // No network routes this range.
+	// 198.18.0.0/15 is reserved for benchmarks, so the invented address is not a real one.
+	set(s.Object, fmt.Sprintf("198.18.%d.%d", byte(sum>>8), byte(sum)), "clusterIP")
 	if s.Get("clusterIPs", "0") != s.Get("clusterIP") {
 		s.Set([]any{s.Get("clusterIP")}, "clusterIPs")
 	}
@@ -111,7 +112,7 @@ func (s service) allocateAddress(old service, ref object.Ref) {
 	set(s.Object, []any{"IPv4"}, "ipFamilies")
 }
 
-// madeUpPort is in the default range of node ports, and the same in every preview.
+// madeUpPort invents a port in the default node port range. It is the same in every preview.
 func madeUpPort(ref object.Ref, port any) int64 {
 	const first, count = 30000, 2768
 	return first + int64(crc32.ChecksumIEEE(fmt.Append(nil, ref.ID(), port))%count)

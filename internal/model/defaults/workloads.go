@@ -8,7 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// pullPolicy is Always for the tag latest, which is also that of an image with neither a tag nor a digest.
+// pullPolicy returns the default imagePullPolicy: Always for the tag "latest" or an image with neither tag nor digest,
+// and otherwise IfNotPresent.
 func pullPolicy(image string) string {
 	name, _, hasDigest := strings.Cut(image, "@")
 	_, tag, hasTag := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
@@ -29,7 +30,8 @@ func (s Server) fillPodSpec(spec object.Object) {
 	if spec["serviceAccountName"] != nil {
 		spec["serviceAccount"] = spec["serviceAccountName"]
 	}
-	if spec.Bool("hostNetwork") && s.Minor() < 28 { // Since then, only a Pod gets them.
+	// Since Kubernetes 1.28, hostPort is defaulted only in Pods, and no longer in pod templates.
+	if spec.Bool("hostNetwork") && s.Minor() < 28 {
 		fillHostPorts(spec)
 	}
 }
@@ -74,7 +76,7 @@ func (s Server) fillStatefulSet(o object.Object) {
 	s.setSince(27, o, "Retain", "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
 }
 
-// fillJob is not for the template in a CronJob, which gets none of these.
+// fillJob sets the defaults of a Job. The job template in a CronJob does not get these defaults.
 func (s Server) fillJob(job object.Object) {
 	spec := object.Object(job.Map("spec"))
 	if spec["parallelism"] == nil {
