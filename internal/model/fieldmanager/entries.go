@@ -13,7 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// identity tells the items of managedFields apart.
+// identity is the combination of fields that identifies an entry in managedFields.
 type identity struct{ manager, operation, subresource string }
 
 // entry is one item of managedFields.
@@ -35,7 +35,7 @@ func entriesOf(o object.Object) (all entries) {
 	return all
 }
 
-// own returns a writer's entry, which it adds if there is none.
+// own returns the managedFields entry of a writer, and adds an empty entry if there is none.
 func (all *entries) own(writer identity, apiVersion string) *entry {
 	i := slices.IndexFunc(*all, func(e entry) bool { return e.identity == writer })
 	if i < 0 {
@@ -57,7 +57,7 @@ func (all entries) owned() *fieldpath.Set {
 	return owned
 }
 
-// takeFromOthers ends the other managers' ownership of what a writer changes or removes.
+// takeFromOthers removes the fields that a write changes or removes from the entries of all other managers.
 func (all entries) takeFromOthers(writer identity, c comparison) {
 	for i, e := range all {
 		if e.identity != writer {
@@ -66,7 +66,8 @@ func (all entries) takeFromOthers(writer identity, c comparison) {
 	}
 }
 
-// conflicts returns the server's refusal of an apply that changes the fields of other managers, or nil.
+// conflicts returns the error that the API server gives for an apply which changes fields that other managers own, or
+// nil.
 func (all entries) conflicts(writer identity, changed *fieldpath.Set) error {
 	var causes []metav1.StatusCause
 	var lines []string
@@ -103,12 +104,12 @@ func (e entry) String() string {
 	return text
 }
 
-// writeTo sets an object's managedFields. An entry that owns nothing is dropped.
+// writeTo stores the entries as an object's managedFields, omitting entries that own no fields.
 func (all entries) writeTo(o object.Object) {
 	var items []any
 	for _, e := range all {
 		if !e.fields.Empty() {
-			encoded, _ := e.fields.ToJSON() // The set holds only JSON values.
+			encoded, _ := e.fields.ToJSON() // The set contains only JSON values, so encoding it cannot fail.
 			fields, _ := object.Decode(encoded)
 			item := e.item.Copy()
 			item["fieldsV1"] = map[string]any(fields)

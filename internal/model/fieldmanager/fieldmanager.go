@@ -1,6 +1,6 @@
-// Package fieldmanager does what the API server's field manager does: it carries out a server-side apply, and keeps
-// managedFields up to date. The server's own library parses a schema as it is loaded, which would make the start of
-// every task a tenth slower.
+// Package fieldmanager simulates the API server's field manager: it computes a server-side apply, and updates
+// managedFields. Kubernetes' own library is not used, because it parses a schema at program start, which would make
+// every task start 10% slower.
 package fieldmanager
 
 import (
@@ -15,19 +15,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// The operations in managedFields.
+// These are the two values of the operation field in managedFields.
 const (
 	applies = "Apply"
 	updates = "Update"
 )
 
-// Writer is one manager's write to one kind.
+// Writer simulates the writes of one field manager to objects of one kind.
 type Writer struct {
 	Manager     string
 	Subresource string
-	// Custom is the schema of a custom resource.
+	// Custom is the kind's schema, if it is a custom resource.
 	Custom schema.Custom
-	// IgnoresStatus says that the write cannot change the status, because that is a subresource.
+	// IgnoresStatus is true if the kind has a status subresource, so that a write to the main resource cannot change
+	// the status.
 	IgnoresStatus bool
 }
 
@@ -36,8 +37,8 @@ func (w Writer) shapeOf(o object.Object) shape {
 	return shape{builtin: schema.Field{Type: structure}, custom: w.Custom}
 }
 
-// Apply returns what a server-side apply makes of a stored object, before defaults. stored is nil for a creation.
-// Unless force is set, it refuses to change a field that another manager owns.
+// Apply returns the result of a server-side apply, before defaulting. stored is nil for a creation. Unless force is
+// set, it returns a conflict error if the apply changes a field that another manager owns.
 func (w Writer) Apply(stored, applied object.Object, force bool) (object.Object, error) {
 	s, writer := w.shapeOf(applied), identity{w.Manager, applies, w.Subresource}
 	if path := s.repeated(nil, map[string]any(applied)); path != nil {
@@ -72,10 +73,12 @@ func (w Writer) Apply(stored, applied object.Object, force bool) (object.Object,
 	return outcome, nil
 }
 
-// kubectl is the one manager whose apply takes over from a client-side apply, and keeps the record of that up to date.
+// kubectl is the field manager that the API server treats specially. Its server-side apply takes over the fields of a
+// client-side apply without conflicts, and keeps the last-applied annotation up to date.
 const kubectl = "kubectl"
 
-// inherited returns the fields that kubectl may change without a conflict: those that are as its client-side apply left them.
+// inherited returns the fields that kubectl's server-side apply may change without a conflict: those that still have
+// the values from its last client-side apply.
 func (w Writer) inherited(s shape, stored object.Object) *fieldpath.Set {
 	fields := fieldpath.NewSet()
 	if w.Manager != kubectl {
@@ -90,9 +93,9 @@ func (w Writer) inherited(s shape, stored object.Object) *fieldpath.Set {
 	return fields.Difference(since.changed).Difference(since.removed)
 }
 
-// Update sets the managedFields of the outcome of any other write. stored is nil for a creation.
+// Update sets managedFields on the result of a write that is not a server-side apply. stored is nil for a creation.
 func (w Writer) Update(stored, outcome object.Object) {
-	all := entriesOf(outcome) // A write may set them itself.
+	all := entriesOf(outcome) // A client may set managedFields explicitly in its write.
 	if len(all) == 0 {
 		all = entriesOf(stored)
 	}
@@ -107,7 +110,8 @@ func (w Writer) Update(stored, outcome object.Object) {
 	all.writeTo(outcome)
 }
 
-// ownable leaves out of a set the fields that no manager can own.
+// ownable returns a field set without the fields that the server never lists in managedFields, such as the name and the
+// UID.
 func (w Writer) ownable(fields *fieldpath.Set) *fieldpath.Set {
 	unowned := fieldpath.NewSet(fieldpath.MakePathOrDie("apiVersion"), fieldpath.MakePathOrDie("kind"))
 	for _, key := range []string{"name", "namespace", "creationTimestamp", "uid", "generation", "managedFields", "resourceVersion"} {

@@ -9,7 +9,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// addFields adds to a set the fields that an apply of a value owns.
+// addFields adds to set the fields that a manager owns after applying a value.
 func (s shape) addFields(set *fieldpath.Set, at fieldpath.Path, applied any) {
 	parts, merges := s.parts(applied)
 	if _, isMapping := applied.(map[string]any); !merges || isMapping && len(parts) == 0 {
@@ -23,7 +23,8 @@ func (s shape) addFields(set *fieldpath.Set, at fieldpath.Path, applied any) {
 	}
 }
 
-// repeated returns the path of an item whose key stands twice in its list, or nil.
+// repeated returns the path of the first list item whose key is a duplicate, or nil. Server-side apply rejects such
+// lists.
 func (s shape) repeated(at fieldpath.Path, applied any) fieldpath.Path {
 	parts, _ := s.parts(applied)
 	seen := map[string]bool{}
@@ -40,7 +41,7 @@ func (s shape) repeated(at fieldpath.Path, applied any) fieldpath.Path {
 	return nil
 }
 
-// merge returns a stored value with an applied one merged in. The result shares parts with both.
+// merge returns a stored value with an applied value merged into it. The result shares memory with both inputs.
 func (s shape) merge(stored, applied any) any {
 	have, storedMerges := s.parts(stored)
 	if applied == nil && len(have) > 0 {
@@ -57,8 +58,8 @@ func (s shape) merge(stored, applied any) any {
 	return joined(applied, interleave(have, want))
 }
 
-// interleave orders a merged list as the server does. The applied items keep their order. Each of the others stays
-// before the next stored item that is applied too.
+// interleave orders the items of a merged list as the API server does. Applied items keep their order. An item that is
+// only in the stored list stays before the next stored item that was also applied.
 func interleave(stored, applied []part) (merged []part) {
 	isStored, isApplied := byID(stored), byID(applied)
 	has := func(parts map[string]part, p part) bool { _, found := parts[p.id]; return found }
@@ -81,7 +82,7 @@ func interleave(stored, applied []part) (merged []part) {
 	return merged
 }
 
-// prune removes what a manager's last apply had, and what no manager has now.
+// prune removes the fields that were in the manager's previous apply (last), and that no manager owns any more (owned).
 func (s shape) prune(merged any, last, owned *fieldpath.Set) any {
 	parts, merges := s.parts(merged)
 	if !merges || last.Empty() {
@@ -100,7 +101,7 @@ func (s shape) prune(merged any, last, owned *fieldpath.Set) any {
 	return joined(merged, kept)
 }
 
-// comparison is the fields in which two states of an object differ.
+// comparison has the fields that a write changes and removes, as managedFields sets.
 type comparison struct{ changed, removed *fieldpath.Set }
 
 func (s shape) compare(before, after object.Object) comparison {

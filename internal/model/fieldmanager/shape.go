@@ -13,18 +13,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// The Go types of the built-in kinds say how a strategic merge treats a field. These tables hold the places where a
-// server-side apply treats it otherwise. A test compares them with client-go's schema, which is too slow to load in a task.
+// The Go struct tags of built-in kinds describe strategic merge. These tables list the fields that server-side apply
+// treats differently. A test checks them against client-go's schema, which is too slow to load in every task.
 var (
-	// atomicStructs are replaced whole, and have one owner.
+	// atomicStructs are the Go types that server-side apply replaces whole, and does not merge field by field.
 	atomicStructs = []string{
 		"ConfigMapKeySelector", "EvictionResponder", "FileKeySelector", "LabelSelector", "LocalObjectReference", "MatchResources",
 		"NodeSelector", "ObjectFieldSelector", "ObjectReference", "OwnerReference", "ParamKind", "ParamRef", "ResourceFieldSelector",
 		"RoleRef", "ScopeSelector", "SecretKeySelector", "SecretReference", "ServiceBackendPort", "TypedLocalObjectReference", "Variable",
 	}
-	// atomicMaps are the maps that are replaced whole too.
+	// atomicMaps are the map fields that server-side apply replaces whole, and does not merge key by key.
 	atomicMaps = []string{"PodSpec.nodeSelector", "ReplicationControllerSpec.selector", "Scheduling.nodeSelector", "ServiceSpec.selector"}
-	// listKeys has the fields that identify an item of a list. A set has none.
+	// listKeys gives the fields that identify an item of each list. An empty string means that the list is a set of
+	// scalars.
 	listKeys = []struct{ list, keys string }{
 		{"Container.ports", "containerPort protocol"},
 		{"EphemeralContainer.ports", "containerPort protocol"},
@@ -38,10 +39,11 @@ var (
 	}
 )
 
-// shape says how one value merges. At most one of its two schemas is known.
+// shape is the schema that decides how server-side apply merges one value: a built-in Go type, a CRD's schema, or
+// neither.
 type shape struct {
 	builtin schema.Field
-	name    string // of the field in its Go type, as "Struct.field"
+	name    string // for a built-in kind, the Go type and the field, as in "PodSpec.nodeSelector"
 	custom  schema.Custom
 }
 
@@ -56,7 +58,8 @@ func (s shape) item() shape {
 	return shape{builtin: schema.Field{Type: s.builtin.Item()}, custom: s.custom.Item()}
 }
 
-// declares reports whether a key is a field of a structure, and not an entry of a map such as the labels.
+// declares reports whether a key is a field that the schema declares, as opposed to an arbitrary key of a map such as
+// labels.
 func (s shape) declares(key string) bool {
 	return s.builtin.IsStruct() || s.custom.Node().Map("properties", key) != nil
 }
@@ -66,13 +69,14 @@ func (s shape) isAtomicMapping() bool {
 	case "PersistentVolumeSpec.claimRef":
 		return false
 	case "HorizontalPodAutoscalerSpec.scaleTargetRef":
-		return strings.HasSuffix(reflect.TypeOf(s.builtin.New()).Elem().PkgPath(), "/v1") // In autoscaling/v2 it is not.
+		// The field is atomic in autoscaling/v1, but not in v2.
+		return strings.HasSuffix(reflect.TypeOf(s.builtin.New()).Elem().PkgPath(), "/v1")
 	}
 	return slices.Contains(atomicStructs, s.builtin.Name()) || slices.Contains(atomicMaps, s.name) ||
 		s.custom.Node().String("x-kubernetes-map-type") == "atomic"
 }
 
-// keys returns the fields that identify an item of a list, and whether the list's items merge at all.
+// keys returns the fields that identify an item of a list. merges is false for an atomic list, which is replaced whole.
 func (s shape) keys() (keys []string, merges bool) {
 	for _, row := range listKeys {
 		if row.list == s.name {
@@ -94,11 +98,13 @@ type part struct {
 	id      string
 	value   any
 	shape   shape
-	// declared is true of a field of a structure. It is owned only through what it holds.
+	// declared is true for a field that the schema declares. managedFields lists such a field only through the fields
+	// inside it.
 	declared bool
 }
 
-// parts takes a value apart. It reports false for a value that has one owner: a scalar, or an atomic mapping or list.
+// parts splits a mapping into its fields, or a list into its items. merges is false for a value that is replaced whole:
+// a scalar, or an atomic mapping or list.
 func (s shape) parts(whole any) (parts []part, merges bool) {
 	switch v := whole.(type) {
 	case map[string]any:
@@ -144,7 +150,7 @@ func (s shape) identify(item any, keys []string) fieldpath.PathElement {
 	return fieldpath.PathElement{Key: &identity}
 }
 
-// joined is the reverse of parts, for a mapping or a list like whole.
+// joined builds a list from parts if whole is a list, and otherwise a mapping.
 func joined(whole any, parts []part) any {
 	if _, isList := whole.([]any); isList {
 		items := make([]any, len(parts))
