@@ -5,13 +5,14 @@ import (
 	"strings"
 )
 
-// Drawn says what a task, or Ansible between tasks, has used that is otherwise in each run.
+// Drawn records whether a task, or Ansible between tasks, used a random value or the current time. Both differ in each
+// run.
 type Drawn struct {
 	Random bool `json:"random,omitempty"`
 	Clock  bool `json:"clock,omitempty"`
 }
 
-// UsesRandomValue reports whether one of a task's templates or commands has drawn a random value or a temporary name.
+// UsesRandomValue reports whether the task's templates or commands generated a random value or a temporary file name.
 func (s *Step) UsesRandomValue() bool {
 	return s.Random || slices.ContainsFunc(s.Files, func(f File) bool { return f.Temporary })
 }
@@ -24,11 +25,12 @@ func (j *Journal) UsesClock() bool {
 	return j.Clock || slices.ContainsFunc(j.Steps, (*Step).UsesClock)
 }
 
-// NeedsSecondPreview says why a preview's writes may hold values that are otherwise in each run, or is "".
+// NeedsSecondPreview returns what makes the preview's writes differ from run to run, such as "the date or the time", or
+// "" if nothing does. The playbook is then previewed again to find the affected fields.
 func (j *Journal) NeedsSecondPreview() string {
 	calls := j.CallsByStep()
 	writes := func(s *Step) bool { return s.Guarded && s.Reached }
-	// Any later task may read a file, so one that gets the value counts as a write.
+	// Writing the value to a file counts like writing it to the cluster, because any later task may read the file.
 	isPassedOn := func(isSource func(*Step) bool) bool {
 		derived := j.Derived(isSource)
 		return slices.ContainsFunc(j.Steps, func(s *Step) bool { return derived[s] != nil && (writes(s) || len(s.Files) > 0) })
@@ -53,8 +55,8 @@ func (j *Journal) NeedsSecondPreview() string {
 	return ""
 }
 
-// readsDrawnChart returns a test for a step that could pass on what an earlier chart has drawn: by a result that it
-// registers, by a lookup, or by a command.
+// readsDrawnChart returns a predicate for the steps that could read an earlier chart's random output from the cluster
+// and pass it on, through a registered result, a lookup or a command.
 func (j *Journal) readsDrawnChart(calls map[string][]*Call) func(*Step) bool {
 	draws := func(call *Call) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Unknown != nil && e.Unknown.FromChart })
@@ -67,7 +69,8 @@ func (j *Journal) readsDrawnChart(calls map[string][]*Call) func(*Step) bool {
 	}
 }
 
-// Derived returns, for each step that is a source or uses a variable that comes from one, that source.
+// Derived traces Ansible variables from step to step. It maps each step that satisfies isSource, or that uses a
+// variable derived from such a step, to the latest of those source steps.
 func (j *Journal) Derived(isSource func(*Step) bool) map[*Step]*Step {
 	derived := map[*Step]*Step{}
 	variables := origins{}
@@ -87,7 +90,7 @@ func (j *Journal) Derived(isSource func(*Step) bool) map[*Step]*Step {
 	return derived
 }
 
-// CallsByStep returns the calls under the Key of their step.
+// CallsByStep groups the module and lookup calls by the Key of the step that made them.
 func (j *Journal) CallsByStep() map[string][]*Call {
 	calls := map[string][]*Call{}
 	for _, call := range j.Calls {
@@ -96,10 +99,11 @@ func (j *Journal) CallsByStep() map[string][]*Call {
 	return calls
 }
 
-// AdoptedKey ends the Key of a step that a journal has taken over from a second preview.
+// AdoptedKey is the suffix on the Key of a step that was copied into this journal from a second preview.
 const AdoptedKey = " by chance"
 
-// Counterparts returns for each step the same one of another run of the playbook, if that has it.
+// Counterparts maps each step to the same task on the same host in another run of the playbook, if the other run has
+// it.
 func (j *Journal) Counterparts(other *Journal) map[*Step]*Step {
 	keyOf := func(s *Step) [4]string { return [4]string{s.ID, s.Place, s.Host, s.Standby} }
 	waiting, byKey := map[[4]string][]*Step{}, map[string]*Step{}

@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// Changes returns what the entries of one Log add up to, in the order of their positions.
+// Changes combines the writes of one task into one net change per object, in the order of the task's input.
 func Changes(entries []Entry) []mutation.Change {
 	type subject struct {
 		position int
@@ -36,11 +36,11 @@ func Changes(entries []Entry) []mutation.Change {
 	return changes
 }
 
-// Change returns what some writes to one object add up to, or nil if that is nothing. It is the one
-// way from writes to a change.
+// Change combines several writes to one object into their net change, or returns nil if they changed nothing. All
+// reporting uses this function, so that task results, reports and exit codes agree.
 func Change(entries ...Entry) *mutation.Change {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
-		return !e.Happened() || e.Record || e.Ref.GroupKind() == object.TokenRequest // A token is not stored.
+		return !e.Happened() || e.Record || e.Ref.GroupKind() == object.TokenRequest // The server does not store a TokenRequest.
 	})
 	if len(entries) == 0 {
 		return nil
@@ -70,7 +70,7 @@ func Change(entries ...Entry) *mutation.Change {
 
 func removes(e Entry) bool { return e.Removes }
 
-// cascadeOf joins the cascades of some writes.
+// cascadeOf merges the lists of dependent objects that several writes delete.
 func cascadeOf(entries []Entry) *mutation.Cascade {
 	var all mutation.Cascade
 	for _, e := range entries {
@@ -113,7 +113,8 @@ func describeObject(c *mutation.Change, entries []Entry) {
 	}
 }
 
-// invisibleChanges names what an update changes that a diff leaves out.
+// invisibleChanges returns a note for each effect of an update that the diff does not show: on the last-applied
+// annotation, the field managers or the status.
 func invisibleChanges(c *mutation.Change, entries []Entry, differs bool) (notes []string) {
 	record := func(o object.Object) string {
 		return o.Annotation(object.LastApplied) + o.Annotation(object.AppliedShape)
@@ -127,7 +128,7 @@ func invisibleChanges(c *mutation.Change, entries []Entry, differs bool) (notes 
 	case !differs:
 		notes = append(notes, "the apply record changes")
 	}
-	// Helm's move to server-side apply belongs to the release, and changes none of its objects.
+	// When Helm switches a release to server-side apply, that is a change of the release and not of each object in it.
 	becomesManager := func(e Entry) bool {
 		return e.Applier != "" && !e.OfRelease && !ownership.AppliedBy(c.Before, e.Applier) && ownership.AppliedBy(e.After, e.Applier)
 	}
@@ -141,12 +142,14 @@ func invisibleChanges(c *mutation.Change, entries []Entry, differs bool) (notes 
 	return notes
 }
 
-// describeHook describes the run of a Helm hook: the deletion of an earlier one, its creation, and perhaps its own deletion.
+// describeHook fills in the change for one run of a Helm hook. Its entries are the deletion of the previous hook
+// object, the creation of the new one, and possibly the deletion of that too.
 func describeHook(c *mutation.Change, entries []Entry) {
 	first := entries[0]
 	i := slices.IndexFunc(entries, func(e Entry) bool { return !e.Removes })
 	if i < 0 {
-		// Only the name is shown, since the content may hold the secrets of any earlier revision.
+		// A hook that is only deleted is shown by name alone, because its content may include secrets from any earlier
+		// revision.
 		c.Action = mutation.Delete
 		c.Before = object.Object{"apiVersion": c.APIVersion, "kind": c.Kind, "metadata": map[string]any{"name": c.Name}}
 		if c.Namespace != "" {
@@ -168,7 +171,7 @@ func describeHook(c *mutation.Change, entries []Entry) {
 	case c.Before == nil:
 		c.Action = mutation.Create
 		if c.After.String("metadata", "generateName") != "" {
-			c.After.Delete("metadata", "name") // It differs on every run.
+			c.After.Delete("metadata", "name") // A generated name differs on every run.
 			c.Name = ""
 		}
 		return
@@ -182,7 +185,7 @@ func describeHook(c *mutation.Change, entries []Entry) {
 	}
 }
 
-// losesKeys reports whether a ConfigMap or a Secret holds a key that its successor lacks.
+// losesKeys reports whether a ConfigMap or a Secret has a data key that its replacement lacks.
 func losesKeys(before, after object.Object) bool {
 	after = after.Normalised()
 	for _, field := range []string{"data", "binaryData"} {

@@ -1,5 +1,6 @@
-// Package journal is the record of a run: an entry for each write, and a step for each task on each
-// host. All that Hawser says of a run is computed from it. It holds secrets, and does no I/O.
+// Package journal is the record of a playbook run: an Entry for each write to a cluster, and a Step for each task on
+// each host. Reports, plans and exit codes are all computed from it. It contains unmasked secrets, and the package does
+// no I/O.
 package journal
 
 import (
@@ -13,29 +14,30 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Outcome is what became of a write.
+// Outcome says whether a write was carried out.
 type Outcome string
 
-// The outcomes. An entry is InDoubt from before its write is sent until the answer has come, so
-// that is also what a killed process leaves.
+// An entry is stored as InDoubt before its request is sent, and updated when the response arrives. So if the process is
+// killed in between, the entry stays InDoubt.
 const (
 	InDoubt  Outcome = "in doubt"
 	Written  Outcome = "written"
-	Rejected Outcome = "rejected" // by the server, or never sent
-	Refused  Outcome = "refused"  // by the guard
+	Rejected Outcome = "rejected" // the server rejected the write, or it was never sent
+	Refused  Outcome = "refused"  // Hawser blocked the write because the approved plan does not allow it
 )
 
 // Cluster identifies a cluster.
 type Cluster struct {
-	// UID is that of the kube-system namespace, which is the same under any address. It is "" if the user may not read it.
+	// UID is the UID of the kube-system namespace, which identifies the cluster whichever address is used to reach it.
+	// It is "" if the user may not read that namespace.
 	UID string `json:"uid,omitempty"`
 	// Address is the server's URL with a digest of its certificate authority.
 	Address string `json:"address,omitempty"`
 }
 
-// Entry is one write.
+// Entry records one write to a cluster: the object before it, the request, and the result.
 type Entry struct {
-	Number  int        `json:"number"` // its place in its Log
+	Number  int        `json:"number"` // the entry's index in its Log
 	Cluster Cluster    `json:"cluster,omitzero"`
 	Server  Server     `json:"server,omitzero"`
 	Ref     object.Ref `json:"object"`
@@ -44,8 +46,9 @@ type Entry struct {
 	Removes bool            `json:"removes,omitempty"`
 	Record  bool            `json:"record,omitempty"`  // see [mutation.Mutation.Record]
 	Undoes  bool            `json:"undoes,omitempty"`  // see [mutation.Mutation.Undoes]
-	Orphans bool            `json:"orphans,omitempty"` // it is a deletion that leaves the object's dependants
-	// Summary marks an entry that is no write of its own. It stands for a Helm revision that changes no object.
+	Orphans bool            `json:"orphans,omitempty"` // the write is a deletion that leaves the object's dependants running
+	// Summary marks an entry that is not a real write. It represents a Helm revision that changes no object, so that
+	// the report shows the revision.
 	Summary     bool   `json:"summary,omitempty"`
 	Subresource string `json:"subresource,omitempty"`
 	SetsStatus  bool   `json:"setsStatus,omitempty"`
@@ -55,36 +58,40 @@ type Entry struct {
 	Before  object.Object     `json:"before,omitempty"`
 	Request Request           `json:"request,omitzero"`
 	Cascade *mutation.Cascade `json:"cascade,omitempty"`
-	// RBAC has the live roles and bindings around a write that changes rights, unless an earlier entry of the run has them.
+	// RBAC contains the live roles and bindings that the report needs to explain a change of permissions. It is empty
+	// if an earlier entry of the run already contains them.
 	RBAC []rbac.ListResult `json:"rbac,omitempty"`
 
-	// Simulated says that Before is a preview's own earlier write. Stored is then what the server holds, if anything.
+	// Simulated is true if Before is the result of an earlier write in the same preview. Stored is then the object as
+	// the real cluster has it, or nil if the cluster does not have it.
 	Simulated bool          `json:"simulated,omitempty"`
 	Stored    object.Object `json:"stored,omitempty"`
 
 	Result
 }
 
-// Request is what a write asks for, before the server's defaults and webhooks. Those may depend on
-// what earlier tasks install, so a plan binds this and not the server's answer.
+// Request is the object that a write asks for, before the server applies defaults and webhooks. A plan records this and
+// not the server's response, because the response may depend on webhooks that earlier tasks have yet to install.
 type Request struct {
 	Object object.Object `json:"object,omitempty"`
-	// Whole says that the write sets every field of Object, as a creation or an apply does.
-	// Otherwise Object is the state before with the write's edits.
+	// Whole is true if the write sets every field of Object, as a creation or a server-side apply does. Otherwise
+	// Object is the previous state with the write's edits applied.
 	Whole bool `json:"whole,omitempty"`
-	// Drops are the fields that a server-side apply removes, because its manager no longer sets them.
+	// Drops are the fields that a server-side apply removes, because its field manager applied them before and now
+	// omits them.
 	Drops []object.Path `json:"drops,omitempty"`
 }
 
-// Result is what an entry is completed with.
+// Result is the part of an Entry that is filled in after the write has been attempted.
 type Result struct {
 	Outcome Outcome       `json:"outcome"`
 	After   object.Object `json:"after,omitempty"`
-	// Answer is what the server said, which for a deletion may be a Status.
+	// Answer is the server's response. For a deletion it may be a Status and not the object.
 	Answer    object.Object `json:"-"`
-	Predicted string        `json:"predicted,omitempty"` // why the server could not judge the write
-	Reason    string        `json:"reason,omitempty"`    // of a refusal
-	// Planned is the number of the planned write that the guard took it for, from 1.
+	Predicted string        `json:"predicted,omitempty"` // if the result was computed locally, why a dry run was not possible
+	Reason    string        `json:"reason,omitempty"`    // why the plan's guard refused the write
+	// Planned is the number of the write in the approved plan that this write matched, counting from 1. It is 0 if none
+	// matched.
 	Planned int              `json:"planned,omitempty"`
 	Unknown *unknown.Finding `json:"unknown,omitempty"`
 }
@@ -95,7 +102,7 @@ func Begin(m mutation.Mutation) Entry {
 		Ref: m.Ref, Action: m.Action, Removes: m.Removes(), Record: m.Record, Undoes: m.Undoes,
 		Subresource: m.Subresource, Display: m.Display, Result: Result{Outcome: InDoubt},
 	}
-	if m.Record { // A Helm revision can take a megabyte, and is no change.
+	if m.Record { // A bookkeeping object's content is left out: it is never reported, and a Helm revision can take a megabyte.
 		return e
 	}
 	e.Before = m.Live
@@ -120,7 +127,7 @@ func requestOf(m mutation.Mutation) Request {
 	case m.Target != nil:
 		return Request{Object: m.Target}
 	}
-	target, _ := predict.Outcome(m.Live, m) // The server refuses a patch that does not merge here.
+	target, _ := predict.Outcome(m.Live, m) // If the patch cannot be applied locally, the server will reject it too.
 	return Request{Object: target}
 }
 
@@ -133,7 +140,7 @@ func locate(live object.Object, fields []merge.Field) (paths []object.Path) {
 	return paths
 }
 
-// Complete adds the Store's answer to an entry.
+// Complete records the result of a write in its entry.
 func (e *Entry) Complete(m mutation.Mutation, outcome mutation.Outcome, err error) {
 	e.Answer = outcome.Answer
 	e.Predicted = outcome.Predicted
@@ -149,7 +156,8 @@ func (e *Entry) Complete(m mutation.Mutation, outcome mutation.Outcome, err erro
 	if e.Removes || e.Record {
 		return
 	}
-	// An object that was read back after a lost answer may hold the writes of others too.
+	// An object that was read back after a lost response may include other clients' writes, so the result is computed
+	// locally.
 	if e.After = outcome.Answer; e.After == nil || outcome.Recovered && m.Live != nil && m.Target != nil {
 		e.After, _ = predict.Outcome(m.Live, m)
 	}
@@ -158,7 +166,8 @@ func (e *Entry) Complete(m mutation.Mutation, outcome mutation.Outcome, err erro
 // Happened reports whether the write has, or may have, been carried out.
 func (e Entry) Happened() bool { return e.Outcome == Written || e.Outcome == InDoubt }
 
-// State returns the object after the write, or nil after a deletion. If no answer came, it is what was asked for.
+// State returns the object after the write, or nil after a deletion. If no response arrived, it returns the requested
+// object.
 func (e Entry) State() object.Object {
 	if e.After != nil || e.Removes {
 		return e.After
@@ -166,7 +175,8 @@ func (e Entry) State() object.Object {
 	return e.Request.Object
 }
 
-// Live returns the object as the cluster had it before the run's previewed writes, or nil.
+// Live returns the object as it is in the real cluster, ignoring earlier writes of the same preview. It is nil if there
+// is none.
 func (e Entry) Live() object.Object {
 	if e.Simulated {
 		return e.Stored
@@ -174,18 +184,19 @@ func (e Entry) Live() object.Object {
 	return e.Before
 }
 
-// Changes reports whether the write leaves the object otherwise than it was. A status counts only if
-// the write sets it, since controllers move it all the time.
+// Changes reports whether the write changed the object. A different status counts only if the write itself sets the
+// status, because controllers update it all the time.
 func (e Entry) Changes() bool {
 	after := e.State()
 	return e.Record || e.Before == nil || e.Removes || object.Differs(e.Before, after) ||
 		e.SetsStatus && !object.Equal(e.Before["status"], after["status"])
 }
 
-// FindsHookOfValue reports whether the write of a Helm hook meets an object that is more than what an
-// earlier run of the hook has left: one that holds data or owns some, a custom resource, or no hook at all.
+// FindsHookOfValue reports whether writing a Helm hook would replace an object that is not safe to discard: a kind that
+// stores data, an object with lasting dependants, a custom resource, or an object of the same name that is not a hook.
 func (e Entry) FindsHookOfValue() bool {
 	_, builtin := schema.For(e.Ref.APIVersion, e.Ref.Kind)
-	isStranger := e.Before.UID() != "" && e.Before.Annotation(object.HelmHook) == "" // Helm needs no right to read a hook.
+	// Before has no UID if the user may not read the hook. Helm itself does not need that permission.
+	isStranger := e.Before.UID() != "" && e.Before.Annotation(object.HelmHook) == ""
 	return isStranger || !builtin || object.HoldsData(e.Ref) || len(e.Cascade.Lasting()) > 0
 }

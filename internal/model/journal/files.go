@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// The arguments through which a task runs a command, writes a file and reads one.
+// These are the names of the Ansible task arguments that give a command to run, a file to write and a file to read.
 var (
 	commandArgs = []string{"_raw_params", "cmd", "argv"}
 	outputArgs  = []string{"dest", "destination", "output_dir", "creates", "local_path"}
@@ -31,10 +31,11 @@ func (s *Step) args(names ...string) (values []string) {
 	return values
 }
 
-// fileMakers are the steps that a preview has left undone, and whose files later steps may therefore lack.
+// fileMakers collects the steps that the preview did not carry out. Files that those steps would write are missing for
+// later steps.
 type fileMakers struct {
 	byHost map[string][]*Step
-	firsts []*Step // of each task, the step of its first host
+	firsts []*Step // for each task, only the step on its first host
 }
 
 func (f *fileMakers) add(s *Step) {
@@ -44,14 +45,15 @@ func (f *fileMakers) add(s *Step) {
 	}
 }
 
-// before returns the steps of a step's own host. Hosts also share the controller's files, and for that one host stands for all.
+// before returns the skipped steps whose files s might read: all those on its own host, and one step of each task on
+// any other host, because all hosts share the files on the Ansible controller.
 func (f *fileMakers) before(s *Step) []*Step {
 	return appendNew(f.byHost[s.Host], f.firsts...)
 }
 
-// mayUseFileOf reports whether a task may read a file that an earlier task, which the preview has not
-// carried out, would have written. Where the earlier one plainly writes some file, any file counts: a
-// chart or a kustomization reads files that no argument names.
+// mayUseFileOf reports whether a task may read a file that an earlier task would have written, had the preview not
+// skipped it. If the earlier task certainly writes some file, any read counts, because a chart or a kustomization reads
+// files that no argument names.
 func (s *Step) mayUseFileOf(earlier *Step) bool {
 	read := s.args(inputArgs...)
 	if s.Reached && !s.Skipped {
@@ -72,20 +74,22 @@ func (s *Step) mayUseFileOf(earlier *Step) bool {
 	})
 }
 
-// mayBeWithin reports whether a file may be the one with a name, or lie in a folder of that name. Tasks
-// run in different folders, so the last part of a path is enough.
+// mayBeWithin reports whether the path file may be the same file as name, or be inside a folder called name. It
+// compares only the last element of name, because tasks run in different working directories.
 func mayBeWithin(file, name string) bool {
 	isPath := func(text string) bool { return strings.Contains(text, "/") || extension().MatchString(text) }
 	return (isPath(file) || isPath(name)) && slices.Contains(strings.Split(file, "/"), path.Base(name))
 }
 
-// File is a path that a task has changed in a shadow.
+// File is a path that a task changed during a preview. The change was made in the shadow, a temporary overlay of the
+// file system.
 type File struct {
 	Path      string `json:"path"`
-	IsNew     bool   `json:"isNew,omitempty"` // the real disk does not have it
+	IsNew     bool   `json:"isNew,omitempty"` // the file does not exist on the real disk
 	Removes   bool   `json:"removes,omitempty"`
-	Temporary bool   `json:"temporary,omitempty"` // it has a new name in each run, as from tempfile
-	// OnController marks a file that a task of a managed host has written on the controller, as fetch does.
+	Temporary bool   `json:"temporary,omitempty"` // the name differs in each run, as with the tempfile module
+	// OnController marks a file that a task for a managed host wrote on the Ansible controller, as the fetch module
+	// does.
 	OnController bool `json:"onController,omitempty"`
 }
 
@@ -93,11 +97,11 @@ func (f File) liesIn(folder File) bool {
 	return f.Path == folder.Path || strings.HasPrefix(f.Path, folder.Path+"/")
 }
 
-// changingFiles returns the steps that leave a file otherwise than the run found it. What lies in a temporary
-// folder does not count, nor does what the run makes and removes again, nor a task that says changed_when: false.
+// changingFiles returns the steps whose file changes outlast the run. It ignores files in temporary folders, files that
+// the run creates and later removes, and tasks with changed_when: false.
 func (j *Journal) changingFiles() (steps []*Step) {
 	var temporary []File
-	removed := map[string][]File{} // by machine
+	removed := map[string][]File{} // the removed files, by machine
 	for _, s := range j.Steps {
 		for _, f := range s.Files {
 			if f.Temporary {
@@ -123,10 +127,12 @@ func (j *Journal) changingFiles() (steps []*Step) {
 	return steps
 }
 
-// hasOnlyPassingFiles is true of a step that [Journal.changingFiles] has left out, if the shadow has seen all that it does.
+// hasOnlyPassingFiles reports whether the step wrote files and was previewed completely, so that its Files are all that
+// it changes.
 func (s *Step) hasOnlyPassingFiles() bool { return len(s.Files) > 0 && s.NotPreviewed == "" }
 
-// mayUseShadowOf reports whether a task may read, or write again, a file that an earlier task has changed in a shadow.
+// mayUseShadowOf reports whether a task's arguments name a file that an earlier task changed in its shadow (the
+// preview's overlay of the file system).
 func (s *Step) mayUseShadowOf(earlier *Step) bool {
 	named := s.args(slices.Concat(inputArgs, outputArgs, commandArgs, []string{"kubeconfig", "chdir"})...)
 	return slices.ContainsFunc(word().FindAllString(strings.Join(named, " "), -1), func(name string) bool {

@@ -13,77 +13,86 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Journal is all that the tasks and the callback of one run have recorded.
+// Journal contains everything that the tasks and the Ansible callback plugin recorded during one run.
 type Journal struct {
-	Steps []*Step // in the order in which they began
-	Calls []*Call // in the order in which they began
+	Steps []*Step // in the order in which they started
+	Calls []*Call // in the order in which they started
 	Status
-	// Damaged says that some records could not be read, as after a full disk.
+	// Damaged is true if some records could not be parsed, for example because the disk was full.
 	Damaged bool
-	// StageEnd is the step before which a run with stages has ended, or nil.
+	// StageEnd is set if the playbook is applied in stages. It is the first step that is left for the next stage.
 	StageEnd *Step
-	// StageEndStays says that the step needs a skipped task's result, which the next preview will lack too.
+	// StageEndStays is true if the StageEnd step needs the result of a task that check mode skips, so every later
+	// preview will stop at the same step.
 	StageEndStays bool
 }
 
-// Status is how far a run came.
+// Status contains the facts about a run as a whole, such as when it started and whether it finished.
 type Status struct {
 	Playbooks []string  `json:"playbooks"`
 	Started   time.Time `json:"started"`
 
-	Check bool `json:"check"` // the run is --check
-	Ended bool `json:"ended"` // Ansible came to the end of the playbook, though hosts may have failed
+	Check bool `json:"check"` // the playbook ran in check mode
+	Ended bool `json:"ended"` // Ansible reached the end of the playbook, though hosts may have failed
 	// Stopped are the hosts that failed or were unreachable.
 	Stopped []string `json:"stopped"`
-	// Unsupported says why this ansible-core cannot be followed task by task, so that a preview cannot be complete.
+	// Unsupported is set if Hawser cannot track tasks in this version of ansible-core, and gives the reason. The
+	// preview is then incomplete.
 	Unsupported string `json:"unsupported"`
-	// Warnings are about the run as a whole. Passwords are what the password lookup has given. Each record adds to these sets.
+	// Warnings is the set of warnings about the whole run, and Passwords is the set of values that Ansible's password
+	// lookup returned. They are maps so that decoding each journal record adds to them.
 	Warnings  map[string]bool `json:"warnings"`
 	Passwords map[string]bool `json:"passwords"`
-	// NoLogValues are the texts that the no_log tasks of other modules were given or have returned. A failure may quote them.
+	// NoLogValues is the set of strings in the arguments and results of no_log tasks that use other collections'
+	// modules. They are masked if a failure message quotes them.
 	NoLogValues map[string]bool `json:"noLogValues"`
-	// UnderPlanAlone says that a run with stages has nobody to approve a task beyond its plan.
+	// UnderPlanAlone is true if a staged run has no user at the terminal to approve the tasks that its plan does not
+	// cover.
 	UnderPlanAlone bool `json:"underPlanAlone"`
 	Drawn
 }
 
-// Task names a task on a host.
+// Task identifies an Ansible task on one host.
 type Task struct {
-	// ID is the same in every run of the task as it is written. For a task that no guard sees, it covers the whole definition.
+	// ID is the same in every run, as long as the task is not edited. For a task whose writes Hawser cannot check
+	// against a plan, the ID covers the task's whole definition.
 	ID     string `json:"id,omitempty"`
 	Name   string `json:"name"`
 	Host   string `json:"host,omitempty"`
 	Action string `json:"action,omitempty"`
-	Place  string `json:"place,omitempty"` // its file's name and its line
+	Place  string `json:"place,omitempty"` // the task's file name and line number
 }
 
-// Call is one run of a Hawser module or lookup: a task, one item of its loop, or one attempt.
+// Call is one invocation of a Hawser module or lookup plugin. A task makes one call for each loop item and each retry.
 type Call struct {
 	Label string `json:"-"`
-	Step  string `json:"step,omitempty"` // the Key of its Step
-	Item  int    `json:"item,omitempty"` // how many calls of the step came before
+	Step  string `json:"step,omitempty"` // the Key of the Step that made the call
+	Item  int    `json:"item,omitempty"` // the call's index among the calls of its step
 	Task  Task   `json:"task,omitzero"`
-	// Servers are those that it has reached, if only to read.
+	// Servers are the API servers that the call connected to, even if it only read from them.
 	Servers []Server `json:"servers,omitempty"`
 
 	Check       bool `json:"check,omitempty"`
-	AlwaysCheck bool `json:"alwaysCheck,omitempty"` // the task has check_mode: true, so a real run would not write either
+	AlwaysCheck bool `json:"alwaysCheck,omitempty"` // the task has check_mode: true, so a real run does not write either
 	NoLog       bool `json:"noLog,omitempty"`
-	// Remote says that the entries arrive only with the result, as from a managed host or an async job.
+	// Remote is true if the call ran on a managed host or as an async job, so its entries reach the journal only when
+	// it returns.
 	Remote  bool `json:"remote,omitempty"`
 	Ended   bool `json:"ended,omitempty"`
-	Failed  bool `json:"failed,omitempty"`  // also for one object under continue_on_error
-	Assumed bool `json:"assumed,omitempty"` // a wait was taken to end, because nothing changes in a preview
-	// AssumedObjects are those that its reads found with a name or an address that the preview made up.
+	Failed  bool `json:"failed,omitempty"`  // also true if a single object failed under continue_on_error
+	Assumed bool `json:"assumed,omitempty"` // a preview skipped a wait and assumed that it would succeed
+	// AssumedObjects are the objects that the call read and whose name or address the preview invented, such as the
+	// pods of a Deployment that does not exist yet.
 	AssumedObjects []object.Ref `json:"assumedObjects,omitempty"`
 
-	// Failures say why it failed. They are masked only with what the call itself has met.
+	// Failures are the call's error messages. Only the secrets known to this call are masked, not those that other
+	// tasks have seen.
 	Failures []string `json:"failures,omitempty"`
-	// Rejected says that it failed because the server has refused a request.
+	// Rejected is true if the call failed because the API server rejected a request.
 	Rejected bool    `json:"rejected,omitempty"`
 	Lacks    Missing `json:"lacks,omitempty"`
 
-	// ByChance says that only a second preview has made it, after a change that depends on a random value.
+	// ByChance is true if only the second preview made this call, following a change that depends on a random value.
 	ByChance bool `json:"byChance,omitempty"`
 
 	Hidden      []object.Path `json:"hidden,omitempty"`
@@ -93,19 +102,20 @@ type Call struct {
 	Preview
 
 	Entries []Entry `json:"-"`
-	// Forgotten are the entries that a preview has taken back. They are no changes, but they may hold secrets.
+	// Forgotten are the writes that the preview discarded. They are not reported as changes, but the secrets in them
+	// must still be masked.
 	Forgotten []Entry `json:"-"`
 }
 
-// Notices are what a task has to tell beside its changes.
+// Notices are what a task adds to the report besides its changes: Helm releases, drift and warnings.
 type Notices struct {
 	Releases []mutation.Release `json:"releases,omitempty"`
 	Drift    []mutation.Drift   `json:"drift,omitempty"`
 	Warnings []string           `json:"warnings,omitempty"`
 }
 
-// Record is one line of a stored journal. It sets some fields of a step, of a call, of a call's entry,
-// or with none of those of the run's Status. The collection writes records too.
+// Record is one line of the journal file. It sets some fields of a step, a call, or one entry of a call. If it names
+// none of those, it sets fields of the run's Status. The collection's Python code writes these records too.
 type Record struct {
 	Step   string          `json:"step,omitempty"`
 	Call   string          `json:"call,omitempty"`
@@ -113,7 +123,8 @@ type Record struct {
 	Fields json.RawMessage `json:"fields"`
 }
 
-// Decode adds up a journal's records.
+// Decode builds a Journal from the JSON records of a journal file. Later records update the fields that earlier ones
+// set.
 func Decode(records [][]byte) *Journal {
 	j := &Journal{}
 	steps, calls := map[string]*Step{}, map[string]*Call{}
@@ -162,15 +173,15 @@ func (c *Call) subject(entry *int) any {
 	return &c.Entries[*entry]
 }
 
-// OfCommand returns the journal of a command that has no tasks.
+// OfCommand returns a Journal for a hawser command that writes manifests directly, without Ansible tasks.
 func OfCommand(entries []Entry) *Journal {
 	return &Journal{Calls: []*Call{{Ended: true, Entries: entries}}, Status: Status{Ended: true}}
 }
 
-// Complete reports whether every host reached the end, and nothing of the record is lost.
+// Complete reports whether every host reached the end of the playbook, and every journal record could be read.
 func (j *Journal) Complete() bool { return j.Ended && len(j.Stopped) == 0 && !j.Damaged }
 
-// Refusals returns each task that the guard refused, or refused a write of.
+// Refusals returns the tasks that were blocked, or had a write blocked, because the approved plan did not allow it.
 func (j *Journal) Refusals() (tasks []Task) {
 	for _, step := range j.Steps {
 		if step.Refused {
@@ -185,7 +196,8 @@ func (j *Journal) Refusals() (tasks []Task) {
 	return slices.Compact(tasks)
 }
 
-// UnguardedStarted names the tasks that can change something, that no guard sees, and that the run has carried out.
+// UnguardedStarted returns "TASK on HOST" for each task that really ran and may have changed something which Hawser
+// cannot check against the plan, such as a shell command.
 func (j *Journal) UnguardedStarted() (names []string) {
 	for _, step := range j.Steps {
 		if step.Reached && !step.Check && step.CanChange() && !step.IsInclude() {
@@ -195,7 +207,7 @@ func (j *Journal) UnguardedStarted() (names []string) {
 	return slices.Compact(names)
 }
 
-// Undoing reports whether some task has begun to take back a failed release.
+// Undoing reports whether any task has started to roll back its writes after a failure, as a failed Helm release does.
 func (j *Journal) Undoing() bool {
 	return slices.ContainsFunc(j.Calls, func(call *Call) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Undoes })

@@ -5,15 +5,16 @@ import (
 	"sync"
 )
 
-// Sink keeps a Log's entries beyond the life of its process.
+// Sink has the callbacks that save a Log's entries, so that they survive the process.
 type Sink struct {
-	// Begin stores an entry before its write is sent. After an error the write is not sent.
+	// Begin saves an entry before its write is sent. If it returns an error, the write is not sent.
 	Begin func(Entry) error
-	// Complete stores the Result of an entry. After an error the stored entry stays in doubt.
+	// Complete saves the Result of an entry. If it returns an error, the saved entry keeps the outcome InDoubt.
 	Complete func(Entry) error
 }
 
-// Log is the entries of one module's run, or of one command. The nil Log keeps nothing. It is safe for concurrent use.
+// Log collects the writes of one module invocation or one hawser command. A nil Log discards them. It is safe for
+// concurrent use.
 type Log struct {
 	Sink *Sink
 
@@ -21,11 +22,11 @@ type Log struct {
 	entries []Entry
 	failure error
 
-	serversMu sync.Mutex // The Sink reads the servers while mu is held.
+	serversMu sync.Mutex // a separate lock, because the Sink calls Servers while mu is held
 	servers   []Server
 }
 
-// Append adds an entry, and gives it its number.
+// Append adds an entry to the log, saves it to the Sink, and sets its Number.
 func (l *Log) Append(e *Entry) error {
 	if l == nil {
 		return nil
@@ -43,7 +44,7 @@ func (l *Log) Append(e *Entry) error {
 	return nil
 }
 
-// Complete replaces an entry with its completed self.
+// Complete updates an appended entry with the result of its write.
 func (l *Log) Complete(e Entry) {
 	if l == nil {
 		return
@@ -58,7 +59,7 @@ func (l *Log) Complete(e Entry) {
 	}
 }
 
-// Entries returns the entries so far.
+// Entries returns a copy of the entries that have been appended.
 func (l *Log) Entries() []Entry {
 	if l == nil {
 		return nil
@@ -68,7 +69,7 @@ func (l *Log) Entries() []Entry {
 	return slices.Clone(l.entries)
 }
 
-// AddServer notes that the Log's owner reaches a server.
+// AddServer records that the task has connected to an API server.
 func (l *Log) AddServer(server Server) {
 	if l == nil {
 		return
@@ -80,21 +81,22 @@ func (l *Log) AddServer(server Server) {
 	}
 }
 
-// Servers returns the servers so far.
+// Servers returns the API servers that the task has connected to.
 func (l *Log) Servers() []Server {
 	l.serversMu.Lock()
 	defer l.serversMu.Unlock()
 	return slices.Clone(l.servers)
 }
 
-// Err returns the Sink's latest failure. A writer may go on after one, so whoever owns the Log asks at the end.
+// Err returns the latest error in saving the journal. Some writes continue after such an error, so the task must check
+// Err when it ends.
 func (l *Log) Err() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.failure
 }
 
-// Fail takes note of a failure to keep the run's record elsewhere than in the Sink.
+// Fail records an error in saving other state of the run, so that [Log.Err] returns it.
 func (l *Log) Fail(err error) {
 	if l == nil {
 		return

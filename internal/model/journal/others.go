@@ -9,9 +9,9 @@ import (
 // transition is the value of one field before and after a write.
 type transition struct{ before, after any }
 
-// withOthersEdits returns the state before some updates, with the edits that other writers made between
-// them, so that those do not count as the updates' change. The node controller, for one, taints a node as
-// soon as it is cordoned. A field or a list that one of the updates changed keeps its earlier value.
+// withOthersEdits returns before, plus the edits that other clients made between the given updates, so that those edits
+// are not reported as the task's own change. For example, the node controller taints a node as soon as it is cordoned.
+// Any field or list that one of the updates changed keeps its value from before.
 func withOthersEdits(before, after object.Object, entries []Entry) object.Object {
 	if len(entries) == 1 {
 		return before

@@ -5,31 +5,34 @@ import (
 	"slices"
 )
 
-// Review is what a run's steps say of the tasks whose effects the journal has no entries for.
+// Review classifies the tasks whose effects are not recorded as cluster writes, such as shell commands and file tasks.
 type Review struct {
-	Skipped   []*Step // by check mode, or by a condition on ansible_check_mode
-	Unguarded []*Step // they change something, and no guard sees them
-	// MayRun are the unguarded tasks that the preview passed over, and that the real run may start.
+	Skipped   []*Step // tasks skipped by check mode, or by a condition on ansible_check_mode
+	Unguarded []*Step // tasks that change something which Hawser cannot check against a plan
+	// MayRun are the tasks that did not run in the preview but may run in the real run, such as handlers, and whose
+	// changes Hawser cannot check against a plan.
 	MayRun []Finding
-	// Incomplete are the tasks that were not previewed and could matter. With any, "No changes" is not known.
+	// Incomplete are the tasks that were not previewed and could affect the result. If there are any, the report cannot
+	// say "No changes".
 	Incomplete []Finding
-	// Files are the tasks that ran into a shadow, and whose change to a file lasts beyond the run.
+	// Files are the previewed tasks that change a file, not counting temporary files.
 	Files []*Step
 }
 
-// Finding is a step, and why it is listed.
+// Finding is a step together with the reason why the review lists it.
 type Finding struct {
 	*Step
 	Reason string
 }
 
-// byCheckMode stands for ansible_check_mode among the origins of a variable.
+// byCheckMode is a sentinel step. A variable that originates from it depends on ansible_check_mode.
 var byCheckMode = &Step{}
 
-// origins has, for each variable and host, the steps that the preview left undone and that its value depends on.
+// origins maps a variable name and a host to the earlier steps that the variable's value depends on.
 type origins map[string]map[string][]*Step
 
-// of looks at every host, since a task can read another's variables through hostvars.
+// of returns the steps that the variables used by s depend on. It includes all hosts, because a task can read another
+// host's variables through hostvars.
 func (o origins) of(s *Step) (found []*Step) {
 	for _, name := range s.Uses {
 		for steps := range maps.Values(o[name]) {
@@ -44,7 +47,7 @@ func (o origins) set(s *Step, steps []*Step) {
 		if o[name] == nil {
 			o[name] = map[string][]*Step{}
 		}
-		if !s.Reached && setFact().MatchString(s.Action) { // The variable keeps its earlier value.
+		if !s.Reached && setFact().MatchString(s.Action) { // A skipped set_fact leaves the variable's earlier value in place.
 			steps = appendNew(steps, o[name][s.Host]...)
 		}
 		o[name][s.Host] = steps
@@ -60,13 +63,14 @@ func appendNew(steps []*Step, more ...*Step) []*Step {
 	return steps
 }
 
-// Review judges the steps in their order.
+// Review goes through the steps in order, and finds the tasks that were skipped, that a plan cannot check, or that make
+// the preview incomplete.
 func (j *Journal) Review() (r Review) {
 	variables := origins{}
 	reasons := map[*Step]string{}
 	var undone []*Step
 	files := fileMakers{byHost: map[string][]*Step{}}
-	shadowed := map[string][]*Step{} // by machine
+	shadowed := map[string][]*Step{} // the steps that changed files, by machine
 	r.Files = j.changingFiles()
 	for _, s := range j.Steps {
 		if slices.Contains(r.Files, s) || s.reportsChange() && !s.hasOnlyPassingFiles() {
@@ -124,7 +128,8 @@ func (j *Journal) Review() (r Review) {
 	return r
 }
 
-// otherwiseIncomplete judges a task that check mode has not held back.
+// otherwiseIncomplete returns why a task that did run in the preview may still behave differently in the real run, or
+// nil.
 func otherwiseIncomplete(s *Step, onCheckMode bool) *Finding {
 	switch {
 	case onCheckMode && !s.AlwaysCheck && (s.mayWrite() || meta().MatchString(s.Action)):

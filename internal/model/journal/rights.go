@@ -6,7 +6,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/rbac"
 )
 
-// RBACScopes returns the roles and bindings that must be read to tell whose rights a write changes. Most writes have none.
+// RBACScopes returns the sets of roles and bindings that must be listed to work out whose permissions a write changes.
+// It is empty for most writes.
 func (e Entry) RBACScopes() (scopes []rbac.Ref) {
 	if !e.Record && rbac.RightsMayDiffer(e.Ref, e.Before, e.Request.Object) {
 		scopes = rbac.ScopesToList(rbac.RefOf(e.Ref))
@@ -17,7 +18,8 @@ func (e Entry) RBACScopes() (scopes []rbac.Ref) {
 	return scopes
 }
 
-// lostRBAC leaves out the contents of a namespace, whose rights have nothing left to apply to.
+// lostRBAC returns the roles and bindings that a cascade deletes. It skips those inside a deleted namespace, because
+// nothing is left for their permissions to apply to.
 func lostRBAC(owner object.Object, cascade *mutation.Cascade) (names []rbac.Ref) {
 	if cascade == nil {
 		return nil
@@ -30,11 +32,11 @@ func lostRBAC(owner object.Object, cascade *mutation.Cascade) (names []rbac.Ref)
 	return names
 }
 
-// RBACWrites returns what a change does to roles and bindings.
+// RBACWrites returns the roles and bindings that a change creates, updates or deletes, including by cascading deletion.
 func RBACWrites(c mutation.Change) (writes []rbac.Write) {
 	if rbac.IsRoleOrBinding(c.Ref) {
 		w := rbac.Write{ID: rbac.RefOf(c.Ref), Before: rbac.FromObject(c.Ref, c.Before), After: rbac.FromObject(c.Ref, c.After)}
-		w.BeforeUnknown = c.Hook != "" // A hook is shown beside its earlier manifest, which the live object may differ from.
+		w.BeforeUnknown = c.Hook != "" // A Helm hook's Before is its previous manifest, which may differ from the live object.
 		if writes = []rbac.Write{w}; c.Hook != "" && c.After.HasHookSucceededPolicy() {
 			writes = append(writes, rbac.Write{ID: w.ID, Before: w.After})
 		}

@@ -1,16 +1,18 @@
 package journal
 
-// Server is an API server as a task reached it. It is for a reader, while a plan goes by [Cluster].
+// Server describes the API server that a task connected to, for display in reports. Plans identify a cluster by
+// [Cluster] instead.
 type Server struct {
 	URL     string `json:"url"`
-	Context string `json:"context,omitempty"` // that of the kubeconfig, if the URL came from one
-	// Authority is a short digest of the certificate authority, and UID is as in [Cluster]. They tell apart the
-	// clusters that several hosts reach under one URL, such as https://127.0.0.1:6443.
+	Context string `json:"context,omitempty"` // the kubeconfig context that gave the URL, if any
+	// Authority is a short digest of the certificate authority, and UID is the UID of the kube-system namespace. They
+	// distinguish different clusters that several hosts reach under the same URL, such as https://127.0.0.1:6443.
 	Authority string `json:"authority,omitempty"`
 	UID       string `json:"uid,omitempty"`
 }
 
-// IsSameCluster goes by the UID if both have one, and otherwise by the address.
+// IsSameCluster reports whether two servers belong to one cluster. It compares their UIDs if both have one, and
+// otherwise their URLs and certificate authorities.
 func (s Server) IsSameCluster(other Server) bool {
 	if s.UID != "" && other.UID != "" {
 		return s.UID == other.UID

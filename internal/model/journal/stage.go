@@ -5,17 +5,18 @@ import (
 	"slices"
 )
 
-// Missing is what a call has failed for want of.
+// Missing is the kind of thing whose absence made a module call fail.
 type Missing string
 
-// What can be missing.
+// A call can fail because a Kubernetes object is missing, or because a file is.
 const (
-	MissingObject Missing = "object" // or its kind, or a state of it that the call waited for
+	MissingObject Missing = "object" // also a kind that is not served, or a wait for a state that never came
 	MissingFile   Missing = "file"
 )
 
-// MissingValueReason says what a failed step of a preview lacks, if only a controller or a skipped task can give that. It is "" for
-// any other failure, such as a refusal by the server or a variable that is misspelt.
+// MissingValueReason explains a step that failed in a preview only because it needs something that a Kubernetes
+// controller or a skipped task would have produced. It returns "" for any other failure, such as a rejected request or
+// a misspelt variable.
 func (j *Journal) MissingValueReason(s *Step) string {
 	calls := j.CallsByStep()
 	hasCall := func(one *Step, which func(*Call) bool) bool { return slices.ContainsFunc(calls[one.Key], which) }
@@ -37,7 +38,7 @@ func (j *Journal) MissingValueReason(s *Step) string {
 	case readsPreview(s) && !hasCall(s, func(call *Call) bool { return call.Lacks == MissingFile }):
 		return "it needs what is there only once the earlier changes are made"
 	}
-	// A module that fails on its host may lack what any earlier task would have left there.
+	// A module that failed on its host may have needed a file from any earlier task that the preview skipped.
 	mayLackFile := len(s.Args["lookup"]) > 0 || s.Reached && !inert().MatchString(s.Action) || s.IsInclude()
 	for _, earlier := range slices.Backward(j.Steps) {
 		if mayLackFile && earlier.Number < s.Number && isSkipped(earlier) && earlier.mayWrite() {
@@ -47,8 +48,9 @@ func (j *Journal) MissingValueReason(s *Step) string {
 	return ""
 }
 
-// SkippedOutputReason says which skipped task's result a step has written in the place of the real one, or is "". Check mode gives
-// a command an empty output, so the step need not fail. A command that only prints a random value has had a stand-in.
+// SkippedOutputReason explains a step that wrote a value taken from a task that check mode skipped, and returns "" for
+// other steps. A skipped command has empty output, so such a step can succeed with a wrong value. Commands that only
+// print a random value or the time do not count, because the preview supplies a sample output for them.
 func (j *Journal) SkippedOutputReason(s *Step) string {
 	derived := j.Derived(func(one *Step) bool { return one.skippedByCheckMode() && !one.Random && !one.Clock })
 	seen := map[string]bool{}
@@ -71,13 +73,14 @@ func needsResultOf(skipped *Step) string {
 		"or give that task check_mode: false if it only reads", skipped.Name)
 }
 
-// wasRejected reports whether a call has failed at a write that the server refuses, other than for a missing object.
+// wasRejected reports whether the call failed because the server rejected a request, for a reason other than a missing
+// object.
 func (c *Call) wasRejected() bool {
 	return c.Rejected || c.Failed && c.Lacks == "" && slices.ContainsFunc(c.Entries, func(e Entry) bool { return e.Outcome == Rejected })
 }
 
-// writesUpTo reports whether the run has changed an object before a step, or with isIncluded in it. Only then can a
-// controller make more.
+// writesUpTo reports whether the run changed any object before the step last, or also in that step if isIncluded is
+// set. Only after such a change could a controller produce something that the preview lacks.
 func (j *Journal) writesUpTo(last *Step, isIncluded bool, calls map[string][]*Call) bool {
 	changes := func(call *Call) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Happened() && e.Changes() })
@@ -87,7 +90,7 @@ func (j *Journal) writesUpTo(last *Step, isIncluded bool, calls map[string][]*Ca
 	})
 }
 
-// Step returns the step with a Key, or nil.
+// Step returns the step with the given Key, or nil.
 func (j *Journal) Step(key string) *Step {
 	if i := slices.IndexFunc(j.Steps, func(s *Step) bool { return s.Key == key }); i >= 0 {
 		return j.Steps[i]
@@ -95,7 +98,8 @@ func (j *Journal) Step(key string) *Step {
 	return nil
 }
 
-// NeedsStages reports whether a preview has stopped for want of a value that a later stage could have.
+// NeedsStages reports whether the preview failed on a value that will exist once the earlier changes are applied.
+// Applying the playbook in stages would then get past the failure.
 func (j *Journal) NeedsStages() bool {
 	for _, s := range slices.Backward(j.Steps) {
 		if s.Stop == "failed" && slices.Contains(j.Stopped, s.Host) {
@@ -105,8 +109,9 @@ func (j *Journal) NeedsStages() bool {
 	return false
 }
 
-// endStage finds where the stage has ended. A preview then forgets that task on every host, since its plan ends before it.
-// The task's calls stay, without their entries, for the secrets that they have met.
+// endStage sets StageEnd if a step ended the stage. In a preview it also removes that task's steps on every host,
+// because the plan ends before the task. The task's calls stay, without their entries, so that the secrets they saw are
+// still masked.
 func (j *Journal) endStage() {
 	i := slices.IndexFunc(j.Steps, func(s *Step) bool { return s.EndsStage != "" })
 	if i < 0 {

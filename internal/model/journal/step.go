@@ -7,89 +7,104 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Step is one task on one host, as the callback saw it.
+// Step is one Ansible task on one host, as recorded by Hawser's callback plugin.
 type Step struct {
 	Key    string `json:"-"`
-	Number int    `json:"number"` // Ansible starts a task on several hosts under one number
+	Number int    `json:"number"` // the task's position in the run, which is the same on all hosts
 	Play   string `json:"play"`
 	Task
 
-	// What the task is.
-	Ours             bool `json:"ours"`    // a Hawser module
-	Guarded          bool `json:"guarded"` // one that writes objects through the Store
+	// These fields describe how the task is written.
+	Ours             bool `json:"ours"`    // the task uses a Hawser module
+	Guarded          bool `json:"guarded"` // the task's cluster writes go through Hawser, which checks them against the plan
 	Until            bool `json:"until"`
 	RunOnce          bool `json:"runOnce"`
 	Check            bool `json:"check"`
 	AlwaysCheck      bool `json:"alwaysCheck"`
 	ChangedWhenFalse bool `json:"changedWhenFalse"`
-	// Standby is "handler" or "rescue" for a task that was not started, and that another run may start.
+	// Standby is "handler" or "rescue" for a handler or a rescue task that did not start in this run, but may start in
+	// another.
 	Standby string `json:"standby"`
 
-	// What became of it.
-	Reached     bool   `json:"reached"`     // its condition held, and its module was called
-	Skipped     bool   `json:"skipped"`     // its module skipped it
-	PassedOver  bool   `json:"passedOver"`  // Ansible reported it as skipped, for whatever reason
-	WouldChange bool   `json:"wouldChange"` // its module reported a change, whatever changed_when made of that
+	// These fields describe the result of the task.
+	Reached     bool   `json:"reached"`     // the task's when condition was true, and its module was called
+	Skipped     bool   `json:"skipped"`     // the module itself returned "skipped"
+	PassedOver  bool   `json:"passedOver"`  // Ansible reported the task as skipped, for any reason
+	WouldChange bool   `json:"wouldChange"` // the module reported a change, before changed_when was applied
 	Changed     bool   `json:"changed"`
 	Failed      bool   `json:"failed"`
-	Stop        string `json:"stop"`    // "failed" or "unreachable", unless the failure was ignored
-	Refused     bool   `json:"refused"` // it was failed before it started, because the plan lacks it
+	Stop        string `json:"stop"`    // "failed" or "unreachable" if the host stopped at this task
+	Refused     bool   `json:"refused"` // Hawser failed the task before it started, because it is not in the plan
 
-	// Failure is the message that Ansible has of its failure, unmasked. FailureHidden says that no_log has withheld that.
+	// Failure is Ansible's failure message for the task, with secrets unmasked. FailureHidden is true if no_log
+	// withheld the message.
 	Failure       string `json:"failure"`
 	FailureHidden bool   `json:"failureHidden"`
 
-	// LacksVariable says that it failed at a variable that no task sets.
+	// LacksVariable is true if the task failed on an undefined variable that no task sets.
 	LacksVariable bool `json:"lacksVariable"`
-	// EndsStage says why the stage ends before it. Occurrence counts how often the run has started the task before.
+	// EndsStage is set if this task is left for the next stage, and gives the reason. Occurrence is then how many times
+	// the run has already started the same task.
 	EndsStage  string `json:"endsStage"`
-	Handler    bool   `json:"handler"` // It is one, which is noted only where it ends a stage.
+	Handler    bool   `json:"handler"` // the task is a handler; recorded only if EndsStage is set
 	Occurrence int    `json:"occurrence"`
 
 	Preview
 	Drawn
-	// WritesByChance says that a second preview, with other random values, makes a write that this one does not.
+	// WritesByChance is true if the task made an extra write in a second preview, which used other random values.
 	WritesByChance bool `json:"writesByChance"`
 
-	// CallFailed says that a Hawser module or lookup failed or did not end, whatever failed_when made of that.
+	// CallFailed is true if a Hawser module or lookup in this task failed or never finished, even if failed_when hid
+	// the failure.
 	CallFailed bool `json:"-"`
 
-	// Machine is the host that it ran on, which may be a delegate. It is "" for the controller.
+	// Machine is the host on which the task really ran, after delegate_to. It is "" for the Ansible controller.
 	Machine string `json:"machine"`
-	// MissesShadow says that it ran a program for real which may read, from the real disk, what the shadow has changed.
+	// MissesShadow is true if the task really ran a program during the preview, and that program may have read a file
+	// from the real disk that earlier tasks changed only in the preview's overlay.
 	MissesShadow bool `json:"missesShadow"`
 
-	// What links it to other tasks. These are recorded only in a preview.
-	Rescue []string `json:"rescue"` // the IDs of the tasks that run if it fails
-	Sets   []string `json:"sets"`   // the variables that it registers or sets
-	Uses   []string `json:"uses"`   // those of earlier tasks that its templates name, and ansible_check_mode
-	// UsesInValues are those of Uses that it needs for more than a condition.
-	UsesInValues []string            `json:"usesInValues"`
-	Args         map[string][]string `json:"args"` // its arguments that are short texts, and under "lookup" the files of its lookups
+	// These fields record dependencies between tasks. They are set only in a preview.
+	Rescue []string `json:"rescue"` // the IDs of the rescue tasks that run if this task fails
+	Sets   []string `json:"sets"`   // the variables that the task registers or sets
+	Uses   []string `json:"uses"`   // the variables of earlier tasks that its templates use, and ansible_check_mode
+	// UsesInValues is the subset of Uses that the task needs for more than a condition, for example in its arguments.
+	UsesInValues []string `json:"usesInValues"`
+	// Args has the task's short string arguments by name. The key "lookup" lists the files that the task's lookups
+	// read.
+	Args map[string][]string `json:"args"`
 }
 
-// Preview is how a task that check mode would have held back was previewed all the same. A Call has it for one item.
+// Preview records how Hawser previewed a task that plain check mode would skip, such as a file task or a kubectl
+// command. A Call has it for one loop item, and a Step for the whole task.
 type Preview struct {
-	// Shadow is the folder of the shadow that the task wrote in, or read from.
+	// Shadow is the folder of the shadow that the task used. A shadow is an overlay that receives a preview's file
+	// writes.
 	Shadow string `json:"shadow,omitempty"`
-	// Shadowed says that it ran into that shadow, and Files are the paths that it changed there.
+	// Shadowed is true if the task ran with its file writes redirected to the shadow. Files lists the paths that it
+	// changed there.
 	Shadowed bool   `json:"shadowed,omitempty"`
 	Files    []File `json:"files,omitempty"`
-	// Endpoint says that it is a command or another collection's module, and that it ran against an endpoint.
+	// Endpoint is true if the task is a command or another collection's module, and its Kubernetes requests went to
+	// Hawser's local API proxy, which records and checks its writes.
 	Endpoint bool `json:"endpoint,omitempty"`
-	// LeftToAnsible says that it is such a task, and that it or one of its items did not.
+	// LeftToAnsible is true if the task could have used Hawser's local API proxy, but it or one of its loop items ran
+	// without the proxy.
 	LeftToAnsible bool `json:"leftToAnsible,omitempty"`
-	// NotPreviewed says why it, or one of its items, was left to check mode after all.
+	// NotPreviewed gives the reason why the task, or one of its loop items, could not be previewed and fell back to
+	// plain check mode.
 	NotPreviewed string `json:"notPreviewed,omitempty"`
-	// Discarded says that it was given up halfway, and that the preview has forgotten its writes.
+	// Discarded is true if the preview of the task was abandoned partway, and its writes were dropped from the preview.
 	Discarded bool `json:"discarded,omitempty"`
-	// NamesWrite says that a command holds a verb that writes to a cluster, whatever changed_when says.
+	// NamesWrite is true if the task's command contains a verb that writes to a cluster, such as "kubectl apply". The
+	// task then counts as writing even with changed_when: false.
 	NamesWrite bool `json:"namesWrite,omitempty"`
-	// RendersChart says that a helm command has rendered a chart, whose output may be random.
+	// RendersChart is true if the task ran a helm command that rendered a chart, whose output may contain random
+	// values.
 	RendersChart bool `json:"rendersChart,omitempty"`
 }
 
-// Add takes in another item of the same task.
+// Add merges the Preview of another loop item of the same task into p.
 func (p *Preview) Add(item Preview) {
 	p.Shadow = cmp.Or(p.Shadow, item.Shadow)
 	p.Shadowed = p.Shadowed || item.Shadowed
@@ -101,75 +116,82 @@ func (p *Preview) Add(item Preview) {
 	p.NamesWrite = p.NamesWrite || item.NamesWrite
 }
 
-// The actions that cannot change anything, as regular expressions. The collection matches them too.
+// These regular expressions match the Ansible actions that cannot change anything. The collection's Python code uses
+// them too.
 const (
 	builtin = `^(ansible\.(builtin|legacy)\.)?`
-	// InertActions work inside Ansible alone.
+	// InertActions matches the actions that only affect Ansible's own state, such as debug and set_fact.
 	InertActions = builtin + `(debug|assert|fail|set_fact|set_stats|meta|add_host|group_by|include_vars|validate_argument_spec)$`
-	// ReadingActions only read from a host or a service.
+	// ReadingActions matches the actions that only read from a host or a service, such as stat and k8s_info.
 	ReadingActions = builtin + `(setup|gather_facts|stat|slurp|find|getent|ping|pause|wait_for|wait_for_connection|async_status)$` +
 		`|(_info|_facts|\bk8s_log|\bhelm_template)$`
 )
 
 var (
-	inert      = lazy.Regexp(InertActions)
-	reading    = lazy.Regexp(ReadingActions)
-	include    = lazy.Regexp(builtin + `include(_tasks|_role)?$`)
-	meta       = lazy.Regexp(builtin + `meta$`)
-	setFact    = lazy.Regexp(builtin + `set_fact$`)
-	remembered = lazy.Regexp(`\bhelm_repository$`) // A preview remembers repositories for its later tasks.
+	inert   = lazy.Regexp(InertActions)
+	reading = lazy.Regexp(ReadingActions)
+	include = lazy.Regexp(builtin + `include(_tasks|_role)?$`)
+	meta    = lazy.Regexp(builtin + `meta$`)
+	setFact = lazy.Regexp(builtin + `set_fact$`)
+	// A preview simulates helm_repository, so later tasks see the added repository.
+	remembered = lazy.Regexp(`\bhelm_repository$`)
 )
 
-// add takes what only a call knows of its step. An until loop is judged by its last attempt.
+// add copies to the step the facts that only its module calls record. For a task with until, only the last attempt
+// decides whether it failed.
 func (s *Step) add(call *Call) {
-	s.Check = s.Check || call.Check // A plan's preview puts a Hawser module in check mode, whatever its task says.
+	s.Check = s.Check || call.Check // A preview for a plan forces Hawser's modules into check mode, even with check_mode: false.
 	s.CallFailed = call.Failed || !call.Ended || s.CallFailed && !s.Until
 	s.Add(call.Preview)
 }
 
-// hasFailed reports whether the task's writes, or its result, are not all known.
+// hasFailed reports whether the task failed in a way that leaves its writes or its result unknown.
 func (s *Step) hasFailed() bool {
 	return !s.AlwaysCheck && (s.CallFailed || s.Failed && (s.Ours || s.Check && s.CanChange()))
 }
 
-// IsInclude reports whether the task brings in other tasks.
+// IsInclude reports whether the task is a dynamic include, such as include_tasks or include_role.
 func (s *Step) IsInclude() bool { return include().MatchString(s.Action) }
 
-// mayWrite reports whether a preview that has not carried the task out must assume that it writes.
+// mayWrite reports whether the task must be assumed to change something, if the preview did not run it.
 func (s *Step) mayWrite() bool {
 	isOurReader := s.Ours && reading().MatchString(s.Action)
 	return s.Guarded || s.NamesWrite || s.IsInclude() || !s.ChangedWhenFalse && !isOurReader && !inert().MatchString(s.Action)
 }
 
-// CanChange reports whether the task is one that no guard sees, and that a plan must therefore list.
+// CanChange reports whether the task may change something that Hawser cannot check against a plan, as a shell command
+// can. A plan must list such a task for it to run.
 func (s *Step) CanChange() bool {
 	return !s.Guarded && !s.AlwaysCheck && s.mayWrite() && !reading().MatchString(s.Action)
 }
 
-// skippedByCheckMode reports whether the task's module has no check mode.
+// skippedByCheckMode reports whether Ansible skipped the task because its module does not support check mode.
 func (s *Step) skippedByCheckMode() bool {
 	return s.Check && !s.AlwaysCheck && !s.ranIntoShadow() && s.Reached && (s.Skipped || s.PassedOver) && !inert().MatchString(s.Action)
 }
 
 func (s *Step) ranIntoShadow() bool { return s.Shadowed && s.NotPreviewed == "" }
 
-// leftUndone reports whether check mode or a failure kept the task from an effect that later tasks of the preview then lack.
+// leftUndone reports whether check mode or a failure prevented an effect of the task that later tasks of the preview
+// may need.
 func (s *Step) leftUndone() bool {
 	isSimulated := s.Guarded || s.ranIntoShadow() || s.Ours && remembered().MatchString(s.Action) || inert().MatchString(s.Action)
 	return s.skippedByCheckMode() || s.hasFailed() || s.Check && !s.AlwaysCheck && !isSimulated && s.WouldChange && !s.onlyRenders()
 }
 
-// onlyRenders is true of helm_template without a folder, which reports a change as kubernetes.core does, and makes none.
+// onlyRenders reports whether the task is helm_template without output_dir. Like kubernetes.core, that reports
+// "changed" although it changes nothing.
 func (s *Step) onlyRenders() bool {
 	return s.Ours && reading().MatchString(s.Action) && s.Args["output_dir"] == nil
 }
 
-// reportsChange reports whether a task that no guard sees has changed something, or would.
+// reportsChange reports whether the task reported a change that Hawser cannot check against a plan.
 func (s *Step) reportsChange() bool {
 	return s.Changed && !s.Guarded && !s.AlwaysCheck && !s.onlyRenders() && !inert().MatchString(s.Action)
 }
 
-// ranACommand reports whether a preview has really run a command that reports a change, as check_mode: false asks.
+// ranACommand reports whether the task really ran a command during the preview, because of check_mode: false, and
+// reported a change.
 func (s *Step) ranACommand() bool {
 	return !s.Check && s.reportsChange() && len(s.args(commandArgs...)) > 0
 }

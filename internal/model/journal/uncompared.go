@@ -4,14 +4,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Uncompared is the outcome of an entry that is no write. It stands for a Secret or a Helm release that a read-only
-// preview could not read. No plan has it, so a run under that plan may not change the object.
+// Uncompared is the Outcome of an entry that records no write, but a Secret or a Helm release that a read-only preview
+// was not allowed to read. The plan has no write for that object, so a run under the plan may not change it.
 const Uncompared Outcome = "uncompared"
 
-// NotCompared is in every warning about such an object.
+// NotCompared is the phrase in every warning about an object that a read-only preview was not allowed to read.
 const NotCompared = " could not be compared, because this user may not read Secrets"
 
-// UncomparedIn returns the objects that a preview could not compare, each once and in a fixed order.
+// UncomparedIn returns the objects that a read-only preview was not allowed to read, sorted and without duplicates.
 func UncomparedIn(entries []Entry) (refs []object.Ref) {
 	for _, e := range entries {
 		if e.Outcome == Uncompared {
