@@ -8,8 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Alias is a field that the server stores under two names, and fills in from either. The current
-// name wins. So a removal of one alone is undone, and so is a change of the old one alone.
+// Alias is a field that the API server stores under two names, such as a pod's serviceAccountName and serviceAccount.
+// The server fills in each from the other, and the current name wins. So removing only one has no effect, and neither
+// has changing only the old one.
 type Alias struct{ Current, Old Field }
 
 var podSpecPaths = []object.Path{
@@ -19,7 +20,7 @@ var podSpecPaths = []object.Path{
 	{"spec", "jobTemplate", "spec", "template", "spec"},
 }
 
-// Aliases returns the fields that a live object holds under two names.
+// Aliases returns the fields of a live object that the server stores under two names.
 func Aliases(live object.Object) []Alias {
 	var aliases []Alias
 	for _, path := range podSpecPaths {
@@ -38,7 +39,7 @@ func Aliases(live object.Object) []Alias {
 	return aliases
 }
 
-// Value returns what an object gives the field under either name, or nil.
+// Value returns the field's value in an object under either of its names, or nil.
 func (a Alias) Value(o object.Object) any {
 	for _, field := range []Field{a.Current, a.Old} {
 		if value := field.valueIn(o); value != nil && value != "" {
@@ -48,7 +49,7 @@ func (a Alias) Value(o object.Object) any {
 	return nil
 }
 
-// syncAliases gives both names in merged the same value, where a merge has changed either.
+// syncAliases sets both names of an aliased field to the same value in merged, if the merge changed either of them.
 func syncAliases(live, definition, merged object.Object) {
 	for _, alias := range Aliases(live) {
 		changed := func(field Field) bool { return !object.Equal(field.valueIn(live), field.valueIn(merged)) }
@@ -66,8 +67,8 @@ func syncAliases(live, definition, merged object.Object) {
 	}
 }
 
-// withAliases returns the nulled fields with both names of a field or, if the definition gives it
-// a value under the other name, with neither.
+// withAliases adjusts a list of fields to remove, so that an aliased field is removed under both names. If the manifest
+// sets the field under its other name, neither is removed.
 func withAliases(nulled []Field, live, definition object.Object) []Field {
 	for _, alias := range Aliases(live) {
 		others := slices.DeleteFunc(slices.Clone(nulled), func(field Field) bool {

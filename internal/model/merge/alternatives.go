@@ -8,7 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// byType holds the structures whose type field chooses an alternative, with the type that may have each member.
+// byType lists the Kubernetes structs whose "type" field selects one of several members, with the type that allows each
+// member.
 var byType = map[string]map[string]string{
 	"DeploymentStrategy":        {"rollingUpdate": "RollingUpdate"},
 	"StatefulSetUpdateStrategy": {"rollingUpdate": "RollingUpdate"},
@@ -18,7 +19,7 @@ var byType = map[string]map[string]string{
 	"LimitResponse":             {"queuing": "Queue"},
 }
 
-// oneOf holds the structures that may have only one of some members.
+// oneOf lists the Kubernetes structs in which only one of the given members may be set.
 var oneOf = map[string][]string{
 	"Probe":                   {"exec", "httpGet", "tcpSocket", "grpc"},
 	"LifecycleHandler":        {"exec", "httpGet", "tcpSocket", "sleep"},
@@ -32,8 +33,9 @@ var oneOf = map[string][]string{
 	"ParamRef":                {"name", "selector"},
 }
 
-// Superseded returns the fields of live that belong to an alternative which a definition switches away
-// from, and does not mention. Merged in, they would make the object invalid.
+// Superseded returns the fields of live that conflict with a choice that the manifest makes, and that the manifest does
+// not mention. An example is rollingUpdate when the strategy changes to Recreate. The server would reject the object if
+// the merge kept them.
 func Superseded(live, definition object.Object) []Field {
 	t, _ := schema.For(live.APIVersion(), live.Kind())
 	return superseded(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
@@ -77,7 +79,8 @@ func isSwitchedFrom(structure, member string, live, defined map[string]any) bool
 	return false
 }
 
-// ExcludedMembers returns the members of a Go structure that its type, or another of its members, rules out.
+// ExcludedMembers returns the members of a Kubernetes struct that are set although its type or another member forbids
+// them, such as both value and valueFrom in an EnvVar.
 func ExcludedMembers(structure string, fields map[string]any) (excluded []string) {
 	if byType[structure] == nil && oneOf[structure] == nil && structure != "Volume" {
 		return nil

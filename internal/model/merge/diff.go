@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Diff returns the patch that turns live into target, and that the server refuses unless the
-// object is still at resourceVersion, if one is given. It is a merge patch, or a JSON patch where
-// a null must be stored, which a merge patch cannot do.
+// Diff returns the patch that turns live into target. If resourceVersion is not empty, the server rejects the patch
+// unless the object still has that version. The result is a JSON merge patch, or a JSON patch if a null value must be
+// stored, because null in a merge patch means "remove".
 func Diff(live, target object.Object, resourceVersion string) (types.PatchType, any) {
 	if patch, ok := mergePatch(live, target); ok {
 		if resourceVersion != "" {
@@ -18,7 +18,8 @@ func Diff(live, target object.Object, resourceVersion string) (types.PatchType, 
 		}
 		return types.MergePatchType, patch
 	}
-	// Whole top-level fields, so that no operation can fail before the version is compared.
+	// The operations replace whole top-level fields, so that none can fail before the server compares the
+	// resourceVersion.
 	var operations []map[string]any
 	pointer := strings.NewReplacer("~", "~0", "/", "~1").Replace
 	for key := range live {

@@ -10,15 +10,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Strategic merge has two blind spots. It takes a list's merge key for unique, so it drops one of
-// two ports that differ only in protocol. And it reads keys that start with $ as directives, even
-// in a custom resource's data. escape hides both from it, and unescape undoes that.
+// Kubernetes' strategic merge has two limitations. It assumes that a list's merge key is unique, so it drops one of two
+// ports that differ only in protocol. It also treats keys that start with $ as directives, even in a custom resource's
+// data. escape rewrites objects to avoid both problems, and unescape restores them after the merge.
 const (
-	realKey      = "\x00key" // holds an item's merge key, and its value, while a unique one stands in
+	realKey      = "\x00key" // stores an item's merge key and real value while a unique value replaces it
 	escapePrefix = "\x00"
 )
 
-// secondaryKeys are the fields, with their defaults, that tell apart items with one merge key.
+// secondaryKeys gives, for each merge key that is not unique, the second field that identifies an item, and that
+// field's default.
 var secondaryKeys = map[string]struct{ name, fallback string }{
 	"port":          {"protocol", "TCP"},
 	"containerPort": {"protocol", "TCP"},
@@ -43,10 +44,11 @@ type keyedList struct {
 	where string
 }
 
-// id is the same for the items of several objects that strategic merge takes for one.
+// id identifies an item by its list's location and its merge key. Strategic merge treats items with the same id as the
+// same item.
 func (l keyedList) id(item map[string]any) string { return fmt.Sprint(l.where, "=", item[l.key]) }
 
-// findAmbiguous adds the ids of items whose key is missing or repeated.
+// findAmbiguous adds to ambiguous the ids of the items whose merge key is missing or duplicated.
 func (l keyedList) findAmbiguous(ambiguous map[string]bool) {
 	seen := map[string]bool{}
 	for _, item := range l.items {
@@ -82,7 +84,8 @@ func secondaryKeyOf(item map[string]any, mergeKey string) any {
 	return secondary.fallback
 }
 
-// eachKeyedList visits inner lists first, so that where is spelled with real keys.
+// eachKeyedList calls visit for each list that has a merge key. It visits inner lists first, because visit may replace
+// the keys that the inner lists' locations are made of.
 func eachKeyedList(value any, field schema.Field, where string, visit func(keyedList)) {
 	switch v := value.(type) {
 	case map[string]any:

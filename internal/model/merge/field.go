@@ -7,24 +7,26 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Field leads into an object as managedFields does: to a list's item by its key, not its index,
-// so that it means the same in every state of the object.
+// Field is a path into an object that identifies list items by key, as managedFields does, and not by index. It
+// therefore refers to the same item even after the list is reordered.
 type Field []Step
 
-// Step is a mapping's key, a list's item with these keys, or a list's item with this value.
+// Step is one element of a Field. It selects a mapping's key by Name, a list item by its Keys, or an item of a set by
+// its Value.
 type Step struct {
 	Name  string
 	Keys  map[string]any
 	Value any
 }
 
-// Child returns a new field, one step longer.
+// Child returns a new Field with one more step at its end.
 func (f Field) Child(next Step) Field { return append(slices.Clip(f), next) }
 
-// Parent returns the mapping or the list that holds the field.
+// Parent returns the path of the mapping or the list that contains the field.
 func (f Field) Parent() Field { return f[:len(f)-1] }
 
-// stepTo returns the step to an item of a list that has a merge key.
+// stepTo returns the Step that selects a list item by its merge key. It returns false if the list or the item has no
+// such key.
 func stepTo(item any, mergeKey string) (Step, bool) {
 	fields, _ := item.(map[string]any)
 	if mergeKey == "" || fields[mergeKey] == nil {
@@ -37,7 +39,8 @@ func stepTo(item any, mergeKey string) (Step, bool) {
 	return Step{Keys: keys}, true
 }
 
-// indexIn lets an item leave out some of the keys, as a definition does those that have defaults.
+// indexIn returns the index of the list item that the step selects, or -1. An item may omit a key that has its default
+// value, as a manifest omits "protocol: TCP".
 func (s Step) indexIn(items []any) int {
 	if s.Keys == nil {
 		return slices.IndexFunc(items, func(item any) bool { return s.Value != nil && object.Equal(item, s.Value) })
@@ -63,7 +66,8 @@ func (s Step) indexIn(items []any) int {
 	return best
 }
 
-// isDefault is false for a secondary key, such as a port's protocol, that has another value than an item without it gets.
+// isDefault reports whether an item that omits a key can still match the step. It is false if the key is a secondary
+// key with a non-default value, such as "protocol: UDP".
 func (s Step) isDefault(key string) bool {
 	for mergeKey := range s.Keys {
 		if secondary := secondaryKeys[mergeKey]; secondary.name == key {
@@ -73,7 +77,7 @@ func (s Step) isDefault(key string) bool {
 	return true
 }
 
-// In returns what the step leads to from a value, or nil.
+// In returns the child of a mapping or a list that the step selects, or nil.
 func (s Step) In(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
@@ -88,7 +92,8 @@ func (s Step) In(value any) any {
 	return nil
 }
 
-// Locate returns the field's path in one state of an object, or nil if it is not there.
+// Locate returns the field's path in an object, with list keys resolved to indexes. It returns nil if the object lacks
+// the field.
 func (f Field) Locate(o object.Object) object.Path {
 	var path object.Path
 	var value any = map[string]any(o)
@@ -112,7 +117,8 @@ func (f Field) valueIn(o object.Object) any {
 	return nil
 }
 
-// CopyField gives a mapping's key in dst the value that it has in src. It does nothing if dst lacks the mapping, or src the key.
+// CopyField copies the value of one mapping key from src to dst. It does nothing if src lacks the key, or dst lacks the
+// parent mapping.
 func CopyField(dst, src object.Object, field Field) {
 	var parent any = map[string]any(dst)
 	for _, step := range field.Parent() {
@@ -135,8 +141,8 @@ func Without(o object.Object, fields []Field) object.Object {
 	return o
 }
 
-// Removed returns those of the fields, or of their parts, that are not the same in after as in
-// before. A field that comes back by itself is one of the server's defaults.
+// Removed returns the fields, or their subfields, whose values differ between before and after. It is used after a dry
+// run that removes the fields: a field that comes back with the same value is a server default.
 func Removed(fields []Field, before, after object.Object) []Field {
 	var removed []Field
 	for _, field := range fields {
@@ -156,7 +162,7 @@ func Removed(fields []Field, before, after object.Object) []Field {
 	return removed
 }
 
-// Names returns the sorted paths of fields, in the syntax of hidden_fields.
+// Names formats fields as sorted paths such as "spec.containers[0].image", using the list indexes in o.
 func Names(fields []Field, o object.Object) []string {
 	names := make([]string, len(fields))
 	for i, field := range fields {
@@ -166,8 +172,8 @@ func Names(fields []Field, o object.Object) []string {
 	return names
 }
 
-// FieldAt returns the field that a path leads to in the first of some states of an object that has
-// it. A path into a list without keys stops at the list, which is written whole.
+// FieldAt converts an index-based path to a key-based Field, using the first of the given objects that has a value at
+// the path. A path into a list without merge keys stops at the list, because such a list is always written whole.
 func FieldAt(path object.Path, states ...object.Object) Field {
 	state := states[max(slices.IndexFunc(states, func(o object.Object) bool { return o.Get(path...) != nil }), 0)]
 	t, _ := schema.For(state.APIVersion(), state.Kind())

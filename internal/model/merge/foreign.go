@@ -7,18 +7,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// foreignFields keeps an apply from removing what it never applied. When a definition drops all of its
-// labels, a three-way patch removes the whole mapping, with every other writer's labels in it.
-// Leaving an empty mapping in the definition makes the patch name each key instead.
+// foreignFields stops a client-side apply from removing fields that other clients set. If a manifest drops all its
+// labels, a three-way patch removes the whole labels mapping, including other clients' labels. Putting an empty mapping
+// in the manifest makes the patch remove only the keys that were applied before.
 type foreignFields struct {
 	isDefault func(object.Path, any) bool
 }
 
-// protect edits record and definition in place.
+// protect edits the last-applied record and the manifest in place, so that a three-way patch of them keeps other
+// clients' fields.
 func (s foreignFields) protect(record, definition, live map[string]any, t schema.Type, path object.Path) {
 	for key, applied := range record {
 		if applied == nil && live[key] != storedNull {
-			delete(record, key) // The field was absent, so whatever is there now is not ours.
+			delete(record, key) // The last apply did not set the field, so its live value belongs to someone else.
 			continue
 		}
 		field := t.Field(key)
@@ -52,7 +53,8 @@ func (s foreignFields) protectInside(applied, defined, live any, field schema.Fi
 	}
 }
 
-// foundIn reports whether a live value holds something that was neither applied nor defaulted.
+// foundIn reports whether a live value contains anything that was neither in the last apply nor defaulted, so another
+// client set it.
 func (s foreignFields) foundIn(applied, live any, field schema.Field, path object.Path) bool {
 	switch current := live.(type) {
 	case map[string]any:
@@ -61,7 +63,8 @@ func (s foreignFields) foundIn(applied, live any, field schema.Field, path objec
 			return false
 		}
 		for key, item := range current {
-			// The scalars of a built-in struct may be defaults, which are invalid on their own.
+			// Scalar fields of a built-in struct do not count. They may be defaults, which would be invalid if they
+			// alone remained.
 			if _, ours := was[key]; ours || field.IsStruct() {
 				if s.foundIn(was[key], item, field.Field(key), path.Child(key)) {
 					return true

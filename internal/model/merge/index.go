@@ -2,16 +2,16 @@ package merge
 
 import "fmt"
 
-// Index finds the items of one list by their keys, in constant time for each.
+// Index finds the items of a list by their merge keys, in constant time for each lookup.
 type Index struct {
 	items []any
-	byKey map[string]map[string][]int // by a key's name and then its value, the items that have it
+	byKey map[string]map[string][]int // the indexes of the items, by a key's name and then by its value
 }
 
-// IndexOf returns an Index, which does its work when it is first asked.
+// IndexOf returns an Index of a list. The lookup table is built on first use.
 func IndexOf(items []any) *Index { return &Index{items: items, byKey: map[string]map[string][]int{}} }
 
-// Find is the index of the item that a step leads to, or -1.
+// Find returns the index of the list item that a step selects, or -1.
 func (x *Index) Find(step Step) int {
 	const short = 8
 	if len(x.items) <= short || step.Keys == nil {
@@ -37,7 +37,7 @@ func (x *Index) Find(step Step) int {
 	return -1
 }
 
-// At is the item that a step leads to, or nil.
+// At returns the list item that a step selects, or nil.
 func (x *Index) At(step Step) any {
 	if i := x.Find(step); i >= 0 {
 		return x.items[i]
@@ -45,7 +45,8 @@ func (x *Index) At(step Step) any {
 	return nil
 }
 
-// primaryKey is one that has no default, so that every item has it.
+// primaryKey returns the name of one of the step's keys that has no default value, so that every list item must have
+// it.
 func (s Step) primaryKey() (primary string) {
 	for name := range s.Keys {
 		if name != "protocol" && name != "whenUnsatisfiable" {
@@ -55,7 +56,8 @@ func (s Step) primaryKey() (primary string) {
 	return primary
 }
 
-// Follower returns [Step.In] for one value, for a caller with many steps.
+// Follower returns a function that selects a child of value, like [Step.In]. It indexes a list once, so it is faster
+// for many lookups.
 func Follower(value any) func(Step) any {
 	if items, isList := value.([]any); isList {
 		return IndexOf(items).At

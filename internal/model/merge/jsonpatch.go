@@ -10,8 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// JSONPatch returns live after the operations of an RFC 6902 patch. It uses the library that the
-// API server does, whose own refusal does not say which operation failed.
+// JSONPatch returns live with an RFC 6902 JSON patch applied, using the same library as the API server. Unlike the
+// server's error, its error says which operation failed.
 func JSONPatch(live object.Object, operations []map[string]any) (object.Object, error) {
 	document, err := json.Marshal(live)
 	if err != nil {

@@ -1,9 +1,10 @@
-// Package merge computes, with no I/O, what an object should become under each way of writing it.
-// If that is the live object, nothing needs to be sent; otherwise only the server can say whether
-// anything changes, because it fills defaults and canonicalises values.
+// Package merge computes locally what an object will become when a manifest is patched, applied or replaced. If the
+// result equals the live object, no request is needed. Otherwise only the server can tell whether anything changes,
+// because it fills in defaults and normalises values.
 //
-// In a definition, nil means "this field is absent". The few nulls that are values are marked
-// first, by [MarkStoredNulls], so that no merge mistakes them for removals.
+// The code calls the user's manifest a "definition", as the k8s module does. A null in a definition means that the
+// field must be absent. The few nulls that are real values are marked first by [MarkStoredNulls], so that no merge
+// treats them as removals.
 package merge
 
 import (
@@ -15,8 +16,9 @@ import (
 
 const storedNull = "\x00null"
 
-// MarkStoredNulls marks, in place, the nulls of a definition that are values: in nullable fields,
-// in a CRD's own defaults and enums and, if freeForm is set, in regions that have no schema.
+// MarkStoredNulls replaces, in place, each null in a manifest that should be stored as a value with a marker, so that
+// merging does not treat it as a removal. Those are the nulls in nullable fields, in a CRD's defaults and enums and, if
+// freeForm is set, in fields without a schema.
 func MarkStoredNulls(definition object.Object, custom schema.Custom, freeForm bool) {
 	if definition.GroupKind() == object.CRD {
 		for _, version := range definition.Objects("spec", "versions") {
@@ -61,7 +63,8 @@ func markInSchema(value any) {
 			case item == nil:
 			case slices.Contains([]string{"default", "enum", "example"}, keyword):
 				markAll(item)
-			case keyword == "properties": // Its keys are names, not keywords.
+			// The keys under "properties" are field names, so a field called "default" is not the schema keyword.
+			case keyword == "properties":
 				properties, _ := item.(map[string]any)
 				for _, property := range properties {
 					markInSchema(property)
@@ -82,7 +85,8 @@ func markAll(value any) {
 	})
 }
 
-// Settled returns a definition as it is created: absent fields left out, stored nulls as nulls.
+// Settled returns a copy of a manifest as it is sent in a create request. Fields set to null are removed, and the
+// markers from [MarkStoredNulls] become nulls again.
 func Settled(definition object.Object) object.Object { return resolveNulls(definition.Copy()) }
 
 func resolveNulls(o object.Object) object.Object {
@@ -96,17 +100,18 @@ func resolveNulls(o object.Object) object.Object {
 	return o
 }
 
-// withNullsMarked returns a copy of a live object, whose nulls are all values.
+// withNullsMarked returns a copy of a live object with every null replaced by a marker, because a null in a live object
+// is a stored value.
 func withNullsMarked(live object.Object) object.Object {
 	live = live.Copy()
 	markAll(live)
 	return live
 }
 
-// StoresNull reports whether a definition has a marked null.
+// StoresNull reports whether a manifest has a null that [MarkStoredNulls] marked as a value to store.
 func StoresNull(definition object.Object) bool { return object.HasNull(Settled(definition)) }
 
-// Nulled returns the fields of live that a definition says are absent.
+// Nulled returns the fields of live that a manifest sets to null, which means that they must be removed.
 func Nulled(live, definition object.Object) []Field {
 	t, _ := schema.For(live.APIVersion(), live.Kind())
 	fields := nulled(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)

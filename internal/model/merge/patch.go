@@ -10,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Patch returns live with a definition merged in. With the zero Type that is a JSON merge patch.
+// Patch returns live with a manifest merged into it by strategic merge. With the zero schema.Type, it is a JSON merge
+// patch.
 func Patch(live, definition object.Object, t schema.Type) (object.Object, error) {
 	base := withNullsMarked(live)
 	patch := definition.Copy()
@@ -21,9 +22,9 @@ func Patch(live, definition object.Object, t schema.Type) (object.Object, error)
 	return merged, err
 }
 
-// ThreeWay returns live with a definition merged in, and without what the record says was applied
-// before and the definition now lacks. isDefault tells a defaulted field, by its path in live, from
-// one that somebody wrote.
+// ThreeWay computes a client-side apply, as kubectl does. It merges a manifest into live, and removes the fields that
+// are in the last-applied record but no longer in the manifest. isDefault reports whether a value in live is a server
+// default.
 func ThreeWay(live, record, definition object.Object, t schema.Type, isDefault func(object.Path, any) bool) (object.Object, error) {
 	base := withNullsMarked(live)
 	applied := record.Copy()
@@ -69,10 +70,10 @@ func strategicMerge(live, patch object.Object, t schema.Type) (object.Object, er
 	return object.Object(merged), err
 }
 
-// withEscaping runs a merge over objects that have been made safe for it, in place.
+// withEscaping escapes the objects in place, runs a strategic merge on them, and unescapes the result. See [escape].
 func withEscaping(t schema.Type, merge func() (object.Object, error), objects ...object.Object) (merged object.Object, err error) {
 	defer func() {
-		// The library panics on some lists that hold the wrong type of item.
+		// Kubernetes' strategicpatch library panics on some lists whose items have the wrong type.
 		if recover() != nil {
 			err = fmt.Errorf("cannot merge the definition: one of its lists has an item of the wrong type")
 		}

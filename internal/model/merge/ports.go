@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// RenumberedPorts returns the ports of live whose name a definition gives to another number or protocol.
-// Ports merge by number, so the merged list would have the name twice.
+// RenumberedPorts returns the ports in live whose name the manifest now uses for another number or protocol. Kubernetes
+// merges ports by number, so unless these are removed, the merged list would have a duplicate name.
 func RenumberedPorts(live, definition object.Object) []Field {
 	t, _ := schema.For(live.APIVersion(), live.Kind())
 	return renumbered(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
@@ -39,7 +39,8 @@ func renumbered(live, defined any, field schema.Field, at Field) (found []Field)
 	return found
 }
 
-// isRenumbered takes a missing name for a name in a Service, whose only port needs none, and not in a container.
+// isRenumbered reports whether the manifest has a port with this port's name, but none with its number. Two unnamed
+// ports count as having the same name in a Service, where only a sole port may be unnamed, but not in a container.
 func isRenumbered(port any, defined []any, key string) bool {
 	name := Step{Name: "name"}
 	number := func(port any) string {

@@ -10,8 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// ReadRecord returns what an earlier client-side apply wrote, or nil if there is no usable record.
-// The standard annotation wins over ours: if both are there, kubectl has applied since.
+// ReadRecord returns the manifest that the last client-side apply recorded in an object's annotations, or nil if there
+// is no usable record. If both kubectl's annotation and Hawser's compact one exist, kubectl applied more recently, so
+// its annotation is used.
 func ReadRecord(live object.Object) (object.Object, error) {
 	record, _ := object.Decode([]byte(live.Annotation(object.LastApplied)))
 	if packed := live.Annotation(object.AppliedShape); record == nil && packed != "" {
@@ -26,15 +27,17 @@ func ReadRecord(live object.Object) (object.Object, error) {
 	return normalizeRecord(record), nil
 }
 
-// AsRecord returns the record that an apply of a definition would have left.
+// AsRecord returns the last-applied record that a client-side apply of a manifest would have left.
 func AsRecord(definition object.Object) object.Object { return normalizeRecord(definition.Copy()) }
 
-// normalizeRecord reduces a record to what matters for removal. It edits record in place.
+// normalizeRecord removes, in place, the parts of a last-applied record that play no role in deciding which fields to
+// remove.
 func normalizeRecord(record object.Object) object.Object {
 	record.FoldStringData()
 	record.DropBookkeeping()
 	record.DropRecord()
-	if len(record.Map("metadata", "annotations")) == 0 { // kubectl records an empty mapping.
+	// kubectl records an empty annotations mapping even if the manifest has none.
+	if len(record.Map("metadata", "annotations")) == 0 {
 		record.Delete("metadata", "annotations")
 	}
 	record.Delete("metadata", "namespace")
@@ -44,8 +47,9 @@ func normalizeRecord(record object.Object) object.Object {
 	return record
 }
 
-// WriteRecord stores in target the record of a definition as its author wrote it. A record that
-// target already has stays byte for byte if it means the same, so that tools can take turns.
+// WriteRecord stores a manifest in target's last-applied annotation, or in Hawser's compact annotation if it is too
+// large. An existing record with the same meaning is kept byte for byte, so that alternating with kubectl causes no
+// change.
 func WriteRecord(target, written object.Object) {
 	standard := string(object.Canonical(written))
 	old := target.Annotation(object.LastApplied)
@@ -81,7 +85,8 @@ func sameRecord(annotation string, written object.Object) bool {
 	return object.Equal(normalizeRecord(record), normalizeRecord(written.Copy()))
 }
 
-// shapeOf keeps what removal needs: keys, nulls, and what identifies the items of merging lists.
+// shapeOf returns a value with every scalar replaced by 0, except the merge keys of list items. Keys, nulls and item
+// identities are all that a later apply needs to know which fields to remove.
 func shapeOf(value any, field schema.Field) any {
 	switch v := value.(type) {
 	case nil:

@@ -7,11 +7,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// alwaysKept is what a replacement of any kind keeps unless it names it.
+// alwaysKept lists the fields that a replacement keeps from the live object for every kind, unless the manifest sets
+// them.
 var alwaysKept = []object.Path{{"metadata", "finalizers"}, {"metadata", "ownerReferences"}, {"metadata", "generateName"}}
 
-// assigned lists, by kind, what the server or a controller put into an object and a replacement
-// must keep unless it names it: the field cannot change, or would come straight back.
+// assigned lists, by kind, the fields that the server or a controller sets and that a replacement keeps unless the
+// manifest sets them. Each is either immutable, or would be set again immediately.
 var assigned = map[string][]object.Path{
 	"Deployment.apps": {{"metadata", "annotations", "deployment.kubernetes.io/revision"}},
 	"DaemonSet.apps":  {{"metadata", "annotations", "deprecated.daemonset.template.generation"}},
@@ -38,13 +39,14 @@ var assigned = map[string][]object.Path{
 	"APIService.apiregistration.k8s.io": {{"spec", "caBundle"}},
 }
 
-// serviceAccountToken is what the token controller fills in.
+// serviceAccountToken lists the fields that Kubernetes' token controller fills in on a service account token Secret.
 var serviceAccountToken = []object.Path{
 	{"data", "token"}, {"data", "ca.crt"}, {"data", "namespace"}, {"metadata", "annotations", "kubernetes.io/service-account.uid"},
 }
 
-// Replacement returns what is put in place of live. A Service's cluster IPs and node ports need no
-// entry here: the server carries them over itself, and knows when a change of type releases them.
+// Replacement returns the object to send in a PUT that replaces live: the manifest, plus the fields that the server or
+// controllers assigned. A Service's cluster IPs and node ports are not copied, because the server keeps them itself,
+// and releases them when the type changes.
 func Replacement(live, definition object.Object) (object.Object, error) {
 	target := definition.Copy()
 	switch live.GroupKind() {
@@ -61,7 +63,8 @@ func Replacement(live, definition object.Object) (object.Object, error) {
 	return resolveNulls(target), nil
 }
 
-// assignedFields leaves out of [assigned] what the new definition has no place for.
+// assignedFields returns the server-assigned fields that a replacement must keep. It omits those that no longer apply,
+// such as the caBundle of a CRD that has no conversion webhook any more.
 func assignedFields(live, target object.Object) []object.Path {
 	switch live.GroupKind() {
 	case object.Secret:
@@ -92,7 +95,8 @@ func keepCABundles(target, live object.Object) {
 	}
 }
 
-// keepPodSpec merges the spec: admission and the scheduler add to it, and nothing can leave it.
+// keepPodSpec merges the live Pod's spec into target. Admission and the scheduler add fields to a Pod's spec, and the
+// server does not allow removing them.
 func keepPodSpec(target, live object.Object) error {
 	t, _ := schema.For("v1", "Pod")
 	merged, err := Patch(live, target, t)

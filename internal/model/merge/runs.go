@@ -9,28 +9,30 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Strategic merge takes a time that grows with the square of a keyed list's length. So a long list
-// is cut into runs: items that follow each other in every state that has them. Each run is merged
-// in short pieces, and one item stands for it while the library settles the order.
+// Kubernetes' strategic merge takes quadratic time in the length of a keyed list. To avoid that, a long list is cut
+// into runs: sequences of items that are consecutive in every input that has them. Each run is merged in short pieces,
+// and a single placeholder item represents the run while the library works out the order of the list.
 
 const (
 	longList = 32
 	runKey   = "\x00run"
 )
 
-// states are the live object, the definition and, for an apply, the record; or one mapping inside each.
+// states are the inputs of a merge: the live object, the manifest and, for an apply, the last-applied record. In a
+// recursive call they are the corresponding mappings inside those.
 type states []map[string]any
 
-// mergeFunc is one of the library's merges.
+// mergeFunc is a two-way or three-way strategic merge.
 type mergeFunc func(states, schema.Type) (object.Object, error)
 
 type runMerger struct {
 	merge  mergeFunc
-	merged map[string][]any // by the key of the item that stands for it, each run's outcome
+	merged map[string][]any // the merged items of each run, by the key of its placeholder
 	err    error
 }
 
-// inRuns gives what merge would. It needs keys that are unique, as [escape] leaves them.
+// inRuns returns the same result as merge, but is fast for long lists. Merge keys must be unique, which [escape]
+// ensures.
 func inRuns(s states, t schema.Type, merge mergeFunc) (object.Object, error) {
 	r := &runMerger{merge: merge, merged: map[string][]any{}}
 	r.fold(s, t)
@@ -82,7 +84,8 @@ func (r *runMerger) foldItems(field schema.Field, lists [][]any) {
 	}
 }
 
-// places holds an item's index in each list, counted from 1, or 0.
+// places has a list item's position in each of the merge's inputs, counting from 1. It is 0 for an input that lacks the
+// item.
 type places [3]int
 
 func (p places) plus(n int) places {
@@ -102,13 +105,13 @@ func (r *runMerger) foldList(s states, t schema.Type, key string, lists [][]any)
 		for n, item := range list {
 			p := where[id(item)]
 			if p[i] != 0 || (Step{Name: mergeKey}).In(item) == nil || (Step{Name: "$patch"}).In(item) != nil {
-				return // The library knows what to make of these.
+				return // A list with a duplicate key, a missing key or a $patch directive is left to the library.
 			}
 			p[i] = n + 1
 			where[id(item)] = p
 		}
 	}
-	standIns := map[places]string{} // by where each run starts
+	standIns := map[places]string{} // the placeholder key of each run, by the run's starting positions
 	for i, list := range lists {
 		if list == nil {
 			continue

@@ -2,12 +2,11 @@ package merge
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// A server-side apply of a Secret's stringData makes its manager the owner of stringData, which is
-// never stored, and not of the data that it becomes. Hawser sends it as written all the same: an
-// owner of data would meet conflicts that kubectl and kubernetes.core do not, and would show as a
-// change when one of those takes over.
-
-// Unfolded returns a Secret with the keys that its author wrote as stringData back there.
+// Unfolded returns a Secret in which the keys that the author wrote under stringData are moved back there from data.
+//
+// A server-side apply of stringData makes the field manager own stringData, which is never stored, and not data. Hawser
+// still sends it as written. Owning data would cause conflicts that kubectl and kubernetes.core do not have, and would
+// show a change whenever one of those tools takes over.
 func Unfolded(o, written object.Object) object.Object {
 	if o.GroupKind() != object.Secret || len(written.Map("stringData")) == 0 {
 		return o
