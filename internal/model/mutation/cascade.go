@@ -6,38 +6,42 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Cascade is all that a write destroys beside its own object. The nil Cascade is empty.
+// Cascade lists the other objects that are deleted as a result of a write, such as the pods of a deleted Deployment or
+// the contents of a deleted namespace. A nil Cascade is empty.
 type Cascade struct {
 	Lost []Lost `json:"lost,omitempty"`
-	// Unseen are the kinds that could not be listed, so more may be lost than is known.
+	// Unseen lists the kinds that could not be searched, so the write may delete more objects than are listed here.
 	Unseen []Unseen `json:"unseen,omitempty"`
 }
 
-// Lost is one object of a Cascade.
+// Lost is an object that is deleted as a side effect of a write to another object.
 type Lost struct {
 	object.Ref
 	UID     string `json:"uid,omitempty"`
-	Created string `json:"created,omitempty"` // its creationTimestamp
-	// Via are the objects between the written object and this one, such as the ReplicaSet of a Deployment's pod.
+	Created string `json:"created,omitempty"` // the object's creationTimestamp
+	// Via is the chain of owners between the written object and this object. For a pod of a deleted Deployment, it is
+	// the ReplicaSet.
 	Via          []object.Ref `json:"via,omitempty"`
 	ByController bool         `json:"byController,omitempty"`
-	// Kept says that it has Helm's keep policy.
+	// Kept is true if the object has the annotation helm.sh/resource-policy: keep.
 	Kept bool `json:"-"`
-	// Ephemeral is true of what controllers make and replace all the time, such as a workload's pods.
-	// A report counts them, and a plan does not bind them.
+	// Ephemeral is true for objects that controllers create and replace all the time, such as a workload's pods. The
+	// report only counts such objects, and a plan does not have to list them by name.
 	Ephemeral bool `json:"ephemeral,omitempty"`
 }
 
-// Unseen is a kind that could not be listed.
+// Unseen is a kind that could not be listed during the search for the objects that a write deletes.
 type Unseen struct {
-	// Kind is a GroupKind. For an API that is unavailable it is "*.GROUP", and "*" if discovery failed.
+	// Kind is a GroupKind such as "Deployment.apps". It is "*.GROUP" if a whole API group is unavailable, and "*" if
+	// discovery failed.
 	Kind      string `json:"kind"`
-	Forbidden bool   `json:"forbidden,omitempty"` // for lack of rights, as opposed to a fault
-	// Outside says that the contents of a deleted namespace were listed, and only dependants elsewhere were not.
+	Forbidden bool   `json:"forbidden,omitempty"` // RBAC denied the list request, as opposed to a server fault
+	// Outside is true if the kind was listed inside the namespace that is being deleted, and only the search for
+	// dependants outside that namespace failed.
 	Outside bool `json:"outside,omitempty"`
 }
 
-// Lasting returns the lost objects that are not ephemeral.
+// Lasting returns the deleted objects, except those that controllers replace all the time, such as a workload's pods.
 func (c *Cascade) Lasting() []Lost {
 	if c == nil {
 		return nil
@@ -45,7 +49,8 @@ func (c *Cascade) Lasting() []Lost {
 	return slices.DeleteFunc(slices.Clone(c.Lost), func(lost Lost) bool { return lost.Ephemeral })
 }
 
-// LosesData reports whether a claim, a volume, a namespace or a CRD is among the lasting objects.
+// LosesData reports whether the cascade deletes a PersistentVolumeClaim, a PersistentVolume, a namespace or a CRD, not
+// counting ephemeral objects.
 func (c *Cascade) LosesData() bool {
 	return slices.ContainsFunc(c.Lasting(), func(lost Lost) bool { return object.HoldsData(lost.Ref) })
 }

@@ -2,32 +2,39 @@ package mutation
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// Outcome is a Store's answer to one Mutation.
+// Outcome is the result of sending one Mutation to the API server, or of previewing it.
 type Outcome struct {
-	Answer    object.Object // the object afterwards; for a deletion, whatever the server said
-	Predicted string        // why the server could not judge it, or ""
-	Recovered bool          // the answer was lost, so Answer was read back and may hold others' writes
+	// Answer is the object after the write. For a deletion it is the server's response, which may be a Status.
+	Answer object.Object
+	// Predicted is set if the result was computed locally. It gives the reason why a server-side dry run was not
+	// possible.
+	Predicted string
+	// Recovered is true if the response was lost and Answer was read back afterwards, so it may include other clients'
+	// writes.
+	Recovered bool
 }
 
-// Change is what one or more Mutations did to an object. It holds secrets, so only the redactor
-// turns it into something to show.
+// Change is the net effect of one or more writes on an object. It contains unmasked secrets, so it must pass through
+// the redactor before it is shown.
 type Change struct {
 	object.Ref
 	Action        Action
-	Before, After object.Object // nil where there is no object
+	Before, After object.Object // nil if the object does not exist at that time
 	Notes         []string
 	Predicted     string
 	Cascade       *Cascade
-	OfStatus      bool   // the status is what was written, so it is shown
-	Hook          string // the events on which Helm runs it, if it is a hook
-	// EarlierHook is the hook as the previous revision wrote it, even if that run has since been deleted.
+	OfStatus      bool   // the write was to the status subresource, so the diff includes the status
+	Hook          string // for a Helm hook, its events, such as "pre-upgrade"
+	// EarlierHook is this Helm hook's manifest in the previous revision of the release, even if that object no longer
+	// exists.
 	EarlierHook object.Object
-	// Orphans says that the deletion of a recreation leaves the object's dependants, such as its pods.
+	// Orphans is true if the object is deleted with the Orphan propagation policy, so its dependants, such as pods,
+	// keep running.
 	Orphans bool
 }
 
-// Between describes the step from before to after, either of which may be nil. The caller has
-// decided that there is one; see [object.Differs].
+// Between returns the Change from one state of an object to another: a creation if before is nil, a deletion if after
+// is nil, and otherwise an update. It does not check that the states differ; see [object.Differs].
 func Between(before, after object.Object) Change {
 	c := Change{Ref: after.Ref(), Action: Update, Before: before, After: after}
 	switch {

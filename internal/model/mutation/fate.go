@@ -7,32 +7,34 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Fate is what became of a write whose answer was lost.
+// Fate says whether a write took effect, in the case that the server's response to it was lost.
 type Fate int
 
-// The fates.
+// A write whose response was lost is found to be applied, is found not to be applied, or cannot be determined.
 const (
 	Unknown Fate = iota
 	Landed
 	Missed
 )
 
-// DoubtNote is said of a write whose Fate stays Unknown.
+// DoubtNote is the message for a write whose response was lost, when reading the object back does not show whether it
+// took effect.
 const DoubtNote = "the server's answer was lost, so the write may or may not have happened"
 
-// DoubtError is a write whose Fate stays Unknown. It counts as a change.
+// DoubtError is the error for a write that may or may not have taken effect. Such a write is reported as a change.
 type DoubtError struct{ Err error }
 
 func (e *DoubtError) Error() string { return e.Err.Error() + "; " + DoubtNote }
 func (e *DoubtError) Unwrap() error { return e.Err }
 
-// InDoubt reports whether err is a [*DoubtError].
+// InDoubt reports whether err means that a write may or may not have taken effect.
 func InDoubt(err error) bool {
 	_, ok := errors.AsType[*DoubtError](err)
 	return ok
 }
 
-// Fate judges a write by the object as it is now, which is nil if there is none.
+// Fate determines whether a write whose response was lost took effect, by comparing the write with the object as it is
+// now. now is nil if the object does not exist.
 func (m Mutation) Fate(now object.Object) Fate {
 	switch {
 	case m.Removes():
@@ -63,8 +65,8 @@ func fateOfDeletion(before, now object.Object) Fate {
 	return Missed
 }
 
-// fateOfCreation compares what tells one writer's object from another's. The server respells much
-// of the rest, as it does 0.5 as 500m.
+// fateOfCreation determines whether an existing object is the one that a create request sent. It compares only labels,
+// annotations and data, because the server normalises many other values, such as a quantity of 0.5 to 500m.
 func fateOfCreation(sent, now object.Object) Fate {
 	if now == nil {
 		return Missed
@@ -85,7 +87,8 @@ func folded(o object.Object) object.Object {
 	return o
 }
 
-// touched returns the fields in which two states differ, bookkeeping aside.
+// touched returns the paths of the fields that a write changes, not counting server-managed metadata. A list counts as
+// one field.
 func touched(before, after object.Object) []object.Path {
 	before = WithoutEmptyFields(before).Copy()
 	after = folded(WithoutEmptyFields(after))
@@ -119,7 +122,8 @@ func valuesAt(o object.Object, paths []object.Path) map[string]any {
 	return values
 }
 
-// covers reports whether stored is sent, give or take the defaults that the server adds.
+// covers reports whether the stored value contains everything in the sent value. Extra mapping keys are allowed,
+// because the server adds defaults.
 func covers(stored, sent any) bool {
 	switch wanted := sent.(type) {
 	case map[string]any:

@@ -7,17 +7,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Release is what happens to a Helm release as a whole.
+// Release summarises what a task does to a Helm release, such as an upgrade from one chart version to another.
 type Release struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Action    string `json:"action"`
-	From      string `json:"from"` // the chart, as NAME-VERSION; "" if there was none
+	From      string `json:"from"` // the previous chart, as NAME-VERSION; "" for a first install
 	To        string `json:"to"`
-	Cluster   string `json:"cluster,omitempty"` // set by a report of several clusters
+	Cluster   string `json:"cluster,omitempty"` // set only if the report covers several clusters
 }
 
-// ReleaseObject stands for a release in a diff, where a revision changes no real object.
+// ReleaseObject returns a made-up object that represents a Helm release. The diff shows it when a new revision changes
+// no Kubernetes object.
 func ReleaseObject(namespace, name string, revision int64, chart string) object.Object {
 	return object.Object{
 		"apiVersion": "helm.sh/v1", "kind": "Release", "metadata": map[string]any{"namespace": namespace, "name": name},
@@ -25,18 +26,20 @@ func ReleaseObject(namespace, name string, revision int64, chart string) object.
 	}
 }
 
-// Drifted is in every warning of drift.
+// Drifted is the phrase that follows the release's name in every warning about drift.
 const Drifted = " has drifted: "
 
-// Drift is how one object has left its release.
+// Drift describes how a live object differs from the manifest of its Helm release: it was deleted, or some fields were
+// edited.
 type Drift struct {
 	object.Ref
 	Deleted bool           `json:"deleted"`
 	Fields  []DriftedField `json:"fields"`
-	Cluster string         `json:"cluster,omitempty"` // set by a report of several clusters
+	Cluster string         `json:"cluster,omitempty"` // set only if the report covers several clusters
 }
 
-// DriftedField is a path, in the syntax of hidden_fields, and the field manager that changed it, if that is known.
+// DriftedField is a field that differs from its Helm release's manifest. By is the field manager that last wrote it, or
+// "" if unknown.
 type DriftedField struct {
 	Path string `json:"path"`
 	By   string `json:"by"`

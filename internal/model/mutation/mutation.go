@@ -1,5 +1,5 @@
-// Package mutation describes writes as data: what is intended, what a Store answered, and what
-// changed. Nothing here is masked, and nothing here does I/O.
+// Package mutation describes writes to a cluster as data: the intended request, its result, and the resulting change.
+// The package does no I/O, and its values contain unmasked secrets.
 package mutation
 
 import (
@@ -12,25 +12,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Action is what happens to an object, in the words that a reviewer approves.
+// Action is the effect of a write on an object, as reports and plans name it.
 type Action string
 
-// The actions. Their text is part of the JSON output and of plans.
+// The values of these actions appear in JSON output and in plan files, so they must not change.
 const (
 	None     Action = ""
 	Create   Action = "create"
 	Update   Action = "update"
-	Recreate Action = "recreate" // both the deletion and the creation that make one up
+	Recreate Action = "recreate" // the object is deleted and created again; both requests have this action
 	Delete   Action = "delete"
 )
 
 // Past returns "created" for Create, and so on.
 func (a Action) Past() string { return string(a) + "d" }
 
-// Verb is how a Mutation is sent.
+// Verb is the kind of API request that sends a Mutation.
 type Verb string
 
-// The verbs.
+// Remove is an HTTP DELETE, and Evict is a POST to a pod's eviction subresource.
 const (
 	Post   Verb = "post"
 	Put    Verb = "put"
@@ -39,67 +39,72 @@ const (
 	Evict  Verb = "evict"
 )
 
-// Mutation is one intended write. Each is safe to send twice: it either names the state that it
-// was decided on, or has the same outcome again.
+// Mutation is one intended write to a cluster. It is safe to retry, because it either has a precondition (a
+// resourceVersion or a UID), or has the same effect when it is sent twice.
 type Mutation struct {
 	Resource object.Resource
 	Ref      object.Ref
 	Action   Action
-	Live     object.Object // what was read; nil if there was nothing
-	Target   object.Object // what it should become; nil for a deletion, and where only the server can tell
+	Live     object.Object // the object as it was read; nil if it did not exist
+	Target   object.Object // the intended result; nil for a deletion, or if only the server can compute it
 
 	Verb      Verb
 	PatchType types.PatchType
-	Body      any // any value that encodes as JSON; it holds the resourceVersion, if that is a precondition
+	Body      any // the request body, which includes the resourceVersion if that is a precondition
 	Options
-	Deletion metav1.DeleteOptions // with its preconditions
+	Deletion metav1.DeleteOptions // the options of a deletion, including its preconditions
 
-	// Record marks a tool's own notes, such as a set's members or a Helm revision. They are no change.
+	// Record marks a write to a tool's own bookkeeping object, such as a Helm release Secret or an ApplySet's
+	// ConfigMap. Such a write is not reported as a change.
 	Record bool
-	// For is the object that warnings are about, if Ref only stands in for it.
+	// For is the object that the server's warnings should name, if the request is made for a substitute of that object.
 	For object.Ref
-	// Undoes marks a write that takes back, after a failure, what the same task wrote.
+	// Undoes marks a write that rolls back what the same task wrote before it failed.
 	Undoes bool
-	// AwaitsBudget marks an eviction that its writer repeats until a disruption budget allows it.
+	// AwaitsBudget marks an eviction that the caller retries until a PodDisruptionBudget allows it.
 	AwaitsBudget bool
 }
 
-// Options are the server's options for a write.
+// Options are the settings of a write: its API request parameters, and how to report it.
 type Options struct {
-	FieldManager    string // Hawser's by default
+	FieldManager    string // "" means Hawser's own field manager
 	FieldValidation string // "Strict", "Warn" or "Ignore"; the server's default is "Warn"
-	ForceConflicts  bool   // for a server-side apply
+	ForceConflicts  bool   // takes over other managers' fields in a server-side apply
 	Subresource     string
 	Display
 }
 
-// Display is what a writer knows of how its write is to be shown. It changes nothing that is sent.
+// Display contains the details that reports need about a write. None of it is sent to the server.
 type Display struct {
-	// Position orders a task's changes as the user wrote the objects, since concurrent writes end in any order.
-	// The writes to one object at one position add up to one change.
+	// Position is the object's index in the task's input. Concurrent writes finish in any order, so changes are sorted
+	// by it. All writes with the same object and position are reported as one change.
 	Position int `json:"position,omitempty"`
-	// Ignored are the hidden fields that the definition does not set. A difference in them is no change.
+	// Ignored lists the paths from the hidden_fields option that the manifest does not set. Differences there do not
+	// count as a change.
 	Ignored []object.Path `json:"ignored,omitempty"`
-	// MayRecreate says that the writer deletes and creates the object if the server finds a field immutable.
+	// MayRecreate is true if the task will delete and create the object, should the server reject the update of an
+	// immutable field.
 	MayRecreate bool `json:"mayRecreate,omitempty"`
 	// Notes are shown beside the change.
 	Notes []string `json:"notes,omitempty"`
-	// OfRelease marks a write that Helm makes.
+	// OfRelease marks a write that is part of a Helm operation, such as an install or an upgrade.
 	OfRelease bool `json:"ofRelease,omitempty"`
-	// Hook has the events on which Helm runs the object, if it is a hook.
+	// Hook lists the events on which Helm runs the object, such as "pre-upgrade". It is "" if the object is not a Helm
+	// hook.
 	Hook string `json:"hook,omitempty"`
-	// EarlierHook is the hook as the previous revision wrote it. A diff starts from that, because a Job
-	// that has run is full of the server's own fields.
+	// EarlierHook is this Helm hook's manifest in the previous revision. The diff starts from that manifest and not
+	// from the live object, because a Job that has run has many fields that the server added.
 	EarlierHook object.Object `json:"earlierHook,omitempty"`
 }
 
-// NewCreate posts an object.
+// NewCreate returns a Mutation that creates an object with a POST request.
 func NewCreate(resource object.Resource, body object.Object, options Options) Mutation {
 	ref := resource.Ref(body.Namespace(), body.Name())
 	return Mutation{Resource: resource, Ref: ref, Action: Create, Target: body, Verb: Post, Body: body, Options: options}
 }
 
-// NewReplace puts target, which holds its own precondition, in the place of live.
+// NewReplace returns a Mutation that replaces live with target in a PUT request. The resourceVersion in target is the
+// precondition.
 func NewReplace(resource object.Resource, live, target object.Object, options Options) Mutation {
 	m := about(resource, live, Update, Put)
 	m.Target = target
@@ -108,7 +113,7 @@ func NewReplace(resource object.Resource, live, target object.Object, options Op
 	return m
 }
 
-// NewPatch sends a patch as it is.
+// NewPatch returns a Mutation that sends the given patch unchanged.
 func NewPatch(resource object.Resource, live object.Object, patchType types.PatchType, patch any, options Options) Mutation {
 	m := about(resource, live, Update, Patch)
 	m.PatchType = patchType
@@ -117,11 +122,12 @@ func NewPatch(resource object.Resource, live object.Object, patchType types.Patc
 	return m
 }
 
-// NewDifference sends what differs between live and target, on condition that the object is at a
-// resourceVersion, if one is given.
+// NewDifference returns a Mutation that patches only the fields in which target differs from live. If resourceVersion
+// is not empty, the server rejects the patch unless the object still has that version.
 func NewDifference(resource object.Resource, live, target object.Object, resourceVersion string, options Options) Mutation {
 	from, to := WithoutEmptyFields(live).Copy(), WithoutEmptyFields(target).Copy()
-	// A target that was built on a dry run's answer has that answer's bookkeeping.
+	// The target may be based on a dry run's response, whose values for these server-managed fields must not get into
+	// the patch.
 	for _, key := range []string{"managedFields", "generation", "resourceVersion"} {
 		if value, has := from.Lookup("metadata", key); has {
 			to.Set(value, "metadata", key)
@@ -135,8 +141,8 @@ func NewDifference(resource object.Resource, live, target object.Object, resourc
 	return m
 }
 
-// NewScale sets the replicas through the scale subresource, on condition that the object is at a
-// resourceVersion. target is the whole object afterwards.
+// NewScale returns a Mutation that sets the replicas through the scale subresource, with resourceVersion as its
+// precondition. target is the whole object after scaling.
 func NewScale(resource object.Resource, live, target object.Object, replicas any, resourceVersion string, options Options) Mutation {
 	patch := object.Object{"metadata": map[string]any{"resourceVersion": resourceVersion}, "spec": map[string]any{"replicas": replicas}}
 	m := NewPatch(resource, live, types.MergePatchType, patch, options)
@@ -145,7 +151,7 @@ func NewScale(resource object.Resource, live, target object.Object, replicas any
 	return m
 }
 
-// NewApply applies on the server's side, whether or not the object exists.
+// NewApply returns a Mutation that sends a server-side apply. live is nil if the object does not exist yet.
 func NewApply(resource object.Resource, live, body object.Object, options Options) Mutation {
 	m := NewPatch(resource, live, types.ApplyPatchType, body, options)
 	m.Ref = resource.Ref(body.Namespace(), body.Name())
@@ -156,8 +162,8 @@ func NewApply(resource object.Resource, live, body object.Object, options Option
 	return m
 }
 
-// NewDelete always names the UID that was read, so that neither a retry nor a race can take a
-// successor of the same name.
+// NewDelete returns a Mutation that deletes an object. The object's UID is always a precondition, so that neither a
+// retry nor a race can delete a newer object with the same name.
 func NewDelete(resource object.Resource, live object.Object, options metav1.DeleteOptions) Mutation {
 	m := about(resource, live, Delete, Remove)
 	m.Deletion = *options.DeepCopy()
@@ -174,14 +180,15 @@ func about(resource object.Resource, live object.Object, action Action, verb Ver
 	return Mutation{Resource: resource, Ref: resource.Ref(live.Namespace(), live.Name()), Action: action, Live: live, Verb: verb}
 }
 
-// Removes reports whether the object is gone afterwards.
+// Removes reports whether the write deletes or evicts the object.
 func (m Mutation) Removes() bool { return m.Verb == Remove || m.Verb == Evict }
 
-// IsApply reports whether it is a server-side apply.
+// IsApply reports whether the write is a server-side apply.
 func (m Mutation) IsApply() bool { return m.PatchType == types.ApplyPatchType }
 
-// Cascades reports whether it is a deletion that takes the object's dependants with it. With no
-// policy, the server orphans those of a Job, of a ReplicationController and of an object with the orphan finalizer.
+// Cascades reports whether the write is a deletion that also deletes the object's dependants. If no propagation policy
+// is given, the server orphans the dependants of a Job, of a ReplicationController and of an object with the orphan
+// finalizer.
 func (m Mutation) Cascades() bool {
 	switch options := m.Deletion; {
 	case !m.Removes():
@@ -196,8 +203,8 @@ func (m Mutation) Cascades() bool {
 	return m.Ref.GroupKind() != "Job.batch" && m.Ref.GroupKind() != "ReplicationController"
 }
 
-// SetsStatus reports whether the write asks for another status. Otherwise a status that differs
-// afterwards is a controller's work.
+// SetsStatus reports whether the write itself changes the object's status. If it does not, any difference in the status
+// after the write was made by a controller.
 func (m Mutation) SetsStatus() bool {
 	if m.Target != nil && m.Live != nil && m.Verb == Patch {
 		return !object.Equal(WithoutEmptyFields(m.Live)["status"], WithoutEmptyFields(m.Target)["status"])
