@@ -2,8 +2,8 @@ package object
 
 import "strings"
 
-// builtins are kinds whose name and scope the Kubernetes API guarantees, so that using them needs
-// no discovery. Should a server not serve one, its 404 says so.
+// builtins lists the kinds whose plural and scope the Kubernetes API guarantees, so that using them needs no discovery
+// request. If a server does not serve one of these kinds, the request for the object fails with a 404.
 var builtins = []struct {
 	apiVersion           string
 	namespaced, unscoped string
@@ -24,8 +24,8 @@ var builtins = []struct {
 	{"admissionregistration.k8s.io/v1", "", "ValidatingWebhookConfiguration MutatingWebhookConfiguration"},
 }
 
-// Builtin returns a well-known resource without asking the server. The version "v1"
-// also finds a kind in a named group at v1.
+// Builtin returns the API resource of a built-in Kubernetes kind from a fixed table, without asking the server. The
+// apiVersion "v1" also matches version v1 of any group, so ("v1", "Deployment") finds apps/v1.
 func Builtin(apiVersion, kind string) (Resource, bool) {
 	if strings.Contains(kind, " ") {
 		return Resource{}, false
@@ -42,7 +42,8 @@ func Builtin(apiVersion, kind string) (Resource, bool) {
 	return Resource{}, false
 }
 
-// MustBuiltin is Builtin for a kind that the program itself names.
+// MustBuiltin returns the API resource of a built-in kind that is named by a constant in the code. It panics if the
+// kind is not in the table.
 func MustBuiltin(kind string) Resource {
 	resource, ok := Builtin("v1", kind)
 	if !ok {
@@ -68,7 +69,8 @@ func plural(kind string) string {
 	return name + "s"
 }
 
-// BuiltinAt returns the well-known resource that has a plural at exactly one API version.
+// BuiltinAt returns the built-in API resource with a plural name, such as "deployments", in exactly the given
+// apiVersion.
 func BuiltinAt(apiVersion, name string) (Resource, bool) {
 	for _, group := range builtins {
 		for kind := range strings.FieldsSeq(group.namespaced + " " + group.unscoped) {

@@ -48,7 +48,7 @@ func appendCanonical(out []byte, value any) []byte {
 	}
 }
 
-// FormatFloat writes a float as Python's repr does.
+// FormatFloat formats a float as Python's repr does, for example as 1.0 or 1e+16.
 func FormatFloat(f float64) string {
 	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e16) {
 		return strconv.FormatFloat(f, 'e', -1, 64)

@@ -1,5 +1,5 @@
-// Package object is the vocabulary that every engine package shares: a Kubernetes object as plain
-// JSON values, the way to name one, and paths into one.
+// Package object defines the types that all other packages share: a Kubernetes object as plain JSON values, a reference
+// to an object, and a path to a field.
 package object
 
 import (
@@ -38,7 +38,7 @@ func (o Object) Label(key string) string { return o.String("metadata", "labels",
 // Terminating reports whether the object's deletion has begun.
 func (o Object) Terminating() bool { return o.String("metadata", "deletionTimestamp") != "" }
 
-// Ref names the object.
+// Ref returns the object's apiVersion, kind, namespace and name.
 func (o Object) Ref() Ref {
 	return Ref{APIVersion: o.APIVersion(), Kind: o.Kind(), Namespace: o.Namespace(), Name: o.Name()}
 }
@@ -48,7 +48,7 @@ func (o Object) GroupKind() string {
 	return Ref{APIVersion: o.APIVersion(), Kind: o.Kind()}.GroupKind()
 }
 
-// Lookup returns the value at a path and whether it is there; a null is there.
+// Lookup returns the value at a path and whether the field is present. A field whose value is null counts as present.
 func (o Object) Lookup(path ...string) (any, bool) { return Path(path).lookup(map[string]any(o)) }
 
 // Get returns the value at a path, or nil.
@@ -98,7 +98,7 @@ func (o Object) Objects(path ...string) []Object {
 	return found
 }
 
-// Set stores a value under a path of mapping keys, making the mappings on the way.
+// Set stores a value at a path of mapping keys, and creates any parent mappings that are missing.
 func (o Object) Set(value any, path ...string) {
 	parent := map[string]any(o)
 	for _, key := range path[:len(path)-1] {
@@ -115,10 +115,10 @@ func (o Object) Set(value any, path ...string) {
 // Delete removes the value at a path, if there is one.
 func (o Object) Delete(path ...string) { Path(path).remove(map[string]any(o), false) }
 
-// Prune removes the value at a path, and then each parent that this leaves empty.
+// Prune removes the value at a path, and then each parent mapping or list that the removal leaves empty.
 func (o Object) Prune(path ...string) { Path(path).remove(map[string]any(o), true) }
 
-// Copy returns a deep copy; that of nil is nil.
+// Copy returns a deep copy of the object. The copy of a nil Object is nil.
 func (o Object) Copy() Object {
 	if o == nil {
 		return nil
@@ -126,7 +126,7 @@ func (o Object) Copy() Object {
 	return copyMap(o)
 }
 
-// Ref names one object.
+// Ref identifies one Kubernetes object.
 type Ref struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -151,7 +151,8 @@ func (r Ref) GroupKind() string {
 	return r.Kind
 }
 
-// ID is equal for two references to one object, whatever their API versions.
+// ID returns a key made of the group, kind, namespace and name. It leaves out the API version, since the server can
+// serve one object in several versions.
 func (r Ref) ID() string { return r.GroupKind() + "/" + r.Namespace + "/" + r.Name }
 
 // String returns "Kind namespace/name", or "Kind name" without a namespace.
@@ -162,7 +163,7 @@ func (r Ref) String() string {
 	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
 
-// SortedRefs puts references in the order of their IDs, and drops those that repeat.
+// SortedRefs sorts references in place by [Ref.ID], and returns them without duplicates.
 func SortedRefs(refs []Ref) []Ref {
 	slices.SortFunc(refs, func(a, b Ref) int { return strings.Compare(a.ID(), b.ID()) })
 	return slices.Compact(refs)

@@ -10,7 +10,8 @@ import (
 	"strings"
 )
 
-// ErrNewerFormat is a packed record of a version that this release does not know.
+// ErrNewerFormat is the error for data that Hawser stored in the cluster with a format version that this release cannot
+// read.
 var ErrNewerFormat = errors.New("a newer Hawser wrote it; upgrade Hawser")
 
 const (
@@ -18,16 +19,16 @@ const (
 	mostUnpacked  = 64 << 20
 )
 
-// Pack encodes a record that Hawser keeps in a cluster: "v1:", then gzipped JSON in base64.
+// Pack encodes data that Hawser stores in an annotation or a ConfigMap, as "v1:" followed by gzipped JSON in base64.
 func Pack(record Object) string {
 	var compressed bytes.Buffer
 	writer := gzip.NewWriter(&compressed)
-	_, _ = writer.Write(Canonical(record)) // A buffer never fails.
+	_, _ = writer.Write(Canonical(record)) // Writing to a bytes.Buffer never fails.
 	_ = writer.Close()
 	return packedVersion + base64.StdEncoding.EncodeToString(compressed.Bytes())
 }
 
-// Unpack reverses Pack.
+// Unpack decodes the text that [Pack] returns.
 func Unpack(packed string) (Object, error) {
 	encoded, known := strings.CutPrefix(packed, packedVersion)
 	if version, _, found := strings.Cut(packed, ":"); !known && found && strings.HasPrefix(version, "v") {

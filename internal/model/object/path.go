@@ -8,10 +8,11 @@ import (
 	"strings"
 )
 
-// Path leads into an object. A step is a mapping key, or an index where it meets a list.
+// Path is the location of a field in an object. Each element is a mapping key or a list index, as in {"spec",
+// "containers", "0"}.
 type Path []string
 
-// ParsePath reads the syntax of hidden_fields, such as spec.containers[0].env or
+// ParsePath parses a field path as users write it in the hidden_fields option, such as spec.containers[0].env or
 // metadata.annotations[example.com/owner].
 func ParsePath(text string) (Path, error) {
 	path, err := parsePath(text)
@@ -53,7 +54,7 @@ func parsePath(rest string) (Path, error) {
 	}
 }
 
-// String writes the path so that ParsePath reads it back.
+// String formats the path in the syntax that [ParsePath] accepts.
 func (p Path) String() string {
 	var out strings.Builder
 	for i, step := range p {
@@ -69,10 +70,10 @@ func (p Path) String() string {
 	return out.String()
 }
 
-// Child returns a new path, one step longer.
+// Child returns a new path with one more key at its end.
 func (p Path) Child(step string) Path { return append(slices.Clip(p), step) }
 
-// Index returns a new path to an item of the list at p.
+// Index returns a new path to item i of the list at p.
 func (p Path) Index(i int) Path { return p.Child(strconv.Itoa(i)) }
 
 func indexIn(list []any, step string) (int, bool) {
@@ -102,7 +103,8 @@ func (p Path) lookup(value any) (any, bool) {
 	return value, true
 }
 
-// remove returns what is left of value, and whether the removal emptied it.
+// remove deletes the field at the path from value. It returns the updated value, and whether that value is now empty.
+// If prune is set, it also deletes the parents that become empty.
 func (p Path) remove(value any, prune bool) (left any, emptied bool) {
 	child, found := p[:1].lookup(value)
 	if !found {

@@ -5,14 +5,14 @@ import (
 	"strings"
 )
 
-// Resource is one kind as the server serves it.
+// Resource describes an API resource, like one row of "kubectl api-resources".
 type Resource struct {
 	APIVersion string
 	Kind       string
 	Plural     string
 	Namespaced bool
 
-	// Only discovery fills these.
+	// The remaining fields are set only if the resource came from the server's discovery API.
 	Singular   string
 	ShortNames []string
 	Categories []string
@@ -20,7 +20,7 @@ type Resource struct {
 	Preferred  bool
 }
 
-// Ref names an object of this resource, dropping a namespace that does not apply.
+// Ref returns the reference to an object of this resource. It drops the namespace if the resource is cluster-scoped.
 func (r Resource) Ref(namespace, name string) Ref {
 	if !r.Namespaced {
 		namespace = ""
@@ -31,7 +31,8 @@ func (r Resource) Ref(namespace, name string) Ref {
 // Group returns the API group, which is "" for the core group.
 func (r Resource) Group() string { return r.Ref("", "").Group() }
 
-// Readable reports whether objects can be read back; a SelfSubjectAccessReview cannot.
+// Readable reports whether the resource supports the get verb. SelfSubjectAccessReview, for example, can only be
+// created.
 func (r Resource) Readable() bool { return r.Verbs == nil || slices.Contains(r.Verbs, "get") }
 
 // ServedBy returns the resources that a CustomResourceDefinition asks the server to serve.
@@ -50,8 +51,8 @@ func ServedBy(crd Object) []Resource {
 	return served
 }
 
-// Named returns the resources that have a name: as their kind if any does, else as their plural,
-// their singular or a short name.
+// Named returns the resources that a user means by a name. It tries the name as a kind, then as a plural, a singular
+// and a short name, and returns the matches of the first of these that has any.
 func Named(resources []Resource, name string) []Resource {
 	for _, matches := range []func(Resource) bool{
 		func(r Resource) bool { return r.Kind == name },
@@ -67,8 +68,9 @@ func Named(resources []Resource, name string) []Resource {
 	return nil
 }
 
-// preferReadable settles a tie inside one API version. OpenShift serves templates and
-// processedtemplates under one kind, and the second can only be created.
+// preferReadable drops each resource that does not support get, if another resource of the same API version does.
+// OpenShift serves both templates and processedtemplates with the kind Template, and processedtemplates can only be
+// created.
 func preferReadable(resources []Resource) []Resource {
 	return slices.DeleteFunc(slices.Clone(resources), func(r Resource) bool {
 		return !r.Readable() && slices.ContainsFunc(resources, func(other Resource) bool {
@@ -77,8 +79,8 @@ func preferReadable(resources []Resource) []Resource {
 	})
 }
 
-// Serves reports whether a resource is what an API version means. The modules' default, "v1", also
-// means every named group at v1.
+// Serves reports whether the resource belongs to an apiVersion. "v1", the default of the modules' api_version option,
+// also matches version v1 of any group, such as apps/v1.
 func (r Resource) Serves(apiVersion string) bool {
 	return r.APIVersion == apiVersion || apiVersion == "v1" && strings.HasSuffix(r.APIVersion, "/v1")
 }
@@ -91,10 +93,10 @@ func DefinedKind(crd Object) string {
 	return crd.String("spec", "names", "kind") + "." + crd.String("spec", "group")
 }
 
-// CRDName returns the name of the CustomResourceDefinition of a custom resource.
+// CRDName returns the name of the CustomResourceDefinition that defines this resource, such as "widgets.example.com".
 func (r Resource) CRDName() string { return r.Plural + "." + r.Group() }
 
-// DefinedVersion returns the entry that a CustomResourceDefinition has for an API version, or nil.
+// DefinedVersion returns the item of a CustomResourceDefinition's spec.versions that matches an apiVersion, or nil.
 func DefinedVersion(crd Object, apiVersion string) Object {
 	for _, version := range crd.Objects("spec", "versions") {
 		if strings.HasSuffix(apiVersion, "/"+version.String("name")) {

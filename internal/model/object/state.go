@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 )
 
-// Normalised returns a copy without server bookkeeping, status and the apply record, and with a
-// Secret's stringData folded into its data. That of nil is nil.
+// Normalised returns a copy of the object for comparing or showing. The copy has no status, no server-managed metadata
+// and no last-applied annotation, and a Secret's stringData is merged into its data. It is nil for a nil Object.
 func (o Object) Normalised() Object {
 	if o == nil {
 		return nil
@@ -22,7 +22,8 @@ func (o Object) Normalised() Object {
 	return o
 }
 
-// NormalisedWithStatus is Normalised for a plan, which also binds a status that is written.
+// NormalisedWithStatus is like [Object.Normalised] but keeps the status. Plans use it, because a write that sets the
+// status needs approval too.
 func (o Object) NormalisedWithStatus() Object {
 	normalised := o.Normalised()
 	if o["status"] != nil {
@@ -31,8 +32,8 @@ func (o Object) NormalisedWithStatus() Object {
 	return normalised
 }
 
-// Differs reports whether two states of an object differ in anything that a diff would show, were
-// nothing hidden or masked, apart from the ignored paths.
+// Differs reports whether two states of an object differ, not counting the status, server-managed metadata, the
+// last-applied annotation and the ignored paths.
 func Differs(before, after Object, ignored ...Path) bool {
 	before = before.Normalised()
 	after = after.Normalised()
@@ -43,8 +44,8 @@ func Differs(before, after Object, ignored ...Path) bool {
 	return !Equal(before, after)
 }
 
-// Fingerprint identifies a state of an object, status and bookkeeping aside. That of nil is "".
-// Plans store it, so it is part of their format.
+// Fingerprint returns a hash of an object's UID and content, which does not change with its status or resourceVersion.
+// It returns "" for a nil Object. Plan files contain these hashes, so the way they are computed must not change.
 func Fingerprint(live Object) string {
 	if live == nil {
 		return ""
@@ -56,8 +57,8 @@ func Fingerprint(live Object) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// WithGeneratedName returns a copy that is named as the server would name it from its generateName,
-// or nil if it has none or needs none.
+// WithGeneratedName returns a copy whose name is its generateName plus a random suffix, as the API server would choose.
+// It returns nil if the object already has a name, or has no generateName.
 func (o Object) WithGeneratedName() Object {
 	const randomLength, longestName = 5, 63
 	base := o.String("metadata", "generateName")
@@ -69,8 +70,8 @@ func (o Object) WithGeneratedName() Object {
 	return named
 }
 
-// WithoutHash returns a name that ends in a hash, as append_hash and kustomize make one, up to and
-// with the dash before that.
+// WithoutHash strips the content hash that kustomize and the append_hash option add to a name, and reports whether the
+// name had one. For "config-5f2k7mh9bt" it returns "config-".
 func WithoutHash(name string) (base string, isHashed bool) {
 	dash := strings.LastIndexByte(name, '-')
 	base, hash := name[:dash+1], name[dash+1:]

@@ -8,14 +8,15 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// Decode reads one JSON object as the API server does, keeping integers as integers.
+// Decode parses a JSON object as the API server does: integers become int64, not float64.
 func Decode(data []byte) (Object, error) {
 	var decoded map[string]any
 	err := kjson.Unmarshal(data, &decoded)
 	return decoded, err
 }
 
-// Number converts the text of a JSON number without losing a digit of an integer.
+// Number converts a JSON number to an int64 or a float64. An integer too large for int64 stays a json.Number, so that
+// no digit is lost.
 func Number(n json.Number) any {
 	if i, err := n.Int64(); err == nil {
 		return i
@@ -28,7 +29,7 @@ func Number(n json.Number) any {
 	return n
 }
 
-// Rewrite replaces each scalar under value, in place, with what replace returns for it.
+// Rewrite calls replace on each scalar inside a JSON value, and stores the result in place of that scalar.
 func Rewrite(value any, replace func(scalar any) any) any {
 	switch v := value.(type) {
 	case Object:
@@ -47,7 +48,7 @@ func Rewrite(value any, replace func(scalar any) any) any {
 	return value
 }
 
-// ResolveNumbers converts, in place, the numbers of a value decoded with UseNumber.
+// ResolveNumbers converts each json.Number inside a value to an int64 or a float64, in place. See [Number].
 func ResolveNumbers(value any) any {
 	return Rewrite(value, func(scalar any) any {
 		if n, ok := scalar.(json.Number); ok {
@@ -81,7 +82,7 @@ func copyMap(m map[string]any) map[string]any {
 	return copied
 }
 
-// Equal reports whether two JSON values mean the same; 1 and 1.0 do.
+// Equal reports whether two JSON values are deeply equal. Numbers are compared by value, so 1 equals 1.0.
 func Equal(a, b any) bool {
 	if o, ok := b.(Object); ok {
 		b = map[string]any(o)
@@ -123,8 +124,7 @@ func Equal(a, b any) bool {
 	return a == b
 }
 
-// DropNulls removes, in place, each mapping key whose value is null. A null in a list is no field,
-// so it stays.
+// DropNulls removes, in place and at any depth, each mapping key whose value is null. Null items of lists are kept.
 func DropNulls(value any) {
 	switch v := value.(type) {
 	case Object:
@@ -144,7 +144,7 @@ func DropNulls(value any) {
 	}
 }
 
-// HasNull reports whether any mapping under value has a null.
+// HasNull reports whether any mapping inside a JSON value has a key whose value is null.
 func HasNull(value any) bool {
 	switch v := value.(type) {
 	case Object:

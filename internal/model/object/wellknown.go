@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Kinds that several packages treat specially, as [Object.GroupKind] spells them.
+// These are the kinds that several packages treat specially, in the format of [Object.GroupKind].
 const (
 	Secret    = "Secret"
 	Namespace = "Namespace"
@@ -18,7 +18,7 @@ const (
 	ProjectRequest = "ProjectRequest.project.openshift.io"
 )
 
-// What Helm puts on the objects of a release.
+// These are the annotations that Helm reads or sets on the objects of a release.
 const (
 	HelmHook      = "helm.sh/hook"
 	HelmRelease   = "meta.helm.sh/release-name"
@@ -26,7 +26,8 @@ const (
 	HelmPolicy    = "helm.sh/resource-policy"
 )
 
-// HelmManager is the helm command's field manager. Under any other name, Hawser's writes would conflict with that command's.
+// HelmManager is the field manager name that the helm command uses. Hawser writes releases under the same name, because
+// server-side applies by the two tools would otherwise conflict.
 const HelmManager = "helm"
 
 // HasHookSucceededPolicy reports whether the object is a hook that Helm deletes when it has succeeded.
@@ -34,10 +35,11 @@ func (o Object) HasHookSucceededPolicy() bool {
 	return strings.Contains(o.Annotation("helm.sh/hook-delete-policy"), "hook-succeeded")
 }
 
-// IsKeepPolicy reports whether a value of the HelmPolicy annotation forbids a deletion.
+// IsKeepPolicy reports whether a value of the helm.sh/resource-policy annotation tells Helm not to delete the object.
 func IsKeepPolicy(policy string) bool { return strings.EqualFold(strings.TrimSpace(policy), "keep") }
 
-// The two annotations that can hold the record of a client-side apply.
+// These two annotations record what a client-side apply last wrote. LastApplied is kubectl's standard annotation.
+// AppliedShape is Hawser's compact substitute, for a manifest that exceeds the size limit of annotations.
 const (
 	LastApplied  = "kubectl.kubernetes.io/last-applied-configuration"
 	AppliedShape = "hawser.dev/applied-shape"
@@ -49,13 +51,14 @@ const RestartedAt = "kubectl.kubernetes.io/restartedAt"
 // PartOfSet is the label that ties an object to its ApplySet.
 const PartOfSet = "applyset.kubernetes.io/part-of"
 
-// bookkeeping lists the metadata that only the server writes.
+// bookkeeping lists the metadata fields that only the API server sets.
 var bookkeeping = []string{
 	"resourceVersion", "generation", "managedFields", "uid", "creationTimestamp", "selfLink",
 	"deletionTimestamp", "deletionGracePeriodSeconds",
 }
 
-// DropBookkeeping removes the metadata that only the server writes.
+// DropBookkeeping removes the metadata fields that only the API server sets, such as resourceVersion, uid and
+// managedFields.
 func (o Object) DropBookkeeping() {
 	metadata := o.Map("metadata")
 	for _, key := range bookkeeping {
@@ -63,7 +66,7 @@ func (o Object) DropBookkeeping() {
 	}
 }
 
-// DropRecord removes the record of a client-side apply.
+// DropRecord removes the annotations in which a client-side apply records the last applied manifest.
 func (o Object) DropRecord() {
 	o.Prune("metadata", "annotations", LastApplied)
 	o.Prune("metadata", "annotations", AppliedShape)
@@ -87,14 +90,15 @@ func (o Object) FoldStringData() {
 	}
 }
 
-// OwnedBy reports whether the garbage collector ties an object to the one with a UID.
+// OwnedBy reports whether one of the object's ownerReferences has the given UID.
 func (o Object) OwnedBy(uid string) bool {
 	return uid != "" && slices.ContainsFunc(o.Objects("metadata", "ownerReferences"), func(owner Object) bool {
 		return owner["uid"] == uid
 	})
 }
 
-// Holds reports whether an object is a namespace or CRD whose deletion would delete another.
+// Holds reports whether o is the namespace that contains ref, or the CRD that defines ref's kind. Deleting o then
+// deletes ref too.
 func (o Object) Holds(ref Ref) bool {
 	switch o.GroupKind() {
 	case CRD:
@@ -105,23 +109,27 @@ func (o Object) Holds(ref Ref) bool {
 	return false
 }
 
-// MetadataOnly returns an object as the server does for a request of its metadata alone.
+// MetadataOnly converts an object to the PartialObjectMetadata that the server returns to a client which asks only for
+// metadata.
 func (o Object) MetadataOnly() Object {
 	return Object{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": o["metadata"]}
 }
 
-// HoldsData is true of the kinds whose deletion destroys more than can be created again.
+// HoldsData reports whether deleting an object of this kind can destroy data that applying its manifest again would not
+// restore. Those kinds are PersistentVolumeClaims, PersistentVolumes, namespaces, OpenShift projects and CRDs.
 func HoldsData(ref Ref) bool {
 	return slices.Contains([]string{Claim, "PersistentVolume", Namespace, CRD, Project}, ref.GroupKind())
 }
 
-// DeletesClaims reports whether an object is a StatefulSet whose deletion deletes its claims.
+// DeletesClaims reports whether an object is a StatefulSet whose retention policy deletes its PersistentVolumeClaims
+// when the StatefulSet is deleted.
 func DeletesClaims(o Object) bool {
 	policy := o.String("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	return o.GroupKind() == "StatefulSet.apps" && policy == "Delete" && len(o.List("spec", "volumeClaimTemplates")) > 0
 }
 
-// Intercepts is true of the kinds that put a webhook, a policy or another server in the way of requests.
+// Intercepts reports whether an object changes how the API server handles later requests, as a webhook configuration,
+// an admission policy or an APIService does.
 func Intercepts(ref Ref) bool {
 	return ref.Group() == "admissionregistration.k8s.io" || ref.Group() == "apiregistration.k8s.io"
 }

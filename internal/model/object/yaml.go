@@ -6,7 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// YAML writes an object with sorted keys. That of nil is "".
+// YAML formats an object as YAML with sorted keys. It returns "" for a nil Object.
 func YAML(o Object) string {
 	if o == nil {
 		return ""
@@ -16,7 +16,7 @@ func YAML(o Object) string {
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
 	if encoder.Encode(map[string]any(o)) != nil || encoder.Close() != nil {
-		return string(Canonical(o)) + "\n" // JSON is YAML too.
+		return string(Canonical(o)) + "\n" // JSON is valid YAML, so it serves as the fallback.
 	}
 	return out.String()
 }
