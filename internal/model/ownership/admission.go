@@ -10,12 +10,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// AdmissionDefault reports whether the field at a path of live is one that admission filled in.
-// The server records managers before it calls webhooks, so no manager has such a field. record is
-// what the last apply wrote.
+// AdmissionDefault reports whether the field at a path of live was set by an admission webhook or plugin. The server
+// updates managedFields before admission runs, so no field manager owns such a field. record is the last applied
+// manifest.
 //
-// Labels and annotations never count: a webhook may add them only on creation, for good. Nor do a
-// Secret's keys, whose manager may be listed under stringData.
+// It is always false for labels and annotations, because a webhook may add those only on creation and would not restore
+// them. It is also false for a Secret's keys, whose manager may be listed under stringData.
 func AdmissionDefault(live, record object.Object, path object.Path) bool {
 	entries := entriesOf(live)
 	if len(entries) == 0 || slices.Contains(path, "metadata") || live.GroupKind() == object.Secret {
@@ -26,7 +26,8 @@ func AdmissionDefault(live, record object.Object, path object.Path) bool {
 	})
 }
 
-// claims follows a path through a set, the live value and the applied one.
+// claims reports whether a manager's field set owns the field at a path. live and applied are the values that the path
+// starts from.
 func claims(set *fieldpath.Set, live, applied any, path object.Path) bool {
 	for _, element := range elements(set) {
 		step := stepOf(element)
@@ -39,13 +40,15 @@ func claims(set *fieldpath.Set, live, applied any, path object.Path) bool {
 		if inside := set.WithPrefix(element); !inside.Empty() {
 			return claims(inside, step.In(live), step.In(applied), path[1:])
 		}
-		// A leaf is owned with all that is in it, unless it is a leaf because it was applied empty.
+		// A leaf of the set owns everything inside it, unless it is a leaf only because it was applied as an empty
+		// mapping.
 		return !object.Equal(step.In(applied), map[string]any{})
 	}
 	return false
 }
 
-// leadsTo reports whether a step from a value goes to a mapping's key, or to a list's index.
+// leadsTo reports whether a step selects the child of value that the path element next names, which is a mapping key or
+// a list index.
 func leadsTo(step merge.Step, value any, next string) bool {
 	items, isList := value.([]any)
 	if !isList {

@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// DroppedFromAtomic returns the keys that a definition lacks in the mappings that an apply replaces whole, such as
-// a nodeSelector. managedFields lists such a mapping without its keys.
+// DroppedFromAtomic returns the keys that the live object has and the manifest lacks, inside mappings that server-side
+// apply replaces whole, such as a nodeSelector. managedFields lists such a mapping without its keys.
 func DroppedFromAtomic(o, definition object.Object) []merge.Field {
 	owned := fieldpath.NewSet()
 	for _, e := range entriesOf(o) {

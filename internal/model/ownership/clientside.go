@@ -7,15 +7,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// clientSideTools are the field managers under which whole definitions are written without server-side apply.
+// clientSideTools are the field managers that write whole manifests without server-side apply.
 var clientSideTools = []string{"hawser", "OpenAPI-Generator", "kubectl-client-side-apply", "kubectl-create", "kubectl"}
 
 func (e entry) wroteClientSide() bool {
 	return !e.Applied && e.subresource == "" && slices.Contains(clientSideTools, e.Name)
 }
 
-// HeldByClientSide returns the fields that a manager applied and that its definition now lacks, but that the
-// server would keep because an earlier client-side write owns them too.
+// HeldByClientSide returns the fields that a manager applied before and that its manifest now omits, but that the
+// server would keep because an earlier client-side write also owns them.
 func HeldByClientSide(o, definition object.Object, manager string) []merge.Field {
 	entries := entriesOf(o)
 	others := slices.DeleteFunc(slices.Clone(entries), entry.wroteClientSide)
@@ -26,14 +26,16 @@ func HeldByClientSide(o, definition object.Object, manager string) []merge.Field
 	return slices.DeleteFunc(dropped, func(field merge.Field) bool { return OtherOwner(o, field, manager) == "" })
 }
 
-// RecordedLeftovers returns those of the [LeftoverCandidates] that the record of an earlier apply has.
+// RecordedLeftovers returns the [LeftoverCandidates] that appear in one of the given last-applied records, which proves
+// that a user wrote them.
 func RecordedLeftovers(o, definition object.Object, records []object.Object) []merge.Field {
 	return slices.DeleteFunc(LeftoverCandidates(o, definition), func(field merge.Field) bool {
 		return !slices.ContainsFunc(records, func(record object.Object) bool { return field.Locate(record) != nil })
 	})
 }
 
-// OwnedByOthers reports whether a field has an owner that is neither a manager nor a client-side write.
+// OwnedByOthers reports whether a field has an owner other than the given manager and the client-side tools, such as
+// kubectl apply.
 func OwnedByOthers(o object.Object, field merge.Field, manager string) bool {
 	return slices.ContainsFunc(entriesOf(o), func(e entry) bool {
 		return e.Name != manager && !e.wroteClientSide() && owns(e.fields(), field)

@@ -10,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// handTools are the field managers through which people edit objects. Any other is a controller.
+// handTools are the field managers of the tools that people use to edit objects. Drift detection treats any other
+// manager as a controller.
 var handTools = []string{
 	"helm", "hawser", "kubectl", "oc", "k9s", "dashboard", "headlamp", "node-fetch", "Mozilla",
 	"OpenAPI-Generator", "python-requests", "curl", "Go-http-client", "before-first-apply",
@@ -20,8 +21,8 @@ func isHandTool(manager string) bool {
 	return slices.Contains(handTools, manager) || strings.HasPrefix(manager, "kubectl")
 }
 
-// DropControllerFields removes from wanted the fields that a controller has taken over in the live
-// object, such as replicas under an autoscaler.
+// DropControllerFields removes from wanted the fields that a controller manages in the live object, such as replicas
+// under an autoscaler.
 func DropControllerFields(wanted, live object.Object) {
 	for _, e := range entriesOf(live) {
 		if !isHandTool(e.Name) {
@@ -30,7 +31,8 @@ func DropControllerFields(wanted, live object.Object) {
 	}
 }
 
-// dropOwned removes the leaves of a set. keys are the fields that identify a list's item, which stay.
+// dropOwned removes from a value, in place, the fields in a managedFields set. It keeps the given keys, which identify
+// a list item.
 func dropOwned(value any, owned *fieldpath.Set, keys map[string]any) {
 	mapping, _ := value.(map[string]any)
 	follow := merge.Follower(value)
@@ -54,7 +56,8 @@ func namesController(manager string) bool {
 	})
 }
 
-// MadeByController reports whether an object has an owner, or has a controller as the manager of its own fields.
+// MadeByController reports whether an object seems to have been created by a controller: it has an ownerReference, or a
+// controller is among its field managers and no interactive tool is.
 func MadeByController(o object.Object) bool {
 	isController := func(e object.Object) bool { return e["subresource"] == nil && namesController(e.String("manager")) }
 	isPerson := func(e object.Object) bool { return isHandTool(e.String("manager")) }
@@ -63,15 +66,17 @@ func MadeByController(o object.Object) bool {
 		slices.ContainsFunc(managers, isController) && !slices.ContainsFunc(managers, isPerson)
 }
 
-// Controlled returns a test of whether a controller is among the managers of a field, or of the list
-// that holds it. Unlike drift, it takes a manager for a controller only on evidence.
+// Controlled returns a predicate for whether a controller manages a field, or the list that contains the field. A
+// manager counts as a controller only on evidence: a name such as "operator", or a write to the scale subresource by an
+// autoscaler.
 func Controlled(live object.Object) func(object.Path) bool {
 	return managedBy(live, func(e entry) bool {
 		return namesController(e.Name) || e.subresource == "scale" && !strings.HasPrefix(e.Name, "kubectl") && e.Name != "hawser"
 	})
 }
 
-// TakenOver is Controlled with drift's idea of a controller: any manager but the tools that people use.
+// TakenOver returns a predicate for whether a field is managed by anything other than an interactive tool such as
+// kubectl or helm. Drift detection ignores such fields.
 func TakenOver(live object.Object) func(object.Path) bool {
 	return managedBy(live, func(e entry) bool { return !isHandTool(e.Name) })
 }
@@ -93,7 +98,8 @@ func managedBy(live object.Object, picks func(entry) bool) func(object.Path) boo
 	}
 }
 
-// CreatedByHand reports whether a tool other than Helm wrote to an object in the second in which it was created.
+// CreatedByHand reports whether an object seems to have been created by a tool such as kubectl and not by Helm. It
+// looks for a managedFields entry of such a tool whose time equals the creationTimestamp.
 func CreatedByHand(live object.Object) bool {
 	return slices.ContainsFunc(entriesOf(live), func(e entry) bool {
 		return isHandTool(e.Name) && e.Name != object.HelmManager && e.time == live.String("metadata", "creationTimestamp")

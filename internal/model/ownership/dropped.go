@@ -7,14 +7,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// DroppedFields returns the fields that a manager's server-side apply of a definition ought to
-// remove, and that the server would keep. They have to be removed before the apply.
+// DroppedFields returns the fields that a server-side apply of a manifest should remove, but that the server would
+// keep: a Secret's stringData keys, and fields stored under two names. They must be removed by a patch before the
+// apply.
 func DroppedFields(live, definition object.Object, manager string) []merge.Field {
 	return append(DroppedStringData(live, definition, manager), droppedAliases(live, definition, manager)...)
 }
 
-// droppedAliases returns both names of a field where the one that the manager does not own would
-// bring the old value back.
+// droppedAliases returns both names of an aliased field, such as serviceAccountName and serviceAccount, if the server
+// would otherwise restore the old value from the name that the manager does not own.
 func droppedAliases(live, definition object.Object, manager string) []merge.Field {
 	var dropped []merge.Field
 	for _, alias := range merge.Aliases(live) {

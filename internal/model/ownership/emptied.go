@@ -10,8 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// FieldsEmptiedByApply returns the mappings and lists of a custom object that a definition gives as {} or [], and whose
-// contents only its manager has applied. The server turns those into null, which it then stores or refuses.
+// FieldsEmptiedByApply returns the mappings and lists of a custom resource that a manifest sets to {} or [], and whose
+// contents only this manager applied. Server-side apply turns such a field into null, which the server then stores or
+// rejects.
 func FieldsEmptiedByApply(live, definition object.Object, manager string) []merge.Field {
 	if _, builtin := schema.For(live.APIVersion(), live.Kind()); builtin {
 		return nil
@@ -40,8 +41,8 @@ func emptiedAmong(ours, theirs *fieldpath.Set, value, defined any, at merge.Fiel
 	return found
 }
 
-// ParentsLeftEmpty returns the mappings and lists that the definition lacks and that the removal of some fields leaves
-// empty. It leaves out those that a controller owns, or that another manager has applied on the server's side.
+// ParentsLeftEmpty returns the mappings and lists that become empty when the given fields are removed, and that the
+// manifest does not have. It omits those that a controller owns, or that another manager set by server-side apply.
 func ParentsLeftEmpty(live, definition object.Object, fields []merge.Field, manager string) (parents []merge.Field) {
 	if len(fields) == 0 {
 		return nil

@@ -1,4 +1,4 @@
-// Package ownership answers, from an object's managedFields, who wrote which of its fields.
+// Package ownership reads an object's managedFields to find out which client wrote each field.
 package ownership
 
 import (
@@ -11,10 +11,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Manager is a writer of an object.
+// Manager is a field manager: a client that is listed in an object's managedFields.
 type Manager struct {
 	Name string
-	// Applied is true if it wrote by server-side apply.
+	// Applied is true if the manager wrote by server-side apply, and false if it wrote by an update or a patch.
 	Applied bool
 }
 
@@ -43,7 +43,7 @@ func (e entry) appliesAs(manager string) bool {
 	return e.Name == manager && e.Applied && e.subresource == ""
 }
 
-// fields is empty for an entry that does not parse. The server drops such entries too.
+// fields parses the entry's fieldsV1. It returns an empty set for an invalid entry, which the API server ignores too.
 func (e entry) fields() *fieldpath.Set {
 	set := fieldpath.NewSet()
 	if err := set.FromJSON(bytes.NewReader(object.Canonical(e.fieldsV1))); err != nil {
@@ -52,7 +52,8 @@ func (e entry) fields() *fieldpath.Set {
 	return set
 }
 
-// splitFields returns the fields of the entries that isOurs picks, and those of the rest.
+// splitFields returns the fields owned by the entries for which isOurs is true, and the fields owned by all other
+// entries.
 func splitFields(entries []entry, isOurs func(entry) bool) (ours, theirs *fieldpath.Set) {
 	ours, theirs = fieldpath.NewSet(), fieldpath.NewSet()
 	for _, e := range entries {
@@ -65,7 +66,7 @@ func splitFields(entries []entry, isOurs func(entry) bool) (ours, theirs *fieldp
 	return ours, theirs
 }
 
-// elements returns the first steps of a set's paths, each once.
+// elements returns the distinct first elements of the paths in a field set.
 func elements(set *fieldpath.Set) []fieldpath.PathElement {
 	found := slices.Collect(set.Members.All())
 	for element := range set.Children.All() {
@@ -76,7 +77,7 @@ func elements(set *fieldpath.Set) []fieldpath.PathElement {
 	return found
 }
 
-// mentions reports whether a set has an element, or anything inside it.
+// mentions reports whether a field set contains a path element, or any field nested under it.
 func mentions(set *fieldpath.Set, element fieldpath.PathElement) bool {
 	return set.Members.Has(element) || !set.WithPrefix(element).Empty()
 }

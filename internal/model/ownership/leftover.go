@@ -10,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// neverLeftover are fields that a person's tools write for a controller, or for themselves.
+// neverLeftover lists the fields that are never removed as leftovers of an old manifest. Tools such as kubectl write
+// them for a controller or for their own bookkeeping.
 var neverLeftover = []object.Path{
 	{"status"},
 	{"metadata", "generateName"},
@@ -22,30 +23,33 @@ var neverLeftover = []object.Path{
 	{"spec", "template", "metadata", "annotations", object.RestartedAt},
 }
 
-// writtenByHand recognises Hawser, kubernetes.core (as every Python client) and kubectl.
+// writtenByHand reports whether the entry belongs to Hawser, kubectl or kubernetes.core. kubernetes.core appears as
+// "OpenAPI-Generator", like every user of the Python client.
 func (e entry) writtenByHand() bool {
 	return e.subresource == "" && (e.Name == "hawser" || e.Name == "OpenAPI-Generator" || strings.HasPrefix(e.Name, "kubectl"))
 }
 
-// LeftoverCandidates returns the topmost fields of an object that its definition lacks and that
-// only Hawser, kubernetes.core or kubectl wrote. managedFields also credits those with the server's
-// defaults, so each candidate still has to be tried; see [merge.Removed].
+// LeftoverCandidates returns the outermost fields that the live object has and its manifest lacks, and that only
+// Hawser, kubernetes.core or kubectl wrote. managedFields also attributes server defaults to those writers, so each
+// candidate must be confirmed by a dry run; see [merge.Removed].
 func LeftoverCandidates(o, definition object.Object) []merge.Field {
 	return undefinedFields(o, definition, entry.writtenByHand)
 }
 
-// Relinquished returns the fields that an apply of a definition would remove, had its manager's
-// earlier updates been applies too. As with LeftoverCandidates, defaults are among them.
+// Relinquished returns the fields that a server-side apply of a manifest would remove, if the manager's earlier updates
+// had been applies too. The result can include server defaults.
 func Relinquished(o, definition object.Object, manager string) []merge.Field {
 	return undefinedFields(o, definition, func(e entry) bool { return e.Name == manager && e.subresource == "" })
 }
 
-// NoLongerApplied returns the fields that a manager's apply of a definition would remove.
+// NoLongerApplied returns the fields that a server-side apply will remove, because only this manager applied them and
+// its manifest now omits them.
 func NoLongerApplied(o, definition object.Object, manager string) []merge.Field {
 	return undefinedFields(o, definition, func(e entry) bool { return e.appliesAs(manager) })
 }
 
-// undefinedFields returns the topmost fields that a definition lacks, and that only the entries which isOurs picks own.
+// undefinedFields returns the outermost fields that a manifest lacks, and that are owned only by entries for which
+// isOurs is true.
 func undefinedFields(o, definition object.Object, isOurs func(entry) bool) []merge.Field {
 	return undefinedAmong(entriesOf(o), o, definition, isOurs)
 }
@@ -86,7 +90,8 @@ func candidates(ours, theirs *fieldpath.Set, value, defined any, t schema.Type, 
 	return found
 }
 
-// coversKeys is false for a mapping with keys that nobody owns, which a webhook put there.
+// coversKeys reports whether a field set owns every key of a mapping. A key that no manager owns was added by a
+// webhook.
 func coversKeys(set *fieldpath.Set, value any) bool {
 	if set.Empty() {
 		return true

@@ -9,12 +9,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// AppliedBy reports whether a manager has applied an object on the server's side.
+// AppliedBy reports whether a field manager has written an object by server-side apply.
 func AppliedBy(o object.Object, manager string) bool {
 	return slices.ContainsFunc(entriesOf(o), func(e entry) bool { return e.appliesAs(manager) })
 }
 
-// ManagersOf returns the managers that list the field at a path of mapping keys, or anything inside it.
+// ManagersOf returns the field managers that own the field at a path of mapping keys, or any field nested under it.
 func ManagersOf(o object.Object, path ...string) []Manager {
 	var managers []Manager
 	for _, e := range entriesOf(o) {
@@ -35,7 +35,8 @@ func lists(set *fieldpath.Set, path fieldpath.Path) bool {
 	return true
 }
 
-// OtherOwner returns a manager of a field, apart from the one that applies as except, or "".
+// OtherOwner returns the name of a field manager that owns a field, or "" if there is none. It ignores the server-side
+// apply entry of the manager except.
 func OtherOwner(o object.Object, field merge.Field, except string) string {
 	for _, e := range entriesOf(o) {
 		if !e.appliesAs(except) && owns(e.fields(), field) {
@@ -54,11 +55,12 @@ func owns(set *fieldpath.Set, field merge.Field) bool {
 			return false
 		}
 		inside := set.WithPrefix(element)
-		return inside.Empty() || owns(inside, field[1:]) // A leaf is owned with all that is in it.
+		return inside.Empty() || owns(inside, field[1:]) // A leaf of the set owns everything inside it.
 	})
 }
 
-// sameStep lets wanted leave out the keys that have defaults, as a definition does.
+// sameStep reports whether two steps select the same field or list item. wanted may omit keys that have defaults, as a
+// manifest does.
 func sameStep(owned, wanted merge.Step) bool {
 	if owned.Keys != nil {
 		return wanted.In([]any{owned.Keys}) != nil
@@ -66,14 +68,15 @@ func sameStep(owned, wanted merge.Step) bool {
 	return owned.Name == wanted.Name && object.Equal(owned.Value, wanted.Value)
 }
 
-// StatusIsInline reports whether an object's status is written with the rest of it, as it is in a
-// kind that has no status subresource.
+// StatusIsInline reports whether managedFields show that an object's status is written together with the rest of it,
+// which is the case for kinds without a status subresource.
 func StatusIsInline(o object.Object) bool {
 	entries := slices.DeleteFunc(entriesOf(o), func(e entry) bool { return e.fieldsV1["f:status"] == nil })
 	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e entry) bool { return e.subresource != "" })
 }
 
-// LastEditor returns the manager, other than except, that last wrote at or inside a path, or "". Nothing records who removed a field.
+// LastEditor returns the field manager, other than except, that most recently wrote the field at a path or anything
+// inside it. It returns "" if there is none, as for a removed field, since managedFields does not record removals.
 func LastEditor(live object.Object, path object.Path, except string) string {
 	var editor entry
 	for _, e := range entriesOf(live) {
@@ -84,12 +87,14 @@ func LastEditor(live object.Object, path object.Path, except string) string {
 	return editor.Name
 }
 
-// UpdatedBy reports whether one of some managers owns fields of an object through a write that was no server-side apply.
+// UpdatedBy reports whether any of the given field managers owns fields through an update or a patch, as opposed to
+// server-side apply.
 func UpdatedBy(o object.Object, managers ...string) bool {
 	return len(WithoutUpdatesBy(o, managers...)) < len(o.List("metadata", "managedFields"))
 }
 
-// WithoutUpdatesBy returns an object's managedFields without what some managers wrote other than by server-side apply.
+// WithoutUpdatesBy returns an object's managedFields without the given managers' Update entries. Their Apply entries
+// are kept.
 func WithoutUpdatesBy(o object.Object, managers ...string) []any {
 	return slices.DeleteFunc(slices.Clone(o.List("metadata", "managedFields")), func(item any) bool {
 		fields, _ := item.(map[string]any)

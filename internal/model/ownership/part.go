@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// PartManagedBy returns the part of a definition whose fields a manager owns in the live object. If that has no
-// managedFields, nothing can be told, and it returns the whole.
+// PartManagedBy returns a manifest reduced to the fields that a field manager owns in the live object. If the live
+// object has no managedFields, it returns the whole manifest.
 func PartManagedBy(manager string, definition, live object.Object) object.Object {
 	entries := entriesOf(live)
 	if len(entries) == 0 {
@@ -20,7 +20,8 @@ func PartManagedBy(manager string, definition, live object.Object) object.Object
 	return part
 }
 
-// partIn takes a field inside which no manager lists anything for a leaf, which is owned with all that is in it.
+// partIn returns the part of a value that the set owned covers. anyones is the union of all managers' fields. If that
+// lists nothing inside the value, the value is atomic and is returned whole.
 func partIn(owned, anyones *fieldpath.Set, value any) any {
 	if anyones.Empty() {
 		return value
@@ -47,11 +48,12 @@ func partIn(owned, anyones *fieldpath.Set, value any) any {
 	return value
 }
 
-// withKeys gives a list's item the keys that identify it, which its manager need not own.
+// withKeys adds to a list item the merge keys that identify it, since its manager may not own those fields.
 func withKeys(item any, keys map[string]any) any {
 	if fields, isMapping := item.(map[string]any); isMapping {
 		for key, value := range keys {
-			if key != "protocol" || value != "TCP" { // That default is not the definition's to remove.
+			// TCP is the server's default, so it must not look like a field that the manifest set.
+			if key != "protocol" || value != "TCP" {
 				fields[key] = value
 			}
 		}

@@ -7,8 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// DroppedStringData returns the keys of a Secret that only one manager applied, as stringData, and
-// that its definition now lacks. The server would keep them; see [merge.Unfolded].
+// DroppedStringData returns the keys of a Secret that only this manager applied, under stringData, and that its
+// manifest now omits. Server-side apply would keep them, because the manager owns stringData and not data; see
+// [merge.Unfolded].
 func DroppedStringData(live, definition object.Object, manager string) []merge.Field {
 	if live.GroupKind() != object.Secret {
 		return nil
