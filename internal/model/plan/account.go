@@ -7,15 +7,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 )
 
-// Account is what a run under a plan has done. Each item names a write.
+// Account summarises which writes a run made under an approved plan. Each string describes one write.
 type Account struct {
 	Written []string
-	InDoubt []string // they were or may have been sent, and no answer is known
-	Refused []string // with the guard's reasons
-	NotMade []string // the planned writes that were certainly not carried out
+	InDoubt []string // writes that may have been sent, but whose result is unknown
+	Refused []string // writes that the plan did not allow, each with the reason
+	NotMade []string // planned writes that were certainly not made
 }
 
-// Account compares a run's journal with the plan. With stillRunning, some engines have not ended, so their tasks may yet write.
+// Account compares a run's journal with the plan. Set stillRunning if some task processes have not exited, so that
+// their planned writes are reported as in doubt.
 func (p *Plan) Account(j *journal.Journal, stillRunning bool) (a Account) {
 	met := map[int]bool{}
 	var unheard []journal.Task
@@ -37,7 +38,7 @@ func (p *Plan) Account(j *journal.Journal, stillRunning bool) (a Account) {
 		}
 	}
 	for i, w := range p.Writes {
-		// Forks race, so a task may have made the write that the plan has for another host.
+		// Ansible's forks race, so the same task on any host may have made this planned write.
 		mayHaveMade := func(task journal.Task) bool {
 			return task.ID == w.Task.ID || w.Task.ID == "" && task.Name == w.Task.Name
 		}

@@ -10,8 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// isClaimOfTheRun reports whether a write is to a claim that the controller has made for a StatefulSet that the run created.
-// A new preview only assumes such a claim. Its name is TEMPLATE-SET-ORDINAL, in which either name may hold dashes.
+// isClaimOfTheRun reports whether a write is to a PersistentVolumeClaim that Kubernetes created for a StatefulSet which
+// this run created. In a preview such a claim is only simulated. Its name is TEMPLATE-STATEFULSET-ORDINAL, and both
+// names may contain dashes, so every possible StatefulSet name is tried.
 func (g *Guard) isClaimOfTheRun(e journal.Entry) bool {
 	if e.Ref.GroupKind() != object.Claim {
 		return false

@@ -10,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// checkCascade refuses a write that has more to lose than the plan named, or whose losses cannot be found.
+// checkCascade refuses a write that would delete dependent objects which the plan does not list, or whose dependants
+// cannot be listed now.
 func (g *Guard) checkCascade(w *Write, e journal.Entry) *Refusal {
 	if e.Cascade == nil {
 		return nil
@@ -35,13 +36,15 @@ func (g *Guard) checkCascade(w *Write, e journal.Entry) *Refusal {
 	return nil
 }
 
-// isApproved counts the name under any write of the plan: of two owners, either may be deleted last.
+// isApproved reports whether the plan allows a dependent object to be deleted. The object may be listed under any
+// planned write, because an object with two owners is deleted with whichever owner goes last.
 func (g *Guard) isApproved(w *Write, lost mutation.Lost) bool {
 	return g.state.Get(namedKey(g.cluster.id, lost.String()), new(bool)) || previewMissed(w, lost.GroupKind()) ||
 		lost.ByController && slices.Contains(w.Counted, lost.Kind)
 }
 
-// previewMissed reports whether the report said that the preview could not list a kind.
+// previewMissed reports whether the preview could not list a kind. The reviewer saw that warning and approved the plan
+// anyway.
 func previewMissed(w *Write, groupKind string) bool {
 	kind, group, _ := strings.Cut(groupKind, ".")
 	return slices.ContainsFunc(w.Unseen, func(unseen string) bool {
@@ -49,8 +52,9 @@ func previewMissed(w *Write, groupKind string) bool {
 	})
 }
 
-// cameWithTheRun is true of what the run has created, and of what a controller has since made for that,
-// such as the claims of a new StatefulSet. No preview can name the latter, and neither was there to be lost.
+// cameWithTheRun reports whether this run created an object, or a controller created it for something that this run
+// created, such as the claims of a new StatefulSet. No preview can list such objects, and deleting them destroys
+// nothing that existed before the run.
 func (g *Guard) cameWithTheRun(e journal.Entry, lost mutation.Lost) bool {
 	if g.created(lost.Ref, lost.UID) {
 		return true
@@ -59,15 +63,15 @@ func (g *Guard) cameWithTheRun(e journal.Entry, lost mutation.Lost) bool {
 		if c, isCreated := g.creationOf(owner); isCreated {
 			return c.Time != "" && lost.Created >= c.Time
 		}
-		// A scale-down loses only the claims of replicas, which the run may have added.
+		// Scaling a StatefulSet down may delete claims that were created when this same run scaled it up.
 		edited := g.startOf(owner).Edited
 		return !e.Removes && e.Ref.GroupKind() == "StatefulSet.apps" && edited != "" && lost.Created >= edited
 	})
 }
 
-// mustSee reports whether a kind that the preview could list stops a write if it cannot be listed now.
-// Any object can own any other, so an applier with fewer rights than the planner could otherwise delete
-// nothing. That user must be able to list only where there is reason to expect a loss.
+// mustSee reports whether a write must be refused because a kind that the preview could list cannot be listed now. Any
+// object can own any other, so requiring every kind would stop a user with fewer permissions than the planner from
+// deleting anything. A forbidden kind therefore blocks the write only if objects of that kind are likely to be deleted.
 func (g *Guard) mustSee(w *Write, e journal.Entry, unseen mutation.Unseen) bool {
 	_, builtin := schema.For(e.Ref.APIVersion, e.Ref.Kind)
 	isHolder := object.HoldsData(e.Ref) && e.Ref.GroupKind() != object.Claim && e.Ref.GroupKind() != "PersistentVolume"

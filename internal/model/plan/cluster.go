@@ -11,14 +11,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// fingerprinter fingerprints the objects of one cluster.
+// fingerprinter computes keyed hashes of field values, with a key that is specific to one cluster.
 type fingerprinter struct {
 	id  string
 	key []byte
 }
 
-// fingerprinterOf derives an ID and a key from what identifies a cluster. A plan holds only the ID, so a
-// password cannot be guessed from its fingerprint with the plan alone.
+// fingerprinterOf derives a public ID and a secret hash key from a cluster's identity. The plan file contains only the
+// ID, so someone who has only that file cannot brute-force a password from its fingerprint.
 func fingerprinterOf(identity string) fingerprinter {
 	id, key := sha256.Sum256([]byte("id "+identity)), sha256.Sum256([]byte("key "+identity))
 	return fingerprinter{id: hex.EncodeToString(id[:8]), key: key[:]}
@@ -28,7 +28,7 @@ func fingerprinterFor(c journal.Cluster) fingerprinter {
 	return fingerprinterOf(cmp.Or(c.UID, c.Address))
 }
 
-// ClusterID returns a name for a cluster that says nothing of it.
+// ClusterID returns an opaque identifier for a cluster, which reveals neither its address nor its UID.
 func ClusterID(c journal.Cluster) string { return fingerprinterFor(c).id }
 
 func (c fingerprinter) fingerprint(value any) string {
@@ -37,11 +37,12 @@ func (c fingerprinter) fingerprint(value any) string {
 	return hex.EncodeToString(mac.Sum(nil)[:10])
 }
 
-// Alias lets a user who may not read a cluster's UID apply a plan that was made with it, at the same address.
+// Alias maps a cluster's address to its UID-based identity. It lets a user who may not read the kube-system namespace's
+// UID apply a plan that was made by a user who may, provided that both use the same address.
 type Alias struct {
-	Address string `json:"address"` // the ID that the address alone gives
+	Address string `json:"address"` // the cluster ID that is derived from the address alone
 	Cluster string `json:"cluster"`
-	Key     []byte `json:"key"` // the cluster's key, encrypted with the address's
+	Key     []byte `json:"key"` // the cluster's hash key, encrypted with a key derived from the address
 }
 
 func aliasOf(c journal.Cluster) Alias {
@@ -55,14 +56,14 @@ func xor(a, b []byte) []byte {
 	return both
 }
 
-// clusters is how a plan knows its clusters.
+// clusters lists the IDs and the aliases of the clusters that a plan writes to.
 type clusters struct {
 	IDs     map[string]bool `json:"ids"`
 	Aliases []Alias         `json:"aliases"`
 }
 
-// find returns the plan's fingerprinter for a cluster. The address decides only if the planner or the
-// applier could not read the UID, so a cluster that was built anew at the same address is another.
+// find returns the fingerprinter that the plan used for a cluster. Clusters are matched by address only if the planning
+// or the applying user could not read the UID, so a cluster rebuilt at the same address does not match.
 func (known clusters) find(c journal.Cluster) fingerprinter {
 	own, byAddress := fingerprinterFor(c), fingerprinterOf(c.Address)
 	if known.IDs[own.id] {

@@ -2,20 +2,25 @@ package plan
 
 import "github.com/hawser-k8s/hawser/internal/model/journal"
 
-// CommandMode says how the real run carries out a command, or another collection's module that can use an endpoint.
+// CommandMode says whether the real run checks a command task's Kubernetes requests against the plan, by routing them
+// through Hawser's local API proxy. It also applies to other collections' modules that can use the proxy.
 type CommandMode string
 
-// The modes. A task that the preview did not reach has none.
+// A task that the preview did not reach has no CommandMode.
 const (
-	// Guarded is for a task that the preview ran against an endpoint each time. It fails if it no longer can.
+	// Guarded means that the preview always ran the task through the API proxy. The real run fails the task if it
+	// cannot do the same.
 	Guarded CommandMode = "guarded"
-	// PartlyGuarded is for one of which only some items are known. The others run as they are.
+	// PartlyGuarded means that only some of the task's loop items can run through the API proxy. The other items run
+	// unchecked.
 	PartlyGuarded CommandMode = "partly guarded"
-	// Unguarded is for one that the preview has left to Ansible, or has given up halfway. It runs as it is.
+	// Unguarded means that the preview could not run the task through the API proxy, or gave up partway. The task runs
+	// unchecked.
 	Unguarded CommandMode = "unguarded"
 )
 
-// commandsOf returns the modes by host and task ID. A task that runs once may do so on any host, and stands under "".
+// commandsOf returns each command task's mode, by host and task ID. A run_once task may run on any host, so it is
+// listed under the host "".
 func commandsOf(j *journal.Journal) map[string]map[string]CommandMode {
 	all := map[[2]string]*journal.Preview{}
 	for _, s := range j.Steps {

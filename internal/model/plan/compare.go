@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// compare is the one test of whether a write is the planned one. A new preview and the real run both
-// pass through it. With anyOrder, the object's earlier state is not compared, apart from its identity.
+// compare returns why a write differs from a planned write, or nil if it matches. Both the real run and a repeated
+// preview use this function. If anyOrder is set, the object's previous values are not compared, apart from its UID.
 func (c fingerprinter) compare(w *Write, e journal.Entry, anyOrder bool) *Refusal {
 	if w.Record {
 		return nil
@@ -28,7 +28,8 @@ func (c fingerprinter) compare(w *Write, e journal.Entry, anyOrder bool) *Refusa
 	return refusal
 }
 
-// matchesByKey reports whether a write is the planned one, on lists that another writer has since added to or taken from.
+// matchesByKey reports whether a write matches the plan when list items are identified by key, such as a container's
+// name, and not by index. That applies only if another client has added or removed list items since the plan was made.
 func (c fingerprinter) matchesByKey(planned *KeyedEdit, e journal.Entry, anyOrder bool) bool {
 	if planned == nil {
 		return false
@@ -40,7 +41,8 @@ func (c fingerprinter) matchesByKey(planned *KeyedEdit, e journal.Entry, anyOrde
 }
 
 func (s speller) compareEdit(planned Edit, e journal.Entry, i intent, anyOrder bool) *Refusal {
-	if planned.Before != nil && e.Before.UID() != "" { // Helm writes a hook that the user may not read.
+	// Before has no UID if it is a Helm hook that the user may write but not read.
+	if planned.Before != nil && e.Before.UID() != "" {
 		names := slices.DeleteFunc(differences(planned.Before, s.before(e.Before), planned.Unknown), func(name string) bool {
 			return name != uidField && (anyOrder || !i.touches(name, e.Removes))
 		})
@@ -54,8 +56,8 @@ func (s speller) compareEdit(planned Edit, e journal.Entry, i intent, anyOrder b
 	return nil
 }
 
-// touches reports whether a write changes a field. A deletion destroys an object's content, and leaves
-// the labels, annotations and finalizers that others keep on it out of account.
+// touches reports whether a write changes a field. A deletion counts as changing every field outside metadata, so a
+// label, an annotation or a finalizer that another client added does not block it.
 func (i intent) touches(name string, removes bool) bool {
 	if removes {
 		return !unknown.Within(name, []string{"metadata"})
@@ -64,10 +66,11 @@ func (i intent) touches(name string, removes bool) bool {
 	return isChanged || slices.Contains(i.drops, name)
 }
 
-// otherValues returns the fields that a write leaves otherwise than the plan has them.
+// otherValues returns the fields whose values after a write would differ from the planned values.
 func (s speller) otherValues(planned Edit, i intent) []string {
 	after := s.all(i.changed)
-	for name := range planned.After { // What holds already needs no write.
+	// A planned field that this write does not change is fine if it already has the planned value.
+	for name := range planned.After {
 		if _, isWritten := after[name]; !isWritten {
 			after[name] = s.of(i.target[name])
 		}

@@ -9,39 +9,40 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Fields are fingerprints by path, in the syntax of hidden_fields.
+// Fields maps field paths, such as "spec.replicas", to keyed hashes of their values.
 type Fields map[string]string
 
-// What Fields holds in place of a fingerprint.
+// These markers can appear in Fields in place of a hash.
 const (
 	removed = "-"
-	unbound = "~" // a controller or an earlier write of the run moves it, so it may be anything
+	unbound = "~" // any value is accepted, because a controller or an earlier write of the run changes it
 )
 
 const uidField = "metadata.uid"
 
-// leaf is a value with no fields of its own.
+// leaf is a scalar, an empty mapping or an empty list in an object, together with its path.
 type leaf struct {
 	path  object.Path
 	value any
 }
 
-// leaves are an object's values by name.
+// leaves is a flattened object: a map from each formatted field path to its value.
 type leaves map[string]leaf
 
-// speller names the fields of objects. It names a list's items by their index or, with byKey, by their key.
+// speller flattens objects into field paths and values. A path identifies a list item by its index or, if byKey is set,
+// by a hash of its merge key.
 type speller struct {
 	fingerprinter
 	byKey bool
 }
 
-// leaves returns the values of an object, without bookkeeping and the apply record.
+// leaves flattens an object, leaving out server-managed metadata and the last-applied annotation.
 func (s speller) leaves(o object.Object) leaves {
 	found, _ := s.walk(o)
 	return found
 }
 
-// walk also returns the names of the items that it has named by key, in their order.
+// walk flattens an object. It also returns, in order, the paths of the list items that it identified by key.
 func (s speller) walk(o object.Object) (found leaves, items []string) {
 	found = leaves{}
 	if o == nil {
@@ -52,7 +53,8 @@ func (s speller) walk(o object.Object) (found leaves, items []string) {
 	visit = func(at, name object.Path, value any) {
 		fields, _ := value.(map[string]any)
 		list, _ := value.([]any)
-		isSchema := isCRD && len(at) == 4 && at[3] == "schema" // It can have 20,000 values.
+		// A CRD's schema can have 20,000 values, so it is treated as a single value.
+		isSchema := isCRD && len(at) == 4 && at[3] == "schema"
 		if isSchema || len(fields)+len(list) == 0 {
 			if value != nil {
 				found[name.String()] = leaf{at, value}
@@ -76,10 +78,11 @@ func (s speller) walk(o object.Object) (found leaves, items []string) {
 	return found, items
 }
 
-// listKeys are the fields by which Kubernetes merges lists.
+// listKeys are the fields that Kubernetes uses as merge keys to identify list items.
 var listKeys = []string{"name", "key", "containerPort", "port", "mountPath", "uid", "ip"}
 
-// keysOf returns a name for each item of a list, or nil if the items are told apart only by their place.
+// keysOf returns a path element for each item of a list, derived from the item's merge key. It returns nil if the items
+// have no unique key, or if byKey is not set.
 func (s speller) keysOf(at object.Path, list []any) []string {
 	if !s.byKey || len(list) == 0 {
 		return nil
@@ -106,7 +109,8 @@ func (s speller) keysOf(at object.Path, list []any) []string {
 func plain(o object.Object) object.Object {
 	p := o.NormalisedWithStatus()
 	p.Delete("apiVersion")
-	if taints := p.List("spec", "taints"); o.GroupKind() == "Node" && taints != nil { // Kubernetes' own come and go, as after a cordon.
+	// Kubernetes adds and removes its own taints at any time, for example after a cordon, so plans ignore those taints.
+	if taints := p.List("spec", "taints"); o.GroupKind() == "Node" && taints != nil {
 		p.Set(slices.DeleteFunc(taints, isNodeCondition), "spec", "taints")
 		if len(p.List("spec", "taints")) == 0 {
 			p.Prune("spec", "taints")
@@ -121,7 +125,8 @@ func isNodeCondition(taint any) bool {
 	return slices.Contains(keys, fields["key"])
 }
 
-// before fingerprints a live object.
+// before returns the hash of each field of a live object, except for its status. Fields that a controller manages may
+// have any value.
 func (s speller) before(live object.Object) Fields {
 	fields := Fields{uidField: s.fingerprint(live.UID())}
 	isControlled := ownership.Controlled(live)
@@ -152,7 +157,8 @@ func (c fingerprinter) all(values leaves) Fields {
 	return fields
 }
 
-// differences returns the fields that a planned set and an actual one do not have alike, apart from the unknown ones.
+// differences returns the paths whose hashes differ between planned and actual fields, ignoring the fields that the
+// preview could not predict.
 func differences(a, b Fields, unknownFields []string) []string {
 	var names []string
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b))) {

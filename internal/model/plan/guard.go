@@ -12,34 +12,37 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Caller is the task whose writes a Guard checks. A command has the zero Caller.
+// Caller is the Ansible task whose writes a Guard checks. A hawser command that runs without Ansible uses the zero
+// Caller.
 type Caller struct {
 	journal.Task
-	// Unreached says that the preview did not run this task on this host, so no planned write is its own.
+	// Unreached is true if the preview did not run this task on this host, so the task may not make any planned write.
 	Unreached bool
-	// AfterRefusal reports whether the guard has refused something of another task. It may be nil.
+	// AfterRefusal reports whether another task of the run has already been refused. It may be nil.
 	AfterRefusal func() bool
 }
 
-// Guard holds one task's writes to one cluster to a plan. It is safe for concurrent use.
+// Guard checks each write of one task to one cluster against the approved plan, and refuses the writes that the plan
+// does not contain. It is safe for concurrent use.
 type Guard struct {
 	cluster fingerprinter
 	caller  Caller
 
-	mu      *sync.Mutex // shared with rehearsals, which read the same State
+	mu      *sync.Mutex // shared with the copies made by Rehearsal, which read the same State
 	state   State
 	planned map[string][]*numbered
 	refused bool
 }
 
-// NewGuard returns a guard for the plan that has been loaded into a State.
+// NewGuard returns a Guard for the plan that [Plan.Load] has stored in state.
 func NewGuard(state State, c journal.Cluster, caller Caller) *Guard {
 	var known clusters
 	state.Get(clustersKey, &known)
 	return &Guard{cluster: known.find(c), caller: caller, mu: &sync.Mutex{}, state: state, planned: map[string][]*numbered{}}
 }
 
-// Rehearsal returns a guard that starts from this one's state, and uses up none of its planned writes.
+// Rehearsal returns a copy of the guard for trying writes out. Writes that the copy admits are not marked as made in
+// the original.
 func (g *Guard) Rehearsal() *Guard {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -48,7 +51,7 @@ func (g *Guard) Rehearsal() *Guard {
 	return &rehearsal
 }
 
-// about returns the planned writes that could be about an object, the caller's own first.
+// about returns the planned writes that could apply to an object, with the calling task's own writes first.
 func (g *Guard) about(ref object.Ref) (found []*numbered) {
 	for _, key := range g.keysOf(ref) {
 		writes, known := g.planned[key]
@@ -67,8 +70,9 @@ func (g *Guard) about(ref object.Ref) (found []*numbered) {
 	return found
 }
 
-// keysOf returns the keys under which a write of an object may be planned. A namespace with a random name is one that
-// the run has created, so its pattern never stands for a namespace that was there before.
+// keysOf returns the State keys under which writes to an object may be planned: by its exact name, or under a wildcard.
+// A wildcard namespace is tried only if this run created the namespace, so a pattern never matches a namespace that
+// already existed.
 func (g *Guard) keysOf(ref object.Ref) (keys []string) {
 	namespaces := []string{ref.Namespace}
 	if ref.Namespace != "" && slices.ContainsFunc(predict.NamespaceMakers(ref.Namespace), g.isNew) {
@@ -83,31 +87,34 @@ func (g *Guard) keysOf(ref object.Ref) (keys []string) {
 	return slices.Compact(keys)
 }
 
-// isNew reports whether the run has created an object whose name was free when it began.
+// isNew reports whether this run created an object, and no object of that name existed when the run began.
 func (g *Guard) isNew(ref object.Ref) bool {
 	c, _ := g.creationOf(ref)
 	return c.IsNew
 }
 
-// isOwn reports whether a write was planned for the caller. A plan of version 1 has no task IDs.
+// isOwn reports whether a write was planned for the calling task and host. Plans of format version 1 have no task IDs,
+// so only the host is compared for those.
 func (g *Guard) isOwn(w *numbered) bool {
 	return w.Task.Host == g.caller.Host && (w.Task.ID == g.caller.ID || w.Task.ID == "")
 }
 
-// mayUse also lets a task make another host's write, since forks race for the objects that they share.
+// mayUse reports whether the calling task may make a planned write. It may make its own writes and those planned for
+// other hosts, because Ansible's forks race for the objects that hosts share.
 func (g *Guard) mayUse(w *numbered) bool {
 	return !g.caller.Unreached && (g.isOwn(w) || w.Task.Host != g.caller.Host)
 }
 
-// isUsed reports whether a planned write has been made, or is on its way.
+// isUsed reports whether a planned write has already been made, or is being sent now.
 func (g *Guard) isUsed(w *numbered) bool {
 	var sending bool
 	g.state.Get(sendingKey(w.Number, g.senderOf(w)), &sending)
 	return sending || g.state.Get(usedKey(w.Number), new(bool))
 }
 
-// senderOf says whose sending of a planned write uses it up. Forks may send the write of one name at the
-// same time, since the server lets only one of them make it. With a random name, each would make an object.
+// senderOf returns the host under which a planned write is marked as being sent. Several hosts may send a write to a
+// fixed name at once, because the server lets only one succeed. For a random name each would create an object, so it
+// returns "", which all hosts share.
 func (g *Guard) senderOf(w *numbered) string {
 	if unknown.IsPattern(w.Ref.Name) || unknown.IsPattern(w.Ref.Namespace) {
 		return ""
@@ -115,15 +122,15 @@ func (g *Guard) senderOf(w *numbered) string {
 	return g.caller.Host
 }
 
-// Permits reports whether the plan has an action for an object.
+// Permits reports whether the plan contains a write with the given action for an object.
 func (g *Guard) Permits(ref object.Ref, action mutation.Action) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.ContainsFunc(g.about(ref), func(w *numbered) bool { return w.Action == action })
 }
 
-// Admit decides on a write that is about to be sent. It uses up the planned write, and sets the entry's
-// Planned. Its error is a [*Refusal], unless the State has failed.
+// Admit checks a write against the plan just before it is sent. If the write is allowed, Admit marks the matching
+// planned write as being sent, and sets e.Planned. Otherwise it returns a [*Refusal], or an error from the State.
 func (g *Guard) Admit(e *journal.Entry) error {
 	if isIncidental(*e) {
 		return nil
@@ -142,7 +149,8 @@ func (g *Guard) Admit(e *journal.Entry) error {
 	return g.state.Save()
 }
 
-// find returns the planned write that an entry is, or nil if it needs none.
+// find returns the planned write that matches an entry, or why the entry is refused. Both are nil for a write that is
+// allowed without being planned.
 func (g *Guard) find(e journal.Entry) (*numbered, *Refusal) {
 	if refusal := g.checkAfterRefusal(e); refusal != nil {
 		return nil, refusal
@@ -184,27 +192,29 @@ func (g *Guard) check(w *numbered, e journal.Entry, all []*numbered) *Refusal {
 	case e.Removes && w.Before == nil && !g.mayRemoveUnbound(w, e, all):
 		return refuse(Moved, "it is another object than the one that the plan deletes")
 	}
-	// Forks may make an object's other writes first.
+	// If other hosts also update this object, their forks may do so first, so its previous values cannot be compared.
 	anyOrder := slices.ContainsFunc(all, func(other *numbered) bool {
 		return other != w && other.Action == mutation.Update && other.Task.Host != w.Task.Host
 	})
 	return cmp.Or(g.cluster.compare(&w.Write, e, anyOrder), g.checkCascade(&w.Write, e))
 }
 
-// mayRemoveUnbound judges a planned deletion that does not say which object it is, as when the preview had created it.
+// mayRemoveUnbound reports whether a deletion is allowed when the plan did not record the object's UID, for example
+// because the object only existed in the preview.
 func (g *Guard) mayRemoveUnbound(w *numbered, e journal.Entry, all []*numbered) bool {
 	switch {
 	case w.Record || w.Replaceable || isDefaultServiceAccount(e.Ref) || g.created(e.Ref, e.Before.UID()) || g.isClaimOfTheRun(e):
 		return true
-	case e.Hook != "": // The planner could not read it, or it is one that a TTL may or may not have removed.
-		e.Cascade = nil // That is checked by itself, with a better reason.
+	case e.Hook != "": // The planning user could not read this Helm hook, or a TTL may have removed it in the meantime.
+		e.Cascade = nil // checkCascade checks the dependants separately, and gives a clearer message.
 		return isDisposableHook(e) || !w.Optional && !e.FindsHookOfValue()
 	}
-	// A plan of version 1 says which object it is only at the first write to it.
+	// Plans of format version 1 record an object's UID only on the first write to it.
 	return slices.ContainsFunc(all, func(other *numbered) bool { return other.Before[uidField] == g.cluster.fingerprint(e.Before.UID()) })
 }
 
-// needsNoPlan is true of the writes that follow from planned ones, or take them back.
+// needsNoPlan reports whether a write is allowed without being in the plan, because it follows from planned writes or
+// rolls them back. An example is deleting an object that this run created.
 func (g *Guard) needsNoPlan(e journal.Entry, planned []*numbered) bool {
 	switch {
 	case createsDefaultServiceAccount(e) && len(speller{}.intentOf(e).changed) == 0:
@@ -212,17 +222,18 @@ func (g *Guard) needsNoPlan(e journal.Entry, planned []*numbered) bool {
 	case !e.Removes || e.Record:
 		return e.Undoes
 	case e.Before.UID() != "" && g.state.Get(deletedKey(e.Before.UID()), new(bool)) && len(planned) > 0:
-		return true // Another fork has deleted this very object since it was read.
+		return true // Another fork has already deleted this same object under the plan.
 	case g.created(e.Ref, e.Before.UID()):
 		c, _ := g.creationOf(e.Ref)
 		return c.IsNew || e.Hook != "" || e.Undoes && e.Action == mutation.Recreate
 	}
-	// The cascade is checked by itself, with a better reason.
+	// checkCascade checks the dependants separately, and gives a clearer message.
 	e.Cascade = nil
 	return isDisposableHook(e) && (len(planned) > 0 || e.Undoes)
 }
 
-// baseline returns what the plan knows of an object's cascade, for a write that it does not have.
+// baseline combines what the planned writes of an object record about unlisted and counted dependants. It is used to
+// check the dependants of a deletion that is not itself in the plan.
 func baseline(planned []*numbered) *Write {
 	var all Write
 	for _, w := range planned {
@@ -253,8 +264,9 @@ func unplanned(e journal.Entry, planned []*numbered) *Refusal {
 	return refusal
 }
 
-// checkAfterRefusal ends deletions once the run has left its plan: they were approved on the strength of
-// a write that has not been made. A failed release may still take back what it has just created.
+// checkAfterRefusal refuses all deletions once any write of the run has been refused, because the reviewer approved
+// them on the assumption that the refused write would be made. A failed Helm release may still delete the objects that
+// it just created.
 func (g *Guard) checkAfterRefusal(e journal.Entry) *Refusal {
 	destroys := e.Removes && !e.Record || len(e.Cascade.Lasting()) > 0
 	if !destroys || g.refused && e.Undoes && g.created(e.Ref, e.Before.UID()) {
@@ -266,7 +278,8 @@ func (g *Guard) checkAfterRefusal(e journal.Entry) *Refusal {
 	return nil
 }
 
-// Complete takes note of what became of a write. A planned write that was not carried out can be made again.
+// Complete records the result of a write that was passed to Admit. If the write did not succeed, its planned write can
+// be used again.
 func (g *Guard) Complete(e journal.Entry) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -274,7 +287,7 @@ func (g *Guard) Complete(e journal.Entry) error {
 	if e.Outcome == journal.Refused || isIncidental(e) {
 		return nil
 	}
-	// A write in doubt is safe to send again, because it names its object or its precondition.
+	// A write with an unknown result is safe to send again, because it names its object or has a precondition.
 	if e.Planned != 0 && e.Outcome == journal.Written {
 		g.state.Put(usedKey(e.Planned), true)
 	} else if i := slices.IndexFunc(g.about(e.Ref), func(w *numbered) bool { return w.Number == e.Planned }); i >= 0 {

@@ -8,8 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 )
 
-// share returns the planned write that an entry stands for, where one task creates an object on one
-// host and adds to it on others. Forks race, so in the real run any of them may be the one to create it.
+// share returns the planned write that matches an entry when one task creates an object on one host, and adds fields to
+// it on other hosts. Ansible's forks race, so in the real run a different host may create the object. It returns nil in
+// any other case.
 func (g *Guard) share(e journal.Entry, planned []*numbered) *numbered {
 	i := slices.IndexFunc(planned, func(w *numbered) bool { return w.Action == mutation.Create && w.After != nil })
 	if i < 0 || e.Removes || g.caller.Unreached {
@@ -24,7 +25,7 @@ func (g *Guard) share(e journal.Entry, planned []*numbered) *numbered {
 		}
 	}
 	own := slices.IndexFunc(group, func(w *numbered) bool { return g.isOwn(w) && !g.isUsed(w) })
-	if own < 0 { // Another host has made this one's write, and has left its own.
+	if own < 0 { // Another host has used this host's planned write, so this host uses one that is left.
 		own = slices.IndexFunc(group, func(w *numbered) bool { return !g.isUsed(w) })
 	}
 	if len(group) == 1 || own < 0 || !g.cluster.isPartOf(e, whole, group[own].Write, g.isOwn(group[own])) || e.Cascade != nil {
@@ -33,7 +34,8 @@ func (g *Guard) share(e journal.Entry, planned []*numbered) *numbered {
 	return group[own]
 }
 
-// addsTo reports whether a write is another host's turn at a creation, and overwrites nothing of it.
+// addsTo reports whether w is the same task as a planned creation, on another host, and only adds fields to the created
+// object.
 func (w Write) addsTo(creation Write) bool {
 	sameTask := w.Task.ID == creation.Task.ID && w.Task.Place == creation.Task.Place
 	if w.Action != mutation.Update || !sameTask || w.Task.Host == creation.Task.Host {
@@ -47,7 +49,7 @@ func (w Write) addsTo(creation Write) bool {
 	return true
 }
 
-// with returns a write that also sets the fields of another.
+// with returns a copy of w that also sets the fields of other.
 func (w Write) with(other Write) Write {
 	w.Unknown = slices.Concat(w.Unknown, other.Unknown)
 	w.After = maps.Clone(w.After)
@@ -57,8 +59,8 @@ func (w Write) with(other Write) Write {
 	return w
 }
 
-// isPartOf reports whether a write sets only fields of a whole object, to their planned values. If part
-// is the caller's own, the write must also leave all of that in place.
+// isPartOf reports whether a write sets only fields of the planned write whole, and sets them to their planned values.
+// If isOwn is set, the object must also end up with every field of part, which is the calling host's planned write.
 func (c fingerprinter) isPartOf(e journal.Entry, whole, part Write, isOwn bool) bool {
 	s := speller{fingerprinter: c}
 	i := s.intentOf(e)

@@ -10,11 +10,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// intent is an entry's request, field by field.
+// intent is what a write asks for, flattened into field paths and values.
 type intent struct {
-	target  leaves   // all of the object that is asked for
-	changed leaves   // with a nil value for what is removed
-	drops   []string // what a server-side apply removes by leaving it out
+	target  leaves   // every field of the requested object
+	changed leaves   // the fields that the write changes; a removed field has a nil value
+	drops   []string // the fields that a server-side apply removes by omitting them
 }
 
 func (s speller) intentOf(e journal.Entry) intent {
@@ -24,7 +24,7 @@ func (s speller) intentOf(e journal.Entry) intent {
 	if !e.Request.Whole {
 		return s.between(e.Before, e.Request.Object, e.SetsStatus)
 	}
-	// An apply says all that its manager is to own, whatever is there.
+	// A creation or a server-side apply sets every field in its request, whatever the live object contains.
 	i := intent{target: s.leaves(e.Request.Object), changed: s.leaves(e.Request.Object)}
 	if createsDefaultServiceAccount(e) && e.Applier == "" {
 		for name := range s.leaves(predict.DefaultAccount(e.Ref.Namespace)) {
@@ -42,7 +42,8 @@ func (s speller) intentOf(e journal.Entry) intent {
 	return i
 }
 
-// between returns the step from one state of an object to another.
+// between returns the fields that change from one state of an object to another. It ignores the status unless
+// withStatus is set.
 func (s speller) between(before, after object.Object, withStatus bool) intent {
 	was := s.leaves(before)
 	i := intent{target: s.leaves(after), changed: leaves{}}
@@ -59,7 +60,8 @@ func (s speller) between(before, after object.Object, withStatus bool) intent {
 	return i
 }
 
-// fills reports whether an empty mapping or list has got content, which is no removal.
+// fills reports whether a field that was an empty mapping or list is still a mapping or list in target. Once it has
+// content it is no longer a leaf, but it has not been removed.
 func fills(target object.Object, was leaf) bool {
 	fields, isMapping := was.value.(map[string]any)
 	items, isList := was.value.([]any)
@@ -76,8 +78,8 @@ func (s speller) reorders(e journal.Entry) bool {
 	return !e.Request.Whole && !slices.Equal(kept(before, after), kept(after, before))
 }
 
-// createsDefaultServiceAccount is true of the creation of a namespace's default service account. A
-// controller makes that a moment before or after, so either way a plan has an update.
+// createsDefaultServiceAccount reports whether a write creates a namespace's "default" ServiceAccount. Kubernetes
+// creates that account at about the same time, so a plan records the write as an update whichever comes first.
 func createsDefaultServiceAccount(e journal.Entry) bool {
 	return e.Action == mutation.Create && isDefaultServiceAccount(e.Ref)
 }

@@ -10,15 +10,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 )
 
-// Mismatch names each way in which a new preview is not the plan.
+// Mismatch is the error for a new preview that no longer matches the approved plan. It lists each difference.
 type Mismatch struct{ Differences []string }
 
 func (m *Mismatch) Error() string {
 	return "the preview is no longer what the plan has, so nothing was written; make a new plan:\n  " + strings.Join(m.Differences, "\n  ")
 }
 
-// Matches passes the writes of a new preview through the guard, as the real run will, and returns a
-// [*Mismatch] if any is refused or a planned one is left over.
+// Matches checks the writes of a new preview against the plan, with the same Guard as the real run uses. It returns a
+// [*Mismatch] if a write would be refused, or if a planned write would no longer be made.
 func (p *Plan) Matches(now *journal.Journal) error {
 	state := &Memory{}
 	if err := p.Load(state); err != nil {
@@ -51,7 +51,8 @@ func (p *Plan) Matches(now *journal.Journal) error {
 }
 
 func difference(task journal.Task, e journal.Entry, refusal *Refusal) string {
-	if task.Name == "" && refusal.found != "" { // Manifests are fixed by their plan, so only the cluster can have moved.
+	// A plan without tasks contains its manifests, so the difference can only come from a change in the cluster.
+	if task.Name == "" && refusal.found != "" {
 		return fmt.Sprintf("%s %s: %s", e.Ref, refusal.found, refusal.Reason)
 	}
 	actual := outline(e)
@@ -61,23 +62,27 @@ func difference(task journal.Task, e journal.Entry, refusal *Refusal) string {
 
 // leftOver describes a planned write that the new preview does not make.
 func leftOver(w Write) string {
-	if w.Task.Name == "" && w.Action == mutation.Create { // Only the cluster can have moved, as in difference.
+	// A plan without tasks contains its manifests, so someone else must have created the object.
+	if w.Task.Name == "" && w.Action == mutation.Create {
 		return fmt.Sprintf("%s has appeared: the plan has it created, which would no longer happen", w.Ref)
 	}
 	return fmt.Sprintf("%s: it is in the plan, and would no longer happen", w)
 }
 
-// replay returns why a previewed write is not in the plan, or nil. It adds to met the planned write that the entry stands for.
+// replay passes one previewed write through the guard, and returns why it is not in the plan, or nil. It adds the
+// number of the matching planned write to met.
 func (p *Plan) replay(g *Guard, e journal.Entry, met map[int]bool) *Refusal {
 	refusal, isRefused := errors.AsType[*Refusal](g.Admit(&e))
-	if isRefused { // Later writes are judged as if this one had been made, so that each difference is named once.
+	// Later writes are checked as if the refused write had been made, so that each difference is reported only once.
+	if isRefused {
 		g.noteStart(e)
 		e.Planned = refusal.planned
 	}
 	g.state.Put(usedKey(e.Planned), true)
 	g.noteEnd(e)
 	met[e.Planned] = true
-	// The guard lets a failed run delete what it has created, but a preview that does so differs from the plan.
+	// The guard allows a run to delete what it created, for rollbacks. In a preview, such an unplanned deletion is a
+	// difference.
 	isExtra := !isRefused && e.Planned == 0 && e.Removes && e.Hook == ""
 	switch {
 	case !e.Changes(), !isRefused && !isExtra:

@@ -2,8 +2,9 @@ package plan
 
 import "github.com/hawser-k8s/hawser/internal/model/journal"
 
-// meetMispredicted adds to met the planned updates that a new preview asks for alike, and that the server finds to change
-// nothing. A read-only preview plans such an update where a webhook rewrites a field, since it knows no webhook.
+// meetMispredicted adds to met the planned updates that the new preview also requests, but that the server's dry run
+// shows to change nothing. A read-only preview cannot call webhooks, so it plans an update wherever a webhook rewrites
+// a field.
 func meetMispredicted(state State, call *journal.Call, met map[int]bool) {
 	guards := map[journal.Cluster]*Guard{}
 	for _, e := range call.Entries {
@@ -13,7 +14,7 @@ func meetMispredicted(state State, call *journal.Call, met map[int]bool) {
 		if guards[e.Cluster] == nil {
 			guards[e.Cluster] = NewGuard(state, e.Cluster, Caller{Task: call.Task})
 		}
-		e.After = nil // The guard meets a write before it has an answer.
+		e.After = nil // The guard normally sees a write before there is a response, so the response is removed here.
 		if w, _ := guards[e.Cluster].find(e); w != nil {
 			met[w.Number] = true
 		}

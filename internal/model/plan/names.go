@@ -8,8 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// replaceablePod returns the name under which the removal of a controller's pod is planned, or "" for
-// any other write. The real run may meet a successor: by the same name in a StatefulSet, else by another.
+// replaceablePod returns the name under which the deletion of a controller-owned pod is planned, or "" for any other
+// write. The pod may be replaced before the real run. A StatefulSet reuses the name, and for other controllers the
+// result is a pattern such as "web-*".
 func replaceablePod(e journal.Entry) string {
 	owners := e.Before.Objects("metadata", "ownerReferences")
 	switch {
@@ -21,7 +22,7 @@ func replaceablePod(e journal.Entry) string {
 	return unknown.GeneratedName(e.Before)
 }
 
-// Names gives a task's objects with a generateName the names that its plan has for them.
+// Names gives objects that have a generateName the same names in the real run as they had in the approved preview.
 type Names struct {
 	State State
 	Task  journal.Task
@@ -30,15 +31,16 @@ type Names struct {
 	given []string
 }
 
-// plannedName is a generated name, and the call that had it in the preview.
+// plannedName is a name that was generated in the preview, with the task and the loop item that used it.
 type plannedName struct {
 	Name string `json:"name"`
 	Task string `json:"task"`
 	Item int    `json:"item"`
 }
 
-// For returns a name with a base, or "" if the plan has none. A name that an earlier call took comes
-// last: that call may have failed, and otherwise the guard or the server refuses a second object.
+// For returns a planned name for a generateName prefix, or "" if the plan has none. It prefers names that no earlier
+// call has taken. A taken name can be returned again, because that call may have failed; if it succeeded, the guard or
+// the server refuses the duplicate.
 func (n *Names) For(base string) string {
 	if n == nil {
 		return ""

@@ -9,9 +9,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Part is a fixed stretch of a text that is otherwise known only when applied.
+// Part is the hash of one fixed piece of a string whose other pieces are unpredictable, such as the text around a
+// generated password.
 type Part struct {
-	// Gap is the most bytes that may come before the part. They end no line, unless Lines is set. With OneWord they hold no space either.
+	// Gap is the maximum number of unpredictable bytes before the fixed piece. They may include a newline only if Lines
+	// is set, and may not include a space if OneWord is set.
 	Gap         int    `json:"gap,omitempty"`
 	Lines       bool   `json:"lines,omitempty"`
 	OneWord     bool   `json:"oneWord,omitempty"`
@@ -19,10 +21,11 @@ type Part struct {
 	Fingerprint string `json:"fingerprint"`
 }
 
-// plainWord matches a sample that is not drawn from all printable characters, among which would be the space.
+// plainWord matches a random sample that has only common characters. Its generator is then assumed never to produce a
+// space.
 var plainWord = lazy.Regexp(`^["']?[\w.:,/+=%-]+["',]*$`)
 
-// parts returns those of the first outline that a text fits, or nil.
+// parts returns the hashed fixed pieces of the first of the outlines that matches a string, or nil if none matches.
 func (c fingerprinter) parts(text string, outlines []unknown.Outline) []Part {
 	const leeway = 64
 	for _, o := range outlines {
@@ -45,7 +48,8 @@ func (c fingerprinter) parts(text string, outlines []unknown.Outline) []Part {
 	return nil
 }
 
-// fits reports whether a text is those parts, with only their gaps between.
+// fits reports whether a string consists of the given fixed pieces in order, separated only by gaps within their
+// limits.
 func (c fingerprinter) fits(text string, parts []Part) bool {
 	for i, part := range parts {
 		latest := min(part.Gap, len(text)-part.Length)
@@ -70,7 +74,8 @@ func (c fingerprinter) fits(text string, parts []Part) bool {
 	return true
 }
 
-// mismatchedFields returns the partly known fields of a planned write for which an object has another text, or none.
+// mismatchedFields returns the partly predictable fields of a planned write whose actual value is missing, or does not
+// contain the planned fixed text.
 func (c fingerprinter) mismatchedFields(w *Write, ref object.Ref, fields leaves) (names []string) {
 	for name, parts := range w.PartlyUnknown {
 		l := fields[name]

@@ -1,5 +1,6 @@
-// Package plan is what a reviewer approves, for a playbook and for manifests alike: the writes of a
-// preview as fingerprints, and the guard that holds a run to them. It does no I/O.
+// Package plan defines the plan that a reviewer approves, for a playbook or for plain manifests. A plan lists the
+// writes of a preview, with hashes in place of values. A Guard then refuses any write of the real run that is not in
+// the plan. The package does no I/O.
 package plan
 
 import (
@@ -9,70 +10,82 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Plan holds no value of any field. It is part of a stored format.
+// Plan lists the writes and the tasks that a run is allowed to carry out. It contains hashes of field values, never the
+// values. It is saved in plan files, so later releases must be able to read its JSON.
 type Plan struct {
 	Writes  []Write `json:"writes"`
 	Aliases []Alias `json:"aliases,omitempty"`
-	// Hosts are those on which the preview started a task. A plan without any binds no tasks.
+	// Hosts are the inventory hosts on which the preview started a task. If it is empty, the plan does not restrict
+	// which tasks run.
 	Hosts []string `json:"hosts,omitempty"`
 	Tasks []Task   `json:"tasks,omitempty"`
-	// Commands has, by host and task ID, how each command that the preview reached is to run.
+	// Commands says, by host and task ID, whether each command task's Kubernetes requests are checked against the plan.
 	Commands map[string]map[string]CommandMode `json:"commands,omitempty"`
-	// End is set in the plan of a stage.
+	// End is set if the plan covers only one stage of the playbook, and is the first task that it does not cover.
 	End *End `json:"end,omitempty"`
 }
 
-// Write is one write of a preview.
+// Write is one approved write in a plan.
 type Write struct {
 	Task    journal.Task `json:"task,omitzero"`
 	Item    int          `json:"item,omitempty"` // see [journal.Call.Item]
 	Cluster string       `json:"cluster"`
-	// Ref has a name or a namespace with a * for its random part, if it has one.
+	// Ref identifies the object. A * in its name or namespace matches a randomly generated part.
 	Ref     object.Ref      `json:"object"`
 	Action  mutation.Action `json:"action"`
-	Removes bool            `json:"removes,omitempty"` // which half of a recreation it is
-	Record  bool            `json:"record,omitempty"`  // a Helm revision, of which only the name is planned
-	// Replaceable marks the removal of a controller's pod, which stands for that of a successor too.
+	Removes bool            `json:"removes,omitempty"` // true for a deletion, including the deleting half of a recreation
+	Record  bool            `json:"record,omitempty"`  // the write stores a Helm revision, of which only the name is checked
+	// Replaceable marks the deletion of a pod that a controller owns. It also allows deleting a pod that has replaced
+	// it since the preview.
 	Replaceable bool `json:"replaceable,omitempty"`
-	// Optional marks a write that a run may not need, such as the removal of an old hook that a TTL may forestall.
+	// Optional marks a write that the real run may not need, such as deleting an old Helm hook that a TTL may remove
+	// first.
 	Optional bool `json:"optional,omitempty"`
-	// MayBeNeedless marks an update of unknown fields alone, and what follows from one. Another draw may give the live values.
+	// MayBeNeedless marks an update that changes only randomly generated fields, and the writes that follow from such
+	// an update. Another run may happen to generate the values that the object already has, and then makes no write.
 	MayBeNeedless bool `json:"mayBeNeedless,omitempty"`
-	// Generated is the name that the run gives an object with a generateName. A second run then finds it taken.
+	// Generated is the name that the real run must use for an object with a generateName. Applying the plan twice then
+	// fails on the existing name, and does not create a second object.
 	Generated *Generated `json:"generated,omitempty"`
 
 	Edit
-	// ByKey is the same edit with list items named by their keys, for a list that another writer has added to.
+	// ByKey is the same Edit with list items identified by merge key and not by index. It is used if another client has
+	// added or removed list items since the preview.
 	ByKey *KeyedEdit `json:"byKey,omitempty"`
-	// PartlyUnknown has the fixed parts of each unknown field that is a text around a generated value.
+	// PartlyUnknown has, for each string field that contains a generated value, the hashes of the fixed text around
+	// that value.
 	PartlyUnknown map[string][]Part `json:"partly,omitempty"`
 
-	// Cascade names the lasting objects that the write destroys, and Unseen the kinds that the preview could not list.
+	// Cascade names the dependent objects that the write also deletes, except ephemeral ones such as pods. Unseen names
+	// the kinds that the preview could not search for dependants.
 	Cascade []string `json:"cascade,omitempty"`
 	Unseen  []string `json:"unseen,omitempty"`
-	// Counted are the kinds of owned objects that a plan of version 1 counted without naming them.
+	// Counted lists the kinds of dependants that were approved by count and not by name. Only plans of format version 1
+	// have it.
 	Counted []string `json:"counted,omitempty"`
 }
 
-// Edit is the fields of a write.
+// Edit contains the hashed field values of an object before and after a planned write.
 type Edit struct {
-	// Before has the fields of the object in the cluster, if it was there. Only those that the write changes are compared.
+	// Before has the fields of the live object, or is nil if there was none. The guard compares only the fields that
+	// the write changes.
 	Before Fields `json:"before,omitempty"`
 	// After has the fields that the write sets or removes.
 	After Fields `json:"after,omitempty"`
-	// Drops are the fields that a server-side apply may remove. "" stands for all.
+	// Drops are the fields that a server-side apply may remove by omitting them. The path "" allows any field.
 	Drops []string `json:"drops,omitempty"`
-	// Unknown are the fields that are known only when applied.
+	// Unknown are the fields whose values the preview could not predict, so the guard accepts any value for them.
 	Unknown []string `json:"unknown,omitempty"`
 }
 
-// KeyedEdit is an Edit that holds whichever other items the object's lists have.
+// KeyedEdit is an Edit whose paths identify list items by merge key, so it still matches after other items are added or
+// removed.
 type KeyedEdit struct {
 	Edit
-	Layout string `json:"layout"` // the fingerprint of the items that the lists had
+	Layout string `json:"layout"` // a hash of the keys of all list items at the time of the preview
 }
 
-// Generated is the name of an object with a generateName.
+// Generated is a name that was generated in the preview, with the generateName prefix that it came from.
 type Generated struct {
 	Base string `json:"base"`
 	Name string `json:"name"`
@@ -91,14 +104,15 @@ func (w Write) isAbout(ref object.Ref) bool {
 		unknown.NameMatches(w.Ref.Name, ref.Name)
 }
 
-// covers reports whether a planned write is about the same object as an entry, and does the same to it.
+// covers reports whether a planned write has the same object and the same action as an entry. It does not compare field
+// values.
 func (w Write) covers(e journal.Entry) bool {
 	actual := outline(e)
 	if w.Replaceable && w.Ref.Name != actual.Ref.Name {
-		return false // It is the pod of another controller, or of none, whose name begins alike.
+		return false // The pod's name starts the same way, but the pod belongs to another controller or to none.
 	}
 	if !w.Optional && len(w.After) > 0 && !e.Request.Whole && !e.Changes() {
-		return false // A patch of managedFields alone must not use up a later apply that only drops fields.
+		return false // A patch that changes only managedFields must not use up the planned apply that follows it.
 	}
 	return (w.Replaceable || w.isAbout(e.Ref)) && w.Action == actual.Action && w.Removes == actual.Removes
 }

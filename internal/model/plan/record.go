@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// New returns the plan that a preview's journal adds up to.
+// New builds a plan from the journal of a preview.
 func New(j *journal.Journal) *Plan {
 	p := &Plan{Writes: []Write{}, End: endOf(j)}
 	p.Hosts, p.Tasks = tasksOf(j)
@@ -34,8 +34,8 @@ func New(j *journal.Journal) *Plan {
 	return p
 }
 
-// plannable returns the entries of a call that a real run would send too, in a fixed order. An update
-// that changes nothing needs no approval, unless only a prediction says so.
+// plannable returns the writes of a call that belong in a plan, in the order of the task's input. An update that
+// changes nothing is left out, unless that result was only predicted locally and the server may disagree.
 func plannable(call *journal.Call) []journal.Entry {
 	if call.AlwaysCheck {
 		return nil
@@ -47,17 +47,18 @@ func plannable(call *journal.Call) []journal.Entry {
 	return entries
 }
 
-// isIncidental is true of the writes that only follow from others: the record of a set, and the status of a revision.
+// isIncidental reports whether a write is bookkeeping that needs no approval: any write to an ApplySet's ConfigMap, or
+// an update of the status in a Helm release record.
 func isIncidental(e journal.Entry) bool {
 	return e.Record && (e.Action == mutation.Update || !strings.HasPrefix(e.Ref.Name, "sh.helm.release."))
 }
 
-// isDisposableHook is true of the removal of a hook that holds nothing, such as a finished Job.
+// isDisposableHook reports whether a write deletes a Helm hook that contains no data, such as a finished Job.
 func isDisposableHook(e journal.Entry) bool {
 	return e.Hook != "" && e.Removes && !e.FindsHookOfValue() && len(e.Before.Map("data"))+len(e.Before.Map("binaryData")) == 0
 }
 
-// outline returns what a write does to which object.
+// outline returns a Write with only the object and the action of an entry, and no field values.
 func outline(e journal.Entry) Write {
 	w := Write{Ref: e.Ref, Action: e.Action, Removes: e.Removes, Record: e.Record}
 	if name := replaceablePod(e); name != "" {
@@ -109,7 +110,9 @@ func (s speller) edit(e journal.Entry, unknownFields []string) Edit {
 		edit.Before = s.before(e.Before)
 	}
 	if e.Simulated && e.Before != nil {
-		edit.Drops = []string{""} // A preview does not know exactly who manages which field after its own writes.
+		// After simulated writes, the preview does not know exactly which manager owns each field, so any field may be
+		// dropped.
+		edit.Drops = []string{""}
 		for name := range s.between(e.Stored, e.Before, false).changed {
 			if edit.Before != nil {
 				edit.Before[name] = unbound
@@ -122,7 +125,8 @@ func (s speller) edit(e journal.Entry, unknownFields []string) Edit {
 	return edit
 }
 
-// keyedEdit returns nil for a write that touches no item of a list with keys.
+// keyedEdit returns a write's Edit with list items identified by merge key. It returns nil if the write changes no item
+// of a keyed list, or if it reorders items.
 func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
 	inList := func(name string) bool { return strings.Contains(name, "[") }
 	if e.Before == nil || e.Removes || !slices.ContainsFunc(slices.Collect(maps.Keys(byIndex.After)), inList) {
@@ -147,7 +151,8 @@ func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
 	return keyed
 }
 
-// knownParts binds the text around the generated value in each unknown field that has some.
+// knownParts hashes the fixed text in each string field that is only partly unpredictable, so that the guard can check
+// that text.
 func (c fingerprinter) knownParts(ref object.Ref, target leaves, outlines map[string][]unknown.Outline) map[string][]Part {
 	known := map[string][]Part{}
 	for field, candidates := range outlines {

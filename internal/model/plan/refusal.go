@@ -6,29 +6,29 @@ import (
 	"strings"
 )
 
-// Cause is the kind of a Refusal.
+// Cause classifies why the guard refused a write.
 type Cause int
 
-// The causes.
+// These are the reasons for which the guard refuses a write.
 const (
 	Unplanned    Cause = iota + 1 // the plan has no such write
-	OtherAction                   // the plan does something else to the object
-	OtherTask                     // the plan has the write, for another task or host
-	Used                          // the run has made the planned write already
-	Moved                         // a field that the write changes is no longer as the preview found it
-	OtherValue                    // the write sets another value
-	MoreToLose                    // its cascade has an object that the plan does not name
-	CannotLook                    // its cascade cannot be found where the preview found it
-	AfterRefusal                  // it destroys something after the run has left its plan
+	OtherAction                   // the plan has a different action for the object
+	OtherTask                     // the plan has the write, but for another task
+	Used                          // the run has already made the planned write
+	Moved                         // a field that the write changes was modified in the cluster after the preview
+	OtherValue                    // the write sets a different value than the plan has
+	MoreToLose                    // the write would delete a dependent object that the plan does not list
+	CannotLook                    // a kind that the preview searched for dependants cannot be listed now
+	AfterRefusal                  // the write deletes something after an earlier write was refused
 )
 
-// Refusal is the guard's verdict on a write.
+// Refusal is the error for a write that the approved plan does not allow.
 type Refusal struct {
 	Cause  Cause
 	Reason string
 
-	found   string // "has changed", "has appeared" or "has gone", if that is why the object is refused
-	planned int    // the number of the planned write that it comes nearest to, or 0
+	found   string // "has changed", "has appeared" or "has gone", if the live object caused the refusal
+	planned int    // the number of the closest planned write, or 0 if there is none
 }
 
 func (r *Refusal) Error() string { return r.Reason + "; make a new plan" }

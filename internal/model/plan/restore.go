@@ -11,20 +11,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// start is an object as a run found it, before its first write to it.
+// start records an object's state before the run's first write to it, so that the guard can allow a rollback to that
+// state.
 type start struct {
 	Fields Fields `json:"fields"`
-	// Content names the fields that a write must set to make the object again.
+	// Content lists the fields that a write must set to count as restoring the object after its deletion.
 	Content []string `json:"content,omitempty"`
-	Edited  string   `json:"edited,omitempty"` // when the run first changed it
+	Edited  string   `json:"edited,omitempty"` // the time at which the run first changed the object
 }
 
-// creation is an object that a run has created. It has a key of its own, so that a fork which
-// raced for the object cannot overwrite it.
+// creation records that this run created an object. It has its own key in the State, so that another fork that raced
+// for the same object cannot overwrite it.
 type creation struct {
 	UID   string `json:"uid"`
 	Time  string `json:"time"`
-	IsNew bool   `json:"isNew"` // there was none of its name when the run began
+	IsNew bool   `json:"isNew"` // no object of this name existed when the run began
 }
 
 func (g *Guard) startOf(ref object.Ref) (s start) {
@@ -37,20 +38,21 @@ func (g *Guard) creationOf(ref object.Ref) (c creation, isCreated bool) {
 	return c, isCreated
 }
 
-// created reports whether the run has created the object that now has a name.
+// created reports whether this run created the object with the given name and UID. An empty uid matches any.
 func (g *Guard) created(ref object.Ref, uid string) bool {
 	c, isCreated := g.creationOf(ref)
 	return isCreated && (c.UID == uid || uid == "")
 }
 
-// Created reports whether the run has created an object, such as the record of a revision.
+// Created reports whether this run created an object, such as the Secret of a Helm revision.
 func (g *Guard) Created(ref object.Ref) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.created(ref, "")
 }
 
-// noteStart keeps the state before the run's first write to an object. It comes before the write, which may be the task's last act.
+// noteStart saves an object's state before the run's first write to it. It is called before the write is sent, because
+// the task may be killed right after sending.
 func (g *Guard) noteStart(e journal.Entry) {
 	if _, isCreated := g.creationOf(e.Ref); isCreated || e.Before == nil || g.startOf(e.Ref).Fields != nil {
 		return
@@ -77,7 +79,8 @@ func (g *Guard) noteEnd(e journal.Entry) {
 		made := creation{e.After.UID(), e.After.String("metadata", "creationTimestamp"), s.Fields == nil}
 		g.state.Put(creationKey(g.cluster.id, e.Ref), made)
 	case s.Fields != nil && s.Edited == "" && e.Changes():
-		if s.Edited = latestEdit(e.After); s.Edited <= latestEdit(e.Before) { // A write of the scale subresource leaves no time.
+		// A write to the scale subresource sets no timestamp in managedFields, so the local clock is used.
+		if s.Edited = latestEdit(e.After); s.Edited <= latestEdit(e.Before) {
 			s.Edited = max(s.Edited, time.Now().UTC().Format(time.RFC3339))
 		}
 		g.state.Put(startKey(g.cluster.id, e.Ref), s)
@@ -96,25 +99,27 @@ func latestEdit(o object.Object) (latest string) {
 	return latest
 }
 
-// AwaitsEnd reports whether the caller is to create an object that the run has deleted, and that a
-// finalizer or the garbage collector still keeps. The preview saw it gone, so the caller waits for that.
+// AwaitsEnd reports whether the task must wait for an object to disappear before creating it again. That is the case if
+// this run deleted the object, but a finalizer or the garbage collector is still holding it, whereas the preview saw it
+// gone at once.
 func (g *Guard) AwaitsEnd(live object.Object) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	isCreation := func(w *numbered) bool { return w.Action == mutation.Create && g.isOwn(w) && !g.isUsed(w) }
-	return live.UID() != "" && live.Annotation(object.HelmHook) == "" && // Helm waits for its hooks itself.
+	return live.UID() != "" && live.Annotation(object.HelmHook) == "" && // Helm itself waits for the deletion of its hooks.
 		slices.ContainsFunc(g.about(live.Ref()), isCreation) && g.state.Get(deletedKey(live.UID()), new(bool))
 }
 
-// AdmitByAnswer decides on a write that Admit has refused, given the answer to its dry run. It admits
-// one that changes nothing, one that puts the object back as it was when the run began, and one that
-// lets a deletion of this run finish. Otherwise it returns the refusal.
+// AdmitByAnswer reconsiders a write that Admit refused, given the result of its dry run. It allows a write that changes
+// nothing, that restores the object's state from the start of the run, or that removes finalizers from an object which
+// this run deleted. Otherwise it returns the refusal.
 func (g *Guard) AdmitByAnswer(e *journal.Entry, answer mutation.Outcome, refusal *Refusal) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	tried := *e
 	tried.After = answer.Answer
-	if answer.Predicted != "" && (e.Applier != "" || !tried.Changes()) { // A prediction does not know what an apply drops.
+	// A local prediction cannot prove that a write changes nothing, or tell which fields a server-side apply removes.
+	if answer.Predicted != "" && (e.Applier != "" || !tried.Changes()) {
 		return refusal
 	}
 	if tried.Changes() && !g.restores(tried) && !g.finishesDeletion(tried) {
@@ -135,7 +140,9 @@ func (g *Guard) restores(e journal.Entry) bool {
 	}
 	s := speller{fingerprinter: g.cluster}
 	i := s.between(e.Before, e.After, e.SetsStatus)
-	if e.Before == nil { // The server assigns some values anew, such as a Service's address.
+	// The write creates the object again. Only the requested fields are compared, because the server assigns new values
+	// to some others, such as a Service's cluster IP.
+	if e.Before == nil {
 		if slices.ContainsFunc(found.Content, func(name string) bool { return i.target[name].value == nil }) {
 			return false
 		}
@@ -149,8 +156,9 @@ func (g *Guard) restores(e journal.Entry) bool {
 	return true
 }
 
-// finishesDeletion reports whether a write only takes finalizers off an object that the run has deleted.
+// finishesDeletion reports whether a write only removes finalizers from an object that this run deleted.
 func (g *Guard) finishesDeletion(e journal.Entry) bool {
 	return e.Before.Terminating() && g.state.Get(deletedKey(e.Before.UID()), new(bool)) &&
-		!object.Differs(e.Before, e.After, object.Path{"metadata", "finalizers"}) // The server lets none be added.
+		// The server rejects new finalizers on a terminating object.
+		!object.Differs(e.Before, e.After, object.Path{"metadata", "finalizers"})
 }

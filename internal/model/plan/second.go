@@ -10,27 +10,29 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Comparison is what a second preview shows of the first.
+// Comparison is the result of comparing two previews of a playbook, which finds the values that differ in each run.
 type Comparison struct {
-	// Records add to the first one's journal what differs between the two.
+	// Records are to be appended to the first preview's journal. They mark what differs between the two previews.
 	Records []journal.Record
-	// Missed are the tasks that write in the first preview, and that the second did not carry out.
+	// Missed are the tasks that wrote in the first preview, but that failed or did not run in the second.
 	Missed []*journal.Step
-	// AddsTasks says that the Records add tasks of the second preview, of which it is not yet known what is unknown.
+	// AddsTasks is true if Records include tasks that ran only in the second preview. The unpredictable values of those
+	// tasks have not been found yet.
 	AddsTasks bool
 
 	adopts bool
 }
 
-// placed is an entry with its call.
+// placed is a write together with the module call that made it.
 type placed struct {
 	journal.Entry
 	call *journal.Call
 }
 
-// ComparePreviews finds what is known only when applied. The plan stays that of the first preview: a write that only the
-// second makes is not approved, apart from an update for which the first happened to draw the value that the object has,
-// and the tasks that follow from that.
+// ComparePreviews compares two previews of a playbook to find the values that differ in each run. The plan is still
+// made from the first preview, so a write that only the second makes is not approved. The exception is an update that
+// the first preview skipped because its random value happened to equal the live value, and the tasks that follow from
+// that update.
 func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 	assigned := assignedIn(first)
 	counterparts := first.Counterparts(second)
@@ -52,7 +54,9 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 		if random[step] == nil || !step.Reached {
 			continue
 		}
-		if clock[step] == nil { // At a later time a task may rightly do more, such as renew a certificate.
+		// If the task depends on the clock, an extra write may be due to the later time, such as renewing a
+		// certificate, so it is not added.
+		if clock[step] == nil {
 			others = c.adopt(calls, others)
 		}
 		if len(others) > 0 {
@@ -65,7 +69,8 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 	return c
 }
 
-// adoptTasks adds the tasks that only the second preview has carried out, such as a handler that an adopted update notifies.
+// adoptTasks adds the tasks that ran only in the second preview, such as a handler that one of its extra updates
+// notified.
 func (c *Comparison) adoptTasks(second *journal.Journal, inFirst map[*journal.Step]*journal.Step, calls map[string][]*journal.Call) {
 	for _, step := range second.Steps {
 		if first := inFirst[step]; !step.Reached || first != nil && first.Reached {
@@ -86,7 +91,7 @@ func (c *Comparison) adoptTasks(second *journal.Journal, inFirst map[*journal.St
 }
 
 func encode(fields any) json.RawMessage {
-	encoded, _ := json.Marshal(fields) // They came from a journal.
+	encoded, _ := json.Marshal(fields) // The fields were decoded from JSON, so encoding them cannot fail.
 	return encoded
 }
 
@@ -94,7 +99,8 @@ func (c *Comparison) add(call *journal.Call, number int, fields any) {
 	c.Records = append(c.Records, journal.Record{Call: call.Label, Entry: &number, Fields: encode(fields)})
 }
 
-// adopt gives a step the updates that only its second preview makes, with all that they change as unknown. It returns the other writes.
+// adopt adds to a step the updates that only its second preview made, and marks all their changed fields as
+// unpredictable. It returns the remaining extra writes, such as creations and deletions.
 func (c *Comparison) adopt(calls []*journal.Call, others []placed) (left []placed) {
 	added := map[*journal.Call]int{}
 	for _, e := range others {
@@ -132,7 +138,8 @@ func writesOf(calls []*journal.Call) (writes []placed) {
 	return writes
 }
 
-// pair finds for each write the same one of the second preview: by its object or, if that has a random name, by its content.
+// pair matches each write of the first preview with the same write of the second: by object name or, for random names,
+// by the most similar content. It also returns the second preview's unmatched writes.
 func pair(first, second []placed) (pairs [][2]placed, unpaired []placed) {
 	type key struct {
 		cluster journal.Cluster
@@ -170,9 +177,10 @@ func pair(first, second []placed) (pairs [][2]placed, unpaired []placed) {
 	return pairs, unpaired
 }
 
-// nearestFirst puts in order those candidates that could be a write under another name. An object of the cluster has only one.
+// nearestFirst returns the candidates that could be the same write as e under another random name, the most similar
+// first. Writes to objects that exist in the cluster are excluded, because their names are fixed.
 func nearestFirst(e placed, all []placed, candidates []int) (found []int) {
-	const mostCompared = 64 // The writes of both previews come in nearly the same order.
+	const mostCompared = 64 // This limit is enough, because both previews make their writes in nearly the same order.
 	w := asWrite(e.Entry)
 	distances := map[int]int{}
 	for _, i := range candidates[:min(len(candidates), mostCompared)] {

@@ -6,12 +6,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// End is the task before which the plan of a stage ends.
+// End identifies the first task that a plan does not cover, when a playbook is planned and applied in stages.
 type End struct {
 	journal.Task
-	// Occurrence counts how often the run starts the same task before, as in the loop of an include.
+	// Occurrence is how many times the same task starts before the stage ends, for example inside a looped include.
 	Occurrence int `json:"occurrence"`
-	// Stays says that the task needs a skipped task's result, so the next plan will end there too.
+	// Stays is true if the task needs the result of a task that check mode skips, so the next plan will end at the same
+	// task.
 	Stays bool `json:"stays,omitempty"`
 }
 
@@ -20,7 +21,7 @@ func endOf(j *journal.Journal) *End {
 		return nil
 	}
 	end := &End{j.StageEnd.Task, j.StageEnd.Occurrence, j.StageEndStays}
-	end.Host = "" // Of several hosts, any may be the first to stop.
+	end.Host = "" // The host is left out, because any of several hosts may be the first to reach the task.
 	return end
 }
 
@@ -31,7 +32,8 @@ func (e *End) String() string {
 	return fmt.Sprintf("before the task %q at %s", e.Name, e.Place)
 }
 
-// place leaves out the task's name, which may be a template.
+// place returns the fields by which two stage ends are compared. It omits the task's name, which may be a template that
+// varies.
 func (e *End) place() End {
 	if e == nil {
 		return End{}
@@ -39,7 +41,7 @@ func (e *End) place() End {
 	return End{Task: journal.Task{ID: e.ID, Place: e.Place}, Occurrence: e.Occurrence}
 }
 
-// otherEnd says that a new preview ends elsewhere than the plan, if it does.
+// otherEnd returns a message if a new preview's stage ends at a different task than the plan's, and otherwise nil.
 func (p *Plan) otherEnd(now *journal.Journal) []string {
 	planned, actual := p.End, endOf(now)
 	if planned.place() == actual.place() {
@@ -48,7 +50,7 @@ func (p *Plan) otherEnd(now *journal.Journal) []string {
 	return []string{fmt.Sprintf("the plan ends %s, and the preview now ends %s", planned, actual)}
 }
 
-// NewDeletions names what a plan destroys, and the approved plan in a State does not.
+// NewDeletions returns the objects that this plan deletes and that the already approved plan does not.
 func (p *Plan) NewDeletions(approved State) (names []string) {
 	for _, w := range p.Writes {
 		lost := w.Cascade
@@ -67,7 +69,7 @@ func (p *Plan) NewDeletions(approved State) (names []string) {
 	return names
 }
 
-// IsApproved reports whether each write of a preview is one that the plan in a State has, and the run has yet to make.
+// IsApproved reports whether every write of a preview is in the approved plan, and has not been made yet.
 func IsApproved(now *journal.Journal, approved State) bool {
 	state := &Memory{Parent: approved}
 	for _, e := range writesOf(now.Calls) {

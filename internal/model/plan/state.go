@@ -9,22 +9,22 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// State holds a plan by object, and what a run has done of it. The tasks of a playbook share one, and
-// each reads only what it needs, however large the plan is.
+// State is a key-value store for the approved plan and the run's progress through it. All tasks of a playbook share one
+// State. The plan is stored by object, so that a task reads only the part it needs.
 type State interface {
 	Get(key string, into any) bool
 	Put(key string, value any)
-	// Save makes what has been put last. It also fails if an earlier Get could not read.
+	// Save persists the values that were Put. It also returns an error if an earlier Get failed to read.
 	Save() error
 }
 
-// Memory is a State for one process. With a parent, it starts from that and leaves it as it is.
+// Memory is an in-memory State. If Parent is set, reads fall back to the parent, and writes never modify it.
 type Memory struct {
 	Parent State
 	values map[string][]byte
 }
 
-// Get decodes the value of a key, and reports whether there is any.
+// Get decodes the value of a key into into, and reports whether the key exists.
 func (m *Memory) Get(key string, into any) bool {
 	if encoded, found := m.values[key]; found {
 		return json.Unmarshal(encoded, into) == nil
@@ -37,10 +37,10 @@ func (m *Memory) Put(key string, value any) {
 	if m.values == nil {
 		m.values = map[string][]byte{}
 	}
-	m.values[key], _ = json.Marshal(value) // The values are plain data.
+	m.values[key], _ = json.Marshal(value) // The values are plain data, so encoding them cannot fail.
 }
 
-// Save reports whether the parent could be read.
+// Save returns any error that occurred in reading from the parent. A Memory itself persists nothing.
 func (m *Memory) Save() error {
 	if m.Parent == nil {
 		return nil
@@ -53,7 +53,8 @@ const (
 	countKey    = "count"
 )
 
-// plannedKey is the same for all names of a kind that have a random part, and for all such namespaces.
+// plannedKey returns the State key for the planned writes to an object. Any name or namespace with a random part is
+// stored under "*".
 func plannedKey(cluster string, ref object.Ref) string {
 	for _, name := range []*string{&ref.Name, &ref.Namespace} {
 		if unknown.IsPattern(*name) {
@@ -73,13 +74,14 @@ func sendingKey(number int, host string) string {
 }
 func deletedKey(uid string) string { return "deleted/" + uid }
 
-// numbered is a planned write with its place in the plan, from 1.
+// numbered is a planned write with its position in the plan, counting from 1.
 type numbered struct {
 	Write
 	Number int `json:"number"`
 }
 
-// Load puts a plan in a State, before a run under it. It adds to a plan that is there.
+// Load stores the plan in a State, for the guards of a run to read. If the State already has a plan, this plan's writes
+// are added to it.
 func (p *Plan) Load(state State) error {
 	known, earlier := clusters{IDs: map[string]bool{}}, 0
 	state.Get(clustersKey, &known)

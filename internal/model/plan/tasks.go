@@ -7,12 +7,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// Task is a task that may start on a host under a plan. Tasks that cannot change anything need no entry.
+// Task is an Ansible task that the plan allows to run on a host. Tasks that cannot change anything, such as debug, are
+// not listed.
 type Task struct {
 	journal.Task
-	// Listed says that the report names it, as one that no guard sees. All that a listed include brings in may start too.
+	// Listed is true if the report showed the task to the reviewer as one whose changes Hawser cannot check. If such a
+	// task is an include, all the tasks that it includes may run too.
 	Listed  bool `json:"listed,omitempty"`
-	RunOnce bool `json:"runOnce,omitempty"` // so any host of the plan may be the one to run it
+	RunOnce bool `json:"runOnce,omitempty"` // the task has run_once, so it may run on any host of the plan
 }
 
 func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
@@ -24,7 +26,7 @@ func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
 	for _, finding := range review.MayRun {
 		listed[finding.Step] = true
 	}
-	// Hosts that write one file race for it, so the change may be another's in the next run.
+	// Hosts that write the same file race for it, so in the next run the task may report the change on another host.
 	changesFile := map[[2]string]bool{}
 	for s := range listed {
 		changesFile[[2]string{s.ID, s.Machine}] = changesFile[[2]string{s.ID, s.Machine}] || s.Shadowed
@@ -48,10 +50,10 @@ func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
 	return slices.Compact(hosts), tasks
 }
 
-// Admitted has, for each host of a plan, the IDs of the tasks that may start there, and whether each is listed.
+// Admitted maps each host of a plan to the IDs of the tasks that may run on it. The boolean is [Task.Listed].
 type Admitted map[string]map[string]bool
 
-// Admitted returns nil for a plan that binds no tasks.
+// Admitted returns the tasks that may run on each host. It returns nil if the plan does not restrict tasks.
 func (p *Plan) Admitted() Admitted {
 	if len(p.Hosts) == 0 {
 		return nil
@@ -70,13 +72,14 @@ func (p *Plan) Admitted() Admitted {
 	return admitted
 }
 
-// Reaches reports whether a task may start on its host.
+// Reaches reports whether the plan allows a task to run on its host.
 func (a Admitted) Reaches(task journal.Task) bool {
 	_, isThere := a[task.Host][task.ID]
 	return a == nil || isThere
 }
 
-// otherTasks names the hosts and the unguarded tasks that a new preview has, and a plan lacks.
+// otherTasks returns a message for each host, and each task with unchecked changes, that a new preview has and the plan
+// lacks.
 func (p *Plan) otherTasks(now *journal.Journal) (lines []string) {
 	admitted := p.Admitted()
 	hosts, tasks := tasksOf(now)
@@ -102,7 +105,8 @@ func (p *Plan) otherTasks(now *journal.Journal) (lines []string) {
 	return lines
 }
 
-// lacksInVersion1 judges by name, since a plan of version 1 has only the unguarded tasks that were skipped or reported a change.
+// lacksInVersion1 reports whether a task is missing from a plan of format version 1. Such a plan has no task IDs, so
+// names are compared, and it lists only the unchecked tasks that were skipped or reported a change.
 func (p *Plan) lacksInVersion1(task Task, now *journal.Journal) bool {
 	isSame := func(known Task) bool {
 		return known.Name == task.Name && known.Action == task.Action && known.Host == task.Host
