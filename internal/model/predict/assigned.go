@@ -7,8 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// WithholdAllocated takes from a Service the addresses and node ports that it had before, and returns
-// the way to put them into an answer. A dry run hands out some that the server would refuse as a request.
+// WithholdAllocated removes a Service's previously allocated cluster IPs and node ports before it is sent in a dry run,
+// and returns a function that restores them in the response. An earlier dry run may have allocated values that the
+// server would reject in a request.
 func WithholdAllocated(service, before object.Object) (putBack func(answer object.Object)) {
 	if service.GroupKind() != "Service" {
 		return func(object.Object) {}
@@ -32,7 +33,7 @@ func WithholdAllocated(service, before object.Object) (putBack func(answer objec
 	}
 	return func(answer object.Object) {
 		for key, value := range held {
-			if answer.Get("spec", key) != nil { // Another type may have none.
+			if answer.Get("spec", key) != nil { // The Service's new type may not have this field.
 				answer.Set(value, "spec", key)
 			}
 		}
@@ -44,7 +45,8 @@ func WithholdAllocated(service, before object.Object) (putBack func(answer objec
 	}
 }
 
-// dropForType does as the server does when a Service's type changes, and the update leaves the old type's fields as they were.
+// dropForType removes the fields that belong only to a Service's previous type, if the update did not change them. The
+// API server does the same when the type changes.
 func dropForType(service, before object.Object) {
 	for key, types := range map[string]string{
 		"externalTrafficPolicy":         "NodePort LoadBalancer",
@@ -61,7 +63,8 @@ func dropForType(service, before object.Object) {
 	}
 }
 
-// DefaultCRD fills in what the server would. It cannot be asked under another name, as for other kinds.
+// DefaultCRD fills in the defaults that the server sets on a CRD. For other kinds a dry run under another name gives
+// the defaults, but a CRD's name is fixed by its content.
 func DefaultCRD(crd object.Object) {
 	kind := crd.String("spec", "names", "kind")
 	defaults := map[string]string{

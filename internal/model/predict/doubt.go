@@ -14,8 +14,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// ReasonToDoubt says why a dry run's refusal may not stand in the real run: the server has not seen the
-// run's earlier changes. It returns "" if none of them could settle it.
+// ReasonToDoubt returns why the server's rejection of a dry run might not happen in the real run, or "" if it would.
+// The server has not seen the preview's earlier changes, such as a raised quota or a new role binding.
 func ReasonToDoubt(refusal metav1.Status, m mutation.Mutation, earlier func() []mutation.Change) string {
 	if strings.Contains(refusal.Message, "does not support dry run") {
 		return "a webhook does not take part in dry runs"
@@ -38,8 +38,9 @@ func isHook(o object.Object) bool {
 	return o.Annotation(object.HelmHook) != "" && (o.GroupKind() == "Job.batch" || o.GroupKind() == "Pod")
 }
 
-// hookCouldSettle trusts a program to mend anything but rights, quotas and Pod Security. For those
-// it needs rights of its own, which the default service account does not have.
+// hookCouldSettle reports whether a Helm hook that runs first could fix the cause of a rejection. A hook can do
+// anything, but to fix a 403 (permissions, quotas or Pod Security) it needs a service account other than the default
+// one.
 func hookCouldSettle(refusal metav1.Status, hook object.Object) bool {
 	account := cmp.Or(hook.String("spec", "template", "spec", "serviceAccountName"), hook.String("spec", "serviceAccountName"))
 	return refusal.Code != http.StatusForbidden || account != "" && account != "default"
@@ -62,7 +63,8 @@ func couldSettle(refusal metav1.Status, m mutation.Mutation, c mutation.Change) 
 	case says("cannot create resource", "cannot patch resource", "cannot update resource", "cannot delete resource", "attempting to grant"):
 		return couldGrant(refusal, m, c)
 	case says("admission webhook", "failed calling webhook", "ValidatingAdmissionPolicy"):
-		// A policy or a webhook may look at any object, or run in one.
+		// An admission policy or a webhook may depend on any object, so a change counts if the message mentions the
+		// object's name.
 		return c.Group() == "admissionregistration.k8s.io" || c.ID() != m.Ref.ID() && mentions(refusal.Message, c.Name)
 	case says("is already allocated"):
 		return c.Kind == "Service" && c.Action != mutation.Create
@@ -70,14 +72,15 @@ func couldSettle(refusal metav1.Status, m mutation.Mutation, c mutation.Change) 
 	return false
 }
 
-// couldFree reports whether a deletion or an update could lower what a quota counts.
+// couldFree reports whether a deletion or an update could reduce the usage that a ResourceQuota counts.
 func couldFree(c mutation.Change) bool {
 	counted := c.Kind == "Service" || c.Kind == "Pod"
 	return c.Action != mutation.Update || counted && !object.Equal(c.Before["spec"], c.After["spec"])
 }
 
-// couldGrant looks for a binding that names the user or a group, or a role that gains the resource.
-// A new role grants nothing until it is bound.
+// couldGrant reports whether an RBAC change could give the user the permission that the server denied: a binding for
+// that user or for any group, or a role that covers the resource. A newly created role does not count unless it is
+// aggregated, because it is not bound yet.
 func couldGrant(refusal metav1.Status, m mutation.Mutation, c mutation.Change) bool {
 	if c.Group() != "rbac.authorization.k8s.io" || c.Namespace != "" && c.Namespace != m.Ref.Namespace {
 		return false

@@ -16,7 +16,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// immutableFields are those of the common kinds that no update may change.
+// immutableFields lists, for common kinds, the fields that the API server does not allow an update to change.
 var immutableFields = map[string]string{
 	object.Secret:      "type",
 	"Service":          "spec.clusterIP",
@@ -33,8 +33,8 @@ var immutableFields = map[string]string{
 	"PriorityClass.scheduling.k8s.io":              "value",
 }
 
-// Immutable returns the refusal that an update would meet, for an object that the server does not
-// have yet and so cannot compare.
+// Immutable returns the error that the server would give if an update changes an immutable field, or nil. It is for
+// objects that exist only in the preview, which a dry run cannot compare with a stored state.
 func Immutable(before, after object.Object) error {
 	fields := strings.Fields(immutableFields[before.GroupKind()])
 	if before.Bool("immutable") && (before.GroupKind() == "ConfigMap" || before.GroupKind() == object.Secret) {
@@ -61,15 +61,16 @@ func invalid(o object.Object, causes field.ErrorList) error {
 	return apierrors.NewInvalid(kschema.GroupKind{Group: o.Ref().Group(), Kind: o.Kind()}, o.Name(), causes)
 }
 
-// IsAboutTheObject reports whether a refusal would be the same in any namespace, and for any user.
+// IsAboutTheObject reports whether the server rejected an object for its content, so that it would do so in any
+// namespace and for any user.
 func IsAboutTheObject(refusal metav1.Status) bool {
 	byPolicy := strings.Contains(refusal.Message, "admission webhook") || strings.Contains(refusal.Message, "ValidatingAdmissionPolicy")
 	codes := []int32{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 	return slices.Contains(codes, refusal.Code) && !byPolicy
 }
 
-// Conform does to a custom resource, in place, what the server would do by a CRD. It returns the
-// server's warnings about unknown fields, or its refusal. before is nil for a creation.
+// Conform prunes, defaults and validates a custom resource in place, as the server would with the given CRD. It returns
+// the server's warnings about unknown fields, or its error. before is nil for a creation.
 func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []string, refusal error) {
 	hasOwnStatus := object.DefinedVersion(crd, o.APIVersion()).Get("subresources", "status") != nil
 	if hasOwnStatus && m.Subresource == "" {
@@ -88,7 +89,7 @@ func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []stri
 	case m.FieldValidation == metav1.FieldValidationIgnore:
 		warnings = nil
 	}
-	if before != nil { // The server reads what it has stored by the new schema.
+	if before != nil { // The server also prunes and defaults the stored object by the current schema when it reads it.
 		before = before.Copy()
 		custom.Conform(before)
 	}

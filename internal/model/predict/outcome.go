@@ -1,5 +1,5 @@
-// Package predict is the one predictor. It says what a write would leave where the server cannot be
-// asked, and whether a dry run's refusal would stand in the real run.
+// Package predict computes the result of a write locally, for the cases where a server-side dry run is not possible. It
+// also decides whether the server's rejection of a dry run would happen in the real run too.
 package predict
 
 import (
@@ -14,8 +14,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Outcome returns what a creation or an update makes of an object, without the server's defaults.
-// base is nil if there is no object.
+// Outcome returns the object that results from a creation or an update, without the server's defaults. base is the
+// existing object, or nil.
 func Outcome(base object.Object, m mutation.Mutation) (object.Object, error) {
 	outcome, err := written(base, m)
 	if err != nil {
@@ -49,7 +49,8 @@ func written(base object.Object, m mutation.Mutation) (object.Object, error) {
 	if m.PatchType != types.MergePatchType {
 		structure, _ = schema.For(m.Ref.APIVersion, m.Ref.Kind)
 	}
-	if m.PatchType == types.StrategicMergePatchType && structure.Known() { // It may hold directives.
+	// A strategic merge patch may contain directives such as $patch, so the library applies it unchanged.
+	if m.PatchType == types.StrategicMergePatchType && structure.Known() {
 		original := map[string]any(mutation.WithoutEmptyFields(base).Copy())
 		patched, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(original, map[string]any(body), structure)
 		return object.Object(patched), err
@@ -57,7 +58,8 @@ func written(base object.Object, m mutation.Mutation) (object.Object, error) {
 	return merge.Patch(mutation.WithoutEmptyFields(base), body, structure)
 }
 
-// KeepIdentity gives an outcome the fields by which later writes recognise the object that it came from.
+// KeepIdentity copies the UID, the resourceVersion and the creationTimestamp from base to a predicted object, so that
+// the preconditions of later writes match.
 func KeepIdentity(outcome, base object.Object) {
 	for _, key := range []string{"uid", "resourceVersion", "creationTimestamp"} {
 		if value := base.Get("metadata", key); value != nil {
@@ -66,8 +68,8 @@ func KeepIdentity(outcome, base object.Object) {
 	}
 }
 
-// Replay returns base with the step from before to after made on it too. It carries the server's
-// answer about the stored object over to one that earlier writes have changed.
+// Replay applies the difference between before and after to base. A dry run only knows the stored object, so this
+// transfers its result to an object that earlier writes of the preview have changed.
 func Replay(base, before, after object.Object) (object.Object, error) {
 	step := mutation.NewDifference(object.Resource{}, before, after, "", mutation.Options{})
 	step.Target = nil
@@ -81,7 +83,7 @@ func Replay(base, before, after object.Object) (object.Object, error) {
 	return replayed, nil
 }
 
-// dropEmptyMaps removes the maps, such as labels or a Secret's data, that the server omits when they have no keys.
+// dropEmptyMaps removes empty maps, such as labels or a Secret's data, because the server omits them.
 func dropEmptyMaps(fields map[string]any, structure schema.Type) {
 	for key, value := range fields {
 		mapping, isMapping := value.(map[string]any)
@@ -95,7 +97,7 @@ func dropEmptyMaps(fields map[string]any, structure schema.Type) {
 	}
 }
 
-// Reapplied is the Outcome of a server-side apply whose manager's last one is known.
+// Reapplied predicts the result of a server-side apply, given the manifest that the same field manager applied last.
 func Reapplied(base, last object.Object, m mutation.Mutation) (object.Object, error) {
 	body, _ := m.Body.(object.Object)
 	plain := func(o object.Object) object.Object {
@@ -110,7 +112,8 @@ func Reapplied(base, last object.Object, m mutation.Mutation) (object.Object, er
 	if err != nil {
 		return nil, err
 	}
-	// Unlike that merge, the server keeps an old alternative that the manager never applied.
+	// The three-way merge drops a conflicting alternative, such as rollingUpdate. The server keeps it if this manager
+	// never applied it.
 	for _, field := range merge.Superseded(base, body) {
 		if field.Locate(last) == nil {
 			merge.CopyField(outcome, base, field)

@@ -9,10 +9,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Prerequisite is an object without which the server refuses another.
+// Prerequisite is an object that must exist before the server accepts another, such as a namespace or a pod's service
+// account.
 type Prerequisite struct{ Kind, Name string }
 
-// Missing returns the prerequisite whose absence is all that a refusal complains of.
+// Missing returns the prerequisite that the server's error says is missing. It returns false if the error has any other
+// cause.
 func Missing(refusal metav1.Status) (Prerequisite, bool) {
 	if refusal.Code == http.StatusNotFound && refusal.Details != nil {
 		kind := map[string]string{
@@ -37,7 +39,8 @@ func Missing(refusal metav1.Status) (Prerequisite, bool) {
 	return Prerequisite{}, false
 }
 
-// Makers returns the objects that are the prerequisite of another in a namespace, or bring it along.
+// Makers returns the objects whose creation would satisfy the prerequisite. For example, creating a namespace also
+// creates its default service account.
 func (p Prerequisite) Makers(namespace string) []object.Ref {
 	if p == (Prerequisite{"ServiceAccount", "default"}) {
 		return append(NamespaceMakers(namespace), object.MustBuiltin(p.Kind).Ref(namespace, p.Name))
@@ -47,13 +50,13 @@ func (p Prerequisite) Makers(namespace string) []object.Ref {
 		return NamespaceMakers(p.Name)
 	case "RuntimeClass":
 		return []object.Ref{{APIVersion: "node.k8s.io/v1", Kind: p.Kind, Name: p.Name}}
-	case "Role": // The server says "role" of both.
+	case "Role": // The server's error says "role" for both a Role and a ClusterRole.
 		return []object.Ref{object.MustBuiltin("Role").Ref(namespace, p.Name), object.MustBuiltin("ClusterRole").Ref("", p.Name)}
 	}
 	return []object.Ref{object.MustBuiltin(p.Kind).Ref(namespace, p.Name)}
 }
 
-// DefaultAccount returns the service account that every new namespace gets.
+// DefaultAccount returns the "default" ServiceAccount that Kubernetes creates in every new namespace.
 func DefaultAccount(namespace string) object.Object {
 	return object.Object{
 		"apiVersion": "v1",
@@ -62,7 +65,8 @@ func DefaultAccount(namespace string) object.Object {
 	}
 }
 
-// NamespaceMakers returns a namespace, and the two kinds of OpenShift's that stand for one.
+// NamespaceMakers returns the objects whose creation makes a namespace: the Namespace itself, and OpenShift's Project
+// and ProjectRequest.
 func NamespaceMakers(name string) []object.Ref {
 	const openShift = "project.openshift.io/v1"
 	return []object.Ref{

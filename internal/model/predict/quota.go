@@ -11,10 +11,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Usage is what objects count against a quota, by the names that a ResourceQuota uses.
+// Usage is the amount of each resource that objects count against a ResourceQuota, keyed by names such as
+// "requests.cpu".
 type Usage map[string]resource.Quantity
 
-// UsageOf returns what one object counts. That of nil is empty.
+// UsageOf returns what one object counts against a ResourceQuota. It is empty for a nil object.
 func UsageOf(r object.Resource, o object.Object) Usage {
 	usage := Usage{}
 	if o == nil {
@@ -68,13 +69,13 @@ func (u Usage) add(name string, amount any) {
 	u[name] = total
 }
 
-// quantity reads what the server has accepted, so anything else counts as nothing.
+// quantity parses a resource quantity. The server has already validated it, so anything invalid counts as zero.
 func quantity(amount any) resource.Quantity {
 	parsed, _ := resource.ParseQuantity(fmt.Sprint(amount))
 	return parsed
 }
 
-// Plus returns the sum.
+// Plus returns the sum of two usages, for each resource.
 func (u Usage) Plus(other Usage) Usage {
 	sum := Usage{}
 	for _, usage := range []Usage{u, other} {
@@ -85,7 +86,7 @@ func (u Usage) Plus(other Usage) Usage {
 	return sum
 }
 
-// Minus returns the difference.
+// Minus returns u less other, for each resource.
 func (u Usage) Minus(other Usage) Usage {
 	negated := Usage{}
 	for name, amount := range other {
@@ -96,7 +97,8 @@ func (u Usage) Minus(other Usage) Usage {
 	return u.Plus(negated)
 }
 
-// Grows reports whether anything is counted more.
+// Grows reports whether the amount of any resource is positive, which for a difference of usages means that it
+// increases.
 func (u Usage) Grows() bool {
 	for _, amount := range u {
 		if amount.Sign() > 0 {
@@ -106,8 +108,9 @@ func (u Usage) Grows() bool {
 	return false
 }
 
-// Exceeds words, as the server does, how a request would pass a quota after the earlier writes of a
-// dry run. The server judges each write alone. A quota with scopes is left to it.
+// Exceeds returns the server's "exceeded quota" message if a request would exceed a quota together with the preview's
+// earlier writes, and otherwise "". A dry run cannot detect that, because the server checks each write alone. Quotas
+// with scopes are not checked.
 func Exceeds(quota object.Object, earlier, requested Usage) string {
 	if quota.Get("spec", "scopes") != nil || quota.Get("spec", "scopeSelector") != nil {
 		return ""
