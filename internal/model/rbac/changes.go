@@ -6,56 +6,63 @@ import (
 	"slices"
 )
 
-// Write is one change of a role or a binding. Before or After is nil where there is no object.
+// Write is one change to a role or a binding. Before is nil for a creation, and After is nil for a deletion.
 type Write struct {
 	ID            Ref
 	Before, After *RoleOrBinding
-	// BeforeUnknown says that only a listing tells what the object was, as for one that goes with its owner.
+	// BeforeUnknown is true if the previous state must be taken from a list of the live objects, as for a role that is
+	// deleted with its owner.
 	BeforeUnknown bool
-	// Hidden says that the user does not want the object shown.
+	// Hidden is true if no_log or hidden_fields forbids showing the object's rules or subjects.
 	Hidden bool
 }
 
-// Effect says in which direction rights change.
+// Effect says whether subjects gain or lose RBAC permissions.
 type Effect string
 
-// The effects.
+// The values of these effects appear in reports.
 const (
 	Gains Effect = "gains"
-	// GainsForATime is for what a run grants and takes back, as the role of a Helm hook.
+	// GainsForATime is for permissions that a run grants and then revokes, such as those of a Helm hook's role.
 	GainsForATime Effect = "gains for a time"
 	Loses         Effect = "loses"
 )
 
-// Change is the rights that some subjects gain or lose, in one namespace or in the whole cluster.
+// Change lists the RBAC permissions that some subjects gain or lose, in one namespace or cluster-wide.
 type Change struct {
-	// Subjects are users, groups and service accounts. They are roles where no binding is known to refer to those.
+	// Subjects are the affected users, groups and service accounts. If a changed role has no known binding, the role
+	// itself is listed.
 	Subjects  []Ref   `json:"subjects"`
 	Effect    Effect  `json:"effect"`
 	Namespace string  `json:"namespace,omitempty"`
 	Rights    []Right `json:"rights"`
-	// Keeps is the part of a loss that stays, such as the objects that a rule now names.
+	// Keeps is the part of the lost permissions that the subjects still have, for example if a rule is now limited to
+	// resourceNames.
 	Keeps []Right `json:"keeps,omitempty"`
-	// Roles are those through which the subjects have the rights.
+	// Roles are the roles that grant the permissions.
 	Roles []Ref `json:"roles,omitempty"`
-	// UnreadRoles are roles that the subjects gain or lose and that could not be read. MissingRoles are those that do not exist.
+	// UnreadRoles are roles that the subjects gain or lose, but whose rules could not be read. MissingRoles are bound
+	// roles that do not exist.
 	UnreadRoles  []Ref `json:"unreadRoles,omitempty"`
 	MissingRoles []Ref `json:"missingRoles,omitempty"`
-	// HoldersUnknown says that the subjects are roles whose bindings could not be listed.
+	// HoldersUnknown is true if Subjects are roles, because the bindings that may refer to them could not be listed.
 	HoldersUnknown bool `json:"holdersUnknown,omitempty"`
-	// MayAggregate says that they are ClusterRoles with a new label, by which one that could not be listed may select them.
+	// MayAggregate is true if Subjects are ClusterRoles that gain a label, and the ClusterRoles that may aggregate them
+	// by that label could not be listed.
 	MayAggregate bool `json:"mayAggregate,omitempty"`
-	// Hidden says that it follows from a hidden write.
+	// Hidden is true if the change comes from a write whose content no_log or hidden_fields hides.
 	Hidden bool `json:"hidden,omitempty"`
 
-	// Causes are the written roles and bindings that it follows from, the most direct one first.
+	// Causes are the changed roles and bindings that lead to this change of permissions, the most direct first.
 	Causes []Ref `json:"-"`
 }
 
-// SubjectsAreRoles reports whether the subjects are roles.
+// SubjectsAreRoles reports whether Subjects lists roles without known bindings, in place of users, groups and service
+// accounts.
 func (c Change) SubjectsAreRoles() bool { return c.Subjects[0].isRole() }
 
-// IsSensitive is also true where the rights are not known.
+// IsSensitive reports whether the change involves wildcards, Secrets or a way to escalate privileges, or a role whose
+// rules are unknown.
 func (c Change) IsSensitive() bool { return c.risk() >= wildcard }
 
 func (c Change) risk() (highest risk) {
@@ -71,7 +78,7 @@ func (c Change) risk() (highest risk) {
 	return highest
 }
 
-// CompareByRisk orders changes as a reviewer needs them: gains before losses, and the highest risk first.
+// CompareByRisk is the sort order for showing changes to a reviewer: gains before losses, and the highest risk first.
 func CompareByRisk(a, b Change) int {
 	last := func(is bool) int { return map[bool]int{true: 1}[is] }
 	return cmp.Or(
@@ -90,8 +97,9 @@ func sorted(names []Ref) []Ref {
 	return slices.Compact(slices.SortedFunc(slices.Values(names), compareNames))
 }
 
-// Changes returns what some writes to one cluster, in their order, do to its subjects' rights. The listings may be from
-// any time of the run, since the first write to an object says what that was before.
+// Changes returns the permissions that subjects gain and lose through a sequence of writes to one cluster. The lists of
+// live roles and bindings may have been read at any time in the run, because each object's first write gives its
+// original state.
 func Changes(listings []ListResult, writes []Write) (changes []Change) {
 	if len(writes) == 0 {
 		return nil
@@ -114,7 +122,8 @@ func Changes(listings []ListResult, writes []Write) (changes []Change) {
 	return changes
 }
 
-// apartFromSubjects is equal for changes that can be given as one.
+// apartFromSubjects returns a key that is equal for changes which differ only in their subjects, so that they can be
+// merged.
 func (c Change) apartFromSubjects() string {
 	ofRoles := c.SubjectsAreRoles()
 	c.Subjects, c.Causes = nil, nil

@@ -8,10 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// comparison has one cluster's policy before a run and after it.
+// comparison has one cluster's roles and bindings before and after a run.
 type comparison struct {
 	before, after *policy
-	// during are those two with the states added that the run writes and then replaces or deletes. It is nil if there are none.
+	// during has the before and after policies plus the temporary objects that the run writes and later replaces or
+	// deletes. It is nil if there are no such objects.
 	during          []*policy
 	written, hidden map[Ref]bool
 }
@@ -36,7 +37,8 @@ func newComparison(listings []ListResult, writes []Write) comparison {
 		if latest[w.ID] = statesOf(w.After); earlier == nil {
 			continue
 		}
-		// A check that keeps no preview starts each task from the live object, so a later write need not undo an earlier one.
+		// In plain check mode each task starts from the live object, so a later write may not replace an earlier one.
+		// Both are then kept.
 		if w.BeforeUnknown || w.After == nil || reflect.DeepEqual(earlier[len(earlier)-1], w.Before) {
 			passing[w.ID] = append(passing[w.ID], earlier...)
 		} else {
@@ -67,7 +69,7 @@ func (p *policy) with(more map[Ref][]*RoleOrBinding) *policy {
 	return newPolicy(objects, p.listed)
 }
 
-// affected returns the subjects of the written bindings and roles, and the written roles that have no known subject.
+// affected returns the subjects of the changed bindings and roles, and the changed roles that have no known subjects.
 func (c comparison) affected() (subjects []Ref) {
 	isWritten := func(name Ref) bool { return c.written[name] }
 	for _, p := range append([]*policy{c.before, c.after}, c.during...) {
@@ -85,8 +87,8 @@ func (c comparison) affected() (subjects []Ref) {
 	return sorted(subjects)
 }
 
-// standsForItsHolders is true of a role whose change no subject would show: its bindings could not be listed, or it has none
-// yet. A role that is only a part of an aggregated one shows in that one.
+// standsForItsHolders reports whether a changed role must be listed itself, because its bindings could not be listed or
+// it has none yet. An unbound ClusterRole that is aggregated into another is reported through that other role.
 func (c comparison) standsForItsHolders(role Ref) bool {
 	states := c.after.objects[role]
 	switch {
@@ -129,7 +131,8 @@ func (c comparison) passingGains(subject Ref, had, has []grant) []Change {
 	return c.difference(GainsForATime, passing, slices.Concat(had, has))
 }
 
-// difference returns, for each namespace, what some grants allow and some others do not. What is hidden stands apart.
+// difference returns, for each namespace, the permissions that grants allow and others do not. Permissions from hidden
+// writes are returned as separate changes.
 func (c comparison) difference(effect Effect, grants, others []grant) (changes []Change) {
 	type key struct {
 		namespace string
@@ -168,7 +171,8 @@ func (c comparison) difference(effect Effect, grants, others []grant) (changes [
 	return changes
 }
 
-// indirectness puts a changed binding before a changed role, and both before an object of which only the labels change.
+// indirectness ranks the causes of a change: a changed binding first, then a changed role, then an object whose labels
+// alone changed.
 func (c comparison) indirectness(cause Ref) int {
 	before, after := c.before.objects[cause], c.after.objects[cause]
 	switch {
@@ -184,7 +188,8 @@ func (c comparison) isHidden(g grant) bool {
 	return slices.ContainsFunc(g.objects(), func(name Ref) bool { return c.hidden[name] })
 }
 
-// mayAggregate is true of a ClusterRole that gets a label, if the roles that could select it by that label were not listed.
+// mayAggregate reports whether a ClusterRole gains a label while the ClusterRoles that might aggregate it by that label
+// could not be listed.
 func (c comparison) mayAggregate(role Ref) bool {
 	before, after := c.before.objects[role], c.after.objects[role]
 	if len(before) == 0 || len(after) == 0 || c.after.listed.has(Ref{Kind: ClusterRole}) {
@@ -193,7 +198,7 @@ func (c comparison) mayAggregate(role Ref) bool {
 	return !labels.SelectorFromValidatedSet(after[len(after)-1].Labels).Matches(labels.Set(before[0].Labels))
 }
 
-// isUnknown is for a grant of a role that the others lack, and whose rules are not known.
+// isUnknown reports whether the role of a grant that is not in others could not be read, or does not exist.
 func (c comparison) isUnknown(g grant, others []grant) (isUnread, isMissing bool) {
 	isSame := func(other grant) bool {
 		return other.role == g.role && (other.binding.Namespace == "" || other.binding.Namespace == g.binding.Namespace)

@@ -2,15 +2,17 @@ package rbac
 
 import "slices"
 
-// ListResult is the answer to one read of the cluster's roles or bindings.
+// ListResult is the result of one request that lists or gets roles or bindings.
 type ListResult struct {
-	// Scope is what was read. Without a name it is all of a kind, and without a namespace that is in the whole cluster.
+	// Scope says what was read. An empty name means all objects of the kind, and an empty namespace means all
+	// namespaces.
 	Scope   Ref             `json:"scope"`
 	Objects []RoleOrBinding `json:"objects,omitempty"`
 }
 
-// ScopesToList returns what must be listed to tell whose rights change with a role or a binding. A subject
-// gains nothing that it has through another binding, and a ClusterRole can be bound in any namespace.
+// ScopesToList returns what must be listed to work out whose permissions change with a role or a binding. Other
+// bindings matter because a subject may already have a permission, and because a ClusterRole can be bound in any
+// namespace.
 func ScopesToList(changed Ref) []Ref {
 	return []Ref{
 		{Kind: ClusterRole}, {Kind: ClusterRoleBinding},
@@ -18,19 +20,20 @@ func ScopesToList(changed Ref) []Ref {
 	}
 }
 
-// EnclosingScopes returns a scope, and each wider one that holds it.
+// EnclosingScopes returns a list scope followed by the wider scopes that include it: its whole namespace, and the whole
+// cluster.
 func EnclosingScopes(scope Ref) []Ref {
 	return slices.Compact([]Ref{scope, {Kind: scope.Kind, Namespace: scope.Namespace}, {Kind: scope.Kind}})
 }
 
-// listedScopes are the scopes that have been read.
+// listedScopes is the set of scopes whose roles or bindings have been read.
 type listedScopes map[Ref]bool
 
 func (l listedScopes) has(scope Ref) bool {
 	return slices.ContainsFunc(EnclosingScopes(scope), func(wider Ref) bool { return l[wider] })
 }
 
-// hasHoldersOf reports whether all that could refer to a role has been read.
+// hasHoldersOf reports whether every binding and aggregating ClusterRole that could refer to a role has been read.
 func (l listedScopes) hasHoldersOf(role Ref) bool {
 	return l.has(Ref{Kind: RoleBinding, Namespace: role.Namespace}) &&
 		(role.Kind == Role || l.has(Ref{Kind: ClusterRoleBinding}) && l.has(Ref{Kind: ClusterRole}))

@@ -1,5 +1,5 @@
-// Package rbac works out who gains and loses which rights, from a cluster's roles and bindings and
-// a run's writes to them. It does no I/O.
+// Package rbac works out who gains and who loses which permissions, given a cluster's roles and bindings and a run's
+// writes to them. It does no I/O.
 package rbac
 
 import (
@@ -16,7 +16,7 @@ import (
 // Group is the API group of roles and bindings.
 const Group = "rbac.authorization.k8s.io"
 
-// The kinds of that group.
+// These are the kinds in the RBAC API group.
 const (
 	Role               = "Role"
 	RoleBinding        = "RoleBinding"
@@ -24,7 +24,7 @@ const (
 	ClusterRoleBinding = "ClusterRoleBinding"
 )
 
-// GrantingFields are those of a role or a binding that grant rights.
+// GrantingFields are the top-level fields of a role or a binding that determine permissions.
 var GrantingFields = []string{"rules", "aggregationRule", "roleRef", "subjects"}
 
 // Ref identifies a role, a binding or a subject.
@@ -34,7 +34,7 @@ type Ref struct {
 	Name      string `json:"name"`
 }
 
-// RefOf returns the name of a role or a binding.
+// RefOf converts an object reference to the Ref of a role or a binding.
 func RefOf(ref object.Ref) Ref { return Ref{ref.Kind, ref.Namespace, ref.Name} }
 
 func (n Ref) String() string {
@@ -43,12 +43,12 @@ func (n Ref) String() string {
 
 func (n Ref) isRole() bool { return n.Kind == Role || n.Kind == ClusterRole }
 
-// RoleOrBinding is the part of a role or a binding that decides rights.
+// RoleOrBinding has the fields of a role or a binding that determine permissions.
 type RoleOrBinding struct {
 	ID Ref `json:"id"`
 
 	Rules []PolicyRule `json:"rules,omitempty"`
-	// Labels are kept only for a ClusterRole, since an aggregated one selects others by them.
+	// Labels are kept only for a ClusterRole, because aggregation selects ClusterRoles by their labels.
 	Labels      map[string]string `json:"labels,omitempty"`
 	Aggregation *AggregationRule  `json:"aggregationRule,omitempty"`
 
@@ -73,7 +73,7 @@ type AggregationRule struct {
 // IsRoleOrBinding reports whether a reference names a role or a binding.
 func IsRoleOrBinding(ref object.Ref) bool { return ref.Group() == Group }
 
-// FromObject returns nil if there is no object.
+// FromObject extracts the fields that determine permissions from a role or a binding. It returns nil for a nil object.
 func FromObject(ref object.Ref, o object.Object) *RoleOrBinding {
 	if o == nil {
 		return nil
@@ -86,7 +86,8 @@ func FromObject(ref object.Ref, o object.Object) *RoleOrBinding {
 	if ref.Kind == ClusterRole {
 		fields["labels"] = o.Get("metadata", "labels")
 	}
-	_ = json.Unmarshal(object.Canonical(fields), read) // The server refuses an object with a field of another type.
+	// A decoding error can be ignored, because the server rejects an object whose fields have the wrong type.
+	_ = json.Unmarshal(object.Canonical(fields), read)
 	read.ID = RefOf(ref)
 	if read.RoleRef.Kind == Role {
 		read.RoleRef.Namespace = ref.Namespace
@@ -97,8 +98,8 @@ func FromObject(ref object.Ref, o object.Object) *RoleOrBinding {
 	return read
 }
 
-// subjectIn gives each subject one spelling. A service account is also the user system:serviceaccount:NAMESPACE:NAME,
-// and one without a namespace is in that of its binding.
+// subjectIn normalises a binding's subject. The user system:serviceaccount:NAMESPACE:NAME becomes that service account,
+// and a service account without a namespace gets the binding's namespace.
 func subjectIn(namespace string, subject Ref) Ref {
 	const serviceAccount = "ServiceAccount"
 	parts := strings.Split(subject.Name, ":")

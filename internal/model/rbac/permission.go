@@ -9,17 +9,17 @@ import (
 
 // permission is one verb on one resource or URL.
 type permission struct {
-	namespace string // "" is the whole cluster
+	namespace string // "" means cluster-wide
 	verb      string
 
 	group, resource string
-	name            string // "" is every object of the resource
+	name            string // "" means every object of the resource
 	url             string
 }
 
 type permissions map[permission]bool
 
-// permissionsOf breaks up rules as they hold in a namespace.
+// permissionsOf expands a role's rules into single permissions, for a binding in a namespace ("" for cluster-wide).
 func permissionsOf(rules []PolicyRule, namespace string) (found []permission) {
 	for _, rule := range rules {
 		for _, target := range targetsOf(rule, namespace) {
@@ -35,7 +35,8 @@ func permissionsOf(rules []PolicyRule, namespace string) (found []permission) {
 	return found
 }
 
-// targetsOf returns a rule's URLs and resources, each as a permission that has no verb yet. A RoleBinding grants no URL.
+// targetsOf returns a permission without a verb for each URL and resource of a rule. Non-resource URLs count only for a
+// ClusterRoleBinding.
 func targetsOf(rule PolicyRule, namespace string) (targets []permission) {
 	for _, url := range rule.URLs {
 		if namespace == "" {
@@ -57,8 +58,9 @@ func (p permission) builtIn() (object.Resource, bool) {
 	return object.BuiltinAt(path.Join(p.group, "v1"), plural)
 }
 
-// hasEffect is false of what a RoleBinding grants on a built-in resource that is in no namespace, such as nodes. The authorizer
-// does ask it about the namespace itself, and about binding a ClusterRole there.
+// hasEffect reports whether the authorizer can ever use a permission. A RoleBinding cannot grant access to a
+// cluster-scoped resource such as nodes, except to its own Namespace object and to binding a ClusterRole in that
+// namespace.
 func (p permission) hasEffect() bool {
 	if p.namespace == "" {
 		return true
@@ -67,8 +69,8 @@ func (p permission) hasEffect() bool {
 	return !isBuiltIn || resource.Namespaced || resource.Kind == object.Namespace || resource.Kind == ClusterRole
 }
 
-// withNames narrows a permission to some objects. The empty name, which a chart renders from an unset value, matches the
-// requests that name no object, so it allows to list them all.
+// withNames limits a permission to a rule's resourceNames. An empty name, which a chart renders from an unset value,
+// matches requests that name no object, so it allows create, list, watch and deletecollection.
 func withNames(all permission, names []string) (found []permission) {
 	if len(names) == 0 {
 		return []permission{all}
@@ -88,11 +90,12 @@ func withNames(all permission, names []string) (found []permission) {
 	return found
 }
 
-// allow reports whether some permission of the set allows all that p does.
+// allow reports whether the set contains p, or a wider permission that includes p.
 func (set permissions) allow(p permission) bool { return set[p] || set.allowMoreThan(p) }
 
-// allowMoreThan follows the API server's authorizer: "*" stands for any verb, group or resource, "*/scale"
-// for that subresource of any resource, and a URL that ends in "*" for all that begin with it.
+// allowMoreThan reports whether the set has a wider permission that includes p. As in the API server's authorizer, "*"
+// matches any verb, group or resource, "*/scale" matches that subresource of any resource, and a URL that ends in "*"
+// matches by prefix.
 func (set permissions) allowMoreThan(p permission) bool {
 	has := func(wider permission) bool {
 		for _, wider.verb = range [2]string{p.verb, "*"} {
@@ -128,7 +131,8 @@ func (set permissions) allowMoreThan(p permission) bool {
 	return false
 }
 
-// where returns the permissions that pass a test, without those that another of them implies.
+// where returns the permissions for which passes is true, omitting any that a wider permission in the result already
+// includes.
 func (set permissions) where(passes func(permission) bool) permissions {
 	passing, widest := permissions{}, permissions{}
 	for p := range set {

@@ -7,15 +7,16 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// policy is a cluster's roles and bindings at one time. An object has several states in a policy that spans a part of a run.
+// policy is a cluster's roles and bindings at one time. If it covers a period of the run, an object can have several
+// states.
 type policy struct {
 	objects map[Ref][]*RoleOrBinding
 	listed  listedScopes
 
 	clusterRoles []*RoleOrBinding
-	bindingsOf   map[Ref][]*RoleOrBinding // by subject
-	isBound      map[Ref]bool             // by role
-	parts        map[Ref][]Ref            // what partsOf has found
+	bindingsOf   map[Ref][]*RoleOrBinding // the bindings of each subject
+	isBound      map[Ref]bool             // the roles that are bound to at least one subject
+	parts        map[Ref][]Ref            // the cached results of partsOf
 }
 
 func newPolicy(objects map[Ref][]*RoleOrBinding, listed listedScopes) *policy {
@@ -34,7 +35,7 @@ func newPolicy(objects map[Ref][]*RoleOrBinding, listed listedScopes) *policy {
 	return p
 }
 
-// partsOf returns a role, and the ClusterRoles that are aggregated into it at any depth.
+// partsOf returns a role followed by all the ClusterRoles that are aggregated into it, directly or indirectly.
 func (p *policy) partsOf(role Ref) []Ref {
 	if p.parts[role] != nil {
 		return p.parts[role]
@@ -68,8 +69,8 @@ func (p *policy) selectedBy(aggregation *AggregationRule) (selected []Ref) {
 	return selected
 }
 
-// ownRules leaves out the rules of an aggregated ClusterRole, which the controller manager replaces with those of its
-// parts some time after each write. They are all that is known of it if the ClusterRoles could not be listed.
+// ownRules returns the rules written in a role. It ignores those of an aggregated ClusterRole, which the controller
+// manager overwrites some time after each write, unless the ClusterRoles could not be listed.
 func (p *policy) ownRules(role Ref) (rules []PolicyRule) {
 	for _, state := range p.objects[role] {
 		if state.Aggregation == nil || !p.listed.has(Ref{Kind: ClusterRole}) {
@@ -79,7 +80,8 @@ func (p *policy) ownRules(role Ref) (rules []PolicyRule) {
 	return rules
 }
 
-// grant is what a subject has from one part of the role of one binding.
+// grant is the permissions that a subject gets from one binding, through its role or one ClusterRole aggregated into
+// that role.
 type grant struct {
 	binding, role, part Ref
 	roleExists          bool
@@ -88,7 +90,8 @@ type grant struct {
 
 func (g grant) objects() []Ref { return []Ref{g.binding, g.role, g.part} }
 
-// grantsTo treats a role as a subject that is bound to itself.
+// grantsTo returns everything that is granted to a subject. If the subject is a role, it returns that role's own
+// permissions.
 func (p *policy) grantsTo(subject Ref) (grants []grant) {
 	bindings := p.bindingsOf[subject]
 	if subject.isRole() {

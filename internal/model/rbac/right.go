@@ -6,27 +6,28 @@ import (
 	"strings"
 )
 
-// Right is some verbs on some resources, or on some URLs.
+// Right is a group of RBAC permissions as a report shows it: some verbs on some resources or non-resource URLs.
 type Right struct {
 	Verbs []string `json:"verbs"`
-	// Resources are spelt as kubectl describe does: "pods/exec", "deployments.apps/scale", "*.*".
+	// Resources are formatted as in kubectl describe: "pods/exec", "deployments.apps/scale", "*.*".
 	Resources []string `json:"resources,omitempty"`
 	Names     []string `json:"resourceNames,omitempty"`
 	URLs      []string `json:"nonResourceURLs,omitempty"`
 	Namespace string   `json:"namespace,omitempty"`
-	// Sensitive marks a wildcard, Secrets, and the verbs and subresources with which a subject can get further rights.
+	// Sensitive is true for wildcards, for access to Secrets, and for verbs and subresources that let a subject gain
+	// more permissions.
 	Sensitive bool `json:"sensitive"`
 
 	risk risk
 }
 
-// risk orders rights, the highest first.
+// risk ranks permissions by how dangerous they are. A higher value is more dangerous.
 type risk int
 
 const (
 	ordinary risk = iota
 	writesBuiltIn
-	wildcard // This and all above it are sensitive.
+	wildcard // This level and all higher ones count as sensitive.
 	actsAsAPod
 	readsSecrets
 	escalates
@@ -77,7 +78,8 @@ func (p permission) target() string {
 	return cmp.Or(p.url, resource)
 }
 
-// rights joins permissions into as few Rights as it easily can: first their names, then their verbs, then their resources.
+// rights groups single permissions into a short list for a report, by merging first their names, then their verbs, then
+// their resources.
 func (set permissions) rights() []Right {
 	rights := []Right{}
 	const separator = "\x00"

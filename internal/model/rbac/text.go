@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// String says all of a change in one line.
+// String describes the change in one line, with all its subjects and permissions.
 func (c Change) String() string { return c.ShortString(0) }
 
-// ShortString is String with about limit characters of rights, or with all of them for 0. It counts the
-// subjects and resources that it leaves out, and leaves out no sensitive right that is gained.
+// ShortString is like String, but uses about limit characters for the permissions, or no limit if that is 0. It says
+// how many subjects and resources it omits, and never omits a sensitive permission that is gained.
 func (c Change) ShortString(limit int) string {
 	parts := listed(c.Rights, limit, c.Effect != Loses, Right.String)
 	for _, role := range c.UnreadRoles {
@@ -94,7 +94,7 @@ func listed(rights []Right, limit int, keepsSensitive bool, say func(Right) stri
 	return append(parts, fmt.Sprintf("rights on %d more resources", len(leftOut)))
 }
 
-// Masked returns a change in which each text that a user has written has passed through mask.
+// Masked returns a copy of the change with mask applied to every name, verb, resource and URL.
 func (c Change) Masked(mask func(string) string) Change {
 	for _, names := range []*[]Ref{&c.Subjects, &c.Roles, &c.UnreadRoles, &c.MissingRoles} {
 		*names = slices.Clone(*names)
