@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Assume gives an object, in place, the status that it would have once it is ready. It invents
-// nothing that only a controller could know, such as an address.
+// Assume sets an object's status, in place, to what it would be once the object is ready. It does not invent values
+// that only a controller could know, such as an IP address.
 func Assume(o object.Object) {
 	count := func(wanted int64, fields ...string) {
 		for _, field := range fields {

@@ -8,13 +8,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// Condition is a status condition to wait for, in place of the default Rule.
+// Condition is a status condition that a task waits for, as given by the wait_condition option.
 type Condition struct {
 	Type, Status, Reason string
 }
 
-// Rule distrusts a status, or a condition, that its controller says is about an earlier generation.
-// written is the generation that the waiter's own write gave the object, or 0.
+// Rule returns the readiness check for the condition. The check stays pending while the status has an older
+// observedGeneration than the object. written is the generation after the task's own write, or 0.
 func (c Condition) Rule(written int64) Rule {
 	return func(o object.Object) Verdict {
 		current := awaitedGeneration(o, written)
@@ -35,14 +35,16 @@ func (c Condition) Rule(written int64) Rule {
 }
 
 func awaitedGeneration(o object.Object, written int64) int64 {
-	if ownership.StatusIsInline(o) { // Each write of the status raises the generation, so it never catches up.
+	// Without a status subresource, each status update increments the generation, so observedGeneration never reaches
+	// it.
+	if ownership.StatusIsInline(o) {
 		return written
 	}
 	return o.Int("metadata", "generation")
 }
 
-// behind reports whether a status or a condition says that it is about an earlier generation. Argo
-// Rollouts writes the number as text.
+// behind reports whether the observedGeneration of a status or a condition is older than a generation. It also accepts
+// a string, because Argo Rollouts writes the number that way.
 func behind(part object.Object, generation int64) bool {
 	seen, err := strconv.ParseInt(fmt.Sprint(part["observedGeneration"]), 10, 64)
 	return err == nil && seen < generation

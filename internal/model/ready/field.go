@@ -13,13 +13,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Field is a JSONPath to wait for, as kubectl wait --for=jsonpath does.
+// Field is a JSONPath and a value that a task waits for, like kubectl wait --for=jsonpath.
 type Field struct {
 	path  string
-	value any // nil if the field need only exist
+	value any // nil if the field only has to exist
 }
 
-// NewField takes a path with or without its braces and its first dot.
+// NewField parses a JSONPath to wait for. The braces and the leading dot are optional, so "status.phase" means
+// "{.status.phase}".
 func NewField(path string, value any) (*Field, error) {
 	inner := strings.TrimSpace(path)
 	if strings.HasPrefix(inner, "{") && strings.HasSuffix(inner, "}") {
@@ -40,7 +41,8 @@ func NewField(path string, value any) (*Field, error) {
 	return f, nil
 }
 
-// isOnePath is false for a template with text, words or several paths in it, which the parser takes too.
+// isOnePath reports whether a parsed JSONPath template is a single path. The parser also accepts literal text, keywords
+// and several paths.
 func isOnePath(root *jsonpath.ListNode) bool {
 	path, isList := root.Nodes[0].(*jsonpath.ListNode)
 	return len(root.Nodes) == 1 && isList && !slices.ContainsFunc(path.Nodes, func(step jsonpath.Node) bool {
@@ -58,7 +60,8 @@ func isScalar(value any) bool {
 	return true
 }
 
-// Rule distrusts a status that is about an earlier generation; see [Condition.Rule].
+// Rule returns the readiness check for the field. For a path in the status, the check stays pending while
+// observedGeneration is older than the object's generation. written is the generation after the task's own write, or 0.
 func (f Field) Rule(written int64) Rule {
 	return func(o object.Object) Verdict {
 		if strings.HasPrefix(f.path, "{.status") && behind(o.Map("status"), awaitedGeneration(o, written)) {
@@ -66,7 +69,8 @@ func (f Field) Rule(written int64) Rule {
 		}
 		found, err := f.find(o)
 		switch {
-		case err != nil, len(found) == 0: // An index past the end of a list that has yet to grow is an error.
+		// JSONPath gives an error for an index past the end of a list, but the list may still grow.
+		case err != nil, len(found) == 0:
 			return Pendingf("it has no %s", f.path)
 		case f.value == nil:
 			return Done
@@ -86,7 +90,8 @@ func (f Field) Rule(written int64) Rule {
 	}
 }
 
-// matches allows for what YAML makes of an unquoted True or 1.0.
+// matches reports whether a field's text equals the wanted value. YAML turns an unquoted True or 1.0 into a boolean or
+// a number, so those are compared by value.
 func matches(text string, wanted any) bool {
 	switch wanted := wanted.(type) {
 	case bool:
@@ -99,7 +104,7 @@ func matches(text string, wanted any) bool {
 }
 
 func (f Field) find(o object.Object) (found []any, err error) {
-	query := jsonpath.New("").AllowMissingKeys(true) // It is not safe for concurrent use.
+	query := jsonpath.New("").AllowMissingKeys(true) // A JSONPath is not safe for concurrent use, so each call makes its own.
 	if err := query.Parse(f.path); err != nil {
 		return nil, err
 	}

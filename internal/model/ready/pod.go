@@ -10,8 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Selector returns an object's spec.selector as text, or "" if it has none. That of a Service or a
-// ReplicationController is a plain mapping of labels.
+// Selector returns an object's spec.selector as a label selector string, or "" if it has none. It also accepts the
+// plain map of labels that a Service or a ReplicationController has.
 func Selector(o object.Object) string {
 	written := o.Map("spec", "selector")
 	if written["matchLabels"] == nil && written["matchExpressions"] == nil {
@@ -28,7 +28,8 @@ func Selector(o object.Object) string {
 	return parsed.String()
 }
 
-// PodTroubles says what keeps a pod from running. It leaves out termination messages, which may be the tail of a log.
+// PodTroubles returns a sentence for each problem that keeps a pod from running. It omits termination messages, which
+// may contain the end of a container's log.
 func PodTroubles(p object.Object) []string {
 	var troubles []string
 	if scheduled := condition(p, "PodScheduled"); scheduled.String("status") == "False" {
@@ -49,7 +50,7 @@ func PodTroubles(p object.Object) []string {
 	return troubles
 }
 
-// PodCauses is PodTroubles in a word each, such as ImagePullBackOff.
+// PodCauses returns a short reason for each problem that keeps a pod from running, such as "ImagePullBackOff".
 func PodCauses(p object.Object) (causes []string) {
 	if scheduled := condition(p, "PodScheduled"); scheduled.String("status") == "False" {
 		causes = append(causes, scheduled.String("reason"))

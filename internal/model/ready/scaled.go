@@ -2,8 +2,8 @@ package ready
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// Scaled is the Rule for a change of replicas: as many are ready as are wanted, of whatever revision.
-// A custom kind that does not count ready replicas is judged by those that exist.
+// Scaled is the readiness check after scaling: the wanted number of replicas are ready, whichever revision they have.
+// For a custom kind without status.readyReplicas, it uses status.replicas.
 func Scaled(o object.Object) Verdict {
 	if behind(o.Map("status"), o.Int("metadata", "generation")) {
 		return NotObserved
@@ -17,7 +17,8 @@ func Scaled(o object.Object) Verdict {
 	if have, wanted := o.Int("status", field), o.Int("spec", "replicas"); have != wanted {
 		return Pendingf("%d replicas %s, and %d are wanted", have, adjective, wanted)
 	}
-	// A rollout keeps extra pods for as long as it lasts.
+	// A Deployment has surge pods throughout a rollout, so extra pods are waited for only when no rollout is in
+	// progress.
 	rollingOut := o.Kind() == "Deployment" && o.Int("status", "updatedReplicas") < o.Int("status", "replicas")
 	if wanted := o.Int("spec", "replicas"); wanted == 0 || !rollingOut {
 		return noSurplus(o, wanted)
@@ -25,7 +26,7 @@ func Scaled(o object.Object) Verdict {
 	return Done
 }
 
-// Shrinks reports whether a change lowers the number of replicas.
+// Shrinks reports whether a change lowers spec.replicas.
 func Shrinks(before, after object.Object) bool {
 	return after.Int("spec", "replicas") < before.Int("spec", "replicas")
 }

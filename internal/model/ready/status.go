@@ -1,4 +1,4 @@
-// Package ready says whether an object is ready, as a pure function.
+// Package ready decides from an object's status whether it is ready. It does no I/O.
 package ready
 
 import (
@@ -8,35 +8,35 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// State is how far an object has come.
+// State says whether an object is still pending, is ready, or has failed.
 type State int
 
-// The states. Failed is final: waiting longer would not help.
+// Failed is a final state: waiting longer would not help.
 const (
 	Pending State = iota
 	Ready
 	Failed
 )
 
-// Verdict is a State and, unless that is Ready, the reason.
+// Verdict is the result of a readiness check: a State and, unless the object is ready, the reason.
 type Verdict struct {
 	State  State
 	Reason string
 }
 
-// Rule judges an object that exists.
+// Rule is a readiness check for an object that exists.
 type Rule func(object.Object) Verdict
 
-// Done is the Verdict of an object that is ready.
+// Done is the result of a readiness check for an object that is ready.
 var Done = Verdict{State: Ready}
 
-// Pendingf is a Verdict that gives the reason to wait on.
+// Pendingf returns the result of a readiness check for an object that is not ready yet, with a formatted reason.
 func Pendingf(format string, args ...any) Verdict {
 	return Verdict{Pending, fmt.Sprintf(format, args...)}
 }
 
-// Status is the default Rule: rolled out for a workload, ended for a Job, Established for a CRD,
-// Available and at rest for a ClusterOperator, and existing for every other kind.
+// Status is the default readiness check. A workload must be rolled out, a Job complete, a Pod ready, a CRD Established,
+// and an OpenShift ClusterOperator Available and stable. Any other kind is ready as soon as it exists.
 func Status(o object.Object) Verdict {
 	switch o.GroupKind() {
 	case "Deployment.apps":
@@ -59,7 +59,7 @@ func Status(o object.Object) Verdict {
 	return Done
 }
 
-// NotObserved is the Verdict on a status that is about an earlier generation.
+// NotObserved is the pending result for an object whose observedGeneration is older than its generation.
 var NotObserved = Pendingf("its controller has not seen the latest change yet")
 
 func observed(o object.Object, rule Rule) Verdict {
@@ -82,7 +82,7 @@ func holds(o object.Object, conditionType string) bool {
 	return condition(o, conditionType).String("status") == "True"
 }
 
-// Cause joins the reason and message of a condition, a container state or an event.
+// Cause returns "reason: message" for a condition, a container state or an event.
 func Cause(o object.Object) string { return sentence(o.String("reason"), o.String("message")) }
 
 func sentence(head, tail string) string {
@@ -142,7 +142,7 @@ func clusterOperator(o object.Object) Verdict {
 	return Done
 }
 
-// Suspended reports whether a Job is held back before its end.
+// Suspended reports whether a Job is suspended and has neither completed nor failed.
 func Suspended(job object.Object) bool {
 	return job.Bool("spec", "suspend") && !holds(job, "Complete") && !holds(job, "Failed")
 }

@@ -2,7 +2,8 @@ package ready
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// counted is ready when a count in the status has reached wanted.
+// counted returns Done if a replica count in the status has reached wanted, and otherwise a pending result that gives
+// both numbers.
 func counted(o object.Object, field, adjective string, wanted int64) Verdict {
 	if have := o.Int("status", field); have < wanted {
 		return Pendingf("%d of %d replicas are %s", have, wanted, adjective)
@@ -29,7 +30,7 @@ func all(verdicts ...Verdict) Verdict {
 func deployment(o object.Object) Verdict {
 	wanted := o.Int("spec", "replicas")
 	available := counted(o, "availableReplicas", "available", wanted)
-	if o.Bool("spec", "paused") { // No rollout will come.
+	if o.Bool("spec", "paused") { // A paused Deployment does not roll out, so only its availability is checked.
 		if available.State != Ready {
 			available.Reason += ", and it is paused"
 		}
@@ -71,8 +72,9 @@ func replicaSet(o object.Object) Verdict {
 	return all(counted(o, "availableReplicas", "available", wanted), noSurplus(o, wanted))
 }
 
-// StatusSince is Status for a wait that begins at start. A Deployment keeps the passed deadline of
-// one rollout for a moment into the next, which that must not fail.
+// StatusSince returns the default readiness check for a wait that begins with the object in the state start. A
+// Deployment briefly keeps ProgressDeadlineExceeded from its previous rollout, and that stale condition must not fail
+// the new wait.
 func StatusSince(start object.Object) Rule {
 	old := condition(start, "Progressing")
 	if old.String("reason") != deadlinePassed || start.Int("status", "observedGeneration") >= start.Int("metadata", "generation") {
@@ -89,8 +91,9 @@ func StatusSince(start object.Object) Rule {
 
 const deadlinePassed = "ProgressDeadlineExceeded"
 
-// OnePod is ready once a rolling Deployment or DaemonSet that wants any pod has a ready one of its newest template.
-// Helm is content with none if maxUnavailable allows that. Any other object is ready.
+// OnePod checks that a Deployment or a DaemonSet has at least one ready pod of its newest template. Helm's own wait
+// accepts zero such pods if maxUnavailable allows that. Other kinds, and workloads that do not roll out or want no
+// pods, are always ready.
 func OnePod(o object.Object) Verdict {
 	var wanted, readyPods, oldPods int64
 	switch {
@@ -104,7 +107,9 @@ func OnePod(o object.Object) Verdict {
 		return Done
 	}
 	return observed(o, func(object.Object) Verdict {
-		if wanted > 0 && readyPods <= oldPods { // The status does not say which pods are the ready ones.
+		// The status does not say which pods are ready, so a new pod is known to be ready only if more pods are ready
+		// than are old.
+		if wanted > 0 && readyPods <= oldPods {
 			return Pendingf("none of its new pods is ready")
 		}
 		return Done
