@@ -1,5 +1,5 @@
-// Package schema knows the structure of objects: that of built-in kinds from their Go types, at no
-// cost in requests, and that of custom kinds from the server.
+// Package schema describes the structure of Kubernetes objects. For built-in kinds it uses their Go types, which needs
+// no request. For custom resources it uses the OpenAPI schema from the CRD or the server.
 package schema
 
 import (
@@ -54,16 +54,18 @@ var registered struct {
 	kinds map[string]map[string]reflect.Type
 }
 
-// anyObject is what every kind has in common.
+// anyObject is the Go type used for kinds that are not built in, of which only the metadata's structure is known.
 type anyObject struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
 }
 
-// Type is the structure of an object or of a field in one. The zero Type is unknown: its mappings
-// merge and its lists are replaced whole. A field that a known type lacks is unknown too.
+// Type is the Go type of a built-in object, or of a field in one, which decides how strategic merge treats it. The zero
+// Type is unknown: mappings are merged key by key, and lists are replaced whole. A field that a known type lacks is
+// unknown too.
 type Type struct{ goType reflect.Type }
 
-// For returns a kind's type and whether it is built in. Of other kinds only the metadata is known.
+// For returns the Go type of a kind, and whether the kind is built into Kubernetes. For any other kind, the Type
+// describes only metadata.
 func For(apiVersion, kind string) (t Type, builtin bool) {
 	registered.Lock()
 	defer registered.Unlock()
@@ -87,7 +89,8 @@ func typeOf(goType reflect.Type) Type {
 	for goType.Kind() == reflect.Pointer {
 		goType = goType.Elem()
 	}
-	// Quantities, times and raw JSON are not what their Go structure suggests.
+	// Types with their own JSON decoding, such as quantities and times, do not have the JSON structure that their Go
+	// fields suggest.
 	if reflect.PointerTo(goType).Implements(reflect.TypeFor[json.Unmarshaler]()) {
 		return Type{}
 	}
@@ -96,24 +99,26 @@ func typeOf(goType reflect.Type) Type {
 
 func (t Type) is(kind reflect.Kind) bool { return t.goType != nil && t.goType.Kind() == kind }
 
-// Known reports whether anything is known about the type.
+// Known reports whether the value's Go type is known, which it is not inside a custom resource.
 func (t Type) Known() bool { return t.goType != nil }
 
-// IsStruct reports whether the type has fixed fields, which the server may default.
+// IsStruct reports whether the type is a struct with fixed fields, as opposed to a map, a list or a scalar.
 func (t Type) IsStruct() bool { return t.is(reflect.Struct) }
 
-// WantsString reports whether values must be strings; bytes are, in base64.
+// WantsString reports whether a value of the type must be a JSON string. That includes []byte, which is written in
+// base64.
 func (t Type) WantsString() bool {
 	return t.is(reflect.String) || t.is(reflect.Slice) && t.goType.Elem().Kind() == reflect.Uint8
 }
 
-// Field describes one key of a mapping.
+// Field is the Go type of one field of a built-in object, together with its strategic merge settings.
 type Field struct {
 	Type
 	meta strategicpatch.PatchMeta
 }
 
-// Field returns what is known about a key.
+// Field returns the type and the merge settings of a struct's field or of a map's value. It is the zero Field if they
+// are unknown.
 func (t Type) Field(key string) Field {
 	if t.is(reflect.Map) {
 		return Field{Type: typeOf(t.goType.Elem())}
@@ -141,15 +146,16 @@ type structField struct {
 	key    string
 }
 
-// Merges reports whether the field is a list whose items merge, rather than being replaced whole.
+// Merges reports whether the field is a list that strategic merge combines item by item, and does not replace whole.
 func (f Field) Merges() bool { return slices.Contains(f.meta.GetPatchStrategies(), "merge") }
 
-// HasStrategy reports whether the field is patched in any but the plain way.
+// HasStrategy reports whether the field has a patchStrategy tag, such as "merge", "replace" or "retainKeys".
 func (f Field) HasStrategy() bool {
 	return slices.ContainsFunc(f.meta.GetPatchStrategies(), func(s string) bool { return s != "" })
 }
 
-// MergeKey returns the key that identifies an item of a merging list, or "".
+// MergeKey returns the name of the field that identifies an item of the list in a strategic merge, such as "name", or
+// "".
 func (f Field) MergeKey() string { return f.meta.GetPatchMergeKey() }
 
 // Item returns the type of a list's items.

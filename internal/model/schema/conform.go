@@ -8,7 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Conform prunes and defaults a custom resource in place, and returns the fields that it pruned.
+// Conform removes undeclared fields from a custom resource and fills in defaults, in place, as the API server does. It
+// returns the paths of the removed fields.
 func (c Custom) Conform(o object.Object) (unknown []string) {
 	if c.node != nil {
 		c.complete(map[string]any(o), nil, &unknown)
@@ -41,7 +42,8 @@ func (c Custom) complete(value any, at *field.Path, unknown *[]string) {
 			case c.isOwnMetadata(at, key):
 			case child.node != nil:
 				child.complete(item, at.Child(key), unknown)
-			case c.node["additionalProperties"] != nil: // It is true, which keeps the key and nothing under it.
+			// "additionalProperties: true" keeps the key, but prunes any fields inside its value.
+			case c.node["additionalProperties"] != nil:
 				Custom{}.complete(item, at.Child(key), unknown)
 			case !child.FreeForm:
 				delete(v, key)
@@ -51,7 +53,8 @@ func (c Custom) complete(value any, at *field.Path, unknown *[]string) {
 	}
 }
 
-// fillDefaults also takes a null for a missing field, unless the field is nullable.
+// fillDefaults sets the default of each missing field. As on the server, a null counts as missing unless the field is
+// nullable.
 func (c Custom) fillDefaults(fields map[string]any) {
 	for key, value := range fields {
 		if child := c.Field(key); value == nil && child.node != nil && !child.Nullable() {

@@ -7,22 +7,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Custom is the OpenAPI schema of a custom resource, or of a field in one. The zero Custom says
-// nothing about any field.
+// Custom is the OpenAPI schema of a custom resource, or of one of its fields. The zero Custom means that the schema is
+// unknown.
 type Custom struct {
 	node object.Object
-	// FreeForm is true where the server stores whatever it is given.
+	// FreeForm is true for an undeclared field under x-kubernetes-preserve-unknown-fields, where the server stores any
+	// value.
 	FreeForm bool
 }
 
-// FromCRD returns the schema that a CustomResourceDefinition gives one API version.
+// FromCRD returns the schema of one API version from a CustomResourceDefinition.
 func FromCRD(crd object.Object, apiVersion string) Custom {
 	return Custom{node: object.DefinedVersion(crd, apiVersion).Map("schema", "openAPIV3Schema")}
 }
 
-// FromOpenAPI returns the schema that a server's OpenAPI v3 document gives a resource.
+// FromOpenAPI returns the schema of a resource from the server's OpenAPI v3 document for its API group.
 func FromOpenAPI(document []byte, resource object.Resource) (Custom, error) {
-	// The document has every kind of a group, so only candidates are decoded.
+	// The document describes every kind of the group, so only the schemas whose name matches the kind are decoded.
 	var parsed struct {
 		Components struct{ Schemas map[string]json.RawMessage }
 	}
@@ -46,13 +47,14 @@ func FromOpenAPI(document []byte, resource object.Resource) (Custom, error) {
 	return Custom{}, nil
 }
 
-// Equal reports whether two schemas say the same.
+// Equal reports whether two schemas are identical.
 func (c Custom) Equal(other Custom) bool {
 	return object.Equal(map[string]any(c.node), map[string]any(other.node))
 }
 
-// Lags reports whether a published schema is still a CRD's old one. The server rewrites parts of
-// what it publishes, so this asks which of the two it is nearer to where they differ.
+// Lags reports whether the server's published OpenAPI schema still reflects a CRD's old schema and not its current one.
+// The server rewrites parts of what it publishes, so this checks which of the two it matches more often at the paths
+// where they differ.
 func (c Custom) Lags(old, current Custom) bool {
 	lead := 0
 	for _, path := range object.Differences(old.node, current.node) {
@@ -70,7 +72,7 @@ func (c Custom) keepsUnknown() bool {
 	return c.FreeForm || c.node.Bool("x-kubernetes-preserve-unknown-fields")
 }
 
-// Field returns the schema of a key.
+// Field returns the schema of a property, or of the values of a map.
 func (c Custom) Field(key string) Custom {
 	if node := c.node.Map("properties", key); node != nil {
 		return Custom{node: node}
@@ -89,10 +91,10 @@ func (c Custom) Item() Custom {
 	return Custom{FreeForm: c.keepsUnknown()}
 }
 
-// Nullable reports whether null is a value of the field.
+// Nullable reports whether the schema allows null as the field's value.
 func (c Custom) Nullable() bool { return c.node.Bool("nullable") }
 
-// IsDefault reports whether the server would fill the field in with this value.
+// IsDefault reports whether a value equals the default that the schema gives the field.
 func (c Custom) IsDefault(value any) bool {
 	fallback, has := c.node["default"]
 	if !has {

@@ -14,8 +14,9 @@ import (
 	netutils "k8s.io/utils/net"
 )
 
-// format returns the test of a string's format, and whether the server knows that format. The test is nil for a format that
-// is not checked here, because its rules are intricate or only newer servers have it.
+// format returns the validator for the schema's string format, such as "ipv4", and whether the API server knows that
+// format. The validator is nil for a format that is not checked here, because its rules are complex or only newer
+// servers enforce it.
 func (c Custom) format() (test func(string) bool, isKnown bool) {
 	switch name := strings.ReplaceAll(c.node.String("format"), "-", ""); name {
 	case "uri":
@@ -87,7 +88,8 @@ func (c Custom) wrongFormat(text string, at *field.Path) field.ErrorList {
 	return field.ErrorList{field.TypeInvalid(at, text, "must be of type "+c.node.String("format"))}
 }
 
-// hasUncheckedFormat looks at any depth of a schema.
+// hasUncheckedFormat reports whether a schema uses, at any depth, a string format that the server validates and this
+// package does not.
 func hasUncheckedFormat(part any) bool {
 	switch v := part.(type) {
 	case []any:

@@ -11,7 +11,7 @@ import (
 
 func (c Custom) listType() string { return c.node.String("x-kubernetes-list-type") }
 
-// keysOf returns the fields that identify an item of a list of the type map, and whether it has them all as scalars.
+// keysOf returns the x-kubernetes-list-map-keys fields of a list item, and whether all of them are present and scalar.
 func (c Custom) keysOf(item any) (keys map[string]any, isWhole bool) {
 	fields, _ := item.(map[string]any)
 	names := c.node.List("x-kubernetes-list-map-keys")
@@ -27,7 +27,8 @@ func (c Custom) keysOf(item any) (keys map[string]any, isWhole bool) {
 	return keys, isWhole
 }
 
-// duplicates finds the repeated items of a set, and the repeated keys of a list of the type map.
+// duplicates returns an error for each repeated item in a list of type "set", and each repeated key in a list of type
+// "map".
 func (c Custom) duplicates(value any, at *field.Path) (causes field.ErrorList) {
 	items, _ := value.([]any)
 	if c.listType() != "set" && c.listType() != "map" {

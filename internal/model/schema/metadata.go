@@ -15,7 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// InvalidMetadata checks a custom resource's name, labels, annotations, owners and finalizers. No ratcheting applies to these.
+// InvalidMetadata validates a custom resource's name, labels, annotations, owner references and finalizers as the API
+// server does. Unlike other fields, these must be valid even if an update leaves them unchanged.
 func InvalidMetadata(o object.Object) field.ErrorList {
 	if generated := o.WithGeneratedName(); generated != nil {
 		o = generated
@@ -33,7 +34,7 @@ func invalidMetadata(value any, defaultName string, isName apivalidation.Validat
 	return apivalidation.ValidateObjectMeta(&metadata, metadata.Namespace != "", isName, at)
 }
 
-// invalidEmbedded checks the type and the metadata of an object inside a custom resource.
+// invalidEmbedded validates the apiVersion, kind and metadata of a field marked x-kubernetes-embedded-resource.
 func (c Custom) invalidEmbedded(value any, at *field.Path) (causes field.ErrorList) {
 	fields, isMapping := value.(map[string]any)
 	if !isMapping || !c.isEmbeddedResource() || at == nil {

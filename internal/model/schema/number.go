@@ -15,7 +15,8 @@ func asFloat(value any) (_ float64, isNumber bool) {
 	return number, isNumber
 }
 
-// operand returns a number of the schema. For a value that is an integer, the server cuts off its fraction.
+// operand returns a numeric keyword of the schema, such as "minimum". When the validated value is an integer, the
+// server truncates the keyword to an integer too.
 func (c Custom) operand(keyword string, value any) (_ float64, isSet bool) {
 	number, isSet := asFloat(c.node[keyword])
 	if jsonType(value) == "integer" {
@@ -24,7 +25,7 @@ func (c Custom) operand(keyword string, value any) (_ float64, isSet bool) {
 	return number, isSet
 }
 
-// bounds checks a number, or the size of a value, against two keywords.
+// bounds validates a number or a length against a pair of schema keywords, such as minLength and maxLength.
 func (c Custom) bounds(at *field.Path, size any, least, most string) (causes field.ErrorList) {
 	actual, _ := asFloat(size)
 	if limit, has := c.operand(least, size); has &&

@@ -2,7 +2,7 @@ package schema
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// former is what a field held before an update. It does not exist for a new field, or for an item of a list without keys.
+// former is a field's value before an update. exists is false for a new field, and for an item of a list without keys.
 type former struct {
 	value  any
 	exists bool
@@ -14,7 +14,7 @@ func (f former) field(key string) former {
 	return former{value, exists}
 }
 
-// formerItems returns, for each item of a list, the one that had its keys.
+// formerItems returns, for each item of a keyed list, the item with the same keys before the update.
 func (c Custom) formerItems(items []any, was former) []former {
 	formers := make([]former, len(items))
 	if c.listType() != "map" {
@@ -35,8 +35,9 @@ func (c Custom) formerItems(items []any, was former) []former {
 	return formers
 }
 
-// isUnchanged compares as the server does for ratcheting. The order of a list with keys does not count, and a
-// mapping is never unchanged if it has a field that the schema does not name.
+// isUnchanged reports whether an update leaves a value as it was, in which case the server skips its validation
+// ("ratcheting"). As on the server, the order of a keyed list is ignored, and a mapping with an undeclared field always
+// counts as changed.
 func (c Custom) isUnchanged(value any, was former) bool {
 	if !was.exists || c.node == nil {
 		return false

@@ -13,11 +13,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Validate judges a custom resource as the API server does, apart from CEL rules. Both objects must have been through
-// Conform, and before is nil for a creation. An update may keep a value that is invalid, which Kubernetes calls ratcheting.
+// Validate checks a custom resource against its schema as the API server does, except for CEL rules. Call Conform on
+// both objects first; before is nil for a creation. An update may keep an invalid value unchanged, which Kubernetes
+// calls ratcheting.
 //
-// The server's own validator compiles its regular expressions as it is loaded, which would add a millisecond, or a fifth,
-// to the start of every task. A test compares the verdicts with those of a real server.
+// Kubernetes' own validator is not used because it compiles regular expressions at program start, which would make
+// every task start a millisecond (20%) slower. A test compares the results with those of a real server.
 func (c Custom) Validate(o, before object.Object) field.ErrorList {
 	if c.node == nil {
 		return nil
@@ -25,13 +26,14 @@ func (c Custom) Validate(o, before object.Object) field.ErrorList {
 	root := map[string]any(o)
 	causes := c.validate(root, former{map[string]any(before), before != nil}, nil)
 	causes = append(causes, c.walk(root, nil, Custom.invalidEmbedded)...)
-	if len(c.walk(map[string]any(before), nil, Custom.duplicates)) == 0 { // One old duplicate excuses all.
+	// The server skips the check for duplicates entirely if the stored object already has one.
+	if len(c.walk(map[string]any(before), nil, Custom.duplicates)) == 0 {
 		causes = append(causes, c.walk(root, nil, Custom.duplicates)...)
 	}
 	return causes
 }
 
-// walk checks each value that has a schema.
+// walk calls check on a value, and on each value inside it that has a schema.
 func (c Custom) walk(value any, at *field.Path, check func(Custom, any, *field.Path) field.ErrorList) field.ErrorList {
 	if c.node == nil {
 		return nil
@@ -92,13 +94,15 @@ func (c Custom) wrongType(value any, at *field.Path) field.ErrorList {
 	if wanted == "" || is == wanted || wanted == "number" && is == "integer" || value == nil && c.Nullable() {
 		return nil
 	}
-	if _, hasFormat := c.format(); hasFormat && is == "array" { // The server overlooks this.
+	// The server accepts an array for a field that has a string format, so the prediction does too.
+	if _, hasFormat := c.format(); hasFormat && is == "array" {
 		return nil
 	}
 	return field.ErrorList{field.TypeInvalid(at, is, "must be of type "+wanted)}
 }
 
-// notInEnum refuses a null even where that is nullable or among the choices, as the server does.
+// notInEnum returns an error if a value is not in the schema's enum. Like the server, it rejects null even if the field
+// is nullable or the enum lists null.
 func (c Custom) notInEnum(value any, at *field.Path) field.ErrorList {
 	choices := c.node.List("enum")
 	if len(choices) == 0 || value != nil && slices.ContainsFunc(choices, func(choice any) bool { return object.Equal(choice, value) }) {
@@ -141,7 +145,8 @@ func (c Custom) invalidFields(fields map[string]any, was former, at *field.Path)
 	return causes
 }
 
-// alternatives checks allOf, anyOf, oneOf and not. The server does no ratcheting inside them.
+// alternatives validates a value against allOf, anyOf, oneOf and not. Inside those keywords the server validates
+// unchanged values too.
 func (c Custom) alternatives(value any, at *field.Path) (causes field.ErrorList) {
 	if value == nil {
 		return nil
@@ -168,7 +173,8 @@ func (c Custom) alternatives(value any, at *field.Path) (causes field.ErrorList)
 	return causes
 }
 
-// countAccepting counts the schemas that accept a value. It is not certain of one that has a format which is not checked here.
+// countAccepting returns how many of the schemas may accept a value, and how many certainly do. A schema is uncertain
+// if it has a string format that this package does not check.
 func countAccepting(value any, at *field.Path, nodes ...object.Object) (possible, certain int) {
 	for _, node := range nodes {
 		if len(Custom{node: node}.validate(value, former{}, at)) == 0 {
