@@ -9,7 +9,7 @@ import (
 
 const prunedFromNowOn = "undeclared fields are pruned from now on"
 
-// compareFields compares the two schemas of the field at a path, and of all the fields below it.
+// compareFields records the differences between the old and the new schema of a field, and of all the fields inside it.
 func (c *comparison) compareFields(path string, before, after node) {
 	if !object.Equal(before.schema["description"], after.schema["description"]) {
 		c.rewordedPaths[path] = true
@@ -21,7 +21,7 @@ func (c *comparison) compareFields(path string, before, after node) {
 	if from, to := before.typeName(), after.typeName(); from != to {
 		c.add(&c.Retyped, Finding{Path: path, From: from, To: to})
 		reported = append(reported, "type", intOrString)
-		// When an object becomes a list, for example, its fields and the list's items have nothing to compare with.
+		// If the type changes, for example from object to array, the old and new child fields cannot be compared.
 		if from != anyType && to != anyType {
 			c.compareKeywords(path, before, after, append(reported, "items"))
 			return
@@ -55,14 +55,16 @@ func (c *comparison) compareProperties(path string, before, after node) {
 		}
 		current, _ := after.property(name)
 		c.addField(childOf(path, name), current)
-		// Pruning starts again inside a declared field, even if its parent goes on preserving unknown fields.
+		// The server prunes unknown fields inside a newly declared field, even if its parent still preserves unknown
+		// fields.
 		if pruned := current.prunedPath(childOf(path, name)); pruned != "" && before.preserves && after.preserves && !c.prunesNothing {
 			c.add(&c.Removed, Finding{Path: pruned, Note: prunedFromNowOn})
 		}
 	}
 }
 
-// dropProperty records a field that its parent no longer declares.
+// dropProperty records a field that the new schema no longer declares, as removed if the server will prune it and
+// otherwise as undeclared.
 func (c *comparison) dropProperty(path string, old, parent node, isNeverPruned bool) {
 	values, isMap := parent.values()
 	switch {
@@ -78,7 +80,8 @@ func (c *comparison) dropProperty(path string, old, parent node, isNeverPruned b
 	}
 }
 
-// compareWithMapValues records what breaks when a field has to fit the schema of its parent's additionalProperties.
+// compareWithMapValues records what breaks when a formerly declared field must now match its parent's
+// additionalProperties schema.
 func (c *comparison) compareWithMapValues(path string, old, values node) {
 	inner := newComparison()
 	inner.compareFields(path, old, values)
@@ -88,7 +91,8 @@ func (c *comparison) compareWithMapValues(path string, old, values node) {
 	c.add(&c.Required, inner.Required...)
 }
 
-// compareUndeclared compares what two schemas do with the keys that they do not name. It reports whether those are lost.
+// compareUndeclared compares how two schemas treat keys that they do not declare. It returns true if such keys were
+// preserved and will now be pruned.
 func (c *comparison) compareUndeclared(path string, before, after node) (lost bool) {
 	oldValues, wasMap := before.values()
 	values, isMap := after.values()
@@ -139,7 +143,7 @@ func (c *comparison) addField(path string, field node) {
 	c.countFields(path, field.schema)
 }
 
-// countFields counts as added every named field below a path.
+// countFields adds every declared field below a path to the count of added fields.
 func (c *comparison) countFields(path string, schema object.Object) {
 	if schema == nil {
 		return

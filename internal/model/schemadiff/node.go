@@ -15,11 +15,11 @@ const (
 	anyType         = "any"
 )
 
-// node is the schema of one field, with what the API server's pruning knows of it from its parents.
+// node is the schema of one field, together with the pruning rules that it inherits from its parents.
 type node struct {
 	schema     object.Object
-	isResource bool // it is the root or an embedded resource, whose apiVersion, kind and metadata are never pruned
-	preserves  bool // it keeps the fields that it does not declare
+	isResource bool // the root or an embedded resource, whose apiVersion, kind and metadata are never pruned
+	preserves  bool // the server keeps undeclared fields here, and does not prune them
 }
 
 func nodeOf(schema object.Object) node {
@@ -52,21 +52,22 @@ func (n node) neverPrunes(name string) bool {
 	return n.isResource && (name == "apiVersion" || name == "kind" || name == "metadata")
 }
 
-// items returns the schema of a list's items. A list that preserves unknown fields does so in its items.
+// items returns the schema of a list's items. The items inherit x-kubernetes-preserve-unknown-fields from the list.
 func (n node) items() (child node, declared bool) {
 	child = nodeOf(n.schema.Map("items"))
 	child.preserves = child.preserves || n.preserves
 	return child, child.schema != nil
 }
 
-// values returns the schema of a map's values. "additionalProperties: true" is an empty schema, which keeps
-// a scalar and prunes the fields of an object.
+// values returns the schema of a map's values. "additionalProperties: true" acts as an empty schema, which keeps a
+// scalar value but prunes the fields of an object.
 func (n node) values() (child node, declared bool) {
 	child = nodeOf(n.schema.Map("additionalProperties"))
 	return child, child.schema != nil || n.schema.Bool("additionalProperties")
 }
 
-// prunedPath returns the path of the undeclared fields that are pruned from an object or a list of objects, or "".
+// prunedPath returns a path such as "spec.*" for the undeclared fields that the server prunes from an object or a list
+// of objects. It returns "" if the server prunes nothing there.
 func (n node) prunedPath(path string) string {
 	if items, isList := n.items(); isList {
 		return items.prunedPath(path + "[]")

@@ -12,7 +12,8 @@ import (
 
 const reordered = "is reordered"
 
-// compareKeywords records each part of a field's schema that differs, apart from those that are reported already.
+// compareKeywords records each keyword of a field's schema that differs, such as enum or default, except those listed
+// in reported.
 func (c *comparison) compareKeywords(path string, before, after node, reported []string) {
 	for _, keyword := range keysOfBoth(before.schema, after.schema) {
 		if from, to := before.schema[keyword], after.schema[keyword]; !slices.Contains(reported, keyword) && !object.Equal(from, to) {
@@ -21,7 +22,8 @@ func (c *comparison) compareKeywords(path string, before, after node, reported [
 	}
 }
 
-// compareSettings records each difference in a part of the CRD that is no schema.
+// compareSettings records each difference in a part of the CRD outside its schemas, such as its names or its conversion
+// settings.
 func (c *comparison) compareSettings(path string, before, after any) {
 	old, wasMapping := before.(map[string]any)
 	current, isMapping := after.(map[string]any)
@@ -40,7 +42,8 @@ func keysOfBoth(a, b map[string]any) []string {
 	return slices.Compact(keys)
 }
 
-// rank orders Diff.Other, so that a summary which is cut short keeps the changes that can reject an object.
+// rank gives the sort order of Diff.Other, so that a truncated summary keeps the changes that can make the server
+// reject an object.
 func (f Finding) rank() int {
 	switch {
 	case f.Keyword == "" && !strings.HasPrefix(f.Path, "metadata"):
@@ -53,7 +56,7 @@ func (f Finding) rank() int {
 	return 1
 }
 
-// describeOther writes a finding of Diff.Other, such as "changes spec.size (v1): default from 1 to 2".
+// describeOther formats a finding of Diff.Other, such as "changes spec.size (v1): default from 1 to 2".
 func describeOther(f Finding) string {
 	how := cmp.Or(f.Note, describeValues(f.From, f.To))
 	if f.Keyword == "" {
@@ -96,7 +99,8 @@ func describeLists(before, after []any) string {
 	return cmp.Or(strings.Join(parts, "; "), reordered)
 }
 
-// labels names the items of a list: a printer column by its name, a CEL rule by its expression, and others by their value.
+// labels returns a short label for each list item: a printer column's name, a CEL rule's expression, or otherwise the
+// value.
 func labels(items []any) (names []string) {
 	for _, item := range items {
 		if mapping, _ := item.(map[string]any); mapping["name"] != nil {
@@ -109,7 +113,7 @@ func labels(items []any) (names []string) {
 	return names
 }
 
-// short writes a value on one line, and cuts it if it is long.
+// short formats a value on one line, truncated to 60 characters.
 func short(value any) string {
 	const longest = 60
 	var text string

@@ -1,5 +1,6 @@
-// Package schemadiff says what a change to a CustomResourceDefinition means for the objects that it defines.
-// A report shows the summary in place of the CRD's lines, so a Diff accounts for every difference.
+// Package schemadiff works out what a change to a CustomResourceDefinition means for its custom resources, such as
+// fields that will be pruned. Reports show this summary in place of the CRD's long diff, so it must account for every
+// difference.
 package schemadiff
 
 import (
@@ -9,7 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Diff is how two states of a CRD differ. A field that changes alike in several versions is counted and listed once.
+// Diff lists the differences between two states of a CRD. A field that changes in the same way in several API versions
+// is listed once.
 type Diff struct {
 	Created          bool                  `json:"created,omitempty"`
 	RemovedVersions  []string              `json:"removedVersions,omitempty"`
@@ -17,40 +19,44 @@ type Diff struct {
 	AddedVersions    []string              `json:"addedVersions,omitempty"`
 	Storage          *StorageVersionChange `json:"storage,omitempty"`
 
-	// Removed has the fields that the server prunes from now on. Of a subtree it has only the topmost.
+	// Removed lists the fields that the server will prune from now on. If a field is removed with its children, only
+	// the parent is listed.
 	Removed []Finding `json:"removed,omitempty"`
-	// Undeclared has the fields that leave the schema, but whose values the server still keeps.
+	// Undeclared lists the fields that are no longer in the schema, but whose values the server still keeps.
 	Undeclared []Finding `json:"undeclared,omitempty"`
 	Retyped    []Finding `json:"retyped,omitempty"`
 	Required   []Finding `json:"required,omitempty"`
-	// Added has the topmost field of each new subtree, and AddedFields counts the nested fields too.
+	// Added lists the new fields without their children, and AddedFields counts the new fields including their
+	// children.
 	Added       []Finding `json:"added,omitempty"`
 	AddedFields int       `json:"addedFields,omitempty"`
 	Reworded    int       `json:"reworded,omitempty"` // the number of descriptions that change
 	Other       []Finding `json:"other,omitempty"`
 }
 
-// StorageVersionChange is a change of the version in which objects are stored.
+// StorageVersionChange is a change of the API version in which a CRD's objects are stored.
 type StorageVersionChange struct {
 	From string `json:"from"`
 	To   string `json:"to"`
-	// Compared says that the fields of the two versions were compared, under the version "FROM → TO".
+	// Compared is true if the schemas of the two versions were compared. Those findings have "FROM → TO" as their
+	// version.
 	Compared bool `json:"compared"`
 }
 
-// Finding is one difference.
+// Finding is one difference between two states of a CRD.
 type Finding struct {
-	// Path leads to a field of the custom resource, such as spec.items[].name or spec.labels.*; the root is ".".
-	// In a finding of Diff.Other without a Keyword, it leads to a field of the CRD itself.
+	// Path is a field of the custom resource, such as spec.items[].name or spec.labels.*, or "." for the root. For a
+	// finding in Diff.Other that has no Keyword, it is a field of the CRD itself.
 	Path     string   `json:"path"`
 	Versions []string `json:"versions,omitempty"`
-	Keyword  string   `json:"keyword,omitempty"` // the part of the field's schema that changes, such as "enum"
+	Keyword  string   `json:"keyword,omitempty"` // the schema keyword that changes, such as "enum"
 	From     any      `json:"from,omitempty"`
 	To       any      `json:"to,omitempty"`
 	Note     string   `json:"note,omitempty"`
 }
 
-// Compare returns how a CRD changes. before is nil for a new CRD. If after is nil, so is the result.
+// Compare returns the differences between two states of a CRD. before is nil for a new CRD. It returns nil if after is
+// nil.
 func Compare(before, after object.Object) *Diff {
 	if after == nil {
 		return nil
@@ -71,14 +77,16 @@ func Compare(before, after object.Object) *Diff {
 	return &c.Diff
 }
 
-// IsBreaking reports whether a field or a version is removed, retyped or newly required. It is false of nil.
+// IsBreaking reports whether the CRD removes a field or a version, changes a field's type, or makes a field required.
+// It is false for a nil Diff.
 func (d *Diff) IsBreaking() bool { return d != nil && (d.mayLoseData() || len(d.Required) > 0) }
 
 func (d *Diff) mayLoseData() bool {
 	return len(d.RemovedVersions)+len(d.UnservedVersions)+len(d.Removed)+len(d.Retyped) > 0
 }
 
-// Masked returns a Diff that has only the counts, and mask in the place of each sort of difference.
+// Masked returns a Diff that keeps the counts and the categories of change, but has mask in place of all paths and
+// version names.
 func (d *Diff) Masked(mask string) *Diff {
 	versions := func(names []string) []string { return slices.Repeat([]string{mask}, min(len(names), 1)) }
 	fields := func(found []Finding) []Finding { return slices.Repeat([]Finding{{Path: mask}}, min(len(found), 1)) }
@@ -94,11 +102,11 @@ func (d *Diff) Masked(mask string) *Diff {
 	return masked
 }
 
-// comparison is a Diff in the making.
+// comparison has the state for building a Diff.
 type comparison struct {
 	Diff
-	version       string // the version whose schema is being compared, or ""
-	prunesNothing bool   // the CRD keeps spec.preserveUnknownFields from apiextensions.k8s.io/v1beta1
+	version       string // the API version whose schema is being compared, or ""
+	prunesNothing bool   // the CRD has the legacy spec.preserveUnknownFields, which turns pruning off
 	positions     map[findingKey]int
 	addedPaths    map[string]bool
 	rewordedPaths map[string]bool
@@ -113,7 +121,8 @@ func newComparison() *comparison {
 	return &comparison{positions: map[findingKey]int{}, addedPaths: map[string]bool{}, rewordedPaths: map[string]bool{}}
 }
 
-// add puts each finding in one of the Diff's lists, or adds the current version to an identical finding.
+// add appends findings to one of the Diff's lists. If the list already has an identical finding, it adds the current
+// API version to that finding.
 func (c *comparison) add(list *[]Finding, findings ...Finding) {
 	for _, f := range findings {
 		f.Path = cmp.Or(f.Path, ".")

@@ -11,7 +11,7 @@ const (
 	mostOtherChanges = 20
 )
 
-// OneLineSummary returns one line for a verdict, such as "removes spec.retention (v1); adds 12 fields".
+// OneLineSummary describes the CRD's changes in one line, such as "removes spec.retention (v1); adds 12 fields".
 func (d *Diff) OneLineSummary() string {
 	if d.Created {
 		return d.describeCreation()
@@ -54,7 +54,8 @@ func (d *Diff) describeCreation() string {
 	return "defines " + strings.Join(d.AddedVersions, ", ") + " with " + count(d.AddedFields, "field")
 }
 
-// versionLosses opens a summary, so it also says when nothing at all is lost.
+// versionLosses returns the first lines of a summary: the versions that are removed or no longer served, or "removes
+// nothing".
 func (d *Diff) versionLosses() []string {
 	if !d.mayLoseData() {
 		return []string{"removes nothing"}
@@ -114,7 +115,7 @@ func describeFields(findings []Finding) (phrases []string) {
 	return phrases
 }
 
-// place writes the path, and after it in parentheses the versions and any remarks.
+// place formats a finding's path, followed in parentheses by its API versions and any remarks.
 func (f Finding) place(remarks ...string) string {
 	details := slices.DeleteFunc(slices.Concat(f.Versions, remarks), func(text string) bool { return text == "" })
 	if len(details) == 0 {

@@ -34,8 +34,8 @@ func (c *comparison) compareCRDs(before, after object.Object) {
 	}
 }
 
-// compareStorage compares the old storage version with the new. Without a conversion webhook only the apiVersion
-// of a stored object is rewritten, so the new schema meets its fields as they are.
+// compareStorage compares the schema of the old storage version with that of the new one. Without a conversion webhook,
+// the server changes only a stored object's apiVersion, so the new schema applies directly to the old fields.
 func (c *comparison) compareStorage(before, after object.Object) {
 	move := c.Storage
 	move.Compared = true
@@ -45,7 +45,8 @@ func (c *comparison) compareStorage(before, after object.Object) {
 		c.compareFields("", from, to)
 		return
 	}
-	// The two versions differed before as well. What is new is that stored objects meet the fields that one lacks or has retyped.
+	// Both versions existed before, so only the differences that affect stored objects are new: removed fields and
+	// changed types.
 	inner := newComparison()
 	inner.prunesNothing = c.prunesNothing
 	inner.compareFields("", from, to)
@@ -90,7 +91,7 @@ func storageVersion(crd object.Object) string {
 	return ""
 }
 
-// missingFrom returns the items that a list lacks.
+// missingFrom returns the elements of items that are not in list.
 func missingFrom[T any](list, items []T) (missing []T) {
 	for _, item := range items {
 		if !slices.ContainsFunc(list, func(other T) bool { return object.Equal(item, other) }) {
@@ -100,7 +101,7 @@ func missingFrom[T any](list, items []T) (missing []T) {
 	return missing
 }
 
-// without returns a shallow copy of a mapping that lacks some keys.
+// without returns a shallow copy of a mapping without the given keys.
 func without(mapping map[string]any, keys ...string) map[string]any {
 	mapping = maps.Clone(mapping)
 	for _, key := range keys {
