@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Names are matched in snake case.
+// These patterns recognise the names of credentials. A name is converted to snake_case before it is matched.
 var (
 	camelHump = lazy.Regexp(`([a-z0-9])([A-Z])`)
 	separator = lazy.Regexp(`[^a-z0-9]+`)
@@ -16,7 +16,8 @@ var (
 	credentialName = lazy.Regexp(`((^|_)(pass|pwd|pw|bindpw|requirepass|salt)|tokens?|secret|credentials?|erlang_?cookie|` +
 		`(api|access|secret|private|licen[sc]e|encryption|master|signing|routing|integration)_?key)(_base|_hash|_\d+)?$`)
 	passwordName = lazy.Regexp(`password|passwd|passphrase`)
-	// These say where a credential is, or how it is used.
+	// A name with one of these endings describes a credential without containing it, as password_file and
+	// password_length do.
 	referenceName = lazy.Regexp(`_(files?|path|dir|ref|key|env|length|policy|enabled|encryption|authentication|url|field)$`)
 	publicName    = lazy.Regexp(`name$|(^|_)existing_|pull_secret$|tls_secret$|` +
 		`(public|partition|sort|hash|range|primary|cache)_key$|checksum`)
@@ -33,14 +34,15 @@ func IsCredentialName(name string) bool {
 		passwordName().MatchString(snake) && !referenceName().MatchString(snake))
 }
 
-// mayBeCredentialName spares most names the patterns.
+// mayBeCredentialName is a cheap test that rules out most names before the slower regular expressions run.
 func mayBeCredentialName(name string) bool {
 	return hasCredentialWord(name) || strings.HasSuffix(strings.ToLower(name), "pw")
 }
 
 var placeholder = lazy.Regexp(`^(\$\(.*|\$\{.*|\$[A-Z_]+|\$|\{\{.*|[|>][+-]?|(?i:true|false|yes|no|on|off|null|none)|\*\*\*.*)$`)
 
-// isValue is false of a blank, a switch, a reference to a variable and what is masked already.
+// isValue reports whether a string could be a real credential. It is false for a blank, a boolean, a variable reference
+// such as ${PASSWORD}, and text that is already masked.
 func isValue(text string) bool {
 	return strings.TrimSpace(text) != "" && !placeholder().MatchString(text)
 }
@@ -48,17 +50,18 @@ func isValue(text string) bool {
 // Replacer returns what to show in place of a credential.
 type Replacer func(credential string) string
 
-// InObject replaces, in place, each credential that an object holds by its form, and in the same step
-// masks what known finds. It writes to the object only where a value changes.
+// InObject replaces, in place, each value in an object that looks like a credential by its name or its format. In the
+// same pass it masks the secrets that known finds. It modifies a map or a list only where a value changes.
 func (r Replacer) InObject(o object.Object, known Finder) {
-	if o.GroupKind() == object.CRD { // Its descriptions speak of passwords, and hold none.
+	if o.GroupKind() == object.CRD { // A CRD's schema mentions passwords in its descriptions, but contains none.
 		walk("", o, func(_, text string) string { return Mask(text, known(text)) })
 		return
 	}
 	walk("", o, func(name, text string) string { return r.replace(text, spansUnder(name, text), known(text)) })
 }
 
-// spansUnder finds the credentials in a text that stands under a name.
+// spansUnder returns the ranges of the credentials in a string value, given the name of the field or variable that has
+// the value.
 func spansUnder(name, text string) []Span {
 	switch {
 	case !IsCredentialName(name):
@@ -69,13 +72,15 @@ func spansUnder(name, text string) []Span {
 	return nil
 }
 
-// walk returns the replacement of a value that stands under a name, and whether there is one.
+// walk calls replace on each string inside a value, with the name of the field, environment variable or flag that the
+// string belongs to. It updates maps and lists in place. For a scalar it returns the replacement, and whether that
+// differs.
 func walk(name string, value any, replace func(name, text string) string) (any, bool) {
 	switch v := value.(type) {
 	case object.Object:
 		return walk(name, map[string]any(v), replace)
 	case map[string]any:
-		variable, isVariable := v["name"].(string) // It is read first, since it may be masked itself.
+		variable, isVariable := v["name"].(string) // The name is read before the loop, because the loop may mask it.
 		for key, field := range v {
 			under := key
 			if isVariable && key == "value" {
@@ -112,14 +117,15 @@ func walk(name string, value any, replace func(name, text string) string) (any, 
 	return nil, false
 }
 
-// holdsCredentials reports whether a key of a mapping is one of several credentials, as in passwords: {admin: ...}.
+// holdsCredentials reports whether a key's value is a credential because of the name of its parent mapping, as in
+// passwords: {admin: ...}.
 func holdsCredentials(mapping, key string) bool {
 	isPlural := slices.Contains([]string{"passwords", "tokens", "credentials"}, strings.ToLower(mapping))
 	return isPlural && !slices.Contains([]string{"source", "type", "namespace", "key"}, key) &&
 		!publicName().MatchString(strings.ToLower(key))
 }
 
-// CredentialsIn returns the values that an object holds in the form of a credential.
+// CredentialsIn returns the values in an object that look like credentials by their name or their format.
 func CredentialsIn(o object.Object) (found []string) {
 	Replacer(func(credential string) string {
 		found = append(found, credential)

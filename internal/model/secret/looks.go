@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	shortestCredential = 6  // under a key that calls it one
-	shortestSuspect    = 8  // of the values that a failure may quote
-	shortestDistinct   = 16 // under any key of a Secret
-	// A longer value, such as a release's record, is looked for whole and not searched for passwords.
+	shortestCredential = 6  // the minimum length of a value whose key names a credential
+	shortestSuspect    = 8  // the minimum length of a chart value that is masked in an error message
+	shortestDistinct   = 16 // from this length, any value of a Secret is masked wherever it appears
+	// longestSearched is the maximum length of a value that is searched for embedded passwords. A longer value, such as
+	// a Helm release record, is masked only where it appears whole.
 	longestSearched = 64 << 10
 )
 
@@ -28,7 +29,7 @@ var (
 	namesSomething  = lazy.Regexp(`(?i)(name|existing\w*|pull_?secret|tls\W?secret)$`)
 	urlPassword     = lazy.Regexp(`(?:://|^)[^\s:/@]*:([^\s/]+)@`)
 	assignment      = lazy.Regexp(`(?i)` + credentialWords + `["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"';&,{}\[\]]+))`)
-	// These are credentials by their form, whatever they are called.
+	// These patterns recognise credentials by their format alone, whatever the name of their field.
 	bearerOrWebhook = lazy.Regexp(`(?:Bearer |hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)([\w.~+/=@-]{12,})`)
 	privateKey      = lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END`)
 	webToken        = lazy.Regexp(`(eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+)`)
@@ -36,14 +37,15 @@ var (
 	registryLogin   = lazy.Regexp(`"auth"\s*:\s*"([A-Za-z0-9+/=]+)"`)
 )
 
-// IsSecret also knows a definition that names the kind loosely, or has no apiVersion yet.
+// IsSecret reports whether an object is a Secret. It also accepts a user's manifest that has no apiVersion yet, or that
+// gives the kind as "secret" or "secrets".
 func IsSecret(o object.Object) bool {
 	kind := o.Kind()
 	return (kind == object.Secret || kind == "secret" || kind == "secrets") && !strings.Contains(o.APIVersion(), "/")
 }
 
-// Fields returns the keys of a Secret that may hold its values: all but those that are known not
-// to, since a misspelt stringData holds them too.
+// Fields returns the top-level keys of a Secret that may contain secret values. It returns every key not known to be
+// harmless, so that the values under a misspelt stringData are masked too.
 func Fields(secret object.Object) []string {
 	var fields []string
 	for key := range secret {
@@ -54,7 +56,8 @@ func Fields(secret object.Object) []string {
 	return fields
 }
 
-// read passes on each secret that a lesson holds.
+// read calls keep for each secret in a candidate: the value itself, its base64 decoding, and any passwords embedded in
+// it. distinct is true for a secret that is unlikely to occur as ordinary text.
 func (l lesson) read(keep func(value string, distinct bool)) {
 	value := l.value
 	if l.source == secretData {
@@ -89,7 +92,7 @@ func (l lesson) judge(value string) (secret, distinct bool) {
 	return true, len(value) >= shortestDistinct || longEnough && mayBeCredential().MatchString(l.key)
 }
 
-// passwordsIn finds the credentials inside an address, a connection string or a file of settings.
+// passwordsIn returns the passwords inside a URL, a connection string or a configuration file.
 func passwordsIn(text string) []string {
 	var found []string
 	if strings.Contains(text, "@") {
@@ -110,7 +113,8 @@ func passwordsIn(text string) []string {
 	return found
 }
 
-// credentialsByForm takes a private key line by line, since a copy may be indented anew.
+// credentialsByForm returns the bearer tokens, webhook URLs' tokens, private keys and registry logins in a string. Each
+// line of a private key is returned separately, because a copy of the key may be indented differently.
 func credentialsByForm(text string) (found []string) {
 	for _, match := range matchesIn(text, bearerOrWebhook, "Bearer ", "hooks") {
 		found = append(found, match[1])
@@ -119,7 +123,7 @@ func credentialsByForm(text string) (found []string) {
 		found = append(found, keyLine().FindAllString(match[1], -1)...)
 	}
 	for _, match := range matchesIn(text, registryLogin, `"auth"`) {
-		login, _ := base64.StdEncoding.DecodeString(match[1]) // What is no login has no password.
+		login, _ := base64.StdEncoding.DecodeString(match[1]) // Invalid base64 is not a login, so the error does not matter.
 		if _, password, isLogin := strings.Cut(string(login), ":"); isLogin {
 			found = append(found, match[1], password)
 		}
@@ -127,11 +131,12 @@ func credentialsByForm(text string) (found []string) {
 	return found
 }
 
-// FindWebTokens finds JSON web tokens, such as a service account's. They need not be learnt, so a
-// task also hides the one that an earlier task or run asked for.
+// FindWebTokens returns the ranges of the JSON web tokens in a string, such as service account tokens. They are
+// recognised by their format, so a task also masks a token that an earlier task or run requested.
 func FindWebTokens(text string) []Span { return spansOf(text, []form{{".eyJ", webToken}}) }
 
-// matchesIn searches only a text that has one of the signs.
+// matchesIn returns all matches of a pattern. It skips the slow search unless the string contains one of the given
+// substrings.
 func matchesIn(text string, pattern func() *regexp.Regexp, signs ...string) [][]string {
 	if !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) }) {
 		return nil
@@ -139,7 +144,8 @@ func matchesIn(text string, pattern func() *regexp.Regexp, signs ...string) [][]
 	return pattern().FindAllStringSubmatch(text, -1)
 }
 
-// hasCredentialWord spares most texts the slow search.
+// hasCredentialWord is a cheap test for words such as "pass" and "token", which rules out most strings before the slow
+// search.
 func hasCredentialWord(text string) bool {
 	text = strings.ToLower(text)
 	words := []string{"pass", "pwd", "token", "secret", "credential", "key", "bindpw", "cookie", "salt"}

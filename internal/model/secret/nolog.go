@@ -10,15 +10,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// publicField matches the fields whose values many objects share, such as images and policies. Hiding a
-// no_log task's value of those in every other object would hide what a reviewer most needs to see.
+// publicField matches the fields whose values many objects share, such as images and policies. If a no_log task sets
+// such a field, its value is not masked in other objects, because that would hide what a reviewer most needs to see.
 var publicField = lazy.Regexp(`(?i)(name|namespace|kind|version|image|policy|type|path|protocol|` +
 	`operator|key|groups?|resources|verbs|modes?|effect)$`)
 
-// subjectOf ignores the namespace and the group, which a definition may leave out.
+// subjectOf returns the key under which an object's no_log values are stored. The key omits the namespace and the API
+// group, because a user's manifest may omit them.
 func subjectOf(o object.Object) string { return strings.ToLower(o.Kind()) + "/" + o.Name() }
 
-// Define is Learn for the objects that a task defines. Their credentials are found by form, and with NoLog all their values are concealed.
+// Define records the secrets in the manifests that a task was given: the values of Secrets, anything that looks like a
+// credential, and all values if the task has no_log.
 func (s *Set) Define(objects ...object.Object) {
 	s.Learn(objects...)
 	s.LearnByForm(objects...)
@@ -29,8 +31,8 @@ func (s *Set) Define(objects ...object.Object) {
 	}
 }
 
-// ConcealEdit hides the values that a no_log task has set or replaced: each in that object, and a
-// longer text also wherever it is copied to.
+// ConcealEdit records the values that a no_log task set or replaced. Each is masked in that object, and longer strings
+// are also masked wherever else they appear.
 func (s *Set) ConcealEdit(before, after object.Object) {
 	if after == nil || after.GroupKind() == object.CRD {
 		return
@@ -50,7 +52,7 @@ func (s *Set) ConcealEdit(before, after object.Object) {
 	}
 }
 
-// conceal needs the lock.
+// conceal records every scalar inside a value as written by a no_log task. The caller must hold s.mu.
 func (s *Set) conceal(subject string, at object.Path, value any) {
 	switch v := value.(type) {
 	case nil:
@@ -78,7 +80,7 @@ func (s *Set) conceal(subject string, at object.Path, value any) {
 		isDistinct := isText && len(text) >= shortestSuspect
 		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && strings.HasPrefix(subject, "secret/") && at[0] == "data" {
 			text = string(decoded)
-			isDistinct = isUnlikeAWord(text) // A Secret also holds names, such as "postgres".
+			isDistinct = isUnlikeAWord(text) // A Secret also contains ordinary words, such as the user name "postgres".
 		}
 		if isDistinct && !isShared {
 			s.unread = append(s.unread, lesson{"", text, credential})
@@ -98,20 +100,20 @@ func (s *Set) addConcealed(subject, value string) {
 	}
 }
 
-// Concealed returns the values, and the lines of longer ones, that no_log tasks have written to an object.
+// Concealed returns the set of values that no_log tasks wrote to an object. A multi-line value is split into its lines.
 func (s *Set) Concealed(o object.Object) map[string]bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return maps.Clone(s.concealed[subjectOf(o)])
 }
 
-// Export is what one task's Set passes on to the rest of its run.
+// Export is the serialisable form of the secrets that one task has seen, which later tasks of the run must mask too.
 type Export struct {
 	Distinct  []string            `json:"distinct,omitempty"`
 	Concealed map[string][]string `json:"concealed,omitempty"`
 }
 
-// Export returns all that another task must hide as well.
+// Export returns the secrets that other tasks of the run must mask too.
 func (s *Set) Export() Export {
 	e := Export{Distinct: s.Known().Distinct, Concealed: map[string][]string{}}
 	s.mu.Lock()
@@ -122,7 +124,7 @@ func (s *Set) Export() Export {
 	return e
 }
 
-// Import takes what another Set has exported.
+// Import adds the secrets that another task's Set has exported.
 func (s *Set) Import(e Export) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -9,12 +9,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Parts returns the values of a Secret, and the lines and words in them that are unlike ordinary words. A program that has
-// been given the Secret may print any of those alone, or joined to other text as in -pWORD.
+// Parts returns the values of a Secret, and the lines and words in them that do not look like ordinary words. A program
+// that has read the Secret may print any of these alone, or joined to other text as in -pPASSWORD.
 func Parts(o object.Object) (parts []string) {
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;:=<>{}[]`, r) }
 	for key := range o.Map("data") {
-		decoded, _ := base64.StdEncoding.DecodeString(o.String("data", key)) // The server has checked it.
+		decoded, _ := base64.StdEncoding.DecodeString(o.String("data", key)) // The API server has already validated the base64.
 		value := strings.TrimSpace(string(decoded))
 		if len(value) >= shortestCredential {
 			parts = append(append(parts, value), insideBase64(value)...)
@@ -39,7 +39,7 @@ func insideBase64(value string) (spellings []string) {
 	return spellings
 }
 
-// FindCopies is a Finder of some values.
+// FindCopies returns the ranges of a string in which any of the given values occur.
 func FindCopies(text string, values []string) (spans []Span) {
 	for _, value := range values {
 		for from := 0; value != ""; {

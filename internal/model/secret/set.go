@@ -1,5 +1,5 @@
-// Package secret collects the values that must not be printed, as a process meets them. Package
-// redact takes them out of what is printed.
+// Package secret collects the values that must not be printed, as a process comes across them. Package redact then
+// removes those values from the output.
 package secret
 
 import (
@@ -10,25 +10,27 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Masked stands for a secret. It says nothing of the value, not even its length.
+// Masked is the text shown in place of a secret. It reveals nothing about the value, not even its length.
 const Masked = "***"
 
-// Set is the secrets that one process knows. The zero Set is empty, and safe for concurrent use.
+// Set collects the secrets that one process has seen. The zero Set is empty and ready to use. It is safe for concurrent
+// use.
 type Set struct {
-	// NoLog says that the task has no_log, so that all which it defines is concealed.
+	// NoLog is true if the task has Ansible's no_log, in which case every value in its manifests is masked.
 	NoLog bool
 
 	mu     sync.Mutex
-	unread []lesson // most tasks print nothing that could hold a secret, so these wait until one does
+	unread []lesson // analysed only when output must be masked, which most tasks never need
 	values map[string]bool
 	names  map[string]bool
 	latest *Known
 
-	unsearched []object.Object            // for credentials by their form
-	concealed  map[string]map[string]bool // by object, the values that no_log tasks have written
+	unsearched []object.Object            // objects not yet searched for values that look like credentials
+	concealed  map[string]map[string]bool // the values that no_log tasks have written, by object
 }
 
-// lesson is a value as it was met.
+// lesson is a value that may be a secret, with the key it was found under and where it came from. It has not been
+// analysed yet.
 type lesson struct {
 	key, value string
 	source     source
@@ -37,23 +39,23 @@ type lesson struct {
 type source int
 
 const (
-	secretData source = iota // base64, unless its author forgot
-	secretText               // stringData
-	chartValue               // secret only if its key or its form says so
-	suspect                  // may have been quoted by a failure
-	credential               // certainly secret
+	secretData source = iota // a value in a Secret's data, which is base64 unless its author forgot to encode it
+	secretText               // a value in a Secret's stringData
+	chartValue               // a Helm value, which is a secret only if its key or its format suggests so
+	suspect                  // a Helm value that an error message may quote
+	credential               // a value that is known to be a secret
 )
 
-// Known is a Set at one moment, in every spelling that is worth looking for.
+// Known is a snapshot of the strings to mask: each secret, and its common encodings such as base64.
 type Known struct {
-	// Distinct values are unlikely to be anything else, so they are hidden wherever they stand.
+	// Distinct values are unlikely to occur as ordinary text, so they are masked wherever they appear.
 	Distinct []string
-	// Plain values, such as "admin", may be ordinary words too.
+	// Plain values are secrets that may also occur as ordinary words, such as "admin".
 	Plain []string
 }
 
-// Learn takes the values of those objects that are Secrets. It takes every object's name as
-// public: output has to name it, so hiding an equal value elsewhere would only point to it.
+// Learn records the values of any Secrets among the objects. It also records every object's name and namespace as
+// public: the output has to show them, so masking an equal secret elsewhere would only reveal that secret.
 func (s *Set) Learn(objects ...object.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -63,7 +65,8 @@ func (s *Set) Learn(objects ...object.Object) {
 	for _, o := range objects {
 		s.names[o.Name()] = true
 		s.names[o.Namespace()] = true
-		// The record of a release is large and packed; what it holds is learnt once it is unpacked.
+		// A Helm release Secret is large and compressed. The secrets inside it are recorded when the release is
+		// decoded.
 		if !IsSecret(o) || o["type"] == "helm.sh/release.v1" {
 			continue
 		}
@@ -77,8 +80,8 @@ func (s *Set) Learn(objects ...object.Object) {
 	}
 }
 
-// LearnByForm takes the credentials that any objects hold by their form, so that their copies are hidden too.
-// The objects must not change afterwards.
+// LearnByForm records the values that look like credentials in objects other than Secrets, so that their copies are
+// masked too. The objects are searched later, so the caller must not modify them afterwards.
 func (s *Set) LearnByForm(objects ...object.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -89,26 +92,28 @@ func (s *Set) LearnByForm(objects ...object.Object) {
 	}
 }
 
-// isUnlikeAWord keeps a default such as "postgres", or the name of a Secret, from being hidden in every image and reference.
+// isUnlikeAWord reports whether a value is long or unusual enough to mask wherever it appears. A password such as
+// "postgres" is not, because masking it would also hide image names and references.
 func isUnlikeAWord(value string) bool {
 	return len(value) >= shortestDistinct || len(value) >= shortestSuspect && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-") != ""
 }
 
-// LearnValues takes those of a release's values that look like credentials.
+// LearnValues records the Helm values that look like credentials.
 func (s *Set) LearnValues(values map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.note("", values, chartValue, wholePath)
 }
 
-// Suspect takes all of a release's longer values, for a failure that may quote any of them.
+// Suspect records all Helm values of eight or more characters as possible secrets. It is for a failed release, whose
+// error message may quote any value.
 func (s *Set) Suspect(values map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.note("", values, suspect, lastKey)
 }
 
-// Add takes credentials.
+// Add records values that are known to be secrets.
 func (s *Set) Add(credentials ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -142,7 +147,8 @@ func (s *Set) note(key string, value any, from source, child func(parent, key st
 	}
 }
 
-// Known returns what has been learnt. It returns the same pointer until more is.
+// Known returns the strings to mask. It returns the same pointer until more secrets are recorded, so callers can cache
+// work on it.
 func (s *Set) Known() *Known {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -6,29 +6,29 @@ import (
 	"strings"
 )
 
-// Span is where a secret stands in a text, in bytes.
+// Span is the byte range of a secret in a string.
 type Span struct{ Start, End int }
 
 func (s Span) in(text string) string { return text[s.Start:s.End] }
 
-// Finder returns where a text holds secrets. Every Finder must see a text before any of it is masked,
-// since masking a part of a secret makes the rest of it unrecognisable.
+// Finder returns the ranges of the secrets in a string. Run all Finders on the original string before masking anything,
+// because masking a part of a secret makes the rest of it unrecognisable.
 type Finder func(text string) []Span
 
-// FindNothing is the Finder of a caller that knows no secret.
+// FindNothing is a Finder that finds no secrets.
 func FindNothing(string) []Span { return nil }
 
-// inOrder sorts spans, and drops repeats.
+// inOrder sorts spans and removes duplicates.
 func inOrder(spans []Span) []Span {
 	slices.SortFunc(spans, func(a, b Span) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	return slices.Compact(spans)
 }
 
-// Mask hides some spans of a text.
+// Mask replaces the given ranges of a string with "***".
 func Mask(text string, spans []Span) string { return Replacer(nil).replace(text, nil, spans) }
 
-// replace shows what the Replacer returns for each credential, and Masked for each known secret. Spans that
-// overlap are replaced as one, by the longest of their replacements, so that "*** (before)" is kept.
+// replace substitutes the Replacer's result for each credential, and "***" for each known secret. Overlapping ranges
+// are replaced together by the longest of their replacements, so that "*** (before)" wins over "***".
 func (r Replacer) replace(text string, credentials, known []Span) string {
 	type replacement struct {
 		Span

@@ -7,14 +7,14 @@ import (
 	"strings"
 )
 
-// The lengths of what is typed as a password or handed out as a token.
+// These are the length limits for the secrets whose encoded forms are masked too.
 const (
-	shortestEmbedded = 8 // a shorter piece of base64 could be a part of any other
+	shortestEmbedded = 8 // the base64 of a shorter value could occur in unrelated base64 by chance
 	longestRespelt   = 128
 )
 
-// respellings returns what templates commonly make of a credential: a part of an address, of quoted
-// YAML or of a login's base64, or the float that Helm takes a number for.
+// respellings returns the forms in which templates commonly embed a credential: URL-escaped, quoted for YAML, inside a
+// longer base64 string, or, for a large number, in the exponent notation that Helm prints.
 func respellings(value string) []string {
 	if len(value) > longestRespelt {
 		return nil
@@ -29,8 +29,8 @@ func respellings(value string) []string {
 	return all
 }
 
-// base64Within returns the characters that depend on a value alone, in the base64 of a text that
-// has it at an offset.
+// base64Within returns the base64 characters that encode a value when it starts at the given offset (0, 1 or 2) of a
+// longer string, such as USER:PASSWORD. It omits the characters at each end that also depend on the neighbouring bytes.
 func base64Within(value string, offset int) string {
 	const byteBits, characterBits = 8, 6
 	encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), value...))

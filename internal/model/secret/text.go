@@ -13,17 +13,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// longestParsed bounds the texts that are read as YAML or JSON.
+// longestParsed is the maximum size of a string that is parsed as YAML or JSON in the search for credentials.
 const longestParsed = 256 << 10
 
-// form is a pattern whose groups are credentials, with a sign that spares most texts the search.
+// form is a regular expression whose groups capture credentials. It runs only on strings that contain the substring
+// sign, which makes most searches cheap.
 type form struct {
 	sign    string
 	pattern func() *regexp.Regexp
 }
 
-// namedForm is a credential that follows its name. The name and the value have a pattern each, so that
-// the search for names also passes through the values, which may hold more of them.
+// namedForm matches a credential that follows its name, as in password=VALUE. The name and the value have separate
+// patterns, so that the search for names also covers the values, which may contain further assignments.
 type namedForm struct {
 	sign        string
 	name, value func() *regexp.Regexp
@@ -40,9 +41,11 @@ const (
 )
 
 var (
-	// urlAndKeyForms cannot be ordinary words, so they are masked in messages too.
+	// urlAndKeyForms match passwords in URLs, and private keys. They cannot match ordinary prose, so they are applied
+	// to messages too.
 	urlAndKeyForms = []form{
-		{"@", lazy.Regexp(`://[^\s:/@]*:([^\s/"]+|[^\s@"]*[^\s@"/])@(?:[^s]|s[^h]|sh[^a]|sha[^25])`)}, // An image's digest follows @sha256.
+		// The ending excludes image references such as oci://host:5000/app@sha256:...
+		{"@", lazy.Regexp(`://[^\s:/@]*:([^\s/"]+|[^\s@"]*[^\s@"/])@(?:[^s]|s[^h]|sh[^a]|sha[^25])`)},
 		{"@", lazy.Regexp(`(?:^|[\s="'])[^\s:/@]+:(\S+)@(?:tcp|unix)\(`)},
 		{"PRIVATE KEY", lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
 	}
@@ -64,7 +67,8 @@ var (
 	}
 )
 
-// valueOf returns the group that matched, in a search that began at an offset of the text.
+// valueOf returns the range of the first group that matched, and whether it could be a real credential. offset is the
+// position in text at which the search began.
 func valueOf(text string, offset int, match []int) (Span, bool) {
 	for i := 2; i < len(match); i += 2 {
 		if match[i] >= 0 {
@@ -89,21 +93,24 @@ func spansOf(text string, forms []form) (spans []Span) {
 	return spans
 }
 
-// FindURLPasswordsAndPrivateKeys is a Finder for the forms that are masked in any text.
+// FindURLPasswordsAndPrivateKeys returns the ranges of URL passwords and private keys. These are masked in any output,
+// even in messages.
 func FindURLPasswordsAndPrivateKeys(text string) []Span { return spansOf(text, urlAndKeyForms) }
 
-// FindInFile is a Finder for the credentials in any text that an object holds, or that a program prints.
+// FindInFile returns the ranges of everything that looks like a credential in a configuration file, a script or a
+// program's output.
 func FindInFile(text string) []Span {
 	spans := inOrder(append(spansOf(text, formsInObjects), spansAfterNames(text)...))
 	return append(spans, spansInDocuments(text, spans)...)
 }
 
-// spansAfterNames searches only the lines that hold a credential's name, since the patterns are slow.
+// spansAfterNames finds the values that follow a credential's name, as in password=VALUE. The patterns are slow, so
+// they run only on lines that contain such a name.
 func spansAfterNames(text string) (spans []Span) {
 	if !hasCredentialWord(text) && !strings.Contains(strings.ToLower(text), "pw") {
 		return nil
 	}
-	judged := map[string]bool{} // A file repeats its names, and judging one takes several patterns.
+	judged := map[string]bool{} // This caches IsCredentialName, which is slow, because a file repeats the same names.
 	isName := func(word string) bool {
 		if !mayBeCredentialName(word) {
 			return false
@@ -125,7 +132,8 @@ func spansAfterNames(text string) (spans []Span) {
 	return spans
 }
 
-// spans finds the values whose names stand in one line of a text. A value may end in a later line.
+// spans returns the ranges of the credentials whose names are in one line of a string. A value may continue on later
+// lines.
 func (f namedForm) spans(text string, at Span, isName func(string) bool) (spans []Span) {
 	line := at.in(text)
 	if !strings.Contains(line, f.sign) {
@@ -144,13 +152,14 @@ func (f namedForm) spans(text string, at Span, isName func(string) bool) (spans 
 	return spans
 }
 
-// endsName is true of the characters that anyName does not match.
+// endsName reports whether a character cannot be part of a credential's name. It must agree with the pattern anyName.
 func endsName(c rune) bool {
 	return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '.' && c != '-'
 }
 
-// spansInDocuments finds the credentials of YAML or JSON that stand apart from their names, as in a block scalar
-// or in a list of variables. Their places are not known, so every copy counts, unless known has found them all.
+// spansInDocuments parses a string as YAML or JSON to find credentials that are not on the same line as their name, as
+// in a block scalar or a list of environment variables. Parsing loses positions, so every occurrence of such a value is
+// returned, unless the ranges in known already account for it.
 func spansInDocuments(text string, known []Span) (spans []Span) {
 	if !hasCredentialWord(text) || len(text) > longestParsed || !strings.Contains(text, "\n") && !json.Valid([]byte(text)) {
 		return nil
@@ -158,7 +167,7 @@ func spansInDocuments(text string, known []Span) (spans []Span) {
 	missing := map[string]int{}
 	for document := range strings.SplitSeq(text, "\n---") {
 		var parsed any
-		_ = yaml.Unmarshal([]byte(document), &parsed) // Any other text has been searched line by line.
+		_ = yaml.Unmarshal([]byte(document), &parsed) // Text that is not YAML has already been searched line by line.
 		if _, isText := parsed.(string); isText {
 			continue
 		}
@@ -179,9 +188,9 @@ func spansInDocuments(text string, known []Span) (spans []Span) {
 	return spans
 }
 
-// copiesOf also finds a value that YAML has folded over several lines.
+// copiesOf returns the range of each occurrence of a value, even if YAML has folded the value over several lines.
 func copiesOf(text, value string) (spans []Span) {
-	const shortest = 3 // A shorter one could be a part of any word.
+	const shortest = 3 // A shorter value would match parts of ordinary words.
 	if len(value) < shortest || !isValue(value) {
 		return nil
 	}
