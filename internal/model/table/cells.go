@@ -41,13 +41,14 @@ func podReady(r row) any {
 	sidecars := where(r.Objects("spec", "initContainers"), "restartPolicy", "Always")
 	total := len(r.List("spec", "containers")) + len(sidecars)
 	ready := len(where(r.Objects("status", "containerStatuses"), "ready", true))
-	if r.is("Ready") { // A pod that a preview assumes to be ready has the condition, but no container statuses.
+	if r.is("Ready") { // A pod that the preview assumes to be ready has the Ready condition, but may have no container statuses.
 		ready = total
 	}
 	return fmt.Sprintf("%d/%d", ready, total)
 }
 
-// podStatus leaves out the progress of init containers, which only a pod that a kubelet is starting has.
+// podStatus returns the Status column of a pod. It omits init container progress such as "Init:0/1", which only a real
+// kubelet reports.
 func podStatus(r row) any {
 	phase := r.String("status", "phase")
 	if r.Terminating() && phase != "Succeeded" && phase != "Failed" {
@@ -76,7 +77,7 @@ func readinessGates(r row) any {
 	return choose(len(gates) == 0, none, fmt.Sprintf("%d/%d", len(gates)-len(closed), len(gates)))
 }
 
-// keyCount counts a key once, even if it is in both data and stringData.
+// keyCount returns a column that counts the distinct keys in the given fields, such as a Secret's data and stringData.
 func keyCount(fields ...string) cell {
 	return func(r row) any {
 		keys := map[string]any{}
@@ -142,7 +143,7 @@ func volumeClaim(r row) any {
 	return choose(r.Map("spec", "claimRef") == nil, "", r.String("spec", "claimRef", "namespace")+"/"+r.String("spec", "claimRef", "name"))
 }
 
-// ifBound is for the columns that stay empty until a claim names its volume.
+// ifBound wraps a column of a PersistentVolumeClaim so that it is empty until the claim has a volumeName.
 func ifBound(value cell) cell {
 	return func(r row) any { return choose(r.String("spec", "volumeName") == "", "", fmt.Sprint(value(r))) }
 }

@@ -20,8 +20,8 @@ type customColumn struct {
 	query *jsonpath.JSONPath
 }
 
-// CustomColumns returns the columns of a custom kind at one API version, as the server derives them from its CRD
-// (Name, then additionalPrinterColumns, or Age if there are none).
+// CustomColumns returns the "kubectl get" columns of a custom kind, as the server derives them from its CRD: Name,
+// followed by the additionalPrinterColumns, or by Age if there are none.
 func CustomColumns(crd object.Object, apiVersion string) (columns []metav1.TableColumnDefinition) {
 	for _, column := range customColumns(crd, apiVersion) {
 		columns = append(columns, column.TableColumnDefinition)
@@ -29,7 +29,8 @@ func CustomColumns(crd object.Object, apiVersion string) (columns []metav1.Table
 	return columns
 }
 
-// CustomCells returns the cells for the columns of [CustomColumns]. A cell is nil where the object has no value of the column's type.
+// CustomCells returns a custom resource's values for the columns of [CustomColumns]. A value is nil if the field is
+// missing or has the wrong type.
 func CustomCells(o, crd object.Object, now time.Time) (cells []any) {
 	for _, column := range customColumns(crd, o.APIVersion()) {
 		cells = append(cells, column.cell(row{o, now}))
@@ -48,7 +49,7 @@ func customColumns(crd object.Object, apiVersion string) (columns []customColumn
 		path := c.String("jsonPath")
 		query := jsonpath.New("").AllowMissingKeys(true)
 		if query.Parse("{"+path+"}") != nil {
-			break // The server accepts such a CRD, and prints only the columns before this one.
+			break // The server accepts a CRD with an invalid jsonPath, and prints only the columns before the invalid one.
 		}
 		columns = append(columns, customColumn{metav1.TableColumnDefinition{
 			Name: c.String("name"), Type: c.String("type"), Format: c.String("format"), Priority: int32(c.Int("priority")),

@@ -2,8 +2,8 @@ package table
 
 import "maps"
 
-// kinds holds each kind's own columns, under the names that the server gives them. The formats are those
-// seen in the answers of Kubernetes 1.24 and 1.34, and test/k8s/table_test.go compares them with both.
+// kinds has the columns of each built-in kind, by the server's column name. The formats were taken from the responses
+// of Kubernetes 1.24 and 1.34, and test/k8s/table_test.go compares them with both.
 var kinds = map[string]map[string]cell{
 	"Namespace": {"Status": text("status.phase", "Active")},
 	"Node": {
@@ -77,7 +77,8 @@ var binding = map[string]cell{
 	"Users": subjects("User"), "Groups": subjects("Group"), "ServiceAccounts": subjects("ServiceAccount"),
 }
 
-// workload adds the wide columns of a kind whose selector and pod template lie at the path spec.
+// workload adds the "-o wide" columns Containers, Images and Selector. spec is the path of the selector's and the pod
+// template's parent.
 func workload(spec string, columns map[string]cell) map[string]cell {
 	containers := spec + ".template.spec.containers"
 	maps.Copy(columns, map[string]cell{
@@ -86,7 +87,7 @@ func workload(spec string, columns map[string]cell) map[string]cell {
 	return columns
 }
 
-// volume adds the columns that volumes and claims share.
+// volume adds the columns that PersistentVolumes and PersistentVolumeClaims share.
 func volume(columns map[string]cell) map[string]cell {
 	maps.Copy(columns, map[string]cell{
 		"Status": volumeStatus, "StorageClass": volumeClass, "VolumeMode": text("spec.volumeMode", "Filesystem"),

@@ -1,5 +1,5 @@
-// Package table makes the rows that "kubectl get" prints. The API server makes them for the objects
-// that it stores, and cannot for an object that exists only in a preview.
+// Package table computes the table rows that "kubectl get" prints. The API server normally does that, but it cannot for
+// an object that exists only in a preview.
 package table
 
 import (
@@ -20,13 +20,13 @@ const (
 	unknown = "<unknown>"
 )
 
-// row is an object at the time when it is printed.
+// row is an object to print, together with the current time for computing ages.
 type row struct {
 	object.Object
 	now time.Time
 }
 
-// cell gives a row's value in one column: a string, an int64 or a bool.
+// cell computes an object's value in one column: a string, an int64 or a bool.
 type cell func(row) any
 
 var anyKind = map[string]cell{
@@ -35,8 +35,8 @@ var anyKind = map[string]cell{
 	"Created At": func(r row) any { return r.created().UTC().Format(time.RFC3339) },
 }
 
-// Cells returns the cells of a built-in object's row, for the columnDefinitions that the server gave for its kind.
-// A column that it does not know gets "<unknown>".
+// Cells returns a built-in object's values for the columns that the server defines for its kind. A column that this
+// package does not implement gets "<unknown>".
 func Cells(o object.Object, columns []metav1.TableColumnDefinition, now time.Time) []any {
 	cells := make([]any, len(columns))
 	for i, column := range columns {
@@ -52,7 +52,8 @@ func Cells(o object.Object, columns []metav1.TableColumnDefinition, now time.Tim
 
 func (r row) created() time.Time { return r.timeAt("metadata.creationTimestamp") }
 
-// timeAt returns the present for a time that is not set, since a previewed object has only just been written.
+// timeAt returns the timestamp at a path. If there is none it returns the current time, because a previewed object has
+// just been written.
 func (r row) timeAt(path string) time.Time {
 	if at, err := time.Parse(time.RFC3339, r.String(steps(path)...)); err == nil {
 		return at
@@ -64,7 +65,8 @@ func between(start, end time.Time) string { return duration.HumanDuration(end.Su
 
 func steps(path string) []string { return strings.Split(path, ".") }
 
-// text takes a fallback both for placeholders such as "<none>" and for the server's defaults, which a predicted object may lack.
+// text returns a column with the value at a path, or fallback if that is unset. The fallback is either a placeholder
+// such as "<none>", or a server default that a predicted object may lack.
 func text(path, fallback string) cell {
 	return func(r row) any {
 		if value := r.Get(steps(path)...); value != nil && value != "" {
@@ -80,12 +82,12 @@ func flag(path string) cell { return func(r row) any { return r.Bool(steps(path)
 
 func length(path string) cell { return func(r row) any { return int64(len(r.List(steps(path)...))) } }
 
-// joined gives one field of each item in a list.
+// joined returns a column that lists one field of each item in a list, separated by commas.
 func joined(path, field string) cell {
 	return func(r row) any { return strings.Join(pluck(r.Objects(steps(path)...), field), ",") }
 }
 
-// pluck returns one field of the items that have it.
+// pluck returns the non-empty values of one field in a list of objects.
 func pluck(items []object.Object, field string) (values []string) {
 	for _, item := range items {
 		if value := item.String(field); value != "" {
@@ -95,7 +97,7 @@ func pluck(items []object.Object, field string) (values []string) {
 	return values
 }
 
-// where returns the items whose field has a value.
+// where returns the items whose field equals the given value.
 func where(items []object.Object, field string, value any) (found []object.Object) {
 	for _, item := range items {
 		if item[field] == value {
@@ -105,7 +107,7 @@ func where(items []object.Object, field string, value any) (found []object.Objec
 	return found
 }
 
-// condition returns the condition of a type, or nil.
+// condition returns the object's status condition of the given type, or nil.
 func (r row) condition(conditionType string) object.Object {
 	return first(where(r.Objects("status", "conditions"), "type", conditionType))
 }
@@ -136,7 +138,7 @@ func selector(path string) cell {
 	return func(r row) any { return formatSelector(r.Map(steps(path)...)) }
 }
 
-// labelMap is for a selector that is a plain mapping, as a Service's is.
+// labelMap returns a column for a selector that is a plain map of labels, as in a Service.
 func labelMap(path string) cell {
 	return func(r row) any { return formatSelector(map[string]any{"matchLabels": r.Get(steps(path)...)}) }
 }
