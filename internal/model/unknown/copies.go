@@ -12,14 +12,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// network is a range of addresses. A dry run gives each Service the first address of the cluster's
-// range, which a network policy or a proxy's settings may well name.
+// network matches a CIDR range such as 10.96.0.0/12. A dry run gives each new Service the first address of the
+// cluster's range. A network policy or a proxy setting may contain that range, and must not be mistaken for a copy of
+// the Service's address.
 var network = lazy.Regexp(`(^|[^/\d.])(\d+\.){3}\d+/([12]?\d|3[01])\b`)
 
-// span is a stretch of a text, in bytes.
+// span is a range of byte offsets in a string.
 type span struct{ start, end int }
 
-// PlainText returns the text of an object's field, out of its base64 in a Secret.
+// PlainText decodes the value of a field from base64 if the field is in a Secret's data. It returns other values
+// unchanged.
 func PlainText(ref object.Ref, path object.Path, text string) string {
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && ref.GroupKind() == object.Secret && path[0] == "data" &&
 		utf8.Valid(decoded) {
@@ -28,7 +30,7 @@ func PlainText(ref object.Ref, path object.Path, text string) string {
 	return text
 }
 
-// copies returns where a text holds a random value or an assigned word.
+// copies returns the ranges of a string that contain a known random value or a server-assigned value, such as a UID.
 func (s *Set) copies(text string) (found []span) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -51,7 +53,7 @@ func (s *Set) copies(text string) (found []span) {
 	return joined(found)
 }
 
-// joined puts spans in order, and makes one of those that touch.
+// joined sorts spans, and merges those that overlap or touch.
 func joined(spans []span) (all []span) {
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	for _, next := range spans {
@@ -64,7 +66,8 @@ func joined(spans []span) (all []span) {
 	return all
 }
 
-// In reports whether a text holds a random value or an assigned word, as it is or in base64.
+// In reports whether a string contains a random or server-assigned value from the Set, either literally or encoded in
+// base64.
 func (s *Set) In(text string) bool {
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
 		text += " " + string(decoded)
@@ -72,10 +75,11 @@ func (s *Set) In(text string) bool {
 	return len(s.copies(text)) > 0
 }
 
-// Around returns the outline of a text that holds copies of unknown values.
+// Around splits a string into its fixed parts and the random or server-assigned values between them.
 func (s *Set) Around(text string) Outline { return withGaps(text, s.copies(text)) }
 
-// perturbed adds a character to each copy of an unknown value, and returns where those then are.
+// perturbed appends a character to each random or server-assigned value in a string. It returns the new string and the
+// new ranges of those values.
 func (s *Set) perturbed(text string) (string, []span) {
 	var changed strings.Builder
 	copies := s.copies(text)
@@ -88,7 +92,8 @@ func (s *Set) perturbed(text string) (string, []span) {
 	return changed.String() + text[from:], copies
 }
 
-// Perturb changes, in place, each text that holds an unknown value. A render from the result shows what depends on it.
+// Perturb alters, in place, each string that contains a random or server-assigned value. Rendering a chart with the
+// altered input then reveals which parts of the output depend on those values.
 func (s *Set) Perturb(value any) {
 	object.Rewrite(value, func(scalar any) any {
 		text, isText := scalar.(string)

@@ -1,6 +1,9 @@
-// Package unknown decides what is known only when it is applied. Its one method is to make a thing twice, with all
-// that is left to chance drawn anew, and to see what differs: two renders of a chart, or two previews of a playbook.
-// What the server assigns can be the same in two dry runs, so later copies of that are found by their text.
+// Package unknown finds the values that a preview cannot predict, such as a generated password or a timestamp.
+// Terraform calls these "known after apply".
+//
+// The method is to produce the same thing twice, with new random numbers and another time, and to compare the results:
+// two renders of a chart, or two previews of a playbook. Values that the server assigns can be equal in two dry runs,
+// so later copies of those are found by searching for their text.
 package unknown
 
 import (
@@ -13,39 +16,46 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// ClockShift is how much later the second render or preview believes it to be. Every part of the date and the time
-// then differs, the weekday too.
+// ClockShift is how far the clock is set forward for the second render of a chart or the second preview of a playbook.
+// It changes every part of the date and the time, including the weekday, so any output that depends on the clock
+// differs.
 const ClockShift = 402*24*time.Hour + 13*time.Hour + time.Minute + time.Second
 
-// Finding is what a preview cannot know of a write.
+// Finding lists the parts of one write that a preview cannot predict, because they will have other values in the real
+// run.
 type Finding struct {
-	// Name and Namespace are patterns, if the real run will use others.
+	// Name and Namespace are set if the object's name or namespace has a random part. They are patterns such as
+	// "job-*".
 	Name      string `json:"name,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
-	// Fields are in the syntax of hidden_fields. A * stands for the random part of a key.
+	// Fields are the paths of the unpredictable fields, such as "data.password". A * matches the random part of a key.
 	Fields []string `json:"fields,omitempty"`
-	// Outlines has the fixed text around the unknown value, for those fields that have any.
+	// Outlines has, for each string field that is only partly unpredictable, the fixed text around the unpredictable
+	// parts.
 	Outlines map[string][]Outline `json:"outlines,omitempty"`
-	// FromChart says that a chart has drawn some of the values, which later tasks may copy or transform.
+	// FromChart is true if a Helm chart generated some of the values at random. Later tasks may copy or transform such
+	// values.
 	FromChart bool `json:"fromChart,omitempty"`
 }
 
-// Paths returns the fields as paths. The nil Finding has none.
+// Paths returns the unpredictable fields as parsed paths. It returns nil for a nil Finding.
 func (f *Finding) Paths() (paths []object.Path) {
 	for _, field := range cmp.Or(f, &Finding{}).Fields {
-		if path, err := object.ParsePath(field); err == nil { // A key with a ] in it has no spelling.
+		// The path syntax cannot express a key that contains "]", so such a field is skipped.
+		if path, err := object.ParsePath(field); err == nil {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-// IsPartlyUnknown reports whether a field is a text of which only a part is unknown.
+// IsPartlyUnknown reports whether a field is a string of which only a part is unpredictable, such as a URL with a
+// generated password.
 func (f *Finding) IsPartlyUnknown(field string) bool {
 	return slices.ContainsFunc(f.Outlines[field], Outline.HasFixedText)
 }
 
-// Rename returns an object's Ref with the patterns of its name and its namespace.
+// Rename returns ref with a random name or namespace replaced by its pattern, such as "job-*".
 func (f *Finding) Rename(ref object.Ref) object.Ref {
 	if f != nil {
 		ref.Name = cmp.Or(f.Name, ref.Name)
@@ -54,7 +64,7 @@ func (f *Finding) Rename(ref object.Ref) object.Ref {
 	return ref
 }
 
-// orNil puts the fields in order, and returns nil if all is known.
+// orNil sorts the Finding's fields and removes duplicates. It returns nil if there are no unpredictable fields.
 func (f *Finding) orNil() *Finding {
 	slices.Sort(f.Fields)
 	if f.Fields = slices.Compact(f.Fields); len(f.Fields) == 0 {
@@ -63,8 +73,9 @@ func (f *Finding) orNil() *Finding {
 	return f
 }
 
-// differences returns the paths at which two draws of one object differ. If each has a key that the other lacks in
-// one mapping, a third draw would have yet another, and a path ends in the pattern of that.
+// differences returns the paths at which two renders of one object differ. If a mapping has the key "job-abc" in one
+// render and "job-xyz" in the other, the real run will have a third key, so the result also has a path that ends in
+// "job-*".
 func differences(first, second object.Object) []object.Path {
 	paths := object.Differences(first, second)
 	onlySecond := slices.DeleteFunc(slices.Clone(paths), func(path object.Path) bool { return first.Get(path...) != nil })
@@ -79,7 +90,8 @@ func differences(first, second object.Object) []object.Path {
 	return paths
 }
 
-// Within reports whether a field is one of some fields, or lies inside one. "" stands for the whole object.
+// Within reports whether a field path equals one of the parent paths or is nested under one. The parent "" matches
+// every field.
 func Within(field string, parents []string) bool {
 	return slices.ContainsFunc(parents, func(parent string) bool {
 		rest, has := strings.CutPrefix(field, parent)
@@ -87,19 +99,22 @@ func Within(field string, parents []string) bool {
 	})
 }
 
-// IsUnderRandomKey reports whether a field lies under a key with a random name, by a Finding's Fields.
+// IsUnderRandomKey reports whether a field path matches, or is nested under, one of the given paths that contain a *
+// wildcard.
 func IsUnderRandomKey(field string, fields []string) bool {
 	return slices.ContainsFunc(fields, func(one string) bool {
 		if !IsPattern(one) {
 			return false
 		}
-		pattern, _ := object.ParsePath(one) // A key with a ] in it has no spelling, and matches nothing.
+		// The path syntax cannot express a key that contains "]", so such a path matches nothing.
+		pattern, _ := object.ParsePath(one)
 		path, _ := object.ParsePath(field)
 		return len(pattern) > 0 && len(path) >= len(pattern) && slices.EqualFunc(pattern, path[:len(pattern)], NameMatches)
 	})
 }
 
-// FieldNames spells paths as fields, and a Secret's stringData as the data that it becomes.
+// FieldNames formats paths as strings. A path in a Secret's stringData becomes the path in data where the server stores
+// the value.
 func FieldNames(paths []object.Path) []string {
 	names := make([]string, len(paths))
 	for i, path := range paths {
@@ -111,7 +126,7 @@ func FieldNames(paths []object.Path) []string {
 	return names
 }
 
-// clone returns a Finding that can be added to. That of nil is empty.
+// clone returns a copy of the Finding that is safe to modify. For a nil Finding it returns an empty one.
 func (f *Finding) clone() *Finding {
 	copied := *cmp.Or(f, &Finding{})
 	copied.Fields = slices.Clone(copied.Fields)

@@ -9,7 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Fits reports whether a stored value could be a third draw: whether it is the same as two draws wherever those are the same.
+// Fits reports whether a stored value could have come from the same template as two renders of it. The stored value
+// must match wherever the two renders agree with each other, and may be anything where they differ.
 func Fits(stored, first, second any) bool {
 	if object.Equal(first, second) {
 		return object.Equal(stored, first)
@@ -37,7 +38,7 @@ func Fits(stored, first, second any) bool {
 			if len(s) != len(a) {
 				return false
 			}
-			if sameItems(a, b) { // Only the order varies.
+			if sameItems(a, b) { // The two renders differ only in the order of the items.
 				return sameItems(s, a)
 			}
 			for i := range a {
@@ -50,11 +51,13 @@ func Fits(stored, first, second any) bool {
 	return true
 }
 
-// textFits compares a file line by line, so that one generated password does not hide the rest of
-// it. The lines may come in any order, as a loop over keys gives them.
+// textFits reports whether a stored multi-line string has all the lines that two renders share, so that one generated
+// password does not hide other changes in the same file. Line order is ignored, because a template's loop over keys may
+// have no fixed order.
 func textFits(stored, first, second string) bool {
 	for _, text := range []string{first, second} {
-		// Two generated keys or certificates can share a line by chance.
+		// Single lines, binary data and PEM blocks are not compared. Two generated keys or certificates can share a
+		// line by chance.
 		if !strings.Contains(text, "\n") || !utf8.ValidString(text) || strings.Contains(text, "-----BEGIN") {
 			return true
 		}
@@ -71,11 +74,11 @@ func textFits(stored, first, second string) bool {
 	return length != strings.Count(second, "\n") || length == strings.Count(stored, "\n")
 }
 
-// CountLines counts how often a text has each line.
+// CountLines returns how many times each line occurs in a string, ignoring trailing commas.
 func CountLines(text string) map[string]int {
 	counts := map[string]int{}
 	for line := range strings.Lines(text) {
-		counts[strings.TrimRight(line, ",\r\n")]++ // A list's last item has no comma.
+		counts[strings.TrimRight(line, ",\r\n")]++ // In JSON, whether an item ends in a comma depends on its position.
 	}
 	return counts
 }

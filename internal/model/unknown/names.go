@@ -6,7 +6,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// commonName keeps the whole words that two names begin and end with, and has a * for the rest.
+// commonName returns a pattern that matches two names, by replacing the words in which they differ with a *. For
+// "job-abc-db" and "job-xyz-db" it returns "job-*-db".
 func commonName(a, b string) string {
 	if a == b {
 		return a
@@ -23,24 +24,25 @@ func commonName(a, b string) string {
 	return strings.Join(one[:start], "") + "*" + strings.Join(one[len(one)-end:], "")
 }
 
-// IsPattern reports whether a name has a * for a random part.
+// IsPattern reports whether a name contains the * wildcard, which marks a randomly generated part.
 func IsPattern(name string) bool { return strings.Contains(name, "*") }
 
-// NameMatches reports whether a name is one that a pattern stands for.
+// NameMatches reports whether a name matches a pattern with at most one * wildcard.
 func NameMatches(pattern, name string) bool {
 	prefix, suffix, varies := strings.Cut(pattern, "*")
 	rest, begins := strings.CutPrefix(name, prefix)
 	return pattern == name || varies && begins && strings.HasSuffix(rest, suffix)
 }
 
-// GeneratedName returns the pattern of a name that the server has made up, or "".
+// GeneratedName returns a pattern such as "web-*" if the object's name was generated from its generateName, and
+// otherwise "".
 func GeneratedName(o object.Object) string {
 	const longestBase = 58
 	base := o.String("metadata", "generateName")
 	if base = base[:min(len(base), longestBase)]; base == "" || !strings.HasPrefix(o.Name(), base) {
 		return ""
 	}
-	// A rollout gives a Deployment's pods another hash.
+	// The pod-template-hash in the name of a Deployment's pod changes with each rollout, so the wildcard covers it too.
 	if hash := o.Label("pod-template-hash"); hash != "" {
 		base = strings.TrimSuffix(base, hash+"-")
 	}

@@ -9,32 +9,36 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// token finds the words of a text, and the single characters between them. It keeps whole what can be generated and has
-// parts that two draws may share, though a third would not.
+// token splits a string into words and the single characters between them. A PEM block, a timestamp, an IP address or a
+// UUID is one token, because two random samples can share a part of such a value that a third sample would not.
 var token = lazy.Regexp(`(?s)` + strings.Join([]string{
 	`-----BEGIN .*?-----END [^-]*-----`,
 	`(\d{4}-\d\d-\d\d[T _])?\d\d:\d\d[\d:.+]*Z?|\d{4}-\d\d-\d\d(T[\d-]+)?`,
 	`(\d+\.){3}\d+\b`,
 	`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`,
-	`(assumed-node-|assumed://|known-only-when-applied-)\w+|\w+\.invalid\b`, // what a preview makes up
+	`(assumed-node-|assumed://|known-only-when-applied-)\w+|\w+\.invalid\b`, // the placeholders that a preview invents
 	`[A-Za-z0-9+$%\\]+| +|.`,
 }, "|"))
 
-// year is the same in two draws for another reason: this year's next year is the second preview's own.
+// year matches a calendar year. The second preview runs about a year later, so "next year" in the first preview equals
+// "this year" in the second, and a year must not be taken for fixed text.
 var year = lazy.Regexp(`^2\d\d\d$`)
 
-// shortestWord is the length below which two texts can share a word by chance, as two dates do.
+// shortestWord is the minimum length of a word that counts as fixed text. Two random strings can share a shorter word
+// by chance, as two dates can share "01".
 const shortestWord = 3
 
-// Outline is a text that is partly unknown: Gaps[i] is a sample of what stands between Fixed[i] and Fixed[i+1].
+// Outline is a string split into fixed parts and unpredictable gaps. Gaps[i] is one sample of the text between Fixed[i]
+// and Fixed[i+1].
 type Outline struct{ Fixed, Gaps []string }
 
-// HasFixedText reports whether an outline has both a gap and some fixed text.
+// HasFixedText reports whether the string has both an unpredictable part and some fixed text other than white space.
 func (o Outline) HasFixedText() bool {
 	return len(o.Gaps) > 0 && strings.TrimSpace(strings.Join(o.Fixed, "")) != ""
 }
 
-// gapsIn returns where the gaps are in a text that has the outline's fixed parts, or nil.
+// gapsIn returns the ranges of a string that lie between the fixed parts, or nil if the string does not contain those
+// parts.
 func (o Outline) gapsIn(text string) (gaps []span) {
 	if !o.HasFixedText() || !strings.HasPrefix(text, o.Fixed[0]) {
 		return nil
@@ -64,8 +68,9 @@ func withGaps(text string, gaps []span) (o Outline) {
 	return o
 }
 
-// outlineOf returns the outline of the first of two draws of a text, in which some gaps are already known. It is empty
-// if they differ in more than some words: in their number of lines, by a word that one lacks, or in their order.
+// outlineOf splits first into the parts that it shares with second, and gaps. gaps lists ranges already known to be
+// unpredictable. The result is empty if the strings differ by more than replaced words: in their number of lines, by an
+// inserted word, or in word order.
 func outlineOf(first, second string, gaps []span) Outline {
 	a, b := linesOfTokens(first), linesOfTokens(second)
 	if len(a) != len(b) {
@@ -85,7 +90,7 @@ func outlineOf(first, second string, gaps []span) Outline {
 	return withGaps(first, joined(gaps))
 }
 
-// linesOfTokens keeps a key or a certificate on one line.
+// linesOfTokens splits a string into lines of tokens. A PEM block is a single token, so it counts as one line.
 func linesOfTokens(text string) [][]string {
 	lines := [][]string{nil}
 	for _, word := range token().FindAllString(text, -1) {
@@ -104,8 +109,9 @@ func isPunctuation(r rune) bool {
 	return r < utf8.RuneSelf && (unicode.IsPunct(r) || unicode.IsSymbol(r))
 }
 
-// widened adds to a gap the punctuation beside it, with which both draws of a password may happen to begin or end.
-// The character that parts it from a fixed word stays, so that @prod cannot become @nonprod.
+// widened extends a gap over the punctuation next to it, because two random passwords may start or end with the same
+// symbol by chance. One character stays between the gap and a fixed word, so that "PASSWORD@prod" cannot match
+// "PASSWORD@nonprod".
 func widened(text string, gap span) span {
 	isInWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 	before, after := strings.TrimRightFunc(text[:gap.start], isPunctuation), strings.TrimLeftFunc(text[gap.end:], isPunctuation)
@@ -119,15 +125,17 @@ func widened(text string, gap span) span {
 	return wide
 }
 
-// alignment finds where two texts differ. A password can hold punctuation, so two draws need not have as many tokens.
+// alignment finds the ranges in which two tokenised strings differ. The strings may have different numbers of tokens,
+// because a random password can contain punctuation.
 type alignment struct {
-	end                 int // how much of the first text has been passed
+	end                 int // how many bytes of the first string have been processed
 	gaps                []span
-	replaced, replacing []string // the tokens of the first and the second text in those gaps
-	isUneven            bool     // one text has something where the other has nothing
+	replaced, replacing []string // the tokens inside the gaps, from the first and the second string
+	isUneven            bool     // one string has tokens at a position where the other has none
 }
 
-// align passes the tokens that two lines begin and end with, and divides the rest at each word that both have.
+// align skips the common prefix and suffix of two lines, and splits the rest at each word that both lines contain. What
+// remains is recorded as gaps.
 func (l *alignment) align(a, b []string) {
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		l.end += len(a[0])

@@ -6,14 +6,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Between adds to what is already found to be unknown of a write all in which it differs from the same write of
-// a second preview. It returns nil if all is known. The Set needs only the words that the first preview was assigned.
+// Between compares the same write in two previews of a playbook, and returns known plus the fields in which the two
+// differ. It returns nil if the whole write is predictable. The Set must contain the values that the server assigned in
+// the first preview.
 func (s *Set) Between(first, second Write, known *Finding) *Finding {
 	found := known.clone()
 	one, other := first.Request.NormalisedWithStatus(), second.Request.NormalisedWithStatus()
 	written := FieldNames(slices.Concat(first.Changed, second.Changed))
 	for _, path := range differences(one, other) {
-		// A field that neither write changes differs because the cluster has moved, or by an earlier write.
+		// A field that neither write changes can differ only because of an earlier write or an outside change, so it is
+		// skipped.
 		field := path.String()
 		if !isWritten(path, written) || field == nameField || field == namespaceField {
 			continue
@@ -25,7 +27,7 @@ func (s *Set) Between(first, second Write, known *Finding) *Finding {
 		}
 		found.Fields = append(found.Fields, field)
 	}
-	if first.IsLive || second.IsLive { // Which object of the cluster is changed must be known.
+	if first.IsLive || second.IsLive { // A write to an existing object must name it exactly, so its name never becomes a pattern.
 		return found.orNil()
 	}
 	if first.Ref.Name != second.Ref.Name && (found.Name == "" || found.Name == "*" || !NameMatches(found.Name, second.Ref.Name)) {
@@ -39,8 +41,8 @@ func (s *Set) Between(first, second Write, known *Finding) *Finding {
 	return found.orNil()
 }
 
-// knownGaps returns where a field's text is already found to be unknown. Two previews can agree there, as on the hash
-// of an address that each dry run hands out.
+// knownGaps returns the ranges of a field's value that are already known to be unpredictable. Comparing two previews
+// can miss such a range: both dry runs get the same Service address, so a hash of that address is equal in both.
 func (s *Set) knownGaps(text, field string, known *Finding) []span {
 	if !Within(field, known.Fields) {
 		return s.copies(text)
@@ -53,7 +55,7 @@ func (s *Set) knownGaps(text, field string, known *Finding) []span {
 	return []span{{0, len(text)}}
 }
 
-// isWritten reports whether a path leads to one of the written fields, or into one.
+// isWritten reports whether a path is one of the written fields, a parent of one, or nested in one.
 func isWritten(path object.Path, written []string) bool {
 	if IsPattern(path[len(path)-1]) {
 		path = path[:len(path)-1]
@@ -62,7 +64,8 @@ func isWritten(path object.Path, written []string) bool {
 	return Within(field[0], written) || slices.ContainsFunc(written, func(one string) bool { return Within(one, field) })
 }
 
-// Distance counts the fields in which two writes differ. Of several with random names, the nearest are the same write.
+// Distance returns the number of fields in which two writes differ. Writes to objects with random names are paired
+// across two previews by the smallest distance.
 func Distance(first, second Write) int {
 	return len(differences(first.Request.NormalisedWithStatus(), second.Request.NormalisedWithStatus()))
 }

@@ -7,10 +7,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// shortestValue keeps a short random value from being found in every other.
+// shortestValue is the minimum length of a random value whose copies are searched for. A shorter value would match
+// unrelated text.
 const shortestValue = 6
 
-// Set is the unknown values that one task has met. It is safe for concurrent use.
+// Set collects the unpredictable values that one task has seen: random chart output, and values that the server
+// assigns. It is safe for concurrent use.
 type Set struct {
 	shared State
 
@@ -20,33 +22,34 @@ type Set struct {
 	assigned map[string]bool
 }
 
-// State is where the tasks of a preview pass unknown values on.
+// State is the key-value store through which the tasks of one preview share unpredictable values.
 type State interface {
 	Get(key string, into any) bool
 	Put(key string, value any)
 }
 
-// The keys of the State.
+// These are the keys under which a Set stores its values in the shared State.
 const (
 	randomKey   = "unknown/random"
 	assignedKey = "unknown/assigned/"
 )
 
-// NewSharedSet returns a Set that starts from what earlier tasks have left in a State, and leaves its own values there.
+// NewSharedSet returns a Set that starts with the values that earlier tasks saved in shared, and saves its own values
+// there.
 func NewSharedSet(shared State) *Set {
 	s := &Set{shared: shared}
 	shared.Get(randomKey, &s.values)
 	return s
 }
 
-// varying is an object of a chart.
+// varying describes an object that differs between two renders of a chart.
 type varying struct {
-	groupKind, name string // the name may have a * for its random part
+	groupKind, name string // name has a * in place of a random part
 	fields          []object.Path
-	outlines        map[string]Outline // of those that are text
+	outlines        map[string]Outline // the fixed and varying parts of each string field, by path
 }
 
-// Compare takes note of what differs between two renders of one object.
+// Compare records which fields differ between two renders of the same object of a chart.
 func (s *Set) Compare(first, second object.Object) {
 	first = first.Normalised()
 	second = second.Normalised()
@@ -58,7 +61,8 @@ func (s *Set) Compare(first, second object.Object) {
 	}
 	for _, path := range v.fields {
 		if text, isText := first.Get(path...).(string); isText {
-			// The second render had perturbed input, so the first one's copies are perturbed alike.
+			// The second render's input was altered by Perturb, so the first render's text gets the same alteration
+			// before comparing.
 			text, copies := s.perturbed(PlainText(first.Ref(), path, text))
 			v.outlines[path.String()] = outlineOf(text, PlainText(first.Ref(), path, second.String(path...)), copies)
 		}
@@ -70,7 +74,8 @@ func (s *Set) Compare(first, second object.Object) {
 	s.mu.Unlock()
 }
 
-// Of returns the pattern of an object's name, and the fields in which its chart's renders differ.
+// Of returns the fields of an object that differ between two renders of its chart, and its name with a * for any random
+// part.
 func (s *Set) Of(ref object.Ref) (name string, fields []object.Path) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -86,7 +91,8 @@ func (s *Set) Of(ref object.Ref) (name string, fields []object.Path) {
 	return name, fields
 }
 
-// Outlines returns what the renders share of a text field, for each object of a chart that a name could stand for.
+// Outlines returns the fixed and varying parts of a string field, for each rendered object whose name pattern matches
+// ref.
 func (s *Set) Outlines(ref object.Ref, field string) (outlines []Outline) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -98,7 +104,7 @@ func (s *Set) Outlines(ref object.Ref, field string) (outlines []Outline) {
 	return outlines
 }
 
-// AddValues takes note of random values.
+// AddValues records randomly generated values, so that their copies in later writes are recognised as unpredictable.
 func (s *Set) AddValues(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -112,7 +118,8 @@ func (s *Set) AddValues(values ...string) {
 	}
 }
 
-// AddAssigned takes note of words that the server has assigned, such as a UID or an address.
+// AddAssigned records values that the server assigned in a dry run, such as a UID or a cluster IP. The real run will
+// get others.
 func (s *Set) AddAssigned(words ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -8,22 +8,24 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Write is a previewed write, as far as it tells what is unknown.
+// Write contains the details of a previewed write that are needed to find its unpredictable fields.
 type Write struct {
 	Ref object.Ref
-	// Before is nil for a creation, and Request and After for a deletion. Request is what was asked for, and After the answer.
+	// Before is the object before the write, Request is what was sent, and After is the server's response. Before is
+	// nil for a creation, and Request and After are nil for a deletion.
 	Before, Request, After object.Object
-	// IsLive says that the cluster has the object by this name, and not only the preview.
+	// IsLive is true if the object exists in the real cluster, as opposed to having been created earlier in the
+	// preview.
 	IsLive bool
 	// Changed are the fields that the write sets or removes.
 	Changed []object.Path
 }
 
-// RestartedAt is the time of a restart, which is never known.
+// RestartedAt is the path of the timestamp that a rollout restart sets. A preview can never predict its value.
 var RestartedAt = object.Path{"spec", "template", "metadata", "annotations", object.RestartedAt}
 
-// Find returns what is unknown of a write by the Set's charts and values, or nil. ignored is the task's plan_ignore_fields.
-// The Set learns what the write's chart has drawn and what the server has assigned to it, since later writes may copy both.
+// Find returns the unpredictable parts of a write, or nil if there are none. ignored is the task's plan_ignore_fields
+// option. It also adds the write's random and server-assigned values to the Set, because later writes may copy them.
 func (s *Set) Find(w Write, ignored []object.Path) *Finding {
 	_, paths := s.Of(w.Ref)
 	rendered := FieldNames(paths)
@@ -65,7 +67,8 @@ const (
 	namespaceField = "metadata.namespace"
 )
 
-// nameOf returns a pattern for a name that will differ in the real run, and otherwise the name.
+// nameOf returns the name of the written object, or a pattern such as "job-*" if the name will be different in the real
+// run.
 func (s *Set) nameOf(w Write, hasUnknownData, isIgnored bool) string {
 	name := w.Ref.Name
 	isNew := w.Before == nil
@@ -91,7 +94,8 @@ func (s *Set) nameOf(w Write, hasUnknownData, isIgnored bool) string {
 	return name
 }
 
-// AssignedTo returns the words that the dry run of a creation made up.
+// AssignedTo returns the values that the server generated in the dry run of a creation, such as the UID, a cluster IP
+// and node ports.
 func AssignedTo(w Write, hasUnknownName bool) []string {
 	if w.Before != nil {
 		return nil
