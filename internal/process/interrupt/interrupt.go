@@ -1,4 +1,4 @@
-// Package interrupt turns signals into the end of a context, so that work can stop cleanly.
+// Package interrupt cancels a context when the process receives a signal, so that work can stop cleanly.
 package interrupt
 
 import (
@@ -10,11 +10,11 @@ import (
 	"time"
 )
 
-// ErrInterrupted is the cause of a context that a signal ended.
+// ErrInterrupted is the cause of a context that was cancelled by a signal.
 var ErrInterrupted = errors.New("interrupted; writes in flight were finished and no more were started")
 
-// Context ends at SIGINT, SIGTERM or SIGHUP. Another of them, a second or more later, ends the
-// process; one sooner is the same Ctrl-C passed on by a parent.
+// Context returns a context that is cancelled on SIGINT, SIGTERM or SIGHUP. A second signal kills the process, unless
+// it arrives within a second, when it is probably the same Ctrl-C forwarded by a parent process.
 func Context() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
@@ -28,9 +28,9 @@ func Context() context.Context {
 	return ctx
 }
 
-// WithParent also ends when the parent process does: Ansible may kill a worker outright, and its
-// engine must not go on writing with nobody to report to. A worker outlives a killed Ansible, so
-// that process is watched too, if its id is not 0.
+// WithParent returns a context that is also cancelled when the parent process exits. Ansible may kill a worker
+// outright, and the worker's engine must not keep writing unobserved. A worker can outlive Ansible itself, so the
+// process ID ansible is watched too, unless it is 0.
 func WithParent(ctx context.Context, ansible int) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func(parent int) {
@@ -42,8 +42,8 @@ func WithParent(ctx context.Context, ansible int) context.Context {
 	return ctx
 }
 
-// Await returns what read does, or gives it up once ctx ends. It is for input that may never come,
-// as from a terminal or a pipe.
+// Await returns the result of read, or returns early if ctx is cancelled. It is for reads that may block forever, as
+// from a terminal or a pipe.
 func Await[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	type result struct {
 		value T
@@ -63,5 +63,5 @@ func Await[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	}
 }
 
-// OutlastClosedPipes makes a write to a closed standard output an error, where it would end the process.
+// OutlastClosedPipes makes a write to a closed standard output return an error. By default, Go would exit on SIGPIPE.
 func OutlastClosedPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
