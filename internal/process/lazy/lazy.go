@@ -1,4 +1,4 @@
-// Package lazy puts off work that would slow the start of every task.
+// Package lazy defers initialisation until first use, because the hawser program starts once for every task.
 package lazy
 
 import (
