@@ -1,4 +1,4 @@
-// Package parallel works through a list on a bounded number of goroutines.
+// Package parallel processes the elements of a slice on a limited number of goroutines.
 package parallel
 
 import (
@@ -12,7 +12,8 @@ func Each[T any](elements []T, limit int, do func(T)) {
 	indexes(len(elements), limit, func(i int) { do(elements[i]) })
 }
 
-// Map is Each with results, in the order of the elements. The error is the first in that order.
+// Map is like Each, but returns the results in the order of the elements. It processes all elements, and returns the
+// error of the first that failed.
 func Map[In, Out any](elements []In, limit int, do func(In) (Out, error)) ([]Out, error) {
 	results, failures := make([]Out, len(elements)), make([]error, len(elements))
 	indexes(len(elements), limit, func(i int) { results[i], failures[i] = do(elements[i]) })
