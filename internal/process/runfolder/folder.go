@@ -1,6 +1,5 @@
-// Package runfolder holds what the tasks of one playbook share. It lies in a temporary folder
-// of the run, and its files are sealed with a key that is only in the run's memory, so what
-// a killed run leaves is unreadable.
+// Package runfolder stores the state that the tasks of one playbook run share, in a temporary folder. The files are
+// encrypted with a key that exists only in memory, so whatever a killed run leaves behind is unreadable.
 package runfolder
 
 import (
@@ -19,42 +18,45 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Folder is a task's access to the run folder, as the collection describes it. On the controller it
-// has a Path and a Key. On a managed host it has neither, and the states come with the request.
+// Folder is a task's handle to the temporary folder that all tasks of a run share. On the Ansible controller it has a
+// Path and a Key. On a managed host it has neither, and the files that the task needs are sent with its request.
 type Folder struct {
 	Path    string             `json:"path"`
 	Key     []byte             `json:"key"`
-	Carried map[string]Carried `json:"carried"` // by name
-	Owned   bool               `json:"owned"`   // by a hawser command; see [Own]
-	Refused bool               `json:"refused"` // on a managed host, the answer of HasRefusal
+	Carried map[string]Carried `json:"carried"` // on a managed host, the files that came with the request, by name
+	Owned   bool               `json:"owned"`   // a hawser command created the folder; see [Own]
+	Refused bool               `json:"refused"` // on a managed host, the result for HasRefusal
 
 	mu   sync.Mutex
 	open []*RunState
 }
 
-// Carried is a state's sealed content, with the key to that state alone.
+// Carried is one file of the run's folder as it is sent to a managed host: its encrypted content, and a key that opens
+// only that file.
 type Carried struct {
 	Key     []byte `json:"key"`
 	Content []byte `json:"content"`
 }
 
-// MissingError asks the controller to send the request again, with one more state.
+// MissingError means that a task on a managed host needs a file of the run's folder that its request did not include.
+// The controller then sends the request again with that file.
 type MissingError struct{ Name string }
 
 func (e *MissingError) Error() string { return "the request lacks the run's state " + e.Name }
 
-// Read returns a state as it is now. What is put in it is added when the Folder is closed.
+// Read returns the current content of a shared state file, without keeping it locked. Values that are Put are saved
+// when the Folder is closed.
 func (f *Folder) Read(ctx context.Context, name string) (*RunState, error) {
 	return f.state(ctx, name, false)
 }
 
-// Take is Read, and makes other tasks wait for the state until the Folder is closed.
+// Take is like Read, but keeps the file locked until the Folder is closed, so that other tasks wait for it.
 func (f *Folder) Take(ctx context.Context, name string) (*RunState, error) {
 	return f.state(ctx, name, true)
 }
 
-// Update gives a function a state as it is now, and adds at once what it puts there. Other tasks wait
-// for the state meanwhile. The nil Folder gives the nil RunState.
+// Update locks a shared state file, calls update with its current content, and saves the changes immediately. A nil
+// Folder passes a nil RunState.
 func (f *Folder) Update(ctx context.Context, name string, update func(*RunState) error) error {
 	if f == nil {
 		return update(nil)
@@ -92,7 +94,7 @@ func (f *Folder) state(ctx context.Context, name string, keep bool) (*RunState, 
 			return nil, fmt.Errorf("cannot read the run's folder: %w", err)
 		}
 		if !keep {
-			_ = turn.Close() // Nothing was written.
+			_ = turn.Close() // The file was only read, so an error in unlocking it loses nothing.
 		}
 	}
 	state, err := unseal(name, carried)
@@ -114,7 +116,7 @@ func (f *Folder) load(ctx context.Context, name string) (*flock.Flock, Carried, 
 	return turn, Carried{Key: f.keyOf(name), Content: content}, err
 }
 
-// keyOf derives the key of one file, in the same way as the collection does.
+// keyOf derives the encryption key of one file. The collection's Python code derives it in the same way.
 func (f *Folder) keyOf(name string) []byte {
 	derived := hmac.New(sha256.New, f.Key)
 	derived.Write([]byte(name))
@@ -126,8 +128,8 @@ func await(ctx context.Context, turn *flock.Flock) error {
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-// Close adds to each state what was put in it, and ends the task's turn. On a managed host it
-// returns the additions by name, for the controller to append.
+// Close saves all open states and releases their locks. On a managed host it returns the new data by file name, for the
+// controller to append.
 func (f *Folder) Close() (additions map[string][]byte, err error) {
 	additions = map[string][]byte{}
 	for _, state := range f.open {

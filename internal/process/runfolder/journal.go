@@ -15,9 +15,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// The journal is one file that the callback and every engine append to. Each record is a line with a
-// label, a space, and the record in base64, sealed with the label's own key. So an engine on a managed
-// host gets a key that opens only its own records, and a line that a full disk has cut short spoils no other.
+// journalName is the file to which the Ansible callback and every engine process append their records. Each line has a
+// label, a space, and one record in base64, encrypted with a key derived from the label. So a managed host's key opens
+// only its own records, and a line truncated by a full disk does not damage other lines.
 const journalName = "journal"
 
 // JournalWriter appends records to the run's journal. It is not safe for concurrent use.
@@ -25,11 +25,12 @@ type JournalWriter struct {
 	label  string
 	cipher cipher.AEAD
 	file   *os.File     // nil on a managed host
-	open   *flock.Flock // held until Close, so that a reader can wait for the writers
+	open   *flock.Flock // a shared lock held until Close, so that a reader can wait for all writers
 	unsent []byte
 }
 
-// OpenJournal returns a writer of records under a label. On a managed host, the label's key comes with the request.
+// OpenJournal returns a writer that appends journal records under a label. On a managed host, the label's key comes
+// with the request.
 func (f *Folder) OpenJournal(label string) (w *JournalWriter, err error) {
 	w = &JournalWriter{label: label}
 	key := f.Carried[journalName].Key
@@ -47,7 +48,7 @@ func (f *Folder) OpenJournal(label string) (w *JournalWriter, err error) {
 	return w, err
 }
 
-// Append adds one record.
+// Append encrypts one record and adds it to the journal.
 func (w *JournalWriter) Append(record []byte) error {
 	line := base64.StdEncoding.AppendEncode([]byte("\n"+w.label+" "), w.cipher.Seal(nil, nil, record, nil))
 	if w.file == nil {
@@ -58,7 +59,7 @@ func (w *JournalWriter) Append(record []byte) error {
 	return err
 }
 
-// Close returns, on a managed host, the lines for the controller to append.
+// Close releases the journal. On a managed host it returns the written lines, for the controller to append.
 func (w *JournalWriter) Close() (unsent []byte, err error) {
 	if w.file == nil {
 		return w.unsent, nil
@@ -66,7 +67,8 @@ func (w *JournalWriter) Close() (unsent []byte, err error) {
 	return nil, errors.Join(w.file.Close(), w.open.Close())
 }
 
-// AwaitWriters waits until no engine has the journal open, and reports whether that came about in time.
+// AwaitWriters waits until no process has the journal open for writing. It returns false if that takes longer than
+// patience.
 func (f *Folder) AwaitWriters(patience time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
@@ -75,7 +77,7 @@ func (f *Folder) AwaitWriters(patience time.Duration) bool {
 	return await(ctx, lock) == nil
 }
 
-// ReadJournal returns the records in the order of their appending, and how many lines were damaged.
+// ReadJournal returns the decrypted records in the order in which they were appended, and the number of damaged lines.
 func (f *Folder) ReadJournal() (records [][]byte, damaged int, err error) {
 	content, err := os.ReadFile(filepath.Join(f.Path, journalName))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -89,7 +91,8 @@ func (f *Folder) ReadJournal() (records [][]byte, damaged int, err error) {
 				return nil, 0, err
 			}
 		}
-		sealed, _ := base64.StdEncoding.AppendDecode(nil, text) // What is not base64 does not open either.
+		// Invalid base64 also fails to decrypt, and is counted as damaged below.
+		sealed, _ := base64.StdEncoding.AppendDecode(nil, text)
 		if record, err := ciphers[string(label)].Open(sealed[:0], nil, sealed, nil); err == nil {
 			records = append(records, record)
 		} else {

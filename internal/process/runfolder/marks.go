@@ -10,17 +10,20 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// These files of the folder hold no sealed records. The collection uses the first four too.
+// These files in the run's folder are locks and flags, and contain no encrypted records. The collection's Python code
+// uses the first four too.
 const (
-	ownerName   = "owner"   // locked for as long as the hawser command that started the playbook lives
-	keyName     = "key"     // a named pipe, from which the callback reads the key. In the environment, every task could print that.
-	refusedName = "refused" // it exists once the guard has refused a write or a task
-	chanceName  = "chance"  // it exists once a preview has met something that is otherwise in each run
-	endedName   = "ended"   // it exists once Ansible has ended, while the hawser command waits for the engines
+	ownerName = "owner" // locked while the hawser command that started the playbook is running
+	// keyName is a named pipe from which the callback reads the folder's key. An environment variable would let any
+	// task print the key.
+	keyName     = "key"
+	refusedName = "refused" // exists once a write or a task has been refused under the plan
+	chanceName  = "chance"  // exists once the preview has used a value that differs in each run
+	endedName   = "ended"   // exists once Ansible has exited, while the hawser command waits for the engines
 )
 
-// Own makes a folder for a playbook that this process starts. After release, or the end of this process,
-// the folder is Abandoned. The caller removes it.
+// Own creates the shared folder for a playbook that this process is about to start. Once release is called or the
+// process exits, [Folder.Abandoned] returns true. The caller must remove the folder.
 func Own() (f *Folder, release func() error, err error) {
 	f = &Folder{Key: []byte(rand.Text()), Owned: true}
 	if f.Path, err = os.MkdirTemp("", "hawser-run-"); err != nil {
@@ -34,7 +37,8 @@ func Own() (f *Folder, release func() error, err error) {
 	return f, func() error { return errors.Join(lock.Close(), pipe.Close()) }, lock.Lock()
 }
 
-// offer puts a key in a named pipe. It stays there, in memory alone, until it is read or the pipe is closed.
+// offer writes a key into a new named pipe. The key stays in kernel memory, never on disk, until it is read or the pipe
+// is closed.
 func offer(path string, key []byte) (*os.File, error) {
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		return nil, err
@@ -46,7 +50,7 @@ func offer(path string, key []byte) (*os.File, error) {
 	return pipe, err
 }
 
-// Abandoned reports whether the process that owns the folder has ended, as when it was killed.
+// Abandoned reports whether the hawser command that created the folder has exited, for example because it was killed.
 func (f *Folder) Abandoned() bool {
 	if !f.Owned || f.Path == "" {
 		return false
@@ -57,10 +61,10 @@ func (f *Folder) Abandoned() bool {
 	return free || err != nil
 }
 
-// MarkEnd tells the engines that are still at work that Ansible has ended.
+// MarkEnd signals to any engine processes that are still running that Ansible has exited.
 func (f *Folder) MarkEnd() error { return os.WriteFile(filepath.Join(f.Path, endedName), nil, 0o600) }
 
-// HasEnded reports whether MarkEnd has been called.
+// HasEnded reports whether Ansible has exited, as signalled by MarkEnd.
 func (f *Folder) HasEnded() bool {
 	if !f.Owned || f.Path == "" {
 		return false
@@ -69,11 +73,13 @@ func (f *Folder) HasEnded() bool {
 	return !errors.Is(err, os.ErrNotExist)
 }
 
-// MarkRefusal tells every task of the run that the guard has refused something. On a managed host, the
-// controller does that once it has the task's result.
+// MarkRefusal records for all tasks of the run that a write or a task was refused under the plan. On a managed host it
+// does nothing, because the controller records the refusal when it gets the task's result.
 func (f *Folder) MarkRefusal() error { return f.mark(refusedName) }
 
-// MarkChance tells the callback to ask whether the run needs a second preview. On a managed host it is as with MarkRefusal.
+// MarkChance records that the preview used a value that differs in each run, so that the callback checks whether a
+// second preview is needed. On a managed host it does nothing, because the controller records this from the task's
+// result.
 func (f *Folder) MarkChance() error { return f.mark(chanceName) }
 
 func (f *Folder) mark(name string) error {
@@ -83,7 +89,7 @@ func (f *Folder) mark(name string) error {
 	return os.WriteFile(filepath.Join(f.Path, name), nil, 0o600)
 }
 
-// HasRefusal reports whether the guard has refused something in this run.
+// HasRefusal reports whether any write or task of this run has been refused under the plan.
 func (f *Folder) HasRefusal() bool {
 	if f.Path == "" {
 		return f.Refused

@@ -9,8 +9,8 @@ import (
 
 const shards = 128
 
-// Sharded is a RunState that is spread over many files, so that a task which needs a few values of a
-// large state reads only a few small files. It is not safe for concurrent use.
+// Sharded is a shared key-value state spread over many files, so that a task which needs a few values of a large state
+// reads only a few small files. It is not safe for concurrent use.
 type Sharded struct {
 	ctx    context.Context
 	folder *Folder
@@ -19,7 +19,7 @@ type Sharded struct {
 	err    error
 }
 
-// Sharded returns the state whose files are named NAME-NUMBER.
+// Sharded returns the key-value state that is stored in the files NAME-0, NAME-1 and so on.
 func (f *Folder) Sharded(ctx context.Context, name string) *Sharded {
 	return &Sharded{ctx: context.WithoutCancel(ctx), folder: f, name: name, dirty: map[*RunState]bool{}}
 }
@@ -32,10 +32,11 @@ func (s *Sharded) shard(key string) *RunState {
 	return shard
 }
 
-// Get is [RunState.Get]. A file that cannot be read holds nothing, and makes every later Save fail.
+// Get decodes the value of a key, and reports whether the key exists. If its file cannot be read, Get returns false and
+// every later Save fails.
 func (s *Sharded) Get(key string, into any) bool { return s.shard(key).Get(key, into) }
 
-// Put is [RunState.Put].
+// Put sets the value of a key for later tasks to read.
 func (s *Sharded) Put(key string, value any) {
 	if shard := s.shard(key); shard != nil {
 		shard.Put(key, value)
@@ -43,7 +44,7 @@ func (s *Sharded) Put(key string, value any) {
 	}
 }
 
-// Save is [RunState.Save].
+// Save writes the values that were Put to their files. It also returns any earlier read error.
 func (s *Sharded) Save() error {
 	err := s.err
 	for shard := range s.dirty {

@@ -18,15 +18,15 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// RunState is one file of the folder: JSON values by key, of which the latest counts. Each task appends
-// one sealed frame, and a value is decoded only when it is asked for. The nil RunState is empty and
-// keeps nothing. It is safe for concurrent use.
+// RunState is a key-value store of JSON values in one encrypted file, shared by the tasks of a run. Each task appends
+// its changes, and the latest value of a key wins. A nil RunState is empty and discards writes. It is safe for
+// concurrent use.
 type RunState struct {
 	name   string
 	cipher cipher.AEAD
-	turn   *flock.Flock // nil on a managed host
-	kept   bool         // the task holds the turn until the Folder is closed
-	unsent []byte       // on a managed host, the frames for the controller to append
+	turn   *flock.Flock // the lock on the file; nil on a managed host
+	kept   bool         // the lock is held until the Folder is closed
+	unsent []byte       // on a managed host, the data for the controller to append
 
 	mu     sync.Mutex
 	values map[string][]byte
@@ -69,13 +69,14 @@ func unseal(name string, c Carried) (*RunState, error) {
 	return s, nil
 }
 
-// plain keeps a key, which may hold an object's name, from ending its line.
+// plain escapes newlines and NUL bytes in a key, which may contain an object's name, because the file uses them as
+// separators.
 var plain = strings.NewReplacer("\n", `\n`, "\x00", `\0`)
 
 func (s *RunState) seal() []byte {
 	var lines []byte
 	for key, value := range s.added {
-		encoded, _ := json.Marshal(value) // The values are plain data.
+		encoded, _ := json.Marshal(value) // The values are plain data, so encoding them cannot fail.
 		lines = append(append(append(append(lines, key...), 0), encoded...), '\n')
 		s.values[key] = encoded
 	}
@@ -87,7 +88,7 @@ func (s *RunState) seal() []byte {
 	return s.cipher.Seal(frame, nil, lines, nil)
 }
 
-// Get decodes into a value what an earlier task put under a key, and reports whether there is any.
+// Get decodes the saved value of a key into into, and reports whether the key exists.
 func (s *RunState) Get(key string, into any) bool {
 	if s == nil {
 		return false
@@ -96,7 +97,7 @@ func (s *RunState) Get(key string, into any) bool {
 	return found && kjson.Unmarshal(encoded, into) == nil
 }
 
-// Keys returns those of earlier tasks that have a prefix, in order.
+// Keys returns the saved keys that start with a prefix, sorted.
 func (s *RunState) Keys(prefix string) []string {
 	if s == nil {
 		return nil
@@ -111,13 +112,13 @@ func (s *RunState) Keys(prefix string) []string {
 	return keys
 }
 
-// IsEmpty reports whether no earlier task has put anything in the state.
+// IsEmpty reports whether no task has saved any value in the state.
 func (s *RunState) IsEmpty() bool { return s == nil || len(s.values) == 0 }
 
-// ReadOnly returns the state as one that drops what is put in it.
+// ReadOnly returns a view of the state whose writes never reach the file.
 func (s *RunState) ReadOnly() *RunState { return &RunState{values: s.values, added: map[string]any{}} }
 
-// Put leaves a value for later tasks. It is encoded by Save, or when the Folder is closed.
+// Put sets a value for later tasks to read. The value is encoded only by Save, or when the Folder is closed.
 func (s *RunState) Put(key string, value any) {
 	if s == nil {
 		return
@@ -127,15 +128,15 @@ func (s *RunState) Put(key string, value any) {
 	s.added[plain.Replace(key)] = value
 }
 
-// Discard drops what has been put and not saved.
+// Discard drops the values that were Put and not yet saved.
 func (s *RunState) Discard() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.added)
 }
 
-// Save adds to the file what has been put, so that Get finds it and a killed task does not lose it.
-// It must not be called at the same time as Get.
+// Save appends the values that were Put to the file, so that Get finds them and they survive if the task is killed. It
+// must not be called concurrently with Get.
 func (s *RunState) Save() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -154,7 +155,8 @@ func (s *RunState) Save() error {
 	return err
 }
 
-// appendWhole takes back the part that a full disk has accepted, which would make the file unreadable.
+// appendWhole appends to a file. If a full disk accepts only part of the content, it truncates that part, which would
+// make the whole file unreadable.
 func appendWhole(path string, content []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
