@@ -1,5 +1,5 @@
-// Package change shows what writes do. Every output is a view of a list of Changes, for manifests
-// and Helm releases alike, and [View.Show] is the one way to get one.
+// Package change turns the changes of a run into masked diffs and descriptions of their impact, for manifests and Helm
+// releases alike. Every output format starts from [View.Show], which is where secrets are masked.
 package change
 
 import (
@@ -11,24 +11,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Change is safe to show: Before and After are normalised and masked.
+// Change is a change to one object in a form that is safe to show: secrets are masked, and server-managed fields are
+// removed.
 type Change struct {
 	object.Ref
 	Action        mutation.Action
-	Before, After object.Object // nil where there is no object
+	Before, After object.Object // nil if the object does not exist at that time
 	Notes         []string
-	Predicted     string // why the server could not judge it, or ""
+	Predicted     string // if the result was computed locally, why a dry run was not possible
 	Impact
 }
 
-// View is what the user wants to see of objects.
+// View has the user's settings for showing objects: which fields to hide, and whether to mask secrets.
 type View struct {
 	Redactor    *redact.Redactor
 	Hidden      []object.Path
 	ShowSecrets bool
 }
 
-// Show makes a change safe to show.
+// Show masks the secrets in a change, removes its hidden fields, and works out its impact, such as pod restarts.
 func (v View) Show(made mutation.Change) Change { return v.ShowAll([]mutation.Change{made})[0] }
 
 func (v View) show(made mutation.Change) Change {
@@ -76,7 +77,8 @@ func (v View) show(made mutation.Change) Change {
 	return c
 }
 
-// schemaOf says that a CRD loses a field also if hidden_fields hides which.
+// schemaOf compares the schemas of a CRD. If hidden_fields hides part of the spec, it still reports that fields are
+// removed, but masks their names.
 func (v View) schemaOf(made mutation.Change, shown Change) *schemadiff.Diff {
 	if made.After != nil && slices.ContainsFunc(v.Hidden, func(path object.Path) bool { return path[0] == "spec" }) {
 		return schemadiff.Compare(made.Before.Normalised(), made.After.Normalised()).Masked(redact.Masked)
@@ -84,7 +86,8 @@ func (v View) schemaOf(made mutation.Change, shown Change) *schemadiff.Diff {
 	return schemadiff.Compare(shown.Before, shown.After)
 }
 
-// ShowAll first learns the Secrets of all the changes, since any object may hold a copy of their values.
+// ShowAll is like Show for several changes. It first records the secrets of all of them, because any object may contain
+// a copy of another object's secret.
 func (v View) ShowAll(made []mutation.Change) []Change {
 	for _, c := range made {
 		v.Redactor.Secrets.Learn(c.Before, c.After)
@@ -97,7 +100,8 @@ func (v View) ShowAll(made []mutation.Change) []Change {
 	return changes
 }
 
-// Remarks returns the lines that a view shows beside the diff.
+// Remarks returns the lines to show next to the diff: the notes, the dependants that are deleted, and why the result is
+// only predicted.
 func (c Change) Remarks() []string {
 	remarks := slices.Concat(c.Notes, c.Cascade.Remarks())
 	if c.Predicted != "" {

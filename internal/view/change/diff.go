@@ -10,9 +10,9 @@ import (
 	"github.com/sergi/go-diff/diffmatchpatch"
 )
 
-// Common marks the items of two sequences that a shortest edit script keeps.
+// Common finds a longest common subsequence of two lists of strings, and returns which items of each list belong to it.
 func Common(a, b []string) (inA, inB []bool) {
-	// Items that only one side has are edits in any script. Without them most diffs need no search.
+	// Items that occur on only one side cannot be common. Leaving them out makes the search trivial for most diffs.
 	symbols := map[string]rune{}
 	sides := map[string]int{}
 	for side, items := range [][]string{a, b} {
@@ -26,7 +26,9 @@ func Common(a, b []string) (inA, inB []bool) {
 				continue
 			}
 			if symbols[item] == 0 {
-				symbols[item] = 0xE000 + rune(len(symbols)) // past the surrogates
+				// The library compares runes, so each string gets one. They start above the UTF-16 surrogates, which
+				// are not valid runes.
+				symbols[item] = 0xE000 + rune(len(symbols))
 			}
 			runes = append(runes, symbols[item])
 			places = append(places, i)
@@ -58,10 +60,10 @@ func Common(a, b []string) (inA, inB []bool) {
 type Line struct {
 	Sign     byte // ' ', '-' or '+'
 	Text     string
-	Old, New int // how many lines of each side come before it
+	Old, New int // how many lines of the old and the new text come before this line
 }
 
-// Lines is a whole diff, or what its hunks hold.
+// Lines is a sequence of diff lines: a whole diff, or only the lines of its hunks.
 type Lines []Line
 
 func splitLines(text string) []string { return strings.Split(text, "\n")[:strings.Count(text, "\n")] }
@@ -87,7 +89,7 @@ func compareLines(a, b []string) (lines Lines) {
 	return lines
 }
 
-// ParseHunks reads back what [Lines.Hunks] wrote.
+// ParseHunks parses the hunks of a unified diff, as [Lines.Hunks] writes them.
 func ParseHunks(diff string) (lines Lines) {
 	var next Line
 	before := func(span string) int {
@@ -112,7 +114,7 @@ func ParseHunks(diff string) (lines Lines) {
 	return lines
 }
 
-// following returns the position after a line.
+// following returns an empty Line with the line numbers that come after l.
 func (l Line) following() Line {
 	next := Line{Old: l.Old, New: l.New}
 	if l.Sign != '+' {
@@ -126,7 +128,7 @@ func (l Line) following() Line {
 
 func (l Line) follows(other Line) bool { return other.following() == Line{Old: l.Old, New: l.New} }
 
-// Runs cuts the lines into edits and stretches of context. A gap also ends a run.
+// Runs splits a diff into runs of changed lines and runs of unchanged lines. A gap in the line numbers also ends a run.
 func (lines Lines) Runs() (runs []Lines) {
 	start := 0
 	for i := range lines {
@@ -138,10 +140,10 @@ func (lines Lines) Runs() (runs []Lines) {
 	return runs
 }
 
-// IsEdit reports whether a run is one.
+// IsEdit reports whether a run from [Lines.Runs] consists of changed lines, as opposed to unchanged context.
 func (lines Lines) IsEdit() bool { return lines[0].Sign != ' ' }
 
-// Hunks writes a unified diff without its two header lines.
+// Hunks formats the lines as a unified diff with three lines of context, without the "---" and "+++" header.
 func (lines Lines) Hunks() string {
 	shown := make([]bool, len(lines))
 	for i, line := range lines {

@@ -9,19 +9,22 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Edit is changed lines that belong together: those of one field, of neighbouring fields of one parent, or of one RBAC rule.
+// Edit is a group of changed lines in a diff that belong together: one field, adjacent fields with the same parent, or
+// one RBAC rule.
 type Edit struct {
-	// Excerpt is the edit with the lines that it cannot be understood without, which are the same wherever its Meaning is.
+	// Excerpt is the changed lines plus the context needed to understand them. Edits with the same Meaning have the
+	// same Excerpt.
 	Excerpt Hunk
-	// Meaning is equal for the edits of two objects only if they do the same. It is "" if that cannot be known, as for a masked value.
+	// Meaning is a key that is equal for two objects' edits only if they make the same change, so that a report can
+	// show a repeated edit once. It is "" if equality cannot be known, as for a masked value.
 	Meaning string
 
 	path        fieldPath
-	start, end  int // the indexes of its lines in the diff; a rule has all its lines
-	first, last int // the indexes of its first and last changed lines
+	start, end  int // the edit's range of lines in the diff; for an RBAC rule, the whole rule
+	first, last int // the indexes of the first and the last changed line
 }
 
-// edits returns the edits in the order of their lines.
+// edits groups the changed lines of the diff into Edits, in order.
 func (d *fieldDiff) edits() (edits []Edit) {
 	digests := map[*field][sha256.Size]byte{}
 	for start := 0; start < len(d.lines); {
@@ -41,7 +44,8 @@ func (d *fieldDiff) edits() (edits []Edit) {
 	return edits
 }
 
-// withGrant widens a range of lines to the whole RBAC rule or binding that it is in, but not to before earliest.
+// withGrant extends a range of lines to cover the whole RBAC rule or binding that contains it. The start never moves
+// before earliest.
 func (d *fieldDiff) withGrant(start, end, earliest int) (int, int) {
 	grant := func(i int) string { return grantOf(d.ref, d.lines[i].field.path) }
 	for start > earliest && grant(start) != "" && grant(start-1) == grant(start) {
@@ -66,8 +70,9 @@ func (d *fieldDiff) editOf(start, end int) Edit {
 	return edit
 }
 
-// explain sets an edit's Excerpt and Meaning. An edit in a file, or in a list item with no name, means the same as another
-// only if the whole file or item is the same. digests keeps the hashes of those, since one file can have a thousand edits.
+// explain sets an edit's Excerpt and Meaning. An edit inside a multi-line string, or inside a list item without a name,
+// equals another edit only if that whole string or item is the same. digests caches their hashes, because one file can
+// have a thousand edits.
 func (d *fieldDiff) explain(edit *Edit, earliest int, digests map[*field][sha256.Size]byte) {
 	start, surroundings := edit.start, ""
 	if whole := d.lines[edit.first].parent.ambiguous; whole != nil {
@@ -86,7 +91,8 @@ func (d *fieldDiff) explain(edit *Edit, earliest int, digests map[*field][sha256
 	}
 }
 
-// isValueOfFlag reports whether a line is an argument that may belong to the one before it, as "80" does to "--port".
+// isValueOfFlag reports whether a line is a container argument that may be the value of the previous argument, as "80"
+// is for "--port".
 func isValueOfFlag(line fieldLine) bool {
 	list := at(line.parent.path, len(line.parent.path)-1)
 	return (list == ".args" || list == ".command") && !strings.HasPrefix(line.Text[indentation(line.Text):], "-")
@@ -100,7 +106,7 @@ func (d *fieldDiff) slice(start, end int) Lines {
 	return lines
 }
 
-// places returns, for each run of changed lines, the path of the field that holds it.
+// places returns, for each run of changed lines, the path of the field that contains it.
 func (d *fieldDiff) places() (places []string) {
 	var place fieldPath
 	for i, line := range d.lines {

@@ -5,32 +5,34 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Entry is a Change rendered for a reader: what reports are made of.
+// Entry is one change to an object as a report shows it, with its diff already rendered as text.
 type Entry struct {
 	object.Ref
-	// Cluster names the object's cluster, in a run that reaches several.
+	// Cluster is the name of the object's cluster. It is set only if the run uses several clusters.
 	Cluster   string          `json:"cluster,omitempty"`
 	Action    mutation.Action `json:"action"`
 	Predicted bool            `json:"predicted"`
 	Notes     []string        `json:"notes"`
 	Diff      string          `json:"diff"` // the hunks of a unified diff, without its two header lines
-	// Places has, for each run of changed lines in an update's Diff, the fields that lead to it.
+	// Places has one field path for each run of changed lines in an update's Diff: the field that contains those lines.
 	Places []string `json:"places,omitempty"`
-	// Paths has, for each hunk in the Diff of an update or a recreation, the field that all its edits are in.
+	// Paths has one field path for each hunk in the Diff of an update or a recreation: the field that contains all the
+	// hunk's edits.
 	Paths []string `json:"paths,omitempty"`
-	// Edits are the changed lines of an update or a recreation, field by field.
+	// Edits are the changed lines of an update or a recreation, grouped by field.
 	Edits []Edit `json:"-"`
 	Impact
-	// NetImpact is what the verdict says in the place of Impact, if the run changes the object several times.
+	// NetImpact is set if the run changes the object several times. The report's summary then uses it in place of
+	// Impact, so that a workload is not listed as restarting twice.
 	NetImpact *Impact `json:"-"`
 
-	fields *fieldDiff // the lines that Edits refer to
+	fields *fieldDiff // the diff whose lines the Edits index
 }
 
-// String names the object, and its cluster if the run reaches several.
+// String returns the object's kind and name, followed by its cluster if the run uses several.
 func (e Entry) String() string { return WithClusterName(e.Ref.String(), e.Cluster) }
 
-// WithClusterName adds the name of a cluster to a text, unless that name is "".
+// WithClusterName returns "text [cluster]", or just text if cluster is empty.
 func WithClusterName(text, cluster string) string {
 	if cluster == "" {
 		return text
@@ -38,7 +40,7 @@ func WithClusterName(text, cluster string) string {
 	return text + " [" + cluster + "]"
 }
 
-// Entries renders changes.
+// Entries renders the diff of each change. It adds a deletion entry for each dependent object that an update deletes.
 func Entries(changes []Change) []Entry {
 	entries := make([]Entry, 0, len(changes))
 	for _, c := range changes {
@@ -68,7 +70,8 @@ func (e *Entry) setDiff(before, after object.Object) {
 	}
 }
 
-// Counted returns the entries of changes with their actions alone, for a summary that needs no diffs.
+// Counted returns entries that are only good for counting changes by action. It is faster than [Entries], because it
+// renders no diffs.
 func Counted(made []mutation.Change) (entries []Entry) {
 	for _, c := range made {
 		shown := Change{Ref: c.Ref, Action: c.Action, Impact: Impact{Cascade: lossesOf(c.Cascade)}}
@@ -77,7 +80,8 @@ func Counted(made []mutation.Change) (entries []Entry) {
 	return entries
 }
 
-// Files returns the changed lines of the files in an update, or "" if no file changes.
+// Files returns a line-by-line diff of an update that changes a long multi-line string, such as a file in a ConfigMap.
+// It returns "" for any other change.
 func (c Change) Files() string {
 	before, after := c.Fields()
 	changesFile := false

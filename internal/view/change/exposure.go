@@ -11,13 +11,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Exposure is a new way into the cluster, into its API requests, or out of a pod onto its node.
+// Exposure is a security-relevant effect of a change: a new network entry point, a new admission webhook, or new access
+// from a pod to its node.
 type Exposure struct {
-	Type   string `json:"type"`             // a key of exposurePhrases, so it holds no text from the object
-	Detail string `json:"detail,omitempty"` // masked text from the object, such as a host
+	Type   string `json:"type"`             // a key of exposurePhrases, such as "loadBalancer"; never text from the object
+	Detail string `json:"detail,omitempty"` // text from the object with secrets masked, such as a host name
 }
 
-// exposurePhrases has each Type with its phrase, in which %s stands for the Detail.
+// exposurePhrases gives the wording for each Exposure type. A %s is replaced by the Detail.
 var exposurePhrases = map[string]string{
 	"loadBalancer":      "becomes a LoadBalancer",
 	"nodePort":          "becomes a NodePort",
@@ -45,11 +46,11 @@ func (e Exposure) String() string {
 	return strings.Replace(exposurePhrases[e.Type], "%s", cmp.Or(e.Detail, redact.Masked), 1)
 }
 
-// opening is something that one state of an object exposes. It is found in the unmasked object, since two masked
-// hosts look alike, and its detail is then read from the masked object.
+// opening is one thing that an object exposes, such as a host name or a privileged container. Openings are compared on
+// the unmasked object, because two masked hosts look the same, and their detail is then read from the masked object.
 type opening struct {
 	exposureType string
-	identity     string // what tells it from others of its type; it is never shown
+	identity     string // distinguishes openings of the same type; it is unmasked, and never shown
 	detail       func(masked object.Object) string
 }
 
@@ -59,7 +60,7 @@ func (o opening) isIn(others []opening) bool {
 	})
 }
 
-// openingAt returns an opening that the text or number at a path both identifies and describes.
+// openingAt returns an opening whose identity and detail are both the string or number at a path.
 func openingAt(exposureType string, o object.Object, path ...string) opening {
 	text := func(o object.Object) string {
 		if number, isNumber := o.Get(path...).(int64); isNumber {
@@ -70,7 +71,8 @@ func openingAt(exposureType string, o object.Object, path ...string) opening {
 	return opening{exposureType, text(o), text}
 }
 
-// newExposure returns what a change exposes that was not exposed before. masked is the object afterwards, as it is shown.
+// newExposure returns what an object exposes after a change that it did not expose before. masked is the new object
+// with secrets masked.
 func (v View) newExposure(made mutation.Change, masked object.Object) (found []Exposure) {
 	if made.After == nil {
 		return nil
@@ -88,7 +90,8 @@ func (v View) newExposure(made mutation.Change, masked object.Object) (found []E
 		if o.detail != nil {
 			exposure.Detail = redact.Masked
 		}
-		// Hiding an item of a list moves the others, so a detail is read only from a spec that is shown whole.
+		// Hiding a list item shifts the indexes of the others, so the detail stays masked if any part of the spec is
+		// hidden.
 		if o.detail != nil && !hidesSpec {
 			exposure.Detail = cmp.Or(o.detail(masked), redact.Masked)
 		}
@@ -99,7 +102,8 @@ func (v View) newExposure(made mutation.Change, masked object.Object) (found []E
 	return found
 }
 
-// openingsOf returns all that an object exposes. Of a Service, that depends on its earlier state.
+// openingsOf returns everything that an object exposes. earlier is its previous state, which decides how a Service's
+// ports are reported.
 func openingsOf(o, earlier object.Object) []opening {
 	switch o.GroupKind() {
 	case object.CRD:

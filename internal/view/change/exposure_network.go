@@ -10,7 +10,7 @@ import (
 
 func serviceOpenings(service, earlier object.Object) (found []opening) {
 	serviceType, earlierType := service.String("spec", "type"), earlier.String("spec", "type")
-	// A LoadBalancer has node ports already, unless it turns them off.
+	// A LoadBalancer Service has node ports too, unless allocateLoadBalancerNodePorts is false.
 	hadNodePorts := earlierType == "NodePort" ||
 		earlierType == "LoadBalancer" && earlier.Get("spec", "allocateLoadBalancerNodePorts") != false
 	switch {
@@ -34,7 +34,8 @@ func serviceOpenings(service, earlier object.Object) (found []opening) {
 	return found
 }
 
-// nodePortsOfKeptPorts leaves out a port that is new, or newly a node port, since the server picks its number.
+// nodePortsOfKeptPorts returns the node port numbers of the Service ports that already had a node port. It skips new
+// node ports, because the server picks their numbers.
 func nodePortsOfKeptPorts(service, earlier object.Object) (found []opening) {
 	for _, path := range itemPaths(service, "spec", "ports") {
 		hadOne := func(port object.Object) bool {

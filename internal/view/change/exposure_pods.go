@@ -9,8 +9,9 @@ import (
 
 var containerLists = []string{"initContainers", "containers", "ephemeralContainers"}
 
-// podOpenings finds each pod spec at or below a path by its list of containers, so it also serves custom resources.
-// place is the path with each list item named rather than numbered, which tells one template of an object from another.
+// podOpenings returns the host access of every pod spec at or below a path. It recognises a pod spec by its list of
+// containers, so it also works for custom resources. place is the path with list items named and not numbered, which
+// distinguishes several pod templates in one object.
 func podOpenings(o object.Object, path object.Path, place string) (found []opening) {
 	switch value := o.Get(path...).(type) {
 	case []any:
@@ -39,13 +40,14 @@ func podSpecOpenings(o object.Object, spec object.Path) (found []opening) {
 				found = append(found, openingAt("privileged", o, container.Child("name")...))
 			}
 			for _, port := range itemPaths(o, container.Child("ports")...) {
-				// The server gives each port of a pod on the host's network a hostPort.
+				// With hostNetwork, the server sets a hostPort on every port, so those are not reported separately.
 				if o.Int(port.Child("hostPort")...) != 0 && !o.Bool(spec.Child("hostNetwork")...) {
 					found = append(found, openingAt("hostPort", o, port.Child("hostPort")...))
 				}
 			}
 			for _, added := range itemPaths(o, container.Child("securityContext").Child("capabilities").Child("add")...) {
-				if slices.Contains([]string{"ALL", "SYS_ADMIN", "CAP_SYS_ADMIN"}, o.String(added...)) { // These come close to privileged.
+				// These capabilities give nearly as much access as a privileged container has.
+				if slices.Contains([]string{"ALL", "SYS_ADMIN", "CAP_SYS_ADMIN"}, o.String(added...)) {
 					found = append(found, openingAt("capability", o, added...))
 				}
 			}

@@ -7,12 +7,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// field is a field or a list item, in a diff.
+// field is a mapping key or a list item of an object, with the lines of the diff that belong to it.
 type field struct {
 	path       fieldPath
-	start, end int // the indexes of its lines in the diff
-	// ambiguous is the outermost field, this one or a parent, in which a path does not say what a line means, or nil.
-	// Those are files, and list items that have no name: "values" of a selector means the opposite under NotIn.
+	start, end int // the field's range of lines in the diff
+	// ambiguous is the outermost enclosing field (possibly this one) inside which a path is not enough to say what a
+	// line means, or nil. Such fields are multi-line strings and list items without a name. For example, the "values"
+	// of a selector mean the opposite if its operator is NotIn.
 	ambiguous *field
 }
 
@@ -24,16 +25,17 @@ func (f *field) child(step string, isAmbiguous bool) *field {
 	return child
 }
 
-// fieldLine is a line of a diff that knows its field.
+// fieldLine is a line of a diff together with the field that it belongs to.
 type fieldLine struct {
 	Line
 	field *field
-	// parent is the innermost field that the edit does not spell out: "labels" for a new label, and the file for a line in one.
+	// parent is the innermost field whose name is not part of the changed lines: "labels" for a new label, or the
+	// file's key for a line inside a file.
 	parent *field
 }
 
-// fieldDiff is the diff of two states of an object. It compares field with field and list item with list item, so a line
-// is context only if it is in the same field on both sides.
+// fieldDiff is a line diff of an object's YAML before and after a change. It is built field by field and item by item,
+// so a line counts as unchanged only if it belongs to the same field on both sides.
 type fieldDiff struct {
 	ref   object.Ref
 	lines []fieldLine
@@ -45,7 +47,8 @@ func compareFields(ref object.Ref, before, after object.Object) *fieldDiff {
 	d.compare(outline(YAML(before)), outline(YAML(after)), root, root)
 	for start := 0; start < len(d.lines); {
 		end := d.endOfRun(start)
-		// Removed lines come first, as in any diff: '-' follows '+' in ASCII.
+		// Removed lines come before added lines, as in any diff. Sorting in descending order does that, since '-' > '+'
+		// in ASCII.
 		slices.SortStableFunc(d.lines[start:end], func(a, b fieldLine) int { return int(b.Sign) - int(a.Sign) })
 		start = end
 	}
@@ -57,7 +60,8 @@ func compareFields(ref object.Ref, before, after object.Object) *fieldDiff {
 	return d
 }
 
-// endOfRun returns the end of the lines from start on that have one parent, and are all changed or all context.
+// endOfRun returns the index after the run of lines that begins at start. A run's lines have the same parent field, and
+// are either all changed or all unchanged.
 func (d *fieldDiff) endOfRun(start int) int {
 	first, end := d.lines[start], start+1
 	for end < len(d.lines) && d.lines[end].parent == first.parent && (d.lines[end].Sign == ' ') == (first.Sign == ' ') {
@@ -66,7 +70,7 @@ func (d *fieldDiff) endOfRun(start int) int {
 	return end
 }
 
-// compare adds the lines of one field. Either node may be nil.
+// compare appends the diff lines of one field. before is nil for an added field, and after is nil for a removed field.
 func (d *fieldDiff) compare(before, after *node, f, parent *field) {
 	add := func(lines Lines, parent *field) {
 		for _, line := range lines {
@@ -119,7 +123,8 @@ func (d *fieldDiff) compareLists(before, after *node, f *field) {
 	oldItems, currentItems := nameItems(before, after)
 	for _, p := range pairItems(oldItems, currentItems, likeness) {
 		old, current := at(oldItems, p.old), at(currentItems, p.current)
-		child := &field{path: f.path, ambiguous: f.ambiguous} // An argument or a verb has the path of its list.
+		// A scalar item, such as an argument or a verb, gets the path of its list.
+		child := &field{path: f.path, ambiguous: f.ambiguous}
 		if either := cmp.Or(current, old); !either.isOneLineScalar() {
 			child = f.child(itemStep(old, current), either.nameKey != "name")
 		}
@@ -127,7 +132,7 @@ func (d *fieldDiff) compareLists(before, after *node, f *field) {
 	}
 }
 
-// at returns the zero value for the index -1.
+// at returns items[index], or the zero value if index is negative.
 func at[T any](items []T, index int) (found T) {
 	if index >= 0 {
 		found = items[index]

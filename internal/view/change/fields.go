@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Fields returns only what differs between Before and After. Of a list whose items have a key,
-// such as containers, it keeps the items that differ, each with its key.
+// Fields returns Before and After reduced to the fields that differ, as the k8s module's diff result shows them. For a
+// list with a merge key, such as containers, it keeps only the items that differ, each with its key.
 func (c Change) Fields() (before, after map[string]any) {
 	t, _ := schema.For(c.APIVersion, c.Kind)
 	return changedFields(c.Before, c.After, t)
@@ -51,8 +51,8 @@ func changedValue(was, is any, field schema.Field) (old, current any) {
 	return was, is
 }
 
-// changedItems lists, as kubernetes.core does, the items that only one side has and then those that
-// differ. It returns nothing if only the order changed.
+// changedItems returns the items of a keyed list that differ. Like kubernetes.core, it lists the added or removed items
+// first, and then the modified items. It returns empty lists if only the order changed.
 func changedItems(before, after []any, field schema.Field) (old, current []any) {
 	key := field.MergeKey()
 	old = []any{}
@@ -84,7 +84,8 @@ func changedItems(before, after []any, field schema.Field) (old, current []any) 
 	return append(old, oldParts...), append(append(current, unmatched...), newParts...)
 }
 
-// lacking returns the items that others has no equal of, or fewer.
+// lacking returns the items that have no equal in others. Duplicates are counted, so each item of others cancels only
+// one item.
 func lacking(items, others []any) []any {
 	counts := map[string]int{}
 	for _, other := range others {

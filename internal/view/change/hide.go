@@ -2,7 +2,7 @@ package change
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// Configure takes the options hidden_fields and show_secrets.
+// Configure sets the View from the module options hidden_fields and show_secrets.
 func (v *View) Configure(hiddenFields []string, showSecrets bool) error {
 	v.ShowSecrets = showSecrets
 	for _, field := range hiddenFields {
@@ -15,8 +15,8 @@ func (v *View) Configure(hiddenFields []string, showSecrets bool) error {
 	return nil
 }
 
-// Hide returns an object without the hidden fields, nor their copies in the apply record. It is a
-// copy unless nothing is hidden.
+// Hide returns an object without the paths in hidden_fields, which it also removes from the last-applied annotation. It
+// returns a copy, or the object itself if no fields are hidden.
 func (v View) Hide(o object.Object) object.Object {
 	if len(v.Hidden) == 0 || o == nil {
 		return o
@@ -39,7 +39,7 @@ func (v View) hideInRecord(o object.Object) {
 		return
 	}
 	record, err := object.Decode([]byte(annotation))
-	if err != nil { // There is no telling what it holds.
+	if err != nil { // An annotation that cannot be parsed may contain a hidden field, so all of it is removed.
 		o.Prune("metadata", "annotations", object.LastApplied)
 		return
 	}
@@ -55,8 +55,8 @@ func (v View) hideInRecord(o object.Object) {
 	}
 }
 
-// inRecord shortens a path to the first list that others have added to, since an index then means
-// another item in the record.
+// inRecord returns the path to hide in the last-applied annotation. If a list on the path has another length there than
+// in the live object, an index could refer to a different item, so the whole list is hidden.
 func inRecord(path object.Path, live, record object.Object) object.Path {
 	for end := 1; end < len(path); end++ {
 		if len(live.List(path[:end]...)) != len(record.List(path[:end]...)) {

@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// contextLines is how many unchanged lines show on each side of a changed one.
+// contextLines is the number of unchanged lines shown before and after each changed line.
 const contextLines = 3
 
-// Hunk is lines of a diff with no gap between them.
+// Hunk is a sequence of consecutive lines in a diff.
 type Hunk struct {
-	Path  string // of the field that its edits are in; "" in a creation or a deletion
+	Path  string // the field that contains the hunk's edits; "" for a created or deleted object
 	Lines Lines
 }
 
@@ -25,14 +25,14 @@ func (h Hunk) String() string {
 	return header + "\n" + h.Lines.String()
 }
 
-// hunkRange is the indexes of a hunk's lines in a diff, and the common parent of its edits.
+// hunkRange is a hunk's range of lines in a diff, with the path of the field that contains all its edits.
 type hunkRange struct {
 	start, end int
 	path       fieldPath
 }
 
-// hunkRanges gives edits their context, and joins those whose contexts meet. With onePathEach it joins only edits that have
-// the same path, and the context between two other edits goes to the later one first.
+// hunkRanges adds context lines to each edit, and merges edits whose context overlaps. If onePathEach is set, it merges
+// only edits with the same path, and gives the context between two other edits to the later one.
 func (d *fieldDiff) hunkRanges(edits []Edit, onePathEach bool) (ranges []hunkRange) {
 	for i, edit := range edits {
 		next := hunkRange{edit.start, edit.end, edit.path}
@@ -56,7 +56,7 @@ func (d *fieldDiff) hunkRanges(edits []Edit, onePathEach bool) (ranges []hunkRan
 	return ranges
 }
 
-// unified returns the hunks of a plain unified diff, and the path of each.
+// unified returns the diff as the hunks of a standard unified diff, and the field path of each hunk.
 func (d *fieldDiff) unified(edits []Edit) (diff string, paths []string) {
 	var out strings.Builder
 	for _, r := range d.hunkRanges(edits, false) {
@@ -66,7 +66,8 @@ func (d *fieldDiff) unified(edits []Edit) (diff string, paths []string) {
 	return out.String(), paths
 }
 
-// Hunks returns some of the entry's Edits in their context. Edits with different paths are in different hunks.
+// Hunks returns the given Edits of the entry with their context lines. Edits with different field paths are put in
+// different hunks.
 func (e Entry) Hunks(edits []Edit) (hunks []Hunk) {
 	if len(edits) == 0 {
 		return nil

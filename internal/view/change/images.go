@@ -11,7 +11,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// changedImages also has the images of a new object, each with an empty From.
+// changedImages returns the container images that a change adds, replaces or removes. For a new object it returns all
+// images.
 func (c Change) changedImages() (changed []Image) {
 	if c.After == nil || c.After.GroupKind() == object.CRD {
 		return nil
@@ -29,7 +30,8 @@ func (c Change) changedImages() (changed []Image) {
 	return changed
 }
 
-// images are named by their container, flag or variable or, in a custom resource, by the fields that lead to them.
+// images maps a name to an image reference. The name is that of the container, flag or environment variable or, in a
+// custom resource, the path of the field.
 type images map[string]string
 
 var (
@@ -78,8 +80,8 @@ func (found images) findInArguments(arguments []any) {
 	}
 }
 
-// addSetting takes an image that an operator is told to run. HOST:PORT looks the same, so one with
-// no registry counts only under a name that says what it is.
+// addSetting adds a flag or a variable whose value is an image, as operators have for the workloads they create.
+// HOST:PORT looks like NAME:TAG, so a value without a registry counts only if the setting's name contains "image".
 func (found images) addSetting(name, value string) {
 	if tagged().MatchString(value) && !strings.Contains(value, "//") &&
 		(withRegistry().MatchString(value) || strings.Contains(strings.ToLower(name), "image")) {

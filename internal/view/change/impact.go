@@ -2,17 +2,18 @@ package change
 
 import "github.com/hawser-k8s/hawser/internal/model/schemadiff"
 
-// Impact is what a change means beyond its fields.
+// Impact lists the consequences of a change that a reviewer should notice, such as deleted dependants, pod restarts and
+// new images.
 type Impact struct {
 	Cascade  *Losses          `json:"takes,omitempty"`
-	Restarts bool             `json:"restarts,omitempty"` // its pods are replaced
+	Restarts bool             `json:"restarts,omitempty"` // the change replaces running pods
 	Images   []Image          `json:"images,omitempty"`
 	Hook     string           `json:"hook,omitempty"`
-	Schema   *schemadiff.Diff `json:"schema,omitempty"` // of a CRD that is not deleted
+	Schema   *schemadiff.Diff `json:"schema,omitempty"` // for a created or updated CRD, the changes to its versions and schemas
 	Exposure []Exposure       `json:"exposure,omitempty"`
 }
 
-// Image is one that changes. From or To is "" for a container that comes or goes.
+// Image is a change of one container's image. From is "" for an added container, and To is "" for a removed one.
 type Image struct {
 	Container string `json:"container"`
 	From      string `json:"from"`

@@ -10,14 +10,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Losses is a cascade as a report shows it.
+// Losses summarises, for a report, the dependent objects that are deleted as a result of a write.
 type Losses struct {
-	Claims []string       `json:"claims,omitempty"` // as NAMESPACE/NAME
-	Counts map[string]int `json:"counts,omitempty"` // the rest, by kind
-	// Objects names those of the rest that are not ephemeral, which a plan binds as it does the claims.
+	Claims []string       `json:"claims,omitempty"` // the PersistentVolumeClaims, as NAMESPACE/NAME
+	Counts map[string]int `json:"counts,omitempty"` // the number of other objects, by kind
+	// Objects names the counted objects, except ephemeral ones such as pods. A plan approves these and the claims by
+	// name.
 	Objects []object.Ref `json:"objects,omitempty"`
-	Unseen  []string     `json:"unseen,omitempty"` // the kinds that could not be listed
-	// UnseenOutside says that the user may not look for a namespace's dependants outside it.
+	Unseen  []string     `json:"unseen,omitempty"` // the kinds that could not be searched for dependants
+	// UnseenOutside is true if a namespace is deleted, and the user may not search for its dependants outside that
+	// namespace.
 	UnseenOutside bool `json:"unseenOutside,omitempty"`
 }
 
@@ -51,7 +53,8 @@ func lossesOf(c *mutation.Cascade) *Losses {
 	return l
 }
 
-// String names the objects that hold data, and counts the rest. It is "" if nothing goes.
+// String describes the deleted dependants in one line. It names those that store data, such as claims, and counts the
+// others by kind. It returns "" if there is nothing to report.
 func (l *Losses) String() string {
 	const mostUnseen = 5
 	if l == nil {
@@ -86,7 +89,8 @@ func (l *Losses) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// Remarks returns String, and the names of the objects that String only counts.
+// Remarks returns up to two lines for a report: the summary from String, and the names of the objects that the summary
+// only counts.
 func (l *Losses) Remarks() (remarks []string) {
 	if l.String() == "" {
 		return nil
@@ -103,8 +107,8 @@ func (l *Losses) Remarks() (remarks []string) {
 	return remarks
 }
 
-// lostToUpdate returns a deletion for each object that a write loses although it deletes nothing itself,
-// as a scale-down loses claims, so that those are counted and listed as destroyed.
+// lostToUpdate returns a deletion entry for each object that an update deletes indirectly, as scaling down a
+// StatefulSet can delete its claims. The report then counts and lists those objects as deleted.
 func (c Change) lostToUpdate() (entries []Entry) {
 	if c.Cascade == nil || c.Action == mutation.Delete || c.Action == mutation.Recreate {
 		return nil

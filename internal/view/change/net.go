@@ -7,9 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// NetImpacts takes a run's changes to one object, in their order, and returns what the verdict is to say at each. A workload
-// restarts once, from its first images to its last, and an object that is deleted and created again exposes only what it did not before.
-// It returns nil if each change must speak for itself.
+// NetImpacts takes all of a run's changes to one object, in order, and returns the impact to report for each so that
+// nothing is counted twice. A workload restarts once, from its first images to its last, and a recreated object exposes
+// only what it did not expose before. It returns nil if the changes cannot be combined.
 func (v View) NetImpacts(steps []mutation.Change) []Impact {
 	first, last := steps[0], steps[len(steps)-1]
 	if len(steps) == 1 || last.After == nil || !followEachOther(steps) {
@@ -39,7 +39,8 @@ func (v View) NetImpacts(steps []mutation.Change) []Impact {
 	return impacts
 }
 
-// followEachOther is false of hooks, and in a check that keeps no preview, where each task starts from the live object.
+// followEachOther reports whether each change starts from the result of the previous one. That is false for Helm hooks,
+// and in plain check mode, where every task starts from the live object.
 func followEachOther(steps []mutation.Change) bool {
 	for i, step := range steps {
 		if step.Hook != "" || i > 0 && !object.Equal(steps[i-1].After["spec"], step.Before["spec"]) {

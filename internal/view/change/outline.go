@@ -6,19 +6,19 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// node is a field or a list item in the YAML of an object.
+// node is a mapping key or a list item in an object's YAML, with the lines that it occupies.
 type node struct {
-	key      string     // of a field
+	key      string     // the mapping key; "" for a list item
 	value    *yaml.Node // nil if the YAML cannot be parsed
-	lines    []string   // all of its lines, with those of its key and its children
+	lines    []string   // all the node's lines, including its key and its children
 	children []*node
 }
 
-// unicodeBreaks spells out the characters at which the YAML parser, unlike a diff, starts a new line.
+// unicodeBreaks escapes the Unicode characters that the YAML parser counts as line breaks but a diff does not.
 var unicodeBreaks = strings.NewReplacer("\u0085", `\u0085`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 
-// outline finds the lines of each field in a text that [YAML] wrote. A file in a ConfigMap is one scalar, whatever its
-// lines look like. A text that cannot be parsed is one node with no children.
+// outline parses the output of [YAML] to find which lines belong to each field. A file in a ConfigMap is one scalar,
+// even if its lines look like YAML. Text that cannot be parsed becomes one node without children.
 func outline(text string) *node {
 	root := &node{lines: splitLines(text)}
 	var document yaml.Node
@@ -29,11 +29,12 @@ func outline(text string) *node {
 	return root
 }
 
-// findChildren takes the number of the node's first line. Each child ends where the next one starts.
+// findChildren divides a node's lines among its children. firstLine is the line number at which the node starts, and
+// each child ends where the next one starts.
 func (n *node) findChildren(firstLine int) {
 	stride := 1
 	if n.value.Kind == yaml.MappingNode {
-		stride = 2 // Keys and values take turns.
+		stride = 2 // A yaml.Node lists a mapping's keys and values alternately.
 	}
 	content := n.value.Content
 	for i := 0; i < len(content); i += stride {
@@ -54,10 +55,10 @@ func (n *node) isList() bool { return len(n.children) > 0 && n.value.Kind == yam
 
 func (n *node) isMapping() bool { return len(n.children) > 0 && n.value.Kind == yaml.MappingNode }
 
-// isFile reports whether the node is a scalar of several lines.
+// isFile reports whether the node is a multi-line string, such as a file in a ConfigMap.
 func (n *node) isFile() bool { return len(n.children) == 0 && len(n.lines) > 1 }
 
-// isOneLineScalar is also true of {} and [].
+// isOneLineScalar reports whether the node is a one-line value with no children, which includes {} and [].
 func (n *node) isOneLineScalar() bool { return len(n.children) == 0 && len(n.lines) == 1 }
 
 // head returns the lines before the node's first child, such as "labels:".
@@ -69,7 +70,7 @@ func (n *node) head() []string {
 	return n.lines[:count]
 }
 
-// child returns the field with a key, or an empty node.
+// child returns the child node with the given mapping key, or an empty node if there is none.
 func (n *node) child(key string) *node {
 	for _, child := range n.children {
 		if child.key == key {

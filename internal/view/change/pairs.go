@@ -5,10 +5,11 @@ import (
 	"strings"
 )
 
-// pair is the indexes of one thing in two sequences. An index is -1 if that sequence lacks it.
+// pair has the indexes of the same item in an old and a new list. An index is -1 if that list lacks the item.
 type pair struct{ old, current int }
 
-// align pairs the equal items of two sequences. between pairs those that lie between two such pairs.
+// align pairs the equal items of two lists, keeping their order. It calls between to pair the unequal items that lie
+// between two equal pairs.
 func align(a, b []string, between func(old, current []int) []pair) (pairs []pair) {
 	inA, inB := Common(a, b)
 	for i, j := 0, 0; ; i, j = i+1, j+1 {
@@ -26,7 +27,7 @@ func align(a, b []string, between func(old, current []int) []pair) (pairs []pair
 	}
 }
 
-// unpaired takes all the old items as removed, and all the current ones as added.
+// unpaired treats all the old items as removed, and all the new items as added.
 func unpaired(old, current []int) (pairs []pair) {
 	for _, i := range old {
 		pairs = append(pairs, pair{i, -1})
@@ -37,8 +38,8 @@ func unpaired(old, current []int) (pairs []pair) {
 	return pairs
 }
 
-// pairItems finds the items of a list that are the same thing before and after: those with the same name, those with the
-// same lines, and then those for which likeness is above zero. An item that has only moved is removed and added.
+// pairItems matches the items of a list before and after a change: first by name or identical content, and then by a
+// likeness above zero. An item that only moved is shown as removed and added.
 func pairItems(before, after []item, likeness func(a, b *node) float64) []pair {
 	a, b := identities(before), identities(after)
 	inA, inB := countEach(a), countEach(b)
@@ -62,9 +63,10 @@ func identities(items []item) (found []string) {
 	return found
 }
 
-// pairAlike pairs each old item with the current one that is most like it, unless a later old item is more like that one.
+// pairAlike pairs each old item with the most similar new item, unless a later old item is even more similar to that
+// new item.
 func pairAlike(old, current []int, score func(i, j int) float64) (pairs []pair) {
-	const lookAhead = 20 // This keeps a long list in which every item changes from taking quadratic time.
+	const lookAhead = 20 // This limit avoids quadratic time on a long list in which every item changes.
 	for n, i := range old {
 		best, bestScore := 0, 0.0
 		for m, j := range current[:min(len(current), lookAhead)] {
@@ -83,8 +85,9 @@ func pairAlike(old, current []int, score func(i, j int) float64) (pairs []pair) 
 	return append(pairs, unpaired(nil, current)...)
 }
 
-// itemLikeness is the share of their lines that two list items have in common, or zero if that is less than half.
-// Two files are always alike, so that a script is compared line by line however much of it is new.
+// itemLikeness scores the similarity of two list items by their share of common lines, and returns zero if that is less
+// than half. Two multi-line strings always score above zero, so that a script is compared line by line however much of
+// it changed.
 func itemLikeness(a, b *node) float64 {
 	if a.isOneLineScalar() || b.isOneLineScalar() {
 		return 0
@@ -95,7 +98,7 @@ func itemLikeness(a, b *node) float64 {
 	return 0
 }
 
-// overlap is 1 for two lists with the same texts, and 0 for two that share none.
+// overlap returns the share of strings that two lists have in common, from 0 for none to 1 for all.
 func overlap(a, b []string) float64 {
 	left, shared := countEach(a), 0
 	for _, text := range b {

@@ -9,12 +9,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// fieldPath leads to a field. Its steps are written as they are shown, such as ".spec", ".containers" and "[web]".
+// fieldPath is the path of a field as a diff shows it. Each element includes its punctuation, as in ".spec",
+// ".containers" and "[web]".
 type fieldPath []string
 
 func (p fieldPath) String() string { return strings.TrimPrefix(strings.Join(p, ""), ".") }
 
-// title is the path as the heading of a hunk.
+// title returns the path for the header of a hunk, or "(top level)" if the path is empty.
 func (p fieldPath) title() string { return cmp.Or(p.String(), "(top level)") }
 
 func (p fieldPath) child(step string) fieldPath { return append(slices.Clip(p), step) }
@@ -28,7 +29,8 @@ func (p fieldPath) commonParent(other fieldPath) fieldPath {
 	return p[:n]
 }
 
-// keyStep puts a key in brackets if it could be read as several steps, as in labels[app.kubernetes.io/name].
+// keyStep formats a mapping key as a path element. It uses brackets if the key could be misread, as in
+// labels[app.kubernetes.io/name].
 func keyStep(key string) string {
 	if key == "" || strings.ContainsAny(key, `.[]" `) || Printable(key) != key {
 		return bracketed(key)
@@ -36,7 +38,8 @@ func keyStep(key string) string {
 	return "." + key
 }
 
-// bracketed quotes a name that could end the brackets or the line.
+// bracketed puts a name in brackets, and quotes it if it is empty or contains a bracket, a quote or a control
+// character.
 func bracketed(name string) string {
 	if name == "" || strings.ContainsAny(name, `[]"`) || Printable(name) != name {
 		name = strconv.QuoteToGraphic(name)
@@ -44,20 +47,21 @@ func bracketed(name string) string {
 	return "[" + name + "]"
 }
 
-// itemKeys are the fields that can name a list item, the best one first.
+// itemKeys are the fields whose value can serve as a list item's name in a path, in order of preference.
 var itemKeys = []string{
 	"name", "mountPath", "devicePath", "containerPort", "port", "host", "key", "path", "ip", "topologyKey", "alert", "record", "type",
 }
 
-// item is a node in a list.
+// item is a list item in an object's YAML, with the name by which a path refers to it.
 type item struct {
 	*node
 	index         int
-	nameKey, name string // "" if only its index names it
+	nameKey, name string // the naming field and its value; "" if the item is known only by its index
 }
 
-// nameItems names each item of two states of a list by the first of itemKeys whose value no other item of its list has.
-// So two mounts of one volume are named by their mountPath. A masked value names nothing.
+// nameItems chooses a name for each item of a list, before and after a change. It uses the first of itemKeys whose
+// value is unique in the list, so two mounts of one volume are named by their mountPath. A masked value is never used
+// as a name.
 func nameItems(before, after *node) (old, current []item) {
 	lists := [2][]item{}
 	isShared := map[[2]string]bool{}
@@ -82,7 +86,7 @@ func nameItems(before, after *node) (old, current []item) {
 	return lists[0], lists[1]
 }
 
-// possibleNames returns those of itemKeys that a list item has, each with its value.
+// possibleNames returns the key and the value of each field in itemKeys that a list item has.
 func possibleNames(n *node) (names [][2]string) {
 	for _, key := range itemKeys {
 		field := n.child(key)
@@ -93,7 +97,8 @@ func possibleNames(n *node) (names [][2]string) {
 	return names
 }
 
-// itemStep names a list item, which may be missing from one state. A renamed item has both names, as in [web → api].
+// itemStep formats the path element for a list item, which may be missing before or after. A renamed item shows both
+// names, as in [web → api].
 func itemStep(before, after item) string {
 	switch {
 	case after.node == nil:

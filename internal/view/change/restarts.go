@@ -7,7 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// restarts reports whether a change replaces running pods. If a pod template changes and no pod is replaced, the note says why.
+// restarts reports whether a change replaces running pods. If the pod template changes but no pod is replaced, note
+// explains why.
 func restarts(c mutation.Change) (restarted bool, note string) {
 	const prefix = "no pod restarts, because "
 	before, after := c.Before, c.After
@@ -23,8 +24,8 @@ func restarts(c mutation.Change) (restarted bool, note string) {
 	case after.List("spec", "template", "spec", "containers") == nil:
 		return false, ""
 	}
-	// The pods of a workload that is deleted go with it, whatever its update strategy. Its successor adopts
-	// any orphans instead, unless it is a Job.
+	// Deleting a workload deletes its pods, whatever its update strategy. If the deletion orphans them, the new
+	// workload adopts them, unless it is a Job.
 	adopts := c.Orphans && after.GroupKind() != "Job.batch"
 	if c.Action == mutation.Recreate && !adopts && sharedReplicas(before, after) > 0 {
 		return true, ""
@@ -39,7 +40,8 @@ func restarts(c mutation.Change) (restarted bool, note string) {
 	return true, ""
 }
 
-// runningImages returns the images of a Pod's containers and sidecars. An init container that has ended does not run again.
+// runningImages returns the images of a Pod's containers and sidecars. Other init containers are omitted, because they
+// do not run again.
 func runningImages(pod object.Object) (images []string) {
 	for _, container := range pod.Objects("spec", "containers") {
 		images = append(images, container.String("image"))
@@ -71,7 +73,8 @@ func whyPodsStay(before, after object.Object) string {
 	return ""
 }
 
-// releasesRollout reports whether a change lets the controller replace pods that it had to leave until now.
+// releasesRollout reports whether a change resumes a rollout that was held back by a pause, by the OnDelete strategy or
+// by a partition.
 func releasesRollout(before, after object.Object) bool {
 	return before.Bool("spec", "paused") || updatesOnDelete(before) || partitionOf(after) < partitionOf(before)
 }
@@ -86,12 +89,13 @@ func podsAreCurrent(live object.Object) bool {
 	return observed > 0 && observed >= live.Int("metadata", "generation") && live.Int("status", updated) >= live.Int("status", all)
 }
 
-// sharedReplicas counts the replicas that exist both before and after. The others start or stop, and do not restart.
+// sharedReplicas returns how many replicas exist both before and after a change. Only those can restart; the others
+// just start or stop.
 func sharedReplicas(before, after object.Object) int64 {
 	return min(replicasOf(before), replicasOf(after))
 }
 
-// replicasOf returns 1 for a workload that states no number, such as a DaemonSet.
+// replicasOf returns spec.replicas, or 1 for a workload without that field, such as a DaemonSet.
 func replicasOf(workload object.Object) int64 {
 	if replicas, stated := workload.Get("spec", "replicas").(int64); stated {
 		return replicas
@@ -103,7 +107,8 @@ func updatesOnDelete(workload object.Object) bool {
 	return workload.String("spec", "updateStrategy", "type") == "OnDelete"
 }
 
-// partitionOf returns how many of a StatefulSet's first pods keep their old template. Other kinds mean other things by the word.
+// partitionOf returns a StatefulSet's rolling update partition: how many of its first pods keep the old template. It
+// returns 0 for other kinds, where a field of that name means something else.
 func partitionOf(workload object.Object) int64 {
 	if workload.Kind() != "StatefulSet" {
 		return 0

@@ -15,8 +15,9 @@ func isBinding(ref object.Ref) bool {
 	return rbac.IsRoleOrBinding(ref) && !isRole(ref)
 }
 
-// ruleLikeness is zero for RBAC rules with no resource or URL in common. Most rules share most of their lines, so by lines
-// alone a new rule on Secrets could show as an edit of the next rule, on ConfigMaps.
+// ruleLikeness scores the similarity of two RBAC rules, and returns zero if they share no resource or URL. Most rules
+// share most of their lines, so by lines alone a new rule for Secrets could be shown as an edit of a rule for
+// ConfigMaps.
 func ruleLikeness(a, b *node) float64 {
 	targets := func(rule *node) (names []string) {
 		for _, target := range slices.Concat(rule.child("resources").children, rule.child("nonResourceURLs").children) {
@@ -27,8 +28,9 @@ func ruleLikeness(a, b *node) float64 {
 	return overlap(targets(a), targets(b)) * overlap(a.lines, b.lines)
 }
 
-// grantOf returns a name for the grant of rights that a field is a part of, or "" if there is none. A grant is one rule of
-// a role, or a binding's roleRef together with its subjects. No part of a grant can be judged without the rest.
+// grantOf returns an identifier of the RBAC grant that contains a field, or "" if there is none. A grant is one rule of
+// a role, or a binding's roleRef with its subjects. A diff shows a grant whole, because a reviewer cannot judge a part
+// of it alone.
 func grantOf(ref object.Ref, p fieldPath) string {
 	switch {
 	case len(p) > 1 && p[0] == ".rules" && isRole(ref):

@@ -18,7 +18,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// changesInSecretFiles names, with no values, the paths that change inside a Secret's YAML and JSON files.
+// changesInSecretFiles returns notes that list which paths change inside a Secret's YAML and JSON files, without
+// showing any values.
 func changesInSecretFiles(before, after object.Object) (notes []string) {
 	const mostPaths = 20
 	if before == nil || after.GroupKind() != object.Secret {
@@ -49,7 +50,9 @@ func changesInSecretFiles(before, after object.Object) (notes []string) {
 	return notes
 }
 
-// secretFile is nil for what is not a mapping. One line without a file's name may be a password with a colon.
+// secretFile parses one value of a Secret as a YAML or JSON mapping, and returns nil if it is not one. A single line
+// that is not JSON is parsed only if its key looks like a file name, because it could be a password that contains a
+// colon.
 func secretFile(key string, secret object.Object) object.Object {
 	content, _ := base64.StdEncoding.DecodeString(secret.String("data", key))
 	named := slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(key))
@@ -62,13 +65,13 @@ func secretFile(key string, secret object.Object) object.Object {
 }
 
 var (
-	plainKey  = lazy.Regexp(`^[\w.-]*(:\d{1,5})?$`) // a name or a host
+	plainKey  = lazy.Regexp(`^[\w.-]*(:\d{1,5})?$`) // matches an identifier, or a host with an optional port
 	longPart  = lazy.Regexp(`[A-Za-z0-9]{12,}`)
 	camelCase = lazy.Regexp(`^[A-Z]?[a-z]{2,15}([A-Z]{1,5}[a-z]{2,15}|Id|In|On|To)*[A-Z]{0,5}$`)
 )
 
-// mayBeCredential is true of a key that is not plainly a name. A file may map tokens to users, and
-// YAML takes what stands before the colon in "PASSWORD=a: b" for a key.
+// mayBeCredential reports whether a key inside a Secret's file might itself be secret. A file may use tokens as keys,
+// and YAML parses "PASSWORD=a: b" as a mapping with the key "PASSWORD=a".
 func mayBeCredential(key string) bool {
 	const shortest = 12
 	isRandom := func(part string) bool { return !camelCase().MatchString(part) }

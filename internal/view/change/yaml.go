@@ -12,11 +12,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// longLine is the length past which a line of JSON is broken up.
+// longLine is the length above which a one-line JSON string is split over several lines in a diff.
 const longLine = 200
 
-// YAML writes an object so that each line of a file in it is a line of its own. The encoder would
-// write the whole file as one, for a single trailing space or emoji.
+// YAML formats an object for a diff, with each line of a multi-line string on a line of its own. The YAML encoder alone
+// would put the whole string on one line if it contained a trailing space or an emoji.
 func YAML(o object.Object) string {
 	var files []string
 	marker := "file" + rand.Text()
@@ -36,7 +36,7 @@ func YAML(o object.Object) string {
 			continue
 		}
 		indent := indentation(head)
-		if indent < len(head) { // It follows a key.
+		if indent < len(head) { // The string is the value of a key, so its block is indented one level further.
 			indent += 2
 		}
 		i, _ := strconv.Atoi(strings.TrimSpace(number))
@@ -51,7 +51,7 @@ func isFile(text string) bool {
 
 func isLongJSON(line string) bool { return len(line) > longLine && json.Valid([]byte(line)) }
 
-// indentation counts the spaces and the marks of list items before a line's content.
+// indentation returns the width of the spaces and the YAML markers ("- " and ": ") at the start of a line.
 func indentation(line string) int {
 	n := 0
 	for {
@@ -66,7 +66,8 @@ func indentation(line string) int {
 	}
 }
 
-// block writes a literal block if that can hold the text, and otherwise a quoted one with escaped line breaks.
+// block formats a multi-line string as a YAML literal block. If a literal block cannot represent it, it uses a quoted
+// string with escaped line breaks.
 func block(text, indent string) string {
 	lines := slices.Collect(strings.Lines(text))
 	special := func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsGraphic(r) }
