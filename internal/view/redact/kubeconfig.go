@@ -8,14 +8,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// publicSettings are the settings of a user that hold no credential. Any other might, even a plugin's argument.
+// publicSettings are the settings of a kubeconfig user that never contain a credential. All others are masked, even an
+// exec plugin's arguments.
 var publicSettings = []string{
 	"username", "client-certificate", "client-key", "tokenFile", "as", "as-uid", "as-groups", "auth-provider.name",
 	"exec.apiVersion", "exec.command", "exec.env.name", "exec.installHint", "exec.interactiveMode", "exec.provideClusterInfo",
 }
 
-// Kubeconfig returns a copy of a config without its credentials. One that other has with another value is
-// followed by mark, so that a diff shows which changed.
+// Kubeconfig returns a copy of a kubeconfig with its credentials masked. If a credential has a different value in
+// other, mark is appended to its mask, so that a diff shows that it changed.
 func Kubeconfig(config, other object.Object, mark string) object.Object {
 	masked := config.Copy()
 	for _, entry := range masked.Objects("users") {

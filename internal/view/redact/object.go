@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// States hides, in place, the secrets in two states of one object, either of which may be nil. Of a
-// Secret it shows which keys changed.
+// States masks, in place, the secrets in an object's states before and after a change. Either may be nil. A changed
+// secret becomes "*** (before)" and "*** (after)", so that the diff still shows which keys changed.
 func (r *Redactor) States(before, after object.Object) {
 	inBefore, inAfter := r.find, r.find
 	if secret.IsSecret(before) || secret.IsSecret(after) {
@@ -18,7 +18,7 @@ func (r *Redactor) States(before, after object.Object) {
 	} else {
 		inBefore, inAfter = r.concealed(before), r.concealed(after)
 	}
-	// What has the form of a credential is hidden in a way that shows whether it changed.
+	// Values that look like credentials are masked too, with a mark on those that changed.
 	old, current := secret.CredentialsIn(before), secret.CredentialsIn(after)
 	marking := func(own, others []string, mark string) secret.Replacer {
 		isNewInOthers := func(other string) bool { return !slices.Contains(own, other) }
@@ -33,8 +33,8 @@ func (r *Redactor) States(before, after object.Object) {
 	marking(current, old, " (after)").InObject(after, inAfter)
 }
 
-// concealed hides the numbers and booleans that no_log tasks have written to an object. It returns a Finder
-// of the lines that they have written, and of the secrets that any text may hold.
+// concealed masks, in place, the numbers and booleans that no_log tasks wrote to an object. It returns a Finder for the
+// lines of text that those tasks wrote, and for all other known secrets.
 func (r *Redactor) concealed(o object.Object) secret.Finder {
 	values := r.Secrets.Concealed(o)
 	if len(values) == 0 {
@@ -74,7 +74,8 @@ func secretPaths(states ...object.Object) []object.Path {
 				paths = append(paths, object.Path{field, key})
 			}
 		}
-		// Other tools keep a copy of the whole object in an annotation, as kubectl does.
+		// kubectl and other tools store a copy of the whole Secret in an annotation, so such annotations are masked
+		// too.
 		for key, value := range o.Map("metadata", "annotations") {
 			text, _ := value.(string)
 			if key == object.LastApplied || strings.Contains(strings.ToLower(text), `data"`) {
@@ -85,7 +86,8 @@ func secretPaths(states ...object.Object) []object.Path {
 	return paths
 }
 
-// mask hides the values at some paths, in a way that shows which of them changed.
+// mask replaces the values at the given paths with "***", adding " (before)" and " (after)" where the two states
+// differ.
 func mask(before, after object.Object, paths []object.Path) {
 	for _, path := range paths {
 		old, had := before.Lookup(path...)
@@ -104,5 +106,5 @@ func mask(before, after object.Object, paths []object.Path) {
 	}
 }
 
-// Values hides, in place, every value of a release, and keeps the keys.
+// Values masks, in place, every scalar in a Helm release's values, and keeps the keys.
 func Values(values any) { object.Rewrite(values, func(any) any { return Masked }) }

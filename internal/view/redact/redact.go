@@ -1,5 +1,5 @@
-// Package redact is the one redactor. Everything that Hawser prints unasked passes through it at
-// the output: diffs, warnings, errors, progress, reports and failed results.
+// Package redact masks secrets in Hawser's output. Everything that is printed without the user asking for it passes
+// through this package: diffs, warnings, errors, progress, reports and the results of failed tasks.
 package redact
 
 import (
@@ -15,25 +15,26 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Masked stands for a secret.
+// Masked is the text shown in place of a secret.
 const Masked = secret.Masked
 
-// Redactor hides what its Set has learnt. The zero Redactor is ready, and safe for concurrent use.
+// Redactor masks the secrets that its Set has recorded. The zero Redactor is ready to use, and it is safe for
+// concurrent use.
 type Redactor struct {
 	Secrets secret.Set
 
 	mu       sync.Mutex
 	noLog    []string
-	known    *secret.Known // what replacer was made from
+	known    *secret.Known // the snapshot of secrets from which replacer was built
 	replacer *strings.Replacer
 }
 
-// Message hides every secret in a sentence, also where it is quoted or escaped. A value that could
-// be an ordinary word goes only where it stands alone, and one under four bytes only in quotes.
+// Message masks every known secret in an error or a warning, including quoted and escaped forms. A secret that could be
+// an ordinary word is masked only as a whole word, and one shorter than four bytes only inside quotes.
 func (r *Redactor) Message(message string) string { return r.withoutPlain(r.Text(message)) }
 
-// Log is Message for what a container has printed, in which credentials are also recognised by their form.
-// given are the [secret.Parts] of the Secrets that the container has been given.
+// Log masks secrets in a container's or a program's output. Unlike Message, it also masks whatever looks like a
+// credential. given are the [secret.Parts] of the Secrets that the program could read.
 func (r *Redactor) Log(log string, given []string) string {
 	return r.withoutPlain(secret.Mask(log, slices.Concat(r.find(log), secret.FindInFile(log), secret.FindCopies(log, given))))
 }
@@ -52,11 +53,11 @@ func (r *Redactor) withoutPlain(message string) string {
 	return message
 }
 
-// Text hides the secrets that cannot be anything else. It is for what is mostly not secret, such as
-// a Job's arguments: hiding "admin" there would hide too much.
+// Text masks only the secrets that are too distinctive to be ordinary words. It is for mostly public text such as a
+// Job's arguments, where masking a password like "admin" would hide too much.
 func (r *Redactor) Text(text string) string { return secret.Mask(text, r.find(text)) }
 
-// find returns where a text holds what Text hides.
+// find returns the ranges of a string that Text masks.
 func (r *Redactor) find(text string) []secret.Span {
 	spans := append(secret.FindURLPasswordsAndPrivateKeys(text), secret.FindWebTokens(text)...)
 	inverted := r.distinct().Replace(text)
@@ -74,8 +75,8 @@ func (r *Redactor) find(text string) []secret.Span {
 
 func masked(string) string { return Masked }
 
-// distinct inverts each byte of the learnt secrets in a text. A strings.Replacer searches for thousands of
-// them at once, but does not say where it found them; the bytes that differ do.
+// distinct returns a replacer that inverts every byte of each known secret. A strings.Replacer can search for thousands
+// of strings at once, but does not report positions, so the caller finds them by comparing its output with the input.
 func (r *Redactor) distinct() *strings.Replacer {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -94,7 +95,7 @@ func (r *Redactor) distinct() *strings.Replacer {
 	return r.replacer
 }
 
-// spellings returns values as they are and as Go and JSON escape them, the longest first.
+// spellings returns each value as it is and in its Go and JSON escaped forms, sorted longest first.
 func spellings(values []string) []string {
 	unquoted := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	needsEscape := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\<>&`, r) }
@@ -111,7 +112,7 @@ func spellings(values []string) []string {
 	return slices.Compact(all)
 }
 
-// replaceWord hides a value wherever it is not a part of a longer word or name.
+// replaceWord masks each occurrence of a value that is not part of a longer word or name.
 func replaceWord(message, value string) string {
 	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' }
 	var out strings.Builder

@@ -10,28 +10,30 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Conceal keeps credentials out of a whole result, failed or not, as Ansible does for a no_log option.
+// Conceal registers credentials that must be removed from the whole task result, even a successful one, as Ansible does
+// for a no_log option.
 func (r *Redactor) Conceal(credentials ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.noLog = append(r.noLog, credentials...)
 }
 
-// MessageWithoutCredentials is Message, without what Conceal was given. A report is masked in another process, which does not know that.
+// MessageWithoutCredentials is like Message, but also masks the credentials passed to Conceal. It is for text that goes
+// into the report, which another process renders without knowing those credentials.
 func (r *Redactor) MessageWithoutCredentials(message string) string {
-	encoded, _ := json.Marshal(message) // It is a string.
+	encoded, _ := json.Marshal(message) // Encoding a string cannot fail.
 	return conceal(r.Message(message), r.concealedIn(encoded)).(string)
 }
 
-// Result returns an Ansible result as JSON. Ansible prints all of a failed one unasked, so with
-// unasked every secret in it is hidden; otherwise only what Conceal was given.
+// Result encodes an Ansible task result as JSON, without the credentials passed to Conceal. If unasked is set, it masks
+// all other secrets too. That is for a failed result, which Ansible prints in full.
 func (r *Redactor) Result(result map[string]any, unasked bool) ([]byte, error) {
 	encoded, err := json.Marshal(result)
 	if err != nil {
 		return nil, err
 	}
 	concealed := r.concealedIn(encoded)
-	if !unasked && len(concealed) == 0 { // Decoding a large result again is slow.
+	if !unasked && len(concealed) == 0 { // There is nothing to mask, so the slow decoding of a large result is skipped.
 		return encoded, nil
 	}
 	var decoded any
@@ -53,7 +55,7 @@ func (r *Redactor) Result(result map[string]any, unasked bool) ([]byte, error) {
 	return json.Marshal(decoded)
 }
 
-// concealedIn returns the credentials that really are in an encoded result, the longest first.
+// concealedIn returns the credentials passed to Conceal that occur in an encoded result, the longest first.
 func (r *Redactor) concealedIn(encoded []byte) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -65,7 +67,7 @@ func (r *Redactor) concealedIn(encoded []byte) []string {
 	return found
 }
 
-// conceal uses Ansible's words.
+// conceal replaces credentials in a string with the same placeholders that Ansible uses for no_log options.
 func conceal(scalar any, credentials []string) any {
 	text, isText := scalar.(string)
 	if !isText {
@@ -80,12 +82,14 @@ func conceal(scalar any, credentials []string) any {
 	return text
 }
 
-// maskSecretsIn leaves alone a diff, whose Secrets are masked already in a way that says more.
+// maskSecretsIn masks the Kubernetes objects inside a task result. It skips "diff", which is already masked in a way
+// that shows what changed.
 func (r *Redactor) maskSecretsIn(value any) {
 	switch v := value.(type) {
 	case map[string]any:
 		if o := object.Object(v); secret.IsSecret(o) && o["metadata"] != nil {
-			// A task with several objects has their results beside the one that a wait failed on.
+			// When a wait fails, the task's result is the Secret itself plus a "results" key for the other objects,
+			// which must not be masked whole.
 			mask(nil, o, slices.DeleteFunc(secretPaths(o), func(path object.Path) bool { return path[0] == "results" }))
 		}
 		if v["kind"] != nil && v["metadata"] != nil {
