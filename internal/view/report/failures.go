@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// stops returns where each host stopped, and the failures after which the run went on.
+// stops returns the task at which each failed host stopped, and the other failures, after which the run continued.
 func (r reporter) stops() (stops, others []Step) {
 	final := map[*journal.Step]bool{}
 	for _, host := range r.Stopped {
@@ -26,7 +26,7 @@ func (r reporter) stops() (stops, others []Step) {
 	}
 	if s := r.last(func(s *journal.Step) bool { return s.Standby == "" }); s != nil && !r.Ended {
 		stop := r.failed(s, "interrupted or aborted")
-		stop.Host = "" // The whole run has stopped.
+		stop.Host = "" // The whole run stopped, not just one host.
 		stops, final[s] = append(stops, stop), true
 	}
 	for _, s := range inOrder(r.Steps) {
@@ -49,7 +49,7 @@ func (r reporter) last(which func(*journal.Step) bool) *journal.Step {
 	return nil
 }
 
-// fateOf says what became of a failure that is not the last of its host.
+// fateOf returns how Ansible handled a failed task that did not end its host's run, such as "ignored" or "rescued".
 func (r reporter) fateOf(s *journal.Step) string {
 	switch {
 	case s.Stop == "":
@@ -66,7 +66,8 @@ func (r reporter) failed(s *journal.Step, reason string) Step {
 	return step
 }
 
-// failureMessage prefers the engine's own words to those that Ansible has passed on, which also have the phrases that playbooks match.
+// failureMessage returns a task's error for the report, masked and shortened. It prefers the message that Hawser's
+// engine recorded, because the one from Ansible also has the kubernetes.core phrases that playbooks match on.
 func (r reporter) failureMessage(s *journal.Step) string {
 	calls := r.calls[s.Key]
 	if s.Until && len(calls) > 0 {
@@ -86,9 +87,11 @@ func (r reporter) failureMessage(s *journal.Step) string {
 	if isHidden {
 		return "the reason is hidden by no_log"
 	}
-	// A message may quote what a program has printed. It is masked before it is cut, which could leave half of a secret.
+	// The message may quote a program's output. It is masked before it is shortened, because shortening could leave
+	// half of a secret.
 	message := r.redactor.Log(cmp.Or(strings.Join(messages, "\n"), s.Failure), slices.Collect(maps.Keys(r.NoLogValues)))
-	if hidesValues { // The server quotes the value that it refuses, which may be in a hidden field.
+	// The server's error quotes the rejected value, which may come from a hidden field, so all quoted text is masked.
+	if hidesValues {
 		message = quotedText().ReplaceAllString(message, redact.Masked)
 	}
 	return shortened(message)
@@ -96,12 +99,14 @@ func (r reporter) failureMessage(s *journal.Step) string {
 
 var quotedText = lazy.Regexp(`"(\\.|[^"\\])*"`)
 
-// isWrittenByUsers is false of the fields that playbooks hide only to shorten a result.
+// isWrittenByUsers reports whether a path in hidden_fields could hide a user's secret. Playbooks hide status and
+// managedFields only to shorten the output.
 func isWrittenByUsers(path object.Path) bool {
 	return path[0] != "status" && !slices.Equal(path, object.Path{"metadata", "managedFields"})
 }
 
-// shortened puts a message on one line. It keeps both ends of a long one, since programs print their error last.
+// shortened joins a message into one line. It removes the middle of a long message and keeps both ends, because
+// programs print their error last.
 func shortened(message string) string {
 	const kept = 300
 	var line strings.Builder

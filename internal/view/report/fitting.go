@@ -10,7 +10,8 @@ import (
 	"unicode/utf16"
 )
 
-// The order in which the pieces of a comment get their room.
+// These ranks give the order in which the parts of a Markdown report get space, when it must fit in a pull-request
+// comment.
 const (
 	rankAlways = iota
 	rankDataLosses
@@ -24,21 +25,21 @@ const (
 	rankUpdates
 	rankCreations
 	rankHookDiffs
-	onDemand // a heading, which comes with the first piece under it
+	onDemand // for a heading, which is shown only if a part under it is shown
 )
 
-// piece is a part of a comment that is shown whole or not at all.
+// piece is a part of a Markdown report that is either included whole or left out.
 type piece struct {
 	text       string
-	under      *piece // it cannot be shown without that one
-	replaces   bool   // it is shown in the place of that one
+	under      *piece // the parent, such as a heading, that must be included if this piece is
+	replaces   bool   // this piece is shown in place of its parent, not after it
 	rank, turn int
-	noun       string // what to call such pieces when they are left out
+	noun       string // the plural noun for the note that counts omitted pieces, such as "diffs"
 
 	shown, replaced bool
 }
 
-// fitting is the pieces of a comment, in the order of the page.
+// fitting is the list of a Markdown report's pieces, in the order in which they appear.
 type fitting []*piece
 
 func (f *fitting) add(p *piece) *piece {

@@ -5,13 +5,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// taskChanges is a task with the changes that a report lists under it in one place, as indexes in Run.entries.
+// taskChanges is a task with the changes that the report lists under it. The changes are indexes into the result of
+// Run.entries.
 type taskChanges struct {
 	Section
 	indexes []int
 }
 
-// splitOffCRDs separates each task's CRDs from its other changes. A task that only changes CRDs is only in the second list.
+// splitOffCRDs separates each task's CRD changes from its other changes. A task that changes only CRDs appears only in
+// crds.
 func (r Run) splitOffCRDs() (others, crds []taskChanges) {
 	index := 0
 	for _, s := range r.acting() {
@@ -30,14 +32,15 @@ func (r Run) splitOffCRDs() (others, crds []taskChanges) {
 	return others, crds
 }
 
-// diffGroup is the changes that text and Markdown show under one heading.
+// diffGroup is a group of changes that the text and Markdown reports show under one heading.
 type diffGroup struct {
 	title    string
 	isHidden bool
 	entries  []change.Entry
 }
 
-// diffGroups returns each task's changes, and after all of them each task's CRDs. rest is what gatherRepeats has left.
+// diffGroups groups the changes by task, with the CRD changes of all tasks last. rest is the entries without their
+// repeated edits, as gatherRepeats returns them.
 func (r Run) diffGroups(rest []change.Entry) (groups []diffGroup) {
 	add := func(task taskChanges, title string) {
 		group := diffGroup{title: title, isHidden: task.Hidden}
@@ -68,7 +71,8 @@ func (r Run) diffGroups(rest []change.Entry) (groups []diffGroup) {
 	return groups
 }
 
-// summaryOrDiff returns what text and Markdown show of a change. The diff of a CRD can have thousands of lines.
+// summaryOrDiff returns what the text and Markdown reports show for a change: a summary for a CRD, whose diff can have
+// thousands of lines, and otherwise the diff.
 func summaryOrDiff(e change.Entry) (summary []string, diff string) {
 	switch {
 	case e.Schema != nil:

@@ -21,7 +21,9 @@ func (r Run) headlineOfCompared() string {
 	if len(r.Files) > 0 && !r.HasChanges() {
 		line = "No object changes, but files do."
 	}
-	if r.isReal && len(r.Unguarded) > 0 { // A preview with such a task is incomplete.
+	// Only a real run gets this sentence. In a preview, such a task makes the report incomplete, which is handled
+	// below.
+	if r.isReal && len(r.Unguarded) > 0 {
 		if !r.HasChanges() {
 			line = "Hawser's tasks changed nothing."
 		}
@@ -60,7 +62,8 @@ func (r Run) incompleteness() string {
 	return fmt.Sprintf("The preview is incomplete: %d tasks that could matter were not previewed.", len(tasks))
 }
 
-// standing is what follows the headline.
+// standing returns the sentences that follow the headline, such as whether the run finished and how many changes are
+// only predicted.
 func (r Run) standing() string {
 	var sentences []string
 	if r.Ended && !r.isCommand && !r.isOneTask && r.StageEnd == nil {
@@ -75,8 +78,8 @@ func (r Run) standing() string {
 	return strings.Join(append(sentences, r.assurances()...), " ")
 }
 
-// assurances answer the two questions that a reviewer has of changed roles and CRDs, if the answer is no.
-// They are left out if the run is known to do more than the report shows.
+// assurances returns sentences that confirm that changed roles give no new permissions, and that changed CRDs remove
+// nothing, where that is true. It returns none if the run may do more than the report shows.
 func (r Run) assurances() (sentences []string) {
 	if !r.Ended || r.StageEnd != nil || len(r.Incomplete)+len(r.Uncompared) > 0 || len(r.Unguarded) > len(r.Files) {
 		return nil
@@ -94,7 +97,8 @@ func (r Run) assurances() (sentences []string) {
 	return sentences
 }
 
-// included names the changes that the headline's numbers would misrepresent.
+// included describes the hooks and CRD updates among the headline's counts, such as "2 hooks and 1 CRD update", because
+// a reader might take those for ordinary changes.
 func (r Run) included() string {
 	var parts []string
 	add := func(noun string, which func(change.Entry) bool) {

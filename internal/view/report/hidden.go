@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// hidden is what a report says of a no_log task's change: its kind, its action and what sort of
-// risk it is. Of a deletion it also has the name, and what is lost.
+// hidden reduces a change by a no_log task to what the report may show: the kind, the action and the types of risk. A
+// deletion also keeps the object's name and its deleted dependants.
 func hidden(e change.Entry) change.Entry {
 	shown := change.Entry{Ref: e.Ref, Cluster: e.Cluster, Action: e.Action, Predicted: e.Predicted, Notes: []string{}}
 	if destroys(e) {

@@ -17,7 +17,7 @@ var (
 
 type htmlPage struct{ strings.Builder }
 
-// f escapes each argument that is text.
+// f writes formatted HTML, and escapes every argument that is not an int.
 func (p *htmlPage) f(format string, args ...any) {
 	for i, arg := range args {
 		if _, isNumber := arg.(int); !isNumber {
@@ -27,7 +27,8 @@ func (p *htmlPage) f(format string, args ...any) {
 	fmt.Fprintf(&p.Builder, format, args...)
 }
 
-// HTML returns one page with everything, which loads nothing and needs no script.
+// HTML returns the complete report as one self-contained page, which loads no other resources and is readable without
+// JavaScript.
 func (r Run) HTML() string {
 	hash := func(text string) string {
 		sum := sha256.Sum256([]byte(text))

@@ -10,16 +10,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// mostOpen is how many changes a page can show open at first and still be quick.
+// mostOpen is the largest number of changes for which the HTML page starts with the diffs expanded. More would make it
+// slow to open.
 const mostOpen = 300
 
-// pageFilter is a list in the filter bar. Each change has its value in a data attribute with the same name.
+// pageFilter is a drop-down list in the HTML report's filter bar. Each change has its value in a data attribute named
+// after the label.
 type pageFilter struct {
 	label   string
 	valueOf func(change.Entry) string
 }
 
-// filtersFor offers a choice of cluster only if the changes are in several.
+// filtersFor returns the filters of the HTML report. It includes a cluster filter only if the changes are in several
+// clusters.
 func filtersFor(entries []change.Entry) []pageFilter {
 	filters := []pageFilter{
 		{"Action", func(e change.Entry) string { return string(e.Action) }},
@@ -32,7 +35,8 @@ func filtersFor(entries []change.Entry) []pageFilter {
 	return filters
 }
 
-// changes writes the filter bar and every change. It leaves closed the CRDs, and the changes that the repeats have said all of.
+// changes writes the filter bar and every change. CRDs start collapsed, as do changes that are fully shown under
+// "Repeated changes".
 func (p *htmlPage) changes(r Run, rest []change.Entry) {
 	entries := r.entries()
 	filters := filtersFor(entries)

@@ -20,13 +20,14 @@ func (p *htmlPage) diff(e change.Entry) {
 		p.f(`<pre class="gap">%s <small>line %d</small></pre>`, hunk.Path, hunk.Lines[0].Old+1)
 		p.sideBySide(hunk.Lines)
 	}
-	if len(e.Edits) == 0 { // A recreation of an object of which only one state is known has lines but no edits.
+	if len(e.Edits) == 0 { // A recreation with only one known state has diff lines, but no edits.
 		p.sideBySide(change.ParseHunks(e.Diff))
 	}
 	p.WriteString("</div>")
 }
 
-// sideBySide writes two cells for each run of lines, not for each line, which keeps a large page quick.
+// sideBySide writes diff lines in two columns. It uses one pair of elements for each run of lines, not for each line,
+// so that a large page stays fast.
 func (p *htmlPage) sideBySide(lines change.Lines) {
 	for _, run := range lines.Runs() {
 		if run.IsEdit() {
@@ -51,7 +52,7 @@ func (p *htmlPage) edit(run change.Lines) {
 	p.WriteString(`<pre class="old">` + cell(old, marksOld) + `</pre><pre class="new">` + cell(current, marksNew) + "</pre>")
 }
 
-// cell keeps each line's sign, for a reader who does not see the colours.
+// cell returns diff lines as escaped HTML. It keeps the leading + or -, for readers who cannot distinguish the colours.
 func cell(lines change.Lines, marks map[int]string) string {
 	var out strings.Builder
 	for i, line := range lines {
@@ -64,7 +65,7 @@ func cell(lines change.Lines, marks map[int]string) string {
 	return out.String()
 }
 
-// words cuts a line into runs of letters and digits, and single other characters.
+// words splits a line into runs of letters and digits, and single other characters.
 func words(line string) (found []string) {
 	start := 0
 	inWord := false

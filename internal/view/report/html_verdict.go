@@ -21,7 +21,7 @@ func (p *htmlPage) verdict(r Run) {
 	}
 }
 
-// finding folds away the end of a long list.
+// finding writes one heading of the report's summary with its lines, and collapses the end of a long list.
 func (p *htmlPage) finding(f finding) {
 	const mostLines, linesBeforeAFold = 50, 10
 	shown := len(f.lines)

@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// changeList is every change of a run. Its methods write the lines of the verdict that link to one.
+// changeList is all the changes of a run. Its methods return lines for the report's summary, each linked to a change.
 type changeList []change.Entry
 
 func (entries changeList) lines(which func(change.Entry) bool, say func(change.Entry) string) (lines []findingLine) {
@@ -24,7 +24,7 @@ func (entries changeList) lines(which func(change.Entry) bool, say func(change.E
 	return lines
 }
 
-// about begins each line with the object's name.
+// about returns a summary line of the form "OBJECT: TEXT" for each change that matches.
 func (entries changeList) about(which func(change.Entry) bool, say func(change.Entry) string) []findingLine {
 	return entries.lines(which, func(e change.Entry) string { return e.String() + ": " + say(e) })
 }
@@ -33,7 +33,8 @@ func destroys(e change.Entry) bool {
 	return e.Action == mutation.Delete || e.Action == mutation.Recreate
 }
 
-// destroysData is true of a claim, a volume, a namespace or a CRD, and of what takes one with it.
+// destroysData reports whether a change deletes a PersistentVolumeClaim, a PersistentVolume, a namespace or a CRD,
+// directly or as a dependant.
 func destroysData(e change.Entry) bool {
 	takesData := e.Cascade != nil && (len(e.Cascade.Claims) > 0 || slices.ContainsFunc(e.Cascade.Objects, object.HoldsData))
 	return destroys(e) && (object.HoldsData(e.Ref) || takesData)
@@ -49,7 +50,8 @@ func (entries changeList) destroyed() []findingLine {
 	return lines
 }
 
-// rights links each line to the first change that it follows from.
+// rights returns a summary line for each change of RBAC permissions, linked to the role or binding that most directly
+// causes it.
 func (entries changeList) rights(all []RightsChange) (lines []findingLine) {
 	const mostCharacters = 200
 	type key struct {
@@ -102,7 +104,8 @@ func exposure(e change.Entry) string {
 	return strings.Join(phrases, "; ")
 }
 
-// isNewWorkload is false of one that the run deletes and creates again.
+// isNewWorkload reports whether a change creates a workload that did not exist before. It is false if the run deletes
+// and recreates it.
 func isNewWorkload(e change.Entry) bool {
 	hadImage := slices.ContainsFunc(e.Images, func(image change.Image) bool { return image.From != "" })
 	return len(e.Images) > 0 && e.Action == mutation.Create && e.Hook == "" && !e.Restarts && !hadImage
@@ -112,7 +115,7 @@ func changesOtherImages(e change.Entry) bool {
 	return images(e) != "" && !isNewWorkload(e) && !e.Restarts && e.Hook == ""
 }
 
-// images leaves out the image of a container that is only renamed.
+// images describes a change's container images, as in "web:1 → web:2". It omits a container that is only renamed.
 func images(e change.Entry) string {
 	var moves []string
 	for _, image := range e.Images {

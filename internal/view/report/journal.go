@@ -12,21 +12,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// reporter turns one journal into a Run.
+// reporter has the state for building a report from a journal.
 type reporter struct {
 	*journal.Journal
 	redactor *redact.Redactor
 	forPlan  bool
-	// ambiguous has the names and actions that several tasks share.
+	// ambiguous is the set of task names and actions that several tasks share. The report adds the file and line to
+	// those.
 	ambiguous      map[[2]string]bool
 	clusters       clusters
 	clusterNames   map[journal.Server]string
-	calls          map[string][]*journal.Call // by the key of their step
+	calls          map[string][]*journal.Call // the module calls, by the key of their step
 	changes        map[*journal.Call][]clusterChanges
 	changedObjects changedObjects
 }
 
-// clusterChanges are the changes of one call in one cluster. A command can reach several.
+// clusterChanges are the changes that one module call made in one cluster. A shell command can write to several
+// clusters.
 type clusterChanges struct {
 	cluster string
 	changes []mutation.Change
@@ -67,9 +69,9 @@ func (r reporter) clusterName(server journal.Server) string {
 	return r.clusterNames[server]
 }
 
-// OfJournal returns the report of a playbook. It first learns every secret of the whole run, and masks
-// only then, so the order of the tasks does not matter. A plan's report leaves out the tasks that a real
-// run would only check too, and masks despite show_secrets.
+// OfJournal builds the report of a playbook run. It collects the secrets of the whole run before masking anything, so
+// the order of the tasks does not matter. If forPlan is set, it omits tasks with check_mode: true, and masks secrets
+// even under show_secrets.
 func OfJournal(j *journal.Journal, forPlan bool) Run {
 	r := newReporter(j, forPlan)
 	review := j.Review()
@@ -108,7 +110,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 	return run
 }
 
-// RedactorOf returns a redactor that knows all that a run has met.
+// RedactorOf returns a redactor that masks every secret that any task of the run has seen.
 func RedactorOf(j *journal.Journal) *redact.Redactor {
 	redactor := &redact.Redactor{}
 	redactor.Secrets.Add(slices.Collect(maps.Keys(j.Passwords))...)
@@ -125,7 +127,8 @@ func RedactorOf(j *journal.Journal) *redact.Redactor {
 	return redactor
 }
 
-// inOrder sorts by host within a task: forks end in any order, and one run's report should read like the last one's.
+// inOrder sorts steps by task and then by host. Ansible's forks finish in any order, and reports should be the same
+// from run to run.
 func inOrder(steps []*journal.Step) []*journal.Step {
 	return slices.SortedStableFunc(slices.Values(steps), func(a, b *journal.Step) int {
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Host, b.Host))
@@ -182,11 +185,12 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 		var entries []change.Entry
 		for _, made := range r.changes[call] {
 			for i, shown := range view.ShowAll(made.changes) {
-				own := change.Entries([]change.Change{shown}) // An update's own entry is followed by those of what it loses.
+				own := change.Entries([]change.Change{shown}) // This gives several entries if an update also deletes dependants.
 				for j := range own {
 					own[j].Cluster = made.cluster
 				}
-				if step.Until && slices.ContainsFunc(s.Changes, isLike(own[0])) { // Each attempt may say the same of an object.
+				// Each retry of an until loop may report the same change again.
+				if step.Until && slices.ContainsFunc(s.Changes, isLike(own[0])) {
 					continue
 				}
 				r.changedObjects.add(&own[0], made.changes[i], view, call)

@@ -9,10 +9,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// Version is the version of the JSON view. Keys may be added without changing it.
+// Version is the format version of the JSON report. Adding keys does not change it.
 const Version = 1
 
-// verdict is what the other views open with.
+// verdict is the JSON form of the summary of risks with which the other report formats begin.
 type verdict struct {
 	Headline     string             `json:"headline"`
 	Predicted    int                `json:"predicted"`
@@ -37,7 +37,7 @@ type impact struct {
 	change.Impact
 }
 
-// JSON returns the view for a program. Nothing is cut from it.
+// JSON returns the complete report as JSON, for programs to read.
 func (r Run) JSON() string {
 	entries, overall := r.entries(), r.netChanges()
 	notices := r.notices()
@@ -91,7 +91,7 @@ func (r Run) JSON() string {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(view) // It holds only strings, numbers and booleans.
+	_ = encoder.Encode(view) // The value contains only strings, numbers and booleans, so encoding it cannot fail.
 	return out.String()
 }
 

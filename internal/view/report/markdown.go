@@ -11,11 +11,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// CommentLimit is the most characters that a pull-request comment holds.
+// CommentLimit is the maximum number of characters in a GitHub pull-request comment.
 const CommentLimit = 65536
 
-// Markdown returns the view for a pull-request comment. To stay within limit characters (0 is no
-// limit) it leaves out what matters least, and says what it left out.
+// Markdown returns the report for a pull-request comment. To stay within limit characters (0 means no limit), it omits
+// the least important parts and says what it omitted.
 func (r Run) Markdown(limit int) string {
 	var page fitting
 	page.add(&piece{text: strings.TrimSuffix(fmt.Sprintf("## Kubernetes changes\n\n**%s** %s", r.headline(), r.standing()), " ") + "\n"})
@@ -60,7 +60,8 @@ func (r Run) addVerdict(page *fitting) {
 	for order, f := range r.findings() {
 		heading := page.add(&piece{text: fmt.Sprintf("\n**%s** (%d)\n\n", f.heading, len(f.lines)), rank: onDemand})
 		for i, line := range f.lines {
-			// The headings take turns, so that a thousand deletions leave room for the images.
+			// Space goes to the headings in turn, line by line, so that a thousand deletions cannot crowd out the image
+			// changes.
 			item := page.add(&piece{
 				text: "- " + inline(line.text) + "\n", under: heading, rank: rankVerdict, turn: i*mostHeadings + order, noun: noun,
 			})
@@ -133,7 +134,7 @@ func addEntry(page *fitting, heading *piece, e change.Entry) {
 		noun:     "diffs",
 	})
 	switch diff.turn = len(diff.text); {
-	case e.Hook != "": // The verdict has its name and images.
+	case e.Hook != "": // A hook's diff comes last, because the summary already shows its name and images.
 		diff.rank = rankHookDiffs
 	case len(e.Images) > 0 && e.Action != mutation.Create:
 		diff.rank = rankImageDiffs
@@ -157,7 +158,8 @@ func addSummary(page *fitting, name *piece, e change.Entry, summary []string) {
 	page.add(list)
 }
 
-// weighs is true of deletions, images, RBAC and workloads.
+// weighs reports whether a change gets priority for space in a Markdown report: a deletion, an image change, an RBAC
+// object or a workload.
 func weighs(e change.Entry) bool {
 	groups := []string{rbac.Group, "apps", "batch"}
 	return destroys(e) || e.Restarts || len(e.Images) > 0 || slices.Contains(groups, e.Group()) || e.GroupKind() == "Pod"
@@ -179,8 +181,8 @@ func fenced(diff string) string {
 	return fence + "diff\n" + out.String() + fence + "\n"
 }
 
-// inline makes text safe in a table cell or a heading. Character references, unlike backslashes,
-// mean the same to every Markdown.
+// inline escapes text for a Markdown table cell or heading. It uses HTML character references, because Markdown
+// dialects differ on backslash escapes.
 func inline(text string) string {
 	var out strings.Builder
 	for _, r := range change.Printable(text) {

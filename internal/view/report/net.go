@@ -8,20 +8,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// changedObject has a run's changes to one object.
+// changedObject collects all the changes that a run makes to one object.
 type changedObject struct {
 	steps []mutation.Change
-	// impacts are those that the entries of the steps point to.
+	// impacts has, for each of the steps, the NetImpact pointer of its report entry.
 	impacts []*change.Impact
 	view    change.View
-	// isApart says that each step must speak for itself, since no_log hides one, or one is only checked.
+	// isApart is true if the changes must not be combined, because one of them is hidden by no_log or has check_mode:
+	// true.
 	isApart bool
 }
 
-// changedObjects are by the name of the cluster and the ID of the object.
+// changedObjects maps a cluster name and an object ID to the changes of that object.
 type changedObjects map[[2]string]*changedObject
 
-// add links an entry to the other changes of its object.
+// add records an entry as one of the changes to its object, so that sumUp can set its NetImpact.
 func (all changedObjects) add(e *change.Entry, made mutation.Change, view change.View, call *journal.Call) {
 	key := [2]string{e.Cluster, e.ID()}
 	if all[key] == nil {
@@ -34,7 +35,7 @@ func (all changedObjects) add(e *change.Entry, made mutation.Change, view change
 	h.isApart = h.isApart || call.NoLog || call.AlwaysCheck
 }
 
-// sumUp sets each entry's NetImpact.
+// sumUp combines the changes to each object, and sets the NetImpact of their entries.
 func (all changedObjects) sumUp() {
 	for _, h := range all {
 		if h.isApart || h.steps[0].Name == "" {
@@ -46,7 +47,8 @@ func (all changedObjects) sumUp() {
 	}
 }
 
-// netChanges returns every change as the verdict has it.
+// netChanges returns all changes with their restarts, images and exposure combined over the whole run, for the report's
+// summary.
 func (r Run) netChanges() changeList {
 	entries := r.entries()
 	for i, e := range entries {

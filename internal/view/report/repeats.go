@@ -10,30 +10,31 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// fewestRepeats is how many objects must share an edit for it to be shown once.
+// fewestRepeats is the number of objects that must have the same edit before the report shows that edit only once.
 const fewestRepeats = 3
 
-// Repeat is the edits that the same objects have.
+// Repeat is a set of identical edits made to several objects, such as a new chart version label, which the report shows
+// only once.
 type Repeat struct {
-	Diff    string         `json:"diff"` // each edit, under its path
+	Diff    string         `json:"diff"` // the edits, each under a header with its field path
 	Objects []RepeatObject `json:"objects"`
 
-	excerpts []change.Hunk // the same as Diff
+	excerpts []change.Hunk // the same edits as in Diff, as separate hunks
 }
 
-// RepeatObject is one of the objects that have a repeated edit.
+// RepeatObject is one of the objects that share a repeated edit.
 type RepeatObject struct {
 	object.Ref
 	Cluster string `json:"cluster,omitempty"`
 
-	entry int // the index of its change in Run.entries
+	entry int // the index of the object's change in Run.entries
 }
 
-// String names the object, and its cluster if the run reaches several.
+// String returns the object's kind and name, followed by its cluster if the run uses several.
 func (o RepeatObject) String() string { return change.WithClusterName(o.Ref.String(), o.Cluster) }
 
-// gatherRepeats returns the edits that several updates have, and the entries with their other edits as Diff, each hunk headed
-// by its path. An entry of which nothing is left to say has no Action.
+// gatherRepeats finds the edits that several updates share. It returns those, and the entries with only their remaining
+// edits in Diff. An entry with no remaining edits and no notes gets the action None.
 func gatherRepeats(entries []change.Entry) (repeats []Repeat, rest []change.Entry) {
 	edits, holders := distinctEdits(entries)
 	byHolders := map[string]int{}
@@ -64,7 +65,8 @@ func isCRD(e change.Entry) bool { return e.GroupKind() == object.CRD }
 
 func canRepeat(e change.Entry) bool { return e.Action == mutation.Update && !isCRD(e) }
 
-// distinctEdits returns the first edit with each meaning, and for each meaning the indexes of the entries that have it.
+// distinctEdits returns one example of each distinct edit, and for each edit's Meaning the indexes of the entries that
+// have it.
 func distinctEdits(entries []change.Entry) (edits []change.Edit, holders map[string][]int) {
 	holders = map[string][]int{}
 	for i, e := range entries {

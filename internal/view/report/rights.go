@@ -12,14 +12,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// RightsChange is what some subjects gain or lose in one cluster. If no_log or hidden_fields hides that, it has only the effect.
+// RightsChange lists the RBAC permissions that some subjects gain or lose in one cluster. If no_log or hidden_fields
+// hides the details, it says only whether permissions are gained or lost, and whether they are sensitive.
 type RightsChange struct {
 	rbac.Change
 	Cluster   string `json:"cluster,omitempty"`
 	Sensitive bool   `json:"sensitive"`
 }
 
-// text has about limit characters of rights, or all of them for 0.
+// text describes the change in one line, using about limit characters for the permissions, or no limit if that is 0.
 func (r RightsChange) text(limit int) string {
 	if !r.Hidden {
 		return change.WithClusterName(r.ShortString(limit), r.Cluster)
@@ -52,7 +53,7 @@ func rightsIn(cluster string, listings []rbac.ListResult, writes []rbac.Write) (
 	return all
 }
 
-// shownRights sorts and masks.
+// shownRights sorts permission changes by risk, masks secrets in them, and removes the details of hidden ones.
 func shownRights(all []RightsChange, redactor *redact.Redactor) []RightsChange {
 	slices.SortStableFunc(all, func(a, b RightsChange) int { return rbac.CompareByRisk(a.Change, b.Change) })
 	for i, r := range all {
@@ -63,7 +64,8 @@ func shownRights(all []RightsChange, redactor *redact.Redactor) []RightsChange {
 	return all
 }
 
-// rightsOfCommand is for a run with no tasks, which has one cluster.
+// rightsOfCommand returns the permission changes of a hawser command that runs without Ansible, and so uses a single
+// cluster.
 func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view change.View) []RightsChange {
 	var listings []rbac.ListResult
 	for _, e := range entries {
@@ -72,8 +74,8 @@ func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view ch
 	return shownRights(rightsIn("", listings, rbacWrites(changes, hidesRights(view.Hidden))), view.Redactor)
 }
 
-// rights takes the calls in the order in which they began, which is that of their writes. A task with
-// check_mode: true is judged by itself, since it changes nothing for the others.
+// rights returns the permission changes of the whole run, applying the writes in the order in which their calls
+// started. A task with check_mode: true is evaluated alone, because its writes never affect the other tasks.
 func (r reporter) rights() (all []RightsChange) {
 	listings, writes := map[string][]rbac.ListResult{}, map[string][]rbac.Write{}
 	for _, call := range r.Calls {

@@ -1,5 +1,5 @@
-// Package report writes what a reviewer reads: the verdict on a run, and its changes, as text,
-// Markdown, JSON or a page.
+// Package report renders what a reviewer reads about a run, as text, Markdown, JSON or HTML. A report opens with a
+// summary of the risks, which the code calls the verdict, and then shows the diffs.
 package report
 
 import (
@@ -11,51 +11,55 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// Run is the changes of a playbook or of a command, and how far it came.
+// Run is the content of a report: the changes of a playbook or a hawser command, and what failed or could not be
+// previewed.
 type Run struct {
 	Where Where     `json:"where"`
 	Ended bool      `json:"ended"`
-	Stops []Step    `json:"stops"` // where each host that did not reach the end stopped
+	Stops []Step    `json:"stops"` // the task at which each failed or unreachable host stopped
 	Tasks []Section `json:"tasks"`
 
 	// Failures are the tasks that failed without stopping their host, as under ignore_errors or rescue.
 	Failures []Step `json:"failures"`
-	// Rights is in the verdict of the JSON view.
+	// Rights are the changes of RBAC permissions. The JSON report puts them under "verdict".
 	Rights []RightsChange `json:"rights,omitempty"`
 
-	Skipped   []Step `json:"skipped"`   // by check mode
-	Unguarded []Step `json:"unguarded"` // they change something, and no plan holds them to it
-	Assumed   []Step `json:"assumed"`   // their until loops were taken to end
-	// MayRun are the unguarded tasks that the preview passed over, and that the real run may start.
+	Skipped   []Step `json:"skipped"`   // tasks that check mode skipped
+	Unguarded []Step `json:"unguarded"` // tasks that change something which Hawser cannot check against a plan
+	Assumed   []Step `json:"assumed"`   // tasks whose until loop the preview assumed would succeed
+	// MayRun are the tasks that did not run in the preview but may run in the real run, such as handlers, and whose
+	// changes Hawser cannot check against a plan.
 	MayRun []Step `json:"mayRun"`
-	// Incomplete are the tasks that were not previewed and could matter.
+	// Incomplete are the tasks that were not previewed and could affect the result.
 	Incomplete []Step `json:"incomplete"`
-	// Uncompared are the Secrets and Helm releases that a read-only preview could not read.
+	// Uncompared are the Secrets and Helm releases that a read-only preview was not allowed to read.
 	Uncompared []object.Ref `json:"uncompared,omitempty"`
-	// Files are the tasks that change files for good. They are among the unguarded ones.
+	// Files are the tasks that change files other than temporary ones. They are also listed in Unguarded.
 	Files []Step `json:"files"`
-	// Unknown are the objects with fields that are known only when applied.
+	// Unknown are the objects with fields that the preview cannot predict, such as generated passwords.
 	Unknown []Unknown `json:"unknown"`
 
-	// AssumedObjects are those that reads found because Kubernetes would make them, or give them an address. They are no changes.
+	// AssumedObjects are the objects that the preview simulated for tasks to read, such as the pods of a new
+	// Deployment. They are not changes.
 	AssumedObjects []object.Ref `json:"assumedObjects"`
 
-	// StageEnd is the task before which a stage ends, and why. The tasks from there on are not in the report.
+	// StageEnd is set if the playbook is applied in stages. It is the first task that this report does not cover, with
+	// the reason.
 	StageEnd *Step `json:"stageEnd,omitempty"`
-	// Warnings are about the run as a whole. The verdict has them with those of the tasks.
+	// Warnings concern the run as a whole. The report shows them together with the tasks' warnings.
 	Warnings []string `json:"-"`
 
 	isOneTask bool
 	isCommand bool
-	isReal    bool // it is a playbook that ran without --check
+	isReal    bool // the playbook ran without --check
 }
 
-// OfCommand returns the Run of a command's preview.
+// OfCommand builds the report of a hawser command, such as "hawser diff", from its already rendered changes.
 func OfCommand(changes []change.Entry, notices journal.Notices) Run {
 	return Run{Ended: true, isCommand: true, Tasks: []Section{{Check: true, Changes: changes, Notices: notices}}}
 }
 
-// OfJournalEntries returns the report of a command's preview, from its journal's entries.
+// OfJournalEntries builds the report of a hawser command, such as "hawser diff", from the writes of its preview.
 func OfJournalEntries(view change.View, entries []journal.Entry, notices journal.Notices, servers []journal.Server, at time.Time) Run {
 	changes := journal.Changes(entries)
 	run := OfCommand(change.Entries(view.ShowAll(changes)), notices)
@@ -67,54 +71,56 @@ func OfJournalEntries(view change.View, entries []journal.Entry, notices journal
 	return run
 }
 
-// Section is what one task did on one host.
+// Section is the part of a report that covers one task on one host.
 type Section struct {
 	Play    string         `json:"play"`
 	Task    string         `json:"task"`
 	Host    string         `json:"host"`
-	Check   bool           `json:"check"`  // a preview
-	Failed  bool           `json:"failed"` // the changes are those made before the failure
-	Hidden  bool           `json:"hidden"` // no_log: its changes have no diffs, and only deletions have names
+	Check   bool           `json:"check"`  // the task was only previewed
+	Failed  bool           `json:"failed"` // the task failed, and Changes are those made before the failure
+	Hidden  bool           `json:"hidden"` // the task has no_log, so changes have no diffs and only deletions have names
 	Changes []change.Entry `json:"changes"`
 	journal.Notices
 }
 
-// Step is one task on one host.
+// Step names one task on one host in a report's lists, such as the list of skipped tasks.
 type Step struct {
 	Task   string `json:"task"`
 	Host   string `json:"host"`
 	Action string `json:"action"`
-	// Place is its file and line, where its name alone does not tell it from another task.
+	// Place is the task's file and line. It is set only if another task has the same name.
 	Place  string `json:"place,omitempty"`
-	Reason string `json:"reason,omitempty"` // why it stopped, may run or could matter
-	// Message is what it failed with, masked and on one line.
+	Reason string `json:"reason,omitempty"` // why the task is in its list
+	// Message is the task's error message, with secrets masked and on one line.
 	Message string `json:"message,omitempty"`
 }
 
-// ChangesNothing reports whether the run is known to change nothing.
+// ChangesNothing reports whether the run certainly changes nothing: there are no changes to objects or files, and
+// nothing was left out of the preview.
 func (r Run) ChangesNothing() bool {
 	return !r.HasChanges() && len(r.Incomplete)+len(r.Files)+len(r.Uncompared) == 0 && r.StageEnd == nil
 }
 
-// OfOneTask returns the Run of a task that was previewed by itself, which says nothing of the playbook's end.
+// OfOneTask returns the report marked as covering a single task, so that it does not claim that the playbook reached
+// its end.
 func (r Run) OfOneTask() Run {
 	r.isOneTask = true
 	return r
 }
 
-// HasChanges reports whether any Hawser task changes anything.
+// HasChanges reports whether the run changes any Kubernetes object.
 func (r Run) HasChanges() bool { return slices.ContainsFunc(r.Tasks, Section.hasChanges) }
 
 func (s Section) hasChanges() bool { return len(s.Changes) > 0 }
 
 func (s Section) title() string { return s.Task + " on " + s.Host }
 
-// acting leaves out the tasks that only have notices.
+// acting returns the tasks that changed something or failed, omitting those that only have warnings or other notices.
 func (r Run) acting() []Section {
 	return slices.DeleteFunc(slices.Clone(r.Tasks), func(s Section) bool { return !s.hasChanges() && !s.Failed })
 }
 
-// entries returns every change. Its index there identifies a change in the verdict.
+// entries returns the changes of all tasks. Lines of the summary refer to a change by its index in this list.
 func (r Run) entries() (entries []change.Entry) {
 	for _, section := range r.Tasks {
 		entries = append(entries, section.Changes...)
@@ -122,5 +128,5 @@ func (r Run) entries() (entries []change.Entry) {
 	return entries
 }
 
-// Formats are the forms of a report.
+// Formats are the names of the report's output formats.
 var Formats = []string{"text", "markdown", "json", "html"}

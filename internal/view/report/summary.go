@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// Summary counts the entries by action.
+// Summary has the number of changes for each action.
 type Summary struct {
 	Create   int `json:"create"`
 	Update   int `json:"update"`
@@ -16,7 +16,7 @@ type Summary struct {
 	Delete   int `json:"delete"`
 }
 
-// Summarise counts entries.
+// Summarise counts the changes for each action.
 func Summarise(entries []change.Entry) Summary {
 	var s Summary
 	counts := map[mutation.Action]*int{

@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// ANSI styles.
+// These are ANSI codes for text styles and colours.
 const (
 	bold  = "1"
 	red   = "31"
@@ -36,7 +36,8 @@ func (p *textPage) diff(diff string) {
 	p.line("", "")
 }
 
-// Text returns the view for a terminal or a log. It ends with the headline, since a terminal shows the end.
+// Text returns the report for a terminal or a log. It repeats the headline at the end, because a terminal shows the
+// last lines.
 func (r Run) Text(colour bool) string {
 	p := &textPage{colour: colour}
 	p.verdict(r)
@@ -75,10 +76,11 @@ func (p *textPage) entry(e change.Entry) {
 	p.diff(diff)
 }
 
-// firstScreen is the number of lines within which the risks are to stand.
+// firstScreen is the number of lines at the top of a text report in which all the risks should fit.
 const firstScreen = 80
 
-// verdict ends with what the first screen has left out.
+// verdict writes the summary. It shortens the lists of risks to fit the first screen, and then writes the lines that it
+// omitted.
 func (p *textPage) verdict(r Run) {
 	risks, others := r.risks(), r.otherFindings()
 	where := r.Where.lines()
@@ -119,7 +121,8 @@ func (p *textPage) finding(f finding, shown int) {
 	p.line("", "")
 }
 
-// continued has the lines that were not shown, and in full those that were shortened.
+// continued returns the rest of a shortened list: the lines that were not shown, and the full text of those that were
+// abbreviated.
 func (f finding) continued(shown int) finding {
 	rest := finding{heading: f.heading + ", continued"}
 	for i, line := range f.lines {
@@ -130,14 +133,16 @@ func (f finding) continued(shown int) finding {
 	return rest
 }
 
-// linesWithin returns how many lines of each finding to show, so that all fit in room lines of text. The findings
-// take turns. Each shows some lines and all that are never folded, also if there is no room for them.
+// linesWithin returns how many lines of each finding to show so that all fit in room lines, giving the findings one
+// line each in turn. Even if there is no room, each finding shows at least three lines, and all lines that must never
+// be folded.
 func linesWithin(findings []finding, room int) []int {
 	const fewest = 3
 	shown := make([]int, len(findings))
 	height := func() (lines int) {
 		for i, f := range findings {
-			lines += 2 + min(shown[i]+1, len(f.lines)) // with its heading, its empty line and the count of the rest
+			// A finding also needs a heading, a blank line, and a line that counts the rest.
+			lines += 2 + min(shown[i]+1, len(f.lines))
 		}
 		return lines
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// uncomparedObjects gives only the kind of what a no_log task could not compare.
+// uncomparedObjects returns the objects that a read-only preview was not allowed to read. For a no_log task, the name
+// is masked.
 func uncomparedObjects(calls []*journal.Call) (refs []object.Ref) {
 	var seen []object.Ref
 	for _, call := range calls {
@@ -26,7 +27,7 @@ func uncomparedObjects(calls []*journal.Call) (refs []object.Ref) {
 	return refs
 }
 
-// withUncompared opens a headline with the objects that could not be compared, if there are any.
+// withUncompared adds to a headline how many objects the preview was not allowed to read, if there are any.
 func (r Run) withUncompared(rest string) string {
 	count := fmt.Sprintf("%d Secrets or releases", len(r.Uncompared))
 	switch {

@@ -11,15 +11,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Unknown is an object's fields that are known only when applied.
+// Unknown lists the fields of one object whose values the preview cannot predict, such as a generated password.
 type Unknown struct {
 	object.Ref
 	Cluster string   `json:"cluster,omitempty"`
 	Fields  []string `json:"fields"`
-	// Replaces are those of the fields for which the cluster has another value now. For a password, that is a rotation.
+	// Replaces are the unpredictable fields that will overwrite an existing value in the cluster. For a password, that
+	// is a rotation.
 	Replaces []string `json:"replaces,omitempty"`
 
-	previewed object.Ref // with the names of this preview
+	previewed object.Ref // the object's name in this preview, where Ref may have a pattern
 	finding   *unknown.Finding
 }
 
@@ -27,7 +28,8 @@ func (u Unknown) String() string {
 	return change.WithClusterName(u.Ref.String(), u.Cluster) + ": " + strings.Join(u.Fields, ", ")
 }
 
-// unknownOf names a no_log task's object only by its kind, and only if a live value is replaced.
+// unknownOf returns the unpredictable fields in the writes of some module calls. A no_log task's object is listed only
+// if a live value is overwritten, and then only by its kind.
 func (r reporter) unknownOf(calls []*journal.Call) (found []Unknown) {
 	for _, call := range calls {
 		entries := slices.SortedStableFunc(slices.Values(call.Entries), func(a, b journal.Entry) int { return a.Position - b.Position })
@@ -55,7 +57,8 @@ func (r reporter) unknownOf(calls []*journal.Call) (found []Unknown) {
 	return found
 }
 
-// replaced leaves out the time of a restart, which the report has under Restarted.
+// replaced returns the unpredictable fields of a write that overwrite a live value. It omits the restartedAt timestamp,
+// because the report lists restarts separately.
 func replaced(e journal.Entry, live object.Object) (fields []string) {
 	if live == nil || e.Removes {
 		return nil
@@ -69,7 +72,8 @@ func replaced(e journal.Entry, live object.Object) (fields []string) {
 	return fields
 }
 
-// markUnknown notes on each change which of the values in its diff are only stand-ins.
+// markUnknown adds a note to each change that names the fields whose values in the diff will be different in the real
+// run.
 func markUnknown(changes []change.Entry, unknowns []Unknown) {
 	byObject := map[string]Unknown{}
 	for _, u := range unknowns {
@@ -88,7 +92,7 @@ func markUnknown(changes []change.Entry, unknowns []Unknown) {
 	}
 }
 
-// replacements returns the objects in which a live value gives way to an unknown one, with those fields alone.
+// replacements returns the objects in which an unpredictable value overwrites a live one, listing only those fields.
 func (r Run) replacements() (found []Unknown) {
 	for _, u := range r.Unknown {
 		if len(u.Replaces) > 0 {

@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// finding is one heading of the verdict, with the lines under it.
+// finding is one heading in the report's summary, such as "Destroyed", with the lines under it.
 type finding struct {
 	heading string
 	lines   []findingLine
@@ -20,12 +20,12 @@ type finding struct {
 
 type findingLine struct {
 	text   string
-	full   string // all of it, if text leaves something out
-	entry  int    // the index of the change that it is about, or -1
+	full   string // the unabridged line, if text is shortened
+	entry  int    // the index of the change that the line links to, or -1
 	weight weight
 }
 
-// weight says how soon a line is folded away where the verdict is long. The lines of a finding are in this order.
+// weight says how readily a line is collapsed when the summary is long. The lines under a heading are sorted by it.
 type weight int
 
 const (
@@ -36,7 +36,7 @@ const (
 
 func (r Run) findings() []finding { return append(r.risks(), r.otherFindings()...) }
 
-// risks are the findings that a reviewer must see on the first screen, in the order of their weight.
+// risks returns the parts of the summary that a reviewer must see on the first screen, the most important first.
 func (r Run) risks() []finding {
 	entries := r.netChanges()
 	return withLines([]finding{
@@ -86,7 +86,7 @@ func withLines(findings []finding) []finding {
 	return slices.DeleteFunc(findings, func(f finding) bool { return len(f.lines) == 0 })
 }
 
-// withReasons adds to each step why it could matter, if it could.
+// withReasons adds to each step the reason why it makes the preview incomplete, if it does.
 func (r Run) withReasons(steps []Step) []Step {
 	steps = slices.Clone(steps)
 	for i, step := range steps {
@@ -97,7 +97,8 @@ func (r Run) withReasons(steps []Step) []Step {
 	return steps
 }
 
-// otherIncomplete returns the steps that could matter and stand under no other heading.
+// otherIncomplete returns the steps that make the preview incomplete and are not already listed as stopped, skipped or
+// unguarded.
 func (r Run) otherIncomplete() []Step {
 	return slices.DeleteFunc(slices.Clone(r.Incomplete), func(step Step) bool {
 		return slices.ContainsFunc(slices.Concat(r.Stops, r.Skipped, r.Unguarded), step.isSame)
@@ -108,7 +109,8 @@ func (s Step) isSame(other Step) bool {
 	return s.Task == other.Task && s.Host == other.Host && s.Action == other.Action && s.Place == other.Place
 }
 
-// notices gathers those of every task, each once. A warning goes if what it says has a heading of its own.
+// notices returns the releases, drift and distinct warnings of all tasks. It omits a warning that another heading of
+// the report already covers.
 func (r Run) notices() (all journal.Notices) {
 	seen := map[string]bool{}
 	all.Warnings = slices.Clone(r.Warnings)

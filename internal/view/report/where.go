@@ -12,22 +12,24 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Where says what was run, against which clusters, and when.
+// Where is the header of a report: which playbooks ran, against which clusters, and when.
 type Where struct {
 	Playbooks []string  `json:"playbooks,omitempty"`
 	Clusters  []Cluster `json:"clusters"`
 	Time      time.Time `json:"time,omitzero"`
 }
 
-// Cluster is one way in which the run has reached a cluster. A cluster that it has reached under two contexts has two.
+// Cluster is one API server and kubeconfig context that the run used. A cluster that was used through two contexts
+// appears twice.
 type Cluster struct {
-	// Name is what the changes call it, in a run that reaches several.
+	// Name is the label that the report puts on this cluster's changes. It is set only if the run uses several
+	// clusters.
 	Name    string `json:"name,omitempty"`
 	Server  string `json:"server"`
 	Context string `json:"context,omitempty"`
 }
 
-// line returns a label and a text.
+// line returns the label and the text of the cluster's line in the report's header.
 func (c Cluster) line() [2]string {
 	label, text := "Cluster", c.Server
 	if c.Name != c.Server {
@@ -39,12 +41,12 @@ func (c Cluster) line() [2]string {
 	return [2]string{label, text}
 }
 
-// mostClusters is how many clusters the verdict opens with.
+// mostClusters is the maximum number of clusters in the report's header. The rest are listed further down.
 const mostClusters = 8
 
 func (w Where) moreClusters() []Cluster { return w.Clusters[min(len(w.Clusters), mostClusters):] }
 
-// lines returns each fact with its label.
+// lines returns the report's header as pairs of a label and a value.
 func (w Where) lines() (lines [][2]string) {
 	if len(w.Playbooks) > 0 {
 		lines = append(lines, [2]string{"Playbook", strings.Join(w.Playbooks, ", ")})
@@ -61,13 +63,13 @@ func (w Where) lines() (lines [][2]string) {
 	return lines
 }
 
-// reached is a server, and the first host that has reached it.
+// reached is an API server together with the first inventory host that connected to it.
 type reached struct {
 	journal.Server
 	host string
 }
 
-// clusters has, for each cluster of a run, the ways in which it was reached.
+// clusters groups the API servers that a run connected to by the cluster that they belong to.
 type clusters [][]reached
 
 func clustersOf(j *journal.Journal, calls map[string][]*journal.Call) (all clusters) {
@@ -76,7 +78,9 @@ func clustersOf(j *journal.Journal, calls map[string][]*journal.Call) (all clust
 			all.add(step.Host, call.Servers...)
 		}
 	}
-	for _, call := range j.Calls { // A lookup in a play's keywords has no step, and a killed task may lack its servers.
+	// This second pass finds calls without a step, such as a lookup in a play keyword, and killed tasks that recorded
+	// no servers.
+	for _, call := range j.Calls {
 		all.add(call.Task.Host, call.Servers...)
 		for i, e := range call.Entries {
 			if i == 0 || e.Server != call.Entries[i-1].Server {
@@ -107,8 +111,8 @@ func (all clusters) index(server journal.Server) int {
 	})
 }
 
-// name is "" unless there are several clusters. It is the first of these that no other cluster
-// shares: the context, the server, or the host that has reached it.
+// name returns the label for a server's cluster, or "" if the run uses only one. The label is the first of these that
+// is unique: the kubeconfig context, the server's URL, or the URL with the host that connected to it.
 func (all clusters) name(server journal.Server) string {
 	own := all.index(server)
 	if len(all) < 2 || own < 0 {
