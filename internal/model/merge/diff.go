@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -38,36 +39,29 @@ func Diff(live, target object.Object, resourceVersion string) (types.PatchType, 
 	return types.JSONPatchType, operations
 }
 
-func mergePatch(live, target map[string]any) (patch map[string]any, ok bool) {
+// mergePatch returns the JSON merge patch from live to target. It returns false if the patch would have to store a null.
+func mergePatch(live, target object.Object) (patch map[string]any, ok bool) {
 	patch = map[string]any{}
-	for key := range live {
-		if _, kept := target[key]; !kept {
-			patch[key] = nil
-		}
-	}
-	for key, value := range target {
-		was, had := live[key]
-		if had && object.Equal(was, value) {
-			continue
-		}
-		wasMapping, _ := was.(map[string]any)
-		if mapping, isMapping := value.(map[string]any); isMapping {
-			value, ok = mergePatch(wasMapping, mapping)
-		} else {
-			ok = !holdsNull(value)
-		}
-		if !ok {
+	for _, d := range object.Compare(live, target) {
+		if d.InAfter && containsNull(d.After) {
 			return nil, false
 		}
-		patch[key] = value
+		object.Object(patch).Set(object.CopyValue(d.After), d.Path...)
 	}
 	return patch, true
 }
 
-func holdsNull(value any) (found bool) {
-	object.Rewrite(value, func(scalar any) any {
-		found = found || scalar == nil
-		return scalar
-	})
-	return found
+// containsNull reports whether a value is null, or has a null in any mapping or list inside it.
+func containsNull(value any) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, field := range v {
+			if containsNull(field) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(v, containsNull)
+	}
+	return value == nil
 }

@@ -2,7 +2,6 @@ package mutation
 
 import (
 	"errors"
-	"maps"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
@@ -89,26 +88,14 @@ func folded(o object.Object) object.Object {
 
 // touched returns the paths of the fields that a write changes, not counting server-managed metadata. A list counts as
 // one field.
-func touched(before, after object.Object) []object.Path {
+func touched(before, after object.Object) (paths []object.Path) {
 	before = WithoutEmptyFields(before).Copy()
 	after = folded(WithoutEmptyFields(after))
 	before.DropBookkeeping()
 	after.DropBookkeeping()
-	return differing(nil, before, after)
-}
-
-func differing(at object.Path, before, after map[string]any) []object.Path {
-	var paths []object.Path
-	keys := map[string]any{}
-	maps.Copy(keys, before)
-	maps.Copy(keys, after)
-	for key := range keys {
-		was, wasMapping := before[key].(map[string]any)
-		is, isMapping := after[key].(map[string]any)
-		if wasMapping && isMapping {
-			paths = append(paths, differing(at.Child(key), was, is)...)
-		} else if !object.Equal(before[key], after[key]) {
-			paths = append(paths, at.Child(key))
+	for _, d := range object.Compare(before, after) {
+		if d.Before != nil || d.After != nil {
+			paths = append(paths, d.Path)
 		}
 	}
 	return paths

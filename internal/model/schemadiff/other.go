@@ -23,16 +23,22 @@ func (c *comparison) compareKeywords(path string, before, after node, reported [
 }
 
 // compareSettings records each difference in a part of the CRD outside its schemas, such as its names or its conversion
-// settings.
-func (c *comparison) compareSettings(path string, before, after any) {
-	old, wasMapping := before.(map[string]any)
-	current, isMapping := after.(map[string]any)
-	if keys := keysOfBoth(old, current); len(keys) > 0 && (wasMapping || before == nil) && (isMapping || after == nil) {
-		for _, key := range keys {
-			c.compareSettings(childOf(path, key), old[key], current[key])
+// settings. path is the location of that part in the CRD.
+func (c *comparison) compareSettings(path string, before, after object.Object) {
+	for _, d := range object.Compare(before, after) {
+		place := path
+		for _, key := range d.Path {
+			place = childOf(place, key)
 		}
-	} else if !object.Equal(before, after) {
-		c.add(&c.Other, Finding{Path: path, From: before, To: after})
+		old, _ := d.Before.(map[string]any)
+		current, _ := d.After.(map[string]any)
+		switch {
+		case d.Before == nil && d.After == nil:
+		case d.Before == nil && len(current) > 0, d.After == nil && len(old) > 0: // An added or removed mapping is listed by field.
+			c.compareSettings(place, old, current)
+		default:
+			c.add(&c.Other, Finding{Path: place, From: d.Before, To: d.After})
+		}
 	}
 }
 

@@ -18,34 +18,41 @@ func (c Change) Fields() (before, after map[string]any) {
 func changedFields(before, after map[string]any, t schema.Type) (old, current map[string]any) {
 	old = map[string]any{}
 	current = map[string]any{}
-	for key, value := range after {
-		if _, had := before[key]; !had {
-			current[key] = value
+	for _, d := range object.Compare(before, after) {
+		oldParent, newParent, field := old, current, t.Field(d.Path[0])
+		key := d.Path[len(d.Path)-1]
+		for i, parent := range d.Path[:len(d.Path)-1] {
+			oldParent, newParent, field = mappingIn(oldParent, parent), mappingIn(newParent, parent), field.Field(d.Path[i+1])
 		}
-	}
-	for key, was := range before {
-		is, has := after[key]
-		switch {
-		case !has:
-			old[key] = was
-		case !object.Equal(was, is):
-			old[key], current[key] = changedValue(was, is, t.Field(key))
+		was, is := withoutEqualItems(d.Before, d.After, field)
+		if d.InBefore {
+			oldParent[key] = was
+		}
+		if d.InAfter {
+			newParent[key] = is
 		}
 	}
 	return old, current
 }
 
-func changedValue(was, is any, field schema.Field) (old, current any) {
-	switch before := was.(type) {
-	case map[string]any:
-		if after, ok := is.(map[string]any); ok {
-			return changedFields(before, after, field.Type)
-		}
-	case []any:
-		if after, ok := is.([]any); ok && field.MergeKey() != "" {
-			if old, current := changedItems(before, after, field); len(old)+len(current) > 0 {
-				return old, current
-			}
+// mappingIn returns the mapping under a key, which it creates if there is none.
+func mappingIn(parent map[string]any, key string) map[string]any {
+	child, exists := parent[key].(map[string]any)
+	if !exists {
+		child = map[string]any{}
+		parent[key] = child
+	}
+	return child
+}
+
+// withoutEqualItems reduces two states of a list with a merge key to the items that differ. It returns any other values,
+// and lists that differ only in their order, unchanged.
+func withoutEqualItems(was, is any, field schema.Field) (old, current any) {
+	before, wasList := was.([]any)
+	after, isList := is.([]any)
+	if wasList && isList && field.MergeKey() != "" {
+		if old, current := changedItems(before, after, field); len(old)+len(current) > 0 {
+			return old, current
 		}
 	}
 	return was, is
