@@ -57,17 +57,20 @@ func parsePath(rest string) (Path, error) {
 // String formats the path in the syntax that [ParsePath] accepts.
 func (p Path) String() string {
 	var out strings.Builder
-	for i, step := range p {
-		switch {
-		case strings.ContainsAny(step, ".[") || strings.Trim(step, "0123456789") == "":
-			out.WriteString("[" + step + "]")
-		case i > 0:
-			out.WriteString("." + step)
-		default:
-			out.WriteString(step)
-		}
+	for _, step := range p {
+		isIndex := strings.Trim(step, "0123456789") == ""
+		out.WriteString(FormatKey(step, isIndex))
 	}
-	return out.String()
+	return strings.TrimPrefix(out.String(), ".")
+}
+
+// FormatKey formats a mapping key as one element of a field path: as ".replicas", or as "[example.com/owner]" if the key
+// could be misread as several elements or needsBrackets is set. A whole path omits the dot of its first element.
+func FormatKey(key string, needsBrackets bool) string {
+	if needsBrackets || key == "" || strings.ContainsAny(key, ".[") {
+		return "[" + key + "]"
+	}
+	return "." + key
 }
 
 // Child returns a new path with one more key at its end.

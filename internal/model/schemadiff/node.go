@@ -78,11 +78,9 @@ func (n node) prunedPath(path string) string {
 	return anyKeyOf(path)
 }
 
+// childOf returns the path of a property. A name with a * gets brackets, because a bare * means any key of a map.
 func childOf(path, name string) string {
-	if name == "" || strings.ContainsAny(name, ".[*") {
-		return path + "[" + name + "]"
-	}
-	return strings.TrimPrefix(path+"."+name, ".")
+	return strings.TrimPrefix(path+object.FormatKey(name, strings.Contains(name, "*")), ".")
 }
 
 func anyKeyOf(path string) string { return strings.TrimPrefix(path+".*", ".") }

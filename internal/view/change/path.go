@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
@@ -29,22 +30,21 @@ func (p fieldPath) commonParent(other fieldPath) fieldPath {
 	return p[:n]
 }
 
-// keyStep formats a mapping key as a path element. It uses brackets if the key could be misread, as in
-// labels[app.kubernetes.io/name].
+// keyStep formats a mapping key as a path element, such as ".labels" or "[app.kubernetes.io/name]".
 func keyStep(key string) string {
-	if key == "" || strings.ContainsAny(key, `.[]" `) || Printable(key) != key {
-		return bracketed(key)
-	}
-	return "." + key
+	shown := quoteIfUnsafe(key)
+	return object.FormatKey(shown, shown != key || strings.Contains(key, " "))
 }
 
-// bracketed puts a name in brackets, and quotes it if it is empty or contains a bracket, a quote or a control
-// character.
-func bracketed(name string) string {
+// bracketed formats the name of a list item as a path element, such as "[web]".
+func bracketed(name string) string { return object.FormatKey(quoteIfUnsafe(name), true) }
+
+// quoteIfUnsafe quotes a name that is empty, or that contains a bracket, a quote or a control character.
+func quoteIfUnsafe(name string) string {
 	if name == "" || strings.ContainsAny(name, `[]"`) || Printable(name) != name {
-		name = strconv.QuoteToGraphic(name)
+		return strconv.QuoteToGraphic(name)
 	}
-	return "[" + name + "]"
+	return name
 }
 
 // itemKeys are the fields whose value can serve as a list item's name in a path, in order of preference.
