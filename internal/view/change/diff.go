@@ -68,8 +68,6 @@ type Lines []Line
 
 func splitLines(text string) []string { return strings.Split(text, "\n")[:strings.Count(text, "\n")] }
 
-func compare(before, after string) Lines { return compareLines(splitLines(before), splitLines(after)) }
-
 func compareLines(a, b []string) (lines Lines) {
 	inA, inB := Common(a, b)
 	for i, j := 0, 0; i < len(a) || j < len(b); {
@@ -89,7 +87,7 @@ func compareLines(a, b []string) (lines Lines) {
 	return lines
 }
 
-// ParseHunks parses the hunks of a unified diff, as [Lines.Hunks] writes them.
+// ParseHunks parses the hunks of a unified diff, such as [Entry.Diff].
 func ParseHunks(diff string) (lines Lines) {
 	var next Line
 	before := func(span string) int {
@@ -142,34 +140,6 @@ func (lines Lines) Runs() (runs []Lines) {
 
 // IsEdit reports whether a run from [Lines.Runs] consists of changed lines, as opposed to unchanged context.
 func (lines Lines) IsEdit() bool { return lines[0].Sign != ' ' }
-
-// Hunks formats the lines as a unified diff with three lines of context, without the "---" and "+++" header.
-func (lines Lines) Hunks() string {
-	shown := make([]bool, len(lines))
-	for i, line := range lines {
-		if line.Sign == ' ' {
-			continue
-		}
-		shown[i] = true
-		for j := i; j > max(0, i-contextLines) && lines[j].follows(lines[j-1]); j-- {
-			shown[j-1] = true
-		}
-		for j := i + 1; j < min(len(lines), i+contextLines+1) && lines[j].follows(lines[j-1]); j++ {
-			shown[j] = true
-		}
-	}
-	var out strings.Builder
-	for start, end := 0, 1; start < len(lines); start, end = end, end+1 {
-		if !shown[start] {
-			continue
-		}
-		for end < len(lines) && shown[end] && lines[end].follows(lines[end-1]) {
-			end++
-		}
-		out.WriteString(Hunk{Lines: lines[start:end]}.String())
-	}
-	return out.String()
-}
 
 func span(before, past int) string {
 	switch past - before {

@@ -59,7 +59,7 @@ func Entries(changes []Change) []Entry {
 
 func (e *Entry) setDiff(before, after object.Object) {
 	if before == nil || after == nil {
-		e.Diff = compare(YAML(before), YAML(after)).Hunks()
+		e.Diff = unifiedDiff(YAML(before), YAML(after))
 		return
 	}
 	e.fields = compareFields(e.Ref, before, after)
@@ -93,5 +93,5 @@ func (c Change) Files() string {
 	if !changesFile || c.Before == nil {
 		return ""
 	}
-	return compare(YAML(before), YAML(after)).Hunks()
+	return unifiedDiff(YAML(before), YAML(after))
 }

@@ -33,13 +33,13 @@ type hunkRange struct {
 
 // hunkRanges adds context lines to each edit, and merges edits whose context overlaps. If onePathEach is set, it merges
 // only edits with the same path, and gives the context between two other edits to the later one.
-func (d *fieldDiff) hunkRanges(edits []Edit, onePathEach bool) (ranges []hunkRange) {
+func hunkRanges(edits []Edit, lineCount int, isUnchanged func(line int) bool, onePathEach bool) (ranges []hunkRange) {
 	for i, edit := range edits {
 		next := hunkRange{edit.start, edit.end, edit.path}
-		for next.start > max(0, edit.first-contextLines) && d.lines[next.start-1].Sign == ' ' {
+		for next.start > max(0, edit.first-contextLines) && isUnchanged(next.start-1) {
 			next.start--
 		}
-		for next.end < min(len(d.lines), edit.last+1+contextLines) && d.lines[next.end].Sign == ' ' {
+		for next.end < min(lineCount, edit.last+1+contextLines) && isUnchanged(next.end) {
 			next.end++
 		}
 		if i > 0 && next.start <= ranges[len(ranges)-1].end {
@@ -56,10 +56,12 @@ func (d *fieldDiff) hunkRanges(edits []Edit, onePathEach bool) (ranges []hunkRan
 	return ranges
 }
 
+func (d *fieldDiff) isUnchanged(line int) bool { return d.lines[line].Sign == ' ' }
+
 // unified returns the diff as the hunks of a standard unified diff, and the field path of each hunk.
 func (d *fieldDiff) unified(edits []Edit) (diff string, paths []string) {
 	var out strings.Builder
-	for _, r := range d.hunkRanges(edits, false) {
+	for _, r := range hunkRanges(edits, len(d.lines), d.isUnchanged, false) {
 		out.WriteString(Hunk{Lines: d.slice(r.start, r.end)}.String())
 		paths = append(paths, r.path.String())
 	}
@@ -72,8 +74,27 @@ func (e Entry) Hunks(edits []Edit) (hunks []Hunk) {
 	if len(edits) == 0 {
 		return nil
 	}
-	for _, r := range e.fields.hunkRanges(edits, true) {
+	for _, r := range hunkRanges(edits, len(e.fields.lines), e.fields.isUnchanged, true) {
 		hunks = append(hunks, Hunk{Path: r.path.title(), Lines: e.fields.slice(r.start, r.end)})
 	}
 	return hunks
+}
+
+// unifiedDiff compares two texts line by line, and returns the hunks of a unified diff without its two header lines.
+func unifiedDiff(before, after string) string {
+	lines := compareLines(splitLines(before), splitLines(after))
+	var edits []Edit
+	start := 0
+	for _, run := range lines.Runs() {
+		end := start + len(run)
+		if run.IsEdit() {
+			edits = append(edits, Edit{start: start, end: end, first: start, last: end - 1})
+		}
+		start = end
+	}
+	var out strings.Builder
+	for _, r := range hunkRanges(edits, len(lines), func(i int) bool { return lines[i].Sign == ' ' }, false) {
+		out.WriteString(Hunk{Lines: lines[r.start:r.end]}.String())
+	}
+	return out.String()
 }

@@ -59,7 +59,7 @@ func TestOnlyTheChangedLinesOfAFileShow(t *testing.T) {
 		for _, diff := range []string{change.Entries([]change.Change{shown})[0].Diff, shown.Files()} {
 			changed := regexp.MustCompile(`(?m)^[-+].{0,40}$`).FindAllString(diff, -1)
 			Equal(t, name, []int{len(changed), strings.Count(diff, "\n-") + strings.Count(diff, "\n+")}, []int{2 * c.count / c.every, len(changed)})
-			Equal(t, name+", read back", change.ParseHunks(diff).Hunks(), diff)
+			Equal(t, name+", read back", rewritten(change.ParseHunks(diff)), diff)
 		}
 	}
 }
@@ -88,4 +88,16 @@ func TestWhatChangesInsideASecretsFile(t *testing.T) {
 		Equal(t, c[0], strings.Join(shown.Notes, ""), c[3])
 		Lacks(t, shown, "hush", "quiet")
 	}
+}
+
+// rewritten formats parsed diff lines again, and starts a new hunk at each gap in their line numbers.
+func rewritten(lines change.Lines) (diff string) {
+	start := 0
+	for i, line := range lines {
+		if i+1 == len(lines) || lines[i+1].Old > line.Old+1 {
+			diff += change.Hunk{Lines: lines[start : i+1]}.String()
+			start = i + 1
+		}
+	}
+	return diff
 }
