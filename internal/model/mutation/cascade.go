@@ -48,9 +48,3 @@ func (c *Cascade) Lasting() []Lost {
 	}
 	return slices.DeleteFunc(slices.Clone(c.Lost), func(lost Lost) bool { return lost.Ephemeral })
 }
-
-// LosesData reports whether the cascade deletes a PersistentVolumeClaim, a PersistentVolume, a namespace or a CRD, not
-// counting ephemeral objects.
-func (c *Cascade) LosesData() bool {
-	return slices.ContainsFunc(c.Lasting(), func(lost Lost) bool { return object.HoldsData(lost.Ref) })
-}

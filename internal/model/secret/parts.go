@@ -17,7 +17,7 @@ func Parts(o object.Object) (parts []string) {
 		decoded, _ := base64.StdEncoding.DecodeString(o.String("data", key)) // The API server has already validated the base64.
 		value := strings.TrimSpace(string(decoded))
 		if len(value) >= shortestCredential {
-			parts = append(append(parts, value), insideBase64(value)...)
+			parts = append(append(parts, value), embeddedBase64(value)...)
 		}
 		for _, part := range append(strings.FieldsFunc(value, isSeparator), strings.Split(value, "\n")...) {
 			if part = strings.TrimSpace(part); isUnlikeAWord(part) {
@@ -27,16 +27,6 @@ func Parts(o object.Object) (parts []string) {
 	}
 	slices.Sort(parts)
 	return slices.Compact(parts)
-}
-
-// insideBase64 returns what base64 makes of a value at each of the three places that it can have in a longer text,
-// such as USER:PASSWORD. The characters that also depend on its neighbours are left out.
-func insideBase64(value string) (spellings []string) {
-	for offset := range 3 {
-		encoded := base64.StdEncoding.EncodeToString(append(make([]byte, offset), value...))
-		spellings = append(spellings, encoded[(offset*8+5)/6:(offset+len(value))*8/6])
-	}
-	return spellings
 }
 
 // FindCopies returns the ranges of a string in which any of the given values occur.

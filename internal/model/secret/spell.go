@@ -24,16 +24,19 @@ func respellings(value string) []string {
 		all = append(all, strconv.FormatFloat(float64(number), 'e', -1, 64))
 	}
 	if len(value) >= shortestEmbedded {
-		all = append(all, base64Within(value, 0), base64Within(value, 1), base64Within(value, 2))
+		all = append(all, embeddedBase64(value)...)
 	}
 	return all
 }
 
-// base64Within returns the base64 characters that encode a value when it starts at the given offset (0, 1 or 2) of a
-// longer string, such as USER:PASSWORD. It omits the characters at each end that also depend on the neighbouring bytes.
-func base64Within(value string, offset int) string {
+// embeddedBase64 returns the three forms that a value can have inside the base64 of a longer string, such as
+// USER:PASSWORD, depending on its offset. Each omits the characters at its ends that also depend on the neighbouring bytes.
+func embeddedBase64(value string) (forms []string) {
 	const byteBits, characterBits = 8, 6
-	encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), value...))
-	first := (offset*byteBits + characterBits - 1) / characterBits
-	return encoded[first : (offset+len(value))*byteBits/characterBits]
+	for offset := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), value...))
+		first := (offset*byteBits + characterBits - 1) / characterBits
+		forms = append(forms, encoded[first:(offset+len(value))*byteBits/characterBits])
+	}
+	return forms
 }
