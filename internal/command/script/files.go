@@ -51,8 +51,10 @@ func (r *run) open(ctx context.Context, name string, flag int, mode os.FileMode)
 	switch {
 	case path == "/dev/stdin":
 		return stream{shell.Stdin, io.Discard}, nil
-	case path == "/dev/stdout" || path == "/dev/stderr":
-		return stream{strings.NewReader(""), map[string]io.Writer{"/dev/stdout": shell.Stdout, "/dev/stderr": shell.Stderr}[path]}, nil
+	case path == "/dev/stdout":
+		return stream{strings.NewReader(""), shell.Stdout}, nil
+	case path == "/dev/stderr":
+		return stream{strings.NewReader(""), shell.Stderr}, nil
 	case path == os.DevNull:
 	case isDevice(path):
 		err = known.Unknownf("a redirection to a device is not known")

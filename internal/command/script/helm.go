@@ -53,7 +53,10 @@ func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session,
 // helmPaths returns the repository and registry files that a helm command would use, given its flags and environment.
 func helmPaths(p process) home.Paths {
 	folder := func(own, xdg, onLinux, onMac string) string {
-		usual := filepath.Join(p.variables["HOME"], map[bool]string{false: onLinux, true: onMac}[runtime.GOOS == "darwin"])
+		usual := filepath.Join(p.variables["HOME"], onLinux)
+		if runtime.GOOS == "darwin" {
+			usual = filepath.Join(p.variables["HOME"], onMac)
+		}
 		return cmp.Or(p.variables[own], filepath.Join(cmp.Or(p.variables[xdg], usual), "helm"))
 	}
 	config := folder("HELM_CONFIG_HOME", "XDG_CONFIG_HOME", ".config", "Library/Preferences")

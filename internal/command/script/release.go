@@ -2,7 +2,6 @@ package script
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"encoding/base64"
 	"fmt"
@@ -44,7 +43,10 @@ func (w *releaseWatcher) wrote(m mutation.Mutation, entry journal.Entry) {
 // helm upgrade always creates, is not a change.
 func (w *releaseWatcher) conclude() ([]mutation.Release, error) {
 	before, after := decodeRevision(w.previous), decodeRevision(w.next)
-	named := map[bool]object.Object{true: after, false: before}[after != nil]
+	named := after
+	if named == nil {
+		named = before
+	}
 	if named == nil {
 		return nil, nil
 	}
@@ -54,8 +56,10 @@ func (w *releaseWatcher) conclude() ([]mutation.Release, error) {
 		release.Action = "uninstall"
 	case before == nil && after.Int("version") == 1:
 		release.Action = "install"
+	case w.verb == "rollback":
+		release.Action = "rollback"
 	default:
-		release.Action = cmp.Or(map[string]string{"rollback": "rollback"}[w.verb], "upgrade")
+		release.Action = "upgrade"
 	}
 	if w.changed || release.From == release.To && object.Equal(before["config"], after["config"]) {
 		return []mutation.Release{release}, nil

@@ -168,7 +168,10 @@ func (d *disk) copyUp(e entry) error {
 		}
 		return err
 	}
-	return d.mark(e.path, map[bool]mark{true: ownAttributes, false: replaces}[e.isDir()])
+	if e.isDir() {
+		return d.mark(e.path, ownAttributes)
+	}
+	return d.mark(e.path, replaces)
 }
 
 func mayOwn(info fs.FileInfo) bool { return os.Geteuid() == 0 || int(statOf(info).Uid) == os.Geteuid() }

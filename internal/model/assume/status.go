@@ -45,7 +45,10 @@ func run(pod, node object.Object, seed Seed) {
 			break
 		}
 	}
-	podIP := map[bool]string{true: hostIP, false: seed.address()}[pod.Bool("spec", "hostNetwork")]
+	podIP := seed.address()
+	if pod.Bool("spec", "hostNetwork") {
+		podIP = hostIP
+	}
 	for field, ip := range map[string]string{"hostIP": hostIP, "podIP": podIP} {
 		pod.Set(ip, "status", field)
 		pod.Set([]any{map[string]any{"ip": ip}}, "status", field+"s")

@@ -112,7 +112,10 @@ func (j *Journal) changingFiles() (steps []*Step) {
 	for _, s := range slices.Backward(j.Steps) {
 		lasts := false
 		for _, f := range slices.Backward(s.Files) {
-			machine := map[bool]string{false: s.Machine}[f.OnController]
+			machine := s.Machine
+			if f.OnController {
+				machine = ""
+			}
 			if f.Removes {
 				removed[machine] = append(removed[machine], f)
 			}

@@ -24,7 +24,11 @@ const (
 func commandsOf(j *journal.Journal) map[string]map[string]CommandMode {
 	all := map[[2]string]*journal.Preview{}
 	for _, s := range j.Steps {
-		key := [2]string{map[bool]string{false: s.Host}[s.RunOnce], s.ID}
+		host := s.Host
+		if s.RunOnce {
+			host = ""
+		}
+		key := [2]string{host, s.ID}
 		if s.Endpoint || s.LeftToAnsible {
 			if all[key] == nil {
 				all[key] = &journal.Preview{}

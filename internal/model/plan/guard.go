@@ -65,8 +65,13 @@ func (g *Guard) about(ref object.Ref) (found []*numbered) {
 			}
 		}
 	}
-	isOthers := func(w *numbered) int { return map[bool]int{false: 1}[g.isOwn(w)] }
-	slices.SortStableFunc(found, func(a, b *numbered) int { return cmp.Compare(isOthers(a), isOthers(b)) })
+	rank := func(w *numbered) int {
+		if g.isOwn(w) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(found, func(a, b *numbered) int { return cmp.Compare(rank(a), rank(b)) })
 	return found
 }
 

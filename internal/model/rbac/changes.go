@@ -80,7 +80,12 @@ func (c Change) risk() (highest risk) {
 
 // CompareByRisk is the sort order for showing changes to a reviewer: gains before losses, and the highest risk first.
 func CompareByRisk(a, b Change) int {
-	last := func(is bool) int { return map[bool]int{true: 1}[is] }
+	last := func(sortsLast bool) int {
+		if sortsLast {
+			return 1
+		}
+		return 0
+	}
 	return cmp.Or(
 		last(a.Effect == Loses)-last(b.Effect == Loses), cmp.Compare(b.risk(), a.risk()),
 		last(a.SubjectsAreRoles())-last(b.SubjectsAreRoles()),

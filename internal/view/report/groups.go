@@ -17,16 +17,20 @@ type taskChanges struct {
 func (r Run) splitOffCRDs() (others, crds []taskChanges) {
 	index := 0
 	for _, s := range r.acting() {
-		byIsCRD := map[bool][]int{}
+		var ofCRDs, ofOthers []int
 		for _, e := range s.Changes {
-			byIsCRD[isCRD(e)] = append(byIsCRD[isCRD(e)], index)
+			if isCRD(e) {
+				ofCRDs = append(ofCRDs, index)
+			} else {
+				ofOthers = append(ofOthers, index)
+			}
 			index++
 		}
-		if len(byIsCRD[true]) > 0 {
-			crds = append(crds, taskChanges{s, byIsCRD[true]})
+		if len(ofCRDs) > 0 {
+			crds = append(crds, taskChanges{s, ofCRDs})
 		}
-		if len(byIsCRD[false]) > 0 || s.Failed {
-			others = append(others, taskChanges{s, byIsCRD[false]})
+		if len(ofOthers) > 0 || s.Failed {
+			others = append(others, taskChanges{s, ofOthers})
 		}
 	}
 	return others, crds

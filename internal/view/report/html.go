@@ -42,7 +42,11 @@ func (r Run) HTML() string {
 <title>Kubernetes changes: %s</title>
 `, hash(pageStyle), hash(pageScript), r.headline())
 	p.WriteString("<style>" + pageStyle + "</style></head>\n<body>")
-	p.WriteString(map[bool]string{true: "<main class=\"many\">\n", false: "<main>\n"}[len(entries) > mostOpen])
+	if len(entries) > mostOpen {
+		p.WriteString("<main class=\"many\">\n")
+	} else {
+		p.WriteString("<main>\n")
+	}
 	p.verdict(r)
 	repeats, rest := gatherRepeats(entries)
 	p.repeats(repeats)
@@ -53,7 +57,12 @@ func (r Run) HTML() string {
 	return p.String()
 }
 
-func openIf(open bool) string { return map[bool]string{true: " open"}[open] }
+func openIf(open bool) string {
+	if open {
+		return " open"
+	}
+	return ""
+}
 
 func (p *htmlPage) repeats(repeats []Repeat) {
 	if len(repeats) > 0 {
