@@ -29,29 +29,32 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 )
 
-// Each group is registered when it is first needed: client-go's scheme of them all would add 3 ms
-// to every task.
-var groups = map[string]func(*runtime.Scheme) error{
-	"v1":                              corev1.AddToScheme,
-	"admissionregistration.k8s.io/v1": admissionregistrationv1.AddToScheme,
-	"apps/v1":                         appsv1.AddToScheme,
-	"autoscaling/v1":                  autoscalingv1.AddToScheme,
-	"autoscaling/v2":                  autoscalingv2.AddToScheme,
-	"batch/v1":                        batchv1.AddToScheme,
-	"coordination.k8s.io/v1":          coordinationv1.AddToScheme,
-	"discovery.k8s.io/v1":             discoveryv1.AddToScheme,
-	"flowcontrol.apiserver.k8s.io/v1": flowcontrolv1.AddToScheme,
-	"networking.k8s.io/v1":            networkingv1.AddToScheme,
-	"node.k8s.io/v1":                  nodev1.AddToScheme,
-	"policy/v1":                       policyv1.AddToScheme,
-	"rbac.authorization.k8s.io/v1":    rbacv1.AddToScheme,
-	"scheduling.k8s.io/v1":            schedulingv1.AddToScheme,
-	"storage.k8s.io/v1":               storagev1.AddToScheme,
+// kindsByAPIVersion has the Go types of the built-in kinds. Each API version is loaded on first use, because building
+// client-go's scheme of all of them would add 3 ms to every task.
+var kindsByAPIVersion = map[string]func() map[string]reflect.Type{
+	"v1":                              lazyKinds(corev1.SchemeGroupVersion, corev1.AddToScheme),
+	"admissionregistration.k8s.io/v1": lazyKinds(admissionregistrationv1.SchemeGroupVersion, admissionregistrationv1.AddToScheme),
+	"apps/v1":                         lazyKinds(appsv1.SchemeGroupVersion, appsv1.AddToScheme),
+	"autoscaling/v1":                  lazyKinds(autoscalingv1.SchemeGroupVersion, autoscalingv1.AddToScheme),
+	"autoscaling/v2":                  lazyKinds(autoscalingv2.SchemeGroupVersion, autoscalingv2.AddToScheme),
+	"batch/v1":                        lazyKinds(batchv1.SchemeGroupVersion, batchv1.AddToScheme),
+	"coordination.k8s.io/v1":          lazyKinds(coordinationv1.SchemeGroupVersion, coordinationv1.AddToScheme),
+	"discovery.k8s.io/v1":             lazyKinds(discoveryv1.SchemeGroupVersion, discoveryv1.AddToScheme),
+	"flowcontrol.apiserver.k8s.io/v1": lazyKinds(flowcontrolv1.SchemeGroupVersion, flowcontrolv1.AddToScheme),
+	"networking.k8s.io/v1":            lazyKinds(networkingv1.SchemeGroupVersion, networkingv1.AddToScheme),
+	"node.k8s.io/v1":                  lazyKinds(nodev1.SchemeGroupVersion, nodev1.AddToScheme),
+	"policy/v1":                       lazyKinds(policyv1.SchemeGroupVersion, policyv1.AddToScheme),
+	"rbac.authorization.k8s.io/v1":    lazyKinds(rbacv1.SchemeGroupVersion, rbacv1.AddToScheme),
+	"scheduling.k8s.io/v1":            lazyKinds(schedulingv1.SchemeGroupVersion, schedulingv1.AddToScheme),
+	"storage.k8s.io/v1":               lazyKinds(storagev1.SchemeGroupVersion, storagev1.AddToScheme),
 }
 
-var registered struct {
-	sync.Mutex
-	kinds map[string]map[string]reflect.Type
+func lazyKinds(version kschema.GroupVersion, register func(*runtime.Scheme) error) func() map[string]reflect.Type {
+	return sync.OnceValue(func() map[string]reflect.Type {
+		scheme := runtime.NewScheme()
+		_ = register(scheme) // This fails only if a type is registered twice.
+		return scheme.KnownTypes(version)
+	})
 }
 
 // anyObject is the Go type used for kinds that are not built in, of which only the metadata's structure is known.
@@ -67,20 +70,8 @@ type Type struct{ goType reflect.Type }
 // For returns the Go type of a kind, and whether the kind is built into Kubernetes. For any other kind, the Type
 // describes only metadata.
 func For(apiVersion, kind string) (t Type, builtin bool) {
-	registered.Lock()
-	defer registered.Unlock()
-	kinds, known := registered.kinds[apiVersion]
-	if register := groups[apiVersion]; !known && register != nil {
-		scheme := runtime.NewScheme()
-		_ = register(scheme) // It fails only on a type registered twice.
-		kinds = scheme.KnownTypes(kschema.FromAPIVersionAndKind(apiVersion, "").GroupVersion())
-		if registered.kinds == nil {
-			registered.kinds = map[string]map[string]reflect.Type{}
-		}
-		registered.kinds[apiVersion] = kinds
-	}
-	if goType := kinds[kind]; goType != nil {
-		return Type{goType}, true
+	if kinds := kindsByAPIVersion[apiVersion]; kinds != nil && kinds()[kind] != nil {
+		return Type{kinds()[kind]}, true
 	}
 	return Type{reflect.TypeFor[anyObject]()}, false
 }
@@ -138,7 +129,8 @@ func (t Type) Field(key string) Field {
 	return field
 }
 
-// structFields remembers each Field by its structField, since the library's search took half the time of a merge.
+// structFields caches the result of [Type.Field] for compiled-in types, because the library's lookup took half the time
+// of a merge. Filling a table in advance would add a millisecond to each task for the fields of a Deployment alone.
 var structFields sync.Map
 
 type structField struct {
