@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,18 +15,18 @@ import (
 
 // ReasonToDoubt returns why the server's rejection of a dry run might not happen in the real run, or "" if it would.
 // The server has not seen the preview's earlier changes, such as a raised quota or a new role binding.
-func ReasonToDoubt(refusal metav1.Status, m mutation.Mutation, earlier func() []mutation.Change) string {
-	if strings.Contains(refusal.Message, "does not support dry run") {
+func ReasonToDoubt(rejection metav1.Status, m mutation.Mutation, earlier func() []mutation.Change) string {
+	if isDryRunUnsupported(rejection) {
 		return "a webhook does not take part in dry runs"
 	}
-	if refusal.Code < http.StatusBadRequest || refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusUnsupportedMediaType {
+	if rejection.Code < http.StatusBadRequest || rejection.Code == http.StatusUnauthorized || rejection.Code == http.StatusUnsupportedMediaType {
 		return ""
 	}
 	for _, c := range earlier() {
-		if c.ID() != m.Ref.ID() && isHook(c.After) && hookCouldSettle(refusal, c.After) {
+		if c.ID() != m.Ref.ID() && isHook(c.After) && hookCouldSettle(rejection, c.After) {
 			return fmt.Sprintf("the hook %s runs first", c.Ref)
 		}
-		if couldSettle(refusal, m, c) {
+		if couldSettle(rejection, m, c) {
 			return fmt.Sprintf("%s is %s first", c.Ref, c.Action.Past())
 		}
 	}
@@ -41,35 +40,33 @@ func isHook(o object.Object) bool {
 // hookCouldSettle reports whether a Helm hook that runs first could fix the cause of a rejection. A hook can do
 // anything, but to fix a 403 (permissions, quotas or Pod Security) it needs a service account other than the default
 // one.
-func hookCouldSettle(refusal metav1.Status, hook object.Object) bool {
+func hookCouldSettle(rejection metav1.Status, hook object.Object) bool {
 	account := cmp.Or(hook.String("spec", "template", "spec", "serviceAccountName"), hook.String("spec", "serviceAccountName"))
-	return refusal.Code != http.StatusForbidden || account != "" && account != "default"
+	return rejection.Code != http.StatusForbidden || account != "" && account != "default"
 }
 
-func couldSettle(refusal metav1.Status, m mutation.Mutation, c mutation.Change) bool {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(refusal.Message, phrase) })
-	}
+// couldSettle reports whether an earlier change of the preview could remove the cause for which the server rejected m.
+func couldSettle(rejection metav1.Status, m mutation.Mutation, c mutation.Change) bool {
 	sameNamespace := c.Namespace == m.Ref.Namespace
-	switch {
-	case says("exceeded quota", "failed quota"):
-		frees := c.Kind == m.Ref.Kind && c.Action != mutation.Create && says("exceeded quota") && couldFree(c)
+	switch cause := causeOf(rejection); cause {
+	case quotaExceeded, quotaUnspecified:
+		frees := c.Kind == m.Ref.Kind && c.Action != mutation.Create && cause == quotaExceeded && couldFree(c)
 		limits := c.Kind == "ResourceQuota" && c.Action != mutation.Create || c.Kind == "LimitRange"
 		return sameNamespace && (frees || limits)
-	case says("violates PodSecurity"):
+	case podSecurityViolation:
 		return c.Kind == object.Namespace && c.Name == m.Ref.Namespace
-	case says("usage per ", "limit to request ratio"):
+	case limitRangeViolation:
 		return sameNamespace && c.Kind == "LimitRange"
-	case says("cannot create resource", "cannot patch resource", "cannot update resource", "cannot delete resource", "attempting to grant"):
-		return couldGrant(refusal, m, c)
-	case says("admission webhook", "failed calling webhook", "ValidatingAdmissionPolicy"):
-		// An admission policy or a webhook may depend on any object, so a change counts if the message mentions the
-		// object's name.
-		return c.Group() == "admissionregistration.k8s.io" || c.ID() != m.Ref.ID() && mentions(refusal.Message, c.Name)
-	case says("is already allocated"):
+	case permissionDenied:
+		return couldGrant(rejection, m, c)
+	case admissionDenied:
+		// An admission policy or a webhook may depend on any object, so a change counts if the message has the object's name.
+		return c.Group() == "admissionregistration.k8s.io" || c.ID() != m.Ref.ID() && mentionsName(rejection, c.Name)
+	case addressInUse:
 		return c.Kind == "Service" && c.Action != mutation.Create
+	default:
+		return false
 	}
-	return false
 }
 
 // couldFree reports whether a deletion or an update could reduce the usage that a ResourceQuota counts.
@@ -81,14 +78,11 @@ func couldFree(c mutation.Change) bool {
 // couldGrant reports whether an RBAC change could give the user the permission that the server denied: a binding for
 // that user or for any group, or a role that covers the resource. A newly created role does not count unless it is
 // aggregated, because it is not bound yet.
-func couldGrant(refusal metav1.Status, m mutation.Mutation, c mutation.Change) bool {
+func couldGrant(rejection metav1.Status, m mutation.Mutation, c mutation.Change) bool {
 	if c.Group() != "rbac.authorization.k8s.io" || c.Namespace != "" && c.Namespace != m.Ref.Namespace {
 		return false
 	}
-	user := ""
-	if match := regexp.MustCompile(`[Uu]ser "([^"]+)"`).FindStringSubmatch(refusal.Message); match != nil {
-		user = match[1]
-	}
+	user := deniedUser(rejection)
 	for _, subject := range c.After.Objects("subjects") {
 		name := subject.String("name")
 		if subject.Kind() == "ServiceAccount" {
@@ -106,8 +100,4 @@ func couldGrant(refusal metav1.Status, m mutation.Mutation, c mutation.Change) b
 		resources := rule.List("resources")
 		return slices.Contains(resources, any("*")) || slices.Contains(resources, any(m.Resource.Plural))
 	})
-}
-
-func mentions(message, name string) bool {
-	return regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(name) + `($|[^\w-])`).MatchString(message)
 }

@@ -63,15 +63,14 @@ func invalid(o object.Object, causes field.ErrorList) error {
 
 // IsAboutTheObject reports whether the server rejected an object for its content, so that it would do so in any
 // namespace and for any user.
-func IsAboutTheObject(refusal metav1.Status) bool {
-	byPolicy := strings.Contains(refusal.Message, "admission webhook") || strings.Contains(refusal.Message, "ValidatingAdmissionPolicy")
+func IsAboutTheObject(rejection metav1.Status) bool {
 	codes := []int32{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
-	return slices.Contains(codes, refusal.Code) && !byPolicy
+	return slices.Contains(codes, rejection.Code) && !isFromAdmissionPolicy(rejection)
 }
 
 // Conform prunes, defaults and validates a custom resource in place, as the server would with the given CRD. It returns
 // the server's warnings about unknown fields, or its error. before is nil for a creation.
-func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []string, refusal error) {
+func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []string, rejection error) {
 	hasOwnStatus := object.DefinedVersion(crd, o.APIVersion()).Get("subresources", "status") != nil
 	if hasOwnStatus && m.Subresource == "" {
 		delete(o, "status")

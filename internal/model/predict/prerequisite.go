@@ -2,7 +2,6 @@ package predict
 
 import (
 	"net/http"
-	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -15,28 +14,19 @@ type Prerequisite struct{ Kind, Name string }
 
 // Missing returns the prerequisite that the server's error says is missing. It returns false if the error has any other
 // cause.
-func Missing(refusal metav1.Status) (Prerequisite, bool) {
-	if refusal.Code == http.StatusNotFound && refusal.Details != nil {
+func Missing(rejection metav1.Status) (Prerequisite, bool) {
+	if rejection.Code == http.StatusNotFound && rejection.Details != nil {
 		kind := map[string]string{
 			"namespaces": object.Namespace,
 			"roles":      "Role", "rolebindings": "Role",
 			"clusterroles": "ClusterRole", "clusterrolebindings": "ClusterRole",
-		}[refusal.Details.Kind]
-		return Prerequisite{kind, refusal.Details.Name}, kind != ""
+		}[rejection.Details.Kind]
+		return Prerequisite{kind, rejection.Details.Name}, kind != ""
 	}
-	if refusal.Code != http.StatusForbidden {
+	if rejection.Code != http.StatusForbidden {
 		return Prerequisite{}, false
 	}
-	for kind, pattern := range map[string]string{
-		"ServiceAccount": `serviceaccount "([^"]+)" not found`,
-		"PriorityClass":  `no PriorityClass with name (\S+) was found`,
-		"RuntimeClass":   `RuntimeClass "([^"]+)" not found`,
-	} {
-		if match := regexp.MustCompile(pattern).FindStringSubmatch(refusal.Message); match != nil {
-			return Prerequisite{kind, match[1]}, true
-		}
-	}
-	return Prerequisite{}, false
+	return missingPodPrerequisite(rejection)
 }
 
 // Makers returns the objects whose creation would satisfy the prerequisite. For example, creating a namespace also
