@@ -4,30 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
 // Explain converts a YAML parser's error into a message with the file, the line and the likely cause. The message
 // quotes nothing from the file, which may contain secrets.
 func Explain(name, content string, err error) error {
-	line := 0
-	problem := err.Error()
-	var located *lineError
-	if errors.As(err, &located) {
-		line = located.line
-		problem = located.err.Error()
-	} else if m := regexp.MustCompile(`(?s)yaml: (?:line (\d+): )?(.*)`).FindStringSubmatch(problem); m != nil {
-		line, _ = strconv.Atoi(m[1])
-		problem = m[2]
+	line, problem, isClear := parseYAMLError(err)
+	if located, isOurs := errors.AsType[*lineError](err); isOurs {
+		line, problem = located.line, located.err.Error()
+		isClear = !errors.Is(err, errComplexKey) // An unrendered {{ }} parses as a mapping that is used as a key.
 	}
-	problem = withoutValues(problem)
-	switch {
-	case strings.Contains(problem, "exceeded max depth"):
-		problem = errTooDeep.Error()
-	case strings.HasPrefix(problem, "unknown anchor"):
-		// This message already explains its cause, so there is no need to guess.
-	case located == nil || errors.Is(err, errComplexKey):
+	if !isClear {
 		if at, cause := likelyCause(content, line); cause != "" {
 			line = at
 			problem = cause

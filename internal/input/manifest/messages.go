@@ -3,7 +3,12 @@ package manifest
 import (
 	"errors"
 	"regexp"
+	"strconv"
+	"strings"
 )
+
+// This file has all of the package's matching on the messages of the YAML and JSON libraries and of kustomize, whose
+// errors have no types.
 
 // quotations match the error messages in which the YAML library, the JSON library and kustomize quote their input, and
 // give replacements without the quote. If the end of a quote cannot be recognised, the rest of the message is dropped.
@@ -39,4 +44,19 @@ func withoutValues(message string) string {
 		message = regexp.MustCompile(quotation.pattern).ReplaceAllString(message, quotation.replacement)
 	}
 	return message
+}
+
+// parseYAMLError splits an error of the YAML parser into its line number, or 0, and a description that quotes no values.
+// isClear is true if the description needs no guess at its cause.
+func parseYAMLError(err error) (line int, problem string, isClear bool) {
+	problem = err.Error()
+	if m := regexp.MustCompile(`(?s)yaml: (?:line (\d+): )?(.*)`).FindStringSubmatch(problem); m != nil {
+		line, _ = strconv.Atoi(m[1])
+		problem = m[2]
+	}
+	problem = withoutValues(problem)
+	if strings.Contains(problem, "exceeded max depth") {
+		return line, errTooDeep.Error(), true
+	}
+	return line, problem, strings.HasPrefix(problem, "unknown anchor")
 }
