@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/command/known"
@@ -80,16 +79,16 @@ func (r *run) runKubectl(ctx context.Context, p process, session *endpoint.Sessi
 		return r.runInSession(ctx, p, session)
 	}
 	p.Add("--timeout", "0")
-	var said output
+	var printed output
 	stderr := p.stderr
-	p.stderr = &said
+	p.stderr = &printed
 	code, err := r.runInSession(ctx, p, session)
-	if code != 0 && err == nil && !session.Outcome().Fault && notYet().MatchString(said.String()) {
+	if code != 0 && err == nil && !session.Outcome().Fault && notYet().MatchString(printed.String()) {
 		r.update(func() { r.result.Assumed = true })
 		return 0, nil
 	}
 	// A failure to write to stderr is ignored, as it is for the program's own output.
-	_, _ = io.WriteString(stderr, said.String())
+	_, _ = io.WriteString(stderr, printed.String())
 	return code, err
 }
 
@@ -104,15 +103,15 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	if err != nil {
 		return 0, err
 	}
-	var said output
+	var printed output
 	stderr := p.stderr
 	// With 2>&1, both streams must share one writer to keep their order.
-	if p.stderr = io.MultiWriter(stderr, &said); p.stdout == stderr {
+	if p.stderr = io.MultiWriter(stderr, &printed); p.stdout == stderr {
 		p.stdout = p.stderr
 	}
 	code, err := p.start(ctx, p.path, p.Args(), startIn)
 	outcome := session.Outcome()
-	if code != 0 && outcome.Unopened != nil && !strings.Contains(said.String(), outcome.Unopened.Error()) {
+	if code != 0 && outcome.Unopened != nil && !hasPrinted(printed.String(), outcome.Unopened) {
 		// A failure to write to stderr is ignored, as it is for the program's own output.
 		_, _ = fmt.Fprintln(stderr, "error:", outcome.Unopened)
 	}
@@ -121,13 +120,13 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 		return 0, unsupported(outcome)
 	case outcome.ReadPreviewed && p.Verb == "rollout undo":
 		return 0, known.Unknownf("it goes back to a revision that a controller makes only in the real run")
-	case code != 0 && r.Shadow != nil && session.IsHelm && needsPlugin().MatchString(said.String()):
+	case code != 0 && r.Shadow != nil && session.IsHelm && needsPlugin().MatchString(printed.String()):
 		return 0, known.Unknownf("one of its repositories needs a plugin")
 	}
 	r.update(func() {
 		r.result.Assumed = r.result.Assumed || outcome.SawPreview
 		if code != 0 {
-			unfinished, isCertain := judgeFailure(p.Writes, outcome, said.String(), r.AfterSkipped)
+			unfinished, isCertain := judgeFailure(p.Writes, outcome, printed.String(), r.AfterSkipped)
 			r.result.Unfinished = r.result.Unfinished || unfinished
 			r.isCertain = r.isCertain || isCertain
 		}
@@ -137,41 +136,4 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 
 func unsupported(outcome endpoint.Outcome) error {
 	return known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
-}
-
-// kubectl, oc and helm exit with code 1 for every failure, so these patterns classify failures by their messages.
-var (
-	notYet      = lazy.Regexp(`condition not met|no matching resources found|timed out waiting|is not found`)
-	needsPlugin = lazy.Regexp(`could not find protocol handler|scheme "\w+" not supported`)
-	// alreadySo matches the errors of a write that was unnecessary, such as AlreadyExists, which playbooks often ignore
-	// on purpose.
-	alreadySo = lazy.Regexp(`\(AlreadyExists\)|already exists|cannot re-?use a name|already has .*--overwrite is false`)
-	absent    = lazy.Regexp(`\(NotFound\)|release: not found|^error: taint .* not found|^No resources found`)
-	// lacking matches the errors for a missing object or kind, which a controller might create in the real run.
-	lacking = lazy.Regexp(`\(NotFound\)|no matches for kind|doesn't have a resource type|no objects passed|no matching resources`)
-	// unremarkable matches the lines that are not errors: warnings, log lines, and results such as "configmap/x
-	// created".
-	unremarkable = lazy.Regexp(`^(W(arning|ARNING)|[IW]\d{4} |[a-z.0-9]+/\S+ \w+$)`)
-)
-
-// judgeFailure classifies a failed command. unfinished is true if it is unknown what the command would have written or
-// read. isCertain is true if the real run would fail in the same way.
-func judgeFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSkipped bool) (unfinished, isCertain bool) {
-	// The request itself failed. A task that the preview skipped might have created the cluster, its kubeconfig or a
-	// login.
-	if outcome.Fault {
-		return true, outcome.Invalid || !afterSkipped
-	}
-	needless := false
-	for line := range strings.Lines(stderr) {
-		switch line = strings.TrimSpace(line); {
-		case alreadySo().MatchString(line) || absent().MatchString(line):
-			needless = true
-		case line != "" && !unremarkable().MatchString(line):
-			unfinished = writes
-		}
-	}
-	isCertain = alreadySo().MatchString(stderr) ||
-		!afterSkipped && (outcome.MissedRemoved && !writes || writes && !lacking().MatchString(stderr))
-	return unfinished || writes && !needless, isCertain
 }
