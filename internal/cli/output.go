@@ -35,6 +35,9 @@ func runOf(view change.View, entries []journal.Entry, notices journal.Notices, s
 	warned.Lock()
 	defer warned.Unlock()
 	notices.Warnings = slices.Clone(warned.messages)
+	for i, warning := range notices.RedundantWarnings {
+		notices.RedundantWarnings[i] = forTerminal(warning)
+	}
 	return report.OfJournalEntries(view, entries, notices, servers, time.Now())
 }
 

@@ -74,11 +74,10 @@ func (s *Store) SkipIfSecretsForbidden(ref object.Ref, err error) bool {
 	if !s.ReadOnly || s.Mode != Preview || !deniesSecrets {
 		return false
 	}
-	if s.Secrets.NoLog { // Ansible prints the warnings of a no_log task too.
-		s.Warn("a " + ref.Kind + journal.NotCompared)
-	} else if !s.Quiet {
-		s.Warn(ref.String() + journal.NotCompared)
+	e := journal.NewUncompared(ref, s.Secrets.NoLog) // Ansible prints the warnings of a no_log task too.
+	e.Cluster, e.Server = s.Cluster, s.server
+	if s.Secrets.NoLog || !s.Quiet {
+		s.Warn(e.Reason)
 	}
-	e := journal.Entry{Cluster: s.Cluster, Server: s.server, Ref: ref, Result: journal.Result{Outcome: journal.Uncompared}}
 	return s.Journal.Append(&e) == nil
 }

@@ -186,9 +186,12 @@ func (t *Task) describe(call *journal.Call) {
 	call.Failures = t.failures
 	call.Lacks = t.lacks
 	call.Rejected = t.rejected
-	call.Notices = t.Notices
+	call.Notices = journal.Notices{Releases: t.Notices.Releases, Drift: t.Notices.Drift}
 	call.Preview = t.describePreview()
 	for _, warning := range t.warnings {
-		call.Warnings = append(call.Warnings, t.View.Redactor.MessageWithoutCredentials(t.Run.Shadow.RealPaths(warning)))
+		masked := t.View.Redactor.MessageWithoutCredentials(t.Run.Shadow.RealPaths(warning))
+		if call.Warnings = append(call.Warnings, masked); slices.Contains(t.Notices.RedundantWarnings, warning) {
+			call.RedundantWarnings = append(call.RedundantWarnings, masked)
+		}
 	}
 }

@@ -75,7 +75,7 @@ func diffCommand() *cobra.Command {
 				return err
 			}
 			view := change.View{Redactor: cli.Redactor, ShowSecrets: u.showSecrets}
-			notices := journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift}
+			notices := journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift, RedundantWarnings: outcome.DriftWarnings}
 			return cmp.Or(err, output.Print(view, log.Entries(), notices, log.Servers()...))
 		},
 	}

@@ -71,6 +71,7 @@ func Upgrade(relabelled int) report.Run {
 	})
 	widget.Predicted = "the server cannot check it until its CRD exists"
 	drift := mutation.Drift{Ref: configMap("limits", "").Ref(), Fields: []mutation.DriftedField{{Path: "data.max", By: "kubectl-edit"}}}
+	driftWarnings := []string{"release shop/limits has drifted: " + drift.String()}
 	return report.Run{
 		Ended:   true,
 		Skipped: []report.Step{{Task: "Warm the cache", Host: "localhost", Action: "ansible.builtin.command"}},
@@ -80,7 +81,7 @@ func Upgrade(relabelled int) report.Run {
 				Warnings: []string{"policy/v1beta1 is deprecated"},
 			}},
 			{Play: "Shop", Task: "Check the limits", Host: "localhost", Check: true, Notices: journal.Notices{
-				Drift: []mutation.Drift{drift}, Warnings: []string{"release shop/limits" + mutation.Drifted + drift.String()},
+				Drift: []mutation.Drift{drift}, Warnings: driftWarnings, RedundantWarnings: driftWarnings,
 			}},
 			{Play: "Tidy", Task: "Retire the old shop", Host: "localhost", Check: true, Changes: entries(retired, widget)},
 		},

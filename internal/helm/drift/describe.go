@@ -36,5 +36,5 @@ func Sentence(drifts []mutation.Drift) string {
 				"otherwise set drift: correct to put that back"
 		}
 	}
-	return mutation.Drifted + strings.Join(all, ", ") + advice
+	return " has drifted: " + strings.Join(all, ", ") + advice
 }

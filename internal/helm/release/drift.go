@@ -29,7 +29,9 @@ func (d *deployment) findDrift(ctx context.Context) error {
 	}
 	switch d.spec.Drift {
 	case WarnOfDrift:
-		d.target.warn(d.target.String() + drift.Sentence(d.outcome.Drift))
+		warning := d.target.String() + drift.Sentence(d.outcome.Drift)
+		d.outcome.DriftWarnings = append(d.outcome.DriftWarnings, warning)
+		d.target.warn(warning)
 	case FailOnDrift:
 		return errors.New("it" + drift.Sentence(d.outcome.Drift))
 	default:

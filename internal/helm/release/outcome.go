@@ -27,6 +27,8 @@ type Outcome struct {
 	Action   Action
 	Previous *revision.Revision // the newest one before, or nil
 	Drift    []mutation.Drift
+	// DriftWarnings are the warnings that were given about Drift.
+	DriftWarnings []string
 	sdk.Result
 }
 

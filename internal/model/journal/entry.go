@@ -89,7 +89,7 @@ type Result struct {
 	// Answer is the server's response. For a deletion it may be a Status and not the object.
 	Answer    object.Object `json:"-"`
 	Predicted string        `json:"predicted,omitempty"` // if the result was computed locally, why a dry run was not possible
-	Reason    string        `json:"reason,omitempty"`    // why the plan's guard refused the write
+	Reason    string        `json:"reason,omitempty"`    // why the write was Refused, or the object is Uncompared
 	// Planned is the number of the write in the approved plan that this write matched, counting from 1. It is 0 if none
 	// matched.
 	Planned int              `json:"planned,omitempty"`

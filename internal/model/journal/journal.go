@@ -112,6 +112,9 @@ type Notices struct {
 	Releases []mutation.Release `json:"releases,omitempty"`
 	Drift    []mutation.Drift   `json:"drift,omitempty"`
 	Warnings []string           `json:"warnings,omitempty"`
+	// RedundantWarnings are those of the Warnings that only repeat what the report lists under a heading of its own, such
+	// as Drift. The report's summary omits them.
+	RedundantWarnings []string `json:"redundantWarnings,omitempty"`
 }
 
 // Record is one line of the journal file. It sets some fields of a step, a call, or one entry of a call. If it names

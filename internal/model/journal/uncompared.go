@@ -8,8 +8,16 @@ import (
 // was not allowed to read. The plan has no write for that object, so a run under the plan may not change it.
 const Uncompared Outcome = "uncompared"
 
-// NotCompared is the phrase in every warning about an object that a read-only preview was not allowed to read.
-const NotCompared = " could not be compared, because this user may not read Secrets"
+// NewUncompared returns the entry for an object that a read-only preview was not allowed to read. Its Reason is the
+// warning for the user. If hidesName is set, as under no_log, the warning gives only the object's kind.
+func NewUncompared(ref object.Ref, hidesName bool) Entry {
+	subject := ref.String()
+	if hidesName {
+		subject = "a " + ref.Kind
+	}
+	warning := subject + " could not be compared, because this user may not read Secrets"
+	return Entry{Ref: ref, Result: Result{Outcome: Uncompared, Reason: warning}}
+}
 
 // UncomparedIn returns the objects that a read-only preview was not allowed to read, sorted and without duplicates.
 func UncomparedIn(entries []Entry) (refs []object.Ref) {

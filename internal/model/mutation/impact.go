@@ -26,9 +26,6 @@ func ReleaseObject(namespace, name string, revision int64, chart string) object.
 	}
 }
 
-// Drifted is the phrase that follows the release's name in every warning about drift.
-const Drifted = " has drifted: "
-
 // Drift describes how a live object differs from the manifest of its Helm release: it was deleted, or some fields were
 // edited.
 type Drift struct {

@@ -231,6 +231,13 @@ func (r reporter) addNotices(all *journal.Notices, more *journal.Call) {
 			all.Drift = append(all.Drift, drift)
 		}
 	}
+	redundant := more.RedundantWarnings
+	if !more.AlwaysCheck { // The report does not list what such a task could not read.
+		redundant = slices.Concat(redundant, uncomparedWarnings(more.Entries))
+	}
+	for _, warning := range redundant {
+		all.RedundantWarnings = append(all.RedundantWarnings, r.redactor.Text(warning))
+	}
 	for _, warning := range more.Warnings {
 		if warning = r.redactor.Text(warning); !slices.Contains(all.Warnings, warning) {
 			all.Warnings = append(all.Warnings, warning)

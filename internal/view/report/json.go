@@ -80,8 +80,12 @@ func (r Run) JSON() string {
 	if r.isCommand {
 		view.Changes = new(notNull(entries))
 	} else {
+		tasks := r.acting()
+		for i := range tasks {
+			tasks[i].RedundantWarnings = nil // They are among the Warnings, and are not part of the JSON format.
+		}
 		view.Run = &Run{
-			Ended: r.Ended, Stops: notNull(r.Stops), Tasks: notNull(r.acting()), Skipped: notNull(r.Skipped),
+			Ended: r.Ended, Stops: notNull(r.Stops), Tasks: notNull(tasks), Skipped: notNull(r.Skipped),
 			Unguarded: notNull(r.Unguarded), Assumed: notNull(r.Assumed), Unknown: notNull(r.Unknown),
 			MayRun: notNull(r.MayRun), Incomplete: notNull(r.Incomplete), Files: notNull(r.Files),
 			AssumedObjects: notNull(r.AssumedObjects), StageEnd: r.StageEnd, Failures: notNull(r.Failures),

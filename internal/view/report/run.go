@@ -62,6 +62,7 @@ func OfCommand(changes []change.Entry, notices journal.Notices) Run {
 // OfJournalEntries builds the report of a hawser command, such as "hawser diff", from the writes of its preview.
 func OfJournalEntries(view change.View, entries []journal.Entry, notices journal.Notices, servers []journal.Server, at time.Time) Run {
 	changes := journal.Changes(entries)
+	notices.RedundantWarnings = slices.Concat(notices.RedundantWarnings, uncomparedWarnings(entries))
 	run := OfCommand(change.Entries(view.ShowAll(changes)), notices)
 	run.Uncompared = journal.UncomparedIn(entries)
 	run.Rights = rightsOfCommand(entries, changes, view)

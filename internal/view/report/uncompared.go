@@ -44,3 +44,13 @@ func (r Run) withUncompared(rest string) string {
 	}
 	return fmt.Sprintf("The preview is incomplete: %s could not be compared. The rest: %s", count, rest)
 }
+
+// uncomparedWarnings returns the warnings that were given about the objects that a preview was not allowed to read.
+func uncomparedWarnings(entries []journal.Entry) (warnings []string) {
+	for _, e := range entries {
+		if e.Outcome == journal.Uncompared {
+			warnings = append(warnings, e.Reason)
+		}
+	}
+	return warnings
+}

@@ -118,9 +118,7 @@ func (r Run) notices() (all journal.Notices) {
 		all.Releases = append(all.Releases, s.Releases...)
 		all.Drift = append(all.Drift, s.Drift...)
 		for _, warning := range s.Warnings {
-			hasHeading := len(s.Drift) > 0 && strings.Contains(warning, mutation.Drifted) ||
-				len(r.Uncompared) > 0 && strings.Contains(warning, journal.NotCompared)
-			if !seen[warning] && !hasHeading {
+			if !seen[warning] && !slices.Contains(s.RedundantWarnings, warning) {
 				seen[warning] = true
 				all.Warnings = append(all.Warnings, warning)
 			}

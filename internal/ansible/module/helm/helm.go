@@ -178,6 +178,7 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	}
 	t.Notices.Releases = outcome.Releases()
 	t.Notices.Drift = outcome.Drift
+	t.Notices.RedundantWarnings = outcome.DriftWarnings
 	if t.Check {
 		outcome.Revision = outcome.Previous
 		outcome.Changed = outcome.Changed && err == nil
