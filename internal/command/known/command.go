@@ -13,10 +13,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Expansion is the placeholder for a shell variable or a command substitution in an argument, whose value is known only
-// at run time. It is allowed in an operand or a flag's value. The command is parsed again once the real arguments are
-// known.
-const Expansion = "\x00"
+// ExpansionPlaceholder is the placeholder for a shell variable or a command substitution in an argument, whose value is
+// known only at run time. It is allowed in an operand or a flag's value. The command is parsed again once the real
+// arguments are known.
+const ExpansionPlaceholder = "\x00"
 
 // These are the allowed programs that connect to a cluster.
 const (
@@ -33,7 +33,7 @@ func (e *Error) Error() string { return e.Reason }
 
 // Unknownf returns an [*Error] with a formatted reason why a command cannot be previewed.
 func Unknownf(format string, args ...any) error {
-	return &Error{strings.ReplaceAll(fmt.Sprintf(format, args...), Expansion, "$...")}
+	return &Error{strings.ReplaceAll(fmt.Sprintf(format, args...), ExpansionPlaceholder, "$...")}
 }
 
 // Command is a parsed command line whose program, verb and flags are all on the allowlist.
@@ -75,7 +75,7 @@ func Parse(argv []string) (*Command, error) {
 	c := &Command{Program: ProgramOf(argv[0]), words: []*word{{flag: "program", value: argv[0]}}}
 	var err error
 	switch {
-	case strings.Contains(argv[0], Expansion):
+	case strings.Contains(argv[0], ExpansionPlaceholder):
 		err = Unknownf("a variable names its program")
 	case c.Program == "":
 		err = Unknownf("the program %s is not known", path.Base(argv[0]))
@@ -102,7 +102,7 @@ func (c *Command) parseVerb(args []string) (err error) {
 	for len(args) > 0 && (c.Verb == "" || tool.hasVerbsUnder(c.Verb)) {
 		_, isVerb := tool.verbs[c.Verb]
 		if strings.HasPrefix(args[0], "-") {
-			if rest, err := c.takeFlag(tool.global, args); err == nil {
+			if rest, err := c.parseFlag(tool.global, args); err == nil {
 				args = rest
 				continue
 			} else if !isVerb {
@@ -123,7 +123,7 @@ func (c *Command) parseVerb(args []string) (err error) {
 		return Unknownf("%s needs a verb that is known", c.name())
 	}
 	c.Writes = v.writes
-	if err := c.takeRest(args, v.flags, tool.common, tool.global); err != nil {
+	if err := c.parseFlagsAndOperands(args, v.flags, tool.common, tool.global); err != nil {
 		return err
 	}
 	if v.check != nil {
@@ -204,9 +204,9 @@ func (c *Command) Args() (argv []string) {
 	return argv
 }
 
-// Connection returns the values of a flag that selects the cluster or credentials. It returns nil if the verb gives the
-// flag another meaning, as "create rolebinding" does for --user.
-func (c *Command) Connection(flag string) []string {
+// ConnectionFlagValues returns the values of a flag that selects the cluster or credentials. It returns nil if the verb
+// gives the flag another meaning, as "create rolebinding" does for --user.
+func (c *Command) ConnectionFlagValues(flag string) []string {
 	if !slices.ContainsFunc(c.words, func(w *word) bool { return w.flag == flag && (w.role == connection || w.role == connectionSwitch) }) {
 		return nil
 	}

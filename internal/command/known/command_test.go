@@ -33,7 +33,7 @@ func TestArgsLoseTheirClusterAndGetOtherPaths(t *testing.T) {
 	} {
 		c, err := Parse(strings.Fields(given))
 		Must(t, err)
-		Must(t, c.MovePaths(func(path string, access Access) (string, error) { return fmt.Sprint(access, ":", path), nil }))
+		Must(t, c.RewritePaths(func(path string, access Access) (string, error) { return fmt.Sprint(access, ":", path), nil }))
 		Equal(t, given, strings.Join(c.Args(), " "), want)
 	}
 }
@@ -43,7 +43,7 @@ func TestFlagsAreReadAddedAndRemoved(t *testing.T) {
 	Must(t, err)
 	c.Remove("--force")
 	c.Add("--timeout", "0")
-	Equal(t, "groups", c.Connection("--as-group"), []string{"b", "c"})
+	Equal(t, "groups", c.ConnectionFlagValues("--as-group"), []string{"b", "c"})
 	Equal(t, "switches", []string{c.Value("--insecure-skip-tls-verify"), c.Value("--wait")}, []string{"true", "false"})
 	Equal(t, "arguments", strings.Join(c.Args(), " "), "oc run a --wait=false --timeout=0 -- d")
 }
@@ -57,7 +57,7 @@ func TestAReasonQuotesNoValue(t *testing.T) {
 }
 
 func TestMentionsIn(t *testing.T) {
-	for text, want := range map[string]Mentions{
+	for text, want := range map[string]WriteHints{
 		"kubectl get pods | xargs echo":                       {},
 		"sudo /usr/bin/kubectl -n a delete pod b":             {Write: true},
 		"sh -c 'helm3 upgrade a b'":                           {Write: true},

@@ -14,11 +14,11 @@ type filter struct {
 	// script is the flag that can give the pattern or script in place of the first operand, such as grep's --regexp. It
 	// is "" if the filter takes no script.
 	script string
-	// isPure reports whether a script for the filter is unable to start a program or write a file.
-	isPure func(string) bool
+	// isSafeScript reports whether a script for the filter is unable to start a program or write a file.
+	isSafeScript func(string) bool
 	// operands says how the filter uses its other operands, and most is their maximum number, or 0 for no limit.
-	operands role
-	most     int
+	operands    role
+	maxOperands int
 }
 
 // firstOperand is the value of filter.script for a filter whose script can only be given as its first operand.
@@ -32,14 +32,14 @@ var filters = sync.OnceValue(func() map[string]filter {
 		"-s,--no-messages -n,--line-number -h,--no-filename -a,--text -z --color"+digits).
 		with(plain, "--regexp,-e -m,--max-count -A,--after-context -B,--before-context -C,--context")}
 	lines := filter{operands: readsPath, flags: switches("-q"+digits).with(plain, "-n,--lines -c,--bytes")}
-	awk := filter{script: firstOperand, isPure: isPureAwk, operands: readsPath, flags: values("-F -v")}
+	awk := filter{script: firstOperand, isSafeScript: isSafeAwk, operands: readsPath, flags: values("-F -v")}
 	reader := func(f flags) filter { return filter{flags: f, operands: readsPath} }
 	return map[string]filter{
 		"grep": grep, "egrep": grep, "fgrep": grep, "head": lines, "tail": lines, "awk": awk, "gawk": awk, "mawk": awk,
 		"jq": {script: firstOperand, operands: readsPath, flags: switches("-r,--raw-output -j,--join-output -c,--compact-output "+
 			"-e,--exit-status -s,--slurp -n,--null-input -R,--raw-input -S,--sort-keys -M,--monochrome-output -a,--ascii-output --tab").
 			with(plain, "--indent").with(twoValues, "--arg --argjson").with(readsAfterName, "--rawfile --slurpfile")},
-		"sed": {script: "--expression", isPure: isPureSed, operands: readsPath,
+		"sed": {script: "--expression", isSafeScript: isSafeSed, operands: readsPath,
 			flags: switches("-n,--quiet,--silent -E,-r,--regexp-extended -z").with(plain, "--expression,-e")},
 		"cat":    reader(switches("-n -s")),
 		"base64": reader(switches("-d,-D,--decode -i,--ignore-garbage").with(plain, "-w,--wrap")),
@@ -48,7 +48,7 @@ var filters = sync.OnceValue(func() map[string]filter {
 		"sort":   reader(switches("-n -r,--reverse -u,--unique -V,--version-sort -h -f -b -s -g").with(plain, "-k,--key -t")),
 		"paste":  reader(switches("-s").with(plain, "-d")),
 		"rev":    reader(nil), "tac": reader(nil), "md5sum": reader(nil), "sha1sum": reader(nil), "sha256sum": reader(nil),
-		"uniq":     {flags: switches("-c -d -u -i"), operands: readsPath, most: 1}, // uniq would write to its second operand.
+		"uniq":     {flags: switches("-c -d -u -i"), operands: readsPath, maxOperands: 1}, // uniq would write to its second operand.
 		"tee":      {flags: switches("-a,--append"), operands: writesFile},
 		"tr":       {flags: switches("-d,--delete -s,--squeeze-repeats -c,-C")},
 		"basename": {}, "dirname": {}, "envsubst": {},
@@ -59,7 +59,7 @@ var filters = sync.OnceValue(func() map[string]filter {
 
 func (c *Command) parseFilter(args []string) error {
 	f := filters()[c.Program]
-	if err := c.takeRest(args, f.flags); err != nil {
+	if err := c.parseFlagsAndOperands(args, f.flags); err != nil {
 		return err
 	}
 	operands, scripts := c.operands(), c.Values(f.script)
@@ -68,10 +68,10 @@ func (c *Command) parseFilter(args []string) error {
 	} else if len(scripts) == 0 && len(operands) > 0 {
 		scripts, operands = []string{operands[0].value}, operands[1:]
 	}
-	if f.isPure != nil && slices.ContainsFunc(scripts, func(script string) bool { return !f.isPure(script) }) {
+	if f.isSafeScript != nil && slices.ContainsFunc(scripts, func(script string) bool { return !f.isSafeScript(script) }) {
 		return Unknownf("the program of its %s may write a file or start a command", c.Program)
 	}
-	if f.most > 0 && len(operands) > f.most {
+	if f.maxOperands > 0 && len(operands) > f.maxOperands {
 		return Unknownf("%s would write a file", c.Program)
 	}
 	for _, w := range operands {
@@ -80,12 +80,12 @@ func (c *Command) parseFilter(args []string) error {
 	return nil
 }
 
-// awkReachesOut matches the awk features that can run a program or write a file: system, getline, a pipe, @load,
+// unsafeAwk matches the awk features that can run a program or write a file: system, getline, a pipe, @load,
 // @include, and > after print.
-var awkReachesOut = lazy.Regexp(`(?s)system|getline|@|\||print.*>|\\\n`)
+var unsafeAwk = lazy.Regexp(`(?s)system|getline|@|\||print.*>|\\\n`)
 
-func isPureAwk(program string) bool {
-	return !awkReachesOut().MatchString(strings.ReplaceAll(program, "||", ""))
+func isSafeAwk(program string) bool {
+	return !unsafeAwk().MatchString(strings.ReplaceAll(program, "||", ""))
 }
 
 // These patterns match the allowed parts of a sed script. A bracket expression may not contain a slash, because sed
@@ -96,9 +96,9 @@ var (
 	sedFlags   = lazy.Regexp(`^[gpIi\d]*\s*(;|\}|\n|$)`)
 )
 
-// isPureSed reports whether a sed script uses only the commands d, n, p, q, s and y. That excludes e, r and w, which
+// isSafeSed reports whether a sed script uses only the commands d, n, p, q, s and y. That excludes e, r and w, which
 // run programs or access files, both as commands and as flags of s.
-func isPureSed(script string) bool {
+func isSafeSed(script string) bool {
 	for script != "" {
 		script = script[len(sedAddress().FindString(script)):]
 		rest, isKnown := script, sedSimple().MatchString(script)

@@ -52,9 +52,9 @@ func (f flags) with(r role, list string) flags {
 func switches(list string) flags { return flags{}.with(switchOnly, list) }
 func values(list string) flags   { return flags{}.with(plain, list) }
 
-// takeRest parses flags and operands in any order, as pflag and GNU getopt do. If several tables have a flag, the first
-// one wins.
-func (c *Command) takeRest(args []string, tables ...flags) (err error) {
+// parseFlagsAndOperands parses flags and operands in any order, as pflag and GNU getopt do. If several tables have a
+// flag, the first one wins.
+func (c *Command) parseFlagsAndOperands(args []string, tables ...flags) (err error) {
 	all := flags{}
 	for _, table := range slices.Backward(tables) {
 		for name, f := range table {
@@ -70,15 +70,15 @@ func (c *Command) takeRest(args []string, tables ...flags) (err error) {
 			c.words = append(c.words, &word{flag: "--", value: "--"})
 			args, hasEnded = args[1:], true
 		default:
-			args, err = c.takeFlag(all, args)
+			args, err = c.parseFlag(all, args)
 		}
 	}
 	return err
 }
 
-// takeFlag parses the flag, or the group of short flags, in the first argument. It returns the arguments that follow
+// parseFlag parses the flag, or the group of short flags, in the first argument. It returns the arguments that follow
 // the flag's values.
-func (c *Command) takeFlag(table flags, args []string) ([]string, error) {
+func (c *Command) parseFlag(table flags, args []string) ([]string, error) {
 	given := args[0]
 	name, _, _ := strings.Cut(given, "=")
 	end := len(name)

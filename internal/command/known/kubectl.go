@@ -120,9 +120,9 @@ var oc = sync.OnceValue(func() *tool {
 	t.global.with(plain, "--loglevel")
 	t.add("", "whoami", verb{})
 	t.add("", "process", verb{flags: values("--param,-p --labels,-l").with(readsPath, "--param-file").
-		with(switchOnly, "--ignore-unknown-parameters"), check: needs("--local")})
+		with(switchOnly, "--ignore-unknown-parameters"), check: requireFlag("--local")})
 	t.add("", "new-project", verb{true, values("--display-name --description").with(switchOnly, "--skip-config-write"),
-		needs("--skip-config-write")})
+		requireFlag("--skip-config-write")})
 	roles := verb{writes: true, flags: values("--serviceaccount,-z --rolebinding-name --role-namespace")}
 	for _, subject := range []string{"user", "group"} {
 		t.add("policy", "add-role-to-"+subject+", remove-role-from-"+subject+", remove-"+subject, roles)
@@ -146,7 +146,7 @@ var oc = sync.OnceValue(func() *tool {
 // noOperands rejects any operand, for verbs such as "create" whose operand would be an unlisted subcommand or a
 // plugin's name.
 func noOperands(c *Command) error {
-	if len(c.operands()) > 0 && !strings.Contains(c.operands()[0].value, Expansion) {
+	if len(c.operands()) > 0 && !strings.Contains(c.operands()[0].value, ExpansionPlaceholder) {
 		return Unknownf("%s is not known with an operand", c.name())
 	}
 	return nil
@@ -159,7 +159,7 @@ func checkGet(c *Command) error {
 	return nil
 }
 
-func needs(flag string) func(*Command) error {
+func requireFlag(flag string) func(*Command) error {
 	return func(c *Command) error {
 		if c.Value(flag) != "true" {
 			return Unknownf("%s is known only with %s", c.name(), flag)

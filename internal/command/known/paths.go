@@ -11,14 +11,14 @@ type Access int
 
 // These are the ways in which a command uses a path.
 const (
-	Reads        Access = iota
-	WritesFile          // writes that single file
-	WritesTree          // may write anything under the folder
-	WritesChart         // writes the dependencies of the chart in the folder
-	ReadsMatches        // reads the path or, if it does not exist, the files that match it as a glob pattern
+	Reads       Access = iota
+	WritesFile         // writes that single file
+	WritesTree         // may write anything under the folder
+	WritesChart        // writes the dependencies of the chart in the folder
+	ReadsGlob          // reads the path or, if it does not exist, the files that match it as a glob pattern
 )
 
-var accessOf = map[role]Access{writesFile: WritesFile, writesTree: WritesTree, writesChart: WritesChart, readsPatterns: ReadsMatches}
+var accessOf = map[role]Access{writesFile: WritesFile, writesTree: WritesTree, writesChart: WritesChart, readsPatterns: ReadsGlob}
 
 func (r role) isList() bool { return r == readsPaths || r == readsPatterns || r == readsNamedPaths }
 
@@ -27,8 +27,8 @@ func (c *Command) WritesFiles() bool {
 	return c.Program == Helm || slices.ContainsFunc(c.words, func(w *word) bool { return w.role >= writesFile })
 }
 
-// MovePaths replaces each file path in the command's arguments with the result of move. It skips "-" and URLs.
-func (c *Command) MovePaths(move func(path string, access Access) (string, error)) (err error) {
+// RewritePaths replaces each file path in the command's arguments with the result of move. It skips "-" and URLs.
+func (c *Command) RewritePaths(move func(path string, access Access) (string, error)) (err error) {
 	for _, w := range c.words {
 		one := func(path string) string {
 			if path == "" || path == "-" || strings.Contains(path, "://") {

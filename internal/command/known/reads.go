@@ -6,13 +6,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-var needsMoreThanReads = lazy.Regexp(
+var nonReadRequest = lazy.Regexp(
 	`[\s"'](exec|cp|rsh|rsync|attach|port-forward|proxy|diff|can-i|who-can|auth\s+whoami)([\s"']|$)|--dry-run=["']?server`)
 
 // SendsMoreThanReads reports whether a script makes requests that a read-only preview forbids even though they change
 // nothing: exec and other streams, access reviews, and server-side dry runs.
 func SendsMoreThanReads(text string) bool {
 	return slices.ContainsFunc(invocation().FindAllStringSubmatch(text, -1), func(match []string) bool {
-		return needsMoreThanReads().MatchString(" " + match[2])
+		return nonReadRequest().MatchString(" " + match[2])
 	})
 }

@@ -149,7 +149,7 @@ func refuseIf(condition bool, what string) error {
 }
 
 func checkVariable(name string) error {
-	return refuseIf(unsafeVariable().MatchString(name) || strings.Contains(name, known.Expansion), "setting "+name)
+	return refuseIf(unsafeVariable().MatchString(name) || strings.Contains(name, known.ExpansionPlaceholder), "setting "+name)
 }
 
 func checkExpansion(e *syntax.ParamExp) error {
@@ -163,7 +163,7 @@ func checkExpansion(e *syntax.ParamExp) error {
 }
 
 func (s *Script) checkRedirect(r *syntax.Redirect) error {
-	target := spell(r.Word)
+	target := wordText(r.Word)
 	if r.N != nil && !slices.Contains([]string{"0", "1", "2"}, r.N.Value) {
 		return known.Unknownf("a redirection of descriptor %s is not known", r.N.Value)
 	}
@@ -187,7 +187,7 @@ func (s *Script) checkCall(call *syntax.CallExpr) error {
 	}
 	argv := make([]string, len(call.Args))
 	for i, word := range call.Args {
-		argv[i] = spell(word)
+		argv[i] = wordText(word)
 	}
 	if isBuiltin, err := checkBuiltin(argv); isBuiltin {
 		s.exitsOnError = s.exitsOnError || argv[0] == "set" && slices.ContainsFunc(argv[1:], exitOnError().MatchString)
@@ -243,11 +243,11 @@ func checkBuiltin(argv []string) (isBuiltin bool, err error) {
 	return true, err
 }
 
-// spell returns the text of a shell word without its quotes, and with [known.Expansion] in place of each variable or
-// substitution.
-func spell(word *syntax.Word) string { return spellParts(word.Parts, false) }
+// wordText returns the text of a shell word without its quotes, and with [known.ExpansionPlaceholder] in place of each
+// variable or substitution.
+func wordText(word *syntax.Word) string { return wordPartsText(word.Parts, false) }
 
-func spellParts(parts []syntax.WordPart, isQuoted bool) string {
+func wordPartsText(parts []syntax.WordPart, isQuoted bool) string {
 	var text strings.Builder
 	for _, part := range parts {
 		switch part := part.(type) {
@@ -260,9 +260,9 @@ func spellParts(parts []syntax.WordPart, isQuoted bool) string {
 		case *syntax.SglQuoted:
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			text.WriteString(spellParts(part.Parts, true))
+			text.WriteString(wordPartsText(part.Parts, true))
 		default:
-			text.WriteString(known.Expansion)
+			text.WriteString(known.ExpansionPlaceholder)
 		}
 	}
 	return text.String()

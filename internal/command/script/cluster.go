@@ -46,7 +46,7 @@ func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err 
 	if err := cmp.Or(os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "kubeconfig"), kubeconfig, 0o600)); err != nil {
 		return 0, err
 	}
-	maps.DeleteFunc(p.variables, func(name, _ string) bool { return namesCluster().MatchString(name) })
+	maps.DeleteFunc(p.variables, func(name, _ string) bool { return clusterVariable().MatchString(name) })
 	p.variables["KUBECONFIG"] = filepath.Join(folder, "kubeconfig")
 	p.variables["KUBECACHEDIR"] = filepath.Join(folder, "cache")
 	if session.IsHelm {
@@ -56,7 +56,7 @@ func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err 
 	return r.runKubectl(ctx, p, session)
 }
 
-var namesCluster = lazy.Regexp(`^(HELM_KUBE|KUBERNETES_(MASTER|SERVICE_))`)
+var clusterVariable = lazy.Regexp(`^(HELM_KUBE|KUBERNETES_(MASTER|SERVICE_))`)
 
 func (r *run) nextPosition() int {
 	r.mu.Lock()
@@ -83,8 +83,8 @@ func (r *run) runKubectl(ctx context.Context, p process, session *endpoint.Sessi
 	stderr := p.stderr
 	p.stderr = &printed
 	code, err := r.runInSession(ctx, p, session)
-	if code != 0 && err == nil && !session.Outcome().Fault && notYet().MatchString(printed.String()) {
-		r.update(func() { r.result.Assumed = true })
+	if code != 0 && err == nil && !session.Outcome().Fault && stillWaitingMessage().MatchString(printed.String()) {
+		r.update(func() { r.result.DependsOnSimulation = true })
 		return 0, nil
 	}
 	// A failure to write to stderr is ignored, as it is for the program's own output.
@@ -99,7 +99,7 @@ func (r *run) update(change func()) {
 }
 
 func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Session) (int, error) {
-	startIn, err := r.movePaths(p.Command, p.dir)
+	startIn, err := r.redirectPaths(p.Command, p.dir)
 	if err != nil {
 		return 0, err
 	}
@@ -120,15 +120,15 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 		return 0, unsupported(outcome)
 	case outcome.ReadPreviewed && p.Verb == "rollout undo":
 		return 0, known.Unknownf("it goes back to a revision that a controller makes only in the real run")
-	case code != 0 && r.Shadow != nil && session.IsHelm && needsPlugin().MatchString(printed.String()):
+	case code != 0 && r.Shadow != nil && session.IsHelm && missingPluginMessage().MatchString(printed.String()):
 		return 0, known.Unknownf("one of its repositories needs a plugin")
 	}
 	r.update(func() {
-		r.result.Assumed = r.result.Assumed || outcome.SawPreview
+		r.result.DependsOnSimulation = r.result.DependsOnSimulation || outcome.SawPreview
 		if code != 0 {
-			unfinished, isCertain := judgeFailure(p.Writes, outcome, printed.String(), r.AfterSkipped)
+			unfinished, isCertain := classifyFailure(p.Writes, outcome, printed.String(), r.AfterSkipped)
 			r.result.Unfinished = r.result.Unfinished || unfinished
-			r.isCertain = r.isCertain || isCertain
+			r.failsInRealRunToo = r.failsInRealRunToo || isCertain
 		}
 	})
 	return code, err

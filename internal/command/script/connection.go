@@ -17,9 +17,9 @@ import (
 // environment variable.
 func (p process) setting(flag, helmFlag, helmVariable string) string {
 	if p.Program != known.Helm {
-		return last(p.Connection(flag), "")
+		return last(p.ConnectionFlagValues(flag), "")
 	}
-	return last(p.Connection(helmFlag), p.variables[helmVariable])
+	return last(p.ConnectionFlagValues(helmFlag), p.variables[helmVariable])
 }
 
 func last(values []string, fallback string) string {
@@ -60,7 +60,7 @@ func (r *run) flagsOf(p process) (f cluster.KubectlFlags, err error) {
 	user.Username, user.Password = p.setting("--username", "", ""), p.setting("--password", "", "")
 	user.ClientCertificate, user.ClientKey = file(p.setting("--client-certificate", "", "")), file(p.setting("--client-key", "", ""))
 	user.Impersonate, user.ImpersonateUID = p.setting("--as", "--kube-as-user", "HELM_KUBEASUSER"), p.setting("--as-uid", "", "")
-	user.ImpersonateGroups = slices.Concat(p.Connection("--as-group"), p.Connection("--kube-as-group"))
+	user.ImpersonateGroups = slices.Concat(p.ConnectionFlagValues("--as-group"), p.ConnectionFlagValues("--kube-as-group"))
 	groups := strings.Trim(p.variables["HELM_KUBEASGROUPS"], ",")
 	if p.Program == known.Helm && user.ImpersonateGroups == nil && groups != "" {
 		user.ImpersonateGroups = strings.Split(groups, ",")

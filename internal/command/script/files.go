@@ -65,7 +65,7 @@ func (r *run) open(ctx context.Context, name string, flag int, mode os.FileMode)
 		mode = 0o666 // the mode that a shell uses, before the umask
 	}
 	if err != nil {
-		return nil, r.giveUp(err)
+		return nil, r.abort(err)
 	}
 	return os.OpenFile(path, flag, mode)
 }

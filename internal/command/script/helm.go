@@ -42,7 +42,7 @@ func (r *run) runHelm(ctx context.Context, p process, session *endpoint.Session,
 	if code, err = r.runInSession(ctx, p, session); err != nil || code != 0 {
 		return code, err
 	}
-	releases, err := release.conclude()
+	releases, err := release.summarise()
 	r.update(func() {
 		r.result.Releases = append(r.result.Releases, releases...)
 		r.result.RendersChart = r.result.RendersChart || slices.Contains([]string{"install", "upgrade", "template"}, p.Verb)

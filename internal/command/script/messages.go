@@ -11,22 +11,24 @@ import (
 
 // kubectl, oc and helm exit with code 1 for every failure, so these patterns classify failures by their messages.
 var (
-	notYet      = lazy.Regexp(`condition not met|no matching resources found|timed out waiting|is not found`)
-	needsPlugin = lazy.Regexp(`could not find protocol handler|scheme "\w+" not supported`)
-	// alreadySo matches the errors of a write that was unnecessary, such as AlreadyExists, which playbooks often ignore
-	// on purpose.
-	alreadySo = lazy.Regexp(`\(AlreadyExists\)|already exists|cannot re-?use a name|already has .*--overwrite is false`)
-	absent    = lazy.Regexp(`\(NotFound\)|release: not found|^error: taint .* not found|^No resources found`)
-	// lacking matches the errors for a missing object or kind, which a controller might create in the real run.
-	lacking = lazy.Regexp(`\(NotFound\)|no matches for kind|doesn't have a resource type|no objects passed|no matching resources`)
-	// unremarkable matches the lines that are not errors: warnings, log lines, and results such as "configmap/x
+	stillWaitingMessage  = lazy.Regexp(`condition not met|no matching resources found|timed out waiting|is not found`)
+	missingPluginMessage = lazy.Regexp(`could not find protocol handler|scheme "\w+" not supported`)
+	// alreadyDoneMessage matches the errors of a write that was unnecessary, such as AlreadyExists, which playbooks
+	// often ignore on purpose.
+	alreadyDoneMessage = lazy.Regexp(`\(AlreadyExists\)|already exists|cannot re-?use a name|already has .*--overwrite is false`)
+	notFoundMessage    = lazy.Regexp(`\(NotFound\)|release: not found|^error: taint .* not found|^No resources found`)
+	// missingObjectMessage matches the errors for a missing object or kind, which a controller might create in the real
+	// run.
+	missingObjectMessage = lazy.Regexp(`\(NotFound\)|no matches for kind|doesn't have a resource type|` +
+		`no objects passed|no matching resources`)
+	// harmlessLine matches the lines that are not errors: warnings, log lines, and results such as "configmap/x
 	// created".
-	unremarkable = lazy.Regexp(`^(W(arning|ARNING)|[IW]\d{4} |[a-z.0-9]+/\S+ \w+$)`)
+	harmlessLine = lazy.Regexp(`^(W(arning|ARNING)|[IW]\d{4} |[a-z.0-9]+/\S+ \w+$)`)
 )
 
-// judgeFailure classifies a failed command. unfinished is true if it is unknown what the command would have written or
-// read. isCertain is true if the real run would fail in the same way.
-func judgeFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSkipped bool) (unfinished, isCertain bool) {
+// classifyFailure classifies a failed command. unfinished is true if it is unknown what the command would have written or
+// read. failsInRealRunToo is true if the real run would fail in the same way.
+func classifyFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSkipped bool) (unfinished, isCertain bool) {
 	// The request itself failed. A task that the preview skipped might have created the cluster, its kubeconfig or a
 	// login.
 	if outcome.Fault {
@@ -35,14 +37,14 @@ func judgeFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSki
 	needless := false
 	for line := range strings.Lines(stderr) {
 		switch line = strings.TrimSpace(line); {
-		case alreadySo().MatchString(line) || absent().MatchString(line):
+		case alreadyDoneMessage().MatchString(line) || notFoundMessage().MatchString(line):
 			needless = true
-		case line != "" && !unremarkable().MatchString(line):
+		case line != "" && !harmlessLine().MatchString(line):
 			unfinished = writes
 		}
 	}
-	isCertain = alreadySo().MatchString(stderr) ||
-		!afterSkipped && (outcome.MissedRemoved && !writes || writes && !lacking().MatchString(stderr))
+	isCertain = alreadyDoneMessage().MatchString(stderr) ||
+		!afterSkipped && (outcome.MissedRemoved && !writes || writes && !missingObjectMessage().MatchString(stderr))
 	return unfinished || writes && !needless, isCertain
 }
 

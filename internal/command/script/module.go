@@ -31,7 +31,7 @@ func RunModule(ctx context.Context, command string, stdin []byte, session *endpo
 	var stdout, stderr output
 	p := process{variables: variablesOf(os.Environ()), stdin: bytes.NewReader(stdin), stdout: &stdout, stderr: &stderr}
 	maps.DeleteFunc(p.variables, func(name, _ string) bool {
-		return strings.HasPrefix(name, "K8S_AUTH_") || namesCluster().MatchString(name)
+		return strings.HasPrefix(name, "K8S_AUTH_") || clusterVariable().MatchString(name)
 	})
 	p.variables["KUBECONFIG"], p.variables["K8S_AUTH_KUBECONFIG"] = path, path
 	// The Python client caches API discovery in TMPDIR by server address, so each run gets its own folder.

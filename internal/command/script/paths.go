@@ -17,23 +17,23 @@ const (
 	separators = `,"=\`
 )
 
-// movePaths replaces the file paths in a command with their locations in the preview's shadow. It returns the folder in
+// redirectPaths replaces the file paths in a command with their locations in the preview's shadow. It returns the folder in
 // which to start the command.
-func (r *run) movePaths(c *known.Command, dir string) (startIn string, err error) {
+func (r *run) redirectPaths(c *known.Command, dir string) (startIn string, err error) {
 	if startIn, err = r.Shadow.Locate(dir, true); err != nil || r.Shadow == nil {
 		return startIn, err
 	}
-	return startIn, c.MovePaths(func(given string, access known.Access) (string, error) {
+	return startIn, c.RewritePaths(func(given string, access known.Access) (string, error) {
 		path := inDir(dir, given)
 		if isStream(path) {
 			return given, nil
 		}
-		if access == known.ReadsMatches && strings.ContainsAny(given, wildcards) {
+		if access == known.ReadsGlob && strings.ContainsAny(given, wildcards) {
 			if _, absent := r.Shadow.Stat(path, true); absent != nil {
-				return r.moveMatches(dir, given)
+				return r.redirectGlob(dir, given)
 			}
 		}
-		moved, err := r.move(path, access)
+		moved, err := r.redirectPath(path, access)
 		// A path that does not exist may be a repository's chart name, such as "repo/chart", so it stays unchanged.
 		if _, absent := os.Lstat(path); err != nil || moved == path && (startIn == dir || absent != nil) {
 			return given, err
@@ -44,7 +44,7 @@ func (r *run) movePaths(c *known.Command, dir string) (startIn string, err error
 	})
 }
 
-func (r *run) move(path string, access known.Access) (string, error) {
+func (r *run) redirectPath(path string, access known.Access) (string, error) {
 	switch access {
 	case known.WritesFile:
 		return r.Shadow.Write(path, shadow.File)
@@ -54,14 +54,14 @@ func (r *run) move(path string, access known.Access) (string, error) {
 		if info, err := r.Shadow.Stat(path, true); err == nil && info.IsDir() {
 			return r.Shadow.WriteChart(path)
 		}
-	case known.Reads, known.ReadsMatches:
+	case known.Reads, known.ReadsGlob:
 	}
 	return r.Shadow.Read(path)
 }
 
-// moveMatches expands a glob pattern through the shadow, as kubectl would on the real disk. It returns the matches as
+// redirectGlob expands a glob pattern through the shadow, as kubectl would on the real disk. It returns the matches as
 // one line of CSV, which is the format of kubectl's -f flag.
-func (r *run) moveMatches(dir, pattern string) (list string, err error) {
+func (r *run) redirectGlob(dir, pattern string) (list string, err error) {
 	literalDir := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(dir)
 	matches := r.Shadow.GlobWithDotfiles(inDir(literalDir, pattern))
 	// kubectl gets a path that does not exist, because the original pattern could match real files that the preview has

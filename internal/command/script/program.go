@@ -143,7 +143,7 @@ func (r *run) execute(ctx context.Context, marked []string) error {
 	var code int
 	var err error
 	// The command goes to the shell's stdin, because other users could read its arguments in the process list.
-	if marked[0] == byTheShell {
+	if marked[0] == realShellMarker {
 		var text strings.Builder
 		for _, word := range argv {
 			text.WriteString(quote(word) + " ")
@@ -154,7 +154,7 @@ func (r *run) execute(ctx context.Context, marked []string) error {
 		code, err = r.runProgram(ctx, p, argv, shell.Env.Get("PATH").String())
 	}
 	if err != nil || code == 0 {
-		return r.giveUp(err)
+		return r.abort(err)
 	}
 	return interp.ExitStatus(code)
 }
@@ -171,18 +171,18 @@ func (r *run) runProgram(ctx context.Context, p process, argv []string, searchPa
 		return r.runAgainstEndpoint(ctx, p)
 	}
 	given := p.Args()
-	startIn, err := r.movePaths(p.Command, p.dir)
+	startIn, err := r.redirectPaths(p.Command, p.dir)
 	if err != nil {
 		return 0, err
 	} else if slices.Equal(p.Args(), given) {
 		return p.start(ctx, p.path, given, startIn)
 	}
-	return p.startWithMovedPaths(ctx, given, startIn)
+	return p.startWithRedirectedPaths(ctx, given, startIn)
 }
 
-// startWithMovedPaths runs a filter whose paths were redirected to the shadow, and restores the original paths in its
+// startWithRedirectedPaths runs a filter whose paths were redirected to the shadow, and restores the original paths in its
 // output, because grep and wc print file names.
-func (p process) startWithMovedPaths(ctx context.Context, given []string, dir string) (int, error) {
+func (p process) startWithRedirectedPaths(ctx context.Context, given []string, dir string) (int, error) {
 	var names []string
 	for i, moved := range p.Args() {
 		if moved != given[i] {

@@ -38,10 +38,10 @@ func (w *releaseWatcher) wrote(m mutation.Mutation, entry journal.Entry) {
 	}
 }
 
-// conclude returns what the command did to its release, for the report. If the chart or the values changed but no
+// summarise returns what the command did to its release, for the report. If the chart or the values changed but no
 // object did, it also records a change for the release itself. A new revision with the same chart and values, which
 // helm upgrade always creates, is not a change.
-func (w *releaseWatcher) conclude() ([]mutation.Release, error) {
+func (w *releaseWatcher) summarise() ([]mutation.Release, error) {
 	before, after := decodeRevision(w.previous), decodeRevision(w.next)
 	named := after
 	if named == nil {

@@ -49,8 +49,9 @@ type Result struct {
 	MayBeEarly bool
 	// RendersChart is true if helm rendered a chart, whose output may contain random values.
 	RendersChart bool
-	// Assumed is true if the result depends on the simulation: a wait was skipped, or a command read previewed writes.
-	Assumed bool
+	// DependsOnSimulation is true if the result depends on the simulation: a wait was skipped, or a command read
+	// previewed writes.
+	DependsOnSimulation bool
 }
 
 // run has the state of one execution of a Script. The commands of a pipeline use it concurrently.
@@ -62,10 +63,10 @@ type run struct {
 	endpoint func() (*endpoint.Endpoint, error)
 	stop     context.CancelCauseFunc
 
-	mu        sync.Mutex
-	result    Result
-	isCertain bool // a command failed in a way that would also happen in the real run
-	sessions  int
+	mu                sync.Mutex
+	result            Result
+	failsInRealRunToo bool // a command failed in a way that would also happen in the real run
+	sessions          int
 }
 
 // Run executes the script. It returns a [*known.Error] if a command turns out not to be allowed once its arguments are
@@ -101,7 +102,7 @@ func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
 	if r.shim != "" { // set -x prints the inserted shim command, so it is removed from stderr.
 		r.result.Stderr = strings.ReplaceAll(r.result.Stderr, r.shim, "")
 	}
-	r.result.MayBeEarly = !r.isCertain && (r.AfterSkipped || r.result.Assumed)
+	r.result.MayBeEarly = !r.failsInRealRunToo && (r.AfterSkipped || r.result.DependsOnSimulation)
 	return r.result, nil
 }
 
@@ -150,9 +151,9 @@ func literal(text string) *syntax.Word {
 	return &syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: text}}}
 }
 
-// byTheShell marks a builtin that must run in the user's real shell, because echo and printf behave differently in each
-// shell.
-const byTheShell = "\x00shell"
+// realShellMarker marks a builtin that must run in the user's real shell, because echo and printf behave differently in
+// each shell.
+const realShellMarker = "\x00shell"
 
 // call is the interpreter's hook before each command. It rejects commands that are not allowed, and prepends a marker
 // to those that must not run as the interpreter's builtins.
@@ -166,14 +167,14 @@ func (r *run) call(_ context.Context, argv []string) ([]string, error) {
 	case argv[0] == "sleep": // sleep is skipped, because nothing changes while a preview waits.
 		return []string{"true"}, nil
 	case argv[0] == "echo" || argv[0] == "printf":
-		return append([]string{byTheShell}, argv...), nil
+		return append([]string{realShellMarker}, argv...), nil
 	}
-	return argv, r.giveUp(err)
+	return argv, r.abort(err)
 }
 
-// giveUp aborts the whole script if err is not nil. Only returning the error would end just the current pipeline or
+// abort aborts the whole script if err is not nil. Only returning the error would end just the current pipeline or
 // substitution.
-func (r *run) giveUp(err error) error {
+func (r *run) abort(err error) error {
 	if unsafe, isUnsafe := errors.AsType[*shadow.UnsafeError](err); isUnsafe {
 		err = known.Unknownf("%v", unsafe)
 	}

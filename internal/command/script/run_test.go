@@ -111,7 +111,7 @@ func TestJudgeFailure(t *testing.T) {
 		"a skipped task might have made it":   {writes: true, afterSkipped: true, stderr: `error: the path "a" does not exist`, unfinished: true},
 		"a write fails without saying a word": {writes: true, unfinished: true, isCertain: true},
 	} {
-		unfinished, isCertain := judgeFailure(c.writes, c.outcome, c.stderr, c.afterSkipped)
+		unfinished, isCertain := classifyFailure(c.writes, c.outcome, c.stderr, c.afterSkipped)
 		Equal(t, name, []bool{unfinished, isCertain}, []bool{c.unfinished, c.isCertain})
 	}
 }

@@ -75,10 +75,10 @@ func socketPair(kind int) (one, other *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return inheritedByNone(pair[0]), inheritedByNone(pair[1]), nil
+	return closeOnExecFile(pair[0]), closeOnExecFile(pair[1]), nil
 }
 
-func inheritedByNone(descriptor int) *os.File {
+func closeOnExecFile(descriptor int) *os.File {
 	syscall.CloseOnExec(descriptor)
 	return os.NewFile(uintptr(descriptor), "")
 }
@@ -143,7 +143,7 @@ func receiveStreams(socket *os.File) (streams []*os.File) {
 	}
 	descriptors, _ := syscall.ParseUnixRights(&messages[0])
 	for _, descriptor := range descriptors {
-		streams = append(streams, inheritedByNone(descriptor))
+		streams = append(streams, closeOnExecFile(descriptor))
 	}
 	return streams
 }
@@ -157,7 +157,7 @@ func (r *run) serveShim(ctx context.Context, streams []*os.File) {
 	connection := streams[len(streams)-1]
 	var request shimRequest
 	if err := json.NewDecoder(connection).Decode(&request); err != nil {
-		_ = r.giveUp(err)
+		_ = r.abort(err)
 		return
 	}
 	p := process{dir: string(request.Dir), variables: variablesOf(convert[string](request.Variables))}
@@ -167,7 +167,7 @@ func (r *run) serveShim(ctx context.Context, streams []*os.File) {
 		p.stderr = p.stdout
 	}
 	code, err := r.runProgram(ctx, p, convert[string](request.Argv), p.variables["PATH"])
-	if r.giveUp(err) != nil || ctx.Err() != nil {
+	if r.abort(err) != nil || ctx.Err() != nil {
 		// The shim gets no reply and is killed with the shell. If it exited first, the shell would run the next
 		// command.
 		_, _ = io.Copy(io.Discard, connection)

@@ -25,12 +25,12 @@ var (
 
 // builder converts parsed YAML nodes to JSON values.
 type builder struct {
-	name     string
-	anyTag   bool // treat a value with an unknown tag as a string, as Helm does
-	warnings []string
-	joined   error // the first place where a missing "---" merges two manifests
-	inAlias  int   // how many YAML aliases are being expanded around the current node
-	expanded int
+	name             string
+	anyTag           bool // treat a value with an unknown tag as a string, as Helm does
+	warnings         []string
+	missingSeparator error // the first place where a missing "---" merges two manifests
+	inAlias          int   // how many YAML aliases are being expanded around the current node
+	expanded         int
 }
 
 func (b *builder) value(node *yaml.Node, depth int) (any, error) {
@@ -59,7 +59,7 @@ func (b *builder) value(node *yaml.Node, depth int) (any, error) {
 		}
 		return list, nil
 	default:
-		value, err := scalar(node)
+		value, err := parseScalar(node)
 		if b.anyTag && errors.Is(err, errUnknownTag) {
 			// An unquoted password that starts with ! is parsed as a tag with an empty value.
 			if node.Value == "" && b.inAlias == 0 {
@@ -121,9 +121,9 @@ func (b *builder) mapping(node *yaml.Node, depth int) (any, error) {
 }
 
 func (b *builder) warnOfRepeats(mapping *yaml.Node, keys []*yaml.Node, isTop bool) {
-	if line := secondManifest(mapping, isTop); line > 0 {
-		err := joinedError(Source{Name: b.name, Line: line}, isTop)
-		b.joined = cmp.Or(b.joined, err)
+	if line := secondManifestLine(mapping, isTop); line > 0 {
+		err := missingSeparatorError(Source{Name: b.name, Line: line}, isTop)
+		b.missingSeparator = cmp.Or(b.missingSeparator, err)
 		b.warnings = append(b.warnings, err.Error())
 		return
 	}

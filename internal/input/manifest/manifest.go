@@ -73,7 +73,7 @@ func (s *Set) AddValue(name string, value any) error {
 		}
 		return nil
 	}
-	if tooDeep(value, MaxDepth) {
+	if isTooDeep(value, MaxDepth) {
 		return fmt.Errorf("%s: %w", name, errTooDeep)
 	}
 	return s.add(value, Source{Name: name}, nil)
@@ -158,20 +158,20 @@ func listItems(list object.Object) []any {
 	return list.List("items")
 }
 
-func tooDeep(value any, levels int) bool {
+func isTooDeep(value any, levels int) bool {
 	if levels < 0 {
 		return true
 	}
 	switch v := value.(type) {
 	case map[string]any:
 		for _, item := range v {
-			if tooDeep(item, levels-1) {
+			if isTooDeep(item, levels-1) {
 				return true
 			}
 		}
 	case []any:
 		for _, item := range v {
-			if tooDeep(item, levels-1) {
+			if isTooDeep(item, levels-1) {
 				return true
 			}
 		}

@@ -33,13 +33,13 @@ var quotations = []struct{ pattern, replacement string }{
 // WithoutValues removes quoted file content, which may be secret, from the error of a YAML, JSON or kustomize library.
 // An error that quotes nothing is returned unchanged.
 func WithoutValues(err error) error {
-	if message := withoutValues(err.Error()); message != err.Error() {
+	if message := withoutQuotedContent(err.Error()); message != err.Error() {
 		return errors.New(message)
 	}
 	return err
 }
 
-func withoutValues(message string) string {
+func withoutQuotedContent(message string) string {
 	for _, quotation := range quotations {
 		message = regexp.MustCompile(quotation.pattern).ReplaceAllString(message, quotation.replacement)
 	}
@@ -54,7 +54,7 @@ func parseYAMLError(err error) (line int, problem string, isClear bool) {
 		line, _ = strconv.Atoi(m[1])
 		problem = m[2]
 	}
-	problem = withoutValues(problem)
+	problem = withoutQuotedContent(problem)
 	if strings.Contains(problem, "exceeded max depth") {
 		return line, errTooDeep.Error(), true
 	}

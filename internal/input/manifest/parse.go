@@ -31,14 +31,14 @@ func (s *Set) AddText(name, content string) error {
 		if err != nil {
 			return Explain(name, content, err)
 		}
-		lines := func(path object.Path) int { return descend(root, path).Line }
-		if err := s.add(value, Source{Name: name, find: finder(content, index)}, lines); err != nil {
+		lines := func(path object.Path) int { return nodeAt(root, path).Line }
+		if err := s.add(value, Source{Name: name, find: lineFinder(content, index)}, lines); err != nil {
 			return err
 		}
 		index++
 	}
 	s.Warnings = append(s.Warnings, builder.warnings...)
-	s.Joined = cmp.Or(s.Joined, builder.joined)
+	s.Joined = cmp.Or(s.Joined, builder.missingSeparator)
 	return nil
 }
 
@@ -65,12 +65,12 @@ func syntaxTrees(content string) iter.Seq2[*yaml.Node, error] {
 	}
 }
 
-func finder(content string, index int) func(object.Path) int {
+func lineFinder(content string, index int) func(object.Path) int {
 	return func(path object.Path) int {
 		skip := index
 		for root := range syntaxTrees(content) {
 			if skip == 0 {
-				return descend(root, path).Line
+				return nodeAt(root, path).Line
 			}
 			skip--
 		}
@@ -78,8 +78,8 @@ func finder(content string, index int) func(object.Path) int {
 	}
 }
 
-// descend returns the YAML node at a path, or the deepest node on that path that exists.
-func descend(node *yaml.Node, path object.Path) *yaml.Node {
+// nodeAt returns the YAML node at a path, or the deepest node on that path that exists.
+func nodeAt(node *yaml.Node, path object.Path) *yaml.Node {
 	for _, step := range path {
 		var next *yaml.Node
 		if node.Kind == yaml.MappingNode {

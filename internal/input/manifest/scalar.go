@@ -22,9 +22,9 @@ var (
 
 var errUnknownTag = errors.New("a value starts with !, which YAML reads as a tag; put it in quotes")
 
-func scalar(node *yaml.Node) (any, error) {
+func parseScalar(node *yaml.Node) (any, error) {
 	if node.Style == 0 {
-		return plain(node.Value)
+		return parsePlainScalar(node.Value)
 	}
 	if node.Style&yaml.TaggedStyle == 0 {
 		return node.Value, nil
@@ -33,21 +33,21 @@ func scalar(node *yaml.Node) (any, error) {
 	case "!!str", "!!timestamp", "!!value", "!unsafe":
 		return node.Value, nil
 	case "!!null", "!!bool", "!!int", "!!float":
-		return plain(node.Value)
+		return parsePlainScalar(node.Value)
 	case "!!binary":
 		decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(node.Value), ""))
 		return string(decoded), err
 	case jsonNumber:
-		return object.Number(json.Number(node.Value)), nil
+		return object.ParseNumber(json.Number(node.Value)), nil
 	case "!vault":
 		return nil, errors.New("a !vault value can only be opened by Ansible; put it in a variable and use the template option")
 	}
 	return nil, errUnknownTag
 }
 
-// plain converts an unquoted YAML scalar to null, a boolean, a number or a string. If PyYAML and kubectl disagree about
-// a value (y, n, =, dates, 1e3, 0o17, 1:30), it stays a string.
-func plain(s string) (any, error) {
+// parsePlainScalar converts an unquoted YAML scalar to null, a boolean, a number or a string. If PyYAML and kubectl
+// disagree about a value (y, n, =, dates, 1e3, 0o17, 1:30), it stays a string.
+func parsePlainScalar(s string) (any, error) {
 	switch s {
 	case "", "~", "null", "Null", "NULL":
 		return nil, nil

@@ -22,7 +22,7 @@ type written struct {
 	wasAbsent bool
 }
 
-func (d *disk) noteWrite(r route, use Use) {
+func (d *disk) recordWrite(r resolvedPath, use Use) {
 	const largestKept = 16 << 20
 	path := filepath.Join(append([]string{r.path}, r.missing...)...)
 	_, absent := os.Lstat(path)

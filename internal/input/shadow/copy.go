@@ -10,18 +10,18 @@ import (
 
 // These limit how many files and bytes are copied into the shadow for one path.
 const (
-	mostEntries = 200_000
-	mostBytes   = 2 << 30
+	maxEntries = 200_000
+	maxBytes   = 2 << 30
 )
 
-// budget counts the files and bytes to copy, in order to enforce the limits.
-type budget struct{ entries, bytes int64 }
+// copyBudget counts the files and bytes to copy, in order to enforce the limits.
+type copyBudget struct{ entries, bytes int64 }
 
-func (b *budget) spend(e entry) error {
+func (b *copyBudget) spend(e entry) error {
 	b.entries++
 	b.bytes += e.info.Size()
-	if b.entries > mostEntries || b.bytes > mostBytes {
-		return &UnsafeError{e.path, fmt.Sprintf("that would take a copy of more than %d files or %d GiB", mostEntries, mostBytes>>30)}
+	if b.entries > maxEntries || b.bytes > maxBytes {
+		return &UnsafeError{e.path, fmt.Sprintf("that would take a copy of more than %d files or %d GiB", maxEntries, maxBytes>>30)}
 	}
 	return nil
 }
@@ -43,7 +43,7 @@ func (d *disk) copy(e entry, to string) error {
 	case !e.info.Mode().IsRegular():
 		return errSpecialFile
 	}
-	source, err := os.Open(e.at)
+	source, err := os.Open(e.location)
 	if err != nil {
 		return err
 	}

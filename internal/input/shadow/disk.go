@@ -72,11 +72,11 @@ func (d *disk) isReplaced(path string) bool {
 // entry describes a file, a folder or a link as seen through the shadow. It can also describe a path that does not
 // exist.
 type entry struct {
-	path     string      // the real path, with links in its parent folders resolved
-	at       string      // where to read it: either path, or its copy in the shadow
-	info     fs.FileInfo // nil if the path does not exist
-	shadowed bool        // the entry is read from the shadow
-	touched  bool        // the entry is in the shadow, or is a folder with some content in the shadow
+	path             string      // the real path, with links in its parent folders resolved
+	location         string      // where to read it: either path, or its copy in the shadow
+	info             fs.FileInfo // nil if the path does not exist
+	shadowed         bool        // the entry is read from the shadow
+	hasShadowContent bool        // the entry is in the shadow, or is a folder with some content in the shadow
 }
 
 func (e entry) isDir() bool  { return e.info != nil && e.info.IsDir() }
@@ -85,7 +85,7 @@ func (e entry) isLink() bool { return e.info != nil && e.info.Mode()&fs.ModeSyml
 // lookUp returns the entry at a path. Links in the path's parent folders must already be resolved.
 func (d *disk) lookUp(path string) entry {
 	copied, err := os.Lstat(d.root + path)
-	inShadow := entry{path: path, at: d.root + path, info: copied, shadowed: true, touched: true}
+	inShadow := entry{path: path, location: d.root + path, info: copied, shadowed: true, hasShadowContent: true}
 	isAbsent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 	if d.isReplaced(path) || d.marks[path] == ownAttributes || !isAbsent && !inShadow.isDir() {
 		return inShadow
@@ -94,7 +94,7 @@ func (d *disk) lookUp(path string) entry {
 	if real == nil && copied != nil {
 		return inShadow
 	}
-	return entry{path: path, at: path, info: real, touched: copied != nil}
+	return entry{path: path, location: path, info: real, hasShadowContent: copied != nil}
 }
 
 // children returns the entries of a folder from both the real disk and the shadow, sorted by name.
@@ -124,23 +124,24 @@ func (d *disk) layers(folder entry) (folders []string) {
 	if real, err := os.Lstat(folder.path); err == nil && real.IsDir() && !d.isReplaced(folder.path) {
 		folders = append(folders, folder.path)
 	}
-	if folder.touched {
+	if folder.hasShadowContent {
 		folders = append(folders, d.root+folder.path)
 	}
 	return folders
 }
 
-// route is the result of resolving a path: the entry that it ends at, and the folders and links on the way.
-type route struct {
+// resolvedPath is the result of resolving a path: the entry that it ends at, and the folders and links on the way.
+type resolvedPath struct {
 	entry
 	missing    []string // the path's remaining elements, if the entry is missing or is not a folder
-	passed     []entry  // the folders and links that the path goes through
+	traversed  []entry  // the folders and links that the path goes through
 	leavesRoot bool     // the path has a ".." that goes above the root folder
 }
 
-// isTouched reports whether the path resolves differently through the shadow than on the real disk.
-func (r route) isTouched() bool {
-	return r.touched || slices.ContainsFunc(r.passed, func(e entry) bool { return e.shadowed && (e.isLink() || !isRealDir(e.path)) })
+// differsFromDisk reports whether the path resolves differently through the shadow than on the real disk.
+func (r resolvedPath) differsFromDisk() bool {
+	isOnlyInShadow := func(e entry) bool { return e.shadowed && (e.isLink() || !isRealDir(e.path)) }
+	return r.hasShadowContent || slices.ContainsFunc(r.traversed, isOnlyInShadow)
 }
 
 func isRealDir(path string) bool {
@@ -148,11 +149,13 @@ func isRealDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (r route) location() string { return strings.Join(append([]string{r.at}, r.missing...), "/") }
+func (r resolvedPath) fullLocation() string {
+	return strings.Join(append([]string{r.location}, r.missing...), "/")
+}
 
 // resolve follows an absolute path element by element through the shadow, as the kernel does. If follow is set, it also
 // follows a final symbolic link.
-func (d *disk) resolve(path string, follow bool) (r route, err error) {
+func (d *disk) resolve(path string, follow bool) (r resolvedPath, err error) {
 	const mostLinks = 40
 	links := 0
 	r.entry = d.lookUp("/")
@@ -167,7 +170,7 @@ func (d *disk) resolve(path string, follow bool) (r route, err error) {
 		if name == "" || name == "." {
 			continue
 		}
-		r.passed = append(r.passed, r.entry)
+		r.traversed = append(r.traversed, r.entry)
 		next := d.lookUp(filepath.Join(r.path, name))
 		if !next.isLink() || !follow && len(names) == 0 {
 			r.entry = next
@@ -177,7 +180,7 @@ func (d *disk) resolve(path string, follow bool) (r route, err error) {
 		if links++; err != nil || links > mostLinks {
 			return r, &fs.PathError{Op: "follow", Path: path, Err: syscall.ELOOP}
 		}
-		r.passed = append(r.passed, next)
+		r.traversed = append(r.traversed, next)
 		if names = append(strings.Split(target, "/"), names...); filepath.IsAbs(target) {
 			r.entry = d.lookUp("/")
 		}
@@ -187,6 +190,6 @@ func (d *disk) resolve(path string, follow bool) (r route, err error) {
 
 // target returns the target of a symbolic link, without any prefix that points into the shadow.
 func (d *disk) target(link entry) (string, error) {
-	target, err := os.Readlink(link.at)
+	target, err := os.Readlink(link.location)
 	return d.RealPaths(target), err
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// reading resolves a path through the shadow and returns what read makes of the result. It returns the path unchanged
-// if there is no shadow, if the path is a device, or if read returns "".
-func (s *Shadow) reading(path string, follow bool, read func(*disk, route) (string, error)) (string, error) {
+// resolveForRead resolves a path through the shadow and returns what read makes of the result. It returns the path
+// unchanged if there is no shadow, if the path is a device, or if read returns "".
+func (s *Shadow) resolveForRead(path string, follow bool, read func(*disk, resolvedPath) (string, error)) (string, error) {
 	if s == nil || path == "" || isDevice(path) || strings.HasPrefix(path, s.Dir+"/view-") {
 		return path, nil
 	}
@@ -41,31 +41,31 @@ func (s *Shadow) reading(path string, follow bool, read func(*disk, route) (stri
 // /dev/stdin does.
 func isDevice(path string) bool {
 	path = filepath.Clean(path)
-	return within(path, "/dev") && !within(path, "/dev/shm") || within(path, "/proc")
+	return isWithin(path, "/dev") && !isWithin(path, "/dev/shm") || isWithin(path, "/proc")
 }
 
 // Locate returns the path from which to read a file's content or any entry's attributes: its copy in the shadow, or the
 // real path. If the preview removed the entry, the returned path does not exist.
 func (s *Shadow) Locate(path string, follow bool) (string, error) {
-	return s.reading(path, follow, func(_ *disk, r route) (string, error) {
-		if !r.isTouched() || r.isDir() && !r.shadowed && r.path == filepath.Clean(path) {
+	return s.resolveForRead(path, follow, func(_ *disk, r resolvedPath) (string, error) {
+		if !r.differsFromDisk() || r.isDir() && !r.shadowed && r.path == filepath.Clean(path) {
 			return "", nil
 		}
-		return r.location(), nil
+		return r.fullLocation(), nil
 	})
 }
 
 // Layers returns the folders that together make up a folder's listing: the real folder, its copy in the shadow, or
 // both. The caller must check each entry with [Shadow.Locate], because the preview may have removed it.
 func (s *Shadow) Layers(path string) (folders []string, err error) {
-	located, err := s.reading(path, true, func(d *disk, r route) (string, error) {
-		if !r.isTouched() {
+	located, err := s.resolveForRead(path, true, func(d *disk, r resolvedPath) (string, error) {
+		if !r.differsFromDisk() {
 			return "", nil
 		}
 		if r.isDir() {
 			folders = d.layers(r.entry)
 		}
-		return r.location(), nil
+		return r.fullLocation(), nil
 	})
 	if folders == nil {
 		folders = []string{located}
@@ -76,9 +76,9 @@ func (s *Shadow) Layers(path string) (folders []string, err error) {
 // ReadDir is like [os.ReadDir], but includes the preview's changes.
 func (s *Shadow) ReadDir(path string) (entries []fs.DirEntry, err error) {
 	isListed := false
-	located, err := s.reading(path, true, func(d *disk, r route) (string, error) {
+	located, err := s.resolveForRead(path, true, func(d *disk, r resolvedPath) (string, error) {
 		if isListed = r.isDir(); !isListed {
-			return r.location(), nil
+			return r.fullLocation(), nil
 		}
 		children, err := d.children(r.entry)
 		for _, child := range children {

@@ -10,9 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// reachesOut matches the git settings that run a program or point to another working folder. It omits hooks and
+// unsafeGitSetting matches the git settings that run a program or point to another working folder. It omits hooks and
 // fsmonitor, because the collection disables those.
-var reachesOut = lazy.Regexp(`(?im)^\s*(\[\s*(filter|merge|include|includeIf|hook)\b|(\[.*\]\s*)?` +
+var unsafeGitSetting = lazy.Regexp(`(?im)^\s*(\[\s*(filter|merge|include|includeIf|hook)\b|(\[.*\]\s*)?` +
 	`(worktree\s*=\s*"?[/~]|worktreeConfig|sshCommand|gitProxy|askPass|helper|uploadpack|program|alternateRefsCommand|update\s*=\s*"?!))`)
 
 // CheckRepository returns an [*UnsafeError] if running git in the shadow's copy of a checkout could write outside that
@@ -24,14 +24,14 @@ func CheckRepository(checkout string) error {
 		} else if err != nil {
 			return err
 		}
-		if reason := faultOfRepository(checkout, path, e); reason != "" {
+		if reason := unsafeRepositoryReason(checkout, path, e); reason != "" {
 			return &UnsafeError{strings.TrimPrefix(path, checkout+"/"), reason}
 		}
 		return nil
 	})
 }
 
-func faultOfRepository(checkout, path string, e fs.DirEntry) string {
+func unsafeRepositoryReason(checkout, path string, e fs.DirEntry) string {
 	// In a bare repository, git's own files are at the top level and not under .git.
 	_, noHead := os.Lstat(filepath.Join(checkout, "HEAD"))
 	isOfGit := strings.Contains(strings.TrimPrefix(path, checkout)+"/", "/.git/") || noHead == nil
@@ -46,13 +46,13 @@ func faultOfRepository(checkout, path string, e fs.DirEntry) string {
 		return ""
 	}
 	content, _ := os.ReadFile(path) // If the file cannot be read, git will report that itself.
-	if e.Name() == "config" && reachesOut().Match(content) {
+	if e.Name() == "config" && unsafeGitSetting().Match(content) {
 		return "it names a program, or a folder outside the repository"
 	}
 	for line := range strings.Lines(string(content)) {
 		name, folder, _ := strings.Cut(strings.NewReplacer("=", ":", `"`, "").Replace(line), ":")
 		name, folder = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(folder)
-		isInside := !filepath.IsAbs(folder) && within(filepath.Join(filepath.Dir(path), folder), filepath.Clean(checkout))
+		isInside := !filepath.IsAbs(folder) && isWithin(filepath.Join(filepath.Dir(path), folder), filepath.Clean(checkout))
 		if (name == "gitdir" || strings.HasSuffix(name, "worktree")) && !isInside {
 			return "it names a folder outside the repository"
 		}

@@ -140,7 +140,7 @@ func (s *Shadow) absolute(path string) (string, error) {
 	return cwd + "/" + path, err
 }
 
-// within reports whether a cleaned path equals a folder or is inside it.
-func within(path, folder string) bool {
+// isWithin reports whether a cleaned path equals a folder or is inside it.
+func isWithin(path, folder string) bool {
 	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }

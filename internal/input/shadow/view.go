@@ -35,21 +35,21 @@ func (s *Shadow) Copy(path string) (string, error) {
 }
 
 func (s *Shadow) view(path string, v view) (string, error) {
-	return s.reading(path, true, func(d *disk, r route) (string, error) {
+	return s.resolveForRead(path, true, func(d *disk, r resolvedPath) (string, error) {
 		// The copy must keep the name that the user gave, because programs use it, as kubectl does for the key of
 		// --from-file.
 		name := filepath.Base(path)
 		switch {
-		case !r.isDir() && !r.isTouched():
+		case !r.isDir() && !r.differsFromDisk():
 			return "", nil
 		case !r.isDir() && (r.info == nil || len(r.missing) > 0 || name == filepath.Base(r.path)):
-			return r.location(), nil
+			return r.fullLocation(), nil
 		}
 		place := r.path
 		if !r.isDir() {
 			place = filepath.Join(filepath.Dir(r.path), name)
 		}
-		v.disk, v.touched, v.seen = d, v.touched || r.isTouched(), map[string]bool{}
+		v.disk, v.touched, v.seen = d, v.touched || r.differsFromDisk(), map[string]bool{}
 		if err := v.gather(place, r.entry, nil); !v.touched {
 			return "", nil // Nothing here was changed, so the program reads the real path and reports any error itself.
 		} else if err != nil {
@@ -71,7 +71,7 @@ type view struct {
 	items   []item
 	seen    map[string]bool
 	touched bool
-	size    budget
+	size    copyBudget
 }
 
 // item is an entry together with its place in the copy, which differs from its real path if it was reached through a
@@ -98,20 +98,20 @@ func references(content []byte) (names []string) {
 // gather adds an entry and everything below it to the view. above lists the parent folders, in order to detect link
 // cycles.
 func (v *view) gather(place string, e entry, above []string) error {
-	v.touched = v.touched || e.touched
+	v.touched = v.touched || e.hasShadowContent
 	if v.seen[place] || e.info == nil || slices.Contains(above, e.path) {
 		return nil
 	}
 	if e.isLink() && !v.keepsLinks {
 		r, err := v.resolve(e.path, true)
-		if v.touched = v.touched || r.isTouched(); err != nil || len(r.missing) > 0 && !r.isDir() {
+		if v.touched = v.touched || r.differsFromDisk(); err != nil || len(r.missing) > 0 && !r.isDir() {
 			return nil // A dangling link is left out.
 		}
 		return v.gather(place, r.entry, above)
 	}
 	v.seen[place] = true
 	v.items = append(v.items, item{place, e})
-	if err := v.size.spend(e); err != nil && (v.touched || v.size.entries > mostEntries) {
+	if err := v.size.spend(e); err != nil && (v.touched || v.size.entries > maxEntries) {
 		return err
 	}
 	if !e.isDir() {
@@ -130,10 +130,10 @@ func (v *view) gatherReferences(place string, file entry) error {
 	if v.keepsLinks || !slices.Contains(referringFiles, filepath.Base(place)) {
 		return nil
 	}
-	content, err := os.ReadFile(file.at)
+	content, err := os.ReadFile(file.location)
 	for _, name := range references(content) {
 		if r, unresolved := v.resolve(filepath.Dir(file.path)+"/"+name, true); err == nil && unresolved == nil {
-			v.touched = v.touched || r.isTouched()
+			v.touched = v.touched || r.differsFromDisk()
 			err = v.gather(filepath.Join(filepath.Dir(place), name), r.entry, nil)
 		}
 	}

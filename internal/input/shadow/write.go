@@ -42,7 +42,7 @@ func (s *Shadow) Write(path string, use Use) (string, error) {
 	}
 	absolute, err := s.absolute(path)
 	if err == nil {
-		err = s.takeOver(absolute, use)
+		err = s.copyIntoShadow(absolute, use)
 	}
 	if _, isUnsafe := errors.AsType[*UnsafeError](err); err != nil && !isUnsafe {
 		err = &UnsafeError{path, s.RealPaths(err.Error())}
@@ -53,9 +53,9 @@ func (s *Shadow) Write(path string, use Use) (string, error) {
 	return filepath.Join(s.Dir, "files") + absolute, nil
 }
 
-// takeOver copies a path into the shadow, together with each folder and link on the way. The kernel can then follow the
-// path as the user wrote it, and the program's output shows the same path as on the real disk.
-func (s *Shadow) takeOver(path string, use Use) error {
+// copyIntoShadow copies a path into the shadow, together with each folder and link on the way. The kernel can then
+// follow the path as the user wrote it, and the program's output shows the same path as on the real disk.
+func (s *Shadow) copyIntoShadow(path string, use Use) error {
 	d, err := s.open(true)
 	if err != nil {
 		return err
@@ -68,8 +68,8 @@ func (s *Shadow) takeOver(path string, use Use) error {
 	if err := d.checkRoute(r, use); err != nil {
 		return err
 	}
-	for _, e := range r.passed {
-		if err := d.pass(d.lookUp(e.path)); err != nil {
+	for _, e := range r.traversed {
+		if err := d.mirrorParent(d.lookUp(e.path)); err != nil {
 			return err
 		}
 	}
@@ -80,23 +80,23 @@ func (s *Shadow) takeOver(path string, use Use) error {
 	case len(r.missing) > 0:
 		return d.copyUp(r.entry)
 	case r.isLink():
-		err = d.pass(r.entry)
+		err = d.mirrorParent(r.entry)
 	case use == Folder && r.isDir():
-		err = d.pass(r.entry)
+		err = d.mirrorParent(r.entry)
 	case use == Removal:
-		err = d.standIn(r.entry)
+		err = d.createPlaceholder(r.entry)
 	case use == File || !r.isDir():
 		err = d.copyUp(r.entry)
 	default:
 		err = d.copyTree(r.entry, use != Checkout)
 	}
 	if err == nil {
-		d.noteWrite(r, use)
+		d.recordWrite(r, use)
 	}
 	return err
 }
 
-func (d *disk) checkRoute(r route, use Use) error {
+func (d *disk) checkRoute(r resolvedPath, use Use) error {
 	const writable = 2 // W_OK
 	parent := d.lookUp(filepath.Dir(r.path))
 	if use == Folder && r.isDir() {
@@ -106,20 +106,20 @@ func (d *disk) checkRoute(r route, use Use) error {
 	switch {
 	case r.leavesRoot || slices.Contains(r.missing, ".."):
 		return errors.New(`its ".." leads out of the root folder, or out of a folder that does not exist`)
-	case within(r.path, d.Dir) || isDevice(r.path) || within(r.path, "/sys"):
+	case isWithin(r.path, d.Dir) || isDevice(r.path) || isWithin(r.path, "/sys"):
 		return errors.New("it is no ordinary file")
-	case needsParent && syscall.Access(parent.at, writable) != nil:
+	case needsParent && syscall.Access(parent.location, writable) != nil:
 		return fmt.Errorf("this user may not write in %s", parent.path)
 	}
 	return nil
 }
 
-// pass recreates a parent folder or a link in the shadow, so that the kernel can follow a path through it. An absolute
-// link is redirected into the shadow.
-func (d *disk) pass(e entry) error {
+// mirrorParent recreates a parent folder or a link in the shadow, so that the kernel can follow a path through it. An
+// absolute link is redirected into the shadow.
+func (d *disk) mirrorParent(e entry) error {
 	copied := d.root + e.path
 	if e.isDir() {
-		if e.touched {
+		if e.hasShadowContent {
 			return nil
 		}
 		if err := errors.Join(os.Mkdir(copied, 0o700), d.giveToOwner(copied)); err != nil {
@@ -159,7 +159,7 @@ func (d *disk) copyUp(e entry) error {
 	case !mayOwn(e.info):
 		return errOthersFile
 	}
-	if err := errors.Join(new(budget).spend(e), d.copy(e, copied)); err != nil {
+	if err := errors.Join(new(copyBudget).spend(e), d.copy(e, copied)); err != nil {
 		return err
 	}
 	if err := copyAttributes(e.info, copied, true); err != nil {
@@ -176,9 +176,9 @@ func (d *disk) copyUp(e entry) error {
 
 func mayOwn(info fs.FileInfo) bool { return os.Geteuid() == 0 || int(statOf(info).Uid) == os.Geteuid() }
 
-// standIn creates an empty file or folder in the shadow for a path that is about to be removed, so that its content
-// need not be copied.
-func (d *disk) standIn(e entry) (err error) {
+// createPlaceholder creates an empty file or folder in the shadow for a path that is about to be removed, so that its
+// content need not be copied.
+func (d *disk) createPlaceholder(e entry) (err error) {
 	switch {
 	case e.isDir():
 		err = os.MkdirAll(d.root+e.path, 0o700)
@@ -193,7 +193,7 @@ func (d *disk) standIn(e entry) (err error) {
 
 // copyTree copies a folder and all its contents into the shadow. It checks every entry before it copies any.
 func (d *disk) copyTree(top entry, followsLinks bool) error {
-	entries, size := []entry{top}, budget{}
+	entries, size := []entry{top}, copyBudget{}
 	for i := 0; i < len(entries); i++ {
 		e := entries[i]
 		if err := d.checkInTree(e, top.path, followsLinks); err != nil {
@@ -244,8 +244,8 @@ func (d *disk) checkLink(link entry, top string) error {
 		return err
 	}
 	r, err := d.resolve(link.path, true)
-	isOutside := func(e entry) bool { return e.isLink() && !within(e.path, top) }
-	leaves := !within(r.path, top) || r.leavesRoot || slices.Contains(r.missing, "..") || slices.ContainsFunc(r.passed, isOutside)
+	isOutside := func(e entry) bool { return e.isLink() && !isWithin(e.path, top) }
+	leaves := !isWithin(r.path, top) || r.leavesRoot || slices.Contains(r.missing, "..") || slices.ContainsFunc(r.traversed, isOutside)
 	if err == nil && (leaves || filepath.IsAbs(target)) {
 		return fmt.Errorf("it is a link that is absolute or leads out of %s", top)
 	}
@@ -281,8 +281,8 @@ func (s *Shadow) WriteChart(path string) (string, error) {
 // tasks have written there, and otherwise the real path. It does not copy a top-level folder such as /tmp, or the home
 // folder.
 func (s *Shadow) WriteIfShadowed(path string) (string, error) {
-	var r route
-	_, err := s.reading(filepath.Dir(path), true, func(d *disk, _ route) (string, error) {
+	var r resolvedPath
+	_, err := s.resolveForRead(filepath.Dir(path), true, func(d *disk, _ resolvedPath) (string, error) {
 		absolute, err := s.absolute(path)
 		if err == nil {
 			r, err = d.resolve(absolute, true)
@@ -291,7 +291,7 @@ func (s *Shadow) WriteIfShadowed(path string) (string, error) {
 	})
 	home, _ := os.UserHomeDir() // If there is no home folder, there is none to exclude.
 	switch isGeneral := filepath.Dir(r.path) == "/" || r.path == home; {
-	case err != nil || !r.isTouched() || r.isDir() && !r.shadowed && isGeneral:
+	case err != nil || !r.differsFromDisk() || r.isDir() && !r.shadowed && isGeneral:
 		return path, err
 	case r.isDir():
 		return s.Write(path, Checkout)

@@ -17,8 +17,8 @@ import (
 // all its tasks read the same values, and a second preview reads different ones.
 type Seed string
 
-// For derives a separate seed for one object or field.
-func (s Seed) For(parts ...any) Seed {
+// Derive derives a separate seed for one object or field.
+func (s Seed) Derive(parts ...any) Seed {
 	sum := sha256.Sum256(object.Canonical(append([]any{string(s)}, parts...)))
 	return Seed(fmt.Sprintf("%x", sum))
 }
@@ -36,25 +36,26 @@ func (s Seed) word(length int) string {
 }
 
 func (s Seed) uid() string {
-	b := s.For("uid").bytes()
+	b := s.Derive("uid").bytes()
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:16])
 }
 
 // address returns an address in 198.18.0.0/15, which RFC 2544 reserves for benchmarks.
 func (s Seed) address() string {
-	b := s.For("address").bytes()
+	b := s.Derive("address").bytes()
 	return fmt.Sprintf("198.%d.%d.%d", 18+b[0]%2, b[1], 1+b[2]%254)
 }
 
-// Manager is the field manager name that marks an object which the preview simulated. The mark is in managedFields
+// FieldManager is the field manager name that marks an object which the preview simulated. The mark is in managedFields
 // because a label or an annotation would end up in the plan if a playbook copied it.
-const Manager = "assumed-by-preview"
+const FieldManager = "assumed-by-preview"
 
-// mark adds the managedFields entry that identifies a simulated object. With the subresource "status", it means that
-// only the status is simulated.
-func mark(o object.Object, subresource string) {
+// markSimulated adds the managedFields entry that identifies a simulated object. With the subresource "status", it
+// means that only the status is simulated.
+func markSimulated(o object.Object, subresource string) {
 	entry := map[string]any{
-		"manager": Manager, "operation": "Update", "apiVersion": o.APIVersion(), "fieldsType": "FieldsV1", "fieldsV1": map[string]any{},
+		"manager": FieldManager, "operation": "Update", "apiVersion": o.APIVersion(),
+		"fieldsType": "FieldsV1", "fieldsV1": map[string]any{},
 	}
 	if subresource != "" {
 		entry["subresource"] = subresource
@@ -66,12 +67,12 @@ func mark(o object.Object, subresource string) {
 // new Deployment.
 func IsAssumed(o object.Object) bool {
 	return slices.ContainsFunc(o.Objects("metadata", "managedFields"), func(entry object.Object) bool {
-		return entry["manager"] == Manager && entry["subresource"] == nil
+		return entry["manager"] == FieldManager && entry["subresource"] == nil
 	})
 }
 
-// made returns a new simulated object with the labels, annotations and spec of a template.
-func made(kind, namespace, name string, template object.Object, seed Seed, created string) object.Object {
+// newSimulated returns a new simulated object with the labels, annotations and spec of a template.
+func newSimulated(kind, namespace, name string, template object.Object, seed Seed, created string) object.Object {
 	o := object.Object{"apiVersion": "v1", "kind": kind, "metadata": map[string]any{
 		"namespace": namespace, "name": name, "uid": seed.uid(), "resourceVersion": "1", "creationTimestamp": created,
 	}}
@@ -80,7 +81,7 @@ func made(kind, namespace, name string, template object.Object, seed Seed, creat
 			o.Set(object.CopyValue(value), path...)
 		}
 	}
-	mark(o, "")
+	markSimulated(o, "")
 	return o
 }
 

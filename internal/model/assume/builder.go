@@ -6,8 +6,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// builder creates one simulated pod of a workload.
-type builder struct {
+// podBuilder creates one simulated pod of a workload.
+type podBuilder struct {
 	Workload
 	// replaces is true if the pod replaces one that the preview deleted.
 	replaces bool
@@ -19,26 +19,26 @@ type builder struct {
 	ownerUID string
 }
 
-// builder returns a builder for one pod. A replacement pod uses the workload's latest template, because deleting pods
+// newPodBuilder returns a builder for one pod. A replacement pod uses the workload's latest template, because deleting pods
 // is how a workload with the OnDelete strategy gets updated.
-func (w Workload) builder(replaces bool) *builder {
-	b := &builder{Workload: w, replaces: replaces, template: w.History.Template, labels: map[string]any{}}
-	if replaces && !isHeld(w.Running()) {
+func (w Workload) newPodBuilder(replaces bool) *podBuilder {
+	b := &podBuilder{Workload: w, replaces: replaces, template: w.History.Template, labels: map[string]any{}}
+	if replaces && !isPausedOrSuspended(w.Running()) {
 		b.template = templateOf(w.Running())
 	}
-	b.revision = w.Seed.For(w.Ref.ID(), b.template)
+	b.revision = w.Seed.Derive(w.Ref.ID(), b.template)
 	b.owner, b.ownerUID = w.Running().Ref(), w.Running().UID()
 	return b
 }
 
-func (b *builder) hash() string {
+func (b *podBuilder) hash() string {
 	const length = 10
 	return b.revision.word(length)
 }
 
 // joinReplicaSet makes a Deployment's ReplicaSet the owner of the pod, and returns the ReplicaSet's name. If live pods
 // remain, it uses their ReplicaSet; otherwise it invents one.
-func (b *builder) joinReplicaSet(survivors []object.Object) string {
+func (b *podBuilder) joinReplicaSet(survivors []object.Object) string {
 	hash, uid := b.hash(), b.revision.uid()
 	if len(survivors) > 0 {
 		newest := survivors[len(survivors)-1]
@@ -49,11 +49,11 @@ func (b *builder) joinReplicaSet(survivors []object.Object) string {
 	return b.owner.Name
 }
 
-// generated returns a pod whose name is prefix plus a random suffix. key distinguishes it from the other pods of the
-// same template.
-func (b *builder) generated(prefix string, key ...any) object.Object {
+// withGeneratedName returns a pod whose name is prefix plus a random suffix. key distinguishes it from the other pods
+// of the same template.
+func (b *podBuilder) withGeneratedName(prefix string, key ...any) object.Object {
 	const longestPrefix = 58
-	return b.named(prefix, prefix[:min(len(prefix), longestPrefix)]+b.revision.For(key...).word(suffixLength))
+	return b.withName(prefix, prefix[:min(len(prefix), longestPrefix)]+b.revision.Derive(key...).word(suffixLength))
 }
 
 const suffixLength = 5
@@ -68,8 +68,8 @@ func SortKey(o object.Object) string {
 	return o.Name()
 }
 
-func (b *builder) named(prefix, name string) object.Object {
-	pod := made("Pod", b.Ref.Namespace, name, b.template, b.revision.For(name, b.podDeletedAt(name)), b.History.Time)
+func (b *podBuilder) withName(prefix, name string) object.Object {
+	pod := newSimulated("Pod", b.Ref.Namespace, name, b.template, b.revision.Derive(name, b.podDeletedAt(name)), b.History.Time)
 	pod.Set(prefix, "metadata", "generateName")
 	maps.Copy(b.labels, pod.Map("metadata", "labels"))
 	if len(b.labels) > 0 {
@@ -80,7 +80,7 @@ func (b *builder) named(prefix, name string) object.Object {
 	return pod
 }
 
-func (b *builder) start(pod, node object.Object) object.Object {
-	run(pod, node, b.Seed.For(pod.UID()))
+func (b *podBuilder) start(pod, node object.Object) object.Object {
+	setRunning(pod, node, b.Seed.Derive(pod.UID()))
 	return pod
 }

@@ -63,8 +63,8 @@ func (w Workload) Claims() (claims []object.Object) {
 		if deleted > w.Written || deleted > 0 && !isInUse[c.Name] {
 			continue
 		}
-		seed := w.Seed.For(object.Claim, w.Ref.Namespace, c.Name, deleted)
-		claim := made(object.Claim, w.Ref.Namespace, c.Name, c.Template, seed, w.History.Time)
+		seed := w.Seed.Derive(object.Claim, w.Ref.Namespace, c.Name, deleted)
+		claim := newSimulated(object.Claim, w.Ref.Namespace, c.Name, c.Template, seed, w.History.Time)
 		bind(claim, seed)
 		claims = append(claims, claim)
 	}

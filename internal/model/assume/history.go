@@ -19,8 +19,9 @@ type History struct {
 	// Survivors is the maximum number of live pods that keep running. For a StatefulSet they are the pods with the
 	// lowest ordinals.
 	Survivors int64 `json:"survivors,omitempty"`
-	// Orphaning is the workload's last state if it was deleted with the Orphan policy, which leaves its pods running.
-	Orphaning object.Object `json:"orphaning,omitempty"`
+	// DeletedWithOrphans is the workload's last state if it was deleted with the Orphan policy, which leaves its pods
+	// running.
+	DeletedWithOrphans object.Object `json:"orphaning,omitempty"`
 	// Claims are the PersistentVolumeClaims that the StatefulSet created during the preview, and that have not been
 	// deleted since.
 	Claims []Claim `json:"claims,omitempty"`
@@ -50,7 +51,7 @@ func (h *History) After(before, now object.Object, cascades bool, at time.Time) 
 	changed := true
 	switch {
 	case now == nil && !cascades:
-		next.Orphaning = before
+		next.DeletedWithOrphans = before
 		changed = false
 	case now == nil:
 		next = History{}
@@ -58,11 +59,11 @@ func (h *History) After(before, now object.Object, cascades bool, at time.Time) 
 			next.Claims = h.Claims
 		}
 	// A new workload adopts the orphaned pods of its predecessor, except that a Job never adopts another Job's pods.
-	case before == nil && (h.Orphaning == nil || now.GroupKind() == job):
+	case before == nil && (h.DeletedWithOrphans == nil || now.GroupKind() == job):
 		next = History{Claims: h.Claims}
 		next.update(nil, now)
 	case before == nil:
-		changed = next.update(h.Orphaning, now)
+		changed = next.update(h.DeletedWithOrphans, now)
 	default:
 		changed = next.update(before, now)
 	}
@@ -75,10 +76,10 @@ func (h *History) After(before, now object.Object, cascades bool, at time.Time) 
 // update applies a creation or an update of the workload to the History, and reports whether it starts or stops any
 // pod.
 func (h *History) update(before, now object.Object) (changed bool) {
-	h.Orphaning = nil
+	h.DeletedWithOrphans = nil
 	h.Claims = claimsAfter(h.Claims, before, now)
 	template := templateOf(now)
-	if h.Template == nil && !isHeld(now) || rollsOut(now) && !object.Equal(h.Template, template) {
+	if h.Template == nil && !isPausedOrSuspended(now) || rollsOut(now) && !object.Equal(h.Template, template) {
 		h.Template = template
 		h.Survivors = min(h.Survivors, now.Int("spec", "updateStrategy", "rollingUpdate", "partition"))
 		changed = true

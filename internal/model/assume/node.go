@@ -10,11 +10,11 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// soleNode returns the node for a simulated pod: the real node if only one fits, and otherwise an invented one. A
+// nodeFor returns the node for a simulated pod: the real node if only one fits, and otherwise an invented one. A
 // replacement pod avoids cordoned nodes, whereas other pods may have started before the cordon.
-func (w Workload) soleNode(pod object.Object, replaces bool) object.Object {
+func (w Workload) nodeFor(pod object.Object, replaces bool) object.Object {
 	nodes := slices.DeleteFunc(slices.Clone(w.Nodes()), func(node object.Object) bool {
-		return !fits(pod, node, false) || replaces && node.Bool("spec", "unschedulable")
+		return !isSchedulableOn(pod, node, false) || replaces && node.Bool("spec", "unschedulable")
 	})
 	switch named := pod.String("spec", "nodeName"); {
 	case len(nodes) == 1:
@@ -22,15 +22,15 @@ func (w Workload) soleNode(pod object.Object, replaces bool) object.Object {
 	case named != "":
 		return nodeNamed(named)
 	}
-	return w.madeUpNode(pod.Name())
+	return w.inventedNode(pod.Name())
 }
 
 func nodeNamed(name string) object.Object {
 	return object.Object{"metadata": map[string]any{"name": name}}
 }
 
-func (w Workload) madeUpNode(key string) object.Object {
-	return nodeNamed("assumed-node-" + w.Seed.For("node", key).word(8))
+func (w Workload) inventedNode(key string) object.Object {
+	return nodeNamed("assumed-node-" + w.Seed.Derive("node", key).word(8))
 }
 
 // daemonNodes returns the nodes on which a DaemonSet has pods: those of its live pods if they keep running, and
@@ -45,15 +45,16 @@ func (w Workload) daemonNodes(survivors []object.Object) (nodes []object.Object)
 	case w.History.Survivors > 0:
 		return nodes
 	case len(all) == 0:
-		return []object.Object{w.madeUpNode(w.Ref.ID())}
+		return []object.Object{w.inventedNode(w.Ref.ID())}
 	default:
-		return slices.DeleteFunc(slices.Clone(all), func(node object.Object) bool { return !fits(w.History.Template, node, true) })
+		isUnfit := func(node object.Object) bool { return !isSchedulableOn(w.History.Template, node, true) }
+		return slices.DeleteFunc(slices.Clone(all), isUnfit)
 	}
 }
 
-// fits reports whether a pod can be scheduled on a node, by its nodeName, nodeSelector, required node affinity and
-// tolerations. It ignores resource requests.
-func fits(pod, node object.Object, isDaemon bool) bool {
+// isSchedulableOn reports whether a pod can be scheduled on a node, by its nodeName, nodeSelector, required node
+// affinity and tolerations. It ignores resource requests.
+func isSchedulableOn(pod, node object.Object, isDaemon bool) bool {
 	if name := pod.String("spec", "nodeName"); name != "" {
 		return name == node.Name()
 	}

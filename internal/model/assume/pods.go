@@ -28,7 +28,7 @@ type Workload struct {
 // state, and after a cascading deletion it is nil.
 func (w Workload) Running() object.Object {
 	if w.Object == nil {
-		return w.History.Orphaning
+		return w.History.DeletedWithOrphans
 	}
 	return w.Object
 }
@@ -66,13 +66,13 @@ func (w Workload) Pods(live []object.Object) (kept, added []object.Object) {
 // pods.
 func (w Workload) survivors(live []object.Object) []object.Object {
 	count := w.History.Survivors
-	isSpared := map[string]bool{}
+	isKept := map[string]bool{}
 	for replica := range min(count, podCount(w.Running())) {
-		isSpared[podName(w.Running(), replica)] = true
+		isKept[podName(w.Running(), replica)] = true
 	}
 	pods := slices.DeleteFunc(slices.Clone(live), func(pod object.Object) bool {
 		hasEnded := pod.Terminating() || slices.Contains([]string{"Failed", "Succeeded"}, pod.String("status", "phase"))
-		return !w.Controls(pod) || hasEnded && w.Ref.GroupKind() != job || w.Ref.GroupKind() == statefulSet && !isSpared[pod.Name()]
+		return !w.Controls(pod) || hasEnded && w.Ref.GroupKind() != job || w.Ref.GroupKind() == statefulSet && !isKept[pod.Name()]
 	})
 	slices.SortStableFunc(pods, func(a, b object.Object) int {
 		return cmp.Compare(a.String("metadata", "creationTimestamp"), b.String("metadata", "creationTimestamp"))
@@ -85,13 +85,13 @@ func (w Workload) survivors(live []object.Object) []object.Object {
 func (w Workload) replicas(survivors, kept []object.Object) (pods []object.Object) {
 	originals := int(podCount(w.Running())) - len(survivors)
 	for i := 0; int64(len(kept)+len(pods)) < podCount(w.Running()); i++ {
-		b := w.builder(i >= originals)
+		b := w.newPodBuilder(i >= originals)
 		prefix := w.Ref.Name + "-"
 		if w.Ref.GroupKind() == deployment {
 			prefix = b.joinReplicaSet(survivors) + "-"
 		}
-		if pod := b.generated(prefix, i); w.podDeletedAt(pod.Name()) == 0 {
-			pods = append(pods, b.start(pod, w.soleNode(pod, b.replaces)))
+		if pod := b.withGeneratedName(prefix, i); w.podDeletedAt(pod.Name()) == 0 {
+			pods = append(pods, b.start(pod, w.nodeFor(pod, b.replaces)))
 		}
 	}
 	return pods
@@ -104,19 +104,19 @@ func (w Workload) statefulPods(kept []object.Object) (pods []object.Object) {
 		if slices.ContainsFunc(kept, func(pod object.Object) bool { return pod.Name() == name }) {
 			continue
 		}
-		b := w.builder(w.podDeletedAt(name) > 0)
+		b := w.newPodBuilder(w.podDeletedAt(name) > 0)
 		b.labels["controller-revision-hash"] = set.Name() + "-" + b.hash()
 		b.labels["statefulset.kubernetes.io/pod-name"] = name
 		b.labels["apps.kubernetes.io/pod-index"] = name[len(set.Name())+1:]
-		pod := b.named(set.Name()+"-", name)
-		giveIdentity(pod, set)
-		pods = append(pods, b.start(pod, w.soleNode(pod, b.replaces)))
+		pod := b.withName(set.Name()+"-", name)
+		setStatefulIdentity(pod, set)
+		pods = append(pods, b.start(pod, w.nodeFor(pod, b.replaces)))
 	}
 	return pods
 }
 
-// giveIdentity sets a StatefulSet pod's hostname and subdomain, and adds a volume for each of its claims.
-func giveIdentity(pod, set object.Object) {
+// setStatefulIdentity sets a StatefulSet pod's hostname and subdomain, and adds a volume for each of its claims.
+func setStatefulIdentity(pod, set object.Object) {
 	pod.Set(pod.Name(), "spec", "hostname")
 	if service := set.String("spec", "serviceName"); service != "" {
 		pod.Set(service, "spec", "subdomain")
@@ -132,9 +132,9 @@ func (w Workload) daemonPods(survivors, kept []object.Object) (pods []object.Obj
 	for _, node := range w.daemonNodes(survivors) {
 		isThere := func(pod object.Object) bool { return pod.String("spec", "nodeName") == node.Name() }
 		for i, isServed := 0, slices.ContainsFunc(kept, isThere); !isServed; i++ {
-			b := w.builder(i > 0 || slices.ContainsFunc(survivors, isThere))
+			b := w.newPodBuilder(i > 0 || slices.ContainsFunc(survivors, isThere))
 			b.labels["controller-revision-hash"] = b.hash()
-			pod := b.generated(w.Ref.Name+"-", node.Name(), i)
+			pod := b.withGeneratedName(w.Ref.Name+"-", node.Name(), i)
 			if isServed = w.podDeletedAt(pod.Name()) == 0; isServed {
 				pods = append(pods, b.start(pod, node))
 			}
@@ -150,7 +150,7 @@ func (w Workload) jobPods() (pods []object.Object) {
 		return nil
 	}
 	for i := range podCount(w.Running()) {
-		b := w.builder(false)
+		b := w.newPodBuilder(false)
 		prefix := w.Ref.Name + "-"
 		if !w.Running().Bool("spec", "manualSelector") {
 			for _, domain := range []string{"", "batch.kubernetes.io/"} {
@@ -161,8 +161,8 @@ func (w Workload) jobPods() (pods []object.Object) {
 			b.labels["batch.kubernetes.io/job-completion-index"] = strconv.FormatInt(i, 10)
 			prefix = fmt.Sprintf("%s%d-", prefix, i)
 		}
-		if pod := b.generated(prefix, w.Running().UID(), i); w.podDeletedAt(pod.Name()) == 0 {
-			pods = append(pods, succeed(b.start(pod, w.soleNode(pod, false))))
+		if pod := b.withGeneratedName(prefix, w.Running().UID(), i); w.podDeletedAt(pod.Name()) == 0 {
+			pods = append(pods, setSucceeded(b.start(pod, w.nodeFor(pod, false))))
 		}
 	}
 	return pods

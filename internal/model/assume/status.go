@@ -10,7 +10,7 @@ import (
 // Assign invents, in place, what a controller would assign to a previewed object: a Service's load balancer address, a
 // claim's volume, or a Pod's node and IP. It reports whether it changed the object. nodes is called only for a Pod.
 func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
-	seed = seed.For(o.Ref().ID())
+	seed = seed.Derive(o.Ref().ID())
 	switch kind := o.GroupKind(); {
 	case AwaitsLoadBalancer(o):
 		// Both fields are set, because some clouds give a load balancer an IP address and others a host name.
@@ -22,11 +22,11 @@ func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
 	case kind == object.Claim && o.String("spec", "volumeName") == "":
 		bind(o, seed)
 	case kind == "Pod" && o.String("status", "podIP") == "":
-		run(o, Workload{Seed: seed, Nodes: nodes}.soleNode(o, false), seed)
+		setRunning(o, Workload{Seed: seed, Nodes: nodes}.nodeFor(o, false), seed)
 	default:
 		return false
 	}
-	mark(o, "status")
+	markSimulated(o, "status")
 	return true
 }
 
@@ -35,10 +35,10 @@ func AwaitsLoadBalancer(o object.Object) bool {
 	return o.GroupKind() == "Service" && o.String("spec", "type") == "LoadBalancer" && len(o.List("status", "loadBalancer", "ingress")) == 0
 }
 
-// run sets a pod's node and status so that it appears to be running and ready.
-func run(pod, node object.Object, seed Seed) {
+// setRunning sets a pod's node and status so that it appears to be running and ready.
+func setRunning(pod, node object.Object, seed Seed) {
 	pod.Set(node.Name(), "spec", "nodeName")
-	hostIP := seed.For("host").address()
+	hostIP := seed.Derive("host").address()
 	for _, address := range node.Objects("status", "addresses") {
 		if address["type"] == "InternalIP" {
 			hostIP = address.String("address")
@@ -58,9 +58,9 @@ func run(pod, node object.Object, seed Seed) {
 	for list, statuses := range map[string]string{"containers": "containerStatuses", "initContainers": "initContainerStatuses"} {
 		pod.Delete("status", statuses)
 		for _, container := range pod.Objects("spec", list) {
-			status := containerStatus(pod, container, seed.For(container["name"]))
+			status := containerStatus(pod, container, seed.Derive(container["name"]))
 			if list == "initContainers" && container["restartPolicy"] != "Always" {
-				complete(status, pod)
+				setContainerCompleted(status, pod)
 			}
 			pod.Set(append(pod.List("status", statuses), map[string]any(status)), "status", statuses)
 		}
@@ -75,23 +75,23 @@ func startOf(pod object.Object) string {
 func containerStatus(pod, container object.Object, seed Seed) object.Object {
 	return object.Object{
 		"name": container["name"], "image": container["image"], "ready": true, "started": true, "restartCount": int64(0),
-		"imageID": container.String("image") + "@sha256:" + string(seed.For("image")), "containerID": "assumed://" + string(seed),
+		"imageID": container.String("image") + "@sha256:" + string(seed.Derive("image")), "containerID": "assumed://" + string(seed),
 		"state": map[string]any{"running": map[string]any{"startedAt": startOf(pod)}}, "lastState": map[string]any{},
 	}
 }
 
-func complete(status, pod object.Object) {
+func setContainerCompleted(status, pod object.Object) {
 	status["started"] = false
 	status["state"] = map[string]any{"terminated": map[string]any{
 		"exitCode": int64(0), "reason": "Completed", "startedAt": startOf(pod), "finishedAt": startOf(pod),
 	}}
 }
 
-// succeed changes a running pod's status so that all its containers have exited successfully.
-func succeed(pod object.Object) object.Object {
+// setSucceeded changes a running pod's status so that all its containers have exited successfully.
+func setSucceeded(pod object.Object) object.Object {
 	pod.Set("Succeeded", "status", "phase")
 	for _, status := range pod.Objects("status", "containerStatuses") {
-		complete(status, pod)
+		setContainerCompleted(status, pod)
 		status["ready"] = false
 	}
 	for _, condition := range pod.Objects("status", "conditions") {

@@ -39,14 +39,14 @@ func controllerOf(o object.Object) object.Object {
 	return nil
 }
 
-// mostPods limits the simulated pods of one workload, so that a mistyped replica count cannot exhaust the memory.
-const mostPods = 5000
+// maxPods limits the simulated pods of one workload, so that a mistyped replica count cannot exhaust the memory.
+const maxPods = 5000
 
 // podCount returns the desired number of pods of a workload. It does not apply to a DaemonSet.
 func podCount(workload object.Object) int64 {
 	for _, field := range []string{"replicas", "completions", "parallelism"} {
 		if count, isSet := workload.Get("spec", field).(int64); isSet {
-			return min(max(count, 0), mostPods)
+			return min(max(count, 0), maxPods)
 		}
 	}
 	return 1
@@ -58,13 +58,14 @@ func templateOf(workload object.Object) object.Object {
 	return template
 }
 
-// isHeld reports whether a workload is paused or suspended, so that its controller starts no pods from a new template.
-func isHeld(workload object.Object) bool {
+// isPausedOrSuspended reports whether a workload is paused or suspended, so that its controller starts no pods from a
+// new template.
+func isPausedOrSuspended(workload object.Object) bool {
 	return workload.Bool("spec", "paused") || workload.Bool("spec", "suspend")
 }
 
 // rollsOut reports whether a workload replaces its pods when its template changes.
 func rollsOut(workload object.Object) bool {
 	return slices.Contains([]string{deployment, statefulSet, daemonSet}, workload.GroupKind()) &&
-		!isHeld(workload) && workload.String("spec", "updateStrategy", "type") != "OnDelete"
+		!isPausedOrSuspended(workload) && workload.String("spec", "updateStrategy", "type") != "OnDelete"
 }

@@ -14,13 +14,13 @@ func (s Server) Assign(o object.Object) {
 	case kind == "Service":
 		allocate(o, s.Stored)
 	case kind == "DaemonSet.apps":
-		s.countTemplates(o)
+		s.setTemplateGeneration(o)
 	case kind == "Pod":
 		s.admitPod(o)
 	// autoscaling/v1 stores part of the status in these annotations, so a write does not change them.
 	case kind == "HorizontalPodAutoscaler.autoscaling":
-		keep(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions")
-		keep(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/current-metrics")
+		keepStored(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions")
+		keepStored(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/current-metrics")
 	case kind == object.Namespace && isNew:
 		addOnce(o, "kubernetes", "spec", "finalizers")
 	case kind == object.Namespace: // A Namespace's spec.finalizers can only be changed through the finalize subresource.
@@ -34,10 +34,10 @@ func (s Server) Assign(o object.Object) {
 	}
 }
 
-// keep copies a field from the stored object if the write omits it.
-func keep(o, stored object.Object, path ...string) {
+// keepStored copies a field from the stored object if the write omits it.
+func keepStored(o, stored object.Object, path ...string) {
 	if value := stored.Get(path...); value != nil {
-		set(o, object.CopyValue(value), path...)
+		setIfUnset(o, object.CopyValue(value), path...)
 	}
 }
 
@@ -47,7 +47,7 @@ func addOnce(o object.Object, item any, path ...string) {
 	}
 }
 
-func (s Server) countTemplates(daemonSet object.Object) {
+func (s Server) setTemplateGeneration(daemonSet object.Object) {
 	const annotation = "deprecated.daemonset.template.generation"
 	count, _ := strconv.Atoi(s.Stored.Annotation(annotation))
 	KeepStoredSpelling(daemonSet["spec"], s.Stored["spec"])
@@ -66,10 +66,10 @@ func (s Server) generateSelector(job object.Object) {
 	// A Job without labels of its own gets those of its pod template, including the generated ones.
 	sharesLabels := job.Get(labels...) != nil && object.Equal(job.Get(labels...), job.Get("metadata", "labels"))
 	for _, prefix := range prefixes {
-		set(job, job.Name(), append(labels, prefix+"job-name")...)
-		set(job, job.UID(), append(labels, prefix+"controller-uid")...)
+		setIfUnset(job, job.Name(), append(labels, prefix+"job-name")...)
+		setIfUnset(job, job.UID(), append(labels, prefix+"controller-uid")...)
 	}
-	set(job, job.UID(), "spec", "selector", "matchLabels", prefixes[len(prefixes)-1]+"controller-uid")
+	setIfUnset(job, job.UID(), "spec", "selector", "matchLabels", prefixes[len(prefixes)-1]+"controller-uid")
 	if sharesLabels {
 		job.Delete("metadata", "labels")
 	}
@@ -91,15 +91,15 @@ func (s Server) admitPod(pod object.Object) {
 		}
 	}
 	if s.Stored != nil {
-		keep(pod, s.Stored, "spec", "priority")
-		keep(pod, s.Stored, "spec", "preemptionPolicy")
+		keepStored(pod, s.Stored, "spec", "priority")
+		keepStored(pod, s.Stored, "spec", "preemptionPolicy")
 		return
 	}
-	set(spec, "default", "serviceAccountName")
-	set(spec, "default", "serviceAccount")
+	setIfUnset(spec, "default", "serviceAccountName")
+	setIfUnset(spec, "default", "serviceAccount")
 	if spec["priorityClassName"] == nil {
-		set(spec, int64(0), "priority")
-		set(spec, "PreemptLowerPriority", "preemptionPolicy")
+		setIfUnset(spec, int64(0), "priority")
+		setIfUnset(spec, "PreemptLowerPriority", "preemptionPolicy")
 	}
 	pod.Set("Pending", "status", "phase")
 }

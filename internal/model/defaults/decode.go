@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// newestKnown is the Kubernetes minor version of the Go types that this program is built with.
-const newestKnown = 37
+// linkedMinorVersion is the Kubernetes minor version of the Go types that this program is built with.
+const linkedMinorVersion = 37
 
 // Decode converts an object to its Go type and back, as the server does. That drops empty and unknown fields, and
 // normalises quantities, such as 0.5 to 500m. For a kind without a Go type, only the metadata is converted. It returns
@@ -50,7 +50,7 @@ func (s Server) handleUnknown(given, decoded object.Object, unknown []error) (wa
 	for _, complaint := range unknown {
 		name, _ := strconv.Unquote(strings.TrimPrefix(complaint.Error(), "unknown field "))
 		path, unparsed := object.ParsePath(name)
-		if unparsed != nil || s.Stored.Get(path...) == nil && s.Minor() <= newestKnown {
+		if unparsed != nil || s.Stored.Get(path...) == nil && s.Minor() <= linkedMinorVersion {
 			warnings = append(warnings, complaint.Error())
 		} else if parent := decoded.Map(path[:len(path)-1]...); parent != nil {
 			parent[path[len(path)-1]] = object.CopyValue(given.Get(path...))

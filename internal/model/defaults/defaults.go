@@ -49,9 +49,9 @@ func (s Server) fill(value any, structure schema.Type) {
 			return
 		}
 		for key, constant := range constants()[structure.Name()] {
-			set(v, object.CopyValue(constant), key)
+			setIfUnset(v, object.CopyValue(constant), key)
 		}
-		s.derive(structure.Name(), v)
+		s.setDependentDefaults(structure.Name(), v)
 		for key, field := range v {
 			// The server's storage does not distinguish an empty list from a missing one.
 			if items, isList := field.([]any); isList && len(items) == 0 {
@@ -62,20 +62,21 @@ func (s Server) fill(value any, structure schema.Type) {
 	}
 }
 
-// derive sets the defaults that depend on other fields of the same struct, given the name of its Kubernetes Go type.
-func (s Server) derive(structure string, o object.Object) {
+// setDependentDefaults sets the defaults that depend on other fields of the same struct, given the name of its
+// Kubernetes Go type.
+func (s Server) setDependentDefaults(structure string, o object.Object) {
 	switch structure {
 	case "Pod":
 		fillPod(o)
 	case "PodSpec":
 		s.fillPodSpec(o)
 	case "Container", "EphemeralContainer":
-		set(o, pullPolicy(o.String("image")), "imagePullPolicy")
+		setIfUnset(o, pullPolicy(o.String("image")), "imagePullPolicy")
 	case "ImageVolumeSource":
-		set(o, pullPolicy(o.String("reference")), "pullPolicy")
+		setIfUnset(o, pullPolicy(o.String("reference")), "pullPolicy")
 	case "Volume":
 		if len(o) == 1 {
-			set(o, map[string]any{}, "emptyDir")
+			setIfUnset(o, map[string]any{}, "emptyDir")
 		}
 	case "DeploymentStrategy":
 		fillRollingUpdate(o, "25%", "25%")
@@ -92,17 +93,17 @@ func (s Server) derive(structure string, o object.Object) {
 		if o["policyTypes"] == nil && o["egress"] != nil {
 			o["policyTypes"] = []any{"Ingress", "Egress"}
 		}
-		set(o, []any{"Ingress"}, "policyTypes")
+		setIfUnset(o, []any{"Ingress"}, "policyTypes")
 	case "Subject":
 		// A FlowSchema has a Subject type too, which has no name and gets no apiGroup.
 		if o["name"] != nil && o.Kind() != "ServiceAccount" {
-			set(o, rbacGroup, "apiGroup")
+			setIfUnset(o, rbacGroup, "apiGroup")
 		}
 	}
 }
 
-// set sets a field if it is missing or an empty string.
-func set(o object.Object, value any, path ...string) {
+// setIfUnset sets a field if it is missing or an empty string.
+func setIfUnset(o object.Object, value any, path ...string) {
 	if given := o.Get(path...); given == nil || given == "" {
 		o.Set(value, path...)
 	}
@@ -118,7 +119,7 @@ func (s Server) setSince(minor int, o object.Object, value any, path ...string) 
 
 func setLabels(o object.Object, labels map[string]any, path ...string) {
 	if len(labels) > 0 {
-		set(o, object.CopyValue(labels), path...)
+		setIfUnset(o, object.CopyValue(labels), path...)
 	}
 }
 
@@ -130,7 +131,7 @@ func fillLimits(item object.Object) {
 	}
 	for _, step := range [][2]string{{"max", "default"}, {"default", "defaultRequest"}, {"min", "defaultRequest"}} {
 		for resource, quantity := range item.Map(step[0]) {
-			set(item, quantity, step[1], resource)
+			setIfUnset(item, quantity, step[1], resource)
 		}
 	}
 }

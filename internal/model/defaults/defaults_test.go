@@ -48,9 +48,9 @@ func TestAFieldThatOnlyTheServerMayKnowIsKept(t *testing.T) {
 		want     any
 		warnings []string
 	}{
-		"a mistake":      {at(newestKnown, nil), nil, []string{`unknown field "spec.containers[0].later"`}},
-		"a newer server": {at(newestKnown+1, nil), 2, nil},
-		"it is stored":   {at(newestKnown, YAML(t, pod, 1)), 2, nil},
+		"a mistake":      {at(linkedMinorVersion, nil), nil, []string{`unknown field "spec.containers[0].later"`}},
+		"a newer server": {at(linkedMinorVersion+1, nil), 2, nil},
+		"it is stored":   {at(linkedMinorVersion, YAML(t, pod, 1)), 2, nil},
 	} {
 		decoded, warnings, err := c.server.Decode(YAML(t, pod, 2))
 		Must(t, err)
@@ -61,7 +61,7 @@ func TestAFieldThatOnlyTheServerMayKnowIsKept(t *testing.T) {
 func TestNewestKnownIsTheVersionOfTheGoTypes(t *testing.T) {
 	modules, err := os.ReadFile("../../../go.mod")
 	Must(t, err)
-	Contains(t, string(modules), fmt.Sprintf("k8s.io/api v0.%d.", newestKnown))
+	Contains(t, string(modules), fmt.Sprintf("k8s.io/api v0.%d.", linkedMinorVersion))
 }
 
 func TestRespellMovesOnlyNulls(t *testing.T) {

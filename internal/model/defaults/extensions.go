@@ -10,8 +10,8 @@ func fillCRD(crd object.Object) {
 	dropEmpty(crd.Map("spec", "names"))
 	for _, version := range crd.Objects("spec", "versions") {
 		dropEmpty(version)
-		set(version, false, "served")
-		set(version, false, "storage")
+		setIfUnset(version, false, "served")
+		setIfUnset(version, false, "storage")
 		for _, column := range version.Objects("additionalPrinterColumns") {
 			dropEmpty(column)
 		}
@@ -20,7 +20,7 @@ func fillCRD(crd object.Object) {
 	predict.DefaultCRD(crd)
 	if client := crd.Map("spec", "conversion", "webhook", "clientConfig"); client != nil {
 		if dropEmpty(client); client["service"] != nil {
-			set(client, int64(443), "service", "port")
+			setIfUnset(client, int64(443), "service", "port")
 		}
 	}
 }
@@ -28,7 +28,7 @@ func fillCRD(crd object.Object) {
 func fillAPIService(o object.Object) {
 	dropEmpty(o.Map("spec"))
 	if o.Map("spec", "service") != nil {
-		set(o, int64(443), "spec", "service", "port")
+		setIfUnset(o, int64(443), "spec", "service", "port")
 	}
 }
 

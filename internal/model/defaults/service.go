@@ -13,40 +13,40 @@ type service struct{ object.Object }
 
 func serviceOf(o object.Object) service { return service{o.Map("spec")} }
 
-func (s service) isBalanced() bool   { return s.String("type") == "LoadBalancer" }
-func (s service) hasAddress() bool   { return s.Object != nil && s.String("type") != "ExternalName" }
-func (s service) hasNodePorts() bool { return s.String("type") == "NodePort" || s.isBalanced() }
+func (s service) isLoadBalancer() bool { return s.String("type") == "LoadBalancer" }
+func (s service) hasClusterIP() bool   { return s.Object != nil && s.String("type") != "ExternalName" }
+func (s service) hasNodePorts() bool   { return s.String("type") == "NodePort" || s.isLoadBalancer() }
 
 func (s service) isExternal() bool {
 	return s.hasNodePorts() || s.String("type") == "ClusterIP" && s.Get("externalIPs") != nil
 }
 
 func (s service) hasHealthCheck() bool {
-	return s.isBalanced() && s.String("externalTrafficPolicy") == "Local"
+	return s.isLoadBalancer() && s.String("externalTrafficPolicy") == "Local"
 }
 
 func fillService(o object.Object) {
 	spec := serviceOf(o)
-	set(spec.Object, "ClusterIP", "type")
-	if set(spec.Object, "None", "sessionAffinity"); spec.String("sessionAffinity") == "None" {
+	setIfUnset(spec.Object, "ClusterIP", "type")
+	if setIfUnset(spec.Object, "None", "sessionAffinity"); spec.String("sessionAffinity") == "None" {
 		spec.Delete("sessionAffinityConfig")
 	} else {
-		set(spec.Object, int64(10800), "sessionAffinityConfig", "clientIP", "timeoutSeconds")
+		setIfUnset(spec.Object, int64(10800), "sessionAffinityConfig", "clientIP", "timeoutSeconds")
 	}
 	for _, port := range spec.Objects("ports") {
 		if port["targetPort"] == int64(0) {
 			delete(port, "targetPort")
 		}
-		set(port, port["port"], "targetPort")
+		setIfUnset(port, port["port"], "targetPort")
 	}
 	if spec.isExternal() {
-		set(spec.Object, "Cluster", "externalTrafficPolicy")
+		setIfUnset(spec.Object, "Cluster", "externalTrafficPolicy")
 	}
-	if spec.hasAddress() {
-		set(spec.Object, "Cluster", "internalTrafficPolicy")
+	if spec.hasClusterIP() {
+		setIfUnset(spec.Object, "Cluster", "internalTrafficPolicy")
 	}
-	if spec.isBalanced() {
-		set(spec.Object, true, "allocateLoadBalancerNodePorts")
+	if spec.isLoadBalancer() {
+		setIfUnset(spec.Object, true, "allocateLoadBalancerNodePorts")
 	}
 }
 
@@ -54,20 +54,20 @@ func fillService(o object.Object) {
 func allocate(o, stored object.Object) {
 	spec, old := serviceOf(o), serviceOf(stored)
 	spec.releaseForType(old)
-	if spec.hasAddress() {
+	if spec.hasClusterIP() {
 		spec.allocateAddress(old, o.Ref())
 	}
 	for _, port := range spec.Objects("ports") {
 		sameName := func(other object.Object) bool { return other["name"] == port["name"] && other["nodePort"] != nil }
 		if i := slices.IndexFunc(old.Objects("ports"), sameName); i >= 0 && spec.hasNodePorts() {
-			set(port, old.Objects("ports")[i]["nodePort"], "nodePort")
+			setIfUnset(port, old.Objects("ports")[i]["nodePort"], "nodePort")
 		} else if spec.hasNodePorts() && spec.Get("allocateLoadBalancerNodePorts") != false {
-			set(port, madeUpPort(o.Ref(), port["port"]), "nodePort")
+			setIfUnset(port, inventedNodePort(o.Ref(), port["port"]), "nodePort")
 		}
 	}
 	if spec.hasHealthCheck() {
-		keep(spec.Object, old.Object, "healthCheckNodePort")
-		set(spec.Object, madeUpPort(o.Ref(), "health"), "healthCheckNodePort")
+		keepStored(spec.Object, old.Object, "healthCheckNodePort")
+		setIfUnset(spec.Object, inventedNodePort(o.Ref(), "health"), "healthCheckNodePort")
 	}
 }
 
@@ -80,9 +80,9 @@ func (s service) releaseForType(old service) {
 			}
 		}
 	}
-	release(service.hasAddress, "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy")
+	release(service.hasClusterIP, "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy")
 	release(service.isExternal, "externalTrafficPolicy")
-	release(service.isBalanced, "allocateLoadBalancerNodePorts", "loadBalancerClass")
+	release(service.isLoadBalancer, "allocateLoadBalancerNodePorts", "loadBalancerClass")
 	release(service.hasHealthCheck, "healthCheckNodePort")
 	if old.hasNodePorts() && !s.hasNodePorts() {
 		for _, port := range s.Objects("ports") {
@@ -93,27 +93,27 @@ func (s service) releaseForType(old service) {
 
 func (s service) allocateAddress(old service, ref object.Ref) {
 	if addresses := s.List("clusterIPs"); len(addresses) > 0 {
-		set(s.Object, addresses[0], "clusterIP")
+		setIfUnset(s.Object, addresses[0], "clusterIP")
 	}
 	for _, key := range []string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"} {
-		keep(s.Object, old.Object, key)
+		keepStored(s.Object, old.Object, key)
 	}
 	sum := crc32.ChecksumIEEE([]byte(ref.ID()))
 	// 198.18.0.0/15 is reserved for benchmarks, so the invented address is not a real one.
-	set(s.Object, fmt.Sprintf("198.18.%d.%d", byte(sum>>8), byte(sum)), "clusterIP")
+	setIfUnset(s.Object, fmt.Sprintf("198.18.%d.%d", byte(sum>>8), byte(sum)), "clusterIP")
 	if s.Get("clusterIPs", "0") != s.Get("clusterIP") {
 		s.Set([]any{s.Get("clusterIP")}, "clusterIPs")
 	}
 	if s.String("clusterIP") == "None" && s.Get("selector") == nil {
-		set(s.Object, "RequireDualStack", "ipFamilyPolicy")
-		set(s.Object, []any{"IPv4", "IPv6"}, "ipFamilies")
+		setIfUnset(s.Object, "RequireDualStack", "ipFamilyPolicy")
+		setIfUnset(s.Object, []any{"IPv4", "IPv6"}, "ipFamilies")
 	}
-	set(s.Object, "SingleStack", "ipFamilyPolicy")
-	set(s.Object, []any{"IPv4"}, "ipFamilies")
+	setIfUnset(s.Object, "SingleStack", "ipFamilyPolicy")
+	setIfUnset(s.Object, []any{"IPv4"}, "ipFamilies")
 }
 
-// madeUpPort invents a port in the default node port range. It is the same in every preview.
-func madeUpPort(ref object.Ref, port any) int64 {
+// inventedNodePort invents a port in the default node port range. It is the same in every preview.
+func inventedNodePort(ref object.Ref, port any) int64 {
 	const first, count = 30000, 2768
 	return first + int64(crc32.ChecksumIEEE(fmt.Append(nil, ref.ID(), port))%count)
 }

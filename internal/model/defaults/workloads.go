@@ -25,7 +25,7 @@ func containersOf(podSpec object.Object) []object.Object {
 
 func (s Server) fillPodSpec(spec object.Object) {
 	if spec["serviceAccount"] != nil {
-		set(spec, spec["serviceAccount"], "serviceAccountName")
+		setIfUnset(spec, spec["serviceAccount"], "serviceAccountName")
 	}
 	if spec["serviceAccountName"] != nil {
 		spec["serviceAccount"] = spec["serviceAccountName"]
@@ -39,16 +39,16 @@ func (s Server) fillPodSpec(spec object.Object) {
 func fillHostPorts(podSpec object.Object) {
 	for _, container := range containersOf(podSpec) {
 		for _, port := range container.Objects("ports") {
-			set(port, port["containerPort"], "hostPort")
+			setIfUnset(port, port["containerPort"], "hostPort")
 		}
 	}
 }
 
 func fillPod(pod object.Object) {
-	set(pod, true, "spec", "enableServiceLinks")
+	setIfUnset(pod, true, "spec", "enableServiceLinks")
 	for _, container := range containersOf(pod.Map("spec")) {
 		for resource, limit := range container.Map("resources", "limits") {
-			set(container, limit, "resources", "requests", resource)
+			setIfUnset(container, limit, "resources", "requests", resource)
 		}
 	}
 	if pod.Bool("spec", "hostNetwork") {
@@ -57,9 +57,9 @@ func fillPod(pod object.Object) {
 }
 
 func fillRollingUpdate(strategy object.Object, maxSurge, maxUnavailable any) {
-	if set(strategy, "RollingUpdate", "type"); strategy["type"] == "RollingUpdate" {
-		set(strategy, maxSurge, "rollingUpdate", "maxSurge")
-		set(strategy, maxUnavailable, "rollingUpdate", "maxUnavailable")
+	if setIfUnset(strategy, "RollingUpdate", "type"); strategy["type"] == "RollingUpdate" {
+		setIfUnset(strategy, maxSurge, "rollingUpdate", "maxSurge")
+		setIfUnset(strategy, maxUnavailable, "rollingUpdate", "maxUnavailable")
 	}
 }
 
@@ -67,10 +67,10 @@ func (s Server) fillStatefulSet(o object.Object) {
 	strategy := object.Object(o.Map("spec", "updateStrategy"))
 	if strategy["type"] == nil {
 		strategy["type"] = "RollingUpdate"
-		set(strategy, map[string]any{}, "rollingUpdate")
+		setIfUnset(strategy, map[string]any{}, "rollingUpdate")
 	}
 	if strategy["type"] == "RollingUpdate" && strategy["rollingUpdate"] != nil {
-		set(strategy, int64(0), "rollingUpdate", "partition")
+		setIfUnset(strategy, int64(0), "rollingUpdate", "partition")
 	}
 	s.setSince(27, o, "Retain", "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	s.setSince(27, o, "Retain", "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
@@ -80,17 +80,17 @@ func (s Server) fillStatefulSet(o object.Object) {
 func (s Server) fillJob(job object.Object) {
 	spec := object.Object(job.Map("spec"))
 	if spec["parallelism"] == nil {
-		set(spec, int64(1), "completions")
+		setIfUnset(spec, int64(1), "completions")
 	}
 	if spec["backoffLimitPerIndex"] != nil {
-		set(spec, int64(math.MaxInt32), "backoffLimit")
+		setIfUnset(spec, int64(math.MaxInt32), "backoffLimit")
 	}
 	for key, value := range (fields{"parallelism": int64(1), "backoffLimit": int64(6), "completionMode": "NonIndexed", "suspend": false}) {
-		set(spec, value, key)
+		setIfUnset(spec, value, key)
 	}
 	for _, rule := range spec.Objects("podFailurePolicy", "rules") {
 		for _, pattern := range rule.Objects("onPodConditions") {
-			set(pattern, "True", "status")
+			setIfUnset(pattern, "True", "status")
 		}
 	}
 	if spec["podFailurePolicy"] != nil {
@@ -105,20 +105,20 @@ func fillAutoscaler(o object.Object) {
 	const cpuUtilization = int64(80)
 	if o.APIVersion() == "autoscaling/v1" {
 		if o.Annotation("autoscaling.alpha.kubernetes.io/metrics") == "" {
-			set(o, cpuUtilization, "spec", "targetCPUUtilizationPercentage")
+			setIfUnset(o, cpuUtilization, "spec", "targetCPUUtilizationPercentage")
 		}
 		return
 	}
 	cpu := fields{"name": "cpu", "target": fields{"type": "Utilization", "averageUtilization": cpuUtilization}}
-	set(o, []any{fields{"type": "Resource", "resource": cpu}}, "spec", "metrics")
+	setIfUnset(o, []any{fields{"type": "Resource", "resource": cpu}}, "spec", "metrics")
 	if behavior := object.Object(o.Map("spec", "behavior")); behavior != nil {
 		policy := func(unit string, value int64) any {
 			return fields{"type": unit, "value": value, "periodSeconds": int64(15)}
 		}
-		set(behavior, int64(0), "scaleUp", "stabilizationWindowSeconds")
-		set(behavior, "Max", "scaleUp", "selectPolicy")
-		set(behavior, []any{policy("Pods", 4), policy("Percent", 100)}, "scaleUp", "policies")
-		set(behavior, "Max", "scaleDown", "selectPolicy")
-		set(behavior, []any{policy("Percent", 100)}, "scaleDown", "policies")
+		setIfUnset(behavior, int64(0), "scaleUp", "stabilizationWindowSeconds")
+		setIfUnset(behavior, "Max", "scaleUp", "selectPolicy")
+		setIfUnset(behavior, []any{policy("Pods", 4), policy("Percent", 100)}, "scaleUp", "policies")
+		setIfUnset(behavior, "Max", "scaleDown", "selectPolicy")
+		setIfUnset(behavior, []any{policy("Percent", 100)}, "scaleDown", "policies")
 	}
 }

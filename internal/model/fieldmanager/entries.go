@@ -35,8 +35,8 @@ func entriesOf(o object.Object) (all entries) {
 	return all
 }
 
-// own returns the managedFields entry of a writer, and adds an empty entry if there is none.
-func (all *entries) own(writer identity, apiVersion string) *entry {
+// entryOf returns the managedFields entry of a writer, and adds an empty entry if there is none.
+func (all *entries) entryOf(writer identity, apiVersion string) *entry {
 	i := slices.IndexFunc(*all, func(e entry) bool { return e.identity == writer })
 	if i < 0 {
 		item := object.Object{"manager": writer.manager, "operation": writer.operation, "apiVersion": apiVersion, "fieldsType": "FieldsV1"}
@@ -49,7 +49,7 @@ func (all *entries) own(writer identity, apiVersion string) *entry {
 	return &(*all)[i]
 }
 
-func (all entries) owned() *fieldpath.Set {
+func (all entries) allOwnedFields() *fieldpath.Set {
 	owned := fieldpath.NewSet()
 	for _, e := range all {
 		owned = owned.Union(e.fields)
@@ -98,7 +98,7 @@ func (e entry) String() string {
 	if e.subresource != "" {
 		text += fmt.Sprintf(" with subresource %q", e.subresource)
 	}
-	if e.operation == updates {
+	if e.operation == updateOperation {
 		text += " using " + e.item.APIVersion()
 	}
 	return text

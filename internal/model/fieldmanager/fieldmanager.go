@@ -17,8 +17,8 @@ import (
 
 // These are the two values of the operation field in managedFields.
 const (
-	applies = "Apply"
-	updates = "Update"
+	applyOperation  = "Apply"
+	updateOperation = "Update"
 )
 
 // Writer simulates the writes of one field manager to objects of one kind.
@@ -40,27 +40,30 @@ func (w Writer) shapeOf(o object.Object) shape {
 // Apply returns the result of a server-side apply, before defaulting. stored is nil for a creation. Unless force is
 // set, it returns a conflict error if the apply changes a field that another manager owns.
 func (w Writer) Apply(stored, applied object.Object, force bool) (object.Object, error) {
-	s, writer := w.shapeOf(applied), identity{w.Manager, applies, w.Subresource}
-	if path := s.repeated(nil, map[string]any(applied)); path != nil {
+	s, writer := w.shapeOf(applied), identity{w.Manager, applyOperation, w.Subresource}
+	if path := s.duplicateKeyPath(nil, map[string]any(applied)); path != nil {
 		list, key := path[:len(path)-1], path[len(path)-1]
 		message := fmt.Sprintf("failed to create typed patch object: %s: duplicate entries for key %s", list, key)
 		return nil, &apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusInternalServerError, Message: message}}
 	}
 	all := entriesOf(stored)
 	if stored != nil && len(all) == 0 {
-		all.own(identity{"before-first-apply", updates, ""}, stored.APIVersion()).fields = w.ownable(s.compare(nil, stored).changed)
+		// The server gives the fields of an object without managedFields to this placeholder manager.
+		placeholder := all.entryOf(identity{"before-first-apply", updateOperation, ""}, stored.APIVersion())
+		placeholder.fields = w.withoutUnownable(s.compare(nil, stored).changed)
 	}
 	fields := fieldpath.NewSet()
 	s.addFields(fields, nil, map[string]any(applied))
-	own := all.own(writer, applied.APIVersion())
+	own := all.entryOf(writer, applied.APIVersion())
 	last := own.fields
-	own.fields = w.ownable(fields)
+	own.fields = w.withoutUnownable(fields)
 
-	merged, _ := s.prune(s.merge(map[string]any(stored), map[string]any(applied)), last, all.owned().Union(fields)).(map[string]any)
+	unpruned := s.merge(map[string]any(stored), map[string]any(applied))
+	merged, _ := s.prune(unpruned, last, all.allOwnedFields().Union(fields)).(map[string]any)
 	outcome := object.Object(merged).Copy()
 	c := s.compare(stored, outcome)
-	c.changed = w.ownable(c.changed)
-	if err := all.conflicts(writer, c.changed.Difference(w.inherited(s, stored))); err != nil && !force {
+	c.changed = w.withoutUnownable(c.changed)
+	if err := all.conflicts(writer, c.changed.Difference(w.clientSideAppliedFields(s, stored))); err != nil && !force {
 		return nil, err
 	}
 	all.takeFromOthers(writer, c)
@@ -77,9 +80,9 @@ func (w Writer) Apply(stored, applied object.Object, force bool) (object.Object,
 // client-side apply without conflicts, and keeps the last-applied annotation up to date.
 const kubectl = "kubectl"
 
-// inherited returns the fields that kubectl's server-side apply may change without a conflict: those that still have
-// the values from its last client-side apply.
-func (w Writer) inherited(s shape, stored object.Object) *fieldpath.Set {
+// clientSideAppliedFields returns the fields that kubectl's server-side apply may change without a conflict: those that
+// still have the values from its last client-side apply.
+func (w Writer) clientSideAppliedFields(s shape, stored object.Object) *fieldpath.Set {
 	fields := fieldpath.NewSet()
 	if w.Manager != kubectl {
 		return fields
@@ -100,19 +103,19 @@ func (w Writer) Update(stored, outcome object.Object) {
 		all = entriesOf(stored)
 	}
 	if len(all) > 0 || stored == nil {
-		writer := identity{w.Manager, updates, w.Subresource}
+		writer := identity{w.Manager, updateOperation, w.Subresource}
 		c := w.shapeOf(outcome).compare(stored, outcome)
-		c.changed = w.ownable(c.changed)
+		c.changed = w.withoutUnownable(c.changed)
 		all.takeFromOthers(writer, c)
-		own := all.own(writer, outcome.APIVersion())
+		own := all.entryOf(writer, outcome.APIVersion())
 		own.fields = own.fields.Difference(c.removed).Union(c.changed)
 	}
 	all.writeTo(outcome)
 }
 
-// ownable returns a field set without the fields that the server never lists in managedFields, such as the name and the
-// UID.
-func (w Writer) ownable(fields *fieldpath.Set) *fieldpath.Set {
+// withoutUnownable returns a field set without the fields that the server never lists in managedFields, such as the
+// name and the UID.
+func (w Writer) withoutUnownable(fields *fieldpath.Set) *fieldpath.Set {
 	unowned := fieldpath.NewSet(fieldpath.MakePathOrDie("apiVersion"), fieldpath.MakePathOrDie("kind"))
 	for _, key := range []string{"name", "namespace", "creationTimestamp", "uid", "generation", "managedFields", "resourceVersion"} {
 		unowned.Insert(fieldpath.MakePathOrDie("metadata", key))

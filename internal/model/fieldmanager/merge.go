@@ -11,7 +11,7 @@ import (
 
 // addFields adds to set the fields that a manager owns after applying a value.
 func (s shape) addFields(set *fieldpath.Set, at fieldpath.Path, applied any) {
-	parts, merges := s.parts(applied)
+	parts, merges := s.split(applied)
 	if _, isMapping := applied.(map[string]any); !merges || isMapping && len(parts) == 0 {
 		set.Insert(at)
 	}
@@ -23,10 +23,10 @@ func (s shape) addFields(set *fieldpath.Set, at fieldpath.Path, applied any) {
 	}
 }
 
-// repeated returns the path of the first list item whose key is a duplicate, or nil. Server-side apply rejects such
+// duplicateKeyPath returns the path of the first list item whose key is a duplicate, or nil. Server-side apply rejects such
 // lists.
-func (s shape) repeated(at fieldpath.Path, applied any) fieldpath.Path {
-	parts, _ := s.parts(applied)
+func (s shape) duplicateKeyPath(at fieldpath.Path, applied any) fieldpath.Path {
+	parts, _ := s.split(applied)
 	seen := map[string]bool{}
 	for _, p := range parts {
 		path := append(slices.Clip(at), p.element)
@@ -34,7 +34,7 @@ func (s shape) repeated(at fieldpath.Path, applied any) fieldpath.Path {
 			return path
 		}
 		seen[p.id] = true
-		if inside := p.shape.repeated(path, p.value); inside != nil {
+		if inside := p.shape.duplicateKeyPath(path, p.value); inside != nil {
 			return inside
 		}
 	}
@@ -43,11 +43,11 @@ func (s shape) repeated(at fieldpath.Path, applied any) fieldpath.Path {
 
 // merge returns a stored value with an applied value merged into it. The result shares memory with both inputs.
 func (s shape) merge(stored, applied any) any {
-	have, storedMerges := s.parts(stored)
+	have, storedMerges := s.split(stored)
 	if applied == nil && len(have) > 0 {
 		return stored
 	}
-	want, appliedMerges := s.parts(applied)
+	want, appliedMerges := s.split(applied)
 	if !storedMerges || !appliedMerges || reflect.TypeOf(stored) != reflect.TypeOf(applied) {
 		return applied
 	}
@@ -55,7 +55,7 @@ func (s shape) merge(stored, applied any) any {
 	for i, p := range want {
 		want[i].value = p.shape.merge(old[p.id].value, p.value)
 	}
-	return joined(applied, interleave(have, want))
+	return joinParts(applied, interleave(have, want))
 }
 
 // interleave orders the items of a merged list as the API server does. Applied items keep their order. An item that is
@@ -84,7 +84,7 @@ func interleave(stored, applied []part) (merged []part) {
 
 // prune removes the fields that were in the manager's previous apply (last), and that no manager owns any more (owned).
 func (s shape) prune(merged any, last, owned *fieldpath.Set) any {
-	parts, merges := s.parts(merged)
+	parts, merges := s.split(merged)
 	if !merges || last.Empty() {
 		return merged
 	}
@@ -98,7 +98,7 @@ func (s shape) prune(merged any, last, owned *fieldpath.Set) any {
 			kept = append(kept, p)
 		}
 	}
-	return joined(merged, kept)
+	return joinParts(merged, kept)
 }
 
 // comparison has the fields that a write changes and removes, as managedFields sets.
@@ -114,8 +114,8 @@ func (c comparison) add(s shape, at fieldpath.Path, before, after any) {
 	if object.Equal(before, after) {
 		return
 	}
-	was, wasMerging := s.parts(before)
-	is, isMerging := s.parts(after)
+	was, wasMerging := s.split(before)
+	is, isMerging := s.split(after)
 	switch {
 	case after == nil:
 		c.removed.Insert(at)

@@ -83,7 +83,7 @@ func (s shape) keys() (keys []string, merges bool) {
 			return strings.Fields(row.keys), true
 		}
 	}
-	if s.builtin.Merges() {
+	if s.builtin.IsMergingList() {
 		return strings.Fields(s.builtin.MergeKey()), true
 	}
 	for _, key := range s.custom.Node().List("x-kubernetes-list-map-keys") {
@@ -103,9 +103,9 @@ type part struct {
 	declared bool
 }
 
-// parts splits a mapping into its fields, or a list into its items. merges is false for a value that is replaced whole:
+// split splits a mapping into its fields, or a list into its items. merges is false for a value that is replaced whole:
 // a scalar, or an atomic mapping or list.
-func (s shape) parts(whole any) (parts []part, merges bool) {
+func (s shape) split(whole any) (parts []part, merges bool) {
 	switch v := whole.(type) {
 	case map[string]any:
 		if s.isAtomicMapping() {
@@ -150,8 +150,8 @@ func (s shape) identify(item any, keys []string) fieldpath.PathElement {
 	return fieldpath.PathElement{Key: &identity}
 }
 
-// joined builds a list from parts if whole is a list, and otherwise a mapping.
-func joined(whole any, parts []part) any {
+// joinParts builds a list from parts if whole is a list, and otherwise a mapping.
+func joinParts(whole any, parts []part) any {
 	if _, isList := whole.([]any); isList {
 		items := make([]any, len(parts))
 		for i, p := range parts {

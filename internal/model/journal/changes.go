@@ -46,7 +46,7 @@ func Change(entries ...Entry) *mutation.Change {
 		return nil
 	}
 	first, last := entries[0], entries[len(entries)-1]
-	c := &mutation.Change{Ref: first.Ref, Before: first.Before, After: last.State(), Cascade: cascadeOf(entries)}
+	c := &mutation.Change{Ref: first.Ref, Before: first.Before, After: last.ObjectAfter(), Cascade: combinedCascade(entries)}
 	if first.Hook != "" {
 		describeHook(c, entries)
 	} else {
@@ -63,15 +63,15 @@ func Change(entries ...Entry) *mutation.Change {
 		c.Notes = append(c.Notes, "if the server finds an immutable field changed, a run without a plan recreates it")
 	}
 	if last.Outcome == InDoubt {
-		c.Notes = append(c.Notes, mutation.DoubtNote)
+		c.Notes = append(c.Notes, mutation.UnknownOutcomeNote)
 	}
 	return c
 }
 
-func removes(e Entry) bool { return e.Removes }
+func isDeletion(e Entry) bool { return e.Removes }
 
-// cascadeOf merges the lists of dependent objects that several writes delete.
-func cascadeOf(entries []Entry) *mutation.Cascade {
+// combinedCascade merges the lists of dependent objects that several writes delete.
+func combinedCascade(entries []Entry) *mutation.Cascade {
 	var all mutation.Cascade
 	for _, e := range entries {
 		if e.Cascade == nil {
@@ -96,26 +96,26 @@ func describeObject(c *mutation.Change, entries []Entry) {
 	case c.Before == nil:
 		c.Action = mutation.Create
 	case c.After == nil:
-		c.Action, c.Orphans = mutation.Delete, entries[len(entries)-1].Orphans
-	case slices.ContainsFunc(entries, removes):
+		c.Action, c.OrphansDependants = mutation.Delete, entries[len(entries)-1].OrphansDependants
+	case slices.ContainsFunc(entries, isDeletion):
 		c.Action = mutation.Recreate
-		c.Orphans = !slices.ContainsFunc(entries, func(e Entry) bool { return e.Removes && !e.Orphans })
+		c.OrphansDependants = !slices.ContainsFunc(entries, func(e Entry) bool { return e.Removes && !e.OrphansDependants })
 		if entries[len(entries)-1].Action == mutation.Recreate {
 			c.Notes = []string{"deleted and created again, because an immutable field changes"}
 		}
 	default:
 		c.Before = withOthersEdits(c.Before, c.After, entries)
 		differs := object.Differs(c.Before, c.After, entries[0].Ignored...)
-		c.OfStatus = entries[0].Subresource == "status"
-		if c.Notes = invisibleChanges(c, entries, differs); differs || len(c.Notes) > 0 || len(c.Cascade.Lasting()) > 0 {
+		c.IsStatusWrite = entries[0].Subresource == "status"
+		if c.Notes = notesBeyondDiff(c, entries, differs); differs || len(c.Notes) > 0 || len(c.Cascade.Lasting()) > 0 {
 			c.Action = mutation.Update
 		}
 	}
 }
 
-// invisibleChanges returns a note for each effect of an update that the diff does not show: on the last-applied
+// notesBeyondDiff returns a note for each effect of an update that the diff does not show: on the last-applied
 // annotation, the field managers or the status.
-func invisibleChanges(c *mutation.Change, entries []Entry, differs bool) (notes []string) {
+func notesBeyondDiff(c *mutation.Change, entries []Entry, differs bool) (notes []string) {
 	record := func(o object.Object) string {
 		return o.Annotation(object.LastApplied) + o.Annotation(object.AppliedShape)
 	}
@@ -130,10 +130,11 @@ func invisibleChanges(c *mutation.Change, entries []Entry, differs bool) (notes 
 	}
 	// When Helm switches a release to server-side apply, that is a change of the release and not of each object in it.
 	becomesManager := func(e Entry) bool {
-		return e.Applier != "" && !e.OfRelease && !ownership.AppliedBy(c.Before, e.Applier) && ownership.AppliedBy(e.After, e.Applier)
+		return e.ApplyManager != "" && !e.OfRelease && !ownership.AppliedBy(c.Before, e.ApplyManager) &&
+			ownership.AppliedBy(e.After, e.ApplyManager)
 	}
 	if i := slices.IndexFunc(entries, becomesManager); i >= 0 {
-		notes = append(notes, fmt.Sprintf("%s becomes a field manager", entries[i].Applier))
+		notes = append(notes, fmt.Sprintf("%s becomes a field manager", entries[i].ApplyManager))
 	}
 	setsStatus := func(e Entry) bool { return e.SetsStatus && !e.OfRelease }
 	if slices.ContainsFunc(entries, setsStatus) && !object.Equal(c.Before["status"], c.After["status"]) {
@@ -158,7 +159,7 @@ func describeHook(c *mutation.Change, entries []Entry) {
 		return
 	}
 	c.Hook = first.Hook
-	c.EarlierHook = entries[i].EarlierHook
+	c.PreviousHook = entries[i].EarlierHook
 	c.After = entries[i].Request.Object.Copy()
 	c.Notes = []string{"runs as a " + c.Hook + " hook"}
 	if c.After.HasHookSucceededPolicy() && entries[i].Before == nil {
@@ -175,13 +176,13 @@ func describeHook(c *mutation.Change, entries []Entry) {
 			c.Name = ""
 		}
 		return
-	case slices.ContainsFunc(entries, removes) && (first.FindsHookOfValue() || losesKeys(c.Before, c.After)):
+	case slices.ContainsFunc(entries, isDeletion) && (first.HookReplacesValuableObject() || losesKeys(c.Before, c.After)):
 		c.Action = mutation.Recreate
 	default:
 		c.Action = mutation.Update
 	}
-	if c.EarlierHook != nil {
-		c.Before = c.EarlierHook
+	if c.PreviousHook != nil {
+		c.Before = c.PreviousHook
 	}
 }
 

@@ -63,8 +63,8 @@ func TestWhatWritesAddUpTo(t *testing.T) {
 		"a deletion that is taken back": {[]Entry{step(a, ""), step("", a)}, "recreate"},
 		"a rejected write":              {[]Entry{write(t, "ConfigMap", a, b, errors.New("no"))}, "nothing"},
 		"a refused write":               {[]Entry{with(step(a, b), func(e *Entry) { e.Outcome = Refused })}, "nothing"},
-		"a lost answer":                 {[]Entry{write(t, "ConfigMap", a, b, doubt)}, "update " + mutation.DoubtNote},
-		"a write of a killed engine":    {[]Entry{with(step(a, b), func(e *Entry) { e.Result = Result{Outcome: InDoubt} })}, "update " + mutation.DoubtNote},
+		"a lost answer":                 {[]Entry{write(t, "ConfigMap", a, b, doubt)}, "update " + mutation.UnknownOutcomeNote},
+		"a write of a killed engine":    {[]Entry{with(step(a, b), func(e *Entry) { e.Result = Result{Outcome: InDoubt} })}, "update " + mutation.UnknownOutcomeNote},
 		"a record":                      {[]Entry{with(step("", a), func(e *Entry) { e.Record = true })}, "nothing"},
 		"a hidden field":                {[]Entry{with(step(a, b), func(e *Entry) { e.Ignored = []object.Path{{"data"}} })}, "nothing"},
 		"a status that the write sets":  {[]Entry{step("status: {k: a}", "status: {k: b}")}, "update its status changes"},
@@ -133,7 +133,7 @@ func TestARecreationSaysWhetherItLeavesOrphans(t *testing.T) {
 	live := YAML(t, "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}}")
 	for policy, want := range map[metav1.DeletionPropagation]bool{"Orphan": true, "Background": false} {
 		deletion := Begin(mutation.NewDelete(object.MustBuiltin("StatefulSet"), live, metav1.DeleteOptions{PropagationPolicy: &policy}))
-		Equal(t, string(policy), Change(deletion, write(t, "StatefulSet", "", "spec: {}", nil)).Orphans, want)
+		Equal(t, string(policy), Change(deletion, write(t, "StatefulSet", "", "spec: {}", nil)).OrphansDependants, want)
 	}
 }
 
@@ -141,7 +141,7 @@ func TestAHookKeepsItsEarlierRunThatWasDeleted(t *testing.T) {
 	run := write(t, "Pod", "", "spec: {}", nil)
 	run.Hook, run.EarlierHook = "pre-upgrade", YAML(t, "{kind: Pod}")
 	change := Change(run)
-	Equal(t, "action and earlier hook", []any{change.Action, change.EarlierHook}, []any{mutation.Create, run.EarlierHook})
+	Equal(t, "action and earlier hook", []any{change.Action, change.PreviousHook}, []any{mutation.Create, run.EarlierHook})
 }
 
 func TestChangesAreInTheOrderOfTheirPositions(t *testing.T) {

@@ -42,17 +42,17 @@ type Entry struct {
 	Server  Server     `json:"server,omitzero"`
 	Ref     object.Ref `json:"object"`
 
-	Action  mutation.Action `json:"action"`
-	Removes bool            `json:"removes,omitempty"`
-	Record  bool            `json:"record,omitempty"`  // see [mutation.Mutation.Record]
-	Undoes  bool            `json:"undoes,omitempty"`  // see [mutation.Mutation.Undoes]
-	Orphans bool            `json:"orphans,omitempty"` // the write is a deletion that leaves the object's dependants running
+	Action            mutation.Action `json:"action"`
+	Removes           bool            `json:"removes,omitempty"`
+	Record            bool            `json:"record,omitempty"`  // see [mutation.Mutation.Record]
+	Undoes            bool            `json:"undoes,omitempty"`  // see [mutation.Mutation.Undoes]
+	OrphansDependants bool            `json:"orphans,omitempty"` // the write is a deletion that leaves the object's dependants running
 	// Summary marks an entry that is not a real write. It represents a Helm revision that changes no object, so that
 	// the report shows the revision.
-	Summary     bool   `json:"summary,omitempty"`
-	Subresource string `json:"subresource,omitempty"`
-	SetsStatus  bool   `json:"setsStatus,omitempty"`
-	Applier     string `json:"applier,omitempty"` // the field manager of a server-side apply
+	Summary      bool   `json:"summary,omitempty"`
+	Subresource  string `json:"subresource,omitempty"`
+	SetsStatus   bool   `json:"setsStatus,omitempty"`
+	ApplyManager string `json:"applier,omitempty"` // the field manager of a server-side apply
 	mutation.Display
 
 	Before  object.Object     `json:"before,omitempty"`
@@ -74,12 +74,12 @@ type Entry struct {
 // not the server's response, because the response may depend on webhooks that earlier tasks have yet to install.
 type Request struct {
 	Object object.Object `json:"object,omitempty"`
-	// Whole is true if the write sets every field of Object, as a creation or a server-side apply does. Otherwise
+	// SetsAllFields is true if the write sets every field of Object, as a creation or a server-side apply does. Otherwise
 	// Object is the previous state with the write's edits applied.
-	Whole bool `json:"whole,omitempty"`
-	// Drops are the fields that a server-side apply removes, because its field manager applied them before and now
+	SetsAllFields bool `json:"whole,omitempty"`
+	// DroppedPaths are the fields that a server-side apply removes, because its field manager applied them before and now
 	// omits them.
-	Drops []object.Path `json:"drops,omitempty"`
+	DroppedPaths []object.Path `json:"drops,omitempty"`
 }
 
 // Result is the part of an Entry that is filled in after the write has been attempted.
@@ -92,8 +92,8 @@ type Result struct {
 	Reason    string        `json:"reason,omitempty"`    // why the write was Refused, or the object is Uncompared
 	// Planned is the number of the write in the approved plan that this write matched, counting from 1. It is 0 if none
 	// matched.
-	Planned int              `json:"planned,omitempty"`
-	Unknown *unknown.Finding `json:"unknown,omitempty"`
+	Planned int                          `json:"planned,omitempty"`
+	Unknown *unknown.UnpredictableFields `json:"unknown,omitempty"`
 }
 
 // Begin returns the entry of a write that is about to be sent.
@@ -106,9 +106,9 @@ func Begin(m mutation.Mutation) Entry {
 		return e
 	}
 	e.Before = m.Live
-	e.Orphans = e.Removes && !m.Cascades()
+	e.OrphansDependants = e.Removes && !m.Cascades()
 	if m.IsApply() {
-		e.Applier = m.FieldManager
+		e.ApplyManager = m.FieldManager
 	}
 	if !e.Removes {
 		e.SetsStatus = m.SetsStatus()
@@ -121,9 +121,10 @@ func requestOf(m mutation.Mutation) Request {
 	body, isObject := m.Body.(object.Object)
 	switch {
 	case m.Live == nil && m.Target != nil:
-		return Request{Object: m.Target, Whole: true}
+		return Request{Object: m.Target, SetsAllFields: true}
 	case isObject && m.IsApply():
-		return Request{Object: body, Whole: true, Drops: locate(m.Live, ownership.NoLongerApplied(m.Live, body, m.FieldManager))}
+		dropped := ownership.NoLongerApplied(m.Live, body, m.FieldManager)
+		return Request{Object: body, SetsAllFields: true, DroppedPaths: pathsOfFields(m.Live, dropped)}
 	case m.Target != nil:
 		return Request{Object: m.Target}
 	}
@@ -131,7 +132,7 @@ func requestOf(m mutation.Mutation) Request {
 	return Request{Object: target}
 }
 
-func locate(live object.Object, fields []merge.Field) (paths []object.Path) {
+func pathsOfFields(live object.Object, fields []merge.Field) (paths []object.Path) {
 	for _, field := range fields {
 		if path := field.Locate(live); path != nil {
 			paths = append(paths, path)
@@ -166,9 +167,9 @@ func (e *Entry) Complete(m mutation.Mutation, outcome mutation.Outcome, err erro
 // Happened reports whether the write has, or may have, been carried out.
 func (e Entry) Happened() bool { return e.Outcome == Written || e.Outcome == InDoubt }
 
-// State returns the object after the write, or nil after a deletion. If no response arrived, it returns the requested
+// ObjectAfter returns the object after the write, or nil after a deletion. If no response arrived, it returns the requested
 // object.
-func (e Entry) State() object.Object {
+func (e Entry) ObjectAfter() object.Object {
 	if e.After != nil || e.Removes {
 		return e.After
 	}
@@ -187,14 +188,15 @@ func (e Entry) Live() object.Object {
 // Changes reports whether the write changed the object. A different status counts only if the write itself sets the
 // status, because controllers update it all the time.
 func (e Entry) Changes() bool {
-	after := e.State()
+	after := e.ObjectAfter()
 	return e.Record || e.Before == nil || e.Removes || object.Differs(e.Before, after) ||
 		e.SetsStatus && !object.Equal(e.Before["status"], after["status"])
 }
 
-// FindsHookOfValue reports whether writing a Helm hook would replace an object that is not safe to discard: a kind that
-// stores data, an object with lasting dependants, a custom resource, or an object of the same name that is not a hook.
-func (e Entry) FindsHookOfValue() bool {
+// HookReplacesValuableObject reports whether writing a Helm hook would replace an object that is not safe to discard: a
+// kind that stores data, an object with lasting dependants, a custom resource, or an object of the same name that is
+// not a hook.
+func (e Entry) HookReplacesValuableObject() bool {
 	_, builtin := schema.For(e.Ref.APIVersion, e.Ref.Kind)
 	// Before has no UID if the user may not read the hook. Helm itself does not need that permission.
 	isStranger := e.Before.UID() != "" && e.Before.Annotation(object.HelmHook) == ""

@@ -31,24 +31,24 @@ func (s *Step) args(names ...string) (values []string) {
 	return values
 }
 
-// fileMakers collects the steps that the preview did not carry out. Files that those steps would write are missing for
-// later steps.
-type fileMakers struct {
-	byHost map[string][]*Step
-	firsts []*Step // for each task, only the step on its first host
+// skippedFileWriters collects the steps that the preview did not carry out. Files that those steps would write are
+// missing for later steps.
+type skippedFileWriters struct {
+	byHost          map[string][]*Step
+	firstOfEachTask []*Step // for each task, only the step on its first host
 }
 
-func (f *fileMakers) add(s *Step) {
+func (f *skippedFileWriters) add(s *Step) {
 	f.byHost[s.Host] = append(f.byHost[s.Host], s)
-	if len(f.firsts) == 0 || f.firsts[len(f.firsts)-1].Number != s.Number {
-		f.firsts = append(f.firsts, s)
+	if len(f.firstOfEachTask) == 0 || f.firstOfEachTask[len(f.firstOfEachTask)-1].Number != s.Number {
+		f.firstOfEachTask = append(f.firstOfEachTask, s)
 	}
 }
 
 // before returns the skipped steps whose files s might read: all those on its own host, and one step of each task on
 // any other host, because all hosts share the files on the Ansible controller.
-func (f *fileMakers) before(s *Step) []*Step {
-	return appendNew(f.byHost[s.Host], f.firsts...)
+func (f *skippedFileWriters) before(s *Step) []*Step {
+	return appendNew(f.byHost[s.Host], f.firstOfEachTask...)
 }
 
 // mayUseFileOf reports whether a task may read a file that an earlier task would have written, had the preview not
@@ -93,13 +93,13 @@ type File struct {
 	OnController bool `json:"onController,omitempty"`
 }
 
-func (f File) liesIn(folder File) bool {
+func (f File) isWithin(folder File) bool {
 	return f.Path == folder.Path || strings.HasPrefix(f.Path, folder.Path+"/")
 }
 
-// changingFiles returns the steps whose file changes outlast the run. It ignores files in temporary folders, files that
-// the run creates and later removes, and tasks with changed_when: false.
-func (j *Journal) changingFiles() (steps []*Step) {
+// stepsThatChangeFiles returns the steps whose file changes outlast the run. It ignores files in temporary folders,
+// files that the run creates and later removes, and tasks with changed_when: false.
+func (j *Journal) stepsThatChangeFiles() (steps []*Step) {
 	var temporary []File
 	removed := map[string][]File{} // the removed files, by machine
 	for _, s := range j.Steps {
@@ -110,7 +110,7 @@ func (j *Journal) changingFiles() (steps []*Step) {
 		}
 	}
 	for _, s := range slices.Backward(j.Steps) {
-		lasts := false
+		outlastsRun := false
 		for _, f := range slices.Backward(s.Files) {
 			machine := s.Machine
 			if f.OnController {
@@ -119,10 +119,10 @@ func (j *Journal) changingFiles() (steps []*Step) {
 			if f.Removes {
 				removed[machine] = append(removed[machine], f)
 			}
-			passes := slices.ContainsFunc(temporary, f.liesIn) || f.IsNew && slices.ContainsFunc(removed[machine], f.liesIn)
-			lasts = lasts || !passes
+			isTemporary := slices.ContainsFunc(temporary, f.isWithin) || f.IsNew && slices.ContainsFunc(removed[machine], f.isWithin)
+			outlastsRun = outlastsRun || !isTemporary
 		}
-		if lasts && !s.ChangedWhenFalse {
+		if outlastsRun && !s.ChangedWhenFalse {
 			steps = append(steps, s)
 		}
 	}
@@ -130,9 +130,9 @@ func (j *Journal) changingFiles() (steps []*Step) {
 	return steps
 }
 
-// hasOnlyPassingFiles reports whether the step wrote files and was previewed completely, so that its Files are all that
+// hasAllChangesInFiles reports whether the step wrote files and was previewed completely, so that its Files are all that
 // it changes.
-func (s *Step) hasOnlyPassingFiles() bool { return len(s.Files) > 0 && s.NotPreviewed == "" }
+func (s *Step) hasAllChangesInFiles() bool { return len(s.Files) > 0 && s.NotPreviewed == "" }
 
 // mayUseShadowOf reports whether a task's arguments name a file that an earlier task changed in its shadow (the
 // preview's overlay of the file system).
@@ -140,7 +140,7 @@ func (s *Step) mayUseShadowOf(earlier *Step) bool {
 	named := s.args(slices.Concat(inputArgs, outputArgs, commandArgs, []string{"kubeconfig", "chdir"})...)
 	return slices.ContainsFunc(word().FindAllString(strings.Join(named, " "), -1), func(name string) bool {
 		return slices.ContainsFunc(earlier.Files, func(f File) bool {
-			return !f.OnController && (mayBeWithin(f.Path, name) || File{Path: name}.liesIn(f))
+			return !f.OnController && (mayBeWithin(f.Path, name) || File{Path: name}.isWithin(f))
 		})
 	})
 }

@@ -22,9 +22,9 @@ type Journal struct {
 	Damaged bool
 	// StageEnd is set if the playbook is applied in stages. It is the first step that is left for the next stage.
 	StageEnd *Step
-	// StageEndStays is true if the StageEnd step needs the result of a task that check mode skips, so every later
+	// StageEndIsPermanent is true if the StageEnd step needs the result of a task that check mode skips, so every later
 	// preview will stop at the same step.
-	StageEndStays bool
+	StageEndIsPermanent bool
 }
 
 // Status contains the facts about a run as a whole, such as when it started and whether it finished.
@@ -34,11 +34,11 @@ type Status struct {
 
 	Check bool `json:"check"` // the playbook ran in check mode
 	Ended bool `json:"ended"` // Ansible reached the end of the playbook, though hosts may have failed
-	// Stopped are the hosts that failed or were unreachable.
-	Stopped []string `json:"stopped"`
-	// Unsupported is set if Hawser cannot track tasks in this version of ansible-core, and gives the reason. The
+	// StoppedHosts are the hosts that failed or were unreachable.
+	StoppedHosts []string `json:"stopped"`
+	// UnsupportedReason is set if Hawser cannot track tasks in this version of ansible-core, and gives the reason. The
 	// preview is then incomplete.
-	Unsupported string `json:"unsupported"`
+	UnsupportedReason string `json:"unsupported"`
 	// Warnings is the set of warnings about the whole run, and Passwords is the set of values that Ansible's password
 	// lookup returned. They are maps so that decoding each journal record adds to them.
 	Warnings  map[string]bool `json:"warnings"`
@@ -49,18 +49,18 @@ type Status struct {
 	// UnderPlanAlone is true if a staged run has no user at the terminal to approve the tasks that its plan does not
 	// cover.
 	UnderPlanAlone bool `json:"underPlanAlone"`
-	Drawn
+	Nondeterminism
 }
 
 // Task identifies an Ansible task on one host.
 type Task struct {
 	// ID is the same in every run, as long as the task is not edited. For a task whose writes Hawser cannot check
 	// against a plan, the ID covers the task's whole definition.
-	ID     string `json:"id,omitempty"`
-	Name   string `json:"name"`
-	Host   string `json:"host,omitempty"`
-	Action string `json:"action,omitempty"`
-	Place  string `json:"place,omitempty"` // the task's file name and line number
+	ID       string `json:"id,omitempty"`
+	Name     string `json:"name"`
+	Host     string `json:"host,omitempty"`
+	Action   string `json:"action,omitempty"`
+	Location string `json:"place,omitempty"` // the task's file name and line number
 }
 
 // Call is one invocation of a Hawser module or lookup plugin. A task makes one call for each loop item and each retry.
@@ -92,8 +92,9 @@ type Call struct {
 	Rejected bool    `json:"rejected,omitempty"`
 	Lacks    Missing `json:"lacks,omitempty"`
 
-	// ByChance is true if only the second preview made this call, following a change that depends on a random value.
-	ByChance bool `json:"byChance,omitempty"`
+	// OnlyInSecondPreview is true if only the second preview made this call, following a change that depends on a
+	// random value.
+	OnlyInSecondPreview bool `json:"byChance,omitempty"`
 
 	Hidden      []object.Path `json:"hidden,omitempty"`
 	ShowSecrets bool          `json:"showSecrets,omitempty"`
@@ -147,7 +148,7 @@ func Decode(records [][]byte) *Journal {
 				calls[r.Call] = &Call{Label: r.Call}
 				j.Calls = append(j.Calls, calls[r.Call])
 			}
-			subject = calls[r.Call].subject(r.Entry)
+			subject = calls[r.Call].recordTarget(r.Entry)
 		}
 		j.Damaged = cmp.Or(err, kjson.Unmarshal(r.Fields, subject)) != nil || j.Damaged
 	}
@@ -160,13 +161,13 @@ func Decode(records [][]byte) *Journal {
 		}
 	}
 	for _, step := range j.Steps {
-		step.Guarded = step.Guarded || step.Endpoint && !step.LeftToAnsible
+		step.Guarded = step.Guarded || step.Endpoint && !step.BypassedEndpoint
 	}
 	j.endStage()
 	return j
 }
 
-func (c *Call) subject(entry *int) any {
+func (c *Call) recordTarget(entry *int) any {
 	if entry == nil {
 		return c
 	}
@@ -182,7 +183,7 @@ func OfCommand(entries []Entry) *Journal {
 }
 
 // Complete reports whether every host reached the end of the playbook, and every journal record could be read.
-func (j *Journal) Complete() bool { return j.Ended && len(j.Stopped) == 0 && !j.Damaged }
+func (j *Journal) Complete() bool { return j.Ended && len(j.StoppedHosts) == 0 && !j.Damaged }
 
 // Refusals returns the tasks that were blocked, or had a write blocked, because the approved plan did not allow it.
 func (j *Journal) Refusals() (tasks []Task) {
@@ -203,7 +204,7 @@ func (j *Journal) Refusals() (tasks []Task) {
 // cannot check against the plan, such as a shell command.
 func (j *Journal) UnguardedStarted() (names []string) {
 	for _, step := range j.Steps {
-		if step.Reached && !step.Check && step.CanChange() && !step.IsInclude() {
+		if step.Reached && !step.Check && step.MayMakeUnguardedChange() && !step.IsInclude() {
 			names = append(names, step.Name+" on "+step.Host)
 		}
 	}

@@ -29,7 +29,7 @@ func previewOf(t *testing.T, steps []string) *Journal {
 	return j
 }
 
-func described(findings []Finding) string {
+func described(findings []StepWithReason) string {
 	var lines []string
 	for _, finding := range findings {
 		lines = append(lines, finding.Name+": "+finding.Reason)

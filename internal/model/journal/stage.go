@@ -21,11 +21,13 @@ func (j *Journal) MissingValueReason(s *Step) string {
 	calls := j.CallsByStep()
 	hasCall := func(one *Step, which func(*Call) bool) bool { return slices.ContainsFunc(calls[one.Key], which) }
 	readsPreview := func(one *Step) bool {
-		return hasCall(one, func(call *Call) bool { return call.Assumed }) && j.writesUpTo(one, one != s, calls)
+		return hasCall(one, func(call *Call) bool { return call.Assumed }) && j.hasChangedObjectsBy(one, one != s, calls)
 	}
-	isSkipped := func(one *Step) bool { return one != s && one.Standby == "" && one.leftUndone() && !one.hasFailed() }
-	skipped := j.Derived(isSkipped)[s]
-	reader := j.Derived(func(one *Step) bool { return one != s && readsPreview(one) })[s]
+	isSkipped := func(one *Step) bool {
+		return one != s && one.StandbyRole == "" && one.wasNotCarriedOut() && !one.hasFailed()
+	}
+	skipped := j.DependentSteps(isSkipped)[s]
+	reader := j.DependentSteps(func(one *Step) bool { return one != s && readsPreview(one) })[s]
 	switch {
 	case s.LacksVariable || hasCall(s, (*Call).wasRejected):
 		return ""
@@ -39,7 +41,7 @@ func (j *Journal) MissingValueReason(s *Step) string {
 		return "it needs what is there only once the earlier changes are made"
 	}
 	// A module that failed on its host may have needed a file from any earlier task that the preview skipped.
-	mayLackFile := len(s.Args["lookup"]) > 0 || s.Reached && !inert().MatchString(s.Action) || s.IsInclude()
+	mayLackFile := len(s.Args["lookup"]) > 0 || s.Reached && !internalAction().MatchString(s.Action) || s.IsInclude()
 	for _, earlier := range slices.Backward(j.Steps) {
 		if mayLackFile && earlier.Number < s.Number && isSkipped(earlier) && earlier.mayWrite() {
 			return fmt.Sprintf("it may need what %q leaves, which a preview skips", earlier.Name)
@@ -52,11 +54,12 @@ func (j *Journal) MissingValueReason(s *Step) string {
 // other steps. A skipped command has empty output, so such a step can succeed with a wrong value. Commands that only
 // print a random value or the time do not count, because the preview supplies a sample output for them.
 func (j *Journal) SkippedOutputReason(s *Step) string {
-	derived := j.Derived(func(one *Step) bool { return one.skippedByCheckMode() && !one.Random && !one.Clock })
+	derived := j.DependentSteps(func(one *Step) bool { return one.skippedByCheckMode() && !one.Random && !one.Clock })
 	seen := map[string]bool{}
 	for _, earlier := range slices.Backward(j.Steps) {
-		for _, name := range earlier.Sets {
-			if earlier.Number >= s.Number || seen[earlier.Host+" "+name] || !earlier.Reached && setFact().MatchString(earlier.Action) {
+		for _, name := range earlier.SetsVariables {
+			if earlier.Number >= s.Number || seen[earlier.Host+" "+name] ||
+				!earlier.Reached && setFactAction().MatchString(earlier.Action) {
 				continue
 			}
 			seen[earlier.Host+" "+name] = true
@@ -79,9 +82,9 @@ func (c *Call) wasRejected() bool {
 	return c.Rejected || c.Failed && c.Lacks == "" && slices.ContainsFunc(c.Entries, func(e Entry) bool { return e.Outcome == Rejected })
 }
 
-// writesUpTo reports whether the run changed any object before the step last, or also in that step if isIncluded is
-// set. Only after such a change could a controller produce something that the preview lacks.
-func (j *Journal) writesUpTo(last *Step, isIncluded bool, calls map[string][]*Call) bool {
+// hasChangedObjectsBy reports whether the run changed any object before the step last, or also in that step if
+// isIncluded is set. Only after such a change could a controller produce something that the preview lacks.
+func (j *Journal) hasChangedObjectsBy(last *Step, isIncluded bool, calls map[string][]*Call) bool {
 	changes := func(call *Call) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Happened() && e.Changes() })
 	}
@@ -102,7 +105,7 @@ func (j *Journal) Step(key string) *Step {
 // Applying the playbook in stages would then get past the failure.
 func (j *Journal) NeedsStages() bool {
 	for _, s := range slices.Backward(j.Steps) {
-		if s.Stop == "failed" && slices.Contains(j.Stopped, s.Host) {
+		if s.StopReason == "failed" && slices.Contains(j.StoppedHosts, s.Host) {
 			return j.StageEnd == nil && j.MissingValueReason(s) != ""
 		}
 	}
@@ -120,10 +123,10 @@ func (j *Journal) endStage() {
 	if j.StageEnd = j.Steps[i]; !j.Check {
 		return
 	}
-	j.StageEndStays = j.Derived(func(s *Step) bool { return s != j.StageEnd && s.skippedByCheckMode() })[j.StageEnd] != nil
+	j.StageEndIsPermanent = j.DependentSteps(func(s *Step) bool { return s != j.StageEnd && s.skippedByCheckMode() })[j.StageEnd] != nil
 	calls := j.CallsByStep()
 	j.Steps = slices.DeleteFunc(j.Steps, func(s *Step) bool {
-		isLast := s.Number == j.StageEnd.Number && s.Standby == ""
+		isLast := s.Number == j.StageEnd.Number && s.StandbyRole == ""
 		for _, call := range calls[s.Key] {
 			if isLast {
 				call.Forgotten = append(call.Forgotten, call.Entries...)

@@ -17,24 +17,24 @@ type Step struct {
 	// These fields describe how the task is written.
 	Ours             bool `json:"ours"`    // the task uses a Hawser module
 	Guarded          bool `json:"guarded"` // the task's cluster writes go through Hawser, which checks them against the plan
-	Until            bool `json:"until"`
+	HasUntil         bool `json:"until"`
 	RunOnce          bool `json:"runOnce"`
 	Check            bool `json:"check"`
 	AlwaysCheck      bool `json:"alwaysCheck"`
 	ChangedWhenFalse bool `json:"changedWhenFalse"`
-	// Standby is "handler" or "rescue" for a handler or a rescue task that did not start in this run, but may start in
+	// StandbyRole is "handler" or "rescue" for a handler or a rescue task that did not start in this run, but may start in
 	// another.
-	Standby string `json:"standby"`
+	StandbyRole string `json:"standby"`
 
 	// These fields describe the result of the task.
-	Reached     bool   `json:"reached"`     // the task's when condition was true, and its module was called
-	Skipped     bool   `json:"skipped"`     // the module itself returned "skipped"
-	PassedOver  bool   `json:"passedOver"`  // Ansible reported the task as skipped, for any reason
-	WouldChange bool   `json:"wouldChange"` // the module reported a change, before changed_when was applied
-	Changed     bool   `json:"changed"`
-	Failed      bool   `json:"failed"`
-	Stop        string `json:"stop"`    // "failed" or "unreachable" if the host stopped at this task
-	Refused     bool   `json:"refused"` // Hawser failed the task before it started, because it is not in the plan
+	Reached         bool   `json:"reached"`     // the task's when condition was true, and its module was called
+	Skipped         bool   `json:"skipped"`     // the module itself returned "skipped"
+	ReportedSkipped bool   `json:"passedOver"`  // Ansible reported the task as skipped, for any reason
+	WouldChange     bool   `json:"wouldChange"` // the module reported a change, before changed_when was applied
+	Changed         bool   `json:"changed"`
+	Failed          bool   `json:"failed"`
+	StopReason      string `json:"stop"`    // "failed" or "unreachable" if the host stopped at this task
+	Refused         bool   `json:"refused"` // Hawser failed the task before it started, because it is not in the plan
 
 	// Failure is Ansible's failure message for the task, with secrets unmasked. FailureHidden is true if no_log
 	// withheld the message.
@@ -50,9 +50,10 @@ type Step struct {
 	Occurrence int    `json:"occurrence"`
 
 	Preview
-	Drawn
-	// WritesByChance is true if the task made an extra write in a second preview, which used other random values.
-	WritesByChance bool `json:"writesByChance"`
+	Nondeterminism
+	// WritesMoreInSecondPreview is true if the task made an extra write in a second preview, which used other random
+	// values.
+	WritesMoreInSecondPreview bool `json:"writesByChance"`
 
 	// CallFailed is true if a Hawser module or lookup in this task failed or never finished, even if failed_when hid
 	// the failure.
@@ -60,14 +61,14 @@ type Step struct {
 
 	// Machine is the host on which the task really ran, after delegate_to. It is "" for the Ansible controller.
 	Machine string `json:"machine"`
-	// MissesShadow is true if the task really ran a program during the preview, and that program may have read a file
-	// from the real disk that earlier tasks changed only in the preview's overlay.
-	MissesShadow bool `json:"missesShadow"`
+	// MayHaveReadStaleFile is true if the task really ran a program during the preview, and that program may have read
+	// a file from the real disk that earlier tasks changed only in the preview's overlay.
+	MayHaveReadStaleFile bool `json:"missesShadow"`
 
 	// These fields record dependencies between tasks. They are set only in a preview.
-	Rescue []string `json:"rescue"` // the IDs of the rescue tasks that run if this task fails
-	Sets   []string `json:"sets"`   // the variables that the task registers or sets
-	Uses   []string `json:"uses"`   // the variables of earlier tasks that its templates use, and ansible_check_mode
+	RescueTaskIDs []string `json:"rescue"` // the IDs of the rescue tasks that run if this task fails
+	SetsVariables []string `json:"sets"`   // the variables that the task registers or sets
+	UsesVariables []string `json:"uses"`   // the variables of earlier tasks that its templates use, and ansible_check_mode
 	// UsesInValues is the subset of Uses that the task needs for more than a condition, for example in its arguments.
 	UsesInValues []string `json:"usesInValues"`
 	// Args has the task's short string arguments by name. The key "lookup" lists the files that the task's lookups
@@ -88,9 +89,9 @@ type Preview struct {
 	// Endpoint is true if the task is a command or another collection's module, and its Kubernetes requests went to
 	// Hawser's local API proxy, which records and checks its writes.
 	Endpoint bool `json:"endpoint,omitempty"`
-	// LeftToAnsible is true if the task could have used Hawser's local API proxy, but it or one of its loop items ran
+	// BypassedEndpoint is true if the task could have used Hawser's local API proxy, but it or one of its loop items ran
 	// without the proxy.
-	LeftToAnsible bool `json:"leftToAnsible,omitempty"`
+	BypassedEndpoint bool `json:"leftToAnsible,omitempty"`
 	// NotPreviewed gives the reason why the task, or one of its loop items, could not be previewed and fell back to
 	// plain check mode.
 	NotPreviewed string `json:"notPreviewed,omitempty"`
@@ -110,7 +111,7 @@ func (p *Preview) Add(item Preview) {
 	p.Shadowed = p.Shadowed || item.Shadowed
 	p.Files = append(p.Files, item.Files...)
 	p.Endpoint = p.Endpoint || item.Endpoint
-	p.LeftToAnsible = p.LeftToAnsible || item.LeftToAnsible
+	p.BypassedEndpoint = p.BypassedEndpoint || item.BypassedEndpoint
 	p.NotPreviewed = cmp.Or(p.NotPreviewed, item.NotPreviewed)
 	p.Discarded = p.Discarded || item.Discarded
 	p.NamesWrite = p.NamesWrite || item.NamesWrite
@@ -119,75 +120,77 @@ func (p *Preview) Add(item Preview) {
 // These regular expressions match the Ansible actions that cannot change anything. The collection's Python code uses
 // them too.
 const (
-	builtin = `^(ansible\.(builtin|legacy)\.)?`
+	builtinPrefix = `^(ansible\.(builtin|legacy)\.)?`
 	// InertActions matches the actions that only affect Ansible's own state, such as debug and set_fact.
-	InertActions = builtin + `(debug|assert|fail|set_fact|set_stats|meta|add_host|group_by|include_vars|validate_argument_spec)$`
+	InertActions = builtinPrefix + `(debug|assert|fail|set_fact|set_stats|meta|add_host|group_by|include_vars|validate_argument_spec)$`
 	// ReadingActions matches the actions that only read from a host or a service, such as stat and k8s_info.
-	ReadingActions = builtin + `(setup|gather_facts|stat|slurp|find|getent|ping|pause|wait_for|wait_for_connection|async_status)$` +
+	ReadingActions = builtinPrefix + `(setup|gather_facts|stat|slurp|find|getent|ping|pause|wait_for|wait_for_connection|async_status)$` +
 		`|(_info|_facts|\bk8s_log|\bhelm_template)$`
 )
 
 var (
-	inert   = lazy.Regexp(InertActions)
-	reading = lazy.Regexp(ReadingActions)
-	include = lazy.Regexp(builtin + `include(_tasks|_role)?$`)
-	meta    = lazy.Regexp(builtin + `meta$`)
-	setFact = lazy.Regexp(builtin + `set_fact$`)
+	internalAction = lazy.Regexp(InertActions)
+	readingAction  = lazy.Regexp(ReadingActions)
+	includeAction  = lazy.Regexp(builtinPrefix + `include(_tasks|_role)?$`)
+	metaAction     = lazy.Regexp(builtinPrefix + `meta$`)
+	setFactAction  = lazy.Regexp(builtinPrefix + `set_fact$`)
 	// A preview simulates helm_repository, so later tasks see the added repository.
-	remembered = lazy.Regexp(`\bhelm_repository$`)
+	simulatedAction = lazy.Regexp(`\bhelm_repository$`)
 )
 
 // add copies to the step the facts that only its module calls record. For a task with until, only the last attempt
 // decides whether it failed.
 func (s *Step) add(call *Call) {
 	s.Check = s.Check || call.Check // A preview for a plan forces Hawser's modules into check mode, even with check_mode: false.
-	s.CallFailed = call.Failed || !call.Ended || s.CallFailed && !s.Until
+	s.CallFailed = call.Failed || !call.Ended || s.CallFailed && !s.HasUntil
 	s.Add(call.Preview)
 }
 
 // hasFailed reports whether the task failed in a way that leaves its writes or its result unknown.
 func (s *Step) hasFailed() bool {
-	return !s.AlwaysCheck && (s.CallFailed || s.Failed && (s.Ours || s.Check && s.CanChange()))
+	return !s.AlwaysCheck && (s.CallFailed || s.Failed && (s.Ours || s.Check && s.MayMakeUnguardedChange()))
 }
 
 // IsInclude reports whether the task is a dynamic include, such as include_tasks or include_role.
-func (s *Step) IsInclude() bool { return include().MatchString(s.Action) }
+func (s *Step) IsInclude() bool { return includeAction().MatchString(s.Action) }
 
 // mayWrite reports whether the task must be assumed to change something, if the preview did not run it.
 func (s *Step) mayWrite() bool {
-	isOurReader := s.Ours && reading().MatchString(s.Action)
-	return s.Guarded || s.NamesWrite || s.IsInclude() || !s.ChangedWhenFalse && !isOurReader && !inert().MatchString(s.Action)
+	isOurReader := s.Ours && readingAction().MatchString(s.Action)
+	return s.Guarded || s.NamesWrite || s.IsInclude() || !s.ChangedWhenFalse && !isOurReader && !internalAction().MatchString(s.Action)
 }
 
-// CanChange reports whether the task may change something that Hawser cannot check against a plan, as a shell command
-// can. A plan must list such a task for it to run.
-func (s *Step) CanChange() bool {
-	return !s.Guarded && !s.AlwaysCheck && s.mayWrite() && !reading().MatchString(s.Action)
+// MayMakeUnguardedChange reports whether the task may change something that Hawser cannot check against a plan, as a
+// shell command can. A plan must list such a task for it to run.
+func (s *Step) MayMakeUnguardedChange() bool {
+	return !s.Guarded && !s.AlwaysCheck && s.mayWrite() && !readingAction().MatchString(s.Action)
 }
 
 // skippedByCheckMode reports whether Ansible skipped the task because its module does not support check mode.
 func (s *Step) skippedByCheckMode() bool {
-	return s.Check && !s.AlwaysCheck && !s.ranIntoShadow() && s.Reached && (s.Skipped || s.PassedOver) && !inert().MatchString(s.Action)
+	return s.Check && !s.AlwaysCheck && !s.ranInShadow() && s.Reached && (s.Skipped || s.ReportedSkipped) &&
+		!internalAction().MatchString(s.Action)
 }
 
-func (s *Step) ranIntoShadow() bool { return s.Shadowed && s.NotPreviewed == "" }
+func (s *Step) ranInShadow() bool { return s.Shadowed && s.NotPreviewed == "" }
 
-// leftUndone reports whether check mode or a failure prevented an effect of the task that later tasks of the preview
+// wasNotCarriedOut reports whether check mode or a failure prevented an effect of the task that later tasks of the preview
 // may need.
-func (s *Step) leftUndone() bool {
-	isSimulated := s.Guarded || s.ranIntoShadow() || s.Ours && remembered().MatchString(s.Action) || inert().MatchString(s.Action)
+func (s *Step) wasNotCarriedOut() bool {
+	isSimulated := s.Guarded || s.ranInShadow() || s.Ours && simulatedAction().MatchString(s.Action) ||
+		internalAction().MatchString(s.Action)
 	return s.skippedByCheckMode() || s.hasFailed() || s.Check && !s.AlwaysCheck && !isSimulated && s.WouldChange && !s.onlyRenders()
 }
 
 // onlyRenders reports whether the task is helm_template without output_dir. Like kubernetes.core, that reports
 // "changed" although it changes nothing.
 func (s *Step) onlyRenders() bool {
-	return s.Ours && reading().MatchString(s.Action) && s.Args["output_dir"] == nil
+	return s.Ours && readingAction().MatchString(s.Action) && s.Args["output_dir"] == nil
 }
 
 // reportsChange reports whether the task reported a change that Hawser cannot check against a plan.
 func (s *Step) reportsChange() bool {
-	return s.Changed && !s.Guarded && !s.AlwaysCheck && !s.onlyRenders() && !inert().MatchString(s.Action)
+	return s.Changed && !s.Guarded && !s.AlwaysCheck && !s.onlyRenders() && !internalAction().MatchString(s.Action)
 }
 
 // ranACommand reports whether the task really ran a command during the preview, because of check_mode: false, and
@@ -196,4 +199,4 @@ func (s *Step) ranACommand() bool {
 	return !s.Check && s.reportsChange() && len(s.args(commandArgs...)) > 0
 }
 
-func (s *Step) usesCheckMode() bool { return slices.Contains(s.Uses, "ansible_check_mode") }
+func (s *Step) usesCheckMode() bool { return slices.Contains(s.UsesVariables, "ansible_check_mode") }

@@ -8,10 +8,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Alias is a field that the API server stores under two names, such as a pod's serviceAccountName and serviceAccount.
-// The server fills in each from the other, and the current name wins. So removing only one has no effect, and neither
-// has changing only the old one.
-type Alias struct{ Current, Old Field }
+// AliasedField is a field that the API server stores under two names, such as a pod's serviceAccountName and
+// serviceAccount. The server fills in each from the other, and the current name wins. So removing only one has no
+// effect, and neither has changing only the old one.
+type AliasedField struct{ Current, Old Field }
 
 var podSpecPaths = []object.Path{
 	{"spec"},
@@ -20,9 +20,9 @@ var podSpecPaths = []object.Path{
 	{"spec", "jobTemplate", "spec", "template", "spec"},
 }
 
-// Aliases returns the fields of a live object that the server stores under two names.
-func Aliases(live object.Object) []Alias {
-	var aliases []Alias
+// AliasedFields returns the fields of a live object that the server stores under two names.
+func AliasedFields(live object.Object) []AliasedField {
+	var aliases []AliasedField
 	for _, path := range podSpecPaths {
 		if live.Get(path.Child("serviceAccount")...) == nil {
 			continue
@@ -34,13 +34,16 @@ func Aliases(live object.Object) []Alias {
 		for _, name := range path {
 			podSpec = podSpec.Child(Step{Name: name})
 		}
-		aliases = append(aliases, Alias{podSpec.Child(Step{Name: "serviceAccountName"}), podSpec.Child(Step{Name: "serviceAccount"})})
+		aliases = append(aliases, AliasedField{
+			Current: podSpec.Child(Step{Name: "serviceAccountName"}),
+			Old:     podSpec.Child(Step{Name: "serviceAccount"}),
+		})
 	}
 	return aliases
 }
 
 // Value returns the field's value in an object under either of its names, or nil.
-func (a Alias) Value(o object.Object) any {
+func (a AliasedField) Value(o object.Object) any {
 	for _, field := range []Field{a.Current, a.Old} {
 		if value := field.valueIn(o); value != nil && value != "" {
 			return value
@@ -51,7 +54,7 @@ func (a Alias) Value(o object.Object) any {
 
 // syncAliases sets both names of an aliased field to the same value in merged, if the merge changed either of them.
 func syncAliases(live, definition, merged object.Object) {
-	for _, alias := range Aliases(live) {
+	for _, alias := range AliasedFields(live) {
 		changed := func(field Field) bool { return !object.Equal(field.valueIn(live), field.valueIn(merged)) }
 		if !changed(alias.Current) && !changed(alias.Old) {
 			continue
@@ -70,7 +73,7 @@ func syncAliases(live, definition, merged object.Object) {
 // withAliases adjusts a list of fields to remove, so that an aliased field is removed under both names. If the manifest
 // sets the field under its other name, neither is removed.
 func withAliases(nulled []Field, live, definition object.Object) []Field {
-	for _, alias := range Aliases(live) {
+	for _, alias := range AliasedFields(live) {
 		others := slices.DeleteFunc(slices.Clone(nulled), func(field Field) bool {
 			return reflect.DeepEqual(field, alias.Current) || reflect.DeepEqual(field, alias.Old)
 		})

@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// byType lists the Kubernetes structs whose "type" field selects one of several members, with the type that allows each
-// member.
-var byType = map[string]map[string]string{
+// membersByType lists the Kubernetes structs whose "type" field selects one of several members, with the type that
+// allows each member.
+var membersByType = map[string]map[string]string{
 	"DeploymentStrategy":        {"rollingUpdate": "RollingUpdate"},
 	"StatefulSetUpdateStrategy": {"rollingUpdate": "RollingUpdate"},
 	"DaemonSetUpdateStrategy":   {"rollingUpdate": "RollingUpdate"},
@@ -19,8 +19,8 @@ var byType = map[string]map[string]string{
 	"LimitResponse":             {"queuing": "Queue"},
 }
 
-// oneOf lists the Kubernetes structs in which only one of the given members may be set.
-var oneOf = map[string][]string{
+// exclusiveMembers lists the Kubernetes structs in which only one of the given members may be set.
+var exclusiveMembers = map[string][]string{
 	"Probe":                   {"exec", "httpGet", "tcpSocket", "grpc"},
 	"LifecycleHandler":        {"exec", "httpGet", "tcpSocket", "sleep"},
 	"EnvVar":                  {"value", "valueFrom"},
@@ -54,10 +54,10 @@ func superseded(live, defined any, field schema.Field, at Field) (found []Field)
 		}
 	case []any:
 		items, _ := live.([]any)
-		index := IndexOf(items)
+		index := NewListIndex(items)
 		for _, item := range d {
-			if identity, keyed := stepTo(item, field.MergeKey()); keyed {
-				found = append(found, superseded(index.At(identity), item, schema.Field{Type: field.Item()}, at.Child(identity))...)
+			if identity, keyed := stepToItem(item, field.MergeKey()); keyed {
+				found = append(found, superseded(index.Item(identity), item, schema.Field{Type: field.Item()}, at.Child(identity))...)
 			}
 		}
 	}
@@ -65,11 +65,11 @@ func superseded(live, defined any, field schema.Field, at Field) (found []Field)
 }
 
 func isSwitchedFrom(structure, member string, live, defined map[string]any) bool {
-	if needed, chosen := byType[structure][member]; chosen {
+	if needed, chosen := membersByType[structure][member]; chosen {
 		return defined["type"] != nil && defined["type"] != needed && defined["type"] != live["type"]
 	}
 	isAlternative := func(key string) bool {
-		return slices.Contains(oneOf[structure], key) || structure == "Volume" && key != "name"
+		return slices.Contains(exclusiveMembers[structure], key) || structure == "Volume" && key != "name"
 	}
 	for key, value := range defined {
 		if isAlternative(key) && isAlternative(member) && value != nil && value != "" {
@@ -82,7 +82,7 @@ func isSwitchedFrom(structure, member string, live, defined map[string]any) bool
 // ExcludedMembers returns the members of a Kubernetes struct that are set although its type or another member forbids
 // them, such as both value and valueFrom in an EnvVar.
 func ExcludedMembers(structure string, fields map[string]any) (excluded []string) {
-	if byType[structure] == nil && oneOf[structure] == nil && structure != "Volume" {
+	if membersByType[structure] == nil && exclusiveMembers[structure] == nil && structure != "Volume" {
 		return nil
 	}
 	for member := range fields {

@@ -9,10 +9,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Diff returns the patch that turns live into target. If resourceVersion is not empty, the server rejects the patch
+// PatchBetween returns the patch that turns live into target. If resourceVersion is not empty, the server rejects the patch
 // unless the object still has that version. The result is a JSON merge patch, or a JSON patch if a null value must be
 // stored, because null in a merge patch means "remove".
-func Diff(live, target object.Object, resourceVersion string) (types.PatchType, any) {
+func PatchBetween(live, target object.Object, resourceVersion string) (types.PatchType, any) {
 	if patch, ok := mergePatch(live, target); ok {
 		if resourceVersion != "" {
 			object.Object(patch).Set(resourceVersion, "metadata", "resourceVersion")

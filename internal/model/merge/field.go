@@ -25,9 +25,9 @@ func (f Field) Child(next Step) Field { return append(slices.Clip(f), next) }
 // Parent returns the path of the mapping or the list that contains the field.
 func (f Field) Parent() Field { return f[:len(f)-1] }
 
-// stepTo returns the Step that selects a list item by its merge key. It returns false if the list or the item has no
+// stepToItem returns the Step that selects a list item by its merge key. It returns false if the list or the item has no
 // such key.
-func stepTo(item any, mergeKey string) (Step, bool) {
+func stepToItem(item any, mergeKey string) (Step, bool) {
 	fields, _ := item.(map[string]any)
 	if mergeKey == "" || fields[mergeKey] == nil {
 		return Step{}, false
@@ -77,8 +77,8 @@ func (s Step) isDefault(key string) bool {
 	return true
 }
 
-// In returns the child of a mapping or a list that the step selects, or nil.
-func (s Step) In(value any) any {
+// ChildOf returns the child of a mapping or a list that the step selects, or nil.
+func (s Step) ChildOf(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		if s.Keys == nil && s.Value == nil {
@@ -103,7 +103,7 @@ func (f Field) Locate(o object.Object) object.Path {
 		} else {
 			path = path.Child(s.Name)
 		}
-		if value = s.In(value); value == nil {
+		if value = s.ChildOf(value); value == nil {
 			return nil
 		}
 	}
@@ -122,7 +122,7 @@ func (f Field) valueIn(o object.Object) any {
 func CopyField(dst, src object.Object, field Field) {
 	var parent any = map[string]any(dst)
 	for _, step := range field.Parent() {
-		parent = step.In(parent)
+		parent = step.ChildOf(parent)
 	}
 	mapping, _ := parent.(map[string]any)
 	if key, value := field[len(field)-1].Name, field.valueIn(src); mapping != nil && value != nil {
@@ -184,7 +184,7 @@ func FieldAt(path object.Path, states ...object.Object) Field {
 			structure = structure.Field(path[end])
 			continue
 		}
-		item, keyed := stepTo(state.Get(path[:end+1]...), structure.MergeKey())
+		item, keyed := stepToItem(state.Get(path[:end+1]...), structure.MergeKey())
 		if !keyed {
 			break
 		}

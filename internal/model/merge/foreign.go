@@ -23,9 +23,9 @@ func (s foreignFields) protect(record, definition, live map[string]any, t schema
 			continue
 		}
 		field := t.Field(key)
-		if _, defined := definition[key]; !defined && s.foundIn(applied, live[key], field, path.Child(key)) {
+		if _, defined := definition[key]; !defined && s.hasForeignContent(applied, live[key], field, path.Child(key)) {
 			definition[key] = map[string]any{}
-			if field.Merges() {
+			if field.IsMergingList() {
 				definition[key] = []any{}
 			}
 		}
@@ -43,19 +43,19 @@ func (s foreignFields) protectInside(applied, defined, live any, field schema.Fi
 	case []any:
 		definedItems, _ := defined.([]any)
 		liveItems, _ := live.([]any)
-		definedIndex, liveIndex := IndexOf(definedItems), IndexOf(liveItems)
+		definedIndex, liveIndex := NewListIndex(definedItems), NewListIndex(liveItems)
 		for _, item := range was {
-			if identity, ok := stepTo(item, field.MergeKey()); ok {
+			if identity, ok := stepToItem(item, field.MergeKey()); ok {
 				itemPath := path.Index(liveIndex.Find(identity))
-				s.protectInside(item, definedIndex.At(identity), liveIndex.At(identity), schema.Field{Type: field.Item()}, itemPath)
+				s.protectInside(item, definedIndex.Item(identity), liveIndex.Item(identity), schema.Field{Type: field.Item()}, itemPath)
 			}
 		}
 	}
 }
 
-// foundIn reports whether a live value contains anything that was neither in the last apply nor defaulted, so another
-// client set it.
-func (s foreignFields) foundIn(applied, live any, field schema.Field, path object.Path) bool {
+// hasForeignContent reports whether a live value contains anything that was neither in the last apply nor defaulted, so
+// another client set it.
+func (s foreignFields) hasForeignContent(applied, live any, field schema.Field, path object.Path) bool {
 	switch current := live.(type) {
 	case map[string]any:
 		was, wasMapping := applied.(map[string]any)
@@ -66,7 +66,7 @@ func (s foreignFields) foundIn(applied, live any, field schema.Field, path objec
 			// Scalar fields of a built-in struct do not count. They may be defaults, which would be invalid if they
 			// alone remained.
 			if _, ours := was[key]; ours || field.IsStruct() {
-				if s.foundIn(was[key], item, field.Field(key), path.Child(key)) {
+				if s.hasForeignContent(was[key], item, field.Field(key), path.Child(key)) {
 					return true
 				}
 			} else if !s.isDefault(unescapePath(path.Child(key)), item) {
@@ -75,9 +75,9 @@ func (s foreignFields) foundIn(applied, live any, field schema.Field, path objec
 		}
 	case []any:
 		was, _ := applied.([]any)
-		index := IndexOf(was)
-		return field.Merges() && slices.ContainsFunc(current, func(item any) bool {
-			identity, keyed := stepTo(item, field.MergeKey())
+		index := NewListIndex(was)
+		return field.IsMergingList() && slices.ContainsFunc(current, func(item any) bool {
+			identity, keyed := stepToItem(item, field.MergeKey())
 			if !keyed {
 				identity = Step{Value: item}
 			}

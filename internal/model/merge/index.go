@@ -2,17 +2,19 @@ package merge
 
 import "fmt"
 
-// Index finds the items of a list by their merge keys, in constant time for each lookup.
-type Index struct {
+// ListIndex finds the items of a list by their merge keys, in constant time for each lookup.
+type ListIndex struct {
 	items []any
 	byKey map[string]map[string][]int // the indexes of the items, by a key's name and then by its value
 }
 
-// IndexOf returns an Index of a list. The lookup table is built on first use.
-func IndexOf(items []any) *Index { return &Index{items: items, byKey: map[string]map[string][]int{}} }
+// NewListIndex returns an Index of a list. The lookup table is built on first use.
+func NewListIndex(items []any) *ListIndex {
+	return &ListIndex{items: items, byKey: map[string]map[string][]int{}}
+}
 
 // Find returns the index of the list item that a step selects, or -1.
-func (x *Index) Find(step Step) int {
+func (x *ListIndex) Find(step Step) int {
 	const short = 8
 	if len(x.items) <= short || step.Keys == nil {
 		return step.indexIn(x.items)
@@ -37,8 +39,8 @@ func (x *Index) Find(step Step) int {
 	return -1
 }
 
-// At returns the list item that a step selects, or nil.
-func (x *Index) At(step Step) any {
+// Item returns the list item that a step selects, or nil.
+func (x *ListIndex) Item(step Step) any {
 	if i := x.Find(step); i >= 0 {
 		return x.items[i]
 	}
@@ -56,11 +58,11 @@ func (s Step) primaryKey() (primary string) {
 	return primary
 }
 
-// Follower returns a function that selects a child of value, like [Step.In]. It indexes a list once, so it is faster
-// for many lookups.
-func Follower(value any) func(Step) any {
+// ChildFinder returns a function that selects a child of value, like [Step.ChildOf]. It indexes a list once, so it is
+// faster for many lookups.
+func ChildFinder(value any) func(Step) any {
 	if items, isList := value.([]any); isList {
-		return IndexOf(items).At
+		return NewListIndex(items).Item
 	}
-	return func(step Step) any { return step.In(value) }
+	return func(step Step) any { return step.ChildOf(value) }
 }

@@ -162,7 +162,7 @@ func TestDiff(t *testing.T) {
 			"[{op: remove, path: /a~1b}, {op: add, path: /s, value: {a: null}}, {op: add, path: /metadata/resourceVersion, value: '7'}]"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			patchType, patch := merge.Diff(gadget.with(t, c.live), gadget.with(t, c.target), c.version)
+			patchType, patch := merge.PatchBetween(gadget.with(t, c.live), gadget.with(t, c.target), c.version)
 			Equal(t, "type", patchType, c.patchType)
 			Equal(t, "patch", patch, YAML(t, "patch: "+c.patch)["patch"])
 		})

@@ -36,7 +36,7 @@ func MarkStoredNulls(definition object.Object, custom schema.Custom, freeForm bo
 func markNullable(value any, custom schema.Custom, freeForm bool) any {
 	switch v := value.(type) {
 	case nil:
-		if custom.Nullable() || custom.FreeForm && freeForm {
+		if custom.IsNullable() || custom.IsFreeForm && freeForm {
 			return storedNull
 		}
 	case map[string]any:
@@ -114,11 +114,11 @@ func StoresNull(definition object.Object) bool { return object.HasNull(Settled(d
 // Nulled returns the fields of live that a manifest sets to null, which means that they must be removed.
 func Nulled(live, definition object.Object) []Field {
 	t, _ := schema.For(live.APIVersion(), live.Kind())
-	fields := nulled(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
+	fields := nulledFields(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
 	return withAliases(fields, live, definition)
 }
 
-func nulled(live, defined any, field schema.Field, at Field) []Field {
+func nulledFields(live, defined any, field schema.Field, at Field) []Field {
 	var found []Field
 	switch d := defined.(type) {
 	case nil:
@@ -127,16 +127,16 @@ func nulled(live, defined any, field schema.Field, at Field) []Field {
 		fields, _ := live.(map[string]any)
 		for key, item := range d {
 			if fields[key] != nil {
-				found = append(found, nulled(fields[key], item, field.Field(key), at.Child(Step{Name: key}))...)
+				found = append(found, nulledFields(fields[key], item, field.Field(key), at.Child(Step{Name: key}))...)
 			}
 		}
 	case []any:
 		items, _ := live.([]any)
-		index := IndexOf(items)
+		index := NewListIndex(items)
 		for _, item := range d {
-			if identity, ok := stepTo(item, field.MergeKey()); ok {
+			if identity, ok := stepToItem(item, field.MergeKey()); ok {
 				if i := index.Find(identity); i >= 0 {
-					found = append(found, nulled(items[i], item, schema.Field{Type: field.Item()}, at.Child(identity))...)
+					found = append(found, nulledFields(items[i], item, schema.Field{Type: field.Item()}, at.Child(identity))...)
 				}
 			}
 		}

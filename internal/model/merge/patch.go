@@ -15,7 +15,7 @@ import (
 func Patch(live, definition object.Object, t schema.Type) (object.Object, error) {
 	base := withNullsMarked(live)
 	patch := definition.Copy()
-	merged, err := withEscaping(t, func() (object.Object, error) { return inRuns(states{base, patch}, t, twoWay) }, base, patch)
+	merged, err := withEscaping(t, func() (object.Object, error) { return mergeInRuns(mergeInputs{base, patch}, t, twoWay) }, base, patch)
 	if err == nil {
 		syncAliases(live, definition, merged)
 	}
@@ -31,7 +31,7 @@ func ThreeWay(live, record, definition object.Object, t schema.Type, isDefault f
 	wanted := definition.Copy()
 	merged, err := withEscaping(t, func() (object.Object, error) {
 		foreignFields{isDefault}.protect(applied, wanted, base, t, nil)
-		return inRuns(states{base, wanted, applied}, t, threeWay)
+		return mergeInRuns(mergeInputs{base, wanted, applied}, t, threeWay)
 	}, base, applied, wanted)
 	if err == nil {
 		syncAliases(live, definition, merged)
@@ -39,9 +39,11 @@ func ThreeWay(live, record, definition object.Object, t schema.Type, isDefault f
 	return merged, err
 }
 
-func twoWay(s states, t schema.Type) (object.Object, error) { return strategicMerge(s[0], s[1], t) }
+func twoWay(s mergeInputs, t schema.Type) (object.Object, error) {
+	return strategicMerge(s[0], s[1], t)
+}
 
-func threeWay(s states, t schema.Type) (object.Object, error) {
+func threeWay(s mergeInputs, t schema.Type) (object.Object, error) {
 	patch, err := threeWayPatch(s[2], s[1], s[0], t)
 	if err != nil {
 		return nil, err

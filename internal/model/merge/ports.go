@@ -26,11 +26,11 @@ func renumbered(live, defined any, field schema.Field, at Field) (found []Field)
 		}
 	case []any:
 		items, _ := live.([]any)
-		index, key := IndexOf(d), field.MergeKey()
+		index, key := NewListIndex(d), field.MergeKey()
 		for _, item := range items {
-			identity, keyed := stepTo(item, key)
+			identity, keyed := stepToItem(item, key)
 			if keyed && key != "port" && key != "containerPort" {
-				found = append(found, renumbered(item, index.At(identity), schema.Field{Type: field.Item()}, at.Child(identity))...)
+				found = append(found, renumbered(item, index.Item(identity), schema.Field{Type: field.Item()}, at.Child(identity))...)
 			} else if keyed && isRenumbered(item, d, key) {
 				found = append(found, at.Child(identity))
 			}
@@ -47,7 +47,7 @@ func isRenumbered(port any, defined []any, key string) bool {
 		fields, _ := port.(map[string]any)
 		return fmt.Sprint(fields[key], "/", secondaryKeyOf(fields, key))
 	}
-	return (name.In(port) != nil || key == "port") &&
-		slices.ContainsFunc(defined, func(other any) bool { return object.Equal(name.In(other), name.In(port)) }) &&
+	return (name.ChildOf(port) != nil || key == "port") &&
+		slices.ContainsFunc(defined, func(other any) bool { return object.Equal(name.ChildOf(other), name.ChildOf(port)) }) &&
 		!slices.ContainsFunc(defined, func(other any) bool { return number(other) == number(port) })
 }

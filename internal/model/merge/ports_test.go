@@ -27,6 +27,6 @@ func TestRenumberedPorts(t *testing.T) {
 func TestAPortWithNoProtocolIsTCP(t *testing.T) {
 	ports := YAML(t, "ports: [{port: 53}]")["ports"]
 	for protocol, want := range map[string]bool{"TCP": true, "UDP": false} {
-		Equal(t, protocol, Step{Keys: map[string]any{"port": int64(53), "protocol": protocol}}.In(ports) != nil, want)
+		Equal(t, protocol, Step{Keys: map[string]any{"port": int64(53), "protocol": protocol}}.ChildOf(ports) != nil, want)
 	}
 }

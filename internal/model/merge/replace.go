@@ -11,9 +11,9 @@ import (
 // them.
 var alwaysKept = []object.Path{{"metadata", "finalizers"}, {"metadata", "ownerReferences"}, {"metadata", "generateName"}}
 
-// assigned lists, by kind, the fields that the server or a controller sets and that a replacement keeps unless the
+// assignedByKind lists, by kind, the fields that the server or a controller sets and that a replacement keeps unless the
 // manifest sets them. Each is either immutable, or would be set again immediately.
-var assigned = map[string][]object.Path{
+var assignedByKind = map[string][]object.Path{
 	"Deployment.apps": {{"metadata", "annotations", "deployment.kubernetes.io/revision"}},
 	"DaemonSet.apps":  {{"metadata", "annotations", "deprecated.daemonset.template.generation"}},
 	"Job.batch": {
@@ -58,7 +58,7 @@ func Replacement(live, definition object.Object) (object.Object, error) {
 		}
 	}
 	for _, path := range slices.Concat(alwaysKept, assignedFields(live, target)) {
-		keep(target, live, path)
+		keepLiveValue(target, live, path)
 	}
 	return resolveNulls(target), nil
 }
@@ -84,14 +84,14 @@ func assignedFields(live, target object.Object) []object.Path {
 			return []object.Path{{"rules"}}
 		}
 	}
-	return assigned[live.GroupKind()]
+	return assignedByKind[live.GroupKind()]
 }
 
 func keepCABundles(target, live object.Object) {
 	for _, webhook := range target.Objects("webhooks") {
 		sameName := Step{Keys: map[string]any{"name": webhook["name"]}}
-		current, _ := sameName.In(live["webhooks"]).(map[string]any)
-		keep(webhook, current, object.Path{"clientConfig", "caBundle"})
+		current, _ := sameName.ChildOf(live["webhooks"]).(map[string]any)
+		keepLiveValue(webhook, current, object.Path{"clientConfig", "caBundle"})
 	}
 }
 
@@ -105,7 +105,7 @@ func keepPodSpec(target, live object.Object) error {
 	}
 	tolerations := live.Copy().List("spec", "tolerations")
 	for _, toleration := range target.List("spec", "tolerations") {
-		if (Step{Value: toleration}).In(tolerations) == nil {
+		if (Step{Value: toleration}).ChildOf(tolerations) == nil {
 			tolerations = append(tolerations, toleration)
 		}
 	}
@@ -116,7 +116,7 @@ func keepPodSpec(target, live object.Object) error {
 	return nil
 }
 
-func keep(target, live object.Object, path object.Path) {
+func keepLiveValue(target, live object.Object, path object.Path) {
 	if _, named := target.Lookup(path...); !named && live.Get(path...) != nil {
 		target.Set(object.CopyValue(live.Get(path...)), path...)
 	}

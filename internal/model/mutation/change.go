@@ -23,14 +23,14 @@ type Change struct {
 	Notes         []string
 	Predicted     string
 	Cascade       *Cascade
-	OfStatus      bool   // the write was to the status subresource, so the diff includes the status
+	IsStatusWrite bool   // the write was to the status subresource, so the diff includes the status
 	Hook          string // for a Helm hook, its events, such as "pre-upgrade"
-	// EarlierHook is this Helm hook's manifest in the previous revision of the release, even if that object no longer
+	// PreviousHook is this Helm hook's manifest in the previous revision of the release, even if that object no longer
 	// exists.
-	EarlierHook object.Object
-	// Orphans is true if the object is deleted with the Orphan propagation policy, so its dependants, such as pods,
-	// keep running.
-	Orphans bool
+	PreviousHook object.Object
+	// OrphansDependants is true if the object is deleted with the Orphan propagation policy, so its dependants, such as
+	// pods, keep running.
+	OrphansDependants bool
 }
 
 // Between returns the Change from one state of an object to another: a creation if before is nil, a deletion if after

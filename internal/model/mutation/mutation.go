@@ -92,7 +92,7 @@ type Display struct {
 	// Hook lists the events on which Helm runs the object, such as "pre-upgrade". It is "" if the object is not a Helm
 	// hook.
 	Hook string `json:"hook,omitempty"`
-	// EarlierHook is this Helm hook's manifest in the previous revision. The diff starts from that manifest and not
+	// PreviousHook is this Helm hook's manifest in the previous revision. The diff starts from that manifest and not
 	// from the live object, because a Job that has run has many fields that the server added.
 	EarlierHook object.Object `json:"earlierHook,omitempty"`
 }
@@ -106,7 +106,7 @@ func NewCreate(resource object.Resource, body object.Object, options Options) Mu
 // NewReplace returns a Mutation that replaces live with target in a PUT request. The resourceVersion in target is the
 // precondition.
 func NewReplace(resource object.Resource, live, target object.Object, options Options) Mutation {
-	m := about(resource, live, Update, Put)
+	m := newForExisting(resource, live, Update, Put)
 	m.Target = target
 	m.Body = target
 	m.Options = options
@@ -115,7 +115,7 @@ func NewReplace(resource object.Resource, live, target object.Object, options Op
 
 // NewPatch returns a Mutation that sends the given patch unchanged.
 func NewPatch(resource object.Resource, live object.Object, patchType types.PatchType, patch any, options Options) Mutation {
-	m := about(resource, live, Update, Patch)
+	m := newForExisting(resource, live, Update, Patch)
 	m.PatchType = patchType
 	m.Body = patch
 	m.Options = options
@@ -135,7 +135,7 @@ func NewDifference(resource object.Resource, live, target object.Object, resourc
 			to.Delete("metadata", key)
 		}
 	}
-	patchType, patch := merge.Diff(from, to, resourceVersion)
+	patchType, patch := merge.PatchBetween(from, to, resourceVersion)
 	m := NewPatch(resource, live, patchType, patch, options)
 	m.Target = target
 	return m
@@ -165,7 +165,7 @@ func NewApply(resource object.Resource, live, body object.Object, options Option
 // NewDelete returns a Mutation that deletes an object. The object's UID is always a precondition, so that neither a
 // retry nor a race can delete a newer object with the same name.
 func NewDelete(resource object.Resource, live object.Object, options metav1.DeleteOptions) Mutation {
-	m := about(resource, live, Delete, Remove)
+	m := newForExisting(resource, live, Delete, Remove)
 	m.Deletion = *options.DeepCopy()
 	if m.Deletion.Preconditions == nil {
 		m.Deletion.Preconditions = &metav1.Preconditions{}
@@ -176,7 +176,7 @@ func NewDelete(resource object.Resource, live object.Object, options metav1.Dele
 	return m
 }
 
-func about(resource object.Resource, live object.Object, action Action, verb Verb) Mutation {
+func newForExisting(resource object.Resource, live object.Object, action Action, verb Verb) Mutation {
 	return Mutation{Resource: resource, Ref: resource.Ref(live.Namespace(), live.Name()), Action: action, Live: live, Verb: verb}
 }
 

@@ -5,8 +5,8 @@ import "strings"
 // builtins lists the kinds whose plural and scope the Kubernetes API guarantees, so that using them needs no discovery
 // request. If a server does not serve one of these kinds, the request for the object fails with a 404.
 var builtins = []struct {
-	apiVersion           string
-	namespaced, unscoped string
+	apiVersion                string
+	namespaced, clusterScoped string
 }{
 	{"v1", "ConfigMap Secret Service ServiceAccount Pod PersistentVolumeClaim ResourceQuota LimitRange Event " +
 		"Endpoints ReplicationController PodTemplate",
@@ -35,7 +35,7 @@ func Builtin(apiVersion, kind string) (Resource, bool) {
 			continue
 		}
 		namespaced := hasWord(group.namespaced, kind)
-		if namespaced || hasWord(group.unscoped, kind) {
+		if namespaced || hasWord(group.clusterScoped, kind) {
 			return Resource{APIVersion: group.apiVersion, Kind: kind, Plural: plural(kind), Namespaced: namespaced}, true
 		}
 	}
@@ -73,7 +73,7 @@ func plural(kind string) string {
 // apiVersion.
 func BuiltinAt(apiVersion, name string) (Resource, bool) {
 	for _, group := range builtins {
-		for kind := range strings.FieldsSeq(group.namespaced + " " + group.unscoped) {
+		for kind := range strings.FieldsSeq(group.namespaced + " " + group.clusterScoped) {
 			if group.apiVersion == apiVersion && plural(kind) == name {
 				return Builtin(apiVersion, kind)
 			}

@@ -15,8 +15,8 @@ import (
 var ErrNewerFormat = errors.New("a newer Hawser wrote it; upgrade Hawser")
 
 const (
-	packedVersion = "v1:"
-	mostUnpacked  = 64 << 20
+	packedVersion    = "v1:"
+	maxUnpackedBytes = 64 << 20
 )
 
 // Pack encodes data that Hawser stores in an annotation or a ConfigMap, as "v1:" followed by gzipped JSON in base64.
@@ -37,7 +37,7 @@ func Unpack(packed string) (Object, error) {
 	reader, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
 	var content []byte
 	if err == nil {
-		content, err = io.ReadAll(io.LimitReader(reader, mostUnpacked))
+		content, err = io.ReadAll(io.LimitReader(reader, maxUnpackedBytes))
 	}
 	var record Object
 	if err == nil {

@@ -15,9 +15,9 @@ func Decode(data []byte) (Object, error) {
 	return decoded, err
 }
 
-// Number converts a JSON number to an int64 or a float64. An integer too large for int64 stays a json.Number, so that
+// ParseNumber converts a JSON number to an int64 or a float64. An integer too large for int64 stays a json.Number, so that
 // no digit is lost.
-func Number(n json.Number) any {
+func ParseNumber(n json.Number) any {
 	if i, err := n.Int64(); err == nil {
 		return i
 	}
@@ -52,7 +52,7 @@ func Rewrite(value any, replace func(scalar any) any) any {
 func ResolveNumbers(value any) any {
 	return Rewrite(value, func(scalar any) any {
 		if n, ok := scalar.(json.Number); ok {
-			return Number(n)
+			return ParseNumber(n)
 		}
 		return scalar
 	})

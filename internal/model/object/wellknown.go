@@ -51,8 +51,8 @@ const RestartedAt = "kubectl.kubernetes.io/restartedAt"
 // PartOfSet is the label that ties an object to its ApplySet.
 const PartOfSet = "applyset.kubernetes.io/part-of"
 
-// bookkeeping lists the metadata fields that only the API server sets.
-var bookkeeping = []string{
+// serverMetadata lists the metadata fields that only the API server sets.
+var serverMetadata = []string{
 	"resourceVersion", "generation", "managedFields", "uid", "creationTimestamp", "selfLink",
 	"deletionTimestamp", "deletionGracePeriodSeconds",
 }
@@ -61,7 +61,7 @@ var bookkeeping = []string{
 // managedFields.
 func (o Object) DropBookkeeping() {
 	metadata := o.Map("metadata")
-	for _, key := range bookkeeping {
+	for _, key := range serverMetadata {
 		delete(metadata, key)
 	}
 }

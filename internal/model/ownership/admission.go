@@ -22,38 +22,38 @@ func AdmissionDefault(live, record object.Object, path object.Path) bool {
 		return false
 	}
 	return !slices.ContainsFunc(entries, func(e entry) bool {
-		return claims(e.fields(), map[string]any(live), map[string]any(record), path)
+		return ownsPath(e.fields(), map[string]any(live), map[string]any(record), path)
 	})
 }
 
-// claims reports whether a manager's field set owns the field at a path. live and applied are the values that the path
+// ownsPath reports whether a manager's field set owns the field at a path. live and applied are the values that the path
 // starts from.
-func claims(set *fieldpath.Set, live, applied any, path object.Path) bool {
-	for _, element := range elements(set) {
+func ownsPath(set *fieldpath.Set, live, applied any, path object.Path) bool {
+	for _, element := range firstElements(set) {
 		step := stepOf(element)
-		if !leadsTo(step, live, path[0]) {
+		if !selectsChild(step, live, path[0]) {
 			continue
 		}
 		if len(path) == 1 {
 			return true
 		}
 		if inside := set.WithPrefix(element); !inside.Empty() {
-			return claims(inside, step.In(live), step.In(applied), path[1:])
+			return ownsPath(inside, step.ChildOf(live), step.ChildOf(applied), path[1:])
 		}
 		// A leaf of the set owns everything inside it, unless it is a leaf only because it was applied as an empty
 		// mapping.
-		return !object.Equal(step.In(applied), map[string]any{})
+		return !object.Equal(step.ChildOf(applied), map[string]any{})
 	}
 	return false
 }
 
-// leadsTo reports whether a step selects the child of value that the path element next names, which is a mapping key or
-// a list index.
-func leadsTo(step merge.Step, value any, next string) bool {
+// selectsChild reports whether a step selects the child of value that the path element next names, which is a mapping
+// key or a list index.
+func selectsChild(step merge.Step, value any, next string) bool {
 	items, isList := value.([]any)
 	if !isList {
 		return step.Name == next
 	}
 	i, err := strconv.Atoi(next)
-	return err == nil && i < len(items) && step.In(items[i:i+1]) != nil
+	return err == nil && i < len(items) && step.ChildOf(items[i:i+1]) != nil
 }

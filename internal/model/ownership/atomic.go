@@ -21,13 +21,13 @@ func droppedFromAtomic(owned *fieldpath.Set, value, defined any, at merge.Field)
 	if defined == nil {
 		return nil
 	}
-	for _, element := range elements(owned) {
+	for _, element := range firstElements(owned) {
 		step := stepOf(element)
-		found = append(found, droppedFromAtomic(owned.WithPrefix(element), step.In(value), step.In(defined), at.Child(step))...)
+		found = append(found, droppedFromAtomic(owned.WithPrefix(element), step.ChildOf(value), step.ChildOf(defined), at.Child(step))...)
 	}
 	fields, _ := value.(map[string]any)
 	for key := range fields {
-		if step := (merge.Step{Name: key}); owned.Empty() && len(at) > 0 && step.In(defined) == nil {
+		if step := (merge.Step{Name: key}); owned.Empty() && len(at) > 0 && step.ChildOf(defined) == nil {
 			found = append(found, at.Child(step))
 		}
 	}

@@ -10,22 +10,22 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// handTools are the field managers of the tools that people use to edit objects. Drift detection treats any other
+// interactiveTools are the field managers of the tools that people use to edit objects. Drift detection treats any other
 // manager as a controller.
-var handTools = []string{
+var interactiveTools = []string{
 	"helm", "hawser", "kubectl", "oc", "k9s", "dashboard", "headlamp", "node-fetch", "Mozilla",
 	"OpenAPI-Generator", "python-requests", "curl", "Go-http-client", "before-first-apply",
 }
 
-func isHandTool(manager string) bool {
-	return slices.Contains(handTools, manager) || strings.HasPrefix(manager, "kubectl")
+func isInteractiveTool(manager string) bool {
+	return slices.Contains(interactiveTools, manager) || strings.HasPrefix(manager, "kubectl")
 }
 
 // DropControllerFields removes from wanted the fields that a controller manages in the live object, such as replicas
 // under an autoscaler.
 func DropControllerFields(wanted, live object.Object) {
 	for _, e := range entriesOf(live) {
-		if !isHandTool(e.Name) {
+		if !isInteractiveTool(e.Name) {
 			dropOwned(map[string]any(wanted), e.fields(), nil)
 		}
 	}
@@ -35,8 +35,8 @@ func DropControllerFields(wanted, live object.Object) {
 // a list item.
 func dropOwned(value any, owned *fieldpath.Set, keys map[string]any) {
 	mapping, _ := value.(map[string]any)
-	follow := merge.Follower(value)
-	for _, element := range elements(owned) {
+	follow := merge.ChildFinder(value)
+	for _, element := range firstElements(owned) {
 		step := stepOf(element)
 		inside := owned.WithPrefix(element)
 		switch {
@@ -50,7 +50,7 @@ func dropOwned(value any, owned *fieldpath.Set, keys map[string]any) {
 	}
 }
 
-func namesController(manager string) bool {
+func isControllerName(manager string) bool {
 	return slices.ContainsFunc([]string{"controller", "operator", "injector", "manager", "pilot-discovery"}, func(word string) bool {
 		return strings.Contains(manager, word)
 	})
@@ -59,8 +59,8 @@ func namesController(manager string) bool {
 // MadeByController reports whether an object seems to have been created by a controller: it has an ownerReference, or a
 // controller is among its field managers and no interactive tool is.
 func MadeByController(o object.Object) bool {
-	isController := func(e object.Object) bool { return e["subresource"] == nil && namesController(e.String("manager")) }
-	isPerson := func(e object.Object) bool { return isHandTool(e.String("manager")) }
+	isController := func(e object.Object) bool { return e["subresource"] == nil && isControllerName(e.String("manager")) }
+	isPerson := func(e object.Object) bool { return isInteractiveTool(e.String("manager")) }
 	managers := o.Objects("metadata", "managedFields")
 	return len(o.List("metadata", "ownerReferences")) > 0 ||
 		slices.ContainsFunc(managers, isController) && !slices.ContainsFunc(managers, isPerson)
@@ -70,18 +70,18 @@ func MadeByController(o object.Object) bool {
 // manager counts as a controller only on evidence: a name such as "operator", or a write to the scale subresource by an
 // autoscaler.
 func Controlled(live object.Object) func(object.Path) bool {
-	return managedBy(live, func(e entry) bool {
-		return namesController(e.Name) || e.subresource == "scale" && !strings.HasPrefix(e.Name, "kubectl") && e.Name != "hawser"
+	return fieldMatcher(live, func(e entry) bool {
+		return isControllerName(e.Name) || e.subresource == "scale" && !strings.HasPrefix(e.Name, "kubectl") && e.Name != "hawser"
 	})
 }
 
 // TakenOver returns a predicate for whether a field is managed by anything other than an interactive tool such as
 // kubectl or helm. Drift detection ignores such fields.
 func TakenOver(live object.Object) func(object.Path) bool {
-	return managedBy(live, func(e entry) bool { return !isHandTool(e.Name) })
+	return fieldMatcher(live, func(e entry) bool { return !isInteractiveTool(e.Name) })
 }
 
-func managedBy(live object.Object, picks func(entry) bool) func(object.Path) bool {
+func fieldMatcher(live object.Object, picks func(entry) bool) func(object.Path) bool {
 	theirs := fieldpath.NewSet()
 	for _, e := range entriesOf(live) {
 		if picks(e) {
@@ -91,10 +91,10 @@ func managedBy(live object.Object, picks func(entry) bool) func(object.Path) boo
 	return func(path object.Path) bool {
 		for end := 1; end < len(path); end++ {
 			if live.List(path[:end]...) != nil {
-				return lists(theirs, pathOf(path[:end]...))
+				return containsPath(theirs, pathOf(path[:end]...))
 			}
 		}
-		return lists(theirs, pathOf(path...))
+		return containsPath(theirs, pathOf(path...))
 	}
 }
 
@@ -102,6 +102,6 @@ func managedBy(live object.Object, picks func(entry) bool) func(object.Path) boo
 // looks for a managedFields entry of such a tool whose time equals the creationTimestamp.
 func CreatedByHand(live object.Object) bool {
 	return slices.ContainsFunc(entriesOf(live), func(e entry) bool {
-		return isHandTool(e.Name) && e.Name != object.HelmManager && e.time == live.String("metadata", "creationTimestamp")
+		return isInteractiveTool(e.Name) && e.Name != object.HelmManager && e.time == live.String("metadata", "creationTimestamp")
 	})
 }

@@ -18,7 +18,7 @@ func DroppedFields(live, definition object.Object, manager string) []merge.Field
 // would otherwise restore the old value from the name that the manager does not own.
 func droppedAliases(live, definition object.Object, manager string) []merge.Field {
 	var dropped []merge.Field
-	for _, alias := range merge.Aliases(live) {
+	for _, alias := range merge.AliasedFields(live) {
 		wanted := alias.Value(definition)
 		if object.Equal(wanted, alias.Value(live)) || wanted != nil && alias.Current.Locate(definition) != nil {
 			continue

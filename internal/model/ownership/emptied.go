@@ -24,7 +24,7 @@ func FieldsEmptiedByApply(live, definition object.Object, manager string) []merg
 }
 
 func emptiedAmong(ours, theirs *fieldpath.Set, value, defined any, at merge.Field) (found []merge.Field) {
-	inValue, inDefined := merge.Follower(value), merge.Follower(defined)
+	inValue, inDefined := merge.ChildFinder(value), merge.ChildFinder(defined)
 	for element := range ours.Children.All() {
 		step := stepOf(element)
 		child, wanted := inValue(step), inDefined(step)
@@ -34,7 +34,7 @@ func emptiedAmong(ours, theirs *fieldpath.Set, value, defined any, at merge.Fiel
 		case child == nil || wanted == nil || isEmpty(child):
 		case !isEmpty(wanted):
 			found = append(found, emptiedAmong(oursInside, theirsInside, child, wanted, at.Child(step))...)
-		case theirsInside.Empty() && coversKeys(oursInside, child) && len(items) <= len(elements(oursInside)):
+		case theirsInside.Empty() && ownsAllKeys(oursInside, child) && len(items) <= len(firstElements(oursInside)):
 			found = append(found, at.Child(step))
 		}
 	}
@@ -47,7 +47,7 @@ func ParentsLeftEmpty(live, definition object.Object, fields []merge.Field, mana
 	if len(fields) == 0 {
 		return nil
 	}
-	others := slices.DeleteFunc(entriesOf(live), func(e entry) bool { return e.Name == manager || e.writtenByHand() && !e.Applied })
+	others := slices.DeleteFunc(entriesOf(live), func(e entry) bool { return e.Name == manager || e.isFromManifestTool() && !e.Applied })
 	rest := merge.Without(live, fields)
 	for _, field := range fields {
 		for parent := field.Parent(); isEmptyAt(rest, parent) && parent.Locate(definition) == nil; parent = parent.Parent() {

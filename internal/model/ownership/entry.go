@@ -66,8 +66,8 @@ func splitFields(entries []entry, isOurs func(entry) bool) (ours, theirs *fieldp
 	return ours, theirs
 }
 
-// elements returns the distinct first elements of the paths in a field set.
-func elements(set *fieldpath.Set) []fieldpath.PathElement {
+// firstElements returns the distinct first elements of the paths in a field set.
+func firstElements(set *fieldpath.Set) []fieldpath.PathElement {
 	found := slices.Collect(set.Members.All())
 	for element := range set.Children.All() {
 		if !set.Members.Has(element) {
@@ -77,8 +77,8 @@ func elements(set *fieldpath.Set) []fieldpath.PathElement {
 	return found
 }
 
-// mentions reports whether a field set contains a path element, or any field nested under it.
-func mentions(set *fieldpath.Set, element fieldpath.PathElement) bool {
+// containsElement reports whether a field set contains a path element, or any field nested under it.
+func containsElement(set *fieldpath.Set, element fieldpath.PathElement) bool {
 	return set.Members.Has(element) || !set.WithPrefix(element).Empty()
 }
 

@@ -23,9 +23,9 @@ var neverLeftover = []object.Path{
 	{"spec", "template", "metadata", "annotations", object.RestartedAt},
 }
 
-// writtenByHand reports whether the entry belongs to Hawser, kubectl or kubernetes.core. kubernetes.core appears as
+// isFromManifestTool reports whether the entry belongs to Hawser, kubectl or kubernetes.core. kubernetes.core appears as
 // "OpenAPI-Generator", like every user of the Python client.
-func (e entry) writtenByHand() bool {
+func (e entry) isFromManifestTool() bool {
 	return e.subresource == "" && (e.Name == "hawser" || e.Name == "OpenAPI-Generator" || strings.HasPrefix(e.Name, "kubectl"))
 }
 
@@ -33,7 +33,7 @@ func (e entry) writtenByHand() bool {
 // Hawser, kubernetes.core or kubectl wrote. managedFields also attributes server defaults to those writers, so each
 // candidate must be confirmed by a dry run; see [merge.Removed].
 func LeftoverCandidates(o, definition object.Object) []merge.Field {
-	return undefinedFields(o, definition, entry.writtenByHand)
+	return undefinedFields(o, definition, entry.isFromManifestTool)
 }
 
 // Relinquished returns the fields that a server-side apply of a manifest would remove, if the manager's earlier updates
@@ -63,13 +63,13 @@ func undefinedAmong(entries []entry, o, definition object.Object, isOurs func(en
 		}
 	}
 	t, _ := schema.For(o.APIVersion(), o.Kind())
-	return candidates(ours.RecursiveDifference(kept), theirs.Union(kept), map[string]any(o), map[string]any(definition), t, nil)
+	return undefinedOwnedFields(ours.RecursiveDifference(kept), theirs.Union(kept), map[string]any(o), map[string]any(definition), t, nil)
 }
 
-func candidates(ours, theirs *fieldpath.Set, value, defined any, t schema.Type, at merge.Field) []merge.Field {
+func undefinedOwnedFields(ours, theirs *fieldpath.Set, value, defined any, t schema.Type, at merge.Field) []merge.Field {
 	var found []merge.Field
-	inValue, inDefined := merge.Follower(value), merge.Follower(defined)
-	for _, element := range elements(ours) {
+	inValue, inDefined := merge.ChildFinder(value), merge.ChildFinder(defined)
+	for _, element := range firstElements(ours) {
 		step := stepOf(element)
 		child := inValue(step)
 		if child == nil {
@@ -80,25 +80,25 @@ func candidates(ours, theirs *fieldpath.Set, value, defined any, t schema.Type, 
 			childType = t.Field(step.Name).Type
 		}
 		oursInside, theirsInside := ours.WithPrefix(element), theirs.WithPrefix(element)
-		onlyOurs := !mentions(theirs, element) && (childType.IsStruct() || coversKeys(oursInside, child))
+		onlyOurs := !containsElement(theirs, element) && (childType.IsStruct() || ownsAllKeys(oursInside, child))
 		if onlyOurs && inDefined(step) == nil {
 			found = append(found, at.Child(step))
 		} else {
-			found = append(found, candidates(oursInside, theirsInside, child, inDefined(step), childType, at.Child(step))...)
+			found = append(found, undefinedOwnedFields(oursInside, theirsInside, child, inDefined(step), childType, at.Child(step))...)
 		}
 	}
 	return found
 }
 
-// coversKeys reports whether a field set owns every key of a mapping. A key that no manager owns was added by a
+// ownsAllKeys reports whether a field set owns every key of a mapping. A key that no manager owns was added by a
 // webhook.
-func coversKeys(set *fieldpath.Set, value any) bool {
+func ownsAllKeys(set *fieldpath.Set, value any) bool {
 	if set.Empty() {
 		return true
 	}
 	fields, _ := value.(map[string]any)
 	for key := range fields {
-		if !mentions(set, fieldpath.FieldNameElement(key)) {
+		if !containsElement(set, fieldpath.FieldNameElement(key)) {
 			return false
 		}
 	}

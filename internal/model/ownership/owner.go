@@ -18,16 +18,16 @@ func AppliedBy(o object.Object, manager string) bool {
 func ManagersOf(o object.Object, path ...string) []Manager {
 	var managers []Manager
 	for _, e := range entriesOf(o) {
-		if lists(e.fields(), pathOf(path...)) {
+		if containsPath(e.fields(), pathOf(path...)) {
 			managers = append(managers, e.Manager)
 		}
 	}
 	return managers
 }
 
-func lists(set *fieldpath.Set, path fieldpath.Path) bool {
+func containsPath(set *fieldpath.Set, path fieldpath.Path) bool {
 	for _, element := range path {
-		if !mentions(set, element) {
+		if !containsElement(set, element) {
 			return false
 		}
 		set = set.WithPrefix(element)
@@ -50,7 +50,7 @@ func owns(set *fieldpath.Set, field merge.Field) bool {
 	if len(field) == 0 {
 		return true
 	}
-	return slices.ContainsFunc(elements(set), func(element fieldpath.PathElement) bool {
+	return slices.ContainsFunc(firstElements(set), func(element fieldpath.PathElement) bool {
 		if !sameStep(stepOf(element), field[0]) {
 			return false
 		}
@@ -63,14 +63,14 @@ func owns(set *fieldpath.Set, field merge.Field) bool {
 // manifest does.
 func sameStep(owned, wanted merge.Step) bool {
 	if owned.Keys != nil {
-		return wanted.In([]any{owned.Keys}) != nil
+		return wanted.ChildOf([]any{owned.Keys}) != nil
 	}
 	return owned.Name == wanted.Name && object.Equal(owned.Value, wanted.Value)
 }
 
-// StatusIsInline reports whether managedFields show that an object's status is written together with the rest of it,
-// which is the case for kinds without a status subresource.
-func StatusIsInline(o object.Object) bool {
+// LacksStatusSubresource reports whether managedFields show that an object's status is written together with the rest
+// of it, which is the case for kinds without a status subresource.
+func LacksStatusSubresource(o object.Object) bool {
 	entries := slices.DeleteFunc(entriesOf(o), func(e entry) bool { return e.fieldsV1["f:status"] == nil })
 	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e entry) bool { return e.subresource != "" })
 }
@@ -80,7 +80,7 @@ func StatusIsInline(o object.Object) bool {
 func LastEditor(live object.Object, path object.Path, except string) string {
 	var editor entry
 	for _, e := range entriesOf(live) {
-		if e.Name != except && e.time >= editor.time && claims(e.fields(), map[string]any(live), nil, path) {
+		if e.Name != except && e.time >= editor.time && ownsPath(e.fields(), map[string]any(live), nil, path) {
 			editor = e
 		}
 	}

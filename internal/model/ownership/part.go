@@ -16,30 +16,31 @@ func PartManagedBy(manager string, definition, live object.Object) object.Object
 		return definition
 	}
 	owned, others := splitFields(entries, func(e entry) bool { return e.Name == manager })
-	part, _ := partIn(owned, owned.Union(others), map[string]any(definition)).(map[string]any)
+	part, _ := ownedPart(owned, owned.Union(others), map[string]any(definition)).(map[string]any)
 	return part
 }
 
-// partIn returns the part of a value that the set owned covers. anyones is the union of all managers' fields. If that
+// ownedPart returns the part of a value that the set owned covers. anyones is the union of all managers' fields. If that
 // lists nothing inside the value, the value is atomic and is returned whole.
-func partIn(owned, anyones *fieldpath.Set, value any) any {
-	if anyones.Empty() {
+func ownedPart(owned, ownedByAny *fieldpath.Set, value any) any {
+	if ownedByAny.Empty() {
 		return value
 	}
 	switch v := value.(type) {
 	case map[string]any:
 		part := map[string]any{}
 		for key, item := range v {
-			if element := fieldpath.FieldNameElement(key); mentions(owned, element) {
-				part[key] = partIn(owned.WithPrefix(element), anyones.WithPrefix(element), item)
+			if element := fieldpath.FieldNameElement(key); containsElement(owned, element) {
+				part[key] = ownedPart(owned.WithPrefix(element), ownedByAny.WithPrefix(element), item)
 			}
 		}
 		return part
 	case []any:
-		part, steps := []any{}, elements(owned)
+		part, steps := []any{}, firstElements(owned)
 		for _, item := range v {
-			if i := slices.IndexFunc(steps, func(step fieldpath.PathElement) bool { return stepOf(step).In([]any{item}) != nil }); i >= 0 {
-				inside := partIn(owned.WithPrefix(steps[i]), anyones.WithPrefix(steps[i]), item)
+			selectsItem := func(step fieldpath.PathElement) bool { return stepOf(step).ChildOf([]any{item}) != nil }
+			if i := slices.IndexFunc(steps, selectsItem); i >= 0 {
+				inside := ownedPart(owned.WithPrefix(steps[i]), ownedByAny.WithPrefix(steps[i]), item)
 				part = append(part, withKeys(inside, stepOf(steps[i]).Keys))
 			}
 		}

@@ -19,7 +19,7 @@ func DroppedStringData(live, definition object.Object, manager string) []merge.F
 		if !e.appliesAs(manager) {
 			continue
 		}
-		for _, key := range elements(e.fields().WithPrefix(fieldpath.FieldNameElement("stringData"))) {
+		for _, key := range firstElements(e.fields().WithPrefix(fieldpath.FieldNameElement("stringData"))) {
 			stored := merge.Field{{Name: "data"}, stepOf(key)}
 			applied := merge.Field{{Name: "stringData"}, stepOf(key)}
 			shared := OtherOwner(live, stored, manager) != "" || OtherOwner(live, applied, manager) != ""

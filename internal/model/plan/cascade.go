@@ -18,20 +18,21 @@ func (g *Guard) checkCascade(w *Write, e journal.Entry) *Refusal {
 	}
 	var more, unseen []string
 	for _, lost := range e.Cascade.Lasting() {
-		if !g.isApproved(w, lost) && !g.cameWithTheRun(e, lost) {
+		if !g.isApproved(w, lost) && !g.wasCreatedDuringRun(e, lost) {
 			more = append(more, lost.String())
 		}
 	}
 	if len(more) > 0 {
-		return refuse(MoreToLose, "it would also take %s, which the plan does not name", list(more))
+		return refuse(UnplannedDependant, "it would also take %s, which the plan does not name", joinFirstFew(more))
 	}
 	for _, kind := range e.Cascade.Unseen {
-		if !previewMissed(w, kind.Kind) && g.mustSee(w, e, kind) {
+		if !wasUnlistedInPreview(w, kind.Kind) && g.mustBeListable(w, e, kind) {
 			unseen = append(unseen, kind.Kind)
 		}
 	}
 	if len(unseen) > 0 {
-		return refuse(CannotLook, "what it would take with it is not known, because these kinds cannot be listed now: %s", list(unseen))
+		return refuse(CannotListDependants, "what it would take with it is not known, because these kinds cannot be listed now: %s",
+			joinFirstFew(unseen))
 	}
 	return nil
 }
@@ -39,24 +40,24 @@ func (g *Guard) checkCascade(w *Write, e journal.Entry) *Refusal {
 // isApproved reports whether the plan allows a dependent object to be deleted. The object may be listed under any
 // planned write, because an object with two owners is deleted with whichever owner goes last.
 func (g *Guard) isApproved(w *Write, lost mutation.Lost) bool {
-	return g.state.Get(namedKey(g.cluster.id, lost.String()), new(bool)) || previewMissed(w, lost.GroupKind()) ||
+	return g.state.Get(approvedDeletionKey(g.cluster.id, lost.String()), new(bool)) || wasUnlistedInPreview(w, lost.GroupKind()) ||
 		lost.ByController && slices.Contains(w.Counted, lost.Kind)
 }
 
-// previewMissed reports whether the preview could not list a kind. The reviewer saw that warning and approved the plan
-// anyway.
-func previewMissed(w *Write, groupKind string) bool {
+// wasUnlistedInPreview reports whether the preview could not list a kind. The reviewer saw that warning and approved
+// the plan anyway.
+func wasUnlistedInPreview(w *Write, groupKind string) bool {
 	kind, group, _ := strings.Cut(groupKind, ".")
 	return slices.ContainsFunc(w.Unseen, func(unseen string) bool {
 		return unseen == groupKind || unseen == "*" || unseen == "*."+group || unseen == kind && kind != "*"
 	})
 }
 
-// cameWithTheRun reports whether this run created an object, or a controller created it for something that this run
+// wasCreatedDuringRun reports whether this run created an object, or a controller created it for something that this run
 // created, such as the claims of a new StatefulSet. No preview can list such objects, and deleting them destroys
 // nothing that existed before the run.
-func (g *Guard) cameWithTheRun(e journal.Entry, lost mutation.Lost) bool {
-	if g.created(lost.Ref, lost.UID) {
+func (g *Guard) wasCreatedDuringRun(e journal.Entry, lost mutation.Lost) bool {
+	if g.createdByRun(lost.Ref, lost.UID) {
 		return true
 	}
 	return lost.ByController && slices.ContainsFunc(append([]object.Ref{e.Ref}, lost.Via...), func(owner object.Ref) bool {
@@ -64,21 +65,22 @@ func (g *Guard) cameWithTheRun(e journal.Entry, lost mutation.Lost) bool {
 			return c.Time != "" && lost.Created >= c.Time
 		}
 		// Scaling a StatefulSet down may delete claims that were created when this same run scaled it up.
-		edited := g.startOf(owner).Edited
+		edited := g.initialStateOf(owner).Edited
 		return !e.Removes && e.Ref.GroupKind() == "StatefulSet.apps" && edited != "" && lost.Created >= edited
 	})
 }
 
-// mustSee reports whether a write must be refused because a kind that the preview could list cannot be listed now. Any
-// object can own any other, so requiring every kind would stop a user with fewer permissions than the planner from
-// deleting anything. A forbidden kind therefore blocks the write only if objects of that kind are likely to be deleted.
-func (g *Guard) mustSee(w *Write, e journal.Entry, unseen mutation.Unseen) bool {
+// mustBeListable reports whether a write must be refused because a kind that the preview could list cannot be listed
+// now. Any object can own any other, so requiring every kind would stop a user with fewer permissions than the planner
+// from deleting anything. A forbidden kind therefore blocks the write only if objects of that kind are likely to be
+// deleted.
+func (g *Guard) mustBeListable(w *Write, e journal.Entry, unseen mutation.Unseen) bool {
 	_, builtin := schema.For(e.Ref.APIVersion, e.Ref.Kind)
 	isHolder := object.HoldsData(e.Ref) && e.Ref.GroupKind() != object.Claim && e.Ref.GroupKind() != "PersistentVolume"
 	mayOwnClaims := (!builtin || e.Ref.GroupKind() == "StatefulSet.apps") && (unseen.Kind == object.Claim || unseen.Kind == "*")
 	kind, _, _ := strings.Cut(unseen.Kind, ".")
 	switch {
-	case g.created(e.Ref, e.Before.UID()) && !isHolder:
+	case g.createdByRun(e.Ref, e.Before.UID()) && !isHolder:
 		return mayOwnClaims && !unseen.Forbidden
 	case !unseen.Forbidden:
 		return true

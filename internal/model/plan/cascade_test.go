@@ -37,17 +37,17 @@ func TestWhatADeletionMayTake(t *testing.T) {
 	}{
 		"what the plan names":                      {namespace, losing(claim("a")), losing(claim("a")), admitted},
 		"less than the plan names":                 {namespace, losing(claim("a")), losing(), admitted},
-		"one more claim":                           {namespace, losing(claim("a")), losing(claim("a"), claim("b")), MoreToLose},
+		"one more claim":                           {namespace, losing(claim("a")), losing(claim("a"), claim("b")), UnplannedDependant},
 		"a controller's new pod":                   {namespace, losing(), losing(pod), admitted},
-		"a fault where the preview looked":         {namespace, losing(), blind(fault), CannotLook},
-		"a fault, for any kind of owner":           {role, losing(), blind(fault), CannotLook},
-		"an API that has become unavailable":       {namespace, losing(), blind(mutation.Unseen{Kind: "*.example.com"}), CannotLook},
+		"a fault where the preview looked":         {namespace, losing(), blind(fault), CannotListDependants},
+		"a fault, for any kind of owner":           {role, losing(), blind(fault), CannotListDependants},
+		"an API that has become unavailable":       {namespace, losing(), blind(mutation.Unseen{Kind: "*.example.com"}), CannotListDependants},
 		"the same blind spot as in the preview":    {namespace, blind(forbidden), blind(forbidden), admitted},
 		"what the preview said it could not see":   {namespace, blind(forbidden), losing(claim("a")), admitted},
-		"no right to list in a namespace":          {namespace, losing(), blind(forbidden), CannotLook},
+		"no right to list in a namespace":          {namespace, losing(), blind(forbidden), CannotListDependants},
 		"no right to list outside it":              {namespace, losing(), blind(mutation.Unseen{Kind: "Node", Forbidden: true, Outside: true}), admitted},
-		"no right to list an operator's claims":    {database, losing(), blind(forbidden), CannotLook},
-		"no right to list what it is known to own": {role, losing(claim("a")), blind(forbidden), CannotLook},
+		"no right to list an operator's claims":    {database, losing(), blind(forbidden), CannotListDependants},
+		"no right to list what it is known to own": {role, losing(claim("a")), blind(forbidden), CannotListDependants},
 		"no right to list, and nothing to expect":  {role, losing(), blind(forbidden), admitted},
 	} {
 		Equal(t, name, try(guardOf(t, planOf(deletionOf(c.of, c.planned))), deletionOf(c.of, c.now)), c.want)
@@ -70,9 +70,9 @@ func TestWhatCameWithTheRunMayGo(t *testing.T) {
 		want  Cause
 	}{
 		"a controller's claim for an object that the run created": {step(nil, database), made("2022", true), admitted},
-		"an older claim that it has adopted":                      {step(nil, database), made("2019", true), MoreToLose},
-		"a claim that someone has added":                          {step(nil, database), made("2022", false), MoreToLose},
-		"a new claim of an object that the run only edited":       {step(database, edited), made("2022", true), MoreToLose},
+		"an older claim that it has adopted":                      {step(nil, database), made("2019", true), UnplannedDependant},
+		"a claim that someone has added":                          {step(nil, database), made("2022", false), UnplannedDependant},
+		"a new claim of an object that the run only edited":       {step(database, edited), made("2022", true), UnplannedDependant},
 	} {
 		deletion := step(c.first.After, nil)
 		deletion.Simulated, deletion.Stored = true, c.first.Before

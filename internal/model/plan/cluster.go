@@ -37,17 +37,17 @@ func (c fingerprinter) fingerprint(value any) string {
 	return hex.EncodeToString(mac.Sum(nil)[:10])
 }
 
-// Alias maps a cluster's address to its UID-based identity. It lets a user who may not read the kube-system namespace's
-// UID apply a plan that was made by a user who may, provided that both use the same address.
-type Alias struct {
+// ClusterAlias maps a cluster's address to its UID-based identity. It lets a user who may not read the kube-system
+// namespace's UID apply a plan that was made by a user who may, provided that both use the same address.
+type ClusterAlias struct {
 	Address string `json:"address"` // the cluster ID that is derived from the address alone
 	Cluster string `json:"cluster"`
 	Key     []byte `json:"key"` // the cluster's hash key, encrypted with a key derived from the address
 }
 
-func aliasOf(c journal.Cluster) Alias {
+func aliasOf(c journal.Cluster) ClusterAlias {
 	byUID, byAddress := fingerprinterOf(c.UID), fingerprinterOf(c.Address)
-	return Alias{Address: byAddress.id, Cluster: byUID.id, Key: xor(byUID.key, fingerprinterOf(byUID.id+c.Address).key)}
+	return ClusterAlias{Address: byAddress.id, Cluster: byUID.id, Key: xor(byUID.key, fingerprinterOf(byUID.id+c.Address).key)}
 }
 
 func xor(a, b []byte) []byte {
@@ -59,7 +59,7 @@ func xor(a, b []byte) []byte {
 // clusters lists the IDs and the aliases of the clusters that a plan writes to.
 type clusters struct {
 	IDs     map[string]bool `json:"ids"`
-	Aliases []Alias         `json:"aliases"`
+	Aliases []ClusterAlias  `json:"aliases"`
 }
 
 // find returns the fingerprinter that the plan used for a cluster. Clusters are matched by address only if the planning

@@ -29,7 +29,7 @@ func commandsOf(j *journal.Journal) map[string]map[string]CommandMode {
 			host = ""
 		}
 		key := [2]string{host, s.ID}
-		if s.Endpoint || s.LeftToAnsible {
+		if s.Endpoint || s.BypassedEndpoint {
 			if all[key] == nil {
 				all[key] = &journal.Preview{}
 			}
@@ -41,7 +41,7 @@ func commandsOf(j *journal.Journal) map[string]map[string]CommandMode {
 		mode := Guarded
 		if preview.Discarded || !preview.Endpoint {
 			mode = Unguarded
-		} else if preview.LeftToAnsible {
+		} else if preview.BypassedEndpoint {
 			mode = PartlyGuarded
 		}
 		if modes[key[0]] == nil {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestHowACommandRunsUnderThePlan(t *testing.T) {
-	known, left := journal.Preview{Endpoint: true}, journal.Preview{LeftToAnsible: true}
+	known, left := journal.Preview{Endpoint: true}, journal.Preview{BypassedEndpoint: true}
 	for name, c := range map[string]struct {
 		steps []journal.Preview
 		want  CommandMode
@@ -17,7 +17,7 @@ func TestHowACommandRunsUnderThePlan(t *testing.T) {
 		"known":                         {[]journal.Preview{known, known}, Guarded},
 		"not known":                     {[]journal.Preview{left}, Unguarded},
 		"known in one include of two":   {[]journal.Preview{known, left}, PartlyGuarded},
-		"given up halfway in the other": {[]journal.Preview{known, {Endpoint: true, LeftToAnsible: true, Discarded: true}}, Unguarded},
+		"given up halfway in the other": {[]journal.Preview{known, {Endpoint: true, BypassedEndpoint: true, Discarded: true}}, Unguarded},
 	} {
 		j := &journal.Journal{}
 		for _, preview := range c.steps {

@@ -11,19 +11,19 @@ import (
 // compare returns why a write differs from a planned write, or nil if it matches. Both the real run and a repeated
 // preview use this function. If anyOrder is set, the object's previous values are not compared, apart from its UID.
 func (c fingerprinter) compare(w *Write, e journal.Entry, anyOrder bool) *Refusal {
-	if w.Record {
+	if w.IsHelmRevision {
 		return nil
 	}
-	byIndex := speller{fingerprinter: c}
+	byIndex := flattener{fingerprinter: c}
 	i := byIndex.intentOf(e)
 	refusal := byIndex.compareEdit(w.Edit, e, i, anyOrder)
 	if refusal != nil && c.matchesByKey(w.ByKey, e, anyOrder) {
 		refusal = nil
 	}
 	if names := c.mismatchedFields(w, e.Ref, i.target); refusal == nil && len(names) > 0 {
-		return otherValue(names)
+		return differentValueRefusal(names)
 	} else if refusal != nil && refusal.Cause == OtherValue {
-		refusal = otherValue(append(byIndex.otherValues(w.Edit, i), names...))
+		refusal = differentValueRefusal(append(byIndex.unplannedValues(w.Edit, i), names...))
 	}
 	return refusal
 }
@@ -34,50 +34,50 @@ func (c fingerprinter) matchesByKey(planned *KeyedEdit, e journal.Entry, anyOrde
 	if planned == nil {
 		return false
 	}
-	s := speller{c, true}
-	_, items := s.walk(e.Before)
-	return c.fingerprint(strings.Join(items, " ")) != planned.Layout && !s.reorders(e) &&
+	s := flattener{c, true}
+	_, items := s.flattenWithItems(e.Before)
+	return c.fingerprint(strings.Join(items, " ")) != planned.ItemKeysHash && !s.reordersItems(e) &&
 		s.compareEdit(planned.Edit, e, s.intentOf(e), anyOrder) == nil
 }
 
-func (s speller) compareEdit(planned Edit, e journal.Entry, i intent, anyOrder bool) *Refusal {
+func (s flattener) compareEdit(planned Edit, e journal.Entry, i intent, anyOrder bool) *Refusal {
 	// Before has no UID if it is a Helm hook that the user may write but not read.
 	if planned.Before != nil && e.Before.UID() != "" {
-		names := slices.DeleteFunc(differences(planned.Before, s.before(e.Before), planned.Unknown), func(name string) bool {
-			return name != uidField && (anyOrder || !i.touches(name, e.Removes))
+		names := slices.DeleteFunc(differingFields(planned.Before, s.hashLiveObject(e.Before), planned.Unknown), func(name string) bool {
+			return name != uidField && (anyOrder || !i.changesField(name, e.Removes))
 		})
 		if len(names) > 0 {
-			return moved(names)
+			return liveChangeRefusal(names)
 		}
 	}
-	if names := s.otherValues(planned, i); len(names) > 0 {
-		return otherValue(names)
+	if names := s.unplannedValues(planned, i); len(names) > 0 {
+		return differentValueRefusal(names)
 	}
 	return nil
 }
 
-// touches reports whether a write changes a field. A deletion counts as changing every field outside metadata, so a
+// changesField reports whether a write changes a field. A deletion counts as changing every field outside metadata, so a
 // label, an annotation or a finalizer that another client added does not block it.
-func (i intent) touches(name string, removes bool) bool {
+func (i intent) changesField(name string, removes bool) bool {
 	if removes {
-		return !unknown.Within(name, []string{"metadata"})
+		return !unknown.IsFieldWithin(name, []string{"metadata"})
 	}
 	_, isChanged := i.changed[name]
 	return isChanged || slices.Contains(i.drops, name)
 }
 
-// otherValues returns the fields whose values after a write would differ from the planned values.
-func (s speller) otherValues(planned Edit, i intent) []string {
-	after := s.all(i.changed)
+// unplannedValues returns the fields whose values after a write would differ from the planned values.
+func (s flattener) unplannedValues(planned Edit, i intent) []string {
+	after := s.hashLeaves(i.changed)
 	// A planned field that this write does not change is fine if it already has the planned value.
 	for name := range planned.After {
 		if _, isWritten := after[name]; !isWritten {
-			after[name] = s.of(i.target[name])
+			after[name] = s.hashLeaf(i.target[name])
 		}
 	}
-	names := differences(planned.After, after, planned.Unknown)
+	names := differingFields(planned.After, after, planned.Unknown)
 	for _, name := range i.drops {
-		if !unknown.Within(name, planned.Drops) && !unknown.Within(name, planned.Unknown) {
+		if !unknown.IsFieldWithin(name, planned.Drops) && !unknown.IsFieldWithin(name, planned.Unknown) {
 			names = append(names, name)
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Fields maps field paths, such as "spec.replicas", to keyed hashes of their values.
-type Fields map[string]string
+// FieldHashes maps field paths, such as "spec.replicas", to keyed hashes of their values.
+type FieldHashes map[string]string
 
 // These markers can appear in Fields in place of a hash.
 const (
-	removed = "-"
-	unbound = "~" // any value is accepted, because a controller or an earlier write of the run changes it
+	removed  = "-"
+	anyValue = "~" // any value is accepted, because a controller or an earlier write of the run changes it
 )
 
 const uidField = "metadata.uid"
@@ -29,21 +29,21 @@ type leaf struct {
 // leaves is a flattened object: a map from each formatted field path to its value.
 type leaves map[string]leaf
 
-// speller flattens objects into field paths and values. A path identifies a list item by its index or, if byKey is set,
+// flattener flattens objects into field paths and values. A path identifies a list item by its index or, if byKey is set,
 // by a hash of its merge key.
-type speller struct {
+type flattener struct {
 	fingerprinter
 	byKey bool
 }
 
-// leaves flattens an object, leaving out server-managed metadata and the last-applied annotation.
-func (s speller) leaves(o object.Object) leaves {
-	found, _ := s.walk(o)
+// flatten flattens an object, leaving out server-managed metadata and the last-applied annotation.
+func (s flattener) flatten(o object.Object) leaves {
+	found, _ := s.flattenWithItems(o)
 	return found
 }
 
-// walk flattens an object. It also returns, in order, the paths of the list items that it identified by key.
-func (s speller) walk(o object.Object) (found leaves, items []string) {
+// flattenWithItems flattens an object. It also returns, in order, the paths of the list items that it identified by key.
+func (s flattener) flattenWithItems(o object.Object) (found leaves, items []string) {
 	found = leaves{}
 	if o == nil {
 		return found, nil
@@ -74,7 +74,7 @@ func (s speller) walk(o object.Object) (found leaves, items []string) {
 			visit(at.Index(i), itemName, item)
 		}
 	}
-	visit(nil, nil, map[string]any(plain(o)))
+	visit(nil, nil, map[string]any(withoutVolatileFields(o)))
 	return found, items
 }
 
@@ -83,7 +83,7 @@ var listKeys = []string{"name", "key", "containerPort", "port", "mountPath", "ui
 
 // keysOf returns a path element for each item of a list, derived from the item's merge key. It returns nil if the items
 // have no unique key, or if byKey is not set.
-func (s speller) keysOf(at object.Path, list []any) []string {
+func (s flattener) keysOf(at object.Path, list []any) []string {
 	if !s.byKey || len(list) == 0 {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (s speller) keysOf(at object.Path, list []any) []string {
 	return nil
 }
 
-func plain(o object.Object) object.Object {
+func withoutVolatileFields(o object.Object) object.Object {
 	p := o.NormalisedWithStatus()
 	p.Delete("apiVersion")
 	// Kubernetes adds and removes its own taints at any time, for example after a cordon, so plans ignore those taints.
@@ -125,16 +125,16 @@ func isNodeCondition(taint any) bool {
 	return slices.Contains(keys, fields["key"])
 }
 
-// before returns the hash of each field of a live object, except for its status. Fields that a controller manages may
-// have any value.
-func (s speller) before(live object.Object) Fields {
-	fields := Fields{uidField: s.fingerprint(live.UID())}
+// hashLiveObject returns the hash of each field of a live object, except for its status. Fields that a controller
+// manages may have any value.
+func (s flattener) hashLiveObject(live object.Object) FieldHashes {
+	fields := FieldHashes{uidField: s.fingerprint(live.UID())}
 	isControlled := ownership.Controlled(live)
-	for name, l := range s.leaves(live) {
+	for name, l := range s.flatten(live) {
 		switch {
 		case l.path[0] == "status":
 		case isControlled(l.path):
-			fields[name] = unbound
+			fields[name] = anyValue
 		default:
 			fields[name] = s.fingerprint(l.value)
 		}
@@ -142,28 +142,28 @@ func (s speller) before(live object.Object) Fields {
 	return fields
 }
 
-func (c fingerprinter) of(l leaf) string {
+func (c fingerprinter) hashLeaf(l leaf) string {
 	if l.value == nil {
 		return removed
 	}
 	return c.fingerprint(l.value)
 }
 
-func (c fingerprinter) all(values leaves) Fields {
-	fields := Fields{}
+func (c fingerprinter) hashLeaves(values leaves) FieldHashes {
+	fields := FieldHashes{}
 	for name, l := range values {
-		fields[name] = c.of(l)
+		fields[name] = c.hashLeaf(l)
 	}
 	return fields
 }
 
-// differences returns the paths whose hashes differ between planned and actual fields, ignoring the fields that the
+// differingFields returns the paths whose hashes differ between planned and actual fields, ignoring the fields that the
 // preview could not predict.
-func differences(a, b Fields, unknownFields []string) []string {
+func differingFields(a, b FieldHashes, unknownFields []string) []string {
 	var names []string
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b))) {
-		isUnknown := unknown.Within(name, unknownFields) || a[name] == "" && unknown.IsUnderRandomKey(name, unknownFields)
-		if a[name] != b[name] && a[name] != unbound && b[name] != unbound && !isUnknown {
+		isUnknown := unknown.IsFieldWithin(name, unknownFields) || a[name] == "" && unknown.IsUnderRandomKey(name, unknownFields)
+		if a[name] != b[name] && a[name] != anyValue && b[name] != anyValue && !isUnknown {
 			names = append(names, name)
 		}
 	}

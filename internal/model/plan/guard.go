@@ -18,7 +18,7 @@ type Caller struct {
 	journal.Task
 	// Unreached is true if the preview did not run this task on this host, so the task may not make any planned write.
 	Unreached bool
-	// AfterRefusal reports whether another task of the run has already been refused. It may be nil.
+	// DeletionAfterRefusal reports whether another task of the run has already been refused. It may be nil.
 	AfterRefusal func() bool
 }
 
@@ -30,7 +30,7 @@ type Guard struct {
 
 	mu      *sync.Mutex // shared with the copies made by Rehearsal, which read the same State
 	state   State
-	planned map[string][]*numbered
+	planned map[string][]*numberedWrite
 	refused bool
 }
 
@@ -38,7 +38,7 @@ type Guard struct {
 func NewGuard(state State, c journal.Cluster, caller Caller) *Guard {
 	var known clusters
 	state.Get(clustersKey, &known)
-	return &Guard{cluster: known.find(c), caller: caller, mu: &sync.Mutex{}, state: state, planned: map[string][]*numbered{}}
+	return &Guard{cluster: known.find(c), caller: caller, mu: &sync.Mutex{}, state: state, planned: map[string][]*numberedWrite{}}
 }
 
 // Rehearsal returns a copy of the guard for trying writes out. Writes that the copy admits are not marked as made in
@@ -51,8 +51,8 @@ func (g *Guard) Rehearsal() *Guard {
 	return &rehearsal
 }
 
-// about returns the planned writes that could apply to an object, with the calling task's own writes first.
-func (g *Guard) about(ref object.Ref) (found []*numbered) {
+// plannedWritesFor returns the planned writes that could apply to an object, with the calling task's own writes first.
+func (g *Guard) plannedWritesFor(ref object.Ref) (found []*numberedWrite) {
 	for _, key := range g.keysOf(ref) {
 		writes, known := g.planned[key]
 		if !known {
@@ -60,18 +60,18 @@ func (g *Guard) about(ref object.Ref) (found []*numbered) {
 			g.planned[key] = writes
 		}
 		for _, w := range writes {
-			if w.isAbout(ref) {
+			if w.matchesObject(ref) {
 				found = append(found, w)
 			}
 		}
 	}
-	rank := func(w *numbered) int {
+	rank := func(w *numberedWrite) int {
 		if g.isOwn(w) {
 			return 0
 		}
 		return 1
 	}
-	slices.SortStableFunc(found, func(a, b *numbered) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(found, func(a, b *numberedWrite) int { return cmp.Compare(rank(a), rank(b)) })
 	return found
 }
 
@@ -100,18 +100,18 @@ func (g *Guard) isNew(ref object.Ref) bool {
 
 // isOwn reports whether a write was planned for the calling task and host. Plans of format version 1 have no task IDs,
 // so only the host is compared for those.
-func (g *Guard) isOwn(w *numbered) bool {
+func (g *Guard) isOwn(w *numberedWrite) bool {
 	return w.Task.Host == g.caller.Host && (w.Task.ID == g.caller.ID || w.Task.ID == "")
 }
 
 // mayUse reports whether the calling task may make a planned write. It may make its own writes and those planned for
 // other hosts, because Ansible's forks race for the objects that hosts share.
-func (g *Guard) mayUse(w *numbered) bool {
+func (g *Guard) mayUse(w *numberedWrite) bool {
 	return !g.caller.Unreached && (g.isOwn(w) || w.Task.Host != g.caller.Host)
 }
 
 // isUsed reports whether a planned write has already been made, or is being sent now.
-func (g *Guard) isUsed(w *numbered) bool {
+func (g *Guard) isUsed(w *numberedWrite) bool {
 	var sending bool
 	g.state.Get(sendingKey(w.Number, g.senderOf(w)), &sending)
 	return sending || g.state.Get(usedKey(w.Number), new(bool))
@@ -120,8 +120,8 @@ func (g *Guard) isUsed(w *numbered) bool {
 // senderOf returns the host under which a planned write is marked as being sent. Several hosts may send a write to a
 // fixed name at once, because the server lets only one succeed. For a random name each would create an object, so it
 // returns "", which all hosts share.
-func (g *Guard) senderOf(w *numbered) string {
-	if unknown.IsPattern(w.Ref.Name) || unknown.IsPattern(w.Ref.Namespace) {
+func (g *Guard) senderOf(w *numberedWrite) string {
+	if unknown.IsNamePattern(w.Ref.Name) || unknown.IsNamePattern(w.Ref.Namespace) {
 		return ""
 	}
 	return g.caller.Host
@@ -131,13 +131,13 @@ func (g *Guard) senderOf(w *numbered) string {
 func (g *Guard) Permits(ref object.Ref, action mutation.Action) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return slices.ContainsFunc(g.about(ref), func(w *numbered) bool { return w.Action == action })
+	return slices.ContainsFunc(g.plannedWritesFor(ref), func(w *numberedWrite) bool { return w.Action == action })
 }
 
 // Admit checks a write against the plan just before it is sent. If the write is allowed, Admit marks the matching
 // planned write as being sent, and sets e.Planned. Otherwise it returns a [*Refusal], or an error from the State.
 func (g *Guard) Admit(e *journal.Entry) error {
-	if isIncidental(*e) {
+	if needsNoApproval(*e) {
 		return nil
 	}
 	g.mu.Lock()
@@ -150,37 +150,37 @@ func (g *Guard) Admit(e *journal.Entry) error {
 		e.Planned = w.Number
 		g.state.Put(sendingKey(w.Number, g.senderOf(w)), true)
 	}
-	g.noteStart(*e)
+	g.recordInitialState(*e)
 	return g.state.Save()
 }
 
 // find returns the planned write that matches an entry, or why the entry is refused. Both are nil for a write that is
 // allowed without being planned.
-func (g *Guard) find(e journal.Entry) (*numbered, *Refusal) {
+func (g *Guard) find(e journal.Entry) (*numberedWrite, *Refusal) {
 	if refusal := g.checkAfterRefusal(e); refusal != nil {
 		return nil, refusal
 	}
-	planned := g.about(e.Ref)
+	planned := g.plannedWritesFor(e.Ref)
 	var nearest *Refusal
 	for _, w := range planned {
-		if !w.covers(e) {
+		if !w.hasSameTargetAndAction(e) {
 			continue
 		}
 		refusal := g.check(w, e, planned)
 		if refusal == nil {
 			return w, nil
 		}
-		if refusal.planned = w.Number; nearest == nil || nearest.Cause == Used || nearest.Cause == OtherTask {
+		if refusal.planned = w.Number; nearest == nil || nearest.Cause == Used || nearest.Cause == DifferentTask {
 			nearest = refusal
 		}
 	}
-	if w := g.share(e, planned); w != nil {
+	if w := g.sharedCreation(e, planned); w != nil {
 		return w, nil
 	}
-	if g.needsNoPlan(e, planned) {
-		return nil, g.checkCascade(baseline(planned), e)
+	if g.isAllowedUnplanned(e, planned) {
+		return nil, g.checkCascade(combinedCascadeLimits(planned), e)
 	}
-	refusal := cmp.Or(nearest, unplanned(e, planned))
+	refusal := cmp.Or(nearest, unplannedRefusal(e, planned))
 	if g.caller.Unreached {
 		refusal.Reason += ", because the preview did not reach this task (if it follows a command that only reads, " +
 			"give that check_mode: false and changed_when: false; otherwise run that command before you plan)"
@@ -188,47 +188,50 @@ func (g *Guard) find(e journal.Entry) (*numbered, *Refusal) {
 	return nil, refusal
 }
 
-func (g *Guard) check(w *numbered, e journal.Entry, all []*numbered) *Refusal {
+func (g *Guard) check(w *numberedWrite, e journal.Entry, all []*numberedWrite) *Refusal {
 	switch {
 	case g.isUsed(w):
 		return refuse(Used, "the plan has that write, and the run has already made it")
 	case !g.mayUse(w):
-		return refuse(OtherTask, "the plan has that write for the task %q on %s", w.Task.Name, w.Task.Host)
-	case e.Removes && w.Before == nil && !g.mayRemoveUnbound(w, e, all):
+		return refuse(DifferentTask, "the plan has that write for the task %q on %s", w.Task.Name, w.Task.Host)
+	case e.Removes && w.Before == nil && !g.mayDeleteWithoutPlannedUID(w, e, all):
 		return refuse(Moved, "it is another object than the one that the plan deletes")
 	}
 	// If other hosts also update this object, their forks may do so first, so its previous values cannot be compared.
-	anyOrder := slices.ContainsFunc(all, func(other *numbered) bool {
+	anyOrder := slices.ContainsFunc(all, func(other *numberedWrite) bool {
 		return other != w && other.Action == mutation.Update && other.Task.Host != w.Task.Host
 	})
 	return cmp.Or(g.cluster.compare(&w.Write, e, anyOrder), g.checkCascade(&w.Write, e))
 }
 
-// mayRemoveUnbound reports whether a deletion is allowed when the plan did not record the object's UID, for example
-// because the object only existed in the preview.
-func (g *Guard) mayRemoveUnbound(w *numbered, e journal.Entry, all []*numbered) bool {
+// mayDeleteWithoutPlannedUID reports whether a deletion is allowed when the plan did not record the object's UID, for
+// example because the object only existed in the preview.
+func (g *Guard) mayDeleteWithoutPlannedUID(w *numberedWrite, e journal.Entry, all []*numberedWrite) bool {
 	switch {
-	case w.Record || w.Replaceable || isDefaultServiceAccount(e.Ref) || g.created(e.Ref, e.Before.UID()) || g.isClaimOfTheRun(e):
+	case w.IsHelmRevision || w.IsReplaceablePod || isDefaultServiceAccount(e.Ref) || g.createdByRun(e.Ref, e.Before.UID()) ||
+		g.isClaimOfNewStatefulSet(e):
 		return true
 	case e.Hook != "": // The planning user could not read this Helm hook, or a TTL may have removed it in the meantime.
 		e.Cascade = nil // checkCascade checks the dependants separately, and gives a clearer message.
-		return isDisposableHook(e) || !w.Optional && !e.FindsHookOfValue()
+		return isDisposableHook(e) || !w.Optional && !e.HookReplacesValuableObject()
 	}
 	// Plans of format version 1 record an object's UID only on the first write to it.
-	return slices.ContainsFunc(all, func(other *numbered) bool { return other.Before[uidField] == g.cluster.fingerprint(e.Before.UID()) })
+	return slices.ContainsFunc(all, func(other *numberedWrite) bool {
+		return other.Before[uidField] == g.cluster.fingerprint(e.Before.UID())
+	})
 }
 
-// needsNoPlan reports whether a write is allowed without being in the plan, because it follows from planned writes or
-// rolls them back. An example is deleting an object that this run created.
-func (g *Guard) needsNoPlan(e journal.Entry, planned []*numbered) bool {
+// isAllowedUnplanned reports whether a write is allowed without being in the plan, because it follows from planned
+// writes or rolls them back. An example is deleting an object that this run created.
+func (g *Guard) isAllowedUnplanned(e journal.Entry, planned []*numberedWrite) bool {
 	switch {
-	case createsDefaultServiceAccount(e) && len(speller{}.intentOf(e).changed) == 0:
+	case createsDefaultServiceAccount(e) && len(flattener{}.intentOf(e).changed) == 0:
 		return true
 	case !e.Removes || e.Record:
 		return e.Undoes
 	case e.Before.UID() != "" && g.state.Get(deletedKey(e.Before.UID()), new(bool)) && len(planned) > 0:
 		return true // Another fork has already deleted this same object under the plan.
-	case g.created(e.Ref, e.Before.UID()):
+	case g.createdByRun(e.Ref, e.Before.UID()):
 		c, _ := g.creationOf(e.Ref)
 		return c.IsNew || e.Hook != "" || e.Undoes && e.Action == mutation.Recreate
 	}
@@ -237,9 +240,9 @@ func (g *Guard) needsNoPlan(e journal.Entry, planned []*numbered) bool {
 	return isDisposableHook(e) && (len(planned) > 0 || e.Undoes)
 }
 
-// baseline combines what the planned writes of an object record about unlisted and counted dependants. It is used to
-// check the dependants of a deletion that is not itself in the plan.
-func baseline(planned []*numbered) *Write {
+// combinedCascadeLimits combines what the planned writes of an object record about unlisted and counted dependants. It
+// is used to check the dependants of a deletion that is not itself in the plan.
+func combinedCascadeLimits(planned []*numberedWrite) *Write {
 	var all Write
 	for _, w := range planned {
 		all.Unseen = append(all.Unseen, w.Unseen...)
@@ -248,11 +251,11 @@ func baseline(planned []*numbered) *Write {
 	return &all
 }
 
-func unplanned(e journal.Entry, planned []*numbered) *Refusal {
+func unplannedRefusal(e journal.Entry, planned []*numberedWrite) *Refusal {
 	if e.Record {
 		return refuse(Unplanned, "the plan does not %s the revision %s", e.Action, e.Ref.Name)
 	}
-	if len(planned) == 0 || planned[0].Action == outline(e).Action {
+	if len(planned) == 0 || planned[0].Action == targetAndAction(e).Action {
 		return refuse(Unplanned, "the plan does not %s it", e.Action)
 	}
 	w := planned[0]
@@ -261,9 +264,9 @@ func unplanned(e journal.Entry, planned []*numbered) *Refusal {
 	case e.Action == mutation.Recreate:
 		refusal.Reason = "it would be recreated, which the plan did not show"
 	case e.Action == mutation.Create && w.Action == mutation.Update:
-		refusal.found = "has gone"
+		refusal.liveChange = "has gone"
 	case e.Action == mutation.Update && w.Action == mutation.Create:
-		refusal.found = "has appeared"
+		refusal.liveChange = "has appeared"
 	}
 	refusal.planned = w.Number
 	return refusal
@@ -274,11 +277,11 @@ func unplanned(e journal.Entry, planned []*numbered) *Refusal {
 // it just created.
 func (g *Guard) checkAfterRefusal(e journal.Entry) *Refusal {
 	destroys := e.Removes && !e.Record || len(e.Cascade.Lasting()) > 0
-	if !destroys || g.refused && e.Undoes && g.created(e.Ref, e.Before.UID()) {
+	if !destroys || g.refused && e.Undoes && g.createdByRun(e.Ref, e.Before.UID()) {
 		return nil
 	}
 	if g.refused || g.caller.AfterRefusal != nil && g.caller.AfterRefusal() {
-		return refuse(AfterRefusal, "an earlier write or task of this run was refused, so nothing more is deleted")
+		return refuse(DeletionAfterRefusal, "an earlier write or task of this run was refused, so nothing more is deleted")
 	}
 	return nil
 }
@@ -289,15 +292,15 @@ func (g *Guard) Complete(e journal.Entry) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.refused = g.refused || e.Outcome == journal.Refused
-	if e.Outcome == journal.Refused || isIncidental(e) {
+	if e.Outcome == journal.Refused || needsNoApproval(e) {
 		return nil
 	}
 	// A write with an unknown result is safe to send again, because it names its object or has a precondition.
 	if e.Planned != 0 && e.Outcome == journal.Written {
 		g.state.Put(usedKey(e.Planned), true)
-	} else if i := slices.IndexFunc(g.about(e.Ref), func(w *numbered) bool { return w.Number == e.Planned }); i >= 0 {
-		g.state.Put(sendingKey(e.Planned, g.senderOf(g.about(e.Ref)[i])), false)
+	} else if i := slices.IndexFunc(g.plannedWritesFor(e.Ref), func(w *numberedWrite) bool { return w.Number == e.Planned }); i >= 0 {
+		g.state.Put(sendingKey(e.Planned, g.senderOf(g.plannedWritesFor(e.Ref)[i])), false)
 	}
-	g.noteEnd(e)
+	g.recordResult(e)
 	return g.state.Save()
 }

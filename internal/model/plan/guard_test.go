@@ -58,16 +58,16 @@ func TestAPatchThatChangesNothingUsesUpNoPlannedWrite(t *testing.T) {
 		after        string
 		whole, wants bool
 	}{
-		"a patch that changes a field":    {Write{Edit: Edit{After: Fields{"data.k": "x"}}}, "k: b", false, true},
-		"a patch that changes nothing":    {Write{Edit: Edit{After: Fields{"data.k": "x"}}}, "k: a", false, false},
-		"an apply, which may drop a key":  {Write{Edit: Edit{After: Fields{"data.k": "x"}}}, "k: a", true, true},
-		"the planned write is optional":   {Write{Edit: Edit{After: Fields{"data.k": "x"}}, Optional: true}, "k: a", false, true},
+		"a patch that changes a field":    {Write{Edit: Edit{After: FieldHashes{"data.k": "x"}}}, "k: b", false, true},
+		"a patch that changes nothing":    {Write{Edit: Edit{After: FieldHashes{"data.k": "x"}}}, "k: a", false, false},
+		"an apply, which may drop a key":  {Write{Edit: Edit{After: FieldHashes{"data.k": "x"}}}, "k: a", true, true},
+		"the planned write is optional":   {Write{Edit: Edit{After: FieldHashes{"data.k": "x"}}, Optional: true}, "k: a", false, true},
 		"only a webhook was to change it": {Write{}, "k: a", false, true},
 	} {
 		e := write(t, "old", "k: a", c.after)
-		e.Request.Whole = c.whole
+		e.Request.SetsAllFields = c.whole
 		c.planned.Ref, c.planned.Action = e.Ref, e.Action
-		Equal(t, name, c.planned.covers(e), c.wants)
+		Equal(t, name, c.planned.hasSameTargetAndAction(e), c.wants)
 	}
 }
 
@@ -78,9 +78,9 @@ func TestWhoMayMakeAPlannedWrite(t *testing.T) {
 	}{
 		"its own task":                       {Caller{Task: someTask}, admitted},
 		"a fork for another host":            {Caller{Task: journal.Task{ID: "1", Host: "other"}}, admitted},
-		"another task on its host":           {Caller{Task: journal.Task{ID: "2", Host: "h"}}, OtherTask},
-		"a host where it was not previewed":  {Caller{Task: journal.Task{ID: "1", Host: "other"}, Unreached: true}, OtherTask},
-		"its own task after another refusal": {Caller{Task: someTask, AfterRefusal: func() bool { return true }}, AfterRefusal},
+		"another task on its host":           {Caller{Task: journal.Task{ID: "2", Host: "h"}}, DifferentTask},
+		"a host where it was not previewed":  {Caller{Task: journal.Task{ID: "1", Host: "other"}, Unreached: true}, DifferentTask},
+		"its own task after another refusal": {Caller{Task: someTask, AfterRefusal: func() bool { return true }}, DeletionAfterRefusal},
 	} {
 		Equal(t, name, try(NewGuard(loaded(t, example(t)), here, c.caller), write(t, "gone", "k: a", "")), c.want)
 	}
@@ -96,9 +96,9 @@ func TestAfterARefusal(t *testing.T) {
 		want Cause
 	}{
 		"a planned update goes on":                  {write(t, "old", "k: a, o: a", "k: b, o: a"), admitted},
-		"a planned deletion does not":               {write(t, "gone", "k: a", ""), AfterRefusal},
-		"nor an update that loses a claim":          {scaling, AfterRefusal},
-		"nor a rescue's deletion of a new object":   {write(t, "new", "k: a", ""), AfterRefusal},
+		"a planned deletion does not":               {write(t, "gone", "k: a", ""), DeletionAfterRefusal},
+		"nor an update that loses a claim":          {scaling, DeletionAfterRefusal},
+		"nor a rescue's deletion of a new object":   {write(t, "new", "k: a", ""), DeletionAfterRefusal},
 		"a failed release takes back what it added": {undoing, admitted},
 	} {
 		g := guardOf(t, example(t))

@@ -8,25 +8,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 )
 
-// share returns the planned write that matches an entry when one task creates an object on one host, and adds fields to
-// it on other hosts. Ansible's forks race, so in the real run a different host may create the object. It returns nil in
-// any other case.
-func (g *Guard) share(e journal.Entry, planned []*numbered) *numbered {
-	i := slices.IndexFunc(planned, func(w *numbered) bool { return w.Action == mutation.Create && w.After != nil })
+// sharedCreation returns the planned write that matches an entry when one task creates an object on one host, and adds
+// fields to it on other hosts. Ansible's forks race, so in the real run a different host may create the object. It
+// returns nil in any other case.
+func (g *Guard) sharedCreation(e journal.Entry, planned []*numberedWrite) *numberedWrite {
+	i := slices.IndexFunc(planned, func(w *numberedWrite) bool { return w.Action == mutation.Create && w.After != nil })
 	if i < 0 || e.Removes || g.caller.Unreached {
 		return nil
 	}
 	whole := planned[i].Write
-	group := []*numbered{planned[i]}
+	group := []*numberedWrite{planned[i]}
 	for _, other := range planned {
 		if other.addsTo(whole) {
 			group = append(group, other)
-			whole = whole.with(other.Write)
+			whole = whole.withFieldsOf(other.Write)
 		}
 	}
-	own := slices.IndexFunc(group, func(w *numbered) bool { return g.isOwn(w) && !g.isUsed(w) })
+	own := slices.IndexFunc(group, func(w *numberedWrite) bool { return g.isOwn(w) && !g.isUsed(w) })
 	if own < 0 { // Another host has used this host's planned write, so this host uses one that is left.
-		own = slices.IndexFunc(group, func(w *numbered) bool { return !g.isUsed(w) })
+		own = slices.IndexFunc(group, func(w *numberedWrite) bool { return !g.isUsed(w) })
 	}
 	if len(group) == 1 || own < 0 || !g.cluster.isPartOf(e, whole, group[own].Write, g.isOwn(group[own])) || e.Cascade != nil {
 		return nil
@@ -37,7 +37,7 @@ func (g *Guard) share(e journal.Entry, planned []*numbered) *numbered {
 // addsTo reports whether w is the same task as a planned creation, on another host, and only adds fields to the created
 // object.
 func (w Write) addsTo(creation Write) bool {
-	sameTask := w.Task.ID == creation.Task.ID && w.Task.Place == creation.Task.Place
+	sameTask := w.Task.ID == creation.Task.ID && w.Task.Location == creation.Task.Location
 	if w.Action != mutation.Update || !sameTask || w.Task.Host == creation.Task.Host {
 		return false
 	}
@@ -49,8 +49,8 @@ func (w Write) addsTo(creation Write) bool {
 	return true
 }
 
-// with returns a copy of w that also sets the fields of other.
-func (w Write) with(other Write) Write {
+// withFieldsOf returns a copy of w that also sets the fields of other.
+func (w Write) withFieldsOf(other Write) Write {
 	w.Unknown = slices.Concat(w.Unknown, other.Unknown)
 	w.After = maps.Clone(w.After)
 	maps.Copy(w.After, other.After)
@@ -62,16 +62,16 @@ func (w Write) with(other Write) Write {
 // isPartOf reports whether a write sets only fields of the planned write whole, and sets them to their planned values.
 // If isOwn is set, the object must also end up with every field of part, which is the calling host's planned write.
 func (c fingerprinter) isPartOf(e journal.Entry, whole, part Write, isOwn bool) bool {
-	s := speller{fingerprinter: c}
+	s := flattener{fingerprinter: c}
 	i := s.intentOf(e)
 	after := maps.Clone(whole.After)
-	maps.Copy(after, s.all(i.changed))
+	maps.Copy(after, s.hashLeaves(i.changed))
 	for name := range part.After {
 		if isOwn && i.target[name].value == nil {
 			return false
 		}
 	}
 	isWritten := func(field string) bool { return i.changed[field].path != nil }
-	return len(differences(whole.After, after, whole.Unknown)) == 0 && len(i.drops) == 0 &&
+	return len(differingFields(whole.After, after, whole.Unknown)) == 0 && len(i.drops) == 0 &&
 		!slices.ContainsFunc(c.mismatchedFields(&whole, e.Ref, i.changed), isWritten)
 }

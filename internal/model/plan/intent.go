@@ -17,23 +17,23 @@ type intent struct {
 	drops   []string // the fields that a server-side apply removes by omitting them
 }
 
-func (s speller) intentOf(e journal.Entry) intent {
+func (s flattener) intentOf(e journal.Entry) intent {
 	if e.Removes {
 		return intent{}
 	}
-	if !e.Request.Whole {
-		return s.between(e.Before, e.Request.Object, e.SetsStatus)
+	if !e.Request.SetsAllFields {
+		return s.intentBetween(e.Before, e.Request.Object, e.SetsStatus)
 	}
 	// A creation or a server-side apply sets every field in its request, whatever the live object contains.
-	i := intent{target: s.leaves(e.Request.Object), changed: s.leaves(e.Request.Object)}
-	if createsDefaultServiceAccount(e) && e.Applier == "" {
-		for name := range s.leaves(predict.DefaultAccount(e.Ref.Namespace)) {
+	i := intent{target: s.flatten(e.Request.Object), changed: s.flatten(e.Request.Object)}
+	if createsDefaultServiceAccount(e) && e.ApplyManager == "" {
+		for name := range s.flatten(predict.DefaultAccount(e.Ref.Namespace)) {
 			delete(i.changed, name)
 		}
 	}
-	if dropped := unknown.FieldNames(e.Request.Drops); len(dropped) > 0 {
-		for name, l := range s.leaves(e.Before) {
-			if unknown.Within(l.path.String(), dropped) {
+	if dropped := unknown.FormatPaths(e.Request.DroppedPaths); len(dropped) > 0 {
+		for name, l := range s.flatten(e.Before) {
+			if unknown.IsFieldWithin(l.path.String(), dropped) {
 				i.drops = append(i.drops, name)
 			}
 		}
@@ -42,40 +42,40 @@ func (s speller) intentOf(e journal.Entry) intent {
 	return i
 }
 
-// between returns the fields that change from one state of an object to another. It ignores the status unless
+// intentBetween returns the fields that change from one state of an object to another. It ignores the status unless
 // withStatus is set.
-func (s speller) between(before, after object.Object, withStatus bool) intent {
-	was := s.leaves(before)
-	i := intent{target: s.leaves(after), changed: leaves{}}
+func (s flattener) intentBetween(before, after object.Object, withStatus bool) intent {
+	was := s.flatten(before)
+	i := intent{target: s.flatten(after), changed: leaves{}}
 	for name, l := range i.target {
 		if !object.Equal(was[name].value, l.value) && (withStatus || l.path[0] != "status") {
 			i.changed[name] = l
 		}
 	}
 	for name, l := range was {
-		if _, stays := i.target[name]; !stays && !fills(after, l) && (withStatus || l.path[0] != "status") {
+		if _, stays := i.target[name]; !stays && !isStillContainer(after, l) && (withStatus || l.path[0] != "status") {
 			i.changed[name] = leaf{path: l.path}
 		}
 	}
 	return i
 }
 
-// fills reports whether a field that was an empty mapping or list is still a mapping or list in target. Once it has
-// content it is no longer a leaf, but it has not been removed.
-func fills(target object.Object, was leaf) bool {
+// isStillContainer reports whether a field that was an empty mapping or list is still a mapping or list in target. Once
+// it has content it is no longer a leaf, but it has not been removed.
+func isStillContainer(target object.Object, was leaf) bool {
 	fields, isMapping := was.value.(map[string]any)
 	items, isList := was.value.([]any)
 	return isMapping && len(fields) == 0 && target.Map(was.path...) != nil || isList && len(items) == 0 && target.List(was.path...) != nil
 }
 
-// reorders reports whether a write changes the order of the list items that it keeps.
-func (s speller) reorders(e journal.Entry) bool {
-	_, before := s.walk(e.Before)
-	_, after := s.walk(e.Request.Object)
+// reordersItems reports whether a write changes the order of the list items that it keeps.
+func (s flattener) reordersItems(e journal.Entry) bool {
+	_, before := s.flattenWithItems(e.Before)
+	_, after := s.flattenWithItems(e.Request.Object)
 	kept := func(items, others []string) []string {
 		return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return !slices.Contains(others, item) })
 	}
-	return !e.Request.Whole && !slices.Equal(kept(before, after), kept(after, before))
+	return !e.Request.SetsAllFields && !slices.Equal(kept(before, after), kept(after, before))
 }
 
 // createsDefaultServiceAccount reports whether a write creates a namespace's "default" ServiceAccount. Kubernetes

@@ -25,43 +25,43 @@ func (p *Plan) Matches(now *journal.Journal) error {
 		return err
 	}
 	var lines []string
-	met := map[int]bool{}
+	matched := map[int]bool{}
 	admitted := p.Admitted()
 	for _, call := range now.Calls {
 		guards := map[journal.Cluster]*Guard{}
-		for _, e := range plannable(call) {
+		for _, e := range plannableEntries(call) {
 			if guards[e.Cluster] == nil {
-				guards[e.Cluster] = NewGuard(state, e.Cluster, Caller{Task: call.Task, Unreached: !admitted.Reaches(call.Task)})
+				guards[e.Cluster] = NewGuard(state, e.Cluster, Caller{Task: call.Task, Unreached: !admitted.Allows(call.Task)})
 			}
-			if refusal := p.replay(guards[e.Cluster], e, met); refusal != nil {
-				lines = append(lines, difference(call.Task, e, refusal))
+			if refusal := p.replay(guards[e.Cluster], e, matched); refusal != nil {
+				lines = append(lines, describeRefusal(call.Task, e, refusal))
 			}
 		}
-		meetMispredicted(state, call, met)
+		matchNoOpUpdates(state, call, matched)
 	}
 	for i, w := range p.Writes {
-		if !met[i+1] && !w.Optional && !w.MayBeNeedless {
-			lines = append(lines, leftOver(w))
+		if !matched[i+1] && !w.Optional && !w.MayBeUnnecessary {
+			lines = append(lines, describeMissingWrite(w))
 		}
 	}
-	if lines = slices.Compact(slices.Concat(p.otherEnd(now), lines, p.otherTasks(now))); len(lines) > 0 {
+	if lines = slices.Compact(slices.Concat(p.stageEndDifference(now), lines, p.unplannedTasks(now))); len(lines) > 0 {
 		return &Mismatch{lines}
 	}
 	return nil
 }
 
-func difference(task journal.Task, e journal.Entry, refusal *Refusal) string {
+func describeRefusal(task journal.Task, e journal.Entry, refusal *Refusal) string {
 	// A plan without tasks contains its manifests, so the difference can only come from a change in the cluster.
-	if task.Name == "" && refusal.found != "" {
-		return fmt.Sprintf("%s %s: %s", e.Ref, refusal.found, refusal.Reason)
+	if task.Name == "" && refusal.liveChange != "" {
+		return fmt.Sprintf("%s %s: %s", e.Ref, refusal.liveChange, refusal.Reason)
 	}
-	actual := outline(e)
+	actual := targetAndAction(e)
 	actual.Task = task
 	return fmt.Sprintf("%s: %s", actual, refusal.Reason)
 }
 
-// leftOver describes a planned write that the new preview does not make.
-func leftOver(w Write) string {
+// describeMissingWrite describes a planned write that the new preview does not make.
+func describeMissingWrite(w Write) string {
 	// A plan without tasks contains its manifests, so someone else must have created the object.
 	if w.Task.Name == "" && w.Action == mutation.Create {
 		return fmt.Sprintf("%s has appeared: the plan has it created, which would no longer happen", w.Ref)
@@ -71,16 +71,16 @@ func leftOver(w Write) string {
 
 // replay passes one previewed write through the guard, and returns why it is not in the plan, or nil. It adds the
 // number of the matching planned write to met.
-func (p *Plan) replay(g *Guard, e journal.Entry, met map[int]bool) *Refusal {
+func (p *Plan) replay(g *Guard, e journal.Entry, matched map[int]bool) *Refusal {
 	refusal, isRefused := errors.AsType[*Refusal](g.Admit(&e))
 	// Later writes are checked as if the refused write had been made, so that each difference is reported only once.
 	if isRefused {
-		g.noteStart(e)
+		g.recordInitialState(e)
 		e.Planned = refusal.planned
 	}
 	g.state.Put(usedKey(e.Planned), true)
-	g.noteEnd(e)
-	met[e.Planned] = true
+	g.recordResult(e)
+	matched[e.Planned] = true
 	// The guard allows a run to delete what it created, for rollbacks. In a preview, such an unplanned deletion is a
 	// difference.
 	isExtra := !isRefused && e.Planned == 0 && e.Removes && e.Hook == ""
@@ -91,8 +91,8 @@ func (p *Plan) replay(g *Guard, e journal.Entry, met map[int]bool) *Refusal {
 		return refusal
 	}
 	for i, w := range p.Writes {
-		if !met[i+1] && w.Cluster != g.cluster.id && w.isAbout(e.Ref) && w.covers(e) {
-			met[i+1] = true
+		if !matched[i+1] && w.Cluster != g.cluster.id && w.matchesObject(e.Ref) && w.hasSameTargetAndAction(e) {
+			matched[i+1] = true
 			return refuse(Unplanned, "the plan has it on another cluster")
 		}
 	}

@@ -2,10 +2,10 @@ package plan
 
 import "github.com/hawser-k8s/hawser/internal/model/journal"
 
-// meetMispredicted adds to met the planned updates that the new preview also requests, but that the server's dry run
+// matchNoOpUpdates adds to met the planned updates that the new preview also requests, but that the server's dry run
 // shows to change nothing. A read-only preview cannot call webhooks, so it plans an update wherever a webhook rewrites
 // a field.
-func meetMispredicted(state State, call *journal.Call, met map[int]bool) {
+func matchNoOpUpdates(state State, call *journal.Call, matched map[int]bool) {
 	guards := map[journal.Cluster]*Guard{}
 	for _, e := range call.Entries {
 		if call.AlwaysCheck || !e.Happened() || e.Changes() {
@@ -16,7 +16,7 @@ func meetMispredicted(state State, call *journal.Call, met map[int]bool) {
 		}
 		e.After = nil // The guard normally sees a write before there is a response, so the response is removed here.
 		if w, _ := guards[e.Cluster].find(e); w != nil {
-			met[w.Number] = true
+			matched[w.Number] = true
 		}
 	}
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// replaceablePod returns the name under which the deletion of a controller-owned pod is planned, or "" for any other
+// replaceablePodName returns the name under which the deletion of a controller-owned pod is planned, or "" for any other
 // write. The pod may be replaced before the real run. A StatefulSet reuses the name, and for other controllers the
 // result is a pattern such as "web-*".
-func replaceablePod(e journal.Entry) string {
+func replaceablePodName(e journal.Entry) string {
 	owners := e.Before.Objects("metadata", "ownerReferences")
 	switch {
 	case !e.Removes || e.Ref.GroupKind() != "Pod" || len(owners) == 0:
@@ -19,7 +19,7 @@ func replaceablePod(e journal.Entry) string {
 	case slices.ContainsFunc(owners, func(owner object.Object) bool { return owner.Kind() == "StatefulSet" }):
 		return e.Ref.Name
 	}
-	return unknown.GeneratedName(e.Before)
+	return unknown.GeneratedNamePattern(e.Before)
 }
 
 // Names gives objects that have a generateName the same names in the real run as they had in the approved preview.

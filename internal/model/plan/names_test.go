@@ -72,7 +72,7 @@ func TestOnlyTheGeneratedValueInATextMayDiffer(t *testing.T) {
 	}
 	previewed := func(text, password string) *journal.Journal {
 		tracker := TrackUnknown(&Memory{}, nil)
-		tracker.Set.AddValues(password)
+		tracker.Set.AddRandomValues(password)
 		return tracked(tracker, file(text, password))
 	}
 	p := New(previewed("url = u:*@staging\nkey = *\n", "first-draw"))

@@ -13,8 +13,8 @@ import (
 // Plan lists the writes and the tasks that a run is allowed to carry out. It contains hashes of field values, never the
 // values. It is saved in plan files, so later releases must be able to read its JSON.
 type Plan struct {
-	Writes  []Write `json:"writes"`
-	Aliases []Alias `json:"aliases,omitempty"`
+	Writes  []Write        `json:"writes"`
+	Aliases []ClusterAlias `json:"aliases,omitempty"`
 	// Hosts are the inventory hosts on which the preview started a task. If it is empty, the plan does not restrict
 	// which tasks run.
 	Hosts []string `json:"hosts,omitempty"`
@@ -31,19 +31,19 @@ type Write struct {
 	Item    int          `json:"item,omitempty"` // see [journal.Call.Item]
 	Cluster string       `json:"cluster"`
 	// Ref identifies the object. A * in its name or namespace matches a randomly generated part.
-	Ref     object.Ref      `json:"object"`
-	Action  mutation.Action `json:"action"`
-	Removes bool            `json:"removes,omitempty"` // true for a deletion, including the deleting half of a recreation
-	Record  bool            `json:"record,omitempty"`  // the write stores a Helm revision, of which only the name is checked
-	// Replaceable marks the deletion of a pod that a controller owns. It also allows deleting a pod that has replaced
+	Ref            object.Ref      `json:"object"`
+	Action         mutation.Action `json:"action"`
+	Removes        bool            `json:"removes,omitempty"` // true for a deletion, including the deleting half of a recreation
+	IsHelmRevision bool            `json:"record,omitempty"`  // the write stores a Helm revision, of which only the name is checked
+	// IsReplaceablePod marks the deletion of a pod that a controller owns. It also allows deleting a pod that has replaced
 	// it since the preview.
-	Replaceable bool `json:"replaceable,omitempty"`
+	IsReplaceablePod bool `json:"replaceable,omitempty"`
 	// Optional marks a write that the real run may not need, such as deleting an old Helm hook that a TTL may remove
 	// first.
 	Optional bool `json:"optional,omitempty"`
-	// MayBeNeedless marks an update that changes only randomly generated fields, and the writes that follow from such
+	// MayBeUnnecessary marks an update that changes only randomly generated fields, and the writes that follow from such
 	// an update. Another run may happen to generate the values that the object already has, and then makes no write.
-	MayBeNeedless bool `json:"mayBeNeedless,omitempty"`
+	MayBeUnnecessary bool `json:"mayBeNeedless,omitempty"`
 	// Generated is the name that the real run must use for an object with a generateName. Applying the plan twice then
 	// fails on the existing name, and does not create a second object.
 	Generated *Generated `json:"generated,omitempty"`
@@ -54,7 +54,7 @@ type Write struct {
 	ByKey *KeyedEdit `json:"byKey,omitempty"`
 	// PartlyUnknown has, for each string field that contains a generated value, the hashes of the fixed text around
 	// that value.
-	PartlyUnknown map[string][]Part `json:"partly,omitempty"`
+	PartlyUnknown map[string][]FixedPart `json:"partly,omitempty"`
 
 	// Cascade names the dependent objects that the write also deletes, except ephemeral ones such as pods. Unseen names
 	// the kinds that the preview could not search for dependants.
@@ -69,9 +69,9 @@ type Write struct {
 type Edit struct {
 	// Before has the fields of the live object, or is nil if there was none. The guard compares only the fields that
 	// the write changes.
-	Before Fields `json:"before,omitempty"`
+	Before FieldHashes `json:"before,omitempty"`
 	// After has the fields that the write sets or removes.
-	After Fields `json:"after,omitempty"`
+	After FieldHashes `json:"after,omitempty"`
 	// Drops are the fields that a server-side apply may remove by omitting them. The path "" allows any field.
 	Drops []string `json:"drops,omitempty"`
 	// Unknown are the fields whose values the preview could not predict, so the guard accepts any value for them.
@@ -82,7 +82,7 @@ type Edit struct {
 // removed.
 type KeyedEdit struct {
 	Edit
-	Layout string `json:"layout"` // a hash of the keys of all list items at the time of the preview
+	ItemKeysHash string `json:"layout"` // a hash of the keys of all list items at the time of the preview
 }
 
 // Generated is a name that was generated in the preview, with the generateName prefix that it came from.
@@ -99,20 +99,20 @@ func (w Write) String() string {
 	return text + " (" + w.Task.Name + ")"
 }
 
-func (w Write) isAbout(ref object.Ref) bool {
+func (w Write) matchesObject(ref object.Ref) bool {
 	return w.Ref.GroupKind() == ref.GroupKind() && unknown.NameMatches(w.Ref.Namespace, ref.Namespace) &&
 		unknown.NameMatches(w.Ref.Name, ref.Name)
 }
 
-// covers reports whether a planned write has the same object and the same action as an entry. It does not compare field
-// values.
-func (w Write) covers(e journal.Entry) bool {
-	actual := outline(e)
-	if w.Replaceable && w.Ref.Name != actual.Ref.Name {
+// hasSameTargetAndAction reports whether a planned write has the same object and the same action as an entry. It does
+// not compare field values.
+func (w Write) hasSameTargetAndAction(e journal.Entry) bool {
+	actual := targetAndAction(e)
+	if w.IsReplaceablePod && w.Ref.Name != actual.Ref.Name {
 		return false // The pod's name starts the same way, but the pod belongs to another controller or to none.
 	}
-	if !w.Optional && len(w.After) > 0 && !e.Request.Whole && !e.Changes() {
+	if !w.Optional && len(w.After) > 0 && !e.Request.SetsAllFields && !e.Changes() {
 		return false // A patch that changes only managedFields must not use up the planned apply that follows it.
 	}
-	return (w.Replaceable || w.isAbout(e.Ref)) && w.Action == actual.Action && w.Removes == actual.Removes
+	return (w.IsReplaceablePod || w.matchesObject(e.Ref)) && w.Action == actual.Action && w.Removes == actual.Removes
 }

@@ -11,15 +11,15 @@ type Cause int
 
 // These are the reasons for which the guard refuses a write.
 const (
-	Unplanned    Cause = iota + 1 // the plan has no such write
-	OtherAction                   // the plan has a different action for the object
-	OtherTask                     // the plan has the write, but for another task
-	Used                          // the run has already made the planned write
-	Moved                         // a field that the write changes was modified in the cluster after the preview
-	OtherValue                    // the write sets a different value than the plan has
-	MoreToLose                    // the write would delete a dependent object that the plan does not list
-	CannotLook                    // a kind that the preview searched for dependants cannot be listed now
-	AfterRefusal                  // the write deletes something after an earlier write was refused
+	Unplanned            Cause = iota + 1 // the plan has no such write
+	OtherAction                           // the plan has a different action for the object
+	DifferentTask                         // the plan has the write, but for another task
+	Used                                  // the run has already made the planned write
+	Moved                                 // a field that the write changes was modified in the cluster after the preview
+	OtherValue                            // the write sets a different value than the plan has
+	UnplannedDependant                    // the write would delete a dependent object that the plan does not list
+	CannotListDependants                  // a kind that the preview searched for dependants cannot be listed now
+	DeletionAfterRefusal                  // the write deletes something after an earlier write was refused
 )
 
 // Refusal is the error for a write that the approved plan does not allow.
@@ -27,8 +27,8 @@ type Refusal struct {
 	Cause  Cause
 	Reason string
 
-	found   string // "has changed", "has appeared" or "has gone", if the live object caused the refusal
-	planned int    // the number of the closest planned write, or 0 if there is none
+	liveChange string // "has changed", "has appeared" or "has gone", if the live object caused the refusal
+	planned    int    // the number of the closest planned write, or 0 if there is none
 }
 
 func (r *Refusal) Error() string { return r.Reason + "; make a new plan" }
@@ -37,20 +37,20 @@ func refuse(cause Cause, format string, args ...any) *Refusal {
 	return &Refusal{Cause: cause, Reason: fmt.Sprintf(format, args...)}
 }
 
-func otherValue(names []string) *Refusal {
-	return refuse(OtherValue, "it would get another %s than the plan has", list(names))
+func differentValueRefusal(names []string) *Refusal {
+	return refuse(OtherValue, "it would get another %s than the plan has", joinFirstFew(names))
 }
 
-func moved(names []string) *Refusal {
-	refusal := refuse(Moved, "its %s has changed in the cluster since the plan was made", list(names))
+func liveChangeRefusal(names []string) *Refusal {
+	refusal := refuse(Moved, "its %s has changed in the cluster since the plan was made", joinFirstFew(names))
 	if slices.Contains(names, uidField) {
 		refusal.Reason = "it has been deleted and created again since the plan was made"
 	}
-	refusal.found = "has changed"
+	refusal.liveChange = "has changed"
 	return refusal
 }
 
-func list(names []string) string {
+func joinFirstFew(names []string) string {
 	const mostShown = 5
 	if len(names) > mostShown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostShown], ", "), len(names)-mostShown)

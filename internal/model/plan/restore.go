@@ -11,10 +11,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// start records an object's state before the run's first write to it, so that the guard can allow a rollback to that
+// initialState records an object's state before the run's first write to it, so that the guard can allow a rollback to that
 // state.
-type start struct {
-	Fields Fields `json:"fields"`
+type initialState struct {
+	Fields FieldHashes `json:"fields"`
 	// Content lists the fields that a write must set to count as restoring the object after its deletion.
 	Content []string `json:"content,omitempty"`
 	Edited  string   `json:"edited,omitempty"` // the time at which the run first changed the object
@@ -28,7 +28,7 @@ type creation struct {
 	IsNew bool   `json:"isNew"` // no object of this name existed when the run began
 }
 
-func (g *Guard) startOf(ref object.Ref) (s start) {
+func (g *Guard) initialStateOf(ref object.Ref) (s initialState) {
 	g.state.Get(startKey(g.cluster.id, ref), &s)
 	return s
 }
@@ -38,8 +38,8 @@ func (g *Guard) creationOf(ref object.Ref) (c creation, isCreated bool) {
 	return c, isCreated
 }
 
-// created reports whether this run created the object with the given name and UID. An empty uid matches any.
-func (g *Guard) created(ref object.Ref, uid string) bool {
+// createdByRun reports whether this run created the object with the given name and UID. An empty uid matches any.
+func (g *Guard) createdByRun(ref object.Ref, uid string) bool {
 	c, isCreated := g.creationOf(ref)
 	return isCreated && (c.UID == uid || uid == "")
 }
@@ -48,17 +48,17 @@ func (g *Guard) created(ref object.Ref, uid string) bool {
 func (g *Guard) Created(ref object.Ref) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.created(ref, "")
+	return g.createdByRun(ref, "")
 }
 
-// noteStart saves an object's state before the run's first write to it. It is called before the write is sent, because
-// the task may be killed right after sending.
-func (g *Guard) noteStart(e journal.Entry) {
-	if _, isCreated := g.creationOf(e.Ref); isCreated || e.Before == nil || g.startOf(e.Ref).Fields != nil {
+// recordInitialState saves an object's state before the run's first write to it. It is called before the write is sent,
+// because the task may be killed right after sending.
+func (g *Guard) recordInitialState(e journal.Entry) {
+	if _, isCreated := g.creationOf(e.Ref); isCreated || e.Before == nil || g.initialStateOf(e.Ref).Fields != nil {
 		return
 	}
-	values := speller{}.leaves(e.Before)
-	s := start{Fields: g.cluster.all(values)}
+	values := flattener{}.flatten(e.Before)
+	s := initialState{Fields: g.cluster.hashLeaves(values)}
 	isControlled := ownership.Controlled(e.Before)
 	for name, l := range values {
 		if l.path[0] != "metadata" && l.path[0] != "status" && !isControlled(l.path) {
@@ -68,11 +68,11 @@ func (g *Guard) noteStart(e journal.Entry) {
 	g.state.Put(startKey(g.cluster.id, e.Ref), s)
 }
 
-func (g *Guard) noteEnd(e journal.Entry) {
+func (g *Guard) recordResult(e journal.Entry) {
 	if !e.Happened() {
 		return
 	}
-	switch s := g.startOf(e.Ref); {
+	switch s := g.initialStateOf(e.Ref); {
 	case e.Removes:
 		g.state.Put(deletedKey(e.Before.UID()), true)
 	case e.Action != mutation.Update && e.Outcome == journal.Written:
@@ -86,7 +86,7 @@ func (g *Guard) noteEnd(e journal.Entry) {
 		g.state.Put(startKey(g.cluster.id, e.Ref), s)
 	}
 	for _, lost := range e.Cascade.Lasting() {
-		if len(g.about(lost.Ref)) > 0 {
+		if len(g.plannedWritesFor(lost.Ref)) > 0 {
 			g.state.Put(deletedKey(lost.UID), true)
 		}
 	}
@@ -105,9 +105,9 @@ func latestEdit(o object.Object) (latest string) {
 func (g *Guard) AwaitsEnd(live object.Object) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	isCreation := func(w *numbered) bool { return w.Action == mutation.Create && g.isOwn(w) && !g.isUsed(w) }
+	isCreation := func(w *numberedWrite) bool { return w.Action == mutation.Create && g.isOwn(w) && !g.isUsed(w) }
 	return live.UID() != "" && live.Annotation(object.HelmHook) == "" && // Helm itself waits for the deletion of its hooks.
-		slices.ContainsFunc(g.about(live.Ref()), isCreation) && g.state.Get(deletedKey(live.UID()), new(bool))
+		slices.ContainsFunc(g.plannedWritesFor(live.Ref()), isCreation) && g.state.Get(deletedKey(live.UID()), new(bool))
 }
 
 // AdmitByAnswer reconsiders a write that Admit refused, given the result of its dry run. It allows a write that changes
@@ -119,27 +119,28 @@ func (g *Guard) AdmitByAnswer(e *journal.Entry, answer mutation.Outcome, refusal
 	tried := *e
 	tried.After = answer.Answer
 	// A local prediction cannot prove that a write changes nothing, or tell which fields a server-side apply removes.
-	if answer.Predicted != "" && (e.Applier != "" || !tried.Changes()) {
+	if answer.Predicted != "" && (e.ApplyManager != "" || !tried.Changes()) {
 		return refusal
 	}
-	if tried.Changes() && !g.restores(tried) && !g.finishesDeletion(tried) {
+	if tried.Changes() && !g.restoresInitialState(tried) && !g.finishesDeletion(tried) {
 		return refusal
 	}
 	if refusal := cmp.Or(g.checkAfterRefusal(*e), g.checkCascade(&Write{}, *e)); refusal != nil {
 		return refusal
 	}
-	g.noteStart(*e)
+	g.recordInitialState(*e)
 	return g.state.Save()
 }
 
-// restores reports whether every field that a write changes goes back to the value that it had when the run began.
-func (g *Guard) restores(e journal.Entry) bool {
-	found := g.startOf(e.Ref)
+// restoresInitialState reports whether every field that a write changes goes back to the value that it had when the run
+// began.
+func (g *Guard) restoresInitialState(e journal.Entry) bool {
+	found := g.initialStateOf(e.Ref)
 	if found.Fields == nil {
 		return false
 	}
-	s := speller{fingerprinter: g.cluster}
-	i := s.between(e.Before, e.After, e.SetsStatus)
+	s := flattener{fingerprinter: g.cluster}
+	i := s.intentBetween(e.Before, e.After, e.SetsStatus)
 	// The write creates the object again. Only the requested fields are compared, because the server assigns new values
 	// to some others, such as a Service's cluster IP.
 	if e.Before == nil {
@@ -149,7 +150,7 @@ func (g *Guard) restores(e journal.Entry) bool {
 		i = s.intentOf(e)
 	}
 	for name, l := range i.changed {
-		if s.of(l) != cmp.Or(found.Fields[name], removed) {
+		if s.hashLeaf(l) != cmp.Or(found.Fields[name], removed) {
 			return false
 		}
 	}

@@ -20,7 +20,7 @@ func endOf(j *journal.Journal) *End {
 	if j.StageEnd == nil {
 		return nil
 	}
-	end := &End{j.StageEnd.Task, j.StageEnd.Occurrence, j.StageEndStays}
+	end := &End{j.StageEnd.Task, j.StageEnd.Occurrence, j.StageEndIsPermanent}
 	end.Host = "" // The host is left out, because any of several hosts may be the first to reach the task.
 	return end
 }
@@ -29,22 +29,23 @@ func (e *End) String() string {
 	if e == nil {
 		return "at the end of the playbook"
 	}
-	return fmt.Sprintf("before the task %q at %s", e.Name, e.Place)
+	return fmt.Sprintf("before the task %q at %s", e.Name, e.Location)
 }
 
-// place returns the fields by which two stage ends are compared. It omits the task's name, which may be a template that
+// position returns the fields by which two stage ends are compared. It omits the task's name, which may be a template that
 // varies.
-func (e *End) place() End {
+func (e *End) position() End {
 	if e == nil {
 		return End{}
 	}
-	return End{Task: journal.Task{ID: e.ID, Place: e.Place}, Occurrence: e.Occurrence}
+	return End{Task: journal.Task{ID: e.ID, Location: e.Location}, Occurrence: e.Occurrence}
 }
 
-// otherEnd returns a message if a new preview's stage ends at a different task than the plan's, and otherwise nil.
-func (p *Plan) otherEnd(now *journal.Journal) []string {
+// stageEndDifference returns a message if a new preview's stage ends at a different task than the plan's, and otherwise
+// nil.
+func (p *Plan) stageEndDifference(now *journal.Journal) []string {
 	planned, actual := p.End, endOf(now)
-	if planned.place() == actual.place() {
+	if planned.position() == actual.position() {
 		return nil
 	}
 	return []string{fmt.Sprintf("the plan ends %s, and the preview now ends %s", planned, actual)}
@@ -54,11 +55,11 @@ func (p *Plan) otherEnd(now *journal.Journal) []string {
 func (p *Plan) NewDeletions(approved State) (names []string) {
 	for _, w := range p.Writes {
 		lost := w.Cascade
-		if w.Removes && !w.Record && !w.Optional {
+		if w.Removes && !w.IsHelmRevision && !w.Optional {
 			lost = append([]string{w.Ref.String()}, lost...)
 		}
 		for _, name := range lost {
-			if !approved.Get(namedKey(w.Cluster, name), new(bool)) {
+			if !approved.Get(approvedDeletionKey(w.Cluster, name), new(bool)) {
 				names = append(names, name)
 			}
 		}

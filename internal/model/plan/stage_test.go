@@ -9,7 +9,7 @@ import (
 
 func TestANewPreviewMustEndWhereThePlanDoes(t *testing.T) {
 	ending := func(host, place string, occurrence int) *journal.Journal {
-		return &journal.Journal{StageEnd: &journal.Step{Task: journal.Task{ID: "1", Host: host, Place: place}, Occurrence: occurrence}}
+		return &journal.Journal{StageEnd: &journal.Step{Task: journal.Task{ID: "1", Host: host, Location: place}, Occurrence: occurrence}}
 	}
 	for name, c := range map[string]struct {
 		planned, now *journal.Journal

@@ -57,14 +57,14 @@ const (
 // stored under "*".
 func plannedKey(cluster string, ref object.Ref) string {
 	for _, name := range []*string{&ref.Name, &ref.Namespace} {
-		if unknown.IsPattern(*name) {
+		if unknown.IsNamePattern(*name) {
 			*name = "*"
 		}
 	}
 	return "planned/" + cluster + "/" + ref.ID()
 }
 
-func namedKey(cluster, name string) string              { return "named/" + cluster + "/" + name }
+func approvedDeletionKey(cluster, name string) string   { return "named/" + cluster + "/" + name }
 func generatedKey(host, base string) string             { return "generated/" + host + "/" + base }
 func usedKey(number int) string                         { return "used/" + strconv.Itoa(number) }
 func startKey(cluster string, ref object.Ref) string    { return "start/" + cluster + "/" + ref.ID() }
@@ -74,8 +74,8 @@ func sendingKey(number int, host string) string {
 }
 func deletedKey(uid string) string { return "deleted/" + uid }
 
-// numbered is a planned write with its position in the plan, counting from 1.
-type numbered struct {
+// numberedWrite is a planned write with its position in the plan, counting from 1.
+type numberedWrite struct {
 	Write
 	Number int `json:"number"`
 }
@@ -87,17 +87,17 @@ func (p *Plan) Load(state State) error {
 	state.Get(clustersKey, &known)
 	state.Get(countKey, &earlier)
 	state.Put(countKey, earlier+len(p.Writes))
-	known.Aliases = slices.CompactFunc(append(known.Aliases, p.Aliases...), func(a, b Alias) bool { return a.Address == b.Address })
-	planned, generated := map[string][]numbered{}, map[string][]plannedName{}
+	known.Aliases = slices.CompactFunc(append(known.Aliases, p.Aliases...), func(a, b ClusterAlias) bool { return a.Address == b.Address })
+	planned, generated := map[string][]numberedWrite{}, map[string][]plannedName{}
 	for i, w := range p.Writes {
 		known.IDs[w.Cluster] = true
 		key := plannedKey(w.Cluster, w.Ref)
-		planned[key] = append(planned[key], numbered{w, earlier + i + 1})
+		planned[key] = append(planned[key], numberedWrite{w, earlier + i + 1})
 		for _, name := range w.Cascade {
-			state.Put(namedKey(w.Cluster, name), true)
+			state.Put(approvedDeletionKey(w.Cluster, name), true)
 		}
 		if w.Removes && !w.Optional {
-			state.Put(namedKey(w.Cluster, w.Ref.String()), true)
+			state.Put(approvedDeletionKey(w.Cluster, w.Ref.String()), true)
 		}
 		if w.Generated != nil {
 			key := generatedKey(w.Task.Host, w.Generated.Base)
@@ -105,7 +105,7 @@ func (p *Plan) Load(state State) error {
 		}
 	}
 	for key, writes := range planned {
-		var loaded []numbered
+		var loaded []numberedWrite
 		state.Get(key, &loaded)
 		state.Put(key, append(loaded, writes...))
 	}

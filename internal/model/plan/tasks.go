@@ -40,7 +40,7 @@ func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
 			hosts = append(hosts, s.Host)
 		}
 		task := Task{Task: s.Task, Listed: listed[s] && !s.Guarded, RunOnce: s.RunOnce}
-		needsEntry := s.Guarded && s.Reached || s.CanChange() && (listed[s] || s.Reached && !s.IsInclude())
+		needsEntry := s.Guarded && s.Reached || s.MayMakeUnguardedChange() && (listed[s] || s.Reached && !s.IsInclude())
 		if needsEntry && !seen[task] {
 			seen[task] = true
 			tasks = append(tasks, task)
@@ -72,15 +72,15 @@ func (p *Plan) Admitted() Admitted {
 	return admitted
 }
 
-// Reaches reports whether the plan allows a task to run on its host.
-func (a Admitted) Reaches(task journal.Task) bool {
+// Allows reports whether the plan allows a task to run on its host.
+func (a Admitted) Allows(task journal.Task) bool {
 	_, isThere := a[task.Host][task.ID]
 	return a == nil || isThere
 }
 
-// otherTasks returns a message for each host, and each task with unchecked changes, that a new preview has and the plan
+// unplannedTasks returns a message for each host, and each task with unchecked changes, that a new preview has and the plan
 // lacks.
-func (p *Plan) otherTasks(now *journal.Journal) (lines []string) {
+func (p *Plan) unplannedTasks(now *journal.Journal) (lines []string) {
 	admitted := p.Admitted()
 	hosts, tasks := tasksOf(now)
 	for _, host := range hosts {
@@ -93,7 +93,7 @@ func (p *Plan) otherTasks(now *journal.Journal) (lines []string) {
 		guarded[s.ID] = s.Guarded
 	}
 	for _, task := range tasks {
-		isKnown := admitted.Reaches(task.Task) && (!task.Listed || admitted[task.Host][task.ID])
+		isKnown := admitted.Allows(task.Task) && (!task.Listed || admitted[task.Host][task.ID])
 		if admitted == nil {
 			isKnown = !p.lacksInVersion1(task, now)
 		}

@@ -24,8 +24,8 @@ func TestWhichTasksAPlanAdmits(t *testing.T) {
 	p := New(preview(
 		skipped("skipped", "a"), once,
 		&step{Task: task("unchanged", "a"), Check: true, Reached: true},
-		&step{Task: task("false", "a"), PassedOver: true},
-		&step{Task: task("handler", "b"), Standby: "handler"},
+		&step{Task: task("false", "a"), ReportedSkipped: true},
+		&step{Task: task("handler", "b"), StandbyRole: "handler"},
 	))
 	Equal(t, "admitted, and whether listed", p.Admitted(), Admitted{
 		"a": {"skipped": true, "once": true, "unchanged": false},
@@ -40,7 +40,7 @@ func TestWhichTasksAPlanAdmits(t *testing.T) {
 		"a planned task on another host":    {skipped("skipped", "b"), `"skipped" (command) would run unguarded on b`},
 		"a task whose condition now holds":  {skipped("false", "a"), `"false" (command) would run unguarded on a`},
 		"a task that now changes something": {&step{Task: task("unchanged", "a"), Reached: true, Changed: true}, "would run unguarded"},
-		"another host":                      {&step{Task: task("false", "c"), PassedOver: true}, "the host c is not in the plan"},
+		"another host":                      {&step{Task: task("false", "c"), ReportedSkipped: true}, "the host c is not in the plan"},
 	} {
 		Contains(t, fmt.Sprint(name, ": ", p.Matches(preview(c.now))), c.want)
 	}

@@ -26,16 +26,16 @@ func TrackUnknown(shared State, ignored []object.Path) *UnknownTracker {
 // Annotate records in e.Unknown which fields of a completed write are unpredictable. A nil UnknownTracker does nothing.
 func (t *UnknownTracker) Annotate(e *journal.Entry) {
 	if t != nil && !e.Record && e.Happened() {
-		e.Unknown = t.Set.Find(asWrite(*e), t.ignored)
+		e.Unknown = t.Set.FindInWrite(asWrite(*e), t.ignored)
 	}
 }
 
 // asWrite converts an entry to the input of package unknown. A controller-owned pod counts as a live object here,
-// because replaceablePod already gives it a name pattern.
+// because replaceablePodName already gives it a name pattern.
 func asWrite(e journal.Entry) unknown.Write {
 	w := unknown.Write{Ref: e.Ref, Before: e.Before, Request: e.Request.Object, After: e.After}
-	w.IsLive = (e.Before != nil || e.Removes) && (!e.Simulated || e.Stored != nil) || replaceablePod(e) != ""
-	changed := speller{}.intentOf(e).changed
+	w.IsLive = (e.Before != nil || e.Removes) && (!e.Simulated || e.Stored != nil) || replaceablePodName(e) != ""
+	changed := flattener{}.intentOf(e).changed
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
 		w.Changed = append(w.Changed, changed[name].path)
 	}

@@ -51,10 +51,10 @@ func Immutable(before, after object.Object) error {
 			causes = append(causes, field.Forbidden(field.NewPath(name), "field is immutable"))
 		}
 	}
-	return invalid(before, causes)
+	return invalidError(before, causes)
 }
 
-func invalid(o object.Object, causes field.ErrorList) error {
+func invalidError(o object.Object, causes field.ErrorList) error {
 	if len(causes) == 0 {
 		return nil
 	}
@@ -92,5 +92,5 @@ func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []stri
 		before = before.Copy()
 		custom.Conform(before)
 	}
-	return warnings, invalid(o, append(schema.InvalidMetadata(o), custom.Validate(o, before)...))
+	return warnings, invalidError(o, append(schema.ValidateMetadata(o), custom.Validate(o, before)...))
 }

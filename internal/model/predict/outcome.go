@@ -17,7 +17,7 @@ import (
 // Outcome returns the object that results from a creation or an update, without the server's defaults. base is the
 // existing object, or nil.
 func Outcome(base object.Object, m mutation.Mutation) (object.Object, error) {
-	outcome, err := written(base, m)
+	outcome, err := mergedObject(base, m)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +26,7 @@ func Outcome(base object.Object, m mutation.Mutation) (object.Object, error) {
 	return outcome, nil
 }
 
-func written(base object.Object, m mutation.Mutation) (object.Object, error) {
+func mergedObject(base object.Object, m mutation.Mutation) (object.Object, error) {
 	if m.Target != nil {
 		return mutation.WithoutEmptyFields(m.Target).Copy(), nil
 	}

@@ -23,9 +23,9 @@ type Effect string
 // The values of these effects appear in reports.
 const (
 	Gains Effect = "gains"
-	// GainsForATime is for permissions that a run grants and then revokes, such as those of a Helm hook's role.
-	GainsForATime Effect = "gains for a time"
-	Loses         Effect = "loses"
+	// GainsTemporarily is for permissions that a run grants and then revokes, such as those of a Helm hook's role.
+	GainsTemporarily Effect = "gains for a time"
+	Loses            Effect = "loses"
 )
 
 // Change lists the RBAC permissions that some subjects gain or lose, in one namespace or cluster-wide.
@@ -36,17 +36,17 @@ type Change struct {
 	Effect    Effect  `json:"effect"`
 	Namespace string  `json:"namespace,omitempty"`
 	Rights    []Right `json:"rights"`
-	// Keeps is the part of the lost permissions that the subjects still have, for example if a rule is now limited to
+	// Retained is the part of the lost permissions that the subjects still have, for example if a rule is now limited to
 	// resourceNames.
-	Keeps []Right `json:"keeps,omitempty"`
+	Retained []Right `json:"keeps,omitempty"`
 	// Roles are the roles that grant the permissions.
 	Roles []Ref `json:"roles,omitempty"`
 	// UnreadRoles are roles that the subjects gain or lose, but whose rules could not be read. MissingRoles are bound
 	// roles that do not exist.
 	UnreadRoles  []Ref `json:"unreadRoles,omitempty"`
 	MissingRoles []Ref `json:"missingRoles,omitempty"`
-	// HoldersUnknown is true if Subjects are roles, because the bindings that may refer to them could not be listed.
-	HoldersUnknown bool `json:"holdersUnknown,omitempty"`
+	// BindingsUnknown is true if Subjects are roles, because the bindings that may refer to them could not be listed.
+	BindingsUnknown bool `json:"holdersUnknown,omitempty"`
 	// MayAggregate is true if Subjects are ClusterRoles that gain a label, and the ClusterRoles that may aggregate them
 	// by that label could not be listed.
 	MayAggregate bool `json:"mayAggregate,omitempty"`
@@ -113,7 +113,7 @@ func Changes(listings []ListResult, writes []Write) (changes []Change) {
 	alike := map[string]int{}
 	for _, subject := range c.affected() {
 		for _, change := range c.changesOf(subject) {
-			key := change.apartFromSubjects()
+			key := change.mergeKey()
 			if i, isKnown := alike[key]; isKnown {
 				changes[i].Subjects = append(changes[i].Subjects, subject)
 				changes[i].Causes = append(changes[i].Causes, change.Causes...)
@@ -127,9 +127,9 @@ func Changes(listings []ListResult, writes []Write) (changes []Change) {
 	return changes
 }
 
-// apartFromSubjects returns a key that is equal for changes which differ only in their subjects, so that they can be
+// mergeKey returns a key that is equal for changes which differ only in their subjects, so that they can be
 // merged.
-func (c Change) apartFromSubjects() string {
+func (c Change) mergeKey() string {
 	ofRoles := c.SubjectsAreRoles()
 	c.Subjects, c.Causes = nil, nil
 	return fmt.Sprintf("%v %#v", ofRoles, c)

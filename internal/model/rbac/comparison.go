@@ -31,7 +31,7 @@ func newComparison(listings []ListResult, writes []Write) comparison {
 		}
 		written[w.ID], hidden[w.ID] = true, hidden[w.ID] || w.Hidden
 	}
-	latest, passing := map[Ref][]*RoleOrBinding{}, map[Ref][]*RoleOrBinding{}
+	latest, temporary := map[Ref][]*RoleOrBinding{}, map[Ref][]*RoleOrBinding{}
 	for _, w := range writes {
 		earlier := latest[w.ID]
 		if latest[w.ID] = statesOf(w.After); earlier == nil {
@@ -40,7 +40,7 @@ func newComparison(listings []ListResult, writes []Write) comparison {
 		// In plain check mode each task starts from the live object, so a later write may not replace an earlier one.
 		// Both are then kept.
 		if w.BeforeUnknown || w.After == nil || reflect.DeepEqual(earlier[len(earlier)-1], w.Before) {
-			passing[w.ID] = append(passing[w.ID], earlier...)
+			temporary[w.ID] = append(temporary[w.ID], earlier...)
 		} else {
 			latest[w.ID] = append(earlier, w.After)
 		}
@@ -48,8 +48,8 @@ func newComparison(listings []ListResult, writes []Write) comparison {
 	after := maps.Clone(before)
 	maps.Copy(after, latest)
 	c := comparison{before: newPolicy(before, listed), after: newPolicy(after, listed), written: written, hidden: hidden}
-	if len(passing) > 0 {
-		c.during = []*policy{c.before.with(passing), c.after.with(passing)}
+	if len(temporary) > 0 {
+		c.during = []*policy{c.before.with(temporary), c.after.with(temporary)}
 	}
 	return c
 }
@@ -74,7 +74,7 @@ func (c comparison) affected() (subjects []Ref) {
 	isWritten := func(name Ref) bool { return c.written[name] }
 	for _, p := range append([]*policy{c.before, c.after}, c.during...) {
 		for name, states := range p.objects {
-			if name.isRole() && slices.ContainsFunc(p.partsOf(name), isWritten) && c.standsForItsHolders(name) {
+			if name.isRole() && slices.ContainsFunc(p.partsOf(name), isWritten) && c.isReportedAsSubject(name) {
 				subjects = append(subjects, name)
 			}
 			for _, o := range states {
@@ -87,12 +87,12 @@ func (c comparison) affected() (subjects []Ref) {
 	return sorted(subjects)
 }
 
-// standsForItsHolders reports whether a changed role must be listed itself, because its bindings could not be listed or
+// isReportedAsSubject reports whether a changed role must be listed itself, because its bindings could not be listed or
 // it has none yet. An unbound ClusterRole that is aggregated into another is reported through that other role.
-func (c comparison) standsForItsHolders(role Ref) bool {
+func (c comparison) isReportedAsSubject(role Ref) bool {
 	states := c.after.objects[role]
 	switch {
-	case !c.after.listed.hasHoldersOf(role):
+	case !c.after.listed.hasAllReferrersOf(role):
 		return true
 	case len(states) == 0 || c.after.isBound[role]:
 		return false
@@ -109,26 +109,26 @@ func (c comparison) changesOf(subject Ref) []Change {
 	if mayAggregate {
 		changes = append(changes, c.difference(Gains, has, nil)...)
 	} else {
-		changes = slices.Concat(changes, c.difference(Gains, has, had), c.passingGains(subject, had, has))
+		changes = slices.Concat(changes, c.difference(Gains, has, had), c.temporaryGains(subject, had, has))
 	}
 	for i := range changes {
 		changes[i].Subjects, changes[i].MayAggregate = []Ref{subject}, mayAggregate && changes[i].Effect == Gains
 		if subject.isRole() {
-			changes[i].Roles, changes[i].HoldersUnknown = nil, !c.after.listed.hasHoldersOf(subject)
+			changes[i].Roles, changes[i].BindingsUnknown = nil, !c.after.listed.hasAllReferrersOf(subject)
 		}
 	}
 	return changes
 }
 
-func (c comparison) passingGains(subject Ref, had, has []grant) []Change {
-	var passing []grant
+func (c comparison) temporaryGains(subject Ref, had, has []grant) []Change {
+	var temporary []grant
 	for _, p := range c.during {
-		passing = append(passing, p.grantsTo(subject)...)
+		temporary = append(temporary, p.grantsTo(subject)...)
 	}
-	if passing == nil {
+	if temporary == nil {
 		return nil
 	}
-	return c.difference(GainsForATime, passing, slices.Concat(had, has))
+	return c.difference(GainsTemporarily, temporary, slices.Concat(had, has))
 }
 
 // difference returns, for each namespace, the permissions that grants allow and others do not. Permissions from hidden
@@ -139,7 +139,7 @@ func (c comparison) difference(effect Effect, grants, others []grant) (changes [
 		isHidden  bool
 	}
 	allowed := permissionsIn(others)
-	surplus := permissionsIn(grants).where(func(p permission) bool { return !allowed.allow(p) })
+	surplus := permissionsIn(grants).widestMatching(func(p permission) bool { return !allowed.allow(p) })
 	groups := map[key][]grant{}
 	for _, g := range grants {
 		isUnread, isMissing := c.isUnknown(g, others)
@@ -162,9 +162,9 @@ func (c comparison) difference(effect Effect, grants, others []grant) (changes [
 			change.Causes = sorted(append(change.Causes, causes...))
 		}
 		slices.SortStableFunc(change.Causes, func(a, b Ref) int { return c.indirectness(a) - c.indirectness(b) })
-		own := permissionsIn(group).where(func(p permission) bool { return surplus[p] })
+		own := permissionsIn(group).widestMatching(func(p permission) bool { return surplus[p] })
 		if change.Rights = own.rights(); effect == Loses && !slices.ContainsFunc(others, c.isHidden) {
-			change.Keeps = allowed.where(own.allow).rights()
+			change.Retained = allowed.widestMatching(own.allow).rights()
 		}
 		changes = append(changes, change)
 	}

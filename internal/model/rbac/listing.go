@@ -33,8 +33,8 @@ func (l listedScopes) has(scope Ref) bool {
 	return slices.ContainsFunc(EnclosingScopes(scope), func(wider Ref) bool { return l[wider] })
 }
 
-// hasHoldersOf reports whether every binding and aggregating ClusterRole that could refer to a role has been read.
-func (l listedScopes) hasHoldersOf(role Ref) bool {
+// hasAllReferrersOf reports whether every binding and aggregating ClusterRole that could refer to a role has been read.
+func (l listedScopes) hasAllReferrersOf(role Ref) bool {
 	return l.has(Ref{Kind: RoleBinding, Namespace: role.Namespace}) &&
 		(role.Kind == Role || l.has(Ref{Kind: ClusterRoleBinding}) && l.has(Ref{Kind: ClusterRole}))
 }

@@ -24,8 +24,8 @@ const (
 	ClusterRoleBinding = "ClusterRoleBinding"
 )
 
-// GrantingFields are the top-level fields of a role or a binding that determine permissions.
-var GrantingFields = []string{"rules", "aggregationRule", "roleRef", "subjects"}
+// PermissionFields are the top-level fields of a role or a binding that determine permissions.
+var PermissionFields = []string{"rules", "aggregationRule", "roleRef", "subjects"}
 
 // Ref identifies a role, a binding or a subject.
 type Ref struct {
@@ -80,7 +80,7 @@ func FromObject(ref object.Ref, o object.Object) *RoleOrBinding {
 	}
 	read := &RoleOrBinding{}
 	fields := map[string]any{}
-	for _, key := range GrantingFields {
+	for _, key := range PermissionFields {
 		fields[key] = o[key]
 	}
 	if ref.Kind == ClusterRole {
@@ -93,14 +93,14 @@ func FromObject(ref object.Ref, o object.Object) *RoleOrBinding {
 		read.RoleRef.Namespace = ref.Namespace
 	}
 	for i, subject := range read.Subjects {
-		read.Subjects[i] = subjectIn(ref.Namespace, subject)
+		read.Subjects[i] = normaliseSubject(ref.Namespace, subject)
 	}
 	return read
 }
 
-// subjectIn normalises a binding's subject. The user system:serviceaccount:NAMESPACE:NAME becomes that service account,
-// and a service account without a namespace gets the binding's namespace.
-func subjectIn(namespace string, subject Ref) Ref {
+// normaliseSubject normalises a binding's subject. The user system:serviceaccount:NAMESPACE:NAME becomes that service
+// account, and a service account without a namespace gets the binding's namespace.
+func normaliseSubject(namespace string, subject Ref) Ref {
 	const serviceAccount = "ServiceAccount"
 	parts := strings.Split(subject.Name, ":")
 	switch {
@@ -114,7 +114,8 @@ func subjectIn(namespace string, subject Ref) Ref {
 	return subject
 }
 
-// RightsMayDiffer reports whether two states of a role or a binding, either of which may be nil, could grant different rights.
+// RightsMayDiffer reports whether two states of a role or a binding, either of which may be nil, could grant different
+// rights.
 func RightsMayDiffer(ref object.Ref, before, after object.Object) bool {
 	return IsRoleOrBinding(ref) && !reflect.DeepEqual(FromObject(ref, before), FromObject(ref, after))
 }

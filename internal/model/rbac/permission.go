@@ -131,17 +131,17 @@ func (set permissions) allowMoreThan(p permission) bool {
 	return false
 }
 
-// where returns the permissions for which passes is true, omitting any that a wider permission in the result already
-// includes.
-func (set permissions) where(passes func(permission) bool) permissions {
-	passing, widest := permissions{}, permissions{}
+// widestMatching returns the permissions for which passes is true, omitting any that a wider permission in the result
+// already includes.
+func (set permissions) widestMatching(passes func(permission) bool) permissions {
+	temporary, widest := permissions{}, permissions{}
 	for p := range set {
 		if passes(p) {
-			passing[p] = true
+			temporary[p] = true
 		}
 	}
-	for p := range passing {
-		if !passing.allowMoreThan(p) {
+	for p := range temporary {
+		if !temporary.allowMoreThan(p) {
 			widest[p] = true
 		}
 	}

@@ -63,7 +63,7 @@ func TestWhatARuleGrantsInANamespace(t *testing.T) {
 func TestMaskingReachesEachNameAndLeavesTheOriginal(t *testing.T) {
 	refs, texts := []Ref{{Kind: "User", Name: "private"}}, []string{"private"}
 	rights := []Right{{Verbs: texts, Resources: texts, Names: texts, URLs: texts}}
-	change := Change{Subjects: refs, Roles: refs, UnreadRoles: refs, MissingRoles: refs, Rights: rights, Keeps: slices.Clone(rights)}
+	change := Change{Subjects: refs, Roles: refs, UnreadRoles: refs, MissingRoles: refs, Rights: rights, Retained: slices.Clone(rights)}
 	Lacks(t, JSON(change.Masked(func(string) string { return "***" })), "private")
 	Lacks(t, JSON(change), "***")
 }

@@ -12,7 +12,7 @@ func (c Change) String() string { return c.ShortString(0) }
 // ShortString is like String, but uses about limit characters for the permissions, or no limit if that is 0. It says
 // how many subjects and resources it omits, and never omits a sensitive permission that is gained.
 func (c Change) ShortString(limit int) string {
-	parts := listed(c.Rights, limit, c.Effect != Loses, Right.String)
+	parts := formatRights(c.Rights, limit, c.Effect != Loses, Right.String)
 	for _, role := range c.UnreadRoles {
 		parts = append(parts, fmt.Sprintf("all that %s grants, which could not be read", role))
 	}
@@ -20,23 +20,23 @@ func (c Change) ShortString(limit int) string {
 		parts = append(parts, fmt.Sprintf("all that %s will grant, which does not exist", role))
 	}
 	const mostSubjects = 8
-	subjects := joined(c.Subjects)
+	subjects := joinRefs(c.Subjects)
 	if more := len(c.Subjects) - mostSubjects; limit > 0 && more > 0 {
-		subjects = fmt.Sprintf("%s and %d more", joined(c.Subjects[:mostSubjects]), more)
+		subjects = fmt.Sprintf("%s and %d more", joinRefs(c.Subjects[:mostSubjects]), more)
 	}
 	text := fmt.Sprintf("%s %s %s: %s", subjects, c.verb(), c.scope(), strings.Join(parts, "; "))
 	switch {
 	case c.MayAggregate:
 		text += " (its new label may aggregate it, and the ClusterRoles could not be listed)"
-	case c.HoldersUnknown:
+	case c.BindingsUnknown:
 		text += " (its bindings could not be listed)"
 	case c.SubjectsAreRoles():
 		text += " (bound to nobody)"
 	case len(c.Roles) > 0:
-		text += " (through " + joined(c.Roles) + ")"
+		text += " (through " + joinRefs(c.Roles) + ")"
 	}
-	if len(c.Keeps) > 0 {
-		text += "; of that, only this stays: " + strings.Join(listed(c.Keeps, limit, false, c.kept), "; ")
+	if len(c.Retained) > 0 {
+		text += "; of that, only this stays: " + strings.Join(formatRights(c.Retained, limit, false, c.kept), "; ")
 	}
 	return text
 }
@@ -45,7 +45,7 @@ func (c Change) verb() string {
 	if len(c.Subjects) == 1 {
 		return string(c.Effect)
 	}
-	return map[Effect]string{Gains: "gain", GainsForATime: "gain for a time", Loses: "lose"}[c.Effect]
+	return map[Effect]string{Gains: "gain", GainsTemporarily: "gain for a time", Loses: "lose"}[c.Effect]
 }
 
 func (c Change) scope() string {
@@ -65,7 +65,7 @@ func (c Change) kept(right Right) string {
 	return right.String() + " in " + right.Namespace
 }
 
-func joined(names []Ref) string {
+func joinRefs(names []Ref) string {
 	texts := make([]string, len(names))
 	for i, name := range names {
 		texts[i] = name.String()
@@ -73,7 +73,7 @@ func joined(names []Ref) string {
 	return strings.Join(texts, ", ")
 }
 
-func listed(rights []Right, limit int, keepsSensitive bool, say func(Right) string) (parts []string) {
+func formatRights(rights []Right, limit int, keepsSensitive bool, say func(Right) string) (parts []string) {
 	room, leftOut := limit, []string{}
 	for _, right := range rights {
 		text := say(right)
@@ -102,7 +102,7 @@ func (c Change) Masked(mask func(string) string) Change {
 			(*names)[i].Name = mask(name.Name)
 		}
 	}
-	for _, rights := range []*[]Right{&c.Rights, &c.Keeps} {
+	for _, rights := range []*[]Right{&c.Rights, &c.Retained} {
 		*rights = slices.Clone(*rights)
 		for i := range *rights {
 			right := &(*rights)[i]

@@ -20,7 +20,7 @@ func (c Condition) Rule(written int64) Rule {
 		current := awaitedGeneration(o, written)
 		found := condition(o, c.Type)
 		for _, part := range []object.Object{o.Map("status"), found} {
-			if behind(part, current) {
+			if isStale(part, current) {
 				return NotObserved
 			}
 		}
@@ -28,7 +28,7 @@ func (c Condition) Rule(written int64) Rule {
 		case found == nil:
 			return Pendingf("it has no condition %s", c.Type)
 		case found.String("status") != c.Status || c.Reason != "" && found.String("reason") != c.Reason:
-			return Pendingf("its condition %s is %s", c.Type, sentence(found.String("status"), Cause(found)))
+			return Pendingf("its condition %s is %s", c.Type, joinWithColon(found.String("status"), Cause(found)))
 		}
 		return Done
 	}
@@ -37,15 +37,15 @@ func (c Condition) Rule(written int64) Rule {
 func awaitedGeneration(o object.Object, written int64) int64 {
 	// Without a status subresource, each status update increments the generation, so observedGeneration never reaches
 	// it.
-	if ownership.StatusIsInline(o) {
+	if ownership.LacksStatusSubresource(o) {
 		return written
 	}
 	return o.Int("metadata", "generation")
 }
 
-// behind reports whether the observedGeneration of a status or a condition is older than a generation. It also accepts
+// isStale reports whether the observedGeneration of a status or a condition is older than a generation. It also accepts
 // a string, because Argo Rollouts writes the number that way.
-func behind(part object.Object, generation int64) bool {
+func isStale(part object.Object, generation int64) bool {
 	seen, err := strconv.ParseInt(fmt.Sprint(part["observedGeneration"]), 10, 64)
 	return err == nil && seen < generation
 }

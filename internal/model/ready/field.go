@@ -64,7 +64,7 @@ func isScalar(value any) bool {
 // observedGeneration is older than the object's generation. written is the generation after the task's own write, or 0.
 func (f Field) Rule(written int64) Rule {
 	return func(o object.Object) Verdict {
-		if strings.HasPrefix(f.path, "{.status") && behind(o.Map("status"), awaitedGeneration(o, written)) {
+		if strings.HasPrefix(f.path, "{.status") && isStale(o.Map("status"), awaitedGeneration(o, written)) {
 			return NotObserved
 		}
 		found, err := f.find(o)

@@ -33,11 +33,11 @@ func Selector(o object.Object) string {
 func PodTroubles(p object.Object) []string {
 	var troubles []string
 	if scheduled := condition(p, "PodScheduled"); scheduled.String("status") == "False" {
-		troubles = append(troubles, sentence("it is not scheduled", Cause(scheduled)))
+		troubles = append(troubles, joinWithColon("it is not scheduled", Cause(scheduled)))
 	}
 	for _, c := range append(p.Objects("status", "initContainerStatuses"), p.Objects("status", "containerStatuses")...) {
 		if waiting := c.Map("state", "waiting"); waiting != nil {
-			troubles = append(troubles, sentence("container "+c.String("name")+" is waiting", Cause(waiting)))
+			troubles = append(troubles, joinWithColon("container "+c.String("name")+" is waiting", Cause(waiting)))
 		}
 		for _, state := range []string{"state", "lastState"} {
 			if code := c.Int(state, "terminated", "exitCode"); code != 0 && !c.Bool("ready") {

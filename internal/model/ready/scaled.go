@@ -5,7 +5,7 @@ import "github.com/hawser-k8s/hawser/internal/model/object"
 // Scaled is the readiness check after scaling: the wanted number of replicas are ready, whichever revision they have.
 // For a custom kind without status.readyReplicas, it uses status.replicas.
 func Scaled(o object.Object) Verdict {
-	if behind(o.Map("status"), o.Int("metadata", "generation")) {
+	if isStale(o.Map("status"), o.Int("metadata", "generation")) {
 		return NotObserved
 	}
 	field := "readyReplicas"
@@ -21,7 +21,7 @@ func Scaled(o object.Object) Verdict {
 	// progress.
 	rollingOut := o.Kind() == "Deployment" && o.Int("status", "updatedReplicas") < o.Int("status", "replicas")
 	if wanted := o.Int("spec", "replicas"); wanted == 0 || !rollingOut {
-		return noSurplus(o, wanted)
+		return checkNoExtraReplicas(o, wanted)
 	}
 	return Done
 }

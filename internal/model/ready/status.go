@@ -40,21 +40,21 @@ func Pendingf(format string, args ...any) Verdict {
 func Status(o object.Object) Verdict {
 	switch o.GroupKind() {
 	case "Deployment.apps":
-		return observed(o, deployment)
+		return checkIfObserved(o, checkDeployment)
 	case "StatefulSet.apps":
-		return observed(o, statefulSet)
+		return checkIfObserved(o, checkStatefulSet)
 	case "DaemonSet.apps":
-		return observed(o, daemonSet)
+		return checkIfObserved(o, checkDaemonSet)
 	case "ReplicaSet.apps", "ReplicationController":
-		return observed(o, replicaSet)
+		return checkIfObserved(o, checkReplicaSet)
 	case "Job.batch":
-		return job(o)
+		return checkJob(o)
 	case "Pod":
-		return pod(o)
+		return checkPod(o)
 	case object.CRD:
-		return crd(o)
+		return checkCRD(o)
 	case "ClusterOperator.config.openshift.io":
-		return clusterOperator(o)
+		return checkClusterOperator(o)
 	}
 	return Done
 }
@@ -62,7 +62,7 @@ func Status(o object.Object) Verdict {
 // NotObserved is the pending result for an object whose observedGeneration is older than its generation.
 var NotObserved = Pendingf("its controller has not seen the latest change yet")
 
-func observed(o object.Object, rule Rule) Verdict {
+func checkIfObserved(o object.Object, rule Rule) Verdict {
 	if o.Int("status", "observedGeneration") < o.Int("metadata", "generation") {
 		return NotObserved
 	}
@@ -78,35 +78,35 @@ func condition(o object.Object, conditionType string) object.Object {
 	return nil
 }
 
-func holds(o object.Object, conditionType string) bool {
+func isConditionTrue(o object.Object, conditionType string) bool {
 	return condition(o, conditionType).String("status") == "True"
 }
 
 // Cause returns "reason: message" for a condition, a container state or an event.
-func Cause(o object.Object) string { return sentence(o.String("reason"), o.String("message")) }
+func Cause(o object.Object) string { return joinWithColon(o.String("reason"), o.String("message")) }
 
-func sentence(head, tail string) string {
+func joinWithColon(head, tail string) string {
 	return strings.Trim(head+": "+strings.TrimSpace(tail), ": ")
 }
 
-func job(o object.Object) Verdict {
+func checkJob(o object.Object) Verdict {
 	for _, failure := range []string{"Failed", "FailureTarget"} {
-		if holds(o, failure) {
-			return Verdict{Failed, sentence("it failed", Cause(condition(o, failure)))}
+		if isConditionTrue(o, failure) {
+			return Verdict{Failed, joinWithColon("it failed", Cause(condition(o, failure)))}
 		}
 	}
-	if holds(o, "Complete") || o.Bool("spec", "suspend") {
+	if isConditionTrue(o, "Complete") || o.Bool("spec", "suspend") {
 		return Done
 	}
 	return Pendingf("it has not ended (%d pods active, %d failed)", o.Int("status", "active"), o.Int("status", "failed"))
 }
 
-func pod(o object.Object) Verdict {
+func checkPod(o object.Object) Verdict {
 	switch o.String("status", "phase") {
 	case "Succeeded":
 		return Done
 	case "Failed":
-		return Verdict{Failed, sentence("it failed", Cause(o.Map("status")))}
+		return Verdict{Failed, joinWithColon("it failed", Cause(o.Map("status")))}
 	}
 	containers := o.Objects("status", "containerStatuses")
 	for _, container := range containers {
@@ -120,23 +120,23 @@ func pod(o object.Object) Verdict {
 	return Done
 }
 
-func crd(o object.Object) Verdict {
-	if names := condition(o, "NamesAccepted"); names.String("status") == "False" && !holds(o, "Established") {
-		return Verdict{Failed, sentence("its names are not accepted", Cause(names))}
+func checkCRD(o object.Object) Verdict {
+	if names := condition(o, "NamesAccepted"); names.String("status") == "False" && !isConditionTrue(o, "Established") {
+		return Verdict{Failed, joinWithColon("its names are not accepted", Cause(names))}
 	}
-	if !holds(o, "Established") {
+	if !isConditionTrue(o, "Established") {
 		return Pendingf("it is not Established")
 	}
 	return Done
 }
 
-func clusterOperator(o object.Object) Verdict {
-	if !holds(o, "Available") {
-		return Pendingf("%s", sentence("it is not Available", Cause(condition(o, "Available"))))
+func checkClusterOperator(o object.Object) Verdict {
+	if !isConditionTrue(o, "Available") {
+		return Pendingf("%s", joinWithColon("it is not Available", Cause(condition(o, "Available"))))
 	}
 	for _, trouble := range []string{"Degraded", "Progressing"} {
-		if holds(o, trouble) {
-			return Pendingf("%s", sentence("it is "+trouble, Cause(condition(o, trouble))))
+		if isConditionTrue(o, trouble) {
+			return Pendingf("%s", joinWithColon("it is "+trouble, Cause(condition(o, trouble))))
 		}
 	}
 	return Done
@@ -144,5 +144,5 @@ func clusterOperator(o object.Object) Verdict {
 
 // Suspended reports whether a Job is suspended and has neither completed nor failed.
 func Suspended(job object.Object) bool {
-	return job.Bool("spec", "suspend") && !holds(job, "Complete") && !holds(job, "Failed")
+	return job.Bool("spec", "suspend") && !isConditionTrue(job, "Complete") && !isConditionTrue(job, "Failed")
 }

@@ -2,23 +2,23 @@ package ready
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// counted returns Done if a replica count in the status has reached wanted, and otherwise a pending result that gives
+// checkCount returns Done if a replica count in the status has reached wanted, and otherwise a pending result that gives
 // both numbers.
-func counted(o object.Object, field, adjective string, wanted int64) Verdict {
+func checkCount(o object.Object, field, adjective string, wanted int64) Verdict {
 	if have := o.Int("status", field); have < wanted {
 		return Pendingf("%d of %d replicas are %s", have, wanted, adjective)
 	}
 	return Done
 }
 
-func noSurplus(o object.Object, wanted int64) Verdict {
+func checkNoExtraReplicas(o object.Object, wanted int64) Verdict {
 	if extra := o.Int("status", "replicas") - wanted; extra > 0 {
 		return Pendingf("%d old replicas have not ended", extra)
 	}
 	return Done
 }
 
-func all(verdicts ...Verdict) Verdict {
+func firstNotReady(verdicts ...Verdict) Verdict {
 	for _, verdict := range verdicts {
 		if verdict.State != Ready {
 			return verdict
@@ -27,49 +27,51 @@ func all(verdicts ...Verdict) Verdict {
 	return Done
 }
 
-func deployment(o object.Object) Verdict {
+func checkDeployment(o object.Object) Verdict {
 	wanted := o.Int("spec", "replicas")
-	available := counted(o, "availableReplicas", "available", wanted)
+	available := checkCount(o, "availableReplicas", "available", wanted)
 	if o.Bool("spec", "paused") { // A paused Deployment does not roll out, so only its availability is checked.
 		if available.State != Ready {
 			available.Reason += ", and it is paused"
 		}
 		return available
 	}
-	verdict := all(counted(o, "updatedReplicas", "updated", wanted), noSurplus(o, wanted), available)
+	verdict := firstNotReady(checkCount(o, "updatedReplicas", "updated", wanted), checkNoExtraReplicas(o, wanted), available)
 	if verdict.State == Ready {
 		return verdict
 	}
 	if progress := condition(o, "Progressing"); progress.String("reason") == deadlinePassed {
 		return Verdict{Failed, verdict.Reason + ", and its progress deadline has passed (ProgressDeadlineExceeded)"}
 	}
-	if holds(o, "ReplicaFailure") {
-		verdict.Reason = sentence(verdict.Reason, Cause(condition(o, "ReplicaFailure")))
+	if isConditionTrue(o, "ReplicaFailure") {
+		verdict.Reason = joinWithColon(verdict.Reason, Cause(condition(o, "ReplicaFailure")))
 	}
 	return verdict
 }
 
-func statefulSet(o object.Object) Verdict {
+func checkStatefulSet(o object.Object) Verdict {
 	wanted := o.Int("spec", "replicas")
 	toUpdate := wanted - o.Int("spec", "updateStrategy", "rollingUpdate", "partition")
 	if o.String("spec", "updateStrategy", "type") == "OnDelete" {
 		toUpdate = 0
 	}
-	return all(counted(o, "updatedReplicas", "updated", toUpdate), counted(o, "readyReplicas", "ready", wanted), noSurplus(o, wanted))
+	return firstNotReady(checkCount(o, "updatedReplicas", "updated", toUpdate), checkCount(o, "readyReplicas", "ready", wanted),
+		checkNoExtraReplicas(o, wanted))
 }
 
-func daemonSet(o object.Object) Verdict {
+func checkDaemonSet(o object.Object) Verdict {
 	wanted := o.Int("status", "desiredNumberScheduled")
 	toUpdate := wanted
 	if o.String("spec", "updateStrategy", "type") == "OnDelete" {
 		toUpdate = 0
 	}
-	return all(counted(o, "updatedNumberScheduled", "updated", toUpdate), counted(o, "numberAvailable", "available", wanted))
+	return firstNotReady(checkCount(o, "updatedNumberScheduled", "updated", toUpdate),
+		checkCount(o, "numberAvailable", "available", wanted))
 }
 
-func replicaSet(o object.Object) Verdict {
+func checkReplicaSet(o object.Object) Verdict {
 	wanted := o.Int("spec", "replicas")
-	return all(counted(o, "availableReplicas", "available", wanted), noSurplus(o, wanted))
+	return firstNotReady(checkCount(o, "availableReplicas", "available", wanted), checkNoExtraReplicas(o, wanted))
 }
 
 // StatusSince returns the default readiness check for a wait that begins with the object in the state start. A
@@ -106,7 +108,7 @@ func OnePod(o object.Object) Verdict {
 	default:
 		return Done
 	}
-	return observed(o, func(object.Object) Verdict {
+	return checkIfObserved(o, func(object.Object) Verdict {
 		// The status does not say which pods are ready, so a new pod is known to be ready only if more pods are ready
 		// than are old.
 		if wanted > 0 && readyPods <= oldPods {

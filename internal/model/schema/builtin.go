@@ -138,11 +138,11 @@ type structField struct {
 	key    string
 }
 
-// Merges reports whether the field is a list that strategic merge combines item by item, and does not replace whole.
-func (f Field) Merges() bool { return slices.Contains(f.meta.GetPatchStrategies(), "merge") }
+// IsMergingList reports whether the field is a list that strategic merge combines item by item, and does not replace whole.
+func (f Field) IsMergingList() bool { return slices.Contains(f.meta.GetPatchStrategies(), "merge") }
 
-// HasStrategy reports whether the field has a patchStrategy tag, such as "merge", "replace" or "retainKeys".
-func (f Field) HasStrategy() bool {
+// HasPatchStrategy reports whether the field has a patchStrategy tag, such as "merge", "replace" or "retainKeys".
+func (f Field) HasPatchStrategy() bool {
 	return slices.ContainsFunc(f.meta.GetPatchStrategies(), func(s string) bool { return s != "" })
 }
 

@@ -12,7 +12,7 @@ import (
 // returns the paths of the removed fields.
 func (c Custom) Conform(o object.Object) (unknown []string) {
 	if c.node != nil {
-		c.complete(map[string]any(o), nil, &unknown)
+		c.pruneAndDefault(map[string]any(o), nil, &unknown)
 	}
 	slices.Sort(unknown)
 	return unknown
@@ -24,16 +24,16 @@ func (c Custom) isOwnMetadata(at *field.Path, key string) bool {
 	return (at == nil || c.isEmbeddedResource()) && (key == "apiVersion" || key == "kind" || key == "metadata")
 }
 
-func (c Custom) complete(value any, at *field.Path, unknown *[]string) {
+func (c Custom) pruneAndDefault(value any, at *field.Path, unknown *[]string) {
 	switch v := value.(type) {
 	case []any:
 		items := c.Item()
-		items.FreeForm = c.keepsUnknown()
+		items.IsFreeForm = c.keepsUnknown()
 		for i := range v {
-			if v[i] == nil && !items.Nullable() {
+			if v[i] == nil && !items.IsNullable() {
 				v[i] = object.CopyValue(items.node["default"])
 			}
-			items.complete(v[i], at.Index(i), unknown)
+			items.pruneAndDefault(v[i], at.Index(i), unknown)
 		}
 	case map[string]any:
 		c.fillDefaults(v)
@@ -41,11 +41,11 @@ func (c Custom) complete(value any, at *field.Path, unknown *[]string) {
 			switch child := c.Field(key); {
 			case c.isOwnMetadata(at, key):
 			case child.node != nil:
-				child.complete(item, at.Child(key), unknown)
+				child.pruneAndDefault(item, at.Child(key), unknown)
 			// "additionalProperties: true" keeps the key, but prunes any fields inside its value.
 			case c.node["additionalProperties"] != nil:
-				Custom{}.complete(item, at.Child(key), unknown)
-			case !child.FreeForm:
+				Custom{}.pruneAndDefault(item, at.Child(key), unknown)
+			case !child.IsFreeForm:
 				delete(v, key)
 				*unknown = append(*unknown, at.Child(key).String())
 			}
@@ -57,7 +57,7 @@ func (c Custom) complete(value any, at *field.Path, unknown *[]string) {
 // nullable.
 func (c Custom) fillDefaults(fields map[string]any) {
 	for key, value := range fields {
-		if child := c.Field(key); value == nil && child.node != nil && !child.Nullable() {
+		if child := c.Field(key); value == nil && child.node != nil && !child.IsNullable() {
 			if fields[key] = object.CopyValue(child.node["default"]); fields[key] == nil {
 				delete(fields, key)
 			}

@@ -11,9 +11,9 @@ import (
 // unknown.
 type Custom struct {
 	node object.Object
-	// FreeForm is true for an undeclared field under x-kubernetes-preserve-unknown-fields, where the server stores any
+	// IsFreeForm is true for an undeclared field under x-kubernetes-preserve-unknown-fields, where the server stores any
 	// value.
-	FreeForm bool
+	IsFreeForm bool
 }
 
 // FromCRD returns the schema of one API version from a CustomResourceDefinition.
@@ -69,7 +69,7 @@ func (c Custom) Lags(old, current Custom) bool {
 }
 
 func (c Custom) keepsUnknown() bool {
-	return c.FreeForm || c.node.Bool("x-kubernetes-preserve-unknown-fields")
+	return c.IsFreeForm || c.node.Bool("x-kubernetes-preserve-unknown-fields")
 }
 
 // Field returns the schema of a property, or of the values of a map.
@@ -80,7 +80,7 @@ func (c Custom) Field(key string) Custom {
 	if node := c.node.Map("additionalProperties"); node != nil {
 		return Custom{node: node}
 	}
-	return Custom{FreeForm: c.keepsUnknown()}
+	return Custom{IsFreeForm: c.keepsUnknown()}
 }
 
 // Item returns the schema of a list's items.
@@ -88,11 +88,11 @@ func (c Custom) Item() Custom {
 	if node := c.node.Map("items"); node != nil {
 		return Custom{node: node}
 	}
-	return Custom{FreeForm: c.keepsUnknown()}
+	return Custom{IsFreeForm: c.keepsUnknown()}
 }
 
-// Nullable reports whether the schema allows null as the field's value.
-func (c Custom) Nullable() bool { return c.node.Bool("nullable") }
+// IsNullable reports whether the schema allows null as the field's value.
+func (c Custom) IsNullable() bool { return c.node.Bool("nullable") }
 
 // IsDefault reports whether a value equals the default that the schema gives the field.
 func (c Custom) IsDefault(value any) bool {

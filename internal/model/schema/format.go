@@ -34,7 +34,7 @@ func (c Custom) format() (test func(string) bool, isKnown bool) {
 	case "datetime":
 		return isDateTime, true
 	case "duration":
-		return func(text string) bool { return succeeds(time.ParseDuration(text)) || matches(spelledDuration, text) }, true
+		return func(text string) bool { return succeeds(time.ParseDuration(text)) || matches(durationInWords, text) }, true
 	default:
 		if pattern, isPattern := formatPatterns[name]; isPattern {
 			return func(text string) bool { return matches(pattern, text) }, true
@@ -45,7 +45,7 @@ func (c Custom) format() (test func(string) bool, isKnown bool) {
 
 const (
 	uncheckedFormats = "hostname mac isbn isbn10 isbn13 ssn creditcard rgbcolor k8sshortname k8slongname"
-	spelledDuration  = `(?i)\d\s*((ns|us|µs|ms|s|m|h|hr|d|w|wk)([^a-zµ]|$)|nano|micro|milli|sec|min|hour|day|week)`
+	durationInWords  = `(?i)\d\s*((ns|us|µs|ms|s|m|h|hr|d|w|wk)([^a-zµ]|$)|nano|micro|milli|sec|min|hour|day|week)`
 	timeOfDay        = `^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(.\d+)?(z|[+-]\d\d:\d\d)$`
 )
 
@@ -81,7 +81,7 @@ func isDateTime(text string) bool {
 	return len(parts) > 1 && isDate(parts[0]) && matches(timeOfDay, parts[1])
 }
 
-func (c Custom) wrongFormat(text string, at *field.Path) field.ErrorList {
+func (c Custom) validateFormat(text string, at *field.Path) field.ErrorList {
 	if test, _ := c.format(); test == nil || test(text) {
 		return nil
 	}

@@ -27,9 +27,9 @@ func (c Custom) keysOf(item any) (keys map[string]any, isWhole bool) {
 	return keys, isWhole
 }
 
-// duplicates returns an error for each repeated item in a list of type "set", and each repeated key in a list of type
-// "map".
-func (c Custom) duplicates(value any, at *field.Path) (causes field.ErrorList) {
+// validateUniqueness returns an error for each repeated item in a list of type "set", and each repeated key in a list
+// of type "map".
+func (c Custom) validateUniqueness(value any, at *field.Path) (causes field.ErrorList) {
 	items, _ := value.([]any)
 	if c.listType() != "set" && c.listType() != "map" {
 		return nil

@@ -15,16 +15,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// InvalidMetadata validates a custom resource's name, labels, annotations, owner references and finalizers as the API
+// ValidateMetadata validates a custom resource's name, labels, annotations, owner references and finalizers as the API
 // server does. Unlike other fields, these must be valid even if an update leaves them unchanged.
-func InvalidMetadata(o object.Object) field.ErrorList {
+func ValidateMetadata(o object.Object) field.ErrorList {
 	if generated := o.WithGeneratedName(); generated != nil {
 		o = generated
 	}
-	return invalidMetadata(o["metadata"], "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	return validateMetadata(o["metadata"], "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
 }
 
-func invalidMetadata(value any, defaultName string, isName apivalidation.ValidateNameFunc, at *field.Path) field.ErrorList {
+func validateMetadata(value any, defaultName string, isName apivalidation.ValidateNameFunc, at *field.Path) field.ErrorList {
 	var metadata metav1.ObjectMeta
 	if err := json.Unmarshal(object.Canonical(value), &metadata); err != nil {
 		return field.ErrorList{field.Invalid(at, field.OmitValueType{}, err.Error())}
@@ -34,8 +34,8 @@ func invalidMetadata(value any, defaultName string, isName apivalidation.Validat
 	return apivalidation.ValidateObjectMeta(&metadata, metadata.Namespace != "", isName, at)
 }
 
-// invalidEmbedded validates the apiVersion, kind and metadata of a field marked x-kubernetes-embedded-resource.
-func (c Custom) invalidEmbedded(value any, at *field.Path) (causes field.ErrorList) {
+// validateEmbedded validates the apiVersion, kind and metadata of a field marked x-kubernetes-embedded-resource.
+func (c Custom) validateEmbedded(value any, at *field.Path) (causes field.ErrorList) {
 	fields, isMapping := value.(map[string]any)
 	if !isMapping || !c.isEmbeddedResource() || at == nil {
 		return nil
@@ -53,5 +53,5 @@ func (c Custom) invalidEmbedded(value any, at *field.Path) (causes field.ErrorLi
 		}
 		return content.IsPathSegmentName(name)
 	}
-	return append(causes, invalidMetadata(o["metadata"], "unnamed", isName, at.Child("metadata"))...)
+	return append(causes, validateMetadata(o["metadata"], "unnamed", isName, at.Child("metadata"))...)
 }

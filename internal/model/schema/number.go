@@ -15,9 +15,9 @@ func asFloat(value any) (_ float64, isNumber bool) {
 	return number, isNumber
 }
 
-// operand returns a numeric keyword of the schema, such as "minimum". When the validated value is an integer, the
+// numericKeyword returns a numeric keyword of the schema, such as "minimum". When the validated value is an integer, the
 // server truncates the keyword to an integer too.
-func (c Custom) operand(keyword string, value any) (_ float64, isSet bool) {
+func (c Custom) numericKeyword(keyword string, value any) (_ float64, isSet bool) {
 	number, isSet := asFloat(c.node[keyword])
 	if jsonType(value) == "integer" {
 		number = math.Trunc(number)
@@ -25,23 +25,23 @@ func (c Custom) operand(keyword string, value any) (_ float64, isSet bool) {
 	return number, isSet
 }
 
-// bounds validates a number or a length against a pair of schema keywords, such as minLength and maxLength.
-func (c Custom) bounds(at *field.Path, size any, least, most string) (causes field.ErrorList) {
+// validateBounds validates a number or a length against a pair of schema keywords, such as minLength and maxLength.
+func (c Custom) validateBounds(at *field.Path, size any, least, most string) (causes field.ErrorList) {
 	actual, _ := asFloat(size)
-	if limit, has := c.operand(least, size); has &&
+	if limit, has := c.numericKeyword(least, size); has &&
 		(actual < limit || actual == limit && least == "minimum" && c.node.Bool("exclusiveMinimum")) {
 		causes = append(causes, field.Invalid(at, size, fmt.Sprintf("its %s is %v", least, c.node[least])))
 	}
-	if limit, has := c.operand(most, size); has &&
+	if limit, has := c.numericKeyword(most, size); has &&
 		(actual > limit || actual == limit && most == "maximum" && c.node.Bool("exclusiveMaximum")) {
 		causes = append(causes, field.Invalid(at, size, fmt.Sprintf("its %s is %v", most, c.node[most])))
 	}
 	return causes
 }
 
-func (c Custom) notAMultiple(value any, at *field.Path) field.ErrorList {
+func (c Custom) validateMultipleOf(value any, at *field.Path) field.ErrorList {
 	const tolerance = 1e-9
-	factor, isSet := c.operand("multipleOf", value)
+	factor, isSet := c.numericKeyword("multipleOf", value)
 	number, _ := asFloat(value)
 	isMultiple := math.Abs(number/factor-math.Round(number/factor)) <= tolerance*math.Abs(math.Round(number/factor))
 	if integer, isInteger := value.(int64); isInteger && factor >= 1 {

@@ -2,30 +2,30 @@ package schema
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// former is a field's value before an update. exists is false for a new field, and for an item of a list without keys.
-type former struct {
+// oldValue is a field's value before an update. exists is false for a new field, and for an item of a list without keys.
+type oldValue struct {
 	value  any
 	exists bool
 }
 
-func (f former) field(key string) former {
+func (f oldValue) field(key string) oldValue {
 	fields, _ := f.value.(map[string]any)
 	value, exists := fields[key]
-	return former{value, exists}
+	return oldValue{value, exists}
 }
 
-// formerItems returns, for each item of a keyed list, the item with the same keys before the update.
-func (c Custom) formerItems(items []any, was former) []former {
-	formers := make([]former, len(items))
+// oldItems returns, for each item of a keyed list, the item with the same keys before the update.
+func (c Custom) oldItems(items []any, was oldValue) []oldValue {
+	formers := make([]oldValue, len(items))
 	if c.listType() != "map" {
 		return formers
 	}
-	byKeys := map[string]former{}
+	byKeys := map[string]oldValue{}
 	old, _ := was.value.([]any)
 	for _, item := range old {
 		keys, isWhole := c.keysOf(item)
 		if id := string(object.Canonical(keys)); isWhole && !byKeys[id].exists {
-			byKeys[id] = former{item, true}
+			byKeys[id] = oldValue{item, true}
 		}
 	}
 	for i, item := range items {
@@ -38,7 +38,7 @@ func (c Custom) formerItems(items []any, was former) []former {
 // isUnchanged reports whether an update leaves a value as it was, in which case the server skips its validation
 // ("ratcheting"). As on the server, the order of a keyed list is ignored, and a mapping with an undeclared field always
 // counts as changed.
-func (c Custom) isUnchanged(value any, was former) bool {
+func (c Custom) isUnchanged(value any, was oldValue) bool {
 	if !was.exists || c.node == nil {
 		return false
 	}
@@ -55,7 +55,7 @@ func (c Custom) isUnchanged(value any, was former) bool {
 	if !isList || c.listType() != "map" {
 		return object.Equal(value, was.value)
 	}
-	for i, old := range c.formerItems(items, was) {
+	for i, old := range c.oldItems(items, was) {
 		if !c.Item().isUnchanged(items[i], old) {
 			return false
 		}

@@ -24,11 +24,11 @@ func (c Custom) Validate(o, before object.Object) field.ErrorList {
 		return nil
 	}
 	root := map[string]any(o)
-	causes := c.validate(root, former{map[string]any(before), before != nil}, nil)
-	causes = append(causes, c.walk(root, nil, Custom.invalidEmbedded)...)
+	causes := c.validate(root, oldValue{map[string]any(before), before != nil}, nil)
+	causes = append(causes, c.walk(root, nil, Custom.validateEmbedded)...)
 	// The server skips the check for duplicates entirely if the stored object already has one.
-	if len(c.walk(map[string]any(before), nil, Custom.duplicates)) == 0 {
-		causes = append(causes, c.walk(root, nil, Custom.duplicates)...)
+	if len(c.walk(map[string]any(before), nil, Custom.validateUniqueness)) == 0 {
+		causes = append(causes, c.walk(root, nil, Custom.validateUniqueness)...)
 	}
 	return causes
 }
@@ -52,13 +52,13 @@ func (c Custom) walk(value any, at *field.Path, check func(Custom, any, *field.P
 	return causes
 }
 
-func (c Custom) validate(value any, was former, at *field.Path) field.ErrorList {
+func (c Custom) validate(value any, was oldValue, at *field.Path) field.ErrorList {
 	if c.node == nil {
 		return nil
 	}
-	causes := c.wrongType(value, at)
+	causes := c.validateType(value, at)
 	if len(causes) == 0 {
-		causes = slices.Concat(c.notInEnum(value, at), c.invalidContent(value, was, at), c.alternatives(value, at))
+		causes = slices.Concat(c.validateEnum(value, at), c.validateContent(value, was, at), c.validateCombinators(value, at))
 	}
 	if len(causes) > 0 && c.isUnchanged(value, was) {
 		return nil
@@ -86,12 +86,12 @@ func jsonType(value any) string {
 	return "integer"
 }
 
-func (c Custom) wrongType(value any, at *field.Path) field.ErrorList {
+func (c Custom) validateType(value any, at *field.Path) field.ErrorList {
 	is, wanted := jsonType(value), c.node.String("type")
 	if c.node.Bool("x-kubernetes-int-or-string") && is != "integer" {
 		wanted = "string"
 	}
-	if wanted == "" || is == wanted || wanted == "number" && is == "integer" || value == nil && c.Nullable() {
+	if wanted == "" || is == wanted || wanted == "number" && is == "integer" || value == nil && c.IsNullable() {
 		return nil
 	}
 	// The server accepts an array for a field that has a string format, so the prediction does too.
@@ -101,9 +101,9 @@ func (c Custom) wrongType(value any, at *field.Path) field.ErrorList {
 	return field.ErrorList{field.TypeInvalid(at, is, "must be of type "+wanted)}
 }
 
-// notInEnum returns an error if a value is not in the schema's enum. Like the server, it rejects null even if the field
+// validateEnum returns an error if a value is not in the schema's enum. Like the server, it rejects null even if the field
 // is nullable or the enum lists null.
-func (c Custom) notInEnum(value any, at *field.Path) field.ErrorList {
+func (c Custom) validateEnum(value any, at *field.Path) field.ErrorList {
 	choices := c.node.List("enum")
 	if len(choices) == 0 || value != nil && slices.ContainsFunc(choices, func(choice any) bool { return object.Equal(choice, value) }) {
 		return nil
@@ -111,29 +111,29 @@ func (c Custom) notInEnum(value any, at *field.Path) field.ErrorList {
 	return field.ErrorList{field.Invalid(at, value, "supported values: "+string(object.Canonical(choices)))}
 }
 
-func (c Custom) invalidContent(value any, was former, at *field.Path) (causes field.ErrorList) {
+func (c Custom) validateContent(value any, was oldValue, at *field.Path) (causes field.ErrorList) {
 	switch v := value.(type) {
 	case map[string]any:
-		return c.invalidFields(v, was, at)
+		return c.validateFields(v, was, at)
 	case []any:
-		causes = c.bounds(at, int64(len(v)), "minItems", "maxItems")
-		formers := c.formerItems(v, was)
+		causes = c.validateBounds(at, int64(len(v)), "minItems", "maxItems")
+		formers := c.oldItems(v, was)
 		for i, item := range v {
 			causes = append(causes, c.Item().validate(item, formers[i], at.Index(i))...)
 		}
 	case string:
-		causes = append(c.bounds(at, int64(utf8.RuneCountInString(v)), "minLength", "maxLength"), c.wrongFormat(v, at)...)
+		causes = append(c.validateBounds(at, int64(utf8.RuneCountInString(v)), "minLength", "maxLength"), c.validateFormat(v, at)...)
 		if matches, err := regexp.MatchString(c.node.String("pattern"), v); err == nil && !matches {
 			causes = append(causes, field.Invalid(at, v, fmt.Sprintf("should match '%s'", c.node.String("pattern"))))
 		}
 	case int64, float64:
-		causes = append(c.bounds(at, v, "minimum", "maximum"), c.notAMultiple(v, at)...)
+		causes = append(c.validateBounds(at, v, "minimum", "maximum"), c.validateMultipleOf(v, at)...)
 	}
 	return causes
 }
 
-func (c Custom) invalidFields(fields map[string]any, was former, at *field.Path) field.ErrorList {
-	causes := c.bounds(at, int64(len(fields)), "minProperties", "maxProperties")
+func (c Custom) validateFields(fields map[string]any, was oldValue, at *field.Path) field.ErrorList {
+	causes := c.validateBounds(at, int64(len(fields)), "minProperties", "maxProperties")
 	for _, key := range c.node.List("required") {
 		if _, given := fields[fmt.Sprint(key)]; !given {
 			causes = append(causes, field.Required(at.Child(fmt.Sprint(key)), ""))
@@ -145,14 +145,14 @@ func (c Custom) invalidFields(fields map[string]any, was former, at *field.Path)
 	return causes
 }
 
-// alternatives validates a value against allOf, anyOf, oneOf and not. Inside those keywords the server validates
+// validateCombinators validates a value against allOf, anyOf, oneOf and not. Inside those keywords the server validates
 // unchanged values too.
-func (c Custom) alternatives(value any, at *field.Path) (causes field.ErrorList) {
+func (c Custom) validateCombinators(value any, at *field.Path) (causes field.ErrorList) {
 	if value == nil {
 		return nil
 	}
 	for _, node := range c.node.Objects("allOf") {
-		causes = append(causes, Custom{node: node}.validate(value, former{}, at)...)
+		causes = append(causes, Custom{node: node}.validate(value, oldValue{}, at)...)
 	}
 	refuse := func(reason string) { causes = append(causes, field.Invalid(at, jsonType(value), reason)) }
 	if nodes := c.node.Objects("anyOf"); len(nodes) > 0 {
@@ -177,7 +177,7 @@ func (c Custom) alternatives(value any, at *field.Path) (causes field.ErrorList)
 // if it has a string format that this package does not check.
 func countAccepting(value any, at *field.Path, nodes ...object.Object) (possible, certain int) {
 	for _, node := range nodes {
-		if len(Custom{node: node}.validate(value, former{}, at)) == 0 {
+		if len(Custom{node: node}.validate(value, oldValue{}, at)) == 0 {
 			if possible++; !hasUncheckedFormat(map[string]any(node)) {
 				certain++
 			}

@@ -55,6 +55,6 @@ func TestWhichMetadataIsRefused(t *testing.T) {
 		"name: a, labels: {version: 1}":              true,
 		"name: a, annotations: {a b: c}":             true,
 	} {
-		Equal(t, metadata, len(schema.InvalidMetadata(YAML(t, "metadata: {%s}", metadata))) > 0, isRefused)
+		Equal(t, metadata, len(schema.ValidateMetadata(YAML(t, "metadata: {%s}", metadata))) > 0, isRefused)
 	}
 }

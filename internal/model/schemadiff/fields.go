@@ -19,7 +19,7 @@ func (c *comparison) compareFields(path string, before, after node) {
 		reported = append(reported, "additionalProperties")
 	}
 	if from, to := before.typeName(), after.typeName(); from != to {
-		c.add(&c.Retyped, Finding{Path: path, From: from, To: to})
+		c.add(&c.TypeChanged, Finding{Path: path, From: from, To: to})
 		reported = append(reported, "type", intOrString)
 		// If the type changes, for example from object to array, the old and new child fields cannot be compared.
 		if from != anyType && to != anyType {
@@ -57,7 +57,8 @@ func (c *comparison) compareProperties(path string, before, after node) {
 		c.addField(childOf(path, name), current)
 		// The server prunes unknown fields inside a newly declared field, even if its parent still preserves unknown
 		// fields.
-		if pruned := current.prunedPath(childOf(path, name)); pruned != "" && before.preserves && after.preserves && !c.prunesNothing {
+		if pruned := current.prunedPath(childOf(path, name)); pruned != "" && before.preservesUnknown && after.preservesUnknown &&
+			!c.prunesNothing {
 			c.add(&c.Removed, Finding{Path: pruned, Note: prunedFromNowOn})
 		}
 	}
@@ -73,7 +74,7 @@ func (c *comparison) dropProperty(path string, old, parent node, isNeverPruned b
 	case isMap:
 		c.add(&c.Undeclared, Finding{Path: path, Note: "kept by additionalProperties"})
 		c.compareWithMapValues(path, old, values)
-	case parent.preserves:
+	case parent.preservesUnknown:
 		c.add(&c.Undeclared, Finding{Path: path, Note: "kept by " + preserveUnknown})
 	default:
 		c.add(&c.Removed, Finding{Path: path})
@@ -85,10 +86,10 @@ func (c *comparison) dropProperty(path string, old, parent node, isNeverPruned b
 func (c *comparison) compareWithMapValues(path string, old, values node) {
 	inner := newComparison()
 	inner.compareFields(path, old, values)
-	inner.Retyped = slices.DeleteFunc(inner.Retyped, func(f Finding) bool { return f.To == anyType })
+	inner.TypeChanged = slices.DeleteFunc(inner.TypeChanged, func(f Finding) bool { return f.To == anyType })
 	c.add(&c.Removed, inner.Removed...)
-	c.add(&c.Retyped, inner.Retyped...)
-	c.add(&c.Required, inner.Required...)
+	c.add(&c.TypeChanged, inner.TypeChanged...)
+	c.add(&c.NewlyRequired, inner.NewlyRequired...)
 }
 
 // compareUndeclared compares how two schemas treat keys that they do not declare. It returns true if such keys were
@@ -99,22 +100,22 @@ func (c *comparison) compareUndeclared(path string, before, after node) (lost bo
 	switch path := anyKeyOf(path); {
 	case wasMap && isMap:
 		c.compareFields(path, oldValues, values)
-	case isMap && before.preserves:
+	case isMap && before.preservesUnknown:
 		c.compareFields(path, nodeOf(object.Object{preserveUnknown: true}), values)
 	case isMap:
 		c.addField(path, values)
-	case wasMap && (after.preserves || c.prunesNothing):
+	case wasMap && (after.preservesUnknown || c.prunesNothing):
 		c.add(&c.Undeclared, Finding{Path: path, Note: "kept by " + preserveUnknown})
 	case wasMap:
 		c.add(&c.Removed, Finding{Path: path})
-	case before.preserves && !after.preserves && !c.prunesNothing && holdsFields(before) && holdsFields(after):
+	case before.preservesUnknown && !after.preservesUnknown && !c.prunesNothing && mayHaveFields(before) && mayHaveFields(after):
 		c.add(&c.Removed, Finding{Path: path, Note: prunedFromNowOn})
 		return true
 	}
 	return false
 }
 
-func holdsFields(n node) bool { return n.typeName() == "object" || n.typeName() == anyType }
+func mayHaveFields(n node) bool { return n.typeName() == "object" || n.typeName() == anyType }
 
 func (c *comparison) compareRequired(path string, before, after node) {
 	old, current := before.schema.List("required"), after.schema.List("required")
@@ -124,7 +125,7 @@ func (c *comparison) compareRequired(path string, before, after node) {
 		if field, _ := after.property(fmt.Sprint(name)); field.schema["default"] != nil {
 			f.Note = "has a default"
 		}
-		c.add(&c.Required, f)
+		c.add(&c.NewlyRequired, f)
 	}
 	for _, name := range noLonger {
 		_, wasDeclared := before.property(fmt.Sprint(name))

@@ -17,13 +17,13 @@ const (
 
 // node is the schema of one field, together with the pruning rules that it inherits from its parents.
 type node struct {
-	schema     object.Object
-	isResource bool // the root or an embedded resource, whose apiVersion, kind and metadata are never pruned
-	preserves  bool // the server keeps undeclared fields here, and does not prune them
+	schema           object.Object
+	isResource       bool // the root or an embedded resource, whose apiVersion, kind and metadata are never pruned
+	preservesUnknown bool // the server keeps undeclared fields here, and does not prune them
 }
 
 func nodeOf(schema object.Object) node {
-	return node{schema: schema, isResource: schema.Bool("x-kubernetes-embedded-resource"), preserves: schema.Bool(preserveUnknown)}
+	return node{schema: schema, isResource: schema.Bool("x-kubernetes-embedded-resource"), preservesUnknown: schema.Bool(preserveUnknown)}
 }
 
 func rootOf(version object.Object) node {
@@ -44,7 +44,7 @@ func (n node) propertyNames() []string { return slices.Sorted(maps.Keys(n.schema
 func (n node) property(name string) (child node, declared bool) {
 	_, declared = n.schema.Map("properties")[name]
 	child = nodeOf(n.schema.Map("properties", name))
-	child.preserves = child.preserves || n.neverPrunes(name)
+	child.preservesUnknown = child.preservesUnknown || n.neverPrunes(name)
 	return child, declared
 }
 
@@ -55,7 +55,7 @@ func (n node) neverPrunes(name string) bool {
 // items returns the schema of a list's items. The items inherit x-kubernetes-preserve-unknown-fields from the list.
 func (n node) items() (child node, declared bool) {
 	child = nodeOf(n.schema.Map("items"))
-	child.preserves = child.preserves || n.preserves
+	child.preservesUnknown = child.preservesUnknown || n.preservesUnknown
 	return child, child.schema != nil
 }
 
@@ -72,7 +72,7 @@ func (n node) prunedPath(path string) string {
 	if items, isList := n.items(); isList {
 		return items.prunedPath(path + "[]")
 	}
-	if _, isMap := n.values(); isMap || n.preserves || n.typeName() != "object" {
+	if _, isMap := n.values(); isMap || n.preservesUnknown || n.typeName() != "object" {
 		return ""
 	}
 	return anyKeyOf(path)

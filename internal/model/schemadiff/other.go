@@ -66,9 +66,9 @@ func (f Finding) rank() int {
 func describeOther(f Finding) string {
 	how := cmp.Or(f.Note, describeValues(f.From, f.To))
 	if f.Keyword == "" {
-		return "changes the CRD's " + f.place() + ": " + how
+		return "changes the CRD's " + f.pathWithVersions() + ": " + how
 	}
-	return "changes " + f.place() + ": " + f.Keyword + " " + how
+	return "changes " + f.pathWithVersions() + ": " + f.Keyword + " " + how
 }
 
 func describeValues(from, to any) string {
@@ -78,13 +78,13 @@ func describeValues(from, to any) string {
 	case wasList && isList:
 		return describeLists(old, current)
 	case from == nil:
-		return "is set to " + short(to)
+		return "is set to " + abbreviate(to)
 	case to == nil:
-		return "is unset, and was " + short(from)
-	case short(from) == short(to):
+		return "is unset, and was " + abbreviate(from)
+	case abbreviate(from) == abbreviate(to):
 		return "differs"
 	}
-	return "from " + short(from) + " to " + short(to)
+	return "from " + abbreviate(from) + " to " + abbreviate(to)
 }
 
 func describeLists(before, after []any) string {
@@ -93,7 +93,7 @@ func describeLists(before, after []any) string {
 	var parts []string
 	add := func(verb string, items []string) {
 		if len(items) > 0 {
-			parts = append(parts, verb+" "+joinFirst(items, mostInBrief))
+			parts = append(parts, verb+" "+joinFirst(items, maxInOneLine))
 		}
 	}
 	add("loses", missingFrom(edited, lost))
@@ -114,13 +114,13 @@ func labels(items []any) (names []string) {
 		} else if mapping["rule"] != nil {
 			item = mapping["rule"]
 		}
-		names = append(names, short(item))
+		names = append(names, abbreviate(item))
 	}
 	return names
 }
 
-// short formats a value on one line, truncated to 60 characters.
-func short(value any) string {
+// abbreviate formats a value on one line, truncated to 60 characters.
+func abbreviate(value any) string {
 	const longest = 60
 	var text string
 	switch v := value.(type) {

@@ -23,15 +23,15 @@ type Diff struct {
 	// the parent is listed.
 	Removed []Finding `json:"removed,omitempty"`
 	// Undeclared lists the fields that are no longer in the schema, but whose values the server still keeps.
-	Undeclared []Finding `json:"undeclared,omitempty"`
-	Retyped    []Finding `json:"retyped,omitempty"`
-	Required   []Finding `json:"required,omitempty"`
+	Undeclared    []Finding `json:"undeclared,omitempty"`
+	TypeChanged   []Finding `json:"retyped,omitempty"`
+	NewlyRequired []Finding `json:"required,omitempty"`
 	// Added lists the new fields without their children, and AddedFields counts the new fields including their
 	// children.
-	Added       []Finding `json:"added,omitempty"`
-	AddedFields int       `json:"addedFields,omitempty"`
-	Reworded    int       `json:"reworded,omitempty"` // the number of descriptions that change
-	Other       []Finding `json:"other,omitempty"`
+	Added               []Finding `json:"added,omitempty"`
+	AddedFields         int       `json:"addedFields,omitempty"`
+	ChangedDescriptions int       `json:"reworded,omitempty"` // the number of descriptions that change
+	Other               []Finding `json:"other,omitempty"`
 }
 
 // StorageVersionChange is a change of the API version in which a CRD's objects are stored.
@@ -72,17 +72,17 @@ func Compare(before, after object.Object) *Diff {
 		c.compareCRDs(before, after)
 	}
 	c.AddedFields = len(c.addedPaths)
-	c.Reworded = len(c.rewordedPaths)
+	c.ChangedDescriptions = len(c.rewordedPaths)
 	slices.SortStableFunc(c.Other, func(a, b Finding) int { return a.rank() - b.rank() })
 	return &c.Diff
 }
 
 // IsBreaking reports whether the CRD removes a field or a version, changes a field's type, or makes a field required.
 // It is false for a nil Diff.
-func (d *Diff) IsBreaking() bool { return d != nil && (d.mayLoseData() || len(d.Required) > 0) }
+func (d *Diff) IsBreaking() bool { return d != nil && (d.mayLoseData() || len(d.NewlyRequired) > 0) }
 
 func (d *Diff) mayLoseData() bool {
-	return len(d.RemovedVersions)+len(d.UnservedVersions)+len(d.Removed)+len(d.Retyped) > 0
+	return len(d.RemovedVersions)+len(d.UnservedVersions)+len(d.Removed)+len(d.TypeChanged) > 0
 }
 
 // Masked returns a Diff that keeps the counts and the categories of change, but has mask in place of all paths and
@@ -91,13 +91,20 @@ func (d *Diff) Masked(mask string) *Diff {
 	versions := func(names []string) []string { return slices.Repeat([]string{mask}, min(len(names), 1)) }
 	fields := func(found []Finding) []Finding { return slices.Repeat([]Finding{{Path: mask}}, min(len(found), 1)) }
 	masked := &Diff{
-		Created: d.Created, AddedFields: d.AddedFields, Reworded: d.Reworded, AddedVersions: versions(d.AddedVersions),
-		RemovedVersions: versions(d.RemovedVersions), UnservedVersions: versions(d.UnservedVersions),
-		Removed: fields(d.Removed), Undeclared: fields(d.Undeclared), Retyped: fields(d.Retyped), Required: fields(d.Required),
-		Other: fields(d.Other),
+		Created:             d.Created,
+		AddedFields:         d.AddedFields,
+		ChangedDescriptions: d.ChangedDescriptions,
+		AddedVersions:       versions(d.AddedVersions),
+		RemovedVersions:     versions(d.RemovedVersions),
+		UnservedVersions:    versions(d.UnservedVersions),
+		Removed:             fields(d.Removed),
+		Undeclared:          fields(d.Undeclared),
+		TypeChanged:         fields(d.TypeChanged),
+		NewlyRequired:       fields(d.NewlyRequired),
+		Other:               fields(d.Other),
 	}
-	for i := range masked.Retyped {
-		masked.Retyped[i].From, masked.Retyped[i].To = mask, mask
+	for i := range masked.TypeChanged {
+		masked.TypeChanged[i].From, masked.TypeChanged[i].To = mask, mask
 	}
 	return masked
 }

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	mostInBrief      = 8
-	mostOtherChanges = 20
+	maxInOneLine    = 8
+	maxOtherChanges = 20
 )
 
 // OneLineSummary describes the CRD's changes in one line, such as "removes spec.retention (v1); adds 12 fields".
@@ -19,7 +19,7 @@ func (d *Diff) OneLineSummary() string {
 	parts := d.versionLosses()
 	for _, category := range d.categories() {
 		if len(category.phrases) > 0 {
-			parts = append(parts, category.verb+" "+joinFirst(category.phrases, mostInBrief))
+			parts = append(parts, category.verb+" "+joinFirst(category.phrases, maxInOneLine))
 		}
 	}
 	parts = append(parts, d.additions()...)
@@ -41,10 +41,10 @@ func (d *Diff) SummaryLines() []string {
 		}
 	}
 	lines = append(lines, d.additions()...)
-	for _, f := range d.Other[:min(len(d.Other), mostOtherChanges)] {
+	for _, f := range d.Other[:min(len(d.Other), maxOtherChanges)] {
 		lines = append(lines, describeOther(f))
 	}
-	if rest := len(d.Other) - mostOtherChanges; rest > 0 {
+	if rest := len(d.Other) - maxOtherChanges; rest > 0 {
 		lines = append(lines, "and "+count(rest, "more change")+", which the JSON and HTML reports show")
 	}
 	return lines
@@ -71,8 +71,8 @@ type category struct {
 func (d *Diff) categories() []category {
 	return []category{
 		{"removes", describeFields(d.Removed)},
-		{"retypes", describeFields(d.Retyped)},
-		{"requires", describeFields(d.Required)},
+		{"retypes", describeFields(d.TypeChanged)},
+		{"requires", describeFields(d.NewlyRequired)},
 		{"no longer declares", describeFields(d.Undeclared)},
 	}
 }
@@ -89,8 +89,8 @@ func (d *Diff) additions() []string {
 	if d.AddedFields > 0 {
 		parts = append(parts, "adds "+count(d.AddedFields, "field"))
 	}
-	if d.Reworded > 0 {
-		parts = append(parts, "rewords "+count(d.Reworded, "description"))
+	if d.ChangedDescriptions > 0 {
+		parts = append(parts, "rewords "+count(d.ChangedDescriptions, "description"))
 	}
 	return parts
 }
@@ -110,13 +110,13 @@ func describeFields(findings []Finding) (phrases []string) {
 		if f.From != nil {
 			f.Path += fmt.Sprintf(" from %s to %s", f.From, f.To)
 		}
-		phrases = append(phrases, f.place(f.Note))
+		phrases = append(phrases, f.pathWithVersions(f.Note))
 	}
 	return phrases
 }
 
-// place formats a finding's path, followed in parentheses by its API versions and any remarks.
-func (f Finding) place(remarks ...string) string {
+// pathWithVersions formats a finding's path, followed in parentheses by its API versions and any remarks.
+func (f Finding) pathWithVersions(remarks ...string) string {
 	details := slices.DeleteFunc(slices.Concat(f.Versions, remarks), func(text string) bool { return text == "" })
 	if len(details) == 0 {
 		return f.Path

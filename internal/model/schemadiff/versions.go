@@ -51,7 +51,7 @@ func (c *comparison) compareStorage(before, after object.Object) {
 	inner.prunesNothing = c.prunesNothing
 	inner.compareFields("", from, to)
 	c.add(&c.Removed, inner.Removed...)
-	c.add(&c.Retyped, inner.Retyped...)
+	c.add(&c.TypeChanged, inner.TypeChanged...)
 }
 
 func (c *comparison) compareVersions(before, after object.Object) {

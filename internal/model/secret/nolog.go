@@ -15,9 +15,9 @@ import (
 var publicField = lazy.Regexp(`(?i)(name|namespace|kind|version|image|policy|type|path|protocol|` +
 	`operator|key|groups?|resources|verbs|modes?|effect)$`)
 
-// subjectOf returns the key under which an object's no_log values are stored. The key omits the namespace and the API
+// noLogKey returns the key under which an object's no_log values are stored. The key omits the namespace and the API
 // group, because a user's manifest may omit them.
-func subjectOf(o object.Object) string { return strings.ToLower(o.Kind()) + "/" + o.Name() }
+func noLogKey(o object.Object) string { return strings.ToLower(o.Kind()) + "/" + o.Name() }
 
 // Define records the secrets in the manifests that a task was given: the values of Secrets, anything that looks like a
 // credential, and all values if the task has no_log.
@@ -39,7 +39,7 @@ func (s *Set) ConcealEdit(before, after object.Object) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	subject := subjectOf(after)
+	subject := noLogKey(after)
 	before = before.Normalised()
 	after = after.Normalised()
 	paths := object.Differences(before, after)
@@ -47,22 +47,22 @@ func (s *Set) ConcealEdit(before, after object.Object) {
 		paths = []object.Path{nil}
 	}
 	for _, path := range paths {
-		s.conceal(subject, path, before.Get(path...))
-		s.conceal(subject, path, after.Get(path...))
+		s.addNoLogValues(subject, path, before.Get(path...))
+		s.addNoLogValues(subject, path, after.Get(path...))
 	}
 }
 
-// conceal records every scalar inside a value as written by a no_log task. The caller must hold s.mu.
-func (s *Set) conceal(subject string, at object.Path, value any) {
+// addNoLogValues records every scalar inside a value as written by a no_log task. The caller must hold s.mu.
+func (s *Set) addNoLogValues(subject string, at object.Path, value any) {
 	switch v := value.(type) {
 	case nil:
 	case map[string]any:
 		for key, field := range v {
-			s.conceal(subject, at.Child(key), field)
+			s.addNoLogValues(subject, at.Child(key), field)
 		}
 	case []any:
 		for _, item := range v {
-			s.conceal(subject, at, item)
+			s.addNoLogValues(subject, at, item)
 		}
 	default:
 		if slices.Contains([]string{"apiVersion", "kind", "metadata.name", "metadata.namespace"}, at.String()) {
@@ -73,38 +73,38 @@ func (s *Set) conceal(subject string, at object.Path, value any) {
 			text = string(object.Canonical(v))
 		}
 		for line := range strings.Lines(text) {
-			s.addConcealed(subject, strings.TrimSpace(line))
+			s.addNoLogValue(subject, strings.TrimSpace(line))
 		}
 		isShared := slices.ContainsFunc(at, func(step string) bool { return step == "labels" || step == "selector" }) ||
 			at[0] != "data" && publicField().MatchString(at[len(at)-1])
-		isDistinct := isText && len(text) >= shortestSuspect
+		isDistinct := isText && len(text) >= minSuspectLength
 		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && strings.HasPrefix(subject, "secret/") && at[0] == "data" {
 			text = string(decoded)
-			isDistinct = isUnlikeAWord(text) // A Secret also contains ordinary words, such as the user name "postgres".
+			isDistinct = isDistinctive(text) // A Secret also contains ordinary words, such as the user name "postgres".
 		}
 		if isDistinct && !isShared {
-			s.unread = append(s.unread, lesson{"", text, credential})
+			s.pending = append(s.pending, candidate{"", text, credential})
 		}
 	}
 }
 
-func (s *Set) addConcealed(subject, value string) {
-	if s.concealed == nil {
-		s.concealed = map[string]map[string]bool{}
+func (s *Set) addNoLogValue(subject, value string) {
+	if s.noLogValues == nil {
+		s.noLogValues = map[string]map[string]bool{}
 	}
-	if s.concealed[subject] == nil {
-		s.concealed[subject] = map[string]bool{}
+	if s.noLogValues[subject] == nil {
+		s.noLogValues[subject] = map[string]bool{}
 	}
 	if value != "" {
-		s.concealed[subject][value] = true
+		s.noLogValues[subject][value] = true
 	}
 }
 
-// Concealed returns the set of values that no_log tasks wrote to an object. A multi-line value is split into its lines.
-func (s *Set) Concealed(o object.Object) map[string]bool {
+// NoLogValuesOf returns the set of values that no_log tasks wrote to an object. A multi-line value is split into its lines.
+func (s *Set) NoLogValuesOf(o object.Object) map[string]bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return maps.Clone(s.concealed[subjectOf(o)])
+	return maps.Clone(s.noLogValues[noLogKey(o)])
 }
 
 // Export is the serialisable form of the secrets that one task has seen, which later tasks of the run must mask too.
@@ -115,10 +115,10 @@ type Export struct {
 
 // Export returns the secrets that other tasks of the run must mask too.
 func (s *Set) Export() Export {
-	e := Export{Distinct: s.Known().Distinct, Concealed: map[string][]string{}}
+	e := Export{Distinct: s.Snapshot().Distinctive, Concealed: map[string][]string{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for subject, values := range s.concealed {
+	for subject, values := range s.noLogValues {
 		e.Concealed[subject] = slices.Sorted(maps.Keys(values))
 	}
 	return e
@@ -136,7 +136,7 @@ func (s *Set) Import(e Export) {
 	}
 	for subject, values := range e.Concealed {
 		for _, value := range values {
-			s.addConcealed(subject, value)
+			s.addNoLogValue(subject, value)
 		}
 	}
 	s.latest = nil

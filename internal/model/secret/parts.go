@@ -16,11 +16,11 @@ func Parts(o object.Object) (parts []string) {
 	for key := range o.Map("data") {
 		decoded, _ := base64.StdEncoding.DecodeString(o.String("data", key)) // The API server has already validated the base64.
 		value := strings.TrimSpace(string(decoded))
-		if len(value) >= shortestCredential {
+		if len(value) >= minCredentialLength {
 			parts = append(append(parts, value), embeddedBase64(value)...)
 		}
 		for _, part := range append(strings.FieldsFunc(value, isSeparator), strings.Split(value, "\n")...) {
-			if part = strings.TrimSpace(part); isUnlikeAWord(part) {
+			if part = strings.TrimSpace(part); isDistinctive(part) {
 				parts = append(parts, part)
 			}
 		}
@@ -29,8 +29,8 @@ func Parts(o object.Object) (parts []string) {
 	return slices.Compact(parts)
 }
 
-// FindCopies returns the ranges of a string in which any of the given values occur.
-func FindCopies(text string, values []string) (spans []Span) {
+// FindOccurrences returns the ranges of a string in which any of the given values occur.
+func FindOccurrences(text string, values []string) (spans []Span) {
 	for _, value := range values {
 		for from := 0; value != ""; {
 			at := strings.Index(text[from:], value)

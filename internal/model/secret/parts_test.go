@@ -16,6 +16,6 @@ func TestPartsOfASecretAreMasked(t *testing.T) {
 		"a value inside JSON":          {`{"blob": "Jx81kdlsP0aa", "mode": "standard"}`, "blob Jx81kdlsP0aa in standard mode", "blob *** in standard mode"},
 	} {
 		o := YAML(t, "data: {k: %q}", base64.StdEncoding.EncodeToString([]byte(c.value)))
-		Equal(t, name, Mask(c.printed, FindCopies(c.printed, Parts(o))), c.want)
+		Equal(t, name, Mask(c.printed, FindOccurrences(c.printed, Parts(o))), c.want)
 	}
 }

@@ -19,19 +19,19 @@ type Set struct {
 	// NoLog is true if the task has Ansible's no_log, in which case every value in its manifests is masked.
 	NoLog bool
 
-	mu     sync.Mutex
-	unread []lesson // analysed only when output must be masked, which most tasks never need
-	values map[string]bool
-	names  map[string]bool
-	latest *Known
+	mu      sync.Mutex
+	pending []candidate // analysed only when output must be masked, which most tasks never need
+	values  map[string]bool
+	names   map[string]bool
+	latest  *Snapshot
 
-	unsearched []object.Object            // objects not yet searched for values that look like credentials
-	concealed  map[string]map[string]bool // the values that no_log tasks have written, by object
+	unsearched  []object.Object            // objects not yet searched for values that look like credentials
+	noLogValues map[string]map[string]bool // the values that no_log tasks have written, by object
 }
 
-// lesson is a value that may be a secret, with the key it was found under and where it came from. It has not been
+// candidate is a value that may be a secret, with the key it was found under and where it came from. It has not been
 // analysed yet.
-type lesson struct {
+type candidate struct {
 	key, value string
 	source     source
 }
@@ -46,12 +46,12 @@ const (
 	credential               // a value that is known to be a secret
 )
 
-// Known is a snapshot of the strings to mask: each secret, and its common encodings such as base64.
-type Known struct {
-	// Distinct values are unlikely to occur as ordinary text, so they are masked wherever they appear.
-	Distinct []string
-	// Plain values are secrets that may also occur as ordinary words, such as "admin".
-	Plain []string
+// Snapshot is a snapshot of the strings to mask: each secret, and its common encodings such as base64.
+type Snapshot struct {
+	// Distinctive values are unlikely to occur as ordinary text, so they are masked wherever they appear.
+	Distinctive []string
+	// WordLike values are secrets that may also occur as ordinary words, such as "admin".
+	WordLike []string
 }
 
 // Learn records the values of any Secrets among the objects. It also records every object's name and namespace as
@@ -70,12 +70,12 @@ func (s *Set) Learn(objects ...object.Object) {
 		if !IsSecret(o) || o["type"] == "helm.sh/release.v1" {
 			continue
 		}
-		for _, field := range Fields(o) {
+		for _, field := range DataFields(o) {
 			from := secretText
 			if field == "data" {
 				from = secretData
 			}
-			s.note(field, o[field], from, lastKey)
+			s.addCandidates(field, o[field], from, lastKey)
 		}
 	}
 }
@@ -92,17 +92,17 @@ func (s *Set) LearnByForm(objects ...object.Object) {
 	}
 }
 
-// isUnlikeAWord reports whether a value is long or unusual enough to mask wherever it appears. A password such as
+// isDistinctive reports whether a value is long or unusual enough to mask wherever it appears. A password such as
 // "postgres" is not, because masking it would also hide image names and references.
-func isUnlikeAWord(value string) bool {
-	return len(value) >= shortestDistinct || len(value) >= shortestSuspect && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-") != ""
+func isDistinctive(value string) bool {
+	return len(value) >= minDistinctiveLength || len(value) >= minSuspectLength && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-") != ""
 }
 
 // LearnValues records the Helm values that look like credentials.
 func (s *Set) LearnValues(values map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.note("", values, chartValue, wholePath)
+	s.addCandidates("", values, chartValue, wholePath)
 }
 
 // Suspect records all Helm values of eight or more characters as possible secrets. It is for a failed release, whose
@@ -110,7 +110,7 @@ func (s *Set) LearnValues(values map[string]any) {
 func (s *Set) Suspect(values map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.note("", values, suspect, lastKey)
+	s.addCandidates("", values, suspect, lastKey)
 }
 
 // Add records values that are known to be secrets.
@@ -118,7 +118,7 @@ func (s *Set) Add(credentials ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range credentials {
-		s.note("", value, credential, lastKey)
+		s.addCandidates("", value, credential, lastKey)
 	}
 }
 
@@ -126,33 +126,33 @@ func lastKey(_, key string) string { return key }
 
 func wholePath(path, key string) string { return path + "." + key }
 
-func (s *Set) note(key string, value any, from source, child func(parent, key string) string) {
+func (s *Set) addCandidates(key string, value any, from source, child func(parent, key string) string) {
 	switch v := value.(type) {
 	case nil:
 	case map[string]any:
 		if name, isVariable := v["name"].(string); isVariable && from == chartValue {
-			s.note(child(key, name), v["value"], from, child)
+			s.addCandidates(child(key, name), v["value"], from, child)
 		}
 		for inner, item := range v {
-			s.note(child(key, inner), item, from, child)
+			s.addCandidates(child(key, inner), item, from, child)
 		}
 	case []any:
 		for _, item := range v {
-			s.note(key, item, from, child)
+			s.addCandidates(key, item, from, child)
 		}
 	case string:
-		s.unread = append(s.unread, lesson{key, v, from})
+		s.pending = append(s.pending, candidate{key, v, from})
 	default:
-		s.unread = append(s.unread, lesson{key, string(object.Canonical(v)), from})
+		s.pending = append(s.pending, candidate{key, string(object.Canonical(v)), from})
 	}
 }
 
-// Known returns the strings to mask. It returns the same pointer until more secrets are recorded, so callers can cache
+// Snapshot returns the strings to mask. It returns the same pointer until more secrets are recorded, so callers can cache
 // work on it.
-func (s *Set) Known() *Known {
+func (s *Set) Snapshot() *Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.latest != nil && len(s.unread)+len(s.unsearched) == 0 {
+	if s.latest != nil && len(s.pending)+len(s.unsearched) == 0 {
 		return s.latest
 	}
 	if s.values == nil {
@@ -160,33 +160,33 @@ func (s *Set) Known() *Known {
 	}
 	for _, o := range s.unsearched {
 		for _, value := range CredentialsIn(o) {
-			if isUnlikeAWord(value) {
-				s.note("", value, credential, lastKey)
+			if isDistinctive(value) {
+				s.addCandidates("", value, credential, lastKey)
 			}
 		}
 	}
 	s.unsearched = nil
-	for _, l := range s.unread {
-		l.read(s.keep)
+	for _, l := range s.pending {
+		l.extractSecrets(s.addWithEncodings)
 	}
-	s.unread = nil
-	s.latest = &Known{}
+	s.pending = nil
+	s.latest = &Snapshot{}
 	for value, distinct := range s.values {
 		switch {
 		case s.names[value]:
 		case distinct:
-			s.latest.Distinct = append(s.latest.Distinct, value)
+			s.latest.Distinctive = append(s.latest.Distinctive, value)
 		default:
-			s.latest.Plain = append(s.latest.Plain, value)
+			s.latest.WordLike = append(s.latest.WordLike, value)
 		}
 	}
 	return s.latest
 }
 
-func (s *Set) keep(value string, distinct bool) {
+func (s *Set) addWithEncodings(value string, distinct bool) {
 	spellings := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
 	if distinct {
-		spellings = append(spellings, respellings(strings.TrimSpace(value))...)
+		spellings = append(spellings, embeddedForms(strings.TrimSpace(value))...)
 	}
 	for _, spelling := range spellings {
 		if spelling = strings.TrimSpace(spelling); spelling != "" {

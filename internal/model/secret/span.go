@@ -18,8 +18,8 @@ type Finder func(text string) []Span
 // FindNothing is a Finder that finds no secrets.
 func FindNothing(string) []Span { return nil }
 
-// inOrder sorts spans and removes duplicates.
-func inOrder(spans []Span) []Span {
+// sortedSpans sorts spans and removes duplicates.
+func sortedSpans(spans []Span) []Span {
 	slices.SortFunc(spans, func(a, b Span) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	return slices.Compact(spans)
 }
@@ -35,7 +35,7 @@ func (r Replacer) replace(text string, credentials, known []Span) string {
 		shown string
 	}
 	var all []replacement
-	for _, s := range inOrder(credentials) {
+	for _, s := range sortedSpans(credentials) {
 		if shown := r(s.in(text)); shown != s.in(text) {
 			all = append(all, replacement{s, shown})
 		}

@@ -36,7 +36,7 @@ func TestAKnownSecretIsMaskedWithTheCredentialsOfAnObject(t *testing.T) {
 		"none, but credential": {"text: password=pw", "password=*** (after)"},
 	} {
 		o := YAML(t, "{%s}", c.fields)
-		secret.Replacer(func(string) string { return "*** (after)" }).InObject(o, wholeIfLong)
+		secret.Replacer(func(string) string { return "*** (after)" }).ReplaceInObject(o, wholeIfLong)
 		Equal(t, name, o.String("text"), c.want)
 	}
 }

@@ -31,7 +31,7 @@ func TestOneFormDoesNotHideACredentialFromAnother(t *testing.T) {
 		"password: postgres\n---\ntoken: postgres\nimage: postgres\n": "password: ***\n---\ntoken: ***\nimage: postgres\n",
 	} {
 		o := object.Object{"file": text}
-		secret.Replacer(func(string) string { return secret.Masked }).InObject(o, secret.FindNothing)
+		secret.Replacer(func(string) string { return secret.Masked }).ReplaceInObject(o, secret.FindNothing)
 		Equal(t, text, o["file"], any(want))
 	}
 }

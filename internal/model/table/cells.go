@@ -16,7 +16,7 @@ func choose(condition bool, ifTrue, ifFalse string) string {
 }
 
 func nodeStatus(r row) any {
-	status := choose(r.condition("Ready") == nil, "Unknown", choose(r.is("Ready"), "Ready", "NotReady"))
+	status := choose(r.condition("Ready") == nil, "Unknown", choose(r.hasCondition("Ready"), "Ready", "NotReady"))
 	return status + choose(r.Bool("spec", "unschedulable"), ",SchedulingDisabled", "")
 }
 
@@ -33,15 +33,15 @@ func nodeRoles(r row) any {
 
 func nodeAddress(addressType string) cell {
 	return func(r row) any {
-		return cmp.Or(first(where(r.Objects("status", "addresses"), "type", addressType)).String("address"), none)
+		return cmp.Or(first(filterByField(r.Objects("status", "addresses"), "type", addressType)).String("address"), none)
 	}
 }
 
 func podReady(r row) any {
-	sidecars := where(r.Objects("spec", "initContainers"), "restartPolicy", "Always")
+	sidecars := filterByField(r.Objects("spec", "initContainers"), "restartPolicy", "Always")
 	total := len(r.List("spec", "containers")) + len(sidecars)
-	ready := len(where(r.Objects("status", "containerStatuses"), "ready", true))
-	if r.is("Ready") { // A pod that the preview assumes to be ready has the Ready condition, but may have no container statuses.
+	ready := len(filterByField(r.Objects("status", "containerStatuses"), "ready", true))
+	if r.hasCondition("Ready") { // A pod that the preview assumes to be ready has the Ready condition, but may have no container statuses.
 		ready = total
 	}
 	return fmt.Sprintf("%d/%d", ready, total)
@@ -72,8 +72,8 @@ func podRestarts(r row) any {
 }
 
 func readinessGates(r row) any {
-	gates := pluck(r.Objects("spec", "readinessGates"), "conditionType")
-	closed := slices.DeleteFunc(slices.Clone(gates), r.is)
+	gates := fieldValues(r.Objects("spec", "readinessGates"), "conditionType")
+	closed := slices.DeleteFunc(slices.Clone(gates), r.hasCondition)
 	return choose(len(gates) == 0, none, fmt.Sprintf("%d/%d", len(gates)-len(closed), len(gates)))
 }
 
@@ -118,7 +118,7 @@ func servicePorts(r row) any {
 func endpoints(r row) any {
 	var all []string
 	for _, subset := range r.Objects("subsets") {
-		ips := pluck(subset.Objects("addresses"), "ip")
+		ips := fieldValues(subset.Objects("addresses"), "ip")
 		if len(subset.List("ports")) == 0 {
 			all = append(all, ips...)
 		}
@@ -175,7 +175,7 @@ func readyReplicas(r row) any {
 
 func jobStatus(r row) any {
 	for _, status := range []string{"Complete", "Failed", "Terminating", "Suspended", "FailureTarget", "SuccessCriteriaMet"} {
-		if r.is(status) || status == "Terminating" && r.Terminating() {
+		if r.hasCondition(status) || status == "Terminating" && r.Terminating() {
 			return status
 		}
 	}
@@ -189,17 +189,17 @@ func jobCompletions(r row) any {
 }
 
 func jobDuration(r row) any {
-	return choose(r.Get("status", "startTime") == nil, "", between(r.timeAt("status.startTime"), r.timeAt("status.completionTime")))
+	return choose(r.Get("status", "startTime") == nil, "", ageBetween(r.timeAt("status.startTime"), r.timeAt("status.completionTime")))
 }
 
 func cronJobSuspend(r row) any { return choose(r.Bool("spec", "suspend"), "True", "False") }
 
 func lastSchedule(r row) any {
-	return choose(r.Get("status", "lastScheduleTime") == nil, none, between(r.timeAt("status.lastScheduleTime"), r.now))
+	return choose(r.Get("status", "lastScheduleTime") == nil, none, ageBetween(r.timeAt("status.lastScheduleTime"), r.now))
 }
 
 func ingressHosts(r row) any {
-	return cmp.Or(firstThree(pluck(r.Objects("spec", "rules"), "host")), "*")
+	return cmp.Or(firstThree(fieldValues(r.Objects("spec", "rules"), "host")), "*")
 }
 
 func ingressAddress(r row) any { return listOr(loadBalancerAddresses(r), "") }
@@ -215,7 +215,7 @@ func ingressParameters(r row) any {
 func subjects(kind string) cell {
 	return func(r row) any {
 		var names []string
-		for _, subject := range where(r.Objects("subjects"), "kind", kind) {
+		for _, subject := range filterByField(r.Objects("subjects"), "kind", kind) {
 			names = append(names, choose(kind == "ServiceAccount", subject.String("namespace")+"/", "")+subject.String("name"))
 		}
 		return strings.Join(names, ", ")

@@ -61,7 +61,7 @@ func customColumns(crd object.Object, apiVersion string) (columns []customColumn
 
 func (c customColumn) cell(r row) any {
 	if c.Type == "date" && c.path == creationTimestamp {
-		return between(r.created(), r.now)
+		return ageBetween(r.created(), r.now)
 	}
 	results, err := c.query.FindResults(map[string]any(r.Object))
 	found := first(first(results))
@@ -89,7 +89,7 @@ func convert(value any, columnType string, now time.Time) any {
 	case string:
 		if columnType == "date" {
 			at, err := time.Parse(time.RFC3339, value)
-			return choose(value == "", unknown, choose(err != nil, "<invalid>", between(at, now)))
+			return choose(value == "", unknown, choose(err != nil, "<invalid>", ageBetween(at, now)))
 		}
 	}
 	return nil

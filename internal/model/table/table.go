@@ -31,7 +31,7 @@ type cell func(row) any
 
 var anyKind = map[string]cell{
 	"Name":       text("metadata.name", ""),
-	"Age":        func(r row) any { return between(r.created(), r.now) },
+	"Age":        func(r row) any { return ageBetween(r.created(), r.now) },
 	"Created At": func(r row) any { return r.created().UTC().Format(time.RFC3339) },
 }
 
@@ -55,40 +55,42 @@ func (r row) created() time.Time { return r.timeAt("metadata.creationTimestamp")
 // timeAt returns the timestamp at a path. If there is none it returns the current time, because a previewed object has
 // just been written.
 func (r row) timeAt(path string) time.Time {
-	if at, err := time.Parse(time.RFC3339, r.String(steps(path)...)); err == nil {
+	if at, err := time.Parse(time.RFC3339, r.String(splitPath(path)...)); err == nil {
 		return at
 	}
 	return r.now
 }
 
-func between(start, end time.Time) string { return duration.HumanDuration(end.Sub(start)) }
+func ageBetween(start, end time.Time) string { return duration.HumanDuration(end.Sub(start)) }
 
-func steps(path string) []string { return strings.Split(path, ".") }
+func splitPath(path string) []string { return strings.Split(path, ".") }
 
 // text returns a column with the value at a path, or fallback if that is unset. The fallback is either a placeholder
 // such as "<none>", or a server default that a predicted object may lack.
 func text(path, fallback string) cell {
 	return func(r row) any {
-		if value := r.Get(steps(path)...); value != nil && value != "" {
+		if value := r.Get(splitPath(path)...); value != nil && value != "" {
 			return fmt.Sprint(value)
 		}
 		return fallback
 	}
 }
 
-func number(path string) cell { return func(r row) any { return r.Int(steps(path)...) } }
+func number(path string) cell { return func(r row) any { return r.Int(splitPath(path)...) } }
 
-func flag(path string) cell { return func(r row) any { return r.Bool(steps(path)...) } }
+func flag(path string) cell { return func(r row) any { return r.Bool(splitPath(path)...) } }
 
-func length(path string) cell { return func(r row) any { return int64(len(r.List(steps(path)...))) } }
+func length(path string) cell {
+	return func(r row) any { return int64(len(r.List(splitPath(path)...))) }
+}
 
 // joined returns a column that lists one field of each item in a list, separated by commas.
 func joined(path, field string) cell {
-	return func(r row) any { return strings.Join(pluck(r.Objects(steps(path)...), field), ",") }
+	return func(r row) any { return strings.Join(fieldValues(r.Objects(splitPath(path)...), field), ",") }
 }
 
-// pluck returns the non-empty values of one field in a list of objects.
-func pluck(items []object.Object, field string) (values []string) {
+// fieldValues returns the non-empty values of one field in a list of objects.
+func fieldValues(items []object.Object, field string) (values []string) {
 	for _, item := range items {
 		if value := item.String(field); value != "" {
 			values = append(values, value)
@@ -97,8 +99,8 @@ func pluck(items []object.Object, field string) (values []string) {
 	return values
 }
 
-// where returns the items whose field equals the given value.
-func where(items []object.Object, field string, value any) (found []object.Object) {
+// filterByField returns the items whose field equals the given value.
+func filterByField(items []object.Object, field string, value any) (found []object.Object) {
 	for _, item := range items {
 		if item[field] == value {
 			found = append(found, item)
@@ -109,10 +111,10 @@ func where(items []object.Object, field string, value any) (found []object.Objec
 
 // condition returns the object's status condition of the given type, or nil.
 func (r row) condition(conditionType string) object.Object {
-	return first(where(r.Objects("status", "conditions"), "type", conditionType))
+	return first(filterByField(r.Objects("status", "conditions"), "type", conditionType))
 }
 
-func (r row) is(conditionType string) bool {
+func (r row) hasCondition(conditionType string) bool {
 	return r.condition(conditionType).String("status") == "True"
 }
 
@@ -135,12 +137,12 @@ func firstThree(items []string) string {
 }
 
 func selector(path string) cell {
-	return func(r row) any { return formatSelector(r.Map(steps(path)...)) }
+	return func(r row) any { return formatSelector(r.Map(splitPath(path)...)) }
 }
 
 // labelMap returns a column for a selector that is a plain map of labels, as in a Service.
 func labelMap(path string) cell {
-	return func(r row) any { return formatSelector(map[string]any{"matchLabels": r.Get(steps(path)...)}) }
+	return func(r row) any { return formatSelector(map[string]any{"matchLabels": r.Get(splitPath(path)...)}) }
 }
 
 func formatSelector(fields map[string]any) string {

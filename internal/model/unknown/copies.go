@@ -12,17 +12,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// network matches a CIDR range such as 10.96.0.0/12. A dry run gives each new Service the first address of the
+// cidrRange matches a CIDR range such as 10.96.0.0/12. A dry run gives each new Service the first address of the
 // cluster's range. A network policy or a proxy setting may contain that range, and must not be mistaken for a copy of
 // the Service's address.
-var network = lazy.Regexp(`(^|[^/\d.])(\d+\.){3}\d+/([12]?\d|3[01])\b`)
+var cidrRange = lazy.Regexp(`(^|[^/\d.])(\d+\.){3}\d+/([12]?\d|3[01])\b`)
 
 // span is a range of byte offsets in a string.
 type span struct{ start, end int }
 
-// PlainText decodes the value of a field from base64 if the field is in a Secret's data. It returns other values
+// DecodeIfSecretData decodes the value of a field from base64 if the field is in a Secret's data. It returns other values
 // unchanged.
-func PlainText(ref object.Ref, path object.Path, text string) string {
+func DecodeIfSecretData(ref object.Ref, path object.Path, text string) string {
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && ref.GroupKind() == object.Secret && path[0] == "data" &&
 		utf8.Valid(decoded) {
 		return string(decoded)
@@ -30,8 +30,8 @@ func PlainText(ref object.Ref, path object.Path, text string) string {
 	return text
 }
 
-// copies returns the ranges of a string that contain a known random value or a server-assigned value, such as a UID.
-func (s *Set) copies(text string) (found []span) {
+// findCopies returns the ranges of a string that contain a known random value or a server-assigned value, such as a UID.
+func (s *Set) findCopies(text string) (found []span) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range s.values {
@@ -41,7 +41,7 @@ func (s *Set) copies(text string) (found []span) {
 			found = append(found, span{start, from})
 		}
 	}
-	text = network().ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat(" ", len(match)) })
+	text = cidrRange().ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat(" ", len(match)) })
 	ends := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' && r != '-' }
 	end := 0
 	for word := range strings.FieldsFuncSeq(text, ends) {
@@ -50,11 +50,11 @@ func (s *Set) copies(text string) (found []span) {
 			found = append(found, span{end - len(word), end})
 		}
 	}
-	return joined(found)
+	return mergeSpans(found)
 }
 
-// joined sorts spans, and merges those that overlap or touch.
-func joined(spans []span) (all []span) {
+// mergeSpans sorts spans, and merges those that overlap or touch.
+func mergeSpans(spans []span) (all []span) {
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	for _, next := range spans {
 		if last := len(all) - 1; last >= 0 && next.start <= all[last].end {
@@ -66,23 +66,23 @@ func joined(spans []span) (all []span) {
 	return all
 }
 
-// In reports whether a string contains a random or server-assigned value from the Set, either literally or encoded in
+// OccursIn reports whether a string contains a random or server-assigned value from the Set, either literally or encoded in
 // base64.
-func (s *Set) In(text string) bool {
+func (s *Set) OccursIn(text string) bool {
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
 		text += " " + string(decoded)
 	}
-	return len(s.copies(text)) > 0
+	return len(s.findCopies(text)) > 0
 }
 
-// Around splits a string into its fixed parts and the random or server-assigned values between them.
-func (s *Set) Around(text string) Outline { return withGaps(text, s.copies(text)) }
+// TemplateOf splits a string into its fixed parts and the random or server-assigned values between them.
+func (s *Set) TemplateOf(text string) TextTemplate { return withGaps(text, s.findCopies(text)) }
 
-// perturbed appends a character to each random or server-assigned value in a string. It returns the new string and the
-// new ranges of those values.
-func (s *Set) perturbed(text string) (string, []span) {
+// withAlteredCopies appends a character to each random or server-assigned value in a string. It returns the new string
+// and the new ranges of those values.
+func (s *Set) withAlteredCopies(text string) (string, []span) {
 	var changed strings.Builder
-	copies := s.copies(text)
+	copies := s.findCopies(text)
 	from := 0
 	for i, c := range copies {
 		changed.WriteString(text[from:c.end] + "0")
@@ -101,11 +101,11 @@ func (s *Set) Perturb(value any) {
 			return scalar
 		}
 		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
-			if changed, copies := s.perturbed(string(decoded)); len(copies) > 0 {
+			if changed, copies := s.withAlteredCopies(string(decoded)); len(copies) > 0 {
 				return base64.StdEncoding.EncodeToString([]byte(changed))
 			}
 		}
-		changed, _ := s.perturbed(text)
+		changed, _ := s.withAlteredCopies(text)
 		return changed
 	})
 }

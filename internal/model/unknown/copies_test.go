@@ -9,14 +9,14 @@ import (
 
 func TestWhatIsFixedInAText(t *testing.T) {
 	var s Set
-	s.AddValues("s3cr3t#value")
-	s.AddAssigned("10.0.0.1")
+	s.AddRandomValues("s3cr3t#value")
+	s.AddServerAssigned("10.0.0.1")
 	for text, want := range map[string]string{
 		"u:s3cr3t#value@10.0.0.1/db":      "u:*@*/db",
 		"10.0.0.12 10.0.0.1/8 é 10.0.0.1": "10.0.0.12 10.0.0.1/8 é *",
 		"s3cr3t#values3cr3t#value":        "*",
 	} {
-		Equal(t, text, strings.Join(s.Around(text).Fixed, "*"), want)
+		Equal(t, text, strings.Join(s.TemplateOf(text).Fixed, "*"), want)
 	}
 	const key = "-----BEGIN KEY-----\n%\n-----END KEY-----"
 	for name, c := range map[string][3]string{
@@ -38,7 +38,7 @@ func TestWhatIsFixedInAText(t *testing.T) {
 		"another order":            {"one\ntwo\nsix\n", "six\ntwo\none\n", ""},
 		"another shape":            {"a b", "a b c", ""},
 	} {
-		first, copies := s.perturbed(c[0])
-		Equal(t, name, strings.Join(outlineOf(first, c[1], copies).Fixed, "*"), c[2])
+		first, copies := s.withAlteredCopies(c[0])
+		Equal(t, name, strings.Join(templateFromSamples(first, c[1], copies).Fixed, "*"), c[2])
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// commonName returns a pattern that matches two names, by replacing the words in which they differ with a *. For
+// commonNamePattern returns a pattern that matches two names, by replacing the words in which they differ with a *. For
 // "job-abc-db" and "job-xyz-db" it returns "job-*-db".
-func commonName(a, b string) string {
+func commonNamePattern(a, b string) string {
 	if a == b {
 		return a
 	}
@@ -24,8 +24,8 @@ func commonName(a, b string) string {
 	return strings.Join(one[:start], "") + "*" + strings.Join(one[len(one)-end:], "")
 }
 
-// IsPattern reports whether a name contains the * wildcard, which marks a randomly generated part.
-func IsPattern(name string) bool { return strings.Contains(name, "*") }
+// IsNamePattern reports whether a name contains the * wildcard, which marks a randomly generated part.
+func IsNamePattern(name string) bool { return strings.Contains(name, "*") }
 
 // NameMatches reports whether a name matches a pattern with at most one * wildcard.
 func NameMatches(pattern, name string) bool {
@@ -34,9 +34,9 @@ func NameMatches(pattern, name string) bool {
 	return pattern == name || varies && begins && strings.HasSuffix(rest, suffix)
 }
 
-// GeneratedName returns a pattern such as "web-*" if the object's name was generated from its generateName, and
+// GeneratedNamePattern returns a pattern such as "web-*" if the object's name was generated from its generateName, and
 // otherwise "".
-func GeneratedName(o object.Object) string {
+func GeneratedNamePattern(o object.Object) string {
 	const longestBase = 58
 	base := o.String("metadata", "generateName")
 	if base = base[:min(len(base), longestBase)]; base == "" || !strings.HasPrefix(o.Name(), base) {

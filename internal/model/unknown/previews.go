@@ -6,14 +6,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Between compares the same write in two previews of a playbook, and returns known plus the fields in which the two
-// differ. It returns nil if the whole write is predictable. The Set must contain the values that the server assigned in
-// the first preview.
-func (s *Set) Between(first, second Write, known *Finding) *Finding {
+// ComparePreviewedWrites compares the same write in two previews of a playbook, and returns known plus the fields in
+// which the two differ. It returns nil if the whole write is predictable. The Set must contain the values that the
+// server assigned in the first preview.
+func (s *Set) ComparePreviewedWrites(first, second Write, known *UnpredictableFields) *UnpredictableFields {
 	found := known.clone()
 	one, other := first.Request.NormalisedWithStatus(), second.Request.NormalisedWithStatus()
-	written := FieldNames(slices.Concat(first.Changed, second.Changed))
-	for _, path := range differences(one, other) {
+	written := FormatPaths(slices.Concat(first.Changed, second.Changed))
+	for _, path := range differingPathsWithPatterns(one, other) {
 		// A field that neither write changes can differ only because of an earlier write or an outside change, so it is
 		// skipped.
 		field := path.String()
@@ -21,9 +21,10 @@ func (s *Set) Between(first, second Write, known *Finding) *Finding {
 			continue
 		}
 		if text, isText := one.Get(path...).(string); isText {
-			text = PlainText(first.Ref, path, text)
-			outline := outlineOf(text, PlainText(first.Ref, path, other.String(path...)), s.knownGaps(text, field, found))
-			found.Outlines[field] = []Outline{outline}
+			text = DecodeIfSecretData(first.Ref, path, text)
+			outline := templateFromSamples(text, DecodeIfSecretData(first.Ref, path, other.String(path...)),
+				s.knownGaps(text, field, found))
+			found.Templates[field] = []TextTemplate{outline}
 		}
 		found.Fields = append(found.Fields, field)
 	}
@@ -31,11 +32,11 @@ func (s *Set) Between(first, second Write, known *Finding) *Finding {
 		return found.orNil()
 	}
 	if first.Ref.Name != second.Ref.Name && (found.Name == "" || found.Name == "*" || !NameMatches(found.Name, second.Ref.Name)) {
-		found.Name = commonName(first.Ref.Name, second.Ref.Name)
+		found.Name = commonNamePattern(first.Ref.Name, second.Ref.Name)
 		found.Fields = append(found.Fields, nameField)
 	}
 	if first.Ref.Namespace != second.Ref.Namespace {
-		found.Namespace = commonName(first.Ref.Namespace, second.Ref.Namespace)
+		found.Namespace = commonNamePattern(first.Ref.Namespace, second.Ref.Namespace)
 		found.Fields = append(found.Fields, namespaceField)
 	}
 	return found.orNil()
@@ -43,11 +44,11 @@ func (s *Set) Between(first, second Write, known *Finding) *Finding {
 
 // knownGaps returns the ranges of a field's value that are already known to be unpredictable. Comparing two previews
 // can miss such a range: both dry runs get the same Service address, so a hash of that address is equal in both.
-func (s *Set) knownGaps(text, field string, known *Finding) []span {
-	if !Within(field, known.Fields) {
-		return s.copies(text)
+func (s *Set) knownGaps(text, field string, known *UnpredictableFields) []span {
+	if !IsFieldWithin(field, known.Fields) {
+		return s.findCopies(text)
 	}
-	for _, outline := range known.Outlines[field] {
+	for _, outline := range known.Templates[field] {
 		if gaps := outline.gapsIn(text); gaps != nil {
 			return gaps
 		}
@@ -57,15 +58,15 @@ func (s *Set) knownGaps(text, field string, known *Finding) []span {
 
 // isWritten reports whether a path is one of the written fields, a parent of one, or nested in one.
 func isWritten(path object.Path, written []string) bool {
-	if IsPattern(path[len(path)-1]) {
+	if IsNamePattern(path[len(path)-1]) {
 		path = path[:len(path)-1]
 	}
 	field := []string{path.String()}
-	return Within(field[0], written) || slices.ContainsFunc(written, func(one string) bool { return Within(one, field) })
+	return IsFieldWithin(field[0], written) || slices.ContainsFunc(written, func(one string) bool { return IsFieldWithin(one, field) })
 }
 
-// Distance returns the number of fields in which two writes differ. Writes to objects with random names are paired
-// across two previews by the smallest distance.
-func Distance(first, second Write) int {
-	return len(differences(first.Request.NormalisedWithStatus(), second.Request.NormalisedWithStatus()))
+// CountDifferingFields returns the number of fields in which two writes differ. Writes to objects with random names are
+// paired across two previews by the smallest distance.
+func CountDifferingFields(first, second Write) int {
+	return len(differingPathsWithPatterns(first.Request.NormalisedWithStatus(), second.Request.NormalisedWithStatus()))
 }

@@ -13,14 +13,14 @@ func TestASecondPreviewAddsToTheGapsThatAreKnown(t *testing.T) {
 		o := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: '%s'}}", text)
 		return Write{Ref: o.Ref(), Request: o, Changed: []object.Path{{"data", "k"}}}
 	}
-	known := func(fixed ...string) *Finding {
-		outline := Outline{Fixed: fixed, Gaps: make([]string, max(len(fixed)-1, 0))}
-		return &Finding{Fields: []string{"data.k"}, Outlines: map[string][]Outline{"data.k": {outline}}}
+	known := func(fixed ...string) *UnpredictableFields {
+		outline := TextTemplate{Fixed: fixed, Gaps: make([]string, max(len(fixed)-1, 0))}
+		return &UnpredictableFields{Fields: []string{"data.k"}, Templates: map[string][]TextTemplate{"data.k": {outline}}}
 	}
 	var s Set
-	s.AddAssigned("10.0.0.1")
+	s.AddServerAssigned("10.0.0.1")
 	for name, c := range map[string]struct {
-		known *Finding
+		known *UnpredictableFields
 		want  string
 	}{
 		"only an assigned address":        {nil, "host * sum 1f password *"},
@@ -28,7 +28,7 @@ func TestASecondPreviewAddsToTheGapsThatAreKnown(t *testing.T) {
 		"a field with no fixed text":      {known(), "*"},
 		"an outline of some other object": {known("port ", ""), "*"},
 	} {
-		found := s.Between(write("host 10.0.0.1 sum 1f password one"), write("host 10.0.0.1 sum 1f password two"), c.known)
-		Equal(t, name, strings.Join(found.Outlines["data.k"][0].Fixed, "*"), c.want)
+		found := s.ComparePreviewedWrites(write("host 10.0.0.1 sum 1f password one"), write("host 10.0.0.1 sum 1f password two"), c.known)
+		Equal(t, name, strings.Join(found.Templates["data.k"][0].Fixed, "*"), c.want)
 	}
 }

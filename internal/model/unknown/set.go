@@ -17,7 +17,7 @@ type Set struct {
 	shared State
 
 	mu       sync.Mutex
-	objects  []varying
+	objects  []varyingObject
 	values   []string
 	assigned map[string]bool
 }
@@ -42,29 +42,29 @@ func NewSharedSet(shared State) *Set {
 	return s
 }
 
-// varying describes an object that differs between two renders of a chart.
-type varying struct {
+// varyingObject describes an object that differs between two renders of a chart.
+type varyingObject struct {
 	groupKind, name string // name has a * in place of a random part
 	fields          []object.Path
-	outlines        map[string]Outline // the fixed and varying parts of each string field, by path
+	outlines        map[string]TextTemplate // the fixed and varying parts of each string field, by path
 }
 
 // Compare records which fields differ between two renders of the same object of a chart.
 func (s *Set) Compare(first, second object.Object) {
 	first = first.Normalised()
 	second = second.Normalised()
-	v := varying{
+	v := varyingObject{
 		groupKind: first.GroupKind(),
-		name:      commonName(first.Name(), second.Name()),
-		fields:    differences(first, second),
-		outlines:  map[string]Outline{},
+		name:      commonNamePattern(first.Name(), second.Name()),
+		fields:    differingPathsWithPatterns(first, second),
+		outlines:  map[string]TextTemplate{},
 	}
 	for _, path := range v.fields {
 		if text, isText := first.Get(path...).(string); isText {
 			// The second render's input was altered by Perturb, so the first render's text gets the same alteration
 			// before comparing.
-			text, copies := s.perturbed(PlainText(first.Ref(), path, text))
-			v.outlines[path.String()] = outlineOf(text, PlainText(first.Ref(), path, second.String(path...)), copies)
+			text, copies := s.withAlteredCopies(DecodeIfSecretData(first.Ref(), path, text))
+			v.outlines[path.String()] = templateFromSamples(text, DecodeIfSecretData(first.Ref(), path, second.String(path...)), copies)
 		}
 	}
 	s.mu.Lock()
@@ -74,9 +74,9 @@ func (s *Set) Compare(first, second object.Object) {
 	s.mu.Unlock()
 }
 
-// Of returns the fields of an object that differ between two renders of its chart, and its name with a * for any random
-// part.
-func (s *Set) Of(ref object.Ref) (name string, fields []object.Path) {
+// VaryingFieldsOf returns the fields of an object that differ between two renders of its chart, and its name with a *
+// for any random part.
+func (s *Set) VaryingFieldsOf(ref object.Ref) (name string, fields []object.Path) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	name = ref.Name
@@ -91,9 +91,9 @@ func (s *Set) Of(ref object.Ref) (name string, fields []object.Path) {
 	return name, fields
 }
 
-// Outlines returns the fixed and varying parts of a string field, for each rendered object whose name pattern matches
-// ref.
-func (s *Set) Outlines(ref object.Ref, field string) (outlines []Outline) {
+// TemplatesOfField returns the fixed and varying parts of a string field, for each rendered object whose name pattern
+// matches ref.
+func (s *Set) TemplatesOfField(ref object.Ref, field string) (outlines []TextTemplate) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, v := range s.objects {
@@ -104,8 +104,8 @@ func (s *Set) Outlines(ref object.Ref, field string) (outlines []Outline) {
 	return outlines
 }
 
-// AddValues records randomly generated values, so that their copies in later writes are recognised as unpredictable.
-func (s *Set) AddValues(values ...string) {
+// AddRandomValues records randomly generated values, so that their copies in later writes are recognised as unpredictable.
+func (s *Set) AddRandomValues(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range values {
@@ -118,9 +118,9 @@ func (s *Set) AddValues(values ...string) {
 	}
 }
 
-// AddAssigned records values that the server assigned in a dry run, such as a UID or a cluster IP. The real run will
+// AddServerAssigned records values that the server assigned in a dry run, such as a UID or a cluster IP. The real run will
 // get others.
-func (s *Set) AddAssigned(words ...string) {
+func (s *Set) AddServerAssigned(words ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.assigned == nil {

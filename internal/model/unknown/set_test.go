@@ -12,7 +12,7 @@ func TestWhatTwoRendersDisagreeOn(t *testing.T) {
 	s.Compare(YAML(t, job, "fixed", "x"), YAML(t, job, "fixed", "y"))
 	s.Compare(YAML(t, job, "run-12a", "x"), YAML(t, job, "run-12b", "x"))
 	for name, want := range map[string][]string{"fixed": {"fixed", "spec.b[1]"}, "run-77": {"run-*", "metadata.name"}, "other": {"other"}} {
-		pattern, fields := s.Of(YAML(t, job, name, "z").Ref())
+		pattern, fields := s.VaryingFieldsOf(YAML(t, job, name, "z").Ref())
 		got := []string{pattern}
 		for _, field := range fields {
 			got = append(got, field.String())
@@ -23,14 +23,14 @@ func TestWhatTwoRendersDisagreeOn(t *testing.T) {
 
 func TestWhichTextsHoldNoise(t *testing.T) {
 	var s Set
-	s.AddValues("s3cr3tvalue", "abc")
-	s.AddAssigned("10.0.0.1")
+	s.AddRandomValues("s3cr3tvalue", "abc")
+	s.AddServerAssigned("10.0.0.1")
 	for text, want := range map[string]bool{
 		"postgres://u:s3cr3tvalue@db": true, "czNjcjN0dmFsdWU=": true, "http://10.0.0.1:80": true,
 		"10.0.0.1/32": true, "http://10.0.0.1/8": true, "10.0.0.1/16": false, "allow 10.0.0.1/8;": false,
 		"10.0.0.12": false, "abc": false, "": false,
 	} {
-		Equal(t, text, s.In(text), want)
+		Equal(t, text, s.OccursIn(text), want)
 	}
 }
 
@@ -42,7 +42,7 @@ func TestWhatTwoNamesHaveInCommon(t *testing.T) {
 		"probe-*":     {"probe-assumed-node-a", "probe-assumed-node-b"},
 		"*":           {"abc", "abd"},
 	} {
-		Equal(t, want, commonName(names[0], names[1]), want)
+		Equal(t, want, commonNamePattern(names[0], names[1]), want)
 		Equal(t, want+" matches", []bool{NameMatches(want, names[0]), NameMatches(want, "-")}, []bool{true, want == "*"})
 	}
 }

@@ -21,44 +21,49 @@ type Write struct {
 	Changed []object.Path
 }
 
-// RestartedAt is the path of the timestamp that a rollout restart sets. A preview can never predict its value.
-var RestartedAt = object.Path{"spec", "template", "metadata", "annotations", object.RestartedAt}
+// RestartedAtPath is the path of the timestamp that a rollout restart sets. A preview can never predict its value.
+var RestartedAtPath = object.Path{"spec", "template", "metadata", "annotations", object.RestartedAt}
 
-// Find returns the unpredictable parts of a write, or nil if there are none. ignored is the task's plan_ignore_fields
-// option. It also adds the write's random and server-assigned values to the Set, because later writes may copy them.
-func (s *Set) Find(w Write, ignored []object.Path) *Finding {
-	_, paths := s.Of(w.Ref)
-	rendered := FieldNames(paths)
-	found := &Finding{Fields: slices.Concat(rendered, FieldNames(ignored)), Outlines: map[string][]Outline{}, FromChart: len(paths) > 0}
+// FindInWrite returns the unpredictable parts of a write, or nil if there are none. ignored is the task's
+// plan_ignore_fields option. It also adds the write's random and server-assigned values to the Set, because later
+// writes may copy them.
+func (s *Set) FindInWrite(w Write, ignored []object.Path) *UnpredictableFields {
+	_, paths := s.VaryingFieldsOf(w.Ref)
+	rendered := FormatPaths(paths)
+	found := &UnpredictableFields{
+		Fields:    slices.Concat(rendered, FormatPaths(ignored)),
+		Templates: map[string][]TextTemplate{},
+		FromChart: len(paths) > 0,
+	}
 	request := w.Request.NormalisedWithStatus()
-	var drawn []string
+	var randomValues []string
 	hasUnknownData := false
 	for _, path := range w.Changed {
 		field, value := path.String(), request.Get(path...)
 		text, isText := value.(string)
-		switch isCopy := slices.Equal(path, RestartedAt) || value != nil && s.In(fmt.Sprint(value)); {
-		case Within(field, FieldNames(ignored)):
-		case isText && Within(field, rendered):
-			drawn = append(drawn, PlainText(w.Ref, path, text))
+		switch isCopy := slices.Equal(path, RestartedAtPath) || value != nil && s.OccursIn(fmt.Sprint(value)); {
+		case IsFieldWithin(field, FormatPaths(ignored)):
+		case isText && IsFieldWithin(field, rendered):
+			randomValues = append(randomValues, DecodeIfSecretData(w.Ref, path, text))
 		case isText && isCopy:
-			found.Outlines[field] = []Outline{s.Around(PlainText(w.Ref, path, text))}
+			found.Templates[field] = []TextTemplate{s.TemplateOf(DecodeIfSecretData(w.Ref, path, text))}
 			fallthrough
 		case isCopy:
 			found.Fields = append(found.Fields, field)
 		}
-		hasUnknownData = hasUnknownData || path[0] == "data" && Within(field, found.Fields)
+		hasUnknownData = hasUnknownData || path[0] == "data" && IsFieldWithin(field, found.Fields)
 	}
 	for i, field := range rendered {
-		if _, isText := request.Get(paths[i]...).(string); isText && !Within(field, FieldNames(ignored)) {
-			found.Outlines[field] = s.Outlines(w.Ref, field)
+		if _, isText := request.Get(paths[i]...).(string); isText && !IsFieldWithin(field, FormatPaths(ignored)) {
+			found.Templates[field] = s.TemplatesOfField(w.Ref, field)
 		}
 	}
-	s.AddValues(drawn...)
-	if name := s.nameOf(w, hasUnknownData, slices.Contains(FieldNames(ignored), nameField)); name != w.Ref.Name {
+	s.AddRandomValues(randomValues...)
+	if name := s.nameOrPattern(w, hasUnknownData, slices.Contains(FormatPaths(ignored), nameField)); name != w.Ref.Name {
 		found.Name = name
 		found.Fields = append(found.Fields, nameField)
 	}
-	s.AddAssigned(AssignedTo(w, found.Name != "")...)
+	s.AddServerAssigned(ServerAssignedValues(w, found.Name != "")...)
 	return found.orNil()
 }
 
@@ -67,19 +72,19 @@ const (
 	namespaceField = "metadata.namespace"
 )
 
-// nameOf returns the name of the written object, or a pattern such as "job-*" if the name will be different in the real
-// run.
-func (s *Set) nameOf(w Write, hasUnknownData, isIgnored bool) string {
+// nameOrPattern returns the name of the written object, or a pattern such as "job-*" if the name will be different in
+// the real run.
+func (s *Set) nameOrPattern(w Write, hasUnknownData, isIgnored bool) string {
 	name := w.Ref.Name
 	isNew := w.Before == nil
-	rendered, _ := s.Of(w.Ref)
+	rendered, _ := s.VaryingFieldsOf(w.Ref)
 	base, isHashed := object.WithoutHash(name)
-	isUnknown := s.In(name)
+	isUnknown := s.OccursIn(name)
 	named := w.Before
 	if isNew {
 		named = w.Request
 	}
-	switch generated := GeneratedName(named); {
+	switch generated := GeneratedNamePattern(named); {
 	case w.IsLive:
 		return name
 	case generated != "" && (isNew || isUnknown):
@@ -94,9 +99,9 @@ func (s *Set) nameOf(w Write, hasUnknownData, isIgnored bool) string {
 	return name
 }
 
-// AssignedTo returns the values that the server generated in the dry run of a creation, such as the UID, a cluster IP
-// and node ports.
-func AssignedTo(w Write, hasUnknownName bool) []string {
+// ServerAssignedValues returns the values that the server generated in the dry run of a creation, such as the UID, a
+// cluster IP and node ports.
+func ServerAssignedValues(w Write, hasUnknownName bool) []string {
 	if w.Before != nil {
 		return nil
 	}

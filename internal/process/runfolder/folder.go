@@ -21,19 +21,19 @@ import (
 // Folder is a task's handle to the temporary folder that all tasks of a run share. On the Ansible controller it has a
 // Path and a Key. On a managed host it has neither, and the files that the task needs are sent with its request.
 type Folder struct {
-	Path    string             `json:"path"`
-	Key     []byte             `json:"key"`
-	Carried map[string]Carried `json:"carried"` // on a managed host, the files that came with the request, by name
-	Owned   bool               `json:"owned"`   // a hawser command created the folder; see [Own]
-	Refused bool               `json:"refused"` // on a managed host, the result for HasRefusal
+	Path             string              `json:"path"`
+	Key              []byte              `json:"key"`
+	SentFiles        map[string]SentFile `json:"carried"` // on a managed host, the files that came with the request, by name
+	IsOwnedByCommand bool                `json:"owned"`   // a hawser command created the folder; see [Own]
+	Refused          bool                `json:"refused"` // on a managed host, the result for HasRefusal
 
 	mu   sync.Mutex
 	open []*RunState
 }
 
-// Carried is one file of the run's folder as it is sent to a managed host: its encrypted content, and a key that opens
+// SentFile is one file of the run's folder as it is sent to a managed host: its encrypted content, and a key that opens
 // only that file.
-type Carried struct {
+type SentFile struct {
 	Key     []byte `json:"key"`
 	Content []byte `json:"content"`
 }
@@ -83,37 +83,37 @@ func (f *Folder) state(ctx context.Context, name string, keep bool) (*RunState, 
 	if i := slices.IndexFunc(f.open, func(s *RunState) bool { return s.name == name }); i >= 0 {
 		return f.open[i], nil
 	}
-	carried, isCarried := f.Carried[name]
+	carried, isCarried := f.SentFiles[name]
 	if f.Path == "" && !isCarried {
 		return nil, &MissingError{name}
 	}
-	var turn *flock.Flock
+	var lock *flock.Flock
 	if f.Path != "" {
 		var err error
-		if turn, carried, err = f.load(ctx, name); err != nil {
+		if lock, carried, err = f.load(ctx, name); err != nil {
 			return nil, fmt.Errorf("cannot read the run's folder: %w", err)
 		}
 		if !keep {
-			_ = turn.Close() // The file was only read, so an error in unlocking it loses nothing.
+			_ = lock.Close() // The file was only read, so an error in unlocking it loses nothing.
 		}
 	}
-	state, err := unseal(name, carried)
+	state, err := decryptState(name, carried)
 	if err != nil {
 		return nil, err
 	}
-	state.turn = turn
-	state.kept = keep
+	state.lock = lock
+	state.holdsLock = keep
 	f.open = append(f.open, state)
 	return state, nil
 }
 
-func (f *Folder) load(ctx context.Context, name string) (*flock.Flock, Carried, error) {
-	turn := flock.New(filepath.Join(f.Path, name))
-	if err := await(ctx, turn); err != nil {
-		return nil, Carried{}, err
+func (f *Folder) load(ctx context.Context, name string) (*flock.Flock, SentFile, error) {
+	lock := flock.New(filepath.Join(f.Path, name))
+	if err := acquire(ctx, lock); err != nil {
+		return nil, SentFile{}, err
 	}
-	content, err := os.ReadFile(turn.Path())
-	return turn, Carried{Key: f.keyOf(name), Content: content}, err
+	content, err := os.ReadFile(lock.Path())
+	return lock, SentFile{Key: f.keyOf(name), Content: content}, err
 }
 
 // keyOf derives the encryption key of one file. The collection's Python code derives it in the same way.
@@ -123,8 +123,8 @@ func (f *Folder) keyOf(name string) []byte {
 	return derived.Sum(nil)
 }
 
-func await(ctx context.Context, turn *flock.Flock) error {
-	_, err := turn.TryLockContext(ctx, 2*time.Millisecond)
+func acquire(ctx context.Context, lock *flock.Flock) error {
+	_, err := lock.TryLockContext(ctx, 2*time.Millisecond)
 	return cmp.Or(context.Cause(ctx), err)
 }
 
@@ -137,8 +137,8 @@ func (f *Folder) Close() (additions map[string][]byte, err error) {
 		if len(state.unsent) > 0 {
 			additions[state.name] = state.unsent
 		}
-		if state.turn != nil {
-			err = errors.Join(err, state.turn.Close())
+		if state.lock != nil {
+			err = errors.Join(err, state.lock.Close())
 		}
 	}
 	f.open = nil

@@ -67,8 +67,8 @@ func TestAManagedHostAsksForAStateAndReturnsWhatItAdds(t *testing.T) {
 	_, err := (&Folder{}).Read(t.Context(), "b")
 	Equal(t, "the error", err, &MissingError{"b"})
 	key := bytes.Repeat([]byte{1}, 32)
-	additions := put(t, &Folder{Carried: map[string]Carried{"b": {Key: key}}}, "k", true)
-	state, err := (&Folder{Carried: map[string]Carried{"b": {key, additions["b"]}}}).Read(t.Context(), "b")
+	additions := put(t, &Folder{SentFiles: map[string]SentFile{"b": {Key: key}}}, "k", true)
+	state, err := (&Folder{SentFiles: map[string]SentFile{"b": {key, additions["b"]}}}).Read(t.Context(), "b")
 	Must(t, err)
 	Equal(t, "keys", state.Keys(""), []string{"k"})
 }

@@ -33,7 +33,7 @@ type JournalWriter struct {
 // with the request.
 func (f *Folder) OpenJournal(label string) (w *JournalWriter, err error) {
 	w = &JournalWriter{label: label}
-	key := f.Carried[journalName].Key
+	key := f.SentFiles[journalName].Key
 	if f.Path != "" {
 		key = f.keyOf(journalName + " " + label)
 	}
@@ -74,7 +74,7 @@ func (f *Folder) AwaitWriters(patience time.Duration) bool {
 	defer cancel()
 	lock := flock.New(filepath.Join(f.Path, journalName))
 	defer func() { _ = lock.Close() }()
-	return await(ctx, lock) == nil
+	return acquire(ctx, lock) == nil
 }
 
 // ReadJournal returns the decrypted records in the order in which they were appended, and the number of damaged lines.

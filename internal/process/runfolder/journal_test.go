@@ -27,7 +27,7 @@ func TestALineThatIsCutShortSpoilsNoOther(t *testing.T) {
 	Must(t, err)
 	Lacks(t, string(content), "password")
 
-	host := &Folder{Carried: map[string]Carried{journalName: {Key: f.keyOf("journal c")}}}
+	host := &Folder{SentFiles: map[string]SentFile{journalName: {Key: f.keyOf("journal c")}}}
 	Must(t, os.WriteFile(path, append(content[:len(content)-9], appendRecord(t, host, "c", "from a host")...), 0o600))
 	records, damaged, err := f.ReadJournal()
 	Must(t, err)

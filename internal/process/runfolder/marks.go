@@ -25,11 +25,11 @@ const (
 // Own creates the shared folder for a playbook that this process is about to start. Once release is called or the
 // process exits, [Folder.Abandoned] returns true. The caller must remove the folder.
 func Own() (f *Folder, release func() error, err error) {
-	f = &Folder{Key: []byte(rand.Text()), Owned: true}
+	f = &Folder{Key: []byte(rand.Text()), IsOwnedByCommand: true}
 	if f.Path, err = os.MkdirTemp("", "hawser-run-"); err != nil {
 		return nil, nil, err
 	}
-	pipe, err := offer(filepath.Join(f.Path, keyName), f.Key)
+	pipe, err := writeKeyToPipe(filepath.Join(f.Path, keyName), f.Key)
 	if err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(f.Path))
 	}
@@ -37,9 +37,9 @@ func Own() (f *Folder, release func() error, err error) {
 	return f, func() error { return errors.Join(lock.Close(), pipe.Close()) }, lock.Lock()
 }
 
-// offer writes a key into a new named pipe. The key stays in kernel memory, never on disk, until it is read or the pipe
-// is closed.
-func offer(path string, key []byte) (*os.File, error) {
+// writeKeyToPipe writes a key into a new named pipe. The key stays in kernel memory, never on disk, until it is read or
+// the pipe is closed.
+func writeKeyToPipe(path string, key []byte) (*os.File, error) {
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func offer(path string, key []byte) (*os.File, error) {
 
 // Abandoned reports whether the hawser command that created the folder has exited, for example because it was killed.
 func (f *Folder) Abandoned() bool {
-	if !f.Owned || f.Path == "" {
+	if !f.IsOwnedByCommand || f.Path == "" {
 		return false
 	}
 	lock := flock.New(filepath.Join(f.Path, ownerName))
@@ -66,7 +66,7 @@ func (f *Folder) MarkEnd() error { return os.WriteFile(filepath.Join(f.Path, end
 
 // HasEnded reports whether Ansible has exited, as signalled by MarkEnd.
 func (f *Folder) HasEnded() bool {
-	if !f.Owned || f.Path == "" {
+	if !f.IsOwnedByCommand || f.Path == "" {
 		return false
 	}
 	_, err := os.Stat(filepath.Join(f.Path, endedName))

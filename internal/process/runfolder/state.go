@@ -22,11 +22,11 @@ import (
 // its changes, and the latest value of a key wins. A nil RunState is empty and discards writes. It is safe for
 // concurrent use.
 type RunState struct {
-	name   string
-	cipher cipher.AEAD
-	turn   *flock.Flock // the lock on the file; nil on a managed host
-	kept   bool         // the lock is held until the Folder is closed
-	unsent []byte       // on a managed host, the data for the controller to append
+	name      string
+	cipher    cipher.AEAD
+	lock      *flock.Flock // the lock on the file; nil on a managed host
+	holdsLock bool         // the lock is held until the Folder is closed
+	unsent    []byte       // on a managed host, the data for the controller to append
 
 	mu     sync.Mutex
 	values map[string][]byte
@@ -43,7 +43,7 @@ func newCipher(key []byte) (cipher.AEAD, error) {
 	return cipher.NewGCMWithRandomNonce(block)
 }
 
-func unseal(name string, c Carried) (*RunState, error) {
+func decryptState(name string, c SentFile) (*RunState, error) {
 	aead, err := newCipher(c.Key)
 	if err != nil {
 		return nil, err
@@ -69,11 +69,11 @@ func unseal(name string, c Carried) (*RunState, error) {
 	return s, nil
 }
 
-// plain escapes newlines and NUL bytes in a key, which may contain an object's name, because the file uses them as
+// keyEscaper escapes newlines and NUL bytes in a key, which may contain an object's name, because the file uses them as
 // separators.
-var plain = strings.NewReplacer("\n", `\n`, "\x00", `\0`)
+var keyEscaper = strings.NewReplacer("\n", `\n`, "\x00", `\0`)
 
-func (s *RunState) seal() []byte {
+func (s *RunState) encryptAdditions() []byte {
 	var lines []byte
 	for key, value := range s.added {
 		encoded, _ := json.Marshal(value) // The values are plain data, so encoding them cannot fail.
@@ -93,7 +93,7 @@ func (s *RunState) Get(key string, into any) bool {
 	if s == nil {
 		return false
 	}
-	encoded, found := s.values[plain.Replace(key)]
+	encoded, found := s.values[keyEscaper.Replace(key)]
 	return found && kjson.Unmarshal(encoded, into) == nil
 }
 
@@ -125,7 +125,7 @@ func (s *RunState) Put(key string, value any) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.added[plain.Replace(key)] = value
+	s.added[keyEscaper.Replace(key)] = value
 }
 
 // Discard drops the values that were Put and not yet saved.
@@ -140,17 +140,17 @@ func (s *RunState) Discard() {
 func (s *RunState) Save() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	sealed := s.seal()
-	if s.turn == nil || len(sealed) == 0 {
+	sealed := s.encryptAdditions()
+	if s.lock == nil || len(sealed) == 0 {
 		s.unsent = append(s.unsent, sealed...)
 		return nil
 	}
-	if err := await(context.Background(), s.turn); err != nil {
+	if err := acquire(context.Background(), s.lock); err != nil {
 		return err
 	}
-	err := appendWhole(s.turn.Path(), sealed)
-	if !s.kept {
-		err = errors.Join(err, s.turn.Close())
+	err := appendWhole(s.lock.Path(), sealed)
+	if !s.holdsLock {
+		err = errors.Join(err, s.lock.Close())
 	}
 	return err
 }

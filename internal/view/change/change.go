@@ -15,10 +15,10 @@ import (
 // removed.
 type Change struct {
 	object.Ref
-	Action        mutation.Action
-	Before, After object.Object // nil if the object does not exist at that time
-	Notes         []string
-	Predicted     string // if the result was computed locally, why a dry run was not possible
+	Action           mutation.Action
+	Before, After    object.Object // nil if the object does not exist at that time
+	Notes            []string
+	PredictionReason string // if the result was computed locally, why a dry run was not possible
 	Impact
 }
 
@@ -34,21 +34,21 @@ func (v View) Show(made mutation.Change) Change { return v.ShowAll([]mutation.Ch
 
 func (v View) show(made mutation.Change) Change {
 	c := Change{Ref: made.Ref, Action: made.Action, Before: made.Before.Normalised(), After: made.After.Normalised()}
-	if made.OfStatus {
+	if made.IsStatusWrite {
 		c.Before["status"] = object.CopyValue(made.Before["status"])
 		c.After["status"] = object.CopyValue(made.After["status"])
 	}
-	c.Cascade = lossesOf(made.Cascade)
+	c.Cascade = summariseCascade(made.Cascade)
 	c.Hook = made.Hook
 	for _, note := range made.Notes {
 		c.Notes = append(c.Notes, v.Redactor.Text(note))
 	}
 	var whyNoRestart string
-	if c.Restarts, whyNoRestart = restarts(made); whyNoRestart != "" {
+	if c.RestartsPods, whyNoRestart = restarts(made); whyNoRestart != "" {
 		c.Notes = append(c.Notes, whyNoRestart)
 	}
 	if made.Predicted != "" {
-		c.Predicted = v.Redactor.Message(made.Predicted)
+		c.PredictionReason = v.Redactor.Message(made.Predicted)
 	}
 	conceal := func(note string, hide func()) {
 		visible := !object.Equal(c.Before, c.After)
@@ -67,7 +67,7 @@ func (v View) show(made mutation.Change) Change {
 		c.Notes = append(c.Notes, v.Redactor.Text(note))
 	}
 	if !v.ShowSecrets {
-		conceal("only a masked value changes", func() { v.Redactor.States(c.Before, c.After) })
+		conceal("only a masked value changes", func() { v.Redactor.MaskBeforeAndAfter(c.Before, c.After) })
 	}
 	c.Images = c.changedImages()
 	c.Exposure = v.newExposure(made, c.After)
@@ -103,9 +103,9 @@ func (v View) ShowAll(made []mutation.Change) []Change {
 // Remarks returns the lines to show next to the diff: the notes, the dependants that are deleted, and why the result is
 // only predicted.
 func (c Change) Remarks() []string {
-	remarks := slices.Concat(c.Notes, c.Cascade.Remarks())
-	if c.Predicted != "" {
-		remarks = append(remarks, "predicted: "+c.Predicted)
+	remarks := slices.Concat(c.Notes, c.Cascade.Notes())
+	if c.PredictionReason != "" {
+		remarks = append(remarks, "predicted: "+c.PredictionReason)
 	}
 	return remarks
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/sergi/go-diff/diffmatchpatch"
 )
 
-// Common finds a longest common subsequence of two lists of strings, and returns which items of each list belong to it.
-func Common(a, b []string) (inA, inB []bool) {
+// LongestCommonSubsequence finds a longest common subsequence of two lists of strings, and returns which items of each
+// list belong to it.
+func LongestCommonSubsequence(a, b []string) (inA, inB []bool) {
 	// Items that occur on only one side cannot be common. Leaving them out makes the search trivial for most diffs.
 	symbols := map[string]rune{}
 	sides := map[string]int{}
@@ -69,7 +70,7 @@ type Lines []Line
 func splitLines(text string) []string { return strings.Split(text, "\n")[:strings.Count(text, "\n")] }
 
 func compareLines(a, b []string) (lines Lines) {
-	inA, inB := Common(a, b)
+	inA, inB := LongestCommonSubsequence(a, b)
 	for i, j := 0, 0; i < len(a) || j < len(b); {
 		switch {
 		case i < len(a) && !inA[i]:
@@ -107,13 +108,13 @@ func ParseHunks(diff string) (lines Lines) {
 		next.Sign = text[0]
 		next.Text = strings.TrimSuffix(text[1:], "\n")
 		lines = append(lines, next)
-		next = next.following()
+		next = next.nextPosition()
 	}
 	return lines
 }
 
-// following returns an empty Line with the line numbers that come after l.
-func (l Line) following() Line {
+// nextPosition returns an empty Line with the line numbers that come after l.
+func (l Line) nextPosition() Line {
 	next := Line{Old: l.Old, New: l.New}
 	if l.Sign != '+' {
 		next.Old++
@@ -124,7 +125,7 @@ func (l Line) following() Line {
 	return next
 }
 
-func (l Line) follows(other Line) bool { return other.following() == Line{Old: l.Old, New: l.New} }
+func (l Line) follows(other Line) bool { return other.nextPosition() == Line{Old: l.Old, New: l.New} }
 
 // Runs splits a diff into runs of changed lines and runs of unchanged lines. A gap in the line numbers also ends a run.
 func (lines Lines) Runs() (runs []Lines) {
@@ -141,7 +142,7 @@ func (lines Lines) Runs() (runs []Lines) {
 // IsEdit reports whether a run from [Lines.Runs] consists of changed lines, as opposed to unchanged context.
 func (lines Lines) IsEdit() bool { return lines[0].Sign != ' ' }
 
-func span(before, past int) string {
+func formatLineRange(before, past int) string {
 	switch past - before {
 	case 0:
 		return fmt.Sprintf("%d,0", before)

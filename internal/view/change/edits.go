@@ -15,9 +15,9 @@ type Edit struct {
 	// Excerpt is the changed lines plus the context needed to understand them. Edits with the same Meaning have the
 	// same Excerpt.
 	Excerpt Hunk
-	// Meaning is a key that is equal for two objects' edits only if they make the same change, so that a report can
+	// EqualityKey is a key that is equal for two objects' edits only if they make the same change, so that a report can
 	// show a repeated edit once. It is "" if equality cannot be known, as for a masked value.
-	Meaning string
+	EqualityKey string
 
 	path        fieldPath
 	start, end  int // the edit's range of lines in the diff; for an RBAC rule, the whole rule
@@ -34,8 +34,8 @@ func (d *fieldDiff) edits() (edits []Edit) {
 			if len(edits) > 0 {
 				earlierEnd = edits[len(edits)-1].end
 			}
-			edit := d.editOf(d.withGrant(start, end, earlierEnd))
-			d.explain(&edit, earlierEnd, digests)
+			edit := d.editOf(d.extendToRBACGrant(start, end, earlierEnd))
+			d.setExcerptAndKey(&edit, earlierEnd, digests)
 			edits = append(edits, edit)
 			end = edit.end
 		}
@@ -44,9 +44,9 @@ func (d *fieldDiff) edits() (edits []Edit) {
 	return edits
 }
 
-// withGrant extends a range of lines to cover the whole RBAC rule or binding that contains it. The start never moves
-// before earliest.
-func (d *fieldDiff) withGrant(start, end, earliest int) (int, int) {
+// extendToRBACGrant extends a range of lines to cover the whole RBAC rule or binding that contains it. The start never
+// moves before earliest.
+func (d *fieldDiff) extendToRBACGrant(start, end, earliest int) (int, int) {
 	grant := func(i int) string { return grantOf(d.ref, d.lines[i].field.path) }
 	for start > earliest && grant(start) != "" && grant(start-1) == grant(start) {
 		start--
@@ -70,10 +70,10 @@ func (d *fieldDiff) editOf(start, end int) Edit {
 	return edit
 }
 
-// explain sets an edit's Excerpt and Meaning. An edit inside a multi-line string, or inside a list item without a name,
-// equals another edit only if that whole string or item is the same. digests caches their hashes, because one file can
-// have a thousand edits.
-func (d *fieldDiff) explain(edit *Edit, earliest int, digests map[*field][sha256.Size]byte) {
+// setExcerptAndKey sets an edit's Excerpt and Meaning. An edit inside a multi-line string, or inside a list item
+// without a name, equals another edit only if that whole string or item is the same. digests caches their hashes,
+// because one file can have a thousand edits.
+func (d *fieldDiff) setExcerptAndKey(edit *Edit, earliest int, digests map[*field][sha256.Size]byte) {
 	start, surroundings := edit.start, ""
 	if whole := d.lines[edit.first].parent.ambiguous; whole != nil {
 		if _, known := digests[whole]; !known {
@@ -87,14 +87,14 @@ func (d *fieldDiff) explain(edit *Edit, earliest int, digests map[*field][sha256
 	edit.Excerpt = Hunk{Path: edit.path.title(), Lines: d.slice(start, edit.end)}
 	isMasked := func(line Line) bool { return strings.Contains(line.Text, redact.Masked) }
 	if !slices.ContainsFunc(edit.Excerpt.Lines, isMasked) {
-		edit.Meaning = edit.Excerpt.Path + "\n" + surroundings + "\n" + edit.Excerpt.Lines.String()
+		edit.EqualityKey = edit.Excerpt.Path + "\n" + surroundings + "\n" + edit.Excerpt.Lines.String()
 	}
 }
 
 // isValueOfFlag reports whether a line is a container argument that may be the value of the previous argument, as "80"
 // is for "--port".
 func isValueOfFlag(line fieldLine) bool {
-	list := at(line.parent.path, len(line.parent.path)-1)
+	list := itemOrZero(line.parent.path, len(line.parent.path)-1)
 	return (list == ".args" || list == ".command") && !strings.HasPrefix(line.Text[indentation(line.Text):], "-")
 }
 
@@ -106,8 +106,8 @@ func (d *fieldDiff) slice(start, end int) Lines {
 	return lines
 }
 
-// places returns, for each run of changed lines, the path of the field that contains it.
-func (d *fieldDiff) places() (places []string) {
+// runPaths returns, for each run of changed lines, the path of the field that contains it.
+func (d *fieldDiff) runPaths() (places []string) {
 	var place fieldPath
 	for i, line := range d.lines {
 		if line.Sign == ' ' {

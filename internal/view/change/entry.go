@@ -14,11 +14,11 @@ type Entry struct {
 	Predicted bool            `json:"predicted"`
 	Notes     []string        `json:"notes"`
 	Diff      string          `json:"diff"` // the hunks of a unified diff, without its two header lines
-	// Places has one field path for each run of changed lines in an update's Diff: the field that contains those lines.
-	Places []string `json:"places,omitempty"`
-	// Paths has one field path for each hunk in the Diff of an update or a recreation: the field that contains all the
+	// RunPaths has one field path for each run of changed lines in an update's Diff: the field that contains those lines.
+	RunPaths []string `json:"places,omitempty"`
+	// HunkPaths has one field path for each hunk in the Diff of an update or a recreation: the field that contains all the
 	// hunk's edits.
-	Paths []string `json:"paths,omitempty"`
+	HunkPaths []string `json:"paths,omitempty"`
 	// Edits are the changed lines of an update or a recreation, grouped by field.
 	Edits []Edit `json:"-"`
 	Impact
@@ -47,12 +47,12 @@ func Entries(changes []Change) []Entry {
 		entry := Entry{
 			Ref:       c.Ref,
 			Action:    c.Action,
-			Predicted: c.Predicted != "",
+			Predicted: c.PredictionReason != "",
 			Notes:     append([]string{}, c.Remarks()...),
 			Impact:    c.Impact,
 		}
 		entry.setDiff(c.Before, c.After)
-		entries = append(append(entries, entry), c.lostToUpdate()...)
+		entries = append(append(entries, entry), c.indirectDeletions()...)
 	}
 	return entries
 }
@@ -64,9 +64,9 @@ func (e *Entry) setDiff(before, after object.Object) {
 	}
 	e.fields = compareFields(e.Ref, before, after)
 	e.Edits = e.fields.edits()
-	e.Diff, e.Paths = e.fields.unified(e.Edits)
+	e.Diff, e.HunkPaths = e.fields.unified(e.Edits)
 	if e.Action == mutation.Update {
-		e.Places = e.fields.places()
+		e.RunPaths = e.fields.runPaths()
 	}
 }
 
@@ -74,8 +74,8 @@ func (e *Entry) setDiff(before, after object.Object) {
 // renders no diffs.
 func Counted(made []mutation.Change) (entries []Entry) {
 	for _, c := range made {
-		shown := Change{Ref: c.Ref, Action: c.Action, Impact: Impact{Cascade: lossesOf(c.Cascade)}}
-		entries = append(append(entries, Entry{Action: c.Action}), shown.lostToUpdate()...)
+		shown := Change{Ref: c.Ref, Action: c.Action, Impact: Impact{Cascade: summariseCascade(c.Cascade)}}
+		entries = append(append(entries, Entry{Action: c.Action}), shown.indirectDeletions()...)
 	}
 	return entries
 }

@@ -46,29 +46,29 @@ func (e Exposure) String() string {
 	return strings.Replace(exposurePhrases[e.Type], "%s", cmp.Or(e.Detail, redact.Masked), 1)
 }
 
-// opening is one thing that an object exposes, such as a host name or a privileged container. Openings are compared on
+// exposed is one thing that an object exposes, such as a host name or a privileged container. Openings are compared on
 // the unmasked object, because two masked hosts look the same, and their detail is then read from the masked object.
-type opening struct {
+type exposed struct {
 	exposureType string
 	identity     string // distinguishes openings of the same type; it is unmasked, and never shown
 	detail       func(masked object.Object) string
 }
 
-func (o opening) isIn(others []opening) bool {
-	return slices.ContainsFunc(others, func(other opening) bool {
+func (o exposed) isIn(others []exposed) bool {
+	return slices.ContainsFunc(others, func(other exposed) bool {
 		return o.exposureType == other.exposureType && o.identity == other.identity
 	})
 }
 
-// openingAt returns an opening whose identity and detail are both the string or number at a path.
-func openingAt(exposureType string, o object.Object, path ...string) opening {
+// exposedAt returns an opening whose identity and detail are both the string or number at a path.
+func exposedAt(exposureType string, o object.Object, path ...string) exposed {
 	text := func(o object.Object) string {
 		if number, isNumber := o.Get(path...).(int64); isNumber {
 			return strconv.FormatInt(number, 10)
 		}
 		return o.String(path...)
 	}
-	return opening{exposureType, text(o), text}
+	return exposed{exposureType, text(o), text}
 }
 
 // newExposure returns what an object exposes after a change that it did not expose before. masked is the new object
@@ -79,13 +79,13 @@ func (v View) newExposure(made mutation.Change, masked object.Object) (found []E
 	}
 	before := made.Before
 	if before == nil {
-		before = made.EarlierHook
+		before = made.PreviousHook
 	}
 	hidesSpec := slices.ContainsFunc(v.Hidden, func(path object.Path) bool {
 		return path[0] != "metadata" && path[0] != "status" && made.After.Get(path...) != nil
 	})
-	old := openingsOf(before, before)
-	for _, o := range openingsOf(made.After, before) {
+	old := exposedBy(before, before)
+	for _, o := range exposedBy(made.After, before) {
 		exposure := Exposure{Type: o.exposureType}
 		if o.detail != nil {
 			exposure.Detail = redact.Masked
@@ -102,26 +102,26 @@ func (v View) newExposure(made mutation.Change, masked object.Object) (found []E
 	return found
 }
 
-// openingsOf returns everything that an object exposes. earlier is its previous state, which decides how a Service's
+// exposedBy returns everything that an object exposes. earlier is its previous state, which decides how a Service's
 // ports are reported.
-func openingsOf(o, earlier object.Object) []opening {
+func exposedBy(o, earlier object.Object) []exposed {
 	switch o.GroupKind() {
 	case object.CRD:
 		return nil
 	case "Service":
-		return serviceOpenings(o, earlier)
+		return exposedByService(o, earlier)
 	case "Ingress.networking.k8s.io":
-		return ingressOpenings(o)
+		return exposedByIngress(o)
 	case "Route.route.openshift.io":
-		return routeOpenings(o)
+		return exposedByRoute(o)
 	case "HTTPRoute.gateway.networking.k8s.io", "GRPCRoute.gateway.networking.k8s.io", "TLSRoute.gateway.networking.k8s.io":
-		return gatewayRouteOpenings(o)
+		return exposedByGatewayRoute(o)
 	case "ValidatingWebhookConfiguration.admissionregistration.k8s.io":
-		return webhookOpenings("validatingWebhook", o)
+		return exposedByWebhooks("validatingWebhook", o)
 	case "MutatingWebhookConfiguration.admissionregistration.k8s.io":
-		return webhookOpenings("mutatingWebhook", o)
+		return exposedByWebhooks("mutatingWebhook", o)
 	}
-	return podOpenings(o, object.Path{"spec"}, "")
+	return exposedByPods(o, object.Path{"spec"}, "")
 }
 
 // itemPaths returns the path of each item of the list at a path.

@@ -129,7 +129,7 @@ func TestAHookThatRunsAgainExposesNothingNew(t *testing.T) {
 	hook := mutation.Between(nil, withSpec(t, "Pod", "containers: "+privileged))
 	hook.Hook = "pre-upgrade"
 	Equal(t, "the first run", exposed(showMade(hook)), "the container web becomes privileged")
-	hook.EarlierHook = hook.After.Copy()
+	hook.PreviousHook = hook.After.Copy()
 	Equal(t, "a later run", exposed(showMade(hook)), "")
 }
 

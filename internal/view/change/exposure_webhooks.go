@@ -9,10 +9,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func webhookOpenings(exposureType string, configuration object.Object) (found []opening) {
+func exposedByWebhooks(exposureType string, configuration object.Object) (found []exposed) {
 	for _, path := range itemPaths(configuration, "webhooks") {
 		describe := func(masked object.Object) string { return describeWebhook(masked.Map(path...)) }
-		found = append(found, opening{exposureType, configuration.String(path.Child("name")...), describe})
+		found = append(found, exposed{exposureType, configuration.String(path.Child("name")...), describe})
 	}
 	return found
 }

@@ -44,7 +44,7 @@ type fieldDiff struct {
 func compareFields(ref object.Ref, before, after object.Object) *fieldDiff {
 	d := &fieldDiff{ref: ref}
 	root := &field{}
-	d.compare(outline(YAML(before)), outline(YAML(after)), root, root)
+	d.compare(parseNodes(YAML(before)), parseNodes(YAML(after)), root, root)
 	for start := 0; start < len(d.lines); {
 		end := d.endOfRun(start)
 		// Removed lines come before added lines, as in any diff. Sorting in descending order does that, since '-' > '+'
@@ -55,7 +55,7 @@ func compareFields(ref object.Ref, before, after object.Object) *fieldDiff {
 	var next Line
 	for i := range d.lines {
 		d.lines[i].Old, d.lines[i].New = next.Old, next.New
-		next = d.lines[i].following()
+		next = d.lines[i].nextPosition()
 	}
 	return d
 }
@@ -80,11 +80,11 @@ func (d *fieldDiff) compare(before, after *node, f, parent *field) {
 	f.start = len(d.lines)
 	switch {
 	case before == nil:
-		add(signed('+', after.lines), parent)
+		add(linesWithSign('+', after.lines), parent)
 	case after == nil:
-		add(signed('-', before.lines), parent)
+		add(linesWithSign('-', before.lines), parent)
 	case slices.Equal(before.lines, after.lines):
-		add(signed(' ', after.lines), parent)
+		add(linesWithSign(' ', after.lines), parent)
 	case before.isMapping() && after.isMapping():
 		add(compareLines(before.head(), after.head()), parent)
 		d.compareMappings(before, after, f)
@@ -97,7 +97,7 @@ func (d *fieldDiff) compare(before, after *node, f, parent *field) {
 		}
 		add(compareLines(before.lines, after.lines), f)
 	default:
-		add(append(signed('-', before.lines), signed('+', after.lines)...), parent)
+		add(append(linesWithSign('-', before.lines), linesWithSign('+', after.lines)...), parent)
 	}
 	f.end = len(d.lines)
 }
@@ -110,19 +110,19 @@ func (d *fieldDiff) compareMappings(before, after *node, f *field) {
 		return keys
 	}
 	for _, p := range align(keys(before), keys(after), unpaired) {
-		old, current := at(before.children, p.old), at(after.children, p.current)
+		old, current := itemOrZero(before.children, p.old), itemOrZero(after.children, p.current)
 		d.compare(old, current, f.child(keyStep(cmp.Or(current, old).key), false), f)
 	}
 }
 
 func (d *fieldDiff) compareLists(before, after *node, f *field) {
-	likeness := itemLikeness
+	similarity := itemSimilarity
 	if isRole(d.ref) && f.path.String() == "rules" {
-		likeness = ruleLikeness
+		similarity = ruleSimilarity
 	}
 	oldItems, currentItems := nameItems(before, after)
-	for _, p := range pairItems(oldItems, currentItems, likeness) {
-		old, current := at(oldItems, p.old), at(currentItems, p.current)
+	for _, p := range pairItems(oldItems, currentItems, similarity) {
+		old, current := itemOrZero(oldItems, p.old), itemOrZero(currentItems, p.current)
 		// A scalar item, such as an argument or a verb, gets the path of its list.
 		child := &field{path: f.path, ambiguous: f.ambiguous}
 		if either := cmp.Or(current, old); !either.isOneLineScalar() {
@@ -132,15 +132,15 @@ func (d *fieldDiff) compareLists(before, after *node, f *field) {
 	}
 }
 
-// at returns items[index], or the zero value if index is negative.
-func at[T any](items []T, index int) (found T) {
+// itemOrZero returns items[index], or the zero value if index is negative.
+func itemOrZero[T any](items []T, index int) (found T) {
 	if index >= 0 {
 		found = items[index]
 	}
 	return found
 }
 
-func signed(sign byte, texts []string) Lines {
+func linesWithSign(sign byte, texts []string) Lines {
 	lines := make(Lines, len(texts))
 	for i, text := range texts {
 		lines[i] = Line{Sign: sign, Text: text}

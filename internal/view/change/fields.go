@@ -65,7 +65,7 @@ func changedItems(before, after []any, field schema.Field) (old, current []any) 
 	old = []any{}
 	current = []any{}
 	var oldParts, newParts []any
-	gone, unmatched := lacking(before, after), lacking(after, before)
+	gone, unmatched := itemsNotIn(before, after), itemsNotIn(after, before)
 	byKey := map[string][]int{}
 	for i, item := range unmatched {
 		is, _ := item.(map[string]any)
@@ -91,9 +91,9 @@ func changedItems(before, after []any, field schema.Field) (old, current []any) 
 	return append(old, oldParts...), append(append(current, unmatched...), newParts...)
 }
 
-// lacking returns the items that have no equal in others. Duplicates are counted, so each item of others cancels only
+// itemsNotIn returns the items that have no equal in others. Duplicates are counted, so each item of others cancels only
 // one item.
-func lacking(items, others []any) []any {
+func itemsNotIn(items, others []any) []any {
 	counts := map[string]int{}
 	for _, other := range others {
 		counts[string(object.Canonical(other))]++

@@ -22,7 +22,7 @@ func (v View) Hide(o object.Object) object.Object {
 		return o
 	}
 	o = o.Copy()
-	v.hideInRecord(o)
+	v.hideInLastApplied(o)
 	v.hide(o)
 	return o
 }
@@ -33,7 +33,7 @@ func (v View) hide(o object.Object) {
 	}
 }
 
-func (v View) hideInRecord(o object.Object) {
+func (v View) hideInLastApplied(o object.Object) {
 	annotation := o.Annotation(object.LastApplied)
 	if annotation == "" {
 		return
@@ -45,7 +45,7 @@ func (v View) hideInRecord(o object.Object) {
 	}
 	whole := record.Copy()
 	for _, path := range v.Hidden {
-		record.Prune(inRecord(path, o, whole)...)
+		record.Prune(pathInLastApplied(path, o, whole)...)
 		if o.GroupKind() == object.Secret && path[0] == "data" {
 			record.Prune(append(object.Path{"stringData"}, path[1:]...)...)
 		}
@@ -55,9 +55,9 @@ func (v View) hideInRecord(o object.Object) {
 	}
 }
 
-// inRecord returns the path to hide in the last-applied annotation. If a list on the path has another length there than
-// in the live object, an index could refer to a different item, so the whole list is hidden.
-func inRecord(path object.Path, live, record object.Object) object.Path {
+// pathInLastApplied returns the path to hide in the last-applied annotation. If a list on the path has another length
+// there than in the live object, an index could refer to a different item, so the whole list is hidden.
+func pathInLastApplied(path object.Path, live, record object.Object) object.Path {
 	for end := 1; end < len(path); end++ {
 		if len(live.List(path[:end]...)) != len(record.List(path[:end]...)) {
 			return path[:end]

@@ -17,8 +17,8 @@ type Hunk struct {
 
 // String writes the hunk with its header, as in "@@ -11,5 +11,5 @@ spec.replicas".
 func (h Hunk) String() string {
-	first, past := h.Lines[0], h.Lines[len(h.Lines)-1].following()
-	header := fmt.Sprintf("@@ -%s +%s @@", span(first.Old, past.Old), span(first.New, past.New))
+	first, past := h.Lines[0], h.Lines[len(h.Lines)-1].nextPosition()
+	header := fmt.Sprintf("@@ -%s +%s @@", formatLineRange(first.Old, past.Old), formatLineRange(first.New, past.New))
 	if h.Path != "" {
 		header += " " + h.Path
 	}

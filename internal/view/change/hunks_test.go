@@ -33,8 +33,8 @@ func TestHunksOfNearbyEdits(t *testing.T) {
 	)
 	for name, c := range map[string]struct{ got, want any }{
 		"the diff has one hunk with a plain header": {e.Diff, "@@ -3,7 +3,7 @@\n" + value + image + port},
-		"that hunk has the common parent as path":   {e.Paths, []string{"spec"}},
-		"each run of changed lines has a place":     {e.Places, []string{"spec", "spec"}},
+		"that hunk has the common parent as path":   {e.HunkPaths, []string{"spec"}},
+		"each run of changed lines has a place":     {e.RunPaths, []string{"spec", "spec"}},
 		"a reader gets a hunk for each field": {headed(e, e.Edits),
 			"@@ -3,4 +3,4 @@ spec.env[V].value\n" + value + "@@ -7 +7 @@ spec.image\n" + image + "@@ -8,2 +8,2 @@ spec.port\n" + port},
 		"context stops at an edit that is left out": {headed(e, e.Edits[2:]), "@@ -8,2 +8,2 @@ spec.port\n" + port},
@@ -56,7 +56,7 @@ func TestWhichChangesHavePaths(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := change.Entries([]change.Change{c.change})[0]
-			Equal(t, "paths", [][]string{e.Paths, headings(e)}, [][]string{c.want, c.want})
+			Equal(t, "paths", [][]string{e.HunkPaths, headings(e)}, [][]string{c.want, c.want})
 		})
 	}
 }
@@ -104,6 +104,6 @@ func TestAnyDiffTurnsTheOldObjectIntoTheNew(t *testing.T) {
 		for _, hunks := range []string{e.Diff, headed(e, e.Edits)} {
 			Equal(t, "patched", patch(t, change.YAML(before), hunks), change.YAML(after))
 		}
-		Equal(t, "a path for each hunk", len(e.Paths), strings.Count("\n"+e.Diff, "\n@@ "))
+		Equal(t, "a path for each hunk", len(e.HunkPaths), strings.Count("\n"+e.Diff, "\n@@ "))
 	})
 }

@@ -12,7 +12,7 @@ import (
 // only what it did not expose before. It returns nil if the changes cannot be combined.
 func (v View) NetImpacts(steps []mutation.Change) []Impact {
 	first, last := steps[0], steps[len(steps)-1]
-	if len(steps) == 1 || last.After == nil || !followEachOther(steps) {
+	if len(steps) == 1 || last.After == nil || !areConsecutive(steps) {
 		return nil
 	}
 	net := mutation.Between(first.Before, last.After)
@@ -24,24 +24,25 @@ func (v View) NetImpacts(steps []mutation.Change) []Impact {
 		}
 		shown := v.show(step)
 		impacts[i] = shown.Impact
-		impacts[i].Restarts, impacts[i].Images = false, nil
-		restartsAtSomeStep = restartsAtSomeStep || shown.Restarts
-		if first.Before != nil && step.After != nil && (shown.Restarts || len(shown.Images) > 0 || endsPods(steps[max(i-1, 0)])) {
+		impacts[i].RestartsPods, impacts[i].Images = false, nil
+		restartsAtSomeStep = restartsAtSomeStep || shown.RestartsPods
+		if first.Before != nil && step.After != nil && (shown.RestartsPods || len(shown.Images) > 0 || stopsAllPods(steps[max(i-1, 0)])) {
 			leading = i
 		}
 	}
-	if first.Before != nil && slices.ContainsFunc(steps, endsPods) {
+	if first.Before != nil && slices.ContainsFunc(steps, stopsAllPods) {
 		net.Action = mutation.Recreate
 	}
 	shown := v.show(net)
 	impacts[leading].Images = shown.Images
-	impacts[leading].Restarts = shown.Restarts || restartsAtSomeStep && first.Before != nil && sharedReplicas(first.Before, last.After) > 0
+	impacts[leading].RestartsPods = shown.RestartsPods ||
+		restartsAtSomeStep && first.Before != nil && sharedReplicas(first.Before, last.After) > 0
 	return impacts
 }
 
-// followEachOther reports whether each change starts from the result of the previous one. That is false for Helm hooks,
+// areConsecutive reports whether each change starts from the result of the previous one. That is false for Helm hooks,
 // and in plain check mode, where every task starts from the live object.
-func followEachOther(steps []mutation.Change) bool {
+func areConsecutive(steps []mutation.Change) bool {
 	for i, step := range steps {
 		if step.Hook != "" || i > 0 && !object.Equal(steps[i-1].After["spec"], step.Before["spec"]) {
 			return false
@@ -50,6 +51,6 @@ func followEachOther(steps []mutation.Change) bool {
 	return true
 }
 
-func endsPods(c mutation.Change) bool {
-	return c.Action == mutation.Delete && !c.Orphans || c.After != nil && replicasOf(c.After) == 0
+func stopsAllPods(c mutation.Change) bool {
+	return c.Action == mutation.Delete && !c.OrphansDependants || c.After != nil && replicasOf(c.After) == 0
 }

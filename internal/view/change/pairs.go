@@ -11,7 +11,7 @@ type pair struct{ old, current int }
 // align pairs the equal items of two lists, keeping their order. It calls between to pair the unequal items that lie
 // between two equal pairs.
 func align(a, b []string, between func(old, current []int) []pair) (pairs []pair) {
-	inA, inB := Common(a, b)
+	inA, inB := LongestCommonSubsequence(a, b)
 	for i, j := 0, 0; ; i, j = i+1, j+1 {
 		var old, current []int
 		for ; i < len(a) && !inA[i]; i++ {
@@ -40,16 +40,16 @@ func unpaired(old, current []int) (pairs []pair) {
 
 // pairItems matches the items of a list before and after a change: first by name or identical content, and then by a
 // likeness above zero. An item that only moved is shown as removed and added.
-func pairItems(before, after []item, likeness func(a, b *node) float64) []pair {
+func pairItems(before, after []item, similarity func(a, b *node) float64) []pair {
 	a, b := identities(before), identities(after)
 	inA, inB := countEach(a), countEach(b)
 	score := func(i, j int) float64 {
 		if before[i].name != "" && inB[a[i]] > 0 || after[j].name != "" && inA[b[j]] > 0 {
 			return 0
 		}
-		return likeness(before[i].node, after[j].node)
+		return similarity(before[i].node, after[j].node)
 	}
-	return align(a, b, func(old, current []int) []pair { return pairAlike(old, current, score) })
+	return align(a, b, func(old, current []int) []pair { return pairSimilar(old, current, score) })
 }
 
 func identities(items []item) (found []string) {
@@ -63,9 +63,9 @@ func identities(items []item) (found []string) {
 	return found
 }
 
-// pairAlike pairs each old item with the most similar new item, unless a later old item is even more similar to that
+// pairSimilar pairs each old item with the most similar new item, unless a later old item is even more similar to that
 // new item.
-func pairAlike(old, current []int, score func(i, j int) float64) (pairs []pair) {
+func pairSimilar(old, current []int, score func(i, j int) float64) (pairs []pair) {
 	const lookAhead = 20 // This limit avoids quadratic time on a long list in which every item changes.
 	for n, i := range old {
 		best, bestScore := 0, 0.0
@@ -85,10 +85,10 @@ func pairAlike(old, current []int, score func(i, j int) float64) (pairs []pair) 
 	return append(pairs, unpaired(nil, current)...)
 }
 
-// itemLikeness scores the similarity of two list items by their share of common lines, and returns zero if that is less
+// itemSimilarity scores the similarity of two list items by their share of common lines, and returns zero if that is less
 // than half. Two multi-line strings always score above zero, so that a script is compared line by line however much of
 // it changed.
-func itemLikeness(a, b *node) float64 {
+func itemSimilarity(a, b *node) float64 {
 	if a.isOneLineScalar() || b.isOneLineScalar() {
 		return 0
 	}

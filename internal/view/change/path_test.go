@@ -108,7 +108,7 @@ func TestAPathShowsNothingThatTheDiffConceals(t *testing.T) {
 				return widget(t, fmt.Sprintf("env: [{name: hush-hush-hush, same: x, value: %d}]", n))
 			}
 			e := change.Entries([]change.Change{view.Show(mutation.Between(state(1), state(2)))})[0]
-			Equal(t, "paths", [][]string{headings(e), e.Paths, e.Places}, [][]string{{"env[0].value"}, {"env[0].value"}, {"env[0]"}})
+			Equal(t, "paths", [][]string{headings(e), e.HunkPaths, e.RunPaths}, [][]string{{"env[0].value"}, {"env[0].value"}, {"env[0]"}})
 		})
 	}
 }

@@ -26,14 +26,14 @@ func restarts(c mutation.Change) (restarted bool, note string) {
 	}
 	// Deleting a workload deletes its pods, whatever its update strategy. If the deletion orphans them, the new
 	// workload adopts them, unless it is a Job.
-	adopts := c.Orphans && after.GroupKind() != "Job.batch"
+	adopts := c.OrphansDependants && after.GroupKind() != "Job.batch"
 	if c.Action == mutation.Recreate && !adopts && sharedReplicas(before, after) > 0 {
 		return true, ""
 	}
 	reason := whyPodsStay(before, after)
 	switch {
 	case !differs("spec", "template"):
-		return reason == "" && releasesRollout(before, after) && !podsAreCurrent(before), ""
+		return reason == "" && resumesRollout(before, after) && !podsAreCurrent(before), ""
 	case reason != "":
 		return false, prefix + reason
 	}
@@ -73,9 +73,9 @@ func whyPodsStay(before, after object.Object) string {
 	return ""
 }
 
-// releasesRollout reports whether a change resumes a rollout that was held back by a pause, by the OnDelete strategy or
+// resumesRollout reports whether a change resumes a rollout that was held back by a pause, by the OnDelete strategy or
 // by a partition.
-func releasesRollout(before, after object.Object) bool {
+func resumesRollout(before, after object.Object) bool {
 	return before.Bool("spec", "paused") || updatesOnDelete(before) || partitionOf(after) < partitionOf(before)
 }
 

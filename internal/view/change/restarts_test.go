@@ -33,7 +33,7 @@ func showMade(made mutation.Change) change.Change {
 // outcome is "restarts", the reason that the note gives, or "".
 func outcome(c change.Change) string {
 	notes := strings.TrimPrefix(strings.Join(c.Notes, "; "), "no pod restarts, because ")
-	if c.Restarts {
+	if c.RestartsPods {
 		return "restarts" + notes
 	}
 	return notes
@@ -105,7 +105,7 @@ func TestAReleasedRolloutRestartsPodsThatMayBeOutdated(t *testing.T) {
 	} {
 		before := withSpec(t, c.kind, oldPods+c.before)
 		before["status"] = map[string]any(YAML(t, "{%s}", c.status))
-		Equal(t, name, show(before, withSpec(t, c.kind, oldPods+c.after)).Restarts, c.want)
+		Equal(t, name, show(before, withSpec(t, c.kind, oldPods+c.after)).RestartsPods, c.want)
 	}
 }
 
@@ -123,8 +123,8 @@ func TestWhichRecreationsRestartPods(t *testing.T) {
 		"a Service has no pods":             {"Service", "", "", false, false},
 	} {
 		made := mutation.Between(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))
-		made.Action, made.Orphans = mutation.Recreate, c.orphans
-		Equal(t, name, showMade(made).Restarts, c.want)
+		made.Action, made.OrphansDependants = mutation.Recreate, c.orphans
+		Equal(t, name, showMade(made).RestartsPods, c.want)
 	}
 }
 

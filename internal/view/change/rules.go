@@ -15,10 +15,10 @@ func isBinding(ref object.Ref) bool {
 	return rbac.IsRoleOrBinding(ref) && !isRole(ref)
 }
 
-// ruleLikeness scores the similarity of two RBAC rules, and returns zero if they share no resource or URL. Most rules
+// ruleSimilarity scores the similarity of two RBAC rules, and returns zero if they share no resource or URL. Most rules
 // share most of their lines, so by lines alone a new rule for Secrets could be shown as an edit of a rule for
 // ConfigMaps.
-func ruleLikeness(a, b *node) float64 {
+func ruleSimilarity(a, b *node) float64 {
 	targets := func(rule *node) (names []string) {
 		for _, target := range slices.Concat(rule.child("resources").children, rule.child("nonResourceURLs").children) {
 			names = append(names, target.value.Value)

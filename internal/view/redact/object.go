@@ -8,15 +8,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// States masks, in place, the secrets in an object's states before and after a change. Either may be nil. A changed
-// secret becomes "*** (before)" and "*** (after)", so that the diff still shows which keys changed.
-func (r *Redactor) States(before, after object.Object) {
+// MaskBeforeAndAfter masks, in place, the secrets in an object's states before and after a change. Either may be nil. A
+// changed secret becomes "*** (before)" and "*** (after)", so that the diff still shows which keys changed.
+func (r *Redactor) MaskBeforeAndAfter(before, after object.Object) {
 	inBefore, inAfter := r.find, r.find
 	if secret.IsSecret(before) || secret.IsSecret(after) {
 		r.Secrets.Learn(before, after)
-		mask(before, after, secretPaths(before, after))
+		maskPaths(before, after, secretPaths(before, after))
 	} else {
-		inBefore, inAfter = r.concealed(before), r.concealed(after)
+		inBefore, inAfter = r.maskNoLogValues(before), r.maskNoLogValues(after)
 	}
 	// Values that look like credentials are masked too, with a mark on those that changed.
 	old, current := secret.CredentialsIn(before), secret.CredentialsIn(after)
@@ -29,14 +29,14 @@ func (r *Redactor) States(before, after object.Object) {
 			return Masked
 		}
 	}
-	marking(old, current, " (before)").InObject(before, inBefore)
-	marking(current, old, " (after)").InObject(after, inAfter)
+	marking(old, current, " (before)").ReplaceInObject(before, inBefore)
+	marking(current, old, " (after)").ReplaceInObject(after, inAfter)
 }
 
-// concealed masks, in place, the numbers and booleans that no_log tasks wrote to an object. It returns a Finder for the
-// lines of text that those tasks wrote, and for all other known secrets.
-func (r *Redactor) concealed(o object.Object) secret.Finder {
-	values := r.Secrets.Concealed(o)
+// maskNoLogValues masks, in place, the numbers and booleans that no_log tasks wrote to an object. It returns a Finder
+// for the lines of text that those tasks wrote, and for all other known secrets.
+func (r *Redactor) maskNoLogValues(o object.Object) secret.Finder {
+	values := r.Secrets.NoLogValuesOf(o)
 	if len(values) == 0 {
 		return r.find
 	}
@@ -66,7 +66,7 @@ func (r *Redactor) concealed(o object.Object) secret.Finder {
 func secretPaths(states ...object.Object) []object.Path {
 	var paths []object.Path
 	for _, o := range states {
-		for _, field := range secret.Fields(o) {
+		for _, field := range secret.DataFields(o) {
 			if o[field] != nil && o.Map(field) == nil {
 				paths = append(paths, object.Path{field})
 			}
@@ -86,9 +86,9 @@ func secretPaths(states ...object.Object) []object.Path {
 	return paths
 }
 
-// mask replaces the values at the given paths with "***", adding " (before)" and " (after)" where the two states
+// maskPaths replaces the values at the given paths with "***", adding " (before)" and " (after)" where the two states
 // differ.
-func mask(before, after object.Object, paths []object.Path) {
+func maskPaths(before, after object.Object, paths []object.Path) {
 	for _, path := range paths {
 		old, had := before.Lookup(path...)
 		current, has := after.Lookup(path...)

@@ -25,25 +25,26 @@ type Redactor struct {
 
 	mu       sync.Mutex
 	noLog    []string
-	known    *secret.Known // the snapshot of secrets from which replacer was built
+	known    *secret.Snapshot // the snapshot of secrets from which replacer was built
 	replacer *strings.Replacer
 }
 
 // Message masks every known secret in an error or a warning, including quoted and escaped forms. A secret that could be
 // an ordinary word is masked only as a whole word, and one shorter than four bytes only inside quotes.
-func (r *Redactor) Message(message string) string { return r.withoutPlain(r.Text(message)) }
+func (r *Redactor) Message(message string) string { return r.maskWordLikeSecrets(r.Text(message)) }
 
 // Log masks secrets in a container's or a program's output. Unlike Message, it also masks whatever looks like a
 // credential. given are the [secret.Parts] of the Secrets that the program could read.
 func (r *Redactor) Log(log string, given []string) string {
-	return r.withoutPlain(secret.Mask(log, slices.Concat(r.find(log), secret.FindInFile(log), secret.FindCopies(log, given))))
+	spans := slices.Concat(r.find(log), secret.FindCredentialsInText(log), secret.FindOccurrences(log, given))
+	return r.maskWordLikeSecrets(secret.Mask(log, spans))
 }
 
-func (r *Redactor) withoutPlain(message string) string {
+func (r *Redactor) maskWordLikeSecrets(message string) string {
 	const shortest = 4
-	plain := r.Secrets.Known().Plain
+	plain := r.Secrets.Snapshot().WordLike
 	plain = slices.DeleteFunc(slices.Clone(plain), func(value string) bool { return len(value) > len(message) })
-	for _, spelling := range spellings(plain) {
+	for _, spelling := range escapedForms(plain) {
 		if len(spelling) >= shortest {
 			message = replaceWord(message, spelling)
 		} else {
@@ -60,7 +61,7 @@ func (r *Redactor) Text(text string) string { return secret.Mask(text, r.find(te
 // find returns the ranges of a string that Text masks.
 func (r *Redactor) find(text string) []secret.Span {
 	spans := append(secret.FindURLPasswordsAndPrivateKeys(text), secret.FindWebTokens(text)...)
-	inverted := r.distinct().Replace(text)
+	inverted := r.invertingReplacer().Replace(text)
 	for i := 0; i < len(text); i++ {
 		start := i
 		for i < len(text) && inverted[i] != text[i] {
@@ -75,14 +76,15 @@ func (r *Redactor) find(text string) []secret.Span {
 
 func masked(string) string { return Masked }
 
-// distinct returns a replacer that inverts every byte of each known secret. A strings.Replacer can search for thousands
-// of strings at once, but does not report positions, so the caller finds them by comparing its output with the input.
-func (r *Redactor) distinct() *strings.Replacer {
+// invertingReplacer returns a replacer that inverts every byte of each known secret. A strings.Replacer can search for
+// thousands of strings at once, but does not report positions, so the caller finds them by comparing its output with
+// the input.
+func (r *Redactor) invertingReplacer() *strings.Replacer {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if known := r.Secrets.Known(); known != r.known {
+	if known := r.Secrets.Snapshot(); known != r.known {
 		var pairs []string
-		for _, spelling := range spellings(known.Distinct) {
+		for _, spelling := range escapedForms(known.Distinctive) {
 			inverted := []byte(spelling)
 			for i := range inverted {
 				inverted[i] = ^inverted[i]
@@ -95,8 +97,8 @@ func (r *Redactor) distinct() *strings.Replacer {
 	return r.replacer
 }
 
-// spellings returns each value as it is and in its Go and JSON escaped forms, sorted longest first.
-func spellings(values []string) []string {
+// escapedForms returns each value as it is and in its Go and JSON escaped forms, sorted longest first.
+func escapedForms(values []string) []string {
 	unquoted := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	needsEscape := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\<>&`, r) }
 	forHTML := strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`)

@@ -42,7 +42,7 @@ func TestCopiesInOtherObjects(t *testing.T) {
 	r := &Redactor{}
 	r.Secrets.Learn(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {user: admin, password: hunter2}}"))
 	job := YAML(t, "{kind: Job, args: [--user=admin, --password=hunter2]}")
-	r.States(nil, job)
+	r.MaskBeforeAndAfter(nil, job)
 	Equal(t, "args", job["args"], []string{"--user=admin", "--password=***"})
 }
 
@@ -77,9 +77,9 @@ func TestResult(t *testing.T) {
 	asked, err := r.Result(result, false)
 	Must(t, err)
 	Contains(t, string(asked), "eA==", "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER", "Bearer ********")
-	unasked, err := r.Result(result, true)
+	masksAllSecrets, err := r.Result(result, true)
 	Must(t, err)
-	Lacks(t, string(unasked), "eA==", "t0ken")
+	Lacks(t, string(masksAllSecrets), "eA==", "t0ken")
 }
 
 func TestADiffShowsThatAMaskedCredentialChanges(t *testing.T) {
@@ -89,7 +89,7 @@ func TestADiffShowsThatAMaskedCredentialChanges(t *testing.T) {
 		"one that is added": {"user: a", "user: a, password: b", `[{"user":"a"},{"password":"***","user":"a"}]`},
 	} {
 		before, after := YAML(t, "data: {%s}", c.before), YAML(t, "data: {%s}", c.after)
-		(&Redactor{}).States(before, after)
+		(&Redactor{}).MaskBeforeAndAfter(before, after)
 		Equal(t, name, JSON([]any{before["data"], after["data"]}), c.want)
 	}
 }
@@ -99,7 +99,7 @@ func TestAFileThatANoLogTaskWroteIsHiddenLineByLine(t *testing.T) {
 	r := &Redactor{}
 	r.Secrets.ConcealEdit(nil, YAML(t, file, "x"))
 	edited := YAML(t, file, "added")
-	r.States(nil, edited)
+	r.MaskBeforeAndAfter(nil, edited)
 	Equal(t, "the file", edited.String("data", "file"), "***\nadded")
 }
 
@@ -128,7 +128,7 @@ func TestMaskingAPartOfASecretDoesNotShowTheRest(t *testing.T) {
 			Must(t, err)
 			Lacks(t, string(failed), "made-up")
 		}
-		r.States(nil, o)
+		r.MaskBeforeAndAfter(nil, o)
 		Equal(t, name, o.String("data", "file"), c.want)
 	}
 }
@@ -139,7 +139,7 @@ func TestACredentialIsHiddenWhenItsNameIsHiddenToo(t *testing.T) {
 		r := &Redactor{}
 		r.Secrets.ConcealEdit(nil, YAML(t, pod, "old"))
 		edited := YAML(t, pod, "new")
-		r.States(nil, edited)
+		r.MaskBeforeAndAfter(nil, edited)
 		Equal(t, "env", JSON(edited["env"]), `[{"name":"***","value":"***"}]`)
 	}
 }

@@ -22,18 +22,18 @@ func (r *Redactor) Conceal(credentials ...string) {
 // into the report, which another process renders without knowing those credentials.
 func (r *Redactor) MessageWithoutCredentials(message string) string {
 	encoded, _ := json.Marshal(message) // Encoding a string cannot fail.
-	return conceal(r.Message(message), r.concealedIn(encoded)).(string)
+	return replaceNoLogCredentials(r.Message(message), r.noLogCredentialsIn(encoded)).(string)
 }
 
 // Result encodes an Ansible task result as JSON, without the credentials passed to Conceal. If unasked is set, it masks
 // all other secrets too. That is for a failed result, which Ansible prints in full.
-func (r *Redactor) Result(result map[string]any, unasked bool) ([]byte, error) {
+func (r *Redactor) Result(result map[string]any, masksAllSecrets bool) ([]byte, error) {
 	encoded, err := json.Marshal(result)
 	if err != nil {
 		return nil, err
 	}
-	concealed := r.concealedIn(encoded)
-	if !unasked && len(concealed) == 0 { // There is nothing to mask, so the slow decoding of a large result is skipped.
+	concealed := r.noLogCredentialsIn(encoded)
+	if !masksAllSecrets && len(concealed) == 0 { // There is nothing to mask, so the slow decoding of a large result is skipped.
 		return encoded, nil
 	}
 	var decoded any
@@ -42,8 +42,8 @@ func (r *Redactor) Result(result map[string]any, unasked bool) ([]byte, error) {
 	if err := decoder.Decode(&decoded); err != nil {
 		return nil, err
 	}
-	object.Rewrite(decoded, func(scalar any) any { return conceal(scalar, concealed) })
-	if unasked {
+	object.Rewrite(decoded, func(scalar any) any { return replaceNoLogCredentials(scalar, concealed) })
+	if masksAllSecrets {
 		r.maskSecretsIn(decoded)
 		object.Rewrite(decoded, func(scalar any) any {
 			if text, isText := scalar.(string); isText {
@@ -55,8 +55,8 @@ func (r *Redactor) Result(result map[string]any, unasked bool) ([]byte, error) {
 	return json.Marshal(decoded)
 }
 
-// concealedIn returns the credentials passed to Conceal that occur in an encoded result, the longest first.
-func (r *Redactor) concealedIn(encoded []byte) []string {
+// noLogCredentialsIn returns the credentials passed to Conceal that occur in an encoded result, the longest first.
+func (r *Redactor) noLogCredentialsIn(encoded []byte) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	found := slices.DeleteFunc(slices.Clone(r.noLog), func(credential string) bool {
@@ -67,8 +67,8 @@ func (r *Redactor) concealedIn(encoded []byte) []string {
 	return found
 }
 
-// conceal replaces credentials in a string with the same placeholders that Ansible uses for no_log options.
-func conceal(scalar any, credentials []string) any {
+// replaceNoLogCredentials replaces credentials in a string with the same placeholders that Ansible uses for no_log options.
+func replaceNoLogCredentials(scalar any, credentials []string) any {
 	text, isText := scalar.(string)
 	if !isText {
 		return scalar
@@ -90,10 +90,10 @@ func (r *Redactor) maskSecretsIn(value any) {
 		if o := object.Object(v); secret.IsSecret(o) && o["metadata"] != nil {
 			// When a wait fails, the task's result is the Secret itself plus a "results" key for the other objects,
 			// which must not be masked whole.
-			mask(nil, o, slices.DeleteFunc(secretPaths(o), func(path object.Path) bool { return path[0] == "results" }))
+			maskPaths(nil, o, slices.DeleteFunc(secretPaths(o), func(path object.Path) bool { return path[0] == "results" }))
 		}
 		if v["kind"] != nil && v["metadata"] != nil {
-			secret.Replacer(masked).InObject(v, r.find)
+			secret.Replacer(masked).ReplaceInObject(v, r.find)
 		}
 		for key, item := range v {
 			if key != "diff" {

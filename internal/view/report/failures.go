@@ -15,49 +15,50 @@ import (
 // stops returns the task at which each failed host stopped, and the other failures, after which the run continued.
 func (r reporter) stops() (stops, others []Step) {
 	final := map[*journal.Step]bool{}
-	for _, host := range r.Stopped {
-		if s := r.last(func(s *journal.Step) bool { return s.Host == host && s.Stop != "" }); s != nil {
-			stop := r.failed(s, s.Stop)
-			if wanting := r.MissingValueReason(s); r.Check && s.Stop == "failed" && wanting != "" {
+	for _, host := range r.StoppedHosts {
+		if s := r.last(func(s *journal.Step) bool { return s.Host == host && s.StopReason != "" }); s != nil {
+			stop := r.failed(s, s.StopReason)
+			if wanting := r.MissingValueReason(s); r.Check && s.StopReason == "failed" && wanting != "" {
 				stop.Reason += "; " + r.redactor.Text(wanting)
 			}
 			stops, final[s] = append(stops, stop), true
 		}
 	}
-	if s := r.last(func(s *journal.Step) bool { return s.Standby == "" }); s != nil && !r.Ended {
+	if s := r.last(func(s *journal.Step) bool { return s.StandbyRole == "" }); s != nil && !r.Ended {
 		stop := r.failed(s, "interrupted or aborted")
 		stop.Host = "" // The whole run stopped, not just one host.
 		stops, final[s] = append(stops, stop), true
 	}
-	for _, s := range inOrder(r.Steps) {
+	for _, s := range sortedSteps(r.Steps) {
 		if final[s] || !s.Failed && !s.CallFailed {
 			continue
 		}
-		if other := r.failed(s, r.fateOf(s)); s.Failed || other.Message != "" {
+		if other := r.failed(s, r.failureHandling(s)); s.Failed || other.Message != "" {
 			others = append(others, other)
 		}
 	}
 	return stops, others
 }
 
-func (r reporter) last(which func(*journal.Step) bool) *journal.Step {
+func (r reporter) last(matches func(*journal.Step) bool) *journal.Step {
 	for _, s := range slices.Backward(r.Steps) {
-		if which(s) {
+		if matches(s) {
 			return s
 		}
 	}
 	return nil
 }
 
-// fateOf returns how Ansible handled a failed task that did not end its host's run, such as "ignored" or "rescued".
-func (r reporter) fateOf(s *journal.Step) string {
+// failureHandling returns how Ansible handled a failed task that did not end its host's run, such as "ignored" or
+// "rescued".
+func (r reporter) failureHandling(s *journal.Step) string {
 	switch {
-	case s.Stop == "":
+	case s.StopReason == "":
 		return "ignored"
-	case s.Stop == "failed" && (len(s.Rescue) > 0 || r.Ended && !slices.Contains(r.Stopped, s.Host)):
+	case s.StopReason == "failed" && (len(s.RescueTaskIDs) > 0 || r.Ended && !slices.Contains(r.StoppedHosts, s.Host)):
 		return "rescued"
 	}
-	return s.Stop
+	return s.StopReason
 }
 
 func (r reporter) failed(s *journal.Step, reason string) Step {
@@ -70,14 +71,14 @@ func (r reporter) failed(s *journal.Step, reason string) Step {
 // engine recorded, because the one from Ansible also has the kubernetes.core phrases that playbooks match on.
 func (r reporter) failureMessage(s *journal.Step) string {
 	calls := r.calls[s.Key]
-	if s.Until && len(calls) > 0 {
+	if s.HasUntil && len(calls) > 0 {
 		calls = calls[len(calls)-1:]
 	}
 	var messages []string
 	isHidden, hidesValues := s.FailureHidden, false
 	for _, call := range calls {
 		isHidden = isHidden || call.NoLog && (s.Failed || call.Failed)
-		hidesValues = hidesValues || slices.ContainsFunc(call.Hidden, isWrittenByUsers)
+		hidesValues = hidesValues || slices.ContainsFunc(call.Hidden, mayHideSecret)
 		for _, message := range call.Failures {
 			if call.Failed && !slices.Contains(messages, message) {
 				messages = append(messages, message)
@@ -94,20 +95,20 @@ func (r reporter) failureMessage(s *journal.Step) string {
 	if hidesValues {
 		message = quotedText().ReplaceAllString(message, redact.Masked)
 	}
-	return shortened(message)
+	return toShortLine(message)
 }
 
 var quotedText = lazy.Regexp(`"(\\.|[^"\\])*"`)
 
-// isWrittenByUsers reports whether a path in hidden_fields could hide a user's secret. Playbooks hide status and
+// mayHideSecret reports whether a path in hidden_fields could hide a user's secret. Playbooks hide status and
 // managedFields only to shorten the output.
-func isWrittenByUsers(path object.Path) bool {
+func mayHideSecret(path object.Path) bool {
 	return path[0] != "status" && !slices.Equal(path, object.Path{"metadata", "managedFields"})
 }
 
-// shortened joins a message into one line. It removes the middle of a long message and keeps both ends, because
+// toShortLine joins a message into one line. It removes the middle of a long message and keeps both ends, because
 // programs print their error last.
-func shortened(message string) string {
+func toShortLine(message string) string {
 	const kept = 300
 	var line strings.Builder
 	separator := ""

@@ -21,11 +21,11 @@ func TestWhyATaskFailed(t *testing.T) {
 		want    string
 	}{
 		"it stops its host": {
-			step{Failed: true, Stop: "failed", Failure: "errors:\n  no\n\n  route"}, nil, []string{"h"},
+			step{Failed: true, StopReason: "failed", Failure: "errors:\n  no\n\n  route"}, nil, []string{"h"},
 			"Stopped at (1):\n  t on h: failed: errors: no; route\n",
 		},
 		"it is ignored": {step{Failed: true, Failure: "no route"}, nil, nil, "Other failures (1):\n  t on h: ignored: no route\n"},
-		"it is rescued": {step{Failed: true, Stop: "failed", Failure: "no route"}, nil, nil, "t on h: rescued: no route\n"},
+		"it is rescued": {step{Failed: true, StopReason: "failed", Failure: "no route"}, nil, nil, "t on h: rescued: no route\n"},
 		"the engine's words come first, each once": {
 			step{Failed: true, Failure: "(422)"}, []journal.Call{refused}, nil, "t on h: ignored: the port is invalid\n",
 		},
@@ -33,7 +33,7 @@ func TestWhyATaskFailed(t *testing.T) {
 			step{CallFailed: true}, []journal.Call{refused}, nil, "t on h: ignored: the port is invalid\n",
 		},
 		"only the last attempt counts": {
-			step{Failed: true, Until: true, Failure: "never held"}, []journal.Call{refused, {}}, nil, "ignored: never held\n",
+			step{Failed: true, HasUntil: true, Failure: "never held"}, []journal.Call{refused, {}}, nil, "ignored: never held\n",
 		},
 		"a secret of the run is masked":  {step{Failed: true, Failure: "got " + password}, nil, nil, "ignored: got ***\n"},
 		"a credential is masked by form": {step{Failed: true, Failure: "DB_PASSWORD=hunter2x"}, nil, nil, "ignored: DB_PASSWORD=***\n"},
@@ -57,7 +57,7 @@ func TestWhyATaskFailed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c.step.Key, c.step.Task = "key", journal.Task{Name: "t", Action: "t", Host: "h"}
 			j := &journal.Journal{Steps: []*step{&c.step}}
-			j.Status = journal.Status{Ended: true, Stopped: c.stopped, Passwords: map[string]bool{password: true}}
+			j.Status = journal.Status{Ended: true, StoppedHosts: c.stopped, Passwords: map[string]bool{password: true}}
 			j.NoLogValues = map[string]bool{"confidential": true}
 			for _, call := range c.calls {
 				call.Step = c.step.Key

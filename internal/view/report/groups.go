@@ -16,7 +16,7 @@ type taskChanges struct {
 // crds.
 func (r Run) splitOffCRDs() (others, crds []taskChanges) {
 	index := 0
-	for _, s := range r.acting() {
+	for _, s := range r.tasksWithChangesOrFailures() {
 		var ofCRDs, ofOthers []int
 		for _, e := range s.Changes {
 			if isCRD(e) {

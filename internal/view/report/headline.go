@@ -14,11 +14,11 @@ func (r Run) headline() string { return r.withUncompared(r.headlineOfCompared())
 
 func (r Run) headlineOfCompared() string {
 	summary := Summarise(r.entries())
-	line := summary.Planned()
+	line := summary.AsPlanned()
 	if !slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Check }) {
 		line = summary.Done()
 	}
-	if len(r.Files) > 0 && !r.HasChanges() {
+	if len(r.FileTasks) > 0 && !r.HasChanges() {
 		line = "No object changes, but files do."
 	}
 	// Only a real run gets this sentence. In a preview, such a task makes the report incomplete, which is handled
@@ -37,11 +37,11 @@ func (r Run) headlineOfCompared() string {
 		return "The run failed to reach its end, so its changes are not known."
 	case !r.Ended:
 		return "The run failed to reach its end, so this is not all: " + line
-	case r.StageEnd != nil && len(r.Files) == 0 && !r.HasChanges():
+	case r.StageEnd != nil && len(r.FileTasks) == 0 && !r.HasChanges():
 		return "This stage changes no object, and what follows it is not known."
 	case r.StageEnd != nil:
 		return "This is one stage, and what follows it is not known: " + line
-	case len(r.Incomplete) > 0 && len(r.Files) == 0 && !r.HasChanges():
+	case len(r.Incomplete) > 0 && len(r.FileTasks) == 0 && !r.HasChanges():
 		return r.incompleteness() + " The rest changes nothing."
 	case len(r.Incomplete) > 0:
 		return r.incompleteness() + " The rest: " + line
@@ -54,7 +54,7 @@ func (r Run) headlineOfCompared() string {
 func (r Run) incompleteness() string {
 	tasks := map[Step]bool{}
 	for _, step := range r.Incomplete {
-		tasks[Step{Task: step.Task, Action: step.Action, Place: step.Place}] = true
+		tasks[Step{Task: step.Task, Action: step.Action, Location: step.Location}] = true
 	}
 	if len(tasks) == 1 {
 		return "The preview is incomplete: 1 task that could matter was not previewed."
@@ -62,14 +62,14 @@ func (r Run) incompleteness() string {
 	return fmt.Sprintf("The preview is incomplete: %d tasks that could matter were not previewed.", len(tasks))
 }
 
-// standing returns the sentences that follow the headline, such as whether the run finished and how many changes are
+// headlineDetails returns the sentences that follow the headline, such as whether the run finished and how many changes are
 // only predicted.
-func (r Run) standing() string {
+func (r Run) headlineDetails() string {
 	var sentences []string
 	if r.Ended && !r.isCommand && !r.isOneTask && r.StageEnd == nil {
 		sentences = append(sentences, "The run reached its end.")
 	}
-	if included := r.included(); included != "" {
+	if included := r.countedSpecialCases(); included != "" {
 		sentences = append(sentences, "The count includes "+included+".")
 	}
 	if n := r.predicted(); n > 0 {
@@ -81,7 +81,7 @@ func (r Run) standing() string {
 // assurances returns sentences that confirm that changed roles give no new permissions, and that changed CRDs remove
 // nothing, where that is true. It returns none if the run may do more than the report shows.
 func (r Run) assurances() (sentences []string) {
-	if !r.Ended || r.StageEnd != nil || len(r.Incomplete)+len(r.Uncompared) > 0 || len(r.Unguarded) > len(r.Files) {
+	if !r.Ended || r.StageEnd != nil || len(r.Incomplete)+len(r.Uncompared) > 0 || len(r.Unguarded) > len(r.FileTasks) {
 		return nil
 	}
 	gains := func(rights RightsChange) bool { return rights.Effect != rbac.Loses }
@@ -97,12 +97,12 @@ func (r Run) assurances() (sentences []string) {
 	return sentences
 }
 
-// included describes the hooks and CRD updates among the headline's counts, such as "2 hooks and 1 CRD update", because
-// a reader might take those for ordinary changes.
-func (r Run) included() string {
+// countedSpecialCases describes the hooks and CRD updates among the headline's counts, such as "2 hooks and 1 CRD
+// update", because a reader might take those for ordinary changes.
+func (r Run) countedSpecialCases() string {
 	var parts []string
-	add := func(noun string, which func(change.Entry) bool) {
-		if n := r.count(which); n == 1 {
+	add := func(noun string, matches func(change.Entry) bool) {
+		if n := r.count(matches); n == 1 {
 			parts = append(parts, "1 "+noun)
 		} else if n > 1 {
 			parts = append(parts, fmt.Sprintf("%d %ss", n, noun))
@@ -115,6 +115,6 @@ func (r Run) included() string {
 
 func (r Run) predicted() int { return r.count(func(e change.Entry) bool { return e.Predicted }) }
 
-func (r Run) count(which func(change.Entry) bool) int {
-	return len(slices.DeleteFunc(r.entries(), func(e change.Entry) bool { return !which(e) }))
+func (r Run) count(matches func(change.Entry) bool) int {
+	return len(slices.DeleteFunc(r.entries(), func(e change.Entry) bool { return !matches(e) }))
 }

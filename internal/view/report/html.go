@@ -17,8 +17,8 @@ var (
 
 type htmlPage struct{ strings.Builder }
 
-// f writes formatted HTML, and escapes every argument that is not an int.
-func (p *htmlPage) f(format string, args ...any) {
+// printf writes formatted HTML, and escapes every argument that is not an int.
+func (p *htmlPage) printf(format string, args ...any) {
 	for i, arg := range args {
 		if _, isNumber := arg.(int); !isNumber {
 			args[i] = escape(fmt.Sprint(arg))
@@ -36,13 +36,13 @@ func (r Run) HTML() string {
 	}
 	p := &htmlPage{}
 	entries := r.entries()
-	p.f(`<!DOCTYPE html>
+	p.printf(`<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-%s'; script-src 'sha256-%s'">
 <title>Kubernetes changes: %s</title>
 `, hash(pageStyle), hash(pageScript), r.headline())
 	p.WriteString("<style>" + pageStyle + "</style></head>\n<body>")
-	if len(entries) > mostOpen {
+	if len(entries) > maxExpandedChanges {
 		p.WriteString("<main class=\"many\">\n")
 	} else {
 		p.WriteString("<main>\n")
@@ -50,7 +50,7 @@ func (r Run) HTML() string {
 	p.verdict(r)
 	repeats, rest := gatherRepeats(entries)
 	p.repeats(repeats)
-	if len(r.acting()) > 0 {
+	if len(r.tasksWithChangesOrFailures()) > 0 {
 		p.changes(r, rest)
 	}
 	p.WriteString("</main><script>" + pageScript + "</script></body></html>\n")
@@ -64,19 +64,19 @@ func openIf(open bool) string {
 	return ""
 }
 
-func (p *htmlPage) repeats(repeats []Repeat) {
+func (p *htmlPage) repeats(repeats []RepeatedEdit) {
 	if len(repeats) > 0 {
 		p.WriteString("<h2>Repeated changes</h2>\n")
 	}
 	for _, repeat := range repeats {
 		p.WriteString(`<div class="repeat"><div class="diff">`)
 		for _, excerpt := range repeat.excerpts {
-			p.f(`<pre class="gap">%s</pre>`, excerpt.Path)
+			p.printf(`<pre class="gap">%s</pre>`, excerpt.Path)
 			p.sideBySide(excerpt.Lines)
 		}
-		p.f("</div><details><summary>The same in %d objects</summary><p>", len(repeat.Objects))
+		p.printf("</div><details><summary>The same in %d objects</summary><p>", len(repeat.Objects))
 		for _, o := range repeat.Objects {
-			p.f("<a href=\"#change-%d\">%s</a>\n", o.entry+1, o)
+			p.printf("<a href=\"#change-%d\">%s</a>\n", o.entry+1, o)
 		}
 		p.WriteString("</p></details></div>\n")
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// mostOpen is the largest number of changes for which the HTML page starts with the diffs expanded. More would make it
-// slow to open.
-const mostOpen = 300
+// maxExpandedChanges is the largest number of changes for which the HTML page starts with the diffs expanded. More
+// would make it slow to open.
+const maxExpandedChanges = 300
 
 // pageFilter is a drop-down list in the HTML report's filter bar. Each change has its value in a data attribute named
 // after the label.
@@ -43,17 +43,17 @@ func (p *htmlPage) changes(r Run, rest []change.Entry) {
 	p.filterBar(filters, entries)
 	list := func(task taskChanges) {
 		if !r.isCommand {
-			p.f("<details class=\"group\" open><summary>%s <small>%s</small></summary>\n", task.title(), task.outcome())
+			p.printf("<details class=\"group\" open><summary>%s <small>%s</small></summary>\n", task.title(), task.outcome())
 			defer p.WriteString("</details>\n")
 		}
 		for _, i := range task.indexes {
-			p.entry(i+1, entries[i], filters, len(entries) <= mostOpen && rest[i].Action != mutation.None && !isCRD(entries[i]))
+			p.entry(i+1, entries[i], filters, len(entries) <= maxExpandedChanges && rest[i].Action != mutation.None && !isCRD(entries[i]))
 		}
 	}
 	others, crds := r.splitOffCRDs()
 	for i, task := range others {
 		if !r.isCommand && (i == 0 || others[i-1].Play != task.Play) {
-			p.f("<details class=\"group\" open><summary>Play: %s</summary>\n", task.Play)
+			p.printf("<details class=\"group\" open><summary>Play: %s</summary>\n", task.Play)
 		}
 		list(task)
 		if !r.isCommand && (i+1 == len(others) || others[i+1].Play != task.Play) {
@@ -76,9 +76,9 @@ func (p *htmlPage) filterBar(filters []pageFilter, entries []change.Entry) {
 		for _, e := range entries {
 			values[filter.valueOf(e)] = true
 		}
-		p.f(`<label>%s <select name="%s"><option value="">all</option>`, filter.label, strings.ToLower(filter.label))
+		p.printf(`<label>%s <select name="%s"><option value="">all</option>`, filter.label, strings.ToLower(filter.label))
 		for _, value := range slices.Sorted(maps.Keys(values)) {
-			p.f(`<option value="%s">%[1]s</option>`, value)
+			p.printf(`<option value="%s">%[1]s</option>`, value)
 		}
 		p.WriteString("</select></label>\n")
 	}
@@ -89,18 +89,18 @@ func (p *htmlPage) filterBar(filters []pageFilter, entries []change.Entry) {
 }
 
 func (p *htmlPage) entry(number int, e change.Entry, filters []pageFilter, open bool) {
-	p.f(`<details class="change" id="change-%d"`, number)
+	p.printf(`<details class="change" id="change-%d"`, number)
 	for _, filter := range filters {
-		p.f(` data-%s="%s"`, strings.ToLower(filter.label), filter.valueOf(e))
+		p.printf(` data-%s="%s"`, strings.ToLower(filter.label), filter.valueOf(e))
 	}
-	p.f(`%s><summary><b>%s</b> %s `, openIf(open), e.Action, e)
-	p.f(`<a href="#change-%d" aria-label="Link to change %[1]d">#</a></summary>`, number)
+	p.printf(`%s><summary><b>%s</b> %s `, openIf(open), e.Action, e)
+	p.printf(`<a href="#change-%d" aria-label="Link to change %[1]d">#</a></summary>`, number)
 	for _, note := range e.Notes {
-		p.f("<p>%s</p>", note)
+		p.printf("<p>%s</p>", note)
 	}
 	summary, _ := summaryOrDiff(e)
 	for _, line := range summary {
-		p.f("<p>%s</p>", line)
+		p.printf("<p>%s</p>", line)
 	}
 	p.diff(e)
 	p.WriteString("</details>\n")

@@ -28,7 +28,7 @@ func TestTheOrderOfChangesOnThePage(t *testing.T) {
 			Run{Tasks: []Section{task("A", crd, other), task("B", other)}}, "Play A 2 open B 3 open CRDs A 1"},
 		"a task with only CRDs is listed once":    {Run{Tasks: []Section{task("A", crd), task("B", other)}}, "Play B 2 open CRDs A 1"},
 		"a failed task with no changes is listed": {Run{Tasks: []Section{failed, task("B", other)}}, "Play A B 1 open"},
-		"a command has no tasks":                  {OfCommand([]change.Entry{crd, other}, journal.Notices{}), "2 open CRDs 1"},
+		"a command has no tasks":                  {FromChanges([]change.Entry{crd, other}, journal.Notices{}), "2 open CRDs 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var found []string
@@ -51,7 +51,7 @@ func TestWhenThePageHasAClusterFilter(t *testing.T) {
 		"changes in two clusters get one":             {[]string{"staging", "production"}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			page := OfCommand([]change.Entry{{Cluster: c.clusters[0]}, {Cluster: c.clusters[1]}}, journal.Notices{}).HTML()
+			page := FromChanges([]change.Entry{{Cluster: c.clusters[0]}, {Cluster: c.clusters[1]}}, journal.Notices{}).HTML()
 			Equal(t, "the filter", strings.Contains(page, `<select name="cluster">`), c.want)
 		})
 	}

@@ -17,7 +17,7 @@ func (p *htmlPage) diff(e change.Entry) {
 	}
 	p.WriteString(`<div class="diff">`)
 	for _, hunk := range e.Hunks(e.Edits) {
-		p.f(`<pre class="gap">%s <small>line %d</small></pre>`, hunk.Path, hunk.Lines[0].Old+1)
+		p.printf(`<pre class="gap">%s <small>line %d</small></pre>`, hunk.Path, hunk.Lines[0].Old+1)
 		p.sideBySide(hunk.Lines)
 	}
 	if len(e.Edits) == 0 { // A recreation with only one known state has diff lines, but no edits.
@@ -45,7 +45,7 @@ func (p *htmlPage) edit(run change.Lines) {
 	marksOld, marksNew := map[int]string{}, map[int]string{}
 	for i := range min(len(old), len(current)) {
 		a, b := words(old[i].Text), words(current[i].Text)
-		inA, inB := change.Common(a, b)
+		inA, inB := change.LongestCommonSubsequence(a, b)
 		marksOld[i] = marked(a, inA, "del")
 		marksNew[i] = marked(b, inB, "ins")
 	}

@@ -7,12 +7,12 @@ import (
 )
 
 func (p *htmlPage) verdict(r Run) {
-	p.f("<h1>Kubernetes changes</h1>\n<p class=\"headline ended-%s\"><b>%s</b> %s</p>\n",
-		strconv.FormatBool(r.Ended), r.headline(), r.standing())
+	p.printf("<h1>Kubernetes changes</h1>\n<p class=\"headline ended-%s\"><b>%s</b> %s</p>\n",
+		strconv.FormatBool(r.Ended), r.headline(), r.headlineDetails())
 	if where := r.Where.lines(); len(where) > 0 {
 		p.WriteString(`<dl class="where">`)
 		for _, line := range where {
-			p.f("<div><dt>%s</dt><dd>%s</dd></div>", line[0], line[1])
+			p.printf("<div><dt>%s</dt><dd>%s</dd></div>", line[0], line[1])
 		}
 		p.WriteString("</dl>\n")
 	}
@@ -30,10 +30,10 @@ func (p *htmlPage) finding(f finding) {
 		shown = max(first, linesBeforeAFold)
 	}
 	class := strings.ToLower(strings.Fields(f.heading)[0])
-	p.f(`<details class="finding %s" open><summary>%s (%d)</summary>`, class, f.heading, len(f.lines))
+	p.printf(`<details class="finding %s" open><summary>%s (%d)</summary>`, class, f.heading, len(f.lines))
 	p.findingLines(f.lines[:shown])
 	if rest := f.lines[shown:]; len(rest) > 0 {
-		p.f(`<details class="more"><summary>and %d more</summary>`, len(rest))
+		p.printf(`<details class="more"><summary>and %d more</summary>`, len(rest))
 		p.findingLines(rest)
 		p.WriteString("</details>")
 	}
@@ -44,12 +44,12 @@ func (p *htmlPage) findingLines(lines []findingLine) {
 	p.WriteString("<ul>\n")
 	for _, line := range lines {
 		if line.entry < 0 {
-			p.f("<li>%s", line.text)
+			p.printf("<li>%s", line.text)
 		} else {
-			p.f(`<li><a href="#change-%d">%s</a>`, line.entry+1, line.text)
+			p.printf(`<li><a href="#change-%d">%s</a>`, line.entry+1, line.text)
 		}
 		if line.full != "" {
-			p.f(`<details class="full"><summary>In full</summary>%s</details>`, line.full)
+			p.printf(`<details class="full"><summary>In full</summary>%s</details>`, line.full)
 		}
 		p.WriteString("</li>\n")
 	}

@@ -15,18 +15,18 @@ import (
 // changeList is all the changes of a run. Its methods return lines for the report's summary, each linked to a change.
 type changeList []change.Entry
 
-func (entries changeList) lines(which func(change.Entry) bool, say func(change.Entry) string) (lines []findingLine) {
+func (entries changeList) lines(matches func(change.Entry) bool, describe func(change.Entry) string) (lines []findingLine) {
 	for i, e := range entries {
-		if which(e) {
-			lines = append(lines, findingLine{text: strings.TrimSuffix(say(e), ": "), entry: i})
+		if matches(e) {
+			lines = append(lines, findingLine{text: strings.TrimSuffix(describe(e), ": "), entry: i})
 		}
 	}
 	return lines
 }
 
-// about returns a summary line of the form "OBJECT: TEXT" for each change that matches.
-func (entries changeList) about(which func(change.Entry) bool, say func(change.Entry) string) []findingLine {
-	return entries.lines(which, func(e change.Entry) string { return e.String() + ": " + say(e) })
+// linesAbout returns a summary line of the form "OBJECT: TEXT" for each change that matches.
+func (entries changeList) linesAbout(matches func(change.Entry) bool, describe func(change.Entry) string) []findingLine {
+	return entries.lines(matches, func(e change.Entry) string { return e.String() + ": " + describe(e) })
 }
 
 func destroys(e change.Entry) bool {
@@ -85,7 +85,7 @@ func (entries changeList) rights(all []RightsChange) (lines []findingLine) {
 func updatesSchema(e change.Entry) bool { return e.Schema != nil && e.Action == mutation.Update }
 
 func (entries changeList) schemas() []findingLine {
-	lines := entries.about(updatesSchema, func(e change.Entry) string { return e.Schema.OneLineSummary() })
+	lines := entries.linesAbout(updatesSchema, func(e change.Entry) string { return e.Schema.OneLineSummary() })
 	for i, line := range lines {
 		if !entries[line.entry].Schema.IsBreaking() {
 			lines[i].weight = foldedFirst
@@ -108,11 +108,11 @@ func exposure(e change.Entry) string {
 // and recreates it.
 func isNewWorkload(e change.Entry) bool {
 	hadImage := slices.ContainsFunc(e.Images, func(image change.Image) bool { return image.From != "" })
-	return len(e.Images) > 0 && e.Action == mutation.Create && e.Hook == "" && !e.Restarts && !hadImage
+	return len(e.Images) > 0 && e.Action == mutation.Create && e.Hook == "" && !e.RestartsPods && !hadImage
 }
 
 func changesOtherImages(e change.Entry) bool {
-	return images(e) != "" && !isNewWorkload(e) && !e.Restarts && e.Hook == ""
+	return images(e) != "" && !isNewWorkload(e) && !e.RestartsPods && e.Hook == ""
 }
 
 // images describes a change's container images, as in "web:1 → web:2". It omits a container that is only renamed.

@@ -77,7 +77,7 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 	review := j.Review()
 	run := Run{
 		Ended: j.Complete(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
-		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete), Files: r.steps(review.Files),
+		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete), FileTasks: r.steps(review.Files),
 	}
 	run.Uncompared = uncomparedObjects(j.Calls)
 	run.Stops, run.Failures = r.stops()
@@ -86,22 +86,22 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 	for _, playbook := range j.Playbooks {
 		run.Where.Playbooks = append(run.Where.Playbooks, r.redactor.Text(playbook))
 	}
-	for _, step := range inOrder(j.Steps) {
+	for _, step := range sortedSteps(j.Steps) {
 		calls := slices.DeleteFunc(slices.Clone(r.calls[step.Key]), func(call *journal.Call) bool { return !r.isShown(call) })
 		unknowns := r.unknownOf(calls)
 		if section := r.section(step, calls); !section.isEmpty() {
 			markUnknown(section.Changes, unknowns)
 			run.Tasks = append(run.Tasks, section)
 		}
-		if step.Until && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.Assumed }) {
-			run.Assumed = append(run.Assumed, r.step(step))
+		if step.HasUntil && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.Assumed }) {
+			run.AssumedWaits = append(run.AssumedWaits, r.step(step))
 		}
 		run.Unknown = append(run.Unknown, unknowns...)
 	}
-	r.changedObjects.sumUp()
+	r.changedObjects.setNetImpacts()
 	if end := j.StageEnd; end != nil {
-		run.StageEnd = &r.withReasons([]journal.Finding{{Step: end, Reason: end.EndsStage}})[0]
-		run.StageEnd.Place = end.Place
+		run.StageEnd = &r.withReasons([]journal.StepWithReason{{Step: end, Reason: end.EndsStage}})[0]
+		run.StageEnd.Location = end.Location
 	}
 	for _, warning := range slices.Sorted(maps.Keys(j.Warnings)) {
 		run.Warnings = append(run.Warnings, r.redactor.Text(warning))
@@ -117,8 +117,8 @@ func RedactorOf(j *journal.Journal) *redact.Redactor {
 	for _, call := range j.Calls {
 		redactor.Secrets.Import(call.Secrets)
 		for _, e := range slices.Concat(call.Entries, call.Forgotten) {
-			redactor.Secrets.Learn(e.Before, e.State(), e.EarlierHook)
-			redactor.Secrets.LearnByForm(e.Before, e.State())
+			redactor.Secrets.Learn(e.Before, e.ObjectAfter(), e.EarlierHook)
+			redactor.Secrets.LearnByForm(e.Before, e.ObjectAfter())
 			if call.NoLog {
 				redactor.Secrets.ConcealEdit(e.Before, e.Request.Object)
 			}
@@ -127,9 +127,9 @@ func RedactorOf(j *journal.Journal) *redact.Redactor {
 	return redactor
 }
 
-// inOrder sorts steps by task and then by host. Ansible's forks finish in any order, and reports should be the same
+// sortedSteps sorts steps by task and then by host. Ansible's forks finish in any order, and reports should be the same
 // from run to run.
-func inOrder(steps []*journal.Step) []*journal.Step {
+func sortedSteps(steps []*journal.Step) []*journal.Step {
 	return slices.SortedStableFunc(slices.Values(steps), func(a, b *journal.Step) int {
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Host, b.Host))
 	})
@@ -138,7 +138,7 @@ func inOrder(steps []*journal.Step) []*journal.Step {
 func (r reporter) step(s *journal.Step) Step {
 	step := Step{Task: r.redactor.Text(s.Name), Host: s.Host, Action: s.Action}
 	if r.ambiguous[[2]string{s.Name, s.Action}] {
-		step.Place = s.Place
+		step.Location = s.Location
 	}
 	return step
 }
@@ -147,22 +147,22 @@ func ambiguousNames(steps []*journal.Step) map[[2]string]bool {
 	places, ambiguous := map[[2]string]string{}, map[[2]string]bool{}
 	for _, s := range steps {
 		name := [2]string{s.Name, s.Action}
-		if place, seen := places[name]; seen && place != s.Place {
+		if place, seen := places[name]; seen && place != s.Location {
 			ambiguous[name] = true
 		}
-		places[name] = s.Place
+		places[name] = s.Location
 	}
 	return ambiguous
 }
 
 func (r reporter) steps(steps []*journal.Step) (shown []Step) {
-	for _, s := range inOrder(steps) {
+	for _, s := range sortedSteps(steps) {
 		shown = append(shown, r.step(s))
 	}
 	return slices.Compact(shown)
 }
 
-func (r reporter) withReasons(findings []journal.Finding) (shown []Step) {
+func (r reporter) withReasons(findings []journal.StepWithReason) (shown []Step) {
 	for _, finding := range findings {
 		step := r.step(finding.Step)
 		if step.Reason = r.redactor.Text(finding.Reason); !slices.Contains(shown, step) {
@@ -190,7 +190,7 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 					own[j].Cluster = made.cluster
 				}
 				// Each retry of an until loop may report the same change again.
-				if step.Until && slices.ContainsFunc(s.Changes, isLike(own[0])) {
+				if step.HasUntil && slices.ContainsFunc(s.Changes, isSameChangeAs(own[0])) {
 					continue
 				}
 				r.changedObjects.add(&own[0], made.changes[i], view, call)
@@ -203,13 +203,13 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 	}
 	if s.Hidden = len(s.Changes) > 0 && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.NoLog }); s.Hidden {
 		for i, e := range s.Changes {
-			s.Changes[i] = hidden(e)
+			s.Changes[i] = forNoLog(e)
 		}
 	}
 	return s
 }
 
-func isLike(e change.Entry) func(change.Entry) bool {
+func isSameChangeAs(e change.Entry) func(change.Entry) bool {
 	return func(other change.Entry) bool {
 		return other.Ref == e.Ref && other.Cluster == e.Cluster && other.Action == e.Action
 	}

@@ -70,7 +70,7 @@ func TestAnIncompletePreviewIsNeverIdle(t *testing.T) {
 func TestTasksOfOneNameAreToldApartByTheirPlace(t *testing.T) {
 	j := previewOf()
 	for _, place := range []string{"site.yml:4", "site.yml:5"} {
-		task := journal.Task{Name: "command", Action: "command", Host: "h", Place: place}
+		task := journal.Task{Name: "command", Action: "command", Host: "h", Location: place}
 		j.Steps = append(j.Steps, &journal.Step{Task: task, Check: true, Reached: true, Skipped: true})
 	}
 	Contains(t, report.OfJournal(j, true).Text(false), "2 tasks that could matter", "command at site.yml:4 on h", "command at site.yml:5 on h")

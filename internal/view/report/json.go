@@ -41,10 +41,10 @@ type impact struct {
 func (r Run) JSON() string {
 	entries, overall := r.entries(), r.netChanges()
 	notices := r.notices()
-	those := func(which func(change.Entry) bool) []impact {
+	impactsOf := func(matches func(change.Entry) bool) []impact {
 		found := []impact{}
 		for _, e := range overall {
-			if which(e) {
+			if matches(e) {
 				found = append(found, impact{e.Ref, e.Cluster, e.Action, e.Impact})
 			}
 		}
@@ -58,19 +58,19 @@ func (r Run) JSON() string {
 		Where   Where           `json:"where"`
 		Summary Summary         `json:"summary"`
 		Verdict verdict         `json:"verdict"`
-		Repeats []Repeat        `json:"repeats"`
+		Repeats []RepeatedEdit  `json:"repeats"`
 		Changes *[]change.Entry `json:"changes,omitempty"`
 		*Run
 	}{Version: Version, Where: where, Summary: Summarise(entries), Repeats: notNull(repeats), Verdict: verdict{
 		Headline:     r.headline(),
 		Predicted:    r.predicted(),
-		Destroyed:    append(those(destroysData), those(func(e change.Entry) bool { return destroys(e) && !destroysData(e) })...),
+		Destroyed:    append(impactsOf(destroysData), impactsOf(func(e change.Entry) bool { return destroys(e) && !destroysData(e) })...),
 		Rights:       notNull(r.Rights),
-		Schemas:      those(updatesSchema),
-		Exposure:     those(exposes),
-		NewWorkloads: those(isNewWorkload),
-		Restarted:    those(func(e change.Entry) bool { return e.Restarts }),
-		Hooks:        those(func(e change.Entry) bool { return e.Hook != "" }),
+		Schemas:      impactsOf(updatesSchema),
+		Exposure:     impactsOf(exposes),
+		NewWorkloads: impactsOf(isNewWorkload),
+		Restarted:    impactsOf(func(e change.Entry) bool { return e.RestartsPods }),
+		Hooks:        impactsOf(func(e change.Entry) bool { return e.Hook != "" }),
 		Releases:     notNull(notices.Releases),
 		Drift:        notNull(notices.Drift),
 		Warnings:     notNull(notices.Warnings),
@@ -80,14 +80,14 @@ func (r Run) JSON() string {
 	if r.isCommand {
 		view.Changes = new(notNull(entries))
 	} else {
-		tasks := r.acting()
+		tasks := r.tasksWithChangesOrFailures()
 		for i := range tasks {
 			tasks[i].RedundantWarnings = nil // They are among the Warnings, and are not part of the JSON format.
 		}
 		view.Run = &Run{
 			Ended: r.Ended, Stops: notNull(r.Stops), Tasks: notNull(tasks), Skipped: notNull(r.Skipped),
-			Unguarded: notNull(r.Unguarded), Assumed: notNull(r.Assumed), Unknown: notNull(r.Unknown),
-			MayRun: notNull(r.MayRun), Incomplete: notNull(r.Incomplete), Files: notNull(r.Files),
+			Unguarded: notNull(r.Unguarded), AssumedWaits: notNull(r.AssumedWaits), Unknown: notNull(r.Unknown),
+			MayRun: notNull(r.MayRun), Incomplete: notNull(r.Incomplete), FileTasks: notNull(r.FileTasks),
 			AssumedObjects: notNull(r.AssumedObjects), StageEnd: r.StageEnd, Failures: notNull(r.Failures),
 		}
 	}

@@ -17,8 +17,9 @@ const CommentLimit = 65536
 // Markdown returns the report for a pull-request comment. To stay within limit characters (0 means no limit), it omits
 // the least important parts and says what it omitted.
 func (r Run) Markdown(limit int) string {
-	var page fitting
-	page.add(&piece{text: strings.TrimSuffix(fmt.Sprintf("## Kubernetes changes\n\n**%s** %s", r.headline(), r.standing()), " ") + "\n"})
+	var page pieces
+	opening := fmt.Sprintf("## Kubernetes changes\n\n**%s** %s", r.headline(), r.headlineDetails())
+	page.add(&piece{text: strings.TrimSuffix(opening, " ") + "\n"})
 	r.addVerdict(&page)
 	r.addTable(&page)
 	repeats, rest := gatherRepeats(r.entries())
@@ -26,22 +27,22 @@ func (r Run) Markdown(limit int) string {
 	for _, repeat := range repeats {
 		title := fmt.Sprintf("The same in <b>%d objects</b>", len(repeat.Objects))
 		diff := page.add(&piece{
-			text:  "\n<p>" + title + ":</p>\n\n" + fenced(repeat.Diff),
-			under: heading,
-			rank:  rankRepeats,
-			noun:  "repeated changes",
+			text:   "\n<p>" + title + ":</p>\n\n" + fenced(repeat.Diff),
+			parent: heading,
+			rank:   rankRepeats,
+			noun:   "repeated changes",
 		})
 		names := make([]string, len(repeat.Objects))
 		for i, ref := range repeat.Objects {
 			names[i] = code(ref.String())
 		}
 		list := "\n<details><summary>The objects</summary>\n" + strings.Join(names, ", ") + "\n</details>\n"
-		page.add(&piece{text: list, under: diff, rank: rankOtherNames, turn: 1, noun: "lists of objects"})
+		page.add(&piece{text: list, parent: diff, rank: rankOtherNames, turn: 1, noun: "lists of objects"})
 	}
 	for _, group := range r.diffGroups(rest) {
 		var heading *piece
 		if group.title != "" {
-			heading = page.add(&piece{text: "\n### " + inline(group.title) + "\n", rank: onDemand})
+			heading = page.add(&piece{text: "\n### " + escapeMarkdown(group.title) + "\n", rank: onDemand})
 		}
 		for _, e := range group.entries {
 			addEntry(&page, heading, e)
@@ -50,12 +51,12 @@ func (r Run) Markdown(limit int) string {
 	return page.within(limit)
 }
 
-func (r Run) addVerdict(page *fitting) {
+func (r Run) addVerdict(page *pieces) {
 	const noun, mostHeadings = "lines of the verdict", 100
 	gap := page.add(&piece{text: "\n", rank: onDemand})
 	for i, line := range r.Where.lines() {
-		text := "- " + inline(line[0]) + ": <code>" + inline(line[1]) + "</code>\n"
-		page.add(&piece{text: text, under: gap, rank: rankVerdict, turn: i*mostHeadings - 1, noun: noun})
+		text := "- " + escapeMarkdown(line[0]) + ": <code>" + escapeMarkdown(line[1]) + "</code>\n"
+		page.add(&piece{text: text, parent: gap, rank: rankVerdict, turn: i*mostHeadings - 1, noun: noun})
 	}
 	for order, f := range r.findings() {
 		heading := page.add(&piece{text: fmt.Sprintf("\n**%s** (%d)\n\n", f.heading, len(f.lines)), rank: onDemand})
@@ -63,20 +64,20 @@ func (r Run) addVerdict(page *fitting) {
 			// Space goes to the headings in turn, line by line, so that a thousand deletions cannot crowd out the image
 			// changes.
 			item := page.add(&piece{
-				text: "- " + inline(line.text) + "\n", under: heading, rank: rankVerdict, turn: i*mostHeadings + order, noun: noun,
+				text: "- " + escapeMarkdown(line.text) + "\n", parent: heading, rank: rankVerdict, turn: i*mostHeadings + order, noun: noun,
 			})
 			if line.weight == neverFolded {
 				item.rank = rankDataLosses
 			}
 			if line.full != "" {
 				full := "  <details><summary>In full</summary>" + escape(line.full) + "</details>\n"
-				page.add(&piece{text: full, under: item, rank: rankWeightyDiffs, turn: len(full), noun: "full lists of rights"})
+				page.add(&piece{text: full, parent: item, rank: rankImportantDiffs, turn: len(full), noun: "full lists of rights"})
 			}
 		}
 	}
 }
 
-func (r Run) addTable(page *fitting) {
+func (r Run) addTable(page *pieces) {
 	counts := func(s Section) string {
 		n := Summarise(s.Changes)
 		return fmt.Sprintf("%d | %d | %d | %d", n.Create, n.Update, n.Recreate, n.Delete)
@@ -91,9 +92,9 @@ func (r Run) addTable(page *fitting) {
 		text: "\n| Task | Host | Outcome | Create | Update | Recreate | Delete |\n|---|---|---|--:|--:|--:|--:|\n",
 		rank: onDemand,
 	})
-	for _, s := range r.acting() {
-		row := fmt.Sprintf("| %s | %s | %s | %s |\n", inline(s.Task), inline(s.Host), s.outcome(), counts(s))
-		page.add(&piece{text: row, under: head, rank: rankTable, noun: "rows of the table"})
+	for _, s := range r.tasksWithChangesOrFailures() {
+		row := fmt.Sprintf("| %s | %s | %s | %s |\n", escapeMarkdown(s.Task), escapeMarkdown(s.Host), s.outcome(), counts(s))
+		page.add(&piece{text: row, parent: head, rank: rankTable, noun: "rows of the table"})
 	}
 }
 
@@ -110,14 +111,14 @@ func (s Section) outcome() string {
 	return outcome
 }
 
-func addEntry(page *fitting, heading *piece, e change.Entry) {
+func addEntry(page *pieces, heading *piece, e change.Entry) {
 	title := fmt.Sprintf("<b>%s</b> %s", escape(string(e.Action)), code(e.String()))
 	for _, note := range e.Notes {
 		title += " (" + escape(note) + ")"
 	}
-	name := page.add(&piece{text: "\n<p>" + title + "</p>\n", under: heading, rank: rankOtherNames, noun: "whole changes"})
-	if weighs(e) && e.Hook == "" {
-		name.rank = rankWeightyNames
+	name := page.add(&piece{text: "\n<p>" + title + "</p>\n", parent: heading, rank: rankOtherNames, noun: "whole changes"})
+	if isImportant(e) && e.Hook == "" {
+		name.rank = rankImportantNames
 	}
 	summary, lines := summaryOrDiff(e)
 	if len(summary) > 0 {
@@ -129,7 +130,7 @@ func addEntry(page *fitting, heading *piece, e change.Entry) {
 	name.text = "\n<p>" + title + " (diff left out)</p>\n"
 	diff := page.add(&piece{
 		text:     "\n<details><summary>" + title + "</summary>\n\n" + fenced(lines) + "\n</details>\n",
-		under:    name,
+		parent:   name,
 		replaces: true,
 		noun:     "diffs",
 	})
@@ -138,8 +139,8 @@ func addEntry(page *fitting, heading *piece, e change.Entry) {
 		diff.rank = rankHookDiffs
 	case len(e.Images) > 0 && e.Action != mutation.Create:
 		diff.rank = rankImageDiffs
-	case weighs(e):
-		diff.rank = rankWeightyDiffs
+	case isImportant(e):
+		diff.rank = rankImportantDiffs
 	case e.Action == mutation.Update:
 		diff.rank = rankUpdates
 	default:
@@ -147,22 +148,22 @@ func addEntry(page *fitting, heading *piece, e change.Entry) {
 	}
 }
 
-func addSummary(page *fitting, name *piece, e change.Entry, summary []string) {
-	list := &piece{text: "\n", under: name, rank: rankUpdates, noun: "summaries of CRDs"}
+func addSummary(page *pieces, name *piece, e change.Entry, summary []string) {
+	list := &piece{text: "\n", parent: name, rank: rankUpdates, noun: "summaries of CRDs"}
 	for _, line := range summary {
-		list.text += "- " + inline(line) + "\n"
+		list.text += "- " + escapeMarkdown(line) + "\n"
 	}
 	if list.turn = len(list.text); e.Schema.IsBreaking() {
-		list.rank = rankWeightyDiffs
+		list.rank = rankImportantDiffs
 	}
 	page.add(list)
 }
 
-// weighs reports whether a change gets priority for space in a Markdown report: a deletion, an image change, an RBAC
+// isImportant reports whether a change gets priority for space in a Markdown report: a deletion, an image change, an RBAC
 // object or a workload.
-func weighs(e change.Entry) bool {
+func isImportant(e change.Entry) bool {
 	groups := []string{rbac.Group, "apps", "batch"}
-	return destroys(e) || e.Restarts || len(e.Images) > 0 || slices.Contains(groups, e.Group()) || e.GroupKind() == "Pod"
+	return destroys(e) || e.RestartsPods || len(e.Images) > 0 || slices.Contains(groups, e.Group()) || e.GroupKind() == "Pod"
 }
 
 func escape(text string) string { return html.EscapeString(change.Printable(text)) }
@@ -181,9 +182,9 @@ func fenced(diff string) string {
 	return fence + "diff\n" + out.String() + fence + "\n"
 }
 
-// inline escapes text for a Markdown table cell or heading. It uses HTML character references, because Markdown
+// escapeMarkdown escapes text for a Markdown table cell or heading. It uses HTML character references, because Markdown
 // dialects differ on backslash escapes.
-func inline(text string) string {
+func escapeMarkdown(text string) string {
 	var out strings.Builder
 	for _, r := range change.Printable(text) {
 		if strings.ContainsRune("\\`*_[]<>|&#~!$@", r) {

@@ -14,15 +14,15 @@ type changedObject struct {
 	// impacts has, for each of the steps, the NetImpact pointer of its report entry.
 	impacts []*change.Impact
 	view    change.View
-	// isApart is true if the changes must not be combined, because one of them is hidden by no_log or has check_mode:
-	// true.
-	isApart bool
+	// isUncombinable is true if the changes must not be combined, because one of them is hidden by no_log or has
+	// check_mode: true.
+	isUncombinable bool
 }
 
 // changedObjects maps a cluster name and an object ID to the changes of that object.
 type changedObjects map[[2]string]*changedObject
 
-// add records an entry as one of the changes to its object, so that sumUp can set its NetImpact.
+// add records an entry as one of the changes to its object, so that setNetImpacts can set its NetImpact.
 func (all changedObjects) add(e *change.Entry, made mutation.Change, view change.View, call *journal.Call) {
 	key := [2]string{e.Cluster, e.ID()}
 	if all[key] == nil {
@@ -32,13 +32,13 @@ func (all changedObjects) add(e *change.Entry, made mutation.Change, view change
 	e.NetImpact = new(e.Impact)
 	h.steps, h.impacts = append(h.steps, made), append(h.impacts, e.NetImpact)
 	h.view.Hidden = slices.Concat(h.view.Hidden, view.Hidden)
-	h.isApart = h.isApart || call.NoLog || call.AlwaysCheck
+	h.isUncombinable = h.isUncombinable || call.NoLog || call.AlwaysCheck
 }
 
-// sumUp combines the changes to each object, and sets the NetImpact of their entries.
-func (all changedObjects) sumUp() {
+// setNetImpacts combines the changes to each object, and sets the NetImpact of their entries.
+func (all changedObjects) setNetImpacts() {
 	for _, h := range all {
-		if h.isApart || h.steps[0].Name == "" {
+		if h.isUncombinable || h.steps[0].Name == "" {
 			continue
 		}
 		for i, impact := range h.view.NetImpacts(h.steps) {
@@ -53,7 +53,9 @@ func (r Run) netChanges() changeList {
 	entries := r.entries()
 	for i, e := range entries {
 		if e.NetImpact != nil {
-			entries[i].Restarts, entries[i].Images, entries[i].Exposure = e.NetImpact.Restarts, e.NetImpact.Images, e.NetImpact.Exposure
+			entries[i].RestartsPods = e.NetImpact.RestartsPods
+			entries[i].Images = e.NetImpact.Images
+			entries[i].Exposure = e.NetImpact.Exposure
 		}
 	}
 	return entries

@@ -10,12 +10,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// fewestRepeats is the number of objects that must have the same edit before the report shows that edit only once.
-const fewestRepeats = 3
+// minRepeats is the number of objects that must have the same edit before the report shows that edit only once.
+const minRepeats = 3
 
-// Repeat is a set of identical edits made to several objects, such as a new chart version label, which the report shows
-// only once.
-type Repeat struct {
+// RepeatedEdit is a set of identical edits made to several objects, such as a new chart version label, which the report
+// shows only once.
+type RepeatedEdit struct {
 	Diff    string         `json:"diff"` // the edits, each under a header with its field path
 	Objects []RepeatObject `json:"objects"`
 
@@ -35,28 +35,29 @@ func (o RepeatObject) String() string { return change.WithClusterName(o.Ref.Stri
 
 // gatherRepeats finds the edits that several updates share. It returns those, and the entries with only their remaining
 // edits in Diff. An entry with no remaining edits and no notes gets the action None.
-func gatherRepeats(entries []change.Entry) (repeats []Repeat, rest []change.Entry) {
-	edits, holders := distinctEdits(entries)
-	byHolders := map[string]int{}
+func gatherRepeats(entries []change.Entry) (repeats []RepeatedEdit, rest []change.Entry) {
+	edits, entryIndexes := distinctEdits(entries)
+	byEntries := map[string]int{}
 	for _, edit := range edits {
-		if len(holders[edit.Meaning]) < fewestRepeats {
+		if len(entryIndexes[edit.EqualityKey]) < minRepeats {
 			continue
 		}
-		key := fmt.Sprint(holders[edit.Meaning])
-		if _, known := byHolders[key]; !known {
-			byHolders[key] = len(repeats)
+		key := fmt.Sprint(entryIndexes[edit.EqualityKey])
+		if _, known := byEntries[key]; !known {
+			byEntries[key] = len(repeats)
 			var objects []RepeatObject
-			for _, i := range holders[edit.Meaning] {
+			for _, i := range entryIndexes[edit.EqualityKey] {
 				objects = append(objects, RepeatObject{entries[i].Ref, entries[i].Cluster, i})
 			}
-			repeats = append(repeats, Repeat{Objects: objects})
+			repeats = append(repeats, RepeatedEdit{Objects: objects})
 		}
-		repeat := &repeats[byHolders[key]]
+		repeat := &repeats[byEntries[key]]
 		repeat.Diff += "@@ " + edit.Excerpt.Path + " @@\n" + edit.Excerpt.Lines.String()
 		repeat.excerpts = append(repeat.excerpts, edit.Excerpt)
 	}
 	for _, e := range entries {
-		rest = append(rest, without(e, func(edit change.Edit) bool { return canRepeat(e) && len(holders[edit.Meaning]) >= fewestRepeats }))
+		isRepeated := func(edit change.Edit) bool { return canRepeat(e) && len(entryIndexes[edit.EqualityKey]) >= minRepeats }
+		rest = append(rest, withoutEdits(e, isRepeated))
 	}
 	return repeats, rest
 }
@@ -67,24 +68,24 @@ func canRepeat(e change.Entry) bool { return e.Action == mutation.Update && !isC
 
 // distinctEdits returns one example of each distinct edit, and for each edit's Meaning the indexes of the entries that
 // have it.
-func distinctEdits(entries []change.Entry) (edits []change.Edit, holders map[string][]int) {
-	holders = map[string][]int{}
+func distinctEdits(entries []change.Entry) (edits []change.Edit, entryIndexes map[string][]int) {
+	entryIndexes = map[string][]int{}
 	for i, e := range entries {
 		for _, edit := range e.Edits {
-			known := holders[edit.Meaning]
-			if !canRepeat(e) || edit.Meaning == "" || len(known) > 0 && known[len(known)-1] == i {
+			known := entryIndexes[edit.EqualityKey]
+			if !canRepeat(e) || edit.EqualityKey == "" || len(known) > 0 && known[len(known)-1] == i {
 				continue
 			}
 			if len(known) == 0 {
 				edits = append(edits, edit)
 			}
-			holders[edit.Meaning] = append(known, i)
+			entryIndexes[edit.EqualityKey] = append(known, i)
 		}
 	}
-	return edits, holders
+	return edits, entryIndexes
 }
 
-func without(e change.Entry, isRepeated func(change.Edit) bool) change.Entry {
+func withoutEdits(e change.Entry, isRepeated func(change.Edit) bool) change.Entry {
 	if len(e.Edits) == 0 {
 		return e
 	}

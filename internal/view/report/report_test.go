@@ -26,7 +26,7 @@ func TestGoldenFiles(t *testing.T) {
 	whole := sample.Upgrade(3)
 	for name, run := range map[string]report.Run{
 		"upgrade": whole, "risks": sample.RiskyUpgrade(),
-		"stopped": stopped, "command": report.OfCommand(whole.Tasks[2].Changes, whole.Tasks[1].Notices),
+		"stopped": stopped, "command": report.FromChanges(whole.Tasks[2].Changes, whole.Tasks[1].Notices),
 	} {
 		forms := map[string]string{".txt": run.Text(false), ".md": run.Markdown(0), ".json": run.JSON()}
 		_, forms[".html"], _ = strings.Cut(run.HTML(), "<body>")
@@ -51,7 +51,7 @@ func TestTextFromManifestsStaysText(t *testing.T) {
 	Lacks(t, outsideFences, "\x1b", "\n# c", "\u202e", "b</code>", "| a|b", "<img", "\n```")
 
 	entry := change.Entry{Ref: object.Ref{Kind: "A"}, Action: mutation.Create, Diff: "@@\n ```\n ``````\n+\r```\x1b[2J\n"}
-	page := report.OfCommand([]change.Entry{entry}, journal.Notices{}).Markdown(0)
+	page := report.FromChanges([]change.Entry{entry}, journal.Notices{}).Markdown(0)
 	Lacks(t, page, "\r", "\x1b")
 	Equal(t, "fences", strings.Count(page, "\n"+strings.Repeat("`", 12)), 2)
 }
@@ -105,7 +105,7 @@ func TestTheVerdictSaysWhatItCounts(t *testing.T) {
 		"The count includes 2 CRD updates.":           {crd, crd},
 		"The count includes 1 hook and 1 CRD update.": {hook, crd},
 	} {
-		run := report.OfCommand(entries, journal.Notices{})
+		run := report.FromChanges(entries, journal.Notices{})
 		for _, form := range []string{run.Text(false), run.Markdown(0), run.HTML()} {
 			Contains(t, form, want)
 		}
@@ -117,6 +117,6 @@ func TestTheDiffsOfHooksAreCutFirst(t *testing.T) {
 	diff := func(word string) string { return "+" + strings.Repeat(word, 1000) + "\n" }
 	hook := change.Entry{Ref: object.Ref{APIVersion: "batch/v1", Kind: "Job"}, Action: mutation.Create, Diff: diff("hook"), Impact: change.Impact{Hook: "pre-upgrade"}}
 	lasting := change.Entry{Ref: object.Ref{Kind: "ConfigMap"}, Action: mutation.Create, Diff: diff("stays")}
-	page := report.OfCommand([]change.Entry{hook, lasting}, journal.Notices{}).Markdown(7000)
+	page := report.FromChanges([]change.Entry{hook, lasting}, journal.Notices{}).Markdown(7000)
 	Contains(t, page, lasting.Diff, "(diffs: 1)")
 }

@@ -43,7 +43,7 @@ func rbacWrites(changes []mutation.Change, isHidden bool) (writes []rbac.Write) 
 }
 
 func hidesRights(hiddenFields []object.Path) bool {
-	return slices.ContainsFunc(hiddenFields, func(path object.Path) bool { return slices.Contains(rbac.GrantingFields, path[0]) })
+	return slices.ContainsFunc(hiddenFields, func(path object.Path) bool { return slices.Contains(rbac.PermissionFields, path[0]) })
 }
 
 func rightsIn(cluster string, listings []rbac.ListResult, writes []rbac.Write) (all []RightsChange) {
@@ -53,8 +53,8 @@ func rightsIn(cluster string, listings []rbac.ListResult, writes []rbac.Write) (
 	return all
 }
 
-// shownRights sorts permission changes by risk, masks secrets in them, and removes the details of hidden ones.
-func shownRights(all []RightsChange, redactor *redact.Redactor) []RightsChange {
+// sortedAndMasked sorts permission changes by risk, masks secrets in them, and removes the details of hidden ones.
+func sortedAndMasked(all []RightsChange, redactor *redact.Redactor) []RightsChange {
 	slices.SortStableFunc(all, func(a, b RightsChange) int { return rbac.CompareByRisk(a.Change, b.Change) })
 	for i, r := range all {
 		if all[i].Change = r.Masked(redactor.Text); r.Hidden {
@@ -71,7 +71,7 @@ func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view ch
 	for _, e := range entries {
 		listings = append(listings, e.RBAC...)
 	}
-	return shownRights(rightsIn("", listings, rbacWrites(changes, hidesRights(view.Hidden))), view.Redactor)
+	return sortedAndMasked(rightsIn("", listings, rbacWrites(changes, hidesRights(view.Hidden))), view.Redactor)
 }
 
 // rights returns the permission changes of the whole run, applying the writes in the order in which their calls
@@ -98,5 +98,5 @@ func (r reporter) rights() (all []RightsChange) {
 	for _, cluster := range slices.Sorted(maps.Keys(writes)) {
 		all = append(all, rightsIn(cluster, listings[cluster], writes[cluster])...)
 	}
-	return shownRights(all, r.redactor)
+	return sortedAndMasked(all, r.redactor)
 }

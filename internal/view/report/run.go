@@ -24,9 +24,9 @@ type Run struct {
 	// Rights are the changes of RBAC permissions. The JSON report puts them under "verdict".
 	Rights []RightsChange `json:"rights,omitempty"`
 
-	Skipped   []Step `json:"skipped"`   // tasks that check mode skipped
-	Unguarded []Step `json:"unguarded"` // tasks that change something which Hawser cannot check against a plan
-	Assumed   []Step `json:"assumed"`   // tasks whose until loop the preview assumed would succeed
+	Skipped      []Step `json:"skipped"`   // tasks that check mode skipped
+	Unguarded    []Step `json:"unguarded"` // tasks that change something which Hawser cannot check against a plan
+	AssumedWaits []Step `json:"assumed"`   // tasks whose until loop the preview assumed would succeed
 	// MayRun are the tasks that did not run in the preview but may run in the real run, such as handlers, and whose
 	// changes Hawser cannot check against a plan.
 	MayRun []Step `json:"mayRun"`
@@ -34,10 +34,10 @@ type Run struct {
 	Incomplete []Step `json:"incomplete"`
 	// Uncompared are the Secrets and Helm releases that a read-only preview was not allowed to read.
 	Uncompared []object.Ref `json:"uncompared,omitempty"`
-	// Files are the tasks that change files other than temporary ones. They are also listed in Unguarded.
-	Files []Step `json:"files"`
+	// FileTasks are the tasks that change files other than temporary ones. They are also listed in Unguarded.
+	FileTasks []Step `json:"files"`
 	// Unknown are the objects with fields that the preview cannot predict, such as generated passwords.
-	Unknown []Unknown `json:"unknown"`
+	Unknown []UnpredictableObject `json:"unknown"`
 
 	// AssumedObjects are the objects that the preview simulated for tasks to read, such as the pods of a new
 	// Deployment. They are not changes.
@@ -54,8 +54,8 @@ type Run struct {
 	isReal    bool // the playbook ran without --check
 }
 
-// OfCommand builds the report of a hawser command, such as "hawser diff", from its already rendered changes.
-func OfCommand(changes []change.Entry, notices journal.Notices) Run {
+// FromChanges builds the report of a hawser command, such as "hawser diff", from its already rendered changes.
+func FromChanges(changes []change.Entry, notices journal.Notices) Run {
 	return Run{Ended: true, isCommand: true, Tasks: []Section{{Check: true, Changes: changes, Notices: notices}}}
 }
 
@@ -63,7 +63,7 @@ func OfCommand(changes []change.Entry, notices journal.Notices) Run {
 func OfJournalEntries(view change.View, entries []journal.Entry, notices journal.Notices, servers []journal.Server, at time.Time) Run {
 	changes := journal.Changes(entries)
 	notices.RedundantWarnings = slices.Concat(notices.RedundantWarnings, uncomparedWarnings(entries))
-	run := OfCommand(change.Entries(view.ShowAll(changes)), notices)
+	run := FromChanges(change.Entries(view.ShowAll(changes)), notices)
 	run.Uncompared = journal.UncomparedIn(entries)
 	run.Rights = rightsOfCommand(entries, changes, view)
 	var reached clusters
@@ -89,9 +89,9 @@ type Step struct {
 	Task   string `json:"task"`
 	Host   string `json:"host"`
 	Action string `json:"action"`
-	// Place is the task's file and line. It is set only if another task has the same name.
-	Place  string `json:"place,omitempty"`
-	Reason string `json:"reason,omitempty"` // why the task is in its list
+	// Location is the task's file and line. It is set only if another task has the same name.
+	Location string `json:"place,omitempty"`
+	Reason   string `json:"reason,omitempty"` // why the task is in its list
 	// Message is the task's error message, with secrets masked and on one line.
 	Message string `json:"message,omitempty"`
 }
@@ -99,7 +99,7 @@ type Step struct {
 // ChangesNothing reports whether the run certainly changes nothing: there are no changes to objects or files, and
 // nothing was left out of the preview.
 func (r Run) ChangesNothing() bool {
-	return !r.HasChanges() && len(r.Incomplete)+len(r.Files)+len(r.Uncompared) == 0 && r.StageEnd == nil
+	return !r.HasChanges() && len(r.Incomplete)+len(r.FileTasks)+len(r.Uncompared) == 0 && r.StageEnd == nil
 }
 
 // OfOneTask returns the report marked as covering a single task, so that it does not claim that the playbook reached
@@ -116,8 +116,9 @@ func (s Section) hasChanges() bool { return len(s.Changes) > 0 }
 
 func (s Section) title() string { return s.Task + " on " + s.Host }
 
-// acting returns the tasks that changed something or failed, omitting those that only have warnings or other notices.
-func (r Run) acting() []Section {
+// tasksWithChangesOrFailures returns the tasks that changed something or failed, omitting those that only have warnings
+// or other notices.
+func (r Run) tasksWithChangesOrFailures() []Section {
 	return slices.DeleteFunc(slices.Clone(r.Tasks), func(s Section) bool { return !s.hasChanges() && !s.Failed })
 }
 

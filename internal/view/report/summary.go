@@ -33,8 +33,8 @@ func Summarise(entries []change.Entry) Summary {
 	return s
 }
 
-// Planned returns a line such as "2 to create, 1 to delete."
-func (s Summary) Planned() string {
+// AsPlanned returns a line such as "2 to create, 1 to delete."
+func (s Summary) AsPlanned() string {
 	return s.line(func(action mutation.Action) string { return "to " + string(action) })
 }
 

@@ -86,7 +86,7 @@ func (p *textPage) verdict(r Run) {
 	where := r.Where.lines()
 	switch {
 	case len(risks)+len(others) > 0 || r.HasChanges():
-		p.line(bold, strings.TrimSpace(r.headline()+" "+r.standing()))
+		p.line(bold, strings.TrimSpace(r.headline()+" "+r.headlineDetails()))
 	case len(where) > 0:
 		p.line(bold, r.headline())
 	default:
@@ -105,7 +105,7 @@ func (p *textPage) verdict(r Run) {
 		p.finding(f, shown)
 		partial = append(partial, f.continued(shown))
 	}
-	for _, f := range append(others, withLines(partial)...) {
+	for _, f := range append(others, nonEmptySorted(partial)...) {
 		p.finding(f, len(f.lines))
 	}
 }

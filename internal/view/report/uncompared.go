@@ -39,7 +39,7 @@ func (r Run) withUncompared(rest string) string {
 	switch {
 	case !r.Ended || r.StageEnd != nil || len(r.Incomplete) > 0:
 		return fmt.Sprintf("%s Also, %s could not be compared.", rest, count)
-	case !r.HasChanges() && len(r.Files) == 0:
+	case !r.HasChanges() && len(r.FileTasks) == 0:
 		return fmt.Sprintf("The preview is incomplete: %s could not be compared. The rest changes nothing.", count)
 	}
 	return fmt.Sprintf("The preview is incomplete: %s could not be compared. The rest: %s", count, rest)

@@ -11,7 +11,7 @@ func TestARunWithAnUncomparedObjectIsNeverSaidToChangeNothing(t *testing.T) {
 	for want, run := range map[string]Run{
 		"The preview is incomplete: 1 Secret could not be compared. The rest changes nothing.": {Ended: true},
 		"so its changes are not known. Also, 1 Secret could not be compared.":                  {},
-		"could not be compared. The rest: No object changes, but files do.":                    {Ended: true, Files: []Step{{}}},
+		"could not be compared. The rest: No object changes, but files do.":                    {Ended: true, FileTasks: []Step{{}}},
 	} {
 		run.Uncompared = []object.Ref{{Kind: "Secret", Name: "a"}}
 		expect.Contains(t, run.headline(), want)

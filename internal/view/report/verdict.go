@@ -39,47 +39,47 @@ func (r Run) findings() []finding { return append(r.risks(), r.otherFindings()..
 // risks returns the parts of the summary that a reviewer must see on the first screen, the most important first.
 func (r Run) risks() []finding {
 	entries := r.netChanges()
-	return withLines([]finding{
-		{"Stopped at", each(r.Stops, Step.String)},
-		{"The stage ends before", each(r.stageEnds(), Step.String)},
+	return nonEmptySorted([]finding{
+		{"Stopped at", linesOf(r.Stops, Step.String)},
+		{"The stage ends before", linesOf(r.stageEnds(), Step.String)},
 		{"Destroyed", entries.destroyed()},
-		{"Live values that are replaced by new ones on each run", slices.Compact(each(r.replacements(), Unknown.String))},
+		{"Live values that are replaced by new ones on each run", slices.Compact(linesOf(r.replacements(), UnpredictableObject.String))},
 		{"Rights", entries.rights(r.Rights)},
 		{"Schemas", entries.schemas()},
-		{"Exposure", entries.about(exposes, exposure)},
-		{"Restarted", entries.about(func(e change.Entry) bool { return e.Restarts }, images)},
+		{"Exposure", entries.linesAbout(exposes, exposure)},
+		{"Restarted", entries.linesAbout(func(e change.Entry) bool { return e.RestartsPods }, images)},
 	})
 }
 
 func (r Run) otherFindings() []finding {
 	entries := r.netChanges()
 	notices := r.notices()
-	return withLines([]finding{
-		{"Other images", entries.about(changesOtherImages, images)},
-		{"New workloads", entries.about(isNewWorkload, images)},
-		{"Releases", each(notices.Releases, func(one mutation.Release) string {
+	return nonEmptySorted([]finding{
+		{"Other images", entries.linesAbout(changesOtherImages, images)},
+		{"New workloads", entries.linesAbout(isNewWorkload, images)},
+		{"Releases", linesOf(notices.Releases, func(one mutation.Release) string {
 			release := change.WithClusterName(one.Namespace+"/"+one.Name, one.Cluster)
 			return fmt.Sprintf("%s %s: %s", one.Action, release, fromTo(one.From, one.To))
 		})},
 		{"Hooks", entries.lines(func(e change.Entry) bool { return e.Hook != "" }, func(e change.Entry) string {
 			return fmt.Sprintf("%s (%s): %s", e, e.Hook, images(e))
 		})},
-		{"Other failures", each(r.Failures, Step.String)},
-		{"Skipped by check mode", each(r.withReasons(r.Skipped), Step.String)},
-		{"Not previewed", each(r.otherIncomplete(), Step.String)},
-		{"Not compared, because this user may not read Secrets", each(r.Uncompared, object.Ref.String)},
-		{"Other changes, which are not guarded", each(r.withReasons(r.Unguarded), Step.String)},
-		{"May also run, and are not guarded", each(r.MayRun, Step.String)},
-		{"Drift", each(notices.Drift, func(d mutation.Drift) string { return change.WithClusterName(d.String(), d.Cluster) })},
-		{"Warnings", each(notices.Warnings, func(warning string) string { return warning })},
-		{"Waits that are assumed to end", each(r.Assumed, Step.String)},
-		{"Assumed to be made or completed by Kubernetes", each(r.AssumedObjects, object.Ref.String)},
-		{"Known only when applied", slices.Compact(each(r.Unknown, Unknown.String))},
-		{"More clusters", each(r.Where.moreClusters(), func(c Cluster) string { return c.line()[0] + ": " + c.line()[1] })},
+		{"Other failures", linesOf(r.Failures, Step.String)},
+		{"Skipped by check mode", linesOf(r.withReasons(r.Skipped), Step.String)},
+		{"Not previewed", linesOf(r.otherIncomplete(), Step.String)},
+		{"Not compared, because this user may not read Secrets", linesOf(r.Uncompared, object.Ref.String)},
+		{"Other changes, which are not guarded", linesOf(r.withReasons(r.Unguarded), Step.String)},
+		{"May also run, and are not guarded", linesOf(r.MayRun, Step.String)},
+		{"Drift", linesOf(notices.Drift, func(d mutation.Drift) string { return change.WithClusterName(d.String(), d.Cluster) })},
+		{"Warnings", linesOf(notices.Warnings, func(warning string) string { return warning })},
+		{"Waits that are assumed to end", linesOf(r.AssumedWaits, Step.String)},
+		{"Assumed to be made or completed by Kubernetes", linesOf(r.AssumedObjects, object.Ref.String)},
+		{"Known only when applied", slices.Compact(linesOf(r.Unknown, UnpredictableObject.String))},
+		{"More clusters", linesOf(r.Where.moreClusters(), func(c Cluster) string { return c.line()[0] + ": " + c.line()[1] })},
 	})
 }
 
-func withLines(findings []finding) []finding {
+func nonEmptySorted(findings []finding) []finding {
 	for _, f := range findings {
 		slices.SortStableFunc(f.lines, func(a, b findingLine) int { return cmp.Compare(a.weight, b.weight) })
 	}
@@ -106,7 +106,7 @@ func (r Run) otherIncomplete() []Step {
 }
 
 func (s Step) isSame(other Step) bool {
-	return s.Task == other.Task && s.Host == other.Host && s.Action == other.Action && s.Place == other.Place
+	return s.Task == other.Task && s.Host == other.Host && s.Action == other.Action && s.Location == other.Location
 }
 
 // notices returns the releases, drift and distinct warnings of all tasks. It omits a warning that another heading of
@@ -134,10 +134,10 @@ func (r Run) stageEnds() []Step {
 	return []Step{*r.StageEnd}
 }
 
-func each[T any](items []T, say func(T) string) []findingLine {
+func linesOf[T any](items []T, describe func(T) string) []findingLine {
 	lines := make([]findingLine, len(items))
 	for i, item := range items {
-		lines[i] = findingLine{text: say(item), entry: -1}
+		lines[i] = findingLine{text: describe(item), entry: -1}
 	}
 	return lines
 }
@@ -147,8 +147,8 @@ func (s Step) String() string {
 	if s.Action != s.Task {
 		text += " (" + s.Action + ")"
 	}
-	if s.Place != "" {
-		text += " at " + s.Place
+	if s.Location != "" {
+		text += " at " + s.Location
 	}
 	if s.Host != "" {
 		text += " on " + s.Host

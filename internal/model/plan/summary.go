@@ -18,17 +18,17 @@ type Account struct {
 // Account compares a run's journal with the plan. Set stillRunning if some task processes have not exited, so that
 // their planned writes are reported as in doubt.
 func (p *Plan) Account(j *journal.Journal, stillRunning bool) (a Account) {
-	met := map[int]bool{}
-	var unheard []journal.Task
+	matched := map[int]bool{}
+	var unreported []journal.Task
 	for _, call := range j.Calls {
 		if call.Check {
 			continue
 		}
 		if !call.Ended && (call.Remote || stillRunning) {
-			unheard = append(unheard, call.Task)
+			unreported = append(unreported, call.Task)
 		}
 		for _, e := range call.Entries {
-			met[e.Planned] = met[e.Planned] || e.Happened()
+			matched[e.Planned] = matched[e.Planned] || e.Happened()
 			a.add(call, e)
 		}
 	}
@@ -43,8 +43,8 @@ func (p *Plan) Account(j *journal.Journal, stillRunning bool) (a Account) {
 			return task.ID == w.Task.ID || w.Task.ID == "" && task.Name == w.Task.Name
 		}
 		switch {
-		case met[i+1] || w.Record || w.Optional:
-		case slices.ContainsFunc(unheard, mayHaveMade):
+		case matched[i+1] || w.IsHelmRevision || w.Optional:
+		case slices.ContainsFunc(unreported, mayHaveMade):
 			a.InDoubt = append(a.InDoubt, w.String())
 		default:
 			a.NotMade = append(a.NotMade, w.String())

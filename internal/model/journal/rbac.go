@@ -12,15 +12,15 @@ func (e Entry) RBACScopes() (scopes []rbac.Ref) {
 	if !e.Record && rbac.RightsMayDiffer(e.Ref, e.Before, e.Request.Object) {
 		scopes = rbac.ScopesToList(rbac.RefOf(e.Ref))
 	}
-	for _, lost := range lostRBAC(e.Before, e.Cascade) {
+	for _, lost := range deletedRBACObjects(e.Before, e.Cascade) {
 		scopes = append(scopes, rbac.ScopesToList(lost)...)
 	}
 	return scopes
 }
 
-// lostRBAC returns the roles and bindings that a cascade deletes. It skips those inside a deleted namespace, because
-// nothing is left for their permissions to apply to.
-func lostRBAC(owner object.Object, cascade *mutation.Cascade) (names []rbac.Ref) {
+// deletedRBACObjects returns the roles and bindings that a cascade deletes. It skips those inside a deleted namespace,
+// because nothing is left for their permissions to apply to.
+func deletedRBACObjects(owner object.Object, cascade *mutation.Cascade) (names []rbac.Ref) {
 	if cascade == nil {
 		return nil
 	}
@@ -41,7 +41,7 @@ func RBACWrites(c mutation.Change) (writes []rbac.Write) {
 			writes = append(writes, rbac.Write{ID: w.ID, Before: w.After})
 		}
 	}
-	for _, lost := range lostRBAC(c.Before, c.Cascade) {
+	for _, lost := range deletedRBACObjects(c.Before, c.Cascade) {
 		writes = append(writes, rbac.Write{ID: lost, BeforeUnknown: true})
 	}
 	return writes

@@ -42,7 +42,7 @@ func withCalls(t *testing.T, steps ...string) *Journal {
 
 func TestWhichPreviewsNeedASecond(t *testing.T) {
 	const assumed = reader + " | assumedObjects: [{kind: Pod}]"
-	drawn := writer + " | ended: true | outcome: written, unknown: " + JSON(unknown.Finding{FromChart: true})
+	drawn := writer + " | ended: true | outcome: written, unknown: " + JSON(unknown.UnpredictableFields{FromChart: true})
 	const copying = "action: copy, reached: true, uses: [got], files: [{path: /a}]"
 	for name, c := range map[string]struct {
 		steps []string
@@ -71,8 +71,8 @@ func TestTheStepsOfTwoRunsAreMatchedInTheirOrder(t *testing.T) {
 	first, second := previewOf(t, []string{"id: a", "id: b", "id: a", "id: c"}), previewOf(t, []string{"id: a", "id: a", "id: b"})
 	var names []string
 	for _, s := range first.Steps[:3] {
-		names = append(names, first.Counterparts(second)[s].Name)
+		names = append(names, first.MatchingSteps(second)[s].Name)
 	}
 	Equal(t, "the counterparts", names, []string{"1", "3", "2"})
-	Equal(t, "a step that the other lacks", first.Counterparts(second)[first.Steps[3]] == nil, true)
+	Equal(t, "a step that the other lacks", first.MatchingSteps(second)[first.Steps[3]] == nil, true)
 }

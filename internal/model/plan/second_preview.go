@@ -20,11 +20,11 @@ type Comparison struct {
 	// tasks have not been found yet.
 	AddsTasks bool
 
-	adopts bool
+	addsUpdates bool
 }
 
-// placed is a write together with the module call that made it.
-type placed struct {
+// entryOfCall is a write together with the module call that made it.
+type entryOfCall struct {
 	journal.Entry
 	call *journal.Call
 }
@@ -34,10 +34,10 @@ type placed struct {
 // the first preview skipped because its random value happened to equal the live value, and the tasks that follow from
 // that update.
 func ComparePreviews(first, second *journal.Journal) (c Comparison) {
-	assigned := assignedIn(first)
-	counterparts := first.Counterparts(second)
+	assigned := serverAssignedIn(first)
+	counterparts := first.MatchingSteps(second)
 	callsOfFirst, callsOfSecond := first.CallsByStep(), second.CallsByStep()
-	random, clock := first.Derived((*journal.Step).UsesRandomValue), first.Derived((*journal.Step).UsesClock)
+	random, clock := first.DependentSteps((*journal.Step).UsesRandomValue), first.DependentSteps((*journal.Step).UsesClock)
 	for _, step := range first.Steps {
 		calls := callsOfFirst[step.Key]
 		writes := writesOf(calls)
@@ -45,9 +45,9 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 		if len(writes) > 0 && (!other.Reached || other.Failed && !step.Failed) {
 			c.Missed = append(c.Missed, step)
 		}
-		pairs, others := pair(writes, writesOf(callsOfSecond[other.Key]))
+		pairs, others := pairWrites(writes, writesOf(callsOfSecond[other.Key]))
 		for _, p := range pairs {
-			if found := assigned.Between(asWrite(p[0].Entry), asWrite(p[1].Entry), p[0].Unknown); found != nil {
+			if found := assigned.ComparePreviewedWrites(asWrite(p[0].Entry), asWrite(p[1].Entry), p[0].Unknown); found != nil {
 				c.add(p[0].call, p[0].Number, map[string]any{"unknown": found})
 			}
 		}
@@ -57,31 +57,31 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 		// If the task depends on the clock, an extra write may be due to the later time, such as renewing a
 		// certificate, so it is not added.
 		if clock[step] == nil {
-			others = c.adopt(calls, others)
+			others = c.addExtraUpdates(calls, others)
 		}
 		if len(others) > 0 {
 			c.Records = append(c.Records, journal.Record{Step: step.Key, Fields: json.RawMessage(`{"writesByChance":true}`)})
 		}
 	}
-	if c.adopts && !first.UsesClock() {
-		c.adoptTasks(second, second.Counterparts(first), callsOfSecond)
+	if c.addsUpdates && !first.UsesClock() {
+		c.addExtraTasks(second, second.MatchingSteps(first), callsOfSecond)
 	}
 	return c
 }
 
-// adoptTasks adds the tasks that ran only in the second preview, such as a handler that one of its extra updates
+// addExtraTasks adds the tasks that ran only in the second preview, such as a handler that one of its extra updates
 // notified.
-func (c *Comparison) adoptTasks(second *journal.Journal, inFirst map[*journal.Step]*journal.Step, calls map[string][]*journal.Call) {
+func (c *Comparison) addExtraTasks(second *journal.Journal, inFirst map[*journal.Step]*journal.Step, calls map[string][]*journal.Call) {
 	for _, step := range second.Steps {
 		if first := inFirst[step]; !step.Reached || first != nil && first.Reached {
 			continue
 		}
 		c.AddsTasks = true
-		key := step.Key + journal.AdoptedKey
+		key := step.Key + journal.SecondPreviewKeySuffix
 		c.Records = append(c.Records, journal.Record{Step: key, Fields: encode(step)})
 		for _, call := range calls[step.Key] {
 			added := *call
-			added.Step, added.ByChance = key, true
+			added.Step, added.OnlyInSecondPreview = key, true
 			c.Records = append(c.Records, journal.Record{Call: call.Label, Fields: encode(added)})
 			for _, e := range call.Entries {
 				c.add(call, e.Number, e)
@@ -99,9 +99,9 @@ func (c *Comparison) add(call *journal.Call, number int, fields any) {
 	c.Records = append(c.Records, journal.Record{Call: call.Label, Entry: &number, Fields: encode(fields)})
 }
 
-// adopt adds to a step the updates that only its second preview made, and marks all their changed fields as
+// addExtraUpdates adds to a step the updates that only its second preview made, and marks all their changed fields as
 // unpredictable. It returns the remaining extra writes, such as creations and deletions.
-func (c *Comparison) adopt(calls []*journal.Call, others []placed) (left []placed) {
+func (c *Comparison) addExtraUpdates(calls []*journal.Call, others []entryOfCall) (left []entryOfCall) {
 	added := map[*journal.Call]int{}
 	for _, e := range others {
 		i := slices.IndexFunc(calls, func(call *journal.Call) bool { return call.Task.ID != "" && call.Item == e.call.Item })
@@ -110,57 +110,57 @@ func (c *Comparison) adopt(calls []*journal.Call, others []placed) (left []place
 			continue
 		}
 		edit := e.Entry
-		edit.Request = journal.Request{Object: e.State()}
-		e.Unknown = &unknown.Finding{Fields: unknown.FieldNames(asWrite(edit).Changed)}
+		edit.Request = journal.Request{Object: e.ObjectAfter()}
+		e.Unknown = &unknown.UnpredictableFields{Fields: unknown.FormatPaths(asWrite(edit).Changed)}
 		e.Number = len(calls[i].Entries) + added[calls[i]]
 		added[calls[i]]++
-		c.adopts = true
+		c.addsUpdates = true
 		c.add(calls[i], e.Number, e.Entry)
 	}
 	return left
 }
 
-func assignedIn(j *journal.Journal) *unknown.Set {
+func serverAssignedIn(j *journal.Journal) *unknown.Set {
 	set := &unknown.Set{}
 	for _, e := range writesOf(j.Calls) {
 		created := unknown.Write{Ref: e.Ref, Before: e.Before, Request: e.Request.Object, After: e.After}
-		set.AddAssigned(unknown.AssignedTo(created, false)...)
+		set.AddServerAssigned(unknown.ServerAssignedValues(created, false)...)
 	}
 	return set
 }
 
-func writesOf(calls []*journal.Call) (writes []placed) {
+func writesOf(calls []*journal.Call) (writes []entryOfCall) {
 	for _, call := range calls {
-		for _, e := range plannable(call) {
-			writes = append(writes, placed{e, call})
+		for _, e := range plannableEntries(call) {
+			writes = append(writes, entryOfCall{e, call})
 		}
 	}
 	return writes
 }
 
-// pair matches each write of the first preview with the same write of the second: by object name or, for random names,
-// by the most similar content. It also returns the second preview's unmatched writes.
-func pair(first, second []placed) (pairs [][2]placed, unpaired []placed) {
+// pairWrites matches each write of the first preview with the same write of the second: by object name or, for random
+// names, by the most similar content. It also returns the second preview's unmatched writes.
+func pairWrites(first, second []entryOfCall) (pairs [][2]entryOfCall, unpaired []entryOfCall) {
 	type key struct {
 		cluster journal.Cluster
 		object  string
 		action  mutation.Action
 		removes bool
 	}
-	byObject := func(e placed) key { return key{e.Cluster, e.Ref.ID(), e.Action, e.Removes} }
-	byKind := func(e placed) key { return key{e.Cluster, e.Ref.GroupKind(), e.Action, e.Removes} }
-	for round, keyOf := range []func(placed) key{byObject, byKind} {
+	byObject := func(e entryOfCall) key { return key{e.Cluster, e.Ref.ID(), e.Action, e.Removes} }
+	byKind := func(e entryOfCall) key { return key{e.Cluster, e.Ref.GroupKind(), e.Action, e.Removes} }
+	for round, keyOf := range []func(entryOfCall) key{byObject, byKind} {
 		candidates, taken := map[key][]int{}, map[int]bool{}
 		for i, e := range second {
 			candidates[keyOf(e)] = append(candidates[keyOf(e)], i)
 		}
-		first = slices.DeleteFunc(slices.Clone(first), func(e placed) bool {
+		first = slices.DeleteFunc(slices.Clone(first), func(e entryOfCall) bool {
 			left := candidates[keyOf(e)]
 			if round > 0 {
-				left = nearestFirst(e, second, left)
+				left = mostSimilarFirst(e, second, left)
 			}
 			if len(left) > 0 {
-				pairs = append(pairs, [2]placed{e, second[left[0]]})
+				pairs = append(pairs, [2]entryOfCall{e, second[left[0]]})
 				taken[left[0]] = true
 				candidates[keyOf(e)] = slices.DeleteFunc(candidates[keyOf(e)], func(i int) bool { return taken[i] })
 			}
@@ -177,15 +177,15 @@ func pair(first, second []placed) (pairs [][2]placed, unpaired []placed) {
 	return pairs, unpaired
 }
 
-// nearestFirst returns the candidates that could be the same write as e under another random name, the most similar
+// mostSimilarFirst returns the candidates that could be the same write as e under another random name, the most similar
 // first. Writes to objects that exist in the cluster are excluded, because their names are fixed.
-func nearestFirst(e placed, all []placed, candidates []int) (found []int) {
+func mostSimilarFirst(e entryOfCall, all []entryOfCall, candidates []int) (found []int) {
 	const mostCompared = 64 // This limit is enough, because both previews make their writes in nearly the same order.
 	w := asWrite(e.Entry)
 	distances := map[int]int{}
 	for _, i := range candidates[:min(len(candidates), mostCompared)] {
 		if other := asWrite(all[i].Entry); !w.IsLive && !other.IsLive && all[i].Record == e.Record {
-			distances[i] = unknown.Distance(w, other)
+			distances[i] = unknown.CountDifferingFields(w, other)
 			found = append(found, i)
 		}
 	}

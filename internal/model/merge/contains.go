@@ -9,10 +9,10 @@ import (
 // check that copies nothing, and it may return false even if the merge would change nothing.
 func Holds(live, definition object.Object) bool {
 	t, _ := schema.For(live.APIVersion(), live.Kind())
-	return holds(live, definition, t)
+	return alreadyContains(live, definition, t)
 }
 
-func holds(live, definition map[string]any, t schema.Type) bool {
+func alreadyContains(live, definition map[string]any, t schema.Type) bool {
 	for key, wanted := range definition {
 		current, has := live[key]
 		wantedMapping, isMapping := wanted.(map[string]any)
@@ -22,8 +22,8 @@ func holds(live, definition map[string]any, t schema.Type) bool {
 			if has {
 				return false
 			}
-		case isMapping && hasMapping && !t.Field(key).HasStrategy():
-			if !holds(currentMapping, wantedMapping, t.Field(key).Type) {
+		case isMapping && hasMapping && !t.Field(key).HasPatchStrategy():
+			if !alreadyContains(currentMapping, wantedMapping, t.Field(key).Type) {
 				return false
 			}
 		case !object.Equal(current, wanted) || object.HasNull(wanted):

@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	shortestCredential = 6  // the minimum length of a value whose key names a credential
-	shortestSuspect    = 8  // the minimum length of a chart value that is masked in an error message
-	shortestDistinct   = 16 // from this length, any value of a Secret is masked wherever it appears
-	// longestSearched is the maximum length of a value that is searched for embedded passwords. A longer value, such as
+	minCredentialLength  = 6  // the minimum length of a value whose key names a credential
+	minSuspectLength     = 8  // the minimum length of a chart value that is masked in an error message
+	minDistinctiveLength = 16 // from this length, any value of a Secret is masked wherever it appears
+	// maxSearchedLength is the maximum length of a value that is searched for embedded passwords. A longer value, such as
 	// a Helm release record, is masked only where it appears whole.
-	longestSearched = 64 << 10
+	maxSearchedLength = 64 << 10
 )
 
 const credentialWords = `(?:passwords?|passwd|passphrase|pass|pwd|bindpw|tokens?|secret|credentials?|erlang_?cookie|` +
@@ -26,7 +26,7 @@ const credentialWords = `(?:passwords?|passwd|passphrase|pass|pwd|bindpw|tokens?
 var (
 	mayBeCredential = lazy.Regexp(`(?i)pass|pwd|token|secret|key|auth|credential|pw$|erlang_?cookie`)
 	isCredential    = lazy.Regexp(`(?i)` + credentialWords + `(?:\.value)?$`)
-	namesSomething  = lazy.Regexp(`(?i)(name|existing\w*|pull_?secret|tls\W?secret)$`)
+	referenceKey    = lazy.Regexp(`(?i)(name|existing\w*|pull_?secret|tls\W?secret)$`)
 	urlPassword     = lazy.Regexp(`(?:://|^)[^\s:/@]*:([^\s/]+)@`)
 	assignment      = lazy.Regexp(`(?i)` + credentialWords + `["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"';&,{}\[\]]+))`)
 	// These patterns recognise credentials by their format alone, whatever the name of their field.
@@ -44,9 +44,9 @@ func IsSecret(o object.Object) bool {
 	return (kind == object.Secret || kind == "secret" || kind == "secrets") && !strings.Contains(o.APIVersion(), "/")
 }
 
-// Fields returns the top-level keys of a Secret that may contain secret values. It returns every key not known to be
+// DataFields returns the top-level keys of a Secret that may contain secret values. It returns every key not known to be
 // harmless, so that the values under a misspelt stringData are masked too.
-func Fields(secret object.Object) []string {
+func DataFields(secret object.Object) []string {
 	var fields []string
 	for key := range secret {
 		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, key) {
@@ -56,9 +56,9 @@ func Fields(secret object.Object) []string {
 	return fields
 }
 
-// read calls keep for each secret in a candidate: the value itself, its base64 decoding, and any passwords embedded in
-// it. distinct is true for a secret that is unlikely to occur as ordinary text.
-func (l lesson) read(keep func(value string, distinct bool)) {
+// extractSecrets calls keep for each secret in a candidate: the value itself, its base64 decoding, and any passwords
+// embedded in it. distinct is true for a secret that is unlikely to occur as ordinary text.
+func (l candidate) extractSecrets(keep func(value string, distinct bool)) {
 	value := l.value
 	if l.source == secretData {
 		if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
@@ -66,30 +66,30 @@ func (l lesson) read(keep func(value string, distinct bool)) {
 			value = string(decoded)
 		}
 	}
-	if len(value) > longestSearched {
+	if len(value) > maxSearchedLength {
 		keep(value, false)
 		return
 	}
-	if secret, distinct := l.judge(value); secret {
+	if secret, distinct := l.classify(value); secret {
 		keep(value, distinct)
 	}
-	for _, password := range append(passwordsIn(value), credentialsByForm(value)...) {
-		keep(password, len(password) >= shortestCredential)
+	for _, password := range append(passwordsIn(value), credentialsByFormat(value)...) {
+		keep(password, len(password) >= minCredentialLength)
 	}
 }
 
-func (l lesson) judge(value string) (secret, distinct bool) {
-	longEnough := len(value) >= shortestCredential
+func (l candidate) classify(value string) (secret, distinct bool) {
+	longEnough := len(value) >= minCredentialLength
 	switch l.source {
 	case credential:
 		return true, longEnough
 	case suspect:
-		return len(value) >= shortestSuspect, false
+		return len(value) >= minSuspectLength, false
 	case chartValue:
-		secret = longEnough && mayBeCredential().MatchString(l.key) && !namesSomething().MatchString(l.key)
+		secret = longEnough && mayBeCredential().MatchString(l.key) && !referenceKey().MatchString(l.key)
 		return secret, secret && isCredential().MatchString(l.key)
 	}
-	return true, len(value) >= shortestDistinct || longEnough && mayBeCredential().MatchString(l.key)
+	return true, len(value) >= minDistinctiveLength || longEnough && mayBeCredential().MatchString(l.key)
 }
 
 // passwordsIn returns the passwords inside a URL, a connection string or a configuration file.
@@ -105,7 +105,7 @@ func passwordsIn(text string) []string {
 	}
 	if strings.ContainsAny(text, "=:") && hasCredentialWord(text) {
 		for _, match := range assignment().FindAllStringSubmatch(text, -1) {
-			if value := match[1] + match[2] + match[3]; len(value) >= shortestCredential && !strings.HasPrefix(value, "$") {
+			if value := match[1] + match[2] + match[3]; len(value) >= minCredentialLength && !strings.HasPrefix(value, "$") {
 				found = append(found, value)
 			}
 		}
@@ -113,9 +113,9 @@ func passwordsIn(text string) []string {
 	return found
 }
 
-// credentialsByForm returns the bearer tokens, webhook URLs' tokens, private keys and registry logins in a string. Each
+// credentialsByFormat returns the bearer tokens, webhook URLs' tokens, private keys and registry logins in a string. Each
 // line of a private key is returned separately, because a copy of the key may be indented differently.
-func credentialsByForm(text string) (found []string) {
+func credentialsByFormat(text string) (found []string) {
 	for _, match := range matchesIn(text, bearerOrWebhook, "Bearer ", "hooks") {
 		found = append(found, match[1])
 	}
@@ -133,7 +133,7 @@ func credentialsByForm(text string) (found []string) {
 
 // FindWebTokens returns the ranges of the JSON web tokens in a string, such as service account tokens. They are
 // recognised by their format, so a task also masks a token that an earlier task or run requested.
-func FindWebTokens(text string) []Span { return spansOf(text, []form{{".eyJ", webToken}}) }
+func FindWebTokens(text string) []Span { return spansOf(text, []credentialFormat{{".eyJ", webToken}}) }
 
 // matchesIn returns all matches of a pattern. It skips the slow search unless the string contains one of the given
 // substrings.

@@ -17,9 +17,9 @@ type node struct {
 // unicodeBreaks escapes the Unicode characters that the YAML parser counts as line breaks but a diff does not.
 var unicodeBreaks = strings.NewReplacer("\u0085", `\u0085`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 
-// outline parses the output of [YAML] to find which lines belong to each field. A file in a ConfigMap is one scalar,
+// parseNodes parses the output of [YAML] to find which lines belong to each field. A file in a ConfigMap is one scalar,
 // even if its lines look like YAML. Text that cannot be parsed becomes one node without children.
-func outline(text string) *node {
+func parseNodes(text string) *node {
 	root := &node{lines: splitLines(text)}
 	var document yaml.Node
 	if yaml.Unmarshal([]byte(unicodeBreaks.Replace(text)), &document) == nil && len(document.Content) > 0 {

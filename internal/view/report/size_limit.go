@@ -16,9 +16,9 @@ const (
 	rankAlways = iota
 	rankDataLosses
 	rankVerdict
-	rankWeightyNames
+	rankImportantNames
 	rankImageDiffs
-	rankWeightyDiffs
+	rankImportantDiffs
 	rankRepeats
 	rankOtherNames
 	rankTable
@@ -31,7 +31,7 @@ const (
 // piece is a part of a Markdown report that is either included whole or left out.
 type piece struct {
 	text       string
-	under      *piece // the parent, such as a heading, that must be included if this piece is
+	parent     *piece // the parent, such as a heading, that must be included if this piece is
 	replaces   bool   // this piece is shown in place of its parent, not after it
 	rank, turn int
 	noun       string // the plural noun for the note that counts omitted pieces, such as "diffs"
@@ -39,17 +39,17 @@ type piece struct {
 	shown, replaced bool
 }
 
-// fitting is the list of a Markdown report's pieces, in the order in which they appear.
-type fitting []*piece
+// pieces is the list of a Markdown report's pieces, in the order in which they appear.
+type pieces []*piece
 
-func (f *fitting) add(p *piece) *piece {
+func (f *pieces) add(p *piece) *piece {
 	*f = append(*f, p)
 	return p
 }
 
 func size(text string) int { return len(utf16.Encode([]rune(text))) }
 
-func (f fitting) within(limit int) string {
+func (f pieces) within(limit int) string {
 	if whole := f.fill(math.MaxInt); limit == 0 || size(whole) <= limit {
 		return whole
 	}
@@ -57,7 +57,7 @@ func (f fitting) within(limit int) string {
 	return f.fill(limit - roomForTheCuts)
 }
 
-func (f fitting) fill(room int) string {
+func (f pieces) fill(room int) string {
 	for _, p := range f {
 		p.shown = false
 		p.replaced = false
@@ -72,7 +72,7 @@ func (f fitting) fill(room int) string {
 		if cost := p.cost(); cost <= room || p.rank == rankAlways {
 			room -= cost
 			p.show()
-		} else if p.under == nil || p.under.shown || p.under.rank == onDemand {
+		} else if p.parent == nil || p.parent.shown || p.parent.rank == onDemand {
 			cuts[p.noun]++
 		}
 	}
@@ -96,9 +96,9 @@ func (p *piece) cost() int {
 	if p == nil || p.shown {
 		return 0
 	}
-	cost := size(p.text) + p.under.cost()
+	cost := size(p.text) + p.parent.cost()
 	if p.replaces {
-		cost -= size(p.under.text)
+		cost -= size(p.parent.text)
 	}
 	return cost
 }
@@ -108,8 +108,8 @@ func (p *piece) show() {
 		return
 	}
 	p.shown = true
-	p.under.show()
+	p.parent.show()
 	if p.replaces {
-		p.under.replaced = true
+		p.parent.replaced = true
 	}
 }

@@ -7,10 +7,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// secondManifest detects two manifests that lack a "---" between them, and returns the line on which the second starts,
+// secondManifestLine detects two manifests that lack a "---" between them, and returns the line on which the second starts,
 // or 0. Below the top level it requires a duplicate metadata key, because a duplicate kind can also come from object
 // references.
-func secondManifest(mapping *yaml.Node, isTop bool) (line int) {
+func secondManifestLine(mapping *yaml.Node, isTop bool) (line int) {
 	count := map[string]int{}
 	named := 0
 	for i := 0; i < len(mapping.Content); i += 2 {
@@ -22,7 +22,7 @@ func secondManifest(mapping *yaml.Node, isTop bool) (line int) {
 		if count[key.Value] == 2 && line == 0 {
 			line = key.Line
 		}
-		if key.Value == "metadata" && descend(value, []string{"name"}) != value {
+		if key.Value == "metadata" && nodeAt(value, []string{"name"}) != value {
 			named++
 		}
 	}
@@ -33,7 +33,7 @@ func secondManifest(mapping *yaml.Node, isTop bool) (line int) {
 	return 0
 }
 
-func joinedError(place Source, isTop bool) error {
+func missingSeparatorError(place Source, isTop bool) error {
 	separator := `a line of "---"`
 	if !isTop {
 		separator = `a list item's "- "`

@@ -19,11 +19,11 @@ func New(j *journal.Journal) *Plan {
 	p.Commands = commandsOf(j)
 	aliased := map[journal.Cluster]bool{}
 	for _, call := range j.Calls {
-		for _, e := range plannable(call) {
-			w := fingerprinterFor(e.Cluster).record(e)
+		for _, e := range plannableEntries(call) {
+			w := fingerprinterFor(e.Cluster).plannedWrite(e)
 			w.Task = call.Task
 			w.Item = call.Item
-			w.MayBeNeedless = w.MayBeNeedless || call.ByChance
+			w.MayBeUnnecessary = w.MayBeUnnecessary || call.OnlyInSecondPreview
 			p.Writes = append(p.Writes, w)
 			if e.Cluster.UID != "" && !aliased[e.Cluster] {
 				aliased[e.Cluster] = true
@@ -34,36 +34,36 @@ func New(j *journal.Journal) *Plan {
 	return p
 }
 
-// plannable returns the writes of a call that belong in a plan, in the order of the task's input. An update that
+// plannableEntries returns the writes of a call that belong in a plan, in the order of the task's input. An update that
 // changes nothing is left out, unless that result was only predicted locally and the server may disagree.
-func plannable(call *journal.Call) []journal.Entry {
+func plannableEntries(call *journal.Call) []journal.Entry {
 	if call.AlwaysCheck {
 		return nil
 	}
 	entries := slices.DeleteFunc(slices.Clone(call.Entries), func(e journal.Entry) bool {
-		return !e.Happened() || e.Summary || isIncidental(e) || !e.Changes() && e.Predicted == ""
+		return !e.Happened() || e.Summary || needsNoApproval(e) || !e.Changes() && e.Predicted == ""
 	})
 	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return cmp.Compare(a.Position, b.Position) })
 	return entries
 }
 
-// isIncidental reports whether a write is bookkeeping that needs no approval: any write to an ApplySet's ConfigMap, or
+// needsNoApproval reports whether a write is bookkeeping that needs no approval: any write to an ApplySet's ConfigMap, or
 // an update of the status in a Helm release record.
-func isIncidental(e journal.Entry) bool {
+func needsNoApproval(e journal.Entry) bool {
 	return e.Record && (e.Action == mutation.Update || !strings.HasPrefix(e.Ref.Name, "sh.helm.release."))
 }
 
 // isDisposableHook reports whether a write deletes a Helm hook that contains no data, such as a finished Job.
 func isDisposableHook(e journal.Entry) bool {
-	return e.Hook != "" && e.Removes && !e.FindsHookOfValue() && len(e.Before.Map("data"))+len(e.Before.Map("binaryData")) == 0
+	return e.Hook != "" && e.Removes && !e.HookReplacesValuableObject() && len(e.Before.Map("data"))+len(e.Before.Map("binaryData")) == 0
 }
 
-// outline returns a Write with only the object and the action of an entry, and no field values.
-func outline(e journal.Entry) Write {
-	w := Write{Ref: e.Ref, Action: e.Action, Removes: e.Removes, Record: e.Record}
-	if name := replaceablePod(e); name != "" {
+// targetAndAction returns a Write with only the object and the action of an entry, and no field values.
+func targetAndAction(e journal.Entry) Write {
+	w := Write{Ref: e.Ref, Action: e.Action, Removes: e.Removes, IsHelmRevision: e.Record}
+	if name := replaceablePodName(e); name != "" {
 		w.Ref.Name = name
-		w.Replaceable = true
+		w.IsReplaceablePod = true
 	}
 	if createsDefaultServiceAccount(e) {
 		w.Action = mutation.Update
@@ -71,10 +71,10 @@ func outline(e journal.Entry) Write {
 	return w
 }
 
-func (c fingerprinter) record(e journal.Entry) Write {
-	w := outline(e)
+func (c fingerprinter) plannedWrite(e journal.Entry) Write {
+	w := targetAndAction(e)
 	w.Cluster = c.id
-	w.Ref = e.Unknown.Rename(w.Ref)
+	w.Ref = e.Unknown.WithNamePatterns(w.Ref)
 	if e.Record {
 		return w
 	}
@@ -88,39 +88,41 @@ func (c fingerprinter) record(e journal.Entry) Write {
 			w.Unseen = append(w.Unseen, unseen.Kind)
 		}
 	}
-	open := cmp.Or(e.Unknown, &unknown.Finding{})
-	w.MayBeNeedless = e.Action == mutation.Update && e.Unknown != nil && !object.Differs(e.Before, e.State(), open.Paths()...)
-	if base := e.Request.Object.String("metadata", "generateName"); base != "" && e.Before == nil && !e.OfRelease && open.Name != "" {
+	unpredictable := cmp.Or(e.Unknown, &unknown.UnpredictableFields{})
+	w.MayBeUnnecessary = e.Action == mutation.Update && e.Unknown != nil &&
+		!object.Differs(e.Before, e.ObjectAfter(), unpredictable.Paths()...)
+	if base := e.Request.Object.String("metadata", "generateName"); base != "" && e.Before == nil && !e.OfRelease &&
+		unpredictable.Name != "" {
 		w.Generated = &Generated{base, e.Ref.Name}
 	}
-	if w.Replaceable || w.Optional && w.Removes {
+	if w.IsReplaceablePod || w.Optional && w.Removes {
 		return w
 	}
-	s := speller{fingerprinter: c}
-	w.Edit = s.edit(e, open.Fields)
-	w.PartlyUnknown = c.knownParts(e.Ref, s.leaves(e.Request.Object), open.Outlines)
+	s := flattener{fingerprinter: c}
+	w.Edit = s.edit(e, unpredictable.Fields)
+	w.PartlyUnknown = c.hashFixedText(e.Ref, s.flatten(e.Request.Object), unpredictable.Templates)
 	w.ByKey = c.keyedEdit(e, w.Edit)
 	return w
 }
 
-func (s speller) edit(e journal.Entry, unknownFields []string) Edit {
+func (s flattener) edit(e journal.Entry, unknownFields []string) Edit {
 	i := s.intentOf(e)
-	edit := Edit{After: s.all(i.changed), Drops: i.drops, Unknown: unknownFields}
+	edit := Edit{After: s.hashLeaves(i.changed), Drops: i.drops, Unknown: unknownFields}
 	if e.Before != nil && e.Before.UID() != "" && (!e.Simulated || e.Stored != nil) {
-		edit.Before = s.before(e.Before)
+		edit.Before = s.hashLiveObject(e.Before)
 	}
 	if e.Simulated && e.Before != nil {
 		// After simulated writes, the preview does not know exactly which manager owns each field, so any field may be
 		// dropped.
 		edit.Drops = []string{""}
-		for name := range s.between(e.Stored, e.Before, false).changed {
+		for name := range s.intentBetween(e.Stored, e.Before, false).changed {
 			if edit.Before != nil {
-				edit.Before[name] = unbound
+				edit.Before[name] = anyValue
 			}
 		}
 	}
-	for _, fields := range []Fields{edit.After, edit.Before} {
-		maps.DeleteFunc(fields, func(field, _ string) bool { return field != uidField && unknown.Within(field, edit.Unknown) })
+	for _, fields := range []FieldHashes{edit.After, edit.Before} {
+		maps.DeleteFunc(fields, func(field, _ string) bool { return field != uidField && unknown.IsFieldWithin(field, edit.Unknown) })
 	}
 	return edit
 }
@@ -132,14 +134,14 @@ func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
 	if e.Before == nil || e.Removes || !slices.ContainsFunc(slices.Collect(maps.Keys(byIndex.After)), inList) {
 		return nil
 	}
-	s := speller{c, true}
-	_, items := s.walk(e.Before)
-	if len(items) == 0 || s.reorders(e) {
+	s := flattener{c, true}
+	_, items := s.flattenWithItems(e.Before)
+	if len(items) == 0 || s.reordersItems(e) {
 		return nil
 	}
 	var unknownFields []string
-	for name, l := range s.leaves(e.Request.Object) {
-		if unknown.Within(l.path.String(), byIndex.Unknown) {
+	for name, l := range s.flatten(e.Request.Object) {
+		if unknown.IsFieldWithin(l.path.String(), byIndex.Unknown) {
 			unknownFields = append(unknownFields, name)
 		}
 	}
@@ -151,13 +153,13 @@ func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
 	return keyed
 }
 
-// knownParts hashes the fixed text in each string field that is only partly unpredictable, so that the guard can check
+// hashFixedText hashes the fixed text in each string field that is only partly unpredictable, so that the guard can check
 // that text.
-func (c fingerprinter) knownParts(ref object.Ref, target leaves, outlines map[string][]unknown.Outline) map[string][]Part {
-	known := map[string][]Part{}
+func (c fingerprinter) hashFixedText(ref object.Ref, target leaves, outlines map[string][]unknown.TextTemplate) map[string][]FixedPart {
+	known := map[string][]FixedPart{}
 	for field, candidates := range outlines {
 		text, _ := target[field].value.(string)
-		if parts := c.parts(unknown.PlainText(ref, target[field].path, text), candidates); parts != nil {
+		if parts := c.fixedParts(unknown.DecodeIfSecretData(ref, target[field].path, text), candidates); parts != nil {
 			known[field] = parts
 		}
 	}

@@ -70,7 +70,7 @@ func TestWhatHasTheFormOfACredential(t *testing.T) {
 		"the prose of a CRD":      {"apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, description: 'password: what to log in with'", ""},
 	} {
 		o := YAML(t, "{%s}", c.fields)
-		secret.Replacer(func(string) string { return secret.Masked }).InObject(o, secret.FindNothing)
+		secret.Replacer(func(string) string { return secret.Masked }).ReplaceInObject(o, secret.FindNothing)
 		Equal(t, name+", once masked", secret.CredentialsIn(o), []string(nil))
 		found := secret.CredentialsIn(YAML(t, "{%s}", c.fields))
 		Equal(t, name, slices.Contains(found, c.want) || c.want == "" && found == nil, true)
@@ -86,9 +86,9 @@ func TestWhatANoLogTaskConceals(t *testing.T) {
 	later := &secret.Set{}
 	later.Import(set.Export())
 	for _, value := range []string{"a", "storefront", "registry/app", "second line"} {
-		Equal(t, value+" is concealed in the object", later.Concealed(written)[value], true)
+		Equal(t, value+" is concealed in the object", later.NoLogValuesOf(written)[value], true)
 	}
-	Equal(t, "in another object", len(later.Concealed(YAML(t, "{kind: ConfigMap, metadata: {name: other}}"))), 0)
-	Contains(t, later.Known().Distinct, `"a-long-licence"`, `"Fourteen-bytes"`)
-	Lacks(t, later.Known().Distinct, `"a"`, "storefront", "registry/app", `"postgres"`)
+	Equal(t, "in another object", len(later.NoLogValuesOf(YAML(t, "{kind: ConfigMap, metadata: {name: other}}"))), 0)
+	Contains(t, later.Snapshot().Distinctive, `"a-long-licence"`, `"Fourteen-bytes"`)
+	Lacks(t, later.Snapshot().Distinctive, `"a"`, "storefront", "registry/app", `"postgres"`)
 }

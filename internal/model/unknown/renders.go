@@ -19,7 +19,7 @@ func Fits(stored, first, second any) bool {
 	case string:
 		if b, ok := second.(string); ok {
 			s, _ := stored.(string)
-			return textFits(s, a, b)
+			return textMatchesBothRenders(s, a, b)
 		}
 	case map[string]any:
 		if b, ok := second.(map[string]any); ok {
@@ -51,10 +51,10 @@ func Fits(stored, first, second any) bool {
 	return true
 }
 
-// textFits reports whether a stored multi-line string has all the lines that two renders share, so that one generated
-// password does not hide other changes in the same file. Line order is ignored, because a template's loop over keys may
-// have no fixed order.
-func textFits(stored, first, second string) bool {
+// textMatchesBothRenders reports whether a stored multi-line string has all the lines that two renders share, so that
+// one generated password does not hide other changes in the same file. Line order is ignored, because a template's loop
+// over keys may have no fixed order.
+func textMatchesBothRenders(stored, first, second string) bool {
 	for _, text := range []string{first, second} {
 		// Single lines, binary data and PEM blocks are not compared. Two generated keys or certificates can share a
 		// line by chance.
@@ -84,7 +84,7 @@ func CountLines(text string) map[string]int {
 }
 
 func sameItems(a, b []any) bool {
-	spelled := func(items []any) []string {
+	sortedJSON := func(items []any) []string {
 		texts := make([]string, len(items))
 		for i, item := range items {
 			texts[i] = string(object.Canonical(item))
@@ -92,5 +92,5 @@ func sameItems(a, b []any) bool {
 		slices.Sort(texts)
 		return texts
 	}
-	return slices.Equal(spelled(a), spelled(b))
+	return slices.Equal(sortedJSON(a), sortedJSON(b))
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// isClaimOfTheRun reports whether a write is to a PersistentVolumeClaim that Kubernetes created for a StatefulSet which
-// this run created. In a preview such a claim is only simulated. Its name is TEMPLATE-STATEFULSET-ORDINAL, and both
-// names may contain dashes, so every possible StatefulSet name is tried.
-func (g *Guard) isClaimOfTheRun(e journal.Entry) bool {
+// isClaimOfNewStatefulSet reports whether a write is to a PersistentVolumeClaim that Kubernetes created for a
+// StatefulSet which this run created. In a preview such a claim is only simulated. Its name is
+// TEMPLATE-STATEFULSET-ORDINAL, and both names may contain dashes, so every possible StatefulSet name is tried.
+func (g *Guard) isClaimOfNewStatefulSet(e journal.Entry) bool {
 	if e.Ref.GroupKind() != object.Claim {
 		return false
 	}
@@ -25,5 +25,5 @@ func (g *Guard) isClaimOfTheRun(e journal.Entry) bool {
 	for start := 1; start < len(parts)-1; start++ {
 		claim.Via = append(claim.Via, object.MustBuiltin("StatefulSet").Ref(e.Ref.Namespace, strings.Join(parts[start:len(parts)-1], "-")))
 	}
-	return e.Simulated && assume.IsAssumed(e.Before) || g.cameWithTheRun(e, claim)
+	return e.Simulated && assume.IsAssumed(e.Before) || g.wasCreatedDuringRun(e, claim)
 }

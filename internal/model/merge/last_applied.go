@@ -98,13 +98,13 @@ func shapeOf(value any, field schema.Field) any {
 		}
 		return shape
 	case []any:
-		if !field.Merges() {
+		if !field.IsMergingList() {
 			break
 		}
 		shape := make([]any, len(v))
 		for i, item := range v {
 			shape[i] = item
-			if identity, keyed := stepTo(item, field.MergeKey()); keyed {
+			if identity, keyed := stepToItem(item, field.MergeKey()); keyed {
 				itemShape, _ := shapeOf(item, schema.Field{Type: field.Item()}).(map[string]any)
 				for key, value := range identity.Keys {
 					itemShape[key] = value

@@ -9,21 +9,21 @@ import (
 
 // These are the length limits for the secrets whose encoded forms are masked too.
 const (
-	shortestEmbedded = 8 // the base64 of a shorter value could occur in unrelated base64 by chance
-	longestRespelt   = 128
+	minEmbeddedLength = 8 // the base64 of a shorter value could occur in unrelated base64 by chance
+	maxEmbeddedLength = 128
 )
 
-// respellings returns the forms in which templates commonly embed a credential: URL-escaped, quoted for YAML, inside a
+// embeddedForms returns the forms in which templates commonly embed a credential: URL-escaped, quoted for YAML, inside a
 // longer base64 string, or, for a large number, in the exponent notation that Helm prints.
-func respellings(value string) []string {
-	if len(value) > longestRespelt {
+func embeddedForms(value string) []string {
+	if len(value) > maxEmbeddedLength {
 		return nil
 	}
 	all := []string{url.QueryEscape(value), url.PathEscape(value), strings.ReplaceAll(value, "'", "''")}
 	if number, err := strconv.ParseUint(value, 10, 64); err == nil && number >= 1e6 {
 		all = append(all, strconv.FormatFloat(float64(number), 'e', -1, 64))
 	}
-	if len(value) >= shortestEmbedded {
+	if len(value) >= minEmbeddedLength {
 		all = append(all, embeddedBase64(value)...)
 	}
 	return all

@@ -41,17 +41,17 @@ func (c Cluster) line() [2]string {
 	return [2]string{label, text}
 }
 
-// mostClusters is the maximum number of clusters in the report's header. The rest are listed further down.
-const mostClusters = 8
+// maxHeaderClusters is the maximum number of clusters in the report's header. The rest are listed further down.
+const maxHeaderClusters = 8
 
-func (w Where) moreClusters() []Cluster { return w.Clusters[min(len(w.Clusters), mostClusters):] }
+func (w Where) moreClusters() []Cluster { return w.Clusters[min(len(w.Clusters), maxHeaderClusters):] }
 
 // lines returns the report's header as pairs of a label and a value.
 func (w Where) lines() (lines [][2]string) {
 	if len(w.Playbooks) > 0 {
 		lines = append(lines, [2]string{"Playbook", strings.Join(w.Playbooks, ", ")})
 	}
-	for _, c := range w.Clusters[:min(len(w.Clusters), mostClusters)] {
+	for _, c := range w.Clusters[:min(len(w.Clusters), maxHeaderClusters)] {
 		lines = append(lines, c.line())
 	}
 	if more := len(w.moreClusters()); more > 0 {
@@ -63,17 +63,17 @@ func (w Where) lines() (lines [][2]string) {
 	return lines
 }
 
-// reached is an API server together with the first inventory host that connected to it.
-type reached struct {
+// usedServer is an API server together with the first inventory host that connected to it.
+type usedServer struct {
 	journal.Server
 	host string
 }
 
 // clusters groups the API servers that a run connected to by the cluster that they belong to.
-type clusters [][]reached
+type clusters [][]usedServer
 
 func clustersOf(j *journal.Journal, calls map[string][]*journal.Call) (all clusters) {
-	for _, step := range inOrder(j.Steps) {
+	for _, step := range sortedSteps(j.Steps) {
 		for _, call := range calls[step.Key] {
 			all.add(step.Host, call.Servers...)
 		}
@@ -93,21 +93,21 @@ func clustersOf(j *journal.Journal, calls map[string][]*journal.Call) (all clust
 
 func (all *clusters) add(host string, servers ...journal.Server) {
 	for _, server := range servers {
-		isKnown := func(r reached) bool { return r.Server == server }
+		isKnown := func(r usedServer) bool { return r.Server == server }
 		switch i := all.index(server); {
 		case server.URL == "":
 		case i < 0:
-			*all = append(*all, []reached{{server, host}})
+			*all = append(*all, []usedServer{{server, host}})
 		case !slices.ContainsFunc((*all)[i], isKnown):
-			(*all)[i] = append((*all)[i], reached{server, host})
+			(*all)[i] = append((*all)[i], usedServer{server, host})
 		}
 	}
 }
 
 func (all clusters) index(server journal.Server) int {
-	return slices.IndexFunc(all, func(ways []reached) bool {
-		return slices.ContainsFunc(ways, func(r reached) bool { return r.IsSameCluster(server) }) &&
-			!slices.ContainsFunc(ways, func(r reached) bool { return r.UID != "" && server.UID != "" && r.UID != server.UID })
+	return slices.IndexFunc(all, func(ways []usedServer) bool {
+		return slices.ContainsFunc(ways, func(r usedServer) bool { return r.IsSameCluster(server) }) &&
+			!slices.ContainsFunc(ways, func(r usedServer) bool { return r.UID != "" && server.UID != "" && r.UID != server.UID })
 	})
 }
 
@@ -119,13 +119,13 @@ func (all clusters) name(server journal.Server) string {
 		return ""
 	}
 	others := slices.Concat(slices.Delete(slices.Clone(all), own, own+1)...)
-	for _, nameOf := range []func(reached) string{
-		func(r reached) string { return r.Context },
-		func(r reached) string { return r.URL },
-		func(r reached) string { return r.URL + " from " + cmp.Or(r.host, "the controller") },
+	for _, nameOf := range []func(usedServer) string{
+		func(r usedServer) string { return r.Context },
+		func(r usedServer) string { return r.URL },
+		func(r usedServer) string { return r.URL + " from " + cmp.Or(r.host, "the controller") },
 	} {
 		name := nameOf(all[own][0])
-		if name != "" && !slices.ContainsFunc(others, func(r reached) bool { return nameOf(r) == name }) {
+		if name != "" && !slices.ContainsFunc(others, func(r usedServer) bool { return nameOf(r) == name }) {
 			return name
 		}
 	}

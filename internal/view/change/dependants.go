@@ -18,12 +18,12 @@ type Losses struct {
 	// name.
 	Objects []object.Ref `json:"objects,omitempty"`
 	Unseen  []string     `json:"unseen,omitempty"` // the kinds that could not be searched for dependants
-	// UnseenOutside is true if a namespace is deleted, and the user may not search for its dependants outside that
-	// namespace.
-	UnseenOutside bool `json:"unseenOutside,omitempty"`
+	// UnlistedOutsideNamespace is true if a namespace is deleted, and the user may not search for its dependants
+	// outside that namespace.
+	UnlistedOutsideNamespace bool `json:"unseenOutside,omitempty"`
 }
 
-func lossesOf(c *mutation.Cascade) *Losses {
+func summariseCascade(c *mutation.Cascade) *Losses {
 	if c == nil {
 		return nil
 	}
@@ -41,7 +41,7 @@ func lossesOf(c *mutation.Cascade) *Losses {
 	for _, unseen := range c.Unseen {
 		switch kind, group, _ := strings.Cut(unseen.Kind, "."); {
 		case unseen.Outside && unseen.Forbidden:
-			l.UnseenOutside = true
+			l.UnlistedOutsideNamespace = true
 		case kind != "*":
 			l.Unseen = append(l.Unseen, kind)
 		case group != "":
@@ -83,15 +83,15 @@ func (l *Losses) String() string {
 	} else if len(unseen) > 0 {
 		parts = append(parts, "could not look for what else goes, of "+strings.Join(unseen, ", "))
 	}
-	if l.UnseenOutside {
+	if l.UnlistedOutsideNamespace {
 		parts = append(parts, "could not look for dependants outside it")
 	}
 	return strings.Join(parts, "; ")
 }
 
-// Remarks returns up to two lines for a report: the summary from String, and the names of the objects that the summary
+// Notes returns up to two lines for a report: the summary from String, and the names of the objects that the summary
 // only counts.
-func (l *Losses) Remarks() (remarks []string) {
+func (l *Losses) Notes() (remarks []string) {
 	if l.String() == "" {
 		return nil
 	}
@@ -107,9 +107,9 @@ func (l *Losses) Remarks() (remarks []string) {
 	return remarks
 }
 
-// lostToUpdate returns a deletion entry for each object that an update deletes indirectly, as scaling down a
+// indirectDeletions returns a deletion entry for each object that an update deletes indirectly, as scaling down a
 // StatefulSet can delete its claims. The report then counts and lists those objects as deleted.
-func (c Change) lostToUpdate() (entries []Entry) {
+func (c Change) indirectDeletions() (entries []Entry) {
 	if c.Cascade == nil || c.Action == mutation.Delete || c.Action == mutation.Recreate {
 		return nil
 	}

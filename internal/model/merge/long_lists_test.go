@@ -46,10 +46,10 @@ func TestLongListsMergeInRunsAsTheyDoWhole(t *testing.T) {
 			pods = append(pods, object.Object{"spec": map[string]any{"volumes": volumes, "containers": []any{map[string]any{"name": "c", "env": variables}}}})
 		}
 		for count, merge := range map[int]mergeFunc{2: twoWay, 3: threeWay} {
-			copies := func() states { return states{pods[0].Copy(), pods[1].Copy(), pods[2].Copy()}[:count] }
+			copies := func() mergeInputs { return mergeInputs{pods[0].Copy(), pods[1].Copy(), pods[2].Copy()}[:count] }
 			want, err := merge(copies(), structure)
 			Must(t, err)
-			got, err := inRuns(copies(), structure, merge)
+			got, err := mergeInRuns(copies(), structure, merge)
 			Must(t, err)
 			if !object.Equal(got, want) {
 				t.Fatalf("seed %d, %d states:\n got %s\nwant %s", seed, count, JSON(got), JSON(want))

@@ -18,12 +18,12 @@ const (
 	runKey   = "\x00run"
 )
 
-// states are the inputs of a merge: the live object, the manifest and, for an apply, the last-applied record. In a
+// mergeInputs are the inputs of a merge: the live object, the manifest and, for an apply, the last-applied record. In a
 // recursive call they are the corresponding mappings inside those.
-type states []map[string]any
+type mergeInputs []map[string]any
 
 // mergeFunc is a two-way or three-way strategic merge.
-type mergeFunc func(states, schema.Type) (object.Object, error)
+type mergeFunc func(mergeInputs, schema.Type) (object.Object, error)
 
 type runMerger struct {
 	merge  mergeFunc
@@ -31,28 +31,28 @@ type runMerger struct {
 	err    error
 }
 
-// inRuns returns the same result as merge, but is fast for long lists. Merge keys must be unique, which [escape]
+// mergeInRuns returns the same result as merge, but is fast for long lists. Merge keys must be unique, which [escape]
 // ensures.
-func inRuns(s states, t schema.Type, merge mergeFunc) (object.Object, error) {
+func mergeInRuns(s mergeInputs, t schema.Type, merge mergeFunc) (object.Object, error) {
 	r := &runMerger{merge: merge, merged: map[string][]any{}}
-	r.fold(s, t)
+	r.collapseRuns(s, t)
 	if r.err != nil {
 		return nil, r.err
 	}
 	merged, err := merge(s, t)
 	if len(r.merged) > 0 {
-		r.unfold(map[string]any(merged))
+		r.expandRuns(map[string]any(merged))
 	}
 	return merged, err
 }
 
-func (r *runMerger) fold(s states, t schema.Type) {
+func (r *runMerger) collapseRuns(s mergeInputs, t schema.Type) {
 	for key := range s[1] {
 		field := t.Field(key)
 		if !field.Known() || s[0][key] == nil {
 			continue
 		}
-		inner := make(states, len(s))
+		inner := make(mergeInputs, len(s))
 		lists := make([][]any, len(s))
 		longest := 0
 		for i := range s {
@@ -62,33 +62,33 @@ func (r *runMerger) fold(s states, t schema.Type) {
 		}
 		switch {
 		case field.IsStruct():
-			r.fold(inner, field.Type)
+			r.collapseRuns(inner, field.Type)
 		case field.MergeKey() == "" || lists[1] == nil || s[1]["$setElementOrder/"+key] != nil:
 		case longest > longList:
-			r.foldList(s, t, key, lists)
+			r.collapseList(s, t, key, lists)
 		default:
-			r.foldItems(field, lists)
+			r.collapseInItems(field, lists)
 		}
 	}
 }
 
-func (r *runMerger) foldItems(field schema.Field, lists [][]any) {
+func (r *runMerger) collapseInItems(field schema.Field, lists [][]any) {
 	for _, item := range lists[1] {
-		if identity, keyed := stepTo(item, field.MergeKey()); keyed {
-			inner := make(states, len(lists))
+		if identity, keyed := stepToItem(item, field.MergeKey()); keyed {
+			inner := make(mergeInputs, len(lists))
 			for i, list := range lists {
-				inner[i], _ = identity.In(list).(map[string]any)
+				inner[i], _ = identity.ChildOf(list).(map[string]any)
 			}
-			r.fold(inner, field.Item())
+			r.collapseRuns(inner, field.Item())
 		}
 	}
 }
 
-// places has a list item's position in each of the merge's inputs, counting from 1. It is 0 for an input that lacks the
-// item.
-type places [3]int
+// itemPositions has a list item's position in each of the merge's inputs, counting from 1. It is 0 for an input that
+// lacks the item.
+type itemPositions [3]int
 
-func (p places) plus(n int) places {
+func (p itemPositions) plus(n int) itemPositions {
 	for i := range p {
 		if p[i] != 0 {
 			p[i] += n
@@ -97,21 +97,21 @@ func (p places) plus(n int) places {
 	return p
 }
 
-func (r *runMerger) foldList(s states, t schema.Type, key string, lists [][]any) {
+func (r *runMerger) collapseList(s mergeInputs, t schema.Type, key string, lists [][]any) {
 	mergeKey := t.Field(key).MergeKey()
-	id := func(item any) string { return fmt.Sprint(Step{Name: mergeKey}.In(item)) }
-	where := map[string]places{}
+	id := func(item any) string { return fmt.Sprint(Step{Name: mergeKey}.ChildOf(item)) }
+	where := map[string]itemPositions{}
 	for i, list := range lists {
 		for n, item := range list {
 			p := where[id(item)]
-			if p[i] != 0 || (Step{Name: mergeKey}).In(item) == nil || (Step{Name: "$patch"}).In(item) != nil {
+			if p[i] != 0 || (Step{Name: mergeKey}).ChildOf(item) == nil || (Step{Name: "$patch"}).ChildOf(item) != nil {
 				return // A list with a duplicate key, a missing key or a $patch directive is left to the library.
 			}
 			p[i] = n + 1
 			where[id(item)] = p
 		}
 	}
-	standIns := map[places]string{} // the placeholder key of each run, by the run's starting positions
+	placeholders := map[itemPositions]string{} // the placeholder key of each run, by the run's starting positions
 	for i, list := range lists {
 		if list == nil {
 			continue
@@ -122,19 +122,19 @@ func (r *runMerger) foldList(s states, t schema.Type, key string, lists [][]any)
 			for end = start + 1; end < len(list) && where[id(list[end])] == first.plus(end-start); {
 				end++
 			}
-			if standIns[first] == "" {
-				standIns[first] = fmt.Sprint(runKey, len(r.merged))
-				r.merged[standIns[first]] = r.mergeRun(t, key, lists, first, end-start)
+			if placeholders[first] == "" {
+				placeholders[first] = fmt.Sprint(runKey, len(r.merged))
+				r.merged[placeholders[first]] = r.mergeRun(t, key, lists, first, end-start)
 			}
-			folded = append(folded, map[string]any{mergeKey: standIns[first]})
+			folded = append(folded, map[string]any{mergeKey: placeholders[first]})
 		}
 		s[i][key] = folded
 	}
 }
 
-func (r *runMerger) mergeRun(t schema.Type, key string, lists [][]any, first places, length int) (items []any) {
+func (r *runMerger) mergeRun(t schema.Type, key string, lists [][]any, first itemPositions, length int) (items []any) {
 	for done := 0; done < length && r.err == nil; done += longList / 2 {
-		piece := make(states, len(lists))
+		piece := make(mergeInputs, len(lists))
 		for i, list := range lists {
 			piece[i] = map[string]any{key: []any{}}
 			if first[i] != 0 {
@@ -142,34 +142,34 @@ func (r *runMerger) mergeRun(t schema.Type, key string, lists [][]any, first pla
 			}
 		}
 		var merged object.Object
-		merged, r.err = inRuns(piece, t, r.merge)
+		merged, r.err = mergeInRuns(piece, t, r.merge)
 		items = append(items, merged.List(key)...)
 	}
 	return items
 }
 
-func (r *runMerger) unfold(value any) any {
+func (r *runMerger) expandRuns(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		for key, item := range v {
-			v[key] = r.unfold(item)
+			v[key] = r.expandRuns(item)
 		}
 	case []any:
 		items := make([]any, 0, len(v))
 		for _, item := range v {
-			items = append(items, r.standsFor(item)...)
+			items = append(items, r.expandItem(item)...)
 		}
 		return items
 	}
 	return value
 }
 
-func (r *runMerger) standsFor(item any) []any {
+func (r *runMerger) expandItem(item any) []any {
 	fields, _ := item.(map[string]any)
 	for _, value := range fields {
 		if key, isText := value.(string); isText && len(fields) == 1 && strings.HasPrefix(key, runKey) {
 			return r.merged[key]
 		}
 	}
-	return []any{r.unfold(item)}
+	return []any{r.expandRuns(item)}
 }

@@ -16,14 +16,14 @@ const (
 	Missed
 )
 
-// DoubtNote is the message for a write whose response was lost, when reading the object back does not show whether it
-// took effect.
-const DoubtNote = "the server's answer was lost, so the write may or may not have happened"
+// UnknownOutcomeNote is the message for a write whose response was lost, when reading the object back does not show
+// whether it took effect.
+const UnknownOutcomeNote = "the server's answer was lost, so the write may or may not have happened"
 
 // DoubtError is the error for a write that may or may not have taken effect. Such a write is reported as a change.
 type DoubtError struct{ Err error }
 
-func (e *DoubtError) Error() string { return e.Err.Error() + "; " + DoubtNote }
+func (e *DoubtError) Error() string { return e.Err.Error() + "; " + UnknownOutcomeNote }
 func (e *DoubtError) Unwrap() error { return e.Err }
 
 // InDoubt reports whether err means that a write may or may not have taken effect.
@@ -37,9 +37,9 @@ func InDoubt(err error) bool {
 func (m Mutation) Fate(now object.Object) Fate {
 	switch {
 	case m.Removes():
-		return fateOfDeletion(m.Live, now)
+		return checkLostDeletion(m.Live, now)
 	case m.Live == nil:
-		return fateOfCreation(m.Target, now)
+		return checkLostCreation(m.Target, now)
 	case now == nil || now.UID() != m.Live.UID():
 		return Unknown
 	case now.ResourceVersion() == m.Live.ResourceVersion():
@@ -47,50 +47,50 @@ func (m Mutation) Fate(now object.Object) Fate {
 	case m.Target == nil:
 		return Unknown
 	}
-	fields := touched(m.Live, m.Target)
+	fields := changedPaths(m.Live, m.Target)
 	switch current := valuesAt(now, fields); {
 	case object.Equal(current, valuesAt(m.Live, fields)):
 		return Missed
-	case covers(current, valuesAt(folded(m.Target), fields)):
+	case containsSentValue(current, valuesAt(withStringDataMerged(m.Target), fields)):
 		return Landed
 	}
 	return Unknown
 }
 
-func fateOfDeletion(before, now object.Object) Fate {
+func checkLostDeletion(before, now object.Object) Fate {
 	if now == nil || now.UID() != before.UID() || now.Terminating() && !before.Terminating() {
 		return Landed
 	}
 	return Missed
 }
 
-// fateOfCreation determines whether an existing object is the one that a create request sent. It compares only labels,
+// checkLostCreation determines whether an existing object is the one that a create request sent. It compares only labels,
 // annotations and data, because the server normalises many other values, such as a quantity of 0.5 to 500m.
-func fateOfCreation(sent, now object.Object) Fate {
+func checkLostCreation(sent, now object.Object) Fate {
 	if now == nil {
 		return Missed
 	}
-	sent = folded(sent)
+	sent = withStringDataMerged(sent)
 	object.DropNulls(sent)
 	for _, path := range []object.Path{{"metadata", "labels"}, {"metadata", "annotations"}, {"data"}} {
-		if wanted := sent.Map(path...); !covers(now.Get(path...), wanted) {
+		if wanted := sent.Map(path...); !containsSentValue(now.Get(path...), wanted) {
 			return Unknown
 		}
 	}
 	return Landed
 }
 
-func folded(o object.Object) object.Object {
+func withStringDataMerged(o object.Object) object.Object {
 	o = o.Copy()
 	o.FoldStringData()
 	return o
 }
 
-// touched returns the paths of the fields that a write changes, not counting server-managed metadata. A list counts as
+// changedPaths returns the paths of the fields that a write changes, not counting server-managed metadata. A list counts as
 // one field.
-func touched(before, after object.Object) (paths []object.Path) {
+func changedPaths(before, after object.Object) (paths []object.Path) {
 	before = WithoutEmptyFields(before).Copy()
-	after = folded(WithoutEmptyFields(after))
+	after = withStringDataMerged(WithoutEmptyFields(after))
 	before.DropBookkeeping()
 	after.DropBookkeeping()
 	for _, d := range object.Compare(before, after) {
@@ -109,14 +109,14 @@ func valuesAt(o object.Object, paths []object.Path) map[string]any {
 	return values
 }
 
-// covers reports whether the stored value contains everything in the sent value. Extra mapping keys are allowed,
+// containsSentValue reports whether the stored value contains everything in the sent value. Extra mapping keys are allowed,
 // because the server adds defaults.
-func covers(stored, sent any) bool {
+func containsSentValue(stored, sent any) bool {
 	switch wanted := sent.(type) {
 	case map[string]any:
 		have, _ := stored.(map[string]any)
 		for key, value := range wanted {
-			if !covers(have[key], value) {
+			if !containsSentValue(have[key], value) {
 				return false
 			}
 		}
@@ -127,7 +127,7 @@ func covers(stored, sent any) bool {
 			return false
 		}
 		for i := range wanted {
-			if !covers(have[i], wanted[i]) {
+			if !containsSentValue(have[i], wanted[i]) {
 				return false
 			}
 		}

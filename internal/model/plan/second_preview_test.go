@@ -9,18 +9,18 @@ import (
 )
 
 // runOf is the preview of one task that has drawn something.
-func runOf(drawn journal.Drawn, entries ...journal.Entry) *journal.Journal {
+func runOf(drawn journal.Nondeterminism, entries ...journal.Entry) *journal.Journal {
 	for i := range entries {
 		entries[i].Number = i
 	}
 	return &journal.Journal{
-		Steps: []*journal.Step{{Key: "s", Task: someTask, Guarded: true, Reached: true, Drawn: drawn}},
+		Steps: []*journal.Step{{Key: "s", Task: someTask, Guarded: true, Reached: true, Nondeterminism: drawn}},
 		Calls: []*journal.Call{{Step: "s", Task: someTask, Entries: entries}},
 	}
 }
 
 // planOfTwo returns the plan of a first preview, with what a second shows of it.
-func planOfTwo(t *testing.T, drawn journal.Drawn, first, second []journal.Entry) *Plan {
+func planOfTwo(t *testing.T, drawn journal.Nondeterminism, first, second []journal.Entry) *Plan {
 	j := runOf(drawn, first...)
 	for _, record := range ComparePreviews(j, runOf(drawn, second...)).Records {
 		if record.Entry == nil {
@@ -57,22 +57,22 @@ func TestWhatAPlanOfTwoPreviewsAdmits(t *testing.T) {
 		},
 	} {
 		of := func(one change) []journal.Entry { return []journal.Entry{write(t, one[0], one[1], one[2])} }
-		p := planOfTwo(t, journal.Drawn{Random: true}, of(c.first), of(c.second))
+		p := planOfTwo(t, journal.Nondeterminism{Random: true}, of(c.first), of(c.second))
 		Equal(t, name, try(guardOf(t, p), of(c.real)[0]) == admitted, c.allowed)
 	}
 }
 
 func TestWhichWritesOfTheSecondPreviewAloneArePlanned(t *testing.T) {
 	for name, c := range map[string]struct {
-		drawn         journal.Drawn
+		drawn         journal.Nondeterminism
 		before, after string
 		planned       int
 	}{
-		"an update by chance":       {journal.Drawn{Random: true}, "k: x", "k: z", 1},
-		"an update at a later time": {journal.Drawn{Random: true, Clock: true}, "k: x", "k: z", 0},
-		"an update after drift":     {journal.Drawn{}, "k: x", "k: z", 0},
-		"a creation":                {journal.Drawn{Random: true}, "", "k: z", 0},
-		"a deletion":                {journal.Drawn{Random: true}, "k: x", "", 0},
+		"an update by chance":       {journal.Nondeterminism{Random: true}, "k: x", "k: z", 1},
+		"an update at a later time": {journal.Nondeterminism{Random: true, Clock: true}, "k: x", "k: z", 0},
+		"an update after drift":     {journal.Nondeterminism{}, "k: x", "k: z", 0},
+		"a creation":                {journal.Nondeterminism{Random: true}, "", "k: z", 0},
+		"a deletion":                {journal.Nondeterminism{Random: true}, "k: x", "", 0},
 	} {
 		p := planOfTwo(t, c.drawn, nil, []journal.Entry{write(t, "a", c.before, c.after)})
 		Equal(t, name, len(p.Writes), c.planned)
@@ -81,7 +81,7 @@ func TestWhichWritesOfTheSecondPreviewAloneArePlanned(t *testing.T) {
 }
 
 func TestAWriteOfTheSecondPreviewAloneLeavesTheFirstIncomplete(t *testing.T) {
-	for drawn, want := range map[journal.Drawn]int{{Random: true}: 1, {Random: true, Clock: true}: 1, {Clock: true}: 0} {
+	for drawn, want := range map[journal.Nondeterminism]int{{Random: true}: 1, {Random: true, Clock: true}: 1, {Clock: true}: 0} {
 		first := runOf(drawn)
 		first.Check = true
 		for _, record := range ComparePreviews(first, runOf(drawn, write(t, "a", "", "k: x"))).Records {
@@ -92,7 +92,7 @@ func TestAWriteOfTheSecondPreviewAloneLeavesTheFirstIncomplete(t *testing.T) {
 }
 
 func TestRandomNamesAreMatchedByTheirContent(t *testing.T) {
-	p := planOfTwo(t, journal.Drawn{Random: true},
+	p := planOfTwo(t, journal.Nondeterminism{Random: true},
 		[]journal.Entry{write(t, "x-1", "", "k: a"), write(t, "x-2", "", "k: b")},
 		[]journal.Entry{write(t, "x-3", "", "k: b"), write(t, "x-4", "", "k: a")})
 	Equal(t, "the unknown fields", [][]string{p.Writes[0].Unknown, p.Writes[1].Unknown}, [][]string{{"metadata.name"}, {"metadata.name"}})
@@ -104,13 +104,13 @@ func TestARandomNamespaceIsOneThatTheRunCreates(t *testing.T) {
 		inside.Set(namespace, "metadata", "namespace")
 		return []journal.Entry{step(nil, YAML(t, "{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", namespace)), step(nil, inside)}
 	}
-	g := guardOf(t, planOfTwo(t, journal.Drawn{Random: true}, in("test-1"), in("test-2")))
+	g := guardOf(t, planOfTwo(t, journal.Nondeterminism{Random: true}, in("test-1"), in("test-2")))
 	Equal(t, "in a namespace that was there", try(g, in("test-production")[1]), Unplanned)
 	Equal(t, "in the new one", []Cause{try(g, in("test-3")[0]), try(g, in("test-3")[1])}, []Cause{admitted, admitted})
 }
 
 func TestATaskThatTheSecondPreviewHasNotReachedIsMissed(t *testing.T) {
-	first := runOf(journal.Drawn{}, write(t, "a", "", "k: x"))
+	first := runOf(journal.Nondeterminism{}, write(t, "a", "", "k: x"))
 	Equal(t, "reached", len(ComparePreviews(first, first).Missed), 0)
 	Equal(t, "not reached", len(ComparePreviews(first, &journal.Journal{}).Missed), 1)
 }

@@ -18,7 +18,7 @@ func withOthersEdits(before, after object.Object, entries []Entry) object.Object
 	}
 	writes := make([]transition, len(entries))
 	for i, e := range entries {
-		writes[i] = transition{map[string]any(e.Before), map[string]any(e.State())}
+		writes[i] = transition{map[string]any(e.Before), map[string]any(e.ObjectAfter())}
 	}
 	merged, _ := mergeOthersEdits(map[string]any(before), map[string]any(after), writes).(map[string]any)
 	return merged

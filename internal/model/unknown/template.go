@@ -28,18 +28,18 @@ var year = lazy.Regexp(`^2\d\d\d$`)
 // by chance, as two dates can share "01".
 const shortestWord = 3
 
-// Outline is a string split into fixed parts and unpredictable gaps. Gaps[i] is one sample of the text between Fixed[i]
-// and Fixed[i+1].
-type Outline struct{ Fixed, Gaps []string }
+// TextTemplate is a string split into fixed parts and unpredictable gaps. Gaps[i] is one sample of the text between
+// Fixed[i] and Fixed[i+1].
+type TextTemplate struct{ Fixed, Gaps []string }
 
 // HasFixedText reports whether the string has both an unpredictable part and some fixed text other than white space.
-func (o Outline) HasFixedText() bool {
+func (o TextTemplate) HasFixedText() bool {
 	return len(o.Gaps) > 0 && strings.TrimSpace(strings.Join(o.Fixed, "")) != ""
 }
 
 // gapsIn returns the ranges of a string that lie between the fixed parts, or nil if the string does not contain those
 // parts.
-func (o Outline) gapsIn(text string) (gaps []span) {
+func (o TextTemplate) gapsIn(text string) (gaps []span) {
 	if !o.HasFixedText() || !strings.HasPrefix(text, o.Fixed[0]) {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (o Outline) gapsIn(text string) (gaps []span) {
 	return gaps
 }
 
-func withGaps(text string, gaps []span) (o Outline) {
+func withGaps(text string, gaps []span) (o TextTemplate) {
 	from := 0
 	for _, gap := range gaps {
 		o.Fixed = append(o.Fixed, text[from:gap.start])
@@ -68,13 +68,13 @@ func withGaps(text string, gaps []span) (o Outline) {
 	return o
 }
 
-// outlineOf splits first into the parts that it shares with second, and gaps. gaps lists ranges already known to be
-// unpredictable. The result is empty if the strings differ by more than replaced words: in their number of lines, by an
-// inserted word, or in word order.
-func outlineOf(first, second string, gaps []span) Outline {
+// templateFromSamples splits first into the parts that it shares with second, and gaps. gaps lists ranges already known
+// to be unpredictable. The result is empty if the strings differ by more than replaced words: in their number of lines,
+// by an inserted word, or in word order.
+func templateFromSamples(first, second string, gaps []span) TextTemplate {
 	a, b := linesOfTokens(first), linesOfTokens(second)
 	if len(a) != len(b) {
-		return Outline{}
+		return TextTemplate{}
 	}
 	var found alignment
 	for i := range a {
@@ -82,12 +82,12 @@ func outlineOf(first, second string, gaps []span) Outline {
 	}
 	isMoved := func(word string) bool { return isWord(word) && slices.Contains(found.replacing, word) }
 	if found.isUneven || slices.ContainsFunc(found.replaced, isMoved) {
-		return Outline{}
+		return TextTemplate{}
 	}
 	for _, gap := range found.gaps {
-		gaps = append(gaps, widened(first, gap))
+		gaps = append(gaps, widenOverPunctuation(first, gap))
 	}
-	return withGaps(first, joined(gaps))
+	return withGaps(first, mergeSpans(gaps))
 }
 
 // linesOfTokens splits a string into lines of tokens. A PEM block is a single token, so it counts as one line.
@@ -109,10 +109,10 @@ func isPunctuation(r rune) bool {
 	return r < utf8.RuneSelf && (unicode.IsPunct(r) || unicode.IsSymbol(r))
 }
 
-// widened extends a gap over the punctuation next to it, because two random passwords may start or end with the same
-// symbol by chance. One character stays between the gap and a fixed word, so that "PASSWORD@prod" cannot match
-// "PASSWORD@nonprod".
-func widened(text string, gap span) span {
+// widenOverPunctuation extends a gap over the punctuation next to it, because two random passwords may start or end
+// with the same symbol by chance. One character stays between the gap and a fixed word, so that "PASSWORD@prod" cannot
+// match "PASSWORD@nonprod".
+func widenOverPunctuation(text string, gap span) span {
 	isInWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 	before, after := strings.TrimRightFunc(text[:gap.start], isPunctuation), strings.TrimLeftFunc(text[gap.end:], isPunctuation)
 	wide := span{len(before), len(text) - len(after)}

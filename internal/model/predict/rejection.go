@@ -19,14 +19,15 @@ func ReasonToDoubt(rejection metav1.Status, m mutation.Mutation, earlier func() 
 	if isDryRunUnsupported(rejection) {
 		return "a webhook does not take part in dry runs"
 	}
-	if rejection.Code < http.StatusBadRequest || rejection.Code == http.StatusUnauthorized || rejection.Code == http.StatusUnsupportedMediaType {
+	if rejection.Code < http.StatusBadRequest || rejection.Code == http.StatusUnauthorized ||
+		rejection.Code == http.StatusUnsupportedMediaType {
 		return ""
 	}
 	for _, c := range earlier() {
-		if c.ID() != m.Ref.ID() && isHook(c.After) && hookCouldSettle(rejection, c.After) {
+		if c.ID() != m.Ref.ID() && isHook(c.After) && hookCouldResolve(rejection, c.After) {
 			return fmt.Sprintf("the hook %s runs first", c.Ref)
 		}
-		if couldSettle(rejection, m, c) {
+		if couldResolve(rejection, m, c) {
 			return fmt.Sprintf("%s is %s first", c.Ref, c.Action.Past())
 		}
 	}
@@ -37,20 +38,20 @@ func isHook(o object.Object) bool {
 	return o.Annotation(object.HelmHook) != "" && (o.GroupKind() == "Job.batch" || o.GroupKind() == "Pod")
 }
 
-// hookCouldSettle reports whether a Helm hook that runs first could fix the cause of a rejection. A hook can do
+// hookCouldResolve reports whether a Helm hook that runs first could fix the cause of a rejection. A hook can do
 // anything, but to fix a 403 (permissions, quotas or Pod Security) it needs a service account other than the default
 // one.
-func hookCouldSettle(rejection metav1.Status, hook object.Object) bool {
+func hookCouldResolve(rejection metav1.Status, hook object.Object) bool {
 	account := cmp.Or(hook.String("spec", "template", "spec", "serviceAccountName"), hook.String("spec", "serviceAccountName"))
 	return rejection.Code != http.StatusForbidden || account != "" && account != "default"
 }
 
-// couldSettle reports whether an earlier change of the preview could remove the cause for which the server rejected m.
-func couldSettle(rejection metav1.Status, m mutation.Mutation, c mutation.Change) bool {
+// couldResolve reports whether an earlier change of the preview could remove the cause for which the server rejected m.
+func couldResolve(rejection metav1.Status, m mutation.Mutation, c mutation.Change) bool {
 	sameNamespace := c.Namespace == m.Ref.Namespace
 	switch cause := causeOf(rejection); cause {
 	case quotaExceeded, quotaUnspecified:
-		frees := c.Kind == m.Ref.Kind && c.Action != mutation.Create && cause == quotaExceeded && couldFree(c)
+		frees := c.Kind == m.Ref.Kind && c.Action != mutation.Create && cause == quotaExceeded && couldFreeQuota(c)
 		limits := c.Kind == "ResourceQuota" && c.Action != mutation.Create || c.Kind == "LimitRange"
 		return sameNamespace && (frees || limits)
 	case podSecurityViolation:
@@ -60,7 +61,8 @@ func couldSettle(rejection metav1.Status, m mutation.Mutation, c mutation.Change
 	case permissionDenied:
 		return couldGrant(rejection, m, c)
 	case admissionDenied:
-		// An admission policy or a webhook may depend on any object, so a change counts if the message has the object's name.
+		// An admission policy or a webhook may depend on any object, so a change counts if the message has the object's
+		// name.
 		return c.Group() == "admissionregistration.k8s.io" || c.ID() != m.Ref.ID() && mentionsName(rejection, c.Name)
 	case addressInUse:
 		return c.Kind == "Service" && c.Action != mutation.Create
@@ -69,8 +71,8 @@ func couldSettle(rejection metav1.Status, m mutation.Mutation, c mutation.Change
 	}
 }
 
-// couldFree reports whether a deletion or an update could reduce the usage that a ResourceQuota counts.
-func couldFree(c mutation.Change) bool {
+// couldFreeQuota reports whether a deletion or an update could reduce the usage that a ResourceQuota counts.
+func couldFreeQuota(c mutation.Change) bool {
 	counted := c.Kind == "Service" || c.Kind == "Pod"
 	return c.Action != mutation.Update || counted && !object.Equal(c.Before["spec"], c.After["spec"])
 }

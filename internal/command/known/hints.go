@@ -7,9 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Mentions says whether a script appears to write to a cluster, judging by its text alone. It is for scripts that
+// WriteHints says whether a script appears to write to a cluster, judging by its text alone. It is for scripts that
 // cannot be previewed.
-type Mentions struct {
+type WriteHints struct {
 	// Write is true if the script has a kubectl, oc or helm verb that writes to a cluster.
 	Write bool
 	// MayWrite is true if the script has a verb that runs something in a pod, or that changes the user's logins or
@@ -29,18 +29,18 @@ var (
 )
 
 // MentionsIn searches a script's text for kubectl, oc and helm, and classifies the verb that follows each.
-func MentionsIn(text string) (m Mentions) {
+func MentionsIn(text string) (m WriteHints) {
 	for _, match := range invocation().FindAllStringSubmatch(text, -1) {
-		found := toolFor(strings.ToLower(match[1])).mentions(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(match[2])))
+		found := toolFor(strings.ToLower(match[1])).writeHints(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(match[2])))
 		m.Write = m.Write || found.Write && !dryRun().MatchString(match[2])
 		m.MayWrite = m.MayWrite || found.MayWrite
 	}
 	return m
 }
 
-// mentions classifies the verb in a command's arguments, skipping flags and their values, as in "-n logs". A word after
+// writeHints classifies the verb in a command's arguments, skipping flags and their values, as in "-n logs". A word after
 // an unknown flag may be that flag's value, so a read-only verb there does not end the search.
-func (t *tool) mentions(words []string) Mentions {
+func (t *tool) writeHints(words []string) WriteHints {
 	verbs, mayBeValue := "", false
 	for i := 0; i < len(words); i++ {
 		word, next := words[i], strings.TrimSpace(verbs+" "+words[i])
@@ -53,16 +53,16 @@ func (t *tool) mentions(words []string) Mentions {
 		case isFlag && !f.role.isSwitch():
 			i++
 		case v.writes || slices.Contains(otherWrites, next):
-			return Mentions{Write: true}
+			return WriteHints{Write: true}
 		case slices.Contains(inPods, word) || verbs == "config" && editsConfig().MatchString(word):
-			return Mentions{MayWrite: true}
+			return WriteHints{MayWrite: true}
 		// "helm diff upgrade" is the read-only diff plugin, so the search ends at "diff".
 		case !mayBeValue && (isVerb || next == "diff"):
-			return Mentions{}
+			return WriteHints{}
 		case t.hasVerbsUnder(next) || next == "config":
 			verbs = next
 		}
 		mayBeValue = !isFlag && strings.HasPrefix(word, "-") && !strings.Contains(word, "=")
 	}
-	return Mentions{}
+	return WriteHints{}
 }

@@ -24,7 +24,8 @@ var (
 	variableKey = lazy.Regexp(`^[A-Z0-9_]+_KEY$`)
 )
 
-// IsCredentialName reports whether a field, a variable or a flag is named like a credential, as DB_PASSWORD and apiToken are.
+// IsCredentialName reports whether a field, a variable or a flag is named like a credential, as DB_PASSWORD and
+// apiToken are.
 func IsCredentialName(name string) bool {
 	if !mayBeCredentialName(name) {
 		return false
@@ -41,54 +42,54 @@ func mayBeCredentialName(name string) bool {
 
 var placeholder = lazy.Regexp(`^(\$\(.*|\$\{.*|\$[A-Z_]+|\$|\{\{.*|[|>][+-]?|(?i:true|false|yes|no|on|off|null|none)|\*\*\*.*)$`)
 
-// isValue reports whether a string could be a real credential. It is false for a blank, a boolean, a variable reference
-// such as ${PASSWORD}, and text that is already masked.
-func isValue(text string) bool {
+// mayBeRealValue reports whether a string could be a real credential. It is false for a blank, a boolean, a variable
+// reference such as ${PASSWORD}, and text that is already masked.
+func mayBeRealValue(text string) bool {
 	return strings.TrimSpace(text) != "" && !placeholder().MatchString(text)
 }
 
 // Replacer returns what to show in place of a credential.
 type Replacer func(credential string) string
 
-// InObject replaces, in place, each value in an object that looks like a credential by its name or its format. In the
-// same pass it masks the secrets that known finds. It modifies a map or a list only where a value changes.
-func (r Replacer) InObject(o object.Object, known Finder) {
+// ReplaceInObject replaces, in place, each value in an object that looks like a credential by its name or its format.
+// In the same pass it masks the secrets that known finds. It modifies a map or a list only where a value changes.
+func (r Replacer) ReplaceInObject(o object.Object, known Finder) {
 	if o.GroupKind() == object.CRD { // A CRD's schema mentions passwords in its descriptions, but contains none.
-		walk("", o, func(_, text string) string { return Mask(text, known(text)) })
+		replaceStrings("", o, func(_, text string) string { return Mask(text, known(text)) })
 		return
 	}
-	walk("", o, func(name, text string) string { return r.replace(text, spansUnder(name, text), known(text)) })
+	replaceStrings("", o, func(name, text string) string { return r.replace(text, credentialSpans(name, text), known(text)) })
 }
 
-// spansUnder returns the ranges of the credentials in a string value, given the name of the field or variable that has
+// credentialSpans returns the ranges of the credentials in a string value, given the name of the field or variable that has
 // the value.
-func spansUnder(name, text string) []Span {
+func credentialSpans(name, text string) []Span {
 	switch {
 	case !IsCredentialName(name):
-		return FindInFile(text)
-	case isValue(text):
+		return FindCredentialsInText(text)
+	case mayBeRealValue(text):
 		return []Span{{0, len(text)}}
 	}
 	return nil
 }
 
-// walk calls replace on each string inside a value, with the name of the field, environment variable or flag that the
-// string belongs to. It updates maps and lists in place. For a scalar it returns the replacement, and whether that
-// differs.
-func walk(name string, value any, replace func(name, text string) string) (any, bool) {
+// replaceStrings calls replace on each string inside a value, with the name of the field, environment variable or flag
+// that the string belongs to. It updates maps and lists in place. For a scalar it returns the replacement, and whether
+// that differs.
+func replaceStrings(name string, value any, replace func(name, text string) string) (any, bool) {
 	switch v := value.(type) {
 	case object.Object:
-		return walk(name, map[string]any(v), replace)
+		return replaceStrings(name, map[string]any(v), replace)
 	case map[string]any:
 		variable, isVariable := v["name"].(string) // The name is read before the loop, because the loop may mask it.
 		for key, field := range v {
 			under := key
 			if isVariable && key == "value" {
 				under = variable
-			} else if key == "value" || holdsCredentials(name, key) {
+			} else if key == "value" || isInCredentialMap(name, key) {
 				under = name
 			}
-			if replaced, differs := walk(under, field, replace); differs {
+			if replaced, differs := replaceStrings(under, field, replace); differs {
 				v[key] = replaced
 			}
 		}
@@ -101,7 +102,7 @@ func walk(name string, value any, replace func(name, text string) string) (any, 
 				under = flag
 			}
 			flag = text
-			if replaced, differs := walk(under, item, replace); differs {
+			if replaced, differs := replaceStrings(under, item, replace); differs {
 				v[i] = replaced
 			}
 		}
@@ -117,9 +118,9 @@ func walk(name string, value any, replace func(name, text string) string) (any, 
 	return nil, false
 }
 
-// holdsCredentials reports whether a key's value is a credential because of the name of its parent mapping, as in
+// isInCredentialMap reports whether a key's value is a credential because of the name of its parent mapping, as in
 // passwords: {admin: ...}.
-func holdsCredentials(mapping, key string) bool {
+func isInCredentialMap(mapping, key string) bool {
 	isPlural := slices.Contains([]string{"passwords", "tokens", "credentials"}, strings.ToLower(mapping))
 	return isPlural && !slices.Contains([]string{"source", "type", "namespace", "key"}, key) &&
 		!publicName().MatchString(strings.ToLower(key))
@@ -130,6 +131,6 @@ func CredentialsIn(o object.Object) (found []string) {
 	Replacer(func(credential string) string {
 		found = append(found, credential)
 		return credential
-	}).InObject(o, FindNothing)
+	}).ReplaceInObject(o, FindNothing)
 	return found
 }

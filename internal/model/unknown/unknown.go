@@ -21,26 +21,26 @@ import (
 // differs.
 const ClockShift = 402*24*time.Hour + 13*time.Hour + time.Minute + time.Second
 
-// Finding lists the parts of one write that a preview cannot predict, because they will have other values in the real
-// run.
-type Finding struct {
+// UnpredictableFields lists the parts of one write that a preview cannot predict, because they will have other values
+// in the real run.
+type UnpredictableFields struct {
 	// Name and Namespace are set if the object's name or namespace has a random part. They are patterns such as
 	// "job-*".
 	Name      string `json:"name,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	// Fields are the paths of the unpredictable fields, such as "data.password". A * matches the random part of a key.
 	Fields []string `json:"fields,omitempty"`
-	// Outlines has, for each string field that is only partly unpredictable, the fixed text around the unpredictable
+	// Templates has, for each string field that is only partly unpredictable, the fixed text around the unpredictable
 	// parts.
-	Outlines map[string][]Outline `json:"outlines,omitempty"`
+	Templates map[string][]TextTemplate `json:"outlines,omitempty"`
 	// FromChart is true if a Helm chart generated some of the values at random. Later tasks may copy or transform such
 	// values.
 	FromChart bool `json:"fromChart,omitempty"`
 }
 
 // Paths returns the unpredictable fields as parsed paths. It returns nil for a nil Finding.
-func (f *Finding) Paths() (paths []object.Path) {
-	for _, field := range cmp.Or(f, &Finding{}).Fields {
+func (f *UnpredictableFields) Paths() (paths []object.Path) {
+	for _, field := range cmp.Or(f, &UnpredictableFields{}).Fields {
 		// The path syntax cannot express a key that contains "]", so such a field is skipped.
 		if path, err := object.ParsePath(field); err == nil {
 			paths = append(paths, path)
@@ -51,12 +51,12 @@ func (f *Finding) Paths() (paths []object.Path) {
 
 // IsPartlyUnknown reports whether a field is a string of which only a part is unpredictable, such as a URL with a
 // generated password.
-func (f *Finding) IsPartlyUnknown(field string) bool {
-	return slices.ContainsFunc(f.Outlines[field], Outline.HasFixedText)
+func (f *UnpredictableFields) IsPartlyUnknown(field string) bool {
+	return slices.ContainsFunc(f.Templates[field], TextTemplate.HasFixedText)
 }
 
-// Rename returns ref with a random name or namespace replaced by its pattern, such as "job-*".
-func (f *Finding) Rename(ref object.Ref) object.Ref {
+// WithNamePatterns returns ref with a random name or namespace replaced by its pattern, such as "job-*".
+func (f *UnpredictableFields) WithNamePatterns(ref object.Ref) object.Ref {
 	if f != nil {
 		ref.Name = cmp.Or(f.Name, ref.Name)
 		ref.Namespace = cmp.Or(f.Namespace, ref.Namespace)
@@ -65,7 +65,7 @@ func (f *Finding) Rename(ref object.Ref) object.Ref {
 }
 
 // orNil sorts the Finding's fields and removes duplicates. It returns nil if there are no unpredictable fields.
-func (f *Finding) orNil() *Finding {
+func (f *UnpredictableFields) orNil() *UnpredictableFields {
 	slices.Sort(f.Fields)
 	if f.Fields = slices.Compact(f.Fields); len(f.Fields) == 0 {
 		return nil
@@ -73,26 +73,26 @@ func (f *Finding) orNil() *Finding {
 	return f
 }
 
-// differences returns the paths at which two renders of one object differ. If a mapping has the key "job-abc" in one
-// render and "job-xyz" in the other, the real run will have a third key, so the result also has a path that ends in
-// "job-*".
-func differences(first, second object.Object) []object.Path {
+// differingPathsWithPatterns returns the paths at which two renders of one object differ. If a mapping has the key
+// "job-abc" in one render and "job-xyz" in the other, the real run will have a third key, so the result also has a path
+// that ends in "job-*".
+func differingPathsWithPatterns(first, second object.Object) []object.Path {
 	paths := object.Differences(first, second)
 	onlySecond := slices.DeleteFunc(slices.Clone(paths), func(path object.Path) bool { return first.Get(path...) != nil })
 	for _, path := range paths {
 		last := len(path) - 1
 		i := slices.IndexFunc(onlySecond, func(other object.Path) bool { return slices.Equal(other[:len(other)-1], path[:last]) })
 		if i >= 0 && last > 0 && second.Get(path...) == nil {
-			paths = append(paths, path[:last].Child(commonName(path[last], onlySecond[i][last])))
+			paths = append(paths, path[:last].Child(commonNamePattern(path[last], onlySecond[i][last])))
 			onlySecond = slices.Delete(onlySecond, i, i+1)
 		}
 	}
 	return paths
 }
 
-// Within reports whether a field path equals one of the parent paths or is nested under one. The parent "" matches
+// IsFieldWithin reports whether a field path equals one of the parent paths or is nested under one. The parent "" matches
 // every field.
-func Within(field string, parents []string) bool {
+func IsFieldWithin(field string, parents []string) bool {
 	return slices.ContainsFunc(parents, func(parent string) bool {
 		rest, has := strings.CutPrefix(field, parent)
 		return has && (rest == "" || parent == "" || rest[0] == '.' || rest[0] == '[')
@@ -103,7 +103,7 @@ func Within(field string, parents []string) bool {
 // wildcard.
 func IsUnderRandomKey(field string, fields []string) bool {
 	return slices.ContainsFunc(fields, func(one string) bool {
-		if !IsPattern(one) {
+		if !IsNamePattern(one) {
 			return false
 		}
 		// The path syntax cannot express a key that contains "]", so such a path matches nothing.
@@ -113,9 +113,9 @@ func IsUnderRandomKey(field string, fields []string) bool {
 	})
 }
 
-// FieldNames formats paths as strings. A path in a Secret's stringData becomes the path in data where the server stores
+// FormatPaths formats paths as strings. A path in a Secret's stringData becomes the path in data where the server stores
 // the value.
-func FieldNames(paths []object.Path) []string {
+func FormatPaths(paths []object.Path) []string {
 	names := make([]string, len(paths))
 	for i, path := range paths {
 		names[i] = path.String()
@@ -127,9 +127,9 @@ func FieldNames(paths []object.Path) []string {
 }
 
 // clone returns a copy of the Finding that is safe to modify. For a nil Finding it returns an empty one.
-func (f *Finding) clone() *Finding {
-	copied := *cmp.Or(f, &Finding{})
+func (f *UnpredictableFields) clone() *UnpredictableFields {
+	copied := *cmp.Or(f, &UnpredictableFields{})
 	copied.Fields = slices.Clone(copied.Fields)
-	copied.Outlines = maps.Collect(maps.All(copied.Outlines))
+	copied.Templates = maps.Collect(maps.All(copied.Templates))
 	return &copied
 }

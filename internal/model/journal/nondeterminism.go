@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// Drawn records whether a task, or Ansible between tasks, used a random value or the current time. Both differ in each
-// run.
-type Drawn struct {
+// Nondeterminism records whether a task, or Ansible between tasks, used a random value or the current time. Both differ
+// in each run.
+type Nondeterminism struct {
 	Random bool `json:"random,omitempty"`
 	Clock  bool `json:"clock,omitempty"`
 }
@@ -32,7 +32,7 @@ func (j *Journal) NeedsSecondPreview() string {
 	writes := func(s *Step) bool { return s.Guarded && s.Reached }
 	// Writing the value to a file counts like writing it to the cluster, because any later task may read the file.
 	isPassedOn := func(isSource func(*Step) bool) bool {
-		derived := j.Derived(isSource)
+		derived := j.DependentSteps(isSource)
 		return slices.ContainsFunc(j.Steps, func(s *Step) bool { return derived[s] != nil && (writes(s) || len(s.Files) > 0) })
 	}
 	readsAssumed := func(s *Step) bool {
@@ -49,33 +49,34 @@ func (j *Journal) NeedsSecondPreview() string {
 		return "a chart that the helm command renders"
 	case isPassedOn(readsAssumed):
 		return "an object that it only assumes"
-	case isPassedOn(j.readsDrawnChart(calls)):
+	case isPassedOn(j.mayReadRandomChartOutput(calls)):
 		return "a chart's random output"
 	}
 	return ""
 }
 
-// readsDrawnChart returns a predicate for the steps that could read an earlier chart's random output from the cluster
-// and pass it on, through a registered result, a lookup or a command.
-func (j *Journal) readsDrawnChart(calls map[string][]*Call) func(*Step) bool {
+// mayReadRandomChartOutput returns a predicate for the steps that could read an earlier chart's random output from the
+// cluster and pass it on, through a registered result, a lookup or a command.
+func (j *Journal) mayReadRandomChartOutput(calls map[string][]*Call) func(*Step) bool {
 	draws := func(call *Call) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Unknown != nil && e.Unknown.FromChart })
 	}
 	first := slices.IndexFunc(j.Steps, func(s *Step) bool { return slices.ContainsFunc(calls[s.Key], draws) })
 	return func(s *Step) bool {
 		isLookup := func(call *Call) bool { return call.Task.ID == "" }
-		reads := s.Endpoint || slices.ContainsFunc(calls[s.Key], isLookup) || len(calls[s.Key]) > 0 && len(s.Sets) > 0 && !s.Guarded
+		reads := s.Endpoint || slices.ContainsFunc(calls[s.Key], isLookup) ||
+			len(calls[s.Key]) > 0 && len(s.SetsVariables) > 0 && !s.Guarded
 		return first >= 0 && s.Number > j.Steps[first].Number && reads
 	}
 }
 
-// Derived traces Ansible variables from step to step. It maps each step that satisfies isSource, or that uses a
+// DependentSteps traces Ansible variables from step to step. It maps each step that satisfies isSource, or that uses a
 // variable derived from such a step, to the latest of those source steps.
-func (j *Journal) Derived(isSource func(*Step) bool) map[*Step]*Step {
+func (j *Journal) DependentSteps(isSource func(*Step) bool) map[*Step]*Step {
 	derived := map[*Step]*Step{}
-	variables := origins{}
+	variables := variableOrigins{}
 	for _, s := range j.Steps {
-		if s.Standby != "" {
+		if s.StandbyRole != "" {
 			continue
 		}
 		sources := variables.of(s)
@@ -99,13 +100,13 @@ func (j *Journal) CallsByStep() map[string][]*Call {
 	return calls
 }
 
-// AdoptedKey is the suffix on the Key of a step that was copied into this journal from a second preview.
-const AdoptedKey = " by chance"
+// SecondPreviewKeySuffix is the suffix on the Key of a step that was copied into this journal from a second preview.
+const SecondPreviewKeySuffix = " by chance"
 
-// Counterparts maps each step to the same task on the same host in another run of the playbook, if the other run has
+// MatchingSteps maps each step to the same task on the same host in another run of the playbook, if the other run has
 // it.
-func (j *Journal) Counterparts(other *Journal) map[*Step]*Step {
-	keyOf := func(s *Step) [4]string { return [4]string{s.ID, s.Place, s.Host, s.Standby} }
+func (j *Journal) MatchingSteps(other *Journal) map[*Step]*Step {
+	keyOf := func(s *Step) [4]string { return [4]string{s.ID, s.Location, s.Host, s.StandbyRole} }
 	waiting, byKey := map[[4]string][]*Step{}, map[string]*Step{}
 	for _, s := range other.Steps {
 		waiting[keyOf(s)] = append(waiting[keyOf(s)], s)
@@ -113,7 +114,7 @@ func (j *Journal) Counterparts(other *Journal) map[*Step]*Step {
 	}
 	found := map[*Step]*Step{}
 	for _, s := range j.Steps {
-		if key, isAdopted := strings.CutSuffix(s.Key, AdoptedKey); isAdopted {
+		if key, isAdopted := strings.CutSuffix(s.Key, SecondPreviewKeySuffix); isAdopted {
 			found[s] = byKey[key]
 		} else if queue := waiting[keyOf(s)]; len(queue) > 0 {
 			found[s], waiting[keyOf(s)] = queue[0], queue[1:]
