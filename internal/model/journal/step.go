@@ -69,7 +69,8 @@ type Step struct {
 	RescueTaskIDs []string `json:"rescue"` // the IDs of the rescue tasks that run if this task fails
 	SetsVariables []string `json:"sets"`   // the variables that the task registers or sets
 	UsesVariables []string `json:"uses"`   // the variables of earlier tasks that its templates use, and ansible_check_mode
-	// UsesInValues is the subset of Uses that the task needs for more than a condition, for example in its arguments.
+	// UsesInValues is the subset of UsesVariables that the task needs for more than a condition, for example in its
+	// arguments.
 	UsesInValues []string `json:"usesInValues"`
 	// Args has the task's short string arguments by name. The key "lookup" lists the files that the task's lookups
 	// read.

@@ -8,7 +8,7 @@ type ListIndex struct {
 	byKey map[string]map[string][]int // the indexes of the items, by a key's name and then by its value
 }
 
-// NewListIndex returns an Index of a list. The lookup table is built on first use.
+// NewListIndex returns a ListIndex of a list. The lookup table is built on first use.
 func NewListIndex(items []any) *ListIndex {
 	return &ListIndex{items: items, byKey: map[string]map[string][]int{}}
 }

@@ -48,7 +48,7 @@ func Rewrite(value any, replace func(scalar any) any) any {
 	return value
 }
 
-// ResolveNumbers converts each json.Number inside a value to an int64 or a float64, in place. See [Number].
+// ResolveNumbers converts each json.Number inside a value to an int64 or a float64, in place. See [ParseNumber].
 func ResolveNumbers(value any) any {
 	return Rewrite(value, func(scalar any) any {
 		if n, ok := scalar.(json.Number); ok {

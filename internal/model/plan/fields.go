@@ -12,7 +12,7 @@ import (
 // FieldHashes maps field paths, such as "spec.replicas", to keyed hashes of their values.
 type FieldHashes map[string]string
 
-// These markers can appear in Fields in place of a hash.
+// These markers can appear in FieldHashes in place of a hash.
 const (
 	removed  = "-"
 	anyValue = "~" // any value is accepted, because a controller or an earlier write of the run changes it

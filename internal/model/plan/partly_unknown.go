@@ -12,8 +12,8 @@ import (
 // FixedPart is the hash of one fixed piece of a string whose other pieces are unpredictable, such as the text around a
 // generated password.
 type FixedPart struct {
-	// MaxGap is the maximum number of unpredictable bytes before the fixed piece. They may include a newline only if Lines
-	// is set, and may not include a space if GapIsOneWord is set.
+	// MaxGap is the maximum number of unpredictable bytes before the fixed piece. They may include a newline only if
+	// GapMayHaveNewlines is set, and may not include a space if GapIsOneWord is set.
 	MaxGap             int    `json:"gap,omitempty"`
 	GapMayHaveNewlines bool   `json:"lines,omitempty"`
 	GapIsOneWord       bool   `json:"oneWord,omitempty"`

@@ -38,7 +38,7 @@ type UnpredictableFields struct {
 	FromChart bool `json:"fromChart,omitempty"`
 }
 
-// Paths returns the unpredictable fields as parsed paths. It returns nil for a nil Finding.
+// Paths returns the unpredictable fields as parsed paths. It returns nil for a nil receiver.
 func (f *UnpredictableFields) Paths() (paths []object.Path) {
 	for _, field := range cmp.Or(f, &UnpredictableFields{}).Fields {
 		// The path syntax cannot express a key that contains "]", so such a field is skipped.
@@ -64,7 +64,7 @@ func (f *UnpredictableFields) WithNamePatterns(ref object.Ref) object.Ref {
 	return ref
 }
 
-// orNil sorts the Finding's fields and removes duplicates. It returns nil if there are no unpredictable fields.
+// orNil sorts the fields and removes duplicates. It returns nil if there are no unpredictable fields.
 func (f *UnpredictableFields) orNil() *UnpredictableFields {
 	slices.Sort(f.Fields)
 	if f.Fields = slices.Compact(f.Fields); len(f.Fields) == 0 {
@@ -126,7 +126,7 @@ func FormatPaths(paths []object.Path) []string {
 	return names
 }
 
-// clone returns a copy of the Finding that is safe to modify. For a nil Finding it returns an empty one.
+// clone returns a copy that is safe to modify. For a nil receiver it returns an empty value.
 func (f *UnpredictableFields) clone() *UnpredictableFields {
 	copied := *cmp.Or(f, &UnpredictableFields{})
 	copied.Fields = slices.Clone(copied.Fields)

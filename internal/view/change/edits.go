@@ -12,7 +12,7 @@ import (
 // Edit is a group of changed lines in a diff that belong together: one field, adjacent fields with the same parent, or
 // one RBAC rule.
 type Edit struct {
-	// Excerpt is the changed lines plus the context needed to understand them. Edits with the same Meaning have the
+	// Excerpt is the changed lines plus the context needed to understand them. Edits with the same EqualityKey have the
 	// same Excerpt.
 	Excerpt Hunk
 	// EqualityKey is a key that is equal for two objects' edits only if they make the same change, so that a report can
@@ -70,7 +70,7 @@ func (d *fieldDiff) editOf(start, end int) Edit {
 	return edit
 }
 
-// setExcerptAndKey sets an edit's Excerpt and Meaning. An edit inside a multi-line string, or inside a list item
+// setExcerptAndKey sets an edit's Excerpt and EqualityKey. An edit inside a multi-line string, or inside a list item
 // without a name, equals another edit only if that whole string or item is the same. digests caches their hashes,
 // because one file can have a thousand edits.
 func (d *fieldDiff) setExcerptAndKey(edit *Edit, earliest int, digests map[*field][sha256.Size]byte) {

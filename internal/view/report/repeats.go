@@ -66,7 +66,7 @@ func isCRD(e change.Entry) bool { return e.GroupKind() == object.CRD }
 
 func canRepeat(e change.Entry) bool { return e.Action == mutation.Update && !isCRD(e) }
 
-// distinctEdits returns one example of each distinct edit, and for each edit's Meaning the indexes of the entries that
+// distinctEdits returns one example of each distinct edit, and for each edit's EqualityKey the indexes of the entries that
 // have it.
 func distinctEdits(entries []change.Entry) (edits []change.Edit, entryIndexes map[string][]int) {
 	entryIndexes = map[string][]int{}
