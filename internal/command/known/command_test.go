@@ -12,15 +12,19 @@ func TestArgsLoseTheirClusterAndGetOtherPaths(t *testing.T) {
 	for given, want := range map[string]string{
 		"kubectl --kubeconfig a -s=b get --token=c ns -sd --insecure-skip-tls-verify": "kubectl get ns",
 		"kubectl create rolebinding a --user b --context c":                           "kubectl create rolebinding a --user b",
-		"kubectl apply -Rfa,b -f - --filename=https://c -k d":                         "kubectl apply -Rf4:a,4:b -f - --filename=https://c -k 0:d",
-		"kubectl create cm a --from-file=k=b,c --from-literal d=e":                    "kubectl create cm a --from-file=k=0:b,0:c --from-literal d=e",
-		"kubectl get ns -o go-template-file=a -ojsonpath={.a=b}":                      "kubectl get ns -o go-template-file=0:a -ojsonpath={.a=b}",
-		"kubectl get ns --template a -o go-template-file":                             "kubectl get ns --template 0:a -o go-template-file",
-		"kubectl get ns --template a -o go-template":                                  "kubectl get ns --template a -o go-template",
-		"kubectl run a --image b -- c --token d":                                      "kubectl run a --image b -- c --token d",
-		"kubectl kustomize -o a":                                                      "kubectl kustomize -o 1:a 0:.",
-		"helm --kube-context a upgrade b c -if d --set-file e=f":                      "helm upgrade b 0:c -if 0:d --set-file e=0:f",
-		"helm repo add a https://b --username c --password d":                         "helm repo add a https://b --username c --password d",
+		"kubectl apply -Rfa,b -f - --filename=https://c -k d": "" +
+			"kubectl apply -Rf4:a,4:b -f - --filename=https://c -k 0:d",
+		"kubectl create cm a --from-file=k=b,c --from-literal d=e": "" +
+			"kubectl create cm a --from-file=k=0:b,0:c --from-literal d=e",
+		"kubectl get ns -o go-template-file=a -ojsonpath={.a=b}": "" +
+			"kubectl get ns -o go-template-file=0:a -ojsonpath={.a=b}",
+		"kubectl get ns --template a -o go-template-file":        "kubectl get ns --template 0:a -o go-template-file",
+		"kubectl get ns --template a -o go-template":             "kubectl get ns --template a -o go-template",
+		"kubectl run a --image b -- c --token d":                 "kubectl run a --image b -- c --token d",
+		"kubectl kustomize -o a":                                 "kubectl kustomize -o 1:a 0:.",
+		"helm --kube-context a upgrade b c -if d --set-file e=f": "helm upgrade b 0:c -if 0:d --set-file e=0:f",
+		"helm repo add a https://b --username c --password d": "" +
+			"helm repo add a https://b --username c --password d",
 		"helm list -f a":                       "helm list -f a",
 		"helm template a --output-dir b":       "helm template 0:a --output-dir 2:b",
 		"helm install a b --dependency-update": "helm install a 3:b --dependency-update",
@@ -49,7 +53,8 @@ func TestFlagsAreReadAddedAndRemoved(t *testing.T) {
 }
 
 func TestAReasonQuotesNoValue(t *testing.T) {
-	for _, given := range []string{"kubectl get --new=SECRET", "kubectl get -ZSECRET", "kubectl create -f a SECRET", "sed wSECRET", "helm install a SECRET://b"} {
+	for _, given := range []string{"kubectl get --new=SECRET", "kubectl get -ZSECRET", "kubectl create -f a SECRET", "sed wSECRET",
+		"helm install a SECRET://b"} {
 		_, err := Parse(strings.Fields(given))
 		Contains(t, fmt.Sprint(err), strings.Fields(given)[0])
 		Lacks(t, err.Error(), "SECRET")

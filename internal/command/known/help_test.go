@@ -12,11 +12,11 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// A flag whose value were taken for an operand, or the other way round, could hide the flag after it.
+// If the allowlist mistook a flag's value for an operand, or an operand for a value, it could overlook the next flag.
 func TestEachFlagTakesAValueIfTheProgramSaysSo(t *testing.T) {
 	ofKubectl := regexp.MustCompile(`(?m)^\s+(?:(-\w), )?(--[\w-]+)=(.*?):`)
 	ofHelm := regexp.MustCompile(`(?m)^\s+(?:(-\w), )?(--[\w-]+)( \S+)?  `)
-	// kubectl's help does not show that these have a value of their own when they stand alone.
+	// kubectl's help does not show that these flags may be given without a value.
 	optional := regexp.MustCompile(`^--(dry-run|cascade|validate)$`)
 	for _, path := range []string{
 		testenv.Tool(t, testenv.Newest, "kubectl"), testenv.Tool(t, testenv.Peers, "oc"),
@@ -32,7 +32,11 @@ func TestEachFlagTakesAValueIfTheProgramSaysSo(t *testing.T) {
 				if err != nil {
 					t.Errorf("%s: %v", verb, err)
 				}
-				for _, match := range map[bool]*regexp.Regexp{true: ofHelm, false: ofKubectl}[program == known.Helm].FindAllStringSubmatch(string(help), -1) {
+				flagInHelp := ofKubectl
+				if program == known.Helm {
+					flagInHelp = ofHelm
+				}
+				for _, match := range flagInHelp.FindAllStringSubmatch(string(help), -1) {
 					takesValue := match[3] != "true" && match[3] != "false" && !optional.MatchString(match[2])
 					if program == known.Helm {
 						takesValue = match[3] != "" && !strings.Contains(match[3], "[=")

@@ -25,7 +25,8 @@ cat <<'EOF' | envsubst | kubectl create -f -¶$(rm -rf /)¶EOF
 set -euo pipefail; export A=b; cd dir; for n in a b; do kubectl label ns "$n" c=d --overwrite || true; done
 if ! kubectl get ns a >/dev/null 2>&1; then kubectl create ns a; fi; [[ -f a ]] && exit 3
 kubectl get pods -o name | while read -r pod; do kubectl delete "$pod" --wait=false; sleep 1; done
-kubectl get nodes | awk -F'|' 'NR>1 && $2 == "Ready" || $3 {print $1}' | sed -n -e 's/a[0-9]\+/b/gp;1d' -e '/x/,$d' | cut -d. -f1 | tr a b | sort -u
+kubectl get nodes | awk -F'|' 'NR>1 && $2 == "Ready" || $3 {print $1}' | sed -n -e 's/a[0-9]\+/b/gp;1d' -e '/x/,$d'
+kubectl get nodes | cut -d. -f1 | tr a b | sort -u
 kubectl get pods -o json | jq -r --arg a b '.items[] | .metadata.name' | tee names | tail -n2
 oc adm policy add-scc-to-user anyuid -z robot -n a; oc process --local -f t.yml -p A=b | oc apply -f -
 helm3 repo add a https://charts.example.com && helm repo update && helm upgrade -i a a/b -f v.yml --set a=s3://b --atomic
@@ -37,7 +38,7 @@ kubectl create rolebinding a --user=b --clusterrole c; kubectl run a --image b -
 	}
 }
 
-// Each line is a way to start another program, to write a file past the shadow, or to reach a cluster past the endpoint.
+// Each line could start another program, write a file outside the shadow, or reach a cluster without the API proxy.
 func TestScriptsThatAreSkipped(t *testing.T) {
 	for _, text := range scripts(`
 kubectl get pods && touch a
@@ -199,14 +200,15 @@ func TestOnlyShellsThatAreKnown(t *testing.T) {
 		_, err := Parse("echo", shell)
 		Equal(t, shell, isUnknown(err), true)
 	}
-	for _, text := range []string{"[[ -f a ]]", "echo {a,b}", "echo $'a'", "echo a &> b", "set -o pipefail", "[ a == b ]", "cat <<< a", "a+=b"} {
+	for _, text := range []string{"[[ -f a ]]", "echo {a,b}", "echo $'a'", "echo a &> b", "set -o pipefail", "[ a == b ]", "cat <<< a",
+		"a+=b"} {
 		_, err := Parse(text, "/bin/dash")
 		Equal(t, text+" in dash", isUnknown(err), true)
 	}
 }
 
 func TestWhatAScriptNeeds(t *testing.T) {
-	for text, want := range map[string][]bool{ // a cluster, its writes, a shadow
+	for text, want := range map[string][]bool{ // whether it uses a cluster, writes to a cluster, and writes files
 		"echo a | grep a 2>/dev/null": {false, false, false},
 		"echo a > b":                  {false, false, true},
 		"kubectl get ns | tee a":      {true, false, true},

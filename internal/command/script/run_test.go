@@ -47,7 +47,8 @@ head -1 a.txt | base64 | base64 -d; sed s/o/0/ a.txt | sort -r | uniq; awk '{pri
 			real := exec.Command(shell, "-c", text)
 			real.Dir, real.Stdin = dirs[0], strings.NewReader("input")
 			printed, _ := real.Output()
-			want := []any{strings.ReplaceAll(string(printed), dirs[0], "DIR"), real.ProcessState.ExitCode() == 0, real.ProcessState.ExitCode() == 9}
+			want := []any{strings.ReplaceAll(string(printed), dirs[0], "DIR"), real.ProcessState.ExitCode() == 0,
+				real.ProcessState.ExitCode() == 9}
 			s, err := Parse(text, shell)
 			Must(t, err)
 			for i, disk := range []*shadow.Shadow{nil, newShadow(t)} {
@@ -98,21 +99,29 @@ func TestJudgeFailure(t *testing.T) {
 		stderr                string
 		unfinished, isCertain bool
 	}{
-		"a read finds nothing":                {stderr: missing},
-		"a read of what the preview deleted":  {stderr: missing, outcome: endpoint.Outcome{MissedRemoved: true}, isCertain: true},
-		"a read meets a fault":                {outcome: endpoint.Outcome{Fault: true}, unfinished: true, isCertain: true},
-		"the same after a skipped task":       {outcome: endpoint.Outcome{Fault: true}, afterSkipped: true, unfinished: true},
-		"an invalid object after one":         {outcome: endpoint.Outcome{Fault: true, Invalid: true}, afterSkipped: true, unfinished: true, isCertain: true},
-		"a deletion is not needed":            {writes: true, stderr: "Warning: old\n" + missing},
-		"a creation is not needed":            {writes: true, stderr: exists, isCertain: true},
-		"one is not needed, and one fails":    {writes: true, stderr: exists + "\n" + noKind, unfinished: true, isCertain: true},
-		"a kind is missing":                   {writes: true, stderr: noKind, unfinished: true},
-		"a file is missing":                   {writes: true, stderr: `error: the path "a" does not exist`, unfinished: true, isCertain: true},
-		"a skipped task might have made it":   {writes: true, afterSkipped: true, stderr: `error: the path "a" does not exist`, unfinished: true},
+		"a read finds nothing":                      {stderr: missing},
+		"a read of what the preview deleted":        {stderr: missing, outcome: endpoint.Outcome{MissedRemoved: true}, isCertain: true},
+		"a read meets a fault":                      {outcome: endpoint.Outcome{Fault: true}, unfinished: true, isCertain: true},
+		"a read meets a fault after a skipped task": {outcome: endpoint.Outcome{Fault: true}, afterSkipped: true, unfinished: true},
+		"an object is invalid after a skipped task": {
+			outcome: endpoint.Outcome{Fault: true, Invalid: true}, afterSkipped: true, unfinished: true, isCertain: true,
+		},
+		"a deletion is not needed":                   {writes: true, stderr: "Warning: old\n" + missing},
+		"a creation is not needed":                   {writes: true, stderr: exists, isCertain: true},
+		"one write is not needed, and another fails": {writes: true, stderr: exists + "\n" + noKind, unfinished: true, isCertain: true},
+		"a kind is missing":                          {writes: true, stderr: noKind, unfinished: true},
+		"a file is missing": {
+			writes: true, stderr: `error: the path "a" does not exist`, unfinished: true, isCertain: true,
+		},
+		"a skipped task might have made it": {
+			writes: true, afterSkipped: true, stderr: `error: the path "a" does not exist`, unfinished: true,
+		},
 		"a write fails without saying a word": {writes: true, unfinished: true, isCertain: true},
 	} {
-		unfinished, isCertain := classifyFailure(c.writes, c.outcome, c.stderr, c.afterSkipped)
-		Equal(t, name, []bool{unfinished, isCertain}, []bool{c.unfinished, c.isCertain})
+		t.Run(name, func(t *testing.T) {
+			unfinished, isCertain := classifyFailure(c.writes, c.outcome, c.stderr, c.afterSkipped)
+			Equal(t, name, []bool{unfinished, isCertain}, []bool{c.unfinished, c.isCertain})
+		})
 	}
 }
 
@@ -125,20 +134,28 @@ func TestSettingsOutsideACommand(t *testing.T) {
 		"releases in a database": {"HELM_DRIVER=sql helm list", "", false},
 		"a program for diffs":    {"KUBECTL_EXTERNAL_DIFF=a kubectl diff -f a", "", false},
 		"an alias":               {"kubectl get ns", "aliases:\n- name: gn\n  command: get\n", true},
-		"a harmless default":     {"kubectl get ns", "defaults:\n- command: apply\n  options:\n  - name: server-side\naliases:\n- name: a\n", true},
-		"a default for a server": {"kubectl get ns", "defaults:\n- command: get\n  options:\n  - name: server\n", false},
-		"the same, turned off":   {"KUBERC=off kubectl get ns", "defaults:\n- command: get\n  options:\n  - name: server\n", true},
-		"the same, as JSON":      {"kubectl get ns", `{"defaults": [{"options": [{"name": "server"}]}]}`, false},
+		"a harmless default": {
+			"kubectl get ns", "defaults:\n- command: apply\n  options:\n  - name: server-side\naliases:\n- name: a\n", true,
+		},
+		"a default for a server": {
+			"kubectl get ns", "defaults:\n- command: get\n  options:\n  - name: server\n", false,
+		},
+		"a default for a server in a disabled kuberc": {
+			"KUBERC=off kubectl get ns", "defaults:\n- command: get\n  options:\n  - name: server\n", true,
+		},
+		"a default for a server in a JSON kuberc": {"kubectl get ns", `{"defaults": [{"options": [{"name": "server"}]}]}`, false},
 	} {
-		p := process{variables: map[string]string{"KUBERC": filepath.Join(t.TempDir(), "kuberc")}}
-		Must(t, os.WriteFile(p.variables["KUBERC"], []byte(c.kuberc), 0o600))
-		words := strings.Fields(c.text)
-		if variable, value, isSet := strings.Cut(words[0], "="); isSet {
-			p.variables[variable], words = value, words[1:]
-		}
-		var err error
-		p.Command, err = known.Parse(words)
-		Must(t, err)
-		Equal(t, name, (&run{}).checkSettings(p) == nil, c.isKnown)
+		t.Run(name, func(t *testing.T) {
+			p := process{variables: map[string]string{"KUBERC": filepath.Join(t.TempDir(), "kuberc")}}
+			Must(t, os.WriteFile(p.variables["KUBERC"], []byte(c.kuberc), 0o600))
+			words := strings.Fields(c.text)
+			if variable, value, isSet := strings.Cut(words[0], "="); isSet {
+				p.variables[variable], words = value, words[1:]
+			}
+			var err error
+			p.Command, err = known.Parse(words)
+			Must(t, err)
+			Equal(t, name, (&run{}).checkSettings(p) == nil, c.isKnown)
+		})
 	}
 }

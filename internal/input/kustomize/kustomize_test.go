@@ -20,9 +20,11 @@ func TestErrorsQuoteNoValue(t *testing.T) {
 		"a literal's neighbour": {"secretGenerator: [{name: a, literals: [k=hush], envs: [none]}]", "", "none"},
 		"an env file":           {"secretGenerator: [{name: a, envs: [file]}]", "k=hush\xe9", "UTF-8"},
 		"an inline patch":       {resource + "patches: [{patch: 'stringData: {k: hush}'}]", secret, "inline patch"},
-		"a patch's target":      {resource + "patches: [{patch: '[{\"op\": \"add\", \"path\": \"/k\", \"value\": \"hush\"}]'}]", secret, "must specify a target"},
-		"a patch and a path":    {resource + "patches: [{patch: 'k: hush', path: file}]", secret, "patch and path"},
-		"the kustomization":     {"secretGenerator: [{name: a, literals: [*hush]}]", "", "no anchor"},
+		"a patch's target": {
+			resource + "patches: [{patch: '[{\"op\": \"add\", \"path\": \"/k\", \"value\": \"hush\"}]'}]", secret, "must specify a target",
+		},
+		"a patch and a path": {resource + "patches: [{patch: 'k: hush', path: file}]", secret, "patch and path"},
+		"the kustomization":  {"secretGenerator: [{name: a, literals: [*hush]}]", "", "no anchor"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -40,7 +40,10 @@ func asUTF16(s string, bigEndian bool) string {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const first, second = "kind: A\ndata:\n  text: |\n    é😀\n    two\n", "kind: B\nlist: [1, 2.5]\n"
-	const firstJSON, secondJSON = `{"kind": "A", "data": {"text": "\u00e9\ud83d\ude00\ntwo\n"}}`, "{\n\t\"kind\": \"B\",\n\t\"list\": [1, 25e-1]\n}"
+	const (
+		firstJSON  = `{"kind": "A", "data": {"text": "\u00e9\ud83d\ude00\ntwo\n"}}`
+		secondJSON = "{\n\t\"kind\": \"B\",\n\t\"list\": [1, 25e-1]\n}"
+	)
 	const clean = first + "---\n" + second
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, content := range map[string]string{
@@ -54,11 +57,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"end and start markers": "%YAML 1.1\n---\n" + first + "...\n%YAML 1.1\n---\n" + second + "... # end\n",
 		"commented markers":     "--- # one\n" + first + "--- # two\n" + second,
 		"empty documents":       "---\n---\n# only a comment\n---\n" + first + "---\nnull\n---\n" + second + "---\n",
-		"anchors and merges":    "- <<: [{kind: A}, {kind: X}]\n  data: {text: &text \"é😀\\ntwo\\n\"}\n- {kind: B, <<: {kind: X, list: [&one 1, 2.5]}}\n",
-		"JSON stream":           firstJSON + "\n" + secondJSON,
-		"JSON array":            "\ufeff[" + firstJSON + "," + secondJSON + "]",
-		"JSON List":             `{"kind": "List", "items": [` + firstJSON + "," + secondJSON + "]}",
-		"JSON between markers":  firstJSON + "\n---\n" + strings.Replace(secondJSON, "25e-1", "2.5", 1) + "\n",
+		"anchors and merges": "" +
+			"- <<: [{kind: A}, {kind: X}]\n  data: {text: &text \"é😀\\ntwo\\n\"}\n- {kind: B, <<: {kind: X, list: [&one 1, 2.5]}}\n",
+		"JSON stream":          firstJSON + "\n" + secondJSON,
+		"JSON array":           "\ufeff[" + firstJSON + "," + secondJSON + "]",
+		"JSON List":            `{"kind": "List", "items": [` + firstJSON + "," + secondJSON + "]}",
+		"JSON between markers": firstJSON + "\n---\n" + strings.Replace(secondJSON, "25e-1", "2.5", 1) + "\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			set, err := load(t, content)
@@ -71,13 +75,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestPlainScalars(t *testing.T) {
 	for text, want := range map[string]string{
-		"yes": "true", "Off": "false", "~": "null", "0644": "420", "0x1F": "31", "1_000": "1000", "1.10": "1.1", "1.0e+3": "1000", "-5": "-5",
+		"yes": "true", "Off": "false", "~": "null", "0644": "420", "0x1F": "31", "1_000": "1000", "1.10": "1.1", "1.0e+3": "1000",
+		"-5":               "-5",
 		"9007199254740993": "9007199254740993", "99999999999999999999": "99999999999999999999", "!!str 5": `"5"`, "!!binary eA==": `"x"`,
 	} {
 		Equal(t, text, JSON(YAML(t, "k: "+text)["k"]), want)
 	}
-	// PyYAML and kubectl disagree on these.
-	for _, text := range []string{"y", "N", "=", "12345e6", "1.0e3", "2026-01-02", "2026-01-02T03:04:05Z", "0o17", "089", "1:30", "<<", "-.5"} {
+	// PyYAML and kubectl parse these scalars differently, so they stay strings.
+	for _, text := range []string{"y", "N", "=", "12345e6", "1.0e3", "2026-01-02", "2026-01-02T03:04:05Z", "0o17", "089", "1:30", "<<",
+		"-.5"} {
 		Equal(t, text, YAML(t, "k: "+text)["k"], text)
 	}
 	Equal(t, "keys", JSON(YAML(t, "{y: 1, on: 2, 80: 3}")), `{"80":3,"true":2,"y":1}`)
@@ -149,7 +155,9 @@ func TestDuplicateKeys(t *testing.T) {
 }
 
 func TestListsAndLines(t *testing.T) {
-	documents := Documents(t, "kind: GuestList\nmetadata: {name: a}\nitems: [1]\n---\napiVersion: v1\nkind: SecretList\nitems:\n- metadata: {name: b}\n- metadata:\n    name: c\n")
+	documents := Documents(t,
+		"kind: GuestList\nmetadata: {name: a}\nitems: [1]\n---\napiVersion: v1\nkind: SecretList\nitems:\n- metadata: {name: b}\n"+
+			"- metadata:\n    name: c\n")
 	var got []string
 	for _, document := range documents {
 		got = append(got, document.Source.Describe(document.Object.Ref()))
@@ -176,10 +184,11 @@ func TestManifestsJoinedWithNoSeparator(t *testing.T) {
 	for content, want := range map[string]string{
 		a + b:               "app.yaml:4" + noMarker,
 		a + "---\n" + a + b: "app.yaml:8" + noMarker,
-		"apiVersion: v1\nkind: List\nitems: []\n" + b:                                "app.yaml:4" + noMarker,
-		"kind: List\nitems: []\nitems: []\n":                                         "app.yaml:3" + noMarker,
-		"metadata: {name: a}\nmetadata: {name: b}\n":                                 "app.yaml:2" + noMarker,
-		"kind: List\nitems:\n- kind: A\n  metadata: {}\n  kind: B\n  metadata: {}\n": `app.yaml:5: a second manifest starts here without a list item's "- "`,
+		"apiVersion: v1\nkind: List\nitems: []\n" + b: "app.yaml:4" + noMarker,
+		"kind: List\nitems: []\nitems: []\n":          "app.yaml:3" + noMarker,
+		"metadata: {name: a}\nmetadata: {name: b}\n":  "app.yaml:2" + noMarker,
+		"kind: List\nitems:\n- kind: A\n  metadata: {}\n  kind: B\n  metadata: {}\n": "" +
+			`app.yaml:5: a second manifest starts here without a list item's "- "`,
 		a + "kind: A\n":                "",
 		a + "metadata: {labels: {}}\n": "",
 		a + "ref: {apiVersion: v1, kind: A, apiVersion: v1, kind: B}\n": "",

@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// userFiles runs a script in a new folder, and returns that folder and an empty shadow.
+// userFiles runs a shell script in a new folder to create files, and returns that folder and an empty shadow.
 func userFiles(t *testing.T, script string) (string, *Shadow) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
@@ -27,7 +27,7 @@ func userFiles(t *testing.T, script string) (string, *Shadow) {
 	return dir, &Shadow{Dir: filepath.Join(t.TempDir(), folderPrefix+"test"), Owner: os.Geteuid()}
 }
 
-// listing describes all that a folder holds, as a shadow shows it.
+// listing describes every entry under a folder, as seen through a shadow.
 func listing(t *testing.T, s *Shadow, dir, top string) (lines []string) {
 	entries, err := s.ReadDir(dir)
 	Must(t, err)
@@ -89,23 +89,25 @@ func TestWhatCannotBeShadowed(t *testing.T) {
 		use          Use
 		reason       string
 	}{
-		"a device":                            {"ln -s /dev/null a", "a", File, "no ordinary file"},
-		"a pipe":                              {"mkfifo a", "a", File, "a pipe"},
-		"a way above the root":                {"ln -s ../../../../../../../../../../tmp a", "a/b", File, `".."`},
-		"a way through a missing folder":      {"", "a/../b", File, `".."`},
-		"a tree with an absolute link":        {`mkdir a; ln -s "$PWD/a" a/b`, "a", Tree, "absolute"},
-		"a tree with a link that leaves":      {"mkdir a; ln -s ../b a/b", "a", Tree, "leads out"},
-		"one with a link that comes back":     {`mkdir a; ln -s "$PWD/a" out; ln -s ../out/c a/b`, "a", Tree, "leads out"},
-		"a tree with a link that stays":       {"mkdir -p a/b; ln -s ../c a/b/c", "a", Tree, ""},
-		"a checkout with a link that leaves":  {"mkdir a; ln -s /etc a/b", "a", Checkout, ""},
-		"the removal of a link to the system": {"ln -s /dev/null a", "a", Removal, ""},
+		"a device":                                      {"ln -s /dev/null a", "a", File, "no ordinary file"},
+		"a pipe":                                        {"mkfifo a", "a", File, "a pipe"},
+		"a path above the root":                         {"ln -s ../../../../../../../../../../tmp a", "a/b", File, `".."`},
+		"a path through a missing folder":               {"", "a/../b", File, `".."`},
+		"a tree with an absolute link":                  {`mkdir a; ln -s "$PWD/a" a/b`, "a", Tree, "absolute"},
+		"a tree with a link that leaves":                {"mkdir a; ln -s ../b a/b", "a", Tree, "leads out"},
+		"a tree with a link that leaves and comes back": {`mkdir a; ln -s "$PWD/a" out; ln -s ../out/c a/b`, "a", Tree, "leads out"},
+		"a tree with a link that stays":                 {"mkdir -p a/b; ln -s ../c a/b/c", "a", Tree, ""},
+		"a checkout with a link that leaves":            {"mkdir a; ln -s /etc a/b", "a", Checkout, ""},
+		"the removal of a link to the system":           {"ln -s /dev/null a", "a", Removal, ""},
 	} {
-		dir, s := userFiles(t, c.script)
-		_, err := s.Write(dir+"/"+c.path, c.use)
-		unsafe, isUnsafe := errors.AsType[*UnsafeError](err)
-		if Equal(t, name, isUnsafe, c.reason != ""); isUnsafe {
-			Contains(t, unsafe.Reason, c.reason)
-		}
+		t.Run(name, func(t *testing.T) {
+			dir, s := userFiles(t, c.script)
+			_, err := s.Write(dir+"/"+c.path, c.use)
+			unsafe, isUnsafe := errors.AsType[*UnsafeError](err)
+			if Equal(t, name, isUnsafe, c.reason != ""); isUnsafe {
+				Contains(t, unsafe.Reason, c.reason)
+			}
+		})
 	}
 }
 
@@ -141,8 +143,10 @@ func write(t *testing.T, s *Shadow, path, content string) {
 }
 
 func TestAReaderOfAFolderGetsAllThatItMayMeet(t *testing.T) {
-	dir, s := userFiles(t, `mkdir -p overlay base chart common other; echo 'resources: [../base]' > overlay/kustomization.yaml; echo old > base/a
-echo 'repository: "file://../common"' > chart/Chart.yaml; echo kept > common/kept; ln -s ../base/a other/link; ln -s . other/circle; ln -s base/a named`)
+	dir, s := userFiles(t,
+		`mkdir -p overlay base chart common other; echo 'resources: [../base]' > overlay/kustomization.yaml; echo old > base/a
+echo 'repository: "file://../common"' > chart/Chart.yaml; echo kept > common/kept
+ln -s ../base/a other/link; ln -s . other/circle; ln -s base/a named`)
 	for _, path := range []string{dir + "/overlay", dir + "/other", "repository/chart", "https://example.com/a"} {
 		got, err := s.Read(path)
 		Equal(t, "before any write", []any{got, err}, []any{path, nil})
@@ -166,7 +170,8 @@ func TestGlob(t *testing.T) {
 	write(t, s, dir+"/b/new.yml", "")
 	gone, err := s.Write(dir+"/a/gone.yml", Removal)
 	Must(t, errors.Join(err, os.Remove(gone)))
-	for pattern, want := range map[string]string{"/*/*.yml": "/a/old.yml /b/new.yml", "/a/gone.yml": "", "/[!a]/": "/b/", "/a/.*": "/a/.hidden.yml"} {
+	for pattern, want := range map[string]string{"/*/*.yml": "/a/old.yml /b/new.yml", "/a/gone.yml": "", "/[!a]/": "/b/",
+		"/a/.*": "/a/.hidden.yml"} {
 		Equal(t, pattern, strings.ReplaceAll(strings.Join(s.Glob(dir+pattern), " "), dir, ""), want)
 	}
 	_, err = s.Stat(dir+"/a/gone.yml", true)

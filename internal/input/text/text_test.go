@@ -14,13 +14,15 @@ import (
 
 func TestHowAFileIsDecoded(t *testing.T) {
 	for name, c := range map[string]struct{ content, want, failure string }{
-		"UTF-8 is unchanged":                 {content: "a: é\r\n", want: "a: é\r\n"},
-		"a byte-order mark is dropped":       {content: "\ufeffa\n", want: "a\n"},
-		"so are the marks of joined files":   {content: "\ufeffa\n\ufeffb\n", want: "a\nb\n"},
-		"UTF-16 with a mark is converted":    {content: "\xff\xfea\x00\n\x00", want: "a\n"},
-		"UTF-16 without a mark is rejected":  {content: "a\x00\n\x00", failure: "file: line 1 is not valid UTF-8"},
-		"Latin-1 is rejected, with its line": {content: "a\n\xe9\n", failure: "file: line 2 is not valid UTF-8"},
-		"a vault file is recognised":         {content: "$ANSIBLE_VAULT;1.1;AES256\n", failure: "file: it is encrypted with Ansible Vault"},
+		"UTF-8 is unchanged":                    {content: "a: é\r\n", want: "a: é\r\n"},
+		"a byte-order mark is dropped":          {content: "\ufeffa\n", want: "a\n"},
+		"the marks of joined files are dropped": {content: "\ufeffa\n\ufeffb\n", want: "a\nb\n"},
+		"UTF-16 with a mark is converted":       {content: "\xff\xfea\x00\n\x00", want: "a\n"},
+		"UTF-16 without a mark is rejected":     {content: "a\x00\n\x00", failure: "file: line 1 is not valid UTF-8"},
+		"Latin-1 is rejected, with its line":    {content: "a\n\xe9\n", failure: "file: line 2 is not valid UTF-8"},
+		"a vault file is recognised": {
+			content: "$ANSIBLE_VAULT;1.1;AES256\n", failure: "file: it is encrypted with Ansible Vault",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := text.Read("file", strings.NewReader(c.content))

@@ -13,10 +13,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// The states that stand for a deletion.
+// These special states mean that the workload is deleted.
 const deleted, orphaned = "deleted", "orphaned"
 
-// state takes the tag of an image, and then fields of the spec.
+// state returns a workload from a description that has its image tag, followed by fields of its spec.
 func state(t *testing.T, kind, text string) object.Object {
 	if text == "" || text == deleted || text == orphaned {
 		return nil
@@ -27,7 +27,7 @@ func state(t *testing.T, kind, text string) object.Object {
 		object.MustBuiltin(kind).APIVersion, kind, tag, spec)
 }
 
-// after returns a workload that has gone through some states, of which the first is the live one.
+// after returns a workload that the preview has taken through some states. The first state is the live object.
 func after(t *testing.T, kind string, states []string, deletedPods ...string) assume.Workload {
 	w := assume.Workload{
 		Ref: object.MustBuiltin(kind).Ref("ns", "w"), Object: state(t, kind, states[0]), Seed: "seed",
@@ -84,18 +84,20 @@ func TestWhichPodsAWorkloadHas(t *testing.T) {
 		"a Job's pod deleted":      {"Job", "a", "x", "x", ""},
 		"a Job's orphans":          {"Job", "|a|orphaned", "", "", "w-*:a"},
 	} {
-		w := after(t, c.kind, strings.Split(c.states, "|"), c.deleted)
-		kept, added := w.Pods(livePods(t, c.kind, strings.Fields(c.live)...))
-		var got []string
-		for _, pod := range kept {
-			got = append(got, pod.Name())
-		}
-		for _, pod := range added {
-			pattern := regexp.MustCompile(`\w{5,}`).ReplaceAllString(pod.Name(), "*")
-			got = append(got, pattern+":"+pod.String("spec", "containers", "0", "image"))
-			Equal(t, name+": marked, and the workload's own", assume.IsAssumed(pod) && w.Controls(pod), true)
-		}
-		Equal(t, name, strings.Join(got, " "), c.want)
+		t.Run(name, func(t *testing.T) {
+			w := after(t, c.kind, strings.Split(c.states, "|"), c.deleted)
+			kept, added := w.Pods(livePods(t, c.kind, strings.Fields(c.live)...))
+			var got []string
+			for _, pod := range kept {
+				got = append(got, pod.Name())
+			}
+			for _, pod := range added {
+				pattern := regexp.MustCompile(`\w{5,}`).ReplaceAllString(pod.Name(), "*")
+				got = append(got, pattern+":"+pod.String("spec", "containers", "0", "image"))
+				Equal(t, name+": marked, and the workload's own", assume.IsAssumed(pod) && w.Controls(pod), true)
+			}
+			Equal(t, name, strings.Join(got, " "), c.want)
+		})
 	}
 }
 
@@ -126,11 +128,13 @@ func TestWhichClaimsAStatefulSetMakes(t *testing.T) {
 		"kept after its deletion": {set(1, "") + "|deleted", "d-w-0"},
 		"deleted with it":         {set(1, "whenDeleted: Delete") + "|deleted", ""},
 	} {
-		var got []string
-		for _, claim := range after(t, "StatefulSet", strings.Split(c.states, "|")).Claims() {
-			got = append(got, claim.Name())
-		}
-		Equal(t, name, strings.Join(got, " "), c.want)
+		t.Run(name, func(t *testing.T) {
+			var got []string
+			for _, claim := range after(t, "StatefulSet", strings.Split(c.states, "|")).Claims() {
+				got = append(got, claim.Name())
+			}
+			Equal(t, name, strings.Join(got, " "), c.want)
+		})
 	}
 }
 

@@ -9,7 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// The test in test/readonly compares the defaults with a real server's. These are the decisions that it does not reach.
+// A test in test/readonly compares the defaults with those of a real server. This file covers decisions that it does
+// not reach.
 
 func at(minor int, stored object.Object) Server {
 	return Server{Stored: stored, Minor: func() int { return minor }}
@@ -30,14 +31,16 @@ func TestALaterDefaultFollowsTheStoredObjectBeforeTheVersion(t *testing.T) {
 		server Server
 		want   any
 	}{
-		"created on an old server": {at(26, nil), nil},
-		"created on a new server":  {at(27, nil), false},
-		"switched on early":        {at(26, YAML(t, driver, "seLinuxMount: true")), false},
-		"switched off":             {at(27, YAML(t, driver, "")), nil},
+		"created on an old server":              {at(26, nil), nil},
+		"created on a new server":               {at(27, nil), false},
+		"a feature gate is on in an old server": {at(26, YAML(t, driver, "seLinuxMount: true")), false},
+		"a feature gate is off in a new server": {at(27, YAML(t, driver, "")), nil},
 	} {
-		o := YAML(t, driver, "")
-		c.server.Fill(o)
-		Equal(t, name, o.Get("spec", "seLinuxMount"), c.want)
+		t.Run(name, func(t *testing.T) {
+			o := YAML(t, driver, "")
+			c.server.Fill(o)
+			Equal(t, name, o.Get("spec", "seLinuxMount"), c.want)
+		})
 	}
 }
 
@@ -48,13 +51,15 @@ func TestAFieldThatOnlyTheServerMayKnowIsKept(t *testing.T) {
 		want     any
 		warnings []string
 	}{
-		"a mistake":      {at(linkedMinorVersion, nil), nil, []string{`unknown field "spec.containers[0].later"`}},
-		"a newer server": {at(linkedMinorVersion+1, nil), 2, nil},
-		"it is stored":   {at(linkedMinorVersion, YAML(t, pod, 1)), 2, nil},
+		"a misspelt field":                   {at(linkedMinorVersion, nil), nil, []string{`unknown field "spec.containers[0].later"`}},
+		"a newer server":                     {at(linkedMinorVersion+1, nil), 2, nil},
+		"a field that the stored object has": {at(linkedMinorVersion, YAML(t, pod, 1)), 2, nil},
 	} {
-		decoded, warnings, err := c.server.Decode(YAML(t, pod, 2))
-		Must(t, err)
-		Equal(t, name, []any{decoded.Get("spec", "containers", "0", "later"), warnings}, []any{c.want, c.warnings})
+		t.Run(name, func(t *testing.T) {
+			decoded, warnings, err := c.server.Decode(YAML(t, pod, 2))
+			Must(t, err)
+			Equal(t, name, []any{decoded.Get("spec", "containers", "0", "later"), warnings}, []any{c.want, c.warnings})
+		})
 	}
 }
 
@@ -64,15 +69,17 @@ func TestNewestKnownIsTheVersionOfTheGoTypes(t *testing.T) {
 	Contains(t, string(modules), fmt.Sprintf("k8s.io/api v0.%d.", linkedMinorVersion))
 }
 
-func TestRespellMovesOnlyNulls(t *testing.T) {
+func TestOnlyNullsAreMatchedToTheStoredObject(t *testing.T) {
 	for name, c := range map[string][3]string{
-		"the server prints one":  {"{a: [{}]}", "{a: [{b: null}]}", "{a: [{b: null}]}"},
-		"the server prints none": {"{a: {b: null}}", "{a: {}}", "{a: {}}"},
-		"a value goes":           {"{a: null}", "{a: 1, b: 1}", "{a: null}"},
-		"a value comes":          {"{a: 1}", "{a: null}", "{a: 1}"},
+		"the server returns a null":  {"{a: [{}]}", "{a: [{b: null}]}", "{a: [{b: null}]}"},
+		"the server returns no null": {"{a: {b: null}}", "{a: {}}", "{a: {}}"},
+		"a value is removed":         {"{a: null}", "{a: 1, b: 1}", "{a: null}"},
+		"a value is added":           {"{a: 1}", "{a: null}", "{a: 1}"},
 	} {
-		outcome := YAML(t, c[0])
-		KeepStoredSpelling(map[string]any(outcome), map[string]any(YAML(t, c[1])))
-		Equal(t, name, outcome, YAML(t, c[2]))
+		t.Run(name, func(t *testing.T) {
+			outcome := YAML(t, c[0])
+			KeepStoredSpelling(map[string]any(outcome), map[string]any(YAML(t, c[1])))
+			Equal(t, name, outcome, YAML(t, c[2]))
+		})
 	}
 }

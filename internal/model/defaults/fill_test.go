@@ -83,17 +83,20 @@ func TestTheDefaultsOfAService(t *testing.T) {
 func TestTheDefaultsOfAPod(t *testing.T) {
 	checkWrites(t, "apiVersion: v1, kind: Pod", map[string]write{
 		"requests default to limits, in canonical form": {
-			given: "spec: {containers: [{name: a, resources: {limits: {cpu: '0.5'}}}]}", want: "spec.containers.0.resources.requests: {cpu: 500m}",
+			given: "spec: {containers: [{name: a, resources: {limits: {cpu: '0.5'}}}]}",
+			want:  "spec.containers.0.resources.requests: {cpu: 500m}",
 		},
 		"a pod on the host's network gets host ports": {
-			given: "spec: {hostNetwork: true, containers: [{name: a, ports: [{containerPort: 53}]}]}", want: "spec.containers.0.ports.0.hostPort: 53",
+			given: "spec: {hostNetwork: true, containers: [{name: a, ports: [{containerPort: 53}]}]}",
+			want:  "spec.containers.0.ports.0.hostPort: 53",
 		},
 		"a volume without a source is an emptyDir": {
 			given: "spec: {volumes: [{name: a}]}", want: "spec.volumes.0.emptyDir: {}",
 		},
 		"the old name of the service account sets the new one": {given: "spec: {serviceAccount: ci}", want: "spec.serviceAccountName: ci"},
 		"admission adds two tolerations and a priority": {
-			given: "spec: {}", want: "spec.tolerations.1.key: node.kubernetes.io/unreachable, spec.priority: 0, spec.serviceAccountName: default",
+			given: "spec: {}",
+			want:  "spec.tolerations.1.key: node.kubernetes.io/unreachable, spec.priority: 0, spec.serviceAccountName: default",
 		},
 		"a toleration of everything needs no others": {
 			given: "spec: {tolerations: [{operator: Exists}]}", want: "spec.tolerations.1: null",
@@ -113,7 +116,8 @@ func TestTheDefaultsOfWorkloads(t *testing.T) {
 	})
 	checkWrites(t, "apiVersion: apps/v1, kind: StatefulSet", map[string]write{
 		"a StatefulSet retains its claims": {
-			given: "spec: {}", want: "spec.updateStrategy.rollingUpdate.partition: 0, spec.persistentVolumeClaimRetentionPolicy.whenScaled: Retain",
+			given: "spec: {}",
+			want:  "spec.updateStrategy.rollingUpdate.partition: 0, spec.persistentVolumeClaimRetentionPolicy.whenScaled: Retain",
 		},
 	})
 	const generation = "'metadata.annotations[deprecated.daemonset.template.generation]'"

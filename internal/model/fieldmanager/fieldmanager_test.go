@@ -10,8 +10,8 @@ import (
 
 func TestTheLastOfSomeWrites(t *testing.T) {
 	for name, c := range map[string]struct {
-		writes []string // each is a manager, one of apply, force and update, and the data of a ConfigMap
-		want   string   // the data afterwards, or a part of the refusal
+		writes []string // each has a manager, an operation (apply, force or update), and a ConfigMap's data
+		want   string   // the resulting data, or a part of the error
 	}{
 		"removes what it no longer applies": {[]string{"a apply {x: x, z: z}", "a apply {x: x}"}, `{"x":"x"}`},
 		"keeps what another applies too":    {[]string{"a apply {x: x}", "b apply {x: x}", "a apply {z: z}"}, `{"x":"x","z":"z"}`},
@@ -20,23 +20,25 @@ func TestTheLastOfSomeWrites(t *testing.T) {
 		"conflicts with its own update":     {[]string{"a update {x: a}", "a apply {x: b}"}, `conflict with "a" using v1`},
 		"takes a field by force":            {[]string{"a apply {x: a}", "b force {x: b}", "b apply {z: z}"}, `{"z":"z"}`},
 	} {
-		var stored object.Object
-		var err error
-		for _, write := range c.writes {
-			words := strings.SplitN(write, " ", 3)
-			w, o := Writer{Manager: words[0]}, YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: %s}", words[2])
-			if words[1] == "update" {
-				w.Update(stored, o)
-				stored = o
-			} else {
-				stored, err = w.Apply(stored, o, words[1] == "force")
+		t.Run(name, func(t *testing.T) {
+			var stored object.Object
+			var err error
+			for _, write := range c.writes {
+				words := strings.SplitN(write, " ", 3)
+				w, o := Writer{Manager: words[0]}, YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: %s}", words[2])
+				if words[1] == "update" {
+					w.Update(stored, o)
+					stored = o
+				} else {
+					stored, err = w.Apply(stored, o, words[1] == "force")
+				}
 			}
-		}
-		if err != nil {
-			Contains(t, err, c.want)
-		} else {
-			Equal(t, name, JSON(stored["data"]), c.want)
-		}
+			if err != nil {
+				Contains(t, err, c.want)
+			} else {
+				Equal(t, name, JSON(stored["data"]), c.want)
+			}
+		})
 	}
 }
 

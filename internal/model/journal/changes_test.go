@@ -13,7 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// write goes from one state of an object, given as its fields or as "" for none, to another.
+// write returns the entry of a write between two states of an object. Each state is YAML fields, or "" for no object.
 func write(t *testing.T, kind, before, after string, failure error) Entry {
 	state := func(fields string) object.Object {
 		return YAML(t, "{apiVersion: v1, kind: %s, metadata: {namespace: ns, name: o, uid: u}, %s}", kind, fields)
@@ -44,7 +44,7 @@ func summary(c *mutation.Change) string {
 	return strings.TrimSpace(fmt.Sprint(c.Action, " ", strings.Join(c.Notes, "; ")))
 }
 
-func TestWhatWritesAddUpTo(t *testing.T) {
+func TestTheNetChangeOfSomeWrites(t *testing.T) {
 	const a, b = "data: {k: a}", "data: {k: b}"
 	step := func(before, after string) Entry { return write(t, "ConfigMap", before, after, nil) }
 	with := func(e Entry, edit func(*Entry)) Entry {
@@ -63,20 +63,26 @@ func TestWhatWritesAddUpTo(t *testing.T) {
 		"a deletion that is taken back": {[]Entry{step(a, ""), step("", a)}, "recreate"},
 		"a rejected write":              {[]Entry{write(t, "ConfigMap", a, b, errors.New("no"))}, "nothing"},
 		"a refused write":               {[]Entry{with(step(a, b), func(e *Entry) { e.Outcome = Refused })}, "nothing"},
-		"a lost answer":                 {[]Entry{write(t, "ConfigMap", a, b, doubt)}, "update " + mutation.UnknownOutcomeNote},
-		"a write of a killed engine":    {[]Entry{with(step(a, b), func(e *Entry) { e.Result = Result{Outcome: InDoubt} })}, "update " + mutation.UnknownOutcomeNote},
-		"a record":                      {[]Entry{with(step("", a), func(e *Entry) { e.Record = true })}, "nothing"},
-		"a hidden field":                {[]Entry{with(step(a, b), func(e *Entry) { e.Ignored = []object.Path{{"data"}} })}, "nothing"},
-		"a status that the write sets":  {[]Entry{step("status: {k: a}", "status: {k: b}")}, "update its status changes"},
-		"a controller's status":         {[]Entry{with(step(a, a), func(e *Entry) { e.After = step(a, a+", status: {k: b}").After })}, "nothing"},
+		"a lost response":               {[]Entry{write(t, "ConfigMap", a, b, doubt)}, "update " + mutation.UnknownOutcomeNote},
+		"a write of a killed engine": {
+			[]Entry{with(step(a, b), func(e *Entry) { e.Result = Result{Outcome: InDoubt} })}, "update " + mutation.UnknownOutcomeNote,
+		},
+		"a bookkeeping object":         {[]Entry{with(step("", a), func(e *Entry) { e.Record = true })}, "nothing"},
+		"a hidden field":               {[]Entry{with(step(a, b), func(e *Entry) { e.Ignored = []object.Path{{"data"}} })}, "nothing"},
+		"a status that the write sets": {[]Entry{step("status: {k: a}", "status: {k: b}")}, "update its status changes"},
+		"a controller's status": {
+			[]Entry{with(step(a, a), func(e *Entry) { e.After = step(a, a+", status: {k: b}").After })}, "nothing",
+		},
 	} {
-		Equal(t, name, summary(Change(c.entries...)), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, summary(Change(c.entries...)), c.want)
+		})
 	}
 }
 
 func TestAnEditBetweenTwoWritesIsNotTheirChange(t *testing.T) {
 	for name, c := range map[string]struct {
-		states [4]string // before and after the first write, and before and after the second
+		states [4]string // the object before and after the first write, and then before and after the second
 		want   string
 	}{
 		"a write that is taken back": {[4]string{"", "a: 1", "a: 1, theirs: 1", "theirs: 1"}, "nothing"},
@@ -87,12 +93,14 @@ func TestAnEditBetweenTwoWritesIsNotTheirChange(t *testing.T) {
 		"a list that both edit":      {[4]string{"l: [0]", "l: [0, 1]", "l: [0, 1, 5]", "l: [0, 5]"}, "[spec.l]"},
 		"no other writer":            {[4]string{"a: 0", "m: {a: 1}", "m: {a: 1}", "m: {a: 1}, e: {}"}, "[spec.a spec.e spec.m.a]"},
 	} {
-		spec := func(i int) string { return "spec: {" + c.states[i] + "}" }
-		got := "nothing"
-		if change := Change(write(t, "Node", spec(0), spec(1), nil), write(t, "Node", spec(2), spec(3), nil)); change != nil {
-			got = fmt.Sprint(object.Differences(change.Before, change.After))
-		}
-		Equal(t, name, got, c.want)
+		t.Run(name, func(t *testing.T) {
+			spec := func(i int) string { return "spec: {" + c.states[i] + "}" }
+			got := "nothing"
+			if change := Change(write(t, "Node", spec(0), spec(1), nil), write(t, "Node", spec(2), spec(3), nil)); change != nil {
+				got = fmt.Sprint(object.Differences(change.Before, change.After))
+			}
+			Equal(t, name, got, c.want)
+		})
 	}
 }
 
@@ -104,28 +112,30 @@ func TestWhichHooksAreDestroyed(t *testing.T) {
 		cascade             *mutation.Cascade
 		want                mutation.Action
 	}{
-		"a first run":                   {"Pod", "", "spec: {}", nil, mutation.Create},
-		"a finished pod":                {"Pod", "spec: {}", "spec: {}", pods, mutation.Update},
-		"an owner of a claim":           {"Pod", "spec: {}", "spec: {}", losing, mutation.Recreate},
-		"a Service that is no hook":     {"Service", "spec: {}", "spec: {}", nil, mutation.Recreate},
-		"a claim":                       {object.Claim, "spec: {}", "spec: {}", nil, mutation.Recreate},
-		"a ConfigMap with a new value":  {"ConfigMap", "data: {k: a}", "data: {k: b}", nil, mutation.Update},
-		"a ConfigMap that loses a key":  {"ConfigMap", "data: {k: a, added: a}", "data: {k: a}", nil, mutation.Recreate},
-		"one that could not be created": {"Pod", "spec: {}", "", nil, mutation.Delete},
+		"a first run":                      {"Pod", "", "spec: {}", nil, mutation.Create},
+		"a finished pod":                   {"Pod", "spec: {}", "spec: {}", pods, mutation.Update},
+		"an owner of a claim":              {"Pod", "spec: {}", "spec: {}", losing, mutation.Recreate},
+		"a Service that is no hook":        {"Service", "spec: {}", "spec: {}", nil, mutation.Recreate},
+		"a claim":                          {object.Claim, "spec: {}", "spec: {}", nil, mutation.Recreate},
+		"a ConfigMap with a new value":     {"ConfigMap", "data: {k: a}", "data: {k: b}", nil, mutation.Update},
+		"a ConfigMap that loses a key":     {"ConfigMap", "data: {k: a, added: a}", "data: {k: a}", nil, mutation.Recreate},
+		"a hook that could not be created": {"Pod", "spec: {}", "", nil, mutation.Delete},
 	} {
-		var entries []Entry
-		if c.before != "" {
-			entries = append(entries, write(t, c.kind, c.before, "", nil))
-			entries[0].Cascade = c.cascade
-			if !strings.Contains(name, "no hook") {
-				entries[0].Before.Set("pre-upgrade", "metadata", "annotations", object.HelmHook)
+		t.Run(name, func(t *testing.T) {
+			var entries []Entry
+			if c.before != "" {
+				entries = append(entries, write(t, c.kind, c.before, "", nil))
+				entries[0].Cascade = c.cascade
+				if !strings.Contains(name, "no hook") {
+					entries[0].Before.Set("pre-upgrade", "metadata", "annotations", object.HelmHook)
+				}
 			}
-		}
-		if c.after != "" {
-			entries = append(entries, write(t, c.kind, "", c.after, nil))
-		}
-		entries[0].Hook = "pre-upgrade"
-		Equal(t, name, Change(entries...).Action, c.want)
+			if c.after != "" {
+				entries = append(entries, write(t, c.kind, "", c.after, nil))
+			}
+			entries[0].Hook = "pre-upgrade"
+			Equal(t, name, Change(entries...).Action, c.want)
+		})
 	}
 }
 

@@ -9,14 +9,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// More steps. What follows " | " are the fields of the step's call, and of that call's one entry.
+// These are more steps as YAML. After each " | " come the fields of the step's call, and then those of that call's only
+// entry.
 const (
 	writer   = "action: k8s, ours: true, guarded: true, reached: true"
 	creation = " | assumed: true | outcome: written"
 	reader   = "action: k8s_info, ours: true, reached: true, sets: [got]"
 )
 
-// withCalls is previewOf for steps that may have a call.
+// withCalls is like previewOf, but also adds the call and the entry that a step describes after " | ".
 func withCalls(t *testing.T, steps ...string) *Journal {
 	fields := make([]string, len(steps))
 	for i, step := range steps {
@@ -48,10 +49,12 @@ func TestWhichPreviewsNeedASecond(t *testing.T) {
 		steps []string
 		want  string
 	}{
-		"nothing is drawn":                     {[]string{reader, writer + ", uses: [got]"}, ""},
-		"a random value":                       {[]string{"action: set_fact, random: true", writer}, "a random value"},
-		"a random value, and no task writes":   {[]string{"action: set_fact, random: true", reader}, ""},
-		"a temporary name":                     {[]string{"action: tempfile, files: [{path: /a, temporary: true}]", writer}, "a random value"},
+		"nothing is random":                  {[]string{reader, writer + ", uses: [got]"}, ""},
+		"a random value":                     {[]string{"action: set_fact, random: true", writer}, "a random value"},
+		"a random value, and no task writes": {[]string{"action: set_fact, random: true", reader}, ""},
+		"a temporary name": {
+			[]string{"action: tempfile, files: [{path: /a, temporary: true}]", writer}, "a random value",
+		},
 		"the clock":                            {[]string{writer + ", clock: true"}, "the date"},
 		"the helm command":                     {[]string{writer + " | rendersChart: true"}, "a chart that"},
 		"a helm command that was given up":     {[]string{writer + " | rendersChart: true, discarded: true"}, ""},
@@ -62,8 +65,10 @@ func TestWhichPreviewsNeedASecond(t *testing.T) {
 		"a random chart that a write may copy": {[]string{drawn, reader + " | ended: true", writer + ", uses: [got]"}, "a chart's"},
 		"a read before the random chart":       {[]string{reader + " | ended: true", drawn, writer + ", uses: [got]"}, ""},
 	} {
-		got := withCalls(t, c.steps...).NeedsSecondPreview()
-		Equal(t, name+": "+got, strings.HasPrefix(got, c.want) && (got == "") == (c.want == ""), true)
+		t.Run(name, func(t *testing.T) {
+			got := withCalls(t, c.steps...).NeedsSecondPreview()
+			Equal(t, name+": "+got, strings.HasPrefix(got, c.want) && (got == "") == (c.want == ""), true)
+		})
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 )
 
-// The steps of a preview, as YAML.
+// These constants are the fields of common preview steps, as YAML.
 const (
 	command  = "action: command, reached: true, skipped: true"
 	probe    = command + ", changedWhenFalse: true"
@@ -18,7 +18,7 @@ const (
 	unmet    = "action: command, passedOver: true"
 )
 
-// previewOf names its steps 1, 2 and so on.
+// previewOf returns the journal of a preview with the given steps, which it names 1, 2 and so on.
 func previewOf(t *testing.T, steps []string) *Journal {
 	j := &Journal{Status: Status{Check: true}}
 	for i, fields := range steps {
@@ -46,40 +46,76 @@ func TestWhichTasksLeaveAPreviewIncomplete(t *testing.T) {
 		steps []string
 		want  string
 	}{
-		"a skipped command":                      {[]string{command}, writes},
-		"one that says it changes nothing":       {[]string{probe + ", sets: [r]", release}, ""},
-		"one whose result a later task uses":     {[]string{probe + ", sets: [r]", release + ", uses: [r]"}, result},
-		"one whose variable is set again first":  {[]string{probe + ", sets: [r]", release + ", sets: [r]", release + ", uses: [r]"}, ""},
-		"one whose result another host uses":     {[]string{probe + ", sets: [r]", release + ", host: other, uses: [r]"}, result},
-		"a command that ran for real":            {[]string{forReal + ", changed: true"}, "1: it ran for real, and may have written"},
-		"one that only read":                     {[]string{forReal + ", changedWhenFalse: true"}, ""},
-		"a file that was written for real":       {[]string{template + ", check: false, changed: true", release}, ""},
-		"an end of the play in check mode":       {[]string{"action: meta, uses: [ansible_check_mode]"}, "1" + branches},
-		"a write that depends on check mode":     {[]string{release + ", uses: [ansible_check_mode]"}, "1" + branches},
-		"an include that does":                   {[]string{"action: include_tasks, uses: [ansible_check_mode]"}, "1" + branches},
-		"a fact that only a real run sets":       {[]string{"action: set_fact, passedOver: true, sets: [f], uses: [ansible_check_mode]", release + ", uses: [f]"}, "2" + branches},
-		"a command whose condition is false":     {[]string{unmet}, ""},
-		"a condition on check mode":              {[]string{unmet + ", uses: [ansible_check_mode]"}, writes},
-		"one through a fact":                     {[]string{"action: set_fact, reached: true, sets: [dry], uses: [ansible_check_mode]", unmet + ", uses: [dry]"}, "2: it may write"},
-		"a guarded task under such a condition":  {[]string{"action: k8s, guarded: true, passedOver: true, changedWhenFalse: true, uses: [ansible_check_mode]"}, writes},
-		"a debug under such a condition":         {[]string{"action: debug, passedOver: true, uses: [ansible_check_mode]"}, ""},
+		"a skipped command": {[]string{command}, writes},
+		"a skipped command that says it changes nothing":   {[]string{probe + ", sets: [r]", release}, ""},
+		"a skipped command whose result a later task uses": {[]string{probe + ", sets: [r]", release + ", uses: [r]"}, result},
+		"a skipped command whose variable is set again first": {
+			[]string{probe + ", sets: [r]", release + ", sets: [r]", release + ", uses: [r]"}, "",
+		},
+		"a skipped command whose result another host uses": {
+			[]string{probe + ", sets: [r]", release + ", host: other, uses: [r]"}, result,
+		},
+		"a command that ran for real": {
+			[]string{forReal + ", changed: true"}, "1: it ran for real, and may have written",
+		},
+		"a command that ran for real and only read": {[]string{forReal + ", changedWhenFalse: true"}, ""},
+		"a file that was written for real":          {[]string{template + ", check: false, changed: true", release}, ""},
+		"an end of the play in check mode":          {[]string{"action: meta, uses: [ansible_check_mode]"}, "1" + branches},
+		"a write that depends on check mode":        {[]string{release + ", uses: [ansible_check_mode]"}, "1" + branches},
+		"an include that depends on check mode": {
+			[]string{"action: include_tasks, uses: [ansible_check_mode]"}, "1" + branches,
+		},
+		"a fact that only a real run sets": {
+			[]string{"action: set_fact, passedOver: true, sets: [f], uses: [ansible_check_mode]", release + ", uses: [f]"}, "2" + branches,
+		},
+		"a command whose condition is false": {[]string{unmet}, ""},
+		"a condition on check mode":          {[]string{unmet + ", uses: [ansible_check_mode]"}, writes},
+		"a condition through a fact": {
+			[]string{"action: set_fact, reached: true, sets: [dry], uses: [ansible_check_mode]", unmet + ", uses: [dry]"},
+			"2: it may write",
+		},
+		"a guarded task with a condition on check mode": {
+			[]string{"action: k8s, guarded: true, passedOver: true, changedWhenFalse: true, uses: [ansible_check_mode]"}, writes,
+		},
+		"a debug with a condition on check mode": {
+			[]string{"action: debug, passedOver: true, uses: [ansible_check_mode]"}, "",
+		},
 		"a file that would change":               {[]string{template}, writes},
 		"a file that is as it should be":         {[]string{"action: template, reached: true"}, ""},
 		"a task that a real run only checks too": {[]string{template + ", alwaysCheck: true"}, ""},
 		"a quiet file that nothing reads":        {[]string{quietTemplate, "action: k8s, guarded: true, reached: true"}, ""},
-		"a quiet file and a later chart":         {[]string{quietTemplate, release + ", args: {chart_ref: [charts/web]}"}, file},
-		"a redirection and a later lookup":       {[]string{probe + ", args: {_raw_params: ['make-values > out']}", release + ", args: {lookup: [out]}"}, file},
-		"a command that names a later file":      {[]string{probe + ", args: {cmd: ['fetch a/v.yml']}", release + ", args: {values_files: [/b/v.yml]}"}, file},
-		"a command that names no later file":     {[]string{probe + ", args: {cmd: ['kubectl get deploy/a 2>/dev/null']}", release + ", args: {chart_ref: [c/web]}"}, ""},
-		"a repository that is remembered":        {[]string{"action: helm_repository, ours: true, reached: true, wouldChange: true"}, ""},
-		"a render without a folder":              {[]string{"action: helm_template, ours: true, reached: true, wouldChange: true", release + ", args: {src: [a]}"}, ""},
-		"a writer whose failure is ignored":      {[]string{release + ", failed: true"}, "1: it failed"},
-		"a failed reader whose result is used":   {[]string{"action: k8s_info, ours: true, reached: true, failed: true, sets: [r]", unmet + ", uses: [r]"}, "1: it failed, and a later task uses its result"},
-		"a probe whose rescue writes":            {[]string{probe + ", rescue: ['2']", release + ", standby: rescue"}, "1: its failure would start a rescue that may write"},
-		"a probe whose rescue only prints":       {[]string{probe + ", rescue: ['2']", "action: debug, standby: rescue"}, ""},
-		"a reader whose failure is ignored":      {[]string{"action: k8s_info, ours: true, reached: true, failed: true"}, ""},
+		"a quiet file and a later chart": {
+			[]string{quietTemplate, release + ", args: {chart_ref: [charts/web]}"}, file,
+		},
+		"a redirection and a later lookup": {
+			[]string{probe + ", args: {_raw_params: ['make-values > out']}", release + ", args: {lookup: [out]}"}, file,
+		},
+		"a command that names a later file": {
+			[]string{probe + ", args: {cmd: ['fetch a/v.yml']}", release + ", args: {values_files: [/b/v.yml]}"}, file,
+		},
+		"a command that names no later file": {
+			[]string{probe + ", args: {cmd: ['kubectl get deploy/a 2>/dev/null']}", release + ", args: {chart_ref: [c/web]}"}, "",
+		},
+		"a repository that is remembered": {
+			[]string{"action: helm_repository, ours: true, reached: true, wouldChange: true"}, "",
+		},
+		"a render without a folder": {
+			[]string{"action: helm_template, ours: true, reached: true, wouldChange: true", release + ", args: {src: [a]}"}, "",
+		},
+		"a writer whose failure is ignored": {[]string{release + ", failed: true"}, "1: it failed"},
+		"a failed reader whose result is used": {
+			[]string{"action: k8s_info, ours: true, reached: true, failed: true, sets: [r]", unmet + ", uses: [r]"},
+			"1: it failed, and a later task uses its result",
+		},
+		"a probe whose rescue writes": {
+			[]string{probe + ", rescue: ['2']", release + ", standby: rescue"}, "1: its failure would start a rescue that may write",
+		},
+		"a probe whose rescue only prints":  {[]string{probe + ", rescue: ['2']", "action: debug, standby: rescue"}, ""},
+		"a reader whose failure is ignored": {[]string{"action: k8s_info, ours: true, reached: true, failed: true"}, ""},
 	} {
-		Equal(t, name, described(previewOf(t, c.steps).Review().Incomplete), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, described(previewOf(t, c.steps).Review().Incomplete), c.want)
+		})
 	}
 }
 
@@ -94,11 +130,13 @@ func TestAWriterThatWentOnAfterAFailureLeavesAPreviewIncomplete(t *testing.T) {
 		"with an engine that died": {release, []Call{{}}, "1: it failed"},
 		"until it succeeded":       {release + ", until: true", []Call{{Ended: true, Failed: true}, {Ended: true}}, ""},
 	} {
-		j := previewOf(t, []string{c.step})
-		for _, call := range c.calls {
-			j.Steps[0].add(&call)
-		}
-		Equal(t, name, described(j.Review().Incomplete), c.want)
+		t.Run(name, func(t *testing.T) {
+			j := previewOf(t, []string{c.step})
+			for _, call := range c.calls {
+				j.Steps[0].add(&call)
+			}
+			Equal(t, name, described(j.Review().Incomplete), c.want)
+		})
 	}
 }
 
@@ -108,18 +146,30 @@ func TestWhichTasksMayRunThoughThePreviewPassedOverThem(t *testing.T) {
 		steps []string
 		want  string
 	}{
-		"a condition on a skipped result":   {[]string{probe + ", sets: [r]", unmet + ", uses: [r]"}, "2" + depends},
-		"one through a fact":                {[]string{probe + ", sets: [r]", "action: set_fact, reached: true, uses: [r], sets: [f]", unmet + ", uses: [f]"}, "3" + depends},
-		"one on a file that was not made":   {[]string{template + ", args: {dest: [a.yml]}", "action: stat, reached: true, sets: [s], args: {path: [a.yml]}", unmet + ", uses: [s]"}, "3" + depends},
-		"one on a result that is known":     {[]string{release + ", sets: [r]", unmet + ", uses: [r]"}, ""},
-		"an include of a file by its name":  {[]string{probe + ", sets: [r]", "action: include_tasks, uses: [r]"}, "2" + depends},
-		"a handler":                         {[]string{"action: service, standby: handler"}, "1: it is a handler"},
-		"a handler that the preview ran":    {[]string{command + ", id: same", "action: command, id: same, standby: handler"}, ""},
-		"a rescue":                          {[]string{"action: command, standby: rescue"}, "1: it is in a rescue block"},
-		"a rescue that the guard sees":      {[]string{"action: helm_rollback, guarded: true, standby: rescue"}, ""},
-		"a rescue that can change nothing":  {[]string{"action: ansible.builtin.debug, standby: rescue", "action: k8s_log, standby: rescue"}, ""},
+		"a condition on a skipped result": {[]string{probe + ", sets: [r]", unmet + ", uses: [r]"}, "2" + depends},
+		"a condition through a fact": {
+			[]string{probe + ", sets: [r]", "action: set_fact, reached: true, uses: [r], sets: [f]", unmet + ", uses: [f]"}, "3" + depends,
+		},
+		"a condition on a file that was not made": {
+			[]string{
+				template + ", args: {dest: [a.yml]}", "action: stat, reached: true, sets: [s], args: {path: [a.yml]}",
+				unmet + ", uses: [s]",
+			},
+			"3" + depends,
+		},
+		"a condition on a result that is known": {[]string{release + ", sets: [r]", unmet + ", uses: [r]"}, ""},
+		"an include of a file by its name":      {[]string{probe + ", sets: [r]", "action: include_tasks, uses: [r]"}, "2" + depends},
+		"a handler":                             {[]string{"action: service, standby: handler"}, "1: it is a handler"},
+		"a handler that the preview ran":        {[]string{command + ", id: same", "action: command, id: same, standby: handler"}, ""},
+		"a rescue":                              {[]string{"action: command, standby: rescue"}, "1: it is in a rescue block"},
+		"a rescue that the guard sees":          {[]string{"action: helm_rollback, guarded: true, standby: rescue"}, ""},
+		"a rescue that can change nothing": {
+			[]string{"action: ansible.builtin.debug, standby: rescue", "action: k8s_log, standby: rescue"}, "",
+		},
 		"another collection's debug module": {[]string{"action: other.tools.debug, standby: rescue"}, "1: it is in a rescue block"},
 	} {
-		Equal(t, name, described(previewOf(t, c.steps).Review().MayRun), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, described(previewOf(t, c.steps).Review().MayRun), c.want)
+		})
 	}
 }

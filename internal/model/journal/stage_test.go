@@ -7,7 +7,7 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 )
 
-func TestWhichFailuresAreForWantOfALaterStage(t *testing.T) {
+func TestWhichFailuresALaterStageWouldAvoid(t *testing.T) {
 	const (
 		created   = writer + creation
 		awaited   = reader + " | assumed: true"
@@ -19,26 +19,39 @@ func TestWhichFailuresAreForWantOfALaterStage(t *testing.T) {
 		steps []string
 		want  string
 	}{
-		"a value that a read has not found":     {[]string{created, awaited, undefined + ", uses: [got]"}, `what "2" finds`},
-		"the same through set_fact":             {[]string{created, awaited, "action: set_fact, reached: true, uses: [got], sets: [a]", undefined + ", uses: [a]"}, `what "2" finds`},
-		"a read of a cluster with no changes":   {[]string{awaited, undefined + ", uses: [got]"}, ""},
-		"a variable that is misspelt":           {[]string{created, awaited, undefined}, ""},
-		"the same beside such a value":          {[]string{created, awaited, undefined + ", uses: [got], lacksVariable: true"}, ""},
-		"a refusal by the server":               {[]string{created, awaited, writer + ", uses: [got] | failed: true, rejected: true"}, ""},
-		"a command that the server refuses":     {[]string{created, awaited, writer + ", uses: [got] | failed: true | outcome: rejected"}, ""},
-		"an object that is missing":             {[]string{created, writer + " | assumed: true, failed: true, lacks: object"}, later},
-		"the same in a cluster with no changes": {[]string{writer + " | assumed: true, failed: true, lacks: object"}, ""},
-		"a loop whose first item has written":   {[]string{writer + creation}, ""},
-		"a wrong option":                        {[]string{command, created, writer + " | assumed: true, failed: true"}, ""},
-		"a file that is missing":                {[]string{created, writer + " | assumed: true, failed: true, lacks: file"}, ""},
-		"the same after a skipped script":       {[]string{command, writer + " | assumed: true, failed: true, lacks: file"}, `what "1" leaves`},
+		"a value that a read has not found": {[]string{created, awaited, undefined + ", uses: [got]"}, `what "2" finds`},
+		"an unfound value that passes through set_fact": {
+			[]string{created, awaited, "action: set_fact, reached: true, uses: [got], sets: [a]", undefined + ", uses: [a]"},
+			`what "2" finds`,
+		},
+		"a read of a cluster with no changes":         {[]string{awaited, undefined + ", uses: [got]"}, ""},
+		"a variable that is misspelt":                 {[]string{created, awaited, undefined}, ""},
+		"a misspelt variable beside an unfound value": {[]string{created, awaited, undefined + ", uses: [got], lacksVariable: true"}, ""},
+		"a refusal by the server": {
+			[]string{created, awaited, writer + ", uses: [got] | failed: true, rejected: true"}, "",
+		},
+		"a command that the server refuses": {
+			[]string{created, awaited, writer + ", uses: [got] | failed: true | outcome: rejected"}, "",
+		},
+		"an object that is missing": {
+			[]string{created, writer + " | assumed: true, failed: true, lacks: object"}, later,
+		},
+		"a missing object in a cluster with no changes": {[]string{writer + " | assumed: true, failed: true, lacks: object"}, ""},
+		"a loop whose first item has written":           {[]string{writer + creation}, ""},
+		"a wrong option":                                {[]string{command, created, writer + " | assumed: true, failed: true"}, ""},
+		"a file that is missing":                        {[]string{created, writer + " | assumed: true, failed: true, lacks: file"}, ""},
+		"a missing file after a skipped script": {
+			[]string{command, writer + " | assumed: true, failed: true, lacks: file"}, `what "1" leaves`,
+		},
 		"a file after a script that only reads": {[]string{probe, "action: slurp, reached: true"}, ""},
 		"a skipped script's output":             {[]string{asked, undefined + ", uses: [asked]"}, `the result of "1"`},
 		"an assertion that uses nothing":        {[]string{command, created, "action: assert, reached: true"}, ""},
 	} {
-		j := withCalls(t, c.steps...)
-		got := j.MissingValueReason(j.Steps[len(j.Steps)-1])
-		Equal(t, name+": "+got, strings.Contains(got, c.want) && (got == "") == (c.want == ""), true)
+		t.Run(name, func(t *testing.T) {
+			j := withCalls(t, c.steps...)
+			got := j.MissingValueReason(j.Steps[len(j.Steps)-1])
+			Equal(t, name+": "+got, strings.Contains(got, c.want) && (got == "") == (c.want == ""), true)
+		})
 	}
 }
 
@@ -48,15 +61,19 @@ func TestWhichWritesHoldTheOutputOfASkippedTask(t *testing.T) {
 		steps []string
 		want  bool
 	}{
-		"a value":                       {[]string{asked, writer + using}, true},
-		"a file":                        {[]string{asked, "action: copy, reached: true, files: [{path: /a}]" + using}, true},
-		"only a condition":              {[]string{asked, writer + ", uses: [asked]"}, false},
-		"a task that writes nothing":    {[]string{asked, "action: debug, reached: true" + using}, false},
-		"a generator with its stand-in": {[]string{asked + ", random: true", writer + using}, false},
-		"a variable that is set anew":   {[]string{asked, "action: set_fact, reached: true, sets: [asked]", writer + using}, false},
+		"a value":                    {[]string{asked, writer + using}, true},
+		"a file":                     {[]string{asked, "action: copy, reached: true, files: [{path: /a}]" + using}, true},
+		"only a condition":           {[]string{asked, writer + ", uses: [asked]"}, false},
+		"a task that writes nothing": {[]string{asked, "action: debug, reached: true" + using}, false},
+		"a random generator that got a sample output": {[]string{asked + ", random: true", writer + using}, false},
+		"a variable that is set anew": {
+			[]string{asked, "action: set_fact, reached: true, sets: [asked]", writer + using}, false,
+		},
 	} {
-		j := withCalls(t, c.steps...)
-		Equal(t, name, j.SkippedOutputReason(j.Steps[len(j.Steps)-1]) != "", c.want)
+		t.Run(name, func(t *testing.T) {
+			j := withCalls(t, c.steps...)
+			Equal(t, name, j.SkippedOutputReason(j.Steps[len(j.Steps)-1]) != "", c.want)
+		})
 	}
 }
 

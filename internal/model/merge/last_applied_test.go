@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
@@ -23,15 +23,19 @@ func TestReadRecord(t *testing.T) {
 		annotations map[string]any
 		want        string
 	}{
-		"none":              {map[string]any{}, "null"},
-		"damaged":           {map[string]any{object.LastApplied: "{"}, "null"},
-		"standard":          {map[string]any{object.LastApplied: standard}, folded},
-		"shape":             {map[string]any{object.AppliedShape: shape}, `{"data":{"s":0}}`},
-		"the standard wins": {map[string]any{object.LastApplied: standard, object.AppliedShape: shape}, folded},
+		"no annotation":          {map[string]any{}, "null"},
+		"a damaged annotation":   {map[string]any{object.LastApplied: "{"}, "null"},
+		"kubectl's annotation":   {map[string]any{object.LastApplied: standard}, folded},
+		"the compact annotation": {map[string]any{object.AppliedShape: shape}, `{"data":{"s":0}}`},
+		"kubectl's annotation wins over the compact one": {
+			map[string]any{object.LastApplied: standard, object.AppliedShape: shape}, folded,
+		},
 	} {
-		record, err := merge.ReadRecord(annotated(t, c.annotations))
-		Must(t, err)
-		Equal(t, name, JSON(record), c.want)
+		t.Run(name, func(t *testing.T) {
+			record, err := merge.ReadRecord(annotated(t, c.annotations))
+			Must(t, err)
+			Equal(t, name, JSON(record), c.want)
+		})
 	}
 	_, err := merge.ReadRecord(annotated(t, map[string]any{object.AppliedShape: "v99:x"}))
 	Contains(t, err, object.AppliedShape)

@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// drawList keeps most of 60 items in their order, as an edit does.
+// drawList generates a random list that has most of 60 items in their usual order, like an edited manifest.
 func drawList(random *rand.Rand, item func(n int) map[string]any) []any {
 	items := []any{}
 	for n, has := 0, true; n < 60; n++ {
@@ -41,9 +41,11 @@ func TestLongListsMergeInRunsAsTheyDoWhole(t *testing.T) {
 				return map[string]any{"name": fmt.Sprint("V", n), "value": pick("a", "a", "b")}
 			})
 			volumes := drawList(random, func(n int) map[string]any {
-				return map[string]any{"name": fmt.Sprint("v", n), pick("secret", "secret", "configMap"): map[string]any{pick("optional", "defaultMode"): true}}
+				return map[string]any{"name": fmt.Sprint("v", n),
+					pick("secret", "secret", "configMap"): map[string]any{pick("optional", "defaultMode"): true}}
 			})
-			pods = append(pods, object.Object{"spec": map[string]any{"volumes": volumes, "containers": []any{map[string]any{"name": "c", "env": variables}}}})
+			pods = append(pods, object.Object{"spec": map[string]any{"volumes": volumes,
+				"containers": []any{map[string]any{"name": "c", "env": variables}}}})
 		}
 		for count, merge := range map[int]mergeFunc{2: twoWay, 3: threeWay} {
 			copies := func() mergeInputs { return mergeInputs{pods[0].Copy(), pods[1].Copy(), pods[2].Copy()}[:count] }

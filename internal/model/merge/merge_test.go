@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
@@ -25,7 +25,7 @@ const (
 	gadget     kind = "example.com/v1 Gadget"
 )
 
-// with returns an object of the kind, given the inside of a flow mapping.
+// with returns an object of this kind that has the given YAML fields.
 func (k kind) with(t *testing.T, fields string) object.Object {
 	t.Helper()
 	o := YAML(t, "{"+fields+"}")
@@ -122,11 +122,19 @@ func TestReplacement(t *testing.T) {
 	}{
 		"only finalizers stay": {configMap,
 			"metadata: {finalizers: [f], labels: {a: x}}, data: {a: x}", "", "metadata: {finalizers: [f]}"},
-		"unless they are named": {configMap, "metadata: {finalizers: [f]}", "metadata: {finalizers: null}", "metadata: {}"},
-		"a claim's volume":      {"v1 PersistentVolumeClaim", "spec: {volumeName: v, volumeMode: Block}", "", "spec: {volumeName: v}"},
-		"a Job's selector":      {"batch/v1 Job", "spec: {selector: {a: x}, suspend: true}", "", "spec: {selector: {a: x}}"},
-		"an account's token":    {secret, "type: kubernetes.io/service-account-token, data: {token: x, a: x}", "", "data: {token: x}"},
-		"no other token":        {secret, "type: Opaque, data: {token: x}", "", ""},
+		"finalizers go if the manifest sets them": {
+			configMap, "metadata: {finalizers: [f]}", "metadata: {finalizers: null}", "metadata: {}",
+		},
+		"a claim's volume": {
+			"v1 PersistentVolumeClaim", "spec: {volumeName: v, volumeMode: Block}", "", "spec: {volumeName: v}",
+		},
+		"a Job's selector": {
+			"batch/v1 Job", "spec: {selector: {a: x}, suspend: true}", "", "spec: {selector: {a: x}}",
+		},
+		"an account's token": {
+			secret, "type: kubernetes.io/service-account-token, data: {token: x, a: x}", "", "data: {token: x}",
+		},
+		"no other token": {secret, "type: Opaque, data: {token: x}", "", ""},
 		"aggregated rules": {"rbac.authorization.k8s.io/v1 ClusterRole",
 			"rules: [{verbs: [get]}]", "aggregationRule: {}", "aggregationRule: {}, rules: [{verbs: [get]}]"},
 		"a webhook's CA, by its name": {"admissionregistration.k8s.io/v1 MutatingWebhookConfiguration",
@@ -169,7 +177,7 @@ func TestDiff(t *testing.T) {
 	}
 }
 
-func TestHolds(t *testing.T) {
+func TestWhetherAnObjectAlreadyContainsAManifest(t *testing.T) {
 	live := deployment.with(t, "spec: {replicas: 1, paused: true, strategy: {type: Recreate, rollingUpdate: {}}}")
 	for definition, want := range map[string]bool{
 		"spec: {replicas: 1}":                true,
@@ -177,7 +185,7 @@ func TestHolds(t *testing.T) {
 		"spec: {minReadySeconds: 1}":         false,
 		"spec: {minReadySeconds: null}":      true,
 		"spec: {paused: null}":               false,
-		"spec: {strategy: {type: Recreate}}": false, // It has a patch strategy of its own.
+		"spec: {strategy: {type: Recreate}}": false, // This field has its own patch strategy.
 	} {
 		Equal(t, definition, merge.Holds(live, deployment.with(t, definition)), want)
 	}

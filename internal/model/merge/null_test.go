@@ -3,7 +3,7 @@ package merge_test
 import (
 	"testing"
 
-	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )

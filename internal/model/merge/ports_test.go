@@ -8,9 +8,14 @@ import (
 )
 
 func TestRenumberedPorts(t *testing.T) {
-	const service, pod = "{apiVersion: v1, kind: Service, spec: {ports: [%s]}}", "{apiVersion: v1, kind: Pod, spec: {containers: [{name: c, ports: [%s]}]}}"
+	const (
+		service = "{apiVersion: v1, kind: Service, spec: {ports: [%s]}}"
+		pod     = "{apiVersion: v1, kind: Pod, spec: {containers: [{name: c, ports: [%s]}]}}"
+	)
 	for name, c := range map[string]struct{ kind, live, defined, want string }{
-		"a new number":              {service, "{name: a, port: 1, protocol: TCP}, {name: b, port: 2, protocol: TCP}", "{name: b, port: 3}", "spec.ports[1]"},
+		"a new number": {
+			service, "{name: a, port: 1, protocol: TCP}, {name: b, port: 2, protocol: TCP}", "{name: b, port: 3}", "spec.ports[1]",
+		},
 		"a new protocol":            {service, "{name: a, port: 1, protocol: TCP}", "{name: a, port: 1, protocol: UDP}", "spec.ports[0]"},
 		"the same number":           {service, "{name: a, port: 1, protocol: TCP}", "{name: a, port: 1}", ""},
 		"another port":              {service, "{name: a, port: 1, protocol: TCP}", "{name: b, port: 2}", ""},
@@ -19,8 +24,10 @@ func TestRenumberedPorts(t *testing.T) {
 		"a container's named port":  {pod, "{name: a, containerPort: 1}", "{name: a, containerPort: 2}", "spec.containers[0].ports[0]"},
 		"a container's other ports": {pod, "{containerPort: 1}", "{containerPort: 2}", ""},
 	} {
-		live := YAML(t, c.kind, c.live)
-		Equal(t, name, strings.Join(Names(RenumberedPorts(live, YAML(t, c.kind, c.defined)), live), " "), c.want)
+		t.Run(name, func(t *testing.T) {
+			live := YAML(t, c.kind, c.live)
+			Equal(t, name, strings.Join(Names(RenumberedPorts(live, YAML(t, c.kind, c.defined)), live), " "), c.want)
+		})
 	}
 }
 

@@ -10,9 +10,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func TestFate(t *testing.T) {
+func TestWhetherAWriteWithALostResponseTookEffect(t *testing.T) {
 	state := func(uid, version, data string) object.Object {
-		return YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, uid: %s, resourceVersion: '%s'}, data: {%s}}", uid, version, data)
+		return YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, uid: %s, resourceVersion: '%s'}, data: {%s}}", uid, version,
+			data)
 	}
 	resource, live := object.MustBuiltin("ConfigMap"), state("u", "1", "a: old")
 	create := NewCreate(resource, state("", "", "a: new"), Options{})
@@ -23,19 +24,23 @@ func TestFate(t *testing.T) {
 		now   object.Object
 		want  Fate
 	}{
-		"a creation that is there":        {create, state("u", "1", "a: new, default: x"), Landed},
-		"a creation that is not":          {create, nil, Missed},
-		"a rival's creation":              {create, state("u", "1", "a: theirs"), Unknown},
-		"an update with nothing moved":    {update, live, Missed},
-		"an update beside a rival's":      {update, state("u", "3", "a: new, b: theirs"), Landed},
-		"only the rival's":                {update, state("u", "2", "a: old, b: theirs"), Missed},
-		"a rival's of the same field":     {update, state("u", "2", "a: theirs"), Unknown},
-		"an update of what has gone":      {update, nil, Unknown},
-		"a patch that only a server does": {NewPatch(resource, live, types.MergePatchType, nil, Options{}), state("u", "2", "a: new"), Unknown},
-		"a deletion":                      {deletion, nil, Landed},
-		"a deletion with a successor":     {deletion, state("v", "2", ""), Landed},
-		"a deletion that did not arrive":  {deletion, state("u", "2", ""), Missed},
+		"a creation whose object exists":            {create, state("u", "1", "a: new, default: x"), Landed},
+		"a creation whose object does not exist":    {create, nil, Missed},
+		"another client's creation":                 {create, state("u", "1", "a: theirs"), Unknown},
+		"an update of an object that is unchanged":  {update, live, Missed},
+		"an update beside another client's":         {update, state("u", "3", "a: new, b: theirs"), Landed},
+		"only another client's update":              {update, state("u", "2", "a: old, b: theirs"), Missed},
+		"another client's update of the same field": {update, state("u", "2", "a: theirs"), Unknown},
+		"an update of what has gone":                {update, nil, Unknown},
+		"a patch whose result only the server knows": {
+			NewPatch(resource, live, types.MergePatchType, nil, Options{}), state("u", "2", "a: new"), Unknown,
+		},
+		"a deletion":                     {deletion, nil, Landed},
+		"a deletion with a successor":    {deletion, state("v", "2", ""), Landed},
+		"a deletion that did not arrive": {deletion, state("u", "2", ""), Missed},
 	} {
-		Equal(t, name, c.write.Fate(c.now), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, c.write.Fate(c.now), c.want)
+		})
 	}
 }

@@ -24,11 +24,13 @@ func TestWhichDeletionsTakeDependants(t *testing.T) {
 		"a Job in the background":          {"Job", "", metav1.DeletePropagationBackground, true},
 		"a Job that asks for a foreground": {"Job", "foregroundDeletion", "", true},
 	} {
-		var options metav1.DeleteOptions
-		if c.policy != "" {
-			options.PropagationPolicy = &c.policy
-		}
-		live := YAML(t, "metadata: {name: a, finalizers: [%s]}", c.finalizer)
-		Equal(t, name, mutation.NewDelete(object.MustBuiltin(c.kind), live, options).Cascades(), c.want)
+		t.Run(name, func(t *testing.T) {
+			var options metav1.DeleteOptions
+			if c.policy != "" {
+				options.PropagationPolicy = &c.policy
+			}
+			live := YAML(t, "metadata: {name: a, finalizers: [%s]}", c.finalizer)
+			Equal(t, name, mutation.NewDelete(object.MustBuiltin(c.kind), live, options).Cascades(), c.want)
+		})
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
@@ -23,7 +23,8 @@ func TestParsePath(t *testing.T) {
 }
 
 func FuzzParsePath(f *testing.F) {
-	for _, seed := range []string{"a.b[0].c", "metadata.annotations[a.b/c]", "a[[b]", "a.[b]", "[0]", "a[-1]", "list[99999999999999999999]", "list[1].a", "a]"} {
+	for _, seed := range []string{"a.b[0].c", "metadata.annotations[a.b/c]", "a[[b]", "a.[b]", "[0]", "a[-1]", "list[99999999999999999999]",
+		"list[1].a", "a]"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -50,13 +51,13 @@ func TestPruneRemovesEmptiedParentsOnly(t *testing.T) {
 	Equal(t, "object", JSON(o), `{"empty":{},"list":[1,3]}`)
 }
 
-// The expected text is what Python's json.dumps gives.
+// The expected text is the output of Python's json.dumps.
 func TestCanonical(t *testing.T) {
 	value := map[string]any{"b": []any{1.0, 1e-5, 1.5e16, int64(-3), nil, true}, "a": "<é😀>\x7f\n\"\\/"}
 	Equal(t, "bytes", string(object.Canonical(value)), `{"a":"<\u00e9\ud83d\ude00>\u007f\n\"\\/","b":[1.0,1e-05,1.5e+16,-3,null,true]}`)
 }
 
-// What version 1 left in clusters must always be readable.
+// Data that earlier releases stored in clusters in format version 1 must stay readable.
 func TestUnpackVersion1(t *testing.T) {
 	record, err := object.Unpack("v1:H4sIAAAAAAACA6tWSkksSVSyqlbKVrIyqK0FACTkAjYQAAAA")
 	Must(t, err)

@@ -9,7 +9,8 @@ import (
 )
 
 func TestDroppedFromAtomic(t *testing.T) {
-	live := YAML(t, `{metadata: {labels: {a: x, b: x}, managedFields: [{fieldsV1: {"f:metadata": {"f:labels": {"f:a": {}}}, "f:spec": {"f:selector": {}}}}]},
+	live := YAML(t, `{metadata: {labels: {a: x, b: x},
+  managedFields: [{fieldsV1: {"f:metadata": {"f:labels": {"f:a": {}}}, "f:spec": {"f:selector": {}}}}]},
   spec: {selector: {a: x, b: x}}}`)
 	for definition, want := range map[string]string{
 		"spec: {selector: {a: z}}":       "spec.selector.b",

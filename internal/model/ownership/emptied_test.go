@@ -14,20 +14,22 @@ func TestFieldsEmptiedByApply(t *testing.T) {
 	const data, ports = "data: {a: x}", "ports: [{name: a}]"
 	const owned = `'f:metadata': {'f:labels': {'f:a': {}}}, 'f:data': {'f:a': {}}, 'f:ports': {'k:{"name":"a"}': {'f:name': {}}}`
 	for name, c := range map[string]struct{ kind, live, definition, theirs, want string }{
-		"a mapping":                {gadget, data, "data: {}", "", "data"},
-		"by a null":                {gadget, data, "data: {a: null}", "", "data"},
-		"a keyed list":             {gadget, ports, "ports: []", "", "ports"},
-		"another manager's key":    {gadget, data, "data: {}", "'f:data': {'f:a': {}}", ""},
-		"a key that nobody owns":   {gadget, "data: {a: x, b: x}", "data: {}", "", ""},
-		"an item that nobody owns": {gadget, "ports: [{name: a}, {name: b}]", "ports: []", "", ""},
-		"it gets another key":      {gadget, data, "data: {c: x}", "", ""},
-		"it is dropped":            {gadget, data, "", "", ""},
-		"it is empty already":      {gadget, "data: {}", "data: {}", "", ""},
-		"labels":                   {gadget, "metadata: {labels: {a: x}}", "metadata: {labels: {}}", "", ""},
-		"a built-in kind":          {configMap, data, "data: {}", "", ""},
+		"a mapping":                       {gadget, data, "data: {}", "", "data"},
+		"a mapping emptied by a null":     {gadget, data, "data: {a: null}", "", "data"},
+		"a keyed list":                    {gadget, ports, "ports: []", "", "ports"},
+		"another manager's key":           {gadget, data, "data: {}", "'f:data': {'f:a': {}}", ""},
+		"a key that nobody owns":          {gadget, "data: {a: x, b: x}", "data: {}", "", ""},
+		"an item that nobody owns":        {gadget, "ports: [{name: a}, {name: b}]", "ports: []", "", ""},
+		"a mapping that gets another key": {gadget, data, "data: {c: x}", "", ""},
+		"a mapping that is dropped":       {gadget, data, "", "", ""},
+		"a mapping that is empty already": {gadget, "data: {}", "data: {}", "", ""},
+		"labels":                          {gadget, "metadata: {labels: {a: x}}", "metadata: {labels: {}}", "", ""},
+		"a built-in kind":                 {configMap, data, "data: {}", "", ""},
 	} {
-		live := parse(t, c.kind+c.live, applied("m", owned), applied("other", c.theirs))
-		Equal(t, name, strings.Join(merge.Names(FieldsEmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "), c.want)
+		t.Run(name, func(t *testing.T) {
+			live := parse(t, c.kind+c.live, applied("m", owned), applied("other", c.theirs))
+			Equal(t, name, strings.Join(merge.Names(FieldsEmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "), c.want)
+		})
 	}
 }
 
@@ -43,8 +45,10 @@ func TestParentsLeftEmpty(t *testing.T) {
 		"still in the definition": {"a: x", "spec: {inner: {}}", updated("m", inner), "spec.inner.a"},
 		"another key stays":       {"a: x, b: x", "spec: {}", updated("m", inner), "spec.inner.a"},
 	} {
-		live := parse(t, gadget+"spec: {inner: {"+c.keys+"}}", c.writer)
-		all := append(ParentsLeftEmpty(live, parse(t, c.definition), removed, "m"), removed...)
-		Equal(t, name, strings.Join(merge.Names(all, live), " "), c.want)
+		t.Run(name, func(t *testing.T) {
+			live := parse(t, gadget+"spec: {inner: {"+c.keys+"}}", c.writer)
+			all := append(ParentsLeftEmpty(live, parse(t, c.definition), removed, "m"), removed...)
+			Equal(t, name, strings.Join(merge.Names(all, live), " "), c.want)
+		})
 	}
 }

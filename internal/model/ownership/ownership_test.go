@@ -20,7 +20,7 @@ const (
 	port80     = `'k:{"port":80,"protocol":"TCP"}'`
 )
 
-// parse reads the inside of a YAML flow mapping, and gives it entries of managedFields.
+// parse returns an object with the given YAML fields and managedFields entries.
 func parse(t *testing.T, fields string, entries ...string) object.Object {
 	t.Helper()
 	data, err := yaml.YAMLToJSON([]byte("{" + fields + "}"))
@@ -60,11 +60,13 @@ func TestLeftoverCandidates(t *testing.T) {
 			"data: {a: x}", "data.b",
 		},
 		"the topmost field": {
-			parse(t, configMap+"data: {a: x, b: x}", updated("hawser", "f:data: {f:a: {}}"), updated("OpenAPI-Generator", "f:data: {f:b: {}}")),
+			parse(t, configMap+"data: {a: x, b: x}", updated("hawser", "f:data: {f:a: {}}"),
+				updated("OpenAPI-Generator", "f:data: {f:b: {}}")),
 			"", "data",
 		},
 		"not a controller's key, nor the mapping that holds it": {
-			parse(t, configMap+"data: {a: x, b: x}", updated("hawser", "f:data: {.: {}, f:a: {}}"), updated("operator", "f:data: {f:b: {}}")),
+			parse(t, configMap+"data: {a: x, b: x}", updated("hawser", "f:data: {.: {}, f:a: {}}"),
+				updated("operator", "f:data: {f:b: {}}")),
 			"", "data.a",
 		},
 		"not a webhook's key": {
@@ -120,9 +122,11 @@ func TestOtherOwner(t *testing.T) {
 		"a value of a set":              {merge.Field{{Name: "metadata"}, {Name: "finalizers"}, {Value: "a"}}, "them"},
 		"another value of a set":        {merge.Field{{Name: "metadata"}, {Name: "finalizers"}, {Value: "b"}}, ""},
 	} {
-		if got := OtherOwner(live, c.field, "me"); got != c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
-		}
+		t.Run(name, func(t *testing.T) {
+			if got := OtherOwner(live, c.field, "me"); got != c.want {
+				t.Errorf("%s: got %q, want %q", name, got, c.want)
+			}
+		})
 	}
 }
 
@@ -156,10 +160,12 @@ func TestDroppedStringData(t *testing.T) {
 		"shared as stringData": {parse(t, secret+"data: {a: x, b: x}", mine, applied("them", "f:stringData: {f:b: {}}")), ""},
 		"not a Secret":         {parse(t, configMap+"data: {a: x, b: x}", mine), ""},
 	} {
-		got := merge.Names(DroppedStringData(c.live, parse(t, "data: {a: x}"), "me"), c.live)
-		if strings.Join(got, " ") != c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
-		}
+		t.Run(name, func(t *testing.T) {
+			got := merge.Names(DroppedStringData(c.live, parse(t, "data: {a: x}"), "me"), c.live)
+			if strings.Join(got, " ") != c.want {
+				t.Errorf("%s: got %q, want %q", name, got, c.want)
+			}
+		})
 	}
 }
 
@@ -178,11 +184,13 @@ func TestDropControllerFields(t *testing.T) {
 		"a dashboard's field":     {updated("k9s", "f:spec: {f:type: {}}"), whole},
 		"a field that is missing": {updated("operator", "f:status: {f:phase: {}}"), whole},
 	} {
-		wanted := parse(t, whole)
-		DropControllerFields(wanted, parse(t, service, c.entry))
-		if !object.Equal(wanted, parse(t, c.want)) {
-			t.Errorf("%s: got %s", name, object.Canonical(wanted))
-		}
+		t.Run(name, func(t *testing.T) {
+			wanted := parse(t, whole)
+			DropControllerFields(wanted, parse(t, service, c.entry))
+			if !object.Equal(wanted, parse(t, c.want)) {
+				t.Errorf("%s: got %s", name, object.Canonical(wanted))
+			}
+		})
 	}
 }
 
@@ -196,19 +204,23 @@ func TestAdmissionDefault(t *testing.T) {
 		record, path string
 		want         bool
 	}{
-		"nobody's":                {parse(t, block, mine), record, "spec block b", true},
-		"another's":               {parse(t, block, mine, updated("them", "f:spec: {f:block: {f:b: {}}}")), record, "spec block b", false},
-		"no managers at all":      {parse(t, block), record, "spec block b", false},
-		"in an atomic block":      {parse(t, block, leaf), record, "spec block b", false},
-		"in one applied empty":    {parse(t, block, leaf), "spec: {block: {}}", "spec block b", true},
-		"in an item that has it":  {parse(t, ports, port), "", "spec ports 1 x b", false},
-		"in an item that has not": {parse(t, ports, port), "", "spec ports 0 x b", true},
-		"a label":                 {parse(t, "metadata: {labels: {b: x}}", mine), "", "metadata labels b", false},
-		"a Secret's key":          {parse(t, secret+"data: {b: x}", applied("them", "f:stringData: {f:b: {}}")), "", "data b", false},
+		"a field that nobody owns": {parse(t, block, mine), record, "spec block b", true},
+		"a field that another manager owns": {
+			parse(t, block, mine, updated("them", "f:spec: {f:block: {f:b: {}}}")), record, "spec block b", false,
+		},
+		"no managers at all":                       {parse(t, block), record, "spec block b", false},
+		"in an atomic block":                       {parse(t, block, leaf), record, "spec block b", false},
+		"in a block that was applied empty":        {parse(t, block, leaf), "spec: {block: {}}", "spec block b", true},
+		"in an item whose manager owns it":         {parse(t, ports, port), "", "spec ports 1 x b", false},
+		"in an item whose manager does not own it": {parse(t, ports, port), "", "spec ports 0 x b", true},
+		"a label":        {parse(t, "metadata: {labels: {b: x}}", mine), "", "metadata labels b", false},
+		"a Secret's key": {parse(t, secret+"data: {b: x}", applied("them", "f:stringData: {f:b: {}}")), "", "data b", false},
 	} {
-		if got := AdmissionDefault(c.live, parse(t, c.record), strings.Fields(c.path)); got != c.want {
-			t.Errorf("%s: got %v", name, got)
-		}
+		t.Run(name, func(t *testing.T) {
+			if got := AdmissionDefault(c.live, parse(t, c.record), strings.Fields(c.path)); got != c.want {
+				t.Errorf("%s: got %v", name, got)
+			}
+		})
 	}
 }
 
@@ -221,17 +233,19 @@ func TestDroppedAliases(t *testing.T) {
 		definition string
 		want       int
 	}{
-		"dropped":              {[]string{current}, "", 2},
-		"the old name dropped": {[]string{old}, "", 2},
-		"the old name changed": {[]string{old}, "serviceAccount: b", 2},
-		"changed":              {[]string{current}, "serviceAccountName: b", 0},
-		"respelt":              {[]string{current}, "serviceAccount: a", 0},
-		"shared":               {[]string{current, updated("them", owning("serviceAccount"))}, "", 0},
-		"never applied":        {[]string{applied("me", owning("hostname"))}, "", 0},
+		"dropped":                  {[]string{current}, "", 2},
+		"the old name dropped":     {[]string{old}, "", 2},
+		"the old name changed":     {[]string{old}, "serviceAccount: b", 2},
+		"changed":                  {[]string{current}, "serviceAccountName: b", 0},
+		"set under its other name": {[]string{current}, "serviceAccount: a", 0},
+		"shared":                   {[]string{current, updated("them", owning("serviceAccount"))}, "", 0},
+		"never applied":            {[]string{applied("me", owning("hostname"))}, "", 0},
 	} {
-		live := parse(t, podSpec("serviceAccountName: a, serviceAccount: a"), c.entries...)
-		if got := DroppedFields(live, parse(t, podSpec(c.definition)), "me"); len(got) != c.want {
-			t.Errorf("%s: got %v", name, got)
-		}
+		t.Run(name, func(t *testing.T) {
+			live := parse(t, podSpec("serviceAccountName: a, serviceAccount: a"), c.entries...)
+			if got := DroppedFields(live, parse(t, podSpec(c.definition)), "me"); len(got) != c.want {
+				t.Errorf("%s: got %v", name, got)
+			}
+		})
 	}
 }

@@ -35,26 +35,32 @@ func TestWhatADeletionMayTake(t *testing.T) {
 		planned, now cascade
 		want         Cause
 	}{
-		"what the plan names":                      {namespace, losing(claim("a")), losing(claim("a")), admitted},
-		"less than the plan names":                 {namespace, losing(claim("a")), losing(), admitted},
-		"one more claim":                           {namespace, losing(claim("a")), losing(claim("a"), claim("b")), UnplannedDependant},
-		"a controller's new pod":                   {namespace, losing(), losing(pod), admitted},
-		"a fault where the preview looked":         {namespace, losing(), blind(fault), CannotListDependants},
-		"a fault, for any kind of owner":           {role, losing(), blind(fault), CannotListDependants},
-		"an API that has become unavailable":       {namespace, losing(), blind(mutation.Unseen{Kind: "*.example.com"}), CannotListDependants},
-		"the same blind spot as in the preview":    {namespace, blind(forbidden), blind(forbidden), admitted},
-		"what the preview said it could not see":   {namespace, blind(forbidden), losing(claim("a")), admitted},
-		"no right to list in a namespace":          {namespace, losing(), blind(forbidden), CannotListDependants},
-		"no right to list outside it":              {namespace, losing(), blind(mutation.Unseen{Kind: "Node", Forbidden: true, Outside: true}), admitted},
+		"what the plan names":              {namespace, losing(claim("a")), losing(claim("a")), admitted},
+		"less than the plan names":         {namespace, losing(claim("a")), losing(), admitted},
+		"one more claim":                   {namespace, losing(claim("a")), losing(claim("a"), claim("b")), UnplannedDependant},
+		"a controller's new pod":           {namespace, losing(), losing(pod), admitted},
+		"a fault where the preview looked": {namespace, losing(), blind(fault), CannotListDependants},
+		"a fault, for any kind of owner":   {role, losing(), blind(fault), CannotListDependants},
+		"an API that has become unavailable": {
+			namespace, losing(), blind(mutation.Unseen{Kind: "*.example.com"}), CannotListDependants,
+		},
+		"the same blind spot as in the preview":  {namespace, blind(forbidden), blind(forbidden), admitted},
+		"what the preview said it could not see": {namespace, blind(forbidden), losing(claim("a")), admitted},
+		"no right to list in a namespace":        {namespace, losing(), blind(forbidden), CannotListDependants},
+		"no right to list outside it": {
+			namespace, losing(), blind(mutation.Unseen{Kind: "Node", Forbidden: true, Outside: true}), admitted,
+		},
 		"no right to list an operator's claims":    {database, losing(), blind(forbidden), CannotListDependants},
 		"no right to list what it is known to own": {role, losing(claim("a")), blind(forbidden), CannotListDependants},
 		"no right to list, and nothing to expect":  {role, losing(), blind(forbidden), admitted},
 	} {
-		Equal(t, name, try(guardOf(t, planOf(deletionOf(c.of, c.planned))), deletionOf(c.of, c.now)), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, try(guardOf(t, planOf(deletionOf(c.of, c.planned))), deletionOf(c.of, c.now)), c.want)
+		})
 	}
 }
 
-func TestWhatCameWithTheRunMayGo(t *testing.T) {
+func TestWhatWasCreatedDuringTheRunMayBeDeleted(t *testing.T) {
 	database := owner(t, "example.com/v1", "Database")
 	made := func(created string, byController bool) mutation.Lost {
 		lost := claim("data")
@@ -74,11 +80,13 @@ func TestWhatCameWithTheRunMayGo(t *testing.T) {
 		"a claim that someone has added":                          {step(nil, database), made("2022", false), UnplannedDependant},
 		"a new claim of an object that the run only edited":       {step(database, edited), made("2022", true), UnplannedDependant},
 	} {
-		deletion := step(c.first.After, nil)
-		deletion.Simulated, deletion.Stored = true, c.first.Before
-		g := guardOf(t, planOf(c.first, deletion))
-		Equal(t, "the first write", try(g, c.first), admitted)
-		Equal(t, name, try(g, deletionOf(c.first.After, mutation.Cascade{Lost: []mutation.Lost{c.lost}})), c.want)
+		t.Run(name, func(t *testing.T) {
+			deletion := step(c.first.After, nil)
+			deletion.Simulated, deletion.Stored = true, c.first.Before
+			g := guardOf(t, planOf(c.first, deletion))
+			Equal(t, "the first write", try(g, c.first), admitted)
+			Equal(t, name, try(g, deletionOf(c.first.After, mutation.Cascade{Lost: []mutation.Lost{c.lost}})), c.want)
+		})
 	}
 }
 
@@ -97,8 +105,10 @@ func TestWhichHooksMayBeDeletedUnplanned(t *testing.T) {
 		"a custom resource":                            {hookRemoval(t, "example.com/v1", "Database"), false},
 		"a claim":                                      {hookRemoval(t, "v1", "PersistentVolumeClaim"), false},
 	} {
-		creation := step(nil, c.removal.Before)
-		Equal(t, name, try(guardOf(t, planOf(creation)), c.removal) == admitted, c.allowed)
-		Equal(t, name+", of a release that is not planned", try(guardOf(t, planOf()), c.removal), Unplanned)
+		t.Run(name, func(t *testing.T) {
+			creation := step(nil, c.removal.Before)
+			Equal(t, name, try(guardOf(t, planOf(creation)), c.removal) == admitted, c.allowed)
+			Equal(t, name+", of a release that is not planned", try(guardOf(t, planOf()), c.removal), Unplanned)
+		})
 	}
 }

@@ -19,10 +19,12 @@ func TestHowACommandRunsUnderThePlan(t *testing.T) {
 		"known in one include of two":   {[]journal.Preview{known, left}, PartlyGuarded},
 		"given up halfway in the other": {[]journal.Preview{known, {Endpoint: true, BypassedEndpoint: true, Discarded: true}}, Unguarded},
 	} {
-		j := &journal.Journal{}
-		for _, preview := range c.steps {
-			j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{ID: "task", Host: "host"}, Preview: preview})
-		}
-		Equal(t, name, commandsOf(j)["host"]["task"], c.want)
+		t.Run(name, func(t *testing.T) {
+			j := &journal.Journal{}
+			for _, preview := range c.steps {
+				j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{ID: "task", Host: "host"}, Preview: preview})
+			}
+			Equal(t, name, commandsOf(j)["host"]["task"], c.want)
+		})
 	}
 }

@@ -35,7 +35,9 @@ func TestWhatTheGuardAdmits(t *testing.T) {
 		"a deletion of another object":            {"other", "k: a", "", Unplanned},
 		"an unplanned write that changes nothing": {"other", "k: a", "k: a", admitted},
 	} {
-		Equal(t, name, try(guardOf(t, example(t)), write(t, c.object, c.before, c.after)), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, try(guardOf(t, example(t)), write(t, c.object, c.before, c.after)), c.want)
+		})
 	}
 }
 
@@ -45,7 +47,8 @@ func TestAPlannedWriteIsUsedOnce(t *testing.T) {
 		first := write(t, "new", "", "k: a")
 		first.Outcome = outcome
 		try(NewGuard(state, here, Caller{Task: someTask}), first)
-		Equal(t, "again after it was "+string(outcome), try(NewGuard(state, here, Caller{Task: someTask}), write(t, "new", "", "k: a")), want)
+		Equal(t, "again after it was "+string(outcome), try(NewGuard(state, here, Caller{Task: someTask}), write(t, "new", "", "k: a")),
+			want)
 	}
 	g := guardOf(t, example(t))
 	try(g.Rehearsal(), write(t, "new", "", "k: a"))
@@ -64,10 +67,12 @@ func TestAPatchThatChangesNothingUsesUpNoPlannedWrite(t *testing.T) {
 		"the planned write is optional":   {Write{Edit: Edit{After: FieldHashes{"data.k": "x"}}, Optional: true}, "k: a", false, true},
 		"only a webhook was to change it": {Write{}, "k: a", false, true},
 	} {
-		e := write(t, "old", "k: a", c.after)
-		e.Request.SetsAllFields = c.whole
-		c.planned.Ref, c.planned.Action = e.Ref, e.Action
-		Equal(t, name, c.planned.hasSameTargetAndAction(e), c.wants)
+		t.Run(name, func(t *testing.T) {
+			e := write(t, "old", "k: a", c.after)
+			e.Request.SetsAllFields = c.whole
+			c.planned.Ref, c.planned.Action = e.Ref, e.Action
+			Equal(t, name, c.planned.hasSameTargetAndAction(e), c.wants)
+		})
 	}
 }
 
@@ -82,7 +87,9 @@ func TestWhoMayMakeAPlannedWrite(t *testing.T) {
 		"a host where it was not previewed":  {Caller{Task: journal.Task{ID: "1", Host: "other"}, Unreached: true}, DifferentTask},
 		"its own task after another refusal": {Caller{Task: someTask, AfterRefusal: func() bool { return true }}, DeletionAfterRefusal},
 	} {
-		Equal(t, name, try(NewGuard(loaded(t, example(t)), here, c.caller), write(t, "gone", "k: a", "")), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, try(NewGuard(loaded(t, example(t)), here, c.caller), write(t, "gone", "k: a", "")), c.want)
+		})
 	}
 }
 
@@ -95,16 +102,18 @@ func TestAfterARefusal(t *testing.T) {
 		next journal.Entry
 		want Cause
 	}{
-		"a planned update goes on":                  {write(t, "old", "k: a, o: a", "k: b, o: a"), admitted},
-		"a planned deletion does not":               {write(t, "gone", "k: a", ""), DeletionAfterRefusal},
-		"nor an update that loses a claim":          {scaling, DeletionAfterRefusal},
-		"nor a rescue's deletion of a new object":   {write(t, "new", "k: a", ""), DeletionAfterRefusal},
-		"a failed release takes back what it added": {undoing, admitted},
+		"a planned update goes on":                       {write(t, "old", "k: a, o: a", "k: b, o: a"), admitted},
+		"a planned deletion is refused":                  {write(t, "gone", "k: a", ""), DeletionAfterRefusal},
+		"an update that deletes a claim is refused":      {scaling, DeletionAfterRefusal},
+		"a rescue's deletion of a new object is refused": {write(t, "new", "k: a", ""), DeletionAfterRefusal},
+		"a failed release takes back what it added":      {undoing, admitted},
 	} {
-		g := guardOf(t, example(t))
-		try(g, write(t, "new", "", "k: a"))
-		Equal(t, "the first refusal", try(g, write(t, "unplanned", "", "k: a")), Unplanned)
-		Equal(t, name, try(g, c.next), c.want)
+		t.Run(name, func(t *testing.T) {
+			g := guardOf(t, example(t))
+			try(g, write(t, "new", "", "k: a"))
+			Equal(t, "the first refusal", try(g, write(t, "unplanned", "", "k: a")), Unplanned)
+			Equal(t, name, try(g, c.next), c.want)
+		})
 	}
 }
 
@@ -116,23 +125,26 @@ func TestWhatPutsAnObjectBack(t *testing.T) {
 		next journal.Entry
 		want Cause
 	}{
-		"the old value":                           {write(t, "old", "k: b, o: a", "k: a, o: a"), admitted},
-		"the old value beside another's edit":     {write(t, "old", "k: b, o: z", "k: a, o: z"), admitted},
-		"a third value":                           {write(t, "old", "k: b, o: a", "k: c, o: a"), Used},
-		"the old value and one more field":        {write(t, "old", "k: b, o: a", "k: a, o: a, more: a"), Used},
-		"the deletion of what the run created":    {write(t, "new", "k: a", ""), admitted},
-		"the deletion of a stranger of that name": {write(t, "new, uid: other", "k: a", ""), OtherAction},
-		"the creation of what the run deleted":    {write(t, "gone", "", "k: a"), admitted},
-		"its creation with other content":         {write(t, "gone", "", "k: z"), OtherAction},
-		"its creation without its content":        {write(t, "gone", "", " "), OtherAction},
-		"taking a finalizer off a deleted object": {step(terminating("a/b", "k: a"), terminating("", "k: a")), admitted},
-		"another edit of a deleted object":        {step(terminating("a/b", "k: a"), terminating("", "k: z")), OtherAction},
+		"the old value":                               {write(t, "old", "k: b, o: a", "k: a, o: a"), admitted},
+		"the old value beside another's edit":         {write(t, "old", "k: b, o: z", "k: a, o: z"), admitted},
+		"a third value":                               {write(t, "old", "k: b, o: a", "k: c, o: a"), Used},
+		"the old value and one more field":            {write(t, "old", "k: b, o: a", "k: a, o: a, more: a"), Used},
+		"the deletion of what the run created":        {write(t, "new", "k: a", ""), admitted},
+		"the deletion of another object of that name": {write(t, "new, uid: other", "k: a", ""), OtherAction},
+		"the creation of what the run deleted":        {write(t, "gone", "", "k: a"), admitted},
+		"a recreation with other content":             {write(t, "gone", "", "k: z"), OtherAction},
+		"a recreation without the content":            {write(t, "gone", "", " "), OtherAction},
+		"taking a finalizer off a deleted object":     {step(terminating("a/b", "k: a"), terminating("", "k: a")), admitted},
+		"another edit of a deleted object":            {step(terminating("a/b", "k: a"), terminating("", "k: z")), OtherAction},
 	} {
-		g := guardOf(t, example(t))
-		for _, e := range []journal.Entry{write(t, "new", "", "k: a"), write(t, "old", "k: a, o: a", "k: b, o: a"), write(t, "gone", "k: a", "")} {
-			Equal(t, "a planned write", try(g, e), admitted)
-		}
-		Equal(t, name, try(g, c.next), c.want)
+		t.Run(name, func(t *testing.T) {
+			g := guardOf(t, example(t))
+			for _, e := range []journal.Entry{write(t, "new", "", "k: a"), write(t, "old", "k: a, o: a", "k: b, o: a"),
+				write(t, "gone", "k: a", "")} {
+				Equal(t, "a planned write", try(g, e), admitted)
+			}
+			Equal(t, name, try(g, c.next), c.want)
+		})
 	}
 }
 
@@ -146,7 +158,7 @@ func TestAnEarlierEditLeavesTheRestOfAnObjectBound(t *testing.T) {
 	}
 }
 
-func TestADeletionOfWhatThePreviewCreatedSparesAStranger(t *testing.T) {
+func TestADeletionOfWhatThePreviewCreatedDoesNotDeleteAnotherObject(t *testing.T) {
 	deletion := write(t, "c", "k: a", "")
 	deletion.Simulated = true
 	g := guardOf(t, planOf(write(t, "c", "", "k: a"), deletion))
@@ -181,8 +193,10 @@ func TestListsThatAnotherWriterHasAddedTo(t *testing.T) {
 		"a write that drops their sidecar":   {sidecar + app1 + log, app2 + log, false},
 		"a write that changes the order":     {sidecar + app1 + log, app2 + ", " + sidecar + log[2:], false},
 	} {
-		g := guardOf(t, planOf(step(pod(app1+log), pod(app2+log))))
-		Equal(t, name, try(g, step(pod(c.before), pod(c.after))) == admitted, c.allowed)
+		t.Run(name, func(t *testing.T) {
+			g := guardOf(t, planOf(step(pod(app1+log), pod(app2+log))))
+			Equal(t, name, try(g, step(pod(c.before), pod(c.after))) == admitted, c.allowed)
+		})
 	}
 }
 
@@ -205,7 +219,8 @@ func TestHostsMayMakeASharedObjectInAnyOrder(t *testing.T) {
 		update := write(t, "shared", first+": x", first+": x, "+second+": x")
 		update.Simulated = true
 		return &journal.Journal{Calls: []*journal.Call{
-			{Task: on(first), Entries: []journal.Entry{write(t, "shared", "", first+": x")}}, {Task: on(second), Entries: []journal.Entry{update}},
+			{Task: on(first), Entries: []journal.Entry{write(t, "shared", "", first+": x")}},
+			{Task: on(second), Entries: []journal.Entry{update}},
 		}}
 	}
 	p := New(byTurns("a", "b"))
@@ -221,8 +236,10 @@ func TestHostsMayMakeASharedObjectInAnyOrder(t *testing.T) {
 		"it removes the other one's part": {"a: x", "b: x", false},
 		"it deletes the object":           {"a: x", "", false},
 	} {
-		g := NewGuard(loaded(t, p), here, Caller{Task: on("b")})
-		Equal(t, name, try(g, write(t, "shared", c.before, c.after)) == admitted, c.allowed)
+		t.Run(name, func(t *testing.T) {
+			g := NewGuard(loaded(t, p), here, Caller{Task: on("b")})
+			Equal(t, name, try(g, write(t, "shared", c.before, c.after)) == admitted, c.allowed)
+		})
 	}
 }
 

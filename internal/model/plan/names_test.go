@@ -28,15 +28,19 @@ func TestWhichPodsAPlannedDeletionStandsFor(t *testing.T) {
 		"a pod whose name begins alike":  {web, webCache, false},
 		"a StatefulSet's pod made again": {"name: db-1, uid: a" + ofStateful, "name: db-1, uid: b" + ofStateful, true},
 		"a StatefulSet's other pod":      {"name: db-1" + ofStateful, "name: db-0" + ofStateful, false},
-		"another pod with no controller": {"name: run-aaaaa, uid: a, generateName: run-", "name: run-bbbbb, uid: b, generateName: run-", false},
+		"another pod with no controller": {
+			"name: run-aaaaa, uid: a, generateName: run-", "name: run-bbbbb, uid: b, generateName: run-", false,
+		},
 	} {
-		p := planOf(deletion(c.planned))
-		Equal(t, name+" is admitted", try(guardOf(t, p), deletion(c.actual)) == admitted, c.allowed)
-		Equal(t, name+" matches", p.Matches(previewOf(deletion(c.actual))) == nil, c.allowed)
+		t.Run(name, func(t *testing.T) {
+			p := planOf(deletion(c.planned))
+			Equal(t, name+" is admitted", try(guardOf(t, p), deletion(c.actual)) == admitted, c.allowed)
+			Equal(t, name+" matches", p.Matches(previewOf(deletion(c.actual))) == nil, c.allowed)
+		})
 	}
 }
 
-// tracked previews some writes with a tracker that has met unknown values.
+// tracked previews some writes with a tracker that already knows some unpredictable values.
 func tracked(tracker *UnknownTracker, entries ...journal.Entry) *journal.Journal {
 	for i := range entries {
 		tracker.Annotate(&entries[i])

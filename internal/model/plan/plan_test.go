@@ -19,14 +19,14 @@ var (
 	someTask = journal.Task{ID: "1", Name: "t", Host: "h"}
 )
 
-// admitted is the Cause of no refusal.
+// admitted is the zero refusal cause, which means that the guard allowed the write.
 const admitted Cause = 0
 
 func resourceOf(o object.Object) object.Resource {
 	return object.Resource{APIVersion: o.APIVersion(), Kind: o.Kind(), Namespaced: o.Namespace() != ""}
 }
 
-// entryOf is a write that the server has answered with just what was asked for.
+// entryOf returns the journal entry of a write whose response equals its request.
 func entryOf(m mutation.Mutation) journal.Entry {
 	e := journal.Begin(m)
 	e.Cluster = here
@@ -34,7 +34,7 @@ func entryOf(m mutation.Mutation) journal.Entry {
 	return e
 }
 
-// step goes from one state of an object to another. Either may be nil.
+// step returns the entry of a write between two states of an object. Either may be nil.
 func step(before, after object.Object) journal.Entry {
 	switch {
 	case before == nil:
@@ -45,7 +45,7 @@ func step(before, after object.Object) journal.Entry {
 	return entryOf(mutation.NewDifference(resourceOf(before), before, after, "", mutation.Options{}))
 }
 
-// configMap has the UID u, unless its metadata gives one. It is nil without data.
+// configMap returns a ConfigMap with the UID "u", unless its metadata sets another. It returns nil if data is empty.
 func configMap(t *testing.T, metadata, data string) object.Object {
 	if data == "" {
 		return nil
@@ -57,7 +57,7 @@ func configMap(t *testing.T, metadata, data string) object.Object {
 	return o
 }
 
-// write goes from one state of a ConfigMap, given as its data or as "" for none, to another.
+// write returns the entry of a write between two states of a ConfigMap. Each state is its data, or "" for no object.
 func write(t *testing.T, name, before, after string) journal.Entry {
 	return step(configMap(t, name, before), configMap(t, name, after))
 }
@@ -82,7 +82,7 @@ func guardOf(t *testing.T, p *Plan) *Guard {
 	return NewGuard(loaded(t, p), here, Caller{Task: someTask})
 }
 
-// try passes a write through a guard as the Store does, and returns the cause of its refusal.
+// try passes a write through a guard in the same way as the Store, and returns why it was refused, if it was.
 func try(g *Guard, e journal.Entry) Cause {
 	refusal, refused := errors.AsType[*Refusal](g.Admit(&e))
 	if refused && !e.Removes {
@@ -117,32 +117,38 @@ func TestWhatAPlanLeavesOut(t *testing.T) {
 		entry journal.Entry
 		want  string
 	}{
-		"a write that the server rejects":  {rejected, "left out"},
-		"an update that changes nothing":   {unchanged, "left out"},
-		"one that is only predicted to":    {predicted, "optional"},
-		"the record of a set":              {record("hawser-set", mutation.Create), "left out"},
-		"the status of a revision":         {record("sh.helm.release.v1.a.v2", mutation.Update), "left out"},
-		"a new revision":                   {record("sh.helm.release.v1.a.v2", mutation.Create), "bound"},
-		"the removal of a finished hook":   {hookRemoval(t, "batch/v1", "Job"), "optional"},
-		"the removal of a hook with data":  {hookRemoval(t, "v1", "PersistentVolumeClaim"), "bound"},
-		"a write with every part in place": {write(t, "c", "k: a", "k: b"), "bound"},
+		"a write that the server rejects":                    {rejected, "left out"},
+		"an update that changes nothing":                     {unchanged, "left out"},
+		"an update that is only predicted to change nothing": {predicted, "optional"},
+		"the record of a set":                                {record("hawser-set", mutation.Create), "left out"},
+		"the status of a revision":                           {record("sh.helm.release.v1.a.v2", mutation.Update), "left out"},
+		"a new revision":                                     {record("sh.helm.release.v1.a.v2", mutation.Create), "bound"},
+		"the removal of a finished hook":                     {hookRemoval(t, "batch/v1", "Job"), "optional"},
+		"the removal of a hook with data":                    {hookRemoval(t, "v1", "PersistentVolumeClaim"), "bound"},
+		"a write with every part in place":                   {write(t, "c", "k: a", "k: b"), "bound"},
 	} {
-		got := "left out"
-		for _, w := range planOf(c.entry).Writes {
-			got = map[bool]string{true: "optional", false: "bound"}[w.Optional]
-		}
-		Equal(t, name, got, c.want)
+		t.Run(name, func(t *testing.T) {
+			got := "left out"
+			for _, w := range planOf(c.entry).Writes {
+				if got = "bound"; w.Optional {
+					got = "optional"
+				}
+			}
+			Equal(t, name, got, c.want)
+		})
 	}
 }
 
 func hookRemoval(t *testing.T, apiVersion, kind string) journal.Entry {
-	e := step(YAML(t, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: hook, uid: u, annotations: {helm.sh/hook: x}}}", apiVersion, kind), nil)
+	e := step(YAML(t, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: hook, uid: u, annotations: {helm.sh/hook: x}}}",
+		apiVersion, kind), nil)
 	e.Hook = "pre-upgrade"
 	return e
 }
 
 func TestEachDifferenceOfANewPreviewIsNamed(t *testing.T) {
-	Must(t, example(t).Matches(previewOf(write(t, "new", "", "k: a, at: y"), write(t, "old", "k: a, o: z", "k: b, o: z"), write(t, "gone", "k: a", ""))))
+	Must(t, example(t).Matches(previewOf(write(t, "new", "", "k: a, at: y"), write(t, "old", "k: a, o: z", "k: b, o: z"),
+		write(t, "gone", "k: a", ""))))
 
 	now := previewOf(write(t, "new", "", "k: b"), write(t, "old", "k: z, o: a", "k: b, o: a"), write(t, "more", "", "k: a"))
 	mismatch, _ := errors.AsType[*Mismatch](example(t).Matches(now))
@@ -155,7 +161,8 @@ func TestEachDifferenceOfANewPreviewIsNamed(t *testing.T) {
 	Contains(t, example(t).Matches(previewOf(elsewhere)), "ns/gone (t): the plan has it on another cluster")
 
 	creation := write(t, "new", "", "k: a")
-	Contains(t, planOf(creation).Matches(previewOf(creation, write(t, "new", "k: a", ""))), "delete ConfigMap ns/new (t): it is not in the plan")
+	Contains(t, planOf(creation).Matches(previewOf(creation, write(t, "new", "k: a", ""))),
+		"delete ConfigMap ns/new (t): it is not in the plan")
 }
 
 func TestWhichClusterAPlanIsFor(t *testing.T) {
@@ -171,9 +178,11 @@ func TestWhichClusterAPlanIsFor(t *testing.T) {
 		"another address, and no UID to tell by":  {withUID, journal.Cluster{Address: "other"}, Unplanned},
 		"another address than the planner's only": {without, journal.Cluster{UID: "uid", Address: "other"}, Unplanned},
 	} {
-		e := write(t, "c", "k: a", "k: b")
-		e.Cluster = c.planner
-		Equal(t, name, try(NewGuard(loaded(t, planOf(e)), c.applier, Caller{Task: someTask}), e), c.want)
+		t.Run(name, func(t *testing.T) {
+			e := write(t, "c", "k: a", "k: b")
+			e.Cluster = c.planner
+			Equal(t, name, try(NewGuard(loaded(t, planOf(e)), c.applier, Caller{Task: someTask}), e), c.want)
+		})
 	}
 }
 
@@ -187,19 +196,24 @@ func TestTheAccountOfARun(t *testing.T) {
 	for name, c := range map[string]struct {
 		call         journal.Call
 		stillRunning bool
-		want         string // written, in doubt, refused and not made
+		want         string // the numbers of writes that were made, are in doubt, were refused, and were not made
 	}{
-		"a task that stopped after one write":     {journal.Call{Ended: true, Entries: first(journal.Written)}, false, "[a] [] [] [b]"},
-		"an engine that was killed in a write":    {journal.Call{Entries: first(journal.InDoubt)}, false, "[] [a] [] [b]"},
-		"a write that the server rejected":        {journal.Call{Ended: true, Entries: first(journal.Rejected)}, false, "[] [] [] [a b]"},
-		"a write that the guard refused":          {journal.Call{Ended: true, Entries: first(journal.Refused)}, false, "[] [] [a: why] [a b]"},
+		"a task that stopped after one write":  {journal.Call{Ended: true, Entries: first(journal.Written)}, false, "[a] [] [] [b]"},
+		"an engine that was killed in a write": {journal.Call{Entries: first(journal.InDoubt)}, false, "[] [a] [] [b]"},
+		"a write that the server rejected":     {journal.Call{Ended: true, Entries: first(journal.Rejected)}, false, "[] [] [] [a b]"},
+		"a write that the guard refused": {
+			journal.Call{Ended: true, Entries: first(journal.Refused)}, false, "[] [] [a: why] [a b]",
+		},
 		"a managed host that gave no result":      {journal.Call{Remote: true}, false, "[] [a b] [] []"},
 		"an engine that has not ended":            {journal.Call{Entries: first(journal.Written)}, true, "[a] [b] [] []"},
 		"a task that only checks in the real run": {journal.Call{Check: true, Entries: first(journal.Written)}, false, "[] [] [] [a b]"},
 	} {
-		c.call.Task = someTask
-		a := p.Account(&journal.Journal{Calls: []*journal.Call{&c.call}}, c.stillRunning)
-		got := strings.NewReplacer("create ConfigMap ns/", "", " (t)", "").Replace(fmt.Sprint(a.Written, a.InDoubt, a.Refused, a.NotMade))
-		Equal(t, name, got, c.want)
+		t.Run(name, func(t *testing.T) {
+			c.call.Task = someTask
+			a := p.Account(&journal.Journal{Calls: []*journal.Call{&c.call}}, c.stillRunning)
+			onlyNames := strings.NewReplacer("create ConfigMap ns/", "", " (t)", "")
+			got := onlyNames.Replace(fmt.Sprint(a.Written, a.InDoubt, a.Refused, a.NotMade))
+			Equal(t, name, got, c.want)
+		})
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// runOf is the preview of one task that has drawn something.
+// runOf returns the journal of a preview with one task, which used a random value or the clock.
 func runOf(drawn journal.Nondeterminism, entries ...journal.Entry) *journal.Journal {
 	for i := range entries {
 		entries[i].Number = i
@@ -19,7 +19,7 @@ func runOf(drawn journal.Nondeterminism, entries ...journal.Entry) *journal.Jour
 	}
 }
 
-// planOfTwo returns the plan of a first preview, with what a second shows of it.
+// planOfTwo returns the plan of a first preview, after marking what differs in a second preview.
 func planOfTwo(t *testing.T, drawn journal.Nondeterminism, first, second []journal.Entry) *Plan {
 	j := runOf(drawn, first...)
 	for _, record := range ComparePreviews(j, runOf(drawn, second...)).Records {
@@ -36,29 +36,54 @@ func planOfTwo(t *testing.T, drawn journal.Nondeterminism, first, second []journ
 }
 
 func TestWhatAPlanOfTwoPreviewsAdmits(t *testing.T) {
-	type change [3]string // the name, and the data before and after
+	type change [3]string // the object's name, and its data before and after the write
 	for name, c := range map[string]struct {
 		first, second, real change
 		allowed             bool
 	}{
-		"a third draw":                   {change{"a", "", "k: x, p: one"}, change{"a", "", "k: x, p: two"}, change{"a", "", "k: x, p: six"}, true},
-		"another value beside it":        {change{"a", "", "k: x, p: one"}, change{"a", "", "k: x, p: two"}, change{"a", "", "k: z, p: six"}, false},
-		"another text round it":          {change{"a", "", "p: one@here"}, change{"a", "", "p: two@here"}, change{"a", "", "p: six@there"}, false},
-		"a third random key":             {change{"a", "", "k: x, r1: x"}, change{"a", "", "k: x, r2: x"}, change{"a", "", "k: x, r3: x"}, true},
-		"a value beside a random key":    {change{"a", "", "k: x, r1: x"}, change{"a", "", "k: x, r2: x"}, change{"a", "", "k: z, r3: x"}, false},
-		"another key beside a dated one": {change{"a", "", "at-1: x"}, change{"a", "", "at-2: x"}, change{"a", "", "at-3: x, admin: x"}, false},
-		"a name that ends otherwise":     {change{"1-viewer", "", "k: x"}, change{"2-viewer", "", "k: x"}, change{"3-admin", "", "k: x"}, false},
-		"a key beside one by chance":     {change{"a", "", "k: x, r: x"}, change{"a", "", "k: x"}, change{"a", "", "k: x, more: x"}, false},
-		"a third name":                   {change{"run-1", "", "k: x"}, change{"run-2", "", "k: x"}, change{"run-3", "", "k: x"}, true},
-		"a name that begins otherwise":   {change{"run-1", "", "k: x"}, change{"run-2", "", "k: x"}, change{"other-3", "", "k: x"}, false},
-		"a live object chosen by chance": {change{"old-1", "k: x", ""}, change{"old-2", "k: x", ""}, change{"old-2", "k: x", ""}, false},
+		"a third random value": {
+			change{"a", "", "k: x, p: one"}, change{"a", "", "k: x, p: two"}, change{"a", "", "k: x, p: six"}, true,
+		},
+		"another fixed value beside a random one": {
+			change{"a", "", "k: x, p: one"}, change{"a", "", "k: x, p: two"}, change{"a", "", "k: z, p: six"}, false,
+		},
+		"other text around a random value": {
+			change{"a", "", "p: one@here"}, change{"a", "", "p: two@here"}, change{"a", "", "p: six@there"}, false,
+		},
+		"a third random key": {
+			change{"a", "", "k: x, r1: x"}, change{"a", "", "k: x, r2: x"}, change{"a", "", "k: x, r3: x"}, true,
+		},
+		"a value beside a random key": {
+			change{"a", "", "k: x, r1: x"}, change{"a", "", "k: x, r2: x"}, change{"a", "", "k: z, r3: x"}, false,
+		},
+		"another key beside a dated one": {
+			change{"a", "", "at-1: x"}, change{"a", "", "at-2: x"}, change{"a", "", "at-3: x, admin: x"}, false,
+		},
+		"a name that ends otherwise": {
+			change{"1-viewer", "", "k: x"}, change{"2-viewer", "", "k: x"}, change{"3-admin", "", "k: x"}, false,
+		},
+		"a key beside a random key": {
+			change{"a", "", "k: x, r: x"}, change{"a", "", "k: x"}, change{"a", "", "k: x, more: x"}, false,
+		},
+		"a third name": {
+			change{"run-1", "", "k: x"}, change{"run-2", "", "k: x"}, change{"run-3", "", "k: x"}, true,
+		},
+		"a name that begins otherwise": {
+			change{"run-1", "", "k: x"}, change{"run-2", "", "k: x"}, change{"other-3", "", "k: x"}, false,
+		},
+		"a live object chosen by chance": {
+			change{"old-1", "k: x", ""}, change{"old-2", "k: x", ""}, change{"old-2", "k: x", ""}, false,
+		},
 		"a field that the cluster has moved between the two": {
-			change{"a", "k: x, o: one", "k: z, o: one"}, change{"a", "k: x, o: two", "k: z, o: two"}, change{"a", "k: x, o: two", "k: z, o: six"}, false,
+			change{"a", "k: x, o: one", "k: z, o: one"}, change{"a", "k: x, o: two", "k: z, o: two"},
+			change{"a", "k: x, o: two", "k: z, o: six"}, false,
 		},
 	} {
-		of := func(one change) []journal.Entry { return []journal.Entry{write(t, one[0], one[1], one[2])} }
-		p := planOfTwo(t, journal.Nondeterminism{Random: true}, of(c.first), of(c.second))
-		Equal(t, name, try(guardOf(t, p), of(c.real)[0]) == admitted, c.allowed)
+		t.Run(name, func(t *testing.T) {
+			of := func(one change) []journal.Entry { return []journal.Entry{write(t, one[0], one[1], one[2])} }
+			p := planOfTwo(t, journal.Nondeterminism{Random: true}, of(c.first), of(c.second))
+			Equal(t, name, try(guardOf(t, p), of(c.real)[0]) == admitted, c.allowed)
+		})
 	}
 }
 
@@ -74,9 +99,11 @@ func TestWhichWritesOfTheSecondPreviewAloneArePlanned(t *testing.T) {
 		"a creation":                {journal.Nondeterminism{Random: true}, "", "k: z", 0},
 		"a deletion":                {journal.Nondeterminism{Random: true}, "k: x", "", 0},
 	} {
-		p := planOfTwo(t, c.drawn, nil, []journal.Entry{write(t, "a", c.before, c.after)})
-		Equal(t, name, len(p.Writes), c.planned)
-		Must(t, p.Matches(runOf(c.drawn)))
+		t.Run(name, func(t *testing.T) {
+			p := planOfTwo(t, c.drawn, nil, []journal.Entry{write(t, "a", c.before, c.after)})
+			Equal(t, name, len(p.Writes), c.planned)
+			Must(t, p.Matches(runOf(c.drawn)))
+		})
 	}
 }
 

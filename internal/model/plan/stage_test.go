@@ -20,9 +20,11 @@ func TestANewPreviewMustEndWhereThePlanDoes(t *testing.T) {
 		"another task of that name": {ending("a", "site.yml:3", 0), ending("a", "site.yml:9", 0), false},
 		"another turn of a loop":    {ending("a", "site.yml:3", 0), ending("a", "site.yml:3", 1), false},
 		"it now reaches the end":    {ending("a", "site.yml:3", 0), &journal.Journal{}, false},
-		"it no longer reaches that": {&journal.Journal{}, ending("a", "site.yml:3", 0), false},
+		"it now ends early":         {&journal.Journal{}, ending("a", "site.yml:3", 0), false},
 	} {
-		Equal(t, name, New(c.planned).Matches(c.now) == nil, c.matches)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, New(c.planned).Matches(c.now) == nil, c.matches)
+		})
 	}
 }
 
@@ -37,7 +39,8 @@ func TestALaterTasksPlanIsAddedToTheRuns(t *testing.T) {
 
 func TestWhichDeletionsNoPreviewHasShown(t *testing.T) {
 	approved := loaded(t, planOf(write(t, "shown", "k: x", "")))
-	later := planOf(write(t, "shown", "k: x", ""), write(t, "new", "", "k: x"), write(t, "edited", "k: x", "k: z"), write(t, "gone", "k: x", ""))
+	later := planOf(write(t, "shown", "k: x", ""), write(t, "new", "", "k: x"), write(t, "edited", "k: x", "k: z"),
+		write(t, "gone", "k: x", ""))
 	later.Writes[2].Cascade = []string{"PersistentVolumeClaim ns/data"}
 	Equal(t, "the deletions", later.NewDeletions(approved), []string{"PersistentVolumeClaim ns/data", "ConfigMap ns/gone"})
 }

@@ -42,7 +42,9 @@ func TestWhichTasksAPlanAdmits(t *testing.T) {
 		"a task that now changes something": {&step{Task: task("unchanged", "a"), Reached: true, Changed: true}, "would run unguarded"},
 		"another host":                      {&step{Task: task("false", "c"), ReportedSkipped: true}, "the host c is not in the plan"},
 	} {
-		Contains(t, fmt.Sprint(name, ": ", p.Matches(preview(c.now))), c.want)
+		t.Run(name, func(t *testing.T) {
+			Contains(t, fmt.Sprint(name, ": ", p.Matches(preview(c.now))), c.want)
+		})
 	}
 }
 
@@ -50,7 +52,8 @@ func TestHostsThatShareAFileMayChangeItInAnyOrder(t *testing.T) {
 	preview := func(changer, machineOfB string) *journal.Journal {
 		j := &journal.Journal{Status: journal.Status{Check: true}}
 		for host, machine := range map[string]string{"a": "", "b": machineOfB} {
-			s := &journal.Step{Task: journal.Task{ID: "1", Name: "folder", Host: host, Action: "file"}, Check: true, Reached: true, Machine: machine}
+			s := &journal.Step{Task: journal.Task{ID: "1", Name: "folder", Host: host, Action: "file"}, Check: true, Reached: true,
+				Machine: machine}
 			if s.Shadowed = true; host == changer {
 				s.Changed, s.Files = true, []journal.File{{Path: "/out", IsNew: true}}
 			}

@@ -14,7 +14,8 @@ func TestAnApplyRemovesOnlyTheAlternativeThatItOwned(t *testing.T) {
 	}
 	const rolling = "type: RollingUpdate, rollingUpdate: {maxSurge: 1}"
 	base := deployment(rolling)
-	apply := mutation.NewApply(object.Resource{APIVersion: "apps/v1", Kind: "Deployment"}, base, deployment("type: Recreate"), mutation.Options{})
+	apply := mutation.NewApply(object.Resource{APIVersion: "apps/v1", Kind: "Deployment"}, base, deployment("type: Recreate"),
+		mutation.Options{})
 	for last, stays := range map[string]bool{"": true, "type: RollingUpdate": true, rolling: false} {
 		outcome, err := Reapplied(base, deployment(last), apply)
 		Equal(t, "after "+last, []any{err, outcome.Get("spec", "strategy", "rollingUpdate") != nil}, []any{nil, stays})

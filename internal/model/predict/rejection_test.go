@@ -18,9 +18,11 @@ func TestReasonToDoubt(t *testing.T) {
 		security = `pods "p" is forbidden: violates PodSecurity "restricted"`
 		quota    = `pods "p" is forbidden: exceeded quota: q`
 		rights   = `pods is forbidden: User "dev" cannot create resource "pods"`
-		hook     = "{apiVersion: batch/v1, kind: Job, metadata: {name: h, annotations: {helm.sh/hook: pre-install}}, spec: {template: {spec: {serviceAccountName: %s}}}}"
-		binding  = "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: ns}, subjects: [{kind: User, name: %s}]}"
-		oldPod   = "{apiVersion: v1, kind: Pod, metadata: {namespace: ns, name: old}}"
+		hook     = "{apiVersion: batch/v1, kind: Job, metadata: {name: h, annotations: {helm.sh/hook: pre-install}}, " +
+			"spec: {template: {spec: {serviceAccountName: %s}}}}"
+		binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: ns}, " +
+			"subjects: [{kind: User, name: %s}]}"
+		oldPod = "{apiVersion: v1, kind: Pod, metadata: {namespace: ns, name: old}}"
 	)
 	for name, c := range map[string]struct {
 		message string
@@ -36,7 +38,10 @@ func TestReasonToDoubt(t *testing.T) {
 		"a hook with no rights of its own":      {rights, created(fmt.Sprintf(hook, "default")), false},
 		"a hook with an account":                {rights, created(fmt.Sprintf(hook, "admin")), true},
 	} {
-		Equal(t, name, ReasonToDoubt(metav1.Status{Code: 403, Message: c.message}, pod, func() []mutation.Change { return []mutation.Change{c.earlier} }) != "", c.doubted)
+		t.Run(name, func(t *testing.T) {
+			earlier := func() []mutation.Change { return []mutation.Change{c.earlier} }
+			Equal(t, name, ReasonToDoubt(metav1.Status{Code: 403, Message: c.message}, pod, earlier) != "", c.doubted)
+		})
 	}
 }
 

@@ -144,7 +144,8 @@ func TestWhichObjectsWouldSupplyAMissingPrerequisite(t *testing.T) {
 		"a role can be of either kind":          {notFound("rolebindings"), "[Role shop/a ClusterRole a]"},
 		"a service account is in the namespace": {forbidden(`serviceaccount "a" not found`), "[ServiceAccount shop/a]"},
 		"the default account comes with the namespace": {
-			forbidden(`serviceaccount "default" not found`), "[Namespace shop Project shop ProjectRequest shop ServiceAccount shop/default]",
+			forbidden(`serviceaccount "default" not found`),
+			"[Namespace shop Project shop ProjectRequest shop ServiceAccount shop/default]",
 		},
 		"a PriorityClass is cluster-wide": {forbidden("no PriorityClass with name a was found"), "[PriorityClass a]"},
 		"a RuntimeClass is cluster-wide":  {forbidden(`RuntimeClass "a" not found`), "[RuntimeClass a]"},

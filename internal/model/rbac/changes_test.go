@@ -20,7 +20,7 @@ func read(t *testing.T, name, fields string) *rbac.RoleOrBinding {
 	return rbac.FromObject(ref, YAML(t, "{%s}", fields))
 }
 
-// rules takes each as "VERBS RESOURCES", with resources of the core group.
+// rules returns the YAML of a role's rules. Each argument is "VERBS RESOURCES", for resources in the core API group.
 func rules(short ...string) string {
 	var all []string
 	for _, rule := range short {
@@ -38,7 +38,7 @@ func binds(role string, users ...string) string {
 
 type objects = map[string]string
 
-// write has an object's name and its new fields, or "" for its deletion.
+// write has an object's name and its new fields. Empty fields mean that the object is deleted.
 type write = [2]string
 
 func changes(t *testing.T, live objects, scopes []rbac.Ref, writes ...write) (lines []string) {
@@ -207,12 +207,14 @@ func TestWhatCouldNotBeReadIsSaid(t *testing.T) {
 			"ClusterRole cluster-admin gains wherever bound: * on *.*; * on the URL * " +
 				"(its new label may aggregate it, and the ClusterRoles could not be listed)",
 		},
-		"those of a deleted role": {write{"Role a/r"}, "Role a/r loses in a: get on pods (its bindings could not be listed)"},
+		"the bindings of a deleted role": {write{"Role a/r"}, "Role a/r loses in a: get on pods (its bindings could not be listed)"},
 		"the role of a binding": {
 			write{"ClusterRoleBinding x", binds("ClusterRole cluster-admin", "ann")},
 			"User ann gains cluster-wide: all that ClusterRole cluster-admin grants, which could not be read",
 		},
-		"that of a deleted binding": {write{"RoleBinding a/r"}, "User ann loses in a: all that Role a/r grants, which could not be read"},
+		"the role of a deleted binding": {
+			write{"RoleBinding a/r"}, "User ann loses in a: all that Role a/r grants, which could not be read",
+		},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, "changes", changes(t, live, nil, c.write), []string{c.want}) })
 	}
@@ -261,7 +263,11 @@ func TestWritesThatAreHiddenOrDoNotFollowEachOther(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var lines []string
 			for _, change := range rbac.Changes(listings, c.writes) {
-				lines = append(lines, map[bool]string{true: "hidden", false: change.String()}[change.Hidden])
+				if change.Hidden {
+					lines = append(lines, "hidden")
+				} else {
+					lines = append(lines, change.String())
+				}
 			}
 			Equal(t, "changes", lines, c.want)
 		})

@@ -16,18 +16,20 @@ func TestWhichPermissionImpliesAnother(t *testing.T) {
 		held, asked p
 		want        bool
 	}{
-		"it implies itself":                  {scale, scale, true},
-		"everything implies it":              {p{verb: "*", group: "*", resource: "*"}, scale, true},
-		"a subresource of any resource does": {p{verb: "get", group: "apps", resource: "*/scale"}, scale, true},
-		"its parent resource does not":       {p{verb: "get", group: "apps", resource: "deployments"}, scale, false},
-		"nor a star as the subresource":      {p{verb: "get", group: "apps", resource: "deployments/*"}, scale, false},
-		"nor another namespace":              {p{namespace: "b", verb: "*", group: "*", resource: "*"}, scale, false},
-		"nor another name":                   {p{verb: "*", group: "*", resource: "*", name: "db"}, scale, false},
-		"nor the core group":                 {p{verb: "*", resource: "*"}, scale, false},
-		"a namespace is not the cluster":     {p{namespace: "a", verb: "get", resource: "pods"}, p{verb: "get", resource: "pods"}, false},
-		"a URL's prefix with a star does":    {p{verb: "*", url: "/healthz/*"}, health, true},
-		"one without a star does not":        {p{verb: "get", url: "/healthz"}, health, false},
-		"no resource implies a URL":          {p{verb: "*", group: "*", resource: "*"}, health, false},
+		"it implies itself":                           {scale, scale, true},
+		"everything implies it":                       {p{verb: "*", group: "*", resource: "*"}, scale, true},
+		"a subresource of any resource implies it":    {p{verb: "get", group: "apps", resource: "*/scale"}, scale, true},
+		"its parent resource does not imply it":       {p{verb: "get", group: "apps", resource: "deployments"}, scale, false},
+		"a star as the subresource does not imply it": {p{verb: "get", group: "apps", resource: "deployments/*"}, scale, false},
+		"another namespace does not imply it":         {p{namespace: "b", verb: "*", group: "*", resource: "*"}, scale, false},
+		"another name does not imply it":              {p{verb: "*", group: "*", resource: "*", name: "db"}, scale, false},
+		"the core group does not imply it":            {p{verb: "*", resource: "*"}, scale, false},
+		"a namespace is not the cluster": {
+			p{namespace: "a", verb: "get", resource: "pods"}, p{verb: "get", resource: "pods"}, false,
+		},
+		"a URL's prefix with a star implies it":  {p{verb: "*", url: "/healthz/*"}, health, true},
+		"a URL's prefix without a star does not": {p{verb: "get", url: "/healthz"}, health, false},
+		"no resource implies a URL":              {p{verb: "*", group: "*", resource: "*"}, health, false},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, "implied", permissions{c.held: true}.allow(c.asked), c.want) })
 	}

@@ -7,13 +7,15 @@ import (
 )
 
 func TestAField(t *testing.T) {
-	o := YAML(t, `{kind: Thing, metadata: {generation: 2}, spec: {n: 3, v: "1.0", on: true, "a.b": c}, status: {conditions: [{type: Ready, status: "True"}, {type: Other, status: "False"}]}}`)
+	o := YAML(t, `{kind: Thing, metadata: {generation: 2}, spec: {n: 3, v: "1.0", on: true, "a.b": c},
+  status: {conditions: [{type: Ready, status: "True"}, {type: Other, status: "False"}]}}`)
 	for _, c := range []struct {
 		path  string
 		value any
 		state State
 	}{
-		{"{.spec.n}", int64(3), Ready}, {".spec.v", 1.0, Ready}, {"spec.n", "3", Ready}, {".spec.n", nil, Ready}, {`.spec.a\.b`, "c", Ready},
+		{"{.spec.n}", int64(3), Ready}, {".spec.v", 1.0, Ready}, {"spec.n", "3", Ready},
+		{".spec.n", nil, Ready}, {`.spec.a\.b`, "c", Ready},
 		{`.status.conditions[?(@.type=="Ready")].status`, true, Ready}, {`.status.conditions[?(@.type=="Ready")].status`, "true", Pending},
 		{".spec.n", int64(4), Pending}, {".spec.missing", nil, Pending}, {".status.conditions[5].type", nil, Pending},
 		{".status.conditions[*].status", "True", Failed}, {".spec", "x", Failed},

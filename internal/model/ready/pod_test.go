@@ -16,7 +16,8 @@ func TestWhatKeepsAPodFromRunning(t *testing.T) {
 			"it is not scheduled: Unschedulable: no nodes", "Unschedulable",
 		},
 		"a waiting init container is named": {
-			"initContainerStatuses: [{name: a, state: {waiting: {reason: ErrImagePull}}}]", "container a is waiting: ErrImagePull", "ErrImagePull",
+			"initContainerStatuses: [{name: a, state: {waiting: {reason: ErrImagePull}}}]", "container a is waiting: ErrImagePull",
+			"ErrImagePull",
 		},
 		"a termination message is left out": {
 			"containerStatuses: [{name: a, state: {terminated: {exitCode: 2, reason: Error, message: a log}}}]",

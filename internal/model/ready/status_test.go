@@ -3,13 +3,18 @@ package ready_test
 import (
 	"testing"
 
-	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
 func TestStatus(t *testing.T) {
-	const deployment, statefulSet, daemonSet, job = "apps/v1, kind: Deployment", "apps/v1, kind: StatefulSet", "apps/v1, kind: DaemonSet", "batch/v1, kind: Job"
+	const (
+		deployment  = "apps/v1, kind: Deployment"
+		statefulSet = "apps/v1, kind: StatefulSet"
+		daemonSet   = "apps/v1, kind: DaemonSet"
+		job         = "batch/v1, kind: Job"
+	)
 	for _, c := range []struct {
 		kind, spec, status string
 		want               ready.State
@@ -18,10 +23,19 @@ func TestStatus(t *testing.T) {
 		{deployment, "replicas: 2", "observedGeneration: 1, replicas: 2, updatedReplicas: 2, availableReplicas: 2", ready.Pending},
 		{deployment, "replicas: 2", "observedGeneration: 2, replicas: 3, updatedReplicas: 2, availableReplicas: 2", ready.Pending},
 		{deployment, "replicas: 2, paused: true", "observedGeneration: 2, replicas: 2, availableReplicas: 2", ready.Ready},
-		{deployment, "replicas: 2", "observedGeneration: 2, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]", ready.Failed},
-		{deployment, "replicas: 2", "observedGeneration: 1, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]", ready.Pending},
+		{
+			deployment, "replicas: 2", "observedGeneration: 2, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]",
+			ready.Failed,
+		},
+		{
+			deployment, "replicas: 2", "observedGeneration: 1, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]",
+			ready.Pending,
+		},
 		{statefulSet, "replicas: 3", "observedGeneration: 2, replicas: 3, readyReplicas: 3, updatedReplicas: 1", ready.Pending},
-		{statefulSet, "replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}", "observedGeneration: 2, replicas: 3, readyReplicas: 3, updatedReplicas: 1", ready.Ready},
+		{
+			statefulSet, "replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}",
+			"observedGeneration: 2, replicas: 3, readyReplicas: 3, updatedReplicas: 1", ready.Ready,
+		},
 		{statefulSet, "replicas: 1, updateStrategy: {type: OnDelete}", "observedGeneration: 2, replicas: 1, readyReplicas: 1", ready.Ready},
 		{statefulSet, "replicas: 1, updateStrategy: {type: OnDelete}", "observedGeneration: 2, replicas: 1", ready.Pending},
 		{daemonSet, "", "observedGeneration: 2, desiredNumberScheduled: 2, numberAvailable: 2, updatedNumberScheduled: 1", ready.Pending},
@@ -34,7 +48,10 @@ func TestStatus(t *testing.T) {
 		{"v1, kind: Pod", "", "phase: Running, containerStatuses: [{ready: true}, {ready: false}]", ready.Pending},
 		{"v1, kind: Pod", "", "phase: Succeeded", ready.Ready},
 		{"v1, kind: Pod", "", "phase: Failed", ready.Failed},
-		{"apiextensions.k8s.io/v1, kind: CustomResourceDefinition", "", "conditions: [{type: NamesAccepted, status: 'False'}]", ready.Failed},
+		{
+			"apiextensions.k8s.io/v1, kind: CustomResourceDefinition", "", "conditions: [{type: NamesAccepted, status: 'False'}]",
+			ready.Failed,
+		},
 		{"example.com/v1, kind: Deployment", "replicas: 2", "", ready.Ready},
 	} {
 		o := YAML(t, "{apiVersion: %s, metadata: {generation: 2}, spec: {%s}, status: {%s}}", c.kind, c.spec, c.status)
@@ -50,7 +67,8 @@ func TestCondition(t *testing.T) {
 		"conditions: [{type: A, status: 'True', reason: R}]":                         ready.Pending,
 		"observedGeneration: 1, conditions: [{type: A, status: 'False', reason: R}]": ready.Pending,
 	} {
-		Equal(t, status, ready.Condition{Type: "A", Status: "False", Reason: "R"}.Rule(0)(YAML(t, "{metadata: {generation: 2}, status: {%s}}", status)).State, want)
+		rule := ready.Condition{Type: "A", Status: "False", Reason: "R"}.Rule(0)
+		Equal(t, status, rule(YAML(t, "{metadata: {generation: 2}, status: {%s}}", status)).State, want)
 	}
 }
 
@@ -67,12 +85,16 @@ func TestTheGenerationOfACondition(t *testing.T) {
 		"from before the write of the task": {inline, 1, 3, ready.Pending},
 		"with no write of the task":         {inline, 1, 0, ready.Ready},
 	} {
-		o := YAML(t, "{metadata: {generation: 3, managedFields: [%s]}, status: {conditions: [{type: A, status: 'True', observedGeneration: %d}]}}", c.managed, c.seen)
-		Equal(t, name, ready.Condition{Type: "A", Status: "True"}.Rule(c.written)(o).State, c.want)
+		t.Run(name, func(t *testing.T) {
+			o := YAML(t,
+				"{metadata: {generation: 3, managedFields: [%s]}, "+
+					"status: {conditions: [{type: A, status: 'True', observedGeneration: %d}]}}", c.managed, c.seen)
+			Equal(t, name, ready.Condition{Type: "A", Status: "True"}.Rule(c.written)(o).State, c.want)
+		})
 	}
 }
 
-// Argo Rollouts writes it so.
+// Argo Rollouts writes observedGeneration as a string.
 func TestAGenerationAsText(t *testing.T) {
 	for seen, want := range map[string]ready.State{"2": ready.Pending, "3": ready.Ready, "6559568d5": ready.Ready} {
 		o := YAML(t, "{metadata: {generation: 3}, status: {observedGeneration: %q, conditions: [{type: A, status: 'True'}]}}", seen)
@@ -98,6 +120,7 @@ func TestAClusterOperator(t *testing.T) {
 		"{type: Available, status: 'True'}, {type: Degraded, status: 'True'}":    ready.Pending,
 		"{type: Available, status: 'True'}, {type: Progressing, status: 'True'}": ready.Pending,
 	} {
-		Equal(t, conditions, ready.Status(YAML(t, "{apiVersion: config.openshift.io/v1, kind: ClusterOperator, status: {conditions: [%s]}}", conditions)).State, want)
+		operator := YAML(t, "{apiVersion: config.openshift.io/v1, kind: ClusterOperator, status: {conditions: [%s]}}", conditions)
+		Equal(t, conditions, ready.Status(operator).State, want)
 	}
 }

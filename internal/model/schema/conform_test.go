@@ -8,9 +8,11 @@ import (
 )
 
 func TestACustomResourceIsPrunedDefaultedAndValidated(t *testing.T) {
-	crd := YAML(t, `spec: {versions: [{name: v1, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, required: [size], properties: {
+	crd := YAML(t, `spec: {versions: [{name: v1, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object,
+  required: [size], properties: {
   size: {type: integer, maximum: 9}, shape: {type: string, default: round, enum: [round, flat]}, port: {x-kubernetes-int-or-string: true},
-  free: {type: object, x-kubernetes-preserve-unknown-fields: true}, tags: {type: array, maxItems: 1, items: {type: string, pattern: '^a'}}}}}}}}]}`)
+  free: {type: object, x-kubernetes-preserve-unknown-fields: true},
+  tags: {type: array, maxItems: 1, items: {type: string, pattern: '^a'}}}}}}}}]}`)
 	for _, c := range []struct{ given, kept, unknown, refusal string }{
 		{"size: 1", "size: 1, shape: round", "", ""},
 		{"size: 1, shape: null, port: http, free: {a: b}, stray: 1", "size: 1, shape: round, port: http, free: {a: b}", "spec.stray", ""},

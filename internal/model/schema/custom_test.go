@@ -6,11 +6,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func TestLags(t *testing.T) {
+func TestWhetherAPublishedSchemaIsStillTheOldOne(t *testing.T) {
 	const (
 		small    = `{"properties": {"a": {"type": "string"}}}`
 		large    = `{"properties": {"a": {"type": "string"}, "b": {"x-kubernetes-int-or-string": true}}}`
-		unfolded = `{"properties": {"a": {"type": "string"}, "b": {"x-kubernetes-int-or-string": true, "anyOf": [{"type": "integer"}]}, "kind": {}}}`
+		unfolded = `{"properties": {"a": {"type": "string"},
+  "b": {"x-kubernetes-int-or-string": true, "anyOf": [{"type": "integer"}]}, "kind": {}}}`
 	)
 	parse := func(text string) Custom {
 		node, err := object.Decode([]byte(text))
@@ -23,15 +24,17 @@ func TestLags(t *testing.T) {
 		old, current, published Custom
 		want                    bool
 	}{
-		"a field is not there yet":      {parse(small), parse(large), parse(small), true},
-		"it is there, rewritten":        {parse(small), parse(large), parse(unfolded), false},
-		"a dropped field is still here": {parse(large), parse(small), parse(unfolded), true},
-		"it has gone":                   {parse(large), parse(small), parse(small), false},
-		"an enum has not grown yet":     {parse(`{"enum": [1]}`), parse(`{"enum": [1, 2]}`), parse(`{"enum": [1]}`), true},
-		"nothing is published":          {parse(small), parse(large), Custom{}, false},
+		"a field is not there yet":        {parse(small), parse(large), parse(small), true},
+		"a new field is there, rewritten": {parse(small), parse(large), parse(unfolded), false},
+		"a dropped field is still here":   {parse(large), parse(small), parse(unfolded), true},
+		"a dropped field has gone":        {parse(large), parse(small), parse(small), false},
+		"an enum has not grown yet":       {parse(`{"enum": [1]}`), parse(`{"enum": [1, 2]}`), parse(`{"enum": [1]}`), true},
+		"nothing is published":            {parse(small), parse(large), Custom{}, false},
 	} {
-		if got := c.published.Lags(c.old, c.current); got != c.want {
-			t.Errorf("%s: got %v", name, got)
-		}
+		t.Run(name, func(t *testing.T) {
+			if got := c.published.Lags(c.old, c.current); got != c.want {
+				t.Errorf("%s: got %v", name, got)
+			}
+		})
 	}
 }

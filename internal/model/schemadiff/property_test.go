@@ -51,7 +51,8 @@ func randomCRD(t *testing.T, random *rand.Rand, depth int) object.Object {
 	return crd
 }
 
-// edits returns every single edit of a value: a scalar changes, a key comes or goes, or a list is reversed or shortened.
+// edits returns every single edit of a value: changing a scalar, adding or removing a key, and reversing or shortening
+// a list.
 func edits(value any, replace func(any)) (all []func()) {
 	switch v := value.(type) {
 	case map[string]any:

@@ -20,7 +20,7 @@ func mapOf(values string) string { return "type: object, additionalProperties: "
 
 func listOf(items string) string { return "type: array, items: {" + items + "}, " }
 
-// version returns a served version with some settings, and a schema for its field spec.
+// version returns the YAML of a served CRD version with the given settings, and the given schema for spec.
 func version(name, settings, spec string) string {
 	return fmt.Sprintf("{name: %s, served: true, schema: {openAPIV3Schema: {%s}}, %s}, ", name, fields("spec: {"+spec+"}"), settings)
 }
@@ -37,17 +37,19 @@ func TestWhichFieldChangesBreak(t *testing.T) {
 	const pruned = " (v1, undeclared fields are pruned from now on)"
 	a, nested := fields("a: "+text), fields("a: {"+fields("b: "+text)+"}")
 	for name, c := range map[string]struct{ before, after, want string }{
-		"only the topmost removal is named": {nested, fields(""), "removes spec.a (v1)"},
-		"a list's item loses a field":       {listOf(a), listOf(fields("")), "removes spec[].a (v1)"},
-		"a map's value loses a field":       {mapOf("{" + a + "}"), mapOf("{type: object}"), "removes spec.*.a (v1)"},
-		"a name with a dot is bracketed":    {fields("a.b: " + text), fields(""), "removes spec[a.b] (v1)"},
-		"a map becomes a struct":            {mapOf(text), a, "removes spec.* (v1); adds 1 field"},
-		"unknown fields are no longer kept": {open + a, a, "removes spec.*" + pruned},
-		"nor are those of a list's items":   {open + listOf(a), listOf(a), "removes spec[].*" + pruned + "; 1 other change"},
-		"pruning starts in a new object":    {open + fields(""), open + nested, "removes spec.a.*" + pruned + "; adds 2 fields"},
-		"a scalar is retyped":               {"type: string", "type: integer", "retypes spec from string to integer (v1)"},
-		"int-or-string is a type":           {intOrString + ": true", "type: string", "retypes spec from int-or-string to string (v1)"},
-		"an object becomes a list":          {a, listOf(a), "retypes spec from object to array (v1)"},
+		"only the topmost removal is named":          {nested, fields(""), "removes spec.a (v1)"},
+		"a list's item loses a field":                {listOf(a), listOf(fields("")), "removes spec[].a (v1)"},
+		"a map's value loses a field":                {mapOf("{" + a + "}"), mapOf("{type: object}"), "removes spec.*.a (v1)"},
+		"a name with a dot is bracketed":             {fields("a.b: " + text), fields(""), "removes spec[a.b] (v1)"},
+		"a map becomes a struct":                     {mapOf(text), a, "removes spec.* (v1); adds 1 field"},
+		"unknown fields are no longer kept":          {open + a, a, "removes spec.*" + pruned},
+		"unknown fields of items are no longer kept": {open + listOf(a), listOf(a), "removes spec[].*" + pruned + "; 1 other change"},
+		"pruning starts in a new object":             {open + fields(""), open + nested, "removes spec.a.*" + pruned + "; adds 2 fields"},
+		"a scalar is retyped":                        {"type: string", "type: integer", "retypes spec from string to integer (v1)"},
+		"int-or-string is a type": {
+			intOrString + ": true", "type: string", "retypes spec from int-or-string to string (v1)",
+		},
+		"an object becomes a list": {a, listOf(a), "retypes spec from object to array (v1)"},
 		"unknown fields get a type": {
 			open + "type: object", mapOf(text), "retypes spec.* from any to string (v1); 2 other changes",
 		},
@@ -65,8 +67,10 @@ func TestWhichFieldChangesBreak(t *testing.T) {
 			"removes spec.a.b (v1); no longer declares spec.a (v1, kept by additionalProperties); adds 1 field; 1 other change",
 		},
 	} {
-		diff := compareSpecs(t, c.before, c.after)
-		Equal(t, name, []any{diff.OneLineSummary(), diff.IsBreaking()}, []any{c.want, true})
+		t.Run(name, func(t *testing.T) {
+			diff := compareSpecs(t, c.before, c.after)
+			Equal(t, name, []any{diff.OneLineSummary(), diff.IsBreaking()}, []any{c.want, true})
+		})
 	}
 }
 
@@ -78,8 +82,10 @@ func TestWhichFieldChangesDoNotBreak(t *testing.T) {
 		"a new object may require its fields": {fields(""), fields("b: {" + a + "required: [a]}"), "adds 2 fields"},
 		"descriptions are only counted":       {"description: a", "description: b", "rewords 1 description"},
 		"a preserved field loses no data":     {open + a, open + fields(""), "no longer declares spec.a" + preserved},
-		"nor does one of a preserving list":   {open + listOf(a), open + listOf(fields("")), "no longer declares spec[].a" + preserved},
-		"nor does a preserved map": {
+		"a field of a preserving list loses no data": {
+			open + listOf(a), open + listOf(fields("")), "no longer declares spec[].a" + preserved,
+		},
+		"a preserved map loses no data": {
 			mapOf(text), open + "type: object", "no longer declares spec.*" + preserved + "; 1 other change",
 		},
 		"a struct becomes a map": {a, mapOf(text), "no longer declares spec.a (v1, kept by additionalProperties); adds 1 field"},
@@ -88,8 +94,10 @@ func TestWhichFieldChangesDoNotBreak(t *testing.T) {
 			"no longer declares spec.kind (v1, kept by the API server)",
 		},
 	} {
-		diff := compareSpecs(t, c.before, c.after)
-		Equal(t, name, []any{diff.OneLineSummary(), diff.IsBreaking()}, []any{"removes nothing; " + c.want, false})
+		t.Run(name, func(t *testing.T) {
+			diff := compareSpecs(t, c.before, c.after)
+			Equal(t, name, []any{diff.OneLineSummary(), diff.IsBreaking()}, []any{"removes nothing; " + c.want, false})
+		})
 	}
 }
 
@@ -108,7 +116,9 @@ func TestOtherChangesOfAFieldAreNamed(t *testing.T) {
 			`x-kubernetes-validations gains "self > 1"; differs in "a"`,
 		},
 	} {
-		Equal(t, name, compareSpecs(t, c.before, c.after).SummaryLines(), []string{"removes nothing", "changes spec (v1): " + c.want})
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, compareSpecs(t, c.before, c.after).SummaryLines(), []string{"removes nothing", "changes spec (v1): " + c.want})
+		})
 	}
 	optional := compareSpecs(t, fields("a: {}, b: {}")+"required: [a, b]", fields("a: {}"))
 	Equal(t, "a removed field is not also called optional", optional.SummaryLines(),
@@ -124,9 +134,9 @@ func TestVersions(t *testing.T) {
 		settings, before, after, want string
 		breaks                        bool
 	}{
-		"one is removed": {"", v1 + v2, v1, "removes version v2", true},
-		"one is added":   {"", v1, v1 + v2, "removes nothing; adds version v2", false},
-		"one is no longer served": {
+		"a version is removed": {"", v1 + v2, v1, "removes version v2", true},
+		"a version is added":   {"", v1, v1 + v2, "removes nothing; adds version v2", false},
+		"a version is no longer served": {
 			"", v1 + v2, v1 + strings.Replace(v2, "served: true", "served: false", 1), "stops serving version v2", true,
 		},
 		"a shared finding is given once": {
@@ -149,8 +159,10 @@ func TestVersions(t *testing.T) {
 			"removes nothing; no longer declares spec.a (v1, kept by the API server)", false,
 		},
 	} {
-		diff := Compare(crd(t, c.settings, c.before), crd(t, c.settings, c.after))
-		Equal(t, name, []any{diff.OneLineSummary(), diff.IsBreaking()}, []any{c.want, c.breaks})
+		t.Run(name, func(t *testing.T) {
+			diff := Compare(crd(t, c.settings, c.before), crd(t, c.settings, c.after))
+			Equal(t, name, []any{diff.OneLineSummary(), diff.IsBreaking()}, []any{c.want, c.breaks})
+		})
 	}
 }
 
@@ -170,7 +182,8 @@ func TestTheSettingsOfACRDAreNamed(t *testing.T) {
 func TestANewCRDTakesOneLineAndADeletedOneNone(t *testing.T) {
 	created := crd(t, "", version("v1", "", fields("a: {}"))+version("v2", "", fields("a: {}, b: {}")))
 	diff := Compare(nil, created)
-	Equal(t, "created", append(diff.SummaryLines(), diff.OneLineSummary()), []string{"defines v1, v2 with 3 fields", "defines v1, v2 with 3 fields"})
+	Equal(t, "created", append(diff.SummaryLines(), diff.OneLineSummary()),
+		[]string{"defines v1, v2 with 3 fields", "defines v1, v2 with 3 fields"})
 	Equal(t, "deleted", []bool{Compare(created, nil) == nil, Compare(created, nil).IsBreaking()}, []bool{true, false})
 }
 

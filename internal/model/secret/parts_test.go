@@ -13,9 +13,13 @@ func TestPartsOfASecretAreMasked(t *testing.T) {
 		"in base64, after a user name": {"hunter22", "Basic cm9vdDpodW50ZXIyMg==", "Basic cm9vdDp***g=="},
 		"a line of a file":             {"[main]\nalpha beta 99X\n", "> alpha beta 99X", "> ***"},
 		"a file, reflowed":             {"user  admin\nword  alphagamma99X\n", "user admin word alphagamma99X", "user admin word ***"},
-		"a value inside JSON":          {`{"blob": "Jx81kdlsP0aa", "mode": "standard"}`, "blob Jx81kdlsP0aa in standard mode", "blob *** in standard mode"},
+		"a value inside JSON": {
+			`{"blob": "Jx81kdlsP0aa", "mode": "standard"}`, "blob Jx81kdlsP0aa in standard mode", "blob *** in standard mode",
+		},
 	} {
-		o := YAML(t, "data: {k: %q}", base64.StdEncoding.EncodeToString([]byte(c.value)))
-		Equal(t, name, Mask(c.printed, FindOccurrences(c.printed, Parts(o))), c.want)
+		t.Run(name, func(t *testing.T) {
+			o := YAML(t, "data: {k: %q}", base64.StdEncoding.EncodeToString([]byte(c.value)))
+			Equal(t, name, Mask(c.printed, FindOccurrences(c.printed, Parts(o))), c.want)
+		})
 	}
 }

@@ -23,7 +23,8 @@ func columns(names ...string) (definitions []metav1.TableColumnDefinition) {
 	return definitions
 }
 
-// These are the objects that no server would return. test/k8s/table_test.go compares the others with a server's rows.
+// These cases are previewed objects that no server would return. test/k8s/table_test.go compares the rest with a real
+// server.
 func TestCells(t *testing.T) {
 	for name, c := range map[string]struct {
 		object, columns string

@@ -20,10 +20,12 @@ func TestWhatIsFixedInAText(t *testing.T) {
 	}
 	const key = "-----BEGIN KEY-----\n%\n-----END KEY-----"
 	for name, c := range map[string][3]string{
-		"a word":                   {"id = aaa\nauth = on\n", "id = bbb\nauth = on\n", "id = *\nauth = on\n"},
-		"half of a UUID":           {"id: 0000000a-1111-4111-8111-00000000000a", "id: 0000000a-2222-4222-8222-00000000000a", "id: *"},
-		"a copy, its hash":         {"//10.0.0.1/a 1f", "//10.0.0.10/a 2e", "//*/a *"},
-		"a longer key":             {"k: " + strings.Replace(key, "%", "a", 1) + "\nx", "k: " + strings.Replace(key, "%", "b\nc", 1) + "\nx", "k: *\nx"},
+		"a word":           {"id = aaa\nauth = on\n", "id = bbb\nauth = on\n", "id = *\nauth = on\n"},
+		"half of a UUID":   {"id: 0000000a-1111-4111-8111-00000000000a", "id: 0000000a-2222-4222-8222-00000000000a", "id: *"},
+		"a copy, its hash": {"//10.0.0.1/a 1f", "//10.0.0.10/a 2e", "//*/a *"},
+		"a longer key": {
+			"k: " + strings.Replace(key, "%", "a", 1) + "\nx", "k: " + strings.Replace(key, "%", "b\nc", 1) + "\nx", "k: *\nx",
+		},
 		"a time":                   {"at 12:13", "at 01:12", "at *"},
 		"a time of the same hour":  {`at: "2027-01-02 11:31:05Z"`, `at: "2027-01-02 11:31:09Z"`, `at: *`},
 		"a password with commas":   {"u:ab,c:d@host/db\nx", "u:efghij@host/db\nx", "u:*@host/db\nx"},
@@ -38,7 +40,9 @@ func TestWhatIsFixedInAText(t *testing.T) {
 		"another order":            {"one\ntwo\nsix\n", "six\ntwo\none\n", ""},
 		"another shape":            {"a b", "a b c", ""},
 	} {
-		first, copies := s.withAlteredCopies(c[0])
-		Equal(t, name, strings.Join(templateFromSamples(first, c[1], copies).Fixed, "*"), c[2])
+		t.Run(name, func(t *testing.T) {
+			first, copies := s.withAlteredCopies(c[0])
+			Equal(t, name, strings.Join(templateFromSamples(first, c[1], copies).Fixed, "*"), c[2])
+		})
 	}
 }

@@ -28,7 +28,10 @@ func TestASecondPreviewAddsToTheGapsThatAreKnown(t *testing.T) {
 		"a field with no fixed text":      {known(), "*"},
 		"an outline of some other object": {known("port ", ""), "*"},
 	} {
-		found := s.ComparePreviewedWrites(write("host 10.0.0.1 sum 1f password one"), write("host 10.0.0.1 sum 1f password two"), c.known)
-		Equal(t, name, strings.Join(found.Templates["data.k"][0].Fixed, "*"), c.want)
+		t.Run(name, func(t *testing.T) {
+			found := s.ComparePreviewedWrites(write("host 10.0.0.1 sum 1f password one"), write("host 10.0.0.1 sum 1f password two"),
+				c.known)
+			Equal(t, name, strings.Join(found.Templates["data.k"][0].Fixed, "*"), c.want)
+		})
 	}
 }

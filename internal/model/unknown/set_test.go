@@ -12,16 +12,18 @@ func TestWhatTwoRendersDisagreeOn(t *testing.T) {
 	s.Compare(YAML(t, job, "fixed", "x"), YAML(t, job, "fixed", "y"))
 	s.Compare(YAML(t, job, "run-12a", "x"), YAML(t, job, "run-12b", "x"))
 	for name, want := range map[string][]string{"fixed": {"fixed", "spec.b[1]"}, "run-77": {"run-*", "metadata.name"}, "other": {"other"}} {
-		pattern, fields := s.VaryingFieldsOf(YAML(t, job, name, "z").Ref())
-		got := []string{pattern}
-		for _, field := range fields {
-			got = append(got, field.String())
-		}
-		Equal(t, name, got, want)
+		t.Run(name, func(t *testing.T) {
+			pattern, fields := s.VaryingFieldsOf(YAML(t, job, name, "z").Ref())
+			got := []string{pattern}
+			for _, field := range fields {
+				got = append(got, field.String())
+			}
+			Equal(t, name, got, want)
+		})
 	}
 }
 
-func TestWhichTextsHoldNoise(t *testing.T) {
+func TestWhichTextsContainAnUnknownValue(t *testing.T) {
 	var s Set
 	s.AddRandomValues("s3cr3tvalue", "abc")
 	s.AddServerAssigned("10.0.0.1")

@@ -37,7 +37,7 @@ func TestWhatIsUnpredictableInAWrite(t *testing.T) {
 		"a generated name becomes a pattern": {
 			"metadata: {name: job-x7k2p, generateName: job-}", nil, "job-* [metadata.name]",
 		},
-		"so does a hash of random data": {
+		"a hash of random data becomes a pattern": {
 			"metadata: {name: a-5f2k7mh9bt}, data: {a: Xk29fPq}", nil, "a-* [data.a metadata.name]",
 		},
 		"a hash of fixed data is predictable":                  {"metadata: {name: a-5f2k7mh9bt}, data: {a: fixed}", nil, "nothing"},

@@ -39,9 +39,11 @@ func TestTheLatestValueCountsAndNothingIsReadable(t *testing.T) {
 		key     string
 		content []byte
 	}{"another key": {"other", content}, "cut short": {"key", content[:len(content)-1]}, "junk": {"key", bytes.Repeat([]byte{255}, 9)}} {
-		Must(t, os.WriteFile(filepath.Join(f.Path, "b"), c.content, 0o600))
-		_, err := (&Folder{Path: f.Path, Key: []byte(c.key)}).Read(t.Context(), "b")
-		Contains(t, errors.Join(errors.New(name), err), "damaged")
+		t.Run(name, func(t *testing.T) {
+			Must(t, os.WriteFile(filepath.Join(f.Path, "b"), c.content, 0o600))
+			_, err := (&Folder{Path: f.Path, Key: []byte(c.key)}).Read(t.Context(), "b")
+			Contains(t, errors.Join(errors.New(name), err), "damaged")
+		})
 	}
 }
 

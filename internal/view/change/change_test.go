@@ -3,7 +3,7 @@ package change_test
 import (
 	"testing"
 
-	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/view/change"
@@ -16,7 +16,8 @@ func show(before, after object.Object) change.Change {
 
 func TestMasking(t *testing.T) {
 	c := show(
-		YAML(t, `{apiVersion: v1, kind: Secret, metadata: {name: s, annotations: {copy: '{"data": "hush"}'}}, data: {same: eA==, edited: eA==, gone: eA==}}`),
+		YAML(t, `{apiVersion: v1, kind: Secret, metadata: {name: s, annotations: {copy: '{"data": "hush"}'}},
+  data: {same: eA==, edited: eA==, gone: eA==}}`),
 		YAML(t, `{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {same: x, edited: hush, new: hush}}`))
 	Equal(t, "data", []any{c.Before["data"], c.After["data"]}, []map[string]string{
 		{"same": "***", "edited": "*** (before)", "gone": "***"}, {"same": "***", "edited": "*** (after)", "new": "***"},

@@ -24,11 +24,11 @@ func TestWhatTheNetworkNewlyReaches(t *testing.T) {
 	const balancer, nodePort, external = "type: LoadBalancer, ", "type: NodePort", "externalIPs: [192.0.2.1]"
 	for name, c := range map[string]struct{ kind, before, after, want string }{
 		"a new LoadBalancer counts":         {"Service", "absent", web + balancer, "becomes a LoadBalancer"},
-		"a deleted one does not":            {"Service", web + balancer, "absent", ""},
+		"a deleted LoadBalancer does not":   {"Service", web + balancer, "absent", ""},
 		"a Service becomes a NodePort":      {"Service", web, dns + nodePort, "becomes a NodePort"},
 		"a NodePort becomes a LoadBalancer": {"Service", web + nodePort, web + balancer, "becomes a LoadBalancer"},
 		"a LoadBalancer had node ports":     {"Service", web + balancer, web + nodePort, ""},
-		"unless it turned them off": {
+		"a LoadBalancer had its node ports turned off": {
 			"Service", balancer + "allocateLoadBalancerNodePorts: false", nodePort, "becomes a NodePort",
 		},
 		"an exposed Service gains a port":  {"Service", web + balancer, dns + balancer, "exposes the new port 53/UDP"},
@@ -54,7 +54,9 @@ func TestWhatTheNetworkNewlyReaches(t *testing.T) {
 		"an HTTPRoute drops its last hostname":  {"HTTPRoute", "hostnames: [a]", "", "serves every host of its Gateway"},
 		"an HTTPRoute keeps its Gateway's host": {"HTTPRoute", "", "rules: []", ""},
 	} {
-		Equal(t, name, exposed(show(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, exposed(show(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))), c.want)
+		})
 	}
 }
 
@@ -73,7 +75,7 @@ func TestWhatAPodGainsOnItsNode(t *testing.T) {
 		"an init container counts":       {"Pod", "absent", "initContainers: " + privileged, becomes},
 		"an ephemeral container counts":  {"Pod", plain, plain + "ephemeralContainers: " + privileged, becomes},
 		"a container takes a host port":  {"Pod", plain, "containers: [{ports: [{hostPort: 80}]}]", "takes the host port 80"},
-		"one gains SYS_ADMIN": {
+		"a container gains SYS_ADMIN": {
 			"Pod", plain, "containers: [{securityContext: {capabilities: {add: [CHOWN, SYS_ADMIN]}}}]", "gains the capability SYS_ADMIN",
 		},
 		"a CronJob's template counts": {
@@ -97,7 +99,9 @@ func TestWhatAPodGainsOnItsNode(t *testing.T) {
 			"pools: [" + pool("b", plain) + pool("a", mounts("v", "/")) + "]", "",
 		},
 	} {
-		Equal(t, name, exposed(show(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, exposed(show(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))), c.want)
+		})
 	}
 }
 
@@ -118,10 +122,13 @@ func TestWhichWebhooksAreNew(t *testing.T) {
 		},
 		"it may have no rules yet": {"Mutating", "name: new", "adds the mutating webhook new (failurePolicy Fail, with no rules)"},
 	} {
-		state := func(webhook string) object.Object {
-			return YAML(t, "{apiVersion: admissionregistration.k8s.io/v1, kind: %sWebhookConfiguration, webhooks: [{%s}]}", c.kind, webhook)
-		}
-		Equal(t, name, exposed(show(state("name: old"), state(c.webhook))), c.want)
+		t.Run(name, func(t *testing.T) {
+			state := func(webhook string) object.Object {
+				return YAML(t, "{apiVersion: admissionregistration.k8s.io/v1, kind: %sWebhookConfiguration, webhooks: [{%s}]}", c.kind,
+					webhook)
+			}
+			Equal(t, name, exposed(show(state("name: old"), state(c.webhook))), c.want)
+		})
 	}
 }
 

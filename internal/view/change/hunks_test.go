@@ -72,7 +72,7 @@ func anyValue(depth int) *rapid.Generator[any] {
 	return rapid.OneOf(scalar, rapid.SliceOfN(child, 0, 4).AsAny(), rapid.MapOfN(keys, child, 0, 4).AsAny())
 }
 
-// patch applies hunks to the lines of a text, and fails if a line is not the one that its number says.
+// patch applies hunks to a text. It fails the test if a line does not match the line number in its hunk's header.
 func patch(t *rapid.T, text, hunks string) string {
 	old, taken := slices.Collect(strings.Lines(text)), 0
 	var patched []string

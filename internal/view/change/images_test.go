@@ -12,10 +12,12 @@ import (
 
 func TestTheImagesThatChange(t *testing.T) {
 	for spec, want := range map[string]string{
-		"containers: [{name: web, image: 'web:N'}]":                                  "web web:1 web:2",
-		"containers: [{name: web, args: [-v, '--reloader=example.com/reload:vN']}]":  "--reloader example.com/reload:v1 example.com/reload:v2",
-		"containers: [{name: web, command: [--helper-image, 'example.com/help:N']}]": "--helper-image example.com/help:1 example.com/help:2",
-		"containers: [{name: web, env: [{name: RELATED_IMAGE_DB, value: 'db:N'}]}]":  "RELATED_IMAGE_DB db:1 db:2",
+		"containers: [{name: web, image: 'web:N'}]": "web web:1 web:2",
+		"containers: [{name: web, args: [-v, '--reloader=example.com/reload:vN']}]": "" +
+			"--reloader example.com/reload:v1 example.com/reload:v2",
+		"containers: [{name: web, command: [--helper-image, 'example.com/help:N']}]": "" +
+			"--helper-image example.com/help:1 example.com/help:2",
+		"containers: [{name: web, env: [{name: RELATED_IMAGE_DB, value: 'db:N'}]}]": "RELATED_IMAGE_DB db:1 db:2",
 		"sidecarImage: 'side:N'":                                     "spec.sidecarImage side:1 side:2",
 		"image: {registry: example.com, repository: db, tag: 'N'}":   "spec.image example.com/db:1 example.com/db:2",
 		"args: ['--peer=db.example.com:543N', '--url=http://a/b:N']": "",

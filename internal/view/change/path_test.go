@@ -30,7 +30,7 @@ func headings(e change.Entry) (paths []string) {
 
 func TestThePathOfAChangedValue(t *testing.T) {
 	longKey := strings.Repeat("long", 40)
-	// In each object, $ is 1 before and 2 after.
+	// In each object, $ stands for a value that changes from 1 to 2.
 	for name, c := range map[string]struct{ fields, want string }{
 		"a field has its parents":                  {`spec: {strategy: {max: $}}`, "spec.strategy.max"},
 		"a container is named by its name":         {`c: [{args: [a], image: x$, name: web}]`, "c[web].image"},

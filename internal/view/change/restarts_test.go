@@ -18,7 +18,7 @@ var apiVersions = map[string]string{
 	"HTTPRoute": "gateway.networking.k8s.io/v1", "CustomResourceDefinition": "apiextensions.k8s.io/v1",
 }
 
-// withSpec returns an object at generation 2 with some fields in its spec, or nil for "absent".
+// withSpec returns an object at generation 2 with the given fields in its spec, or nil if the fields are "absent".
 func withSpec(t *testing.T, kind, spec string) object.Object {
 	if spec == "absent" {
 		return nil
@@ -30,7 +30,7 @@ func showMade(made mutation.Change) change.Change {
 	return change.View{Redactor: &redact.Redactor{}}.Show(made)
 }
 
-// outcome is "restarts", the reason that the note gives, or "".
+// outcome returns "restarts" if a change restarts pods, and otherwise the reason in its note, or "".
 func outcome(c change.Change) string {
 	notes := strings.TrimPrefix(strings.Join(c.Notes, "; "), "no pod restarts, because ")
 	if c.RestartsPods {
@@ -54,22 +54,22 @@ func TestWhichUpdatesRestartPods(t *testing.T) {
 	const covered = "its partition covers all its replicas"
 	const sidecar = "initContainers: [{restartPolicy: Always, image: "
 	for name, c := range map[string]struct{ kind, before, after, want string }{
-		"a new template restarts":             {"Deployment", oldPods, newPods, "restarts"},
-		"a DaemonSet needs no replicas":       {"DaemonSet", oldPods, newPods, "restarts"},
-		"a custom workload is taken to roll":  {"Rollout", oldPods, newPods, "restarts"},
-		"scaling restarts nothing":            {"Deployment", oldPods + "replicas: 1", oldPods + "replicas: 2", ""},
-		"a new workload only starts":          {"Deployment", "absent", newPods, ""},
-		"a deleted workload only stops":       {"Deployment", oldPods, "absent", ""},
-		"scaling to zero only stops":          {"Deployment", oldPods, newPods + "replicas: 0", "it has no replicas"},
-		"scaling from zero only starts":       {"Deployment", oldPods + "replicas: 0", newPods, "it had no replicas"},
-		"a paused Deployment waits":           {"Deployment", oldPods, newPods + "paused: true", "it is paused"},
-		"OnDelete waits":                      {"DaemonSet", oldPods, newPods + onDelete, "its update strategy is OnDelete"},
-		"a full partition waits":              {"StatefulSet", oldPods + partition("3"), newPods + partition("3"), covered},
-		"a partition over the old pods waits": {"StatefulSet", oldPods + "replicas: 2", newPods + partition("2"), covered},
-		"a lower partition restarts the rest": {"StatefulSet", oldPods + partition("2"), newPods + partition("2"), "restarts"},
-		"a ReplicaSet keeps its pods":         {"ReplicaSet", oldPods, newPods, "a ReplicaSet" + keepsPods},
-		"so does a ReplicationController":     {"ReplicationController", oldPods, newPods, "a ReplicationController" + keepsPods},
-		"so does a Job":                       {"Job", oldPods, newPods, "a Job" + keepsPods},
+		"a new template restarts":                {"Deployment", oldPods, newPods, "restarts"},
+		"a DaemonSet needs no replicas":          {"DaemonSet", oldPods, newPods, "restarts"},
+		"a custom workload is taken to roll":     {"Rollout", oldPods, newPods, "restarts"},
+		"scaling restarts nothing":               {"Deployment", oldPods + "replicas: 1", oldPods + "replicas: 2", ""},
+		"a new workload only starts":             {"Deployment", "absent", newPods, ""},
+		"a deleted workload only stops":          {"Deployment", oldPods, "absent", ""},
+		"scaling to zero only stops":             {"Deployment", oldPods, newPods + "replicas: 0", "it has no replicas"},
+		"scaling from zero only starts":          {"Deployment", oldPods + "replicas: 0", newPods, "it had no replicas"},
+		"a paused Deployment waits":              {"Deployment", oldPods, newPods + "paused: true", "it is paused"},
+		"OnDelete waits":                         {"DaemonSet", oldPods, newPods + onDelete, "its update strategy is OnDelete"},
+		"a full partition waits":                 {"StatefulSet", oldPods + partition("3"), newPods + partition("3"), covered},
+		"a partition over the old pods waits":    {"StatefulSet", oldPods + "replicas: 2", newPods + partition("2"), covered},
+		"a lower partition restarts the rest":    {"StatefulSet", oldPods + partition("2"), newPods + partition("2"), "restarts"},
+		"a ReplicaSet keeps its pods":            {"ReplicaSet", oldPods, newPods, "a ReplicaSet" + keepsPods},
+		"a ReplicationController keeps its pods": {"ReplicationController", oldPods, newPods, "a ReplicationController" + keepsPods},
+		"a Job keeps its pods":                   {"Job", oldPods, newPods, "a Job" + keepsPods},
 		"a CronJob changes later Jobs": {
 			"CronJob", "jobTemplate: {spec: {" + oldPods + "}}", "jobTemplate: {spec: {" + newPods + "}}",
 			"only later Jobs use the new template",
@@ -79,7 +79,9 @@ func TestWhichUpdatesRestartPods(t *testing.T) {
 		"an init container does not run again": {"Pod", "initContainers: [{image: a}]", "initContainers: [{image: b}]", ""},
 		"a Pod's other fields restart nothing": {"Pod", "activeDeadlineSeconds: 9", "activeDeadlineSeconds: 8", ""},
 	} {
-		Equal(t, name, outcome(show(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))), c.want)
+		t.Run(name, func(t *testing.T) {
+			Equal(t, name, outcome(show(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))), c.want)
+		})
 	}
 }
 
@@ -103,9 +105,11 @@ func TestAReleasedRolloutRestartsPodsThatMayBeOutdated(t *testing.T) {
 		"lowering it above the replicas":      {"StatefulSet", partition("9"), partition("3"), outdated, false},
 		"raising a partition":                 {"StatefulSet", partition("1"), partition("2"), outdated, false},
 	} {
-		before := withSpec(t, c.kind, oldPods+c.before)
-		before["status"] = map[string]any(YAML(t, "{%s}", c.status))
-		Equal(t, name, show(before, withSpec(t, c.kind, oldPods+c.after)).RestartsPods, c.want)
+		t.Run(name, func(t *testing.T) {
+			before := withSpec(t, c.kind, oldPods+c.before)
+			before["status"] = map[string]any(YAML(t, "{%s}", c.status))
+			Equal(t, name, show(before, withSpec(t, c.kind, oldPods+c.after)).RestartsPods, c.want)
+		})
 	}
 }
 
@@ -122,9 +126,11 @@ func TestWhichRecreationsRestartPods(t *testing.T) {
 		"there were no pods":                {"Deployment", oldPods + "replicas: 0", oldPods, false, false},
 		"a Service has no pods":             {"Service", "", "", false, false},
 	} {
-		made := mutation.Between(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))
-		made.Action, made.OrphansDependants = mutation.Recreate, c.orphans
-		Equal(t, name, showMade(made).RestartsPods, c.want)
+		t.Run(name, func(t *testing.T) {
+			made := mutation.Between(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))
+			made.Action, made.OrphansDependants = mutation.Recreate, c.orphans
+			Equal(t, name, showMade(made).RestartsPods, c.want)
+		})
 	}
 }
 

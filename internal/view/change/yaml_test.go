@@ -20,14 +20,16 @@ func configMap(file string) object.Object {
 
 func TestAnyFileParsesBackTheSame(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	parts := []string{"\n", "\n", "\r\n", " ", "  ", "\t", "a", "😀", "#", ": ", "- ", `"`, `\`, "---", "...", "\u0085", "\u00a0", "\u2028", "\ufeff", "\x7f", "\x1b",
+	parts := []string{"\n", "\n", "\r\n", " ", "  ", "\t", "a", "😀", "#", ": ", "- ", `"`, `\`, "---", "...", "\u0085", "\u00a0", "\u2028",
+		"\ufeff", "\x7f", "\x1b",
 		"[" + strings.Repeat(`"a, b", `, 40) + "1]"}
 	for range 3000 {
 		var file string
 		for range 1 + random.IntN(6) {
 			file += parts[random.IntN(len(parts))]
 		}
-		o := object.Object{"a": file, "list": []any{file, map[string]any{"k": file}, []any{file}}, strings.Repeat("long", 40): file, "z": file}
+		o := object.Object{"a": file, "list": []any{file, map[string]any{"k": file}, []any{file}}, strings.Repeat("long", 40): file,
+			"z": file}
 		written := change.YAML(o)
 		parsed, err := yaml.YAMLToJSON([]byte(written))
 		if back, _ := object.Decode(parsed); !object.Equal(back, o) {
@@ -48,19 +50,26 @@ func TestOnlyTheChangedLinesOfAFileShow(t *testing.T) {
 		"scattered":        {"", "key%d = %d\n", "", 2000, 20},
 		"among like lines": {"", "%[2]d\n", "", 2000, 20},
 	} {
-		file := func(value int) string {
-			text := c.opening
-			for i := range c.count {
-				text += fmt.Sprintf(c.line, i, map[bool]int{true: value}[i%c.every == 7])
+		t.Run(name, func(t *testing.T) {
+			file := func(value int) string {
+				text := c.opening
+				for i := range c.count {
+					if i%c.every == 7 {
+						text += fmt.Sprintf(c.line, i, value)
+					} else {
+						text += fmt.Sprintf(c.line, i, 0)
+					}
+				}
+				return text + c.closing
 			}
-			return text + c.closing
-		}
-		shown := show(configMap(file(1)), configMap(file(2)))
-		for _, diff := range []string{change.Entries([]change.Change{shown})[0].Diff, shown.Files()} {
-			changed := regexp.MustCompile(`(?m)^[-+].{0,40}$`).FindAllString(diff, -1)
-			Equal(t, name, []int{len(changed), strings.Count(diff, "\n-") + strings.Count(diff, "\n+")}, []int{2 * c.count / c.every, len(changed)})
-			Equal(t, name+", read back", rewritten(change.ParseHunks(diff)), diff)
-		}
+			shown := show(configMap(file(1)), configMap(file(2)))
+			for _, diff := range []string{change.Entries([]change.Change{shown})[0].Diff, shown.Files()} {
+				changed := regexp.MustCompile(`(?m)^[-+].{0,40}$`).FindAllString(diff, -1)
+				Equal(t, name, []int{len(changed), strings.Count(diff, "\n-") + strings.Count(diff, "\n+")},
+					[]int{2 * c.count / c.every, len(changed)})
+				Equal(t, name+", read back", rewritten(change.ParseHunks(diff)), diff)
+			}
+		})
 	}
 }
 

@@ -18,23 +18,27 @@ func TestMessage(t *testing.T) {
 		learn         func(*Redactor)
 		message, want string
 	}{
-		"a value and its base64":        {secret("stringData: {k: hunter2}"), "hunter2 aHVudGVyMg==", "*** ***"},
-		"data and its text":             {secret("data: {k: aHVudGVyMg==}"), "hunter2 aHVudGVyMg==", "*** ***"},
-		"a misspelt field":              {secret("stringdata: {k: hunter2}"), "got hunter2", "got ***"},
-		"a password inside an address":  {secret("stringData: {url: 'pg://app:hunter2@db'}"), "--password=hunter2x", "--password=***x"},
-		"a password inside a file":      {secret(`stringData: {ini: "user = a\npassword = hunter2"}`), "bad hunter2", "bad ***"},
-		"a short key for one":           {secret("stringData: {db-pw: hunter2}"), "-phunter2", "-p***"},
-		"an ordinary word":              {secret("stringData: {user: admin}"), "admin of the administrators", "*** of the administrators"},
-		"an object's name":              {secret("stringData: {name: admin-login}"), "Secret admin-login", "Secret admin-login"},
-		"a release's credential":        {values("db: {password: hunter2}"), "bad hunter2", "bad ***"},
-		"a variable in a release":       {values("env: [{name: API_TOKEN, value: hunter2}]"), "bad hunter2", "bad ***"},
-		"the name of a Secret in one":   {values("existingSecret: db-login"), "no db-login", "no db-login"},
-		"an ordinary value of a chart":  {values("image: nginx-stable"), "no nginx-stable", "no nginx-stable"},
-		"a credential, however escaped": {func(r *Redactor) { r.Secrets.Add(`a"b<c>d`) }, `a\"b<c>d a\"b\u003cc\u003ed`, "*** ***"},
+		"a value and its base64":       {secret("stringData: {k: hunter2}"), "hunter2 aHVudGVyMg==", "*** ***"},
+		"data and its text":            {secret("data: {k: aHVudGVyMg==}"), "hunter2 aHVudGVyMg==", "*** ***"},
+		"a misspelt field":             {secret("stringdata: {k: hunter2}"), "got hunter2", "got ***"},
+		"a password inside an address": {secret("stringData: {url: 'pg://app:hunter2@db'}"), "--password=hunter2x", "--password=***x"},
+		"a password inside a file":     {secret(`stringData: {ini: "user = a\npassword = hunter2"}`), "bad hunter2", "bad ***"},
+		"a short key for a password":   {secret("stringData: {db-pw: hunter2}"), "-phunter2", "-p***"},
+		"an ordinary word": {
+			secret("stringData: {user: admin}"), "admin of the administrators", "*** of the administrators",
+		},
+		"an object's name":                  {secret("stringData: {name: admin-login}"), "Secret admin-login", "Secret admin-login"},
+		"a release's credential":            {values("db: {password: hunter2}"), "bad hunter2", "bad ***"},
+		"a variable in a release":           {values("env: [{name: API_TOKEN, value: hunter2}]"), "bad hunter2", "bad ***"},
+		"the name of a Secret in a release": {values("existingSecret: db-login"), "no db-login", "no db-login"},
+		"an ordinary value of a chart":      {values("image: nginx-stable"), "no nginx-stable", "no nginx-stable"},
+		"a credential, however escaped":     {func(r *Redactor) { r.Secrets.Add(`a"b<c>d`) }, `a\"b<c>d a\"b\u003cc\u003ed`, "*** ***"},
 	} {
-		r := &Redactor{}
-		c.learn(r)
-		Equal(t, name, r.Message(c.message), c.want)
+		t.Run(name, func(t *testing.T) {
+			r := &Redactor{}
+			c.learn(r)
+			Equal(t, name, r.Message(c.message), c.want)
+		})
 	}
 }
 
@@ -46,26 +50,39 @@ func TestCopiesInOtherObjects(t *testing.T) {
 	Equal(t, "args", job["args"], []string{"--user=admin", "--password=***"})
 }
 
-// A template may spell a value anew before it puts it in an object that is no Secret.
+// A chart's template may encode a secret value before it puts the value in an object that is not a Secret.
 func TestCopiesOfAReleasesValues(t *testing.T) {
 	const key = `"-----BEGIN EC PRIVATE KEY-----\nMHcCAQEEIPlantedPlanted\nAwEHoUQDQgAEPlanted==\n-----END EC PRIVATE KEY-----\n"`
 	for name, c := range map[string]struct{ values, text, want string }{
-		"in an address":            {"password: p@ss/w rd", "u:p%40ss%2Fw+rd@db u:p@ss%2Fw%20rd@db", "u:***@db u:***@db"},
-		"in YAML's single quotes":  {`password: "*it's mine"`, "password: '*it''s mine'", "password: '***'"},
-		"in a login's base64":      {"password: hunter2hunter2", "Ym9iOmh1bnRlcjJodW50ZXIy YW5uYTpodW50ZXIyaHVudGVyMg==", "Ym9iOm*** YW5uYTp***g=="},
-		"as a number":              {"password: 987654321", "987654321 9.87654321e+08", "*** ***"},
-		"a private key, indented":  {"tls: {key: " + key + "}", "  MHcCAQEEIPlantedPlanted\n  AwEHoUQDQgAEPlanted==", "  ***\n  ***"},
-		"a registry's login":       {`config: '{"auths": {"r": {"auth": "Ym9iOmh1bnRlcjI="}}}'`, "hunter2", "***"},
-		"a header":                 {"header: Bearer hunter2hunter2", "hunter2hunter2", "***"},
-		"a chat's webhook":         {"url: https://hooks.slack.com/services/T0/B0/hunter2", "https://hooks.slack.com/services/T0/B0/hunter2", "https://hooks.slack.com/services/***"},
-		"a directory's password":   {`dex: "bindPW: hunter2"`, "hunter2", "***"},
-		"under a key's value":      {"password: {value: hunter2}", "hunter2", "***"},
-		"under other usual keys":   {"{secretKeyBase: hunter1, masterKey: hunter2, routing_key: hunter3, tokens: [hunter4]}", "hunter1 hunter2 hunter3 hunter4", "*** *** *** ***"},
-		"keys that hold no secret": {"{topologyKey: hostname, imagePullSecrets: [registry], authUrl: login.test}", "hostname registry login.test", "hostname registry login.test"},
+		"in an address":           {"password: p@ss/w rd", "u:p%40ss%2Fw+rd@db u:p@ss%2Fw%20rd@db", "u:***@db u:***@db"},
+		"in YAML's single quotes": {`password: "*it's mine"`, "password: '*it''s mine'", "password: '***'"},
+		"in a login's base64": {
+			"password: hunter2hunter2", "Ym9iOmh1bnRlcjJodW50ZXIy YW5uYTpodW50ZXIyaHVudGVyMg==", "Ym9iOm*** YW5uYTp***g==",
+		},
+		"as a number":             {"password: 987654321", "987654321 9.87654321e+08", "*** ***"},
+		"a private key, indented": {"tls: {key: " + key + "}", "  MHcCAQEEIPlantedPlanted\n  AwEHoUQDQgAEPlanted==", "  ***\n  ***"},
+		"a registry's login":      {`config: '{"auths": {"r": {"auth": "Ym9iOmh1bnRlcjI="}}}'`, "hunter2", "***"},
+		"a header":                {"header: Bearer hunter2hunter2", "hunter2hunter2", "***"},
+		"a chat's webhook": {
+			"url: https://hooks.slack.com/services/T0/B0/hunter2", "https://hooks.slack.com/services/T0/B0/hunter2",
+			"https://hooks.slack.com/services/***",
+		},
+		"a directory's password": {`dex: "bindPW: hunter2"`, "hunter2", "***"},
+		"under a key's value":    {"password: {value: hunter2}", "hunter2", "***"},
+		"under other usual keys": {
+			"{secretKeyBase: hunter1, masterKey: hunter2, routing_key: hunter3, tokens: [hunter4]}", "hunter1 hunter2 hunter3 hunter4",
+			"*** *** *** ***",
+		},
+		"keys that hold no secret": {
+			"{topologyKey: hostname, imagePullSecrets: [registry], authUrl: login.test}", "hostname registry login.test",
+			"hostname registry login.test",
+		},
 	} {
-		r := &Redactor{}
-		r.Secrets.LearnValues(YAML(t, "%s", c.values))
-		Equal(t, name, r.Text(c.text), c.want)
+		t.Run(name, func(t *testing.T) {
+			r := &Redactor{}
+			r.Secrets.LearnValues(YAML(t, "%s", c.values))
+			Equal(t, name, r.Text(c.text), c.want)
+		})
 	}
 }
 
@@ -84,13 +101,15 @@ func TestResult(t *testing.T) {
 
 func TestADiffShowsThatAMaskedCredentialChanges(t *testing.T) {
 	for name, c := range map[string]struct{ before, after, want string }{
-		"one that stays":    {"password: a", "password: a", `[{"password":"***"},{"password":"***"}]`},
-		"one that changes":  {"password: a", "password: b", `[{"password":"*** (before)"},{"password":"*** (after)"}]`},
-		"one that is added": {"user: a", "user: a, password: b", `[{"user":"a"},{"password":"***","user":"a"}]`},
+		"a credential that stays":    {"password: a", "password: a", `[{"password":"***"},{"password":"***"}]`},
+		"a credential that changes":  {"password: a", "password: b", `[{"password":"*** (before)"},{"password":"*** (after)"}]`},
+		"a credential that is added": {"user: a", "user: a, password: b", `[{"user":"a"},{"password":"***","user":"a"}]`},
 	} {
-		before, after := YAML(t, "data: {%s}", c.before), YAML(t, "data: {%s}", c.after)
-		(&Redactor{}).MaskBeforeAndAfter(before, after)
-		Equal(t, name, JSON([]any{before["data"], after["data"]}), c.want)
+		t.Run(name, func(t *testing.T) {
+			before, after := YAML(t, "data: {%s}", c.before), YAML(t, "data: {%s}", c.after)
+			(&Redactor{}).MaskBeforeAndAfter(before, after)
+			Equal(t, name, JSON([]any{before["data"], after["data"]}), c.want)
+		})
 	}
 }
 
@@ -111,31 +130,35 @@ func TestMaskingAPartOfASecretDoesNotShowTheRest(t *testing.T) {
 		key    = `-----BEGIN PRIVATE KEY-----\n%s\n-----END PRIVATE KEY-----`
 	)
 	for name, c := range map[string]struct{ inSecret, noLog, text, want string }{
-		"a URL with a password":            {inSecret: url, text: "get " + url, want: "get ***"},
-		"a file with a password":           {inSecret: file, text: file + `\nport = 1`, want: "***\nport = 1"},
-		"a file with a no_log line":        {inSecret: `pin 1\nlicence = made-up`, noLog: "pin 1", text: `pin 1\nlicence = made-up`, want: "***"},
+		"a URL with a password":  {inSecret: url, text: "get " + url, want: "get ***"},
+		"a file with a password": {inSecret: file, text: file + `\nport = 1`, want: "***\nport = 1"},
+		"a file with a no_log line": {
+			inSecret: `pin 1\nlicence = made-up`, noLog: "pin 1", text: `pin 1\nlicence = made-up`, want: "***",
+		},
 		"a no_log line with a password":    {noLog: "made-up pw=a", text: `made-up pw=a\nadded`, want: "***\nadded"},
 		"a key in place of a no_log one":   {noLog: fmt.Sprintf(key, "AAAA"), text: fmt.Sprintf(key, "made-up"), want: "***\n***\n***"},
 		"a token that holds a known value": {inSecret: "eyJhbGciOiJSUzI1NiJ9", text: "eyJhbGciOiJSUzI1NiJ9.eyJzdWIi.made-up", want: "***"},
 	} {
-		r := &Redactor{}
-		r.Secrets.Learn(YAML(t, `{apiVersion: v1, kind: Secret, stringData: {k: "%s"}}`, c.inSecret))
-		r.Secrets.ConcealEdit(nil, YAML(t, config, c.noLog))
-		o := YAML(t, config, c.text)
-		if c.noLog == "" {
-			Equal(t, name+", in a message", r.Message(o.String("data", "file")), c.want)
-			failed, err := r.Result(map[string]any{"result": YAML(t, config, c.text)}, true)
-			Must(t, err)
-			Lacks(t, string(failed), "made-up")
-		}
-		r.MaskBeforeAndAfter(nil, o)
-		Equal(t, name, o.String("data", "file"), c.want)
+		t.Run(name, func(t *testing.T) {
+			r := &Redactor{}
+			r.Secrets.Learn(YAML(t, `{apiVersion: v1, kind: Secret, stringData: {k: "%s"}}`, c.inSecret))
+			r.Secrets.ConcealEdit(nil, YAML(t, config, c.noLog))
+			o := YAML(t, config, c.text)
+			if c.noLog == "" {
+				Equal(t, name+", in a message", r.Message(o.String("data", "file")), c.want)
+				failed, err := r.Result(map[string]any{"result": YAML(t, config, c.text)}, true)
+				Must(t, err)
+				Lacks(t, string(failed), "made-up")
+			}
+			r.MaskBeforeAndAfter(nil, o)
+			Equal(t, name, o.String("data", "file"), c.want)
+		})
 	}
 }
 
 func TestACredentialIsHiddenWhenItsNameIsHiddenToo(t *testing.T) {
 	const pod = "{kind: Pod, metadata: {name: p}, env: [{name: DB_PASSWORD, value: %s}]}"
-	for range 50 { // The keys of a map are visited in a random order.
+	for range 50 { // This repeats, because Go visits the keys of a map in random order.
 		r := &Redactor{}
 		r.Secrets.ConcealEdit(nil, YAML(t, pod, "old"))
 		edited := YAML(t, pod, "new")

@@ -35,13 +35,13 @@ func TestWhyATaskFailed(t *testing.T) {
 		"only the last attempt counts": {
 			step{Failed: true, HasUntil: true, Failure: "never held"}, []journal.Call{refused, {}}, nil, "ignored: never held\n",
 		},
-		"a secret of the run is masked":  {step{Failed: true, Failure: "got " + password}, nil, nil, "ignored: got ***\n"},
-		"a credential is masked by form": {step{Failed: true, Failure: "DB_PASSWORD=hunter2x"}, nil, nil, "ignored: DB_PASSWORD=***\n"},
-		"so is a no_log task's result":   {step{Failed: true, Failure: "got confidential"}, nil, nil, "ignored: got ***\n"},
+		"a secret of the run is masked":    {step{Failed: true, Failure: "got " + password}, nil, nil, "ignored: got ***\n"},
+		"a credential is masked by form":   {step{Failed: true, Failure: "DB_PASSWORD=hunter2x"}, nil, nil, "ignored: DB_PASSWORD=***\n"},
+		"a no_log task's result is masked": {step{Failed: true, Failure: "got confidential"}, nil, nil, "ignored: got ***\n"},
 		"no_log hides it": {
 			step{Failed: true, FailureHidden: true}, []journal.Call{refused}, nil, "ignored: the reason is hidden by no_log\n",
 		},
-		"also where only the call has it": {
+		"no_log on the call alone hides it": {
 			step{CallFailed: true}, []journal.Call{{NoLog: true, Failed: true, Failures: []string{"x"}}}, nil, "hidden by no_log\n",
 		},
 		"hidden_fields hides what the server quotes": {

@@ -16,10 +16,14 @@ func TestWhatEachChangeCallsItsCluster(t *testing.T) {
 		first, second server
 		want          []string
 	}{
-		"one cluster needs no name":       {server{URL: "a", Context: "x"}, server{URL: "a", Context: "x"}, []string{"", ""}},
-		"nor under two contexts":          {server{URL: "a", Context: "x"}, server{URL: "a", Context: "y"}, []string{"", ""}},
-		"nor under two addresses":         {server{URL: "a", UID: "1"}, server{URL: "b", UID: "1"}, []string{"", ""}},
-		"nor if one task lacks its UID":   {server{URL: "a", UID: "1"}, server{URL: "a"}, []string{"", ""}},
+		"one cluster needs no name": {
+			server{URL: "a", Context: "x"}, server{URL: "a", Context: "x"}, []string{"", ""},
+		},
+		"one cluster under two contexts needs no name": {
+			server{URL: "a", Context: "x"}, server{URL: "a", Context: "y"}, []string{"", ""},
+		},
+		"one cluster under two addresses needs no name":     {server{URL: "a", UID: "1"}, server{URL: "b", UID: "1"}, []string{"", ""}},
+		"one cluster needs no name if a task lacks its UID": {server{URL: "a", UID: "1"}, server{URL: "a"}, []string{"", ""}},
 		"the context":                     {server{URL: "a", Context: "x"}, server{URL: "b", Context: "y"}, []string{"x", "y"}},
 		"the server without a context":    {server{URL: "a", Context: "x"}, server{URL: "b"}, []string{"x", "b"}},
 		"the server if contexts coincide": {server{URL: "a", Context: "x"}, server{URL: "b", Context: "x"}, []string{"a", "b"}},

@@ -18,11 +18,12 @@ func written(m mutation.Mutation) []journal.Entry {
 	return []journal.Entry{e}
 }
 
-// previewOf has one task for each call.
+// previewOf returns the journal of a preview that has one task for each call.
 func previewOf(calls ...journal.Call) *journal.Journal {
 	j := &journal.Journal{Status: journal.Status{Check: true, Ended: true}}
 	for i, call := range calls {
-		step := &journal.Step{Key: JSON(i), Number: i, Play: "deploy made-up-password", Check: true, Ours: true, Guarded: true, Reached: true}
+		step := &journal.Step{Key: JSON(i), Number: i, Play: "deploy made-up-password", Check: true, Ours: true, Guarded: true,
+			Reached: true}
 		call.Step, call.Ended = step.Key, true
 		j.Steps, j.Calls = append(j.Steps, step), append(j.Calls, &call)
 	}
@@ -44,8 +45,10 @@ func TestWhatAReportShowsOfACall(t *testing.T) {
 		"a hidden field":                    {journal.Call{Entries: creation, Hidden: []object.Path{{"data"}}}, "settings", "login:"},
 		"a no_log creation":                 {journal.Call{Entries: creation, NoLog: true}, "2 to create", "settings"},
 		"a no_log deletion":                 {journal.Call{Entries: deletion, NoLog: true}, `"name": "settings"`, "login:"},
-		"a no_log warning":                  {journal.Call{NoLog: true, Notices: journal.Notices{Warnings: []string{"quoted"}}}, "1 to create", "quoted"},
-		"a task that only ever checks":      {journal.Call{Entries: creation, AlwaysCheck: true}, "1 to create", "settings"},
+		"a no_log warning": {
+			journal.Call{NoLog: true, Notices: journal.Notices{Warnings: []string{"quoted"}}}, "1 to create", "quoted",
+		},
+		"a task that only ever checks": {journal.Call{Entries: creation, AlwaysCheck: true}, "1 to create", "settings"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			shown := report.OfJournal(previewOf(c.call, later), true).JSON()
@@ -58,7 +61,8 @@ func TestWhatAReportShowsOfACall(t *testing.T) {
 func TestAnIncompletePreviewIsNeverIdle(t *testing.T) {
 	j := previewOf(journal.Call{})
 	Equal(t, "with nothing to do", report.OfJournal(j, true).Text(false), "No changes.\n")
-	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, Reached: true, Skipped: true})
+	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, Reached: true,
+		Skipped: true})
 	run := report.OfJournal(j, true)
 	Equal(t, "idle", run.ChangesNothing(), false)
 	for _, view := range []string{run.Text(false), run.Markdown(0), run.JSON(), run.HTML()} {
@@ -73,7 +77,8 @@ func TestTasksOfOneNameAreToldApartByTheirPlace(t *testing.T) {
 		task := journal.Task{Name: "command", Action: "command", Host: "h", Location: place}
 		j.Steps = append(j.Steps, &journal.Step{Task: task, Check: true, Reached: true, Skipped: true})
 	}
-	Contains(t, report.OfJournal(j, true).Text(false), "2 tasks that could matter", "command at site.yml:4 on h", "command at site.yml:5 on h")
+	Contains(t, report.OfJournal(j, true).Text(false), "2 tasks that could matter", "command at site.yml:4 on h",
+		"command at site.yml:5 on h")
 }
 
 func TestARealRunWhoseCommandChangedSomethingIsNotHeadedNoChanges(t *testing.T) {

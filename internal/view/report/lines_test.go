@@ -36,11 +36,11 @@ func TestWhatTheVerdictSaysOfImages(t *testing.T) {
 		images []image
 		want   string
 	}{
-		"a new workload runs them":          {mutation.Create, []image{{To: "a"}, {To: "a"}}, "runs a"},
-		"a container comes or goes":         {mutation.Update, []image{{To: "a"}, {From: "b"}}, "adds a; drops b"},
-		"a renamed container is left out":   {mutation.Update, []image{{To: "a"}, {From: "a"}, {From: "b", To: "c"}}, "b → c"},
-		"two that swap their images":        {mutation.Update, []image{{From: "a", To: "b"}, {From: "b", To: "a"}}, "a → b; b → a"},
-		"one that is deleted and recreated": {mutation.Create, []image{{From: "a", To: "b"}, {To: "c"}}, "a → b; adds c"},
+		"a new workload runs them":                 {mutation.Create, []image{{To: "a"}, {To: "a"}}, "runs a"},
+		"a container comes or goes":                {mutation.Update, []image{{To: "a"}, {From: "b"}}, "adds a; drops b"},
+		"a renamed container is left out":          {mutation.Update, []image{{To: "a"}, {From: "a"}, {From: "b", To: "c"}}, "b → c"},
+		"two that swap their images":               {mutation.Update, []image{{From: "a", To: "b"}, {From: "b", To: "a"}}, "a → b; b → a"},
+		"a workload that is deleted and recreated": {mutation.Create, []image{{From: "a", To: "b"}, {To: "c"}}, "a → b; adds c"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			Equal(t, "images", images(change.Entry{Action: c.action, Impact: change.Impact{Images: c.images}}), c.want)

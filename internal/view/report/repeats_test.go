@@ -11,7 +11,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// threeUpdates changes "old" to "new" at each $ in the fields of three objects. At each # they differ from each other.
+// threeUpdates returns updates of three objects. Each $ in the fields changes from "old" to "new", and each # differs
+// between the objects.
 func threeUpdates(t *testing.T, kind, fields string) []change.Entry {
 	var made []mutation.Change
 	for i := range 3 {

@@ -28,18 +28,20 @@ func TestGoldenFiles(t *testing.T) {
 		"upgrade": whole, "risks": sample.RiskyUpgrade(),
 		"stopped": stopped, "command": report.FromChanges(whole.Tasks[2].Changes, whole.Tasks[1].Notices),
 	} {
-		forms := map[string]string{".txt": run.Text(false), ".md": run.Markdown(0), ".json": run.JSON()}
-		_, forms[".html"], _ = strings.Cut(run.HTML(), "<body>")
-		forms[".html"], _, _ = strings.Cut(forms[".html"], "<script>")
-		for extension, got := range forms {
-			path := filepath.Join("testdata", name+extension)
-			if *update {
-				Must(t, os.WriteFile(path, []byte(got), 0o644))
+		t.Run(name, func(t *testing.T) {
+			forms := map[string]string{".txt": run.Text(false), ".md": run.Markdown(0), ".json": run.JSON()}
+			_, forms[".html"], _ = strings.Cut(run.HTML(), "<body>")
+			forms[".html"], _, _ = strings.Cut(forms[".html"], "<script>")
+			for extension, got := range forms {
+				path := filepath.Join("testdata", name+extension)
+				if *update {
+					Must(t, os.WriteFile(path, []byte(got), 0o644))
+				}
+				want, err := os.ReadFile(path)
+				Must(t, err)
+				Equal(t, path, got, string(want))
 			}
-			want, err := os.ReadFile(path)
-			Must(t, err)
-			Equal(t, path, got, string(want))
-		}
+		})
 	}
 }
 
@@ -59,7 +61,8 @@ func TestTextFromManifestsStaysText(t *testing.T) {
 func TestMarkdownFitsAComment(t *testing.T) {
 	entries := func(action mutation.Action, count, size int) (all []change.Entry) {
 		for i := range count {
-			all = append(all, change.Entry{Ref: object.Ref{Kind: "A", Name: fmt.Sprint("n", i)}, Action: action, Diff: "+" + strings.Repeat("😀", size) + "\n"})
+			all = append(all, change.Entry{Ref: object.Ref{Kind: "A", Name: fmt.Sprint("n", i)}, Action: action,
+				Diff: "+" + strings.Repeat("😀", size) + "\n"})
 		}
 		return all
 	}
@@ -91,7 +94,8 @@ func TestMarkdownFitsAComment(t *testing.T) {
 func TestARepeatedEditIsShownOnce(t *testing.T) {
 	run := sample.Upgrade(112)
 	for _, form := range []string{run.Text(false), run.Markdown(0)} {
-		Equal(t, "the new label", strings.Count(form, "+    app.kubernetes.io/version: 1.5.0"), 2) // and the hook's own
+		// The count includes the hook's edit.
+		Equal(t, "the new label", strings.Count(form, "+    app.kubernetes.io/version: 1.5.0"), 2)
 		Contains(t, form, "114 objects", "shop/part-111")
 	}
 }
@@ -115,7 +119,8 @@ func TestTheVerdictSaysWhatItCounts(t *testing.T) {
 
 func TestTheDiffsOfHooksAreCutFirst(t *testing.T) {
 	diff := func(word string) string { return "+" + strings.Repeat(word, 1000) + "\n" }
-	hook := change.Entry{Ref: object.Ref{APIVersion: "batch/v1", Kind: "Job"}, Action: mutation.Create, Diff: diff("hook"), Impact: change.Impact{Hook: "pre-upgrade"}}
+	hook := change.Entry{Ref: object.Ref{APIVersion: "batch/v1", Kind: "Job"}, Action: mutation.Create, Diff: diff("hook"),
+		Impact: change.Impact{Hook: "pre-upgrade"}}
 	lasting := change.Entry{Ref: object.Ref{Kind: "ConfigMap"}, Action: mutation.Create, Diff: diff("stays")}
 	page := report.FromChanges([]change.Entry{hook, lasting}, journal.Notices{}).Markdown(7000)
 	Contains(t, page, lasting.Diff, "(diffs: 1)")

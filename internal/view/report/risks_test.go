@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// edit is the entry of a write between two states, which are "" where there is no object.
+// edit returns the entry of a write between two states of an object. A state is "" if there is no object.
 func edit(t *testing.T, before, after string) []journal.Entry {
 	var states [2]object.Object
 	for i, text := range []string{before, after} {
@@ -134,7 +134,7 @@ func TestWhatSeveralTasksDoToOneWorkload(t *testing.T) {
 	}
 }
 
-// withDeletions adds to the sample's last task so many deletions of ConfigMaps, and then as many of claims.
+// withDeletions adds deletions to the sample's last task: the given number of ConfigMaps, and then as many claims.
 func withDeletions(configMaps, claims int) report.Run {
 	run := sample.RiskyUpgrade()
 	for i := range configMaps + claims {
