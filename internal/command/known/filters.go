@@ -16,7 +16,7 @@ type filter struct {
 	script string
 	// isSafeScript reports whether a script for the filter is unable to start a program or write a file.
 	isSafeScript func(string) bool
-	// operands says how the filter uses its other operands, and most is their maximum number, or 0 for no limit.
+	// operands says how the filter uses its other operands, and maxOperands is their maximum number, or 0 for no limit.
 	operands    role
 	maxOperands int
 }

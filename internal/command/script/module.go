@@ -47,5 +47,6 @@ func RunModule(ctx context.Context, command string, stdin []byte, session *endpo
 	if outcome.Unsupported != "" {
 		err = unsupported(outcome)
 	}
-	return Result{Code: code, Stdout: stdout.String(), Stderr: stderr.String(), Unfinished: code != 0}, cmp.Or(context.Cause(ctx), err)
+	result := Result{Code: code, Stdout: stdout.String(), Stderr: stderr.String(), Unfinished: code != 0}
+	return result, cmp.Or(context.Cause(ctx), err)
 }

@@ -50,7 +50,9 @@ func (w *releaseWatcher) summarise() ([]mutation.Release, error) {
 	if named == nil {
 		return nil, nil
 	}
-	release := mutation.Release{Namespace: named.String("namespace"), Name: named.String("name"), From: chartOf(before), To: chartOf(after)}
+	release := mutation.Release{
+		Namespace: named.String("namespace"), Name: named.String("name"), From: chartOf(before), To: chartOf(after),
+	}
 	switch {
 	case after == nil:
 		release.Action = "uninstall"

@@ -44,8 +44,8 @@ type Result struct {
 
 	// Unfinished is true if a command failed in a way that leaves unknown what it would have written or read.
 	Unfinished bool
-	// MayBeEarly is true if a failure in the preview may be due to something that exists only in the real run, such as
-	// a running pod.
+	// MayBeEarly is true if a failure in the preview may be due to something that exists only in the real run,
+	// such as a running pod.
 	MayBeEarly bool
 	// RendersChart is true if helm rendered a chart, whose output may contain random values.
 	RendersChart bool

@@ -55,8 +55,8 @@ func (s Source) Describe(ref object.Ref) string {
 type Set struct {
 	Documents []Document
 	Warnings  []string
-	// Joined is set if two manifests lack a "---" between them, so that the second has overwritten the first. It is
-	// only a warning, unless the caller prunes, which would delete the overwritten object.
+	// Joined is set if two manifests lack a "---" between them, so that the second has overwritten the first.
+	// It is only a warning, unless the caller prunes, which would delete the overwritten object.
 	Joined error
 }
 

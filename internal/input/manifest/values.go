@@ -5,9 +5,9 @@ import (
 	"regexp"
 )
 
-// Vet checks a YAML file that another library will parse, such as a Helm values file, for the same limits and mistakes
-// as a manifest. Each document must be a mapping. It returns the text with only "---" between documents, and any
-// warnings.
+// Vet checks a YAML file that another library will parse, such as a Helm values file, for the same limits
+// and mistakes as a manifest. Each document must be a mapping. It returns the text with only "---" between documents,
+// and any warnings.
 func Vet(name, content string) (clean string, warnings []string, err error) {
 	builder := builder{name: name, anyTag: true}
 	for root, err := range syntaxTrees(content) {

@@ -35,8 +35,8 @@ func (d *disk) recordWrite(r resolvedPath, use Use) {
 	d.written = append(d.written, w)
 }
 
-// Written returns the real paths, with symbolic links resolved, that this process has prepared for writing. It omits an
-// existing folder in which entries are only being created.
+// Written returns the real paths, with symbolic links resolved, that this process has prepared for writing. It
+// omits an existing folder in which entries are only being created.
 func (s *Shadow) Written() (files []journal.File) {
 	if s == nil {
 		return nil

@@ -44,8 +44,8 @@ func (e *UnsafeError) Error() string {
 	return fmt.Sprintf("%s cannot be shadowed: %s", e.Path, e.Reason)
 }
 
-// RealPaths replaces each shadow path in a text with the real path that it represents, so that output shows the paths
-// that the user knows.
+// RealPaths replaces each shadow path in a text with the real path that it represents, so that output shows
+// the paths that the user knows.
 func (s *Shadow) RealPaths(text string) string {
 	if s == nil || !strings.Contains(text, s.Dir) {
 		return text

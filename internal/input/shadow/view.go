@@ -11,19 +11,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Read returns a path at which a program can read a file or a whole folder with the preview's changes. If the folder
-// has changes, the result is a temporary merged copy (a "view") that also contains the targets of its links, and the
-// files that its kustomizations and charts refer to.
+// Read returns a path at which a program can read a file or a whole folder with the preview's changes. If the
+// folder has changes, the result is a temporary merged copy (a "view") that also contains the targets of its links, and
+// the files that its kustomizations and charts refer to.
 func (s *Shadow) Read(path string) (string, error) { return s.view(path, view{}) }
 
-// ReadWithLinks is like [Shadow.Read], but keeps symbolic links as links, for a program that copies them without
-// following them.
+// ReadWithLinks is like [Shadow.Read], but keeps symbolic links as links, for a program that copies
+// them without following them.
 func (s *Shadow) ReadWithLinks(path string) (string, error) {
 	return s.view(path, view{keepsLinks: true})
 }
 
-// Copy is like [Shadow.Read], but always makes a temporary copy. It is for a program that leaves its own files in the
-// folder it reads.
+// Copy is like [Shadow.Read], but always makes a temporary copy. It is for a program that leaves its
+// own files in the folder it reads.
 func (s *Shadow) Copy(path string) (string, error) {
 	if s == nil {
 		return path, nil

@@ -17,7 +17,7 @@ type Use string
 const (
 	// File means writing one file, or changing the attributes of a file or a folder. A final symbolic link is followed.
 	File Use = "file"
-	// Folder means creating new entries in a folder. Overwriting an existing entry needs a separate Write for that
+	// Folder means creating new entries in a folder. Overwriting an existing entry needs a separate call for that
 	// entry.
 	Folder Use = "folder"
 	// Tree means writing anywhere under a folder, possibly through the symbolic links in it.
@@ -34,7 +34,7 @@ const (
 )
 
 // Write prepares a path for writing, and returns the path in the shadow that the program must use. As long as the
-// program keeps to the given Use, the real disk is not changed. It returns an [*UnsafeError] if that cannot be
+// program keeps to the given mode, the real disk is not changed. It returns an [*UnsafeError] if that cannot be
 // guaranteed.
 func (s *Shadow) Write(path string, use Use) (string, error) {
 	if s == nil {
@@ -252,8 +252,8 @@ func (d *disk) checkLink(link entry, top string) error {
 	return err
 }
 
-// WriteChart is like Write for a Helm chart's folder. It also copies the file:// dependencies, which Helm packs into
-// the chart.
+// WriteChart is like Write for a Helm chart's folder. It also copies the file:// dependencies, which Helm
+// packs into the chart.
 func (s *Shadow) WriteChart(path string) (string, error) {
 	if s == nil {
 		return path, nil
@@ -277,9 +277,9 @@ func (s *Shadow) WriteChart(path string) (string, error) {
 	return s.Write(path, chart)
 }
 
-// WriteIfShadowed is for a program that may either read or write a path. It returns the path in the shadow if earlier
-// tasks have written there, and otherwise the real path. It does not copy a top-level folder such as /tmp, or the home
-// folder.
+// WriteIfShadowed is for a program that may either read or write a path. It returns the path in the shadow if
+// earlier tasks have written there, and otherwise the real path. It does not copy a top-level folder such as /tmp, or
+// the home folder.
 func (s *Shadow) WriteIfShadowed(path string) (string, error) {
 	var r resolvedPath
 	_, err := s.resolveForRead(filepath.Dir(path), true, func(d *disk, _ resolvedPath) (string, error) {

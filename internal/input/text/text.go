@@ -23,8 +23,8 @@ var ErrTooLarge = fmt.Errorf("it is larger than the limit of %d MiB; split it in
 var errEncrypted = errors.New("it is encrypted with Ansible Vault, which only the controller can open; " +
 	"pass its content with the file lookup, or decrypt it")
 
-// Overlay maps the paths of Ansible Vault files to their decrypted content, so that no plaintext has to be written to
-// disk. Other paths are read from the disk, and a nil Overlay is valid.
+// Overlay maps the paths of Ansible Vault files to their decrypted content, so that no plaintext has to be
+// written to disk. Other paths are read from the disk, and a nil map is valid.
 type Overlay map[string][]byte
 
 // ReadFile returns a file's content as UTF-8 without a byte-order mark. Errors include the file's name.

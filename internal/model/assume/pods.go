@@ -24,8 +24,8 @@ type Workload struct {
 	Nodes func() []object.Object
 }
 
-// Running returns the workload object that the running pods belong to. After an orphaning deletion that is its last
-// state, and after a cascading deletion it is nil.
+// Running returns the workload object that the running pods belong to. After an orphaning deletion that is
+// its last state, and after a cascading deletion it is nil.
 func (w Workload) Running() object.Object {
 	if w.Object == nil {
 		return w.History.DeletedWithOrphans

@@ -7,8 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// Assign invents, in place, what a controller would assign to a previewed object: a Service's load balancer address, a
-// claim's volume, or a Pod's node and IP. It reports whether it changed the object. nodes is called only for a Pod.
+// Assign invents, in place, what a controller would assign to a previewed object: a Service's load
+// balancer address, a claim's volume, or a Pod's node and IP. It reports whether it changed the object. nodes is called
+// only for a Pod.
 func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
 	seed = seed.Derive(o.Ref().ID())
 	switch kind := o.GroupKind(); {

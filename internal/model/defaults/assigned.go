@@ -7,8 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Assign sets, in place, the values that the server and its built-in admission plugins generate for an object, such as
-// a Service's cluster IP or a Job's selector. Call it after [Server.Fill], on an object that has a UID.
+// Assign sets, in place, the values that the server and its built-in admission plugins generate for an
+// object, such as a Service's cluster IP or a Job's selector. Call it after [Server.Fill], on an object that has
+// a UID.
 func (s Server) Assign(o object.Object) {
 	switch kind, isNew := o.GroupKind(), s.Stored == nil; {
 	case kind == "Service":

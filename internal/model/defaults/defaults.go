@@ -12,11 +12,13 @@ import (
 type Server struct {
 	// Stored is the existing object, or nil for a creation.
 	Stored object.Object
-	// Minor returns the server's Kubernetes minor version. It is called only for defaults that depend on the version.
+	// Minor returns the server's Kubernetes minor version. It is called only for defaults that depend on the
+	// version.
 	Minor func() int
 }
 
-// Fill sets, in place, the defaults that the server sets on every write. The object must come from [Server.Decode].
+// Fill sets, in place, the defaults that the server sets on every write. The object must come from
+// [Server.Decode].
 func (s Server) Fill(o object.Object) {
 	switch o.GroupKind() {
 	case object.CRD:

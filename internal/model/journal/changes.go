@@ -40,7 +40,8 @@ func Changes(entries []Entry) []mutation.Change {
 // reporting uses this function, so that task results, reports and exit codes agree.
 func Change(entries ...Entry) *mutation.Change {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
-		return !e.Happened() || e.Record || e.Ref.GroupKind() == object.TokenRequest // The server does not store a TokenRequest.
+		// The server does not store a TokenRequest.
+		return !e.Happened() || e.Record || e.Ref.GroupKind() == object.TokenRequest
 	})
 	if len(entries) == 0 {
 		return nil

@@ -47,8 +47,8 @@ type Entry struct {
 	Record            bool            `json:"record,omitempty"`  // see [mutation.Mutation.Record]
 	Undoes            bool            `json:"undoes,omitempty"`  // see [mutation.Mutation.Undoes]
 	OrphansDependants bool            `json:"orphans,omitempty"` // the write is a deletion that leaves the object's dependants running
-	// Summary marks an entry that is not a real write. It represents a Helm revision that changes no object, so that
-	// the report shows the revision.
+	// Summary marks an entry that is not a real write. It represents a Helm revision that changes no object,
+	// so that the report shows the revision.
 	Summary      bool   `json:"summary,omitempty"`
 	Subresource  string `json:"subresource,omitempty"`
 	SetsStatus   bool   `json:"setsStatus,omitempty"`
@@ -62,8 +62,8 @@ type Entry struct {
 	// if an earlier entry of the run already contains them.
 	RBAC []rbac.ListResult `json:"rbac,omitempty"`
 
-	// Simulated is true if Before is the result of an earlier write in the same preview. Stored is then the object as
-	// the real cluster has it, or nil if the cluster does not have it.
+	// Simulated is true if Before is the result of an earlier write in the same preview. Stored is then the
+	// object as the real cluster has it, or nil if the cluster does not have it.
 	Simulated bool          `json:"simulated,omitempty"`
 	Stored    object.Object `json:"stored,omitempty"`
 
@@ -90,8 +90,8 @@ type Result struct {
 	Answer    object.Object `json:"-"`
 	Predicted string        `json:"predicted,omitempty"` // if the result was computed locally, why a dry run was not possible
 	Reason    string        `json:"reason,omitempty"`    // why the write was Refused, or the object is Uncompared
-	// Planned is the number of the write in the approved plan that this write matched, counting from 1. It is 0 if none
-	// matched.
+	// Planned is the number of the write in the approved plan that this write matched, counting from 1. It
+	// is 0 if none matched.
 	Planned int                          `json:"planned,omitempty"`
 	Unknown *unknown.UnpredictableFields `json:"unknown,omitempty"`
 }

@@ -119,7 +119,7 @@ type Notices struct {
 }
 
 // Record is one line of the journal file. It sets some fields of a step, a call, or one entry of a call. If it names
-// none of those, it sets fields of the run's Status. The collection's Python code writes these records too.
+// none of those, it sets fields of the Status. The collection's Python code writes these records too.
 type Record struct {
 	Step   string          `json:"step,omitempty"`
 	Call   string          `json:"call,omitempty"`
@@ -211,7 +211,8 @@ func (j *Journal) UnguardedStarted() (names []string) {
 	return slices.Compact(names)
 }
 
-// Undoing reports whether any task has started to roll back its writes after a failure, as a failed Helm release does.
+// Undoing reports whether any task has started to roll back its writes after a failure, as a failed Helm release
+// does.
 func (j *Journal) Undoing() bool {
 	return slices.ContainsFunc(j.Calls, func(call *Call) bool {
 		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Undoes })

@@ -99,11 +99,13 @@ func (j *Journal) Review() (r Review) {
 			shadowed[s.Machine] = append(shadowed[s.Machine], s)
 		}
 		onCheckMode := s.usesCheckMode() || slices.Contains(depends, checkModeOrigin)
-		skipped := s.skippedByCheckMode() || s.ReportedSkipped && !s.Reached && onCheckMode && !setFactAction().MatchString(s.Action)
+		skipped := s.skippedByCheckMode() ||
+			s.ReportedSkipped && !s.Reached && onCheckMode && !setFactAction().MatchString(s.Action)
 		depends = slices.DeleteFunc(depends, func(origin *Step) bool { return origin == checkModeOrigin })
 		if skipped {
 			r.Skipped = append(r.Skipped, s)
-		} else if s.MayMakeUnguardedChange() && (!s.Reached && len(depends) > 0 || s.IsInclude() && (len(depends) > 0 || onCheckMode)) {
+		} else if s.MayMakeUnguardedChange() &&
+			(!s.Reached && len(depends) > 0 || s.IsInclude() && (len(depends) > 0 || onCheckMode)) {
 			r.MayRun = append(r.MayRun, StepWithReason{s, "it depends on a task that the preview did not run"})
 		}
 		if skipped || s.wasNotCarriedOut() {

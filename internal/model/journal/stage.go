@@ -79,7 +79,8 @@ func needsResultOf(skipped *Step) string {
 // wasRejected reports whether the call failed because the server rejected a request, for a reason other than a missing
 // object.
 func (c *Call) wasRejected() bool {
-	return c.Rejected || c.Failed && c.Lacks == "" && slices.ContainsFunc(c.Entries, func(e Entry) bool { return e.Outcome == Rejected })
+	isRejected := func(e Entry) bool { return e.Outcome == Rejected }
+	return c.Rejected || c.Failed && c.Lacks == "" && slices.ContainsFunc(c.Entries, isRejected)
 }
 
 // hasChangedObjectsBy reports whether the run changed any object before the step last, or also in that step if

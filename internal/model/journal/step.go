@@ -43,8 +43,8 @@ type Step struct {
 
 	// LacksVariable is true if the task failed on an undefined variable that no task sets.
 	LacksVariable bool `json:"lacksVariable"`
-	// EndsStage is set if this task is left for the next stage, and gives the reason. Occurrence is then how many times
-	// the run has already started the same task.
+	// EndsStage is set if this task is left for the next stage, and gives the reason. Occurrence is then how many
+	// times the run has already started the same task.
 	EndsStage  string `json:"endsStage"`
 	Handler    bool   `json:"handler"` // the task is a handler; recorded only if EndsStage is set
 	Occurrence int    `json:"occurrence"`

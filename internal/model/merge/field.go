@@ -141,8 +141,8 @@ func Without(o object.Object, fields []Field) object.Object {
 	return o
 }
 
-// Removed returns the fields, or their subfields, whose values differ between before and after. It is used after a dry
-// run that removes the fields: a field that comes back with the same value is a server default.
+// Removed returns the fields, or their subfields, whose values differ between before and after. It is used after
+// a dry run that removes the fields: a field that comes back with the same value is a server default.
 func Removed(fields []Field, before, after object.Object) []Field {
 	var removed []Field
 	for _, field := range fields {

@@ -225,7 +225,8 @@ func TestAFieldWithAnOldName(t *testing.T) {
 			Must(t, err)
 			Equal(t, fmt.Sprint(k, c, " patched"), patched, with(c.patched))
 		}
-		Equal(t, "nulled", merge.Without(with(both("a")), merge.Nulled(with(both("a")), with("serviceAccount: null"))), with(""))
+		Equal(t, "nulled", merge.Without(with(both("a")), merge.Nulled(with(both("a")), with("serviceAccount: null"))),
+			with(""))
 		Equal(t, "nulled and set", len(merge.Nulled(with(both("a")), with("serviceAccount: null, serviceAccountName: a"))), 0)
 	}
 	custom, err := merge.Patch(gadget.with(t, "spec: {"+both("a")+"}"), gadget.with(t, "spec: {serviceAccount: null}"), gadget.structure())

@@ -41,5 +41,6 @@ func TestWhichNullsAreStored(t *testing.T) {
 func TestNulledFindsItemsByTheirKey(t *testing.T) {
 	live := pod.with(t, "spec: {hostname: x, containers: [{name: a, tty: true}, {name: b, tty: true}]}")
 	definition := pod.with(t, "spec: {hostname: null, subdomain: null, containers: [{name: b, tty: null}]}")
-	Equal(t, "fields", merge.Names(merge.Nulled(live, definition), live), []string{"spec.containers[1].tty", "spec.hostname"})
+	Equal(t, "fields", merge.Names(merge.Nulled(live, definition), live),
+		[]string{"spec.containers[1].tty", "spec.hostname"})
 }

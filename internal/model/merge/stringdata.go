@@ -2,7 +2,8 @@ package merge
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// Unfolded returns a Secret in which the keys that the author wrote under stringData are moved back there from data.
+// Unfolded returns a Secret in which the keys that the author wrote under stringData are moved back
+// there from data.
 //
 // A server-side apply of stringData makes the field manager own stringData, which is never stored, and not data. Hawser
 // still sends it as written. Owning data would cause conflicts that kubectl and kubernetes.core do not have, and would

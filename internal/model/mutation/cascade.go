@@ -36,8 +36,8 @@ type Unseen struct {
 	// discovery failed.
 	Kind      string `json:"kind"`
 	Forbidden bool   `json:"forbidden,omitempty"` // RBAC denied the list request, as opposed to a server fault
-	// Outside is true if the kind was listed inside the namespace that is being deleted, and only the search for
-	// dependants outside that namespace failed.
+	// Outside is true if the kind was listed inside the namespace that is being deleted, and only the
+	// search for dependants outside that namespace failed.
 	Outside bool `json:"outside,omitempty"`
 }
 

@@ -9,8 +9,8 @@ type Outcome struct {
 	// Predicted is set if the result was computed locally. It gives the reason why a server-side dry run was not
 	// possible.
 	Predicted string
-	// Recovered is true if the response was lost and Answer was read back afterwards, so it may include other clients'
-	// writes.
+	// Recovered is true if the server's reply was lost and Response was read back afterwards, so it may include other
+	// clients' writes.
 	Recovered bool
 }
 
@@ -25,7 +25,7 @@ type Change struct {
 	Cascade       *Cascade
 	IsStatusWrite bool   // the write was to the status subresource, so the diff includes the status
 	Hook          string // for a Helm hook, its events, such as "pre-upgrade"
-	// PreviousHook is this Helm hook's manifest in the previous revision of the release, even if that object no longer
+	// EarlierHook is this Helm hook's manifest in the previous revision of the release, even if that object no longer
 	// exists.
 	PreviousHook object.Object
 	// OrphansDependants is true if the object is deleted with the Orphan propagation policy, so its dependants, such as

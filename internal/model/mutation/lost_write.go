@@ -32,8 +32,8 @@ func InDoubt(err error) bool {
 	return ok
 }
 
-// Fate determines whether a write whose response was lost took effect, by comparing the write with the object as it is
-// now. now is nil if the object does not exist.
+// Fate determines whether a write whose response was lost took effect, by comparing the write with the object
+// as it is now. now is nil if the object does not exist.
 func (m Mutation) Fate(now object.Object) Fate {
 	switch {
 	case m.Removes():

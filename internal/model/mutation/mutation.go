@@ -57,7 +57,8 @@ type Mutation struct {
 	// Record marks a write to a tool's own bookkeeping object, such as a Helm release Secret or an ApplySet's
 	// ConfigMap. Such a write is not reported as a change.
 	Record bool
-	// For is the object that the server's warnings should name, if the request is made for a substitute of that object.
+	// For is the object that the server's warnings should name, if the request is made for a substitute of
+	// that object.
 	For object.Ref
 	// Undoes marks a write that rolls back what the same task wrote before it failed.
 	Undoes bool
@@ -89,10 +90,10 @@ type Display struct {
 	Notes []string `json:"notes,omitempty"`
 	// OfRelease marks a write that is part of a Helm operation, such as an install or an upgrade.
 	OfRelease bool `json:"ofRelease,omitempty"`
-	// Hook lists the events on which Helm runs the object, such as "pre-upgrade". It is "" if the object is not a Helm
-	// hook.
+	// Hook lists the events on which Helm runs the object, such as "pre-upgrade". It is "" if the object is not a
+	// Helm hook.
 	Hook string `json:"hook,omitempty"`
-	// PreviousHook is this Helm hook's manifest in the previous revision. The diff starts from that manifest and not
+	// EarlierHook is this Helm hook's manifest in the previous revision. The diff starts from that manifest and not
 	// from the live object, because a Job that has run has many fields that the server added.
 	EarlierHook object.Object `json:"earlierHook,omitempty"`
 }
@@ -186,9 +187,9 @@ func (m Mutation) Removes() bool { return m.Verb == Remove || m.Verb == Evict }
 // IsApply reports whether the write is a server-side apply.
 func (m Mutation) IsApply() bool { return m.PatchType == types.ApplyPatchType }
 
-// Cascades reports whether the write is a deletion that also deletes the object's dependants. If no propagation policy
-// is given, the server orphans the dependants of a Job, of a ReplicationController and of an object with the orphan
-// finalizer.
+// Cascades reports whether the write is a deletion that also deletes the object's dependants. If no
+// propagation policy is given, the server orphans the dependants of a Job, of a ReplicationController and of an object
+// with the orphan finalizer.
 func (m Mutation) Cascades() bool {
 	switch options := m.Deletion; {
 	case !m.Removes():

@@ -35,8 +35,8 @@ type Drift struct {
 	Cluster string         `json:"cluster,omitempty"` // set only if the report covers several clusters
 }
 
-// DriftedField is a field that differs from its Helm release's manifest. By is the field manager that last wrote it, or
-// "" if unknown.
+// DriftedField is a field that differs from its Helm release's manifest. Manager is the field manager that last wrote
+// it, or "" if unknown.
 type DriftedField struct {
 	Path string `json:"path"`
 	By   string `json:"by"`

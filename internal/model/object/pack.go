@@ -19,7 +19,8 @@ const (
 	maxUnpackedBytes = 64 << 20
 )
 
-// Pack encodes data that Hawser stores in an annotation or a ConfigMap, as "v1:" followed by gzipped JSON in base64.
+// Pack encodes data that Hawser stores in an annotation or a ConfigMap, as "v1:" followed by gzipped JSON in
+// base64.
 func Pack(record Object) string {
 	var compressed bytes.Buffer
 	writer := gzip.NewWriter(&compressed)

@@ -51,8 +51,8 @@ func ServedBy(crd Object) []Resource {
 	return served
 }
 
-// Named returns the resources that a user means by a name. It tries the name as a kind, then as a plural, a singular
-// and a short name, and returns the matches of the first of these that has any.
+// Named returns the resources that a user means by a name. It tries the name as a kind, then as a plural, a
+// singular and a short name, and returns the matches of the first of these that has any.
 func Named(resources []Resource, name string) []Resource {
 	for _, matches := range []func(Resource) bool{
 		func(r Resource) bool { return r.Kind == name },
@@ -79,8 +79,8 @@ func preferReadable(resources []Resource) []Resource {
 	})
 }
 
-// Serves reports whether the resource belongs to an apiVersion. "v1", the default of the modules' api_version option,
-// also matches version v1 of any group, such as apps/v1.
+// Serves reports whether the resource belongs to an apiVersion. "v1", the default of the modules'
+// api_version option, also matches version v1 of any group, such as apps/v1.
 func (r Resource) Serves(apiVersion string) bool {
 	return r.APIVersion == apiVersion || apiVersion == "v1" && strings.HasSuffix(r.APIVersion, "/v1")
 }

@@ -26,8 +26,8 @@ const (
 	HelmPolicy    = "helm.sh/resource-policy"
 )
 
-// HelmManager is the field manager name that the helm command uses. Hawser writes releases under the same name, because
-// server-side applies by the two tools would otherwise conflict.
+// HelmManager is the field manager name that the helm command uses. Hawser writes releases under the same name,
+// because server-side applies by the two tools would otherwise conflict.
 const HelmManager = "helm"
 
 // HasHookSucceededPolicy reports whether the object is a hook that Helm deletes when it has succeeded.
@@ -97,8 +97,8 @@ func (o Object) OwnedBy(uid string) bool {
 	})
 }
 
-// Holds reports whether o is the namespace that contains ref, or the CRD that defines ref's kind. Deleting o then
-// deletes ref too.
+// Holds reports whether o is the namespace that contains ref, or the CRD that defines ref's kind. Deleting
+// o then deletes ref too.
 func (o Object) Holds(ref Ref) bool {
 	switch o.GroupKind() {
 	case CRD:
@@ -115,21 +115,22 @@ func (o Object) MetadataOnly() Object {
 	return Object{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": o["metadata"]}
 }
 
-// HoldsData reports whether deleting an object of this kind can destroy data that applying its manifest again would not
-// restore. Those kinds are PersistentVolumeClaims, PersistentVolumes, namespaces, OpenShift projects and CRDs.
+// HoldsData reports whether deleting an object of this kind can destroy data that applying its manifest again
+// would not restore. Those kinds are PersistentVolumeClaims, PersistentVolumes, namespaces, OpenShift projects and
+// CRDs.
 func HoldsData(ref Ref) bool {
 	return slices.Contains([]string{Claim, "PersistentVolume", Namespace, CRD, Project}, ref.GroupKind())
 }
 
-// DeletesClaims reports whether an object is a StatefulSet whose retention policy deletes its PersistentVolumeClaims
-// when the StatefulSet is deleted.
+// DeletesClaims reports whether an object is a StatefulSet whose retention policy deletes its
+// PersistentVolumeClaims when the StatefulSet is deleted.
 func DeletesClaims(o Object) bool {
 	policy := o.String("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	return o.GroupKind() == "StatefulSet.apps" && policy == "Delete" && len(o.List("spec", "volumeClaimTemplates")) > 0
 }
 
-// Intercepts reports whether an object changes how the API server handles later requests, as a webhook configuration,
-// an admission policy or an APIService does.
+// Intercepts reports whether an object changes how the API server handles later requests, as a webhook
+// configuration, an admission policy or an APIService does.
 func Intercepts(ref Ref) bool {
 	return ref.Group() == "admissionregistration.k8s.io" || ref.Group() == "apiregistration.k8s.io"
 }

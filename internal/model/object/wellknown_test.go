@@ -39,7 +39,9 @@ func TestWhatIsDeletedWithANamespaceOrACRD(t *testing.T) {
 		"another group's CRD leaves it":    {strings.Replace(widgetCRD, "example.com", "example.org", 1), false},
 		"an ordinary object leaves it too": {"{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}", false},
 	} {
-		t.Run(name, func(t *testing.T) { Equal(t, "whether it goes too", YAML(t, c.deleted).Holds(widget), c.want) })
+		t.Run(name, func(t *testing.T) {
+			Equal(t, "whether it goes too", YAML(t, c.deleted).Holds(widget), c.want)
+		})
 	}
 }
 
@@ -135,5 +137,6 @@ func TestACRDServesOnlyItsServedVersions(t *testing.T) {
 	Equal(t, "the resources", object.ServedBy(crd), []object.Resource{want})
 	Equal(t, "a version that is not served", object.DefinedVersion(crd, "example.com/v1alpha1")["served"], false)
 	Equal(t, "a version that it lacks", object.DefinedVersion(crd, "example.com/v2"), nil)
-	Equal(t, "the default api_version, and another", []bool{want.Serves("v1"), want.Serves("apps/v1")}, []bool{true, false})
+	Equal(t, "the default api_version, and another", []bool{want.Serves("v1"), want.Serves("apps/v1")},
+		[]bool{true, false})
 }

@@ -47,7 +47,9 @@ func ParentsLeftEmpty(live, definition object.Object, fields []merge.Field, mana
 	if len(fields) == 0 {
 		return nil
 	}
-	others := slices.DeleteFunc(entriesOf(live), func(e entry) bool { return e.Name == manager || e.isFromManifestTool() && !e.Applied })
+	others := slices.DeleteFunc(entriesOf(live), func(e entry) bool {
+		return e.Name == manager || e.isFromManifestTool() && !e.Applied
+	})
 	rest := merge.Without(live, fields)
 	for _, field := range fields {
 		for parent := field.Parent(); isEmptyAt(rest, parent) && parent.Locate(definition) == nil; parent = parent.Parent() {

@@ -28,7 +28,8 @@ func TestFieldsEmptiedByApply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := parse(t, c.kind+c.live, applied("m", owned), applied("other", c.theirs))
-			Equal(t, name, strings.Join(merge.Names(FieldsEmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "), c.want)
+			Equal(t, name, strings.Join(merge.Names(FieldsEmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "),
+				c.want)
 		})
 	}
 }

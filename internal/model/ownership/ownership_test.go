@@ -79,7 +79,8 @@ func TestLeftoverCandidates(t *testing.T) {
 		},
 		"not finalizers or the set's label": {
 			parse(t, configMap+"metadata: {finalizers: [f], labels: {a: x, "+object.PartOfSet+": s}}",
-				updated("hawser", `f:metadata: {f:finalizers: {'v:"f"': {}}, f:labels: {.: {}, f:a: {}, f:`+object.PartOfSet+": {}}}")),
+				updated("hawser",
+					`f:metadata: {f:finalizers: {'v:"f"': {}}, f:labels: {.: {}, f:a: {}, f:`+object.PartOfSet+": {}}}")),
 			"", "metadata.labels.a",
 		},
 		"inside an item whose definition leaves out a key": {

@@ -20,7 +20,7 @@ func PartManagedBy(manager string, definition, live object.Object) object.Object
 	return part
 }
 
-// ownedPart returns the part of a value that the set owned covers. anyones is the union of all managers' fields. If that
+// ownedPart returns the part of a value that the set owned covers. ownedByAny is the union of all managers' fields. If that
 // lists nothing inside the value, the value is atomic and is returned whole.
 func ownedPart(owned, ownedByAny *fieldpath.Set, value any) any {
 	if ownedByAny.Empty() {

@@ -76,8 +76,10 @@ func (g *Guard) wasCreatedDuringRun(e journal.Entry, lost mutation.Lost) bool {
 // deleted.
 func (g *Guard) mustBeListable(w *Write, e journal.Entry, unseen mutation.Unseen) bool {
 	_, builtin := schema.For(e.Ref.APIVersion, e.Ref.Kind)
-	isHolder := object.HoldsData(e.Ref) && e.Ref.GroupKind() != object.Claim && e.Ref.GroupKind() != "PersistentVolume"
-	mayOwnClaims := (!builtin || e.Ref.GroupKind() == "StatefulSet.apps") && (unseen.Kind == object.Claim || unseen.Kind == "*")
+	isHolder := object.HoldsData(e.Ref) && e.Ref.GroupKind() != object.Claim &&
+		e.Ref.GroupKind() != "PersistentVolume"
+	mayOwnClaims := (!builtin || e.Ref.GroupKind() == "StatefulSet.apps") &&
+		(unseen.Kind == object.Claim || unseen.Kind == "*")
 	kind, _, _ := strings.Cut(unseen.Kind, ".")
 	switch {
 	case g.createdByRun(e.Ref, e.Before.UID()) && !isHolder:

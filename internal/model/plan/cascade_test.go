@@ -26,9 +26,12 @@ func deletionOf(o object.Object, cascade mutation.Cascade) journal.Entry {
 func TestWhatADeletionMayTake(t *testing.T) {
 	type cascade = mutation.Cascade
 	losing := func(lost ...mutation.Lost) cascade { return cascade{Lost: lost} }
-	blind := func(unseen mutation.Unseen) cascade { return cascade{Unseen: []mutation.Unseen{unseen}} }
+	blind := func(unseen mutation.Unseen) cascade {
+		return cascade{Unseen: []mutation.Unseen{unseen}}
+	}
 	namespace, role, database := owner(t, "v1", "Namespace"), owner(t, "v1", "ConfigMap"), owner(t, "example.com/v1", "Database")
-	fault, forbidden := mutation.Unseen{Kind: object.Claim}, mutation.Unseen{Kind: object.Claim, Forbidden: true}
+	fault := mutation.Unseen{Kind: object.Claim}
+	forbidden := mutation.Unseen{Kind: object.Claim, Forbidden: true}
 	pod := mutation.Lost{Ref: object.MustBuiltin("Pod").Ref("ns", "web-abc"), Ephemeral: true}
 	for name, c := range map[string]struct {
 		of           object.Object

@@ -23,7 +23,8 @@ func (g *Guard) isClaimOfNewStatefulSet(e journal.Entry) bool {
 	}
 	parts := strings.Split(e.Ref.Name, "-")
 	for start := 1; start < len(parts)-1; start++ {
-		claim.Via = append(claim.Via, object.MustBuiltin("StatefulSet").Ref(e.Ref.Namespace, strings.Join(parts[start:len(parts)-1], "-")))
+		name := strings.Join(parts[start:len(parts)-1], "-")
+		claim.Via = append(claim.Via, object.MustBuiltin("StatefulSet").Ref(e.Ref.Namespace, name))
 	}
 	return e.Simulated && assume.IsAssumed(e.Before) || g.wasCreatedDuringRun(e, claim)
 }

@@ -13,11 +13,13 @@ func TestHowACommandRunsUnderThePlan(t *testing.T) {
 		steps []journal.Preview
 		want  CommandMode
 	}{
-		"not reached":                   {[]journal.Preview{{}}, ""},
-		"known":                         {[]journal.Preview{known, known}, Guarded},
-		"not known":                     {[]journal.Preview{left}, Unguarded},
-		"known in one include of two":   {[]journal.Preview{known, left}, PartlyGuarded},
-		"given up halfway in the other": {[]journal.Preview{known, {Endpoint: true, BypassedEndpoint: true, Discarded: true}}, Unguarded},
+		"not reached":                 {[]journal.Preview{{}}, ""},
+		"known":                       {[]journal.Preview{known, known}, Guarded},
+		"not known":                   {[]journal.Preview{left}, Unguarded},
+		"known in one include of two": {[]journal.Preview{known, left}, PartlyGuarded},
+		"given up halfway in the other": {
+			[]journal.Preview{known, {Endpoint: true, BypassedEndpoint: true, Discarded: true}}, Unguarded,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := &journal.Journal{}

@@ -16,7 +16,8 @@ import (
 // Caller.
 type Caller struct {
 	journal.Task
-	// Unreached is true if the preview did not run this task on this host, so the task may not make any planned write.
+	// Unreached is true if the preview did not run this task on this host, so the task may not make any
+	// planned write.
 	Unreached bool
 	// DeletionAfterRefusal reports whether another task of the run has already been refused. It may be nil.
 	AfterRefusal func() bool
@@ -135,7 +136,8 @@ func (g *Guard) Permits(ref object.Ref, action mutation.Action) bool {
 }
 
 // Admit checks a write against the plan just before it is sent. If the write is allowed, Admit marks the matching
-// planned write as being sent, and sets e.Planned. Otherwise it returns a [*Refusal], or an error from the State.
+// planned write as being sent, and sets e.PlannedWriteNumber. Otherwise it returns a [*Refusal], or an error from
+// the State.
 func (g *Guard) Admit(e *journal.Entry) error {
 	if needsNoApproval(*e) {
 		return nil
@@ -295,10 +297,11 @@ func (g *Guard) Complete(e journal.Entry) error {
 	if e.Outcome == journal.Refused || needsNoApproval(e) {
 		return nil
 	}
+	isAdmitted := func(w *numberedWrite) bool { return w.Number == e.Planned }
 	// A write with an unknown result is safe to send again, because it names its object or has a precondition.
 	if e.Planned != 0 && e.Outcome == journal.Written {
 		g.state.Put(usedKey(e.Planned), true)
-	} else if i := slices.IndexFunc(g.plannedWritesFor(e.Ref), func(w *numberedWrite) bool { return w.Number == e.Planned }); i >= 0 {
+	} else if i := slices.IndexFunc(g.plannedWritesFor(e.Ref), isAdmitted); i >= 0 {
 		g.state.Put(sendingKey(e.Planned, g.senderOf(g.plannedWritesFor(e.Ref)[i])), false)
 	}
 	g.recordResult(e)

@@ -81,11 +81,15 @@ func TestWhoMayMakeAPlannedWrite(t *testing.T) {
 		caller Caller
 		want   Cause
 	}{
-		"its own task":                       {Caller{Task: someTask}, admitted},
-		"a fork for another host":            {Caller{Task: journal.Task{ID: "1", Host: "other"}}, admitted},
-		"another task on its host":           {Caller{Task: journal.Task{ID: "2", Host: "h"}}, DifferentTask},
-		"a host where it was not previewed":  {Caller{Task: journal.Task{ID: "1", Host: "other"}, Unreached: true}, DifferentTask},
-		"its own task after another refusal": {Caller{Task: someTask, AfterRefusal: func() bool { return true }}, DeletionAfterRefusal},
+		"its own task":             {Caller{Task: someTask}, admitted},
+		"a fork for another host":  {Caller{Task: journal.Task{ID: "1", Host: "other"}}, admitted},
+		"another task on its host": {Caller{Task: journal.Task{ID: "2", Host: "h"}}, DifferentTask},
+		"a host where it was not previewed": {
+			Caller{Task: journal.Task{ID: "1", Host: "other"}, Unreached: true}, DifferentTask,
+		},
+		"its own task after another refusal": {
+			Caller{Task: someTask, AfterRefusal: func() bool { return true }}, DeletionAfterRefusal,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			Equal(t, name, try(NewGuard(loaded(t, example(t)), here, c.caller), write(t, "gone", "k: a", "")), c.want)

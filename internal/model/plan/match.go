@@ -70,7 +70,7 @@ func describeMissingWrite(w Write) string {
 }
 
 // replay passes one previewed write through the guard, and returns why it is not in the plan, or nil. It adds the
-// number of the matching planned write to met.
+// number of the matching planned write to matched.
 func (p *Plan) replay(g *Guard, e journal.Entry, matched map[int]bool) *Refusal {
 	refusal, isRefused := errors.AsType[*Refusal](g.Admit(&e))
 	// Later writes are checked as if the refused write had been made, so that each difference is reported only once.

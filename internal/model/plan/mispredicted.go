@@ -2,7 +2,7 @@ package plan
 
 import "github.com/hawser-k8s/hawser/internal/model/journal"
 
-// matchNoOpUpdates adds to met the planned updates that the new preview also requests, but that the server's dry run
+// matchNoOpUpdates adds to matched the planned updates that the new preview also requests, but that the server's dry run
 // shows to change nothing. A read-only preview cannot call webhooks, so it plans an update wherever a webhook rewrites
 // a field.
 func matchNoOpUpdates(state State, call *journal.Call, matched map[int]bool) {

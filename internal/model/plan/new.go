@@ -55,7 +55,8 @@ func needsNoApproval(e journal.Entry) bool {
 
 // isDisposableHook reports whether a write deletes a Helm hook that contains no data, such as a finished Job.
 func isDisposableHook(e journal.Entry) bool {
-	return e.Hook != "" && e.Removes && !e.HookReplacesValuableObject() && len(e.Before.Map("data"))+len(e.Before.Map("binaryData")) == 0
+	return e.Hook != "" && e.Removes && !e.HookReplacesValuableObject() &&
+		len(e.Before.Map("data"))+len(e.Before.Map("binaryData")) == 0
 }
 
 // targetAndAction returns a Write with only the object and the action of an entry, and no field values.

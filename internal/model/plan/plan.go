@@ -56,12 +56,12 @@ type Write struct {
 	// that value.
 	PartlyUnknown map[string][]FixedPart `json:"partly,omitempty"`
 
-	// Cascade names the dependent objects that the write also deletes, except ephemeral ones such as pods. Unseen names
-	// the kinds that the preview could not search for dependants.
+	// Cascade names the dependent objects that the write also deletes, except ephemeral ones such as pods.
+	// Unseen names the kinds that the preview could not search for dependants.
 	Cascade []string `json:"cascade,omitempty"`
 	Unseen  []string `json:"unseen,omitempty"`
-	// Counted lists the kinds of dependants that were approved by count and not by name. Only plans of format version 1
-	// have it.
+	// Counted lists the kinds of dependants that were approved by count and not by name. Only plans of format
+	// version 1 have it.
 	Counted []string `json:"counted,omitempty"`
 }
 

@@ -111,7 +111,8 @@ func TestWhatAPlanLeavesOut(t *testing.T) {
 	rejected.Outcome = journal.Rejected
 	predicted.Predicted = "its API is aggregated"
 	record := func(name string, action mutation.Action) journal.Entry {
-		return journal.Entry{Ref: object.Ref{Name: name}, Record: true, Action: action, Result: journal.Result{Outcome: journal.Written}}
+		return journal.Entry{Ref: object.Ref{Name: name}, Record: true, Action: action,
+			Result: journal.Result{Outcome: journal.Written}}
 	}
 	for name, c := range map[string]struct {
 		entry journal.Entry

@@ -99,9 +99,9 @@ func latestEdit(o object.Object) (latest string) {
 	return latest
 }
 
-// AwaitsEnd reports whether the task must wait for an object to disappear before creating it again. That is the case if
-// this run deleted the object, but a finalizer or the garbage collector is still holding it, whereas the preview saw it
-// gone at once.
+// AwaitsEnd reports whether the task must wait for an object to disappear before creating it again. That is
+// the case if this run deleted the object, but a finalizer or the garbage collector is still holding it, whereas the
+// preview saw it gone at once.
 func (g *Guard) AwaitsEnd(live object.Object) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()

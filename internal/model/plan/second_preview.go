@@ -71,7 +71,9 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 
 // addExtraTasks adds the tasks that ran only in the second preview, such as a handler that one of its extra updates
 // notified.
-func (c *Comparison) addExtraTasks(second *journal.Journal, inFirst map[*journal.Step]*journal.Step, calls map[string][]*journal.Call) {
+func (c *Comparison) addExtraTasks(
+	second *journal.Journal, inFirst map[*journal.Step]*journal.Step, calls map[string][]*journal.Call,
+) {
 	for _, step := range second.Steps {
 		if first := inFirst[step]; !step.Reached || first != nil && first.Reached {
 			continue

@@ -11,8 +11,8 @@ type End struct {
 	journal.Task
 	// Occurrence is how many times the same task starts before the stage ends, for example inside a looped include.
 	Occurrence int `json:"occurrence"`
-	// Stays is true if the task needs the result of a task that check mode skips, so the next plan will end at the same
-	// task.
+	// Stays is true if the task needs the result of a task that check mode skips, so the next plan will end at
+	// the same task.
 	Stays bool `json:"stays,omitempty"`
 }
 

@@ -11,8 +11,8 @@ import (
 // not listed.
 type Task struct {
 	journal.Task
-	// Listed is true if the report showed the task to the reviewer as one whose changes Hawser cannot check. If such a
-	// task is an include, all the tasks that it includes may run too.
+	// Listed is true if the report showed the task to the reviewer as one whose changes Hawser cannot check.
+	// If such a task is an include, all the tasks that it includes may run too.
 	Listed  bool `json:"listed,omitempty"`
 	RunOnce bool `json:"runOnce,omitempty"` // the task has run_once, so it may run on any host of the plan
 }
@@ -111,6 +111,8 @@ func (p *Plan) lacksInVersion1(task Task, now *journal.Journal) bool {
 	isSame := func(known Task) bool {
 		return known.Name == task.Name && known.Action == task.Action && known.Host == task.Host
 	}
-	wouldBeListed := func(s *journal.Step) bool { return s.Task == task.Task && s.Reached && (!s.Ours || s.Skipped) }
+	wouldBeListed := func(s *journal.Step) bool {
+		return s.Task == task.Task && s.Reached && (!s.Ours || s.Skipped)
+	}
 	return task.Listed && slices.ContainsFunc(now.Steps, wouldBeListed) && !slices.ContainsFunc(p.Tasks, isSame)
 }

@@ -35,12 +35,14 @@ func TestWhichTasksAPlanAdmits(t *testing.T) {
 		now  *step
 		want string
 	}{
-		"a planned task":                    {skipped("skipped", "a"), "<nil>"},
-		"a handler that is now notified":    {skipped("handler", "b"), "<nil>"},
-		"a planned task on another host":    {skipped("skipped", "b"), `"skipped" (command) would run unguarded on b`},
-		"a task whose condition now holds":  {skipped("false", "a"), `"false" (command) would run unguarded on a`},
-		"a task that now changes something": {&step{Task: task("unchanged", "a"), Reached: true, Changed: true}, "would run unguarded"},
-		"another host":                      {&step{Task: task("false", "c"), ReportedSkipped: true}, "the host c is not in the plan"},
+		"a planned task":                   {skipped("skipped", "a"), "<nil>"},
+		"a handler that is now notified":   {skipped("handler", "b"), "<nil>"},
+		"a planned task on another host":   {skipped("skipped", "b"), `"skipped" (command) would run unguarded on b`},
+		"a task whose condition now holds": {skipped("false", "a"), `"false" (command) would run unguarded on a`},
+		"a task that now changes something": {
+			&step{Task: task("unchanged", "a"), Reached: true, Changed: true}, "would run unguarded",
+		},
+		"another host": {&step{Task: task("false", "c"), ReportedSkipped: true}, "the host c is not in the plan"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			Contains(t, fmt.Sprint(name, ": ", p.Matches(preview(c.now))), c.want)

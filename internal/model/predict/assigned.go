@@ -7,9 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// WithholdAllocated removes a Service's previously allocated cluster IPs and node ports before it is sent in a dry run,
-// and returns a function that restores them in the response. An earlier dry run may have allocated values that the
-// server would reject in a request.
+// WithholdAllocated removes a Service's previously allocated cluster IPs and node ports before it is sent in a
+// dry run, and returns a function that restores them in the response. An earlier dry run may have allocated values that
+// the server would reject in a request.
 func WithholdAllocated(service, before object.Object) (putBack func(answer object.Object)) {
 	if service.GroupKind() != "Service" {
 		return func(object.Object) {}

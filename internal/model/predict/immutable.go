@@ -33,8 +33,8 @@ var immutableFields = map[string]string{
 	"PriorityClass.scheduling.k8s.io":              "value",
 }
 
-// Immutable returns the error that the server would give if an update changes an immutable field, or nil. It is for
-// objects that exist only in the preview, which a dry run cannot compare with a stored state.
+// Immutable returns the error that the server would give if an update changes an immutable field, or nil. It
+// is for objects that exist only in the preview, which a dry run cannot compare with a stored state.
 func Immutable(before, after object.Object) error {
 	fields := strings.Fields(immutableFields[before.GroupKind()])
 	if before.Bool("immutable") && (before.GroupKind() == "ConfigMap" || before.GroupKind() == object.Secret) {
@@ -68,8 +68,8 @@ func IsAboutTheObject(rejection metav1.Status) bool {
 	return slices.Contains(codes, rejection.Code) && !isFromAdmissionPolicy(rejection)
 }
 
-// Conform prunes, defaults and validates a custom resource in place, as the server would with the given CRD. It returns
-// the server's warnings about unknown fields, or its error. before is nil for a creation.
+// Conform prunes, defaults and validates a custom resource in place, as the server would with the given
+// CRD. It returns the server's warnings about unknown fields, or its error. before is nil for a creation.
 func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []string, rejection error) {
 	hasOwnStatus := object.DefinedVersion(crd, o.APIVersion()).Get("subresources", "status") != nil
 	if hasOwnStatus && m.Subresource == "" {

@@ -97,7 +97,8 @@ func dropEmptyMaps(fields map[string]any, structure schema.Type) {
 	}
 }
 
-// Reapplied predicts the result of a server-side apply, given the manifest that the same field manager applied last.
+// Reapplied predicts the result of a server-side apply, given the manifest that the same field manager applied
+// last.
 func Reapplied(base, last object.Object, m mutation.Mutation) (object.Object, error) {
 	body, _ := m.Body.(object.Object)
 	plain := func(o object.Object) object.Object {

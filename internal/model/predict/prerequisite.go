@@ -12,8 +12,8 @@ import (
 // account.
 type Prerequisite struct{ Kind, Name string }
 
-// Missing returns the prerequisite that the server's error says is missing. It returns false if the error has any other
-// cause.
+// Missing returns the prerequisite that the server's error says is missing. It returns false if the error
+// has any other cause.
 func Missing(rejection metav1.Status) (Prerequisite, bool) {
 	if rejection.Code == http.StatusNotFound && rejection.Details != nil {
 		kind := map[string]string{

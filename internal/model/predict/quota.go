@@ -108,9 +108,9 @@ func (u Usage) Grows() bool {
 	return false
 }
 
-// Exceeds returns the server's "exceeded quota" message if a request would exceed a quota together with the preview's
-// earlier writes, and otherwise "". A dry run cannot detect that, because the server checks each write alone. Quotas
-// with scopes are not checked.
+// Exceeds returns the server's "exceeded quota" message if a request would exceed a quota together with
+// the preview's earlier writes, and otherwise "". A dry run cannot detect that, because the server checks each write
+// alone. Quotas with scopes are not checked.
 func Exceeds(quota object.Object, earlier, requested Usage) string {
 	if quota.Get("spec", "scopes") != nil || quota.Get("spec", "scopeSelector") != nil {
 		return ""

@@ -33,7 +33,8 @@ func TestWhatAPatchMakesOfAnObject(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := predict.Outcome(base, mutation.NewPatch(object.MustBuiltin("Pod"), base, c.patchType, c.patch, mutation.Options{}))
+			got, err := predict.Outcome(base,
+				mutation.NewPatch(object.MustBuiltin("Pod"), base, c.patchType, c.patch, mutation.Options{}))
 			Must(t, err)
 			Equal(t, "the spec and the UID", []any{got["spec"], got.UID()}, []any{containers(c.want)["spec"], "id"})
 		})
@@ -99,7 +100,8 @@ func TestWhatTheServerDoesToACustomResource(t *testing.T) {
 				before = widget(c.before)
 			}
 			o := widget(c.given)
-			warnings, err := predict.Conform(o, before, crd, mutation.Mutation{Options: mutation.Options{FieldValidation: c.validation}})
+			warnings, err := predict.Conform(o, before, crd,
+				mutation.Mutation{Options: mutation.Options{FieldValidation: c.validation}})
 			if c.rejection != "" {
 				Contains(t, err, c.rejection)
 				return

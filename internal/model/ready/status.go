@@ -35,8 +35,8 @@ func Pendingf(format string, args ...any) Verdict {
 	return Verdict{Pending, fmt.Sprintf(format, args...)}
 }
 
-// Status is the default readiness check. A workload must be rolled out, a Job complete, a Pod ready, a CRD Established,
-// and an OpenShift ClusterOperator Available and stable. Any other kind is ready as soon as it exists.
+// Status is the default readiness check. A workload must be rolled out, a Job complete, a Pod ready, a CRD
+// Established, and an OpenShift ClusterOperator Available and stable. Any other kind is ready as soon as it exists.
 func Status(o object.Object) Verdict {
 	switch o.GroupKind() {
 	case "Deployment.apps":
@@ -83,7 +83,9 @@ func isConditionTrue(o object.Object, conditionType string) bool {
 }
 
 // Cause returns "reason: message" for a condition, a container state or an event.
-func Cause(o object.Object) string { return joinWithColon(o.String("reason"), o.String("message")) }
+func Cause(o object.Object) string {
+	return joinWithColon(o.String("reason"), o.String("message"))
+}
 
 func joinWithColon(head, tail string) string {
 	return strings.Trim(head+": "+strings.TrimSpace(tail), ": ")

@@ -93,9 +93,9 @@ func StatusSince(start object.Object) Rule {
 
 const deadlinePassed = "ProgressDeadlineExceeded"
 
-// OnePod checks that a Deployment or a DaemonSet has at least one ready pod of its newest template. Helm's own wait
-// accepts zero such pods if maxUnavailable allows that. Other kinds, and workloads that do not roll out or want no
-// pods, are always ready.
+// OnePod checks that a Deployment or a DaemonSet has at least one ready pod of its newest template. Helm's
+// own wait accepts zero such pods if maxUnavailable allows that. Other kinds, and workloads that do not roll out or
+// want no pods, are always ready.
 func OnePod(o object.Object) Verdict {
 	var wanted, readyPods, oldPods int64
 	switch {

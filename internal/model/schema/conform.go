@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Conform removes undeclared fields from a custom resource and fills in defaults, in place, as the API server does. It
-// returns the paths of the removed fields.
+// Conform removes undeclared fields from a custom resource and fills in defaults, in place, as the API server
+// does. It returns the paths of the removed fields.
 func (c Custom) Conform(o object.Object) (unknown []string) {
 	if c.node != nil {
 		c.pruneAndDefault(map[string]any(o), nil, &unknown)

@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Custom is the OpenAPI schema of a custom resource, or of one of its fields. The zero Custom means that the schema is
-// unknown.
+// Custom is the OpenAPI schema of a custom resource, or of one of its fields. The zero Custom means that the
+// schema is unknown.
 type Custom struct {
 	node object.Object
 	// IsFreeForm is true for an undeclared field under x-kubernetes-preserve-unknown-fields, where the server stores any
@@ -52,9 +52,9 @@ func (c Custom) Equal(other Custom) bool {
 	return object.Equal(map[string]any(c.node), map[string]any(other.node))
 }
 
-// Lags reports whether the server's published OpenAPI schema still reflects a CRD's old schema and not its current one.
-// The server rewrites parts of what it publishes, so this checks which of the two it matches more often at the paths
-// where they differ.
+// Lags reports whether the server's published OpenAPI schema still reflects a CRD's old schema and not its
+// current one. The server rewrites parts of what it publishes, so this checks which of the two it matches more often at
+// the paths where they differ.
 func (c Custom) Lags(old, current Custom) bool {
 	lead := 0
 	for _, path := range object.Differences(old.node, current.node) {

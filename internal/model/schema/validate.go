@@ -13,9 +13,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Validate checks a custom resource against its schema as the API server does, except for CEL rules. Call Conform on
-// both objects first; before is nil for a creation. An update may keep an invalid value unchanged, which Kubernetes
-// calls ratcheting.
+// Validate checks a custom resource against its schema as the API server does, except for CEL rules. Call
+// Conform on both objects first; before is nil for a creation. An update may keep an invalid value unchanged,
+// which Kubernetes calls ratcheting.
 //
 // Kubernetes' own validator is not used because it compiles regular expressions at program start, which would make
 // every task start a millisecond (20%) slower. A test compares the results with those of a real server.

@@ -19,8 +19,8 @@ var publicField = lazy.Regexp(`(?i)(name|namespace|kind|version|image|policy|typ
 // group, because a user's manifest may omit them.
 func noLogKey(o object.Object) string { return strings.ToLower(o.Kind()) + "/" + o.Name() }
 
-// Define records the secrets in the manifests that a task was given: the values of Secrets, anything that looks like a
-// credential, and all values if the task has no_log.
+// Define records the secrets in the manifests that a task was given: the values of Secrets, anything that
+// looks like a credential, and all values if the task has no_log.
 func (s *Set) Define(objects ...object.Object) {
 	s.Learn(objects...)
 	s.LearnByForm(objects...)

@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Parts returns the values of a Secret, and the lines and words in them that do not look like ordinary words. A program
-// that has read the Secret may print any of these alone, or joined to other text as in -pPASSWORD.
+// Parts returns the values of a Secret, and the lines and words in them that do not look like ordinary
+// words. A program that has read the Secret may print any of these alone, or joined to other text as in -pPASSWORD.
 func Parts(o object.Object) (parts []string) {
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;:=<>{}[]`, r) }
 	for key := range o.Map("data") {

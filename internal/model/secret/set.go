@@ -80,8 +80,8 @@ func (s *Set) Learn(objects ...object.Object) {
 	}
 }
 
-// LearnByForm records the values that look like credentials in objects other than Secrets, so that their copies are
-// masked too. The objects are searched later, so the caller must not modify them afterwards.
+// LearnByForm records the values that look like credentials in objects other than Secrets, so that their
+// copies are masked too. The objects are searched later, so the caller must not modify them afterwards.
 func (s *Set) LearnByForm(objects ...object.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -105,8 +105,8 @@ func (s *Set) LearnValues(values map[string]any) {
 	s.addCandidates("", values, chartValue, wholePath)
 }
 
-// Suspect records all Helm values of eight or more characters as possible secrets. It is for a failed release, whose
-// error message may quote any value.
+// Suspect records all Helm values of eight or more characters as possible secrets. It is for a failed release,
+// whose error message may quote any value.
 func (s *Set) Suspect(values map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -17,7 +17,7 @@ import (
 const maxParsedLength = 256 << 10
 
 // credentialFormat is a regular expression whose groups capture credentials. It runs only on strings that contain the
-// substring sign, which makes most searches cheap.
+// substring requiredText, which makes most searches cheap.
 type credentialFormat struct {
 	requiredText string
 	pattern      func() *regexp.Regexp

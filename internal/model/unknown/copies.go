@@ -92,8 +92,8 @@ func (s *Set) withAlteredCopies(text string) (string, []span) {
 	return changed.String() + text[from:], copies
 }
 
-// Perturb alters, in place, each string that contains a random or server-assigned value. Rendering a chart with the
-// altered input then reveals which parts of the output depend on those values.
+// Perturb alters, in place, each string that contains a random or server-assigned value. Rendering a chart
+// with the altered input then reveals which parts of the output depend on those values.
 func (s *Set) Perturb(value any) {
 	object.Rewrite(value, func(scalar any) any {
 		text, isText := scalar.(string)

@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Fits reports whether a stored value could have come from the same template as two renders of it. The stored value
-// must match wherever the two renders agree with each other, and may be anything where they differ.
+// Fits reports whether a stored value could have come from the same template as two renders of it. The
+// stored value must match wherever the two renders agree with each other, and may be anything where they differ.
 func Fits(stored, first, second any) bool {
 	if object.Equal(first, second) {
 		return object.Equal(stored, first)

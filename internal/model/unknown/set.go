@@ -61,8 +61,8 @@ func (s *Set) Compare(first, second object.Object) {
 	}
 	for _, path := range v.fields {
 		if text, isText := first.Get(path...).(string); isText {
-			// The second render's input was altered by Perturb, so the first render's text gets the same alteration
-			// before comparing.
+			// The second render's input was altered by Perturb, so the first render's text gets the same
+			// alteration before comparing.
 			text, copies := s.withAlteredCopies(DecodeIfSecretData(first.Ref(), path, text))
 			v.outlines[path.String()] = templateFromSamples(text, DecodeIfSecretData(first.Ref(), path, second.String(path...)), copies)
 		}

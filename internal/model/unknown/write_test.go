@@ -47,7 +47,8 @@ func TestWhatIsUnpredictableInAWrite(t *testing.T) {
 			set := &unknown.Set{}
 			set.AddRandomValues("Xk29fPq")
 			set.AddServerAssigned("10.96.0.0")
-			set.Compare(configMap(t, "metadata: {name: chart}, data: {a: one}"), configMap(t, "metadata: {name: chart}, data: {a: two}"))
+			set.Compare(configMap(t, "metadata: {name: chart}, data: {a: one}"),
+				configMap(t, "metadata: {name: chart}, data: {a: two}"))
 			got := "nothing"
 			if found := set.FindInWrite(creationOf(configMap(t, c.fields)), c.ignored); found != nil {
 				got = fmt.Sprint(found.Name, " ", found.Paths())

@@ -24,7 +24,7 @@ type Folder struct {
 	Path             string              `json:"path"`
 	Key              []byte              `json:"key"`
 	SentFiles        map[string]SentFile `json:"carried"` // on a managed host, the files that came with the request, by name
-	IsOwnedByCommand bool                `json:"owned"`   // a hawser command created the folder; see [Own]
+	IsOwnedByCommand bool                `json:"owned"`   // a hawser command created the folder; see [Create]
 	Refused          bool                `json:"refused"` // on a managed host, the result for HasRefusal
 
 	mu   sync.Mutex

@@ -29,7 +29,8 @@ func TestMasking(t *testing.T) {
 func TestScrub(t *testing.T) {
 	var redactor redact.Redactor
 	redactor.Secrets.Learn(YAML(t, `{apiVersion: v1, kind: Secret, data: {a: aHVzaA==}, stringData: {b: "two\nlines", c: "7"}}`))
-	Equal(t, "message", redactor.Message(`hush aHVzaA== "two\nlines" \"two\\nlines\" "7" at byte 7`), `*** *** "***" \"***\" *** at byte 7`)
+	Equal(t, "message", redactor.Message(`hush aHVzaA== "two\nlines" \"two\\nlines\" "7" at byte 7`),
+		`*** *** "***" \"***\" *** at byte 7`)
 }
 
 func TestHidingReachesTheApplyRecord(t *testing.T) {

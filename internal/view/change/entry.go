@@ -70,8 +70,8 @@ func (e *Entry) setDiff(before, after object.Object) {
 	}
 }
 
-// Counted returns entries that are only good for counting changes by action. It is faster than [Entries], because it
-// renders no diffs.
+// Counted returns entries that are only good for counting changes by action. It is faster than [Entries],
+// because it renders no diffs.
 func Counted(made []mutation.Change) (entries []Entry) {
 	for _, c := range made {
 		shown := Change{Ref: c.Ref, Action: c.Action, Impact: Impact{Cascade: summariseCascade(c.Cascade)}}

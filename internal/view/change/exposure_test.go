@@ -152,5 +152,6 @@ func TestImpactShowsNeitherSecretsNorHiddenFields(t *testing.T) {
 	Lacks(t, schema, "hush")
 
 	Must(t, view.Configure([]string{"spec.type"}, false))
-	Equal(t, "a hidden type", exposed(view.Show(mutation.Between(nil, withSpec(t, "Service", "type: NodePort")))), "becomes a NodePort")
+	Equal(t, "a hidden type", exposed(view.Show(mutation.Between(nil, withSpec(t, "Service", "type: NodePort")))),
+		"becomes a NodePort")
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Fields returns Before and After reduced to the fields that differ, as the k8s module's diff result shows them. For a
-// list with a merge key, such as containers, it keeps only the items that differ, each with its key.
+// Fields returns Before and After reduced to the fields that differ, as the k8s module's diff result shows them.
+// For a list with a merge key, such as containers, it keeps only the items that differ, each with its key.
 func (c Change) Fields() (before, after map[string]any) {
 	t, _ := schema.For(c.APIVersion, c.Kind)
 	return changedFields(c.Before, c.After, t)

@@ -15,8 +15,8 @@ func (v *View) Configure(hiddenFields []string, showSecrets bool) error {
 	return nil
 }
 
-// Hide returns an object without the paths in hidden_fields, which it also removes from the last-applied annotation. It
-// returns a copy, or the object itself if no fields are hidden.
+// Hide returns an object without the paths in hidden_fields, which it also removes from the last-applied
+// annotation. It returns a copy, or the object itself if no fields are hidden.
 func (v View) Hide(o object.Object) object.Object {
 	if len(v.Hidden) == 0 || o == nil {
 		return o

@@ -39,7 +39,7 @@ func unpaired(old, current []int) (pairs []pair) {
 }
 
 // pairItems matches the items of a list before and after a change: first by name or identical content, and then by a
-// likeness above zero. An item that only moved is shown as removed and added.
+// similarity above zero. An item that only moved is shown as removed and added.
 func pairItems(before, after []item, similarity func(a, b *node) float64) []pair {
 	a, b := identities(before), identities(after)
 	inA, inB := countEach(a), countEach(b)

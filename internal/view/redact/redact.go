@@ -31,7 +31,9 @@ type Redactor struct {
 
 // Message masks every known secret in an error or a warning, including quoted and escaped forms. A secret that could be
 // an ordinary word is masked only as a whole word, and one shorter than four bytes only inside quotes.
-func (r *Redactor) Message(message string) string { return r.maskWordLikeSecrets(r.Text(message)) }
+func (r *Redactor) Message(message string) string {
+	return r.maskWordLikeSecrets(r.Text(message))
+}
 
 // Log masks secrets in a container's or a program's output. Unlike Message, it also masks whatever looks like a
 // credential. given are the [secret.Parts] of the Secrets that the program could read.
@@ -54,8 +56,8 @@ func (r *Redactor) maskWordLikeSecrets(message string) string {
 	return message
 }
 
-// Text masks only the secrets that are too distinctive to be ordinary words. It is for mostly public text such as a
-// Job's arguments, where masking a password like "admin" would hide too much.
+// Text masks only the secrets that are too distinctive to be ordinary words. It is for mostly public
+// text such as a Job's arguments, where masking a password like "admin" would hide too much.
 func (r *Redactor) Text(text string) string { return secret.Mask(text, r.find(text)) }
 
 // find returns the ranges of a string that Text masks.

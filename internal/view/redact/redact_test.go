@@ -13,7 +13,9 @@ func TestMessage(t *testing.T) {
 			r.Secrets.Learn(YAML(t, "{apiVersion: v1, kind: Secret, metadata: {name: admin-login}, %s}", fields))
 		}
 	}
-	values := func(yaml string) func(*Redactor) { return func(r *Redactor) { r.Secrets.LearnValues(YAML(t, yaml)) } }
+	values := func(yaml string) func(*Redactor) {
+		return func(r *Redactor) { r.Secrets.LearnValues(YAML(t, yaml)) }
+	}
 	for name, c := range map[string]struct {
 		learn         func(*Redactor)
 		message, want string

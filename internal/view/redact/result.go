@@ -10,23 +10,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Conceal registers credentials that must be removed from the whole task result, even a successful one, as Ansible does
-// for a no_log option.
+// Conceal registers credentials that must be removed from the whole task result, even a successful one, as
+// Ansible does for a no_log option.
 func (r *Redactor) Conceal(credentials ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.noLog = append(r.noLog, credentials...)
 }
 
-// MessageWithoutCredentials is like Message, but also masks the credentials passed to Conceal. It is for text that goes
-// into the report, which another process renders without knowing those credentials.
+// MessageWithoutCredentials is like Message, but also masks the credentials passed to Conceal. It is
+// for text that goes into the report, which another process renders without knowing those credentials.
 func (r *Redactor) MessageWithoutCredentials(message string) string {
 	encoded, _ := json.Marshal(message) // Encoding a string cannot fail.
 	return replaceNoLogCredentials(r.Message(message), r.noLogCredentialsIn(encoded)).(string)
 }
 
-// Result encodes an Ansible task result as JSON, without the credentials passed to Conceal. If unasked is set, it masks
-// all other secrets too. That is for a failed result, which Ansible prints in full.
+// Result encodes an Ansible task result as JSON, without the credentials passed to Conceal. If
+// masksAllSecrets is set, it masks all other secrets too. That is for a failed result, which Ansible prints in full.
 func (r *Redactor) Result(result map[string]any, masksAllSecrets bool) ([]byte, error) {
 	encoded, err := json.Marshal(result)
 	if err != nil {
@@ -55,7 +55,8 @@ func (r *Redactor) Result(result map[string]any, masksAllSecrets bool) ([]byte, 
 	return json.Marshal(decoded)
 }
 
-// noLogCredentialsIn returns the credentials passed to Conceal that occur in an encoded result, the longest first.
+// noLogCredentialsIn returns the credentials passed to Conceal that occur in an encoded result, the longest
+// first.
 func (r *Redactor) noLogCredentialsIn(encoded []byte) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()

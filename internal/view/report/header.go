@@ -135,7 +135,11 @@ func (all clusters) name(server journal.Server) string {
 func (all clusters) shown(redactor *redact.Redactor) []Cluster {
 	shown := []Cluster{}
 	for _, r := range slices.Concat(all...) {
-		c := Cluster{redactor.Text(all.name(r.Server)), redactor.Text(r.URL), redactor.Text(r.Context)}
+		c := Cluster{
+			Name:    redactor.Text(all.name(r.Server)),
+			Server:  redactor.Text(r.URL),
+			Context: redactor.Text(r.Context),
+		}
 		if !slices.Contains(shown, c) {
 			shown = append(shown, c)
 		}

@@ -177,7 +177,10 @@ func (s Section) isEmpty() bool {
 }
 
 func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
-	s := Section{Play: r.redactor.Text(step.Play), Task: r.step(step).Task, Host: step.Host, Check: step.Check, Changes: []change.Entry{}}
+	s := Section{
+		Play: r.redactor.Text(step.Play), Task: r.step(step).Task, Host: step.Host,
+		Check: step.Check, Changes: []change.Entry{},
+	}
 	s.Failed = step.Ours && step.Failed
 	for _, call := range calls {
 		s.Check = s.Check || call.Check

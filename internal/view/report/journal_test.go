@@ -83,7 +83,8 @@ func TestTasksOfOneNameAreToldApartByTheirPlace(t *testing.T) {
 
 func TestARealRunWhoseCommandChangedSomethingIsNotHeadedNoChanges(t *testing.T) {
 	script := &journal.Step{Task: journal.Task{Name: "helm delete", Action: "command"}, Reached: true, Changed: true}
-	shown := report.OfJournal(&journal.Journal{Status: journal.Status{Ended: true}, Steps: []*journal.Step{script}}, false).Text(false)
+	shown := report.OfJournal(&journal.Journal{Status: journal.Status{Ended: true}, Steps: []*journal.Step{script}},
+		false).Text(false)
 	Contains(t, shown, "Hawser's tasks changed nothing. Other tasks made changes that are not shown.", "helm delete")
 	Lacks(t, shown, "No changes")
 }

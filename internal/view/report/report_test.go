@@ -22,7 +22,8 @@ import (
 var update = flag.Bool("update", false, "write the golden files")
 
 func TestGoldenFiles(t *testing.T) {
-	stopped := report.Run{Stops: []report.Step{{Task: "Fetch the keys", Host: "db1", Action: "ansible.builtin.uri", Reason: "unreachable"}}}
+	stopped := report.Run{Stops: []report.Step{{Task: "Fetch the keys", Host: "db1", Action: "ansible.builtin.uri",
+		Reason: "unreachable"}}}
 	whole := sample.Upgrade(3)
 	for name, run := range map[string]report.Run{
 		"upgrade": whole, "risks": sample.RiskyUpgrade(),
