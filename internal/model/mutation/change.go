@@ -25,7 +25,7 @@ type Change struct {
 	Cascade       *Cascade
 	IsStatusWrite bool   // the write was to the status subresource, so the diff includes the status
 	Hook          string // for a Helm hook, its events, such as "pre-upgrade"
-	// EarlierHook is this Helm hook's manifest in the previous revision of the release, even if that object no longer
+	// PreviousHook is this Helm hook's manifest in the previous revision of the release, even if that object no longer
 	// exists.
 	PreviousHook object.Object
 	// OrphansDependants is true if the object is deleted with the Orphan propagation policy, so its dependants, such as
