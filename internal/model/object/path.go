@@ -56,21 +56,25 @@ func parsePath(rest string) (Path, error) {
 
 // String formats the path in the syntax that [ParsePath] accepts.
 func (p Path) String() string {
-	var out strings.Builder
+	out := make([]byte, 0, 128) // This fits on the stack, and a plan formats the path of every field.
 	for _, step := range p {
 		isIndex := strings.Trim(step, "0123456789") == ""
-		out.WriteString(FormatKey(step, isIndex))
+		out = appendKey(out, step, isIndex)
 	}
-	return strings.TrimPrefix(out.String(), ".")
+	return strings.TrimPrefix(string(out), ".")
 }
 
 // FormatKey formats a mapping key as one element of a field path: as ".replicas", or as "[example.com/owner]" if the key
 // could be misread as several elements or needsBrackets is set. A whole path omits the dot of its first element.
 func FormatKey(key string, needsBrackets bool) string {
+	return string(appendKey(nil, key, needsBrackets))
+}
+
+func appendKey(out []byte, key string, needsBrackets bool) []byte {
 	if needsBrackets || key == "" || strings.ContainsAny(key, ".[") {
-		return "[" + key + "]"
+		return append(append(append(out, '['), key...), ']')
 	}
-	return "." + key
+	return append(append(out, '.'), key...)
 }
 
 // Child returns a new path with one more key at its end.
