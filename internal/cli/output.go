@@ -34,6 +34,9 @@ func (o *Output) Print(c *Console, view change.View, entries []journal.Entry, no
 
 func runOf(c *Console, view change.View, entries []journal.Entry, notices journal.Notices, servers ...journal.Server) report.Run {
 	notices.Warnings = c.Warnings()
+	for i, warning := range notices.RedundantWarnings {
+		notices.RedundantWarnings[i] = c.printable(warning)
+	}
 	return report.OfJournalEntries(view, entries, notices, servers, time.Now())
 }
 

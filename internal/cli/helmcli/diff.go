@@ -77,7 +77,7 @@ func diffCommand(console *cli.Console) *cobra.Command {
 				return err
 			}
 			view := change.View{Redactor: console.Redactor, ShowSecrets: u.showSecrets}
-			notices := journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift}
+			notices := journal.Notices{Releases: outcome.Releases(), Drift: outcome.Drift, RedundantWarnings: outcome.DriftWarnings}
 			return cmp.Or(err, output.Print(console, view, log.Entries(), notices, log.Servers()...))
 		},
 	}

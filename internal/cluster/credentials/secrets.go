@@ -11,7 +11,7 @@ import (
 )
 
 // Secrets returns every credential in the Config, and in the files that it names, so that they can be masked in output.
-// The credentials that an exec plugin returns are reported through [Logins] instead.
+// The credentials that an exec plugin returns are reported through [ExecPluginOptions.AddSecrets] instead.
 func (c Config) Secrets() []string {
 	config := c.REST
 	secrets := []string{

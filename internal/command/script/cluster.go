@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/command/known"
@@ -18,7 +17,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// runAgainstEndpoint gives the program a kubeconfig of the endpoint, and takes from it every other way to name a cluster.
+// runAgainstEndpoint runs kubectl, oc or helm with a kubeconfig for the local API proxy, and removes every flag and
+// variable that could select another cluster.
 func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err error) {
 	e, err := r.endpoint()
 	if err != nil {
@@ -39,24 +39,24 @@ func (r *run) runAgainstEndpoint(ctx context.Context, p process) (code int, err 
 		}
 		return r.Open(config, warn)
 	}
-	// After a signal, Helm must still be able to mark its release as failed.
+	// The session outlives an interrupt, so that Helm can still mark its release as failed.
 	kubeconfig, end := e.AddSession(context.WithoutCancel(ctx), session, cmp.Or(config, &credentials.Config{}).Namespace)
 	defer end()
 	folder := filepath.Join(r.scratch, strconv.Itoa(session.Position))
 	if err := cmp.Or(os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "kubeconfig"), kubeconfig, 0o600)); err != nil {
 		return 0, err
 	}
-	maps.DeleteFunc(p.variables, func(name, _ string) bool { return namesCluster().MatchString(name) })
+	maps.DeleteFunc(p.variables, func(name, _ string) bool { return clusterVariable().MatchString(name) })
 	p.variables["KUBECONFIG"] = filepath.Join(folder, "kubeconfig")
 	p.variables["KUBECACHEDIR"] = filepath.Join(folder, "cache")
 	if session.IsHelm {
 		return r.runHelm(ctx, p, session, folder)
 	}
-	p.Add("--cache-dir", p.variables["KUBECACHEDIR"]) // Older releases lack the variable.
+	p.Add("--cache-dir", p.variables["KUBECACHEDIR"]) // Older kubectl releases ignore KUBECACHEDIR.
 	return r.runKubectl(ctx, p, session)
 }
 
-var namesCluster = lazy.Regexp(`^(HELM_KUBE|KUBERNETES_(MASTER|SERVICE_))`)
+var clusterVariable = lazy.Regexp(`^(HELM_KUBE|KUBERNETES_(MASTER|SERVICE_))`)
 
 func (r *run) nextPosition() int {
 	r.mu.Lock()
@@ -65,7 +65,8 @@ func (r *run) nextPosition() int {
 	return r.sessions
 }
 
-// runKubectl ends a wait at once if it may be for something that the preview has only written, or has left undone.
+// runKubectl runs kubectl or oc. In a preview that has simulated writes or skipped tasks, "wait" and "rollout status"
+// return immediately, because what they wait for would never happen.
 func (r *run) runKubectl(ctx context.Context, p process, session *endpoint.Session) (int, error) {
 	if r.Shadow == nil || p.Verb != "wait" && p.Verb != "rollout status" {
 		return r.runInSession(ctx, p, session)
@@ -78,15 +79,16 @@ func (r *run) runKubectl(ctx context.Context, p process, session *endpoint.Sessi
 		return r.runInSession(ctx, p, session)
 	}
 	p.Add("--timeout", "0")
-	var said output
+	var printed output
 	stderr := p.stderr
-	p.stderr = &said
+	p.stderr = &printed
 	code, err := r.runInSession(ctx, p, session)
-	if code != 0 && err == nil && !session.Outcome().HadError && notYet().MatchString(said.String()) {
-		r.update(func() { r.result.Assumed = true })
+	if code != 0 && err == nil && !session.Outcome().HadError && stillWaitingMessage().MatchString(printed.String()) {
+		r.update(func() { r.result.DependsOnSimulation = true })
 		return 0, nil
 	}
-	_, _ = io.WriteString(stderr, said.String()) // As with the program's own output, nobody hears of a failure.
+	// A failure to write to stderr is ignored, as it is for the program's own output.
+	_, _ = io.WriteString(stderr, printed.String())
 	return code, err
 }
 
@@ -97,34 +99,36 @@ func (r *run) update(change func()) {
 }
 
 func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Session) (int, error) {
-	startIn, err := r.movePaths(p.Command, p.dir)
+	startIn, err := r.redirectPaths(p.Command, p.dir)
 	if err != nil {
 		return 0, err
 	}
-	var said output
+	var printed output
 	stderr := p.stderr
-	if p.stderr = io.MultiWriter(stderr, &said); p.stdout == stderr { // After 2>&1, one pipe keeps their order.
+	// With 2>&1, both streams must share one writer to keep their order.
+	if p.stderr = io.MultiWriter(stderr, &printed); p.stdout == stderr {
 		p.stdout = p.stderr
 	}
 	code, err := p.start(ctx, p.path, p.Args(), startIn)
 	outcome := session.Outcome()
-	if code != 0 && outcome.ConnectError != nil && !strings.Contains(said.String(), outcome.ConnectError.Error()) {
-		_, _ = fmt.Fprintln(stderr, "error:", outcome.ConnectError) // As with the program's own output, nobody hears of a failure.
+	if code != 0 && outcome.ConnectError != nil && !hasPrinted(printed.String(), outcome.ConnectError) {
+		// A failure to write to stderr is ignored, as it is for the program's own output.
+		_, _ = fmt.Fprintln(stderr, "error:", outcome.ConnectError)
 	}
 	switch {
 	case outcome.Unsupported != "":
 		return 0, unsupported(outcome)
 	case outcome.ReadPreviewed && p.Verb == "rollout undo":
 		return 0, known.Unknownf("it goes back to a revision that a controller makes only in the real run")
-	case code != 0 && r.Shadow != nil && session.IsHelm && needsPlugin().MatchString(said.String()):
+	case code != 0 && r.Shadow != nil && session.IsHelm && missingPluginMessage().MatchString(printed.String()):
 		return 0, known.Unknownf("one of its repositories needs a plugin")
 	}
 	r.update(func() {
-		r.result.Assumed = r.result.Assumed || outcome.SawPreview
+		r.result.DependsOnSimulation = r.result.DependsOnSimulation || outcome.SawPreview
 		if code != 0 {
-			unfinished, isCertain := judgeFailure(p.Writes, outcome, said.String(), r.AfterSkipped)
+			unfinished, isCertain := classifyFailure(p.Writes, outcome, printed.String(), r.AfterSkipped)
 			r.result.Unfinished = r.result.Unfinished || unfinished
-			r.isCertain = r.isCertain || isCertain
+			r.failsInRealRunToo = r.failsInRealRunToo || isCertain
 		}
 	})
 	return code, err
@@ -132,36 +136,4 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 
 func unsupported(outcome endpoint.Outcome) error {
 	return known.Unknownf("it asks for %s, which cannot be previewed or guarded", outcome.Unsupported)
-}
-
-// kubectl, oc and helm give exit code 1 for every failure, so only their words tell one from another.
-var (
-	notYet      = lazy.Regexp(`condition not met|no matching resources found|timed out waiting|is not found`)
-	needsPlugin = lazy.Regexp(`could not find protocol handler|scheme "\w+" not supported`)
-	// alreadySo matches the failures of a write that is not needed, which playbooks ignore on purpose.
-	alreadySo = lazy.Regexp(`\(AlreadyExists\)|already exists|cannot re-?use a name|already has .*--overwrite is false`)
-	absent    = lazy.Regexp(`\(NotFound\)|release: not found|^error: taint .* not found|^No resources found`)
-	// lacking matches the failures of a write for want of an object or a kind that a controller may bring.
-	lacking = lazy.Regexp(`\(NotFound\)|no matches for kind|doesn't have a resource type|no objects passed|no matching resources`)
-	// unremarkable matches what a program prints beside its error.
-	unremarkable = lazy.Regexp(`^(W(arning|ARNING)|[IW]\d{4} |[a-z.0-9]+/\S+ \w+$)`)
-)
-
-// judgeFailure says of a failed command whether its work is unknown, and whether the real run would fail alike.
-func judgeFailure(writes bool, outcome endpoint.Outcome, stderr string, afterSkipped bool) (unfinished, isCertain bool) {
-	if outcome.HadError { // A skipped task may bring the cluster, its kubeconfig or a login.
-		return true, outcome.Invalid || !afterSkipped
-	}
-	needless := false
-	for line := range strings.Lines(stderr) {
-		switch line = strings.TrimSpace(line); {
-		case alreadySo().MatchString(line) || absent().MatchString(line):
-			needless = true
-		case line != "" && !unremarkable().MatchString(line):
-			unfinished = writes
-		}
-	}
-	isCertain = alreadySo().MatchString(stderr) ||
-		!afterSkipped && (outcome.ReadDeletedObject && !writes || writes && !lacking().MatchString(stderr))
-	return unfinished || writes && !needless, isCertain
 }

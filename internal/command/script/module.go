@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/engine/endpoint"
 )
 
-// RunModule runs the command with which Ansible starts a Python module that takes the variables of kubernetes.core.
-// The module's arguments must name no cluster, so that it takes the endpoint from K8S_AUTH_KUBECONFIG.
+// RunModule runs a Python Ansible module that accepts the K8S_AUTH_* variables of kubernetes.core, with its requests
+// sent to the local API proxy. The module's arguments must not select a cluster, so that it uses K8S_AUTH_KUBECONFIG.
 func RunModule(ctx context.Context, command string, stdin []byte, session *endpoint.Session) (Result, error) {
 	scratch, err := makeScratch()
 	if err != nil {
@@ -31,10 +31,11 @@ func RunModule(ctx context.Context, command string, stdin []byte, session *endpo
 	var stdout, stderr output
 	p := process{variables: variablesOf(os.Environ()), stdin: bytes.NewReader(stdin), stdout: &stdout, stderr: &stderr}
 	maps.DeleteFunc(p.variables, func(name, _ string) bool {
-		return strings.HasPrefix(name, "K8S_AUTH_") || namesCluster().MatchString(name)
+		return strings.HasPrefix(name, "K8S_AUTH_") || clusterVariable().MatchString(name)
 	})
 	p.variables["KUBECONFIG"], p.variables["K8S_AUTH_KUBECONFIG"] = path, path
-	p.variables["TMPDIR"] = scratch // The Python client caches discovery there, by the server's address.
+	// The Python client caches API discovery in TMPDIR by server address, so each run gets its own folder.
+	p.variables["TMPDIR"] = scratch
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		p.variables[name] = strings.TrimPrefix(p.variables[name]+",127.0.0.1", ",")
 	}
@@ -46,5 +47,6 @@ func RunModule(ctx context.Context, command string, stdin []byte, session *endpo
 	if outcome.Unsupported != "" {
 		err = unsupported(outcome)
 	}
-	return Result{Code: code, Stdout: stdout.String(), Stderr: stderr.String(), Unfinished: code != 0}, cmp.Or(context.Cause(ctx), err)
+	result := Result{Code: code, Stdout: stdout.String(), Stderr: stderr.String(), Unfinished: code != 0}
+	return result, cmp.Or(context.Cause(ctx), err)
 }

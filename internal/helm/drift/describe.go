@@ -45,5 +45,5 @@ func Sentence(drifts []mutation.Drift, syntax advice.Syntax) string {
 		hint = fmt.Sprintf("Hawser made an edit, so if a later task does that on purpose, name the field in %s; otherwise %s",
 			syntax.Name("drift_ignore"), hint)
 	}
-	return mutation.Drifted + strings.Join(all, ", ") + "; " + hint
+	return " has drifted: " + strings.Join(all, ", ") + "; " + hint
 }

@@ -30,7 +30,9 @@ func (d *deployment) findDrift(ctx context.Context) error {
 	}
 	switch d.spec.Drift {
 	case WarnOfDrift:
-		d.target.warn(d.target.String() + drift.Sentence(d.outcome.Drift, d.target.store.Advice))
+		warning := d.target.String() + drift.Sentence(d.outcome.Drift, d.target.store.Advice)
+		d.outcome.DriftWarnings = append(d.outcome.DriftWarnings, warning)
+		d.target.warn(warning)
 	case FailOnDrift:
 		return errors.New("it" + drift.Sentence(d.outcome.Drift, d.target.store.Advice))
 	default:

@@ -4,30 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
-// Explain rewrites a YAML parser's error as file, line and likely cause. It quotes nothing from
-// the text, which may hold secrets.
+// Explain converts a YAML parser's error into a message with the file, the line and the likely cause. The message
+// quotes nothing from the file, which may contain secrets.
 func Explain(name, content string, err error) error {
-	line := 0
-	problem := err.Error()
-	var located *lineError
-	if errors.As(err, &located) {
-		line = located.line
-		problem = located.err.Error()
-	} else if m := regexp.MustCompile(`(?s)yaml: (?:line (\d+): )?(.*)`).FindStringSubmatch(problem); m != nil {
-		line, _ = strconv.Atoi(m[1])
-		problem = m[2]
+	line, problem, isClear := parseYAMLError(err)
+	if located, isOurs := errors.AsType[*lineError](err); isOurs {
+		line, problem = located.line, located.err.Error()
+		isClear = !errors.Is(err, errComplexKey) // An unrendered {{ }} parses as a mapping that is used as a key.
 	}
-	problem = withoutValues(problem)
-	switch {
-	case strings.Contains(problem, "exceeded max depth"):
-		problem = errTooDeep.Error()
-	case strings.HasPrefix(problem, "unknown anchor"):
-		// It names its cause already.
-	case located == nil || errors.Is(err, errComplexKey):
+	if !isClear {
 		if at, cause := likelyCause(content, line); cause != "" {
 			line = at
 			problem = cause
@@ -36,11 +24,12 @@ func Explain(name, content string, err error) error {
 	return fmt.Errorf("%s: %s", Source{Name: name, Line: line}, problem)
 }
 
-// likelyCause looks from the line that the parser named, which is often where the enclosing block
-// began, to the end of that document.
+// likelyCause searches for a common mistake, such as a tab or an unrendered template, and returns its line and a
+// description. It starts at the line in the parser's error, which is often only the start of the enclosing block, and
+// stops at the end of that document.
 func likelyCause(content string, from int) (line int, cause string) {
 	unrendered := regexp.MustCompile(`^\s*(-\s+)?([^#'"{]*:\s+)?\{[{%]`)
-	literalIndent := -1 // inside a block scalar, which may hold anything
+	literalIndent := -1 // set while inside a block scalar, whose content is not checked
 	for raw := range strings.Lines(content) {
 		line++
 		trimmed := strings.TrimSpace(raw)
@@ -53,7 +42,8 @@ func likelyCause(content string, from int) (line int, cause string) {
 			literalIndent = indent
 		}
 		switch {
-		case line < from-1: // A key with no plain space after it runs on into the next line.
+		// The search starts one line early, because a key without a space after its colon is reported on the next line.
+		case line < from-1:
 		case line > from+1 && strings.HasPrefix(raw, "---"):
 			return 0, ""
 		case raw[indent] == '\t':

@@ -5,31 +5,26 @@ import (
 	"encoding/json"
 	"errors"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// The spellings that PyYAML and kubectl both take for numbers.
+// These patterns match the unquoted scalars that both PyYAML and kubectl parse as numbers.
 var (
-	integerForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[-+]?(0b[01_]+|0[0-7_]+|0|[1-9][0-9_]*|0x[0-9a-fA-F_]+)$`)
-	})
-	floatForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?$`)
-	})
+	integerForm = lazy.Regexp(`^[-+]?(0b[01_]+|0[0-7_]+|0|[1-9][0-9_]*|0x[0-9a-fA-F_]+)$`)
+	floatForm   = lazy.Regexp(`^([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?$`)
 )
 
 var errUnknownTag = errors.New("a value starts with !, which YAML reads as a tag; put it in quotes")
 
-func scalar(node *yaml.Node) (any, error) {
+func parseScalar(node *yaml.Node) (any, error) {
 	if node.Style == 0 {
-		return plain(node.Value)
+		return parsePlainScalar(node.Value)
 	}
 	if node.Style&yaml.TaggedStyle == 0 {
 		return node.Value, nil
@@ -38,21 +33,21 @@ func scalar(node *yaml.Node) (any, error) {
 	case "!!str", "!!timestamp", "!!value", "!unsafe":
 		return node.Value, nil
 	case "!!null", "!!bool", "!!int", "!!float":
-		return plain(node.Value)
+		return parsePlainScalar(node.Value)
 	case "!!binary":
 		decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(node.Value), ""))
 		return string(decoded), err
 	case jsonNumber:
-		return object.Number(json.Number(node.Value)), nil
+		return object.ParseNumber(json.Number(node.Value)), nil
 	case "!vault":
 		return nil, errors.New("a !vault value can only be opened by Ansible; put it in a variable and use the template option")
 	}
 	return nil, errUnknownTag
 }
 
-// plain resolves an unquoted scalar. Where PyYAML and kubectl disagree (y, n, =, dates, 1e3, 0o17,
-// 1:30), it stays a string.
-func plain(s string) (any, error) {
+// parsePlainScalar converts an unquoted YAML scalar to null, a boolean, a number or a string. If PyYAML and kubectl
+// disagree about a value (y, n, =, dates, 1e3, 0o17, 1:30), it stays a string.
+func parsePlainScalar(s string) (any, error) {
 	switch s {
 	case "", "~", "null", "Null", "NULL":
 		return nil, nil
@@ -69,7 +64,7 @@ func plain(s string) (any, error) {
 		if n, err := strconv.ParseInt(digits, 0, 64); err == nil {
 			return n, nil
 		}
-		const mostDigits = 400 // past float64, where kubectl too keeps a string
+		const mostDigits = 400 // A longer number overflows float64, and kubectl keeps it as a string too.
 		if len(digits) < mostDigits {
 			if n, ok := new(big.Int).SetString(digits, 0); ok {
 				return json.Number(n.String()), nil

@@ -9,30 +9,31 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Workload is all that decides which pods and claims a workload has in a preview.
+// Workload has the inputs for simulating the pods and the claims of one workload, such as a Deployment, in a preview.
 type Workload struct {
 	Ref object.Ref
-	// Object is nil if the workload has been deleted.
+	// Object is the workload's current state in the preview, or nil if the preview has deleted it.
 	Object  object.Object
 	History *History
-	// Written is when the preview last wrote the workload, by the clock of DeletedAt.
+	// Written is when the preview last wrote the workload, on the same clock as DeletedAt.
 	Written int64
 	Seed    Seed
-	// DeletedAt returns when the preview last deleted an object, or 0.
+	// DeletedAt returns when the preview last deleted an object, or 0 if it has not.
 	DeletedAt func(object.Ref) int64
-	// Nodes returns the cluster's nodes. It is called only if a pod needs a node.
+	// Nodes lists the cluster's nodes. It is called only if a pod has to be placed.
 	Nodes func() []object.Object
 }
 
-// Running returns the state by which the workload's pods run, or nil if they have gone with it.
+// Running returns the workload object that the running pods belong to. After an orphaning deletion that is
+// its last state, and after a cascading deletion it is nil.
 func (w Workload) Running() object.Object {
 	if w.Object == nil {
-		return w.History.Orphaning
+		return w.History.DeletedWithOrphans
 	}
 	return w.Object
 }
 
-// Controls reports whether a pod is one of the workload's.
+// Controls reports whether a pod belongs to the workload.
 func (w Workload) Controls(pod object.Object) bool {
 	ref, _ := WorkloadOf(pod)
 	return ref.ID() == w.Ref.ID() && (ref.GroupKind() != job || pod.OwnedBy(w.Running().UID()))
@@ -42,7 +43,8 @@ func (w Workload) podDeletedAt(name string) int64 {
 	return w.DeletedAt(object.MustBuiltin("Pod").Ref(w.Ref.Namespace, name))
 }
 
-// Pods returns the live pods that stay, and the pods that the controller adds to them.
+// Pods returns the live pods that keep running after the previewed writes, and the simulated pods that the controller
+// would add.
 func (w Workload) Pods(live []object.Object) (kept, added []object.Object) {
 	if w.Running() == nil || w.History.Template == nil {
 		return nil, nil
@@ -60,16 +62,17 @@ func (w Workload) Pods(live []object.Object) (kept, added []object.Object) {
 	return kept, w.replicas(survivors, kept)
 }
 
-// survivors returns the live pods that no rollout or scale-down has ended. A scale-down spares the oldest.
+// survivors returns the live pods that no previewed rollout or scale-down has stopped. A scale-down keeps the oldest
+// pods.
 func (w Workload) survivors(live []object.Object) []object.Object {
 	count := w.History.Survivors
-	isSpared := map[string]bool{}
+	isKept := map[string]bool{}
 	for replica := range min(count, podCount(w.Running())) {
-		isSpared[podName(w.Running(), replica)] = true
+		isKept[podName(w.Running(), replica)] = true
 	}
 	pods := slices.DeleteFunc(slices.Clone(live), func(pod object.Object) bool {
 		hasEnded := pod.Terminating() || slices.Contains([]string{"Failed", "Succeeded"}, pod.String("status", "phase"))
-		return !w.Controls(pod) || hasEnded && w.Ref.GroupKind() != job || w.Ref.GroupKind() == statefulSet && !isSpared[pod.Name()]
+		return !w.Controls(pod) || hasEnded && w.Ref.GroupKind() != job || w.Ref.GroupKind() == statefulSet && !isKept[pod.Name()]
 	})
 	slices.SortStableFunc(pods, func(a, b object.Object) int {
 		return cmp.Compare(a.String("metadata", "creationTimestamp"), b.String("metadata", "creationTimestamp"))
@@ -77,17 +80,18 @@ func (w Workload) survivors(live []object.Object) []object.Object {
 	return pods[:min(int64(len(pods)), count)]
 }
 
-// replicas returns the pods that a Deployment, a ReplicaSet or a ReplicationController lacks.
+// replicas returns the simulated pods that bring a Deployment, a ReplicaSet or a ReplicationController up to its
+// replica count.
 func (w Workload) replicas(survivors, kept []object.Object) (pods []object.Object) {
 	originals := int(podCount(w.Running())) - len(survivors)
 	for i := 0; int64(len(kept)+len(pods)) < podCount(w.Running()); i++ {
-		b := w.builder(i >= originals)
+		b := w.newPodBuilder(i >= originals)
 		prefix := w.Ref.Name + "-"
 		if w.Ref.GroupKind() == deployment {
 			prefix = b.joinReplicaSet(survivors) + "-"
 		}
-		if pod := b.generated(prefix, i); w.podDeletedAt(pod.Name()) == 0 {
-			pods = append(pods, b.start(pod, w.soleNode(pod, b.replaces)))
+		if pod := b.withGeneratedName(prefix, i); w.podDeletedAt(pod.Name()) == 0 {
+			pods = append(pods, b.start(pod, w.nodeFor(pod, b.replaces)))
 		}
 	}
 	return pods
@@ -100,19 +104,19 @@ func (w Workload) statefulPods(kept []object.Object) (pods []object.Object) {
 		if slices.ContainsFunc(kept, func(pod object.Object) bool { return pod.Name() == name }) {
 			continue
 		}
-		b := w.builder(w.podDeletedAt(name) > 0)
+		b := w.newPodBuilder(w.podDeletedAt(name) > 0)
 		b.labels["controller-revision-hash"] = set.Name() + "-" + b.hash()
 		b.labels["statefulset.kubernetes.io/pod-name"] = name
 		b.labels["apps.kubernetes.io/pod-index"] = name[len(set.Name())+1:]
-		pod := b.named(set.Name()+"-", name)
-		giveIdentity(pod, set)
-		pods = append(pods, b.start(pod, w.soleNode(pod, b.replaces)))
+		pod := b.withName(set.Name()+"-", name)
+		setStatefulIdentity(pod, set)
+		pods = append(pods, b.start(pod, w.nodeFor(pod, b.replaces)))
 	}
 	return pods
 }
 
-// giveIdentity adds to a StatefulSet's pod its host name and the volumes of its claims.
-func giveIdentity(pod, set object.Object) {
+// setStatefulIdentity sets a StatefulSet pod's hostname and subdomain, and adds a volume for each of its claims.
+func setStatefulIdentity(pod, set object.Object) {
 	pod.Set(pod.Name(), "spec", "hostname")
 	if service := set.String("spec", "serviceName"); service != "" {
 		pod.Set(service, "spec", "subdomain")
@@ -128,9 +132,9 @@ func (w Workload) daemonPods(survivors, kept []object.Object) (pods []object.Obj
 	for _, node := range w.daemonNodes(survivors) {
 		isThere := func(pod object.Object) bool { return pod.String("spec", "nodeName") == node.Name() }
 		for i, isServed := 0, slices.ContainsFunc(kept, isThere); !isServed; i++ {
-			b := w.builder(i > 0 || slices.ContainsFunc(survivors, isThere))
+			b := w.newPodBuilder(i > 0 || slices.ContainsFunc(survivors, isThere))
 			b.labels["controller-revision-hash"] = b.hash()
-			pod := b.generated(w.Ref.Name+"-", node.Name(), i)
+			pod := b.withGeneratedName(w.Ref.Name+"-", node.Name(), i)
 			if isServed = w.podDeletedAt(pod.Name()) == 0; isServed {
 				pods = append(pods, b.start(pod, node))
 			}
@@ -139,13 +143,14 @@ func (w Workload) daemonPods(survivors, kept []object.Object) (pods []object.Obj
 	return pods
 }
 
-// jobPods returns the pods of a Job that the preview has started. The Job is complete, so it replaces no deleted pod.
+// jobPods returns the simulated pods of a Job that the preview created. The Job is assumed complete, so a deleted pod
+// is not replaced.
 func (w Workload) jobPods() (pods []object.Object) {
 	if w.History.Survivors > 0 {
 		return nil
 	}
 	for i := range podCount(w.Running()) {
-		b := w.builder(false)
+		b := w.newPodBuilder(false)
 		prefix := w.Ref.Name + "-"
 		if !w.Running().Bool("spec", "manualSelector") {
 			for _, domain := range []string{"", "batch.kubernetes.io/"} {
@@ -156,8 +161,8 @@ func (w Workload) jobPods() (pods []object.Object) {
 			b.labels["batch.kubernetes.io/job-completion-index"] = strconv.FormatInt(i, 10)
 			prefix = fmt.Sprintf("%s%d-", prefix, i)
 		}
-		if pod := b.generated(prefix, w.Running().UID(), i); w.podDeletedAt(pod.Name()) == 0 {
-			pods = append(pods, succeed(b.start(pod, w.soleNode(pod, false))))
+		if pod := b.withGeneratedName(prefix, w.Running().UID(), i); w.podDeletedAt(pod.Name()) == 0 {
+			pods = append(pods, setSucceeded(b.start(pod, w.nodeFor(pod, false))))
 		}
 	}
 	return pods

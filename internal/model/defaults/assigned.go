@@ -7,22 +7,24 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Assign sets, in place, what the server and its built-in admission give one object, such as a Service's address or
-// a Job's selector. It follows [Server.Fill], and needs the object's UID.
+// Assign sets, in place, the values that the server and its built-in admission plugins generate for an
+// object, such as a Service's cluster IP or a Job's selector. Call it after [Server.Fill], on an object that has
+// a UID.
 func (s Server) Assign(o object.Object) {
 	switch kind, isNew := o.GroupKind(), s.Stored == nil; {
 	case kind == "Service":
 		allocate(o, s.Stored)
 	case kind == "DaemonSet.apps":
-		s.countTemplates(o)
+		s.setTemplateGeneration(o)
 	case kind == "Pod":
 		s.admitPod(o)
-	case kind == "HorizontalPodAutoscaler.autoscaling": // In autoscaling/v1, these stand for a part of the status.
-		keep(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions")
-		keep(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/current-metrics")
+	// autoscaling/v1 stores part of the status in these annotations, so a write does not change them.
+	case kind == "HorizontalPodAutoscaler.autoscaling":
+		keepStored(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions")
+		keepStored(o, s.Stored, "metadata", "annotations", "autoscaling.alpha.kubernetes.io/current-metrics")
 	case kind == object.Namespace && isNew:
 		addOnce(o, "kubernetes", "spec", "finalizers")
-	case kind == object.Namespace: // Only the finalize subresource changes them.
+	case kind == object.Namespace: // A Namespace's spec.finalizers can only be changed through the finalize subresource.
 		o["spec"] = object.CopyValue(s.Stored["spec"])
 	case kind == object.Claim && isNew:
 		addOnce(o, "kubernetes.io/pvc-protection", "metadata", "finalizers")
@@ -33,10 +35,10 @@ func (s Server) Assign(o object.Object) {
 	}
 }
 
-// keep gives a field that a write leaves out its stored value.
-func keep(o, stored object.Object, path ...string) {
+// keepStored copies a field from the stored object if the write omits it.
+func keepStored(o, stored object.Object, path ...string) {
 	if value := stored.Get(path...); value != nil {
-		set(o, object.CopyValue(value), path...)
+		setIfUnset(o, object.CopyValue(value), path...)
 	}
 }
 
@@ -46,7 +48,7 @@ func addOnce(o object.Object, item any, path ...string) {
 	}
 }
 
-func (s Server) countTemplates(daemonSet object.Object) {
+func (s Server) setTemplateGeneration(daemonSet object.Object) {
 	const annotation = "deprecated.daemonset.template.generation"
 	count, _ := strconv.Atoi(s.Stored.Annotation(annotation))
 	KeepStoredSpelling(daemonSet["spec"], s.Stored["spec"])
@@ -62,20 +64,21 @@ func (s Server) generateSelector(job object.Object) {
 		prefixes = append(prefixes, "batch.kubernetes.io/")
 	}
 	labels := []string{"spec", "template", "metadata", "labels"}
-	// A Job with no labels of its own shares those of its template.
+	// A Job without labels of its own gets those of its pod template, including the generated ones.
 	sharesLabels := job.Get(labels...) != nil && object.Equal(job.Get(labels...), job.Get("metadata", "labels"))
 	for _, prefix := range prefixes {
-		set(job, job.Name(), append(labels, prefix+"job-name")...)
-		set(job, job.UID(), append(labels, prefix+"controller-uid")...)
+		setIfUnset(job, job.Name(), append(labels, prefix+"job-name")...)
+		setIfUnset(job, job.UID(), append(labels, prefix+"controller-uid")...)
 	}
-	set(job, job.UID(), "spec", "selector", "matchLabels", prefixes[len(prefixes)-1]+"controller-uid")
+	setIfUnset(job, job.UID(), "spec", "selector", "matchLabels", prefixes[len(prefixes)-1]+"controller-uid")
 	if sharesLabels {
 		job.Delete("metadata", "labels")
 	}
 	setLabels(job, job.Map(labels...), "metadata", "labels")
 }
 
-// admitPod leaves out the volume with the service account's token, whose name is random.
+// admitPod adds what the built-in admission plugins add to a Pod, such as default tolerations. It omits the service
+// account token volume, whose name is random.
 func (s Server) admitPod(pod object.Object) {
 	spec := object.Object(pod.Map("spec"))
 	for _, taint := range []string{"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"} {
@@ -89,15 +92,15 @@ func (s Server) admitPod(pod object.Object) {
 		}
 	}
 	if s.Stored != nil {
-		keep(pod, s.Stored, "spec", "priority")
-		keep(pod, s.Stored, "spec", "preemptionPolicy")
+		keepStored(pod, s.Stored, "spec", "priority")
+		keepStored(pod, s.Stored, "spec", "preemptionPolicy")
 		return
 	}
-	set(spec, "default", "serviceAccountName")
-	set(spec, "default", "serviceAccount")
+	setIfUnset(spec, "default", "serviceAccountName")
+	setIfUnset(spec, "default", "serviceAccount")
 	if spec["priorityClassName"] == nil {
-		set(spec, int64(0), "priority")
-		set(spec, "PreemptLowerPriority", "preemptionPolicy")
+		setIfUnset(spec, int64(0), "priority")
+		setIfUnset(spec, "PreemptLowerPriority", "preemptionPolicy")
 	}
 	pod.Set("Pending", "status", "phase")
 }

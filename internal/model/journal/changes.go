@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// Changes returns what the entries of one Log add up to, in the order of their positions.
+// Changes combines the writes of one task into one net change per object, in the order of the task's input.
 func Changes(entries []Entry) []mutation.Change {
 	type subject struct {
 		position int
@@ -36,17 +36,18 @@ func Changes(entries []Entry) []mutation.Change {
 	return changes
 }
 
-// Change returns what some writes to one object add up to, or nil if that is nothing. It is the one
-// way from writes to a change.
+// Change combines several writes to one object into their net change, or returns nil if they changed nothing. All
+// reporting uses this function, so that task results, reports and exit codes agree.
 func Change(entries ...Entry) *mutation.Change {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
-		return !e.Happened() || e.Record || e.Ref.GroupKind() == object.TokenRequest // A token is not stored.
+		// The server does not store a TokenRequest.
+		return !e.Happened() || e.Record || e.Ref.GroupKind() == object.TokenRequest
 	})
 	if len(entries) == 0 {
 		return nil
 	}
 	first, last := entries[0], entries[len(entries)-1]
-	c := &mutation.Change{Ref: first.Ref, Before: first.Before, After: last.State(), Cascade: cascadeOf(entries)}
+	c := &mutation.Change{Ref: first.Ref, Before: first.Before, After: last.ObjectAfter(), Cascade: combinedCascade(entries)}
 	if first.Hook != "" {
 		describeHook(c, entries)
 	} else {
@@ -63,15 +64,15 @@ func Change(entries ...Entry) *mutation.Change {
 		c.Notes = append(c.Notes, "if the server finds an immutable field changed, a run without a plan recreates it")
 	}
 	if last.Outcome == InDoubt {
-		c.Notes = append(c.Notes, mutation.DoubtNote)
+		c.Notes = append(c.Notes, mutation.UnknownOutcomeNote)
 	}
 	return c
 }
 
-func removes(e Entry) bool { return e.Removes }
+func isDeletion(e Entry) bool { return e.Removes }
 
-// cascadeOf joins the cascades of some writes.
-func cascadeOf(entries []Entry) *mutation.Cascade {
+// combinedCascade merges the lists of dependent objects that several writes delete.
+func combinedCascade(entries []Entry) *mutation.Cascade {
 	var all mutation.Cascade
 	for _, e := range entries {
 		if e.Cascade == nil {
@@ -96,25 +97,26 @@ func describeObject(c *mutation.Change, entries []Entry) {
 	case c.Before == nil:
 		c.Action = mutation.Create
 	case c.After == nil:
-		c.Action, c.Orphans = mutation.Delete, entries[len(entries)-1].Orphans
-	case slices.ContainsFunc(entries, removes):
+		c.Action, c.OrphansDependants = mutation.Delete, entries[len(entries)-1].OrphansDependants
+	case slices.ContainsFunc(entries, isDeletion):
 		c.Action = mutation.Recreate
-		c.Orphans = !slices.ContainsFunc(entries, func(e Entry) bool { return e.Removes && !e.Orphans })
+		c.OrphansDependants = !slices.ContainsFunc(entries, func(e Entry) bool { return e.Removes && !e.OrphansDependants })
 		if entries[len(entries)-1].Action == mutation.Recreate {
 			c.Notes = []string{"deleted and created again, because an immutable field changes"}
 		}
 	default:
 		c.Before = withOthersEdits(c.Before, c.After, entries)
 		differs := object.Differs(c.Before, c.After, entries[0].Ignored...)
-		c.OfStatus = entries[0].Subresource == "status"
-		if c.Notes = invisibleChanges(c, entries, differs); differs || len(c.Notes) > 0 || len(c.Cascade.Lasting()) > 0 {
+		c.IsStatusWrite = entries[0].Subresource == "status"
+		if c.Notes = notesBeyondDiff(c, entries, differs); differs || len(c.Notes) > 0 || len(c.Cascade.Lasting()) > 0 {
 			c.Action = mutation.Update
 		}
 	}
 }
 
-// invisibleChanges names what an update changes that a diff leaves out.
-func invisibleChanges(c *mutation.Change, entries []Entry, differs bool) (notes []string) {
+// notesBeyondDiff returns a note for each effect of an update that the diff does not show: on the last-applied
+// annotation, the field managers or the status.
+func notesBeyondDiff(c *mutation.Change, entries []Entry, differs bool) (notes []string) {
 	record := func(o object.Object) string {
 		return o.Annotation(object.LastApplied) + o.Annotation(object.AppliedShape)
 	}
@@ -127,12 +129,13 @@ func invisibleChanges(c *mutation.Change, entries []Entry, differs bool) (notes 
 	case !differs:
 		notes = append(notes, "the apply record changes")
 	}
-	// Helm's move to server-side apply belongs to the release, and changes none of its objects.
+	// When Helm switches a release to server-side apply, that is a change of the release and not of each object in it.
 	becomesManager := func(e Entry) bool {
-		return e.Applier != "" && !e.OfRelease && !ownership.AppliedBy(c.Before, e.Applier) && ownership.AppliedBy(e.After, e.Applier)
+		return e.ApplyManager != "" && !e.OfRelease && !ownership.AppliedBy(c.Before, e.ApplyManager) &&
+			ownership.AppliedBy(e.After, e.ApplyManager)
 	}
 	if i := slices.IndexFunc(entries, becomesManager); i >= 0 {
-		notes = append(notes, fmt.Sprintf("%s becomes a field manager", entries[i].Applier))
+		notes = append(notes, fmt.Sprintf("%s becomes a field manager", entries[i].ApplyManager))
 	}
 	setsStatus := func(e Entry) bool { return e.SetsStatus && !e.OfRelease }
 	if slices.ContainsFunc(entries, setsStatus) && !object.Equal(c.Before["status"], c.After["status"]) {
@@ -141,12 +144,14 @@ func invisibleChanges(c *mutation.Change, entries []Entry, differs bool) (notes 
 	return notes
 }
 
-// describeHook describes the run of a Helm hook: the deletion of an earlier one, its creation, and perhaps its own deletion.
+// describeHook fills in the change for one run of a Helm hook. Its entries are the deletion of the previous hook
+// object, the creation of the new one, and possibly the deletion of that too.
 func describeHook(c *mutation.Change, entries []Entry) {
 	first := entries[0]
 	i := slices.IndexFunc(entries, func(e Entry) bool { return !e.Removes })
 	if i < 0 {
-		// Only the name is shown, since the content may hold the secrets of any earlier revision.
+		// A hook that is only deleted is shown by name alone, because its content may include secrets from any earlier
+		// revision.
 		c.Action = mutation.Delete
 		c.Before = object.Object{"apiVersion": c.APIVersion, "kind": c.Kind, "metadata": map[string]any{"name": c.Name}}
 		if c.Namespace != "" {
@@ -155,7 +160,7 @@ func describeHook(c *mutation.Change, entries []Entry) {
 		return
 	}
 	c.Hook = first.Hook
-	c.EarlierHook = entries[i].EarlierHook
+	c.PreviousHook = entries[i].EarlierHook
 	c.After = entries[i].Request.Object.Copy()
 	c.Notes = []string{"runs as a " + c.Hook + " hook"}
 	if c.After.HasHookSucceededPolicy() && entries[i].Before == nil {
@@ -168,21 +173,21 @@ func describeHook(c *mutation.Change, entries []Entry) {
 	case c.Before == nil:
 		c.Action = mutation.Create
 		if c.After.String("metadata", "generateName") != "" {
-			c.After.Delete("metadata", "name") // It differs on every run.
+			c.After.Delete("metadata", "name") // A generated name differs on every run.
 			c.Name = ""
 		}
 		return
-	case slices.ContainsFunc(entries, removes) && (first.FindsHookOfValue() || losesKeys(c.Before, c.After)):
+	case slices.ContainsFunc(entries, isDeletion) && (first.HookReplacesValuableObject() || losesKeys(c.Before, c.After)):
 		c.Action = mutation.Recreate
 	default:
 		c.Action = mutation.Update
 	}
-	if c.EarlierHook != nil {
-		c.Before = c.EarlierHook
+	if c.PreviousHook != nil {
+		c.Before = c.PreviousHook
 	}
 }
 
-// losesKeys reports whether a ConfigMap or a Secret holds a key that its successor lacks.
+// losesKeys reports whether a ConfigMap or a Secret has a data key that its replacement lacks.
 func losesKeys(before, after object.Object) bool {
 	after = after.Normalised()
 	for _, field := range []string{"data", "binaryData"} {

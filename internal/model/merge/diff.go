@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -8,17 +9,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Diff returns the patch that turns live into target, and that the server refuses unless the
-// object is still at resourceVersion, if one is given. It is a merge patch, or a JSON patch where
-// a null must be stored, which a merge patch cannot do.
-func Diff(live, target object.Object, resourceVersion string) (types.PatchType, any) {
+// PatchBetween returns the patch that turns live into target. If resourceVersion is not empty, the server rejects the patch
+// unless the object still has that version. The result is a JSON merge patch, or a JSON patch if a null value must be
+// stored, because null in a merge patch means "remove".
+func PatchBetween(live, target object.Object, resourceVersion string) (types.PatchType, any) {
 	if patch, ok := mergePatch(live, target); ok {
 		if resourceVersion != "" {
 			object.Object(patch).Set(resourceVersion, "metadata", "resourceVersion")
 		}
 		return types.MergePatchType, patch
 	}
-	// Whole top-level fields, so that no operation can fail before the version is compared.
+	// The operations replace whole top-level fields, so that none can fail before the server compares the
+	// resourceVersion.
 	var operations []map[string]any
 	pointer := strings.NewReplacer("~", "~0", "/", "~1").Replace
 	for key := range live {
@@ -37,36 +39,29 @@ func Diff(live, target object.Object, resourceVersion string) (types.PatchType, 
 	return types.JSONPatchType, operations
 }
 
-func mergePatch(live, target map[string]any) (patch map[string]any, ok bool) {
+// mergePatch returns the JSON merge patch from live to target. It returns false if the patch would have to store a null.
+func mergePatch(live, target object.Object) (patch map[string]any, ok bool) {
 	patch = map[string]any{}
-	for key := range live {
-		if _, kept := target[key]; !kept {
-			patch[key] = nil
-		}
-	}
-	for key, value := range target {
-		was, had := live[key]
-		if had && object.Equal(was, value) {
-			continue
-		}
-		wasMapping, _ := was.(map[string]any)
-		if mapping, isMapping := value.(map[string]any); isMapping {
-			value, ok = mergePatch(wasMapping, mapping)
-		} else {
-			ok = !holdsNull(value)
-		}
-		if !ok {
+	for _, d := range object.Compare(live, target) {
+		if d.InAfter && containsNull(d.After) {
 			return nil, false
 		}
-		patch[key] = value
+		object.Object(patch).Set(object.CopyValue(d.After), d.Path...)
 	}
 	return patch, true
 }
 
-func holdsNull(value any) (found bool) {
-	object.Rewrite(value, func(scalar any) any {
-		found = found || scalar == nil
-		return scalar
-	})
-	return found
+// containsNull reports whether a value is null, or has a null in any mapping or list inside it.
+func containsNull(value any) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, field := range v {
+			if containsNull(field) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(v, containsNull)
+	}
+	return value == nil
 }

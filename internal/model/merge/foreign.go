@@ -7,24 +7,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// foreignFields keeps an apply from removing what it never applied. When a definition drops all of its
-// labels, a three-way patch removes the whole mapping, with every other writer's labels in it.
-// Leaving an empty mapping in the definition makes the patch name each key instead.
+// foreignFields stops a client-side apply from removing fields that other clients set. If a manifest drops all its
+// labels, a three-way patch removes the whole labels mapping, including other clients' labels. Putting an empty mapping
+// in the manifest makes the patch remove only the keys that were applied before.
 type foreignFields struct {
 	isDefault func(object.Path, any) bool
 }
 
-// protect edits record and definition in place.
+// protect edits the last-applied record and the manifest in place, so that a three-way patch of them keeps other
+// clients' fields.
 func (s foreignFields) protect(record, definition, live map[string]any, t schema.Type, path object.Path) {
 	for key, applied := range record {
 		if applied == nil && live[key] != storedNull {
-			delete(record, key) // The field was absent, so whatever is there now is not ours.
+			delete(record, key) // The last apply did not set the field, so its live value belongs to someone else.
 			continue
 		}
 		field := t.Field(key)
-		if _, defined := definition[key]; !defined && s.foundIn(applied, live[key], field, path.Child(key)) {
+		if _, defined := definition[key]; !defined && s.hasForeignContent(applied, live[key], field, path.Child(key)) {
 			definition[key] = map[string]any{}
-			if field.Merges() {
+			if field.IsMergingList() {
 				definition[key] = []any{}
 			}
 		}
@@ -42,18 +43,19 @@ func (s foreignFields) protectInside(applied, defined, live any, field schema.Fi
 	case []any:
 		definedItems, _ := defined.([]any)
 		liveItems, _ := live.([]any)
-		definedIndex, liveIndex := IndexOf(definedItems), IndexOf(liveItems)
+		definedIndex, liveIndex := NewListIndex(definedItems), NewListIndex(liveItems)
 		for _, item := range was {
-			if identity, ok := stepTo(item, field.MergeKey()); ok {
+			if identity, ok := stepToItem(item, field.MergeKey()); ok {
 				itemPath := path.Index(liveIndex.Find(identity))
-				s.protectInside(item, definedIndex.At(identity), liveIndex.At(identity), schema.Field{Type: field.Item()}, itemPath)
+				s.protectInside(item, definedIndex.Item(identity), liveIndex.Item(identity), schema.Field{Type: field.Item()}, itemPath)
 			}
 		}
 	}
 }
 
-// foundIn reports whether a live value holds something that was neither applied nor defaulted.
-func (s foreignFields) foundIn(applied, live any, field schema.Field, path object.Path) bool {
+// hasForeignContent reports whether a live value contains anything that was neither in the last apply nor defaulted, so
+// another client set it.
+func (s foreignFields) hasForeignContent(applied, live any, field schema.Field, path object.Path) bool {
 	switch current := live.(type) {
 	case map[string]any:
 		was, wasMapping := applied.(map[string]any)
@@ -61,9 +63,10 @@ func (s foreignFields) foundIn(applied, live any, field schema.Field, path objec
 			return false
 		}
 		for key, item := range current {
-			// The scalars of a built-in struct may be defaults, which are invalid on their own.
+			// Scalar fields of a built-in struct do not count. They may be defaults, which would be invalid if they
+			// alone remained.
 			if _, ours := was[key]; ours || field.IsStruct() {
-				if s.foundIn(was[key], item, field.Field(key), path.Child(key)) {
+				if s.hasForeignContent(was[key], item, field.Field(key), path.Child(key)) {
 					return true
 				}
 			} else if !s.isDefault(unescapePath(path.Child(key)), item) {
@@ -72,9 +75,9 @@ func (s foreignFields) foundIn(applied, live any, field schema.Field, path objec
 		}
 	case []any:
 		was, _ := applied.([]any)
-		index := IndexOf(was)
-		return field.Merges() && slices.ContainsFunc(current, func(item any) bool {
-			identity, keyed := stepTo(item, field.MergeKey())
+		index := NewListIndex(was)
+		return field.IsMergingList() && slices.ContainsFunc(current, func(item any) bool {
+			identity, keyed := stepToItem(item, field.MergeKey())
 			if !keyed {
 				identity = Step{Value: item}
 			}

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
+	. "github.com/hawser-k8s/hawser/internal/dev/expect"
 	"github.com/hawser-k8s/hawser/internal/model/merge"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
@@ -25,7 +25,7 @@ const (
 	gadget     kind = "example.com/v1 Gadget"
 )
 
-// with returns an object of the kind, given the inside of a flow mapping.
+// with returns an object of this kind that has the given YAML fields.
 func (k kind) with(t *testing.T, fields string) object.Object {
 	t.Helper()
 	o := YAML(t, "{"+fields+"}")
@@ -122,11 +122,19 @@ func TestReplacement(t *testing.T) {
 	}{
 		"only finalizers stay": {configMap,
 			"metadata: {finalizers: [f], labels: {a: x}}, data: {a: x}", "", "metadata: {finalizers: [f]}"},
-		"unless they are named": {configMap, "metadata: {finalizers: [f]}", "metadata: {finalizers: null}", "metadata: {}"},
-		"a claim's volume":      {"v1 PersistentVolumeClaim", "spec: {volumeName: v, volumeMode: Block}", "", "spec: {volumeName: v}"},
-		"a Job's selector":      {"batch/v1 Job", "spec: {selector: {a: x}, suspend: true}", "", "spec: {selector: {a: x}}"},
-		"an account's token":    {secret, "type: kubernetes.io/service-account-token, data: {token: x, a: x}", "", "data: {token: x}"},
-		"no other token":        {secret, "type: Opaque, data: {token: x}", "", ""},
+		"finalizers go if the manifest sets them": {
+			configMap, "metadata: {finalizers: [f]}", "metadata: {finalizers: null}", "metadata: {}",
+		},
+		"a claim's volume": {
+			"v1 PersistentVolumeClaim", "spec: {volumeName: v, volumeMode: Block}", "", "spec: {volumeName: v}",
+		},
+		"a Job's selector": {
+			"batch/v1 Job", "spec: {selector: {a: x}, suspend: true}", "", "spec: {selector: {a: x}}",
+		},
+		"an account's token": {
+			secret, "type: kubernetes.io/service-account-token, data: {token: x, a: x}", "", "data: {token: x}",
+		},
+		"no other token": {secret, "type: Opaque, data: {token: x}", "", ""},
 		"aggregated rules": {"rbac.authorization.k8s.io/v1 ClusterRole",
 			"rules: [{verbs: [get]}]", "aggregationRule: {}", "aggregationRule: {}, rules: [{verbs: [get]}]"},
 		"a webhook's CA, by its name": {"admissionregistration.k8s.io/v1 MutatingWebhookConfiguration",
@@ -162,14 +170,14 @@ func TestDiff(t *testing.T) {
 			"[{op: remove, path: /a~1b}, {op: add, path: /s, value: {a: null}}, {op: add, path: /metadata/resourceVersion, value: '7'}]"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			patchType, patch := merge.Diff(gadget.with(t, c.live), gadget.with(t, c.target), c.version)
+			patchType, patch := merge.PatchBetween(gadget.with(t, c.live), gadget.with(t, c.target), c.version)
 			Equal(t, "type", patchType, c.patchType)
 			Equal(t, "patch", patch, YAML(t, "patch: "+c.patch)["patch"])
 		})
 	}
 }
 
-func TestHolds(t *testing.T) {
+func TestWhetherAnObjectAlreadyContainsAManifest(t *testing.T) {
 	live := deployment.with(t, "spec: {replicas: 1, paused: true, strategy: {type: Recreate, rollingUpdate: {}}}")
 	for definition, want := range map[string]bool{
 		"spec: {replicas: 1}":                true,
@@ -177,7 +185,7 @@ func TestHolds(t *testing.T) {
 		"spec: {minReadySeconds: 1}":         false,
 		"spec: {minReadySeconds: null}":      true,
 		"spec: {paused: null}":               false,
-		"spec: {strategy: {type: Recreate}}": false, // It has a patch strategy of its own.
+		"spec: {strategy: {type: Recreate}}": false, // This field has its own patch strategy.
 	} {
 		Equal(t, definition, merge.Holds(live, deployment.with(t, definition)), want)
 	}
@@ -217,7 +225,8 @@ func TestAFieldWithAnOldName(t *testing.T) {
 			Must(t, err)
 			Equal(t, fmt.Sprint(k, c, " patched"), patched, with(c.patched))
 		}
-		Equal(t, "nulled", merge.Without(with(both("a")), merge.Nulled(with(both("a")), with("serviceAccount: null"))), with(""))
+		Equal(t, "nulled", merge.Without(with(both("a")), merge.Nulled(with(both("a")), with("serviceAccount: null"))),
+			with(""))
 		Equal(t, "nulled and set", len(merge.Nulled(with(both("a")), with("serviceAccount: null, serviceAccountName: a"))), 0)
 	}
 	custom, err := merge.Patch(gadget.with(t, "spec: {"+both("a")+"}"), gadget.with(t, "spec: {serviceAccount: null}"), gadget.structure())

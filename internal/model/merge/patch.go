@@ -10,27 +10,28 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Patch returns live with a definition merged in. With the zero Type that is a JSON merge patch.
+// Patch returns live with a manifest merged into it by strategic merge. With the zero schema.Type, it is a JSON merge
+// patch.
 func Patch(live, definition object.Object, t schema.Type) (object.Object, error) {
 	base := withNullsMarked(live)
 	patch := definition.Copy()
-	merged, err := withEscaping(t, func() (object.Object, error) { return inRuns(states{base, patch}, t, twoWay) }, base, patch)
+	merged, err := withEscaping(t, func() (object.Object, error) { return mergeInRuns(mergeInputs{base, patch}, t, twoWay) }, base, patch)
 	if err == nil {
 		syncAliases(live, definition, merged)
 	}
 	return merged, err
 }
 
-// ThreeWay returns live with a definition merged in, and without what the record says was applied
-// before and the definition now lacks. isDefault tells a defaulted field, by its path in live, from
-// one that somebody wrote.
+// ThreeWay computes a client-side apply, as kubectl does. It merges a manifest into live, and removes the fields that
+// are in the last-applied record but no longer in the manifest. isDefault reports whether a value in live is a server
+// default.
 func ThreeWay(live, record, definition object.Object, t schema.Type, isDefault func(object.Path, any) bool) (object.Object, error) {
 	base := withNullsMarked(live)
 	applied := record.Copy()
 	wanted := definition.Copy()
 	merged, err := withEscaping(t, func() (object.Object, error) {
 		foreignFields{isDefault}.protect(applied, wanted, base, t, nil)
-		return inRuns(states{base, wanted, applied}, t, threeWay)
+		return mergeInRuns(mergeInputs{base, wanted, applied}, t, threeWay)
 	}, base, applied, wanted)
 	if err == nil {
 		syncAliases(live, definition, merged)
@@ -38,9 +39,11 @@ func ThreeWay(live, record, definition object.Object, t schema.Type, isDefault f
 	return merged, err
 }
 
-func twoWay(s states, t schema.Type) (object.Object, error) { return strategicMerge(s[0], s[1], t) }
+func twoWay(s mergeInputs, t schema.Type) (object.Object, error) {
+	return strategicMerge(s[0], s[1], t)
+}
 
-func threeWay(s states, t schema.Type) (object.Object, error) {
+func threeWay(s mergeInputs, t schema.Type) (object.Object, error) {
 	patch, err := threeWayPatch(s[2], s[1], s[0], t)
 	if err != nil {
 		return nil, err
@@ -69,10 +72,10 @@ func strategicMerge(live, patch object.Object, t schema.Type) (object.Object, er
 	return object.Object(merged), err
 }
 
-// withEscaping runs a merge over objects that have been made safe for it, in place.
+// withEscaping escapes the objects in place, runs a strategic merge on them, and unescapes the result. See [escape].
 func withEscaping(t schema.Type, merge func() (object.Object, error), objects ...object.Object) (merged object.Object, err error) {
 	defer func() {
-		// The library panics on some lists that hold the wrong type of item.
+		// Kubernetes' strategicpatch library panics on some lists whose items have the wrong type.
 		if recover() != nil {
 			err = fmt.Errorf("cannot merge the definition: one of its lists has an item of the wrong type")
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// RenumberedPorts returns the ports of live whose name a definition gives to another number or protocol.
-// Ports merge by number, so the merged list would have the name twice.
+// RenumberedPorts returns the ports in live whose name the manifest now uses for another number or protocol. Kubernetes
+// merges ports by number, so unless these are removed, the merged list would have a duplicate name.
 func RenumberedPorts(live, definition object.Object) []Field {
 	t, _ := schema.For(live.APIVersion(), live.Kind())
 	return renumbered(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
@@ -26,11 +26,11 @@ func renumbered(live, defined any, field schema.Field, at Field) (found []Field)
 		}
 	case []any:
 		items, _ := live.([]any)
-		index, key := IndexOf(d), field.MergeKey()
+		index, key := NewListIndex(d), field.MergeKey()
 		for _, item := range items {
-			identity, keyed := stepTo(item, key)
+			identity, keyed := stepToItem(item, key)
 			if keyed && key != "port" && key != "containerPort" {
-				found = append(found, renumbered(item, index.At(identity), schema.Field{Type: field.Item()}, at.Child(identity))...)
+				found = append(found, renumbered(item, index.Item(identity), schema.Field{Type: field.Item()}, at.Child(identity))...)
 			} else if keyed && isRenumbered(item, d, key) {
 				found = append(found, at.Child(identity))
 			}
@@ -39,14 +39,15 @@ func renumbered(live, defined any, field schema.Field, at Field) (found []Field)
 	return found
 }
 
-// isRenumbered takes a missing name for a name in a Service, whose only port needs none, and not in a container.
+// isRenumbered reports whether the manifest has a port with this port's name, but none with its number. Two unnamed
+// ports count as having the same name in a Service, where only a sole port may be unnamed, but not in a container.
 func isRenumbered(port any, defined []any, key string) bool {
 	name := Step{Name: "name"}
 	number := func(port any) string {
 		fields, _ := port.(map[string]any)
 		return fmt.Sprint(fields[key], "/", secondaryKeyOf(fields, key))
 	}
-	return (name.In(port) != nil || key == "port") &&
-		slices.ContainsFunc(defined, func(other any) bool { return object.Equal(name.In(other), name.In(port)) }) &&
+	return (name.ChildOf(port) != nil || key == "port") &&
+		slices.ContainsFunc(defined, func(other any) bool { return object.Equal(name.ChildOf(other), name.ChildOf(port)) }) &&
 		!slices.ContainsFunc(defined, func(other any) bool { return number(other) == number(port) })
 }

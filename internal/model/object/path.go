@@ -8,10 +8,11 @@ import (
 	"strings"
 )
 
-// Path leads into an object. A step is a mapping key, or an index where it meets a list.
+// Path is the location of a field in an object. Each element is a mapping key or a list index, as in {"spec",
+// "containers", "0"}.
 type Path []string
 
-// ParsePath reads the syntax of hidden_fields, such as spec.containers[0].env or
+// ParsePath parses a field path as users write it in the hidden_fields option, such as spec.containers[0].env or
 // metadata.annotations[example.com/owner].
 func ParsePath(text string) (Path, error) {
 	path, err := parsePath(text)
@@ -53,26 +54,33 @@ func parsePath(rest string) (Path, error) {
 	}
 }
 
-// String writes the path so that ParsePath reads it back.
+// String formats the path in the syntax that [ParsePath] accepts.
 func (p Path) String() string {
-	var out strings.Builder
-	for i, step := range p {
-		switch {
-		case strings.ContainsAny(step, ".[") || strings.Trim(step, "0123456789") == "":
-			out.WriteString("[" + step + "]")
-		case i > 0:
-			out.WriteString("." + step)
-		default:
-			out.WriteString(step)
-		}
+	out := make([]byte, 0, 128) // This fits on the stack, and a plan formats the path of every field.
+	for _, step := range p {
+		isIndex := strings.Trim(step, "0123456789") == ""
+		out = appendKey(out, step, isIndex)
 	}
-	return out.String()
+	return strings.TrimPrefix(string(out), ".")
 }
 
-// Child returns a new path, one step longer.
+// FormatKey formats a mapping key as one element of a field path: as ".replicas", or as "[example.com/owner]" if the key
+// could be misread as several elements or needsBrackets is set. A whole path omits the dot of its first element.
+func FormatKey(key string, needsBrackets bool) string {
+	return string(appendKey(nil, key, needsBrackets))
+}
+
+func appendKey(out []byte, key string, needsBrackets bool) []byte {
+	if needsBrackets || key == "" || strings.ContainsAny(key, ".[") {
+		return append(append(append(out, '['), key...), ']')
+	}
+	return append(append(out, '.'), key...)
+}
+
+// Child returns a new path with one more key at its end.
 func (p Path) Child(step string) Path { return append(slices.Clip(p), step) }
 
-// Index returns a new path to an item of the list at p.
+// Index returns a new path to item i of the list at p.
 func (p Path) Index(i int) Path { return p.Child(strconv.Itoa(i)) }
 
 func indexIn(list []any, step string) (int, bool) {
@@ -102,7 +110,8 @@ func (p Path) lookup(value any) (any, bool) {
 	return value, true
 }
 
-// remove returns what is left of value, and whether the removal emptied it.
+// remove deletes the field at the path from value. It returns the updated value, and whether that value is now empty.
+// If prune is set, it also deletes the parents that become empty.
 func (p Path) remove(value any, prune bool) (left any, emptied bool) {
 	child, found := p[:1].lookup(value)
 	if !found {

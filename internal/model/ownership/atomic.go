@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// DroppedFromAtomic returns the keys that a definition lacks in the mappings that an apply replaces whole, such as
-// a nodeSelector. managedFields lists such a mapping without its keys.
+// DroppedFromAtomic returns the keys that the live object has and the manifest lacks, inside mappings that server-side
+// apply replaces whole, such as a nodeSelector. managedFields lists such a mapping without its keys.
 func DroppedFromAtomic(o, definition object.Object) []merge.Field {
 	owned := fieldpath.NewSet()
 	for _, e := range entriesOf(o) {
@@ -21,13 +21,13 @@ func droppedFromAtomic(owned *fieldpath.Set, value, defined any, at merge.Field)
 	if defined == nil {
 		return nil
 	}
-	for _, element := range elements(owned) {
+	for _, element := range firstElements(owned) {
 		step := stepOf(element)
-		found = append(found, droppedFromAtomic(owned.WithPrefix(element), step.In(value), step.In(defined), at.Child(step))...)
+		found = append(found, droppedFromAtomic(owned.WithPrefix(element), step.ChildOf(value), step.ChildOf(defined), at.Child(step))...)
 	}
 	fields, _ := value.(map[string]any)
 	for key := range fields {
-		if step := (merge.Step{Name: key}); owned.Empty() && len(at) > 0 && step.In(defined) == nil {
+		if step := (merge.Step{Name: key}); owned.Empty() && len(at) > 0 && step.ChildOf(defined) == nil {
 			found = append(found, at.Child(step))
 		}
 	}

@@ -10,8 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// FieldsEmptiedByApply returns the mappings and lists of a custom object that a definition gives as {} or [], and whose
-// contents only its manager has applied. The server turns those into null, which it then stores or refuses.
+// FieldsEmptiedByApply returns the mappings and lists of a custom resource that a manifest sets to {} or [], and whose
+// contents only this manager applied. Server-side apply turns such a field into null, which the server then stores or
+// rejects.
 func FieldsEmptiedByApply(live, definition object.Object, manager string) []merge.Field {
 	if _, builtin := schema.For(live.APIVersion(), live.Kind()); builtin {
 		return nil
@@ -23,7 +24,7 @@ func FieldsEmptiedByApply(live, definition object.Object, manager string) []merg
 }
 
 func emptiedAmong(ours, theirs *fieldpath.Set, value, defined any, at merge.Field) (found []merge.Field) {
-	inValue, inDefined := merge.Follower(value), merge.Follower(defined)
+	inValue, inDefined := merge.ChildFinder(value), merge.ChildFinder(defined)
 	for element := range ours.Children.All() {
 		step := stepOf(element)
 		child, wanted := inValue(step), inDefined(step)
@@ -33,20 +34,22 @@ func emptiedAmong(ours, theirs *fieldpath.Set, value, defined any, at merge.Fiel
 		case child == nil || wanted == nil || isEmpty(child):
 		case !isEmpty(wanted):
 			found = append(found, emptiedAmong(oursInside, theirsInside, child, wanted, at.Child(step))...)
-		case theirsInside.Empty() && coversKeys(oursInside, child) && len(items) <= len(elements(oursInside)):
+		case theirsInside.Empty() && ownsAllKeys(oursInside, child) && len(items) <= len(firstElements(oursInside)):
 			found = append(found, at.Child(step))
 		}
 	}
 	return found
 }
 
-// ParentsLeftEmpty returns the mappings and lists that the definition lacks and that the removal of some fields leaves
-// empty. It leaves out those that a controller owns, or that another manager has applied on the server's side.
+// ParentsLeftEmpty returns the mappings and lists that become empty when the given fields are removed, and that the
+// manifest does not have. It omits those that a controller owns, or that another manager set by server-side apply.
 func ParentsLeftEmpty(live, definition object.Object, fields []merge.Field, manager string) (parents []merge.Field) {
 	if len(fields) == 0 {
 		return nil
 	}
-	others := slices.DeleteFunc(entriesOf(live), func(e entry) bool { return e.Name == manager || e.writtenByHand() && !e.Applied })
+	others := slices.DeleteFunc(entriesOf(live), func(e entry) bool {
+		return e.Name == manager || e.isFromManifestTool() && !e.Applied
+	})
 	rest := merge.Without(live, fields)
 	for _, field := range fields {
 		for parent := field.Parent(); isEmptyAt(rest, parent) && parent.Locate(definition) == nil; parent = parent.Parent() {

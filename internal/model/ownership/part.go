@@ -8,37 +8,39 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// PartManagedBy returns the part of a definition whose fields a manager owns in the live object. If that has no
-// managedFields, nothing can be told, and it returns the whole.
+// PartManagedBy returns a manifest reduced to the fields that a field manager owns in the live object. If the live
+// object has no managedFields, it returns the whole manifest.
 func PartManagedBy(manager string, definition, live object.Object) object.Object {
 	entries := entriesOf(live)
 	if len(entries) == 0 {
 		return definition
 	}
 	owned, others := splitFields(entries, func(e entry) bool { return e.Name == manager })
-	part, _ := partIn(owned, owned.Union(others), map[string]any(definition)).(map[string]any)
+	part, _ := ownedPart(owned, owned.Union(others), map[string]any(definition)).(map[string]any)
 	return part
 }
 
-// partIn takes a field inside which no manager lists anything for a leaf, which is owned with all that is in it.
-func partIn(owned, anyones *fieldpath.Set, value any) any {
-	if anyones.Empty() {
+// ownedPart returns the part of a value that the set owned covers. ownedByAny is the union of all managers' fields. If that
+// lists nothing inside the value, the value is atomic and is returned whole.
+func ownedPart(owned, ownedByAny *fieldpath.Set, value any) any {
+	if ownedByAny.Empty() {
 		return value
 	}
 	switch v := value.(type) {
 	case map[string]any:
 		part := map[string]any{}
 		for key, item := range v {
-			if element := fieldpath.FieldNameElement(key); mentions(owned, element) {
-				part[key] = partIn(owned.WithPrefix(element), anyones.WithPrefix(element), item)
+			if element := fieldpath.FieldNameElement(key); containsElement(owned, element) {
+				part[key] = ownedPart(owned.WithPrefix(element), ownedByAny.WithPrefix(element), item)
 			}
 		}
 		return part
 	case []any:
-		part, steps := []any{}, elements(owned)
+		part, steps := []any{}, firstElements(owned)
 		for _, item := range v {
-			if i := slices.IndexFunc(steps, func(step fieldpath.PathElement) bool { return stepOf(step).In([]any{item}) != nil }); i >= 0 {
-				inside := partIn(owned.WithPrefix(steps[i]), anyones.WithPrefix(steps[i]), item)
+			selectsItem := func(step fieldpath.PathElement) bool { return stepOf(step).ChildOf([]any{item}) != nil }
+			if i := slices.IndexFunc(steps, selectsItem); i >= 0 {
+				inside := ownedPart(owned.WithPrefix(steps[i]), ownedByAny.WithPrefix(steps[i]), item)
 				part = append(part, withKeys(inside, stepOf(steps[i]).Keys))
 			}
 		}
@@ -47,11 +49,12 @@ func partIn(owned, anyones *fieldpath.Set, value any) any {
 	return value
 }
 
-// withKeys gives a list's item the keys that identify it, which its manager need not own.
+// withKeys adds to a list item the merge keys that identify it, since its manager may not own those fields.
 func withKeys(item any, keys map[string]any) any {
 	if fields, isMapping := item.(map[string]any); isMapping {
 		for key, value := range keys {
-			if key != "protocol" || value != "TCP" { // That default is not the definition's to remove.
+			// TCP is the server's default, so it must not look like a field that the manifest set.
+			if key != "protocol" || value != "TCP" {
 				fields[key] = value
 			}
 		}

@@ -12,34 +12,38 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Caller is the task whose writes a Guard checks. A command has the zero Caller.
+// Caller is the Ansible task whose writes a Guard checks. A hawser command that runs without Ansible uses the zero
+// Caller.
 type Caller struct {
 	journal.Task
-	// Unreached says that the preview did not run this task on this host, so no planned write is its own.
+	// Unreached is true if the preview did not run this task on this host, so the task may not make any
+	// planned write.
 	Unreached bool
-	// AfterRefusal reports whether the guard has refused something of another task. It may be nil.
+	// DeletionAfterRefusal reports whether another task of the run has already been refused. It may be nil.
 	AfterRefusal func() bool
 }
 
-// Guard holds one task's writes to one cluster to a plan. It is safe for concurrent use.
+// Guard checks each write of one task to one cluster against the approved plan, and refuses the writes that the plan
+// does not contain. It is safe for concurrent use.
 type Guard struct {
 	cluster fingerprinter
 	caller  Caller
 
-	mu      *sync.Mutex // shared with rehearsals, which read the same State
+	mu      *sync.Mutex // shared with the copies made by Rehearsal, which read the same State
 	state   State
-	planned map[string][]*numbered
+	planned map[string][]*numberedWrite
 	refused bool
 }
 
-// NewGuard returns a guard for the plan that has been loaded into a State.
+// NewGuard returns a Guard for the plan that [Plan.Load] has stored in state.
 func NewGuard(state State, c journal.Cluster, caller Caller) *Guard {
 	var known clusters
 	state.Get(clustersKey, &known)
-	return &Guard{cluster: known.find(c), caller: caller, mu: &sync.Mutex{}, state: state, planned: map[string][]*numbered{}}
+	return &Guard{cluster: known.find(c), caller: caller, mu: &sync.Mutex{}, state: state, planned: map[string][]*numberedWrite{}}
 }
 
-// Rehearsal returns a guard that starts from this one's state, and uses up none of its planned writes.
+// Rehearsal returns a copy of the guard for trying writes out. Writes that the copy admits are not marked as made in
+// the original.
 func (g *Guard) Rehearsal() *Guard {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -48,8 +52,8 @@ func (g *Guard) Rehearsal() *Guard {
 	return &rehearsal
 }
 
-// about returns the planned writes that could be about an object, the caller's own first.
-func (g *Guard) about(ref object.Ref) (found []*numbered) {
+// plannedWritesFor returns the planned writes that could apply to an object, with the calling task's own writes first.
+func (g *Guard) plannedWritesFor(ref object.Ref) (found []*numberedWrite) {
 	for _, key := range g.keysOf(ref) {
 		writes, known := g.planned[key]
 		if !known {
@@ -57,18 +61,24 @@ func (g *Guard) about(ref object.Ref) (found []*numbered) {
 			g.planned[key] = writes
 		}
 		for _, w := range writes {
-			if w.isAbout(ref) {
+			if w.matchesObject(ref) {
 				found = append(found, w)
 			}
 		}
 	}
-	isOthers := func(w *numbered) int { return map[bool]int{false: 1}[g.isOwn(w)] }
-	slices.SortStableFunc(found, func(a, b *numbered) int { return cmp.Compare(isOthers(a), isOthers(b)) })
+	rank := func(w *numberedWrite) int {
+		if g.isOwn(w) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(found, func(a, b *numberedWrite) int { return cmp.Compare(rank(a), rank(b)) })
 	return found
 }
 
-// keysOf returns the keys under which a write of an object may be planned. A namespace with a random name is one that
-// the run has created, so its pattern never stands for a namespace that was there before.
+// keysOf returns the State keys under which writes to an object may be planned: by its exact name, or under a wildcard.
+// A wildcard namespace is tried only if this run created the namespace, so a pattern never matches a namespace that
+// already existed.
 func (g *Guard) keysOf(ref object.Ref) (keys []string) {
 	namespaces := []string{ref.Namespace}
 	if ref.Namespace != "" && slices.ContainsFunc(predict.NamespaceMakers(ref.Namespace), g.isNew) {
@@ -83,49 +93,53 @@ func (g *Guard) keysOf(ref object.Ref) (keys []string) {
 	return slices.Compact(keys)
 }
 
-// isNew reports whether the run has created an object whose name was free when it began.
+// isNew reports whether this run created an object, and no object of that name existed when the run began.
 func (g *Guard) isNew(ref object.Ref) bool {
 	c, _ := g.creationOf(ref)
 	return c.IsNew
 }
 
-// isOwn reports whether a write was planned for the caller. A plan of version 1 has no task IDs.
-func (g *Guard) isOwn(w *numbered) bool {
+// isOwn reports whether a write was planned for the calling task and host. Plans of format version 1 have no task IDs,
+// so only the host is compared for those.
+func (g *Guard) isOwn(w *numberedWrite) bool {
 	return w.Task.Host == g.caller.Host && (w.Task.ID == g.caller.ID || w.Task.ID == "")
 }
 
-// mayUse also lets a task make another host's write, since forks race for the objects that they share.
-func (g *Guard) mayUse(w *numbered) bool {
+// mayUse reports whether the calling task may make a planned write. It may make its own writes and those planned for
+// other hosts, because Ansible's forks race for the objects that hosts share.
+func (g *Guard) mayUse(w *numberedWrite) bool {
 	return !g.caller.Unreached && (g.isOwn(w) || w.Task.Host != g.caller.Host)
 }
 
-// isUsed reports whether a planned write has been made, or is on its way.
-func (g *Guard) isUsed(w *numbered) bool {
+// isUsed reports whether a planned write has already been made, or is being sent now.
+func (g *Guard) isUsed(w *numberedWrite) bool {
 	var sending bool
 	g.state.Get(sendingKey(w.Number, g.senderOf(w)), &sending)
 	return sending || g.state.Get(usedKey(w.Number), new(bool))
 }
 
-// senderOf says whose sending of a planned write uses it up. Forks may send the write of one name at the
-// same time, since the server lets only one of them make it. With a random name, each would make an object.
-func (g *Guard) senderOf(w *numbered) string {
-	if unknown.IsPattern(w.Ref.Name) || unknown.IsPattern(w.Ref.Namespace) {
+// senderOf returns the host under which a planned write is marked as being sent. Several hosts may send a write to a
+// fixed name at once, because the server lets only one succeed. For a random name each would create an object, so it
+// returns "", which all hosts share.
+func (g *Guard) senderOf(w *numberedWrite) string {
+	if unknown.IsNamePattern(w.Ref.Name) || unknown.IsNamePattern(w.Ref.Namespace) {
 		return ""
 	}
 	return g.caller.Host
 }
 
-// Permits reports whether the plan has an action for an object.
+// Permits reports whether the plan contains a write with the given action for an object.
 func (g *Guard) Permits(ref object.Ref, action mutation.Action) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return slices.ContainsFunc(g.about(ref), func(w *numbered) bool { return w.Action == action })
+	return slices.ContainsFunc(g.plannedWritesFor(ref), func(w *numberedWrite) bool { return w.Action == action })
 }
 
-// Admit decides on a write that is about to be sent. It uses up the planned write, and sets the entry's
-// Planned. Its error is a [*Refusal], unless the State has failed.
+// Admit checks a write against the plan just before it is sent. If the write is allowed, Admit marks the matching
+// planned write as being sent, and sets e.PlannedWriteNumber. Otherwise it returns a [*Refusal], or an error from
+// the State.
 func (g *Guard) Admit(e *journal.Entry) error {
-	if isIncidental(*e) {
+	if needsNoApproval(*e) {
 		return nil
 	}
 	g.mu.Lock()
@@ -138,36 +152,37 @@ func (g *Guard) Admit(e *journal.Entry) error {
 		e.Planned = w.Number
 		g.state.Put(sendingKey(w.Number, g.senderOf(w)), true)
 	}
-	g.noteStart(*e)
+	g.recordInitialState(*e)
 	return g.state.Save()
 }
 
-// find returns the planned write that an entry is, or nil if it needs none.
-func (g *Guard) find(e journal.Entry) (*numbered, *Refusal) {
+// find returns the planned write that matches an entry, or why the entry is refused. Both are nil for a write that is
+// allowed without being planned.
+func (g *Guard) find(e journal.Entry) (*numberedWrite, *Refusal) {
 	if refusal := g.checkAfterRefusal(e); refusal != nil {
 		return nil, refusal
 	}
-	planned := g.about(e.Ref)
+	planned := g.plannedWritesFor(e.Ref)
 	var nearest *Refusal
 	for _, w := range planned {
-		if !w.covers(e) {
+		if !w.hasSameTargetAndAction(e) {
 			continue
 		}
 		refusal := g.check(w, e, planned)
 		if refusal == nil {
 			return w, nil
 		}
-		if refusal.planned = w.Number; nearest == nil || nearest.Cause == Used || nearest.Cause == OtherTask {
+		if refusal.planned = w.Number; nearest == nil || nearest.Cause == Used || nearest.Cause == DifferentTask {
 			nearest = refusal
 		}
 	}
-	if w := g.share(e, planned); w != nil {
+	if w := g.sharedCreation(e, planned); w != nil {
 		return w, nil
 	}
-	if g.needsNoPlan(e, planned) {
-		return nil, g.checkCascade(baseline(planned), e)
+	if g.isAllowedUnplanned(e, planned) {
+		return nil, g.checkCascade(combinedCascadeLimits(planned), e)
 	}
-	refusal := cmp.Or(nearest, unplanned(e, planned))
+	refusal := cmp.Or(nearest, unplannedRefusal(e, planned))
 	if g.caller.Unreached {
 		refusal.Reason += ", because the preview did not reach this task (if it follows a command that only reads, " +
 			"give that check_mode: false and changed_when: false; otherwise run that command before you plan)"
@@ -175,55 +190,61 @@ func (g *Guard) find(e journal.Entry) (*numbered, *Refusal) {
 	return nil, refusal
 }
 
-func (g *Guard) check(w *numbered, e journal.Entry, all []*numbered) *Refusal {
+func (g *Guard) check(w *numberedWrite, e journal.Entry, all []*numberedWrite) *Refusal {
 	switch {
 	case g.isUsed(w):
 		return refuse(Used, "the plan has that write, and the run has already made it")
 	case !g.mayUse(w):
-		return refuse(OtherTask, "the plan has that write for the task %q on %s", w.Task.Name, w.Task.Host)
-	case e.Removes && w.Before == nil && !g.mayRemoveUnbound(w, e, all):
+		return refuse(DifferentTask, "the plan has that write for the task %q on %s", w.Task.Name, w.Task.Host)
+	case e.Removes && w.Before == nil && !g.mayDeleteWithoutPlannedUID(w, e, all):
 		return refuse(Moved, "it is another object than the one that the plan deletes")
 	}
-	// Forks may make an object's other writes first.
-	anyOrder := slices.ContainsFunc(all, func(other *numbered) bool {
+	// If other hosts also update this object, their forks may do so first, so its previous values cannot be compared.
+	anyOrder := slices.ContainsFunc(all, func(other *numberedWrite) bool {
 		return other != w && other.Action == mutation.Update && other.Task.Host != w.Task.Host
 	})
 	return cmp.Or(g.cluster.compare(&w.Write, e, anyOrder), g.checkCascade(&w.Write, e))
 }
 
-// mayRemoveUnbound judges a planned deletion that does not say which object it is, as when the preview had created it.
-func (g *Guard) mayRemoveUnbound(w *numbered, e journal.Entry, all []*numbered) bool {
+// mayDeleteWithoutPlannedUID reports whether a deletion is allowed when the plan did not record the object's UID, for
+// example because the object only existed in the preview.
+func (g *Guard) mayDeleteWithoutPlannedUID(w *numberedWrite, e journal.Entry, all []*numberedWrite) bool {
 	switch {
-	case w.Record || w.Replaceable || isDefaultServiceAccount(e.Ref) || g.created(e.Ref, e.Before.UID()) || g.isClaimOfTheRun(e):
+	case w.IsHelmRevision || w.IsReplaceablePod || isDefaultServiceAccount(e.Ref) || g.createdByRun(e.Ref, e.Before.UID()) ||
+		g.isClaimOfNewStatefulSet(e):
 		return true
-	case e.Hook != "": // The planner could not read it, or it is one that a TTL may or may not have removed.
-		e.Cascade = nil // That is checked by itself, with a better reason.
-		return isDisposableHook(e) || !w.Optional && !e.FindsHookOfValue()
+	case e.Hook != "": // The planning user could not read this Helm hook, or a TTL may have removed it in the meantime.
+		e.Cascade = nil // checkCascade checks the dependants separately, and gives a clearer message.
+		return isDisposableHook(e) || !w.Optional && !e.HookReplacesValuableObject()
 	}
-	// A plan of version 1 says which object it is only at the first write to it.
-	return slices.ContainsFunc(all, func(other *numbered) bool { return other.Before[uidField] == g.cluster.fingerprint(e.Before.UID()) })
+	// Plans of format version 1 record an object's UID only on the first write to it.
+	return slices.ContainsFunc(all, func(other *numberedWrite) bool {
+		return other.Before[uidField] == g.cluster.fingerprint(e.Before.UID())
+	})
 }
 
-// needsNoPlan is true of the writes that follow from planned ones, or take them back.
-func (g *Guard) needsNoPlan(e journal.Entry, planned []*numbered) bool {
+// isAllowedUnplanned reports whether a write is allowed without being in the plan, because it follows from planned
+// writes or rolls them back. An example is deleting an object that this run created.
+func (g *Guard) isAllowedUnplanned(e journal.Entry, planned []*numberedWrite) bool {
 	switch {
-	case createsDefaultServiceAccount(e) && len(speller{}.intentOf(e).changed) == 0:
+	case createsDefaultServiceAccount(e) && len(flattener{}.intentOf(e).changed) == 0:
 		return true
 	case !e.Removes || e.Record:
 		return e.Undoes
 	case e.Before.UID() != "" && g.state.Get(deletedKey(e.Before.UID()), new(bool)) && len(planned) > 0:
-		return true // Another fork has deleted this very object since it was read.
-	case g.created(e.Ref, e.Before.UID()):
+		return true // Another fork has already deleted this same object under the plan.
+	case g.createdByRun(e.Ref, e.Before.UID()):
 		c, _ := g.creationOf(e.Ref)
 		return c.IsNew || e.Hook != "" || e.Undoes && e.Action == mutation.Recreate
 	}
-	// The cascade is checked by itself, with a better reason.
+	// checkCascade checks the dependants separately, and gives a clearer message.
 	e.Cascade = nil
 	return isDisposableHook(e) && (len(planned) > 0 || e.Undoes)
 }
 
-// baseline returns what the plan knows of an object's cascade, for a write that it does not have.
-func baseline(planned []*numbered) *Write {
+// combinedCascadeLimits combines what the planned writes of an object record about unlisted and counted dependants. It
+// is used to check the dependants of a deletion that is not itself in the plan.
+func combinedCascadeLimits(planned []*numberedWrite) *Write {
 	var all Write
 	for _, w := range planned {
 		all.Unseen = append(all.Unseen, w.Unseen...)
@@ -232,11 +253,11 @@ func baseline(planned []*numbered) *Write {
 	return &all
 }
 
-func unplanned(e journal.Entry, planned []*numbered) *Refusal {
+func unplannedRefusal(e journal.Entry, planned []*numberedWrite) *Refusal {
 	if e.Record {
 		return refuse(Unplanned, "the plan does not %s the revision %s", e.Action, e.Ref.Name)
 	}
-	if len(planned) == 0 || planned[0].Action == outline(e).Action {
+	if len(planned) == 0 || planned[0].Action == targetAndAction(e).Action {
 		return refuse(Unplanned, "the plan does not %s it", e.Action)
 	}
 	w := planned[0]
@@ -245,41 +266,44 @@ func unplanned(e journal.Entry, planned []*numbered) *Refusal {
 	case e.Action == mutation.Recreate:
 		refusal.Reason = "it would be recreated, which the plan did not show"
 	case e.Action == mutation.Create && w.Action == mutation.Update:
-		refusal.found = "has gone"
+		refusal.liveChange = "has gone"
 	case e.Action == mutation.Update && w.Action == mutation.Create:
-		refusal.found = "has appeared"
+		refusal.liveChange = "has appeared"
 	}
 	refusal.planned = w.Number
 	return refusal
 }
 
-// checkAfterRefusal ends deletions once the run has left its plan: they were approved on the strength of
-// a write that has not been made. A failed release may still take back what it has just created.
+// checkAfterRefusal refuses all deletions once any write of the run has been refused, because the reviewer approved
+// them on the assumption that the refused write would be made. A failed Helm release may still delete the objects that
+// it just created.
 func (g *Guard) checkAfterRefusal(e journal.Entry) *Refusal {
 	destroys := e.Removes && !e.Record || len(e.Cascade.Lasting()) > 0
-	if !destroys || g.refused && e.Undoes && g.created(e.Ref, e.Before.UID()) {
+	if !destroys || g.refused && e.Undoes && g.createdByRun(e.Ref, e.Before.UID()) {
 		return nil
 	}
 	if g.refused || g.caller.AfterRefusal != nil && g.caller.AfterRefusal() {
-		return refuse(AfterRefusal, "an earlier write or task of this run was refused, so nothing more is deleted")
+		return refuse(DeletionAfterRefusal, "an earlier write or task of this run was refused, so nothing more is deleted")
 	}
 	return nil
 }
 
-// Complete takes note of what became of a write. A planned write that was not carried out can be made again.
+// Complete records the result of a write that was passed to Admit. If the write did not succeed, its planned write can
+// be used again.
 func (g *Guard) Complete(e journal.Entry) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.refused = g.refused || e.Outcome == journal.Refused
-	if e.Outcome == journal.Refused || isIncidental(e) {
+	if e.Outcome == journal.Refused || needsNoApproval(e) {
 		return nil
 	}
-	// A write in doubt is safe to send again, because it names its object or its precondition.
+	isAdmitted := func(w *numberedWrite) bool { return w.Number == e.Planned }
+	// A write with an unknown result is safe to send again, because it names its object or has a precondition.
 	if e.Planned != 0 && e.Outcome == journal.Written {
 		g.state.Put(usedKey(e.Planned), true)
-	} else if i := slices.IndexFunc(g.about(e.Ref), func(w *numbered) bool { return w.Number == e.Planned }); i >= 0 {
-		g.state.Put(sendingKey(e.Planned, g.senderOf(g.about(e.Ref)[i])), false)
+	} else if i := slices.IndexFunc(g.plannedWritesFor(e.Ref), isAdmitted); i >= 0 {
+		g.state.Put(sendingKey(e.Planned, g.senderOf(g.plannedWritesFor(e.Ref)[i])), false)
 	}
-	g.noteEnd(e)
+	g.recordResult(e)
 	return g.state.Save()
 }

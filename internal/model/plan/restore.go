@@ -11,23 +11,24 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// start is an object as a run found it, before its first write to it.
-type start struct {
-	Fields Fields `json:"fields"`
-	// Content names the fields that a write must set to make the object again.
+// initialState records an object's state before the run's first write to it, so that the guard can allow a rollback to that
+// state.
+type initialState struct {
+	Fields FieldHashes `json:"fields"`
+	// Content lists the fields that a write must set to count as restoring the object after its deletion.
 	Content []string `json:"content,omitempty"`
-	Edited  string   `json:"edited,omitempty"` // when the run first changed it
+	Edited  string   `json:"edited,omitempty"` // the time at which the run first changed the object
 }
 
-// creation is an object that a run has created. It has a key of its own, so that a fork which
-// raced for the object cannot overwrite it.
+// creation records that this run created an object. It has its own key in the State, so that another fork that raced
+// for the same object cannot overwrite it.
 type creation struct {
 	UID   string `json:"uid"`
 	Time  string `json:"time"`
-	IsNew bool   `json:"isNew"` // there was none of its name when the run began
+	IsNew bool   `json:"isNew"` // no object of this name existed when the run began
 }
 
-func (g *Guard) startOf(ref object.Ref) (s start) {
+func (g *Guard) initialStateOf(ref object.Ref) (s initialState) {
 	g.state.Get(startKey(g.cluster.id, ref), &s)
 	return s
 }
@@ -37,26 +38,27 @@ func (g *Guard) creationOf(ref object.Ref) (c creation, isCreated bool) {
 	return c, isCreated
 }
 
-// created reports whether the run has created the object that now has a name.
-func (g *Guard) created(ref object.Ref, uid string) bool {
+// createdByRun reports whether this run created the object with the given name and UID. An empty uid matches any.
+func (g *Guard) createdByRun(ref object.Ref, uid string) bool {
 	c, isCreated := g.creationOf(ref)
 	return isCreated && (c.UID == uid || uid == "")
 }
 
-// Created reports whether the run has created an object, such as the record of a revision.
+// Created reports whether this run created an object, such as the Secret of a Helm revision.
 func (g *Guard) Created(ref object.Ref) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.created(ref, "")
+	return g.createdByRun(ref, "")
 }
 
-// noteStart keeps the state before the run's first write to an object. It comes before the write, which may be the task's last act.
-func (g *Guard) noteStart(e journal.Entry) {
-	if _, isCreated := g.creationOf(e.Ref); isCreated || e.Before == nil || g.startOf(e.Ref).Fields != nil {
+// recordInitialState saves an object's state before the run's first write to it. It is called before the write is sent,
+// because the task may be killed right after sending.
+func (g *Guard) recordInitialState(e journal.Entry) {
+	if _, isCreated := g.creationOf(e.Ref); isCreated || e.Before == nil || g.initialStateOf(e.Ref).Fields != nil {
 		return
 	}
-	values := speller{}.leaves(e.Before)
-	s := start{Fields: g.cluster.all(values)}
+	values := flattener{}.flatten(e.Before)
+	s := initialState{Fields: g.cluster.hashLeaves(values)}
 	isControlled := ownership.Controlled(e.Before)
 	for name, l := range values {
 		if l.path[0] != "metadata" && l.path[0] != "status" && !isControlled(l.path) {
@@ -66,24 +68,25 @@ func (g *Guard) noteStart(e journal.Entry) {
 	g.state.Put(startKey(g.cluster.id, e.Ref), s)
 }
 
-func (g *Guard) noteEnd(e journal.Entry) {
+func (g *Guard) recordResult(e journal.Entry) {
 	if !e.Happened() {
 		return
 	}
-	switch s := g.startOf(e.Ref); {
+	switch s := g.initialStateOf(e.Ref); {
 	case e.Removes:
 		g.state.Put(deletedKey(e.Before.UID()), true)
 	case e.Action != mutation.Update && e.Outcome == journal.Written:
 		made := creation{e.After.UID(), e.After.String("metadata", "creationTimestamp"), s.Fields == nil}
 		g.state.Put(creationKey(g.cluster.id, e.Ref), made)
 	case s.Fields != nil && s.Edited == "" && e.Changes():
-		if s.Edited = latestEdit(e.After); s.Edited <= latestEdit(e.Before) { // A write of the scale subresource leaves no time.
+		// A write to the scale subresource sets no timestamp in managedFields, so the local clock is used.
+		if s.Edited = latestEdit(e.After); s.Edited <= latestEdit(e.Before) {
 			s.Edited = max(s.Edited, time.Now().UTC().Format(time.RFC3339))
 		}
 		g.state.Put(startKey(g.cluster.id, e.Ref), s)
 	}
 	for _, lost := range e.Cascade.Lasting() {
-		if len(g.about(lost.Ref)) > 0 {
+		if len(g.plannedWritesFor(lost.Ref)) > 0 {
 			g.state.Put(deletedKey(lost.UID), true)
 		}
 	}
@@ -96,61 +99,67 @@ func latestEdit(o object.Object) (latest string) {
 	return latest
 }
 
-// AwaitsEnd reports whether the caller is to create an object that the run has deleted, and that a
-// finalizer or the garbage collector still keeps. The preview saw it gone, so the caller waits for that.
+// AwaitsEnd reports whether the task must wait for an object to disappear before creating it again. That is
+// the case if this run deleted the object, but a finalizer or the garbage collector is still holding it, whereas the
+// preview saw it gone at once.
 func (g *Guard) AwaitsEnd(live object.Object) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	isCreation := func(w *numbered) bool { return w.Action == mutation.Create && g.isOwn(w) && !g.isUsed(w) }
-	return live.UID() != "" && live.Annotation(object.HelmHook) == "" && // Helm waits for its hooks itself.
-		slices.ContainsFunc(g.about(live.Ref()), isCreation) && g.state.Get(deletedKey(live.UID()), new(bool))
+	isCreation := func(w *numberedWrite) bool { return w.Action == mutation.Create && g.isOwn(w) && !g.isUsed(w) }
+	return live.UID() != "" && live.Annotation(object.HelmHook) == "" && // Helm itself waits for the deletion of its hooks.
+		slices.ContainsFunc(g.plannedWritesFor(live.Ref()), isCreation) && g.state.Get(deletedKey(live.UID()), new(bool))
 }
 
-// AdmitByAnswer decides on a write that Admit has refused, given the answer to its dry run. It admits
-// one that changes nothing, one that puts the object back as it was when the run began, and one that
-// lets a deletion of this run finish. Otherwise it returns the refusal.
+// AdmitByAnswer reconsiders a write that Admit refused, given the result of its dry run. It allows a write that changes
+// nothing, that restores the object's state from the start of the run, or that removes finalizers from an object which
+// this run deleted. Otherwise it returns the refusal.
 func (g *Guard) AdmitByAnswer(e *journal.Entry, answer mutation.Outcome, refusal *Refusal) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	tried := *e
 	tried.After = answer.Answer
-	if answer.Predicted != "" && (e.Applier != "" || !tried.Changes()) { // A prediction does not know what an apply drops.
+	// A local prediction cannot prove that a write changes nothing, or tell which fields a server-side apply removes.
+	if answer.Predicted != "" && (e.ApplyManager != "" || !tried.Changes()) {
 		return refusal
 	}
-	if tried.Changes() && !g.restores(tried) && !g.finishesDeletion(tried) {
+	if tried.Changes() && !g.restoresInitialState(tried) && !g.finishesDeletion(tried) {
 		return refusal
 	}
 	if refusal := cmp.Or(g.checkAfterRefusal(*e), g.checkCascade(&Write{}, *e)); refusal != nil {
 		return refusal
 	}
-	g.noteStart(*e)
+	g.recordInitialState(*e)
 	return g.state.Save()
 }
 
-// restores reports whether every field that a write changes goes back to the value that it had when the run began.
-func (g *Guard) restores(e journal.Entry) bool {
-	found := g.startOf(e.Ref)
+// restoresInitialState reports whether every field that a write changes goes back to the value that it had when the run
+// began.
+func (g *Guard) restoresInitialState(e journal.Entry) bool {
+	found := g.initialStateOf(e.Ref)
 	if found.Fields == nil {
 		return false
 	}
-	s := speller{fingerprinter: g.cluster}
-	i := s.between(e.Before, e.After, e.SetsStatus)
-	if e.Before == nil { // The server assigns some values anew, such as a Service's address.
+	s := flattener{fingerprinter: g.cluster}
+	i := s.intentBetween(e.Before, e.After, e.SetsStatus)
+	// The write creates the object again. Only the requested fields are compared, because the server assigns new values
+	// to some others, such as a Service's cluster IP.
+	if e.Before == nil {
 		if slices.ContainsFunc(found.Content, func(name string) bool { return i.target[name].value == nil }) {
 			return false
 		}
 		i = s.intentOf(e)
 	}
 	for name, l := range i.changed {
-		if s.of(l) != cmp.Or(found.Fields[name], removed) {
+		if s.hashLeaf(l) != cmp.Or(found.Fields[name], removed) {
 			return false
 		}
 	}
 	return true
 }
 
-// finishesDeletion reports whether a write only takes finalizers off an object that the run has deleted.
+// finishesDeletion reports whether a write only removes finalizers from an object that this run deleted.
 func (g *Guard) finishesDeletion(e journal.Entry) bool {
 	return e.Before.Terminating() && g.state.Get(deletedKey(e.Before.UID()), new(bool)) &&
-		!object.Differs(e.Before, e.After, object.Path{"metadata", "finalizers"}) // The server lets none be added.
+		// The server rejects new finalizers on a terminating object.
+		!object.Differs(e.Before, e.After, object.Path{"metadata", "finalizers"})
 }

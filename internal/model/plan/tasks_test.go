@@ -24,8 +24,8 @@ func TestWhichTasksAPlanAdmits(t *testing.T) {
 	p := New(preview(
 		skipped("skipped", "a"), once,
 		&step{Task: task("unchanged", "a"), Check: true, Reached: true},
-		&step{Task: task("false", "a"), PassedOver: true},
-		&step{Task: task("handler", "b"), Standby: "handler"},
+		&step{Task: task("false", "a"), ReportedSkipped: true},
+		&step{Task: task("handler", "b"), StandbyRole: "handler"},
 	))
 	Equal(t, "admitted, and whether listed", p.Admitted(), Admitted{
 		"a": {"skipped": true, "once": true, "unchanged": false},
@@ -35,14 +35,18 @@ func TestWhichTasksAPlanAdmits(t *testing.T) {
 		now  *step
 		want string
 	}{
-		"a planned task":                    {skipped("skipped", "a"), "<nil>"},
-		"a handler that is now notified":    {skipped("handler", "b"), "<nil>"},
-		"a planned task on another host":    {skipped("skipped", "b"), `"skipped" (command) would run unguarded on b`},
-		"a task whose condition now holds":  {skipped("false", "a"), `"false" (command) would run unguarded on a`},
-		"a task that now changes something": {&step{Task: task("unchanged", "a"), Reached: true, Changed: true}, "would run unguarded"},
-		"another host":                      {&step{Task: task("false", "c"), PassedOver: true}, "the host c is not in the plan"},
+		"a planned task":                   {skipped("skipped", "a"), "<nil>"},
+		"a handler that is now notified":   {skipped("handler", "b"), "<nil>"},
+		"a planned task on another host":   {skipped("skipped", "b"), `"skipped" (command) would run unguarded on b`},
+		"a task whose condition now holds": {skipped("false", "a"), `"false" (command) would run unguarded on a`},
+		"a task that now changes something": {
+			&step{Task: task("unchanged", "a"), Reached: true, Changed: true}, "would run unguarded",
+		},
+		"another host": {&step{Task: task("false", "c"), ReportedSkipped: true}, "the host c is not in the plan"},
 	} {
-		Contains(t, fmt.Sprint(name, ": ", p.Matches(preview(c.now))), c.want)
+		t.Run(name, func(t *testing.T) {
+			Contains(t, fmt.Sprint(name, ": ", p.Matches(preview(c.now))), c.want)
+		})
 	}
 }
 
@@ -50,7 +54,8 @@ func TestHostsThatShareAFileMayChangeItInAnyOrder(t *testing.T) {
 	preview := func(changer, machineOfB string) *journal.Journal {
 		j := &journal.Journal{Status: journal.Status{Check: true}}
 		for host, machine := range map[string]string{"a": "", "b": machineOfB} {
-			s := &journal.Step{Task: journal.Task{ID: "1", Name: "folder", Host: host, Action: "file"}, Check: true, Reached: true, Machine: machine}
+			s := &journal.Step{Task: journal.Task{ID: "1", Name: "folder", Host: host, Action: "file"}, Check: true, Reached: true,
+				Machine: machine}
 			if s.Shadowed = true; host == changer {
 				s.Changed, s.Files = true, []journal.File{{Path: "/out", IsNew: true}}
 			}

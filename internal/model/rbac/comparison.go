@@ -8,10 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// comparison has one cluster's policy before a run and after it.
+// comparison has one cluster's roles and bindings before and after a run.
 type comparison struct {
 	before, after *policy
-	// during are those two with the states added that the run writes and then replaces or deletes. It is nil if there are none.
+	// during has the before and after policies plus the temporary objects that the run writes and later replaces or
+	// deletes. It is nil if there are no such objects.
 	during          []*policy
 	written, hidden map[Ref]bool
 }
@@ -30,15 +31,16 @@ func newComparison(listings []ListResult, writes []Write) comparison {
 		}
 		written[w.ID], hidden[w.ID] = true, hidden[w.ID] || w.Hidden
 	}
-	latest, passing := map[Ref][]*RoleOrBinding{}, map[Ref][]*RoleOrBinding{}
+	latest, temporary := map[Ref][]*RoleOrBinding{}, map[Ref][]*RoleOrBinding{}
 	for _, w := range writes {
 		earlier := latest[w.ID]
 		if latest[w.ID] = statesOf(w.After); earlier == nil {
 			continue
 		}
-		// A check that keeps no preview starts each task from the live object, so a later write need not undo an earlier one.
+		// In plain check mode each task starts from the live object, so a later write may not replace an earlier one.
+		// Both are then kept.
 		if w.BeforeUnknown || w.After == nil || reflect.DeepEqual(earlier[len(earlier)-1], w.Before) {
-			passing[w.ID] = append(passing[w.ID], earlier...)
+			temporary[w.ID] = append(temporary[w.ID], earlier...)
 		} else {
 			latest[w.ID] = append(earlier, w.After)
 		}
@@ -46,8 +48,8 @@ func newComparison(listings []ListResult, writes []Write) comparison {
 	after := maps.Clone(before)
 	maps.Copy(after, latest)
 	c := comparison{before: newPolicy(before, listed), after: newPolicy(after, listed), written: written, hidden: hidden}
-	if len(passing) > 0 {
-		c.during = []*policy{c.before.with(passing), c.after.with(passing)}
+	if len(temporary) > 0 {
+		c.during = []*policy{c.before.with(temporary), c.after.with(temporary)}
 	}
 	return c
 }
@@ -67,12 +69,12 @@ func (p *policy) with(more map[Ref][]*RoleOrBinding) *policy {
 	return newPolicy(objects, p.listed)
 }
 
-// affected returns the subjects of the written bindings and roles, and the written roles that have no known subject.
+// affected returns the subjects of the changed bindings and roles, and the changed roles that have no known subjects.
 func (c comparison) affected() (subjects []Ref) {
 	isWritten := func(name Ref) bool { return c.written[name] }
 	for _, p := range append([]*policy{c.before, c.after}, c.during...) {
 		for name, states := range p.objects {
-			if name.isRole() && slices.ContainsFunc(p.partsOf(name), isWritten) && c.standsForItsHolders(name) {
+			if name.isRole() && slices.ContainsFunc(p.partsOf(name), isWritten) && c.isReportedAsSubject(name) {
 				subjects = append(subjects, name)
 			}
 			for _, o := range states {
@@ -85,12 +87,12 @@ func (c comparison) affected() (subjects []Ref) {
 	return sorted(subjects)
 }
 
-// standsForItsHolders is true of a role whose change no subject would show: its bindings could not be listed, or it has none
-// yet. A role that is only a part of an aggregated one shows in that one.
-func (c comparison) standsForItsHolders(role Ref) bool {
+// isReportedAsSubject reports whether a changed role must be listed itself, because its bindings could not be listed or
+// it has none yet. An unbound ClusterRole that is aggregated into another is reported through that other role.
+func (c comparison) isReportedAsSubject(role Ref) bool {
 	states := c.after.objects[role]
 	switch {
-	case !c.after.listed.hasHoldersOf(role):
+	case !c.after.listed.hasAllReferrersOf(role):
 		return true
 	case len(states) == 0 || c.after.isBound[role]:
 		return false
@@ -107,36 +109,37 @@ func (c comparison) changesOf(subject Ref) []Change {
 	if mayAggregate {
 		changes = append(changes, c.difference(Gains, has, nil)...)
 	} else {
-		changes = slices.Concat(changes, c.difference(Gains, has, had), c.passingGains(subject, had, has))
+		changes = slices.Concat(changes, c.difference(Gains, has, had), c.temporaryGains(subject, had, has))
 	}
 	for i := range changes {
 		changes[i].Subjects, changes[i].MayAggregate = []Ref{subject}, mayAggregate && changes[i].Effect == Gains
 		if subject.isRole() {
-			changes[i].Roles, changes[i].HoldersUnknown = nil, !c.after.listed.hasHoldersOf(subject)
+			changes[i].Roles, changes[i].BindingsUnknown = nil, !c.after.listed.hasAllReferrersOf(subject)
 		}
 	}
 	return changes
 }
 
-func (c comparison) passingGains(subject Ref, had, has []grant) []Change {
-	var passing []grant
+func (c comparison) temporaryGains(subject Ref, had, has []grant) []Change {
+	var temporary []grant
 	for _, p := range c.during {
-		passing = append(passing, p.grantsTo(subject)...)
+		temporary = append(temporary, p.grantsTo(subject)...)
 	}
-	if passing == nil {
+	if temporary == nil {
 		return nil
 	}
-	return c.difference(GainsForATime, passing, slices.Concat(had, has))
+	return c.difference(GainsTemporarily, temporary, slices.Concat(had, has))
 }
 
-// difference returns, for each namespace, what some grants allow and some others do not. What is hidden stands apart.
+// difference returns, for each namespace, the permissions that grants allow and others do not. Permissions from hidden
+// writes are returned as separate changes.
 func (c comparison) difference(effect Effect, grants, others []grant) (changes []Change) {
 	type key struct {
 		namespace string
 		isHidden  bool
 	}
 	allowed := permissionsIn(others)
-	surplus := permissionsIn(grants).where(func(p permission) bool { return !allowed.allow(p) })
+	surplus := permissionsIn(grants).widestMatching(func(p permission) bool { return !allowed.allow(p) })
 	groups := map[key][]grant{}
 	for _, g := range grants {
 		isUnread, isMissing := c.isUnknown(g, others)
@@ -159,16 +162,17 @@ func (c comparison) difference(effect Effect, grants, others []grant) (changes [
 			change.Causes = sorted(append(change.Causes, causes...))
 		}
 		slices.SortStableFunc(change.Causes, func(a, b Ref) int { return c.indirectness(a) - c.indirectness(b) })
-		own := permissionsIn(group).where(func(p permission) bool { return surplus[p] })
+		own := permissionsIn(group).widestMatching(func(p permission) bool { return surplus[p] })
 		if change.Rights = own.rights(); effect == Loses && !slices.ContainsFunc(others, c.isHidden) {
-			change.Keeps = allowed.where(own.allow).rights()
+			change.Retained = allowed.widestMatching(own.allow).rights()
 		}
 		changes = append(changes, change)
 	}
 	return changes
 }
 
-// indirectness puts a changed binding before a changed role, and both before an object of which only the labels change.
+// indirectness ranks the causes of a change: a changed binding first, then a changed role, then an object whose labels
+// alone changed.
 func (c comparison) indirectness(cause Ref) int {
 	before, after := c.before.objects[cause], c.after.objects[cause]
 	switch {
@@ -184,7 +188,8 @@ func (c comparison) isHidden(g grant) bool {
 	return slices.ContainsFunc(g.objects(), func(name Ref) bool { return c.hidden[name] })
 }
 
-// mayAggregate is true of a ClusterRole that gets a label, if the roles that could select it by that label were not listed.
+// mayAggregate reports whether a ClusterRole gains a label while the ClusterRoles that might aggregate it by that label
+// could not be listed.
 func (c comparison) mayAggregate(role Ref) bool {
 	before, after := c.before.objects[role], c.after.objects[role]
 	if len(before) == 0 || len(after) == 0 || c.after.listed.has(Ref{Kind: ClusterRole}) {
@@ -193,7 +198,7 @@ func (c comparison) mayAggregate(role Ref) bool {
 	return !labels.SelectorFromValidatedSet(after[len(after)-1].Labels).Matches(labels.Set(before[0].Labels))
 }
 
-// isUnknown is for a grant of a role that the others lack, and whose rules are not known.
+// isUnknown reports whether the role of a grant that is not in others could not be read, or does not exist.
 func (c comparison) isUnknown(g grant, others []grant) (isUnread, isMissing bool) {
 	isSame := func(other grant) bool {
 		return other.role == g.role && (other.binding.Namespace == "" || other.binding.Namespace == g.binding.Namespace)

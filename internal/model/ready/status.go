@@ -1,4 +1,4 @@
-// Package ready says whether an object is ready, as a pure function.
+// Package ready decides from an object's status whether it is ready. It does no I/O.
 package ready
 
 import (
@@ -8,61 +8,61 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// State is how far an object has come.
+// State says whether an object is still pending, is ready, or has failed.
 type State int
 
-// The states. Failed is final: waiting longer would not help.
+// Failed is a final state: waiting longer would not help.
 const (
 	Pending State = iota
 	Ready
 	Failed
 )
 
-// Verdict is a State and, unless that is Ready, the reason.
+// Verdict is the result of a readiness check: a State and, unless the object is ready, the reason.
 type Verdict struct {
 	State  State
 	Reason string
 }
 
-// Rule judges an object that exists.
+// Rule is a readiness check for an object that exists.
 type Rule func(object.Object) Verdict
 
-// Done is the Verdict of an object that is ready.
+// Done is the result of a readiness check for an object that is ready.
 var Done = Verdict{State: Ready}
 
-// Pendingf is a Verdict that gives the reason to wait on.
+// Pendingf returns the result of a readiness check for an object that is not ready yet, with a formatted reason.
 func Pendingf(format string, args ...any) Verdict {
 	return Verdict{Pending, fmt.Sprintf(format, args...)}
 }
 
-// Status is the default Rule: rolled out for a workload, ended for a Job, Established for a CRD,
-// Available and at rest for a ClusterOperator, and existing for every other kind.
+// Status is the default readiness check. A workload must be rolled out, a Job complete, a Pod ready, a CRD
+// Established, and an OpenShift ClusterOperator Available and stable. Any other kind is ready as soon as it exists.
 func Status(o object.Object) Verdict {
 	switch o.GroupKind() {
 	case "Deployment.apps":
-		return observed(o, deployment)
+		return checkIfObserved(o, checkDeployment)
 	case "StatefulSet.apps":
-		return observed(o, statefulSet)
+		return checkIfObserved(o, checkStatefulSet)
 	case "DaemonSet.apps":
-		return observed(o, daemonSet)
+		return checkIfObserved(o, checkDaemonSet)
 	case "ReplicaSet.apps", "ReplicationController":
-		return observed(o, replicaSet)
+		return checkIfObserved(o, checkReplicaSet)
 	case "Job.batch":
-		return job(o)
+		return checkJob(o)
 	case "Pod":
-		return pod(o)
+		return checkPod(o)
 	case object.CRD:
-		return crd(o)
+		return checkCRD(o)
 	case "ClusterOperator.config.openshift.io":
-		return clusterOperator(o)
+		return checkClusterOperator(o)
 	}
 	return Done
 }
 
-// NotObserved is the Verdict on a status that is about an earlier generation.
+// NotObserved is the pending result for an object whose observedGeneration is older than its generation.
 var NotObserved = Pendingf("its controller has not seen the latest change yet")
 
-func observed(o object.Object, rule Rule) Verdict {
+func checkIfObserved(o object.Object, rule Rule) Verdict {
 	if o.Int("status", "observedGeneration") < o.Int("metadata", "generation") {
 		return NotObserved
 	}
@@ -78,35 +78,37 @@ func condition(o object.Object, conditionType string) object.Object {
 	return nil
 }
 
-func holds(o object.Object, conditionType string) bool {
+func isConditionTrue(o object.Object, conditionType string) bool {
 	return condition(o, conditionType).String("status") == "True"
 }
 
-// Cause joins the reason and message of a condition, a container state or an event.
-func Cause(o object.Object) string { return sentence(o.String("reason"), o.String("message")) }
+// Cause returns "reason: message" for a condition, a container state or an event.
+func Cause(o object.Object) string {
+	return joinWithColon(o.String("reason"), o.String("message"))
+}
 
-func sentence(head, tail string) string {
+func joinWithColon(head, tail string) string {
 	return strings.Trim(head+": "+strings.TrimSpace(tail), ": ")
 }
 
-func job(o object.Object) Verdict {
+func checkJob(o object.Object) Verdict {
 	for _, failure := range []string{"Failed", "FailureTarget"} {
-		if holds(o, failure) {
-			return Verdict{Failed, sentence("it failed", Cause(condition(o, failure)))}
+		if isConditionTrue(o, failure) {
+			return Verdict{Failed, joinWithColon("it failed", Cause(condition(o, failure)))}
 		}
 	}
-	if holds(o, "Complete") || o.Bool("spec", "suspend") {
+	if isConditionTrue(o, "Complete") || o.Bool("spec", "suspend") {
 		return Done
 	}
 	return Pendingf("it has not ended (%d pods active, %d failed)", o.Int("status", "active"), o.Int("status", "failed"))
 }
 
-func pod(o object.Object) Verdict {
+func checkPod(o object.Object) Verdict {
 	switch o.String("status", "phase") {
 	case "Succeeded":
 		return Done
 	case "Failed":
-		return Verdict{Failed, sentence("it failed", Cause(o.Map("status")))}
+		return Verdict{Failed, joinWithColon("it failed", Cause(o.Map("status")))}
 	}
 	containers := o.Objects("status", "containerStatuses")
 	for _, container := range containers {
@@ -120,29 +122,29 @@ func pod(o object.Object) Verdict {
 	return Done
 }
 
-func crd(o object.Object) Verdict {
-	if names := condition(o, "NamesAccepted"); names.String("status") == "False" && !holds(o, "Established") {
-		return Verdict{Failed, sentence("its names are not accepted", Cause(names))}
+func checkCRD(o object.Object) Verdict {
+	if names := condition(o, "NamesAccepted"); names.String("status") == "False" && !isConditionTrue(o, "Established") {
+		return Verdict{Failed, joinWithColon("its names are not accepted", Cause(names))}
 	}
-	if !holds(o, "Established") {
+	if !isConditionTrue(o, "Established") {
 		return Pendingf("it is not Established")
 	}
 	return Done
 }
 
-func clusterOperator(o object.Object) Verdict {
-	if !holds(o, "Available") {
-		return Pendingf("%s", sentence("it is not Available", Cause(condition(o, "Available"))))
+func checkClusterOperator(o object.Object) Verdict {
+	if !isConditionTrue(o, "Available") {
+		return Pendingf("%s", joinWithColon("it is not Available", Cause(condition(o, "Available"))))
 	}
 	for _, trouble := range []string{"Degraded", "Progressing"} {
-		if holds(o, trouble) {
-			return Pendingf("%s", sentence("it is "+trouble, Cause(condition(o, trouble))))
+		if isConditionTrue(o, trouble) {
+			return Pendingf("%s", joinWithColon("it is "+trouble, Cause(condition(o, trouble))))
 		}
 	}
 	return Done
 }
 
-// Suspended reports whether a Job is held back before its end.
+// Suspended reports whether a Job is suspended and has neither completed nor failed.
 func Suspended(job object.Object) bool {
-	return job.Bool("spec", "suspend") && !holds(job, "Complete") && !holds(job, "Failed")
+	return job.Bool("spec", "suspend") && !isConditionTrue(job, "Complete") && !isConditionTrue(job, "Failed")
 }

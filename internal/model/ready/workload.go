@@ -2,22 +2,23 @@ package ready
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// counted is ready when a count in the status has reached wanted.
-func counted(o object.Object, field, adjective string, wanted int64) Verdict {
+// checkCount returns Done if a replica count in the status has reached wanted, and otherwise a pending result that gives
+// both numbers.
+func checkCount(o object.Object, field, adjective string, wanted int64) Verdict {
 	if have := o.Int("status", field); have < wanted {
 		return Pendingf("%d of %d replicas are %s", have, wanted, adjective)
 	}
 	return Done
 }
 
-func noSurplus(o object.Object, wanted int64) Verdict {
+func checkNoExtraReplicas(o object.Object, wanted int64) Verdict {
 	if extra := o.Int("status", "replicas") - wanted; extra > 0 {
 		return Pendingf("%d old replicas have not ended", extra)
 	}
 	return Done
 }
 
-func all(verdicts ...Verdict) Verdict {
+func firstNotReady(verdicts ...Verdict) Verdict {
 	for _, verdict := range verdicts {
 		if verdict.State != Ready {
 			return verdict
@@ -26,53 +27,56 @@ func all(verdicts ...Verdict) Verdict {
 	return Done
 }
 
-func deployment(o object.Object) Verdict {
+func checkDeployment(o object.Object) Verdict {
 	wanted := o.Int("spec", "replicas")
-	available := counted(o, "availableReplicas", "available", wanted)
-	if o.Bool("spec", "paused") { // No rollout will come.
+	available := checkCount(o, "availableReplicas", "available", wanted)
+	if o.Bool("spec", "paused") { // A paused Deployment does not roll out, so only its availability is checked.
 		if available.State != Ready {
 			available.Reason += ", and it is paused"
 		}
 		return available
 	}
-	verdict := all(counted(o, "updatedReplicas", "updated", wanted), noSurplus(o, wanted), available)
+	verdict := firstNotReady(checkCount(o, "updatedReplicas", "updated", wanted), checkNoExtraReplicas(o, wanted), available)
 	if verdict.State == Ready {
 		return verdict
 	}
 	if progress := condition(o, "Progressing"); progress.String("reason") == deadlinePassed {
 		return Verdict{Failed, verdict.Reason + ", and its progress deadline has passed (ProgressDeadlineExceeded)"}
 	}
-	if holds(o, "ReplicaFailure") {
-		verdict.Reason = sentence(verdict.Reason, Cause(condition(o, "ReplicaFailure")))
+	if isConditionTrue(o, "ReplicaFailure") {
+		verdict.Reason = joinWithColon(verdict.Reason, Cause(condition(o, "ReplicaFailure")))
 	}
 	return verdict
 }
 
-func statefulSet(o object.Object) Verdict {
+func checkStatefulSet(o object.Object) Verdict {
 	wanted := o.Int("spec", "replicas")
 	toUpdate := wanted - o.Int("spec", "updateStrategy", "rollingUpdate", "partition")
 	if o.String("spec", "updateStrategy", "type") == "OnDelete" {
 		toUpdate = 0
 	}
-	return all(counted(o, "updatedReplicas", "updated", toUpdate), counted(o, "readyReplicas", "ready", wanted), noSurplus(o, wanted))
+	return firstNotReady(checkCount(o, "updatedReplicas", "updated", toUpdate), checkCount(o, "readyReplicas", "ready", wanted),
+		checkNoExtraReplicas(o, wanted))
 }
 
-func daemonSet(o object.Object) Verdict {
+func checkDaemonSet(o object.Object) Verdict {
 	wanted := o.Int("status", "desiredNumberScheduled")
 	toUpdate := wanted
 	if o.String("spec", "updateStrategy", "type") == "OnDelete" {
 		toUpdate = 0
 	}
-	return all(counted(o, "updatedNumberScheduled", "updated", toUpdate), counted(o, "numberAvailable", "available", wanted))
+	return firstNotReady(checkCount(o, "updatedNumberScheduled", "updated", toUpdate),
+		checkCount(o, "numberAvailable", "available", wanted))
 }
 
-func replicaSet(o object.Object) Verdict {
+func checkReplicaSet(o object.Object) Verdict {
 	wanted := o.Int("spec", "replicas")
-	return all(counted(o, "availableReplicas", "available", wanted), noSurplus(o, wanted))
+	return firstNotReady(checkCount(o, "availableReplicas", "available", wanted), checkNoExtraReplicas(o, wanted))
 }
 
-// StatusSince is Status for a wait that begins at start. A Deployment keeps the passed deadline of
-// one rollout for a moment into the next, which that must not fail.
+// StatusSince returns the default readiness check for a wait that begins with the object in the state start. A
+// Deployment briefly keeps ProgressDeadlineExceeded from its previous rollout, and that stale condition must not fail
+// the new wait.
 func StatusSince(start object.Object) Rule {
 	old := condition(start, "Progressing")
 	if old.String("reason") != deadlinePassed || start.Int("status", "observedGeneration") >= start.Int("metadata", "generation") {
@@ -89,8 +93,9 @@ func StatusSince(start object.Object) Rule {
 
 const deadlinePassed = "ProgressDeadlineExceeded"
 
-// OnePod is ready once a rolling Deployment or DaemonSet that wants any pod has a ready one of its newest template.
-// Helm is content with none if maxUnavailable allows that. Any other object is ready.
+// OnePod checks that a Deployment or a DaemonSet has at least one ready pod of its newest template. Helm's
+// own wait accepts zero such pods if maxUnavailable allows that. Other kinds, and workloads that do not roll out or
+// want no pods, are always ready.
 func OnePod(o object.Object) Verdict {
 	var wanted, readyPods, oldPods int64
 	switch {
@@ -103,8 +108,10 @@ func OnePod(o object.Object) Verdict {
 	default:
 		return Done
 	}
-	return observed(o, func(object.Object) Verdict {
-		if wanted > 0 && readyPods <= oldPods { // The status does not say which pods are the ready ones.
+	return checkIfObserved(o, func(object.Object) Verdict {
+		// The status does not say which pods are ready, so a new pod is known to be ready only if more pods are ready
+		// than are old.
+		if wanted > 0 && readyPods <= oldPods {
 			return Pendingf("none of its new pods is ready")
 		}
 		return Done

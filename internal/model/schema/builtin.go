@@ -1,5 +1,5 @@
-// Package schema knows the structure of objects: that of built-in kinds from their Go types, at no
-// cost in requests, and that of custom kinds from the server.
+// Package schema describes the structure of Kubernetes objects. For built-in kinds it uses their Go types, which needs
+// no request. For custom resources it uses the OpenAPI schema from the CRD or the server.
 package schema
 
 import (
@@ -29,56 +29,49 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 )
 
-// Each group is registered when it is first needed: client-go's scheme of them all would add 3 ms
-// to every task.
-var groups = map[string]func(*runtime.Scheme) error{
-	"v1":                              corev1.AddToScheme,
-	"admissionregistration.k8s.io/v1": admissionregistrationv1.AddToScheme,
-	"apps/v1":                         appsv1.AddToScheme,
-	"autoscaling/v1":                  autoscalingv1.AddToScheme,
-	"autoscaling/v2":                  autoscalingv2.AddToScheme,
-	"batch/v1":                        batchv1.AddToScheme,
-	"coordination.k8s.io/v1":          coordinationv1.AddToScheme,
-	"discovery.k8s.io/v1":             discoveryv1.AddToScheme,
-	"flowcontrol.apiserver.k8s.io/v1": flowcontrolv1.AddToScheme,
-	"networking.k8s.io/v1":            networkingv1.AddToScheme,
-	"node.k8s.io/v1":                  nodev1.AddToScheme,
-	"policy/v1":                       policyv1.AddToScheme,
-	"rbac.authorization.k8s.io/v1":    rbacv1.AddToScheme,
-	"scheduling.k8s.io/v1":            schedulingv1.AddToScheme,
-	"storage.k8s.io/v1":               storagev1.AddToScheme,
+// kindsByAPIVersion has the Go types of the built-in kinds. Each API version is loaded on first use, because building
+// client-go's scheme of all of them would add 3 ms to every task.
+var kindsByAPIVersion = map[string]func() map[string]reflect.Type{
+	"v1":                              lazyKinds(corev1.SchemeGroupVersion, corev1.AddToScheme),
+	"admissionregistration.k8s.io/v1": lazyKinds(admissionregistrationv1.SchemeGroupVersion, admissionregistrationv1.AddToScheme),
+	"apps/v1":                         lazyKinds(appsv1.SchemeGroupVersion, appsv1.AddToScheme),
+	"autoscaling/v1":                  lazyKinds(autoscalingv1.SchemeGroupVersion, autoscalingv1.AddToScheme),
+	"autoscaling/v2":                  lazyKinds(autoscalingv2.SchemeGroupVersion, autoscalingv2.AddToScheme),
+	"batch/v1":                        lazyKinds(batchv1.SchemeGroupVersion, batchv1.AddToScheme),
+	"coordination.k8s.io/v1":          lazyKinds(coordinationv1.SchemeGroupVersion, coordinationv1.AddToScheme),
+	"discovery.k8s.io/v1":             lazyKinds(discoveryv1.SchemeGroupVersion, discoveryv1.AddToScheme),
+	"flowcontrol.apiserver.k8s.io/v1": lazyKinds(flowcontrolv1.SchemeGroupVersion, flowcontrolv1.AddToScheme),
+	"networking.k8s.io/v1":            lazyKinds(networkingv1.SchemeGroupVersion, networkingv1.AddToScheme),
+	"node.k8s.io/v1":                  lazyKinds(nodev1.SchemeGroupVersion, nodev1.AddToScheme),
+	"policy/v1":                       lazyKinds(policyv1.SchemeGroupVersion, policyv1.AddToScheme),
+	"rbac.authorization.k8s.io/v1":    lazyKinds(rbacv1.SchemeGroupVersion, rbacv1.AddToScheme),
+	"scheduling.k8s.io/v1":            lazyKinds(schedulingv1.SchemeGroupVersion, schedulingv1.AddToScheme),
+	"storage.k8s.io/v1":               lazyKinds(storagev1.SchemeGroupVersion, storagev1.AddToScheme),
 }
 
-var registered struct {
-	sync.Mutex
-	kinds map[string]map[string]reflect.Type
+func lazyKinds(version kschema.GroupVersion, register func(*runtime.Scheme) error) func() map[string]reflect.Type {
+	return sync.OnceValue(func() map[string]reflect.Type {
+		scheme := runtime.NewScheme()
+		_ = register(scheme) // This fails only if a type is registered twice.
+		return scheme.KnownTypes(version)
+	})
 }
 
-// anyObject is what every kind has in common.
+// anyObject is the Go type used for kinds that are not built in, of which only the metadata's structure is known.
 type anyObject struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
 }
 
-// Type is the structure of an object or of a field in one. The zero Type is unknown: its mappings
-// merge and its lists are replaced whole. A field that a known type lacks is unknown too.
+// Type is the Go type of a built-in object, or of a field in one, which decides how strategic merge treats it. The zero
+// Type is unknown: mappings are merged key by key, and lists are replaced whole. A field that a known type lacks is
+// unknown too.
 type Type struct{ goType reflect.Type }
 
-// For returns a kind's type and whether it is built in. Of other kinds only the metadata is known.
+// For returns the Go type of a kind, and whether the kind is built into Kubernetes. For any other kind, the Type
+// describes only metadata.
 func For(apiVersion, kind string) (t Type, builtin bool) {
-	registered.Lock()
-	defer registered.Unlock()
-	kinds, known := registered.kinds[apiVersion]
-	if register := groups[apiVersion]; !known && register != nil {
-		scheme := runtime.NewScheme()
-		_ = register(scheme) // It fails only on a type registered twice.
-		kinds = scheme.KnownTypes(kschema.FromAPIVersionAndKind(apiVersion, "").GroupVersion())
-		if registered.kinds == nil {
-			registered.kinds = map[string]map[string]reflect.Type{}
-		}
-		registered.kinds[apiVersion] = kinds
-	}
-	if goType := kinds[kind]; goType != nil {
-		return Type{goType}, true
+	if kinds := kindsByAPIVersion[apiVersion]; kinds != nil && kinds()[kind] != nil {
+		return Type{kinds()[kind]}, true
 	}
 	return Type{reflect.TypeFor[anyObject]()}, false
 }
@@ -87,7 +80,8 @@ func typeOf(goType reflect.Type) Type {
 	for goType.Kind() == reflect.Pointer {
 		goType = goType.Elem()
 	}
-	// Quantities, times and raw JSON are not what their Go structure suggests.
+	// Types with their own JSON decoding, such as quantities and times, do not have the JSON structure that their Go
+	// fields suggest.
 	if reflect.PointerTo(goType).Implements(reflect.TypeFor[json.Unmarshaler]()) {
 		return Type{}
 	}
@@ -96,24 +90,26 @@ func typeOf(goType reflect.Type) Type {
 
 func (t Type) is(kind reflect.Kind) bool { return t.goType != nil && t.goType.Kind() == kind }
 
-// Known reports whether anything is known about the type.
+// Known reports whether the value's Go type is known, which it is not inside a custom resource.
 func (t Type) Known() bool { return t.goType != nil }
 
-// IsStruct reports whether the type has fixed fields, which the server may default.
+// IsStruct reports whether the type is a struct with fixed fields, as opposed to a map, a list or a scalar.
 func (t Type) IsStruct() bool { return t.is(reflect.Struct) }
 
-// WantsString reports whether values must be strings; bytes are, in base64.
+// WantsString reports whether a value of the type must be a JSON string. That includes []byte, which is written in
+// base64.
 func (t Type) WantsString() bool {
 	return t.is(reflect.String) || t.is(reflect.Slice) && t.goType.Elem().Kind() == reflect.Uint8
 }
 
-// Field describes one key of a mapping.
+// Field is the Go type of one field of a built-in object, together with its strategic merge settings.
 type Field struct {
 	Type
 	meta strategicpatch.PatchMeta
 }
 
-// Field returns what is known about a key.
+// Field returns the type and the merge settings of a struct's field or of a map's value. It is the zero Field if they
+// are unknown.
 func (t Type) Field(key string) Field {
 	if t.is(reflect.Map) {
 		return Field{Type: typeOf(t.goType.Elem())}
@@ -133,7 +129,8 @@ func (t Type) Field(key string) Field {
 	return field
 }
 
-// structFields remembers each Field by its structField, since the library's search took half the time of a merge.
+// structFields caches the result of [Type.Field] for compiled-in types, because the library's lookup took half the time
+// of a merge. Filling a table in advance would add a millisecond to each task for the fields of a Deployment alone.
 var structFields sync.Map
 
 type structField struct {
@@ -141,15 +138,16 @@ type structField struct {
 	key    string
 }
 
-// Merges reports whether the field is a list whose items merge, rather than being replaced whole.
-func (f Field) Merges() bool { return slices.Contains(f.meta.GetPatchStrategies(), "merge") }
+// IsMergingList reports whether the field is a list that strategic merge combines item by item, and does not replace whole.
+func (f Field) IsMergingList() bool { return slices.Contains(f.meta.GetPatchStrategies(), "merge") }
 
-// HasStrategy reports whether the field is patched in any but the plain way.
-func (f Field) HasStrategy() bool {
+// HasPatchStrategy reports whether the field has a patchStrategy tag, such as "merge", "replace" or "retainKeys".
+func (f Field) HasPatchStrategy() bool {
 	return slices.ContainsFunc(f.meta.GetPatchStrategies(), func(s string) bool { return s != "" })
 }
 
-// MergeKey returns the key that identifies an item of a merging list, or "".
+// MergeKey returns the name of the field that identifies an item of the list in a strategic merge, such as "name", or
+// "".
 func (f Field) MergeKey() string { return f.meta.GetPatchMergeKey() }
 
 // Item returns the type of a list's items.

@@ -14,8 +14,9 @@ import (
 	netutils "k8s.io/utils/net"
 )
 
-// format returns the test of a string's format, and whether the server knows that format. The test is nil for a format that
-// is not checked here, because its rules are intricate or only newer servers have it.
+// format returns the validator for the schema's string format, such as "ipv4", and whether the API server knows that
+// format. The validator is nil for a format that is not checked here, because its rules are complex or only newer
+// servers enforce it.
 func (c Custom) format() (test func(string) bool, isKnown bool) {
 	switch name := strings.ReplaceAll(c.node.String("format"), "-", ""); name {
 	case "uri":
@@ -33,7 +34,7 @@ func (c Custom) format() (test func(string) bool, isKnown bool) {
 	case "datetime":
 		return isDateTime, true
 	case "duration":
-		return func(text string) bool { return succeeds(time.ParseDuration(text)) || matches(spelledDuration, text) }, true
+		return func(text string) bool { return succeeds(time.ParseDuration(text)) || matches(durationInWords, text) }, true
 	default:
 		if pattern, isPattern := formatPatterns[name]; isPattern {
 			return func(text string) bool { return matches(pattern, text) }, true
@@ -44,7 +45,7 @@ func (c Custom) format() (test func(string) bool, isKnown bool) {
 
 const (
 	uncheckedFormats = "hostname mac isbn isbn10 isbn13 ssn creditcard rgbcolor k8sshortname k8slongname"
-	spelledDuration  = `(?i)\d\s*((ns|us|µs|ms|s|m|h|hr|d|w|wk)([^a-zµ]|$)|nano|micro|milli|sec|min|hour|day|week)`
+	durationInWords  = `(?i)\d\s*((ns|us|µs|ms|s|m|h|hr|d|w|wk)([^a-zµ]|$)|nano|micro|milli|sec|min|hour|day|week)`
 	timeOfDay        = `^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(.\d+)?(z|[+-]\d\d:\d\d)$`
 )
 
@@ -80,14 +81,15 @@ func isDateTime(text string) bool {
 	return len(parts) > 1 && isDate(parts[0]) && matches(timeOfDay, parts[1])
 }
 
-func (c Custom) wrongFormat(text string, at *field.Path) field.ErrorList {
+func (c Custom) validateFormat(text string, at *field.Path) field.ErrorList {
 	if test, _ := c.format(); test == nil || test(text) {
 		return nil
 	}
 	return field.ErrorList{field.TypeInvalid(at, text, "must be of type "+c.node.String("format"))}
 }
 
-// hasUncheckedFormat looks at any depth of a schema.
+// hasUncheckedFormat reports whether a schema uses, at any depth, a string format that the server validates and this
+// package does not.
 func hasUncheckedFormat(part any) bool {
 	switch v := part.(type) {
 	case []any:

@@ -13,25 +13,27 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Validate judges a custom resource as the API server does, apart from CEL rules. Both objects must have been through
-// Conform, and before is nil for a creation. An update may keep a value that is invalid, which Kubernetes calls ratcheting.
+// Validate checks a custom resource against its schema as the API server does, except for CEL rules. Call
+// Conform on both objects first; before is nil for a creation. An update may keep an invalid value unchanged,
+// which Kubernetes calls ratcheting.
 //
-// The server's own validator compiles its regular expressions as it is loaded, which would add a millisecond, or a fifth,
-// to the start of every task. A test compares the verdicts with those of a real server.
+// Kubernetes' own validator is not used because it compiles regular expressions at program start, which would make
+// every task start a millisecond (20%) slower. A test compares the results with those of a real server.
 func (c Custom) Validate(o, before object.Object) field.ErrorList {
 	if c.node == nil {
 		return nil
 	}
 	root := map[string]any(o)
-	causes := c.validate(root, former{map[string]any(before), before != nil}, nil)
-	causes = append(causes, c.walk(root, nil, Custom.invalidEmbedded)...)
-	if len(c.walk(map[string]any(before), nil, Custom.duplicates)) == 0 { // One old duplicate excuses all.
-		causes = append(causes, c.walk(root, nil, Custom.duplicates)...)
+	causes := c.validate(root, oldValue{map[string]any(before), before != nil}, nil)
+	causes = append(causes, c.walk(root, nil, Custom.validateEmbedded)...)
+	// The server skips the check for duplicates entirely if the stored object already has one.
+	if len(c.walk(map[string]any(before), nil, Custom.validateUniqueness)) == 0 {
+		causes = append(causes, c.walk(root, nil, Custom.validateUniqueness)...)
 	}
 	return causes
 }
 
-// walk checks each value that has a schema.
+// walk calls check on a value, and on each value inside it that has a schema.
 func (c Custom) walk(value any, at *field.Path, check func(Custom, any, *field.Path) field.ErrorList) field.ErrorList {
 	if c.node == nil {
 		return nil
@@ -50,13 +52,13 @@ func (c Custom) walk(value any, at *field.Path, check func(Custom, any, *field.P
 	return causes
 }
 
-func (c Custom) validate(value any, was former, at *field.Path) field.ErrorList {
+func (c Custom) validate(value any, was oldValue, at *field.Path) field.ErrorList {
 	if c.node == nil {
 		return nil
 	}
-	causes := c.wrongType(value, at)
+	causes := c.validateType(value, at)
 	if len(causes) == 0 {
-		causes = slices.Concat(c.notInEnum(value, at), c.invalidContent(value, was, at), c.alternatives(value, at))
+		causes = slices.Concat(c.validateEnum(value, at), c.validateContent(value, was, at), c.validateCombinators(value, at))
 	}
 	if len(causes) > 0 && c.isUnchanged(value, was) {
 		return nil
@@ -84,22 +86,24 @@ func jsonType(value any) string {
 	return "integer"
 }
 
-func (c Custom) wrongType(value any, at *field.Path) field.ErrorList {
+func (c Custom) validateType(value any, at *field.Path) field.ErrorList {
 	is, wanted := jsonType(value), c.node.String("type")
 	if c.node.Bool("x-kubernetes-int-or-string") && is != "integer" {
 		wanted = "string"
 	}
-	if wanted == "" || is == wanted || wanted == "number" && is == "integer" || value == nil && c.Nullable() {
+	if wanted == "" || is == wanted || wanted == "number" && is == "integer" || value == nil && c.IsNullable() {
 		return nil
 	}
-	if _, hasFormat := c.format(); hasFormat && is == "array" { // The server overlooks this.
+	// The server accepts an array for a field that has a string format, so the prediction does too.
+	if _, hasFormat := c.format(); hasFormat && is == "array" {
 		return nil
 	}
 	return field.ErrorList{field.TypeInvalid(at, is, "must be of type "+wanted)}
 }
 
-// notInEnum refuses a null even where that is nullable or among the choices, as the server does.
-func (c Custom) notInEnum(value any, at *field.Path) field.ErrorList {
+// validateEnum returns an error if a value is not in the schema's enum. Like the server, it rejects null even if the field
+// is nullable or the enum lists null.
+func (c Custom) validateEnum(value any, at *field.Path) field.ErrorList {
 	choices := c.node.List("enum")
 	if len(choices) == 0 || value != nil && slices.ContainsFunc(choices, func(choice any) bool { return object.Equal(choice, value) }) {
 		return nil
@@ -107,29 +111,29 @@ func (c Custom) notInEnum(value any, at *field.Path) field.ErrorList {
 	return field.ErrorList{field.Invalid(at, value, "supported values: "+string(object.Canonical(choices)))}
 }
 
-func (c Custom) invalidContent(value any, was former, at *field.Path) (causes field.ErrorList) {
+func (c Custom) validateContent(value any, was oldValue, at *field.Path) (causes field.ErrorList) {
 	switch v := value.(type) {
 	case map[string]any:
-		return c.invalidFields(v, was, at)
+		return c.validateFields(v, was, at)
 	case []any:
-		causes = c.bounds(at, int64(len(v)), "minItems", "maxItems")
-		formers := c.formerItems(v, was)
+		causes = c.validateBounds(at, int64(len(v)), "minItems", "maxItems")
+		formers := c.oldItems(v, was)
 		for i, item := range v {
 			causes = append(causes, c.Item().validate(item, formers[i], at.Index(i))...)
 		}
 	case string:
-		causes = append(c.bounds(at, int64(utf8.RuneCountInString(v)), "minLength", "maxLength"), c.wrongFormat(v, at)...)
+		causes = append(c.validateBounds(at, int64(utf8.RuneCountInString(v)), "minLength", "maxLength"), c.validateFormat(v, at)...)
 		if matches, err := regexp.MatchString(c.node.String("pattern"), v); err == nil && !matches {
 			causes = append(causes, field.Invalid(at, v, fmt.Sprintf("should match '%s'", c.node.String("pattern"))))
 		}
 	case int64, float64:
-		causes = append(c.bounds(at, v, "minimum", "maximum"), c.notAMultiple(v, at)...)
+		causes = append(c.validateBounds(at, v, "minimum", "maximum"), c.validateMultipleOf(v, at)...)
 	}
 	return causes
 }
 
-func (c Custom) invalidFields(fields map[string]any, was former, at *field.Path) field.ErrorList {
-	causes := c.bounds(at, int64(len(fields)), "minProperties", "maxProperties")
+func (c Custom) validateFields(fields map[string]any, was oldValue, at *field.Path) field.ErrorList {
+	causes := c.validateBounds(at, int64(len(fields)), "minProperties", "maxProperties")
 	for _, key := range c.node.List("required") {
 		if _, given := fields[fmt.Sprint(key)]; !given {
 			causes = append(causes, field.Required(at.Child(fmt.Sprint(key)), ""))
@@ -141,13 +145,14 @@ func (c Custom) invalidFields(fields map[string]any, was former, at *field.Path)
 	return causes
 }
 
-// alternatives checks allOf, anyOf, oneOf and not. The server does no ratcheting inside them.
-func (c Custom) alternatives(value any, at *field.Path) (causes field.ErrorList) {
+// validateCombinators validates a value against allOf, anyOf, oneOf and not. Inside those keywords the server validates
+// unchanged values too.
+func (c Custom) validateCombinators(value any, at *field.Path) (causes field.ErrorList) {
 	if value == nil {
 		return nil
 	}
 	for _, node := range c.node.Objects("allOf") {
-		causes = append(causes, Custom{node: node}.validate(value, former{}, at)...)
+		causes = append(causes, Custom{node: node}.validate(value, oldValue{}, at)...)
 	}
 	refuse := func(reason string) { causes = append(causes, field.Invalid(at, jsonType(value), reason)) }
 	if nodes := c.node.Objects("anyOf"); len(nodes) > 0 {
@@ -168,10 +173,11 @@ func (c Custom) alternatives(value any, at *field.Path) (causes field.ErrorList)
 	return causes
 }
 
-// countAccepting counts the schemas that accept a value. It is not certain of one that has a format which is not checked here.
+// countAccepting returns how many of the schemas may accept a value, and how many certainly do. A schema is uncertain
+// if it has a string format that this package does not check.
 func countAccepting(value any, at *field.Path, nodes ...object.Object) (possible, certain int) {
 	for _, node := range nodes {
-		if len(Custom{node: node}.validate(value, former{}, at)) == 0 {
+		if len(Custom{node: node}.validate(value, oldValue{}, at)) == 0 {
 			if possible++; !hasUncheckedFormat(map[string]any(node)) {
 				certain++
 			}

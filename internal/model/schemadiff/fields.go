@@ -9,7 +9,7 @@ import (
 
 const prunedFromNowOn = "undeclared fields are pruned from now on"
 
-// compareFields compares the two schemas of the field at a path, and of all the fields below it.
+// compareFields records the differences between the old and the new schema of a field, and of all the fields inside it.
 func (c *comparison) compareFields(path string, before, after node) {
 	if !object.Equal(before.schema["description"], after.schema["description"]) {
 		c.rewordedPaths[path] = true
@@ -19,9 +19,9 @@ func (c *comparison) compareFields(path string, before, after node) {
 		reported = append(reported, "additionalProperties")
 	}
 	if from, to := before.typeName(), after.typeName(); from != to {
-		c.add(&c.Retyped, Finding{Path: path, From: from, To: to})
+		c.add(&c.TypeChanged, Finding{Path: path, From: from, To: to})
 		reported = append(reported, "type", intOrString)
-		// When an object becomes a list, for example, its fields and the list's items have nothing to compare with.
+		// If the type changes, for example from object to array, the old and new child fields cannot be compared.
 		if from != anyType && to != anyType {
 			c.compareKeywords(path, before, after, append(reported, "items"))
 			return
@@ -55,14 +55,17 @@ func (c *comparison) compareProperties(path string, before, after node) {
 		}
 		current, _ := after.property(name)
 		c.addField(childOf(path, name), current)
-		// Pruning starts again inside a declared field, even if its parent goes on preserving unknown fields.
-		if pruned := current.prunedPath(childOf(path, name)); pruned != "" && before.preserves && after.preserves && !c.prunesNothing {
+		// The server prunes unknown fields inside a newly declared field, even if its parent still preserves unknown
+		// fields.
+		if pruned := current.prunedPath(childOf(path, name)); pruned != "" && before.preservesUnknown && after.preservesUnknown &&
+			!c.prunesNothing {
 			c.add(&c.Removed, Finding{Path: pruned, Note: prunedFromNowOn})
 		}
 	}
 }
 
-// dropProperty records a field that its parent no longer declares.
+// dropProperty records a field that the new schema no longer declares, as removed if the server will prune it and
+// otherwise as undeclared.
 func (c *comparison) dropProperty(path string, old, parent node, isNeverPruned bool) {
 	values, isMap := parent.values()
 	switch {
@@ -71,46 +74,48 @@ func (c *comparison) dropProperty(path string, old, parent node, isNeverPruned b
 	case isMap:
 		c.add(&c.Undeclared, Finding{Path: path, Note: "kept by additionalProperties"})
 		c.compareWithMapValues(path, old, values)
-	case parent.preserves:
+	case parent.preservesUnknown:
 		c.add(&c.Undeclared, Finding{Path: path, Note: "kept by " + preserveUnknown})
 	default:
 		c.add(&c.Removed, Finding{Path: path})
 	}
 }
 
-// compareWithMapValues records what breaks when a field has to fit the schema of its parent's additionalProperties.
+// compareWithMapValues records what breaks when a formerly declared field must now match its parent's
+// additionalProperties schema.
 func (c *comparison) compareWithMapValues(path string, old, values node) {
 	inner := newComparison()
 	inner.compareFields(path, old, values)
-	inner.Retyped = slices.DeleteFunc(inner.Retyped, func(f Finding) bool { return f.To == anyType })
+	inner.TypeChanged = slices.DeleteFunc(inner.TypeChanged, func(f Finding) bool { return f.To == anyType })
 	c.add(&c.Removed, inner.Removed...)
-	c.add(&c.Retyped, inner.Retyped...)
-	c.add(&c.Required, inner.Required...)
+	c.add(&c.TypeChanged, inner.TypeChanged...)
+	c.add(&c.NewlyRequired, inner.NewlyRequired...)
 }
 
-// compareUndeclared compares what two schemas do with the keys that they do not name. It reports whether those are lost.
+// compareUndeclared compares how two schemas treat keys that they do not declare. It returns true if such keys were
+// preserved and will now be pruned.
 func (c *comparison) compareUndeclared(path string, before, after node) (lost bool) {
 	oldValues, wasMap := before.values()
 	values, isMap := after.values()
 	switch path := anyKeyOf(path); {
 	case wasMap && isMap:
 		c.compareFields(path, oldValues, values)
-	case isMap && before.preserves:
+	case isMap && before.preservesUnknown:
 		c.compareFields(path, nodeOf(object.Object{preserveUnknown: true}), values)
 	case isMap:
 		c.addField(path, values)
-	case wasMap && (after.preserves || c.prunesNothing):
+	case wasMap && (after.preservesUnknown || c.prunesNothing):
 		c.add(&c.Undeclared, Finding{Path: path, Note: "kept by " + preserveUnknown})
 	case wasMap:
 		c.add(&c.Removed, Finding{Path: path})
-	case before.preserves && !after.preserves && !c.prunesNothing && holdsFields(before) && holdsFields(after):
+	case before.preservesUnknown && !after.preservesUnknown && !c.prunesNothing && mayHaveFields(before) && mayHaveFields(after):
 		c.add(&c.Removed, Finding{Path: path, Note: prunedFromNowOn})
 		return true
 	}
 	return false
 }
 
-func holdsFields(n node) bool { return n.typeName() == "object" || n.typeName() == anyType }
+func mayHaveFields(n node) bool { return n.typeName() == "object" || n.typeName() == anyType }
 
 func (c *comparison) compareRequired(path string, before, after node) {
 	old, current := before.schema.List("required"), after.schema.List("required")
@@ -120,7 +125,7 @@ func (c *comparison) compareRequired(path string, before, after node) {
 		if field, _ := after.property(fmt.Sprint(name)); field.schema["default"] != nil {
 			f.Note = "has a default"
 		}
-		c.add(&c.Required, f)
+		c.add(&c.NewlyRequired, f)
 	}
 	for _, name := range noLonger {
 		_, wasDeclared := before.property(fmt.Sprint(name))
@@ -139,7 +144,7 @@ func (c *comparison) addField(path string, field node) {
 	c.countFields(path, field.schema)
 }
 
-// countFields counts as added every named field below a path.
+// countFields adds every declared field below a path to the count of added fields.
 func (c *comparison) countFields(path string, schema object.Object) {
 	if schema == nil {
 		return

@@ -12,7 +12,8 @@ import (
 
 const reordered = "is reordered"
 
-// compareKeywords records each part of a field's schema that differs, apart from those that are reported already.
+// compareKeywords records each keyword of a field's schema that differs, such as enum or default, except those listed
+// in reported.
 func (c *comparison) compareKeywords(path string, before, after node, reported []string) {
 	for _, keyword := range keysOfBoth(before.schema, after.schema) {
 		if from, to := before.schema[keyword], after.schema[keyword]; !slices.Contains(reported, keyword) && !object.Equal(from, to) {
@@ -21,16 +22,23 @@ func (c *comparison) compareKeywords(path string, before, after node, reported [
 	}
 }
 
-// compareSettings records each difference in a part of the CRD that is no schema.
-func (c *comparison) compareSettings(path string, before, after any) {
-	old, wasMapping := before.(map[string]any)
-	current, isMapping := after.(map[string]any)
-	if keys := keysOfBoth(old, current); len(keys) > 0 && (wasMapping || before == nil) && (isMapping || after == nil) {
-		for _, key := range keys {
-			c.compareSettings(childOf(path, key), old[key], current[key])
+// compareSettings records each difference in a part of the CRD outside its schemas, such as its names or its conversion
+// settings. path is the location of that part in the CRD.
+func (c *comparison) compareSettings(path string, before, after object.Object) {
+	for _, d := range object.Compare(before, after) {
+		place := path
+		for _, key := range d.Path {
+			place = childOf(place, key)
 		}
-	} else if !object.Equal(before, after) {
-		c.add(&c.Other, Finding{Path: path, From: before, To: after})
+		old, _ := d.Before.(map[string]any)
+		current, _ := d.After.(map[string]any)
+		switch {
+		case d.Before == nil && d.After == nil:
+		case d.Before == nil && len(current) > 0, d.After == nil && len(old) > 0: // An added or removed mapping is listed by field.
+			c.compareSettings(place, old, current)
+		default:
+			c.add(&c.Other, Finding{Path: place, From: d.Before, To: d.After})
+		}
 	}
 }
 
@@ -40,7 +48,8 @@ func keysOfBoth(a, b map[string]any) []string {
 	return slices.Compact(keys)
 }
 
-// rank orders Diff.Other, so that a summary which is cut short keeps the changes that can reject an object.
+// rank gives the sort order of Diff.Other, so that a truncated summary keeps the changes that can make the server
+// reject an object.
 func (f Finding) rank() int {
 	switch {
 	case f.Keyword == "" && !strings.HasPrefix(f.Path, "metadata"):
@@ -53,13 +62,13 @@ func (f Finding) rank() int {
 	return 1
 }
 
-// describeOther writes a finding of Diff.Other, such as "changes spec.size (v1): default from 1 to 2".
+// describeOther formats a finding of Diff.Other, such as "changes spec.size (v1): default from 1 to 2".
 func describeOther(f Finding) string {
 	how := cmp.Or(f.Note, describeValues(f.From, f.To))
 	if f.Keyword == "" {
-		return "changes the CRD's " + f.place() + ": " + how
+		return "changes the CRD's " + f.pathWithVersions() + ": " + how
 	}
-	return "changes " + f.place() + ": " + f.Keyword + " " + how
+	return "changes " + f.pathWithVersions() + ": " + f.Keyword + " " + how
 }
 
 func describeValues(from, to any) string {
@@ -69,13 +78,13 @@ func describeValues(from, to any) string {
 	case wasList && isList:
 		return describeLists(old, current)
 	case from == nil:
-		return "is set to " + short(to)
+		return "is set to " + abbreviate(to)
 	case to == nil:
-		return "is unset, and was " + short(from)
-	case short(from) == short(to):
+		return "is unset, and was " + abbreviate(from)
+	case abbreviate(from) == abbreviate(to):
 		return "differs"
 	}
-	return "from " + short(from) + " to " + short(to)
+	return "from " + abbreviate(from) + " to " + abbreviate(to)
 }
 
 func describeLists(before, after []any) string {
@@ -84,7 +93,7 @@ func describeLists(before, after []any) string {
 	var parts []string
 	add := func(verb string, items []string) {
 		if len(items) > 0 {
-			parts = append(parts, verb+" "+joinFirst(items, mostInBrief))
+			parts = append(parts, verb+" "+joinFirst(items, maxInOneLine))
 		}
 	}
 	add("loses", missingFrom(edited, lost))
@@ -96,7 +105,8 @@ func describeLists(before, after []any) string {
 	return cmp.Or(strings.Join(parts, "; "), reordered)
 }
 
-// labels names the items of a list: a printer column by its name, a CEL rule by its expression, and others by their value.
+// labels returns a short label for each list item: a printer column's name, a CEL rule's expression, or otherwise the
+// value.
 func labels(items []any) (names []string) {
 	for _, item := range items {
 		if mapping, _ := item.(map[string]any); mapping["name"] != nil {
@@ -104,13 +114,13 @@ func labels(items []any) (names []string) {
 		} else if mapping["rule"] != nil {
 			item = mapping["rule"]
 		}
-		names = append(names, short(item))
+		names = append(names, abbreviate(item))
 	}
 	return names
 }
 
-// short writes a value on one line, and cuts it if it is long.
-func short(value any) string {
+// abbreviate formats a value on one line, truncated to 60 characters.
+func abbreviate(value any) string {
 	const longest = 60
 	var text string
 	switch v := value.(type) {

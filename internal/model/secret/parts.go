@@ -9,18 +9,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Parts returns the values of a Secret, and the lines and words in them that are unlike ordinary words. A program that has
-// been given the Secret may print any of those alone, or joined to other text as in -pWORD.
+// Parts returns the values of a Secret, and the lines and words in them that do not look like ordinary
+// words. A program that has read the Secret may print any of these alone, or joined to other text as in -pPASSWORD.
 func Parts(o object.Object) (parts []string) {
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"',;:=<>{}[]`, r) }
 	for key := range o.Map("data") {
-		decoded, _ := base64.StdEncoding.DecodeString(o.String("data", key)) // The server has checked it.
+		decoded, _ := base64.StdEncoding.DecodeString(o.String("data", key)) // The API server has already validated the base64.
 		value := strings.TrimSpace(string(decoded))
-		if len(value) >= shortestCredential {
-			parts = append(append(parts, value), insideBase64(value)...)
+		if len(value) >= minCredentialLength {
+			parts = append(append(parts, value), embeddedBase64(value)...)
 		}
 		for _, part := range append(strings.FieldsFunc(value, isSeparator), strings.Split(value, "\n")...) {
-			if part = strings.TrimSpace(part); isUnlikeAWord(part) {
+			if part = strings.TrimSpace(part); isDistinctive(part) {
 				parts = append(parts, part)
 			}
 		}
@@ -29,18 +29,8 @@ func Parts(o object.Object) (parts []string) {
 	return slices.Compact(parts)
 }
 
-// insideBase64 returns what base64 makes of a value at each of the three places that it can have in a longer text,
-// such as USER:PASSWORD. The characters that also depend on its neighbours are left out.
-func insideBase64(value string) (spellings []string) {
-	for offset := range 3 {
-		encoded := base64.StdEncoding.EncodeToString(append(make([]byte, offset), value...))
-		spellings = append(spellings, encoded[(offset*8+5)/6:(offset+len(value))*8/6])
-	}
-	return spellings
-}
-
-// FindCopies is a Finder of some values.
-func FindCopies(text string, values []string) (spans []Span) {
+// FindOccurrences returns the ranges of a string in which any of the given values occur.
+func FindOccurrences(text string, values []string) (spans []Span) {
 	for _, value := range values {
 		for from := 0; value != ""; {
 			at := strings.Index(text[from:], value)

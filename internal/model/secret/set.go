@@ -1,5 +1,5 @@
-// Package secret collects the values that must not be printed, as a process meets them. Package
-// redact takes them out of what is printed.
+// Package secret collects the values that must not be printed, as a process comes across them. Package redact then
+// removes those values from the output.
 package secret
 
 import (
@@ -10,26 +10,28 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Masked stands for a secret. It says nothing of the value, not even its length.
+// Masked is the text shown in place of a secret. It reveals nothing about the value, not even its length.
 const Masked = "***"
 
-// Set is the secrets that one process knows. The zero Set is empty, and safe for concurrent use.
+// Set collects the secrets that one process has seen. The zero Set is empty and ready to use. It is safe for concurrent
+// use.
 type Set struct {
-	// NoLog says that the task has no_log, so that all which it defines is concealed.
+	// NoLog is true if the task has Ansible's no_log, in which case every value in its manifests is masked.
 	NoLog bool
 
-	mu     sync.Mutex
-	unread []lesson // most tasks print nothing that could hold a secret, so these wait until one does
-	values map[string]bool
-	names  map[string]bool
-	latest *Known
+	mu      sync.Mutex
+	pending []candidate // analysed only when output must be masked, which most tasks never need
+	values  map[string]bool
+	names   map[string]bool
+	latest  *Snapshot
 
-	unsearched []object.Object            // for credentials by their form
-	concealed  map[string]map[string]bool // by object, the values that no_log tasks have written
+	unsearched  []object.Object            // objects not yet searched for values that look like credentials
+	noLogValues map[string]map[string]bool // the values that no_log tasks have written, by object
 }
 
-// lesson is a value as it was met.
-type lesson struct {
+// candidate is a value that may be a secret, with the key it was found under and where it came from. It has not been
+// analysed yet.
+type candidate struct {
 	key, value string
 	source     source
 }
@@ -37,23 +39,23 @@ type lesson struct {
 type source int
 
 const (
-	secretData source = iota // base64, unless its author forgot
-	secretText               // stringData
-	chartValue               // secret only if its key or its form says so
-	suspect                  // may have been quoted by a failure
-	credential               // certainly secret
+	secretData source = iota // a value in a Secret's data, which is base64 unless its author forgot to encode it
+	secretText               // a value in a Secret's stringData
+	chartValue               // a Helm value, which is a secret only if its key or its format suggests so
+	suspect                  // a Helm value that an error message may quote
+	credential               // a value that is known to be a secret
 )
 
-// Known is a Set at one moment, in every spelling that is worth looking for.
-type Known struct {
-	// Distinct values are unlikely to be anything else, so they are hidden wherever they stand.
-	Distinct []string
-	// Plain values, such as "admin", may be ordinary words too.
-	Plain []string
+// Snapshot is a snapshot of the strings to mask: each secret, and its common encodings such as base64.
+type Snapshot struct {
+	// Distinctive values are unlikely to occur as ordinary text, so they are masked wherever they appear.
+	Distinctive []string
+	// WordLike values are secrets that may also occur as ordinary words, such as "admin".
+	WordLike []string
 }
 
-// Learn takes the values of those objects that are Secrets. It takes every object's name as
-// public: output has to name it, so hiding an equal value elsewhere would only point to it.
+// Learn records the values of any Secrets among the objects. It also records every object's name and namespace as
+// public: the output has to show them, so masking an equal secret elsewhere would only reveal that secret.
 func (s *Set) Learn(objects ...object.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -63,22 +65,23 @@ func (s *Set) Learn(objects ...object.Object) {
 	for _, o := range objects {
 		s.names[o.Name()] = true
 		s.names[o.Namespace()] = true
-		// The record of a release is large and packed; what it holds is learnt once it is unpacked.
+		// A Helm release Secret is large and compressed. The secrets inside it are recorded when the release is
+		// decoded.
 		if !IsSecret(o) || o["type"] == "helm.sh/release.v1" {
 			continue
 		}
-		for _, field := range Fields(o) {
+		for _, field := range DataFields(o) {
 			from := secretText
 			if field == "data" {
 				from = secretData
 			}
-			s.note(field, o[field], from, lastKey)
+			s.addCandidates(field, o[field], from, lastKey)
 		}
 	}
 }
 
-// LearnByForm takes the credentials that any objects hold by their form, so that their copies are hidden too.
-// The objects must not change afterwards.
+// LearnByForm records the values that look like credentials in objects other than Secrets, so that their
+// copies are masked too. The objects are searched later, so the caller must not modify them afterwards.
 func (s *Set) LearnByForm(objects ...object.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -89,31 +92,33 @@ func (s *Set) LearnByForm(objects ...object.Object) {
 	}
 }
 
-// isUnlikeAWord keeps a default such as "postgres", or the name of a Secret, from being hidden in every image and reference.
-func isUnlikeAWord(value string) bool {
-	return len(value) >= shortestDistinct || len(value) >= shortestSuspect && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-") != ""
+// isDistinctive reports whether a value is long or unusual enough to mask wherever it appears. A password such as
+// "postgres" is not, because masking it would also hide image names and references.
+func isDistinctive(value string) bool {
+	return len(value) >= minDistinctiveLength || len(value) >= minSuspectLength && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-") != ""
 }
 
-// LearnValues takes those of a release's values that look like credentials.
+// LearnValues records the Helm values that look like credentials.
 func (s *Set) LearnValues(values map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.note("", values, chartValue, wholePath)
+	s.addCandidates("", values, chartValue, wholePath)
 }
 
-// Suspect takes all of a release's longer values, for a failure that may quote any of them.
+// Suspect records all Helm values of eight or more characters as possible secrets. It is for a failed release,
+// whose error message may quote any value.
 func (s *Set) Suspect(values map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.note("", values, suspect, lastKey)
+	s.addCandidates("", values, suspect, lastKey)
 }
 
-// Add takes credentials.
+// Add records values that are known to be secrets.
 func (s *Set) Add(credentials ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range credentials {
-		s.note("", value, credential, lastKey)
+		s.addCandidates("", value, credential, lastKey)
 	}
 }
 
@@ -121,32 +126,33 @@ func lastKey(_, key string) string { return key }
 
 func wholePath(path, key string) string { return path + "." + key }
 
-func (s *Set) note(key string, value any, from source, child func(parent, key string) string) {
+func (s *Set) addCandidates(key string, value any, from source, child func(parent, key string) string) {
 	switch v := value.(type) {
 	case nil:
 	case map[string]any:
 		if name, isVariable := v["name"].(string); isVariable && from == chartValue {
-			s.note(child(key, name), v["value"], from, child)
+			s.addCandidates(child(key, name), v["value"], from, child)
 		}
 		for inner, item := range v {
-			s.note(child(key, inner), item, from, child)
+			s.addCandidates(child(key, inner), item, from, child)
 		}
 	case []any:
 		for _, item := range v {
-			s.note(key, item, from, child)
+			s.addCandidates(key, item, from, child)
 		}
 	case string:
-		s.unread = append(s.unread, lesson{key, v, from})
+		s.pending = append(s.pending, candidate{key, v, from})
 	default:
-		s.unread = append(s.unread, lesson{key, string(object.Canonical(v)), from})
+		s.pending = append(s.pending, candidate{key, string(object.Canonical(v)), from})
 	}
 }
 
-// Known returns what has been learnt. It returns the same pointer until more is.
-func (s *Set) Known() *Known {
+// Snapshot returns the strings to mask. It returns the same pointer until more secrets are recorded, so callers can cache
+// work on it.
+func (s *Set) Snapshot() *Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.latest != nil && len(s.unread)+len(s.unsearched) == 0 {
+	if s.latest != nil && len(s.pending)+len(s.unsearched) == 0 {
 		return s.latest
 	}
 	if s.values == nil {
@@ -154,33 +160,33 @@ func (s *Set) Known() *Known {
 	}
 	for _, o := range s.unsearched {
 		for _, value := range CredentialsIn(o) {
-			if isUnlikeAWord(value) {
-				s.note("", value, credential, lastKey)
+			if isDistinctive(value) {
+				s.addCandidates("", value, credential, lastKey)
 			}
 		}
 	}
 	s.unsearched = nil
-	for _, l := range s.unread {
-		l.read(s.keep)
+	for _, l := range s.pending {
+		l.extractSecrets(s.addWithEncodings)
 	}
-	s.unread = nil
-	s.latest = &Known{}
+	s.pending = nil
+	s.latest = &Snapshot{}
 	for value, distinct := range s.values {
 		switch {
 		case s.names[value]:
 		case distinct:
-			s.latest.Distinct = append(s.latest.Distinct, value)
+			s.latest.Distinctive = append(s.latest.Distinctive, value)
 		default:
-			s.latest.Plain = append(s.latest.Plain, value)
+			s.latest.WordLike = append(s.latest.WordLike, value)
 		}
 	}
 	return s.latest
 }
 
-func (s *Set) keep(value string, distinct bool) {
+func (s *Set) addWithEncodings(value string, distinct bool) {
 	spellings := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
 	if distinct {
-		spellings = append(spellings, respellings(strings.TrimSpace(value))...)
+		spellings = append(spellings, embeddedForms(strings.TrimSpace(value))...)
 	}
 	for _, spelling := range spellings {
 		if spelling = strings.TrimSpace(spelling); spelling != "" {

@@ -13,24 +13,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// longestParsed bounds the texts that are read as YAML or JSON.
-const longestParsed = 256 << 10
+// maxParsedLength is the maximum size of a string that is parsed as YAML or JSON in the search for credentials.
+const maxParsedLength = 256 << 10
 
-// form is a pattern whose groups are credentials, with a sign that spares most texts the search.
-type form struct {
-	sign    string
-	pattern func() *regexp.Regexp
+// credentialFormat is a regular expression whose groups capture credentials. It runs only on strings that contain the
+// substring requiredText, which makes most searches cheap.
+type credentialFormat struct {
+	requiredText string
+	pattern      func() *regexp.Regexp
 }
 
-// namedForm is a credential that follows its name. The name and the value have a pattern each, so that
-// the search for names also passes through the values, which may hold more of them.
-type namedForm struct {
-	sign        string
-	name, value func() *regexp.Regexp
+// namedFormat matches a credential that follows its name, as in password=VALUE. The name and the value have separate
+// patterns, so that the search for names also covers the values, which may contain further assignments.
+type namedFormat struct {
+	requiredText string
+	name, value  func() *regexp.Regexp
 }
 
-func named(sign, name, value string) namedForm {
-	return namedForm{sign, lazy.Regexp(name), lazy.Regexp(`^(?:` + value + `)`)}
+func newNamedFormat(sign, name, value string) namedFormat {
+	return namedFormat{sign, lazy.Regexp(name), lazy.Regexp(`^(?:` + value + `)`)}
 }
 
 const (
@@ -40,48 +41,51 @@ const (
 )
 
 var (
-	// urlAndKeyForms cannot be ordinary words, so they are masked in messages too.
-	urlAndKeyForms = []form{
-		{"@", lazy.Regexp(`://[^\s:/@]*:([^\s/"]+|[^\s@"]*[^\s@"/])@(?:[^s]|s[^h]|sh[^a]|sha[^25])`)}, // An image's digest follows @sha256.
+	// urlAndKeyFormats match passwords in URLs, and private keys. They cannot match ordinary prose, so they are applied
+	// to messages too.
+	urlAndKeyFormats = []credentialFormat{
+		// The ending excludes image references such as oci://host:5000/app@sha256:...
+		{"@", lazy.Regexp(`://[^\s:/@]*:([^\s/"]+|[^\s@"]*[^\s@"/])@(?:[^s]|s[^h]|sh[^a]|sha[^25])`)},
 		{"@", lazy.Regexp(`(?:^|[\s="'])[^\s:/@]+:(\S+)@(?:tcp|unix)\(`)},
 		{"PRIVATE KEY", lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
 	}
-	formsInObjects = append([]form{
+	formatsInObjects = append([]credentialFormat{
 		{"Bearer ", bearerOrWebhook}, {"hooks", bearerOrWebhook},
 		{"uthorization", lazy.Regexp(`[Aa]uthorization["']?: *["']?(?i:Basic|Token|ApiKey) +([\w.~+/=-]+)`)},
 		{"curl", lazy.Regexp(`\bcurl\b.*?\s(?:-[a-zA-Z]*u\s*|--user[\s=])["']?[^\s:"']*:([^\s"']+)`)},
 		{" -p", lazy.Regexp(`\b(?:mysql|mariadb)[\w-]*\s(?:.*?\s)?-p(?:` + quoted + `|([^\s"']+))`)},
-	}, urlAndKeyForms...)
-	namedForms = []namedForm{
-		named("", `^[ \t]*(?:export |- )?["']?`+anyName+`["']?[ \t]*(?:=|:[ \t])[ \t]*`, quoted+`|([^\s"'{\[>].*)`),
-		named("", `^[ \t]*`+anyName+`[ \t]+`, `(?:`+quoted+`|([^\s"'=:]\S*?));?[ \t\r]*(?m:$)`),
-		named("=", anyName+`[ \t]*=[ \t]*`, quoted+`|([^\s"';&>][^\s"';&]*)`),
-		named(":", anyName+`(?::[ \t]|["'][ \t]*:)[ \t]*`, anyValue),
-		named("=>", anyName+`["']?[ \t]*=>[ \t]*`, anyValue),
-		named("(", `\(["']`+anyName+`["'],[ \t]*`, `(?:`+quoted+`)\)`),
-		named("--", `--`+anyName+`[ \t]+`, quoted+`|([^\s"'-]\S*)`),
-		named("<", `<`+anyName+`>`, `([^<]+)</`),
+	}, urlAndKeyFormats...)
+	namedFormats = []namedFormat{
+		newNamedFormat("", `^[ \t]*(?:export |- )?["']?`+anyName+`["']?[ \t]*(?:=|:[ \t])[ \t]*`, quoted+`|([^\s"'{\[>].*)`),
+		newNamedFormat("", `^[ \t]*`+anyName+`[ \t]+`, `(?:`+quoted+`|([^\s"'=:]\S*?));?[ \t\r]*(?m:$)`),
+		newNamedFormat("=", anyName+`[ \t]*=[ \t]*`, quoted+`|([^\s"';&>][^\s"';&]*)`),
+		newNamedFormat(":", anyName+`(?::[ \t]|["'][ \t]*:)[ \t]*`, anyValue),
+		newNamedFormat("=>", anyName+`["']?[ \t]*=>[ \t]*`, anyValue),
+		newNamedFormat("(", `\(["']`+anyName+`["'],[ \t]*`, `(?:`+quoted+`)\)`),
+		newNamedFormat("--", `--`+anyName+`[ \t]+`, quoted+`|([^\s"'-]\S*)`),
+		newNamedFormat("<", `<`+anyName+`>`, `([^<]+)</`),
 	}
 )
 
-// valueOf returns the group that matched, in a search that began at an offset of the text.
-func valueOf(text string, offset int, match []int) (Span, bool) {
+// capturedValue returns the range of the first group that matched, and whether it could be a real credential. offset is the
+// position in text at which the search began.
+func capturedValue(text string, offset int, match []int) (Span, bool) {
 	for i := 2; i < len(match); i += 2 {
 		if match[i] >= 0 {
 			value := Span{offset + match[i], offset + match[i+1]}
-			return value, isValue(value.in(text))
+			return value, mayBeRealValue(value.in(text))
 		}
 	}
 	return Span{}, false
 }
 
-func spansOf(text string, forms []form) (spans []Span) {
+func spansOf(text string, forms []credentialFormat) (spans []Span) {
 	for _, f := range forms {
-		if !strings.Contains(text, f.sign) {
+		if !strings.Contains(text, f.requiredText) {
 			continue
 		}
 		for _, match := range f.pattern().FindAllStringSubmatchIndex(text, -1) {
-			if value, found := valueOf(text, 0, match); found {
+			if value, found := capturedValue(text, 0, match); found {
 				spans = append(spans, value)
 			}
 		}
@@ -89,34 +93,37 @@ func spansOf(text string, forms []form) (spans []Span) {
 	return spans
 }
 
-// FindURLPasswordsAndPrivateKeys is a Finder for the forms that are masked in any text.
-func FindURLPasswordsAndPrivateKeys(text string) []Span { return spansOf(text, urlAndKeyForms) }
+// FindURLPasswordsAndPrivateKeys returns the ranges of URL passwords and private keys. These are masked in any output,
+// even in messages.
+func FindURLPasswordsAndPrivateKeys(text string) []Span { return spansOf(text, urlAndKeyFormats) }
 
-// FindInFile is a Finder for the credentials in any text that an object holds, or that a program prints.
-func FindInFile(text string) []Span {
-	spans := inOrder(append(spansOf(text, formsInObjects), spansAfterNames(text)...))
+// FindCredentialsInText returns the ranges of everything that looks like a credential in a configuration file, a script
+// or a program's output.
+func FindCredentialsInText(text string) []Span {
+	spans := sortedSpans(append(spansOf(text, formatsInObjects), spansAfterNames(text)...))
 	return append(spans, spansInDocuments(text, spans)...)
 }
 
-// spansAfterNames searches only the lines that hold a credential's name, since the patterns are slow.
+// spansAfterNames finds the values that follow a credential's name, as in password=VALUE. The patterns are slow, so
+// they run only on lines that contain such a name.
 func spansAfterNames(text string) (spans []Span) {
 	if !hasCredentialWord(text) && !strings.Contains(strings.ToLower(text), "pw") {
 		return nil
 	}
-	judged := map[string]bool{} // A file repeats its names, and judging one takes several patterns.
+	cache := map[string]bool{} // This caches IsCredentialName, which is slow, because a file repeats the same names.
 	isName := func(word string) bool {
 		if !mayBeCredentialName(word) {
 			return false
 		}
-		if _, known := judged[word]; !known {
-			judged[word] = IsCredentialName(word)
+		if _, known := cache[word]; !known {
+			cache[word] = IsCredentialName(word)
 		}
-		return judged[word]
+		return cache[word]
 	}
 	start := 0
 	for line := range strings.Lines(text) {
-		if slices.ContainsFunc(strings.FieldsFunc(line, endsName), isName) {
-			for _, f := range namedForms {
+		if slices.ContainsFunc(strings.FieldsFunc(line, isNameSeparator), isName) {
+			for _, f := range namedFormats {
 				spans = append(spans, f.spans(text, Span{start, start + len(line)}, isName)...)
 			}
 		}
@@ -125,10 +132,11 @@ func spansAfterNames(text string) (spans []Span) {
 	return spans
 }
 
-// spans finds the values whose names stand in one line of a text. A value may end in a later line.
-func (f namedForm) spans(text string, at Span, isName func(string) bool) (spans []Span) {
+// spans returns the ranges of the credentials whose names are in one line of a string. A value may continue on later
+// lines.
+func (f namedFormat) spans(text string, at Span, isName func(string) bool) (spans []Span) {
 	line := at.in(text)
-	if !strings.Contains(line, f.sign) {
+	if !strings.Contains(line, f.requiredText) {
 		return nil
 	}
 	done := 0
@@ -137,28 +145,30 @@ func (f namedForm) spans(text string, at Span, isName func(string) bool) (spans 
 		if start < done || !isName(line[match[2]:match[3]]) {
 			continue
 		}
-		if value, found := valueOf(text, start, f.value().FindStringSubmatchIndex(text[start:])); found {
+		if value, found := capturedValue(text, start, f.value().FindStringSubmatchIndex(text[start:])); found {
 			spans, done = append(spans, value), value.End
 		}
 	}
 	return spans
 }
 
-// endsName is true of the characters that anyName does not match.
-func endsName(c rune) bool {
+// isNameSeparator reports whether a character cannot be part of a credential's name. It must agree with the pattern
+// anyName.
+func isNameSeparator(c rune) bool {
 	return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '.' && c != '-'
 }
 
-// spansInDocuments finds the credentials of YAML or JSON that stand apart from their names, as in a block scalar
-// or in a list of variables. Their places are not known, so every copy counts, unless known has found them all.
+// spansInDocuments parses a string as YAML or JSON to find credentials that are not on the same line as their name, as
+// in a block scalar or a list of environment variables. Parsing loses positions, so every occurrence of such a value is
+// returned, unless the ranges in known already account for it.
 func spansInDocuments(text string, known []Span) (spans []Span) {
-	if !hasCredentialWord(text) || len(text) > longestParsed || !strings.Contains(text, "\n") && !json.Valid([]byte(text)) {
+	if !hasCredentialWord(text) || len(text) > maxParsedLength || !strings.Contains(text, "\n") && !json.Valid([]byte(text)) {
 		return nil
 	}
 	missing := map[string]int{}
 	for document := range strings.SplitSeq(text, "\n---") {
 		var parsed any
-		_ = yaml.Unmarshal([]byte(document), &parsed) // Any other text has been searched line by line.
+		_ = yaml.Unmarshal([]byte(document), &parsed) // Text that is not YAML has already been searched line by line.
 		if _, isText := parsed.(string); isText {
 			continue
 		}
@@ -173,16 +183,16 @@ func spansInDocuments(text string, known []Span) (spans []Span) {
 	}
 	for value, count := range missing {
 		if count > 0 {
-			spans = append(spans, copiesOf(text, value)...)
+			spans = append(spans, occurrencesOf(text, value)...)
 		}
 	}
 	return spans
 }
 
-// copiesOf also finds a value that YAML has folded over several lines.
-func copiesOf(text, value string) (spans []Span) {
-	const shortest = 3 // A shorter one could be a part of any word.
-	if len(value) < shortest || !isValue(value) {
+// occurrencesOf returns the range of each occurrence of a value, even if YAML has folded the value over several lines.
+func occurrencesOf(text, value string) (spans []Span) {
+	const shortest = 3 // A shorter value would match parts of ordinary words.
+	if len(value) < shortest || !mayBeRealValue(value) {
 		return nil
 	}
 	pattern, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(value), " ", `\s+`))

@@ -16,7 +16,7 @@ func choose(condition bool, ifTrue, ifFalse string) string {
 }
 
 func nodeStatus(r row) any {
-	status := choose(r.condition("Ready") == nil, "Unknown", choose(r.is("Ready"), "Ready", "NotReady"))
+	status := choose(r.condition("Ready") == nil, "Unknown", choose(r.hasCondition("Ready"), "Ready", "NotReady"))
 	return status + choose(r.Bool("spec", "unschedulable"), ",SchedulingDisabled", "")
 }
 
@@ -33,21 +33,22 @@ func nodeRoles(r row) any {
 
 func nodeAddress(addressType string) cell {
 	return func(r row) any {
-		return cmp.Or(first(where(r.Objects("status", "addresses"), "type", addressType)).String("address"), none)
+		return cmp.Or(first(filterByField(r.Objects("status", "addresses"), "type", addressType)).String("address"), none)
 	}
 }
 
 func podReady(r row) any {
-	sidecars := where(r.Objects("spec", "initContainers"), "restartPolicy", "Always")
+	sidecars := filterByField(r.Objects("spec", "initContainers"), "restartPolicy", "Always")
 	total := len(r.List("spec", "containers")) + len(sidecars)
-	ready := len(where(r.Objects("status", "containerStatuses"), "ready", true))
-	if r.is("Ready") { // A pod that a preview assumes to be ready has the condition, but no container statuses.
+	ready := len(filterByField(r.Objects("status", "containerStatuses"), "ready", true))
+	if r.hasCondition("Ready") { // A pod that the preview assumes to be ready has the Ready condition, but may have no container statuses.
 		ready = total
 	}
 	return fmt.Sprintf("%d/%d", ready, total)
 }
 
-// podStatus leaves out the progress of init containers, which only a pod that a kubelet is starting has.
+// podStatus returns the Status column of a pod. It omits init container progress such as "Init:0/1", which only a real
+// kubelet reports.
 func podStatus(r row) any {
 	phase := r.String("status", "phase")
 	if r.Terminating() && phase != "Succeeded" && phase != "Failed" {
@@ -71,12 +72,12 @@ func podRestarts(r row) any {
 }
 
 func readinessGates(r row) any {
-	gates := pluck(r.Objects("spec", "readinessGates"), "conditionType")
-	closed := slices.DeleteFunc(slices.Clone(gates), r.is)
+	gates := fieldValues(r.Objects("spec", "readinessGates"), "conditionType")
+	closed := slices.DeleteFunc(slices.Clone(gates), r.hasCondition)
 	return choose(len(gates) == 0, none, fmt.Sprintf("%d/%d", len(gates)-len(closed), len(gates)))
 }
 
-// keyCount counts a key once, even if it is in both data and stringData.
+// keyCount returns a column that counts the distinct keys in the given fields, such as a Secret's data and stringData.
 func keyCount(fields ...string) cell {
 	return func(r row) any {
 		keys := map[string]any{}
@@ -117,7 +118,7 @@ func servicePorts(r row) any {
 func endpoints(r row) any {
 	var all []string
 	for _, subset := range r.Objects("subsets") {
-		ips := pluck(subset.Objects("addresses"), "ip")
+		ips := fieldValues(subset.Objects("addresses"), "ip")
 		if len(subset.List("ports")) == 0 {
 			all = append(all, ips...)
 		}
@@ -142,7 +143,7 @@ func volumeClaim(r row) any {
 	return choose(r.Map("spec", "claimRef") == nil, "", r.String("spec", "claimRef", "namespace")+"/"+r.String("spec", "claimRef", "name"))
 }
 
-// ifBound is for the columns that stay empty until a claim names its volume.
+// ifBound wraps a column of a PersistentVolumeClaim so that it is empty until the claim has a volumeName.
 func ifBound(value cell) cell {
 	return func(r row) any { return choose(r.String("spec", "volumeName") == "", "", fmt.Sprint(value(r))) }
 }
@@ -174,7 +175,7 @@ func readyReplicas(r row) any {
 
 func jobStatus(r row) any {
 	for _, status := range []string{"Complete", "Failed", "Terminating", "Suspended", "FailureTarget", "SuccessCriteriaMet"} {
-		if r.is(status) || status == "Terminating" && r.Terminating() {
+		if r.hasCondition(status) || status == "Terminating" && r.Terminating() {
 			return status
 		}
 	}
@@ -188,17 +189,17 @@ func jobCompletions(r row) any {
 }
 
 func jobDuration(r row) any {
-	return choose(r.Get("status", "startTime") == nil, "", between(r.timeAt("status.startTime"), r.timeAt("status.completionTime")))
+	return choose(r.Get("status", "startTime") == nil, "", ageBetween(r.timeAt("status.startTime"), r.timeAt("status.completionTime")))
 }
 
 func cronJobSuspend(r row) any { return choose(r.Bool("spec", "suspend"), "True", "False") }
 
 func lastSchedule(r row) any {
-	return choose(r.Get("status", "lastScheduleTime") == nil, none, between(r.timeAt("status.lastScheduleTime"), r.now))
+	return choose(r.Get("status", "lastScheduleTime") == nil, none, ageBetween(r.timeAt("status.lastScheduleTime"), r.now))
 }
 
 func ingressHosts(r row) any {
-	return cmp.Or(firstThree(pluck(r.Objects("spec", "rules"), "host")), "*")
+	return cmp.Or(firstThree(fieldValues(r.Objects("spec", "rules"), "host")), "*")
 }
 
 func ingressAddress(r row) any { return listOr(loadBalancerAddresses(r), "") }
@@ -214,7 +215,7 @@ func ingressParameters(r row) any {
 func subjects(kind string) cell {
 	return func(r row) any {
 		var names []string
-		for _, subject := range where(r.Objects("subjects"), "kind", kind) {
+		for _, subject := range filterByField(r.Objects("subjects"), "kind", kind) {
 			names = append(names, choose(kind == "ServiceAccount", subject.String("namespace")+"/", "")+subject.String("name"))
 		}
 		return strings.Join(names, ", ")

@@ -39,9 +39,11 @@ func TestTheLatestValueCountsAndNothingIsReadable(t *testing.T) {
 		key     string
 		content []byte
 	}{"another key": {"other", content}, "cut short": {"key", content[:len(content)-1]}, "junk": {"key", bytes.Repeat([]byte{255}, 9)}} {
-		Must(t, os.WriteFile(filepath.Join(f.Path, "b"), c.content, 0o600))
-		_, err := (&Folder{Path: f.Path, Key: []byte(c.key)}).Read(t.Context(), "b")
-		Contains(t, errors.Join(errors.New(name), err), "damaged")
+		t.Run(name, func(t *testing.T) {
+			Must(t, os.WriteFile(filepath.Join(f.Path, "b"), c.content, 0o600))
+			_, err := (&Folder{Path: f.Path, Key: []byte(c.key)}).Read(t.Context(), "b")
+			Contains(t, errors.Join(errors.New(name), err), "damaged")
+		})
 	}
 }
 
@@ -67,8 +69,8 @@ func TestAManagedHostAsksForAStateAndReturnsWhatItAdds(t *testing.T) {
 	_, err := (&Folder{}).Read(t.Context(), "b")
 	Equal(t, "the error", err, &MissingError{"b"})
 	key := bytes.Repeat([]byte{1}, 32)
-	additions := put(t, &Folder{Carried: map[string]Carried{"b": {Key: key}}}, "k", true)
-	state, err := (&Folder{Carried: map[string]Carried{"b": {key, additions["b"]}}}).Read(t.Context(), "b")
+	additions := put(t, &Folder{SentFiles: map[string]SentFile{"b": {Key: key}}}, "k", true)
+	state, err := (&Folder{SentFiles: map[string]SentFile{"b": {key, additions["b"]}}}).Read(t.Context(), "b")
 	Must(t, err)
 	Equal(t, "keys", state.Keys(""), []string{"k"})
 }

@@ -10,9 +10,10 @@ import (
 	"github.com/sergi/go-diff/diffmatchpatch"
 )
 
-// Common marks the items of two sequences that a shortest edit script keeps.
-func Common(a, b []string) (inA, inB []bool) {
-	// Items that only one side has are edits in any script. Without them most diffs need no search.
+// LongestCommonSubsequence finds a longest common subsequence of two lists of strings, and returns which items of each
+// list belong to it.
+func LongestCommonSubsequence(a, b []string) (inA, inB []bool) {
+	// Items that occur on only one side cannot be common. Leaving them out makes the search trivial for most diffs.
 	symbols := map[string]rune{}
 	sides := map[string]int{}
 	for side, items := range [][]string{a, b} {
@@ -26,7 +27,9 @@ func Common(a, b []string) (inA, inB []bool) {
 				continue
 			}
 			if symbols[item] == 0 {
-				symbols[item] = 0xE000 + rune(len(symbols)) // past the surrogates
+				// The library compares runes, so each string gets one. They start above the UTF-16 surrogates, which
+				// are not valid runes.
+				symbols[item] = 0xE000 + rune(len(symbols))
 			}
 			runes = append(runes, symbols[item])
 			places = append(places, i)
@@ -58,18 +61,16 @@ func Common(a, b []string) (inA, inB []bool) {
 type Line struct {
 	Sign     byte // ' ', '-' or '+'
 	Text     string
-	Old, New int // how many lines of each side come before it
+	Old, New int // how many lines of the old and the new text come before this line
 }
 
-// Lines is a whole diff, or what its hunks hold.
+// Lines is a sequence of diff lines: a whole diff, or only the lines of its hunks.
 type Lines []Line
 
 func splitLines(text string) []string { return strings.Split(text, "\n")[:strings.Count(text, "\n")] }
 
-func compare(before, after string) Lines { return compareLines(splitLines(before), splitLines(after)) }
-
 func compareLines(a, b []string) (lines Lines) {
-	inA, inB := Common(a, b)
+	inA, inB := LongestCommonSubsequence(a, b)
 	for i, j := 0, 0; i < len(a) || j < len(b); {
 		switch {
 		case i < len(a) && !inA[i]:
@@ -87,7 +88,7 @@ func compareLines(a, b []string) (lines Lines) {
 	return lines
 }
 
-// ParseHunks reads back what [Lines.Hunks] wrote.
+// ParseHunks parses the hunks of a unified diff, such as [Entry.Diff].
 func ParseHunks(diff string) (lines Lines) {
 	var next Line
 	before := func(span string) int {
@@ -107,13 +108,13 @@ func ParseHunks(diff string) (lines Lines) {
 		next.Sign = text[0]
 		next.Text = strings.TrimSuffix(text[1:], "\n")
 		lines = append(lines, next)
-		next = next.following()
+		next = next.nextPosition()
 	}
 	return lines
 }
 
-// following returns the position after a line.
-func (l Line) following() Line {
+// nextPosition returns an empty Line with the line numbers that come after l.
+func (l Line) nextPosition() Line {
 	next := Line{Old: l.Old, New: l.New}
 	if l.Sign != '+' {
 		next.Old++
@@ -124,9 +125,9 @@ func (l Line) following() Line {
 	return next
 }
 
-func (l Line) follows(other Line) bool { return other.following() == Line{Old: l.Old, New: l.New} }
+func (l Line) follows(other Line) bool { return other.nextPosition() == Line{Old: l.Old, New: l.New} }
 
-// Runs cuts the lines into edits and stretches of context. A gap also ends a run.
+// Runs splits a diff into runs of changed lines and runs of unchanged lines. A gap in the line numbers also ends a run.
 func (lines Lines) Runs() (runs []Lines) {
 	start := 0
 	for i := range lines {
@@ -138,38 +139,10 @@ func (lines Lines) Runs() (runs []Lines) {
 	return runs
 }
 
-// IsEdit reports whether a run is one.
+// IsEdit reports whether a run from [Lines.Runs] consists of changed lines, as opposed to unchanged context.
 func (lines Lines) IsEdit() bool { return lines[0].Sign != ' ' }
 
-// Hunks writes a unified diff without its two header lines.
-func (lines Lines) Hunks() string {
-	shown := make([]bool, len(lines))
-	for i, line := range lines {
-		if line.Sign == ' ' {
-			continue
-		}
-		shown[i] = true
-		for j := i; j > max(0, i-contextLines) && lines[j].follows(lines[j-1]); j-- {
-			shown[j-1] = true
-		}
-		for j := i + 1; j < min(len(lines), i+contextLines+1) && lines[j].follows(lines[j-1]); j++ {
-			shown[j] = true
-		}
-	}
-	var out strings.Builder
-	for start, end := 0, 1; start < len(lines); start, end = end, end+1 {
-		if !shown[start] {
-			continue
-		}
-		for end < len(lines) && shown[end] && lines[end].follows(lines[end-1]) {
-			end++
-		}
-		out.WriteString(Hunk{Lines: lines[start:end]}.String())
-	}
-	return out.String()
-}
-
-func span(before, past int) string {
+func formatLineRange(before, past int) string {
 	switch past - before {
 	case 0:
 		return fmt.Sprintf("%d,0", before)

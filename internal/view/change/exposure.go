@@ -11,13 +11,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Exposure is a new way into the cluster, into its API requests, or out of a pod onto its node.
+// Exposure is a security-relevant effect of a change: a new network entry point, a new admission webhook, or new access
+// from a pod to its node.
 type Exposure struct {
-	Type   string `json:"type"`             // a key of exposurePhrases, so it holds no text from the object
-	Detail string `json:"detail,omitempty"` // masked text from the object, such as a host
+	Type   string `json:"type"`             // a key of exposurePhrases, such as "loadBalancer"; never text from the object
+	Detail string `json:"detail,omitempty"` // text from the object with secrets masked, such as a host name
 }
 
-// exposurePhrases has each Type with its phrase, in which %s stands for the Detail.
+// exposurePhrases gives the wording for each Exposure type. A %s is replaced by the Detail.
 var exposurePhrases = map[string]string{
 	"loadBalancer":      "becomes a LoadBalancer",
 	"nodePort":          "becomes a NodePort",
@@ -45,50 +46,52 @@ func (e Exposure) String() string {
 	return strings.Replace(exposurePhrases[e.Type], "%s", cmp.Or(e.Detail, redact.Masked), 1)
 }
 
-// opening is something that one state of an object exposes. It is found in the unmasked object, since two masked
-// hosts look alike, and its detail is then read from the masked object.
-type opening struct {
+// exposed is one thing that an object exposes, such as a host name or a privileged container. Openings are compared on
+// the unmasked object, because two masked hosts look the same, and their detail is then read from the masked object.
+type exposed struct {
 	exposureType string
-	identity     string // what tells it from others of its type; it is never shown
+	identity     string // distinguishes openings of the same type; it is unmasked, and never shown
 	detail       func(masked object.Object) string
 }
 
-func (o opening) isIn(others []opening) bool {
-	return slices.ContainsFunc(others, func(other opening) bool {
+func (o exposed) isIn(others []exposed) bool {
+	return slices.ContainsFunc(others, func(other exposed) bool {
 		return o.exposureType == other.exposureType && o.identity == other.identity
 	})
 }
 
-// openingAt returns an opening that the text or number at a path both identifies and describes.
-func openingAt(exposureType string, o object.Object, path ...string) opening {
+// exposedAt returns an opening whose identity and detail are both the string or number at a path.
+func exposedAt(exposureType string, o object.Object, path ...string) exposed {
 	text := func(o object.Object) string {
 		if number, isNumber := o.Get(path...).(int64); isNumber {
 			return strconv.FormatInt(number, 10)
 		}
 		return o.String(path...)
 	}
-	return opening{exposureType, text(o), text}
+	return exposed{exposureType, text(o), text}
 }
 
-// newExposure returns what a change exposes that was not exposed before. masked is the object afterwards, as it is shown.
+// newExposure returns what an object exposes after a change that it did not expose before. masked is the new object
+// with secrets masked.
 func (v View) newExposure(made mutation.Change, masked object.Object) (found []Exposure) {
 	if made.After == nil {
 		return nil
 	}
 	before := made.Before
 	if before == nil {
-		before = made.EarlierHook
+		before = made.PreviousHook
 	}
 	hidesSpec := slices.ContainsFunc(v.Hidden, func(path object.Path) bool {
 		return path[0] != "metadata" && path[0] != "status" && made.After.Get(path...) != nil
 	})
-	old := openingsOf(before, before)
-	for _, o := range openingsOf(made.After, before) {
+	old := exposedBy(before, before)
+	for _, o := range exposedBy(made.After, before) {
 		exposure := Exposure{Type: o.exposureType}
 		if o.detail != nil {
 			exposure.Detail = redact.Masked
 		}
-		// Hiding an item of a list moves the others, so a detail is read only from a spec that is shown whole.
+		// Hiding a list item shifts the indexes of the others, so the detail stays masked if any part of the spec is
+		// hidden.
 		if o.detail != nil && !hidesSpec {
 			exposure.Detail = cmp.Or(o.detail(masked), redact.Masked)
 		}
@@ -99,25 +102,26 @@ func (v View) newExposure(made mutation.Change, masked object.Object) (found []E
 	return found
 }
 
-// openingsOf returns all that an object exposes. Of a Service, that depends on its earlier state.
-func openingsOf(o, earlier object.Object) []opening {
+// exposedBy returns everything that an object exposes. earlier is its previous state, which decides how a Service's
+// ports are reported.
+func exposedBy(o, earlier object.Object) []exposed {
 	switch o.GroupKind() {
 	case object.CRD:
 		return nil
 	case "Service":
-		return serviceOpenings(o, earlier)
+		return exposedByService(o, earlier)
 	case "Ingress.networking.k8s.io":
-		return ingressOpenings(o)
+		return exposedByIngress(o)
 	case "Route.route.openshift.io":
-		return routeOpenings(o)
+		return exposedByRoute(o)
 	case "HTTPRoute.gateway.networking.k8s.io", "GRPCRoute.gateway.networking.k8s.io", "TLSRoute.gateway.networking.k8s.io":
-		return gatewayRouteOpenings(o)
+		return exposedByGatewayRoute(o)
 	case "ValidatingWebhookConfiguration.admissionregistration.k8s.io":
-		return webhookOpenings("validatingWebhook", o)
+		return exposedByWebhooks("validatingWebhook", o)
 	case "MutatingWebhookConfiguration.admissionregistration.k8s.io":
-		return webhookOpenings("mutatingWebhook", o)
+		return exposedByWebhooks("mutatingWebhook", o)
 	}
-	return podOpenings(o, object.Path{"spec"}, "")
+	return exposedByPods(o, object.Path{"spec"}, "")
 }
 
 // itemPaths returns the path of each item of the list at a path.

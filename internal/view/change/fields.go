@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Fields returns only what differs between Before and After. Of a list whose items have a key,
-// such as containers, it keeps the items that differ, each with its key.
+// Fields returns Before and After reduced to the fields that differ, as the k8s module's diff result shows them.
+// For a list with a merge key, such as containers, it keeps only the items that differ, each with its key.
 func (c Change) Fields() (before, after map[string]any) {
 	t, _ := schema.For(c.APIVersion, c.Kind)
 	return changedFields(c.Before, c.After, t)
@@ -18,47 +18,54 @@ func (c Change) Fields() (before, after map[string]any) {
 func changedFields(before, after map[string]any, t schema.Type) (old, current map[string]any) {
 	old = map[string]any{}
 	current = map[string]any{}
-	for key, value := range after {
-		if _, had := before[key]; !had {
-			current[key] = value
+	for _, d := range object.Compare(before, after) {
+		oldParent, newParent, field := old, current, t.Field(d.Path[0])
+		key := d.Path[len(d.Path)-1]
+		for i, parent := range d.Path[:len(d.Path)-1] {
+			oldParent, newParent, field = mappingIn(oldParent, parent), mappingIn(newParent, parent), field.Field(d.Path[i+1])
 		}
-	}
-	for key, was := range before {
-		is, has := after[key]
-		switch {
-		case !has:
-			old[key] = was
-		case !object.Equal(was, is):
-			old[key], current[key] = changedValue(was, is, t.Field(key))
+		was, is := withoutEqualItems(d.Before, d.After, field)
+		if d.InBefore {
+			oldParent[key] = was
+		}
+		if d.InAfter {
+			newParent[key] = is
 		}
 	}
 	return old, current
 }
 
-func changedValue(was, is any, field schema.Field) (old, current any) {
-	switch before := was.(type) {
-	case map[string]any:
-		if after, ok := is.(map[string]any); ok {
-			return changedFields(before, after, field.Type)
-		}
-	case []any:
-		if after, ok := is.([]any); ok && field.MergeKey() != "" {
-			if old, current := changedItems(before, after, field); len(old)+len(current) > 0 {
-				return old, current
-			}
+// mappingIn returns the mapping under a key, which it creates if there is none.
+func mappingIn(parent map[string]any, key string) map[string]any {
+	child, exists := parent[key].(map[string]any)
+	if !exists {
+		child = map[string]any{}
+		parent[key] = child
+	}
+	return child
+}
+
+// withoutEqualItems reduces two states of a list with a merge key to the items that differ. It returns any other values,
+// and lists that differ only in their order, unchanged.
+func withoutEqualItems(was, is any, field schema.Field) (old, current any) {
+	before, wasList := was.([]any)
+	after, isList := is.([]any)
+	if wasList && isList && field.MergeKey() != "" {
+		if old, current := changedItems(before, after, field); len(old)+len(current) > 0 {
+			return old, current
 		}
 	}
 	return was, is
 }
 
-// changedItems lists, as kubernetes.core does, the items that only one side has and then those that
-// differ. It returns nothing if only the order changed.
+// changedItems returns the items of a keyed list that differ. Like kubernetes.core, it lists the added or removed items
+// first, and then the modified items. It returns empty lists if only the order changed.
 func changedItems(before, after []any, field schema.Field) (old, current []any) {
 	key := field.MergeKey()
 	old = []any{}
 	current = []any{}
 	var oldParts, newParts []any
-	gone, unmatched := lacking(before, after), lacking(after, before)
+	gone, unmatched := itemsNotIn(before, after), itemsNotIn(after, before)
 	byKey := map[string][]int{}
 	for i, item := range unmatched {
 		is, _ := item.(map[string]any)
@@ -84,8 +91,9 @@ func changedItems(before, after []any, field schema.Field) (old, current []any) 
 	return append(old, oldParts...), append(append(current, unmatched...), newParts...)
 }
 
-// lacking returns the items that others has no equal of, or fewer.
-func lacking(items, others []any) []any {
+// itemsNotIn returns the items that have no equal in others. Duplicates are counted, so each item of others cancels only
+// one item.
+func itemsNotIn(items, others []any) []any {
 	counts := map[string]int{}
 	for _, other := range others {
 		counts[string(object.Canonical(other))]++

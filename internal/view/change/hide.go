@@ -2,7 +2,7 @@ package change
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// Configure takes the options hidden_fields and show_secrets.
+// Configure sets the View from the module options hidden_fields and show_secrets.
 func (v *View) Configure(hiddenFields []string, showSecrets bool) error {
 	v.ShowSecrets = showSecrets
 	for _, field := range hiddenFields {
@@ -15,14 +15,14 @@ func (v *View) Configure(hiddenFields []string, showSecrets bool) error {
 	return nil
 }
 
-// Hide returns an object without the hidden fields, nor their copies in the apply record. It is a
-// copy unless nothing is hidden.
+// Hide returns an object without the paths in hidden_fields, which it also removes from the last-applied
+// annotation. It returns a copy, or the object itself if no fields are hidden.
 func (v View) Hide(o object.Object) object.Object {
 	if len(v.Hidden) == 0 || o == nil {
 		return o
 	}
 	o = o.Copy()
-	v.hideInRecord(o)
+	v.hideInLastApplied(o)
 	v.hide(o)
 	return o
 }
@@ -33,19 +33,19 @@ func (v View) hide(o object.Object) {
 	}
 }
 
-func (v View) hideInRecord(o object.Object) {
+func (v View) hideInLastApplied(o object.Object) {
 	annotation := o.Annotation(object.LastApplied)
 	if annotation == "" {
 		return
 	}
 	record, err := object.Decode([]byte(annotation))
-	if err != nil { // There is no telling what it holds.
+	if err != nil { // An annotation that cannot be parsed may contain a hidden field, so all of it is removed.
 		o.Prune("metadata", "annotations", object.LastApplied)
 		return
 	}
 	whole := record.Copy()
 	for _, path := range v.Hidden {
-		record.Prune(inRecord(path, o, whole)...)
+		record.Prune(pathInLastApplied(path, o, whole)...)
 		if o.GroupKind() == object.Secret && path[0] == "data" {
 			record.Prune(append(object.Path{"stringData"}, path[1:]...)...)
 		}
@@ -55,9 +55,9 @@ func (v View) hideInRecord(o object.Object) {
 	}
 }
 
-// inRecord shortens a path to the first list that others have added to, since an index then means
-// another item in the record.
-func inRecord(path object.Path, live, record object.Object) object.Path {
+// pathInLastApplied returns the path to hide in the last-applied annotation. If a list on the path has another length
+// there than in the live object, an index could refer to a different item, so the whole list is hidden.
+func pathInLastApplied(path object.Path, live, record object.Object) object.Path {
 	for end := 1; end < len(path); end++ {
 		if len(live.List(path[:end]...)) != len(record.List(path[:end]...)) {
 			return path[:end]

@@ -7,12 +7,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// NetImpacts takes a run's changes to one object, in their order, and returns what the verdict is to say at each. A workload
-// restarts once, from its first images to its last, and an object that is deleted and created again exposes only what it did not before.
-// It returns nil if each change must speak for itself.
+// NetImpacts takes all of a run's changes to one object, in order, and returns the impact to report for each so that
+// nothing is counted twice. A workload restarts once, from its first images to its last, and a recreated object exposes
+// only what it did not expose before. It returns nil if the changes cannot be combined.
 func (v View) NetImpacts(steps []mutation.Change) []Impact {
 	first, last := steps[0], steps[len(steps)-1]
-	if len(steps) == 1 || last.After == nil || !followEachOther(steps) {
+	if len(steps) == 1 || last.After == nil || !areConsecutive(steps) {
 		return nil
 	}
 	net := mutation.Between(first.Before, last.After)
@@ -24,23 +24,25 @@ func (v View) NetImpacts(steps []mutation.Change) []Impact {
 		}
 		shown := v.show(step)
 		impacts[i] = shown.Impact
-		impacts[i].Restarts, impacts[i].Images = false, nil
-		restartsAtSomeStep = restartsAtSomeStep || shown.Restarts
-		if first.Before != nil && step.After != nil && (shown.Restarts || len(shown.Images) > 0 || endsPods(steps[max(i-1, 0)])) {
+		impacts[i].RestartsPods, impacts[i].Images = false, nil
+		restartsAtSomeStep = restartsAtSomeStep || shown.RestartsPods
+		if first.Before != nil && step.After != nil && (shown.RestartsPods || len(shown.Images) > 0 || stopsAllPods(steps[max(i-1, 0)])) {
 			leading = i
 		}
 	}
-	if first.Before != nil && slices.ContainsFunc(steps, endsPods) {
+	if first.Before != nil && slices.ContainsFunc(steps, stopsAllPods) {
 		net.Action = mutation.Recreate
 	}
 	shown := v.show(net)
 	impacts[leading].Images = shown.Images
-	impacts[leading].Restarts = shown.Restarts || restartsAtSomeStep && first.Before != nil && sharedReplicas(first.Before, last.After) > 0
+	impacts[leading].RestartsPods = shown.RestartsPods ||
+		restartsAtSomeStep && first.Before != nil && sharedReplicas(first.Before, last.After) > 0
 	return impacts
 }
 
-// followEachOther is false of hooks, and in a check that keeps no preview, where each task starts from the live object.
-func followEachOther(steps []mutation.Change) bool {
+// areConsecutive reports whether each change starts from the result of the previous one. That is false for Helm hooks,
+// and in plain check mode, where every task starts from the live object.
+func areConsecutive(steps []mutation.Change) bool {
 	for i, step := range steps {
 		if step.Hook != "" || i > 0 && !object.Equal(steps[i-1].After["spec"], step.Before["spec"]) {
 			return false
@@ -49,6 +51,6 @@ func followEachOther(steps []mutation.Change) bool {
 	return true
 }
 
-func endsPods(c mutation.Change) bool {
-	return c.Action == mutation.Delete && !c.Orphans || c.After != nil && replicasOf(c.After) == 0
+func stopsAllPods(c mutation.Change) bool {
+	return c.Action == mutation.Delete && !c.OrphansDependants || c.After != nil && replicasOf(c.After) == 0
 }

@@ -5,12 +5,13 @@ import (
 	"strings"
 )
 
-// pair is the indexes of one thing in two sequences. An index is -1 if that sequence lacks it.
+// pair has the indexes of the same item in an old and a new list. An index is -1 if that list lacks the item.
 type pair struct{ old, current int }
 
-// align pairs the equal items of two sequences. between pairs those that lie between two such pairs.
+// align pairs the equal items of two lists, keeping their order. It calls between to pair the unequal items that lie
+// between two equal pairs.
 func align(a, b []string, between func(old, current []int) []pair) (pairs []pair) {
-	inA, inB := Common(a, b)
+	inA, inB := LongestCommonSubsequence(a, b)
 	for i, j := 0, 0; ; i, j = i+1, j+1 {
 		var old, current []int
 		for ; i < len(a) && !inA[i]; i++ {
@@ -26,7 +27,7 @@ func align(a, b []string, between func(old, current []int) []pair) (pairs []pair
 	}
 }
 
-// unpaired takes all the old items as removed, and all the current ones as added.
+// unpaired treats all the old items as removed, and all the new items as added.
 func unpaired(old, current []int) (pairs []pair) {
 	for _, i := range old {
 		pairs = append(pairs, pair{i, -1})
@@ -37,18 +38,18 @@ func unpaired(old, current []int) (pairs []pair) {
 	return pairs
 }
 
-// pairItems finds the items of a list that are the same thing before and after: those with the same name, those with the
-// same lines, and then those for which likeness is above zero. An item that has only moved is removed and added.
-func pairItems(before, after []item, likeness func(a, b *node) float64) []pair {
+// pairItems matches the items of a list before and after a change: first by name or identical content, and then by a
+// similarity above zero. An item that only moved is shown as removed and added.
+func pairItems(before, after []item, similarity func(a, b *node) float64) []pair {
 	a, b := identities(before), identities(after)
 	inA, inB := countEach(a), countEach(b)
 	score := func(i, j int) float64 {
 		if before[i].name != "" && inB[a[i]] > 0 || after[j].name != "" && inA[b[j]] > 0 {
 			return 0
 		}
-		return likeness(before[i].node, after[j].node)
+		return similarity(before[i].node, after[j].node)
 	}
-	return align(a, b, func(old, current []int) []pair { return pairAlike(old, current, score) })
+	return align(a, b, func(old, current []int) []pair { return pairSimilar(old, current, score) })
 }
 
 func identities(items []item) (found []string) {
@@ -62,9 +63,10 @@ func identities(items []item) (found []string) {
 	return found
 }
 
-// pairAlike pairs each old item with the current one that is most like it, unless a later old item is more like that one.
-func pairAlike(old, current []int, score func(i, j int) float64) (pairs []pair) {
-	const lookAhead = 20 // This keeps a long list in which every item changes from taking quadratic time.
+// pairSimilar pairs each old item with the most similar new item, unless a later old item is even more similar to that
+// new item.
+func pairSimilar(old, current []int, score func(i, j int) float64) (pairs []pair) {
+	const lookAhead = 20 // This limit avoids quadratic time on a long list in which every item changes.
 	for n, i := range old {
 		best, bestScore := 0, 0.0
 		for m, j := range current[:min(len(current), lookAhead)] {
@@ -83,9 +85,10 @@ func pairAlike(old, current []int, score func(i, j int) float64) (pairs []pair) 
 	return append(pairs, unpaired(nil, current)...)
 }
 
-// itemLikeness is the share of their lines that two list items have in common, or zero if that is less than half.
-// Two files are always alike, so that a script is compared line by line however much of it is new.
-func itemLikeness(a, b *node) float64 {
+// itemSimilarity scores the similarity of two list items by their share of common lines, and returns zero if that is less
+// than half. Two multi-line strings always score above zero, so that a script is compared line by line however much of
+// it changed.
+func itemSimilarity(a, b *node) float64 {
 	if a.isOneLineScalar() || b.isOneLineScalar() {
 		return 0
 	}
@@ -95,7 +98,7 @@ func itemLikeness(a, b *node) float64 {
 	return 0
 }
 
-// overlap is 1 for two lists with the same texts, and 0 for two that share none.
+// overlap returns the share of strings that two lists have in common, from 0 for none to 1 for all.
 func overlap(a, b []string) float64 {
 	left, shared := countEach(a), 0
 	for _, text := range b {

@@ -30,7 +30,7 @@ func headings(e change.Entry) (paths []string) {
 
 func TestThePathOfAChangedValue(t *testing.T) {
 	longKey := strings.Repeat("long", 40)
-	// In each object, $ is 1 before and 2 after.
+	// In each object, $ stands for a value that changes from 1 to 2.
 	for name, c := range map[string]struct{ fields, want string }{
 		"a field has its parents":                  {`spec: {strategy: {max: $}}`, "spec.strategy.max"},
 		"a container is named by its name":         {`c: [{args: [a], image: x$, name: web}]`, "c[web].image"},
@@ -108,7 +108,7 @@ func TestAPathShowsNothingThatTheDiffConceals(t *testing.T) {
 				return widget(t, fmt.Sprintf("env: [{name: hush-hush-hush, same: x, value: %d}]", n))
 			}
 			e := change.Entries([]change.Change{view.Show(mutation.Between(state(1), state(2)))})[0]
-			Equal(t, "paths", [][]string{headings(e), e.Paths, e.Places}, [][]string{{"env[0].value"}, {"env[0].value"}, {"env[0]"}})
+			Equal(t, "paths", [][]string{headings(e), e.HunkPaths, e.RunPaths}, [][]string{{"env[0].value"}, {"env[0].value"}, {"env[0]"}})
 		})
 	}
 }

@@ -12,28 +12,29 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// changeList is every change of a run. Its methods write the lines of the verdict that link to one.
+// changeList is all the changes of a run. Its methods return lines for the report's summary, each linked to a change.
 type changeList []change.Entry
 
-func (entries changeList) lines(which func(change.Entry) bool, say func(change.Entry) string) (lines []findingLine) {
+func (entries changeList) lines(matches func(change.Entry) bool, describe func(change.Entry) string) (lines []findingLine) {
 	for i, e := range entries {
-		if which(e) {
-			lines = append(lines, findingLine{text: strings.TrimSuffix(say(e), ": "), entry: i})
+		if matches(e) {
+			lines = append(lines, findingLine{text: strings.TrimSuffix(describe(e), ": "), entry: i})
 		}
 	}
 	return lines
 }
 
-// about begins each line with the object's name.
-func (entries changeList) about(which func(change.Entry) bool, say func(change.Entry) string) []findingLine {
-	return entries.lines(which, func(e change.Entry) string { return e.String() + ": " + say(e) })
+// linesAbout returns a summary line of the form "OBJECT: TEXT" for each change that matches.
+func (entries changeList) linesAbout(matches func(change.Entry) bool, describe func(change.Entry) string) []findingLine {
+	return entries.lines(matches, func(e change.Entry) string { return e.String() + ": " + describe(e) })
 }
 
 func destroys(e change.Entry) bool {
 	return e.Action == mutation.Delete || e.Action == mutation.Recreate
 }
 
-// destroysData is true of a claim, a volume, a namespace or a CRD, and of what takes one with it.
+// destroysData reports whether a change deletes a PersistentVolumeClaim, a PersistentVolume, a namespace or a CRD,
+// directly or as a dependant.
 func destroysData(e change.Entry) bool {
 	takesData := e.Cascade != nil && (len(e.Cascade.Claims) > 0 || slices.ContainsFunc(e.Cascade.Objects, object.HoldsData))
 	return destroys(e) && (object.HoldsData(e.Ref) || takesData)
@@ -49,7 +50,8 @@ func (entries changeList) destroyed() []findingLine {
 	return lines
 }
 
-// rights links each line to the first change that it follows from.
+// rights returns a summary line for each change of RBAC permissions, linked to the role or binding that most directly
+// causes it.
 func (entries changeList) rights(all []RightsChange) (lines []findingLine) {
 	const mostCharacters = 200
 	type key struct {
@@ -83,7 +85,7 @@ func (entries changeList) rights(all []RightsChange) (lines []findingLine) {
 func updatesSchema(e change.Entry) bool { return e.Schema != nil && e.Action == mutation.Update }
 
 func (entries changeList) schemas() []findingLine {
-	lines := entries.about(updatesSchema, func(e change.Entry) string { return e.Schema.OneLineSummary() })
+	lines := entries.linesAbout(updatesSchema, func(e change.Entry) string { return e.Schema.OneLineSummary() })
 	for i, line := range lines {
 		if !entries[line.entry].Schema.IsBreaking() {
 			lines[i].weight = foldedFirst
@@ -102,17 +104,18 @@ func exposure(e change.Entry) string {
 	return strings.Join(phrases, "; ")
 }
 
-// isNewWorkload is false of one that the run deletes and creates again.
+// isNewWorkload reports whether a change creates a workload that did not exist before. It is false if the run deletes
+// and recreates it.
 func isNewWorkload(e change.Entry) bool {
 	hadImage := slices.ContainsFunc(e.Images, func(image change.Image) bool { return image.From != "" })
-	return len(e.Images) > 0 && e.Action == mutation.Create && e.Hook == "" && !e.Restarts && !hadImage
+	return len(e.Images) > 0 && e.Action == mutation.Create && e.Hook == "" && !e.RestartsPods && !hadImage
 }
 
 func changesOtherImages(e change.Entry) bool {
-	return images(e) != "" && !isNewWorkload(e) && !e.Restarts && e.Hook == ""
+	return images(e) != "" && !isNewWorkload(e) && !e.RestartsPods && e.Hook == ""
 }
 
-// images leaves out the image of a container that is only renamed.
+// images describes a change's container images, as in "web:1 → web:2". It omits a container that is only renamed.
 func images(e change.Entry) string {
 	var moves []string
 	for _, image := range e.Images {

@@ -12,21 +12,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// reporter turns one journal into a Run.
+// reporter has the state for building a report from a journal.
 type reporter struct {
 	*journal.Journal
 	redactor *redact.Redactor
 	forPlan  bool
-	// ambiguous has the names and actions that several tasks share.
+	// ambiguous is the set of task names and actions that several tasks share. The report adds the file and line to
+	// those.
 	ambiguous      map[[2]string]bool
 	clusters       clusters
 	clusterNames   map[journal.Server]string
-	calls          map[string][]*journal.Call // by the key of their step
+	calls          map[string][]*journal.Call // the module calls, by the key of their step
 	changes        map[*journal.Call][]clusterChanges
 	changedObjects changedObjects
 }
 
-// clusterChanges are the changes of one call in one cluster. A command can reach several.
+// clusterChanges are the changes that one module call made in one cluster. A shell command can write to several
+// clusters.
 type clusterChanges struct {
 	cluster string
 	changes []mutation.Change
@@ -67,15 +69,15 @@ func (r reporter) clusterName(server journal.Server) string {
 	return r.clusterNames[server]
 }
 
-// OfJournal returns the report of a playbook. It first learns every secret of the whole run, and masks
-// only then, so the order of the tasks does not matter. A plan's report leaves out the tasks that a real
-// run would only check too, and masks despite show_secrets.
+// OfJournal builds the report of a playbook run. It collects the secrets of the whole run before masking anything, so
+// the order of the tasks does not matter. If forPlan is set, it omits tasks with check_mode: true, and masks secrets
+// even under show_secrets.
 func OfJournal(j *journal.Journal, forPlan bool) Run {
 	r := newReporter(j, forPlan)
 	review := j.Review()
 	run := Run{
 		Ended: j.Complete(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
-		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete), Files: r.steps(review.Files),
+		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete), FileTasks: r.steps(review.Files),
 	}
 	run.Uncompared = uncomparedObjects(j.Calls)
 	run.Stops, run.Failures = r.stops()
@@ -84,22 +86,22 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 	for _, playbook := range j.Playbooks {
 		run.Where.Playbooks = append(run.Where.Playbooks, r.redactor.Text(playbook))
 	}
-	for _, step := range inOrder(j.Steps) {
+	for _, step := range sortedSteps(j.Steps) {
 		calls := slices.DeleteFunc(slices.Clone(r.calls[step.Key]), func(call *journal.Call) bool { return !r.isShown(call) })
 		unknowns := r.unknownOf(calls)
 		if section := r.section(step, calls); !section.isEmpty() {
 			markUnknown(section.Changes, unknowns)
 			run.Tasks = append(run.Tasks, section)
 		}
-		if step.Until && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.Assumed }) {
-			run.Assumed = append(run.Assumed, r.step(step))
+		if step.HasUntil && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.Assumed }) {
+			run.AssumedWaits = append(run.AssumedWaits, r.step(step))
 		}
 		run.Unknown = append(run.Unknown, unknowns...)
 	}
-	r.changedObjects.sumUp()
+	r.changedObjects.setNetImpacts()
 	if end := j.StageEnd; end != nil {
-		run.StageEnd = &r.withReasons([]journal.Finding{{Step: end, Reason: end.EndsStage}})[0]
-		run.StageEnd.Place = end.Place
+		run.StageEnd = &r.withReasons([]journal.StepWithReason{{Step: end, Reason: end.EndsStage}})[0]
+		run.StageEnd.Location = end.Location
 	}
 	for _, warning := range slices.Sorted(maps.Keys(j.Warnings)) {
 		run.Warnings = append(run.Warnings, r.redactor.Text(warning))
@@ -108,15 +110,15 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 	return run
 }
 
-// RedactorOf returns a redactor that knows all that a run has met.
+// RedactorOf returns a redactor that masks every secret that any task of the run has seen.
 func RedactorOf(j *journal.Journal) *redact.Redactor {
 	redactor := &redact.Redactor{}
 	redactor.Secrets.Add(slices.Collect(maps.Keys(j.Passwords))...)
 	for _, call := range j.Calls {
 		redactor.Secrets.Import(call.Secrets)
 		for _, e := range slices.Concat(call.Entries, call.Forgotten) {
-			redactor.Secrets.Learn(e.Before, e.State(), e.EarlierHook)
-			redactor.Secrets.LearnByForm(e.Before, e.State())
+			redactor.Secrets.Learn(e.Before, e.ObjectAfter(), e.EarlierHook)
+			redactor.Secrets.LearnByForm(e.Before, e.ObjectAfter())
 			if call.NoLog {
 				redactor.Secrets.ConcealEdit(e.Before, e.Request.Object)
 			}
@@ -125,8 +127,9 @@ func RedactorOf(j *journal.Journal) *redact.Redactor {
 	return redactor
 }
 
-// inOrder sorts by host within a task: forks end in any order, and one run's report should read like the last one's.
-func inOrder(steps []*journal.Step) []*journal.Step {
+// sortedSteps sorts steps by task and then by host. Ansible's forks finish in any order, and reports should be the same
+// from run to run.
+func sortedSteps(steps []*journal.Step) []*journal.Step {
 	return slices.SortedStableFunc(slices.Values(steps), func(a, b *journal.Step) int {
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Host, b.Host))
 	})
@@ -135,7 +138,7 @@ func inOrder(steps []*journal.Step) []*journal.Step {
 func (r reporter) step(s *journal.Step) Step {
 	step := Step{Task: r.redactor.Text(s.Name), Host: s.Host, Action: s.Action}
 	if r.ambiguous[[2]string{s.Name, s.Action}] {
-		step.Place = s.Place
+		step.Location = s.Location
 	}
 	return step
 }
@@ -144,22 +147,22 @@ func ambiguousNames(steps []*journal.Step) map[[2]string]bool {
 	places, ambiguous := map[[2]string]string{}, map[[2]string]bool{}
 	for _, s := range steps {
 		name := [2]string{s.Name, s.Action}
-		if place, seen := places[name]; seen && place != s.Place {
+		if place, seen := places[name]; seen && place != s.Location {
 			ambiguous[name] = true
 		}
-		places[name] = s.Place
+		places[name] = s.Location
 	}
 	return ambiguous
 }
 
 func (r reporter) steps(steps []*journal.Step) (shown []Step) {
-	for _, s := range inOrder(steps) {
+	for _, s := range sortedSteps(steps) {
 		shown = append(shown, r.step(s))
 	}
 	return slices.Compact(shown)
 }
 
-func (r reporter) withReasons(findings []journal.Finding) (shown []Step) {
+func (r reporter) withReasons(findings []journal.StepWithReason) (shown []Step) {
 	for _, finding := range findings {
 		step := r.step(finding.Step)
 		if step.Reason = r.redactor.Text(finding.Reason); !slices.Contains(shown, step) {
@@ -174,7 +177,10 @@ func (s Section) isEmpty() bool {
 }
 
 func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
-	s := Section{Play: r.redactor.Text(step.Play), Task: r.step(step).Task, Host: step.Host, Check: step.Check, Changes: []change.Entry{}}
+	s := Section{
+		Play: r.redactor.Text(step.Play), Task: r.step(step).Task, Host: step.Host,
+		Check: step.Check, Changes: []change.Entry{},
+	}
 	s.Failed = step.Ours && step.Failed
 	for _, call := range calls {
 		s.Check = s.Check || call.Check
@@ -182,11 +188,12 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 		var entries []change.Entry
 		for _, made := range r.changes[call] {
 			for i, shown := range view.ShowAll(made.changes) {
-				own := change.Entries([]change.Change{shown}) // An update's own entry is followed by those of what it loses.
+				own := change.Entries([]change.Change{shown}) // This gives several entries if an update also deletes dependants.
 				for j := range own {
 					own[j].Cluster = made.cluster
 				}
-				if step.Until && slices.ContainsFunc(s.Changes, isLike(own[0])) { // Each attempt may say the same of an object.
+				// Each retry of an until loop may report the same change again.
+				if step.HasUntil && slices.ContainsFunc(s.Changes, isSameChangeAs(own[0])) {
 					continue
 				}
 				r.changedObjects.add(&own[0], made.changes[i], view, call)
@@ -199,13 +206,13 @@ func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
 	}
 	if s.Hidden = len(s.Changes) > 0 && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.NoLog }); s.Hidden {
 		for i, e := range s.Changes {
-			s.Changes[i] = hidden(e)
+			s.Changes[i] = forNoLog(e)
 		}
 	}
 	return s
 }
 
-func isLike(e change.Entry) func(change.Entry) bool {
+func isSameChangeAs(e change.Entry) func(change.Entry) bool {
 	return func(other change.Entry) bool {
 		return other.Ref == e.Ref && other.Cluster == e.Cluster && other.Action == e.Action
 	}
@@ -226,6 +233,13 @@ func (r reporter) addNotices(all *journal.Notices, more *journal.Call) {
 		if !slices.ContainsFunc(all.Drift, func(said mutation.Drift) bool { return said.Ref == drift.Ref && said.Cluster == cluster }) {
 			all.Drift = append(all.Drift, drift)
 		}
+	}
+	redundant := more.RedundantWarnings
+	if !more.AlwaysCheck { // The report does not list what such a task could not read.
+		redundant = slices.Concat(redundant, uncomparedWarnings(more.Entries))
+	}
+	for _, warning := range redundant {
+		all.RedundantWarnings = append(all.RedundantWarnings, r.redactor.Text(warning))
 	}
 	for _, warning := range more.Warnings {
 		if warning = r.redactor.Text(warning); !slices.Contains(all.Warnings, warning) {

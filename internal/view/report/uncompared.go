@@ -9,7 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// uncomparedObjects gives only the kind of what a no_log task could not compare.
+// uncomparedObjects returns the objects that a read-only preview was not allowed to read. For a no_log task, the name
+// is masked.
 func uncomparedObjects(calls []*journal.Call) (refs []object.Ref) {
 	var seen []object.Ref
 	for _, call := range calls {
@@ -26,7 +27,7 @@ func uncomparedObjects(calls []*journal.Call) (refs []object.Ref) {
 	return refs
 }
 
-// withUncompared opens a headline with the objects that could not be compared, if there are any.
+// withUncompared adds to a headline how many objects the preview was not allowed to read, if there are any.
 func (r Run) withUncompared(rest string) string {
 	count := fmt.Sprintf("%d Secrets or releases", len(r.Uncompared))
 	switch {
@@ -38,8 +39,18 @@ func (r Run) withUncompared(rest string) string {
 	switch {
 	case !r.Ended || r.StageEnd != nil || len(r.Incomplete) > 0:
 		return fmt.Sprintf("%s Also, %s could not be compared.", rest, count)
-	case !r.HasChanges() && len(r.Files) == 0:
+	case !r.HasChanges() && len(r.FileTasks) == 0:
 		return fmt.Sprintf("The preview is incomplete: %s could not be compared. The rest changes nothing.", count)
 	}
 	return fmt.Sprintf("The preview is incomplete: %s could not be compared. The rest: %s", count, rest)
+}
+
+// uncomparedWarnings returns the warnings that were given about the objects that a preview was not allowed to read.
+func uncomparedWarnings(entries []journal.Entry) (warnings []string) {
+	for _, e := range entries {
+		if e.Outcome == journal.Uncompared {
+			warnings = append(warnings, e.Reason)
+		}
+	}
+	return warnings
 }

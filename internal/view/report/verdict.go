@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// finding is one heading of the verdict, with the lines under it.
+// finding is one heading in the report's summary, such as "Destroyed", with the lines under it.
 type finding struct {
 	heading string
 	lines   []findingLine
@@ -20,12 +20,12 @@ type finding struct {
 
 type findingLine struct {
 	text   string
-	full   string // all of it, if text leaves something out
-	entry  int    // the index of the change that it is about, or -1
+	full   string // the unabridged line, if text is shortened
+	entry  int    // the index of the change that the line links to, or -1
 	weight weight
 }
 
-// weight says how soon a line is folded away where the verdict is long. The lines of a finding are in this order.
+// weight says how readily a line is collapsed when the summary is long. The lines under a heading are sorted by it.
 type weight int
 
 const (
@@ -36,57 +36,57 @@ const (
 
 func (r Run) findings() []finding { return append(r.risks(), r.otherFindings()...) }
 
-// risks are the findings that a reviewer must see on the first screen, in the order of their weight.
+// risks returns the parts of the summary that a reviewer must see on the first screen, the most important first.
 func (r Run) risks() []finding {
 	entries := r.netChanges()
-	return withLines([]finding{
-		{"Stopped at", each(r.Stops, Step.String)},
-		{"The stage ends before", each(r.stageEnds(), Step.String)},
+	return nonEmptySorted([]finding{
+		{"Stopped at", linesOf(r.Stops, Step.String)},
+		{"The stage ends before", linesOf(r.stageEnds(), Step.String)},
 		{"Destroyed", entries.destroyed()},
-		{"Live values that are replaced by new ones on each run", slices.Compact(each(r.replacements(), Unknown.String))},
+		{"Live values that are replaced by new ones on each run", slices.Compact(linesOf(r.replacements(), UnpredictableObject.String))},
 		{"Rights", entries.rights(r.Rights)},
 		{"Schemas", entries.schemas()},
-		{"Exposure", entries.about(exposes, exposure)},
-		{"Restarted", entries.about(func(e change.Entry) bool { return e.Restarts }, images)},
+		{"Exposure", entries.linesAbout(exposes, exposure)},
+		{"Restarted", entries.linesAbout(func(e change.Entry) bool { return e.RestartsPods }, images)},
 	})
 }
 
 func (r Run) otherFindings() []finding {
 	entries := r.netChanges()
 	notices := r.notices()
-	return withLines([]finding{
-		{"Other images", entries.about(changesOtherImages, images)},
-		{"New workloads", entries.about(isNewWorkload, images)},
-		{"Releases", each(notices.Releases, func(one mutation.Release) string {
+	return nonEmptySorted([]finding{
+		{"Other images", entries.linesAbout(changesOtherImages, images)},
+		{"New workloads", entries.linesAbout(isNewWorkload, images)},
+		{"Releases", linesOf(notices.Releases, func(one mutation.Release) string {
 			release := change.WithClusterName(one.Namespace+"/"+one.Name, one.Cluster)
 			return fmt.Sprintf("%s %s: %s", one.Action, release, fromTo(one.From, one.To))
 		})},
 		{"Hooks", entries.lines(func(e change.Entry) bool { return e.Hook != "" }, func(e change.Entry) string {
 			return fmt.Sprintf("%s (%s): %s", e, e.Hook, images(e))
 		})},
-		{"Other failures", each(r.Failures, Step.String)},
-		{"Skipped by check mode", each(r.withReasons(r.Skipped), Step.String)},
-		{"Not previewed", each(r.otherIncomplete(), Step.String)},
-		{"Not compared, because this user may not read Secrets", each(r.Uncompared, object.Ref.String)},
-		{"Other changes, which are not guarded", each(r.withReasons(r.Unguarded), Step.String)},
-		{"May also run, and are not guarded", each(r.MayRun, Step.String)},
-		{"Drift", each(notices.Drift, func(d mutation.Drift) string { return change.WithClusterName(d.String(), d.Cluster) })},
-		{"Warnings", each(notices.Warnings, func(warning string) string { return warning })},
-		{"Waits that are assumed to end", each(r.Assumed, Step.String)},
-		{"Assumed to be made or completed by Kubernetes", each(r.AssumedObjects, object.Ref.String)},
-		{"Known only when applied", slices.Compact(each(r.Unknown, Unknown.String))},
-		{"More clusters", each(r.Where.moreClusters(), func(c Cluster) string { return c.line()[0] + ": " + c.line()[1] })},
+		{"Other failures", linesOf(r.Failures, Step.String)},
+		{"Skipped by check mode", linesOf(r.withReasons(r.Skipped), Step.String)},
+		{"Not previewed", linesOf(r.otherIncomplete(), Step.String)},
+		{"Not compared, because this user may not read Secrets", linesOf(r.Uncompared, object.Ref.String)},
+		{"Other changes, which are not guarded", linesOf(r.withReasons(r.Unguarded), Step.String)},
+		{"May also run, and are not guarded", linesOf(r.MayRun, Step.String)},
+		{"Drift", linesOf(notices.Drift, func(d mutation.Drift) string { return change.WithClusterName(d.String(), d.Cluster) })},
+		{"Warnings", linesOf(notices.Warnings, func(warning string) string { return warning })},
+		{"Waits that are assumed to end", linesOf(r.AssumedWaits, Step.String)},
+		{"Assumed to be made or completed by Kubernetes", linesOf(r.AssumedObjects, object.Ref.String)},
+		{"Known only when applied", slices.Compact(linesOf(r.Unknown, UnpredictableObject.String))},
+		{"More clusters", linesOf(r.Where.moreClusters(), func(c Cluster) string { return c.line()[0] + ": " + c.line()[1] })},
 	})
 }
 
-func withLines(findings []finding) []finding {
+func nonEmptySorted(findings []finding) []finding {
 	for _, f := range findings {
 		slices.SortStableFunc(f.lines, func(a, b findingLine) int { return cmp.Compare(a.weight, b.weight) })
 	}
 	return slices.DeleteFunc(findings, func(f finding) bool { return len(f.lines) == 0 })
 }
 
-// withReasons adds to each step why it could matter, if it could.
+// withReasons adds to each step the reason why it makes the preview incomplete, if it does.
 func (r Run) withReasons(steps []Step) []Step {
 	steps = slices.Clone(steps)
 	for i, step := range steps {
@@ -97,7 +97,8 @@ func (r Run) withReasons(steps []Step) []Step {
 	return steps
 }
 
-// otherIncomplete returns the steps that could matter and stand under no other heading.
+// otherIncomplete returns the steps that make the preview incomplete and are not already listed as stopped, skipped or
+// unguarded.
 func (r Run) otherIncomplete() []Step {
 	return slices.DeleteFunc(slices.Clone(r.Incomplete), func(step Step) bool {
 		return slices.ContainsFunc(slices.Concat(r.Stops, r.Skipped, r.Unguarded), step.isSame)
@@ -105,10 +106,11 @@ func (r Run) otherIncomplete() []Step {
 }
 
 func (s Step) isSame(other Step) bool {
-	return s.Task == other.Task && s.Host == other.Host && s.Action == other.Action && s.Place == other.Place
+	return s.Task == other.Task && s.Host == other.Host && s.Action == other.Action && s.Location == other.Location
 }
 
-// notices gathers those of every task, each once. A warning goes if what it says has a heading of its own.
+// notices returns the releases, drift and distinct warnings of all tasks. It omits a warning that another heading of
+// the report already covers.
 func (r Run) notices() (all journal.Notices) {
 	seen := map[string]bool{}
 	all.Warnings = slices.Clone(r.Warnings)
@@ -116,9 +118,7 @@ func (r Run) notices() (all journal.Notices) {
 		all.Releases = append(all.Releases, s.Releases...)
 		all.Drift = append(all.Drift, s.Drift...)
 		for _, warning := range s.Warnings {
-			hasHeading := len(s.Drift) > 0 && strings.Contains(warning, mutation.Drifted) ||
-				len(r.Uncompared) > 0 && strings.Contains(warning, journal.NotCompared)
-			if !seen[warning] && !hasHeading {
+			if !seen[warning] && !slices.Contains(s.RedundantWarnings, warning) {
 				seen[warning] = true
 				all.Warnings = append(all.Warnings, warning)
 			}
@@ -134,10 +134,10 @@ func (r Run) stageEnds() []Step {
 	return []Step{*r.StageEnd}
 }
 
-func each[T any](items []T, say func(T) string) []findingLine {
+func linesOf[T any](items []T, describe func(T) string) []findingLine {
 	lines := make([]findingLine, len(items))
 	for i, item := range items {
-		lines[i] = findingLine{text: say(item), entry: -1}
+		lines[i] = findingLine{text: describe(item), entry: -1}
 	}
 	return lines
 }
@@ -147,8 +147,8 @@ func (s Step) String() string {
 	if s.Action != s.Task {
 		text += " (" + s.Action + ")"
 	}
-	if s.Place != "" {
-		text += " at " + s.Place
+	if s.Location != "" {
+		text += " at " + s.Location
 	}
 	if s.Host != "" {
 		text += " on " + s.Host

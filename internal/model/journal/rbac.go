@@ -1,0 +1,48 @@
+package journal
+
+import (
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/rbac"
+)
+
+// RBACScopes returns the sets of roles and bindings that must be listed to work out whose permissions a write changes.
+// It is empty for most writes.
+func (e Entry) RBACScopes() (scopes []rbac.Ref) {
+	if !e.Record && rbac.RightsMayDiffer(e.Ref, e.Before, e.Request.Object) {
+		scopes = rbac.ScopesToList(rbac.RefOf(e.Ref))
+	}
+	for _, lost := range deletedRBACObjects(e.Before, e.Cascade) {
+		scopes = append(scopes, rbac.ScopesToList(lost)...)
+	}
+	return scopes
+}
+
+// deletedRBACObjects returns the roles and bindings that a cascade deletes. It skips those inside a deleted namespace,
+// because nothing is left for their permissions to apply to.
+func deletedRBACObjects(owner object.Object, cascade *mutation.Cascade) (names []rbac.Ref) {
+	if cascade == nil {
+		return nil
+	}
+	for _, lost := range cascade.Lost {
+		if rbac.IsRoleOrBinding(lost.Ref) && !owner.Holds(lost.Ref) {
+			names = append(names, rbac.RefOf(lost.Ref))
+		}
+	}
+	return names
+}
+
+// RBACWrites returns the roles and bindings that a change creates, updates or deletes, including by cascading deletion.
+func RBACWrites(c mutation.Change) (writes []rbac.Write) {
+	if rbac.IsRoleOrBinding(c.Ref) {
+		w := rbac.Write{ID: rbac.RefOf(c.Ref), Before: rbac.FromObject(c.Ref, c.Before), After: rbac.FromObject(c.Ref, c.After)}
+		w.BeforeUnknown = c.Hook != "" // A Helm hook's Before is its previous manifest, which may differ from the live object.
+		if writes = []rbac.Write{w}; c.Hook != "" && c.After.HasHookSucceededPolicy() {
+			writes = append(writes, rbac.Write{ID: w.ID, Before: w.After})
+		}
+	}
+	for _, lost := range deletedRBACObjects(c.Before, c.Cascade) {
+		writes = append(writes, rbac.Write{ID: lost, BeforeUnknown: true})
+	}
+	return writes
+}

@@ -1,0 +1,30 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/hawser-k8s/hawser/internal/model/assume"
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/ownership"
+)
+
+// isClaimOfNewStatefulSet reports whether a write is to a PersistentVolumeClaim that Kubernetes created for a
+// StatefulSet which this run created. In a preview such a claim is only simulated. Its name is
+// TEMPLATE-STATEFULSET-ORDINAL, and both names may contain dashes, so every possible StatefulSet name is tried.
+func (g *Guard) isClaimOfNewStatefulSet(e journal.Entry) bool {
+	if e.Ref.GroupKind() != object.Claim {
+		return false
+	}
+	claim := mutation.Lost{
+		Ref: e.Ref, UID: e.Before.UID(), Created: e.Before.String("metadata", "creationTimestamp"),
+		ByController: ownership.MadeByController(e.Before),
+	}
+	parts := strings.Split(e.Ref.Name, "-")
+	for start := 1; start < len(parts)-1; start++ {
+		name := strings.Join(parts[start:len(parts)-1], "-")
+		claim.Via = append(claim.Via, object.MustBuiltin("StatefulSet").Ref(e.Ref.Namespace, name))
+	}
+	return e.Simulated && assume.IsAssumed(e.Before) || g.wasCreatedDuringRun(e, claim)
+}

@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hawser-k8s/hawser/internal/model/journal"
+	"github.com/hawser-k8s/hawser/internal/model/mutation"
+)
+
+// Account summarises which writes a run made under an approved plan. Each string describes one write.
+type Account struct {
+	Written []string
+	InDoubt []string // writes that may have been sent, but whose result is unknown
+	Refused []string // writes that the plan did not allow, each with the reason
+	NotMade []string // planned writes that were certainly not made
+}
+
+// Account compares a run's journal with the plan. Set stillRunning if some task processes have not exited, so that
+// their planned writes are reported as in doubt.
+func (p *Plan) Account(j *journal.Journal, stillRunning bool) (a Account) {
+	matched := map[int]bool{}
+	var unreported []journal.Task
+	for _, call := range j.Calls {
+		if call.Check {
+			continue
+		}
+		if !call.Ended && (call.Remote || stillRunning) {
+			unreported = append(unreported, call.Task)
+		}
+		for _, e := range call.Entries {
+			matched[e.Planned] = matched[e.Planned] || e.Happened()
+			a.add(call, e)
+		}
+	}
+	for _, step := range j.Steps {
+		if step.Refused {
+			a.Refused = append(a.Refused, "the task "+step.Name+" on "+step.Host+": the plan does not have it there")
+		}
+	}
+	for i, w := range p.Writes {
+		// Ansible's forks race, so the same task on any host may have made this planned write.
+		mayHaveMade := func(task journal.Task) bool {
+			return task.ID == w.Task.ID || w.Task.ID == "" && task.Name == w.Task.Name
+		}
+		switch {
+		case matched[i+1] || w.IsHelmRevision || w.Optional:
+		case slices.ContainsFunc(unreported, mayHaveMade):
+			a.InDoubt = append(a.InDoubt, w.String())
+		default:
+			a.NotMade = append(a.NotMade, w.String())
+		}
+	}
+	return a
+}
+
+func (a *Account) add(call *journal.Call, e journal.Entry) {
+	name := Write{Task: call.Task, Ref: e.Ref, Action: e.Action}.String()
+	if e.Removes && e.Action == mutation.Recreate {
+		name += ": its deletion"
+	}
+	switch {
+	case e.Outcome == journal.Refused:
+		a.Refused = append(a.Refused, name+": "+e.Reason)
+	case e.Summary || !e.Happened() || e.Outcome == journal.Written && !e.Changes():
+	case e.Outcome == journal.InDoubt:
+		a.InDoubt = append(a.InDoubt, name)
+	case !slices.Contains(a.Written[max(0, len(a.Written)-1):], name):
+		a.Written = append(a.Written, name)
+	}
+}
