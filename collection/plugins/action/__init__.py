@@ -1,6 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Ansible's main process imports this package while it reads a playbook, and each task is a fork of
-that process. So what is done here is done once, where otherwise every task would do it again."""
+"""Does the setup that every task needs, once for the whole run.
+
+Ansible's main process imports this package while it reads a playbook, and forks a worker process for each task. The
+workers inherit whatever is loaded here.
+"""
 
 import contextlib
 import multiprocessing.util
@@ -13,13 +16,15 @@ from . import run
 
 
 def _start_engine(_: object) -> None:
-    """Ansible takes longer to prepare a task than an engine takes to start, so the two go side by side."""
+    """Starts the engine as soon as Ansible forks a worker, so that it boots while Ansible prepares the task."""
     if expected := internals.expected_module():
-        with contextlib.suppress(AnsibleError, OSError):  # The task meets it again, and reports it.
+        # The task will hit the same error when it calls the engine, and reports it then.
+        with contextlib.suppress(AnsibleError, OSError):
             engine.start(*expected)
 
 
 multiprocessing.util.register_after_fork(run, _start_engine)
-# From 2.19, Ansible checks our tasks' arguments with the action `normal`.
+# From ansible-core 2.19, Ansible loads the action plugin `normal` to check the arguments of Hawser's tasks.
 internals.preload(action="ansible.legacy.normal", connection="local", shell="sh")
-jinja2.Environment(trim_blocks=True).parse("")  # Compiles the regular expressions that read a template.
+# Parsing an empty template makes Jinja compile its lexer, which each worker would otherwise do again.
+jinja2.Environment(trim_blocks=True).parse("")

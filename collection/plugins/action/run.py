@@ -1,5 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The action plugin of every module: it does what only the controller can, then calls the engine."""
+"""The action plugin behind every Hawser module.
+
+It does the work that needs the controller (templates, the role's search path, Ansible Vault), and then sends the
+task to the engine, which is the Go program that talks to the cluster.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,8 @@ class ActionModule(EngineAction):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
         task, loader, local = self.task, internals.loader_of(self), self.is_local()
-        # The base class of ansible-core 2.16 refuses `async` in check mode, and such a task can be previewed.
+        # In ansible-core 2.16, ActionBase.run refuses `async` in check mode. Hawser can preview such a task, so the
+        # keyword is hidden during that call.
         limit, task.async_val = task.async_val, 0
         super().run(tmp, task_vars)
         task.async_val = limit
@@ -35,7 +40,7 @@ class ActionModule(EngineAction):
             request["files"] = files.resolve(args, loader, search)
             if name == "k8s_cp":
                 request["files"] |= files.resolve_upload(args, loader, search)
-        # Most tasks need none of the modules imported below, and an import costs each task its time.
+        # These modules are imported on demand, because few tasks need them and each import slows a task down.
         if name == "k8s" and args.get("template") is not None:
             from ..plugin_utils import templates
 
@@ -50,11 +55,15 @@ class ActionModule(EngineAction):
         run |= shared.describe_shadow(self, task_vars, writes_files)
         is_previewed = task.check_mode or name in GUARDED or name.endswith("_info") or (writes_files and run["shadow"])
         if run.get("preview", "off") != "off" and is_previewed:
-            task.async_val = 0  # A job in the background could not reach the preview's memory.
+            # Run in the foreground, because an async job cannot read or add to the writes that the preview remembers.
+            task.async_val = 0
         result = self.call(name, request, run, task_vars)
         if shared.conclude(result).get("assumed") and task.until:
-            task.until = [True]  # Nothing will change while a preview waits.
-        if limit != task.async_val and not task.poll:  # A later task will ask for the job.
+            # The cluster does not change during a preview, so retrying until it does would only time out.
+            task.until = [True]
+        # With `poll: 0`, a later async_status task needs a job ID, so a job is started that repeats the task in check
+        # mode.
+        if limit != task.async_val and not task.poll:
             task.async_val = limit
             result |= self.call(name, {**request, "check": True, "diff": False}, {}, task_vars)
         if "hawser_claim" in result:
@@ -65,5 +74,5 @@ class ActionModule(EngineAction):
         return result
 
     def find_file(self, folder: str, name: str) -> str:
-        """Looks in the task's role and beside its playbook, as Ansible's own actions do."""
+        """Finds a file in the task's role or beside its playbook, as Ansible's own action plugins do."""
         return str(internals.loader_of(self).path_dwim_relative_stack(self.task.get_search_path(), folder, name))

@@ -20,7 +20,7 @@ type: aggregate
 extends_documentation_fragment: hawser.k8s.plan
 """
 
-# make generate writes these.
+# `make generate` rewrites EXAMPLES from the plugin's declaration in Go.
 EXAMPLES = r"""
 # export ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.plan
 # HAWSER_PLAN_OUT=site.plan ansible-playbook site.yml --check
@@ -33,10 +33,11 @@ class CallbackModule(collector.Collector):
 
     def __init__(self) -> None:
         super().__init__()
-        self._run: PlannedRun | None = None  # If Ansible loads this callback twice, only the first has it.
+        # If Ansible loads this callback twice, only the first instance gets a PlannedRun.
+        self._run: PlannedRun | None = None
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
-        # The tasks read the variables, also where ansible.cfg has given the options.
+        # Tasks cannot read a callback's options, so options from ansible.cfg are copied into environment variables.
         for option, variable in (("path", "HAWSER_PLAN"), ("out", "HAWSER_PLAN_OUT")):
             if not folder.is_owned() and (value := self.get_option(option)):
                 os.environ[variable] = os.path.abspath(os.path.expanduser(value))
@@ -84,7 +85,8 @@ class CallbackModule(collector.Collector):
             self._run.remove_shadows()
         if shared.involves_plan() and ended and not self.started_a_task:
             self._stop("no task ran on any host; check the inventory, --limit and --tags")
-        if shared.involves_plan() and not folder.is_owned():  # A hawser command reads the journal itself.
+        # If `hawser playbook` started Ansible, that command reads the journal and finishes the plan itself.
+        if shared.involves_plan() and not folder.is_owned():
             self._call("end")
             if ended and folder.has_stage_end() and not internals.run_is_check():
                 sys.exit(3)
@@ -101,11 +103,12 @@ class CallbackModule(collector.Collector):
 
     def _stop(self, message: str) -> None:
         Display().error(f"hawser.k8s.plan: {message}", wrap_text=False)
-        sys.exit(2)  # Ansible would only warn of any other exception, and go on.
+        # Ansible turns any other exception from a callback into a warning, and would continue without the plan.
+        sys.exit(2)
 
 
 def _end_with_owner() -> None:
-    """Interrupts Ansible if the hawser command that started it is killed."""
+    """Interrupts Ansible when the `hawser playbook` command that started it is killed."""
     with contextlib.suppress(FileNotFoundError):
         folder.await_owners_end()
     atexit.register(folder.remove)

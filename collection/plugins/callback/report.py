@@ -13,7 +13,7 @@ type: aggregate
 extends_documentation_fragment: hawser.k8s.report
 """
 
-# make generate writes these.
+# `make generate` rewrites EXAMPLES from the plugin's declaration in Go.
 EXAMPLES = r"""
 # ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report HAWSER_REPORT_PATH=changes.md ansible-playbook site.yml --check
 """
@@ -24,7 +24,8 @@ class CallbackModule(collector.Collector):
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
         super().v2_playbook_on_start(playbook)
-        self.finish(False)  # A run that is killed must not leave an earlier one's report.
+        # Overwrite the report now, so that a run that is killed does not leave the report of an earlier run behind.
+        self.finish(False)
 
     def finish(self, ended: bool) -> None:
         options = {name: self.get_option(name) for name in ("path", "format", "limit")}

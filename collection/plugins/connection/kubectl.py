@@ -1,5 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Hands each command and file to the engine, with the credentials on its standard input."""
+"""A connection plugin that runs commands and copies files in a pod by calling Hawser's engine.
+
+The credentials go to the engine on its standard input, so that they never appear on a command line.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ name: kubectl
 extends_documentation_fragment: hawser.k8s.kubectl
 """
 
-# make generate writes these.
+# `make generate` rewrites EXAMPLES from the plugin's declaration in Go.
 EXAMPLES = r"""
 - hosts: web-0
   gather_facts: false
@@ -30,7 +33,11 @@ EXAMPLES = r"""
 
 
 class NotForMitogen:
-    """Mitogen replaces a connection named plain kubectl with its own, which asks this one for kubectl's flags."""
+    """Raises an error with advice when Mitogen tries to use this plugin.
+
+    Mitogen replaces a connection that is named plain `kubectl` with its own, and then iterates over this plugin's
+    connection_options to build the flags of the kubectl program.
+    """
 
     def __iter__(self) -> NoReturn:
         raise AnsibleError("Under Mitogen, set ansible_connection to kubernetes.core.kubectl instead of kubectl.")
@@ -62,7 +69,8 @@ class Connection(internals.StatelessConnection):
 
     def _call(self, **call: Any) -> dict[str, Any]:
         call["host"] = self.play_context.remote_addr
-        # Ansible has read the variables and the environment, so no option is left for the engine to look up.
+        # Ansible has already resolved each option from the host's variables and the environment. An unset option is
+        # sent as "", so that the engine does not look it up again.
         args = {name: "" if value is None else value for name, value in self.get_options().items()}
         args["kubectl_local_env_vars"] = args["kubectl_local_env_vars"] or {}
         run = {"read_only": os.environ.get("HAWSER_READ_ONLY", "")} if internals.run_is_check() else {}

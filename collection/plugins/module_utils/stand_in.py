@@ -1,6 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The body of every module. Tasks go to the action plugin instead, so this serves only ansible-lint,
-and other action plugins that run a module by name."""
+"""The code of every Hawser module when it is run as an ordinary Python module.
+
+Tasks normally go to Hawser's action plugin and never get here. The Python modules exist for ansible-lint, and for
+other action plugins that run a module by name.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +51,8 @@ def run(name: str, binary: str, options: dict[str, Any]) -> None:
 
 def _find(binary: str) -> str | None:
     bundled = os.path.join(ENGINES, binary)
-    # ENGINES is the controller's folder. On another host, that path may be another user's.
+    # ENGINES is a folder on the controller. On a managed host another user could own that path, so the binary is
+    # trusted only if it belongs to root or to the current user.
     if ENGINES and os.access(bundled, os.X_OK) and os.stat(bundled).st_uid in (0, os.getuid()):
         return bundled
     folders = [os.environ.get("PATH", os.defpath), "/usr/local/bin", os.path.expanduser("~/.local/bin")]
@@ -56,7 +60,7 @@ def _find(binary: str) -> str | None:
 
 
 def _without_aliases(value: Any, options: dict[str, Any] | None) -> Any:
-    """Ansible keeps an alias beside the option that it set."""
+    """Keeps only the canonical name of each option, because AnsibleModule.params also contains the alias used."""
     if options is None or value is None:
         return value
     if isinstance(value, list):

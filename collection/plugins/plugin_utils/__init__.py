@@ -1,6 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Ansible's loader compiles a collection's modules on every import, and a lookup is imported again in
-each task's fork. So this package's modules are left to Python's own loader, which caches bytecode."""
+"""Has Python's own loader, which caches bytecode, import the modules of this package.
+
+Ansible's collection loader compiles a module on every import, and each task that uses a lookup imports it again.
+"""
 
 import importlib.util
 import os

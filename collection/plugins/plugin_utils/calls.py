@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Calls the engine for a task, wherever the task runs."""
+"""The base class of action plugins that call the engine, either on the controller or on a managed host."""
 
 from __future__ import annotations
 
@@ -17,7 +17,9 @@ class EngineAction(internals.Action):
         return dict(super().run(tmp, task_vars))
 
     def is_direct(self) -> bool:
-        """Tells whether the engine can be a child of the task's own fork."""
+        """Returns whether the engine can run as a child of this worker process: on the controller and without
+        become.
+        """
         return self.is_local() and not self.connection.become
 
     def call(
@@ -42,13 +44,17 @@ class EngineAction(internals.Action):
         return str(self.task.delegate_to or task_vars.get("inventory_hostname", ""))
 
     def account(self, task_vars: Mapping[str, Any]) -> str:
-        """Names the user on a host as whom the engine runs. Each has a state of their own."""
+        """Returns a name for the host and the user that the engine runs as.
+
+        Cached credentials and known secrets are kept under that name, so that no user sees those of another.
+        """
         user = task_vars.get("ansible_user", self.task.remote_user)
         where = "local" if self.is_local() else f"{self.machine(task_vars)} {user}"
         return f"{where} {self.connection.become.get_option('become_user')}" if self.connection.become else where
 
     def environment(self) -> dict[str, str]:
-        # managed_host takes the environment off the task, so it is kept for the next attempt of `until`.
+        # managed_host.run clears task.environment. The merged variables are saved on the task, so that the next attempt
+        # of `until` still has them.
         merged: dict[str, str] = vars(self.task).setdefault("hawser_environment", {})
         layers = self.task.environment
         for layer in filter(None, layers if isinstance(layers, list) else [layers]):

@@ -1,7 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Notes when a preview draws on chance or the clock, and makes sure that a second preview draws otherwise.
+"""Detects when a preview uses random numbers or the current time, and makes a second preview get different values.
 
-It decides nothing: the engine compares the two previews.
+The engine compares the two previews. A field that differs between them cannot be predicted, so the plan marks it as
+known only when applied.
 """
 
 from __future__ import annotations
@@ -22,11 +23,13 @@ import jinja2
 from . import internals
 
 PLUGIN = re.compile(r"\.(lookup|filter|test)\.|^jinja2\.(filters|utils)$")
-# What these draw, even for a plugin, does not reach its result.
+# Random numbers that these modules draw, such as the name of a temporary file, never reach a template's result.
 INCIDENTAL = re.compile(r"^(importlib|tempfile|ansible_collections\.(hawser|kubernetes\.core))\b")
-# These choose among few values, so two previews would often agree.
+# Ansible's `random`, `shuffle` and `random_choice` often pick among a few values, so two previews could agree by luck.
+# Their random numbers are forced to differ.
 CHOOSING = re.compile(r"^ansible\.plugins\.(filter|lookup)\.(\w+_)?(core|random_choice)(_\w+)?$")
-MOST_STEERED = 10_000  # A template may draw until it gets a certain value.
+# Numbers are forced to be even or odd only this many times, because a template may loop until it draws a certain value.
+MOST_STEERED = 10_000
 
 NAMES_THE_DATE = re.compile(r"\b(ansible_date_time|date_time|template_run_date)\b")
 RANDOM_COMMAND = re.compile(
@@ -61,7 +64,7 @@ DATE_FACTS = {
 
 
 def _drawing_plugin() -> str:
-    """Returns the module of the lookup, filter or test for which a random number is being drawn, or ""."""
+    """Returns the Python module of the lookup, filter or test plugin that is asking for a random number, or ""."""
     frame: FrameType | None = inspect.currentframe()
     while frame:
         module = str(frame.f_globals.get("__name__"))
@@ -74,7 +77,11 @@ def _drawing_plugin() -> str:
 
 
 class Chance:
-    """Is made before Ansible forks. shift is how many seconds later a second preview believes it to be, or 0."""
+    """Patches Python's random number sources and Ansible's time sources to report each use during a preview.
+
+    It must be created before Ansible forks its workers. `shift` is the number of seconds that a second preview adds
+    to the clock, and is 0 in the first preview.
+    """
 
     def __init__(self, note: Callable[[str], None], shift: int) -> None:
         self._note = note
@@ -90,9 +97,13 @@ class Chance:
             internals.after_variables(self._shift_facts)
 
     def _watch_random_numbers(self) -> None:
-        """Watches Python's own sources, so the plugins of every collection are seen. A seeded generator is not."""
+        """Patches Python's own random sources, which catches the plugins of every collection.
+
+        A generator with an explicit seed is not reported, because it gives the same numbers in every run.
+        """
         module: Any = random
-        for source in (module.SystemRandom, module.choice.__self__, module):  # The second serves random.choice.
+        # random.choice.__self__ is the hidden Random instance behind the functions of the random module.
+        for source in (module.SystemRandom, module.choice.__self__, module):
             source.getrandbits = self._noting(source.getrandbits, steers=True)
             source.random = self._noting(source.random)
         module.SystemRandom.randbytes = self._noting(module.SystemRandom.randbytes)
@@ -111,7 +122,8 @@ class Chance:
                 self._note("random")
             if steers and CHOOSING.search(plugin) and args[-1] > 1 and self._steered < MOST_STEERED:
                 self._steered += 1
-                return drawn & ~1 | bool(self._shift)  # The first preview draws even numbers, and the second odd ones.
+                # The first preview gets even numbers and the second gets odd numbers, so the two always differ.
+                return drawn & ~1 | bool(self._shift)
             return drawn
 
         return draw_and_note
@@ -154,7 +166,9 @@ class Chance:
         return strftime
 
     def _shift_facts(self, variables: dict[str, Any]) -> None:
-        """Changes only what templates see, since a fact cache may outlast the run."""
+        """Moves the date_time facts forward for templates. The stored facts stay as they are, because a fact cache
+        would carry the wrong date into later runs.
+        """
         moment = datetime.datetime.now() + datetime.timedelta(seconds=self._shift)
         later = {name: moment.strftime(form) for name, form in DATE_FACTS.items()}
         if isinstance(facts := variables.get("ansible_facts"), Mapping) and "date_time" in facts:
@@ -163,7 +177,9 @@ class Chance:
                 variables["ansible_date_time"] = variables["ansible_facts"]["date_time"]
 
     def note_command(self, text: str) -> bool:
-        """Tells whether a command's output is otherwise in each run, as far as its words say."""
+        """Records and returns whether a command's text names a source of random values or of the time, such as
+        `openssl rand` or `date`.
+        """
         is_random, is_clock = RANDOM_COMMAND.search(text) or TEMPORARY_COMMAND.search(text), CLOCK_COMMAND.search(text)
         for source, found in (("random", is_random), ("clock", is_clock)):
             if found:
@@ -171,11 +187,14 @@ class Chance:
         return bool(is_random or is_clock)
 
     def _shifted_output(self, text: str, printed: Any) -> Any:
-        """The program date has the real clock, so each number that it has printed is replaced by a neighbour."""
+        """Changes each number in the output of `date` by one in a second preview, because that program reads the
+        real clock and would often print the same as in the first preview.
+        """
         is_only_date = re.match(DATE, text) and not MORE_THAN_A_PIPELINE.search(text.strip())
         if not (self.is_far_ahead and is_only_date and isinstance(printed, str)):
             return printed
-        neighbours = {"00": "01", "01": "02", "0": "1", "1": "2"}  # The others go down, so a date stays valid.
+        # Every other number is lowered by one, so that the result is still a valid date.
+        neighbours = {"00": "01", "01": "02", "0": "1", "1": "2"}
         return re.sub(
             r"\d\d?", lambda found: neighbours.get(found[0], f"{int(found[0]) - 1:0{len(found[0])}}"), printed
         )
@@ -186,14 +205,16 @@ class Chance:
         return [self._shifted_output(text, printed) for printed in lookup(terms)]
 
     def after_command(self, text: str, result: dict[str, Any]) -> dict[str, Any]:
-        """Takes the result of a command that the preview has run."""
+        """Checks a command that the preview has run for randomness or the time, and returns its adjusted result."""
         if self.note_command(text) and isinstance(result.get("stdout"), str):
             result["stdout"] = self._shifted_output(text, result["stdout"])
             result["stdout_lines"] = result["stdout"].splitlines()
         return result
 
     def stand_in(self, text: str, result: dict[str, Any]) -> None:
-        """Makes up the output of a skipped command that only prints a random value or the time."""
+        """Gives a random stdout to a skipped command that would only print a random value or the time, so that the
+        two previews show which fields depend on it.
+        """
         is_generator = not MORE_THAN_A_PIPELINE.search(text.strip()) and not TEMPORARY_COMMAND.search(text)
         if result.get("skipped") and is_generator and self.note_command(text):
             prints_words = re.match(DATE, text) and not re.search(r"\s\+\S+$", text.strip())
@@ -201,6 +222,8 @@ class Chance:
             result.update(stdout=printed, stdout_lines=[printed])
 
     def keep_out_of_cache(self, task: Any) -> None:
-        """A fact cache on disk must not keep what only a second preview believes."""
+        """Turns off `cacheable` in a second preview, so that a fact cache does not keep values from the shifted
+        clock.
+        """
         if self._shift and task.args.get("cacheable") and internals.caches_facts():
             task.args["cacheable"] = False

@@ -1,5 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Tells the engine which task prunes a set, and which sets this playbook has already run."""
+"""Remembers which task has used each `set_name` of the k8s module in this run.
+
+A task prunes every member of its set that it does not list, so the engine must notice when two tasks, hosts or loop
+items use the same set and would delete each other's objects.
+"""
 
 from __future__ import annotations
 

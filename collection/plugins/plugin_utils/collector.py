@@ -1,5 +1,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The base of the callbacks: it passes Ansible's events on to the journal, and ends with the run."""
+"""The base class of Hawser's callback plugins. It records Ansible's events in the run's journal, which is the log
+from which the engine makes reports and plans.
+"""
 
 from __future__ import annotations
 
@@ -27,20 +29,27 @@ class Collector(CallbackBase):
     def __init__(self) -> None:
         super().__init__()
         folder.adopt()
-        self._recorder: Recorder | None = None  # Of several callbacks, only the first records.
+        # If several of Hawser's callbacks are enabled, only the first gets the Recorder, so that events are recorded
+        # once.
+        self._recorder: Recorder | None = None
         self._play: Any = None
         self.started_a_task = False
-        self._running_in: int | None = None  # The process, while a playbook runs. Forks inherit the handlers below.
+        # The ID of Ansible's main process while a playbook runs. Workers inherit the exit and signal handlers below,
+        # and use this to ignore them.
+        self._running_in: int | None = None
         atexit.register(self._cut_short)
-        with contextlib.suppress(ValueError):  # Only the main thread may.
+        # Python raises ValueError if a signal handler is set outside the main thread.
+        with contextlib.suppress(ValueError):
             self._on_term = signal.signal(signal.SIGTERM, self._terminated)
 
     def finish(self, ended: bool) -> None:
-        """Is called once the run has ended, well or not."""
+        """Is called when the run has ended. `ended` is False if a host failed or the run was interrupted."""
         raise NotImplementedError
 
     def cannot_record(self, error: Exception) -> None:
-        """Ends a run under a plan. Ansible would only warn of an exception, and go on."""
+        """Exits if the run makes or applies a plan, which needs a complete journal. Otherwise it raises the error,
+        which Ansible prints as a warning.
+        """
         if not shared.involves_plan():
             raise error
         Display().error(f"hawser.k8s.plan: the run's journal cannot be kept: {error}", wrap_text=False)
@@ -72,7 +81,7 @@ class Collector(CallbackBase):
         self.finish(not stopped)
 
     def _cut_short(self) -> None:
-        """Ansible tells no callback of Ctrl-C, or of an error that ends the whole run."""
+        """Finishes the run after Ctrl-C or a fatal error, for which Ansible sends no event to callbacks."""
         if self._running_in == os.getpid():
             self._running_in = None
             with contextlib.suppress(SystemExit):
@@ -104,7 +113,8 @@ class Collector(CallbackBase):
         self._record("start_step", task, host.get_name())
 
     def _note(self, outcome: Any, **fields: Any) -> None:
-        if not steps.is_meta(internals.outcome_part(outcome, "task")):  # It has no step on the host.
+        # A meta task is recorded once for the play, so there is no step of this host to update.
+        if not steps.is_meta(internals.outcome_part(outcome, "task")):
             self._record("note", internals.outcome_part(outcome, "host").get_name(), **fields)
 
     def v2_runner_on_ok(self, result: Any) -> None:

@@ -1,5 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Has the engine run a task's command against an endpoint: in a plan's preview, and under the plan's guard."""
+"""Has the engine run `command` and `shell` tasks, so that it sees what kubectl, oc and helm write.
+
+The engine points those programs at its endpoint, a local proxy for the API server. In a preview the endpoint records
+their writes without making them. In the real run it refuses writes that the approved plan does not have.
+"""
 
 from __future__ import annotations
 
@@ -22,11 +26,12 @@ OPTIONS = ("chdir", "creates", "removes", "stdin", "stdin_add_newline", "strip_e
 
 
 class LeftToAnsible(Exception):
-    """Says why the engine has not run a task."""
+    """Raised when the engine cannot run a task, so that Ansible must handle it. The message gives the reason."""
 
     def __init__(self, reason: str, must_not_run: bool = False, names_write: bool = False) -> None:
         super().__init__(reason)
-        self.must_not_run = must_not_run  # In a preview, it is skipped even with check_mode: false.
+        # If this is true, a preview skips the task even if it has `check_mode: false`.
+        self.must_not_run = must_not_run
         self.names_write = names_write
 
 
@@ -53,11 +58,12 @@ def text_of(task: Any) -> str:
 
 
 def names_write(action: EngineAction, module: str) -> bool:
-    """Tells whether a task of one of the OTHER_RUNNERS holds a verb of kubectl, oc or helm that writes."""
+    """Returns whether a raw, script or expect task contains a kubectl, oc or helm command that writes."""
     task, loader = action.task, internals.loader_of(action)
     text = text_of(task) or str(task.args.get("command") or "")
     if module.endswith(".script") and text.split():
-        with contextlib.suppress(AnsibleError, OSError):  # The task itself reports a file that is missing.
+        # If the script is missing, the task itself will report that.
+        with contextlib.suppress(AnsibleError, OSError):
             path = loader.path_dwim_relative_stack(task.get_search_path(), "files", text.split()[0])
             text += "\n" + internals.read_file(loader, path).decode(errors="replace")
     request = engine.encode("internal", "command", args={"script": text, "shell": "/bin/sh", "read_only": True})
@@ -66,7 +72,8 @@ def names_write(action: EngineAction, module: str) -> bool:
 
 def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_failure: bool) -> Result:
     task, args = action.task, _arguments(action, module)
-    # It is first read on the controller, so a host gets no engine for a command that is not known.
+    # The command is parsed on the controller first, so that no engine is installed on a managed host for a command that
+    # the engine cannot run.
     directory = internals.loader_of(action).get_basedir()
     is_preview = bool(task_vars.get("ansible_check_mode"))
     runs_for_real = is_preview and not task.check_mode
@@ -74,7 +81,8 @@ def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_fa
     request = engine.encode("internal", "command", args=args | {"read_only": True}, run=state)
     read = engine.run("command", request, directory)
     names_write = bool(read.get("names_write"))
-    # As with k8s_exec, check_mode: false holds for a command in a pod only beside changed_when: false.
+    # A command that runs in a pod could change anything. As with k8s_exec, a preview runs it only if the task has both
+    # `check_mode: false` and `changed_when: false`.
     must_not_run = names_write or bool(read.get("may_write")) and not shared.never_changes(task)
     must_not_run |= bool(read.get("needs_new_pod") or read.get("needs_more_than_reads"))
     if read.get("failed") or read.get("left"):
@@ -91,23 +99,25 @@ def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_fa
 
 
 def call(action: EngineAction, name: str, args: dict[str, Any], task_vars: dict[str, Any], writes: bool) -> Result:
-    """Calls one of the engine's plugins that start an endpoint."""
+    """Calls the engine's internal plugin `command` or `module`, which runs a program against the local API proxy."""
     task, layers, limit = action.task, action.task.environment, action.task.async_val
     request = {"args": args, "check": bool(task.check_mode), "environment": action.environment()}
     if task_vars.get("ansible_check_mode"):
-        task.async_val = 0  # A job in the background could not reach the preview's memory.
+        # Run in the foreground, because an async job cannot read or add to the writes that the preview remembers.
+        task.async_val = 0
     try:
         run = shared.describe(task, task_vars, action.account(task_vars), is_module=True)
         run |= shared.describe_shadow(action, task_vars, writes)
         result = action.call(name, request, run, task_vars, "internal")
     except AnsibleConnectionFailure:
         raise
-    except AnsibleError as error:  # The engine has not started.
+    except AnsibleError as error:  # The engine could not be started, so the command has not run.
         result = {"left": str(error)}
     finally:
         task.environment = layers if not task.async_val else task.environment
     if shared.conclude(result).get("assumed") and task.until:
-        task.until = [True]  # Nothing will change while a preview waits.
+        # The cluster does not change during a preview, so retrying until it does would only time out.
+        task.until = [True]
     if "left" in result:
         task.async_val, task.environment = limit, layers
         raise LeftToAnsible(result["left"], bool(result.get("discarded")))
@@ -120,7 +130,7 @@ def call(action: EngineAction, name: str, args: dict[str, Any], task_vars: dict[
 
 
 def _as_job(action: EngineAction, result: Result, limit: int, task_vars: dict[str, Any]) -> Result:
-    """Starts a job that only gives a result, for the later task that asks for it."""
+    """Starts an async job that only prints a finished result, because a later async_status task needs a job ID."""
     action.task.async_val = limit
     arguments = {"command": "cat", "request": engine.to_json(result)}
     job: Result = action.run_module("hawser.k8s.internal.relay", arguments, task_vars)

@@ -1,5 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Has Ansible's own lookups, tests and includes look in the controller's shadow first."""
+"""Lets Ansible's own lookups, tests and includes see the files that a preview has written on the controller.
+
+A preview writes files into a temporary shadow folder in place of their real paths, so readers must look there first.
+"""
 
 from __future__ import annotations
 
@@ -16,13 +19,17 @@ from . import file_readers, internals
 from .shadow import Shadow, Unsafe
 from .shadow_places import Place
 
-# Jinja's tests of paths, and whether each follows a link.
+# Ansible's Jinja tests that take a path, and whether each of them follows a symbolic link.
 FILE_TESTS = dict.fromkeys(("exists", "file", "is_file", "directory", "is_dir", "same_file", "is_same_file"), True)
 FILE_TESTS |= dict.fromkeys(("link", "is_link", "link_exists"), False)
 
 
 class ControllerFiles:
-    """Ansible finds the controller's files with os.path.exists and glob.glob, which see the shadow while it does."""
+    """Patches Ansible's file searches to look in the controller's shadow folder first.
+
+    Ansible searches with os.path.exists and glob.glob, so those functions are replaced for the duration of each
+    search.
+    """
 
     def __init__(self, place: Place, current_step: Callable[[], Any]) -> None:
         self._place = place
@@ -41,12 +48,16 @@ class ControllerFiles:
         return Shadow(self._place, folder=internals.running_folder()) if os.path.isdir(self._place.dir) else None
 
     def _written_or_real(self, path: Any) -> str:
-        """Needs no engine, so the main process can afford it for each task. It does not see a removal."""
+        """Returns the shadow folder's copy of a file if there is one, and otherwise the real path.
+
+        This does not call the engine, so it is fast enough for Ansible's main process. It cannot tell that the
+        preview has removed a file.
+        """
         written = f"{self._place.dir}/files{os.path.realpath(os.fsdecode(path))}"
         return written if os.path.isfile(written) else os.fsdecode(path)
 
     def _search(self, search: Callable[[], str]) -> str:
-        """Returns the path at which to read the file that a task, a lookup or vars_files names."""
+        """Runs Ansible's search for a file that a task, a lookup or vars_files names, and returns the path to read."""
         shadow = self._shadow()
         if shadow is None or self._lists_names:
             return search()
@@ -63,7 +74,7 @@ class ControllerFiles:
             return shadow.path("read", found)
 
     def _list_names(self, terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
-        """Runs a lookup whose results are paths, which must be the user's."""
+        """Runs fileglob or first_found so that it finds the preview's files, but returns their real paths."""
         shadow = self._shadow()
         if shadow is None or self._lists_names:
             return lookup(terms)
@@ -84,7 +95,7 @@ class ControllerFiles:
         return shadow.restore(lookup(terms))
 
     def _keep_password(self, terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
-        """The lookup makes the file's folder and a lock there, even if it only reads."""
+        """Runs the password lookup in the shadow folder, because it creates a folder and a lock file even to read."""
         shadow = Shadow(self._place, folder=internals.running_folder())
         with (
             _as_ansible_error(),
@@ -98,7 +109,8 @@ class ControllerFiles:
             return test
 
         def locate(path: Any) -> Any:
-            # Unlike a module, a test expands neither ~ nor a variable.
+            # A Jinja test expands neither ~ nor $VARIABLE. The engine would expand them, so such a path is left as it
+            # is.
             if not isinstance(path, str) or path[:1] in ("", "~") or "$" in path or not (shadow := self._shadow()):
                 return path
             with _as_ansible_error():
@@ -123,7 +135,8 @@ def _seeing(shadow: Shadow) -> Iterator[None]:
         os.path.exists, os.path.isfile, glob.glob = functions
 
     def ask(use: str, path: Any) -> dict[str, Any]:
-        install(originals)  # Starting an engine uses them too.
+        # Restore the real functions during the call, because Python uses them to start the engine.
+        install(originals)
         try:
             with _as_ansible_error():
                 return shadow.ask(use, os.fsdecode(path))[0]

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Works out what module_defaults gave a task, which Ansible has already merged into its arguments."""
+"""Works out which of a task's arguments came from module_defaults. Ansible merges them in without saying so."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ from . import internals
 
 
 def from_groups(action: Any, module: str) -> list[str]:
-    """Returns the options that only an action group gave. The engine ignores those that the module lacks."""
+    """Returns the options that came only from the defaults of an action group, such as group/kubernetes.core.k8s.
+
+    Such defaults apply to many modules, so the engine ignores any of these options that the task's module lacks.
+    """
     entries = _entries(action.task)
     groups = [value for key, value in entries.items() if key.startswith("group/")]
     if not groups:
@@ -19,14 +22,18 @@ def from_groups(action: Any, module: str) -> list[str]:
 
 
 def of_other_name(action: Any, module: str, task_vars: dict[str, Any]) -> dict[str, Any]:
-    """Under the drop-in a module has two names, and the defaults for either one reach both."""
+    """Returns the module_defaults that are given for the module's other name.
+
+    With the drop-in, kubernetes.core.k8s and hawser.k8s.k8s are the same module, so defaults for either apply to
+    both.
+    """
     entries = _entries(action.task)
     collection, _, name = module.rpartition(".")
     other = f"kubernetes.core.{name}" if collection == "hawser.k8s" else f"hawser.k8s.{name}"
     if not entries.get(other) or not internals.routed_module(other):
         return {}
     taken = _names(action, entries.get(module)) | _written(action)
-    omit = task_vars.get("omit")  # Up to ansible-core 2.18, an omitted value is this text.
+    omit = task_vars.get("omit")  # Up to ansible-core 2.18, `omit` renders as a placeholder string.
     values = action.templar.template(entries[other])
     return {key: value for key, value in values.items() if key not in taken and value != omit}
 
@@ -40,7 +47,7 @@ def _written(action: Any) -> set[str]:
 
 
 def _names(action: Any, options: Any) -> set[str]:
-    """Returns the keys of a mapping, or of a template that gives one."""
+    """Returns the keys of a dictionary of options, which may be given as a template."""
     if isinstance(options, str):
         options = action.templar.template(options)
     return set(options or ())

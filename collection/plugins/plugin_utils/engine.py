@@ -1,5 +1,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Finds the engine on the controller, and exchanges requests for results with it."""
+"""Starts the engine, which is Hawser's Go binary, on the controller, and exchanges JSON requests and results with
+it.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +23,7 @@ from ansible.utils.display import Display
 from .catalog import SECOND_ENGINE, VERSION
 
 ENGINES = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "engines")
-PROGRESS = "progress "  # It opens a line that comes before the result.
+PROGRESS = "progress "  # The engine starts a progress line with this prefix, to tell it from the result.
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
@@ -38,7 +40,7 @@ def own_platform() -> str:
 
 
 def find(binary: str) -> str:
-    """Prefers the collection's own engine, whose version is sure to match, to one on PATH."""
+    """Returns the path of a binary. The collection's own copy is preferred to PATH, because its version matches."""
     bundled = os.path.join(ENGINES, own_platform(), binary)
     if os.path.exists(bundled):
         return bundled
@@ -62,7 +64,7 @@ def _plain(value: object) -> object:
         return value.isoformat()
     if isinstance(value, bytes):
         return value.decode()
-    return str(value)  # A vault-encrypted string decrypts itself.
+    return str(value)  # A value from Ansible Vault is decrypted when it is converted to a string.
 
 
 def to_json(value: object) -> str:
@@ -78,7 +80,7 @@ def encode(kind: str, name: str, **request: Any) -> bytes:
 
 def decode(code: int, stdout: str, stderr: str) -> dict[str, Any]:
     try:
-        # The result is the last line; a login script may have printed others.
+        # The result is the last line. On a managed host, a login script may have printed other lines before it.
         result: dict[str, Any] = json.loads(stdout[stdout.rfind("\n", 0, -2) + 1 :])
     except ValueError:
         return {"failed": True, "msg": f"The Hawser engine ended with status {code} and no result: {stderr.strip()}"}
@@ -88,7 +90,7 @@ def decode(code: int, stdout: str, stderr: str) -> dict[str, Any]:
 
 
 def _await_end(process: Any) -> None:
-    """Reaps an engine, which the first process of a container might never do."""
+    """Waits for an engine to exit, so that it leaves no zombie in a container whose PID 1 does not reap orphans."""
     with contextlib.suppress(BrokenPipeError):
         process.stdin.close()
     with process.stdout:
@@ -97,14 +99,16 @@ def _await_end(process: Any) -> None:
 
 
 class Engine:
-    """A process that answers one request after another, and ends when its input does."""
+    """A running engine. It answers one request after another, and exits when its standard input closes."""
 
     def __init__(self, binary: str, cwd: str | None) -> None:
         self._owner = os.getpid()
         self._environment: dict[str, str] | None = None
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (It lasts as long as the process.)
-        if multiprocessing.parent_process():  # This is the task's own fork, which ends with the task.
-            # Ansible copies a result several times, and Python's collector would walk a large one again and again.
+        # Only a task's worker process is tuned, so that the setting ends with the task.
+        if multiprocessing.parent_process():
+            # Ansible copies a result several times, and with a large result the garbage collector would run again and
+            # again.
             gc.set_threshold(max(gc.get_threshold()[0], 50_000))
         ansible = multiprocessing.parent_process() or multiprocessing.current_process()
         command, pipe = [find(binary), "ansible", str(ansible.pid)], subprocess.PIPE
@@ -112,26 +116,33 @@ class Engine:
         self.close = multiprocessing.util.Finalize(self, _await_end, [self._process], exitpriority=0)
 
     def serves(self, environment: Mapping[str, str]) -> bool:
-        """Go reads some variables only once, so other variables need another process."""
+        """Returns whether this process can take another request. A request with a different environment needs a new
+        process, because Go reads some variables, such as HTTPS_PROXY, only once.
+        """
         is_open = self._owner == os.getpid() and not self._process.stdin.closed and self._process.poll() is None
         return is_open and self._environment in (None, environment)
 
     def ask(
         self, request: bytes, environment: Mapping[str, str], show: Callable[[str], None], last: bool
     ) -> dict[str, Any]:
-        """If its first request is said to be the last, the engine ends while Ansible deals with the result."""
+        """Sends a request and returns its result.
+
+        If the first request is also the `last`, the engine's input is closed at once, so that it exits while Ansible
+        handles the result.
+        """
         last = last and self._environment is None
         self._environment = dict(environment)
         start, process = self._errors.seek(0, os.SEEK_END), self._process
         try:
-            with contextlib.suppress(BrokenPipeError):  # Its errors say why.
+            # If the engine has already exited, its standard error is reported below.
+            with contextlib.suppress(BrokenPipeError):
                 process.stdin.write(request + b"\n")
                 process.stdin.flush()
                 if last:
                     process.stdin.close()
             while (line := process.stdout.readline().decode()).startswith(PROGRESS):
                 show(line)
-        except BaseException:  # A task timeout, or Ctrl-C.
+        except BaseException:  # The task has timed out, or the user has pressed Ctrl-C.
             process.terminate()
             self.close()
             raise
@@ -143,7 +154,7 @@ _engines: dict[tuple[str, str | None], Engine] = {}
 
 
 def start(name: str, cwd: str | None = None) -> None:
-    """Lets an engine start while Python does other work."""
+    """Starts an engine ahead of its first request, so that it boots while Python does other work."""
     key = (binary_for(name), cwd)
     if key not in _engines and multiprocessing.parent_process():
         _engines[key] = Engine(*key)
@@ -157,17 +168,18 @@ def run(
     show: Callable[[str], None] = print,
     last: bool = False,
 ) -> dict[str, Any]:
-    """Keeps the engine for the rest of the task: its other items, attempts and lookups.
+    """Sends a request to an engine, and keeps the engine for the task's other loop items, retries and lookups.
 
-    Ansible starts a host's next task only once this one's fork has ended, and the fork waits for its engine.
-    So a caller that expects no other request says that this is the last. If another comes, it gets a new engine.
+    Ansible starts a host's next task only when this worker has exited, and the worker waits for its engine. A caller
+    that expects no further request passes `last`, so that the engine exits early. If another request does come, it
+    gets a new engine.
     """
     key, environment = (binary_for(name), cwd), environment or {}
     engine = _engines.pop(key, None)
     if engine is None or not engine.serves(environment):
         engine, last = Engine(*key), last and engine is None
     result = engine.ask(request, environment, show, last)
-    # Helm's plugin commands keep state of their own.
+    # Helm's plugin commands keep global state, so an engine that has run them is not reused.
     if multiprocessing.parent_process() and not name.startswith("helm_plugin"):
         _engines[key] = engine
     else:
@@ -176,13 +188,15 @@ def run(
 
 
 def close_all() -> None:
-    """Waits for the engines of a process that will end without Python's own clean-up."""
+    """Waits for this process's engines to exit. It is for a process that ends without running Python's exit
+    handlers.
+    """
     for engine in _engines.values():
         engine.close()
 
 
 def evaluate(kind: str, name: str, args: Mapping[str, Any], last: bool = False, **request: Any) -> Any:
-    """Runs a lookup or a filter."""
+    """Runs a lookup or a filter in the engine, prints its warnings, and returns its value."""
     result = run(name, encode(kind, name, invoked_as=name, args=args, **request), last=last)
     for warning in result.get("warnings", ()):
         Display().warning(warning)

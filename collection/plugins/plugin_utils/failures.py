@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Takes from a failed task's result why it failed. The engine masks that, and shortens it for the report."""
+"""Extracts the reason for a failure from a task's result. The engine masks secrets in it before it is reported."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-# So much of each end of a text is kept. The report shows far less, so it never shows a secret that is cut here.
+# A long message keeps this many characters at each end. The cut could split a secret so that it is no longer masked,
+# but the report shows far less text, and so never reaches the cut.
 KEPT = 50_000
 SHORTEST_SECRET = 6
-# Up to ansible-core 2.18, these words are followed by the source of a template, a playbook or a variable, which may be
-# from Ansible Vault. The YAML parser quotes its input too.
+# Up to ansible-core 2.18, an error message quotes the source of a template, a playbook or a variable after these
+# phrases, and the YAML parser quotes its input too. The quotation may come from Ansible Vault, so it is cut off.
 QUOTE = re.compile(
     r"\. String: | occurred on \(| in template string: | while templating '|\s+The error appears to be in "
     r"|(?<=\d):\n +\S.*\n +\^"
@@ -20,7 +21,9 @@ UNDEFINED = re.compile(r"'[\w ]+' (is undefined|has no attribute '[\w.-]+')|\w+ 
 
 
 def fields_of(result: Mapping[str, Any], failed: list[Mapping[str, Any]]) -> dict[str, Any]:
-    """Returns the fields that the task's step gets. failed are the results of its failed items."""
+    """Returns the journal fields that describe a task's failure. `failed` holds the results of its failed loop
+    items.
+    """
     listed = result.get("results")
     items = [item for item in listed if isinstance(item, Mapping)] if isinstance(listed, list) else []
     if any("censored" in one or one.get("_ansible_no_log") for one in (result, *items, *failed)):
@@ -30,7 +33,7 @@ def fields_of(result: Mapping[str, Any], failed: list[Mapping[str, Any]]) -> dic
 
 
 def texts_in(value: Any) -> set[str]:
-    """Returns the lines of each text in a value that are long enough to be a secret."""
+    """Returns each line of each string in a nested value, apart from lines that are too short to be a secret."""
     return {
         line.strip() for text in _texts(value) for line in text.splitlines() if len(line.strip()) >= SHORTEST_SECRET
     }
@@ -45,7 +48,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _message_of(result: Mapping[str, Any]) -> str:
-    """Leaves out standard output, which is a program's data."""
+    """Builds the failure message. Standard output is left out, because it holds a program's data, not its errors."""
     texts = [_without_quotes(str(result.get("msg") or result.get("reason") or ""))]
     texts += [f"exit code {result['rc']}"] if result.get("rc") else []
     texts += [str(result.get(key) or "") for key in ("assertion", "stderr", "module_stderr")]
@@ -60,7 +63,10 @@ def _message_of(result: Mapping[str, Any]) -> str:
 
 
 def _without_quotes(message: str) -> str:
-    """Keeps only the name of an undefined variable, which Ansible gives after the value that holds it."""
+    """Removes the source that Ansible quotes in an error message.
+
+    Ansible names an undefined variable only after the quotation, so in that case only the name is kept.
+    """
     if undefined := UNDEFINED.search(message):
         return undefined[0]
     return QUOTE.split(message, maxsplit=1)[0]

@@ -1,8 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Gives each of Ansible's file modules the paths at which it writes into the shadow, and nowhere else.
+"""Rewrites the arguments of Ansible's file modules, so that in a preview they write only into the shadow folder.
 
-Each function changes a module's arguments in place, or raises Unsafe. An argument that is not listed for its
-module is unsafe too, since a later ansible-core may add one that writes elsewhere.
+The shadow folder is a temporary copy of the paths that the preview changes. Each function here edits one module's
+arguments in place, or raises CannotShadowError. An argument that is not listed for its module raises it too, because
+a later ansible-core could add an option that writes somewhere else.
 """
 
 from __future__ import annotations
@@ -20,34 +21,36 @@ from .shadow import Shadow, Unsafe
 Args = dict[str, Any]
 
 ATTRIBUTES = ("mode", "owner", "group")
-# Left out are the SELinux options, whose labels depend on the real path, and `attributes`, which can forbid a removal.
+# The options that all file modules share. The SELinux options are left out because labels depend on the real path, and
+# `attributes` because an immutable file could not be removed from the shadow folder.
 COMMON = "mode owner group unsafe_writes follow backup validate _original_basename"
 ARCHIVE_OPTION = re.compile(
     r"--(strip(-components)?|transform|xform|exclude|wildcards|no-anchored|no-same-(owner|permissions)"
     r"|show-(stored|transformed)-names)([= ].*)?|-j|[^-].*"
 )
-# git takes these settings from its environment. Without a helper, it saves no URL's password among the user's files.
+# These git settings are passed in the environment. They stop git from running hooks and background jobs, and from
+# saving the password of a URL with the user's credential helper.
 NO_HOOKS = "'core.hooksPath=/dev/null' 'core.fsmonitor=false' 'gc.auto=0' 'maintenance.auto=false'"
 NO_HELPER = "'credential.helper='"
-# Even in check mode, git status would rewrite the index.
+# The environment for git in check mode, where `git status` would otherwise rewrite the repository's index.
 GIT_ONLY_LOOKS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_PARAMETERS": NO_HOOKS}
 GIT_PLACES = re.compile(r"GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|CONFIG_PARAMETERS|TRACE\w*)")
 
 
 class Call(NamedTuple):
-    """One run of a module."""
+    """One call of a file module, whose arguments are being redirected into the shadow folder."""
 
     shadow: Shadow
     args: Args
-    environment: dict[str, str]  # The task's variables. What is added here is set for the module.
-    run: Callable[[Args], Args]  # Runs the module for real, with other arguments.
+    environment: dict[str, str]  # The task's environment. Variables that are added here are set for the module.
+    run: Callable[[Args], Args]  # Runs the module at once, outside check mode, with the given arguments.
 
     def flag(self, name: str, default: bool = False) -> bool:
         value = self.args.get(name)
         return default if value is None else bool(boolean(value, strict=False))
 
     def move(self, use: str, *names: str, inside: str = "") -> None:
-        """Replaces the path under each of an option's names."""
+        """Replaces the path in an option with its path in the shadow folder. `names` are the option and its aliases."""
         for name in names:
             if self.args.get(name) is not None:
                 self.args[name] = self.shadow.path(use, self.args[name], inside)
@@ -59,7 +62,9 @@ class Call(NamedTuple):
         return any(self.args.get(name) is not None for name in ATTRIBUTES)
 
     def move_folder(self, name: str, entries: list[str], sets_attributes: bool) -> None:
-        """Takes over only the entries that are written, since the folder may be as large as /tmp."""
+        """Redirects a destination folder, but copies only the entries that will be written into the shadow folder,
+        because the destination may be as large as /tmp.
+        """
         for answer in self.shadow.ask("tree", *(os.path.join(self.args[name], entry) for entry in entries)):
             if answer["unsafe"]:
                 raise Unsafe(answer["unsafe"])
@@ -114,7 +119,10 @@ def _is_link(call: Call, path: str) -> bool:
 
 
 def _link(call: Call, names: tuple[str, ...]) -> None:
-    """The link gets a target in the shadow. That need not be copied there, unless the module sets its attributes."""
+    """Redirects `state: link`, so that the new link points into the shadow folder too.
+
+    The link's target is copied there only if the task sets a mode or an owner, which Ansible applies to the target.
+    """
     path, source = call.first(*names), call.shadow.ask("locate link", call.args["src"])[0]["given"]
     target = os.path.join(os.path.dirname(path), source)
     if call.sets_attributes():
@@ -142,7 +150,8 @@ def _get_url(call: Call) -> None:
     call.args.pop("tmp_dest", None)
     call.move("locate", "client_cert", "client_key", "ca_path")
     if call.shadow.one("stat", call.first("dest"))["stat"].get("isdir"):
-        # The server may choose the file's name, so a first download finds it.
+        # A download into a folder is made twice. The server can choose the file's name, so a first download into a
+        # scratch folder shows which file the real download will write.
         trial = call.run(_without_attributes(call.args) | {"dest": call.shadow.path("scratch", "")})
         call.move("file", "dest", inside=_name_of(url.path if trial.get("failed") else trial["dest"]) or "index.html")
     else:
@@ -150,7 +159,7 @@ def _get_url(call: Call) -> None:
 
 
 def name_of_option(option: Any) -> str:
-    """Leaves out its value, which may be secret."""
+    """Returns the name of a command-line option without its value, which may be a secret."""
     return re.split(r"[= ]", str(option).strip())[0]
 
 
@@ -165,10 +174,12 @@ def _unarchive(call: Call) -> None:
             raise Unsafe(f"it is not known what {name_of_option(option)} in extra_opts writes")
     if call.flag("remote_src") and "://" not in call.first("src"):
         call.move("read", "src")
-    # A first extraction shows which entries the archive writes, and whether it has links that lead out of its folder.
+    # The archive is unpacked twice. The first extraction, into a scratch folder, shows which files the archive writes,
+    # and whether it has links that lead out of the destination.
     scratch = call.shadow.path("scratch", "")
     if call.run(_without_attributes(call.args) | {"dest": scratch}).get("failed"):
-        raise Unsafe("its archive cannot be unpacked")  # The module's own words may quote a URL's token.
+        # The module's own message is not passed on, because it may quote a URL that contains a token.
+        raise Unsafe("its archive cannot be unpacked")
     counted = len(call.shadow.written)
     call.shadow.path("tree", scratch)
     del call.shadow.written[counted:]

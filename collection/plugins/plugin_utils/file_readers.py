@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Has the modules that read files look in the shadow first."""
+"""Lets modules that read files see what a preview has written, by giving them paths in the preview's shadow folder."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ Run = Callable[[Args], Args]
 
 PATH_OPTION = re.compile(r"path|src|dest|file|chdir|creates|removes|\w+_(path|file|dir)")
 COMMAND_OPTIONS = ("_raw_params", "cmd", "argv")
-# In a command, a word with a slash or an extension.
+# Matches the words of a command that look like paths, because they contain a slash or a file extension.
 PATH_WORD = re.compile(r"""(?<![^\s"'=<>(])(?!-)[\w.~@+-]*(?:/|\w\.[A-Za-z])[\w./@+-]*(?![^\s"';|&)])""")
 
 
 def read(module: str, shadow: Shadow, args: Args, run: Run) -> Args:
-    """Runs stat, slurp or find."""
+    """Runs stat, slurp or find, with each path replaced by its copy in the shadow folder if there is one."""
     if module == "find":
         return _find(shadow, args, run)
     follows = module != "stat" or boolean(args.get("follow") or False, strict=False)
@@ -33,7 +33,7 @@ def read(module: str, shadow: Shadow, args: Args, run: Run) -> Args:
 
 
 def _find(shadow: Shadow, args: Args, run: Run) -> Args:
-    """Searches the disk and the shadow, and keeps each entry from the one that it counts in."""
+    """Runs find on both the real folder and its shadow, and merges the results as if the preview's writes were real."""
     given: Any = next((args.pop(name) for name in ("paths", "path", "name") if args.get(name) is not None), [])
     answers = shadow.ask("layers", *(given if isinstance(given, list) else str(given).split(",")))
     folders = {layer: one["given"] for one in answers for layer in one["paths"] or [one["given"]]}
@@ -51,7 +51,7 @@ def _find(shadow: Shadow, args: Args, run: Run) -> Args:
 
 
 def moved(shadow: Shadow, paths: list[str]) -> dict[str, str]:
-    """Returns the shadow's path for each of some paths that it has taken over."""
+    """Maps each path that the preview has written to its copy in the shadow folder. Other paths are left out."""
     answers = zip(paths, shadow.ask("if shadowed", *paths), strict=True)
     return {path: one["path"] for path, one in answers if shadow.holds(one["path"]) and not one.get("unsafe")}
 
@@ -62,18 +62,20 @@ def redirect_command(shadow: Shadow, command: str) -> str:
 
 
 def misses_shadow(shadow: Shadow, command: str) -> bool:
-    """Tells whether a bare word of a command names what the shadow has changed.
+    """Returns whether a plain word of a command, such as `build`, is the name of a path that the preview has
+    changed.
 
-    It cannot be replaced, since in "kustomize build ." the word build may be a verb or a folder.
+    Such a word cannot be redirected, because in `kustomize build .` it could be either a subcommand or a folder.
     """
     words = [word for word in command.split()[1:] if re.fullmatch(r"\.\.?|\w[\w-]*", word)]
     return any(shadow.holds(layer) for one in shadow.ask("layers", *words) for layer in one["paths"] or ())
 
 
 def redirect_other(shadow: Shadow, args: Args) -> None:
-    """Gives any other module those of its paths that the shadow has taken over.
+    """Redirects the path arguments of any other module, where the preview has written those paths.
 
-    For example, a certificate is made in a folder from tempfile, or a command with check_mode: false reads a template.
+    For example, a module makes a certificate in a folder from tempfile, or a command with `check_mode: false` reads
+    a file that template has written.
     """
     for name, value in list(args.items()):
         if name in COMMAND_OPTIONS and isinstance(value, list):

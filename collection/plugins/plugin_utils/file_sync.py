@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Points ansible.posix.synchronize at the shadows of its two hosts."""
+"""Redirects ansible.posix.synchronize in a preview, so that it copies between the shadow folders of its two hosts."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ ARGUMENTS = (
     "times owner group rsync_timeout set_remote_user use_ssh_args ssh_connection_multiplexing rsync_opts partial "
     "verify_host private_key delay_updates quiet"
 )
-# The options that only choose what is copied, and with which attributes.
+# The rsync options that are safe in a preview, because they only choose which files and attributes are copied.
 RSYNC_OPTION = re.compile(
     r"--(exclude|include|chmod|chown|bwlimit|timeout|max-size|min-size)[= ].*|--(exclude|include|delete(-\w+)?"
     r"|checksum|size-only|update|ignore-existing|ignore-times|omit-dir-times|prune-empty-dirs|cvs-exclude|numeric-ids"
@@ -26,7 +26,10 @@ REMOTE = re.compile(r"((?:\[[^]]*\]|[^/:]*):)?(.*)", re.DOTALL)
 
 
 def check_task(args: dict[str, object]) -> None:
-    """Takes the arguments as the task has them, before the action adds the host to one of the paths."""
+    """Raises CannotShadowError unless the task can be redirected.
+
+    It needs the task's original arguments, before the synchronize action adds a host name to src or dest.
+    """
     if unknown := sorted(name for name, value in args.items() if name not in ARGUMENTS.split() and value is not None):
         raise Unsafe(f"its option {unknown[0]} cannot be shadowed")
     options = args.get("rsync_opts") or []
@@ -38,7 +41,7 @@ def check_task(args: dict[str, object]) -> None:
 
 
 def prepare(call: Call, shadow_of: Callable[[bool], Shadow]) -> None:
-    """shadow_of takes whether a path is on the other end of rsync's connection."""
+    """Redirects src and dest. `shadow_of(is_remote)` returns the shadow folder on either end of rsync's connection."""
     source_host, source = _split(call.args["src"])
     dest_host, dest = _split(call.args["dest"])
     reader, writing = shadow_of(bool(source_host)), Call(shadow_of(bool(dest_host)), *call[1:])

@@ -1,5 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Runs one task of a plan's preview so that its modules write into the shadow, and read from it."""
+"""Runs a task of a plan's preview so that it writes files into the shadow folder, and reads them from there.
+
+The shadow folder is a temporary copy of the paths that the preview changes. Later tasks can use the files in it, and
+the real files stay untouched.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +29,7 @@ READERS = {BUILTIN + name for name in ("stat", "slurp", "find")}
 
 
 class FileTask:
-    """One item of a task."""
+    """Redirects the file access of one task, or of one item of a loop, into the shadow folder."""
 
     def __init__(self, places: Places, handler: Any, task_vars: Mapping[str, Any], step: Any) -> None:
         self._places = places
@@ -34,7 +38,7 @@ class FileTask:
         self._step = step
         self._action = EngineAction.beside(handler)
         self._task = self._action.task
-        self._writes = False  # The action runs with check mode off.
+        self._writes = False  # This is true while the action runs with check mode turned off.
         self._in_module = False
 
     def _shadow(self, writes: bool) -> Shadow | None:
@@ -50,19 +54,22 @@ class FileTask:
 
     def _own_shadow(self) -> Shadow:
         shadow = self._shadow(True)
-        assert shadow is not None  # A writer always gets one.
+        assert shadow is not None  # A shadow folder is always chosen for a task that writes.
         return shadow
 
     def _controllers_shadow(self) -> Shadow:
         return Shadow(self._places.controller, folder=internals.loader_of(self._action).get_basedir())
 
     def write(self, module: str, run: Callable[[], Args]) -> Args:
-        """Runs a task that writes files. One that cannot be shadowed gets check mode, whatever its own setting."""
+        """Runs a task that writes files. If its writes cannot be redirected, it runs in check mode, even if it has
+        `check_mode: false`.
+        """
         task, given = self._task, dict(self._task.args)
         try:
             self._check(module)
             shadow = self._own_shadow()
-            if module.endswith(".unarchive") and task.args.get("creates"):  # Its action looks without a module.
+            # The unarchive action tests `creates` with a shell command, so redirecting modules does not cover it.
+            if module.endswith(".unarchive") and task.args.get("creates"):
                 task.args["creates"] = shadow.path("locate", task.args["creates"])
         except Unsafe as error:
             return self._leave(str(error), run)
@@ -71,7 +78,11 @@ class FileTask:
         return result
 
     def _run_for_real(self, run: Callable[[], Args], given: Args) -> Args:
-        """A task may fail for want of a folder or a user that a skipped task makes, which check mode overlooks."""
+        """Runs the task with check mode turned off, and falls back to check mode if it fails after a skipped task.
+
+        The skipped task might have created a folder or a user that this task needs, so the real run may well
+        succeed.
+        """
         may_fall_back = self._task.check_mode and folder.has_skipped()
         self._writes = True
         self._step.note(shadowed=True, check=True)
@@ -90,7 +101,9 @@ class FileTask:
         return self._leave("it fails in the shadow, perhaps for want of what a skipped task brings", run)
 
     def fetch(self, run: Callable[[], Args]) -> Args:
-        """Its action writes on the controller by itself, so it is given the one path that it would work out."""
+        """Runs fetch. Its action writes on the controller without a module, so the final destination is computed
+        here and passed with `flat: true`.
+        """
         args, given, controllers = self._task.args, dict(self._task.args), self._controllers_shadow()
         try:
             if not isinstance(args.get("src"), str) or not isinstance(args.get("dest"), str):
@@ -128,7 +141,9 @@ class FileTask:
             file_sync.check_task(args)
 
     def read_variables(self, run: Callable[[], Args]) -> Args:
-        """Runs include_vars. It finds a file as other actions do, but walks a folder by itself."""
+        """Runs include_vars. Its `dir` option is redirected here, because it does not use Ansible's usual file
+        search.
+        """
         shadow, args = self._controllers_shadow(), self._task.args
         if args.get("dir"):
             path = internals.variables_folder(self._task, str(args["dir"]))
@@ -139,7 +154,7 @@ class FileTask:
         return result
 
     def run_module(self, action: Any, name: str, args: Args, run: Run) -> Args:
-        """Is called for each module that the task's action runs."""
+        """Runs one of the modules that the task's action calls, with its paths redirected."""
         if self._in_module or name.startswith("hawser.k8s."):
             return run(args)
         self._in_module = True
@@ -154,7 +169,7 @@ class FileTask:
             self._in_module = False
 
     def stat(self, path: str, follow: bool) -> Args | None:
-        """Answers a writing action's own question about its destination, or leaves that to the module."""
+        """Answers an action's stat of its destination from the shadow folder. None means that Ansible must run stat."""
         with contextlib.suppress(Unsafe):
             if self._writes:
                 stat: Args = self._own_shadow().one("stat" if follow else "stat link", path)["stat"]
@@ -173,7 +188,7 @@ class FileTask:
         runs_command = module == BUILTIN + "command" and not self._task.check_mode
         commands = {name: args[name] for name in file_readers.COMMAND_OPTIONS if runs_command and args.get(name)}
         named = commands | {name: args[name] for name in args if file_readers.PATH_OPTION.fullmatch(name)}
-        # What root copies into the shadow, only root can remove again.
+        # With become, even a read can leave files that only that user can remove, so it counts as a write.
         leaves_files = not self._task.check_mode or bool(self._action.connection.become)
         with contextlib.suppress(Unsafe):
             if named and self._places.any_written() and (shadow := self._shadow(leaves_files)):
@@ -189,7 +204,10 @@ class FileTask:
         return run(args)
 
     def _write(self, action: EngineAction, module: str, args: Args, run: Run) -> Args:
-        """The action that runs the module may have a copy of the task, as the one that template calls has."""
+        """Runs a module that writes, with its paths redirected into the shadow folder.
+
+        `action` may differ from self._action and hold a copy of the task, for example when template calls copy.
+        """
         shadow, environment = self._own_shadow(), self._action.environment()
         call = file_modules.Call(shadow, dict(args), dict(environment), run)
         shadows = [shadow, self._controllers_shadow()]
@@ -219,7 +237,7 @@ class FileTask:
             return
         if module != file_sync.MODULE:
             raise Unsafe(f"it runs the module {module}, which is not Ansible's own")
-        # Unless both paths are on one host, the action has swapped its connection for one to the controller.
+        # Unless both paths are on the same host, the synchronize action has replaced its connection with a local one.
         is_on_controller = action.connection is not self._action.connection
 
         def shadow_of(is_remote: bool) -> Shadow:
@@ -230,7 +248,11 @@ class FileTask:
         file_sync.prepare(call, shadow_of)
 
     def _check_only(self, action: EngineAction, args: Args, run: Run, reason: str, shadow: Shadow) -> Args:
-        """Check mode looks at the real disk, so even its "ok" is in doubt where the shadow has taken over a path."""
+        """Runs a module that cannot be redirected in check mode, and records that the task was not previewed.
+
+        Check mode looks at the real files, so even an "ok" is unreliable if the preview has already changed the
+        path.
+        """
         with action.check_mode(True), action.more_environment(file_modules.GIT_ONLY_LOOKS):
             result = run(args)
         paths = [os.fspath(args[name]) for name in ("path", "dest", "name") if isinstance(args.get(name), str)]

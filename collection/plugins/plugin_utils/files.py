@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Finds the files that options name on the controller, and decrypts those that are in a vault."""
+"""Finds the files that a task's options name on the controller, and decrypts those that Ansible Vault protects."""
 
 from __future__ import annotations
 
@@ -27,7 +27,10 @@ VAULT_HEADER = b"$ANSIBLE_VAULT;"
 
 
 def resolve(args: dict[str, Any], loader: Any, search: Callable[[str], str] = os.path.expanduser) -> dict[str, str]:
-    """Rewrites the paths in args, and returns the content of the encrypted files, by path, in base64."""
+    """Replaces each path in `args` with the path at which the file is found.
+
+    Returns the decrypted content of each vault-encrypted file in base64, by path.
+    """
     decrypted = {}
     for option in FILE_OPTIONS:
         value = args.get(option)
@@ -49,7 +52,10 @@ def resolve(args: dict[str, Any], loader: Any, search: Callable[[str], str] = os
 
 
 def resolve_upload(args: dict[str, Any], loader: Any, search: Callable[[str], str]) -> dict[str, str]:
-    """Does the same for what k8s_cp sends. A folder keeps its final slash, and its files go as they are."""
+    """Resolves the local_path of a k8s_cp upload, and returns its content in base64 if it is vault-encrypted.
+
+    A folder keeps its trailing slash, and the files in it are not decrypted.
+    """
     given = args.get("local_path")
     if not isinstance(given, str) or not given or args.get("state") == "from_pod":
         return {}
@@ -66,7 +72,7 @@ def _found(path: str, search: Callable[[str], str]) -> str:
     try:
         return os.path.normpath(path if os.path.isabs(path) else search(path))
     except AnsibleError:
-        return path  # The engine, which may run as another user, reports a missing file.
+        return path  # The engine reports a missing file. With become, it may find a file that this user cannot see.
 
 
 def _is_encrypted(path: str) -> bool:

@@ -1,5 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The folder that the tasks of one playbook share. The engine's package runfolder defines its files."""
+"""The run folder, a temporary folder in which the tasks of one playbook run share state.
+
+The Go package internal/process/runfolder defines the files in it.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +21,11 @@ from . import internals
 
 JOURNAL = "journal"
 
-# The path and the key, if a hawser command has made the folder or this fork previews one task. Forks inherit them.
 _given: dict[str, Any] = {}
 
 
 def adopt() -> None:
-    """Takes over the folder of the hawser command that started this process, if one did."""
+    """Uses the run folder of the `hawser playbook` command, if that command started Ansible."""
     if made := os.environ.pop("HAWSER_RUN_FOLDER", ""):
         pipe = os.open(os.path.join(made, "key"), os.O_RDONLY | os.O_NONBLOCK)
         _given.update(path=made, key=os.read(pipe, 1024), owned=True)
@@ -43,7 +45,8 @@ def path(name: str = "") -> str:
 
 
 def _key() -> bytes:
-    # Each process makes its authkey at random when it starts, and its forks inherit it. It is never on disk.
+    # multiprocessing gives Ansible's main process a random authkey, which its workers inherit. A key derived from it is
+    # shared by all tasks and is never written to disk.
     return _given.get("key") or hashlib.sha256(b"hawser" + multiprocessing.current_process().authkey).digest()
 
 
@@ -56,12 +59,14 @@ def text(content: bytes) -> str:
 
 
 def describe() -> dict[str, Any]:
-    """Returns the folder as an engine on the controller opens it."""
+    """Returns the run folder's path and key in the form that a request to an engine on the controller needs."""
     return {"path": path(), "key": text(_key()), "owned": is_owned()}
 
 
 def add_preview() -> dict[str, Any]:
-    """Makes and describes a folder for the preview of one task of a real run."""
+    """Creates a separate run folder for previewing one task in the middle of a real run, and returns its path and
+    key.
+    """
     return {"path": tempfile.mkdtemp(prefix="task-", dir=path()), "key": text(os.urandom(32))}
 
 
@@ -74,14 +79,14 @@ def remove_preview(preview: dict[str, Any]) -> None:
 
 
 def lock(name: str) -> BinaryIO:
-    """Opens a file once no other task has it. Closing it lets the next one in."""
+    """Opens a file of the run folder under an exclusive lock, which is held until the file is closed."""
     file = open(path(name), "a+b")  # noqa: SIM115
     fcntl.flock(file, fcntl.LOCK_EX)
     return file
 
 
 def append_to_journal(lines: bytes) -> None:
-    """Takes no lock, since one write to the end of a file is not mixed with another."""
+    """Appends to the journal without a lock, because the kernel does not interleave single writes in append mode."""
     with open(path(JOURNAL), "ab", buffering=0) as file:
         if file.write(lines) != len(lines):
             raise OSError("the disk is full")
@@ -96,7 +101,7 @@ def has_refusal() -> bool:
 
 
 def mark_skipped() -> None:
-    """Tells the later tasks of a preview that they may not find what this one would have made."""
+    """Records that the preview has skipped a task, so later tasks may not find what that task would have created."""
     lock("skipped").close()
 
 
@@ -105,7 +110,7 @@ def has_skipped() -> bool:
 
 
 def mark_chance() -> None:
-    """Says that a preview has met something that is otherwise in each run."""
+    """Records that the preview has used a value that differs in each run, such as a random number or the time."""
     lock("chance").close()
 
 
@@ -123,7 +128,7 @@ def mark_stage_end(host: str) -> None:
 
 
 def has_stage_end(host: str = "") -> bool:
-    """Tells whether a task of a host, or of any, has ended the stage."""
+    """Returns whether a task of the given host has ended the current stage. With no host, any host counts."""
     return os.path.exists(path(_stage_end(host)))
 
 
@@ -133,6 +138,6 @@ def await_owners_end() -> None:
 
 
 def remove() -> None:
-    """Waits for the engines that are finishing a write, which hold the journal's lock."""
+    """Removes the run folder, after waiting for engines that hold the journal's lock while they finish a write."""
     with contextlib.suppress(FileNotFoundError), lock(JOURNAL):
         shutil.rmtree(path(), ignore_errors=True)

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The shell commands that start the engine on a managed host, install it there, and look after its shadows."""
+"""Builds the shell commands for a managed host that start or install the engine, and list or remove shadow folders."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Mapping
 MISSING = "hawser-engine-missing-for"
 SURVEYED = "hawser-survey"
 
-# Runs %(body)s for each $cache that this user owns, once nobody else can write in it.
+# Runs %(body)s for each cache folder that the current user owns, after making it private to that user.
 EACH_CACHE = """
 for cache in "$HOME/.cache/hawser" "${TMPDIR:-/tmp}/hawser-$(id -u)" "/var/tmp/hawser-$(id -u)"; do
   case $cache in "$HOME"/.cache/*)
@@ -27,7 +27,7 @@ case $1 in Linux) system=linux;; Darwin) system=darwin;; *) system=$(echo "$1" |
 case $2 in x86_64) machine=amd64;; aarch64) machine=arm64;; *) machine=$2;; esac;
 """
 
-# Each upload has its own name until it is whole and checked, so parallel forks cannot collide.
+# An upload has a unique temporary name until its checksum is verified, so that parallel tasks cannot collide.
 INSTALL = """
 mkdir -p "$cache/%(digest)s" 2>/dev/null && [ -O "$cache/%(digest)s" ] || continue;
 part=$(mktemp "$cache/%(digest)s/part.XXXXXX" 2>/dev/null) || continue;
@@ -45,7 +45,10 @@ exit 1;
 
 
 def start(binary: str, digests: Mapping[str, str], then: str, local_copy: str | None, drain: bool, first: str) -> str:
-    """Runs `first`, and then `then` with $engine set, or else prints MISSING and the host's platform."""
+    """Returns a command that runs `first`, finds the engine, and runs `then` with its path in $engine.
+
+    If the host has no engine, the command prints MISSING_ENGINE_MARKER and the host's platform.
+    """
     attempt = '[ -x "$engine" ] && serve;'
     cached = f'engine=$cache/$digest/{binary}; [ -O "$cache/$digest" ] && [ -O "$engine" ] && {attempt}'
     choices = " ".join(f"{shlex.quote(platform)}) digest={digest};;" for platform, digest in digests.items())
@@ -64,7 +67,7 @@ def start(binary: str, digests: Mapping[str, str], then: str, local_copy: str | 
 
 
 def install(binary: str, digest: str, upload: str | None) -> str:
-    """Takes the engine from the file `upload`, or else from standard input."""
+    """Returns a command that installs the engine from the file `upload`, or from standard input if that is None."""
     body = INSTALL % {"digest": digest, "binary": binary, "upload": shlex.quote(upload) if upload else ""}
     return _command(
         "umask 077;",
@@ -75,7 +78,10 @@ def install(binary: str, digest: str, upload: str | None) -> str:
 
 
 def survey(temporary: str) -> str:
-    """Prints the user's ID, a temporary folder, the shadows in it, and with ./ those that are over a day old."""
+    """Returns a command that prints the user's ID, the temporary folder, and the shadow folders in it.
+
+    Shadow folders that are more than a day old are printed a second time, with "./" in front.
+    """
     return _command(
         f"cd {shlex.quote(temporary)} || exit;" if temporary else 'cd "${TMPDIR:-/tmp}" || exit;',
         f"echo {SURVEYED}; id -u; pwd -P; ls -1d hawser-shadow-* 2>/dev/null;",
@@ -84,7 +90,7 @@ def survey(temporary: str) -> str:
 
 
 def remove(shadows: list[str]) -> str:
-    """A shadow may have folders that their owner may not write in."""
+    """Returns a command that removes shadow folders, including any read-only folders inside them."""
     return _command(
         f"for shadow in {' '.join(map(shlex.quote, shadows))}; do",
         'rm -rf "$shadow" 2>/dev/null || { chmod -R u+rwX "$shadow"; rm -rf "$shadow"; }; done',
@@ -92,5 +98,5 @@ def remove(shadows: list[str]) -> str:
 
 
 def _command(*parts: str) -> str:
-    # On one line, since a login shell such as csh cannot take more.
+    # The script is joined into one line, because a login shell such as csh rejects a newline inside quotes.
     return "/bin/sh -c " + shlex.quote(" ".join(line.strip() for part in parts for line in part.splitlines()))

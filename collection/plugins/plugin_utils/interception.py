@@ -1,5 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Decides, under a plan, which tasks of other collections run into a shadow or against an endpoint."""
+"""Intercepts the tasks of other collections when a plan is made or applied.
+
+File tasks are redirected into the preview's shadow folder. Commands such as kubectl are pointed at the engine's
+local API proxy, called the endpoint, which previews their writes or checks them against the plan.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +22,12 @@ Run = Callable[[], Result]
 
 
 class Interceptor:
-    """Is made in Ansible's main process."""
+    """Chooses how each task runs under a plan. It is created in Ansible's main process, and workers inherit it."""
 
     def __init__(
         self, gate: Gate | None, chance: Chance | None, uses_endpoints: bool, current_step: Callable[[], Any]
     ) -> None:
-        """A preview has a Chance, and a real run a Gate."""
+        """A preview passes `watcher`, and a real run passes `gate`."""
         is_preview = chance is not None
         self.gate = gate
         self._chance = chance
@@ -39,7 +43,7 @@ class Interceptor:
             internals.instead_of_stat(lambda *args: self._file_task.stat(*args) if self._file_task else None)
 
     def run(self, handler: Any, task_vars: dict[str, Any], step: Any, run: Run) -> Result:
-        """Runs in the fork, for each item and attempt."""
+        """Runs a task's action. Ansible's worker process calls it for each loop item and each retry."""
         action = EngineAction.beside(handler)
         task = action.task
         module = internals.module_name(task.action, task.collections)
@@ -58,7 +62,9 @@ class Interceptor:
             return self._file_task.read_variables(run)
         if self._is_preview and module == uri.MODULE and task.check_mode and uri.only_fetches(task):
             with action.check_mode(False):
-                if not (answer := run()).get("failed"):  # The service may be one that the playbook has yet to start.
+                # If the request fails, the task falls back to check mode, because the playbook may not have started the
+                # service yet.
+                if not (answer := run()).get("failed"):
                     return answer
         if module not in commands.MODULES | other_modules.MODULES or not self._uses_endpoint(step, task):
             return self._run_as_it_is(module, action, step, run)
@@ -75,7 +81,10 @@ class Interceptor:
         return self._chance.after_command(commands.text_of(task), result) if self._chance else result
 
     def _believes_wrong_date(self, task: Any) -> bool:
-        """Tells whether a task must not really run, because the second preview's clock is far ahead."""
+        """Returns whether a task must stay in check mode because the second preview's clock is far ahead.
+
+        A task with `check_mode: false` could otherwise write a false date somewhere real.
+        """
         return bool(self._chance and self._chance.is_far_ahead) and not shared.never_changes(task)
 
     def _run_as_it_is(self, module: str, action: EngineAction, step: Any, run: Run) -> Result:
@@ -104,7 +113,7 @@ class Interceptor:
             self._other_module = None
 
     def _leave(self, left: commands.LeftToAnsible, module: str, step: Any, action: EngineAction, run: Run) -> Result:
-        """Lets Ansible do with a task what it would without Hawser, unless that could write past the plan."""
+        """Runs a task that the engine cannot run as plain Ansible would, unless it could write outside the plan."""
         task = action.task
         if self._chance is None:
             if str(left) and self.gate and self.gate.previewed_whole(step.task):
@@ -119,7 +128,7 @@ class Interceptor:
         step.note_unpreviewed(str(left), task, False)
         step.note(check=True, namesWrite=left.names_write or module in other_modules.MODULES)
         if module in commands.MODULES and task.until:
-            task.until = [True]  # A skipped command has nothing to wait for.
+            task.until = [True]  # The command is skipped, so its `until` condition could never become true.
         with action.check_mode(True):
             result = run()
         if not must_not_run and task.register:

@@ -1,8 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""All that the collection uses of Ansible's private API, which can change in any release.
+"""Every use of Ansible's private API, kept in one file because that API can change in any release.
 
-Each name is needed on ansible-core 2.16 to 2.22, unless other versions are given beside it. Where a
-name is missing, a public way is taken if there is one; otherwise the task fails and says what to do.
+Each private name is needed on ansible-core 2.16 to 2.22, unless a comment gives other versions. If a name is
+missing, the code falls back to a public API where one exists. Otherwise the task fails with advice to upgrade.
 """
 
 from __future__ import annotations
@@ -38,24 +38,26 @@ def _need(owner: Any, name: str) -> Any:
 
 
 def preload(**plugins: str) -> None:
-    """Loads a plugin of each kind that is given. Without it, Ansible loads them when it needs them."""
+    """Loads plugins early to save time later, for example with shell="sh". Failures are ignored."""
     with contextlib.suppress(AnsibleError, AttributeError, TypeError):
         for kind, name in plugins.items():
             _need("ansible.plugins.loader", f"{kind}_loader").get(name, class_only=True)
 
 
 def run_folder() -> str:
-    """Returns a folder that every fork shares, and that goes when the playbook ends."""
+    """Returns Ansible's local temporary folder, which all workers share and Ansible removes when the playbook ends."""
     return str(_need("ansible.constants", "DEFAULT_LOCAL_TMP"))
 
 
 def run_is_check() -> bool:
-    """Tells a callback, which has no variables, whether the run is --check."""
+    """Returns whether ansible-playbook was given --check. Callbacks need this, as they cannot read
+    ansible_check_mode.
+    """
     return bool(_need("ansible.context", "CLIARGS").get("check"))
 
 
 def caches_facts() -> bool:
-    """Tells whether facts outlast the run."""
+    """Returns whether a fact cache keeps facts after the run has ended."""
     return not str(_need("ansible.constants", "CACHE_PLUGIN")).endswith("memory")
 
 
@@ -65,7 +67,7 @@ def _find_module(action: str, collections: list[str] | None) -> Any:
 
 
 def _by_own_name(action: str) -> str | None:
-    """Returns the full name of one of our modules, going only by how a task spells it."""
+    """Returns the full name of a Hawser module from the way a task spells it, without asking Ansible's loader."""
     collection, _, name = action.rpartition(".")
     if name not in MODULES or collection not in ("", "hawser.k8s", "kubernetes.core"):
         return None
@@ -73,16 +75,18 @@ def _by_own_name(action: str) -> str | None:
 
 
 def routed_module(action: str, collections: list[str] | None = None) -> str | None:
-    """Follows redirects to a module that Hawser serves, and returns its full name."""
+    """Returns the full name of the module that an action resolves to if Hawser serves that module, and otherwise
+    None.
+    """
     try:
         found = _find_module(action, collections)
         return str(_need(found, "resolved_fqcn")) if _need(found, "action_plugin") == "hawser.k8s.run" else None
-    except AnsibleError:  # Without the loader, a module can still be told by its own name.
+    except AnsibleError:  # If the loader's private API has changed, the module can still be recognised by its name.
         return _by_own_name(action)
 
 
 def reaches_real_module(action: str, collections: list[str] | None = None) -> bool:
-    """Tells whether a task would run a module of the real kubernetes.core."""
+    """Returns whether a task would run a module of the real kubernetes.core, and so bypass Hawser."""
     try:
         name = str(_need(_find_module(action, collections), "resolved_fqcn"))
     except AnsibleError:
@@ -91,7 +95,7 @@ def reaches_real_module(action: str, collections: list[str] | None = None) -> bo
 
 
 def always_checks(task: Any) -> bool:
-    """Tells whether a task, or a block or play round it, says `check_mode: true`, as far as can be told."""
+    """Returns whether a task, or a block or play around it, has a literal `check_mode: true`."""
     part, play = task, getattr(getattr(task, "_parent", None), "_play", None)
     while part is not None:
         written = getattr(part, "_ds", None)
@@ -102,7 +106,7 @@ def always_checks(task: Any) -> bool:
 
 
 def around_actions(around: Callable[[Any, Any, dict[str, Any], Callable[[], Any]], Any]) -> None:
-    """Has each action run through around, with its task and variables, once its arguments are rendered."""
+    """Patches Ansible to call around(task, handler, task_vars, run) for each action, after templating its arguments."""
     executor = _need("ansible.executor.task_executor", "TaskExecutor")
     get_handler = _need(executor, "_get_action_handler_with_module_context")
 
@@ -131,13 +135,16 @@ def _message_of_failure(item: Any) -> Any:
 
 
 def after_tasks(counts_as_skipped: Callable[[Any, Failure | None], bool]) -> None:
-    """Asks in the fork, once a task has ended in any way, whether Ansible is to be told that it was skipped."""
+    """Patches Ansible to call `counts_as_skipped` in the worker when a task ends, whatever its outcome.
+
+    If that returns True, Ansible is told that the task was skipped.
+    """
     executor = _need("ansible.executor.task_executor", "TaskExecutor")
     run = _need(executor, "run")
 
     def run_and_ask(self: Any) -> Any:
         result, task = run(self), running_task()
-        is_dict = isinstance(result, dict)  # Up to 2.20.
+        is_dict = isinstance(result, dict)  # Up to ansible-core 2.20, a task's result is a dictionary.
         field = result.get if is_dict else lambda name: getattr(result, name, None)
         is_ignored = (task.ignore_errors if is_dict else result.ignore_errors) is True
         items = (result.get("results") if is_dict else result.loop_results) if field("failed") else None
@@ -155,10 +162,10 @@ def after_tasks(counts_as_skipped: Callable[[Any, Failure | None], bool]) -> Non
 
 
 class Position(NamedTuple):
-    """Is where a host stands in its play."""
+    """Where a host is in its play: in a handler, after a failure, or with notified handlers still to run."""
 
     in_handler: bool
-    after_failure: bool  # It is in a rescue section, or in an always section after a failure.
+    after_failure: bool  # The host is in a `rescue` section, or in an `always` section that follows a failure.
     has_notified: bool
 
 
@@ -174,7 +181,7 @@ def _position(state: Any) -> Position:
 
 
 def passing_over_tasks(passes_over: Callable[[str, Any, Position], bool]) -> None:
-    """Asks, before a strategy gets a host's next task, whether it is to get the one after that."""
+    """Patches Ansible's play iterator to leave out each task for which should_skip(host, task, position) is true."""
     iterator = _need("ansible.executor.play_iterator", "PlayIterator")
     next_task = _need(iterator, "get_next_task_for_host")
 
@@ -191,7 +198,7 @@ def passing_over_tasks(passes_over: Callable[[str, Any, Position], bool]) -> Non
 
 
 def after_variables(change: Callable[[dict[str, Any]], None]) -> None:
-    """Lets change alter each set of variables that Ansible puts together for a host."""
+    """Patches Ansible to let `change` edit each set of variables that it assembles for a host."""
     manager = _need("ansible.vars.manager", "VariableManager")
     get_vars = _need(manager, "get_vars")
 
@@ -203,7 +210,7 @@ def after_variables(change: Callable[[dict[str, Any]], None]) -> None:
 
 
 def after_async_status(take: Callable[[dict[str, Any]], Any]) -> None:
-    """Gives take each result of an async job as it comes from the host, before no_log or masking can alter it."""
+    """Patches Ansible to pass each result of async_status to `take`, before no_log or masking can alter it."""
     execute = _need(ActionBase, "_execute_module")
 
     def execute_and_take(action: Any, *args: Any, **kwargs: Any) -> Any:
@@ -216,7 +223,10 @@ def after_async_status(take: Callable[[dict[str, Any]], Any]) -> None:
 
 
 def require_interception() -> None:
-    """Raises AnsibleError, before anything is changed, unless tasks can be run into a shadow or against an endpoint."""
+    """Raises AnsibleError if this ansible-core lacks a private name that is needed to intercept files and commands.
+
+    It is called before anything is patched, so that Ansible is never left half patched.
+    """
     for name in ("_execute_module", "_execute_remote_stat", "_low_level_execute_command"):
         _need(ActionBase, name)
     _need(_need("ansible.parsing.dataloader", "DataLoader"), "path_dwim_relative_stack")
@@ -227,7 +237,7 @@ def require_interception() -> None:
 
 
 def module_name(action: str, collections: list[str] | None) -> str:
-    """Returns the full name of the module that an action stands for, such as ansible.builtin.copy."""
+    """Returns the fully qualified name of the module that an action resolves to, such as ansible.builtin.copy."""
     return _module_name(str(action), tuple(collections or ()))
 
 
@@ -241,9 +251,10 @@ def _is_ansibles(path: str | None) -> bool:
 
 
 def runs_modules_plainly(handler: Any, inner_actions: tuple[str, ...] | None) -> bool:
-    """Tells whether each module of an action passes around_modules. It does not under Mitogen, for one.
+    """Returns whether wrap_modules sees every module that an action runs. Under Mitogen, for example, it does not.
 
-    With inner_actions, the action and those that it calls must also be Ansible's own, and not a project's.
+    If `inner_actions` is given, the action and those named actions must also be Ansible's own, not a project's
+    override.
     """
     if type(handler)._execute_module is not ActionBase._execute_module:
         return False
@@ -255,7 +266,7 @@ def runs_modules_plainly(handler: Any, inner_actions: tuple[str, ...] | None) ->
 
 
 def around_modules(around: Callable[[Any, str, dict[str, Any], Callable[[dict[str, Any]], Any]], Any]) -> None:
-    """Has each module run through around, with its action, name and arguments, just before it is sent to its host."""
+    """Patches Ansible to call around(action, name, args, run) for each module, just before it is sent to its host."""
     execute = ActionBase._execute_module
 
     def execute_around(action: Any, module_name: Any = None, module_args: Any = None, *args: Any, **kwargs: Any) -> Any:
@@ -269,7 +280,7 @@ def around_modules(around: Callable[[Any, str, dict[str, Any], Callable[[dict[st
 
 
 def instead_of_stat(answer: Callable[[str, bool], dict[str, Any] | None]) -> None:
-    """Lets answer say what an action wants to know of a path on its host. After None, the module stat is run."""
+    """Patches Ansible to ask answer(path, follow) when an action stats a remote path. On None, stat runs as usual."""
     stat = ActionBase._execute_remote_stat
 
     def answer_or_stat(action: Any, path: str, all_vars: Any, follow: bool, *args: Any, **kwargs: Any) -> Any:
@@ -280,7 +291,7 @@ def instead_of_stat(answer: Callable[[str, bool], dict[str, Any] | None]) -> Non
 
 @contextlib.contextmanager
 def replacing_command(handler: Any, mark: str, start: Callable[[str, Any], dict[str, Any]]) -> Iterator[None]:
-    """Gives start each command of an action that holds a mark, with its standard input, to run in its own way."""
+    """Within the context, calls start(command, stdin) in place of each of an action's commands that contains `mark`."""
     execute = handler._low_level_execute_command
 
     def execute_or_start(command: str, sudoable: bool = True, in_data: Any = None, *args: Any, **kwargs: Any) -> Any:
@@ -294,7 +305,7 @@ def replacing_command(handler: Any, mark: str, start: Callable[[str, Any], dict[
 
 
 def around_file_search(around: Callable[[Callable[[], str]], str]) -> None:
-    """Wraps the search by which actions and lookups find a file in a role or beside the playbook."""
+    """Patches Ansible to call `around` for the search by which actions and lookups find a role's or playbook's file."""
     loader = _need("ansible.parsing.dataloader", "DataLoader")
     search = loader.path_dwim_relative_stack
     loader.path_dwim_relative_stack = lambda *args, **kwargs: around(lambda: search(*args, **kwargs))
@@ -302,7 +313,7 @@ def around_file_search(around: Callable[[Callable[[], str]], str]) -> None:
 
 @contextlib.contextmanager
 def moving_paths(move: Callable[[str], str]) -> Iterator[None]:
-    """Gives move each path that a plugin has Ansible make absolute."""
+    """Within the context, passes each path that a plugin resolves with DataLoader.path_dwim through `move`."""
     loader = _need("ansible.parsing.dataloader", "DataLoader")
     make_absolute = loader.path_dwim
     loader.path_dwim = lambda self, given: move(make_absolute(self, given))
@@ -313,7 +324,11 @@ def moving_paths(move: Callable[[str], str]) -> Iterator[None]:
 
 
 def around_lookup(name: str, around: Callable[[list[Any], Callable[[list[Any]], Any]], Any]) -> None:
-    """Wraps one of Ansible's lookups, with its terms. Ansible loads the same file once for each form of the name."""
+    """Patches one of Ansible's lookups to call around(terms, run).
+
+    Ansible loads a separate class for the short, the ansible.builtin and the ansible.legacy name, so each is
+    patched.
+    """
     loader = _need("ansible.plugins.loader", "lookup_loader")
 
     def wrap(run: Any) -> Any:
@@ -324,20 +339,21 @@ def around_lookup(name: str, around: Callable[[list[Any], Callable[[list[Any]], 
 
 
 def _plugins_of_jinja() -> Any:
-    is_old = not hasattr(importlib.import_module("ansible.template"), "trust_as_template")  # Up to 2.18.
+    # This is true up to ansible-core 2.18.
+    is_old = not hasattr(importlib.import_module("ansible.template"), "trust_as_template")
     module = "ansible.template" if is_old else "ansible._internal._templating._jinja_plugins"
     return _need(module, "JinjaPluginIntercept")
 
 
 def around_tests(wrap: Callable[[str, Any], Any]) -> None:
-    """Lets wrap replace each test, and also each filter, that a template asks for by name."""
+    """Patches Ansible to let wrap(name, plugin) replace each Jinja test and filter that a template uses."""
     plugins = _plugins_of_jinja()
     get = plugins.__getitem__
     plugins.__getitem__ = lambda self, name: wrap(str(name), get(self, name))
 
 
 def around_included_files(locate: Callable[[str], str]) -> None:
-    """Has include_tasks read its file where locate says."""
+    """Patches include_tasks to read its file from the path that `locate` returns."""
     strategy = _need("ansible.plugins.strategy", "StrategyBase")
     load = strategy._load_included_file
 
@@ -353,14 +369,17 @@ def around_included_files(locate: Callable[[str], str]) -> None:
 
 
 def variables_folder(task: Any, given: str) -> str:
-    """Returns the folder that the option dir of include_vars means."""
+    """Resolves the `dir` option of include_vars to a folder, in the way that Ansible does."""
     if role := getattr(task, "_role", None):
         return str(os.path.join(role._role_path, "" if given.split("/")[0] == "vars" else "vars", given))
     return str(os.path.join(os.path.dirname(task.get_path().rpartition(":")[0]), given))
 
 
 def on_uncompiled_templates(note: Callable[[Any], None]) -> None:
-    """Up to 2.18, Ansible answers a template that is one variable with a number or a boolean without Jinja."""
+    """Patches Ansible to pass `note` the templates that may never reach Jinja.
+
+    Up to ansible-core 2.18, Ansible evaluates "{{ name }}" by itself if the variable is a number or a boolean.
+    """
     template = importlib.import_module("ansible.template")
     if not hasattr(template, "trust_as_template"):
         render = template.Templar.template
@@ -381,7 +400,7 @@ def _blocks_in(parts: list[Any]) -> Iterator[Any]:
 
 
 def tasks_in(parts: list[Any]) -> list[Any]:
-    """Returns the tasks of a list of tasks and blocks, at any depth."""
+    """Returns all tasks in a list of tasks and blocks, including those in nested blocks, `rescue` and `always`."""
     return [
         task
         for part in parts
@@ -390,7 +409,7 @@ def tasks_in(parts: list[Any]) -> list[Any]:
 
 
 def on_blocks(note: Callable[[Any], None]) -> None:
-    """Gives note each block that the run may enter, also those of roles and included files."""
+    """Patches Ansible to pass `note` each block that the run may enter, including those of roles and included files."""
     block = _need("ansible.playbook.block", "Block")
     keep_tagged = _need(block, "filter_tagged_tasks")
 
@@ -404,30 +423,30 @@ def on_blocks(note: Callable[[Any], None]) -> None:
 
 
 def includes_of(task: Any) -> Iterator[Any]:
-    """Yields the tasks that have included a task, the nearest first."""
+    """Yields the include tasks through which a task was loaded, from the innermost to the outermost."""
     while (task := getattr(task, "_parent", None)) is not None:
         if not hasattr(task, "rescue"):
             yield task
 
 
 def running_task() -> Any:
-    """Returns the task in whose fork a lookup runs, or None."""
+    """Returns the task that this worker process runs, or None in Ansible's main process."""
     return getattr(multiprocessing.current_process(), "_task", None)
 
 
 def running_folder() -> str | None:
-    """Returns the folder in which the fork's engine runs, if it has one already."""
+    """Returns the playbook's folder, in which this worker's engine runs, or None in Ansible's main process."""
     loader = getattr(multiprocessing.current_process(), "_loader", None)
     return str(loader.get_basedir()) if loader else None
 
 
 def repeats(task: Any) -> bool:
-    """Tells whether a task may run its action more than once."""
+    """Returns whether a task may run its action more than once, because of a loop or retries."""
     return bool(task.loop or task.loop_with or task.until or task.retries)
 
 
 def expected_module() -> tuple[str, str] | None:
-    """Guesses, in a new fork, which of our modules it will run on the controller, and in which folder."""
+    """Returns the Hawser module that a new worker will probably run on the controller, and its folder, or None."""
     worker: Any = multiprocessing.current_process()
     try:
         task, folder = worker._task, worker._loader.get_basedir()
@@ -440,7 +459,7 @@ def expected_module() -> tuple[str, str] | None:
 
 
 def display_on_stderr(line: str) -> None:
-    """Has the main process print a line. In a fork, ansible-runner's Display garbles the job's events."""
+    """Has Ansible's main process print a line, because printing from a worker corrupts ansible-runner's events."""
     if send := getattr(getattr(Display(), "_final_q", None), "send_display", None):
         send("display", line, stderr=True)
     else:
@@ -448,12 +467,13 @@ def display_on_stderr(line: str) -> None:
 
 
 def written_arguments(task: Any) -> list[Any]:
-    """Returns the mappings, and templates of mappings, that the task itself gives as arguments."""
+    """Returns the arguments that are written in the task itself, as dictionaries or as templates of dictionaries."""
     try:
         parser = _need("ansible.parsing.mod_args", "ModuleArgsParser")
         written = dict(parser(task_ds=_need(task, "get_ds")(), collection_list=task.collections).parse()[1])
     except AnsibleError:
-        return []  # Then an option that a group also gives is taken for the group's.
+        # Without the parser, an option that both the task and an action group set is treated as the group's.
+        return []
     return [written.pop("_variable_params", None), written.pop("_raw_params", None), written]
 
 
@@ -462,10 +482,11 @@ def loader_of(plugin: Any) -> Any:
 
 
 def read_file(loader: Any, path: str) -> bytes:
-    """Returns a file's content, decrypted if it is in a vault."""
+    """Returns a file's content, decrypted if Ansible Vault has encrypted it."""
     if hasattr(loader, "_get_file_contents"):
         return bytes(loader._get_file_contents(path)[0])
-    decrypted = loader.get_real_file(path)  # The public way, which takes a temporary file.
+    # The public API is only a fallback, because it writes the decrypted content to a temporary file.
+    decrypted = loader.get_real_file(path)
     try:
         with open(decrypted, "rb") as file:
             return file.read()
@@ -474,12 +495,15 @@ def read_file(loader: Any, path: str) -> bytes:
 
 
 def file_of(playbook: Any) -> str:
-    """Returns a playbook's path as the command line has it. Only a report needs it, so no run fails for want of it."""
+    """Returns a playbook's path as given on the command line, or "" if it is unknown. Only the report shows it."""
     return str(getattr(playbook, "_file_name", ""))
 
 
 def outcome_part(outcome: Any, name: str) -> Any:
-    """Returns the result, task or host of what a callback is given. They are private up to 2.18."""
+    """Returns the `result`, `task` or `host` of the task result that a callback receives.
+
+    Up to ansible-core 2.18, these attributes start with an underscore.
+    """
     return getattr(outcome, name) if hasattr(outcome, name) else _need(outcome, f"_{name}")
 
 
@@ -488,7 +512,7 @@ class Action(ActionBase):
 
     @classmethod
     def beside(cls: type[AnyAction], handler: Any) -> AnyAction:
-        """Returns an action for the same task and connection as another collection's."""
+        """Returns an instance of this class that shares the task and the connection of another action plugin."""
         names = ("_task", "_connection", "_play_context", "_loader", "_templar", "_shared_loader_obj")
         return cls(*(_need(handler, name) for name in names))
 
@@ -513,17 +537,19 @@ class Action(ActionBase):
         )
 
     def is_local(self) -> bool:
-        # Network connections set _remote_is_local. Without it, the engine is started through the connection.
+        # Network connections set _remote_is_local. If Ansible drops that name, the engine is started through the
+        # connection, which is slower but still works.
         return self.connection.transport == "local" or getattr(self.connection, "_remote_is_local", False)
 
     def can_pipe(self) -> bool:
-        """Tells whether a command's standard input can be reached. Only a terminal is in the way."""
+        """Returns whether data can be sent to a command's standard input, which is not possible through a terminal."""
         connection = self.connection
-        if not connection.has_pipelining or getattr(connection, "_is_tty_requested", bool)():  # From 2.19.
+        # _is_tty_requested exists from ansible-core 2.19.
+        if not connection.has_pipelining or getattr(connection, "_is_tty_requested", bool)():
             return False
         if not connection.become:
             return True
-        # Pipelining may be off because sudo demands a terminal; su always does.
+        # With become, the user may have turned pipelining off because sudo requires a terminal. su always requires one.
         if connection.become.require_tty or not hasattr(self, "_is_pipelining_enabled"):
             return False
         return bool(self._is_pipelining_enabled("new"))
@@ -532,7 +558,10 @@ class Action(ActionBase):
         return dict(_need(self, "_low_level_execute_command")(command, sudoable=become, in_data=stdin))
 
     def reconnect(self) -> None:
-        """Is for a copy of the fork. Most connections start a process for each command, and need nothing."""
+        """Makes a forked child open its own SSH session, because paramiko and libssh cannot share the parent's.
+
+        Other connections start a new process for each command, and need nothing.
+        """
         if self.connection.transport.endswith(("paramiko", "libssh")):
             self.connection._connected = False
             for cache in ("SSH_CONNECTION_CACHE", "SFTP_CONNECTION_CACHE"):
@@ -540,7 +569,11 @@ class Action(ActionBase):
 
     @contextlib.contextmanager
     def check_mode(self, is_on: bool) -> Iterator[None]:
-        """The variable ansible_check_mode stays as it is. In 2.16, some actions ask the play's context."""
+        """Turns check mode on or off for the task within the context. The variable ansible_check_mode does not
+        change.
+
+        The play context is set too, because some actions in ansible-core 2.16 read it.
+        """
         task, context = self.task, _need(self, "_play_context")
         before = task.check_mode, context.check_mode
         task.check_mode = context.check_mode = is_on
@@ -558,7 +591,7 @@ class Action(ActionBase):
         return dict(execute(module_name=name, module_args=args, task_vars=task_vars, wrap_async=wrap_async))
 
     def upload(self, source: str, name: str) -> str:
-        """Copies a file to the task's temporary folder on the host, and returns its path there."""
+        """Copies a file to the task's temporary folder on the managed host, and returns its path there."""
         shell = _need(self.connection, "_shell")
         folder = shell.tmpdir or _need(self, "_make_tmp_path")()
         path = str(shell.join_path(folder, name))
@@ -568,11 +601,12 @@ class Action(ActionBase):
 
     def render(self, source: str, overrides: dict[str, Any], newline: str, **settings: Any) -> Any:
         template = importlib.import_module("ansible.template")
-        if hasattr(template, "trust_as_template"):  # The public way, from 2.19.
+        if hasattr(template, "trust_as_template"):  # ansible-core 2.19 and later have a public API for this.
             overrides = {**overrides, "newline_sequence": newline}
             templar = self.templar.copy_with_new_env(**settings)
             return templar.template(template.trust_as_template(source), escape_backslashes=False, overrides=overrides)
-        environment = _need(template, "AnsibleEnvironment")  # It gives text, also with jinja2_native.
+        # AnsibleEnvironment renders to a string even if jinja2_native is on.
+        environment = _need(template, "AnsibleEnvironment")
         templar = self.templar.copy_with_new_env(environment, newline_sequence=newline, **settings)
         return _need(templar, "do_template")(source, escape_backslashes=False, overrides=overrides)
 

@@ -1,5 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Previews a task beyond the plan of a stage, just before the real run would start it, and decides on it."""
+"""Decides whether a task may run when a staged apply goes beyond the tasks that the approved plan covers.
+
+Each such task is previewed alone just before it would start, and its changes are then approved or refused.
+"""
 
 from __future__ import annotations
 
@@ -13,14 +16,18 @@ from . import engine, folder, internals, questions, shared
 from .stages import Stage
 from .steps import record
 
-# What is done at a task that would change something. The hawser command sets the last two.
+# What to do at a task that would change something. Only `hawser playbook` can choose ASK or GO_ON.
 STOP, ASK, GO_ON = "stop", "ask", "go on"
 DELETING = re.compile(r"\b(absent|delete|uninstall|prune|drain|k8s_drain)\b")
-LONGEST_ANSWER = 25 * 3600 + 61  # A second preview believes it to be so many seconds later.
+# A task's second preview moves the clock forward by this much, so that the day, hour, minute and second all change.
+LONGEST_ANSWER = 25 * 3600 + 61
 
 
 class LaterTasks:
-    """Is made in Ansible's main process, since a task's fork may have no terminal."""
+    """Approves or refuses the tasks beyond the plan.
+
+    It is created in Ansible's main process and keeps the terminal open, because a worker may not have one.
+    """
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
@@ -31,13 +38,16 @@ class LaterTasks:
             self._screen = os.dup(2 if os.isatty(2) else 0)
 
     def concerns(self, step: Any, is_planned: bool) -> bool:
-        """Where nobody can approve more, a handler or a rescue is left to the guard."""
+        """Returns whether a task must be previewed and approved before it starts.
+
+        If nobody can approve more changes, a handler or a rescue task starts anyway, and the plan limits its writes.
+        """
         if self._stage.is_ordinary(step):
             return self._stage.is_beyond_plan or not is_planned
         return self._stage.is_beyond_plan and self._choice != STOP
 
     def decide(self, step: Any, task: Any, preview: Callable[[int], None]) -> dict[str, Any] | None:
-        """Returns the gate's rules for a task that may start. Otherwise it ends the stage."""
+        """Previews a task and returns the rules for a TaskGate that admits it, or ends the stage and returns None."""
         previews = [_in_a_fork(preview, 0)]
         try:
             if folder.has_chance(previews[0]):
@@ -46,7 +56,7 @@ class LaterTasks:
             objection = self._objection_to_handlers(task, verdict)
             if "gate" in verdict and not objection:
                 return dict(verdict["gate"])
-            with folder.lock("question"):  # Hosts take turns.
+            with folder.lock("question"):  # The lock keeps parallel hosts from prompting at the same time.
                 if not (objection := objection or self._objection(step, verdict)):
                     return dict(questions.ask("approve", previews=previews[:1])["gate"])
         finally:
@@ -56,7 +66,11 @@ class LaterTasks:
         return None
 
     def _objection_to_handlers(self, task: Any, verdict: dict[str, Any]) -> str:
-        """A task must not notify a handler that then may not run, since the next stage would not notify it again."""
+        """Returns why a task may not run because of the handlers that it notifies, or "".
+
+        If the task ran and its handler were then refused, the next stage would find no change and never notify the
+        handler.
+        """
         reports_change = "gate" not in verdict or verdict.get("reports_change") or task.changed_when
         if not task.notify or not reports_change or shared.never_changes(task) or self._choice == ASK:
             return ""
@@ -82,7 +96,11 @@ class LaterTasks:
 
 
 def _in_a_fork(preview: Callable[[int], None], shift: int) -> dict[str, Any]:
-    """A preview changes Ansible's classes and the task. If it breaks, its journal has no end."""
+    """Previews one task in a child process, and returns that preview's run folder.
+
+    A child is needed because a preview patches Ansible and changes the task. If the child crashes, the engine sees
+    that its journal is incomplete.
+    """
     own = folder.add_preview()
     if child := os.fork():
         os.waitpid(child, 0)
@@ -93,5 +111,6 @@ def _in_a_fork(preview: Callable[[int], None], shift: int) -> dict[str, Any]:
         preview(shift)
         engine.close_all()
     finally:
-        os.kill(os.getpid(), signal.SIGKILL)  # None of its parent's code may run here.
+        # SIGKILL keeps the child from running the exit handlers and the remaining code of its parent.
+        os.kill(os.getpid(), signal.SIGKILL)
     return own

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The base of every lookup."""
+"""The base class of Hawser's lookup plugins, which pass their options to the engine."""
 
 from __future__ import annotations
 
@@ -11,13 +11,14 @@ from ansible.plugins.lookup import LookupBase
 
 from . import engine
 
-# A task's fork may be the first to import this, and the engine starts while it imports the rest.
-with contextlib.suppress(AnsibleError, OSError):  # The lookup meets it again, and reports it.
+# A task's worker may be the first process to import this file. Starting the engine now lets it boot while Python
+# imports the remaining modules.
+with contextlib.suppress(AnsibleError, OSError):
     engine.start("k8s")
 
 
 def _calls_in(arguments: dict[str, Any]) -> int:
-    """Counts the calls of lookups that a task's arguments spell out."""
+    """Counts the calls of lookup() and query() that are written directly in a task's arguments."""
     return sum(text.count("lookup(") + text.count("query(") for text in arguments.values() if isinstance(text, str))
 
 
@@ -29,7 +30,8 @@ class EngineLookup(LookupBase):
         engine.start(self.plugin)
         from . import files, internals, shared
 
-        internals.preload(connection="local", shell="sh")  # Ansible needs them next, and the engine is still starting.
+        # Ansible needs these plugins next, so load them while the engine is still starting.
+        internals.preload(connection="local", shell="sh")
         kwargs.pop("wantlist", None)
         if self.takes_terms:
             kwargs["_terms"] = [

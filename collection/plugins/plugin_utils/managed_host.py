@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Runs the engine through a task's connection: on a managed host, under become, or asynchronously."""
+"""Runs the engine through a task's connection, which is needed on a managed host, with become, and with async."""
 
 from __future__ import annotations
 
@@ -23,9 +23,10 @@ def run(action: Any, name: str, request: bytes, task_vars: dict[str, Any], local
         answer = _start(action, binary, serve, request)
         return engine.decode(answer["rc"], answer["stdout"], answer["stderr"])
 
-    # Ansible's own machinery is needed, so a small Python module relays the request.
+    # Async tasks and connections without pipelining can only run Python modules, so a small module relays the request.
     _start(action, binary, _script(binary, "exit 0", local, drain=False), None)
-    # It is in the request. Left on the task, it would be on the command line of the module and of each async poll.
+    # The request already contains the environment. If it stayed on the task, Ansible would put it on the command line
+    # of the module and of each async poll, where other users could read it.
     action.task.environment = []
     arguments = {"command": serve, "request": request.decode()}
     result: dict[str, Any] = action.run_module("hawser.k8s.internal.relay", arguments, task_vars)
@@ -33,9 +34,9 @@ def run(action: Any, name: str, request: bytes, task_vars: dict[str, Any], local
 
 
 def ask(action: Any, name: str, request: bytes, needs: str) -> dict[str, Any]:
-    """Sends a short request that holds no secret on the command line, which works with any connection.
+    """Sends a short request on the command line, which works with every connection. The request must hold no secret.
 
-    If a folder that it needs is not on the host, no engine is started or installed, and the result is empty.
+    If the folder `needs` does not exist on the host, the result is empty and no engine is started or installed.
     """
     binary = engine.binary_for(name)
     serve = f'{{ printf %s {shlex.quote(request.decode())} | "$engine" ansible; exit; }}'
@@ -46,7 +47,8 @@ def ask(action: Any, name: str, request: bytes, needs: str) -> dict[str, Any]:
 
 def _script(binary: str, then: str, local: bool, drain: bool, first: str = "") -> str:
     digests = {platform: digest for platform, (_, digest) in _builds(binary).items()}
-    local_copy = engine.find(binary) if local else None  # It will do, unless the become user cannot read it.
+    # On the controller, the engine needs no upload unless the become user cannot read it.
+    local_copy = engine.find(binary) if local else None
     return host_scripts.start(binary, digests, then, local_copy, drain, first)
 
 
@@ -59,17 +61,20 @@ def _start(action: Any, binary: str, command: str, stdin: bytes | None) -> dict[
 
 
 def _lacking(answer: dict[str, Any]) -> str | None:
-    """Returns the host's platform, if it says that it has no engine."""
+    """Returns the host's platform, such as linux-arm64, if the start script found no engine there, and otherwise
+    None.
+    """
     last = answer["stdout"][-200:].split()[-2:]
     return str(last[1]) if len(last) == 2 and last[0] == host_scripts.MISSING and "}" not in last[1] else None
 
 
 @functools.cache
 def _builds(binary: str) -> dict[str, tuple[str, str]]:
-    """Returns the path and checksum of each build of a binary, by platform."""
+    """Returns the path and the checksum of each available build of a binary, by platform."""
     pattern = os.path.join(glob.escape(engine.ENGINES), "*", binary)
     paths = {os.path.basename(os.path.dirname(path)): path for path in glob.glob(pattern)}
-    with contextlib.suppress(AnsibleError):  # The managed host may have its own.
+    # A missing local build is not an error, because the managed host may have the engine on its PATH.
+    with contextlib.suppress(AnsibleError):
         paths[engine.own_platform()] = engine.find(binary)
     return {platform: (path, _checksum(path)) for platform, path in paths.items()}
 
@@ -90,7 +95,7 @@ def _upload(action: Any, binary: str, platform: str, builds: dict[str, tuple[str
             f"or copy them to {os.path.join(engine.ENGINES, platform)} on the controller."
         )
     source, digest = builds[platform]
-    if piped:  # This needs no temporary folder, and so no home.
+    if piped:  # Piping needs no temporary folder on the host, so it also works for a user without a home folder.
         with open(source, "rb") as file:
             answer = action.run_command(host_scripts.install(binary, digest, None), file.read())
     else:

@@ -1,5 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Puts together what a plan adds to a run: the gate, the shadow and the endpoints, the watch on chance, and stages."""
+"""Sets up what a playbook run needs to make or apply a plan.
+
+That is the check of each task against the plan, the interception of file tasks and commands, the detection of random
+values, and stages.
+"""
 
 from __future__ import annotations
 
@@ -26,26 +30,34 @@ Run = Callable[[], Any]
 
 
 def _noting_passwords(terms: list[Any], lookup: Callable[[list[Any]], Any]) -> Any:
-    """Has the report mask them in any object. Playbooks draw shorter ones for the ends of names."""
+    """Runs the password lookup and records its results as secrets, so that the report masks them in every object.
+
+    Short results are not recorded, because playbooks also use the lookup for random suffixes of names.
+    """
     drawn = lookup(terms)
     record({"passwords": {str(password): True for password in drawn if len(password) >= SHORTEST_PASSWORD}})
     return drawn
 
 
 class PlannedRun:
-    """Is made in Ansible's main process. rules are the engine's for an approved plan, and empty while one is made."""
+    """The state of a run that makes or applies a plan. It is created in Ansible's main process.
+
+    `rules` is what the engine has read from the approved plan, and is empty while a plan is being made.
+    """
 
     def __init__(self, recorder: Recorder, rules: Mapping[str, Any]) -> None:
         self._recorder = recorder
         self._plan_gate = Gate(rules, id_of) if rules.get("admitted") and not recorder.checking else None
-        self.gate = self._plan_gate  # It is another only for a task beyond the plan.
+        # This is the plan's gate, except while a task beyond the plan runs with a gate of its own.
+        self.gate = self._plan_gate
         self.stage: stages.Stage | None = None
         self._later_tasks: LaterTasks | None = None
         self._interceptor: Interceptor | None = None
         self._drawn: set[tuple[Step | None, str]] = set()
         with recorder.or_incomplete():
             if recorder.is_supported:
-                # A plan of version 1 binds no tasks, and has no writes of commands.
+                # A plan file of version 1 lists neither tasks nor the writes of commands, so commands cannot be checked
+                # against it.
                 self._intercept(not rules or bool(rules.get("admitted")), second_preview.clock_shift())
         if recorder.checking and not shared.plan_path():
             second_preview.Answers.watch()
@@ -59,7 +71,7 @@ class PlannedRun:
             internals.around_lookup("password", _noting_passwords)
 
     def _intercept(self, uses_endpoints: bool, clock_shift: int) -> None:
-        """Has files and commands previewed, or commands guarded."""
+        """Starts intercepting tasks: files and commands in a preview, and only commands in a real run."""
         internals.require_interception()
         chance = Chance(self._note_drawn, clock_shift) if self._recorder.checking else None
         self._interceptor = Interceptor(self.gate, chance, uses_endpoints, self._recorder.own_step)
@@ -71,7 +83,11 @@ class PlannedRun:
             folder.mark_chance()
 
     def _conclude(self, task: Any, failure: internals.Failure | None) -> bool:
-        """Runs in the fork when a task has ended. No later stage can bring a variable that no task sets."""
+        """Runs in the worker when a task ends, and returns whether the task must count as skipped.
+
+        It also records a failure on a variable that no task has set, because a later stage could not fix such a
+        failure.
+        """
         undefined = UNDEFINED.search(failure.message) if failure else None
         if undefined and undefined[1] not in self._recorder.variables and (step := self._recorder.own_step()):
             step.note(lacksVariable=True)
@@ -87,7 +103,7 @@ class PlannedRun:
             places.remove()
 
     def hold_back(self, step: Step, task: Any, handler: Any, task_vars: dict[str, Any], run: Run) -> Any:
-        """Returns the result of an item that may not start, or None."""
+        """Returns a skipped or failed result for a task or loop item that may not start, and None if it may."""
         if self._later_tasks and not step.ends_stage:
             preview = functools.partial(self._preview_alone, step.task["host"], task, handler, task_vars, run)
             self._decide_if_later(self._later_tasks, step, task, preview)
@@ -107,7 +123,7 @@ class PlannedRun:
         return self._interceptor.run(handler, task_vars, step, run)
 
     def _decide_if_later(self, later: LaterTasks, step: Step, task: Any, preview: Callable[[int], None]) -> None:
-        """An item beyond the plan that may start gets a gate of its own."""
+        """If the task lies beyond the plan and is approved now, replaces self.gate with a gate that admits it."""
         gate = self.gate = self._plan_gate
         if gate is None or gate.is_harmless(task):
             return
@@ -118,7 +134,9 @@ class PlannedRun:
     def _preview_alone(
         self, host: str, task: Any, handler: Any, task_vars: dict[str, Any], run: Run, clock_shift: int
     ) -> None:
-        """Turns a copy of a real task's fork into a whole preview of one item."""
+        """Previews one task or loop item, by switching a forked copy of its worker from the real run to preview
+        mode.
+        """
         self._recorder.checking, self.gate, self._later_tasks = True, None, None
         task_vars["ansible_check_mode"] = True
         self._intercept(True, clock_shift)

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Shows what a task waits for, while it waits."""
+"""Prints progress lines, such as what a task is waiting for, while the task is still running."""
 
 from __future__ import annotations
 
@@ -22,7 +22,8 @@ Show = Callable[[str], None]
 
 def shower(host: str) -> Show:
     def show(line: str) -> None:
-        # Standard output may be for a program, and in a pipe Ansible holds it back until the task ends.
+        # Progress goes to standard error, because a program may be parsing standard output, and Ansible buffers
+        # standard output in a pipe until the task ends.
         display_on_stderr(f"waiting: [{host}] {line.removeprefix(PROGRESS).strip()}")
 
     return show
@@ -30,10 +31,11 @@ def shower(host: str) -> Show:
 
 @contextlib.contextmanager
 def from_host(action: Any, show: Show) -> Iterator[str]:
-    """Gives the path of a file on the managed host, and reads it while a command runs there.
+    """Yields the path of a progress file on the managed host, and shows the file's new lines until the context ends.
 
-    That command's own output comes only at its end. A connection is not for two threads, so a fork
-    has its own copy, which only those connections allow that start a process for each command.
+    Ansible returns a remote command's output only when it has finished, so a forked child polls the file. That is
+    safe only with the ssh and local connections, which start a new process for each command. With any other
+    connection the path is "".
     """
     task = action.task
     may_wait = task.action.endswith(("helm", "_scale", "_drain")) or any("wait" in option for option in task.args)
@@ -47,7 +49,8 @@ def from_host(action: Any, show: Show) -> Iterator[str]:
         try:
             _poll(action, path, writable)
         finally:
-            os.kill(os.getpid(), signal.SIGKILL)  # None of its parent's code may run here.
+            # SIGKILL keeps the child from running the exit handlers and the remaining code of its parent.
+            os.kill(os.getpid(), signal.SIGKILL)
     os.close(writable)
 
     def relay() -> None:
@@ -65,7 +68,8 @@ def from_host(action: Any, show: Show) -> Iterator[str]:
 
 def _poll(action: Any, path: str, pipe: int) -> None:
     parent, shown = os.getppid(), 0
-    Display().verbosity = 0  # Being killed while it prints would leave Ansible's queue locked.
+    # The child must not print, because being killed while printing would leave Ansible's display queue locked.
+    Display().verbosity = 0
     time.sleep(PAUSE)
     while os.getppid() == parent:
         printed = action.run_command(f"cat {path}")["stdout"]

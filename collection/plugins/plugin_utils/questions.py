@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Asks the engine what the run's journal says so far."""
+"""Asks the engine for conclusions from the run's journal, such as whether a second preview is needed."""
 
 from __future__ import annotations
 

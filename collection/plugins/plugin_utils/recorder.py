@@ -1,8 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Follows a run of Ansible: it starts a step for each task on each host, and has a plan's parts see each action.
+"""Records a playbook run in the journal, as one step for each task on each host.
 
-Ansible may rewrite or hide the results that callbacks get. So what a task's module returns is noted
-in the task's own fork, and the callbacks add only whether it changed, failed or was skipped.
+Ansible may rewrite or hide the results that callbacks receive, for example with no_log. So a module's result is
+recorded in the task's worker process, and the callbacks add only whether the task changed, failed or was skipped.
 """
 
 from __future__ import annotations
@@ -22,10 +22,10 @@ from .steps import CHECK_MODE, NAME, Step, id_of, is_meta, module_of, record
 
 
 class Recorder:
-    """Follows one run of Ansible. There is one, however many callbacks are on."""
+    """Records one run of Ansible in the journal. All of Hawser's callbacks share one Recorder."""
 
     def __init__(self) -> None:
-        self.plan: Any = None  # The plan callback sets a PlannedRun.
+        self.plan: Any = None  # The plan callback sets this to its PlannedRun.
         self._started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         self._playbooks: list[str] = []
         self._play = ""
@@ -33,10 +33,12 @@ class Recorder:
         self._name = ""
         self._main_process = os.getpid()
         self.checking = internals.run_is_check()
-        self.variables = {CHECK_MODE}  # Those that tasks have set so far.
-        self._latest: dict[str, Step] = {}  # By host.
-        self._current: Step | None = None  # In a fork, its own step.
-        self._rescues: dict[str, dict[str, Any]] = {}  # By a task's file and line, the tasks that run if it fails.
+        self.variables = {CHECK_MODE}  # The names of the variables that `register` and set_fact have set so far.
+        self._latest: dict[str, Step] = {}  # The latest step of each host.
+        # The step that was started last. In a worker process, this is the worker's own step.
+        self._current: Step | None = None
+        # For each task, by its file and line, the `rescue` tasks that run if it fails.
+        self._rescues: dict[str, dict[str, Any]] = {}
         self._on_standby: set[tuple[str, str]] = set()
         shared.Callbacks.begin_call = self._begin_call
         shared.Callbacks.record = record
@@ -50,7 +52,11 @@ class Recorder:
 
     @contextlib.contextmanager
     def or_incomplete(self) -> Iterator[None]:
-        """A preview goes on in plain check mode if this ansible-core lacks a private name. A real run cannot."""
+        """Handles an ansible-core that lacks a private name that Hawser needs.
+
+        A preview falls back to plain check mode and is marked incomplete. A real run fails, since it cannot enforce
+        the plan.
+        """
         try:
             yield
         except AnsibleError as error:
@@ -60,7 +66,7 @@ class Recorder:
             record({"unsupported": f"files and commands cannot be previewed. {error}"})
 
     def start_playbook(self, playbook: Any) -> None:
-        """Ansible runs the playbooks of one command line in turn."""
+        """Records the start of a playbook. One ansible-playbook command can run several playbooks in turn."""
         self._playbooks.append(internals.file_of(playbook))
         self.note_status(ended=False, stopped=[], playbooks=self._playbooks, started=self._started)
 
@@ -77,13 +83,16 @@ class Recorder:
     def start_task(self, task: Any) -> None:
         self._number += 1
         self._name = task.get_name()
-        if is_meta(task):  # It has no fork, and no host of its own.
+        # Ansible runs a meta task in its main process and reports no host for it, so it gets one step without a host.
+        if is_meta(task):
             self._step(task, "").note_uses(self.variables & set(NAME.findall(str(task.when))), str(task.when))
 
     def start_step(self, task: Any, host: str) -> None:
-        """Is called just before Ansible forks for a task."""
+        """Starts the step of a task on a host. Ansible calls this just before it forks the task's worker."""
         if not self.is_supported and shared.involves_plan():
-            task.check_mode = True  # Nothing could shadow a task with check_mode: false.
+            # Tasks cannot be intercepted on this ansible-core, so a task with `check_mode: false` would make real
+            # changes.
+            task.check_mode = True
         step = self._latest[host] = self.begin_step(task, host)
         self.variables.update(step.sets)
         if rescue := list(self._rescues.get(task.get_path(), {}).values()):
@@ -99,7 +108,8 @@ class Recorder:
 
     def _step(self, task: Any, host: str) -> Step:
         step = Step(self._number, self._play, task, host)
-        if self._name != step.task["name"]:  # Ansible renders a name only while it announces the task.
+        # Ansible renders the templates in a task's name only while it announces the task, so use the announced name.
+        if self._name != step.task["name"]:
             step.task["name"] = self._name
             step.note(name=self._name)
         return step
@@ -116,12 +126,12 @@ class Recorder:
             step.note(**failures.fields_of(internals.outcome_part(outcome, "result"), step.failed_items))
 
     def note_failed_item(self, outcome: Any) -> None:
-        """From ansible-core 2.22 on, the result of a whole loop does not say which of its items failed."""
+        """Keeps the result of a failed loop item, because from ansible-core 2.22 the loop's result does not mark it."""
         if step := self._latest.get(internals.outcome_part(outcome, "host").get_name()):
             step.failed_items.append(dict(internals.outcome_part(outcome, "result")))
 
     def end_play(self, play: Any) -> None:
-        """Comes last, since an included role adds its handlers when it is included."""
+        """Records the play's handlers as tasks that may run. This waits for the end, as include_role adds handlers."""
         if self.checking:
             self._stand_by("handler", internals.tasks_in(play.handlers), self._latest)
         self._latest = {}
@@ -142,7 +152,9 @@ class Recorder:
         return self._current if os.getpid() != self._main_process else None
 
     def _watch_templates(self) -> None:
-        """Notes which earlier results and which files a task uses, however many variables and templates lie between."""
+        """Patches Jinja and lookups to record which registered variables and which files each task uses, even
+        indirectly.
+        """
         preprocess, find_file = jinja2.Environment.preprocess, LookupBase.find_file_in_search_path
 
         def note_source(source: Any) -> None:
@@ -169,7 +181,7 @@ class Recorder:
             step.note_args({"lookup": name})
 
     def run_action(self, task: Any, handler: Any, task_vars: dict[str, Any], run: Callable[[], Any]) -> Any:
-        """Runs in the fork, for each item and attempt whose condition holds."""
+        """Runs and records an action. The worker calls it for each loop item and retry whose `when` condition holds."""
         step = self.own_step()
         if step is None:
             return run()
@@ -185,7 +197,8 @@ class Recorder:
             step.has_run = True
         if self.checking:
             step.note_result(result)
-        # The engine learns the secrets of the objects that it reads and writes.
+        # The values of a no_log task are recorded as secrets, so that reports mask them. Hawser's modules that read or
+        # write objects are exempt, because the engine already knows which of their values are secret.
         if task.no_log and not step.is_guarded and module_of(task) != "k8s_info":
             record({"noLogValues": dict.fromkeys(failures.texts_in([task.args, result]), True)})
         return result

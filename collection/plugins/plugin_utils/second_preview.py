@@ -1,5 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Has the engine preview the playbook once more, if the first preview has drawn on chance or the clock."""
+"""Has the engine preview the playbook a second time if the first preview used random values or the current time.
+
+Comparing the two previews shows which fields cannot be predicted.
+"""
 
 from __future__ import annotations
 
@@ -15,12 +18,12 @@ from . import folder, questions, shared
 
 
 def clock_shift() -> int:
-    """Returns how many seconds later a second preview is to believe it to be, or 0 in any other run."""
+    """Returns the number of seconds that a second preview adds to the clock, or 0 in any other run."""
     return int(os.environ.get("HAWSER_SECOND_PREVIEW") or 0) if folder.is_owned() else 0
 
 
 class Answers:
-    """What the user has typed at vars_prompt and pause. A second preview gets the same, and asks nothing."""
+    """Records what the user types at vars_prompt and pause, and replays it in a second preview, which must not ask."""
 
     given: ClassVar[dict[str, list[str]]] = {"variables": [], "pauses": []}
 
@@ -34,9 +37,12 @@ class Answers:
 
         def ask_variable_once(*args: Any, **kwargs: Any) -> Any:
             call = inspect.signature(ask_variable).bind(*args, **kwargs)
-            if is_second and cls.given["variables"]:  # Without a terminal, Ansible takes the default.
+            # A second preview has no terminal, so Ansible takes the prompt's default. The recorded answer is passed as
+            # that.
+            if is_second and cls.given["variables"]:
                 call.arguments["default"] = cls.given["variables"].pop(0)
-                if call.arguments.get("salt"):  # The answer is its hash already, and a new one would be the same.
+                # The recorded answer is already hashed with this fixed salt, so it must not be hashed again.
+                if call.arguments.get("salt"):
                     call.arguments["encrypt"] = None
             answer = ask_variable(*call.args, **call.kwargs)
             if not is_second:
@@ -44,7 +50,8 @@ class Answers:
             return answer
 
         def pause_once(*args: Any, **kwargs: Any) -> Any:
-            is_asking = os.getpid() == main_process  # A fork passes its question on.
+            # A worker forwards its prompt to the main process, so only the main process records or replays the answer.
+            is_asking = os.getpid() == main_process
             if is_asking and is_second and cls.given["pauses"]:
                 return cls.given["pauses"].pop(0).encode("latin-1")
             answer = pause(*args, **kwargs)
@@ -56,12 +63,16 @@ class Answers:
 
 
 def make_if_needed() -> None:
-    """A preview that is compared with a plan needs none, since the plan says what is unknown."""
+    """Runs the second preview if it is needed.
+
+    A preview that is compared with a saved plan needs none, because the plan already says which fields are unknown.
+    """
     if clock_shift() or shared.plan_path() or not folder.has_chance():
         return
     if not (reason := questions.ask("chance")["reason"]):
         return
-    if "ansible-playbook" not in os.path.basename(sys.argv[0]):  # The program round Ansible must not be started again.
+    # The second preview repeats this process's command line, which is not safe if another program embeds Ansible.
+    if "ansible-playbook" not in os.path.basename(sys.argv[0]):
         Display().warning(
             f"The preview drew on {reason}, and only under ansible-playbook can it find what that affects."
         )

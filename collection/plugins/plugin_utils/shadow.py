@@ -1,5 +1,10 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Asks the engine which paths stand for the user's in a preview, and gives results the user's paths back."""
+"""Translates between real paths and paths in a preview's shadow folder.
+
+The shadow folder is a temporary copy of the paths that a preview changes, so that the real files stay untouched. The
+engine maintains it (see internal/input/shadow). A request names a path and a `use`, which says what the caller will
+do with the path, for example "read", "file" (write it) or "removal".
+"""
 
 from __future__ import annotations
 
@@ -14,22 +19,26 @@ from . import engine, internals
 from .shadow_places import Place
 
 WRITING = ("file", "folder", "tree", "checkout", "link", "removal", "temporary folder", "scratch")
-LONGEST_BATCH = 100  # A request to a managed host is part of a command line.
+LONGEST_BATCH = 100  # A request to a managed host goes on a command line, whose length is limited.
 
 
 class Unsafe(Exception):
-    """Says why a module cannot run into the shadow."""
+    """Raised when a module's file access cannot safely be redirected into the shadow folder. The message says why."""
 
 
 class Shadow:
-    """One user's shadow on one host, for one task. Without an action, it is that of the controller's user."""
+    """Translates paths for one task, using the shadow folder of one user on one host.
+
+    Without an `action`, it uses the shadow folder of the user who runs Ansible on the controller.
+    """
 
     def __init__(self, place: Place, action: Any = None, folder: str | None = None) -> None:
         self.place = place
-        self.written: list[dict[str, Any]] = []  # The paths that it has given out for writing.
+        self.written: list[dict[str, Any]] = []  # The paths that have been handed out for writing.
         self._action = action
         self._folder = folder or (internals.loader_of(action).get_basedir() if action else None)
-        self._given: dict[str, str] = {}  # By each path that it has given out, the one that was asked for.
+        # Maps each path that has been handed out to the real path that was asked for.
+        self._given: dict[str, str] = {}
 
     def ask(self, use: str, *paths: Any, inside: str = "") -> list[dict[str, Any]]:
         answers: list[dict[str, Any]] = []
@@ -53,7 +62,9 @@ class Shadow:
         return str(self.one(use, path, inside)["path"])
 
     def _send(self, questions: list[dict[str, str]], writes: bool) -> dict[str, Any]:
-        """Returns nothing for a read, if nothing has been written on that host."""
+        """Sends a request to the engine. A read gets an empty result if the preview has written nothing on that
+        host.
+        """
         direct = self._action is None or self._action.is_direct()
         if direct and not writes and not os.path.isdir(self.place.dir) and not questions[0]["use"].startswith("stat"):
             return {}
@@ -78,7 +89,7 @@ class Shadow:
         return path.startswith(self.place.dir + "/")
 
     def real(self, text: str) -> str:
-        """Turns each path of the shadow in a text into the user's."""
+        """Replaces each shadow path in a string with the real path that it stands for."""
         if self._given.get(text, text) != text:
             return self._given[text]
         if self.place.dir not in text:

@@ -1,8 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Chooses the folder of each user's shadow on each host, and removes those folders again.
+"""Chooses where each user's shadow folder is on each host, and removes those folders when the preview ends.
 
-A shadow lies in its host's temporary folder. Its name says which run of which controller it belongs to, so that
-a later run can tell what a killed one has left.
+A shadow folder holds the files that a preview writes, and lies in its host's temporary folder. Its name identifies
+the controller and the run, so that a later run can remove the folders that a killed run has left behind.
 """
 
 from __future__ import annotations
@@ -24,14 +24,15 @@ from ansible.utils.display import Display
 from . import folder, host_scripts
 
 PREFIX = "hawser-shadow-"
-PLACES = "shadows"  # In the run's folder, a line for each machine and user with a shadow.
-PATIENCE = 60  # In seconds, for the removal on managed hosts.
+PLACES = "shadows"  # This file in the run folder has a line for each host and user that has a shadow folder.
+PATIENCE = 60  # How many seconds to wait for shadow folders to be removed.
 
 
 class Place(NamedTuple):
     dir: str
     owner: int
-    is_partial: bool = False  # Another user of its machine has a shadow too, whose files this one lacks.
+    # Another user on the same host also has a shadow folder, so this folder may lack some of the preview's files.
+    is_partial: bool = False
 
     def describe(self) -> dict[str, Any]:
         return {"dir": self.dir, "owner": self.owner}
@@ -43,7 +44,7 @@ class Pipe(NamedTuple):
 
 
 def _controller() -> str:
-    """Is the same for the runs whose process IDs can be compared."""
+    """Returns an ID for this machine, boot and PID namespace. Runs with the same ID can check each other's PIDs."""
     namespace = ""
     with contextlib.suppress(OSError), open("/proc/sys/kernel/random/boot_id", encoding="ascii") as boot:
         namespace = boot.read() + os.readlink("/proc/self/ns/pid")
@@ -51,7 +52,7 @@ def _controller() -> str:
 
 
 def _has_ended(name: str) -> bool:
-    """Tells whether a shadow belongs to a run of this controller that no longer exists."""
+    """Returns whether a shadow folder belongs to a run on this controller whose process no longer exists."""
     controller, _, rest = name.removeprefix(PREFIX).partition("-")
     try:
         os.kill(int(rest.partition("-")[0]), 0)
@@ -63,13 +64,18 @@ def _has_ended(name: str) -> bool:
 
 
 def _abandoned(temporary: str, names: Iterable[str], old: Iterable[str], owner: int) -> list[str]:
-    """Of another controller's shadow nothing is known, so it goes once it is a day old."""
+    """Returns the user's shadow folders that no run needs any more.
+
+    There is no way to check on another controller's run, so its folder counts as abandoned once it is a day old.
+    """
     own = [name for name in names if name.startswith(PREFIX) and name.partition(".")[0].endswith(f"-{owner}")]
     return [f"{temporary}/{name}" for name in own if name in old or _has_ended(name)]
 
 
 def _survey(printed: str) -> tuple[int, str, list[str], list[str]]:
-    """Reads what host_scripts.SURVEY has printed: the user, the temporary folder, its shadows, and the old ones."""
+    """Parses the output of host_scripts.list_shadows: the user's ID, the temporary folder, all shadows, and old
+    ones.
+    """
     lines = [line.strip() for line in printed.rpartition(host_scripts.SURVEYED)[2].strip().splitlines()]
     if len(lines) < 2 or not lines[0].isdigit() or not lines[1].startswith("/"):
         raise AnsibleError("its host has no POSIX shell, or no temporary folder")
@@ -81,7 +87,7 @@ def _run_here(command: str) -> str:
 
 
 def sweep_controller() -> None:
-    """Removes what killed runs have left on the controller."""
+    """Removes the shadow folders that killed runs have left on the controller."""
     with os.scandir(tempfile.gettempdir()) as entries:
         if not any(entry.name.startswith(PREFIX) for entry in entries):
             return
@@ -90,12 +96,13 @@ def sweep_controller() -> None:
 
 
 class Places:
-    """The shadows of one preview. It is made in Ansible's main process, and each fork inherits it."""
+    """The shadow folders of one preview. It is created in Ansible's main process, and workers inherit it."""
 
     def __init__(self) -> None:
         self._name = f"{PREFIX}{_controller()}-{os.getpid()}-{os.urandom(8).hex()}"
         self.controller = self._place(os.path.realpath(tempfile.gettempdir()), os.geteuid())
-        # Whoever reads the first pipe learns of the run's end, also if Ansible is killed.
+        # The cleanup processes wait for the first pipe to close, which happens even if Ansible is killed. The second
+        # pipe closes when the cleanup on all managed hosts has finished.
         self._running = Pipe(*os.pipe())
         self._removing = Pipe(*os.pipe())
         self._remover = subprocess.Popen(
@@ -114,7 +121,10 @@ class Places:
         return os.path.isdir(self.controller.dir) or os.path.exists(folder.path(PLACES))
 
     def of(self, action: Any, task_vars: Mapping[str, Any], writes: bool) -> Place | None:
-        """Returns the place of a task's user on its host. For a reader, it is None while no task has written."""
+        """Returns the shadow folder for a task's host and user.
+
+        For a task that only reads on a managed host, it returns None until some task has written a file.
+        """
         if action is None or action.is_direct():
             return self._beside_others(self.controller, "")
         if not writes and not self.any_written():
@@ -142,7 +152,10 @@ class Places:
         return Place(place.dir, place.owner, is_partial)
 
     def _find(self, action: Any) -> Place:
-        """Root shares the shadow of the user who has logged in. Any other user that a task becomes has their own."""
+        """Chooses the shadow folder on a task's host, and removes abandoned folders there.
+
+        With become, root shares the folder of the login user. Any other user gets a separate folder.
+        """
         owner, temporary, names, old = _survey(action.run_command(host_scripts.survey(""), become=False)["stdout"])
         if action.connection.become:
             other = _survey(action.run_command(host_scripts.survey("/tmp"))["stdout"])
@@ -153,25 +166,30 @@ class Places:
         return self._place(temporary, owner)
 
     def _remove_later(self, action: Any, place: Place) -> None:
-        """Leaves a copy of this fork waiting for the run's end. Only a fork has the task's connection and passwords."""
+        """Forks a background process that removes a host's shadow folder when the run ends.
+
+        It must be a copy of this worker, because only the worker has the task's connection and passwords.
+        """
         if child := os.fork():
             os.waitpid(child, 0)
             return
         try:
-            os.setsid()  # Ctrl-C must not reach it.
+            os.setsid()  # A new session keeps Ctrl-C from killing the cleanup process.
             if os.fork() == 0:
                 _drop_files(keep={self._running.reader, self._removing.writer})
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
-                Display().verbosity = 0  # Ansible's queue is gone.
+                # The cleanup process must not print, because Ansible's display queue is closed.
+                Display().verbosity = 0
                 os.read(self._running.reader, 1)
                 signal.alarm(PATIENCE)
                 action.reconnect()
                 action.run_command(host_scripts.remove([place.dir]))
         finally:
-            os.kill(os.getpid(), signal.SIGKILL)  # None of its parent's code may run here.
+            # SIGKILL keeps the child from running the exit handlers and the remaining code of its parent.
+            os.kill(os.getpid(), signal.SIGKILL)
 
     def remove(self) -> None:
-        """Returns once every shadow has been removed."""
+        """Tells the cleanup processes to remove every shadow folder, and waits for them."""
         for pipe in (self._running, self._removing):
             os.close(pipe.writer)
         if not select.select([self._removing.reader], [], [], PATIENCE)[0]:
@@ -181,7 +199,10 @@ class Places:
 
 
 def _drop_files(keep: set[int]) -> None:
-    """Lets go of pipes and locks for which others wait. Their numbers stay taken, as Python still holds them."""
+    """Releases the inherited pipes and locks, for which other processes may be waiting.
+
+    Each descriptor is pointed at /dev/null and not closed, because Python objects still refer to its number.
+    """
     nothing = os.open(os.devnull, os.O_RDWR)
     for number in {int(name) for name in os.listdir("/dev/fd")} - keep:
         os.dup2(nothing, number)

@@ -1,8 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Tells an engine of the run that its task is part of.
+"""Tells the engine about the playbook run that a task belongs to, and stores what the engine adds to that run.
 
-An engine on the controller opens the run's folder itself. For any other, the files that it needs are
-carried with the request, and what it adds to them comes back with the result.
+An engine on the controller opens the shared run folder itself. An engine on a managed host cannot, so the files that
+it needs are sent with the request, and its additions come back with the result.
 """
 
 from __future__ import annotations
@@ -46,13 +46,13 @@ def involves_plan() -> bool:
 
 
 def never_changes(task: Any) -> bool:
-    """Tells whether a task says `changed_when: false`."""
+    """Returns whether a task has a literal `changed_when: false`."""
     conditions = task.changed_when if isinstance(task.changed_when, list) else [task.changed_when]
     return any(str(condition).strip().lower() in ("false", "no") for condition in conditions)
 
 
 def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_module: bool = False) -> dict[str, Any]:
-    """Returns what the engine needs to know of the run."""
+    """Returns the `run` part of a request, which tells the engine the run's mode, plan and shared folder."""
     checking, planned = bool(variables.get("ansible_check_mode")), involves_plan()
     if planned and not Callbacks.plan_is_active:
         raise AnsibleError("A plan needs its callback: add hawser.k8s.plan to ANSIBLE_CALLBACKS_ENABLED.")
@@ -80,36 +80,44 @@ def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_mo
 
 
 def describe_shadow(action: Any, variables: Mapping[str, Any], writes: bool) -> dict[str, Any]:
-    """Returns what the engine needs to know of a preview's files. Without an action, it is for the controller."""
+    """Returns the part of a request that locates the preview's shadow folder. With no action, it is the
+    controller's.
+    """
     place = Callbacks.shadow_of(action, variables, writes) if Callbacks.shadow_of else None
     may_miss_files = bool(Callbacks.shadow_of) and (folder.has_skipped() or bool(place and place.is_partial))
     return {"shadow": place and place.describe(), "after_skipped": may_miss_files}
 
 
 def carry(run: dict[str, Any], send: Send, in_background: bool, in_check_mode: bool) -> dict[str, Any]:
-    """Sends a request to an engine that cannot reach the controller's files."""
+    """Sends a request, with the run folder's files, to an engine that cannot open that folder itself."""
     if not run.get("folder"):
         return _opened(send(run))
     run = {**run, "folder": {"refused": folder.has_refusal()}}
     carried = {name: _read(name) for name in PLAN_FILES} if run["approved"] else {}
-    if Callbacks.record:  # If no result comes, the journal still says that the engine may have written.
+    # Record the call first, so that if no result arrives, the journal still shows that the engine may have written.
+    if Callbacks.record:
         call = {"remote": True, "step": run["step"], "task": run["task"], "check": in_check_mode}
         Callbacks.record(call, call=run["label"])
         carried[folder.JOURNAL] = {"key": folder.text(folder.key_of(f"{folder.JOURNAL} {run['label']}"))}
-    if in_background:  # The request is kept on the host's disk, so it gets no key to a state with secrets.
+    # Ansible stores an async request on the host's disk, so it must not contain the keys to files that hold secrets.
+    if in_background:
         return _opened(send({**run, "host_state": "", "folder": {**run["folder"], "carried": carried}}))
     return _carry_states(run, send, carried)
 
 
 def _carry_states(run: dict[str, Any], send: Send, carried: dict[str, Any]) -> dict[str, Any]:
-    """Adds the host's own state, and the previews of the clusters that its tasks have asked for."""
+    """Sends a request with the host's state and the previewed writes of the clusters that the host has used.
+
+    If the engine answers that it needs another cluster's previewed writes, the request is sent again with them.
+    """
     wanted = folder.path(run["host_state"] + ".wants")
     while True:
         with open(wanted, "a+", encoding="ascii") as file, contextlib.ExitStack() as locks:
             file.seek(0)
             held = {name: locks.enter_context(folder.lock(name)) for name in sorted(set(file.read().split()))}
             carried |= {name: _content(name, state) for name, state in held.items()}
-            carried[run["host_state"]] = _read(run["host_state"])  # Other tasks of this host need not wait for it.
+            # This file is copied and not kept locked, so that other tasks for the host can run meanwhile.
+            carried[run["host_state"]] = _read(run["host_state"])
             result = _opened(send({**run, "folder": {**run["folder"], "carried": carried}}))
             ended = result.get("hawser_run", {})
             _append(ended, held, carried.__contains__)
@@ -149,7 +157,8 @@ def _opened(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def conclude(result: dict[str, Any]) -> dict[str, Any]:
-    """Takes out of a result what the engine had to tell the run, and returns that."""
+    """Removes the engine's private `hawser_run` key from a result, stores its additions, and returns its content."""
     ended: dict[str, Any] = _opened(result).pop("hawser_run", {})
-    _append(ended, {}, PLAN_FILES.__contains__)  # Those of an async job have not been appended yet.
+    # An async job's additions to the plan arrive only now, with the result of async_status.
+    _append(ended, {}, PLAN_FILES.__contains__)
     return ended

@@ -1,5 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Ends a run with stages before a task, so that no host fails and the handlers that have been notified still run."""
+"""Ends the current stage of a staged run (--staged) before a task that cannot be previewed or approved yet.
+
+The remaining tasks are skipped and not failed, so that notified handlers still run and no `rescue` section does.
+"""
 
 from __future__ import annotations
 
@@ -19,27 +22,30 @@ def is_on() -> bool:
 
 
 class Stage:
-    """Is made in Ansible's main process. end is the task before which the approved plan ends, if there is one."""
+    """Tracks where the current stage ends. It is created in Ansible's main process.
+
+    `end` identifies the task before which the approved plan ends, and is None if the plan covers the whole playbook.
+    """
 
     def __init__(self, is_preview: bool, end: Mapping[str, Any] | None, current_step: Callable[[], Any]) -> None:
         self._is_preview = is_preview
         self._end = end
         self._current_step = current_step
         self._starts: collections.Counter[tuple[str, str]] = collections.Counter()
-        self._positions: dict[str, internals.Position] = {}  # By host.
+        self._positions: dict[str, internals.Position] = {}  # Where each host is in its play, by host name.
         self._occurrence = 0
         self.is_beyond_plan = False
         self.play: Any = None
-        self.changed: set[str] = set()  # The registered results that report a change.
+        self.changed: set[str] = set()  # The names of the registered variables whose tasks reported a change.
         internals.passing_over_tasks(self._passes_over)
 
     def start_playbook(self, playbook: Any) -> None:
-        """A later play may name hosts or files that only a later stage has."""
+        """Drops the plays after the stage's end, because they may name hosts or files that do not exist yet."""
         plays = playbook.get_plays()
         playbook.get_plays = lambda: _Plays(plays)
 
     def start_play(self, play: Any) -> None:
-        """If hosts ran free, the end of a stage would depend on which of them is fastest."""
+        """Forces the linear strategy, because with `free` the stage's end would depend on which host is fastest."""
         self.play = play
         if str(play.strategy).rpartition(".")[2] in ("free", "host_pinned"):
             play.strategy = "linear"
@@ -52,12 +58,18 @@ class Stage:
             self.is_beyond_plan = True
 
     def is_ordinary(self, step: Any) -> bool:
-        """Is false for a handler and for what follows a failure, which cannot wait for a later stage."""
+        """Returns False for a handler and for a task that follows a failure, which cannot be put off to a later
+        stage.
+        """
         position = self._positions[step.task["host"]]
         return not position.in_handler and not position.after_failure
 
     def _passes_over(self, host: str, task: Any, position: internals.Position) -> bool:
-        """Ansible's own meta tasks are those that run the handlers. Another host's rescue goes on to its end."""
+        """Returns whether a task must be left out because the stage has ended.
+
+        Handlers still run, and so do the implicit meta tasks with which Ansible flushes them. A host that is in a
+        `rescue` section finishes it, unless that host ended the stage itself.
+        """
         self._positions[host] = position
         is_ansibles = task.implicit and task.action.endswith("meta")
         has_ended = folder.has_stage_end(host if position.after_failure else "")
@@ -66,7 +78,10 @@ class Stage:
         return passes_over
 
     def _warn_of_lost_change(self, task: Any) -> None:
-        """The next stage finds this one's changes made, so a task that waits for `result is changed` may never run."""
+        """Warns about a left-out task with a condition such as `when: result is changed`.
+
+        The next stage finds the change already made, so such a task may never run.
+        """
         condition = str(task.when)
         if self._is_preview and "changed" in condition and self.changed.intersection(NAME.findall(condition)):
             warning = (
@@ -81,7 +96,9 @@ class Stage:
         folder.mark_stage_end(step.task["host"])
 
     def conclude(self, task: Any, failure: internals.Failure | None) -> bool:
-        """Runs in the fork, and tells whether the task is to count as skipped."""
+        """Ends the stage at a finished task if necessary, and returns whether its failure must be reported as a
+        skip.
+        """
         step = self._current_step()
         if step is None:
             return False
@@ -92,20 +109,28 @@ class Stage:
         elif failure and self._would_lose_handlers(step, failure):
             step.note(failed=True)
             self.end_before(step, "it has failed")
-        if failure and step.ends_stage:  # Ansible would have printed it too.
+        if failure and step.ends_stage:  # Ansible will report the task as skipped, so its error must be printed here.
             message = "its message is hidden by no_log" if task.no_log else failure.message
             internals.display_on_stderr(f"The stage ends at this task, which fails: {message}")
         is_other_hosts_end = self._is_preview and self.is_ordinary(step) and folder.has_stage_end()
         return bool(failure) and (step.ends_stage or is_other_hosts_end)
 
     def _would_lose_handlers(self, step: Any, failure: internals.Failure) -> bool:
-        """Ansible runs no handler on a host that has failed, but those of the approved part must run."""
+        """Returns whether a failure beyond the plan would keep Ansible from running handlers that are already
+        notified.
+
+        Ansible runs no handlers on a failed host, but the approved tasks rely on theirs.
+        """
         position = self._positions[step.task["host"]]
         is_final = not failure.is_ignored and not step.has_rescue and not position.in_handler
         return self.is_beyond_plan and position.has_notified and is_final
 
     def _wanting(self, step: Any, failure: internals.Failure | None) -> str:
-        """A playbook asks whether something is there with a task that only looks, and gets over its failure."""
+        """Returns why a task needs a value that only the real run can produce, or "".
+
+        A failure that the playbook ignores or rescues does not count, because playbooks use such tasks to test
+        whether something exists.
+        """
         if not failure:
             is_suspect = step.uses_in_values and folder.has_skipped()
             return str(questions.ask("guessing", step=step.key)["reason"]) if is_suspect else ""

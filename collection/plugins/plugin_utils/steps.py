@@ -1,5 +1,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Appends a step to the run's journal for each task on each host. The engine draws the conclusions."""
+"""Writes steps to the run's journal. A step is one task on one host, and the engine builds reports and plans from
+them.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +25,9 @@ NAME = re.compile(r"[A-Za-z_]\w*")
 
 
 def record(fields: Mapping[str, Any], **subject: str) -> None:
-    """Sets fields of a step, of a call, or with no subject of the run."""
+    """Appends an encrypted record that sets fields of a step (step=...), of an engine call (call=...), or of the
+    run.
+    """
     nonce, content = os.urandom(12), json.dumps({**subject, "fields": fields}, default=str).encode()
     sealed = AESGCM(folder.key_of(f"{folder.JOURNAL} {LABEL}")).encrypt(nonce, content, None)
     folder.append_to_journal(f"\n{LABEL} {folder.text(nonce + sealed)}".encode())
@@ -35,12 +39,16 @@ def _our_module(action: str, collections: tuple[str, ...]) -> str:
 
 
 def module_of(task: Any) -> str:
-    """Returns the name of the Hawser module that a task runs, or ""."""
+    """Returns the short name of the Hawser module that a task runs, or "" for any other task."""
     return _our_module(str(task.action), tuple(task.collections or ()))
 
 
 def id_of(task: Any) -> str:
-    """Is the same in each run of a task as it is written. A guarded task's arguments are bound by its writes."""
+    """Returns an ID that stays the same between runs as long as the task's source does not change.
+
+    For a Hawser module that writes objects, only the action and the name count, because the plan checks each write
+    itself.
+    """
     written = task.get_ds() or {"name": task.name}
     definition = [task.action, written.get("name") if module_of(task) in GUARDED else written]
     return hashlib.sha256(json.dumps(definition, skipkeys=True, default=lambda _: "").encode()).hexdigest()[:16]
@@ -55,7 +63,7 @@ def is_meta(task: Any) -> bool:
 
 
 def _harmless_uses_of_check_mode(task: Any) -> list[str]:
-    """Returns the task's templates that name ansible_check_mode, and that cannot change what it writes."""
+    """Returns the task's templates that use ansible_check_mode in a place that cannot affect what the task writes."""
     keywords = [task.ignore_errors, task.failed_when, task.changed_when, task.until, task.diff, task.no_log]
     values = keywords + [task.args.get(option) for option in ("wait", "atomic")]
     texts = [text for value in values for text in (value if isinstance(value, list) else [value])]
@@ -84,7 +92,7 @@ def _texts(args: Mapping[str, Any]) -> dict[str, list[str]]:
 
 
 class Step:
-    """One task on one host."""
+    """One task on one host, as the journal records it."""
 
     def __init__(self, number: int, play: str, task: Any, host: str, standby: str = "") -> None:
         place = place_of(task)
@@ -102,7 +110,8 @@ class Step:
         self.has_run = False
         self.failed_items: list[Mapping[str, Any]] = []
         self.has_rescue = False
-        self.rescue_fails = False  # Its rescue ends in a failure of its own, as one that only cleans up does.
+        # The task's `rescue` has a fail or assert task, so it cleans up without recovering.
+        self.rescue_fails = False
         self._files: list[dict[str, Any]] = []
         self._shadow = ""
         self.note(
@@ -124,7 +133,9 @@ class Step:
         record(fields, step=self.key)
 
     def note_uses(self, names: set[str], source: str) -> None:
-        if self.has_run:  # Then its own variable is its own result, as in changed_when.
+        # After the task has run, its registered variable holds its own result, as in changed_when, not an earlier
+        # task's.
+        if self.has_run:
             names -= set(self.sets)
         if names - self.uses:
             if CHECK_MODE in names - self.uses:
@@ -144,7 +155,7 @@ class Step:
         self._files += [file for file in files if file not in self._files]
 
     def note_unpreviewed(self, reason: str, task: Any, may_change: bool) -> None:
-        """A reason may quote a part of the task."""
+        """Records that the task could not be previewed. With no_log the reason is hidden, as it may quote the task."""
         self.note(notPreviewed="the reason is hidden by no_log" if task.no_log else reason, check=True)
         if may_change:
             self.note(wouldChange=True)
@@ -162,7 +173,7 @@ class Step:
         return bool(self.has_rescue or task.ignore_errors or task.failed_when)
 
     def note_args(self, args: Mapping[str, Any]) -> None:
-        """Keeps those of every item of a loop."""
+        """Records the task's arguments, adding to the values of earlier loop items."""
         more = {
             name: [text for text in texts if text not in self.args.get(name, ())]
             for name, texts in _texts(args).items()

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Renders the files of the k8s module's template option."""
+"""Renders the Jinja files that the `template` option of the k8s module names."""
 
 from __future__ import annotations
 
@@ -46,5 +46,5 @@ def _render(action: Any, item: Any, task_vars: dict[str, Any]) -> dict[str, str]
         text = action.render(source, overrides, newline, **settings)
     except Exception as error:
         raise AnsibleActionFail(f"Cannot render the template {path}: {error}") from error
-    # A template that is one expression can give data instead of text.
+    # A template that consists of one expression can render to a list or a dictionary instead of a string.
     return {"name": path, "text": text if isinstance(text, str) else engine.to_json(text)}

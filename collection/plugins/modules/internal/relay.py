@@ -22,10 +22,10 @@ def main() -> None:
         argument_spec={"command": {"required": True}, "request": {"required": True, "no_log": True}},
         supports_check_mode=True,
     )
-    # exec leaves no shell between this process and the engine, which stops when its parent does.
+    # The engine stops when its parent process ends. `exec` replaces the shell, so that this module is that parent.
     command = "exec " + module.params["command"]
     request = module.params["request"].encode()
-    # The output is copied, not inherited, because Mitogen replaces sys.stdout.
+    # Mitogen replaces sys.stdout, so the engine's output must be captured and written there, not inherited.
     engine = subprocess.run(command, shell=True, input=request, capture_output=True, check=False)
     sys.stdout.write(engine.stdout.decode())
     sys.stderr.write(engine.stderr.decode(errors="replace"))
