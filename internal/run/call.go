@@ -176,11 +176,14 @@ type Result struct {
 	Refused bool   `json:"refused,omitempty"`
 	// UsedRandomValues is set if the call used something that differs between previews, such as a chart's random values.
 	UsedRandomValues bool `json:"drew,omitempty"`
+	// ExecPluginFailed is set if a kubeconfig's credential plugin failed the task. The collection then adds what the
+	// plugin printed on standard error to the task's message.
+	ExecPluginFailed bool `json:"exec_plugin_failed,omitempty"`
 }
 
 // IsZero reports whether the Result has nothing to report.
 func (r Result) IsZero() bool {
-	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.UsedRandomValues
+	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.UsedRandomValues && !r.ExecPluginFailed
 }
 
 // Err returns an error that must fail the task even if the module carried on, as it does with continue_on_error. That

@@ -13,6 +13,7 @@ from ansible.utils.display import Display
 
 from ..plugin_utils import collector, engine, folder, internals, shadow_places, shared, stages
 from ..plugin_utils.planned_run import PlannedRun
+from ..plugin_utils.process_state import STATE
 
 DOCUMENTATION = """
 name: plan
@@ -42,7 +43,7 @@ class CallbackModule(collector.Collector):
             if not folder.is_owned() and (value := self.get_option(option)):
                 os.environ[variable] = os.path.abspath(os.path.expanduser(value))
         os.environ["HAWSER_STAGED"] = str(self.get_option("staged") or False)
-        is_first, shared.Callbacks.plan_is_active = not shared.Callbacks.plan_is_active, True
+        is_first, STATE.is_plan_callback_enabled = not STATE.is_plan_callback_enabled, True
         super().v2_playbook_on_start(playbook)
         if is_first and shared.involves_plan():
             try:
@@ -64,11 +65,11 @@ class CallbackModule(collector.Collector):
         if folder.is_owned():
             threading.Thread(target=_end_with_owner, daemon=True).start()
         rules = self._call("start").get("gate", {}) if shared.plan_path() or not folder.is_owned() else {}
-        if self.recorder is None:
+        if STATE.recorder is None:
             self._stop("the run's journal cannot be kept")
             return
         shadow_places.sweep_controller()
-        self._run = self.recorder.plan = PlannedRun(self.recorder, rules)
+        self._run = STATE.recorder.plan = PlannedRun(STATE.recorder, rules)
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
         super().v2_playbook_on_task_start(task, is_conditional)

@@ -43,6 +43,7 @@ def run(name: str, binary: str, options: dict[str, Any]) -> None:
         said = engine.stderr.decode(errors="replace").strip()
         module.fail_json(msg=f"The Hawser engine ended with status {engine.returncode} and no result: {said}")
     result = json.loads(engine.stdout)
+    result.pop("hawser_run", None)  # This key is meant for Hawser's action plugin, not for the user.
     for warning in result.pop("warnings", ()):
         module.warn(warning)
     finish = module.fail_json if result.get("failed") else module.exit_json

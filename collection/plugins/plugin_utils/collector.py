@@ -10,12 +10,13 @@ import contextlib
 import os
 import signal
 import sys
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.plugins.callback import CallbackBase
 from ansible.utils.display import Display
 
 from . import folder, internals, shared, steps
+from .process_state import STATE
 from .recorder import Recorder
 
 
@@ -23,8 +24,6 @@ class Collector(CallbackBase):
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "aggregate"
     CALLBACK_NEEDS_ENABLED = True
-
-    recorder: ClassVar[Recorder | None] = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,8 +63,8 @@ class Collector(CallbackBase):
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
         try:
-            if Collector.recorder is None:
-                Collector.recorder = self._recorder = Recorder()
+            if STATE.recorder is None:
+                self._recorder = Recorder()
         except Exception as error:
             self.cannot_record(error)
         self._record("start_playbook", playbook)

@@ -35,6 +35,10 @@ class LeftToAnsible(Exception):
         self.names_write = names_write
 
 
+class NoClusterUsedError(LeftToAnsible):
+    """Raised in a real run for a command that never contacts a cluster. Ansible may run it without any check."""
+
+
 def _arguments(action: EngineAction, module: str) -> dict[str, Any]:
     given = {name: value for name, value in action.task.args.items() if value is not None}
     texts = [given.pop(name) for name in ("_raw_params", "cmd", "argv") if given.get(name) or given.pop(name, None)]
@@ -88,7 +92,7 @@ def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_fa
     if read.get("failed") or read.get("left"):
         raise LeftToAnsible(read.get("left") or read["msg"], must_not_run, names_write)
     if not is_preview and not read["uses_cluster"]:
-        raise LeftToAnsible("")
+        raise NoClusterUsedError("it does not use a cluster")
     args["may_skip"] = bool(task.check_mode) and (bool(task.until) or not handles_failure)
     try:
         return call(action, "command", args, task_vars, bool(read["writes_files"]))

@@ -5,6 +5,7 @@ it.
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import datetime
 import gc
@@ -21,6 +22,7 @@ from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
 from .catalog import SECOND_ENGINE, VERSION
+from .process_state import STATE
 
 ENGINES = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "engines")
 PROGRESS = "progress "  # The engine starts a progress line with this prefix, to tell it from the result.
@@ -84,8 +86,16 @@ def decode(code: int, stdout: str, stderr: str) -> dict[str, Any]:
         result: dict[str, Any] = json.loads(stdout[stdout.rfind("\n", 0, -2) + 1 :])
     except ValueError:
         return {"failed": True, "msg": f"The Hawser engine ended with status {code} and no result: {stderr.strip()}"}
-    if "credential plugin" in result.get("msg", "") and stderr.strip():
+    # A kubeconfig's credential plugin explains its failure on the standard error that it shares with the engine.
+    if stderr.strip() and unpack_run_updates(result).get("hawser_run", {}).get("exec_plugin_failed"):
         result["msg"] += f"; it said: {stderr.strip()}"
+    return result
+
+
+def unpack_run_updates(result: dict[str, Any]) -> dict[str, Any]:
+    """Decodes a result's private `hawser_run` key in place. The engine sends it as base64 so that Ansible keeps it."""
+    if isinstance(result.get("hawser_run"), str):
+        result["hawser_run"] = json.loads(base64.b64decode(result["hawser_run"]))
     return result
 
 
@@ -104,7 +114,7 @@ class Engine:
     def __init__(self, binary: str, cwd: str | None) -> None:
         self._owner = os.getpid()
         self._environment: dict[str, str] | None = None
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (It lasts as long as the process.)
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (The file must stay open while the engine runs.)
         # Only a task's worker process is tuned, so that the setting ends with the task.
         if multiprocessing.parent_process():
             # Ansible copies a result several times, and with a large result the garbage collector would run again and
@@ -150,14 +160,11 @@ class Engine:
         return decode(0 if line else process.wait(), line, self._errors.read().decode(errors="replace"))
 
 
-_engines: dict[tuple[str, str | None], Engine] = {}
-
-
 def start(name: str, cwd: str | None = None) -> None:
     """Starts an engine ahead of its first request, so that it boots while Python does other work."""
     key = (binary_for(name), cwd)
-    if key not in _engines and multiprocessing.parent_process():
-        _engines[key] = Engine(*key)
+    if key not in STATE.engines and multiprocessing.parent_process():
+        STATE.engines[key] = Engine(*key)
 
 
 def run(
@@ -175,13 +182,13 @@ def run(
     gets a new engine.
     """
     key, environment = (binary_for(name), cwd), environment or {}
-    engine = _engines.pop(key, None)
+    engine = STATE.engines.pop(key, None)
     if engine is None or not engine.serves(environment):
         engine, last = Engine(*key), last and engine is None
     result = engine.ask(request, environment, show, last)
     # Helm's plugin commands keep global state, so an engine that has run them is not reused.
     if multiprocessing.parent_process() and not name.startswith("helm_plugin"):
-        _engines[key] = engine
+        STATE.engines[key] = engine
     else:
         engine.close()
     return result
@@ -191,7 +198,7 @@ def close_all() -> None:
     """Waits for this process's engines to exit. It is for a process that ends without running Python's exit
     handlers.
     """
-    for engine in _engines.values():
+    for engine in STATE.engines.values():
         engine.close()
 
 

@@ -18,36 +18,38 @@ import tempfile
 from typing import Any, BinaryIO
 
 from . import internals
+from .process_state import STATE, GivenRunFolder
 
 JOURNAL = "journal"
-
-_given: dict[str, Any] = {}
 
 
 def adopt() -> None:
     """Uses the run folder of the `hawser playbook` command, if that command started Ansible."""
     if made := os.environ.pop("HAWSER_RUN_FOLDER", ""):
         pipe = os.open(os.path.join(made, "key"), os.O_RDONLY | os.O_NONBLOCK)
-        _given.update(path=made, key=os.read(pipe, 1024), owned=True)
+        STATE.given_run_folder = GivenRunFolder(made, os.read(pipe, 1024), is_owned_by_cli=True)
         os.close(pipe)
 
 
 def is_owned() -> bool:
-    return bool(_given.get("owned"))
+    """Returns whether `hawser playbook` created the run folder, and so will read it when Ansible has ended."""
+    return bool(STATE.given_run_folder and STATE.given_run_folder.is_owned_by_cli)
 
 
 def path(name: str = "") -> str:
-    if _given:
-        return os.path.join(_given["path"], name)
+    if STATE.given_run_folder:
+        return os.path.join(STATE.given_run_folder.path, name)
     own = os.path.join(internals.run_folder(), "hawser")
     os.makedirs(own, mode=0o700, exist_ok=True)
     return os.path.join(own, name)
 
 
 def _key() -> bytes:
+    if STATE.given_run_folder and STATE.given_run_folder.key:
+        return STATE.given_run_folder.key
     # multiprocessing gives Ansible's main process a random authkey, which its workers inherit. A key derived from it is
     # shared by all tasks and is never written to disk.
-    return _given.get("key") or hashlib.sha256(b"hawser" + multiprocessing.current_process().authkey).digest()
+    return hashlib.sha256(b"hawser" + multiprocessing.current_process().authkey).digest()
 
 
 def key_of(name: str) -> bytes:
@@ -71,7 +73,7 @@ def add_preview() -> dict[str, Any]:
 
 
 def enter_preview(preview: dict[str, Any]) -> None:
-    _given.update(path=preview["path"], key=base64.b64decode(preview["key"]), owned=False)
+    STATE.given_run_folder = GivenRunFolder(preview["path"], base64.b64decode(preview["key"]), is_owned_by_cli=False)
 
 
 def remove_preview(preview: dict[str, Any]) -> None:

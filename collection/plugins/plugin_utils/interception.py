@@ -15,6 +15,7 @@ from . import commands, controller_files, file_tasks, folder, internals, other_m
 from .calls import EngineAction
 from .chance import Chance
 from .gate import Gate
+from .process_state import STATE
 from .shadow_places import Places
 
 Result = dict[str, Any]
@@ -38,7 +39,7 @@ class Interceptor:
         self.places = Places() if is_preview else None
         internals.around_modules(self._run_module)
         if self.places:
-            shared.Callbacks.shadow_of = self.places.of
+            STATE.locate_shadow = self.places.of
             controller_files.ControllerFiles(self.places.controller, current_step)
             internals.instead_of_stat(lambda *args: self._file_task.stat(*args) if self._file_task else None)
 
@@ -116,7 +117,7 @@ class Interceptor:
         """Runs a task that the engine cannot run as plain Ansible would, unless it could write outside the plan."""
         task = action.task
         if self._chance is None:
-            if str(left) and self.gate and self.gate.previewed_whole(step.task):
+            if not isinstance(left, commands.NoClusterUsedError) and self.gate and self.gate.previewed_whole(step.task):
                 step.note(refused=True)
                 folder.mark_refusal()
                 return {"failed": True, "msg": f"The plan has this task guarded, and now {left}; make a new plan."}

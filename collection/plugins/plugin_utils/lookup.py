@@ -10,6 +10,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
 from . import engine
+from .process_state import STATE
 
 # A task's worker may be the first process to import this file. Starting the engine now lets it boot while Python
 # imports the remaining modules.
@@ -38,10 +39,11 @@ class EngineLookup(LookupBase):
                 item for term in terms for item in (term if isinstance(term, (list, tuple)) else [term])
             ]
         decrypted = files.resolve(kwargs, internals.loader_of(self))
-        if shared.Callbacks.note_file and self.plugin == "kustomize":
-            shared.Callbacks.note_file(kwargs.get("dir", "."))
-        elif shared.Callbacks.note_file and kwargs.get("src"):
-            shared.Callbacks.note_file(kwargs["src"])
+        recorder = STATE.recorder
+        if recorder and recorder.records_lookups and self.plugin == "kustomize":
+            recorder.note_file(kwargs.get("dir", "."))
+        elif recorder and recorder.records_lookups and kwargs.get("src"):
+            recorder.note_file(kwargs["src"])
         task = internals.running_task()
         run = shared.describe(task, variables or {}) | shared.describe_shadow(None, {}, False)
         last = task is not None and not internals.repeats(task) and _calls_in(task.args) == 1

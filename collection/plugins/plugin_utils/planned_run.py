@@ -54,13 +54,14 @@ class PlannedRun:
         self._later_tasks: LaterTasks | None = None
         self._interceptor: Interceptor | None = None
         self._drawn: set[tuple[Step | None, str]] = set()
+        self._answers = second_preview.Answers()
         with recorder.or_incomplete():
             if recorder.is_supported:
                 # A plan file of version 1 lists neither tasks nor the writes of commands, so commands cannot be checked
                 # against it.
                 self._intercept(not rules or bool(rules.get("admitted")), second_preview.clock_shift())
         if recorder.checking and not shared.plan_path():
-            second_preview.Answers.watch()
+            self._answers.watch()
         if stages.is_on():
             self.stage = stages.Stage(recorder.checking, rules.get("end"), recorder.own_step)
             self._later_tasks = LaterTasks(self.stage) if self.gate else None
@@ -95,7 +96,7 @@ class PlannedRun:
 
     def end_playbook(self) -> None:
         if self._recorder.checking:
-            second_preview.make_if_needed()
+            second_preview.make_if_needed(self._answers)
 
     def remove_shadows(self) -> None:
         if self._interceptor and self._interceptor.places:

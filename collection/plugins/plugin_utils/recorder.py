@@ -18,6 +18,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
 from . import failures, internals, shared
+from .process_state import STATE
 from .steps import CHECK_MODE, NAME, Step, id_of, is_meta, module_of, record
 
 
@@ -40,8 +41,9 @@ class Recorder:
         # For each task, by its file and line, the `rescue` tasks that run if it fails.
         self._rescues: dict[str, dict[str, Any]] = {}
         self._on_standby: set[tuple[str, str]] = set()
-        shared.Callbacks.begin_call = self._begin_call
-        shared.Callbacks.record = record
+        self.records_lookups = self.checking
+        # This comes before Ansible is patched, so that the engine's writes reach the report even if patching fails.
+        STATE.recorder = self
         self.is_supported = True
         with self.or_incomplete():
             internals.around_actions(self.run_action)
@@ -174,7 +176,6 @@ class Recorder:
         jinja2.Environment.preprocess = noting_preprocess
         LookupBase.find_file_in_search_path = noting_find_file
         internals.on_uncompiled_templates(note_source)
-        shared.Callbacks.note_file = self.note_file
 
     def note_file(self, name: Any) -> None:
         if step := self.own_step():
@@ -203,7 +204,11 @@ class Recorder:
             record({"noLogValues": dict.fromkeys(failures.texts_in([task.args, result]), True)})
         return result
 
-    def _begin_call(self, is_module: bool) -> dict[str, Any]:
+    def note_call(self, label: str, fields: dict[str, Any]) -> None:
+        record(fields, call=label)
+
+    def begin_call(self, is_module: bool) -> dict[str, Any]:
+        """Returns the request fields with which the engine ties its journal entries to the current step."""
         settings: dict[str, Any] = {"label": os.urandom(8).hex()}
         if step := self.own_step():
             settings["step"] = step.key

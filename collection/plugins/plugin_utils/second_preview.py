@@ -10,7 +10,7 @@ import inspect
 import json
 import os
 import sys
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.utils.display import Display
 
@@ -25,44 +25,45 @@ def clock_shift() -> int:
 class Answers:
     """Records what the user types at vars_prompt and pause, and replays it in a second preview, which must not ask."""
 
-    given: ClassVar[dict[str, list[str]]] = {"variables": [], "pauses": []}
+    def __init__(self) -> None:
+        self.given: dict[str, list[str]] = {"variables": [], "pauses": []}
 
-    @classmethod
-    def watch(cls) -> None:
+    def watch(self) -> None:
+        """Patches Ansible's prompts. A second preview reads the first preview's answers from file descriptor 3."""
         display: Any = Display
         ask_variable, pause, main_process = display.do_var_prompt, display.prompt_until, os.getpid()
         if is_second := bool(clock_shift()):
             with open(3, encoding="utf-8") as handover:
-                cls.given = json.load(handover)
+                self.given = json.load(handover)
 
         def ask_variable_once(*args: Any, **kwargs: Any) -> Any:
             call = inspect.signature(ask_variable).bind(*args, **kwargs)
             # A second preview has no terminal, so Ansible takes the prompt's default. The recorded answer is passed as
             # that.
-            if is_second and cls.given["variables"]:
-                call.arguments["default"] = cls.given["variables"].pop(0)
+            if is_second and self.given["variables"]:
+                call.arguments["default"] = self.given["variables"].pop(0)
                 # The recorded answer is already hashed with this fixed salt, so it must not be hashed again.
                 if call.arguments.get("salt"):
                     call.arguments["encrypt"] = None
             answer = ask_variable(*call.args, **call.kwargs)
             if not is_second:
-                cls.given["variables"].append(answer)
+                self.given["variables"].append(answer)
             return answer
 
         def pause_once(*args: Any, **kwargs: Any) -> Any:
             # A worker forwards its prompt to the main process, so only the main process records or replays the answer.
             is_asking = os.getpid() == main_process
-            if is_asking and is_second and cls.given["pauses"]:
-                return cls.given["pauses"].pop(0).encode("latin-1")
+            if is_asking and is_second and self.given["pauses"]:
+                return self.given["pauses"].pop(0).encode("latin-1")
             answer = pause(*args, **kwargs)
             if is_asking and not is_second:
-                cls.given["pauses"].append(answer.decode("latin-1"))
+                self.given["pauses"].append(answer.decode("latin-1"))
             return answer
 
         display.do_var_prompt, display.prompt_until = ask_variable_once, pause_once
 
 
-def make_if_needed() -> None:
+def make_if_needed(answers: Answers) -> None:
     """Runs the second preview if it is needed.
 
     A preview that is compared with a saved plan needs none, because the plan already says which fields are unknown.
@@ -78,4 +79,4 @@ def make_if_needed() -> None:
         )
         return
     Display().display(f"The preview drew on {reason}. It is made once more, to find what that affects.", stderr=True)
-    questions.ask("preview again", command=[sys.executable, *sys.orig_argv[1:]], answers=Answers.given)
+    questions.ask("preview again", command=[sys.executable, *sys.orig_argv[1:]], answers=answers.given)

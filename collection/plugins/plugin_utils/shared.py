@@ -10,31 +10,18 @@ from __future__ import annotations
 import base64
 import contextlib
 import hashlib
-import json
 import os
 from collections.abc import Callable, Mapping
 from typing import Any, BinaryIO
 
 from ansible.errors import AnsibleError
 
-from . import folder, internals
+from . import engine, folder, internals
+from .process_state import STATE
 
 Send = Callable[[dict[str, Any]], dict[str, Any]]
 
 PLAN_FILES = [f"plan-{number}" for number in range(128)]
-
-
-class Callbacks:
-    """What the callbacks have set up in Ansible's main process. Each task's fork inherits it."""
-
-    plan_is_active = False
-    # It is set while a journal is kept, and returns the settings that place an engine's call in it.
-    begin_call: Callable[[bool], dict[str, Any]] | None = None
-    record: Callable[..., None] | None = None
-    # It is set in a preview, and notes a file that a lookup reads.
-    note_file: Callable[[Any], None] | None = None
-    # It is set in a plan's preview, and returns the place of the shadow that an action is to use.
-    shadow_of: Callable[[Any, Mapping[str, Any], bool], Any] | None = None
 
 
 def plan_path() -> str:
@@ -54,7 +41,7 @@ def never_changes(task: Any) -> bool:
 def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_module: bool = False) -> dict[str, Any]:
     """Returns the `run` part of a request, which tells the engine the run's mode, plan and shared folder."""
     checking, planned = bool(variables.get("ansible_check_mode")), involves_plan()
-    if planned and not Callbacks.plan_is_active:
+    if planned and not STATE.is_plan_callback_enabled:
         raise AnsibleError("A plan needs its callback: add hawser.k8s.plan to ANSIBLE_CALLBACKS_ENABLED.")
     run: dict[str, Any] = {
         "host_state": "host-" + hashlib.sha256(host.encode()).hexdigest()[:16],
@@ -69,12 +56,12 @@ def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_mo
         run["always_check"] = task is not None and internals.always_checks(task)
     if is_module:
         run |= {"no_log": bool(task.no_log), "changed_when_false": never_changes(task)}
-    if Callbacks.begin_call:
-        run |= Callbacks.begin_call(is_module)
+    if STATE.recorder:
+        run |= STATE.recorder.begin_call(is_module)
     try:
         run["folder"] = folder.describe()
     except (AnsibleError, OSError):
-        if planned or Callbacks.begin_call:
+        if planned or STATE.recorder:
             raise
     return run
 
@@ -83,25 +70,27 @@ def describe_shadow(action: Any, variables: Mapping[str, Any], writes: bool) -> 
     """Returns the part of a request that locates the preview's shadow folder. With no action, it is the
     controller's.
     """
-    place = Callbacks.shadow_of(action, variables, writes) if Callbacks.shadow_of else None
-    may_miss_files = bool(Callbacks.shadow_of) and (folder.has_skipped() or bool(place and place.is_partial))
+    place = STATE.locate_shadow(action, variables, writes) if STATE.locate_shadow else None
+    may_miss_files = bool(STATE.locate_shadow) and (folder.has_skipped() or bool(place and place.is_partial))
     return {"shadow": place and place.describe(), "after_skipped": may_miss_files}
 
 
 def carry(run: dict[str, Any], send: Send, in_background: bool, in_check_mode: bool) -> dict[str, Any]:
     """Sends a request, with the run folder's files, to an engine that cannot open that folder itself."""
     if not run.get("folder"):
-        return _opened(send(run))
+        return engine.unpack_run_updates(send(run))
     run = {**run, "folder": {"refused": folder.has_refusal()}}
     carried = {name: _read(name) for name in PLAN_FILES} if run["approved"] else {}
     # Record the call first, so that if no result arrives, the journal still shows that the engine may have written.
-    if Callbacks.record:
+    if STATE.recorder:
         call = {"remote": True, "step": run["step"], "task": run["task"], "check": in_check_mode}
-        Callbacks.record(call, call=run["label"])
+        STATE.recorder.note_call(run["label"], call)
         carried[folder.JOURNAL] = {"key": folder.text(folder.key_of(f"{folder.JOURNAL} {run['label']}"))}
     # Ansible stores an async request on the host's disk, so it must not contain the keys to files that hold secrets.
     if in_background:
-        return _opened(send({**run, "host_state": "", "folder": {**run["folder"], "carried": carried}}))
+        return engine.unpack_run_updates(
+            send({**run, "host_state": "", "folder": {**run["folder"], "carried": carried}})
+        )
     return _carry_states(run, send, carried)
 
 
@@ -118,7 +107,7 @@ def _carry_states(run: dict[str, Any], send: Send, carried: dict[str, Any]) -> d
             carried |= {name: _content(name, state) for name, state in held.items()}
             # This file is copied and not kept locked, so that other tasks for the host can run meanwhile.
             carried[run["host_state"]] = _read(run["host_state"])
-            result = _opened(send({**run, "folder": {**run["folder"], "carried": carried}}))
+            result = engine.unpack_run_updates(send({**run, "folder": {**run["folder"], "carried": carried}}))
             ended = result.get("hawser_run", {})
             _append(ended, held, carried.__contains__)
             missing = ended.pop("missing", "")
@@ -150,15 +139,9 @@ def _append(ended: dict[str, Any], held: Mapping[str, BinaryIO], is_expected: Ca
                 file.write(base64.b64decode(addition))
 
 
-def _opened(result: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(result.get("hawser_run"), str):
-        result["hawser_run"] = json.loads(base64.b64decode(result["hawser_run"]))
-    return result
-
-
 def conclude(result: dict[str, Any]) -> dict[str, Any]:
     """Removes the engine's private `hawser_run` key from a result, stores its additions, and returns its content."""
-    ended: dict[str, Any] = _opened(result).pop("hawser_run", {})
+    ended: dict[str, Any] = engine.unpack_run_updates(result).pop("hawser_run", {})
     # An async job's additions to the plan arrive only now, with the result of async_status.
     _append(ended, {}, PLAN_FILES.__contains__)
     return ended
