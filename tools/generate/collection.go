@@ -58,12 +58,12 @@ const catalog = license + notice + `VERSION = %q
 MODULES: list[str] = [
 %s]
 
-# The plugins that hawser-helm serves.
-SECOND_ENGINE: list[str] = [
+# The modules that need Helm's or kubectl's libraries, and so run in the binary hawser-helm.
+HELM_BINARY_MODULES: list[str] = [
 %s]
 
-# The modules that write objects, and so pass through a plan's guard.
-GUARDED: list[str] = [
+# The modules that write objects. The engine checks each of their writes against an approved plan.
+OBJECT_WRITING_MODULES: list[str] = [
 %s]
 `
 

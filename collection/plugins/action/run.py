@@ -10,15 +10,15 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from ..plugin_utils import defaults, files, internals, shared
-from ..plugin_utils.calls import EngineAction
-from ..plugin_utils.catalog import GUARDED
+from ..plugin_utils import file_options, internals, module_defaults, run_context
+from ..plugin_utils.catalog import OBJECT_WRITING_MODULES
+from ..plugin_utils.engine_action import EngineAction
 
 
 class ActionModule(EngineAction):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
-        task, loader, local = self.task, internals.loader_of(self), self.is_local()
+        task, loader, local = self.task, internals.data_loader(self), self.is_local()
         # In ansible-core 2.16, ActionBase.run refuses `async` in check mode. Hawser can preview such a task, so the
         # keyword is hidden during that call.
         limit, task.async_val = task.async_val, 0
@@ -26,39 +26,44 @@ class ActionModule(EngineAction):
         task.async_val = limit
         module = self.module_name()
         name = module.rpartition(".")[2]
-        args = {**task.args, **defaults.of_other_name(self, module, task_vars)}
+        args = {**task.args, **module_defaults.defaults_of_other_name(self, module, task_vars)}
         request: dict[str, Any] = {
             "invoked_as": task.action,
             "args": args,
-            "from_groups": defaults.from_groups(self, module),
+            "from_groups": module_defaults.options_from_action_groups(self, module),
             "check": bool(task.check_mode),
             "diff": bool(task.diff),
             "environment": self.environment(),
         }
         if local:
             search = functools.partial(self.find_file, "files")
-            request["files"] = files.resolve(args, loader, search)
+            request["files"] = file_options.resolve_file_options(args, loader, search)
             if name == "k8s_cp":
-                request["files"] |= files.resolve_upload(args, loader, search)
+                request["files"] |= file_options.resolve_upload(args, loader, search)
         # These modules are imported on demand, because few tasks need them and each import slows a task down.
         if name == "k8s" and args.get("template") is not None:
             from ..plugin_utils import templates
 
             request["rendered"] = templates.render(self, args["template"], task_vars)
         if args.get("set_name"):
-            from ..plugin_utils import claims
+            from ..plugin_utils import prune_sets
 
-            request["caller"] = claims.caller(task, task_vars)
+            request["caller"] = prune_sets.describe_caller(task, task_vars)
 
-        run = shared.describe(task, task_vars, self.account(task_vars), is_module=True)
+        run = run_context.describe_run(task, task_vars, self.account_name(task_vars), is_module=True)
         writes_files = name.startswith(("helm", "kubeconfig", "k8s_cp"))
-        run |= shared.describe_shadow(self, task_vars, writes_files)
-        is_previewed = task.check_mode or name in GUARDED or name.endswith("_info") or (writes_files and run["shadow"])
+        run |= run_context.describe_shadow(self, task_vars, writes_files)
+        is_previewed = (
+            task.check_mode
+            or name in OBJECT_WRITING_MODULES
+            or name.endswith("_info")
+            or (writes_files and run["shadow"])
+        )
         if run.get("preview", "off") != "off" and is_previewed:
             # Run in the foreground, because an async job cannot read or add to the writes that the preview remembers.
             task.async_val = 0
         result = self.call(name, request, run, task_vars)
-        if shared.conclude(result).get("assumed") and task.until:
+        if run_context.take_run_updates(result).get("assumed") and task.until:
             # The cluster does not change during a preview, so retrying until it does would only time out.
             task.until = [True]
         # With `poll: 0`, a later async_status task needs a job ID, so a job is started that repeats the task in check
@@ -67,7 +72,7 @@ class ActionModule(EngineAction):
             task.async_val = limit
             result |= self.call(name, {**request, "check": True, "diff": False}, {}, task_vars)
         if "hawser_claim" in result:
-            claims.record(result.pop("hawser_claim"))
+            prune_sets.record_claim(result.pop("hawser_claim"))
         for stream in ("stdout", "stderr"):
             if isinstance(result.get(stream), str):
                 result.setdefault(f"{stream}_lines", result[stream].splitlines())
@@ -75,4 +80,4 @@ class ActionModule(EngineAction):
 
     def find_file(self, folder: str, name: str) -> str:
         """Finds a file in the task's role or beside its playbook, as Ansible's own action plugins do."""
-        return str(internals.loader_of(self).path_dwim_relative_stack(self.task.get_search_path(), folder, name))
+        return str(internals.data_loader(self).path_dwim_relative_stack(self.task.get_search_path(), folder, name))

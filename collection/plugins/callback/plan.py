@@ -11,7 +11,7 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import collector, engine, folder, internals, shadow_places, shared, stages
+from ..plugin_utils import engine, internals, journal_callback, run_context, run_folder, shadow_folders, staged_run
 from ..plugin_utils.planned_run import PlannedRun
 from ..plugin_utils.process_state import STATE
 
@@ -29,7 +29,7 @@ EXAMPLES = r"""
 """
 
 
-class CallbackModule(collector.Collector):
+class CallbackModule(journal_callback.JournalCallback):
     CALLBACK_NAME = "hawser.k8s.plan"
 
     def __init__(self) -> None:
@@ -40,12 +40,12 @@ class CallbackModule(collector.Collector):
     def v2_playbook_on_start(self, playbook: Any) -> None:
         # Tasks cannot read a callback's options, so options from ansible.cfg are copied into environment variables.
         for option, variable in (("path", "HAWSER_PLAN"), ("out", "HAWSER_PLAN_OUT")):
-            if not folder.is_owned() and (value := self.get_option(option)):
+            if not run_folder.is_owned_by_cli() and (value := self.get_option(option)):
                 os.environ[variable] = os.path.abspath(os.path.expanduser(value))
         os.environ["HAWSER_STAGED"] = str(self.get_option("staged") or False)
         is_first, STATE.is_plan_callback_enabled = not STATE.is_plan_callback_enabled, True
         super().v2_playbook_on_start(playbook)
-        if is_first and shared.involves_plan():
+        if is_first and run_context.makes_or_applies_plan():
             try:
                 self._begin()
             except Exception as error:
@@ -53,7 +53,7 @@ class CallbackModule(collector.Collector):
         if stage := self._stage():
             stage.start_playbook(playbook)
 
-    def _stage(self) -> stages.Stage | None:
+    def _stage(self) -> staged_run.Stage | None:
         return self._run.stage if self._run else None
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
@@ -62,20 +62,22 @@ class CallbackModule(collector.Collector):
             stage.start_play(play)
 
     def _begin(self) -> None:
-        if folder.is_owned():
-            threading.Thread(target=_end_with_owner, daemon=True).start()
-        rules = self._call("start").get("gate", {}) if shared.plan_path() or not folder.is_owned() else {}
+        if run_folder.is_owned_by_cli():
+            threading.Thread(target=_interrupt_when_cli_exits, daemon=True).start()
+        rules = (
+            self._call("start").get("gate", {}) if run_context.plan_path() or not run_folder.is_owned_by_cli() else {}
+        )
         if STATE.recorder is None:
             self._stop("the run's journal cannot be kept")
             return
-        shadow_places.sweep_controller()
+        shadow_folders.remove_abandoned_on_controller()
         self._run = STATE.recorder.plan = PlannedRun(STATE.recorder, rules)
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
         super().v2_playbook_on_task_start(task, is_conditional)
         if stage := self._stage():
             stage.start_task(task)
-        if shared.involves_plan() and internals.reaches_real_module(task.action, task.collections):
+        if run_context.makes_or_applies_plan() and internals.runs_real_kubernetes_core(task.action, task.collections):
             self._stop(
                 f"the task {task.get_name()!r} ({task.get_path()}) would run the real {task.action}, "
                 "which no plan can guard; 'hawser collection status' says why"
@@ -84,18 +86,26 @@ class CallbackModule(collector.Collector):
     def finish(self, ended: bool) -> None:
         if self._run:
             self._run.remove_shadows()
-        if shared.involves_plan() and ended and not self.started_a_task:
+        if run_context.makes_or_applies_plan() and ended and not self.started_a_task:
             self._stop("no task ran on any host; check the inventory, --limit and --tags")
         # If `hawser playbook` started Ansible, that command reads the journal and finishes the plan itself.
-        if shared.involves_plan() and not folder.is_owned():
+        if run_context.makes_or_applies_plan() and not run_folder.is_owned_by_cli():
             self._call("end")
-            if ended and folder.has_stage_end() and not internals.run_is_check():
+            if ended and run_folder.has_stage_end() and not internals.is_check_run():
                 sys.exit(3)
 
     def _call(self, moment: str) -> dict[str, Any]:
-        args = {"path": shared.plan_path(), "out": os.environ.get("HAWSER_PLAN_OUT", ""), "staged": stages.is_on()}
-        request = {"call": {"moment": moment}, "check": internals.run_is_check(), "run": {"folder": folder.describe()}}
-        result = engine.run("plan", engine.encode("callback", "plan", args=args, **request))
+        args = {
+            "path": run_context.plan_path(),
+            "out": os.environ.get("HAWSER_PLAN_OUT", ""),
+            "staged": staged_run.is_enabled(),
+        }
+        request = {
+            "call": {"moment": moment},
+            "check": internals.is_check_run(),
+            "run": {"folder": run_folder.describe()},
+        }
+        result = engine.run("plan", engine.encode_request("callback", "plan", args=args, **request))
         for warning in result.get("warnings", ()):
             Display().display(warning.rstrip(), stderr=True)
         if result.get("failed"):
@@ -108,9 +118,9 @@ class CallbackModule(collector.Collector):
         sys.exit(2)
 
 
-def _end_with_owner() -> None:
+def _interrupt_when_cli_exits() -> None:
     """Interrupts Ansible when the `hawser playbook` command that started it is killed."""
     with contextlib.suppress(FileNotFoundError):
-        folder.await_owners_end()
-    atexit.register(folder.remove)
+        run_folder.wait_for_cli_exit()
+    atexit.register(run_folder.remove)
     os.kill(os.getpid(), signal.SIGINT)

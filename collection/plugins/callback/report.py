@@ -5,7 +5,7 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import collector, engine, folder, internals, shared
+from ..plugin_utils import engine, internals, journal_callback, run_context, run_folder
 
 DOCUMENTATION = """
 name: report
@@ -19,7 +19,7 @@ EXAMPLES = r"""
 """
 
 
-class CallbackModule(collector.Collector):
+class CallbackModule(journal_callback.JournalCallback):
     CALLBACK_NAME = "hawser.k8s.report"
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
@@ -29,8 +29,11 @@ class CallbackModule(collector.Collector):
 
     def finish(self, ended: bool) -> None:
         options = {name: self.get_option(name) for name in ("path", "format", "limit")}
-        run = {"folder": folder.describe(), "planning": shared.involves_plan() and internals.run_is_check()}
-        request = engine.encode("callback", "report", args=options, run=run)
+        run = {
+            "folder": run_folder.describe(),
+            "planning": run_context.makes_or_applies_plan() and internals.is_check_run(),
+        }
+        request = engine.encode_request("callback", "report", args=options, run=run)
         result = engine.run("report", request)
         if result.get("failed"):
             Display().error(f"hawser.k8s.report: {result['msg']}")

@@ -73,8 +73,8 @@ class Connection(internals.StatelessConnection):
         # sent as "", so that the engine does not look it up again.
         args = {name: "" if value is None else value for name, value in self.get_options().items()}
         args["kubectl_local_env_vars"] = args["kubectl_local_env_vars"] or {}
-        run = {"read_only": os.environ.get("HAWSER_READ_ONLY", "")} if internals.run_is_check() else {}
-        request = engine.encode("connection", "kubectl", invoked_as="kubectl", args=args, call=call, run=run)
+        run = {"read_only": os.environ.get("HAWSER_READ_ONLY", "")} if internals.is_check_run() else {}
+        request = engine.encode_request("connection", "kubectl", invoked_as="kubectl", args=args, call=call, run=run)
         result = engine.run("kubectl", request)
         if result.get("failed"):
             raise (AnsibleConnectionFailure if result.get("unreachable") else AnsibleError)(result["msg"])

@@ -8,7 +8,7 @@ from ..plugin_utils import engine
 
 
 def k8s_config_resource_name(resource: Any) -> str:
-    return str(engine.evaluate("filter", "k8s_config_resource_name", {"_input": resource}))
+    return str(engine.run_lookup_or_filter("filter", "k8s_config_resource_name", {"_input": resource}))
 
 
 class FilterModule:

@@ -29,8 +29,8 @@ MODULES: list[str] = [
     "k8s_drain",
 ]
 
-# The plugins that hawser-helm serves.
-SECOND_ENGINE: list[str] = [
+# The modules that need Helm's or kubectl's libraries, and so run in the binary hawser-helm.
+HELM_BINARY_MODULES: list[str] = [
     "helm",
     "helm_rollback",
     "helm_test",
@@ -44,8 +44,8 @@ SECOND_ENGINE: list[str] = [
     "k8s_drain",
 ]
 
-# The modules that write objects, and so pass through a plan's guard.
-GUARDED: list[str] = [
+# The modules that write objects. The engine checks each of their writes against an approved plan.
+OBJECT_WRITING_MODULES: list[str] = [
     "k8s",
     "k8s_json_patch",
     "k8s_scale",

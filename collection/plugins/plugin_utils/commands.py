@@ -14,28 +14,28 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from . import engine, folder, internals, shared
-from .calls import EngineAction
+from . import engine, internals, run_context, run_folder
+from .engine_action import EngineAction
 
 Result = dict[str, Any]
 
 SHELL = "ansible.builtin.shell"
 MODULES = {"ansible.builtin.command", SHELL}
-OTHER_RUNNERS = {"ansible.builtin.raw", "ansible.builtin.script", "ansible.builtin.expect"}
+UNINTERCEPTED_MODULES = {"ansible.builtin.raw", "ansible.builtin.script", "ansible.builtin.expect"}
 OPTIONS = ("chdir", "creates", "removes", "stdin", "stdin_add_newline", "strip_empty_ends", "expand_argument_vars")
 
 
-class LeftToAnsible(Exception):
+class CannotInterceptError(Exception):
     """Raised when the engine cannot run a task, so that Ansible must handle it. The message gives the reason."""
 
-    def __init__(self, reason: str, must_not_run: bool = False, names_write: bool = False) -> None:
+    def __init__(self, reason: str, must_not_run: bool = False, contains_write: bool = False) -> None:
         super().__init__(reason)
         # If this is true, a preview skips the task even if it has `check_mode: false`.
         self.must_not_run = must_not_run
-        self.names_write = names_write
+        self.contains_write = contains_write
 
 
-class NoClusterUsedError(LeftToAnsible):
+class NoClusterUsedError(CannotInterceptError):
     """Raised in a real run for a command that never contacts a cluster. Ansible may run it without any check."""
 
 
@@ -45,64 +45,69 @@ def _arguments(action: EngineAction, module: str) -> dict[str, Any]:
     shell = given.pop("executable", None) or action.default_shell()
     uses_shell = given.pop("_uses_shell", False) or module == SHELL
     if len(texts) != 1 or set(given) - set(OPTIONS):
-        raise LeftToAnsible("its options are not known")
+        raise CannotInterceptError("its options are not known")
     if isinstance(texts[0], list) and not uses_shell:
         return given | {"argv": [str(word) for word in texts[0]]}
     if not isinstance(texts[0], str):
-        raise LeftToAnsible("its command is not a text")
+        raise CannotInterceptError("its command is not a text")
     try:
         return given | ({"script": texts[0], "shell": shell} if uses_shell else {"argv": shlex.split(texts[0])})
     except ValueError as error:
-        raise LeftToAnsible("its quotes do not match") from error
+        raise CannotInterceptError("its quotes do not match") from error
 
 
-def text_of(task: Any) -> str:
+def command_text(task: Any) -> str:
     command = task.args.get("_raw_params") or task.args.get("cmd") or task.args.get("argv") or ""
     return " ".join(map(str, command)) if isinstance(command, list) else str(command)
 
 
-def names_write(action: EngineAction, module: str) -> bool:
+def contains_write_command(action: EngineAction, module: str) -> bool:
     """Returns whether a raw, script or expect task contains a kubectl, oc or helm command that writes."""
-    task, loader = action.task, internals.loader_of(action)
-    text = text_of(task) or str(task.args.get("command") or "")
+    task, loader = action.task, internals.data_loader(action)
+    text = command_text(task) or str(task.args.get("command") or "")
     if module.endswith(".script") and text.split():
         # If the script is missing, the task itself will report that.
         with contextlib.suppress(AnsibleError, OSError):
             path = loader.path_dwim_relative_stack(task.get_search_path(), "files", text.split()[0])
-            text += "\n" + internals.read_file(loader, path).decode(errors="replace")
-    request = engine.encode("internal", "command", args={"script": text, "shell": "/bin/sh", "read_only": True})
+            text += "\n" + internals.read_decrypted(loader, path).decode(errors="replace")
+    request = engine.encode_request("internal", "command", args={"script": text, "shell": "/bin/sh", "read_only": True})
     return bool(engine.run("command", request, loader.get_basedir()).get("names_write"))
 
 
 def run(action: EngineAction, module: str, task_vars: dict[str, Any], handles_failure: bool) -> Result:
+    """Runs a command or shell task in the engine, or raises CannotInterceptError."""
     task, args = action.task, _arguments(action, module)
     # The command is parsed on the controller first, so that no engine is installed on a managed host for a command that
     # the engine cannot run.
-    directory = internals.loader_of(action).get_basedir()
+    directory = internals.data_loader(action).get_basedir()
     is_preview = bool(task_vars.get("ansible_check_mode"))
     runs_for_real = is_preview and not task.check_mode
-    state = {"folder": folder.describe(), "read_only": os.environ.get("HAWSER_READ_ONLY", "")} if runs_for_real else {}
-    request = engine.encode("internal", "command", args=args | {"read_only": True}, run=state)
+    state = (
+        {"folder": run_folder.describe(), "read_only": os.environ.get("HAWSER_READ_ONLY", "")} if runs_for_real else {}
+    )
+    request = engine.encode_request("internal", "command", args=args | {"read_only": True}, run=state)
     read = engine.run("command", request, directory)
-    names_write = bool(read.get("names_write"))
+    contains_write = bool(read.get("names_write"))
     # A command that runs in a pod could change anything. As with k8s_exec, a preview runs it only if the task has both
     # `check_mode: false` and `changed_when: false`.
-    must_not_run = names_write or bool(read.get("may_write")) and not shared.never_changes(task)
+    must_not_run = contains_write or bool(read.get("may_write")) and not run_context.has_changed_when_false(task)
     must_not_run |= bool(read.get("needs_new_pod") or read.get("needs_more_than_reads"))
     if read.get("failed") or read.get("left"):
-        raise LeftToAnsible(read.get("left") or read["msg"], must_not_run, names_write)
+        raise CannotInterceptError(read.get("left") or read["msg"], must_not_run, contains_write)
     if not is_preview and not read["uses_cluster"]:
         raise NoClusterUsedError("it does not use a cluster")
     args["may_skip"] = bool(task.check_mode) and (bool(task.until) or not handles_failure)
     try:
-        return call(action, "command", args, task_vars, bool(read["writes_files"]))
-    except LeftToAnsible as left:
-        left.must_not_run |= must_not_run
-        left.names_write = names_write
+        return call_engine(action, "command", args, task_vars, bool(read["writes_files"]))
+    except CannotInterceptError as error:
+        error.must_not_run |= must_not_run
+        error.contains_write = contains_write
         raise
 
 
-def call(action: EngineAction, name: str, args: dict[str, Any], task_vars: dict[str, Any], writes: bool) -> Result:
+def call_engine(
+    action: EngineAction, name: str, args: dict[str, Any], task_vars: dict[str, Any], writes: bool
+) -> Result:
     """Calls the engine's internal plugin `command` or `module`, which runs a program against the local API proxy."""
     task, layers, limit = action.task, action.task.environment, action.task.async_val
     request = {"args": args, "check": bool(task.check_mode), "environment": action.environment()}
@@ -110,8 +115,8 @@ def call(action: EngineAction, name: str, args: dict[str, Any], task_vars: dict[
         # Run in the foreground, because an async job cannot read or add to the writes that the preview remembers.
         task.async_val = 0
     try:
-        run = shared.describe(task, task_vars, action.account(task_vars), is_module=True)
-        run |= shared.describe_shadow(action, task_vars, writes)
+        run = run_context.describe_run(task, task_vars, action.account_name(task_vars), is_module=True)
+        run |= run_context.describe_shadow(action, task_vars, writes)
         result = action.call(name, request, run, task_vars, "internal")
     except AnsibleConnectionFailure:
         raise
@@ -119,21 +124,21 @@ def call(action: EngineAction, name: str, args: dict[str, Any], task_vars: dict[
         result = {"left": str(error)}
     finally:
         task.environment = layers if not task.async_val else task.environment
-    if shared.conclude(result).get("assumed") and task.until:
+    if run_context.take_run_updates(result).get("assumed") and task.until:
         # The cluster does not change during a preview, so retrying until it does would only time out.
         task.until = [True]
     if "left" in result:
         task.async_val, task.environment = limit, layers
-        raise LeftToAnsible(result["left"], bool(result.get("discarded")))
+        raise CannotInterceptError(result["left"], bool(result.get("discarded")))
     for stream in ("stdout", "stderr"):
         if isinstance(result.get(stream), str):
             result[f"{stream}_lines"] = result[stream].splitlines()
     if limit != task.async_val and not task.poll:
-        return _as_job(action, result, limit, task_vars)
+        return _return_as_async_job(action, result, limit, task_vars)
     return result
 
 
-def _as_job(action: EngineAction, result: Result, limit: int, task_vars: dict[str, Any]) -> Result:
+def _return_as_async_job(action: EngineAction, result: Result, limit: int, task_vars: dict[str, Any]) -> Result:
     """Starts an async job that only prints a finished result, because a later async_status task needs a job ID."""
     action.task.async_val = limit
     arguments = {"command": "cat", "request": engine.to_json(result)}

@@ -21,29 +21,30 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
-from .catalog import SECOND_ENGINE, VERSION
+from .catalog import HELM_BINARY_MODULES, VERSION
 from .process_state import STATE
 
-ENGINES = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "engines")
-PROGRESS = "progress "  # The engine starts a progress line with this prefix, to tell it from the result.
+ENGINES_FOLDER = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "engines")
+PROGRESS_PREFIX = "progress "  # The engine starts a progress line with this prefix, to tell it from the result.
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
 def binary_for(plugin: str) -> str:
-    return "hawser-helm" if plugin in (*SECOND_ENGINE, "command", "module") else "hawser"
+    """Returns the name of the binary that serves a plugin. Only hawser-helm links Helm's and kubectl's libraries."""
+    return "hawser-helm" if plugin in (*HELM_BINARY_MODULES, "command", "module") else "hawser"
 
 
 def platform_name(system: str, machine: str) -> str:
     return f"{system.lower()}-{ARCHITECTURES.get(machine, machine)}"
 
 
-def own_platform() -> str:
+def controller_platform() -> str:
     return platform_name(os.uname().sysname, os.uname().machine)
 
 
-def find(binary: str) -> str:
+def find_binary(binary: str) -> str:
     """Returns the path of a binary. The collection's own copy is preferred to PATH, because its version matches."""
-    bundled = os.path.join(ENGINES, own_platform(), binary)
+    bundled = os.path.join(ENGINES_FOLDER, controller_platform(), binary)
     if os.path.exists(bundled):
         return bundled
     if on_path := shutil.which("hawser"):
@@ -51,13 +52,13 @@ def find(binary: str) -> str:
         if os.path.exists(beside):
             return beside
     raise AnsibleError(
-        f"The collection hawser.k8s has no {binary} for {own_platform()}, and none is on PATH. "
+        f"The collection hawser.k8s has no {binary} for {controller_platform()}, and none is on PATH. "
         "Put hawser and hawser-helm on PATH ('make install' does), "
         "or install the collection archive for this platform."
     )
 
 
-def _plain(value: object) -> object:
+def _to_json_value(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Set):
@@ -71,16 +72,17 @@ def _plain(value: object) -> object:
 
 def to_json(value: object) -> str:
     try:
-        return json.dumps(value, default=_plain, allow_nan=False)
+        return json.dumps(value, default=_to_json_value, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise AnsibleError(f"A value cannot be written as JSON; put it in quotes: {error}") from error
 
 
-def encode(kind: str, name: str, **request: Any) -> bytes:
+def encode_request(kind: str, name: str, **request: Any) -> bytes:
     return to_json({"version": VERSION, "kind": kind, "name": name, **request}).encode()
 
 
-def decode(code: int, stdout: str, stderr: str) -> dict[str, Any]:
+def decode_result(code: int, stdout: str, stderr: str) -> dict[str, Any]:
+    """Parses an engine's output. If it holds no result, returns a failure with the exit code and standard error."""
     try:
         # The result is the last line. On a managed host, a login script may have printed other lines before it.
         result: dict[str, Any] = json.loads(stdout[stdout.rfind("\n", 0, -2) + 1 :])
@@ -99,7 +101,7 @@ def unpack_run_updates(result: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _await_end(process: Any) -> None:
+def _reap(process: Any) -> None:
     """Waits for an engine to exit, so that it leaves no zombie in a container whose PID 1 does not reap orphans."""
     with contextlib.suppress(BrokenPipeError):
         process.stdin.close()
@@ -108,7 +110,7 @@ def _await_end(process: Any) -> None:
     process.wait()
 
 
-class Engine:
+class EngineProcess:
     """A running engine. It answers one request after another, and exits when its standard input closes."""
 
     def __init__(self, binary: str, cwd: str | None) -> None:
@@ -121,18 +123,18 @@ class Engine:
             # again.
             gc.set_threshold(max(gc.get_threshold()[0], 50_000))
         ansible = multiprocessing.parent_process() or multiprocessing.current_process()
-        command, pipe = [find(binary), "ansible", str(ansible.pid)], subprocess.PIPE
+        command, pipe = [find_binary(binary), "ansible", str(ansible.pid)], subprocess.PIPE
         self._process: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._errors, cwd=cwd)
-        self.close = multiprocessing.util.Finalize(self, _await_end, [self._process], exitpriority=0)
+        self.close = multiprocessing.util.Finalize(self, _reap, [self._process], exitpriority=0)
 
-    def serves(self, environment: Mapping[str, str]) -> bool:
+    def can_serve(self, environment: Mapping[str, str]) -> bool:
         """Returns whether this process can take another request. A request with a different environment needs a new
         process, because Go reads some variables, such as HTTPS_PROXY, only once.
         """
         is_open = self._owner == os.getpid() and not self._process.stdin.closed and self._process.poll() is None
         return is_open and self._environment in (None, environment)
 
-    def ask(
+    def send(
         self, request: bytes, environment: Mapping[str, str], show: Callable[[str], None], last: bool
     ) -> dict[str, Any]:
         """Sends a request and returns its result.
@@ -150,21 +152,21 @@ class Engine:
                 process.stdin.flush()
                 if last:
                     process.stdin.close()
-            while (line := process.stdout.readline().decode()).startswith(PROGRESS):
+            while (line := process.stdout.readline().decode()).startswith(PROGRESS_PREFIX):
                 show(line)
         except BaseException:  # The task has timed out, or the user has pressed Ctrl-C.
             process.terminate()
             self.close()
             raise
         self._errors.seek(start)
-        return decode(0 if line else process.wait(), line, self._errors.read().decode(errors="replace"))
+        return decode_result(0 if line else process.wait(), line, self._errors.read().decode(errors="replace"))
 
 
-def start(name: str, cwd: str | None = None) -> None:
+def prestart(name: str, cwd: str | None = None) -> None:
     """Starts an engine ahead of its first request, so that it boots while Python does other work."""
     key = (binary_for(name), cwd)
     if key not in STATE.engines and multiprocessing.parent_process():
-        STATE.engines[key] = Engine(*key)
+        STATE.engines[key] = EngineProcess(*key)
 
 
 def run(
@@ -183,9 +185,9 @@ def run(
     """
     key, environment = (binary_for(name), cwd), environment or {}
     engine = STATE.engines.pop(key, None)
-    if engine is None or not engine.serves(environment):
-        engine, last = Engine(*key), last and engine is None
-    result = engine.ask(request, environment, show, last)
+    if engine is None or not engine.can_serve(environment):
+        engine, last = EngineProcess(*key), last and engine is None
+    result = engine.send(request, environment, show, last)
     # Helm's plugin commands keep global state, so an engine that has run them is not reused.
     if multiprocessing.parent_process() and not name.startswith("helm_plugin"):
         STATE.engines[key] = engine
@@ -202,9 +204,9 @@ def close_all() -> None:
         engine.close()
 
 
-def evaluate(kind: str, name: str, args: Mapping[str, Any], last: bool = False, **request: Any) -> Any:
+def run_lookup_or_filter(kind: str, name: str, args: Mapping[str, Any], last: bool = False, **request: Any) -> Any:
     """Runs a lookup or a filter in the engine, prints its warnings, and returns its value."""
-    result = run(name, encode(kind, name, invoked_as=name, args=args, **request), last=last)
+    result = run(name, encode_request(kind, name, invoked_as=name, args=args, **request), last=last)
     for warning in result.get("warnings", ()):
         Display().warning(warning)
     if result.get("failed"):

@@ -21,7 +21,7 @@ COMMAND_OPTIONS = ("_raw_params", "cmd", "argv")
 PATH_WORD = re.compile(r"""(?<![^\s"'=<>(])(?!-)[\w.~@+-]*(?:/|\w\.[A-Za-z])[\w./@+-]*(?![^\s"';|&)])""")
 
 
-def read(module: str, shadow: Shadow, args: Args, run: Run) -> Args:
+def run_reading_module(module: str, shadow: Shadow, args: Args, run: Run) -> Args:
     """Runs stat, slurp or find, with each path replaced by its copy in the shadow folder if there is one."""
     if module == "find":
         return _find(shadow, args, run)
@@ -35,43 +35,43 @@ def read(module: str, shadow: Shadow, args: Args, run: Run) -> Args:
 def _find(shadow: Shadow, args: Args, run: Run) -> Args:
     """Runs find on both the real folder and its shadow, and merges the results as if the preview's writes were real."""
     given: Any = next((args.pop(name) for name in ("paths", "path", "name") if args.get(name) is not None), [])
-    answers = shadow.ask("layers", *(given if isinstance(given, list) else str(given).split(",")))
+    answers = shadow.resolve("layers", *(given if isinstance(given, list) else str(given).split(",")))
     folders = {layer: one["given"] for one in answers for layer in one["paths"] or [one["given"]]}
     result = run(args | {"paths": list(folders)})
     if result.get("failed") or all(layer == path for layer, path in folders.items()):
         return result
     found, files = result["files"], {}
-    for file, located in zip(found, shadow.ask("locate link", *(file["path"] for file in found)), strict=True):
+    for file, located in zip(found, shadow.resolve("locate link", *(file["path"] for file in found)), strict=True):
         layer = max((layer for layer in folders if file["path"].startswith(layer)), key=len)
-        is_hidden = shadow.place.dir in file["path"].removeprefix(layer)
-        if not is_hidden and shadow.holds(located["path"]) == shadow.holds(layer):
+        is_hidden = shadow.shadow_folder.dir in file["path"].removeprefix(layer)
+        if not is_hidden and shadow.contains(located["path"]) == shadow.contains(layer):
             path = os.path.join(folders[layer], file["path"].removeprefix(layer).lstrip("/"))
             files[path] = file | {"path": path}
     return result | {"files": list(files.values()), "matched": len(files)}
 
 
-def moved(shadow: Shadow, paths: list[str]) -> dict[str, str]:
+def shadowed_paths(shadow: Shadow, paths: list[str]) -> dict[str, str]:
     """Maps each path that the preview has written to its copy in the shadow folder. Other paths are left out."""
-    answers = zip(paths, shadow.ask("if shadowed", *paths), strict=True)
-    return {path: one["path"] for path, one in answers if shadow.holds(one["path"]) and not one.get("unsafe")}
+    answers = zip(paths, shadow.resolve("if shadowed", *paths), strict=True)
+    return {path: one["path"] for path, one in answers if shadow.contains(one["path"]) and not one.get("unsafe")}
 
 
-def redirect_command(shadow: Shadow, command: str) -> str:
-    paths = moved(shadow, PATH_WORD.findall(command))
+def redirect_paths_in_command(shadow: Shadow, command: str) -> str:
+    paths = shadowed_paths(shadow, PATH_WORD.findall(command))
     return PATH_WORD.sub(lambda word: paths.get(word[0], word[0]), command) if paths else command
 
 
-def misses_shadow(shadow: Shadow, command: str) -> bool:
+def has_unredirectable_path(shadow: Shadow, command: str) -> bool:
     """Returns whether a plain word of a command, such as `build`, is the name of a path that the preview has
     changed.
 
     Such a word cannot be redirected, because in `kustomize build .` it could be either a subcommand or a folder.
     """
     words = [word for word in command.split()[1:] if re.fullmatch(r"\.\.?|\w[\w-]*", word)]
-    return any(shadow.holds(layer) for one in shadow.ask("layers", *words) for layer in one["paths"] or ())
+    return any(shadow.contains(layer) for one in shadow.resolve("layers", *words) for layer in one["paths"] or ())
 
 
-def redirect_other(shadow: Shadow, args: Args) -> None:
+def redirect_path_arguments(shadow: Shadow, args: Args) -> None:
     """Redirects the path arguments of any other module, where the preview has written those paths.
 
     For example, a module makes a certificate in a folder from tempfile, or a command with `check_mode: false` reads
@@ -79,8 +79,8 @@ def redirect_other(shadow: Shadow, args: Args) -> None:
     """
     for name, value in list(args.items()):
         if name in COMMAND_OPTIONS and isinstance(value, list):
-            args[name] = [redirect_command(shadow, str(word)) for word in value]
+            args[name] = [redirect_paths_in_command(shadow, str(word)) for word in value]
         elif name in COMMAND_OPTIONS:
-            args[name] = redirect_command(shadow, str(value))
+            args[name] = redirect_paths_in_command(shadow, str(value))
         elif isinstance(value, str) and "\n" not in value and "://" not in value:
-            args[name] = moved(shadow, [value]).get(value, value)
+            args[name] = shadowed_paths(shadow, [value]).get(value, value)

@@ -12,18 +12,18 @@ import signal
 from collections.abc import Callable
 from typing import Any
 
-from . import engine, folder, internals, questions, shared
-from .stages import Stage
-from .steps import record
+from . import engine, internals, journal_queries, run_context, run_folder
+from .staged_run import Stage
+from .steps import record_in_journal
 
 # What to do at a task that would change something. Only `hawser playbook` can choose ASK or GO_ON.
 STOP, ASK, GO_ON = "stop", "ask", "go on"
-DELETING = re.compile(r"\b(absent|delete|uninstall|prune|drain|k8s_drain)\b")
+DELETING_WORD = re.compile(r"\b(absent|delete|uninstall|prune|drain|k8s_drain)\b")
 # A task's second preview moves the clock forward by this much, so that the day, hour, minute and second all change.
-LONGEST_ANSWER = 25 * 3600 + 61
+CLOCK_SHIFT_SECONDS = 25 * 3600 + 61
 
 
-class LaterTasks:
+class LaterTaskApprover:
     """Approves or refuses the tasks beyond the plan.
 
     It is created in Ansible's main process and keeps the terminal open, because a worker may not have one.
@@ -31,37 +31,37 @@ class LaterTasks:
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
-        self._choice = os.environ.get("HAWSER_LATER_TASKS", STOP) if folder.is_owned() else STOP
-        record({"underPlanAlone": self._choice == STOP})
+        self._choice = os.environ.get("HAWSER_LATER_TASKS", STOP) if run_folder.is_owned_by_cli() else STOP
+        record_in_journal({"underPlanAlone": self._choice == STOP})
         if self._choice == ASK:
-            self._keyboard = os.dup(0)
-            self._screen = os.dup(2 if os.isatty(2) else 0)
+            self._terminal_input = os.dup(0)
+            self._terminal_output = os.dup(2 if os.isatty(2) else 0)
 
-    def concerns(self, step: Any, is_planned: bool) -> bool:
+    def needs_approval(self, step: Any, is_planned: bool) -> bool:
         """Returns whether a task must be previewed and approved before it starts.
 
         If nobody can approve more changes, a handler or a rescue task starts anyway, and the plan limits its writes.
         """
-        if self._stage.is_ordinary(step):
+        if self._stage.can_be_deferred(step):
             return self._stage.is_beyond_plan or not is_planned
         return self._stage.is_beyond_plan and self._choice != STOP
 
     def decide(self, step: Any, task: Any, preview: Callable[[int], None]) -> dict[str, Any] | None:
         """Previews a task and returns the rules for a TaskGate that admits it, or ends the stage and returns None."""
-        previews = [_in_a_fork(preview, 0)]
+        previews = [_preview_in_child(preview, 0)]
         try:
-            if folder.has_chance(previews[0]):
-                previews.append(_in_a_fork(preview, LONGEST_ANSWER))
-            verdict = questions.ask("judge", previews=previews)
+            if run_folder.is_nondeterministic(previews[0]):
+                previews.append(_preview_in_child(preview, CLOCK_SHIFT_SECONDS))
+            verdict = journal_queries.query_journal("judge", previews=previews)
             objection = self._objection_to_handlers(task, verdict)
             if "gate" in verdict and not objection:
                 return dict(verdict["gate"])
-            with folder.lock("question"):  # The lock keeps parallel hosts from prompting at the same time.
+            with run_folder.open_locked("question"):  # The lock keeps parallel hosts from prompting at the same time.
                 if not (objection := objection or self._objection(step, verdict)):
-                    return dict(questions.ask("approve", previews=previews[:1])["gate"])
+                    return dict(journal_queries.query_journal("approve", previews=previews[:1])["gate"])
         finally:
             for one in previews:
-                folder.remove_preview(one)
+                run_folder.remove_task_preview(one)
         self._stage.end_before(step, objection)
         return None
 
@@ -72,22 +72,22 @@ class LaterTasks:
         handler.
         """
         reports_change = "gate" not in verdict or verdict.get("reports_change") or task.changed_when
-        if not task.notify or not reports_change or shared.never_changes(task) or self._choice == ASK:
+        if not task.notify or not reports_change or run_context.has_changed_when_false(task) or self._choice == ASK:
             return ""
         if self._choice == STOP:
             return "" if "report" in verdict else "it would notify a handler"
         names = set(map(str, task.notify))
-        for handler in internals.tasks_in(self._stage.play.handlers):
+        for handler in internals.flatten_tasks(self._stage.play.handlers):
             is_notified = names & {handler.name, handler.get_name(), *handler.listen}
-            if is_notified and DELETING.search(f"{handler.action} {handler.args}"):
+            if is_notified and DELETING_WORD.search(f"{handler.action} {handler.args}"):
                 return f'it would notify the handler "{handler.name}", which may delete what no preview has shown'
         return ""
 
     def _objection(self, step: Any, verdict: dict[str, Any]) -> str:
         if self._choice == ASK:
             question = f"{verdict['report']}Carry out this task on {step.task['host']}? [y/N] "
-            os.write(self._screen, question.encode())
-            is_approved = os.read(self._keyboard, 1024).strip().lower() in (b"y", b"yes")
+            os.write(self._terminal_output, question.encode())
+            is_approved = os.read(self._terminal_input, 1024).strip().lower() in (b"y", b"yes")
             return "" if is_approved else "you have declined it"
         if self._choice != GO_ON:
             return "it would change what the plan does not have"
@@ -95,19 +95,19 @@ class LaterTasks:
         return "it may delete what no preview has shown" if verdict["may_delete"] else ""
 
 
-def _in_a_fork(preview: Callable[[int], None], shift: int) -> dict[str, Any]:
+def _preview_in_child(preview: Callable[[int], None], shift: int) -> dict[str, Any]:
     """Previews one task in a child process, and returns that preview's run folder.
 
     A child is needed because a preview patches Ansible and changes the task. If the child crashes, the engine sees
     that its journal is incomplete.
     """
-    own = folder.add_preview()
+    own = run_folder.create_task_preview()
     if child := os.fork():
         os.waitpid(child, 0)
         return own
     try:
-        folder.enter_preview(own)
-        os.environ.update(HAWSER_PLAN="", HAWSER_PLAN_OUT=folder.path("preview.plan"))
+        run_folder.enter_task_preview(own)
+        os.environ.update(HAWSER_PLAN="", HAWSER_PLAN_OUT=run_folder.path("preview.plan"))
         preview(shift)
         engine.close_all()
     finally:

@@ -15,7 +15,7 @@ from .process_state import STATE
 # A task's worker may be the first process to import this file. Starting the engine now lets it boot while Python
 # imports the remaining modules.
 with contextlib.suppress(AnsibleError, OSError):
-    engine.start("k8s")
+    engine.prestart("k8s")
 
 
 def _calls_in(arguments: dict[str, Any]) -> int:
@@ -28,24 +28,24 @@ class EngineLookup(LookupBase):
     takes_terms = False
 
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
-        engine.start(self.plugin)
-        from . import files, internals, shared
+        engine.prestart(self.plugin)
+        from . import file_options, internals, run_context
 
         # Ansible needs these plugins next, so load them while the engine is still starting.
-        internals.preload(connection="local", shell="sh")
+        internals.preload_plugins(connection="local", shell="sh")
         kwargs.pop("wantlist", None)
         if self.takes_terms:
             kwargs["_terms"] = [
                 item for term in terms for item in (term if isinstance(term, (list, tuple)) else [term])
             ]
-        decrypted = files.resolve(kwargs, internals.loader_of(self))
+        decrypted = file_options.resolve_file_options(kwargs, internals.data_loader(self))
         recorder = STATE.recorder
         if recorder and recorder.records_lookups and self.plugin == "kustomize":
-            recorder.note_file(kwargs.get("dir", "."))
+            recorder.record_lookup_file(kwargs.get("dir", "."))
         elif recorder and recorder.records_lookups and kwargs.get("src"):
-            recorder.note_file(kwargs["src"])
-        task = internals.running_task()
-        run = shared.describe(task, variables or {}) | shared.describe_shadow(None, {}, False)
-        last = task is not None and not internals.repeats(task) and _calls_in(task.args) == 1
-        values: list[Any] = engine.evaluate("lookup", self.plugin, kwargs, last, files=decrypted, run=run)
+            recorder.record_lookup_file(kwargs["src"])
+        task = internals.current_task()
+        run = run_context.describe_run(task, variables or {}) | run_context.describe_shadow(None, {}, False)
+        last = task is not None and not internals.has_loop_or_retries(task) and _calls_in(task.args) == 1
+        values: list[Any] = engine.run_lookup_or_filter("lookup", self.plugin, kwargs, last, files=decrypted, run=run)
         return values

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from .engine import Engine
+    from .engine import EngineProcess
     from .recorder import Recorder
 
 
@@ -26,7 +26,7 @@ class GivenRunFolder(NamedTuple):
 class ProcessState:
     def __init__(self) -> None:
         # The running engines, by binary and working directory. A task's action and its lookups share them.
-        self.engines: dict[tuple[str, str | None], Engine] = {}
+        self.engines: dict[tuple[str, str | None], EngineProcess] = {}
         # If this is None, the run folder lies in Ansible's temporary folder.
         self.given_run_folder: GivenRunFolder | None = None
         # The recorder exists if the plan callback or the report callback is enabled.

@@ -13,24 +13,26 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from .engine import PROGRESS
+from .engine import PROGRESS_PREFIX
 from .internals import display_on_stderr
 
-PAUSE = 3
+POLL_SECONDS = 3
 Show = Callable[[str], None]
 
 
-def shower(host: str) -> Show:
+def printer_for(host: str) -> Show:
+    """Returns a function that prints one of the engine's progress lines with the host's name."""
+
     def show(line: str) -> None:
         # Progress goes to standard error, because a program may be parsing standard output, and Ansible buffers
         # standard output in a pipe until the task ends.
-        display_on_stderr(f"waiting: [{host}] {line.removeprefix(PROGRESS).strip()}")
+        display_on_stderr(f"waiting: [{host}] {line.removeprefix(PROGRESS_PREFIX).strip()}")
 
     return show
 
 
 @contextlib.contextmanager
-def from_host(action: Any, show: Show) -> Iterator[str]:
+def follow_remote_file(action: Any, show: Show) -> Iterator[str]:
     """Yields the path of a progress file on the managed host, and shows the file's new lines until the context ends.
 
     Ansible returns a remote command's output only when it has finished, so a forked child polls the file. That is
@@ -70,11 +72,11 @@ def _poll(action: Any, path: str, pipe: int) -> None:
     parent, shown = os.getppid(), 0
     # The child must not print, because being killed while printing would leave Ansible's display queue locked.
     Display().verbosity = 0
-    time.sleep(PAUSE)
+    time.sleep(POLL_SECONDS)
     while os.getppid() == parent:
         printed = action.run_command(f"cat {path}")["stdout"]
-        lines = [line for line in printed.splitlines() if line.startswith(PROGRESS)]
+        lines = [line for line in printed.splitlines() if line.startswith(PROGRESS_PREFIX)]
         for line in lines[shown:]:
             os.write(pipe, line.encode() + b"\n")
         shown = max(shown, len(lines))
-        time.sleep(PAUSE)
+        time.sleep(POLL_SECONDS)

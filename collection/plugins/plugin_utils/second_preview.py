@@ -14,15 +14,15 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from . import folder, questions, shared
+from . import journal_queries, run_context, run_folder
 
 
 def clock_shift() -> int:
     """Returns the number of seconds that a second preview adds to the clock, or 0 in any other run."""
-    return int(os.environ.get("HAWSER_SECOND_PREVIEW") or 0) if folder.is_owned() else 0
+    return int(os.environ.get("HAWSER_SECOND_PREVIEW") or 0) if run_folder.is_owned_by_cli() else 0
 
 
-class Answers:
+class PromptAnswers:
     """Records what the user types at vars_prompt and pause, and replays it in a second preview, which must not ask."""
 
     def __init__(self) -> None:
@@ -63,14 +63,14 @@ class Answers:
         display.do_var_prompt, display.prompt_until = ask_variable_once, pause_once
 
 
-def make_if_needed(answers: Answers) -> None:
+def run_if_needed(answers: PromptAnswers) -> None:
     """Runs the second preview if it is needed.
 
     A preview that is compared with a saved plan needs none, because the plan already says which fields are unknown.
     """
-    if clock_shift() or shared.plan_path() or not folder.has_chance():
+    if clock_shift() or run_context.plan_path() or not run_folder.is_nondeterministic():
         return
-    if not (reason := questions.ask("chance")["reason"]):
+    if not (reason := journal_queries.query_journal("chance")["reason"]):
         return
     # The second preview repeats this process's command line, which is not safe if another program embeds Ansible.
     if "ansible-playbook" not in os.path.basename(sys.argv[0]):
@@ -79,4 +79,4 @@ def make_if_needed(answers: Answers) -> None:
         )
         return
     Display().display(f"The preview drew on {reason}. It is made once more, to find what that affects.", stderr=True)
-    questions.ask("preview again", command=[sys.executable, *sys.orig_argv[1:]], answers=answers.given)
+    journal_queries.query_journal("preview again", command=[sys.executable, *sys.orig_argv[1:]], answers=answers.given)

@@ -12,11 +12,12 @@ from ansible.module_utils.parsing.convert_bool import boolean
 
 from . import engine, internals
 
-MARKERS = ("block_start_string", "block_end_string", "variable_start_string", "variable_end_string")
+DELIMITER_OPTIONS = ("block_start_string", "block_end_string", "variable_start_string", "variable_end_string")
 NEWLINES = {"\n": "\n", "\r": "\r", "\r\n": "\r\n", "\\n": "\n", "\\r": "\r", "\\r\\n": "\r\n"}
 
 
 def render(action: Any, template: Any, task_vars: dict[str, Any]) -> list[dict[str, str]]:
+    """Renders each file of the `template` option, and returns its path and its text."""
     items = template if isinstance(template, (list, tuple)) else [template]
     return [_render(action, {"path": item} if isinstance(item, str) else item, task_vars) for item in items]
 
@@ -29,13 +30,13 @@ def _render(action: Any, item: Any, task_vars: dict[str, Any]) -> dict[str, str]
     newline = NEWLINES.get(item.get("newline_sequence", "\n"))
     if newline is None:
         raise AnsibleActionFail("newline_sequence needs to be one of: \\n, \\r or \\r\\n")
-    overrides: dict[str, Any] = {marker: str(item[marker]) for marker in MARKERS if marker in item}
+    overrides: dict[str, Any] = {marker: str(item[marker]) for marker in DELIMITER_OPTIONS if marker in item}
     overrides["trim_blocks"] = boolean(item.get("trim_blocks", True))
     overrides["lstrip_blocks"] = boolean(item.get("lstrip_blocks", False))
 
     path = action.find_file("templates", item["path"])
-    loader = internals.loader_of(action)
-    content = internals.read_file(loader, path)
+    loader = internals.data_loader(action)
+    content = internals.read_decrypted(loader, path)
     source = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     folders = [*task_vars.get("ansible_search_path", []), loader.get_basedir(), os.path.dirname(path)]
     settings = {

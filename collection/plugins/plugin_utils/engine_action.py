@@ -9,50 +9,51 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail
 
-from . import engine, internals, progress, shared
+from . import engine, internals, progress, run_context
 
 
-class EngineAction(internals.Action):
+class EngineAction(internals.ActionAdapter):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         return dict(super().run(tmp, task_vars))
 
-    def is_direct(self) -> bool:
-        """Returns whether the engine can run as a child of this worker process: on the controller and without
-        become.
-        """
+    def runs_engine_as_child(self) -> bool:
+        """Returns whether the task is local and has no become, so that this worker can start the engine itself."""
         return self.is_local() and not self.connection.become
 
     def call(
         self, name: str, request: dict[str, Any], run: dict[str, Any], task_vars: dict[str, Any], kind: str = "module"
     ) -> dict[str, Any]:
+        """Sends a request to the engine's plugin `name`, wherever the task runs, and returns the result."""
         task, local = self.task, self.is_local()
-        show = progress.shower(str(task_vars.get("inventory_hostname", "")))
-        if self.is_direct() and not task.async_val:
-            encoded = engine.encode(kind, name, **request, run=run, progress="" if task.no_log else "-")
-            folder = internals.loader_of(self).get_basedir()
-            return engine.run(name, encoded, folder, request["environment"], show, last=not internals.repeats(task))
+        show = progress.printer_for(str(task_vars.get("inventory_hostname", "")))
+        if self.runs_engine_as_child() and not task.async_val:
+            encoded = engine.encode_request(kind, name, **request, run=run, progress="" if task.no_log else "-")
+            folder = internals.data_loader(self).get_basedir()
+            is_last_request = not internals.has_loop_or_retries(task)
+            return engine.run(name, encoded, folder, request["environment"], show, last=is_last_request)
         from . import managed_host
 
         def send(run: dict[str, Any]) -> dict[str, Any]:
-            with progress.from_host(self, show) as path:
-                encoded = engine.encode(kind, name, **request, run=run, progress=path)
+            with progress.follow_remote_file(self, show) as path:
+                encoded = engine.encode_request(kind, name, **request, run=run, progress=path)
                 return managed_host.run(self, name, encoded, task_vars, local)
 
-        return shared.carry(run, send, bool(task.async_val), request["check"])
+        return run_context.send_with_run_files(run, send, bool(task.async_val), request["check"])
 
-    def machine(self, task_vars: Mapping[str, Any]) -> str:
+    def target_host(self, task_vars: Mapping[str, Any]) -> str:
         return str(self.task.delegate_to or task_vars.get("inventory_hostname", ""))
 
-    def account(self, task_vars: Mapping[str, Any]) -> str:
+    def account_name(self, task_vars: Mapping[str, Any]) -> str:
         """Returns a name for the host and the user that the engine runs as.
 
         Cached credentials and known secrets are kept under that name, so that no user sees those of another.
         """
         user = task_vars.get("ansible_user", self.task.remote_user)
-        where = "local" if self.is_local() else f"{self.machine(task_vars)} {user}"
+        where = "local" if self.is_local() else f"{self.target_host(task_vars)} {user}"
         return f"{where} {self.connection.become.get_option('become_user')}" if self.connection.become else where
 
     def environment(self) -> dict[str, str]:
+        """Returns the variables of the task's `environment` keyword, rendered and merged into one dictionary."""
         # managed_host.run clears task.environment. The merged variables are saved on the task, so that the next attempt
         # of `until` still has them.
         merged: dict[str, str] = vars(self.task).setdefault("hawser_environment", {})
@@ -65,7 +66,7 @@ class EngineAction(internals.Action):
         return merged
 
     @contextlib.contextmanager
-    def more_environment(self, variables: Mapping[str, str]) -> Iterator[None]:
+    def extra_environment(self, variables: Mapping[str, str]) -> Iterator[None]:
         layers = self.task.environment
         self.task.environment = [*(layers if isinstance(layers, list) else [layers]), dict(variables)]
         try:

@@ -14,7 +14,7 @@ MODULE = "ansible.builtin.uri"
 WRITING_OPTIONS = ("body", "src", "dest", "creates", "removes")
 
 
-def only_fetches(task: Any) -> bool:
+def should_run_in_preview(task: Any) -> bool:
     """Returns whether a task is a plain GET without retries, and a later task in its file uses the response body."""
     args, file = task.args, pathlib.Path((task.get_path() or "").rpartition(":")[0])
     is_plain_get = str(args.get("method") or "GET").upper() == "GET" and not any(map(args.get, WRITING_OPTIONS))

@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 from ansible.errors import AnsibleError
 
-from . import engine, folder, internals
+from . import engine, internals, run_folder
 from .process_state import STATE
 
 Send = Callable[[dict[str, Any]], dict[str, Any]]
@@ -25,22 +25,25 @@ PLAN_FILES = [f"plan-{number}" for number in range(128)]
 
 
 def plan_path() -> str:
+    """Returns the path of the approved plan that this run applies or is compared with, or ""."""
     return os.environ.get("HAWSER_PLAN", "")
 
 
-def involves_plan() -> bool:
+def makes_or_applies_plan() -> bool:
     return bool(plan_path() or os.environ.get("HAWSER_PLAN_OUT"))
 
 
-def never_changes(task: Any) -> bool:
+def has_changed_when_false(task: Any) -> bool:
     """Returns whether a task has a literal `changed_when: false`."""
     conditions = task.changed_when if isinstance(task.changed_when, list) else [task.changed_when]
     return any(str(condition).strip().lower() in ("false", "no") for condition in conditions)
 
 
-def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_module: bool = False) -> dict[str, Any]:
+def describe_run(
+    task: Any, variables: Mapping[str, Any], host: str = "local", is_module: bool = False
+) -> dict[str, Any]:
     """Returns the `run` part of a request, which tells the engine the run's mode, plan and shared folder."""
-    checking, planned = bool(variables.get("ansible_check_mode")), involves_plan()
+    checking, planned = bool(variables.get("ansible_check_mode")), makes_or_applies_plan()
     if planned and not STATE.is_plan_callback_enabled:
         raise AnsibleError("A plan needs its callback: add hawser.k8s.plan to ANSIBLE_CALLBACKS_ENABLED.")
     run: dict[str, Any] = {
@@ -53,13 +56,13 @@ def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_mo
         run["read_only"] = os.environ.get("HAWSER_READ_ONLY", "")
     if checking and (planned or task is None or task.check_mode):
         run["preview"] = "all" if planned else os.environ.get("HAWSER_PREVIEW") or "writes"
-        run["always_check"] = task is not None and internals.always_checks(task)
+        run["always_check"] = task is not None and internals.forces_check_mode(task)
     if is_module:
-        run |= {"no_log": bool(task.no_log), "changed_when_false": never_changes(task)}
+        run |= {"no_log": bool(task.no_log), "changed_when_false": has_changed_when_false(task)}
     if STATE.recorder:
         run |= STATE.recorder.begin_call(is_module)
     try:
-        run["folder"] = folder.describe()
+        run["folder"] = run_folder.describe()
     except (AnsibleError, OSError):
         if planned or STATE.recorder:
             raise
@@ -67,81 +70,90 @@ def describe(task: Any, variables: Mapping[str, Any], host: str = "local", is_mo
 
 
 def describe_shadow(action: Any, variables: Mapping[str, Any], writes: bool) -> dict[str, Any]:
-    """Returns the part of a request that locates the preview's shadow folder. With no action, it is the
-    controller's.
+    """Returns the part of a request that locates the preview's shadow folder for an action's host, or for the
+    controller if `action` is None.
     """
-    place = STATE.locate_shadow(action, variables, writes) if STATE.locate_shadow else None
-    may_miss_files = bool(STATE.locate_shadow) and (folder.has_skipped() or bool(place and place.is_partial))
-    return {"shadow": place and place.describe(), "after_skipped": may_miss_files}
+    shadow_folder = STATE.locate_shadow(action, variables, writes) if STATE.locate_shadow else None
+    may_miss_files = bool(STATE.locate_shadow) and (
+        run_folder.has_skipped_task() or bool(shadow_folder and shadow_folder.is_partial)
+    )
+    return {"shadow": shadow_folder and shadow_folder.describe(), "after_skipped": may_miss_files}
 
 
-def carry(run: dict[str, Any], send: Send, in_background: bool, in_check_mode: bool) -> dict[str, Any]:
+def send_with_run_files(run: dict[str, Any], send: Send, in_background: bool, in_check_mode: bool) -> dict[str, Any]:
     """Sends a request, with the run folder's files, to an engine that cannot open that folder itself."""
     if not run.get("folder"):
         return engine.unpack_run_updates(send(run))
-    run = {**run, "folder": {"refused": folder.has_refusal()}}
+    run = {**run, "folder": {"refused": run_folder.has_plan_refusal()}}
     carried = {name: _read(name) for name in PLAN_FILES} if run["approved"] else {}
     # Record the call first, so that if no result arrives, the journal still shows that the engine may have written.
     if STATE.recorder:
         call = {"remote": True, "step": run["step"], "task": run["task"], "check": in_check_mode}
-        STATE.recorder.note_call(run["label"], call)
-        carried[folder.JOURNAL] = {"key": folder.text(folder.key_of(f"{folder.JOURNAL} {run['label']}"))}
+        STATE.recorder.record_call(run["label"], call)
+        carried[run_folder.JOURNAL] = {
+            "key": run_folder.to_base64(run_folder.encryption_key_for(f"{run_folder.JOURNAL} {run['label']}"))
+        }
     # Ansible stores an async request on the host's disk, so it must not contain the keys to files that hold secrets.
     if in_background:
         return engine.unpack_run_updates(
             send({**run, "host_state": "", "folder": {**run["folder"], "carried": carried}})
         )
-    return _carry_states(run, send, carried)
+    return _send_with_state_files(run, send, carried)
 
 
-def _carry_states(run: dict[str, Any], send: Send, carried: dict[str, Any]) -> dict[str, Any]:
+def _send_with_state_files(run: dict[str, Any], send: Send, carried: dict[str, Any]) -> dict[str, Any]:
     """Sends a request with the host's state and the previewed writes of the clusters that the host has used.
 
     If the engine answers that it needs another cluster's previewed writes, the request is sent again with them.
     """
-    wanted = folder.path(run["host_state"] + ".wants")
+    wanted = run_folder.path(run["host_state"] + ".wants")
     while True:
         with open(wanted, "a+", encoding="ascii") as file, contextlib.ExitStack() as locks:
             file.seek(0)
-            held = {name: locks.enter_context(folder.lock(name)) for name in sorted(set(file.read().split()))}
+            held = {
+                name: locks.enter_context(run_folder.open_locked(name)) for name in sorted(set(file.read().split()))
+            }
             carried |= {name: _content(name, state) for name, state in held.items()}
             # This file is copied and not kept locked, so that other tasks for the host can run meanwhile.
             carried[run["host_state"]] = _read(run["host_state"])
             result = engine.unpack_run_updates(send({**run, "folder": {**run["folder"], "carried": carried}}))
-            ended = result.get("hawser_run", {})
-            _append(ended, held, carried.__contains__)
-            missing = ended.pop("missing", "")
+            updates = result.get("hawser_run", {})
+            _store_updates(updates, held, carried.__contains__)
+            missing = updates.pop("missing", "")
             if missing in carried or not missing.removeprefix("preview-").isalnum():
                 return result
             file.write(missing + "\n")
 
 
 def _read(name: str) -> dict[str, str]:
-    with folder.lock(name) as file:
+    with run_folder.open_locked(name) as file:
         return _content(name, file)
 
 
 def _content(name: str, file: BinaryIO) -> dict[str, str]:
     file.seek(0)
-    return {"key": folder.text(folder.key_of(name)), "content": folder.text(file.read())}
+    return {
+        "key": run_folder.to_base64(run_folder.encryption_key_for(name)),
+        "content": run_folder.to_base64(file.read()),
+    }
 
 
-def _append(ended: dict[str, Any], held: Mapping[str, BinaryIO], is_expected: Callable[[str], Any]) -> None:
-    if ended.get("refused"):
-        folder.mark_refusal()
-    if ended.get("drew"):
-        folder.mark_chance()
-    for name, addition in sorted(ended.pop("additions", {}).items()):
-        if name == folder.JOURNAL:
-            folder.append_to_journal(base64.b64decode(addition))
+def _store_updates(updates: dict[str, Any], held: Mapping[str, BinaryIO], is_expected: Callable[[str], Any]) -> None:
+    if updates.get("refused"):
+        run_folder.mark_plan_refusal()
+    if updates.get("drew"):
+        run_folder.mark_nondeterministic()
+    for name, addition in sorted(updates.pop("additions", {}).items()):
+        if name == run_folder.JOURNAL:
+            run_folder.append_to_journal(base64.b64decode(addition))
         elif is_expected(name):
-            with contextlib.nullcontext(held[name]) if name in held else folder.lock(name) as file:
+            with contextlib.nullcontext(held[name]) if name in held else run_folder.open_locked(name) as file:
                 file.write(base64.b64decode(addition))
 
 
-def conclude(result: dict[str, Any]) -> dict[str, Any]:
+def take_run_updates(result: dict[str, Any]) -> dict[str, Any]:
     """Removes the engine's private `hawser_run` key from a result, stores its additions, and returns its content."""
-    ended: dict[str, Any] = engine.unpack_run_updates(result).pop("hawser_run", {})
+    updates: dict[str, Any] = engine.unpack_run_updates(result).pop("hawser_run", {})
     # An async job's additions to the plan arrive only now, with the result of async_status.
-    _append(ended, {}, PLAN_FILES.__contains__)
-    return ended
+    _store_updates(updates, {}, PLAN_FILES.__contains__)
+    return updates

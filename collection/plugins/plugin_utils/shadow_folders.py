@@ -21,14 +21,16 @@ from typing import Any, NamedTuple
 from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
-from . import folder, host_scripts
+from . import host_scripts, run_folder
 
 PREFIX = "hawser-shadow-"
-PLACES = "shadows"  # This file in the run folder has a line for each host and user that has a shadow folder.
-PATIENCE = 60  # How many seconds to wait for shadow folders to be removed.
+SHADOW_LIST_FILE = "shadows"  # This file in the run folder has a line for each host and user that has a shadow folder.
+REMOVAL_TIMEOUT_SECONDS = 60  # How many seconds to wait for shadow folders to be removed.
 
 
-class Place(NamedTuple):
+class ShadowFolder(NamedTuple):
+    """The path of one user's shadow folder on one host, and that user's ID."""
+
     dir: str
     owner: int
     # Another user on the same host also has a shadow folder, so this folder may lack some of the preview's files.
@@ -43,7 +45,7 @@ class Pipe(NamedTuple):
     writer: int
 
 
-def _controller() -> str:
+def _controller_id() -> str:
     """Returns an ID for this machine, boot and PID namespace. Runs with the same ID can check each other's PIDs."""
     namespace = ""
     with contextlib.suppress(OSError), open("/proc/sys/kernel/random/boot_id", encoding="ascii") as boot:
@@ -57,7 +59,7 @@ def _has_ended(name: str) -> bool:
     try:
         os.kill(int(rest.partition("-")[0]), 0)
     except ProcessLookupError:
-        return controller == _controller()
+        return controller == _controller_id()
     except (OSError, ValueError, OverflowError):
         pass
     return False
@@ -72,11 +74,11 @@ def _abandoned(temporary: str, names: Iterable[str], old: Iterable[str], owner: 
     return [f"{temporary}/{name}" for name in own if name in old or _has_ended(name)]
 
 
-def _survey(printed: str) -> tuple[int, str, list[str], list[str]]:
-    """Parses the output of host_scripts.list_shadows: the user's ID, the temporary folder, all shadows, and old
-    ones.
+def _parse_shadow_list(printed: str) -> tuple[int, str, list[str], list[str]]:
+    """Parses the output of host_scripts.list_shadows into the user's ID, the temporary folder, the names of all shadow
+    folders in it, and the names of those that are more than a day old.
     """
-    lines = [line.strip() for line in printed.rpartition(host_scripts.SURVEYED)[2].strip().splitlines()]
+    lines = [line.strip() for line in printed.rpartition(host_scripts.SHADOW_LIST_MARKER)[2].strip().splitlines()]
     if len(lines) < 2 or not lines[0].isdigit() or not lines[1].startswith("/"):
         raise AnsibleError("its host has no POSIX shell, or no temporary folder")
     return int(lines[0]), lines[1], lines[2:], [line[2:] for line in lines[2:] if line.startswith("./")]
@@ -86,27 +88,27 @@ def _run_here(command: str) -> str:
     return subprocess.run(command, shell=True, capture_output=True, text=True, check=False).stdout
 
 
-def sweep_controller() -> None:
+def remove_abandoned_on_controller() -> None:
     """Removes the shadow folders that killed runs have left on the controller."""
     with os.scandir(tempfile.gettempdir()) as entries:
         if not any(entry.name.startswith(PREFIX) for entry in entries):
             return
-    user, temporary, names, old = _survey(_run_here(host_scripts.survey(tempfile.gettempdir())))
-    _run_here(host_scripts.remove(_abandoned(temporary, names, old, user)))
+    user, temporary, names, old = _parse_shadow_list(_run_here(host_scripts.list_shadows(tempfile.gettempdir())))
+    _run_here(host_scripts.remove_shadows(_abandoned(temporary, names, old, user)))
 
 
-class Places:
+class ShadowFolders:
     """The shadow folders of one preview. It is created in Ansible's main process, and workers inherit it."""
 
     def __init__(self) -> None:
-        self._name = f"{PREFIX}{_controller()}-{os.getpid()}-{os.urandom(8).hex()}"
-        self.controller = self._place(os.path.realpath(tempfile.gettempdir()), os.geteuid())
+        self._name = f"{PREFIX}{_controller_id()}-{os.getpid()}-{os.urandom(8).hex()}"
+        self.controller = self._folder_in(os.path.realpath(tempfile.gettempdir()), os.geteuid())
         # The cleanup processes wait for the first pipe to close, which happens even if Ansible is killed. The second
         # pipe closes when the cleanup on all managed hosts has finished.
         self._running = Pipe(*os.pipe())
         self._removing = Pipe(*os.pipe())
         self._remover = subprocess.Popen(
-            f"cat; {host_scripts.remove([self.controller.dir])}",
+            f"cat; {host_scripts.remove_shadows([self.controller.dir])}",
             shell=True,
             stdin=self._running.reader,
             stdout=subprocess.DEVNULL,
@@ -114,58 +116,61 @@ class Places:
             start_new_session=True,
         )
 
-    def _place(self, temporary: str, owner: int) -> Place:
-        return Place(f"{temporary.rstrip('/')}/{self._name}-{owner}", owner)
+    def _folder_in(self, temporary: str, owner: int) -> ShadowFolder:
+        return ShadowFolder(f"{temporary.rstrip('/')}/{self._name}-{owner}", owner)
 
-    def any_written(self) -> bool:
-        return os.path.isdir(self.controller.dir) or os.path.exists(folder.path(PLACES))
+    def has_any_shadow(self) -> bool:
+        return os.path.isdir(self.controller.dir) or os.path.exists(run_folder.path(SHADOW_LIST_FILE))
 
-    def of(self, action: Any, task_vars: Mapping[str, Any], writes: bool) -> Place | None:
+    def folder_for(self, action: Any, task_vars: Mapping[str, Any], writes: bool) -> ShadowFolder | None:
         """Returns the shadow folder for a task's host and user.
 
         For a task that only reads on a managed host, it returns None until some task has written a file.
         """
-        if action is None or action.is_direct():
-            return self._beside_others(self.controller, "")
-        if not writes and not self.any_written():
+        if action is None or action.runs_engine_as_child():
+            return self._mark_if_partial(self.controller, "")
+        if not writes and not self.has_any_shadow():
             return None
-        machine = "" if action.is_local() else action.machine(task_vars)
-        with folder.lock(PLACES + hashlib.sha256(action.account(task_vars).encode()).hexdigest()[:16]) as file:
+        machine = "" if action.is_local() else action.target_host(task_vars)
+        account = hashlib.sha256(action.account_name(task_vars).encode()).hexdigest()[:16]
+        with run_folder.open_locked(SHADOW_LIST_FILE + account) as file:
             file.seek(0)
             known = [json.loads(line) for line in file]
-            place = Place(*known[0]["place"]) if known else self._find(action)
+            shadow_folder = ShadowFolder(*known[0]["place"]) if known else self._find(action)
             if starts := writes and not any(line["removed"] for line in known):
-                with folder.lock(PLACES) as places:
-                    places.write(json.dumps([machine, place.owner]).encode() + b"\n")
-                self._remove_later(action, place)
+                with run_folder.open_locked(SHADOW_LIST_FILE) as shadow_list:
+                    shadow_list.write(json.dumps([machine, shadow_folder.owner]).encode() + b"\n")
+                self._remove_later(action, shadow_folder)
             if starts or not known:
-                file.write(json.dumps({"place": place, "removed": starts}).encode() + b"\n")
-        return self._beside_others(place, machine)
+                file.write(json.dumps({"place": shadow_folder, "removed": starts}).encode() + b"\n")
+        return self._mark_if_partial(shadow_folder, machine)
 
-    def _beside_others(self, place: Place, machine: str) -> Place:
+    def _mark_if_partial(self, shadow_folder: ShadowFolder, machine: str) -> ShadowFolder:
         writers = [["", self.controller.owner]] if os.path.isdir(self.controller.dir) else []
-        if os.path.exists(folder.path(PLACES)):
-            with folder.lock(PLACES) as places:
-                places.seek(0)
-                writers += [json.loads(line) for line in places]
-        is_partial = any(where == machine and owner != place.owner for where, owner in writers)
-        return Place(place.dir, place.owner, is_partial)
+        if os.path.exists(run_folder.path(SHADOW_LIST_FILE)):
+            with run_folder.open_locked(SHADOW_LIST_FILE) as shadow_list:
+                shadow_list.seek(0)
+                writers += [json.loads(line) for line in shadow_list]
+        is_partial = any(where == machine and owner != shadow_folder.owner for where, owner in writers)
+        return ShadowFolder(shadow_folder.dir, shadow_folder.owner, is_partial)
 
-    def _find(self, action: Any) -> Place:
+    def _find(self, action: Any) -> ShadowFolder:
         """Chooses the shadow folder on a task's host, and removes abandoned folders there.
 
         With become, root shares the folder of the login user. Any other user gets a separate folder.
         """
-        owner, temporary, names, old = _survey(action.run_command(host_scripts.survey(""), become=False)["stdout"])
+        owner, temporary, names, old = _parse_shadow_list(
+            action.run_command(host_scripts.list_shadows(""), become=False)["stdout"]
+        )
         if action.connection.become:
-            other = _survey(action.run_command(host_scripts.survey("/tmp"))["stdout"])
+            other = _parse_shadow_list(action.run_command(host_scripts.list_shadows("/tmp"))["stdout"])
             if other[0] not in (0, owner):
                 owner, temporary, names, old = other
         if abandoned := _abandoned(temporary, names, old, owner):
-            action.run_command(host_scripts.remove(abandoned))
-        return self._place(temporary, owner)
+            action.run_command(host_scripts.remove_shadows(abandoned))
+        return self._folder_in(temporary, owner)
 
-    def _remove_later(self, action: Any, place: Place) -> None:
+    def _remove_later(self, action: Any, shadow_folder: ShadowFolder) -> None:
         """Forks a background process that removes a host's shadow folder when the run ends.
 
         It must be a copy of this worker, because only the worker has the task's connection and passwords.
@@ -176,14 +181,14 @@ class Places:
         try:
             os.setsid()  # A new session keeps Ctrl-C from killing the cleanup process.
             if os.fork() == 0:
-                _drop_files(keep={self._running.reader, self._removing.writer})
+                _release_inherited_files(keep={self._running.reader, self._removing.writer})
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
                 # The cleanup process must not print, because Ansible's display queue is closed.
                 Display().verbosity = 0
                 os.read(self._running.reader, 1)
-                signal.alarm(PATIENCE)
+                signal.alarm(REMOVAL_TIMEOUT_SECONDS)
                 action.reconnect()
-                action.run_command(host_scripts.remove([place.dir]))
+                action.run_command(host_scripts.remove_shadows([shadow_folder.dir]))
         finally:
             # SIGKILL keeps the child from running the exit handlers and the remaining code of its parent.
             os.kill(os.getpid(), signal.SIGKILL)
@@ -192,13 +197,13 @@ class Places:
         """Tells the cleanup processes to remove every shadow folder, and waits for them."""
         for pipe in (self._running, self._removing):
             os.close(pipe.writer)
-        if not select.select([self._removing.reader], [], [], PATIENCE)[0]:
+        if not select.select([self._removing.reader], [], [], REMOVAL_TIMEOUT_SECONDS)[0]:
             Display().warning(f"A host may still have the preview's folder {self._name}; the next run removes it.")
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._remover.wait(PATIENCE)
+            self._remover.wait(REMOVAL_TIMEOUT_SECONDS)
 
 
-def _drop_files(keep: set[int]) -> None:
+def _release_inherited_files(keep: set[int]) -> None:
     """Releases the inherited pipes and locks, for which other processes may be waiting.
 
     Each descriptor is pointed at /dev/null and not closed, because Python objects still refer to its number.

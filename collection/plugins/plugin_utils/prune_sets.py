@@ -16,10 +16,11 @@ from . import internals
 
 
 def _path() -> str:
-    return os.path.join(internals.run_folder(), "hawser-sets")
+    return os.path.join(internals.ansible_temp_folder(), "hawser-sets")
 
 
-def caller(task: Any, task_vars: dict[str, Any]) -> dict[str, Any]:
+def describe_caller(task: Any, task_vars: dict[str, Any]) -> dict[str, Any]:
+    """Returns the request's `caller`: the task and host that use a set, and the sets that the run has already used."""
     claims: dict[str, str] = {}
     if os.path.exists(_path()):
         with open(_path(), encoding="utf-8") as file:
@@ -36,6 +37,7 @@ def caller(task: Any, task_vars: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def record(claim: Mapping[str, str]) -> None:
+def record_claim(claim: Mapping[str, str]) -> None:
+    """Remembers the engine's answer that a task has used a set, for the later tasks of this run."""
     with open(_path(), "a", encoding="utf-8") as file:
         file.write(json.dumps(claim) + "\n")

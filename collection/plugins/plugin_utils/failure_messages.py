@@ -9,18 +9,18 @@ from typing import Any
 
 # A long message keeps this many characters at each end. The cut could split a secret so that it is no longer masked,
 # but the report shows far less text, and so never reaches the cut.
-KEPT = 50_000
-SHORTEST_SECRET = 6
+KEPT_CHARACTERS = 50_000
+MIN_SECRET_LENGTH = 6
 # Up to ansible-core 2.18, an error message quotes the source of a template, a playbook or a variable after these
 # phrases, and the YAML parser quotes its input too. The quotation may come from Ansible Vault, so it is cut off.
-QUOTE = re.compile(
+QUOTATION_START = re.compile(
     r"\. String: | occurred on \(| in template string: | while templating '|\s+The error appears to be in "
     r"|(?<=\d):\n +\S.*\n +\^"
 )
-UNDEFINED = re.compile(r"'[\w ]+' (is undefined|has no attribute '[\w.-]+')|\w+ object has no element \d+")
+UNDEFINED_VARIABLE = re.compile(r"'[\w ]+' (is undefined|has no attribute '[\w.-]+')|\w+ object has no element \d+")
 
 
-def fields_of(result: Mapping[str, Any], failed: list[Mapping[str, Any]]) -> dict[str, Any]:
+def failure_fields(result: Mapping[str, Any], failed: list[Mapping[str, Any]]) -> dict[str, Any]:
     """Returns the journal fields that describe a task's failure. `failed` holds the results of its failed loop
     items.
     """
@@ -32,27 +32,34 @@ def fields_of(result: Mapping[str, Any], failed: list[Mapping[str, Any]]) -> dic
     return {"failure": "\n".join(count + list(dict.fromkeys(map(_message_of, failed or [result]))))}
 
 
-def texts_in(value: Any) -> set[str]:
+def possible_secrets_in(value: Any) -> set[str]:
     """Returns each line of each string in a nested value, apart from lines that are too short to be a secret."""
     return {
-        line.strip() for text in _texts(value) for line in text.splitlines() if len(line.strip()) >= SHORTEST_SECRET
+        line.strip()
+        for text in _strings_in(value)
+        for line in text.splitlines()
+        if len(line.strip()) >= MIN_SECRET_LENGTH
     }
 
 
-def _texts(value: Any) -> Iterator[str]:
+def _strings_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, (Mapping, list)):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(item)
+            yield from _strings_in(item)
 
 
 def _message_of(result: Mapping[str, Any]) -> str:
     """Builds the failure message. Standard output is left out, because it holds a program's data, not its errors."""
-    texts = [_without_quotes(str(result.get("msg") or result.get("reason") or ""))]
+    texts = [_without_quoted_source(str(result.get("msg") or result.get("reason") or ""))]
     texts += [f"exit code {result['rc']}"] if result.get("rc") else []
     texts += [str(result.get(key) or "") for key in ("assertion", "stderr", "module_stderr")]
-    texts = [text if len(text) <= 2 * KEPT else f"{text[:KEPT]}\n{text[-KEPT:]}" for text in texts if text]
+    texts = [
+        text if len(text) <= 2 * KEPT_CHARACTERS else f"{text[:KEPT_CHARACTERS]}\n{text[-KEPT_CHARACTERS:]}"
+        for text in texts
+        if text
+    ]
     if texts:
         return "\n".join(dict.fromkeys(texts))
     if result.get("failed_when_result") is True:
@@ -62,11 +69,11 @@ def _message_of(result: Mapping[str, Any]) -> str:
     return "Ansible gives no message; see its own output"
 
 
-def _without_quotes(message: str) -> str:
+def _without_quoted_source(message: str) -> str:
     """Removes the source that Ansible quotes in an error message.
 
     Ansible names an undefined variable only after the quotation, so in that case only the name is kept.
     """
-    if undefined := UNDEFINED.search(message):
+    if undefined := UNDEFINED_VARIABLE.search(message):
         return undefined[0]
-    return QUOTE.split(message, maxsplit=1)[0]
+    return QUOTATION_START.split(message, maxsplit=1)[0]

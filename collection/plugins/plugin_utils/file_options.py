@@ -26,7 +26,9 @@ FILE_OPTIONS = (
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
 
 
-def resolve(args: dict[str, Any], loader: Any, search: Callable[[str], str] = os.path.expanduser) -> dict[str, str]:
+def resolve_file_options(
+    args: dict[str, Any], loader: Any, search: Callable[[str], str] = os.path.expanduser
+) -> dict[str, str]:
     """Replaces each path in `args` with the path at which the file is found.
 
     Returns the decrypted content of each vault-encrypted file in base64, by path.
@@ -37,7 +39,7 @@ def resolve(args: dict[str, Any], loader: Any, search: Callable[[str], str] = os
         if not isinstance(value, str) or not value or "://" in value or "\n" in value:
             continue
         several = option.startswith("kubeconfig") and not os.path.exists(value)
-        paths = [_found(path, search) for path in (value.split(os.pathsep) if several else [value]) if path]
+        paths = [_find_or_keep(path, search) for path in (value.split(os.pathsep) if several else [value]) if path]
         args[option] = os.pathsep.join(paths)
         for path in paths:
             inside = [entry.path for entry in os.scandir(path)] if os.access(path + "/.", os.R_OK) else [path]
@@ -59,16 +61,16 @@ def resolve_upload(args: dict[str, Any], loader: Any, search: Callable[[str], st
     given = args.get("local_path")
     if not isinstance(given, str) or not given or args.get("state") == "from_pod":
         return {}
-    path = _found(given, search)
+    path = _find_or_keep(given, search)
     args["local_path"] = os.path.join(path, "") if os.path.basename(given) in ("", ".", "..") else path
     return {path: _decrypted(path, loader)} if _is_encrypted(path) else {}
 
 
 def _decrypted(path: str, loader: Any) -> str:
-    return base64.b64encode(internals.read_file(loader, path)).decode()
+    return base64.b64encode(internals.read_decrypted(loader, path)).decode()
 
 
-def _found(path: str, search: Callable[[str], str]) -> str:
+def _find_or_keep(path: str, search: Callable[[str], str]) -> str:
     try:
         return os.path.normpath(path if os.path.isabs(path) else search(path))
     except AnsibleError:

@@ -13,11 +13,11 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from . import folder, internals, questions
-from .steps import NAME, id_of, place_of, record
+from . import internals, journal_queries, run_folder
+from .steps import IDENTIFIER, record_in_journal, source_location, stable_task_id
 
 
-def is_on() -> bool:
+def is_enabled() -> bool:
     return bool(boolean(os.environ.get("HAWSER_STAGED") or False))
 
 
@@ -32,17 +32,17 @@ class Stage:
         self._end = end
         self._current_step = current_step
         self._starts: collections.Counter[tuple[str, str]] = collections.Counter()
-        self._positions: dict[str, internals.Position] = {}  # Where each host is in its play, by host name.
+        self._positions: dict[str, internals.HostPosition] = {}  # Where each host is in its play, by host name.
         self._occurrence = 0
         self.is_beyond_plan = False
         self.play: Any = None
-        self.changed: set[str] = set()  # The names of the registered variables whose tasks reported a change.
-        internals.passing_over_tasks(self._passes_over)
+        self.changed_variables: set[str] = set()  # The names of the registered variables whose tasks reported a change.
+        internals.skip_tasks_where(self._should_skip)
 
     def start_playbook(self, playbook: Any) -> None:
         """Drops the plays after the stage's end, because they may name hosts or files that do not exist yet."""
         plays = playbook.get_plays()
-        playbook.get_plays = lambda: _Plays(plays)
+        playbook.get_plays = lambda: _PlaysUntilStageEnd(plays)
 
     def start_play(self, play: Any) -> None:
         """Forces the linear strategy, because with `free` the stage's end would depend on which host is fastest."""
@@ -51,31 +51,31 @@ class Stage:
             play.strategy = "linear"
 
     def start_task(self, task: Any) -> None:
-        task_id, place = id_of(task), place_of(task)
+        task_id, place = stable_task_id(task), source_location(task)
         self._occurrence = self._starts[task_id, place]
         self._starts[task_id, place] += 1
         if (end := self._end) and (end["id"], end["place"], end["occurrence"]) == (task_id, place, self._occurrence):
             self.is_beyond_plan = True
 
-    def is_ordinary(self, step: Any) -> bool:
+    def can_be_deferred(self, step: Any) -> bool:
         """Returns False for a handler and for a task that follows a failure, which cannot be put off to a later
         stage.
         """
         position = self._positions[step.task["host"]]
         return not position.in_handler and not position.after_failure
 
-    def _passes_over(self, host: str, task: Any, position: internals.Position) -> bool:
+    def _should_skip(self, host: str, task: Any, position: internals.HostPosition) -> bool:
         """Returns whether a task must be left out because the stage has ended.
 
         Handlers still run, and so do the implicit meta tasks with which Ansible flushes them. A host that is in a
         `rescue` section finishes it, unless that host ended the stage itself.
         """
         self._positions[host] = position
-        is_ansibles = task.implicit and task.action.endswith("meta")
-        has_ended = folder.has_stage_end(host if position.after_failure else "")
-        if passes_over := has_ended and not position.in_handler and not is_ansibles:
+        is_implicit_meta = task.implicit and task.action.endswith("meta")
+        has_ended = run_folder.has_stage_end(host if position.after_failure else "")
+        if is_skipped := has_ended and not position.in_handler and not is_implicit_meta:
             self._warn_of_lost_change(task)
-        return passes_over
+        return is_skipped
 
     def _warn_of_lost_change(self, task: Any) -> None:
         """Warns about a left-out task with a condition such as `when: result is changed`.
@@ -83,19 +83,26 @@ class Stage:
         The next stage finds the change already made, so such a task may never run.
         """
         condition = str(task.when)
-        if self._is_preview and "changed" in condition and self.changed.intersection(NAME.findall(condition)):
+        if (
+            self._is_preview
+            and "changed" in condition
+            and self.changed_variables.intersection(IDENTIFIER.findall(condition))
+        ):
             warning = (
                 f'the task "{task.get_name()}" lies beyond this stage and runs only after a change that this stage '
                 "makes, so a later stage may pass it over; apply --staged without a plan does not"
             )
-            record({"warnings": {warning: True}})
+            record_in_journal({"warnings": {warning: True}})
 
     def end_before(self, step: Any, reason: str) -> None:
-        step.note(endsStage=reason, occurrence=self._occurrence, handler=self._positions[step.task["host"]].in_handler)
+        """Ends the stage for all hosts, with the given step as the first that does not run."""
+        step.record(
+            endsStage=reason, occurrence=self._occurrence, handler=self._positions[step.task["host"]].in_handler
+        )
         step.ends_stage = True
-        folder.mark_stage_end(step.task["host"])
+        run_folder.mark_stage_end(step.task["host"])
 
-    def conclude(self, task: Any, failure: internals.Failure | None) -> bool:
+    def on_task_end(self, task: Any, failure: internals.TaskFailure | None) -> bool:
         """Ends the stage at a finished task if necessary, and returns whether its failure must be reported as a
         skip.
         """
@@ -104,18 +111,18 @@ class Stage:
             return False
         if step.ends_stage:
             return bool(failure)
-        if self._is_preview and self.is_ordinary(step) and (reason := self._wanting(step, failure)):
+        if self._is_preview and self.can_be_deferred(step) and (reason := self._missing_value_reason(step, failure)):
             self.end_before(step, reason)
         elif failure and self._would_lose_handlers(step, failure):
-            step.note(failed=True)
+            step.record(failed=True)
             self.end_before(step, "it has failed")
         if failure and step.ends_stage:  # Ansible will report the task as skipped, so its error must be printed here.
             message = "its message is hidden by no_log" if task.no_log else failure.message
             internals.display_on_stderr(f"The stage ends at this task, which fails: {message}")
-        is_other_hosts_end = self._is_preview and self.is_ordinary(step) and folder.has_stage_end()
+        is_other_hosts_end = self._is_preview and self.can_be_deferred(step) and run_folder.has_stage_end()
         return bool(failure) and (step.ends_stage or is_other_hosts_end)
 
-    def _would_lose_handlers(self, step: Any, failure: internals.Failure) -> bool:
+    def _would_lose_handlers(self, step: Any, failure: internals.TaskFailure) -> bool:
         """Returns whether a failure beyond the plan would keep Ansible from running handlers that are already
         notified.
 
@@ -125,21 +132,21 @@ class Stage:
         is_final = not failure.is_ignored and not step.has_rescue and not position.in_handler
         return self.is_beyond_plan and position.has_notified and is_final
 
-    def _wanting(self, step: Any, failure: internals.Failure | None) -> str:
+    def _missing_value_reason(self, step: Any, failure: internals.TaskFailure | None) -> str:
         """Returns why a task needs a value that only the real run can produce, or "".
 
         A failure that the playbook ignores or rescues does not count, because playbooks use such tasks to test
         whether something exists.
         """
         if not failure:
-            is_suspect = step.uses_in_values and folder.has_skipped()
-            return str(questions.ask("guessing", step=step.key)["reason"]) if is_suspect else ""
+            is_suspect = step.variables_used_in_values and run_folder.has_skipped_task()
+            return str(journal_queries.query_journal("guessing", step=step.key)["reason"]) if is_suspect else ""
         is_probe = not step.is_guarded and (failure.is_ignored or step.has_rescue and not step.rescue_fails)
         if is_probe:
             return ""
-        return str(questions.ask("wanting", step=step.key)["reason"])
+        return str(journal_queries.query_journal("wanting", step=step.key)["reason"])
 
 
-class _Plays(list[Any]):
+class _PlaysUntilStageEnd(list[Any]):
     def __iter__(self) -> Any:
-        return (play for play in super().__iter__() if not folder.has_stage_end())
+        return (play for play in super().__iter__() if not run_folder.has_stage_end())

@@ -23,7 +23,7 @@ from .process_state import STATE, GivenRunFolder
 JOURNAL = "journal"
 
 
-def adopt() -> None:
+def adopt_from_cli() -> None:
     """Uses the run folder of the `hawser playbook` command, if that command started Ansible."""
     if made := os.environ.pop("HAWSER_RUN_FOLDER", ""):
         pipe = os.open(os.path.join(made, "key"), os.O_RDONLY | os.O_NONBLOCK)
@@ -31,15 +31,16 @@ def adopt() -> None:
         os.close(pipe)
 
 
-def is_owned() -> bool:
+def is_owned_by_cli() -> bool:
     """Returns whether `hawser playbook` created the run folder, and so will read it when Ansible has ended."""
     return bool(STATE.given_run_folder and STATE.given_run_folder.is_owned_by_cli)
 
 
 def path(name: str = "") -> str:
+    """Returns the path of a file in the run folder, or of the folder itself."""
     if STATE.given_run_folder:
         return os.path.join(STATE.given_run_folder.path, name)
-    own = os.path.join(internals.run_folder(), "hawser")
+    own = os.path.join(internals.ansible_temp_folder(), "hawser")
     os.makedirs(own, mode=0o700, exist_ok=True)
     return os.path.join(own, name)
 
@@ -52,35 +53,37 @@ def _key() -> bytes:
     return hashlib.sha256(b"hawser" + multiprocessing.current_process().authkey).digest()
 
 
-def key_of(name: str) -> bytes:
+def encryption_key_for(name: str) -> bytes:
+    """Derives the key of one file, so that a managed host can be given that key and not the key of the whole run."""
     return hmac.digest(_key(), name.encode(), "sha256")
 
 
-def text(content: bytes) -> str:
+def to_base64(content: bytes) -> str:
     return base64.b64encode(content).decode()
 
 
 def describe() -> dict[str, Any]:
     """Returns the run folder's path and key in the form that a request to an engine on the controller needs."""
-    return {"path": path(), "key": text(_key()), "owned": is_owned()}
+    return {"path": path(), "key": to_base64(_key()), "owned": is_owned_by_cli()}
 
 
-def add_preview() -> dict[str, Any]:
+def create_task_preview() -> dict[str, Any]:
     """Creates a separate run folder for previewing one task in the middle of a real run, and returns its path and
     key.
     """
-    return {"path": tempfile.mkdtemp(prefix="task-", dir=path()), "key": text(os.urandom(32))}
+    return {"path": tempfile.mkdtemp(prefix="task-", dir=path()), "key": to_base64(os.urandom(32))}
 
 
-def enter_preview(preview: dict[str, Any]) -> None:
+def enter_task_preview(preview: dict[str, Any]) -> None:
+    """Makes this process use a run folder from create_task_preview in place of the real run's."""
     STATE.given_run_folder = GivenRunFolder(preview["path"], base64.b64decode(preview["key"]), is_owned_by_cli=False)
 
 
-def remove_preview(preview: dict[str, Any]) -> None:
+def remove_task_preview(preview: dict[str, Any]) -> None:
     shutil.rmtree(preview["path"], ignore_errors=True)
 
 
-def lock(name: str) -> BinaryIO:
+def open_locked(name: str) -> BinaryIO:
     """Opens a file of the run folder under an exclusive lock, which is held until the file is closed."""
     file = open(path(name), "a+b")  # noqa: SIM115
     fcntl.flock(file, fcntl.LOCK_EX)
@@ -94,52 +97,54 @@ def append_to_journal(lines: bytes) -> None:
             raise OSError("the disk is full")
 
 
-def mark_refusal() -> None:
-    lock("refused").close()
+def mark_plan_refusal() -> None:
+    """Records that the approved plan has refused a task or a write, so that later tasks know of it."""
+    open_locked("refused").close()
 
 
-def has_refusal() -> bool:
+def has_plan_refusal() -> bool:
     return os.path.exists(path("refused"))
 
 
-def mark_skipped() -> None:
+def mark_task_skipped() -> None:
     """Records that the preview has skipped a task, so later tasks may not find what that task would have created."""
-    lock("skipped").close()
+    open_locked("skipped").close()
 
 
-def has_skipped() -> bool:
+def has_skipped_task() -> bool:
     return os.path.exists(path("skipped"))
 
 
-def mark_chance() -> None:
+def mark_nondeterministic() -> None:
     """Records that the preview has used a value that differs in each run, such as a random number or the time."""
-    lock("chance").close()
+    open_locked("chance").close()
 
 
-def has_chance(preview: dict[str, Any] | None = None) -> bool:
+def is_nondeterministic(preview: dict[str, Any] | None = None) -> bool:
     return os.path.exists(os.path.join(preview["path"] if preview else path(), "chance"))
 
 
-def _stage_end(host: str) -> str:
+def _stage_end_file(host: str) -> str:
     return "stage-end" + (hashlib.sha256(host.encode()).hexdigest()[:16] if host else "")
 
 
 def mark_stage_end(host: str) -> None:
-    for name in (_stage_end(host), _stage_end("")):
-        lock(name).close()
+    for name in (_stage_end_file(host), _stage_end_file("")):
+        open_locked(name).close()
 
 
 def has_stage_end(host: str = "") -> bool:
     """Returns whether a task of the given host has ended the current stage. With no host, any host counts."""
-    return os.path.exists(path(_stage_end(host)))
+    return os.path.exists(path(_stage_end_file(host)))
 
 
-def await_owners_end() -> None:
+def wait_for_cli_exit() -> None:
+    """Blocks until the `hawser playbook` command ends, which releases its lock on the file `owner`."""
     with open(path("owner"), "rb") as file:
         fcntl.flock(file, fcntl.LOCK_SH)
 
 
 def remove() -> None:
     """Removes the run folder, after waiting for engines that hold the journal's lock while they finish a write."""
-    with contextlib.suppress(FileNotFoundError), lock(JOURNAL):
+    with contextlib.suppress(FileNotFoundError), open_locked(JOURNAL):
         shutil.rmtree(path(), ignore_errors=True)

@@ -7,12 +7,13 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from . import engine, folder
+from . import engine, run_folder
 
 
-def ask(question: str, **details: Any) -> dict[str, Any]:
-    request = engine.encode(
-        "internal", "run", call={"question": question, **details}, run={"folder": folder.describe()}
+def query_journal(question: str, **details: Any) -> dict[str, Any]:
+    """Sends a question to the engine's internal plugin `run`, and returns its answer."""
+    request = engine.encode_request(
+        "internal", "run", call={"question": question, **details}, run={"folder": run_folder.describe()}
     )
     result = engine.run("run", request)
     if result.get("failed"):
