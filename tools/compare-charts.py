@@ -33,49 +33,51 @@ CLUSTER_KINDS = re.compile(
 )
 
 Object = dict[str, Any]
-Objects = dict[str, Object]  # by the name that a report gives, such as "Deployment shop/web"
+Objects = dict[str, Object]  # The keys are names as the report prints them, such as "Deployment shop/web".
 
 
-def dig(value: Any, *path: str) -> Any:
+def get_nested(value: Any, *path: str) -> Any:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
-def annotation(obj: Object, key: str) -> set[str]:
-    """Returns the words of an annotation that holds a list, such as a hook's events."""
-    return set(re.findall(r"[\w-]+", dig(obj, "metadata", "annotations", key) or ""))
+def annotation_items(obj: Object, key: str) -> set[str]:
+    """Returns the items of an annotation that holds a comma-separated list, such as helm.sh/hook."""
+    return set(re.findall(r"[\w-]+", get_nested(obj, "metadata", "annotations", key) or ""))
 
 
 class Manifest:
-    """The output of `helm template`, sorted by how Helm treats each object."""
+    """The output of `helm template`, split into ordinary objects, hooks, and the objects of the chart's crds folder."""
 
     def __init__(self, path: Path, namespace: str) -> None:
         self.ordinary: Objects = {}
         self.hooks: Objects = {}
         self.crds_folder: Objects = {}
         documents = list(read_documents(path))
-        cluster_kinds = {o["spec"]["names"]["kind"] for _, o in documents if dig(o, "spec", "scope") == "Cluster"}
+        cluster_kinds = {
+            o["spec"]["names"]["kind"] for _, o in documents if get_nested(o, "spec", "scope") == "Cluster"
+        }
         for source, obj in documents:
             kind, metadata = obj["kind"], obj["metadata"]
             is_cluster_wide = CLUSTER_KINDS.fullmatch(kind) or kind in cluster_kinds
             metadata["namespace"] = "" if is_cluster_wide else metadata.get("namespace") or namespace
-            name = qualified(kind, metadata["namespace"], metadata["name"])
+            name = report_name(kind, metadata["namespace"], metadata["name"])
             if "/crds/" in source and "/templates/" not in source:
                 self.crds_folder[name] = obj
-            elif annotation(obj, "helm.sh/hook"):
+            elif annotation_items(obj, "helm.sh/hook"):
                 self.hooks[name] = obj
             else:
                 self.ordinary[name] = obj
 
     def hooks_of(self, action: str) -> Objects:
         events = {"pre-" + action, "post-" + action}
-        return {name: hook for name, hook in self.hooks.items() if events & annotation(hook, "helm.sh/hook")}
+        return {name: hook for name, hook in self.hooks.items() if events & annotation_items(hook, "helm.sh/hook")}
 
 
 def read_documents(path: Path) -> Iterator[tuple[str, Object]]:
-    """Yields each object with the file of the chart that it comes from."""
-    # YAML 1.1 gives a bare "=" a type of its own, and some CRDs have one in an enum.
+    """Yields each object in a manifest, with the path of the chart's file that produced it."""
+    # YAML 1.1 gives a bare "=" a special type that PyYAML cannot load, and some CRDs have "=" in an enum.
     yaml.CSafeLoader.add_constructor("tag:yaml.org,2002:value", lambda _, node: node.value)
     source = ""
     for text in re.split(r"(?m)^---\s*$", path.read_text()):
@@ -86,7 +88,7 @@ def read_documents(path: Path) -> Iterator[tuple[str, Object]]:
                 yield source, obj
 
 
-def qualified(kind: str, namespace: str, name: str) -> str:
+def report_name(kind: str, namespace: str, name: str) -> str:
     return f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"
 
 
@@ -94,29 +96,31 @@ class Upgrade:
     """What the cluster holds before an upgrade, while its hooks run, and afterwards."""
 
     def __init__(self, builtin: Manifest, old: Manifest, new: Manifest) -> None:
-        def lasts(hook: Object) -> bool:
-            return "hook-succeeded" not in annotation(hook, "helm.sh/hook-delete-policy")
+        def is_kept_after_success(hook: Object) -> bool:
+            return "hook-succeeded" not in annotation_items(hook, "helm.sh/hook-delete-policy")
 
-        left_by_hooks = {name: hook for name, hook in old.hooks_of("install").items() if lasts(hook)}
+        left_by_hooks = {name: hook for name, hook in old.hooks_of("install").items() if is_kept_after_success(hook)}
         self.before = builtin.ordinary | old.crds_folder | old.ordinary | left_by_hooks
         self.deleted = {
             name
             for name, obj in old.ordinary.items()
-            if name not in new.ordinary and "keep" not in annotation(obj, "helm.sh/resource-policy")
+            if name not in new.ordinary and "keep" not in annotation_items(obj, "helm.sh/resource-policy")
         }
         self.hooks = new.hooks_of("upgrade")
         remaining = {name: obj for name, obj in self.before.items() if name not in self.deleted}
         self.during = remaining | new.crds_folder | new.ordinary | self.hooks
-        self.after = {name: obj for name, obj in self.during.items() if name not in self.hooks or lasts(obj)}
+        self.after = {
+            name: obj for name, obj in self.during.items() if name not in self.hooks or is_kept_after_success(obj)
+        }
 
-    def pairs(self, *kinds: str) -> Iterator[tuple[str, Object, Object]]:
+    def updated_objects(self, *kinds: str) -> Iterator[tuple[str, Object, Object]]:
         for name, obj in self.after.items():
             if obj["kind"] in kinds and name in self.before and name not in self.hooks:
                 yield name, self.before[name], obj
 
 
-def recreated(upgrade: Upgrade) -> set[str]:
-    """Returns the objects that `--recreate` deletes, by the immutable fields that charts tend to change."""
+def recreated_objects(upgrade: Upgrade) -> set[str]:
+    """Returns the objects that `--recreate` would replace. It checks only immutable fields that charts often change."""
     immutable = {
         "Deployment": ["spec.selector"],
         "DaemonSet": ["spec.selector"],
@@ -127,13 +131,15 @@ def recreated(upgrade: Upgrade) -> set[str]:
     }
     return {
         name
-        for name, old, new in upgrade.pairs(*immutable)
-        if any(dig(old, *path.split(".")) != dig(new, *path.split(".")) for path in immutable[new["kind"]])
+        for name, old, new in upgrade.updated_objects(*immutable)
+        if any(
+            get_nested(old, *path.split(".")) != get_nested(new, *path.split(".")) for path in immutable[new["kind"]]
+        )
     }
 
 
 def without_empty(value: Any) -> Any:
-    """Drops the nulls and the empty lists and mappings, which the API server does not tell from absent fields."""
+    """Removes nulls, empty lists and empty mappings, which the API server treats as absent fields."""
     if isinstance(value, list):
         return [without_empty(item) for item in value]
     if isinstance(value, dict):
@@ -141,16 +147,16 @@ def without_empty(value: Any) -> Any:
     return value
 
 
-def restarted(upgrade: Upgrade) -> set[str]:
+def restarted_workloads(upgrade: Upgrade) -> set[str]:
     found = set()
-    replaced = recreated(upgrade)
-    for name, old, new in upgrade.pairs("Deployment", "StatefulSet", "DaemonSet", "Job"):
+    replaced = recreated_objects(upgrade)
+    for name, old, new in upgrade.updated_objects("Deployment", "StatefulSet", "DaemonSet", "Job"):
         replicas = min(1 if (count := o["spec"].get("replicas")) is None else count for o in (old, new))
         spec = new["spec"]
         is_held = (
             spec.get("paused")
-            or dig(spec, "updateStrategy", "type") == "OnDelete"
-            or (dig(spec, "updateStrategy", "rollingUpdate", "partition") or 0) >= replicas
+            or get_nested(spec, "updateStrategy", "type") == "OnDelete"
+            or (get_nested(spec, "updateStrategy", "rollingUpdate", "partition") or 0) >= replicas
         )
         rolls = not is_held and without_empty(old["spec"]["template"]) != without_empty(spec["template"])
         if replicas and (rolls or name in replaced):
@@ -163,7 +169,7 @@ class Right(NamedTuple):
 
     namespace: str
     verb: str
-    group: str | None  # None for a URL
+    group: str | None  # The API group, or None if `resource` is a non-resource URL.
     resource: str
     name: str
 
@@ -182,7 +188,7 @@ class Right(NamedTuple):
         )
 
 
-def selects(selector: Object, labels: dict[str, str]) -> bool:
+def selector_matches(selector: Object, labels: dict[str, str]) -> bool:
     def holds(term: Object) -> bool:
         is_in = labels.get(term["key"]) in term["values"] if term.get("values") else term["key"] in labels
         return is_in == (term["operator"] in ("In", "Exists"))
@@ -192,15 +198,19 @@ def selects(selector: Object, labels: dict[str, str]) -> bool:
 
 
 def rules_of(name: str, objects: Objects, seen: frozenset[str] = frozenset()) -> Iterator[Object]:
-    """Yields the rules of a role. Those of an aggregated ClusterRole come from the roles that it selects."""
+    """Yields the rules of a role. An aggregated ClusterRole gets its rules from the roles that it selects."""
     role = objects.get(name, {})
-    selectors = dig(role, "aggregationRule", "clusterRoleSelectors")
+    selectors = get_nested(role, "aggregationRule", "clusterRoleSelectors")
     if not selectors:
         yield from role.get("rules") or []
         return
     for other_name, other in objects.items():
         labels = other["metadata"].get("labels") or {}
-        if other["kind"] == "ClusterRole" and other_name not in seen and any(selects(s, labels) for s in selectors):
+        if (
+            other["kind"] == "ClusterRole"
+            and other_name not in seen
+            and any(selector_matches(s, labels) for s in selectors)
+        ):
             yield from rules_of(other_name, objects, seen | {name})
 
 
@@ -221,16 +231,16 @@ def rights_by_subject(objects: Objects) -> dict[str, set[Right]]:
         if binding["kind"] not in ("RoleBinding", "ClusterRoleBinding"):
             continue
         namespace, ref = binding["metadata"]["namespace"], binding["roleRef"]
-        role = qualified(ref["kind"], namespace if ref["kind"] == "Role" else "", ref["name"])
+        role = report_name(ref["kind"], namespace if ref["kind"] == "Role" else "", ref["name"])
         granted = {right for rule in rules_of(role, objects) for right in rights_in(rule, namespace)}
         for subject in binding.get("subjects") or []:
             home = (subject.get("namespace") or namespace) if subject["kind"] == "ServiceAccount" else ""
-            rights[qualified(subject["kind"], home, subject["name"])] |= granted
+            rights[report_name(subject["kind"], home, subject["name"])] |= granted
     return rights
 
 
-def gainers(objects: Objects, *earlier: Objects) -> set[str]:
-    """Returns the subjects that hold a right which they hold in none of the earlier states."""
+def subjects_gaining_rights(objects: Objects, *earlier: Objects) -> set[str]:
+    """Returns the RBAC subjects that have a right in `objects` that they have in none of the earlier states."""
     held = [rights_by_subject(state) for state in earlier]
     found = set()
     for subject, rights in rights_by_subject(objects).items():
@@ -257,7 +267,7 @@ def stored_paths(schema: Object, path: tuple[str, ...] = ()) -> Iterator[tuple[s
 
 
 def lost_fields(old: Object, new: Object) -> set[str]:
-    """Returns the topmost paths that one version of a CRD stores and another prunes."""
+    """Returns the topmost field paths that the old version of a CRD stores and the new version would prune."""
     before, after = (set(stored_paths(version["schema"]["openAPIV3Schema"])) for version in (old, new))
     lost = set()
     for path in before - after:
@@ -269,9 +279,9 @@ def lost_fields(old: Object, new: Object) -> set[str]:
 
 
 def crd_losses(upgrade: Upgrade) -> dict[str, set[str]]:
-    """Returns, for each CRD that loses any, the versions and the paths of the fields."""
+    """Returns the API versions and the field paths that each CRD loses. CRDs that lose nothing are left out."""
     losses: dict[str, set[str]] = defaultdict(set)
-    for name, old, new in upgrade.pairs(CRD):
+    for name, old, new in upgrade.updated_objects(CRD):
         was, now = ({version["name"]: version for version in crd["spec"]["versions"]} for crd in (old, new))
         stored = next(version for version in now.values() if version["storage"])
         for key, version in was.items():
@@ -279,31 +289,35 @@ def crd_losses(upgrade: Upgrade) -> dict[str, set[str]]:
                 losses[name].add(key)
             if key in now:
                 losses[name] |= lost_fields(version, now[key])
-            is_converted = dig(new, "spec", "conversion", "strategy") == "Webhook"
+            is_converted = get_nested(new, "spec", "conversion", "strategy") == "Webhook"
             if version["storage"] and not is_converted:
                 losses[name] |= lost_fields(version, stored)
     return {name: lost for name, lost in losses.items() if lost}
 
 
 def read_verdict(report: Path) -> dict[str, list[str]]:
-    """Returns the lines under each heading in the opening of a text report."""
+    """Returns the lines under each heading in the first OPENING_LINES lines of a text report."""
     opening = "".join(report.read_text().splitlines(keepends=True)[:OPENING_LINES])
     sections = re.findall(r"(?m)^(\w+) \(\d+\):\n((?:  .*\n)+)", opening)
     return defaultdict(list, {heading: [line.strip() for line in body.splitlines()] for heading, body in sections})
 
 
-def named(pattern: str, lines: list[str]) -> set[str]:
+def first_groups(pattern: str, lines: list[str]) -> set[str]:
     return {match[1].rstrip(":") for line in lines if (match := re.match(pattern, line))}
 
 
-def named_subjects(verb: str, lines: list[str]) -> set[str]:
-    """Leaves out the roles that a report lists because nobody is bound to them."""
-    lists = named(rf"([^ ]+ [^ ]+(?:, [^ ]+ [^ ]+)*) {verb} (?:in|cluster-wide)", lines)
+def reported_subjects(verb: str, lines: list[str]) -> set[str]:
+    """Returns the subjects that a report says gain rights. Roles that it lists because they are unbound do not
+    count.
+    """
+    lists = first_groups(rf"([^ ]+ [^ ]+(?:, [^ ]+ [^ ]+)*) {verb} (?:in|cluster-wide)", lines)
     return {name for names in lists for name in names.split(", ") if not re.match("(Cluster)?Role ", name)}
 
 
-def named_losses(lines: list[str], expected: dict[str, set[str]]) -> set[str]:
-    """Returns "CRD: path" for each loss. A list that ends in "and N more" stands for the rest of those expected."""
+def reported_losses(lines: list[str], expected: dict[str, set[str]]) -> set[str]:
+    """Returns "CRD: path" for each loss that a report lists. "and N more" is taken to cover the other expected
+    losses.
+    """
     found = set()
     for line in lines:
         crd, _, summary = re.sub(r" \([^)]*\)", "", line).partition(": ")
@@ -313,7 +327,7 @@ def named_losses(lines: list[str], expected: dict[str, set[str]]) -> set[str]:
     return found
 
 
-def check(question: str, expected: set[str], reported: set[str]) -> bool:
+def compare_answers(question: str, expected: set[str], reported: set[str]) -> bool:
     print(f"{'ok' if expected == reported else 'DIFFERS'}: {question} ({len(expected)})")
     for name in sorted(expected | reported):
         remark = "not in the report: " if name not in reported else "" if name in expected else "only in the report: "
@@ -332,22 +346,26 @@ def main() -> int:
     verdict = read_verdict(options.report)
     losses = crd_losses(upgrade)
     answers = [
-        check(
+        compare_answers(
             "destroyed",
-            upgrade.deleted | recreated(upgrade),
-            named(r"(?:delete|recreate) (\S+ \S+)", verdict["Destroyed"]),
+            upgrade.deleted | recreated_objects(upgrade),
+            first_groups(r"(?:delete|recreate) (\S+ \S+)", verdict["Destroyed"]),
         ),
-        check("restarted", restarted(upgrade), named(r"(\S+ \S+)", verdict["Restarted"])),
-        check("gain rights", gainers(upgrade.after, upgrade.before), named_subjects("gains?", verdict["Rights"])),
-        check(
+        compare_answers("restarted", restarted_workloads(upgrade), first_groups(r"(\S+ \S+)", verdict["Restarted"])),
+        compare_answers(
+            "gain rights",
+            subjects_gaining_rights(upgrade.after, upgrade.before),
+            reported_subjects("gains?", verdict["Rights"]),
+        ),
+        compare_answers(
             "gain rights while a hook runs",
-            gainers(upgrade.during, upgrade.before, upgrade.after),
-            named_subjects("gains? for a time", verdict["Rights"]),
+            subjects_gaining_rights(upgrade.during, upgrade.before, upgrade.after),
+            reported_subjects("gains? for a time", verdict["Rights"]),
         ),
-        check(
+        compare_answers(
             "lost by CRDs",
             {f"{crd}: {lost}" for crd in losses for lost in losses[crd]},
-            named_losses(verdict["Schemas"], losses),
+            reported_losses(verdict["Schemas"], losses),
         ),
     ]
     return 0 if all(answers) else 1

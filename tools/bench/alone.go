@@ -12,7 +12,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// waitLatency times from the write that makes an object ready to the task after the one that waits.
+// waitLatency measures the time from the write that makes an object ready until the waiting task's successor runs.
 func (l *lab) waitLatency() {
 	const status = `{"status":{"conditions":[{"type":"Ready","status":"True","reason":"Bench","message":"",` +
 		`"lastTransitionTime":"2020-01-01T00:00:00Z"}]}}`
@@ -26,7 +26,8 @@ func (l *lab) waitLatency() {
 				"kubernetes.core.k8s: {kind: Service, name: s, namespace: '{{ ns }}', definition: {spec: {clusterIP: None}}, wait: true, "+
 					"wait_condition: {type: Ready}}",
 				touch(touched)), p)
-			time.Sleep(4*time.Second + time.Duration(i)*700*time.Millisecond) // at a different point between two polls each time
+			// Each run becomes ready at a different point in the poll interval.
+			time.Sleep(4*time.Second + time.Duration(i)*700*time.Millisecond)
 			services := object.MustBuiltin("Service")
 			service := must(l.admin.Get(l.ctx, services, p.namespace, "s"))
 			options := mutation.Options{Subresource: "status"}
@@ -36,22 +37,23 @@ func (l *lab) waitLatency() {
 			delays = append(delays, must(os.Stat(touched)).ModTime().Sub(ready))
 		}
 		if len(delays) > 0 {
-			fmt.Printf("From the write that makes an object ready to the next task, %s: %.2f s.\n\n", map[bool]string{
-				false: "Hawser (target 0.3 s)",
-				true:  incumbent,
-			}[peer], median(delays).Seconds())
+			side := "Hawser (target 0.3 s)"
+			if peer {
+				side = incumbent
+			}
+			fmt.Printf("From the write that makes an object ready to the next task, %s: %.2f s.\n\n", side, median(delays).Seconds())
 		}
 	}
 }
 
-// growth times the engine alone, as the command and as the k8s module.
+// growth measures how the engine's cost grows from 1,000 objects to 10,000, as `hawser apply` and as the k8s module.
 func (l *lab) growth() {
 	fmt.Println("| Engine | 1,000 ConfigMaps | 10,000 | Growth (target 12×) |\n|---|--:|--:|--:|")
 	files := []string{l.write(configMaps(1000)), l.write(configMaps(10000))}
 	for _, name := range []string{"`apply`", "`k8s` module"} {
-		var samples [2][2][]sample // by run, first or later, and by size
+		var samples [2][2][]sample // indexed by first or repeated run, and then by size
 		for range *runs {
-			for _, size := range []int{0, 1, 0} { // in turns, so that a slow minute is slow for both
+			for _, size := range []int{0, 1, 0} { // The sizes alternate, so that a slow period on the machine affects both.
 				p := place{l.direct, l.namespace()}
 				c := hawser(p, "apply", "--yes", "-f", files[size])
 				if name != "`apply`" {

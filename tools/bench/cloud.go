@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// cloudComparisons are the work of users whose clusters are some way off, behind a credential plugin.
+// cloudComparisons imitate a cloud cluster, which has network latency and needs a credential plugin.
 func (l *lab) cloudComparisons() []comparison {
 	tasks := func(prints string, tasks ...string) func(bool, place) command {
 		return func(peer bool, _ place) command { return l.playbook(peer, prints, tasks...) }
@@ -53,7 +53,7 @@ func (l *lab) cloudComparisons() []comparison {
 		},
 		{name: "10 unchanged `helm` tasks, from an index of 10 MB", peer: incumbent, target: 8, do: indexed, seed: func(_ bool, p place) {
 			l.addLargeRepository()
-			c := indexed(false, p) // Either side takes the other's releases for its own.
+			c := indexed(false, p) // Hawser installs the releases for both sides, since each tool accepts the other's releases.
 			c.prints = ""
 			l.run(c, p)
 		}},
@@ -77,7 +77,8 @@ func (l *lab) cloudComparisons() []comparison {
 					return l.playbook(false, "ok=50", repeated(50, "ansible.builtin.set_fact: {a: NUMBER}")...)
 				}
 				return l.playbook(false, "ok=50",
-					repeated(50, strings.ReplaceAll(plainTask, "{{ ns }}", p.namespace))...) // Neither side has a template.
+					// The namespace is written out, because the set_fact tasks render no template either.
+					repeated(50, strings.ReplaceAll(plainTask, "{{ ns }}", p.namespace))...)
 			},
 		},
 	}
@@ -88,7 +89,10 @@ func (l *lab) cloudComparisons() []comparison {
 		c := upgrade(peer, p)
 		c.args = append(c.args, "--check", "--diff")
 		c.env = append(c.env, "HELM_PLUGINS="+*helmPlugins)
-		c.prints = map[bool]string{true: "c-199, ConfigMap (v1) has changed", false: "/c-199"}[peer]
+		c.prints = "/c-199"
+		if peer {
+			c.prints = "c-199, ConfigMap (v1) has changed"
+		}
 		return c
 	}
 	return append(comparisons, comparison{
@@ -101,7 +105,7 @@ func (l *lab) cloudComparisons() []comparison {
 	})
 }
 
-// cloudKubeconfig returns one whose plugin takes half a second, as the clouds' do.
+// cloudKubeconfig returns a kubeconfig whose credential plugin takes half a second, like those of cloud providers.
 func (l *lab) cloudKubeconfig(server string) string {
 	answer := fmt.Sprintf(`{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", `+
 		`"status": {"token": %q, "expirationTimestamp": %q}}`,
@@ -123,7 +127,7 @@ func (l *lab) wideChart() string {
 	return l.chartOf("wide", strings.ReplaceAll(configMaps(200), "mode: fast", "edition: '{{ .Values.edition }}'"))
 }
 
-// mixedChart is 28 applications of seven objects, and four ConfigMaps.
+// mixedChart writes a chart of 200 objects: 28 applications of seven kinds each, and four ConfigMaps.
 func (l *lab) mixedChart() string {
 	applications := strings.ReplaceAll(strings.Join(repeated(28, application), ""), "EDITION", "{{ .Values.edition }}")
 	return l.chartOf("mixed", applications+configMaps(4))
@@ -153,7 +157,8 @@ const indexEntry = `  - apiVersion: v2
     version: 0.%[2]d.0
 `
 
-// addLargeRepository serves 130 charts of 200 versions each, of which the example chart is one.
+// addLargeRepository serves and adds a Helm repository of 130 charts with 200 versions each, including the example
+// chart.
 func (l *lab) addLargeRepository() {
 	helm := tool("incumbent", "helm")
 	dir := filepath.Join(l.plane.Dir, "served")
@@ -169,6 +174,6 @@ func (l *lab) addLargeRepository() {
 		}
 	}
 	check(os.WriteFile(filepath.Join(dir, "index.yaml"), index.Bytes(), 0o600))
-	server := httptest.NewServer(http.FileServer(http.Dir(dir))) // It lasts as long as the benchmark.
+	server := httptest.NewServer(http.FileServer(http.Dir(dir))) // The server runs until the benchmark exits.
 	l.run(command{args: []string{helm, "repo", "add", "large", server.URL}}, place{l.direct, ""})
 }

@@ -6,42 +6,48 @@ import (
 	"time"
 )
 
-// A short run catches a slow moment whole, where a long one averages it out. So in its turn, a side
-// whose work can be repeated runs until it has taken longEnough, or mostInATurn times.
+// A brief slowdown of the machine distorts a short run more than a long run. So work that can be repeated runs again in
+// the same turn, until it has taken longEnough or has run mostInATurn times.
 const longEnough, mostInATurn = 10 * time.Second, 3
 
-// comparison is one piece of work for Hawser and a peer.
+// comparison is a piece of work that is timed on two sides: Hawser, and a peer such as kubernetes.core or kubectl.
 type comparison struct {
 	name, peer string
 	target     float64 // how many times faster Hawser must be
-	through    string  // the kubeconfig of the timed runs, if not the direct one
-	// do returns the command of one side.
+	through    string  // the kubeconfig for the timed runs; by default, they connect directly
+	// do returns the command that does the work, for the peer or for Hawser.
 	do func(peer bool, p place) command
-	// seed, if set, prepares a side's namespace once. Otherwise each run has a new one.
+	// seed, if set, prepares a namespace once, which all runs of that side then use. Otherwise each run gets a new
+	// namespace.
 	seed func(peer bool, p place)
-	// tidy, if set, removes what would burden later runs, when a namespace is done with.
+	// tidy, if set, is called when a namespace is no longer needed, to remove objects that would slow down later runs.
 	tidy func(p place)
 }
 
-// compare lets the sides take turns, so that a slow minute is slow for both.
+// compare times a comparison and prints its row. The sides take turns, so that a slow period on the machine affects
+// both.
 func (l *lab) compare(w comparison) {
-	sides := []bool{false, true}
+	type side struct {
+		isPeer          bool
+		seededNamespace string
+		samples         []sample
+	}
+	hawserSide, peerSide := &side{}, &side{isPeer: true}
+	sides := []*side{hawserSide, peerSide}
 	if !*peers {
 		sides = sides[:1]
 	}
-	seeded := map[bool]string{}
-	samples := map[bool][]sample{}
-	once := func(peer bool, kubeconfig string) sample {
-		p := place{l.direct, seeded[peer]}
+	once := func(current *side, kubeconfig string) sample {
+		p := place{l.direct, current.seededNamespace}
 		if p.namespace == "" {
 			p.namespace = l.namespace()
 			if w.seed != nil {
-				seeded[peer] = p.namespace
-				w.seed(peer, p)
+				current.seededNamespace = p.namespace
+				w.seed(current.isPeer, p)
 			}
 		}
 		timed := place{kubeconfig, p.namespace}
-		c := w.do(peer, timed)
+		c := w.do(current.isPeer, timed)
 		before := l.requests()
 		l.settle()
 		s := l.run(c, timed)
@@ -52,26 +58,30 @@ func (l *lab) compare(w comparison) {
 		return s
 	}
 	for range *runs {
-		for _, peer := range sides {
+		for _, current := range sides {
 			for count, spent := 0, time.Duration(0); count == 0 || w.seed != nil && count < mostInATurn && spent < longEnough; count++ {
-				s := once(peer, cmp.Or(w.through, l.direct))
-				samples[peer] = append(samples[peer], s)
+				s := once(current, cmp.Or(w.through, l.direct))
+				current.samples = append(current.samples, s)
 				spent = spent + s.Wall
 			}
 		}
 	}
-	for _, namespace := range seeded {
-		if w.tidy != nil {
-			w.tidy(place{l.direct, namespace})
+	for _, current := range sides {
+		if w.tidy != nil && current.seededNamespace != "" {
+			w.tidy(place{l.direct, current.seededNamespace})
 		}
 	}
-	ours, theirs := medians(samples[false]), medians(samples[true])
+	ours, theirs := medians(hawserSide.samples), medians(peerSide.samples)
 	ratio := theirs.wall.Seconds() / ours.wall.Seconds()
+	decimals := 1
+	if ratio < 1 {
+		decimals = 2
+	}
 	verdict := ""
 	if *peers && ratio < w.target {
 		verdict = ", **missed**"
 	}
 	fmt.Printf("| %s | %s | %.2f s | %.2f s | %.*f× | %g×%s | %d / %d | %d / %d |\n",
-		w.name, w.peer, ours.wall.Seconds(), theirs.wall.Seconds(), map[bool]int{true: 2, false: 1}[ratio < 1], ratio,
+		w.name, w.peer, ours.wall.Seconds(), theirs.wall.Seconds(), decimals, ratio,
 		w.target, verdict, ours.megabytes, theirs.megabytes, ours.requests, theirs.requests)
 }

@@ -13,7 +13,8 @@ func configMaps(count int) string {
 		"---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c-NUMBER\ndata:\n  number: 'NUMBER'\n  mode: fast\n"), "")
 }
 
-// application is seven objects. Its Deployment has no replicas, so that the controllers stay quiet.
+// application holds the seven manifests of a typical application. Its Deployment has no replicas, so that controllers
+// add no load.
 const application = `---
 apiVersion: v1
 kind: ServiceAccount
@@ -84,11 +85,16 @@ spec:
           properties:
 `
 
-// mix is 150 objects: twenty applications, and ten CRDs of 500 KB each as JSON. In a later edition,
-// five of the applications and one CRD differ.
+// mix returns the manifests of 150 objects: twenty applications, and ten CRDs of 500 KB each as JSON. Five of the
+// applications and one CRD change with the edition.
 func mix(group string, edition int) string {
 	var out strings.Builder
-	editionOf := func(changes bool) int { return map[bool]int{true: edition, false: 1}[changes] }
+	editionOf := func(changes bool) int {
+		if changes {
+			return edition
+		}
+		return 1
+	}
 	for crd := range 10 {
 		fmt.Fprintf(&out, largeCRD, crd, group, editionOf(crd == 0))
 		for section := range 40 {

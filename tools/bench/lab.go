@@ -17,21 +17,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// lab is the control plane and the tools around it.
+// lab is the benchmark's environment: a control plane, an optional SSH server, and their kubeconfigs.
 type lab struct {
 	ctx   context.Context
 	plane *sandbox.ControlPlane
 	sshd  *sandbox.SSHD
 	admin *store.Store
 
-	direct, relayed, cloud string // kubeconfigs
+	direct, relayed, cloud string // paths of kubeconfigs: without latency, with latency, and with a credential plugin too
 	files, namespaces      int
 }
 
-// place is where one run happens.
+// place is the kubeconfig and the namespace that a run uses.
 type place struct{ kubeconfig, namespace string }
 
-// command is a program with what it must print, so that it is known to have done the work.
+// command is a program to run, with the exit code and the output that prove that it has done the work.
 type command struct {
 	args   []string
 	env    []string
@@ -59,7 +59,7 @@ func (l *lab) open() {
 	dropIn := filepath.Join(l.plane.Dir, "drop-in")
 	l.run(command{args: []string{hawserPath(), "collection", "install", "--drop-in", "--path", dropIn}}, place{})
 
-	// Users have Python's bytecode and each tool's discovery cache warm, so the peers get that too.
+	// Warm Python's bytecode cache and each tool's discovery cache, as they would be on a user's machine.
 	for _, kubeconfig := range []string{l.direct, l.relayed} {
 		p := place{kubeconfig, l.namespace()}
 		warm := []string{
@@ -106,7 +106,7 @@ func hawser(p place, args ...string) command {
 	return command{args: append(append([]string{hawserPath()}, args...), "--namespace", p.namespace)}
 }
 
-// playbook runs tasks on kubernetes.core or on Hawser. It is the same ansible-core for both.
+// playbook returns the command that runs tasks on kubernetes.core or on Hawser, with the same ansible-core for both.
 func (l *lab) playbook(incumbent bool, prints string, tasks ...string) command {
 	collections := filepath.Join(l.plane.Dir, "drop-in")
 	if incumbent {
@@ -123,7 +123,7 @@ func (l *lab) playbook(incumbent bool, prints string, tasks ...string) command {
 
 func (l *lab) run(c command, p place) sample { return l.start(c, p)() }
 
-// start returns the function that waits for the command.
+// start starts a command, and returns a function that waits for it and returns its measurements.
 func (l *lab) start(c command, p place) func() sample {
 	result := l.write("")
 	log := must(os.Create(l.write("")))
@@ -151,10 +151,10 @@ func (l *lab) start(c command, p place) func() sample {
 	}
 }
 
-// settle waits until the control plane has digested the last run, as it does for seconds after
-// large CRDs. Where the system does not say how busy it is, it does not wait.
+// settle waits until the machine is idle, because the control plane stays busy for seconds after a run with large CRDs.
+// On a system without /proc/stat, it returns after one interval.
 func (l *lab) settle() {
-	const interval, quiet, patience = 200 * time.Millisecond, 6, 150 // quiet is in hundredths of a second
+	const interval, quiet, patience = 200 * time.Millisecond, 6, 150 // quiet is CPU time in hundredths of a second
 	busy := func() (ticks int) {
 		var user, nice, system int
 		stat, _ := os.ReadFile("/proc/stat")

@@ -1,5 +1,5 @@
-// Bench runs Hawser beside its peers, in one run on one control plane, and prints a Markdown table.
-// make bench starts it from the top of the checkout.
+// Bench times Hawser against its peers, kubernetes.core and kubectl, on one control plane, and prints Markdown tables.
+// Start it with `make bench`.
 package main
 
 import (
@@ -77,7 +77,7 @@ func run(ctx context.Context) (err error) {
 	return nil
 }
 
-// failure ends the benchmark from any depth; a figure from a failed command would mean nothing.
+// failure is the panic value that aborts the benchmark when a command fails, since its timing would mean nothing.
 type failure struct{ error }
 
 func check(err error) {
@@ -91,7 +91,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// figures are the medians of one side.
+// figures are the medians of the measurements of one side of a comparison.
 type figures struct {
 	wall, cpu time.Duration
 	megabytes int64

@@ -12,7 +12,7 @@ import (
 
 const measureArgument = "-measure-child"
 
-// sample is one whole process: its wall time, and the peak memory of the largest process under it.
+// sample holds the measurements of one run of a command. Kilobytes is the peak memory of its largest process.
 type sample struct {
 	Wall, CPU time.Duration
 	Kilobytes int64
@@ -20,8 +20,8 @@ type sample struct {
 	Code      int
 }
 
-// measureChild runs a command and writes its sample to the file that args starts with. It is a
-// process of its own because a child's peak memory starts at its parent's, and the benchmark is large.
+// measureChild runs the command in args[1:] and writes its sample to the file args[0]. It runs in a small process of
+// its own, because Linux counts a parent's memory toward its child's peak, and the benchmark's process is large.
 func measureChild(args []string) int {
 	command := exec.Command(args[1], args[2:]...)
 	command.Stdin = os.Stdin

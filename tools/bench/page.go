@@ -10,7 +10,7 @@ import (
 	reports "github.com/hawser-k8s/hawser/internal/dev/sample"
 )
 
-// page times the HTML report of 5,000 changes, from the request for the file to its first frame.
+// page measures how long a browser takes to show the first frame of an HTML report with 5,000 changes.
 func (l *lab) page() {
 	path := filepath.Join(l.plane.Dir, "report.html")
 	check(os.WriteFile(path, []byte(reports.Upgrade(5000).HTML()), 0o600))

@@ -13,14 +13,14 @@ import (
 
 const small = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', definition: {data: {number: 'NUMBER'}}}"
 
-// previewRow has two sides, of which the second may take at most target times as long as the first.
+// previewRow compares two measurements. The second may take at most target times as long as the first.
 type previewRow struct {
 	name   string
 	target float64
 	sides  [2]func() time.Duration
 }
 
-// previews measures what a preview's memory, a journal and a plan cost.
+// previews measures the overhead of remembering previewed writes, of keeping the journal, and of enforcing a plan.
 func (l *lab) previews(selected *regexp.Regexp) {
 	p := place{l.direct, l.namespace()}
 	preview := func(mode string, tasks ...string) sample {
@@ -33,13 +33,13 @@ func (l *lab) previews(selected *regexp.Regexp) {
 	many := func(count int) string {
 		return "kubernetes.core.k8s: {src: " + l.write(configMaps(count)) + ", namespace: '{{ ns }}'}"
 	}
-	// smallAfter returns the time of one small task, from twenty between two marks.
+	// smallAfter returns the mean time of twenty small tasks that run after the given tasks.
 	smallAfter := func(before ...string) time.Duration {
 		first, last := l.write(""), l.write("")
 		preview("writes", append(append(append(before, touch(first)), repeated(20, small)...), touch(last))...)
 		return must(os.Stat(last)).ModTime().Sub(must(os.Stat(first)).ModTime()) / 20
 	}
-	// whole times a command on 50 tasks that each create an object.
+	// whole returns a function that times a playbook of 50 tasks, each of which creates an object.
 	whole := func(prepare func(*command)) func() time.Duration {
 		return func() time.Duration {
 			c, fresh := l.playbook(false, "changed=50", repeated(50, small)...), place{l.direct, l.namespace()}
@@ -101,7 +101,8 @@ func underHawser(c command, code int, words ...string) command {
 	return c
 }
 
-// kubectlTasks times the real run of 50 commands without Hawser, and their preview. Each pass of five creates an object.
+// kubectlTasks times 50 kubectl commands, run for real without Hawser and previewed with it. They are ten rounds of
+// five commands that create, label and read objects.
 func (l *lab) kubectlTasks() [2]func() time.Duration {
 	program := tool("newest", "kubectl") + " -n {{ ns }} "
 	var tasks []string
@@ -119,7 +120,8 @@ func (l *lab) kubectlTasks() [2]func() time.Duration {
 	return [2]func() time.Duration{l.timer(plain), l.timer(previewed)}
 }
 
-// changedApplications times both previews of 100 applications, of which each has two objects that change.
+// changedApplications times the normal and the read-only preview of 100 applications, in each of which two objects
+// change.
 func (l *lab) changedApplications() [2]func() time.Duration {
 	edition := func(number string) string {
 		return l.write(strings.ReplaceAll(strings.Join(repeated(100, application), ""), "EDITION", number))
@@ -141,7 +143,7 @@ func (l *lab) changedApplications() [2]func() time.Duration {
 	return [2]func() time.Duration{diff(), diff("--read-only")}
 }
 
-// templateTasks times Ansible's own check of 100 new files that nothing reads, and their preview.
+// templateTasks times 100 template tasks that write new files, in Ansible's own check mode and in Hawser's preview.
 func (l *lab) templateTasks() [2]func() time.Duration {
 	source := l.write("namespace: {{ ns }}\n")
 	plain := l.playbook(false, "changed=100", repeated(100, "ansible.builtin.template: {src: "+source+", dest: "+source+".NUMBER}")...)
@@ -151,7 +153,7 @@ func (l *lab) templateTasks() [2]func() time.Duration {
 	return [2]func() time.Duration{l.timer(plain), l.timer(previewed)}
 }
 
-// timer times a command in a new namespace.
+// timer returns a function that times a command in a new namespace.
 func (l *lab) timer(c command) func() time.Duration {
 	return func() time.Duration {
 		fresh := place{l.direct, l.namespace()}
@@ -160,7 +162,8 @@ func (l *lab) timer(c command) func() time.Duration {
 	}
 }
 
-// underPlan times 50 tasks with nothing to change, in a real run under a plan of other writes. Only the preview makes those.
+// underPlan times a real run of 50 unchanged tasks under a plan that holds the given number of other writes. The task
+// that makes those writes runs only in the preview.
 func (l *lab) underPlan(writes int) func() time.Duration {
 	prepare := sync.OnceValues(func() (command, place) {
 		p, plan := place{l.direct, l.namespace()}, l.write("")
@@ -183,7 +186,7 @@ func (l *lab) underPlan(writes int) func() time.Duration {
 	}
 }
 
-// touch is a task that marks a moment in a file.
+// touch returns a task that updates a file's modification time, to mark a moment in a playbook.
 func touch(path string) string {
 	return "ansible.builtin.set_fact: {a: " + strconv.Quote("{{ lookup('pipe', 'touch ' ~ ('"+path+"' | quote)) }}") + "}"
 }

@@ -8,7 +8,7 @@ import (
 
 const roundTrip = 20 * time.Millisecond
 
-// startRelay returns the address of a TCP relay that adds a round trip, also to connecting.
+// startRelay starts a TCP relay to the API server that delays connections and data by roundTrip, and returns its URL.
 func (l *lab) startRelay() string {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	go func() {
@@ -32,7 +32,7 @@ func (l *lab) startRelay() string {
 	return "https://" + listener.Addr().String()
 }
 
-// delay holds each piece back for half a round trip, without limiting how many are under way.
+// delay copies data and delivers each piece half a round trip late. Pieces overlap, so throughput is not limited.
 func delay(to, from net.Conn) {
 	type piece struct {
 		due  time.Time
@@ -50,7 +50,7 @@ func delay(to, from net.Conn) {
 	}()
 	for p := range pieces {
 		time.Sleep(time.Until(p.due))
-		_, _ = to.Write(p.data) // The reader's side ends too.
+		_, _ = to.Write(p.data) // If the write fails, the copy in the other direction ends the connection.
 	}
 	_ = to.Close()
 }

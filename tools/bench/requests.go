@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/cluster"
 )
 
-// benchUser has its own flow schema, for which the API server counts requests. So counting needs no
-// proxy, and costs neither side anything. Like any administrator's, its requests are never queued.
+// benchUser gives the benchmark's user a FlowSchema of its own. The API server counts requests for each FlowSchema, so
+// they can be counted without a proxy that would slow them down. Like an administrator's, they are never queued.
 const benchUser = `
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -30,7 +30,7 @@ spec:
       resourceRules: [{verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}]
 `
 
-// kubeconfigFor returns the benchmark user's kubeconfig for an address.
+// kubeconfigFor writes a kubeconfig for the benchmark's user and the given server URL, and returns its path.
 func (l *lab) kubeconfigFor(server string) string {
 	certificate, key, err := l.plane.IssueCertificate("bench")
 	check(err)
@@ -48,7 +48,7 @@ current-context: bench
 `, server, l.plane.CAFile, user))
 }
 
-// requests returns how many the benchmark user has made so far.
+// requests returns the number of requests that the benchmark's user has made so far.
 func (l *lab) requests() int64 {
 	metrics := must(l.admin.GetRaw(l.ctx, cluster.Request{Path: "/metrics", Accept: "text/plain"}))
 	match := regexp.MustCompile(`apiserver_flowcontrol_dispatched_requests_total\{flow_schema="bench".*\} (\S+)`).FindSubmatch(metrics)

@@ -10,12 +10,19 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// sizes measures the engine on one changed value in a large object, and in one ten times as large.
+// sizes measures how the cost of changing one value in a large object grows when the object is ten times as large.
 func (l *lab) sizes() {
+	// valueAt returns the value of entry i of count. Only the entry in the middle changes between runs.
+	valueAt := func(i, count int, changed string) string {
+		if i == count/2 {
+			return changed + "v"
+		}
+		return "v"
+	}
 	variables := func(count int, value string) object.Object {
 		var env []any
 		for i := range count {
-			env = append(env, map[string]any{"name": fmt.Sprint("V", i), "value": map[bool]string{true: value}[i == count/2] + "v"})
+			env = append(env, map[string]any{"name": fmt.Sprint("V", i), "value": valueAt(i, count, value)})
 		}
 		o := object.Object{"apiVersion": "v1", "kind": "PodTemplate"}
 		o.Set([]any{map[string]any{"name": "app", "image": "lab.test/app", "env": env}}, "template", "spec", "containers")
@@ -24,7 +31,7 @@ func (l *lab) sizes() {
 	keys := func(count int, value string) object.Object {
 		o := object.Object{"apiVersion": "v1", "kind": "ConfigMap"}
 		for i := range count {
-			o.Set(map[bool]string{true: value}[i == count/2]+"v", "data", fmt.Sprint("k", i))
+			o.Set(valueAt(i, count, value), "data", fmt.Sprint("k", i))
 		}
 		return o
 	}
@@ -72,7 +79,7 @@ func (l *lab) sizes() {
 	fmt.Println()
 }
 
-// moduleCommand runs the k8s module without Ansible, on work that must not fail.
+// moduleCommand returns a command that runs the k8s module in the engine without Ansible. The module must succeed.
 func moduleCommand(args map[string]any, withDiff bool) command {
 	request := map[string]any{
 		"version": version.Number,

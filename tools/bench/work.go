@@ -27,7 +27,7 @@ func (l *lab) comparisons() []comparison {
 	tasks := func(prints string, tasks ...string) func(bool, place) command {
 		return func(peer bool, _ place) command { return l.playbook(peer, prints, tasks...) }
 	}
-	// again runs a side's own command once beforehand, whatever that prints.
+	// again returns a seed function that runs the side's own command once and ignores its output.
 	again := func(do func(bool, place) command) func(bool, place) {
 		return func(peer bool, p place) {
 			c := do(peer, p)
@@ -105,11 +105,15 @@ func apply(peer bool, p place, file, prints string) command {
 	return c
 }
 
-// mixComparisons gives kubernetes.core a server-side apply, since its own fails on such CRDs.
+// mixComparisons time manifests of mixed kinds with large CRDs. kubernetes.core uses server-side apply, because its
+// client-side apply fails on CRDs of that size.
 func (l *lab) mixComparisons(again func(func(bool, place) command) func(bool, place)) []comparison {
 	task := func(edition int, prints string, args ...string) func(bool, place) command {
 		return func(peer bool, p place) command {
-			options := map[bool]string{true: ", server_side_apply: {field_manager: bench}"}[peer]
+			options := ""
+			if peer {
+				options = ", server_side_apply: {field_manager: bench}"
+			}
 			c := l.playbook(peer, prints,
 				"kubernetes.core.k8s: {src: "+l.write(mix(p.namespace, edition))+", namespace: '{{ ns }}', apply: true"+options+"}")
 			c.args = append(c.args, args...)
@@ -159,7 +163,7 @@ func (l *lab) overSSH(tasks []string) func(bool, place) command {
 		c := l.playbook(peer, "changed=0", strings.Split(withKubeconfig.Replace(strings.Join(tasks, "\n")), "\n")...)
 		c.args = append(c.args, "-vvv", "-e", "target=far", "-i", l.write("all: {hosts: {far: "+string(object.Canonical(host))+"}}"))
 		if len(tasks) > 1 {
-			c.lacks = "> PUT " // No file is uploaded.
+			c.lacks = "> PUT " // The engine must already be cached on the host, so no file may be uploaded.
 		}
 		return c
 	}

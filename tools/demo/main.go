@@ -1,6 +1,5 @@
-// Demo runs examples/shop with real ansible-playbook on a throwaway control plane. make demo starts
-// it from the top of the checkout. With -shell, as make sandbox starts it, it opens a shell on that
-// control plane instead, in which a reader can follow docs/tutorial.md.
+// Demo runs examples/shop with the real ansible-playbook against a throwaway control plane. Start it with `make demo`.
+// With -shell (`make sandbox`) it opens a shell for that control plane instead, in which to follow docs/tutorial.md.
 package main
 
 import (
@@ -25,7 +24,8 @@ import (
 
 const edit = `--extra-vars={"price": "2 euros", "release": "1.1", "pin": "4321", "greeting": "howdy"}`
 
-// Each step is the arguments of hawser playbook, in which PLAN stands for a file, and its exit code.
+// steps are the commands of the demo. Each has the arguments of `hawser playbook`, in which PLAN stands for the plan
+// file, and the exit code that it must give.
 var steps = []struct {
 	title, args string
 	edited      bool
@@ -71,8 +71,8 @@ func run(ctx context.Context, shell bool) error {
 	return runExample(ctx, plane, environment)
 }
 
-// openShell runs bash in a new folder until the user leaves it. It reads no start-up file, because
-// one that sets KUBECONFIG would send the user's commands to a real cluster.
+// openShell runs bash in a new folder until the user exits. Start-up files are not read, because a file that sets
+// KUBECONFIG would send the user's commands to a real cluster.
 func openShell(ctx context.Context, dir string, environment []string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
@@ -97,7 +97,8 @@ func runExample(ctx context.Context, plane *sandbox.ControlPlane, environment []
 	}
 	execute := func(name string, args ...string) error {
 		command := exec.CommandContext(ctx, name, args...)
-		pipe := struct{ io.Writer }{os.Stdout} // Ansible refuses a stream that does not block.
+		// Ansible refuses a non-blocking stream, so the wrapper makes os/exec give it a pipe.
+		pipe := struct{ io.Writer }{os.Stdout}
 		command.Env = environment
 		command.Stdout = pipe
 		command.Stderr = pipe

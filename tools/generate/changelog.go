@@ -15,7 +15,7 @@ import (
 
 const changelogSource = "collection/changelogs/changelog.yaml"
 
-// changelogSections are those of every Ansible collection. What a reader must do in order to upgrade comes first.
+// changelogSections are the standard sections of an Ansible collection's changelog. The upgrade steps come first.
 var changelogSections = []struct{ key, title string }{
 	{"breaking_changes", "Upgrade steps"},
 	{"major_changes", "Major changes"},

@@ -19,7 +19,7 @@ const (
 	license = "# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)\n"
 )
 
-func collectionFiles(plugins, second []task.Plugin) map[string]string {
+func collectionFiles(plugins, helmPlugins []task.Plugin) map[string]string {
 	galaxy := object.Object(install.CollectionInfo())
 	galaxy["build_ignore"] = []string{"*.go"}
 	files := map[string]string{"collection/galaxy.yml": notice + object.YAML(galaxy)}
@@ -28,13 +28,14 @@ func collectionFiles(plugins, second []task.Plugin) map[string]string {
 	for _, p := range plugins {
 		folder := "collection/plugins/" + p.Kind + "/"
 		switch p.Kind {
-		case task.Connection, task.Callback: // Ansible reads their options from the Python file, which includes this.
+		// Ansible reads these plugins' options from their Python file, which includes the generated fragment.
+		case task.Connection, task.Callback:
 			files["collection/plugins/doc_fragments/"+p.Name+".py"] = fragment(p)
 			files[folder+p.Name+".py"] = withExamples(folder+p.Name+".py", p)
 			continue
 		case task.Module:
 			folder = "collection/plugins/modules/"
-			files[folder+p.Name+".py"] = standIn(p, second)
+			files[folder+p.Name+".py"] = standIn(p, helmPlugins)
 			runtime.Set("hawser.k8s.run", "plugin_routing", "modules", p.Name, "action_plugin")
 			if p.Group != "" {
 				runtime.Set(append(runtime.List("action_groups", p.Group), p.Name), "action_groups", p.Group)
@@ -47,7 +48,7 @@ func collectionFiles(plugins, second []task.Plugin) map[string]string {
 	}
 	files["collection/meta/runtime.yml"] = notice + install.RoutingYAML(runtime)
 
-	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number, moduleNames(plugins), moduleNames(second),
+	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number, moduleNames(plugins), moduleNames(helmPlugins),
 		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Access != run.Writes })))
 	files["collection/"+install.LocationFile] = install.Location("")
 	return files
@@ -94,13 +95,17 @@ func documentation(p task.Plugin) object.Object {
 	if p.Kind == task.Module {
 		delete(doc, "name")
 		doc["module"] = p.Name
+		diffSupport := "none"
+		if p.Diff {
+			diffSupport = "full"
+		}
 		doc.Set(map[string]any{
 			"description": "Can predict its changes without making them.",
 			"support":     "full",
 		}, "attributes", "check_mode")
 		doc.Set(map[string]any{
 			"description": "Shows what it changes.",
-			"support":     map[bool]string{true: "full", false: "none"}[p.Diff],
+			"support":     diffSupport,
 		}, "attributes", "diff_mode")
 	}
 	returns := map[string]any{}
@@ -152,7 +157,8 @@ func described(o *option.Option) string {
 
 func codeList(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
 
-// paragraphs turns Markdown's code spans into Ansible's markup, in which only V() can hold a ")".
+// paragraphs splits Markdown into paragraphs and converts its code spans to Ansible's C() markup. Code that contains
+// ")" uses V(), because C() cannot escape it.
 func paragraphs(markdown string) []string {
 	escape := strings.NewReplacer(`\`, `\\`, ")", `\)`)
 	return strings.Split(regexp.MustCompile("`[^`]+`").ReplaceAllStringFunc(markdown, func(span string) string {

@@ -8,15 +8,16 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// fragment documents a connection or callback plugin. Ansible also reads from it which variables set each option.
+// fragment returns the documentation fragment of a connection or callback plugin. Ansible also reads from it which
+// variables and ansible.cfg keys set each option.
 func fragment(p task.Plugin) string {
 	doc, _ := documentation(p)["DOCUMENTATION"].(object.Object)
-	delete(doc, "name") // The plugin's own file has it, and Ansible refuses a second.
+	delete(doc, "name") // The plugin's own file gives the name, and Ansible refuses a duplicate.
 	for _, o := range optionsOf(p).Options {
 		entry := object.Object(doc.Map("options", o.Name))
 		entry["description"] = paragraphs(o.Description)
 		if o.Type != "dict" {
-			delete(entry, "type") // The engine converts the value.
+			delete(entry, "type") // Without a type, Ansible leaves the conversion to the engine.
 		}
 		if p.Kind == task.Callback {
 			entry["ini"] = []any{map[string]any{"section": "hawser_" + p.Name, "key": o.Name}}
@@ -31,7 +32,8 @@ func fragment(p task.Plugin) string {
 		"    DOCUMENTATION = r\"\"\"\n" + object.YAML(doc) + "\"\"\"\n"
 }
 
-// withExamples returns a plugin's own file with its EXAMPLES up to date; no fragment can hold those.
+// withExamples returns a plugin's hand-written Python file with its EXAMPLES updated. Ansible does not read examples
+// from a documentation fragment.
 func withExamples(path string, p task.Plugin) string {
 	source, _ := os.ReadFile(path)
 	return regexp.MustCompile(`(?s)\nEXAMPLES = r""".*?"""`).ReplaceAllLiteralString(string(source),

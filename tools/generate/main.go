@@ -1,5 +1,5 @@
-// Generate writes what follows from the plugins' declarations: the collection's routing, module
-// stubs and documentation, and the reference pages. With -check it only reports what is out of date.
+// Generate writes the files that are derived from the plugins' declarations in Go: the collection's routing, module
+// stubs and documentation, and the reference pages. With -check it only reports a file that is out of date.
 package main
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/module/helmbinary"
 )
 
-// generatedOnly are patterns under which every file is generated, so any other is stale.
+// generatedOnly matches the paths that hold only generated files. A file there that is no longer generated is removed.
 var generatedOnly = []string{
 	"collection/plugins/modules/*.*", "collection/plugins/*/*.yml", "collection/plugins/doc_fragments/*.py", "docs/reference/*",
 }

@@ -25,17 +25,18 @@ if __name__ == "__main__":
     main()
 `
 
-// standIn returns the Python module of a plugin, which declares its options to Ansible.
-func standIn(p task.Plugin, second []task.Plugin) string {
+// standIn returns the Python stub of a module, which declares the module's options to Ansible and ansible-lint.
+func standIn(p task.Plugin, helmPlugins []task.Plugin) string {
 	binary := "hawser"
-	if slices.ContainsFunc(second, func(other task.Plugin) bool { return other.Name == p.Name }) {
+	if slices.ContainsFunc(helmPlugins, func(other task.Plugin) bool { return other.Name == p.Name }) {
 		binary = "hawser-helm"
 	}
 	options := "OPTIONS = {\n" + pythonEntries(argumentSpec(optionsOf(p)), "    ") + "}\n"
 	return fmt.Sprintf(standInSource, options, p.Name, binary)
 }
 
-// argumentSpec leaves defaults and environment variables to the engine, which must know what the task gave.
+// argumentSpec converts options to an Ansible argument_spec. It omits defaults and environment fallbacks, because the
+// engine applies those, and must know which options the task itself set.
 func argumentSpec(set *option.Set) map[string]any {
 	spec := map[string]any{}
 	for _, o := range set.Options {
@@ -52,7 +53,8 @@ func argumentSpec(set *option.Set) map[string]any {
 		if o.IsRequired && len(o.Variables) == 0 {
 			entry["required"] = true
 		}
-		// Ansible warns of a name such as pass_credentials, unless no_log is given.
+		// Ansible warns about an option whose name looks like a password, such as pass_credentials, unless no_log is
+		// set.
 		if o.IsSecret || strings.Contains(o.Name, "pass") {
 			entry["no_log"] = o.IsSecret
 		}
@@ -64,7 +66,7 @@ func argumentSpec(set *option.Set) map[string]any {
 	return spec
 }
 
-// pythonEntries writes a mapping's entries as ruff formats them: each on one line, if it fits.
+// pythonEntries formats the entries of a Python dictionary as ruff would, with each entry on one line if it fits.
 func pythonEntries(mapping map[string]any, indent string) string {
 	var lines strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(mapping)) {
@@ -81,7 +83,10 @@ func python(value any) string {
 	var items []string
 	switch v := value.(type) {
 	case bool:
-		return map[bool]string{true: "True", false: "False"}[v]
+		if v {
+			return "True"
+		}
+		return "False"
 	case []string:
 		for _, item := range v {
 			items = append(items, strconv.Quote(item))

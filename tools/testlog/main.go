@@ -1,5 +1,5 @@
-// Testlog condenses the output of go test -json: it prints failures whole, the reason for each skip,
-// a line for each package, and a count.
+// Testlog condenses the output of go test -json. It prints each failure in full, the reason for each skip, a line for
+// each package, and the totals.
 package main
 
 import (
@@ -32,7 +32,7 @@ func main() {
 		switch {
 		case e.Action == "output" && !strings.HasPrefix(e.Output, "=== "):
 			output[key] = append(output[key], e.Output)
-		case e.Action == "fail" && e.Test == "": // Also the tests that a panic or a timeout cut short.
+		case e.Action == "fail" && e.Test == "": // Also print the output of tests that a panic or a timeout cut short.
 			for other, text := range output {
 				if other[0] == e.Package {
 					fmt.Print(strings.Join(text, ""))
@@ -41,7 +41,7 @@ func main() {
 		case e.Action == "pass" && e.Test == "":
 			fmt.Printf("ok  \t%s\t%.1fs\n", e.Package, e.Elapsed)
 		case e.Test != "" && (e.Action == "pass" || e.Action == "fail" || e.Action == "skip"):
-			// go test gives the stacks of a timeout to the test that ended last, even if that one passed.
+			// go test attributes the stack dump of a timeout to the test that ended last, even if that test passed.
 			text := strings.Join(output[key], "")
 			if counts[e.Action]++; e.Action != "pass" || strings.Contains(text, "panic: test timed out") {
 				fmt.Print(text)

@@ -6,7 +6,8 @@ import (
 	"strconv"
 )
 
-// setAsideFolder lies beside ansible_collections, where Ansible does not look.
+// setAsideFolder holds the real kubernetes.core while the drop-in takes its place. It lies beside ansible_collections,
+// where Ansible does not look.
 const setAsideFolder = "hawser-set-aside"
 
 func (t Target) setRealCopyAside() error {
@@ -34,7 +35,8 @@ func (t Target) putRealCopyBack() error {
 	return nil
 }
 
-// setAside numbers the copies, since kubernetes.core may be installed again over the drop-in.
+// setAside returns the folder of the nth copy that was set aside. There can be several, because ansible-galaxy may
+// install kubernetes.core again over the drop-in.
 func (t Target) setAside(number int) string {
 	return filepath.Join(t.Root, setAsideFolder, "kubernetes.core-"+strconv.Itoa(number))
 }

@@ -13,13 +13,15 @@ import (
 )
 
 const (
-	// incumbentVersion is the release of kubernetes.core whose options Hawser has. Claiming it
-	// satisfies a requirements.yml, so that ansible-galaxy leaves the drop-in alone.
+	// incumbentVersion is the release of kubernetes.core whose options Hawser supports. The drop-in claims this
+	// version, so that it satisfies a requirements.yml and ansible-galaxy does not replace it.
 	incumbentVersion = "6.6.0"
-	// marker has the name that 0.1.0 gave it, so that each release knows the other's drop-in.
+	// marker is the file that identifies a kubernetes.core folder as Hawser's drop-in. Its name must not change, or
+	// drop-ins that are already installed would be mistaken for the real collection.
 	marker = "HAWSER-REDIRECTS"
-	// spareExtension sorts after .py. Ansible takes the first file of a module's name that is
-	// there, so it takes the spare only once the link to the real module leads nowhere.
+	// spareExtension is the extension of Hawser's fallback copy of a module. Ansible uses the first existing file that
+	// has a module's name, and this sorts after .py, so the fallback is used only if the link to the real module
+	// breaks.
 	spareExtension = ".spare"
 )
 
@@ -27,11 +29,11 @@ func isDropIn(folder string) bool { return exists(filepath.Join(folder, marker))
 
 func (t Target) core() string { return t.folder("kubernetes", "core") }
 
-// HasDropIn reports whether the target's kubernetes.core is a drop-in, of any release.
+// HasDropIn reports whether the kubernetes.core in this folder is Hawser's drop-in, from any release of Hawser.
 func (t Target) HasDropIn() bool { return isDropIn(t.core()) }
 
-// InstallDropIn writes a kubernetes.core that routes tasks to hawser.k8s, and that keeps the
-// plugins of a real copy reachable, if the target or one of the places has one.
+// InstallDropIn writes a kubernetes.core collection that routes tasks to hawser.k8s. If a real kubernetes.core is
+// installed here or in one of the places, the drop-in links to its plugins, so that code that imports them still works.
 func (t Target) InstallDropIn(places []Place) error {
 	if err := t.setRealCopyAside(); err != nil {
 		return err
@@ -56,7 +58,8 @@ func (t Target) InstallDropIn(places []Place) error {
 	return nil
 }
 
-// writeStandIns gives Hawser's own module to each name that has no real one, and a spare to the others.
+// writeStandIns adds Hawser's Python module for each module that the real kubernetes.core does not provide. Where the
+// real module is linked, Hawser's is added as a fallback.
 func writeStandIns(staged string) error {
 	for _, name := range pluginNames("modules", ".py") {
 		module := path.Join("plugins/modules", name)
@@ -69,7 +72,8 @@ func writeStandIns(staged string) error {
 			if err != nil {
 				return err
 			}
-			if exists(filepath.Join(staged, module+to)) { // It is a link, and writing would change the real copy.
+			// The file is a link, so writing to it would change the real kubernetes.core.
+			if exists(filepath.Join(staged, module+to)) {
 				continue
 			}
 			if err := write(staged, module+to, string(content)); err != nil {
@@ -109,7 +113,7 @@ func (t Target) removeDropIn() error {
 	return nil
 }
 
-// pluginNames returns the names of Hawser's plugins of one kind.
+// pluginNames returns the names of Hawser's plugins of one kind, such as "modules" or "lookup".
 func pluginNames(kind, extension string) (names []string) {
 	files, _ := fs.Glob(collection.Files, path.Join("plugins", kind, "*"+extension))
 	for _, file := range files {

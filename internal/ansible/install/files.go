@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 )
 
-// replace builds a folder beside its place and then swaps it in, so that a failure leaves the old one.
-// Relative links lead to the same files before and after the swap.
+// replace builds a folder's new content in a temporary folder and then swaps it in, so that a failure leaves the old
+// content intact. The temporary folder has the same parent, so relative links stay valid after the swap.
 func replace(folder string, build func(staged string) error) error {
 	if err := os.MkdirAll(filepath.Dir(folder), 0o755); err != nil {
 		return err
@@ -46,12 +46,12 @@ func move(from, to string) error {
 func removeIfEmpty(folders ...string) {
 	for _, folder := range folders {
 		if info, err := os.Lstat(folder); err == nil && info.IsDir() {
-			_ = os.Remove(folder) // It fails, as it should, on a folder in use.
+			_ = os.Remove(folder) // Remove fails if the folder is not empty, which is intended.
 		}
 	}
 }
 
-// entries returns the names in a folder, and none if it cannot be read.
+// entries returns the names of the entries in a folder, or nothing if the folder cannot be read.
 func entries(folder string) (names []string) {
 	found, _ := os.ReadDir(folder)
 	for _, entry := range found {
@@ -60,7 +60,7 @@ func entries(folder string) (names []string) {
 	return names
 }
 
-// exists is true of a link whose target has gone too.
+// exists reports whether anything is at path, including a broken symbolic link.
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil

@@ -1,5 +1,5 @@
-// Package install writes the Ansible collection, with its engines, and the drop-in that routes
-// the tasks of kubernetes.core to it.
+// Package install installs the Ansible collection hawser.k8s with Hawser's binaries. It also installs the drop-in,
+// which is a small collection named kubernetes.core that routes that collection's tasks to hawser.k8s.
 package install
 
 import (
@@ -15,16 +15,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// Engines are the binaries, which are always kept side by side.
+// Engines are the names of Hawser's two binaries, which must always be installed in the same folder.
 var Engines = []string{"hawser", "hawser-helm"}
 
-// Target is a folder on Ansible's collections path.
+// Target is a folder on Ansible's collections path, in which Hawser is installed or looked for.
 type Target struct {
-	Root string // holds ansible_collections
+	Root string // the parent of ansible_collections
 	Say  func(format string, args ...any)
 }
 
-// NewTarget accepts a path with or without its final ansible_collections, as Ansible does.
+// NewTarget returns the Target at path, which prints its messages with say. As in Ansible's own settings, the path may
+// end in ansible_collections or name the folder above it.
 func NewTarget(path string, say func(string, ...any)) (Target, error) {
 	root, err := filepath.Abs(path)
 	return Target{Root: collectionsRoot(root), Say: say}, err
@@ -50,7 +51,7 @@ func CollectionInfo() map[string]any {
 	}
 }
 
-// Install writes hawser.k8s with the engines that are in enginesDir.
+// Install writes the collection hawser.k8s, and copies the binaries from enginesDir into it.
 func (t Target) Install(enginesDir string) error {
 	folder := t.folder("hawser", "k8s")
 	engines := filepath.Join("engines", runtime.GOOS+"-"+runtime.GOARCH)
@@ -76,7 +77,8 @@ func (t Target) Install(enginesDir string) error {
 	return nil
 }
 
-// keepOtherPlatforms copies the builds for other platforms, as long as they are of this version.
+// keepOtherPlatforms carries over the binaries that the user has added for managed hosts on other platforms. It drops
+// them if they belong to another version of Hawser.
 func keepOtherPlatforms(installed, staged, platform string) error {
 	if installedVersion(installed) != version.Number {
 		return nil
@@ -93,16 +95,17 @@ func keepOtherPlatforms(installed, staged, platform string) error {
 	return nil
 }
 
-// LocationFile tells a module, which runs far from the collection's files, where the engines are.
+// LocationFile is the generated Python file that holds the path of the binaries. A module cannot work that path out,
+// because Ansible runs it from a temporary archive and not from the collection's folder.
 const LocationFile = "plugins/module_utils/installed.py"
 
-// Location returns the content of LocationFile.
+// Location returns the content of LocationFile for binaries in the folder engines.
 func Location(engines string) string {
 	return fmt.Sprintf("# Written by make generate, and again by hawser collection install.\nVERSION = %q\nENGINES = %q\n",
 		version.Number, engines)
 }
 
-// Uninstall removes what Install wrote, and puts back what it set aside.
+// Uninstall removes hawser.k8s and the drop-in, and restores the real kubernetes.core if it was set aside.
 func (t Target) Uninstall() error {
 	if err := t.removeDropIn(); err != nil {
 		return err
@@ -136,8 +139,10 @@ func (t Target) copyEngines(from, to string) error {
 	return nil
 }
 
-// CopyEngine also records the checksum, so that no task has to compute it. It writes in one piece,
-// which Linux then caches in larger pages: every start of the copy has a fifth fewer page faults.
+// CopyEngine copies a binary and stores its checksum beside it, so that no task has to compute the checksum.
+//
+// The file is written in a single call. Linux then caches it in larger pages, which saves a fifth of the page faults at
+// each start.
 func CopyEngine(from, to string) error {
 	content, err := os.ReadFile(from)
 	if err != nil {

@@ -27,14 +27,17 @@ func writeRealCopy(t *testing.T, folder, content string) {
 
 func TestWhichRealCopyIsLinked(t *testing.T) {
 	for name, c := range map[string]struct {
-		copies []string // under the roots own, first and second
+		copies []string // real copies of kubernetes.core, in the collections folders own, first and second
 		want   string
 	}{
 		"the one that it replaces": {[]string{"first/" + corePath, "own/" + corePath}, "own/" + corePath},
-		"the last one set aside":   {[]string{"own/hawser-set-aside/kubernetes.core-1", "own/hawser-set-aside/kubernetes.core-2"}, "own/hawser-set-aside/kubernetes.core-2"},
-		"the next on the path":     {[]string{"first/" + corePath, "second/" + corePath}, "first/" + corePath},
-		"one set aside elsewhere":  {[]string{"second/hawser-set-aside/kubernetes.core-1"}, "second/hawser-set-aside/kubernetes.core-1"},
-		"none":                     {nil, "stand_in.run"},
+		"the last one set aside": {
+			[]string{"own/hawser-set-aside/kubernetes.core-1", "own/hawser-set-aside/kubernetes.core-2"},
+			"own/hawser-set-aside/kubernetes.core-2",
+		},
+		"the next on the path":    {[]string{"first/" + corePath, "second/" + corePath}, "first/" + corePath},
+		"one set aside elsewhere": {[]string{"second/hawser-set-aside/kubernetes.core-1"}, "second/hawser-set-aside/kubernetes.core-1"},
+		"none":                    {nil, "stand_in.run"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			target, _ := newTarget(t)
@@ -87,7 +90,9 @@ func TestSurvey(t *testing.T) {
 		"plays/prod/collections/" + corePath + "README.md": "--path HERE/plays/prod/collections'",
 		"plays/collections/" + corePath + marker:           "",
 		".git/collections/" + corePath + "README.md":       "",
-		"library/mine.py":                                         "Warning: HERE/library/mine.py imports kubernetes.core's Python, and there is no real copy",
+
+		"library/mine.py": "Warning: HERE/library/mine.py imports kubernetes.core's Python, and there is no real copy",
+
 		"roles/web/library/cloud/mine.py":                         "HERE/roles/web/library/cloud/mine.py imports",
 		"roles/library/action_plugins/mine.py":                    "HERE/roles/library/action_plugins/mine.py imports",
 		"a/collections/ansible_collections/x/y/plugins/module.py": "Warning: x.y (HERE/a/collections/ansible_collections/x/y) imports",

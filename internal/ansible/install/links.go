@@ -17,20 +17,21 @@ func (t Target) findRealCopy(places []Place) string {
 	return ""
 }
 
-// realCopy returns where the target's real kubernetes.core is, if it has one.
+// realCopy returns the folder in which this target's real kubernetes.core would be: its usual place, or where it was
+// last set aside. The folder may not exist.
 func (t Target) realCopy() string {
 	if exists(t.core()) && !t.HasDropIn() {
 		return t.core()
 	}
 	aside := t.setAside(t.timesSetAside())
 	if link, err := os.Readlink(aside); err == nil && !filepath.IsAbs(link) {
-		return filepath.Join(filepath.Dir(t.core()), link) // It was written for its old place.
+		return filepath.Join(filepath.Dir(t.core()), link) // The relative link was made before it was moved aside.
 	}
 	return aside
 }
 
-// linkPlugins links each folder of the real copy's plugins. Modules are linked one by one, so that
-// Hawser's can lie among them.
+// linkPlugins makes the drop-in link to each plugin folder of the real kubernetes.core. Modules get a link each, so
+// that Hawser's own modules can be added to the same folder.
 func (t Target) linkPlugins(real, staged string) error {
 	if real == "" {
 		return nil
@@ -52,7 +53,8 @@ func (t Target) linkPlugins(real, staged string) error {
 	return nil
 }
 
-// link is relative within the target, so that a project's collections folder can be moved.
+// link creates a symbolic link. A link that stays inside this Target is relative, so that a project's collections
+// folder can be moved.
 func (t Target) link(target, name string) error {
 	root, _ := filepath.EvalSymlinks(t.Root)
 	folder, _ := filepath.EvalSymlinks(filepath.Dir(name))
@@ -68,7 +70,7 @@ func isDangling(path string) bool {
 	return err != nil && exists(path)
 }
 
-// linkedCopy returns the real kubernetes.core that a drop-in links to, or "".
+// linkedCopy returns the folder of the real kubernetes.core that a drop-in links to, or "".
 func linkedCopy(dropIn string) string {
 	plugins, _ := filepath.EvalSymlinks(filepath.Join(dropIn, "plugins"))
 	target, err := os.Readlink(filepath.Join(plugins, "module_utils"))

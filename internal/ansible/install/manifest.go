@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 )
 
-// manifestEntry is a file or folder, as ansible-galaxy records it.
+// manifestEntry describes a file or folder of a collection in the format of ansible-galaxy's FILES.json.
 type manifestEntry struct {
 	Name         string  `json:"name"`
 	Type         string  `json:"ftype"`
@@ -18,7 +18,7 @@ type manifestEntry struct {
 	Format       int     `json:"format"`
 }
 
-// writeManifest is what makes ansible-galaxy see an installed collection, and lets it verify the files.
+// writeManifest writes MANIFEST.json and FILES.json, which ansible-galaxy needs to list and verify a collection.
 func writeManifest(folder string, info map[string]any) error {
 	var files []manifestEntry
 	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, _ fs.DirEntry, err error) error {
@@ -42,7 +42,7 @@ func writeManifest(folder string, info map[string]any) error {
 	return writeJSON(folder, "MANIFEST.json", map[string]any{"collection_info": info, "file_manifest_file": list, "format": 1})
 }
 
-// describe follows a link, as ansible-galaxy does.
+// describe returns the FILES.json entry for a path. It follows symbolic links, as ansible-galaxy does.
 func describe(folder, name string) (manifestEntry, error) {
 	path := filepath.Join(folder, name)
 	if isFolder(path) {
@@ -66,11 +66,11 @@ func installedVersion(folder string) string {
 		Info struct{ Version string } `json:"collection_info"`
 	}
 	content, _ := os.ReadFile(filepath.Join(folder, "MANIFEST.json"))
-	_ = json.Unmarshal(content, &manifest) // An unreadable manifest has no version.
+	_ = json.Unmarshal(content, &manifest) // If the manifest cannot be read, the version is "".
 	return manifest.Info.Version
 }
 
-// titled names an installed collection, with its version if it has one.
+// titled returns a collection's name followed by its installed version, if that is known.
 func titled(name, folder string) string {
 	if number := installedVersion(folder); number != "" {
 		return name + " " + number

@@ -17,14 +17,14 @@ import (
 
 // Place is a folder in which Ansible looks for collections.
 type Place struct {
-	Root string // holds ansible_collections
-	Why  string // why Ansible looks there
+	Root string // the parent of ansible_collections
+	Why  string // why Ansible looks there, as a phrase for messages
 }
 
 const amongPackages = "among Python's packages"
 
-// SearchPath returns Ansible's collections path: from ansible-config if there is one, which also
-// knows ansible.cfg, and otherwise from the environment.
+// SearchPath returns Ansible's collections path. It asks ansible-config, which also reads ansible.cfg, and falls back
+// to the environment if that program is not installed.
 func SearchPath(ctx context.Context) (places []Place) {
 	paths, origin := pathFromEnvironment()
 	if configured, from := listSetting(ctx, "COLLECTIONS_PATHS"); len(configured) > 0 {
@@ -48,7 +48,8 @@ func pathFromEnvironment() (paths []string, origin string) {
 	return []string{home + "/collections", "/usr/share/ansible/collections"}, "default"
 }
 
-// WithPython adds the places among Python's packages, where Ansible looks last.
+// WithPython returns the search path followed by the folders in Python's site-packages that hold collections. Ansible
+// searches those last.
 func WithPython(ctx context.Context, searchPath []Place) []Place {
 	var listed map[string]any
 	askAnsible(ctx, &listed, "ansible-galaxy", "collection", "list", "--format", "json")
@@ -61,7 +62,7 @@ func WithPython(ctx context.Context, searchPath []Place) []Place {
 	return places
 }
 
-// position returns the index of root among places, or -1.
+// position returns the index of the place whose folder is root, or -1.
 func position(places []Place, root string) int {
 	return slices.IndexFunc(places, func(place Place) bool { return sameFolder(place.Root, root) })
 }
@@ -72,14 +73,15 @@ func sameFolder(a, b string) bool {
 	return a == b || errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
-// askAnsible leaves into alone if Ansible is not installed or does not answer.
+// askAnsible runs one of Ansible's commands and decodes its JSON output. If the command fails, into is not changed.
 func askAnsible(ctx context.Context, into any, command string, args ...string) {
 	if output, err := exec.CommandContext(ctx, command, args...).Output(); err == nil {
 		_ = json.Unmarshal(output, into)
 	}
 }
 
-// listSetting returns one of Ansible's settings, and where it was set, or nothing if it cannot be asked.
+// listSetting returns the value of one of Ansible's list settings and where it was set, or nothing if ansible-config
+// fails.
 func listSetting(ctx context.Context, name string) (values []string, origin string) {
 	var settings []struct {
 		Name, Origin string
@@ -94,21 +96,21 @@ func listSetting(ctx context.Context, name string) (values []string, origin stri
 	return nil, ""
 }
 
-// EnabledCallbacks returns those that the environment or ansible.cfg turns on.
+// EnabledCallbacks returns the callback plugins that the environment or ansible.cfg enables.
 func EnabledCallbacks(ctx context.Context) []string {
 	if enabled := os.Getenv("ANSIBLE_CALLBACKS_ENABLED"); enabled != "" {
 		return strings.Split(enabled, ",")
 	}
-	if !slices.ContainsFunc(configFiles(), mayEnableCallbacks) { // Asking Ansible takes as long as several tasks.
+	if !slices.ContainsFunc(configFiles(), mayEnableCallbacks) { // Avoid ansible-config, which takes as long as several tasks.
 		return nil
 	}
 	enabled, _ := listSetting(ctx, "CALLBACKS_ENABLED")
 	return enabled
 }
 
-// configFiles returns every file that Ansible may take its settings from.
+// configFiles returns every path at which Ansible may find its configuration file.
 func configFiles() []string {
-	home, _ := os.UserHomeDir() // Without one, Ansible has no file there either.
+	home, _ := os.UserHomeDir() // If there is no home folder, Ansible finds no file there either.
 	files := []string{"ansible.cfg", filepath.Join(home, ".ansible.cfg"), "/etc/ansible/ansible.cfg"}
 	if named := os.Getenv("ANSIBLE_CONFIG"); named != "" {
 		files = append(files, named, filepath.Join(named, "ansible.cfg"))
@@ -117,7 +119,7 @@ func configFiles() []string {
 }
 
 func mayEnableCallbacks(file string) bool {
-	content, _ := os.ReadFile(file) // Ansible passes over a file that it cannot read.
+	content, _ := os.ReadFile(file) // Ansible also ignores a file that it cannot read.
 	isExpandedByAnsible := strings.ContainsAny(file, "~$")
 	return isExpandedByAnsible || regexp.MustCompile(`(?im)^\s*callback(s_enabled|_whitelist)`).Match(content)
 }

@@ -9,22 +9,22 @@ import (
 	"strings"
 )
 
-// maxFolders bounds the search, since the installer is often run in a home folder.
+// maxFolders limits the search of the current folder, because the installer is often run in a large home folder.
 const maxFolders = 20_000
 
-// pluginFolders are where a playbook or a role keeps Python of its own.
+// pluginFolders are the folders in which a playbook or a role keeps its own Python plugins.
 var pluginFolders = []string{
 	"library", "module_utils", "action_plugins", "lookup_plugins", "filter_plugins", "inventory_plugins", "connection_plugins",
 }
 
-// project is what matters to the drop-in below the current folder.
+// project describes what was found below the current folder that could affect the drop-in.
 type project struct {
-	collections []string // folders that Ansible searches first, for a playbook beside them
+	collections []string // collections folders, which Ansible searches first for playbooks beside them
 	importers   []string // the project's own plugins that import kubernetes.core's Python
 	incomplete  bool
 }
 
-// readProject searches the nearest folders first.
+// readProject searches breadth first, so that the nearest folders are covered if it reaches maxFolders.
 func readProject(top string) (p project) {
 	queue := []string{top}
 	for visited := 0; len(queue) > 0 && visited < maxFolders; visited++ {
@@ -52,10 +52,10 @@ func mayHoldPlaybooks(folder string) bool {
 	name := filepath.Base(folder)
 	return !strings.HasPrefix(name, ".") &&
 		!slices.Contains([]string{"ansible_collections", setAsideFolder, "node_modules", "site-packages"}, name) &&
-		filepath.Dir(folder) != "/" // An image's build runs the installer in /, which is no project.
+		filepath.Dir(folder) != "/" // A container build runs the installer in /, and system folders hold no project.
 }
 
-// importers returns the Python files under a folder that import kubernetes.core's.
+// importers returns the Python files under a folder that import code from kubernetes.core.
 func importers(folder string) (files []string) {
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, _ fs.DirEntry, _ error) error {
 		if path := filepath.Join(folder, name); filepath.Ext(name) == ".py" {

@@ -13,8 +13,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// routing returns the drop-in's meta/runtime.yml, given the real copy's. What that says of plugins
-// that Hawser lacks is kept.
+// routing returns the content of the drop-in's meta/runtime.yml. real is the same file of the real kubernetes.core,
+// whose routes are kept for the plugins that Hawser does not provide.
 func routing(real object.Object) object.Object {
 	runtime := object.Object{"requires_ansible": ">=2.16.0"}
 	if routes := real.Map("plugin_routing"); routes != nil {
@@ -23,7 +23,8 @@ func routing(real object.Object) object.Object {
 	modules := pluginNames("modules", ".py")
 	for _, name := range modules {
 		runtime.Set(map[string]any{"action_plugin": "hawser.k8s.run"}, "plugin_routing", "modules", name)
-		// Ansible would look up the module's defaults under the name that such a redirect gives.
+		// With a redirect for the action, Ansible would look up module_defaults under the redirect's name, not the
+		// module's.
 		runtime.Delete("plugin_routing", "action", name)
 	}
 	for kind, extension := range map[string]string{"lookup": ".yml", "filter": ".yml", "connection": ".py"} {
@@ -42,8 +43,8 @@ func routing(real object.Object) object.Object {
 	return runtime
 }
 
-// RoutingYAML returns the text of a meta/runtime.yml. A task with a lookup may have to parse it again,
-// so the modules share their route through an alias, which leaves less to parse.
+// RoutingYAML formats a meta/runtime.yml. All modules share one route through a YAML alias, which makes the file faster
+// to parse. That matters because Ansible may parse it again in each task that uses a lookup.
 func RoutingYAML(runtime object.Object) string {
 	const route = "\n      action_plugin: hawser.k8s.run\n"
 	before, after, found := strings.Cut(object.YAML(runtime), route)
@@ -53,11 +54,12 @@ func RoutingYAML(runtime object.Object) string {
 	return before + " &run" + route + strings.ReplaceAll(after, route, " *run\n")
 }
 
-// membersGroup holds the drop-in's modules. The real kubernetes.core has no such group, so a group
-// of hawser.k8s that extends it reaches these modules only where they are Hawser's.
+// membersGroup returns the name of the action group that lists the drop-in's modules. The real kubernetes.core has no
+// group of that name, so module_defaults for a group of hawser.k8s reach kubernetes.core's modules only under the
+// drop-in.
 func membersGroup(group string) string { return "routed_to_hawser_" + group }
 
-// DropInMembers is the entry that adds the drop-in's modules to an action group of hawser.k8s.
+// DropInMembers returns the entry for an action group of hawser.k8s that adds the drop-in's modules to that group.
 func DropInMembers(group string) any { return extending("kubernetes.core." + membersGroup(group)) }
 
 func extending(groups ...any) any {
@@ -83,6 +85,6 @@ func realRouting(real string) object.Object {
 
 func parseRouting(content []byte) object.Object {
 	var runtime map[string]any
-	_ = yaml.Unmarshal(content, &runtime) // A copy that Ansible could not read has no routing to keep.
+	_ = yaml.Unmarshal(content, &runtime) // If the file is invalid, Ansible could not use its routes either.
 	return runtime
 }

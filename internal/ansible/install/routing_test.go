@@ -28,7 +28,8 @@ plugin_routing:
 			if got := strings.Count(text, "hawser.k8s.run"); got != c.spelled {
 				t.Errorf("the route is spelled out %d times, want %d:\n%s", got, c.spelled, text)
 			}
-			if got, want := parseRouting([]byte(text)), parseRouting([]byte(object.YAML(c.runtime))); want == nil || !reflect.DeepEqual(got, want) {
+			got, want := parseRouting([]byte(text)), parseRouting([]byte(object.YAML(c.runtime)))
+			if want == nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("it reads as %v, want %v", got, want)
 			}
 		})

@@ -6,8 +6,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// Status says which kubernetes.core Ansible would use for a playbook in the folder here, and why.
-// It reports whether that is a drop-in that works.
+// Status prints which kubernetes.core Ansible would use for a playbook in the given folder, and why. It reports whether
+// that is a working drop-in.
 func Status(places []Place, here string, say func(string, ...any)) (inForce bool) {
 	beside := Place{filepath.Join(here, "collections"), "in the collections folder beside the playbook"}
 	places = append([]Place{beside}, places...)
@@ -33,7 +33,7 @@ func Status(places []Place, here string, say func(string, ...any)) (inForce bool
 	return inForce
 }
 
-// holding returns the places that have a collection, each once.
+// holding returns the places in which a collection is installed, without duplicates.
 func holding(places []Place, namespace, name string) (found []Place) {
 	for _, place := range places {
 		if isFolder(Target{Root: place.Root}.folder(namespace, name)) && position(found, place.Root) < 0 {
@@ -50,11 +50,12 @@ func (t Target) title() string {
 	return titled("the real kubernetes.core", t.core())
 }
 
-// verdict is given why Ansible looks in the target, and the places that have hawser.k8s.
+// verdict prints and reports whether this target's kubernetes.core routes tasks to Hawser. why is the reason that
+// Ansible searches this target, and hawsers are the places in which hawser.k8s is installed.
 func (t Target) verdict(why string, hawsers []Place) bool {
 	if !t.HasDropIn() {
 		advice := t.installAdvice()
-		if why == amongPackages { // Any other place comes before it.
+		if why == amongPackages { // Ansible searches Python's packages last, so the default folder will do.
 			advice = "run 'hawser collection install --drop-in'"
 		}
 		t.Say("The drop-in is not in force: tasks go to %s; %s", t.title(), advice)

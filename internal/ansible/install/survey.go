@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Survey warns of what would keep an installation from working as its user expects, for
-// playbooks in and below the folder here.
+// Survey warns of anything that would keep the installation from working for the playbooks in and below the given
+// folder, such as another kubernetes.core that Ansible finds first.
 func (t Target) Survey(places []Place, here string) {
 	var earlier []Place
 	if at := position(places, t.Root); at >= 0 {
@@ -16,7 +16,7 @@ func (t Target) Survey(places []Place, here string) {
 			"set ANSIBLE_COLLECTIONS_PATH=%s, unless it is the collections folder beside your playbook", t.Root, t.Root)
 	}
 	if sameFolder(t.Root, filepath.Join(here, "collections")) {
-		earlier = nil // Beside the playbook, it comes first.
+		earlier = nil // Ansible searches the collections folder beside a playbook before any other.
 	}
 	if !t.HasDropIn() {
 		return
@@ -65,7 +65,7 @@ func importingCollections(roots []string) (names []string) {
 	return names
 }
 
-// distinct returns the roots and those of the places, each once.
+// distinct returns the given roots and the roots of the places, sorted and without duplicates.
 func distinct(roots []string, places []Place) []string {
 	roots = slices.Clone(roots)
 	for _, place := range places {

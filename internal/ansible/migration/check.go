@@ -1,5 +1,5 @@
-// Package migration finds the tasks of a project that meet a difference between Hawser and
-// kubernetes.core. It reads the files and runs nothing, so it cannot see what a variable holds.
+// Package migration finds the tasks of a project that would behave differently on Hawser than on kubernetes.core. It
+// only reads the files, so it cannot see the values of variables.
 package migration
 
 import (
@@ -13,16 +13,16 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Finding is one difference that a task meets.
+// Finding is a task that is affected by one of the differences between Hawser and kubernetes.core.
 type Finding struct {
 	File   string
 	Line   int
 	Module string
-	Advice string // the same for every task that meets the difference
+	Advice string // what differs and what to do; the same for every task that this difference affects
 }
 
-// Lines gives each advice once, with the tasks that it is for below it, because one difference can
-// be met by hundreds of tasks. The differences keep the order in which they were first found.
+// Lines formats findings for the terminal. Each advice is printed once with its tasks below it, because one difference
+// can affect hundreds of tasks. The differences stay in the order in which they were first found.
 func Lines(findings []Finding) (lines []string) {
 	var advices []string
 	places := map[string][]string{}
@@ -41,7 +41,7 @@ func Lines(findings []Finding) (lines []string) {
 	return lines
 }
 
-// Check reads the playbooks and roles under path, which may also be one file. It calls skip for
+// Check returns the findings for the playbooks and roles under path, which may also be a single file. It calls skip for
 // each file that it cannot read.
 func Check(path string, skip func(file string, err error)) ([]Finding, error) {
 	info, err := os.Stat(path)

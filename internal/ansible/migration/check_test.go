@@ -12,7 +12,7 @@ import (
 	. "github.com/hawser-k8s/hawser/internal/dev/testenv"
 )
 
-// check returns the findings and the skipped files of a project.
+// check writes the files of a project, and returns its findings and the files that were skipped.
 func check(t *testing.T, files map[string]string) (findings []Finding, skipped []string) {
 	t.Chdir(t.TempDir())
 	for name, content := range files {
@@ -48,35 +48,63 @@ func TestTheREADMECountsTheDifferencesThatCanStopAPlaybook(t *testing.T) {
 
 func TestRules(t *testing.T) {
 	eleven := "[" + strings.Repeat("{kind: Pod}, ", 11) + "]"
-	// For the start of each rule's row: a task that meets it, then tasks that come close and meet no rule.
+	// Each key is the start of a rule's row. The first task must trigger that rule, and the similar tasks after it must
+	// trigger none.
 	examples := map[string][]string{
 		"`wait` on a Job": {
 			"k8s: {wait: true, definition: {kind: Job}}", "k8s: {wait: no, kind: Job}", "k8s: {wait: true, kind: CronJob}",
 			"k8s: {wait: true, kind: Job, state: absent}", "k8s_info: {wait: true, kind: Job, wait_condition: {type: Complete}}",
-			"k8s: {wait: true, definition: '{{ unknown }}'}", "hawser.k8s.k8s: {wait: true, kind: Job}", "community.okd.k8s: {wait: true, kind: Job}",
+			"k8s: {wait: true, definition: '{{ unknown }}'}",
+			"hawser.k8s.k8s: {wait: true, kind: Job}",
+			"community.okd.k8s: {wait: true, kind: Job}",
 		},
 		"`wait` on other": {
-			"k8s: {wait: true, definition: {kind: StatefulSet, spec: {updateStrategy: {type: OnDelete}}}}", "k8s: {wait: true, kind: StatefulSet}",
+			"k8s: {wait: true, definition: {kind: StatefulSet, spec: {updateStrategy: {type: OnDelete}}}}",
+			"k8s: {wait: true, kind: StatefulSet}",
 		},
 		"A wait after":       {"k8s_scale: {replicas: 0}", "k8s_scale: {replicas: 0, wait: false}", "k8s_scale: {replicas: 2}"},
 		"`impersonate_user`": {"{k8s_exec: {impersonate_user: a}, check_mode: false}", "k8s_log: {impersonate_user: a}"},
 		"Several":            {"k8s: {definition: " + eleven + "}", "k8s: {concurrency: 1, definition: " + eleven + "}"},
-		"`label_selectors`":  {"k8s: {label_selectors: ['a in (b)']}", "k8s: {label_selectors: [a=b]}", "k8s: {state: absent, label_selectors: ['a,b']}"},
-		"`host`":             {"k8s_log: {kubeconfig: a, host: 'https://b'}", "k8s_log: {kubeconfig: a, host: null}", "k8s_log: {host: 'https://b', api_key: c}"},
-		"A definition's":     {"k8s: {definition: {data: {a: null}}}", "k8s: {definition: {metadata: {creationTimestamp: null}}}"},
-		"A custom kind":      {"k8s: {definition: {kind: AllowList}}", "k8s: {definition: {kind: PodList, items: []}}"},
-		"`diff` of":          {"{k8s: {definition: [{}, {}]}, register: r, when: r.diff}", "{k8s: {definition: [{}, {}]}, register: r, when: other.diff}"},
-		"Secret values":      {"{k8s: {kind: Secret}, register: r, when: \"r['diff']\"}", "{k8s: {kind: Secret}, register: r}"},
-		"Error messages":     {`{k8s: {}, until: ["'\"message\":' in r.msg"]}`, `{k8s: {}, until: ["'\"code\":404' in r.msg"]}`, "{k8s: {}, until: r.status == 404}"},
-		"`validate`":         {"k8s: {validate: {fail_on_error: true}}", "k8s: {validate_certs: true}"},
-		"An empty `name`,":   {"k8s: {state: absent, name: '', label_selectors: [a]}", "k8s: {state: absent, label_selectors: [a]}"},
-		"A `host`":           {"k8s_info: {host: 'localhost:8001'}", "k8s_info: {host: 'http://localhost'}", "k8s_info: {host: '{{ url }}'}", "helm: {host: a}"},
-		"`reuse_values`":     {"helm: {reuse_values: true}", "helm: {reuse_values: true, reset_values: false}"},
-		"`$NAME`":            {"helm: {set_values: [{value: a=$HOME}]}", "helm: {set_values: [{value: a=5$}]}"},
-		"A values file":      {"helm: {values_files: [one.txt, two.txt]}", "helm: {values_files: [one.txt, missing]}"},
-		"`command`":          {"{helm: {}, register: r, when: r.command}", "{helm: {}, register: r, when: r.commands}"},
-		"Charts":             {"helm: {binary_path: /bin/helm}", "helm_info: {binary_path: /bin/helm}"},
-		"`helm_plugin`":      {"helm_plugin: {plugin_path: a.tgz}", "helm_plugin: {plugin_path: a.tgz, verify: false}", "helm_plugin: {plugin_path: a}"},
+		"`label_selectors`": {
+			"k8s: {label_selectors: ['a in (b)']}",
+			"k8s: {label_selectors: [a=b]}",
+			"k8s: {state: absent, label_selectors: ['a,b']}",
+		},
+		"`host`": {
+			"k8s_log: {kubeconfig: a, host: 'https://b'}",
+			"k8s_log: {kubeconfig: a, host: null}",
+			"k8s_log: {host: 'https://b', api_key: c}",
+		},
+		"A definition's": {"k8s: {definition: {data: {a: null}}}", "k8s: {definition: {metadata: {creationTimestamp: null}}}"},
+		"A custom kind":  {"k8s: {definition: {kind: AllowList}}", "k8s: {definition: {kind: PodList, items: []}}"},
+		"`diff` of": {
+			"{k8s: {definition: [{}, {}]}, register: r, when: r.diff}",
+			"{k8s: {definition: [{}, {}]}, register: r, when: other.diff}",
+		},
+		"Secret values": {"{k8s: {kind: Secret}, register: r, when: \"r['diff']\"}", "{k8s: {kind: Secret}, register: r}"},
+		"Error messages": {
+			`{k8s: {}, until: ["'\"message\":' in r.msg"]}`,
+			`{k8s: {}, until: ["'\"code\":404' in r.msg"]}`,
+			"{k8s: {}, until: r.status == 404}",
+		},
+		"`validate`":       {"k8s: {validate: {fail_on_error: true}}", "k8s: {validate_certs: true}"},
+		"An empty `name`,": {"k8s: {state: absent, name: '', label_selectors: [a]}", "k8s: {state: absent, label_selectors: [a]}"},
+		"A `host`": {
+			"k8s_info: {host: 'localhost:8001'}",
+			"k8s_info: {host: 'http://localhost'}",
+			"k8s_info: {host: '{{ url }}'}",
+			"helm: {host: a}",
+		},
+		"`reuse_values`": {"helm: {reuse_values: true}", "helm: {reuse_values: true, reset_values: false}"},
+		"`$NAME`":        {"helm: {set_values: [{value: a=$HOME}]}", "helm: {set_values: [{value: a=5$}]}"},
+		"A values file":  {"helm: {values_files: [one.txt, two.txt]}", "helm: {values_files: [one.txt, missing]}"},
+		"`command`":      {"{helm: {}, register: r, when: r.command}", "{helm: {}, register: r, when: r.commands}"},
+		"Charts":         {"helm: {binary_path: /bin/helm}", "helm_info: {binary_path: /bin/helm}"},
+		"`helm_plugin`": {
+			"helm_plugin: {plugin_path: a.tgz}",
+			"helm_plugin: {plugin_path: a.tgz, verify: false}",
+			"helm_plugin: {plugin_path: a}",
+		},
 		"`k8s_exec`":         {"k8s_exec: {}", "{k8s_exec: {}, check_mode: false}", "{block: [k8s_exec: {}], check_mode: no}"},
 		"`k8s_drain` past":   {"k8s_drain: {delete_options: {wait_timeout: 5}}", "k8s_drain: {delete_options: {wait_timeout: 0}}"},
 		"`k8s_drain` in":     {"{k8s_drain: {}, check_mode: true}", "k8s_drain: {}"},

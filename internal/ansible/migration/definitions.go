@@ -12,10 +12,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// definition is an object that a task names, as far as the files show it.
+// definition is a Kubernetes object that a task manages, as far as it can be read from the project's files.
 type definition struct {
 	kind string
-	body *yaml.Node // nil where only the kind is known
+	body *yaml.Node // nil if only the kind is known
 }
 
 func (d definition) is(kinds ...string) bool {
@@ -68,7 +68,7 @@ func inNode(node *yaml.Node) (found []definition) {
 	return found
 }
 
-// inText reads manifests. Of a Jinja template, which is not YAML yet, it reads only the kinds.
+// inText returns the objects in a text of manifests. A Jinja template is not valid YAML, so only its kinds are read.
 func inText(manifests string) (found []definition) {
 	for _, part := range separator().Split(manifests, -1) {
 		var document yaml.Node
@@ -82,7 +82,8 @@ func inText(manifests string) (found []definition) {
 	return found
 }
 
-// neighbour returns the content of a file that Ansible would find from this one, or "".
+// neighbour returns the content of a file that a task in f names, or "". It looks where Ansible would, such as in the
+// role's files and templates folders.
 func (f *file) neighbour(name string) string {
 	if name = ownFolder().ReplaceAllString(name, ""); name == "" {
 		return ""
@@ -100,8 +101,9 @@ func (f *file) neighbour(name string) string {
 	return ""
 }
 
-// hasNullValue looks only at mappings of text, where the server turns a null into "". Elsewhere
-// most nulls, such as kubectl's creationTimestamp, mean the same to both tools.
+// hasNullValue reports whether data, stringData, labels or annotations contain a null, which the API server turns into
+// "" in a map of strings. Most other nulls, such as kubectl's creationTimestamp, mean the same to Hawser and
+// kubernetes.core.
 func (d definition) hasNullValue() bool {
 	for _, path := range [][]string{{"data"}, {"stringData"}, {"metadata", "labels"}, {"metadata", "annotations"}} {
 		for _, value := range fields(at(d.body, path...)) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// yamlFiles returns the files under a folder that may hold tasks. Roles are often links, so linked
-// folders are read too: last, and only if they have not been read under another name.
+// yamlFiles returns the files under a folder that may hold tasks. It follows links to folders, because roles are often
+// linked. Those folders are read last, and only if they were not already read under another name.
 func yamlFiles(top string, skip func(string, error)) (files []string) {
 	var seen []fs.FileInfo
 	for folders := []string{top}; len(folders) > 0; folders = folders[1:] {

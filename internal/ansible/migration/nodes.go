@@ -8,8 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// These read YAML nodes, which keep their lines and allow Ansible's tags and repeated keys. Each
-// takes a nil node, or one of another kind, as empty.
+// The functions in this file work on YAML nodes and not on decoded values, because nodes keep their line numbers and
+// allow Ansible's tags and repeated keys. Each function treats a nil node, or a node of the wrong kind, as empty.
 
 func resolved(node *yaml.Node) *yaml.Node {
 	if node == nil {
@@ -34,7 +34,7 @@ func isFalse(node *yaml.Node) bool {
 	return slices.Contains([]string{"false", "no", "off", "n", "f", "0"}, strings.ToLower(text(node)))
 }
 
-// mayBeTrue is true of a template too.
+// mayBeTrue reports whether a value is set and is not false. A template counts, since its value is unknown.
 func mayBeTrue(node *yaml.Node) bool { return text(node) != "" && !isFalse(node) }
 
 func items(node *yaml.Node) (list []*yaml.Node) {
@@ -67,7 +67,7 @@ func mergedFields(node *yaml.Node, seen map[*yaml.Node]bool) map[string]*yaml.No
 	return merged
 }
 
-// at follows keys through mappings.
+// at returns the node at a path of keys in nested mappings, or nil.
 func at(node *yaml.Node, keys ...string) *yaml.Node {
 	for _, key := range keys {
 		node = fields(node)[key]
@@ -75,7 +75,7 @@ func at(node *yaml.Node, keys ...string) *yaml.Node {
 	return node
 }
 
-// anywhere reports whether a node, or a value written inside it, passes a test.
+// anywhere reports whether a node, or any node nested in it, passes a test.
 func anywhere(node *yaml.Node, test func(*yaml.Node) bool) bool {
 	return node != nil && (test(node) || slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return anywhere(child, test) }))
 }

@@ -15,7 +15,7 @@ import (
 type reader struct {
 	file  *file
 	tasks []task
-	seen  map[*yaml.Node]bool // An alias can repeat a task, or hold itself.
+	seen  map[*yaml.Node]bool // A YAML alias can repeat a task or form a cycle, so each node is read once.
 }
 
 // scope is what a task inherits from its play and its blocks.
@@ -65,11 +65,11 @@ func (s scope) defaultsOf(module string) map[string]*yaml.Node {
 	return args
 }
 
-// moduleName leaves out hawser.k8s, whose tasks have always been Hawser's.
+// moduleName matches the names of kubernetes.core's modules. Tasks that name hawser.k8s already run on Hawser.
 var moduleName = lazy.Regexp(`^(?:(?:kubernetes\.core|community\.kubernetes|ansible\.builtin|ansible\.legacy)\.)?` +
 	`((?:k8s|helm)(?:_\w+)?|kubeconfig)$`)
 
-// action returns the short name of a task's module, if that is one of kubernetes.core, and its arguments.
+// action returns the short name and the arguments of a task's module, or "" if it is not from kubernetes.core.
 func action(keywords map[string]*yaml.Node) (module string, args map[string]*yaml.Node) {
 	for _, key := range slices.Sorted(maps.Keys(keywords)) {
 		name := key
@@ -90,7 +90,7 @@ func action(keywords map[string]*yaml.Node) (module string, args map[string]*yam
 
 var keyValue = lazy.Regexp(`(\w+)=("[^"]*"|'[^']*'|(?:\{\{.*?\}\}|\S)*)`)
 
-// arguments reads a mapping, or a line of key=value.
+// arguments returns a module's arguments, which Ansible accepts as a mapping or as a line of key=value pairs.
 func arguments(node *yaml.Node) map[string]*yaml.Node {
 	args := fields(node)
 	for _, match := range keyValue().FindAllStringSubmatch(text(node), -1) {

@@ -2,9 +2,9 @@ package migration
 
 import "strings"
 
-// rule is one difference that can be seen in a task's text.
+// rule describes a difference between Hawser and kubernetes.core, and detects the tasks that it affects.
 type rule struct {
-	row     string // the first cell of its row in docs/migration.md, which a test looks for
+	row     string // the first cell of the difference's row in docs/migration.md; a test checks that the row exists
 	modules []string
 	meets   func(task) bool
 	advice  string // what differs, and what to do

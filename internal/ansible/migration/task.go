@@ -10,17 +10,18 @@ import (
 
 type file struct{ path, text string }
 
-// task is one task of kubernetes.core. Its methods are the questions that rules ask.
+// task is a task that uses a module of kubernetes.core. Rules inspect it through its methods.
 type task struct {
 	file      *file
 	line      int
 	module    string
 	keywords  map[string]*yaml.Node
-	args      map[string]*yaml.Node // with the defaults that its own file gives
+	args      map[string]*yaml.Node // includes module_defaults from the same file
 	checkMode *yaml.Node
 }
 
-// arg returns the first of an option and its aliases that is set, or nil.
+// arg returns the value of the first of these option names that is set, or nil. The names are an option and its
+// aliases.
 func (t task) arg(names ...string) *yaml.Node {
 	for _, name := range names {
 		if value := t.args[name]; value != nil && !isNull(value) {
@@ -37,7 +38,7 @@ func (t task) isEmpty(names ...string) bool {
 	return value != nil && value.Value == "" && len(value.Content) == 0
 }
 
-// matches reports whether any text in an option matches.
+// matches reports whether any string in an option's value, at any depth, matches a regular expression.
 func (t task) matches(option, pattern string) bool {
 	expression := regexp.MustCompile(pattern)
 	return anywhere(t.arg(option), func(node *yaml.Node) bool { return expression.MatchString(text(node)) })
@@ -67,14 +68,14 @@ func (t task) hasValuesInALaterDocument() bool {
 	})
 }
 
-// reads reports whether the task's file reads a key of its registered result.
+// reads reports whether the task's file uses a key of the task's registered result, as in result.diff.
 func (t task) reads(key string) bool {
 	name := text(t.keywords["register"])
 	pattern := `\b` + regexp.QuoteMeta(name) + `(\.` + key + `\b|\[['"]` + key + `['"]\])`
 	return name != "" && regexp.MustCompile(pattern).MatchString(t.file.text)
 }
 
-// branchesOn reports whether the task's until or failed_when matches.
+// branchesOn reports whether the task's until or failed_when condition matches a regular expression.
 func (t task) branchesOn(pattern string) bool {
 	expression := regexp.MustCompile(pattern)
 	test := func(node *yaml.Node) bool { return expression.MatchString(text(node)) }

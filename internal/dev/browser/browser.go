@@ -19,13 +19,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Browser is one window.
+// Browser is a window of headless Chromium.
 type Browser struct {
 	driver  *exec.Cmd
 	address string
 }
 
-// Start needs chromium and chromedriver on PATH. Stop must be called unless there is an error.
+// Start opens a browser. It needs chromium and chromedriver on PATH. The caller must call Stop unless there is an
+// error.
 func Start(ctx context.Context) (*Browser, error) {
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
@@ -42,7 +43,7 @@ func Start(ctx context.Context) (*Browser, error) {
 	for _, err := b.call(http.MethodGet, "/status", nil); err != nil && cluster.Sleep(ctx, 50*time.Millisecond); {
 		_, err = b.call(http.MethodGet, "/status", nil)
 	}
-	// No name resolves, so the browser's own traffic goes nowhere.
+	// Host names do not resolve, so the browser's background traffic cannot leave the machine.
 	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update",
 		"--disable-dev-shm-usage", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"}
 	if os.Geteuid() == 0 {
@@ -69,7 +70,7 @@ func (b *Browser) Stop() {
 func (b *Browser) call(method, path string, body any) (object.Object, error) {
 	var content []byte
 	if body != nil {
-		content, _ = json.Marshal(body) // It is plain data.
+		content, _ = json.Marshal(body) // Plain data cannot fail to encode.
 	}
 	request, err := http.NewRequest(method, b.address+path, bytes.NewReader(content))
 	if err != nil {
@@ -92,30 +93,30 @@ func (b *Browser) Do(path string, body map[string]any) (any, error) {
 	return answer["value"], err
 }
 
-// Open returns once a page has loaded.
+// Open loads a URL, and returns when the page has loaded.
 func (b *Browser) Open(address string) error {
 	_, err := b.Do("/url", map[string]any{"url": address})
 	return err
 }
 
-// Evaluate returns the value of an expression, once it has one if it is a promise.
+// Evaluate returns the value of a JavaScript expression. If the value is a promise, it waits for the result.
 func (b *Browser) Evaluate(expression string) (any, error) {
 	return b.Do("/execute/sync", map[string]any{"script": "return " + expression, "args": []any{}})
 }
 
-// DevTools sends a command of Chromium's own protocol.
+// DevTools sends a command of the Chrome DevTools Protocol.
 func (b *Browser) DevTools(command string, parameters map[string]any) (any, error) {
 	return b.Do("/goog/cdp/execute", map[string]any{"cmd": command, "params": parameters})
 }
 
-// Keys that have no character.
+// The WebDriver codes of special keys, for use with Type.
 const (
 	Backspace = "\ue003"
 	Tab       = "\ue004"
 	Enter     = "\ue007"
 )
 
-// Type presses keys, wherever the focus is.
+// Type presses keys in the element that has the focus.
 func (b *Browser) Type(keys string) error {
 	var actions []any
 	for _, key := range keys {
@@ -126,9 +127,10 @@ func (b *Browser) Type(keys string) error {
 	return err
 }
 
-// Click scrolls to the element that an expression gives, and clicks it with the mouse. It fails if something covers the element.
+// Click scrolls to the element that a JavaScript expression returns, and clicks it with the mouse. It fails if another
+// element covers it.
 func (b *Browser) Click(expression string) error {
-	const elementKey = "element-6066-11e4-a52e-4f735466cecf" // The protocol fixes it.
+	const elementKey = "element-6066-11e4-a52e-4f735466cecf" // The WebDriver standard defines this key.
 	found, err := b.Evaluate(expression)
 	if err != nil {
 		return err

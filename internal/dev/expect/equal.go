@@ -20,13 +20,14 @@ func Equal(t T, what string, got, want any) {
 
 func diff(got, want any) string {
 	differInType := func(a, b any) bool { return reflect.TypeOf(a) != reflect.TypeOf(b) }
-	type box struct{ Value any } // go-cmp applies no option to a bare nil.
+	type box struct{ Value any } // The values are boxed, because go-cmp applies no option to a bare nil.
 	return cmp.Diff(box{want}, box{got},
 		cmp.Exporter(func(reflect.Type) bool { return true }),
 		cmp.FilterValues(differInType, cmp.Transformer("json", toJSONType)))
 }
 
-// toJSONType converts only the outermost level of a list or a map, so that go-cmp still sees any error inside it.
+// toJSONType converts a value to the type that decoding its JSON would give. It converts only the outermost level of a
+// list or a map, so that go-cmp still compares any error inside it as an error.
 func toJSONType(value any) any {
 	switch value.(type) {
 	case nil, error:

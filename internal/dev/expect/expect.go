@@ -11,14 +11,14 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// T is what assertions need of a test; both package testing's and rapid's have it.
+// T is the part of a test that assertions need. Both *testing.T and *rapid.T implement it.
 type T interface {
 	Helper()
 	Errorf(format string, args ...any)
 	Fatalf(format string, args ...any)
 }
 
-// Must ends the test on an error.
+// Must fails the test at once if err is not nil.
 func Must(t T, err error) {
 	t.Helper()
 	if err != nil {
@@ -26,7 +26,8 @@ func Must(t T, err error) {
 	}
 }
 
-// Contains checks that a text, or the JSON of anything else, holds every phrase.
+// Contains checks that a value contains every phrase. A value that is not a string or an error is encoded as JSON
+// first.
 func Contains(t T, value any, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
@@ -36,7 +37,8 @@ func Contains(t T, value any, phrases ...string) {
 	}
 }
 
-// Lacks checks that a text, or the JSON of anything else, holds none of the phrases.
+// Lacks checks that a value contains none of the phrases. A value that is not a string or an error is encoded as JSON
+// first.
 func Lacks(t T, value any, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
@@ -67,7 +69,7 @@ func JSON(value any) string {
 	return strings.TrimSpace(out.String())
 }
 
-// Documents parses YAML, after formatting it if there are args.
+// Documents parses a YAML stream of manifests. If there are args, yaml is a format for fmt.Sprintf.
 func Documents(t T, yaml string, args ...any) []manifest.Document {
 	t.Helper()
 	if len(args) > 0 {
@@ -78,7 +80,7 @@ func Documents(t T, yaml string, args ...any) []manifest.Document {
 	return set.Documents
 }
 
-// YAML parses one mapping, after formatting it if there are args.
+// YAML parses one YAML mapping. If there are args, yaml is a format for fmt.Sprintf.
 func YAML(t T, yaml string, args ...any) object.Object {
 	t.Helper()
 	return Documents(t, yaml, args...)[0].Object

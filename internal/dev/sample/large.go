@@ -10,13 +10,18 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// LargeDiffs is an upgrade in two clusters, in which the changes that the verdict links to lie below diffs of 6,000 lines:
-// those of a CRD and of a ConfigMap. Panel 2500 in that ConfigMap's file is the only line with "Needle".
+// LargeDiffs returns the report of an upgrade in two clusters that starts with diffs of 6,000 lines, of a CRD and a
+// ConfigMap. The changes that the report's summary links to come after those diffs, so that tests can check long jumps.
+// The word "Needle" appears only in panel 2500 of the ConfigMap.
 func LargeDiffs(relabelled int) report.Run {
-	const changedLines = 3000 // Each shows as a removed line and an added one.
+	const changedLines = 3000 // Each changed line is shown as a removed line and an added line.
 	dashboards := func(name, version string) object.Object {
 		var file strings.Builder
-		for i := range map[string]int{"dashboards": changedLines, "alerts": 10}[name] {
+		lines := 10
+		if name == "dashboards" {
+			lines = changedLines
+		}
+		for i := range lines {
 			fmt.Fprintf(&file, "panel %d of the %s shows release %s\n", i, name, version)
 		}
 		o := configMap(name, "")
@@ -42,8 +47,12 @@ func LargeDiffs(relabelled int) report.Run {
 	monitoring.Changes = entries(changes...)
 	run.Tasks = slices.Insert(run.Tasks, 0, monitoring)
 	for i, task := range run.Tasks {
+		cluster := "production"
+		if i == 0 {
+			cluster = "monitoring"
+		}
 		for j := range task.Changes {
-			task.Changes[j].Cluster = map[bool]string{true: "monitoring", false: "production"}[i == 0]
+			task.Changes[j].Cluster = cluster
 		}
 	}
 	return run

@@ -18,11 +18,11 @@ func parsed(format string, args ...any) object.Object {
 	if err != nil {
 		panic(err)
 	}
-	o, _ := object.Decode(encoded) // It has just been encoded.
+	o, _ := object.Decode(encoded) // JSON that has just been encoded cannot fail to decode.
 	return o
 }
 
-// definition is a CRD whose spec.backup has some fields.
+// definition returns a CRD whose schema has the given fields under spec.backup.
 func definition(fields ...string) object.Object {
 	properties := map[string]any{}
 	for _, field := range fields {
@@ -50,7 +50,7 @@ func listings(live ...object.Object) (all []rbac.ListResult) {
 	return all
 }
 
-// call has a write for each pair of states.
+// call returns a journal call with one write for each pair of objects, which are the states before and after the write.
 func call(server journal.Server, states ...object.Object) *journal.Call {
 	c := &journal.Call{Check: true, Ended: true, Servers: []journal.Server{server}}
 	for i := 0; i < len(states); i += 2 {
@@ -63,7 +63,8 @@ func call(server journal.Server, states ...object.Object) *journal.Call {
 	return c
 }
 
-// RiskyUpgrade is the preview of a playbook for two clusters, with one of each risk that a verdict tells of.
+// RiskyUpgrade returns the report of a previewed playbook for two clusters, with an example of each risk that a report
+// points out.
 func RiskyUpgrade() report.Run {
 	const (
 		account = "subjects: [{kind: ServiceAccount, namespace: shop, name: %s}], roleRef: {kind: %s, name: %s}"

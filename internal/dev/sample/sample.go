@@ -1,4 +1,4 @@
-// Package sample makes up a platform's upgrade, for the tests and the benchmark of reports.
+// Package sample builds the reports of made-up upgrades, for the tests and the benchmark of the report formats.
 package sample
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// Hostile is text that must stay text.
+// Hostile contains HTML, Markdown and terminal escapes, all of which a report must show as plain text.
 const Hostile = "a|b</code></summary></pre><script>document.title='x'</script><img src=x>\n# c\x1b[2J\u202e```"
 
 func configMap(name, version string) object.Object {
@@ -43,7 +43,8 @@ func entries(changes ...mutation.Change) []change.Entry {
 	return change.Entries(change.View{Redactor: &redact.Redactor{}}.ShowAll(changes))
 }
 
-// Upgrade has one of each thing that a verdict tells of, and a number of objects that only get a new label.
+// Upgrade returns a report with an example of each kind of change, and the given number of objects that only get a new
+// label.
 func Upgrade(relabelled int) report.Run {
 	hook := mutation.Between(nil, workload("Job", "migrate", "1.5.0"))
 	hook.Hook = "pre-upgrade"
@@ -87,7 +88,7 @@ func Upgrade(relabelled int) report.Run {
 	}
 }
 
-// Attack has Hostile in every place that holds a user's text.
+// Attack returns a report that has Hostile in every field that holds text from a user or a cluster.
 func Attack() report.Run {
 	before, after := workload("Deployment", Hostile, "1"), workload(Hostile, Hostile, Hostile)
 	after.Set(Hostile, "metadata", "namespace")

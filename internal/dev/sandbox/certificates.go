@@ -27,8 +27,8 @@ func newAuthority() (*authority, error) {
 	return sign(template, nil)
 }
 
-// IssueCertificate returns a certificate and key, in PEM, that serve a client as that user and
-// groups, and a server on loopback.
+// IssueCertificate returns a certificate and its key in PEM. They authenticate a client as the given user and groups,
+// and are also valid for a server on loopback.
 func (c *ControlPlane) IssueCertificate(user string, groups ...string) (certificate, key []byte, err error) {
 	issued, err := sign(&x509.Certificate{
 		Subject:     pkix.Name{CommonName: user, Organization: groups},
@@ -44,7 +44,7 @@ func (c *ControlPlane) IssueCertificate(user string, groups ...string) (certific
 	return issued.pem, pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}), err
 }
 
-// sign makes a key and its certificate, which without a signer signs itself.
+// sign generates a key and a certificate for it. If signer is nil, the certificate is self-signed.
 func sign(template *x509.Certificate, signer *authority) (*authority, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

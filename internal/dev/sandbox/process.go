@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 )
 
-// process is one server, with its log in the sandbox's folder.
+// process is a running server, such as etcd. It writes its log to a file in the sandbox's folder.
 type process struct {
 	path, dir string
 	args      []string
@@ -41,7 +41,8 @@ func (p *process) start() error {
 	command.Dir = p.dir
 	command.Stdout = log
 	command.Stderr = log
-	command.Env = []string{"HOME=" + p.dir, "GOGC=" + os.Getenv("GOGC")} // .ci/run sets it.
+	// .ci/run sets GOGC to tune the servers' garbage collection.
+	command.Env = []string{"HOME=" + p.dir, "GOGC=" + os.Getenv("GOGC")}
 	command.SysProcAttr = Tethered()
 	if err := command.Start(); err != nil {
 		return err
@@ -49,13 +50,13 @@ func (p *process) start() error {
 	p.command = command
 	p.ended = ended
 	go func() {
-		_ = command.Wait() // failure reports an early end.
+		_ = command.Wait() // If the server exits early, the failure method reports that with its log.
 		close(ended)
 	}()
 	return nil
 }
 
-// failure returns an error if the process has ended.
+// failure returns an error with the end of the server's log if the server has exited.
 func (p *process) failure() error {
 	select {
 	case <-p.ended:

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Options say what to start.
+// Options configure a control plane.
 type Options struct {
 	Bin      string   // holds etcd, kube-apiserver and, optionally, kube-controller-manager
 	APIFlags []string // more flags for kube-apiserver
@@ -39,7 +39,7 @@ type ControlPlane struct {
 	apiServer *process
 }
 
-// Start returns once the control plane answers. Stop must be called unless there is an error.
+// Start starts a control plane, and returns when it answers. The caller must call Stop unless there is an error.
 func Start(ctx context.Context, options Options) (*ControlPlane, error) {
 	dir, err := os.MkdirTemp("", "hawser-sandbox-")
 	if err != nil {
@@ -74,7 +74,8 @@ func (c *ControlPlane) start(ctx context.Context, options Options) error {
 		"--endpoint-reconciler-type=none", "--tls-cert-file=server.crt", "--tls-private-key-file=server.key", "--client-ca-file=ca.crt",
 		"--service-account-key-file=server.key", "--service-account-signing-key-file=server.key", "--service-account-issuer=" + c.Server,
 		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--allow-privileged", "--kubelet-preferred-address-types=InternalIP",
-		// Even a Service's address is on loopback, so nothing that a manifest registers can lead out.
+		// Service addresses are on loopback too, so that a webhook or an APIService in a test cannot reach another
+		// machine.
 		"--service-cluster-ip-range=127.96.0.0/16",
 	}, options.APIFlags...)...)
 	if err != nil {
@@ -169,8 +170,8 @@ func (c *ControlPlane) Stop() {
 	_ = os.RemoveAll(c.Dir)
 }
 
-// Environ returns this process's environment without anything that could lead to another cluster
-// or change what Ansible or the engine does. In a CI pod, in-cluster credentials would win over KUBECONFIG.
+// Environ returns this process's environment without the variables that could select another cluster or change what
+// Ansible or Hawser does. In a CI pod, for example, the in-cluster credentials would override KUBECONFIG.
 func Environ() []string {
 	var kept []string
 	prefixes := []string{"K8S_AUTH_", "KUBE", "HELM_", "ANSIBLE_", "HAWSER_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "PYTHON", "GOGC"}
@@ -186,7 +187,7 @@ next:
 	return kept
 }
 
-// AtHome returns the variables that keep a program's settings, caches and data under home.
+// AtHome returns the environment variables that make a program keep its settings, caches and data under home.
 func AtHome(home string) []string {
 	return []string{"HOME=" + home, "XDG_CACHE_HOME=", "XDG_CONFIG_HOME=", "XDG_DATA_HOME="}
 }

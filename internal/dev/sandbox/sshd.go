@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// As root, sshd needs a user and a folder of its own. It gets both in a private mount namespace, so
-// the machine gains neither.
+// rootPreamble prepares to run sshd as root, which requires an sshd user and the folder /var/empty. It creates both in
+// a private mount namespace, so that the machine itself is not changed.
 const rootPreamble = `set -e
 { grep -v '^sshd:' /etc/passwd; echo 'sshd:x:65534:65534::/var/empty:/bin/false'; } >passwd
 mount --bind passwd /etc/passwd
@@ -27,18 +27,19 @@ if [ ! -d /var/empty ]; then
 fi
 exec "$@"`
 
-// SSHD is a real OpenSSH server on loopback that admits this user with a key of its own.
+// SSHD is a real OpenSSH server on loopback, which lets the current user log in with a generated key.
 type SSHD struct {
 	Dir  string
-	Home string // the HOME of its sessions, unless StartSSHD was given another
-	// HostVars are the Ansible variables of a host behind it. They use no file of the user's.
+	Home string // the HOME of its sessions, unless StartSSHD was given a HOME
+	// HostVars are the Ansible inventory variables for connecting to this server. They bypass the user's own SSH
+	// configuration.
 	HostVars map[string]string
 
 	process *process
 }
 
-// StartSSHD starts the sshd that is in bin. Its sessions get the variables of env, each NAME=value.
-// Stop must be called unless there is an error.
+// StartSSHD starts the sshd in the folder bin. Its sessions get the variables in env, each written as NAME=value. The
+// caller must call Stop unless there is an error.
 func StartSSHD(ctx context.Context, bin string, env ...string) (*SSHD, error) {
 	dir, err := os.MkdirTemp("", "hawser-sshd-")
 	if err != nil {
@@ -109,7 +110,7 @@ func (s *SSHD) start(ctx context.Context, bin string, env []string) error {
 	return context.Cause(ctx)
 }
 
-// Stop ends the server and removes its files. A client's shared connection ends by itself soon after.
+// Stop ends the server and removes its files. A client's ControlMaster connection exits by itself a few seconds later.
 func (s *SSHD) Stop() {
 	if s.process != nil {
 		s.process.kill()

@@ -15,22 +15,23 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// By default a playbook polls its workers every millisecond, which takes CPU from the tests beside it.
+// ansibleConfig slows down Ansible's polling of its workers. The default of one millisecond takes CPU from parallel
+// tests.
 const ansibleConfig = "[defaults]\ninternal_poll_interval = 0.01\n"
 
-// Ansible runs real playbooks.
+// Ansible runs playbooks with a real ansible-core.
 type Ansible struct {
-	// Tools is Newest or Oldest, which run Hawser under the drop-in and have no helm and
-	// no Python kubernetes package, or Incumbent, which runs kubernetes.core.
+	// Tools names the tool environment. Newest and Oldest run Hawser under the drop-in, and have neither helm nor the
+	// Python kubernetes package. Incumbent runs the real kubernetes.core.
 	Tools      string
 	Kubeconfig string
-	Env        []string // NAME=value, winning over the defaults
-	Unset      string   // a variable to leave out
-	Args       []string // for ansible-playbook
+	Env        []string // NAME=value; these override the default environment
+	Unset      string   // the name of a variable to remove from the environment
+	Args       []string // extra arguments for ansible-playbook
 	Dir        string   // where Tasks writes its playbook; a new folder by default
 }
 
-// Command prepares one of Ansible's commands, with a home folder of its own.
+// Command returns a command that runs one of Ansible's programs, such as ansible-vault, with a new home folder.
 func (a Ansible) Command(t testing.TB, name string, args ...string) *exec.Cmd {
 	t.Helper()
 	program := Tool(t, a.Tools, name)
@@ -61,7 +62,7 @@ func (a Ansible) TryPlaybook(t testing.TB, path string, args ...string) (string,
 	return string(output), err
 }
 
-// Playbook is TryPlaybook for one that must succeed.
+// Playbook runs a playbook and returns its output. It fails the test if the playbook fails.
 func (a Ansible) Playbook(t testing.TB, path string, args ...string) string {
 	t.Helper()
 	output, err := a.TryPlaybook(t, path, args...)
@@ -71,10 +72,11 @@ func (a Ansible) Playbook(t testing.TB, path string, args ...string) string {
 	return output
 }
 
-// Tasks runs a YAML list of tasks on localhost, after formatting it if there are args, and returns
-// each one's result and all that was printed. A failed task does not stop the rest. Each task must
-// start with "- " in the first column; it is registered as r0, r1 and so on, and may use the short
-// names of kubernetes.core.
+// Tasks runs a YAML list of tasks on localhost, and returns the result of each task and the playbook's output. If there
+// are args, tasks is a format for fmt.Sprintf. A failed task does not stop the others.
+//
+// Each task must start with "- " in the first column. The results are registered as r0, r1 and so on, and tasks may use
+// the short names of kubernetes.core's modules.
 func (a Ansible) Tasks(t testing.TB, tasks string, args ...any) ([]object.Object, string) {
 	t.Helper()
 	if len(args) > 0 {
@@ -104,7 +106,7 @@ func (a Ansible) Tasks(t testing.TB, tasks string, args ...any) ([]object.Object
 	return decoded.Objects("results"), output
 }
 
-// Hawser prepares the hawser command, to run in a.Dir with this Ansible on its PATH.
+// Hawser returns a command that runs hawser in a.Dir, with this Ansible on its PATH.
 func (a Ansible) Hawser(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	like := a.Command(t, "ansible")

@@ -23,7 +23,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// Cluster is a control plane that the tests of a package share. Each keeps to its own namespace.
+// Cluster is a control plane that the tests of a package share. Each test must use a namespace of its own.
 type Cluster struct {
 	*sandbox.ControlPlane
 	Client *store.Store // an administrator's
@@ -65,7 +65,7 @@ func APIServer(t testing.TB) Cluster {
 	})
 }
 
-// OwnCluster starts a control plane for one test, which may break it.
+// OwnCluster starts a control plane for a single test, which is then free to break it.
 func OwnCluster(t testing.TB, apiFlags ...string) Cluster {
 	t.Helper()
 	c, err := startCluster(sandbox.Options{Bin: filepath.Dir(Tool(t, Newest, "kube-apiserver")), APIFlags: apiFlags})
@@ -118,7 +118,7 @@ func (c Cluster) Apply(t T, namespace, yaml string, args ...any) {
 	Must(t, err)
 }
 
-// Resource resolves a kind, which may be written "apiVersion Kind".
+// Resource returns the API resource of a kind, which is written as "Kind" or as "apiVersion Kind".
 func (c Cluster) Resource(t T, kind string) object.Resource {
 	t.Helper()
 	apiVersion := "v1"
@@ -140,7 +140,7 @@ func (c Cluster) Get(t T, kind, namespace, name string) object.Object {
 	return live
 }
 
-// Names returns the names of a kind's objects in a namespace, apart from those that every namespace has.
+// Names returns the names of a kind's objects in a namespace, apart from the ConfigMap kube-root-ca.crt.
 func (c Cluster) Names(t T, kind, namespace string) []string {
 	t.Helper()
 	found, err := c.Client.Find(context.Background(), c.Resource(t, kind), cluster.Query{Namespace: namespace, MetadataOnly: true})
@@ -154,8 +154,8 @@ func (c Cluster) Names(t T, kind, namespace string) []string {
 	return names
 }
 
-// KubeconfigFor writes a kubeconfig for another address of this cluster, such as a proxy's, or for
-// another user, given as the YAML of a kubeconfig's user. Either may be "".
+// KubeconfigFor writes a kubeconfig for this cluster and returns its path. server may be another address, such as a
+// proxy's, and user may be the YAML of a kubeconfig's user entry. If they are "", the administrator connects directly.
 func (c Cluster) KubeconfigFor(t testing.TB, server, user, namespace string) string {
 	t.Helper()
 	if server == "" {
@@ -171,8 +171,8 @@ current-context: test
 `, server, c.CAFile, user, namespace))
 }
 
-// LimitedUser returns, as the YAML of a kubeconfig's user, one who has only some rights, given as
-// the YAML of a Role's rules, and only in one namespace.
+// LimitedUser creates a user whose only rights are the given rules, written as the YAML of a Role's rules, in one
+// namespace. It returns the user's kubeconfig entry, for KubeconfigFor.
 func (c Cluster) LimitedUser(t testing.TB, namespace, rules string) string {
 	t.Helper()
 	name := UniqueName(t)
@@ -222,7 +222,7 @@ func (c Cluster) PatchStatus(t T, kind, namespace, name, status string) {
 	Must(t, err)
 }
 
-// Delete deletes an object, and does not wait for its end.
+// Delete deletes an object, and does not wait until it is gone.
 func (c Cluster) Delete(t T, kind, namespace, name string) {
 	t.Helper()
 	write := mutation.NewDelete(c.Resource(t, kind), c.Get(t, kind, namespace, name), metav1.DeleteOptions{})

@@ -16,32 +16,33 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Scenario is tasks that must give the same results, and leave the same objects, on kubernetes.core
-// and on Hawser.
+// Scenario is a list of tasks that must give the same results, and leave the same objects, on kubernetes.core and on
+// Hawser.
 type Scenario struct {
-	// Tasks is as for [Ansible.Tasks]. {{ ns }} is a new namespace for each side, and {{ playbook_dir }}
-	// a new folder; both are compared as "NS" and "DIR".
+	// Tasks has the format of [Ansible.Tasks]. Each side gets a new namespace in {{ ns }} and a new folder in {{
+	// playbook_dir }}, which are replaced by "NS" and "DIR" before the results are compared.
 	Tasks   string
 	Files   map[string]string // written beside the playbook
-	Kinds   []string          // whose objects in the namespace are compared afterwards
+	Kinds   []string          // the kinds whose objects in the namespace are compared afterwards
 	Allowed []Difference
-	// Volatile matches paths whose values differ between any two runs; that both sides have them still counts.
+	// Volatile matches the paths whose values differ between any two runs. Both sides must still have those paths.
 	Volatile string
-	// Unsettled matches paths that a controller writes in its own time, so that one side may lack them.
+	// Unsettled matches the paths that a controller writes at an unpredictable time. They are not compared at all.
 	Unsettled string
 	Env       []string
 }
 
-// Difference is a way in which Hawser means to differ. One that a scenario does not show fails it.
+// Difference is a deliberate difference from kubernetes.core. A scenario fails if it allows a difference that does not
+// occur.
 type Difference struct {
 	// Path is a regular expression for whole paths, such as `r3.result.data.a` (in the result of the
 	// fourth task) or `live.ConfigMap.a.data.b`.
 	Path string
-	// Documented is a phrase that tells users of it, among the differences in docs/migration.md.
+	// Documented is a phrase that must appear in the list of differences in docs/migration.md.
 	Documented string
 }
 
-// always are the differences that any scenario may show.
+// always lists the differences that are allowed in every scenario.
 var always = []Difference{
 	{`r\d+\..*managedFields.*|live\..*managedFields.*`, "the field manager is `hawser`"},
 	{`r\d+\.(.*\.)?(before_header|after_header|prepared)`, "gains `before_header` and `after_header`"},
@@ -53,8 +54,8 @@ const alwaysVolatile = `.*\.(uid|resourceVersion|creationTimestamp|deletionTimes
 
 var confirmPhrases = flag.Bool("confirm-phrases", false, "also check the tables of phrases against kubernetes.core")
 
-// PhraseSides returns the tools that a table of kubernetes.core's phrases is checked against. Its own
-// answers change only with the table or its pin, and take most of the time, so it runs on request.
+// PhraseSides returns the tool environments in which a table of kubernetes.core's error phrases is tested. The real
+// kubernetes.core is included only with -confirm-phrases, because it is slow and its version is pinned.
 func PhraseSides() []string {
 	if *confirmPhrases {
 		return []string{Incumbent, Newest}
@@ -62,7 +63,7 @@ func PhraseSides() []string {
 	return []string{Newest}
 }
 
-// Compare runs a scenario on both sides.
+// Compare runs a scenario on kubernetes.core and on Hawser, and fails the test on any difference that is not allowed.
 func (c Cluster) Compare(t *testing.T, scenario Scenario) {
 	t.Helper()
 	theirs, ours := c.runScenario(t, Incumbent, scenario), c.runScenario(t, Newest, scenario)
@@ -92,7 +93,7 @@ func orAbsent(value string) string {
 	return value
 }
 
-// runScenario returns every scalar of the results and the objects, as JSON, by path.
+// runScenario runs a scenario on one side, and returns each scalar of the results and the objects as JSON, by its path.
 func (c Cluster) runScenario(t *testing.T, tools string, scenario Scenario) map[string]string {
 	t.Helper()
 	namespace := c.Namespace(t)

@@ -13,10 +13,11 @@ import (
 	"testing"
 )
 
-// Disk is the state of some folders: for each path its mode, owner, time and content.
+// Disk is a snapshot of some folders. It maps each path to its mode, owner, modification time and checksum.
 type Disk map[string]string
 
-// ReadDisk leaves out what Ansible and the engine keep for themselves: Ansible's folder and the engine's cache.
+// ReadDisk takes a snapshot of folders. It skips Ansible's temporary folder and the engine's cache, which any run may
+// change.
 func ReadDisk(t testing.TB, folders ...string) Disk {
 	t.Helper()
 	disk := Disk{}
@@ -42,7 +43,7 @@ func ReadDisk(t testing.TB, folders ...string) Disk {
 	return disk
 }
 
-// Differences names each path that is not the same in two states.
+// Differences returns the paths that were added, removed or changed in a later snapshot.
 func (d Disk) Differences(later Disk) []string {
 	paths := slices.Concat(slices.Collect(maps.Keys(d)), slices.Collect(maps.Keys(later)))
 	slices.Sort(paths)

@@ -18,8 +18,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// Engine runs a module in the built binary as the action plugin does, but without Ansible, which
-// takes a second to start. Use it for behaviour that does not depend on Ansible.
+// Engine runs a module in the built binary, as the action plugin does. It bypasses Ansible, which takes a second to
+// start, so use it for behaviour that does not depend on Ansible.
 type Engine struct {
 	Binary string // "hawser" by default
 	// InProcess makes Try, Run and Fail call the module directly, so that they work with -short and count as coverage.
@@ -32,7 +32,7 @@ type Engine struct {
 	Caller      task.Caller
 }
 
-// Command prepares a run of a module, whose args are YAML that is formatted if there are formatArgs.
+// Command returns a command that runs a module. args is YAML, and is a format for fmt.Sprintf if there are formatArgs.
 func (e Engine) Command(t testing.TB, name, args string, formatArgs ...any) *exec.Cmd {
 	t.Helper()
 	binary := Hawser(t)
@@ -89,7 +89,7 @@ var isolateEnvironment = sync.OnceFunc(func() {
 	_ = os.Setenv("KUBECONFIG", os.DevNull)
 })
 
-// Try runs a module and returns its result, failed or not.
+// Try runs a module and returns its result, whether or not the module failed.
 func (e Engine) Try(t testing.TB, name, args string, formatArgs ...any) object.Object {
 	t.Helper()
 	if e.InProcess {
@@ -107,7 +107,7 @@ func (e Engine) Try(t testing.TB, name, args string, formatArgs ...any) object.O
 	return result
 }
 
-// Run is Try for a task that must succeed.
+// Run runs a module and returns its result. It fails the test if the module fails.
 func (e Engine) Run(t testing.TB, name, args string, formatArgs ...any) object.Object {
 	t.Helper()
 	result := e.Try(t, name, args, formatArgs...)
@@ -117,7 +117,7 @@ func (e Engine) Run(t testing.TB, name, args string, formatArgs ...any) object.O
 	return result
 }
 
-// Fail is Try for a task that must fail; its message is result.String("msg").
+// Fail runs a module that must fail, and returns its result. The message is result.String("msg").
 func (e Engine) Fail(t testing.TB, name, args string, formatArgs ...any) object.Object {
 	t.Helper()
 	result := e.Try(t, name, args, formatArgs...)

@@ -2,10 +2,10 @@ package testenv
 
 import "github.com/hawser-k8s/hawser/internal/dev/expect"
 
-// T is what assertions need of a test.
+// T is the part of a test that assertions need.
 type T = expect.T
 
-// The assertions, so that a test with a cluster needs one import.
+// The assertions of package expect are repeated here, so that an end-to-end test needs only one import.
 var (
 	Must      = expect.Must
 	Equal     = expect.Equal

@@ -9,19 +9,19 @@ import (
 	"sync/atomic"
 )
 
-// Refuse answers as an API server that refuses a request does.
+// Refuse writes the Status response with which an API server rejects a request.
 func Refuse(w http.ResponseWriter, code int, reason string) {
 	w.WriteHeader(code)
 	_, _ = fmt.Fprintf(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","code":%d,"reason":%q,"message":"injected fault"}`,
 		code, reason)
 }
 
-// Swallow lets the server carry out a request, and keeps the answer.
+// Swallow passes a request to the API server, and discards the response so that the client never sees it.
 func Swallow(r *http.Request, next http.Handler) {
 	next.ServeHTTP(httptest.NewRecorder(), r.WithContext(context.Background()))
 }
 
-// Reset cuts the connection.
+// Reset closes the client's connection with a TCP reset.
 func Reset(w http.ResponseWriter) {
 	if connection, _, err := http.NewResponseController(w).Hijack(); err == nil {
 		if tcp, ok := connection.(interface{ NetConn() net.Conn }).NetConn().(*net.TCPConn); ok {
@@ -31,7 +31,7 @@ func Reset(w http.ResponseWriter) {
 	}
 }
 
-// Faults are the ways in which one request can fail and the next succeed.
+// Faults are transient failures of a request, by name. A client that retries must get past each of them.
 var Faults = map[string]Intercept{
 	"reset":       func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { Reset(w) },
 	"lost answer": func(w http.ResponseWriter, r *http.Request, next http.Handler) { Swallow(r, next); Reset(w) },
@@ -50,8 +50,8 @@ var Faults = map[string]Intercept{
 	},
 }
 
-// FaultAt applies a fault to one of the requests that which picks: the one after skip of them. It
-// returns the Intercept, and a way to learn whether it has struck.
+// FaultAt returns an Intercept that applies a fault to a single request: among the requests that match which, the first
+// after skip of them. The function struck reports whether the fault has been applied.
 func FaultAt(skip int, which func(*http.Request) bool, fault Intercept) (_ Intercept, struck func() bool) {
 	var seen atomic.Int64
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -63,10 +63,10 @@ func FaultAt(skip int, which func(*http.Request) bool, fault Intercept) (_ Inter
 	}, func() bool { return seen.Load() > int64(skip) }
 }
 
-// IsWrite picks the requests that change something.
+// IsWrite reports whether a request changes something, which a GET or a dry run does not.
 func IsWrite(r *http.Request) bool { return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") }
 
-// Meanwhile is a fault that lets something else happen before a request arrives.
+// Meanwhile returns an Intercept that calls happen just before a request reaches the API server, to simulate a race.
 func Meanwhile(happen func()) Intercept {
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		happen()

@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	// NodeName is the real node of a NodeCluster.
+	// NodeName is the name of the real node that NodeCluster adds.
 	NodeName = "lab-node"
-	// Image is the only one that the node has: busybox, which by default idles until it is stopped.
+	// Image is the only image that pods on the node can use. It is busybox, and by default it sleeps until it is
+	// stopped.
 	Image = "lab.test/busybox:1"
 
 	isolatedVariable = "HAWSER_TEST_ISOLATED"
@@ -30,8 +31,8 @@ var whyNoNode = "needs testenv.MainWithNode as its TestMain"
 
 func nodeScript(name string) string { return filepath.Join(Root(), "tools", "node", name) }
 
-// MainWithNode is Main for a package that uses NodeCluster. Where the host can run a node, the
-// test binary starts again in a network namespace of its own, so that all it starts is in there.
+// MainWithNode replaces Main in a package that uses NodeCluster. If the host can run a node, the test binary restarts
+// itself in a new network namespace, so that everything it starts is isolated there.
 func MainWithNode(m *testing.M) {
 	flag.Parse()
 	if os.Getenv(isolatedVariable) != "" {
@@ -42,19 +43,21 @@ func MainWithNode(m *testing.M) {
 	Main(m)
 }
 
-// isolate returns only if the host cannot, with the reason.
+// isolate restarts the test binary in a new network namespace. It returns only if that is not possible, with the
+// reason.
 func isolate() string {
 	if reason, err := exec.Command(nodeScript("check")).Output(); err != nil {
 		return cmp.Or(strings.TrimSpace(string(reason)), err.Error())
 	}
-	// The build may have modules to fetch, and there is no network inside. Hawser reports a failure.
+	// Build first, because the build may download modules and the namespace has no network. If the build fails,
+	// testenv.Hawser reports it later.
 	_ = exec.Command("make", "-s", "-C", Root(), "build").Run()
 	script := nodeScript("isolate")
 	return syscall.Exec(script, append([]string{script}, os.Args...), append(os.Environ(), isolatedVariable+"=1")).Error()
 }
 
-// NodeCluster returns the SharedCluster of Newest or Oldest, with a real node of that version in it.
-// The node has no route out, no Service addresses and no DNS.
+// NodeCluster returns the SharedCluster of Newest or Oldest, with a real node of the same Kubernetes version. The node
+// has no outside network, no Service addresses and no DNS.
 func NodeCluster(t testing.TB, environment string) Cluster {
 	t.Helper()
 	bin := filepath.Dir(Tool(t, environment, "kubelet"))
@@ -69,7 +72,8 @@ func NodeCluster(t testing.TB, environment string) Cluster {
 
 func (c Cluster) addNode(bin, number string) error {
 	command := exec.Command(nodeScript("run"), bin, c.Kubeconfig, NodeName, number)
-	// It outlives a test binary that is killed, sees its input close, and cleans up.
+	// In its own session, the script survives if the test binary is killed. It then sees its input close, and cleans
+	// up.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	command.Stderr = os.Stderr
 	lifeline, err := command.StdinPipe()
@@ -102,7 +106,7 @@ func (c Cluster) addNode(bin, number string) error {
 	return fmt.Errorf("the node did not become ready:\n%s", tails)
 }
 
-// RunPod creates a pod, given as YAML that is formatted if there are args, and waits until it is ready.
+// RunPod creates a pod from YAML, and waits until it is ready. If there are args, yaml is a format for fmt.Sprintf.
 func (c Cluster) RunPod(t T, namespace, yaml string, args ...any) {
 	t.Helper()
 	c.Apply(t, namespace, yaml, args...)
@@ -119,7 +123,8 @@ func isReady(o object.Object) bool {
 	return false
 }
 
-// Eventually waits for something that a controller or the kubelet does.
+// Eventually polls until done returns true, and fails the test after two minutes. Use it to wait for a controller or
+// the kubelet.
 func Eventually(t T, what string, done func() bool) {
 	t.Helper()
 	if !eventually(done) {

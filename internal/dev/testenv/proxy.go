@@ -15,11 +15,11 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Proxy stands on loopback in front of the real API server, to count requests and inject faults.
-// It passes a client's token on; a client certificate stops at it.
+// Proxy is a reverse proxy on loopback in front of the real API server, which records requests and injects faults. It
+// forwards a client's bearer token, but cannot forward a client certificate.
 type Proxy struct {
 	URL        string
-	Kubeconfig string // an administrator's, through the proxy
+	Kubeconfig string // the path of an administrator's kubeconfig that points at the proxy
 
 	mu       sync.Mutex
 	requests []string
@@ -28,8 +28,8 @@ type Proxy struct {
 // Intercept handles a request, and may call next to let the API server answer it.
 type Intercept func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
-// Upstream returns a handler that forwards to the API server, adding no credentials.
-// protocols, if given, are the only ones that it offers in the TLS handshake.
+// Upstream returns a handler that forwards requests to the API server without adding credentials. If protocols are
+// given, it offers only those in the TLS handshake.
 func (c Cluster) Upstream(t testing.TB, protocols ...string) http.Handler {
 	t.Helper()
 	target, err := url.Parse(c.Server)
@@ -44,7 +44,7 @@ func (c Cluster) Upstream(t testing.TB, protocols ...string) http.Handler {
 	return forward
 }
 
-// ServeTLS serves a handler on loopback with a certificate that the cluster's CAFile signs.
+// ServeTLS serves a handler on loopback, with a certificate that the cluster's CA has signed.
 func (c Cluster) ServeTLS(t testing.TB, handler http.Handler) *httptest.Server {
 	t.Helper()
 	certificate, key, err := c.IssueCertificate("test server")
@@ -62,7 +62,7 @@ func (c Cluster) ServeTLS(t testing.TB, handler http.Handler) *httptest.Server {
 	return server
 }
 
-// Proxy starts a proxy. With a nil intercept it only counts.
+// Proxy starts a proxy for the cluster. If intercept is nil, the proxy only records requests.
 func (c Cluster) Proxy(t testing.TB, intercept Intercept) *Proxy {
 	t.Helper()
 	p := &Proxy{}

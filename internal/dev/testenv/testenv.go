@@ -31,7 +31,7 @@ var (
 	shared sync.Map
 )
 
-// Main is the TestMain of every package that uses this one.
+// Main must be the TestMain of every package that uses testenv, because it runs the cleanups after the last test.
 func Main(m *testing.M) {
 	code := m.Run()
 	for _, cleanup := range slices.Backward(cleanups.funcs) {
@@ -47,7 +47,7 @@ func AtExit(cleanup func()) {
 	cleanups.funcs = append(cleanups.funcs, cleanup)
 }
 
-// Once returns the value that create made for the first test that asked for this key.
+// Once calls create for the first test that asks for a key, and returns the same value to all later tests.
 func Once[T any](t testing.TB, key string, create func() (T, error)) T {
 	t.Helper()
 	stored, _ := shared.LoadOrStore(key, sync.OnceValues(create))
@@ -70,7 +70,7 @@ var Root = sync.OnceValue(func() string {
 	return dir
 })
 
-// Skip skips a test that this host cannot run. Under .ci/run that is a failure.
+// Skip skips a test that this host cannot run. Under .ci/run, which must run every test, it fails the test instead.
 func Skip(t testing.TB, format string, args ...any) {
 	t.Helper()
 	if os.Getenv("HAWSER_TEST_NO_SKIP") != "" {
@@ -126,7 +126,7 @@ func Hawser(t testing.TB) string {
 	})
 }
 
-// DropIn returns a collections path with hawser.k8s and the drop-in, and no real kubernetes.core.
+// DropIn returns a collections path that has hawser.k8s and the drop-in, but no real kubernetes.core.
 func DropIn(t testing.TB) string {
 	t.Helper()
 	hawser := Hawser(t)

@@ -1,4 +1,4 @@
-"""Writes content to dest. Ansible's copy runs two modules for that, which doubles the cost of a short playbook."""
+"""Writes `content` to `dest`. Ansible's copy would run two modules, which doubles the time of a short playbook."""
 
 from pathlib import Path
 
