@@ -31,7 +31,7 @@ The exit code is 0 if there is no such task, and 1 if there is.`,
 			if err != nil {
 				return err
 			}
-			for _, line := range migration.Lines(findings) {
+			for _, line := range migration.FormatFindings(findings) {
 				linePrinter(command)("%s", change.Printable(line))
 			}
 			if len(findings) > 0 {

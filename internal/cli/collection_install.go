@@ -41,7 +41,7 @@ func installCollection(command *cobra.Command, path string, dropIn bool) error {
 		return err
 	}
 	if dropIn || target.HasDropIn() {
-		places = install.WithPython(command.Context(), places)
+		places = install.WithPythonPackages(command.Context(), places)
 		if err := target.InstallDropIn(places); err != nil {
 			return err
 		}
@@ -50,6 +50,6 @@ func installCollection(command *cobra.Command, path string, dropIn bool) error {
 	if err != nil {
 		return err
 	}
-	target.Survey(places, here)
+	target.WarnOfProblems(places, here)
 	return nil
 }

@@ -34,7 +34,7 @@ func labOn(t *testing.T, environment string) lab {
 	t.Helper()
 	t.Parallel()
 	c, home := testenv.SharedCluster(t, environment), t.TempDir()
-	env := append(sandbox.AtHome(home), "PATH=/usr/bin:/bin", "SSL_CERT_FILE="+c.CAFile)
+	env := append(sandbox.HomeVariables(home), "PATH=/usr/bin:/bin", "SSL_CERT_FILE="+c.CAFile)
 	return lab{c, t, c.Namespace(t), home, testenv.Engine{Binary: "hawser-helm", Kubeconfig: c.Kubeconfig, Diff: true, Env: env}}
 }
 
@@ -161,7 +161,7 @@ spec:
 func (l lab) run(environment, name string, args ...string) string {
 	l.t.Helper()
 	command := exec.Command(testenv.Tool(l.t, environment, name), args...)
-	command.Env = slices.Concat(sandbox.Environ(), l.engine.Env, []string{"KUBECONFIG=" + l.KubeconfigFor(l.t, "", "", l.ns)})
+	command.Env = slices.Concat(sandbox.IsolatedEnviron(), l.engine.Env, []string{"KUBECONFIG=" + l.KubeconfigFor(l.t, "", "", l.ns)})
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	output, err := command.Output()

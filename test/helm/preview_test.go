@@ -21,7 +21,7 @@ func TestAPreviewedLoginServesLaterTasksAndIsNotStored(t *testing.T) {
     - kubernetes.core.helm: {name: app, namespace: NS, chart_ref: "oci://HOST/charts/demo"}
     - command: HELM upgrade app oci://HOST/charts/demo -n NS --set greeting=again`))
 	ansible := testenv.Ansible{Tools: testenv.Newest, Kubeconfig: l.Kubeconfig, Dir: site}
-	ansible.Env = append(sandbox.AtHome(l.home), "SSL_CERT_FILE="+l.CAFile)
+	ansible.Env = append(sandbox.HomeVariables(l.home), "SSL_CERT_FILE="+l.CAFile)
 	previewed, _ := ansible.Hawser(t, "playbook", "diff", "site.yml").CombinedOutput()
 	testenv.Contains(t, string(previewed), "v1.0.0", "again")
 	testenv.Lacks(t, string(previewed), "incomplete", password)

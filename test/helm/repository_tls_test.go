@@ -18,7 +18,7 @@ import (
 // helm3Succeeds reports whether Helm 3 can run a command in the test's home.
 func (l lab) helm3Succeeds(args ...string) bool {
 	command := exec.Command(testenv.Tool(l.t, testenv.Incumbent, "helm"), args...)
-	command.Env = slices.Concat(sandbox.Environ(), l.engine.Env)
+	command.Env = slices.Concat(sandbox.IsolatedEnviron(), l.engine.Env)
 	return command.Run() == nil
 }
 

@@ -135,7 +135,7 @@ func TestPlantedSecretsAreNotPrinted(t *testing.T) {
 			}
 			for _, line := range commands {
 				command := exec.Command(Hawser(t), append(strings.Fields(line), "-n", ns)...)
-				command.Env = append(sandbox.Environ(), "KUBECONFIG="+proxy.Kubeconfig, "HOME="+t.TempDir())
+				command.Env = append(sandbox.IsolatedEnviron(), "KUBECONFIG="+proxy.Kubeconfig, "HOME="+t.TempDir())
 				printed, _ := command.CombinedOutput() // Many of them fail.
 				Equal(t, line+" printed something", len(printed) > 0, true)
 				Lacks(t, string(printed), hidden...)

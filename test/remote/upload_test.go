@@ -78,12 +78,12 @@ func TestAnotherPlatform(t *testing.T) {
 		testenv.Must(t, os.Remove(filepath.Join(bin, "hawser")))
 
 		testenv.Must(t, os.Mkdir(builds, 0o755))
-		testenv.Must(t, install.CopyEngine(testenv.Hawser(t), filepath.Join(builds, "hawser")))
+		testenv.Must(t, install.CopyBinary(testenv.Hawser(t), filepath.Join(builds, "hawser")))
 		testenv.Must(t, os.Truncate(filepath.Join(builds, "hawser"), 1<<20))
 		testenv.Contains(t, s.play(t, "box2", tolerated), "does not match its checksum")
 		testenv.Equal(t, "cache after a bad copy", engines(t, cache), oneEngine[:1])
 
-		testenv.Must(t, install.CopyEngine(testenv.Hawser(t), filepath.Join(builds, "hawser")))
+		testenv.Must(t, install.CopyBinary(testenv.Hawser(t), filepath.Join(builds, "hawser")))
 		s.play(t, "box3", ownConfigMap)
 		testenv.Equal(t, "made", s.Names(t, "ConfigMap", s.ns), []string{"box1", "box3"})
 		testenv.Equal(t, "cache", engines(t, cache), oneEngine)

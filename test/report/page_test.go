@@ -18,7 +18,7 @@ func TestThePage(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		pages := map[string]string{
-			"/upgrade": sample.Upgrade(3).HTML(), "/risks": sample.RiskyUpgrade().HTML(), "/attack": sample.Attack().HTML(),
+			"/upgrade": sample.Upgrade(3).HTML(), "/risks": sample.RiskyUpgrade().HTML(), "/attack": sample.WithMarkupEverywhere().HTML(),
 		}
 		_, _ = io.WriteString(w, pages[r.URL.Path])
 	}))

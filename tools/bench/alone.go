@@ -19,9 +19,9 @@ func (l *lab) waitLatency() {
 	for _, peer := range []bool{false, true} {
 		var delays []time.Duration
 		for i := 0; i < *runs && (*peers || !peer); i++ {
-			p := place{l.direct, l.namespace()}
-			l.settle()
-			touched := l.write("")
+			p := runTarget{l.direct, l.namespace()}
+			l.waitUntilIdle()
+			touched := l.writeFile("")
 			wait := l.start(l.playbook(peer, "ok=2",
 				"kubernetes.core.k8s: {kind: Service, name: s, namespace: '{{ ns }}', definition: {spec: {clusterIP: None}}, wait: true, "+
 					"wait_condition: {type: Ready}}",
@@ -39,7 +39,7 @@ func (l *lab) waitLatency() {
 		if len(delays) > 0 {
 			side := "Hawser (target 0.3 s)"
 			if peer {
-				side = incumbent
+				side = kubernetesCore
 			}
 			fmt.Printf("From the write that makes an object ready to the next task, %s: %.2f s.\n\n", side, median(delays).Seconds())
 		}
@@ -49,19 +49,19 @@ func (l *lab) waitLatency() {
 // growth measures how the engine's cost grows from 1,000 objects to 10,000, as `hawser apply` and as the k8s module.
 func (l *lab) growth() {
 	fmt.Println("| Engine | 1,000 ConfigMaps | 10,000 | Growth (target 12×) |\n|---|--:|--:|--:|")
-	files := []string{l.write(configMaps(1000)), l.write(configMaps(10000))}
+	files := []string{l.writeFile(configMaps(1000)), l.writeFile(configMaps(10000))}
 	for _, name := range []string{"`apply`", "`k8s` module"} {
 		var samples [2][2][]sample // indexed by first or repeated run, and then by size
 		for range *runs {
 			for _, size := range []int{0, 1, 0} { // The sizes alternate, so that a slow period on the machine affects both.
-				p := place{l.direct, l.namespace()}
+				p := runTarget{l.direct, l.namespace()}
 				c := hawser(p, "apply", "--yes", "-f", files[size])
 				if name != "`apply`" {
 					c = moduleCommand(map[string]any{"src": files[size], "namespace": p.namespace, "apply": true}, false)
 				}
-				for i := range 1 + mostInATurn {
+				for i := range 1 + maxRunsPerTurn {
 					run := min(i, 1)
-					l.settle()
+					l.waitUntilIdle()
 					samples[run][size] = append(samples[run][size], l.run(c, p))
 				}
 			}

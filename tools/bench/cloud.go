@@ -14,56 +14,56 @@ import (
 
 // cloudComparisons imitate a cloud cluster, which has network latency and needs a credential plugin.
 func (l *lab) cloudComparisons() []comparison {
-	tasks := func(prints string, tasks ...string) func(bool, place) command {
-		return func(peer bool, _ place) command { return l.playbook(peer, prints, tasks...) }
+	tasks := func(prints string, tasks ...string) func(bool, runTarget) command {
+		return func(peer bool, _ runTarget) command { return l.playbook(peer, prints, tasks...) }
 	}
-	existing := func(_ bool, p place) { l.run(hawser(p, "apply", "--yes", "-f", l.write(configMaps(50))), p) }
+	existing := func(_ bool, p runTarget) { l.run(hawser(p, "apply", "--yes", "-f", l.writeFile(configMaps(50))), p) }
 	looped := strings.ReplaceAll(plainTask, "name: c-NUMBER", "name: 'c-NUMBER'")
 	looped = strings.ReplaceAll(looped, "NUMBER", "{{ item }}") + "\n      loop: \"{{ range(50) | map('string') | list }}\""
 	indexed := tasks("changed=0",
 		repeated(10, "kubernetes.core.helm: {name: r-NUMBER, namespace: '{{ ns }}', chart_ref: large/greeter}")...)
 	edition := 0
-	upgrade := func(peer bool, _ place) command {
+	upgrade := func(peer bool, _ runTarget) command {
 		edition++
 		return l.playbook(peer, "changed=1", fmt.Sprintf("kubernetes.core.helm: {name: wide, namespace: '{{ ns }}', chart_ref: %s, "+
 			"values: {edition: %d}}", l.wideChart(), edition))
 	}
-	installed := func(peer bool, p place) { l.run(upgrade(peer, p), p) }
+	installed := func(peer bool, p runTarget) { l.run(upgrade(peer, p), p) }
 	unchanged := func(name, chart string) comparison {
 		same := repeated(10, "kubernetes.core.helm: {name: wide, namespace: '{{ ns }}', chart_ref: "+chart+", values: {edition: 0}}")
-		install := func(peer bool, p place) { l.run(l.playbook(peer, "changed=1", same[0]), p) }
-		return comparison{name: name, peer: incumbent, target: 3, through: l.relayed, do: tasks("changed=0", same...), seed: install}
+		install := func(peer bool, p runTarget) { l.run(l.playbook(peer, "changed=1", same[0]), p) }
+		return comparison{name: name, peer: kubernetesCore, target: 3, kubeconfig: l.relayed, command: tasks("changed=0", same...), seed: install}
 	}
 	comparisons := []comparison{
 		{
-			name:    "Cloud: 50 `k8s` tasks",
-			peer:    incumbent,
-			target:  10,
-			through: l.cloud,
-			seed:    existing,
-			do:      tasks("changed=0", repeated(50, plainTask)...),
+			name:       "Cloud: 50 `k8s` tasks",
+			peer:       kubernetesCore,
+			target:     10,
+			kubeconfig: l.cloud,
+			seed:       existing,
+			command:    tasks("changed=0", repeated(50, plainTask)...),
 		},
 		{
-			name:    "Cloud: one task that loops over 50 items",
-			peer:    incumbent,
-			target:  20,
-			through: l.cloud,
-			seed:    existing,
-			do:      tasks("changed=0", looped),
+			name:       "Cloud: one task that loops over 50 items",
+			peer:       kubernetesCore,
+			target:     20,
+			kubeconfig: l.cloud,
+			seed:       existing,
+			command:    tasks("changed=0", looped),
 		},
-		{name: "10 unchanged `helm` tasks, from an index of 10 MB", peer: incumbent, target: 8, do: indexed, seed: func(_ bool, p place) {
+		{name: "10 unchanged `helm` tasks, from an index of 10 MB", peer: kubernetesCore, target: 8, command: indexed, seed: func(_ bool, p runTarget) {
 			l.addLargeRepository()
 			c := indexed(false, p) // Hawser installs the releases for both sides, since each tool accepts the other's releases.
-			c.prints = ""
+			c.mustPrint = ""
 			l.run(c, p)
 		}},
 		{
-			name:    "Upgrade of a chart of 200 objects, 20 ms away",
-			peer:    incumbent,
-			target:  7,
-			through: l.relayed,
-			do:      upgrade,
-			seed:    installed,
+			name:       "Upgrade of a chart of 200 objects, 20 ms away",
+			peer:       kubernetesCore,
+			target:     7,
+			kubeconfig: l.relayed,
+			command:    upgrade,
+			seed:       installed,
 		},
 		unchanged("10 unchanged `helm` tasks of those 200 objects, 20 ms away", l.wideChart()),
 		unchanged("10 unchanged `helm` tasks of 200 objects of seven kinds, 20 ms away", l.mixedChart()),
@@ -72,7 +72,7 @@ func (l *lab) cloudComparisons() []comparison {
 			peer:   "50 `set_fact` tasks",
 			target: 0.7,
 			seed:   existing,
-			do: func(peer bool, p place) command {
+			command: func(peer bool, p runTarget) command {
 				if peer {
 					return l.playbook(false, "ok=50", repeated(50, "ansible.builtin.set_fact: {a: NUMBER}")...)
 				}
@@ -85,23 +85,23 @@ func (l *lab) cloudComparisons() []comparison {
 	if *helmPlugins == "" {
 		return comparisons
 	}
-	preview := func(peer bool, p place) command {
+	preview := func(peer bool, p runTarget) command {
 		c := upgrade(peer, p)
 		c.args = append(c.args, "--check", "--diff")
 		c.env = append(c.env, "HELM_PLUGINS="+*helmPlugins)
-		c.prints = "/c-199"
+		c.mustPrint = "/c-199"
 		if peer {
-			c.prints = "c-199, ConfigMap (v1) has changed"
+			c.mustPrint = "c-199, ConfigMap (v1) has changed"
 		}
 		return c
 	}
 	return append(comparisons, comparison{
-		name:    "Preview of a chart of 200 changed objects, 20 ms away",
-		peer:    incumbent + " with helm-diff",
-		target:  1,
-		through: l.relayed,
-		do:      preview,
-		seed:    installed,
+		name:       "Preview of a chart of 200 changed objects, 20 ms away",
+		peer:       kubernetesCore + " with helm-diff",
+		target:     1,
+		kubeconfig: l.relayed,
+		command:    preview,
+		seed:       installed,
 	})
 }
 
@@ -110,7 +110,7 @@ func (l *lab) cloudKubeconfig(server string) string {
 	answer := fmt.Sprintf(`{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", `+
 		`"status": {"token": %q, "expirationTimestamp": %q}}`,
 		l.serviceAccountToken(), time.Now().Add(12*time.Hour).UTC().Format(time.RFC3339))
-	plugin := l.write("#!/bin/sh\nsleep 0.5\necho '" + answer + "'\n")
+	plugin := l.writeFile("#!/bin/sh\nsleep 0.5\necho '" + answer + "'\n")
 	check(os.Chmod(plugin, 0o700))
 	return l.kubeconfigAs(server, fmt.Sprintf("{exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: %q}}",
 		plugin))
@@ -165,7 +165,7 @@ func (l *lab) addLargeRepository() {
 	if _, err := os.Stat(dir); err == nil {
 		return
 	}
-	l.run(command{args: []string{helm, "package", chart(), "--version", "0.199.0", "-d", dir}}, place{l.direct, ""})
+	l.run(command{args: []string{helm, "package", chart(), "--version", "0.199.0", "-d", dir}}, runTarget{l.direct, ""})
 	index := bytes.NewBufferString("apiVersion: v1\nentries:\n")
 	for _, name := range append(repeated(129, "chart-NUMBER"), "greeter") {
 		index.WriteString("  " + name + ":\n")
@@ -175,5 +175,5 @@ func (l *lab) addLargeRepository() {
 	}
 	check(os.WriteFile(filepath.Join(dir, "index.yaml"), index.Bytes(), 0o600))
 	server := httptest.NewServer(http.FileServer(http.Dir(dir))) // The server runs until the benchmark exits.
-	l.run(command{args: []string{helm, "repo", "add", "large", server.URL}}, place{l.direct, ""})
+	l.run(command{args: []string{helm, "repo", "add", "large", server.URL}}, runTarget{l.direct, ""})
 }

@@ -7,21 +7,21 @@ import (
 )
 
 // A brief slowdown of the machine distorts a short run more than a long run. So work that can be repeated runs again in
-// the same turn, until it has taken longEnough or has run mostInATurn times.
-const longEnough, mostInATurn = 10 * time.Second, 3
+// the same turn, until it has taken minTurnDuration or has run maxRunsPerTurn times.
+const minTurnDuration, maxRunsPerTurn = 10 * time.Second, 3
 
 // comparison is a piece of work that is timed on two sides: Hawser, and a peer such as kubernetes.core or kubectl.
 type comparison struct {
 	name, peer string
 	target     float64 // how many times faster Hawser must be
-	through    string  // the kubeconfig for the timed runs; by default, they connect directly
-	// do returns the command that does the work, for the peer or for Hawser.
-	do func(peer bool, p place) command
+	kubeconfig string  // the kubeconfig for the timed runs; by default, they connect directly
+	// command returns the command that does the work, for the peer or for Hawser.
+	command func(peer bool, p runTarget) command
 	// seed, if set, prepares a namespace once, which all runs of that side then use. Otherwise each run gets a new
 	// namespace.
-	seed func(peer bool, p place)
-	// tidy, if set, is called when a namespace is no longer needed, to remove objects that would slow down later runs.
-	tidy func(p place)
+	seed func(peer bool, p runTarget)
+	// cleanUp, if set, is called when a namespace is no longer needed, to remove objects that would slow down later runs.
+	cleanUp func(p runTarget)
 }
 
 // compare times a comparison and prints its row. The sides take turns, so that a slow period on the machine affects
@@ -38,7 +38,7 @@ func (l *lab) compare(w comparison) {
 		sides = sides[:1]
 	}
 	once := func(current *side, kubeconfig string) sample {
-		p := place{l.direct, current.seededNamespace}
+		p := runTarget{l.direct, current.seededNamespace}
 		if p.namespace == "" {
 			p.namespace = l.namespace()
 			if w.seed != nil {
@@ -46,29 +46,29 @@ func (l *lab) compare(w comparison) {
 				w.seed(current.isPeer, p)
 			}
 		}
-		timed := place{kubeconfig, p.namespace}
-		c := w.do(current.isPeer, timed)
+		timed := runTarget{kubeconfig, p.namespace}
+		c := w.command(current.isPeer, timed)
 		before := l.requests()
-		l.settle()
+		l.waitUntilIdle()
 		s := l.run(c, timed)
 		s.Requests = l.requests() - before
-		if w.tidy != nil && w.seed == nil {
-			w.tidy(p)
+		if w.cleanUp != nil && w.seed == nil {
+			w.cleanUp(p)
 		}
 		return s
 	}
 	for range *runs {
 		for _, current := range sides {
-			for count, spent := 0, time.Duration(0); count == 0 || w.seed != nil && count < mostInATurn && spent < longEnough; count++ {
-				s := once(current, cmp.Or(w.through, l.direct))
+			for count, spent := 0, time.Duration(0); count == 0 || w.seed != nil && count < maxRunsPerTurn && spent < minTurnDuration; count++ {
+				s := once(current, cmp.Or(w.kubeconfig, l.direct))
 				current.samples = append(current.samples, s)
 				spent = spent + s.Wall
 			}
 		}
 	}
 	for _, current := range sides {
-		if w.tidy != nil && current.seededNamespace != "" {
-			w.tidy(place{l.direct, current.seededNamespace})
+		if w.cleanUp != nil && current.seededNamespace != "" {
+			w.cleanUp(runTarget{l.direct, current.seededNamespace})
 		}
 	}
 	ours, theirs := medians(hawserSide.samples), medians(peerSide.samples)

@@ -85,9 +85,9 @@ spec:
           properties:
 `
 
-// mix returns the manifests of 150 objects: twenty applications, and ten CRDs of 500 KB each as JSON. Five of the
+// mixedManifests returns the manifests of 150 objects: twenty applications, and ten CRDs of 500 KB each as JSON. Five of the
 // applications and one CRD change with the edition.
-func mix(group string, edition int) string {
+func mixedManifests(group string, edition int) string {
 	var out strings.Builder
 	editionOf := func(changes bool) int {
 		if changes {

@@ -28,17 +28,17 @@ type lab struct {
 	files, namespaces      int
 }
 
-// place is the kubeconfig and the namespace that a run uses.
-type place struct{ kubeconfig, namespace string }
+// runTarget is the kubeconfig and the namespace that a run uses.
+type runTarget struct{ kubeconfig, namespace string }
 
 // command is a program to run, with the exit code and the output that prove that it has done the work.
 type command struct {
-	args   []string
-	env    []string
-	stdin  string
-	code   int
-	prints string
-	lacks  string
+	args         []string
+	env          []string
+	stdin        string
+	code         int
+	mustPrint    string
+	mustNotPrint string
 }
 
 func tool(environment, name string) string {
@@ -50,18 +50,18 @@ func hawserPath() string { return must(filepath.Abs("bin/hawser")) }
 func (l *lab) open() {
 	l.plane = must(sandbox.Start(l.ctx, sandbox.Options{Bin: tool("newest", "")}))
 	l.admin = must(store.Open(&credentials.Config{REST: l.plane.RESTConfig()}, &secret.Set{}, func(string) {}))
-	setup := place{l.plane.Kubeconfig, "default"}
-	l.run(hawser(setup, "apply", "--yes", "-f", l.write(benchUser)), setup)
+	setup := runTarget{l.plane.Kubeconfig, "default"}
+	l.run(hawser(setup, "apply", "--yes", "-f", l.writeFile(benchUser)), setup)
 	relay := l.startRelay()
 	l.direct = l.kubeconfigFor(l.plane.Server)
 	l.relayed = l.kubeconfigFor(relay)
 	l.cloud = l.cloudKubeconfig(relay)
 	dropIn := filepath.Join(l.plane.Dir, "drop-in")
-	l.run(command{args: []string{hawserPath(), "collection", "install", "--drop-in", "--path", dropIn}}, place{})
+	l.run(command{args: []string{hawserPath(), "collection", "install", "--drop-in", "--path", dropIn}}, runTarget{})
 
 	// Warm Python's bytecode cache and each tool's discovery cache, as they would be on a user's machine.
 	for _, kubeconfig := range []string{l.direct, l.relayed} {
-		p := place{kubeconfig, l.namespace()}
+		p := runTarget{kubeconfig, l.namespace()}
 		warm := []string{
 			"kubernetes.core.k8s: {kind: ConfigMap, name: a, namespace: '{{ ns }}'}",
 			"kubernetes.core.helm: {name: a, namespace: '{{ ns }}', chart_ref: " + chart() + "}",
@@ -71,7 +71,7 @@ func (l *lab) open() {
 		if *peers {
 			l.run(l.playbook(true, "", warm...), p)
 		}
-		l.run(kubectl(p, "apply", "--server-side", "-f", l.write(configMaps(1))), p)
+		l.run(kubectl(p, "apply", "--server-side", "-f", l.writeFile(configMaps(1))), p)
 	}
 }
 
@@ -84,7 +84,7 @@ func (l *lab) close() {
 	}
 }
 
-func (l *lab) write(content string) string {
+func (l *lab) writeFile(content string) string {
 	l.files++
 	path := filepath.Join(l.plane.Dir, fmt.Sprintf("file%d.yaml", l.files))
 	check(os.WriteFile(path, []byte(content), 0o600))
@@ -93,16 +93,16 @@ func (l *lab) write(content string) string {
 
 func (l *lab) namespace() string {
 	l.namespaces++
-	p := place{l.direct, fmt.Sprintf("bench-%d", l.namespaces)}
+	p := runTarget{l.direct, fmt.Sprintf("bench-%d", l.namespaces)}
 	l.run(kubectl(p, "create", "namespace", p.namespace), p)
 	return p.namespace
 }
 
-func kubectl(p place, args ...string) command {
+func kubectl(p runTarget, args ...string) command {
 	return command{args: append([]string{tool("newest", "kubectl"), "--namespace", p.namespace}, args...)}
 }
 
-func hawser(p place, args ...string) command {
+func hawser(p runTarget, args ...string) command {
 	return command{args: append(append([]string{hawserPath()}, args...), "--namespace", p.namespace)}
 }
 
@@ -115,20 +115,20 @@ func (l *lab) playbook(incumbent bool, prints string, tasks ...string) command {
 	play := "- hosts: \"{{ target | default('localhost') }}\"\n  gather_facts: false\n" +
 		"  vars: {ns: \"{{ lookup('env', 'BENCH_NAMESPACE') }}\"}\n  tasks:\n"
 	return command{
-		args:   []string{tool("incumbent", "ansible-playbook"), l.write(play + "    - " + strings.Join(tasks, "\n    - ") + "\n")},
-		env:    []string{"ANSIBLE_COLLECTIONS_PATH=" + collections, "ANSIBLE_PIPELINING=1"},
-		prints: prints,
+		args:      []string{tool("incumbent", "ansible-playbook"), l.writeFile(play + "    - " + strings.Join(tasks, "\n    - ") + "\n")},
+		env:       []string{"ANSIBLE_COLLECTIONS_PATH=" + collections, "ANSIBLE_PIPELINING=1"},
+		mustPrint: prints,
 	}
 }
 
-func (l *lab) run(c command, p place) sample { return l.start(c, p)() }
+func (l *lab) run(c command, p runTarget) sample { return l.start(c, p)() }
 
 // start starts a command, and returns a function that waits for it and returns its measurements.
-func (l *lab) start(c command, p place) func() sample {
-	result := l.write("")
-	log := must(os.Create(l.write("")))
+func (l *lab) start(c command, p runTarget) func() sample {
+	result := l.writeFile("")
+	log := must(os.Create(l.writeFile("")))
 	process := exec.CommandContext(l.ctx, must(os.Executable()), append([]string{measureArgument, result}, c.args...)...)
-	process.Env = slices.Concat(sandbox.Environ(), sandbox.AtHome(l.plane.Dir), []string{
+	process.Env = slices.Concat(sandbox.IsolatedEnviron(), sandbox.HomeVariables(l.plane.Dir), []string{
 		"PATH=" + tool("incumbent", "") + ":/usr/bin:/bin", "TMPDIR=" + l.plane.Dir,
 		"KUBECONFIG=" + p.kubeconfig, "BENCH_NAMESPACE=" + p.namespace,
 	}, c.env)
@@ -141,19 +141,19 @@ func (l *lab) start(c command, p place) func() sample {
 		check(log.Close())
 		check(context.Cause(l.ctx))
 		output := string(must(os.ReadFile(log.Name())))
-		if err != nil || json.Unmarshal(must(os.ReadFile(result)), &s) != nil || s.Code != c.code || !strings.Contains(output, c.prints) ||
-			c.lacks != "" && strings.Contains(output, c.lacks) {
+		if err != nil || json.Unmarshal(must(os.ReadFile(result)), &s) != nil || s.Code != c.code || !strings.Contains(output, c.mustPrint) ||
+			c.mustNotPrint != "" && strings.Contains(output, c.mustNotPrint) {
 			check(fmt.Errorf("%s should exit with %d and print %q but not %q, and exited with %d:\n%s",
-				c.args, c.code, c.prints, c.lacks, s.Code, output[max(0, len(output)-3000):]))
+				c.args, c.code, c.mustPrint, c.mustNotPrint, s.Code, output[max(0, len(output)-3000):]))
 		}
 		check(os.Remove(log.Name()))
 		return s
 	}
 }
 
-// settle waits until the machine is idle, because the control plane stays busy for seconds after a run with large CRDs.
+// waitUntilIdle waits until the machine is idle, because the control plane stays busy for seconds after a run with large CRDs.
 // On a system without /proc/stat, it returns after one interval.
-func (l *lab) settle() {
+func (l *lab) waitUntilIdle() {
 	const interval, quiet, patience = 200 * time.Millisecond, 6, 150 // quiet is CPU time in hundredths of a second
 	busy := func() (ticks int) {
 		var user, nice, system int

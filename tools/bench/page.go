@@ -19,7 +19,7 @@ func (l *lab) page() {
 	var times []time.Duration
 	for range *runs {
 		check(b.Open("about:blank"))
-		l.settle()
+		l.waitUntilIdle()
 		start := time.Now()
 		check(b.Open("file://" + path))
 		must(b.Evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))"))

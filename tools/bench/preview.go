@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-const small = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', definition: {data: {number: 'NUMBER'}}}"
+const smallTask = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', definition: {data: {number: 'NUMBER'}}}"
 
 // previewRow compares two measurements. The second may take at most target times as long as the first.
 type previewRow struct {
@@ -22,29 +22,29 @@ type previewRow struct {
 
 // previews measures the overhead of remembering previewed writes, of keeping the journal, and of enforcing a plan.
 func (l *lab) previews(selected *regexp.Regexp) {
-	p := place{l.direct, l.namespace()}
+	p := runTarget{l.direct, l.namespace()}
 	preview := func(mode string, tasks ...string) sample {
 		c := l.playbook(false, "failed=0", tasks...)
 		c.args = append(c.args, "--check")
 		c.env = append(c.env, "HAWSER_PREVIEW="+mode)
-		l.settle()
+		l.waitUntilIdle()
 		return l.run(c, p)
 	}
 	many := func(count int) string {
-		return "kubernetes.core.k8s: {src: " + l.write(configMaps(count)) + ", namespace: '{{ ns }}'}"
+		return "kubernetes.core.k8s: {src: " + l.writeFile(configMaps(count)) + ", namespace: '{{ ns }}'}"
 	}
 	// smallAfter returns the mean time of twenty small tasks that run after the given tasks.
 	smallAfter := func(before ...string) time.Duration {
-		first, last := l.write(""), l.write("")
-		preview("writes", append(append(append(before, touch(first)), repeated(20, small)...), touch(last))...)
+		first, last := l.writeFile(""), l.writeFile("")
+		preview("writes", append(append(append(before, touch(first)), repeated(20, smallTask)...), touch(last))...)
 		return must(os.Stat(last)).ModTime().Sub(must(os.Stat(first)).ModTime()) / 20
 	}
 	// whole returns a function that times a playbook of 50 tasks, each of which creates an object.
 	whole := func(prepare func(*command)) func() time.Duration {
 		return func() time.Duration {
-			c, fresh := l.playbook(false, "changed=50", repeated(50, small)...), place{l.direct, l.namespace()}
+			c, fresh := l.playbook(false, "changed=50", repeated(50, smallTask)...), runTarget{l.direct, l.namespace()}
 			prepare(&c)
-			l.settle()
+			l.waitUntilIdle()
 			return l.run(c, fresh).Wall
 		}
 	}
@@ -56,8 +56,8 @@ func (l *lab) previews(selected *regexp.Regexp) {
 	}
 	rows := []previewRow{
 		{"50 tasks, without memory and with it", 1.2, [2]func() time.Duration{
-			func() time.Duration { return preview("off", repeated(50, small)...).Wall },
-			func() time.Duration { return preview("writes", repeated(50, small)...).Wall },
+			func() time.Duration { return preview("off", repeated(50, smallTask)...).Wall },
+			func() time.Duration { return preview("writes", repeated(50, smallTask)...).Wall },
 		}},
 		{"1,000 remembered objects, and 10,000", 12, [2]func() time.Duration{
 			func() time.Duration { return preview("writes", many(1000)).Wall },
@@ -109,7 +109,7 @@ func (l *lab) kubectlTasks() [2]func() time.Duration {
 	for i := range 10 {
 		name := fmt.Sprint("map-", i)
 		for _, words := range []string{
-			"apply -f " + l.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: "+name+"}"), "get configmap " + name + " -o json",
+			"apply -f " + l.writeFile("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: "+name+"}"), "get configmap " + name + " -o json",
 			"label configmap " + name + " a=b", "get configmaps", "create secret generic " + name + " --from-literal a=b",
 		} {
 			tasks = append(tasks, "ansible.builtin.command: "+program+words)
@@ -124,10 +124,10 @@ func (l *lab) kubectlTasks() [2]func() time.Duration {
 // change.
 func (l *lab) changedApplications() [2]func() time.Duration {
 	edition := func(number string) string {
-		return l.write(strings.ReplaceAll(strings.Join(repeated(100, application), ""), "EDITION", number))
+		return l.writeFile(strings.ReplaceAll(strings.Join(repeated(100, application), ""), "EDITION", number))
 	}
-	prepare := sync.OnceValues(func() (place, string) {
-		p := place{l.direct, l.namespace()}
+	prepare := sync.OnceValues(func() (runTarget, string) {
+		p := runTarget{l.direct, l.namespace()}
 		l.run(hawser(p, "apply", "--server-side", "--yes", "-f", edition("1")), p)
 		return p, edition("2")
 	})
@@ -135,8 +135,8 @@ func (l *lab) changedApplications() [2]func() time.Duration {
 		return func() time.Duration {
 			p, manifests := prepare()
 			c := hawser(p, append([]string{"diff", "--server-side", "-f", manifests}, flags...)...)
-			c.code, c.prints = 1, "200 to update"
-			l.settle()
+			c.code, c.mustPrint = 1, "200 to update"
+			l.waitUntilIdle()
 			return l.run(c, p).Wall
 		}
 	}
@@ -145,10 +145,10 @@ func (l *lab) changedApplications() [2]func() time.Duration {
 
 // templateTasks times 100 template tasks that write new files, in Ansible's own check mode and in Hawser's preview.
 func (l *lab) templateTasks() [2]func() time.Duration {
-	source := l.write("namespace: {{ ns }}\n")
+	source := l.writeFile("namespace: {{ ns }}\n")
 	plain := l.playbook(false, "changed=100", repeated(100, "ansible.builtin.template: {src: "+source+", dest: "+source+".NUMBER}")...)
 	previewed := underHawser(plain, 1, "diff")
-	previewed.lacks = "incomplete"
+	previewed.mustNotPrint = "incomplete"
 	plain.args = append(plain.args, "--check")
 	return [2]func() time.Duration{l.timer(plain), l.timer(previewed)}
 }
@@ -156,8 +156,8 @@ func (l *lab) templateTasks() [2]func() time.Duration {
 // timer returns a function that times a command in a new namespace.
 func (l *lab) timer(c command) func() time.Duration {
 	return func() time.Duration {
-		fresh := place{l.direct, l.namespace()}
-		l.settle()
+		fresh := runTarget{l.direct, l.namespace()}
+		l.waitUntilIdle()
 		return l.run(c, fresh).Wall
 	}
 }
@@ -165,12 +165,12 @@ func (l *lab) timer(c command) func() time.Duration {
 // underPlan times a real run of 50 unchanged tasks under a plan that holds the given number of other writes. The task
 // that makes those writes runs only in the preview.
 func (l *lab) underPlan(writes int) func() time.Duration {
-	prepare := sync.OnceValues(func() (command, place) {
-		p, plan := place{l.direct, l.namespace()}, l.write("")
-		tasks := repeated(50, small)
+	prepare := sync.OnceValues(func() (command, runTarget) {
+		p, plan := runTarget{l.direct, l.namespace()}, l.writeFile("")
+		tasks := repeated(50, smallTask)
 		l.run(l.playbook(false, "changed=50", tasks...), p)
 		if writes > 0 {
-			many := "{kubernetes.core.k8s: {src: " + l.write(configMaps(writes)) + ", namespace: '{{ ns }}'}, when: ansible_check_mode}"
+			many := "{kubernetes.core.k8s: {src: " + l.writeFile(configMaps(writes)) + ", namespace: '{{ ns }}'}, when: ansible_check_mode}"
 			tasks = append(tasks, many)
 		}
 		c := l.playbook(false, "ok=5", tasks...)
@@ -181,7 +181,7 @@ func (l *lab) underPlan(writes int) func() time.Duration {
 	})
 	return func() time.Duration {
 		c, p := prepare()
-		l.settle()
+		l.waitUntilIdle()
 		return l.run(c, p).Wall
 	}
 }

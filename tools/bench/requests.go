@@ -35,11 +35,11 @@ func (l *lab) kubeconfigFor(server string) string {
 	certificate, key, err := l.plane.IssueCertificate("bench")
 	check(err)
 	return l.kubeconfigAs(server, fmt.Sprintf("{client-certificate: %q, client-key: %q}",
-		l.write(string(certificate)), l.write(string(key))))
+		l.writeFile(string(certificate)), l.writeFile(string(key))))
 }
 
 func (l *lab) kubeconfigAs(server, user string) string {
-	return l.write(fmt.Sprintf(`apiVersion: v1
+	return l.writeFile(fmt.Sprintf(`apiVersion: v1
 kind: Config
 clusters: [{name: bench, cluster: {server: %q, certificate-authority: %q}}]
 users: [{name: bench, user: %s}]

@@ -58,7 +58,7 @@ func (l *lab) sizes() {
 		{"Lines of a file, one in a hundred changed", 2000, lines, nil},
 	} {
 		var samples [2][]sample
-		p := place{l.direct, l.namespace()}
+		p := runTarget{l.direct, l.namespace()}
 		for turn := range 1 + 3**runs {
 			for i, size := range []int{row.size, 10 * row.size} {
 				args := map[string]any{
@@ -89,5 +89,5 @@ func moduleCommand(args map[string]any, withDiff bool) command {
 		"diff":    withDiff,
 		"report":  withDiff,
 	}
-	return command{args: []string{hawserPath(), task.Command}, stdin: string(object.Canonical(request)), lacks: `"failed":true`}
+	return command{args: []string{hawserPath(), task.Command}, stdin: string(object.Canonical(request)), mustNotPrint: `"failed":true`}
 }

@@ -61,7 +61,7 @@ func run(ctx context.Context, shell bool) error {
 	defer fmt.Println("The control plane is gone.")
 	defer plane.Stop()
 
-	environment := append(append(sandbox.Environ(), sandbox.AtHome(plane.Dir)...),
+	environment := append(append(sandbox.IsolatedEnviron(), sandbox.HomeVariables(plane.Dir)...),
 		"PATH="+bin+":/usr/bin:/bin", "KUBECONFIG="+plane.Kubeconfig,
 		"ANSIBLE_LOCALHOST_WARNING=0", "ANSIBLE_INVENTORY_UNPARSED_WARNING=0",
 		"ANSIBLE_COLLECTIONS_PATH="+filepath.Join(plane.Dir, "collections"))

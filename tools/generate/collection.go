@@ -35,7 +35,7 @@ func collectionFiles(plugins, helmPlugins []task.Plugin) map[string]string {
 			continue
 		case task.Module:
 			folder = "collection/plugins/modules/"
-			files[folder+p.Name+".py"] = standIn(p, helmPlugins)
+			files[folder+p.Name+".py"] = moduleStub(p, helmPlugins)
 			runtime.Set("hawser.k8s.run", "plugin_routing", "modules", p.Name, "action_plugin")
 			if p.Group != "" {
 				runtime.Set(append(runtime.List("action_groups", p.Group), p.Name), "action_groups", p.Group)
@@ -44,13 +44,13 @@ func collectionFiles(plugins, helmPlugins []task.Plugin) map[string]string {
 		files[folder+p.Name+".yml"] = notice + object.YAML(documentation(p))
 	}
 	for group := range runtime.Map("action_groups") {
-		runtime.Set(append(runtime.List("action_groups", group), install.DropInMembers(group)), "action_groups", group)
+		runtime.Set(append(runtime.List("action_groups", group), install.DropInGroupEntry(group)), "action_groups", group)
 	}
 	files["collection/meta/runtime.yml"] = notice + install.RoutingYAML(runtime)
 
 	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number, moduleNames(plugins), moduleNames(helmPlugins),
 		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Access != run.Writes })))
-	files["collection/"+install.LocationFile] = install.Location("")
+	files["collection/"+install.LocationFile] = install.LocationFileContent("")
 	return files
 }
 
@@ -122,7 +122,7 @@ func documentation(p task.Plugin) object.Object {
 func optionDocs(set *option.Set) map[string]any {
 	docs := map[string]any{}
 	for _, o := range set.Options {
-		doc := map[string]any{"type": o.Type, "description": paragraphs(described(o))}
+		doc := map[string]any{"type": o.Type, "description": paragraphs(descriptionWithVariables(o))}
 		for key, value := range map[string]any{"elements": o.Elements, "default": o.DefaultTo} {
 			if value != nil && value != "" {
 				doc[key] = value
@@ -144,7 +144,7 @@ func optionDocs(set *option.Set) map[string]any {
 	return docs
 }
 
-func described(o *option.Option) string {
+func descriptionWithVariables(o *option.Option) string {
 	text := o.Description
 	if len(o.HostVariables) > 0 {
 		text += " Variables: " + codeList(o.HostVariables) + "."

@@ -60,7 +60,7 @@ func page(p task.Plugin, shared *option.Set) string {
 		out.WriteString("\n## Returns\n\n| Key | Type | When | Description |\n|---|---|---|---|\n")
 	}
 	for _, r := range p.Returns {
-		fmt.Fprintf(&out, "| `%s` | %s | %s | %s |\n", r.Name, r.Type, r.When, cell(r.Description))
+		fmt.Fprintf(&out, "| `%s` | %s | %s | %s |\n", r.Name, r.Type, r.When, tableCell(r.Description))
 	}
 	return out.String()
 }
@@ -69,7 +69,7 @@ func optionRows(options []*option.Option, prefix string) string {
 	var rows strings.Builder
 	for _, o := range options {
 		kind := o.Type
-		text := described(o)
+		text := descriptionWithVariables(o)
 		if o.Elements != "" {
 			kind += " of " + o.Elements
 		}
@@ -85,7 +85,7 @@ func optionRows(options []*option.Option, prefix string) string {
 		if len(o.AliasNames) > 0 {
 			text += " Aliases: " + codeList(o.AliasNames) + "."
 		}
-		fmt.Fprintf(&rows, "| `%s%s` | %s | %s |\n", prefix, o.Name, kind, cell(text))
+		fmt.Fprintf(&rows, "| `%s%s` | %s | %s |\n", prefix, o.Name, kind, tableCell(text))
 		if o.Suboptions != nil {
 			rows.WriteString(optionRows(o.Suboptions.Options, prefix+o.Name+"."))
 		}
@@ -93,4 +93,4 @@ func optionRows(options []*option.Option, prefix string) string {
 	return rows.String()
 }
 
-func cell(text string) string { return strings.NewReplacer("\n\n", " ", "|", `\|`).Replace(text) }
+func tableCell(text string) string { return strings.NewReplacer("\n\n", " ", "|", `\|`).Replace(text) }

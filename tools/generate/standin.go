@@ -11,7 +11,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/ansible/task"
 )
 
-const standInSource = license + notice + `from __future__ import annotations
+const moduleStubSource = license + notice + `from __future__ import annotations
 
 from ansible_collections.hawser.k8s.plugins.module_utils import stand_in
 
@@ -25,14 +25,14 @@ if __name__ == "__main__":
     main()
 `
 
-// standIn returns the Python stub of a module, which declares the module's options to Ansible and ansible-lint.
-func standIn(p task.Plugin, helmPlugins []task.Plugin) string {
+// moduleStub returns the Python stub of a module, which declares the module's options to Ansible and ansible-lint.
+func moduleStub(p task.Plugin, helmPlugins []task.Plugin) string {
 	binary := "hawser"
 	if slices.ContainsFunc(helmPlugins, func(other task.Plugin) bool { return other.Name == p.Name }) {
 		binary = "hawser-helm"
 	}
 	options := "OPTIONS = {\n" + pythonEntries(argumentSpec(optionsOf(p)), "    ") + "}\n"
-	return fmt.Sprintf(standInSource, options, p.Name, binary)
+	return fmt.Sprintf(moduleStubSource, options, p.Name, binary)
 }
 
 // argumentSpec converts options to an Ansible argument_spec. It omits defaults and environment fallbacks, because the
@@ -70,7 +70,7 @@ func argumentSpec(set *option.Set) map[string]any {
 func pythonEntries(mapping map[string]any, indent string) string {
 	var lines strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(mapping)) {
-		line := fmt.Sprintf("%s%q: %s,\n", indent, key, python(mapping[key]))
+		line := fmt.Sprintf("%s%q: %s,\n", indent, key, pythonLiteral(mapping[key]))
 		if nested, ok := mapping[key].(map[string]any); ok && len(line) > 120 {
 			line = fmt.Sprintf("%s%q: {\n%s%s},\n", indent, key, pythonEntries(nested, indent+"    "), indent)
 		}
@@ -79,7 +79,7 @@ func pythonEntries(mapping map[string]any, indent string) string {
 	return lines.String()
 }
 
-func python(value any) string {
+func pythonLiteral(value any) string {
 	var items []string
 	switch v := value.(type) {
 	case bool:
@@ -94,7 +94,7 @@ func python(value any) string {
 		return "[" + strings.Join(items, ", ") + "]"
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			items = append(items, strconv.Quote(key)+": "+python(v[key]))
+			items = append(items, strconv.Quote(key)+": "+pythonLiteral(v[key]))
 		}
 		return "{" + strings.Join(items, ", ") + "}"
 	}

@@ -11,39 +11,39 @@ import (
 const setAsideFolder = "hawser-set-aside"
 
 func (t Target) setRealCopyAside() error {
-	if !exists(t.core()) || t.HasDropIn() {
+	if !exists(t.kubernetesCoreFolder()) || t.HasDropIn() {
 		return nil
 	}
-	aside := t.setAside(t.timesSetAside() + 1)
-	if err := move(t.core(), aside); err != nil {
+	aside := t.setAsidePath(t.timesSetAside() + 1)
+	if err := move(t.kubernetesCoreFolder(), aside); err != nil {
 		return fmt.Errorf("cannot set kubernetes.core aside: %w", err)
 	}
-	t.Say("Set kubernetes.core aside in %s; 'hawser collection uninstall' puts it back", aside)
+	t.Printf("Set kubernetes.core aside in %s; 'hawser collection uninstall' puts it back", aside)
 	return nil
 }
 
 func (t Target) putRealCopyBack() error {
-	if times := t.timesSetAside(); times > 0 && !exists(t.core()) {
-		if err := move(t.setAside(times), t.core()); err != nil {
+	if times := t.timesSetAside(); times > 0 && !exists(t.kubernetesCoreFolder()) {
+		if err := move(t.setAsidePath(times), t.kubernetesCoreFolder()); err != nil {
 			return fmt.Errorf("cannot put kubernetes.core back: %w", err)
 		}
-		t.Say("Put kubernetes.core back in %s", t.core())
+		t.Printf("Put kubernetes.core back in %s", t.kubernetesCoreFolder())
 	}
 	if t.timesSetAside() > 0 {
-		t.Say("Older copies of kubernetes.core remain in %s", filepath.Join(t.Root, setAsideFolder))
+		t.Printf("Older copies of kubernetes.core remain in %s", filepath.Join(t.Root, setAsideFolder))
 	}
 	return nil
 }
 
-// setAside returns the folder of the nth copy that was set aside. There can be several, because ansible-galaxy may
+// setAsidePath returns the folder of the nth copy that was set aside. There can be several, because ansible-galaxy may
 // install kubernetes.core again over the drop-in.
-func (t Target) setAside(number int) string {
+func (t Target) setAsidePath(number int) string {
 	return filepath.Join(t.Root, setAsideFolder, "kubernetes.core-"+strconv.Itoa(number))
 }
 
 func (t Target) timesSetAside() int {
 	times := 0
-	for exists(t.setAside(times + 1)) {
+	for exists(t.setAsidePath(times + 1)) {
 		times++
 	}
 	return times

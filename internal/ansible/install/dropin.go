@@ -13,59 +13,59 @@ import (
 )
 
 const (
-	// incumbentVersion is the release of kubernetes.core whose options Hawser supports. The drop-in claims this
+	// kubernetesCoreVersion is the release of kubernetes.core whose options Hawser supports. The drop-in claims this
 	// version, so that it satisfies a requirements.yml and ansible-galaxy does not replace it.
-	incumbentVersion = "6.6.0"
-	// marker is the file that identifies a kubernetes.core folder as Hawser's drop-in. Its name must not change, or
+	kubernetesCoreVersion = "6.6.0"
+	// markerFile is the file that identifies a kubernetes.core folder as Hawser's drop-in. Its name must not change, or
 	// drop-ins that are already installed would be mistaken for the real collection.
-	marker = "HAWSER-REDIRECTS"
-	// spareExtension is the extension of Hawser's fallback copy of a module. Ansible uses the first existing file that
+	markerFile = "HAWSER-REDIRECTS"
+	// fallbackExtension is the extension of Hawser's fallback copy of a module. Ansible uses the first existing file that
 	// has a module's name, and this sorts after .py, so the fallback is used only if the link to the real module
 	// breaks.
-	spareExtension = ".spare"
+	fallbackExtension = ".spare"
 )
 
-func isDropIn(folder string) bool { return exists(filepath.Join(folder, marker)) }
+func isDropIn(folder string) bool { return exists(filepath.Join(folder, markerFile)) }
 
-func (t Target) core() string { return t.folder("kubernetes", "core") }
+func (t Target) kubernetesCoreFolder() string { return t.folder("kubernetes", "core") }
 
 // HasDropIn reports whether the kubernetes.core in this folder is Hawser's drop-in, from any release of Hawser.
-func (t Target) HasDropIn() bool { return isDropIn(t.core()) }
+func (t Target) HasDropIn() bool { return isDropIn(t.kubernetesCoreFolder()) }
 
 // InstallDropIn writes a kubernetes.core collection that routes tasks to hawser.k8s. If a real kubernetes.core is
 // installed here or in one of the places, the drop-in links to its plugins, so that code that imports them still works.
-func (t Target) InstallDropIn(places []Place) error {
+func (t Target) InstallDropIn(places []SearchFolder) error {
 	if err := t.setRealCopyAside(); err != nil {
 		return err
 	}
 	real := t.findRealCopy(places)
-	err := replace(t.core(), func(staged string) error {
+	err := replaceFolder(t.kubernetesCoreFolder(), func(staged string) error {
 		if err := t.linkPlugins(real, staged); err != nil {
 			return err
 		}
-		if err := writeStandIns(staged); err != nil {
+		if err := writeModuleStubs(staged); err != nil {
 			return err
 		}
 		return writeMetadata(staged, routing(realRouting(real)))
 	})
 	if err != nil {
-		return fmt.Errorf("cannot install the drop-in in %s: %w", t.core(), err)
+		return fmt.Errorf("cannot install the drop-in in %s: %w", t.kubernetesCoreFolder(), err)
 	}
-	t.Say("Installed the drop-in for kubernetes.core in %s", t.core())
+	t.Printf("Installed the drop-in for kubernetes.core in %s", t.kubernetesCoreFolder())
 	if real != "" {
-		t.Say("Linked it to the real %s in %s, for what imports its Python", titled("kubernetes.core", real), real)
+		t.Printf("Linked it to the real %s in %s, for what imports its Python", nameWithVersion("kubernetes.core", real), real)
 	}
 	return nil
 }
 
-// writeStandIns adds Hawser's Python module for each module that the real kubernetes.core does not provide. Where the
+// writeModuleStubs adds Hawser's Python module for each module that the real kubernetes.core does not provide. Where the
 // real module is linked, Hawser's is added as a fallback.
-func writeStandIns(staged string) error {
+func writeModuleStubs(staged string) error {
 	for _, name := range pluginNames("modules", ".py") {
 		module := path.Join("plugins/modules", name)
 		copies := map[string]string{".py": ".py", ".yml": ".yml"}
 		if exists(filepath.Join(staged, module+".py")) {
-			copies = map[string]string{".py": spareExtension}
+			copies = map[string]string{".py": fallbackExtension}
 		}
 		for from, to := range copies {
 			content, err := fs.ReadFile(collection.Files, module+from)
@@ -88,28 +88,28 @@ func writeMetadata(staged string, runtime object.Object) error {
 	if err := write(staged, "meta/runtime.yml", RoutingYAML(runtime)); err != nil {
 		return err
 	}
-	if err := write(staged, marker, "This collection routes tasks to hawser.k8s. 'hawser collection uninstall' removes it.\n"); err != nil {
+	if err := write(staged, markerFile, "This collection routes tasks to hawser.k8s. 'hawser collection uninstall' removes it.\n"); err != nil {
 		return err
 	}
 	info := CollectionInfo()
 	info["namespace"] = "kubernetes"
 	info["name"] = "core"
-	info["version"] = incumbentVersion
+	info["version"] = kubernetesCoreVersion
 	info["description"] = "Routes tasks to hawser.k8s"
 	return writeManifest(staged, info)
 }
 
 func (t Target) removeDropIn() error {
 	if t.HasDropIn() {
-		if err := os.RemoveAll(t.core()); err != nil {
+		if err := os.RemoveAll(t.kubernetesCoreFolder()); err != nil {
 			return err
 		}
-		t.Say("Removed the drop-in in %s", t.core())
+		t.Printf("Removed the drop-in in %s", t.kubernetesCoreFolder())
 	}
 	if err := t.putRealCopyBack(); err != nil {
 		return err
 	}
-	removeIfEmpty(filepath.Dir(t.core()), filepath.Join(t.Root, setAsideFolder))
+	removeIfEmpty(filepath.Dir(t.kubernetesCoreFolder()), filepath.Join(t.Root, setAsideFolder))
 	return nil
 }
 

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 )
 
-// replace builds a folder's new content in a temporary folder and then swaps it in, so that a failure leaves the old
+// replaceFolder builds a folder's new content in a temporary folder and then swaps it in, so that a failure leaves the old
 // content intact. The temporary folder has the same parent, so relative links stay valid after the swap.
-func replace(folder string, build func(staged string) error) error {
+func replaceFolder(folder string, build func(staged string) error) error {
 	if err := os.MkdirAll(filepath.Dir(folder), 0o755); err != nil {
 		return err
 	}

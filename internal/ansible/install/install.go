@@ -15,20 +15,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// Engines are the names of Hawser's two binaries, which must always be installed in the same folder.
-var Engines = []string{"hawser", "hawser-helm"}
+// BinaryNames are the names of Hawser's two binaries, which must always be installed in the same folder.
+var BinaryNames = []string{"hawser", "hawser-helm"}
 
 // Target is a folder on Ansible's collections path, in which Hawser is installed or looked for.
 type Target struct {
-	Root string // the parent of ansible_collections
-	Say  func(format string, args ...any)
+	Root   string // the parent of ansible_collections
+	Printf func(format string, args ...any)
 }
 
 // NewTarget returns the Target at path, which prints its messages with say. As in Ansible's own settings, the path may
 // end in ansible_collections or name the folder above it.
 func NewTarget(path string, say func(string, ...any)) (Target, error) {
 	root, err := filepath.Abs(path)
-	return Target{Root: collectionsRoot(root), Say: say}, err
+	return Target{Root: collectionsRoot(root), Printf: say}, err
 }
 
 func collectionsRoot(path string) string {
@@ -55,7 +55,7 @@ func CollectionInfo() map[string]any {
 func (t Target) Install(enginesDir string) error {
 	folder := t.folder("hawser", "k8s")
 	engines := filepath.Join("engines", runtime.GOOS+"-"+runtime.GOARCH)
-	err := replace(folder, func(staged string) error {
+	err := replaceFolder(folder, func(staged string) error {
 		if err := os.CopyFS(staged, collection.Files); err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (t Target) Install(enginesDir string) error {
 		if err := t.copyEngines(enginesDir, filepath.Join(staged, engines)); err != nil {
 			return err
 		}
-		if err := write(staged, LocationFile, Location(filepath.Join(folder, engines))); err != nil {
+		if err := write(staged, LocationFile, LocationFileContent(filepath.Join(folder, engines))); err != nil {
 			return err
 		}
 		return writeManifest(staged, CollectionInfo())
@@ -73,7 +73,7 @@ func (t Target) Install(enginesDir string) error {
 	if err != nil {
 		return fmt.Errorf("cannot install the collection in %s: %w", folder, err)
 	}
-	t.Say("Installed hawser.k8s %s in %s", version.Number, folder)
+	t.Printf("Installed hawser.k8s %s in %s", version.Number, folder)
 	return nil
 }
 
@@ -99,8 +99,8 @@ func keepOtherPlatforms(installed, staged, platform string) error {
 // because Ansible runs it from a temporary archive and not from the collection's folder.
 const LocationFile = "plugins/module_utils/installed.py"
 
-// Location returns the content of LocationFile for binaries in the folder engines.
-func Location(engines string) string {
+// LocationFileContent returns the content of LocationFile for binaries in the folder engines.
+func LocationFileContent(engines string) string {
 	return fmt.Sprintf("# Written by make generate, and again by hawser collection install.\nVERSION = %q\nENGINES = %q\n",
 		version.Number, engines)
 }
@@ -112,14 +112,14 @@ func (t Target) Uninstall() error {
 	}
 	folder := t.folder("hawser", "k8s")
 	if _, err := os.Lstat(folder); err != nil {
-		t.Say("hawser.k8s is not installed in %s", t.Root)
+		t.Printf("hawser.k8s is not installed in %s", t.Root)
 		return nil
 	}
 	if err := os.RemoveAll(folder); err != nil {
 		return err
 	}
 	removeIfEmpty(filepath.Dir(folder), filepath.Dir(filepath.Dir(folder)))
-	t.Say("Removed %s", folder)
+	t.Printf("Removed %s", folder)
 	return nil
 }
 
@@ -127,10 +127,10 @@ func (t Target) copyEngines(from, to string) error {
 	if err := os.MkdirAll(to, 0o755); err != nil {
 		return err
 	}
-	for _, name := range Engines {
-		err := CopyEngine(filepath.Join(from, name), filepath.Join(to, name))
-		if errors.Is(err, fs.ErrNotExist) && name != Engines[0] {
-			t.Say("Warning: there is no %s beside hawser, so the Helm modules and k8s_drain will not work; put it in %s and install again",
+	for _, name := range BinaryNames {
+		err := CopyBinary(filepath.Join(from, name), filepath.Join(to, name))
+		if errors.Is(err, fs.ErrNotExist) && name != BinaryNames[0] {
+			t.Printf("Warning: there is no %s beside hawser, so the Helm modules and k8s_drain will not work; put it in %s and install again",
 				name, from)
 		} else if err != nil {
 			return err
@@ -139,11 +139,11 @@ func (t Target) copyEngines(from, to string) error {
 	return nil
 }
 
-// CopyEngine copies a binary and stores its checksum beside it, so that no task has to compute the checksum.
+// CopyBinary copies a binary and stores its checksum beside it, so that no task has to compute the checksum.
 //
 // The file is written in a single call. Linux then caches it in larger pages, which saves a fifth of the page faults at
 // each start.
-func CopyEngine(from, to string) error {
+func CopyBinary(from, to string) error {
 	content, err := os.ReadFile(from)
 	if err != nil {
 		return err

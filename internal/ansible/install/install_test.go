@@ -17,7 +17,7 @@ const (
 
 func newTarget(t *testing.T) (Target, *strings.Builder) {
 	said := &strings.Builder{}
-	return Target{Root: t.TempDir(), Say: func(format string, args ...any) { fmt.Fprintf(said, format+"\n", args...) }}, said
+	return Target{Root: t.TempDir(), Printf: func(format string, args ...any) { fmt.Fprintf(said, format+"\n", args...) }}, said
 }
 
 func writeRealCopy(t *testing.T, folder, content string) {
@@ -46,11 +46,11 @@ func TestWhichRealCopyIsLinked(t *testing.T) {
 			for _, folder := range c.copies {
 				writeRealCopy(t, filepath.Join(top, folder), folder)
 			}
-			Must(t, target.InstallDropIn([]Place{{Root: top + "/first"}, {Root: top + "/second"}}))
-			module, err := os.ReadFile(filepath.Join(target.core(), "plugins/modules/k8s.py"))
+			Must(t, target.InstallDropIn([]SearchFolder{{Root: top + "/first"}, {Root: top + "/second"}}))
+			module, err := os.ReadFile(filepath.Join(target.kubernetesCoreFolder(), "plugins/modules/k8s.py"))
 			Must(t, err)
 			Contains(t, string(module), c.want)
-			standIn, err := os.ReadFile(filepath.Join(target.core(), "plugins/modules/kubeconfig.py"))
+			standIn, err := os.ReadFile(filepath.Join(target.kubernetesCoreFolder(), "plugins/modules/kubeconfig.py"))
 			Must(t, err)
 			Contains(t, string(standIn), "stand_in.run")
 		})
@@ -60,14 +60,14 @@ func TestWhichRealCopyIsLinked(t *testing.T) {
 func TestARealCopyThatIsARelativeLink(t *testing.T) {
 	target, _ := newTarget(t)
 	writeRealCopy(t, filepath.Join(target.Root, "checkout"), "real")
-	Must(t, os.MkdirAll(filepath.Dir(target.core()), 0o755))
-	Must(t, os.Symlink("../../checkout", target.core()))
+	Must(t, os.MkdirAll(filepath.Dir(target.kubernetesCoreFolder()), 0o755))
+	Must(t, os.Symlink("../../checkout", target.kubernetesCoreFolder()))
 	Must(t, target.InstallDropIn(nil))
-	content, err := os.ReadFile(filepath.Join(target.core(), "plugins/module_utils/x.py"))
+	content, err := os.ReadFile(filepath.Join(target.kubernetesCoreFolder(), "plugins/module_utils/x.py"))
 	Must(t, err)
 	Equal(t, "what the drop-in reaches", string(content), "real")
 	Must(t, target.Uninstall())
-	link, err := os.Readlink(target.core())
+	link, err := os.Readlink(target.kubernetesCoreFolder())
 	Must(t, err)
 	Equal(t, "the link afterwards", link, "../../checkout")
 }
@@ -88,7 +88,7 @@ func TestSurvey(t *testing.T) {
 	for file, want := range map[string]string{
 		"collections/" + corePath + "README.md":            "collections/ansible_collections/kubernetes/core comes first",
 		"plays/prod/collections/" + corePath + "README.md": "--path HERE/plays/prod/collections'",
-		"plays/collections/" + corePath + marker:           "",
+		"plays/collections/" + corePath + markerFile:       "",
 		".git/collections/" + corePath + "README.md":       "",
 
 		"library/mine.py": "Warning: HERE/library/mine.py imports kubernetes.core's Python, and there is no real copy",
@@ -105,7 +105,7 @@ func TestSurvey(t *testing.T) {
 			said.Reset()
 			here := t.TempDir()
 			WriteFile(t, here, file, imports)
-			target.Survey([]Place{{Root: target.Root}}, here)
+			target.WarnOfProblems([]SearchFolder{{Root: target.Root}}, here)
 			if got := strings.ReplaceAll(said.String(), here, "HERE"); !strings.Contains(got, want) || (want == "") != (got == "") {
 				t.Errorf("it said %q, want %q", got, want)
 			}

@@ -7,8 +7,8 @@ import (
 )
 
 // findRealCopy returns the folder of the real kubernetes.core to link to, or "".
-func (t Target) findRealCopy(places []Place) string {
-	for _, place := range append([]Place{{Root: t.Root}}, places...) {
+func (t Target) findRealCopy(places []SearchFolder) string {
+	for _, place := range append([]SearchFolder{{Root: t.Root}}, places...) {
 		folder := Target{Root: place.Root}.realCopy()
 		if isFolder(filepath.Join(folder, "plugins")) {
 			return folder
@@ -20,12 +20,12 @@ func (t Target) findRealCopy(places []Place) string {
 // realCopy returns the folder in which this target's real kubernetes.core would be: its usual place, or where it was
 // last set aside. The folder may not exist.
 func (t Target) realCopy() string {
-	if exists(t.core()) && !t.HasDropIn() {
-		return t.core()
+	if exists(t.kubernetesCoreFolder()) && !t.HasDropIn() {
+		return t.kubernetesCoreFolder()
 	}
-	aside := t.setAside(t.timesSetAside())
+	aside := t.setAsidePath(t.timesSetAside())
 	if link, err := os.Readlink(aside); err == nil && !filepath.IsAbs(link) {
-		return filepath.Join(filepath.Dir(t.core()), link) // The relative link was made before it was moved aside.
+		return filepath.Join(filepath.Dir(t.kubernetesCoreFolder()), link) // The relative link was made before it was moved aside.
 	}
 	return aside
 }

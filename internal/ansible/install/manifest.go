@@ -25,7 +25,7 @@ func writeManifest(folder string, info map[string]any) error {
 		if err != nil {
 			return err
 		}
-		entry, err := describe(folder, name)
+		entry, err := manifestEntryFor(folder, name)
 		files = append(files, entry)
 		return err
 	})
@@ -35,15 +35,15 @@ func writeManifest(folder string, info map[string]any) error {
 	if err := writeJSON(folder, "FILES.json", map[string]any{"files": files, "format": 1}); err != nil {
 		return err
 	}
-	list, err := describe(folder, "FILES.json")
+	list, err := manifestEntryFor(folder, "FILES.json")
 	if err != nil {
 		return err
 	}
 	return writeJSON(folder, "MANIFEST.json", map[string]any{"collection_info": info, "file_manifest_file": list, "format": 1})
 }
 
-// describe returns the FILES.json entry for a path. It follows symbolic links, as ansible-galaxy does.
-func describe(folder, name string) (manifestEntry, error) {
+// manifestEntryFor returns the FILES.json entry for a path. It follows symbolic links, as ansible-galaxy does.
+func manifestEntryFor(folder, name string) (manifestEntry, error) {
 	path := filepath.Join(folder, name)
 	if isFolder(path) {
 		return manifestEntry{Name: name, Type: "dir", Format: 1}, nil
@@ -70,8 +70,8 @@ func installedVersion(folder string) string {
 	return manifest.Info.Version
 }
 
-// titled returns a collection's name followed by its installed version, if that is known.
-func titled(name, folder string) string {
+// nameWithVersion returns a collection's name followed by its installed version, if that is known.
+func nameWithVersion(name, folder string) string {
 	if number := installedVersion(folder); number != "" {
 		return name + " " + number
 	}

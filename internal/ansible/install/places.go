@@ -15,17 +15,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/text"
 )
 
-// Place is a folder in which Ansible looks for collections.
-type Place struct {
-	Root string // the parent of ansible_collections
-	Why  string // why Ansible looks there, as a phrase for messages
+// SearchFolder is a folder in which Ansible looks for collections.
+type SearchFolder struct {
+	Root   string // the parent of ansible_collections
+	Reason string // why Ansible looks there, as a phrase for messages
 }
 
-const amongPackages = "among Python's packages"
+const reasonPythonPackages = "among Python's packages"
 
 // SearchPath returns Ansible's collections path. It asks ansible-config, which also reads ansible.cfg, and falls back
 // to the environment if that program is not installed.
-func SearchPath(ctx context.Context) (places []Place) {
+func SearchPath(ctx context.Context) (places []SearchFolder) {
 	paths, origin := pathFromEnvironment()
 	if configured, from := listSetting(ctx, "COLLECTIONS_PATHS"); len(configured) > 0 {
 		paths = configured
@@ -33,7 +33,7 @@ func SearchPath(ctx context.Context) (places []Place) {
 	}
 	for _, path := range paths {
 		absolute, _ := filepath.Abs(text.ExpandPath(path))
-		places = append(places, Place{collectionsRoot(absolute), "on the collections path (" + origin + ")"})
+		places = append(places, SearchFolder{collectionsRoot(absolute), "on the collections path (" + origin + ")"})
 	}
 	return places
 }
@@ -48,23 +48,23 @@ func pathFromEnvironment() (paths []string, origin string) {
 	return []string{home + "/collections", "/usr/share/ansible/collections"}, "default"
 }
 
-// WithPython returns the search path followed by the folders in Python's site-packages that hold collections. Ansible
+// WithPythonPackages returns the search path followed by the folders in Python's site-packages that hold collections. Ansible
 // searches those last.
-func WithPython(ctx context.Context, searchPath []Place) []Place {
+func WithPythonPackages(ctx context.Context, searchPath []SearchFolder) []SearchFolder {
 	var listed map[string]any
-	askAnsible(ctx, &listed, "ansible-galaxy", "collection", "list", "--format", "json")
+	runAnsibleJSON(ctx, &listed, "ansible-galaxy", "collection", "list", "--format", "json")
 	places := slices.Clone(searchPath)
 	for _, folder := range slices.Sorted(maps.Keys(listed)) {
-		if root := collectionsRoot(folder); position(places, root) < 0 {
-			places = append(places, Place{root, amongPackages})
+		if root := collectionsRoot(folder); indexOfFolder(places, root) < 0 {
+			places = append(places, SearchFolder{root, reasonPythonPackages})
 		}
 	}
 	return places
 }
 
-// position returns the index of the place whose folder is root, or -1.
-func position(places []Place, root string) int {
-	return slices.IndexFunc(places, func(place Place) bool { return sameFolder(place.Root, root) })
+// indexOfFolder returns the index of the place whose folder is root, or -1.
+func indexOfFolder(places []SearchFolder, root string) int {
+	return slices.IndexFunc(places, func(place SearchFolder) bool { return sameFolder(place.Root, root) })
 }
 
 func sameFolder(a, b string) bool {
@@ -73,8 +73,8 @@ func sameFolder(a, b string) bool {
 	return a == b || errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
-// askAnsible runs one of Ansible's commands and decodes its JSON output. If the command fails, into is not changed.
-func askAnsible(ctx context.Context, into any, command string, args ...string) {
+// runAnsibleJSON runs one of Ansible's commands and decodes its JSON output. If the command fails, into is not changed.
+func runAnsibleJSON(ctx context.Context, into any, command string, args ...string) {
 	if output, err := exec.CommandContext(ctx, command, args...).Output(); err == nil {
 		_ = json.Unmarshal(output, into)
 	}
@@ -87,7 +87,7 @@ func listSetting(ctx context.Context, name string) (values []string, origin stri
 		Name, Origin string
 		Value        json.RawMessage
 	}
-	askAnsible(ctx, &settings, "ansible-config", "dump", "--format", "json")
+	runAnsibleJSON(ctx, &settings, "ansible-config", "dump", "--format", "json")
 	for _, setting := range settings {
 		if setting.Name == name && json.Unmarshal(setting.Value, &values) == nil {
 			return values, setting.Origin

@@ -38,7 +38,7 @@ func routing(real object.Object) object.Object {
 		members := memberNames(ours, group)
 		runtime.Set(members, "action_groups", membersGroup(group))
 		others := slices.DeleteFunc(memberNames(real, group), func(name any) bool { return slices.Contains(members, name) })
-		runtime.Set(append(others, extending(membersGroup(group), "hawser.k8s."+group)), "action_groups", group)
+		runtime.Set(append(others, extendGroups(membersGroup(group), "hawser.k8s."+group)), "action_groups", group)
 	}
 	return runtime
 }
@@ -59,10 +59,12 @@ func RoutingYAML(runtime object.Object) string {
 // drop-in.
 func membersGroup(group string) string { return "routed_to_hawser_" + group }
 
-// DropInMembers returns the entry for an action group of hawser.k8s that adds the drop-in's modules to that group.
-func DropInMembers(group string) any { return extending("kubernetes.core." + membersGroup(group)) }
+// DropInGroupEntry returns the entry for an action group of hawser.k8s that adds the drop-in's modules to that group.
+func DropInGroupEntry(group string) any {
+	return extendGroups("kubernetes.core." + membersGroup(group))
+}
 
-func extending(groups ...any) any {
+func extendGroups(groups ...any) any {
 	return map[string]any{"metadata": map[string]any{"extend_group": groups}}
 }
 

@@ -6,25 +6,25 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/version"
 )
 
-// Status prints which kubernetes.core Ansible would use for a playbook in the given folder, and why. It reports whether
+// PrintStatus prints which kubernetes.core Ansible would use for a playbook in the given folder, and why. It reports whether
 // that is a working drop-in.
-func Status(places []Place, here string, say func(string, ...any)) (inForce bool) {
-	beside := Place{filepath.Join(here, "collections"), "in the collections folder beside the playbook"}
-	places = append([]Place{beside}, places...)
-	copies := holding(places, "kubernetes", "core")
+func PrintStatus(places []SearchFolder, here string, say func(string, ...any)) (inForce bool) {
+	beside := SearchFolder{filepath.Join(here, "collections"), "in the collections folder beside the playbook"}
+	places = append([]SearchFolder{beside}, places...)
+	copies := foldersWithCollection(places, "kubernetes", "core")
 	if len(copies) == 0 {
 		say("The drop-in is not in force: Ansible finds no kubernetes.core; run 'hawser collection install --drop-in'")
 		for _, place := range places {
-			say("Searched %s, %s", place.Root, place.Why)
+			say("Searched %s, %s", place.Root, place.Reason)
 		}
 		return false
 	}
-	first := Target{Root: copies[0].Root, Say: say}
-	inForce = first.verdict(copies[0].Why, holding(places, "hawser", "k8s"))
-	say("Ansible uses %s, the first that it finds: %s", first.core(), copies[0].Why)
+	first := Target{Root: copies[0].Root, Printf: say}
+	inForce = first.printVerdict(copies[0].Reason, foldersWithCollection(places, "hawser", "k8s"))
+	say("Ansible uses %s, the first that it finds: %s", first.kubernetesCoreFolder(), copies[0].Reason)
 	for _, place := range copies[1:] {
 		later := Target{Root: place.Root}
-		say("It hides %s in %s, %s", later.title(), later.core(), place.Why)
+		say("It hides %s in %s, %s", later.title(), later.kubernetesCoreFolder(), place.Reason)
 	}
 	if inForce {
 		first.describeLinks()
@@ -33,10 +33,10 @@ func Status(places []Place, here string, say func(string, ...any)) (inForce bool
 	return inForce
 }
 
-// holding returns the places in which a collection is installed, without duplicates.
-func holding(places []Place, namespace, name string) (found []Place) {
+// foldersWithCollection returns the places in which a collection is installed, without duplicates.
+func foldersWithCollection(places []SearchFolder, namespace, name string) (found []SearchFolder) {
 	for _, place := range places {
-		if isFolder(Target{Root: place.Root}.folder(namespace, name)) && position(found, place.Root) < 0 {
+		if isFolder(Target{Root: place.Root}.folder(namespace, name)) && indexOfFolder(found, place.Root) < 0 {
 			found = append(found, place)
 		}
 	}
@@ -47,50 +47,50 @@ func (t Target) title() string {
 	if t.HasDropIn() {
 		return "a drop-in"
 	}
-	return titled("the real kubernetes.core", t.core())
+	return nameWithVersion("the real kubernetes.core", t.kubernetesCoreFolder())
 }
 
-// verdict prints and reports whether this target's kubernetes.core routes tasks to Hawser. why is the reason that
+// printVerdict prints and reports whether this target's kubernetes.core routes tasks to Hawser. why is the reason that
 // Ansible searches this target, and hawsers are the places in which hawser.k8s is installed.
-func (t Target) verdict(why string, hawsers []Place) bool {
+func (t Target) printVerdict(why string, hawsers []SearchFolder) bool {
 	if !t.HasDropIn() {
 		advice := t.installAdvice()
-		if why == amongPackages { // Ansible searches Python's packages last, so the default folder will do.
+		if why == reasonPythonPackages { // Ansible searches Python's packages last, so the default folder will do.
 			advice = "run 'hawser collection install --drop-in'"
 		}
-		t.Say("The drop-in is not in force: tasks go to %s; %s", t.title(), advice)
+		t.Printf("The drop-in is not in force: tasks go to %s; %s", t.title(), advice)
 		return false
 	}
 	if len(hawsers) == 0 {
-		t.Say("The drop-in is not in force: Ansible does not find hawser.k8s, to which it routes; %s", t.installAdvice())
+		t.Printf("The drop-in is not in force: Ansible does not find hawser.k8s, to which it routes; %s", t.installAdvice())
 		return false
 	}
 	hawser := Target{Root: hawsers[0].Root}
 	folder := hawser.folder("hawser", "k8s")
-	t.Say("The drop-in is in force: tasks go to %s in %s", titled("hawser.k8s", folder), folder)
+	t.Printf("The drop-in is in force: tasks go to %s in %s", nameWithVersion("hawser.k8s", folder), folder)
 	if installedVersion(folder) != version.Number {
-		t.Say("Warning: this hawser is %s; to use it in playbooks, %s", version.Number, hawser.installAdvice())
+		t.Printf("Warning: this hawser is %s; to use it in playbooks, %s", version.Number, hawser.installAdvice())
 	}
 	return true
 }
 
 func (t Target) describeLinks() {
-	switch real := linkedCopy(t.core()); {
-	case !exists(filepath.Join(t.core(), "plugins")):
-		t.Say("Warning: this drop-in is from 0.1.0, and breaks what imports kubernetes.core's Python; %s", t.installAdvice())
+	switch real := linkedCopy(t.kubernetesCoreFolder()); {
+	case !exists(filepath.Join(t.kubernetesCoreFolder(), "plugins")):
+		t.Printf("Warning: this drop-in is from 0.1.0, and breaks what imports kubernetes.core's Python; %s", t.installAdvice())
 	case real == "":
-		t.Say("It links to no real kubernetes.core, so nothing can import kubernetes.core's Python")
+		t.Printf("It links to no real kubernetes.core, so nothing can import kubernetes.core's Python")
 	case !isFolder(filepath.Join(real, "plugins")):
-		t.Say("Warning: the real kubernetes.core in %s has gone, so nothing can import its Python; %s", real, t.installAdvice())
+		t.Printf("Warning: the real kubernetes.core in %s has gone, so nothing can import its Python; %s", real, t.installAdvice())
 	default:
-		t.Say("It links to the real %s in %s, for what imports its Python", titled("kubernetes.core", real), real)
+		t.Printf("It links to the real %s in %s, for what imports its Python", nameWithVersion("kubernetes.core", real), real)
 	}
 }
 
 func (t Target) warnOfCopiesBelow(here string) {
 	for _, root := range readProject(here).collections {
 		if other := (Target{Root: root}); other.hasRealCopy() {
-			t.Say("Warning: playbooks in %s use the real kubernetes.core beside them; %s", filepath.Dir(root), other.installAdvice())
+			t.Printf("Warning: playbooks in %s use the real kubernetes.core beside them; %s", filepath.Dir(root), other.installAdvice())
 		}
 	}
 }

@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// Survey warns of anything that would keep the installation from working for the playbooks in and below the given
+// WarnOfProblems warns of anything that would keep the installation from working for the playbooks in and below the given
 // folder, such as another kubernetes.core that Ansible finds first.
-func (t Target) Survey(places []Place, here string) {
-	var earlier []Place
-	if at := position(places, t.Root); at >= 0 {
+func (t Target) WarnOfProblems(places []SearchFolder, here string) {
+	var earlier []SearchFolder
+	if at := indexOfFolder(places, t.Root); at >= 0 {
 		earlier = places[:at]
 	} else {
-		t.Say("Warning: %s is not on Ansible's collections path; "+
+		t.Printf("Warning: %s is not on Ansible's collections path; "+
 			"set ANSIBLE_COLLECTIONS_PATH=%s, unless it is the collections folder beside your playbook", t.Root, t.Root)
 	}
 	if sameFolder(t.Root, filepath.Join(here, "collections")) {
@@ -22,29 +22,29 @@ func (t Target) Survey(places []Place, here string) {
 		return
 	}
 	p := readProject(here)
-	for _, root := range distinct(p.collections, earlier) {
+	for _, root := range distinctRoots(p.collections, earlier) {
 		if other := (Target{Root: root}); other.hasRealCopy() {
-			t.Say("Warning: the kubernetes.core in %s comes first, so it wins over the drop-in; %s", other.core(), other.installAdvice())
+			t.Printf("Warning: the kubernetes.core in %s comes first, so it wins over the drop-in; %s", other.kubernetesCoreFolder(), other.installAdvice())
 		}
 	}
 	if p.incomplete {
-		t.Say("Warning: %s has too many folders to search them all; run 'hawser collection status' in your project's folder", here)
+		t.Printf("Warning: %s has too many folders to search them all; run 'hawser collection status' in your project's folder", here)
 	}
-	t.nameImporters(append(importingCollections(distinct(append(p.collections, t.Root), places)), p.importers...))
+	t.warnOfImporters(append(importingCollections(distinctRoots(append(p.collections, t.Root), places)), p.importers...))
 }
 
-func (t Target) hasRealCopy() bool { return isFolder(t.core()) && !t.HasDropIn() }
+func (t Target) hasRealCopy() bool { return isFolder(t.kubernetesCoreFolder()) && !t.HasDropIn() }
 
 func (t Target) installAdvice() string {
 	return "run 'hawser collection install --drop-in --path " + t.Root + "'"
 }
 
-func (t Target) nameImporters(names []string) {
+func (t Target) warnOfImporters(names []string) {
 	for _, name := range names {
-		if linkedCopy(t.core()) != "" {
-			t.Say("%s imports kubernetes.core's Python, so keep the real copy and its Python packages", name)
+		if linkedCopy(t.kubernetesCoreFolder()) != "" {
+			t.Printf("%s imports kubernetes.core's Python, so keep the real copy and its Python packages", name)
 		} else {
-			t.Say("Warning: %s imports kubernetes.core's Python, and there is no real copy; "+
+			t.Printf("Warning: %s imports kubernetes.core's Python, and there is no real copy; "+
 				"run 'ansible-galaxy collection install --force kubernetes.core', then install the drop-in again", name)
 		}
 	}
@@ -65,8 +65,8 @@ func importingCollections(roots []string) (names []string) {
 	return names
 }
 
-// distinct returns the given roots and the roots of the places, sorted and without duplicates.
-func distinct(roots []string, places []Place) []string {
+// distinctRoots returns the given roots and the roots of the places, sorted and without duplicates.
+func distinctRoots(roots []string, places []SearchFolder) []string {
 	roots = slices.Clone(roots)
 	for _, place := range places {
 		roots = append(roots, place.Root)

@@ -21,9 +21,9 @@ type Finding struct {
 	Advice string // what differs and what to do; the same for every task that this difference affects
 }
 
-// Lines formats findings for the terminal. Each advice is printed once with its tasks below it, because one difference
+// FormatFindings formats findings for the terminal. Each advice is printed once with its tasks below it, because one difference
 // can affect hundreds of tasks. The differences stay in the order in which they were first found.
-func Lines(findings []Finding) (lines []string) {
+func FormatFindings(findings []Finding) (lines []string) {
 	var advices []string
 	places := map[string][]string{}
 	for _, f := range findings {
@@ -67,7 +67,7 @@ func Check(path string, skip func(file string, err error)) ([]Finding, error) {
 
 func (t task) findings() (findings []Finding) {
 	for _, r := range rules {
-		if slices.Contains(r.modules, t.module) && r.meets(t) {
+		if slices.Contains(r.modules, t.module) && r.affects(t) {
 			findings = append(findings, Finding{File: t.file.path, Line: t.line, Module: t.module, Advice: r.advice})
 		}
 	}

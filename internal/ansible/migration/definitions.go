@@ -25,25 +25,25 @@ func (d definition) is(kinds ...string) bool {
 }
 
 var (
-	fileLookup = lazy.Regexp(`(?:lookup|query|q)\(\s*['"](?:ansible\.builtin\.)?(?:file|template)['"]\s*,\s*['"]([^'"]+)['"]\s*[,)]`)
-	ownFolder  = lazy.Regexp(`^\{\{\s*(?:playbook_dir|role_path)\s*\}\}/`)
-	separator  = lazy.Regexp(`(?m)^---.*$`)
-	kindLine   = lazy.Regexp(`(?m)^kind:\s*["']?(\w+)`)
+	fileLookup     = lazy.Regexp(`(?:lookup|query|q)\(\s*['"](?:ansible\.builtin\.)?(?:file|template)['"]\s*,\s*['"]([^'"]+)['"]\s*[,)]`)
+	folderVariable = lazy.Regexp(`^\{\{\s*(?:playbook_dir|role_path)\s*\}\}/`)
+	separator      = lazy.Regexp(`(?m)^---.*$`)
+	kindLine       = lazy.Regexp(`(?m)^kind:\s*["']?(\w+)`)
 )
 
 // definitions returns the objects that are written in the task, or in the files that it names.
 func (t task) definitions() []definition {
 	inline := t.arg("resource_definition", "definition", "inline")
-	found := slices.Concat(inNode(inline), inText(text(inline)))
+	found := slices.Concat(definitionsInNode(inline), definitionsInText(text(inline)))
 	names := []string{text(t.arg("src"))}
 	for _, template := range append(items(t.arg("template")), t.arg("template")) {
-		names = append(names, text(cmp.Or(at(template, "path"), template)))
+		names = append(names, text(cmp.Or(nodeAt(template, "path"), template)))
 	}
 	for _, match := range fileLookup().FindAllStringSubmatch(text(inline), -1) {
 		names = append(names, match[1])
 	}
 	for _, name := range names {
-		found = append(found, inText(t.file.neighbour(name))...)
+		found = append(found, definitionsInText(t.file.readReferencedFile(name))...)
 	}
 	if len(found) == 0 {
 		found = []definition{{}}
@@ -54,27 +54,27 @@ func (t task) definitions() []definition {
 	return found
 }
 
-func inNode(node *yaml.Node) (found []definition) {
-	if node = resolved(node); node.Kind == yaml.MappingNode {
-		if strings.HasSuffix(text(at(node, "kind")), "List") && at(node, "items") != nil {
-			node = at(node, "items")
+func definitionsInNode(node *yaml.Node) (found []definition) {
+	if node = resolveAlias(node); node.Kind == yaml.MappingNode {
+		if strings.HasSuffix(text(nodeAt(node, "kind")), "List") && nodeAt(node, "items") != nil {
+			node = nodeAt(node, "items")
 		} else {
-			return []definition{{text(at(node, "kind")), node}}
+			return []definition{{text(nodeAt(node, "kind")), node}}
 		}
 	}
 	for _, item := range items(node) {
-		found = append(found, definition{text(at(item, "kind")), item})
+		found = append(found, definition{text(nodeAt(item, "kind")), item})
 	}
 	return found
 }
 
-// inText returns the objects in a text of manifests. A Jinja template is not valid YAML, so only its kinds are read.
-func inText(manifests string) (found []definition) {
+// definitionsInText returns the objects in a text of manifests. A Jinja template is not valid YAML, so only its kinds are read.
+func definitionsInText(manifests string) (found []definition) {
 	for _, part := range separator().Split(manifests, -1) {
 		var document yaml.Node
 		isJinja := strings.Contains(part, "{{") || strings.Contains(part, "{%")
 		if !isJinja && yaml.Unmarshal([]byte(part), &document) == nil && len(document.Content) > 0 {
-			found = append(found, inNode(document.Content[0])...)
+			found = append(found, definitionsInNode(document.Content[0])...)
 		} else if match := kindLine().FindStringSubmatch(part); match != nil {
 			found = append(found, definition{kind: match[1]})
 		}
@@ -82,10 +82,10 @@ func inText(manifests string) (found []definition) {
 	return found
 }
 
-// neighbour returns the content of a file that a task in f names, or "". It looks where Ansible would, such as in the
+// readReferencedFile returns the content of a file that a task in f names, or "". It looks where Ansible would, such as in the
 // role's files and templates folders.
-func (f *file) neighbour(name string) string {
-	if name = ownFolder().ReplaceAllString(name, ""); name == "" {
+func (f *file) readReferencedFile(name string) string {
+	if name = folderVariable().ReplaceAllString(name, ""); name == "" {
 		return ""
 	}
 	folder := filepath.Dir(f.path)
@@ -106,7 +106,7 @@ func (f *file) neighbour(name string) string {
 // kubernetes.core.
 func (d definition) hasNullValue() bool {
 	for _, path := range [][]string{{"data"}, {"stringData"}, {"metadata", "labels"}, {"metadata", "annotations"}} {
-		for _, value := range fields(at(d.body, path...)) {
+		for _, value := range fields(nodeAt(d.body, path...)) {
 			if isNull(value) {
 				return true
 			}

@@ -41,7 +41,7 @@ func (t task) isEmpty(names ...string) bool {
 // matches reports whether any string in an option's value, at any depth, matches a regular expression.
 func (t task) matches(option, pattern string) bool {
 	expression := regexp.MustCompile(pattern)
-	return anywhere(t.arg(option), func(node *yaml.Node) bool { return expression.MatchString(text(node)) })
+	return anyNode(t.arg(option), func(node *yaml.Node) bool { return expression.MatchString(text(node)) })
 }
 
 func (t task) deletes() bool { return text(t.arg("state")) == "absent" }
@@ -56,7 +56,7 @@ func (t task) hasObject(test func(definition) bool) bool {
 
 func (t task) hasValuesInALaterDocument() bool {
 	return slices.ContainsFunc(append(items(t.arg("values_files")), t.arg("values_files")), func(name *yaml.Node) bool {
-		decoder := yaml.NewDecoder(strings.NewReader(t.file.neighbour(text(name))))
+		decoder := yaml.NewDecoder(strings.NewReader(t.file.readReferencedFile(text(name))))
 		for n := 0; ; n++ {
 			var document yaml.Node
 			if decoder.Decode(&document) != nil {
@@ -68,16 +68,16 @@ func (t task) hasValuesInALaterDocument() bool {
 	})
 }
 
-// reads reports whether the task's file uses a key of the task's registered result, as in result.diff.
-func (t task) reads(key string) bool {
+// usesResultKey reports whether the task's file uses a key of the task's registered result, as in result.diff.
+func (t task) usesResultKey(key string) bool {
 	name := text(t.keywords["register"])
 	pattern := `\b` + regexp.QuoteMeta(name) + `(\.` + key + `\b|\[['"]` + key + `['"]\])`
 	return name != "" && regexp.MustCompile(pattern).MatchString(t.file.text)
 }
 
-// branchesOn reports whether the task's until or failed_when condition matches a regular expression.
-func (t task) branchesOn(pattern string) bool {
+// hasConditionMatching reports whether the task's until or failed_when condition matches a regular expression.
+func (t task) hasConditionMatching(pattern string) bool {
 	expression := regexp.MustCompile(pattern)
 	test := func(node *yaml.Node) bool { return expression.MatchString(text(node)) }
-	return anywhere(t.keywords["until"], test) || anywhere(t.keywords["failed_when"], test)
+	return anyNode(t.keywords["until"], test) || anyNode(t.keywords["failed_when"], test)
 }

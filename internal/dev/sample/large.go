@@ -33,7 +33,7 @@ func LargeDiffs(relabelled int) report.Run {
 		for i := range fields {
 			fields[i] = fmt.Sprint(prefix, i)
 		}
-		return definition(fields...)
+		return crdWithFields(fields...)
 	}
 	changes := []mutation.Change{mutation.Between(schema("old"), schema("new"))}
 	for _, name := range []string{"dashboards", "alerts"} {

@@ -13,7 +13,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-func parsed(format string, args ...any) object.Object {
+func parseYAML(format string, args ...any) object.Object {
 	encoded, err := yaml.YAMLToJSON(fmt.Appendf(nil, format, args...))
 	if err != nil {
 		panic(err)
@@ -22,13 +22,13 @@ func parsed(format string, args ...any) object.Object {
 	return o
 }
 
-// definition returns a CRD whose schema has the given fields under spec.backup.
-func definition(fields ...string) object.Object {
+// crdWithFields returns a CRD whose schema has the given fields under spec.backup.
+func crdWithFields(fields ...string) object.Object {
 	properties := map[string]any{}
 	for _, field := range fields {
 		properties[field] = map[string]any{"type": "string"}
 	}
-	crd := parsed(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: databases.example.com},
+	crd := parseYAML(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: databases.example.com},
 		spec: {group: example.com, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema:
 		{type: object, properties: {spec: {type: object, properties: {backup: {type: object}}}}}}}]}}`)
 	version := crd.Objects("spec", "versions")[0]
@@ -37,7 +37,7 @@ func definition(fields ...string) object.Object {
 }
 
 func rbacObject(kind, metadata, fields string) object.Object {
-	return parsed("{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {%s}, %s}", kind, metadata, fields)
+	return parseYAML("{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {%s}, %s}", kind, metadata, fields)
 }
 
 func listings(live ...object.Object) (all []rbac.ListResult) {
@@ -50,8 +50,8 @@ func listings(live ...object.Object) (all []rbac.ListResult) {
 	return all
 }
 
-// call returns a journal call with one write for each pair of objects, which are the states before and after the write.
-func call(server journal.Server, states ...object.Object) *journal.Call {
+// journalCall returns a journal call with one write for each pair of objects, which are the states before and after the write.
+func journalCall(server journal.Server, states ...object.Object) *journal.Call {
 	c := &journal.Call{Check: true, Ended: true, Servers: []journal.Server{server}}
 	for i := 0; i < len(states); i += 2 {
 		made := mutation.Between(states[i], states[i+1])
@@ -75,15 +75,15 @@ func RiskyUpgrade() report.Run {
 		return rbacObject("Role", "namespace: shop, name: web", fmt.Sprintf(rules, verbs))
 	}
 	production := journal.Server{URL: "https://production.example.com:6443", Context: "production"}
-	upgrade := call(production,
-		definition("target", "retention"), definition("target", "schedule"),
+	upgrade := journalCall(production,
+		crdWithFields("target", "retention"), crdWithFields("target", "schedule"),
 		role("get"), role("'*'"),
 		nil, rbacObject("ClusterRoleBinding", "name: backup", fmt.Sprintf(account, "backup", "ClusterRole", "cluster-admin")),
-		parsed(service, "ClusterIP"), parsed(service, "LoadBalancer"),
+		parseYAML(service, "ClusterIP"), parseYAML(service, "LoadBalancer"),
 		workload("Deployment", "web", "1.4.2"), workload("Deployment", "web", "1.5.0"),
 		nil, workload("Deployment", "backup", "1.5.0"),
 		configMap("old-settings", "1.4.2"), nil,
-		parsed("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: shop, name: orders}}"), nil,
+		parseYAML("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: shop, name: orders}}"), nil,
 	)
 	upgrade.Entries[1].RBAC = listings(
 		rbacObject("RoleBinding", "namespace: shop, name: web", fmt.Sprintf(account, "web", "Role", "web")),
@@ -92,7 +92,7 @@ func RiskyUpgrade() report.Run {
 	upgrade.Releases = []mutation.Release{{Namespace: "shop", Name: "shop", Action: "upgrade", From: "shop-1.4.2", To: "shop-1.5.0"}}
 	staging := journal.Server{URL: "https://staging.example.com:6443", Context: "staging"}
 	j := &journal.Journal{
-		Calls: []*journal.Call{upgrade, call(staging, configMap("flags", "1.4.2"), configMap("flags", "1.5.0"))},
+		Calls: []*journal.Call{upgrade, journalCall(staging, configMap("flags", "1.4.2"), configMap("flags", "1.5.0"))},
 		Status: journal.Status{
 			Check: true, Ended: true, Playbooks: []string{"site.yml"}, Started: time.Date(2027, time.January, 4, 9, 30, 0, 0, time.UTC),
 		},

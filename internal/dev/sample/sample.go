@@ -15,8 +15,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/report"
 )
 
-// Hostile contains HTML, Markdown and terminal escapes, all of which a report must show as plain text.
-const Hostile = "a|b</code></summary></pre><script>document.title='x'</script><img src=x>\n# c\x1b[2J\u202e```"
+// MarkupText contains HTML, Markdown and terminal escapes, all of which a report must show as plain text.
+const MarkupText = "a|b</code></summary></pre><script>document.title='x'</script><img src=x>\n# c\x1b[2J\u202e```"
 
 func configMap(name, version string) object.Object {
 	return object.Object{"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]any{"name": name}, "metadata": map[string]any{
@@ -88,22 +88,22 @@ func Upgrade(relabelled int) report.Run {
 	}
 }
 
-// Attack returns a report that has Hostile in every field that holds text from a user or a cluster.
-func Attack() report.Run {
-	before, after := workload("Deployment", Hostile, "1"), workload(Hostile, Hostile, Hostile)
-	after.Set(Hostile, "metadata", "namespace")
+// WithMarkupEverywhere returns a report that has MarkupText in every field that holds text from a user or a cluster.
+func WithMarkupEverywhere() report.Run {
+	before, after := workload("Deployment", MarkupText, "1"), workload(MarkupText, MarkupText, MarkupText)
+	after.Set(MarkupText, "metadata", "namespace")
 	update := mutation.Between(before, after)
-	update.Notes = []string{Hostile}
-	update.Hook = Hostile
-	step := []report.Step{{Task: Hostile, Host: Hostile, Action: Hostile, Message: Hostile}}
-	names := []rbac.Ref{{Kind: Hostile, Name: Hostile}}
-	granted := slices.Repeat([]rbac.Right{{Verbs: []string{Hostile}, Resources: []string{Hostile}}}, 3)
+	update.Notes = []string{MarkupText}
+	update.Hook = MarkupText
+	step := []report.Step{{Task: MarkupText, Host: MarkupText, Action: MarkupText, Message: MarkupText}}
+	names := []rbac.Ref{{Kind: MarkupText, Name: MarkupText}}
+	granted := slices.Repeat([]rbac.Right{{Verbs: []string{MarkupText}, Resources: []string{MarkupText}}}, 3)
 	gain := rbac.Change{Subjects: names, Effect: rbac.Gains, Rights: granted, Roles: names}
-	rights := []report.RightsChange{{Change: gain, Cluster: Hostile}}
-	where := report.Where{Playbooks: []string{Hostile}, Clusters: []report.Cluster{{Name: Hostile, Server: Hostile, Context: Hostile}}}
-	schema := mutation.Between(definition(Hostile), definition("other"))
+	rights := []report.RightsChange{{Change: gain, Cluster: MarkupText}}
+	where := report.Where{Playbooks: []string{MarkupText}, Clusters: []report.Cluster{{Name: MarkupText, Server: MarkupText, Context: MarkupText}}}
+	schema := mutation.Between(crdWithFields(MarkupText), crdWithFields("other"))
 	return report.Run{Where: where, Rights: rights, Stops: step, Skipped: step, Tasks: []report.Section{{
-		Play: Hostile, Task: Hostile, Host: Hostile, Changes: entries(update, update, update, mutation.Between(nil, after), schema),
-		Notices: journal.Notices{Warnings: []string{Hostile}},
+		Play: MarkupText, Task: MarkupText, Host: MarkupText, Changes: entries(update, update, update, mutation.Between(nil, after), schema),
+		Notices: journal.Notices{Warnings: []string{MarkupText}},
 	}}}
 }

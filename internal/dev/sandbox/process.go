@@ -43,7 +43,7 @@ func (p *process) start() error {
 	command.Stderr = log
 	// .ci/run sets GOGC to tune the servers' garbage collection.
 	command.Env = []string{"HOME=" + p.dir, "GOGC=" + os.Getenv("GOGC")}
-	command.SysProcAttr = Tethered()
+	command.SysProcAttr = ChildProcessAttributes()
 	if err := command.Start(); err != nil {
 		return err
 	}
@@ -56,8 +56,8 @@ func (p *process) start() error {
 	return nil
 }
 
-// failure returns an error with the end of the server's log if the server has exited.
-func (p *process) failure() error {
+// exitError returns an error with the end of the server's log if the server has exited.
+func (p *process) exitError() error {
 	select {
 	case <-p.ended:
 		log, _ := os.ReadFile(p.log())

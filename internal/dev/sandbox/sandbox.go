@@ -141,7 +141,7 @@ func (c *ControlPlane) await(ctx context.Context, path string) error {
 			}
 		}
 		for _, p := range c.processes {
-			if err := p.failure(); err != nil {
+			if err := p.exitError(); err != nil {
 				return err
 			}
 		}
@@ -170,9 +170,9 @@ func (c *ControlPlane) Stop() {
 	_ = os.RemoveAll(c.Dir)
 }
 
-// Environ returns this process's environment without the variables that could select another cluster or change what
+// IsolatedEnviron returns this process's environment without the variables that could select another cluster or change what
 // Ansible or Hawser does. In a CI pod, for example, the in-cluster credentials would override KUBECONFIG.
-func Environ() []string {
+func IsolatedEnviron() []string {
 	var kept []string
 	prefixes := []string{"K8S_AUTH_", "KUBE", "HELM_", "ANSIBLE_", "HAWSER_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "PYTHON", "GOGC"}
 next:
@@ -187,8 +187,8 @@ next:
 	return kept
 }
 
-// AtHome returns the environment variables that make a program keep its settings, caches and data under home.
-func AtHome(home string) []string {
+// HomeVariables returns the environment variables that make a program keep its settings, caches and data under home.
+func HomeVariables(home string) []string {
 	return []string{"HOME=" + home, "XDG_CACHE_HOME=", "XDG_CONFIG_HOME=", "XDG_DATA_HOME="}
 }
 

@@ -103,7 +103,7 @@ func (s *SSHD) start(ctx context.Context, bin string, env []string) error {
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		if connection, err := net.Dial("tcp", address); err == nil {
 			return connection.Close()
-		} else if err := p.failure(); err != nil {
+		} else if err := p.exitError(); err != nil {
 			return err
 		}
 	}

@@ -42,7 +42,7 @@ func (a Ansible) Command(t testing.TB, name string, args ...string) *exec.Cmd {
 	}
 	command := exec.Command(program, args...)
 	command.Dir = home
-	command.Env = append(append(sandbox.Environ(), sandbox.AtHome(home)...),
+	command.Env = append(append(sandbox.IsolatedEnviron(), sandbox.HomeVariables(home)...),
 		"PATH="+filepath.Dir(program)+":"+filepath.Join(Root(), ".tools", a.Tools, "bin")+":/usr/bin:/bin", "LC_ALL=C.UTF-8",
 		"KUBECONFIG="+a.Kubeconfig, "ANSIBLE_COLLECTIONS_PATH="+collections, "ANSIBLE_PIPELINING=1", "ANSIBLE_NOCOLOR=1",
 		"ANSIBLE_LOCALHOST_WARNING=0", "ANSIBLE_INVENTORY_UNPARSED_WARNING=0",

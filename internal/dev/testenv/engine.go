@@ -41,7 +41,7 @@ func (e Engine) Command(t testing.TB, name, args string, formatArgs ...any) *exe
 	}
 	command := exec.Command(binary, task.Command)
 	command.Stdin = strings.NewReader(JSON(e.request(t, name, args, formatArgs)))
-	command.Env = append(append(sandbox.Environ(), "KUBECONFIG="+e.Kubeconfig, "HOME="+Scratch(t)+"/no-home"), e.Env...)
+	command.Env = append(append(sandbox.IsolatedEnviron(), "KUBECONFIG="+e.Kubeconfig, "HOME="+Scratch(t)+"/no-home"), e.Env...)
 	return command
 }
 
@@ -79,7 +79,7 @@ func (e Engine) serve(t testing.TB, request task.Request) object.Object {
 
 // isolateEnvironment removes the developer's variables that could lead a module in this process to another cluster.
 var isolateEnvironment = sync.OnceFunc(func() {
-	kept := sandbox.Environ()
+	kept := sandbox.IsolatedEnviron()
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); !slices.Contains(kept, variable) &&
 			!strings.HasPrefix(name, "HAWSER_TEST_") && name != "GOGC" {

@@ -44,7 +44,7 @@ func TestGoldenFiles(t *testing.T) {
 }
 
 func TestTextFromManifestsStaysText(t *testing.T) {
-	run := sample.Attack()
+	run := sample.WithMarkupEverywhere()
 	Lacks(t, run.Text(false), "\x1b", "\n# c", "\u202e")
 	Lacks(t, run.HTML(), "\x1b", "\u202e", "<img", "<script>document", "b</code>")
 	outsideFences := regexp.MustCompile("(?ms)^``````diff$.*?^``````$").ReplaceAllString(run.Markdown(0), "")
