@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -45,6 +46,8 @@ type Call struct {
 	assumed        bool
 	assumedObjects refSet
 	hinted         sync.Once
+
+	execPluginFailed atomic.Bool
 }
 
 // SeesPreviewedWrites reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
@@ -125,7 +128,11 @@ func (c *Call) Open(ctx context.Context, config *credentials.Config, warn func(s
 }
 
 func (c *Call) setUpExecPlugins(config *credentials.Config) error {
-	config.ExecPlugin = &credentials.ExecPluginOptions{StateName: c.HostState, AddSecrets: c.Secrets.Add}
+	config.ExecPlugin = &credentials.ExecPluginOptions{
+		StateName:  c.HostState,
+		AddSecrets: c.Secrets.Add,
+		OnFailure:  func() { c.execPluginFailed.Store(true) },
+	}
 	if c.IsLookup {
 		config.ExecPlugin.TasksDirectory = c.Directory
 	}
@@ -200,7 +207,7 @@ func (c *Call) Err() error {
 // End saves what later tasks and the report need in the run's folder.
 func (c *Call) End(ctx context.Context, failed bool) (Result, error) {
 	_, refused := errors.AsType[*plan.Refusal](c.Err())
-	result := Result{Missing: c.missing, Assumed: c.assumed, Refused: refused}
+	result := Result{Missing: c.missing, Assumed: c.assumed, Refused: refused, ExecPluginFailed: failed && c.execPluginFailed.Load()}
 	if c.Folder == nil {
 		return result, nil
 	}

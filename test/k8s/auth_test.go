@@ -146,9 +146,11 @@ func TestCredentialPlugins(t *testing.T) {
 	good := plugin(
 		`echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "'$TASK_TOKEN'"}}'`)
 	results, _ := Ansible{Tools: Newest}.Tasks(t, "- k8s: {%skubeconfig: %s}\n  environment: {TASK_TOKEN: %s}\n"+
-		"- k8s: {%[1]skubeconfig: %[4]s}", review, good, l.Token, plugin("echo please log in >&2; exit 1"))
+		"- k8s: {%[1]skubeconfig: %[4]s}\n- helm_info: {name: a, namespace: a, kubeconfig: %[4]s}",
+		review, good, l.Token, plugin("echo please log in >&2; exit 1"))
 	Equal(t, "user", results[0].Get("result", "status", "userInfo", "username"), "admin")
 	Contains(t, results[1]["msg"], "credential plugin", "please log in")
+	Contains(t, results[2]["msg"], "credential plugin", "please log in")
 
 	proxy.Take()
 	for _, script := range []string{

@@ -17,7 +17,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
-	"github.com/hawser-k8s/hawser/internal/cluster"
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/process/interrupt"
@@ -101,9 +100,6 @@ func (e *engine) answer(ctx context.Context, request Request, unread error) erro
 	t.noteFailure(err)
 	ended, unsaved := t.call.End(ctx, err != nil)
 	err = cmp.Or(err, unsaved)
-	if failure, ok := errors.AsType[*cluster.ConnectionError](err); ok {
-		ended.ExecPluginFailed = failure.IsFromExecPlugin()
-	}
 	if _, set := result["changed"]; !set {
 		result["changed"] = false
 	}

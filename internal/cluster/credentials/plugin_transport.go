@@ -18,6 +18,7 @@ type ExecPluginOptions struct {
 	Folder     *runfolder.Folder // the folder that holds the cache; if nil, nothing is cached
 	StateName  string
 	AddSecrets func(secrets ...string)
+	OnFailure  func() // if set, it is called when a plugin gives no usable credentials
 
 	TasksDirectory string // the working directory of the playbook's tasks; set only for a lookup
 }
@@ -85,7 +86,7 @@ func (p *pluginTransport) session(ctx context.Context, refused *session) (*sessi
 	}
 	s := &session{rest: rest.CopyConfig(p.rest)}
 	if err := p.loadCredentials(ctx, s, refused); err != nil {
-		return nil, &PluginError{err}
+		return nil, p.failure(err)
 	}
 	p.config.ExecPlugin.AddSecrets(s.Token, s.Key)
 	s.rest.ExecProvider = nil
@@ -94,10 +95,17 @@ func (p *pluginTransport) session(ctx context.Context, refused *session) (*sessi
 	s.rest.KeyData = []byte(s.Key)
 	var err error
 	if s.transport, err = p.config.transportFor(s.rest); err != nil {
-		return nil, &PluginError{err}
+		return nil, p.failure(err)
 	}
 	p.current = s
 	return s, nil
+}
+
+func (p *pluginTransport) failure(err error) error {
+	if notify := p.config.ExecPlugin.OnFailure; notify != nil {
+		notify()
+	}
+	return &PluginError{err}
 }
 
 // loadCredentials takes credentials from the run's cache, or else runs the exec plugin. The cache stays locked while the plugin
