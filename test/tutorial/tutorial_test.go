@@ -93,7 +93,8 @@ func typeIntoShell(t *testing.T, script string) string {
 	prefix := t.TempDir()
 	shell := exec.Command("bash")
 	shell.Dir = Root()
-	shell.Env = append(sandbox.IsolatedEnviron(), "PREFIX="+prefix, "PATH="+prefix+"/bin:"+os.Getenv("PATH"), "MAKEFLAGS=", "LC_ALL=C.UTF-8")
+	shell.Env = append(sandbox.IsolatedEnviron(),
+		"PREFIX="+prefix, "PATH="+prefix+"/bin:"+os.Getenv("PATH"), "MAKEFLAGS=", "LC_ALL=C.UTF-8")
 	shell.Stdin = strings.NewReader(script)
 	output, err := shell.CombinedOutput()
 	if err != nil {

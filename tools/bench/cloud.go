@@ -32,7 +32,9 @@ func (l *lab) cloudComparisons() []comparison {
 	unchanged := func(name, chart string) comparison {
 		same := repeated(10, "kubernetes.core.helm: {name: wide, namespace: '{{ ns }}', chart_ref: "+chart+", values: {edition: 0}}")
 		install := func(peer bool, p runTarget) { l.run(l.playbook(peer, "changed=1", same[0]), p) }
-		return comparison{name: name, peer: kubernetesCore, target: 3, kubeconfig: l.relayed, command: tasks("changed=0", same...), seed: install}
+		return comparison{
+			name: name, peer: kubernetesCore, target: 3, kubeconfig: l.relayed, command: tasks("changed=0", same...), seed: install,
+		}
 	}
 	comparisons := []comparison{
 		{
@@ -51,12 +53,18 @@ func (l *lab) cloudComparisons() []comparison {
 			seed:       existing,
 			command:    tasks("changed=0", looped),
 		},
-		{name: "10 unchanged `helm` tasks, from an index of 10 MB", peer: kubernetesCore, target: 8, command: indexed, seed: func(_ bool, p runTarget) {
-			l.addLargeRepository()
-			c := indexed(false, p) // Hawser installs the releases for both sides, since each tool accepts the other's releases.
-			c.mustPrint = ""
-			l.run(c, p)
-		}},
+		{
+			name:    "10 unchanged `helm` tasks, from an index of 10 MB",
+			peer:    kubernetesCore,
+			target:  8,
+			command: indexed,
+			seed: func(_ bool, p runTarget) {
+				l.addLargeRepository()
+				c := indexed(false, p) // Hawser installs the releases for both sides, since each tool accepts the other's releases.
+				c.mustPrint = ""
+				l.run(c, p)
+			},
+		},
 		{
 			name:       "Upgrade of a chart of 200 objects, 20 ms away",
 			peer:       kubernetesCore,

@@ -59,7 +59,8 @@ func (l *lab) compare(w comparison) {
 	}
 	for range *runs {
 		for _, current := range sides {
-			for count, spent := 0, time.Duration(0); count == 0 || w.seed != nil && count < maxRunsPerTurn && spent < minTurnDuration; count++ {
+			var spent time.Duration
+			for count := 0; count == 0 || w.seed != nil && count < maxRunsPerTurn && spent < minTurnDuration; count++ {
 				s := once(current, cmp.Or(w.kubeconfig, l.direct))
 				current.samples = append(current.samples, s)
 				spent = spent + s.Wall

@@ -141,8 +141,8 @@ func (l *lab) start(c command, p runTarget) func() sample {
 		check(log.Close())
 		check(context.Cause(l.ctx))
 		output := string(must(os.ReadFile(log.Name())))
-		if err != nil || json.Unmarshal(must(os.ReadFile(result)), &s) != nil || s.Code != c.code || !strings.Contains(output, c.mustPrint) ||
-			c.mustNotPrint != "" && strings.Contains(output, c.mustNotPrint) {
+		if err != nil || json.Unmarshal(must(os.ReadFile(result)), &s) != nil || s.Code != c.code ||
+			!strings.Contains(output, c.mustPrint) || c.mustNotPrint != "" && strings.Contains(output, c.mustNotPrint) {
 			check(fmt.Errorf("%s should exit with %d and print %q but not %q, and exited with %d:\n%s",
 				c.args, c.code, c.mustPrint, c.mustNotPrint, s.Code, output[max(0, len(output)-3000):]))
 		}

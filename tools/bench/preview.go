@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-const smallTask = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', definition: {data: {number: 'NUMBER'}}}"
+const smallTask = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', " +
+	"definition: {data: {number: 'NUMBER'}}}"
 
 // previewRow compares two measurements. The second may take at most target times as long as the first.
 type previewRow struct {

@@ -68,10 +68,22 @@ func (l *lab) comparisons() []comparison {
 			},
 		},
 		{name: "One task, 1,000 ConfigMaps, new", peer: kubernetesCore, target: 4, command: tasks("changed=1", bulkTask)},
-		{name: "One task, 1,000 ConfigMaps, again", peer: kubernetesCore, target: 4, command: tasks("changed=0", bulkTask), seed: existing(1000)},
+		{
+			name:    "One task, 1,000 ConfigMaps, again",
+			peer:    kubernetesCore,
+			target:  4,
+			command: tasks("changed=0", bulkTask),
+			seed:    existing(1000),
+		},
 		{name: "`apply`, 1,000 ConfigMaps, new", peer: kubectlApply, target: 2, command: bulk("1000 created.")},
 		{name: "`apply`, 1,000 ConfigMaps, again", peer: kubectlApply, target: 15, command: bulk("No changes."), seed: again(bulk(""))},
-		{name: "`apply`, 1,000 ConfigMaps, 20 ms away, new", peer: kubectlApply, target: 10, kubeconfig: l.relayed, command: bulk("1000 created.")},
+		{
+			name:       "`apply`, 1,000 ConfigMaps, 20 ms away, new",
+			peer:       kubectlApply,
+			target:     10,
+			kubeconfig: l.relayed,
+			command:    bulk("1000 created."),
+		},
 		{
 			name:       "`apply`, 1,000 ConfigMaps, 20 ms away, again",
 			peer:       kubectlApply,
@@ -114,8 +126,9 @@ func (l *lab) mixComparisons(again func(func(bool, runTarget) command) func(bool
 			if peer {
 				options = ", server_side_apply: {field_manager: bench}"
 			}
+			manifests := l.writeFile(mixedManifests(p.namespace, edition))
 			c := l.playbook(peer, prints,
-				"kubernetes.core.k8s: {src: "+l.writeFile(mixedManifests(p.namespace, edition))+", namespace: '{{ ns }}', apply: true"+options+"}")
+				"kubernetes.core.k8s: {src: "+manifests+", namespace: '{{ ns }}', apply: true"+options+"}")
 			c.args = append(c.args, args...)
 			return c
 		}
@@ -134,23 +147,30 @@ func (l *lab) mixComparisons(again func(func(bool, runTarget) command) func(bool
 		c.mustPrint = "edition 2"
 		return c
 	}
-	tidy := func(p runTarget) {
+	cleanUp := func(p runTarget) {
 		l.run(hawser(p, "delete", "--yes", "--wait", "-f", l.writeFile(mixedManifests(p.namespace, 1))), p)
 	}
 	return []comparison{
-		{name: "Mix, one task, new", peer: kubernetesCore, target: 1, cleanUp: tidy, command: task(1, "changed=1")},
-		{name: "Mix, one task, again", peer: kubernetesCore, target: 1, cleanUp: tidy, command: task(1, "changed=0"), seed: again(task(1, ""))},
+		{name: "Mix, one task, new", peer: kubernetesCore, target: 1, cleanUp: cleanUp, command: task(1, "changed=1")},
+		{
+			name:    "Mix, one task, again",
+			peer:    kubernetesCore,
+			target:  1,
+			cleanUp: cleanUp,
+			command: task(1, "changed=0"),
+			seed:    again(task(1, "")),
+		},
 		{
 			name:    "Mix, one task, `--check --diff`",
 			peer:    kubernetesCore,
 			target:  1,
-			cleanUp: tidy,
+			cleanUp: cleanUp,
 			command: task(2, "changed=1", "--check", "--diff"),
 			seed:    again(task(1, "")),
 		},
-		{name: "Mix, `apply`, new", peer: kubectlApply, target: 1, cleanUp: tidy, command: cli("150 created.")},
-		{name: "Mix, `apply`, again", peer: kubectlApply, target: 1, cleanUp: tidy, command: cli("No changes."), seed: again(cli(""))},
-		{name: "Mix, `diff`", peer: kubectlApply, target: 1, cleanUp: tidy, command: diff, seed: again(cli(""))},
+		{name: "Mix, `apply`, new", peer: kubectlApply, target: 1, cleanUp: cleanUp, command: cli("150 created.")},
+		{name: "Mix, `apply`, again", peer: kubectlApply, target: 1, cleanUp: cleanUp, command: cli("No changes."), seed: again(cli(""))},
+		{name: "Mix, `diff`", peer: kubectlApply, target: 1, cleanUp: cleanUp, command: diff, seed: again(cli(""))},
 	}
 }
 

@@ -48,7 +48,8 @@ func collectionFiles(plugins, helmPlugins []task.Plugin) map[string]string {
 	}
 	files["collection/meta/runtime.yml"] = notice + install.RoutingYAML(runtime)
 
-	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number, moduleNames(plugins), moduleNames(helmPlugins),
+	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number,
+		moduleNames(plugins), moduleNames(helmPlugins),
 		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Access != run.Writes })))
 	files["collection/"+install.LocationFile] = install.LocationFileContent("")
 	return files

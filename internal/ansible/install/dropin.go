@@ -88,7 +88,8 @@ func writeMetadata(staged string, runtime object.Object) error {
 	if err := write(staged, "meta/runtime.yml", RoutingYAML(runtime)); err != nil {
 		return err
 	}
-	if err := write(staged, markerFile, "This collection routes tasks to hawser.k8s. 'hawser collection uninstall' removes it.\n"); err != nil {
+	const notice = "This collection routes tasks to hawser.k8s. 'hawser collection uninstall' removes it.\n"
+	if err := write(staged, markerFile, notice); err != nil {
 		return err
 	}
 	info := CollectionInfo()

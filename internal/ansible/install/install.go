@@ -130,8 +130,8 @@ func (t Target) copyEngines(from, to string) error {
 	for _, name := range BinaryNames {
 		err := CopyBinary(filepath.Join(from, name), filepath.Join(to, name))
 		if errors.Is(err, fs.ErrNotExist) && name != BinaryNames[0] {
-			t.Printf("Warning: there is no %s beside hawser, so the Helm modules and k8s_drain will not work; put it in %s and install again",
-				name, from)
+			t.Printf("Warning: there is no %s beside hawser, so the Helm modules and k8s_drain will not work; "+
+				"put it in %s and install again", name, from)
 		} else if err != nil {
 			return err
 		}

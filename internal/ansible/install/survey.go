@@ -24,7 +24,8 @@ func (t Target) WarnOfProblems(places []SearchFolder, here string) {
 	p := readProject(here)
 	for _, root := range distinctRoots(p.collections, earlier) {
 		if other := (Target{Root: root}); other.hasRealCopy() {
-			t.Printf("Warning: the kubernetes.core in %s comes first, so it wins over the drop-in; %s", other.kubernetesCoreFolder(), other.installAdvice())
+			t.Printf("Warning: the kubernetes.core in %s comes first, so it wins over the drop-in; %s",
+				other.kubernetesCoreFolder(), other.installAdvice())
 		}
 	}
 	if p.incomplete {

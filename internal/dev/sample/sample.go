@@ -100,10 +100,14 @@ func WithMarkupEverywhere() report.Run {
 	granted := slices.Repeat([]rbac.Right{{Verbs: []string{MarkupText}, Resources: []string{MarkupText}}}, 3)
 	gain := rbac.Change{Subjects: names, Effect: rbac.Gains, Rights: granted, Roles: names}
 	rights := []report.RightsChange{{Change: gain, Cluster: MarkupText}}
-	where := report.Where{Playbooks: []string{MarkupText}, Clusters: []report.Cluster{{Name: MarkupText, Server: MarkupText, Context: MarkupText}}}
+	where := report.Where{
+		Playbooks: []string{MarkupText},
+		Clusters:  []report.Cluster{{Name: MarkupText, Server: MarkupText, Context: MarkupText}},
+	}
 	schema := mutation.Between(crdWithFields(MarkupText), crdWithFields("other"))
 	return report.Run{Where: where, Rights: rights, Stops: step, Skipped: step, Tasks: []report.Section{{
-		Play: MarkupText, Task: MarkupText, Host: MarkupText, Changes: entries(update, update, update, mutation.Between(nil, after), schema),
+		Play: MarkupText, Task: MarkupText, Host: MarkupText,
+		Changes: entries(update, update, update, mutation.Between(nil, after), schema),
 		Notices: journal.Notices{Warnings: []string{MarkupText}},
 	}}}
 }
