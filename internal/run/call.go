@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hawser-k8s/hawser/internal/cluster/credentials"
 	"github.com/hawser-k8s/hawser/internal/model/journal"
@@ -45,6 +46,8 @@ type Call struct {
 	assumed        bool
 	assumedObjects refSet
 	hinted         sync.Once
+
+	execPluginFailed atomic.Bool
 }
 
 // SeesPreviewedWrites reports whether the task sees previewed writes. Waiting or retrying would then not change what it sees.
@@ -125,7 +128,11 @@ func (c *Call) Open(ctx context.Context, config *credentials.Config, warn func(s
 }
 
 func (c *Call) setUpExecPlugins(config *credentials.Config) error {
-	config.ExecPlugin = &credentials.ExecPluginOptions{StateName: c.HostState, AddSecrets: c.Secrets.Add}
+	config.ExecPlugin = &credentials.ExecPluginOptions{
+		StateName:  c.HostState,
+		AddSecrets: c.Secrets.Add,
+		OnFailure:  func() { c.execPluginFailed.Store(true) },
+	}
 	if c.IsLookup {
 		config.ExecPlugin.TasksDirectory = c.Directory
 	}
@@ -176,11 +183,14 @@ type Result struct {
 	Refused bool   `json:"refused,omitempty"`
 	// UsedRandomValues is set if the call used something that differs between previews, such as a chart's random values.
 	UsedRandomValues bool `json:"drew,omitempty"`
+	// ExecPluginFailed is set if a kubeconfig's credential plugin failed the task. The collection then adds what the
+	// plugin printed on standard error to the task's message.
+	ExecPluginFailed bool `json:"exec_plugin_failed,omitempty"`
 }
 
 // IsZero reports whether the Result has nothing to report.
 func (r Result) IsZero() bool {
-	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.UsedRandomValues
+	return len(r.Additions) == 0 && r.Missing == "" && !r.Assumed && !r.Refused && !r.UsedRandomValues && !r.ExecPluginFailed
 }
 
 // Err returns an error that must fail the task even if the module carried on, as it does with continue_on_error. That
@@ -197,7 +207,7 @@ func (c *Call) Err() error {
 // End saves what later tasks and the report need in the run's folder.
 func (c *Call) End(ctx context.Context, failed bool) (Result, error) {
 	_, refused := errors.AsType[*plan.Refusal](c.Err())
-	result := Result{Missing: c.missing, Assumed: c.assumed, Refused: refused}
+	result := Result{Missing: c.missing, Assumed: c.assumed, Refused: refused, ExecPluginFailed: failed && c.execPluginFailed.Load()}
 	if c.Folder == nil {
 		return result, nil
 	}

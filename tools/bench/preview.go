@@ -11,40 +11,41 @@ import (
 	"time"
 )
 
-const small = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', definition: {data: {number: 'NUMBER'}}}"
+const smallTask = "kubernetes.core.k8s: {kind: ConfigMap, name: small-NUMBER, namespace: '{{ ns }}', " +
+	"definition: {data: {number: 'NUMBER'}}}"
 
-// previewRow has two sides, of which the second may take at most target times as long as the first.
+// previewRow compares two measurements. The second may take at most target times as long as the first.
 type previewRow struct {
 	name   string
 	target float64
 	sides  [2]func() time.Duration
 }
 
-// previews measures what a preview's memory, a journal and a plan cost.
+// previews measures the overhead of remembering previewed writes, of keeping the journal, and of enforcing a plan.
 func (l *lab) previews(selected *regexp.Regexp) {
-	p := place{l.direct, l.namespace()}
+	p := runTarget{l.direct, l.namespace()}
 	preview := func(mode string, tasks ...string) sample {
 		c := l.playbook(false, "failed=0", tasks...)
 		c.args = append(c.args, "--check")
 		c.env = append(c.env, "HAWSER_PREVIEW="+mode)
-		l.settle()
+		l.waitUntilIdle()
 		return l.run(c, p)
 	}
 	many := func(count int) string {
-		return "kubernetes.core.k8s: {src: " + l.write(configMaps(count)) + ", namespace: '{{ ns }}'}"
+		return "kubernetes.core.k8s: {src: " + l.writeFile(configMaps(count)) + ", namespace: '{{ ns }}'}"
 	}
-	// smallAfter returns the time of one small task, from twenty between two marks.
+	// smallAfter returns the mean time of twenty small tasks that run after the given tasks.
 	smallAfter := func(before ...string) time.Duration {
-		first, last := l.write(""), l.write("")
-		preview("writes", append(append(append(before, touch(first)), repeated(20, small)...), touch(last))...)
+		first, last := l.writeFile(""), l.writeFile("")
+		preview("writes", append(append(append(before, touch(first)), repeated(20, smallTask)...), touch(last))...)
 		return must(os.Stat(last)).ModTime().Sub(must(os.Stat(first)).ModTime()) / 20
 	}
-	// whole times a command on 50 tasks that each create an object.
+	// whole returns a function that times a playbook of 50 tasks, each of which creates an object.
 	whole := func(prepare func(*command)) func() time.Duration {
 		return func() time.Duration {
-			c, fresh := l.playbook(false, "changed=50", repeated(50, small)...), place{l.direct, l.namespace()}
+			c, fresh := l.playbook(false, "changed=50", repeated(50, smallTask)...), runTarget{l.direct, l.namespace()}
 			prepare(&c)
-			l.settle()
+			l.waitUntilIdle()
 			return l.run(c, fresh).Wall
 		}
 	}
@@ -56,8 +57,8 @@ func (l *lab) previews(selected *regexp.Regexp) {
 	}
 	rows := []previewRow{
 		{"50 tasks, without memory and with it", 1.2, [2]func() time.Duration{
-			func() time.Duration { return preview("off", repeated(50, small)...).Wall },
-			func() time.Duration { return preview("writes", repeated(50, small)...).Wall },
+			func() time.Duration { return preview("off", repeated(50, smallTask)...).Wall },
+			func() time.Duration { return preview("writes", repeated(50, smallTask)...).Wall },
 		}},
 		{"1,000 remembered objects, and 10,000", 12, [2]func() time.Duration{
 			func() time.Duration { return preview("writes", many(1000)).Wall },
@@ -101,14 +102,15 @@ func underHawser(c command, code int, words ...string) command {
 	return c
 }
 
-// kubectlTasks times the real run of 50 commands without Hawser, and their preview. Each pass of five creates an object.
+// kubectlTasks times 50 kubectl commands, run for real without Hawser and previewed with it. They are ten rounds of
+// five commands that create, label and read objects.
 func (l *lab) kubectlTasks() [2]func() time.Duration {
 	program := tool("newest", "kubectl") + " -n {{ ns }} "
 	var tasks []string
 	for i := range 10 {
 		name := fmt.Sprint("map-", i)
 		for _, words := range []string{
-			"apply -f " + l.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: "+name+"}"), "get configmap " + name + " -o json",
+			"apply -f " + l.writeFile("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: "+name+"}"), "get configmap " + name + " -o json",
 			"label configmap " + name + " a=b", "get configmaps", "create secret generic " + name + " --from-literal a=b",
 		} {
 			tasks = append(tasks, "ansible.builtin.command: "+program+words)
@@ -119,13 +121,14 @@ func (l *lab) kubectlTasks() [2]func() time.Duration {
 	return [2]func() time.Duration{l.timer(plain), l.timer(previewed)}
 }
 
-// changedApplications times both previews of 100 applications, of which each has two objects that change.
+// changedApplications times the normal and the read-only preview of 100 applications, in each of which two objects
+// change.
 func (l *lab) changedApplications() [2]func() time.Duration {
 	edition := func(number string) string {
-		return l.write(strings.ReplaceAll(strings.Join(repeated(100, application), ""), "EDITION", number))
+		return l.writeFile(strings.ReplaceAll(strings.Join(repeated(100, application), ""), "EDITION", number))
 	}
-	prepare := sync.OnceValues(func() (place, string) {
-		p := place{l.direct, l.namespace()}
+	prepare := sync.OnceValues(func() (runTarget, string) {
+		p := runTarget{l.direct, l.namespace()}
 		l.run(hawser(p, "apply", "--server-side", "--yes", "-f", edition("1")), p)
 		return p, edition("2")
 	})
@@ -133,41 +136,42 @@ func (l *lab) changedApplications() [2]func() time.Duration {
 		return func() time.Duration {
 			p, manifests := prepare()
 			c := hawser(p, append([]string{"diff", "--server-side", "-f", manifests}, flags...)...)
-			c.code, c.prints = 1, "200 to update"
-			l.settle()
+			c.code, c.mustPrint = 1, "200 to update"
+			l.waitUntilIdle()
 			return l.run(c, p).Wall
 		}
 	}
 	return [2]func() time.Duration{diff(), diff("--read-only")}
 }
 
-// templateTasks times Ansible's own check of 100 new files that nothing reads, and their preview.
+// templateTasks times 100 template tasks that write new files, in Ansible's own check mode and in Hawser's preview.
 func (l *lab) templateTasks() [2]func() time.Duration {
-	source := l.write("namespace: {{ ns }}\n")
+	source := l.writeFile("namespace: {{ ns }}\n")
 	plain := l.playbook(false, "changed=100", repeated(100, "ansible.builtin.template: {src: "+source+", dest: "+source+".NUMBER}")...)
 	previewed := underHawser(plain, 1, "diff")
-	previewed.lacks = "incomplete"
+	previewed.mustNotPrint = "incomplete"
 	plain.args = append(plain.args, "--check")
 	return [2]func() time.Duration{l.timer(plain), l.timer(previewed)}
 }
 
-// timer times a command in a new namespace.
+// timer returns a function that times a command in a new namespace.
 func (l *lab) timer(c command) func() time.Duration {
 	return func() time.Duration {
-		fresh := place{l.direct, l.namespace()}
-		l.settle()
+		fresh := runTarget{l.direct, l.namespace()}
+		l.waitUntilIdle()
 		return l.run(c, fresh).Wall
 	}
 }
 
-// underPlan times 50 tasks with nothing to change, in a real run under a plan of other writes. Only the preview makes those.
+// underPlan times a real run of 50 unchanged tasks under a plan that holds the given number of other writes. The task
+// that makes those writes runs only in the preview.
 func (l *lab) underPlan(writes int) func() time.Duration {
-	prepare := sync.OnceValues(func() (command, place) {
-		p, plan := place{l.direct, l.namespace()}, l.write("")
-		tasks := repeated(50, small)
+	prepare := sync.OnceValues(func() (command, runTarget) {
+		p, plan := runTarget{l.direct, l.namespace()}, l.writeFile("")
+		tasks := repeated(50, smallTask)
 		l.run(l.playbook(false, "changed=50", tasks...), p)
 		if writes > 0 {
-			many := "{kubernetes.core.k8s: {src: " + l.write(configMaps(writes)) + ", namespace: '{{ ns }}'}, when: ansible_check_mode}"
+			many := "{kubernetes.core.k8s: {src: " + l.writeFile(configMaps(writes)) + ", namespace: '{{ ns }}'}, when: ansible_check_mode}"
 			tasks = append(tasks, many)
 		}
 		c := l.playbook(false, "ok=5", tasks...)
@@ -178,12 +182,12 @@ func (l *lab) underPlan(writes int) func() time.Duration {
 	})
 	return func() time.Duration {
 		c, p := prepare()
-		l.settle()
+		l.waitUntilIdle()
 		return l.run(c, p).Wall
 	}
 }
 
-// touch is a task that marks a moment in a file.
+// touch returns a task that updates a file's modification time, to mark a moment in a playbook.
 func touch(path string) string {
 	return "ansible.builtin.set_fact: {a: " + strconv.Quote("{{ lookup('pipe', 'touch ' ~ ('"+path+"' | quote)) }}") + "}"
 }

@@ -19,7 +19,7 @@ const (
 	license = "# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)\n"
 )
 
-func collectionFiles(plugins, second []task.Plugin) map[string]string {
+func collectionFiles(plugins, helmPlugins []task.Plugin) map[string]string {
 	galaxy := object.Object(install.CollectionInfo())
 	galaxy["build_ignore"] = []string{"*.go"}
 	files := map[string]string{"collection/galaxy.yml": notice + object.YAML(galaxy)}
@@ -28,13 +28,14 @@ func collectionFiles(plugins, second []task.Plugin) map[string]string {
 	for _, p := range plugins {
 		folder := "collection/plugins/" + p.Kind + "/"
 		switch p.Kind {
-		case task.Connection, task.Callback: // Ansible reads their options from the Python file, which includes this.
+		// Ansible reads these plugins' options from their Python file, which includes the generated fragment.
+		case task.Connection, task.Callback:
 			files["collection/plugins/doc_fragments/"+p.Name+".py"] = fragment(p)
 			files[folder+p.Name+".py"] = withExamples(folder+p.Name+".py", p)
 			continue
 		case task.Module:
 			folder = "collection/plugins/modules/"
-			files[folder+p.Name+".py"] = standIn(p, second)
+			files[folder+p.Name+".py"] = moduleStub(p, helmPlugins)
 			runtime.Set("hawser.k8s.run", "plugin_routing", "modules", p.Name, "action_plugin")
 			if p.Group != "" {
 				runtime.Set(append(runtime.List("action_groups", p.Group), p.Name), "action_groups", p.Group)
@@ -43,13 +44,14 @@ func collectionFiles(plugins, second []task.Plugin) map[string]string {
 		files[folder+p.Name+".yml"] = notice + object.YAML(documentation(p))
 	}
 	for group := range runtime.Map("action_groups") {
-		runtime.Set(append(runtime.List("action_groups", group), install.DropInMembers(group)), "action_groups", group)
+		runtime.Set(append(runtime.List("action_groups", group), install.DropInGroupEntry(group)), "action_groups", group)
 	}
 	files["collection/meta/runtime.yml"] = notice + install.RoutingYAML(runtime)
 
-	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number, moduleNames(plugins), moduleNames(second),
+	files["collection/plugins/plugin_utils/catalog.py"] = fmt.Sprintf(catalog, version.Number,
+		moduleNames(plugins), moduleNames(helmPlugins),
 		moduleNames(slices.DeleteFunc(slices.Clone(plugins), func(p task.Plugin) bool { return p.Access != run.Writes })))
-	files["collection/"+install.LocationFile] = install.Location("")
+	files["collection/"+install.LocationFile] = install.LocationFileContent("")
 	return files
 }
 
@@ -58,12 +60,12 @@ const catalog = license + notice + `VERSION = %q
 MODULES: list[str] = [
 %s]
 
-# The plugins that hawser-helm serves.
-SECOND_ENGINE: list[str] = [
+# The modules that need Helm's or kubectl's libraries, and so run in the binary hawser-helm.
+HELM_BINARY_MODULES: list[str] = [
 %s]
 
-# The modules that write objects, and so pass through a plan's guard.
-GUARDED: list[str] = [
+# The modules that write objects. The engine checks each of their writes against an approved plan.
+OBJECT_WRITING_MODULES: list[str] = [
 %s]
 `
 
@@ -94,13 +96,17 @@ func documentation(p task.Plugin) object.Object {
 	if p.Kind == task.Module {
 		delete(doc, "name")
 		doc["module"] = p.Name
+		diffSupport := "none"
+		if p.Diff {
+			diffSupport = "full"
+		}
 		doc.Set(map[string]any{
 			"description": "Can predict its changes without making them.",
 			"support":     "full",
 		}, "attributes", "check_mode")
 		doc.Set(map[string]any{
 			"description": "Shows what it changes.",
-			"support":     map[bool]string{true: "full", false: "none"}[p.Diff],
+			"support":     diffSupport,
 		}, "attributes", "diff_mode")
 	}
 	returns := map[string]any{}
@@ -117,7 +123,7 @@ func documentation(p task.Plugin) object.Object {
 func optionDocs(set *option.Set) map[string]any {
 	docs := map[string]any{}
 	for _, o := range set.Options {
-		doc := map[string]any{"type": o.Type, "description": paragraphs(described(o))}
+		doc := map[string]any{"type": o.Type, "description": paragraphs(descriptionWithVariables(o))}
 		for key, value := range map[string]any{"elements": o.Elements, "default": o.DefaultTo} {
 			if value != nil && value != "" {
 				doc[key] = value
@@ -139,7 +145,7 @@ func optionDocs(set *option.Set) map[string]any {
 	return docs
 }
 
-func described(o *option.Option) string {
+func descriptionWithVariables(o *option.Option) string {
 	text := o.Description
 	if len(o.HostVariables) > 0 {
 		text += " Variables: " + codeList(o.HostVariables) + "."
@@ -152,7 +158,8 @@ func described(o *option.Option) string {
 
 func codeList(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
 
-// paragraphs turns Markdown's code spans into Ansible's markup, in which only V() can hold a ")".
+// paragraphs splits Markdown into paragraphs and converts its code spans to Ansible's C() markup. Code that contains
+// ")" uses V(), because C() cannot escape it.
 func paragraphs(markdown string) []string {
 	escape := strings.NewReplacer(`\`, `\\`, ")", `\)`)
 	return strings.Split(regexp.MustCompile("`[^`]+`").ReplaceAllStringFunc(markdown, func(span string) string {

@@ -5,7 +5,7 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import collector, engine, folder, internals, shared
+from ..plugin_utils import engine, internals, journal_callback, run_context, run_folder
 
 DOCUMENTATION = """
 name: report
@@ -13,23 +13,27 @@ type: aggregate
 extends_documentation_fragment: hawser.k8s.report
 """
 
-# make generate writes these.
+# `make generate` rewrites EXAMPLES from the plugin's declaration in Go.
 EXAMPLES = r"""
 # ANSIBLE_CALLBACKS_ENABLED=hawser.k8s.report HAWSER_REPORT_PATH=changes.md ansible-playbook site.yml --check
 """
 
 
-class CallbackModule(collector.Collector):
+class CallbackModule(journal_callback.JournalCallback):
     CALLBACK_NAME = "hawser.k8s.report"
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
         super().v2_playbook_on_start(playbook)
-        self.finish(False)  # A run that is killed must not leave an earlier one's report.
+        # Overwrite the report now, so that a run that is killed does not leave the report of an earlier run behind.
+        self.finish(False)
 
     def finish(self, ended: bool) -> None:
         options = {name: self.get_option(name) for name in ("path", "format", "limit")}
-        run = {"folder": folder.describe(), "planning": shared.involves_plan() and internals.run_is_check()}
-        request = engine.encode("callback", "report", args=options, run=run)
+        run = {
+            "folder": run_folder.describe(),
+            "planning": run_context.makes_or_applies_plan() and internals.is_check_run(),
+        }
+        request = engine.encode_request("callback", "report", args=options, run=run)
         result = engine.run("report", request)
         if result.get("failed"):
             Display().error(f"hawser.k8s.report: {result['msg']}")

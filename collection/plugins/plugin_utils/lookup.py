@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The base of every lookup."""
+"""The base class of Hawser's lookup plugins, which pass their options to the engine."""
 
 from __future__ import annotations
 
@@ -10,14 +10,16 @@ from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
 from . import engine
+from .process_state import STATE
 
-# A task's fork may be the first to import this, and the engine starts while it imports the rest.
-with contextlib.suppress(AnsibleError, OSError):  # The lookup meets it again, and reports it.
-    engine.start("k8s")
+# A task's worker may be the first process to import this file. Starting the engine now lets it boot while Python
+# imports the remaining modules.
+with contextlib.suppress(AnsibleError, OSError):
+    engine.prestart("k8s")
 
 
 def _calls_in(arguments: dict[str, Any]) -> int:
-    """Counts the calls of lookups that a task's arguments spell out."""
+    """Counts the calls of lookup() and query() that are written directly in a task's arguments."""
     return sum(text.count("lookup(") + text.count("query(") for text in arguments.values() if isinstance(text, str))
 
 
@@ -26,22 +28,24 @@ class EngineLookup(LookupBase):
     takes_terms = False
 
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
-        engine.start(self.plugin)
-        from . import files, internals, shared
+        engine.prestart(self.plugin)
+        from . import file_options, internals, run_context
 
-        internals.preload(connection="local", shell="sh")  # Ansible needs them next, and the engine is still starting.
+        # Ansible needs these plugins next, so load them while the engine is still starting.
+        internals.preload_plugins(connection="local", shell="sh")
         kwargs.pop("wantlist", None)
         if self.takes_terms:
             kwargs["_terms"] = [
                 item for term in terms for item in (term if isinstance(term, (list, tuple)) else [term])
             ]
-        decrypted = files.resolve(kwargs, internals.loader_of(self))
-        if shared.Callbacks.note_file and self.plugin == "kustomize":
-            shared.Callbacks.note_file(kwargs.get("dir", "."))
-        elif shared.Callbacks.note_file and kwargs.get("src"):
-            shared.Callbacks.note_file(kwargs["src"])
-        task = internals.running_task()
-        run = shared.describe(task, variables or {}) | shared.describe_shadow(None, {}, False)
-        last = task is not None and not internals.repeats(task) and _calls_in(task.args) == 1
-        values: list[Any] = engine.evaluate("lookup", self.plugin, kwargs, last, files=decrypted, run=run)
+        decrypted = file_options.resolve_file_options(kwargs, internals.data_loader(self))
+        recorder = STATE.recorder
+        if recorder and recorder.records_lookups and self.plugin == "kustomize":
+            recorder.record_lookup_file(kwargs.get("dir", "."))
+        elif recorder and recorder.records_lookups and kwargs.get("src"):
+            recorder.record_lookup_file(kwargs["src"])
+        task = internals.current_task()
+        run = run_context.describe_run(task, variables or {}) | run_context.describe_shadow(None, {}, False)
+        last = task is not None and not internals.has_loop_or_retries(task) and _calls_in(task.args) == 1
+        values: list[Any] = engine.run_lookup_or_filter("lookup", self.plugin, kwargs, last, files=decrypted, run=run)
         return values

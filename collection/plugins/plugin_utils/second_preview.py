@@ -1,5 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Has the engine preview the playbook once more, if the first preview has drawn on chance or the clock."""
+"""Has the engine preview the playbook a second time if the first preview used random values or the current time.
+
+Comparing the two previews shows which fields cannot be predicted.
+"""
 
 from __future__ import annotations
 
@@ -7,64 +10,73 @@ import inspect
 import json
 import os
 import sys
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.utils.display import Display
 
-from . import folder, questions, shared
+from . import journal_queries, run_context, run_folder
 
 
 def clock_shift() -> int:
-    """Returns how many seconds later a second preview is to believe it to be, or 0 in any other run."""
-    return int(os.environ.get("HAWSER_SECOND_PREVIEW") or 0) if folder.is_owned() else 0
+    """Returns the number of seconds that a second preview adds to the clock, or 0 in any other run."""
+    return int(os.environ.get("HAWSER_SECOND_PREVIEW") or 0) if run_folder.is_owned_by_cli() else 0
 
 
-class Answers:
-    """What the user has typed at vars_prompt and pause. A second preview gets the same, and asks nothing."""
+class PromptAnswers:
+    """Records what the user types at vars_prompt and pause, and replays it in a second preview, which must not ask."""
 
-    given: ClassVar[dict[str, list[str]]] = {"variables": [], "pauses": []}
+    def __init__(self) -> None:
+        self.given: dict[str, list[str]] = {"variables": [], "pauses": []}
 
-    @classmethod
-    def watch(cls) -> None:
+    def watch(self) -> None:
+        """Patches Ansible's prompts. A second preview reads the first preview's answers from file descriptor 3."""
         display: Any = Display
         ask_variable, pause, main_process = display.do_var_prompt, display.prompt_until, os.getpid()
         if is_second := bool(clock_shift()):
             with open(3, encoding="utf-8") as handover:
-                cls.given = json.load(handover)
+                self.given = json.load(handover)
 
         def ask_variable_once(*args: Any, **kwargs: Any) -> Any:
             call = inspect.signature(ask_variable).bind(*args, **kwargs)
-            if is_second and cls.given["variables"]:  # Without a terminal, Ansible takes the default.
-                call.arguments["default"] = cls.given["variables"].pop(0)
-                if call.arguments.get("salt"):  # The answer is its hash already, and a new one would be the same.
+            # A second preview has no terminal, so Ansible takes the prompt's default. The recorded answer is passed as
+            # that.
+            if is_second and self.given["variables"]:
+                call.arguments["default"] = self.given["variables"].pop(0)
+                # The recorded answer is already hashed with this fixed salt, so it must not be hashed again.
+                if call.arguments.get("salt"):
                     call.arguments["encrypt"] = None
             answer = ask_variable(*call.args, **call.kwargs)
             if not is_second:
-                cls.given["variables"].append(answer)
+                self.given["variables"].append(answer)
             return answer
 
         def pause_once(*args: Any, **kwargs: Any) -> Any:
-            is_asking = os.getpid() == main_process  # A fork passes its question on.
-            if is_asking and is_second and cls.given["pauses"]:
-                return cls.given["pauses"].pop(0).encode("latin-1")
+            # A worker forwards its prompt to the main process, so only the main process records or replays the answer.
+            is_asking = os.getpid() == main_process
+            if is_asking and is_second and self.given["pauses"]:
+                return self.given["pauses"].pop(0).encode("latin-1")
             answer = pause(*args, **kwargs)
             if is_asking and not is_second:
-                cls.given["pauses"].append(answer.decode("latin-1"))
+                self.given["pauses"].append(answer.decode("latin-1"))
             return answer
 
         display.do_var_prompt, display.prompt_until = ask_variable_once, pause_once
 
 
-def make_if_needed() -> None:
-    """A preview that is compared with a plan needs none, since the plan says what is unknown."""
-    if clock_shift() or shared.plan_path() or not folder.has_chance():
+def run_if_needed(answers: PromptAnswers) -> None:
+    """Runs the second preview if it is needed.
+
+    A preview that is compared with a saved plan needs none, because the plan already says which fields are unknown.
+    """
+    if clock_shift() or run_context.plan_path() or not run_folder.is_nondeterministic():
         return
-    if not (reason := questions.ask("chance")["reason"]):
+    if not (reason := journal_queries.query_journal("chance")["reason"]):
         return
-    if "ansible-playbook" not in os.path.basename(sys.argv[0]):  # The program round Ansible must not be started again.
+    # The second preview repeats this process's command line, which is not safe if another program embeds Ansible.
+    if "ansible-playbook" not in os.path.basename(sys.argv[0]):
         Display().warning(
             f"The preview drew on {reason}, and only under ansible-playbook can it find what that affects."
         )
         return
     Display().display(f"The preview drew on {reason}. It is made once more, to find what that affects.", stderr=True)
-    questions.ask("preview again", command=[sys.executable, *sys.orig_argv[1:]], answers=Answers.given)
+    journal_queries.query_journal("preview again", command=[sys.executable, *sys.orig_argv[1:]], answers=answers.given)

@@ -17,7 +17,7 @@ const (
 
 func newTarget(t *testing.T) (Target, *strings.Builder) {
 	said := &strings.Builder{}
-	return Target{Root: t.TempDir(), Say: func(format string, args ...any) { fmt.Fprintf(said, format+"\n", args...) }}, said
+	return Target{Root: t.TempDir(), Printf: func(format string, args ...any) { fmt.Fprintf(said, format+"\n", args...) }}, said
 }
 
 func writeRealCopy(t *testing.T, folder, content string) {
@@ -27,14 +27,17 @@ func writeRealCopy(t *testing.T, folder, content string) {
 
 func TestWhichRealCopyIsLinked(t *testing.T) {
 	for name, c := range map[string]struct {
-		copies []string // under the roots own, first and second
+		copies []string // real copies of kubernetes.core, in the collections folders own, first and second
 		want   string
 	}{
 		"the one that it replaces": {[]string{"first/" + corePath, "own/" + corePath}, "own/" + corePath},
-		"the last one set aside":   {[]string{"own/hawser-set-aside/kubernetes.core-1", "own/hawser-set-aside/kubernetes.core-2"}, "own/hawser-set-aside/kubernetes.core-2"},
-		"the next on the path":     {[]string{"first/" + corePath, "second/" + corePath}, "first/" + corePath},
-		"one set aside elsewhere":  {[]string{"second/hawser-set-aside/kubernetes.core-1"}, "second/hawser-set-aside/kubernetes.core-1"},
-		"none":                     {nil, "stand_in.run"},
+		"the last one set aside": {
+			[]string{"own/hawser-set-aside/kubernetes.core-1", "own/hawser-set-aside/kubernetes.core-2"},
+			"own/hawser-set-aside/kubernetes.core-2",
+		},
+		"the next on the path":    {[]string{"first/" + corePath, "second/" + corePath}, "first/" + corePath},
+		"one set aside elsewhere": {[]string{"second/hawser-set-aside/kubernetes.core-1"}, "second/hawser-set-aside/kubernetes.core-1"},
+		"none":                    {nil, "stand_in.run"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			target, _ := newTarget(t)
@@ -43,11 +46,11 @@ func TestWhichRealCopyIsLinked(t *testing.T) {
 			for _, folder := range c.copies {
 				writeRealCopy(t, filepath.Join(top, folder), folder)
 			}
-			Must(t, target.InstallDropIn([]Place{{Root: top + "/first"}, {Root: top + "/second"}}))
-			module, err := os.ReadFile(filepath.Join(target.core(), "plugins/modules/k8s.py"))
+			Must(t, target.InstallDropIn([]SearchFolder{{Root: top + "/first"}, {Root: top + "/second"}}))
+			module, err := os.ReadFile(filepath.Join(target.kubernetesCoreFolder(), "plugins/modules/k8s.py"))
 			Must(t, err)
 			Contains(t, string(module), c.want)
-			standIn, err := os.ReadFile(filepath.Join(target.core(), "plugins/modules/kubeconfig.py"))
+			standIn, err := os.ReadFile(filepath.Join(target.kubernetesCoreFolder(), "plugins/modules/kubeconfig.py"))
 			Must(t, err)
 			Contains(t, string(standIn), "stand_in.run")
 		})
@@ -57,14 +60,14 @@ func TestWhichRealCopyIsLinked(t *testing.T) {
 func TestARealCopyThatIsARelativeLink(t *testing.T) {
 	target, _ := newTarget(t)
 	writeRealCopy(t, filepath.Join(target.Root, "checkout"), "real")
-	Must(t, os.MkdirAll(filepath.Dir(target.core()), 0o755))
-	Must(t, os.Symlink("../../checkout", target.core()))
+	Must(t, os.MkdirAll(filepath.Dir(target.kubernetesCoreFolder()), 0o755))
+	Must(t, os.Symlink("../../checkout", target.kubernetesCoreFolder()))
 	Must(t, target.InstallDropIn(nil))
-	content, err := os.ReadFile(filepath.Join(target.core(), "plugins/module_utils/x.py"))
+	content, err := os.ReadFile(filepath.Join(target.kubernetesCoreFolder(), "plugins/module_utils/x.py"))
 	Must(t, err)
 	Equal(t, "what the drop-in reaches", string(content), "real")
 	Must(t, target.Uninstall())
-	link, err := os.Readlink(target.core())
+	link, err := os.Readlink(target.kubernetesCoreFolder())
 	Must(t, err)
 	Equal(t, "the link afterwards", link, "../../checkout")
 }
@@ -85,9 +88,11 @@ func TestSurvey(t *testing.T) {
 	for file, want := range map[string]string{
 		"collections/" + corePath + "README.md":            "collections/ansible_collections/kubernetes/core comes first",
 		"plays/prod/collections/" + corePath + "README.md": "--path HERE/plays/prod/collections'",
-		"plays/collections/" + corePath + marker:           "",
+		"plays/collections/" + corePath + markerFile:       "",
 		".git/collections/" + corePath + "README.md":       "",
-		"library/mine.py":                                         "Warning: HERE/library/mine.py imports kubernetes.core's Python, and there is no real copy",
+
+		"library/mine.py": "Warning: HERE/library/mine.py imports kubernetes.core's Python, and there is no real copy",
+
 		"roles/web/library/cloud/mine.py":                         "HERE/roles/web/library/cloud/mine.py imports",
 		"roles/library/action_plugins/mine.py":                    "HERE/roles/library/action_plugins/mine.py imports",
 		"a/collections/ansible_collections/x/y/plugins/module.py": "Warning: x.y (HERE/a/collections/ansible_collections/x/y) imports",
@@ -100,7 +105,7 @@ func TestSurvey(t *testing.T) {
 			said.Reset()
 			here := t.TempDir()
 			WriteFile(t, here, file, imports)
-			target.Survey([]Place{{Root: target.Root}}, here)
+			target.WarnOfProblems([]SearchFolder{{Root: target.Root}}, here)
 			if got := strings.ReplaceAll(said.String(), here, "HERE"); !strings.Contains(got, want) || (want == "") != (got == "") {
 				t.Errorf("it said %q, want %q", got, want)
 			}

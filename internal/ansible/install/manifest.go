@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 )
 
-// manifestEntry is a file or folder, as ansible-galaxy records it.
+// manifestEntry describes a file or folder of a collection in the format of ansible-galaxy's FILES.json.
 type manifestEntry struct {
 	Name         string  `json:"name"`
 	Type         string  `json:"ftype"`
@@ -18,14 +18,14 @@ type manifestEntry struct {
 	Format       int     `json:"format"`
 }
 
-// writeManifest is what makes ansible-galaxy see an installed collection, and lets it verify the files.
+// writeManifest writes MANIFEST.json and FILES.json, which ansible-galaxy needs to list and verify a collection.
 func writeManifest(folder string, info map[string]any) error {
 	var files []manifestEntry
 	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		entry, err := describe(folder, name)
+		entry, err := manifestEntryFor(folder, name)
 		files = append(files, entry)
 		return err
 	})
@@ -35,15 +35,15 @@ func writeManifest(folder string, info map[string]any) error {
 	if err := writeJSON(folder, "FILES.json", map[string]any{"files": files, "format": 1}); err != nil {
 		return err
 	}
-	list, err := describe(folder, "FILES.json")
+	list, err := manifestEntryFor(folder, "FILES.json")
 	if err != nil {
 		return err
 	}
 	return writeJSON(folder, "MANIFEST.json", map[string]any{"collection_info": info, "file_manifest_file": list, "format": 1})
 }
 
-// describe follows a link, as ansible-galaxy does.
-func describe(folder, name string) (manifestEntry, error) {
+// manifestEntryFor returns the FILES.json entry for a path. It follows symbolic links, as ansible-galaxy does.
+func manifestEntryFor(folder, name string) (manifestEntry, error) {
 	path := filepath.Join(folder, name)
 	if isFolder(path) {
 		return manifestEntry{Name: name, Type: "dir", Format: 1}, nil
@@ -66,12 +66,12 @@ func installedVersion(folder string) string {
 		Info struct{ Version string } `json:"collection_info"`
 	}
 	content, _ := os.ReadFile(filepath.Join(folder, "MANIFEST.json"))
-	_ = json.Unmarshal(content, &manifest) // An unreadable manifest has no version.
+	_ = json.Unmarshal(content, &manifest) // If the manifest cannot be read, the version is "".
 	return manifest.Info.Version
 }
 
-// titled names an installed collection, with its version if it has one.
-func titled(name, folder string) string {
+// nameWithVersion returns a collection's name followed by its installed version, if that is known.
+func nameWithVersion(name, folder string) string {
 	if number := installedVersion(folder); number != "" {
 		return name + " " + number
 	}
