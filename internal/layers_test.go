@@ -26,7 +26,7 @@ func eachSource(t *testing.T, visit func(path string, file *ast.File)) {
 		if err != nil || entry.IsDir() || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution|parser.ParseComments)
 		if err == nil {
 			visit(filepath.ToSlash(path), file)
 		}
@@ -112,4 +112,79 @@ func TestOnlyTheStoreCanWrite(t *testing.T) {
 		})
 	})
 	Equal(t, "calls of Send: a write, and a dry run", sends, 2)
+}
+
+// Hawser's own errors are types, and the text of other programs' errors is matched in as few files as possible.
+func TestOnlyAFewFilesMatchTheTextOfAnError(t *testing.T) {
+	allowed := []string{
+		"model/servertext/servertext.go", // the API server and the kubelet
+		"helm/helmtext/",                 // Helm's SDK
+		"cluster/connection_error.go",    // net/http and client-go
+		"command/script/messages.go",     // the output of kubectl, oc and helm
+		"ansible/module/helm/command.go", // only to avoid repeating an error that Helm 3's wording already has
+		"input/manifest/messages.go",     // the YAML parser
+		"dev/",
+	}
+	matchers := []string{"Contains", "HasPrefix", "HasSuffix", "Index", "Cut", "CutPrefix", "MatchString", "FindStringSubmatch"}
+	eachSource(t, func(path string, file *ast.File) {
+		if slices.ContainsFunc(allowed, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) {
+			return
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			var operands []ast.Expr
+			if comparison, ok := node.(*ast.BinaryExpr); ok && types.ExprString(comparison.Y) != `""` &&
+				(comparison.Op == token.EQL || comparison.Op == token.NEQ) {
+				operands = []ast.Expr{comparison.X, comparison.Y}
+			} else if call, ok := node.(*ast.CallExpr); ok {
+				if function, ok := call.Fun.(*ast.SelectorExpr); ok && slices.Contains(matchers, function.Sel.Name) {
+					operands = call.Args
+				}
+			}
+			for _, operand := range operands {
+				if text := types.ExprString(operand); strings.HasSuffix(text, ".Error()") || strings.HasSuffix(text, ".Message") {
+					t.Errorf("%s decides by the text %s; give the error a type, or use servertext or helmtext", path, text)
+				}
+			}
+			return true
+		})
+	})
+}
+
+// A package-level variable must be a table or a constant value: it has an initial value, and no function assigns to it.
+func TestNoPackageKeepsStateInAGlobal(t *testing.T) {
+	const allowed = "model/schema/builtin.go structFields" // It only caches what reflection says about Kubernetes' Go types.
+	eachSource(t, func(path string, file *ast.File) {
+		if layerOf(path) == "dev" {
+			return
+		}
+		globals := map[string]bool{}
+		for _, declaration := range file.Decls {
+			if group, ok := declaration.(*ast.GenDecl); ok && group.Tok == token.VAR {
+				for _, spec := range group.Specs {
+					variable := spec.(*ast.ValueSpec)
+					name := variable.Names[0].Name
+					globals[name] = name != "_"
+					if len(variable.Values) == 0 && !hasEmbedDirective(group.Doc, variable.Doc) && path+" "+name != allowed {
+						t.Errorf("%s declares the global %s without a value, so something must write to it", path, name)
+					}
+				}
+			}
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			if assignment, ok := node.(*ast.AssignStmt); ok && assignment.Tok != token.DEFINE {
+				for _, target := range assignment.Lhs {
+					if name, _, _ := strings.Cut(types.ExprString(target), "["); globals[name] {
+						t.Errorf("%s assigns to the global %s", path, name)
+					}
+				}
+			}
+			return true
+		})
+	})
+}
+
+func hasEmbedDirective(comments ...*ast.CommentGroup) bool {
+	return slices.ContainsFunc(comments, func(group *ast.CommentGroup) bool {
+		return group != nil && strings.HasPrefix(group.List[len(group.List)-1].Text, "//go:embed")
+	})
 }

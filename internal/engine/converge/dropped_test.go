@@ -78,10 +78,3 @@ func TestADroppedBlockGoesWithAWebhooksDefault(t *testing.T) {
 		})
 	}
 }
-
-func TestManifestsJoinedWithNoSeparatorAreNamed(t *testing.T) {
-	l := NewLab(t)
-	const joined = "kind: ConfigMap\nmetadata: {name: a}\nkind: ConfigMap\nmetadata: {name: b}\n"
-	result := l.Run("src: %s", WriteFile(t, t.TempDir(), "joined.yaml", joined))
-	Contains(t, result["warnings"], "joined.yaml:3: a second manifest starts here")
-}

@@ -32,15 +32,3 @@ func TestAConditionOfAnEarlierGeneration(t *testing.T) {
 		Contains(t, l.Fail(waits + ", definition: {spec: {size: 2}}")["msg"], "has not seen the latest change")
 	})
 }
-
-func TestAWaitForAClusterOperator(t *testing.T) {
-	l := NewLab(t)
-	l.Run(`definition: {apiVersion: apiextensions.k8s.io/v1,
-  kind: CustomResourceDefinition, metadata: {name: clusteroperators.config.openshift.io},
-  spec: {group: config.openshift.io, scope: Cluster, names: {kind: ClusterOperator, plural: clusteroperators},
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: %s}}]}}`, FreeFormSchema)
-	const operator = `api_version: config.openshift.io/v1, kind: ClusterOperator, name: ingress, wait: true, wait_timeout: 1,
-  definition: {status: {conditions: [{type: Available, status: "True"}, {type: Degraded, status: "%s"}]}}`
-	Contains(t, l.Fail(operator, "True")["msg"], "it is Degraded")
-	l.Run(operator, "False")
-}

@@ -14,6 +14,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
 	"github.com/hawser-k8s/hawser/internal/model/schema"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // immutableFields lists, for common kinds, the fields that the API server does not allow an update to change.
@@ -65,7 +66,7 @@ func invalidError(o object.Object, causes field.ErrorList) error {
 // namespace and for any user.
 func IsAboutTheObject(rejection metav1.Status) bool {
 	codes := []int32{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
-	return slices.Contains(codes, rejection.Code) && !isFromAdmissionPolicy(rejection)
+	return slices.Contains(codes, rejection.Code) && !servertext.IsFromAdmissionPolicy(rejection)
 }
 
 // Conform prunes, defaults and validates a custom resource in place, as the server would with the given

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // Prerequisite is an object that must exist before the server accepts another, such as a namespace or a pod's service
@@ -26,7 +27,8 @@ func Missing(rejection metav1.Status) (Prerequisite, bool) {
 	if rejection.Code != http.StatusForbidden {
 		return Prerequisite{}, false
 	}
-	return missingPodPrerequisite(rejection)
+	kind, name := servertext.MissingPodPrerequisite(rejection)
+	return Prerequisite{kind, name}, kind != ""
 }
 
 // Makers returns the objects whose creation would satisfy the prerequisite. For example, creating a namespace also

@@ -11,12 +11,13 @@ import (
 
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 	"github.com/hawser-k8s/hawser/internal/model/object"
+	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
 // ReasonToDoubt returns why the server's rejection of a dry run might not happen in the real run, or "" if it would.
 // The server has not seen the preview's earlier changes, such as a raised quota or a new role binding.
 func ReasonToDoubt(rejection metav1.Status, m mutation.Mutation, earlier func() []mutation.Change) string {
-	if isDryRunUnsupported(rejection) {
+	if servertext.IsDryRunUnsupported(rejection) {
 		return "a webhook does not take part in dry runs"
 	}
 	if rejection.Code < http.StatusBadRequest || rejection.Code == http.StatusUnauthorized ||
@@ -49,22 +50,22 @@ func hookCouldResolve(rejection metav1.Status, hook object.Object) bool {
 // couldResolve reports whether an earlier change of the preview could remove the cause for which the server rejected m.
 func couldResolve(rejection metav1.Status, m mutation.Mutation, c mutation.Change) bool {
 	sameNamespace := c.Namespace == m.Ref.Namespace
-	switch cause := causeOf(rejection); cause {
-	case quotaExceeded, quotaUnspecified:
-		frees := c.Kind == m.Ref.Kind && c.Action != mutation.Create && cause == quotaExceeded && couldFreeQuota(c)
+	switch cause := servertext.CauseOf(rejection); cause {
+	case servertext.QuotaExceeded, servertext.QuotaUnspecified:
+		frees := c.Kind == m.Ref.Kind && c.Action != mutation.Create && cause == servertext.QuotaExceeded && couldFreeQuota(c)
 		limits := c.Kind == "ResourceQuota" && c.Action != mutation.Create || c.Kind == "LimitRange"
 		return sameNamespace && (frees || limits)
-	case podSecurityViolation:
+	case servertext.PodSecurityViolation:
 		return c.Kind == object.Namespace && c.Name == m.Ref.Namespace
-	case limitRangeViolation:
+	case servertext.LimitRangeViolation:
 		return sameNamespace && c.Kind == "LimitRange"
-	case permissionDenied:
+	case servertext.PermissionDenied:
 		return couldGrant(rejection, m, c)
-	case admissionDenied:
+	case servertext.AdmissionDenied:
 		// An admission policy or a webhook may depend on any object, so a change counts if the message has the object's
 		// name.
-		return c.Group() == "admissionregistration.k8s.io" || c.ID() != m.Ref.ID() && mentionsName(rejection, c.Name)
-	case addressInUse:
+		return c.Group() == "admissionregistration.k8s.io" || c.ID() != m.Ref.ID() && servertext.MentionsName(rejection, c.Name)
+	case servertext.AddressInUse:
 		return c.Kind == "Service" && c.Action != mutation.Create
 	default:
 		return false
@@ -84,7 +85,7 @@ func couldGrant(rejection metav1.Status, m mutation.Mutation, c mutation.Change)
 	if c.Group() != "rbac.authorization.k8s.io" || c.Namespace != "" && c.Namespace != m.Ref.Namespace {
 		return false
 	}
-	user := deniedUser(rejection)
+	user := servertext.DeniedUser(rejection)
 	for _, subject := range c.After.Objects("subjects") {
 		name := subject.String("name")
 		if subject.Kind() == "ServiceAccount" {

@@ -185,3 +185,78 @@ func IsUpgradeRequired(message string) bool {
 func IsLogOfRemovedContainer(log []byte) bool {
 	return bytes.HasPrefix(log, []byte("unable to retrieve container logs"))
 }
+
+// RejectionCause says which check of the API server rejected a request.
+type RejectionCause int
+
+// The values of RejectionCause.
+const (
+	OtherCause           RejectionCause = iota
+	QuotaExceeded                       // a ResourceQuota has no room for the object
+	QuotaUnspecified                    // a ResourceQuota requires requests or limits that the object lacks
+	PodSecurityViolation                // the namespace's Pod Security level forbids the pod
+	LimitRangeViolation                 // the object's resources are outside a LimitRange
+	PermissionDenied                    // RBAC forbids the write, or the permissions that it would grant
+	AdmissionDenied                     // a webhook or an admission policy rejected the object, or could not be called
+	AddressInUse                        // another Service has the cluster IP or the node port
+)
+
+// CauseOf returns the check that rejected a request.
+func CauseOf(rejection metav1.Status) RejectionCause {
+	says := func(phrases ...string) bool { return containsAny(rejection.Message, phrases...) }
+	switch {
+	case says("exceeded quota"):
+		return QuotaExceeded
+	case says("failed quota"):
+		return QuotaUnspecified
+	case says("violates PodSecurity"):
+		return PodSecurityViolation
+	case says("usage per ", "limit to request ratio"):
+		return LimitRangeViolation
+	case says("cannot create resource", "cannot patch resource", "cannot update resource", "cannot delete resource", "attempting to grant"):
+		return PermissionDenied
+	case IsFromAdmissionPolicy(rejection) || says("failed calling webhook"):
+		return AdmissionDenied
+	case says("is already allocated"):
+		return AddressInUse
+	}
+	return OtherCause
+}
+
+// IsFromAdmissionPolicy reports whether an admission webhook or a ValidatingAdmissionPolicy rejected a request.
+func IsFromAdmissionPolicy(rejection metav1.Status) bool {
+	return strings.Contains(rejection.Message, "admission webhook") || strings.Contains(rejection.Message, "ValidatingAdmissionPolicy")
+}
+
+// IsDryRunUnsupported reports whether the server rejected a dry run because a webhook declares side effects.
+func IsDryRunUnsupported(rejection metav1.Status) bool {
+	return strings.Contains(rejection.Message, "does not support dry run")
+}
+
+// DeniedUser returns the user name in an RBAC rejection, or "".
+func DeniedUser(rejection metav1.Status) string {
+	if match := regexp.MustCompile(`[Uu]ser "([^"]+)"`).FindStringSubmatch(rejection.Message); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// MentionsName reports whether a rejection's message contains an object's name as a whole word.
+func MentionsName(rejection metav1.Status, name string) bool {
+	return regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(name) + `($|[^\w-])`).MatchString(rejection.Message)
+}
+
+// MissingPodPrerequisite returns the service account, PriorityClass or RuntimeClass for lack of which a pod was rejected.
+// It returns empty strings for any other rejection.
+func MissingPodPrerequisite(rejection metav1.Status) (kind, name string) {
+	for kind, pattern := range map[string]string{
+		"ServiceAccount": `serviceaccount "([^"]+)" not found`,
+		"PriorityClass":  `no PriorityClass with name (\S+) was found`,
+		"RuntimeClass":   `RuntimeClass "([^"]+)" not found`,
+	} {
+		if match := regexp.MustCompile(pattern).FindStringSubmatch(rejection.Message); match != nil {
+			return kind, match[1]
+		}
+	}
+	return "", ""
+}
