@@ -3,9 +3,6 @@ linters:
   default: standard
   disable: [govet] # make lint runs go vet itself.
   enable: [bodyclose, errorlint, lll, misspell, unconvert]
-  exclusions:
-    rules:
-      - {linters: [lll], path: _test\.go$} # A table's row, or a playbook's task, reads best on one line.
   settings:
     lll: {line-length: 140, tab-width: 4}
     staticcheck:

@@ -79,7 +79,7 @@ func applyPlan(command *cobra.Command, w *writeFlags, c *confirmation, path stri
 		return err
 	}
 	ctx := command.Context()
-	interrupt.OutlastClosedPipes()
+	interrupt.IgnoreSIGPIPE()
 	if err := p.CheckCluster(ctx, client); err != nil {
 		return err
 	}

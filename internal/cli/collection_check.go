@@ -32,7 +32,7 @@ The exit code is 0 if there is no such task, and 1 if there is.`,
 				return err
 			}
 			for _, line := range migration.FormatFindings(findings) {
-				linePrinter(command)("%s", change.Printable(line))
+				linePrinter(command)("%s", change.EscapeControlCharacters(line))
 			}
 			if len(findings) > 0 {
 				return ErrChanges

@@ -80,7 +80,7 @@ func (c *confirmation) requireTerminal(in *inputFlags) (err error) {
 
 func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.View) error {
 	if c.yes {
-		interrupt.OutlastClosedPipes()
+		interrupt.IgnoreSIGPIPE()
 		return c.finish(m.Apply(ctx))
 	}
 	m.ReadOnly = c.readOnly.On
@@ -90,7 +90,7 @@ func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.Vie
 	}
 	shown := runOf(c.console, view, entries, journal.Notices{}, m.Connection.Server())
 	if err := (&Output{}).PrintRun(shown); errors.Is(err, ErrChanges) {
-		question := fmt.Sprintf("Make these changes on %s?", c.console.Redactor.Message(m.Connection.Config().REST.Host))
+		question := fmt.Sprintf("Make these changes on %s?", c.console.Redactor.MaskMessage(m.Connection.Config().REST.Host))
 		if !c.terminal.confirm(ctx, shown.Text(false), question) {
 			fmt.Fprintln(os.Stderr, "Nothing was written.")
 			return ErrChanges
@@ -100,16 +100,16 @@ func (c *confirmation) run(ctx context.Context, m run.Manifests, view change.Vie
 	}
 	// The confirmed preview is applied as a plan, so nothing is written if the cluster changed while the user was
 	// reading it.
-	interrupt.OutlastClosedPipes()
+	interrupt.IgnoreSIGPIPE()
 	return c.finish(m.ApplyPlan(ctx, p))
 }
 
 // finish prints a summary of what a run changed, even if it failed.
 func (c *confirmation) finish(written []journal.Entry, err error) error {
-	entries := change.Counted(journal.Changes(written))
+	entries := change.EntriesForCounting(journal.NetChanges(written))
 	c.progress.stop()
 	if err == nil || len(entries) > 0 {
-		summary := report.Summarise(entries).Done()
+		summary := report.Summarise(entries).AsDone()
 		if _, closed := fmt.Println(summary); closed != nil {
 			fmt.Fprintln(os.Stderr, summary)
 		}

@@ -56,9 +56,9 @@ func (c *Console) Connect(config *credentials.Config, warn func(string)) (*store
 
 // printable masks the secrets in a message, and escapes the characters that would control a terminal.
 func (c *Console) printable(message string) string {
-	lines := strings.Split(c.Redactor.Message(message), "\n")
+	lines := strings.Split(c.Redactor.MaskMessage(message), "\n")
 	for i, line := range lines {
-		lines[i] = change.Printable(line)
+		lines[i] = change.EscapeControlCharacters(line)
 	}
 	return strings.Join(lines, "\n")
 }

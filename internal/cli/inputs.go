@@ -29,7 +29,7 @@ type inputFlags struct {
 	user                    string
 	groups                  []string
 	appendHash              bool
-	joined                  error // see [manifest.Set.Joined]
+	joined                  error // see [manifest.Set.MissingSeparator]
 }
 
 func (in *inputFlags) addFlags(command *cobra.Command) {
@@ -101,14 +101,14 @@ func (in *inputFlags) open(ctx context.Context, p *progress) (*store.Connection,
 }
 
 func (in *inputFlags) read(ctx context.Context, warn func(string)) ([]manifest.Document, error) {
-	matches, err := manifest.Matcher(in.selector)
+	matches, err := manifest.LabelMatcher(in.selector)
 	if err != nil {
 		return nil, err
 	}
 	var set manifest.Set
 	if in.kustomization != "" {
 		var built string
-		if built, err = kustomize.Build(ctx, in.kustomization, kustomize.Options{Restrictor: in.restrictor}); err == nil {
+		if built, err = kustomize.Build(ctx, in.kustomization, kustomize.Options{LoadRestrictor: in.restrictor}); err == nil {
 			err = set.AddText(in.kustomization+" as built", built)
 		}
 	} else if in.restrictor != "" {
@@ -129,7 +129,7 @@ func (in *inputFlags) read(ctx context.Context, warn func(string)) ([]manifest.D
 	for _, warning := range set.Warnings {
 		warn(warning)
 	}
-	in.joined = set.Joined
+	in.joined = set.MissingSeparator
 	// As in kubectl, empty input is an error. Otherwise a generator that failed and printed nothing would look like "no
 	// changes".
 	if len(set.Documents) == 0 {

@@ -37,7 +37,7 @@ func runOf(c *Console, view change.View, entries []journal.Entry, notices journa
 	for i, warning := range notices.RedundantWarnings {
 		notices.RedundantWarnings[i] = c.printable(warning)
 	}
-	return report.OfJournalEntries(view, entries, notices, servers, time.Now())
+	return report.FromJournalEntries(view, entries, notices, servers, time.Now())
 }
 
 // PrintRun prints a finished report on standard output. It returns ErrChanges if there are changes, or if the preview
@@ -46,7 +46,7 @@ func (o *Output) PrintRun(run report.Run) error {
 	var view string
 	switch o.format {
 	case "markdown":
-		view = run.Markdown(report.CommentLimit)
+		view = run.Markdown(report.GitHubCommentLimit)
 	case "json":
 		view = run.JSON()
 	case "html":

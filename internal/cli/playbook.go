@@ -76,9 +76,9 @@ func (p playbook) preview(ctx context.Context, approved *planfile.Playbook) (*jo
 	case len(done.Journal.Steps) == 0:
 		return nil, errors.New("Ansible ran no task under the callback hawser.k8s.plan; " +
 			"run 'hawser collection install', and see 'hawser collection status'")
-	case done.Failure != nil || !done.Journal.Complete():
+	case done.Failure != nil || !done.Journal.IsComplete():
 		// Ansible failed, so the report must not say that the preview finished.
-		done.Journal.Damaged = done.Journal.Damaged || done.Journal.Complete()
+		done.Journal.Damaged = done.Journal.Damaged || done.Journal.IsComplete()
 		if done.Journal.NeedsStages() {
 			done.Failure = errors.New(run.StagedAdvice("pass --staged"))
 		}

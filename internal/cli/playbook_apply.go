@@ -74,7 +74,7 @@ func (a *playbookApply) run(ctx context.Context, args []string) error {
 		fmt.Fprintln(os.Stderr, a.console.printable(nothingWritten(previewed)))
 		return err
 	}
-	interrupt.OutlastClosedPipes()
+	interrupt.IgnoreSIGPIPE()
 	fmt.Fprintln(os.Stderr, "Run 2 of 2 is the real one, under the plan.")
 	ansible := p.ansible()
 	ansible.Variables = append(ansible.Variables, "HAWSER_LATER_TASKS="+a.laterTasks())
@@ -105,10 +105,10 @@ func (a *playbookApply) laterTasks() string {
 // nothingWritten returns the message for a run that stops after its preview. It names the unguarded tasks with
 // check_mode: false, because those really ran during the preview.
 func nothingWritten(previewed *journal.Journal) string {
-	if previewed == nil || len(previewed.UnguardedStarted()) == 0 {
+	if previewed == nil || len(previewed.UnguardedTasksRun()) == 0 {
 		return "Nothing was written."
 	}
-	ran := report.RedactorOf(previewed).Text(strings.Join(previewed.UnguardedStarted(), ", "))
+	ran := report.RedactorForRun(previewed).MaskDistinctiveSecrets(strings.Join(previewed.UnguardedTasksRun(), ", "))
 	return "Nothing was written by a guarded task. These tasks have check_mode: false, and ran in the preview: " + ran
 }
 

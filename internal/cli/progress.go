@@ -33,13 +33,13 @@ func newProgress(console *Console) *progress {
 
 func (p *progress) event(e reconcile.Event) {
 	p.update(func() {
-		name := change.Printable(e.Ref.String())
+		name := change.EscapeControlCharacters(e.Ref.String())
 		_, waitedFor := p.waiting[name]
 		switch {
 		case e.Written != nil:
-			fmt.Println(e.Written.Action.Past(), name)
+			fmt.Println(e.Written.Action.PastTense(), name)
 		case e.Waiting != "":
-			p.waiting[name] = change.Printable(p.console.Redactor.Message(e.Waiting))
+			p.waiting[name] = change.EscapeControlCharacters(p.console.Redactor.MaskMessage(e.Waiting))
 			if !p.live {
 				fmt.Printf("waiting for %s: %s\n", name, p.waiting[name])
 			}

@@ -43,7 +43,7 @@ func (s *displayFlags) complete(options *reconcile.Options, console *Console) er
 	}
 	s.view.Redactor = console.Redactor
 	err := s.view.Configure(s.hiddenFields, s.showSecrets)
-	options.Hidden = s.view.Hidden
+	options.Hidden = s.view.HiddenFields
 	return err
 }
 

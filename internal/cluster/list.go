@@ -59,7 +59,8 @@ func normaliseItem(item object.Object, resource object.Resource, query Query) {
 // RawPage is like Page, but leaves the items as raw JSON to save the cost of decoding them.
 func (c *Client) RawPage(ctx context.Context, resource object.Resource, query Query, cursor Cursor) (Page[json.RawMessage], error) {
 	page, err := readPage[json.RawMessage](ctx, c, resource, query, cursor)
-	opening := fmt.Appendf(nil, `{"apiVersion":%s,"kind":%s,`, object.Canonical(resource.APIVersion), object.Canonical(resource.Kind))
+	opening := fmt.Appendf(nil, `{"apiVersion":%s,"kind":%s,`, object.CanonicalJSON(resource.APIVersion),
+		object.CanonicalJSON(resource.Kind))
 	for i, item := range page.Items {
 		rest, isMapping := bytes.CutPrefix(item, []byte("{"))
 		isEmpty := bytes.HasPrefix(bytes.TrimSpace(rest), []byte("}"))

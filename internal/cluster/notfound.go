@@ -27,7 +27,7 @@ func (c *Client) explainNotFound(ctx context.Context, resource object.Resource, 
 	switch {
 	case discoveryErr != nil:
 		return discoveryErr
-	case len(object.Named(resources, resource.Kind)) == 0:
+	case len(object.ResourcesNamed(resources, resource.Kind)) == 0:
 		return &NotServedError{resource.APIVersion, resource.Kind}
 	case request.subresource != "" && isNotFoundFromAPIServer(err): // The kind does not have this subresource.
 	case object.IsBuiltinVersion(resource.APIVersion) || !isNotFoundFromAPIServer(err):

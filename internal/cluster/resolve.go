@@ -20,14 +20,14 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (object.R
 	if err != nil {
 		return object.Resource{}, err
 	}
-	matches := object.Named(resources, kind)
+	matches := object.ResourcesNamed(resources, kind)
 	if len(matches) == 0 && apiVersion == "v1" {
 		catalog, err := c.Catalog(ctx)
 		if err != nil {
 			return object.Resource{}, err
 		}
-		atV1 := slices.DeleteFunc(slices.Clone(catalog.Resources), func(r object.Resource) bool { return !r.Serves("v1") })
-		if matches = object.Named(atV1, kind); len(matches) == 0 && len(catalog.Unavailable) > 0 {
+		atV1 := slices.DeleteFunc(slices.Clone(catalog.Resources), func(r object.Resource) bool { return !r.MatchesAPIVersion("v1") })
+		if matches = object.ResourcesNamed(atV1, kind); len(matches) == 0 && len(catalog.Unavailable) > 0 {
 			c.warn(fmt.Sprintf("%s was not looked for in these APIs, which are unavailable: %s",
 				kind, strings.Join(catalog.Unavailable, ", ")))
 		}
@@ -48,7 +48,7 @@ func (catalog *APICatalog) ConfirmNotServed(apiVersion, kind string) error {
 	// If no group was named, or the group is "extensions", whose kinds have all moved, the kind may be in any group.
 	related := func(r object.Resource) bool { return group == "" || group == "extensions" || r.Group() == group }
 	notServed := &NotServedError{apiVersion, kind}
-	others := slices.DeleteFunc(object.Named(catalog.Resources, kind), func(r object.Resource) bool { return !related(r) })
+	others := slices.DeleteFunc(object.ResourcesNamed(catalog.Resources, kind), func(r object.Resource) bool { return !related(r) })
 	if len(others) > 0 {
 		return fmt.Errorf("%w; the cluster serves it as %s, so use that API version", notServed, versionsOf(others))
 	}

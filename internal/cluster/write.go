@@ -41,8 +41,8 @@ func (c *Client) Send(ctx context.Context, m mutation.Mutation, dryRun bool) (ob
 func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 	request = Request{
 		Query:                 url.Values{},
-		about:                 cmp.Or(m.For, m.Ref),
-		inSubstituteNamespace: m.For.Namespace != "" && m.For.Namespace != m.Ref.Namespace,
+		about:                 cmp.Or(m.WarningSubject, m.Ref),
+		inSubstituteNamespace: m.WarningSubject.Namespace != "" && m.WarningSubject.Namespace != m.Ref.Namespace,
 		dryRun:                dryRun,
 		subresource:           m.Subresource,
 		contentType:           string(m.PatchType),
@@ -63,7 +63,7 @@ func requestFor(m mutation.Mutation, dryRun bool) (request Request, err error) {
 	if m.IsApply() {
 		request.body = escapeForYAML(request.body)
 	}
-	if !m.Removes() {
+	if !m.IsDeletion() {
 		request.Query.Set("fieldManager", cmp.Or(m.FieldManager, FieldManager))
 	}
 	if dryRun {
@@ -107,10 +107,10 @@ func pathFor(m mutation.Mutation) (string, error) {
 }
 
 func bodyFor(m mutation.Mutation, dryRun bool) any {
-	if !m.Removes() {
+	if !m.IsDeletion() {
 		return m.Body
 	}
-	options := m.Deletion
+	options := m.DeleteOptions
 	options.APIVersion = "v1"
 	options.Kind = "DeleteOptions"
 	if dryRun { // When a DELETE has a body, the API server ignores dryRun in the query.

@@ -49,7 +49,7 @@ type PlaybookResult struct {
 // Run runs the playbook, and returns once Ansible and the engine processes that it started have exited. approved is the
 // plan to apply, and may be nil in a preview.
 func (a Ansible) Run(ctx context.Context, approved *planfile.Playbook) (done PlaybookResult, err error) {
-	folder, release, err := runfolder.Own()
+	folder, release, err := runfolder.Create()
 	if err != nil {
 		return done, fmt.Errorf("cannot make a folder for the run: %w", err)
 	}
@@ -113,7 +113,7 @@ func awaitEngines(folder *runfolder.Folder) bool {
 		if folder.AwaitWriters(betweenLooks) {
 			return true
 		}
-		if j, err := ReadJournal(folder); err == nil && j.Undoing() {
+		if j, err := ReadJournal(folder); err == nil && j.IsRollingBack() {
 			fmt.Fprintln(os.Stderr, "Waiting for a release to be rolled back. Another signal ends the wait.")
 			return folder.AwaitWriters(forever)
 		}

@@ -118,9 +118,9 @@ func (c *Call) Open(ctx context.Context, config *credentials.Config, warn func(s
 	}
 	if c.Access == Writes && c.Approved && !c.AlwaysCheck {
 		state := c.Folder.Sharded(ctx, planState)
-		options.Names = &plan.Names{State: state, Task: c.Task, Item: c.Item}
+		options.Names = &plan.GeneratedNames{State: state, Task: c.Task, Item: c.Item}
 		if guarded {
-			caller := plan.Caller{Task: c.Task, Unreached: c.NotPreviewedOnHost, AfterRefusal: c.Folder.HasRefusal}
+			caller := plan.Caller{Task: c.Task, NotReachedByPreview: c.NotPreviewedOnHost, HasRunBeenRefused: c.Folder.HasRefusal}
 			options.Guard = plan.NewGuard(state, options.Cluster, caller)
 		}
 	}
@@ -198,7 +198,7 @@ func (r Result) IsZero() bool {
 func (c *Call) Err() error {
 	for _, e := range c.Log.Entries() {
 		if e.Outcome == journal.Refused {
-			return fmt.Errorf("%s: %w", e.Ref, &plan.Refusal{Reason: e.Reason})
+			return fmt.Errorf("%s: %w", e.Ref, &plan.RefusalError{Reason: e.Reason})
 		}
 	}
 	return c.Log.Err()
@@ -206,7 +206,7 @@ func (c *Call) Err() error {
 
 // End saves what later tasks and the report need in the run's folder.
 func (c *Call) End(ctx context.Context, failed bool) (Result, error) {
-	_, refused := errors.AsType[*plan.Refusal](c.Err())
+	_, refused := errors.AsType[*plan.RefusalError](c.Err())
 	result := Result{Missing: c.missing, Assumed: c.assumed, Refused: refused, ExecPluginFailed: failed && c.execPluginFailed.Load()}
 	if c.Folder == nil {
 		return result, nil
@@ -214,7 +214,7 @@ func (c *Call) End(ctx context.Context, failed bool) (Result, error) {
 	c.saveSecrets(ctx)
 	var err error
 	if result.UsedRandomValues = c.Planning && c.usedRandomValues(); result.UsedRandomValues {
-		if err := c.Folder.MarkChance(); err != nil {
+		if err := c.Folder.MarkNondeterminism(); err != nil {
 			return result, unwritable(err)
 		}
 	}

@@ -31,7 +31,7 @@ func (c *Call) begin(e journal.Entry) error {
 	// This check comes after the journal is opened, so that a hawser command that is about to read the journal waits
 	// for this call. A Helm rollback under atomic may go on after Ansible has exited, as long as the command is still
 	// there to wait for it.
-	if (c.Folder.Abandoned() || c.Folder.HasEnded() && !e.Undoes) && !finishesEarlierWrite(e) {
+	if (c.Folder.IsAbandoned() || c.Folder.HasEnded() && !e.IsRollback) && !finishesEarlierWrite(e) {
 		return ErrAbandoned
 	}
 	return c.record(&e.Number, e)
@@ -41,13 +41,13 @@ func (c *Call) begin(e journal.Entry) error {
 // release's final status, without which the release stays pending, and to the create that follows the delete of a
 // recreate.
 func finishesEarlierWrite(e journal.Entry) bool {
-	return e.Record && e.Action == mutation.Update || e.Action == mutation.Recreate && !e.Removes
+	return e.IsBookkeeping && e.Action == mutation.Update || e.Action == mutation.Recreate && !e.IsDeletion
 }
 
 func (c *Call) complete(e journal.Entry) error { return c.record(&e.Number, e.Result) }
 
 func (c *Call) description() journal.Call {
-	call := journal.Call{Check: c.Check, AlwaysCheck: c.AlwaysCheck, NoLog: c.NoLog, Assumed: c.assumed, Secrets: c.Secrets.Export()}
+	call := journal.Call{Check: c.Check, AlwaysCheck: c.AlwaysCheck, NoLog: c.NoLog, AssumedWait: c.assumed, Secrets: c.Secrets.Export()}
 	call.Step = c.Step
 	call.Servers = c.Log.Servers()
 	call.AssumedObjects = c.assumedObjects.sorted()

@@ -30,7 +30,7 @@ func (m Manifests) Plan(ctx context.Context) (*planfile.Manifests, []journal.Ent
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &planfile.Manifests{Options: m.Options, Plan: *plan.New(journal.OfCommand(entries))}
+	p := &planfile.Manifests{Options: m.Options, Plan: *plan.New(journal.FromEntries(entries))}
 	for i, outcome := range done.Outcomes {
 		// The namespace from the kubeconfig and any generated name are saved, so that the apply uses the same ones.
 		definition := m.Targets[i].Object.Copy()
@@ -56,7 +56,7 @@ func (m Manifests) preview(ctx context.Context, quiet bool) (reconcile.Report, [
 	log := &journal.Log{}
 	settings := store.Options{Mode: store.Preview, ReadOnly: m.ReadOnly, Quiet: quiet, Journal: log, FindsCascades: true}
 	if !quiet {
-		settings.ListedRBAC = &plan.Memory{}
+		settings.ListedRBAC = &plan.MemoryState{}
 	}
 	done, err := reconcile.Run(ctx, m.Connection.Open(settings), m.Targets, options)
 	return done, log.Entries(), withIgnoredFailures(ctx, done, err)
@@ -77,10 +77,10 @@ func (m Manifests) ApplyPlan(ctx context.Context, p *planfile.Manifests) ([]jour
 	if err != nil {
 		return nil, fmt.Errorf("%w\nThe plan no longer passes a preview, so nothing was written.", err)
 	}
-	now := journal.OfCommand(previewed)
+	now := journal.FromEntries(previewed)
 	approved := p.Approved(now)
-	state := &plan.Memory{}
-	if err := errors.Join(approved.Matches(now), approved.Load(state)); err != nil && p.Version1 != nil {
+	state := &plan.MemoryState{}
+	if err := errors.Join(approved.CheckPreview(now), approved.StoreIn(state)); err != nil && p.Version1 != nil {
 		return nil, fmt.Errorf("%w\nThe plan is from Hawser 0.2.0 or earlier, which did not record what a deletion takes with it.", err)
 	} else if err != nil {
 		return nil, err

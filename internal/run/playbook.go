@@ -19,9 +19,9 @@ import (
 
 // Gate is the part of a plan that the plan callback needs in order to decide whether a task may start.
 type Gate struct {
-	Admitted plan.Admitted                          `json:"admitted"`
+	Admitted plan.AllowedTasks                      `json:"admitted"`
 	Commands map[string]map[string]plan.CommandMode `json:"commands"`
-	End      *plan.End                              `json:"end"`
+	End      *plan.StageEnd                         `json:"end"`
 	// Inert and Reading are patterns for the actions that may run without being in the plan, such as debug and stat.
 	Inert   string `json:"inert"`
 	Reading string `json:"reading"`
@@ -29,33 +29,33 @@ type Gate struct {
 
 // StorePlan stores an approved plan in the run's folder, from which each task reads the writes for its objects.
 func StorePlan(ctx context.Context, folder *runfolder.Folder, approved *plan.Plan) (Gate, error) {
-	if err := approved.Load(folder.Sharded(ctx, planState)); err != nil {
+	if err := approved.StoreIn(folder.Sharded(ctx, planState)); err != nil {
 		return Gate{}, fmt.Errorf("cannot keep the plan in the run's folder: %w", err)
 	}
 	return gateOf(approved), nil
 }
 
 func gateOf(p *plan.Plan) Gate {
-	return Gate{p.Admitted(), p.Commands, p.End, journal.InertActions, journal.ReadingActions}
+	return Gate{p.AllowedTasks(), p.Commands, p.End, journal.InternalActions, journal.ReadingActions}
 }
 
 // PlanAndReport builds the plan and the report from a preview's journal, even if the preview did not finish.
 func PlanAndReport(j *journal.Journal) (*planfile.Playbook, report.Run) {
-	run := report.OfJournal(j, true)
-	made := &planfile.Playbook{Complete: j.Complete(), Plan: *plan.New(j)}
-	redactor := report.RedactorOf(j)
+	run := report.FromJournal(j, true)
+	made := &planfile.Playbook{Complete: j.IsComplete(), Plan: *plan.New(j)}
+	redactor := report.RedactorForRun(j)
 	for i, w := range made.Writes { // A task's name is a template, so it can contain a secret.
-		made.Writes[i].Task.Name = redactor.Text(w.Task.Name)
+		made.Writes[i].Task.Name = redactor.MaskDistinctiveSecrets(w.Task.Name)
 	}
 	for i, task := range made.Tasks {
-		made.Tasks[i].Name = redactor.Text(task.Name)
+		made.Tasks[i].Name = redactor.MaskDistinctiveSecrets(task.Name)
 	}
 	if made.End != nil {
-		made.End.Name = redactor.Text(made.End.Name)
+		made.End.Name = redactor.MaskDistinctiveSecrets(made.End.Name)
 	}
 	made.Report, _ = json.Marshal(run) // The report has only strings, numbers and booleans, so this cannot fail.
 	// The server's address is masked in the plan, because the keys of the plan's fingerprints are derived from it.
-	for _, cluster := range run.Where.Clusters {
+	for _, cluster := range run.Header.Clusters {
 		made.Report = bytes.ReplaceAll(made.Report, inJSON(cluster.Server), inJSON(redact.Masked))
 	}
 	return made, run
@@ -68,11 +68,11 @@ func inJSON(text string) []byte {
 
 // CompareWithPlan compares a new preview with the approved plan, and returns an error that lists every difference.
 func CompareWithPlan(approved *plan.Plan, now *journal.Journal) error {
-	err := approved.Matches(now)
-	if mismatch, differs := errors.AsType[*plan.Mismatch](err); differs {
-		redactor := report.RedactorOf(now)
+	err := approved.CheckPreview(now)
+	if mismatch, differs := errors.AsType[*plan.MismatchError](err); differs {
+		redactor := report.RedactorForRun(now)
 		for i, line := range mismatch.Differences {
-			mismatch.Differences[i] = redactor.Text(line)
+			mismatch.Differences[i] = redactor.MaskDistinctiveSecrets(line)
 		}
 	}
 	return err
@@ -85,17 +85,17 @@ func failedInDoubt(call *journal.Call) bool {
 // Summarise summarises a real run under a plan, and returns an error if the run departed from the plan. After a
 // successful run the summary lists only surprises, such as planned writes that were not made, and may be empty.
 func Summarise(approved *plan.Plan, j *journal.Journal, failed, stillRunning bool) (account string, err error) {
-	redactor := report.RedactorOf(j)
-	if refused := j.Refusals(); len(refused) > 0 {
+	redactor := report.RedactorForRun(j)
+	if refused := j.RefusedTasks(); len(refused) > 0 {
 		err = fmt.Errorf("the guard refused a write of the task %q on %s, so the run did not follow its plan; make a new plan",
-			redactor.Text(refused[0].Name), refused[0].Host)
+			redactor.MaskDistinctiveSecrets(refused[0].Name), refused[0].Host)
 	}
 	if err == nil && !failed && slices.ContainsFunc(j.Calls, failedInDoubt) {
 		err = errors.New("the playbook went on after a write that is in doubt, so it is not known to have followed its plan")
 	}
-	a := approved.Account(j, stillRunning)
+	a := approved.SummariseRun(j, stillRunning)
 	if problem := stageProblem(approved, j, a); err == nil && problem != "" {
-		err = errors.New(redactor.Text(problem))
+		err = errors.New(redactor.MaskDistinctiveSecrets(problem))
 	}
 	var text strings.Builder
 	section := func(heading string, lines []string) {
@@ -103,36 +103,36 @@ func Summarise(approved *plan.Plan, j *journal.Journal, failed, stillRunning boo
 			text.WriteString(heading + ":\n  " + strings.Join(lines, "\n  ") + "\n")
 		}
 	}
-	if failed || err != nil || !j.Complete() || len(a.InDoubt) > 0 {
+	if failed || err != nil || !j.IsComplete() || len(a.InDoubt) > 0 {
 		if section("These writes were made", a.Written); len(a.Written)+len(a.InDoubt) == 0 {
 			text.WriteString("No guarded task wrote to a cluster.\n")
 		}
-		section("These tasks were started, and no guard saw what they did", j.UnguardedStarted())
+		section("These tasks were started, and no guard saw what they did", j.UnguardedTasksRun())
 	}
 	section("These writes are in doubt, and may have been made", a.InDoubt)
 	section("The guard refused", a.Refused)
 	section("These planned writes were not made", a.NotMade)
 	if end := j.StageEnd; end != nil && err == nil {
 		fmt.Fprintf(&text, "The stage has ended before the task %q on %s: %s. Make the next plan with --staged.\n",
-			end.Name, end.Host, end.EndsStage)
+			end.Name, end.Host, end.StageEndReason)
 	}
-	return redactor.Text(text.String()), err
+	return redactor.MaskDistinctiveSecrets(text.String()), err
 }
 
 // stageProblem returns why the way a stage ended is an error, or "". A pipeline plans again after every successful
 // stage, so a stage that made no progress must fail, or the pipeline would loop.
-func stageProblem(approved *plan.Plan, j *journal.Journal, a plan.Account) string {
+func stageProblem(approved *plan.Plan, j *journal.Journal, a plan.RunSummary) string {
 	switch end := j.StageEnd; {
 	case end == nil:
 	case end.Failed:
 		return fmt.Sprintf("the task %q has failed on %s", end.Name, end.Host)
 	case end.Handler:
 		return fmt.Sprintf("the handler %q was not run on %s: %s; another run may not notify it again, so carry it out yourself",
-			end.Name, end.Host, end.EndsStage)
-	case j.UnderPlanAlone && len(a.Written) == 0 && (approved.End == nil || approved.End.Stays):
+			end.Name, end.Host, end.StageEndReason)
+	case j.IsUnattended && len(a.Written) == 0 && (approved.End == nil || approved.End.IsPermanent):
 		return fmt.Sprintf("the stage has ended before the task %q on %s (%s), and has written nothing. If that task depends on one that "+
 			"check mode skips, no plan will have it: give the skipped task check_mode: false if it only reads, "+
-			"or use --staged without a plan", end.Name, end.Host, end.EndsStage)
+			"or use --staged without a plan", end.Name, end.Host, end.StageEndReason)
 	}
 	return ""
 }

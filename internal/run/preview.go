@@ -62,7 +62,7 @@ func (c *Call) openPreview(ctx context.Context, name string) (*runfolder.RunStat
 	const patience = 2 * time.Minute
 	open := c.Folder.Read
 	if c.Access == Writes {
-		open = c.Folder.Take
+		open = c.Folder.ReadAndLock
 	}
 	// A second lock gets a timeout, because two hosts' commands could each hold the cluster that the other is waiting
 	// for.
@@ -73,7 +73,7 @@ func (c *Call) openPreview(ctx context.Context, name string) (*runfolder.RunStat
 		defer cancel()
 	}
 	shared, err := open(ctx, name)
-	if missing, isMissing := errors.AsType[*runfolder.MissingError](err); isMissing {
+	if missing, isMissing := errors.AsType[*runfolder.MissingFileError](err); isMissing {
 		c.missing = missing.Name
 	}
 	return shared, err
@@ -95,7 +95,7 @@ func (c *Call) trackUnknown(shared *runfolder.RunState) (*plan.UnknownTracker, e
 		}
 		ignored = append(ignored, path)
 	}
-	return plan.TrackUnknown(shared, ignored), nil
+	return plan.NewUnknownTracker(shared, ignored), nil
 }
 
 // refSet is a set of object references. It is safe for concurrent use.

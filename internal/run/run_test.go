@@ -44,7 +44,7 @@ func TestWhichModeATaskGets(t *testing.T) {
 
 func owned(t *testing.T) (*runfolder.Folder, func() error) {
 	t.Setenv("TMPDIR", t.TempDir())
-	folder, abandon, err := runfolder.Own()
+	folder, abandon, err := runfolder.Create()
 	Must(t, err)
 	t.Cleanup(func() { _ = abandon() })
 	return folder, abandon
@@ -62,10 +62,10 @@ func TestWhichWritesStartOnceTheCommandHasEnded(t *testing.T) {
 		starts bool
 	}{
 		"a creation":                      {journal.Entry{Action: mutation.Create}, false},
-		"a new revision":                  {journal.Entry{Action: mutation.Create, Record: true}, false},
-		"the deletion of a recreation":    {journal.Entry{Action: mutation.Recreate, Removes: true}, false},
+		"a new revision":                  {journal.Entry{Action: mutation.Create, IsBookkeeping: true}, false},
+		"the deletion of a recreation":    {journal.Entry{Action: mutation.Recreate, IsDeletion: true}, false},
 		"the creation that must follow":   {journal.Entry{Action: mutation.Recreate}, true},
-		"the mark that a revision failed": {journal.Entry{Action: mutation.Update, Record: true}, true},
+		"the mark that a revision failed": {journal.Entry{Action: mutation.Update, IsBookkeeping: true}, true},
 	} {
 		folder, abandon := owned(t)
 		call := callIn(folder)
@@ -78,7 +78,7 @@ func TestWhichWritesStartOnceTheCommandHasEnded(t *testing.T) {
 func TestOnlyARollbackGoesOnOnceAnsibleHasEnded(t *testing.T) {
 	folder, release := owned(t)
 	starts := func(undoes bool) bool {
-		return callIn(folder).Log.Append(&journal.Entry{Action: mutation.Update, Undoes: undoes}) == nil
+		return callIn(folder).Log.Append(&journal.Entry{Action: mutation.Update, IsRollback: undoes}) == nil
 	}
 	Must(t, folder.MarkEnd())
 	Equal(t, "while the command waits", []bool{starts(false), starts(true)}, []bool{false, true})
@@ -102,7 +102,7 @@ func TestARefusalFailsItsTaskAndReachesTheOthers(t *testing.T) {
 	call := callIn(folder)
 	Must(t, call.Err())
 	Must(t, call.Log.Append(&journal.Entry{Result: journal.Result{Outcome: journal.Refused, Reason: "unplanned"}}))
-	_, isRefusal := errors.AsType[*plan.Refusal](call.Err())
+	_, isRefusal := errors.AsType[*plan.RefusalError](call.Err())
 	result, err := call.End(t.Context(), true)
 	Must(t, err)
 	Equal(t, "the task, its result and the folder", []bool{isRefusal, result.Refused, folder.HasRefusal()}, []bool{true, true, true})
@@ -119,7 +119,8 @@ func TestAJournalThatCannotBeWrittenFailsItsTask(t *testing.T) {
 func TestWhatApplySaysAtItsEnd(t *testing.T) {
 	write := func(name string, planned int, outcome journal.Outcome) journal.Entry {
 		return journal.Entry{
-			Ref: object.Ref{Kind: "K", Name: name}, Action: mutation.Create, Result: journal.Result{Outcome: outcome, Planned: planned},
+			Ref: object.Ref{Kind: "K", Name: name}, Action: mutation.Create,
+			Result: journal.Result{Outcome: outcome, PlannedWriteNumber: planned},
 		}
 	}
 	a, b := write("a", 1, journal.Written), write("b", 2, journal.Written)
@@ -141,13 +142,13 @@ func TestWhatApplySaysAtItsEnd(t *testing.T) {
 			[]journal.Entry{a, write("c", 0, journal.Refused)}, false, true, made + "The guard refused:\n  create K c: \n" + notMade,
 		},
 	} {
-		account, err := Summarise(approved, journal.OfCommand(c.entries), c.failed, false)
+		account, err := Summarise(approved, journal.FromEntries(c.entries), c.failed, false)
 		Equal(t, name, []any{account, err != nil}, []any{c.want, c.refused})
 	}
 }
 
 func TestIgnoreErrorsCannotHideAWriteInDoubt(t *testing.T) {
-	j := journal.OfCommand([]journal.Entry{{Result: journal.Result{Outcome: journal.InDoubt}}})
+	j := journal.FromEntries([]journal.Entry{{Result: journal.Result{Outcome: journal.InDoubt}}})
 	j.Calls[0].Failed = true
 	_, err := Summarise(&plan.Plan{}, j, false, false)
 	Contains(t, err, "in doubt")

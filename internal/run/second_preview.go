@@ -25,9 +25,9 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 	}
 	// Wait for the next second, so that the helm command, whose clock cannot be shifted, also sees another time.
 	cluster.Sleep(ctx, time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
-	var found plan.Comparison
+	var found plan.PreviewComparison
 	for attempt, shift := range clockShifts(first) {
-		if attempt > 0 && len(found.Missed) == 0 && !found.AddsTasks {
+		if attempt > 0 && len(found.MissedSteps) == 0 && !found.AddsTasks {
 			break
 		}
 		again.Variables = []string{"ANSIBLE_STDOUT_CALLBACK=" + PlanCallback, fmt.Sprintf("HAWSER_SECOND_PREVIEW=%.0f", shift.Seconds())}
@@ -35,9 +35,9 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return fmt.Errorf("cannot make the second preview: %w", err)
 		}
-		before := found.Missed
+		before := found.MissedSteps
 		if found = plan.ComparePreviews(first, second.Journal); attempt > 0 {
-			found.Missed = slices.DeleteFunc(found.Missed, func(s *journal.Step) bool {
+			found.MissedSteps = slices.DeleteFunc(found.MissedSteps, func(s *journal.Step) bool {
 				return !slices.ContainsFunc(before, func(missed *journal.Step) bool { return missed.Key == s.Key })
 			})
 		}
@@ -45,8 +45,8 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 			return err
 		}
 	}
-	if len(found.Missed) > 0 {
-		_, err = appendToJournal(folder, []journal.Record{warningOf(found.Missed[0])})
+	if len(found.MissedSteps) > 0 {
+		_, err = appendToJournal(folder, []journal.Record{warningOf(found.MissedSteps[0])})
 	}
 	return err
 }
@@ -57,7 +57,7 @@ func PreviewAgain(ctx context.Context, folder *runfolder.Folder, again Ansible) 
 // be a clean-up of everything older than a month.
 func clockShifts(first *journal.Journal) []time.Duration {
 	const slight = time.Minute + time.Second
-	if !first.UsesClock() || len(first.UnguardedStarted()) > 0 {
+	if !first.UsesClock() || len(first.UnguardedTasksRun()) > 0 {
 		return []time.Duration{slight, 2 * slight}
 	}
 	return []time.Duration{unknown.ClockShift, slight}

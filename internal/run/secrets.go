@@ -19,16 +19,16 @@ const (
 // LoadEarlierSecrets loads the secrets that earlier tasks on this host have seen, so that this task masks them too.
 func (c *Call) LoadEarlierSecrets(ctx context.Context) error {
 	state, err := c.hostState(context.WithoutCancel(ctx))
-	earlier := secret.Export{Concealed: map[string][]string{}}
+	earlier := secret.Export{NoLogValues: map[string][]string{}}
 	for _, key := range state.Keys(secretKey) {
 		var value string
 		state.Get(key, &value)
-		earlier.Distinct = append(earlier.Distinct, value)
+		earlier.Distinctive = append(earlier.Distinctive, value)
 	}
 	for _, key := range state.Keys(concealedKey) {
 		var values []string
 		state.Get(key, &values)
-		earlier.Concealed[strings.TrimPrefix(key, concealedKey)] = values
+		earlier.NoLogValues[strings.TrimPrefix(key, concealedKey)] = values
 	}
 	c.Secrets.Import(earlier)
 	return err
@@ -40,17 +40,17 @@ func (c *Call) saveSecrets(ctx context.Context) {
 	}
 	if c.NoLog {
 		for _, e := range c.Log.Entries() {
-			c.Secrets.ConcealEdit(e.Before, e.Request.Object)
+			c.Secrets.AddNoLogEdit(e.Before, e.Request.Object)
 		}
 	}
 	state, _ := c.hostState(context.WithoutCancel(ctx)) // If the state cannot be read, the next task that needs it reports that.
 	met := c.Secrets.Export()
-	for _, value := range met.Distinct {
+	for _, value := range met.Distinctive {
 		if len(value) <= maxSavedSecretLength && !state.Get(secretKey+value, new(string)) {
 			state.Put(secretKey+value, value)
 		}
 	}
-	for subject, values := range met.Concealed {
+	for subject, values := range met.NoLogValues {
 		var earlier []string
 		if c.NoLog {
 			state.Get(concealedKey+subject, &earlier)

@@ -29,7 +29,7 @@ func ReadUnplannedTask(run *runfolder.Folder, previews []*runfolder.Folder) (*Un
 			preview, err = appendToJournal(previews[0], plan.ComparePreviews(preview, second).Records)
 		}
 	}
-	if err == nil && (!preview.Complete() || len(preview.Steps) != 1) {
+	if err == nil && (!preview.IsComplete() || len(preview.Steps) != 1) {
 		err = errors.New("the preview of a task beyond the plan was cut short")
 	}
 	if err != nil {
@@ -44,7 +44,7 @@ func (t *UnplannedTask) NeedsApproval() bool {
 	if t.isOnlyGuarded() {
 		return len(t.plan.Writes) > 0
 	}
-	shown := report.OfJournal(t.preview, true)
+	shown := report.FromJournal(t.preview, true)
 	return !shown.ChangesNothing() || len(shown.Unguarded)+len(t.plan.Writes) > 0
 }
 
@@ -55,7 +55,7 @@ func (t *UnplannedTask) IsPlanned(ctx context.Context) bool {
 
 func (t *UnplannedTask) isOnlyGuarded() bool {
 	step := t.preview.Steps[0]
-	return step.Guarded && step.NotPreviewed == "" && len(step.Files) == 0
+	return step.Guarded && step.NotPreviewedReason == "" && len(step.Files) == 0
 }
 
 // Gate returns the Gate that lets the task start, without adding any write to the run's plan.
@@ -72,17 +72,17 @@ func (t *UnplannedTask) Report() (string, error) {
 	maps.Copy(withSecrets.Passwords, t.preview.Passwords)
 	withSecrets.NoLogValues = whole.NoLogValues
 	for _, call := range whole.Calls {
-		earlier := &journal.Call{Secrets: call.Secrets, NoLog: call.NoLog, Forgotten: call.Entries}
+		earlier := &journal.Call{Secrets: call.Secrets, NoLog: call.NoLog, DiscardedEntries: call.Entries}
 		withSecrets.Calls = append(slices.Clip(withSecrets.Calls), earlier)
 	}
-	return report.OfJournal(&withSecrets, true).OfOneTask().Text(false), err
+	return report.FromJournal(&withSecrets, true).AsSingleTask().Text(false), err
 }
 
 // MayDelete reports whether the task deletes something that the approved plan does not list, or is an unguarded command
 // that could.
 func (t *UnplannedTask) MayDelete(ctx context.Context) bool {
 	step := t.preview.Steps[0]
-	return step.NamesWrite && !step.Guarded || len(t.plan.NewDeletions(t.run.Sharded(ctx, planState))) > 0
+	return step.HasWritingVerb && !step.Guarded || len(t.plan.NewDeletions(t.run.Sharded(ctx, planState))) > 0
 }
 
 // Approve adds the task's writes to the run's plan, and returns the Gate that lets the task start.

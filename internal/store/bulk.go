@@ -67,10 +67,10 @@ func (s *Store) listFor(ctx context.Context, group []Address) map[object.Ref]obj
 		}
 		for _, found := range page.Items {
 			if ref, isWanted := wanted[found.Name()]; isWanted {
-				s.Secrets.Learn(found)
+				s.Secrets.AddFromObjects(found)
 				settled[ref] = found
 				// The object is being deleted, and only Get waits until it is gone.
-				if s.Guard != nil && s.Guard.AwaitsEnd(found) {
+				if s.Guard != nil && s.Guard.MustWaitForDeletion(found) {
 					delete(settled, ref)
 				}
 				delete(wanted, found.Name())
@@ -105,7 +105,7 @@ func (s *Store) ReadAll(ctx context.Context, refs []object.Ref) ([]object.Object
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	found, _ := parallel.Map(addresses, concurrentReads, func(address Address) (object.Object, error) {
-		if o, known := settled[address.Ref]; known || !address.IsComplete() || !address.Resource.Readable() {
+		if o, known := settled[address.Ref]; known || !address.IsComplete() || !address.Resource.SupportsGet() {
 			return o, nil
 		}
 		o, err := s.Get(ctx, address.Resource, address.Namespace, address.Name)

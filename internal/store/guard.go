@@ -25,14 +25,14 @@ func (s *Store) checkPlan(ctx context.Context, m mutation.Mutation, e *journal.E
 		return nil
 	}
 	err := s.Guard.Admit(e)
-	refusal, isRefusal := errors.AsType[*plan.Refusal](err)
-	if !isRefusal || m.Removes() || m.Record || !m.Resource.Readable() {
+	refusal, isRefusal := errors.AsType[*plan.RefusalError](err)
+	if !isRefusal || m.IsDeletion() || m.IsBookkeeping || !m.Resource.SupportsGet() {
 		return err
 	}
 	answer, err := s.top.DryRun(ctx, m)
 	switch {
 	case err == nil:
-		return s.Guard.AdmitByAnswer(e, answer, refusal)
+		return s.Guard.AdmitAfterDryRun(e, answer, refusal)
 	case prefersServerError(refusal, m, err):
 		return err
 	}
@@ -42,7 +42,7 @@ func (s *Store) checkPlan(ctx context.Context, m mutation.Mutation, e *journal.E
 // prefersServerError reports whether the caller gets the server's rejection of a write instead of the guard's refusal.
 // That is right when the caller can react to the rejection, by reading again or by recreating the object, and when the
 // playbook may expect the write to fail.
-func prefersServerError(refusal *plan.Refusal, m mutation.Mutation, rejection error) bool {
+func prefersServerError(refusal *plan.RefusalError, m mutation.Mutation, rejection error) bool {
 	hasAnotherWay := apierrors.IsInvalid(rejection) || apierrors.IsUnsupportedMediaType(rejection) || IsWriteConflict(rejection)
 	// Another fork may have created the object since it was read. That does not apply to generateName, which is never
 	// read first.
@@ -64,11 +64,13 @@ func (s *Store) completeInGuard(e journal.Entry) error {
 
 // PlanAllows reports whether the approved plan has this action for the object. Without a plan, it is always true.
 func (s *Store) PlanAllows(ref object.Ref, action mutation.Action) bool {
-	return s.Guard == nil || s.Guard.Permits(ref, action)
+	return s.Guard == nil || s.Guard.HasPlannedAction(ref, action)
 }
 
 // CreatedByRun reports whether this run created the object. It is only known when the run applies a plan.
-func (s *Store) CreatedByRun(ref object.Ref) bool { return s.Guard != nil && s.Guard.Created(ref) }
+func (s *Store) CreatedByRun(ref object.Ref) bool {
+	return s.Guard != nil && s.Guard.WasCreatedByRun(ref)
+}
 
 // CheckAgainstPlan checks some work against the approved plan by previewing it first. It is for work that must not be refused
 // halfway, such as a Helm upgrade. It returns an error if the guard refused a write, or if an outage cut the preview
@@ -78,14 +80,14 @@ func (s *Store) CheckAgainstPlan(work func(*Store) error) error {
 		return nil
 	}
 	dry := s.Preflight()
-	dry.Options = Options{Guard: s.Guard.Rehearsal(), Journal: &journal.Log{}, Cluster: s.Cluster}
+	dry.Options = Options{Guard: s.Guard.TrialCopy(), Journal: &journal.Log{}, Cluster: s.Cluster}
 	dry.server, dry.isPlanCheck = s.server, true
 	outages := s.client.ExhaustedRetries()
 	failure := work(dry)
 	var refusal error
 	for _, e := range dry.Journal.Entries() {
 		if e.Outcome == journal.Refused {
-			refusal = cmp.Or(failure, fmt.Errorf("%s: %w", e.Ref, &plan.Refusal{Reason: e.Reason}))
+			refusal = cmp.Or(failure, fmt.Errorf("%s: %w", e.Ref, &plan.RefusalError{Reason: e.Reason}))
 			_ = s.recordRefusal(e) // If the journal cannot be written, it records that error itself.
 		}
 	}
@@ -109,7 +111,7 @@ func (a deletionWaiter) Get(ctx context.Context, resource object.Resource, query
 	for start := time.Now(); ; {
 		live, err := a.Cluster.Get(ctx, resource, query)
 		switch {
-		case err != nil || live == nil || !a.guard.AwaitsEnd(live):
+		case err != nil || live == nil || !a.guard.MustWaitForDeletion(live):
 			return live, err
 		case time.Since(start) > patience:
 			return nil, fmt.Errorf("this run has deleted it to create it again, but it is still there after %v; its finalizers are %v",

@@ -20,23 +20,23 @@ func TestWhenTheServersRejectionStandsInsteadOfARefusal(t *testing.T) {
 	taken := cluster.AlreadyExists(object.Resource{}, "c")
 	forbidden := apierrors.NewForbidden(schema.GroupResource{}, "c", errors.New("no"))
 	for name, c := range map[string]struct {
-		cause     plan.Cause
+		cause     plan.RefusalCause
 		write     mutation.Mutation
 		rejection error
 		want      bool
 	}{
-		"an immutable field, before a planned recreation": {plan.OtherAction, update, invalid, true},
+		"an immutable field, before a planned recreation": {plan.DifferentAction, update, invalid, true},
 		"a conflict, after which the writer reads again": {
-			plan.Moved, update, cluster.Conflict(object.Resource{}, "c", errors.New("moved")), true,
+			plan.LiveObjectChanged, update, cluster.Conflict(object.Resource{}, "c", errors.New("moved")), true,
 		},
-		"a creation that another fork has made": {plan.Used, creation, taken, true},
+		"a creation that another fork has made": {plan.AlreadyMade, creation, taken, true},
 		"one more of a generated name": {
-			plan.Used, mutation.Mutation{Target: YAML(t, "metadata: {generateName: a}")}, taken, false,
+			plan.AlreadyMade, mutation.Mutation{Target: YAML(t, "metadata: {generateName: a}")}, taken, false,
 		},
 		"a write that failed in the preview too":     {plan.Unplanned, creation, forbidden, true},
-		"another value than planned, and no right":   {plan.OtherValue, update, forbidden, false},
+		"another value than planned, and no right":   {plan.DifferentValue, update, forbidden, false},
 		"a fault that keeps the server from judging": {plan.Unplanned, update, apierrors.NewInternalError(errors.New("etcd")), false},
 	} {
-		Equal(t, name, prefersServerError(&plan.Refusal{Cause: c.cause}, c.write, c.rejection), c.want)
+		Equal(t, name, prefersServerError(&plan.RefusalError{Cause: c.cause}, c.write, c.rejection), c.want)
 	}
 }

@@ -45,9 +45,9 @@ func (l live) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome
 		return mutation.Outcome{}, err
 	}
 	if aggregated {
-		outcome := mutation.Outcome{Answer: m.Live, Predicted: "its API is aggregated, and that server might carry out a dry run"}
-		if !m.Removes() {
-			outcome.Answer, err = predict.Outcome(m.Live, m)
+		outcome := mutation.Outcome{Response: m.Live, PredictionReason: "its API is aggregated, and that server might carry out a dry run"}
+		if !m.IsDeletion() {
+			outcome.Response, err = predict.ObjectAfter(m.Live, m)
 		}
 		return outcome, err
 	}
@@ -55,7 +55,7 @@ func (l live) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome
 		return l.predictor.DryRun(ctx, m)
 	}
 	answer, err := l.Send(ctx, m, true)
-	return mutation.Outcome{Answer: answer}, err
+	return mutation.Outcome{Response: answer}, err
 }
 
 // Write sends a write to the cluster. If no response arrives, it reads the object back to see whether the write was
@@ -65,30 +65,30 @@ func (l live) Write(ctx context.Context, m mutation.Mutation) (outcome mutation.
 		defer l.InvalidateDiscovery()
 	}
 	unanswered, timedOut := false, false
-	fate := mutation.Missed
+	fate := mutation.HadNoEffect
 	err = l.RetryWithBackoff(ctx, func() (bool, error) {
 		answer, err := l.Send(ctx, m, false)
 		if unanswered = unanswered || cluster.IsUncertain(err); err == nil || !unanswered {
-			outcome.Answer = answer
+			outcome.Response = answer
 			return isQuotaConflict(m, err), err
 		}
 		timedOut = timedOut || cluster.IsTimeout(err)
 		// A slow first attempt may have been applied after all, in which case this error is only about the repeated
 		// request.
 		var now object.Object
-		if now, fate = l.readBack(ctx, m); fate == mutation.Landed || m.Removes() && apierrors.IsNotFound(err) {
-			outcome = mutation.Outcome{Answer: now, Recovered: true}
+		if now, fate = l.readBack(ctx, m); fate == mutation.TookEffect || m.IsDeletion() && apierrors.IsNotFound(err) {
+			outcome = mutation.Outcome{Response: now, Recovered: true}
 			return false, nil
 		}
 		return cluster.IsUncertain(err), err
 	})
 	// The server keeps working on a request after the client has timed out, so the write may be applied after the
 	// object was read back.
-	if err != nil && (fate == mutation.Unknown || timedOut && cluster.IsUncertain(err)) {
-		err = &mutation.DoubtError{Err: err}
+	if err != nil && (fate == mutation.Undetermined || timedOut && cluster.IsUncertain(err)) {
+		err = &mutation.UnknownOutcomeError{Err: err}
 	}
 	if err == nil && m.Ref.GroupKind() == object.CRD && m.Action == mutation.Update {
-		l.awaitSchema(ctx, m.Live, outcome.Answer)
+		l.awaitSchema(ctx, m.Live, outcome.Response)
 	}
 	return outcome, err
 }
@@ -103,9 +103,9 @@ func isQuotaConflict(m mutation.Mutation, refusal error) bool {
 
 // readBack reads an object back to find out whether a write without a response was applied. After an interrupt it still
 // tries for two seconds, so that the report of what was written is true.
-func (l live) readBack(ctx context.Context, m mutation.Mutation) (object.Object, mutation.Fate) {
-	if m.Ref.Name == "" || !m.Resource.Readable() {
-		return nil, mutation.Unknown
+func (l live) readBack(ctx context.Context, m mutation.Mutation) (object.Object, mutation.LostWriteResult) {
+	if m.Ref.Name == "" || !m.Resource.SupportsGet() {
+		return nil, mutation.Undetermined
 	}
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
@@ -114,7 +114,7 @@ func (l live) readBack(ctx context.Context, m mutation.Mutation) (object.Object,
 	}
 	now, err := l.Get(ctx, m.Resource, cluster.Query{Namespace: m.Ref.Namespace, Name: m.Ref.Name})
 	if err != nil {
-		return nil, mutation.Unknown
+		return nil, mutation.Undetermined
 	}
-	return now, m.Fate(now)
+	return now, m.CheckLostWrite(now)
 }

@@ -100,9 +100,9 @@ func (f fixture) summary(s *store.Store, task step) (words string, after []objec
 
 // playbookMemory returns a Memory that several tasks share, as those of a playbook do.
 func (f fixture) playbookMemory() *preview.Memory {
-	folder, release, err := runfolder.Own()
+	folder, release, err := runfolder.Create()
 	Must(f.t, err)
-	state, err := folder.Take(f.t.Context(), "preview")
+	state, err := folder.ReadAndLock(f.t.Context(), "preview")
 	Must(f.t, err)
 	f.t.Cleanup(func() {
 		state.Discard()

@@ -35,7 +35,7 @@ func TestAPredictionRefusesWhatTheServerPlainlyWould(t *testing.T) {
 		"a missing namespace":      {create("missing", "a"), metav1.StatusReasonNotFound},
 		"a name that is taken":     {create(f.ns, "a"), metav1.StatusReasonAlreadyExists},
 		"an invalid name":          {create(f.ns, "A_"), metav1.StatusReasonInvalid},
-		"a stale update":           {mutation.NewDifference(maps, live, live, "1", none), metav1.StatusReasonConflict},
+		"a stale update":           {mutation.NewPatchFromDiff(maps, live, live, "1", none), metav1.StatusReasonConflict},
 		"a JSON patch's test":      {mutation.NewPatch(maps, live, types.JSONPatchType, failingTest, none), metav1.StatusReasonInvalid},
 		"a stale deletion":         {deletion(metav1.Preconditions{ResourceVersion: new("1")}), metav1.StatusReasonConflict},
 		"another object's removal": {deletion(metav1.Preconditions{UID: new(types.UID("a"))}), metav1.StatusReasonConflict},
@@ -75,7 +75,7 @@ func TestPatchesAndSubresourcesArePredictedAsTheServerAnswers(t *testing.T) {
 		for i, readOnly := range []bool{true, false} {
 			outcome, err := f.Client.Open(store.Options{ReadOnly: readOnly}).DryRun(t.Context(), write)
 			Must(t, err)
-			outcomes[i] = []any{outcome.Answer.Normalised(), outcome.Answer.Get("status", "collisionCount")}
+			outcomes[i] = []any{outcome.Response.Normalised(), outcome.Response.Get("status", "collisionCount")}
 		}
 		Equal(t, name, outcomes[0], outcomes[1])
 	}

@@ -206,7 +206,7 @@ func TestWhatIsMissingIsOnlyAWarningUnlessItIsAPreflight(t *testing.T) {
 			Must(t, err)
 			report, err := f.run(s.Open(store.Options{Mode: store.Preview}), patch(c.manifest))
 			Must(t, err)
-			Equal(t, "it is marked as predicted", report.Changes()[0].Predicted != "", true)
+			Equal(t, "it is marked as predicted", report.Changes()[0].PredictionReason != "", true)
 			Contains(t, warnings, c.warning)
 			_, err = f.run(s.Preflight(), patch(c.manifest))
 			Equal(t, "the preflight fails", err != nil, true)
@@ -282,7 +282,7 @@ func TestAUserWhoMayOnlyRead(t *testing.T) {
 		Must(t, err)
 		Equal(t, "a Secret that cannot be read may change", report.MayChange(), true)
 	}
-	Contains(t, journal.UncomparedIn(log.Entries()), "Secret")
+	Contains(t, journal.UncomparedObjects(log.Entries()), "Secret")
 
 	_, err = f.run(reader, patch("{kind: Secret, metadata: {name: s}}"))
 	Contains(t, err, "forbidden")

@@ -28,7 +28,7 @@ func (e *ReadError) Unwrap() error { return e.Err }
 // Get returns an object, or nil if it does not exist.
 func (s *Store) Get(ctx context.Context, resource object.Resource, namespace, name string) (object.Object, error) {
 	found, err := s.top.Get(ctx, resource, cluster.Query{Namespace: namespace, Name: name})
-	s.Secrets.Learn(found)
+	s.Secrets.AddFromObjects(found)
 	return found, err
 }
 
@@ -47,7 +47,7 @@ func (s *Store) GetExisting(ctx context.Context, resource object.Resource, names
 // Find returns the objects that match a query. If the query has a name, that is the one object, or none.
 func (s *Store) Find(ctx context.Context, resource object.Resource, query cluster.Query) ([]object.Object, error) {
 	found, err := Collect(ctx, s, resource, query, func(o object.Object) object.Object { return o })
-	s.Secrets.Learn(found...)
+	s.Secrets.AddFromObjects(found...)
 	return found, err
 }
 
@@ -59,7 +59,7 @@ func Collect[T any](
 ) ([]T, error) {
 	if plain := convert; s.MasksAllSecrets {
 		convert = func(o object.Object) T {
-			s.Secrets.Learn(o)
+			s.Secrets.AddFromObjects(o)
 			return plain(o)
 		}
 	}
@@ -79,7 +79,7 @@ func Collect[T any](
 // Secrets needs the objects.
 func (s *Store) ListJSON(ctx context.Context, resource object.Resource, query cluster.Query) ([]json.RawMessage, error) {
 	if s.MasksAllSecrets && resource.GroupKind() == object.Secret || !s.IsLive() || s.top.IsSimulated(resource.Ref(query.Namespace, "")) {
-		return Collect(ctx, s, resource, query, func(o object.Object) json.RawMessage { return object.Canonical(o) })
+		return Collect(ctx, s, resource, query, func(o object.Object) json.RawMessage { return object.CanonicalJSON(o) })
 	}
 	same := func(item json.RawMessage) json.RawMessage { return item }
 	return cluster.ReadPages(func(cursor cluster.Cursor) (cluster.Page[json.RawMessage], error) {

@@ -41,7 +41,7 @@ func (c *Connection) customResourceDefinition(ctx context.Context, resource obje
 	}
 	custom, err := schema.FromOpenAPI(document, resource)
 	version := object.Object{"name": path.Base(resource.APIVersion), "served": true}
-	if node := custom.Node(); node != nil {
+	if node := custom.RawSchema(); node != nil {
 		// In OpenAPI, metadata is a $ref to another part of the document.
 		node.Set(map[string]any{"type": "object"}, "properties", "metadata")
 		version.Set(map[string]any(node), "schema", "openAPIV3Schema")

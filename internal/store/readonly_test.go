@@ -35,6 +35,6 @@ func TestWhatARefusalForRightsLeadsTo(t *testing.T) {
 		refusal := apierrors.NewForbidden(kschema.GroupResource{}, "a", errors.New(c.refusal))
 		hints, goesOn := strings.Contains(s.withReadOnlyHint(refusal).Error(), "--read-only"),
 			s.SkipIfSecretsForbidden(object.Ref{}, refusal)
-		Equal(t, name, []bool{hints, goesOn, len(journal.UncomparedIn(s.Journal.Entries())) == 1}, []bool{c.hints, c.goesOn, c.goesOn})
+		Equal(t, name, []bool{hints, goesOn, len(journal.UncomparedObjects(s.Journal.Entries())) == 1}, []bool{c.hints, c.goesOn, c.goesOn})
 	}
 }

@@ -20,7 +20,7 @@ func IsWriteConflict(err error) bool {
 // IsRejected reports whether validation or admission refused a write. Such a refusal can depend on other objects, so the
 // write may succeed once they exist.
 func IsRejected(err error) bool {
-	if err == nil || mutation.InDoubt(err) {
+	if err == nil || mutation.IsUnknownOutcome(err) {
 		return false
 	}
 	return servertext.IsDeniedByAdmission(err) || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)

@@ -18,8 +18,8 @@ func TestIsWriteConflict(t *testing.T) {
 	resource := object.MustBuiltin("ConfigMap")
 	ownership := apierrors.NewApplyConflict([]metav1.StatusCause{{Type: metav1.CauseTypeFieldManagerConflict}}, "")
 	for err, want := range map[error]bool{
-		cluster.Conflict(resource, "c", errors.New("moved")):            true,
-		&mutation.DoubtError{Err: cluster.AlreadyExists(resource, "c")}: true,
+		cluster.Conflict(resource, "c", errors.New("moved")):                     true,
+		&mutation.UnknownOutcomeError{Err: cluster.AlreadyExists(resource, "c")}: true,
 		ownership:                       false,
 		cluster.NotFound(resource, "c"): false,
 	} {
@@ -35,9 +35,9 @@ func TestRejected(t *testing.T) {
 		apierrors.NewInternalError(errors.New(`admission webhook "hosts" denied the request`)): true,
 		apierrors.NewInternalError(errors.New("etcd is away")):                                 false,
 		apierrors.NewTooManyRequests("later", 1):                                               false,
-		&mutation.DoubtError{Err: quota}:                                                       false,
+		&mutation.UnknownOutcomeError{Err: quota}:                                              false,
 		cluster.AlreadyExists(resource, "s"):                                                   false,
-		&plan.Refusal{}:                                                                        false,
+		&plan.RefusalError{}:                                                                   false,
 	} {
 		Equal(t, err.Error(), IsRejected(err), want)
 	}

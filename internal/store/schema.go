@@ -17,14 +17,14 @@ import (
 // schemas caches the results of Store.Schema by API version and kind.
 type schemas struct {
 	sync.Mutex
-	read map[object.Ref]schema.Custom
+	read map[object.Ref]schema.CRDSchema
 }
 
 // Schema returns a custom resource's schema from its CRD or, if the user may not read CRDs, from the server's OpenAPI
 // document. The CRD is preferred because the OpenAPI document is large and is updated later.
-func (s *Store) Schema(ctx context.Context, resource object.Resource) (schema.Custom, error) {
+func (s *Store) Schema(ctx context.Context, resource object.Resource) (schema.CRDSchema, error) {
 	if resource.GroupKind() == object.CRD || !strings.Contains(resource.Group(), ".") {
-		return schema.Custom{}, nil
+		return schema.CRDSchema{}, nil
 	}
 	s.schemas.Lock()
 	defer s.schemas.Unlock()
@@ -37,7 +37,7 @@ func (s *Store) Schema(ctx context.Context, resource object.Resource) (schema.Cu
 		return custom, err
 	}
 	if s.schemas.read == nil {
-		s.schemas.read = map[object.Ref]schema.Custom{}
+		s.schemas.read = map[object.Ref]schema.CRDSchema{}
 	}
 	s.schemas.read[key] = custom
 	return custom, nil
@@ -49,7 +49,7 @@ func (s *schemas) forget() {
 	s.read = nil
 }
 
-func (s *Store) readSchema(ctx context.Context, resource object.Resource) (schema.Custom, error) {
+func (s *Store) readSchema(ctx context.Context, resource object.Resource) (schema.CRDSchema, error) {
 	crd, err := s.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), "", resource.CRDName())
 	if !apierrors.IsForbidden(err) {
 		return schema.FromCRD(crd, resource.APIVersion), err
@@ -59,10 +59,10 @@ func (s *Store) readSchema(ctx context.Context, resource object.Resource) (schem
 
 // publishedSchema returns a kind's schema from the server's OpenAPI document, or an empty schema if the document is missing
 // or forbidden.
-func publishedSchema(ctx context.Context, client *cluster.Client, resource object.Resource) (schema.Custom, error) {
+func publishedSchema(ctx context.Context, client *cluster.Client, resource object.Resource) (schema.CRDSchema, error) {
 	document, err := openAPI(ctx, client, resource)
 	if document == nil {
-		return schema.Custom{}, err
+		return schema.CRDSchema{}, err
 	}
 	return schema.FromOpenAPI(document, resource)
 }
@@ -87,14 +87,14 @@ func (l live) awaitSchema(ctx context.Context, before, after object.Object) {
 	defer cancel()
 	l.pollingSchema.Lock()
 	defer l.pollingSchema.Unlock()
-	for _, resource := range object.ServedBy(after) {
+	for _, resource := range object.ResourcesServedBy(after) {
 		old, current := schema.FromCRD(before, resource.APIVersion), schema.FromCRD(after, resource.APIVersion)
 		if old.Equal(current) {
 			continue
 		}
 		lags := func() bool {
 			now, err := publishedSchema(ctx, l.Client, resource)
-			return err == nil && now.Lags(old, current)
+			return err == nil && now.IsOlderSchema(old, current)
 		}
 		for lags() {
 			if !cluster.Sleep(ctx, pause) {

@@ -66,7 +66,7 @@ type Options struct {
 	// Guard refuses writes that are not in the approved plan. Names supplies the names that the plan chose for objects
 	// with generateName.
 	Guard *plan.Guard
-	Names *plan.Names
+	Names *plan.GeneratedNames
 
 	// MasksAllSecrets registers Secrets for masking even when they are read as a result that the user asked for, as with
 	// k8s_info.

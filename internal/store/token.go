@@ -17,5 +17,5 @@ var tokenRequests = object.Resource{
 }
 
 func isTokenRequest(ref object.Ref) bool {
-	return ref.Kind == tokenRequests.Kind && tokenRequests.Serves(cmp.Or(ref.APIVersion, "v1"))
+	return ref.Kind == tokenRequests.Kind && tokenRequests.MatchesAPIVersion(cmp.Or(ref.APIVersion, "v1"))
 }

@@ -15,15 +15,15 @@ import (
 
 // Write carries out a Mutation and returns its journal entry. In order, it finds what else the write deletes, checks
 // the write against the approved plan, appends the entry, sends the write, and completes the entry. It retries
-// transient faults. If it cannot find out whether the write was applied, the error is a [*mutation.DoubtError]. If the
-// plan does not allow the write, the error is a [*plan.Refusal].
+// transient faults. If it cannot find out whether the write was applied, the error is a [*mutation.UnknownOutcomeError]. If the
+// plan does not allow the write, the error is a [*plan.RefusalError].
 func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry, err error) {
 	s.collectSecrets(m)
-	e = journal.Begin(m)
+	e = journal.NewEntry(m)
 	e.Cluster, e.Server = s.Cluster, s.server
 	if s.preview != nil && s.preview.IsSimulated(m.Ref) {
-		e.Simulated = true
-		if !e.Record {
+		e.BeforeIsSimulated = true
+		if !e.IsBookkeeping {
 			e.Stored = s.preview.Stored(m.Ref)
 		}
 	}
@@ -31,14 +31,14 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 		var retract func()
 		e.Cascade, retract = s.cascades.Find(ctx, m)
 		defer func() {
-			if !e.Happened() {
+			if !e.MayHaveHappened() {
 				retract()
 			}
 		}()
 	}
 	if err = s.checkPlan(ctx, m, &e); err != nil {
 		e.Outcome = journal.Rejected
-		if refusal, isRefusal := errors.AsType[*plan.Refusal](err); isRefusal {
+		if refusal, isRefusal := errors.AsType[*plan.RefusalError](err); isRefusal {
 			e.Outcome = journal.Refused
 			e.Reason = refusal.Reason
 			_ = s.recordRefusal(e) // If the journal cannot be written, it records that error itself.
@@ -51,8 +51,8 @@ func (s *Store) Write(ctx context.Context, m mutation.Mutation) (e journal.Entry
 		return e, errors.Join(err, s.completeInGuard(e))
 	}
 	outcome, err := s.send(ctx, m)
-	if e.Complete(m, outcome, err); s.ReadOnly && e.Happened() && e.Changes() {
-		e.Predicted = cmp.Or(e.Predicted, readonly.PredictionReason)
+	if e.Complete(m, outcome, err); s.ReadOnly && e.MayHaveHappened() && e.ChangesObject() {
+		e.PredictionReason = cmp.Or(e.PredictionReason, readonly.PredictionReason)
 	}
 	s.Unknown.Annotate(&e)
 	s.Journal.Complete(e)
@@ -68,9 +68,9 @@ func (s *Store) send(ctx context.Context, m mutation.Mutation) (mutation.Outcome
 	case object.CRD:
 		s.schemas.forget()
 	case object.TokenRequest:
-		s.Secrets.Add(outcome.Answer.String("status", "token"))
+		s.Secrets.Add(outcome.Response.String("status", "token"))
 	}
-	if !m.Removes() && !m.Record {
+	if !m.IsDeletion() && !m.IsBookkeeping {
 		s.cascades.ClearCache()
 	}
 	return outcome, s.withReadOnlyHint(err)
@@ -85,17 +85,17 @@ func (s *Store) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outco
 
 func (s *Store) collectSecrets(m mutation.Mutation) {
 	body, _ := m.Body.(object.Object)
-	s.Secrets.Learn(m.Live, m.Target, body)
+	s.Secrets.AddFromObjects(m.Live, m.Target, body)
 }
 
 // RecordSummary adds a journal entry that describes a change made through writes that the report does not show. For
 // example, a Helm upgrade is shown as one change to the release instead of as writes to its Secrets.
 func (s *Store) RecordSummary(change mutation.Change) error {
 	return s.Journal.Append(&journal.Entry{
-		Summary: true, Cluster: s.Cluster, Server: s.server,
-		Ref: change.Ref, Action: change.Action, Removes: change.After == nil, Before: change.Before,
-		Display: mutation.Display{Position: math.MaxInt32, Notes: change.Notes},
-		Result:  journal.Result{Outcome: journal.Written, After: change.After},
+		IsReleaseSummary: true, Cluster: s.Cluster, Server: s.server,
+		Ref: change.Ref, Action: change.Action, IsDeletion: change.After == nil, Before: change.Before,
+		ReportDetails: mutation.ReportDetails{Position: math.MaxInt32, Notes: change.Notes},
+		Result:        journal.Result{Outcome: journal.Written, After: change.After},
 	})
 }
 

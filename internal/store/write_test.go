@@ -67,7 +67,7 @@ func TestTheJournalNamesWhatElseAWriteDeletes(t *testing.T) {
 			f.mustRun(f.Client.Open(store.Options{Mode: store.Preview, Journal: log, FindsCascades: true}), c.tasks...)
 			var names []string
 			for _, entry := range log.Entries() {
-				for _, lost := range entry.Cascade.Lasting() {
+				for _, lost := range entry.Cascade.NonEphemeral() {
 					names = append(names, lost.Name)
 				}
 			}
@@ -80,7 +80,7 @@ func TestTheJournalNamesTheKindsThatCouldNotBeSearched(t *testing.T) {
 	f, log := newFixture(t, configMap("a", "")), &journal.Log{}
 	user := f.as(`[{apiGroups: [""], resources: [configmaps], verbs: ["*"]}]`)
 	f.mustRun(user.Open(store.Options{Mode: store.Preview, Journal: log, FindsCascades: true}), remove(configMap("a", "")))
-	Contains(t, log.Entries()[0].Cascade.Unseen, `{"kind":"PersistentVolumeClaim","forbidden":true}`)
+	Contains(t, log.Entries()[0].Cascade.UnlistedKinds, `{"kind":"PersistentVolumeClaim","forbidden":true}`)
 }
 
 func TestAWriteUnderAPlan(t *testing.T) {
@@ -109,9 +109,9 @@ func TestAWriteUnderAPlan(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, previewed, state := newFixture(t, a("old")), &journal.Log{}, &plan.Memory{}
+			f, previewed, state := newFixture(t, a("old")), &journal.Log{}, &plan.MemoryState{}
 			f.mustRun(f.Client.Open(store.Options{Mode: store.Preview, Journal: previewed, FindsCascades: true}), c.planned...)
-			Must(t, plan.New(journal.OfCommand(previewed.Entries())).Load(state))
+			Must(t, plan.New(journal.FromEntries(previewed.Entries())).StoreIn(state))
 			if c.meanwhile != "" {
 				f.mustRun(f.Client, patch(c.meanwhile))
 			}
@@ -125,7 +125,7 @@ func TestAWriteUnderAPlan(t *testing.T) {
 			s := f.Client.Open(store.Options{Journal: &journal.Log{}, Guard: plan.NewGuard(state, journal.Cluster{}, plan.Caller{})})
 			Equal(t, "the check beforehand refuses it", s.CheckAgainstPlan(work) != nil, c.isRefused)
 			Equal(t, "the value after that check", f.Get(t, "ConfigMap", f.ns, "a").Get("data", "k"), "old")
-			_, isRefused := errors.AsType[*plan.Refusal](work(s))
+			_, isRefused := errors.AsType[*plan.RefusalError](work(s))
 			Equal(t, "refused", isRefused, c.isRefused)
 			Equal(t, "the value", f.Get(t, "ConfigMap", f.ns, "a").Get("data", "k"), c.want)
 		})
@@ -162,7 +162,7 @@ func TestAWriteThatCannotBeReadBackIsInDoubt(t *testing.T) {
 	}).Kubeconfig)
 	body := YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: %s}}", f.ns)
 	entry, err := s.Write(t.Context(), mutation.NewCreate(object.MustBuiltin("ConfigMap"), body, mutation.Options{}))
-	Equal(t, "in doubt", []any{mutation.InDoubt(err), entry.Outcome}, []any{true, journal.InDoubt})
+	Equal(t, "in doubt", []any{mutation.IsUnknownOutcome(err), entry.Outcome}, []any{true, journal.InDoubt})
 }
 
 func TestSecretsThatPassThroughAStoreAreRegisteredForMasking(t *testing.T) {
@@ -187,7 +187,7 @@ func TestSecretsThatPassThroughAStoreAreRegisteredForMasking(t *testing.T) {
 		connection, err := store.Connect(f.Client.Config(), &redactor.Secrets, func(string) {})
 		Must(t, err)
 		c.use(connection.Open(store.Options{Mode: store.Preview, MasksAllSecrets: c.masksAll}))
-		Equal(t, name, redactor.Message("correct-horse") != "correct-horse", c.want)
+		Equal(t, name, redactor.MaskMessage("correct-horse") != "correct-horse", c.want)
 	}
 }
 
@@ -202,7 +202,7 @@ func TestRolesAreListedOnceForARun(t *testing.T) {
 		"a forbidden list is repeated, for another task's user": {http.StatusForbidden, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, listed := newFixture(t), &plan.Memory{}
+			f, listed := newFixture(t), &plan.MemoryState{}
 			isList := func(request string) bool {
 				return regexp.MustCompile(`^GET \S*role(binding)?s(\?|$)`).MatchString(request)
 			}

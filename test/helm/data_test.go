@@ -47,7 +47,7 @@ func (l lab) gadget(version, metadata, spec string) string {
 func (l lab) expectPresent(kind, name, uid string) {
 	l.t.Helper()
 	live := l.Get(l.t, kind, l.ns, name)
-	if live == nil || live.Terminating() || uid != "" && live.UID() != uid {
+	if live == nil || live.IsTerminating() || uid != "" && live.UID() != uid {
 		l.t.Fatalf("%s %s has been deleted", kind, name)
 	}
 }

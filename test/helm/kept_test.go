@@ -40,7 +40,7 @@ func TestANamespaceStaysWithWhatItHolds(t *testing.T) {
 			}
 			_, real := l.expectChanges(l.chart(inner), c.options, "-ConfigMap words")
 			testenv.Contains(t, real["warnings"], "Namespace "+team, "because it holds Secret "+team+"/inner")
-			testenv.Equal(t, "terminating", l.Get(t, "Namespace", "", team).Terminating(), false)
+			testenv.Equal(t, "terminating", l.Get(t, "Namespace", "", team).IsTerminating(), false)
 		})
 	}
 }

@@ -65,7 +65,7 @@ func (l lab) objects(namespace string) map[string]object.Object {
 	testenv.Must(l.t, err)
 	objects := map[string]object.Object{}
 	for _, o := range list.Objects("items") {
-		if o.Terminating() {
+		if o.IsTerminating() {
 			continue
 		}
 		o = o.Normalised()
@@ -74,7 +74,7 @@ func (l lab) objects(namespace string) map[string]object.Object {
 			"metadata.annotations[meta.helm.sh/release-namespace]", "metadata.annotations[deployment.kubernetes.io/revision]"} {
 			parsed, err := object.ParsePath(path)
 			testenv.Must(l.t, err)
-			o.Prune(parsed...)
+			o.DeleteWithEmptyParents(parsed...)
 		}
 		objects[o.Kind()+" "+o.Name()] = o
 	}

@@ -50,7 +50,7 @@ func inventory(l *Lab, t *rapid.T, kinds ...string) map[string]object.Object {
 		objects, err := l.Client.Find(context.Background(), l.Resource(t, kind), cluster.Query{LabelSelector: "case=" + l.NS})
 		Must(t, err)
 		for _, o := range objects {
-			if !o.Terminating() {
+			if !o.IsTerminating() {
 				found[o.UID()] = o
 			}
 		}
@@ -123,8 +123,8 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 			for uid, o := range before {
 				holder := l.Get(r, "Namespace", "", cmp.Or(o.Namespace(), o.Name()))
 				wasDoomed := !slices.ContainsFunc(slices.Collect(maps.Values(before)),
-					func(n object.Object) bool { return n.Holds(o.Ref()) }) && o.Namespace() != l.NS && o.Namespace() != ""
-				if wasDoomed || after[uid] != nil && !holder.Terminating() {
+					func(n object.Object) bool { return n.IsNamespaceOrCRDOf(o.Ref()) }) && o.Namespace() != l.NS && o.Namespace() != ""
+				if wasDoomed || after[uid] != nil && !holder.IsTerminating() {
 					continue
 				}
 				deletions++
@@ -132,7 +132,8 @@ func TestNothingIsDeletedThatThePreviewDidNotName(t *testing.T) {
 					destroys := c.Action == mutation.Delete || c.Action == mutation.Recreate
 					// An object that was never in the set counts as named if the preview names the deletion of its
 					// namespace.
-					return destroys && (c.Before.UID() == uid || c.Before.Holds(o.Ref()) && o.Label(object.PartOfSet) == "")
+					return destroys &&
+						(c.Before.UID() == uid || c.Before.IsNamespaceOrCRDOf(o.Ref()) && o.Label(object.ApplySetPartOfLabel) == "")
 				})
 				if !named {
 					r.Fatalf("%s was deleted, and the preview named only %s", o.Ref(), JSON(preview.Changes()))

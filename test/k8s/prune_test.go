@@ -90,9 +90,9 @@ func TestPruningKeepsProtectedObjects(t *testing.T) {
 		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
 	l.Run(PruneSet("s", "moved used-5ff2b2kdkd unused-5ff2b2kdkd", service, claim, GadgetCRD(FreeFormSchema),
 		"{kind: Namespace, metadata: {name: NS-2}}", "{kind: Namespace, metadata: {name: NS}}"))
-	id := l.Live("Service", "web").Label(object.PartOfSet)
-	Eventually(t, "a child with the label", func() bool { return l.Live("Endpoints", "web").Label(object.PartOfSet) == id })
-	l.Run("kind: Secret, name: copy, definition: {metadata: {labels: {%s: %s}}}", object.PartOfSet, id)
+	id := l.Live("Service", "web").Label(object.ApplySetPartOfLabel)
+	Eventually(t, "a child with the label", func() bool { return l.Live("Endpoints", "web").Label(object.ApplySetPartOfLabel) == id })
+	l.Run("kind: Secret, name: copy, definition: {metadata: {labels: {%s: %s}}}", object.ApplySetPartOfLabel, id)
 	l.Run("take_over_set: true, " + PruneSet("other", "moved"))
 	l.Run(`kind: Pod, name: p, ` +
 		`definition: {spec: {containers: [{name: a, image: "lab.test/a:1", envFrom: [{secretRef: {name: used-5ff2b2kdkd}}]}]}}`)
@@ -117,8 +117,8 @@ func TestPruningKeepsAChildThatTookAMembersName(t *testing.T) {
 	l.Run("state: absent, kind: Endpoints, name: web")
 	id := l.Live("ConfigMap", "s").Label("applyset.kubernetes.io/id")
 	l.Run("kind: Service, name: web, definition: {metadata: {labels: {%s: %s}}, spec: {selector: {app: web}, ports: [{port: 80}]}}",
-		object.PartOfSet, id)
-	Eventually(t, "a child with the label", func() bool { return l.Live("Endpoints", "web").Label(object.PartOfSet) == id })
+		object.ApplySetPartOfLabel, id)
+	Eventually(t, "a child with the label", func() bool { return l.Live("Endpoints", "web").Label(object.ApplySetPartOfLabel) == id })
 	r := l.Run(PruneSet("s", "a"))
 	Equal(t, "pruned", r["pruned"], []any{})
 	Contains(t, r["warnings"], "only inherited")

@@ -19,7 +19,7 @@ func TestRecreateDeletesNoData(t *testing.T) {
   template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: c, image: "lab.test/c:1"}]}},
   volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`
 	ownedBy := func(owner object.Object) func() bool {
-		return func() bool { return l.Live("PersistentVolumeClaim", "data-db-0").OwnedBy(owner.UID()) }
+		return func() bool { return l.Live("PersistentVolumeClaim", "data-db-0").IsOwnedBy(owner.UID()) }
 	}
 	l.Run(database, "one", "db")
 	Eventually(t, "the claim's owner", ownedBy(l.Live("StatefulSet", "db")))
@@ -29,7 +29,7 @@ func TestRecreateDeletesNoData(t *testing.T) {
 	l.ExpectChange(database, "two", "db")
 	Eventually(t, "the claim's new owner", ownedBy(l.Live("StatefulSet", "db")))
 	now := l.Live("PersistentVolumeClaim", "data-db-0")
-	Equal(t, "the claim", []any{now.UID(), now.Terminating()}, []any{claim.UID(), false})
+	Equal(t, "the claim", []any{now.UID(), now.IsTerminating()}, []any{claim.UID(), false})
 
 	l.Run("kind: ConfigMap, name: owner, definition: {immutable: true, data: {k: one}}")
 	l.Run("kind: Secret, name: dependant, "+

@@ -23,7 +23,7 @@ func job(name, script string) string {
 func (l lab) livePods(t *testing.T) (names []string) {
 	for _, pod := range l.engine.Run(t, "k8s_info",
 		`{kind: Pod, namespace: %s, field_selectors: [status.phase=Running]}`, l.ns).Objects("resources") {
-		if !pod.Terminating() {
+		if !pod.IsTerminating() {
 			names = append(names, pod.Name())
 		}
 	}

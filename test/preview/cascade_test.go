@@ -80,13 +80,13 @@ func TestAHookThatHoldsDataIsDestroyed(t *testing.T) {
 	release := s.chart(claim("rows, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'} "))
 	s.write(release("values: {round: 1}"))
 	s.run()
-	before := s.Get(t, object.Claim, s.ns, "rows").UID()
+	before := s.Get(t, object.PersistentVolumeClaim, s.ns, "rows").UID()
 	s.write(release("values: {round: 2}"))
 	report := s.diffJSON(1)
 	Equal(t, "summary", report["summary"], map[string]int{"create": 0, "update": 0, "recreate": 1, "delete": 0})
 	Equal(t, "destroyed", report.String("verdict", "destroyed", "0", "name"), "rows")
 	s.hawser(0, "apply --plan site.plan")
-	Equal(t, "the claim is the same", s.Get(t, object.Claim, s.ns, "rows").UID() == before, false)
+	Equal(t, "the claim is the same", s.Get(t, object.PersistentVolumeClaim, s.ns, "rows").UID() == before, false)
 }
 
 func TestANoLogDeletionIsCountedAndNamed(t *testing.T) {
@@ -179,7 +179,10 @@ func TestAnUpdateThatLeadsToADeletionNamesIt(t *testing.T) {
 - k8s: {kind: PersistentVolumeClaim, namespace: '{{ ns }}', name: restored, definition: {metadata: {
     ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: exported, uid: 00000000-0000-0000-0000-000000000000}]}}}`)
 	Equal(t, "destroyed", namedAsDestroyed(s.diffJSON(1)),
-		[]string{object.Claim + " " + s.ns + "/rows", object.Claim + " " + s.ns + "/restored", "ConfigMap " + s.ns + "/stuck"})
+		[]string{
+			object.PersistentVolumeClaim + " " + s.ns + "/rows",
+			object.PersistentVolumeClaim + " " + s.ns + "/restored", "ConfigMap " + s.ns + "/stuck",
+		})
 	s.hawser(0, "apply --plan site.plan")
 	s.awaitClaims(0)
 }
@@ -201,6 +204,6 @@ func TestTheClaimsOfReplicasThatTheRunAddsAreNamed(t *testing.T) {
 	s.awaitClaims(1)
 	const scale = "\n- k8s_scale: {api_version: apps/v1, kind: StatefulSet, namespace: '{{ ns }}', name: db, wait: false, replicas: "
 	s.write(scale + "2}" + kubectl("wait --for=create pvc/data-db-1") + scale + "1}")
-	Equal(t, "destroyed", namedAsDestroyed(s.diffJSON(1)), []string{object.Claim + " " + s.ns + "/data-db-1"})
+	Equal(t, "destroyed", namedAsDestroyed(s.diffJSON(1)), []string{object.PersistentVolumeClaim + " " + s.ns + "/data-db-1"})
 	s.hawser(0, "apply --plan site.plan")
 }

@@ -70,7 +70,7 @@ func TestReadsFindWhatKubernetesMakesOfNewObjects(t *testing.T) {
 		"create Deployment web", "create StatefulSet db", "create Job migrate", "create Service front", "create PersistentVolumeClaim own",
 	})
 	Equal(t, "the assumed objects", s.assumedKinds(), append(
-		strings.Fields(strings.Repeat(object.Claim+" ", 3)), "Pod", "Pod", "Pod", "Pod", "Service"))
+		strings.Fields(strings.Repeat(object.PersistentVolumeClaim+" ", 3)), "Pod", "Pod", "Pod", "Pod", "Service"))
 }
 
 func TestEachPreviewMakesUpOtherNamesAndAddresses(t *testing.T) {
@@ -120,7 +120,7 @@ func TestAPlanHoldsForWritesToAssumedPodsAndClaims(t *testing.T) {
 - k8s: {kind: Pod, namespace: '{{ ns }}', name: '{{ found.resources[0].metadata.name }}',
     definition: {metadata: {labels: {seen: 'yes'} } } }
 - k8s: {kind: Pod, namespace: '{{ ns }}', label_selectors: [seen=yes], state: absent}
-- command: kubectl -n {{ ns }} delete pod db-0` + deletion("StatefulSet", "db") + deletion(object.Claim, "data-db-0"))
+- command: kubectl -n {{ ns }} delete pod db-0` + deletion("StatefulSet", "db") + deletion(object.PersistentVolumeClaim, "data-db-0"))
 	s.hawser(1, "diff --out site.plan")
 	Equal(t, "previewed changes", len(s.changes()), 7)
 	_, printed := s.hawser(0, "apply --plan site.plan")

@@ -60,19 +60,19 @@ func (s *site) writeAsAnotherUser(choice int) (added string) {
 		manifest, namespace = claim("theirs"), s.fresh
 	}
 	s.Kubectl(s, "apply", "-n", namespace, "-f", WriteFile(s, s.dir, "theirs.yaml", manifest))
-	if !strings.Contains(manifest, object.Claim) {
+	if !strings.Contains(manifest, object.PersistentVolumeClaim) {
 		return ""
 	}
-	return object.Claim + " " + namespace + "/theirs"
+	return object.PersistentVolumeClaim + " " + namespace + "/theirs"
 }
 
 // inventory returns the UID of each object that could be lost, by name.
 func (s *site) inventory() map[string]string {
 	uids := map[string]string{}
 	for _, namespace := range []string{s.ns, s.fresh} {
-		for _, kind := range []string{object.Claim, "ConfigMap", "Secret"} {
+		for _, kind := range []string{object.PersistentVolumeClaim, "ConfigMap", "Secret"} {
 			for _, name := range s.Names(s, kind, namespace) {
-				if live := s.Get(s, kind, namespace, name); live != nil && !live.Terminating() {
+				if live := s.Get(s, kind, namespace, name); live != nil && !live.IsTerminating() {
 					uids[live.Ref().String()] = live.UID()
 				}
 			}
@@ -85,10 +85,11 @@ func (s *site) inventory() map[string]string {
 func (s *site) awaitControllers() {
 	Eventually(s, "the controllers", func() bool {
 		collected := func(owner, claim string) bool {
-			return s.exists("ConfigMap", s.ns, owner) || !s.exists(object.Claim, s.ns, claim)
+			return s.exists("ConfigMap", s.ns, owner) || !s.exists(object.PersistentVolumeClaim, s.ns, claim)
 		}
-		scaled := s.Get(s, "apps/v1 StatefulSet", s.ns, "db").Int("spec", "replicas") == 3 || !s.exists(object.Claim, s.ns, "data-db-1")
-		emptied := s.exists("Namespace", "", s.fresh) || !s.exists(object.Claim, s.fresh, "inside")
+		scaled := s.Get(s, "apps/v1 StatefulSet", s.ns, "db").Int("spec", "replicas") == 3 ||
+			!s.exists(object.PersistentVolumeClaim, s.ns, "data-db-1")
+		emptied := s.exists("Namespace", "", s.fresh) || !s.exists(object.PersistentVolumeClaim, s.fresh, "inside")
 		return collected("top", "deep") && collected("dropped", "of-release") && scaled && emptied
 	})
 }
@@ -98,7 +99,7 @@ func (s *site) auditedWrites(log string, offset int) (writes []string) {
 	content, err := os.ReadFile(log)
 	Must(s, err)
 	kinds := map[string]string{
-		"configmaps": "ConfigMap", "secrets": "Secret", "persistentvolumeclaims": object.Claim,
+		"configmaps": "ConfigMap", "secrets": "Secret", "persistentvolumeclaims": object.PersistentVolumeClaim,
 		"statefulsets": "StatefulSet", "namespaces": "Namespace",
 	}
 	for line := range bytes.Lines(content[offset:]) {
@@ -124,7 +125,7 @@ func namedAsDestroyed(report object.Object) (names []string) {
 	for _, destroyed := range report.Objects("verdict", "destroyed") {
 		names = append(names, nameOf(destroyed))
 		for _, name := range destroyed.List("takes", "claims") {
-			names = append(names, fmt.Sprint(object.Claim, " ", name))
+			names = append(names, fmt.Sprint(object.PersistentVolumeClaim, " ", name))
 		}
 		for _, o := range destroyed.Objects("takes", "objects") {
 			names = append(names, nameOf(o))

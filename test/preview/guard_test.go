@@ -127,7 +127,7 @@ func TestAFinalizerBetweenADeletionAndACreationIsWaitedFor(t *testing.T) {
 	reads := 0
 	s.useProxy(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		next.ServeHTTP(w, r)
-		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/held") && s.Get(t, "ConfigMap", s.ns, "held").Terminating() {
+		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/held") && s.Get(t, "ConfigMap", s.ns, "held").IsTerminating() {
 			if reads++; reads == 2 {
 				s.Kubectl(t, "-n", s.ns, "patch", "configmap", "held", "-p", `{"metadata":{"finalizers":null}}`)
 			}

@@ -109,7 +109,7 @@ func (s *site) chart(template string) func(arguments string) string {
 // exists reports whether an object is there, and is not being deleted.
 func (s *site) exists(kind, namespace, name string) bool {
 	live := s.Get(s, kind, namespace, name)
-	return live != nil && !live.Terminating()
+	return live != nil && !live.IsTerminating()
 }
 
 // ownedBy returns the metadata field that makes an object a dependant of one in the site's namespace.
@@ -219,5 +219,5 @@ func statefulSet(replicas any) string {
 
 func (s *site) awaitClaims(count int) {
 	s.Helper()
-	Eventually(s, "the claims", func() bool { return len(s.Names(s, object.Claim, s.ns)) == count })
+	Eventually(s, "the claims", func() bool { return len(s.Names(s, object.PersistentVolumeClaim, s.ns)) == count })
 }

@@ -50,7 +50,7 @@ func randomWrites(s *site, d schemaGenerator, schemas fields) (writes []mutation
 	kind := s.Resource(s, s.ns+".example.com/v1 Box")
 	box := func(metadata fields, key string, value any) object.Object {
 		metadata["namespace"] = s.ns
-		o, err := object.Decode(object.Canonical(fields{
+		o, err := object.Decode(object.CanonicalJSON(fields{
 			"apiVersion": kind.APIVersion, "kind": "Box", "metadata": metadata, "spec": fields{key: value},
 		}))
 		Must(s, err)
@@ -101,16 +101,16 @@ func TestRandomSchemasAreJudgedAsTheServerJudgesThem(t *testing.T) {
 				ours, ourRefusal := preview.DryRun(t.Context(), m)
 				theirs, theirRefusal := s.Client.DryRun(t.Context(), m)
 				if (ourRefusal == nil) != (theirRefusal == nil) ||
-					!object.Equal(ours.Answer["spec"], theirs.Answer["spec"]) && ourRefusal == nil {
+					!object.Equal(ours.Response["spec"], theirs.Response["spec"]) && ourRefusal == nil {
 					for key := range m.Target.Map("spec") {
 						t.Errorf("%s of %s\nbefore: %s\nschema: %s\npreview: %s %v\nserver: %s %v",
 							m.Action, JSON(m.Target), JSON(m.Live["spec"]),
-							JSON(schemas[key]), JSON(ours.Answer["spec"]), ourRefusal, JSON(theirs.Answer["spec"]), theirRefusal)
+							JSON(schemas[key]), JSON(ours.Response["spec"]), ourRefusal, JSON(theirs.Response["spec"]), theirRefusal)
 					}
 				}
 				if ourRefusal != nil {
 					refused++
-				} else if ours.Predicted == "" {
+				} else if ours.PredictionReason == "" {
 					t.Fatal("the preview has asked the server")
 				}
 			}

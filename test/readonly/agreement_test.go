@@ -129,7 +129,7 @@ func (a agreement) preview(readOnly, edited bool, options reconcile.Options) (ma
 	for _, outcome := range report.Outcomes {
 		outcomes[outcome.Ref.String()] = describe(outcome)
 	}
-	return outcomes, journal.OfCommand(log.Entries())
+	return outcomes, journal.FromEntries(log.Entries())
 }
 
 // check compares the two previews. It tries again after a difference, because a controller may have written between
@@ -145,7 +145,7 @@ func (a agreement) check(step string, edited bool, options reconcile.Options) {
 				differences = append(differences, fmt.Sprintf("%s:\n predicted %s\n  answered %s", name, got, want))
 			}
 		}
-		if err := plan.New(planned).Matches(tried); err != nil {
+		if err := plan.New(planned).CheckPreview(tried); err != nil {
 			differences = append(differences, err.Error())
 		}
 		if len(differences) == 0 {
@@ -170,7 +170,7 @@ func describe(outcome reconcile.Outcome) any {
 	}
 	before, after := withoutAssigned(c.Before), withoutAssigned(c.After)
 	fields := map[string]any{}
-	for _, path := range object.Differences(before, after) {
+	for _, path := range object.DifferingPaths(before, after) {
 		fields[path.String()] = after.Get(path...)
 	}
 	notes := slices.DeleteFunc(slices.Clone(c.Notes), func(note string) bool { return strings.HasPrefix(note, "if the server finds") })

@@ -33,7 +33,7 @@ func (s site) allows(t *testing.T, q question) bool {
 	}}
 	written, err := s.Client.Write(t.Context(), mutation.NewCreate(reviews, review, mutation.Options{}))
 	Must(t, err)
-	return written.Answer.Bool("status", "allowed")
+	return written.Response.Bool("status", "allowed")
 }
 
 // answers puts the questions to the authorizer. That reads from a cache, so answers first waits until it has seen a

@@ -89,5 +89,5 @@ func moduleCommand(args map[string]any, withDiff bool) command {
 		"diff":    withDiff,
 		"report":  withDiff,
 	}
-	return command{args: []string{hawserPath(), task.Command}, stdin: string(object.Canonical(request)), mustNotPrint: `"failed":true`}
+	return command{args: []string{hawserPath(), task.Command}, stdin: string(object.CanonicalJSON(request)), mustNotPrint: `"failed":true`}
 }

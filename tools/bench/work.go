@@ -185,7 +185,8 @@ func (l *lab) overSSH(tasks []string) func(bool, runTarget) command {
 		}
 		withKubeconfig := strings.NewReplacer("{kind:", fmt.Sprintf("{kubeconfig: %s, kind:", p.kubeconfig))
 		c := l.playbook(peer, "changed=0", strings.Split(withKubeconfig.Replace(strings.Join(tasks, "\n")), "\n")...)
-		c.args = append(c.args, "-vvv", "-e", "target=far", "-i", l.writeFile("all: {hosts: {far: "+string(object.Canonical(host))+"}}"))
+		c.args = append(c.args, "-vvv", "-e", "target=far", "-i",
+			l.writeFile("all: {hosts: {far: "+string(object.CanonicalJSON(host))+"}}"))
 		if len(tasks) > 1 {
 			c.mustNotPrint = "> PUT " // The engine must already be cached on the host, so no file may be uploaded.
 		}

@@ -80,7 +80,7 @@ func optionRows(options []*option.Option, prefix string) string {
 			text += " Choices: " + codeList(o.ChoiceNames) + "."
 		}
 		if o.DefaultTo != nil && o.DefaultTo != "" {
-			text += " Default: `" + strings.Trim(string(object.Canonical(o.DefaultTo)), `"`) + "`."
+			text += " Default: `" + strings.Trim(string(object.CanonicalJSON(o.DefaultTo)), `"`) + "`."
 		}
 		if len(o.AliasNames) > 0 {
 			text += " Aliases: " + codeList(o.AliasNames) + "."

@@ -92,7 +92,7 @@ func (c *planCallback) end(t *task.Task, approved *planfile.Playbook) error {
 		return errors.New(run.StagedAdvice("set HAWSER_STAGED=true"))
 	case j.Damaged:
 		return errors.New("the run's journal is damaged, as by a full disk, so the preview is not complete")
-	case approved != nil && j.Complete():
+	case approved != nil && j.IsComplete():
 		return run.CompareWithPlan(&approved.Plan, j)
 	}
 	return nil

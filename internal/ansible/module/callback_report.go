@@ -38,7 +38,7 @@ func (c *reportCallback) Declare(s *option.Set) {
 	s.String(&c.format, "format", "`auto` goes by a path that ends in `.json` or `.html`, and is Markdown otherwise.").
 		Default("auto").Choices("auto", "markdown", "json", "html").Env("HAWSER_REPORT_FORMAT")
 	s.Int(&c.limit, "limit", "The most characters of Markdown, at least 1000; 0 is no limit.").
-		Default(report.CommentLimit).Env("HAWSER_REPORT_LIMIT")
+		Default(report.GitHubCommentLimit).Env("HAWSER_REPORT_LIMIT")
 }
 
 func (c *reportCallback) Run(_ context.Context, t *task.Task) (task.Result, error) {
@@ -46,7 +46,7 @@ func (c *reportCallback) Run(_ context.Context, t *task.Task) (task.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	shown := report.OfJournal(j, t.Run.Planning)
+	shown := report.FromJournal(j, t.Run.Planning)
 	format := c.format
 	if format == "auto" {
 		format = strings.TrimPrefix(filepath.Ext(c.path), ".")

@@ -47,7 +47,7 @@ func (i *identityOptions) fill(o object.Object, keepEmpty bool) {
 type definitionOptions struct {
 	inline any
 	src    string
-	joined error // see [manifest.Set.Joined]
+	joined error // see [manifest.Set.MissingSeparator]
 }
 
 func (d *definitionOptions) declare(s *option.Set) {
@@ -90,9 +90,9 @@ func (d *definitionOptions) load(ctx context.Context, t *task.Task) ([]manifest.
 		t.Warn(warning)
 	}
 	for _, document := range set.Documents {
-		t.Secrets().Learn(document.Object)
+		t.Secrets().AddFromObjects(document.Object)
 	}
-	d.joined = set.Joined
+	d.joined = set.MissingSeparator
 	return set.Documents, nil
 }
 

@@ -43,7 +43,7 @@ func (q *runRequest) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	case err != nil:
 		return nil, err
 	case q.Question == "chance":
-		return task.Result{"reason": j.NeedsSecondPreview()}, nil
+		return task.Result{"reason": j.SecondPreviewReason()}, nil
 	case step == nil: // Another host has already ended the stage at this task.
 		return task.Result{"reason": ""}, nil
 	case q.Question == "wanting":

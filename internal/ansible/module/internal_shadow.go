@@ -25,7 +25,7 @@ var ShadowPlugin = task.Plugin{Kind: task.Internal, Name: "shadow", New: func() 
 
 type shadowRunner struct{}
 
-// pathRequest asks which path to use instead of a real path. Its Use is a [shadow.Use] for a write, or one of the
+// pathRequest asks which path to use instead of a real path. Its Use is a [shadow.WriteMode] for a write, or one of the
 // kinds of read that the ask method lists.
 type pathRequest struct {
 	Path string `json:"path"`
@@ -65,15 +65,15 @@ func (shadowRunner) Run(_ context.Context, t *task.Task) (task.Result, error) {
 			}
 		}
 	}
-	return task.Result{"answers": answers, "written": s.Written()}, nil
+	return task.Result{"answers": answers, "written": s.WrittenFiles()}, nil
 }
 
 func (q pathRequest) resolve(s *shadow.Shadow, a *pathResponse) (err error) {
 	switch q.Use {
 	case "read":
-		a.Path, err = s.Read(a.Given)
+		a.Path, err = s.PathForReading(a.Given)
 	case "read with links":
-		a.Path, err = s.ReadWithLinks(a.Given)
+		a.Path, err = s.PathForReadingWithLinks(a.Given)
 	case "locate", "locate link":
 		a.Path, err = s.Locate(a.Given, q.Use == "locate")
 	case "stat", "stat link":
@@ -88,15 +88,15 @@ func (q pathRequest) resolve(s *shadow.Shadow, a *pathResponse) (err error) {
 			a.Paths = append(a.Paths, e.Name())
 		}
 	case "temporary folder":
-		a.Path, err = s.Write(os.TempDir(), shadow.Folder)
+		a.Path, err = s.PathForWriting(os.TempDir(), shadow.Folder)
 	case "scratch":
-		if a.Path, err = s.Write(os.TempDir(), shadow.Folder); err == nil {
+		if a.Path, err = s.PathForWriting(os.TempDir(), shadow.Folder); err == nil {
 			a.Path, err = os.MkdirTemp(a.Path, "hawser-scratch-")
 		}
 	case "if shadowed":
-		a.Path, err = s.WriteIfShadowed(a.Given)
+		a.Path, err = s.PathForWritingIfShadowed(a.Given)
 	case "checkout":
-		if a.Path, err = s.Write(a.Given, shadow.Checkout); err == nil {
+		if a.Path, err = s.PathForWriting(a.Given, shadow.Checkout); err == nil {
 			err = shadow.CheckRepository(a.Path)
 		}
 	case string(shadow.File), string(shadow.Folder), string(shadow.Tree), string(shadow.Link), string(shadow.Removal):
@@ -109,12 +109,12 @@ func (q pathRequest) resolve(s *shadow.Shadow, a *pathResponse) (err error) {
 
 func (q pathRequest) write(s *shadow.Shadow, path string) (string, error) {
 	if info, err := s.Stat(path, true); q.Inside == "" || !strings.HasSuffix(path, "/") && (err != nil || !info.IsDir()) {
-		return s.Write(path, shadow.Use(q.Use))
+		return s.PathForWriting(path, shadow.WriteMode(q.Use))
 	}
-	if _, err := s.Write(path+"/"+q.Inside, shadow.Use(q.Use)); err != nil {
+	if _, err := s.PathForWriting(path+"/"+q.Inside, shadow.WriteMode(q.Use)); err != nil {
 		return "", err
 	}
-	return s.Untracked().Write(path, shadow.Folder)
+	return s.Untracked().PathForWriting(path, shadow.Folder)
 }
 
 // statOf returns the part of the stat module's result that Ansible's copy, assemble and unarchive actions use. Running
@@ -129,7 +129,7 @@ func statOf(s *shadow.Shadow, path string, follow bool) (map[string]any, error) 
 	stat := map[string]any{"exists": true, "isdir": info.IsDir(), "islnk": info.Mode()&fs.ModeSymlink != 0}
 	located, err := s.Locate(path, true)
 	if target, dangling := filepath.EvalSymlinks(located); stat["islnk"] == true && dangling == nil {
-		stat["lnk_source"] = s.RealPaths(target)
+		stat["lnk_source"] = s.ReplaceWithRealPaths(target)
 	}
 	if err != nil || !info.Mode().IsRegular() {
 		return stat, err

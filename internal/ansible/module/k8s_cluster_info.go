@@ -142,7 +142,7 @@ func servedResources(ctx context.Context, t *task.Task, client *store.Store, nam
 		candidates := slices.DeleteFunc(slices.Clone(catalog.Resources), func(r object.Resource) bool {
 			return qualified && r.Group() != group
 		})
-		resources = append(resources, object.Named(candidates, kind)...)
+		resources = append(resources, object.ResourcesNamed(candidates, kind)...)
 	}
 	return resources, nil
 }

@@ -108,9 +108,9 @@ func (m *cp) locate(t *task.Task) (err error) {
 	if m.state == "to_pod" {
 		t.ForceCheckModeInPlan()
 		m.DryRun = t.Check
-		local, err = t.Run.Shadow.ReadWithLinks(local)
+		local, err = t.Run.Shadow.PathForReadingWithLinks(local)
 	} else if disk, writes := t.FileTarget(); writes {
-		local, err = disk.Write(local, shadow.Tree)
+		local, err = disk.PathForWriting(local, shadow.Tree)
 	} else {
 		m.DryRun = true
 	}

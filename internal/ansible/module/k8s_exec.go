@@ -107,13 +107,13 @@ func (m *execute) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 
 // skipForPod skips a task whose pod will exist only in the real run.
 func skipForPod(t *task.Task, c pod.Container, result task.Result) task.Result {
-	t.Preview.NotPreviewed = "its pod does not run yet"
+	t.Preview.NotPreviewedReason = "its pod does not run yet"
 	return t.Skip(result, fmt.Sprintf("The preview skips this, because only the real run can reach Pod %s/%s.", c.Namespace, c.Pod))
 }
 
 // skipAsReadOnly skips a task in a read-only preview, which runs no command in a container, not even to compare files.
 func skipAsReadOnly(t *task.Task, result task.Result) task.Result {
-	t.Preview.NotPreviewed = "the preview is read-only"
+	t.Preview.NotPreviewedReason = "the preview is read-only"
 	return t.Skip(result, "A read-only preview skips this, because it runs no command in a container.")
 }
 

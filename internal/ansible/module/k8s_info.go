@@ -74,7 +74,7 @@ func (m *info) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 		return nil, err
 	}
 	resources, err := m.find(ctx, t, client, func(o object.Object) json.RawMessage {
-		encoded, _ := json.Marshal(t.View.Hide(o)) // The object was decoded from JSON, so this cannot fail.
+		encoded, _ := json.Marshal(t.View.WithoutHiddenFields(o)) // The object was decoded from JSON, so this cannot fail.
 		return encoded
 	})
 	if cluster.IsNotServed(err) && (m.field == nil || t.SeesPreviewedWrites()) {

@@ -65,7 +65,8 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 	if err := t.View.Configure(m.hiddenFields, false); err != nil {
 		return nil, fmt.Errorf("hidden_fields: %w", err)
 	}
-	t.Secrets().Define(object.Object{"kind": editor.Resource.Kind, "metadata": map[string]any{"name": m.name}, "patch": t.Args["patch"]})
+	t.Secrets().AddFromManifests(object.Object{"kind": editor.Resource.Kind, "metadata": map[string]any{"name": m.name},
+		"patch": t.Args["patch"]})
 	edited, err := editor.EditNamed(ctx, cmp.Or(m.namespace, editor.Store.Config().Namespace), m.name, m.apply)
 	result := task.Result{"changed": edited.Change != nil}
 	t.AddSingleDiff(result)
@@ -76,7 +77,7 @@ func (m *jsonPatch) Run(ctx context.Context, t *task.Task) (task.Result, error) 
 		waiter := m.settings().WaiterFor(editor.Store, edited.Change)
 		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)
 	}
-	result["result"] = t.View.Hide(edited.Object)
+	result["result"] = t.View.WithoutHiddenFields(edited.Object)
 	return result, err
 }
 

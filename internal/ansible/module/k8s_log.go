@@ -111,7 +111,7 @@ func (m *logs) findPod(ctx context.Context, c *pod.Container) error {
 		owner, err := c.Store.GetExisting(ctx, resource, c.Namespace, m.name)
 		if err != nil {
 			return err
-		} else if selector = ready.Selector(owner); selector == "" {
+		} else if selector = ready.LabelSelectorOf(owner); selector == "" {
 			return fmt.Errorf("%s has no log, and no spec.selector that leads to pods", owner.Ref())
 		}
 	}

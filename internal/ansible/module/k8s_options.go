@@ -39,7 +39,7 @@ func (m *k8s) completeOptions(t *task.Task) error {
 	if err := t.View.Configure(m.hiddenFields, m.showSecrets); err != nil {
 		return fmt.Errorf("hidden_fields: %w", err)
 	}
-	o.Hidden = t.View.Hidden
+	o.Hidden = t.View.HiddenFields
 	switch {
 	case m.concurrency < 1:
 		return fmt.Errorf("concurrency must be 1 or more, got: %d", m.concurrency)

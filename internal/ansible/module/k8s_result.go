@@ -51,7 +51,7 @@ func (m *k8s) result(t *task.Task, entries []entry, report reconcile.Report, fai
 func addFailedWait(result task.Result, report reconcile.Report, view change.View) {
 	for _, outcome := range report.Outcomes {
 		if several, ok := result["result"].(map[string]any); ok && outcome.Err != nil && outcome.Waited != nil {
-			maps.Copy(several, view.Hide(outcome.Object))
+			maps.Copy(several, view.WithoutHiddenFields(outcome.Object))
 			result["method"] = outcome.Method
 			result["duration"] = int(outcome.Waited.Seconds())
 			return
@@ -91,7 +91,7 @@ func (m *k8s) entryResult(t *task.Task, e entry, outcomes []reconcile.Outcome) t
 func outcomeResult(t *task.Task, outcome reconcile.Outcome) task.Result {
 	result := task.Result{"changed": outcome.MayChange(), "result": object.Object{}}
 	if outcome.Object != nil {
-		result["result"] = t.View.Hide(outcome.Object)
+		result["result"] = t.View.WithoutHiddenFields(outcome.Object)
 	}
 	if outcome.Method != "" && (outcome.Err == nil || outcome.Object != nil) {
 		result["method"] = outcome.Method

@@ -195,7 +195,7 @@ func (m *scale) scale(ctx context.Context, t *task.Task, editor edit.Editor, liv
 		delete(result, "duration")
 	} else if edited.Change != nil && m.settings().AppliesTo(editor.Store) {
 		waiter := m.settings().WaiterFor(editor.Store, edited.Change)
-		waiter.Rule = ready.Scaled
+		waiter.Rule = ready.CheckScaled
 		edited.Object, result["duration"], err = await(ctx, waiter, editor.Resource, edited.Object)
 		if failure, ok := errors.AsType[*wait.Error](err); ok && failure.TimedOut {
 			// Playbooks match the opening words, which are those of kubernetes.core.

@@ -69,7 +69,7 @@ func (m *k8s) selectTargets(
 	if m.options.State == reconcile.Absent {
 		return m.selectForDeletion(ctx, t, client, documents)
 	}
-	matches, err := manifest.Matcher(joinSelectors(m.labelSelectors))
+	matches, err := manifest.LabelMatcher(joinSelectors(m.labelSelectors))
 	if err != nil {
 		return nil, nil, fmt.Errorf("label_selectors: %w", err)
 	}

@@ -116,7 +116,7 @@ func (m *kubeconfigFile) Run(_ context.Context, t *task.Task) (task.Result, erro
 		return nil, err
 	}
 	if writes {
-		if dest, err = disk.Write(text.ExpandPath(cmp.Or(m.dest, m.path)), shadow.File); err != nil {
+		if dest, err = disk.PathForWriting(text.ExpandPath(cmp.Or(m.dest, m.path)), shadow.File); err != nil {
 			return nil, err
 		}
 		unlock, err := kubeconfig.Lock(dest)
@@ -146,11 +146,11 @@ func (m *kubeconfigFile) Run(_ context.Context, t *task.Task) (task.Result, erro
 			return nil, fmt.Errorf("cannot write %s: %w", dest, err)
 		}
 	}
-	result := task.Result{"changed": changed, "dest": dest, "kubeconfig": redact.Kubeconfig(config, nil, "")}
+	result := task.Result{"changed": changed, "dest": dest, "kubeconfig": redact.MaskKubeconfig(config, nil, "")}
 	if changed && t.Diff {
 		result["diff"] = map[string]any{
-			"before_header": dest, "before": object.YAML(redact.Kubeconfig(before, config, " (before)")),
-			"after_header": dest, "after": object.YAML(redact.Kubeconfig(config, before, " (after)")),
+			"before_header": dest, "before": object.YAML(redact.MaskKubeconfig(before, config, " (before)")),
+			"after_header": dest, "after": object.YAML(redact.MaskKubeconfig(config, before, " (after)")),
 		}
 	}
 	return result, nil

@@ -38,7 +38,7 @@ func (l *kustomizeLookup) Declare(s *option.Set) {
 	s.Strings(&l.optDirs, "opt_dirs", "More folders in which to look for `helm` and `git`.")
 	s.Bool(&l.enableHelm, "enable_helm", "Whether to inflate `helmCharts`, which needs a `helm` binary.").Default(false)
 	s.String(&l.restrictor, "load_restrictor", "`LoadRestrictionsNone` lets an overlay use files above its folder.").
-		Choices(kustomize.Restrictors...).Default(kustomize.Restrictors[0])
+		Choices(kustomize.LoadRestrictors...).Default(kustomize.LoadRestrictors[0])
 	s.Raw(&l.environment, "environment", "Environment variables for the build: a mapping, or a string of `KEY=value` pairs.").
 		Default(map[string]any{})
 }
@@ -65,12 +65,12 @@ func (l *kustomizeLookup) Run(ctx context.Context, t *task.Task) (task.Result, e
 	}
 	dir, err := l.dir, error(nil)
 	if l.enableHelm { // Kustomize then downloads charts into the folder, so a preview works on a copy.
-		dir, err = t.Run.Shadow.Copy(dir)
+		dir, err = t.Run.Shadow.TemporaryCopy(dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	built, err := kustomize.Build(ctx, dir, kustomize.Options{EnableHelm: l.enableHelm, Binary: l.binaryPath, Restrictor: l.restrictor})
+	built, err := kustomize.Build(ctx, dir, kustomize.Options{EnableHelm: l.enableHelm, Binary: l.binaryPath, LoadRestrictor: l.restrictor})
 	if err != nil {
 		err = &phrasedError{err, "kustomize command failed"}
 	}

@@ -90,7 +90,7 @@ func TestRestart(t *testing.T) {
 	l.workload(t, "Deployment", "a", "a:1")
 	l.workload(t, "Deployment", "b", "a:1")
 	result := l.checkThenRun(t, "Deployment", "a", "k8s_restart", `{namespace: %s, label_selectors: [tier=web]}`, l.ns)
-	testenv.Contains(t, result["diff"], l.ns+"/a", l.ns+"/b", object.RestartedAt)
+	testenv.Contains(t, result["diff"], l.ns+"/a", l.ns+"/b", object.RestartedAtAnnotation)
 
 	before := l.Get(t, "Deployment", l.ns, "a").Get("spec", "template")
 	result = l.onFirstWrite(t, losingAnswer(func() {})).Run(t, "k8s_restart", `{namespace: %s, name: a}`, l.ns)

@@ -49,7 +49,7 @@ func toString(value any) (string, error) {
 		}
 		return "False", nil
 	default:
-		return string(object.Canonical(v)), nil
+		return string(object.CanonicalJSON(v)), nil
 	}
 }
 

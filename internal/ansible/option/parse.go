@@ -92,7 +92,7 @@ func (s *Set) gather(p *parser, args map[string]any) {
 		}
 		s.given[o.Name] = value
 		if o.IsSecret {
-			object.Rewrite(value, func(scalar any) any {
+			object.ReplaceScalars(value, func(scalar any) any {
 				if secret, _ := toString(scalar); scalar != nil && secret != "" {
 					p.Secrets = append(p.Secrets, secret)
 				}

@@ -9,7 +9,7 @@ import (
 )
 
 // Changes returns the changes that the task's writes have made so far.
-func (t *Task) Changes() []mutation.Change { return journal.Changes(t.call.Log.Entries()) }
+func (t *Task) Changes() []mutation.Change { return journal.NetChanges(t.call.Log.Entries()) }
 
 // AddSingleDiff adds a diff to the result of a task about one object, if diff mode is on. Its before and after are maps of
 // the changed fields, because playbooks read them.
@@ -44,9 +44,9 @@ func (t *Task) FieldDiff(made *mutation.Change) map[string]any {
 		return map[string]any{}
 	}
 	c := t.View.Show(*made)
-	before, after := c.Fields()
+	before, after := c.ChangedFields()
 	entry := diffEntry(c, before, after)
-	if files := c.Files(); files != "" { // Ansible prints a map as JSON, which puts a whole file on one line.
+	if files := c.FileDiff(); files != "" { // Ansible prints a map as JSON, which puts a whole file on one line.
 		remarks, _ := entry["prepared"].(string)
 		entry["prepared"] = remarks + c.String() + ", line by line:\n" + files
 	}
@@ -61,7 +61,7 @@ func diffEntry(c change.Change, before, after any) map[string]any {
 	case mutation.Delete:
 		entry["after_header"] = c.String() + " (deleted)"
 	}
-	if remarks := c.Remarks(); len(remarks) > 0 {
+	if remarks := c.AllNotes(); len(remarks) > 0 {
 		entry["prepared"] = c.String() + ": " + strings.Join(remarks, "; ") + "\n"
 	}
 	return entry

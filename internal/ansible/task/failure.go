@@ -30,12 +30,12 @@ func (t *Task) Failure(err error) Result {
 	if !t.isHelm() && (t.Kind == Module || t.Kind == Lookup) {
 		message = t.withPhrases(err)
 	}
-	failure["msg"] = t.View.Redactor.Message(message)
+	failure["msg"] = t.View.Redactor.MaskMessage(message)
 	return failure
 }
 
 func (t *Task) addFailure(err error) {
-	message := t.View.Redactor.MessageWithoutCredentials(t.Run.Shadow.RealPaths(err.Error()))
+	message := t.View.Redactor.MaskMessageAndCredentials(t.Run.Shadow.ReplaceWithRealPaths(err.Error()))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.partlyFailed = true

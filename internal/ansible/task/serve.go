@@ -33,11 +33,11 @@ const Command = "ansible"
 // written, even the result of a failed task.
 func Main(plugins []Plugin) int {
 	out := os.Stdout
-	os.Stdout = os.Stderr          // Output from libraries must not mix with the result.
-	interrupt.OutlastClosedPipes() // A Helm rollback under atomic must go on even if Ansible has exited and closed the pipe.
+	os.Stdout = os.Stderr     // Output from libraries must not mix with the result.
+	interrupt.IgnoreSIGPIPE() // A Helm rollback under atomic must go on even if Ansible has exited and closed the pipe.
 	klog.SetLogger(klog.Logger{})
 	ansible, _ := strconv.Atoi(os.Args[len(os.Args)-1]) // On the controller, the last argument is Ansible's process id.
-	if err := Serve(interrupt.WithParent(interrupt.Context(), ansible), plugins, os.Stdin, out); err != nil {
+	if err := Serve(interrupt.WithParentExit(interrupt.Context(), ansible), plugins, os.Stdin, out); err != nil {
 		fmt.Fprintln(os.Stderr, "hawser:", err)
 		return 1
 	}
@@ -84,7 +84,7 @@ type engine struct {
 func (e *engine) answer(ctx context.Context, request Request, unread error) error {
 	t := &Task{Request: request, ctx: ctx, Options: &option.Set{}, View: change.View{Redactor: &redact.Redactor{}}}
 	t.Secrets().NoLog = t.Run.NoLog
-	t.Options.Locate = t.Run.Shadow.Read
+	t.Options.Locate = t.Run.Shadow.PathForReading
 	defer t.Run.Shadow.Close()
 	t.call = &run.Call{
 		Settings: t.Run, Check: t.Check, Diff: t.Diff, IsLookup: t.Kind == Lookup, Secrets: t.Secrets(), Warn: t.Warn, Describe: t.describe,
@@ -114,25 +114,25 @@ func (e *engine) answer(ctx context.Context, request Request, unread error) erro
 			t.addHelmPhrases(result, err)
 		}
 		if stderr, isText := result["stderr"].(string); isText {
-			result["stderr"] = t.View.Redactor.Message(stderr) + t.FailureSuffix
+			result["stderr"] = t.View.Redactor.MaskMessage(stderr) + t.FailureSuffix
 		}
 		if t.FailureSuffix != "" && !t.Run.NoLog { // Ansible prints a failure's msg even with no_log.
 			result["msg"] = fmt.Sprintf("%s\n%s", result["msg"], strings.TrimSuffix(t.FailureSuffix, "\n"))
 		}
 	}
 	for i, warning := range t.warnings {
-		t.warnings[i] = t.View.Redactor.Message(warning)
+		t.warnings[i] = t.View.Redactor.MaskMessage(warning)
 	}
 	if len(t.warnings) > 0 {
 		result["warnings"] = t.warnings
 	}
 	// A failed result is masked in full, because Ansible prints all of it by default.
-	encoded, err := t.View.Redactor.Result(result, err != nil && !t.View.ShowSecrets)
+	encoded, err := t.View.Redactor.EncodeResult(result, err != nil && !t.View.ShowSecrets)
 	if err != nil {
 		return err
 	}
 	if t.Run.Shadow != nil && t.Kind != Internal {
-		encoded = []byte(t.Run.Shadow.RealPaths(string(encoded)))
+		encoded = []byte(t.Run.Shadow.ReplaceWithRealPaths(string(encoded)))
 	}
 	// This part is added after masking and as base64, because Ansible would strip parts of it, and masking a short
 	// password could corrupt it. Its content is already encrypted.

@@ -11,11 +11,11 @@ import (
 // FileTarget reports whether the task should write its files, and returns the shadow to write them to. In a plan's
 // preview, files are always written to the shadow, whatever the task's check_mode. A nil Shadow means the real disk.
 func (t *Task) FileTarget() (*shadow.Shadow, bool) {
-	if t.Run.Shadow == nil || t.Run.AlwaysCheck || t.Preview.NotPreviewed != "" {
+	if t.Run.Shadow == nil || t.Run.AlwaysCheck || t.Preview.NotPreviewedReason != "" {
 		return nil, !t.Check
 	}
 	t.ForceCheckModeInPlan()
-	t.Preview.Shadowed = true
+	t.Preview.WroteToShadow = true
 	return t.Run.Shadow, true
 }
 
@@ -23,8 +23,8 @@ func (t *Task) FileTarget() (*shadow.Shadow, bool) {
 // check mode.
 func (t *Task) runInShadow(ctx context.Context, runner Runner) (Result, error) {
 	result, err := runner.Run(ctx, t)
-	if unsafe, isUnsafe := errors.AsType[*shadow.UnsafeError](err); isUnsafe && t.Preview.Shadowed {
-		t.Preview.NotPreviewed = unsafe.Error()
+	if unsafe, isUnsafe := errors.AsType[*shadow.UnsafeError](err); isUnsafe && t.Preview.WroteToShadow {
+		t.Preview.NotPreviewedReason = unsafe.Error()
 		return runner.Run(ctx, t)
 	}
 	return result, err
@@ -33,8 +33,8 @@ func (t *Task) runInShadow(ctx context.Context, runner Runner) (Result, error) {
 func (t *Task) describePreview() journal.Preview {
 	preview := t.Preview
 	if t.Run.Shadow != nil {
-		preview.Shadow = t.Run.Shadow.Dir
-		preview.Files = t.Run.Shadow.Changed()
+		preview.ShadowDir = t.Run.Shadow.Dir
+		preview.Files = t.Run.Shadow.ChangedFiles()
 	}
 	return preview
 }

@@ -27,21 +27,21 @@ import (
 // Request is the JSON that the collection's Python code sends for one task. Its format may change with any version of
 // Hawser.
 type Request struct {
-	Version     string            `json:"version"`
-	Kind        string            `json:"kind"`
-	Name        string            `json:"name"`
-	InvokedAs   string            `json:"invoked_as"`
-	Args        map[string]any    `json:"args"`
-	FromGroups  []string          `json:"from_groups"` // the Args that came only from an action group's module_defaults
-	Check       bool              `json:"check"`
-	Diff        bool              `json:"diff"`
-	Progress    string            `json:"progress"` // where to report the progress of waits
-	Environment map[string]string `json:"environment"`
-	Files       text.Overlay      `json:"files"`
-	Rendered    []Rendered        `json:"rendered"`
-	Run         run.Settings      `json:"run"`
-	Caller      Caller            `json:"caller"`
-	Call        json.RawMessage   `json:"call,omitempty"` // the operation that a connection plugin is asked for
+	Version     string              `json:"version"`
+	Kind        string              `json:"kind"`
+	Name        string              `json:"name"`
+	InvokedAs   string              `json:"invoked_as"`
+	Args        map[string]any      `json:"args"`
+	FromGroups  []string            `json:"from_groups"` // the Args that came only from an action group's module_defaults
+	Check       bool                `json:"check"`
+	Diff        bool                `json:"diff"`
+	Progress    string              `json:"progress"` // where to report the progress of waits
+	Environment map[string]string   `json:"environment"`
+	Files       text.DecryptedFiles `json:"files"`
+	Rendered    []Rendered          `json:"rendered"`
+	Run         run.Settings        `json:"run"`
+	Caller      Caller              `json:"caller"`
+	Call        json.RawMessage     `json:"call,omitempty"` // the operation that a connection plugin is asked for
 }
 
 // Rendered is one file of the template option, already rendered by the controller.
@@ -101,7 +101,7 @@ func (t *Task) Warnf(format string, args ...any) { t.Warn(fmt.Sprintf(format, ar
 func (t *Task) Secrets() *secret.Set { return &t.View.Redactor.Secrets }
 
 // Mask masks credentials everywhere in the result, as Ansible does for a no_log option.
-func (t *Task) Mask(credentials ...string) { t.View.Redactor.Conceal(credentials...) }
+func (t *Task) Mask(credentials ...string) { t.View.Redactor.AddNoLogCredentials(credentials...) }
 
 // Connect resolves credentials and returns the task's Store for that cluster, without contacting it.
 func (t *Task) Connect(options credentials.Options) (*store.Store, error) {
@@ -185,16 +185,16 @@ func (t *Task) Discard() error {
 func (t *Task) describe(call *journal.Call) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	call.Hidden = t.View.Hidden
+	call.HiddenFields = t.View.HiddenFields
 	call.ShowSecrets = t.View.ShowSecrets
 	call.Failed = t.partlyFailed
 	call.Failures = t.failures
-	call.Lacks = t.missing
+	call.MissingInput = t.missing
 	call.Rejected = t.rejected
 	call.Notices = journal.Notices{Releases: t.Notices.Releases, Drift: t.Notices.Drift}
 	call.Preview = t.describePreview()
 	for _, warning := range t.warnings {
-		masked := t.View.Redactor.MessageWithoutCredentials(t.Run.Shadow.RealPaths(warning))
+		masked := t.View.Redactor.MaskMessageAndCredentials(t.Run.Shadow.ReplaceWithRealPaths(warning))
 		if call.Warnings = append(call.Warnings, masked); slices.Contains(t.Notices.RedundantWarnings, warning) {
 			call.RedundantWarnings = append(call.RedundantWarnings, masked)
 		}

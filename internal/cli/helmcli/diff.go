@@ -115,7 +115,7 @@ func (u *upgradeFlags) previewInto(log *journal.Log) release.Opener {
 			return nil, err
 		}
 		return connection.Open(store.Options{
-			Mode: store.Preview, ReadOnly: u.readOnly.On, Journal: log, FindsCascades: true, ListedRBAC: &plan.Memory{},
+			Mode: store.Preview, ReadOnly: u.readOnly.On, Journal: log, FindsCascades: true, ListedRBAC: &plan.MemoryState{},
 		}), nil
 	}
 }

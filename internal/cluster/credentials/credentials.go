@@ -23,7 +23,7 @@ const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespac
 type Options struct {
 	Kubeconfig any // nil, a string with one or more paths, or the kubeconfig's content as a map
 	Context    string
-	Files      text.Overlay
+	Files      text.DecryptedFiles
 	Shadow     *shadow.Shadow // a preview's copies of the kubeconfigs and certificates that earlier tasks wrote
 
 	Host               string

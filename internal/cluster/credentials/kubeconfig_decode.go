@@ -47,11 +47,11 @@ func decodeEntries[Stored, Entry any](file object.Object, kind string, into map[
 			continue
 		}
 		var stored Stored
-		if err := json.Unmarshal(object.Canonical(item[kind]), &stored); err != nil {
-			fault := fmt.Sprintf("the %s %q is not valid: %s", kind, name, manifest.WithoutValues(err))
+		if err := json.Unmarshal(object.CanonicalJSON(item[kind]), &stored); err != nil {
+			fault := fmt.Sprintf("the %s %q is not valid: %s", kind, name, manifest.WithoutQuotedContent(err))
 			stored = *new(Stored)
 			extension := map[string]any{"name": decodeErrorExtension, "extension": fault}
-			_ = json.Unmarshal(object.Canonical(map[string]any{"extensions": []any{extension}}), &stored)
+			_ = json.Unmarshal(object.CanonicalJSON(map[string]any{"extensions": []any{extension}}), &stored)
 		}
 		into[name] = new(Entry)
 		_ = latest.Scheme.Convert(&stored, into[name], nil) // Conversion fails only if two extensions have the same name.

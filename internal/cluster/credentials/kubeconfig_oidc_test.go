@@ -50,7 +50,7 @@ func TestWhenARefreshedTokenIsSaved(t *testing.T) {
 			credentials := credentials.Options{Kubeconfig: path, PersistConfig: c.persist}
 			if c.encrypted {
 				content, _ := os.ReadFile(path)
-				credentials.Files = text.Overlay{path: content}
+				credentials.Files = text.DecryptedFiles{path: content}
 			}
 			Equal(t, "sent", sent(credentials), "Bearer "+idToken)
 			content, _ := os.ReadFile(path)

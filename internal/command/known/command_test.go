@@ -85,6 +85,6 @@ func TestMentionsIn(t *testing.T) {
 		"oc login a":                                          {MayWrite: true},
 		"doc create; hoc delete":                              {},
 	} {
-		Equal(t, text, MentionsIn(text), want)
+		Equal(t, text, FindWriteHints(text), want)
 	}
 }

@@ -28,8 +28,8 @@ var (
 	editsConfig = lazy.Regexp(`^(set|use|unset|delete|rename)`)
 )
 
-// MentionsIn searches a script's text for kubectl, oc and helm, and classifies the verb that follows each.
-func MentionsIn(text string) (m WriteHints) {
+// FindWriteHints searches a script's text for kubectl, oc and helm, and classifies the verb that follows each.
+func FindWriteHints(text string) (m WriteHints) {
 	for _, match := range invocation().FindAllStringSubmatch(text, -1) {
 		found := toolFor(strings.ToLower(match[1])).writeHints(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(match[2])))
 		m.Write = m.Write || found.Write && !dryRun().MatchString(match[2])

@@ -13,10 +13,10 @@ var (
 	podWord       = lazy.Regexp(`[\w./=-]+:?`)
 )
 
-// PodIdentifiers returns the words of a script that could select a pod for kubectl exec, cp, logs and similar verbs,
+// PodSelectionWords returns the words of a script that could select a pod for kubectl exec, cp, logs and similar verbs,
 // and the namespaces that the script names. It returns nothing if the script has no such verb, and no namespaces if one
 // of them is a variable.
-func PodIdentifiers(text string) (words, namespaces []string) {
+func PodSelectionWords(text string) (words, namespaces []string) {
 	usesPod := false
 	for _, match := range invocation().FindAllStringSubmatch(text, -1) {
 		usesPod = usesPod || worksInPod().MatchString(" "+match[2])

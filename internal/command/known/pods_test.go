@@ -19,7 +19,7 @@ func TestTheWordsByWhichACommandChoosesAPod(t *testing.T) {
 		{"kubectl get pod db-0 | awk 1", "", ""},
 		{"docker exec db-0 ls", "", ""},
 	} {
-		words, namespaces := known.PodIdentifiers(c.script)
+		words, namespaces := known.PodSelectionWords(c.script)
 		Equal(t, c.script, slices.Contains(words, c.word) || len(words) == 0 && c.word == "", true)
 		Equal(t, c.script, strings.Join(namespaces, " "), c.namespaces)
 	}

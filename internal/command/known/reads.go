@@ -9,9 +9,9 @@ import (
 var nonReadRequest = lazy.Regexp(
 	`[\s"'](exec|cp|rsh|rsync|attach|port-forward|proxy|diff|can-i|who-can|auth\s+whoami)([\s"']|$)|--dry-run=["']?server`)
 
-// SendsMoreThanReads reports whether a script makes requests that a read-only preview forbids even though they change
+// NeedsMoreThanReadAccess reports whether a script makes requests that a read-only preview forbids even though they change
 // nothing: exec and other streams, access reviews, and server-side dry runs.
-func SendsMoreThanReads(text string) bool {
+func NeedsMoreThanReadAccess(text string) bool {
 	return slices.ContainsFunc(invocation().FindAllStringSubmatch(text, -1), func(match []string) bool {
 		return nonReadRequest().MatchString(" " + match[2])
 	})

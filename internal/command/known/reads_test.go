@@ -18,6 +18,6 @@ func TestWhichCommandsSendMoreThanReads(t *testing.T) {
 		"kubectl get pods | diff - a":                    false,
 		"docker exec db-0 ls":                            false,
 	} {
-		Equal(t, script, known.SendsMoreThanReads(script), want)
+		Equal(t, script, known.NeedsMoreThanReadAccess(script), want)
 	}
 }

@@ -71,7 +71,7 @@ func (r *run) runKubectl(ctx context.Context, p process, session *endpoint.Sessi
 	if r.Shadow == nil || p.Verb != "wait" && p.Verb != "rollout status" {
 		return r.runInSession(ctx, p, session)
 	}
-	if s, err := session.Store(); err != nil || !s.HasPreviewedWrites() && !r.AfterSkipped {
+	if s, err := session.Store(); err != nil || !s.HasPreviewedWrites() && !r.AfterSkippedTask {
 		return r.runInSession(ctx, p, session)
 	}
 	if p.Verb == "rollout status" {
@@ -126,8 +126,8 @@ func (r *run) runInSession(ctx context.Context, p process, session *endpoint.Ses
 	r.update(func() {
 		r.result.DependsOnSimulation = r.result.DependsOnSimulation || outcome.SawPreview
 		if code != 0 {
-			unfinished, isCertain := classifyFailure(p.Writes, outcome, printed.String(), r.AfterSkipped)
-			r.result.Unfinished = r.result.Unfinished || unfinished
+			unfinished, isCertain := classifyFailure(p.Writes, outcome, printed.String(), r.AfterSkippedTask)
+			r.result.HasUnknownEffects = r.result.HasUnknownEffects || unfinished
 			r.failsInRealRunToo = r.failsInRealRunToo || isCertain
 		}
 	})

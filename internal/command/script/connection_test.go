@@ -81,7 +81,7 @@ func TestWhichPathsKubectlGetsInAPreview(t *testing.T) {
 			dir, err := filepath.EvalSymlinks(folderWithFiles(t))
 			Must(t, err)
 			disk := newShadow(t)
-			written, err := disk.Write(dir+"/new.txt", shadow.File)
+			written, err := disk.PathForWriting(dir+"/new.txt", shadow.File)
 			Must(t, err)
 			Must(t, os.WriteFile(written, nil, 0o600))
 			p := processOf(t, "kubectl apply -f "+c.given)

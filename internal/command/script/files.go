@@ -61,7 +61,7 @@ func (r *run) open(ctx context.Context, name string, flag int, mode os.FileMode)
 	case flag&(os.O_WRONLY|os.O_RDWR) == 0:
 		path, err = r.Shadow.Locate(path, true)
 	default:
-		path, err = r.Shadow.Write(path, shadow.File)
+		path, err = r.Shadow.PathForWriting(path, shadow.File)
 		mode = 0o666 // the mode that a shell uses, before the umask
 	}
 	if err != nil {

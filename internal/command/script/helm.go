@@ -84,12 +84,12 @@ func (r *run) pullIntoShadow(p process) (finish func() error, err error) {
 		for _, e := range entries {
 			isOfChart := func(chart string) bool { return strings.HasPrefix(e.Name(), strings.Split(path.Base(chart), "-")[0]) }
 			if err == nil && slices.ContainsFunc(p.Operands(), isOfChart) {
-				_, err = r.Shadow.Write(folder+"/"+e.Name(), shadow.Tree)
+				_, err = r.Shadow.PathForWriting(folder+"/"+e.Name(), shadow.Tree)
 			}
 		}
 		return err
 	}
-	moved, err := r.Shadow.Untracked().Write(folder, shadow.Folder)
+	moved, err := r.Shadow.Untracked().PathForWriting(folder, shadow.Folder)
 	if err == nil && p.Value("--untar") == "true" {
 		err = os.MkdirAll(moved, 0o755)
 	}

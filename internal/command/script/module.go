@@ -47,6 +47,6 @@ func RunModule(ctx context.Context, command string, stdin []byte, session *endpo
 	if outcome.Unsupported != "" {
 		err = unsupported(outcome)
 	}
-	result := Result{Code: code, Stdout: stdout.String(), Stderr: stderr.String(), Unfinished: code != 0}
+	result := Result{Code: code, Stdout: stdout.String(), Stderr: stderr.String(), HasUnknownEffects: code != 0}
 	return result, cmp.Or(context.Cause(ctx), err)
 }

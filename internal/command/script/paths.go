@@ -47,16 +47,16 @@ func (r *run) redirectPaths(c *known.Command, dir string) (startIn string, err e
 func (r *run) redirectPath(path string, access known.Access) (string, error) {
 	switch access {
 	case known.WritesFile:
-		return r.Shadow.Write(path, shadow.File)
+		return r.Shadow.PathForWriting(path, shadow.File)
 	case known.WritesTree:
-		return r.Shadow.Write(path, shadow.Tree)
+		return r.Shadow.PathForWriting(path, shadow.Tree)
 	case known.WritesChart:
 		if info, err := r.Shadow.Stat(path, true); err == nil && info.IsDir() {
-			return r.Shadow.WriteChart(path)
+			return r.Shadow.PathForWritingChart(path)
 		}
 	case known.Reads, known.ReadsGlob:
 	}
-	return r.Shadow.Read(path)
+	return r.Shadow.PathForReading(path)
 }
 
 // redirectGlob expands a glob pattern through the shadow, as kubectl would on the real disk. It returns the matches as
@@ -71,7 +71,7 @@ func (r *run) redirectGlob(dir, pattern string) (list string, err error) {
 	}
 	slices.Sort(matches)
 	for i, match := range matches {
-		moved, failure := r.Shadow.Read(match)
+		moved, failure := r.Shadow.PathForReading(match)
 		matches[i], err = quoteField(moved), cmp.Or(err, failure)
 	}
 	return strings.Join(matches, ","), err

@@ -26,12 +26,12 @@ type releaseWatcher struct {
 
 func (w *releaseWatcher) wrote(m mutation.Mutation, entry journal.Entry) {
 	switch {
-	case !m.Record:
-		w.changed = w.changed || journal.Change(entry) != nil
+	case !m.IsBookkeeping:
+		w.changed = w.changed || journal.NetChange(entry) != nil
 	case m.Action == mutation.Create:
 		w.next = m.Target
 	// Helm updates the previous revision to mark it as superseded or uninstalling.
-	case m.Live.Name() != w.next.Name() && !m.Removes():
+	case m.Live.Name() != w.next.Name() && !m.IsDeletion():
 		w.previous = m.Live
 	case w.previous == nil && w.next == nil:
 		w.previous = m.Live
@@ -41,7 +41,7 @@ func (w *releaseWatcher) wrote(m mutation.Mutation, entry journal.Entry) {
 // summarise returns what the command did to its release, for the report. If the chart or the values changed but no
 // object did, it also records a change for the release itself. A new revision with the same chart and values, which
 // helm upgrade always creates, is not a change.
-func (w *releaseWatcher) summarise() ([]mutation.Release, error) {
+func (w *releaseWatcher) summarise() ([]mutation.ReleaseChange, error) {
 	before, after := decodeRevision(w.previous), decodeRevision(w.next)
 	named := after
 	if named == nil {
@@ -50,7 +50,7 @@ func (w *releaseWatcher) summarise() ([]mutation.Release, error) {
 	if named == nil {
 		return nil, nil
 	}
-	release := mutation.Release{
+	release := mutation.ReleaseChange{
 		Namespace: named.String("namespace"), Name: named.String("name"), From: chartOf(before), To: chartOf(after),
 	}
 	switch {
@@ -64,7 +64,7 @@ func (w *releaseWatcher) summarise() ([]mutation.Release, error) {
 		release.Action = "upgrade"
 	}
 	if w.changed || release.From == release.To && object.Equal(before["config"], after["config"]) {
-		return []mutation.Release{release}, nil
+		return []mutation.ReleaseChange{release}, nil
 	}
 	describe := func(revision object.Object) object.Object {
 		if revision == nil {
@@ -72,13 +72,13 @@ func (w *releaseWatcher) summarise() ([]mutation.Release, error) {
 		}
 		return mutation.ReleaseObject(release.Namespace, release.Name, revision.Int("version"), chartOf(revision))
 	}
-	change := mutation.Between(describe(before), describe(after))
+	change := mutation.ChangeBetween(describe(before), describe(after))
 	change.Notes = []string{fmt.Sprintf("no object changes, but the %s changes the release's chart or values", release.Action)}
 	s, err := w.session.Store()
 	if err == nil {
 		err = s.RecordSummary(change)
 	}
-	return []mutation.Release{release}, err
+	return []mutation.ReleaseChange{release}, err
 }
 
 func chartOf(revision object.Object) string {

@@ -26,7 +26,7 @@ func revisionSecret(t *testing.T, revision int, chartVersion string) object.Obje
 	Must(t, errors.Join(err, writer.Close()))
 	secret := YAML(t, "{apiVersion: v1, kind: Secret, metadata: {name: sh.helm.release.v1.web.v%d}}", revision)
 	secret.Set(base64.StdEncoding.EncodeToString(zipped.Bytes()), "stringData", "release")
-	secret.FoldStringData()
+	secret.MergeStringDataIntoData()
 	return secret
 }
 
@@ -55,7 +55,7 @@ func TestWhatAHelmCommandDidToItsRelease(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			watcher := &releaseWatcher{verb: c.verb, changed: true}
 			for _, m := range c.writes {
-				m.Record = true
+				m.IsBookkeeping = true
 				watcher.wrote(m, journal.Entry{})
 			}
 			releases, err := watcher.summarise()

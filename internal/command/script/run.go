@@ -32,21 +32,21 @@ type Options struct {
 	Open func(config *credentials.Config, warn func(string)) (*store.Store, error)
 	// Shadow receives the script's file writes in a preview. It is nil in a real run.
 	Shadow *shadow.Shadow
-	// AfterSkipped is true if the preview skipped an earlier task, whose effects this script may depend on.
-	AfterSkipped bool
+	// AfterSkippedTask is true if the preview skipped an earlier task, whose effects this script may depend on.
+	AfterSkippedTask bool
 }
 
 // Result has the exit code and output of a Script, and what the preview could tell about its effects.
 type Result struct {
 	Code           int
 	Stdout, Stderr string
-	Releases       []mutation.Release
+	Releases       []mutation.ReleaseChange
 
-	// Unfinished is true if a command failed in a way that leaves unknown what it would have written or read.
-	Unfinished bool
-	// MayBeEarly is true if a failure in the preview may be due to something that exists only in the real run,
+	// HasUnknownEffects is true if a command failed in a way that leaves unknown what it would have written or read.
+	HasUnknownEffects bool
+	// MaySucceedInRealRun is true if a failure in the preview may be due to something that exists only in the real run,
 	// such as a running pod.
-	MayBeEarly bool
+	MaySucceedInRealRun bool
 	// RendersChart is true if helm rendered a chart, whose output may contain random values.
 	RendersChart bool
 	// DependsOnSimulation is true if the result depends on the simulation: a wait was skipped, or a command read
@@ -102,7 +102,7 @@ func (s *Script) Run(ctx context.Context, options Options) (Result, error) {
 	if r.shim != "" { // set -x prints the inserted shim command, so it is removed from stderr.
 		r.result.Stderr = strings.ReplaceAll(r.result.Stderr, r.shim, "")
 	}
-	r.result.MayBeEarly = !r.failsInRealRunToo && (r.AfterSkipped || r.result.DependsOnSimulation)
+	r.result.MaySucceedInRealRun = !r.failsInRealRunToo && (r.AfterSkippedTask || r.result.DependsOnSimulation)
 	return r.result, nil
 }
 

@@ -80,7 +80,7 @@ PATH=$PWD; cat a.txt
 		if err == nil {
 			disk := newShadow(t)
 			_, err = s.Run(t.Context(), Options{Dir: dir, Shadow: disk})
-			Lacks(t, disk.Written(), "later")
+			Lacks(t, disk.WrittenFiles(), "later")
 		}
 		Equal(t, text, isUnknown(err), true)
 		for _, name := range []string{"made", "later"} {

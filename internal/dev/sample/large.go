@@ -35,15 +35,15 @@ func LargeDiffs(relabelled int) report.Run {
 		}
 		return crdWithFields(fields...)
 	}
-	changes := []mutation.Change{mutation.Between(schema("old"), schema("new"))}
+	changes := []mutation.Change{mutation.ChangeBetween(schema("old"), schema("new"))}
 	for _, name := range []string{"dashboards", "alerts"} {
 		changes = append(changes,
-			mutation.Between(dashboards(name, "1.4.2"), dashboards(name, "1.5.0")),
-			mutation.Between(workload("Deployment", name, "1.4.2"), workload("Deployment", name, "1.5.0")),
-			mutation.Between(configMap("old-"+name, "1.4.2"), nil))
+			mutation.ChangeBetween(dashboards(name, "1.4.2"), dashboards(name, "1.5.0")),
+			mutation.ChangeBetween(workload("Deployment", name, "1.4.2"), workload("Deployment", name, "1.5.0")),
+			mutation.ChangeBetween(configMap("old-"+name, "1.4.2"), nil))
 	}
 	run := Upgrade(relabelled)
-	monitoring := report.Section{Play: "Monitoring", Task: "Upgrade the monitoring", Host: "localhost", Check: true}
+	monitoring := report.TaskReport{Play: "Monitoring", Task: "Upgrade the monitoring", Host: "localhost", Check: true}
 	monitoring.Changes = entries(changes...)
 	run.Tasks = slices.Insert(run.Tasks, 0, monitoring)
 	for i, task := range run.Tasks {

@@ -54,9 +54,9 @@ func listings(live ...object.Object) (all []rbac.ListResult) {
 func journalCall(server journal.Server, states ...object.Object) *journal.Call {
 	c := &journal.Call{Check: true, Ended: true, Servers: []journal.Server{server}}
 	for i := 0; i < len(states); i += 2 {
-		made := mutation.Between(states[i], states[i+1])
+		made := mutation.ChangeBetween(states[i], states[i+1])
 		c.Entries = append(c.Entries, journal.Entry{
-			Server: server, Ref: made.Ref, Action: made.Action, Removes: made.After == nil, Before: made.Before,
+			Server: server, Ref: made.Ref, Action: made.Action, IsDeletion: made.After == nil, Before: made.Before,
 			Result: journal.Result{Outcome: journal.Written, After: made.After},
 		})
 	}
@@ -89,22 +89,22 @@ func RiskyUpgrade() report.Run {
 		rbacObject("RoleBinding", "namespace: shop, name: web", fmt.Sprintf(account, "web", "Role", "web")),
 		rbacObject("ClusterRole", "name: cluster-admin", "rules: [{apiGroups: ['*'], resources: ['*'], verbs: ['*']}]"),
 	)
-	upgrade.Releases = []mutation.Release{{Namespace: "shop", Name: "shop", Action: "upgrade", From: "shop-1.4.2", To: "shop-1.5.0"}}
+	upgrade.Releases = []mutation.ReleaseChange{{Namespace: "shop", Name: "shop", Action: "upgrade", From: "shop-1.4.2", To: "shop-1.5.0"}}
 	staging := journal.Server{URL: "https://staging.example.com:6443", Context: "staging"}
 	j := &journal.Journal{
 		Calls: []*journal.Call{upgrade, journalCall(staging, configMap("flags", "1.4.2"), configMap("flags", "1.5.0"))},
-		Status: journal.Status{
+		RunStatus: journal.RunStatus{
 			Check: true, Ended: true, Playbooks: []string{"site.yml"}, Started: time.Date(2027, time.January, 4, 9, 30, 0, 0, time.UTC),
 		},
 	}
 	for i, name := range []string{"Upgrade the shop", "Set the flags", "Look for the old cache"} {
 		task := journal.Task{Name: name, Host: "localhost", Action: "kubernetes.core.k8s"}
-		j.Steps = append(j.Steps, &journal.Step{Key: name, Number: i, Play: "Shop", Task: task, Check: true, Reached: true})
+		j.Steps = append(j.Steps, &journal.Step{Key: name, Number: i, Play: "Shop", Task: task, Check: true, ModuleWasCalled: true})
 	}
 	for i, c := range j.Calls {
-		c.Step, j.Steps[i].Ours, j.Steps[i].Guarded = j.Steps[i].Key, true, true
+		c.Step, j.Steps[i].IsHawserModule, j.Steps[i].Guarded = j.Steps[i].Key, true, true
 	}
 	probe := j.Steps[2]
 	probe.Action, probe.Failed, probe.Failure = "ansible.builtin.assert", true, "Assertion failed"
-	return report.OfJournal(j, true)
+	return report.FromJournal(j, true)
 }

@@ -46,39 +46,42 @@ func entries(changes ...mutation.Change) []change.Entry {
 // Upgrade returns a report with an example of each kind of change, and the given number of objects that only get a new
 // label.
 func Upgrade(relabelled int) report.Run {
-	hook := mutation.Between(nil, workload("Job", "migrate", "1.5.0"))
-	hook.Hook = "pre-upgrade"
+	hook := mutation.ChangeBetween(nil, workload("Job", "migrate", "1.5.0"))
+	hook.HookEvents = "pre-upgrade"
 	hook.Notes = []string{"runs as a pre-upgrade hook"}
 	release := []mutation.Change{hook}
 	for i := range relabelled {
 		name := fmt.Sprint("part-", i)
-		release = append(release, mutation.Between(configMap(name, "1.4.2"), configMap(name, "1.5.0")))
+		release = append(release, mutation.ChangeBetween(configMap(name, "1.4.2"), configMap(name, "1.5.0")))
 	}
 	for _, name := range []string{"web", "worker"} {
-		release = append(release, mutation.Between(workload("Deployment", name, "1.4.2"), workload("Deployment", name, "1.5.0")))
+		release = append(release, mutation.ChangeBetween(workload("Deployment", name, "1.4.2"), workload("Deployment", name, "1.5.0")))
 	}
-	release = append(release, mutation.Between(secret("old-password"), secret("new-password")))
-	retired := mutation.Between(object.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": "legacy"}}, nil)
+	release = append(release, mutation.ChangeBetween(secret("old-password"), secret("new-password")))
+	retired := mutation.ChangeBetween(object.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": "legacy"}},
+		nil)
 	retired.Cascade = &mutation.Cascade{}
 	for _, name := range []string{"PersistentVolumeClaim orders", "ConfigMap a", "ConfigMap b", "ConfigMap c", "Pod db-0", "Pod db-1"} {
 		kind, name, _ := strings.Cut(name, " ")
-		lost := mutation.Lost{Ref: object.MustBuiltin(kind).Ref("legacy", name), Ephemeral: kind == "Pod"}
-		retired.Cascade.Lost = append(retired.Cascade.Lost, lost)
+		lost := mutation.Dependant{Ref: object.MustBuiltin(kind).Ref("legacy", name), Ephemeral: kind == "Pod"}
+		retired.Cascade.Deleted = append(retired.Cascade.Deleted, lost)
 	}
-	widget := mutation.Between(nil, object.Object{
+	widget := mutation.ChangeBetween(nil, object.Object{
 		"apiVersion": "example.com/v1",
 		"kind":       "Widget",
 		"metadata":   map[string]any{"name": "w"},
 	})
-	widget.Predicted = "the server cannot check it until its CRD exists"
-	drift := mutation.Drift{Ref: configMap("limits", "").Ref(), Fields: []mutation.DriftedField{{Path: "data.max", By: "kubectl-edit"}}}
+	widget.PredictionReason = "the server cannot check it until its CRD exists"
+	drift := mutation.Drift{Ref: configMap("limits", "").Ref(),
+		Fields: []mutation.DriftedField{{Path: "data.max", Manager: "kubectl-edit"}}}
 	driftWarnings := []string{"release shop/limits has drifted: " + drift.String()}
 	return report.Run{
 		Ended:   true,
 		Skipped: []report.Step{{Task: "Warm the cache", Host: "localhost", Action: "ansible.builtin.command"}},
-		Tasks: []report.Section{
+		Tasks: []report.TaskReport{
 			{Play: "Shop", Task: "Upgrade the shop", Host: "localhost", Check: true, Changes: entries(release...), Notices: journal.Notices{
-				Releases: []mutation.Release{{Namespace: "shop", Name: "shop", Action: "upgrade", From: "shop-1.4.2", To: "shop-1.5.0"}},
+				Releases: []mutation.ReleaseChange{{Namespace: "shop", Name: "shop", Action: "upgrade", From: "shop-1.4.2",
+					To: "shop-1.5.0"}},
 				Warnings: []string{"policy/v1beta1 is deprecated"},
 			}},
 			{Play: "Shop", Task: "Check the limits", Host: "localhost", Check: true, Notices: journal.Notices{
@@ -93,22 +96,22 @@ func Upgrade(relabelled int) report.Run {
 func WithMarkupEverywhere() report.Run {
 	before, after := workload("Deployment", MarkupText, "1"), workload(MarkupText, MarkupText, MarkupText)
 	after.Set(MarkupText, "metadata", "namespace")
-	update := mutation.Between(before, after)
+	update := mutation.ChangeBetween(before, after)
 	update.Notes = []string{MarkupText}
-	update.Hook = MarkupText
+	update.HookEvents = MarkupText
 	step := []report.Step{{Task: MarkupText, Host: MarkupText, Action: MarkupText, Message: MarkupText}}
 	names := []rbac.Ref{{Kind: MarkupText, Name: MarkupText}}
 	granted := slices.Repeat([]rbac.Right{{Verbs: []string{MarkupText}, Resources: []string{MarkupText}}}, 3)
 	gain := rbac.Change{Subjects: names, Effect: rbac.Gains, Rights: granted, Roles: names}
 	rights := []report.RightsChange{{Change: gain, Cluster: MarkupText}}
-	where := report.Where{
+	where := report.Header{
 		Playbooks: []string{MarkupText},
 		Clusters:  []report.Cluster{{Name: MarkupText, Server: MarkupText, Context: MarkupText}},
 	}
-	schema := mutation.Between(crdWithFields(MarkupText), crdWithFields("other"))
-	return report.Run{Where: where, Rights: rights, Stops: step, Skipped: step, Tasks: []report.Section{{
+	schema := mutation.ChangeBetween(crdWithFields(MarkupText), crdWithFields("other"))
+	return report.Run{Header: where, Rights: rights, HostStops: step, Skipped: step, Tasks: []report.TaskReport{{
 		Play: MarkupText, Task: MarkupText, Host: MarkupText,
-		Changes: entries(update, update, update, mutation.Between(nil, after), schema),
+		Changes: entries(update, update, update, mutation.ChangeBetween(nil, after), schema),
 		Notices: journal.Notices{Warnings: []string{MarkupText}},
 	}}}
 }

@@ -84,16 +84,16 @@ func TestALargeRecordKeepsOnlyTheShape(t *testing.T) {
 	r := l.ExpectChange("apply: true, definition: %s", Deployment(`env: [{name: BIG, value: `+big+
 		`}, {name: GOES, value: x}], ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}],`, "", ""))
 	live := object.Object(r.Map("result"))
-	shape, err := object.Unpack(live.Annotation(object.AppliedShape))
+	shape, err := object.DecompressFromText(live.Annotation(object.CompactLastAppliedAnnotation))
 	Must(t, err)
 	Contains(t, shape, `{"name":"BIG","value":0}`)
-	Equal(t, "standard record", live.Annotation(object.LastApplied), "")
+	Equal(t, "standard record", live.Annotation(object.LastAppliedAnnotation), "")
 
 	r = l.ExpectChange("apply: true, definition: %s", Deployment(`env: [{name: BIG, value: small}], ports: [{containerPort: 53}],`, "", ""))
 	live = r.Map("result")
 	Lacks(t, live["spec"], "GOES", "UDP")
-	Equal(t, "our record", live.Annotation(object.AppliedShape), "")
-	Contains(t, live.Annotation(object.LastApplied), `"value":"small"`)
+	Equal(t, "our record", live.Annotation(object.CompactLastAppliedAnnotation), "")
+	Contains(t, live.Annotation(object.LastAppliedAnnotation), `"value":"small"`)
 
 	l.Run(`kind: ConfigMap, name: future, definition: {metadata: {annotations: {hawser.dev/applied-shape: "v2:?"}}}`)
 	Contains(t, l.Fail("kind: ConfigMap, name: future, apply: true")["msg"], "a newer Hawser wrote it")

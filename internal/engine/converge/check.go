@@ -24,7 +24,7 @@ func CheckDefinition(definition object.Object) error {
 	if resource, ok := object.Builtin(apiVersion, definition.Kind()); ok {
 		apiVersion = resource.APIVersion
 	}
-	t, _ := schema.For(apiVersion, definition.Kind())
+	t, _ := schema.TypeOfKind(apiVersion, definition.Kind())
 	if path := firstNonString(map[string]any(definition), t, nil); path != nil {
 		return &FieldError{path, notAString(path, definition.Get(path...))}
 	}
@@ -34,13 +34,13 @@ func CheckDefinition(definition object.Object) error {
 // firstNonString returns the path of the first value that is not a string although the schema requires a string, or
 // nil.
 func firstNonString(value any, t schema.Type, path object.Path) (first object.Path) {
-	if !t.Known() {
+	if !t.IsKnown() {
 		return nil
 	}
 	switch v := value.(type) {
 	case nil, string:
 	case map[string]any:
-		if t.WantsString() {
+		if t.IsString() {
 			return path
 		}
 		for key, item := range v {
@@ -50,14 +50,14 @@ func firstNonString(value any, t schema.Type, path object.Path) (first object.Pa
 			}
 		}
 	case []any:
-		if t.WantsString() {
+		if t.IsString() {
 			return path
 		}
 		for i := 0; i < len(v) && first == nil; i++ {
 			first = firstNonString(v[i], t.Item(), path.Index(i))
 		}
 	default:
-		if t.WantsString() {
+		if t.IsString() {
 			return path
 		}
 	}

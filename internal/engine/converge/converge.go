@@ -44,7 +44,7 @@ type Job struct {
 	// Applied holds the object's definitions from deployed Helm revisions. Attempted holds those from failed revisions,
 	// which Helm may or may not have written.
 	Applied, Attempted []object.Object
-	Position           int // see [mutation.Display.Position]
+	Position           int // see [mutation.ReportDetails.Position]
 }
 
 // ReadResult is the result of reading an object: the object, nil if it does not exist, or an error.
@@ -72,7 +72,7 @@ const verbRead = "retrieve requested"
 // Converge creates or updates one object so that it matches its definition. If another client changes the object
 // between the read and the write, Converge reads it and decides again.
 func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
-	var custom schema.Custom
+	var custom schema.CRDSchema
 	if NeedsSchema(job.Ref, job.Definition) {
 		var err error
 		if custom, err = w.Store.Schema(ctx, job.Resource); err != nil {
@@ -81,7 +81,7 @@ func (w *Writer) Converge(ctx context.Context, job Job) (Result, error) {
 	}
 	c := &convergence{Writer: w, job: job, wanted: w.Prepare(job.Address, job.Definition, custom)}
 	err := w.Store.Retry(ctx, c.isRetryable, func(first bool) error { return c.attempt(ctx, first) })
-	c.result.Change = journal.Change(c.entries...)
+	c.result.Change = journal.NetChange(c.entries...)
 	if err != nil {
 		c.result.Object = nil
 	}
@@ -100,31 +100,31 @@ type convergence struct {
 
 // send carries out a Mutation, and returns the object as it is afterwards.
 func (c *convergence) send(ctx context.Context, m mutation.Mutation) (object.Object, error) {
-	m.Display = mutation.Display{
-		Position:    c.job.Position,
-		Ignored:     slices.DeleteFunc(slices.Clone(c.Hidden), c.wanted.sets),
-		MayRecreate: c.Recreate,
+	m.ReportDetails = mutation.ReportDetails{
+		Position:     c.job.Position,
+		IgnoredPaths: slices.DeleteFunc(slices.Clone(c.Hidden), c.wanted.sets),
+		MayRecreate:  c.Recreate,
 	}
 	write := c.Store.Write
 	if c.Write != nil {
 		write = c.Write
 	}
 	entry, err := write(ctx, m)
-	if entry.Happened() {
+	if entry.MayHaveHappened() {
 		c.entries = append(c.entries, entry)
-		c.result.Object = entry.Answer
+		c.result.Object = entry.Response
 	}
-	if entry.Answer == nil { // No response arrived, so the predicted object is returned.
+	if entry.Response == nil { // No response arrived, so the predicted object is returned.
 		return entry.After, err
 	}
-	return entry.Answer, err
+	return entry.Response, err
 }
 
 func (c *convergence) written() bool { return len(c.entries) > 0 }
 
 func (w *Writer) read(ctx context.Context, job Job, first bool) (object.Object, error) {
 	switch {
-	case job.Name == "" || !job.Resource.Readable():
+	case job.Name == "" || !job.Resource.SupportsGet():
 		return nil, nil
 	case first && job.Prefetched != nil:
 		return job.Prefetched.Object, job.Prefetched.Err
@@ -139,7 +139,7 @@ func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 	case c.needsProjectRequest(err):
 		return c.requestProject(ctx)
 	case c.Store.SkipIfSecretsForbidden(c.job.Ref, err):
-		c.Store.Secrets.Learn(c.wanted.desired)
+		c.Store.Secrets.AddFromObjects(c.wanted.desired)
 		c.result.Object = c.wanted.desired.Normalised()
 		c.result.NotCompared = true
 		return nil
@@ -159,7 +159,7 @@ func (c *convergence) attempt(ctx context.Context, first bool) (err error) {
 			return err
 		}
 	}
-	if c.live.Terminating() {
+	if c.live.IsTerminating() {
 		c.Warn(fmt.Sprintf("%s is being deleted, so it will not stay", c.job.Ref))
 	}
 	if c.Subresource != "" && (c.live != nil || !c.MustExist) {
@@ -250,7 +250,7 @@ func (c *convergence) patch(ctx context.Context, facts Facts, update mutation.Mu
 func (c *convergence) isRetryable(err error) bool {
 	_, overOwnership := errors.AsType[*OwnershipError](err)
 	switch {
-	case !store.IsWriteConflict(err) || overOwnership || !c.job.Resource.Readable():
+	case !store.IsWriteConflict(err) || overOwnership || !c.job.Resource.SupportsGet():
 		return false
 	case c.written():
 		return true

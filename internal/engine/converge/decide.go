@@ -48,7 +48,7 @@ func (m Mode) Decide(f Facts) (*mutation.Mutation, error) {
 	case m.appliesServerSide():
 		return new(m.serverSideUpdate(f)), nil
 	}
-	base := mutation.WithoutEmptyFields(f.Live)
+	base := mutation.WithoutServerNulls(f.Live)
 	target, err := m.target(f, base)
 	if err != nil || f.IsReadCurrent && object.Equal(base, target) {
 		return nil, err
@@ -72,7 +72,7 @@ func (m Mode) Fallback(f Facts, refused mutation.Mutation, refusal error) *mutat
 	}
 	// A JSON merge patch replaces lists instead of merging them. That is the only way to renumber a Service's single
 	// unnamed port, since a merge would leave two ports, which must have names.
-	target, err := merge.Patch(mutation.WithoutEmptyFields(f.Live), f.forUpdate(), schema.Type{})
+	target, err := merge.Patch(mutation.WithoutServerNulls(f.Live), f.forUpdate(), schema.Type{})
 	if err != nil || object.Equal(target, refused.Target) {
 		return nil
 	}
@@ -81,9 +81,9 @@ func (m Mode) Fallback(f Facts, refused mutation.Mutation, refusal error) *mutat
 
 // creationBody returns the request body with which an object is created.
 func (m Mode) creationBody(w Definition) object.Object {
-	body := merge.Settled(w.desired)
+	body := merge.ForCreation(w.desired)
 	if m.appliesClientSide() && !m.ForHelm {
-		merge.WriteRecord(body, w.recorded)
+		merge.WriteLastApplied(body, w.recorded)
 	}
 	return body
 }
@@ -93,15 +93,15 @@ func (m Mode) creationBody(w Definition) object.Object {
 // POST.
 func (m Mode) creation(w Definition, body object.Object) mutation.Mutation {
 	if m.appliesServerSide() {
-		return mutation.NewApply(w.Resource, nil, merge.Unfolded(body, w.recorded), m.options())
+		return mutation.NewApply(w.Resource, nil, merge.WithStringDataAsWritten(body, w.recorded), m.options())
 	}
 	return mutation.NewCreate(w.Resource, body, m.options())
 }
 
 func (m Mode) serverSideUpdate(f Facts) mutation.Mutation {
-	body := merge.Settled(f.forUpdate())
+	body := merge.ForCreation(f.forUpdate())
 	body.Set(f.resourceVersion(), "metadata", "resourceVersion")
-	return mutation.NewApply(f.Resource, f.Live, merge.Unfolded(body, f.recorded), m.options())
+	return mutation.NewApply(f.Resource, f.Live, merge.WithStringDataAsWritten(body, f.recorded), m.options())
 }
 
 func (f Facts) resourceVersion() string { return cmp.Or(f.precondition, f.Live.ResourceVersion()) }
@@ -110,13 +110,13 @@ func (f Facts) resourceVersion() string { return cmp.Or(f.precondition, f.Live.R
 // whether the live object already matches, without computing a merge.
 func (m Mode) alreadyMatches(f Facts) bool {
 	if m.patches() {
-		return merge.Holds(f.Live, f.forUpdate())
+		return merge.AlreadyContains(f.Live, f.forUpdate())
 	}
-	if !m.appliesClientSide() || m.ForHelm || m.TakeOwnership || f.Live.Annotation(object.AppliedShape) != "" {
+	if !m.appliesClientSide() || m.ForHelm || m.TakeOwnership || f.Live.Annotation(object.CompactLastAppliedAnnotation) != "" {
 		return false
 	}
-	sameRecord := f.Live.Annotation(object.LastApplied) == string(object.Canonical(f.recorded))
-	return sameRecord && merge.Holds(f.Live, f.forUpdate())
+	sameRecord := f.Live.Annotation(object.LastAppliedAnnotation) == string(object.CanonicalJSON(f.recorded))
+	return sameRecord && merge.AlreadyContains(f.Live, f.forUpdate())
 }
 
 func (m Mode) update(f Facts, target object.Object) mutation.Mutation {
@@ -136,7 +136,7 @@ func (m Mode) update(f Facts, target object.Object) mutation.Mutation {
 }
 
 func (m Mode) difference(f Facts, target object.Object) mutation.Mutation {
-	return mutation.NewDifference(f.Resource, f.Live, target, f.resourceVersion(), m.options())
+	return mutation.NewPatchFromDiff(f.Resource, f.Live, target, f.resourceVersion(), m.options())
 }
 
 // serverMustMerge reports whether the definition must be sent as a strategic merge patch instead of being merged

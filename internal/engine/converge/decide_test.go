@@ -24,7 +24,7 @@ func factsFor(t *testing.T, m Mode, definition, live string) Facts {
 	}
 	f := Facts{
 		IsReadCurrent: true,
-		Definition:    m.Prepare(store.Address{Resource: resource, Ref: resource.Ref("ns", o.Name())}, o, schema.Custom{}),
+		Definition:    m.Prepare(store.Address{Resource: resource, Ref: resource.Ref("ns", o.Name())}, o, schema.CRDSchema{}),
 	}
 	f.IsDefault = func(object.Path, any) bool { return false }
 	f.TrimLeftovers = func(_ Definition, target object.Object) (object.Object, error) { return target, nil }
@@ -162,16 +162,18 @@ func TestDecideToDelete(t *testing.T) {
 		deletion   Deletion
 		live, want string
 	}{
-		"always by UID":                   {Deletion{}, live, `{"uid":"u"}`},
-		"as read":                         {Deletion{RequireUnchanged: true}, live, `{"uid":"u","resourceVersion":"7"}`},
-		"not a successor":                 {Deletion{Selected: YAML(t, "metadata: {uid: old}")}, live, ""},
-		"not once it has left its set":    {Deletion{Selected: YAML(t, "metadata: {uid: u, labels: {%s: s}}", object.PartOfSet)}, live, ""},
+		"always by UID":   {Deletion{}, live, `{"uid":"u"}`},
+		"as read":         {Deletion{RequireUnchanged: true}, live, `{"uid":"u","resourceVersion":"7"}`},
+		"not a successor": {Deletion{Selected: YAML(t, "metadata: {uid: old}")}, live, ""},
+		"not once it has left its set": {
+			Deletion{Selected: YAML(t, "metadata: {uid: u, labels: {%s: s}}", object.ApplySetPartOfLabel)}, live, "",
+		},
 		"not twice":                       {grace(30), ending, ""},
 		"again with a shorter grace time": {grace(0), ending, `{"uid":"u"}`},
 	} {
 		got := ""
 		if m := c.deletion.Decide(object.MustBuiltin("Pod"), YAML(t, c.live)); m != nil {
-			got = JSON(m.Deletion.Preconditions)
+			got = JSON(m.DeleteOptions.Preconditions)
 		}
 		Equal(t, name, got, c.want)
 	}

@@ -22,7 +22,7 @@ func NeedsSchema(ref object.Ref, definition object.Object) bool {
 }
 
 // Prepare fills in a definition's apiVersion, kind and namespace, and removes the fields that only the server sets.
-func (m Mode) Prepare(address store.Address, definition object.Object, custom schema.Custom) Definition {
+func (m Mode) Prepare(address store.Address, definition object.Object, custom schema.CRDSchema) Definition {
 	if m.ForHelm {
 		definition = normaliseChartObject(definition)
 	}
@@ -34,15 +34,15 @@ func (m Mode) Prepare(address store.Address, definition object.Object, custom sc
 	}
 	exported := isExported(definition)
 	if exported || m.Apply {
-		recorded.DropRecord()
+		recorded.DropLastApplied()
 	}
 	desired := recorded.Copy()
 	if exported {
-		recorded.DropBookkeeping()
+		recorded.DropServerMetadata()
 		delete(recorded, "status")
 	}
-	desired.DropBookkeeping()
-	desired.FoldStringData()
+	desired.DropServerMetadata()
+	desired.MergeStringDataIntoData()
 	if !address.Resource.Namespaced {
 		desired.Delete("metadata", "namespace")
 	}
@@ -61,7 +61,7 @@ func isExported(definition object.Object) bool {
 }
 
 func isBuiltin(ref object.Ref) bool {
-	_, builtin := schema.For(ref.APIVersion, ref.Kind)
+	_, builtin := schema.TypeOfKind(ref.APIVersion, ref.Kind)
 	return builtin
 }
 

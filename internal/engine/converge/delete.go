@@ -31,18 +31,19 @@ func (d Deletion) Decide(resource object.Resource, live object.Object) *mutation
 	}
 	grace := d.Options.GracePeriodSeconds
 	hastens := grace != nil && *grace < live.Int("metadata", "deletionGracePeriodSeconds")
-	if live.Terminating() && !hastens {
+	if live.IsTerminating() && !hastens {
 		return nil
 	}
 	deletion := mutation.NewDelete(resource, live, d.Options)
 	if d.RequireUnchanged {
-		deletion.Deletion.Preconditions.ResourceVersion = new(live.ResourceVersion())
+		deletion.DeleteOptions.Preconditions.ResourceVersion = new(live.ResourceVersion())
 	}
 	return &deletion
 }
 
 func (d Deletion) isSelected(live object.Object) bool {
-	return d.Selected == nil || d.Selected.UID() == live.UID() && d.Selected.Label(object.PartOfSet) == live.Label(object.PartOfSet)
+	return d.Selected == nil || d.Selected.UID() == live.UID() &&
+		d.Selected.Label(object.ApplySetPartOfLabel) == live.Label(object.ApplySetPartOfLabel)
 }
 
 // Delete deletes one object. Result.Found is set if the object existed, so that the caller can wait until it is gone.
@@ -75,8 +76,8 @@ func (w *Writer) Delete(ctx context.Context, job Job, d Deletion) (Result, error
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
-		result.Object = entry.Answer
-		result.Change = journal.Change(entry)
+		result.Object = entry.Response
+		result.Change = journal.NetChange(entry)
 		return err
 	})
 	return result, err

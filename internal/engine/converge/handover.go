@@ -44,7 +44,7 @@ func (m Mode) clientSideFieldsToRemove(f Facts) []merge.Field {
 	if m.ForHelm {
 		return m.releaseClientSideFields(f)
 	}
-	held := ownership.HeldByClientSide(f.Live, f.forUpdate(), m.Manager())
+	held := ownership.KeptByClientSideOwner(f.Live, f.forUpdate(), m.Manager())
 	if len(held) == 0 {
 		return nil
 	}
@@ -59,9 +59,9 @@ func (m Mode) clientSideFieldsToRemove(f Facts) []merge.Field {
 func (m Mode) supersededOnServer(f Facts) []merge.Field {
 	desired := f.forUpdate()
 	ports := slices.DeleteFunc(merge.RenumberedPorts(f.Live, desired), func(port merge.Field) bool {
-		return !m.ServerSide.ForceConflicts && ownership.OwnedByOthers(f.Live, port, m.Manager())
+		return !m.ServerSide.ForceConflicts && ownership.IsOwnedByOthers(f.Live, port, m.Manager())
 	})
-	return append(ports, merge.Superseded(f.Live, desired)...)
+	return append(ports, merge.SupersededAlternatives(f.Live, desired)...)
 }
 
 // targetBeyondApply returns the wanted state of the object if reaching it takes a patch, or nil if a server-side apply
@@ -70,7 +70,7 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Ob
 	remains, superseded := c.clientSideFieldsToRemove(f), c.supersededOnServer(f)
 	desired := f.forUpdate()
 	emptied := ownership.FieldsEmptiedByApply(f.Live, desired, c.Manager())
-	needsPatch := len(remains) > 0 || ownership.UpdatedBy(f.Live, c.formerManagers()...)
+	needsPatch := len(remains) > 0 || ownership.IsUpdatedBy(f.Live, c.formerManagers()...)
 	if !needsPatch && len(superseded)+len(emptied) == 0 {
 		return nil, nil
 	}
@@ -81,10 +81,10 @@ func (c *convergence) targetBeyondApply(ctx context.Context, f Facts) (object.Ob
 	case apierrors.IsInvalid(err) && (needsPatch || len(superseded) > 0):
 		dropped := slices.Concat(remains, superseded,
 			ownership.NoLongerApplied(f.Live, desired, c.Manager()), ownership.DroppedFromAtomic(f.Live, desired))
-		structure, _ := schema.For(f.APIVersion, f.Kind)
-		target, err = merge.Patch(merge.Without(mutation.WithoutEmptyFields(f.Live), dropped), desired, structure)
+		structure, _ := schema.TypeOfKind(f.APIVersion, f.Kind)
+		target, err = merge.Patch(merge.WithoutFields(mutation.WithoutServerNulls(f.Live), dropped), desired, structure)
 	case err == nil && (needsPatch || len(emptied) > 0):
-		target, err = c.withoutNulled(ctx, merge.Without(target, remains))
+		target, err = c.withoutNulled(ctx, merge.WithoutFields(target, remains))
 	default:
 		return nil, err
 	}
@@ -108,12 +108,12 @@ func (c *convergence) tryApply(ctx context.Context, f Facts, emptied []merge.Fie
 		outcome, err = c.Store.DryRun(ctx, apply)
 	}
 	if len(emptied) > 0 {
-		desired := merge.Settled(f.forUpdate())
+		desired := merge.ForCreation(f.forUpdate())
 		for _, field := range emptied {
-			merge.CopyField(outcome.Answer, desired, field)
+			merge.CopyField(outcome.Response, desired, field)
 		}
 	}
-	return outcome.Answer, err
+	return outcome.Response, err
 }
 
 // patchThenApply patches the object to target, applies the definition to own its fields, and then removes the former

@@ -33,7 +33,7 @@ func TestClientSideFieldsToRemove(t *testing.T) {
 		f := factsFor(t, serverSide, settings,
 			fmt.Sprintf("{metadata: {annotations: {%s}, managedFields: [%s]}, data: {a: x, b: x, c: x, patched: x}}",
 				c.annotations, strings.Join(c.managers, ", ")))
-		removed := strings.Join(merge.Names(serverSide.clientSideFieldsToRemove(f), f.Live), " ")
+		removed := strings.Join(merge.FormatFields(serverSide.clientSideFieldsToRemove(f), f.Live), " ")
 		Equal(t, name, []any{removed, serverSide.mayHaveLeftovers(f)}, []any{c.removed, c.named})
 	}
 }

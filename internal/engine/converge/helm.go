@@ -15,7 +15,7 @@ import (
 // "replicas: null" means that the field is not set, not that it should be removed.
 func normaliseChartObject(definition object.Object) object.Object {
 	definition = definition.Copy()
-	definition.DropBookkeeping()
+	definition.DropServerMetadata()
 	if value, defined := definition.Lookup(replicasPath...); defined && value == nil {
 		definition.Delete(replicasPath...)
 	}
@@ -37,10 +37,11 @@ func normaliseChartObject(definition object.Object) object.Object {
 // them to Helm.
 func helmRecords(f Facts) (records []object.Object) {
 	for _, definition := range f.Applied {
-		records = append(records, merge.AsRecord(normaliseChartObject(definition)))
+		records = append(records, merge.AsLastApplied(normaliseChartObject(definition)))
 	}
 	for _, definition := range f.Attempted {
-		records = append(records, ownership.PartManagedBy(object.HelmManager, merge.AsRecord(normaliseChartObject(definition)), f.Live))
+		records = append(records, ownership.PartManagedBy(object.HelmFieldManager, merge.AsLastApplied(normaliseChartObject(definition)),
+			f.Live))
 	}
 	return records
 }
@@ -51,7 +52,7 @@ func appliedForHelm(f Facts, live object.Object) (target object.Object, err erro
 	desired := f.forUpdate().Copy()
 	records := helmRecords(f)
 	if !isBuiltin(f.Ref) && len(f.Applied) > 0 {
-		dropControllerOwnedFields(nil, desired, records[:len(f.Applied)], ownership.TakenOver(live))
+		dropControllerOwnedFields(nil, desired, records[:len(f.Applied)], ownership.NonInteractiveFieldMatcher(live))
 	}
 	if len(records) == 0 {
 		records = []object.Object{nil}
@@ -69,8 +70,8 @@ func appliedForHelm(f Facts, live object.Object) (target object.Object, err erro
 	return target, nil
 }
 
-// dropControllerOwnedFields drops fields from a custom resource's definition and records if the chart has not changed them and
-// a controller has taken them over, such as an injected caBundle. Helm does not overwrite those fields either.
+// dropControllerOwnedFields drops fields from a custom resource's definition and records if the chart has not changed
+// them and a controller has taken them over, such as an injected caBundle. Helm does not overwrite those fields either.
 func dropControllerOwnedFields(at object.Path, desired object.Object, records []object.Object, takenOver func(object.Path) bool) {
 	for key, value := range desired.Map(at...) {
 		path := at.Child(key)
@@ -93,9 +94,10 @@ func dropControllerOwnedFields(at object.Path, desired object.Object, records []
 func (m Mode) releaseClientSideFields(f Facts) []merge.Field {
 	desired := f.forUpdate()
 	records := helmRecords(f)
-	remains := append(ownership.HeldByClientSide(f.Live, desired, m.Manager()), ownership.RecordedLeftovers(f.Live, desired, records)...)
-	if ownership.UpdatedBy(f.Live, m.Manager()) {
-		remains = append(remains, ownership.Relinquished(f.Live, desired, m.Manager())...)
+	remains := append(ownership.KeptByClientSideOwner(f.Live, desired, m.Manager()),
+		ownership.RecordedLeftovers(f.Live, desired, records)...)
+	if ownership.IsUpdatedBy(f.Live, m.Manager()) {
+		remains = append(remains, ownership.NoLongerWritten(f.Live, desired, m.Manager())...)
 	}
 	return append(remains, ownership.ParentsLeftEmpty(f.Live, desired, remains, m.Manager())...)
 }

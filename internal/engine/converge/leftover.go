@@ -18,15 +18,15 @@ import (
 // trimLeftovers handles leftover fields: fields of target that a person or tool wrote and the definition lacks. It
 // warns about them or, with TakeOwnership, removes them.
 func (c *convergence) trimLeftovers(ctx context.Context, wanted Definition, target object.Object) (object.Object, error) {
-	candidates := ownership.LeftoverCandidates(target, merge.Settled(wanted.desired))
+	candidates := ownership.LeftoverCandidates(target, merge.ForCreation(wanted.desired))
 	fields, judged, err := c.removable(ctx, target, candidates)
 	if c.TakeOwnership && (judged || err != nil) {
-		return merge.Without(target, fields), err
+		return merge.WithoutFields(target, fields), err
 	}
 	// A failed dry run is ignored here, since only a warning depends on it. The real write reports any lasting problem.
 	c.result.Leftovers = nil
 	if judged && len(fields) > 0 {
-		c.result.Leftovers = merge.Names(fields, target)
+		c.result.Leftovers = merge.FormatFields(fields, target)
 		reason := "no earlier apply recorded them"
 		if c.appliesServerSide() {
 			reason = "a client-side write owns them"
@@ -46,7 +46,7 @@ func (c *convergence) removable(ctx context.Context, target object.Object, field
 	}
 	tryWithout := func(fields []merge.Field) (mutation.Outcome, error) {
 		options := mutation.Options{FieldValidation: metav1.FieldValidationIgnore}
-		return c.Store.DryRun(ctx, mutation.NewDifference(c.job.Resource, c.live, merge.Without(target, fields), "", options))
+		return c.Store.DryRun(ctx, mutation.NewPatchFromDiff(c.job.Resource, c.live, merge.WithoutFields(target, fields), "", options))
 	}
 	outcome, err := tryWithout(fields)
 	if apierrors.IsInvalid(err) {
@@ -55,7 +55,7 @@ func (c *convergence) removable(ctx context.Context, target object.Object, field
 	if err != nil {
 		return nil, false, err
 	}
-	return merge.Removed(fields, target, outcome.Answer), outcome.Predicted == "", nil
+	return merge.ChangedFields(fields, target, outcome.Response), outcome.PredictionReason == "", nil
 }
 
 // removeOneByOne tries to remove the fields one at a time. It returns those whose removal the server accepts, and the dry

@@ -38,7 +38,7 @@ type ServerSide struct {
 func (m Mode) Manager() string {
 	switch {
 	case m.ForHelm:
-		return object.HelmManager
+		return object.HelmFieldManager
 	case m.appliesServerSide():
 		return m.ServerSide.FieldManager
 	}

@@ -39,7 +39,7 @@ func (c *convergence) requestProject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	project := merge.Settled(c.wanted.desired)
+	project := merge.ForCreation(c.wanted.desired)
 	body := project.Copy()
 	body["kind"] = requests.Kind
 	request := mutation.NewCreate(requests, body, c.options())
@@ -48,7 +48,7 @@ func (c *convergence) requestProject(ctx context.Context) error {
 	switch {
 	case !apierrors.IsAlreadyExists(err):
 		return err
-	case mutation.InDoubt(err): // An earlier attempt, whose response was lost, created the project.
+	case mutation.IsUnknownOutcome(err): // An earlier attempt, whose response was lost, created the project.
 	case isRequest:
 		c.warn(fmt.Sprintf("the project %s exists, and this user may not read it", c.job.Name))
 	default:

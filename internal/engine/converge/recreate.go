@@ -26,7 +26,7 @@ func (e *RecreateError) Unwrap() error { return e.Cause }
 
 // recreate deletes an object and creates it again, after a dry run has shown that the new object is valid.
 func (c *convergence) recreate(ctx context.Context, wanted Definition, refused mutation.Mutation, refusal error) error {
-	if object.HoldsData(c.job.Ref) {
+	if object.IsDataBearingKind(c.job.Ref) {
 		return &RecreateError{refusal, fmt.Sprintf("a %s is never recreated, because its data would go with it", c.job.Kind)}
 	}
 	body := c.replacementObject(wanted, c.live, refused.Target)
@@ -87,7 +87,7 @@ func propagationForRecreate(live, successor object.Object, ownsData bool) (_ met
 	switch {
 	case !slices.Contains(workloadKinds, live.GroupKind()):
 		return metav1.DeletePropagationOrphan, ""
-	case !ownsData && !object.DeletesClaims(live):
+	case !ownsData && !object.DeletesPVCsWithStatefulSet(live):
 		return metav1.DeletePropagationBackground, ""
 	case live.Map("spec", "template") == nil:
 		return metav1.DeletePropagationOrphan, ""
@@ -96,7 +96,7 @@ func propagationForRecreate(live, successor object.Object, ownsData bool) (_ met
 			"(whenScaled: Delete); set spec.replicas"
 	case live.Kind() != "Job" && object.Equal(live.Get("spec", "selector"), successor.Get("spec", "selector")):
 		return metav1.DeletePropagationOrphan, "" // The selector is unchanged, so the new workload adopts the pods.
-	case object.DeletesClaims(live):
+	case object.DeletesPVCsWithStatefulSet(live):
 		return "", "it was not recreated, because its claims would go with it; " +
 			"first set spec.persistentVolumeClaimRetentionPolicy.whenDeleted to Retain"
 	}
@@ -119,15 +119,15 @@ func (c *convergence) ownsData(ctx context.Context) bool {
 	}
 	kinds := []string{"ConfigMap", object.Secret}
 	if c.live.Kind() != "Pod" {
-		kinds = append(kinds, object.Claim)
+		kinds = append(kinds, object.PersistentVolumeClaim)
 	}
 	owned := c.Store.Dependants(ctx, c.live)
 	if owned == nil {
 		return false
 	}
-	isData := func(lost mutation.Lost) bool { return slices.Contains(kinds, lost.GroupKind()) }
-	mayBeData := func(unseen mutation.Unseen) bool {
+	isData := func(lost mutation.Dependant) bool { return slices.Contains(kinds, lost.GroupKind()) }
+	mayBeData := func(unseen mutation.UnlistedKind) bool {
 		return !unseen.Forbidden && (unseen.Kind == "*" || slices.Contains(kinds, unseen.Kind))
 	}
-	return slices.ContainsFunc(owned.Lasting(), isData) || slices.ContainsFunc(owned.Unseen, mayBeData)
+	return slices.ContainsFunc(owned.NonEphemeral(), isData) || slices.ContainsFunc(owned.UnlistedKinds, mayBeData)
 }

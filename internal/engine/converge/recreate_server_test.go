@@ -47,6 +47,6 @@ func TestRecreate(t *testing.T) {
 			"definition: {spec: {accessModes: [%s], resources: {requests: {storage: 1Gi}}}}"
 		l.Run(claim, "ReadWriteOnce")
 		Contains(t, l.Fail(claim, "ReadWriteMany")["msg"], "is never recreated")
-		Equal(t, "the claim is terminating", l.Live("PersistentVolumeClaim", "c").Terminating(), false)
+		Equal(t, "the claim is terminating", l.Live("PersistentVolumeClaim", "c").IsTerminating(), false)
 	})
 }

@@ -12,11 +12,11 @@ func (m Mode) replacementObject(w Definition, live, merged object.Object) object
 		return m.creationBody(w)
 	}
 	body := merged.Copy()
-	body.DropBookkeeping()
+	body.DropServerMetadata()
 	delete(body, "status")
 	for _, path := range controlPlaneFields(live, body) {
 		if _, wanted := w.desired.Lookup(path...); !wanted {
-			body.Prune(path...)
+			body.DeleteWithEmptyParents(path...)
 		}
 	}
 	return body

@@ -50,7 +50,7 @@ func (c *convergence) leaveReplicasToAutoscaler(ctx context.Context, f *Facts) e
 // autoscaler that has never changed the replica count is not listed there.
 func (c *convergence) isAutoscaled(ctx context.Context) (bool, error) {
 	targetsIt := func(autoscaler object.Object) bool { return isAutoscalerOf(autoscaler, c.live.Ref()) }
-	if ownership.Controlled(c.live)(replicasPath) || slices.ContainsFunc(c.Siblings, targetsIt) {
+	if ownership.ControllerFieldMatcher(c.live)(replicasPath) || slices.ContainsFunc(c.Siblings, targetsIt) {
 		return true, nil
 	}
 	var autoscalers []object.Object

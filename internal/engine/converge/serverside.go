@@ -27,7 +27,7 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 	}
 	mayHaveLeftovers := c.mayHaveLeftovers(f)
 	dropped := ownership.DroppedFields(f.Live, desired, c.Manager())
-	if !mayHaveLeftovers && len(dropped) == 0 && len(merge.Nulled(f.Live, desired)) == 0 {
+	if !mayHaveLeftovers && len(dropped) == 0 && len(merge.FieldsSetToNull(f.Live, desired)) == 0 {
 		_, err := c.send(ctx, c.serverSideUpdate(f))
 		return err
 	}
@@ -36,7 +36,7 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 	if err != nil {
 		return err
 	}
-	applied := merge.Without(tried.Answer, dropped)
+	applied := merge.WithoutFields(tried.Response, dropped)
 	trimmed, err := c.withoutNulled(ctx, applied)
 	if err == nil && mayHaveLeftovers {
 		trimmed, err = c.trimLeftovers(ctx, f.Definition, trimmed)
@@ -46,7 +46,7 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 	}
 
 	if len(dropped) > 0 { // Dropped fields are removed first, because the apply erases the only record that they were ours.
-		if f.Live, err = c.send(ctx, c.difference(f, merge.Without(f.Live, dropped))); err != nil {
+		if f.Live, err = c.send(ctx, c.difference(f, merge.WithoutFields(f.Live, dropped))); err != nil {
 			return err
 		}
 		f.precondition = ""
@@ -63,25 +63,25 @@ func (c *convergence) applyOnServer(ctx context.Context, f Facts) error {
 // happens on a manager's first apply, and when a dropped field is still owned by a client-side write. It is false for
 // Helm, which ignores fields that it never wrote.
 func (m Mode) mayHaveLeftovers(f Facts) bool {
-	return !m.ForHelm && (m.TakeOwnership || !ownership.AppliedBy(f.Live, m.Manager()) ||
-		len(ownership.HeldByClientSide(f.Live, f.forUpdate(), m.Manager())) > 0)
+	return !m.ForHelm && (m.TakeOwnership || !ownership.IsAppliedBy(f.Live, m.Manager()) ||
+		len(ownership.KeptByClientSideOwner(f.Live, f.forUpdate(), m.Manager())) > 0)
 }
 
 // withoutNulled removes the fields that the definition sets to null from the result of a server-side apply.
 func (c *convergence) withoutNulled(ctx context.Context, applied object.Object) (object.Object, error) {
-	fields, _, err := c.removable(ctx, applied, merge.Nulled(applied, c.wanted.forUpdate()))
+	fields, _, err := c.removable(ctx, applied, merge.FieldsSetToNull(applied, c.wanted.forUpdate()))
 	if err != nil {
 		return nil, err
 	}
 	var conflicts []string
 	for _, field := range fields {
 		if owner := ownership.OtherOwner(applied, field, c.Manager()); owner != "" && !c.ServerSide.ForceConflicts {
-			conflicts = append(conflicts, fmt.Sprintf("conflict with %q: .%s", owner, field.Locate(applied)))
+			conflicts = append(conflicts, fmt.Sprintf("conflict with %q: .%s", owner, field.PathIn(applied)))
 		}
 	}
 	if len(conflicts) > 0 {
 		cause := fmt.Errorf("null would remove another manager's field: %s", strings.Join(conflicts, ", "))
 		return nil, &OwnershipError{cluster.Conflict(c.job.Resource, c.job.Name, cause)}
 	}
-	return merge.Without(applied, fields), nil
+	return merge.WithoutFields(applied, fields), nil
 }

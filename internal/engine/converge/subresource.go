@@ -28,7 +28,7 @@ func (c *convergence) writeSubresource(ctx context.Context) error {
 	options := c.options()
 	options.Subresource = c.Subresource
 	m, err := decide(ctx, cmp.Or(c.wanted.precondition, c.live.ResourceVersion()), options)
-	if err != nil || object.Equal(mutation.WithoutEmptyFields(c.live), m.Target) && !c.Store.MayReadStale() {
+	if err != nil || object.Equal(mutation.WithoutServerNulls(c.live), m.Target) && !c.Store.MayReadStale() {
 		return err
 	}
 	if _, err = c.send(ctx, m); apierrors.IsNotFound(err) {
@@ -42,11 +42,11 @@ func (c *convergence) statusUpdate(_ context.Context, resourceVersion string, op
 	if !given {
 		return mutation.Mutation{}, errors.New("its definition has no status to write")
 	}
-	target, err := merge.Patch(mutation.WithoutEmptyFields(c.live), object.Object{"status": status}, c.patchStructure(c.job.Ref))
+	target, err := merge.Patch(mutation.WithoutServerNulls(c.live), object.Object{"status": status}, c.patchStructure(c.job.Ref))
 	if err != nil {
 		return mutation.Mutation{}, err
 	}
-	return mutation.NewDifference(c.job.Resource, c.live, target, resourceVersion, options), nil
+	return mutation.NewPatchFromDiff(c.job.Resource, c.live, target, resourceVersion, options), nil
 }
 
 func (c *convergence) scaleUpdate(ctx context.Context, resourceVersion string, options mutation.Options) (mutation.Mutation, error) {
@@ -54,7 +54,7 @@ func (c *convergence) scaleUpdate(ctx context.Context, resourceVersion string, o
 	if !given {
 		return mutation.Mutation{}, errors.New("its definition has no number in spec.replicas")
 	}
-	target := mutation.WithoutEmptyFields(c.live).Copy()
+	target := mutation.WithoutServerNulls(c.live).Copy()
 	target.Set(replicas, c.replicasPath(ctx)...)
 	return mutation.NewScale(c.job.Resource, c.live, target, replicas, resourceVersion, options), nil
 }
@@ -66,7 +66,7 @@ func (c *convergence) replicasPath(ctx context.Context) []string {
 	if !isBuiltin(c.job.Ref) {
 		crd, _ = c.Store.Get(ctx, object.MustBuiltin("CustomResourceDefinition"), "", c.job.Resource.CRDName())
 	}
-	if path := object.DefinedVersion(crd, c.job.APIVersion).String("subresources", "scale", "specReplicasPath"); path != "" {
+	if path := object.VersionOfCRD(crd, c.job.APIVersion).String("subresources", "scale", "specReplicasPath"); path != "" {
 		return strings.Split(path, ".")[1:]
 	}
 	return []string{"spec", "replicas"}

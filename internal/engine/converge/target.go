@@ -13,8 +13,8 @@ func (m Mode) target(f Facts, base object.Object) (object.Object, error) {
 		return replacement(f.Definition, base)
 	}
 	merged, err := m.merged(f, base)
-	if gone := merge.Superseded(base, f.forUpdate()); err == nil && len(gone) > 0 {
-		merged = merge.Without(merged, gone)
+	if gone := merge.SupersededAlternatives(base, f.forUpdate()); err == nil && len(gone) > 0 {
+		merged = merge.WithoutFields(merged, gone)
 	}
 	return merged, err
 }
@@ -33,7 +33,7 @@ func (m Mode) merged(f Facts, base object.Object) (object.Object, error) {
 // zero Type, with which lists are replaced.
 func (m Mode) patchStructure(ref object.Ref) (structure schema.Type) {
 	if m.startsStrategic() {
-		structure, _ = schema.For(ref.APIVersion, ref.Kind)
+		structure, _ = schema.TypeOfKind(ref.APIVersion, ref.Kind)
 	}
 	return structure
 }
@@ -43,7 +43,7 @@ func (m Mode) records(f Facts) ([]object.Object, error) {
 	if m.ForHelm {
 		return helmRecords(f), nil
 	}
-	record, err := merge.ReadRecord(f.Live)
+	record, err := merge.ReadLastApplied(f.Live)
 	if record == nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (m Mode) records(f Facts) ([]object.Object, error) {
 }
 
 func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
-	record, err := merge.ReadRecord(live)
+	record, err := merge.ReadLastApplied(live)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	merge.WriteRecord(target, f.recorded)
+	merge.WriteLastApplied(target, f.recorded)
 	if record == nil || m.TakeOwnership {
 		return f.TrimLeftovers(f.Definition, target)
 	}
@@ -76,16 +76,16 @@ func (m Mode) applied(f Facts, live object.Object) (object.Object, error) {
 }
 
 func threeWay(f Facts, live, record, desired object.Object) (object.Object, error) {
-	structure, builtin := schema.For(f.APIVersion, f.Kind)
+	structure, builtin := schema.TypeOfKind(f.APIVersion, f.Kind)
 	// No other client adds to the spec of a CRD, an APIService or a webhook configuration, so any extra field there is
 	// a default.
-	unshared := f.GroupKind() == object.CRD || object.Intercepts(f.Ref)
+	unshared := f.GroupKind() == object.CRD || object.InterceptsRequests(f.Ref)
 	// A renumbered port's old entry is removed even if another tool wrote it, and so no record lists it.
 	if ports := merge.RenumberedPorts(live, desired); len(ports) > 0 {
-		live = merge.Without(live, ports)
+		live = merge.WithoutFields(live, ports)
 	}
 	return merge.ThreeWay(live, record, desired, structure, func(path object.Path, value any) bool {
-		if ownership.AdmissionDefault(live, record, path) {
+		if ownership.IsSetByAdmission(live, record, path) {
 			return true
 		}
 		return !builtin && path[0] != "metadata" && (unshared || f.IsDefault(path, value))
@@ -101,7 +101,7 @@ func replacement(w Definition, live object.Object) (object.Object, error) {
 		return nil, err
 	}
 	bare := live.Copy()
-	bare.DropBookkeeping()
+	bare.DropServerMetadata()
 	for key, value := range live.Map("metadata") {
 		if bare.Get("metadata", key) == nil {
 			target.Set(value, "metadata", key)

@@ -17,7 +17,7 @@ import (
 type Editor struct {
 	Store    *store.Store
 	Resource object.Resource
-	IsUndo   bool // see [mutation.Mutation.Undoes]
+	IsUndo   bool // see [mutation.Mutation.IsRollback]
 	// Write, if set, builds the Mutation to send instead of an ordinary patch, for example a write to the scale
 	// subresource.
 	Write func(live, target object.Object) mutation.Mutation
@@ -58,7 +58,7 @@ func (e Editor) EditNamed(ctx context.Context, namespace, name string, plan Func
 func (e Editor) Edit(ctx context.Context, live object.Object, plan Func) (Result, error) {
 	ref := live.Ref()
 	edited := Result{Object: live}
-	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && !mutation.InDoubt(err) }
+	worthRetrying := func(err error) bool { return store.IsWriteConflict(err) && !mutation.IsUnknownOutcome(err) }
 	err := e.Store.Retry(ctx, worthRetrying, func(first bool) (err error) {
 		if !first {
 			if live, err = e.Store.GetExisting(ctx, e.Resource, ref.Namespace, ref.Name); err != nil {
@@ -78,13 +78,13 @@ func (e Editor) attempt(ctx context.Context, live object.Object, plan Func) (Res
 	if err != nil || target == nil || object.Equal(live, target) && !e.Store.MayReadStale() {
 		return Result{Object: live}, err
 	}
-	write := mutation.NewDifference(e.Resource, live, target, live.ResourceVersion(), mutation.Options{})
+	write := mutation.NewPatchFromDiff(e.Resource, live, target, live.ResourceVersion(), mutation.Options{})
 	if e.Write != nil {
 		write = e.Write(live, target)
 	}
-	write.Undoes = e.IsUndo
+	write.IsRollback = e.IsUndo
 	entry, err := e.Store.Write(ctx, write)
-	edited := Result{Object: entry.Answer, Change: journal.Change(entry)}
+	edited := Result{Object: entry.Response, Change: journal.NetChange(entry)}
 	if err != nil {
 		edited.Object = live
 	}

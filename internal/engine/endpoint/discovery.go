@@ -94,7 +94,7 @@ func describe(resource object.Resource, version string, crd object.Object) disco
 	d.ShortNames, d.Categories = texts(crd.List("spec", "names", "shortNames")), texts(crd.List("spec", "names", "categories"))
 	kinds := map[string]*metav1.GroupVersionKind{"status": kind, "scale": {Group: "autoscaling", Version: "v1", Kind: "Scale"}}
 	for _, name := range []string{"status", "scale"} {
-		if object.DefinedVersion(crd, resource.APIVersion).Get("subresources", name) != nil {
+		if object.VersionOfCRD(crd, resource.APIVersion).Get("subresources", name) != nil {
 			d.Subresources = append(d.Subresources, discoveryv2.APISubresourceDiscovery{
 				Subresource: name, ResponseKind: kinds[name], Verbs: []string{"get", "patch", "update"},
 			})

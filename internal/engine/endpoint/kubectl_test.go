@@ -106,7 +106,7 @@ func TestASecretThatKubectlReadsIsMaskedAfterwards(t *testing.T) {
 			l, redactor := NewLab(t), &redact.Redactor{}
 			l.Apply(t, l.NS, "{kind: Secret, metadata: {name: s}, stringData: {k: correct-horse}}")
 			Contains(t, previewedKubectl(l, &endpoint.Session{}, redactor)(command), `"kind": "Secret"`)
-			Lacks(t, redactor.Message("it is correct-horse"), "correct-horse")
+			Lacks(t, redactor.MaskMessage("it is correct-horse"), "correct-horse")
 		})
 	}
 }

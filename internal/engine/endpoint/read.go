@@ -82,7 +82,7 @@ func (s *Session) assumeReady(o object.Object) {
 		o.Set(int64(1), "metadata", "generation") // kubectl rollout status waits until a generation is set.
 	}
 	s.store.AssumeReady(s.ctx, o)
-	if o.GroupKind() == "Pod" && o.Annotation(object.HelmHook) != "" {
+	if o.GroupKind() == "Pod" && o.Annotation(object.HelmHookAnnotation) != "" {
 		o.Set("Succeeded", "status", "phase")
 	}
 }
@@ -194,11 +194,11 @@ func (s *Session) relay(w http.ResponseWriter, request *http.Request, hasSecrets
 
 func (s *Session) collectSecrets(answer []byte) {
 	decoded, _ := object.Decode(answer) // A response that is not a JSON object contains no Secret.
-	s.store.Secrets.Learn(decoded)
+	s.store.Secrets.AddFromObjects(decoded)
 	for _, item := range decoded.Objects("items") {
 		item["apiVersion"], item["kind"] = "v1", object.Secret
 		if !IsHelmRevision(item) {
-			s.store.Secrets.Learn(item)
+			s.store.Secrets.AddFromObjects(item)
 		}
 	}
 }

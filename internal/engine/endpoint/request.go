@@ -90,7 +90,7 @@ func (w Write) Mutation(live object.Object) (m mutation.Mutation, err error) {
 	default:
 		return m, fmt.Errorf("%s is no way to write %s", w.Method, w.Ref)
 	}
-	m.Record = IsHelmRevision(live) || IsHelmRevision(body)
+	m.IsBookkeeping = IsHelmRevision(live) || IsHelmRevision(body)
 	return m, err
 }
 

@@ -163,7 +163,7 @@ func (s *Session) answer(w http.ResponseWriter, request *http.Request) error {
 }
 
 func (s *Session) address(ctx context.Context, p Path) (store.Address, error) {
-	resource, isBuiltin := object.BuiltinAt(p.APIVersion, p.Plural)
+	resource, isBuiltin := object.BuiltinByPlural(p.APIVersion, p.Plural)
 	var err error
 	if !isBuiltin {
 		resource, err = s.store.Resolve(ctx, p.APIVersion, p.Plural)

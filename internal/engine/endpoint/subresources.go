@@ -17,7 +17,7 @@ func scaleMutation(w Write, live object.Object) (mutation.Mutation, error) {
 	scale := w.Body
 	if w.Method == http.MethodPatch {
 		var err error
-		if scale, err = predict.Outcome(scaleOf(live), mutation.Mutation{PatchType: w.PatchType, Body: w.raw}); err != nil {
+		if scale, err = predict.ObjectAfter(scaleOf(live), mutation.Mutation{PatchType: w.PatchType, Body: w.raw}); err != nil {
 			return mutation.Mutation{}, apierrors.NewBadRequest(err.Error())
 		}
 	}
@@ -34,7 +34,7 @@ func evictionMutation(w Write, live object.Object) (mutation.Mutation, error) {
 	err := json.Unmarshal(w.raw, &body)
 	m := mutation.NewDelete(w.Resource, live, body.DeleteOptions)
 	m.Verb = mutation.Evict
-	m.AwaitsBudget = true
+	m.RetriesUntilBudgetAllows = true
 	return m, err
 }
 
@@ -45,5 +45,5 @@ func (s *Session) tokenRequest(w Write) (mutation.Mutation, error) {
 		"apiVersion": ref.APIVersion, "kind": ref.Kind, "spec": w.Body["spec"],
 		"metadata": map[string]any{"namespace": ref.Namespace, "name": ref.Name},
 	}
-	return mutation.NewCreate(resource, body, mutation.Options{Display: mutation.Display{Position: s.Position}}), err
+	return mutation.NewCreate(resource, body, mutation.Options{ReportDetails: mutation.ReportDetails{Position: s.Position}}), err
 }

@@ -45,20 +45,20 @@ func (s *Session) write(w http.ResponseWriter, request *http.Request, p Path) er
 		return err
 	}
 	wasSimulated := s.store.IsSimulated(m.Ref)
-	answer, err := s.send(m, request.URL.Query().Has("dryRun") || len(m.Deletion.DryRun) > 0)
+	answer, err := s.send(m, request.URL.Query().Has("dryRun") || len(m.DeleteOptions.DryRun) > 0)
 	s.passWarnings(w, m.Ref)
 	if err != nil {
 		return err
 	}
 	code := http.StatusOK
 	switch {
-	case m.Removes() && answer == nil, m.Verb == mutation.Evict:
+	case m.IsDeletion() && answer == nil, m.Verb == mutation.Evict:
 		answer = object.Object{"apiVersion": "v1", "kind": "Status", "status": metav1.StatusSuccess}
 	case m.Subresource == "scale":
 		answer = scaleOf(answer)
 	case m.Action == mutation.Create:
 		code = http.StatusCreated
-	case wasSimulated && !m.Removes(): // kubectl compares the response with what it read, which was shown as ready.
+	case wasSimulated && !m.IsDeletion(): // kubectl compares the response with what it read, which was shown as ready.
 		answer = answer.Copy()
 		s.assumeReady(answer)
 	}
@@ -96,14 +96,14 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 		return m, apierrors.NewBadRequest("the name of the object does not match the name on the URL")
 	}
 	var live object.Object
-	if w.Name != "" && w.Resource.Readable() {
+	if w.Name != "" && w.Resource.SupportsGet() {
 		if live, err = s.store.Get(s.ctx, w.Resource, w.Namespace, w.Name); apierrors.IsForbidden(err) {
 			live = w.Placeholder()
 		} else if err != nil {
 			return m, err
 		}
 	}
-	switch _, isBuiltin := schema.For(w.APIVersion, w.Kind); {
+	switch _, isBuiltin := schema.TypeOfKind(w.APIVersion, w.Kind); {
 	case live == nil && subresource != "":
 		return m, cluster.NotFound(w.Resource, w.Name)
 	case subresource == "scale":
@@ -120,11 +120,11 @@ func (s *Session) mutation(w Write, request *http.Request) (m mutation.Mutation,
 	return s.withRequestDetails(m, request), err
 }
 
-// generateName generates the name of an object that has generateName, so that retrying after a lost response cannot create two
-// objects. Under a plan, the name comes from the plan.
+// generateName generates the name of an object that has generateName, so that retrying after a lost response cannot
+// create two objects. Under a plan, the name comes from the plan.
 func (s *Session) generateName(w *Write) {
 	if generated := w.Body.WithGeneratedName(); generated != nil {
-		if planned := s.store.Names.For(generated.String("metadata", "generateName")); planned != "" && !s.IsHelm {
+		if planned := s.store.Names.NameFor(generated.String("metadata", "generateName")); planned != "" && !s.IsHelm {
 			generated.Set(planned, "metadata", "name")
 		}
 		w.Body = generated
@@ -143,33 +143,34 @@ func (s *Session) restoreLiveStatus(w Write, live object.Object) {
 	if live != nil && s.store.IsSimulated(w.Ref) {
 		s.assumeReady(seen)
 	}
-	if _, isBuiltin := schema.For(w.APIVersion, w.Kind); isBuiltin && w.Kind != "Node" || object.Equal(seen["status"], w.Body["status"]) {
+	if _, isBuiltin := schema.TypeOfKind(w.APIVersion, w.Kind); isBuiltin && w.Kind != "Node" ||
+		object.Equal(seen["status"], w.Body["status"]) {
 		if delete(w.Body, "status"); live["status"] != nil {
 			w.Body["status"] = live["status"]
 		}
 	}
 }
 
-// withRequestDetails adds the details that come from the request's query or from the kind of program, such as the propagation
-// policy and whether the write is a Helm hook or a rollback.
+// withRequestDetails adds the details that come from the request's query or from the kind of program, such as the
+// propagation policy and whether the write is a Helm hook or a rollback.
 func (s *Session) withRequestDetails(m mutation.Mutation, request *http.Request) mutation.Mutation {
 	policy := metav1.DeletionPropagation(request.URL.Query().Get("propagationPolicy"))
-	if policy != "" && m.Deletion.PropagationPolicy == nil {
-		m.Deletion.PropagationPolicy = &policy
+	if policy != "" && m.DeleteOptions.PropagationPolicy == nil {
+		m.DeleteOptions.PropagationPolicy = &policy
 	}
 	m.Position = s.Position
 	// Only Helm's own writes to a revision are hidden from the report. If kubectl deletes a revision's Secret, that is
 	// shown.
-	if m.Record = m.Record && s.IsHelm; s.IsHelm {
+	if m.IsBookkeeping = m.IsBookkeeping && s.IsHelm; s.IsHelm {
 		body, _ := m.Body.(object.Object)
-		m.OfRelease = true
-		if m.Hook = body.Annotation(object.HelmHook); m.Hook == "" && m.Removes() {
-			m.Hook = m.Live.Annotation(object.HelmHook)
+		m.IsHelmWrite = true
+		if m.HookEvents = body.Annotation(object.HelmHookAnnotation); m.HookEvents == "" && m.IsDeletion() {
+			m.HookEvents = m.Live.Annotation(object.HelmHookAnnotation)
 		}
-		s.undoing = s.undoing || s.createdRevision && m.Record && body.Label("status") == "uninstalling"
-		m.Undoes = s.undoing
-		s.undoing = s.undoing || m.Record && body.Label("status") == "failed"
-		s.createdRevision = s.createdRevision || m.Record && m.Action == mutation.Create
+		s.undoing = s.undoing || s.createdRevision && m.IsBookkeeping && body.Label("status") == "uninstalling"
+		m.IsRollback = s.undoing
+		s.undoing = s.undoing || m.IsBookkeeping && body.Label("status") == "failed"
+		s.createdRevision = s.createdRevision || m.IsBookkeeping && m.Action == mutation.Create
 	}
 	return m
 }
@@ -177,30 +178,30 @@ func (s *Session) withRequestDetails(m mutation.Mutation, request *http.Request)
 func (s *Session) send(m mutation.Mutation, isDryRun bool) (object.Object, error) {
 	// A review, as sent by kubectl auth can-i, only asks a question. The server stores nothing, and answers a dry run
 	// in the same way.
-	isQuestion := !m.Resource.Readable() && strings.HasSuffix(m.Ref.Kind, "Review")
+	isQuestion := !m.Resource.SupportsGet() && strings.HasSuffix(m.Ref.Kind, "Review")
 	if isDryRun || isQuestion {
-		m.Deletion.DryRun = nil
+		m.DeleteOptions.DryRun = nil
 		outcome, err := s.store.DryRun(s.ctx, m)
-		if err == nil && isQuestion && outcome.Predicted != "" {
+		if err == nil && isQuestion && outcome.PredictionReason != "" {
 			err = &unsupportedError{m.Resource.Plural}
 		}
-		return outcome.Answer, err
+		return outcome.Response, err
 	}
 	if !s.MayWrite {
 		return nil, &unsupportedError{"a write by a command that should only read"}
 	}
 	entry, err := s.store.Write(s.ctx, m)
-	if refusal, isRefused := errors.AsType[*plan.Refusal](err); isRefused {
+	if refusal, isRefused := errors.AsType[*plan.RefusalError](err); isRefused {
 		return nil, apierrors.NewForbidden(cluster.GroupResource(m.Resource), m.Ref.Name, refusal)
 	}
 	if err == nil && s.OnWrite != nil {
 		s.OnWrite(m, entry)
 	}
 	// Each dry run has a new timestamp in managedFields, which kubectl would report as a change.
-	if err == nil && entry.Simulated && m.Subresource == "" && !entry.Changes() {
+	if err == nil && entry.BeforeIsSimulated && m.Subresource == "" && !entry.ChangesObject() {
 		return m.Live, nil
 	}
-	return entry.Answer, err
+	return entry.Response, err
 }
 
 // passWarnings sends the server's warnings to the program as Warning headers, without the object's name that Hawser put

@@ -15,7 +15,7 @@ import (
 
 // Read parses a kubeconfig file. It returns nil if the file is missing or empty.
 func Read(path string) (object.Object, error) {
-	content, err := text.Overlay(nil).ReadFile(path)
+	content, err := text.DecryptedFiles(nil).ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -81,12 +81,14 @@ func (s *Set) Choose(ctx context.Context, applied []object.Object, manager strin
 	if err != nil {
 		return Choice{}, fmt.Errorf("cannot prune the set %s: %w", s.options.Name, err)
 	}
-	dropped := slices.DeleteFunc(found, func(live object.Object) bool { return live.Label(object.PartOfSet) != s.ID || kept[live.UID()] })
+	dropped := slices.DeleteFunc(found, func(live object.Object) bool {
+		return live.Label(object.ApplySetPartOfLabel) != s.ID || kept[live.UID()]
+	})
 
 	f := facts{parent: s.Parent, kinds: s.options.Kinds, manager: manager, kept: applied, permits: s.store.PlanAllows}
 	f.advice = s.store.Advice
 	f.listPods = listerOf(ctx, s.store, "Pod", false)
-	f.listClaims = listerOf(ctx, s.store, object.Claim, true)
+	f.listClaims = listerOf(ctx, s.store, object.PersistentVolumeClaim, true)
 	f.dependants = func(owner object.Object) *mutation.Cascade { return s.store.Dependants(ctx, owner) }
 	choice := choose(f, dropped)
 	choice.NotCompared = uncompared
@@ -131,7 +133,7 @@ func choose(f facts, dropped []object.Object) Choice {
 }
 
 func keepIfNotPlanned(f facts, live object.Object) string {
-	if !f.permits(live.Ref(), mutation.Delete) && !live.Terminating() {
+	if !f.permits(live.Ref(), mutation.Delete) && !live.IsTerminating() {
 		return "the plan does not delete it"
 	}
 	return ""

@@ -76,7 +76,7 @@ func (s *Set) End(ctx context.Context, e RunResult) error {
 
 func (s *Set) anyExists(ctx context.Context, refs []object.Ref) bool {
 	found, err := s.store.ReadAll(ctx, refs)
-	return err != nil || slices.ContainsFunc(found, func(o object.Object) bool { return o != nil && !o.Terminating() })
+	return err != nil || slices.ContainsFunc(found, func(o object.Object) bool { return o != nil && !o.IsTerminating() })
 }
 
 // checkNoConcurrentRun fails if another run has changed the set since this run began, because that run may need the objects

@@ -16,7 +16,7 @@ import (
 // database resource. A pod's claims are ephemeral volumes and do not count. Kinds that the user may not list cannot be
 // checked.
 func keepIfOwnsClaims(f facts, live object.Object) string {
-	if slices.Contains(f.kinds, object.Claim) || live.GroupKind() == "Pod" {
+	if slices.Contains(f.kinds, object.PersistentVolumeClaim) || live.GroupKind() == "Pod" {
 		return ""
 	}
 	claims, err := f.listClaims(live.Namespace())
@@ -28,12 +28,12 @@ func keepIfOwnsClaims(f facts, live object.Object) string {
 		return ""
 	}
 	owned := f.dependants(live)
-	for _, lost := range owned.Lasting() {
-		if lost.GroupKind() == object.Claim {
-			return fmt.Sprintf("%s would go with it; %s", lost.Ref, f.howToAllow(object.Claim))
+	for _, lost := range owned.NonEphemeral() {
+		if lost.GroupKind() == object.PersistentVolumeClaim {
+			return fmt.Sprintf("%s would go with it; %s", lost.Ref, f.howToAllow(object.PersistentVolumeClaim))
 		}
 	}
-	for _, unseen := range cmp.Or(owned, &mutation.Cascade{}).Unseen {
+	for _, unseen := range cmp.Or(owned, &mutation.Cascade{}).UnlistedKinds {
 		// An unavailable aggregated API is ignored. A metrics server is often down for good, and must not block all
 		// pruning.
 		if !unseen.Forbidden && !strings.HasPrefix(unseen.Kind, "*.") {

@@ -8,14 +8,14 @@ import (
 
 // keepIfContainsMember keeps a namespace, a CRD or an owner if deleting it would also delete an object that stays in the set.
 func keepIfContainsMember(f facts, live object.Object) string {
-	if live.Holds(f.parent) {
+	if live.IsNamespaceOrCRDOf(f.parent) {
 		return "it holds the record of the set"
 	}
 	for _, other := range f.kept {
-		if other.OwnedBy(live.UID()) {
+		if other.IsOwnedBy(live.UID()) {
 			return fmt.Sprintf("it owns %s, which is still in the set", other.Ref())
 		}
-		if live.Holds(other.Ref()) {
+		if live.IsNamespaceOrCRDOf(other.Ref()) {
 			return fmt.Sprintf("it holds objects that are still in the set, such as %s", other.Ref())
 		}
 	}

@@ -13,9 +13,9 @@ import (
 func keepIfControllerCreated(f facts, live object.Object) string {
 	owners := live.Objects("metadata", "ownerReferences")
 	hasController := slices.ContainsFunc(owners, func(owner object.Object) bool { return owner.Bool("controller") })
-	for _, manager := range ownership.ManagersOf(live, "metadata", "labels", object.PartOfSet) {
+	for _, manager := range ownership.ManagersOf(live, "metadata", "labels", object.ApplySetPartOfLabel) {
 		ours := manager.Name == cluster.FieldManager || manager.Name == f.manager
-		if ours || manager.Applied && !hasController {
+		if ours || manager.UsedServerSideApply && !hasController {
 			return ""
 		}
 	}

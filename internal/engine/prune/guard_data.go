@@ -10,10 +10,10 @@ import (
 // keepIfHoldsData keeps an object whose deletion would destroy data, unless the user has listed its kind in prune_kinds.
 func keepIfHoldsData(f facts, live object.Object) string {
 	switch {
-	case object.HoldsData(live.Ref()) && !slices.Contains(f.kinds, live.Kind()):
+	case object.IsDataBearingKind(live.Ref()) && !slices.Contains(f.kinds, live.Kind()):
 		return "its data would go with it; " + f.howToAllow(live.Kind())
-	case object.DeletesClaims(live) && !slices.Contains(f.kinds, object.Claim):
-		return "its claims would go with it (whenDeleted: Delete); " + f.howToAllow(object.Claim)
+	case object.DeletesPVCsWithStatefulSet(live) && !slices.Contains(f.kinds, object.PersistentVolumeClaim):
+		return "its claims would go with it (whenDeleted: Delete); " + f.howToAllow(object.PersistentVolumeClaim)
 	}
 	return ""
 }

@@ -10,11 +10,11 @@ import (
 // keepIfHelmOwns keeps an object that a Helm release has adopted. If the set's own definition had Helm's annotation, as an
 // exported manifest may, the object still belongs to the set.
 func keepIfHelmOwns(_ facts, live object.Object) string {
-	release := live.Annotation(object.HelmRelease)
-	record, _ := merge.ReadRecord(live)
-	if _, applied := record.Lookup("metadata", "annotations", object.HelmRelease); release == "" || applied {
+	release := live.Annotation(object.HelmReleaseNameAnnotation)
+	record, _ := merge.ReadLastApplied(live)
+	if _, applied := record.Lookup("metadata", "annotations", object.HelmReleaseNameAnnotation); release == "" || applied {
 		return ""
 	}
 	return fmt.Sprintf("the Helm release %s/%s owns it; remove its label %s to let it go from the set",
-		live.Annotation(object.HelmNamespace), release, object.PartOfSet)
+		live.Annotation(object.HelmReleaseNamespaceAnnotation), release, object.ApplySetPartOfLabel)
 }

@@ -10,7 +10,7 @@ import (
 // it.
 func keepIfMounted(f facts, live object.Object) string {
 	mountable := live.GroupKind() == "ConfigMap" || live.GroupKind() == object.Secret
-	if _, isHashed := object.WithoutHash(live.Name()); !mountable || !isHashed {
+	if _, isHashed := object.TrimHashSuffix(live.Name()); !mountable || !isHashed {
 		return ""
 	}
 	pods, err := f.listPods(live.Namespace())
@@ -19,7 +19,7 @@ func keepIfMounted(f facts, live object.Object) string {
 	}
 	for _, pod := range pods {
 		used := false // A hashed name is unique enough that any occurrence in the pod's spec is a reference to it.
-		object.Rewrite(pod["spec"], func(scalar any) any {
+		object.ReplaceScalars(pod["spec"], func(scalar any) any {
 			used = used || scalar == live.Name()
 			return scalar
 		})

@@ -45,9 +45,9 @@ func TestOwnsClaims(t *testing.T) {
 	}
 	dependants := func(owner object.Object) *mutation.Cascade {
 		return map[string]*mutation.Cascade{
-			"owner": {Lost: []mutation.Lost{{Ref: object.MustBuiltin(object.Claim).Ref("shop", "data")}}},
-			"blind": {Unseen: []mutation.Unseen{{Kind: "Part.example.com"}}},
-			"down":  {Unseen: []mutation.Unseen{{Kind: "*.metrics.k8s.io"}, {Kind: "Role", Forbidden: true}}},
+			"owner": {Deleted: []mutation.Dependant{{Ref: object.MustBuiltin(object.PersistentVolumeClaim).Ref("shop", "data")}}},
+			"blind": {UnlistedKinds: []mutation.UnlistedKind{{Kind: "Part.example.com"}}},
+			"down":  {UnlistedKinds: []mutation.UnlistedKind{{Kind: "*.metrics.k8s.io"}, {Kind: "Role", Forbidden: true}}},
 		}[owner.UID()]
 	}
 	const database = "{apiVersion: example.com/v1, kind: Database, metadata: {uid: owner}}"
@@ -60,7 +60,7 @@ func TestOwnsClaims(t *testing.T) {
 		"a fault hides its owner": {"metadata: {uid: blind}", "through Part.example.com"},
 		"an API that is down":     {"metadata: {uid: down}", ""},
 	}.check(t, keepIfOwnsClaims, facts{listClaims: listClaims, dependants: dependants})
-	verdicts{"claims may go": {database, ""}}.check(t, keepIfOwnsClaims, facts{kinds: []string{object.Claim}})
+	verdicts{"claims may go": {database, ""}}.check(t, keepIfOwnsClaims, facts{kinds: []string{object.PersistentVolumeClaim}})
 }
 
 func TestHolder(t *testing.T) {
@@ -82,7 +82,7 @@ func TestHelmOwned(t *testing.T) {
 		"taken over": {"metadata: {annotations: {" + marks + "}}", "the Helm release shop/web"},
 		"never":      {"metadata: {labels: {app.kubernetes.io/managed-by: Helm}}", ""},
 		"applied with Helm's marks": {
-			"metadata: {annotations: {" + marks + ", " + object.LastApplied +
+			"metadata: {annotations: {" + marks + ", " + object.LastAppliedAnnotation +
 				`: '{"metadata":{"annotations":{"meta.helm.sh/release-name":"web"}}}'}}`, "",
 		},
 	}.check(t, keepIfHelmOwns, facts{})
@@ -92,7 +92,7 @@ func TestControlled(t *testing.T) {
 	labelled := func(manager, owners string) string {
 		return fmt.Sprintf(`metadata: {ownerReferences: [%s], `+
 			`managedFields: [{manager: %s, operation: Update, fieldsV1: {"f:metadata": {"f:labels": {"f:%s": {}}}}}]}`,
-			owners, manager, object.PartOfSet)
+			owners, manager, object.ApplySetPartOfLabel)
 	}
 	verdicts{
 		"a controller's child":       {labelled("operator", "{controller: true}"), "only inherited"},

@@ -53,7 +53,7 @@ func (s *Set) parse(parent object.Object) (record, error) {
 	if parent.Label(setIDLabel) != s.ID || !strings.HasPrefix(parent.Annotation(setTooling), setToolingNamePrefix) {
 		return record{}, errors.New("it exists and Hawser did not make it; choose another set name")
 	}
-	unpacked, err := object.Unpack(parent.String("data", "members"))
+	unpacked, err := object.DecompressFromText(parent.String("data", "members"))
 	var refs []object.Ref
 	for _, m := range unpacked.Objects("members") {
 		refs = append(refs, object.Ref{
@@ -73,12 +73,12 @@ func (s *Set) save(ctx context.Context, owner string, listed members) error {
 	if s.record.parent != nil {
 		write = mutation.NewReplace(configMaps, s.record.parent, wanted, mutation.Options{})
 	}
-	write.Record = true
+	write.IsBookkeeping = true
 	outcome, err := s.store.Write(ctx, write)
 	if err != nil {
 		return fmt.Errorf("cannot record the set in %s: %w", s.Parent, err)
 	}
-	s.record = record{parent: outcome.Answer, owner: owner, members: listed}
+	s.record = record{parent: outcome.Response, owner: owner, members: listed}
 	return nil
 }
 
@@ -112,6 +112,6 @@ func (s *Set) render(owner string, listed members) object.Object {
 	} {
 		parent.Set(value, "metadata", "annotations", key)
 	}
-	parent["data"] = map[string]any{"owner": owner, "members": object.Pack(object.Object{"members": entries})}
+	parent["data"] = map[string]any{"owner": owner, "members": object.CompressToText(object.Object{"members": entries})}
 	return parent
 }

@@ -127,7 +127,7 @@ func (s *Set) owner() (string, error) {
 
 // CheckMembership refuses to write an object that belongs to another set, because one of the two sets would later prune it.
 func (s *Set) CheckMembership(live object.Object) error {
-	if other := live.Label(object.PartOfSet); other != "" && other != s.ID && !s.options.TakeOver {
+	if other := live.Label(object.ApplySetPartOfLabel); other != "" && other != s.ID && !s.options.TakeOver {
 		return fmt.Errorf("it belongs to another set; remove it from this one, or %s to move it here",
 			s.store.Advice.Enable("take_over_set"))
 	}

@@ -18,7 +18,8 @@ func TestPruning(t *testing.T) {
 			elsewhere := "{kind: ClusterRole, metadata: {name: NS}}, {kind: ConfigMap, metadata: {name: NS, namespace: default}}"
 			l.ExpectChange(mode + ", " + PruneSet("s", "a b", elsewhere))
 			parent := l.Live("ConfigMap", "s")
-			Equal(t, "the ApplySet's id", l.Live("Secret", "a").Label(object.PartOfSet), parent.Label("applyset.kubernetes.io/id"))
+			Equal(t, "the ApplySet's id", l.Live("Secret", "a").Label(object.ApplySetPartOfLabel),
+				parent.Label("applyset.kubernetes.io/id"))
 			Contains(t, parent.Map("metadata", "annotations"),
 				`contains-group-kinds":"ClusterRole.rbac.authorization.k8s.io,ConfigMap,Secret"`,
 				`additional-namespaces":"default"`, `tooling":"hawser/v`)

@@ -72,7 +72,7 @@ func (b *batch) newError(it *item, verb string, cause error) *Error {
 	e := &Error{Ref: it.Ref, code: int(cluster.Status(cause).Code), cause: cause}
 	source := it.target.Source
 	if path := invalidField(cause); path != nil {
-		source = source.At(path)
+		source = source.OfField(path)
 	}
 	if _, isField := errors.AsType[*converge.FieldError](cause); isField {
 		verb = "create"
@@ -104,7 +104,7 @@ func hint(it *item, cause error, syntax advice.Syntax) string {
 	_, overOwnership := errors.AsType[*converge.OwnershipError](cause)
 	_, declined := errors.AsType[*converge.RecreateError](cause)
 	switch {
-	case servertext.IsImmutable(cause) && !object.HoldsData(it.Ref) && !declined:
+	case servertext.IsImmutable(cause) && !object.IsDataBearingKind(it.Ref) && !declined:
 		return "; " + syntax.Enable("recreate") + " to delete and create it"
 	case overOwnership, apierrors.HasStatusCause(cause, "FieldManagerConflict"):
 		return "; " + syntax.Enable("force_conflicts") + " to take the field over"

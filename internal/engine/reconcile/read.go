@@ -18,7 +18,7 @@ func unreadItems(items []*item) []*item {
 	return slices.DeleteFunc(slices.Clone(items), func(it *item) bool {
 		repeated := seen[it.Ref.ID()] || it.previous != nil
 		seen[it.Ref.ID()] = true
-		return repeated || it.Started || it.read != nil || !it.address().IsComplete() || !it.resource.Readable()
+		return repeated || it.Started || it.read != nil || !it.address().IsComplete() || !it.resource.SupportsGet()
 	})
 }
 

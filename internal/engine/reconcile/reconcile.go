@@ -89,7 +89,7 @@ func Run(ctx context.Context, s *store.Store, targets []Target, options Options)
 	}
 	targets = withGeneratedNames(targets, options.State, s.Names)
 	for _, target := range targets {
-		s.Secrets.Define(target.Object)
+		s.Secrets.AddFromManifests(target.Object)
 	}
 	if options.Preflight {
 		rehearsal := newBatch(s.Preflight(), targets, options.forDryRun())
@@ -104,11 +104,11 @@ func Run(ctx context.Context, s *store.Store, targets []Target, options Options)
 // withGeneratedNames generates the name of each object that has generateName, as the server would. With the name known in advance, a
 // create whose response was lost can be retried without making two objects. Under a plan the name comes from the plan,
 // so applying the plan twice makes no second object either.
-func withGeneratedNames(targets []Target, state State, planned *plan.Names) []Target {
+func withGeneratedNames(targets []Target, state State, planned *plan.GeneratedNames) []Target {
 	targets = slices.Clone(targets)
 	for i, target := range targets {
 		if generated := target.Object.WithGeneratedName(); generated != nil && state == Present {
-			if name := planned.For(generated.String("metadata", "generateName")); name != "" {
+			if name := planned.NameFor(generated.String("metadata", "generateName")); name != "" {
 				generated.Set(name, "metadata", "name")
 			}
 			targets[i].Object = generated

@@ -83,7 +83,7 @@ func memberRefs(ctx context.Context, b *batch) ([]object.Ref, error) {
 	var defined []object.Resource
 	for _, it := range b.items {
 		if it.Ref.GroupKind() == object.CRD {
-			defined = append(defined, object.ServedBy(it.target.Object)...)
+			defined = append(defined, object.ResourcesServedBy(it.target.Object)...)
 		}
 	}
 	var refs []object.Ref
@@ -92,8 +92,8 @@ func memberRefs(ctx context.Context, b *batch) ([]object.Ref, error) {
 		if err != nil && !cluster.IsNotServed(err) {
 			return nil, b.newError(it, "find", err)
 		}
-		for _, resource := range object.Named(defined, it.Ref.Kind) {
-			if err != nil && resource.Serves(cmp.Or(it.Ref.APIVersion, "v1")) {
+		for _, resource := range object.ResourcesNamed(defined, it.Ref.Kind) {
+			if err != nil && resource.MatchesAPIVersion(cmp.Or(it.Ref.APIVersion, "v1")) {
 				it.Ref = resource.Ref(cmp.Or(it.Ref.Namespace, b.store.Config().Namespace), it.Ref.Name)
 			}
 		}

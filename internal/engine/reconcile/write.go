@@ -51,7 +51,7 @@ func (b *batch) writeItem(ctx context.Context, it *item, final bool) (again bool
 func (b *batch) converge(ctx context.Context, job converge.Job) (converge.Result, error) {
 	if b.setID != "" {
 		job.Definition = job.Definition.Copy()
-		job.Definition.Set(b.setID, "metadata", "labels", object.PartOfSet)
+		job.Definition.Set(b.setID, "metadata", "labels", object.ApplySetPartOfLabel)
 	}
 	result, err := b.writer.Converge(ctx, job)
 	if err == nil && result.Change != nil && job.GroupKind() == object.CRD {

@@ -104,7 +104,7 @@ func mustBeDeletedAfter(e, other Entry) bool {
 func contains(holder, e Entry) bool {
 	switch holder.GroupKind() {
 	case object.CRD:
-		return !e.Served || e.GroupKind() == object.DefinedKind(holder.Definition)
+		return !e.Served || e.GroupKind() == object.GroupKindOfCRD(holder.Definition)
 	case object.Namespace, object.Project, object.ProjectRequest:
 		return e.Namespace == holder.Name
 	}

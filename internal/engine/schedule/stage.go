@@ -45,7 +45,7 @@ func stageOf(e Entry) stage {
 		return foundations
 	case slices.Contains(prerequisiteKinds, groupKind), slices.Contains(prerequisiteGroups, group):
 		return prerequisites
-	case object.Intercepts(e.Ref):
+	case object.InterceptsRequests(e.Ref):
 		return webhookKinds
 	case !strings.Contains(group, "."), slices.Contains(otherBuiltinGroups, group):
 		return builtinKinds

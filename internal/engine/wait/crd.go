@@ -27,7 +27,7 @@ func UntilCRDServed(ctx context.Context, s *store.Store, crd object.Object, pati
 	const pause = 20 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for missing := object.ServedBy(crd); ; {
+	for missing := object.ResourcesServedBy(crd); ; {
 		missing = slices.DeleteFunc(missing, func(resource object.Resource) bool { return s.Serves(ctx, resource) })
 		if len(missing) == 0 {
 			return nil

@@ -21,15 +21,15 @@ func WhyNotReady(ctx context.Context, s *store.Store, o object.Object) []string 
 	defer cancel()
 	var reasons []string
 	if o.GroupKind() == "Pod" {
-		reasons = ready.PodTroubles(o)
+		reasons = ready.PodProblems(o)
 	}
 	reasons = append(reasons, latestWarning(ctx, s, o)...)
 	pods, _ := PodsOf(ctx, s, o)
-	pods = slices.DeleteFunc(pods, func(p object.Object) bool { return p.Terminating() || ready.Status(p).State == ready.Ready })
+	pods = slices.DeleteFunc(pods, func(p object.Object) bool { return p.IsTerminating() || ready.DefaultCheck(p).State == ready.Ready })
 	for _, p := range pods[:min(len(pods), mostPods)] {
-		troubles := append(ready.PodTroubles(p), latestWarning(ctx, s, p)...)
+		troubles := append(ready.PodProblems(p), latestWarning(ctx, s, p)...)
 		if len(troubles) == 0 {
-			troubles = []string{ready.Status(p).Reason}
+			troubles = []string{ready.DefaultCheck(p).Reason}
 		}
 		for _, trouble := range troubles {
 			reasons = append(reasons, fmt.Sprintf("pod %s: %s", p.Name(), trouble))
@@ -43,7 +43,7 @@ func WhyNotReady(ctx context.Context, s *store.Store, o object.Object) []string 
 
 // PodsOf returns the pods that a workload or Job selects.
 func PodsOf(ctx context.Context, s *store.Store, o object.Object) ([]object.Object, error) {
-	selector := ready.Selector(o)
+	selector := ready.LabelSelectorOf(o)
 	if o.Map("spec", "template") == nil || selector == "" {
 		return nil, nil
 	}
@@ -52,7 +52,7 @@ func PodsOf(ctx context.Context, s *store.Store, o object.Object) ([]object.Obje
 
 func latestWarning(ctx context.Context, s *store.Store, o object.Object) []string {
 	if event := latestEvent(ctx, s, o, "type=Warning"); event != nil {
-		return []string{"latest warning: " + ready.Cause(event)}
+		return []string{"latest warning: " + ready.ReasonAndMessage(event)}
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ func (o *Options) WaiterFor(s *store.Store, change *mutation.Change) Waiter {
 	var written int64
 	if change != nil && object.Differs(change.Before, change.After, object.Path{"metadata"}) {
 		written = change.After.Int("metadata", "generation")
-		waiter.AwaitsTerminatingPods = o.Condition == nil && o.Field == nil && ready.Shrinks(change.Before, change.After)
+		waiter.AwaitsTerminatingPods = o.Condition == nil && o.Field == nil && ready.ScalesDown(change.Before, change.After)
 	}
 	if o.Condition != nil {
 		waiter.Rule = o.Condition.Rule(written)

@@ -31,7 +31,7 @@ func TestWhenAWriteIsFollowedByAWait(t *testing.T) {
 func TestWhenAWaitLastsUntilPodsHaveTerminated(t *testing.T) {
 	scale := func(from, to int) *mutation.Change {
 		const deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: %d}}"
-		return new(mutation.Between(YAML(t, deployment, from), YAML(t, deployment, to)))
+		return new(mutation.ChangeBetween(YAML(t, deployment, from), YAML(t, deployment, to)))
 	}
 	for name, c := range map[string]struct {
 		options wait.Options

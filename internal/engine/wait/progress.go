@@ -60,7 +60,7 @@ func (w Waiter) describe(ctx context.Context, ref object.Ref, latest observation
 	}
 	var causes []string
 	for _, pod := range pods {
-		causes = append(causes, ready.PodCauses(pod)...)
+		causes = append(causes, ready.PodProblemReasons(pod)...)
 	}
 	slices.Sort(causes)
 	return ref.String() + ": " + strings.Join(append([]string{latest.reason}, slices.Compact(causes)...), "; ")

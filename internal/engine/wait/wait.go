@@ -22,7 +22,7 @@ const firstPoll = 50 * time.Millisecond
 // Waiter waits for one object. It uses a watch, and falls back to polling if watching is forbidden or breaks.
 type Waiter struct {
 	Store     *store.Store
-	Rule      ready.Rule // ready.Status by default
+	Rule      ready.Rule // ready.DefaultCheck by default
 	Timeout   time.Duration
 	Interval  time.Duration       // the longest pause between two polls
 	OnPending func(reason string) // if set, called with each reason to keep waiting
@@ -50,7 +50,7 @@ func (w Waiter) UntilReady(ctx context.Context, resource object.Resource, start 
 	}
 	rule := w.Rule
 	if rule == nil {
-		rule = ready.StatusSince(start)
+		rule = ready.DefaultCheckSince(start)
 	}
 	last := start
 	deadline := time.Now().Add(w.Timeout)
@@ -59,10 +59,10 @@ func (w Waiter) UntilReady(ctx context.Context, resource object.Resource, start 
 		case o == nil:
 			return w.verdictAfterDeletion(ctx, last)
 		case o.UID() == start.UID() && o.Int("metadata", "generation") < start.Int("metadata", "generation"):
-			return ready.NotObserved // A cache has returned the object from before the write.
+			return ready.GenerationNotObserved // A cache has returned the object from before the write.
 		}
 		last = o
-		if w.AwaitsSuspendedJob && ready.Suspended(o) {
+		if w.AwaitsSuspendedJob && ready.IsSuspendedJob(o) {
 			return ready.Pendingf("it is suspended, so it has not run")
 		}
 		return rule(o)
@@ -90,7 +90,7 @@ func (w Waiter) untilPodsTerminated(ctx context.Context, workload object.Object,
 		return fmt.Errorf("cannot tell whether its pods have ended: %w", err)
 	}
 	for _, pod := range pods {
-		if !pod.Terminating() {
+		if !pod.IsTerminating() {
 			continue
 		}
 		ending := Waiter{Store: w.Store, Timeout: time.Until(deadline), Interval: w.Interval}
@@ -130,7 +130,7 @@ func (w Waiter) UntilDeleted(ctx context.Context, resource object.Resource, star
 			return ready.Done
 		}
 		if finalizers := append(o.List("spec", "finalizers"), o.List("metadata", "finalizers")...); len(finalizers) > 0 {
-			return ready.Pendingf("it still exists, held by the finalizers %s", object.Canonical(finalizers))
+			return ready.Pendingf("it still exists, held by the finalizers %s", object.CanonicalJSON(finalizers))
 		}
 		return ready.Pendingf("it still exists")
 	})

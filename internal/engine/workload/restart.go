@@ -18,6 +18,6 @@ func Restart(live object.Object) (object.Object, error) {
 	if live.Bool("spec", "paused") {
 		return nil, errors.New("it is paused, so its pods would not restart; set spec.paused to false first")
 	}
-	live.Set(time.Now().UTC().Format(time.RFC3339Nano), "spec", "template", "metadata", "annotations", object.RestartedAt)
+	live.Set(time.Now().UTC().Format(time.RFC3339Nano), "spec", "template", "metadata", "annotations", object.RestartedAtAnnotation)
 	return live, nil
 }

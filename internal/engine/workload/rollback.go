@@ -57,7 +57,7 @@ func PreviousRevision(ctx context.Context, client *store.Store, live object.Obje
 func (r Revision) Restore(live object.Object) {
 	live.Set(map[string]any(r.Template), "spec", "template")
 	if r.cause == "" {
-		live.Prune("metadata", "annotations", changeCause)
+		live.DeleteWithEmptyParents("metadata", "annotations", changeCause)
 	} else {
 		live.Set(r.cause, "metadata", "annotations", changeCause)
 	}
@@ -68,11 +68,11 @@ func history(ctx context.Context, client *store.Store, live object.Object) ([]Re
 	kind := map[string]string{"Deployment": "ReplicaSet", "DaemonSet": "ControllerRevision"}[live.Kind()]
 	records, err := client.Find(ctx, object.MustBuiltin(kind), cluster.Query{
 		Namespace:     live.Namespace(),
-		LabelSelector: ready.Selector(live),
+		LabelSelector: ready.LabelSelectorOf(live),
 	})
 	var revisions []Revision
 	for _, record := range records {
-		if !record.OwnedBy(live.UID()) {
+		if !record.IsOwnedBy(live.UID()) {
 			continue
 		}
 		number := record.Int("revision")

@@ -31,7 +31,7 @@ type Bridge struct {
 	// OnWrite, if set, is called after each write, from several goroutines.
 	OnWrite func(journal.Entry, error)
 	// Display, if set, returns how a write is to be labelled and ordered in the report.
-	Display func(mutation.Mutation) mutation.Display
+	Display func(mutation.Mutation) mutation.ReportDetails
 
 	// Undoing is set once Helm's further writes are the rollback of a failed revision.
 	Undoing atomic.Bool

@@ -62,7 +62,7 @@ func (b *Bridge) resourceAt(apiVersion, plural string) (object.Resource, error) 
 		resource, _ := told.(object.Resource)
 		return resource, nil
 	}
-	if resource, builtin := object.BuiltinAt(apiVersion, plural); builtin {
+	if resource, builtin := object.BuiltinByPlural(apiVersion, plural); builtin {
 		return resource, nil
 	}
 	return b.store.Resolve(b.ctx, apiVersion, plural)

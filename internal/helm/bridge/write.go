@@ -65,25 +65,25 @@ func (b *Bridge) send(c endpoint.Write) (object.Object, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case m.Removes():
+	case m.IsDeletion():
 		return object.Object{"apiVersion": "v1", "kind": "Status", "status": metav1.StatusSuccess}, nil
 	}
-	return entry.Answer, nil
+	return entry.Response, nil
 }
 
 // Write carries out a Mutation as part of the release, and updates the cache.
 func (b *Bridge) Write(ctx context.Context, m mutation.Mutation) (journal.Entry, error) {
-	m.Undoes = b.Undoing.Load() || b.Restoring
-	if b.Display != nil && !m.Record {
-		m.Display = b.Display(m)
+	m.IsRollback = b.Undoing.Load() || b.Restoring
+	if b.Display != nil && !m.IsBookkeeping {
+		m.ReportDetails = b.Display(m)
 	}
 	entry, err := b.store.Write(ctx, m)
 	b.recordError(err)
 	if b.OnWrite != nil {
 		b.OnWrite(entry, err)
 	}
-	if err == nil && !m.Removes() {
-		b.cache.put(m.Ref, entry.Answer, nil)
+	if err == nil && !m.IsDeletion() {
+		b.cache.put(m.Ref, entry.Response, nil)
 	} else {
 		b.cache.drop(func(ref object.Ref, _ cachedRead) bool { return ref == m.Ref })
 	}

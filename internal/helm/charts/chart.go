@@ -51,7 +51,8 @@ func Load(ctx context.Context, h *home.Home, source Source, dependencies Depende
 	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && dependencies != NoUpdate {
 		// The shadow is used if possible, because later tasks may need the downloaded dependencies.
 		if dependencies == UpdateInCopy && h.Shadow != nil {
-			if inShadow, unsafe := h.Shadow.Untracked().WriteChart(h.Shadow.RealPaths(path)); unsafe == nil && h.UseShadow(true) == nil {
+			if inShadow, unsafe := h.Shadow.Untracked().PathForWritingChart(h.Shadow.ReplaceWithRealPaths(path)); unsafe == nil &&
+				h.UseShadow(true) == nil {
 				path, dependencies = inShadow, Update
 			}
 		}
@@ -60,7 +61,7 @@ func Load(ctx context.Context, h *home.Home, source Source, dependencies Depende
 		loaded, err = loader.Load(path)
 	}
 	if err != nil {
-		err = manifest.WithoutValues(err)
+		err = manifest.WithoutQuotedContent(err)
 		return Chart{}, helmtext.WithHelm3Message(fmt.Errorf("cannot load the chart %s: %w", source.Ref, err), err.Error())
 	}
 	if err := checkInstallable(loaded, source.Ref, h.Advice); err != nil {

@@ -38,8 +38,8 @@ func (p Pull) IsAlreadyPresent(h *home.Home) bool {
 	if !p.Untar {
 		held += "-" + p.Version + ".tgz"
 	}
-	signature, _ := h.Shadow.Read(held + ".prov") // A file that cannot be read counts as missing.
-	held, _ = h.Shadow.Read(held)
+	signature, _ := h.Shadow.PathForReading(held + ".prov") // A file that cannot be read counts as missing.
+	held, _ = h.Shadow.PathForReading(held)
 	if !p.Untar {
 		if _, err := os.Stat(signature); err != nil && (p.Provenance || p.Verify) {
 			return false
@@ -92,7 +92,7 @@ func (p Pull) Run(ctx context.Context, h *home.Home) (signature string, err erro
 }
 
 func (p Pull) save(name string, content []byte) error {
-	path, err := p.Shadow.Write(filepath.Join(p.Destination, name), shadow.File)
+	path, err := p.Shadow.PathForWriting(filepath.Join(p.Destination, name), shadow.File)
 	if err != nil {
 		return err
 	}
@@ -104,10 +104,10 @@ func (p Pull) unpack(ctx context.Context, archive string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := p.Shadow.Write(filepath.Join(p.Destination, loaded.Name()), shadow.Tree); err != nil {
+	if _, err := p.Shadow.PathForWriting(filepath.Join(p.Destination, loaded.Name()), shadow.Tree); err != nil {
 		return err
 	}
-	destination, err := p.Shadow.Untracked().Write(p.Destination, shadow.Folder)
+	destination, err := p.Shadow.Untracked().PathForWriting(p.Destination, shadow.Folder)
 	if err != nil {
 		return err
 	}

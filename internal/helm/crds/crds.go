@@ -44,7 +44,7 @@ func FindOutdated(ctx context.Context, s *store.Store, documents []revision.Docu
 // which adds defaults outside spec.versions and drops empty values inside it.
 func differs(live, wanted object.Object) bool {
 	was, is := object.Object(live.Map("spec")), object.Object(wanted.Map("spec"))
-	return slices.ContainsFunc(object.Differences(was, is), func(path object.Path) bool {
+	return slices.ContainsFunc(object.DifferingPaths(was, is), func(path object.Path) bool {
 		last := path[len(path)-1]
 		says := func(value any) bool {
 			isName := len(path) > 1 && path[len(path)-2] == "properties"

@@ -28,9 +28,9 @@ func Upgrade(ctx context.Context, s *store.Store, r revision.Release, stale []CR
 	}
 	for _, m := range writes {
 		entry, err := s.Write(ctx, m)
-		changed = changed || journal.Change(entry) != nil
+		changed = changed || journal.NetChange(entry) != nil
 		if err == nil {
-			err = wait.UntilCRDServed(ctx, s, entry.Answer, patience)
+			err = wait.UntilCRDServed(ctx, s, entry.Response, patience)
 		}
 		if err != nil {
 			return changed, fmt.Errorf("%s: %w", m.Ref, err)
@@ -54,12 +54,13 @@ func upgradeOf(r revision.Release, crd CRD) (m mutation.Mutation, err error) {
 			crd.Wanted.Ref(), other)
 	}
 	body := crd.Wanted.Copy()
-	body.DropBookkeeping()
+	body.DropServerMetadata()
 	r.SetNamespace(body, false)
 	delete(body, "status")
 	if authority := (object.Path{"spec", "conversion", "webhook", "clientConfig", "caBundle"}); crd.Live.Get(authority...) != nil {
 		body.Delete(authority...) // The live caBundle was injected by a controller, and must be kept.
 	}
-	options := mutation.Options{FieldManager: object.HelmManager, ForceConflicts: true, Display: mutation.Display{OfRelease: true}}
+	options := mutation.Options{FieldManager: object.HelmFieldManager, ForceConflicts: true,
+		ReportDetails: mutation.ReportDetails{IsHelmWrite: true}}
 	return mutation.NewApply(object.MustBuiltin("CustomResourceDefinition"), crd.Live, body, options), nil
 }

@@ -27,7 +27,7 @@ type TLS struct {
 	AlsoSystemCAs bool
 }
 
-func (t TLS) config(files text.Overlay) (*tls.Config, error) {
+func (t TLS) config(files text.DecryptedFiles) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: t.Insecure}
 	if t.CAFile != "" {
 		authorities, err := files.ReadFile(t.CAFile)

@@ -43,7 +43,7 @@ type Client struct {
 	// TLSFor returns the TLS settings for a URL. As in Helm, they also apply to its redirects. If it is nil, the
 	// defaults apply.
 	TLSFor func(*url.URL) TLS
-	Files  text.Overlay
+	Files  text.DecryptedFiles
 }
 
 // Getters returns Helm's downloaders, including those of plugins, with Hawser's limits on size and time.

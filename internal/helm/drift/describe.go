@@ -18,10 +18,10 @@ func describe(undoing mutation.Change) mutation.Drift {
 	if drift.Deleted {
 		return drift
 	}
-	for _, path := range object.Differences(undoing.Before.Normalised(), undoing.After.Normalised()) {
+	for _, path := range object.DifferingPaths(undoing.Before.Normalised(), undoing.After.Normalised()) {
 		drift.Fields = append(drift.Fields, mutation.DriftedField{
-			Path: path.String(),
-			By:   ownership.LastEditor(undoing.Before, path, object.HelmManager),
+			Path:    path.String(),
+			Manager: ownership.LastEditor(undoing.Before, path, object.HelmFieldManager),
 		})
 	}
 	return drift
@@ -35,7 +35,7 @@ func Sentence(drifts []mutation.Drift, syntax advice.Syntax) string {
 		hint = "pass --drift=correct to see how"
 	}
 	var all []string
-	isByHawser := func(field mutation.DriftedField) bool { return field.By == cluster.FieldManager }
+	isByHawser := func(field mutation.DriftedField) bool { return field.Manager == cluster.FieldManager }
 	editedByHawser := false
 	for _, drift := range drifts {
 		all = append(all, drift.String())

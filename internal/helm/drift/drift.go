@@ -88,13 +88,13 @@ func (c Checker) repairChange(ctx context.Context, d revision.Document, read map
 	case dropIgnored(c.Ignores, wanted, live):
 		return nil, nil
 	case err != nil:
-		return new(mutation.Between(nil, wanted)), nil
+		return new(mutation.ChangeBetween(nil, wanted)), nil
 	}
 	if other := c.Release.OtherOwner(live); other != "" {
 		c.Warn(fmt.Sprintf("%s: %s now belongs to %s, and is left alone", c.Release, wanted.Ref(), other))
 		return nil, nil
 	}
-	if live.Terminating() {
+	if live.IsTerminating() {
 		c.Warn(fmt.Sprintf("%s: %s is being deleted, so it will not stay", c.Release, wanted.Ref()))
 	}
 	m, err := repairMutation(served, live, wanted, revision.AppliedServerSide(c.Revision), "")
@@ -104,15 +104,15 @@ func (c Checker) repairChange(ctx context.Context, d revision.Document, read map
 	// Only a dry run can confirm the difference, because the server adds defaults and normalises values, such as 0.5 to
 	// 500m.
 	outcome, err := c.Store.DryRun(ctx, *m)
-	if err != nil || !object.Differs(live, outcome.Answer) {
+	if err != nil || !object.Differs(live, outcome.Response) {
 		return nil, err
 	}
-	return new(mutation.Between(live, outcome.Answer)), nil
+	return new(mutation.ChangeBetween(live, outcome.Response)), nil
 }
 
 func changeOf(m *mutation.Mutation) *mutation.Change {
 	if m == nil {
 		return nil
 	}
-	return new(mutation.Between(m.Live, m.Target))
+	return new(mutation.ChangeBetween(m.Live, m.Target))
 }

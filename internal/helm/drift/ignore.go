@@ -52,7 +52,7 @@ func dropIgnored(ignores []Ignore, wanted, live object.Object) (whole bool) {
 		}
 	}
 	if live != nil && len(fields) > 0 { // A deleted object is created again with all its fields.
-		left := merge.Without(wanted, fields)
+		left := merge.WithoutFields(wanted, fields)
 		clear(wanted)
 		maps.Copy(wanted, left)
 	}

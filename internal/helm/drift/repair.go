@@ -56,7 +56,7 @@ func (c Checker) restore(ctx context.Context, d revision.Document, confirmNewest
 	if err := confirmNewest(); err != nil {
 		return nil, err
 	}
-	m.OfRelease = true
+	m.IsHelmWrite = true
 	entry, err := c.Store.Write(ctx, *m)
-	return journal.Change(entry), err
+	return journal.NetChange(entry), err
 }

@@ -12,9 +12,9 @@ import (
 // wantedOf returns a stored manifest's object as it should be in the cluster, with Helm's label and annotations.
 func wantedOf(r revision.Release, d revision.Document) object.Object {
 	wanted := r.WithOwnershipMetadata(d.Object)
-	wanted.FoldStringData()
+	wanted.MergeStringDataIntoData()
 	object.DropNulls(wanted)
-	wanted.DropBookkeeping()
+	wanted.DropServerMetadata()
 	delete(wanted, "status")
 	return wanted
 }
@@ -24,7 +24,7 @@ func wantedOf(r revision.Release, d revision.Document) object.Object {
 func repairMutation(
 	served object.Resource, live, wanted object.Object, serverSide bool, resourceVersion string,
 ) (*mutation.Mutation, error) {
-	options := mutation.Options{FieldManager: object.HelmManager, ForceConflicts: serverSide}
+	options := mutation.Options{FieldManager: object.HelmFieldManager, ForceConflicts: serverSide}
 	switch {
 	case wanted.Name() == "", live == nil && wanted.Get("spec", "ttlSecondsAfterFinished") != nil:
 		return nil, nil // An object with a generated name cannot be found again, and a Job with a TTL is meant to disappear.
@@ -34,10 +34,10 @@ func repairMutation(
 		return new(mutation.NewCreate(served, wanted, options)), nil
 	}
 	ownership.DropControllerFields(wanted, live)
-	if merge.Holds(live, wanted) {
+	if merge.AlreadyContains(live, wanted) {
 		return nil, nil
 	}
-	structure, _ := schema.For(wanted.APIVersion(), wanted.Kind())
+	structure, _ := schema.TypeOfKind(wanted.APIVersion(), wanted.Kind())
 	target, err := merge.Patch(live, wanted, structure)
 	switch {
 	case err != nil || !object.Differs(live, target):
@@ -45,5 +45,5 @@ func repairMutation(
 	case serverSide:
 		return new(mutation.NewApply(served, live, wanted, options)), nil
 	}
-	return new(mutation.NewDifference(served, live, target, resourceVersion, options)), nil
+	return new(mutation.NewPatchFromDiff(served, live, target, resourceVersion, options)), nil
 }

@@ -19,7 +19,7 @@ import (
 // Home gives access to Helm's configuration and cache, at the locations that the HELM_* variables set.
 type Home struct {
 	Settings *cli.EnvSettings
-	Files    text.Overlay
+	Files    text.DecryptedFiles
 	Warn     func(string)
 	Advice   advice.Syntax // how hints in errors name an option
 	// Shadow holds the files that a plan's preview has written. It is nil in any other run.
@@ -31,7 +31,7 @@ type Home struct {
 }
 
 // Open returns a Home configured from the environment, without touching any file. The caller must Close it.
-func Open(files text.Overlay, warn func(string)) *Home {
+func Open(files text.DecryptedFiles, warn func(string)) *Home {
 	// Helm's log is discarded, because Helm logs values and errors without masking secrets.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	return &Home{Settings: cli.New(), Files: files, Warn: warn}

@@ -22,7 +22,7 @@ func (h *Home) StartPreview(state *runfolder.RunState) {
 func (h *Home) IsPreview() bool { return h.preview != nil }
 
 func (h *Home) previewKey(name string) string {
-	return "helm/" + h.Shadow.RealPaths(h.Settings.RepositoryConfig) + "/" + name
+	return "helm/" + h.Shadow.ReplaceWithRealPaths(h.Settings.RepositoryConfig) + "/" + name
 }
 
 // Remember saves a value for the later tasks of a preview. In a real run it does nothing.

@@ -16,8 +16,8 @@ type Paths struct{ RepositoryConfig, RepositoryCache, RegistryConfig string }
 // the cache, since Helm downloads the charts again anyway.
 func (p Paths) InShadow(s *shadow.Shadow) (moved Paths, err error) {
 	s = s.Untracked()
-	write := func(path string, use shadow.Use) string {
-		to, unsafe := s.Write(path, use)
+	write := func(path string, use shadow.WriteMode) string {
+		to, unsafe := s.PathForWriting(path, use)
 		err = cmp.Or(err, unsafe)
 		return to
 	}
@@ -53,7 +53,7 @@ func (h *Home) UseShadow(write bool) error {
 
 func (h *Home) isInShadow(path string) bool {
 	layers, _ := h.Shadow.Layers(filepath.Dir(path)) // A path that cannot be followed is reported when the file is read.
-	return len(layers) > 1 || h.Shadow.RealPaths(layers[0]) != layers[0]
+	return len(layers) > 1 || h.Shadow.ReplaceWithRealPaths(layers[0]) != layers[0]
 }
 
 // WritesRepositories reports whether the repositories file and the cache may be written, which is so in a real run and

@@ -29,7 +29,7 @@ type Log struct {
 	Pods []string
 	// ReadError is the error that prevented reading any output.
 	ReadError error
-	// Secrets holds the values of the Secrets that the pods use, for masking; see [secret.Parts].
+	// Secrets holds the values of the Secrets that the pods use, for masking; see [secret.ValuesAndFragments].
 	Secrets []string
 	// UnreadableSecret is the name of a Secret that a pod uses and that could not be read, so that its values cannot be
 	// masked.
@@ -72,11 +72,11 @@ func deletesPodsOnExit(job object.Object) bool {
 // readAtEachExit reads a pod's log whenever one of its containers exits. If the user may not watch pods, only the logs
 // that remain at the end are read.
 func (f *Follower) readAtEachExit(ctx context.Context) {
-	query := cluster.Query{Namespace: f.hook.Namespace(), LabelSelector: ready.Selector(f.hook)}
+	query := cluster.Query{Namespace: f.hook.Namespace(), LabelSelector: ready.LabelSelectorOf(f.hook)}
 	for err := cluster.ErrWatchEnded; errors.Is(err, cluster.ErrWatchEnded) && ctx.Err() == nil; cluster.Sleep(ctx, time.Second) {
 		err = f.store.Watch(ctx, object.MustBuiltin("Pod"), query, "", func(p object.Object, deleted bool) bool {
 			hasEnded := func(c object.Object) bool { return c.Map("state", "terminated") != nil || c.Int("restartCount") > 0 }
-			if !deleted && (p.Terminating() || slices.ContainsFunc(statusesOf(p), hasEnded)) {
+			if !deleted && (p.IsTerminating() || slices.ContainsFunc(statusesOf(p), hasEnded)) {
 				f.read(ctx, p)
 			}
 			return false

@@ -13,13 +13,13 @@ import (
 // learnSecrets reads every Secret that a pod uses, including those outside the release, so that their values can be
 // masked in its log.
 func (l *Log) learnSecrets(ctx context.Context, s *store.Store, p object.Object) {
-	s.Secrets.LearnByForm(p)
+	s.Secrets.AddCredentialLikeValues(p)
 	for _, name := range secretsOf(p["spec"]) {
 		found, err := s.Get(ctx, object.MustBuiltin(object.Secret), p.Namespace(), name)
 		if err != nil {
 			l.UnreadableSecret = name
 		}
-		l.Secrets = append(l.Secrets, secret.Parts(found)...)
+		l.Secrets = append(l.Secrets, secret.ValuesAndFragments(found)...)
 	}
 }
 

@@ -15,9 +15,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/store"
 )
 
-// DeletedAlongWith returns the objects that would be deleted along with live. A full search lists every kind, so it is done only
-// if a claim or a kept object could be among them. Kinds that the user may not list cannot be checked.
-func (v *Inventory) DeletedAlongWith(live object.Object) ([]mutation.Lost, error) {
+// DeletedAlongWith returns the objects that would be deleted along with live. A full search lists every kind, so it is
+// done only if a claim or a kept object could be among them. Kinds that the user may not list cannot be checked.
+func (v *Inventory) DeletedAlongWith(live object.Object) ([]mutation.Dependant, error) {
 	if live.GroupKind() == object.CRD {
 		return v.objectsOf(live)
 	}
@@ -25,25 +25,25 @@ func (v *Inventory) DeletedAlongWith(live object.Object) ([]mutation.Lost, error
 		return nil, err
 	}
 	cascade := v.store.Dependants(v.ctx, live)
-	for _, unseen := range cmp.Or(cascade, &mutation.Cascade{}).Unseen {
-		if !unseen.Forbidden && (unseen.Kind == "*" || unseen.Kind == object.Claim) {
+	for _, unseen := range cmp.Or(cascade, &mutation.Cascade{}).UnlistedKinds {
+		if !unseen.Forbidden && (unseen.Kind == "*" || unseen.Kind == object.PersistentVolumeClaim) {
 			return nil, errors.New("the claims cannot be listed")
 		}
 	}
-	return cascade.Lasting(), nil
+	return cascade.NonEphemeral(), nil
 }
 
-func (v *Inventory) objectsOf(crd object.Object) ([]mutation.Lost, error) {
-	served := object.ServedBy(crd)
+func (v *Inventory) objectsOf(crd object.Object) ([]mutation.Dependant, error) {
+	served := object.ResourcesServedBy(crd)
 	if len(served) == 0 {
 		return nil, nil
 	}
 	// The storage version is listed, because it needs no conversion webhook, which may already be gone.
-	isStored := func(r object.Resource) bool { return object.DefinedVersion(crd, r.APIVersion).Bool("storage") }
+	isStored := func(r object.Resource) bool { return object.VersionOfCRD(crd, r.APIVersion).Bool("storage") }
 	kind := served[max(slices.IndexFunc(served, isStored), 0)]
 	query := cluster.Query{MetadataOnly: true, DropWarnings: true}
-	lost, err := store.Collect(v.ctx, v.store, kind, query, func(o object.Object) mutation.Lost {
-		return mutation.Lost{Ref: kind.Ref(o.Namespace(), o.Name()), UID: o.UID(), Kept: keep.HasKeepPolicy(o)}
+	lost, err := store.Collect(v.ctx, v.store, kind, query, func(o object.Object) mutation.Dependant {
+		return mutation.Dependant{Ref: kind.Ref(o.Namespace(), o.Name()), UID: o.UID(), HasKeepPolicy: keep.HasKeepPolicy(o)}
 	})
 	if apierrors.IsForbidden(err) || cluster.IsNotServed(err) {
 		return nil, nil
@@ -53,16 +53,17 @@ func (v *Inventory) objectsOf(crd object.Object) ([]mutation.Lost, error) {
 
 func (v *Inventory) mayOwnData(live object.Object) (bool, error) {
 	namespace := live.Namespace()
-	_, builtin := schema.For(live.APIVersion(), live.Kind())
+	_, builtin := schema.TypeOfKind(live.APIVersion(), live.Kind())
 	switch owned, known := v.ownedClaims[namespace]; {
-	case live.GroupKind() == object.Namespace || live.GroupKind() == object.Project || object.DeletesClaims(live):
+	case live.GroupKind() == object.Namespace || live.GroupKind() == object.Project || object.DeletesPVCsWithStatefulSet(live):
 		return true, nil
 	case builtin || namespace == "":
 		return false, nil
 	case known:
 		return owned, nil
 	}
-	claims, err := v.store.Find(v.ctx, object.MustBuiltin(object.Claim), cluster.Query{Namespace: namespace, MetadataOnly: true})
+	claims, err := v.store.Find(v.ctx, object.MustBuiltin(object.PersistentVolumeClaim),
+		cluster.Query{Namespace: namespace, MetadataOnly: true})
 	if err != nil && !apierrors.IsForbidden(err) {
 		return false, err
 	}

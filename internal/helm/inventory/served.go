@@ -52,7 +52,7 @@ func (v *Inventory) ConvertToServedVersions(source, manifest string) (ConvertedM
 		}
 		result.Moved = result.Moved || served.APIVersion != d.APIVersion()
 		d.Object["apiVersion"] = served.APIVersion
-		fmt.Fprintf(&rewritten, "---\n# Source: %s\n%s\n", d.Source, object.Canonical(d.Object))
+		fmt.Fprintf(&rewritten, "---\n# Source: %s\n%s\n", d.Source, object.CanonicalJSON(d.Object))
 	}
 	if result.Manifest = manifest; result.Moved || len(result.Gone) > 0 {
 		result.Manifest = rewritten.String()

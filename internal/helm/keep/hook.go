@@ -7,11 +7,11 @@ import (
 // ReasonToKeepHook returns the reason why a hook's delete policy must not delete the existing object of that name, or "" if it may.
 // A kept object is updated in place. Rules.Manifest must hold the new revision's objects as the chart renders them.
 func (r Rules) ReasonToKeepHook(hook, live object.Object, createdByRun bool) string {
-	switch holdsData := object.HoldsData(live.Ref()); {
+	switch holdsData := object.IsDataBearingKind(live.Ref()); {
 	case !CanUpdateHook(live), createdByRun && !holdsData: // Deleting what this run has just created loses nothing.
 		return ""
 	case HasKeepPolicy(live) || HasKeepPolicy(hook):
-		return "it has the annotation " + object.HelmPolicy
+		return "it has the annotation " + object.HelmResourcePolicyAnnotation
 	case r.Release.Owns(live): // Helm does not put the release's label and annotations on hooks.
 		return "it was an object of the release before it became a hook"
 	case !holdsData:
@@ -29,5 +29,5 @@ func (r Rules) ReasonToKeepHook(hook, live object.Object, createdByRun bool) str
 // CanUpdateHook reports whether a hook's existing object can be updated instead of created again. A Job or a Pod
 // cannot, because it runs only when it is created.
 func CanUpdateHook(live object.Object) bool {
-	return live != nil && !live.Terminating() && live.GroupKind() != "Job.batch" && live.GroupKind() != "Pod"
+	return live != nil && !live.IsTerminating() && live.GroupKind() != "Job.batch" && live.GroupKind() != "Pod"
 }

@@ -37,7 +37,7 @@ type Rules struct {
 	// showed those deletions.
 	CreatedByRun func(object.Ref) bool
 	// DeletedAlongWith returns the objects that would be deleted along with live.
-	DeletedAlongWith func(live object.Object) ([]mutation.Lost, error)
+	DeletedAlongWith func(live object.Object) ([]mutation.Dependant, error)
 }
 
 // ReasonsToKeep returns, by object ID, the reason for keeping each candidate that must be kept.
@@ -81,7 +81,7 @@ func (r Rules) ownReason(c Candidate) string {
 	case r.CreatedByRun != nil && !r.CreatedByRun(live.Ref()):
 		return "it was there before this run"
 	case HasKeepPolicy(live) || slices.ContainsFunc(c.Documents, hasPolicy):
-		return "it has the annotation " + object.HelmPolicy
+		return "it has the annotation " + object.HelmResourcePolicyAnnotation
 	case other != "":
 		return "it belongs to " + other
 	case slices.ContainsFunc(r.CRDs, isIt):
@@ -92,7 +92,7 @@ func (r Rules) ownReason(c Candidate) string {
 		return "it is now a hook of the release"
 	case (r.Uninstalls || c.LeftByFailure) && !r.Release.Owns(live):
 		return "it belongs to no release"
-	case c.LeftByFailure && object.HoldsData(live.Ref()):
+	case c.LeftByFailure && object.IsDataBearingKind(live.Ref()):
 		return "a failed operation has left it, and it may hold data; delete it if it does not"
 	case c.LeftByFailure && isOlder(live, c.FailedSince):
 		return "it was there before the failed revision that adopted it"
@@ -103,11 +103,13 @@ func (r Rules) ownReason(c Candidate) string {
 }
 
 // HasKeepPolicy reports whether an object has the annotation helm.sh/resource-policy: keep.
-func HasKeepPolicy(o object.Object) bool { return object.IsKeepPolicy(o.Annotation(object.HelmPolicy)) }
+func HasKeepPolicy(o object.Object) bool {
+	return object.IsKeepPolicy(o.Annotation(object.HelmResourcePolicyAnnotation))
+}
 
 // isOlder reports whether an object existed before the time began, or was created by hand. It is false for the zero
 // time. The server's timestamps have whole seconds.
 func isOlder(live object.Object, began time.Time) bool {
 	created, _ := time.Parse(time.RFC3339, live.String("metadata", "creationTimestamp")) // A missing timestamp counts as old.
-	return !began.IsZero() && (created.Before(began.Truncate(time.Second)) || ownership.CreatedByHand(live))
+	return !began.IsZero() && (created.Before(began.Truncate(time.Second)) || ownership.IsCreatedByInteractiveTool(live))
 }

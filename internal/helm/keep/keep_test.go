@@ -25,10 +25,10 @@ func live(t *testing.T, kind, name, more string) object.Object {
 	return o
 }
 
-func nothingLost(object.Object) ([]mutation.Lost, error) { return nil, nil }
+func nothingLost(object.Object) ([]mutation.Dependant, error) { return nil, nil }
 
 func TestWhyAnObjectStaysByItself(t *testing.T) {
-	settings, claim := live(t, "ConfigMap", "c", ""), live(t, object.Claim, "data", "")
+	settings, claim := live(t, "ConfigMap", "c", ""), live(t, object.PersistentVolumeClaim, "data", "")
 	crd := live(t, "CustomResourceDefinition", "a.test", "")
 	edited := func(value any, path ...string) object.Object {
 		o := settings.Copy()
@@ -49,14 +49,15 @@ func TestWhyAnObjectStaysByItself(t *testing.T) {
 		"a dropped claim":        {Rules{}, Candidate{Live: claim}, ""},
 		"keep in the chart":      {Rules{}, Candidate{Live: settings, Documents: policy(" Keep")}, "has the annotation"},
 		"keep only on the live object": {
-			Rules{Uninstalls: true}, Candidate{Live: edited("keep", "annotations", object.HelmPolicy)}, "has the annotation",
+			Rules{Uninstalls: true},
+			Candidate{Live: edited("keep", "annotations", object.HelmResourcePolicyAnnotation)}, "has the annotation",
 		},
 		"another policy in an upgrade": {Rules{}, Candidate{Live: settings, Documents: policy("delete")}, ""},
 		"another policy in an uninstall": {
 			Rules{Uninstalls: true}, Candidate{Live: settings, Documents: policy("")}, "has the annotation",
 		},
 		"another release's": {
-			Rules{}, Candidate{Live: edited("db", "annotations", object.HelmRelease)}, "belongs to the release shop/db",
+			Rules{}, Candidate{Live: edited("db", "annotations", object.HelmReleaseNameAnnotation)}, "belongs to the release shop/db",
 		},
 		"unmarked in an upgrade":       {Rules{}, Candidate{Live: edited(nil, "labels")}, ""},
 		"unmarked in an uninstall":     {Rules{Uninstalls: true}, Candidate{Live: edited(nil, "labels")}, "belongs to no release"},

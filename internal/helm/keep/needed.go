@@ -17,9 +17,10 @@ func (r Rules) neededBy(staying []object.Object, live object.Object) string {
 	}
 	for _, o := range staying {
 		switch {
-		case live.Holds(o.Ref()):
+		case live.IsNamespaceOrCRDOf(o.Ref()):
 			return fmt.Sprintf("it holds %s, which stays", o.Ref())
-		case o.GroupKind() == object.Claim && live.GroupKind() == "PersistentVolume" && o.String("spec", "volumeName") == live.Name():
+		case o.GroupKind() == object.PersistentVolumeClaim && live.GroupKind() == "PersistentVolume" &&
+			o.String("spec", "volumeName") == live.Name():
 			return fmt.Sprintf("it is the volume of %s, which stays", o.Ref())
 		}
 	}
@@ -35,8 +36,8 @@ func (r Rules) keptDependant(staying []object.Object, live object.Object) string
 	}
 	for _, lost := range losses {
 		switch user := r.mountedBy(staying, lost.Ref); {
-		case lost.Kept:
-			return fmt.Sprintf("%s would go with it, and has the annotation %s", lost.Ref, object.HelmPolicy)
+		case lost.HasKeepPolicy:
+			return fmt.Sprintf("%s would go with it, and has the annotation %s", lost.Ref, object.HelmResourcePolicyAnnotation)
 		case user != "":
 			return fmt.Sprintf("%s would go with it, and %s still mounts that", lost.Ref, user)
 		case slices.ContainsFunc(staying, func(o object.Object) bool { return o.UID() == lost.UID }):
@@ -49,7 +50,7 @@ func (r Rules) keptDependant(staying []object.Object, live object.Object) string
 // mountedBy returns the name of a kept object or a hook that mounts the claim. It returns "" if there is none, or if
 // the reference is not a claim.
 func (r Rules) mountedBy(staying []object.Object, claim object.Ref) string {
-	if claim.GroupKind() != object.Claim {
+	if claim.GroupKind() != object.PersistentVolumeClaim {
 		return ""
 	}
 	if !r.Uninstalls {

@@ -18,7 +18,7 @@ import (
 // Ensure installs or upgrades the release if it does not already match the Spec.
 func (t *Target) Ensure(ctx context.Context, spec Spec) (Outcome, error) {
 	spec = spec.forStore(t.store)
-	t.store.Secrets.LearnValues(spec.Values)
+	t.store.Secrets.AddFromHelmValues(spec.Values)
 	h, err := t.helm().History(ctx)
 	outcome := unchanged(h)
 	if err != nil {
@@ -85,7 +85,7 @@ func (d *deployment) renderer(ctx context.Context) (*render.Renderer, error) {
 		Release: t.Release, Chart: spec.Chart, Values: spec.Values, PostRenderer: spec.PostRenderer, SkipSchema: spec.SkipSchemaValidation,
 	}
 	if previous := d.previous(); previous != nil {
-		t.store.Secrets.LearnValues(previous.Config)
+		t.store.Secrets.AddFromHelmValues(previous.Config)
 		if err := spec.Reuse.merge(&input, previous); err != nil {
 			return nil, err
 		}

@@ -37,19 +37,19 @@ func unchanged(h revision.History) Outcome {
 }
 
 // Releases describes the action for the report. It is empty if nothing changed.
-func (o Outcome) Releases() []mutation.Release {
+func (o Outcome) Releases() []mutation.ReleaseChange {
 	named := cmp.Or(o.Revision, o.Previous)
 	if o.Action == None || !o.Changed || named == nil {
 		return nil
 	}
-	one := mutation.Release{Namespace: named.Namespace, Name: named.Name, Action: string(o.Action)}
+	one := mutation.ReleaseChange{Namespace: named.Namespace, Name: named.Name, Action: string(o.Action)}
 	if o.Action != Install && o.Previous != nil {
 		one.From = revision.ChartName(o.Previous.Chart)
 	}
 	if o.Action != Uninstall && o.Revision != nil {
 		one.To = revision.ChartName(o.Revision.Chart)
 	}
-	return []mutation.Release{one}
+	return []mutation.ReleaseChange{one}
 }
 
 // recordReleaseChange adds a change of the release itself to the journal, for an action that changes no object. Without it, the
@@ -61,7 +61,7 @@ func (t *Target) recordReleaseChange(previous, next *revision.Revision, reason s
 		}
 		return mutation.ReleaseObject(t.Namespace, t.Name, int64(rev.Version), revision.ChartName(rev.Chart))
 	}
-	c := mutation.Between(describe(previous), describe(next))
+	c := mutation.ChangeBetween(describe(previous), describe(next))
 	c.Notes = []string{"no object changes, but " + reason}
 	return t.store.RecordSummary(c)
 }

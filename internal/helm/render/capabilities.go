@@ -97,7 +97,7 @@ func apiVersions(catalog *cluster.APICatalog, texts func() [][]byte) common.Vers
 
 // texts returns the values and chart files, which are all the places where a template could get an API's name.
 func (i Input) texts() [][]byte {
-	texts := [][]byte{object.Canonical([]any{i.Values, i.Defaults})}
+	texts := [][]byte{object.CanonicalJSON([]any{i.Values, i.Defaults})}
 	charts.Walk(i.Chart.Chart, func(c *chart.Chart) {
 		for _, file := range c.Raw {
 			texts = append(texts, file.Data)
@@ -109,7 +109,7 @@ func (i Input) texts() [][]byte {
 // NeedsCapabilities reports whether a template could use .Capabilities, including through tpl and the values.
 func (i Input) NeedsCapabilities() bool {
 	const word = "Capabilities"
-	needs := bytes.Contains(object.Canonical([]any{i.Values, i.Defaults}), []byte(word))
+	needs := bytes.Contains(object.CanonicalJSON([]any{i.Values, i.Defaults}), []byte(word))
 	charts.Walk(i.Chart.Chart, func(c *chart.Chart) {
 		needs = needs || c.Metadata.KubeVersion != "" || mentions(c.Raw, word)
 	})

@@ -53,10 +53,10 @@ func (i Input) digest(format string, number int) string {
 	var parts []string
 	charts.Walk(i.Chart.Chart, func(c *chart.Chart) {
 		part := []any{c.ChartFullPath(), c.Metadata.Version, c.Metadata.AppVersion, normal(c.Values), sources(c, files)}
-		parts = append(parts, string(object.Canonical(part)))
+		parts = append(parts, string(object.CanonicalJSON(part)))
 	})
 	slices.Sort(parts) // Helm loads subcharts in no fixed order.
-	sum := sha256.Sum256(append(object.Canonical(normal(i.Values)), strings.Join(parts, "")...))
+	sum := sha256.Sum256(append(object.CanonicalJSON(normal(i.Values)), strings.Join(parts, "")...))
 	return fmt.Sprintf("%s%x", digestPrefix(format, number), sum[:20])
 }
 

@@ -21,9 +21,9 @@ func RedactError(c *chart.Chart, values map[string]any, secrets *secret.Set, err
 		return explainSchema(c, err)
 	}
 	if helmtext.MayQuoteValues(err) {
-		secrets.Suspect(values)
+		secrets.AddAllHelmValues(values)
 	}
-	return manifest.WithoutValues(err)
+	return manifest.WithoutQuotedContent(err)
 }
 
 // explainSchema masks the values in a schema error, and adds the file and line of the schema to each complaint.
@@ -56,5 +56,5 @@ func placeInSchema(c *chart.Chart, pointer string) string {
 			path = append(path, "properties", strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
 		}
 	}
-	return schema.Documents[0].Source.At(path).String()
+	return schema.Documents[0].Source.OfField(path).String()
 }

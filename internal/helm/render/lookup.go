@@ -79,7 +79,7 @@ func (l *lookups) find(ctx context.Context, q lookupArgs) ([]object.Object, erro
 			return nil, err
 		}
 	}
-	l.store.Secrets.Learn(found...)
+	l.store.Secrets.AddFromObjects(found...)
 	l.answers[q] = found
 	return found, nil
 }

@@ -29,7 +29,7 @@ func (r *Renderer) OutputOf(rev *revision.Revision) (Output, error) {
 	var out Output
 	seen := map[string]bool{}
 	for _, d := range append(documents, hooks...) {
-		r.store.Secrets.Learn(d.Object)
+		r.store.Secrets.AddFromObjects(d.Object)
 		decodeData(d.Object)
 		key := r.Release.Key(d.Object)
 		for seen[key] { // Hooks for different events may have the same name.
@@ -45,7 +45,7 @@ func (r *Renderer) OutputOf(rev *revision.Revision) (Output, error) {
 
 // decodeData decodes a Secret's base64 values, so that they can be compared line by line.
 func decodeData(o object.Object) {
-	o.FoldStringData()
+	o.MergeStringDataIntoData()
 	if o.GroupKind() != object.Secret {
 		return
 	}

@@ -118,5 +118,5 @@ func (r *Renderer) Render(ctx context.Context, s Variant) (*revision.Revision, e
 
 // isOwn reports whether a live object belongs to the release, or is a hook that may belong to it.
 func (r *Renderer) isOwn(o object.Object) bool {
-	return r.Release.Owns(o) || o.Annotation(object.HelmHook) != ""
+	return r.Release.Owns(o) || o.Annotation(object.HelmHookAnnotation) != ""
 }

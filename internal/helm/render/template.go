@@ -40,7 +40,7 @@ func (t Template) Render(ctx context.Context) ([]Rendered, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.Secrets.LearnValues(t.Values)
+	t.Secrets.AddFromHelmValues(t.Values)
 	if err := chartutil.ValidateReleaseName(t.Name); err != nil {
 		return nil, fmt.Errorf("release name %q: %w", t.Name, err)
 	}

@@ -19,9 +19,9 @@ func (r *Renderer) MarkUnknownFields(ctx context.Context, number int) {
 	}
 	// Random values from earlier tasks reach this chart through its values and lookups, so those are altered in the
 	// second render.
-	other := r.WithLookupsEdited(func(answer object.Object) { found.Perturb([]any{answer["data"], answer["spec"]}) })
+	other := r.WithLookupsEdited(func(answer object.Object) { found.AlterUnknownValues([]any{answer["data"], answer["spec"]}) })
 	other.Values = object.Object(r.Values).Copy()
-	found.Perturb(other.Values)
+	found.AlterUnknownValues(other.Values)
 	secondCases := []Variant{{Revision: number, Functions: PinnedFunctions(true)}, {Revision: number}}
 	second, err := other.Output(ctx, secondCases...)
 	if err != nil { // The chart may reject an altered value, so the second render is repeated with the original values.
@@ -29,7 +29,7 @@ func (r *Renderer) MarkUnknownFields(ctx context.Context, number int) {
 	}
 	for i := range min(len(first), len(second)) {
 		if first[i].Kind() == second[i].Kind() {
-			found.Compare(first[i].Object, second[i].Object)
+			found.AddChartRenders(first[i].Object, second[i].Object)
 		}
 	}
 }

@@ -29,7 +29,7 @@ func load(h *home.Home) (*repo.File, error) {
 		return nil, err
 	}
 	if err := yaml.Unmarshal(content, file); err != nil {
-		return nil, manifest.Explain(path, string(content), err)
+		return nil, manifest.ExplainParseError(path, string(content), err)
 	}
 	file.Repositories = slices.DeleteFunc(file.Repositories, func(entry *repo.Entry) bool { return entry == nil })
 	return withRemembered(h, file), nil

@@ -80,8 +80,8 @@ func Parse(source, manifests string, trim bool) ([]Document, error) {
 }
 
 func policyOf(o object.Object) *string {
-	if _, annotated := o.Lookup("metadata", "annotations", object.HelmPolicy); annotated {
-		return new(o.Annotation(object.HelmPolicy))
+	if _, annotated := o.Lookup("metadata", "annotations", object.HelmResourcePolicyAnnotation); annotated {
+		return new(o.Annotation(object.HelmResourcePolicyAnnotation))
 	}
 	return nil
 }
@@ -128,7 +128,7 @@ func Objects(documents []Document) []object.Object {
 func ServedBy(documents []Document) (resources []object.Resource) {
 	for _, d := range documents {
 		if d.GroupKind() == object.CRD {
-			resources = append(resources, object.ServedBy(d.Object)...)
+			resources = append(resources, object.ResourcesServedBy(d.Object)...)
 		}
 	}
 	return resources

@@ -16,8 +16,8 @@ func (r Release) String() string { return "release " + r.Namespace + "/" + r.Nam
 // The label and annotations that Helm adds to every object that it writes. They are not in the stored manifest.
 const (
 	managedByLabel      = "app.kubernetes.io/managed-by"
-	nameAnnotation      = object.HelmRelease
-	namespaceAnnotation = object.HelmNamespace
+	nameAnnotation      = object.HelmReleaseNameAnnotation
+	namespaceAnnotation = object.HelmReleaseNamespaceAnnotation
 )
 
 // WithOwnershipMetadata returns a copy of an object with the label and annotations that mark it as part of this release.

@@ -26,10 +26,10 @@ func AppliedServerSide(rev *Revision) bool { return rev.ApplyMethod == "ssa" }
 
 // CollectSecrets registers a revision's secret values and Secrets for masking. Parse errors are left for Helm to report.
 func CollectSecrets(secrets *secret.Set, rev *Revision) {
-	secrets.LearnValues(rev.Config)
+	secrets.AddFromHelmValues(rev.Config)
 	hooks, _ := Hooks(rev, false)
 	documents, _ := Parse("", rev.Manifest, false)
-	secrets.Define(Objects(append(hooks, documents...))...)
+	secrets.AddFromManifests(Objects(append(hooks, documents...))...)
 }
 
 // CheckUnchanged fails if the release's newest revision is no longer the revision that an action was decided on. Either may

@@ -48,7 +48,7 @@ func (s *session) Build(reader io.Reader, _ bool) (resources kube.ResourceList, 
 // the OpenAPI document.
 func (s *session) build(manifest string) (kube.ResourceList, error) {
 	documents, _ := s.inventory.Parse(manifest) // Helm's own Build, below, reports a manifest that cannot be parsed.
-	s.client.Store.Secrets.Define(revision.Objects(documents)...)
+	s.client.Store.Secrets.AddFromManifests(revision.Objects(documents)...)
 	s.progress.noteSources(documents)
 	if err := s.client.checkCRDOrder(s.ctx, documents); err != nil {
 		return nil, err

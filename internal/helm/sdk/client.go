@@ -89,4 +89,4 @@ func (c Client) configuration(b *bridge.Bridge) (*action.Configuration, error) {
 
 // By default Helm uses the binary's name as its field manager, so these writes would conflict with those of the helm
 // command.
-func init() { kube.ManagedFieldsManager = object.HelmManager }
+func init() { kube.ManagedFieldsManager = object.HelmFieldManager }

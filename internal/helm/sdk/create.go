@@ -44,7 +44,7 @@ func (s *session) Create(resources kube.ResourceList, options ...kube.ClientCrea
 
 // create does what Helm's client-side create does, but without Helm's lock, which allows only one create at a time.
 func create(info *resource.Info) error {
-	helper := resource.NewHelper(info.Client, info.Mapping).WithFieldManager(object.HelmManager)
+	helper := resource.NewHelper(info.Client, info.Mapping).WithFieldManager(object.HelmFieldManager)
 	created, err := helper.Create(info.Namespace, true, info.Object)
 	if err != nil {
 		return err

@@ -71,7 +71,7 @@ func (c Client) readHistory(b *bridge.Bridge, revisions *storage.Storage) (revis
 	}
 	h, err := historyOf(stored)
 	if h.Last() != nil {
-		c.Store.Secrets.LearnValues(h.Last().Config)
+		c.Store.Secrets.AddFromHelmValues(h.Last().Config)
 	}
 	return h, err
 }

@@ -61,7 +61,7 @@ func podEnded(pod object.Object) ready.Verdict {
 	if phase := pod.String("status", "phase"); phase != "Succeeded" && phase != "Failed" {
 		return ready.Pendingf("it has not ended")
 	}
-	return ready.Status(pod)
+	return ready.DefaultCheck(pod)
 }
 
 // GetPodList returns no pods, so that Helm does not print hooks' logs itself. Helm would read them too late, and could

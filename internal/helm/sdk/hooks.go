@@ -41,7 +41,7 @@ func (h *hooks) eventsOf(resources kube.ResourceList) string {
 	for _, event := range h.of[resources[0]].Events {
 		events = append(events, event.String())
 	}
-	return cmp.Or(objectOf(resources[0]).Annotation(object.HelmHook), strings.Join(events, ","))
+	return cmp.Or(objectOf(resources[0]).Annotation(object.HelmHookAnnotation), strings.Join(events, ","))
 }
 
 // live returns the existing object with a hook's name, or nil. Errors are ignored, because Helm runs hooks without the

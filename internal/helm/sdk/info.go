@@ -51,7 +51,7 @@ func infosOf(helm kube.Interface, members []*inventory.Member) (kube.ResourceLis
 	var manifest bytes.Buffer
 	for _, m := range members {
 		metadata := map[string]any{"namespace": m.Namespace, "name": m.Name}
-		manifest.Write(object.Canonical(object.Object{"apiVersion": m.APIVersion, "kind": m.Kind, "metadata": metadata}))
+		manifest.Write(object.CanonicalJSON(object.Object{"apiVersion": m.APIVersion, "kind": m.Kind, "metadata": metadata}))
 	}
 	return helm.Build(&manifest, false)
 }

@@ -69,33 +69,33 @@ func (p *progress) position(ref object.Ref) int {
 	return p.positions[at]
 }
 
-func (p *progress) display(m mutation.Mutation) mutation.Display {
+func (p *progress) display(m mutation.Mutation) mutation.ReportDetails {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	display := mutation.Display{Position: p.position(m.Ref), OfRelease: true, Hook: p.hook, MayRecreate: m.MayRecreate}
+	display := mutation.ReportDetails{Position: p.position(m.Ref), IsHelmWrite: true, HookEvents: p.hook, MayRecreate: m.MayRecreate}
 	if p.hook != "" && m.Live == nil {
-		display.EarlierHook = p.earlierHook(m.Ref)
+		display.PreviousHook = p.earlierHook(m.Ref)
 	}
 	return display
 }
 
 func (p *progress) record(e journal.Entry, err error) {
-	if e.Record {
+	if e.IsBookkeeping {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !e.Happened() {
-		if (!e.Removes || !apierrors.IsNotFound(err)) && !slices.Contains(p.refused, e.Ref) {
+	if !e.MayHaveHappened() {
+		if (!e.IsDeletion || !apierrors.IsNotFound(err)) && !slices.Contains(p.refused, e.Ref) {
 			p.refused = append(p.refused, e.Ref)
 		}
 		return
 	}
-	if !e.Undoes { // A write that was rejected before has now succeeded.
+	if !e.IsRollback { // A write that was rejected before has now succeeded.
 		p.refused = slices.DeleteFunc(p.refused, func(ref object.Ref) bool { return ref == e.Ref })
 	}
 	p.entries = append(p.entries, e)
-	if e.Ref.GroupKind() == object.CRD && !e.Removes && err == nil {
+	if e.Ref.GroupKind() == object.CRD && !e.IsDeletion && err == nil {
 		p.crds = append(p.crds, e.After)
 	}
 }

@@ -131,7 +131,7 @@ func (s *session) result(failure error) (Result, error) {
 	}
 	failure = withCauses(failure, append(s.failures, s.bridge.ConnectionError())...)
 	result := Result{Revision: s.records.base, HookRuns: s.hookRuns}
-	result.ChangedObjects = len(journal.Changes(s.progress.entries)) > 0
+	result.ChangedObjects = len(journal.NetChanges(s.progress.entries)) > 0
 	result.Changed = len(s.progress.entries) > 0 || s.records.wrote
 	h, unread := s.client.History(context.WithoutCancel(s.ctx))
 	if unread == nil {

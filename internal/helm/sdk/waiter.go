@@ -62,24 +62,25 @@ func (w waiter) untilReady(resources kube.ResourceList, timeout time.Duration, j
 }
 
 var awaitedKinds = []string{
-	"Pod", "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", "Service", object.Claim,
+	"Pod", "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "ReplicationController", "Service",
+	object.PersistentVolumeClaim,
 }
 
 // helmVerdict lets Helm's checker decide whether an object is ready, and takes the reason why not from Hawser's rules.
 func helmVerdict(o object.Object, isReady bool, unknown error) ready.Verdict {
-	verdict := ready.Status(o)
+	verdict := ready.DefaultCheck(o)
 	switch {
 	case unknown != nil: // Helm could not tell, for example because the user may not list ReplicaSets.
 		return verdict
 	case isReady:
-		return ready.OnePod(o)
+		return ready.CheckOneNewPodReady(o)
 	case verdict.State == ready.Failed && o.GroupKind() != "Deployment.apps":
 		return verdict
 	case verdict.Reason != "":
 		return ready.Verdict{Reason: verdict.Reason}
 	case o.GroupKind() == "Service":
 		return ready.Pendingf("it has no address yet")
-	case o.GroupKind() == object.Claim:
+	case o.GroupKind() == object.PersistentVolumeClaim:
 		return ready.Pendingf("it is not bound")
 	}
 	return ready.Pendingf("it is not ready")
@@ -137,7 +138,7 @@ func (w waiter) all(
 func (c Client) Wait(ctx context.Context, h revision.History, written []object.Object, options Options) error {
 	var manifest bytes.Buffer
 	for _, o := range written {
-		manifest.Write(object.Canonical(o))
+		manifest.Write(object.CanonicalJSON(o))
 	}
 	s, err := c.begin(ctx, h, options)
 	if err != nil {

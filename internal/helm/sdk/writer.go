@@ -72,7 +72,7 @@ func (w *writer) converge(
 	// A replace must not remove a keep policy that someone added to the live object to protect it.
 	if mode.Force && keep.HasKeepPolicy(live) && !slices.ContainsFunc(record.Applied, keep.HasKeepPolicy) {
 		definition = definition.Copy()
-		definition.Set(live.Annotation(object.HelmPolicy), "metadata", "annotations", object.HelmPolicy)
+		definition.Set(live.Annotation(object.HelmResourcePolicyAnnotation), "metadata", "annotations", object.HelmResourcePolicyAnnotation)
 	}
 	writer := &converge.Writer{Mode: mode, Store: w.client.Store, Warn: w.client.Warn, Write: w.bridge.Write, Siblings: siblings}
 	written, err := writer.Converge(w.ctx, converge.Job{
@@ -89,10 +89,10 @@ func (w *writer) converge(
 func withAdvice(err error, ref object.Ref, isKept bool, syntax advice.Syntax) error {
 	_, declined := errors.AsType[*converge.RecreateError](err)
 	switch {
-	case !servertext.IsImmutable(err) || object.HoldsData(ref) || declined:
+	case !servertext.IsImmutable(err) || object.IsDataBearingKind(ref) || declined:
 		return err
 	case isKept:
-		return fmt.Errorf("%w; it is never recreated, because it has the annotation %s", err, object.HelmPolicy)
+		return fmt.Errorf("%w; it is never recreated, because it has the annotation %s", err, object.HelmResourcePolicyAnnotation)
 	}
 	return fmt.Errorf("%w; %s to delete and create it", err, syntax.Enable("recreate"))
 }

@@ -13,7 +13,7 @@ func matchesWhereStable(stored, first, second render.Output) bool {
 	a := first.ByKey()
 	b := second.ByKey()
 	for key := range a {
-		if b[key] != nil && (s[key] == nil || !unknown.Fits(s[key], a[key], b[key])) {
+		if b[key] != nil && (s[key] == nil || !unknown.MatchesBothRenders(s[key], a[key], b[key])) {
 			return false
 		}
 	}
@@ -31,7 +31,8 @@ func matchesWhereStable(stored, first, second render.Output) bool {
 		return sameKinds(stored, first) || sameKinds(stored, second)
 	}
 	for i := range min(len(stored), len(first)) {
-		if !unknown.Fits(map[string]any(stored[i].Object), map[string]any(first[i].Object), map[string]any(second[i].Object)) {
+		if !unknown.MatchesBothRenders(map[string]any(stored[i].Object), map[string]any(first[i].Object),
+			map[string]any(second[i].Object)) {
 			return false
 		}
 	}

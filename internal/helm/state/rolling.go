@@ -34,7 +34,7 @@ func workloadsWithVaryingAnnotations(first, second render.Output) []string {
 	path := []string{"spec", "template", "metadata", "annotations"}
 	for _, one := range first {
 		other := object.Object(others[one.Key])
-		if other != nil && one.Annotation(object.HelmHook) == "" && !object.Equal(one.Map(path...), other.Map(path...)) {
+		if other != nil && one.Annotation(object.HelmHookAnnotation) == "" && !object.Equal(one.Map(path...), other.Map(path...)) {
 			names[one.Kind()+" "+one.Name()] = true
 		}
 	}

@@ -111,7 +111,7 @@ func readValues(ctx context.Context, h *home.Home, name string) (map[string]any,
 	if err != nil {
 		return nil, err
 	}
-	clean, warnings, err := manifest.Vet(name, string(content))
+	clean, warnings, err := manifest.CheckValuesFile(name, string(content))
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func readValues(ctx context.Context, h *home.Home, name string) (map[string]any,
 	}
 	values, err := loader.LoadValues(strings.NewReader(clean))
 	if err != nil {
-		return nil, manifest.Explain(name, clean, err)
+		return nil, manifest.ExplainParseError(name, clean, err)
 	}
 	if laterDocumentsMatter(clean, values) {
 		h.Warn(name + " has several documents, which are merged; Helm 3 reads only the first, so join them or remove the others")

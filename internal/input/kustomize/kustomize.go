@@ -18,20 +18,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/input/manifest"
 )
 
-// Restrictors are the values of kustomize's --load-restrictor.
-var Restrictors = []string{"LoadRestrictionsRootOnly", "LoadRestrictionsNone"}
+// LoadRestrictors are the values of kustomize's --load-restrictor.
+var LoadRestrictors = []string{"LoadRestrictionsRootOnly", "LoadRestrictionsNone"}
 
 // Options are the flags of a kustomize build.
 type Options struct {
-	EnableHelm bool
-	Restrictor string // a value of --load-restrictor; "" means LoadRestrictionsRootOnly
-	Binary     string // the path of a kustomize or kubectl to run, in place of the built-in library
+	EnableHelm     bool
+	LoadRestrictor string // a value of --load-restrictor; "" means LoadRestrictionsRootOnly
+	Binary         string // the path of a kustomize or kubectl to run, in place of the built-in library
 }
 
 // Build returns what `kustomize build dir` prints.
 func Build(ctx context.Context, dir string, options Options) (string, error) {
-	if options.Restrictor != "" && !slices.Contains(Restrictors, options.Restrictor) {
-		return "", fmt.Errorf("the load restrictor is %q; it must be %s", options.Restrictor, strings.Join(Restrictors, " or "))
+	if options.LoadRestrictor != "" && !slices.Contains(LoadRestrictors, options.LoadRestrictor) {
+		return "", fmt.Errorf("the load restrictor is %q; it must be %s", options.LoadRestrictor, strings.Join(LoadRestrictors, " or "))
 	}
 	build := inProcess
 	if options.Binary != "" {
@@ -39,7 +39,7 @@ func Build(ctx context.Context, dir string, options Options) (string, error) {
 	}
 	built, err := build(ctx, dir, options)
 	if err != nil {
-		return "", fmt.Errorf("cannot build the kustomization %s: %w", dir, manifest.WithoutValues(err))
+		return "", fmt.Errorf("cannot build the kustomization %s: %w", dir, manifest.WithoutQuotedContent(err))
 	}
 	return string(built), nil
 }
@@ -49,7 +49,7 @@ func inProcess(_ context.Context, dir string, options Options) ([]byte, error) {
 	settings.Reorder = krusty.ReorderOptionUnspecified // the default of the kustomize command
 	settings.PluginConfig.HelmConfig.Enabled = options.EnableHelm
 	settings.PluginConfig.HelmConfig.Command = "helm"
-	if options.Restrictor == Restrictors[1] {
+	if options.LoadRestrictor == LoadRestrictors[1] {
 		settings.LoadRestrictions = types.LoadRestrictionsNone
 	}
 	resources, err := krusty.MakeKustomizer(settings).Run(filesys.MakeFsOnDisk(), dir)
@@ -67,8 +67,8 @@ func withBinary(ctx context.Context, dir string, options Options) ([]byte, error
 	if options.EnableHelm {
 		args = append(args, "--enable-helm")
 	}
-	if options.Restrictor == Restrictors[1] {
-		args = append(args, "--load-restrictor="+options.Restrictor)
+	if options.LoadRestrictor == LoadRestrictors[1] {
+		args = append(args, "--load-restrictor="+options.LoadRestrictor)
 	}
 	var stderr strings.Builder
 	command := exec.CommandContext(ctx, options.Binary, append(args, "--", dir)...)

@@ -21,7 +21,7 @@ func TestWhetherAKustomizationMayReadOutsideItsFolder(t *testing.T) {
 		"an unknown restrictor is rejected": {"None", "it must be LoadRestrictionsRootOnly or LoadRestrictionsNone"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			built, err := kustomize.Build(t.Context(), dir, kustomize.Options{Restrictor: c.restrictor})
+			built, err := kustomize.Build(t.Context(), dir, kustomize.Options{LoadRestrictor: c.restrictor})
 			Contains(t, fmt.Sprint(built, err), c.want)
 		})
 	}
@@ -37,7 +37,7 @@ func TestTheArgumentsOfAnExternalProgram(t *testing.T) {
 		"kustomize is asked to build":    {"kustomize", echo, kustomize.Options{}, "build -- -dir\n"},
 		"kubectl has its own subcommand": {"kubectl-1.30", echo, kustomize.Options{}, "kustomize -- -dir\n"},
 		"options become flags": {
-			"kustomize", echo, kustomize.Options{EnableHelm: true, Restrictor: "LoadRestrictionsNone"},
+			"kustomize", echo, kustomize.Options{EnableHelm: true, LoadRestrictor: "LoadRestrictionsNone"},
 			"build --enable-helm --load-restrictor=LoadRestrictionsNone -- -dir\n",
 		},
 		"a failure gives the program's message": {"kustomize", "echo broken >&2; exit 1", kustomize.Options{}, "exit status 1: broken"},

@@ -141,6 +141,6 @@ func (b *builder) key(node *yaml.Node, depth int) (string, error) {
 	case map[string]any, []any:
 		return "", &lineError{node.Line, errComplexKey}
 	default:
-		return string(object.Canonical(k)), err
+		return string(object.CanonicalJSON(k)), err
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// Explain converts a YAML parser's error into a message with the file, the line and the likely cause. The message
+// ExplainParseError converts a YAML parser's error into a message with the file, the line and the likely cause. The message
 // quotes nothing from the file, which may contain secrets.
-func Explain(name, content string, err error) error {
+func ExplainParseError(name, content string, err error) error {
 	line, problem, isClear := parseYAMLError(err)
 	if located, isOurs := errors.AsType[*lineError](err); isOurs {
 		line, problem = located.line, located.err.Error()

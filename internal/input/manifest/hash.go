@@ -27,7 +27,7 @@ func AppendHash(o object.Object, warn func(string)) {
 			hashed[key] = value
 		}
 	}
-	sum := sha256.Sum256(object.Canonical(hashed))
+	sum := sha256.Sum256(object.CanonicalJSON(hashed))
 	suffix := strings.NewReplacer("0", "g", "1", "h", "3", "k", "a", "m", "e", "t").Replace(hex.EncodeToString(sum[:5]))
 	o.Set(name+"-"+suffix, "metadata", nameKey)
 	for _, key := range []string{"stringData", "binaryData"} {

@@ -20,7 +20,7 @@ const downloadTimeout = 2 * time.Minute
 
 // Loader has the options for reading manifests from files and folders.
 type Loader struct {
-	Files     text.Overlay
+	Files     text.DecryptedFiles
 	Recursive bool // also read the folders inside a folder
 }
 

@@ -35,8 +35,8 @@ func (s Source) String() string {
 	return fmt.Sprintf("%s:%d", s.Name, s.Line)
 }
 
-// At returns the file and line of a field in the manifest, or of its nearest parent if the field is missing.
-func (s Source) At(path object.Path) Source {
+// OfField returns the file and line of a field in the manifest, or of its nearest parent if the field is missing.
+func (s Source) OfField(path object.Path) Source {
 	if s.find != nil {
 		s.Line = s.find(slices.Concat(s.path, path))
 	}
@@ -55,9 +55,9 @@ func (s Source) Describe(ref object.Ref) string {
 type Set struct {
 	Documents []Document
 	Warnings  []string
-	// Joined is set if two manifests lack a "---" between them, so that the second has overwritten the first.
+	// MissingSeparator is set if two manifests lack a "---" between them, so that the second has overwritten the first.
 	// It is only a warning, unless the caller prunes, which would delete the overwritten object.
-	Joined error
+	MissingSeparator error
 }
 
 // AddValue loads manifests from a module option, which may be a mapping, a string of YAML, or a list of those.
@@ -114,13 +114,13 @@ var identityFields = []object.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"
 
 func (s *Set) addObject(o object.Object, source Source) error {
 	if o["metadata"] != nil && o.Map("metadata") == nil {
-		place := source.At(object.Path{"metadata"})
+		place := source.OfField(object.Path{"metadata"})
 		return fmt.Errorf("%s: metadata must be a mapping; check its indentation and the space after each colon", place)
 	}
 	for _, path := range identityFields {
 		if value := o.Get(path...); value != nil {
 			if _, ok := value.(string); !ok {
-				place := source.At(path)
+				place := source.OfField(path)
 				return fmt.Errorf("%s: %s must be a string; put it in quotes", place, path)
 			}
 		}

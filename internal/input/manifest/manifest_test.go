@@ -163,7 +163,7 @@ func TestListsAndLines(t *testing.T) {
 		got = append(got, document.Source.Describe(document.Object.Ref()))
 	}
 	Equal(t, "documents", got, []string{"GuestList a (test.yaml:1)", "Secret b (test.yaml:8)", "Secret c (test.yaml:9)"})
-	Equal(t, "a field's line", documents[2].Source.At(object.Path{"metadata", "name", "none"}).Line, 10)
+	Equal(t, "a field's line", documents[2].Source.OfField(object.Path{"metadata", "name", "none"}).Line, 10)
 }
 
 func TestHashedNames(t *testing.T) {
@@ -196,11 +196,11 @@ func TestManifestsJoinedWithNoSeparator(t *testing.T) {
 		set, err := load(t, content)
 		Must(t, err)
 		if want == "" {
-			Equal(t, content, set.Joined == nil, true)
+			Equal(t, content, set.MissingSeparator == nil, true)
 			Contains(t, set.Warnings, "the last one wins")
 			continue
 		}
-		Contains(t, set.Joined, want)
-		Equal(t, "warnings", set.Warnings, []string{fmt.Sprint(set.Joined)})
+		Contains(t, set.MissingSeparator, want)
+		Equal(t, "warnings", set.Warnings, []string{fmt.Sprint(set.MissingSeparator)})
 	}
 }

@@ -30,9 +30,9 @@ var quotations = []struct{ pattern, replacement string }{
 	{`(?s)(must specify a target for patch|one of patch and path|patch and path can't be set at the same time).*`, "$1"},
 }
 
-// WithoutValues removes quoted file content, which may be secret, from the error of a YAML, JSON or kustomize
+// WithoutQuotedContent removes quoted file content, which may be secret, from the error of a YAML, JSON or kustomize
 // library. An error that quotes nothing is returned unchanged.
-func WithoutValues(err error) error {
+func WithoutQuotedContent(err error) error {
 	if message := withoutQuotedContent(err.Error()); message != err.Error() {
 		return errors.New(message)
 	}

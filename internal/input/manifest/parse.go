@@ -25,11 +25,11 @@ func (s *Set) AddText(name, content string) error {
 	index := 0
 	for root, err := range syntaxTrees(content) {
 		if err != nil {
-			return Explain(name, content, err)
+			return ExplainParseError(name, content, err)
 		}
 		value, err := builder.value(root, 0)
 		if err != nil {
-			return Explain(name, content, err)
+			return ExplainParseError(name, content, err)
 		}
 		lines := func(path object.Path) int { return nodeAt(root, path).Line }
 		if err := s.add(value, Source{Name: name, find: lineFinder(content, index)}, lines); err != nil {
@@ -38,7 +38,7 @@ func (s *Set) AddText(name, content string) error {
 		index++
 	}
 	s.Warnings = append(s.Warnings, builder.warnings...)
-	s.Joined = cmp.Or(s.Joined, builder.missingSeparator)
+	s.MissingSeparator = cmp.Or(s.MissingSeparator, builder.missingSeparator)
 	return nil
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Matcher parses a label selector, and returns a predicate for whether a manifest's labels match it.
-func Matcher(selector string) (func(object.Object) bool, error) {
+// LabelMatcher parses a label selector, and returns a predicate for whether a manifest's labels match it.
+func LabelMatcher(selector string) (func(object.Object) bool, error) {
 	parsed, err := labels.Parse(selector)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a label selector: %w", selector, err)

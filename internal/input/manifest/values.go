@@ -5,18 +5,18 @@ import (
 	"regexp"
 )
 
-// Vet checks a YAML file that another library will parse, such as a Helm values file, for the same limits
+// CheckValuesFile checks a YAML file that another library will parse, such as a Helm values file, for the same limits
 // and mistakes as a manifest. Each document must be a mapping. It returns the text with only "---" between documents,
 // and any warnings.
-func Vet(name, content string) (clean string, warnings []string, err error) {
+func CheckValuesFile(name, content string) (clean string, warnings []string, err error) {
 	builder := builder{name: name, anyTag: true}
 	for root, err := range syntaxTrees(content) {
 		if err != nil {
-			return "", nil, Explain(name, content, err)
+			return "", nil, ExplainParseError(name, content, err)
 		}
 		value, err := builder.value(root, 0)
 		if err != nil {
-			return "", nil, Explain(name, content, err)
+			return "", nil, ExplainParseError(name, content, err)
 		}
 		if _, isMapping := value.(map[string]any); !isMapping && value != nil {
 			place := Source{Name: name, Line: root.Line}

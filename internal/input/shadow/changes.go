@@ -15,14 +15,14 @@ import (
 // written is a path that this process has prepared in the shadow for a program to write.
 type written struct {
 	journal.File
-	use Use
+	use WriteMode
 	// earlier is the file's content before the write, for Undo. It is nil if the file did not exist or was too large to
 	// keep.
 	earlier   []byte
 	wasAbsent bool
 }
 
-func (d *disk) recordWrite(r resolvedPath, use Use) {
+func (d *disk) recordWrite(r resolvedPath, use WriteMode) {
 	const largestKept = 16 << 20
 	path := filepath.Join(append([]string{r.path}, r.missing...)...)
 	_, absent := os.Lstat(path)
@@ -35,9 +35,9 @@ func (d *disk) recordWrite(r resolvedPath, use Use) {
 	d.written = append(d.written, w)
 }
 
-// Written returns the real paths, with symbolic links resolved, that this process has prepared for writing. It
+// WrittenFiles returns the real paths, with symbolic links resolved, that this process has prepared for writing. It
 // omits an existing folder in which entries are only being created.
-func (s *Shadow) Written() (files []journal.File) {
+func (s *Shadow) WrittenFiles() (files []journal.File) {
 	if s == nil {
 		return nil
 	}
@@ -49,8 +49,8 @@ func (s *Shadow) Written() (files []journal.File) {
 	return files
 }
 
-// Changed returns the written paths whose files in the shadow differ from those on the real disk.
-func (s *Shadow) Changed() (files []journal.File) {
+// ChangedFiles returns the written paths whose files in the shadow differ from those on the real disk.
+func (s *Shadow) ChangedFiles() (files []journal.File) {
 	if s == nil {
 		return nil
 	}

@@ -191,5 +191,5 @@ func (d *disk) resolve(path string, follow bool) (r resolvedPath, err error) {
 // target returns the target of a symbolic link, without any prefix that points into the shadow.
 func (d *disk) target(link entry) (string, error) {
 	target, err := os.Readlink(link.location)
-	return d.RealPaths(target), err
+	return d.ReplaceWithRealPaths(target), err
 }

@@ -143,6 +143,6 @@ func (s *Shadow) glob(pattern string, matchesDot bool) (matches []string) {
 	return matches
 }
 
-// MissingPath returns a path that does not exist, and that [Shadow.RealPaths] converts back to the given
+// MissingPath returns a path that does not exist, and that [Shadow.ReplaceWithRealPaths] converts back to the given
 // path in a program's error message.
 func (s *Shadow) MissingPath(path string) string { return s.Dir + "/view-0" + path }

@@ -44,16 +44,16 @@ func (e *UnsafeError) Error() string {
 	return fmt.Sprintf("%s cannot be shadowed: %s", e.Path, e.Reason)
 }
 
-// RealPaths replaces each shadow path in a text with the real path that it represents, so that output shows
+// ReplaceWithRealPaths replaces each shadow path in a text with the real path that it represents, so that output shows
 // the paths that the user knows.
-func (s *Shadow) RealPaths(text string) string {
+func (s *Shadow) ReplaceWithRealPaths(text string) string {
 	if s == nil || !strings.Contains(text, s.Dir) {
 		return text
 	}
 	return regexp.MustCompile(regexp.QuoteMeta(s.Dir)+`/(files|view-\d+)\b`).ReplaceAllString(text, "")
 }
 
-// Close removes the temporary folder copies that [Shadow.Read] made for this process.
+// Close removes the temporary folder copies that [Shadow.PathForReading] made for this process.
 func (s *Shadow) Close() {
 	if s == nil {
 		return
@@ -134,7 +134,7 @@ func statOf(info fs.FileInfo) *syscall.Stat_t {
 // absolute makes a path absolute without cleaning it, because "link/.." depends on where the link points.
 func (s *Shadow) absolute(path string) (string, error) {
 	if filepath.IsAbs(path) {
-		return s.RealPaths(path), nil
+		return s.ReplaceWithRealPaths(path), nil
 	}
 	cwd, err := syscall.Getwd()
 	return cwd + "/" + path, err

@@ -62,7 +62,7 @@ func TestRandomWritesLeaveTheDiskAloneAndReadAsOnARealOne(t *testing.T) {
 				path += []string{"/", "/", "/", "/b/../", "/./"}[random.IntN(5)] + names[random.IntN(len(names))]
 			}
 			operations := []struct {
-				use Use
+				use WriteMode
 				do  func(string) error
 			}{
 				{File, func(p string) error { return os.WriteFile(p, fmt.Append(nil, step), 0o640) }},
@@ -73,7 +73,7 @@ func TestRandomWritesLeaveTheDiskAloneAndReadAsOnARealOne(t *testing.T) {
 				{Tree, func(p string) error { return os.WriteFile(p+"/f", []byte("tree"), 0o600) }},
 			}
 			operation := operations[random.IntN(len(operations))]
-			if moved, err := s.Write(users+path, operation.use); err == nil {
+			if moved, err := s.PathForWriting(users+path, operation.use); err == nil {
 				done = append(done, fmt.Sprint(operation.use, " ", path))
 				Equal(t, fmt.Sprint("success after ", done), operation.do(moved) == nil, operation.do(real+path) == nil)
 			}
@@ -86,7 +86,7 @@ func TestRandomWritesLeaveTheDiskAloneAndReadAsOnARealOne(t *testing.T) {
 func TestWhatCannotBeShadowed(t *testing.T) {
 	for name, c := range map[string]struct {
 		script, path string
-		use          Use
+		use          WriteMode
 		reason       string
 	}{
 		"a device":                                      {"ln -s /dev/null a", "a", File, "no ordinary file"},
@@ -102,7 +102,7 @@ func TestWhatCannotBeShadowed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, s := userFiles(t, c.script)
-			_, err := s.Write(dir+"/"+c.path, c.use)
+			_, err := s.PathForWriting(dir+"/"+c.path, c.use)
 			unsafe, isUnsafe := errors.AsType[*UnsafeError](err)
 			if Equal(t, name, isUnsafe, c.reason != ""); isUnsafe {
 				Contains(t, unsafe.Reason, c.reason)
@@ -115,7 +115,7 @@ func TestAFolderThatOthersCanEnterIsNoShadow(t *testing.T) {
 	dir, s := userFiles(t, "")
 	Must(t, os.Mkdir(s.Dir, 0o700))
 	Must(t, os.Chmod(s.Dir, 0o755))
-	_, err := s.Write(dir+"/a", File)
+	_, err := s.PathForWriting(dir+"/a", File)
 	Contains(t, fmt.Sprint(err), "not private")
 }
 
@@ -131,12 +131,12 @@ func TestRootLeavesTheShadowToTheUserWhoLoggedIn(t *testing.T) {
 		Must(t, err)
 		Equal(t, "the owner of "+name, int(statOf(info).Uid), s.Owner)
 	}
-	_, err := (&Shadow{Dir: s.Dir, Owner: 1}).Write(dir+"/a", File)
+	_, err := (&Shadow{Dir: s.Dir, Owner: 1}).PathForWriting(dir+"/a", File)
 	Contains(t, fmt.Sprint(err), "not private")
 }
 
 func write(t *testing.T, s *Shadow, path, content string) {
-	moved, err := s.Write(path, File)
+	moved, err := s.PathForWriting(path, File)
 	Must(t, err)
 	Must(t, os.MkdirAll(filepath.Dir(moved), 0o755))
 	Must(t, os.WriteFile(moved, []byte(content), 0o644))
@@ -148,17 +148,17 @@ func TestAReaderOfAFolderGetsAllThatItMayMeet(t *testing.T) {
 echo 'repository: "file://../common"' > chart/Chart.yaml; echo kept > common/kept
 ln -s ../base/a other/link; ln -s . other/circle; ln -s base/a named`)
 	for _, path := range []string{dir + "/overlay", dir + "/other", "repository/chart", "https://example.com/a"} {
-		got, err := s.Read(path)
+		got, err := s.PathForReading(path)
 		Equal(t, "before any write", []any{got, err}, []any{path, nil})
 	}
 	write(t, s, dir+"/base/a", "new")
 	write(t, s, dir+"/common/added", "new")
 	for path, inside := range map[string]string{"overlay": "/../base/a", "chart": "/../common/added", "other": "/link", "named": ""} {
-		view, err := s.Read(dir + "/" + path)
+		view, err := s.PathForReading(dir + "/" + path)
 		Must(t, err)
 		content, err := os.ReadFile(view + inside)
 		Equal(t, path, []any{string(content), err, filepath.Base(view)}, []any{"new", nil, path})
-		Equal(t, "its real path", strings.HasPrefix(s.RealPaths(view), dir), true)
+		Equal(t, "its real path", strings.HasPrefix(s.ReplaceWithRealPaths(view), dir), true)
 	}
 	s.Close()
 	left, _ := filepath.Glob(s.Dir + "/view-*")
@@ -168,7 +168,7 @@ ln -s ../base/a other/link; ln -s . other/circle; ln -s base/a named`)
 func TestGlob(t *testing.T) {
 	dir, s := userFiles(t, "mkdir a; touch a/old.yml a/gone.yml a/.hidden.yml")
 	write(t, s, dir+"/b/new.yml", "")
-	gone, err := s.Write(dir+"/a/gone.yml", Removal)
+	gone, err := s.PathForWriting(dir+"/a/gone.yml", Removal)
 	Must(t, errors.Join(err, os.Remove(gone)))
 	for pattern, want := range map[string]string{"/*/*.yml": "/a/old.yml /b/new.yml", "/a/gone.yml": "", "/[!a]/": "/b/",
 		"/a/.*": "/a/.hidden.yml"} {
@@ -184,7 +184,7 @@ func TestChangedAndUndo(t *testing.T) {
 	for _, name := range []string{"same", "other", "new"} {
 		write(t, s, dir+"/"+name, "same")
 	}
-	Equal(t, "changed", s.Changed(), []journal.File{{Path: dir + "/other"}, {Path: dir + "/new", IsNew: true}})
+	Equal(t, "changed", s.ChangedFiles(), []journal.File{{Path: dir + "/other"}, {Path: dir + "/new", IsNew: true}})
 	Must(t, s.Undo())
 	Equal(t, "after Undo", listing(t, s, dir, dir), before)
 }

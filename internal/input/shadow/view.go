@@ -11,20 +11,20 @@ import (
 	"github.com/hawser-k8s/hawser/internal/process/lazy"
 )
 
-// Read returns a path at which a program can read a file or a whole folder with the preview's changes. If the
+// PathForReading returns a path at which a program can read a file or a whole folder with the preview's changes. If the
 // folder has changes, the result is a temporary merged copy (a "view") that also contains the targets of its links, and
 // the files that its kustomizations and charts refer to.
-func (s *Shadow) Read(path string) (string, error) { return s.view(path, view{}) }
+func (s *Shadow) PathForReading(path string) (string, error) { return s.view(path, view{}) }
 
-// ReadWithLinks is like [Shadow.Read], but keeps symbolic links as links, for a program that copies
+// PathForReadingWithLinks is like [Shadow.PathForReading], but keeps symbolic links as links, for a program that copies
 // them without following them.
-func (s *Shadow) ReadWithLinks(path string) (string, error) {
+func (s *Shadow) PathForReadingWithLinks(path string) (string, error) {
 	return s.view(path, view{keepsLinks: true})
 }
 
-// Copy is like [Shadow.Read], but always makes a temporary copy. It is for a program that leaves its
+// TemporaryCopy is like [Shadow.PathForReading], but always makes a temporary copy. It is for a program that leaves its
 // own files in the folder it reads.
-func (s *Shadow) Copy(path string) (string, error) {
+func (s *Shadow) TemporaryCopy(path string) (string, error) {
 	if s == nil {
 		return path, nil
 	}

@@ -10,33 +10,33 @@ import (
 	"syscall"
 )
 
-// Use says what a program will do to a path, which decides how much must be copied into the shadow.
-type Use string
+// WriteMode says what a program will do to a path, which decides how much must be copied into the shadow.
+type WriteMode string
 
 // These are the ways in which a program can write to a path.
 const (
 	// File means writing one file, or changing the attributes of a file or a folder. A final symbolic link is followed.
-	File Use = "file"
+	File WriteMode = "file"
 	// Folder means creating new entries in a folder. Overwriting an existing entry needs a separate call for that
 	// entry.
-	Folder Use = "folder"
+	Folder WriteMode = "folder"
 	// Tree means writing anywhere under a folder, possibly through the symbolic links in it.
-	Tree Use = "tree"
+	Tree WriteMode = "tree"
 	// Checkout is like Tree, for a program that does not follow the links in the folder, such as git.
-	Checkout Use = "checkout"
+	Checkout WriteMode = "checkout"
 	// Link means replacing the path with a symbolic link.
-	Link Use = "link"
+	Link WriteMode = "link"
 	// Removal means deleting the path and everything under it.
-	Removal Use = "removal"
+	Removal WriteMode = "removal"
 	// chart is like Tree, but only changed file names count as a change, because Helm repacks a dependency with
 	// different bytes each time.
-	chart Use = "chart"
+	chart WriteMode = "chart"
 )
 
-// Write prepares a path for writing, and returns the path in the shadow that the program must use. As long as the
+// PathForWriting prepares a path for writing, and returns the path in the shadow that the program must use. As long as the
 // program keeps to the given mode, the real disk is not changed. It returns an [*UnsafeError] if that cannot be
 // guaranteed.
-func (s *Shadow) Write(path string, use Use) (string, error) {
+func (s *Shadow) PathForWriting(path string, use WriteMode) (string, error) {
 	if s == nil {
 		return path, nil
 	}
@@ -45,7 +45,7 @@ func (s *Shadow) Write(path string, use Use) (string, error) {
 		err = s.copyIntoShadow(absolute, use)
 	}
 	if _, isUnsafe := errors.AsType[*UnsafeError](err); err != nil && !isUnsafe {
-		err = &UnsafeError{path, s.RealPaths(err.Error())}
+		err = &UnsafeError{path, s.ReplaceWithRealPaths(err.Error())}
 	}
 	if err != nil {
 		return "", err
@@ -55,7 +55,7 @@ func (s *Shadow) Write(path string, use Use) (string, error) {
 
 // copyIntoShadow copies a path into the shadow, together with each folder and link on the way. The kernel can then
 // follow the path as the user wrote it, and the program's output shows the same path as on the real disk.
-func (s *Shadow) copyIntoShadow(path string, use Use) error {
+func (s *Shadow) copyIntoShadow(path string, use WriteMode) error {
 	d, err := s.open(true)
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (s *Shadow) copyIntoShadow(path string, use Use) error {
 	return err
 }
 
-func (d *disk) checkRoute(r resolvedPath, use Use) error {
+func (d *disk) checkRoute(r resolvedPath, use WriteMode) error {
 	const writable = 2 // W_OK
 	parent := d.lookUp(filepath.Dir(r.path))
 	if use == Folder && r.isDir() {
@@ -252,9 +252,9 @@ func (d *disk) checkLink(link entry, top string) error {
 	return err
 }
 
-// WriteChart is like Write for a Helm chart's folder. It also copies the file:// dependencies, which Helm
+// PathForWritingChart is like PathForWriting for a Helm chart's folder. It also copies the file:// dependencies, which Helm
 // packs into the chart.
-func (s *Shadow) WriteChart(path string) (string, error) {
+func (s *Shadow) PathForWritingChart(path string) (string, error) {
 	if s == nil {
 		return path, nil
 	}
@@ -267,20 +267,20 @@ func (s *Shadow) WriteChart(path string) (string, error) {
 			content, _ := os.ReadFile(file)
 			for _, name := range references(content) {
 				named = append(named, folder+"/"+name)
-				if _, err := s.Untracked().Write(folder+"/"+name, Checkout); err != nil {
+				if _, err := s.Untracked().PathForWriting(folder+"/"+name, Checkout); err != nil {
 					return "", err
 				}
 			}
 		}
 		charts = named
 	}
-	return s.Write(path, chart)
+	return s.PathForWriting(path, chart)
 }
 
-// WriteIfShadowed is for a program that may either read or write a path. It returns the path in the shadow if
+// PathForWritingIfShadowed is for a program that may either read or write a path. It returns the path in the shadow if
 // earlier tasks have written there, and otherwise the real path. It does not copy a top-level folder such as /tmp, or
 // the home folder.
-func (s *Shadow) WriteIfShadowed(path string) (string, error) {
+func (s *Shadow) PathForWritingIfShadowed(path string) (string, error) {
 	var r resolvedPath
 	_, err := s.resolveForRead(filepath.Dir(path), true, func(d *disk, _ resolvedPath) (string, error) {
 		absolute, err := s.absolute(path)
@@ -294,7 +294,7 @@ func (s *Shadow) WriteIfShadowed(path string) (string, error) {
 	case err != nil || !r.differsFromDisk() || r.isDir() && !r.shadowed && isGeneral:
 		return path, err
 	case r.isDir():
-		return s.Write(path, Checkout)
+		return s.PathForWriting(path, Checkout)
 	}
-	return s.Write(path, File)
+	return s.PathForWriting(path, File)
 }

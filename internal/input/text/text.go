@@ -23,12 +23,12 @@ var ErrTooLarge = fmt.Errorf("it is larger than the limit of %d MiB; split it in
 var errEncrypted = errors.New("it is encrypted with Ansible Vault, which only the controller can open; " +
 	"pass its content with the file lookup, or decrypt it")
 
-// Overlay maps the paths of Ansible Vault files to their decrypted content, so that no plaintext has to be
+// DecryptedFiles maps the paths of Ansible Vault files to their decrypted content, so that no plaintext has to be
 // written to disk. Other paths are read from the disk, and a nil map is valid.
-type Overlay map[string][]byte
+type DecryptedFiles map[string][]byte
 
 // ReadFile returns a file's content as UTF-8 without a byte-order mark. Errors include the file's name.
-func (o Overlay) ReadFile(path string) ([]byte, error) {
+func (o DecryptedFiles) ReadFile(path string) ([]byte, error) {
 	if data, ok := o[path]; ok {
 		return Read(path, bytes.NewReader(data))
 	}

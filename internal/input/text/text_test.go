@@ -35,7 +35,7 @@ func TestHowAFileIsDecoded(t *testing.T) {
 func TestDecryptedContentReplacesAFileOnDisk(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
 	Must(t, os.WriteFile(path, []byte("on disk"), 0o600))
-	for want, files := range map[string]text.Overlay{"on disk": nil, "decrypted": {path: []byte("decrypted")}} {
+	for want, files := range map[string]text.DecryptedFiles{"on disk": nil, "decrypted": {path: []byte("decrypted")}} {
 		got, err := files.ReadFile(path)
 		Must(t, err)
 		Equal(t, "the content", string(got), want)
@@ -46,7 +46,7 @@ func TestAFileOverTheSizeLimitIsRejected(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
 	Must(t, os.WriteFile(path, nil, 0o600))
 	Must(t, os.Truncate(path, text.MaxSize+1))
-	_, err := text.Overlay(nil).ReadFile(path)
+	_, err := text.DecryptedFiles(nil).ReadFile(path)
 	Equal(t, "whether it is too large", errors.Is(err, text.ErrTooLarge), true)
 }
 

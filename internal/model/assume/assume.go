@@ -19,7 +19,7 @@ type Seed string
 
 // Derive derives a separate seed for one object or field.
 func (s Seed) Derive(parts ...any) Seed {
-	sum := sha256.Sum256(object.Canonical(append([]any{string(s)}, parts...)))
+	sum := sha256.Sum256(object.CanonicalJSON(append([]any{string(s)}, parts...)))
 	return Seed(fmt.Sprintf("%x", sum))
 }
 

@@ -23,11 +23,11 @@ type podBuilder struct {
 // is how a workload with the OnDelete strategy gets updated.
 func (w Workload) newPodBuilder(replaces bool) *podBuilder {
 	b := &podBuilder{Workload: w, replaces: replaces, template: w.History.Template, labels: map[string]any{}}
-	if replaces && !isPausedOrSuspended(w.Running()) {
-		b.template = templateOf(w.Running())
+	if replaces && !isPausedOrSuspended(w.OwnerOfRunningPods()) {
+		b.template = templateOf(w.OwnerOfRunningPods())
 	}
 	b.revision = w.Seed.Derive(w.Ref.ID(), b.template)
-	b.owner, b.ownerUID = w.Running().Ref(), w.Running().UID()
+	b.owner, b.ownerUID = w.OwnerOfRunningPods().Ref(), w.OwnerOfRunningPods().UID()
 	return b
 }
 

@@ -59,12 +59,12 @@ func claimsAfter(claims []Claim, before, now object.Object) []Claim {
 func (w Workload) Claims() (claims []object.Object) {
 	isInUse := namesOf(claimsOf(w.Object))
 	for _, c := range w.History.Claims {
-		deleted := w.DeletedAt(object.MustBuiltin(object.Claim).Ref(w.Ref.Namespace, c.Name))
-		if deleted > w.Written || deleted > 0 && !isInUse[c.Name] {
+		deleted := w.DeletedAt(object.MustBuiltin(object.PersistentVolumeClaim).Ref(w.Ref.Namespace, c.Name))
+		if deleted > w.WrittenAt || deleted > 0 && !isInUse[c.Name] {
 			continue
 		}
-		seed := w.Seed.Derive(object.Claim, w.Ref.Namespace, c.Name, deleted)
-		claim := newSimulated(object.Claim, w.Ref.Namespace, c.Name, c.Template, seed, w.History.Time)
+		seed := w.Seed.Derive(object.PersistentVolumeClaim, w.Ref.Namespace, c.Name, deleted)
+		claim := newSimulated(object.PersistentVolumeClaim, w.Ref.Namespace, c.Name, c.Template, seed, w.History.Time)
 		bind(claim, seed)
 		claims = append(claims, claim)
 	}

@@ -11,14 +11,14 @@ import (
 // History tracks how a preview's writes to a workload affect its pods. The workload's final state is not enough:
 // scaling to zero and back replaces all its pods, and a StatefulSet's claims remain after it is deleted.
 type History struct {
-	// Changed is true if the previewed writes start or stop any pod, so that the live pods are no longer the right
+	// PodsChanged is true if the previewed writes start or stop any pod, so that the live pods are no longer the right
 	// answer.
-	Changed bool `json:"changed,omitempty"`
+	PodsChanged bool `json:"changed,omitempty"`
 	// Template is the pod template of the running pods. It is nil if the workload has started no pods.
 	Template object.Object `json:"template,omitempty"`
-	// Survivors is the maximum number of live pods that keep running. For a StatefulSet they are the pods with the
+	// SurvivingLivePods is the maximum number of live pods that keep running. For a StatefulSet they are the pods with the
 	// lowest ordinals.
-	Survivors int64 `json:"survivors,omitempty"`
+	SurvivingLivePods int64 `json:"survivors,omitempty"`
 	// DeletedWithOrphans is the workload's last state if it was deleted with the Orphan policy, which leaves its pods
 	// running.
 	DeletedWithOrphans object.Object `json:"orphaning,omitempty"`
@@ -29,23 +29,23 @@ type History struct {
 	Time string `json:"time,omitempty"`
 }
 
-// Live returns the initial History of a workload, before the preview has written to it.
-func Live(workload object.Object) *History {
-	h := &History{Template: templateOf(workload), Survivors: math.MaxInt32, Time: workload.String("metadata", "creationTimestamp")}
+// NewHistory returns the initial History of a workload, before the preview has written to it.
+func NewHistory(workload object.Object) *History {
+	h := &History{Template: templateOf(workload), SurvivingLivePods: math.MaxInt32, Time: workload.String("metadata", "creationTimestamp")}
 	if workload == nil || workload.Bool("spec", "suspend") {
-		h.Template, h.Survivors = nil, 0
+		h.Template, h.SurvivingLivePods = nil, 0
 	}
 	return h
 }
 
-// After returns the History updated for one more write. It returns h unchanged if the object is not a workload. For a
+// WithWrite returns the History updated for one more write. It returns h unchanged if the object is not a workload. For a
 // deletion, now is nil and cascades says whether the pods are deleted too.
-func (h *History) After(before, now object.Object, cascades bool, at time.Time) *History {
+func (h *History) WithWrite(before, now object.Object, cascades bool, at time.Time) *History {
 	if !slices.Contains(WorkloadKinds, before.GroupKind()) && !slices.Contains(WorkloadKinds, now.GroupKind()) {
 		return h
 	}
 	if h == nil {
-		h = Live(before)
+		h = NewHistory(before)
 	}
 	next := *h
 	changed := true
@@ -55,7 +55,7 @@ func (h *History) After(before, now object.Object, cascades bool, at time.Time) 
 		changed = false
 	case now == nil:
 		next = History{}
-		if !object.DeletesClaims(before) {
+		if !object.DeletesPVCsWithStatefulSet(before) {
 			next.Claims = h.Claims
 		}
 	// A new workload adopts the orphaned pods of its predecessor, except that a Job never adopts another Job's pods.
@@ -68,7 +68,7 @@ func (h *History) After(before, now object.Object, cascades bool, at time.Time) 
 		changed = next.update(before, now)
 	}
 	if changed {
-		next.Changed, next.Time = true, at.UTC().Format(time.RFC3339)
+		next.PodsChanged, next.Time = true, at.UTC().Format(time.RFC3339)
 	}
 	return &next
 }
@@ -81,11 +81,11 @@ func (h *History) update(before, now object.Object) (changed bool) {
 	template := templateOf(now)
 	if h.Template == nil && !isPausedOrSuspended(now) || rollsOut(now) && !object.Equal(h.Template, template) {
 		h.Template = template
-		h.Survivors = min(h.Survivors, now.Int("spec", "updateStrategy", "rollingUpdate", "partition"))
+		h.SurvivingLivePods = min(h.SurvivingLivePods, now.Int("spec", "updateStrategy", "rollingUpdate", "partition"))
 		changed = true
 	}
 	if kind := now.GroupKind(); kind != job && kind != daemonSet && podCount(before) != podCount(now) {
-		h.Survivors = min(h.Survivors, podCount(now))
+		h.SurvivingLivePods = min(h.SurvivingLivePods, podCount(now))
 		changed = true
 	}
 	return changed

@@ -42,7 +42,7 @@ func (w Workload) daemonNodes(survivors []object.Object) (nodes []object.Object)
 		}
 	}
 	switch all := w.Nodes(); {
-	case w.History.Survivors > 0:
+	case w.History.SurvivingLivePods > 0:
 		return nodes
 	case len(all) == 0:
 		return []object.Object{w.inventedNode(w.Ref.ID())}

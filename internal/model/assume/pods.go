@@ -15,18 +15,18 @@ type Workload struct {
 	// Object is the workload's current state in the preview, or nil if the preview has deleted it.
 	Object  object.Object
 	History *History
-	// Written is when the preview last wrote the workload, on the same clock as DeletedAt.
-	Written int64
-	Seed    Seed
+	// WrittenAt is when the preview last wrote the workload, on the same clock as DeletedAt.
+	WrittenAt int64
+	Seed      Seed
 	// DeletedAt returns when the preview last deleted an object, or 0 if it has not.
 	DeletedAt func(object.Ref) int64
 	// Nodes lists the cluster's nodes. It is called only if a pod has to be placed.
 	Nodes func() []object.Object
 }
 
-// Running returns the workload object that the running pods belong to. After an orphaning deletion that is
+// OwnerOfRunningPods returns the workload object that the running pods belong to. After an orphaning deletion that is
 // its last state, and after a cascading deletion it is nil.
-func (w Workload) Running() object.Object {
+func (w Workload) OwnerOfRunningPods() object.Object {
 	if w.Object == nil {
 		return w.History.DeletedWithOrphans
 	}
@@ -36,7 +36,7 @@ func (w Workload) Running() object.Object {
 // Controls reports whether a pod belongs to the workload.
 func (w Workload) Controls(pod object.Object) bool {
 	ref, _ := WorkloadOf(pod)
-	return ref.ID() == w.Ref.ID() && (ref.GroupKind() != job || pod.OwnedBy(w.Running().UID()))
+	return ref.ID() == w.Ref.ID() && (ref.GroupKind() != job || pod.IsOwnedBy(w.OwnerOfRunningPods().UID()))
 }
 
 func (w Workload) podDeletedAt(name string) int64 {
@@ -46,7 +46,7 @@ func (w Workload) podDeletedAt(name string) int64 {
 // Pods returns the live pods that keep running after the previewed writes, and the simulated pods that the controller
 // would add.
 func (w Workload) Pods(live []object.Object) (kept, added []object.Object) {
-	if w.Running() == nil || w.History.Template == nil {
+	if w.OwnerOfRunningPods() == nil || w.History.Template == nil {
 		return nil, nil
 	}
 	survivors := w.survivors(live)
@@ -65,13 +65,13 @@ func (w Workload) Pods(live []object.Object) (kept, added []object.Object) {
 // survivors returns the live pods that no previewed rollout or scale-down has stopped. A scale-down keeps the oldest
 // pods.
 func (w Workload) survivors(live []object.Object) []object.Object {
-	count := w.History.Survivors
+	count := w.History.SurvivingLivePods
 	isKept := map[string]bool{}
-	for replica := range min(count, podCount(w.Running())) {
-		isKept[podName(w.Running(), replica)] = true
+	for replica := range min(count, podCount(w.OwnerOfRunningPods())) {
+		isKept[podName(w.OwnerOfRunningPods(), replica)] = true
 	}
 	pods := slices.DeleteFunc(slices.Clone(live), func(pod object.Object) bool {
-		hasEnded := pod.Terminating() || slices.Contains([]string{"Failed", "Succeeded"}, pod.String("status", "phase"))
+		hasEnded := pod.IsTerminating() || slices.Contains([]string{"Failed", "Succeeded"}, pod.String("status", "phase"))
 		return !w.Controls(pod) || hasEnded && w.Ref.GroupKind() != job || w.Ref.GroupKind() == statefulSet && !isKept[pod.Name()]
 	})
 	slices.SortStableFunc(pods, func(a, b object.Object) int {
@@ -83,8 +83,8 @@ func (w Workload) survivors(live []object.Object) []object.Object {
 // replicas returns the simulated pods that bring a Deployment, a ReplicaSet or a ReplicationController up to its
 // replica count.
 func (w Workload) replicas(survivors, kept []object.Object) (pods []object.Object) {
-	originals := int(podCount(w.Running())) - len(survivors)
-	for i := 0; int64(len(kept)+len(pods)) < podCount(w.Running()); i++ {
+	originals := int(podCount(w.OwnerOfRunningPods())) - len(survivors)
+	for i := 0; int64(len(kept)+len(pods)) < podCount(w.OwnerOfRunningPods()); i++ {
 		b := w.newPodBuilder(i >= originals)
 		prefix := w.Ref.Name + "-"
 		if w.Ref.GroupKind() == deployment {
@@ -98,7 +98,7 @@ func (w Workload) replicas(survivors, kept []object.Object) (pods []object.Objec
 }
 
 func (w Workload) statefulPods(kept []object.Object) (pods []object.Object) {
-	set := w.Running()
+	set := w.OwnerOfRunningPods()
 	for replica := range podCount(set) {
 		name := podName(set, replica)
 		if slices.ContainsFunc(kept, func(pod object.Object) bool { return pod.Name() == name }) {
@@ -146,22 +146,22 @@ func (w Workload) daemonPods(survivors, kept []object.Object) (pods []object.Obj
 // jobPods returns the simulated pods of a Job that the preview created. The Job is assumed complete, so a deleted pod
 // is not replaced.
 func (w Workload) jobPods() (pods []object.Object) {
-	if w.History.Survivors > 0 {
+	if w.History.SurvivingLivePods > 0 {
 		return nil
 	}
-	for i := range podCount(w.Running()) {
+	for i := range podCount(w.OwnerOfRunningPods()) {
 		b := w.newPodBuilder(false)
 		prefix := w.Ref.Name + "-"
-		if !w.Running().Bool("spec", "manualSelector") {
+		if !w.OwnerOfRunningPods().Bool("spec", "manualSelector") {
 			for _, domain := range []string{"", "batch.kubernetes.io/"} {
-				b.labels[domain+"job-name"], b.labels[domain+"controller-uid"] = w.Ref.Name, w.Running().UID()
+				b.labels[domain+"job-name"], b.labels[domain+"controller-uid"] = w.Ref.Name, w.OwnerOfRunningPods().UID()
 			}
 		}
-		if w.Running().String("spec", "completionMode") == "Indexed" {
+		if w.OwnerOfRunningPods().String("spec", "completionMode") == "Indexed" {
 			b.labels["batch.kubernetes.io/job-completion-index"] = strconv.FormatInt(i, 10)
 			prefix = fmt.Sprintf("%s%d-", prefix, i)
 		}
-		if pod := b.withGeneratedName(prefix, w.Running().UID(), i); w.podDeletedAt(pod.Name()) == 0 {
+		if pod := b.withGeneratedName(prefix, w.OwnerOfRunningPods().UID(), i); w.podDeletedAt(pod.Name()) == 0 {
 			pods = append(pods, setSucceeded(b.start(pod, w.nodeFor(pod, false))))
 		}
 	}

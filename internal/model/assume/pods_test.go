@@ -34,10 +34,10 @@ func after(t *testing.T, kind string, states []string, deletedPods ...string) as
 		Nodes:     func() []object.Object { return nil },
 		DeletedAt: func(ref object.Ref) int64 { return int64(slices.Index(deletedPods, ref.Name) + 1) },
 	}
-	w.History = assume.Live(w.Object)
+	w.History = assume.NewHistory(w.Object)
 	for _, text := range states[1:] {
 		now := state(t, kind, text)
-		w.History, w.Object = w.History.After(w.Object, now, text != orphaned, time.Time{}), now
+		w.History, w.Object = w.History.WithWrite(w.Object, now, text != orphaned, time.Time{}), now
 	}
 	return w
 }
@@ -176,8 +176,8 @@ func TestWhatIsAssignedToAnObject(t *testing.T) {
 		"kind: Pod, spec: {containers: [{name: c}]}":                                              `"ready":true`,
 	} {
 		o := YAML(t, "{apiVersion: v1, metadata: {name: o}, %s}", definition)
-		Equal(t, definition, assume.Assign(o, "seed", func() []object.Object { return nil }), want != "")
-		Contains(t, string(object.Canonical(o)), want)
+		Equal(t, definition, assume.AssignControllerValues(o, "seed", func() []object.Object { return nil }), want != "")
+		Contains(t, string(object.CanonicalJSON(o)), want)
 		Equal(t, "taken for a controller's own object", assume.IsAssumed(o), false)
 	}
 }

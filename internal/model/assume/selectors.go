@@ -10,27 +10,27 @@ var shortNames = map[string]string{
 	"Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds", "Job": "job", "ReplicaSet": "rs", "ReplicationController": "rc",
 }
 
-// NewPodIdentifiers returns the kubectl arguments that could select a pod of the workload which exists only in the
+// KubectlArgsForNewPods returns the kubectl arguments that could select a pod of the workload which exists only in the
 // preview, such as "deploy/web", "app=web" or "db-2".
-func (h *History) NewPodIdentifiers(workload object.Object) (words []string) {
+func (h *History) KubectlArgsForNewPods(workload object.Object) (words []string) {
 	if workload == nil || h.Template == nil {
 		return nil
 	}
-	for replica := h.Survivors; workload.GroupKind() == statefulSet && replica < podCount(workload); replica++ {
+	for replica := h.SurvivingLivePods; workload.GroupKind() == statefulSet && replica < podCount(workload); replica++ {
 		words = append(words, podName(workload, replica))
 	}
-	if h.Survivors > 0 {
+	if h.SurvivingLivePods > 0 {
 		return words
 	}
 	kind := strings.ToLower(workload.Kind())
 	for _, spelling := range []string{shortNames[workload.Kind()], kind, kind + "s", strings.ToLower(workload.GroupKind())} {
 		words = append(words, spelling+"/"+workload.Name())
 	}
-	return append(words, LabelsOf(h.Template)...)
+	return append(words, LabelPairs(h.Template)...)
 }
 
-// LabelsOf returns an object's labels as KEY=VALUE.
-func LabelsOf(o object.Object) (labels []string) {
+// LabelPairs returns an object's labels as KEY=VALUE.
+func LabelPairs(o object.Object) (labels []string) {
 	for key := range o.Map("metadata", "labels") {
 		labels = append(labels, key+"="+o.Label(key))
 	}

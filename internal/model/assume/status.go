@@ -7,10 +7,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ready"
 )
 
-// Assign invents, in place, what a controller would assign to a previewed object: a Service's load
+// AssignControllerValues invents, in place, what a controller would assign to a previewed object: a Service's load
 // balancer address, a claim's volume, or a Pod's node and IP. It reports whether it changed the object. nodes is called
 // only for a Pod.
-func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
+func AssignControllerValues(o object.Object, seed Seed, nodes func() []object.Object) bool {
 	seed = seed.Derive(o.Ref().ID())
 	switch kind := o.GroupKind(); {
 	case AwaitsLoadBalancer(o):
@@ -20,7 +20,7 @@ func Assign(o object.Object, seed Seed, nodes func() []object.Object) bool {
 			ingress["ip"] = asked
 		}
 		o.Set([]any{ingress}, "status", "loadBalancer", "ingress")
-	case kind == object.Claim && o.String("spec", "volumeName") == "":
+	case kind == object.PersistentVolumeClaim && o.String("spec", "volumeName") == "":
 		bind(o, seed)
 	case kind == "Pod" && o.String("status", "podIP") == "":
 		setRunning(o, Workload{Seed: seed, Nodes: nodes}.nodeFor(o, false), seed)
@@ -55,7 +55,7 @@ func setRunning(pod, node object.Object, seed Seed) {
 		pod.Set([]any{map[string]any{"ip": ip}}, "status", field+"s")
 	}
 	pod.Set(startOf(pod), "status", "startTime")
-	ready.Assume(pod)
+	ready.SetReadyStatus(pod)
 	for list, statuses := range map[string]string{"containers": "containerStatuses", "initContainers": "initContainerStatuses"} {
 		pod.Delete("status", statuses)
 		for _, container := range pod.Objects("spec", list) {

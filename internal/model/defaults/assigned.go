@@ -7,10 +7,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Assign sets, in place, the values that the server and its built-in admission plugins generate for an
-// object, such as a Service's cluster IP or a Job's selector. Call it after [Server.Fill], on an object that has
+// SetGeneratedValues sets, in place, the values that the server and its built-in admission plugins generate for an
+// object, such as a Service's cluster IP or a Job's selector. Call it after [Server.SetDefaults], on an object that has
 // a UID.
-func (s Server) Assign(o object.Object) {
+func (s Server) SetGeneratedValues(o object.Object) {
 	switch kind, isNew := o.GroupKind(), s.Stored == nil; {
 	case kind == "Service":
 		allocate(o, s.Stored)
@@ -26,7 +26,7 @@ func (s Server) Assign(o object.Object) {
 		addOnce(o, "kubernetes", "spec", "finalizers")
 	case kind == object.Namespace: // A Namespace's spec.finalizers can only be changed through the finalize subresource.
 		o["spec"] = object.CopyValue(s.Stored["spec"])
-	case kind == object.Claim && isNew:
+	case kind == object.PersistentVolumeClaim && isNew:
 		addOnce(o, "kubernetes.io/pvc-protection", "metadata", "finalizers")
 	case kind == "PersistentVolume" && isNew:
 		addOnce(o, "kubernetes.io/pv-protection", "metadata", "finalizers")
@@ -51,7 +51,7 @@ func addOnce(o object.Object, item any, path ...string) {
 func (s Server) setTemplateGeneration(daemonSet object.Object) {
 	const annotation = "deprecated.daemonset.template.generation"
 	count, _ := strconv.Atoi(s.Stored.Annotation(annotation))
-	KeepStoredSpelling(daemonSet["spec"], s.Stored["spec"])
+	MatchStoredNulls(daemonSet["spec"], s.Stored["spec"])
 	if !object.Equal(daemonSet.Get("spec", "template"), s.Stored.Get("spec", "template")) {
 		count++
 	}
@@ -60,7 +60,7 @@ func (s Server) setTemplateGeneration(daemonSet object.Object) {
 
 func (s Server) generateSelector(job object.Object) {
 	prefixes := []string{""}
-	if s.Minor() >= 27 {
+	if s.MinorVersion() >= 27 {
 		prefixes = append(prefixes, "batch.kubernetes.io/")
 	}
 	labels := []string{"spec", "template", "metadata", "labels"}

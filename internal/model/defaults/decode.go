@@ -15,11 +15,11 @@ import (
 // linkedMinorVersion is the Kubernetes minor version of the Go types that this program is built with.
 const linkedMinorVersion = 37
 
-// Decode converts an object to its Go type and back, as the server does. That drops empty and unknown fields, and
+// RoundTripGoType converts an object to its Go type and back, as the server does. That drops empty and unknown fields, and
 // normalises quantities, such as 0.5 to 500m. For a kind without a Go type, only the metadata is converted. It returns
 // a warning for each unknown field.
-func (s Server) Decode(o object.Object) (decoded object.Object, warnings []string, err error) {
-	structure, isBuiltin := schema.For(o.APIVersion(), o.Kind())
+func (s Server) RoundTripGoType(o object.Object) (decoded object.Object, warnings []string, err error) {
+	structure, isBuiltin := schema.TypeOfKind(o.APIVersion(), o.Kind())
 	given := o
 	if !isBuiltin {
 		given = object.Object{"metadata": o["metadata"]}
@@ -50,7 +50,7 @@ func (s Server) handleUnknown(given, decoded object.Object, unknown []error) (wa
 	for _, complaint := range unknown {
 		name, _ := strconv.Unquote(strings.TrimPrefix(complaint.Error(), "unknown field "))
 		path, unparsed := object.ParsePath(name)
-		if unparsed != nil || s.Stored.Get(path...) == nil && s.Minor() <= linkedMinorVersion {
+		if unparsed != nil || s.Stored.Get(path...) == nil && s.MinorVersion() <= linkedMinorVersion {
 			warnings = append(warnings, complaint.Error())
 		} else if parent := decoded.Map(path[:len(path)-1]...); parent != nil {
 			parent[path[len(path)-1]] = object.CopyValue(given.Get(path...))
@@ -61,14 +61,14 @@ func (s Server) handleUnknown(given, decoded object.Object, unknown []error) (wa
 	return warnings, nil
 }
 
-// KeepStoredSpelling adds or removes null fields in a predicted object, in place, to match the stored object. For
+// MatchStoredNulls adds or removes null fields in a predicted object, in place, to match the stored object. For
 // example, Kubernetes 1.33 returns "creationTimestamp: null" in a pod template, and later versions omit it.
-func KeepStoredSpelling(outcome, stored any) {
+func MatchStoredNulls(outcome, stored any) {
 	switch v := outcome.(type) {
 	case []any:
 		items, _ := stored.([]any)
 		for i := range min(len(v), len(items)) {
-			KeepStoredSpelling(v[i], items[i])
+			MatchStoredNulls(v[i], items[i])
 		}
 	case map[string]any:
 		was, isMapping := stored.(map[string]any)
@@ -81,7 +81,7 @@ func KeepStoredSpelling(outcome, stored any) {
 			if _, had := was[key]; value == nil && isMapping && !had {
 				delete(v, key)
 			}
-			KeepStoredSpelling(value, was[key])
+			MatchStoredNulls(value, was[key])
 		}
 	}
 }

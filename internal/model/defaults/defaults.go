@@ -12,14 +12,14 @@ import (
 type Server struct {
 	// Stored is the existing object, or nil for a creation.
 	Stored object.Object
-	// Minor returns the server's Kubernetes minor version. It is called only for defaults that depend on the
+	// MinorVersion returns the server's Kubernetes minor version. It is called only for defaults that depend on the
 	// version.
-	Minor func() int
+	MinorVersion func() int
 }
 
-// Fill sets, in place, the defaults that the server sets on every write. The object must come from
-// [Server.Decode].
-func (s Server) Fill(o object.Object) {
+// SetDefaults sets, in place, the defaults that the server sets on every write. The object must come from
+// [Server.RoundTripGoType].
+func (s Server) SetDefaults(o object.Object) {
 	switch o.GroupKind() {
 	case object.CRD:
 		fillCRD(o)
@@ -36,7 +36,7 @@ func (s Server) Fill(o object.Object) {
 	case "HorizontalPodAutoscaler.autoscaling":
 		fillAutoscaler(o)
 	}
-	structure, _ := schema.For(o.APIVersion(), o.Kind())
+	structure, _ := schema.TypeOfKind(o.APIVersion(), o.Kind())
 	s.fill(map[string]any(o), structure)
 }
 
@@ -114,7 +114,7 @@ func setIfUnset(o object.Object, value any, path ...string) {
 // setSince sets a default that was introduced in the given Kubernetes minor version. A feature gate can disable it, so
 // for an update the stored object decides: the server also applies its defaults on every read.
 func (s Server) setSince(minor int, o object.Object, value any, path ...string) {
-	if o.Get(path...) == nil && (s.Stored.Get(path...) != nil || s.Stored == nil && s.Minor() >= minor) {
+	if o.Get(path...) == nil && (s.Stored.Get(path...) != nil || s.Stored == nil && s.MinorVersion() >= minor) {
 		o.Set(value, path...)
 	}
 }

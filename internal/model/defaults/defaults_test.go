@@ -13,7 +13,7 @@ import (
 // not reach.
 
 func at(minor int, stored object.Object) Server {
-	return Server{Stored: stored, Minor: func() int { return minor }}
+	return Server{Stored: stored, MinorVersion: func() int { return minor }}
 }
 
 func TestPullPolicy(t *testing.T) {
@@ -38,7 +38,7 @@ func TestALaterDefaultFollowsTheStoredObjectBeforeTheVersion(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := YAML(t, driver, "")
-			c.server.Fill(o)
+			c.server.SetDefaults(o)
 			Equal(t, name, o.Get("spec", "seLinuxMount"), c.want)
 		})
 	}
@@ -56,7 +56,7 @@ func TestAFieldThatOnlyTheServerMayKnowIsKept(t *testing.T) {
 		"a field that the stored object has": {at(linkedMinorVersion, YAML(t, pod, 1)), 2, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			decoded, warnings, err := c.server.Decode(YAML(t, pod, 2))
+			decoded, warnings, err := c.server.RoundTripGoType(YAML(t, pod, 2))
 			Must(t, err)
 			Equal(t, name, []any{decoded.Get("spec", "containers", "0", "later"), warnings}, []any{c.want, c.warnings})
 		})
@@ -78,7 +78,7 @@ func TestOnlyNullsAreMatchedToTheStoredObject(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			outcome := YAML(t, c[0])
-			KeepStoredSpelling(map[string]any(outcome), map[string]any(YAML(t, c[1])))
+			MatchStoredNulls(map[string]any(outcome), map[string]any(YAML(t, c[1])))
 			Equal(t, name, outcome, YAML(t, c[2]))
 		})
 	}

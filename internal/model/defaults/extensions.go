@@ -17,7 +17,7 @@ func fillCRD(crd object.Object) {
 		}
 		dropEmptyKeywords(version.Map("schema", "openAPIV3Schema"))
 	}
-	predict.DefaultCRD(crd)
+	predict.SetCRDDefaults(crd)
 	if client := crd.Map("spec", "conversion", "webhook", "clientConfig"); client != nil {
 		if dropEmpty(client); client["service"] != nil {
 			setIfUnset(client, int64(443), "service", "port")
@@ -33,7 +33,7 @@ func fillAPIService(o object.Object) {
 }
 
 // dropEmpty removes the fields that are null, false, 0, "" or an empty list. CRDs and APIServices need this because
-// their Go types are not linked into the program, so Decode cannot drop those fields.
+// their Go types are not linked into the program, so RoundTripGoType cannot drop those fields.
 func dropEmpty(o map[string]any) {
 	for key, value := range o {
 		if isEmpty(value) {

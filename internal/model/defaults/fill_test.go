@@ -21,15 +21,15 @@ type write struct {
 func checkWrites(t *testing.T, kind string, writes map[string]write) {
 	for name, w := range writes {
 		t.Run(name, func(t *testing.T) {
-			server := defaults.Server{Minor: func() int { return cmp.Or(w.minor, 34) }}
+			server := defaults.Server{MinorVersion: func() int { return cmp.Or(w.minor, 34) }}
 			store := func(fields string) object.Object {
 				o := YAML(t, "{%s, %s}", kind, fields)
 				o.Set("a", "metadata", "name")
 				o.Set("id", "metadata", "uid")
-				o, _, err := server.Decode(o)
+				o, _, err := server.RoundTripGoType(o)
 				Must(t, err)
-				server.Fill(o)
-				server.Assign(o)
+				server.SetDefaults(o)
+				server.SetGeneratedValues(o)
 				return o
 			}
 			if w.stored != "" {

@@ -31,7 +31,7 @@ func (s Server) fillPodSpec(spec object.Object) {
 		spec["serviceAccount"] = spec["serviceAccountName"]
 	}
 	// Since Kubernetes 1.28, hostPort is defaulted only in Pods, and no longer in pod templates.
-	if spec.Bool("hostNetwork") && s.Minor() < 28 {
+	if spec.Bool("hostNetwork") && s.MinorVersion() < 28 {
 		fillHostPorts(spec)
 	}
 }

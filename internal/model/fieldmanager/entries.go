@@ -28,7 +28,7 @@ type entries []entry
 func entriesOf(o object.Object) (all entries) {
 	for _, item := range o.Objects("metadata", "managedFields") {
 		fields := fieldpath.NewSet()
-		if fields.FromJSON(bytes.NewReader(object.Canonical(item.Map("fieldsV1")))) == nil {
+		if fields.FromJSON(bytes.NewReader(object.CanonicalJSON(item.Map("fieldsV1")))) == nil {
 			all = append(all, entry{identity{item.String("manager"), item.String("operation"), item.String("subresource")}, item, fields})
 		}
 	}

@@ -26,14 +26,14 @@ type Writer struct {
 	Manager     string
 	Subresource string
 	// Custom is the kind's schema, if it is a custom resource.
-	Custom schema.Custom
+	Custom schema.CRDSchema
 	// IgnoresStatus is true if the kind has a status subresource, so that a write to the main resource cannot change
 	// the status.
 	IgnoresStatus bool
 }
 
 func (w Writer) shapeOf(o object.Object) shape {
-	structure, _ := schema.For(o.APIVersion(), o.Kind())
+	structure, _ := schema.TypeOfKind(o.APIVersion(), o.Kind())
 	return shape{builtin: schema.Field{Type: structure}, custom: w.Custom}
 }
 
@@ -68,10 +68,10 @@ func (w Writer) Apply(stored, applied object.Object, force bool) (object.Object,
 	}
 	all.takeFromOthers(writer, c)
 	all.writeTo(outcome)
-	if w.Manager == kubectl && outcome.Annotation(object.LastApplied) != "" {
+	if w.Manager == kubectl && outcome.Annotation(object.LastAppliedAnnotation) != "" {
 		record := applied.Copy()
-		record.Prune("metadata", "annotations", object.LastApplied)
-		outcome.Set(string(object.Canonical(record))+"\n", "metadata", "annotations", object.LastApplied)
+		record.DeleteWithEmptyParents("metadata", "annotations", object.LastAppliedAnnotation)
+		outcome.Set(string(object.CanonicalJSON(record))+"\n", "metadata", "annotations", object.LastAppliedAnnotation)
 	}
 	return outcome, nil
 }
@@ -87,7 +87,7 @@ func (w Writer) clientSideAppliedFields(s shape, stored object.Object) *fieldpat
 	if w.Manager != kubectl {
 		return fields
 	}
-	record, err := object.Decode([]byte(stored.Annotation(object.LastApplied)))
+	record, err := object.Decode([]byte(stored.Annotation(object.LastAppliedAnnotation)))
 	if err != nil {
 		return fields
 	}

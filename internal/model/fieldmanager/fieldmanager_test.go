@@ -45,11 +45,11 @@ func TestTheLastOfSomeWrites(t *testing.T) {
 func TestOnlyKubectlTakesOverFromItsClientSideApply(t *testing.T) {
 	const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {x: %s}}"
 	stored := YAML(t, configMap, "old")
-	stored.Set(JSON(stored), "metadata", "annotations", object.LastApplied)
+	stored.Set(JSON(stored), "metadata", "annotations", object.LastAppliedAnnotation)
 	Writer{Manager: "kubectl-client-side-apply"}.Update(nil, stored)
 	_, err := Writer{Manager: "other"}.Apply(stored, YAML(t, configMap, "new"), false)
 	Contains(t, err, "kubectl-client-side-apply")
 	applied, err := Writer{Manager: "kubectl"}.Apply(stored, YAML(t, configMap, "new"), false)
 	Must(t, err)
-	Contains(t, applied.Annotation(object.LastApplied), `"new"`)
+	Contains(t, applied.Annotation(object.LastAppliedAnnotation), `"new"`)
 }

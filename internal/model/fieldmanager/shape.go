@@ -44,11 +44,11 @@ var (
 type shape struct {
 	builtin schema.Field
 	name    string // for a built-in kind, the Go type and the field, as in "PodSpec.nodeSelector"
-	custom  schema.Custom
+	custom  schema.CRDSchema
 }
 
 func (s shape) field(key string) shape {
-	if field := s.builtin.Field(key); field.Known() {
+	if field := s.builtin.Field(key); field.IsKnown() {
 		return shape{builtin: field, name: s.builtin.Name() + "." + key}
 	}
 	return shape{custom: s.custom.Field(key)}
@@ -61,7 +61,7 @@ func (s shape) item() shape {
 // declares reports whether a key is a field that the schema declares, as opposed to an arbitrary key of a map such as
 // labels.
 func (s shape) declares(key string) bool {
-	return s.builtin.IsStruct() || s.custom.Node().Map("properties", key) != nil
+	return s.builtin.IsStruct() || s.custom.RawSchema().Map("properties", key) != nil
 }
 
 func (s shape) isAtomicMapping() bool {
@@ -73,7 +73,7 @@ func (s shape) isAtomicMapping() bool {
 		return strings.HasSuffix(reflect.TypeOf(s.builtin.New()).Elem().PkgPath(), "/v1")
 	}
 	return slices.Contains(atomicStructs, s.builtin.Name()) || slices.Contains(atomicMaps, s.name) ||
-		s.custom.Node().String("x-kubernetes-map-type") == "atomic"
+		s.custom.RawSchema().String("x-kubernetes-map-type") == "atomic"
 }
 
 // keys returns the fields that identify an item of a list. merges is false for an atomic list, which is replaced whole.
@@ -86,10 +86,10 @@ func (s shape) keys() (keys []string, merges bool) {
 	if s.builtin.IsMergingList() {
 		return strings.Fields(s.builtin.MergeKey()), true
 	}
-	for _, key := range s.custom.Node().List("x-kubernetes-list-map-keys") {
+	for _, key := range s.custom.RawSchema().List("x-kubernetes-list-map-keys") {
 		keys = append(keys, fmt.Sprint(key))
 	}
-	return keys, slices.Contains([]string{"map", "set"}, s.custom.Node().String("x-kubernetes-list-type"))
+	return keys, slices.Contains([]string{"map", "set"}, s.custom.RawSchema().String("x-kubernetes-list-type"))
 }
 
 // part is a field of a mapping or an item of a list.
@@ -137,10 +137,10 @@ func (s shape) identify(item any, keys []string) fieldpath.PathElement {
 	var identity value.FieldList
 	for _, key := range keys {
 		given := fields[key]
-		if given == nil && s.builtin.Known() && key == "protocol" {
+		if given == nil && s.builtin.IsKnown() && key == "protocol" {
 			given = "TCP"
 		} else if given == nil {
-			given = s.custom.Field(key).Node()["default"]
+			given = s.custom.Field(key).RawSchema()["default"]
 		}
 		if given != nil {
 			identity = append(identity, value.Field{Name: key, Value: value.NewValueInterface(given)})

@@ -16,7 +16,7 @@ func TestEveryBuiltinFieldMergesAsInTheServersSchema(t *testing.T) {
 	converter := applyconfigurations.NewTypeConverter(scheme.Scheme)
 	seen := map[string]bool{}
 	for kind := range scheme.Scheme.AllKnownTypes() {
-		structure, isBuiltin := schema.For(kind.GroupVersion().String(), kind.Kind)
+		structure, isBuiltin := schema.TypeOfKind(kind.GroupVersion().String(), kind.Kind)
 		empty, err := scheme.Scheme.New(kind)
 		Must(t, err)
 		empty.GetObjectKind().SetGroupVersionKind(kind)
@@ -29,7 +29,7 @@ func TestEveryBuiltinFieldMergesAsInTheServersSchema(t *testing.T) {
 
 func compareShapes(t *testing.T, ours shape, all *smd.Schema, ref smd.TypeRef, seen map[string]bool) {
 	theirs, _ := all.Resolve(ref)
-	if !ours.builtin.Known() || theirs.Scalar != nil {
+	if !ours.builtin.IsKnown() || theirs.Scalar != nil {
 		return
 	}
 	seen[ours.name] = true

@@ -10,8 +10,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/ownership"
 )
 
-// Changes combines the writes of one task into one net change per object, in the order of the task's input.
-func Changes(entries []Entry) []mutation.Change {
+// NetChanges combines the writes of one task into one net change per object, in the order of the task's input.
+func NetChanges(entries []Entry) []mutation.Change {
 	type subject struct {
 		position int
 		id       string
@@ -29,26 +29,26 @@ func Changes(entries []Entry) []mutation.Change {
 	slices.SortStableFunc(groups, func(a, b []Entry) int { return cmp.Compare(a[0].Position, b[0].Position) })
 	changes := []mutation.Change{}
 	for _, group := range groups {
-		if change := Change(group...); change != nil {
+		if change := NetChange(group...); change != nil {
 			changes = append(changes, *change)
 		}
 	}
 	return changes
 }
 
-// Change combines several writes to one object into their net change, or returns nil if they changed nothing. All
+// NetChange combines several writes to one object into their net change, or returns nil if they changed nothing. All
 // reporting uses this function, so that task results, reports and exit codes agree.
-func Change(entries ...Entry) *mutation.Change {
+func NetChange(entries ...Entry) *mutation.Change {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
 		// The server does not store a TokenRequest.
-		return !e.Happened() || e.Record || e.Ref.GroupKind() == object.TokenRequest
+		return !e.MayHaveHappened() || e.IsBookkeeping || e.Ref.GroupKind() == object.TokenRequest
 	})
 	if len(entries) == 0 {
 		return nil
 	}
 	first, last := entries[0], entries[len(entries)-1]
 	c := &mutation.Change{Ref: first.Ref, Before: first.Before, After: last.ObjectAfter(), Cascade: combinedCascade(entries)}
-	if first.Hook != "" {
+	if first.HookEvents != "" {
 		describeHook(c, entries)
 	} else {
 		describeObject(c, entries)
@@ -57,10 +57,10 @@ func Change(entries ...Entry) *mutation.Change {
 		return nil
 	}
 	for _, e := range entries {
-		c.Predicted = cmp.Or(c.Predicted, e.Predicted)
+		c.PredictionReason = cmp.Or(c.PredictionReason, e.PredictionReason)
 		c.Notes = append(c.Notes, e.Notes...)
 	}
-	if first.MayRecreate && c.Action == mutation.Update && c.Predicted != "" {
+	if first.MayRecreate && c.Action == mutation.Update && c.PredictionReason != "" {
 		c.Notes = append(c.Notes, "if the server finds an immutable field changed, a run without a plan recreates it")
 	}
 	if last.Outcome == InDoubt {
@@ -69,7 +69,7 @@ func Change(entries ...Entry) *mutation.Change {
 	return c
 }
 
-func isDeletion(e Entry) bool { return e.Removes }
+func isDeletion(e Entry) bool { return e.IsDeletion }
 
 // combinedCascade merges the lists of dependent objects that several writes delete.
 func combinedCascade(entries []Entry) *mutation.Cascade {
@@ -78,14 +78,14 @@ func combinedCascade(entries []Entry) *mutation.Cascade {
 		if e.Cascade == nil {
 			continue
 		}
-		all.Lost = append(all.Lost, e.Cascade.Lost...)
-		for _, unseen := range e.Cascade.Unseen {
-			if !slices.Contains(all.Unseen, unseen) {
-				all.Unseen = append(all.Unseen, unseen)
+		all.Deleted = append(all.Deleted, e.Cascade.Deleted...)
+		for _, unseen := range e.Cascade.UnlistedKinds {
+			if !slices.Contains(all.UnlistedKinds, unseen) {
+				all.UnlistedKinds = append(all.UnlistedKinds, unseen)
 			}
 		}
 	}
-	if len(all.Lost)+len(all.Unseen) == 0 {
+	if len(all.Deleted)+len(all.UnlistedKinds) == 0 {
 		return nil
 	}
 	return &all
@@ -100,15 +100,15 @@ func describeObject(c *mutation.Change, entries []Entry) {
 		c.Action, c.OrphansDependants = mutation.Delete, entries[len(entries)-1].OrphansDependants
 	case slices.ContainsFunc(entries, isDeletion):
 		c.Action = mutation.Recreate
-		c.OrphansDependants = !slices.ContainsFunc(entries, func(e Entry) bool { return e.Removes && !e.OrphansDependants })
+		c.OrphansDependants = !slices.ContainsFunc(entries, func(e Entry) bool { return e.IsDeletion && !e.OrphansDependants })
 		if entries[len(entries)-1].Action == mutation.Recreate {
 			c.Notes = []string{"deleted and created again, because an immutable field changes"}
 		}
 	default:
 		c.Before = withOthersEdits(c.Before, c.After, entries)
-		differs := object.Differs(c.Before, c.After, entries[0].Ignored...)
+		differs := object.Differs(c.Before, c.After, entries[0].IgnoredPaths...)
 		c.IsStatusWrite = entries[0].Subresource == "status"
-		if c.Notes = notesBeyondDiff(c, entries, differs); differs || len(c.Notes) > 0 || len(c.Cascade.Lasting()) > 0 {
+		if c.Notes = notesBeyondDiff(c, entries, differs); differs || len(c.Notes) > 0 || len(c.Cascade.NonEphemeral()) > 0 {
 			c.Action = mutation.Update
 		}
 	}
@@ -118,7 +118,7 @@ func describeObject(c *mutation.Change, entries []Entry) {
 // annotation, the field managers or the status.
 func notesBeyondDiff(c *mutation.Change, entries []Entry, differs bool) (notes []string) {
 	record := func(o object.Object) string {
-		return o.Annotation(object.LastApplied) + o.Annotation(object.AppliedShape)
+		return o.Annotation(object.LastAppliedAnnotation) + o.Annotation(object.CompactLastAppliedAnnotation)
 	}
 	switch before, after := record(c.Before), record(c.After); {
 	case before == after:
@@ -131,13 +131,13 @@ func notesBeyondDiff(c *mutation.Change, entries []Entry, differs bool) (notes [
 	}
 	// When Helm switches a release to server-side apply, that is a change of the release and not of each object in it.
 	becomesManager := func(e Entry) bool {
-		return e.ApplyManager != "" && !e.OfRelease && !ownership.AppliedBy(c.Before, e.ApplyManager) &&
-			ownership.AppliedBy(e.After, e.ApplyManager)
+		return e.ApplyManager != "" && !e.IsHelmWrite && !ownership.IsAppliedBy(c.Before, e.ApplyManager) &&
+			ownership.IsAppliedBy(e.After, e.ApplyManager)
 	}
 	if i := slices.IndexFunc(entries, becomesManager); i >= 0 {
 		notes = append(notes, fmt.Sprintf("%s becomes a field manager", entries[i].ApplyManager))
 	}
-	setsStatus := func(e Entry) bool { return e.SetsStatus && !e.OfRelease }
+	setsStatus := func(e Entry) bool { return e.SetsStatus && !e.IsHelmWrite }
 	if slices.ContainsFunc(entries, setsStatus) && !object.Equal(c.Before["status"], c.After["status"]) {
 		notes = append(notes, "its status changes")
 	}
@@ -148,7 +148,7 @@ func notesBeyondDiff(c *mutation.Change, entries []Entry, differs bool) (notes [
 // object, the creation of the new one, and possibly the deletion of that too.
 func describeHook(c *mutation.Change, entries []Entry) {
 	first := entries[0]
-	i := slices.IndexFunc(entries, func(e Entry) bool { return !e.Removes })
+	i := slices.IndexFunc(entries, func(e Entry) bool { return !e.IsDeletion })
 	if i < 0 {
 		// A hook that is only deleted is shown by name alone, because its content may include secrets from any earlier
 		// revision.
@@ -159,14 +159,14 @@ func describeHook(c *mutation.Change, entries []Entry) {
 		}
 		return
 	}
-	c.Hook = first.Hook
-	c.PreviousHook = entries[i].EarlierHook
+	c.HookEvents = first.HookEvents
+	c.PreviousHook = entries[i].PreviousHook
 	c.After = entries[i].Request.Object.Copy()
-	c.Notes = []string{"runs as a " + c.Hook + " hook"}
+	c.Notes = []string{"runs as a " + c.HookEvents + " hook"}
 	if c.After.HasHookSucceededPolicy() && entries[i].Before == nil {
 		c.Notes[0] += ", and is deleted when it has succeeded"
 	}
-	if first.Removes {
+	if first.IsDeletion {
 		c.Notes = append(c.Notes, "the existing one is deleted first")
 	}
 	switch {

@@ -26,11 +26,11 @@ func write(t *testing.T, kind, before, after string, failure error) Entry {
 	case after == "":
 		m = mutation.NewDelete(resource, state(before), metav1.DeleteOptions{})
 	default:
-		m = mutation.NewDifference(resource, state(before), state(after), "", mutation.Options{})
+		m = mutation.NewPatchFromDiff(resource, state(before), state(after), "", mutation.Options{})
 	}
-	e := Begin(m)
+	e := NewEntry(m)
 	if failure == nil {
-		e.Complete(m, mutation.Outcome{Answer: m.Target}, nil)
+		e.Complete(m, mutation.Outcome{Response: m.Target}, nil)
 	} else {
 		e.Complete(m, mutation.Outcome{}, failure)
 	}
@@ -51,7 +51,7 @@ func TestTheNetChangeOfSomeWrites(t *testing.T) {
 		edit(&e)
 		return e
 	}
-	doubt := &mutation.DoubtError{Err: errors.New("reset")}
+	doubt := &mutation.UnknownOutcomeError{Err: errors.New("reset")}
 	for name, c := range map[string]struct {
 		entries []Entry
 		want    string
@@ -67,15 +67,15 @@ func TestTheNetChangeOfSomeWrites(t *testing.T) {
 		"a write of a killed engine": {
 			[]Entry{with(step(a, b), func(e *Entry) { e.Result = Result{Outcome: InDoubt} })}, "update " + mutation.UnknownOutcomeNote,
 		},
-		"a bookkeeping object":         {[]Entry{with(step("", a), func(e *Entry) { e.Record = true })}, "nothing"},
-		"a hidden field":               {[]Entry{with(step(a, b), func(e *Entry) { e.Ignored = []object.Path{{"data"}} })}, "nothing"},
+		"a bookkeeping object":         {[]Entry{with(step("", a), func(e *Entry) { e.IsBookkeeping = true })}, "nothing"},
+		"a hidden field":               {[]Entry{with(step(a, b), func(e *Entry) { e.IgnoredPaths = []object.Path{{"data"}} })}, "nothing"},
 		"a status that the write sets": {[]Entry{step("status: {k: a}", "status: {k: b}")}, "update its status changes"},
 		"a controller's status": {
 			[]Entry{with(step(a, a), func(e *Entry) { e.After = step(a, a+", status: {k: b}").After })}, "nothing",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, name, summary(Change(c.entries...)), c.want)
+			Equal(t, name, summary(NetChange(c.entries...)), c.want)
 		})
 	}
 }
@@ -96,8 +96,8 @@ func TestAnEditBetweenTwoWritesIsNotTheirChange(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			spec := func(i int) string { return "spec: {" + c.states[i] + "}" }
 			got := "nothing"
-			if change := Change(write(t, "Node", spec(0), spec(1), nil), write(t, "Node", spec(2), spec(3), nil)); change != nil {
-				got = fmt.Sprint(object.Differences(change.Before, change.After))
+			if change := NetChange(write(t, "Node", spec(0), spec(1), nil), write(t, "Node", spec(2), spec(3), nil)); change != nil {
+				got = fmt.Sprint(object.DifferingPaths(change.Before, change.After))
 			}
 			Equal(t, name, got, c.want)
 		})
@@ -105,8 +105,8 @@ func TestAnEditBetweenTwoWritesIsNotTheirChange(t *testing.T) {
 }
 
 func TestWhichHooksAreDestroyed(t *testing.T) {
-	losing := &mutation.Cascade{Lost: []mutation.Lost{{Ref: object.MustBuiltin(object.Claim).Ref("ns", "data")}}}
-	pods := &mutation.Cascade{Lost: []mutation.Lost{{Ephemeral: true}}}
+	losing := &mutation.Cascade{Deleted: []mutation.Dependant{{Ref: object.MustBuiltin(object.PersistentVolumeClaim).Ref("ns", "data")}}}
+	pods := &mutation.Cascade{Deleted: []mutation.Dependant{{Ephemeral: true}}}
 	for name, c := range map[string]struct {
 		kind, before, after string
 		cascade             *mutation.Cascade
@@ -116,7 +116,7 @@ func TestWhichHooksAreDestroyed(t *testing.T) {
 		"a finished pod":                   {"Pod", "spec: {}", "spec: {}", pods, mutation.Update},
 		"an owner of a claim":              {"Pod", "spec: {}", "spec: {}", losing, mutation.Recreate},
 		"a Service that is no hook":        {"Service", "spec: {}", "spec: {}", nil, mutation.Recreate},
-		"a claim":                          {object.Claim, "spec: {}", "spec: {}", nil, mutation.Recreate},
+		"a claim":                          {object.PersistentVolumeClaim, "spec: {}", "spec: {}", nil, mutation.Recreate},
 		"a ConfigMap with a new value":     {"ConfigMap", "data: {k: a}", "data: {k: b}", nil, mutation.Update},
 		"a ConfigMap that loses a key":     {"ConfigMap", "data: {k: a, added: a}", "data: {k: a}", nil, mutation.Recreate},
 		"a hook that could not be created": {"Pod", "spec: {}", "", nil, mutation.Delete},
@@ -127,14 +127,14 @@ func TestWhichHooksAreDestroyed(t *testing.T) {
 				entries = append(entries, write(t, c.kind, c.before, "", nil))
 				entries[0].Cascade = c.cascade
 				if !strings.Contains(name, "no hook") {
-					entries[0].Before.Set("pre-upgrade", "metadata", "annotations", object.HelmHook)
+					entries[0].Before.Set("pre-upgrade", "metadata", "annotations", object.HelmHookAnnotation)
 				}
 			}
 			if c.after != "" {
 				entries = append(entries, write(t, c.kind, "", c.after, nil))
 			}
-			entries[0].Hook = "pre-upgrade"
-			Equal(t, name, Change(entries...).Action, c.want)
+			entries[0].HookEvents = "pre-upgrade"
+			Equal(t, name, NetChange(entries...).Action, c.want)
 		})
 	}
 }
@@ -142,22 +142,22 @@ func TestWhichHooksAreDestroyed(t *testing.T) {
 func TestARecreationSaysWhetherItLeavesOrphans(t *testing.T) {
 	live := YAML(t, "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}}")
 	for policy, want := range map[metav1.DeletionPropagation]bool{"Orphan": true, "Background": false} {
-		deletion := Begin(mutation.NewDelete(object.MustBuiltin("StatefulSet"), live, metav1.DeleteOptions{PropagationPolicy: &policy}))
-		Equal(t, string(policy), Change(deletion, write(t, "StatefulSet", "", "spec: {}", nil)).OrphansDependants, want)
+		deletion := NewEntry(mutation.NewDelete(object.MustBuiltin("StatefulSet"), live, metav1.DeleteOptions{PropagationPolicy: &policy}))
+		Equal(t, string(policy), NetChange(deletion, write(t, "StatefulSet", "", "spec: {}", nil)).OrphansDependants, want)
 	}
 }
 
 func TestAHookKeepsItsEarlierRunThatWasDeleted(t *testing.T) {
 	run := write(t, "Pod", "", "spec: {}", nil)
-	run.Hook, run.EarlierHook = "pre-upgrade", YAML(t, "{kind: Pod}")
-	change := Change(run)
-	Equal(t, "action and earlier hook", []any{change.Action, change.PreviousHook}, []any{mutation.Create, run.EarlierHook})
+	run.HookEvents, run.PreviousHook = "pre-upgrade", YAML(t, "{kind: Pod}")
+	change := NetChange(run)
+	Equal(t, "action and earlier hook", []any{change.Action, change.PreviousHook}, []any{mutation.Create, run.PreviousHook})
 }
 
 func TestChangesAreInTheOrderOfTheirPositions(t *testing.T) {
 	second, first := write(t, "Secret", "", "data: {}", nil), write(t, "ConfigMap", "", "data: {}", nil)
 	second.Position = 1
-	changes := Changes([]Entry{second, first})
+	changes := NetChanges([]Entry{second, first})
 	Equal(t, "kinds", []string{changes[0].Kind, changes[1].Kind}, []string{"ConfigMap", "Secret"})
 }
 
@@ -179,9 +179,9 @@ func TestRecordsAddUp(t *testing.T) {
 		[]byte(`{"fields":{"ended":true}}`),
 	})
 	entries := j.Calls[0].Entries
-	Equal(t, "the step", []any{j.Steps[0].Name, j.Steps[0].Reached, j.Steps[0].Failed}, []any{"deploy", true, true})
+	Equal(t, "the step", []any{j.Steps[0].Name, j.Steps[0].ModuleWasCalled, j.Steps[0].Failed}, []any{"deploy", true, true})
 	Equal(t, "the entries", []any{entries[0].Action, entries[0].Outcome, entries[1].Outcome}, []any{"create", Written, InDoubt})
 	Contains(t, entries[0].Request, "9007199254740993")
-	Equal(t, "complete", j.Complete(), true)
-	Equal(t, "complete with a damaged record", Decode([][]byte{[]byte(`{"fields":{"ended":true}}`), []byte(`{`)}).Complete(), false)
+	Equal(t, "complete", j.IsComplete(), true)
+	Equal(t, "complete with a damaged record", Decode([][]byte{[]byte(`{"fields":{"ended":true}}`), []byte(`{`)}).IsComplete(), false)
 }

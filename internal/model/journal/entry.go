@@ -43,17 +43,17 @@ type Entry struct {
 	Ref     object.Ref `json:"object"`
 
 	Action            mutation.Action `json:"action"`
-	Removes           bool            `json:"removes,omitempty"`
-	Record            bool            `json:"record,omitempty"`  // see [mutation.Mutation.Record]
-	Undoes            bool            `json:"undoes,omitempty"`  // see [mutation.Mutation.Undoes]
+	IsDeletion        bool            `json:"removes,omitempty"`
+	IsBookkeeping     bool            `json:"record,omitempty"`  // see [mutation.Mutation.IsBookkeeping]
+	IsRollback        bool            `json:"undoes,omitempty"`  // see [mutation.Mutation.IsRollback]
 	OrphansDependants bool            `json:"orphans,omitempty"` // the write is a deletion that leaves the object's dependants running
-	// Summary marks an entry that is not a real write. It represents a Helm revision that changes no object,
+	// IsReleaseSummary marks an entry that is not a real write. It represents a Helm revision that changes no object,
 	// so that the report shows the revision.
-	Summary      bool   `json:"summary,omitempty"`
-	Subresource  string `json:"subresource,omitempty"`
-	SetsStatus   bool   `json:"setsStatus,omitempty"`
-	ApplyManager string `json:"applier,omitempty"` // the field manager of a server-side apply
-	mutation.Display
+	IsReleaseSummary bool   `json:"summary,omitempty"`
+	Subresource      string `json:"subresource,omitempty"`
+	SetsStatus       bool   `json:"setsStatus,omitempty"`
+	ApplyManager     string `json:"applier,omitempty"` // the field manager of a server-side apply
+	mutation.ReportDetails
 
 	Before  object.Object     `json:"before,omitempty"`
 	Request Request           `json:"request,omitzero"`
@@ -62,10 +62,10 @@ type Entry struct {
 	// if an earlier entry of the run already contains them.
 	RBAC []rbac.ListResult `json:"rbac,omitempty"`
 
-	// Simulated is true if Before is the result of an earlier write in the same preview. Stored is then the
+	// BeforeIsSimulated is true if Before is the result of an earlier write in the same preview. Stored is then the
 	// object as the real cluster has it, or nil if the cluster does not have it.
-	Simulated bool          `json:"simulated,omitempty"`
-	Stored    object.Object `json:"stored,omitempty"`
+	BeforeIsSimulated bool          `json:"simulated,omitempty"`
+	Stored            object.Object `json:"stored,omitempty"`
 
 	Result
 }
@@ -86,31 +86,31 @@ type Request struct {
 type Result struct {
 	Outcome Outcome       `json:"outcome"`
 	After   object.Object `json:"after,omitempty"`
-	// Answer is the server's response. For a deletion it may be a Status and not the object.
-	Answer    object.Object `json:"-"`
-	Predicted string        `json:"predicted,omitempty"` // if the result was computed locally, why a dry run was not possible
-	Reason    string        `json:"reason,omitempty"`    // why the write was Refused, or the object is Uncompared
-	// Planned is the number of the write in the approved plan that this write matched, counting from 1. It
+	// Response is the server's response. For a deletion it may be a Status and not the object.
+	Response         object.Object `json:"-"`
+	PredictionReason string        `json:"predicted,omitempty"` // if the result was computed locally, why a dry run was not possible
+	Reason           string        `json:"reason,omitempty"`    // why the write was Refused, or the object is Uncompared
+	// PlannedWriteNumber is the number of the write in the approved plan that this write matched, counting from 1. It
 	// is 0 if none matched.
-	Planned int                          `json:"planned,omitempty"`
-	Unknown *unknown.UnpredictableFields `json:"unknown,omitempty"`
+	PlannedWriteNumber int                          `json:"planned,omitempty"`
+	Unknown            *unknown.UnpredictableFields `json:"unknown,omitempty"`
 }
 
-// Begin returns the entry of a write that is about to be sent.
-func Begin(m mutation.Mutation) Entry {
+// NewEntry returns the entry of a write that is about to be sent.
+func NewEntry(m mutation.Mutation) Entry {
 	e := Entry{
-		Ref: m.Ref, Action: m.Action, Removes: m.Removes(), Record: m.Record, Undoes: m.Undoes,
-		Subresource: m.Subresource, Display: m.Display, Result: Result{Outcome: InDoubt},
+		Ref: m.Ref, Action: m.Action, IsDeletion: m.IsDeletion(), IsBookkeeping: m.IsBookkeeping, IsRollback: m.IsRollback,
+		Subresource: m.Subresource, ReportDetails: m.ReportDetails, Result: Result{Outcome: InDoubt},
 	}
-	if m.Record { // A bookkeeping object's content is left out: it is never reported, and a Helm revision can take a megabyte.
+	if m.IsBookkeeping { // A bookkeeping object's content is left out: it is never reported, and a Helm revision can take a megabyte.
 		return e
 	}
 	e.Before = m.Live
-	e.OrphansDependants = e.Removes && !m.Cascades()
+	e.OrphansDependants = e.IsDeletion && !m.DeletesDependants()
 	if m.IsApply() {
 		e.ApplyManager = m.FieldManager
 	}
-	if !e.Removes {
+	if !e.IsDeletion {
 		e.SetsStatus = m.SetsStatus()
 		e.Request = requestOf(m)
 	}
@@ -128,13 +128,13 @@ func requestOf(m mutation.Mutation) Request {
 	case m.Target != nil:
 		return Request{Object: m.Target}
 	}
-	target, _ := predict.Outcome(m.Live, m) // If the patch cannot be applied locally, the server will reject it too.
+	target, _ := predict.ObjectAfter(m.Live, m) // If the patch cannot be applied locally, the server will reject it too.
 	return Request{Object: target}
 }
 
 func pathsOfFields(live object.Object, fields []merge.Field) (paths []object.Path) {
 	for _, field := range fields {
-		if path := field.Locate(live); path != nil {
+		if path := field.PathIn(live); path != nil {
 			paths = append(paths, path)
 		}
 	}
@@ -143,10 +143,10 @@ func pathsOfFields(live object.Object, fields []merge.Field) (paths []object.Pat
 
 // Complete records the result of a write in its entry.
 func (e *Entry) Complete(m mutation.Mutation, outcome mutation.Outcome, err error) {
-	e.Answer = outcome.Answer
-	e.Predicted = outcome.Predicted
+	e.Response = outcome.Response
+	e.PredictionReason = outcome.PredictionReason
 	switch {
-	case mutation.InDoubt(err):
+	case mutation.IsUnknownOutcome(err):
 		e.Outcome = InDoubt
 	case err != nil:
 		e.Outcome = Rejected
@@ -154,23 +154,23 @@ func (e *Entry) Complete(m mutation.Mutation, outcome mutation.Outcome, err erro
 	default:
 		e.Outcome = Written
 	}
-	if e.Removes || e.Record {
+	if e.IsDeletion || e.IsBookkeeping {
 		return
 	}
 	// An object that was read back after a lost response may include other clients' writes, so the result is computed
 	// locally.
-	if e.After = outcome.Answer; e.After == nil || outcome.Recovered && m.Live != nil && m.Target != nil {
-		e.After, _ = predict.Outcome(m.Live, m)
+	if e.After = outcome.Response; e.After == nil || outcome.Recovered && m.Live != nil && m.Target != nil {
+		e.After, _ = predict.ObjectAfter(m.Live, m)
 	}
 }
 
-// Happened reports whether the write has, or may have, been carried out.
-func (e Entry) Happened() bool { return e.Outcome == Written || e.Outcome == InDoubt }
+// MayHaveHappened reports whether the write has, or may have, been carried out.
+func (e Entry) MayHaveHappened() bool { return e.Outcome == Written || e.Outcome == InDoubt }
 
 // ObjectAfter returns the object after the write, or nil after a deletion. If no response arrived, it returns the requested
 // object.
 func (e Entry) ObjectAfter() object.Object {
-	if e.After != nil || e.Removes {
+	if e.After != nil || e.IsDeletion {
 		return e.After
 	}
 	return e.Request.Object
@@ -179,17 +179,17 @@ func (e Entry) ObjectAfter() object.Object {
 // Live returns the object as it is in the real cluster, ignoring earlier writes of the same preview. It is nil if there
 // is none.
 func (e Entry) Live() object.Object {
-	if e.Simulated {
+	if e.BeforeIsSimulated {
 		return e.Stored
 	}
 	return e.Before
 }
 
-// Changes reports whether the write changed the object. A different status counts only if the write itself sets the
+// ChangesObject reports whether the write changed the object. A different status counts only if the write itself sets the
 // status, because controllers update it all the time.
-func (e Entry) Changes() bool {
+func (e Entry) ChangesObject() bool {
 	after := e.ObjectAfter()
-	return e.Record || e.Before == nil || e.Removes || object.Differs(e.Before, after) ||
+	return e.IsBookkeeping || e.Before == nil || e.IsDeletion || object.Differs(e.Before, after) ||
 		e.SetsStatus && !object.Equal(e.Before["status"], after["status"])
 }
 
@@ -197,8 +197,8 @@ func (e Entry) Changes() bool {
 // kind that stores data, an object with lasting dependants, a custom resource, or an object of the same name that is
 // not a hook.
 func (e Entry) HookReplacesValuableObject() bool {
-	_, builtin := schema.For(e.Ref.APIVersion, e.Ref.Kind)
+	_, builtin := schema.TypeOfKind(e.Ref.APIVersion, e.Ref.Kind)
 	// Before has no UID if the user may not read the hook. Helm itself does not need that permission.
-	isStranger := e.Before.UID() != "" && e.Before.Annotation(object.HelmHook) == ""
-	return isStranger || !builtin || object.HoldsData(e.Ref) || len(e.Cascade.Lasting()) > 0
+	isStranger := e.Before.UID() != "" && e.Before.Annotation(object.HelmHookAnnotation) == ""
+	return isStranger || !builtin || object.IsDataBearingKind(e.Ref) || len(e.Cascade.NonEphemeral()) > 0
 }

@@ -56,7 +56,7 @@ func (f *skippedFileWriters) before(s *Step) []*Step {
 // files that no argument names.
 func (s *Step) mayUseFileOf(earlier *Step) bool {
 	read := s.args(inputArgs...)
-	if s.Reached && !s.Skipped {
+	if s.ModuleWasCalled && !s.Skipped {
 		read = append(read, s.args(commandArgs...)...)
 	}
 	if len(read)+len(s.Args["kubeconfig"]) == 0 {
@@ -132,7 +132,7 @@ func (j *Journal) stepsThatChangeFiles() (steps []*Step) {
 
 // hasAllChangesInFiles reports whether the step wrote files and was previewed completely, so that its Files are all that
 // it changes.
-func (s *Step) hasAllChangesInFiles() bool { return len(s.Files) > 0 && s.NotPreviewed == "" }
+func (s *Step) hasAllChangesInFiles() bool { return len(s.Files) > 0 && s.NotPreviewedReason == "" }
 
 // mayUseShadowOf reports whether a task's arguments name a file that an earlier task changed in its shadow (the
 // preview's overlay of the file system).

@@ -17,7 +17,7 @@ import (
 type Journal struct {
 	Steps []*Step // in the order in which they started
 	Calls []*Call // in the order in which they started
-	Status
+	RunStatus
 	// Damaged is true if some records could not be parsed, for example because the disk was full.
 	Damaged bool
 	// StageEnd is set if the playbook is applied in stages. It is the first step that is left for the next stage.
@@ -27,8 +27,8 @@ type Journal struct {
 	StageEndIsPermanent bool
 }
 
-// Status contains the facts about a run as a whole, such as when it started and whether it finished.
-type Status struct {
+// RunStatus contains the facts about a run as a whole, such as when it started and whether it finished.
+type RunStatus struct {
 	Playbooks []string  `json:"playbooks"`
 	Started   time.Time `json:"started"`
 
@@ -46,9 +46,9 @@ type Status struct {
 	// NoLogValues is the set of strings in the arguments and results of no_log tasks that use other collections'
 	// modules. They are masked if a failure message quotes them.
 	NoLogValues map[string]bool `json:"noLogValues"`
-	// UnderPlanAlone is true if a staged run has no user at the terminal to approve the tasks that its plan does not
+	// IsUnattended is true if a staged run has no user at the terminal to approve the tasks that its plan does not
 	// cover.
-	UnderPlanAlone bool `json:"underPlanAlone"`
+	IsUnattended bool `json:"underPlanAlone"`
 	Nondeterminism
 }
 
@@ -77,10 +77,10 @@ type Call struct {
 	NoLog       bool `json:"noLog,omitempty"`
 	// Remote is true if the call ran on a managed host or as an async job, so its entries reach the journal only when
 	// it returns.
-	Remote  bool `json:"remote,omitempty"`
-	Ended   bool `json:"ended,omitempty"`
-	Failed  bool `json:"failed,omitempty"`  // also true if a single object failed under continue_on_error
-	Assumed bool `json:"assumed,omitempty"` // a preview skipped a wait and assumed that it would succeed
+	Remote      bool `json:"remote,omitempty"`
+	Ended       bool `json:"ended,omitempty"`
+	Failed      bool `json:"failed,omitempty"`  // also true if a single object failed under continue_on_error
+	AssumedWait bool `json:"assumed,omitempty"` // a preview skipped a wait and assumed that it would succeed
 	// AssumedObjects are the objects that the call read and whose name or address the preview invented, such as the
 	// pods of a Deployment that does not exist yet.
 	AssumedObjects []object.Ref `json:"assumedObjects,omitempty"`
@@ -89,30 +89,30 @@ type Call struct {
 	// tasks have seen.
 	Failures []string `json:"failures,omitempty"`
 	// Rejected is true if the call failed because the API server rejected a request.
-	Rejected bool    `json:"rejected,omitempty"`
-	Lacks    Missing `json:"lacks,omitempty"`
+	Rejected     bool    `json:"rejected,omitempty"`
+	MissingInput Missing `json:"lacks,omitempty"`
 
 	// OnlyInSecondPreview is true if only the second preview made this call, following a change that depends on a
 	// random value.
 	OnlyInSecondPreview bool `json:"byChance,omitempty"`
 
-	Hidden      []object.Path `json:"hidden,omitempty"`
-	ShowSecrets bool          `json:"showSecrets,omitempty"`
-	Secrets     secret.Export `json:"secrets,omitzero"`
+	HiddenFields []object.Path `json:"hidden,omitempty"`
+	ShowSecrets  bool          `json:"showSecrets,omitempty"`
+	Secrets      secret.Export `json:"secrets,omitzero"`
 	Notices
 	Preview
 
 	Entries []Entry `json:"-"`
-	// Forgotten are the writes that the preview discarded. They are not reported as changes, but the secrets in them
+	// DiscardedEntries are the writes that the preview discarded. They are not reported as changes, but the secrets in them
 	// must still be masked.
-	Forgotten []Entry `json:"-"`
+	DiscardedEntries []Entry `json:"-"`
 }
 
 // Notices are what a task adds to the report besides its changes: Helm releases, drift and warnings.
 type Notices struct {
-	Releases []mutation.Release `json:"releases,omitempty"`
-	Drift    []mutation.Drift   `json:"drift,omitempty"`
-	Warnings []string           `json:"warnings,omitempty"`
+	Releases []mutation.ReleaseChange `json:"releases,omitempty"`
+	Drift    []mutation.Drift         `json:"drift,omitempty"`
+	Warnings []string                 `json:"warnings,omitempty"`
 	// RedundantWarnings are those of the Warnings that only repeat what the report lists under a heading of its own, such
 	// as Drift. The report's summary omits them.
 	RedundantWarnings []string `json:"redundantWarnings,omitempty"`
@@ -134,7 +134,7 @@ func Decode(records [][]byte) *Journal {
 	steps, calls := map[string]*Step{}, map[string]*Call{}
 	for _, encoded := range records {
 		var r Record
-		var subject any = &j.Status
+		var subject any = &j.RunStatus
 		err := json.Unmarshal(encoded, &r)
 		switch {
 		case r.Step != "":
@@ -157,11 +157,11 @@ func Decode(records [][]byte) *Journal {
 			step.add(call)
 		}
 		if call.Discarded {
-			call.Forgotten, call.Entries = call.Entries, nil
+			call.DiscardedEntries, call.Entries = call.Entries, nil
 		}
 	}
 	for _, step := range j.Steps {
-		step.Guarded = step.Guarded || step.Endpoint && !step.BypassedEndpoint
+		step.Guarded = step.Guarded || step.UsedEndpoint && !step.BypassedEndpoint
 	}
 	j.endStage()
 	return j
@@ -177,16 +177,16 @@ func (c *Call) recordTarget(entry *int) any {
 	return &c.Entries[*entry]
 }
 
-// OfCommand returns a Journal for a hawser command that writes manifests directly, without Ansible tasks.
-func OfCommand(entries []Entry) *Journal {
-	return &Journal{Calls: []*Call{{Ended: true, Entries: entries}}, Status: Status{Ended: true}}
+// FromEntries returns a Journal for a hawser command that writes manifests directly, without Ansible tasks.
+func FromEntries(entries []Entry) *Journal {
+	return &Journal{Calls: []*Call{{Ended: true, Entries: entries}}, RunStatus: RunStatus{Ended: true}}
 }
 
-// Complete reports whether every host reached the end of the playbook, and every journal record could be read.
-func (j *Journal) Complete() bool { return j.Ended && len(j.StoppedHosts) == 0 && !j.Damaged }
+// IsComplete reports whether every host reached the end of the playbook, and every journal record could be read.
+func (j *Journal) IsComplete() bool { return j.Ended && len(j.StoppedHosts) == 0 && !j.Damaged }
 
-// Refusals returns the tasks that were blocked, or had a write blocked, because the approved plan did not allow it.
-func (j *Journal) Refusals() (tasks []Task) {
+// RefusedTasks returns the tasks that were blocked, or had a write blocked, because the approved plan did not allow it.
+func (j *Journal) RefusedTasks() (tasks []Task) {
 	for _, step := range j.Steps {
 		if step.Refused {
 			tasks = append(tasks, step.Task)
@@ -200,21 +200,21 @@ func (j *Journal) Refusals() (tasks []Task) {
 	return slices.Compact(tasks)
 }
 
-// UnguardedStarted returns "TASK on HOST" for each task that really ran and may have changed something which Hawser
+// UnguardedTasksRun returns "TASK on HOST" for each task that really ran and may have changed something which Hawser
 // cannot check against the plan, such as a shell command.
-func (j *Journal) UnguardedStarted() (names []string) {
+func (j *Journal) UnguardedTasksRun() (names []string) {
 	for _, step := range j.Steps {
-		if step.Reached && !step.Check && step.MayMakeUnguardedChange() && !step.IsInclude() {
+		if step.ModuleWasCalled && !step.Check && step.MayMakeUnguardedChange() && !step.IsInclude() {
 			names = append(names, step.Name+" on "+step.Host)
 		}
 	}
 	return slices.Compact(names)
 }
 
-// Undoing reports whether any task has started to roll back its writes after a failure, as a failed Helm release
+// IsRollingBack reports whether any task has started to roll back its writes after a failure, as a failed Helm release
 // does.
-func (j *Journal) Undoing() bool {
+func (j *Journal) IsRollingBack() bool {
 	return slices.ContainsFunc(j.Calls, func(call *Call) bool {
-		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Undoes })
+		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.IsRollback })
 	})
 }

@@ -25,11 +25,11 @@ func (j *Journal) UsesClock() bool {
 	return j.Clock || slices.ContainsFunc(j.Steps, (*Step).UsesClock)
 }
 
-// NeedsSecondPreview returns what makes the preview's writes differ from run to run, such as "the date or the time", or
+// SecondPreviewReason returns what makes the preview's writes differ from run to run, such as "the date or the time", or
 // "" if nothing does. The playbook is then previewed again to find the affected fields.
-func (j *Journal) NeedsSecondPreview() string {
+func (j *Journal) SecondPreviewReason() string {
 	calls := j.CallsByStep()
-	writes := func(s *Step) bool { return s.Guarded && s.Reached }
+	writes := func(s *Step) bool { return s.Guarded && s.ModuleWasCalled }
 	// Writing the value to a file counts like writing it to the cluster, because any later task may read the file.
 	isPassedOn := func(isSource func(*Step) bool) bool {
 		derived := j.DependentSteps(isSource)
@@ -64,7 +64,7 @@ func (j *Journal) mayReadRandomChartOutput(calls map[string][]*Call) func(*Step)
 	first := slices.IndexFunc(j.Steps, func(s *Step) bool { return slices.ContainsFunc(calls[s.Key], draws) })
 	return func(s *Step) bool {
 		isLookup := func(call *Call) bool { return call.Task.ID == "" }
-		reads := s.Endpoint || slices.ContainsFunc(calls[s.Key], isLookup) ||
+		reads := s.UsedEndpoint || slices.ContainsFunc(calls[s.Key], isLookup) ||
 			len(calls[s.Key]) > 0 && len(s.SetsVariables) > 0 && !s.Guarded
 		return first >= 0 && s.Number > j.Steps[first].Number && reads
 	}

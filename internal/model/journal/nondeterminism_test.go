@@ -66,7 +66,7 @@ func TestWhichPreviewsNeedASecond(t *testing.T) {
 		"a read before the random chart":       {[]string{reader + " | ended: true", drawn, writer + ", uses: [got]"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := withCalls(t, c.steps...).NeedsSecondPreview()
+			got := withCalls(t, c.steps...).SecondPreviewReason()
 			Equal(t, name+": "+got, strings.HasPrefix(got, c.want) && (got == "") == (c.want == ""), true)
 		})
 	}

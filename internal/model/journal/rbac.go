@@ -9,7 +9,7 @@ import (
 // RBACScopes returns the sets of roles and bindings that must be listed to work out whose permissions a write changes.
 // It is empty for most writes.
 func (e Entry) RBACScopes() (scopes []rbac.Ref) {
-	if !e.Record && rbac.RightsMayDiffer(e.Ref, e.Before, e.Request.Object) {
+	if !e.IsBookkeeping && rbac.RightsMayDiffer(e.Ref, e.Before, e.Request.Object) {
 		scopes = rbac.ScopesToList(rbac.RefOf(e.Ref))
 	}
 	for _, lost := range deletedRBACObjects(e.Before, e.Cascade) {
@@ -24,8 +24,8 @@ func deletedRBACObjects(owner object.Object, cascade *mutation.Cascade) (names [
 	if cascade == nil {
 		return nil
 	}
-	for _, lost := range cascade.Lost {
-		if rbac.IsRoleOrBinding(lost.Ref) && !owner.Holds(lost.Ref) {
+	for _, lost := range cascade.Deleted {
+		if rbac.IsRoleOrBinding(lost.Ref) && !owner.IsNamespaceOrCRDOf(lost.Ref) {
 			names = append(names, rbac.RefOf(lost.Ref))
 		}
 	}
@@ -36,8 +36,8 @@ func deletedRBACObjects(owner object.Object, cascade *mutation.Cascade) (names [
 func RBACWrites(c mutation.Change) (writes []rbac.Write) {
 	if rbac.IsRoleOrBinding(c.Ref) {
 		w := rbac.Write{ID: rbac.RefOf(c.Ref), Before: rbac.FromObject(c.Ref, c.Before), After: rbac.FromObject(c.Ref, c.After)}
-		w.BeforeUnknown = c.Hook != "" // A Helm hook's Before is its previous manifest, which may differ from the live object.
-		if writes = []rbac.Write{w}; c.Hook != "" && c.After.HasHookSucceededPolicy() {
+		w.BeforeUnknown = c.HookEvents != "" // A Helm hook's Before is its previous manifest, which may differ from the live object.
+		if writes = []rbac.Write{w}; c.HookEvents != "" && c.After.HasHookSucceededPolicy() {
 			writes = append(writes, rbac.Write{ID: w.ID, Before: w.After})
 		}
 	}

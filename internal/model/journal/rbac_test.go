@@ -16,7 +16,7 @@ func TestWhichWritesConcernRights(t *testing.T) {
 	const plain = "metadata: {namespace: a, name: r}"
 	const hook = "metadata: {name: r, annotations: {helm.sh/hook-delete-policy: hook-succeeded}}"
 	namespace, owner := YAML(t, "{apiVersion: v1, kind: Namespace, metadata: {name: a}}"), YAML(t, "{kind: Owner}")
-	takesRole := &mutation.Cascade{Lost: []mutation.Lost{{Ref: role(plain).Ref()}}}
+	takesRole := &mutation.Cascade{Deleted: []mutation.Dependant{{Ref: role(plain).Ref()}}}
 	for name, c := range map[string]struct {
 		before, after object.Object
 		cascade       *mutation.Cascade
@@ -32,8 +32,8 @@ func TestWhichWritesConcernRights(t *testing.T) {
 		"a hook that is deleted again": {nil, role(hook), nil, "pre-install", true, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
-			made := mutation.Between(c.before, c.after)
-			made.Cascade, made.Hook = c.cascade, c.hook
+			made := mutation.ChangeBetween(c.before, c.after)
+			made.Cascade, made.HookEvents = c.cascade, c.hook
 			e := Entry{Ref: made.Ref, Before: c.before, Request: Request{Object: c.after}, Cascade: c.cascade}
 			Equal(t, "listing and writes", []any{e.RBACScopes() != nil, len(RBACWrites(made))}, []any{c.needsListing, c.writes})
 		})

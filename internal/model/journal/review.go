@@ -47,7 +47,7 @@ func (o variableOrigins) set(s *Step, steps []*Step) {
 		if o[name] == nil {
 			o[name] = map[string][]*Step{}
 		}
-		if !s.Reached && setFactAction().MatchString(s.Action) { // A skipped set_fact leaves the variable's earlier value in place.
+		if !s.ModuleWasCalled && setFactAction().MatchString(s.Action) { // A skipped set_fact leaves the variable's earlier value in place.
 			steps = appendNew(steps, o[name][s.Host]...)
 		}
 		o[name][s.Host] = steps
@@ -90,7 +90,7 @@ func (j *Journal) Review() (r Review) {
 			}
 		}
 		for _, earlier := range shadowed[s.Machine] {
-			if s.Shadow != "" && s.Shadow != earlier.Shadow && s.mayUseShadowOf(earlier) {
+			if s.ShadowDir != "" && s.ShadowDir != earlier.ShadowDir && s.mayUseShadowOf(earlier) {
 				r.Incomplete = append(r.Incomplete, StepWithReason{s, "it may use a file that an earlier task wrote as another user"})
 				break
 			}
@@ -100,12 +100,12 @@ func (j *Journal) Review() (r Review) {
 		}
 		onCheckMode := s.usesCheckMode() || slices.Contains(depends, checkModeOrigin)
 		skipped := s.skippedByCheckMode() ||
-			s.ReportedSkipped && !s.Reached && onCheckMode && !setFactAction().MatchString(s.Action)
+			s.ReportedSkipped && !s.ModuleWasCalled && onCheckMode && !setFactAction().MatchString(s.Action)
 		depends = slices.DeleteFunc(depends, func(origin *Step) bool { return origin == checkModeOrigin })
 		if skipped {
 			r.Skipped = append(r.Skipped, s)
 		} else if s.MayMakeUnguardedChange() &&
-			(!s.Reached && len(depends) > 0 || s.IsInclude() && (len(depends) > 0 || onCheckMode)) {
+			(!s.ModuleWasCalled && len(depends) > 0 || s.IsInclude() && (len(depends) > 0 || onCheckMode)) {
 			r.MayRun = append(r.MayRun, StepWithReason{s, "it depends on a task that the preview did not run"})
 		}
 		if skipped || s.wasNotCarriedOut() {
@@ -173,8 +173,8 @@ func (j *Journal) incompleteSteps(undone []*Step, reasons map[*Step]string) (fou
 		case s.skippedByCheckMode() && slices.ContainsFunc(s.RescueTaskIDs, func(id string) bool { return writers[id] }):
 			found = append(found, StepWithReason{s, "its failure would start a rescue that may write"})
 		}
-		if len(found) > before && s.NotPreviewed != "" {
-			found[before].Reason += "; " + s.NotPreviewed
+		if len(found) > before && s.NotPreviewedReason != "" {
+			found[before].Reason += "; " + s.NotPreviewedReason
 		}
 	}
 	return found
@@ -186,7 +186,7 @@ func (j *Journal) unstartedHandlersAndRescues() (found []StepWithReason) {
 	reasons := map[string]string{"handler": "it is a handler", "rescue": "it is in a rescue block"}
 	seen := map[[2]string]bool{}
 	for _, s := range j.Steps {
-		if s.Reached {
+		if s.ModuleWasCalled {
 			seen[[2]string{s.Host, s.ID}] = true
 		}
 	}

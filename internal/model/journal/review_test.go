@@ -20,7 +20,7 @@ const (
 
 // previewOf returns the journal of a preview with the given steps, which it names 1, 2 and so on.
 func previewOf(t *testing.T, steps []string) *Journal {
-	j := &Journal{Status: Status{Check: true}}
+	j := &Journal{RunStatus: RunStatus{Check: true}}
 	for i, fields := range steps {
 		s := &Step{Key: fmt.Sprint(i + 1), Task: Task{ID: fmt.Sprint(i + 1), Name: fmt.Sprint(i + 1), Host: "h"}, Check: true}
 		Must(t, json.Unmarshal([]byte(JSON(YAML(t, "{"+fields+"}"))), s))

@@ -21,7 +21,7 @@ func (j *Journal) MissingValueReason(s *Step) string {
 	calls := j.CallsByStep()
 	hasCall := func(one *Step, which func(*Call) bool) bool { return slices.ContainsFunc(calls[one.Key], which) }
 	readsPreview := func(one *Step) bool {
-		return hasCall(one, func(call *Call) bool { return call.Assumed }) && j.hasChangedObjectsBy(one, one != s, calls)
+		return hasCall(one, func(call *Call) bool { return call.AssumedWait }) && j.hasChangedObjectsBy(one, one != s, calls)
 	}
 	isSkipped := func(one *Step) bool {
 		return one != s && one.StandbyRole == "" && one.wasNotCarriedOut() && !one.hasFailed()
@@ -35,13 +35,13 @@ func (j *Journal) MissingValueReason(s *Step) string {
 		return needsResultOf(skipped)
 	case reader != nil:
 		return fmt.Sprintf("it needs what %q finds only once the earlier changes are made", reader.Name)
-	case hasCall(s, func(call *Call) bool { return call.Failed && call.Lacks == "" }):
+	case hasCall(s, func(call *Call) bool { return call.Failed && call.MissingInput == "" }):
 		return ""
-	case readsPreview(s) && !hasCall(s, func(call *Call) bool { return call.Lacks == MissingFile }):
+	case readsPreview(s) && !hasCall(s, func(call *Call) bool { return call.MissingInput == MissingFile }):
 		return "it needs what is there only once the earlier changes are made"
 	}
 	// A module that failed on its host may have needed a file from any earlier task that the preview skipped.
-	mayLackFile := len(s.Args["lookup"]) > 0 || s.Reached && !internalAction().MatchString(s.Action) || s.IsInclude()
+	mayLackFile := len(s.Args["lookup"]) > 0 || s.ModuleWasCalled && !internalAction().MatchString(s.Action) || s.IsInclude()
 	for _, earlier := range slices.Backward(j.Steps) {
 		if mayLackFile && earlier.Number < s.Number && isSkipped(earlier) && earlier.mayWrite() {
 			return fmt.Sprintf("it may need what %q leaves, which a preview skips", earlier.Name)
@@ -59,11 +59,11 @@ func (j *Journal) SkippedOutputReason(s *Step) string {
 	for _, earlier := range slices.Backward(j.Steps) {
 		for _, name := range earlier.SetsVariables {
 			if earlier.Number >= s.Number || seen[earlier.Host+" "+name] ||
-				!earlier.Reached && setFactAction().MatchString(earlier.Action) {
+				!earlier.ModuleWasCalled && setFactAction().MatchString(earlier.Action) {
 				continue
 			}
 			seen[earlier.Host+" "+name] = true
-			if derived[earlier] != nil && slices.Contains(s.UsesInValues, name) && s.Reached && (s.Guarded || len(s.Files) > 0) {
+			if derived[earlier] != nil && slices.Contains(s.UsesInValues, name) && s.ModuleWasCalled && (s.Guarded || len(s.Files) > 0) {
 				return needsResultOf(derived[earlier])
 			}
 		}
@@ -80,14 +80,14 @@ func needsResultOf(skipped *Step) string {
 // object.
 func (c *Call) wasRejected() bool {
 	isRejected := func(e Entry) bool { return e.Outcome == Rejected }
-	return c.Rejected || c.Failed && c.Lacks == "" && slices.ContainsFunc(c.Entries, isRejected)
+	return c.Rejected || c.Failed && c.MissingInput == "" && slices.ContainsFunc(c.Entries, isRejected)
 }
 
 // hasChangedObjectsBy reports whether the run changed any object before the step last, or also in that step if
 // isIncluded is set. Only after such a change could a controller produce something that the preview lacks.
 func (j *Journal) hasChangedObjectsBy(last *Step, isIncluded bool, calls map[string][]*Call) bool {
 	changes := func(call *Call) bool {
-		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.Happened() && e.Changes() })
+		return slices.ContainsFunc(call.Entries, func(e Entry) bool { return e.MayHaveHappened() && e.ChangesObject() })
 	}
 	return slices.ContainsFunc(j.Steps, func(s *Step) bool {
 		return (s.Number < last.Number || s == last && isIncluded) && slices.ContainsFunc(calls[s.Key], changes)
@@ -117,7 +117,7 @@ func (j *Journal) NeedsStages() bool {
 // because the plan ends before the task. The task's calls stay, without their entries, so that the secrets they saw are
 // still masked.
 func (j *Journal) endStage() {
-	i := slices.IndexFunc(j.Steps, func(s *Step) bool { return s.EndsStage != "" })
+	i := slices.IndexFunc(j.Steps, func(s *Step) bool { return s.StageEndReason != "" })
 	if i < 0 {
 		return
 	}
@@ -130,7 +130,7 @@ func (j *Journal) endStage() {
 		isLast := s.Number == j.StageEnd.Number && s.StandbyRole == ""
 		for _, call := range calls[s.Key] {
 			if isLast {
-				call.Forgotten = append(call.Forgotten, call.Entries...)
+				call.DiscardedEntries = append(call.DiscardedEntries, call.Entries...)
 				call.Entries = nil
 			}
 		}

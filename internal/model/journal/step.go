@@ -15,7 +15,7 @@ type Step struct {
 	Task
 
 	// These fields describe how the task is written.
-	Ours             bool `json:"ours"`    // the task uses a Hawser module
+	IsHawserModule   bool `json:"ours"`    // the task uses a Hawser module
 	Guarded          bool `json:"guarded"` // the task's cluster writes go through Hawser, which checks them against the plan
 	HasUntil         bool `json:"until"`
 	RunOnce          bool `json:"runOnce"`
@@ -27,7 +27,7 @@ type Step struct {
 	StandbyRole string `json:"standby"`
 
 	// These fields describe the result of the task.
-	Reached         bool   `json:"reached"`     // the task's when condition was true, and its module was called
+	ModuleWasCalled bool   `json:"reached"`     // the task's when condition was true, and its module was called
 	Skipped         bool   `json:"skipped"`     // the module itself returned "skipped"
 	ReportedSkipped bool   `json:"passedOver"`  // Ansible reported the task as skipped, for any reason
 	WouldChange     bool   `json:"wouldChange"` // the module reported a change, before changed_when was applied
@@ -43,11 +43,11 @@ type Step struct {
 
 	// LacksVariable is true if the task failed on an undefined variable that no task sets.
 	LacksVariable bool `json:"lacksVariable"`
-	// EndsStage is set if this task is left for the next stage, and gives the reason. Occurrence is then how many
+	// StageEndReason is set if this task is left for the next stage, and gives the reason. Occurrence is then how many
 	// times the run has already started the same task.
-	EndsStage  string `json:"endsStage"`
-	Handler    bool   `json:"handler"` // the task is a handler; recorded only if EndsStage is set
-	Occurrence int    `json:"occurrence"`
+	StageEndReason string `json:"endsStage"`
+	Handler        bool   `json:"handler"` // the task is a handler; recorded only if StageEndReason is set
+	Occurrence     int    `json:"occurrence"`
 
 	Preview
 	Nondeterminism
@@ -80,27 +80,27 @@ type Step struct {
 // Preview records how Hawser previewed a task that plain check mode would skip, such as a file task or a kubectl
 // command. A Call has it for one loop item, and a Step for the whole task.
 type Preview struct {
-	// Shadow is the folder of the shadow that the task used. A shadow is an overlay that receives a preview's file
+	// ShadowDir is the folder of the shadow that the task used. A shadow is an overlay that receives a preview's file
 	// writes.
-	Shadow string `json:"shadow,omitempty"`
-	// Shadowed is true if the task ran with its file writes redirected to the shadow. Files lists the paths that it
+	ShadowDir string `json:"shadow,omitempty"`
+	// WroteToShadow is true if the task ran with its file writes redirected to the shadow. Files lists the paths that it
 	// changed there.
-	Shadowed bool   `json:"shadowed,omitempty"`
-	Files    []File `json:"files,omitempty"`
-	// Endpoint is true if the task is a command or another collection's module, and its Kubernetes requests went to
+	WroteToShadow bool   `json:"shadowed,omitempty"`
+	Files         []File `json:"files,omitempty"`
+	// UsedEndpoint is true if the task is a command or another collection's module, and its Kubernetes requests went to
 	// Hawser's local API proxy, which records and checks its writes.
-	Endpoint bool `json:"endpoint,omitempty"`
+	UsedEndpoint bool `json:"endpoint,omitempty"`
 	// BypassedEndpoint is true if the task could have used Hawser's local API proxy, but it or one of its loop items ran
 	// without the proxy.
 	BypassedEndpoint bool `json:"leftToAnsible,omitempty"`
-	// NotPreviewed gives the reason why the task, or one of its loop items, could not be previewed and fell back to
+	// NotPreviewedReason gives the reason why the task, or one of its loop items, could not be previewed and fell back to
 	// plain check mode.
-	NotPreviewed string `json:"notPreviewed,omitempty"`
+	NotPreviewedReason string `json:"notPreviewed,omitempty"`
 	// Discarded is true if the preview of the task was abandoned partway, and its writes were dropped from the preview.
 	Discarded bool `json:"discarded,omitempty"`
-	// NamesWrite is true if the task's command contains a verb that writes to a cluster, such as "kubectl apply". The
+	// HasWritingVerb is true if the task's command contains a verb that writes to a cluster, such as "kubectl apply". The
 	// task then counts as writing even with changed_when: false.
-	NamesWrite bool `json:"namesWrite,omitempty"`
+	HasWritingVerb bool `json:"namesWrite,omitempty"`
 	// RendersChart is true if the task ran a helm command that rendered a chart, whose output may contain random
 	// values.
 	RendersChart bool `json:"rendersChart,omitempty"`
@@ -108,29 +108,29 @@ type Preview struct {
 
 // Add merges the Preview of another loop item of the same task into p.
 func (p *Preview) Add(item Preview) {
-	p.Shadow = cmp.Or(p.Shadow, item.Shadow)
-	p.Shadowed = p.Shadowed || item.Shadowed
+	p.ShadowDir = cmp.Or(p.ShadowDir, item.ShadowDir)
+	p.WroteToShadow = p.WroteToShadow || item.WroteToShadow
 	p.Files = append(p.Files, item.Files...)
-	p.Endpoint = p.Endpoint || item.Endpoint
+	p.UsedEndpoint = p.UsedEndpoint || item.UsedEndpoint
 	p.BypassedEndpoint = p.BypassedEndpoint || item.BypassedEndpoint
-	p.NotPreviewed = cmp.Or(p.NotPreviewed, item.NotPreviewed)
+	p.NotPreviewedReason = cmp.Or(p.NotPreviewedReason, item.NotPreviewedReason)
 	p.Discarded = p.Discarded || item.Discarded
-	p.NamesWrite = p.NamesWrite || item.NamesWrite
+	p.HasWritingVerb = p.HasWritingVerb || item.HasWritingVerb
 }
 
 // These regular expressions match the Ansible actions that cannot change anything. The collection's Python code uses
 // them too.
 const (
 	builtinPrefix = `^(ansible\.(builtin|legacy)\.)?`
-	// InertActions matches the actions that only affect Ansible's own state, such as debug and set_fact.
-	InertActions = builtinPrefix + `(debug|assert|fail|set_fact|set_stats|meta|add_host|group_by|include_vars|validate_argument_spec)$`
+	// InternalActions matches the actions that only affect Ansible's own state, such as debug and set_fact.
+	InternalActions = builtinPrefix + `(debug|assert|fail|set_fact|set_stats|meta|add_host|group_by|include_vars|validate_argument_spec)$`
 	// ReadingActions matches the actions that only read from a host or a service, such as stat and k8s_info.
 	ReadingActions = builtinPrefix + `(setup|gather_facts|stat|slurp|find|getent|ping|pause|wait_for|wait_for_connection|async_status)$` +
 		`|(_info|_facts|\bk8s_log|\bhelm_template)$`
 )
 
 var (
-	internalAction = lazy.Regexp(InertActions)
+	internalAction = lazy.Regexp(InternalActions)
 	readingAction  = lazy.Regexp(ReadingActions)
 	includeAction  = lazy.Regexp(builtinPrefix + `include(_tasks|_role)?$`)
 	metaAction     = lazy.Regexp(builtinPrefix + `meta$`)
@@ -149,7 +149,7 @@ func (s *Step) add(call *Call) {
 
 // hasFailed reports whether the task failed in a way that leaves its writes or its result unknown.
 func (s *Step) hasFailed() bool {
-	return !s.AlwaysCheck && (s.CallFailed || s.Failed && (s.Ours || s.Check && s.MayMakeUnguardedChange()))
+	return !s.AlwaysCheck && (s.CallFailed || s.Failed && (s.IsHawserModule || s.Check && s.MayMakeUnguardedChange()))
 }
 
 // IsInclude reports whether the task is a dynamic include, such as include_tasks or include_role.
@@ -157,8 +157,8 @@ func (s *Step) IsInclude() bool { return includeAction().MatchString(s.Action) }
 
 // mayWrite reports whether the task must be assumed to change something, if the preview did not run it.
 func (s *Step) mayWrite() bool {
-	isOurReader := s.Ours && readingAction().MatchString(s.Action)
-	return s.Guarded || s.NamesWrite || s.IsInclude() || !s.ChangedWhenFalse && !isOurReader && !internalAction().MatchString(s.Action)
+	isOurReader := s.IsHawserModule && readingAction().MatchString(s.Action)
+	return s.Guarded || s.HasWritingVerb || s.IsInclude() || !s.ChangedWhenFalse && !isOurReader && !internalAction().MatchString(s.Action)
 }
 
 // MayMakeUnguardedChange reports whether the task may change something that Hawser cannot check against a plan, as a
@@ -169,16 +169,16 @@ func (s *Step) MayMakeUnguardedChange() bool {
 
 // skippedByCheckMode reports whether Ansible skipped the task because its module does not support check mode.
 func (s *Step) skippedByCheckMode() bool {
-	return s.Check && !s.AlwaysCheck && !s.ranInShadow() && s.Reached && (s.Skipped || s.ReportedSkipped) &&
+	return s.Check && !s.AlwaysCheck && !s.ranInShadow() && s.ModuleWasCalled && (s.Skipped || s.ReportedSkipped) &&
 		!internalAction().MatchString(s.Action)
 }
 
-func (s *Step) ranInShadow() bool { return s.Shadowed && s.NotPreviewed == "" }
+func (s *Step) ranInShadow() bool { return s.WroteToShadow && s.NotPreviewedReason == "" }
 
 // wasNotCarriedOut reports whether check mode or a failure prevented an effect of the task that later tasks of the preview
 // may need.
 func (s *Step) wasNotCarriedOut() bool {
-	isSimulated := s.Guarded || s.ranInShadow() || s.Ours && simulatedAction().MatchString(s.Action) ||
+	isSimulated := s.Guarded || s.ranInShadow() || s.IsHawserModule && simulatedAction().MatchString(s.Action) ||
 		internalAction().MatchString(s.Action)
 	return s.skippedByCheckMode() || s.hasFailed() || s.Check && !s.AlwaysCheck && !isSimulated && s.WouldChange && !s.onlyRenders()
 }
@@ -186,7 +186,7 @@ func (s *Step) wasNotCarriedOut() bool {
 // onlyRenders reports whether the task is helm_template without output_dir. Like kubernetes.core, that reports
 // "changed" although it changes nothing.
 func (s *Step) onlyRenders() bool {
-	return s.Ours && readingAction().MatchString(s.Action) && s.Args["output_dir"] == nil
+	return s.IsHawserModule && readingAction().MatchString(s.Action) && s.Args["output_dir"] == nil
 }
 
 // reportsChange reports whether the task reported a change that Hawser cannot check against a plan.

@@ -19,8 +19,8 @@ func NewUncompared(ref object.Ref, hidesName bool) Entry {
 	return Entry{Ref: ref, Result: Result{Outcome: Uncompared, Reason: warning}}
 }
 
-// UncomparedIn returns the objects that a read-only preview was not allowed to read, sorted and without duplicates.
-func UncomparedIn(entries []Entry) (refs []object.Ref) {
+// UncomparedObjects returns the objects that a read-only preview was not allowed to read, sorted and without duplicates.
+func UncomparedObjects(entries []Entry) (refs []object.Ref) {
 	for _, e := range entries {
 		if e.Outcome == Uncompared {
 			refs = append(refs, e.Ref)

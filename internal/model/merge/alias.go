@@ -27,7 +27,7 @@ func AliasedFields(live object.Object) []AliasedField {
 		if live.Get(path.Child("serviceAccount")...) == nil {
 			continue
 		}
-		if _, builtin := schema.For(live.APIVersion(), live.Kind()); !builtin {
+		if _, builtin := schema.TypeOfKind(live.APIVersion(), live.Kind()); !builtin {
 			return nil
 		}
 		var podSpec Field
@@ -61,7 +61,7 @@ func syncAliases(live, definition, merged object.Object) {
 		}
 		value := alias.Value(definition)
 		for _, field := range []Field{alias.Current, alias.Old} {
-			if path := field.Locate(live); path != nil && value != nil {
+			if path := field.PathIn(live); path != nil && value != nil {
 				merged.Set(value, path...)
 			} else if path != nil {
 				merged.Delete(path...)

@@ -33,11 +33,11 @@ var exclusiveMembers = map[string][]string{
 	"ParamRef":                {"name", "selector"},
 }
 
-// Superseded returns the fields of live that conflict with a choice that the manifest makes, and that the
+// SupersededAlternatives returns the fields of live that conflict with a choice that the manifest makes, and that the
 // manifest does not mention. An example is rollingUpdate when the strategy changes to Recreate. The server would reject
 // the object if the merge kept them.
-func Superseded(live, definition object.Object) []Field {
-	t, _ := schema.For(live.APIVersion(), live.Kind())
+func SupersededAlternatives(live, definition object.Object) []Field {
+	t, _ := schema.TypeOfKind(live.APIVersion(), live.Kind())
 	return superseded(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
 }
 

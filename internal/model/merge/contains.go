@@ -5,10 +5,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Holds reports whether live already has every value in a manifest, so that merging would change nothing. It
+// AlreadyContains reports whether live already has every value in a manifest, so that merging would change nothing. It
 // is a quick check that copies nothing, and it may return false even if the merge would change nothing.
-func Holds(live, definition object.Object) bool {
-	t, _ := schema.For(live.APIVersion(), live.Kind())
+func AlreadyContains(live, definition object.Object) bool {
+	t, _ := schema.TypeOfKind(live.APIVersion(), live.Kind())
 	return alreadyContains(live, definition, t)
 }
 

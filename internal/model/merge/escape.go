@@ -90,7 +90,7 @@ func eachKeyedList(value any, field schema.Field, where string, visit func(keyed
 	switch v := value.(type) {
 	case map[string]any:
 		for key, item := range v {
-			if child := field.Field(key); child.Known() {
+			if child := field.Field(key); child.IsKnown() {
 				eachKeyedList(item, child, where+"."+key, visit)
 			}
 		}
@@ -114,7 +114,7 @@ func escapeDirectives(value any, t schema.Type) {
 		var directives []string
 		for key, item := range v {
 			escapeDirectives(item, t.Field(key).Type)
-			if !t.Known() && strings.HasPrefix(key, "$") {
+			if !t.IsKnown() && strings.HasPrefix(key, "$") {
 				directives = append(directives, key)
 			}
 		}

@@ -92,9 +92,9 @@ func (s Step) ChildOf(value any) any {
 	return nil
 }
 
-// Locate returns the field's path in an object, with list keys resolved to indexes. It returns nil if the object lacks
+// PathIn returns the field's path in an object, with list keys resolved to indexes. It returns nil if the object lacks
 // the field.
-func (f Field) Locate(o object.Object) object.Path {
+func (f Field) PathIn(o object.Object) object.Path {
 	var path object.Path
 	var value any = map[string]any(o)
 	for _, s := range f {
@@ -111,7 +111,7 @@ func (f Field) Locate(o object.Object) object.Path {
 }
 
 func (f Field) valueIn(o object.Object) any {
-	if path := f.Locate(o); path != nil {
+	if path := f.PathIn(o); path != nil {
 		return o.Get(path...)
 	}
 	return nil
@@ -130,20 +130,20 @@ func CopyField(dst, src object.Object, field Field) {
 	}
 }
 
-// Without returns a copy of an object with some fields removed.
-func Without(o object.Object, fields []Field) object.Object {
+// WithoutFields returns a copy of an object with some fields removed.
+func WithoutFields(o object.Object, fields []Field) object.Object {
 	o = o.Copy()
 	for _, field := range fields {
-		if path := field.Locate(o); path != nil {
+		if path := field.PathIn(o); path != nil {
 			o.Delete(path...)
 		}
 	}
 	return o
 }
 
-// Removed returns the fields, or their subfields, whose values differ between before and after. It is used after
+// ChangedFields returns the fields, or their subfields, whose values differ between before and after. It is used after
 // a dry run that removes the fields: a field that comes back with the same value is a server default.
-func Removed(fields []Field, before, after object.Object) []Field {
+func ChangedFields(fields []Field, before, after object.Object) []Field {
 	var removed []Field
 	for _, field := range fields {
 		was, is := field.valueIn(before), field.valueIn(after)
@@ -153,7 +153,7 @@ func Removed(fields []Field, before, after object.Object) []Field {
 		case object.Equal(was, is):
 		case wasMapping != nil && isMapping:
 			for key := range wasMapping {
-				removed = append(removed, Removed([]Field{field.Child(Step{Name: key})}, before, after)...)
+				removed = append(removed, ChangedFields([]Field{field.Child(Step{Name: key})}, before, after)...)
 			}
 		default:
 			removed = append(removed, field)
@@ -162,11 +162,11 @@ func Removed(fields []Field, before, after object.Object) []Field {
 	return removed
 }
 
-// Names formats fields as sorted paths such as "spec.containers[0].image", using the list indexes in o.
-func Names(fields []Field, o object.Object) []string {
+// FormatFields formats fields as sorted paths such as "spec.containers[0].image", using the list indexes in o.
+func FormatFields(fields []Field, o object.Object) []string {
 	names := make([]string, len(fields))
 	for i, field := range fields {
-		names[i] = field.Locate(o).String()
+		names[i] = field.PathIn(o).String()
 	}
 	slices.Sort(names)
 	return names
@@ -176,7 +176,7 @@ func Names(fields []Field, o object.Object) []string {
 // the path. A path into a list without merge keys stops at the list, because such a list is always written whole.
 func FieldAt(path object.Path, states ...object.Object) Field {
 	state := states[max(slices.IndexFunc(states, func(o object.Object) bool { return o.Get(path...) != nil }), 0)]
-	t, _ := schema.For(state.APIVersion(), state.Kind())
+	t, _ := schema.TypeOfKind(state.APIVersion(), state.Kind())
 	var field Field
 	for end, structure := 0, (schema.Field{Type: t}); end < len(path); end++ {
 		if state.List(path[:end]...) == nil {

@@ -10,15 +10,15 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// ReadRecord returns the manifest that the last client-side apply recorded in an object's annotations, or nil if there
+// ReadLastApplied returns the manifest that the last client-side apply recorded in an object's annotations, or nil if there
 // is no usable record. If both kubectl's annotation and Hawser's compact one exist, kubectl applied more recently, so
 // its annotation is used.
-func ReadRecord(live object.Object) (object.Object, error) {
-	record, _ := object.Decode([]byte(live.Annotation(object.LastApplied)))
-	if packed := live.Annotation(object.AppliedShape); record == nil && packed != "" {
+func ReadLastApplied(live object.Object) (object.Object, error) {
+	record, _ := object.Decode([]byte(live.Annotation(object.LastAppliedAnnotation)))
+	if packed := live.Annotation(object.CompactLastAppliedAnnotation); record == nil && packed != "" {
 		var err error
-		if record, err = object.Unpack(packed); errors.Is(err, object.ErrNewerFormat) {
-			return nil, fmt.Errorf("cannot read the annotation %s: %w", object.AppliedShape, err)
+		if record, err = object.DecompressFromText(packed); errors.Is(err, object.ErrNewerFormat) {
+			return nil, fmt.Errorf("cannot read the annotation %s: %w", object.CompactLastAppliedAnnotation, err)
 		}
 	}
 	if record == nil {
@@ -27,15 +27,15 @@ func ReadRecord(live object.Object) (object.Object, error) {
 	return normalizeRecord(record), nil
 }
 
-// AsRecord returns the last-applied record that a client-side apply of a manifest would have left.
-func AsRecord(definition object.Object) object.Object { return normalizeRecord(definition.Copy()) }
+// AsLastApplied returns the last-applied record that a client-side apply of a manifest would have left.
+func AsLastApplied(definition object.Object) object.Object { return normalizeRecord(definition.Copy()) }
 
 // normalizeRecord removes, in place, the parts of a last-applied record that play no role in deciding which fields to
 // remove.
 func normalizeRecord(record object.Object) object.Object {
-	record.FoldStringData()
-	record.DropBookkeeping()
-	record.DropRecord()
+	record.MergeStringDataIntoData()
+	record.DropServerMetadata()
+	record.DropLastApplied()
 	// kubectl records an empty annotations mapping even if the manifest has none.
 	if len(record.Map("metadata", "annotations")) == 0 {
 		record.Delete("metadata", "annotations")
@@ -47,34 +47,34 @@ func normalizeRecord(record object.Object) object.Object {
 	return record
 }
 
-// WriteRecord stores a manifest in target's last-applied annotation, or in Hawser's compact annotation if it is too
+// WriteLastApplied stores a manifest in target's last-applied annotation, or in Hawser's compact annotation if it is too
 // large. An existing record with the same meaning is kept byte for byte, so that alternating with kubectl causes no
 // change.
-func WriteRecord(target, written object.Object) {
-	standard := string(object.Canonical(written))
-	old := target.Annotation(object.LastApplied)
+func WriteLastApplied(target, written object.Object) {
+	standard := string(object.CanonicalJSON(written))
+	old := target.Annotation(object.LastAppliedAnnotation)
 	if old != standard && sameRecord(old, written) {
 		standard = old
 	}
-	oldShape, _ := object.Unpack(target.Annotation(object.AppliedShape))
-	packed := target.Annotation(object.AppliedShape)
-	target.DropRecord()
+	oldShape, _ := object.DecompressFromText(target.Annotation(object.CompactLastAppliedAnnotation))
+	packed := target.Annotation(object.CompactLastAppliedAnnotation)
+	target.DropLastApplied()
 
-	size := len(object.LastApplied) + len(standard)
+	size := len(object.LastAppliedAnnotation) + len(standard)
 	for key := range target.Map("metadata", "annotations") {
 		size += len(key) + len(target.Annotation(key))
 	}
 	if size <= validation.TotalAnnotationSizeLimitB {
-		target.Set(standard, "metadata", "annotations", object.LastApplied)
+		target.Set(standard, "metadata", "annotations", object.LastAppliedAnnotation)
 		return
 	}
-	t, _ := schema.For(written.APIVersion(), written.Kind())
+	t, _ := schema.TypeOfKind(written.APIVersion(), written.Kind())
 	record := map[string]any(normalizeRecord(written.Copy()))
 	shape, _ := shapeOf(record, schema.Field{Type: t}).(map[string]any)
 	if !object.Equal(shape, oldShape) {
-		packed = object.Pack(shape)
+		packed = object.CompressToText(shape)
 	}
-	target.Set(packed, "metadata", "annotations", object.AppliedShape)
+	target.Set(packed, "metadata", "annotations", object.CompactLastAppliedAnnotation)
 }
 
 func sameRecord(annotation string, written object.Object) bool {

@@ -49,7 +49,7 @@ func mergeInRuns(s mergeInputs, t schema.Type, merge mergeFunc) (object.Object, 
 func (r *runMerger) collapseRuns(s mergeInputs, t schema.Type) {
 	for key := range s[1] {
 		field := t.Field(key)
-		if !field.Known() || s[0][key] == nil {
+		if !field.IsKnown() || s[0][key] == nil {
 			continue
 		}
 		inner := make(mergeInputs, len(s))

@@ -31,7 +31,7 @@ func drawList(random *rand.Rand, item func(n int) map[string]any) []any {
 }
 
 func TestLongListsMergeInRunsAsTheyDoWhole(t *testing.T) {
-	structure, _ := schema.For("v1", "Pod")
+	structure, _ := schema.TypeOfKind("v1", "Pod")
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }

@@ -35,7 +35,7 @@ func (k kind) with(t *testing.T, fields string) object.Object {
 
 func (k kind) structure() schema.Type {
 	apiVersion, name, _ := strings.Cut(string(k), " ")
-	t, _ := schema.For(apiVersion, name)
+	t, _ := schema.TypeOfKind(apiVersion, name)
 	return t
 }
 
@@ -187,16 +187,16 @@ func TestWhetherAnObjectAlreadyContainsAManifest(t *testing.T) {
 		"spec: {paused: null}":               false,
 		"spec: {strategy: {type: Recreate}}": false, // This field has its own patch strategy.
 	} {
-		Equal(t, definition, merge.Holds(live, deployment.with(t, definition)), want)
+		Equal(t, definition, merge.AlreadyContains(live, deployment.with(t, definition)), want)
 	}
 }
 
 func TestRemovedLeavesOutWhatCameBack(t *testing.T) {
 	before := gadget.with(t, "spec: {gone: 1, back: 1, block: {gone: 1, back: 1}}")
 	after := gadget.with(t, "spec: {back: 1, block: {back: 1}}")
-	fields := merge.Nulled(before, gadget.with(t, "spec: {gone: null, back: null, block: null}"))
-	Equal(t, "without", merge.Without(before, fields), gadget.with(t, "spec: {}"))
-	Equal(t, "removed", merge.Names(merge.Removed(fields, before, after), before), []string{"spec.block.gone", "spec.gone"})
+	fields := merge.FieldsSetToNull(before, gadget.with(t, "spec: {gone: null, back: null, block: null}"))
+	Equal(t, "without", merge.WithoutFields(before, fields), gadget.with(t, "spec: {}"))
+	Equal(t, "removed", merge.FormatFields(merge.ChangedFields(fields, before, after), before), []string{"spec.block.gone", "spec.gone"})
 }
 
 func TestAFieldWithAnOldName(t *testing.T) {
@@ -225,9 +225,9 @@ func TestAFieldWithAnOldName(t *testing.T) {
 			Must(t, err)
 			Equal(t, fmt.Sprint(k, c, " patched"), patched, with(c.patched))
 		}
-		Equal(t, "nulled", merge.Without(with(both("a")), merge.Nulled(with(both("a")), with("serviceAccount: null"))),
+		Equal(t, "nulled", merge.WithoutFields(with(both("a")), merge.FieldsSetToNull(with(both("a")), with("serviceAccount: null"))),
 			with(""))
-		Equal(t, "nulled and set", len(merge.Nulled(with(both("a")), with("serviceAccount: null, serviceAccountName: a"))), 0)
+		Equal(t, "nulled and set", len(merge.FieldsSetToNull(with(both("a")), with("serviceAccount: null, serviceAccountName: a"))), 0)
 	}
 	custom, err := merge.Patch(gadget.with(t, "spec: {"+both("a")+"}"), gadget.with(t, "spec: {serviceAccount: null}"), gadget.structure())
 	Must(t, err)

@@ -19,7 +19,7 @@ const storedNull = "\x00null"
 // MarkStoredNulls replaces, in place, each null in a manifest that should be stored as a value with a marker, so that
 // merging does not treat it as a removal. Those are the nulls in nullable fields, in a CRD's defaults and enums and, if
 // freeForm is set, in fields without a schema.
-func MarkStoredNulls(definition object.Object, custom schema.Custom, freeForm bool) {
+func MarkStoredNulls(definition object.Object, custom schema.CRDSchema, freeForm bool) {
 	if definition.GroupKind() == object.CRD {
 		for _, version := range definition.Objects("spec", "versions") {
 			markInSchema(version.Map("schema", "openAPIV3Schema"))
@@ -33,7 +33,7 @@ func MarkStoredNulls(definition object.Object, custom schema.Custom, freeForm bo
 	}
 }
 
-func markNullable(value any, custom schema.Custom, freeForm bool) any {
+func markNullable(value any, custom schema.CRDSchema, freeForm bool) any {
 	switch v := value.(type) {
 	case nil:
 		if custom.IsNullable() || custom.IsFreeForm && freeForm {
@@ -77,7 +77,7 @@ func markInSchema(value any) {
 }
 
 func markAll(value any) {
-	object.Rewrite(value, func(scalar any) any {
+	object.ReplaceScalars(value, func(scalar any) any {
 		if scalar == nil {
 			return storedNull
 		}
@@ -85,13 +85,13 @@ func markAll(value any) {
 	})
 }
 
-// Settled returns a copy of a manifest as it is sent in a create request. Fields set to null are removed, and the
+// ForCreation returns a copy of a manifest as it is sent in a create request. Fields set to null are removed, and the
 // markers from [MarkStoredNulls] become nulls again.
-func Settled(definition object.Object) object.Object { return resolveNulls(definition.Copy()) }
+func ForCreation(definition object.Object) object.Object { return resolveNulls(definition.Copy()) }
 
 func resolveNulls(o object.Object) object.Object {
 	object.DropNulls(o)
-	object.Rewrite(o, func(scalar any) any {
+	object.ReplaceScalars(o, func(scalar any) any {
 		if scalar == storedNull {
 			return nil
 		}
@@ -109,11 +109,11 @@ func withNullsMarked(live object.Object) object.Object {
 }
 
 // StoresNull reports whether a manifest has a null that [MarkStoredNulls] marked as a value to store.
-func StoresNull(definition object.Object) bool { return object.HasNull(Settled(definition)) }
+func StoresNull(definition object.Object) bool { return object.HasNull(ForCreation(definition)) }
 
-// Nulled returns the fields of live that a manifest sets to null, which means that they must be removed.
-func Nulled(live, definition object.Object) []Field {
-	t, _ := schema.For(live.APIVersion(), live.Kind())
+// FieldsSetToNull returns the fields of live that a manifest sets to null, which means that they must be removed.
+func FieldsSetToNull(live, definition object.Object) []Field {
+	t, _ := schema.TypeOfKind(live.APIVersion(), live.Kind())
 	fields := nulledFields(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
 	return withAliases(fields, live, definition)
 }

@@ -11,7 +11,7 @@ import (
 // RenumberedPorts returns the ports in live whose name the manifest now uses for another number or protocol. Kubernetes
 // merges ports by number, so unless these are removed, the merged list would have a duplicate name.
 func RenumberedPorts(live, definition object.Object) []Field {
-	t, _ := schema.For(live.APIVersion(), live.Kind())
+	t, _ := schema.TypeOfKind(live.APIVersion(), live.Kind())
 	return renumbered(map[string]any(live), map[string]any(definition), schema.Field{Type: t}, nil)
 }
 

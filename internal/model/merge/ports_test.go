@@ -26,7 +26,7 @@ func TestRenumberedPorts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := YAML(t, c.kind, c.live)
-			Equal(t, name, strings.Join(Names(RenumberedPorts(live, YAML(t, c.kind, c.defined)), live), " "), c.want)
+			Equal(t, name, strings.Join(FormatFields(RenumberedPorts(live, YAML(t, c.kind, c.defined)), live), " "), c.want)
 		})
 	}
 }

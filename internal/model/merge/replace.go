@@ -98,7 +98,7 @@ func keepCABundles(target, live object.Object) {
 // keepPodSpec merges the live Pod's spec into target. Admission and the scheduler add fields to a Pod's spec, and the
 // server does not allow removing them.
 func keepPodSpec(target, live object.Object) error {
-	t, _ := schema.For("v1", "Pod")
+	t, _ := schema.TypeOfKind("v1", "Pod")
 	merged, err := Patch(live, target, t)
 	if err != nil {
 		return err

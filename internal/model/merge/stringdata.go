@@ -2,13 +2,13 @@ package merge
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// Unfolded returns a Secret in which the keys that the author wrote under stringData are moved back
+// WithStringDataAsWritten returns a Secret in which the keys that the author wrote under stringData are moved back
 // there from data.
 //
 // A server-side apply of stringData makes the field manager own stringData, which is never stored, and not data. Hawser
 // still sends it as written. Owning data would cause conflicts that kubectl and kubernetes.core do not have, and would
 // show a change whenever one of those tools takes over.
-func Unfolded(o, written object.Object) object.Object {
+func WithStringDataAsWritten(o, written object.Object) object.Object {
 	if o.GroupKind() != object.Secret || len(written.Map("stringData")) == 0 {
 		return o
 	}
@@ -19,7 +19,7 @@ func Unfolded(o, written object.Object) object.Object {
 		}
 		o.Set(value, "stringData", key)
 		if written.Get("data", key) == nil {
-			o.Prune("data", key)
+			o.DeleteWithEmptyParents("data", key)
 		}
 	}
 	return o

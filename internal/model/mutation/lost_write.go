@@ -6,93 +6,93 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Fate says whether a write took effect, in the case that the server's response to it was lost.
-type Fate int
+// LostWriteResult says whether a write took effect, in the case that the server's response to it was lost.
+type LostWriteResult int
 
 // A write whose response was lost is found to be applied, is found not to be applied, or cannot be determined.
 const (
-	Unknown Fate = iota
-	Landed
-	Missed
+	Undetermined LostWriteResult = iota
+	TookEffect
+	HadNoEffect
 )
 
 // UnknownOutcomeNote is the message for a write whose response was lost, when reading the object back does not show
 // whether it took effect.
 const UnknownOutcomeNote = "the server's answer was lost, so the write may or may not have happened"
 
-// DoubtError is the error for a write that may or may not have taken effect. Such a write is reported as a change.
-type DoubtError struct{ Err error }
+// UnknownOutcomeError is the error for a write that may or may not have taken effect. Such a write is reported as a change.
+type UnknownOutcomeError struct{ Err error }
 
-func (e *DoubtError) Error() string { return e.Err.Error() + "; " + UnknownOutcomeNote }
-func (e *DoubtError) Unwrap() error { return e.Err }
+func (e *UnknownOutcomeError) Error() string { return e.Err.Error() + "; " + UnknownOutcomeNote }
+func (e *UnknownOutcomeError) Unwrap() error { return e.Err }
 
-// InDoubt reports whether err means that a write may or may not have taken effect.
-func InDoubt(err error) bool {
-	_, ok := errors.AsType[*DoubtError](err)
+// IsUnknownOutcome reports whether err means that a write may or may not have taken effect.
+func IsUnknownOutcome(err error) bool {
+	_, ok := errors.AsType[*UnknownOutcomeError](err)
 	return ok
 }
 
-// Fate determines whether a write whose response was lost took effect, by comparing the write with the object
+// CheckLostWrite determines whether a write whose response was lost took effect, by comparing the write with the object
 // as it is now. now is nil if the object does not exist.
-func (m Mutation) Fate(now object.Object) Fate {
+func (m Mutation) CheckLostWrite(now object.Object) LostWriteResult {
 	switch {
-	case m.Removes():
+	case m.IsDeletion():
 		return checkLostDeletion(m.Live, now)
 	case m.Live == nil:
 		return checkLostCreation(m.Target, now)
 	case now == nil || now.UID() != m.Live.UID():
-		return Unknown
+		return Undetermined
 	case now.ResourceVersion() == m.Live.ResourceVersion():
-		return Missed
+		return HadNoEffect
 	case m.Target == nil:
-		return Unknown
+		return Undetermined
 	}
 	fields := changedPaths(m.Live, m.Target)
 	switch current := valuesAt(now, fields); {
 	case object.Equal(current, valuesAt(m.Live, fields)):
-		return Missed
+		return HadNoEffect
 	case containsSentValue(current, valuesAt(withStringDataMerged(m.Target), fields)):
-		return Landed
+		return TookEffect
 	}
-	return Unknown
+	return Undetermined
 }
 
-func checkLostDeletion(before, now object.Object) Fate {
-	if now == nil || now.UID() != before.UID() || now.Terminating() && !before.Terminating() {
-		return Landed
+func checkLostDeletion(before, now object.Object) LostWriteResult {
+	if now == nil || now.UID() != before.UID() || now.IsTerminating() && !before.IsTerminating() {
+		return TookEffect
 	}
-	return Missed
+	return HadNoEffect
 }
 
 // checkLostCreation determines whether an existing object is the one that a create request sent. It compares only labels,
 // annotations and data, because the server normalises many other values, such as a quantity of 0.5 to 500m.
-func checkLostCreation(sent, now object.Object) Fate {
+func checkLostCreation(sent, now object.Object) LostWriteResult {
 	if now == nil {
-		return Missed
+		return HadNoEffect
 	}
 	sent = withStringDataMerged(sent)
 	object.DropNulls(sent)
 	for _, path := range []object.Path{{"metadata", "labels"}, {"metadata", "annotations"}, {"data"}} {
 		if wanted := sent.Map(path...); !containsSentValue(now.Get(path...), wanted) {
-			return Unknown
+			return Undetermined
 		}
 	}
-	return Landed
+	return TookEffect
 }
 
 func withStringDataMerged(o object.Object) object.Object {
 	o = o.Copy()
-	o.FoldStringData()
+	o.MergeStringDataIntoData()
 	return o
 }
 
 // changedPaths returns the paths of the fields that a write changes, not counting server-managed metadata. A list counts as
 // one field.
 func changedPaths(before, after object.Object) (paths []object.Path) {
-	before = WithoutEmptyFields(before).Copy()
-	after = withStringDataMerged(WithoutEmptyFields(after))
-	before.DropBookkeeping()
-	after.DropBookkeeping()
+	before = WithoutServerNulls(before).Copy()
+	after = withStringDataMerged(WithoutServerNulls(after))
+	before.DropServerMetadata()
+	after.DropServerMetadata()
 	for _, d := range object.Compare(before, after) {
 		if d.Before != nil || d.After != nil {
 			paths = append(paths, d.Path)

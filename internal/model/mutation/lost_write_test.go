@@ -17,30 +17,30 @@ func TestWhetherAWriteWithALostResponseTookEffect(t *testing.T) {
 	}
 	resource, live := object.MustBuiltin("ConfigMap"), state("u", "1", "a: old")
 	create := NewCreate(resource, state("", "", "a: new"), Options{})
-	update := NewDifference(resource, live, state("u", "1", "a: new"), "1", Options{})
+	update := NewPatchFromDiff(resource, live, state("u", "1", "a: new"), "1", Options{})
 	deletion := NewDelete(resource, live, metav1.DeleteOptions{})
 	for name, c := range map[string]struct {
 		write Mutation
 		now   object.Object
-		want  Fate
+		want  LostWriteResult
 	}{
-		"a creation whose object exists":            {create, state("u", "1", "a: new, default: x"), Landed},
-		"a creation whose object does not exist":    {create, nil, Missed},
-		"another client's creation":                 {create, state("u", "1", "a: theirs"), Unknown},
-		"an update of an object that is unchanged":  {update, live, Missed},
-		"an update beside another client's":         {update, state("u", "3", "a: new, b: theirs"), Landed},
-		"only another client's update":              {update, state("u", "2", "a: old, b: theirs"), Missed},
-		"another client's update of the same field": {update, state("u", "2", "a: theirs"), Unknown},
-		"an update of what has gone":                {update, nil, Unknown},
+		"a creation whose object exists":            {create, state("u", "1", "a: new, default: x"), TookEffect},
+		"a creation whose object does not exist":    {create, nil, HadNoEffect},
+		"another client's creation":                 {create, state("u", "1", "a: theirs"), Undetermined},
+		"an update of an object that is unchanged":  {update, live, HadNoEffect},
+		"an update beside another client's":         {update, state("u", "3", "a: new, b: theirs"), TookEffect},
+		"only another client's update":              {update, state("u", "2", "a: old, b: theirs"), HadNoEffect},
+		"another client's update of the same field": {update, state("u", "2", "a: theirs"), Undetermined},
+		"an update of what has gone":                {update, nil, Undetermined},
 		"a patch whose result only the server knows": {
-			NewPatch(resource, live, types.MergePatchType, nil, Options{}), state("u", "2", "a: new"), Unknown,
+			NewPatch(resource, live, types.MergePatchType, nil, Options{}), state("u", "2", "a: new"), Undetermined,
 		},
-		"a deletion":                     {deletion, nil, Landed},
-		"a deletion with a successor":    {deletion, state("v", "2", ""), Landed},
-		"a deletion that did not arrive": {deletion, state("u", "2", ""), Missed},
+		"a deletion":                     {deletion, nil, TookEffect},
+		"a deletion with a successor":    {deletion, state("v", "2", ""), TookEffect},
+		"a deletion that did not arrive": {deletion, state("u", "2", ""), HadNoEffect},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, name, c.write.Fate(c.now), c.want)
+			Equal(t, name, c.write.CheckLostWrite(c.now), c.want)
 		})
 	}
 }

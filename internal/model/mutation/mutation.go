@@ -24,8 +24,8 @@ const (
 	Delete   Action = "delete"
 )
 
-// Past returns "created" for Create, and so on.
-func (a Action) Past() string { return string(a) + "d" }
+// PastTense returns "created" for Create, and so on.
+func (a Action) PastTense() string { return string(a) + "d" }
 
 // Verb is the kind of API request that sends a Mutation.
 type Verb string
@@ -52,18 +52,18 @@ type Mutation struct {
 	PatchType types.PatchType
 	Body      any // the request body, which includes the resourceVersion if that is a precondition
 	Options
-	Deletion metav1.DeleteOptions // the options of a deletion, including its preconditions
+	DeleteOptions metav1.DeleteOptions // the options of a deletion, including its preconditions
 
-	// Record marks a write to a tool's own bookkeeping object, such as a Helm release Secret or an ApplySet's
+	// IsBookkeeping marks a write to a tool's own bookkeeping object, such as a Helm release Secret or an ApplySet's
 	// ConfigMap. Such a write is not reported as a change.
-	Record bool
-	// For is the object that the server's warnings should name, if the request is made for a substitute of
+	IsBookkeeping bool
+	// WarningSubject is the object that the server's warnings should name, if the request is made for a substitute of
 	// that object.
-	For object.Ref
-	// Undoes marks a write that rolls back what the same task wrote before it failed.
-	Undoes bool
-	// AwaitsBudget marks an eviction that the caller retries until a PodDisruptionBudget allows it.
-	AwaitsBudget bool
+	WarningSubject object.Ref
+	// IsRollback marks a write that rolls back what the same task wrote before it failed.
+	IsRollback bool
+	// RetriesUntilBudgetAllows marks an eviction that the caller retries until a PodDisruptionBudget allows it.
+	RetriesUntilBudgetAllows bool
 }
 
 // Options are the settings of a write: its API request parameters, and how to report it.
@@ -72,30 +72,30 @@ type Options struct {
 	FieldValidation string // "Strict", "Warn" or "Ignore"; the server's default is "Warn"
 	ForceConflicts  bool   // takes over other managers' fields in a server-side apply
 	Subresource     string
-	Display
+	ReportDetails
 }
 
-// Display contains the details that reports need about a write. None of it is sent to the server.
-type Display struct {
+// ReportDetails contains the details that reports need about a write. None of it is sent to the server.
+type ReportDetails struct {
 	// Position is the object's index in the task's input. Concurrent writes finish in any order, so changes are sorted
 	// by it. All writes with the same object and position are reported as one change.
 	Position int `json:"position,omitempty"`
-	// Ignored lists the paths from the hidden_fields option that the manifest does not set. Differences there do not
+	// IgnoredPaths lists the paths from the hidden_fields option that the manifest does not set. Differences there do not
 	// count as a change.
-	Ignored []object.Path `json:"ignored,omitempty"`
+	IgnoredPaths []object.Path `json:"ignored,omitempty"`
 	// MayRecreate is true if the task will delete and create the object, should the server reject the update of an
 	// immutable field.
 	MayRecreate bool `json:"mayRecreate,omitempty"`
 	// Notes are shown beside the change.
 	Notes []string `json:"notes,omitempty"`
-	// OfRelease marks a write that is part of a Helm operation, such as an install or an upgrade.
-	OfRelease bool `json:"ofRelease,omitempty"`
-	// Hook lists the events on which Helm runs the object, such as "pre-upgrade". It is "" if the object is not a
+	// IsHelmWrite marks a write that is part of a Helm operation, such as an install or an upgrade.
+	IsHelmWrite bool `json:"ofRelease,omitempty"`
+	// HookEvents lists the events on which Helm runs the object, such as "pre-upgrade". It is "" if the object is not a
 	// Helm hook.
-	Hook string `json:"hook,omitempty"`
-	// EarlierHook is this Helm hook's manifest in the previous revision. The diff starts from that manifest and not
+	HookEvents string `json:"hook,omitempty"`
+	// PreviousHook is this Helm hook's manifest in the previous revision. The diff starts from that manifest and not
 	// from the live object, because a Job that has run has many fields that the server added.
-	EarlierHook object.Object `json:"earlierHook,omitempty"`
+	PreviousHook object.Object `json:"earlierHook,omitempty"`
 }
 
 // NewCreate returns a Mutation that creates an object with a POST request.
@@ -123,10 +123,10 @@ func NewPatch(resource object.Resource, live object.Object, patchType types.Patc
 	return m
 }
 
-// NewDifference returns a Mutation that patches only the fields in which target differs from live. If resourceVersion
+// NewPatchFromDiff returns a Mutation that patches only the fields in which target differs from live. If resourceVersion
 // is not empty, the server rejects the patch unless the object still has that version.
-func NewDifference(resource object.Resource, live, target object.Object, resourceVersion string, options Options) Mutation {
-	from, to := WithoutEmptyFields(live).Copy(), WithoutEmptyFields(target).Copy()
+func NewPatchFromDiff(resource object.Resource, live, target object.Object, resourceVersion string, options Options) Mutation {
+	from, to := WithoutServerNulls(live).Copy(), WithoutServerNulls(target).Copy()
 	// The target may be based on a dry run's response, whose values for these server-managed fields must not get into
 	// the patch.
 	for _, key := range []string{"managedFields", "generation", "resourceVersion"} {
@@ -167,12 +167,12 @@ func NewApply(resource object.Resource, live, body object.Object, options Option
 // retry nor a race can delete a newer object with the same name.
 func NewDelete(resource object.Resource, live object.Object, options metav1.DeleteOptions) Mutation {
 	m := newForExisting(resource, live, Delete, Remove)
-	m.Deletion = *options.DeepCopy()
-	if m.Deletion.Preconditions == nil {
-		m.Deletion.Preconditions = &metav1.Preconditions{}
+	m.DeleteOptions = *options.DeepCopy()
+	if m.DeleteOptions.Preconditions == nil {
+		m.DeleteOptions.Preconditions = &metav1.Preconditions{}
 	}
-	if uid := types.UID(live.UID()); m.Deletion.Preconditions.UID == nil && uid != "" {
-		m.Deletion.Preconditions.UID = &uid
+	if uid := types.UID(live.UID()); m.DeleteOptions.Preconditions.UID == nil && uid != "" {
+		m.DeleteOptions.Preconditions.UID = &uid
 	}
 	return m
 }
@@ -181,18 +181,18 @@ func newForExisting(resource object.Resource, live object.Object, action Action,
 	return Mutation{Resource: resource, Ref: resource.Ref(live.Namespace(), live.Name()), Action: action, Live: live, Verb: verb}
 }
 
-// Removes reports whether the write deletes or evicts the object.
-func (m Mutation) Removes() bool { return m.Verb == Remove || m.Verb == Evict }
+// IsDeletion reports whether the write deletes or evicts the object.
+func (m Mutation) IsDeletion() bool { return m.Verb == Remove || m.Verb == Evict }
 
 // IsApply reports whether the write is a server-side apply.
 func (m Mutation) IsApply() bool { return m.PatchType == types.ApplyPatchType }
 
-// Cascades reports whether the write is a deletion that also deletes the object's dependants. If no
+// DeletesDependants reports whether the write is a deletion that also deletes the object's dependants. If no
 // propagation policy is given, the server orphans the dependants of a Job, of a ReplicationController and of an object
 // with the orphan finalizer.
-func (m Mutation) Cascades() bool {
-	switch options := m.Deletion; {
-	case !m.Removes():
+func (m Mutation) DeletesDependants() bool {
+	switch options := m.DeleteOptions; {
+	case !m.IsDeletion():
 		return false
 	case options.PropagationPolicy != nil:
 		return *options.PropagationPolicy != metav1.DeletePropagationOrphan
@@ -208,7 +208,7 @@ func (m Mutation) Cascades() bool {
 // after the write was made by a controller.
 func (m Mutation) SetsStatus() bool {
 	if m.Target != nil && m.Live != nil && m.Verb == Patch {
-		return !object.Equal(WithoutEmptyFields(m.Live)["status"], WithoutEmptyFields(m.Target)["status"])
+		return !object.Equal(WithoutServerNulls(m.Live)["status"], WithoutServerNulls(m.Target)["status"])
 	}
 	body, _ := m.Body.(object.Object)
 	return body["status"] != nil || m.Subresource == "status"

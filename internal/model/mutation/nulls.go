@@ -5,10 +5,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// WithoutEmptyFields removes the null values that the API server returns for unset fields of built-in kinds, such as
+// WithoutServerNulls removes the null values that the API server returns for unset fields of built-in kinds, such as
 // "creationTimestamp: null" in a pod template. It copies the object only if there are any.
-func WithoutEmptyFields(live object.Object) object.Object {
-	_, builtin := schema.For(live.APIVersion(), live.Kind())
+func WithoutServerNulls(live object.Object) object.Object {
+	_, builtin := schema.TypeOfKind(live.APIVersion(), live.Kind())
 	if !builtin && live.GroupKind() != object.CRD || !object.HasNull(live) {
 		return live
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Release summarises what a task does to a Helm release, such as an upgrade from one chart version to another.
-type Release struct {
+// ReleaseChange summarises what a task does to a Helm release, such as an upgrade from one chart version to another.
+type ReleaseChange struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Action    string `json:"action"`
@@ -38,8 +38,8 @@ type Drift struct {
 // DriftedField is a field that differs from its Helm release's manifest. Manager is the field manager that last wrote
 // it, or "" if unknown.
 type DriftedField struct {
-	Path string `json:"path"`
-	By   string `json:"by"`
+	Path    string `json:"path"`
+	Manager string `json:"by"`
 }
 
 func (d Drift) String() string {
@@ -48,7 +48,7 @@ func (d Drift) String() string {
 	}
 	fields := make([]string, len(d.Fields))
 	for i, field := range d.Fields {
-		fields[i] = strings.TrimSuffix(field.Path+" by "+field.By, " by ")
+		fields[i] = strings.TrimSuffix(field.Path+" by "+field.Manager, " by ")
 	}
 	return fmt.Sprintf("%s was edited (%s)", d.Ref, strings.Join(fields, ", "))
 }

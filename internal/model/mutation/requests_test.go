@@ -32,7 +32,7 @@ func TestThePreconditionsOfADeletion(t *testing.T) {
 			given := JSON(c.given)
 			live := deployment(t, "metadata: {uid: '"+c.uid+"'}")
 			m := mutation.NewDelete(object.MustBuiltin("Deployment"), live, metav1.DeleteOptions{Preconditions: c.given})
-			Equal(t, "the preconditions", JSON(m.Deletion.Preconditions), c.want)
+			Equal(t, "the preconditions", JSON(m.DeleteOptions.Preconditions), c.want)
 			Equal(t, "the caller's preconditions", JSON(c.given), given)
 		})
 	}
@@ -50,7 +50,7 @@ func TestWhatAPatchOfTheDifferenceSends(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live, target := deployment(t, c.live), deployment(t, c.target)
-			m := mutation.NewDifference(object.MustBuiltin("Deployment"), live, target, c.resourceVersion, mutation.Options{})
+			m := mutation.NewPatchFromDiff(object.MustBuiltin("Deployment"), live, target, c.resourceVersion, mutation.Options{})
 			Equal(t, "the patch", JSON(m.Body), c.want)
 		})
 	}
@@ -64,8 +64,8 @@ func TestWhichWritesSetTheStatus(t *testing.T) {
 		write mutation.Mutation
 		want  bool
 	}{
-		"a patch that keeps the status does not": {mutation.NewDifference(resource, live, scaled, "", none), false},
-		"a patch to another status does":         {mutation.NewDifference(resource, live, deployment(t, "status: {}"), "", none), true},
+		"a patch that keeps the status does not": {mutation.NewPatchFromDiff(resource, live, scaled, "", none), false},
+		"a patch to another status does":         {mutation.NewPatchFromDiff(resource, live, deployment(t, "status: {}"), "", none), true},
 		"scaling does not":                       {mutation.NewScale(resource, live, scaled, 2, "1", none), false},
 		"a replacement with a status does":       {mutation.NewReplace(resource, live, scaled, none), true},
 		"an apply without a status does not":     {mutation.NewApply(resource, live, deployment(t, ""), none), false},
@@ -88,7 +88,7 @@ func TestTheActionOfAnApplyAndOfAChange(t *testing.T) {
 		"an object that goes is deleted": {web, nil, mutation.Delete},
 	} {
 		t.Run(name, func(t *testing.T) {
-			change := mutation.Between(c.before, c.after)
+			change := mutation.ChangeBetween(c.before, c.after)
 			Equal(t, "the change", []any{change.Action, change.Ref}, []any{c.want, web.Ref()})
 			if c.after != nil {
 				m := mutation.NewApply(object.MustBuiltin("Deployment"), c.before, c.after, mutation.Options{})
@@ -106,7 +106,7 @@ func TestWhichNullsAreTheServersOwn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := YAML(t, "{%s, spec: {a: null}, status: {a: null}}", c.kind)
-			cleaned := mutation.WithoutEmptyFields(live)
+			cleaned := mutation.WithoutServerNulls(live)
 			Equal(t, "the spec and the status", JSON([]any{cleaned["spec"], cleaned["status"]}), c.want)
 			Equal(t, "the original", JSON(live["status"]), `{"a":null}`)
 		})
@@ -115,7 +115,7 @@ func TestWhichNullsAreTheServersOwn(t *testing.T) {
 
 func TestHowDriftIsDescribed(t *testing.T) {
 	ref := object.Ref{Kind: "ConfigMap", Name: "a"}
-	edited := []mutation.DriftedField{{Path: "data.a", By: "kubectl-edit"}, {Path: "data.b"}}
+	edited := []mutation.DriftedField{{Path: "data.a", Manager: "kubectl-edit"}, {Path: "data.b"}}
 	Equal(t, "a deletion", mutation.Drift{Ref: ref, Deleted: true}.String(), "ConfigMap a was deleted")
 	Equal(t, "edits", mutation.Drift{Ref: ref, Fields: edited}.String(), "ConfigMap a was edited (data.a by kubectl-edit, data.b)")
 }

@@ -69,9 +69,9 @@ func plural(kind string) string {
 	return name + "s"
 }
 
-// BuiltinAt returns the built-in API resource with a plural name, such as "deployments", in exactly the given
+// BuiltinByPlural returns the built-in API resource with a plural name, such as "deployments", in exactly the given
 // apiVersion.
-func BuiltinAt(apiVersion, name string) (Resource, bool) {
+func BuiltinByPlural(apiVersion, name string) (Resource, bool) {
 	for _, group := range builtins {
 		for kind := range strings.FieldsSeq(group.namespaced + " " + group.clusterScoped) {
 			if group.apiVersion == apiVersion && plural(kind) == name {

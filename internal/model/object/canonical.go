@@ -10,10 +10,10 @@ import (
 	"unicode/utf16"
 )
 
-// Canonical returns the bytes that Python's json.dumps gives with sorted keys and no spaces:
+// CanonicalJSON returns the bytes that Python's json.dumps gives with sorted keys and no spaces:
 // non-ASCII is escaped and HTML is not. kubernetes.core compares last-applied annotations and
 // computes hashed names from exactly these bytes, which encoding/json cannot produce.
-func Canonical(value any) []byte { return appendCanonical(nil, value) }
+func CanonicalJSON(value any) []byte { return appendCanonical(nil, value) }
 
 func appendCanonical(out []byte, value any) []byte {
 	switch v := value.(type) {

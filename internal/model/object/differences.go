@@ -18,9 +18,9 @@ func Compare(before, after Object) []Difference {
 	return c.found
 }
 
-// Differences returns the deepest paths at which two objects differ, in sorted order. Unlike [Compare], it descends into
+// DifferingPaths returns the deepest paths at which two objects differ, in sorted order. Unlike [Compare], it descends into
 // lists of equal length and into mappings that only one object has, and it treats null like a missing field.
-func Differences(before, after Object) (paths []Path) {
+func DifferingPaths(before, after Object) (paths []Path) {
 	c := comparison{toLeaves: true}
 	c.compareMappings(nil, before, after)
 	for _, difference := range c.found {
@@ -33,7 +33,7 @@ func Differences(before, after Object) (paths []Path) {
 
 // comparison walks two objects side by side, and collects the fields that differ.
 type comparison struct {
-	toLeaves bool // descend as Differences does, and not as Compare does
+	toLeaves bool // descend as DifferingPaths does, and not as Compare does
 	found    []Difference
 }
 

@@ -34,7 +34,7 @@ func TestWhereTwoObjectsDiffer(t *testing.T) {
 				fields = append(fields, d.Path)
 			}
 			Equal(t, "the fields", fmt.Sprint(fields), c.fields)
-			Equal(t, "the leaves", fmt.Sprint(object.Differences(before, after)), c.leaves)
+			Equal(t, "the leaves", fmt.Sprint(object.DifferingPaths(before, after)), c.leaves)
 		})
 	}
 }

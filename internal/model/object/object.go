@@ -35,8 +35,8 @@ func (o Object) Annotation(key string) string { return o.String("metadata", "ann
 // Label returns one label, or "".
 func (o Object) Label(key string) string { return o.String("metadata", "labels", key) }
 
-// Terminating reports whether the object's deletion has begun.
-func (o Object) Terminating() bool { return o.String("metadata", "deletionTimestamp") != "" }
+// IsTerminating reports whether the object's deletion has begun.
+func (o Object) IsTerminating() bool { return o.String("metadata", "deletionTimestamp") != "" }
 
 // Ref returns the object's apiVersion, kind, namespace and name.
 func (o Object) Ref() Ref {
@@ -115,8 +115,8 @@ func (o Object) Set(value any, path ...string) {
 // Delete removes the value at a path, if there is one.
 func (o Object) Delete(path ...string) { Path(path).remove(map[string]any(o), false) }
 
-// Prune removes the value at a path, and then each parent mapping or list that the removal leaves empty.
-func (o Object) Prune(path ...string) { Path(path).remove(map[string]any(o), true) }
+// DeleteWithEmptyParents removes the value at a path, and then each parent mapping or list that the removal leaves empty.
+func (o Object) DeleteWithEmptyParents(path ...string) { Path(path).remove(map[string]any(o), true) }
 
 // Copy returns a deep copy of the object. The copy of a nil Object is nil.
 func (o Object) Copy() Object {

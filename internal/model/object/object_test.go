@@ -38,34 +38,34 @@ func FuzzParsePath(f *testing.F) {
 		o := YAML(t, "{a: {b: [{c: 1}]}, list: [1, {a: 2}], kept: 1}")
 		_, had := o.Lookup(path...)
 		before := o.Copy()
-		o.Prune(path...)
+		o.DeleteWithEmptyParents(path...)
 		Equal(t, "pruning changes an object exactly when it has the path", !object.Equal(o, before), had)
 	})
 }
 
 func TestPruneRemovesEmptiedParentsOnly(t *testing.T) {
 	o := YAML(t, "{a: {b: [{c: 1}]}, list: [1, 2, 3], empty: {}}")
-	o.Prune("a", "b", "0", "c")
-	o.Prune("list", "1")
-	o.Prune("empty", "none")
+	o.DeleteWithEmptyParents("a", "b", "0", "c")
+	o.DeleteWithEmptyParents("list", "1")
+	o.DeleteWithEmptyParents("empty", "none")
 	Equal(t, "object", JSON(o), `{"empty":{},"list":[1,3]}`)
 }
 
 // The expected text is the output of Python's json.dumps.
 func TestCanonical(t *testing.T) {
 	value := map[string]any{"b": []any{1.0, 1e-5, 1.5e16, int64(-3), nil, true}, "a": "<é😀>\x7f\n\"\\/"}
-	Equal(t, "bytes", string(object.Canonical(value)), `{"a":"<\u00e9\ud83d\ude00>\u007f\n\"\\/","b":[1.0,1e-05,1.5e+16,-3,null,true]}`)
+	Equal(t, "bytes", string(object.CanonicalJSON(value)), `{"a":"<\u00e9\ud83d\ude00>\u007f\n\"\\/","b":[1.0,1e-05,1.5e+16,-3,null,true]}`)
 }
 
 // Data that earlier releases stored in clusters in format version 1 must stay readable.
 func TestUnpackVersion1(t *testing.T) {
-	record, err := object.Unpack("v1:H4sIAAAAAAACA6tWSkksSVSyqlbKVrIyqK0FACTkAjYQAAAA")
+	record, err := object.DecompressFromText("v1:H4sIAAAAAAACA6tWSkksSVSyqlbKVrIyqK0FACTkAjYQAAAA")
 	Must(t, err)
 	Equal(t, "record", JSON(record), `{"data":{"k":0}}`)
-	again, err := object.Unpack(object.Pack(record))
+	again, err := object.DecompressFromText(object.CompressToText(record))
 	Equal(t, "round trip", []any{again, err}, []any{record, nil})
-	_, err = object.Unpack("v2:anything")
+	_, err = object.DecompressFromText("v2:anything")
 	Equal(t, "a newer version", errors.Is(err, object.ErrNewerFormat), true)
-	_, err = object.Unpack("v1:H4sI")
+	_, err = object.DecompressFromText("v1:H4sI")
 	Contains(t, err, "damaged")
 }

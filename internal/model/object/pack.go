@@ -19,18 +19,18 @@ const (
 	maxUnpackedBytes = 64 << 20
 )
 
-// Pack encodes data that Hawser stores in an annotation or a ConfigMap, as "v1:" followed by gzipped JSON in
+// CompressToText encodes data that Hawser stores in an annotation or a ConfigMap, as "v1:" followed by gzipped JSON in
 // base64.
-func Pack(record Object) string {
+func CompressToText(record Object) string {
 	var compressed bytes.Buffer
 	writer := gzip.NewWriter(&compressed)
-	_, _ = writer.Write(Canonical(record)) // Writing to a bytes.Buffer never fails.
+	_, _ = writer.Write(CanonicalJSON(record)) // Writing to a bytes.Buffer never fails.
 	_ = writer.Close()
 	return packedVersion + base64.StdEncoding.EncodeToString(compressed.Bytes())
 }
 
-// Unpack decodes the text that [Pack] returns.
-func Unpack(packed string) (Object, error) {
+// DecompressFromText decodes the text that [CompressToText] returns.
+func DecompressFromText(packed string) (Object, error) {
 	encoded, known := strings.CutPrefix(packed, packedVersion)
 	if version, _, found := strings.Cut(packed, ":"); !known && found && strings.HasPrefix(version, "v") {
 		return nil, ErrNewerFormat

@@ -31,12 +31,12 @@ func (r Resource) Ref(namespace, name string) Ref {
 // Group returns the API group, which is "" for the core group.
 func (r Resource) Group() string { return r.Ref("", "").Group() }
 
-// Readable reports whether the resource supports the get verb. SelfSubjectAccessReview, for example, can only be
+// SupportsGet reports whether the resource supports the get verb. SelfSubjectAccessReview, for example, can only be
 // created.
-func (r Resource) Readable() bool { return r.Verbs == nil || slices.Contains(r.Verbs, "get") }
+func (r Resource) SupportsGet() bool { return r.Verbs == nil || slices.Contains(r.Verbs, "get") }
 
-// ServedBy returns the resources that a CustomResourceDefinition asks the server to serve.
-func ServedBy(crd Object) []Resource {
+// ResourcesServedBy returns the resources that a CustomResourceDefinition asks the server to serve.
+func ResourcesServedBy(crd Object) []Resource {
 	var served []Resource
 	for _, version := range crd.Objects("spec", "versions") {
 		if version.Bool("served") {
@@ -51,9 +51,9 @@ func ServedBy(crd Object) []Resource {
 	return served
 }
 
-// Named returns the resources that a user means by a name. It tries the name as a kind, then as a plural, a
+// ResourcesNamed returns the resources that a user means by a name. It tries the name as a kind, then as a plural, a
 // singular and a short name, and returns the matches of the first of these that has any.
-func Named(resources []Resource, name string) []Resource {
+func ResourcesNamed(resources []Resource, name string) []Resource {
 	for _, matches := range []func(Resource) bool{
 		func(r Resource) bool { return r.Kind == name },
 		func(r Resource) bool { return r.Plural == name },
@@ -73,31 +73,31 @@ func Named(resources []Resource, name string) []Resource {
 // created.
 func preferReadable(resources []Resource) []Resource {
 	return slices.DeleteFunc(slices.Clone(resources), func(r Resource) bool {
-		return !r.Readable() && slices.ContainsFunc(resources, func(other Resource) bool {
-			return other.APIVersion == r.APIVersion && other.Readable()
+		return !r.SupportsGet() && slices.ContainsFunc(resources, func(other Resource) bool {
+			return other.APIVersion == r.APIVersion && other.SupportsGet()
 		})
 	})
 }
 
-// Serves reports whether the resource belongs to an apiVersion. "v1", the default of the modules'
+// MatchesAPIVersion reports whether the resource belongs to an apiVersion. "v1", the default of the modules'
 // api_version option, also matches version v1 of any group, such as apps/v1.
-func (r Resource) Serves(apiVersion string) bool {
+func (r Resource) MatchesAPIVersion(apiVersion string) bool {
 	return r.APIVersion == apiVersion || apiVersion == "v1" && strings.HasSuffix(r.APIVersion, "/v1")
 }
 
 // GroupKind returns the kind qualified by its group; see [Ref.GroupKind].
 func (r Resource) GroupKind() string { return r.Ref("", "").GroupKind() }
 
-// DefinedKind returns the GroupKind of the objects that a CustomResourceDefinition defines.
-func DefinedKind(crd Object) string {
+// GroupKindOfCRD returns the GroupKind of the objects that a CustomResourceDefinition defines.
+func GroupKindOfCRD(crd Object) string {
 	return crd.String("spec", "names", "kind") + "." + crd.String("spec", "group")
 }
 
 // CRDName returns the name of the CustomResourceDefinition that defines this resource, such as "widgets.example.com".
 func (r Resource) CRDName() string { return r.Plural + "." + r.Group() }
 
-// DefinedVersion returns the item of a CustomResourceDefinition's spec.versions that matches an apiVersion, or nil.
-func DefinedVersion(crd Object, apiVersion string) Object {
+// VersionOfCRD returns the item of a CustomResourceDefinition's spec.versions that matches an apiVersion, or nil.
+func VersionOfCRD(crd Object, apiVersion string) Object {
 	for _, version := range crd.Objects("spec", "versions") {
 		if strings.HasSuffix(apiVersion, "/"+version.String("name")) {
 			return version

@@ -15,9 +15,9 @@ func (o Object) Normalised() Object {
 		return nil
 	}
 	o = o.Copy()
-	o.DropBookkeeping()
-	o.DropRecord()
-	o.FoldStringData()
+	o.DropServerMetadata()
+	o.DropLastApplied()
+	o.MergeStringDataIntoData()
 	delete(o, "status")
 	return o
 }
@@ -38,8 +38,8 @@ func Differs(before, after Object, ignored ...Path) bool {
 	before = before.Normalised()
 	after = after.Normalised()
 	for _, path := range ignored {
-		before.Prune(path...)
-		after.Prune(path...)
+		before.DeleteWithEmptyParents(path...)
+		after.DeleteWithEmptyParents(path...)
 	}
 	return !Equal(before, after)
 }
@@ -51,9 +51,9 @@ func Fingerprint(live Object) string {
 		return ""
 	}
 	state := live.Copy()
-	state.DropBookkeeping()
+	state.DropServerMetadata()
 	delete(state, "status")
-	sum := sha256.Sum256(Canonical([]any{live.UID(), live.Terminating(), state}))
+	sum := sha256.Sum256(CanonicalJSON([]any{live.UID(), live.IsTerminating(), state}))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -70,9 +70,9 @@ func (o Object) WithGeneratedName() Object {
 	return named
 }
 
-// WithoutHash strips the content hash that kustomize and the append_hash option add to a name, and reports whether the
+// TrimHashSuffix strips the content hash that kustomize and the append_hash option add to a name, and reports whether the
 // name had one. For "config-5f2k7mh9bt" it returns "config-".
-func WithoutHash(name string) (base string, isHashed bool) {
+func TrimHashSuffix(name string) (base string, isHashed bool) {
 	dash := strings.LastIndexByte(name, '-')
 	base, hash := name[:dash+1], name[dash+1:]
 	return base, dash >= 0 && len(hash) == 10 && strings.Trim(hash, "2456789bcdfghkmt") == ""

@@ -28,7 +28,7 @@ func TestWhichDifferencesCountAsAChange(t *testing.T) {
 		"a null in stringData leaves data": {"data: {a: YQ==}", "data: {a: YQ==}, stringData: {a: null}", nil, false},
 		"an ignored field is none":         {"data: {a: YQ==}", "", []object.Path{{"data", "a"}}, false},
 		"a new last-applied annotation is none": {
-			"metadata: {name: s}", "metadata: {name: s, annotations: {" + object.LastApplied + ": '{}'}}", nil, false,
+			"metadata: {name: s}", "metadata: {name: s, annotations: {" + object.LastAppliedAnnotation + ": '{}'}}", nil, false,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -81,7 +81,7 @@ func TestWhichNamesEndInAContentHash(t *testing.T) {
 		"a name without a dash has none":                 {"5f2k7mh9bt", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, isHashed := object.WithoutHash(c.name)
+			_, isHashed := object.TrimHashSuffix(c.name)
 			Equal(t, "whether it has a hash", isHashed, c.want)
 		})
 	}

@@ -29,18 +29,18 @@ func ParseNumber(n json.Number) any {
 	return n
 }
 
-// Rewrite calls replace on each scalar inside a JSON value, and stores the result in place of that scalar.
-func Rewrite(value any, replace func(scalar any) any) any {
+// ReplaceScalars calls replace on each scalar inside a JSON value, and stores the result in place of that scalar.
+func ReplaceScalars(value any, replace func(scalar any) any) any {
 	switch v := value.(type) {
 	case Object:
-		Rewrite(map[string]any(v), replace)
+		ReplaceScalars(map[string]any(v), replace)
 	case map[string]any:
 		for key, item := range v {
-			v[key] = Rewrite(item, replace)
+			v[key] = ReplaceScalars(item, replace)
 		}
 	case []any:
 		for i, item := range v {
-			v[i] = Rewrite(item, replace)
+			v[i] = ReplaceScalars(item, replace)
 		}
 	default:
 		return replace(value)
@@ -50,7 +50,7 @@ func Rewrite(value any, replace func(scalar any) any) any {
 
 // ResolveNumbers converts each json.Number inside a value to an int64 or a float64, in place. See [ParseNumber].
 func ResolveNumbers(value any) any {
-	return Rewrite(value, func(scalar any) any {
+	return ReplaceScalars(value, func(scalar any) any {
 		if n, ok := scalar.(json.Number); ok {
 			return ParseNumber(n)
 		}

@@ -8,11 +8,11 @@ import (
 
 // These are the kinds that several packages treat specially, in the format of [Object.GroupKind].
 const (
-	Secret    = "Secret"
-	Namespace = "Namespace"
-	CRD       = "CustomResourceDefinition.apiextensions.k8s.io"
-	Claim     = "PersistentVolumeClaim"
-	Project   = "Project.project.openshift.io"
+	Secret                = "Secret"
+	Namespace             = "Namespace"
+	CRD                   = "CustomResourceDefinition.apiextensions.k8s.io"
+	PersistentVolumeClaim = "PersistentVolumeClaim"
+	Project               = "Project.project.openshift.io"
 
 	TokenRequest   = "TokenRequest.authentication.k8s.io"
 	ProjectRequest = "ProjectRequest.project.openshift.io"
@@ -20,15 +20,15 @@ const (
 
 // These are the annotations that Helm reads or sets on the objects of a release.
 const (
-	HelmHook      = "helm.sh/hook"
-	HelmRelease   = "meta.helm.sh/release-name"
-	HelmNamespace = "meta.helm.sh/release-namespace"
-	HelmPolicy    = "helm.sh/resource-policy"
+	HelmHookAnnotation             = "helm.sh/hook"
+	HelmReleaseNameAnnotation      = "meta.helm.sh/release-name"
+	HelmReleaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
+	HelmResourcePolicyAnnotation   = "helm.sh/resource-policy"
 )
 
-// HelmManager is the field manager name that the helm command uses. Hawser writes releases under the same name,
+// HelmFieldManager is the field manager name that the helm command uses. Hawser writes releases under the same name,
 // because server-side applies by the two tools would otherwise conflict.
-const HelmManager = "helm"
+const HelmFieldManager = "helm"
 
 // HasHookSucceededPolicy reports whether the object is a hook that Helm deletes when it has succeeded.
 func (o Object) HasHookSucceededPolicy() bool {
@@ -38,18 +38,18 @@ func (o Object) HasHookSucceededPolicy() bool {
 // IsKeepPolicy reports whether a value of the helm.sh/resource-policy annotation tells Helm not to delete the object.
 func IsKeepPolicy(policy string) bool { return strings.EqualFold(strings.TrimSpace(policy), "keep") }
 
-// These two annotations record what a client-side apply last wrote. LastApplied is kubectl's standard annotation.
-// AppliedShape is Hawser's compact substitute, for a manifest that exceeds the size limit of annotations.
+// These two annotations record what a client-side apply last wrote. LastAppliedAnnotation is kubectl's standard annotation.
+// CompactLastAppliedAnnotation is Hawser's compact substitute, for a manifest that exceeds the size limit of annotations.
 const (
-	LastApplied  = "kubectl.kubernetes.io/last-applied-configuration"
-	AppliedShape = "hawser.dev/applied-shape"
+	LastAppliedAnnotation        = "kubectl.kubernetes.io/last-applied-configuration"
+	CompactLastAppliedAnnotation = "hawser.dev/applied-shape"
 )
 
-// RestartedAt is the pod template annotation that a rollout restart sets.
-const RestartedAt = "kubectl.kubernetes.io/restartedAt"
+// RestartedAtAnnotation is the pod template annotation that a rollout restart sets.
+const RestartedAtAnnotation = "kubectl.kubernetes.io/restartedAt"
 
-// PartOfSet is the label that ties an object to its ApplySet.
-const PartOfSet = "applyset.kubernetes.io/part-of"
+// ApplySetPartOfLabel is the label that ties an object to its ApplySet.
+const ApplySetPartOfLabel = "applyset.kubernetes.io/part-of"
 
 // serverMetadata lists the metadata fields that only the API server sets.
 var serverMetadata = []string{
@@ -57,23 +57,23 @@ var serverMetadata = []string{
 	"deletionTimestamp", "deletionGracePeriodSeconds",
 }
 
-// DropBookkeeping removes the metadata fields that only the API server sets, such as resourceVersion, uid and
+// DropServerMetadata removes the metadata fields that only the API server sets, such as resourceVersion, uid and
 // managedFields.
-func (o Object) DropBookkeeping() {
+func (o Object) DropServerMetadata() {
 	metadata := o.Map("metadata")
 	for _, key := range serverMetadata {
 		delete(metadata, key)
 	}
 }
 
-// DropRecord removes the annotations in which a client-side apply records the last applied manifest.
-func (o Object) DropRecord() {
-	o.Prune("metadata", "annotations", LastApplied)
-	o.Prune("metadata", "annotations", AppliedShape)
+// DropLastApplied removes the annotations in which a client-side apply records the last applied manifest.
+func (o Object) DropLastApplied() {
+	o.DeleteWithEmptyParents("metadata", "annotations", LastAppliedAnnotation)
+	o.DeleteWithEmptyParents("metadata", "annotations", CompactLastAppliedAnnotation)
 }
 
-// FoldStringData moves a Secret's stringData into its data, as the server does on every write.
-func (o Object) FoldStringData() {
+// MergeStringDataIntoData moves a Secret's stringData into its data, as the server does on every write.
+func (o Object) MergeStringDataIntoData() {
 	if o.GroupKind() != Secret {
 		return
 	}
@@ -90,19 +90,19 @@ func (o Object) FoldStringData() {
 	}
 }
 
-// OwnedBy reports whether one of the object's ownerReferences has the given UID.
-func (o Object) OwnedBy(uid string) bool {
+// IsOwnedBy reports whether one of the object's ownerReferences has the given UID.
+func (o Object) IsOwnedBy(uid string) bool {
 	return uid != "" && slices.ContainsFunc(o.Objects("metadata", "ownerReferences"), func(owner Object) bool {
 		return owner["uid"] == uid
 	})
 }
 
-// Holds reports whether o is the namespace that contains ref, or the CRD that defines ref's kind. Deleting
+// IsNamespaceOrCRDOf reports whether o is the namespace that contains ref, or the CRD that defines ref's kind. Deleting
 // o then deletes ref too.
-func (o Object) Holds(ref Ref) bool {
+func (o Object) IsNamespaceOrCRDOf(ref Ref) bool {
 	switch o.GroupKind() {
 	case CRD:
-		return ref.GroupKind() == DefinedKind(o)
+		return ref.GroupKind() == GroupKindOfCRD(o)
 	case Namespace, Project:
 		return ref.Namespace == o.Name()
 	}
@@ -115,22 +115,22 @@ func (o Object) MetadataOnly() Object {
 	return Object{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": o["metadata"]}
 }
 
-// HoldsData reports whether deleting an object of this kind can destroy data that applying its manifest again
+// IsDataBearingKind reports whether deleting an object of this kind can destroy data that applying its manifest again
 // would not restore. Those kinds are PersistentVolumeClaims, PersistentVolumes, namespaces, OpenShift projects and
 // CRDs.
-func HoldsData(ref Ref) bool {
-	return slices.Contains([]string{Claim, "PersistentVolume", Namespace, CRD, Project}, ref.GroupKind())
+func IsDataBearingKind(ref Ref) bool {
+	return slices.Contains([]string{PersistentVolumeClaim, "PersistentVolume", Namespace, CRD, Project}, ref.GroupKind())
 }
 
-// DeletesClaims reports whether an object is a StatefulSet whose retention policy deletes its
+// DeletesPVCsWithStatefulSet reports whether an object is a StatefulSet whose retention policy deletes its
 // PersistentVolumeClaims when the StatefulSet is deleted.
-func DeletesClaims(o Object) bool {
+func DeletesPVCsWithStatefulSet(o Object) bool {
 	policy := o.String("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	return o.GroupKind() == "StatefulSet.apps" && policy == "Delete" && len(o.List("spec", "volumeClaimTemplates")) > 0
 }
 
-// Intercepts reports whether an object changes how the API server handles later requests, as a webhook
+// InterceptsRequests reports whether an object changes how the API server handles later requests, as a webhook
 // configuration, an admission policy or an APIService does.
-func Intercepts(ref Ref) bool {
+func InterceptsRequests(ref Ref) bool {
 	return ref.Group() == "admissionregistration.k8s.io" || ref.Group() == "apiregistration.k8s.io"
 }

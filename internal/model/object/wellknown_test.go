@@ -40,7 +40,7 @@ func TestWhatIsDeletedWithANamespaceOrACRD(t *testing.T) {
 		"an ordinary object leaves it too": {"{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, "whether it goes too", YAML(t, c.deleted).Holds(widget), c.want)
+			Equal(t, "whether it goes too", YAML(t, c.deleted).IsNamespaceOrCRDOf(widget), c.want)
 		})
 	}
 }
@@ -58,7 +58,7 @@ func TestWhichStatefulSetsDeleteTheirClaims(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			set := YAML(t, "{apiVersion: apps/v1, kind: StatefulSet, spec: {persistentVolumeClaimRetentionPolicy: {%s}, "+
 				"volumeClaimTemplates: [%s]}}", c.policy, c.templates)
-			Equal(t, "whether they are deleted", object.DeletesClaims(set), c.want)
+			Equal(t, "whether they are deleted", object.DeletesPVCsWithStatefulSet(set), c.want)
 		})
 	}
 }
@@ -74,15 +74,15 @@ func TestWhichKindsStoreDataOrInterceptRequests(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			ref := object.MustBuiltin(kind).Ref("shop", "a")
-			Equal(t, "whether it stores data", object.HoldsData(ref), want.storesData)
-			Equal(t, "whether it intercepts requests", object.Intercepts(ref), want.intercepts)
+			Equal(t, "whether it stores data", object.IsDataBearingKind(ref), want.storesData)
+			Equal(t, "whether it intercepts requests", object.InterceptsRequests(ref), want.intercepts)
 		})
 	}
 }
 
 func TestAnOwnerIsMatchedByANonEmptyUID(t *testing.T) {
 	pod := YAML(t, "{metadata: {ownerReferences: [{uid: a}, {uid: ''}]}}")
-	Equal(t, "its owner, a stranger and an object without a UID", []bool{pod.OwnedBy("a"), pod.OwnedBy("b"), pod.OwnedBy("")},
+	Equal(t, "its owner, a stranger and an object without a UID", []bool{pod.IsOwnedBy("a"), pod.IsOwnedBy("b"), pod.IsOwnedBy("")},
 		[]bool{true, false, false})
 }
 
@@ -103,7 +103,7 @@ func TestWhichResourceANameMeans(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var found []string
-			for _, r := range object.Named(resources, c.given) {
+			for _, r := range object.ResourcesNamed(resources, c.given) {
 				found = append(found, r.CRDName())
 			}
 			Equal(t, "the resources", strings.Join(found, " "), c.want)
@@ -121,7 +121,7 @@ func TestWhichResourcesAreBuiltIn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			byKind, isBuiltin := object.Builtin(c.apiVersion, c.kind)
-			byPlural, _ := object.BuiltinAt(c.apiVersion, c.plural)
+			byPlural, _ := object.BuiltinByPlural(c.apiVersion, c.plural)
 			Equal(t, "the resource by its plural", byPlural, byKind)
 			Equal(t, "whether it is built in", []bool{isBuiltin, object.IsBuiltinVersion(c.apiVersion)}, []bool{c.want != "", c.want != ""})
 			if isBuiltin {
@@ -134,9 +134,9 @@ func TestWhichResourcesAreBuiltIn(t *testing.T) {
 func TestACRDServesOnlyItsServedVersions(t *testing.T) {
 	crd := YAML(t, widgetCRD)
 	want := object.Resource{APIVersion: "example.com/v1", Kind: "Widget", Plural: "widgets", Namespaced: true}
-	Equal(t, "the resources", object.ServedBy(crd), []object.Resource{want})
-	Equal(t, "a version that is not served", object.DefinedVersion(crd, "example.com/v1alpha1")["served"], false)
-	Equal(t, "a version that it lacks", object.DefinedVersion(crd, "example.com/v2"), nil)
-	Equal(t, "the default api_version, and another", []bool{want.Serves("v1"), want.Serves("apps/v1")},
+	Equal(t, "the resources", object.ResourcesServedBy(crd), []object.Resource{want})
+	Equal(t, "a version that is not served", object.VersionOfCRD(crd, "example.com/v1alpha1")["served"], false)
+	Equal(t, "a version that it lacks", object.VersionOfCRD(crd, "example.com/v2"), nil)
+	Equal(t, "the default api_version, and another", []bool{want.MatchesAPIVersion("v1"), want.MatchesAPIVersion("apps/v1")},
 		[]bool{true, false})
 }

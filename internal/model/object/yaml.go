@@ -16,7 +16,7 @@ func YAML(o Object) string {
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
 	if encoder.Encode(map[string]any(o)) != nil || encoder.Close() != nil {
-		return string(Canonical(o)) + "\n" // JSON is valid YAML, so it serves as the fallback.
+		return string(CanonicalJSON(o)) + "\n" // JSON is valid YAML, so it serves as the fallback.
 	}
 	return out.String()
 }

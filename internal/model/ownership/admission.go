@@ -10,13 +10,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// AdmissionDefault reports whether the field at a path of live was set by an admission webhook or plugin. The server
+// IsSetByAdmission reports whether the field at a path of live was set by an admission webhook or plugin. The server
 // updates managedFields before admission runs, so no field manager owns such a field. record is the last applied
 // manifest.
 //
 // It is always false for labels and annotations, because a webhook may add those only on creation and would not restore
 // them. It is also false for a Secret's keys, whose manager may be listed under stringData.
-func AdmissionDefault(live, record object.Object, path object.Path) bool {
+func IsSetByAdmission(live, record object.Object, path object.Path) bool {
 	entries := entriesOf(live)
 	if len(entries) == 0 || slices.Contains(path, "metadata") || live.GroupKind() == object.Secret {
 		return false

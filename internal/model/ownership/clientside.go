@@ -11,12 +11,12 @@ import (
 var clientSideTools = []string{"hawser", "OpenAPI-Generator", "kubectl-client-side-apply", "kubectl-create", "kubectl"}
 
 func (e entry) wroteClientSide() bool {
-	return !e.Applied && e.subresource == "" && slices.Contains(clientSideTools, e.Name)
+	return !e.UsedServerSideApply && e.subresource == "" && slices.Contains(clientSideTools, e.Name)
 }
 
-// HeldByClientSide returns the fields that a manager applied before and that its manifest now omits, but that the
+// KeptByClientSideOwner returns the fields that a manager applied before and that its manifest now omits, but that the
 // server would keep because an earlier client-side write also owns them.
-func HeldByClientSide(o, definition object.Object, manager string) []merge.Field {
+func KeptByClientSideOwner(o, definition object.Object, manager string) []merge.Field {
 	entries := entriesOf(o)
 	others := slices.DeleteFunc(slices.Clone(entries), entry.wroteClientSide)
 	if len(others) == len(entries) {
@@ -30,13 +30,13 @@ func HeldByClientSide(o, definition object.Object, manager string) []merge.Field
 // that a user wrote them.
 func RecordedLeftovers(o, definition object.Object, records []object.Object) []merge.Field {
 	return slices.DeleteFunc(LeftoverCandidates(o, definition), func(field merge.Field) bool {
-		return !slices.ContainsFunc(records, func(record object.Object) bool { return field.Locate(record) != nil })
+		return !slices.ContainsFunc(records, func(record object.Object) bool { return field.PathIn(record) != nil })
 	})
 }
 
-// OwnedByOthers reports whether a field has an owner other than the given manager and the client-side tools, such as
+// IsOwnedByOthers reports whether a field has an owner other than the given manager and the client-side tools, such as
 // kubectl apply.
-func OwnedByOthers(o object.Object, field merge.Field, manager string) bool {
+func IsOwnedByOthers(o object.Object, field merge.Field, manager string) bool {
 	return slices.ContainsFunc(entriesOf(o), func(e entry) bool {
 		return e.Name != manager && !e.wroteClientSide() && owns(e.fields(), field)
 	})

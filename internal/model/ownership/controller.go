@@ -56,9 +56,9 @@ func isControllerName(manager string) bool {
 	})
 }
 
-// MadeByController reports whether an object seems to have been created by a controller: it has an ownerReference,
+// IsCreatedByController reports whether an object seems to have been created by a controller: it has an ownerReference,
 // or a controller is among its field managers and no interactive tool is.
-func MadeByController(o object.Object) bool {
+func IsCreatedByController(o object.Object) bool {
 	isController := func(e object.Object) bool { return e["subresource"] == nil && isControllerName(e.String("manager")) }
 	isPerson := func(e object.Object) bool { return isInteractiveTool(e.String("manager")) }
 	managers := o.Objects("metadata", "managedFields")
@@ -66,18 +66,18 @@ func MadeByController(o object.Object) bool {
 		slices.ContainsFunc(managers, isController) && !slices.ContainsFunc(managers, isPerson)
 }
 
-// Controlled returns a predicate for whether a controller manages a field, or the list that contains the
+// ControllerFieldMatcher returns a predicate for whether a controller manages a field, or the list that contains the
 // field. A manager counts as a controller only on evidence: a name such as "operator", or a write to the scale
 // subresource by an autoscaler.
-func Controlled(live object.Object) func(object.Path) bool {
+func ControllerFieldMatcher(live object.Object) func(object.Path) bool {
 	return fieldMatcher(live, func(e entry) bool {
 		return isControllerName(e.Name) || e.subresource == "scale" && !strings.HasPrefix(e.Name, "kubectl") && e.Name != "hawser"
 	})
 }
 
-// TakenOver returns a predicate for whether a field is managed by anything other than an interactive
+// NonInteractiveFieldMatcher returns a predicate for whether a field is managed by anything other than an interactive
 // tool such as kubectl or helm. Drift detection ignores such fields.
-func TakenOver(live object.Object) func(object.Path) bool {
+func NonInteractiveFieldMatcher(live object.Object) func(object.Path) bool {
 	return fieldMatcher(live, func(e entry) bool { return !isInteractiveTool(e.Name) })
 }
 
@@ -98,10 +98,10 @@ func fieldMatcher(live object.Object, picks func(entry) bool) func(object.Path) 
 	}
 }
 
-// CreatedByHand reports whether an object seems to have been created by a tool such as kubectl and not by
+// IsCreatedByInteractiveTool reports whether an object seems to have been created by a tool such as kubectl and not by
 // Helm. It looks for a managedFields entry of such a tool whose time equals the creationTimestamp.
-func CreatedByHand(live object.Object) bool {
+func IsCreatedByInteractiveTool(live object.Object) bool {
 	return slices.ContainsFunc(entriesOf(live), func(e entry) bool {
-		return isInteractiveTool(e.Name) && e.Name != object.HelmManager && e.time == live.String("metadata", "creationTimestamp")
+		return isInteractiveTool(e.Name) && e.Name != object.HelmFieldManager && e.time == live.String("metadata", "creationTimestamp")
 	})
 }

@@ -20,7 +20,7 @@ func droppedAliases(live, definition object.Object, manager string) []merge.Fiel
 	var dropped []merge.Field
 	for _, alias := range merge.AliasedFields(live) {
 		wanted := alias.Value(definition)
-		if object.Equal(wanted, alias.Value(live)) || wanted != nil && alias.Current.Locate(definition) != nil {
+		if object.Equal(wanted, alias.Value(live)) || wanted != nil && alias.Current.PathIn(definition) != nil {
 			continue
 		}
 		applied := slices.ContainsFunc(entriesOf(live), func(e entry) bool {

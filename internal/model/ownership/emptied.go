@@ -14,11 +14,11 @@ import (
 // contents only this manager applied. Server-side apply turns such a field into null, which the server then stores or
 // rejects.
 func FieldsEmptiedByApply(live, definition object.Object, manager string) []merge.Field {
-	if _, builtin := schema.For(live.APIVersion(), live.Kind()); builtin {
+	if _, builtin := schema.TypeOfKind(live.APIVersion(), live.Kind()); builtin {
 		return nil
 	}
 	ours, theirs := splitFields(entriesOf(live), func(e entry) bool { return e.appliesAs(manager) })
-	settled := merge.Settled(definition)
+	settled := merge.ForCreation(definition)
 	delete(settled, "metadata")
 	return emptiedAmong(ours, theirs, map[string]any(live), map[string]any(settled), nil)
 }
@@ -48,15 +48,15 @@ func ParentsLeftEmpty(live, definition object.Object, fields []merge.Field, mana
 		return nil
 	}
 	others := slices.DeleteFunc(entriesOf(live), func(e entry) bool {
-		return e.Name == manager || e.isFromManifestTool() && !e.Applied
+		return e.Name == manager || e.isFromManifestTool() && !e.UsedServerSideApply
 	})
-	rest := merge.Without(live, fields)
+	rest := merge.WithoutFields(live, fields)
 	for _, field := range fields {
-		for parent := field.Parent(); isEmptyAt(rest, parent) && parent.Locate(definition) == nil; parent = parent.Parent() {
+		for parent := field.Parent(); isEmptyAt(rest, parent) && parent.PathIn(definition) == nil; parent = parent.Parent() {
 			if slices.ContainsFunc(others, func(e entry) bool { return owns(e.fields(), parent) }) {
 				break
 			}
-			rest.Delete(parent.Locate(rest)...)
+			rest.Delete(parent.PathIn(rest)...)
 			parents = append(parents, parent)
 		}
 	}
@@ -64,7 +64,7 @@ func ParentsLeftEmpty(live, definition object.Object, fields []merge.Field, mana
 }
 
 func isEmptyAt(o object.Object, field merge.Field) bool {
-	path := field.Locate(o)
+	path := field.PathIn(o)
 	return path != nil && isEmpty(o.Get(path...))
 }
 

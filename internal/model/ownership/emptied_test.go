@@ -28,7 +28,7 @@ func TestFieldsEmptiedByApply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := parse(t, c.kind+c.live, applied("m", owned), applied("other", c.theirs))
-			Equal(t, name, strings.Join(merge.Names(FieldsEmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "),
+			Equal(t, name, strings.Join(merge.FormatFields(FieldsEmptiedByApply(live, parse(t, c.kind+c.definition), "m"), live), " "),
 				c.want)
 		})
 	}
@@ -49,7 +49,7 @@ func TestParentsLeftEmpty(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			live := parse(t, gadget+"spec: {inner: {"+c.keys+"}}", c.writer)
 			all := append(ParentsLeftEmpty(live, parse(t, c.definition), removed, "m"), removed...)
-			Equal(t, name, strings.Join(merge.Names(all, live), " "), c.want)
+			Equal(t, name, strings.Join(merge.FormatFields(all, live), " "), c.want)
 		})
 	}
 }

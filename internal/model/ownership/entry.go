@@ -14,8 +14,8 @@ import (
 // Manager is a field manager: a client that is listed in an object's managedFields.
 type Manager struct {
 	Name string
-	// Applied is true if the manager wrote by server-side apply, and false if it wrote by an update or a patch.
-	Applied bool
+	// UsedServerSideApply is true if the manager wrote by server-side apply, and false if it wrote by an update or a patch.
+	UsedServerSideApply bool
 }
 
 // entry is one item of managedFields.
@@ -30,7 +30,7 @@ func entriesOf(o object.Object) []entry {
 	var entries []entry
 	for _, item := range o.Objects("metadata", "managedFields") {
 		entries = append(entries, entry{
-			Manager:     Manager{Name: item.String("manager"), Applied: item.String("operation") == "Apply"},
+			Manager:     Manager{Name: item.String("manager"), UsedServerSideApply: item.String("operation") == "Apply"},
 			time:        item.String("time"),
 			subresource: item.String("subresource"),
 			fieldsV1:    item.Map("fieldsV1"),
@@ -40,13 +40,13 @@ func entriesOf(o object.Object) []entry {
 }
 
 func (e entry) appliesAs(manager string) bool {
-	return e.Name == manager && e.Applied && e.subresource == ""
+	return e.Name == manager && e.UsedServerSideApply && e.subresource == ""
 }
 
 // fields parses the entry's fieldsV1. It returns an empty set for an invalid entry, which the API server ignores too.
 func (e entry) fields() *fieldpath.Set {
 	set := fieldpath.NewSet()
-	if err := set.FromJSON(bytes.NewReader(object.Canonical(e.fieldsV1))); err != nil {
+	if err := set.FromJSON(bytes.NewReader(object.CanonicalJSON(e.fieldsV1))); err != nil {
 		return fieldpath.NewSet()
 	}
 	return set

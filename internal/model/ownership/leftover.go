@@ -17,10 +17,10 @@ var neverLeftover = []object.Path{
 	{"metadata", "generateName"},
 	{"metadata", "finalizers"},
 	{"metadata", "ownerReferences"},
-	{"metadata", "labels", object.PartOfSet},
-	{"metadata", "annotations", object.LastApplied},
-	{"metadata", "annotations", object.AppliedShape},
-	{"spec", "template", "metadata", "annotations", object.RestartedAt},
+	{"metadata", "labels", object.ApplySetPartOfLabel},
+	{"metadata", "annotations", object.LastAppliedAnnotation},
+	{"metadata", "annotations", object.CompactLastAppliedAnnotation},
+	{"spec", "template", "metadata", "annotations", object.RestartedAtAnnotation},
 }
 
 // isFromManifestTool reports whether the entry belongs to Hawser, kubectl or kubernetes.core. kubernetes.core appears as
@@ -31,14 +31,14 @@ func (e entry) isFromManifestTool() bool {
 
 // LeftoverCandidates returns the outermost fields that the live object has and its manifest lacks, and that only
 // Hawser, kubernetes.core or kubectl wrote. managedFields also attributes server defaults to those writers, so each
-// candidate must be confirmed by a dry run; see [merge.Removed].
+// candidate must be confirmed by a dry run; see [merge.ChangedFields].
 func LeftoverCandidates(o, definition object.Object) []merge.Field {
 	return undefinedFields(o, definition, entry.isFromManifestTool)
 }
 
-// Relinquished returns the fields that a server-side apply of a manifest would remove, if the manager's earlier updates
+// NoLongerWritten returns the fields that a server-side apply of a manifest would remove, if the manager's earlier updates
 // had been applies too. The result can include server defaults.
-func Relinquished(o, definition object.Object, manager string) []merge.Field {
+func NoLongerWritten(o, definition object.Object, manager string) []merge.Field {
 	return undefinedFields(o, definition, func(e entry) bool { return e.Name == manager && e.subresource == "" })
 }
 
@@ -62,7 +62,7 @@ func undefinedAmong(entries []entry, o, definition object.Object, isOurs func(en
 			kept.Insert(pathOf(path...))
 		}
 	}
-	t, _ := schema.For(o.APIVersion(), o.Kind())
+	t, _ := schema.TypeOfKind(o.APIVersion(), o.Kind())
 	return undefinedOwnedFields(ours.RecursiveDifference(kept), theirs.Union(kept), map[string]any(o), map[string]any(definition), t, nil)
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// AppliedBy reports whether a field manager has written an object by server-side apply.
-func AppliedBy(o object.Object, manager string) bool {
+// IsAppliedBy reports whether a field manager has written an object by server-side apply.
+func IsAppliedBy(o object.Object, manager string) bool {
 	return slices.ContainsFunc(entriesOf(o), func(e entry) bool { return e.appliesAs(manager) })
 }
 
@@ -87,9 +87,9 @@ func LastEditor(live object.Object, path object.Path, except string) string {
 	return editor.Name
 }
 
-// UpdatedBy reports whether any of the given field managers owns fields through an update or a patch, as opposed to
+// IsUpdatedBy reports whether any of the given field managers owns fields through an update or a patch, as opposed to
 // server-side apply.
-func UpdatedBy(o object.Object, managers ...string) bool {
+func IsUpdatedBy(o object.Object, managers ...string) bool {
 	return len(WithoutUpdatesBy(o, managers...)) < len(o.List("metadata", "managedFields"))
 }
 

@@ -78,9 +78,9 @@ func TestLeftoverCandidates(t *testing.T) {
 			"spec: {}", "",
 		},
 		"not finalizers or the set's label": {
-			parse(t, configMap+"metadata: {finalizers: [f], labels: {a: x, "+object.PartOfSet+": s}}",
+			parse(t, configMap+"metadata: {finalizers: [f], labels: {a: x, "+object.ApplySetPartOfLabel+": s}}",
 				updated("hawser",
-					`f:metadata: {f:finalizers: {'v:"f"': {}}, f:labels: {.: {}, f:a: {}, f:`+object.PartOfSet+": {}}}")),
+					`f:metadata: {f:finalizers: {'v:"f"': {}}, f:labels: {.: {}, f:a: {}, f:`+object.ApplySetPartOfLabel+": {}}}")),
 			"", "metadata.labels.a",
 		},
 		"inside an item whose definition leaves out a key": {
@@ -94,7 +94,7 @@ func TestLeftoverCandidates(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := merge.Names(LeftoverCandidates(c.live, parse(t, c.definition)), c.live)
+			got := merge.FormatFields(LeftoverCandidates(c.live, parse(t, c.definition)), c.live)
 			if strings.Join(got, " ") != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -134,7 +134,7 @@ func TestOtherOwner(t *testing.T) {
 func TestAppliedBy(t *testing.T) {
 	live := parse(t, configMap, applied("a", ""), updated("b", ""), through("status", applied("c", "")))
 	for manager, want := range map[string]bool{"a": true, "b": false, "c": false, "d": false} {
-		if got := AppliedBy(live, manager); got != want {
+		if got := IsAppliedBy(live, manager); got != want {
 			t.Errorf("%s: got %v", manager, got)
 		}
 	}
@@ -162,7 +162,7 @@ func TestDroppedStringData(t *testing.T) {
 		"not a Secret":         {parse(t, configMap+"data: {a: x, b: x}", mine), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := merge.Names(DroppedStringData(c.live, parse(t, "data: {a: x}"), "me"), c.live)
+			got := merge.FormatFields(DroppedStringData(c.live, parse(t, "data: {a: x}"), "me"), c.live)
 			if strings.Join(got, " ") != c.want {
 				t.Errorf("%s: got %q, want %q", name, got, c.want)
 			}
@@ -189,7 +189,7 @@ func TestDropControllerFields(t *testing.T) {
 			wanted := parse(t, whole)
 			DropControllerFields(wanted, parse(t, service, c.entry))
 			if !object.Equal(wanted, parse(t, c.want)) {
-				t.Errorf("%s: got %s", name, object.Canonical(wanted))
+				t.Errorf("%s: got %s", name, object.CanonicalJSON(wanted))
 			}
 		})
 	}
@@ -218,7 +218,7 @@ func TestAdmissionDefault(t *testing.T) {
 		"a Secret's key": {parse(t, secret+"data: {b: x}", applied("them", "f:stringData: {f:b: {}}")), "", "data b", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := AdmissionDefault(c.live, parse(t, c.record), strings.Fields(c.path)); got != c.want {
+			if got := IsSetByAdmission(c.live, parse(t, c.record), strings.Fields(c.path)); got != c.want {
 				t.Errorf("%s: got %v", name, got)
 			}
 		})

@@ -9,7 +9,7 @@ import (
 
 // DroppedStringData returns the keys of a Secret that only this manager applied, under stringData, and that its
 // manifest now omits. Server-side apply would keep them, because the manager owns stringData and not data; see
-// [merge.Unfolded].
+// [merge.WithStringDataAsWritten].
 func DroppedStringData(live, definition object.Object, manager string) []merge.Field {
 	if live.GroupKind() != object.Secret {
 		return nil
@@ -23,7 +23,7 @@ func DroppedStringData(live, definition object.Object, manager string) []merge.F
 			stored := merge.Field{{Name: "data"}, stepOf(key)}
 			applied := merge.Field{{Name: "stringData"}, stepOf(key)}
 			shared := OtherOwner(live, stored, manager) != "" || OtherOwner(live, applied, manager) != ""
-			if !shared && stored.Locate(live) != nil && stored.Locate(definition) == nil {
+			if !shared && stored.PathIn(live) != nil && stored.PathIn(definition) == nil {
 				dropped = append(dropped, stored)
 			}
 		}

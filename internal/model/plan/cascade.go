@@ -12,12 +12,12 @@ import (
 
 // checkCascade refuses a write that would delete dependent objects which the plan does not list, or whose dependants
 // cannot be listed now.
-func (g *Guard) checkCascade(w *Write, e journal.Entry) *Refusal {
+func (g *Guard) checkCascade(w *Write, e journal.Entry) *RefusalError {
 	if e.Cascade == nil {
 		return nil
 	}
 	var more, unseen []string
-	for _, lost := range e.Cascade.Lasting() {
+	for _, lost := range e.Cascade.NonEphemeral() {
 		if !g.isApproved(w, lost) && !g.wasCreatedDuringRun(e, lost) {
 			more = append(more, lost.String())
 		}
@@ -25,7 +25,7 @@ func (g *Guard) checkCascade(w *Write, e journal.Entry) *Refusal {
 	if len(more) > 0 {
 		return refuse(UnplannedDependant, "it would also take %s, which the plan does not name", joinFirstFew(more))
 	}
-	for _, kind := range e.Cascade.Unseen {
+	for _, kind := range e.Cascade.UnlistedKinds {
 		if !wasUnlistedInPreview(w, kind.Kind) && g.mustBeListable(w, e, kind) {
 			unseen = append(unseen, kind.Kind)
 		}
@@ -39,16 +39,16 @@ func (g *Guard) checkCascade(w *Write, e journal.Entry) *Refusal {
 
 // isApproved reports whether the plan allows a dependent object to be deleted. The object may be listed under any
 // planned write, because an object with two owners is deleted with whichever owner goes last.
-func (g *Guard) isApproved(w *Write, lost mutation.Lost) bool {
+func (g *Guard) isApproved(w *Write, lost mutation.Dependant) bool {
 	return g.state.Get(approvedDeletionKey(g.cluster.id, lost.String()), new(bool)) || wasUnlistedInPreview(w, lost.GroupKind()) ||
-		lost.ByController && slices.Contains(w.Counted, lost.Kind)
+		lost.CreatedByController && slices.Contains(w.CountedKinds, lost.Kind)
 }
 
 // wasUnlistedInPreview reports whether the preview could not list a kind. The reviewer saw that warning and approved
 // the plan anyway.
 func wasUnlistedInPreview(w *Write, groupKind string) bool {
 	kind, group, _ := strings.Cut(groupKind, ".")
-	return slices.ContainsFunc(w.Unseen, func(unseen string) bool {
+	return slices.ContainsFunc(w.UnlistedKinds, func(unseen string) bool {
 		return unseen == groupKind || unseen == "*" || unseen == "*."+group || unseen == kind && kind != "*"
 	})
 }
@@ -56,17 +56,17 @@ func wasUnlistedInPreview(w *Write, groupKind string) bool {
 // wasCreatedDuringRun reports whether this run created an object, or a controller created it for something that this run
 // created, such as the claims of a new StatefulSet. No preview can list such objects, and deleting them destroys
 // nothing that existed before the run.
-func (g *Guard) wasCreatedDuringRun(e journal.Entry, lost mutation.Lost) bool {
+func (g *Guard) wasCreatedDuringRun(e journal.Entry, lost mutation.Dependant) bool {
 	if g.createdByRun(lost.Ref, lost.UID) {
 		return true
 	}
-	return lost.ByController && slices.ContainsFunc(append([]object.Ref{e.Ref}, lost.Via...), func(owner object.Ref) bool {
+	return lost.CreatedByController && slices.ContainsFunc(append([]object.Ref{e.Ref}, lost.Owners...), func(owner object.Ref) bool {
 		if c, isCreated := g.creationOf(owner); isCreated {
 			return c.Time != "" && lost.Created >= c.Time
 		}
 		// Scaling a StatefulSet down may delete claims that were created when this same run scaled it up.
 		edited := g.initialStateOf(owner).Edited
-		return !e.Removes && e.Ref.GroupKind() == "StatefulSet.apps" && edited != "" && lost.Created >= edited
+		return !e.IsDeletion && e.Ref.GroupKind() == "StatefulSet.apps" && edited != "" && lost.Created >= edited
 	})
 }
 
@@ -74,24 +74,24 @@ func (g *Guard) wasCreatedDuringRun(e journal.Entry, lost mutation.Lost) bool {
 // now. Any object can own any other, so requiring every kind would stop a user with fewer permissions than the planner
 // from deleting anything. A forbidden kind therefore blocks the write only if objects of that kind are likely to be
 // deleted.
-func (g *Guard) mustBeListable(w *Write, e journal.Entry, unseen mutation.Unseen) bool {
-	_, builtin := schema.For(e.Ref.APIVersion, e.Ref.Kind)
-	isHolder := object.HoldsData(e.Ref) && e.Ref.GroupKind() != object.Claim &&
+func (g *Guard) mustBeListable(w *Write, e journal.Entry, unseen mutation.UnlistedKind) bool {
+	_, builtin := schema.TypeOfKind(e.Ref.APIVersion, e.Ref.Kind)
+	isHolder := object.IsDataBearingKind(e.Ref) && e.Ref.GroupKind() != object.PersistentVolumeClaim &&
 		e.Ref.GroupKind() != "PersistentVolume"
 	mayOwnClaims := (!builtin || e.Ref.GroupKind() == "StatefulSet.apps") &&
-		(unseen.Kind == object.Claim || unseen.Kind == "*")
+		(unseen.Kind == object.PersistentVolumeClaim || unseen.Kind == "*")
 	kind, _, _ := strings.Cut(unseen.Kind, ".")
 	switch {
 	case g.createdByRun(e.Ref, e.Before.UID()) && !isHolder:
 		return mayOwnClaims && !unseen.Forbidden
 	case !unseen.Forbidden:
 		return true
-	case unseen.Outside:
+	case unseen.OnlyOutsideNamespace:
 		return false
-	case e.Ref.GroupKind() == object.CRD && unseen.Kind == object.DefinedKind(e.Before):
+	case e.Ref.GroupKind() == object.CRD && unseen.Kind == object.GroupKindOfCRD(e.Before):
 		return true
 	}
 	inNamespace := isHolder && e.Ref.GroupKind() != object.CRD
 	isOfKind := func(name string) bool { return strings.HasPrefix(name, kind+" ") }
-	return inNamespace || mayOwnClaims || slices.ContainsFunc(w.Cascade, isOfKind)
+	return inNamespace || mayOwnClaims || slices.ContainsFunc(w.Dependants, isOfKind)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func claim(name string) mutation.Lost {
-	return mutation.Lost{Ref: object.MustBuiltin(object.Claim).Ref("ns", name), UID: name, Created: "2000"}
+func claim(name string) mutation.Dependant {
+	return mutation.Dependant{Ref: object.MustBuiltin(object.PersistentVolumeClaim).Ref("ns", name), UID: name, Created: "2000"}
 }
 
 func owner(t *testing.T, apiVersion, kind string) object.Object {
@@ -25,18 +25,18 @@ func deletionOf(o object.Object, cascade mutation.Cascade) journal.Entry {
 
 func TestWhatADeletionMayTake(t *testing.T) {
 	type cascade = mutation.Cascade
-	losing := func(lost ...mutation.Lost) cascade { return cascade{Lost: lost} }
-	blind := func(unseen mutation.Unseen) cascade {
-		return cascade{Unseen: []mutation.Unseen{unseen}}
+	losing := func(lost ...mutation.Dependant) cascade { return cascade{Deleted: lost} }
+	blind := func(unseen mutation.UnlistedKind) cascade {
+		return cascade{UnlistedKinds: []mutation.UnlistedKind{unseen}}
 	}
 	namespace, role, database := owner(t, "v1", "Namespace"), owner(t, "v1", "ConfigMap"), owner(t, "example.com/v1", "Database")
-	fault := mutation.Unseen{Kind: object.Claim}
-	forbidden := mutation.Unseen{Kind: object.Claim, Forbidden: true}
-	pod := mutation.Lost{Ref: object.MustBuiltin("Pod").Ref("ns", "web-abc"), Ephemeral: true}
+	fault := mutation.UnlistedKind{Kind: object.PersistentVolumeClaim}
+	forbidden := mutation.UnlistedKind{Kind: object.PersistentVolumeClaim, Forbidden: true}
+	pod := mutation.Dependant{Ref: object.MustBuiltin("Pod").Ref("ns", "web-abc"), Ephemeral: true}
 	for name, c := range map[string]struct {
 		of           object.Object
 		planned, now cascade
-		want         Cause
+		want         RefusalCause
 	}{
 		"what the plan names":              {namespace, losing(claim("a")), losing(claim("a")), admitted},
 		"less than the plan names":         {namespace, losing(claim("a")), losing(), admitted},
@@ -45,13 +45,13 @@ func TestWhatADeletionMayTake(t *testing.T) {
 		"a fault where the preview looked": {namespace, losing(), blind(fault), CannotListDependants},
 		"a fault, for any kind of owner":   {role, losing(), blind(fault), CannotListDependants},
 		"an API that has become unavailable": {
-			namespace, losing(), blind(mutation.Unseen{Kind: "*.example.com"}), CannotListDependants,
+			namespace, losing(), blind(mutation.UnlistedKind{Kind: "*.example.com"}), CannotListDependants,
 		},
 		"the same blind spot as in the preview":  {namespace, blind(forbidden), blind(forbidden), admitted},
 		"what the preview said it could not see": {namespace, blind(forbidden), losing(claim("a")), admitted},
 		"no right to list in a namespace":        {namespace, losing(), blind(forbidden), CannotListDependants},
 		"no right to list outside it": {
-			namespace, losing(), blind(mutation.Unseen{Kind: "Node", Forbidden: true, Outside: true}), admitted,
+			namespace, losing(), blind(mutation.UnlistedKind{Kind: "Node", Forbidden: true, OnlyOutsideNamespace: true}), admitted,
 		},
 		"no right to list an operator's claims":    {database, losing(), blind(forbidden), CannotListDependants},
 		"no right to list what it is known to own": {role, losing(claim("a")), blind(forbidden), CannotListDependants},
@@ -65,9 +65,9 @@ func TestWhatADeletionMayTake(t *testing.T) {
 
 func TestWhatWasCreatedDuringTheRunMayBeDeleted(t *testing.T) {
 	database := owner(t, "example.com/v1", "Database")
-	made := func(created string, byController bool) mutation.Lost {
+	made := func(created string, byController bool) mutation.Dependant {
 		lost := claim("data")
-		lost.Created, lost.ByController = created, byController
+		lost.Created, lost.CreatedByController = created, byController
 		return lost
 	}
 	edited := database.Copy()
@@ -75,8 +75,8 @@ func TestWhatWasCreatedDuringTheRunMayBeDeleted(t *testing.T) {
 	edited.Set(int64(1), "spec", "size")
 	for name, c := range map[string]struct {
 		first journal.Entry
-		lost  mutation.Lost
-		want  Cause
+		lost  mutation.Dependant
+		want  RefusalCause
 	}{
 		"a controller's claim for an object that the run created": {step(nil, database), made("2022", true), admitted},
 		"an older claim that it has adopted":                      {step(nil, database), made("2019", true), UnplannedDependant},
@@ -85,17 +85,17 @@ func TestWhatWasCreatedDuringTheRunMayBeDeleted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			deletion := step(c.first.After, nil)
-			deletion.Simulated, deletion.Stored = true, c.first.Before
+			deletion.BeforeIsSimulated, deletion.Stored = true, c.first.Before
 			g := guardOf(t, planOf(c.first, deletion))
 			Equal(t, "the first write", try(g, c.first), admitted)
-			Equal(t, name, try(g, deletionOf(c.first.After, mutation.Cascade{Lost: []mutation.Lost{c.lost}})), c.want)
+			Equal(t, name, try(g, deletionOf(c.first.After, mutation.Cascade{Deleted: []mutation.Dependant{c.lost}})), c.want)
 		})
 	}
 }
 
 func TestWhichHooksMayBeDeletedUnplanned(t *testing.T) {
 	owning := hookRemoval(t, "batch/v1", "Job")
-	owning.Cascade = &mutation.Cascade{Lost: []mutation.Lost{claim("data")}}
+	owning.Cascade = &mutation.Cascade{Deleted: []mutation.Dependant{claim("data")}}
 	stranger := hookRemoval(t, "v1", "Service")
 	stranger.Before.Delete("metadata", "annotations")
 	for name, c := range map[string]struct {

@@ -14,17 +14,17 @@ import (
 // StatefulSet which this run created. In a preview such a claim is only simulated. Its name is
 // TEMPLATE-STATEFULSET-ORDINAL, and both names may contain dashes, so every possible StatefulSet name is tried.
 func (g *Guard) isClaimOfNewStatefulSet(e journal.Entry) bool {
-	if e.Ref.GroupKind() != object.Claim {
+	if e.Ref.GroupKind() != object.PersistentVolumeClaim {
 		return false
 	}
-	claim := mutation.Lost{
+	claim := mutation.Dependant{
 		Ref: e.Ref, UID: e.Before.UID(), Created: e.Before.String("metadata", "creationTimestamp"),
-		ByController: ownership.MadeByController(e.Before),
+		CreatedByController: ownership.IsCreatedByController(e.Before),
 	}
 	parts := strings.Split(e.Ref.Name, "-")
 	for start := 1; start < len(parts)-1; start++ {
 		name := strings.Join(parts[start:len(parts)-1], "-")
-		claim.Via = append(claim.Via, object.MustBuiltin("StatefulSet").Ref(e.Ref.Namespace, name))
+		claim.Owners = append(claim.Owners, object.MustBuiltin("StatefulSet").Ref(e.Ref.Namespace, name))
 	}
-	return e.Simulated && assume.IsAssumed(e.Before) || g.wasCreatedDuringRun(e, claim)
+	return e.BeforeIsSimulated && assume.IsAssumed(e.Before) || g.wasCreatedDuringRun(e, claim)
 }

@@ -33,7 +33,7 @@ func ClusterID(c journal.Cluster) string { return fingerprinterFor(c).id }
 
 func (c fingerprinter) fingerprint(value any) string {
 	mac := hmac.New(sha256.New, c.key)
-	mac.Write(object.Canonical(value))
+	mac.Write(object.CanonicalJSON(value))
 	return hex.EncodeToString(mac.Sum(nil)[:10])
 }
 

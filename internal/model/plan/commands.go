@@ -29,7 +29,7 @@ func commandsOf(j *journal.Journal) map[string]map[string]CommandMode {
 			host = ""
 		}
 		key := [2]string{host, s.ID}
-		if s.Endpoint || s.BypassedEndpoint {
+		if s.UsedEndpoint || s.BypassedEndpoint {
 			if all[key] == nil {
 				all[key] = &journal.Preview{}
 			}
@@ -39,7 +39,7 @@ func commandsOf(j *journal.Journal) map[string]map[string]CommandMode {
 	modes := map[string]map[string]CommandMode{}
 	for key, preview := range all {
 		mode := Guarded
-		if preview.Discarded || !preview.Endpoint {
+		if preview.Discarded || !preview.UsedEndpoint {
 			mode = Unguarded
 		} else if preview.BypassedEndpoint {
 			mode = PartlyGuarded

@@ -8,7 +8,7 @@ import (
 )
 
 func TestHowACommandRunsUnderThePlan(t *testing.T) {
-	known, left := journal.Preview{Endpoint: true}, journal.Preview{BypassedEndpoint: true}
+	known, left := journal.Preview{UsedEndpoint: true}, journal.Preview{BypassedEndpoint: true}
 	for name, c := range map[string]struct {
 		steps []journal.Preview
 		want  CommandMode
@@ -18,7 +18,7 @@ func TestHowACommandRunsUnderThePlan(t *testing.T) {
 		"not known":                   {[]journal.Preview{left}, Unguarded},
 		"known in one include of two": {[]journal.Preview{known, left}, PartlyGuarded},
 		"given up halfway in the other": {
-			[]journal.Preview{known, {Endpoint: true, BypassedEndpoint: true, Discarded: true}}, Unguarded,
+			[]journal.Preview{known, {UsedEndpoint: true, BypassedEndpoint: true, Discarded: true}}, Unguarded,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 // compare returns why a write differs from a planned write, or nil if it matches. Both the real run and a repeated
 // preview use this function. If anyOrder is set, the object's previous values are not compared, apart from its UID.
-func (c fingerprinter) compare(w *Write, e journal.Entry, anyOrder bool) *Refusal {
+func (c fingerprinter) compare(w *Write, e journal.Entry, anyOrder bool) *RefusalError {
 	if w.IsHelmRevision {
 		return nil
 	}
@@ -22,7 +22,7 @@ func (c fingerprinter) compare(w *Write, e journal.Entry, anyOrder bool) *Refusa
 	}
 	if names := c.mismatchedFields(w, e.Ref, i.target); refusal == nil && len(names) > 0 {
 		return differentValueRefusal(names)
-	} else if refusal != nil && refusal.Cause == OtherValue {
+	} else if refusal != nil && refusal.Cause == DifferentValue {
 		refusal = differentValueRefusal(append(byIndex.unplannedValues(w.Edit, i), names...))
 	}
 	return refusal
@@ -40,11 +40,11 @@ func (c fingerprinter) matchesByKey(planned *KeyedEdit, e journal.Entry, anyOrde
 		s.compareEdit(planned.Edit, e, s.intentOf(e), anyOrder) == nil
 }
 
-func (s flattener) compareEdit(planned Edit, e journal.Entry, i intent, anyOrder bool) *Refusal {
+func (s flattener) compareEdit(planned Edit, e journal.Entry, i intent, anyOrder bool) *RefusalError {
 	// Before has no UID if it is a Helm hook that the user may write but not read.
 	if planned.Before != nil && e.Before.UID() != "" {
 		names := slices.DeleteFunc(differingFields(planned.Before, s.hashLiveObject(e.Before), planned.Unknown), func(name string) bool {
-			return name != uidField && (anyOrder || !i.changesField(name, e.Removes))
+			return name != uidField && (anyOrder || !i.changesField(name, e.IsDeletion))
 		})
 		if len(names) > 0 {
 			return liveChangeRefusal(names)
@@ -77,7 +77,7 @@ func (s flattener) unplannedValues(planned Edit, i intent) []string {
 	}
 	names := differingFields(planned.After, after, planned.Unknown)
 	for _, name := range i.drops {
-		if !unknown.IsFieldWithin(name, planned.Drops) && !unknown.IsFieldWithin(name, planned.Unknown) {
+		if !unknown.IsFieldWithin(name, planned.DroppedFields) && !unknown.IsFieldWithin(name, planned.Unknown) {
 			names = append(names, name)
 		}
 	}

@@ -113,7 +113,7 @@ func withoutVolatileFields(o object.Object) object.Object {
 	if taints := p.List("spec", "taints"); o.GroupKind() == "Node" && taints != nil {
 		p.Set(slices.DeleteFunc(taints, isNodeCondition), "spec", "taints")
 		if len(p.List("spec", "taints")) == 0 {
-			p.Prune("spec", "taints")
+			p.DeleteWithEmptyParents("spec", "taints")
 		}
 	}
 	return p
@@ -129,7 +129,7 @@ func isNodeCondition(taint any) bool {
 // manages may have any value.
 func (s flattener) hashLiveObject(live object.Object) FieldHashes {
 	fields := FieldHashes{uidField: s.fingerprint(live.UID())}
-	isControlled := ownership.Controlled(live)
+	isControlled := ownership.ControllerFieldMatcher(live)
 	for name, l := range s.flatten(live) {
 		switch {
 		case l.path[0] == "status":

@@ -16,11 +16,11 @@ import (
 // Caller.
 type Caller struct {
 	journal.Task
-	// Unreached is true if the preview did not run this task on this host, so the task may not make any
+	// NotReachedByPreview is true if the preview did not run this task on this host, so the task may not make any
 	// planned write.
-	Unreached bool
+	NotReachedByPreview bool
 	// DeletionAfterRefusal reports whether another task of the run has already been refused. It may be nil.
-	AfterRefusal func() bool
+	HasRunBeenRefused func() bool
 }
 
 // Guard checks each write of one task to one cluster against the approved plan, and refuses the writes that the plan
@@ -29,26 +29,26 @@ type Guard struct {
 	cluster fingerprinter
 	caller  Caller
 
-	mu      *sync.Mutex // shared with the copies made by Rehearsal, which read the same State
+	mu      *sync.Mutex // shared with the copies made by TrialCopy, which read the same State
 	state   State
 	planned map[string][]*numberedWrite
 	refused bool
 }
 
-// NewGuard returns a Guard for the plan that [Plan.Load] has stored in state.
+// NewGuard returns a Guard for the plan that [Plan.StoreIn] has stored in state.
 func NewGuard(state State, c journal.Cluster, caller Caller) *Guard {
 	var known clusters
 	state.Get(clustersKey, &known)
 	return &Guard{cluster: known.find(c), caller: caller, mu: &sync.Mutex{}, state: state, planned: map[string][]*numberedWrite{}}
 }
 
-// Rehearsal returns a copy of the guard for trying writes out. Writes that the copy admits are not marked as made in
+// TrialCopy returns a copy of the guard for trying writes out. Writes that the copy admits are not marked as made in
 // the original.
-func (g *Guard) Rehearsal() *Guard {
+func (g *Guard) TrialCopy() *Guard {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	rehearsal := *g
-	rehearsal.state = &Memory{Parent: g.state}
+	rehearsal.state = &MemoryState{Parent: g.state}
 	return &rehearsal
 }
 
@@ -81,7 +81,7 @@ func (g *Guard) plannedWritesFor(ref object.Ref) (found []*numberedWrite) {
 // already existed.
 func (g *Guard) keysOf(ref object.Ref) (keys []string) {
 	namespaces := []string{ref.Namespace}
-	if ref.Namespace != "" && slices.ContainsFunc(predict.NamespaceMakers(ref.Namespace), g.isNew) {
+	if ref.Namespace != "" && slices.ContainsFunc(predict.NamespaceCreatingRefs(ref.Namespace), g.isNew) {
 		namespaces = append(namespaces, "*")
 	}
 	for _, name := range []string{ref.Name, "*"} {
@@ -108,7 +108,7 @@ func (g *Guard) isOwn(w *numberedWrite) bool {
 // mayUse reports whether the calling task may make a planned write. It may make its own writes and those planned for
 // other hosts, because Ansible's forks race for the objects that hosts share.
 func (g *Guard) mayUse(w *numberedWrite) bool {
-	return !g.caller.Unreached && (g.isOwn(w) || w.Task.Host != g.caller.Host)
+	return !g.caller.NotReachedByPreview && (g.isOwn(w) || w.Task.Host != g.caller.Host)
 }
 
 // isUsed reports whether a planned write has already been made, or is being sent now.
@@ -128,8 +128,8 @@ func (g *Guard) senderOf(w *numberedWrite) string {
 	return g.caller.Host
 }
 
-// Permits reports whether the plan contains a write with the given action for an object.
-func (g *Guard) Permits(ref object.Ref, action mutation.Action) bool {
+// HasPlannedAction reports whether the plan contains a write with the given action for an object.
+func (g *Guard) HasPlannedAction(ref object.Ref, action mutation.Action) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.ContainsFunc(g.plannedWritesFor(ref), func(w *numberedWrite) bool { return w.Action == action })
@@ -149,7 +149,7 @@ func (g *Guard) Admit(e *journal.Entry) error {
 		return cmp.Or(g.state.Save(), error(refusal))
 	}
 	if w != nil {
-		e.Planned = w.Number
+		e.PlannedWriteNumber = w.Number
 		g.state.Put(sendingKey(w.Number, g.senderOf(w)), true)
 	}
 	g.recordInitialState(*e)
@@ -158,12 +158,12 @@ func (g *Guard) Admit(e *journal.Entry) error {
 
 // find returns the planned write that matches an entry, or why the entry is refused. Both are nil for a write that is
 // allowed without being planned.
-func (g *Guard) find(e journal.Entry) (*numberedWrite, *Refusal) {
+func (g *Guard) find(e journal.Entry) (*numberedWrite, *RefusalError) {
 	if refusal := g.checkAfterRefusal(e); refusal != nil {
 		return nil, refusal
 	}
 	planned := g.plannedWritesFor(e.Ref)
-	var nearest *Refusal
+	var nearest *RefusalError
 	for _, w := range planned {
 		if !w.hasSameTargetAndAction(e) {
 			continue
@@ -172,7 +172,7 @@ func (g *Guard) find(e journal.Entry) (*numberedWrite, *Refusal) {
 		if refusal == nil {
 			return w, nil
 		}
-		if refusal.planned = w.Number; nearest == nil || nearest.Cause == Used || nearest.Cause == DifferentTask {
+		if refusal.planned = w.Number; nearest == nil || nearest.Cause == AlreadyMade || nearest.Cause == DifferentTask {
 			nearest = refusal
 		}
 	}
@@ -183,21 +183,21 @@ func (g *Guard) find(e journal.Entry) (*numberedWrite, *Refusal) {
 		return nil, g.checkCascade(combinedCascadeLimits(planned), e)
 	}
 	refusal := cmp.Or(nearest, unplannedRefusal(e, planned))
-	if g.caller.Unreached {
+	if g.caller.NotReachedByPreview {
 		refusal.Reason += ", because the preview did not reach this task (if it follows a command that only reads, " +
 			"give that check_mode: false and changed_when: false; otherwise run that command before you plan)"
 	}
 	return nil, refusal
 }
 
-func (g *Guard) check(w *numberedWrite, e journal.Entry, all []*numberedWrite) *Refusal {
+func (g *Guard) check(w *numberedWrite, e journal.Entry, all []*numberedWrite) *RefusalError {
 	switch {
 	case g.isUsed(w):
-		return refuse(Used, "the plan has that write, and the run has already made it")
+		return refuse(AlreadyMade, "the plan has that write, and the run has already made it")
 	case !g.mayUse(w):
 		return refuse(DifferentTask, "the plan has that write for the task %q on %s", w.Task.Name, w.Task.Host)
-	case e.Removes && w.Before == nil && !g.mayDeleteWithoutPlannedUID(w, e, all):
-		return refuse(Moved, "it is another object than the one that the plan deletes")
+	case e.IsDeletion && w.Before == nil && !g.mayDeleteWithoutPlannedUID(w, e, all):
+		return refuse(LiveObjectChanged, "it is another object than the one that the plan deletes")
 	}
 	// If other hosts also update this object, their forks may do so first, so its previous values cannot be compared.
 	anyOrder := slices.ContainsFunc(all, func(other *numberedWrite) bool {
@@ -213,7 +213,7 @@ func (g *Guard) mayDeleteWithoutPlannedUID(w *numberedWrite, e journal.Entry, al
 	case w.IsHelmRevision || w.IsReplaceablePod || isDefaultServiceAccount(e.Ref) || g.createdByRun(e.Ref, e.Before.UID()) ||
 		g.isClaimOfNewStatefulSet(e):
 		return true
-	case e.Hook != "": // The planning user could not read this Helm hook, or a TTL may have removed it in the meantime.
+	case e.HookEvents != "": // The planning user could not read this Helm hook, or a TTL may have removed it in the meantime.
 		e.Cascade = nil // checkCascade checks the dependants separately, and gives a clearer message.
 		return isDisposableHook(e) || !w.Optional && !e.HookReplacesValuableObject()
 	}
@@ -229,17 +229,17 @@ func (g *Guard) isAllowedUnplanned(e journal.Entry, planned []*numberedWrite) bo
 	switch {
 	case createsDefaultServiceAccount(e) && len(flattener{}.intentOf(e).changed) == 0:
 		return true
-	case !e.Removes || e.Record:
-		return e.Undoes
+	case !e.IsDeletion || e.IsBookkeeping:
+		return e.IsRollback
 	case e.Before.UID() != "" && g.state.Get(deletedKey(e.Before.UID()), new(bool)) && len(planned) > 0:
 		return true // Another fork has already deleted this same object under the plan.
 	case g.createdByRun(e.Ref, e.Before.UID()):
 		c, _ := g.creationOf(e.Ref)
-		return c.IsNew || e.Hook != "" || e.Undoes && e.Action == mutation.Recreate
+		return c.IsNew || e.HookEvents != "" || e.IsRollback && e.Action == mutation.Recreate
 	}
 	// checkCascade checks the dependants separately, and gives a clearer message.
 	e.Cascade = nil
-	return isDisposableHook(e) && (len(planned) > 0 || e.Undoes)
+	return isDisposableHook(e) && (len(planned) > 0 || e.IsRollback)
 }
 
 // combinedCascadeLimits combines what the planned writes of an object record about unlisted and counted dependants. It
@@ -247,21 +247,21 @@ func (g *Guard) isAllowedUnplanned(e journal.Entry, planned []*numberedWrite) bo
 func combinedCascadeLimits(planned []*numberedWrite) *Write {
 	var all Write
 	for _, w := range planned {
-		all.Unseen = append(all.Unseen, w.Unseen...)
-		all.Counted = append(all.Counted, w.Counted...)
+		all.UnlistedKinds = append(all.UnlistedKinds, w.UnlistedKinds...)
+		all.CountedKinds = append(all.CountedKinds, w.CountedKinds...)
 	}
 	return &all
 }
 
-func unplannedRefusal(e journal.Entry, planned []*numberedWrite) *Refusal {
-	if e.Record {
+func unplannedRefusal(e journal.Entry, planned []*numberedWrite) *RefusalError {
+	if e.IsBookkeeping {
 		return refuse(Unplanned, "the plan does not %s the revision %s", e.Action, e.Ref.Name)
 	}
 	if len(planned) == 0 || planned[0].Action == targetAndAction(e).Action {
 		return refuse(Unplanned, "the plan does not %s it", e.Action)
 	}
 	w := planned[0]
-	refusal := refuse(OtherAction, "it would be %s, and the plan has it %s", e.Action.Past(), w.Action.Past())
+	refusal := refuse(DifferentAction, "it would be %s, and the plan has it %s", e.Action.PastTense(), w.Action.PastTense())
 	switch {
 	case e.Action == mutation.Recreate:
 		refusal.Reason = "it would be recreated, which the plan did not show"
@@ -277,12 +277,12 @@ func unplannedRefusal(e journal.Entry, planned []*numberedWrite) *Refusal {
 // checkAfterRefusal refuses all deletions once any write of the run has been refused, because the reviewer approved
 // them on the assumption that the refused write would be made. A failed Helm release may still delete the objects that
 // it just created.
-func (g *Guard) checkAfterRefusal(e journal.Entry) *Refusal {
-	destroys := e.Removes && !e.Record || len(e.Cascade.Lasting()) > 0
-	if !destroys || g.refused && e.Undoes && g.createdByRun(e.Ref, e.Before.UID()) {
+func (g *Guard) checkAfterRefusal(e journal.Entry) *RefusalError {
+	destroys := e.IsDeletion && !e.IsBookkeeping || len(e.Cascade.NonEphemeral()) > 0
+	if !destroys || g.refused && e.IsRollback && g.createdByRun(e.Ref, e.Before.UID()) {
 		return nil
 	}
-	if g.refused || g.caller.AfterRefusal != nil && g.caller.AfterRefusal() {
+	if g.refused || g.caller.HasRunBeenRefused != nil && g.caller.HasRunBeenRefused() {
 		return refuse(DeletionAfterRefusal, "an earlier write or task of this run was refused, so nothing more is deleted")
 	}
 	return nil
@@ -297,12 +297,12 @@ func (g *Guard) Complete(e journal.Entry) error {
 	if e.Outcome == journal.Refused || needsNoApproval(e) {
 		return nil
 	}
-	isAdmitted := func(w *numberedWrite) bool { return w.Number == e.Planned }
+	isAdmitted := func(w *numberedWrite) bool { return w.Number == e.PlannedWriteNumber }
 	// A write with an unknown result is safe to send again, because it names its object or has a precondition.
-	if e.Planned != 0 && e.Outcome == journal.Written {
-		g.state.Put(usedKey(e.Planned), true)
+	if e.PlannedWriteNumber != 0 && e.Outcome == journal.Written {
+		g.state.Put(usedKey(e.PlannedWriteNumber), true)
 	} else if i := slices.IndexFunc(g.plannedWritesFor(e.Ref), isAdmitted); i >= 0 {
-		g.state.Put(sendingKey(e.Planned, g.senderOf(g.plannedWritesFor(e.Ref)[i])), false)
+		g.state.Put(sendingKey(e.PlannedWriteNumber, g.senderOf(g.plannedWritesFor(e.Ref)[i])), false)
 	}
 	g.recordResult(e)
 	return g.state.Save()

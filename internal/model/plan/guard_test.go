@@ -13,25 +13,25 @@ import (
 func TestWhatTheGuardAdmits(t *testing.T) {
 	for name, c := range map[string]struct {
 		object, before, after string
-		want                  Cause
+		want                  RefusalCause
 	}{
 		"the planned creation":                    {"new", "", "k: a, at: x", admitted},
 		"another value of an ignored field":       {"new", "", "k: a, at: later", admitted},
-		"another value":                           {"new", "", "k: b, at: x", OtherValue},
-		"one more field":                          {"new", "", "k: a, more: a", OtherValue},
-		"an update of an object that appeared":    {"new", "k: z", "k: a", OtherAction},
+		"another value":                           {"new", "", "k: b, at: x", DifferentValue},
+		"one more field":                          {"new", "", "k: a, more: a", DifferentValue},
+		"an update of an object that appeared":    {"new", "k: z", "k: a", DifferentAction},
 		"the planned update":                      {"old", "k: a, o: a", "k: b, o: a", admitted},
 		"an edit of a field that is left alone":   {"old", "k: a, o: z", "k: b, o: z", admitted},
 		"a note that a controller has added":      {"old, annotations: {seen: x}", "k: a, o: a", "k: b, o: a", admitted},
-		"an edit of the field that is written":    {"old", "k: z, o: a", "k: b, o: a", Moved},
-		"an update that overwrites another's":     {"old", "k: a, o: z", "k: b, o: a", Moved},
-		"an update that also removes a field":     {"old", "k: a, o: a", "k: b", OtherValue},
-		"a successor of the same name":            {"old, uid: other", "k: a, o: a", "k: b, o: a", Moved},
-		"a deletion for an update":                {"old", "k: a, o: a", "", OtherAction},
+		"an edit of the field that is written":    {"old", "k: z, o: a", "k: b, o: a", LiveObjectChanged},
+		"an update that overwrites another's":     {"old", "k: a, o: z", "k: b, o: a", LiveObjectChanged},
+		"an update that also removes a field":     {"old", "k: a, o: a", "k: b", DifferentValue},
+		"a successor of the same name":            {"old, uid: other", "k: a, o: a", "k: b, o: a", LiveObjectChanged},
+		"a deletion for an update":                {"old", "k: a, o: a", "", DifferentAction},
 		"the planned deletion":                    {"gone", "k: a", "", admitted},
 		"a deletion after a finalizer was added":  {"gone, finalizers: [a/b]", "k: a", "", admitted},
-		"a deletion of content that has changed":  {"gone", "k: z", "", Moved},
-		"a deletion of content that has grown":    {"gone", "k: a, more: a", "", Moved},
+		"a deletion of content that has changed":  {"gone", "k: z", "", LiveObjectChanged},
+		"a deletion of content that has grown":    {"gone", "k: a, more: a", "", LiveObjectChanged},
 		"a deletion of another object":            {"other", "k: a", "", Unplanned},
 		"an unplanned write that changes nothing": {"other", "k: a", "k: a", admitted},
 	} {
@@ -42,7 +42,7 @@ func TestWhatTheGuardAdmits(t *testing.T) {
 }
 
 func TestAPlannedWriteIsUsedOnce(t *testing.T) {
-	for outcome, want := range map[journal.Outcome]Cause{journal.Written: Used, journal.Rejected: admitted} {
+	for outcome, want := range map[journal.Outcome]RefusalCause{journal.Written: AlreadyMade, journal.Rejected: admitted} {
 		state := loaded(t, example(t))
 		first := write(t, "new", "", "k: a")
 		first.Outcome = outcome
@@ -51,7 +51,7 @@ func TestAPlannedWriteIsUsedOnce(t *testing.T) {
 			want)
 	}
 	g := guardOf(t, example(t))
-	try(g.Rehearsal(), write(t, "new", "", "k: a"))
+	try(g.TrialCopy(), write(t, "new", "", "k: a"))
 	Equal(t, "after a rehearsal", try(g, write(t, "new", "", "k: a")), admitted)
 }
 
@@ -79,16 +79,16 @@ func TestAPatchThatChangesNothingUsesUpNoPlannedWrite(t *testing.T) {
 func TestWhoMayMakeAPlannedWrite(t *testing.T) {
 	for name, c := range map[string]struct {
 		caller Caller
-		want   Cause
+		want   RefusalCause
 	}{
 		"its own task":             {Caller{Task: someTask}, admitted},
 		"a fork for another host":  {Caller{Task: journal.Task{ID: "1", Host: "other"}}, admitted},
 		"another task on its host": {Caller{Task: journal.Task{ID: "2", Host: "h"}}, DifferentTask},
 		"a host where it was not previewed": {
-			Caller{Task: journal.Task{ID: "1", Host: "other"}, Unreached: true}, DifferentTask,
+			Caller{Task: journal.Task{ID: "1", Host: "other"}, NotReachedByPreview: true}, DifferentTask,
 		},
 		"its own task after another refusal": {
-			Caller{Task: someTask, AfterRefusal: func() bool { return true }}, DeletionAfterRefusal,
+			Caller{Task: someTask, HasRunBeenRefused: func() bool { return true }}, DeletionAfterRefusal,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -99,12 +99,12 @@ func TestWhoMayMakeAPlannedWrite(t *testing.T) {
 
 func TestAfterARefusal(t *testing.T) {
 	undoing := write(t, "new", "k: a", "")
-	undoing.Undoes = true
+	undoing.IsRollback = true
 	scaling := write(t, "old", "k: a, o: a", "k: b, o: a")
-	scaling.Cascade = &mutation.Cascade{Lost: []mutation.Lost{claim("data-1")}}
+	scaling.Cascade = &mutation.Cascade{Deleted: []mutation.Dependant{claim("data-1")}}
 	for name, c := range map[string]struct {
 		next journal.Entry
-		want Cause
+		want RefusalCause
 	}{
 		"a planned update goes on":                       {write(t, "old", "k: a, o: a", "k: b, o: a"), admitted},
 		"a planned deletion is refused":                  {write(t, "gone", "k: a", ""), DeletionAfterRefusal},
@@ -127,19 +127,19 @@ func TestWhatPutsAnObjectBack(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		next journal.Entry
-		want Cause
+		want RefusalCause
 	}{
 		"the old value":                               {write(t, "old", "k: b, o: a", "k: a, o: a"), admitted},
 		"the old value beside another's edit":         {write(t, "old", "k: b, o: z", "k: a, o: z"), admitted},
-		"a third value":                               {write(t, "old", "k: b, o: a", "k: c, o: a"), Used},
-		"the old value and one more field":            {write(t, "old", "k: b, o: a", "k: a, o: a, more: a"), Used},
+		"a third value":                               {write(t, "old", "k: b, o: a", "k: c, o: a"), AlreadyMade},
+		"the old value and one more field":            {write(t, "old", "k: b, o: a", "k: a, o: a, more: a"), AlreadyMade},
 		"the deletion of what the run created":        {write(t, "new", "k: a", ""), admitted},
-		"the deletion of another object of that name": {write(t, "new, uid: other", "k: a", ""), OtherAction},
+		"the deletion of another object of that name": {write(t, "new, uid: other", "k: a", ""), DifferentAction},
 		"the creation of what the run deleted":        {write(t, "gone", "", "k: a"), admitted},
-		"a recreation with other content":             {write(t, "gone", "", "k: z"), OtherAction},
-		"a recreation without the content":            {write(t, "gone", "", " "), OtherAction},
+		"a recreation with other content":             {write(t, "gone", "", "k: z"), DifferentAction},
+		"a recreation without the content":            {write(t, "gone", "", " "), DifferentAction},
 		"taking a finalizer off a deleted object":     {step(terminating("a/b", "k: a"), terminating("", "k: a")), admitted},
-		"another edit of a deleted object":            {step(terminating("a/b", "k: a"), terminating("", "k: z")), OtherAction},
+		"another edit of a deleted object":            {step(terminating("a/b", "k: a"), terminating("", "k: z")), DifferentAction},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := guardOf(t, example(t))
@@ -154,8 +154,8 @@ func TestWhatPutsAnObjectBack(t *testing.T) {
 
 func TestAnEarlierEditLeavesTheRestOfAnObjectBound(t *testing.T) {
 	edit, deletion := write(t, "c", "k: a, o: a", "k: b, o: a"), write(t, "c", "k: b, o: a", "")
-	deletion.Simulated, deletion.Stored = true, edit.Before
-	for other, want := range map[string]Cause{"a": admitted, "theirs": Moved} {
+	deletion.BeforeIsSimulated, deletion.Stored = true, edit.Before
+	for other, want := range map[string]RefusalCause{"a": admitted, "theirs": LiveObjectChanged} {
 		g := guardOf(t, planOf(edit, deletion))
 		Equal(t, "the edit", try(g, write(t, "c", "k: a, o: "+other, "k: b, o: "+other)), admitted)
 		Equal(t, "the deletion with o: "+other, try(g, write(t, "c", "k: b, o: "+other, "")), want)
@@ -164,20 +164,20 @@ func TestAnEarlierEditLeavesTheRestOfAnObjectBound(t *testing.T) {
 
 func TestADeletionOfWhatThePreviewCreatedDoesNotDeleteAnotherObject(t *testing.T) {
 	deletion := write(t, "c", "k: a", "")
-	deletion.Simulated = true
+	deletion.BeforeIsSimulated = true
 	g := guardOf(t, planOf(write(t, "c", "", "k: a"), deletion))
 	Equal(t, "a write that changes nothing of it", try(g, write(t, "c", "k: a", "k: a")), admitted)
-	Equal(t, "its deletion", try(g, write(t, "c", "k: a", "")), Moved)
+	Equal(t, "its deletion", try(g, write(t, "c", "k: a", "")), LiveObjectChanged)
 }
 
 func TestACreationWaitsForTheRunsOwnDeletion(t *testing.T) {
 	creation := write(t, "c", "", "k: b")
-	creation.Simulated = true
+	creation.BeforeIsSimulated = true
 	g := guardOf(t, planOf(write(t, "c", "k: a", ""), creation))
-	Equal(t, "before the deletion", g.AwaitsEnd(configMap(t, "c", "k: a")), false)
+	Equal(t, "before the deletion", g.MustWaitForDeletion(configMap(t, "c", "k: a")), false)
 	try(g, write(t, "c", "k: a", ""))
-	Equal(t, "while a finalizer keeps it", g.AwaitsEnd(configMap(t, "c", "k: a")), true)
-	Equal(t, "for a stranger's successor", g.AwaitsEnd(configMap(t, "c, uid: other", "k: a")), false)
+	Equal(t, "while a finalizer keeps it", g.MustWaitForDeletion(configMap(t, "c", "k: a")), true)
+	Equal(t, "for a stranger's successor", g.MustWaitForDeletion(configMap(t, "c, uid: other", "k: a")), false)
 }
 
 func TestListsThatAnotherWriterHasAddedTo(t *testing.T) {
@@ -214,22 +214,22 @@ func TestAnApplyDropsOnlyWhatThePlanHas(t *testing.T) {
 	}
 	p := planOf(apply("'f:k': {}"))
 	Equal(t, "the planned apply", try(guardOf(t, p), apply("'f:k': {}")), admitted)
-	Equal(t, "one that now drops a field", try(guardOf(t, p), apply("'f:k': {}, 'f:o': {}")), OtherValue)
+	Equal(t, "one that now drops a field", try(guardOf(t, p), apply("'f:k': {}, 'f:o': {}")), DifferentValue)
 }
 
 func TestHostsMayMakeASharedObjectInAnyOrder(t *testing.T) {
 	on := func(host string) journal.Task { return journal.Task{ID: "1", Host: host} }
 	byTurns := func(first, second string) *journal.Journal {
 		update := write(t, "shared", first+": x", first+": x, "+second+": x")
-		update.Simulated = true
+		update.BeforeIsSimulated = true
 		return &journal.Journal{Calls: []*journal.Call{
 			{Task: on(first), Entries: []journal.Entry{write(t, "shared", "", first+": x")}},
 			{Task: on(second), Entries: []journal.Entry{update}},
 		}}
 	}
 	p := New(byTurns("a", "b"))
-	Must(t, p.Matches(byTurns("b", "a")))
-	Contains(t, p.Matches(byTurns("c", "a")), "data.c")
+	Must(t, p.CheckPreview(byTurns("b", "a")))
+	Contains(t, p.CheckPreview(byTurns("c", "a")), "data.c")
 	for name, c := range map[string]struct {
 		before, after string
 		allowed       bool
@@ -254,18 +254,18 @@ func TestForksMayRaceForOneName(t *testing.T) {
 	state := loaded(t, example(t))
 	first, second := write(t, "new", "", "k: a"), write(t, "new", "", "k: a")
 	Must(t, on(state, "h").Admit(&first))
-	Equal(t, "the same host, while it is on its way", try(on(state, "h"), second), Used)
+	Equal(t, "the same host, while it is on its way", try(on(state, "h"), second), AlreadyMade)
 	Must(t, on(state, "other").Admit(&second))
 	second.Outcome = journal.Rejected
 	Must(t, errors.Join(on(state, "h").Complete(first), on(state, "other").Complete(second)))
-	Equal(t, "the loser, once it has been made", try(on(state, "other"), write(t, "new", "", "k: a")), Used)
+	Equal(t, "the loser, once it has been made", try(on(state, "other"), write(t, "new", "", "k: a")), AlreadyMade)
 
 	Equal(t, "a deletion", try(on(state, "h"), write(t, "gone, uid: u", "k: a", "")), admitted)
 	Equal(t, "the same one by another fork", try(on(state, "other"), write(t, "gone, uid: u", "k: a", "")), admitted)
-	Equal(t, "that of a successor", try(on(state, "other"), write(t, "gone, uid: next", "k: a", "")), Used)
+	Equal(t, "that of a successor", try(on(state, "other"), write(t, "gone, uid: next", "k: a", "")), AlreadyMade)
 
 	generated := func(name string) journal.Entry { return write(t, name+", generateName: job-", "", "k: a") }
 	state = loaded(t, planOf(generated("job-a")))
 	Must(t, on(state, "h").Admit(new(generated("job-a"))))
-	Equal(t, "a random name, while it is on its way", try(on(state, "other"), generated("job-b")), Used)
+	Equal(t, "a random name, while it is on its way", try(on(state, "other"), generated("job-b")), AlreadyMade)
 }

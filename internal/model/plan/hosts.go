@@ -13,7 +13,7 @@ import (
 // returns nil in any other case.
 func (g *Guard) sharedCreation(e journal.Entry, planned []*numberedWrite) *numberedWrite {
 	i := slices.IndexFunc(planned, func(w *numberedWrite) bool { return w.Action == mutation.Create && w.After != nil })
-	if i < 0 || e.Removes || g.caller.Unreached {
+	if i < 0 || e.IsDeletion || g.caller.NotReachedByPreview {
 		return nil
 	}
 	whole := planned[i].Write

@@ -18,7 +18,7 @@ type intent struct {
 }
 
 func (s flattener) intentOf(e journal.Entry) intent {
-	if e.Removes {
+	if e.IsDeletion {
 		return intent{}
 	}
 	if !e.Request.SetsAllFields {
@@ -27,7 +27,7 @@ func (s flattener) intentOf(e journal.Entry) intent {
 	// A creation or a server-side apply sets every field in its request, whatever the live object contains.
 	i := intent{target: s.flatten(e.Request.Object), changed: s.flatten(e.Request.Object)}
 	if createsDefaultServiceAccount(e) && e.ApplyManager == "" {
-		for name := range s.flatten(predict.DefaultAccount(e.Ref.Namespace)) {
+		for name := range s.flatten(predict.DefaultServiceAccount(e.Ref.Namespace)) {
 			delete(i.changed, name)
 		}
 	}
@@ -85,5 +85,5 @@ func createsDefaultServiceAccount(e journal.Entry) bool {
 }
 
 func isDefaultServiceAccount(ref object.Ref) bool {
-	return ref.ID() == predict.DefaultAccount(ref.Namespace).Ref().ID()
+	return ref.ID() == predict.DefaultServiceAccount(ref.Namespace).Ref().ID()
 }

@@ -10,28 +10,28 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 )
 
-// Mismatch is the error for a new preview that no longer matches the approved plan. It lists each difference.
-type Mismatch struct{ Differences []string }
+// MismatchError is the error for a new preview that no longer matches the approved plan. It lists each difference.
+type MismatchError struct{ Differences []string }
 
-func (m *Mismatch) Error() string {
+func (m *MismatchError) Error() string {
 	return "the preview is no longer what the plan has, so nothing was written; make a new plan:\n  " + strings.Join(m.Differences, "\n  ")
 }
 
-// Matches checks the writes of a new preview against the plan, with the same Guard as the real run uses. It returns a
+// CheckPreview checks the writes of a new preview against the plan, with the same Guard as the real run uses. It returns a
 // [*Mismatch] if a write would be refused, or if a planned write would no longer be made.
-func (p *Plan) Matches(now *journal.Journal) error {
-	state := &Memory{}
-	if err := p.Load(state); err != nil {
+func (p *Plan) CheckPreview(now *journal.Journal) error {
+	state := &MemoryState{}
+	if err := p.StoreIn(state); err != nil {
 		return err
 	}
 	var lines []string
 	matched := map[int]bool{}
-	admitted := p.Admitted()
+	admitted := p.AllowedTasks()
 	for _, call := range now.Calls {
 		guards := map[journal.Cluster]*Guard{}
 		for _, e := range plannableEntries(call) {
 			if guards[e.Cluster] == nil {
-				guards[e.Cluster] = NewGuard(state, e.Cluster, Caller{Task: call.Task, Unreached: !admitted.Allows(call.Task)})
+				guards[e.Cluster] = NewGuard(state, e.Cluster, Caller{Task: call.Task, NotReachedByPreview: !admitted.Allows(call.Task)})
 			}
 			if refusal := p.replay(guards[e.Cluster], e, matched); refusal != nil {
 				lines = append(lines, describeRefusal(call.Task, e, refusal))
@@ -45,12 +45,12 @@ func (p *Plan) Matches(now *journal.Journal) error {
 		}
 	}
 	if lines = slices.Compact(slices.Concat(p.stageEndDifference(now), lines, p.unplannedTasks(now))); len(lines) > 0 {
-		return &Mismatch{lines}
+		return &MismatchError{lines}
 	}
 	return nil
 }
 
-func describeRefusal(task journal.Task, e journal.Entry, refusal *Refusal) string {
+func describeRefusal(task journal.Task, e journal.Entry, refusal *RefusalError) string {
 	// A plan without tasks contains its manifests, so the difference can only come from a change in the cluster.
 	if task.Name == "" && refusal.liveChange != "" {
 		return fmt.Sprintf("%s %s: %s", e.Ref, refusal.liveChange, refusal.Reason)
@@ -71,21 +71,21 @@ func describeMissingWrite(w Write) string {
 
 // replay passes one previewed write through the guard, and returns why it is not in the plan, or nil. It adds the
 // number of the matching planned write to matched.
-func (p *Plan) replay(g *Guard, e journal.Entry, matched map[int]bool) *Refusal {
-	refusal, isRefused := errors.AsType[*Refusal](g.Admit(&e))
+func (p *Plan) replay(g *Guard, e journal.Entry, matched map[int]bool) *RefusalError {
+	refusal, isRefused := errors.AsType[*RefusalError](g.Admit(&e))
 	// Later writes are checked as if the refused write had been made, so that each difference is reported only once.
 	if isRefused {
 		g.recordInitialState(e)
-		e.Planned = refusal.planned
+		e.PlannedWriteNumber = refusal.planned
 	}
-	g.state.Put(usedKey(e.Planned), true)
+	g.state.Put(usedKey(e.PlannedWriteNumber), true)
 	g.recordResult(e)
-	matched[e.Planned] = true
+	matched[e.PlannedWriteNumber] = true
 	// The guard allows a run to delete what it created, for rollbacks. In a preview, such an unplanned deletion is a
 	// difference.
-	isExtra := !isRefused && e.Planned == 0 && e.Removes && e.Hook == ""
+	isExtra := !isRefused && e.PlannedWriteNumber == 0 && e.IsDeletion && e.HookEvents == ""
 	switch {
-	case !e.Changes(), !isRefused && !isExtra:
+	case !e.ChangesObject(), !isRefused && !isExtra:
 		return nil
 	case isRefused && refusal.Cause != Unplanned:
 		return refusal

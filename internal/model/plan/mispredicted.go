@@ -8,7 +8,7 @@ import "github.com/hawser-k8s/hawser/internal/model/journal"
 func matchNoOpUpdates(state State, call *journal.Call, matched map[int]bool) {
 	guards := map[journal.Cluster]*Guard{}
 	for _, e := range call.Entries {
-		if call.AlwaysCheck || !e.Happened() || e.Changes() {
+		if call.AlwaysCheck || !e.MayHaveHappened() || e.ChangesObject() {
 			continue
 		}
 		if guards[e.Cluster] == nil {

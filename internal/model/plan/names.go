@@ -14,7 +14,7 @@ import (
 func replaceablePodName(e journal.Entry) string {
 	owners := e.Before.Objects("metadata", "ownerReferences")
 	switch {
-	case !e.Removes || e.Ref.GroupKind() != "Pod" || len(owners) == 0:
+	case !e.IsDeletion || e.Ref.GroupKind() != "Pod" || len(owners) == 0:
 		return ""
 	case slices.ContainsFunc(owners, func(owner object.Object) bool { return owner.Kind() == "StatefulSet" }):
 		return e.Ref.Name
@@ -22,8 +22,8 @@ func replaceablePodName(e journal.Entry) string {
 	return unknown.GeneratedNamePattern(e.Before)
 }
 
-// Names gives objects that have a generateName the same names in the real run as they had in the approved preview.
-type Names struct {
+// GeneratedNames gives objects that have a generateName the same names in the real run as they had in the approved preview.
+type GeneratedNames struct {
 	State State
 	Task  journal.Task
 	Item  int
@@ -38,10 +38,10 @@ type plannedName struct {
 	Item int    `json:"item"`
 }
 
-// For returns a planned name for a generateName prefix, or "" if the plan has none. It prefers names that no earlier
+// NameFor returns a planned name for a generateName prefix, or "" if the plan has none. It prefers names that no earlier
 // call has taken. A taken name can be returned again, because that call may have failed; if it succeeded, the guard or
 // the server refuses the duplicate.
-func (n *Names) For(base string) string {
+func (n *GeneratedNames) NameFor(base string) string {
 	if n == nil {
 		return ""
 	}

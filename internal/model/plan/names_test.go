@@ -35,7 +35,7 @@ func TestWhichPodsAPlannedDeletionStandsFor(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := planOf(deletion(c.planned))
 			Equal(t, name+" is admitted", try(guardOf(t, p), deletion(c.actual)) == admitted, c.allowed)
-			Equal(t, name+" matches", p.Matches(previewOf(deletion(c.actual))) == nil, c.allowed)
+			Equal(t, name+" matches", p.CheckPreview(previewOf(deletion(c.actual))) == nil, c.allowed)
 		})
 	}
 }
@@ -49,12 +49,12 @@ func tracked(tracker *UnknownTracker, entries ...journal.Entry) *journal.Journal
 }
 
 func TestALiveObjectIsPlannedByItsOwnName(t *testing.T) {
-	tracker := TrackUnknown(&Memory{}, nil)
-	tracker.Set.Compare(configMap(t, "app-aaaaa", "k: a"), configMap(t, "app-bbbbb", "k: a"))
+	tracker := NewUnknownTracker(&MemoryState{}, nil)
+	tracker.Set.AddChartRenders(configMap(t, "app-aaaaa", "k: a"), configMap(t, "app-bbbbb", "k: a"))
 	p := New(tracked(tracker, write(t, "app-aaaaa", "", "k: a"), write(t, "app-older", "k: a", "")))
 	Equal(t, "another random name", try(guardOf(t, p), write(t, "app-ccccc", "", "k: a")), admitted)
 	Equal(t, "the live object", try(guardOf(t, p), write(t, "app-older", "k: a", "")), admitted)
-	Equal(t, "another live object", try(guardOf(t, p), write(t, "app-settings", "k: a", "")), OtherAction)
+	Equal(t, "another live object", try(guardOf(t, p), write(t, "app-settings", "k: a", "")), DifferentAction)
 }
 
 func TestGeneratedNamesAreThePlans(t *testing.T) {
@@ -63,7 +63,7 @@ func TestGeneratedNamesAreThePlans(t *testing.T) {
 	p.Writes[1].Item = 1
 	state := loaded(t, p)
 	name := func(item int, base string) string {
-		return (&Names{State: state, Task: someTask, Item: item}).For(base)
+		return (&GeneratedNames{State: state, Task: someTask, Item: item}).NameFor(base)
 	}
 	Equal(t, "each item of a loop gets its own", []string{name(1, "job-"), name(0, "job-")}, []string{"job-second", "job-first"})
 	Equal(t, "one more item gets one that is taken", name(2, "job-"), "job-first")
@@ -75,7 +75,7 @@ func TestOnlyTheGeneratedValueInATextMayDiffer(t *testing.T) {
 		return write(t, "app", "", "k: "+strconv.Quote(strings.ReplaceAll(text, "*", password)))
 	}
 	previewed := func(text, password string) *journal.Journal {
-		tracker := TrackUnknown(&Memory{}, nil)
+		tracker := NewUnknownTracker(&MemoryState{}, nil)
 		tracker.Set.AddRandomValues(password)
 		return tracked(tracker, file(text, password))
 	}
@@ -90,9 +90,9 @@ func TestOnlyTheGeneratedValueInATextMayDiffer(t *testing.T) {
 		"":                                       false,
 	} {
 		Equal(t, text+" is admitted", try(guardOf(t, p), file(text, "a-longer@staging-draw")) == admitted, allowed)
-		Equal(t, text+" matches", p.Matches(previewed(text, "second-draw")) == nil, allowed)
+		Equal(t, text+" matches", p.CheckPreview(previewed(text, "second-draw")) == nil, allowed)
 	}
-	Equal(t, "more words", try(guardOf(t, p), file("url = u:*@staging\nkey = x --drop\n", "x")), OtherValue)
-	Equal(t, "a far longer value", try(guardOf(t, p), file("url = u:*@staging\nkey = x\n", strings.Repeat("x", 200))), OtherValue)
-	Equal(t, "another field", try(guardOf(t, p), write(t, "app", "", "other: a")), OtherValue)
+	Equal(t, "more words", try(guardOf(t, p), file("url = u:*@staging\nkey = x --drop\n", "x")), DifferentValue)
+	Equal(t, "a far longer value", try(guardOf(t, p), file("url = u:*@staging\nkey = x\n", strings.Repeat("x", 200))), DifferentValue)
+	Equal(t, "another field", try(guardOf(t, p), write(t, "app", "", "other: a")), DifferentValue)
 }

@@ -41,7 +41,7 @@ func plannableEntries(call *journal.Call) []journal.Entry {
 		return nil
 	}
 	entries := slices.DeleteFunc(slices.Clone(call.Entries), func(e journal.Entry) bool {
-		return !e.Happened() || e.Summary || needsNoApproval(e) || !e.Changes() && e.Predicted == ""
+		return !e.MayHaveHappened() || e.IsReleaseSummary || needsNoApproval(e) || !e.ChangesObject() && e.PredictionReason == ""
 	})
 	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return cmp.Compare(a.Position, b.Position) })
 	return entries
@@ -50,18 +50,18 @@ func plannableEntries(call *journal.Call) []journal.Entry {
 // needsNoApproval reports whether a write is bookkeeping that needs no approval: any write to an ApplySet's ConfigMap, or
 // an update of the status in a Helm release record.
 func needsNoApproval(e journal.Entry) bool {
-	return e.Record && (e.Action == mutation.Update || !strings.HasPrefix(e.Ref.Name, "sh.helm.release."))
+	return e.IsBookkeeping && (e.Action == mutation.Update || !strings.HasPrefix(e.Ref.Name, "sh.helm.release."))
 }
 
 // isDisposableHook reports whether a write deletes a Helm hook that contains no data, such as a finished Job.
 func isDisposableHook(e journal.Entry) bool {
-	return e.Hook != "" && e.Removes && !e.HookReplacesValuableObject() &&
+	return e.HookEvents != "" && e.IsDeletion && !e.HookReplacesValuableObject() &&
 		len(e.Before.Map("data"))+len(e.Before.Map("binaryData")) == 0
 }
 
 // targetAndAction returns a Write with only the object and the action of an entry, and no field values.
 func targetAndAction(e journal.Entry) Write {
-	w := Write{Ref: e.Ref, Action: e.Action, Removes: e.Removes, IsHelmRevision: e.Record}
+	w := Write{Ref: e.Ref, Action: e.Action, IsDeletion: e.IsDeletion, IsHelmRevision: e.IsBookkeeping}
 	if name := replaceablePodName(e); name != "" {
 		w.Ref.Name = name
 		w.IsReplaceablePod = true
@@ -76,27 +76,27 @@ func (c fingerprinter) plannedWrite(e journal.Entry) Write {
 	w := targetAndAction(e)
 	w.Cluster = c.id
 	w.Ref = e.Unknown.WithNamePatterns(w.Ref)
-	if e.Record {
+	if e.IsBookkeeping {
 		return w
 	}
-	isFresh := e.Simulated && e.Stored == nil
-	w.Optional = !e.Changes() || isDisposableHook(e) || e.Hook != "" && e.Removes && isFresh
-	for _, lost := range e.Cascade.Lasting() {
-		w.Cascade = append(w.Cascade, lost.String())
+	isFresh := e.BeforeIsSimulated && e.Stored == nil
+	w.Optional = !e.ChangesObject() || isDisposableHook(e) || e.HookEvents != "" && e.IsDeletion && isFresh
+	for _, lost := range e.Cascade.NonEphemeral() {
+		w.Dependants = append(w.Dependants, lost.String())
 	}
-	for _, unseen := range cmp.Or(e.Cascade, &mutation.Cascade{}).Unseen {
-		if !unseen.Outside {
-			w.Unseen = append(w.Unseen, unseen.Kind)
+	for _, unseen := range cmp.Or(e.Cascade, &mutation.Cascade{}).UnlistedKinds {
+		if !unseen.OnlyOutsideNamespace {
+			w.UnlistedKinds = append(w.UnlistedKinds, unseen.Kind)
 		}
 	}
 	unpredictable := cmp.Or(e.Unknown, &unknown.UnpredictableFields{})
 	w.MayBeUnnecessary = e.Action == mutation.Update && e.Unknown != nil &&
 		!object.Differs(e.Before, e.ObjectAfter(), unpredictable.Paths()...)
-	if base := e.Request.Object.String("metadata", "generateName"); base != "" && e.Before == nil && !e.OfRelease &&
+	if base := e.Request.Object.String("metadata", "generateName"); base != "" && e.Before == nil && !e.IsHelmWrite &&
 		unpredictable.Name != "" {
-		w.Generated = &Generated{base, e.Ref.Name}
+		w.Generated = &GeneratedName{base, e.Ref.Name}
 	}
-	if w.IsReplaceablePod || w.Optional && w.Removes {
+	if w.IsReplaceablePod || w.Optional && w.IsDeletion {
 		return w
 	}
 	s := flattener{fingerprinter: c}
@@ -108,14 +108,14 @@ func (c fingerprinter) plannedWrite(e journal.Entry) Write {
 
 func (s flattener) edit(e journal.Entry, unknownFields []string) Edit {
 	i := s.intentOf(e)
-	edit := Edit{After: s.hashLeaves(i.changed), Drops: i.drops, Unknown: unknownFields}
-	if e.Before != nil && e.Before.UID() != "" && (!e.Simulated || e.Stored != nil) {
+	edit := Edit{After: s.hashLeaves(i.changed), DroppedFields: i.drops, Unknown: unknownFields}
+	if e.Before != nil && e.Before.UID() != "" && (!e.BeforeIsSimulated || e.Stored != nil) {
 		edit.Before = s.hashLiveObject(e.Before)
 	}
-	if e.Simulated && e.Before != nil {
+	if e.BeforeIsSimulated && e.Before != nil {
 		// After simulated writes, the preview does not know exactly which manager owns each field, so any field may be
 		// dropped.
-		edit.Drops = []string{""}
+		edit.DroppedFields = []string{""}
 		for name := range s.intentBetween(e.Stored, e.Before, false).changed {
 			if edit.Before != nil {
 				edit.Before[name] = anyValue
@@ -132,7 +132,7 @@ func (s flattener) edit(e journal.Entry, unknownFields []string) Edit {
 // of a keyed list, or if it reorders items.
 func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
 	inList := func(name string) bool { return strings.Contains(name, "[") }
-	if e.Before == nil || e.Removes || !slices.ContainsFunc(slices.Collect(maps.Keys(byIndex.After)), inList) {
+	if e.Before == nil || e.IsDeletion || !slices.ContainsFunc(slices.Collect(maps.Keys(byIndex.After)), inList) {
 		return nil
 	}
 	s := flattener{c, true}
@@ -149,7 +149,7 @@ func (c fingerprinter) keyedEdit(e journal.Entry, byIndex Edit) *KeyedEdit {
 	slices.Sort(unknownFields)
 	keyed := &KeyedEdit{s.edit(e, unknownFields), c.fingerprint(strings.Join(items, " "))}
 	maps.DeleteFunc(keyed.Before, func(name, _ string) bool {
-		return name != uidField && keyed.After[name] == "" && !slices.Contains(keyed.Drops, name)
+		return name != uidField && keyed.After[name] == "" && !slices.Contains(keyed.DroppedFields, name)
 	})
 	return keyed
 }

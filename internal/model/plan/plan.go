@@ -22,7 +22,7 @@ type Plan struct {
 	// Commands says, by host and task ID, whether each command task's Kubernetes requests are checked against the plan.
 	Commands map[string]map[string]CommandMode `json:"commands,omitempty"`
 	// End is set if the plan covers only one stage of the playbook, and is the first task that it does not cover.
-	End *End `json:"end,omitempty"`
+	End *StageEnd `json:"end,omitempty"`
 }
 
 // Write is one approved write in a plan.
@@ -33,7 +33,7 @@ type Write struct {
 	// Ref identifies the object. A * in its name or namespace matches a randomly generated part.
 	Ref            object.Ref      `json:"object"`
 	Action         mutation.Action `json:"action"`
-	Removes        bool            `json:"removes,omitempty"` // true for a deletion, including the deleting half of a recreation
+	IsDeletion     bool            `json:"removes,omitempty"` // true for a deletion, including the deleting half of a recreation
 	IsHelmRevision bool            `json:"record,omitempty"`  // the write stores a Helm revision, of which only the name is checked
 	// IsReplaceablePod marks the deletion of a pod that a controller owns. It also allows deleting a pod that has replaced
 	// it since the preview.
@@ -46,7 +46,7 @@ type Write struct {
 	MayBeUnnecessary bool `json:"mayBeNeedless,omitempty"`
 	// Generated is the name that the real run must use for an object with a generateName. Applying the plan twice then
 	// fails on the existing name, and does not create a second object.
-	Generated *Generated `json:"generated,omitempty"`
+	Generated *GeneratedName `json:"generated,omitempty"`
 
 	Edit
 	// ByKey is the same Edit with list items identified by merge key and not by index. It is used if another client has
@@ -56,13 +56,13 @@ type Write struct {
 	// that value.
 	PartlyUnknown map[string][]FixedPart `json:"partly,omitempty"`
 
-	// Cascade names the dependent objects that the write also deletes, except ephemeral ones such as pods.
+	// Dependants names the dependent objects that the write also deletes, except ephemeral ones such as pods.
 	// Unseen names the kinds that the preview could not search for dependants.
-	Cascade []string `json:"cascade,omitempty"`
-	Unseen  []string `json:"unseen,omitempty"`
-	// Counted lists the kinds of dependants that were approved by count and not by name. Only plans of format
+	Dependants    []string `json:"cascade,omitempty"`
+	UnlistedKinds []string `json:"unseen,omitempty"`
+	// CountedKinds lists the kinds of dependants that were approved by count and not by name. Only plans of format
 	// version 1 have it.
-	Counted []string `json:"counted,omitempty"`
+	CountedKinds []string `json:"counted,omitempty"`
 }
 
 // Edit contains the hashed field values of an object before and after a planned write.
@@ -72,8 +72,8 @@ type Edit struct {
 	Before FieldHashes `json:"before,omitempty"`
 	// After has the fields that the write sets or removes.
 	After FieldHashes `json:"after,omitempty"`
-	// Drops are the fields that a server-side apply may remove by omitting them. The path "" allows any field.
-	Drops []string `json:"drops,omitempty"`
+	// DroppedFields are the fields that a server-side apply may remove by omitting them. The path "" allows any field.
+	DroppedFields []string `json:"drops,omitempty"`
 	// Unknown are the fields whose values the preview could not predict, so the guard accepts any value for them.
 	Unknown []string `json:"unknown,omitempty"`
 }
@@ -85,8 +85,8 @@ type KeyedEdit struct {
 	ItemKeysHash string `json:"layout"` // a hash of the keys of all list items at the time of the preview
 }
 
-// Generated is a name that was generated in the preview, with the generateName prefix that it came from.
-type Generated struct {
+// GeneratedName is a name that was generated in the preview, with the generateName prefix that it came from.
+type GeneratedName struct {
 	Base string `json:"base"`
 	Name string `json:"name"`
 }
@@ -111,8 +111,8 @@ func (w Write) hasSameTargetAndAction(e journal.Entry) bool {
 	if w.IsReplaceablePod && w.Ref.Name != actual.Ref.Name {
 		return false // The pod's name starts the same way, but the pod belongs to another controller or to none.
 	}
-	if !w.Optional && len(w.After) > 0 && !e.Request.SetsAllFields && !e.Changes() {
+	if !w.Optional && len(w.After) > 0 && !e.Request.SetsAllFields && !e.ChangesObject() {
 		return false // A patch that changes only managedFields must not use up the planned apply that follows it.
 	}
-	return (w.IsReplaceablePod || w.matchesObject(e.Ref)) && w.Action == actual.Action && w.Removes == actual.Removes
+	return (w.IsReplaceablePod || w.matchesObject(e.Ref)) && w.Action == actual.Action && w.IsDeletion == actual.IsDeletion
 }

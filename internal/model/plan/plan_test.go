@@ -20,7 +20,7 @@ var (
 )
 
 // admitted is the zero refusal cause, which means that the guard allowed the write.
-const admitted Cause = 0
+const admitted RefusalCause = 0
 
 func resourceOf(o object.Object) object.Resource {
 	return object.Resource{APIVersion: o.APIVersion(), Kind: o.Kind(), Namespaced: o.Namespace() != ""}
@@ -28,9 +28,9 @@ func resourceOf(o object.Object) object.Resource {
 
 // entryOf returns the journal entry of a write whose response equals its request.
 func entryOf(m mutation.Mutation) journal.Entry {
-	e := journal.Begin(m)
+	e := journal.NewEntry(m)
 	e.Cluster = here
-	e.Complete(m, mutation.Outcome{Answer: m.Target}, nil)
+	e.Complete(m, mutation.Outcome{Response: m.Target}, nil)
 	return e
 }
 
@@ -42,7 +42,7 @@ func step(before, after object.Object) journal.Entry {
 	case after == nil:
 		return entryOf(mutation.NewDelete(resourceOf(before), before, metav1.DeleteOptions{}))
 	}
-	return entryOf(mutation.NewDifference(resourceOf(before), before, after, "", mutation.Options{}))
+	return entryOf(mutation.NewPatchFromDiff(resourceOf(before), before, after, "", mutation.Options{}))
 }
 
 // configMap returns a ConfigMap with the UID "u", unless its metadata sets another. It returns nil if data is empty.
@@ -63,7 +63,7 @@ func write(t *testing.T, name, before, after string) journal.Entry {
 }
 
 func previewOf(entries ...journal.Entry) *journal.Journal {
-	tracker := TrackUnknown(&Memory{}, []object.Path{{"data", "at"}})
+	tracker := NewUnknownTracker(&MemoryState{}, []object.Path{{"data", "at"}})
 	for i := range entries {
 		tracker.Annotate(&entries[i])
 	}
@@ -73,8 +73,8 @@ func previewOf(entries ...journal.Entry) *journal.Journal {
 func planOf(entries ...journal.Entry) *Plan { return New(previewOf(entries...)) }
 
 func loaded(t *testing.T, p *Plan) State {
-	state := &Memory{}
-	Must(t, p.Load(state))
+	state := &MemoryState{}
+	Must(t, p.StoreIn(state))
 	return state
 }
 
@@ -83,10 +83,10 @@ func guardOf(t *testing.T, p *Plan) *Guard {
 }
 
 // try passes a write through a guard in the same way as the Store, and returns why it was refused, if it was.
-func try(g *Guard, e journal.Entry) Cause {
-	refusal, refused := errors.AsType[*Refusal](g.Admit(&e))
-	if refused && !e.Removes {
-		refusal, refused = errors.AsType[*Refusal](g.AdmitByAnswer(&e, mutation.Outcome{Answer: e.After}, refusal))
+func try(g *Guard, e journal.Entry) RefusalCause {
+	refusal, refused := errors.AsType[*RefusalError](g.Admit(&e))
+	if refused && !e.IsDeletion {
+		refusal, refused = errors.AsType[*RefusalError](g.AdmitAfterDryRun(&e, mutation.Outcome{Response: e.After}, refusal))
 	}
 	if refused {
 		e.Outcome = journal.Refused
@@ -109,9 +109,9 @@ func TestAPlanHoldsNoValue(t *testing.T) {
 func TestWhatAPlanLeavesOut(t *testing.T) {
 	rejected, unchanged, predicted := write(t, "c", "", "k: a"), write(t, "c", "k: a", "k: a"), write(t, "c", "k: a", "k: a")
 	rejected.Outcome = journal.Rejected
-	predicted.Predicted = "its API is aggregated"
+	predicted.PredictionReason = "its API is aggregated"
 	record := func(name string, action mutation.Action) journal.Entry {
-		return journal.Entry{Ref: object.Ref{Name: name}, Record: true, Action: action,
+		return journal.Entry{Ref: object.Ref{Name: name}, IsBookkeeping: true, Action: action,
 			Result: journal.Result{Outcome: journal.Written}}
 	}
 	for name, c := range map[string]struct {
@@ -143,26 +143,26 @@ func TestWhatAPlanLeavesOut(t *testing.T) {
 func hookRemoval(t *testing.T, apiVersion, kind string) journal.Entry {
 	e := step(YAML(t, "{apiVersion: %s, kind: %s, metadata: {namespace: ns, name: hook, uid: u, annotations: {helm.sh/hook: x}}}",
 		apiVersion, kind), nil)
-	e.Hook = "pre-upgrade"
+	e.HookEvents = "pre-upgrade"
 	return e
 }
 
 func TestEachDifferenceOfANewPreviewIsNamed(t *testing.T) {
-	Must(t, example(t).Matches(previewOf(write(t, "new", "", "k: a, at: y"), write(t, "old", "k: a, o: z", "k: b, o: z"),
+	Must(t, example(t).CheckPreview(previewOf(write(t, "new", "", "k: a, at: y"), write(t, "old", "k: a, o: z", "k: b, o: z"),
 		write(t, "gone", "k: a", ""))))
 
 	now := previewOf(write(t, "new", "", "k: b"), write(t, "old", "k: z, o: a", "k: b, o: a"), write(t, "more", "", "k: a"))
-	mismatch, _ := errors.AsType[*Mismatch](example(t).Matches(now))
+	mismatch, _ := errors.AsType[*MismatchError](example(t).CheckPreview(now))
 	Equal(t, "differences", len(mismatch.Differences), 4)
 	Contains(t, mismatch, "ns/new (t): it would get another data.k", "ns/old (t): its data.k has changed",
 		"ns/more (t): it is not in the plan", "ns/gone (t): it is in the plan, and would no longer happen")
 
 	elsewhere := write(t, "gone", "k: a", "")
 	elsewhere.Cluster = journal.Cluster{UID: "another"}
-	Contains(t, example(t).Matches(previewOf(elsewhere)), "ns/gone (t): the plan has it on another cluster")
+	Contains(t, example(t).CheckPreview(previewOf(elsewhere)), "ns/gone (t): the plan has it on another cluster")
 
 	creation := write(t, "new", "", "k: a")
-	Contains(t, planOf(creation).Matches(previewOf(creation, write(t, "new", "k: a", ""))),
+	Contains(t, planOf(creation).CheckPreview(previewOf(creation, write(t, "new", "k: a", ""))),
 		"delete ConfigMap ns/new (t): it is not in the plan")
 }
 
@@ -170,7 +170,7 @@ func TestWhichClusterAPlanIsFor(t *testing.T) {
 	withUID, without := here, journal.Cluster{Address: here.Address}
 	for name, c := range map[string]struct {
 		planner, applier journal.Cluster
-		want             Cause
+		want             RefusalCause
 	}{
 		"the same cluster at another address":     {withUID, journal.Cluster{UID: "uid", Address: "other"}, admitted},
 		"an applier who may not read the UID":     {withUID, without, admitted},
@@ -191,7 +191,7 @@ func TestTheAccountOfARun(t *testing.T) {
 	p := planOf(write(t, "a", "", "k: a"), write(t, "b", "", "k: a"))
 	first := func(outcome journal.Outcome) []journal.Entry {
 		e := write(t, "a", "", "k: a")
-		e.Result = journal.Result{Outcome: outcome, Planned: 1, Reason: "why"}
+		e.Result = journal.Result{Outcome: outcome, PlannedWriteNumber: 1, Reason: "why"}
 		return []journal.Entry{e}
 	}
 	for name, c := range map[string]struct {
@@ -211,7 +211,7 @@ func TestTheAccountOfARun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.call.Task = someTask
-			a := p.Account(&journal.Journal{Calls: []*journal.Call{&c.call}}, c.stillRunning)
+			a := p.SummariseRun(&journal.Journal{Calls: []*journal.Call{&c.call}}, c.stillRunning)
 			onlyNames := strings.NewReplacer("create ConfigMap ns/", "", " (t)", "")
 			got := onlyNames.Replace(fmt.Sprint(a.Written, a.InDoubt, a.Refused, a.NotMade))
 			Equal(t, name, got, c.want)

@@ -6,43 +6,43 @@ import (
 	"strings"
 )
 
-// Cause classifies why the guard refused a write.
-type Cause int
+// RefusalCause classifies why the guard refused a write.
+type RefusalCause int
 
 // These are the reasons for which the guard refuses a write.
 const (
-	Unplanned            Cause = iota + 1 // the plan has no such write
-	OtherAction                           // the plan has a different action for the object
-	DifferentTask                         // the plan has the write, but for another task
-	Used                                  // the run has already made the planned write
-	Moved                                 // a field that the write changes was modified in the cluster after the preview
-	OtherValue                            // the write sets a different value than the plan has
-	UnplannedDependant                    // the write would delete a dependent object that the plan does not list
-	CannotListDependants                  // a kind that the preview searched for dependants cannot be listed now
-	DeletionAfterRefusal                  // the write deletes something after an earlier write was refused
+	Unplanned            RefusalCause = iota + 1 // the plan has no such write
+	DifferentAction                              // the plan has a different action for the object
+	DifferentTask                                // the plan has the write, but for another task
+	AlreadyMade                                  // the run has already made the planned write
+	LiveObjectChanged                            // a field that the write changes was modified in the cluster after the preview
+	DifferentValue                               // the write sets a different value than the plan has
+	UnplannedDependant                           // the write would delete a dependent object that the plan does not list
+	CannotListDependants                         // a kind that the preview searched for dependants cannot be listed now
+	DeletionAfterRefusal                         // the write deletes something after an earlier write was refused
 )
 
-// Refusal is the error for a write that the approved plan does not allow.
-type Refusal struct {
-	Cause  Cause
+// RefusalError is the error for a write that the approved plan does not allow.
+type RefusalError struct {
+	Cause  RefusalCause
 	Reason string
 
 	liveChange string // "has changed", "has appeared" or "has gone", if the live object caused the refusal
 	planned    int    // the number of the closest planned write, or 0 if there is none
 }
 
-func (r *Refusal) Error() string { return r.Reason + "; make a new plan" }
+func (r *RefusalError) Error() string { return r.Reason + "; make a new plan" }
 
-func refuse(cause Cause, format string, args ...any) *Refusal {
-	return &Refusal{Cause: cause, Reason: fmt.Sprintf(format, args...)}
+func refuse(cause RefusalCause, format string, args ...any) *RefusalError {
+	return &RefusalError{Cause: cause, Reason: fmt.Sprintf(format, args...)}
 }
 
-func differentValueRefusal(names []string) *Refusal {
-	return refuse(OtherValue, "it would get another %s than the plan has", joinFirstFew(names))
+func differentValueRefusal(names []string) *RefusalError {
+	return refuse(DifferentValue, "it would get another %s than the plan has", joinFirstFew(names))
 }
 
-func liveChangeRefusal(names []string) *Refusal {
-	refusal := refuse(Moved, "its %s has changed in the cluster since the plan was made", joinFirstFew(names))
+func liveChangeRefusal(names []string) *RefusalError {
+	refusal := refuse(LiveObjectChanged, "its %s has changed in the cluster since the plan was made", joinFirstFew(names))
 	if slices.Contains(names, uidField) {
 		refusal.Reason = "it has been deleted and created again since the plan was made"
 	}

@@ -44,8 +44,8 @@ func (g *Guard) createdByRun(ref object.Ref, uid string) bool {
 	return isCreated && (c.UID == uid || uid == "")
 }
 
-// Created reports whether this run created an object, such as the Secret of a Helm revision.
-func (g *Guard) Created(ref object.Ref) bool {
+// WasCreatedByRun reports whether this run created an object, such as the Secret of a Helm revision.
+func (g *Guard) WasCreatedByRun(ref object.Ref) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.createdByRun(ref, "")
@@ -59,7 +59,7 @@ func (g *Guard) recordInitialState(e journal.Entry) {
 	}
 	values := flattener{}.flatten(e.Before)
 	s := initialState{Fields: g.cluster.hashLeaves(values)}
-	isControlled := ownership.Controlled(e.Before)
+	isControlled := ownership.ControllerFieldMatcher(e.Before)
 	for name, l := range values {
 		if l.path[0] != "metadata" && l.path[0] != "status" && !isControlled(l.path) {
 			s.Content = append(s.Content, name)
@@ -69,23 +69,23 @@ func (g *Guard) recordInitialState(e journal.Entry) {
 }
 
 func (g *Guard) recordResult(e journal.Entry) {
-	if !e.Happened() {
+	if !e.MayHaveHappened() {
 		return
 	}
 	switch s := g.initialStateOf(e.Ref); {
-	case e.Removes:
+	case e.IsDeletion:
 		g.state.Put(deletedKey(e.Before.UID()), true)
 	case e.Action != mutation.Update && e.Outcome == journal.Written:
 		made := creation{e.After.UID(), e.After.String("metadata", "creationTimestamp"), s.Fields == nil}
 		g.state.Put(creationKey(g.cluster.id, e.Ref), made)
-	case s.Fields != nil && s.Edited == "" && e.Changes():
+	case s.Fields != nil && s.Edited == "" && e.ChangesObject():
 		// A write to the scale subresource sets no timestamp in managedFields, so the local clock is used.
 		if s.Edited = latestEdit(e.After); s.Edited <= latestEdit(e.Before) {
 			s.Edited = max(s.Edited, time.Now().UTC().Format(time.RFC3339))
 		}
 		g.state.Put(startKey(g.cluster.id, e.Ref), s)
 	}
-	for _, lost := range e.Cascade.Lasting() {
+	for _, lost := range e.Cascade.NonEphemeral() {
 		if len(g.plannedWritesFor(lost.Ref)) > 0 {
 			g.state.Put(deletedKey(lost.UID), true)
 		}
@@ -99,30 +99,30 @@ func latestEdit(o object.Object) (latest string) {
 	return latest
 }
 
-// AwaitsEnd reports whether the task must wait for an object to disappear before creating it again. That is
+// MustWaitForDeletion reports whether the task must wait for an object to disappear before creating it again. That is
 // the case if this run deleted the object, but a finalizer or the garbage collector is still holding it, whereas the
 // preview saw it gone at once.
-func (g *Guard) AwaitsEnd(live object.Object) bool {
+func (g *Guard) MustWaitForDeletion(live object.Object) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	isCreation := func(w *numberedWrite) bool { return w.Action == mutation.Create && g.isOwn(w) && !g.isUsed(w) }
-	return live.UID() != "" && live.Annotation(object.HelmHook) == "" && // Helm itself waits for the deletion of its hooks.
+	return live.UID() != "" && live.Annotation(object.HelmHookAnnotation) == "" && // Helm itself waits for the deletion of its hooks.
 		slices.ContainsFunc(g.plannedWritesFor(live.Ref()), isCreation) && g.state.Get(deletedKey(live.UID()), new(bool))
 }
 
-// AdmitByAnswer reconsiders a write that Admit refused, given the result of its dry run. It allows a write that changes
+// AdmitAfterDryRun reconsiders a write that Admit refused, given the result of its dry run. It allows a write that changes
 // nothing, that restores the object's state from the start of the run, or that removes finalizers from an object which
 // this run deleted. Otherwise it returns the refusal.
-func (g *Guard) AdmitByAnswer(e *journal.Entry, answer mutation.Outcome, refusal *Refusal) error {
+func (g *Guard) AdmitAfterDryRun(e *journal.Entry, answer mutation.Outcome, refusal *RefusalError) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	tried := *e
-	tried.After = answer.Answer
+	tried.After = answer.Response
 	// A local prediction cannot prove that a write changes nothing, or tell which fields a server-side apply removes.
-	if answer.Predicted != "" && (e.ApplyManager != "" || !tried.Changes()) {
+	if answer.PredictionReason != "" && (e.ApplyManager != "" || !tried.ChangesObject()) {
 		return refusal
 	}
-	if tried.Changes() && !g.restoresInitialState(tried) && !g.finishesDeletion(tried) {
+	if tried.ChangesObject() && !g.restoresInitialState(tried) && !g.finishesDeletion(tried) {
 		return refusal
 	}
 	if refusal := cmp.Or(g.checkAfterRefusal(*e), g.checkCascade(&Write{}, *e)); refusal != nil {
@@ -159,7 +159,7 @@ func (g *Guard) restoresInitialState(e journal.Entry) bool {
 
 // finishesDeletion reports whether a write only removes finalizers from an object that this run deleted.
 func (g *Guard) finishesDeletion(e journal.Entry) bool {
-	return e.Before.Terminating() && g.state.Get(deletedKey(e.Before.UID()), new(bool)) &&
+	return e.Before.IsTerminating() && g.state.Get(deletedKey(e.Before.UID()), new(bool)) &&
 		// The server rejects new finalizers on a terminating object.
 		!object.Differs(e.Before, e.After, object.Path{"metadata", "finalizers"})
 }

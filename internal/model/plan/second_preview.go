@@ -10,12 +10,12 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/unknown"
 )
 
-// Comparison is the result of comparing two previews of a playbook, which finds the values that differ in each run.
-type Comparison struct {
+// PreviewComparison is the result of comparing two previews of a playbook, which finds the values that differ in each run.
+type PreviewComparison struct {
 	// Records are to be appended to the first preview's journal. They mark what differs between the two previews.
 	Records []journal.Record
-	// Missed are the tasks that wrote in the first preview, but that failed or did not run in the second.
-	Missed []*journal.Step
+	// MissedSteps are the tasks that wrote in the first preview, but that failed or did not run in the second.
+	MissedSteps []*journal.Step
 	// AddsTasks is true if Records include tasks that ran only in the second preview. The unpredictable values of those
 	// tasks have not been found yet.
 	AddsTasks bool
@@ -33,7 +33,7 @@ type entryOfCall struct {
 // made from the first preview, so a write that only the second makes is not approved. The exception is an update that
 // the first preview skipped because its random value happened to equal the live value, and the tasks that follow from
 // that update.
-func ComparePreviews(first, second *journal.Journal) (c Comparison) {
+func ComparePreviews(first, second *journal.Journal) (c PreviewComparison) {
 	assigned := serverAssignedIn(first)
 	counterparts := first.MatchingSteps(second)
 	callsOfFirst, callsOfSecond := first.CallsByStep(), second.CallsByStep()
@@ -42,8 +42,8 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 		calls := callsOfFirst[step.Key]
 		writes := writesOf(calls)
 		other := cmp.Or(counterparts[step], &journal.Step{})
-		if len(writes) > 0 && (!other.Reached || other.Failed && !step.Failed) {
-			c.Missed = append(c.Missed, step)
+		if len(writes) > 0 && (!other.ModuleWasCalled || other.Failed && !step.Failed) {
+			c.MissedSteps = append(c.MissedSteps, step)
 		}
 		pairs, others := pairWrites(writes, writesOf(callsOfSecond[other.Key]))
 		for _, p := range pairs {
@@ -51,7 +51,7 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 				c.add(p[0].call, p[0].Number, map[string]any{"unknown": found})
 			}
 		}
-		if random[step] == nil || !step.Reached {
+		if random[step] == nil || !step.ModuleWasCalled {
 			continue
 		}
 		// If the task depends on the clock, an extra write may be due to the later time, such as renewing a
@@ -71,11 +71,11 @@ func ComparePreviews(first, second *journal.Journal) (c Comparison) {
 
 // addExtraTasks adds the tasks that ran only in the second preview, such as a handler that one of its extra updates
 // notified.
-func (c *Comparison) addExtraTasks(
+func (c *PreviewComparison) addExtraTasks(
 	second *journal.Journal, inFirst map[*journal.Step]*journal.Step, calls map[string][]*journal.Call,
 ) {
 	for _, step := range second.Steps {
-		if first := inFirst[step]; !step.Reached || first != nil && first.Reached {
+		if first := inFirst[step]; !step.ModuleWasCalled || first != nil && first.ModuleWasCalled {
 			continue
 		}
 		c.AddsTasks = true
@@ -97,17 +97,17 @@ func encode(fields any) json.RawMessage {
 	return encoded
 }
 
-func (c *Comparison) add(call *journal.Call, number int, fields any) {
+func (c *PreviewComparison) add(call *journal.Call, number int, fields any) {
 	c.Records = append(c.Records, journal.Record{Call: call.Label, Entry: &number, Fields: encode(fields)})
 }
 
 // addExtraUpdates adds to a step the updates that only its second preview made, and marks all their changed fields as
 // unpredictable. It returns the remaining extra writes, such as creations and deletions.
-func (c *Comparison) addExtraUpdates(calls []*journal.Call, others []entryOfCall) (left []entryOfCall) {
+func (c *PreviewComparison) addExtraUpdates(calls []*journal.Call, others []entryOfCall) (left []entryOfCall) {
 	added := map[*journal.Call]int{}
 	for _, e := range others {
 		i := slices.IndexFunc(calls, func(call *journal.Call) bool { return call.Task.ID != "" && call.Item == e.call.Item })
-		if i < 0 || e.Action != mutation.Update || e.Record || e.Before == nil || len(e.Cascade.Lasting()) > 0 {
+		if i < 0 || e.Action != mutation.Update || e.IsBookkeeping || e.Before == nil || len(e.Cascade.NonEphemeral()) > 0 {
 			left = append(left, e)
 			continue
 		}
@@ -149,8 +149,8 @@ func pairWrites(first, second []entryOfCall) (pairs [][2]entryOfCall, unpaired [
 		action  mutation.Action
 		removes bool
 	}
-	byObject := func(e entryOfCall) key { return key{e.Cluster, e.Ref.ID(), e.Action, e.Removes} }
-	byKind := func(e entryOfCall) key { return key{e.Cluster, e.Ref.GroupKind(), e.Action, e.Removes} }
+	byObject := func(e entryOfCall) key { return key{e.Cluster, e.Ref.ID(), e.Action, e.IsDeletion} }
+	byKind := func(e entryOfCall) key { return key{e.Cluster, e.Ref.GroupKind(), e.Action, e.IsDeletion} }
 	for round, keyOf := range []func(entryOfCall) key{byObject, byKind} {
 		candidates, taken := map[key][]int{}, map[int]bool{}
 		for i, e := range second {
@@ -186,7 +186,7 @@ func mostSimilarFirst(e entryOfCall, all []entryOfCall, candidates []int) (found
 	w := asWrite(e.Entry)
 	distances := map[int]int{}
 	for _, i := range candidates[:min(len(candidates), mostCompared)] {
-		if other := asWrite(all[i].Entry); !w.IsLive && !other.IsLive && all[i].Record == e.Record {
+		if other := asWrite(all[i].Entry); !w.IsLive && !other.IsLive && all[i].IsBookkeeping == e.IsBookkeeping {
 			distances[i] = unknown.CountDifferingFields(w, other)
 			found = append(found, i)
 		}

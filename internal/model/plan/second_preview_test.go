@@ -14,7 +14,7 @@ func runOf(drawn journal.Nondeterminism, entries ...journal.Entry) *journal.Jour
 		entries[i].Number = i
 	}
 	return &journal.Journal{
-		Steps: []*journal.Step{{Key: "s", Task: someTask, Guarded: true, Reached: true, Nondeterminism: drawn}},
+		Steps: []*journal.Step{{Key: "s", Task: someTask, Guarded: true, ModuleWasCalled: true, Nondeterminism: drawn}},
 		Calls: []*journal.Call{{Step: "s", Task: someTask, Entries: entries}},
 	}
 }
@@ -102,7 +102,7 @@ func TestWhichWritesOfTheSecondPreviewAloneArePlanned(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := planOfTwo(t, c.drawn, nil, []journal.Entry{write(t, "a", c.before, c.after)})
 			Equal(t, name, len(p.Writes), c.planned)
-			Must(t, p.Matches(runOf(c.drawn)))
+			Must(t, p.CheckPreview(runOf(c.drawn)))
 		})
 	}
 }
@@ -133,11 +133,11 @@ func TestARandomNamespaceIsOneThatTheRunCreates(t *testing.T) {
 	}
 	g := guardOf(t, planOfTwo(t, journal.Nondeterminism{Random: true}, in("test-1"), in("test-2")))
 	Equal(t, "in a namespace that was there", try(g, in("test-production")[1]), Unplanned)
-	Equal(t, "in the new one", []Cause{try(g, in("test-3")[0]), try(g, in("test-3")[1])}, []Cause{admitted, admitted})
+	Equal(t, "in the new one", []RefusalCause{try(g, in("test-3")[0]), try(g, in("test-3")[1])}, []RefusalCause{admitted, admitted})
 }
 
 func TestATaskThatTheSecondPreviewHasNotReachedIsMissed(t *testing.T) {
 	first := runOf(journal.Nondeterminism{}, write(t, "a", "", "k: x"))
-	Equal(t, "reached", len(ComparePreviews(first, first).Missed), 0)
-	Equal(t, "not reached", len(ComparePreviews(first, &journal.Journal{}).Missed), 1)
+	Equal(t, "reached", len(ComparePreviews(first, first).MissedSteps), 0)
+	Equal(t, "not reached", len(ComparePreviews(first, &journal.Journal{}).MissedSteps), 1)
 }

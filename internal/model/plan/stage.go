@@ -6,26 +6,26 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/journal"
 )
 
-// End identifies the first task that a plan does not cover, when a playbook is planned and applied in stages.
-type End struct {
+// StageEnd identifies the first task that a plan does not cover, when a playbook is planned and applied in stages.
+type StageEnd struct {
 	journal.Task
 	// Occurrence is how many times the same task starts before the stage ends, for example inside a looped include.
 	Occurrence int `json:"occurrence"`
-	// Stays is true if the task needs the result of a task that check mode skips, so the next plan will end at
+	// IsPermanent is true if the task needs the result of a task that check mode skips, so the next plan will end at
 	// the same task.
-	Stays bool `json:"stays,omitempty"`
+	IsPermanent bool `json:"stays,omitempty"`
 }
 
-func endOf(j *journal.Journal) *End {
+func endOf(j *journal.Journal) *StageEnd {
 	if j.StageEnd == nil {
 		return nil
 	}
-	end := &End{j.StageEnd.Task, j.StageEnd.Occurrence, j.StageEndIsPermanent}
+	end := &StageEnd{j.StageEnd.Task, j.StageEnd.Occurrence, j.StageEndIsPermanent}
 	end.Host = "" // The host is left out, because any of several hosts may be the first to reach the task.
 	return end
 }
 
-func (e *End) String() string {
+func (e *StageEnd) String() string {
 	if e == nil {
 		return "at the end of the playbook"
 	}
@@ -34,11 +34,11 @@ func (e *End) String() string {
 
 // position returns the fields by which two stage ends are compared. It omits the task's name, which may be a template that
 // varies.
-func (e *End) position() End {
+func (e *StageEnd) position() StageEnd {
 	if e == nil {
-		return End{}
+		return StageEnd{}
 	}
-	return End{Task: journal.Task{ID: e.ID, Location: e.Location}, Occurrence: e.Occurrence}
+	return StageEnd{Task: journal.Task{ID: e.ID, Location: e.Location}, Occurrence: e.Occurrence}
 }
 
 // stageEndDifference returns a message if a new preview's stage ends at a different task than the plan's, and otherwise
@@ -54,8 +54,8 @@ func (p *Plan) stageEndDifference(now *journal.Journal) []string {
 // NewDeletions returns the objects that this plan deletes and that the already approved plan does not.
 func (p *Plan) NewDeletions(approved State) (names []string) {
 	for _, w := range p.Writes {
-		lost := w.Cascade
-		if w.Removes && !w.IsHelmRevision && !w.Optional {
+		lost := w.Dependants
+		if w.IsDeletion && !w.IsHelmRevision && !w.Optional {
 			lost = append([]string{w.Ref.String()}, lost...)
 		}
 		for _, name := range lost {
@@ -63,7 +63,7 @@ func (p *Plan) NewDeletions(approved State) (names []string) {
 				names = append(names, name)
 			}
 		}
-		if len(lost) == 0 && len(w.Unseen) > 0 {
+		if len(lost) == 0 && len(w.UnlistedKinds) > 0 {
 			names = append(names, "what "+w.Ref.String()+" may take with it")
 		}
 	}
@@ -72,10 +72,10 @@ func (p *Plan) NewDeletions(approved State) (names []string) {
 
 // IsApproved reports whether every write of a preview is in the approved plan, and has not been made yet.
 func IsApproved(now *journal.Journal, approved State) bool {
-	state := &Memory{Parent: approved}
+	state := &MemoryState{Parent: approved}
 	for _, e := range writesOf(now.Calls) {
 		g := NewGuard(state, e.Cluster, Caller{Task: e.call.Task})
-		if g.Admit(&e.Entry) != nil || e.Planned == 0 || g.Complete(e.Entry) != nil {
+		if g.Admit(&e.Entry) != nil || e.PlannedWriteNumber == 0 || g.Complete(e.Entry) != nil {
 			return false
 		}
 	}

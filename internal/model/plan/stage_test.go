@@ -23,7 +23,7 @@ func TestANewPreviewMustEndWhereThePlanDoes(t *testing.T) {
 		"it now ends early":         {&journal.Journal{}, ending("a", "site.yml:3", 0), false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, name, New(c.planned).Matches(c.now) == nil, c.matches)
+			Equal(t, name, New(c.planned).CheckPreview(c.now) == nil, c.matches)
 		})
 	}
 }
@@ -31,17 +31,17 @@ func TestANewPreviewMustEndWhereThePlanDoes(t *testing.T) {
 func TestALaterTasksPlanIsAddedToTheRuns(t *testing.T) {
 	state := loaded(t, planOf(write(t, "a", "", "k: x")))
 	Equal(t, "the first plan's write", try(NewGuard(state, here, Caller{Task: someTask}), write(t, "a", "", "k: x")), admitted)
-	Must(t, planOf(write(t, "a", "k: x", "k: z")).Load(state))
+	Must(t, planOf(write(t, "a", "k: x", "k: z")).StoreIn(state))
 	g := NewGuard(state, here, Caller{Task: someTask})
 	Equal(t, "the later one", try(g, write(t, "a", "k: x", "k: z")), admitted)
-	Equal(t, "the first again", try(g, write(t, "a", "", "k: x")), Used)
+	Equal(t, "the first again", try(g, write(t, "a", "", "k: x")), AlreadyMade)
 }
 
 func TestWhichDeletionsNoPreviewHasShown(t *testing.T) {
 	approved := loaded(t, planOf(write(t, "shown", "k: x", "")))
 	later := planOf(write(t, "shown", "k: x", ""), write(t, "new", "", "k: x"), write(t, "edited", "k: x", "k: z"),
 		write(t, "gone", "k: x", ""))
-	later.Writes[2].Cascade = []string{"PersistentVolumeClaim ns/data"}
+	later.Writes[2].Dependants = []string{"PersistentVolumeClaim ns/data"}
 	Equal(t, "the deletions", later.NewDeletions(approved), []string{"PersistentVolumeClaim ns/data", "ConfigMap ns/gone"})
 }
 

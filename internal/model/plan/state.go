@@ -18,14 +18,14 @@ type State interface {
 	Save() error
 }
 
-// Memory is an in-memory State. If Parent is set, reads fall back to the parent, and writes never modify it.
-type Memory struct {
+// MemoryState is an in-memory State. If Parent is set, reads fall back to the parent, and writes never modify it.
+type MemoryState struct {
 	Parent State
 	values map[string][]byte
 }
 
 // Get decodes the value of a key into into, and reports whether the key exists.
-func (m *Memory) Get(key string, into any) bool {
+func (m *MemoryState) Get(key string, into any) bool {
 	if encoded, found := m.values[key]; found {
 		return json.Unmarshal(encoded, into) == nil
 	}
@@ -33,7 +33,7 @@ func (m *Memory) Get(key string, into any) bool {
 }
 
 // Put sets the value of a key.
-func (m *Memory) Put(key string, value any) {
+func (m *MemoryState) Put(key string, value any) {
 	if m.values == nil {
 		m.values = map[string][]byte{}
 	}
@@ -41,7 +41,7 @@ func (m *Memory) Put(key string, value any) {
 }
 
 // Save returns any error that occurred in reading from the parent. A Memory itself persists nothing.
-func (m *Memory) Save() error {
+func (m *MemoryState) Save() error {
 	if m.Parent == nil {
 		return nil
 	}
@@ -80,9 +80,9 @@ type numberedWrite struct {
 	Number int `json:"number"`
 }
 
-// Load stores the plan in a State, for the guards of a run to read. If the State already has a plan, this plan's writes
+// StoreIn stores the plan in a State, for the guards of a run to read. If the State already has a plan, this plan's writes
 // are added to it.
-func (p *Plan) Load(state State) error {
+func (p *Plan) StoreIn(state State) error {
 	known, earlier := clusters{IDs: map[string]bool{}}, 0
 	state.Get(clustersKey, &known)
 	state.Get(countKey, &earlier)
@@ -93,10 +93,10 @@ func (p *Plan) Load(state State) error {
 		known.IDs[w.Cluster] = true
 		key := plannedKey(w.Cluster, w.Ref)
 		planned[key] = append(planned[key], numberedWrite{w, earlier + i + 1})
-		for _, name := range w.Cascade {
+		for _, name := range w.Dependants {
 			state.Put(approvedDeletionKey(w.Cluster, name), true)
 		}
-		if w.Removes && !w.Optional {
+		if w.IsDeletion && !w.Optional {
 			state.Put(approvedDeletionKey(w.Cluster, w.Ref.String()), true)
 		}
 		if w.Generated != nil {

@@ -7,17 +7,17 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/mutation"
 )
 
-// Account summarises which writes a run made under an approved plan. Each string describes one write.
-type Account struct {
+// RunSummary summarises which writes a run made under an approved plan. Each string describes one write.
+type RunSummary struct {
 	Written []string
 	InDoubt []string // writes that may have been sent, but whose result is unknown
 	Refused []string // writes that the plan did not allow, each with the reason
 	NotMade []string // planned writes that were certainly not made
 }
 
-// Account compares a run's journal with the plan. Set stillRunning if some task processes have not exited, so that
+// SummariseRun compares a run's journal with the plan. Set stillRunning if some task processes have not exited, so that
 // their planned writes are reported as in doubt.
-func (p *Plan) Account(j *journal.Journal, stillRunning bool) (a Account) {
+func (p *Plan) SummariseRun(j *journal.Journal, stillRunning bool) (a RunSummary) {
 	matched := map[int]bool{}
 	var unreported []journal.Task
 	for _, call := range j.Calls {
@@ -28,7 +28,7 @@ func (p *Plan) Account(j *journal.Journal, stillRunning bool) (a Account) {
 			unreported = append(unreported, call.Task)
 		}
 		for _, e := range call.Entries {
-			matched[e.Planned] = matched[e.Planned] || e.Happened()
+			matched[e.PlannedWriteNumber] = matched[e.PlannedWriteNumber] || e.MayHaveHappened()
 			a.add(call, e)
 		}
 	}
@@ -53,15 +53,15 @@ func (p *Plan) Account(j *journal.Journal, stillRunning bool) (a Account) {
 	return a
 }
 
-func (a *Account) add(call *journal.Call, e journal.Entry) {
+func (a *RunSummary) add(call *journal.Call, e journal.Entry) {
 	name := Write{Task: call.Task, Ref: e.Ref, Action: e.Action}.String()
-	if e.Removes && e.Action == mutation.Recreate {
+	if e.IsDeletion && e.Action == mutation.Recreate {
 		name += ": its deletion"
 	}
 	switch {
 	case e.Outcome == journal.Refused:
 		a.Refused = append(a.Refused, name+": "+e.Reason)
-	case e.Summary || !e.Happened() || e.Outcome == journal.Written && !e.Changes():
+	case e.IsReleaseSummary || !e.MayHaveHappened() || e.Outcome == journal.Written && !e.ChangesObject():
 	case e.Outcome == journal.InDoubt:
 		a.InDoubt = append(a.InDoubt, name)
 	case !slices.Contains(a.Written[max(0, len(a.Written)-1):], name):

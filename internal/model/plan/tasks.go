@@ -11,10 +11,10 @@ import (
 // not listed.
 type Task struct {
 	journal.Task
-	// Listed is true if the report showed the task to the reviewer as one whose changes Hawser cannot check.
+	// ShownAsUnguarded is true if the report showed the task to the reviewer as one whose changes Hawser cannot check.
 	// If such a task is an include, all the tasks that it includes may run too.
-	Listed  bool `json:"listed,omitempty"`
-	RunOnce bool `json:"runOnce,omitempty"` // the task has run_once, so it may run on any host of the plan
+	ShownAsUnguarded bool `json:"listed,omitempty"`
+	RunOnce          bool `json:"runOnce,omitempty"` // the task has run_once, so it may run on any host of the plan
 }
 
 func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
@@ -29,18 +29,18 @@ func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
 	// Hosts that write the same file race for it, so in the next run the task may report the change on another host.
 	changesFile := map[[2]string]bool{}
 	for s := range listed {
-		changesFile[[2]string{s.ID, s.Machine}] = changesFile[[2]string{s.ID, s.Machine}] || s.Shadowed
+		changesFile[[2]string{s.ID, s.Machine}] = changesFile[[2]string{s.ID, s.Machine}] || s.WroteToShadow
 	}
 	for _, s := range j.Steps {
-		listed[s] = listed[s] || s.Shadowed && changesFile[[2]string{s.ID, s.Machine}]
+		listed[s] = listed[s] || s.WroteToShadow && changesFile[[2]string{s.ID, s.Machine}]
 	}
 	seen := map[Task]bool{}
 	for _, s := range j.Steps {
 		if s.Host != "" {
 			hosts = append(hosts, s.Host)
 		}
-		task := Task{Task: s.Task, Listed: listed[s] && !s.Guarded, RunOnce: s.RunOnce}
-		needsEntry := s.Guarded && s.Reached || s.MayMakeUnguardedChange() && (listed[s] || s.Reached && !s.IsInclude())
+		task := Task{Task: s.Task, ShownAsUnguarded: listed[s] && !s.Guarded, RunOnce: s.RunOnce}
+		needsEntry := s.Guarded && s.ModuleWasCalled || s.MayMakeUnguardedChange() && (listed[s] || s.ModuleWasCalled && !s.IsInclude())
 		if needsEntry && !seen[task] {
 			seen[task] = true
 			tasks = append(tasks, task)
@@ -50,22 +50,22 @@ func tasksOf(j *journal.Journal) (hosts []string, tasks []Task) {
 	return slices.Compact(hosts), tasks
 }
 
-// Admitted maps each host of a plan to the IDs of the tasks that may run on it. The boolean is [Task.Listed].
-type Admitted map[string]map[string]bool
+// AllowedTasks maps each host of a plan to the IDs of the tasks that may run on it. The boolean is [Task.ShownAsUnguarded].
+type AllowedTasks map[string]map[string]bool
 
-// Admitted returns the tasks that may run on each host. It returns nil if the plan does not restrict tasks.
-func (p *Plan) Admitted() Admitted {
+// AllowedTasks returns the tasks that may run on each host. It returns nil if the plan does not restrict tasks.
+func (p *Plan) AllowedTasks() AllowedTasks {
 	if len(p.Hosts) == 0 {
 		return nil
 	}
-	admitted := Admitted{}
+	admitted := AllowedTasks{}
 	for _, host := range p.Hosts {
 		admitted[host] = map[string]bool{}
 	}
 	for _, task := range p.Tasks {
 		for host, tasks := range admitted {
 			if host == task.Host || task.RunOnce {
-				tasks[task.ID] = tasks[task.ID] || task.Listed
+				tasks[task.ID] = tasks[task.ID] || task.ShownAsUnguarded
 			}
 		}
 	}
@@ -73,7 +73,7 @@ func (p *Plan) Admitted() Admitted {
 }
 
 // Allows reports whether the plan allows a task to run on its host.
-func (a Admitted) Allows(task journal.Task) bool {
+func (a AllowedTasks) Allows(task journal.Task) bool {
 	_, isThere := a[task.Host][task.ID]
 	return a == nil || isThere
 }
@@ -81,7 +81,7 @@ func (a Admitted) Allows(task journal.Task) bool {
 // unplannedTasks returns a message for each host, and each task with unchecked changes, that a new preview has and the plan
 // lacks.
 func (p *Plan) unplannedTasks(now *journal.Journal) (lines []string) {
-	admitted := p.Admitted()
+	admitted := p.AllowedTasks()
 	hosts, tasks := tasksOf(now)
 	for _, host := range hosts {
 		if admitted != nil && admitted[host] == nil {
@@ -93,7 +93,7 @@ func (p *Plan) unplannedTasks(now *journal.Journal) (lines []string) {
 		guarded[s.ID] = s.Guarded
 	}
 	for _, task := range tasks {
-		isKnown := admitted.Allows(task.Task) && (!task.Listed || admitted[task.Host][task.ID])
+		isKnown := admitted.Allows(task.Task) && (!task.ShownAsUnguarded || admitted[task.Host][task.ID])
 		if admitted == nil {
 			isKnown = !p.lacksInVersion1(task, now)
 		}
@@ -112,7 +112,7 @@ func (p *Plan) lacksInVersion1(task Task, now *journal.Journal) bool {
 		return known.Name == task.Name && known.Action == task.Action && known.Host == task.Host
 	}
 	wouldBeListed := func(s *journal.Step) bool {
-		return s.Task == task.Task && s.Reached && (!s.Ours || s.Skipped)
+		return s.Task == task.Task && s.ModuleWasCalled && (!s.IsHawserModule || s.Skipped)
 	}
-	return task.Listed && slices.ContainsFunc(now.Steps, wouldBeListed) && !slices.ContainsFunc(p.Tasks, isSame)
+	return task.ShownAsUnguarded && slices.ContainsFunc(now.Steps, wouldBeListed) && !slices.ContainsFunc(p.Tasks, isSame)
 }

@@ -17,15 +17,15 @@ type UnknownTracker struct {
 	ignored []object.Path
 }
 
-// TrackUnknown returns a tracker that starts with the unpredictable values that earlier tasks saved in shared. ignored
+// NewUnknownTracker returns a tracker that starts with the unpredictable values that earlier tasks saved in shared. ignored
 // is the task's plan_ignore_fields option.
-func TrackUnknown(shared State, ignored []object.Path) *UnknownTracker {
+func NewUnknownTracker(shared State, ignored []object.Path) *UnknownTracker {
 	return &UnknownTracker{Set: unknown.NewSharedSet(shared), ignored: ignored}
 }
 
 // Annotate records in e.Unknown which fields of a completed write are unpredictable. A nil UnknownTracker does nothing.
 func (t *UnknownTracker) Annotate(e *journal.Entry) {
-	if t != nil && !e.Record && e.Happened() {
+	if t != nil && !e.IsBookkeeping && e.MayHaveHappened() {
 		e.Unknown = t.Set.FindInWrite(asWrite(*e), t.ignored)
 	}
 }
@@ -34,7 +34,7 @@ func (t *UnknownTracker) Annotate(e *journal.Entry) {
 // because replaceablePodName already gives it a name pattern.
 func asWrite(e journal.Entry) unknown.Write {
 	w := unknown.Write{Ref: e.Ref, Before: e.Before, Request: e.Request.Object, After: e.After}
-	w.IsLive = (e.Before != nil || e.Removes) && (!e.Simulated || e.Stored != nil) || replaceablePodName(e) != ""
+	w.IsLive = (e.Before != nil || e.IsDeletion) && (!e.BeforeIsSimulated || e.Stored != nil) || replaceablePodName(e) != ""
 	changed := flattener{}.intentOf(e).changed
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
 		w.Changed = append(w.Changed, changed[name].path)

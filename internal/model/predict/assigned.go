@@ -7,10 +7,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// WithholdAllocated removes a Service's previously allocated cluster IPs and node ports before it is sent in a
+// RemoveAllocatedAddresses removes a Service's previously allocated cluster IPs and node ports before it is sent in a
 // dry run, and returns a function that restores them in the response. An earlier dry run may have allocated values that
 // the server would reject in a request.
-func WithholdAllocated(service, before object.Object) (putBack func(answer object.Object)) {
+func RemoveAllocatedAddresses(service, before object.Object) (putBack func(answer object.Object)) {
 	if service.GroupKind() != "Service" {
 		return func(object.Object) {}
 	}
@@ -63,9 +63,9 @@ func dropForType(service, before object.Object) {
 	}
 }
 
-// DefaultCRD fills in the defaults that the server sets on a CRD. For other kinds a dry run under another name gives
+// SetCRDDefaults fills in the defaults that the server sets on a CRD. For other kinds a dry run under another name gives
 // the defaults, but a CRD's name is fixed by its content.
-func DefaultCRD(crd object.Object) {
+func SetCRDDefaults(crd object.Object) {
 	kind := crd.String("spec", "names", "kind")
 	defaults := map[string]string{
 		"spec.names.singular":      strings.ToLower(kind),

@@ -19,14 +19,14 @@ import (
 
 // immutableFields lists, for common kinds, the fields that the API server does not allow an update to change.
 var immutableFields = map[string]string{
-	object.Secret:      "type",
-	"Service":          "spec.clusterIP",
-	object.Claim:       "spec.accessModes spec.storageClassName spec.volumeMode spec.selector",
-	"Deployment.apps":  "spec.selector",
-	"DaemonSet.apps":   "spec.selector",
-	"ReplicaSet.apps":  "spec.selector",
-	"StatefulSet.apps": "spec.selector spec.serviceName spec.volumeClaimTemplates spec.podManagementPolicy",
-	"Job.batch":        "spec.selector spec.template spec.completionMode",
+	object.Secret:                "type",
+	"Service":                    "spec.clusterIP",
+	object.PersistentVolumeClaim: "spec.accessModes spec.storageClassName spec.volumeMode spec.selector",
+	"Deployment.apps":            "spec.selector",
+	"DaemonSet.apps":             "spec.selector",
+	"ReplicaSet.apps":            "spec.selector",
+	"StatefulSet.apps":           "spec.selector spec.serviceName spec.volumeClaimTemplates spec.podManagementPolicy",
+	"Job.batch":                  "spec.selector spec.template spec.completionMode",
 
 	"RoleBinding.rbac.authorization.k8s.io":        "roleRef",
 	"ClusterRoleBinding.rbac.authorization.k8s.io": "roleRef",
@@ -34,9 +34,9 @@ var immutableFields = map[string]string{
 	"PriorityClass.scheduling.k8s.io":              "value",
 }
 
-// Immutable returns the error that the server would give if an update changes an immutable field, or nil. It
+// CheckImmutableFields returns the error that the server would give if an update changes an immutable field, or nil. It
 // is for objects that exist only in the preview, which a dry run cannot compare with a stored state.
-func Immutable(before, after object.Object) error {
+func CheckImmutableFields(before, after object.Object) error {
 	fields := strings.Fields(immutableFields[before.GroupKind()])
 	if before.Bool("immutable") && (before.GroupKind() == "ConfigMap" || before.GroupKind() == object.Secret) {
 		fields = append(fields, "data", "binaryData", "immutable")
@@ -62,17 +62,17 @@ func invalidError(o object.Object, causes field.ErrorList) error {
 	return apierrors.NewInvalid(kschema.GroupKind{Group: o.Ref().Group(), Kind: o.Kind()}, o.Name(), causes)
 }
 
-// IsAboutTheObject reports whether the server rejected an object for its content, so that it would do so in any
+// IsRejectedForContent reports whether the server rejected an object for its content, so that it would do so in any
 // namespace and for any user.
-func IsAboutTheObject(rejection metav1.Status) bool {
+func IsRejectedForContent(rejection metav1.Status) bool {
 	codes := []int32{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 	return slices.Contains(codes, rejection.Code) && !servertext.IsFromAdmissionPolicy(rejection)
 }
 
-// Conform prunes, defaults and validates a custom resource in place, as the server would with the given
+// AdmitCustomResource prunes, defaults and validates a custom resource in place, as the server would with the given
 // CRD. It returns the server's warnings about unknown fields, or its error. before is nil for a creation.
-func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []string, rejection error) {
-	hasOwnStatus := object.DefinedVersion(crd, o.APIVersion()).Get("subresources", "status") != nil
+func AdmitCustomResource(o, before, crd object.Object, m mutation.Mutation) (warnings []string, rejection error) {
+	hasOwnStatus := object.VersionOfCRD(crd, o.APIVersion()).Get("subresources", "status") != nil
 	if hasOwnStatus && m.Subresource == "" {
 		delete(o, "status")
 		if before["status"] != nil {
@@ -80,7 +80,7 @@ func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []stri
 		}
 	}
 	custom := schema.FromCRD(crd, o.APIVersion())
-	for _, path := range custom.Conform(o) {
+	for _, path := range custom.PruneAndDefault(o) {
 		warnings = append(warnings, fmt.Sprintf("unknown field %q", path))
 	}
 	switch {
@@ -91,7 +91,7 @@ func Conform(o, before, crd object.Object, m mutation.Mutation) (warnings []stri
 	}
 	if before != nil { // The server also prunes and defaults the stored object by the current schema when it reads it.
 		before = before.Copy()
-		custom.Conform(before)
+		custom.PruneAndDefault(before)
 	}
 	return warnings, invalidError(o, append(schema.ValidateMetadata(o), custom.Validate(o, before)...))
 }

@@ -14,21 +14,21 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Outcome returns the object that results from a creation or an update, without the server's defaults. base is the
+// ObjectAfter returns the object that results from a creation or an update, without the server's defaults. base is the
 // existing object, or nil.
-func Outcome(base object.Object, m mutation.Mutation) (object.Object, error) {
+func ObjectAfter(base object.Object, m mutation.Mutation) (object.Object, error) {
 	outcome, err := mergedObject(base, m)
 	if err != nil {
 		return nil, err
 	}
-	outcome.FoldStringData()
-	KeepIdentity(outcome, base)
+	outcome.MergeStringDataIntoData()
+	CopyIdentity(outcome, base)
 	return outcome, nil
 }
 
 func mergedObject(base object.Object, m mutation.Mutation) (object.Object, error) {
 	if m.Target != nil {
-		return mutation.WithoutEmptyFields(m.Target).Copy(), nil
+		return mutation.WithoutServerNulls(m.Target).Copy(), nil
 	}
 	encoded, err := json.Marshal(m.Body)
 	if err != nil {
@@ -47,20 +47,20 @@ func mergedObject(base object.Object, m mutation.Mutation) (object.Object, error
 	}
 	var structure schema.Type
 	if m.PatchType != types.MergePatchType {
-		structure, _ = schema.For(m.Ref.APIVersion, m.Ref.Kind)
+		structure, _ = schema.TypeOfKind(m.Ref.APIVersion, m.Ref.Kind)
 	}
 	// A strategic merge patch may contain directives such as $patch, so the library applies it unchanged.
-	if m.PatchType == types.StrategicMergePatchType && structure.Known() {
-		original := map[string]any(mutation.WithoutEmptyFields(base).Copy())
+	if m.PatchType == types.StrategicMergePatchType && structure.IsKnown() {
+		original := map[string]any(mutation.WithoutServerNulls(base).Copy())
 		patched, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(original, map[string]any(body), structure)
 		return object.Object(patched), err
 	}
-	return merge.Patch(mutation.WithoutEmptyFields(base), body, structure)
+	return merge.Patch(mutation.WithoutServerNulls(base), body, structure)
 }
 
-// KeepIdentity copies the UID, the resourceVersion and the creationTimestamp from base to a predicted object, so that
+// CopyIdentity copies the UID, the resourceVersion and the creationTimestamp from base to a predicted object, so that
 // the preconditions of later writes match.
-func KeepIdentity(outcome, base object.Object) {
+func CopyIdentity(outcome, base object.Object) {
 	for _, key := range []string{"uid", "resourceVersion", "creationTimestamp"} {
 		if value := base.Get("metadata", key); value != nil {
 			outcome.Set(value, "metadata", key)
@@ -68,16 +68,16 @@ func KeepIdentity(outcome, base object.Object) {
 	}
 }
 
-// Replay applies the difference between before and after to base. A dry run only knows the stored object, so this
+// ApplyDifference applies the difference between before and after to base. A dry run only knows the stored object, so this
 // transfers its result to an object that earlier writes of the preview have changed.
-func Replay(base, before, after object.Object) (object.Object, error) {
-	step := mutation.NewDifference(object.Resource{}, before, after, "", mutation.Options{})
+func ApplyDifference(base, before, after object.Object) (object.Object, error) {
+	step := mutation.NewPatchFromDiff(object.Resource{}, before, after, "", mutation.Options{})
 	step.Target = nil
-	replayed, err := Outcome(base, step)
+	replayed, err := ObjectAfter(base, step)
 	if err != nil {
 		return nil, err
 	}
-	structure, _ := schema.For(replayed.APIVersion(), replayed.Kind())
+	structure, _ := schema.TypeOfKind(replayed.APIVersion(), replayed.Kind())
 	dropEmptyMaps(replayed, structure)
 	replayed.Set(after.Get("metadata", "managedFields"), "metadata", "managedFields")
 	return replayed, nil
@@ -88,7 +88,7 @@ func dropEmptyMaps(fields map[string]any, structure schema.Type) {
 	for key, value := range fields {
 		mapping, isMapping := value.(map[string]any)
 		switch field := structure.Field(key); {
-		case !isMapping || !field.Known():
+		case !isMapping || !field.IsKnown():
 		case field.IsStruct():
 			dropEmptyMaps(mapping, field.Type)
 		case len(mapping) == 0:
@@ -97,26 +97,26 @@ func dropEmptyMaps(fields map[string]any, structure schema.Type) {
 	}
 }
 
-// Reapplied predicts the result of a server-side apply, given the manifest that the same field manager applied
+// ObjectAfterReapply predicts the result of a server-side apply, given the manifest that the same field manager applied
 // last.
-func Reapplied(base, last object.Object, m mutation.Mutation) (object.Object, error) {
+func ObjectAfterReapply(base, last object.Object, m mutation.Mutation) (object.Object, error) {
 	body, _ := m.Body.(object.Object)
 	plain := func(o object.Object) object.Object {
 		o = o.Copy()
-		o.DropBookkeeping()
-		o.FoldStringData()
+		o.DropServerMetadata()
+		o.MergeStringDataIntoData()
 		return o
 	}
-	structure, _ := schema.For(m.Ref.APIVersion, m.Ref.Kind)
-	outcome, err := merge.ThreeWay(mutation.WithoutEmptyFields(base), plain(last), plain(body),
+	structure, _ := schema.TypeOfKind(m.Ref.APIVersion, m.Ref.Kind)
+	outcome, err := merge.ThreeWay(mutation.WithoutServerNulls(base), plain(last), plain(body),
 		structure, func(object.Path, any) bool { return false })
 	if err != nil {
 		return nil, err
 	}
 	// The three-way merge drops a conflicting alternative, such as rollingUpdate. The server keeps it if this manager
 	// never applied it.
-	for _, field := range merge.Superseded(base, body) {
-		if field.Locate(last) == nil {
+	for _, field := range merge.SupersededAlternatives(base, body) {
+		if field.PathIn(last) == nil {
 			merge.CopyField(outcome, base, field)
 		}
 	}

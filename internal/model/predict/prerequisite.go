@@ -13,9 +13,9 @@ import (
 // account.
 type Prerequisite struct{ Kind, Name string }
 
-// Missing returns the prerequisite that the server's error says is missing. It returns false if the error
+// MissingPrerequisite returns the prerequisite that the server's error says is missing. It returns false if the error
 // has any other cause.
-func Missing(rejection metav1.Status) (Prerequisite, bool) {
+func MissingPrerequisite(rejection metav1.Status) (Prerequisite, bool) {
 	if rejection.Code == http.StatusNotFound && rejection.Details != nil {
 		kind := map[string]string{
 			"namespaces": object.Namespace,
@@ -31,15 +31,15 @@ func Missing(rejection metav1.Status) (Prerequisite, bool) {
 	return Prerequisite{kind, name}, kind != ""
 }
 
-// Makers returns the objects whose creation would satisfy the prerequisite. For example, creating a namespace also
+// SatisfiedBy returns the objects whose creation would satisfy the prerequisite. For example, creating a namespace also
 // creates its default service account.
-func (p Prerequisite) Makers(namespace string) []object.Ref {
+func (p Prerequisite) SatisfiedBy(namespace string) []object.Ref {
 	if p == (Prerequisite{"ServiceAccount", "default"}) {
-		return append(NamespaceMakers(namespace), object.MustBuiltin(p.Kind).Ref(namespace, p.Name))
+		return append(NamespaceCreatingRefs(namespace), object.MustBuiltin(p.Kind).Ref(namespace, p.Name))
 	}
 	switch p.Kind {
 	case object.Namespace:
-		return NamespaceMakers(p.Name)
+		return NamespaceCreatingRefs(p.Name)
 	case "RuntimeClass":
 		return []object.Ref{{APIVersion: "node.k8s.io/v1", Kind: p.Kind, Name: p.Name}}
 	case "Role": // The server's error says "role" for both a Role and a ClusterRole.
@@ -48,8 +48,8 @@ func (p Prerequisite) Makers(namespace string) []object.Ref {
 	return []object.Ref{object.MustBuiltin(p.Kind).Ref(namespace, p.Name)}
 }
 
-// DefaultAccount returns the "default" ServiceAccount that Kubernetes creates in every new namespace.
-func DefaultAccount(namespace string) object.Object {
+// DefaultServiceAccount returns the "default" ServiceAccount that Kubernetes creates in every new namespace.
+func DefaultServiceAccount(namespace string) object.Object {
 	return object.Object{
 		"apiVersion": "v1",
 		"kind":       "ServiceAccount",
@@ -57,9 +57,9 @@ func DefaultAccount(namespace string) object.Object {
 	}
 }
 
-// NamespaceMakers returns the objects whose creation makes a namespace: the Namespace itself, and OpenShift's Project
+// NamespaceCreatingRefs returns the objects whose creation makes a namespace: the Namespace itself, and OpenShift's Project
 // and ProjectRequest.
-func NamespaceMakers(name string) []object.Ref {
+func NamespaceCreatingRefs(name string) []object.Ref {
 	const openShift = "project.openshift.io/v1"
 	return []object.Ref{
 		{APIVersion: "v1", Kind: object.Namespace, Name: name},

@@ -11,13 +11,13 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Usage is the amount of each resource that objects count against a ResourceQuota, keyed by names such as
+// QuotaUsage is the amount of each resource that objects count against a ResourceQuota, keyed by names such as
 // "requests.cpu".
-type Usage map[string]resource.Quantity
+type QuotaUsage map[string]resource.Quantity
 
-// UsageOf returns what one object counts against a ResourceQuota. It is empty for a nil object.
-func UsageOf(r object.Resource, o object.Object) Usage {
-	usage := Usage{}
+// QuotaUsageOf returns what one object counts against a ResourceQuota. It is empty for a nil object.
+func QuotaUsageOf(r object.Resource, o object.Object) QuotaUsage {
+	usage := QuotaUsage{}
 	if o == nil {
 		return usage
 	}
@@ -29,7 +29,7 @@ func UsageOf(r object.Resource, o object.Object) Usage {
 	switch r.Kind {
 	case "Service":
 		usage.addService(o)
-	case object.Claim:
+	case object.PersistentVolumeClaim:
 		size := o.Get("spec", "resources", "requests", "storage")
 		class := o.String("spec", "storageClassName") + ".storageclass.storage.k8s.io/"
 		usage.add("requests.storage", size)
@@ -43,7 +43,7 @@ func UsageOf(r object.Resource, o object.Object) Usage {
 	return usage
 }
 
-func (u Usage) addService(service object.Object) {
+func (u QuotaUsage) addService(service object.Object) {
 	serviceType := service.String("spec", "type")
 	if serviceType == "LoadBalancer" {
 		u.add("services.loadbalancers", int64(1))
@@ -53,7 +53,7 @@ func (u Usage) addService(service object.Object) {
 	}
 }
 
-func (u Usage) addContainer(container object.Object) {
+func (u QuotaUsage) addContainer(container object.Object) {
 	for name, amount := range container.Map("resources", "requests") {
 		u.add(name, amount)
 		u.add("requests."+name, amount)
@@ -63,7 +63,7 @@ func (u Usage) addContainer(container object.Object) {
 	}
 }
 
-func (u Usage) add(name string, amount any) {
+func (u QuotaUsage) add(name string, amount any) {
 	total := u[name]
 	total.Add(quantity(amount))
 	u[name] = total
@@ -76,9 +76,9 @@ func quantity(amount any) resource.Quantity {
 }
 
 // Plus returns the sum of two usages, for each resource.
-func (u Usage) Plus(other Usage) Usage {
-	sum := Usage{}
-	for _, usage := range []Usage{u, other} {
+func (u QuotaUsage) Plus(other QuotaUsage) QuotaUsage {
+	sum := QuotaUsage{}
+	for _, usage := range []QuotaUsage{u, other} {
 		for name, amount := range usage {
 			sum.add(name, amount.String())
 		}
@@ -87,8 +87,8 @@ func (u Usage) Plus(other Usage) Usage {
 }
 
 // Minus returns u less other, for each resource.
-func (u Usage) Minus(other Usage) Usage {
-	negated := Usage{}
+func (u QuotaUsage) Minus(other QuotaUsage) QuotaUsage {
+	negated := QuotaUsage{}
 	for name, amount := range other {
 		amount = amount.DeepCopy()
 		amount.Neg()
@@ -97,9 +97,9 @@ func (u Usage) Minus(other Usage) Usage {
 	return u.Plus(negated)
 }
 
-// Grows reports whether the amount of any resource is positive, which for a difference of usages means that it
+// HasIncrease reports whether the amount of any resource is positive, which for a difference of usages means that it
 // increases.
-func (u Usage) Grows() bool {
+func (u QuotaUsage) HasIncrease() bool {
 	for _, amount := range u {
 		if amount.Sign() > 0 {
 			return true
@@ -108,10 +108,10 @@ func (u Usage) Grows() bool {
 	return false
 }
 
-// Exceeds returns the server's "exceeded quota" message if a request would exceed a quota together with
+// QuotaExceededMessage returns the server's "exceeded quota" message if a request would exceed a quota together with
 // the preview's earlier writes, and otherwise "". A dry run cannot detect that, because the server checks each write
 // alone. Quotas with scopes are not checked.
-func Exceeds(quota object.Object, earlier, requested Usage) string {
+func QuotaExceededMessage(quota object.Object, earlier, requested QuotaUsage) string {
 	if quota.Get("spec", "scopes") != nil || quota.Get("spec", "scopeSelector") != nil {
 		return ""
 	}

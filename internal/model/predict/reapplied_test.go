@@ -17,7 +17,7 @@ func TestAnApplyRemovesOnlyTheAlternativeThatItOwned(t *testing.T) {
 	apply := mutation.NewApply(object.Resource{APIVersion: "apps/v1", Kind: "Deployment"}, base, deployment("type: Recreate"),
 		mutation.Options{})
 	for last, stays := range map[string]bool{"": true, "type: RollingUpdate": true, rolling: false} {
-		outcome, err := Reapplied(base, deployment(last), apply)
+		outcome, err := ObjectAfterReapply(base, deployment(last), apply)
 		Equal(t, "after "+last, []any{err, outcome.Get("spec", "strategy", "rollingUpdate") != nil}, []any{nil, stays})
 	}
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/servertext"
 )
 
-// ReasonToDoubt returns why the server's rejection of a dry run might not happen in the real run, or "" if it would.
+// WhyRealRunMaySucceed returns why the server's rejection of a dry run might not happen in the real run, or "" if it would.
 // The server has not seen the preview's earlier changes, such as a raised quota or a new role binding.
-func ReasonToDoubt(rejection metav1.Status, m mutation.Mutation, earlier func() []mutation.Change) string {
+func WhyRealRunMaySucceed(rejection metav1.Status, m mutation.Mutation, earlier func() []mutation.Change) string {
 	if servertext.IsDryRunUnsupported(rejection) {
 		return "a webhook does not take part in dry runs"
 	}
@@ -29,14 +29,14 @@ func ReasonToDoubt(rejection metav1.Status, m mutation.Mutation, earlier func() 
 			return fmt.Sprintf("the hook %s runs first", c.Ref)
 		}
 		if couldResolve(rejection, m, c) {
-			return fmt.Sprintf("%s is %s first", c.Ref, c.Action.Past())
+			return fmt.Sprintf("%s is %s first", c.Ref, c.Action.PastTense())
 		}
 	}
 	return ""
 }
 
 func isHook(o object.Object) bool {
-	return o.Annotation(object.HelmHook) != "" && (o.GroupKind() == "Job.batch" || o.GroupKind() == "Pod")
+	return o.Annotation(object.HelmHookAnnotation) != "" && (o.GroupKind() == "Job.batch" || o.GroupKind() == "Pod")
 }
 
 // hookCouldResolve reports whether a Helm hook that runs first could fix the cause of a rejection. A hook can do
@@ -95,7 +95,7 @@ func couldGrant(rejection metav1.Status, m mutation.Mutation, c mutation.Change)
 			return true
 		}
 	}
-	aggregates := strings.Contains(string(object.Canonical(c.After.Map("metadata", "labels"))), "aggregate-to-")
+	aggregates := strings.Contains(string(object.CanonicalJSON(c.After.Map("metadata", "labels"))), "aggregate-to-")
 	if c.Action == mutation.Create && !aggregates {
 		return false
 	}

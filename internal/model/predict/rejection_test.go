@@ -13,7 +13,7 @@ import (
 
 func TestReasonToDoubt(t *testing.T) {
 	pod := mutation.NewCreate(object.MustBuiltin("Pod"), YAML(t, "metadata: {namespace: ns, name: p}"), mutation.Options{})
-	created := func(yaml string) mutation.Change { return mutation.Between(nil, YAML(t, yaml)) }
+	created := func(yaml string) mutation.Change { return mutation.ChangeBetween(nil, YAML(t, yaml)) }
 	const (
 		security = `pods "p" is forbidden: violates PodSecurity "restricted"`
 		quota    = `pods "p" is forbidden: exceeded quota: q`
@@ -32,7 +32,7 @@ func TestReasonToDoubt(t *testing.T) {
 		"Pod Security after an unrelated write": {security, created("{apiVersion: v1, kind: ConfigMap}"), false},
 		"Pod Security after its namespace":      {security, created("{apiVersion: v1, kind: Namespace, metadata: {name: ns}}"), true},
 		"a quota after a creation":              {quota, created(oldPod), false},
-		"a quota after a deletion":              {quota, mutation.Between(YAML(t, oldPod), nil), true},
+		"a quota after a deletion":              {quota, mutation.ChangeBetween(YAML(t, oldPod), nil), true},
 		"rights after a binding":                {rights, created(fmt.Sprintf(binding, "dev")), true},
 		"rights after another's binding":        {rights, created(fmt.Sprintf(binding, "ops")), false},
 		"a hook with no rights of its own":      {rights, created(fmt.Sprintf(hook, "default")), false},
@@ -40,16 +40,16 @@ func TestReasonToDoubt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			earlier := func() []mutation.Change { return []mutation.Change{c.earlier} }
-			Equal(t, name, ReasonToDoubt(metav1.Status{Code: 403, Message: c.message}, pod, earlier) != "", c.doubted)
+			Equal(t, name, WhyRealRunMaySucceed(metav1.Status{Code: 403, Message: c.message}, pod, earlier) != "", c.doubted)
 		})
 	}
 }
 
 func TestAQuotaCountsTheEarlierWrites(t *testing.T) {
 	quota := YAML(t, "{metadata: {name: q}, spec: {hard: {requests.storage: 3Gi}}, status: {used: {requests.storage: 1Gi}}}")
-	claim := func(size string) Usage {
-		return UsageOf(object.MustBuiltin(object.Claim), YAML(t, "spec: {resources: {requests: {storage: %s}}}", size))
+	claim := func(size string) QuotaUsage {
+		return QuotaUsageOf(object.MustBuiltin(object.PersistentVolumeClaim), YAML(t, "spec: {resources: {requests: {storage: %s}}}", size))
 	}
-	Equal(t, "what fits", Exceeds(quota, claim("1Gi"), claim("1Gi")), "")
-	Contains(t, Exceeds(quota, claim("1Gi"), claim("2Gi")), "exceeded quota: q", "used: requests.storage=2Gi")
+	Equal(t, "what fits", QuotaExceededMessage(quota, claim("1Gi"), claim("1Gi")), "")
+	Contains(t, QuotaExceededMessage(quota, claim("1Gi"), claim("2Gi")), "exceeded quota: q", "used: requests.storage=2Gi")
 }

@@ -33,7 +33,7 @@ func TestWhatAPatchMakesOfAnObject(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := predict.Outcome(base,
+			got, err := predict.ObjectAfter(base,
 				mutation.NewPatch(object.MustBuiltin("Pod"), base, c.patchType, c.patch, mutation.Options{}))
 			Must(t, err)
 			Equal(t, "the spec and the UID", []any{got["spec"], got.UID()}, []any{containers(c.want)["spec"], "id"})
@@ -50,7 +50,7 @@ func TestADryRunsResultIsAppliedOnTopOfEarlierWrites(t *testing.T) {
 		"a map that becomes empty is omitted": {"data: {a: old}", "data: {a: old, b: x}", "data: {b: x}", "null"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := predict.Replay(state(c.previewed), state(c.stored), state(c.response))
+			got, err := predict.ApplyDifference(state(c.previewed), state(c.stored), state(c.response))
 			Must(t, err)
 			Equal(t, "the data", JSON(got["data"]), c.want)
 		})
@@ -71,7 +71,7 @@ func TestWhichUpdatesChangeAnImmutableField(t *testing.T) {
 			state := func(fields string) object.Object {
 				return YAML(t, "{apiVersion: %s, kind: %s, %s}", object.MustBuiltin(c.kind).APIVersion, c.kind, fields)
 			}
-			err := predict.Immutable(state(c.before), state(c.after))
+			err := predict.CheckImmutableFields(state(c.before), state(c.after))
 			if Equal(t, "whether it is rejected", err != nil, c.field != ""); err != nil {
 				Contains(t, err, c.field+": Forbidden: field is immutable")
 			}
@@ -100,7 +100,7 @@ func TestWhatTheServerDoesToACustomResource(t *testing.T) {
 				before = widget(c.before)
 			}
 			o := widget(c.given)
-			warnings, err := predict.Conform(o, before, crd,
+			warnings, err := predict.AdmitCustomResource(o, before, crd,
 				mutation.Mutation{Options: mutation.Options{FieldValidation: c.validation}})
 			if c.rejection != "" {
 				Contains(t, err, c.rejection)
@@ -126,7 +126,7 @@ func TestWhichAddressesAreLeftOutOfADryRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			sent, response := service(c.given), service(c.response)
-			predict.WithholdAllocated(sent, service(c.before))(response)
+			predict.RemoveAllocatedAddresses(sent, service(c.before))(response)
 			Equal(t, "what is sent", sent, service(c.sent))
 			Equal(t, "the response", response, service(c.want))
 		})
@@ -156,8 +156,8 @@ func TestWhichObjectsWouldSupplyAMissingPrerequisite(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var refs []object.Ref
-			if prerequisite, isMissing := predict.Missing(c.rejection); isMissing {
-				refs = prerequisite.Makers("shop")
+			if prerequisite, isMissing := predict.MissingPrerequisite(c.rejection); isMissing {
+				refs = prerequisite.SatisfiedBy("shop")
 			}
 			Equal(t, "the objects", fmt.Sprint(refs), c.want)
 		})
@@ -174,7 +174,7 @@ func TestWhichRejectionsWouldHappenInAnyNamespace(t *testing.T) {
 		"an admission policy's may not": {metav1.Status{Code: http.StatusUnprocessableEntity, Message: "ValidatingAdmissionPolicy"}, false},
 		"a lack of permission may not":  {metav1.Status{Code: http.StatusForbidden}, false},
 	} {
-		t.Run(name, func(t *testing.T) { Equal(t, "whether it would", predict.IsAboutTheObject(c.rejection), c.want) })
+		t.Run(name, func(t *testing.T) { Equal(t, "whether it would", predict.IsRejectedForContent(c.rejection), c.want) })
 	}
 }
 
@@ -195,12 +195,12 @@ func TestHowAnUpdateChangesTheUsageOfAQuota(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			usage := func(spec string) predict.Usage {
-				return predict.UsageOf(object.MustBuiltin(c.kind), YAML(t, "{spec: {%s}}", spec))
+			usage := func(spec string) predict.QuotaUsage {
+				return predict.QuotaUsageOf(object.MustBuiltin(c.kind), YAML(t, "{spec: {%s}}", spec))
 			}
 			more := usage(c.after).Minus(usage(c.before))
 			amount := more[c.resource]
-			Equal(t, "the amount, and whether anything grows", []any{amount.String(), more.Grows()}, []any{c.want, c.grows})
+			Equal(t, "the amount, and whether anything grows", []any{amount.String(), more.HasIncrease()}, []any{c.want, c.grows})
 		})
 	}
 }

@@ -87,7 +87,7 @@ func FromObject(ref object.Ref, o object.Object) *RoleOrBinding {
 		fields["labels"] = o.Get("metadata", "labels")
 	}
 	// A decoding error can be ignored, because the server rejects an object whose fields have the wrong type.
-	_ = json.Unmarshal(object.Canonical(fields), read)
+	_ = json.Unmarshal(object.CanonicalJSON(fields), read)
 	read.ID = RefOf(ref)
 	if read.RoleRef.Kind == Role {
 		read.RoleRef.Namespace = ref.Namespace

@@ -7,9 +7,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Assume sets an object's status, in place, to what it would be once the object is ready. It does not invent values
+// SetReadyStatus sets an object's status, in place, to what it would be once the object is ready. It does not invent values
 // that only a controller could know, such as an IP address.
-func Assume(o object.Object) {
+func SetReadyStatus(o object.Object) {
 	count := func(wanted int64, fields ...string) {
 		for _, field := range fields {
 			o.Set(wanted, "status", field)
@@ -37,19 +37,19 @@ func Assume(o object.Object) {
 			o.Set("Running", "status", "phase")
 			assumeConditions(o, "Initialized", "Ready", "ContainersReady", "PodScheduled")
 		}
-	case object.Claim:
+	case object.PersistentVolumeClaim:
 		o.Set("Bound", "status", "phase")
 	case object.CRD:
 		assumeConditions(o, "NamesAccepted", "Established")
 	default:
-		if _, builtin := schema.For(o.APIVersion(), o.Kind()); !builtin && o["status"] == nil {
+		if _, builtin := schema.TypeOfKind(o.APIVersion(), o.Kind()); !builtin && o["status"] == nil {
 			assumeConditions(o, "Ready")
 		}
 	}
 }
 
 func assumeComplete(job object.Object) {
-	if Suspended(job) {
+	if IsSuspendedJob(job) {
 		assumeConditions(job, "Suspended")
 		return
 	}

@@ -23,9 +23,9 @@ func TestAnObjectThatIsAssumedToBeReadyPassesItsCheck(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := YAML(t, "{metadata: {generation: 2}, %s}", c.object)
-			ready.Assume(o)
+			ready.SetReadyStatus(o)
 			Contains(t, o["status"], c.status)
-			Equal(t, "the result of the check", ready.Status(o), ready.Done)
+			Equal(t, "the result of the check", ready.DefaultCheck(o), ready.Done)
 		})
 	}
 }

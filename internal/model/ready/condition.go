@@ -21,14 +21,14 @@ func (c Condition) Rule(written int64) Rule {
 		found := condition(o, c.Type)
 		for _, part := range []object.Object{o.Map("status"), found} {
 			if isStale(part, current) {
-				return NotObserved
+				return GenerationNotObserved
 			}
 		}
 		switch {
 		case found == nil:
 			return Pendingf("it has no condition %s", c.Type)
 		case found.String("status") != c.Status || c.Reason != "" && found.String("reason") != c.Reason:
-			return Pendingf("its condition %s is %s", c.Type, joinWithColon(found.String("status"), Cause(found)))
+			return Pendingf("its condition %s is %s", c.Type, joinWithColon(found.String("status"), ReasonAndMessage(found)))
 		}
 		return Done
 	}

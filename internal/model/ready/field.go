@@ -65,7 +65,7 @@ func isScalar(value any) bool {
 func (f Field) Rule(written int64) Rule {
 	return func(o object.Object) Verdict {
 		if strings.HasPrefix(f.path, "{.status") && isStale(o.Map("status"), awaitedGeneration(o, written)) {
-			return NotObserved
+			return GenerationNotObserved
 		}
 		found, err := f.find(o)
 		switch {

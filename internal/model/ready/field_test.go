@@ -26,7 +26,7 @@ func TestAField(t *testing.T) {
 	}
 	o.Set(int64(1), "status", "observedGeneration")
 	field, _ := NewField(".status.conditions[0]", nil)
-	Equal(t, "a status that is behind", field.Rule(0)(o), NotObserved)
+	Equal(t, "a status that is behind", field.Rule(0)(o), GenerationNotObserved)
 	for _, path := range []string{"", "{}", ".a[", "{.a}{.b}", ".a b", ".status.phase=Running", "{.a}=b"} {
 		_, err := NewField(path, nil)
 		Equal(t, path+" is refused", err != nil, true)

@@ -10,9 +10,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Selector returns an object's spec.selector as a label selector string, or "" if it has none. It also accepts the
+// LabelSelectorOf returns an object's spec.selector as a label selector string, or "" if it has none. It also accepts the
 // plain map of labels that a Service or a ReplicationController has.
-func Selector(o object.Object) string {
+func LabelSelectorOf(o object.Object) string {
 	written := o.Map("spec", "selector")
 	if written["matchLabels"] == nil && written["matchExpressions"] == nil {
 		written = map[string]any{"matchLabels": written}
@@ -28,16 +28,16 @@ func Selector(o object.Object) string {
 	return parsed.String()
 }
 
-// PodTroubles returns a sentence for each problem that keeps a pod from running. It omits termination messages, which
+// PodProblems returns a sentence for each problem that keeps a pod from running. It omits termination messages, which
 // may contain the end of a container's log.
-func PodTroubles(p object.Object) []string {
+func PodProblems(p object.Object) []string {
 	var troubles []string
 	if scheduled := condition(p, "PodScheduled"); scheduled.String("status") == "False" {
-		troubles = append(troubles, joinWithColon("it is not scheduled", Cause(scheduled)))
+		troubles = append(troubles, joinWithColon("it is not scheduled", ReasonAndMessage(scheduled)))
 	}
 	for _, c := range append(p.Objects("status", "initContainerStatuses"), p.Objects("status", "containerStatuses")...) {
 		if waiting := c.Map("state", "waiting"); waiting != nil {
-			troubles = append(troubles, joinWithColon("container "+c.String("name")+" is waiting", Cause(waiting)))
+			troubles = append(troubles, joinWithColon("container "+c.String("name")+" is waiting", ReasonAndMessage(waiting)))
 		}
 		for _, state := range []string{"state", "lastState"} {
 			if code := c.Int(state, "terminated", "exitCode"); code != 0 && !c.Bool("ready") {
@@ -50,8 +50,8 @@ func PodTroubles(p object.Object) []string {
 	return troubles
 }
 
-// PodCauses returns a short reason for each problem that keeps a pod from running, such as "ImagePullBackOff".
-func PodCauses(p object.Object) (causes []string) {
+// PodProblemReasons returns a short reason for each problem that keeps a pod from running, such as "ImagePullBackOff".
+func PodProblemReasons(p object.Object) (causes []string) {
 	if scheduled := condition(p, "PodScheduled"); scheduled.String("status") == "False" {
 		causes = append(causes, scheduled.String("reason"))
 	}

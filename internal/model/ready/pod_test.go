@@ -27,8 +27,8 @@ func TestWhatKeepsAPodFromRunning(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			pod := YAML(t, "{status: {%s}}", c.status)
-			Equal(t, "the sentences", strings.Join(ready.PodTroubles(pod), "; "), c.sentences)
-			Equal(t, "the reasons", strings.Join(ready.PodCauses(pod), "; "), c.reasons)
+			Equal(t, "the sentences", strings.Join(ready.PodProblems(pod), "; "), c.sentences)
+			Equal(t, "the reasons", strings.Join(ready.PodProblemReasons(pod), "; "), c.reasons)
 		})
 	}
 }
@@ -43,7 +43,7 @@ func TestTheSelectorOfAnObjectsPods(t *testing.T) {
 		"an invalid selector gives none": {"{matchExpressions: [{key: c, operator: Near}]}", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, "the selector", ready.Selector(YAML(t, "{spec: {selector: %s}}", c.selector)), c.want)
+			Equal(t, "the selector", ready.LabelSelectorOf(YAML(t, "{spec: {selector: %s}}", c.selector)), c.want)
 		})
 	}
 }

@@ -2,11 +2,11 @@ package ready
 
 import "github.com/hawser-k8s/hawser/internal/model/object"
 
-// Scaled is the readiness check after scaling: the wanted number of replicas are ready, whichever revision they have.
+// CheckScaled is the readiness check after scaling: the wanted number of replicas are ready, whichever revision they have.
 // For a custom kind without status.readyReplicas, it uses status.replicas.
-func Scaled(o object.Object) Verdict {
+func CheckScaled(o object.Object) Verdict {
 	if isStale(o.Map("status"), o.Int("metadata", "generation")) {
-		return NotObserved
+		return GenerationNotObserved
 	}
 	field := "readyReplicas"
 	adjective := "are ready"
@@ -26,7 +26,7 @@ func Scaled(o object.Object) Verdict {
 	return Done
 }
 
-// Shrinks reports whether a change lowers spec.replicas.
-func Shrinks(before, after object.Object) bool {
+// ScalesDown reports whether a change lowers spec.replicas.
+func ScalesDown(before, after object.Object) bool {
 	return after.Int("spec", "replicas") < before.Int("spec", "replicas")
 }

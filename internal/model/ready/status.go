@@ -35,9 +35,9 @@ func Pendingf(format string, args ...any) Verdict {
 	return Verdict{Pending, fmt.Sprintf(format, args...)}
 }
 
-// Status is the default readiness check. A workload must be rolled out, a Job complete, a Pod ready, a CRD
+// DefaultCheck is the default readiness check. A workload must be rolled out, a Job complete, a Pod ready, a CRD
 // Established, and an OpenShift ClusterOperator Available and stable. Any other kind is ready as soon as it exists.
-func Status(o object.Object) Verdict {
+func DefaultCheck(o object.Object) Verdict {
 	switch o.GroupKind() {
 	case "Deployment.apps":
 		return checkIfObserved(o, checkDeployment)
@@ -59,12 +59,12 @@ func Status(o object.Object) Verdict {
 	return Done
 }
 
-// NotObserved is the pending result for an object whose observedGeneration is older than its generation.
-var NotObserved = Pendingf("its controller has not seen the latest change yet")
+// GenerationNotObserved is the pending result for an object whose observedGeneration is older than its generation.
+var GenerationNotObserved = Pendingf("its controller has not seen the latest change yet")
 
 func checkIfObserved(o object.Object, rule Rule) Verdict {
 	if o.Int("status", "observedGeneration") < o.Int("metadata", "generation") {
-		return NotObserved
+		return GenerationNotObserved
 	}
 	return rule(o)
 }
@@ -82,8 +82,8 @@ func isConditionTrue(o object.Object, conditionType string) bool {
 	return condition(o, conditionType).String("status") == "True"
 }
 
-// Cause returns "reason: message" for a condition, a container state or an event.
-func Cause(o object.Object) string {
+// ReasonAndMessage returns "reason: message" for a condition, a container state or an event.
+func ReasonAndMessage(o object.Object) string {
 	return joinWithColon(o.String("reason"), o.String("message"))
 }
 
@@ -94,7 +94,7 @@ func joinWithColon(head, tail string) string {
 func checkJob(o object.Object) Verdict {
 	for _, failure := range []string{"Failed", "FailureTarget"} {
 		if isConditionTrue(o, failure) {
-			return Verdict{Failed, joinWithColon("it failed", Cause(condition(o, failure)))}
+			return Verdict{Failed, joinWithColon("it failed", ReasonAndMessage(condition(o, failure)))}
 		}
 	}
 	if isConditionTrue(o, "Complete") || o.Bool("spec", "suspend") {
@@ -108,7 +108,7 @@ func checkPod(o object.Object) Verdict {
 	case "Succeeded":
 		return Done
 	case "Failed":
-		return Verdict{Failed, joinWithColon("it failed", Cause(o.Map("status")))}
+		return Verdict{Failed, joinWithColon("it failed", ReasonAndMessage(o.Map("status")))}
 	}
 	containers := o.Objects("status", "containerStatuses")
 	for _, container := range containers {
@@ -124,7 +124,7 @@ func checkPod(o object.Object) Verdict {
 
 func checkCRD(o object.Object) Verdict {
 	if names := condition(o, "NamesAccepted"); names.String("status") == "False" && !isConditionTrue(o, "Established") {
-		return Verdict{Failed, joinWithColon("its names are not accepted", Cause(names))}
+		return Verdict{Failed, joinWithColon("its names are not accepted", ReasonAndMessage(names))}
 	}
 	if !isConditionTrue(o, "Established") {
 		return Pendingf("it is not Established")
@@ -134,17 +134,17 @@ func checkCRD(o object.Object) Verdict {
 
 func checkClusterOperator(o object.Object) Verdict {
 	if !isConditionTrue(o, "Available") {
-		return Pendingf("%s", joinWithColon("it is not Available", Cause(condition(o, "Available"))))
+		return Pendingf("%s", joinWithColon("it is not Available", ReasonAndMessage(condition(o, "Available"))))
 	}
 	for _, trouble := range []string{"Degraded", "Progressing"} {
 		if isConditionTrue(o, trouble) {
-			return Pendingf("%s", joinWithColon("it is "+trouble, Cause(condition(o, trouble))))
+			return Pendingf("%s", joinWithColon("it is "+trouble, ReasonAndMessage(condition(o, trouble))))
 		}
 	}
 	return Done
 }
 
-// Suspended reports whether a Job is suspended and has neither completed nor failed.
-func Suspended(job object.Object) bool {
+// IsSuspendedJob reports whether a Job is suspended and has neither completed nor failed.
+func IsSuspendedJob(job object.Object) bool {
 	return job.Bool("spec", "suspend") && !isConditionTrue(job, "Complete") && !isConditionTrue(job, "Failed")
 }

@@ -55,7 +55,7 @@ func TestStatus(t *testing.T) {
 		{"example.com/v1, kind: Deployment", "replicas: 2", "", ready.Ready},
 	} {
 		o := YAML(t, "{apiVersion: %s, metadata: {generation: 2}, spec: {%s}, status: {%s}}", c.kind, c.spec, c.status)
-		verdict := ready.Status(o)
+		verdict := ready.DefaultCheck(o)
 		Equal(t, JSON(o), []any{verdict.State, verdict.Reason == ""}, []any{c.want, c.want == ready.Ready})
 	}
 }
@@ -99,7 +99,7 @@ func TestAGenerationAsText(t *testing.T) {
 	for seen, want := range map[string]ready.State{"2": ready.Pending, "3": ready.Ready, "6559568d5": ready.Ready} {
 		o := YAML(t, "{metadata: {generation: 3}, status: {observedGeneration: %q, conditions: [{type: A, status: 'True'}]}}", seen)
 		Equal(t, "a condition at "+seen, ready.Condition{Type: "A", Status: "True"}.Rule(3)(o).State, want)
-		Equal(t, "a scale at "+seen, ready.Scaled(o).State, want)
+		Equal(t, "a scale at "+seen, ready.CheckScaled(o).State, want)
 	}
 }
 
@@ -108,9 +108,9 @@ func TestADeadlineOfThePreviousRollout(t *testing.T) {
 		return YAML(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {generation: 3}, spec: {replicas: 1},
   status: {observedGeneration: %d, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded, lastUpdateTime: %s}]}}`, seen, when)
 	}
-	Equal(t, "left over", ready.StatusSince(state(2, "then"))(state(3, "then")).State, ready.Pending)
-	Equal(t, "passed again", ready.StatusSince(state(2, "then"))(state(3, "now")).State, ready.Failed)
-	Equal(t, "with no new rollout", ready.StatusSince(state(3, "then"))(state(3, "then")).State, ready.Failed)
+	Equal(t, "left over", ready.DefaultCheckSince(state(2, "then"))(state(3, "then")).State, ready.Pending)
+	Equal(t, "passed again", ready.DefaultCheckSince(state(2, "then"))(state(3, "now")).State, ready.Failed)
+	Equal(t, "with no new rollout", ready.DefaultCheckSince(state(3, "then"))(state(3, "then")).State, ready.Failed)
 }
 
 func TestAClusterOperator(t *testing.T) {
@@ -121,6 +121,6 @@ func TestAClusterOperator(t *testing.T) {
 		"{type: Available, status: 'True'}, {type: Progressing, status: 'True'}": ready.Pending,
 	} {
 		operator := YAML(t, "{apiVersion: config.openshift.io/v1, kind: ClusterOperator, status: {conditions: [%s]}}", conditions)
-		Equal(t, conditions, ready.Status(operator).State, want)
+		Equal(t, conditions, ready.DefaultCheck(operator).State, want)
 	}
 }

@@ -44,7 +44,7 @@ func checkDeployment(o object.Object) Verdict {
 		return Verdict{Failed, verdict.Reason + ", and its progress deadline has passed (ProgressDeadlineExceeded)"}
 	}
 	if isConditionTrue(o, "ReplicaFailure") {
-		verdict.Reason = joinWithColon(verdict.Reason, Cause(condition(o, "ReplicaFailure")))
+		verdict.Reason = joinWithColon(verdict.Reason, ReasonAndMessage(condition(o, "ReplicaFailure")))
 	}
 	return verdict
 }
@@ -74,16 +74,16 @@ func checkReplicaSet(o object.Object) Verdict {
 	return firstNotReady(checkCount(o, "availableReplicas", "available", wanted), checkNoExtraReplicas(o, wanted))
 }
 
-// StatusSince returns the default readiness check for a wait that begins with the object in the state start. A
+// DefaultCheckSince returns the default readiness check for a wait that begins with the object in the state start. A
 // Deployment briefly keeps ProgressDeadlineExceeded from its previous rollout, and that stale condition must not fail
 // the new wait.
-func StatusSince(start object.Object) Rule {
+func DefaultCheckSince(start object.Object) Rule {
 	old := condition(start, "Progressing")
 	if old.String("reason") != deadlinePassed || start.Int("status", "observedGeneration") >= start.Int("metadata", "generation") {
-		return Status
+		return DefaultCheck
 	}
 	return func(o object.Object) Verdict {
-		verdict := Status(o)
+		verdict := DefaultCheck(o)
 		if verdict.State == Failed && object.Equal(condition(o, "Progressing"), old) {
 			verdict.State = Pending
 		}
@@ -93,10 +93,10 @@ func StatusSince(start object.Object) Rule {
 
 const deadlinePassed = "ProgressDeadlineExceeded"
 
-// OnePod checks that a Deployment or a DaemonSet has at least one ready pod of its newest template. Helm's
+// CheckOneNewPodReady checks that a Deployment or a DaemonSet has at least one ready pod of its newest template. Helm's
 // own wait accepts zero such pods if maxUnavailable allows that. Other kinds, and workloads that do not roll out or
 // want no pods, are always ready.
-func OnePod(o object.Object) Verdict {
+func CheckOneNewPodReady(o object.Object) Verdict {
 	var wanted, readyPods, oldPods int64
 	switch {
 	case o.GroupKind() == "Deployment.apps" && !o.Bool("spec", "paused"):

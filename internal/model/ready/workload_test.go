@@ -33,7 +33,7 @@ func TestOnePod(t *testing.T) {
 		"another kind":             {"kind: StatefulSet, spec: {replicas: 1}", Ready},
 	} {
 		t.Run(name, func(t *testing.T) {
-			Equal(t, name, OnePod(YAML(t, "{apiVersion: apps/v1, %s}", c.object)).State, c.want)
+			Equal(t, name, CheckOneNewPodReady(YAML(t, "{apiVersion: apps/v1, %s}", c.object)).State, c.want)
 		})
 	}
 }

@@ -67,9 +67,9 @@ type anyObject struct {
 // unknown too.
 type Type struct{ goType reflect.Type }
 
-// For returns the Go type of a kind, and whether the kind is built into Kubernetes. For any other kind, the Type
+// TypeOfKind returns the Go type of a kind, and whether the kind is built into Kubernetes. For any other kind, the Type
 // describes only metadata.
-func For(apiVersion, kind string) (t Type, builtin bool) {
+func TypeOfKind(apiVersion, kind string) (t Type, builtin bool) {
 	if kinds := kindsByAPIVersion[apiVersion]; kinds != nil && kinds()[kind] != nil {
 		return Type{kinds()[kind]}, true
 	}
@@ -90,15 +90,15 @@ func typeOf(goType reflect.Type) Type {
 
 func (t Type) is(kind reflect.Kind) bool { return t.goType != nil && t.goType.Kind() == kind }
 
-// Known reports whether the value's Go type is known, which it is not inside a custom resource.
-func (t Type) Known() bool { return t.goType != nil }
+// IsKnown reports whether the value's Go type is known, which it is not inside a custom resource.
+func (t Type) IsKnown() bool { return t.goType != nil }
 
 // IsStruct reports whether the type is a struct with fixed fields, as opposed to a map, a list or a scalar.
 func (t Type) IsStruct() bool { return t.is(reflect.Struct) }
 
-// WantsString reports whether a value of the type must be a JSON string. That includes []byte, which is written in
+// IsString reports whether a value of the type must be a JSON string. That includes []byte, which is written in
 // base64.
-func (t Type) WantsString() bool {
+func (t Type) IsString() bool {
 	return t.is(reflect.String) || t.is(reflect.Slice) && t.goType.Elem().Kind() == reflect.Uint8
 }
 

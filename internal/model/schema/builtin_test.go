@@ -24,7 +24,7 @@ func TestWhatIsKnownOfAField(t *testing.T) {
 		"an unknown kind of a known group is custom": {"apps/v1", "Widget", "spec", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			root, isBuiltin := schema.For(c.apiVersion, c.kind)
+			root, isBuiltin := schema.TypeOfKind(c.apiVersion, c.kind)
 			Equal(t, "whether it is built in", isBuiltin, c.kind != "Widget")
 			field := schema.Field{Type: root}
 			for key := range strings.SplitSeq(c.path, ".") {
@@ -36,7 +36,7 @@ func TestWhatIsKnownOfAField(t *testing.T) {
 			}
 			var facts []string
 			for fact, isTrue := range map[string]bool{
-				"known": field.Known(), "string": field.WantsString(), "struct": field.IsStruct(),
+				"known": field.IsKnown(), "string": field.IsString(), "struct": field.IsStruct(),
 				"merges by " + field.MergeKey(): field.IsMergingList(),
 			} {
 				if isTrue {
@@ -60,7 +60,7 @@ func TestTheSchemaOfAKindIsFoundInItsGroupsDocument(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			found, err := schema.FromOpenAPI([]byte(document), object.Resource{APIVersion: "example.com/v1", Kind: c.kind})
 			Must(t, err)
-			Equal(t, "the schema's title", found.Node().String("title"), c.want)
+			Equal(t, "the schema's title", found.RawSchema().String("title"), c.want)
 		})
 	}
 }

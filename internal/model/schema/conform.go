@@ -8,9 +8,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Conform removes undeclared fields from a custom resource and fills in defaults, in place, as the API server
+// PruneAndDefault removes undeclared fields from a custom resource and fills in defaults, in place, as the API server
 // does. It returns the paths of the removed fields.
-func (c Custom) Conform(o object.Object) (unknown []string) {
+func (c CRDSchema) PruneAndDefault(o object.Object) (unknown []string) {
 	if c.node != nil {
 		c.pruneAndDefault(map[string]any(o), nil, &unknown)
 	}
@@ -18,13 +18,13 @@ func (c Custom) Conform(o object.Object) (unknown []string) {
 	return unknown
 }
 
-func (c Custom) isEmbeddedResource() bool { return c.node.Bool("x-kubernetes-embedded-resource") }
+func (c CRDSchema) isEmbeddedResource() bool { return c.node.Bool("x-kubernetes-embedded-resource") }
 
-func (c Custom) isOwnMetadata(at *field.Path, key string) bool {
+func (c CRDSchema) isOwnMetadata(at *field.Path, key string) bool {
 	return (at == nil || c.isEmbeddedResource()) && (key == "apiVersion" || key == "kind" || key == "metadata")
 }
 
-func (c Custom) pruneAndDefault(value any, at *field.Path, unknown *[]string) {
+func (c CRDSchema) pruneAndDefault(value any, at *field.Path, unknown *[]string) {
 	switch v := value.(type) {
 	case []any:
 		items := c.Item()
@@ -44,7 +44,7 @@ func (c Custom) pruneAndDefault(value any, at *field.Path, unknown *[]string) {
 				child.pruneAndDefault(item, at.Child(key), unknown)
 			// "additionalProperties: true" keeps the key, but prunes any fields inside its value.
 			case c.node["additionalProperties"] != nil:
-				Custom{}.pruneAndDefault(item, at.Child(key), unknown)
+				CRDSchema{}.pruneAndDefault(item, at.Child(key), unknown)
 			case !child.IsFreeForm:
 				delete(v, key)
 				*unknown = append(*unknown, at.Child(key).String())
@@ -55,7 +55,7 @@ func (c Custom) pruneAndDefault(value any, at *field.Path, unknown *[]string) {
 
 // fillDefaults sets the default of each missing field. As on the server, a null counts as missing unless the field is
 // nullable.
-func (c Custom) fillDefaults(fields map[string]any) {
+func (c CRDSchema) fillDefaults(fields map[string]any) {
 	for key, value := range fields {
 		if child := c.Field(key); value == nil && child.node != nil && !child.IsNullable() {
 			if fields[key] = object.CopyValue(child.node["default"]); fields[key] == nil {

@@ -26,7 +26,7 @@ func TestACustomResourceIsPrunedDefaultedAndValidated(t *testing.T) {
 	} {
 		o := YAML(t, "{apiVersion: g/v1, kind: Widget, metadata: {name: w}, spec: {%s}}", c.given)
 		custom := schema.FromCRD(crd, "g/v1")
-		unknown := custom.Conform(o)
+		unknown := custom.PruneAndDefault(o)
 		causes := custom.Validate(o, nil)
 		Equal(t, c.given+" is refused", len(causes) > 0, c.refusal != "")
 		if Contains(t, unknown, c.unknown); len(causes) > 0 {

@@ -13,15 +13,15 @@ func TestWhetherAPublishedSchemaIsStillTheOldOne(t *testing.T) {
 		unfolded = `{"properties": {"a": {"type": "string"},
   "b": {"x-kubernetes-int-or-string": true, "anyOf": [{"type": "integer"}]}, "kind": {}}}`
 	)
-	parse := func(text string) Custom {
+	parse := func(text string) CRDSchema {
 		node, err := object.Decode([]byte(text))
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Custom{node: node}
+		return CRDSchema{node: node}
 	}
 	for name, c := range map[string]struct {
-		old, current, published Custom
+		old, current, published CRDSchema
 		want                    bool
 	}{
 		"a field is not there yet":        {parse(small), parse(large), parse(small), true},
@@ -29,10 +29,10 @@ func TestWhetherAPublishedSchemaIsStillTheOldOne(t *testing.T) {
 		"a dropped field is still here":   {parse(large), parse(small), parse(unfolded), true},
 		"a dropped field has gone":        {parse(large), parse(small), parse(small), false},
 		"an enum has not grown yet":       {parse(`{"enum": [1]}`), parse(`{"enum": [1, 2]}`), parse(`{"enum": [1]}`), true},
-		"nothing is published":            {parse(small), parse(large), Custom{}, false},
+		"nothing is published":            {parse(small), parse(large), CRDSchema{}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := c.published.Lags(c.old, c.current); got != c.want {
+			if got := c.published.IsOlderSchema(c.old, c.current); got != c.want {
 				t.Errorf("%s: got %v", name, got)
 			}
 		})

@@ -17,7 +17,7 @@ import (
 // format returns the validator for the schema's string format, such as "ipv4", and whether the API server knows that
 // format. The validator is nil for a format that is not checked here, because its rules are complex or only newer
 // servers enforce it.
-func (c Custom) format() (test func(string) bool, isKnown bool) {
+func (c CRDSchema) format() (test func(string) bool, isKnown bool) {
 	switch name := strings.ReplaceAll(c.node.String("format"), "-", ""); name {
 	case "uri":
 		return func(text string) bool { return succeeds(url.ParseRequestURI(text)) }, true
@@ -81,7 +81,7 @@ func isDateTime(text string) bool {
 	return len(parts) > 1 && isDate(parts[0]) && matches(timeOfDay, parts[1])
 }
 
-func (c Custom) validateFormat(text string, at *field.Path) field.ErrorList {
+func (c CRDSchema) validateFormat(text string, at *field.Path) field.ErrorList {
 	if test, _ := c.format(); test == nil || test(text) {
 		return nil
 	}
@@ -95,7 +95,7 @@ func hasUncheckedFormat(part any) bool {
 	case []any:
 		return slices.ContainsFunc(v, hasUncheckedFormat)
 	case map[string]any:
-		test, isKnown := Custom{node: v}.format()
+		test, isKnown := CRDSchema{node: v}.format()
 		return isKnown && test == nil || hasUncheckedFormat(slices.Collect(maps.Values(v)))
 	}
 	return false

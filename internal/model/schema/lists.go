@@ -9,10 +9,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-func (c Custom) listType() string { return c.node.String("x-kubernetes-list-type") }
+func (c CRDSchema) listType() string { return c.node.String("x-kubernetes-list-type") }
 
 // keysOf returns the x-kubernetes-list-map-keys fields of a list item, and whether all of them are present and scalar.
-func (c Custom) keysOf(item any) (keys map[string]any, isWhole bool) {
+func (c CRDSchema) keysOf(item any) (keys map[string]any, isWhole bool) {
 	fields, _ := item.(map[string]any)
 	names := c.node.List("x-kubernetes-list-map-keys")
 	keys = map[string]any{}
@@ -29,7 +29,7 @@ func (c Custom) keysOf(item any) (keys map[string]any, isWhole bool) {
 
 // validateUniqueness returns an error for each repeated item in a list of type "set", and each repeated key in a list
 // of type "map".
-func (c Custom) validateUniqueness(value any, at *field.Path) (causes field.ErrorList) {
+func (c CRDSchema) validateUniqueness(value any, at *field.Path) (causes field.ErrorList) {
 	items, _ := value.([]any)
 	if c.listType() != "set" && c.listType() != "map" {
 		return nil
@@ -42,7 +42,7 @@ func (c Custom) validateUniqueness(value any, at *field.Path) (causes field.Erro
 			}
 			item, _ = c.keysOf(item)
 		}
-		id := string(object.Canonical(item))
+		id := string(object.CanonicalJSON(item))
 		if seen[id]++; seen[id] == 2 {
 			causes = append(causes, field.Duplicate(at.Index(i), item))
 		}

@@ -26,7 +26,7 @@ func ValidateMetadata(o object.Object) field.ErrorList {
 
 func validateMetadata(value any, defaultName string, isName apivalidation.ValidateNameFunc, at *field.Path) field.ErrorList {
 	var metadata metav1.ObjectMeta
-	if err := json.Unmarshal(object.Canonical(value), &metadata); err != nil {
+	if err := json.Unmarshal(object.CanonicalJSON(value), &metadata); err != nil {
 		return field.ErrorList{field.Invalid(at, field.OmitValueType{}, err.Error())}
 	}
 	metadata.Name = cmp.Or(metadata.Name, defaultName)
@@ -35,7 +35,7 @@ func validateMetadata(value any, defaultName string, isName apivalidation.Valida
 }
 
 // validateEmbedded validates the apiVersion, kind and metadata of a field marked x-kubernetes-embedded-resource.
-func (c Custom) validateEmbedded(value any, at *field.Path) (causes field.ErrorList) {
+func (c CRDSchema) validateEmbedded(value any, at *field.Path) (causes field.ErrorList) {
 	fields, isMapping := value.(map[string]any)
 	if !isMapping || !c.isEmbeddedResource() || at == nil {
 		return nil

@@ -17,7 +17,7 @@ func asFloat(value any) (_ float64, isNumber bool) {
 
 // numericKeyword returns a numeric keyword of the schema, such as "minimum". When the validated value is an integer, the
 // server truncates the keyword to an integer too.
-func (c Custom) numericKeyword(keyword string, value any) (_ float64, isSet bool) {
+func (c CRDSchema) numericKeyword(keyword string, value any) (_ float64, isSet bool) {
 	number, isSet := asFloat(c.node[keyword])
 	if jsonType(value) == "integer" {
 		number = math.Trunc(number)
@@ -26,7 +26,7 @@ func (c Custom) numericKeyword(keyword string, value any) (_ float64, isSet bool
 }
 
 // validateBounds validates a number or a length against a pair of schema keywords, such as minLength and maxLength.
-func (c Custom) validateBounds(at *field.Path, size any, least, most string) (causes field.ErrorList) {
+func (c CRDSchema) validateBounds(at *field.Path, size any, least, most string) (causes field.ErrorList) {
 	actual, _ := asFloat(size)
 	if limit, has := c.numericKeyword(least, size); has &&
 		(actual < limit || actual == limit && least == "minimum" && c.node.Bool("exclusiveMinimum")) {
@@ -39,7 +39,7 @@ func (c Custom) validateBounds(at *field.Path, size any, least, most string) (ca
 	return causes
 }
 
-func (c Custom) validateMultipleOf(value any, at *field.Path) field.ErrorList {
+func (c CRDSchema) validateMultipleOf(value any, at *field.Path) field.ErrorList {
 	const tolerance = 1e-9
 	factor, isSet := c.numericKeyword("multipleOf", value)
 	number, _ := asFloat(value)

@@ -15,7 +15,7 @@ func (f oldValue) field(key string) oldValue {
 }
 
 // oldItems returns, for each item of a keyed list, the item with the same keys before the update.
-func (c Custom) oldItems(items []any, was oldValue) []oldValue {
+func (c CRDSchema) oldItems(items []any, was oldValue) []oldValue {
 	formers := make([]oldValue, len(items))
 	if c.listType() != "map" {
 		return formers
@@ -24,13 +24,13 @@ func (c Custom) oldItems(items []any, was oldValue) []oldValue {
 	old, _ := was.value.([]any)
 	for _, item := range old {
 		keys, isWhole := c.keysOf(item)
-		if id := string(object.Canonical(keys)); isWhole && !byKeys[id].exists {
+		if id := string(object.CanonicalJSON(keys)); isWhole && !byKeys[id].exists {
 			byKeys[id] = oldValue{item, true}
 		}
 	}
 	for i, item := range items {
 		keys, _ := c.keysOf(item)
-		formers[i] = byKeys[string(object.Canonical(keys))]
+		formers[i] = byKeys[string(object.CanonicalJSON(keys))]
 	}
 	return formers
 }
@@ -38,7 +38,7 @@ func (c Custom) oldItems(items []any, was oldValue) []oldValue {
 // isUnchanged reports whether an update leaves a value as it was, in which case the server skips its validation
 // ("ratcheting"). As on the server, the order of a keyed list is ignored, and a mapping with an undeclared field always
 // counts as changed.
-func (c Custom) isUnchanged(value any, was oldValue) bool {
+func (c CRDSchema) isUnchanged(value any, was oldValue) bool {
 	if !was.exists || c.node == nil {
 		return false
 	}

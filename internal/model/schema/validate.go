@@ -19,22 +19,22 @@ import (
 //
 // Kubernetes' own validator is not used because it compiles regular expressions at program start, which would make
 // every task start a millisecond (20%) slower. A test compares the results with those of a real server.
-func (c Custom) Validate(o, before object.Object) field.ErrorList {
+func (c CRDSchema) Validate(o, before object.Object) field.ErrorList {
 	if c.node == nil {
 		return nil
 	}
 	root := map[string]any(o)
 	causes := c.validate(root, oldValue{map[string]any(before), before != nil}, nil)
-	causes = append(causes, c.walk(root, nil, Custom.validateEmbedded)...)
+	causes = append(causes, c.walk(root, nil, CRDSchema.validateEmbedded)...)
 	// The server skips the check for duplicates entirely if the stored object already has one.
-	if len(c.walk(map[string]any(before), nil, Custom.validateUniqueness)) == 0 {
-		causes = append(causes, c.walk(root, nil, Custom.validateUniqueness)...)
+	if len(c.walk(map[string]any(before), nil, CRDSchema.validateUniqueness)) == 0 {
+		causes = append(causes, c.walk(root, nil, CRDSchema.validateUniqueness)...)
 	}
 	return causes
 }
 
 // walk calls check on a value, and on each value inside it that has a schema.
-func (c Custom) walk(value any, at *field.Path, check func(Custom, any, *field.Path) field.ErrorList) field.ErrorList {
+func (c CRDSchema) walk(value any, at *field.Path, check func(CRDSchema, any, *field.Path) field.ErrorList) field.ErrorList {
 	if c.node == nil {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (c Custom) walk(value any, at *field.Path, check func(Custom, any, *field.P
 	return causes
 }
 
-func (c Custom) validate(value any, was oldValue, at *field.Path) field.ErrorList {
+func (c CRDSchema) validate(value any, was oldValue, at *field.Path) field.ErrorList {
 	if c.node == nil {
 		return nil
 	}
@@ -86,7 +86,7 @@ func jsonType(value any) string {
 	return "integer"
 }
 
-func (c Custom) validateType(value any, at *field.Path) field.ErrorList {
+func (c CRDSchema) validateType(value any, at *field.Path) field.ErrorList {
 	is, wanted := jsonType(value), c.node.String("type")
 	if c.node.Bool("x-kubernetes-int-or-string") && is != "integer" {
 		wanted = "string"
@@ -103,15 +103,15 @@ func (c Custom) validateType(value any, at *field.Path) field.ErrorList {
 
 // validateEnum returns an error if a value is not in the schema's enum. Like the server, it rejects null even if the field
 // is nullable or the enum lists null.
-func (c Custom) validateEnum(value any, at *field.Path) field.ErrorList {
+func (c CRDSchema) validateEnum(value any, at *field.Path) field.ErrorList {
 	choices := c.node.List("enum")
 	if len(choices) == 0 || value != nil && slices.ContainsFunc(choices, func(choice any) bool { return object.Equal(choice, value) }) {
 		return nil
 	}
-	return field.ErrorList{field.Invalid(at, value, "supported values: "+string(object.Canonical(choices)))}
+	return field.ErrorList{field.Invalid(at, value, "supported values: "+string(object.CanonicalJSON(choices)))}
 }
 
-func (c Custom) validateContent(value any, was oldValue, at *field.Path) (causes field.ErrorList) {
+func (c CRDSchema) validateContent(value any, was oldValue, at *field.Path) (causes field.ErrorList) {
 	switch v := value.(type) {
 	case map[string]any:
 		return c.validateFields(v, was, at)
@@ -132,7 +132,7 @@ func (c Custom) validateContent(value any, was oldValue, at *field.Path) (causes
 	return causes
 }
 
-func (c Custom) validateFields(fields map[string]any, was oldValue, at *field.Path) field.ErrorList {
+func (c CRDSchema) validateFields(fields map[string]any, was oldValue, at *field.Path) field.ErrorList {
 	causes := c.validateBounds(at, int64(len(fields)), "minProperties", "maxProperties")
 	for _, key := range c.node.List("required") {
 		if _, given := fields[fmt.Sprint(key)]; !given {
@@ -147,12 +147,12 @@ func (c Custom) validateFields(fields map[string]any, was oldValue, at *field.Pa
 
 // validateCombinators validates a value against allOf, anyOf, oneOf and not. Inside those keywords the server validates
 // unchanged values too.
-func (c Custom) validateCombinators(value any, at *field.Path) (causes field.ErrorList) {
+func (c CRDSchema) validateCombinators(value any, at *field.Path) (causes field.ErrorList) {
 	if value == nil {
 		return nil
 	}
 	for _, node := range c.node.Objects("allOf") {
-		causes = append(causes, Custom{node: node}.validate(value, oldValue{}, at)...)
+		causes = append(causes, CRDSchema{node: node}.validate(value, oldValue{}, at)...)
 	}
 	refuse := func(reason string) { causes = append(causes, field.Invalid(at, jsonType(value), reason)) }
 	if nodes := c.node.Objects("anyOf"); len(nodes) > 0 {
@@ -177,7 +177,7 @@ func (c Custom) validateCombinators(value any, at *field.Path) (causes field.Err
 // if it has a string format that this package does not check.
 func countAccepting(value any, at *field.Path, nodes ...object.Object) (possible, certain int) {
 	for _, node := range nodes {
-		if len(Custom{node: node}.validate(value, oldValue{}, at)) == 0 {
+		if len(CRDSchema{node: node}.validate(value, oldValue{}, at)) == 0 {
 			if possible++; !hasUncheckedFormat(map[string]any(node)) {
 				certain++
 			}

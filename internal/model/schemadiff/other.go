@@ -129,7 +129,7 @@ func abbreviate(value any) string {
 	case []any:
 		text = "[" + strings.Join(labels(v), ", ") + "]"
 	default:
-		text = string(object.Canonical(v))
+		text = string(object.CanonicalJSON(v))
 	}
 	if runes := []rune(text); len(runes) > longest {
 		return string(runes[:longest]) + "…"

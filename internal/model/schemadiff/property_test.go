@@ -85,7 +85,7 @@ func TestEverySingleEditIsMentioned(t *testing.T) {
 		}
 		diff := Compare(before, after)
 		if isSilent := slices.Equal(diff.SummaryLines(), []string{"removes nothing"}); isSilent != object.Equal(before, after) {
-			t.Fatalf("seed %d: the edit at %v gives %q", seed, object.Differences(before, after), diff.SummaryLines())
+			t.Fatalf("seed %d: the edit at %v gives %q", seed, object.DifferingPaths(before, after), diff.SummaryLines())
 		}
 	}
 }
@@ -93,7 +93,7 @@ func TestEverySingleEditIsMentioned(t *testing.T) {
 func TestALargeCRDIsComparedQuickly(t *testing.T) {
 	before := randomCRD(t, rand.New(rand.NewPCG(1, 0)), 8)
 	after := before.Copy()
-	object.Rewrite(after, func(scalar any) any {
+	object.ReplaceScalars(after, func(scalar any) any {
 		if scalar == "a" {
 			return "c"
 		}
@@ -101,7 +101,7 @@ func TestALargeCRDIsComparedQuickly(t *testing.T) {
 	})
 	start := time.Now()
 	diff := Compare(before, after)
-	if size, took := len(object.Canonical(before)), time.Since(start); size < 1<<20 || len(diff.Other) < 1000 || took > 5*time.Second {
+	if size, took := len(object.CanonicalJSON(before)), time.Since(start); size < 1<<20 || len(diff.Other) < 1000 || took > 5*time.Second {
 		t.Errorf("a CRD of %d bytes gave %d changes in %v", size, len(diff.Other), took)
 	}
 }

@@ -133,7 +133,7 @@ func newComparison() *comparison {
 func (c *comparison) add(list *[]Finding, findings ...Finding) {
 	for _, f := range findings {
 		f.Path = cmp.Or(f.Path, ".")
-		key := findingKey{list, string(object.Canonical([]any{f.Path, f.Keyword, f.From, f.To, f.Note}))}
+		key := findingKey{list, string(object.CanonicalJSON([]any{f.Path, f.Keyword, f.From, f.To, f.Note}))}
 		i, found := c.positions[key]
 		if !found {
 			i = len(*list)

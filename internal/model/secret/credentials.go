@@ -110,7 +110,7 @@ func replaceStrings(name string, value any, replace func(name, text string) stri
 		replaced := replace(name, v)
 		return replaced, replaced != v
 	case int64, float64:
-		if text := string(object.Canonical(v)); IsCredentialName(name) {
+		if text := string(object.CanonicalJSON(v)); IsCredentialName(name) {
 			replaced := replace(name, text)
 			return replaced, replaced != text
 		}

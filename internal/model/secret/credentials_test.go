@@ -89,8 +89,8 @@ func TestWhatANoLogTaskConceals(t *testing.T) {
 	set := &secret.Set{NoLog: true}
 	written := YAML(t, `{kind: ConfigMap, metadata: {name: c, labels: {app: storefront}},
   data: {mode: a, licence: a-long-licence, file: "first line\nsecond line"}, spec: {image: registry/app}}`)
-	set.Define(written)
-	set.Define(YAML(t, "{kind: Secret, metadata: {name: s}, stringData: {p: Fourteen-bytes, user: postgres}}"))
+	set.AddFromManifests(written)
+	set.AddFromManifests(YAML(t, "{kind: Secret, metadata: {name: s}, stringData: {p: Fourteen-bytes, user: postgres}}"))
 	later := &secret.Set{}
 	later.Import(set.Export())
 	for _, value := range []string{"a", "storefront", "registry/app", "second line"} {

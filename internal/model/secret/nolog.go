@@ -19,21 +19,21 @@ var publicField = lazy.Regexp(`(?i)(name|namespace|kind|version|image|policy|typ
 // group, because a user's manifest may omit them.
 func noLogKey(o object.Object) string { return strings.ToLower(o.Kind()) + "/" + o.Name() }
 
-// Define records the secrets in the manifests that a task was given: the values of Secrets, anything that
+// AddFromManifests records the secrets in the manifests that a task was given: the values of Secrets, anything that
 // looks like a credential, and all values if the task has no_log.
-func (s *Set) Define(objects ...object.Object) {
-	s.Learn(objects...)
-	s.LearnByForm(objects...)
+func (s *Set) AddFromManifests(objects ...object.Object) {
+	s.AddFromObjects(objects...)
+	s.AddCredentialLikeValues(objects...)
 	for _, o := range objects {
 		if s.NoLog {
-			s.ConcealEdit(nil, o)
+			s.AddNoLogEdit(nil, o)
 		}
 	}
 }
 
-// ConcealEdit records the values that a no_log task set or replaced. Each is masked in that object, and longer strings
+// AddNoLogEdit records the values that a no_log task set or replaced. Each is masked in that object, and longer strings
 // are also masked wherever else they appear.
-func (s *Set) ConcealEdit(before, after object.Object) {
+func (s *Set) AddNoLogEdit(before, after object.Object) {
 	if after == nil || after.GroupKind() == object.CRD {
 		return
 	}
@@ -42,7 +42,7 @@ func (s *Set) ConcealEdit(before, after object.Object) {
 	subject := noLogKey(after)
 	before = before.Normalised()
 	after = after.Normalised()
-	paths := object.Differences(before, after)
+	paths := object.DifferingPaths(before, after)
 	if before == nil {
 		paths = []object.Path{nil}
 	}
@@ -70,7 +70,7 @@ func (s *Set) addNoLogValues(subject string, at object.Path, value any) {
 		}
 		text, isText := v.(string)
 		if !isText {
-			text = string(object.Canonical(v))
+			text = string(object.CanonicalJSON(v))
 		}
 		for line := range strings.Lines(text) {
 			s.addNoLogValue(subject, strings.TrimSpace(line))
@@ -109,17 +109,17 @@ func (s *Set) NoLogValuesOf(o object.Object) map[string]bool {
 
 // Export is the serialisable form of the secrets that one task has seen, which later tasks of the run must mask too.
 type Export struct {
-	Distinct  []string            `json:"distinct,omitempty"`
-	Concealed map[string][]string `json:"concealed,omitempty"`
+	Distinctive []string            `json:"distinct,omitempty"`
+	NoLogValues map[string][]string `json:"concealed,omitempty"`
 }
 
 // Export returns the secrets that other tasks of the run must mask too.
 func (s *Set) Export() Export {
-	e := Export{Distinct: s.Snapshot().Distinctive, Concealed: map[string][]string{}}
+	e := Export{Distinctive: s.Snapshot().Distinctive, NoLogValues: map[string][]string{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for subject, values := range s.noLogValues {
-		e.Concealed[subject] = slices.Sorted(maps.Keys(values))
+		e.NoLogValues[subject] = slices.Sorted(maps.Keys(values))
 	}
 	return e
 }
@@ -131,10 +131,10 @@ func (s *Set) Import(e Export) {
 	if s.values == nil {
 		s.values = map[string]bool{}
 	}
-	for _, spelling := range e.Distinct {
+	for _, spelling := range e.Distinctive {
 		s.values[spelling] = true
 	}
-	for subject, values := range e.Concealed {
+	for subject, values := range e.NoLogValues {
 		for _, value := range values {
 			s.addNoLogValue(subject, value)
 		}

@@ -54,9 +54,9 @@ type Snapshot struct {
 	WordLike []string
 }
 
-// Learn records the values of any Secrets among the objects. It also records every object's name and namespace as
+// AddFromObjects records the values of any Secrets among the objects. It also records every object's name and namespace as
 // public: the output has to show them, so masking an equal secret elsewhere would only reveal that secret.
-func (s *Set) Learn(objects ...object.Object) {
+func (s *Set) AddFromObjects(objects ...object.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.names == nil {
@@ -80,9 +80,9 @@ func (s *Set) Learn(objects ...object.Object) {
 	}
 }
 
-// LearnByForm records the values that look like credentials in objects other than Secrets, so that their
+// AddCredentialLikeValues records the values that look like credentials in objects other than Secrets, so that their
 // copies are masked too. The objects are searched later, so the caller must not modify them afterwards.
-func (s *Set) LearnByForm(objects ...object.Object) {
+func (s *Set) AddCredentialLikeValues(objects ...object.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, o := range objects {
@@ -98,16 +98,16 @@ func isDistinctive(value string) bool {
 	return len(value) >= minDistinctiveLength || len(value) >= minSuspectLength && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-") != ""
 }
 
-// LearnValues records the Helm values that look like credentials.
-func (s *Set) LearnValues(values map[string]any) {
+// AddFromHelmValues records the Helm values that look like credentials.
+func (s *Set) AddFromHelmValues(values map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.addCandidates("", values, chartValue, wholePath)
 }
 
-// Suspect records all Helm values of eight or more characters as possible secrets. It is for a failed release,
+// AddAllHelmValues records all Helm values of eight or more characters as possible secrets. It is for a failed release,
 // whose error message may quote any value.
-func (s *Set) Suspect(values map[string]any) {
+func (s *Set) AddAllHelmValues(values map[string]any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.addCandidates("", values, suspect, lastKey)
@@ -143,7 +143,7 @@ func (s *Set) addCandidates(key string, value any, from source, child func(paren
 	case string:
 		s.pending = append(s.pending, candidate{key, v, from})
 	default:
-		s.pending = append(s.pending, candidate{key, string(object.Canonical(v)), from})
+		s.pending = append(s.pending, candidate{key, string(object.CanonicalJSON(v)), from})
 	}
 }
 

@@ -51,7 +51,7 @@ func podReady(r row) any {
 // kubelet reports.
 func podStatus(r row) any {
 	phase := r.String("status", "phase")
-	if r.Terminating() && phase != "Succeeded" && phase != "Failed" {
+	if r.IsTerminating() && phase != "Succeeded" && phase != "Failed" {
 		return "Terminating"
 	}
 	for _, container := range r.Objects("status", "containerStatuses") {
@@ -132,7 +132,7 @@ func endpoints(r row) any {
 }
 
 func volumeStatus(r row) any {
-	return choose(r.Terminating(), "Terminating", cmp.Or(r.String("status", "phase"), "Pending"))
+	return choose(r.IsTerminating(), "Terminating", cmp.Or(r.String("status", "phase"), "Pending"))
 }
 
 func volumeClass(r row) any {
@@ -175,7 +175,7 @@ func readyReplicas(r row) any {
 
 func jobStatus(r row) any {
 	for _, status := range []string{"Complete", "Failed", "Terminating", "Suspended", "FailureTarget", "SuccessCriteriaMet"} {
-		if r.hasCondition(status) || status == "Terminating" && r.Terminating() {
+		if r.hasCondition(status) || status == "Terminating" && r.IsTerminating() {
 			return status
 		}
 	}

@@ -40,7 +40,7 @@ func CustomCells(o, crd object.Object, now time.Time) (cells []any) {
 
 func customColumns(crd object.Object, apiVersion string) (columns []customColumn) {
 	docs := metav1.ObjectMeta{}.SwaggerDoc()
-	declared := object.DefinedVersion(crd, apiVersion).Objects("additionalPrinterColumns")
+	declared := object.VersionOfCRD(crd, apiVersion).Objects("additionalPrinterColumns")
 	if len(declared) == 0 {
 		declared = []object.Object{{"name": "Age", "type": "date", "jsonPath": creationTimestamp, "description": docs["creationTimestamp"]}}
 	}

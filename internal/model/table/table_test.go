@@ -66,7 +66,7 @@ func TestCells(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			o := YAML(t, c.object)
 			if c.assumeReady {
-				ready.Assume(o)
+				ready.SetReadyStatus(o)
 			}
 			Equal(t, "cells", Cells(o, columns(strings.Split(c.columns, ",")...), now), c.want)
 		})

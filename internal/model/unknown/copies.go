@@ -92,10 +92,10 @@ func (s *Set) withAlteredCopies(text string) (string, []span) {
 	return changed.String() + text[from:], copies
 }
 
-// Perturb alters, in place, each string that contains a random or server-assigned value. Rendering a chart
+// AlterUnknownValues alters, in place, each string that contains a random or server-assigned value. Rendering a chart
 // with the altered input then reveals which parts of the output depend on those values.
-func (s *Set) Perturb(value any) {
-	object.Rewrite(value, func(scalar any) any {
+func (s *Set) AlterUnknownValues(value any) {
+	object.ReplaceScalars(value, func(scalar any) any {
 		text, isText := scalar.(string)
 		if !isText {
 			return scalar

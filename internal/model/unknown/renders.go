@@ -9,9 +9,9 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Fits reports whether a stored value could have come from the same template as two renders of it. The
+// MatchesBothRenders reports whether a stored value could have come from the same template as two renders of it. The
 // stored value must match wherever the two renders agree with each other, and may be anything where they differ.
-func Fits(stored, first, second any) bool {
+func MatchesBothRenders(stored, first, second any) bool {
 	if object.Equal(first, second) {
 		return object.Equal(stored, first)
 	}
@@ -25,7 +25,7 @@ func Fits(stored, first, second any) bool {
 		if b, ok := second.(map[string]any); ok {
 			s, _ := stored.(map[string]any)
 			for key := range a {
-				if _, shared := b[key]; shared && !Fits(s[key], a[key], b[key]) {
+				if _, shared := b[key]; shared && !MatchesBothRenders(s[key], a[key], b[key]) {
 					return false
 				}
 			}
@@ -42,7 +42,7 @@ func Fits(stored, first, second any) bool {
 				return sameItems(s, a)
 			}
 			for i := range a {
-				if !Fits(s[i], a[i], b[i]) {
+				if !MatchesBothRenders(s[i], a[i], b[i]) {
 					return false
 				}
 			}
@@ -87,7 +87,7 @@ func sameItems(a, b []any) bool {
 	sortedJSON := func(items []any) []string {
 		texts := make([]string, len(items))
 		for i, item := range items {
-			texts[i] = string(object.Canonical(item))
+			texts[i] = string(object.CanonicalJSON(item))
 		}
 		slices.Sort(texts)
 		return texts

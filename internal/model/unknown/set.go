@@ -49,8 +49,8 @@ type varyingObject struct {
 	outlines        map[string]TextTemplate // the fixed and varying parts of each string field, by path
 }
 
-// Compare records which fields differ between two renders of the same object of a chart.
-func (s *Set) Compare(first, second object.Object) {
+// AddChartRenders records which fields differ between two renders of the same object of a chart.
+func (s *Set) AddChartRenders(first, second object.Object) {
 	first = first.Normalised()
 	second = second.Normalised()
 	v := varyingObject{
@@ -61,7 +61,7 @@ func (s *Set) Compare(first, second object.Object) {
 	}
 	for _, path := range v.fields {
 		if text, isText := first.Get(path...).(string); isText {
-			// The second render's input was altered by Perturb, so the first render's text gets the same
+			// The second render's input was altered by AlterUnknownValues, so the first render's text gets the same
 			// alteration before comparing.
 			text, copies := s.withAlteredCopies(DecodeIfSecretData(first.Ref(), path, text))
 			v.outlines[path.String()] = templateFromSamples(text, DecodeIfSecretData(first.Ref(), path, second.String(path...)), copies)

@@ -9,8 +9,8 @@ import (
 func TestWhatTwoRendersDisagreeOn(t *testing.T) {
 	var s Set
 	const job = "{apiVersion: batch/v1, kind: Job, metadata: {name: %s}, spec: {a: same, b: [same, %s]}}"
-	s.Compare(YAML(t, job, "fixed", "x"), YAML(t, job, "fixed", "y"))
-	s.Compare(YAML(t, job, "run-12a", "x"), YAML(t, job, "run-12b", "x"))
+	s.AddChartRenders(YAML(t, job, "fixed", "x"), YAML(t, job, "fixed", "y"))
+	s.AddChartRenders(YAML(t, job, "run-12a", "x"), YAML(t, job, "run-12b", "x"))
 	for name, want := range map[string][]string{"fixed": {"fixed", "spec.b[1]"}, "run-77": {"run-*", "metadata.name"}, "other": {"other"}} {
 		t.Run(name, func(t *testing.T) {
 			pattern, fields := s.VaryingFieldsOf(YAML(t, job, name, "z").Ref())

@@ -77,7 +77,7 @@ func (f *UnpredictableFields) orNil() *UnpredictableFields {
 // "job-abc" in one render and "job-xyz" in the other, the real run will have a third key, so the result also has a path
 // that ends in "job-*".
 func differingPathsWithPatterns(first, second object.Object) []object.Path {
-	paths := object.Differences(first, second)
+	paths := object.DifferingPaths(first, second)
 	onlySecond := slices.DeleteFunc(slices.Clone(paths), func(path object.Path) bool { return first.Get(path...) != nil })
 	for _, path := range paths {
 		last := len(path) - 1

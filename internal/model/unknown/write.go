@@ -22,7 +22,7 @@ type Write struct {
 }
 
 // RestartedAtPath is the path of the timestamp that a rollout restart sets. A preview can never predict its value.
-var RestartedAtPath = object.Path{"spec", "template", "metadata", "annotations", object.RestartedAt}
+var RestartedAtPath = object.Path{"spec", "template", "metadata", "annotations", object.RestartedAtAnnotation}
 
 // FindInWrite returns the unpredictable parts of a write, or nil if there are none. ignored is the task's
 // plan_ignore_fields option. It also adds the write's random and server-assigned values to the Set, because later
@@ -78,7 +78,7 @@ func (s *Set) nameOrPattern(w Write, hasUnknownData, isIgnored bool) string {
 	name := w.Ref.Name
 	isNew := w.Before == nil
 	rendered, _ := s.VaryingFieldsOf(w.Ref)
-	base, isHashed := object.WithoutHash(name)
+	base, isHashed := object.TrimHashSuffix(name)
 	isUnknown := s.OccursIn(name)
 	named := w.Before
 	if isNew {

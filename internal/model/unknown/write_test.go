@@ -15,7 +15,7 @@ func configMap(t *testing.T, fields string) object.Object {
 
 // creationOf returns a write that creates an object, and gets the same object back from the server.
 func creationOf(o object.Object) unknown.Write {
-	return unknown.Write{Ref: o.Ref(), Request: o, After: o, Changed: object.Differences(nil, o)}
+	return unknown.Write{Ref: o.Ref(), Request: o, After: o, Changed: object.DifferingPaths(nil, o)}
 }
 
 func TestWhatIsUnpredictableInAWrite(t *testing.T) {
@@ -47,7 +47,7 @@ func TestWhatIsUnpredictableInAWrite(t *testing.T) {
 			set := &unknown.Set{}
 			set.AddRandomValues("Xk29fPq")
 			set.AddServerAssigned("10.96.0.0")
-			set.Compare(configMap(t, "metadata: {name: chart}, data: {a: one}"),
+			set.AddChartRenders(configMap(t, "metadata: {name: chart}, data: {a: one}"),
 				configMap(t, "metadata: {name: chart}, data: {a: two}"))
 			got := "nothing"
 			if found := set.FindInWrite(creationOf(configMap(t, c.fields)), c.ignored); found != nil {
@@ -95,7 +95,7 @@ func TestWhichStoredValuesMatchTwoRenders(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			values := YAML(t, "{all: [%s, %s, %s]}", c.stored, c.first, c.second).List("all")
-			Equal(t, "whether it matches", unknown.Fits(values[0], values[1], values[2]), c.want)
+			Equal(t, "whether it matches", unknown.MatchesBothRenders(values[0], values[1], values[2]), c.want)
 		})
 	}
 }
@@ -104,7 +104,7 @@ func TestOnlyUnpredictableValuesAreAlteredForASecondRender(t *testing.T) {
 	set := &unknown.Set{}
 	set.AddRandomValues("Xk29fPq", "short")
 	values := YAML(t, "{copy: 'a=Xk29fPq;', encoded: WGsyOWZQcQ==, tooShortToFind: short, number: 1}")
-	set.Perturb(values)
+	set.AlterUnknownValues(values)
 	Equal(t, "the values", values, YAML(t, "{copy: 'a=Xk29fPq0;', encoded: WGsyOWZQcTA=, tooShortToFind: short, number: 1}"))
 }
 

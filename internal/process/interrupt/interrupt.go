@@ -28,10 +28,10 @@ func Context() context.Context {
 	return ctx
 }
 
-// WithParent returns a context that is also cancelled when the parent process exits. Ansible may kill a worker
+// WithParentExit returns a context that is also cancelled when the parent process exits. Ansible may kill a worker
 // outright, and the worker's engine must not keep writing unobserved. A worker can outlive Ansible itself, so the
 // process ID ansible is watched too, unless it is 0.
-func WithParent(ctx context.Context, ansible int) context.Context {
+func WithParentExit(ctx context.Context, ansible int) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func(parent int) {
 		for os.Getppid() == parent && !errors.Is(syscall.Kill(ansible, 0), syscall.ESRCH) {
@@ -63,5 +63,5 @@ func Await[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	}
 }
 
-// OutlastClosedPipes makes a write to a closed standard output return an error. By default, Go would exit on SIGPIPE.
-func OutlastClosedPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+// IgnoreSIGPIPE makes a write to a closed standard output return an error. By default, Go would exit on SIGPIPE.
+func IgnoreSIGPIPE() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

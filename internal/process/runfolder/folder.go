@@ -38,11 +38,11 @@ type SentFile struct {
 	Content []byte `json:"content"`
 }
 
-// MissingError means that a task on a managed host needs a file of the run's folder that its request did not include.
+// MissingFileError means that a task on a managed host needs a file of the run's folder that its request did not include.
 // The controller then sends the request again with that file.
-type MissingError struct{ Name string }
+type MissingFileError struct{ Name string }
 
-func (e *MissingError) Error() string { return "the request lacks the run's state " + e.Name }
+func (e *MissingFileError) Error() string { return "the request lacks the run's state " + e.Name }
 
 // Read returns the current content of a shared state file, without keeping it locked. Values that are Put are saved
 // when the Folder is closed.
@@ -50,8 +50,8 @@ func (f *Folder) Read(ctx context.Context, name string) (*RunState, error) {
 	return f.state(ctx, name, false)
 }
 
-// Take is like Read, but keeps the file locked until the Folder is closed, so that other tasks wait for it.
-func (f *Folder) Take(ctx context.Context, name string) (*RunState, error) {
+// ReadAndLock is like Read, but keeps the file locked until the Folder is closed, so that other tasks wait for it.
+func (f *Folder) ReadAndLock(ctx context.Context, name string) (*RunState, error) {
 	return f.state(ctx, name, true)
 }
 
@@ -65,7 +65,7 @@ func (f *Folder) Update(ctx context.Context, name string, update func(*RunState)
 	if f.Path != "" {
 		own = &Folder{Path: f.Path, Key: f.Key}
 	}
-	state, err := own.Take(ctx, name)
+	state, err := own.ReadAndLock(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (f *Folder) state(ctx context.Context, name string, keep bool) (*RunState, 
 	}
 	carried, isCarried := f.SentFiles[name]
 	if f.Path == "" && !isCarried {
-		return nil, &MissingError{name}
+		return nil, &MissingFileError{name}
 	}
 	var lock *flock.Flock
 	if f.Path != "" {

@@ -13,7 +13,7 @@ import (
 )
 
 func put(t *testing.T, f *Folder, key string, value any) map[string][]byte {
-	state, err := f.Take(t.Context(), "b")
+	state, err := f.ReadAndLock(t.Context(), "b")
 	Must(t, err)
 	state.Put(key, value)
 	additions, err := f.Close()
@@ -52,7 +52,7 @@ func TestTasksTakeTurns(t *testing.T) {
 	var tasks sync.WaitGroup
 	count := func() (n int) {
 		f := &Folder{Path: path, Key: []byte("key")}
-		state, _ := f.Take(context.Background(), "b")
+		state, _ := f.ReadAndLock(context.Background(), "b")
 		state.Get("n", &n)
 		state.Put("n", n+1)
 		_, _ = f.Close()
@@ -67,7 +67,7 @@ func TestTasksTakeTurns(t *testing.T) {
 
 func TestAManagedHostAsksForAStateAndReturnsWhatItAdds(t *testing.T) {
 	_, err := (&Folder{}).Read(t.Context(), "b")
-	Equal(t, "the error", err, &MissingError{"b"})
+	Equal(t, "the error", err, &MissingFileError{"b"})
 	key := bytes.Repeat([]byte{1}, 32)
 	additions := put(t, &Folder{SentFiles: map[string]SentFile{"b": {Key: key}}}, "k", true)
 	state, err := (&Folder{SentFiles: map[string]SentFile{"b": {key, additions["b"]}}}).Read(t.Context(), "b")

@@ -22,9 +22,9 @@ const (
 	endedName   = "ended"   // exists once Ansible has exited, while the hawser command waits for the engines
 )
 
-// Own creates the shared folder for a playbook that this process is about to start. Once release is called or the
-// process exits, [Folder.Abandoned] returns true. The caller must remove the folder.
-func Own() (f *Folder, release func() error, err error) {
+// Create creates the shared folder for a playbook that this process is about to start. Once release is called or the
+// process exits, [Folder.IsAbandoned] returns true. The caller must remove the folder.
+func Create() (f *Folder, release func() error, err error) {
 	f = &Folder{Key: []byte(rand.Text()), IsOwnedByCommand: true}
 	if f.Path, err = os.MkdirTemp("", "hawser-run-"); err != nil {
 		return nil, nil, err
@@ -50,8 +50,8 @@ func writeKeyToPipe(path string, key []byte) (*os.File, error) {
 	return pipe, err
 }
 
-// Abandoned reports whether the hawser command that created the folder has exited, for example because it was killed.
-func (f *Folder) Abandoned() bool {
+// IsAbandoned reports whether the hawser command that created the folder has exited, for example because it was killed.
+func (f *Folder) IsAbandoned() bool {
 	if !f.IsOwnedByCommand || f.Path == "" {
 		return false
 	}
@@ -77,10 +77,10 @@ func (f *Folder) HasEnded() bool {
 // does nothing, because the controller records the refusal when it gets the task's result.
 func (f *Folder) MarkRefusal() error { return f.mark(refusedName) }
 
-// MarkChance records that the preview used a value that differs in each run, so that the callback checks whether a
+// MarkNondeterminism records that the preview used a value that differs in each run, so that the callback checks whether a
 // second preview is needed. On a managed host it does nothing, because the controller records this from the task's
 // result.
-func (f *Folder) MarkChance() error { return f.mark(chanceName) }
+func (f *Folder) MarkNondeterminism() error { return f.mark(chanceName) }
 
 func (f *Folder) mark(name string) error {
 	if f.Path == "" {

@@ -19,12 +19,12 @@ func TestATaskSeesWhatHasHappenedToItsRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("TMPDIR", t.TempDir())
-			owner, release, err := Own()
+			owner, release, err := Create()
 			Must(t, err)
 			defer func() { _ = release() }() // One case has released it already.
 			Must(t, c.happen(owner, release))
 			task := &Folder{Path: owner.Path, Key: owner.Key, IsOwnedByCommand: true}
-			Equal(t, "what the task sees", seen{task.HasRefusal(), task.HasEnded(), task.Abandoned()}, c.want)
+			Equal(t, "what the task sees", seen{task.HasRefusal(), task.HasEnded(), task.IsAbandoned()}, c.want)
 		})
 	}
 }

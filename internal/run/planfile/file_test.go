@@ -39,21 +39,21 @@ func write(t *testing.T, name, before, after string) journal.Entry {
 		return YAML(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: n, name: %s, uid: u}, data: {%s}}", name, data)
 	}
 	kind := object.MustBuiltin("ConfigMap")
-	m := mutation.NewDifference(kind, state(before), state(after), "", mutation.Options{})
+	m := mutation.NewPatchFromDiff(kind, state(before), state(after), "", mutation.Options{})
 	if before == "" {
 		m = mutation.NewCreate(kind, state(after), mutation.Options{})
 	} else if after == "" {
 		m = mutation.NewDelete(kind, state(before), metav1.DeleteOptions{})
 	}
-	e := journal.Begin(m)
+	e := journal.NewEntry(m)
 	e.Cluster.UID = "c"
-	e.Complete(m, mutation.Outcome{Answer: m.Target}, nil)
-	plan.TrackUnknown(&plan.Memory{}, []object.Path{{"data", "at"}}).Annotate(&e)
+	e.Complete(m, mutation.Outcome{Response: m.Target}, nil)
+	plan.NewUnknownTracker(&plan.MemoryState{}, []object.Path{{"data", "at"}}).Annotate(&e)
 	return e
 }
 
 func previewOf(entries ...journal.Entry) *journal.Journal {
-	j := journal.OfCommand(entries)
+	j := journal.FromEntries(entries)
 	j.Calls[0].Task = journal.Task{ID: "1", Name: "t", Host: "h"}
 	return j
 }
@@ -68,9 +68,9 @@ func TestAPlanOfAPlaybookOfEachVersion(t *testing.T) {
 	for version := 1; version <= ofPlaybook.version; version++ {
 		stored, err := LoadPlaybook(fmt.Sprintf("testdata/playbook-%d.plan", version))
 		Must(t, err)
-		Must(t, stored.Matches(same))
-		Must(t, stored.Matches(previewOf(creation, write(t, "old", "k: a, o: z", "k: b, o: z"), deletion)))
-		Contains(t, stored.Matches(previewOf(creation, write(t, "old", "k: z, o: a", "k: b, o: a"), deletion)), "data.k has changed")
+		Must(t, stored.CheckPreview(same))
+		Must(t, stored.CheckPreview(previewOf(creation, write(t, "old", "k: a, o: z", "k: b, o: z"), deletion)))
+		Contains(t, stored.CheckPreview(previewOf(creation, write(t, "old", "k: z, o: a", "k: b, o: a"), deletion)), "data.k has changed")
 	}
 }
 
@@ -88,7 +88,7 @@ report: {tasks: [{changes: [{apiVersion: v1, kind: ConfigMap, name: hook, action
 	p, err := old.migrate()
 	Must(t, err)
 	deletion := p.Writes[0]
-	Equal(t, "the cascade", [][]string{deletion.Cascade, deletion.Counted, deletion.Unseen},
+	Equal(t, "the cascade", [][]string{deletion.Dependants, deletion.CountedKinds, deletion.UnlistedKinds},
 		[][]string{{"Secret shop/s", "PersistentVolumeClaim shop/rows"}, {"Secret"}, {"Role", "*.metrics.k8s.io"}})
 	Equal(t, "the length of the generated name", len(p.Writes[1].Generated.Name), len("run-")+5)
 	Equal(t, "the hook", []string{p.Writes[2].String(), p.Writes[3].String()}, []string{"delete ConfigMap hook", "create ConfigMap hook"})
@@ -97,14 +97,14 @@ report: {tasks: [{changes: [{apiVersion: v1, kind: ConfigMap, name: hook, action
 
 func TestAPlanOfManifestsOfVersion1ApprovesOnlyItsOwnDeletions(t *testing.T) {
 	planned, other, owner := write(t, "gone", "k: a", ""), write(t, "other", "k: a", ""), write(t, "gone", "k: a", "")
-	owner.Cascade = &mutation.Cascade{Lost: []mutation.Lost{{Ref: object.Ref{Kind: "Secret", Name: "owned"}}}}
+	owner.Cascade = &mutation.Cascade{Deleted: []mutation.Dependant{{Ref: object.Ref{Kind: "Secret", Name: "owned"}}}}
 	p := &Manifests{Version1: []Version1Object{{Ref: planned.Ref, Action: mutation.Delete}}}
 	for name, c := range map[string]struct {
 		now     journal.Entry
 		matches bool
 	}{"its own": {planned, true}, "another": {other, false}, "one with a cascade": {owner, false}} {
-		now := journal.OfCommand([]journal.Entry{c.now})
-		_, differs := errors.AsType[*plan.Mismatch](p.Approved(now).Matches(now))
+		now := journal.FromEntries([]journal.Entry{c.now})
+		_, differs := errors.AsType[*plan.MismatchError](p.Approved(now).CheckPreview(now))
 		Equal(t, name, !differs, c.matches)
 	}
 }

@@ -102,11 +102,11 @@ func (p *Manifests) Approved(now *journal.Journal) *plan.Plan {
 	approved := plan.New(now)
 	approved.Writes = slices.DeleteFunc(approved.Writes, func(w plan.Write) bool {
 		return !slices.ContainsFunc(p.Version1, func(o Version1Object) bool {
-			return o.Ref.ID() == w.Ref.ID() && (o.Action == w.Action || !w.Removes)
+			return o.Ref.ID() == w.Ref.ID() && (o.Action == w.Action || !w.IsDeletion)
 		})
 	})
 	for i := range approved.Writes {
-		approved.Writes[i].Cascade = nil
+		approved.Writes[i].Dependants = nil
 	}
 	return approved
 }

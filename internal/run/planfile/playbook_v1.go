@@ -37,11 +37,11 @@ func (old playbookVersion1) migrate() (*Playbook, error) {
 	if json.Unmarshal(old.Report, &run) != nil {
 		return nil, ofPlaybook.damaged()
 	}
-	shown := map[string]*change.Losses{}
+	shown := map[string]*change.DeletedDependants{}
 	replacedHooks := map[string]bool{}
 	for _, task := range run.Tasks {
 		for _, c := range task.Changes {
-			replacedHooks[c.ID()] = c.Hook != "" && c.Action == mutation.Update
+			replacedHooks[c.ID()] = c.HookEvents != "" && c.Action == mutation.Update
 			if c.Cascade != nil {
 				shown[c.ID()] = c.Cascade
 			}
@@ -52,41 +52,41 @@ func (old playbookVersion1) migrate() (*Playbook, error) {
 	seed := sha256.Sum256(old.Report)
 	for i, one := range old.Writes {
 		w := one.Write
-		w.Cascade = one.Contents
-		w.Drops = []string{""}
-		if losses := shown[w.Ref.ID()]; losses != nil && w.Removes {
+		w.Dependants = one.Contents
+		w.DroppedFields = []string{""}
+		if losses := shown[w.Ref.ID()]; losses != nil && w.IsDeletion {
 			addLosses(&w, losses)
 		}
 		// The seed is a hash of the report, which has the preview's random name, so each plan gets a different name.
 		if base, isPattern := strings.CutSuffix(w.Ref.Name, "*"); isPattern && w.After["metadata.generateName"] != "" {
 			suffix := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(seed[:], i)))
-			w.Generated = &plan.Generated{Base: base, Name: base + suffix[:randomLength]}
+			w.Generated = &plan.GeneratedName{Base: base, Name: base + suffix[:randomLength]}
 		}
 		// Version 1 did not record that a Helm hook is deleted before it is created again. The guard requires that
 		// deletion for a ConfigMap or a Secret.
 		if kind := w.Ref.GroupKind(); replacedHooks[w.Ref.ID()] && (kind == "ConfigMap" || kind == object.Secret) {
-			p.Writes = append(p.Writes, plan.Write{Task: w.Task, Cluster: w.Cluster, Ref: w.Ref, Action: mutation.Delete, Removes: true})
+			p.Writes = append(p.Writes, plan.Write{Task: w.Task, Cluster: w.Cluster, Ref: w.Ref, Action: mutation.Delete, IsDeletion: true})
 			delete(replacedHooks, w.Ref.ID())
 		}
 		p.Writes = append(p.Writes, w)
 	}
 	for _, task := range slices.Concat(old.Live, old.Others) {
-		p.Tasks = append(p.Tasks, plan.Task{Task: task, Listed: true})
+		p.Tasks = append(p.Tasks, plan.Task{Task: task, ShownAsUnguarded: true})
 	}
 	return p, nil
 }
 
-func addLosses(w *plan.Write, losses *change.Losses) {
+func addLosses(w *plan.Write, losses *change.DeletedDependants) {
 	for _, claim := range losses.Claims {
-		w.Cascade = append(w.Cascade, object.Claim+" "+claim)
+		w.Dependants = append(w.Dependants, object.PersistentVolumeClaim+" "+claim)
 	}
-	w.Counted = slices.Sorted(maps.Keys(losses.Counts))
-	for _, unseen := range losses.Unseen {
+	w.CountedKinds = slices.Sorted(maps.Keys(losses.Counts))
+	for _, unseen := range losses.UnlistedKinds {
 		if group, _, isAPI := strings.Cut(unseen, "/"); isAPI {
 			unseen = "*." + group
 		} else if unseen == "any kind" {
 			unseen = "*"
 		}
-		w.Unseen = append(w.Unseen, unseen)
+		w.UnlistedKinds = append(w.UnlistedKinds, unseen)
 	}
 }

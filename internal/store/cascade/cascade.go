@@ -41,22 +41,22 @@ func NewFinder(c preview.Cluster, alwaysFresh bool) *Finder {
 // must call retract.
 func (f *Finder) Find(ctx context.Context, m mutation.Mutation) (_ *mutation.Cascade, retract func()) {
 	switch {
-	case m.Record:
+	case m.IsBookkeeping:
 		return nil, func() {}
-	case !m.Removes():
+	case !m.IsDeletion():
 		return f.ofUpdate(ctx, m), func() {}
 	}
 	var s *ownerGraph
-	if m.Cascades() || isNamespaceOrCRD(m.Ref) {
+	if m.DeletesDependants() || isNamespaceOrCRD(m.Ref) {
 		s = f.ownerGraph(ctx, m.Live)
 	}
 	exists := f.ownerLookup(ctx, s)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	found := s.cascade(m.Live, m.Cascades(), f.deleting, exists)
+	found := s.cascade(m.Live, m.DeletesDependants(), f.deleting, exists)
 	var marked []string
 	if found != nil {
-		for _, lost := range found.Lost {
+		for _, lost := range found.Deleted {
 			marked = append(marked, lost.UID)
 		}
 	}
@@ -99,7 +99,7 @@ func (f *Finder) ownerLookup(ctx context.Context, s *ownerGraph) func(ownerRefer
 			return !listed.terminating
 		}
 		live, _ := f.readOwner(ctx, owner)
-		return live.UID() == owner.uid && !live.Terminating()
+		return live.UID() == owner.uid && !live.IsTerminating()
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 // node holds the few metadata fields of an object that the cascade search needs.
 type node struct {
-	mutation.Lost
+	mutation.Dependant
 	owners      []ownerReference
 	crd         string // the name of the CRD that would define this kind
 	terminating bool
@@ -24,9 +24,10 @@ type ownerReference struct {
 }
 
 func nodeOf(resource object.Resource, o object.Object) *node {
-	it := &node{crd: resource.CRDName(), terminating: o.Terminating(), Lost: mutation.Lost{
+	it := &node{crd: resource.CRDName(), terminating: o.IsTerminating(), Dependant: mutation.Dependant{
 		Ref: resource.Ref(o.Namespace(), o.Name()), UID: o.UID(), Created: o.String("metadata", "creationTimestamp"),
-		ByController: ownership.MadeByController(o), Kept: object.IsKeepPolicy(o.Annotation(object.HelmPolicy)),
+		CreatedByController: ownership.IsCreatedByController(o),
+		HasKeepPolicy:       object.IsKeepPolicy(o.Annotation(object.HelmResourcePolicyAnnotation)),
 	}}
 	for _, owner := range o.Objects("metadata", "ownerReferences") {
 		ref := object.Ref{APIVersion: owner.APIVersion(), Kind: owner.Kind(), Namespace: o.Namespace(), Name: owner.String("name")}
@@ -40,10 +41,10 @@ type ownerGraph struct {
 	items   []*node
 	byUID   map[string]*node
 	byOwner map[string][]*node
-	unseen  []mutation.Unseen
+	unseen  []mutation.UnlistedKind
 }
 
-func newOwnerGraph(items []*node, unseen []mutation.Unseen) *ownerGraph {
+func newOwnerGraph(items []*node, unseen []mutation.UnlistedKind) *ownerGraph {
 	s := &ownerGraph{items: items, byUID: map[string]*node{}, byOwner: map[string][]*node{}, unseen: unseen}
 	for _, it := range items {
 		s.byUID[it.UID] = it
@@ -62,19 +63,19 @@ func (s *ownerGraph) cascade(
 	if s == nil {
 		return nil
 	}
-	found := &mutation.Cascade{Unseen: s.unseen}
+	found := &mutation.Cascade{UnlistedKinds: s.unseen}
 	going := map[string]bool{root.UID(): true}
 	keeps := func(owner ownerReference) bool { return !going[owner.uid] && !gone[owner.uid] && exists(owner) }
 	take := func(it *node, via []object.Ref, ownerIsEphemeral bool) {
 		if !going[it.UID] && !gone[it.UID] {
 			going[it.UID] = true
-			lost := it.Lost
-			lost.Via = via
-			lost.Ephemeral = isEphemeral(it) || ownerIsEphemeral && !object.HoldsData(it.Ref)
-			found.Lost = append(found.Lost, lost)
+			lost := it.Dependant
+			lost.Owners = via
+			lost.Ephemeral = isEphemeral(it) || ownerIsEphemeral && !object.IsDataBearingKind(it.Ref)
+			found.Deleted = append(found.Deleted, lost)
 		}
 	}
-	follow := func(parent mutation.Lost, via []object.Ref, withDependants bool) {
+	follow := func(parent mutation.Dependant, via []object.Ref, withDependants bool) {
 		for _, it := range s.contents(parent.Ref) {
 			take(it, slices.Concat(via, s.ownersOf(it)), slices.ContainsFunc(s.ancestors(it), isEphemeral))
 		}
@@ -85,23 +86,23 @@ func (s *ownerGraph) cascade(
 		}
 	}
 	isOwnedPod := root.GroupKind() == "Pod" && len(root.List("metadata", "ownerReferences")) > 0
-	follow(mutation.Lost{Ref: root.Ref(), UID: root.UID(), Ephemeral: isOwnedPod}, nil, withDependants)
+	follow(mutation.Dependant{Ref: root.Ref(), UID: root.UID(), Ephemeral: isOwnedPod}, nil, withDependants)
 	// The StatefulSet controller adds owner references to the claims only a moment after whenDeleted: Delete is set, so
 	// the claims are also matched by name.
-	if withDependants && object.DeletesClaims(root) {
+	if withDependants && object.DeletesPVCsWithStatefulSet(root) {
 		for _, it := range s.items {
 			if ordinal, isOurs := ordinalOf(root, it.Ref); isOurs && hasReplica(root, ordinal) && !slices.ContainsFunc(it.owners, keeps) {
 				take(it, nil, false)
 			}
 		}
 	}
-	for i := 0; i < len(found.Lost); i++ {
-		parent := found.Lost[i]
-		follow(parent, append(slices.Clip(parent.Via), parent.Ref), true)
+	for i := 0; i < len(found.Deleted); i++ {
+		parent := found.Deleted[i]
+		follow(parent, append(slices.Clip(parent.Owners), parent.Ref), true)
 	}
-	found.Lost = slices.DeleteFunc(found.Lost, isNamespaceDefault)
-	slices.SortFunc(found.Lost, func(a, b mutation.Lost) int { return cmp.Compare(a.ID(), b.ID()) })
-	if len(found.Lost)+len(found.Unseen) == 0 {
+	found.Deleted = slices.DeleteFunc(found.Deleted, isNamespaceDefault)
+	slices.SortFunc(found.Deleted, func(a, b mutation.Dependant) int { return cmp.Compare(a.ID(), b.ID()) })
+	if len(found.Deleted)+len(found.UnlistedKinds) == 0 {
 		return nil
 	}
 	return found
@@ -150,14 +151,14 @@ func isEphemeral(it *node) bool {
 	isPodVolume := func(owner ownerReference) bool {
 		return owner.Kind == "Pod" && strings.HasPrefix(it.Name, owner.Name+"-")
 	}
-	if it.GroupKind() == object.Claim {
+	if it.GroupKind() == object.PersistentVolumeClaim {
 		return slices.ContainsFunc(it.owners, isPodVolume)
 	}
 	return it.terminating || it.GroupKind() == "Lease.coordination.k8s.io" ||
 		len(it.owners) > 0 && slices.Contains(replaceableKinds, it.GroupKind())
 }
 
-func isNamespaceDefault(lost mutation.Lost) bool {
+func isNamespaceDefault(lost mutation.Dependant) bool {
 	return lost.GroupKind() == "ServiceAccount" && lost.Name == "default" ||
 		lost.GroupKind() == "ConfigMap" && lost.Name == "kube-root-ca.crt"
 }

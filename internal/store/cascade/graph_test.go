@@ -40,7 +40,7 @@ func itemsOf(lines ...string) (items []*node) {
 }
 
 // namesOf returns the names of the objects, with those of ephemeral objects in brackets.
-func namesOf(lost []mutation.Lost) string {
+func namesOf(lost []mutation.Dependant) string {
 	var names []string
 	for _, one := range lost {
 		names = append(names, fmt.Sprintf(map[bool]string{true: "(%s)", false: "%s"}[one.Ephemeral], one.Name))
@@ -93,10 +93,10 @@ func TestWhatADeletionTakes(t *testing.T) {
 	} {
 		s := newOwnerGraph(itemsOf(c.objects...), nil)
 		_, root := objectOf(c.objects[0])
-		var lost []mutation.Lost
+		var lost []mutation.Dependant
 		if found := s.cascade(root, !c.orphans, map[string]bool{c.gone: true},
 			func(o ownerReference) bool { return s.byUID[o.uid] != nil }); found != nil {
-			lost = found.Lost
+			lost = found.Deleted
 		}
 		Equal(t, name, namesOf(lost), c.want)
 	}
@@ -133,7 +133,7 @@ func TestWhichClaimsAScaleDownTakes(t *testing.T) {
 
 func TestAStatefulSetTakesItsClaimsBeforeItOwnsThem(t *testing.T) {
 	set := statefulSet(t, "replicas: 2, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}")
-	Equal(t, "lost", namesOf(newOwnerGraph(itemsOf(claimsOfDB...), nil).cascade(set, true, nil, nil).Lost), "data-db-0 data-db-1")
+	Equal(t, "lost", namesOf(newOwnerGraph(itemsOf(claimsOfDB...), nil).cascade(set, true, nil, nil).Deleted), "data-db-0 data-db-1")
 }
 
 func TestWhichUpdatesEndTheirObject(t *testing.T) {

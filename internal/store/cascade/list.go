@@ -60,13 +60,13 @@ func (f *Finder) ownerGraph(ctx context.Context, owner object.Object) *ownerGrap
 // listing is the result of listing one kind: the objects found, or why they could not be listed.
 type listing struct {
 	items  []*node
-	unseen []mutation.Unseen
+	unseen []mutation.UnlistedKind
 }
 
 func (f *Finder) listEverything(ctx context.Context, where scope) *ownerGraph {
 	catalog, err := f.cluster.Catalog(ctx)
 	if err != nil {
-		return newOwnerGraph(nil, []mutation.Unseen{{Kind: "*", Forbidden: apierrors.IsForbidden(err)}})
+		return newOwnerGraph(nil, []mutation.UnlistedKind{{Kind: "*", Forbidden: apierrors.IsForbidden(err)}})
 	}
 	lists, _ := parallel.Map(deletableResources(catalog, where), concurrentLists, func(resource object.Resource) (listing, error) {
 		return f.listKind(ctx, resource, where), nil
@@ -80,7 +80,7 @@ func (f *Finder) listEverything(ctx context.Context, where scope) *ownerGraph {
 		all.items = f.withPredictedClaims(ctx, all.items, it.Ref)
 	}
 	for _, apiVersion := range catalog.Unavailable {
-		all.unseen = append(all.unseen, mutation.Unseen{Kind: "*." + object.Ref{APIVersion: apiVersion}.Group()})
+		all.unseen = append(all.unseen, mutation.UnlistedKind{Kind: "*." + object.Ref{APIVersion: apiVersion}.Group()})
 	}
 	return newOwnerGraph(all.items, slices.Compact(all.unseen))
 }
@@ -108,15 +108,15 @@ func (f *Finder) listKind(ctx context.Context, resource object.Resource, where s
 	if err == nil {
 		return listing{items: items}
 	}
-	unseen := mutation.Unseen{Kind: resource.GroupKind(), Forbidden: apierrors.IsForbidden(err)}
+	unseen := mutation.UnlistedKind{Kind: resource.GroupKind(), Forbidden: apierrors.IsForbidden(err)}
 	if where.everywhere && where.namespace != "" {
-		if unseen.Outside = !resource.Namespaced; resource.Namespaced && unseen.Forbidden {
+		if unseen.OnlyOutsideNamespace = !resource.Namespaced; resource.Namespaced && unseen.Forbidden {
 			items, err = f.list(ctx, resource, where.namespace)
-			unseen.Outside = err == nil
+			unseen.OnlyOutsideNamespace = err == nil
 			unseen.Forbidden = err == nil || apierrors.IsForbidden(err)
 		}
 	}
-	return listing{items, []mutation.Unseen{unseen}}
+	return listing{items, []mutation.UnlistedKind{unseen}}
 }
 
 // list lists one resource and keeps only a few fields of each object, because a cluster may have hundreds of thousands

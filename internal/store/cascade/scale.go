@@ -24,29 +24,29 @@ func (f *Finder) claimsLostToScaling(ctx context.Context, m mutation.Mutation, a
 	}
 	// A server-side apply that drops spec.replicas resets it to 1, and only a dry run shows that.
 	if tried, err := f.cluster.DryRun(ctx, m); err == nil && m.Live != nil {
-		after = tried.Answer
+		after = tried.Response
 	}
 	if deletesWhenScaled(m.Live) && !dropsReplicas(m.Live, after) {
 		return nil
 	}
-	claims, err := f.list(ctx, object.MustBuiltin(object.Claim), m.Ref.Namespace)
+	claims, err := f.list(ctx, object.MustBuiltin(object.PersistentVolumeClaim), m.Ref.Namespace)
 	found := &mutation.Cascade{}
 	if err != nil {
 		claims = claimsByName(m.Live)
-		found.Unseen = []mutation.Unseen{{Kind: object.Claim, Forbidden: apierrors.IsForbidden(err)}}
+		found.UnlistedKinds = []mutation.UnlistedKind{{Kind: object.PersistentVolumeClaim, Forbidden: apierrors.IsForbidden(err)}}
 	}
 	claims = f.withPredictedClaims(ctx, claims, m.Ref)
 	// The StatefulSet controller deletes the claims of every surplus pod that it finds, including a pod that it has
 	// just adopted.
 	pods, _ := f.list(ctx, object.MustBuiltin("Pod"), m.Ref.Namespace) // If pods cannot be listed, the old replica count decides.
-	found.Lost = surplusClaims(m.Live, after, claims, pods)
-	if len(found.Lost) == 0 {
+	found.Deleted = surplusClaims(m.Live, after, claims, pods)
+	if len(found.Deleted) == 0 {
 		return nil
 	}
 	return found
 }
 
-func surplusClaims(before, after object.Object, claims, pods []*node) (lost []mutation.Lost) {
+func surplusClaims(before, after object.Object, claims, pods []*node) (lost []mutation.Dependant) {
 	for _, claim := range claims {
 		ordinal, isOurs := ordinalOf(after, claim.Ref)
 		if !isOurs || hasReplica(after, ordinal) || !deletesWhenScaled(after) {
@@ -54,7 +54,7 @@ func surplusClaims(before, after object.Object, claims, pods []*node) (lost []mu
 		}
 		isItsPod := func(pod *node) bool { return pod.Name == fmt.Sprintf("%s-%d", after.Name(), ordinal) }
 		if before != nil && hasReplica(before, ordinal) || slices.ContainsFunc(pods, isItsPod) {
-			lost = append(lost, claim.Lost)
+			lost = append(lost, claim.Dependant)
 		}
 	}
 	return lost
@@ -86,7 +86,7 @@ func dropsReplicas(before, after object.Object) bool {
 // ordinalOf returns the replica ordinal of a claim if the claim belongs to the StatefulSet. Such claims are named
 // TEMPLATE-SET-ORDINAL, as in data-db-0.
 func ordinalOf(set object.Object, claim object.Ref) (int64, bool) {
-	isNear := claim.GroupKind() == object.Claim && claim.Namespace == set.Namespace()
+	isNear := claim.GroupKind() == object.PersistentVolumeClaim && claim.Namespace == set.Namespace()
 	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
 		rest, matches := strings.CutPrefix(claim.Name, template.Name()+"-"+set.Name()+"-")
 		if ordinal, err := strconv.ParseInt(rest, 10, 64); matches && err == nil && isNear {
@@ -103,8 +103,8 @@ func claimsByName(set object.Object) (claims []*node) {
 	for _, template := range set.Objects("spec", "volumeClaimTemplates") {
 		for ordinal := first; ordinal < end; ordinal++ {
 			name := fmt.Sprintf("%s-%s-%d", template.Name(), set.Name(), ordinal)
-			ref := object.MustBuiltin(object.Claim).Ref(set.Namespace(), name)
-			claims = append(claims, &node{Lost: mutation.Lost{Ref: ref, UID: ref.ID(), ByController: true}})
+			ref := object.MustBuiltin(object.PersistentVolumeClaim).Ref(set.Namespace(), name)
+			claims = append(claims, &node{Dependant: mutation.Dependant{Ref: ref, UID: ref.ID(), CreatedByController: true}})
 		}
 	}
 	return claims

@@ -16,7 +16,7 @@ func (f *Finder) ofUpdate(ctx context.Context, m mutation.Mutation) *mutation.Ca
 	if m.Live == nil && m.Ref.GroupKind() != statefulSetKind {
 		return nil
 	}
-	after, _ := predict.Outcome(m.Live, m) // If the patch cannot be merged here, the server rejects it too.
+	after, _ := predict.ObjectAfter(m.Live, m) // If the patch cannot be merged here, the server rejects it too.
 	isAbsent := func(owner ownerReference) bool { return f.isAbsent(ctx, owner) }
 	if m.Live == nil || after == nil || !causesDeletion(m.Resource, m.Live, after, isAbsent) {
 		return f.claimsLostToScaling(ctx, m, after)
@@ -27,7 +27,7 @@ func (f *Finder) ofUpdate(ctx context.Context, m mutation.Mutation) *mutation.Ca
 	if dependants := s.cascade(m.Live, !orphans, nil, f.ownerLookup(ctx, s)); dependants != nil {
 		found = dependants
 	}
-	found.Lost = append(found.Lost, nodeOf(m.Resource, m.Live).Lost)
+	found.Deleted = append(found.Deleted, nodeOf(m.Resource, m.Live).Dependant)
 	return found
 }
 
@@ -35,7 +35,7 @@ func (f *Finder) ofUpdate(ctx context.Context, m mutation.Mutation) *mutation.Ca
 // from a terminating object, or when it changes the owner references so that no owner exists.
 func causesDeletion(resource object.Resource, before, after object.Object, isAbsent func(ownerReference) bool) bool {
 	finalizers := func(o object.Object) int { return len(o.List("metadata", "finalizers")) }
-	if before.Terminating() {
+	if before.IsTerminating() {
 		return finalizers(before) > 0 && finalizers(after) == 0
 	}
 	owners := nodeOf(resource, after).owners

@@ -79,7 +79,7 @@ func (l *Layer) noteAssumed(ref object.Ref) {
 // AssumeReady changes a previewed object in place, giving it the status and the addresses that it will have once it is
 // ready.
 func (l *Layer) AssumeReady(ctx context.Context, o object.Object) {
-	ready.Assume(o)
+	ready.SetReadyStatus(o)
 	l.assignAddresses(ctx, o)
 }
 
@@ -90,7 +90,7 @@ func (l *Layer) assignAddresses(ctx context.Context, o object.Object) {
 	if e.Now == nil || !e.Fresh && object.Equal(e.Stored["spec"], e.Now["spec"]) {
 		return
 	}
-	if assume.Assign(o, l.memory.seed, func() []object.Object { return l.nodes(ctx) }) {
+	if assume.AssignControllerValues(o, l.memory.seed, func() []object.Object { return l.nodes(ctx) }) {
 		l.noteAssumed(o.Ref())
 	}
 }

@@ -26,7 +26,7 @@ func (w controllerChanges) deletes(pod object.Object) bool {
 // controllersAffect reports, without a request, whether a controller may create or delete objects of a kind in a
 // namespace. It is false within a single task or command, where controllers have no time to react.
 func (l *Layer) controllersAffect(groupKind, namespace string) bool {
-	if l.memory.shared == nil || groupKind != "Pod" && groupKind != object.Claim {
+	if l.memory.shared == nil || groupKind != "Pod" && groupKind != object.PersistentVolumeClaim {
 		return false
 	}
 	return slices.ContainsFunc(l.memory.workloads(namespace), func(e entry) bool { return groupKind == "Pod" || len(e.Pods.Claims) > 0 }) ||
@@ -39,7 +39,7 @@ func (l *Layer) controllerChanges(ctx context.Context, resource object.Resource,
 	}
 	found.keptPods = map[string]bool{}
 	for _, workload := range l.workloads(ctx, query) {
-		if resource.GroupKind() == object.Claim {
+		if resource.GroupKind() == object.PersistentVolumeClaim {
 			l.addClaims(ctx, &found, workload, query)
 		} else {
 			l.addPods(ctx, &found, workload)
@@ -88,12 +88,12 @@ func (l *Layer) workload(ctx context.Context, ref object.Ref) (_ assume.Workload
 	resource := object.MustBuiltin(ref.Kind)
 	e, remembered := l.memory.entry(ref)
 	now, err := l.get(ctx, resource, cluster.Query{Namespace: ref.Namespace, Name: ref.Name})
-	history := cmp.Or(e.Pods, assume.Live(now))
+	history := cmp.Or(e.Pods, assume.NewHistory(now))
 	if l.containerDeletedAt(resource, ref.Namespace) > e.Written {
 		history = &assume.History{}
 	}
 	return assume.Workload{
-		Ref: ref, Object: now, History: history, Written: e.Written, Seed: l.memory.seed,
+		Ref: ref, Object: now, History: history, WrittenAt: e.Written, Seed: l.memory.seed,
 		Nodes: func() []object.Object { return l.nodes(ctx) },
 		DeletedAt: func(ref object.Ref) int64 {
 			e, _ := l.memory.entry(ref)
@@ -106,8 +106,9 @@ func (l *Layer) workload(ctx context.Context, ref object.Ref) (_ assume.Workload
 // workload's live pods are needed and cannot be listed, nothing is assumed about it.
 func (l *Layer) addPods(ctx context.Context, found *controllerChanges, workload assume.Workload) {
 	var live cluster.Page[object.Object]
-	if workload.History.Survivors > 0 && workload.Running() != nil {
-		query := cluster.Query{Namespace: workload.Ref.Namespace, LabelSelector: ready.Selector(workload.Running()), DropWarnings: true}
+	if workload.History.SurvivingLivePods > 0 && workload.OwnerOfRunningPods() != nil {
+		query := cluster.Query{Namespace: workload.Ref.Namespace, LabelSelector: ready.LabelSelectorOf(workload.OwnerOfRunningPods()),
+			DropWarnings: true}
 		var err error
 		if live, err = l.below.Page(ctx, object.MustBuiltin("Pod"), query, cluster.Cursor{}); err != nil {
 			return
@@ -134,7 +135,7 @@ func (l *Layer) addClaims(ctx context.Context, found *controllerChanges, workloa
 			continue
 		}
 		byName := cluster.Query{Namespace: claim.Namespace(), Name: claim.Name(), MetadataOnly: true}
-		if existing, err := l.get(ctx, object.MustBuiltin(object.Claim), byName); existing == nil && err == nil {
+		if existing, err := l.get(ctx, object.MustBuiltin(object.PersistentVolumeClaim), byName); existing == nil && err == nil {
 			found.added = append(found.added, claim)
 		}
 	}

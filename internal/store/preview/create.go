@@ -29,7 +29,7 @@ func (l *Layer) previewCreate(ctx context.Context, stored object.Object, m mutat
 	if err != nil && !servertext.IsBlockedByOldObject(stored, err) {
 		return mutation.Outcome{}, err
 	}
-	return mutation.Outcome{Answer: l.withDefaults(ctx, m, body)}, nil
+	return mutation.Outcome{Response: l.withDefaults(ctx, m, body)}, nil
 }
 
 // withDefaults gets the server's defaults for an object whose name is taken, by a dry run under a generated name.
@@ -39,19 +39,19 @@ func (l *Layer) withDefaults(ctx context.Context, m mutation.Mutation, body obje
 	standIn.Delete("metadata", "name")
 	standIn.Set("hawser-", "metadata", "generateName")
 	renamed := mutation.NewCreate(m.Resource, standIn, m.Options)
-	renamed.For = m.For
+	renamed.WarningSubject = m.WarningSubject
 	outcome, err := l.below.DryRun(ctx, renamed)
-	if err != nil || outcome.Answer.Name() == "" {
+	if err != nil || outcome.Response.Name() == "" {
 		body = body.Copy()
-		body.FoldStringData()
+		body.MergeStringDataIntoData()
 		if body.GroupKind() == object.CRD {
-			predict.DefaultCRD(body)
+			predict.SetCRDDefaults(body)
 		}
 		return body
 	}
-	filled := outcome.Answer
-	name := outcome.Answer.Name()
-	object.Rewrite(filled, func(scalar any) any {
+	filled := outcome.Response
+	name := outcome.Response.Name()
+	object.ReplaceScalars(filled, func(scalar any) any {
 		if scalar == name {
 			return m.Ref.Name
 		}
@@ -62,7 +62,7 @@ func (l *Layer) withDefaults(ctx context.Context, m mutation.Mutation, body obje
 }
 
 func (l *Layer) namespaceEntry(name string) (entry, bool) {
-	for _, ref := range predict.NamespaceMakers(name) {
+	for _, ref := range predict.NamespaceCreatingRefs(name) {
 		if e, remembered := l.memory.entry(ref); remembered {
 			return e, true
 		}

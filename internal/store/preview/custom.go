@@ -22,7 +22,7 @@ func crdOf(resource object.Resource) object.Ref {
 // the CRD was created or changed in the preview. It returns the previewed CRD, if there is one.
 func (l *Layer) newSchema(m mutation.Mutation) (crd object.Object, isNew bool) {
 	e, _ := l.memory.entry(crdOf(m.Resource))
-	changed := e.Now != nil && (e.Fresh || !m.Removes() && !object.Equal(e.Stored["spec"], e.Now["spec"]))
+	changed := e.Now != nil && (e.Fresh || !m.IsDeletion() && !object.Equal(e.Stored["spec"], e.Now["spec"]))
 	return e.Now, changed || l.isUnserved(m.Resource)
 }
 
@@ -32,7 +32,7 @@ func (l *Layer) applyNewSchema(resource object.Resource, query cluster.Query, ob
 	crd, isNew := l.newSchema(mutation.Mutation{Resource: resource})
 	for _, o := range objects {
 		if isNew && crd != nil && o != nil && !query.MetadataOnly {
-			schema.FromCRD(crd, resource.APIVersion).Conform(o)
+			schema.FromCRD(crd, resource.APIVersion).PruneAndDefault(o)
 		}
 	}
 }
@@ -43,13 +43,13 @@ func (l *Layer) previewByCRD(e entry, m mutation.Mutation, crd object.Object) (m
 		return predictedFrom(e, m, "the server cannot check it until its CRD exists")
 	}
 	outcome, err := predictedFrom(e, m, "it is checked by the schema of its new CRD, but not by the rules or webhooks of that")
-	if err != nil || m.Removes() {
+	if err != nil || m.IsDeletion() {
 		return outcome, err
 	}
 	if err := l.requireNamespace(m); err != nil && l.reasonToPredict(m, err) == "" {
 		return mutation.Outcome{}, err
 	}
-	unknown, err := predict.Conform(outcome.Answer, e.Now, crd, m)
+	unknown, err := predict.AdmitCustomResource(outcome.Response, e.Now, crd, m)
 	for _, warning := range unknown {
 		l.Warn(m.Ref.String() + ": " + warning)
 	}
@@ -60,7 +60,7 @@ func (l *Layer) previewByCRD(e entry, m mutation.Mutation, crd object.Object) (m
 func (l *Layer) previewedResources() []object.Resource {
 	var resources []object.Resource
 	for _, e := range l.memory.ofKind(object.CRD, "") {
-		resources = append(resources, object.ServedBy(e.Now)...)
+		resources = append(resources, object.ResourcesServedBy(e.Now)...)
 	}
 	return resources
 }
@@ -68,7 +68,7 @@ func (l *Layer) previewedResources() []object.Resource {
 // isNoLongerServed reports whether a previewed write has deleted a resource's CRD, or stopped serving its version.
 func (l *Layer) isNoLongerServed(resource object.Resource) bool {
 	e, remembered := l.memory.entry(crdOf(resource))
-	return remembered && !slices.ContainsFunc(object.ServedBy(e.Now), func(r object.Resource) bool {
+	return remembered && !slices.ContainsFunc(object.ResourcesServedBy(e.Now), func(r object.Resource) bool {
 		return r.APIVersion == resource.APIVersion
 	})
 }
@@ -87,8 +87,8 @@ func (l *Layer) Resolve(ctx context.Context, apiVersion, kind string) (object.Re
 	if !cluster.IsNotServed(err) {
 		return resource, err
 	}
-	atVersion := slices.DeleteFunc(l.previewedResources(), func(r object.Resource) bool { return !r.Serves(apiVersion) })
-	if matches := object.Named(atVersion, kind); len(matches) > 0 {
+	atVersion := slices.DeleteFunc(l.previewedResources(), func(r object.Resource) bool { return !r.MatchesAPIVersion(apiVersion) })
+	if matches := object.ResourcesNamed(atVersion, kind); len(matches) > 0 {
 		l.unserved.Store(matches[0].Ref("", ""), true)
 		return matches[0], nil
 	}

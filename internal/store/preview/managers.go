@@ -21,7 +21,7 @@ import (
 
 func (l *Layer) fieldManager(ctx context.Context, m mutation.Mutation) fieldmanager.Writer {
 	crd := l.customResourceDefinition(ctx, m.Resource)
-	hasOwnStatus := crd == nil || object.DefinedVersion(crd, m.Ref.APIVersion).Get("subresources", "status") != nil
+	hasOwnStatus := crd == nil || object.VersionOfCRD(crd, m.Ref.APIVersion).Get("subresources", "status") != nil
 	return fieldmanager.Writer{
 		Manager: cmp.Or(m.FieldManager, cluster.FieldManager), Subresource: m.Subresource,
 		Custom: schema.FromCRD(crd, m.Ref.APIVersion), IgnoresStatus: hasOwnStatus && m.Subresource != "status",
@@ -47,11 +47,11 @@ func (l *Layer) customResourceDefinition(ctx context.Context, resource object.Re
 func applied(manager fieldmanager.Writer, before object.Object, m mutation.Mutation) (object.Object, error) {
 	body, _ := m.Body.(object.Object)
 	body = body.Copy()
-	body.DropBookkeeping()
-	outcome, err := manager.Apply(mutation.WithoutEmptyFields(before), body, m.ForceConflicts)
+	body.DropServerMetadata()
+	outcome, err := manager.Apply(mutation.WithoutServerNulls(before), body, m.ForceConflicts)
 	if err == nil {
-		outcome.FoldStringData()
-		predict.KeepIdentity(outcome, before)
+		outcome.MergeStringDataIntoData()
+		predict.CopyIdentity(outcome, before)
 	}
 	return outcome, err
 }
@@ -65,10 +65,10 @@ func (l *Layer) setManagers(ctx context.Context, before, answer object.Object, m
 		}
 	}
 	switch body, _ := m.Body.(object.Object); {
-	case before == nil && answer.List(path...) != nil && (!m.IsApply() || ownership.AppliedBy(answer, m.FieldManager)):
+	case before == nil && answer.List(path...) != nil && (!m.IsApply() || ownership.IsAppliedBy(answer, m.FieldManager)):
 	// A Helm release's record is too large to be worth tracking, and an assumed object is recognised by its
 	// managedFields.
-	case m.Record && !m.IsApply() || assume.IsAssumed(before):
+	case m.IsBookkeeping && !m.IsApply() || assume.IsAssumed(before):
 		set(before.List(path...))
 	case m.IsApply():
 		m.ForceConflicts = true // Conflicts have already been checked.

@@ -134,7 +134,7 @@ func (m *Memory) workloads(namespace string) (entries []entry) {
 	for _, kind := range assume.WorkloadKinds {
 		entries = append(entries, m.ofKind(kind, namespace)...)
 	}
-	return slices.DeleteFunc(entries, func(e entry) bool { return e.Pods == nil || !e.Pods.Changed })
+	return slices.DeleteFunc(entries, func(e entry) bool { return e.Pods == nil || !e.Pods.PodsChanged })
 }
 
 func (m *Memory) hasKind(groupKind string) bool {
@@ -157,8 +157,8 @@ func (m *Memory) changesSoFar() []mutation.Change {
 	var changes []mutation.Change
 	if !m.shared.IsEmpty() {
 		for _, e := range m.withPrefix("") {
-			if (e.Stored != nil || e.Now != nil) && e.Now.Annotation(object.HelmHook) == "" {
-				changes = append(changes, mutation.Between(e.Stored, e.Now))
+			if (e.Stored != nil || e.Now != nil) && e.Now.Annotation(object.HelmHookAnnotation) == "" {
+				changes = append(changes, mutation.ChangeBetween(e.Stored, e.Now))
 			}
 		}
 	}
@@ -179,7 +179,7 @@ func (m *Memory) remember(e entry, write mutation.Mutation, now object.Object) {
 		e.BeforeApply = e.Now
 	}
 	if e.Now != nil || now != nil {
-		m.changes = append(m.changes, mutation.Between(e.Now, now))
+		m.changes = append(m.changes, mutation.ChangeBetween(e.Now, now))
 	}
 	m.clock++
 	e.Fresh = e.Fresh || e.Now == nil
@@ -190,15 +190,15 @@ func (m *Memory) remember(e entry, write mutation.Mutation, now object.Object) {
 		applied[write.FieldManager] = body
 		e.Applied = applied
 	}
-	if write.Removes() {
+	if write.IsDeletion() {
 		e.Deleted = m.clock
 		e.Applied = nil
-		if uid := e.Now.UID(); uid != "" && write.Cascades() {
+		if uid := e.Now.UID(); uid != "" && write.DeletesDependants() {
 			m.owners[uid] = true
 		}
 	}
-	if m.shared != nil && !write.Record {
-		if e.Pods = e.Pods.After(e.Now, now, write.Cascades(), time.Now()); e.Pods != nil {
+	if m.shared != nil && !write.IsBookkeeping {
+		if e.Pods = e.Pods.WithWrite(e.Now, now, write.DeletesDependants(), time.Now()); e.Pods != nil {
 			e.Ref = write.Ref
 		}
 	}

@@ -34,7 +34,7 @@ func TestWhatALaterTaskRemembers(t *testing.T) {
 		path, first := t.TempDir(), c.writes[0]
 		task := func(work func(*Layer)) {
 			folder := &runfolder.Folder{Path: path, Key: []byte("key")}
-			shared, err := folder.Take(t.Context(), "preview")
+			shared, err := folder.ReadAndLock(t.Context(), "preview")
 			Must(t, err)
 			work(New(nil, Options{Memory: NewMemory(shared)}))
 			_, err = folder.Close()

@@ -24,21 +24,21 @@ func (l *Layer) previewInSubstituteNamespace(ctx context.Context, m mutation.Mut
 	namespace, _ := l.namespaceEntry(m.Ref.Namespace)
 	unjudged := fmt.Sprintf("the server cannot check it until Namespace %s exists", m.Ref.Namespace)
 	switch status := cluster.Status(err); {
-	case err != nil && (status.Code == 0 || predict.IsAboutTheObject(status)):
+	case err != nil && (status.Code == 0 || predict.IsRejectedForContent(status)):
 		return outcome, err
 	case err != nil:
 		outcome, err = predicted(m, unjudged)
 		if err == nil {
-			outcome.Answer = defaulted(outcome.Answer)
+			outcome.Response = defaulted(outcome.Response)
 		}
 		return outcome, err
 	case m.Ref.GroupKind() == "Pod":
-		outcome.Answer = withoutNamespaceEffects(body, outcome.Answer)
+		outcome.Response = withoutNamespaceEffects(body, outcome.Response)
 		if namespace.Now.Label("pod-security.kubernetes.io/enforce") != "" {
-			outcome.Predicted = unjudged
+			outcome.PredictionReason = unjudged
 		}
 	}
-	outcome.Answer.Set(m.Ref.Namespace, "metadata", "namespace")
+	outcome.Response.Set(m.Ref.Namespace, "metadata", "namespace")
 	return outcome, nil
 }
 
@@ -47,10 +47,10 @@ func (l *Layer) dryRunInSubstituteNamespace(ctx context.Context, m mutation.Muta
 	if m.IsApply() {
 		moved.FieldValidation = metav1.FieldValidationStrict // A server-side apply always rejects unknown fields.
 	}
-	moved.For = m.Ref
+	moved.WarningSubject = m.Ref
 	outcome, err := l.below.DryRun(ctx, moved)
 	if apierrors.IsAlreadyExists(err) {
-		return mutation.Outcome{Answer: l.withDefaults(ctx, moved, body)}, nil
+		return mutation.Outcome{Response: l.withDefaults(ctx, moved, body)}, nil
 	}
 	return outcome, err
 }
@@ -94,13 +94,13 @@ func withoutNamespaceEffects(pod, answer object.Object) object.Object {
 // decoded as its kind is returned unchanged.
 func defaulted(o object.Object) object.Object {
 	const oldestMinor = 27
-	server := defaults.Server{Minor: func() int { return oldestMinor }}
+	server := defaults.Server{MinorVersion: func() int { return oldestMinor }}
 	created := o.Copy()
-	if decoded, _, err := server.Decode(created); err == nil {
+	if decoded, _, err := server.RoundTripGoType(created); err == nil {
 		created = decoded
 		created.Set(string(uuid.NewUUID()), "metadata", "uid")
-		server.Fill(created)
-		server.Assign(created)
+		server.SetDefaults(created)
+		server.SetGeneratedValues(created)
 	}
 	return created
 }

@@ -25,7 +25,7 @@ func TestALimitRangeOfTheStandInHasNoLimitToAddToARequest(t *testing.T) {
 
 func TestAPodKeepsNothingThatTheStandInAdded(t *testing.T) {
 	answer := podWith(t, "limits: {memory: 77Mi}", "priority: 5, imagePullSecrets: [{name: foreign}], nodeSelector: {pool: foreign}")
-	created := string(object.Canonical(withoutNamespaceEffects(podWith(t, "", ""), answer)))
+	created := string(object.CanonicalJSON(withoutNamespaceEffects(podWith(t, "", ""), answer)))
 	Contains(t, created, `"priority":5`, `"restartPolicy":"Always"`)
 	Lacks(t, created, "77Mi", "foreign")
 }

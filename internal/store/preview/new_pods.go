@@ -31,11 +31,11 @@ func (m *Memory) NewPodIdentifiers(namespaces []string) (words []string) {
 		}
 		for _, e := range m.ofKind("Pod", namespace) {
 			if e.Fresh && e.Now != nil {
-				words = slices.Concat(words, []string{e.Now.Name()}, assume.LabelsOf(e.Now))
+				words = slices.Concat(words, []string{e.Now.Name()}, assume.LabelPairs(e.Now))
 			}
 		}
 		for _, e := range m.workloads(namespace) {
-			words = append(words, e.Pods.NewPodIdentifiers(e.Now)...)
+			words = append(words, e.Pods.KubectlArgsForNewPods(e.Now)...)
 		}
 	}
 	return words

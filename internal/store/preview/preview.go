@@ -116,8 +116,8 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcom
 	if err != nil {
 		return outcome, err
 	}
-	now := outcome.Answer
-	if m.Removes() {
+	now := outcome.Response
+	if m.IsDeletion() {
 		now = nil
 		defer l.orphaned.Clear()
 	} else if now.UID() == "" && now.Name() != "" {
@@ -126,7 +126,7 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcom
 	if err := l.chargeQuota(ctx, m, now); err != nil {
 		return mutation.Outcome{}, err
 	}
-	lasts := m.Resource.Readable() || m.Resource.GroupKind() == object.ProjectRequest
+	lasts := m.Resource.SupportsGet() || m.Resource.GroupKind() == object.ProjectRequest
 	if m.Ref.Name != "" && lasts && slices.Contains([]string{"", "scale", "status"}, m.Subresource) {
 		l.memory.remember(e, m, now)
 	}
@@ -139,7 +139,7 @@ func (l *Layer) Write(ctx context.Context, m mutation.Mutation) (mutation.Outcom
 // rememberDefaultAccount adds the "default" ServiceAccount, which Kubernetes creates in every new namespace, so that
 // later tasks find it.
 func (l *Layer) rememberDefaultAccount(namespace string) {
-	account := predict.DefaultAccount(namespace)
+	account := predict.DefaultServiceAccount(namespace)
 	account.Set(string(uuid.NewUUID()), "metadata", "uid")
 	l.memory.remember(entry{}, mutation.NewCreate(object.MustBuiltin("ServiceAccount"), account, mutation.Options{}), account)
 }
@@ -167,7 +167,7 @@ func (l *Layer) entryForWrite(ctx context.Context, m mutation.Mutation) (e entry
 	case taken && mayBeStored:
 		e.Stored, err = l.below.Get(ctx, m.Resource, query)
 		remembered = true
-	case !remembered && m.Live == nil && mayBeStored && m.Resource.Readable() && l.memory.wasDeletedWithDependants(""):
+	case !remembered && m.Live == nil && mayBeStored && m.Resource.SupportsGet() && l.memory.wasDeletedWithDependants(""):
 		// The preview may have deleted an object of this name along with its owner, and the server still has it.
 		if stored, _ := l.below.Get(ctx, m.Resource, query); l.isGarbageCollected(ctx, stored) {
 			e.Stored = stored
@@ -186,8 +186,8 @@ func (l *Layer) previewWithManagedFields(ctx context.Context, e entry, remembere
 		e.manager = new(l.fieldManager(ctx, m))
 	}
 	outcome, err := l.previewWrite(ctx, e, remembered, m)
-	if err == nil && (e.Fresh || e.Now == nil) && !m.Removes() && m.Resource.Readable() && outcome.Answer != nil {
-		l.setManagers(ctx, e.Now, outcome.Answer, m)
+	if err == nil && (e.Fresh || e.Now == nil) && !m.IsDeletion() && m.Resource.SupportsGet() && outcome.Response != nil {
+		l.setManagers(ctx, e.Now, outcome.Response, m)
 	}
 	return outcome, err
 }
@@ -218,9 +218,9 @@ func (l *Layer) previewWrite(ctx context.Context, e entry, remembered bool, m mu
 	if err == nil {
 		return outcome, nil
 	}
-	if m.AwaitsBudget && servertext.IsBlockedByDisruptionBudget(err) {
+	if m.RetriesUntilBudgetAllows && servertext.IsBlockedByDisruptionBudget(err) {
 		l.Warn(fmt.Sprintf("%s is held by a disruption budget for now; a real run would wait for it", m.Ref))
-		return mutation.Outcome{Answer: m.Live}, nil
+		return mutation.Outcome{Response: m.Live}, nil
 	}
 	if reason := l.reasonToPredict(m, err); reason != "" {
 		return predictedFrom(e, m, reason)
@@ -233,11 +233,11 @@ func predicted(m mutation.Mutation, reason string) (mutation.Outcome, error) {
 }
 
 func predictedFrom(e entry, m mutation.Mutation, reason string) (mutation.Outcome, error) {
-	if m.Removes() {
-		return mutation.Outcome{Answer: m.Live, Predicted: reason}, nil
+	if m.IsDeletion() {
+		return mutation.Outcome{Response: m.Live, PredictionReason: reason}, nil
 	}
 	answer, err := e.after(m)
-	return mutation.Outcome{Answer: answer, Predicted: reason}, err
+	return mutation.Outcome{Response: answer, PredictionReason: reason}, err
 }
 
 // after predicts the object that results from applying a create or an update to the entry's object.
@@ -246,23 +246,23 @@ func (e entry) after(m mutation.Mutation) (object.Object, error) {
 		return applied(*e.manager, e.Now, m)
 	}
 	if last := e.Applied[m.FieldManager]; last != nil && m.IsApply() && m.Target == nil {
-		return predict.Reapplied(e.Now, last, m)
+		return predict.ObjectAfterReapply(e.Now, last, m)
 	}
-	return predict.Outcome(e.Now, m)
+	return predict.ObjectAfter(e.Now, m)
 }
 
 // reasonToPredict explains why the real run may accept a write that the dry run rejected, for example because an
 // earlier task creates its namespace. It returns "" if the rejection would happen in the real run too.
 func (l *Layer) reasonToPredict(m mutation.Mutation, refusal error) string {
 	status := cluster.Status(refusal)
-	missing, isMissing := predict.Missing(status)
+	missing, isMissing := predict.MissingPrerequisite(status)
 	if !isMissing {
-		if cause := predict.ReasonToDoubt(status, m, l.memory.changesSoFar); cause != "" {
+		if cause := predict.WhyRealRunMaySucceed(status, m, l.memory.changesSoFar); cause != "" {
 			return fmt.Sprintf("the server refuses it now, but %s: %s", cause, status.Message)
 		}
 		return ""
 	}
-	made := slices.ContainsFunc(missing.Makers(m.Ref.Namespace), func(ref object.Ref) bool {
+	made := slices.ContainsFunc(missing.SatisfiedBy(m.Ref.Namespace), func(ref object.Ref) bool {
 		e, _ := l.memory.entry(ref)
 		return e.Now != nil
 	})

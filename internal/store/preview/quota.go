@@ -18,8 +18,8 @@ import (
 // on its own, so it misses writes that exceed the quota only together.
 type quotas struct {
 	sync.Mutex
-	used   map[string]predict.Usage   // by namespace
-	limits map[string][]object.Object // the ResourceQuotas of each namespace, once they have been listed
+	used   map[string]predict.QuotaUsage // by namespace
+	limits map[string][]object.Object    // the ResourceQuotas of each namespace, once they have been listed
 }
 
 const usageKey = "usage/"
@@ -33,11 +33,11 @@ func (l *Layer) chargeQuota(ctx context.Context, m mutation.Mutation, now object
 	if namespace == "" || assume.IsAssumed(m.Live) {
 		return nil
 	}
-	requested := predict.UsageOf(m.Resource, now).Minus(predict.UsageOf(m.Resource, m.Live))
+	requested := predict.QuotaUsageOf(m.Resource, now).Minus(predict.QuotaUsageOf(m.Resource, m.Live))
 	q.Lock()
 	defer q.Unlock()
 	if q.used == nil {
-		q.used = map[string]predict.Usage{}
+		q.used = map[string]predict.QuotaUsage{}
 		q.limits = map[string][]object.Object{}
 	}
 	if m.Ref.GroupKind() == "ResourceQuota" {
@@ -47,14 +47,14 @@ func (l *Layer) chargeQuota(ctx context.Context, m mutation.Mutation, now object
 	if !known {
 		l.memory.shared.Get(usageKey+namespace, &earlier)
 	}
-	if requested.Grows() && (earlier.Grows() || l.memory.hasKind("ResourceQuota")) {
+	if requested.HasIncrease() && (earlier.HasIncrease() || l.memory.hasKind("ResourceQuota")) {
 		if _, listed := q.limits[namespace]; !listed {
 			// If the user may not list ResourceQuotas, only the server's check of each single write applies.
 			page, _ := l.Page(ctx, object.MustBuiltin("ResourceQuota"), cluster.Query{Namespace: namespace}, cluster.Cursor{})
 			q.limits[namespace] = page.Items
 		}
 		for _, quota := range q.limits[namespace] {
-			if message := predict.Exceeds(quota, earlier, requested); message != "" {
+			if message := predict.QuotaExceededMessage(quota, earlier, requested); message != "" {
 				return apierrors.NewForbidden(cluster.GroupResource(m.Resource), m.Ref.Name, errors.New(message))
 			}
 		}

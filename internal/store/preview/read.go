@@ -129,7 +129,7 @@ func (l *Layer) asRead(remembered object.Object, resource object.Resource, query
 	l.applyNewSchema(resource, cluster.Query{}, o)
 	o["apiVersion"] = resource.APIVersion
 	if l.AssumesReady {
-		ready.Assume(o)
+		ready.SetReadyStatus(o)
 	}
 	return metadataIfAsked(o, query)
 }

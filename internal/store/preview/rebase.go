@@ -23,7 +23,7 @@ func (l *Layer) previewRebased(ctx context.Context, e entry, m mutation.Mutation
 		return l.previewCreate(ctx, e.Stored, m)
 	case e.Fresh:
 		return l.previewWriteToNewObject(ctx, e, m)
-	case m.Removes():
+	case m.IsDeletion():
 		return l.below.DryRun(ctx, m)
 	case m.IsApply() && m.Target == nil && !conflictsOnlyOnServer(e, m):
 		return l.previewApply(ctx, e, m)
@@ -33,9 +33,9 @@ func (l *Layer) previewRebased(ctx context.Context, e entry, m mutation.Mutation
 		return mutation.Outcome{}, err
 	}
 	if m.Subresource != "" { // A dry run of a subresource would ignore the earlier changes to the rest of the object.
-		return mutation.Outcome{Answer: target}, l.checkAuthorized(ctx, m)
+		return mutation.Outcome{Response: target}, l.checkAuthorized(ctx, m)
 	}
-	return l.below.DryRun(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
+	return l.below.DryRun(ctx, mutation.NewPatchFromDiff(m.Resource, e.Stored, target, "", m.Options))
 }
 
 // conflictsOnlyOnServer reports whether an apply conflicts with the server's object but not with the previewed object. That happens
@@ -44,7 +44,7 @@ func (l *Layer) previewRebased(ctx context.Context, e entry, m mutation.Mutation
 func conflictsOnlyOnServer(e entry, apply mutation.Mutation) bool {
 	body, _ := apply.Body.(object.Object)
 	clashes := func(o object.Object) bool {
-		return len(merge.Superseded(o, body))+len(merge.RenumberedPorts(o, body))+
+		return len(merge.SupersededAlternatives(o, body))+len(merge.RenumberedPorts(o, body))+
 			len(ownership.FieldsEmptiedByApply(o, body, apply.FieldManager)) > 0
 	}
 	return clashes(e.Stored) && !clashes(e.Now)
@@ -65,7 +65,7 @@ func (l *Layer) previewApply(ctx context.Context, e entry, m mutation.Mutation) 
 		e.Now = e.BeforeApply
 		e.Applied = nil
 	}
-	if outcome.Answer, err = predict.Replay(e.Now, e.Stored, outcome.Answer); err != nil || object.Equal(e.Now, e.Stored) {
+	if outcome.Response, err = predict.ApplyDifference(e.Now, e.Stored, outcome.Response); err != nil || object.Equal(e.Now, e.Stored) {
 		return outcome, err
 	}
 	return l.previewRevertingApply(ctx, e, m, outcome)
@@ -77,14 +77,14 @@ func (l *Layer) previewApply(ctx context.Context, e entry, m mutation.Mutation) 
 func (l *Layer) previewRevertingApply(
 	ctx context.Context, e entry, m mutation.Mutation, replayed mutation.Outcome,
 ) (mutation.Outcome, error) {
-	e.Now = replayed.Answer
+	e.Now = replayed.Response
 	target, err := e.after(m)
-	if err != nil || object.Equal(target, mutation.WithoutEmptyFields(e.Now)) {
+	if err != nil || object.Equal(target, mutation.WithoutServerNulls(e.Now)) {
 		return replayed, err
 	}
-	outcome, err := l.below.DryRun(ctx, mutation.NewDifference(m.Resource, e.Stored, target, "", m.Options))
+	outcome, err := l.below.DryRun(ctx, mutation.NewPatchFromDiff(m.Resource, e.Stored, target, "", m.Options))
 	if err == nil {
-		outcome.Answer.Set(e.Now.Get("metadata", "managedFields"), "metadata", "managedFields")
+		outcome.Response.Set(e.Now.Get("metadata", "managedFields"), "metadata", "managedFields")
 	}
 	return outcome, err
 }
@@ -92,26 +92,26 @@ func (l *Layer) previewRevertingApply(
 // previewWriteToNewObject previews a write to an object that exists only in the preview. The server is asked for a dry run of
 // creating the updated object.
 func (l *Layer) previewWriteToNewObject(ctx context.Context, e entry, m mutation.Mutation) (mutation.Outcome, error) {
-	if err := l.checkAuthorized(ctx, m); err != nil || m.Removes() {
-		return mutation.Outcome{Answer: e.Now}, err
+	if err := l.checkAuthorized(ctx, m); err != nil || m.IsDeletion() {
+		return mutation.Outcome{Response: e.Now}, err
 	}
 	target, err := e.after(m)
 	// A Helm release's record is large and was accepted a moment ago, so it is not sent again.
-	if err != nil || m.Record || m.Subresource != "" || object.Equal(target, mutation.WithoutEmptyFields(e.Now)) {
-		return mutation.Outcome{Answer: target}, err
+	if err != nil || m.IsBookkeeping || m.Subresource != "" || object.Equal(target, mutation.WithoutServerNulls(e.Now)) {
+		return mutation.Outcome{Response: target}, err
 	}
-	outcome := mutation.Outcome{Answer: target}
+	outcome := mutation.Outcome{Response: target}
 	if target.GroupKind() != "Job.batch" { // The server would reject a new Job that already has a generated selector.
 		body := target.Copy()
-		body.DropBookkeeping()
-		putBack := predict.WithholdAllocated(body, e.Now)
+		body.DropServerMetadata()
+		putBack := predict.RemoveAllocatedAddresses(body, e.Now)
 		if outcome, err = l.previewCreate(ctx, e.Stored, mutation.NewCreate(m.Resource, body, m.Options)); err != nil {
 			return outcome, err
 		}
-		putBack(outcome.Answer)
-		predict.KeepIdentity(outcome.Answer, e.Now)
+		putBack(outcome.Response)
+		predict.CopyIdentity(outcome.Response, e.Now)
 	}
-	return outcome, predict.Immutable(e.Now, outcome.Answer)
+	return outcome, predict.CheckImmutableFields(e.Now, outcome.Response)
 }
 
 // checkAuthorized returns an error if RBAC forbids the write. It works for an object that does not exist, because the server
@@ -121,7 +121,7 @@ func (l *Layer) checkAuthorized(ctx context.Context, m mutation.Mutation) error 
 	if _, known := l.allowed.Load(key); known {
 		return nil
 	}
-	m.Deletion = metav1.DeleteOptions{PropagationPolicy: m.Deletion.PropagationPolicy}
+	m.DeleteOptions = metav1.DeleteOptions{PropagationPolicy: m.DeleteOptions.PropagationPolicy}
 	m.PatchType = ""
 	m.Body = object.Object{"apiVersion": m.Ref.APIVersion, "kind": m.Ref.Kind, "metadata": map[string]any{"name": m.Ref.Name}}
 	if m.Verb == mutation.Patch {

@@ -21,5 +21,5 @@ func (l *Layer) placeholderToken(ctx context.Context, m mutation.Mutation) (muta
 	}
 	answer := m.Target.Copy()
 	answer.Set("known-only-when-applied-"+rand.Text(), "status", "token")
-	return mutation.Outcome{Answer: answer, Predicted: "a preview gets no token"}, nil
+	return mutation.Outcome{Response: answer, PredictionReason: "a preview gets no token"}, nil
 }

@@ -19,14 +19,14 @@ func (p *Predictor) admitCreation(ctx context.Context, m mutation.Mutation, crea
 	if err := p.checkNamespace(ctx, m); err != nil {
 		return err
 	}
-	if created.GroupKind() == object.Claim && created.Get("spec", "storageClassName") == nil &&
+	if created.GroupKind() == object.PersistentVolumeClaim && created.Get("spec", "storageClassName") == nil &&
 		created.Annotation("volume.beta.kubernetes.io/storage-class") == "" {
 		if class := p.defaultStorageClass(ctx); class != "" {
 			created.Set(class, "spec", "storageClassName")
 		}
 	}
 	// A generated name, or a name in a namespace that does not exist yet, cannot be taken.
-	if m.Ref.Name == "" || m.For != (object.Ref{}) {
+	if m.Ref.Name == "" || m.WarningSubject != (object.Ref{}) {
 		return nil
 	}
 	if _, isFree := p.absent.Load(m.Ref.ID()); isFree {
@@ -54,7 +54,7 @@ func (p *Predictor) checkNamespace(ctx context.Context, m mutation.Mutation) err
 		return nil
 	case err == nil && namespace == nil:
 		return cluster.NotFound(namespaces, name)
-	case namespace.Terminating():
+	case namespace.IsTerminating():
 		cause := fmt.Errorf("unable to create new content in namespace %s because it is being terminated", name)
 		return apierrors.NewForbidden(cluster.GroupResource(m.Resource), m.Ref.Name, cause)
 	}

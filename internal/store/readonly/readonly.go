@@ -47,20 +47,20 @@ func (p *Predictor) RecordAbsent(ref object.Ref) {
 // seems to change nothing stays out of the plan. If that was wrong, the guard refuses the write when the plan is
 // applied.
 func (p *Predictor) DryRun(ctx context.Context, m mutation.Mutation) (mutation.Outcome, error) {
-	if !m.Resource.Readable() { // Only the server can answer a review, such as the SelfSubjectAccessReview of kubectl auth can-i.
-		return mutation.Outcome{Answer: m.Target.Copy(), Predicted: PredictionReason}, nil
+	if !m.Resource.SupportsGet() { // Only the server can answer a review, such as the SelfSubjectAccessReview of kubectl auth can-i.
+		return mutation.Outcome{Response: m.Target.Copy(), PredictionReason: PredictionReason}, nil
 	}
 	stored, err := p.stored(ctx, m)
 	if err != nil {
 		return mutation.Outcome{}, err
 	}
-	if m.Removes() {
-		return mutation.Outcome{Answer: stored}, checkDeletion(m, stored)
+	if m.IsDeletion() {
+		return mutation.Outcome{Response: stored}, checkDeletion(m, stored)
 	}
 	w := write{Mutation: m, stored: stored}
 	w.server.Stored = stored
 	var unread error
-	w.server.Minor = func() int {
+	w.server.MinorVersion = func() int {
 		minor, err := p.minorVersion(ctx)
 		unread = cmp.Or(unread, err)
 		return minor
@@ -70,7 +70,7 @@ func (p *Predictor) DryRun(ctx context.Context, m mutation.Mutation) (mutation.O
 	}
 	answer, err := w.outcome()
 	for _, warning := range w.warnings {
-		p.Warn(fmt.Sprintf("%s: %s", cmp.Or(m.For, m.Ref), warning))
+		p.Warn(fmt.Sprintf("%s: %s", cmp.Or(m.WarningSubject, m.Ref), warning))
 	}
 	if err = cmp.Or(unread, err); err == nil && stored == nil {
 		err = p.admitCreation(ctx, m, answer)
@@ -78,7 +78,7 @@ func (p *Predictor) DryRun(ctx context.Context, m mutation.Mutation) (mutation.O
 	if err != nil {
 		return mutation.Outcome{}, err
 	}
-	return mutation.Outcome{Answer: answer}, nil
+	return mutation.Outcome{Response: answer}, nil
 }
 
 // cachedRead calls read the first time that it is given a key, and returns the cached result afterwards.
@@ -114,7 +114,7 @@ func checkDeletion(m mutation.Mutation, stored object.Object) error {
 	if m.Ref.GroupKind() == object.Namespace && slices.Contains([]string{"default", "kube-system", "kube-public"}, m.Ref.Name) {
 		return apierrors.NewForbidden(cluster.GroupResource(m.Resource), m.Ref.Name, errors.New("this namespace may not be deleted"))
 	}
-	wanted := m.Deletion.Preconditions
+	wanted := m.DeleteOptions.Preconditions
 	switch {
 	case wanted == nil:
 	case wanted.UID != nil && string(*wanted.UID) != stored.UID():

@@ -22,7 +22,7 @@ import (
 // and a change to an immutable field. stored is nil for a create.
 func validate(stored, o object.Object) error {
 	causes := invalidMetadata(stored, o)
-	if structure, isBuiltin := schema.For(o.APIVersion(), o.Kind()); isBuiltin {
+	if structure, isBuiltin := schema.TypeOfKind(o.APIVersion(), o.Kind()); isBuiltin {
 		causes = append(causes, invalidFields(map[string]any(o), structure, nil)...)
 	}
 	if stored != nil {
@@ -34,11 +34,12 @@ func validate(stored, o object.Object) error {
 	if stored == nil {
 		return nil
 	}
-	return predict.Immutable(withMutableSchedulingFields(stored, o), o)
+	return predict.CheckImmutableFields(withMutableSchedulingFields(stored, o), o)
 }
 
-// withMutableSchedulingFields returns the stored object with the scheduling fields of o's pod template, if it is a suspended Job
-// that has never started. Kubernetes lets those fields change although a Job's template is otherwise immutable.
+// withMutableSchedulingFields returns the stored object with the scheduling fields of o's pod template, if it is a
+// suspended Job that has never started. Kubernetes lets those fields change although a Job's template is otherwise
+// immutable.
 func withMutableSchedulingFields(stored, o object.Object) object.Object {
 	if stored.GroupKind() != "Job.batch" || !stored.Bool("spec", "suspend") || stored.Get("status", "startTime") != nil {
 		return stored
@@ -136,7 +137,7 @@ func invalidPorts(ports []object.Object, needNames bool, at *field.Path) (causes
 	return causes
 }
 
-// invalidUpdate checks the restrictions on updates that [predict.Immutable] does not cover.
+// invalidUpdate checks the restrictions on updates that [predict.CheckImmutableFields] does not cover.
 func invalidUpdate(stored, o object.Object) field.ErrorList {
 	forbid := func(path, reason string) field.ErrorList {
 		return field.ErrorList{field.Forbidden(field.NewPath(path), reason)}
@@ -148,11 +149,12 @@ func invalidUpdate(stored, o object.Object) field.ErrorList {
 	switch kind := o.GroupKind(); {
 	case kind == "Pod" && !object.Equal(immutablePodSpec(stored, isGated), immutablePodSpec(o, isGated)):
 		return forbid("spec", "pod updates may not change fields other than images, tolerations, deadlines and scheduling gates")
-	case kind == object.Claim && changes("spec", "volumeName"):
+	case kind == object.PersistentVolumeClaim && changes("spec", "volumeName"):
 		return forbid("spec.volumeName", "field is immutable")
-	case kind == object.Claim && changes("spec", "resources") && stored.String("status", "phase") != "Bound":
+	case kind == object.PersistentVolumeClaim && changes("spec", "resources") && stored.String("status", "phase") != "Bound":
 		return forbid("spec", "spec is immutable after creation except resources.requests for bound claims")
-	case kind == object.Claim && changes("spec", "resources") && isSmaller(o.Get("spec", "resources", "requests", "storage"), stored):
+	case kind == object.PersistentVolumeClaim && changes("spec", "resources") &&
+		isSmaller(o.Get("spec", "resources", "requests", "storage"), stored):
 		return forbid("spec.resources.requests.storage", "field can not be less than status.capacity")
 	case kind == object.CRD && changes("spec", "scope"):
 		return forbid("spec.scope", "field is immutable")

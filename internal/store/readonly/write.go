@@ -46,8 +46,8 @@ func (w *write) outcome() (object.Object, error) {
 		return nil, err
 	}
 	w.setServerMetadata(o)
-	if w.server.Fill(o); w.crd != nil {
-		unknown, err := predict.Conform(o, w.stored, w.crd, w.Mutation)
+	if w.server.SetDefaults(o); w.crd != nil {
+		unknown, err := predict.AdmitCustomResource(o, w.stored, w.crd, w.Mutation)
 		if w.warnings = append(w.warnings, unknown...); err != nil {
 			return nil, err
 		}
@@ -55,8 +55,8 @@ func (w *write) outcome() (object.Object, error) {
 	if !w.IsApply() {
 		w.manager().Update(w.stored, o)
 	}
-	if w.server.Assign(o); w.crd == nil {
-		defaults.KeepStoredSpelling(map[string]any(o), map[string]any(w.stored))
+	if w.server.SetGeneratedValues(o); w.crd == nil {
+		defaults.MatchStoredNulls(map[string]any(o), map[string]any(w.stored))
 	}
 	w.incrementGeneration(o)
 	return o, validate(w.stored, o)
@@ -68,7 +68,7 @@ func (w *write) checkRequest() error {
 	if patch, isMapping := w.Body.(map[string]any); isMapping {
 		body = patch
 	}
-	version := object.DefinedVersion(w.crd, w.Ref.APIVersion)
+	version := object.VersionOfCRD(w.crd, w.Ref.APIVersion)
 	switch {
 	case w.Resource.Namespaced && w.Ref.Namespace == "":
 		_, err := cluster.ObjectPath(w.Resource, "", w.Ref.Name)
@@ -101,7 +101,7 @@ func (w *write) merged() (object.Object, error) {
 		m.Target = m.Target.Copy()
 		m.Target.Delete("metadata", "managedFields")
 	}
-	o, err := predict.Outcome(w.stored, m)
+	o, err := predict.ObjectAfter(w.stored, m)
 	if err != nil {
 		resource := cluster.GroupResource(m.Resource) // The server does not say why a patch failed either.
 		return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", resource, "", "", 0, false)
@@ -120,7 +120,7 @@ func (w *write) manager() fieldmanager.Writer {
 // The exception is a new Node, which is created with its status.
 func (w *write) ignoresStatus() bool {
 	if w.crd != nil {
-		return w.Subresource != "status" && object.DefinedVersion(w.crd, w.Ref.APIVersion).Get("subresources", "status") != nil
+		return w.Subresource != "status" && object.VersionOfCRD(w.crd, w.Ref.APIVersion).Get("subresources", "status") != nil
 	}
 	return w.Subresource != "status" && (w.stored != nil || w.Ref.GroupKind() != "Node")
 }
@@ -141,12 +141,12 @@ func (w *write) limitToSubresource(o object.Object) object.Object {
 }
 
 func (w *write) decoded(o object.Object) (object.Object, error) {
-	o.FoldStringData()
+	o.MergeStringDataIntoData()
 	o["apiVersion"], o["kind"] = w.Resource.APIVersion, w.Resource.Kind
 	if o.Delete("metadata", "namespace"); w.Resource.Namespaced {
 		o.Set(w.Ref.Namespace, "metadata", "namespace")
 	}
-	decoded, unknown, err := w.server.Decode(o)
+	decoded, unknown, err := w.server.RoundTripGoType(o)
 	switch {
 	case err != nil:
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("it cannot be handled as a %s: %v", w.Ref.Kind, err))

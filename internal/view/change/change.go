@@ -24,9 +24,9 @@ type Change struct {
 
 // View has the user's settings for showing objects: which fields to hide, and whether to mask secrets.
 type View struct {
-	Redactor    *redact.Redactor
-	Hidden      []object.Path
-	ShowSecrets bool
+	Redactor     *redact.Redactor
+	HiddenFields []object.Path
+	ShowSecrets  bool
 }
 
 // Show masks the secrets in a change, removes its hidden fields, and works out its impact, such as pod restarts.
@@ -39,16 +39,16 @@ func (v View) show(made mutation.Change) Change {
 		c.After["status"] = object.CopyValue(made.After["status"])
 	}
 	c.Cascade = summariseCascade(made.Cascade)
-	c.Hook = made.Hook
+	c.HookEvents = made.HookEvents
 	for _, note := range made.Notes {
-		c.Notes = append(c.Notes, v.Redactor.Text(note))
+		c.Notes = append(c.Notes, v.Redactor.MaskDistinctiveSecrets(note))
 	}
 	var whyNoRestart string
 	if c.RestartsPods, whyNoRestart = restarts(made); whyNoRestart != "" {
 		c.Notes = append(c.Notes, whyNoRestart)
 	}
-	if made.Predicted != "" {
-		c.PredictionReason = v.Redactor.Message(made.Predicted)
+	if made.PredictionReason != "" {
+		c.PredictionReason = v.Redactor.MaskMessage(made.PredictionReason)
 	}
 	conceal := func(note string, hide func()) {
 		visible := !object.Equal(c.Before, c.After)
@@ -57,14 +57,14 @@ func (v View) show(made mutation.Change) Change {
 			c.Notes = append(c.Notes, note)
 		}
 	}
-	if len(v.Hidden) > 0 {
+	if len(v.HiddenFields) > 0 {
 		conceal("only hidden fields change", func() {
 			v.hide(c.Before)
 			v.hide(c.After)
 		})
 	}
 	for _, note := range changesInSecretFiles(c.Before, c.After) {
-		c.Notes = append(c.Notes, v.Redactor.Text(note))
+		c.Notes = append(c.Notes, v.Redactor.MaskDistinctiveSecrets(note))
 	}
 	if !v.ShowSecrets {
 		conceal("only a masked value changes", func() { v.Redactor.MaskBeforeAndAfter(c.Before, c.After) })
@@ -80,7 +80,7 @@ func (v View) show(made mutation.Change) Change {
 // schemaOf compares the schemas of a CRD. If hidden_fields hides part of the spec, it still reports that fields are
 // removed, but masks their names.
 func (v View) schemaOf(made mutation.Change, shown Change) *schemadiff.Diff {
-	if made.After != nil && slices.ContainsFunc(v.Hidden, func(path object.Path) bool { return path[0] == "spec" }) {
+	if made.After != nil && slices.ContainsFunc(v.HiddenFields, func(path object.Path) bool { return path[0] == "spec" }) {
 		return schemadiff.Compare(made.Before.Normalised(), made.After.Normalised()).Masked(redact.Masked)
 	}
 	return schemadiff.Compare(shown.Before, shown.After)
@@ -90,8 +90,8 @@ func (v View) schemaOf(made mutation.Change, shown Change) *schemadiff.Diff {
 // a copy of another object's secret.
 func (v View) ShowAll(made []mutation.Change) []Change {
 	for _, c := range made {
-		v.Redactor.Secrets.Learn(c.Before, c.After)
-		v.Redactor.Secrets.LearnByForm(c.Before, c.After)
+		v.Redactor.Secrets.AddFromObjects(c.Before, c.After)
+		v.Redactor.Secrets.AddCredentialLikeValues(c.Before, c.After)
 	}
 	changes := make([]Change, len(made))
 	for i, c := range made {
@@ -100,9 +100,9 @@ func (v View) ShowAll(made []mutation.Change) []Change {
 	return changes
 }
 
-// Remarks returns the lines to show next to the diff: the notes, the dependants that are deleted, and why the result is
+// AllNotes returns the lines to show next to the diff: the notes, the dependants that are deleted, and why the result is
 // only predicted.
-func (c Change) Remarks() []string {
+func (c Change) AllNotes() []string {
 	remarks := slices.Concat(c.Notes, c.Cascade.Notes())
 	if c.PredictionReason != "" {
 		remarks = append(remarks, "predicted: "+c.PredictionReason)

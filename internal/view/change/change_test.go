@@ -11,7 +11,7 @@ import (
 )
 
 func show(before, after object.Object) change.Change {
-	return change.View{Redactor: &redact.Redactor{}}.Show(mutation.Between(before, after))
+	return change.View{Redactor: &redact.Redactor{}}.Show(mutation.ChangeBetween(before, after))
 }
 
 func TestMasking(t *testing.T) {
@@ -28,8 +28,8 @@ func TestMasking(t *testing.T) {
 
 func TestScrub(t *testing.T) {
 	var redactor redact.Redactor
-	redactor.Secrets.Learn(YAML(t, `{apiVersion: v1, kind: Secret, data: {a: aHVzaA==}, stringData: {b: "two\nlines", c: "7"}}`))
-	Equal(t, "message", redactor.Message(`hush aHVzaA== "two\nlines" \"two\\nlines\" "7" at byte 7`),
+	redactor.Secrets.AddFromObjects(YAML(t, `{apiVersion: v1, kind: Secret, data: {a: aHVzaA==}, stringData: {b: "two\nlines", c: "7"}}`))
+	Equal(t, "message", redactor.MaskMessage(`hush aHVzaA== "two\nlines" \"two\\nlines\" "7" at byte 7`),
 		`*** *** "***" \"***\" *** at byte 7`)
 }
 
@@ -37,9 +37,9 @@ func TestHidingReachesTheApplyRecord(t *testing.T) {
 	var view change.View
 	Must(t, view.Configure([]string{"data.k", "list[1].k"}, false))
 	live := YAML(t, `{apiVersion: v1, kind: Secret, data: {k: hush, shown: x}, list: [{theirs: x}, {k: hush}]}`)
-	live.Set(`{"stringData":{"k":"hush","shown":"x"},"list":[{"k":"hush"}]}`, "metadata", "annotations", object.LastApplied)
-	hidden := view.Hide(live)
+	live.Set(`{"stringData":{"k":"hush","shown":"x"},"list":[{"k":"hush"}]}`, "metadata", "annotations", object.LastAppliedAnnotation)
+	hidden := view.WithoutHiddenFields(live)
 	Lacks(t, hidden, "hush")
-	Equal(t, "record", hidden.Annotation(object.LastApplied), `{"stringData":{"shown":"x"}}`)
+	Equal(t, "record", hidden.Annotation(object.LastAppliedAnnotation), `{"stringData":{"shown":"x"}}`)
 	Equal(t, "the original", live.Get("data", "k"), "hush")
 }

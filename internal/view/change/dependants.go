@@ -10,26 +10,26 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// Losses summarises, for a report, the dependent objects that are deleted as a result of a write.
-type Losses struct {
+// DeletedDependants summarises, for a report, the dependent objects that are deleted as a result of a write.
+type DeletedDependants struct {
 	Claims []string       `json:"claims,omitempty"` // the PersistentVolumeClaims, as NAMESPACE/NAME
 	Counts map[string]int `json:"counts,omitempty"` // the number of other objects, by kind
 	// Objects names the counted objects, except ephemeral ones such as pods. A plan approves these and the claims by
 	// name.
-	Objects []object.Ref `json:"objects,omitempty"`
-	Unseen  []string     `json:"unseen,omitempty"` // the kinds that could not be searched for dependants
+	Objects       []object.Ref `json:"objects,omitempty"`
+	UnlistedKinds []string     `json:"unseen,omitempty"` // the kinds that could not be searched for dependants
 	// UnlistedOutsideNamespace is true if a namespace is deleted, and the user may not search for its dependants
 	// outside that namespace.
 	UnlistedOutsideNamespace bool `json:"unseenOutside,omitempty"`
 }
 
-func summariseCascade(c *mutation.Cascade) *Losses {
+func summariseCascade(c *mutation.Cascade) *DeletedDependants {
 	if c == nil {
 		return nil
 	}
-	l := &Losses{Counts: map[string]int{}}
-	for _, lost := range c.Lost {
-		if lost.GroupKind() == object.Claim {
+	l := &DeletedDependants{Counts: map[string]int{}}
+	for _, lost := range c.Deleted {
+		if lost.GroupKind() == object.PersistentVolumeClaim {
 			l.Claims = append(l.Claims, lost.Namespace+"/"+lost.Name)
 			continue
 		}
@@ -38,16 +38,16 @@ func summariseCascade(c *mutation.Cascade) *Losses {
 			l.Objects = append(l.Objects, lost.Ref)
 		}
 	}
-	for _, unseen := range c.Unseen {
+	for _, unseen := range c.UnlistedKinds {
 		switch kind, group, _ := strings.Cut(unseen.Kind, "."); {
-		case unseen.Outside && unseen.Forbidden:
+		case unseen.OnlyOutsideNamespace && unseen.Forbidden:
 			l.UnlistedOutsideNamespace = true
 		case kind != "*":
-			l.Unseen = append(l.Unseen, kind)
+			l.UnlistedKinds = append(l.UnlistedKinds, kind)
 		case group != "":
-			l.Unseen = append(l.Unseen, "the API "+group)
+			l.UnlistedKinds = append(l.UnlistedKinds, "the API "+group)
 		default:
-			l.Unseen = append(l.Unseen, "any kind")
+			l.UnlistedKinds = append(l.UnlistedKinds, "any kind")
 		}
 	}
 	return l
@@ -55,18 +55,18 @@ func summariseCascade(c *mutation.Cascade) *Losses {
 
 // String describes the deleted dependants in one line. It names those that store data, such as claims, and counts the
 // others by kind. It returns "" if there is nothing to report.
-func (l *Losses) String() string {
+func (l *DeletedDependants) String() string {
 	const mostUnseen = 5
 	if l == nil {
 		return ""
 	}
 	var taken, parts []string
 	for _, claim := range l.Claims {
-		taken = append(taken, object.Claim+" "+claim)
+		taken = append(taken, object.PersistentVolumeClaim+" "+claim)
 	}
 	counts := maps.Clone(l.Counts)
 	for _, ref := range l.Objects {
-		if object.HoldsData(ref) {
+		if object.IsDataBearingKind(ref) {
 			taken = append(taken, ref.String())
 			delete(counts, ref.Kind)
 		}
@@ -77,7 +77,7 @@ func (l *Losses) String() string {
 	if len(taken) > 0 {
 		parts = append(parts, "takes with it "+strings.Join(taken, ", "))
 	}
-	if unseen := l.Unseen; len(unseen) > mostUnseen {
+	if unseen := l.UnlistedKinds; len(unseen) > mostUnseen {
 		parts = append(parts, fmt.Sprintf("could not look for what else goes, of %s and %d more kinds",
 			strings.Join(unseen[:mostUnseen], ", "), len(unseen)-mostUnseen))
 	} else if len(unseen) > 0 {
@@ -91,13 +91,13 @@ func (l *Losses) String() string {
 
 // Notes returns up to two lines for a report: the summary from String, and the names of the objects that the summary
 // only counts.
-func (l *Losses) Notes() (remarks []string) {
+func (l *DeletedDependants) Notes() (remarks []string) {
 	if l.String() == "" {
 		return nil
 	}
 	var names []string
 	for _, ref := range l.Objects {
-		if !object.HoldsData(ref) {
+		if !object.IsDataBearingKind(ref) {
 			names = append(names, ref.String())
 		}
 	}
@@ -116,7 +116,7 @@ func (c Change) indirectDeletions() (entries []Entry) {
 	var refs []object.Ref
 	for _, claim := range c.Cascade.Claims {
 		namespace, name, _ := strings.Cut(claim, "/")
-		refs = append(refs, object.MustBuiltin(object.Claim).Ref(namespace, name))
+		refs = append(refs, object.MustBuiltin(object.PersistentVolumeClaim).Ref(namespace, name))
 	}
 	for _, ref := range append(refs, c.Cascade.Objects...) {
 		note := fmt.Sprintf("follows from the %s of %s", c.Action, c.Ref)

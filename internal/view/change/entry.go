@@ -48,7 +48,7 @@ func Entries(changes []Change) []Entry {
 			Ref:       c.Ref,
 			Action:    c.Action,
 			Predicted: c.PredictionReason != "",
-			Notes:     append([]string{}, c.Remarks()...),
+			Notes:     append([]string{}, c.AllNotes()...),
 			Impact:    c.Impact,
 		}
 		entry.setDiff(c.Before, c.After)
@@ -70,9 +70,9 @@ func (e *Entry) setDiff(before, after object.Object) {
 	}
 }
 
-// Counted returns entries that are only good for counting changes by action. It is faster than [Entries],
+// EntriesForCounting returns entries that are only good for counting changes by action. It is faster than [Entries],
 // because it renders no diffs.
-func Counted(made []mutation.Change) (entries []Entry) {
+func EntriesForCounting(made []mutation.Change) (entries []Entry) {
 	for _, c := range made {
 		shown := Change{Ref: c.Ref, Action: c.Action, Impact: Impact{Cascade: summariseCascade(c.Cascade)}}
 		entries = append(append(entries, Entry{Action: c.Action}), shown.indirectDeletions()...)
@@ -80,12 +80,12 @@ func Counted(made []mutation.Change) (entries []Entry) {
 	return entries
 }
 
-// Files returns a line-by-line diff of an update that changes a long multi-line string, such as a file in a ConfigMap.
+// FileDiff returns a line-by-line diff of an update that changes a long multi-line string, such as a file in a ConfigMap.
 // It returns "" for any other change.
-func (c Change) Files() string {
-	before, after := c.Fields()
+func (c Change) FileDiff() string {
+	before, after := c.ChangedFields()
 	changesFile := false
-	object.Rewrite(after, func(scalar any) any {
+	object.ReplaceScalars(after, func(scalar any) any {
 		text, _ := scalar.(string)
 		changesFile = changesFile || isFile(text) && len(text) > longLine
 		return scalar

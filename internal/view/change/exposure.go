@@ -81,7 +81,7 @@ func (v View) newExposure(made mutation.Change, masked object.Object) (found []E
 	if before == nil {
 		before = made.PreviousHook
 	}
-	hidesSpec := slices.ContainsFunc(v.Hidden, func(path object.Path) bool {
+	hidesSpec := slices.ContainsFunc(v.HiddenFields, func(path object.Path) bool {
 		return path[0] != "metadata" && path[0] != "status" && made.After.Get(path...) != nil
 	})
 	old := exposedBy(before, before)

@@ -133,8 +133,8 @@ func TestWhichWebhooksAreNew(t *testing.T) {
 }
 
 func TestAHookThatRunsAgainExposesNothingNew(t *testing.T) {
-	hook := mutation.Between(nil, withSpec(t, "Pod", "containers: "+privileged))
-	hook.Hook = "pre-upgrade"
+	hook := mutation.ChangeBetween(nil, withSpec(t, "Pod", "containers: "+privileged))
+	hook.HookEvents = "pre-upgrade"
 	Equal(t, "the first run", exposed(showMade(hook)), "the container web becomes privileged")
 	hook.PreviousHook = hook.After.Copy()
 	Equal(t, "a later run", exposed(showMade(hook)), "")
@@ -142,16 +142,16 @@ func TestAHookThatRunsAgainExposesNothingNew(t *testing.T) {
 
 func TestImpactShowsNeitherSecretsNorHiddenFields(t *testing.T) {
 	view := change.View{Redactor: &redact.Redactor{}}
-	view.Redactor.Secrets.Learn(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {a: earlier-hush-hush, b: second-hush-hush}}"))
-	moved := mutation.Between(withSpec(t, "Route", "host: earlier-hush-hush"), withSpec(t, "Route", "host: second-hush-hush"))
+	view.Redactor.Secrets.AddFromObjects(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {a: earlier-hush-hush, b: second-hush-hush}}"))
+	moved := mutation.ChangeBetween(withSpec(t, "Route", "host: earlier-hush-hush"), withSpec(t, "Route", "host: second-hush-hush"))
 	Equal(t, "a masked host that changes", exposed(view.Show(moved)), "serves the new host ***")
 
 	crd := func(spec string) object.Object { return withSpec(t, "CustomResourceDefinition", spec) }
-	schema := view.Show(mutation.Between(crd("conversion: {token: none}"), crd("conversion: {token: earlier-hush-hush}"))).Schema
+	schema := view.Show(mutation.ChangeBetween(crd("conversion: {token: none}"), crd("conversion: {token: earlier-hush-hush}"))).Schema
 	Contains(t, schema, "spec.conversion.token", "***")
 	Lacks(t, schema, "hush")
 
 	Must(t, view.Configure([]string{"spec.type"}, false))
-	Equal(t, "a hidden type", exposed(view.Show(mutation.Between(nil, withSpec(t, "Service", "type: NodePort")))),
+	Equal(t, "a hidden type", exposed(view.Show(mutation.ChangeBetween(nil, withSpec(t, "Service", "type: NodePort")))),
 		"becomes a NodePort")
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/schema"
 )
 
-// Fields returns Before and After reduced to the fields that differ, as the k8s module's diff result shows them.
+// ChangedFields returns Before and After reduced to the fields that differ, as the k8s module's diff result shows them.
 // For a list with a merge key, such as containers, it keeps only the items that differ, each with its key.
-func (c Change) Fields() (before, after map[string]any) {
-	t, _ := schema.For(c.APIVersion, c.Kind)
+func (c Change) ChangedFields() (before, after map[string]any) {
+	t, _ := schema.TypeOfKind(c.APIVersion, c.Kind)
 	return changedFields(c.Before, c.After, t)
 }
 
@@ -96,10 +96,10 @@ func changedItems(before, after []any, field schema.Field) (old, current []any) 
 func itemsNotIn(items, others []any) []any {
 	counts := map[string]int{}
 	for _, other := range others {
-		counts[string(object.Canonical(other))]++
+		counts[string(object.CanonicalJSON(other))]++
 	}
 	return slices.DeleteFunc(slices.Clone(items), func(item any) bool {
-		spelling := string(object.Canonical(item))
+		spelling := string(object.CanonicalJSON(item))
 		counts[spelling]--
 		return counts[spelling] >= 0
 	})

@@ -10,15 +10,15 @@ func (v *View) Configure(hiddenFields []string, showSecrets bool) error {
 		if err != nil {
 			return err
 		}
-		v.Hidden = append(v.Hidden, path)
+		v.HiddenFields = append(v.HiddenFields, path)
 	}
 	return nil
 }
 
-// Hide returns an object without the paths in hidden_fields, which it also removes from the last-applied
+// WithoutHiddenFields returns an object without the paths in hidden_fields, which it also removes from the last-applied
 // annotation. It returns a copy, or the object itself if no fields are hidden.
-func (v View) Hide(o object.Object) object.Object {
-	if len(v.Hidden) == 0 || o == nil {
+func (v View) WithoutHiddenFields(o object.Object) object.Object {
+	if len(v.HiddenFields) == 0 || o == nil {
 		return o
 	}
 	o = o.Copy()
@@ -28,30 +28,30 @@ func (v View) Hide(o object.Object) object.Object {
 }
 
 func (v View) hide(o object.Object) {
-	for _, path := range v.Hidden {
-		o.Prune(path...)
+	for _, path := range v.HiddenFields {
+		o.DeleteWithEmptyParents(path...)
 	}
 }
 
 func (v View) hideInLastApplied(o object.Object) {
-	annotation := o.Annotation(object.LastApplied)
+	annotation := o.Annotation(object.LastAppliedAnnotation)
 	if annotation == "" {
 		return
 	}
 	record, err := object.Decode([]byte(annotation))
 	if err != nil { // An annotation that cannot be parsed may contain a hidden field, so all of it is removed.
-		o.Prune("metadata", "annotations", object.LastApplied)
+		o.DeleteWithEmptyParents("metadata", "annotations", object.LastAppliedAnnotation)
 		return
 	}
 	whole := record.Copy()
-	for _, path := range v.Hidden {
-		record.Prune(pathInLastApplied(path, o, whole)...)
+	for _, path := range v.HiddenFields {
+		record.DeleteWithEmptyParents(pathInLastApplied(path, o, whole)...)
 		if o.GroupKind() == object.Secret && path[0] == "data" {
-			record.Prune(append(object.Path{"stringData"}, path[1:]...)...)
+			record.DeleteWithEmptyParents(append(object.Path{"stringData"}, path[1:]...)...)
 		}
 	}
 	if !object.Equal(record, whole) {
-		o.Set(string(object.Canonical(record)), "metadata", "annotations", object.LastApplied)
+		o.Set(string(object.CanonicalJSON(record)), "metadata", "annotations", object.LastAppliedAnnotation)
 	}
 }
 

@@ -36,8 +36,8 @@ func TestTheImagesThatChange(t *testing.T) {
 }
 
 func TestAHookNamesTheImageThatItRuns(t *testing.T) {
-	hook := mutation.Between(nil, YAML(t, "{apiVersion: v1, kind: Pod, spec: {containers: [{name: migrate, image: 'migrate:2'}]}}"))
-	hook.Hook = "pre-upgrade"
+	hook := mutation.ChangeBetween(nil, YAML(t, "{apiVersion: v1, kind: Pod, spec: {containers: [{name: migrate, image: 'migrate:2'}]}}"))
+	hook.HookEvents = "pre-upgrade"
 	Equal(t, "images", change.View{Redactor: &redact.Redactor{}}.Show(hook).Images, []change.Image{{Container: "migrate", To: "migrate:2"}})
 }
 

@@ -15,7 +15,7 @@ func (v View) NetImpacts(steps []mutation.Change) []Impact {
 	if len(steps) == 1 || last.After == nil || !areConsecutive(steps) {
 		return nil
 	}
-	net := mutation.Between(first.Before, last.After)
+	net := mutation.ChangeBetween(first.Before, last.After)
 	impacts := make([]Impact, len(steps))
 	restartsAtSomeStep, leading := false, 0
 	for i, step := range steps {
@@ -44,7 +44,7 @@ func (v View) NetImpacts(steps []mutation.Change) []Impact {
 // and in plain check mode, where every task starts from the live object.
 func areConsecutive(steps []mutation.Change) bool {
 	for i, step := range steps {
-		if step.Hook != "" || i > 0 && !object.Equal(steps[i-1].After["spec"], step.Before["spec"]) {
+		if step.HookEvents != "" || i > 0 && !object.Equal(steps[i-1].After["spec"], step.Before["spec"]) {
 			return false
 		}
 	}

@@ -41,7 +41,7 @@ func bracketed(name string) string { return object.FormatKey(quoteIfUnsafe(name)
 
 // quoteIfUnsafe quotes a name that is empty, or that contains a bracket, a quote or a control character.
 func quoteIfUnsafe(name string) string {
-	if name == "" || strings.ContainsAny(name, `[]"`) || Printable(name) != name {
+	if name == "" || strings.ContainsAny(name, `[]"`) || EscapeControlCharacters(name) != name {
 		return strconv.QuoteToGraphic(name)
 	}
 	return name

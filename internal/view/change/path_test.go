@@ -103,11 +103,11 @@ func TestAPathShowsNothingThatTheDiffConceals(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			view := change.View{Redactor: &redact.Redactor{}}
 			Must(t, view.Configure(c.hidden, false))
-			view.Redactor.Secrets.Learn(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {password: %s}}", c.secret))
+			view.Redactor.Secrets.AddFromObjects(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {password: %s}}", c.secret))
 			state := func(n int) object.Object {
 				return widget(t, fmt.Sprintf("env: [{name: hush-hush-hush, same: x, value: %d}]", n))
 			}
-			e := change.Entries([]change.Change{view.Show(mutation.Between(state(1), state(2)))})[0]
+			e := change.Entries([]change.Change{view.Show(mutation.ChangeBetween(state(1), state(2)))})[0]
 			Equal(t, "paths", [][]string{headings(e), e.HunkPaths, e.RunPaths}, [][]string{{"env[0].value"}, {"env[0].value"}, {"env[0]"}})
 		})
 	}

@@ -6,9 +6,9 @@ import (
 	"unicode"
 )
 
-// Printable escapes control characters in a line, so that text from a manifest cannot move the terminal's
+// EscapeControlCharacters escapes control characters in a line, so that text from a manifest cannot move the terminal's
 // cursor, start a new line or reverse the text direction.
-func Printable(line string) string {
+func EscapeControlCharacters(line string) string {
 	dangerous := func(r rune) bool {
 		return r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 	}

@@ -14,7 +14,7 @@ func restarts(c mutation.Change) (restarted bool, note string) {
 	before, after := c.Before, c.After
 	differs := func(path ...string) bool { return !object.Equal(before.Get(path...), after.Get(path...)) }
 	switch {
-	case before == nil || after == nil || c.Hook != "":
+	case before == nil || after == nil || c.HookEvents != "":
 		return false, ""
 	case after.GroupKind() == "Pod":
 		hasEnded := slices.Contains([]string{"Succeeded", "Failed"}, before.String("status", "phase"))

@@ -127,7 +127,7 @@ func TestWhichRecreationsRestartPods(t *testing.T) {
 		"a Service has no pods":             {"Service", "", "", false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			made := mutation.Between(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))
+			made := mutation.ChangeBetween(withSpec(t, c.kind, c.before), withSpec(t, c.kind, c.after))
 			made.Action, made.OrphansDependants = mutation.Recreate, c.orphans
 			Equal(t, name, showMade(made).RestartsPods, c.want)
 		})
@@ -135,8 +135,8 @@ func TestWhichRecreationsRestartPods(t *testing.T) {
 }
 
 func TestNeitherAHookNorAPodThatHasEndedRestarts(t *testing.T) {
-	hook := mutation.Between(withSpec(t, "Job", oldPods), withSpec(t, "Job", newPods))
-	hook.Hook = "pre-upgrade"
+	hook := mutation.ChangeBetween(withSpec(t, "Job", oldPods), withSpec(t, "Job", newPods))
+	hook.HookEvents = "pre-upgrade"
 	Equal(t, "a hook", outcome(showMade(hook)), "")
 	ended := withSpec(t, "Pod", "containers: [{image: a}]")
 	ended.Set("Succeeded", "status", "phase")

@@ -34,7 +34,7 @@ func changesInSecretFiles(before, after object.Object) (notes []string) {
 			continue
 		}
 		var names []string
-		for _, path := range object.Differences(was, is) {
+		for _, path := range object.DifferingPaths(was, is) {
 			for i, step := range path {
 				if mayBeCredential(step) {
 					path[i] = redact.Masked

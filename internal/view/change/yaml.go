@@ -21,7 +21,7 @@ func YAML(o object.Object) string {
 	var files []string
 	marker := "file" + rand.Text()
 	o = o.Copy()
-	object.Rewrite(o, func(scalar any) any {
+	object.ReplaceScalars(o, func(scalar any) any {
 		if text, isText := scalar.(string); isText && isFile(text) {
 			files = append(files, text)
 			return marker + strconv.Itoa(len(files)-1)

@@ -15,9 +15,9 @@ var publicSettings = []string{
 	"exec.apiVersion", "exec.command", "exec.env.name", "exec.installHint", "exec.interactiveMode", "exec.provideClusterInfo",
 }
 
-// Kubeconfig returns a copy of a kubeconfig with its credentials masked. If a credential has a different value in
+// MaskKubeconfig returns a copy of a kubeconfig with its credentials masked. If a credential has a different value in
 // other, mark is appended to its mask, so that a diff shows that it changed.
-func Kubeconfig(config, other object.Object, mark string) object.Object {
+func MaskKubeconfig(config, other object.Object, mark string) object.Object {
 	masked := config.Copy()
 	for _, entry := range masked.Objects("users") {
 		var counterpart any

@@ -21,7 +21,7 @@ func TestWhatIsMaskedInAKubeconfig(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const config = "{users: [{name: a, user: {%s}}]}"
 			original := YAML(t, config, c.user)
-			Equal(t, "the masked config", redact.Kubeconfig(original, YAML(t, config, c.other), " (after)"), YAML(t, config, c.want))
+			Equal(t, "the masked config", redact.MaskKubeconfig(original, YAML(t, config, c.other), " (after)"), YAML(t, config, c.want))
 			Equal(t, "the original", original, YAML(t, config, c.user))
 		})
 	}
@@ -29,7 +29,7 @@ func TestWhatIsMaskedInAKubeconfig(t *testing.T) {
 
 func TestCredentialsInAClustersURLsAreMasked(t *testing.T) {
 	const config = "{clusters: [{cluster: {server: '%s', proxy-url: '%s'}}]}"
-	Equal(t, "the masked config", redact.Kubeconfig(YAML(t, config, "https://a:hush@host", "a:hush@proxy"), nil, ""),
+	Equal(t, "the masked config", redact.MaskKubeconfig(YAML(t, config, "https://a:hush@host", "a:hush@proxy"), nil, ""),
 		YAML(t, config, "https://***@host", "***@proxy"))
 }
 
@@ -43,13 +43,13 @@ func TestWhatIsMaskedInALog(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := &redact.Redactor{}
 			r.Secrets.Add("made-up-secret")
-			Equal(t, "the log", r.Log(c.log, []string{"Given123"}), c.want)
+			Equal(t, "the log", r.MaskLog(c.log, []string{"Given123"}), c.want)
 		})
 	}
 }
 
 func TestAMessageForTheReportLacksTheNoLogCredentials(t *testing.T) {
 	r := &redact.Redactor{}
-	r.Conceal("abc")
-	Equal(t, "the message", r.MessageWithoutCredentials("the key abc is wrong"), "the key ******** is wrong")
+	r.AddNoLogCredentials("abc")
+	Equal(t, "the message", r.MaskMessageAndCredentials("the key abc is wrong"), "the key ******** is wrong")
 }

@@ -13,7 +13,7 @@ import (
 func (r *Redactor) MaskBeforeAndAfter(before, after object.Object) {
 	inBefore, inAfter := r.find, r.find
 	if secret.IsSecret(before) || secret.IsSecret(after) {
-		r.Secrets.Learn(before, after)
+		r.Secrets.AddFromObjects(before, after)
 		maskPaths(before, after, secretPaths(before, after))
 	} else {
 		inBefore, inAfter = r.maskNoLogValues(before), r.maskNoLogValues(after)
@@ -40,8 +40,8 @@ func (r *Redactor) maskNoLogValues(o object.Object) secret.Finder {
 	if len(values) == 0 {
 		return r.find
 	}
-	object.Rewrite(o, func(scalar any) any {
-		if _, isText := scalar.(string); !isText && scalar != nil && values[string(object.Canonical(scalar))] {
+	object.ReplaceScalars(o, func(scalar any) any {
+		if _, isText := scalar.(string); !isText && scalar != nil && values[string(object.CanonicalJSON(scalar))] {
 			return Masked
 		}
 		return scalar
@@ -78,7 +78,7 @@ func secretPaths(states ...object.Object) []object.Path {
 		// too.
 		for key, value := range o.Map("metadata", "annotations") {
 			text, _ := value.(string)
-			if key == object.LastApplied || strings.Contains(strings.ToLower(text), `data"`) {
+			if key == object.LastAppliedAnnotation || strings.Contains(strings.ToLower(text), `data"`) {
 				paths = append(paths, object.Path{"metadata", "annotations", key})
 			}
 		}
@@ -106,5 +106,5 @@ func maskPaths(before, after object.Object, paths []object.Path) {
 	}
 }
 
-// Values masks, in place, every scalar in a Helm release's values, and keeps the keys.
-func Values(values any) { object.Rewrite(values, func(any) any { return Masked }) }
+// MaskAllValues masks, in place, every scalar in a Helm release's values, and keeps the keys.
+func MaskAllValues(values any) { object.ReplaceScalars(values, func(any) any { return Masked }) }

@@ -29,15 +29,15 @@ type Redactor struct {
 	replacer *strings.Replacer
 }
 
-// Message masks every known secret in an error or a warning, including quoted and escaped forms. A secret that could be
+// MaskMessage masks every known secret in an error or a warning, including quoted and escaped forms. A secret that could be
 // an ordinary word is masked only as a whole word, and one shorter than four bytes only inside quotes.
-func (r *Redactor) Message(message string) string {
-	return r.maskWordLikeSecrets(r.Text(message))
+func (r *Redactor) MaskMessage(message string) string {
+	return r.maskWordLikeSecrets(r.MaskDistinctiveSecrets(message))
 }
 
-// Log masks secrets in a container's or a program's output. Unlike Message, it also masks whatever looks like a
-// credential. given are the [secret.Parts] of the Secrets that the program could read.
-func (r *Redactor) Log(log string, given []string) string {
+// MaskLog masks secrets in a container's or a program's output. Unlike MaskMessage, it also masks whatever looks like a
+// credential. given are the [secret.ValuesAndFragments] of the Secrets that the program could read.
+func (r *Redactor) MaskLog(log string, given []string) string {
 	spans := slices.Concat(r.find(log), secret.FindCredentialsInText(log), secret.FindOccurrences(log, given))
 	return r.maskWordLikeSecrets(secret.Mask(log, spans))
 }
@@ -56,11 +56,11 @@ func (r *Redactor) maskWordLikeSecrets(message string) string {
 	return message
 }
 
-// Text masks only the secrets that are too distinctive to be ordinary words. It is for mostly public
+// MaskDistinctiveSecrets masks only the secrets that are too distinctive to be ordinary words. It is for mostly public
 // text such as a Job's arguments, where masking a password like "admin" would hide too much.
-func (r *Redactor) Text(text string) string { return secret.Mask(text, r.find(text)) }
+func (r *Redactor) MaskDistinctiveSecrets(text string) string { return secret.Mask(text, r.find(text)) }
 
-// find returns the ranges of a string that Text masks.
+// find returns the ranges of a string that MaskDistinctiveSecrets masks.
 func (r *Redactor) find(text string) []secret.Span {
 	spans := append(secret.FindURLPasswordsAndPrivateKeys(text), secret.FindWebTokens(text)...)
 	inverted := r.invertingReplacer().Replace(text)
@@ -108,7 +108,7 @@ func escapedForms(values []string) []string {
 	for _, value := range values {
 		all = append(all, value)
 		if strings.ContainsFunc(value, needsEscape) {
-			inJSON := unquoted(string(object.Canonical(value)))
+			inJSON := unquoted(string(object.CanonicalJSON(value)))
 			all = append(all, unquoted(strconv.Quote(value)), inJSON, forHTML.Replace(inJSON), unquoted(strconv.Quote(inJSON)))
 		}
 	}

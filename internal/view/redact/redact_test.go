@@ -10,11 +10,11 @@ import (
 func TestMessage(t *testing.T) {
 	secret := func(fields string) func(*Redactor) {
 		return func(r *Redactor) {
-			r.Secrets.Learn(YAML(t, "{apiVersion: v1, kind: Secret, metadata: {name: admin-login}, %s}", fields))
+			r.Secrets.AddFromObjects(YAML(t, "{apiVersion: v1, kind: Secret, metadata: {name: admin-login}, %s}", fields))
 		}
 	}
 	values := func(yaml string) func(*Redactor) {
-		return func(r *Redactor) { r.Secrets.LearnValues(YAML(t, yaml)) }
+		return func(r *Redactor) { r.Secrets.AddFromHelmValues(YAML(t, yaml)) }
 	}
 	for name, c := range map[string]struct {
 		learn         func(*Redactor)
@@ -39,14 +39,14 @@ func TestMessage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := &Redactor{}
 			c.learn(r)
-			Equal(t, name, r.Message(c.message), c.want)
+			Equal(t, name, r.MaskMessage(c.message), c.want)
 		})
 	}
 }
 
 func TestCopiesInOtherObjects(t *testing.T) {
 	r := &Redactor{}
-	r.Secrets.Learn(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {user: admin, password: hunter2}}"))
+	r.Secrets.AddFromObjects(YAML(t, "{apiVersion: v1, kind: Secret, stringData: {user: admin, password: hunter2}}"))
 	job := YAML(t, "{kind: Job, args: [--user=admin, --password=hunter2]}")
 	r.MaskBeforeAndAfter(nil, job)
 	Equal(t, "args", job["args"], []string{"--user=admin", "--password=***"})
@@ -82,21 +82,21 @@ func TestCopiesOfAReleasesValues(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := &Redactor{}
-			r.Secrets.LearnValues(YAML(t, "%s", c.values))
-			Equal(t, name, r.Text(c.text), c.want)
+			r.Secrets.AddFromHelmValues(YAML(t, "%s", c.values))
+			Equal(t, name, r.MaskDistinctiveSecrets(c.text), c.want)
 		})
 	}
 }
 
 func TestResult(t *testing.T) {
 	r := &Redactor{}
-	r.Conceal("t0ken")
+	r.AddNoLogCredentials("t0ken")
 	secret := YAML(t, "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {k: eA==}}")
 	result := map[string]any{"resources": []any{secret}, "whole": "t0ken", "part": "Bearer t0ken"}
-	asked, err := r.Result(result, false)
+	asked, err := r.EncodeResult(result, false)
 	Must(t, err)
 	Contains(t, string(asked), "eA==", "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER", "Bearer ********")
-	masksAllSecrets, err := r.Result(result, true)
+	masksAllSecrets, err := r.EncodeResult(result, true)
 	Must(t, err)
 	Lacks(t, string(masksAllSecrets), "eA==", "t0ken")
 }
@@ -118,7 +118,7 @@ func TestADiffShowsThatAMaskedCredentialChanges(t *testing.T) {
 func TestAFileThatANoLogTaskWroteIsHiddenLineByLine(t *testing.T) {
 	const file = `{kind: ConfigMap, metadata: {name: c}, data: {file: "pin 1\n%s"}}`
 	r := &Redactor{}
-	r.Secrets.ConcealEdit(nil, YAML(t, file, "x"))
+	r.Secrets.AddNoLogEdit(nil, YAML(t, file, "x"))
 	edited := YAML(t, file, "added")
 	r.MaskBeforeAndAfter(nil, edited)
 	Equal(t, "the file", edited.String("data", "file"), "***\nadded")
@@ -143,12 +143,12 @@ func TestMaskingAPartOfASecretDoesNotShowTheRest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := &Redactor{}
-			r.Secrets.Learn(YAML(t, `{apiVersion: v1, kind: Secret, stringData: {k: "%s"}}`, c.inSecret))
-			r.Secrets.ConcealEdit(nil, YAML(t, config, c.noLog))
+			r.Secrets.AddFromObjects(YAML(t, `{apiVersion: v1, kind: Secret, stringData: {k: "%s"}}`, c.inSecret))
+			r.Secrets.AddNoLogEdit(nil, YAML(t, config, c.noLog))
 			o := YAML(t, config, c.text)
 			if c.noLog == "" {
-				Equal(t, name+", in a message", r.Message(o.String("data", "file")), c.want)
-				failed, err := r.Result(map[string]any{"result": YAML(t, config, c.text)}, true)
+				Equal(t, name+", in a message", r.MaskMessage(o.String("data", "file")), c.want)
+				failed, err := r.EncodeResult(map[string]any{"result": YAML(t, config, c.text)}, true)
 				Must(t, err)
 				Lacks(t, string(failed), "made-up")
 			}
@@ -162,7 +162,7 @@ func TestACredentialIsHiddenWhenItsNameIsHiddenToo(t *testing.T) {
 	const pod = "{kind: Pod, metadata: {name: p}, env: [{name: DB_PASSWORD, value: %s}]}"
 	for range 50 { // This repeats, because Go visits the keys of a map in random order.
 		r := &Redactor{}
-		r.Secrets.ConcealEdit(nil, YAML(t, pod, "old"))
+		r.Secrets.AddNoLogEdit(nil, YAML(t, pod, "old"))
 		edited := YAML(t, pod, "new")
 		r.MaskBeforeAndAfter(nil, edited)
 		Equal(t, "env", JSON(edited["env"]), `[{"name":"***","value":"***"}]`)

@@ -10,24 +10,24 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/secret"
 )
 
-// Conceal registers credentials that must be removed from the whole task result, even a successful one, as
+// AddNoLogCredentials registers credentials that must be removed from the whole task result, even a successful one, as
 // Ansible does for a no_log option.
-func (r *Redactor) Conceal(credentials ...string) {
+func (r *Redactor) AddNoLogCredentials(credentials ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.noLog = append(r.noLog, credentials...)
 }
 
-// MessageWithoutCredentials is like Message, but also masks the credentials passed to Conceal. It is
+// MaskMessageAndCredentials is like MaskMessage, but also masks the credentials passed to AddNoLogCredentials. It is
 // for text that goes into the report, which another process renders without knowing those credentials.
-func (r *Redactor) MessageWithoutCredentials(message string) string {
+func (r *Redactor) MaskMessageAndCredentials(message string) string {
 	encoded, _ := json.Marshal(message) // Encoding a string cannot fail.
-	return replaceNoLogCredentials(r.Message(message), r.noLogCredentialsIn(encoded)).(string)
+	return replaceNoLogCredentials(r.MaskMessage(message), r.noLogCredentialsIn(encoded)).(string)
 }
 
-// Result encodes an Ansible task result as JSON, without the credentials passed to Conceal. If
+// EncodeResult encodes an Ansible task result as JSON, without the credentials passed to AddNoLogCredentials. If
 // masksAllSecrets is set, it masks all other secrets too. That is for a failed result, which Ansible prints in full.
-func (r *Redactor) Result(result map[string]any, masksAllSecrets bool) ([]byte, error) {
+func (r *Redactor) EncodeResult(result map[string]any, masksAllSecrets bool) ([]byte, error) {
 	encoded, err := json.Marshal(result)
 	if err != nil {
 		return nil, err
@@ -42,12 +42,12 @@ func (r *Redactor) Result(result map[string]any, masksAllSecrets bool) ([]byte, 
 	if err := decoder.Decode(&decoded); err != nil {
 		return nil, err
 	}
-	object.Rewrite(decoded, func(scalar any) any { return replaceNoLogCredentials(scalar, concealed) })
+	object.ReplaceScalars(decoded, func(scalar any) any { return replaceNoLogCredentials(scalar, concealed) })
 	if masksAllSecrets {
 		r.maskSecretsIn(decoded)
-		object.Rewrite(decoded, func(scalar any) any {
+		object.ReplaceScalars(decoded, func(scalar any) any {
 			if text, isText := scalar.(string); isText {
-				return r.Text(text)
+				return r.MaskDistinctiveSecrets(text)
 			}
 			return scalar
 		})
@@ -55,7 +55,7 @@ func (r *Redactor) Result(result map[string]any, masksAllSecrets bool) ([]byte, 
 	return json.Marshal(decoded)
 }
 
-// noLogCredentialsIn returns the credentials passed to Conceal that occur in an encoded result, the longest
+// noLogCredentialsIn returns the credentials passed to AddNoLogCredentials that occur in an encoded result, the longest
 // first.
 func (r *Redactor) noLogCredentialsIn(encoded []byte) []string {
 	r.mu.Lock()

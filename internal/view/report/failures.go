@@ -19,7 +19,7 @@ func (r reporter) stops() (stops, others []Step) {
 		if s := r.last(func(s *journal.Step) bool { return s.Host == host && s.StopReason != "" }); s != nil {
 			stop := r.failed(s, s.StopReason)
 			if wanting := r.MissingValueReason(s); r.Check && s.StopReason == "failed" && wanting != "" {
-				stop.Reason += "; " + r.redactor.Text(wanting)
+				stop.Reason += "; " + r.redactor.MaskDistinctiveSecrets(wanting)
 			}
 			stops, final[s] = append(stops, stop), true
 		}
@@ -78,7 +78,7 @@ func (r reporter) failureMessage(s *journal.Step) string {
 	isHidden, hidesValues := s.FailureHidden, false
 	for _, call := range calls {
 		isHidden = isHidden || call.NoLog && (s.Failed || call.Failed)
-		hidesValues = hidesValues || slices.ContainsFunc(call.Hidden, mayHideSecret)
+		hidesValues = hidesValues || slices.ContainsFunc(call.HiddenFields, mayHideSecret)
 		for _, message := range call.Failures {
 			if call.Failed && !slices.Contains(messages, message) {
 				messages = append(messages, message)
@@ -90,7 +90,7 @@ func (r reporter) failureMessage(s *journal.Step) string {
 	}
 	// The message may quote a program's output. It is masked before it is shortened, because shortening could leave
 	// half of a secret.
-	message := r.redactor.Log(cmp.Or(strings.Join(messages, "\n"), s.Failure), slices.Collect(maps.Keys(r.NoLogValues)))
+	message := r.redactor.MaskLog(cmp.Or(strings.Join(messages, "\n"), s.Failure), slices.Collect(maps.Keys(r.NoLogValues)))
 	// The server's error quotes the rejected value, which may come from a hidden field, so all quoted text is masked.
 	if hidesValues {
 		message = quotedText().ReplaceAllString(message, redact.Masked)

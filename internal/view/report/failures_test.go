@@ -46,7 +46,7 @@ func TestWhyATaskFailed(t *testing.T) {
 		},
 		"hidden_fields hides what the server quotes": {
 			step{CallFailed: true},
-			[]journal.Call{{Failed: true, Failures: []string{`bad: "a \"b\"": no`}, Hidden: []object.Path{{"data"}}}},
+			[]journal.Call{{Failed: true, Failures: []string{`bad: "a \"b\"": no`}, HiddenFields: []object.Path{{"data"}}}},
 			nil, "ignored: bad: ***: no\n",
 		},
 		"a long message keeps both ends, and is masked before it is cut": {
@@ -57,13 +57,13 @@ func TestWhyATaskFailed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c.step.Key, c.step.Task = "key", journal.Task{Name: "t", Action: "t", Host: "h"}
 			j := &journal.Journal{Steps: []*step{&c.step}}
-			j.Status = journal.Status{Ended: true, StoppedHosts: c.stopped, Passwords: map[string]bool{password: true}}
+			j.RunStatus = journal.RunStatus{Ended: true, StoppedHosts: c.stopped, Passwords: map[string]bool{password: true}}
 			j.NoLogValues = map[string]bool{"confidential": true}
 			for _, call := range c.calls {
 				call.Step = c.step.Key
 				j.Calls = append(j.Calls, &call)
 			}
-			Contains(t, report.OfJournal(j, true).Text(false), c.want)
+			Contains(t, report.FromJournal(j, true).Text(false), c.want)
 		})
 	}
 }

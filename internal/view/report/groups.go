@@ -8,7 +8,7 @@ import (
 // taskChanges is a task with the changes that the report lists under it. The changes are indexes into the result of
 // Run.entries.
 type taskChanges struct {
-	Section
+	TaskReport
 	indexes []int
 }
 

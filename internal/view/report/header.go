@@ -12,8 +12,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/redact"
 )
 
-// Where is the header of a report: which playbooks ran, against which clusters, and when.
-type Where struct {
+// Header is the header of a report: which playbooks ran, against which clusters, and when.
+type Header struct {
 	Playbooks []string  `json:"playbooks,omitempty"`
 	Clusters  []Cluster `json:"clusters"`
 	Time      time.Time `json:"time,omitzero"`
@@ -44,10 +44,10 @@ func (c Cluster) line() [2]string {
 // maxHeaderClusters is the maximum number of clusters in the report's header. The rest are listed further down.
 const maxHeaderClusters = 8
 
-func (w Where) moreClusters() []Cluster { return w.Clusters[min(len(w.Clusters), maxHeaderClusters):] }
+func (w Header) moreClusters() []Cluster { return w.Clusters[min(len(w.Clusters), maxHeaderClusters):] }
 
 // lines returns the report's header as pairs of a label and a value.
-func (w Where) lines() (lines [][2]string) {
+func (w Header) lines() (lines [][2]string) {
 	if len(w.Playbooks) > 0 {
 		lines = append(lines, [2]string{"Playbook", strings.Join(w.Playbooks, ", ")})
 	}
@@ -136,9 +136,9 @@ func (all clusters) shown(redactor *redact.Redactor) []Cluster {
 	shown := []Cluster{}
 	for _, r := range slices.Concat(all...) {
 		c := Cluster{
-			Name:    redactor.Text(all.name(r.Server)),
-			Server:  redactor.Text(r.URL),
-			Context: redactor.Text(r.Context),
+			Name:    redactor.MaskDistinctiveSecrets(all.name(r.Server)),
+			Server:  redactor.MaskDistinctiveSecrets(r.URL),
+			Context: redactor.MaskDistinctiveSecrets(r.Context),
 		}
 		if !slices.Contains(shown, c) {
 			shown = append(shown, c)

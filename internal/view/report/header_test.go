@@ -42,7 +42,7 @@ func TestWhatEachChangeCallsItsCluster(t *testing.T) {
 			}
 			j := previewOf(calls...)
 			j.Steps[0].Host, j.Steps[1].Host = "h0", "h1"
-			run := report.OfJournal(j, true)
+			run := report.FromJournal(j, true)
 			Equal(t, "names", []string{run.Tasks[0].Changes[0].Cluster, run.Tasks[1].Changes[0].Cluster}, c.want)
 		})
 	}
@@ -52,7 +52,7 @@ func TestAReportWithNoChangesSaysWhereItLooked(t *testing.T) {
 	servers := []journal.Server{{URL: "https://staging.test", Context: "staging"}, {URL: "https://staging.test"}}
 	j := previewOf(journal.Call{Servers: servers})
 	j.Playbooks = []string{"site.yml"}
-	run := report.OfJournal(j, true)
+	run := report.FromJournal(j, true)
 	Equal(t, "the text", run.Text(false),
 		"No changes.\n\nPlaybook: site.yml\nCluster: https://staging.test, context staging\n\nNo changes.\n")
 	for _, view := range []string{run.Markdown(0), run.JSON(), run.HTML()} {

@@ -15,8 +15,8 @@ func (r Run) headline() string { return r.withUncompared(r.headlineOfCompared())
 func (r Run) headlineOfCompared() string {
 	summary := Summarise(r.entries())
 	line := summary.AsPlanned()
-	if !slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Check }) {
-		line = summary.Done()
+	if !slices.ContainsFunc(r.Tasks, func(s TaskReport) bool { return s.Check }) {
+		line = summary.AsDone()
 	}
 	if len(r.FileTasks) > 0 && !r.HasChanges() {
 		line = "No object changes, but files do."
@@ -29,7 +29,7 @@ func (r Run) headlineOfCompared() string {
 		}
 		line += " Other tasks made changes that are not shown."
 	}
-	if slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Hidden }) {
+	if slices.ContainsFunc(r.Tasks, func(s TaskReport) bool { return s.Hidden }) {
 		line = line + " Some changes are hidden by no_log."
 	}
 	switch {
@@ -45,7 +45,7 @@ func (r Run) headlineOfCompared() string {
 		return r.incompleteness() + " The rest changes nothing."
 	case len(r.Incomplete) > 0:
 		return r.incompleteness() + " The rest: " + line
-	case slices.ContainsFunc(r.Tasks, func(s Section) bool { return s.Failed }):
+	case slices.ContainsFunc(r.Tasks, func(s TaskReport) bool { return s.Failed }):
 		return line + " Some tasks failed, so this may not be all."
 	}
 	return line
@@ -108,7 +108,7 @@ func (r Run) countedSpecialCases() string {
 			parts = append(parts, fmt.Sprintf("%d %ss", n, noun))
 		}
 	}
-	add("hook", func(e change.Entry) bool { return e.Hook != "" })
+	add("hook", func(e change.Entry) bool { return e.HookEvents != "" })
 	add("CRD update", func(e change.Entry) bool { return isCRD(e) && e.Action == mutation.Update })
 	return strings.Join(parts, " and ")
 }

@@ -15,8 +15,8 @@ import (
 func TestTheOrderOfChangesOnThePage(t *testing.T) {
 	crd := change.Entry{Ref: object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}, Action: mutation.Create}
 	other := change.Entry{Ref: object.Ref{Kind: "Widget"}, Action: mutation.Create}
-	task := func(name string, changes ...change.Entry) Section {
-		return Section{Play: "P", Task: name, Host: "h", Changes: changes}
+	task := func(name string, changes ...change.Entry) TaskReport {
+		return TaskReport{Play: "P", Task: name, Host: "h", Changes: changes}
 	}
 	failed := task("A")
 	failed.Failed = true
@@ -25,9 +25,9 @@ func TestTheOrderOfChangesOnThePage(t *testing.T) {
 		want string
 	}{
 		"CRDs follow all tasks, closed and with their numbers": {
-			Run{Tasks: []Section{task("A", crd, other), task("B", other)}}, "Play A 2 open B 3 open CRDs A 1"},
-		"a task with only CRDs is listed once":    {Run{Tasks: []Section{task("A", crd), task("B", other)}}, "Play B 2 open CRDs A 1"},
-		"a failed task with no changes is listed": {Run{Tasks: []Section{failed, task("B", other)}}, "Play A B 1 open"},
+			Run{Tasks: []TaskReport{task("A", crd, other), task("B", other)}}, "Play A 2 open B 3 open CRDs A 1"},
+		"a task with only CRDs is listed once":    {Run{Tasks: []TaskReport{task("A", crd), task("B", other)}}, "Play B 2 open CRDs A 1"},
+		"a failed task with no changes is listed": {Run{Tasks: []TaskReport{failed, task("B", other)}}, "Play A B 1 open"},
 		"a command has no tasks":                  {FromChanges([]change.Entry{crd, other}, journal.Notices{}), "2 open CRDs 1"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 func (p *htmlPage) verdict(r Run) {
 	p.printf("<h1>Kubernetes changes</h1>\n<p class=\"headline ended-%s\"><b>%s</b> %s</p>\n",
 		strconv.FormatBool(r.Ended), r.headline(), r.headlineDetails())
-	if where := r.Where.lines(); len(where) > 0 {
+	if where := r.Header.lines(); len(where) > 0 {
 		p.WriteString(`<dl class="where">`)
 		for _, line := range where {
 			p.printf("<div><dt>%s</dt><dd>%s</dd></div>", line[0], line[1])

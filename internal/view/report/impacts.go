@@ -36,8 +36,8 @@ func destroys(e change.Entry) bool {
 // destroysData reports whether a change deletes a PersistentVolumeClaim, a PersistentVolume, a namespace or a CRD,
 // directly or as a dependant.
 func destroysData(e change.Entry) bool {
-	takesData := e.Cascade != nil && (len(e.Cascade.Claims) > 0 || slices.ContainsFunc(e.Cascade.Objects, object.HoldsData))
-	return destroys(e) && (object.HoldsData(e.Ref) || takesData)
+	takesData := e.Cascade != nil && (len(e.Cascade.Claims) > 0 || slices.ContainsFunc(e.Cascade.Objects, object.IsDataBearingKind))
+	return destroys(e) && (object.IsDataBearingKind(e.Ref) || takesData)
 }
 
 func (entries changeList) destroyed() []findingLine {
@@ -108,11 +108,11 @@ func exposure(e change.Entry) string {
 // and recreates it.
 func isNewWorkload(e change.Entry) bool {
 	hadImage := slices.ContainsFunc(e.Images, func(image change.Image) bool { return image.From != "" })
-	return len(e.Images) > 0 && e.Action == mutation.Create && e.Hook == "" && !e.RestartsPods && !hadImage
+	return len(e.Images) > 0 && e.Action == mutation.Create && e.HookEvents == "" && !e.RestartsPods && !hadImage
 }
 
 func changesOtherImages(e change.Entry) bool {
-	return images(e) != "" && !isNewWorkload(e) && !e.RestartsPods && e.Hook == ""
+	return images(e) != "" && !isNewWorkload(e) && !e.RestartsPods && e.HookEvents == ""
 }
 
 // images describes a change's container images, as in "web:1 → web:2". It omits a container that is only renamed.
@@ -126,7 +126,7 @@ func images(e change.Entry) string {
 		switch {
 		case isRenamed && (image.From == "" || image.To == ""):
 			continue
-		case image.From == "" && (e.Hook != "" || isNewWorkload(e)):
+		case image.From == "" && (e.HookEvents != "" || isNewWorkload(e)):
 			move = "runs " + move
 		case image.From == "":
 			move = "adds " + move

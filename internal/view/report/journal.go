@@ -37,7 +37,7 @@ type clusterChanges struct {
 func newReporter(j *journal.Journal, forPlan bool) reporter {
 	calls := j.CallsByStep()
 	r := reporter{
-		Journal: j, redactor: RedactorOf(j), forPlan: forPlan, ambiguous: ambiguousNames(j.Steps), clusters: clustersOf(j, calls),
+		Journal: j, redactor: RedactorForRun(j), forPlan: forPlan, ambiguous: ambiguousNames(j.Steps), clusters: clustersOf(j, calls),
 		calls: calls, changes: map[*journal.Call][]clusterChanges{}, changedObjects: changedObjects{},
 		clusterNames: map[journal.Server]string{},
 	}
@@ -54,7 +54,7 @@ func newReporter(j *journal.Journal, forPlan bool) reporter {
 			}
 		}
 		for _, name := range names {
-			r.changes[call] = append(r.changes[call], clusterChanges{name, journal.Changes(entries[name])})
+			r.changes[call] = append(r.changes[call], clusterChanges{name, journal.NetChanges(entries[name])})
 		}
 	}
 	return r
@@ -64,27 +64,27 @@ func (r reporter) isShown(call *journal.Call) bool { return !r.forPlan || !call.
 
 func (r reporter) clusterName(server journal.Server) string {
 	if _, isKnown := r.clusterNames[server]; !isKnown {
-		r.clusterNames[server] = r.redactor.Text(r.clusters.name(server))
+		r.clusterNames[server] = r.redactor.MaskDistinctiveSecrets(r.clusters.name(server))
 	}
 	return r.clusterNames[server]
 }
 
-// OfJournal builds the report of a playbook run. It collects the secrets of the whole run before masking anything, so
+// FromJournal builds the report of a playbook run. It collects the secrets of the whole run before masking anything, so
 // the order of the tasks does not matter. If forPlan is set, it omits tasks with check_mode: true, and masks secrets
 // even under show_secrets.
-func OfJournal(j *journal.Journal, forPlan bool) Run {
+func FromJournal(j *journal.Journal, forPlan bool) Run {
 	r := newReporter(j, forPlan)
 	review := j.Review()
 	run := Run{
-		Ended: j.Complete(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
+		Ended: j.IsComplete(), Skipped: r.steps(review.Skipped), Unguarded: r.steps(review.Unguarded),
 		MayRun: r.withReasons(review.MayRun), Incomplete: r.withReasons(review.Incomplete), FileTasks: r.steps(review.Files),
 	}
 	run.Uncompared = uncomparedObjects(j.Calls)
-	run.Stops, run.Failures = r.stops()
+	run.HostStops, run.Failures = r.stops()
 	run.Rights, run.isReal = r.rights(), !j.Check
-	run.Where = Where{Clusters: r.clusters.shown(r.redactor), Time: j.Started}
+	run.Header = Header{Clusters: r.clusters.shown(r.redactor), Time: j.Started}
 	for _, playbook := range j.Playbooks {
-		run.Where.Playbooks = append(run.Where.Playbooks, r.redactor.Text(playbook))
+		run.Header.Playbooks = append(run.Header.Playbooks, r.redactor.MaskDistinctiveSecrets(playbook))
 	}
 	for _, step := range sortedSteps(j.Steps) {
 		calls := slices.DeleteFunc(slices.Clone(r.calls[step.Key]), func(call *journal.Call) bool { return !r.isShown(call) })
@@ -93,34 +93,34 @@ func OfJournal(j *journal.Journal, forPlan bool) Run {
 			markUnknown(section.Changes, unknowns)
 			run.Tasks = append(run.Tasks, section)
 		}
-		if step.HasUntil && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.Assumed }) {
+		if step.HasUntil && slices.ContainsFunc(calls, func(call *journal.Call) bool { return call.AssumedWait }) {
 			run.AssumedWaits = append(run.AssumedWaits, r.step(step))
 		}
 		run.Unknown = append(run.Unknown, unknowns...)
 	}
 	r.changedObjects.setNetImpacts()
 	if end := j.StageEnd; end != nil {
-		run.StageEnd = &r.withReasons([]journal.StepWithReason{{Step: end, Reason: end.EndsStage}})[0]
+		run.StageEnd = &r.withReasons([]journal.StepWithReason{{Step: end, Reason: end.StageEndReason}})[0]
 		run.StageEnd.Location = end.Location
 	}
 	for _, warning := range slices.Sorted(maps.Keys(j.Warnings)) {
-		run.Warnings = append(run.Warnings, r.redactor.Text(warning))
+		run.Warnings = append(run.Warnings, r.redactor.MaskDistinctiveSecrets(warning))
 	}
 	run.AssumedObjects = assumedObjects(j.Calls)
 	return run
 }
 
-// RedactorOf returns a redactor that masks every secret that any task of the run has seen.
-func RedactorOf(j *journal.Journal) *redact.Redactor {
+// RedactorForRun returns a redactor that masks every secret that any task of the run has seen.
+func RedactorForRun(j *journal.Journal) *redact.Redactor {
 	redactor := &redact.Redactor{}
 	redactor.Secrets.Add(slices.Collect(maps.Keys(j.Passwords))...)
 	for _, call := range j.Calls {
 		redactor.Secrets.Import(call.Secrets)
-		for _, e := range slices.Concat(call.Entries, call.Forgotten) {
-			redactor.Secrets.Learn(e.Before, e.ObjectAfter(), e.EarlierHook)
-			redactor.Secrets.LearnByForm(e.Before, e.ObjectAfter())
+		for _, e := range slices.Concat(call.Entries, call.DiscardedEntries) {
+			redactor.Secrets.AddFromObjects(e.Before, e.ObjectAfter(), e.PreviousHook)
+			redactor.Secrets.AddCredentialLikeValues(e.Before, e.ObjectAfter())
 			if call.NoLog {
-				redactor.Secrets.ConcealEdit(e.Before, e.Request.Object)
+				redactor.Secrets.AddNoLogEdit(e.Before, e.Request.Object)
 			}
 		}
 	}
@@ -136,7 +136,7 @@ func sortedSteps(steps []*journal.Step) []*journal.Step {
 }
 
 func (r reporter) step(s *journal.Step) Step {
-	step := Step{Task: r.redactor.Text(s.Name), Host: s.Host, Action: s.Action}
+	step := Step{Task: r.redactor.MaskDistinctiveSecrets(s.Name), Host: s.Host, Action: s.Action}
 	if r.ambiguous[[2]string{s.Name, s.Action}] {
 		step.Location = s.Location
 	}
@@ -165,26 +165,26 @@ func (r reporter) steps(steps []*journal.Step) (shown []Step) {
 func (r reporter) withReasons(findings []journal.StepWithReason) (shown []Step) {
 	for _, finding := range findings {
 		step := r.step(finding.Step)
-		if step.Reason = r.redactor.Text(finding.Reason); !slices.Contains(shown, step) {
+		if step.Reason = r.redactor.MaskDistinctiveSecrets(finding.Reason); !slices.Contains(shown, step) {
 			shown = append(shown, step)
 		}
 	}
 	return shown
 }
 
-func (s Section) isEmpty() bool {
+func (s TaskReport) isEmpty() bool {
 	return len(s.Changes)+len(s.Releases)+len(s.Drift)+len(s.Warnings) == 0 && !s.Failed
 }
 
-func (r reporter) section(step *journal.Step, calls []*journal.Call) Section {
-	s := Section{
-		Play: r.redactor.Text(step.Play), Task: r.step(step).Task, Host: step.Host,
+func (r reporter) section(step *journal.Step, calls []*journal.Call) TaskReport {
+	s := TaskReport{
+		Play: r.redactor.MaskDistinctiveSecrets(step.Play), Task: r.step(step).Task, Host: step.Host,
 		Check: step.Check, Changes: []change.Entry{},
 	}
-	s.Failed = step.Ours && step.Failed
+	s.Failed = step.IsHawserModule && step.Failed
 	for _, call := range calls {
 		s.Check = s.Check || call.Check
-		view := change.View{Redactor: r.redactor, Hidden: call.Hidden, ShowSecrets: call.ShowSecrets && !r.forPlan}
+		view := change.View{Redactor: r.redactor, HiddenFields: call.HiddenFields, ShowSecrets: call.ShowSecrets && !r.forPlan}
 		var entries []change.Entry
 		for _, made := range r.changes[call] {
 			for i, shown := range view.ShowAll(made.changes) {
@@ -239,10 +239,10 @@ func (r reporter) addNotices(all *journal.Notices, more *journal.Call) {
 		redundant = slices.Concat(redundant, uncomparedWarnings(more.Entries))
 	}
 	for _, warning := range redundant {
-		all.RedundantWarnings = append(all.RedundantWarnings, r.redactor.Text(warning))
+		all.RedundantWarnings = append(all.RedundantWarnings, r.redactor.MaskDistinctiveSecrets(warning))
 	}
 	for _, warning := range more.Warnings {
-		if warning = r.redactor.Text(warning); !slices.Contains(all.Warnings, warning) {
+		if warning = r.redactor.MaskDistinctiveSecrets(warning); !slices.Contains(all.Warnings, warning) {
 			all.Warnings = append(all.Warnings, warning)
 		}
 	}

@@ -13,17 +13,17 @@ import (
 )
 
 func written(m mutation.Mutation) []journal.Entry {
-	e := journal.Begin(m)
-	e.Complete(m, mutation.Outcome{Answer: m.Target}, nil)
+	e := journal.NewEntry(m)
+	e.Complete(m, mutation.Outcome{Response: m.Target}, nil)
 	return []journal.Entry{e}
 }
 
 // previewOf returns the journal of a preview that has one task for each call.
 func previewOf(calls ...journal.Call) *journal.Journal {
-	j := &journal.Journal{Status: journal.Status{Check: true, Ended: true}}
+	j := &journal.Journal{RunStatus: journal.RunStatus{Check: true, Ended: true}}
 	for i, call := range calls {
-		step := &journal.Step{Key: JSON(i), Number: i, Play: "deploy made-up-password", Check: true, Ours: true, Guarded: true,
-			Reached: true}
+		step := &journal.Step{Key: JSON(i), Number: i, Play: "deploy made-up-password", Check: true, IsHawserModule: true, Guarded: true,
+			ModuleWasCalled: true}
 		call.Step, call.Ended = step.Key, true
 		j.Steps, j.Calls = append(j.Steps, step), append(j.Calls, &call)
 	}
@@ -42,7 +42,7 @@ func TestWhatAReportShowsOfACall(t *testing.T) {
 	}{
 		"the copy of a later task's Secret": {journal.Call{Entries: creation}, "login: '***'", "made-up"},
 		"show_secrets, in a plan":           {journal.Call{Entries: creation, ShowSecrets: true}, "login: '***'", "made-up"},
-		"a hidden field":                    {journal.Call{Entries: creation, Hidden: []object.Path{{"data"}}}, "settings", "login:"},
+		"a hidden field":                    {journal.Call{Entries: creation, HiddenFields: []object.Path{{"data"}}}, "settings", "login:"},
 		"a no_log creation":                 {journal.Call{Entries: creation, NoLog: true}, "2 to create", "settings"},
 		"a no_log deletion":                 {journal.Call{Entries: deletion, NoLog: true}, `"name": "settings"`, "login:"},
 		"a no_log warning": {
@@ -51,7 +51,7 @@ func TestWhatAReportShowsOfACall(t *testing.T) {
 		"a task that only ever checks": {journal.Call{Entries: creation, AlwaysCheck: true}, "1 to create", "settings"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			shown := report.OfJournal(previewOf(c.call, later), true).JSON()
+			shown := report.FromJournal(previewOf(c.call, later), true).JSON()
 			Contains(t, shown, c.has)
 			Lacks(t, shown, c.lacking)
 		})
@@ -60,10 +60,10 @@ func TestWhatAReportShowsOfACall(t *testing.T) {
 
 func TestAnIncompletePreviewIsNeverIdle(t *testing.T) {
 	j := previewOf(journal.Call{})
-	Equal(t, "with nothing to do", report.OfJournal(j, true).Text(false), "No changes.\n")
-	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, Reached: true,
+	Equal(t, "with nothing to do", report.FromJournal(j, true).Text(false), "No changes.\n")
+	j.Steps = append(j.Steps, &journal.Step{Task: journal.Task{Name: "script", Action: "command"}, Check: true, ModuleWasCalled: true,
 		Skipped: true})
-	run := report.OfJournal(j, true)
+	run := report.FromJournal(j, true)
 	Equal(t, "idle", run.ChangesNothing(), false)
 	for _, view := range []string{run.Text(false), run.Markdown(0), run.JSON(), run.HTML()} {
 		Contains(t, view, "The preview is incomplete", "script")
@@ -75,15 +75,15 @@ func TestTasksOfOneNameAreToldApartByTheirPlace(t *testing.T) {
 	j := previewOf()
 	for _, place := range []string{"site.yml:4", "site.yml:5"} {
 		task := journal.Task{Name: "command", Action: "command", Host: "h", Location: place}
-		j.Steps = append(j.Steps, &journal.Step{Task: task, Check: true, Reached: true, Skipped: true})
+		j.Steps = append(j.Steps, &journal.Step{Task: task, Check: true, ModuleWasCalled: true, Skipped: true})
 	}
-	Contains(t, report.OfJournal(j, true).Text(false), "2 tasks that could matter", "command at site.yml:4 on h",
+	Contains(t, report.FromJournal(j, true).Text(false), "2 tasks that could matter", "command at site.yml:4 on h",
 		"command at site.yml:5 on h")
 }
 
 func TestARealRunWhoseCommandChangedSomethingIsNotHeadedNoChanges(t *testing.T) {
-	script := &journal.Step{Task: journal.Task{Name: "helm delete", Action: "command"}, Reached: true, Changed: true}
-	shown := report.OfJournal(&journal.Journal{Status: journal.Status{Ended: true}, Steps: []*journal.Step{script}},
+	script := &journal.Step{Task: journal.Task{Name: "helm delete", Action: "command"}, ModuleWasCalled: true, Changed: true}
+	shown := report.FromJournal(&journal.Journal{RunStatus: journal.RunStatus{Ended: true}, Steps: []*journal.Step{script}},
 		false).Text(false)
 	Contains(t, shown, "Hawser's tasks changed nothing. Other tasks made changes that are not shown.", "helm delete")
 	Lacks(t, shown, "No changes")

@@ -14,18 +14,18 @@ const Version = 1
 
 // verdict is the JSON form of the summary of risks with which the other report formats begin.
 type verdict struct {
-	Headline     string             `json:"headline"`
-	Predicted    int                `json:"predicted"`
-	Destroyed    []impact           `json:"destroyed"`
-	Restarted    []impact           `json:"restarted"`
-	Rights       []RightsChange     `json:"rights"`
-	Schemas      []impact           `json:"schemas"`
-	Exposure     []impact           `json:"exposure"`
-	NewWorkloads []impact           `json:"newWorkloads"`
-	Hooks        []impact           `json:"hooks"`
-	Releases     []mutation.Release `json:"releases"`
-	Drift        []mutation.Drift   `json:"drift"`
-	Warnings     []string           `json:"warnings"`
+	Headline     string                   `json:"headline"`
+	Predicted    int                      `json:"predicted"`
+	Destroyed    []impact                 `json:"destroyed"`
+	Restarted    []impact                 `json:"restarted"`
+	Rights       []RightsChange           `json:"rights"`
+	Schemas      []impact                 `json:"schemas"`
+	Exposure     []impact                 `json:"exposure"`
+	NewWorkloads []impact                 `json:"newWorkloads"`
+	Hooks        []impact                 `json:"hooks"`
+	Releases     []mutation.ReleaseChange `json:"releases"`
+	Drift        []mutation.Drift         `json:"drift"`
+	Warnings     []string                 `json:"warnings"`
 
 	Uncompared []object.Ref `json:"uncompared,omitempty"`
 }
@@ -50,12 +50,12 @@ func (r Run) JSON() string {
 		}
 		return found
 	}
-	where := r.Where
+	where := r.Header
 	where.Clusters = notNull(where.Clusters)
 	repeats, _ := gatherRepeats(entries)
 	view := struct {
 		Version int             `json:"version"`
-		Where   Where           `json:"where"`
+		Where   Header          `json:"where"`
 		Summary Summary         `json:"summary"`
 		Verdict verdict         `json:"verdict"`
 		Repeats []RepeatedEdit  `json:"repeats"`
@@ -70,7 +70,7 @@ func (r Run) JSON() string {
 		Exposure:     impactsOf(exposes),
 		NewWorkloads: impactsOf(isNewWorkload),
 		Restarted:    impactsOf(func(e change.Entry) bool { return e.RestartsPods }),
-		Hooks:        impactsOf(func(e change.Entry) bool { return e.Hook != "" }),
+		Hooks:        impactsOf(func(e change.Entry) bool { return e.HookEvents != "" }),
 		Releases:     notNull(notices.Releases),
 		Drift:        notNull(notices.Drift),
 		Warnings:     notNull(notices.Warnings),
@@ -85,7 +85,7 @@ func (r Run) JSON() string {
 			tasks[i].RedundantWarnings = nil // They are among the Warnings, and are not part of the JSON format.
 		}
 		view.Run = &Run{
-			Ended: r.Ended, Stops: notNull(r.Stops), Tasks: notNull(tasks), Skipped: notNull(r.Skipped),
+			Ended: r.Ended, HostStops: notNull(r.HostStops), Tasks: notNull(tasks), Skipped: notNull(r.Skipped),
 			Unguarded: notNull(r.Unguarded), AssumedWaits: notNull(r.AssumedWaits), Unknown: notNull(r.Unknown),
 			MayRun: notNull(r.MayRun), Incomplete: notNull(r.Incomplete), FileTasks: notNull(r.FileTasks),
 			AssumedObjects: notNull(r.AssumedObjects), StageEnd: r.StageEnd, Failures: notNull(r.Failures),

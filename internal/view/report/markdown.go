@@ -11,8 +11,8 @@ import (
 	"github.com/hawser-k8s/hawser/internal/view/change"
 )
 
-// CommentLimit is the maximum number of characters in a GitHub pull-request comment.
-const CommentLimit = 65536
+// GitHubCommentLimit is the maximum number of characters in a GitHub pull-request comment.
+const GitHubCommentLimit = 65536
 
 // Markdown returns the report for a pull-request comment. To stay within limit characters (0 means no limit), it omits
 // the least important parts and says what it omitted.
@@ -54,7 +54,7 @@ func (r Run) Markdown(limit int) string {
 func (r Run) addVerdict(page *pieces) {
 	const noun, mostHeadings = "lines of the verdict", 100
 	gap := page.add(&piece{text: "\n", rank: onDemand})
-	for i, line := range r.Where.lines() {
+	for i, line := range r.Header.lines() {
 		text := "- " + escapeMarkdown(line[0]) + ": <code>" + escapeMarkdown(line[1]) + "</code>\n"
 		page.add(&piece{text: text, parent: gap, rank: rankVerdict, turn: i*mostHeadings - 1, noun: noun})
 	}
@@ -78,7 +78,7 @@ func (r Run) addVerdict(page *pieces) {
 }
 
 func (r Run) addTable(page *pieces) {
-	counts := func(s Section) string {
+	counts := func(s TaskReport) string {
 		n := Summarise(s.Changes)
 		return fmt.Sprintf("%d | %d | %d | %d", n.Create, n.Update, n.Recreate, n.Delete)
 	}
@@ -98,7 +98,7 @@ func (r Run) addTable(page *pieces) {
 	}
 }
 
-func (s Section) outcome() string {
+func (s TaskReport) outcome() string {
 	outcome := "changed"
 	if s.Failed {
 		outcome = "failed"
@@ -117,7 +117,7 @@ func addEntry(page *pieces, heading *piece, e change.Entry) {
 		title += " (" + escape(note) + ")"
 	}
 	name := page.add(&piece{text: "\n<p>" + title + "</p>\n", parent: heading, rank: rankOtherNames, noun: "whole changes"})
-	if isImportant(e) && e.Hook == "" {
+	if isImportant(e) && e.HookEvents == "" {
 		name.rank = rankImportantNames
 	}
 	summary, lines := summaryOrDiff(e)
@@ -135,7 +135,7 @@ func addEntry(page *pieces, heading *piece, e change.Entry) {
 		noun:     "diffs",
 	})
 	switch diff.turn = len(diff.text); {
-	case e.Hook != "": // A hook's diff comes last, because the summary already shows its name and images.
+	case e.HookEvents != "": // A hook's diff comes last, because the summary already shows its name and images.
 		diff.rank = rankHookDiffs
 	case len(e.Images) > 0 && e.Action != mutation.Create:
 		diff.rank = rankImageDiffs
@@ -166,7 +166,7 @@ func isImportant(e change.Entry) bool {
 	return destroys(e) || e.RestartsPods || len(e.Images) > 0 || slices.Contains(groups, e.Group()) || e.GroupKind() == "Pod"
 }
 
-func escape(text string) string { return html.EscapeString(change.Printable(text)) }
+func escape(text string) string { return html.EscapeString(change.EscapeControlCharacters(text)) }
 
 func code(text string) string { return "<code>" + escape(text) + "</code>" }
 
@@ -177,7 +177,7 @@ func fenced(diff string) string {
 	}
 	var out strings.Builder
 	for line := range strings.Lines(diff) {
-		out.WriteString(change.Printable(strings.TrimSuffix(line, "\n")) + "\n")
+		out.WriteString(change.EscapeControlCharacters(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return fence + "diff\n" + out.String() + fence + "\n"
 }
@@ -186,7 +186,7 @@ func fenced(diff string) string {
 // dialects differ on backslash escapes.
 func escapeMarkdown(text string) string {
 	var out strings.Builder
-	for _, r := range change.Printable(text) {
+	for _, r := range change.EscapeControlCharacters(text) {
 		if strings.ContainsRune("\\`*_[]<>|&#~!$@", r) {
 			fmt.Fprintf(&out, "&#%d;", r)
 		} else {

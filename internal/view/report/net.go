@@ -31,7 +31,7 @@ func (all changedObjects) add(e *change.Entry, made mutation.Change, view change
 	h := all[key]
 	e.NetImpact = new(e.Impact)
 	h.steps, h.impacts = append(h.steps, made), append(h.impacts, e.NetImpact)
-	h.view.Hidden = slices.Concat(h.view.Hidden, view.Hidden)
+	h.view.HiddenFields = slices.Concat(h.view.HiddenFields, view.HiddenFields)
 	h.isUncombinable = h.isUncombinable || call.NoLog || call.AlwaysCheck
 }
 

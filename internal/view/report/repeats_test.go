@@ -18,7 +18,7 @@ func threeUpdates(t *testing.T, kind, fields string) []change.Entry {
 	for i := range 3 {
 		text := strings.ReplaceAll(fmt.Sprintf("{%s, metadata: {name: n#}, %s}", kind, fields), "#", fmt.Sprint(i))
 		state := func(value string) string { return strings.ReplaceAll(text, "$", value) }
-		made = append(made, mutation.Between(YAML(t, "%s", state("old")), YAML(t, "%s", state("new"))))
+		made = append(made, mutation.ChangeBetween(YAML(t, "%s", state("old")), YAML(t, "%s", state("new"))))
 	}
 	return change.Entries(change.View{Redactor: &redact.Redactor{}}.ShowAll(made))
 }

@@ -22,7 +22,7 @@ import (
 var update = flag.Bool("update", false, "write the golden files")
 
 func TestGoldenFiles(t *testing.T) {
-	stopped := report.Run{Stops: []report.Step{{Task: "Fetch the keys", Host: "db1", Action: "ansible.builtin.uri",
+	stopped := report.Run{HostStops: []report.Step{{Task: "Fetch the keys", Host: "db1", Action: "ansible.builtin.uri",
 		Reason: "unreachable"}}}
 	whole := sample.Upgrade(3)
 	for name, run := range map[string]report.Run{
@@ -67,11 +67,11 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		}
 		return all
 	}
-	var manyTasks []report.Section
+	var manyTasks []report.TaskReport
 	for range 3000 {
-		manyTasks = append(manyTasks, report.Section{Task: "task", Host: "host", Changes: entries(mutation.Create, 1, 1)})
+		manyTasks = append(manyTasks, report.TaskReport{Task: "task", Host: "host", Changes: entries(mutation.Create, 1, 1)})
 	}
-	for cut, noise := range map[string][]report.Section{
+	for cut, noise := range map[string][]report.TaskReport{
 		"(diffs: 1)":           {{Changes: append(entries(mutation.Create, 1, 40_000), entries(mutation.Create, 5, 10)...)}},
 		"whole changes: ":      {{Changes: entries(mutation.Update, 5000, 10)}},
 		"rows of the table":    manyTasks,
@@ -80,13 +80,13 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	} {
 		run := sample.Upgrade(0)
 		run.Tasks = append(noise, run.Tasks...)
-		page := run.Markdown(report.CommentLimit)
+		page := run.Markdown(report.GitHubCommentLimit)
 		Contains(t, page[len(page)-400:], cut)
 		Contains(t, page, "example.com/web:1.4.2 → example.com/web:1.5.0", "shop-1.4.2 → shop-1.5.0")
 		if cut != "lines of the verdict" {
 			Contains(t, page, "legacy/orders", "+        image: example.com/worker:1.5.0")
 		}
-		if size := len(utf16.Encode([]rune(page))); size > report.CommentLimit {
+		if size := len(utf16.Encode([]rune(page))); size > report.GitHubCommentLimit {
 			t.Errorf("%s: %d characters", cut, size)
 		}
 	}
@@ -104,7 +104,7 @@ func TestARepeatedEditIsShownOnce(t *testing.T) {
 func TestTheVerdictSaysWhatItCounts(t *testing.T) {
 	ref := object.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: "gadgets.example.com"}
 	crd, newCRD := change.Entry{Ref: ref, Action: mutation.Update}, change.Entry{Ref: ref, Action: mutation.Create}
-	hook := change.Entry{Action: mutation.Create, Impact: change.Impact{Hook: "pre-upgrade"}}
+	hook := change.Entry{Action: mutation.Create, Impact: change.Impact{HookEvents: "pre-upgrade"}}
 	for want, entries := range map[string][]change.Entry{
 		"The count includes 2 hooks.":                 {hook, hook, newCRD},
 		"The count includes 2 CRD updates.":           {crd, crd},
@@ -121,7 +121,7 @@ func TestTheVerdictSaysWhatItCounts(t *testing.T) {
 func TestTheDiffsOfHooksAreCutFirst(t *testing.T) {
 	diff := func(word string) string { return "+" + strings.Repeat(word, 1000) + "\n" }
 	hook := change.Entry{Ref: object.Ref{APIVersion: "batch/v1", Kind: "Job"}, Action: mutation.Create, Diff: diff("hook"),
-		Impact: change.Impact{Hook: "pre-upgrade"}}
+		Impact: change.Impact{HookEvents: "pre-upgrade"}}
 	lasting := change.Entry{Ref: object.Ref{Kind: "ConfigMap"}, Action: mutation.Create, Diff: diff("stays")}
 	page := report.FromChanges([]change.Entry{hook, lasting}, journal.Notices{}).Markdown(7000)
 	Contains(t, page, lasting.Diff, "(diffs: 1)")

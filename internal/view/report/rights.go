@@ -57,7 +57,7 @@ func rightsIn(cluster string, listings []rbac.ListResult, writes []rbac.Write) (
 func sortedAndMasked(all []RightsChange, redactor *redact.Redactor) []RightsChange {
 	slices.SortStableFunc(all, func(a, b RightsChange) int { return rbac.CompareByRisk(a.Change, b.Change) })
 	for i, r := range all {
-		if all[i].Change = r.Masked(redactor.Text); r.Hidden {
+		if all[i].Change = r.Masked(redactor.MaskDistinctiveSecrets); r.Hidden {
 			all[i].Change = rbac.Change{Subjects: []rbac.Ref{}, Effect: r.Effect, Rights: []rbac.Right{}, Hidden: true}
 		}
 	}
@@ -71,7 +71,7 @@ func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view ch
 	for _, e := range entries {
 		listings = append(listings, e.RBAC...)
 	}
-	return sortedAndMasked(rightsIn("", listings, rbacWrites(changes, hidesRights(view.Hidden))), view.Redactor)
+	return sortedAndMasked(rightsIn("", listings, rbacWrites(changes, hidesRights(view.HiddenFields))), view.Redactor)
 }
 
 // rights returns the permission changes of the whole run, applying the writes in the order in which their calls
@@ -79,7 +79,7 @@ func rightsOfCommand(entries []journal.Entry, changes []mutation.Change, view ch
 func (r reporter) rights() (all []RightsChange) {
 	listings, writes := map[string][]rbac.ListResult{}, map[string][]rbac.Write{}
 	for _, call := range r.Calls {
-		for _, e := range slices.Concat(call.Entries, call.Forgotten) {
+		for _, e := range slices.Concat(call.Entries, call.DiscardedEntries) {
 			if len(e.RBAC) > 0 {
 				cluster := r.clusterName(e.Server)
 				listings[cluster] = append(listings[cluster], e.RBAC...)
@@ -88,7 +88,7 @@ func (r reporter) rights() (all []RightsChange) {
 	}
 	for _, call := range r.Calls {
 		for _, made := range r.changes[call] {
-			if own := rbacWrites(made.changes, call.NoLog || hidesRights(call.Hidden)); call.AlwaysCheck {
+			if own := rbacWrites(made.changes, call.NoLog || hidesRights(call.HiddenFields)); call.AlwaysCheck {
 				all = append(all, rightsIn(made.cluster, listings[made.cluster], own)...)
 			} else {
 				writes[made.cluster] = append(writes[made.cluster], own...)

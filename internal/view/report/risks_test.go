@@ -23,8 +23,8 @@ func edit(t *testing.T, before, after string) []journal.Entry {
 			states[i] = YAML(t, "%s", text)
 		}
 	}
-	made := mutation.Between(states[0], states[1])
-	e := journal.Entry{Ref: made.Ref, Action: made.Action, Removes: after == "", Before: made.Before}
+	made := mutation.ChangeBetween(states[0], states[1])
+	e := journal.Entry{Ref: made.Ref, Action: made.Action, IsDeletion: after == "", Before: made.Before}
 	e.Outcome, e.After = journal.Written, made.After
 	for _, scope := range rbac.ScopesToList(rbac.Ref{}) {
 		e.RBAC = append(e.RBAC, rbac.ListResult{Scope: scope})
@@ -57,7 +57,7 @@ func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
 			journal.Call{Entries: edit(t, narrow, wide), NoLog: true}, "Somebody gains sensitive rights", "private",
 		},
 		"a gain in hidden rules": {
-			journal.Call{Entries: edit(t, narrow, wide), Hidden: []object.Path{{"rules"}}}, "Somebody gains", "private",
+			journal.Call{Entries: edit(t, narrow, wide), HiddenFields: []object.Path{{"rules"}}}, "Somebody gains", "private",
 		},
 		"a secret as a name": {
 			journal.Call{Entries: edit(t, "", fmt.Sprintf(role, 1, "get", "made-up-password"))}, "named ***", "made-up",
@@ -67,20 +67,20 @@ func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
 		"a lost field under no_log": {journal.Call{Entries: edit(t, large, small), NoLog: true}, "removes ***", "private"},
 		"a new host under no_log":   {journal.Call{Entries: edit(t, "", ingress), NoLog: true}, "serves the new host ***", "private"},
 		"a lost field that is hidden": {
-			journal.Call{Entries: edit(t, large, small), Hidden: []object.Path{{"spec", "versions"}}}, "removes ***", "private",
+			journal.Call{Entries: edit(t, large, small), HiddenFields: []object.Path{{"spec", "versions"}}}, "removes ***", "private",
 		},
 		"a new host that is hidden": {
-			journal.Call{Entries: edit(t, "", ingress), Hidden: []object.Path{{"spec"}}}, "new host ***", "private",
+			journal.Call{Entries: edit(t, "", ingress), HiddenFields: []object.Path{{"spec"}}}, "new host ***", "private",
 		},
 		"a deleted CRD": {journal.Call{Entries: edit(t, large, "")}, "delete CustomResourceDefinition", "@@"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := previewOf(c.call)
 			j.Passwords = map[string]bool{"made-up-password": true}
-			run := report.OfJournal(j, true)
+			run := report.FromJournal(j, true)
 			Contains(t, run.Text(false), c.has)
 			Lacks(t, run.Text(false)+run.Markdown(0), c.lacking)
-			if c.call.NoLog || c.call.Hidden != nil {
+			if c.call.NoLog || c.call.HiddenFields != nil {
 				Lacks(t, run.JSON()+run.HTML(), c.lacking)
 			}
 		})
@@ -90,14 +90,14 @@ func TestWhatTheVerdictSaysOfARisk(t *testing.T) {
 func TestAnIncompletePreviewGivesNoAssurance(t *testing.T) {
 	j := previewOf(journal.Call{Entries: edit(t, fmt.Sprintf(role, 1, "get", ""), fmt.Sprintf(role, 2, "get", ""))})
 	script := journal.Task{Name: "script", Action: "command"}
-	j.Steps = append(j.Steps, &journal.Step{Task: script, Check: true, Reached: true, Skipped: true})
-	Lacks(t, report.OfJournal(j, true).Text(false), "give nobody")
+	j.Steps = append(j.Steps, &journal.Step{Task: script, Check: true, ModuleWasCalled: true, Skipped: true})
+	Lacks(t, report.FromJournal(j, true).Text(false), "give nobody")
 }
 
 func TestATaskThatOnlyChecksTakesNoRightBack(t *testing.T) {
 	granted := fmt.Sprintf(role, 1, "get", "")
 	j := previewOf(journal.Call{Entries: edit(t, "", granted)}, journal.Call{Entries: edit(t, granted, ""), AlwaysCheck: true})
-	Contains(t, report.OfJournal(j, false).Text(false), "gains in a: get on secrets")
+	Contains(t, report.FromJournal(j, false).Text(false), "gains in a: get on secrets")
 }
 
 func TestWhatSeveralTasksDoToOneWorkload(t *testing.T) {
@@ -127,7 +127,7 @@ func TestWhatSeveralTasksDoToOneWorkload(t *testing.T) {
 			for i := range len(c.states) - 1 {
 				calls = append(calls, journal.Call{Entries: edit(t, c.states[i], c.states[i+1])})
 			}
-			shown := report.OfJournal(previewOf(calls...), true).Text(false)
+			shown := report.FromJournal(previewOf(calls...), true).Text(false)
 			Contains(t, shown, c.has)
 			Lacks(t, shown, c.lacking)
 		})
@@ -140,7 +140,7 @@ func withDeletions(configMaps, claims int) report.Run {
 	for i := range configMaps + claims {
 		ref := object.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: fmt.Sprint("lost-", i, "-end")}
 		if i >= configMaps {
-			ref.Kind = object.Claim
+			ref.Kind = object.PersistentVolumeClaim
 		}
 		run.Tasks[1].Changes = append(run.Tasks[1].Changes, change.Entry{Ref: ref, Action: mutation.Delete})
 	}
@@ -150,7 +150,7 @@ func withDeletions(configMaps, claims int) report.Run {
 func TestTheFirstScreenHasEachRisk(t *testing.T) {
 	run := withDeletions(500, 5)
 	for i := range 100 {
-		run.Where.Clusters = append(run.Where.Clusters, report.Cluster{Server: fmt.Sprint("https://edge-", i)})
+		run.Header.Clusters = append(run.Header.Clusters, report.Cluster{Server: fmt.Sprint("https://edge-", i)})
 	}
 	lines := strings.SplitAfter(run.Text(false), "\n")
 	first, rest := strings.Join(lines[:80], ""), strings.Join(lines[80:], "")

@@ -14,10 +14,10 @@ import (
 // Run is the content of a report: the changes of a playbook or a hawser command, and what failed or could not be
 // previewed.
 type Run struct {
-	Where Where     `json:"where"`
-	Ended bool      `json:"ended"`
-	Stops []Step    `json:"stops"` // the task at which each failed or unreachable host stopped
-	Tasks []Section `json:"tasks"`
+	Header    Header       `json:"where"`
+	Ended     bool         `json:"ended"`
+	HostStops []Step       `json:"stops"` // the task at which each failed or unreachable host stopped
+	Tasks     []TaskReport `json:"tasks"`
 
 	// Failures are the tasks that failed without stopping their host, as under ignore_errors or rescue.
 	Failures []Step `json:"failures"`
@@ -56,24 +56,24 @@ type Run struct {
 
 // FromChanges builds the report of a hawser command, such as "hawser diff", from its already rendered changes.
 func FromChanges(changes []change.Entry, notices journal.Notices) Run {
-	return Run{Ended: true, isCommand: true, Tasks: []Section{{Check: true, Changes: changes, Notices: notices}}}
+	return Run{Ended: true, isCommand: true, Tasks: []TaskReport{{Check: true, Changes: changes, Notices: notices}}}
 }
 
-// OfJournalEntries builds the report of a hawser command, such as "hawser diff", from the writes of its preview.
-func OfJournalEntries(view change.View, entries []journal.Entry, notices journal.Notices, servers []journal.Server, at time.Time) Run {
-	changes := journal.Changes(entries)
+// FromJournalEntries builds the report of a hawser command, such as "hawser diff", from the writes of its preview.
+func FromJournalEntries(view change.View, entries []journal.Entry, notices journal.Notices, servers []journal.Server, at time.Time) Run {
+	changes := journal.NetChanges(entries)
 	notices.RedundantWarnings = slices.Concat(notices.RedundantWarnings, uncomparedWarnings(entries))
 	run := FromChanges(change.Entries(view.ShowAll(changes)), notices)
-	run.Uncompared = journal.UncomparedIn(entries)
+	run.Uncompared = journal.UncomparedObjects(entries)
 	run.Rights = rightsOfCommand(entries, changes, view)
 	var reached clusters
 	reached.add("", servers...)
-	run.Where = Where{Clusters: reached.shown(view.Redactor), Time: at.UTC().Truncate(time.Second)}
+	run.Header = Header{Clusters: reached.shown(view.Redactor), Time: at.UTC().Truncate(time.Second)}
 	return run
 }
 
-// Section is the part of a report that covers one task on one host.
-type Section struct {
+// TaskReport is the part of a report that covers one task on one host.
+type TaskReport struct {
 	Play    string         `json:"play"`
 	Task    string         `json:"task"`
 	Host    string         `json:"host"`
@@ -102,24 +102,24 @@ func (r Run) ChangesNothing() bool {
 	return !r.HasChanges() && len(r.Incomplete)+len(r.FileTasks)+len(r.Uncompared) == 0 && r.StageEnd == nil
 }
 
-// OfOneTask returns the report marked as covering a single task, so that it does not claim that the playbook reached
+// AsSingleTask returns the report marked as covering a single task, so that it does not claim that the playbook reached
 // its end.
-func (r Run) OfOneTask() Run {
+func (r Run) AsSingleTask() Run {
 	r.isOneTask = true
 	return r
 }
 
 // HasChanges reports whether the run changes any Kubernetes object.
-func (r Run) HasChanges() bool { return slices.ContainsFunc(r.Tasks, Section.hasChanges) }
+func (r Run) HasChanges() bool { return slices.ContainsFunc(r.Tasks, TaskReport.hasChanges) }
 
-func (s Section) hasChanges() bool { return len(s.Changes) > 0 }
+func (s TaskReport) hasChanges() bool { return len(s.Changes) > 0 }
 
-func (s Section) title() string { return s.Task + " on " + s.Host }
+func (s TaskReport) title() string { return s.Task + " on " + s.Host }
 
 // tasksWithChangesOrFailures returns the tasks that changed something or failed, omitting those that only have warnings
 // or other notices.
-func (r Run) tasksWithChangesOrFailures() []Section {
-	return slices.DeleteFunc(slices.Clone(r.Tasks), func(s Section) bool { return !s.hasChanges() && !s.Failed })
+func (r Run) tasksWithChangesOrFailures() []TaskReport {
+	return slices.DeleteFunc(slices.Clone(r.Tasks), func(s TaskReport) bool { return !s.hasChanges() && !s.Failed })
 }
 
 // entries returns the changes of all tasks. Lines of the summary refer to a change by its index in this list.

@@ -38,8 +38,8 @@ func (s Summary) AsPlanned() string {
 	return s.line(func(action mutation.Action) string { return "to " + string(action) })
 }
 
-// Done returns a line such as "2 created, 1 deleted."
-func (s Summary) Done() string { return s.line(mutation.Action.Past) }
+// AsDone returns a line such as "2 created, 1 deleted."
+func (s Summary) AsDone() string { return s.line(mutation.Action.PastTense) }
 
 func (s Summary) line(word func(mutation.Action) string) string {
 	var parts []string

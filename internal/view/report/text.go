@@ -22,7 +22,7 @@ type textPage struct {
 }
 
 func (p *textPage) line(style, text string) {
-	text = change.Printable(text)
+	text = change.EscapeControlCharacters(text)
 	if p.colour && style != "" {
 		text = "\x1b[" + style + "m" + text + "\x1b[0m"
 	}
@@ -83,7 +83,7 @@ const firstScreen = 80
 // omitted.
 func (p *textPage) verdict(r Run) {
 	risks, others := r.risks(), r.otherFindings()
-	where := r.Where.lines()
+	where := r.Header.lines()
 	switch {
 	case len(risks)+len(others) > 0 || r.HasChanges():
 		p.line(bold, strings.TrimSpace(r.headline()+" "+r.headlineDetails()))

@@ -14,7 +14,7 @@ import (
 func uncomparedObjects(calls []*journal.Call) (refs []object.Ref) {
 	var seen []object.Ref
 	for _, call := range calls {
-		for _, ref := range journal.UncomparedIn(call.Entries) {
+		for _, ref := range journal.UncomparedObjects(call.Entries) {
 			if call.AlwaysCheck || slices.Contains(seen, ref) {
 				continue
 			}

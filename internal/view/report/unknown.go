@@ -38,7 +38,7 @@ func (r reporter) unknownOf(calls []*journal.Call) (found []UnpredictableObject)
 			if _, isKnown := live[e.Ref.ID()]; !isKnown {
 				live[e.Ref.ID()] = e.Live()
 			}
-			if e.Unknown == nil || e.Record || !e.Changes() || e.Removes && e.Hook != "" {
+			if e.Unknown == nil || e.IsBookkeeping || !e.ChangesObject() || e.IsDeletion && e.HookEvents != "" {
 				continue
 			}
 			u := UnpredictableObject{
@@ -60,7 +60,7 @@ func (r reporter) unknownOf(calls []*journal.Call) (found []UnpredictableObject)
 // overwrittenFields returns the unpredictable fields of a write that overwrite a live value. It omits the restartedAt
 // timestamp, because the report lists restarts separately.
 func overwrittenFields(e journal.Entry, live object.Object) (fields []string) {
-	if live == nil || e.Removes {
+	if live == nil || e.IsDeletion {
 		return nil
 	}
 	after := e.ObjectAfter().Normalised()

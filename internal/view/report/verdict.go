@@ -40,7 +40,7 @@ func (r Run) findings() []finding { return append(r.risks(), r.otherFindings()..
 func (r Run) risks() []finding {
 	entries := r.netChanges()
 	return nonEmptySorted([]finding{
-		{"Stopped at", linesOf(r.Stops, Step.String)},
+		{"Stopped at", linesOf(r.HostStops, Step.String)},
 		{"The stage ends before", linesOf(r.stageEnds(), Step.String)},
 		{"Destroyed", entries.destroyed()},
 		{"Live values that are replaced by new ones on each run", slices.Compact(linesOf(r.replacements(), UnpredictableObject.String))},
@@ -57,12 +57,12 @@ func (r Run) otherFindings() []finding {
 	return nonEmptySorted([]finding{
 		{"Other images", entries.linesAbout(changesOtherImages, images)},
 		{"New workloads", entries.linesAbout(isNewWorkload, images)},
-		{"Releases", linesOf(notices.Releases, func(one mutation.Release) string {
+		{"Releases", linesOf(notices.Releases, func(one mutation.ReleaseChange) string {
 			release := change.WithClusterName(one.Namespace+"/"+one.Name, one.Cluster)
 			return fmt.Sprintf("%s %s: %s", one.Action, release, fromTo(one.From, one.To))
 		})},
-		{"Hooks", entries.lines(func(e change.Entry) bool { return e.Hook != "" }, func(e change.Entry) string {
-			return fmt.Sprintf("%s (%s): %s", e, e.Hook, images(e))
+		{"Hooks", entries.lines(func(e change.Entry) bool { return e.HookEvents != "" }, func(e change.Entry) string {
+			return fmt.Sprintf("%s (%s): %s", e, e.HookEvents, images(e))
 		})},
 		{"Other failures", linesOf(r.Failures, Step.String)},
 		{"Skipped by check mode", linesOf(r.withReasons(r.Skipped), Step.String)},
@@ -75,7 +75,7 @@ func (r Run) otherFindings() []finding {
 		{"Waits that are assumed to end", linesOf(r.AssumedWaits, Step.String)},
 		{"Assumed to be made or completed by Kubernetes", linesOf(r.AssumedObjects, object.Ref.String)},
 		{"Known only when applied", slices.Compact(linesOf(r.Unknown, UnpredictableObject.String))},
-		{"More clusters", linesOf(r.Where.moreClusters(), func(c Cluster) string { return c.line()[0] + ": " + c.line()[1] })},
+		{"More clusters", linesOf(r.Header.moreClusters(), func(c Cluster) string { return c.line()[0] + ": " + c.line()[1] })},
 	})
 }
 
@@ -101,7 +101,7 @@ func (r Run) withReasons(steps []Step) []Step {
 // unguarded.
 func (r Run) otherIncomplete() []Step {
 	return slices.DeleteFunc(slices.Clone(r.Incomplete), func(step Step) bool {
-		return slices.ContainsFunc(slices.Concat(r.Stops, r.Skipped, r.Unguarded), step.isSame)
+		return slices.ContainsFunc(slices.Concat(r.HostStops, r.Skipped, r.Unguarded), step.isSame)
 	})
 }
 

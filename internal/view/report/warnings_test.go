@@ -37,7 +37,7 @@ func TestWhichWarningsTheSummaryRepeats(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			j := previewOf(c.call)
 			j.Steps[0].Failed = true // The JSON lists only the tasks that changed something or failed.
-			text := report.OfJournal(j, false).JSON()
+			text := report.FromJournal(j, false).JSON()
 			decoded, err := object.Decode([]byte(text))
 			Must(t, err)
 			Equal(t, "the summary's warnings", decoded.List("verdict", "warnings"), c.want)

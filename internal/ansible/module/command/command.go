@@ -78,7 +78,7 @@ func (m *command) Run(ctx context.Context, t *task.Task) (task.Result, error) {
 	} else {
 		t.SetAccess(run.Reads)
 	}
-	t.Preview.Endpoint = true
+	t.Preview.UsedEndpoint = true
 	result := task.Result{"cmd": m.script, "stdout": "", "stderr": "", "rc": nil, "start": nil, "end": nil, "delta": nil, "msg": ""}
 	if m.script == "" {
 		result["cmd"] = m.argv
@@ -108,18 +108,18 @@ func (m *command) parse() (*script.Script, error) {
 }
 
 func (m *command) describe(ctx context.Context, t *task.Task, s *script.Script, unknown error) (task.Result, error) {
-	mentions := known.MentionsIn(m.script + strings.Join(m.argv, " "))
+	mentions := known.FindWriteHints(m.script + strings.Join(m.argv, " "))
 	result := task.Result{"names_write": mentions.Write, "may_write": mentions.MayWrite}
 	if unknown == nil {
 		result["uses_cluster"], result["writes_files"] = s.UsesCluster, s.WritesFiles
 		return result, nil
 	}
 	result["left"] = unknown.Error()
-	if t.Run.SendsOnlyReads() && known.SendsMoreThanReads(m.script+strings.Join(m.argv, " ")) {
+	if t.Run.SendsOnlyReads() && known.NeedsMoreThanReadAccess(m.script+strings.Join(m.argv, " ")) {
 		result["left"], result["needs_more_than_reads"] = "the preview is read-only", true
 		return result, nil
 	}
-	words, namespaces := known.PodIdentifiers(m.script + strings.Join(m.argv, " "))
+	words, namespaces := known.PodSelectionWords(m.script + strings.Join(m.argv, " "))
 	if len(words) == 0 {
 		return result, nil
 	}
@@ -165,7 +165,7 @@ func (m *command) isSkippedByCondition(t *task.Task, dir string, result task.Res
 }
 
 func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir string, result task.Result) (task.Result, error) {
-	options := script.Options{Dir: dir, Stdin: m.stdin, Shadow: t.Run.Shadow, AfterSkipped: t.Run.AfterSkipped}
+	options := script.Options{Dir: dir, Stdin: m.stdin, Shadow: t.Run.Shadow, AfterSkippedTask: t.Run.AfterSkipped}
 	if m.stdin != "" && m.addsNewline {
 		options.Stdin += "\n"
 	}
@@ -174,21 +174,21 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 	}
 	start := time.Now()
 	ended, err := s.Run(ctx, options)
-	if err == nil && ended.Code != 0 && ended.MayBeEarly && m.maySkip {
+	if err == nil && ended.Code != 0 && ended.MaySucceedInRealRun && m.maySkip {
 		err = known.Unknownf("it fails in the preview, perhaps for want of what a controller or a skipped task brings")
 	}
 	if left, err := handleUnsupported(t, err); left != nil || err != nil {
 		return left, err
 	}
-	if ended.Unfinished {
+	if ended.HasUnknownEffects {
 		t.MarkFailed()
 	}
-	if ended.Code != 0 && ended.MayBeEarly {
+	if ended.Code != 0 && ended.MaySucceedInRealRun {
 		t.MarkMissingObject()
 	}
 	t.Preview.RendersChart = ended.RendersChart
 	t.Notices.Releases = ended.Releases
-	m.fill(result, ended, t.Run.Shadow.RealPaths, start, time.Now())
+	m.fill(result, ended, t.Run.Shadow.ReplaceWithRealPaths, start, time.Now())
 	if ended.Code != 0 && t.Check {
 		m.mask(t, result)
 	}
@@ -200,11 +200,11 @@ func (m *command) run(ctx context.Context, t *task.Task, s *script.Script, dir s
 func (m *command) mask(t *task.Task, result task.Result) {
 	for _, name := range []string{"cmd", "stderr", "stdout"} {
 		if printed, isText := result[name].(string); isText && (name != "stdout" || m.maySkip) {
-			result[name] = t.View.Redactor.Message(printed)
+			result[name] = t.View.Redactor.MaskMessage(printed)
 		}
 	}
 	for i, word := range m.argv {
-		m.argv[i] = t.View.Redactor.Message(word)
+		m.argv[i] = t.View.Redactor.MaskMessage(word)
 	}
 }
 

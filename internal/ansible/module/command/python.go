@@ -32,7 +32,7 @@ func (m *pythonModule) Run(ctx context.Context, t *task.Task) (task.Result, erro
 		return nil, err
 	}
 	t.SetAccess(run.Writes)
-	t.Preview.Endpoint = true
+	t.Preview.UsedEndpoint = true
 	s, err := m.auth.Connect(t)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (m *pythonModule) Run(ctx context.Context, t *task.Task) (task.Result, erro
 	if left, err := handleUnsupported(t, err); left != nil || err != nil {
 		return left, err
 	}
-	if ended.Unfinished {
+	if ended.HasUnknownEffects {
 		t.MarkFailed()
 	}
 	return task.Result{"rc": ended.Code, "stdout": ended.Stdout, "stderr": ended.Stderr}, nil

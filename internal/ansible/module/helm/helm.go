@@ -174,11 +174,11 @@ func (m *helmModule) Run(ctx context.Context, t *task.Task) (task.Result, error)
 	if err := m.buildSpec(t, home); err != nil {
 		return nil, err
 	}
-	t.Secrets().LearnValues(m.chart.inline)
+	t.Secrets().AddFromHelmValues(m.chart.inline)
 	outcome, err := m.apply(ctx, t, home)
 	t.View.ShowSecrets = m.showSecrets
 	if !m.showSecrets && outcome.Notes != "" {
-		outcome.Notes = t.View.Redactor.Message(outcome.Notes)
+		outcome.Notes = t.View.Redactor.MaskMessage(outcome.Notes)
 	}
 	t.Notices.Releases = outcome.Releases()
 	t.Notices.Drift = outcome.Drift

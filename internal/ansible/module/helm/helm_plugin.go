@@ -81,7 +81,7 @@ func (m *pluginModule) install(ctx context.Context, t *task.Task, home *home.Hom
 	c.value("--version", m.version)
 	c.value("--keyring", m.keyring)
 	c.flag("--verify=false", !m.verify)
-	path, err := t.Run.Shadow.Read(text.ExpandPath(m.path))
+	path, err := t.Run.Shadow.PathForReading(text.ExpandPath(m.path))
 	if err != nil {
 		return nil, err
 	}

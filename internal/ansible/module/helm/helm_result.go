@@ -32,7 +32,7 @@ func statusOf(rev *revision.Revision) map[string]any {
 // failedStatus is like statusOf, with every value masked, because Ansible always prints a failed result.
 func failedStatus(rev *revision.Revision) map[string]any {
 	status := statusOf(rev)
-	redact.Values(status["values"])
+	redact.MaskAllValues(status["values"])
 	return status
 }
 

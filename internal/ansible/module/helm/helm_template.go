@@ -85,12 +85,12 @@ func (m *templateModule) render(ctx context.Context, t *task.Task, home *home.Ho
 	}
 	for _, document := range documents {
 		path := filepath.Join(m.outputDir, document.Source)
-		if _, err := disk.Write(path, shadow.File); err != nil {
+		if _, err := disk.PathForWriting(path, shadow.File); err != nil {
 			return "", err
 		}
 		out.WriteString("wrote " + path + "\n")
 	}
-	folder, err := disk.Untracked().Write(filepath.Clean(m.outputDir), shadow.Folder)
+	folder, err := disk.Untracked().PathForWriting(filepath.Clean(m.outputDir), shadow.Folder)
 	if err != nil {
 		return "", err
 	}

@@ -82,7 +82,7 @@ func (d Drain) Remove(ctx context.Context, pods []object.Object) ([]object.Objec
 
 // isAlreadyTerminating reports whether a pod is already terminating, with a grace period that this drain would not shorten.
 func (d Drain) isAlreadyTerminating(pod object.Object) bool {
-	return pod.Terminating() && (d.GracePeriod == nil || *d.GracePeriod >= pod.Int("metadata", "deletionGracePeriodSeconds"))
+	return pod.IsTerminating() && (d.GracePeriod == nil || *d.GracePeriod >= pod.Int("metadata", "deletionGracePeriodSeconds"))
 }
 
 // evictWithRetry repeats an eviction until the pod's disruption budget allows it. It reports whether this call removed
@@ -91,7 +91,7 @@ func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, position i
 	const shortestPause = 100 * time.Millisecond
 	removal := mutation.NewDelete(object.MustBuiltin("Pod"), pod, metav1.DeleteOptions{GracePeriodSeconds: d.GracePeriod})
 	removal.Position = position
-	removal.AwaitsBudget = d.Timeout != nil
+	removal.RetriesUntilBudgetAllows = d.Timeout != nil
 	if !d.DisableEviction {
 		removal.Verb = mutation.Evict
 	}
@@ -101,9 +101,9 @@ func (d Drain) evictWithRetry(ctx context.Context, pod object.Object, position i
 		case err == nil:
 			return true, nil
 		case isGone(err):
-			return mutation.InDoubt(err), nil
+			return mutation.IsUnknownOutcome(err), nil
 		case !servertext.IsBlockedByDisruptionBudget(err):
-			return mutation.InDoubt(err), err
+			return mutation.IsUnknownOutcome(err), err
 		case d.Timeout == nil:
 			return false, fmt.Errorf("%w Set delete_options.wait_timeout to keep trying", err)
 		case !time.Now().Before(deadline) || !cluster.Sleep(ctx, min(max(d.Interval, shortestPause), time.Until(deadline))):
