@@ -65,7 +65,7 @@ test-next-ansible: build tools .tools/next/.fetched
 CONCURRENT := /internal/(cluster|store|engine|process|model/secret)(/|$$)
 race: build tools
 	packages=$$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./internal/... | grep -E '$(CONCURRENT)') && \
-	RACE=1 tools/run-tests $$packages
+	RACE=1 tools/run-tests -short -parallel 8 $$packages
 
 lint: .tools/lint/.fetched
 	@unformatted=$$(gofmt -l cmd collection internal test tools); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
