@@ -128,7 +128,7 @@ func bodyFor(m mutation.Mutation, dryRun bool) any {
 func objectFromScale(m mutation.Mutation, scale object.Object) object.Object {
 	live := m.Live
 	written := m.Target.Copy()
-	// A dry run keeps the resourceVersion, and must keep the generation too.
+	// Only a real change raises the generation. A dry run, or a write that changes nothing, keeps the resourceVersion.
 	if scale.ResourceVersion() != live.ResourceVersion() {
 		written.Set(live.Int("metadata", "generation")+1, "metadata", "generation")
 	}

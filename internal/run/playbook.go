@@ -53,7 +53,12 @@ func PlanAndReport(j *journal.Journal) (*planfile.Playbook, report.Run) {
 	if made.End != nil {
 		made.End.Name = redactor.MaskDistinctiveSecrets(made.End.Name)
 	}
-	made.Report, _ = json.Marshal(run) // The report has only strings, numbers and booleans, so this cannot fail.
+	stored := run
+	stored.Tasks = slices.Clone(run.Tasks)
+	for i := range stored.Tasks {
+		stored.Tasks[i].RedundantWarnings = nil // They are among the Warnings, and are not part of the plan's format.
+	}
+	made.Report, _ = json.Marshal(stored) // The report has only strings, numbers and booleans, so this cannot fail.
 	// The server's address is masked in the plan, because the keys of the plan's fingerprints are derived from it.
 	for _, cluster := range run.Header.Clusters {
 		made.Report = bytes.ReplaceAll(made.Report, inJSON(cluster.Server), inJSON(redact.Masked))

@@ -178,7 +178,7 @@ func TestSecretsThatPassThroughAStoreAreRegisteredForMasking(t *testing.T) {
 		"one that is read":  {false, func(s *store.Store) { _, _ = s.Get(t.Context(), secrets, f.ns, "live") }, true},
 		"one that is found": {false, func(s *store.Store) { _, _ = s.Find(t.Context(), secrets, query) }, true},
 		"one that is written": {false, func(s *store.Store) {
-			_, _ = s.Write(t.Context(), mutation.NewCreate(secrets, body, mutation.Options{}))
+			_, _ = s.DryRun(t.Context(), mutation.NewCreate(secrets, body, mutation.Options{}))
 		}, true},
 		"one that the user lists":                 {false, func(s *store.Store) { _, _ = s.ListJSON(t.Context(), secrets, query) }, false},
 		"one that the user lists, under a report": {true, func(s *store.Store) { _, _ = s.ListJSON(t.Context(), secrets, query) }, true},
@@ -186,7 +186,7 @@ func TestSecretsThatPassThroughAStoreAreRegisteredForMasking(t *testing.T) {
 		redactor := &redact.Redactor{}
 		connection, err := store.Connect(f.Client.Config(), &redactor.Secrets, func(string) {})
 		Must(t, err)
-		c.use(connection.Open(store.Options{Mode: store.Preview, MasksAllSecrets: c.masksAll}))
+		c.use(connection.Open(store.Options{MasksAllSecrets: c.masksAll}))
 		Equal(t, name, redactor.MaskMessage("correct-horse") != "correct-horse", c.want)
 	}
 }

@@ -52,7 +52,7 @@ func (s site) answers(t *testing.T, stage string, questions []question) map[ques
 	return answers
 }
 
-// randomPolicy always has the same roles and bindings, with other rules and subjects.
+// randomPolicy returns roles and bindings with fixed names, and with random rules and subjects.
 func randomPolicy(r *rand.Rand, prefix string) string {
 	some := func(from []string) string {
 		return JSON([]string{from[r.IntN(len(from))], from[r.IntN(len(from)-1)]}[r.IntN(2):])

@@ -262,7 +262,7 @@ class ShadowedTask:
         synchronize.redirect_arguments(call, shadow_of)
 
     def _run_in_check_mode(self, action: EngineAction, args: Args, run: Run, reason: str, shadow: Shadow) -> Args:
-        """Runs a module that cannot be redirected in check mode, and records that the task was not previewed.
+        """Falls back to check mode for a module whose paths cannot be shadowed, and marks the task as not previewed.
 
         Check mode looks at the real files, so even an "ok" is unreliable if the preview has already changed the
         path.

@@ -99,7 +99,7 @@ var (
 )
 
 // check returns an error unless a syntax node is on the allowlist, so syntax added in a later parser release is
-// rejected by default.
+// rejected by default. It also edits the syntax tree, by wrapping the last command of each pipeline in a subshell.
 func (s *Script) check(node syntax.Node) error {
 	switch node := node.(type) {
 	case *syntax.File, *syntax.Comment, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted, *syntax.CmdSubst, *syntax.Block,

@@ -142,3 +142,26 @@ func TestManifestsJoinedWithoutASeparator(t *testing.T) {
 	Contains(t, l.Fail("prune: true, set_name: s, " + joined)["msg"], `without a line of "---"`, "nothing was written")
 	Equal(t, "left", l.LiveNames("Secret"), []string{"a", "b"})
 }
+
+// The rival runs from start to end just before this run reads the former member that it is about to delete.
+func TestNothingIsPrunedThatAConcurrentRunNeeds(t *testing.T) {
+	for name, c := range map[string]struct {
+		rival string
+		fails bool
+		left  []string
+	}{
+		"a rival with different objects stops the pruning": {"a b c", true, []string{"a", "b", "c"}},
+		"a rival with the same objects does not":           {"a", false, []string{"a"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := NewLab(t)
+			l.Run(PruneSet("s", "a b"))
+			readsMember := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/secrets/b") }
+			hold, _ := FaultAt(0, readsMember, Meanwhile(func() { l.Run(PruneSet("s", c.rival)) }))
+			held := l.Engine
+			held.Kubeconfig = l.Proxy(t, hold).Kubeconfig
+			Equal(t, "failed", held.Try(t, "k8s", l.Args(PruneSet("s", "a"), nil)).Bool("failed"), c.fails)
+			Equal(t, "secrets", l.LiveNames("Secret"), c.left)
+		})
+	}
+}

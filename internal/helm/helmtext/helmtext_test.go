@@ -69,3 +69,8 @@ func TestRollbackSource(t *testing.T) {
 	Equal(t, "of a rollback", RollbackSource("Rollback to 12"), 12)
 	Equal(t, "of an upgrade", RollbackSource("Upgrade complete"), 0)
 }
+func TestAnErrorThatIsWrappedTwiceIsRewordedOnce(t *testing.T) {
+	timeout := WithHelm3Message(errors.New("timed out"), "1 error occurred: timed out")
+	message := AsHelm3(errors.Join(fmt.Errorf("failed pre-install: %w", timeout), fmt.Errorf("%.0w", timeout)))
+	Contains(t, message, "failed pre-install: 1 error occurred: timed out")
+}

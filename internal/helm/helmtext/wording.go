@@ -1,6 +1,9 @@
 package helmtext
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Worded is an error of Hawser's for which Helm 3 has other words.
 type Worded interface {
@@ -22,21 +25,28 @@ func (e *wordedError) Unwrap() error        { return e.error }
 
 // AsHelm3 returns the message that the helm 3 command would print for an error. Each [Worded] error in its tree, from
 // the outermost in, is replaced by its Helm 3 message. Then the messages of Helm 4 are replaced by Helm 3's.
-func AsHelm3(err error) string { return inHelm3Words(reword(err.Error(), err)) }
-
-func reword(message string, err error) string {
-	if worded, ok := err.(Worded); ok { //nolint:errorlint // This function visits each error of the tree itself.
+func AsHelm3(err error) string {
+	message := err.Error()
+	for _, worded := range wordedErrorsIn(err, nil) {
 		message = strings.Replace(message, worded.Error(), worded.Helm3Message(), 1)
+	}
+	return inHelm3Words(message)
+}
+
+// wordedErrorsIn appends the [Worded] errors in err's tree to found. An error that is in the tree twice is added once.
+func wordedErrorsIn(err error, found []Worded) []Worded {
+	if worded, ok := err.(Worded); ok && !slices.Contains(found, worded) { //nolint:errorlint // This function walks the tree itself.
+		found = append(found, worded)
 	}
 	switch wrapper := err.(type) { //nolint:errorlint // As above.
 	case interface{ Unwrap() error }:
-		message = reword(message, wrapper.Unwrap())
+		found = wordedErrorsIn(wrapper.Unwrap(), found)
 	case interface{ Cause() error }:
-		message = reword(message, wrapper.Cause())
+		found = wordedErrorsIn(wrapper.Cause(), found)
 	case interface{ Unwrap() []error }:
 		for _, cause := range wrapper.Unwrap() {
-			message = reword(message, cause)
+			found = wordedErrorsIn(cause, found)
 		}
 	}
-	return message
+	return found
 }

@@ -16,7 +16,10 @@ func (*asciiSpaces) IsWhitespace(r rune) bool { return strings.ContainsRune(" \t
 
 // Split returns the words of a command line, with one level of quoting removed. Nothing is expanded.
 func Split(line string) ([]string, error) {
-	// The library drops an empty word, such as "". A NUL after each quote keeps it, and no argument can contain a NUL.
+	if strings.Contains(line, "\x00") {
+		return nil, errors.New("it contains a NUL character, which no argument can hold")
+	}
+	// The library drops an empty word, such as "". A NUL after each quote keeps it.
 	lexer := shlex.NewLexerString(strings.NewReplacer(`"`, "\"\x00", "'", "'\x00").Replace(line), true, true)
 	lexer.SetTokenizer(&asciiSpaces{})
 	words, err := lexer.Split()

@@ -22,7 +22,7 @@ func TestSplit(t *testing.T) {
 			t.Errorf("%s: Split(%q) = %q, %v; want %q", name, c.line, got, err, c.want)
 		}
 	}
-	for _, line := range []string{`a "b`, `a 'b`, `a\`} {
+	for _, line := range []string{`a "b`, `a 'b`, `a\`, "a\x00b"} {
 		if got, err := Split(line); err == nil {
 			t.Errorf("Split(%q) = %q; want an error", line, got)
 		}

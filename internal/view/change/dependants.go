@@ -10,7 +10,7 @@ import (
 	"github.com/hawser-k8s/hawser/internal/model/object"
 )
 
-// DeletedDependants summarises, for a report, the dependent objects that are deleted as a result of a write.
+// DeletedDependants lists the other objects that a write deletes, in the form that reports and plans show.
 type DeletedDependants struct {
 	Claims []string       `json:"claims,omitempty"` // the PersistentVolumeClaims, as NAMESPACE/NAME
 	Counts map[string]int `json:"counts,omitempty"` // the number of other objects, by kind

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"strings"
 
 	"github.com/hawser-k8s/hawser/internal/ansible/option"
 	"github.com/hawser-k8s/hawser/internal/helm/charts"
@@ -101,10 +102,10 @@ func (o *chartOptions) addTo(c *command) {
 }
 
 // unquoted removes one level of shell quoting from a raw set_values item. kubernetes.core splits such an item like a
-// command line, so playbooks are quoted for that. An item that is not exactly one word, which fails there, is kept.
+// command line, so playbooks are quoted for that. An item that is more than one word, which fails there, is kept.
 func unquoted(item string) string {
-	if words, err := shellwords.Split(item); err == nil && len(words) == 1 {
-		return words[0]
+	if words, err := shellwords.Split(strings.TrimSpace(item)); err == nil && len(words) <= 1 {
+		return strings.Join(words, "")
 	}
 	return item
 }
